@@ -1,0 +1,33 @@
+import { stringify } from "yaml";
+import { type Columns, cardFeatures } from "./columns.js";
+
+export interface CardConfig {
+  name: string;
+  /** A pattern for the train split's files. */
+  path: string;
+  columns?: Columns;
+}
+
+/** The front matter that lets `load_dataset` open a folder. The first config is the default. */
+export function cardHeader(configs: CardConfig[], tags: string[]): string {
+  const typed = configs.flatMap(({ name, columns }) =>
+    columns ? [{ config_name: name, features: cardFeatures(columns) }] : [],
+  );
+  const header = {
+    tags,
+    configs: configs.map(({ name, path }, index) => ({
+      config_name: name,
+      ...(index === 0 && { default: true }),
+      data_files: [{ split: "train", path }],
+    })),
+    ...(typed.length > 0 && { dataset_info: typed }),
+  };
+  return `---\n${stringify(header)}---\n`;
+}
+
+/** A Markdown table whose cells stay text. The first row is the head. */
+export function markdownTable([head, ...body]: string[][]): string {
+  const cell = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\|<>[\]`*_&]/g, "\\$&");
+  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  return [line(head.map(cell)), line(head.map(() => "---")), ...body.map((row) => line(row.map(cell)))].join("\n");
+}

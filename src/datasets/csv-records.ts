@@ -1,0 +1,85 @@
+import { pipeline, Readable } from "node:stream";
+import { CsvError, type Options, parse } from "csv-parse";
+import { parse as parseAll } from "csv-parse/sync";
+import { RecapkitError } from "../support/errors.js";
+import { excerpt } from "../support/text.js";
+import { fieldKey, MAX_ROW_CHARS, type Parsed } from "./rows.js";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** How far down a file its header may stand. */
+const HEADER_LINES = 30;
+
+const DIALECT: Options = {
+  record_delimiter: ["\r\n", "\n", "\r"],
+  relax_column_count: true,
+  relax_quotes: true,
+  trim: true,
+  max_record_size: MAX_ROW_CHARS,
+};
+
+interface Header {
+  delimiter: string;
+  line: number;
+  names: string[];
+}
+
+/** Reads a table whose start is `head`. The header is the line that names most of the `expected` columns. */
+export async function* csvRecords(
+  head: string,
+  chunks: AsyncIterable<string>,
+  expected: readonly string[],
+): AsyncGenerator<Parsed> {
+  const header = findHeader(head, expected);
+  if (!header) return;
+  const { delimiter, names } = header;
+  const parser = parse({ ...DIALECT, delimiter, raw: true });
+  // Errors reach the loop below, because pipeline destroys the parser with them.
+  pipeline(Readable.from(chunks), parser, () => {});
+
+  let nextLine = 1;
+  try {
+    for await (const { record, raw } of parser as AsyncIterable<{ record: string[]; raw: string }>) {
+      const line = nextLine;
+      nextLine += raw.match(/\r\n?|\n/g)?.length ?? 0;
+      const isBlank = record.every((cell) => cell === "") || raw.trim() === "```";
+      const repeatsHeader = names.every((name, column) => name === record[column]);
+      if (line <= header.line || isBlank || repeatsHeader) continue;
+      if (record.slice(names.length).some((cell) => cell !== "")) {
+        const message = `${record.length} cells under ${names.length} column names. Put quotes around text that holds the separator.`;
+        yield { line, fault: { cause: "bad_csv", message } };
+        continue;
+      }
+      // Windows and spreadsheets rewrite the line ends inside cells too.
+      const cells = names.map((name, column) => [name, (record[column] ?? "").replace(/\r\n?/g, "\n")]);
+      yield { line, row: Object.fromEntries(cells.filter(([name]) => name !== "")) };
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const remedy = "Check the quotes there: each that opens must close, and one inside a cell is doubled.";
+    throw new RecapkitError(
+      "bad_csv",
+      `cannot be read from line ${nextLine} on (${excerpt(error.message)}). ${remedy}`,
+    );
+  }
+}
+
+function findHeader(head: string, expected: readonly string[]): Header | undefined {
+  const known = new Set(expected.map(fieldKey));
+  let best: Header | undefined;
+  let bestRank = -1;
+  for (const [index, text] of head.split(/\r\n?|\n/, HEADER_LINES).entries()) {
+    for (const delimiter of DELIMITERS) {
+      const names: string[] = parseAll(text, { ...DIALECT, delimiter, skip_records_with_error: true })[0] ?? [];
+      const filled = names.filter((name) => name !== "");
+      if (filled.length === 0) continue;
+      const matches = new Set(filled.map(fieldKey).filter((name) => known.has(name))).size;
+      // With no known name in sight, the first line of several cells is the best guess.
+      const rank = matches * 2 + (filled.length > 1 ? 1 : 0);
+      if (rank > bestRank) [best, bestRank] = [{ delimiter, line: index + 1, names }, rank];
+    }
+  }
+  const keys = best?.names.map(fieldKey) ?? [];
+  const twice = best?.names.find((_, column) => known.has(keys[column]) && keys.indexOf(keys[column]) !== column);
+  if (twice) throw new RecapkitError("bad_csv", `has two columns named "${twice}". Rename or remove one.`);
+  return best;
+}

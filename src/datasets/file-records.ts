@@ -1,0 +1,124 @@
+import { createReadStream, createWriteStream } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline, Readable } from "node:stream";
+import { pipeline as pipelineDone } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
+import { RecapkitError } from "../support/errors.js";
+import { csvRecords } from "./csv-records.js";
+import { jsonRecords } from "./json-records.js";
+import { parquetRecords } from "./parquet-records.js";
+import { isRow, type Parsed } from "./rows.js";
+import type { Source } from "./source.js";
+
+export interface FileOptions {
+  encoding: string;
+  /** Column names that the caller looks for. They tell a header from a title, and a row from a wrapper. */
+  expected: readonly string[];
+  onProgress: (share: number) => void;
+}
+
+const HEAD_BYTES = 2 ** 16;
+const OTHER_FORMATS: [magic: string, advice: string][] = [
+  ["504b0304", "is a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV."],
+  ["d0cf11e0", "is an Excel workbook. Save the sheet as CSV."],
+  ["28b52ffd", "is compressed with zstd. Pipe it in: zstd -dc FILE | recapkit ... -"],
+  ["ffffffff", "is an Arrow file. Convert it in Python: load_from_disk(DIR).to_parquet(FILE)."],
+];
+
+/** The records of one file. Its first bytes decide the format, so a pipe works like any file. */
+export async function* fileRecords(source: Source, options: FileOptions): AsyncGenerator<Parsed> {
+  const path = await source.localPath();
+  const stream = path === undefined ? process.stdin : createReadStream(path);
+  try {
+    let { head, all } = await peek(counted(stream, (bytes) => options.onProgress(bytes / source.size)));
+    if (head.toString("latin1", 0, 4) === "PAR1") {
+      yield* path !== undefined && source.size > 0 ? parquetRecords(path, options.onProgress) : spooled(all, options);
+      return;
+    }
+    if (head[0] === 0x1f && head[1] === 0x8b) {
+      ({ head, all } = await peek(pipeline(Readable.from(all), createGunzip(), () => {})));
+    }
+    const other = OTHER_FORMATS.find(([magic]) => head.toString("hex", 0, 4) === magic);
+    if (other) throw new RecapkitError("bad_format", other[1]);
+
+    const encoding = getBOMEncoding(head) ?? options.encoding;
+    const start = new TextDecoder(encoding).decode(head);
+    const text = decode(all, encoding);
+    if (isJson(source.name, start)) yield* unwrapped(jsonRecords(text), options.expected);
+    else yield* csvRecords(start, text, options.expected);
+  } finally {
+    stream.destroy();
+  }
+}
+
+function isJson(name: string, start: string): boolean {
+  if (/\.[ct]sv(\.gz)?$/i.test(name)) return false;
+  return /\.(nd)?jsonl?(\.gz)?$/i.test(name) || /^(\s*(\/\/|#|```).*[\r\n])*\s*[[{]/.test(start.slice(0, 2000));
+}
+
+/** Opens objects such as `{"data": [row, row]}`. */
+async function* unwrapped(records: AsyncIterable<Parsed>, expected: readonly string[]): AsyncGenerator<Parsed> {
+  for await (const record of records) {
+    const row = "row" in record ? record.row : {};
+    const list = ["data", "rows", "items", "records", "results", "examples", "train"]
+      .map((key) => row[key])
+      .find((value) => Array.isArray(value) && value.length > 0 && value.every(isRow));
+    const known = (candidate: object): number => expected.filter((name) => name in candidate).length;
+    if (Array.isArray(list) && known(list[0]) > known(row)) yield* list.map((inner) => ({ row: inner }));
+    else yield record;
+  }
+}
+
+async function* decode(bytes: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const text = (chunk?: Buffer): string => {
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      const remedy = "Name its encoding, such as --encoding windows-1252 (Excel's plain CSV) or --encoding gbk.";
+      const reason = chunk ? `is not ${encoding} text. ${remedy}` : "ends in mid-character, so it is incomplete.";
+      throw new RecapkitError("bad_encoding", reason);
+    }
+  };
+  for await (const chunk of bytes) yield text(chunk);
+  yield text();
+}
+
+/** Parquet keeps its index at the end, so a pipe goes to disk first. */
+async function* spooled(bytes: AsyncIterable<Buffer>, { onProgress }: FileOptions): AsyncGenerator<Parsed> {
+  const folder = await mkdtemp(join(tmpdir(), "recapkit-"));
+  try {
+    const path = join(folder, "piped.parquet");
+    await pipelineDone(bytes, createWriteStream(path));
+    yield* parquetRecords(path, onProgress);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function* counted(chunks: AsyncIterable<Buffer>, onBytes: (total: number) => void): AsyncGenerator<Buffer> {
+  let total = 0;
+  for await (const chunk of chunks) {
+    total += chunk.length;
+    onBytes(total);
+    yield chunk;
+  }
+}
+
+async function peek(chunks: AsyncIterable<Buffer>): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
+  const rest = chunks[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < HEAD_BYTES) {
+    const next = await rest.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* all(): AsyncGenerator<Buffer> {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { head, all: all() };
+}

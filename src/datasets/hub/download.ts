@@ -1,0 +1,74 @@
+import { createHash } from "node:crypto";
+import { constants, createReadStream, existsSync } from "node:fs";
+import { mkdir, open, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf } from "../../support/errors.js";
+import { hashOf } from "../../support/hash.js";
+import { type HubClient, Transient, userCacheFolder } from "./hub-client.js";
+
+export interface HubFile {
+  path: string;
+  size: number;
+  oid?: string;
+  lfs?: { oid?: string } | null;
+}
+
+export function downloadFolder(): string {
+  return join(process.env.RECAPKIT_CACHE || join(userCacheFolder(), "recapkit"), "hub");
+}
+
+/** Fetches a file once, resuming a broken download, and gives its place in the cache. */
+export async function download(hub: HubClient, revision: string, file: HubFile): Promise<string> {
+  // Named by a hash: a changed file is a new entry, and no remote name becomes a local path.
+  const target = join(downloadFolder(), hashOf([hub.endpoint, hub.repository, file.path, file.oid, file.size]));
+  if (existsSync(target)) return target;
+  await mkdir(downloadFolder(), { recursive: true });
+  if (file.size > 2 ** 24) hub.options.onNotice?.(`Downloading ${file.path} (${Math.round(file.size / 1e6)} MB).`);
+
+  const path = file.path.split("/").map(encodeURIComponent).join("/");
+  const url = `${hub.endpoint}/${hub.repository}/resolve/${encodeURIComponent(revision)}/${path}`;
+  const partial = `${target}.partial`;
+  try {
+    await hub.retrying(async () => {
+      if ((await fetchRest(hub, url, partial, file.size)) === file.size && (await matchesHash(partial, file))) return;
+      await rm(partial, { force: true });
+      throw new Transient(`${file.path} does not match its listed size or checksum`);
+    });
+    await rename(partial, target);
+  } catch (error) {
+    // Another process may have finished the same file first.
+    if (!existsSync(target)) throw error;
+  }
+  return target;
+}
+
+async function fetchRest(hub: HubClient, url: string, partial: string, size: number): Promise<number> {
+  const handle = await open(partial, constants.O_WRONLY | constants.O_CREAT);
+  const had = (await handle.stat()).size;
+  let position = had;
+  try {
+    if (had >= size) return had;
+    const response = await hub.get(url, { "accept-encoding": "identity", ...(had > 0 && { range: `bytes=${had}-` }) });
+    // A server may ignore the range and send everything.
+    if (response.status !== 206) position = 0;
+    for await (const chunk of response.body ?? []) {
+      // Writing by position makes two processes on one file harmless: both put the same bytes in the same places.
+      position += (await handle.write(chunk, 0, chunk.length, position)).bytesWritten;
+      if (position > size) break;
+    }
+    return position;
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw Object.assign(new Transient(messageOf(error)), { progressed: position > had });
+  } finally {
+    await handle.close();
+  }
+}
+
+async function matchesHash(path: string, { lfs }: HubFile): Promise<boolean> {
+  // The hub masks the checksum of a gated file that the token may only list.
+  if (!/^[0-9a-f]{64}$/.test(lfs?.oid ?? "")) return true;
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest("hex") === lfs?.oid;
+}

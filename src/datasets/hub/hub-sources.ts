@@ -1,0 +1,65 @@
+import { readFile } from "node:fs/promises";
+import picomatch from "picomatch";
+import { z } from "zod";
+import { RecapkitError } from "../../support/errors.js";
+import { byName, isDataFile, type Selection, selectFiles } from "../select-files.js";
+import type { Source } from "../source.js";
+import { download, type HubFile } from "./download.js";
+import { HubClient, type HubOptions } from "./hub-client.js";
+
+export type { HubOptions };
+
+const NAME = /^hf:(?:\/\/datasets\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@([^/]+))?(?:\/(.*?)\/?)?$/;
+
+const listing = z.array(
+  z.object({
+    type: z.string(),
+    path: z.string(),
+    size: z.number().default(0),
+    oid: z.string().optional(),
+    lfs: z.object({ oid: z.string().optional() }).nullish(),
+  }),
+);
+
+/** The files of `hf:OWNER/NAME[@REVISION][/PATH]`. Each is downloaded only when its turn comes. */
+export async function hubSources(input: string, options: Selection & HubOptions): Promise<Source[]> {
+  const [, name, encodedRevision = "main", path] = NAME.exec(input) ?? [];
+  if (!name) throw new RecapkitError("bad_option", `${input}: write a hub dataset as hf:OWNER/NAME[@REVISION][/PATH].`);
+  const revision = encodedRevision.replace(/%2F/gi, "/");
+  const hub = new HubClient(`datasets/${name}`, options);
+  const files = await listFiles(hub, revision);
+
+  let paths: string[];
+  if (path) {
+    const matches = picomatch([path, `${path}/**`]);
+    paths = [...files.keys()].filter((file) => file === path || (matches(file) && isDataFile(file))).sort(byName);
+  } else {
+    const card = files.get("README.md");
+    const readme = card && (await readFile(await download(hub, revision, card), "utf8"));
+    paths = selectFiles(input, [...files.keys()], readme, options);
+  }
+  return paths.map((chosen) => {
+    const file = files.get(chosen) as HubFile;
+    return { name: `hf:${name}/${chosen}`, size: file.size, localPath: () => download(hub, revision, file) };
+  });
+}
+
+async function listFiles(hub: HubClient, revision: string): Promise<Map<string, HubFile>> {
+  const files = new Map<string, HubFile>();
+  let next: string | undefined =
+    `${hub.endpoint}/api/${hub.repository}/tree/${encodeURIComponent(revision)}?recursive=true`;
+  while (next) {
+    const url: string = next;
+    const { body, link } = await hub.retrying(async () => {
+      const response = await hub.get(url);
+      return { body: await response.text(), link: response.headers.get("link") ?? "" };
+    });
+    const page = listing.safeParse(body.trimStart().startsWith("[") ? JSON.parse(body) : undefined);
+    if (!page.success)
+      throw new RecapkitError("hub_unavailable", `${hub.endpoint} sent no file list. Check HF_ENDPOINT.`);
+    for (const entry of page.data) if (entry.type === "file") files.set(entry.path, entry);
+    const target = /<([^>]+)>;\s*rel="next"/.exec(link)?.[1];
+    next = target && new URL(target, url).href;
+  }
+  return files;
+}

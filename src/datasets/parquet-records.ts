@@ -1,0 +1,24 @@
+import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
+import { compressors } from "hyparquet-compressors";
+import { RecapkitError } from "../support/errors.js";
+import type { Parsed } from "./rows.js";
+
+/** A row group is decoded whole, so its size sets the memory used. */
+const MAX_GROUP_BYTES = 2n ** 31n;
+
+export async function* parquetRecords(path: string, onProgress: (share: number) => void): AsyncGenerator<Parsed> {
+  const file = await asyncBufferFromFile(path);
+  const metadata = await parquetMetadataAsync(file);
+  if (metadata.row_groups.some((group) => group.total_byte_size > MAX_GROUP_BYTES)) {
+    const remedy = "Write it again with smaller ones: pyarrow.parquet.write_table(..., row_group_size=1000).";
+    throw new RecapkitError("too_large", `has a row group of over 2 GB. ${remedy}`);
+  }
+  let done = 0;
+  for (const group of metadata.row_groups) {
+    const range = { rowStart: done, rowEnd: done + Number(group.num_rows) };
+    for (const row of await parquetReadObjects({ file, metadata, compressors, ...range })) {
+      onProgress(++done / Number(metadata.num_rows));
+      yield { row };
+    }
+  }
+}

@@ -1,0 +1,73 @@
+import type { Fault } from "../support/errors.js";
+
+export type Row = Record<string, unknown>;
+
+/** Where a row stands. `row` counts a file's records from 1; `line` is given for text files. */
+export interface Place {
+  file: string;
+  row: number;
+  line?: number;
+}
+
+/** What a parser finds: a row, or the reason that this stretch of the file is not one. */
+export type Parsed = { line?: number } & ({ row: Row } | { fault: Fault });
+
+export type InputRow = { place: Place /** The share of all input bytes read so far. */; progress: number } & (
+  | { row: Row }
+  | { fault: Fault }
+);
+
+export const MAX_ROW_CHARS = 64 * 2 ** 20;
+
+export function isRow(value: unknown): value is Row {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function describePlace({ file, row, line }: Place): string {
+  return line === undefined ? `${file}, row ${row}` : `${file}, line ${line}`;
+}
+
+/** `Task ID`, `task-id`, `taskId` and `task_id` are one name. */
+export function fieldKey(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]+/g, "");
+}
+
+/** A list or object, also where a table cell holds it as JSON text. */
+export function structured(value: unknown): unknown {
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+/** The value at a name or a dotted path such as `output.0.text`. Null and blank text count as absent. */
+export function field(row: unknown, path: string): unknown {
+  const value =
+    child(row, path) ??
+    path
+      .split(/[.[\]]+/)
+      .filter(Boolean)
+      .reduce(child, row);
+  return value === null || (typeof value === "string" && value.trim() === "") ? undefined : value;
+}
+
+function child(value: unknown, name: string): unknown {
+  const parent = structured(value);
+  if (Array.isArray(parent)) return parent.at(/^-?\d+$/.test(name) ? Number(name) : parent.length);
+  if (!isRow(parent)) return undefined;
+  if (Object.hasOwn(parent, name)) return parent[name];
+  const wanted = fieldKey(name);
+  const key = Object.keys(parent).find((candidate) => fieldKey(candidate) === wanted);
+  return key === undefined ? undefined : parent[key];
+}
+
+/** The first of several fields that has a value. */
+export function firstField(row: unknown, paths: readonly string[]): { path: string; value: unknown } | undefined {
+  for (const path of paths) {
+    const value = field(row, path);
+    if (value !== undefined) return { path, value };
+  }
+  return undefined;
+}

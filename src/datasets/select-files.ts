@@ -1,0 +1,104 @@
+import picomatch from "picomatch";
+import { parse } from "yaml";
+import { z } from "zod";
+import { RecapkitError } from "../support/errors.js";
+
+export interface Selection {
+  config?: string;
+  split?: string;
+  /** Taken instead of the default config where the dataset has it. */
+  preferredConfig?: string;
+}
+
+const DATA_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet|arrow)(\.gz)?$/i;
+const BOOKKEEPING = /(^|\/)(\.|__MACOSX\/|(dataset_infos?|dataset_dict|state|report)\.json$|failures\.jsonl$)/;
+
+const patterns = z.union([z.string().transform((pattern) => [pattern]), z.array(z.string())]);
+const dataFiles = z.union([
+  patterns.transform((path) => [{ split: "train", path }]),
+  z.array(z.object({ split: z.string(), path: patterns })),
+]);
+const card = z.object({
+  configs: z
+    .array(
+      z.object({
+        config_name: z.coerce.string(),
+        default: z.boolean().optional(),
+        data_dir: z.string().optional(),
+        data_files: dataFiles.optional(),
+      }),
+    )
+    .min(1),
+});
+type Config = z.infer<typeof card>["configs"][number];
+
+export function isDataFile(path: string): boolean {
+  return DATA_FILE.test(path) && !BOOKKEEPING.test(path);
+}
+
+/** `part-2` comes before `part-10`. */
+export const byName: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Picks a repository's data files: those that its card names for one config and split, else all of them. */
+export function selectFiles(name: string, paths: string[], readme: string | undefined, choice: Selection): string[] {
+  const files = paths.filter(isDataFile).sort(byName);
+  const configs = readConfigs(readme);
+  if (!configs) return filesOfSplit(name, filesUnder(files, choice.config), choice.split);
+
+  const config = pickConfig(name, configs, choice);
+  const inFolder = filesUnder(files, config.data_dir);
+  if (!config.data_files) return filesOfSplit(name, inFolder, choice.split);
+  const splits = config.data_files;
+  const wanted = choice.split ?? (splits.length === 1 ? splits[0].split : "train");
+  const split = splits.find((entry) => entry.split === wanted);
+  if (!split)
+    throw noSuch(
+      name,
+      "split",
+      wanted,
+      splits.map((entry) => entry.split),
+    );
+  const prefix = config.data_dir ? `${config.data_dir.replace(/\/$/, "")}/` : "";
+  const matches = picomatch(split.path.map((pattern) => prefix + pattern.replace(/^\.\//, "")));
+  return inFolder.filter((path) => matches(path));
+}
+
+function readConfigs(readme: string | undefined): Config[] | undefined {
+  const frontMatter = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(readme ?? "")?.[1];
+  return card.safeParse(parse(frontMatter ?? "", { logLevel: "silent" })).data?.configs;
+}
+
+function pickConfig(name: string, configs: Config[], { config, preferredConfig }: Selection): Config {
+  const named = (wanted?: string): Config | undefined => configs.find((entry) => entry.config_name === wanted);
+  const only = configs.length === 1 ? configs[0] : undefined;
+  const picked = config
+    ? named(config)
+    : (named(preferredConfig) ?? configs.find((entry) => entry.default) ?? named("default") ?? only);
+  if (picked) return picked;
+  throw noSuch(
+    name,
+    "config",
+    config ?? "default",
+    configs.map((entry) => entry.config_name),
+  );
+}
+
+function filesUnder(files: string[], folder: string | undefined): string[] {
+  const prefix = `${folder?.replace(/^\.\/|\/$/g, "")}/`;
+  return folder === undefined || folder === "default" ? files : files.filter((path) => path.startsWith(prefix));
+}
+
+/** With no card, the hub tells splits by a word in the path. Test rows must not slip into training data. */
+function filesOfSplit(name: string, files: string[], split: string | undefined): string[] {
+  const named = (word: string): string[] => files.filter((path) => path.split(/[-._ /\d]+/).includes(word));
+  if (split) return named(split);
+  const present = ["train", "validation", "test"].filter((word) => named(word).length > 0);
+  if (present.length < 2) return files;
+  const remedy = "Choose one with --split, or name the files.";
+  throw new RecapkitError("ambiguous_input", `${name} holds several splits: ${present.join(", ")}. ${remedy}`);
+}
+
+function noSuch(name: string, kind: string, wanted: string, present: string[]): RecapkitError {
+  const message = `${name} has no ${kind} "${wanted}". Choose one with --${kind}: ${present.join(", ")}.`;
+  return new RecapkitError("input_not_found", message);
+}

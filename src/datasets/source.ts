@@ -1,0 +1,9 @@
+/** One file of an input. */
+export interface Source {
+  /** As the user knows it. */
+  name: string;
+  /** In bytes; 0 for a pipe. */
+  size: number;
+  /** Downloads the file if need be. Undefined for standard input. */
+  localPath(): Promise<string | undefined>;
+}

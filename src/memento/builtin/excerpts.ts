@@ -1,0 +1,81 @@
+import { factsOfPlain } from "../text/facts.js";
+import type { Statement } from "./statements.js";
+
+/** A part of a statement that can go into a memento. */
+export interface Excerpt {
+  statement: number;
+  from: number;
+  to: number;
+  text: string;
+}
+
+/** From the most readable way to quote a statement to the shortest. */
+export const GRAINS = ["sentence", "clause", "phrase", "term"] as const;
+export type Grain = (typeof GRAINS)[number];
+
+/** Words kept before and after a word that holds a wanted fact. */
+const CONTEXT_WORDS = { phrase: [4, 2], term: [1, 0] };
+
+/** The ways to quote a statement at one grain. `wanted` tells which pieces of text are worth quoting. */
+export function excerptsOf(
+  source: Statement,
+  statement: number,
+  grain: Grain,
+  wanted: (text: string) => boolean,
+): Excerpt[] {
+  const { text } = source;
+  let ranges: [number, number][] = [[0, text.length]];
+  if (grain === "clause")
+    ranges = rangesBetween(text, /[,;:] |[，；：]| (?=(?:which|because|since|but|so|and then) )/g);
+  else if (grain !== "sentence") {
+    const words = rangesBetween(text, grain === "term" ? / |[，；：、]/g : / |[，；：]/g);
+    const [before, after] = CONTEXT_WORDS[grain];
+    ranges = words.flatMap(([from, to], index): [number, number][] => {
+      if (!wanted(text.slice(from, to))) return [];
+      const reach = /[=≈]/.test(text.slice(from, to)) && grain === "term" ? 0 : before;
+      return [[words[Math.max(0, index - reach)][0], words[Math.min(words.length - 1, index + after)][1]]];
+    });
+  }
+  return ranges.flatMap(([from, to]) => {
+    const whole = quote(source, from, to, text.slice(from, to));
+    const short = quote(source, from, to, withoutWorking(text.slice(from, to), wanted));
+    return [...new Set([short, whole])].map((quoted) => ({ statement, from, to, text: quoted }));
+  });
+}
+
+/** Splits at a separator, but not inside brackets, unless they stay open for long. */
+function rangesBetween(text: string, separator: RegExp): [number, number][] {
+  const ranges: [number, number][] = [];
+  let from = 0;
+  for (const { 0: found, index } of text.matchAll(separator)) {
+    const part = text.slice(from, index);
+    if (part.length < 40 && (part.match(/[([{]/g)?.length ?? 0) > (part.match(/[)\]}]/g)?.length ?? 0)) continue;
+    if (index > from) ranges.push([from, index]);
+    from = index + found.length;
+  }
+  if (from < text.length) ranges.push([from, text.length]);
+  return ranges;
+}
+
+/** `a=b=c=d` becomes `a=d`, but for steps that hold something wanted and not in the ends. */
+function withoutWorking(text: string, wanted: (text: string) => boolean): string {
+  return text.replace(/(?<![=!<>])=([^ =,;≈]+)(?==[^=>])/g, (step, middle: string) => {
+    const isBalanced = middle.split(/[([{]/).length === middle.split(/[)\]}]/).length;
+    return isBalanced && !wanted(middle) ? "" : step;
+  });
+}
+
+/** An ellipsis shows that words were left out, since they may have been a condition. */
+function quote({ text, isCode }: Statement, from: number, to: number, body: string): string {
+  const isCutShort = /[\p{L}\p{N}]/u.test(text.slice(to, to + 12));
+  const core = isCode ? `\`${body.replaceAll("`", "")}\`` : body.replace(/[,;:，；：]$/, "");
+  const ending = isCutShort && !/^[,;，；]/.test(text[to]) ? "…" : /[.?!。？！]["”)]?$/.test(core) ? "" : ".";
+  return `${from > 0 ? "…" : ""}${core}${ending === "." && /[\u4e00-\u9fff]$/.test(core) ? "。" : ending}`;
+}
+
+/** The keys of `wanted` that a text holds. */
+export function keysIn(text: string, wanted: ReadonlyMap<string, unknown>): string[] {
+  if (wanted.size === 0 || !/[\d=_[]|[a-z][A-Z]/.test(text)) return [];
+  const { stated, implied } = factsOfPlain(text);
+  return [...new Set([...stated.keys(), ...implied])].filter((key) => wanted.has(key));
+}

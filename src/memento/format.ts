@@ -1,0 +1,106 @@
+export const BLOCK_START = "<|block_start|>";
+export const BLOCK_END = "<|block_end|>";
+export const SUMMARY_START = "<|summary_start|>";
+export const SUMMARY_END = "<|summary_end|>";
+export const THINK_START = "<think>";
+export const THINK_END = "</think>";
+
+const DELIMITER = /<\|(?:block|summary)_(?:start|end)\|>|<\/?think>/;
+
+export interface MementoBlock {
+  text: string;
+  summary: string;
+}
+
+export interface MementoResponse {
+  blocks: MementoBlock[];
+  answer: string;
+}
+
+export interface ResponseFault {
+  /** `cut_off`, `no_summary`, `empty_block`, `stray_text` or `stray_delimiter`. */
+  kind: string;
+  /** An index into the parsed text. */
+  offset: number;
+}
+
+export interface ParsedResponse extends MementoResponse {
+  faults: ResponseFault[];
+}
+
+/** The first block, summary or think delimiter in a text. */
+export function findDelimiter(text: string): string | undefined {
+  return DELIMITER.exec(text)?.[0];
+}
+
+/**
+ * Writes the assistant turn of a memento row. Block text is written exactly as given.
+ *
+ * @example formatResponse({ blocks: [{ text: "2 + 2 is 4.", summary: "Sum: 4." }], answer: "4" })
+ */
+export function formatResponse({ blocks, answer }: MementoResponse): string {
+  const pairs = blocks.map(
+    ({ text, summary }) => `${BLOCK_START}${text}${BLOCK_END}\n${SUMMARY_START}${summary}${SUMMARY_END}\n`,
+  );
+  return `${THINK_START}\n${pairs.join("")}${THINK_END}\n${answer}`;
+}
+
+/**
+ * Reads a response, well-formed or not, and never throws. Block text is kept exactly; summaries and the answer
+ * are trimmed. The opening think tag may be absent, as it is when a chat template puts it in the prompt.
+ *
+ * @example parseResponse(row.response).blocks.map((block) => block.summary)
+ */
+export function parseResponse(text: string): ParsedResponse {
+  const blocks: MementoBlock[] = [];
+  const faults: ResponseFault[] = [];
+  let state = "between" as "between" | "block" | "after_block" | "summary";
+  let from = 0;
+  const fault = (kind: string, offset: number): void => void faults.push({ kind, offset });
+
+  const takeText = (end: number): void => {
+    const piece = text.slice(from, end);
+    if (state === "block") blocks[blocks.length - 1].text += piece;
+    else if (state === "summary") blocks[blocks.length - 1].summary += piece;
+    else if (piece.trim() !== "") fault("stray_text", from + piece.search(/\S/));
+  };
+  const endPair = (offset: number, closed: boolean): void => {
+    if (state === "between") return;
+    const block = blocks[blocks.length - 1];
+    block.summary = block.summary.trim();
+    if (block.summary === "") fault("no_summary", offset);
+    else if (!closed) fault("stray_delimiter", offset);
+    if (block.text.trim() === "") fault("empty_block", offset);
+    state = "between";
+  };
+
+  for (const { 0: mark, index } of text.matchAll(new RegExp(DELIMITER, "g"))) {
+    takeText(index);
+    const isFirst = from === 0;
+    from = index + mark.length;
+    if (mark === THINK_END) {
+      endPair(index, false);
+      const stray = DELIMITER.exec(text.slice(from));
+      if (stray) fault("stray_delimiter", from + stray.index);
+      return { blocks, answer: text.slice(from).trim(), faults };
+    }
+    if (mark === BLOCK_START) {
+      endPair(index, false);
+      blocks.push({ text: "", summary: "" });
+      state = "block";
+    } else if (mark === BLOCK_END && state === "block") {
+      state = "after_block";
+    } else if (mark === SUMMARY_START && (state === "after_block" || state === "block")) {
+      if (state === "block") fault("stray_delimiter", index);
+      state = "summary";
+    } else if (mark === SUMMARY_END && state === "summary") {
+      endPair(index, true);
+    } else if (mark !== THINK_START || !isFirst) {
+      fault("stray_delimiter", index);
+    }
+  }
+  takeText(text.length);
+  if (state === "summary") blocks[blocks.length - 1].summary = blocks[blocks.length - 1].summary.trim();
+  fault("cut_off", text.length);
+  return { blocks, answer: "", faults };
+}

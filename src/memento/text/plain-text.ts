@@ -1,0 +1,73 @@
+import { literalSpans } from "./spans.js";
+
+const SYMBOLS: Record<string, string> = {
+  ...{ times: "×", cdot: "·", div: "÷", pm: "±", approx: "≈", equiv: "≡", neq: "≠", ne: "≠", infty: "∞" },
+  ...{ le: "≤", leq: "≤", ge: "≥", geq: "≥", lt: "<", gt: ">", in: "∈", cup: "∪", cap: "∩", mid: "|" },
+  ...{ to: "→", rightarrow: "→", implies: "⇒", Rightarrow: "⇒", iff: "⇔", angle: "∠", triangle: "△" },
+  ...{ alpha: "α", beta: "β", gamma: "γ", delta: "δ", theta: "θ", lambda: "λ", mu: "μ", pi: "π", phi: "φ" },
+  ...{ sigma: "σ", omega: "ω", Delta: "Δ", dots: "…", ldots: "…", cdots: "…", sqrt: "√", lfloor: "⌊", rfloor: "⌋" },
+  ...{ dfrac: "\\frac", tfrac: "\\frac", quad: " ", qquad: " ", left: "", right: "", displaystyle: "" },
+  ...Object.fromEntries(["sin", "cos", "tan", "log", "ln", "gcd", "max", "min"].map((name) => [name, ` ${name}`])),
+};
+const SYMBOL_OF = new Map(Object.entries(SYMBOLS));
+const ATOM = /^(?:\d+(?:\.\d+)?|\p{L}|√\d+)$/u;
+
+/**
+ * Rewrites prose on one line, with LaTeX as short plain maths: `\( \frac{1}{2} \le x \)` becomes `1/2≤x`.
+ * It costs fewer tokens, and two spellings of one formula come out alike.
+ */
+export function plainText(text: string): string {
+  let result = "";
+  let from = 0;
+  for (const { start, end, kind } of /[$`\\]/.test(text) ? literalSpans(text) : []) {
+    result += plainMaths(text.slice(from, start));
+    const literal = text.slice(start, end);
+    result += kind === "math" ? plainMaths(undelimited(literal)) : literal;
+    from = end;
+  }
+  return tighten(result + plainMaths(text.slice(from)));
+}
+
+function undelimited(math: string): string {
+  const width = math.startsWith("\\begin") ? 0 : math[0] === "$" && math[1] !== "$" ? 1 : 2;
+  return math.slice(width, math.length - width).trim();
+}
+
+function plainMaths(text: string): string {
+  if (!text.includes("\\") && !text.includes("{")) return text;
+  let plain = text
+    .replace(/(?<=\d)(?:\{,\}|,\\!|\\,)(?=\d{3}(?!\d))/g, ",")
+    .replace(/\^\{?\\circ\}?/g, "°")
+    .replace(/\\(?:text|textbf|mathrm|mathbf|operatorname)\{([^{}]*)\}/g, "$1")
+    .replace(/\\(?:begin|end)\{(?:align|aligned|equation|gather)\*?\}|&(?=\s?=)/g, " ")
+    .replace(/\\(\\|[,;! ]|[A-Za-z]+)/g, (whole, name: string) => {
+      if (name === "\\") return "; ";
+      return ",;! ".includes(name) ? " " : (SYMBOL_OF.get(name) ?? whole);
+    })
+    .replace(/([_^√])\{(\d+|[A-Za-z])\}(?![\w{]|\.\d)/g, "$1$2");
+  // Innermost first; deeper nesting stays as LaTeX.
+  for (let depth = 0; depth < 3 && /\\frac\{|√\{/.test(plain); depth++) {
+    plain = plain.replace(/√\{([^{}]*)\}/g, "√($1)").replace(/\\frac\{([^{}]*)\}\{([^{}]*)\}/g, slashed);
+  }
+  return plain;
+}
+
+function slashed(whole: string, top: string, bottom: string, at: number, text: string): string {
+  const before = text.slice(Math.max(0, at - 2), at).trim();
+  // 2\frac{1}{2} is a mixed number, which no slash can spell.
+  if (/\d$/.test(before)) return whole;
+  const [over, under] = [top.trim(), bottom.trim()].map((part) => (ATOM.test(part) ? part : `(${part})`));
+  const after = text.slice(at + whole.length, at + whole.length + 4);
+  const touches = /[/÷^√]$/.test(before) || /^ ?(?:[\d(√^!\\]|\p{L}(?!\p{L}))/u.test(after);
+  return touches ? `(${over}/${under})` : `${over}/${under}`;
+}
+
+// Each pattern opens with a literal and only then looks behind, which is several times faster.
+function tighten(text: string): string {
+  return (text.includes("**") ? text.replace(/\*\*(?:(?<![\w)] ?..)(?=\S)|(?<=\S..)(?! ?[\w(]))/g, "") : text)
+    .replace(/[^\S ]\s*| \s+/g, " ")
+    .replace(/ ([=+*/<>^≈≡≠≤≥×·÷±]|[=!<>+-]=) | ([=+≠≤≥])(?=[\w(])/g, "$1$2")
+    .replace(/ [-−](?:(?<=(?:[\d)\]}]|\b[A-Za-z])..) (?=[\d(√\\]|[A-Za-z]\b)|(?<=[\d)]..)(?=\d))/g, "-")
+    .replace(/([(=]) | (\))/g, "$1$2")
+    .trim();
+}

@@ -1,0 +1,55 @@
+import { gapAfter, isMath, splitPieces } from "./pieces.js";
+
+/** Merging for style stops at this length, and a derivation at the next, so that long runs can still be cut. */
+const MAX_MERGED_CHARS = 1200;
+const MAX_DERIVATION_CHARS = 6000;
+const MIN_TOKENS = 5;
+
+const CONSEQUENCE = /^\s*(?:(?:Therefore|Thus|Hence|Consequently|Which)\b|因此|所以|于是|从而|故)/;
+const CONTINUATION = /^\s*(?:[=≈⇒→≤≥]|\\(?:Rightarrow|implies)|(?:where|which|and|so|for|with|is|are)\b)/;
+const INTERJECTION = /^\s*(?:(?:Wait|Hmm+|Okay|OK|Alright|Now|Next|But|Hold on|Let|Oh|Ah|Step|Case)\b|嗯|等等|好)/;
+
+/**
+ * Splits reasoning into the units between which a block may end. Code, maths, brackets and derivations stay
+ * whole, and fragments join a neighbour. Nothing is altered: `splitSentences(text).join("") === text`.
+ *
+ * @example splitSentences("First we add them up. Then we check the total.")
+ * // ["First we add them up. ", "Then we check the total."]
+ */
+export function splitSentences(text: string): string[] {
+  const sentences: string[] = [];
+  let current = "";
+  let previous = "";
+  for (const piece of splitPieces(text)) {
+    if (current !== "" && !belongTogether(current, previous, piece)) {
+      sentences.push(current);
+      current = "";
+    }
+    current += piece;
+    previous = piece;
+  }
+  if (sentences.length > 0 && isFragment(current)) sentences[sentences.length - 1] += current;
+  else if (current !== "") sentences.push(current);
+  return sentences;
+}
+
+function belongTogether(current: string, previous: string, next: string): boolean {
+  if (current.length > MAX_DERIVATION_CHARS) return false;
+  const ending = previous.trimEnd().slice(-4);
+  if (/[:：=][*_]*$/.test(ending) || isFragment(current)) return true;
+  const isOpen = !/[.!?。！？]["'”’)*_]*$/.test(ending);
+  if (isOpen && CONTINUATION.test(next)) return true;
+  if (isMath(next) && (isOpen || isMath(previous))) return true;
+
+  if (current.length + next.length > MAX_MERGED_CHARS) return false;
+  if (CONSEQUENCE.test(next) || isMath(next) || /^\s*#{1,6} /.test(previous)) return true;
+  // "Correct." closes the thought before it; "Wait." and a paragraph's first words open the next.
+  return isFragment(next) && gapAfter(previous) !== "paragraph" && !INTERJECTION.test(next);
+}
+
+/** Counts words, signs and ideographs, which is close enough to tokens here and needs no vocabulary. */
+function isFragment(text: string): boolean {
+  const units = /[A-Za-z\u00c0-\u052f]{1,10}|\d{1,3}|\S/g;
+  for (let found = 0; found < MIN_TOKENS; found++) if (!units.test(text)) return true;
+  return false;
+}

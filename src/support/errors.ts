@@ -1,0 +1,46 @@
+/** The job cannot run, or cannot go on. The message gives the cause and the remedy. */
+export class RecapkitError extends Error {
+  override readonly name = "RecapkitError";
+  /** Stable and snake_case, such as `bad_key` or `folder_in_use`. */
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** Why one row has no result. Plain data, so that it can cross threads and be stored. */
+export interface Fault {
+  cause: string;
+  message: string;
+}
+
+/** One row cannot be done. The job records it and goes on. */
+export class RowError extends Error {
+  override readonly name = "RowError";
+  readonly fault: Fault;
+
+  constructor(cause: string, message: string) {
+    super(message);
+    this.fault = { cause, message };
+  }
+}
+
+/** The fault of a row. Any other error is thrown on, since it is not the row's. */
+export function faultOf(error: unknown): Fault {
+  if (error instanceof RowError) return error.fault;
+  throw error;
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // fetch says only "fetch failed"; the reason is its cause.
+  return error.cause instanceof Error && error.cause.message ? messageOf(error.cause) : error.message;
+}
+
+/** The first `code` in a chain of causes, such as ECONNREFUSED. */
+export function codeOf(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
+}

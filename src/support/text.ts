@@ -1,0 +1,12 @@
+/** One short line of someone else's text, safe to put in a message. */
+export function excerpt(text: string, length = 60): string {
+  const line = text
+    .slice(0, length * 4)
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
+  return (line.length > length ? `${line.slice(0, length)}…` : line).toWellFormed();
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,3 @@
+import fc from "fast-check";
+
+fc.configureGlobal({ seed: Number(process.env.RECAPKIT_TEST_SEED ?? 2026) });

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
+    setupFiles: ["test/support/setup.ts"],
+    testTimeout: 120_000,
+    // The built package starts threads from its own files, so Node must load it as users do.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
