@@ -1,3 +1,11 @@
+export { buildMementos, estimateMementos } from "./memento/build/build-mementos.js";
+export type { BuildOptions } from "./memento/build/options.js";
+export type { BuildReport } from "./memento/build/report.js";
+export { type CheckOptions, type CheckReport, checkMementos } from "./memento/check/check-mementos.js";
+export { type ExportOptions, type ExportReport, exportMementos } from "./memento/export/export-mementos.js";
 export { formatResponse, parseResponse } from "./memento/format.js";
 export { segment } from "./memento/segment/segment.js";
 export { splitSentences } from "./memento/text/split-sentences.js";
+export type { Progress } from "./runs/progress.js";
+export { readStatus } from "./runs/status.js";
+export { RecapkitError } from "./support/errors.js";

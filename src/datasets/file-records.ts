@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pipeline, Readable } from "node:stream";
+import { addAbortSignal, pipeline, Readable } from "node:stream";
 import { pipeline as pipelineDone } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
@@ -17,6 +17,7 @@ export interface FileOptions {
   encoding: string;
   /** Column names that the caller looks for. They tell a header from a title, and a row from a wrapper. */
   expected: readonly string[];
+  signal?: AbortSignal;
   onProgress: (share: number) => void;
 }
 
@@ -32,6 +33,7 @@ const OTHER_FORMATS: [magic: string, advice: string][] = [
 export async function* fileRecords(source: Source, options: FileOptions): AsyncGenerator<Parsed> {
   const path = await source.localPath();
   const stream = path === undefined ? process.stdin : createReadStream(path);
+  if (options.signal) addAbortSignal(options.signal, stream);
   try {
     let { head, all } = await peek(counted(stream, (bytes) => options.onProgress(bytes / source.size)));
     if (head.toString("latin1", 0, 4) === "PAR1") {

@@ -8,6 +8,8 @@ export interface Selection {
   split?: string;
   /** Taken instead of the default config where the dataset has it. */
   preferredConfig?: string;
+  /** Takes every data file, of any config and split. */
+  allSplits?: boolean;
 }
 
 const DATA_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet|arrow)(\.gz)?$/i;
@@ -42,6 +44,7 @@ export const byName: (a: string, b: string) => number = new Intl.Collator("en", 
 /** Picks a repository's data files: those that its card names for one config and split, else all of them. */
 export function selectFiles(name: string, paths: string[], readme: string | undefined, choice: Selection): string[] {
   const files = paths.filter(isDataFile).sort(byName);
+  if (choice.allSplits) return files;
   const configs = readConfigs(readme);
   if (!configs) return filesOfSplit(name, filesUnder(files, choice.config), choice.split);
 

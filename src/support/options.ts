@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { z } from "zod";
 import { RecapkitError } from "./errors.js";
 
@@ -33,3 +34,14 @@ export function callback<T>(): z.ZodType<T | undefined> {
 }
 
 export const abortSignal: z.ZodType<AbortSignal | undefined> = z.instanceof(AbortSignal).optional();
+
+/** Settings as reports spell them. */
+export function snakeCased(settings: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(entries.map(([name, value]) => [flagOf(name).slice(2).replaceAll("-", "_"), value]));
+}
+
+/** Inputs as seen from the output folder, so that moving a project as a whole changes nothing. */
+export function portablePaths(inputs: readonly string[], out: string): string[] {
+  return inputs.map((name) => (name === "-" || name.startsWith("hf:") ? name : relative(out, name)));
+}

@@ -10,3 +10,7 @@ export function excerpt(text: string, length = 60): string {
 export function plural(amount: number, noun: string): string {
   return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+export function percent(share: number | null): string {
+  return share === null ? "-" : `${Number((share * 100).toFixed(1))}%`;
+}

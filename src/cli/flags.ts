@@ -1,0 +1,63 @@
+import { type Command, InvalidArgumentError } from "commander";
+
+/** Takes `1_000` and `1e3`, but not `1,000`, which may be a pair or a decimal. */
+export function toNumber(text: string): number {
+  const value = text.trim() === "" ? Number.NaN : Number(text.replaceAll("_", "").replace(/^\$/, ""));
+  if (Number.isNaN(value)) throw new InvalidArgumentError("Write a plain number, such as 1000 or 0.5.");
+  return value;
+}
+
+export function toJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('Write a JSON object, such as {"top_p": 0.9}.');
+  }
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export const INPUT_HELP = "files, folders, globs, - or hf:OWNER/NAME; as JSONL, JSON, CSV (also gzipped) or Parquet";
+
+export function addInputFlags(command: Command): Command {
+  return command
+    .optionsGroup("Input:")
+    .option("--config <name>", "config of a dataset repository")
+    .option("--split <name>", "split of a dataset repository (default: train)")
+    .option("--encoding <name>", "of text files with no byte-order mark (default: utf-8)");
+}
+
+export function addGeneralFlags(command: Command): Command {
+  return command
+    .optionsGroup("Options:")
+    .option("--threads <n>", "cores for work that needs no model (default: all, up to 8)", toNumber)
+    .option("--json", "print one JSON document");
+}
+
+export function addModelFlags(command: Command): Command {
+  return command
+    .optionsGroup("Model (with none, nothing is sent and built-in methods run):")
+    .option("--model <name>", "a model on any OpenAI-compatible server")
+    .option("--base-url <url>", "its address (default: $OPENAI_BASE_URL, else OpenAI)")
+    .option("--api-key <key>", "its key (default: $OPENAI_API_KEY, which keeps it out of ps)")
+    .option("--context-tokens <n>", "its context; longer traces go in windows (default: 128000)", toNumber)
+    .option("--max-output-tokens <n>", "fixed limit on a reply (default: 8192, raised if cut off)", toNumber)
+    .option("--temperature <t>", "(default: the server's)", toNumber)
+    .option("--extra-body <json>", 'more request fields, such as {"reasoning_effort":"low"}', toJson)
+    .optionsGroup("Cost and pace:")
+    .option("--estimate", "print the likely calls, tokens and cost, and send nothing")
+    .option("--max-cost <usd>", "stop before the folder has spent more than this", toNumber)
+    .option("--price <[model=]in,out[,cached]>", "dollars per million tokens (default: list prices)", collect)
+    .option("--workers <n>", "most requests in flight (default: 16)", toNumber)
+    .option("--rpm <n>", "requests per minute, for each model", toNumber)
+    .option("--tpm <n>", "tokens per minute, for each model", toNumber)
+    .option("--retries <n>", "further tries after a bad reply or server error (default: 3)", toNumber)
+    .option("--timeout <seconds>", "wait for one reply (default: 600)", toNumber)
+    .option(
+      "--max-consecutive-failures <n>",
+      "stop after so many failed rows in a row; 0 never (default: 20)",
+      toNumber,
+    );
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { VERSION } from "../support/package.js";
+import { doctorCommand } from "./doctor.js";
+import { mementoBuildCommand } from "./memento-build.js";
+import { mementoCheckCommand } from "./memento-check.js";
+import { mementoExportCommand } from "./memento-export.js";
+import { EXIT, printJson } from "./run-command.js";
+import { statusCommand } from "./status.js";
+
+const program = new Command("recapkit")
+  .description("Tools for post-training models on long inputs.")
+  .version(VERSION)
+  .exitOverride()
+  .showHelpAfterError("Add --help for the options.");
+
+const memento = program.command("memento").description("make, check and export memento datasets");
+mementoBuildCommand(memento);
+mementoCheckCommand(memento);
+mementoExportCommand(memento);
+statusCommand(program);
+doctorCommand(program);
+
+// A reader such as `head` may close the pipe early, which is no fault.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.couldNotRun;
+  if (error.exitCode !== 0 && process.argv.includes("--json")) {
+    printJson({ error: { code: "bad_option", message: error.message.replace(/^error: /, "") } });
+  }
+}

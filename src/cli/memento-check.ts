@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import type { CheckOptions } from "../index.js";
+import { NOTE_TEXTS } from "../memento/notes.js";
+import { domainTable, statisticsTable } from "../memento/statistics-table.js";
+import { plural } from "../support/text.js";
+import { addGeneralFlags, addInputFlags, INPUT_HELP } from "./flags.js";
+import { failureLine, number, table, tallyLine } from "./render.js";
+import { runCommand } from "./run-command.js";
+
+const SHOWN_FAULTS = 20;
+
+export function mementoCheckCommand(parent: Command): void {
+  const command = parent
+    .command("check")
+    .description("validate a memento dataset, and print its statistics beside the published ones")
+    .argument("<INPUT...>", INPUT_HELP);
+  addGeneralFlags(addInputFlags(command)).action(
+    (input: string[], { json, ...flags }: Omit<CheckOptions, "input"> & { json?: boolean }) =>
+      runCommand(json, async (hooks) => {
+        const { checkMementos } = await import("../memento/check/check-mementos.js");
+        const report = await checkMementos({ ...flags, ...hooks, input });
+        const { rows, statistics, faults } = report;
+        const shown = faults.slice(0, SHOWN_FAULTS).map((fault) => `  ${failureLine(fault)}`);
+        if (rows.faulty > shown.length)
+          shown.push(`  and ${number(rows.faulty - shown.length)} more; --json lists the first 1,000.`);
+        return {
+          document: report,
+          hasFaults: rows.faulty > 0,
+          sections: [
+            rows.valid > 0 && table(statisticsTable(statistics)),
+            Object.keys(statistics.by_domain).length > 0 && table(domainTable(statistics)),
+            Object.entries(report.notes)
+              .map(([note, count]) => `Note: ${plural(count, "row")} with ${NOTE_TEXTS[note]}.`)
+              .join("\n"),
+            rows.faulty > 0 && [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...shown].join("\n"),
+            `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
+          ],
+        };
+      }),
+  );
+}

@@ -1,0 +1,94 @@
+import { describePlace } from "../datasets/rows.js";
+import type { Progress } from "../runs/progress.js";
+import type { RowCounts, RowFailure } from "../runs/row-ledger.js";
+import type { UsageReport, UsageTotals } from "../runs/usage.js";
+import type { Tally } from "../support/numbers.js";
+import { excerpt, plural } from "../support/text.js";
+
+export function number(value: number): string {
+  return value.toLocaleString("en-US");
+}
+
+export function dollars(cost: number | null): string {
+  if (cost === null) return "unknown";
+  return `$${cost.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: cost < 1 ? 4 : 2 })}`;
+}
+
+/** The first `textColumns` are aligned left and the rest right. */
+export function table(rows: string[][], textColumns = 1): string {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const padded = (cell: string, column: number): string =>
+    column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column]);
+  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+}
+
+export function progressLine({ done, total, failed, rows_per_second: rate, seconds_left, cost_usd }: Progress): string {
+  return [
+    total === null ? plural(done, "row") : `${number(done)}/${number(total)}`,
+    rate >= 1 ? `${rate.toFixed(rate < 10 ? 1 : 0)}/s` : `${(rate * 60).toFixed(1)}/min`,
+    seconds_left !== null && `${duration(seconds_left)} left`,
+    cost_usd !== null && cost_usd > 0 && dollars(cost_usd),
+    `${number(failed)} failed`,
+  ]
+    .filter(Boolean)
+    .join(" | ");
+}
+
+function duration(seconds: number): string {
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
+}
+
+export function tallyLine(tally: Tally): string {
+  return Object.entries(tally)
+    .map(([name, count]) => `${number(count)} ${name}`)
+    .join(", ");
+}
+
+export function rowsLine({ read, written, skipped, failed }: RowCounts["rows"]): string {
+  return `${plural(read, "row")} read: ${number(written)} written, ${number(skipped)} skipped, ${number(failed)} failed`;
+}
+
+export function failureLine(failure: RowFailure): string {
+  return `${describePlace(failure)} (${excerpt(failure.id)}): ${failure.message}`;
+}
+
+/** Skips by reason, and failures by cause with one example each. */
+export function leftOutSections(
+  { rows, skipped_by_reason, failed_by_cause, failure_examples }: RowCounts,
+  listedIn: string,
+): (string | false)[] {
+  const causes = failure_examples.map(
+    (failure) => `  ${number(failed_by_cause[failure.cause])} ${failure.cause}, first at ${failureLine(failure)}`,
+  );
+  return [
+    rows.skipped > 0 && `Skipped: ${tallyLine(skipped_by_reason)}.`,
+    rows.failed > 0 && [`Failed (all are in ${listedIn}):`, ...causes].join("\n"),
+  ];
+}
+
+export function usageTable(usage: UsageReport): string {
+  const cells = (totals: UsageTotals): string[] => [
+    ...[totals.calls, totals.prompt_tokens, totals.completion_tokens].map(number),
+    dollars(totals.cost_usd),
+  ];
+  const rows = usage.by_stage.map((stage) => [stage.stage, excerpt(stage.model, 30), ...cells(stage)]);
+  return [
+    table(
+      [["Stage", "Model", "Calls", "Prompt tokens", "Reply tokens", "Cost"], ...rows, ["total", "", ...cells(usage)]],
+      2,
+    ),
+    usage.cached_prompt_tokens > 0 &&
+      `${number(usage.cached_prompt_tokens)} prompt tokens came from the provider's cache.`,
+    usage.unusable_replies > 0 && `${number(usage.unusable_replies)} of the replies could not be used.`,
+    usage.cost_usd === null && "For a cost, give dollars per million tokens: --price INPUT,OUTPUT.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** A path as it must be typed in a suggested command. */
+export function shellWord(path: string): string {
+  return /^[\w./:@+][\w./:@+-]*$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}

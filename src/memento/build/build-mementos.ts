@@ -1,0 +1,29 @@
+import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
+import { runJob } from "../../runs/run-job.js";
+import { parseOptions } from "../../support/options.js";
+import { roughTokens } from "../stages/estimate.js";
+import { buildJob } from "./job.js";
+import { type BuildOptions, buildOptions } from "./options.js";
+import type { BuildReport } from "./report.js";
+
+/**
+ * Turns reasoning traces into a memento dataset in `out`, or resumes doing so. Rows that fail are counted in the
+ * report and listed in `failures.jsonl`. It rejects with a `RecapkitError` if it cannot go on, and with the
+ * signal's reason if aborted; the rows done by then are written first.
+ *
+ * @example const { rows } = await buildMementos({ input: "traces.jsonl", out: "out/mementos" });
+ */
+export async function buildMementos(options: BuildOptions): Promise<BuildReport> {
+  const settings = parseOptions(buildOptions, options);
+  return runJob(await buildJob(settings), settings);
+}
+
+/**
+ * The calls, tokens and cost that `buildMementos` is likely to need. It sends nothing to a model and writes nothing.
+ *
+ * @example const { usage } = await estimateMementos({ input: "traces.jsonl", model: "gpt-4o-mini" });
+ */
+export async function estimateMementos(options: Omit<BuildOptions, "out"> & { out?: string }): Promise<Estimate> {
+  const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
+  return estimateJob(await buildJob(settings), settings, ({ thinking }) => roughTokens(thinking));
+}

@@ -1,0 +1,89 @@
+import { countTokens } from "../../models/tokenizer.js";
+import type { Ask } from "../../runs/question.js";
+import { RowError } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
+import { extractMemento } from "../builtin/extract-memento.js";
+import { scoreGaps } from "../builtin/score-gaps.js";
+import { CarryOver } from "../carry-over.js";
+import { segmentCapped } from "../segment/segment.js";
+import { type Block, BlockCalls } from "../stages/block-calls.js";
+import type { ModelConfig } from "../stages/config.js";
+import { type Refined, writeMementos } from "../stages/refine.js";
+import type { Verdict } from "../stages/replies.js";
+import { scoreWithModel } from "../stages/score.js";
+import { type BlockMeasure, measureBlock } from "../statistics.js";
+import { splitSentences } from "../text/split-sentences.js";
+import type { Trace } from "../traces/trace.js";
+
+export interface MapConfig {
+  segmentation: { lambda: number; minTokens: number; meanTokens?: [number, number]; maxSentences?: number };
+  hosted?: ModelConfig;
+}
+
+export interface BuiltBlock extends BlockMeasure {
+  range: [number, number];
+  summary: string;
+  verdict?: Verdict;
+  firstScore?: number;
+  rewrites: number;
+}
+
+/** This is stored for every finished trace, so it holds lengths and not the text again. */
+export interface BuiltTrace {
+  sentenceLengths: number[];
+  scores: number[];
+  blocks: BuiltBlock[];
+}
+
+export const MAP_MODULE: string = import.meta.url;
+
+/** One trace through the pipeline: split, score, segment, compress, check. */
+export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: Ask): Promise<BuiltTrace> {
+  const sentences = splitSentences(trace.thinking);
+  const tokens = sentences.map(countTokens);
+  let scores = scoreGaps(sentences);
+  const cut = (): [number, number][] => {
+    const result = segmentCapped({ tokens, scores, ...segmentation });
+    if (result) return result.blocks;
+    const { maxSentences, minTokens } = segmentation;
+    const remedy = "Raise --max-block-size or lower --min-block-tokens.";
+    throw new RowError(
+      "cannot_segment",
+      `No blocks of at most ${maxSentences} sentences all reach ${minTokens} tokens. ${remedy}`,
+    );
+  };
+  // Cutting first finds limits that cannot be met before anything is paid for.
+  let ranges = cut();
+  if (ask && hosted?.models.score && sum(tokens) >= 2 * Math.max(segmentation.minTokens, 1)) {
+    scores = await scoreWithModel({ sentences, tokens, builtinScores: scores }, hosted.models.score, hosted, ask);
+    ranges = cut();
+  }
+
+  const texts = ranges.map(([first, last]) => sentences.slice(first, last + 1).join(""));
+  const carryOver = new CarryOver(trace.problem, texts, trace.answer);
+  const blocks = ranges.map(([first, last], index): Block => {
+    const keep = carryOver.required(index).map(({ text }) => text);
+    return { number: index + 1, text: texts[index], tokens: sum(tokens.slice(first, last + 1)), keep };
+  });
+  const extracted = (block: Block, index: number): Refined => {
+    const memento = extractMemento(block.text, block.tokens, carryOver.reused[index]);
+    return { block, memento, check: carryOver.check(index, memento), rewrites: 0 };
+  };
+  const mementos =
+    ask && hosted
+      ? await writeMementos(blocks, new BlockCalls(trace.problem, hosted, ask), carryOver, hosted)
+      : blocks.map(extracted);
+
+  return {
+    sentenceLengths: sentences.map(({ length }) => length),
+    scores,
+    blocks: mementos.map(({ block, memento, check, verdict, firstScore, rewrites }, index) => ({
+      ...measureBlock({ text: block.text, summary: memento }, block.tokens, carryOver.required(index), check),
+      range: ranges[index],
+      summary: memento,
+      verdict,
+      firstScore,
+      rewrites,
+    })),
+  };
+}

@@ -1,0 +1,96 @@
+import type { Columns } from "../../datasets/columns.js";
+import type { Row } from "../../datasets/rows.js";
+import { ratio, sum } from "../../support/numbers.js";
+import { formatResponse } from "../format.js";
+import type { Trace } from "../traces/trace.js";
+import type { BuiltTrace } from "./map-trace.js";
+
+export const DEFAULT_COLUMNS: Columns = {
+  problem: "string",
+  response: "string",
+  domain: "string",
+  source: "string",
+  difficulty: "int64",
+};
+
+export const FULL_COLUMNS: Columns = {
+  ...DEFAULT_COLUMNS,
+  sentences: { list: "string" },
+  blocks: { list: { list: "int64" } },
+  block_summaries: { list: "string" },
+  id: "string",
+  boundary_scores: { list: "float64" },
+  scorer: "string",
+  compressor: "string",
+  judge: "string",
+  judged_blocks: { list: "int64" },
+  judge_scores: { list: "float64" },
+  judge_marks: { list: { list: "float64" } },
+  judge_feedback: { list: "string" },
+  rewrites: { list: "int64" },
+  missing_facts: { list: { list: "string" } },
+  invented_numbers: { list: { list: "string" } },
+};
+
+/** What made a dataset: a model's name, or that of a built-in method. */
+export interface Methods {
+  scorer: string;
+  compressor: string;
+  judge: string | null;
+  rewriter: string | null;
+}
+
+/** A trace as each file holds it. */
+export function rowsOf(
+  id: string,
+  trace: Trace,
+  built: BuiltTrace,
+  methods: Methods,
+): Record<"data" | "full" | "pipeline", Row> {
+  const { problem, thinking, answer, domain, source, difficulty } = trace;
+  let offset = 0;
+  const sentences = built.sentenceLengths.map((length) => {
+    offset += length;
+    return thinking.slice(offset - length, offset);
+  });
+  const blocks = built.blocks.map(({ range: [first, last], summary }) => ({
+    text: sentences.slice(first, last + 1).join(""),
+    summary,
+  }));
+  // The judge's columns list only judged blocks: Arrow's JSON reader corrupts lists that open with a null.
+  const verdicts = built.blocks.flatMap(({ verdict }, block) => (verdict ? [{ block, ...verdict }] : []));
+  const scores = verdicts.map(({ score }) => score);
+
+  const data = { problem, response: formatResponse({ blocks, answer }), domain, source, difficulty };
+  const lists = {
+    sentences,
+    blocks: built.blocks.map(({ range }) => range),
+    block_summaries: blocks.map(({ summary }) => summary),
+  };
+  return {
+    data,
+    full: {
+      ...data,
+      ...lists,
+      id,
+      boundary_scores: built.scores,
+      scorer: methods.scorer,
+      compressor: methods.compressor,
+      judge: methods.judge,
+      judged_blocks: verdicts.map(({ block }) => block),
+      judge_scores: scores,
+      judge_marks: verdicts.map(({ marks }) => marks),
+      judge_feedback: verdicts.map(({ feedback }) => feedback),
+      rewrites: built.blocks.map(({ rewrites }) => rewrites),
+      missing_facts: built.blocks.map(({ missing }) => missing),
+      invented_numbers: built.blocks.map(({ invented }) => invented),
+    },
+    pipeline: {
+      task_id: id,
+      ...lists,
+      boundary_scores: built.scores,
+      avg_final_score: ratio(sum(scores), scores.length),
+      problem,
+    },
+  };
+}

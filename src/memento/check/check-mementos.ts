@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { findSources } from "../../datasets/find-sources.js";
+import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import type { RowFailure } from "../../runs/row-ledger.js";
+import { type WorkOptions, workOptions } from "../../runs/work-options.js";
+import { count, type Tally } from "../../support/numbers.js";
+import { parseOptions } from "../../support/options.js";
+import { mapMementoRows } from "../memento-rows.js";
+import { type MementoStatistics, StatisticsFold } from "../statistics.js";
+import { PUBLISHED } from "../statistics-table.js";
+import { MEASURE_MODULE, measureRow } from "./measure-row.js";
+
+export interface CheckOptions extends InputOptions, WorkOptions {}
+
+export interface CheckReport {
+  rows: { read: number; valid: number; faulty: number };
+  faults_by_cause: Tally;
+  /** The first fault of each faulty row, for the first 1,000 such rows. */
+  faults: RowFailure[];
+  /** Valid rows that deserve a look, counted by reason. */
+  notes: Tally;
+  /** Of the valid rows. */
+  statistics: MementoStatistics;
+  published: typeof PUBLISHED;
+}
+
+const MAX_LISTED_FAULTS = 1000;
+
+const checkOptions = z.strictObject({ ...inputOptions, ...workOptions });
+
+/**
+ * Validates a memento dataset and measures it as the OpenMementos card does.
+ *
+ * @example const { rows, statistics } = await checkMementos({ input: "out/mementos" });
+ */
+export async function checkMementos(options: CheckOptions): Promise<CheckReport> {
+  const settings = parseOptions(checkOptions, options);
+  const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
+  const rows = { read: 0, valid: 0, faulty: 0 };
+  const [causes, notes]: Tally[] = [{}, {}];
+  const faults: RowFailure[] = [];
+  const statistics = new StatisticsFold();
+  const seen = new Set<string>();
+
+  for await (const row of mapMementoRows(sources, settings, { module: MEASURE_MODULE, run: measureRow })) {
+    rows.read++;
+    if ("fault" in row) {
+      rows.faulty++;
+      count(causes, row.fault.cause);
+      if (faults.length < MAX_LISTED_FAULTS) faults.push({ id: row.id, ...row.place, ...row.fault });
+      continue;
+    }
+    rows.valid++;
+    statistics.add(row.result);
+    for (const note of row.result.notes) count(notes, note);
+    if (seen.has(row.result.fingerprint)) count(notes, "duplicate");
+    seen.add(row.result.fingerprint);
+  }
+  return {
+    rows,
+    faults_by_cause: causes,
+    faults,
+    notes,
+    statistics: statistics.result(),
+    published: structuredClone(PUBLISHED),
+  };
+}

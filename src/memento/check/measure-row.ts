@@ -1,0 +1,30 @@
+import type { Row } from "../../datasets/rows.js";
+import { countTokens } from "../../models/tokenizer.js";
+import { CarryOver } from "../carry-over.js";
+import { traceFingerprint } from "../fingerprint.js";
+import { notesOf } from "../notes.js";
+import { readMemento } from "../read-memento.js";
+import { measureBlock, type RowMeasure } from "../statistics.js";
+
+export const MEASURE_MODULE: string = import.meta.url;
+
+export function measureRow(row: Row): RowMeasure & { notes: string[]; fingerprint: string } {
+  const { problem, blocks, answer, domain, sentences, scores } = readMemento(row);
+  const texts = blocks.map(({ text }) => text);
+  const carryOver = new CarryOver(problem, texts, answer);
+  const notes = {
+    no_problem: problem.trim() === "",
+    no_answer: answer === "",
+    memento_longer_than_block: blocks.some(({ text, summary }) => summary.length > text.length),
+  };
+  return {
+    domain,
+    sentences,
+    blocks: blocks.map((block, index) => ({
+      ...measureBlock(block, countTokens(block.text), carryOver.required(index), carryOver.check(index, block.summary)),
+      score: scores[index],
+    })),
+    notes: notesOf(notes),
+    fingerprint: traceFingerprint(problem, blocks),
+  };
+}

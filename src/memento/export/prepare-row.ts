@@ -1,0 +1,64 @@
+import type { Row } from "../../datasets/rows.js";
+import { countTokens } from "../../models/tokenizer.js";
+import { RowError } from "../../support/errors.js";
+import { CarryOver, passes } from "../carry-over.js";
+import { traceFingerprint } from "../fingerprint.js";
+import { formatResponse, THINK_END, THINK_START } from "../format.js";
+import { type MementoRow, readMemento } from "../read-memento.js";
+import { thinkingOfBlocks } from "../traces/memento-shapes.js";
+
+export const PREPARE_MODULE: string = import.meta.url;
+
+export interface RowFilters {
+  control: boolean;
+  minScore?: number;
+  minTokens?: number;
+  maxTokens?: number;
+  requireAnswer: boolean;
+  requireCarryOver: boolean;
+}
+
+export type Prepared = { skip: string } | { problem: string; response: string; tokens: number; fingerprint: string };
+
+/** One row's assistant turn, or the filter that leaves it out. Filters see the memento form, so a control gets the same rows. */
+export function prepareRow(row: Row, filters: RowFilters): Prepared {
+  const memento = readMemento(row);
+  const { problem, blocks, answer } = memento;
+  if (problem.trim() === "")
+    throw new RowError("no_problem", "It has no problem, so there is no user turn. Build it with --problem-field.");
+  if (filters.requireAnswer && answer === "") return { skip: "no_answer" };
+  if (filters.minScore !== undefined && lowestScore(memento) < filters.minScore) return { skip: "low_score" };
+  if (filters.requireCarryOver) {
+    const carryOver = new CarryOver(
+      problem,
+      blocks.map(({ text }) => text),
+      answer,
+    );
+    if (!blocks.every(({ summary }, index) => passes(carryOver.check(index, summary)))) return { skip: "carry_over" };
+  }
+  const response = formatResponse(memento);
+  // A trainer makes each of a block's four delimiters one token.
+  const texts = [problem, answer, ...blocks.flatMap(({ text, summary }) => [text, summary])];
+  const tokens = texts.reduce((total, text) => total + countTokens(text), blocks.length * 6 + 4);
+  if (tokens < (filters.minTokens ?? 0)) return { skip: "too_short" };
+  if (tokens > (filters.maxTokens ?? tokens)) return { skip: "too_long" };
+  return {
+    problem,
+    response: filters.control
+      ? `${THINK_START}\n${thinkingOfBlocks(blocks).trim()}\n${THINK_END}\n${answer}`
+      : response,
+    tokens,
+    fingerprint: traceFingerprint(problem, blocks),
+  };
+}
+
+/** With `--judge flagged`, a block that was not judged has passed the carry-over check, and counts as good. */
+function lowestScore({ scores, meanScore, isJudged }: MementoRow): number {
+  if (meanScore === undefined && !isJudged) {
+    throw new RowError(
+      "no_score",
+      "--min-score needs judge scores, and it has none. Export the full config of a build with a judge.",
+    );
+  }
+  return scores.reduce<number>((lowest, score) => Math.min(lowest, score ?? lowest), meanScore ?? 10);
+}

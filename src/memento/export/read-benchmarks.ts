@@ -1,0 +1,59 @@
+import { findSources } from "../../datasets/find-sources.js";
+import { readRows } from "../../datasets/read-rows.js";
+import { describePlace, field } from "../../datasets/rows.js";
+import { RecapkitError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { FIELDS } from "../traces/fields.js";
+import { problemOf } from "../traces/read-traces.js";
+import { OverlapIndex } from "./overlap.js";
+
+/** LiveCodeBench's name for the problem. */
+const CODE_PROBLEM = "question_content";
+/** The index takes about a hundred bytes a word. */
+const MAX_CHARS = 50_000_000;
+
+interface Settings {
+  exclude: string[];
+  excludeField?: string;
+  encoding: string;
+  signal?: AbortSignal;
+  onNotice?: (message: string) => void;
+}
+
+/** A benchmark row that cannot be read stops the export, since its problem would stay in the data unnoticed. */
+export async function readBenchmarks({
+  exclude,
+  excludeField,
+  encoding,
+  signal,
+  onNotice,
+}: Settings): Promise<OverlapIndex> {
+  const problems: string[] = [];
+  let chars = 0;
+  const expected = [...(excludeField ? [excludeField] : []), ...FIELDS.problem, ...FIELDS.id, CODE_PROBLEM, "answer"];
+  for (const source of await findSources(exclude, { signal, onNotice, allSplits: true })) {
+    const before = problems.length;
+    for await (const input of readRows([source], { encoding, expected, signal })) {
+      const where = `--exclude ${describePlace(input.place)}`;
+      if ("fault" in input) throw new RecapkitError(input.fault.cause, `${where}: ${input.fault.message}`);
+      const named = excludeField ?? (field(input.row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
+      const { problem } = problemOf(input.row, undefined, named);
+      if (problem.trim() === "") {
+        const fields = excerpt(Object.keys(input.row).join(", "), 200);
+        throw new RecapkitError(
+          "no_problem",
+          `${where}: no problem was found. Name its field with --exclude-field (it has: ${fields}).`,
+        );
+      }
+      problems.push(problem);
+      chars += problem.length;
+      if (chars > MAX_CHARS)
+        throw new RecapkitError(
+          "too_large",
+          "--exclude holds over 50 MB of problems. Name only the benchmark's test files.",
+        );
+    }
+    if (problems.length === before) throw new RecapkitError("no_rows", `--exclude ${source.name} holds no rows.`);
+  }
+  return new OverlapIndex(problems);
+}

@@ -1,0 +1,14 @@
+/** What each note means, to follow "3 rows with". A note marks a valid row that deserves a look. */
+export const NOTE_TEXTS: Record<string, string> = {
+  no_problem: "no problem",
+  no_answer: "no answer after the thinking",
+  multi_turn: "several turns, of which the earlier ones became the problem",
+  difficulty_dropped: "a difficulty that is not a whole number, written as null",
+  memento_longer_than_block: "a memento longer than its block",
+  duplicate: "the problem and reasoning of an earlier row",
+};
+
+/** The notes that apply. */
+export function notesOf(conditions: Record<string, boolean>): string[] {
+  return Object.keys(conditions).filter((note) => conditions[note]);
+}

@@ -1,0 +1,118 @@
+import { field, firstField, type Row } from "../datasets/rows.js";
+import { RowError } from "../support/errors.js";
+import { excerpt } from "../support/text.js";
+import { BLOCK_START, findDelimiter, type MementoResponse, parseResponse } from "./format.js";
+import { turnsOf } from "./traces/chat-shapes.js";
+import { FIELDS } from "./traces/fields.js";
+import { listedAnswer, listedBlocks, listField } from "./traces/memento-shapes.js";
+import { problemOf, scalar } from "./traces/read-traces.js";
+
+export interface MementoRow extends MementoResponse {
+  problem: string;
+  domain: string | null;
+  sentences: number | undefined;
+  /** By block; undefined for one that no judge saw. */
+  scores: (number | undefined)[];
+  /** Whether a judge took part, even if it had no cause to look at this row. */
+  isJudged: boolean;
+  /** The original pipeline's rows have only this. */
+  meanScore: number | undefined;
+}
+
+const FAULT_TEXTS: Record<string, string> = {
+  cut_off: "The response ends before </think>",
+  no_summary: "A block has no memento",
+  empty_block: "A block is empty",
+  stray_text: "Text stands outside any block",
+  stray_delimiter: "A delimiter is missing or out of place",
+};
+
+/** What the original pipeline stores where a call failed. */
+const PLACEHOLDER =
+  /^\W{0,3}(?:error(?: code)?:|(?:summari[sz]ation|summary|refinement)(?: generation)? (?:failed|missing|unavailable)|(?:no|missing) summary\b|failed to (?:summari[sz]e|generate|parse))/i;
+
+/** Reads a row of any memento dataset: published, ours, the original pipeline's, or chat rows. Throws its first fault. */
+export function readMemento(row: Row): MementoRow {
+  const turns = turnsOf(firstField(row, FIELDS.turns)?.value) ?? [];
+  const last = turns.findLastIndex(({ role }) => role === "assistant");
+  const text = firstField(row, FIELDS.response)?.value ?? turns[last]?.text;
+  const listed = fromLists(row);
+  const isMarked = typeof text === "string" && text.includes(BLOCK_START);
+  const response = isMarked ? fromText(text) : listed;
+  if (!response) {
+    const cause =
+      text === undefined
+        ? `It has no response and no blocks (its fields: ${excerpt(Object.keys(row).join(", "), 200)})`
+        : "Its response has no blocks";
+    throw new RowError("no_blocks", `${cause}. To turn traces into mementos, use: recapkit memento build`);
+  }
+  if (isMarked && listed) requireAgreement(response, listed);
+  const placeholder = response.blocks.find(({ summary }) => PLACEHOLDER.test(summary));
+  if (placeholder)
+    throw new RowError(
+      "placeholder_summary",
+      `A memento is an error message: "${excerpt(placeholder.summary)}". Build the row again.`,
+    );
+
+  const scores = listField(row, "judge_scores") ?? [];
+  const judged = (listField(row, "judged_blocks") ?? [...scores.keys()]).map(Number);
+  const asScore = (value: unknown): number | undefined =>
+    scalar(value) === null || Number.isNaN(Number(value)) ? undefined : Number(value);
+  return {
+    ...response,
+    problem: problemOf(row, last > 0 ? turns.slice(0, last) : undefined).problem,
+    domain: scalar(field(row, "domain")),
+    sentences: listField(row, "sentences")?.length,
+    scores: response.blocks.map((_, block) => asScore(scores[judged.indexOf(block)])),
+    isJudged: scores.length > 0 || field(row, "judge") !== undefined,
+    meanScore: asScore(field(row, "avg_final_score")),
+  };
+}
+
+function fromText(text: string): MementoResponse {
+  const { faults, ...response } = parseResponse(text);
+  if (faults.length === 0) return response;
+  const { kind, offset } = faults[0];
+  const near = excerpt(text.slice(Math.max(0, offset - 30), offset + 30));
+  throw new RowError(kind, `${FAULT_TEXTS[kind]}, at character ${offset} ("${near}"). Repair or remove the row.`);
+}
+
+function fromLists(row: Row): MementoResponse | undefined {
+  const listed = listedBlocks(row);
+  if (!listed) return undefined;
+  const { texts, summaries } = listed;
+  if (!texts?.length)
+    throw new RowError("bad_ranges", "Its blocks are not [first, last] ranges that cover its sentences in order.");
+  if (summaries.length !== texts.length)
+    throw new RowError("no_summary", `It has ${texts.length} blocks but ${summaries.length} mementos.`);
+  const blocks = texts.map((text, index) => {
+    const summary = typeof summaries[index] === "string" ? summaries[index].trim() : "";
+    const kind =
+      summary === ""
+        ? "no_summary"
+        : text.trim() === ""
+          ? "empty_block"
+          : findDelimiter(text + summary) && "stray_delimiter";
+    if (kind) throw new RowError(kind, `${FAULT_TEXTS[kind]}: block ${index + 1}. Repair or remove the row.`);
+    return { text, summary };
+  });
+  const answer = listedAnswer(row);
+  if (findDelimiter(answer))
+    throw new RowError("stray_delimiter", "Its answer holds a delimiter. Repair or remove the row.");
+  return { blocks, answer };
+}
+
+/** Published sentences are trimmed, so white space is not compared. */
+function requireAgreement(marked: MementoResponse, listed: MementoResponse): void {
+  const same = (a: string, b: string): boolean => a === b || a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
+  const differs = marked.blocks.findIndex(({ text, summary }, index) => {
+    const other = listed.blocks[index];
+    return !other || !same(text, other.text) || !same(summary, other.summary);
+  });
+  if (differs === -1 && marked.blocks.length === listed.blocks.length) return;
+  const where = differs === -1 ? marked.blocks.length + 1 : differs + 1;
+  throw new RowError(
+    "columns_disagree",
+    `Its response and its sentences, blocks and block_summaries differ at block ${where}.`,
+  );
+}

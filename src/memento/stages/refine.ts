@@ -1,0 +1,84 @@
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { type CarryOver, type CarryOverResult, passes } from "../carry-over.js";
+import { type Block, type BlockCalls, listFacts } from "./block-calls.js";
+import type { ModelConfig } from "./config.js";
+import type { Verdict } from "./replies.js";
+
+export interface Attempt {
+  block: Block;
+  memento: string;
+  check: CarryOverResult;
+  verdict?: Verdict;
+}
+
+export interface Refined extends Attempt {
+  /** How often the block's memento was rewritten, whichever version was kept. */
+  rewrites: number;
+  /** The judge's score of the first version. */
+  firstScore?: number;
+}
+
+/** Writes each block's memento, then judges and rewrites those that fall short, keeping the best version of each. */
+export async function writeMementos(
+  blocks: Block[],
+  calls: BlockCalls,
+  carryOver: CarryOver,
+  config: ModelConfig,
+): Promise<Refined[]> {
+  const assess = async (subjects: Block[], mementos: string[]): Promise<Attempt[]> => {
+    const attempts = subjects.map((block, index): Attempt => {
+      return { block, memento: mementos[index], check: carryOver.check(block.number - 1, mementos[index]) };
+    });
+    const judged = attempts.filter(
+      ({ check }) => config.judge === "all" || (config.judge === "flagged" && !passes(check)),
+    );
+    for (const [index, verdict] of (await calls.judge(judged)).entries()) judged[index].verdict = verdict;
+    return attempts;
+  };
+  const isGood = ({ check, verdict }: Attempt): boolean =>
+    passes(check) && (verdict?.score ?? 10) >= config.scoreThreshold;
+
+  const first = await assess(blocks, await calls.compress(blocks));
+  const best = first.map((attempt): Refined => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }));
+  for (let round = 0; round < config.maxRewrites; round++) {
+    const weak = best.filter((attempt) => !isGood(attempt));
+    const drafts = weak.map((attempt) => ({ ...attempt, feedback: feedbackOn(attempt) }));
+    const attempts = await assess(
+      weak.map(({ block }) => block),
+      await calls.rewrite(drafts, round),
+    );
+    for (const [index, attempt] of attempts.entries()) {
+      weak[index].rewrites++;
+      if (isGood(attempt) || merit(attempt) > merit(weak[index]))
+        Object.assign(weak[index], { verdict: undefined }, attempt);
+    }
+  }
+
+  const worst = best.find(({ verdict }) => verdict && verdict.score < config.rejectBelow);
+  if (worst?.verdict) {
+    const { score, feedback } = worst.verdict;
+    const remedy = "Use a stronger model or more --max-rewrites, or lower --reject-below.";
+    throw new RowError(
+      "weak_memento",
+      `The best memento of block ${worst.block.number} scores ${score} of 10 ("${excerpt(feedback)}"). ${remedy}`,
+    );
+  }
+  return best;
+}
+
+/** The judge's score, less what the check found. An invented number is worse than a lost one. */
+function merit({ check, verdict }: Attempt): number {
+  return (verdict?.score ?? 10) - Math.sqrt(check.missing.length) - 2 * Math.sqrt(check.invented.length);
+}
+
+function feedbackOn({ check, verdict }: Attempt): string {
+  const lost = check.missing.map(({ text }) => text);
+  return [
+    verdict && `Scored ${verdict.score} of 10. ${verdict.feedback}`.trim(),
+    lost.length > 0 && `Missing, though later reasoning uses them: ${listFacts(lost)}.`,
+    check.invented.length > 0 && `Not in the block or before it, so remove: ${listFacts(check.invented)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

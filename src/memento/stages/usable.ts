@@ -1,0 +1,38 @@
+import { RowError } from "../../support/errors.js";
+import { sharedTerms, termsOf } from "../builtin/terms.js";
+import { findDelimiter } from "../format.js";
+import { isRefusal } from "./replies.js";
+
+/** Published mementos reach half their block. Past this share a memento is a retelling. */
+const MAX_SHARE = 0.6;
+const ALWAYS_SHORT_ENOUGH = 160;
+/** Of a memento's content words, at least this share must come from its block or the problem. */
+const MIN_GROUNDED = 0.25;
+
+/** Throws for a memento that no judge need look at. A weak judge would pass many of these. */
+export function requireUsable(memento: string, number: number, block: string, problem: string): void {
+  const reason = defectOf(memento, block, problem);
+  if (reason)
+    throw new RowError(isRefusal(memento) ? "reply_refused" : "reply_unusable", `memento ${number} ${reason}.`);
+}
+
+function defectOf(memento: string, block: string, problem: string): string | undefined {
+  if (
+    !/[\p{L}\p{N}]/u.test(memento) ||
+    /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)\W*\d*)\W*$/i.test(memento)
+  )
+    return "is empty";
+  if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";
+  const markup =
+    findDelimiter(memento) ?? /<\/?(?:block|problem|verdict|feedback|draft)\b[^<>]{0,20}>/.exec(memento)?.[0];
+  if (markup && !block.includes(markup)) return `holds the tag ${markup}`;
+  if (!memento.isWellFormed()) return "holds a broken character";
+  if (memento.length > Math.max(ALWAYS_SHORT_ENOUGH, block.length * MAX_SHARE)) {
+    return `is too long: ${memento.length} characters for a block of ${block.length}`;
+  }
+  const clauses = memento.split(/[.;]\s+|[\n。；]/).filter((clause) => clause.length > 15);
+  if (clauses.length >= 4 && new Set(clauses).size <= clauses.length / 2) return "repeats itself";
+  const terms = termsOf(memento);
+  const isGrounded = terms.size < 5 || sharedTerms(terms, termsOf(`${problem} ${block}`)) >= terms.size * MIN_GROUNDED;
+  return isGrounded ? undefined : "is not about its block, or not in its language";
+}

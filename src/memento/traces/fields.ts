@@ -1,0 +1,32 @@
+/** The names under which datasets keep each part of a trace, most telling first. */
+export const FIELDS = {
+  id: ["id", "task_id", "uuid", "item_id", "unique_id", "custom_id", "problem_id", "question_id", "idx"],
+  problem: ["problem", "question", "prompt", "instruction", "query", "input", "task"],
+  turns: ["messages", "conversations", "conversation"],
+  /** Where logs keep an API call's request and reply. */
+  request: [
+    "request.messages",
+    "request.body.messages",
+    "body.messages",
+    "responses_create_params.input",
+    "request.input",
+  ],
+  reply: ["response.body", "response", "completion"],
+  response: [
+    ...["response", "full_response", "generations", "generation", "responses", "completion", "completions"],
+    ...["output", "outputs", "model_response", "model_output", "generated_solution"],
+  ],
+  /** These often hold a reference solution, so they count only with think tags. */
+  taggedOnly: ["code", "solution", "answer", "text", "content"],
+  thinking: [
+    ...["reasoning_content", "reasoning", "thinking", "message_thinking", "thinking_trajectories", "reasoning_trace"],
+    ...["deepseek_thinking_trajectory", "deepseek_reasoning", "full_cot", "cot", "complex_cot", "chain_of_thought"],
+    ...["thought", "thoughts", "trace"],
+  ],
+  /** The model's reply. With one of these beside it, an untagged response is the thinking. */
+  finalReply: ["final_response", "message_content", "attempt", "deepseek_attempt", "deepseek_solution"],
+  /** The reply beside a thinking field. The last ones are often the gold answer, so they come last. */
+  otherReply: ["answer_text", "response", "content", "output", "completion", "final_answer", "answer", "solution"],
+} as const;
+
+export const KNOWN_FIELDS: string[] = [...Object.values(FIELDS).flat(), "domain", "source", "difficulty", "blocks"];

@@ -1,0 +1,115 @@
+import { field, firstField, isRow, type Row, structured } from "../../datasets/rows.js";
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { outputOfTurn, outputsOfReply, type Turn, turnsOf } from "./chat-shapes.js";
+import { FIELDS } from "./fields.js";
+import { isTextList, joinParts, listedAnswer, listedBlocks } from "./memento-shapes.js";
+import { tagsOf } from "./separate.js";
+import type { Output, TraceOptions } from "./trace.js";
+
+export const NO_TRACE = "no_trace";
+
+export interface Found {
+  outputs: Output[];
+  /** The turns before the output, where the row is a conversation. */
+  context?: Turn[];
+  /** The shape has no place for a problem, so its absence is not a misreading. */
+  lacksProblem?: boolean;
+}
+
+/** Finds a row's model outputs: where the user says, else by the first shape that fits. */
+export function findOutputs(row: Row, options: TraceOptions): Found {
+  const { responseField, thinkingField, answerField } = options;
+  const isOriginal = field(row, "task_id") !== undefined;
+  const reply = (paths: readonly string[]): string[] => textsAt(row, answerField ? [answerField] : paths);
+  const asThinking = (path: string): Found | undefined =>
+    paired(
+      textsAt(row, [path]),
+      "thinking",
+      reply([...(responseField ? [responseField] : []), ...FIELDS.finalReply, ...FIELDS.otherReply]),
+    );
+  const asResponse = (path: string): Found | undefined =>
+    paired(textsAt(row, [path]), "text", reply(FIELDS.finalReply));
+
+  let found: Found | undefined;
+  if (thinkingField) found = asThinking(thinkingField);
+  else if (responseField) found = nested(field(row, responseField)) ?? asResponse(responseField);
+  else {
+    const isTagged = (path: string): boolean => textsAt(row, [path]).some(tagsOf);
+    const has = (path: string): boolean => textsAt(row, [path]).length > 0;
+    const by = (paths: readonly string[], test: typeof has, read: typeof asResponse): Found | undefined => {
+      const path = paths.find(test);
+      return path === undefined ? undefined : read(path);
+    };
+    const chat = [row, ...[...FIELDS.turns, ...FIELDS.reply].map((path) => field(row, path))].map(nested).find(Boolean);
+    const showsThinking = chat?.outputs.some(({ text, thinking }) => thinking !== undefined || tagsOf(text ?? ""));
+    found =
+      (showsThinking ? chat : undefined) ??
+      by(FIELDS.response, isTagged, asResponse) ??
+      by(FIELDS.thinking, has, asThinking) ??
+      by(FIELDS.taggedOnly, isTagged, asResponse) ??
+      chat ??
+      fromLists(row) ??
+      by(FIELDS.response, has, asResponse);
+  }
+  if (!found) throw new RowError(NO_TRACE, nothingFound(row, thinkingField ?? responseField));
+  markCutOff(row, found.outputs);
+  return { lacksProblem: isOriginal, ...found };
+}
+
+/** A conversation's last assistant turn, or an API reply. */
+function nested(value: unknown): Found | undefined {
+  const turns = turnsOf(isRow(value) && "role" in value && !("choices" in value) ? [value] : value) ?? [];
+  const last = turns.findLastIndex(({ role }) => role === "assistant");
+  if (last !== -1)
+    return { outputs: [outputOfTurn(turns[last])], context: last > 0 ? turns.slice(0, last) : undefined };
+  const outputs = outputsOfReply(value);
+  return outputs && { outputs, lacksProblem: true };
+}
+
+function fromLists(row: Row): Found | undefined {
+  const texts = listedBlocks(row)?.texts;
+  return texts && { outputs: [{ thinking: joinParts(texts, "\n\n"), answer: listedAnswer(row) }] };
+}
+
+function paired(texts: string[], kind: "text" | "thinking", replies: string[]): Found | undefined {
+  if (texts.length === 0) return undefined;
+  return {
+    outputs: texts.map((text, index) => ({
+      [kind]: text,
+      answer: replies.length === texts.length ? replies[index] : undefined,
+    })),
+  };
+}
+
+/** The text, or list of texts, in the first of these fields that has one. */
+function textsAt(row: Row, paths: readonly string[]): string[] {
+  for (const path of paths) {
+    const value = field(row, path);
+    const list = structured(value);
+    if (Array.isArray(list) && list.length > 0 && isTextList(list)) return list;
+    if (typeof value === "string" || typeof value === "number" || typeof value === "bigint") return [String(value)];
+  }
+  return [];
+}
+
+function markCutOff(row: Row, outputs: Output[]): void {
+  const at = (value: unknown, index: number): string => {
+    const list = structured(value);
+    return String(Array.isArray(list) ? list[index] : value).toLowerCase();
+  };
+  const reasons = firstField(row, ["finish_reason", "finish_reasons", "stop_reason", "done_reason"])?.value;
+  for (const [index, output] of outputs.entries()) {
+    const isIncomplete = at(field(row, "is_reasoning_complete"), index) === "false";
+    if (isIncomplete || ["length", "max_tokens"].includes(at(reasons, index))) output.isCutOff = true;
+  }
+}
+
+function nothingFound(row: Row, named: string | undefined): string {
+  const pythonList = Object.keys(row).find((name) => typeof row[name] === "string" && row[name].startsWith("[{'"));
+  if (pythonList) return `"${excerpt(pythonList)}" holds a Python list, not JSON. Save the data as JSONL or Parquet.`;
+  const filled = Object.keys(row).filter((name) => field(row, name) !== undefined);
+  const present = `Its filled fields are: ${excerpt(filled.join(", "), 200) || "none"}.`;
+  if (named) return `It has no text in "${named}". ${present}`;
+  return `No reasoning was found. ${present} Name the one that holds it with --response-field or --thinking-field.`;
+}

@@ -1,0 +1,54 @@
+import { field, firstField, type Row, structured } from "../../datasets/rows.js";
+import type { MementoBlock } from "../format.js";
+
+export function listField(row: Row, ...names: string[]): unknown[] | undefined {
+  const value = structured(firstField(row, names)?.value);
+  return Array.isArray(value) ? value : undefined;
+}
+
+export function isTextList(list: unknown[] | undefined): list is string[] {
+  return list?.every((item) => typeof item === "string") ?? false;
+}
+
+/** Ours keep the space between them. Published ones are trimmed, and need `glue` put back. */
+export function joinParts(parts: readonly string[], glue: string): string {
+  const seams = parts.slice(1).map((part, index) => parts[index].slice(-3) + part.slice(0, 1));
+  const isExact = seams.some((seam) => /\s.?$/.test(seam)) || seams.every((seam) => /[。！？]/.test(seam));
+  return parts.join(isExact ? "" : glue);
+}
+
+/** `[first, last]` ranges, if they cover `count` sentences in order with no gap. */
+export function tilingRanges(list: unknown[], count: number): [number, number][] | undefined {
+  const ranges: [number, number][] = [];
+  for (const item of list) {
+    const [first, last] = Array.isArray(item) && item.length === 2 ? item.map(Number) : [];
+    if (first !== (ranges.at(-1)?.[1] ?? -1) + 1 || !Number.isInteger(last) || last < first) return undefined;
+    ranges.push([first, last]);
+  }
+  return ranges.at(-1)?.[1] === count - 1 ? ranges : undefined;
+}
+
+/** The blocks of a row that lists them: as texts, or as ranges of its sentences. */
+export function listedBlocks(row: Row): { texts: string[] | undefined; summaries: unknown[] } | undefined {
+  const blocks = listField(row, "blocks");
+  if (!blocks) return undefined;
+  const summaries = listField(row, "block_summaries", "summaries") ?? [];
+  if (isTextList(blocks)) return { texts: blocks, summaries };
+  const sentences = listField(row, "sentences");
+  if (!isTextList(sentences)) return { texts: undefined, summaries };
+  const texts = tilingRanges(blocks, sentences.length)?.map(([first, last]) =>
+    joinParts(sentences.slice(first, last + 1), " "),
+  );
+  return { texts, summaries };
+}
+
+export function listedAnswer(row: Row): string {
+  return String(field(row, "final_response") ?? field(row, "answer") ?? "").trim();
+}
+
+export function thinkingOfBlocks(blocks: readonly MementoBlock[]): string {
+  return joinParts(
+    blocks.map(({ text }) => text),
+    "\n\n",
+  );
+}

@@ -1,0 +1,113 @@
+import { field, firstField, type InputRow, type Row } from "../../datasets/rows.js";
+import type { Planned } from "../../runs/job.js";
+import { type Fault, faultOf, RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { notesOf } from "../notes.js";
+import { problemOfTurns, type Turn, turnsOf } from "./chat-shapes.js";
+import { FIELDS } from "./fields.js";
+import { type Found, findOutputs } from "./find-outputs.js";
+import { separate, UNCLEAR_TEXT } from "./separate.js";
+import type { Output, Trace, TraceOptions } from "./trace.js";
+
+/** About a million tokens. */
+const MAX_TRACE_CHARS = 4_000_000;
+
+/** A row's traces: one, or one for each of its generations. `ordinal` names a row that has no id. */
+export function tracesOfRow(input: InputRow, ordinal: number, options: TraceOptions): Planned<Trace>[] {
+  const { place, progress } = input;
+  const id = idOf(input, ordinal, options.idField);
+  if ("fault" in input) return [{ id, place, progress, fault: input.fault }];
+  const failed = (fault: Fault): { fault: Fault } | { skip: string } =>
+    fault.cause === UNCLEAR_TEXT && options.untagged === "skip" ? { skip: "untagged" } : { fault };
+
+  let found: Found;
+  try {
+    found = findOutputs(input.row, options);
+  } catch (error) {
+    return [{ id, place, progress, ...failed(faultOf(error)) }];
+  }
+  return found.outputs.map((output, index) => {
+    const head = { id: found.outputs.length > 1 ? `${id}#${index + 1}` : id, place, progress };
+    try {
+      return { ...head, unit: traceOf(input.row, found, output, options) };
+    } catch (error) {
+      return { ...head, ...failed(faultOf(error)) };
+    }
+  });
+}
+
+export function idOf(input: InputRow, ordinal: number, idField?: string): string {
+  const id = "row" in input ? scalar(firstField(input.row, idField ? [idField] : FIELDS.id)?.value) : null;
+  return id ?? `row-${ordinal}`;
+}
+
+/** A row's problem, from a field of its own or from the turns before the output. */
+export function problemOf(
+  row: Row,
+  context?: Turn[],
+  problemField?: string,
+): { problem: string; isMultiTurn: boolean } {
+  if (!problemField && context && problemOfTurns(context).isMultiTurn) return problemOfTurns(context);
+  for (const path of problemField ? [problemField] : [...FIELDS.problem, ...FIELDS.request]) {
+    const value = field(row, path);
+    const turns = turnsOf(value);
+    if (turns) return problemOfTurns(turns);
+    if (typeof value !== "string") continue;
+    // Alpaca rows split the problem in two.
+    const input = path === "instruction" && !problemField ? field(row, "input") : undefined;
+    return {
+      problem: typeof input === "string" && input !== value ? `${value}\n\n${input}` : value,
+      isMultiTurn: false,
+    };
+  }
+  const asked = context ?? turnsOf(firstField(row, FIELDS.turns)?.value)?.filter(({ role }) => role !== "assistant");
+  return problemOfTurns(problemField ? [] : (asked ?? []));
+}
+
+function traceOf(row: Row, found: Found, output: Output, options: TraceOptions): Trace {
+  const { thinking, answer } = separate(output, options);
+  const { problem, isMultiTurn } = problemOf(row, found.context, options.problemField);
+  if (problem.trim() === "" && (options.problemField || !found.lacksProblem)) {
+    const fields = excerpt(Object.keys(row).join(", "), 200);
+    throw new RowError(
+      "no_problem",
+      `No problem was found. Fill it in, or name its field with --problem-field (it has: ${fields}).`,
+    );
+  }
+  const texts = [problem, thinking, answer];
+  if (texts.some((text) => text.length > MAX_TRACE_CHARS)) {
+    throw new RowError(
+      "too_large",
+      `It is over ${MAX_TRACE_CHARS.toLocaleString("en-US")} characters. Split or remove it.`,
+    );
+  }
+  if (!texts.every((text) => text.isWellFormed())) {
+    throw new RowError(
+      "bad_text",
+      "It holds half of a Unicode surrogate pair, which no dataset file can store. Remove it.",
+    );
+  }
+
+  const level = scalar(field(row, "difficulty"));
+  const difficulty = Number(level?.normalize("NFKC") ?? Number.NaN);
+  const notes = {
+    no_problem: problem.trim() === "",
+    no_answer: answer === "",
+    multi_turn: isMultiTurn,
+    difficulty_dropped: level !== null && level !== "NaN" && !Number.isSafeInteger(difficulty),
+  };
+  return {
+    problem,
+    thinking,
+    answer,
+    domain: scalar(field(row, "domain")),
+    source: scalar(field(row, "source")),
+    difficulty: Number.isSafeInteger(difficulty) ? difficulty : null,
+    notes: notesOf(notes),
+  };
+}
+
+export function scalar(value: unknown): string | null {
+  const isScalar = typeof value === "string" || typeof value === "bigint" || Number.isFinite(value);
+  return isScalar ? String(value).trim().toWellFormed() : null;
+}

@@ -1,0 +1,35 @@
+/** A reasoning trace, whatever shape its row had. */
+export interface Trace {
+  problem: string;
+  thinking: string;
+  answer: string;
+  domain: string | null;
+  source: string | null;
+  difficulty: number | null;
+  /** What the user should know about how the row was read, such as `multi_turn`. */
+  notes: string[];
+}
+
+/** A model's output as a row holds it, before tags are read. */
+export interface Output {
+  /** Text that may hold both thinking and answer. */
+  text?: string;
+  /** Text from a field of its own. */
+  thinking?: string;
+  answer?: string;
+  /** The row itself says that generation stopped at a limit. */
+  isCutOff?: boolean;
+}
+
+export interface TraceOptions {
+  /** Names or dotted paths, for rows whose shape is not recognised. */
+  problemField?: string;
+  responseField?: string;
+  thinkingField?: string;
+  answerField?: string;
+  idField?: string;
+  /** What to do with a response that has no think tags: take all of it as thinking, or skip the row. */
+  untagged?: "thinking" | "skip";
+  /** Keep a trace that only looks cut off, by the way that it ends. */
+  keepUnfinished?: boolean;
+}

@@ -1,0 +1,59 @@
+import { APIError } from "openai";
+import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
+import { retryAfterMs } from "../support/http.js";
+import { excerpt } from "../support/text.js";
+import { CallError } from "./chat.js";
+
+const UNREACHABLE = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT|ERR_SSL)|CERT/;
+const QUOTA = /insufficient_quota|credit_balance_exhausted|(?:spend|usage)_limit_exceeded|credit balance is too low/i;
+const BAD_KEY = /invalid_api_key|API key not valid|incorrect API key/i;
+const UNKNOWN_MODEL =
+  /model_not_found|(?:invalid|unknown) model|not a valid model|model\b.{0,80}\b(?:not exist|not found)/i;
+const FILTERED = /content_(?:filter|policy)|moderation|invalid_prompt/i;
+const TOO_LONG =
+  /context.(?:length|size|window)|maximum context|max_model_len|too (?:long|large|many tokens)|(?:valid range|invalid|exceeds?).{0,40}max_(?:completion_)?tokens/i;
+const BAD_FIELD = /unsupported_(?:parameter|value)|unknown_parameter|unrecognized request argument/i;
+
+/** Sorts what the client threw by what should happen next. `redact` takes the key out of the server's words. */
+export function classify(
+  error: unknown,
+  { model, origin, redact }: { model: string; origin: string; redact: (text: string) => string },
+): CallError | RecapkitError {
+  const said = excerpt(redact(messageOf(error)), 300);
+  if (!(error instanceof APIError) || error.status === undefined) {
+    const isUnreachable = UNREACHABLE.test(codeOf(error) ?? "") || said === "bad port";
+    return new CallError(isUnreachable ? "unreachable" : "server_error", `${origin}: ${said}`);
+  }
+  const { status, headers } = error;
+  const all = `${error.type} ${error.code} ${said}`;
+  const fatal = (code: string, cause: string, remedy: string): RecapkitError =>
+    new RecapkitError(code, `${cause} (${origin} said: ${said}). ${remedy}`);
+
+  if (status === 402 || QUOTA.test(all))
+    return fatal("quota_spent", "The account's quota is spent", "Add credit, then run again.");
+  if (status < 500 && FILTERED.test(all)) return new CallError("refused", said);
+  if (status === 404 || ([400, 403].includes(status) && UNKNOWN_MODEL.test(all))) {
+    return fatal(
+      "unknown_model",
+      `No model "${model}" was found`,
+      "Check --model, and --base-url, which usually ends in /v1.",
+    );
+  }
+  if (status === 401 || status === 403 || (status === 400 && BAD_KEY.test(all))) {
+    return fatal("bad_key", "The API key was refused", "Set OPENAI_API_KEY to a key for this server.");
+  }
+  // OpenAI answers 429 to a request above the whole per-minute allowance, which no wait can cure.
+  if (status === 429 && !/request too large/i.test(said))
+    return new CallError("rate_limited", said, retryAfterMs(headers));
+  if (status === 413 || (status <= 500 && TOO_LONG.test(all))) return new CallError("too_long", said);
+  if (status === 400 && BAD_FIELD.test(all)) {
+    return fatal(
+      "bad_request",
+      "The server does not take a field of the request",
+      "Check --temperature and --extra-body.",
+    );
+  }
+  const advice = headers?.get("x-should-retry");
+  const mayPass = advice ? advice === "true" : status >= 500 || status === 408 || status === 409;
+  return new CallError(mayPass ? "server_error" : "rejected", said, retryAfterMs(headers));
+}

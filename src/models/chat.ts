@@ -1,0 +1,46 @@
+export interface Message {
+  role: "system" | "user";
+  content: string;
+}
+
+export interface ChatRequest {
+  model: string;
+  messages: Message[];
+  maxTokens: number;
+  /** Further fields of the request body, such as `temperature`. */
+  extra: Record<string, unknown>;
+}
+
+export interface Usage {
+  prompt: number;
+  /** The part of `prompt` that the provider read from its prefix cache. */
+  cached: number;
+  completion: number;
+}
+
+export interface ChatReply {
+  /** With any thinking removed. */
+  text: string;
+  ending: "complete" | "cut_off" | "refused";
+  usage: Usage | undefined;
+  /** How long until the server's rate window reopens, where it says that nothing is left. */
+  exhaustedForMs: number | undefined;
+}
+
+/**
+ * One attempt failed, and the run may go on.
+ * `rate_limited` and `server_error` pass by themselves; `unreachable` means that nothing listens;
+ * `too_long` needs a smaller request; `rejected` and `refused` will not change.
+ */
+export class CallError extends Error {
+  constructor(
+    readonly kind: "rate_limited" | "server_error" | "unreachable" | "too_long" | "rejected" | "refused",
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Makes one attempt. Throws `CallError`, or `RecapkitError` where no request can succeed. */
+export type Chat = (request: ChatRequest, signal: AbortSignal) => Promise<ChatReply>;

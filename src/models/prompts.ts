@@ -1,0 +1,51 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { RecapkitError } from "../support/errors.js";
+import { PACKAGE_ROOT } from "../support/package.js";
+
+const PLACEHOLDER = /\{\{(\w+)\}\}/g;
+
+/** Reads `prompts/GROUP/NAME.txt` for each name, or the file of that name in the user's folder. */
+export function loadPrompts<Name extends string>(
+  group: string,
+  names: readonly Name[],
+  overrides?: string,
+): Record<Name, string> {
+  const shipped = fileURLToPath(new URL(`prompts/${group}`, PACKAGE_ROOT));
+  const files = names.map((name) => `${name}.txt`);
+  if (overrides !== undefined) {
+    const found = existsSync(overrides) ? readdirSync(overrides).filter((file) => /\.txt$/i.test(file)) : [];
+    const unknown = found.find((file) => !files.includes(file));
+    if (unknown || found.length === 0) {
+      const cause = unknown ? `${unknown} is not the name of a prompt` : "no prompt is there";
+      throw new RecapkitError(
+        "bad_option",
+        `--prompts ${overrides}: ${cause}. Copy any of ${files.join(", ")} from ${shipped}.`,
+      );
+    }
+  }
+  const entries = names.map((name, index) => {
+    const original = readPrompt(join(shipped, files[index]));
+    const path = overrides === undefined ? undefined : join(overrides, files[index]);
+    if (path === undefined || !existsSync(path)) return [name, original];
+    const own = readPrompt(path);
+    const unknown = own.match(PLACEHOLDER)?.find((placeholder) => !original.includes(placeholder));
+    if (unknown)
+      throw new RecapkitError(
+        "bad_option",
+        `${path}: ${unknown} has no value. Use those of the original in ${shipped}.`,
+      );
+    return [name, own];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** One pass, so a value that looks like a placeholder stays as it is. */
+export function fillPrompt(template: string, values: Record<string, string | number>): string {
+  return template.replace(PLACEHOLDER, (_, name: string) => String(values[name]));
+}
+
+function readPrompt(path: string): string {
+  return readFileSync(path, "utf8").replaceAll("\r\n", "\n").trim();
+}

@@ -1,0 +1,161 @@
+import { CallError, type ChatReply, type ChatRequest } from "../models/chat.js";
+import type { Pricing } from "../models/prices.js";
+import { countTokens } from "../models/tokenizer.js";
+import { type Fault, faultOf, RowError } from "../support/errors.js";
+import { hashOf } from "../support/hash.js";
+import { excerpt, plural } from "../support/text.js";
+import type { Budget } from "./budget.js";
+import type { ModelSettings } from "./model-options.js";
+import { CONTEXT_TOO_SMALL, type Question } from "./question.js";
+import type { Sender } from "./sender.js";
+import type { ReplyCache } from "./store.js";
+
+/** Leaves room for a reasoning model's thinking, and is within what most hosted models allow. */
+const USUAL_REPLY_LIMIT = 8192;
+const LARGEST_REPLY_LIMIT = 32_768;
+/** The model's tokenizer may count more than ours. */
+const TOKENIZER_MARGIN = 1.3;
+
+const CAUSE_OF: Record<CallError["kind"], string> = {
+  rate_limited: "rate_limited",
+  server_error: "server_error",
+  unreachable: "server_error",
+  too_long: CONTEXT_TOO_SMALL,
+  rejected: "request_rejected",
+  refused: "reply_refused",
+};
+
+interface Services {
+  sender: Sender;
+  cache: ReplyCache;
+  budget: Budget;
+  price: Pricing;
+  notice: (topic: string, message: string) => void;
+}
+
+/** Turns questions into valid answers: from the cache, or by asking until a reply parses. */
+export class Asker {
+  private readonly inFlight = new Map<string, Promise<string>>();
+  private readonly extra: Record<string, unknown>;
+
+  constructor(
+    private readonly settings: ModelSettings,
+    private readonly services: Services,
+  ) {
+    const { temperature, extraBody } = settings;
+    this.extra = { ...extraBody, ...(temperature !== undefined && { temperature }) };
+  }
+
+  async ask<Answer>(question: Question<Answer>): Promise<Answer> {
+    // The token limit is left out: it cannot have shaped a reply that ended by itself.
+    const key = hashOf([question.model, question.messages, this.extra, question.sample ?? 0]);
+    // Identical traces ask identical questions, and one reply serves them all.
+    const reply = this.inFlight.get(key) ?? this.validReply(key, question).finally(() => this.inFlight.delete(key));
+    this.inFlight.set(key, reply);
+    return question.parse(await reply);
+  }
+
+  private async validReply(key: string, question: Question<unknown>): Promise<string> {
+    const stored = await this.services.cache.reply(key);
+    if (stored !== undefined && parseFault(question, stored) === undefined) return stored;
+
+    const { model, messages, stage, promptTokens, replyTokens } = question;
+    const { maxOutputTokens, contextTokens, retries } = this.settings;
+    const room = Math.max(contextTokens - Math.ceil(promptTokens * 1.15), replyTokens);
+    const tight = Math.ceil(replyTokens * 1.5) + 200;
+    let maxTokens = Math.min(room, maxOutputTokens ?? Math.max(USUAL_REPLY_LIMIT, 2 * replyTokens));
+    let complaint = "";
+    for (let tries = 1; ; tries++) {
+      const last = messages[messages.length - 1];
+      const sent = [...messages.slice(0, -1), { ...last, content: last.content + complaint }];
+      let outcome: Awaited<ReturnType<Asker["call"]>>;
+      try {
+        outcome = await this.call(key, question, { model, messages: sent, maxTokens, extra: this.extra });
+      } catch (error) {
+        if (!(error instanceof CallError)) throw error;
+        // Some servers count the whole limit against the context.
+        if (error.kind === "too_long" && maxTokens > tight) {
+          maxTokens = tight;
+          tries--;
+          continue;
+        }
+        throw new RowError(CAUSE_OF[error.kind], `${stage} (${model}): ${error.message}`);
+      }
+      const { text, fault, hitLimit } = outcome;
+      if (!fault) return text;
+
+      const isCutOff = fault.cause === "reply_cut_off";
+      // Stopping short of the limit twice means that the context ran out.
+      if (isCutOff && !hitLimit && tries > 1 && question.isDivisible)
+        throw new RowError(CONTEXT_TOO_SMALL, fault.message);
+      if (tries > retries)
+        throw new RowError(fault.cause, `${stage} (${model}), ${plural(tries, "attempt")}: ${fault.message}`);
+      if (isCutOff && hitLimit && !maxOutputTokens)
+        maxTokens = Math.max(maxTokens, Math.min(2 * maxTokens, room, LARGEST_REPLY_LIMIT));
+      // It goes last, so the provider's prefix cache still serves the rest.
+      if (!isCutOff)
+        complaint = `\n\nAn earlier reply could not be used: ${fault.message} Reply again, in full, in the form shown.`;
+    }
+  }
+
+  /** One paid call, recorded before anything else can happen to it. */
+  private call(
+    key: string,
+    question: Question<unknown>,
+    request: ChatRequest,
+  ): Promise<{ text: string; fault?: Fault; hitLimit: boolean }> {
+    const { sender, cache, budget, price, notice } = this.services;
+    const { stage, model, promptTokens, replyTokens } = question;
+    const worst = { prompt: Math.ceil(promptTokens * TOKENIZER_MARGIN), cached: 0, completion: request.maxTokens };
+    const worstCost = this.settings.maxCost === undefined ? 0 : (price(model, worst) ?? 0);
+    return budget.holding("calls", worstCost, async () => {
+      const reply = await sender.send(request, promptTokens + replyTokens);
+      const usage = reply.usage ?? { prompt: promptTokens, cached: 0, completion: countTokens(reply.text) };
+      const fault = endingFault(reply) ?? parseFault(question, reply.text);
+      const cost = price(model, usage);
+      budget.spend(cost ?? 0);
+      await cache.record(
+        {
+          stage,
+          model,
+          calls: 1,
+          unusable_replies: fault ? 1 : 0,
+          prompt_tokens: usage.prompt,
+          cached_prompt_tokens: usage.cached,
+          completion_tokens: usage.completion,
+          cost_usd: cost ?? null,
+        },
+        fault ? undefined : { key, text: reply.text },
+      );
+      if (usage.completion > request.maxTokens) {
+        notice(
+          "overrun",
+          `${model} wrote ${usage.completion} tokens against a limit of ${request.maxTokens}. The server ignores the limit.`,
+        );
+      }
+      if (usage.prompt < promptTokens / 2) {
+        const remedy = "If it cuts long prompts, as Ollama does, give its context with --context-tokens.";
+        notice(
+          "short prompt",
+          `The server counted ${usage.prompt} prompt tokens where about ${promptTokens} were sent. ${remedy}`,
+        );
+      }
+      return { text: reply.text, fault, hitLimit: usage.completion >= request.maxTokens };
+    });
+  }
+}
+
+function endingFault({ ending, text }: ChatReply): Fault | undefined {
+  if (ending === "refused") return { cause: "reply_refused", message: `the model refused ("${excerpt(text)}").` };
+  if (ending === "complete") return undefined;
+  return { cause: "reply_cut_off", message: "the reply was cut off. See --max-output-tokens and --context-tokens." };
+}
+
+function parseFault(question: Question<unknown>, text: string): Fault | undefined {
+  try {
+    question.parse(text);
+    return undefined;
+  } catch (error) {
+    return faultOf(error);
+  }
+}

@@ -1,0 +1,62 @@
+import { pricing } from "../models/prices.js";
+import { count, type Tally } from "../support/numbers.js";
+import type { Job, RunReport } from "./job.js";
+import { ProgressMeter } from "./progress.js";
+import type { RunSettings } from "./run-job.js";
+import { type StageUsage, type UsageReport, usageReport } from "./usage.js";
+
+export interface Estimate {
+  rows: { read: number; usable: number; skipped: number; failed: number };
+  failed_by_cause: Tally;
+  /** Of the usable rows. */
+  input_tokens: number;
+  /** For the whole input, with no discount for prefix caches and no hidden reasoning tokens. */
+  usage: UsageReport;
+}
+
+export async function estimateJob<Unit, Config, Result>(
+  job: Job<Unit, Config, Result, RunReport>,
+  settings: RunSettings,
+  tokensOf: (unit: Unit) => number,
+): Promise<Estimate> {
+  const price = pricing(settings.price, settings.baseUrl);
+  const rows = { read: 0, usable: 0, skipped: 0, failed: 0 };
+  const failures: Tally = {};
+  const stages = new Map<string, StageUsage>();
+  const meter = new ProgressMeter(settings.limit);
+  let tokens = 0;
+  for await (const row of job.plan(settings.signal ?? new AbortController().signal)) {
+    meter.rowRead(row.progress);
+    meter.rowDone("fault" in row ? { cause: row.fault.cause } : {});
+    if (++rows.read % 500 === 0) settings.onProgress?.(meter.snapshot(null));
+    rows["unit" in row ? "usable" : "skip" in row ? "skipped" : "failed"]++;
+    if ("fault" in row) count(failures, row.fault.cause);
+    if (!("unit" in row)) continue;
+    tokens += tokensOf(row.unit);
+    for (const { stage, model, calls, usage } of job.estimate(row.unit)) {
+      const zeros = { calls: 0, unusable_replies: 0, prompt_tokens: 0, cached_prompt_tokens: 0, completion_tokens: 0 };
+      const total = stages.get(stage) ?? { stage, model, ...zeros, cost_usd: null };
+      stages.set(stage, total);
+      total.calls += calls;
+      total.prompt_tokens += usage.prompt;
+      total.completion_tokens += usage.completion;
+    }
+  }
+  const byStage = [...stages.values()].map((total) => {
+    const [calls, prompt, completion] = [total.calls, total.prompt_tokens, total.completion_tokens].map(Math.ceil);
+    // Priced by the mean call, since some models charge more above a prompt size.
+    const each = price(total.model, {
+      prompt: Math.ceil(prompt / calls),
+      cached: 0,
+      completion: Math.ceil(completion / calls),
+    });
+    return {
+      ...total,
+      calls,
+      prompt_tokens: prompt,
+      completion_tokens: completion,
+      cost_usd: each === undefined ? null : each * calls,
+    };
+  });
+  return { rows, failed_by_cause: failures, input_tokens: tokens, usage: usageReport(byStage) };
+}

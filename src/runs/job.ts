@@ -1,0 +1,59 @@
+import type { Place } from "../datasets/rows.js";
+import type { Usage } from "../models/chat.js";
+import type { Fault } from "../support/errors.js";
+import type { Ask } from "./question.js";
+import type { RowCounts } from "./row-ledger.js";
+import type { RunIdentity } from "./settings.js";
+import type { Portable } from "./threads.js";
+import type { UsageReport } from "./usage.js";
+
+/** A row of the input: a unit of work, the reason that it cannot be one, or the filter that leaves it out. */
+export type Planned<Unit> = { id: string; place: Place; progress: number } & (
+  | { unit: Unit }
+  | { fault: Fault }
+  | { skip: string }
+);
+
+/** The part of `report.json` that every job has. */
+export interface RunReport extends RowCounts {
+  format_version: number;
+  job: string;
+  /** Unless `finished`, the output holds the rows done so far, and the same command goes on from there. */
+  status: "finished" | "cost_limit" | "interrupted" | "error";
+  usage: UsageReport;
+  warnings: string[];
+}
+
+export interface PlannedCall {
+  stage: string;
+  model: string;
+  /** May be a fraction, for a call that only some units need. `usage` is for all of them together. */
+  calls: number;
+  usage: Usage;
+}
+
+/** A long job is three steps. `runs/` supplies resuming, concurrency, retries, cost and progress. */
+export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity {
+  /** The files and folders that `finish` may write. */
+  outputs: string[];
+  /** The hosted models that `map` asks. With none, it runs on threads. */
+  models: string[];
+  /** Plain data, passed to `map` with every unit. */
+  config: Config;
+
+  plan(signal: AbortSignal): AsyncIterable<Planned<Unit>>;
+  /** Deterministic given its replies. Units, results and `config` are plain data, so any process can run it. */
+  map: Portable<[unit: Unit, config: Config, ask?: Ask], Result>;
+  /** What `map` is likely to ask. */
+  estimate(unit: Unit): PlannedCall[];
+  /** Opens a fold over the results, which come in input order. */
+  finish(folder: string): Fold<Unit, Result, Report>;
+}
+
+export interface Fold<Unit, Result, Report> {
+  add(id: string, unit: Unit, result: Result): void;
+  /** Completes the files, and extends the report. */
+  end(report: RunReport): Report;
+  /** Frees what is open, whether or not `end` came. */
+  close(): void;
+}

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { nonEmptyText, numberFrom, wholeNumber } from "../support/options.js";
+
+/** How any job reaches a hosted model. */
+export interface ModelOptions {
+  /** With none, nothing is sent anywhere and built-in methods run. */
+  model?: string;
+  /** `OPENAI_BASE_URL` by default, else OpenAI. */
+  baseUrl?: string;
+  /** `OPENAI_API_KEY` by default. */
+  apiKey?: string;
+  /** The most requests in flight; 16 by default. */
+  workers?: number;
+  /** Requests and tokens per minute, for each model. */
+  rpm?: number;
+  tpm?: number;
+  /** Further tries after an unusable reply or a server error; 3 by default. */
+  retries?: number;
+  /** Seconds to wait for one reply; 600 by default. */
+  timeout?: number;
+  /** Dollars that the folder may spend, over all its runs. */
+  maxCost?: number;
+  /** `[MODEL=]INPUT,OUTPUT[,CACHED]`, in dollars per million tokens. */
+  price?: string[];
+  /** The model's context; 128,000 by default. */
+  contextTokens?: number;
+  /** A fixed limit on each reply. By default it follows the request, and grows after a cut-off reply. */
+  maxOutputTokens?: number;
+  /** The server's own by default. */
+  temperature?: number;
+  /** Further fields for each request. */
+  extraBody?: Record<string, unknown>;
+  /** Stop after this many rows in a row fail at the model; 20 by default, 0 for never. */
+  maxConsecutiveFailures?: number;
+}
+
+const OWN_FIELDS = ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"];
+
+export const modelOptions = z.object({
+  model: nonEmptyText.optional(),
+  baseUrl: nonEmptyText.optional(),
+  apiKey: z.string().optional(),
+  workers: wholeNumber(1, 4096).default(16),
+  rpm: numberFrom(0.1).optional(),
+  tpm: numberFrom(1).optional(),
+  retries: wholeNumber(0, 20).default(3),
+  timeout: numberFrom(0.01, 86_400).default(600),
+  maxCost: numberFrom(0).optional(),
+  price: z.array(z.string()).default([]),
+  contextTokens: wholeNumber(1024).default(128_000),
+  maxOutputTokens: wholeNumber(1).optional(),
+  temperature: numberFrom(0, 2).optional(),
+  extraBody: z
+    .record(z.string(), z.unknown(), { error: "must be a JSON object" })
+    .refine((body) => !OWN_FIELDS.some((name) => name in body), `cannot set ${OWN_FIELDS.join(", ")}`)
+    .optional(),
+  maxConsecutiveFailures: wholeNumber(0).default(20),
+});
+
+export type ModelSettings = z.infer<typeof modelOptions>;

@@ -1,0 +1,92 @@
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { RecapkitError } from "../support/errors.js";
+import { tryLock } from "./lock.js";
+import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
+import { STATE_FOLDER, Store } from "./store.js";
+
+/** A locked output folder. Files are written to `staging` and get their real names only when they are whole. */
+export class OutputFolder {
+  readonly staging: string;
+  readonly store: Store;
+  private readonly names: string[];
+  private readonly open: { close(): unknown }[] = [];
+
+  /** `outputs` are the files and folders that the job may write there, besides the report and the failures. */
+  constructor(
+    readonly path: string,
+    outputs: readonly string[],
+  ) {
+    this.names = [...outputs, FAILURES_FILE, REPORT_FILE];
+    const state = join(path, STATE_FOLDER);
+    if (existsSync(path) && !statSync(path).isDirectory()) {
+      throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
+    }
+    const foreign = existsSync(state) ? undefined : this.names.find((name) => existsSync(join(path, name)));
+    if (foreign) {
+      throw new RecapkitError(
+        "folder_not_empty",
+        `${join(path, foreign)} exists and would be replaced. Choose another --out.`,
+      );
+    }
+    mkdirSync(state, { recursive: true });
+    const unlock = tryLock(state);
+    if (!unlock) {
+      throw new RecapkitError(
+        "folder_in_use",
+        `Another recapkit process is working in ${path}. See: recapkit status ${path}`,
+      );
+    }
+    this.own({ close: unlock });
+    try {
+      this.store = this.own(new Store(path));
+      this.store.prepare();
+      // The folder is a dataset repository as it stands, and run state does not belong in its history.
+      writeFileSync(join(state, ".gitignore"), "*\n");
+      this.staging = join(state, "staging");
+      const clear = (): void => rmSync(this.staging, { recursive: true, force: true });
+      clear();
+      mkdirSync(this.staging);
+      this.own({ close: clear });
+    } catch (error) {
+      for (const resource of this.open.reverse()) resource.close();
+      throw error;
+    }
+  }
+
+  /** Has a resource closed with the folder, in the reverse order of opening. */
+  own<Resource extends { close(): unknown }>(resource: Resource): Resource {
+    this.open.push(resource);
+    return resource;
+  }
+
+  /** How many rows the folder's files hold. */
+  get publishedRows(): number {
+    return this.store.get<number>("meta", "published_rows") ?? 0;
+  }
+
+  /** Replaces the folder's files with the staged ones and this report. */
+  publish(report: RowCounts): void {
+    writeFileSync(join(this.staging, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
+    const staged = readdirSync(this.staging);
+    for (const name of this.names) {
+      // Moved aside first, since deleting a large folder would leave a long gap with half a dataset.
+      if (existsSync(join(this.path, name))) renameSync(join(this.path, name), join(this.staging, `old-${name}`));
+      if (staged.includes(name)) renameSync(join(this.staging, name), join(this.path, name));
+    }
+    this.store.put("meta", "published_rows", report.rows.written);
+  }
+
+  /** Closes everything, and only then throws the first error, so that the lock is always freed. */
+  async close(): Promise<void> {
+    const errors: unknown[] = [];
+    for (const resource of this.open.splice(0).reverse()) {
+      try {
+        await resource.close();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0) throw errors[0];
+  }
+}

@@ -1,0 +1,124 @@
+import { openAiChat } from "../models/openai-chat.js";
+import { type Pricing, pricing } from "../models/prices.js";
+import { RecapkitError } from "../support/errors.js";
+import { sum } from "../support/numbers.js";
+import { Asker } from "./asker.js";
+import { Budget } from "./budget.js";
+import { Heartbeat } from "./heartbeat.js";
+import type { Job, Planned, RunReport } from "./job.js";
+import { mapInOrder } from "./map-in-order.js";
+import type { ModelSettings } from "./model-options.js";
+import { OutputFolder } from "./output-folder.js";
+import { type Progress, ProgressMeter } from "./progress.js";
+import { REPORT_VERSION, RowLedger } from "./row-ledger.js";
+import { Sender } from "./sender.js";
+import { adoptSettings } from "./settings.js";
+import { Stopper } from "./stopper.js";
+import { type Outcome, UnitRunner } from "./unit-runner.js";
+
+export interface RunSettings extends ModelSettings {
+  out: string;
+  overwrite: boolean;
+  threads: number;
+  limit?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  onNotice?: (message: string) => void;
+}
+
+/**
+ * Runs a job into its folder, or goes on from where an earlier run got to. Whatever ends it, the rows done so far
+ * are written. It then throws for an error or the caller's signal, and returns for the end or the cost limit.
+ */
+export async function runJob<Unit, Config, Result, Report extends RunReport>(
+  job: Job<Unit, Config, Result, Report>,
+  settings: RunSettings,
+): Promise<Report> {
+  settings.signal?.throwIfAborted();
+  const price = pricing(settings.price, settings.baseUrl);
+  if (settings.maxCost !== undefined) requirePrices(job.models, price);
+  const chat = job.models.length > 0 ? openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 }) : undefined;
+
+  const folder = new OutputFolder(settings.out, job.outputs);
+  try {
+    adoptSettings(folder, job, settings.overwrite);
+    const { store } = folder;
+    const stopper = folder.own(new Stopper(settings.signal));
+    const warnings = new Map<string, string>();
+    const notice = (topic: string, message: string): void => {
+      if (warnings.has(topic)) return;
+      warnings.set(topic, message);
+      settings.onNotice?.(message);
+    };
+    const spent = sum(store.usage().by_stage.map(({ cost_usd }) => cost_usd ?? 0));
+    const budget = new Budget(settings.maxCost ?? Number.POSITIVE_INFINITY, spent, stopper.controller);
+    const sender = chat && new Sender(chat, settings, stopper.signals, settings.onNotice);
+    const asker = sender && new Asker(settings, { sender, cache: store, budget, price, notice });
+    const runner = folder.own(
+      new UnitRunner(job, settings, { store, stopper, budget, price, ask: asker?.ask.bind(asker) }),
+    );
+    const ledger = folder.own(new RowLedger(folder.staging));
+    const fold = folder.own(job.finish(folder.staging));
+    const meter = new ProgressMeter(settings.limit);
+    const heartbeat = folder.own(new Heartbeat(store, meter, stopper, settings.onProgress));
+
+    const settle = async (row: Planned<Unit>): Promise<[Planned<Unit>, Outcome<Result>]> => {
+      const outcome = "unit" in row ? await runner.run(row.unit) : "fault" in row ? { fault: row.fault } : undefined;
+      if (outcome || "skip" in row)
+        meter.rowDone(outcome && "fault" in outcome ? { cause: outcome.fault.cause } : outcome);
+      return [row, outcome];
+    };
+    for await (const [row, outcome] of mapInOrder(planned(job, stopper, meter), settle, runner.limits)) {
+      try {
+        if ("skip" in row) ledger.skipped(row.skip);
+        else if (outcome && "fault" in outcome) ledger.failed(row.id, row.place, outcome.fault);
+        else if (outcome && "unit" in row) {
+          fold.add(row.id, row.unit, outcome.result);
+          ledger.written();
+        }
+      } catch (error) {
+        // As on a full disk. Leaving the loop waits for work in hand, which must not go on spending.
+        stopper.stop(error);
+        throw error;
+      }
+    }
+
+    const { status } = stopper;
+    const head = { format_version: REPORT_VERSION, job: job.job, status };
+    const report = fold.end({ ...head, ...ledger.counts, usage: store.usage(), warnings: [...warnings.values()] });
+    ledger.close();
+    // A rerun that stops early must not replace a fuller dataset with its own beginning.
+    if (status === "finished" || (report.rows.read > 0 && report.rows.written >= folder.publishedRows))
+      folder.publish(report);
+    heartbeat.save(status);
+    if (status === "error" || status === "interrupted") throw stopper.signals.stop.reason;
+    return report;
+  } finally {
+    await folder.close();
+  }
+}
+
+/** The job's rows until they end or the run stops. An error in reading them stops the run. */
+async function* planned<Unit>(
+  job: { plan(signal: AbortSignal): AsyncIterable<Planned<Unit>> },
+  stopper: Stopper,
+  meter: ProgressMeter,
+): AsyncGenerator<Planned<Unit>> {
+  try {
+    for await (const row of job.plan(stopper.signals.stop)) {
+      if (stopper.signals.stop.aborted) return;
+      meter.rowRead(row.progress);
+      yield row;
+    }
+    meter.inputEnded();
+  } catch (error) {
+    if (!stopper.signals.stop.aborted) stopper.stop(error);
+  }
+}
+
+function requirePrices(models: string[], price: Pricing): void {
+  const unknown = models.find((model) => price(model, { prompt: 1, cached: 0, completion: 1 }) === undefined);
+  if (unknown === undefined) return;
+  const remedy = "Give it in dollars per million tokens, such as --price 0.15,0.6.";
+  throw new RecapkitError("bad_option", `--max-cost needs the price of ${unknown}. ${remedy}`);
+}

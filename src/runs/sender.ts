@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { CallError, type Chat, type ChatReply, type ChatRequest } from "../models/chat.js";
+import { RecapkitError } from "../support/errors.js";
+import { backoffMs } from "../support/http.js";
+import { Limiter } from "./limiter.js";
+import type { ModelSettings } from "./model-options.js";
+
+/** 429s are the server pacing us, so they get more tries than faults do. */
+const RATE_LIMIT_TRIES = 20;
+/** A server that answered before may be restarting; one that never did is a wrong address. */
+const UNREACHABLE_TRIES = { first: 2, later: 9 };
+
+const NOTICE_EVERY_MS = 600_000;
+
+export interface Signals {
+  /** No new request starts. */
+  stop: AbortSignal;
+  /** Requests in flight are given up. */
+  abandon: AbortSignal;
+}
+
+/** Gets one reply from the server, good or bad, within rate limits and through passing faults. */
+export class Sender {
+  private readonly limiters = new Map<string, Limiter>();
+  private readonly noticedAt = new Map<string, number>();
+  private hasAnswered = false;
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly settings: ModelSettings,
+    private readonly signals: Signals,
+    private readonly onNotice?: (message: string) => void,
+  ) {}
+
+  /** Throws the last `CallError` when tries run out. */
+  async send(request: ChatRequest, tokens: number): Promise<ChatReply> {
+    const limiter = this.limiters.get(request.model) ?? new Limiter(this.settings, this.signals.stop);
+    this.limiters.set(request.model, limiter);
+    const failures = { rate_limited: 0, server_error: 0, unreachable: 0 };
+    for (;;) {
+      const startedAt = await limiter.acquire(tokens);
+      let waitMs: number;
+      try {
+        const reply = await this.chat(request, this.signals.abandon);
+        this.hasAnswered = true;
+        limiter.succeeded(reply.usage ? reply.usage.prompt + reply.usage.completion - tokens : 0);
+        if (reply.exhaustedForMs) limiter.pause(reply.exhaustedForMs);
+        return reply;
+      } catch (error) {
+        // Holds back the queue for the moment that the run takes to stop.
+        if (error instanceof RecapkitError) limiter.pause(60_000);
+        if (!(error instanceof CallError && error.kind in failures)) throw error;
+        const kind = error.kind as keyof typeof failures;
+        waitMs = Math.min(error.retryAfterMs ?? backoffMs(failures[kind]), 120_000);
+        this.requireTries(error, ++failures[kind]);
+        if (kind === "rate_limited") limiter.throttled(startedAt, error.retryAfterMs ?? 0);
+      } finally {
+        limiter.release();
+      }
+      await sleep(waitMs, undefined, { signal: this.signals.stop });
+    }
+  }
+
+  private notice(topic: string, message: string): void {
+    if (Date.now() - (this.noticedAt.get(topic) ?? 0) < NOTICE_EVERY_MS) return;
+    this.noticedAt.set(topic, Date.now());
+    this.onNotice?.(message);
+  }
+
+  private requireTries(error: CallError, failures: number): void {
+    if (error.kind === "unreachable") {
+      if (this.hasAnswered)
+        this.notice("unreachable", `The server is gone (${error.message}). Waiting two minutes for it.`);
+      if (failures < UNREACHABLE_TRIES[this.hasAnswered ? "later" : "first"]) return;
+      const remedy = "Start the server or check --base-url, then run again.";
+      throw new RecapkitError("server_unreachable", `Cannot reach ${error.message}. ${remedy}`);
+    }
+    if (error.kind === "rate_limited")
+      this.notice("rate", "The server is rate limiting. Slowing down; --rpm and --tpm avoid this.");
+    if (failures >= (error.kind === "rate_limited" ? RATE_LIMIT_TRIES : this.settings.retries + 1)) throw error;
+  }
+}

@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from "node:util";
+import { RecapkitError } from "../support/errors.js";
+import { flagOf } from "../support/options.js";
+import { excerpt } from "../support/text.js";
+import type { OutputFolder } from "./output-folder.js";
+
+export interface RunIdentity {
+  /** Such as `memento build`. */
+  job: string;
+  /** Every option that shapes the output, by its library name. Never a key. */
+  settings: Record<string, unknown>;
+  /** Changes that only add rows, and so need no permission. */
+  widens?: Record<string, (before: unknown, now: unknown) => boolean>;
+}
+
+/** Makes these the folder's settings, unless rows were made there with others and the user did not ask for that. */
+export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): void {
+  const { store, path: out } = folder;
+  const now: RunIdentity = JSON.parse(JSON.stringify(identity));
+  const before = store.get<RunIdentity>("meta", "identity");
+  if (before && before.job !== now.job) {
+    throw new RecapkitError("other_settings", `${out} holds the output of ${before.job}. Choose another --out.`);
+  }
+  const old = before?.settings ?? {};
+  const changed = Object.keys({ ...old, ...now.settings }).filter(
+    (name) =>
+      !isDeepStrictEqual(old[name], now.settings[name]) && !identity.widens?.[name]?.(old[name], now.settings[name]),
+  );
+  if (changed.length > 0 && (store.hasResults() || folder.publishedRows > 0) && !overwrite) {
+    const shown = (value: unknown): string => (value === undefined ? "not set" : excerpt(JSON.stringify(value), 80));
+    const lines = changed.map((name) => `  ${flagOf(name)}: was ${shown(old[name])}, now ${shown(now.settings[name])}`);
+    const remedy = "Choose another --out, or add --overwrite to replace it; stored model replies are kept.";
+    throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
+  }
+  if (changed.length > 0 || overwrite) store.reset();
+  store.put("meta", "identity", { job: now.job, settings: now.settings });
+}

@@ -1,0 +1,53 @@
+import Libsql from "libsql";
+
+/** libsql aborts the whole process on a boolean or a lone Buffer, so only these are ever bound. */
+type Value = string | number | null;
+
+/** The little of SQLite that we use, so that the driver can be swapped. */
+export class Database {
+  private readonly db: Libsql.Database;
+  private readonly statements = new Map<string, Libsql.Statement<Value[][]>>();
+
+  constructor(path: string, busyMs: number) {
+    this.db = new Libsql(path);
+    this.exec(`PRAGMA busy_timeout = ${busyMs}`);
+  }
+
+  exec(sql: string): void {
+    this.db.exec(sql);
+  }
+
+  run(sql: string, ...values: Value[]): void {
+    this.prepared(sql).run(values);
+  }
+
+  /** The first column of the first row. */
+  value<T extends Value>(sql: string, ...values: Value[]): T | undefined {
+    return (this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
+  }
+
+  all<T>(sql: string): T[] {
+    return this.prepared(sql).all([]) as T[];
+  }
+
+  transaction(work: () => void): void {
+    this.exec("BEGIN IMMEDIATE");
+    try {
+      work();
+      this.exec("COMMIT");
+    } finally {
+      if (this.db.inTransaction) this.exec("ROLLBACK");
+    }
+  }
+
+  close(): void {
+    this.statements.clear();
+    this.db.close();
+  }
+
+  private prepared(sql: string): Libsql.Statement<Value[][]> {
+    const statement = this.statements.get(sql) ?? this.db.prepare<Value[][]>(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}

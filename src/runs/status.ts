@@ -1,0 +1,67 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { RecapkitError } from "../support/errors.js";
+import type { SavedState } from "./heartbeat.js";
+import type { RunReport } from "./job.js";
+import { isLocked } from "./lock.js";
+import type { Progress } from "./progress.js";
+import { REPORT_FILE, type RowCounts } from "./row-ledger.js";
+import type { RunIdentity } from "./settings.js";
+import { STATE_FILE, STATE_FOLDER, Store } from "./store.js";
+import type { UsageReport } from "./usage.js";
+
+export interface FolderStatus {
+  job: string;
+  /** `killed` is a run that ended without warning. The same command resumes any that is not `finished`. */
+  status: SavedState["status"] | "killed";
+  error: string | null;
+  /** Null for a folder that came without its run state. */
+  progress: Progress | null;
+  updated_at: string | null;
+  /** What the files in the folder hold. Null until some are written. */
+  rows: RowCounts["rows"] | null;
+  failed_by_cause: RowCounts["failed_by_cause"];
+  usage: UsageReport | null;
+}
+
+/**
+ * Reports on an output folder, while its job runs or afterwards.
+ *
+ * @example (await readStatus("out/demo")).status // "finished"
+ */
+export async function readStatus(folder: string): Promise<FolderStatus> {
+  const reportPath = join(folder, REPORT_FILE);
+  const report: Partial<RunReport> = existsSync(reportPath) ? JSON.parse(readFileSync(reportPath, "utf8")) : {};
+  // The lock is read first: a run that ends just now then shows as finished, never as killed.
+  const isRunning = isLocked(join(folder, STATE_FOLDER));
+  const { identity, state, usage } = readState(folder);
+  const job = identity?.job ?? report.job;
+  if (job === undefined && !isRunning) {
+    throw new RecapkitError(
+      "input_not_found",
+      `${folder} holds no recapkit run. Name the folder that was given to --out.`,
+    );
+  }
+  const ended = state?.status ?? report.status ?? "running";
+  return {
+    job: job ?? "a job",
+    status: isRunning ? "running" : ended === "running" ? "killed" : ended,
+    error: state?.error ?? null,
+    progress: state?.progress ?? null,
+    updated_at: state?.updated_at ?? null,
+    rows: report.rows ?? null,
+    failed_by_cause: state?.progress.failed_by_cause ?? report.failed_by_cause ?? {},
+    usage: usage ?? report.usage ?? null,
+  };
+}
+
+function readState(folder: string): { identity?: RunIdentity; state?: SavedState; usage?: UsageReport } {
+  if (!existsSync(join(folder, STATE_FOLDER, STATE_FILE))) return {};
+  const store = new Store(folder);
+  try {
+    if (!store.isReady()) return {};
+    return { identity: store.get("meta", "identity"), state: store.get("meta", "state"), usage: store.usage() };
+  } finally {
+    store.close();
+  }
+}

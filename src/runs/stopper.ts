@@ -1,0 +1,40 @@
+import { setMaxListeners } from "node:events";
+import { COST_LIMIT } from "./budget.js";
+import type { RunReport } from "./job.js";
+import type { Signals } from "./sender.js";
+
+/** How long replies that are already being paid for get to arrive, after an interruption and after an error. */
+const GRACE_MS = { interrupted: 10_000, error: 1000 };
+
+/** Ends a run early, for the first reason that comes: the caller's signal, the cost limit, or an error. */
+export class Stopper {
+  readonly controller = new AbortController();
+  readonly signals: Signals;
+  private readonly abandon = new AbortController();
+  private timer: NodeJS.Timeout | undefined;
+  private readonly interrupt = (): void => this.stop(this.caller?.reason);
+
+  constructor(private readonly caller: AbortSignal | undefined) {
+    this.signals = { stop: this.controller.signal, abandon: this.abandon.signal };
+    setMaxListeners(0, this.signals.stop, this.signals.abandon);
+    caller?.addEventListener("abort", this.interrupt);
+  }
+
+  stop(reason: unknown): void {
+    this.controller.abort(reason);
+    const grace = GRACE_MS[this.caller?.aborted ? "interrupted" : "error"];
+    this.timer ??= setTimeout(() => this.abandon.abort(reason), grace);
+  }
+
+  get status(): RunReport["status"] {
+    const { aborted, reason } = this.signals.stop;
+    if (!aborted) return "finished";
+    if (reason === COST_LIMIT) return "cost_limit";
+    return this.caller?.aborted && reason === this.caller.reason ? "interrupted" : "error";
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.caller?.removeEventListener("abort", this.interrupt);
+  }
+}

@@ -1,0 +1,93 @@
+import type { Pricing } from "../models/prices.js";
+import { codeOf, type Fault, messageOf, RecapkitError, RowError } from "../support/errors.js";
+import { hashOf } from "../support/hash.js";
+import { sum } from "../support/numbers.js";
+import type { Budget } from "./budget.js";
+import type { Job, RunReport } from "./job.js";
+import type { ModelSettings } from "./model-options.js";
+import type { Ask } from "./question.js";
+import type { Stopper } from "./stopper.js";
+import type { Store } from "./store.js";
+import { Threads } from "./threads.js";
+
+/** `undefined` is a unit that the run stopped before finishing. */
+export type Outcome<Result> = { result: Result; restored: boolean } | { fault: Fault } | undefined;
+
+interface Services {
+  store: Store;
+  stopper: Stopper;
+  budget: Budget;
+  price: Pricing;
+  ask: Ask | undefined;
+}
+
+/** Maps units on this machine, each once: a result is stored under the hash of its unit, and found there later. */
+export class UnitRunner<Unit, Config, Result> {
+  private readonly threads: Threads<[Unit, Config], Result>;
+  private failuresInARow = 0;
+
+  constructor(
+    private readonly job: Job<Unit, Config, Result, RunReport>,
+    private readonly settings: ModelSettings & { threads: number },
+    private readonly services: Services,
+  ) {
+    this.threads = new Threads<[Unit, Config], Result>(job.map, settings.threads);
+  }
+
+  get limits(): { concurrency: number; window: number } {
+    const { workers } = this.settings;
+    // A few spare units keep every request slot busy while others parse or wait to retry.
+    return this.services.ask
+      ? { concurrency: Math.ceil(workers * 1.25), window: 512 + workers * 4 }
+      : this.threads.limits;
+  }
+
+  async run(unit: Unit): Promise<Outcome<Result>> {
+    const { store, stopper } = this.services;
+    const key = hashOf(unit);
+    try {
+      const stored = store.get<Result>("results", key);
+      if (stored !== undefined) {
+        this.failuresInARow = 0;
+        return { result: stored, restored: true };
+      }
+      const result = await this.map(unit);
+      store.put("results", key, result);
+      this.failuresInARow = 0;
+      return { result, restored: false };
+    } catch (error) {
+      if (error instanceof RowError) return this.failed(error.fault);
+      if (error instanceof RecapkitError || codeOf(error)?.startsWith("SQLITE") || stopper.signals.stop.aborted) {
+        if (!stopper.signals.stop.aborted) stopper.stop(error);
+        return undefined;
+      }
+      // A fault of ours on one odd row should not end a job of days.
+      return this.failed({
+        cause: "internal_error",
+        message: `${messageOf(error)}. Please report this, with the row.`,
+      });
+    }
+  }
+
+  close(): Promise<void> {
+    return this.threads.close();
+  }
+
+  private async map(unit: Unit): Promise<Result> {
+    const { ask, budget, price } = this.services;
+    if (!ask) return this.threads.run(unit, this.job.config);
+    const calls = this.settings.maxCost === undefined ? [] : this.job.estimate(unit);
+    const cost = sum(calls.map(({ model, usage }) => price(model, usage) ?? 0));
+    return budget.holding("units", cost, async () => this.job.map.run(unit, this.job.config, ask));
+  }
+
+  private failed(fault: Fault): Outcome<Result> {
+    const limit = this.settings.maxConsecutiveFailures;
+    if (this.services.ask && ++this.failuresInARow === limit) {
+      const remedy = "Fix the cause and run again, or go on regardless with --max-consecutive-failures 0.";
+      const message = `${limit} rows in a row failed, the last with ${fault.cause}: ${fault.message}\n${remedy}`;
+      this.services.stopper.stop(new RecapkitError("too_many_failures", message));
+    }
+    return { fault };
+  }
+}

@@ -1,0 +1,39 @@
+import { round, sum } from "../support/numbers.js";
+
+export interface UsageTotals {
+  /** Replies received, usable or not. */
+  calls: number;
+  /** Replies that were paid for but cut off, refused or malformed. */
+  unusable_replies: number;
+  prompt_tokens: number;
+  cached_prompt_tokens: number;
+  completion_tokens: number;
+  /** Null where a model has no known price. */
+  cost_usd: number | null;
+}
+
+export interface StageUsage extends UsageTotals {
+  stage: string;
+  model: string;
+}
+
+export interface UsageReport extends UsageTotals {
+  by_stage: StageUsage[];
+}
+
+export function usageReport(stages: StageUsage[]): UsageReport {
+  const total = (key: keyof UsageTotals): number => sum(stages.map((stage) => stage[key] ?? 0));
+  const isPriced = stages.every(({ cost_usd }) => cost_usd !== null);
+  return {
+    calls: total("calls"),
+    unusable_replies: total("unusable_replies"),
+    prompt_tokens: total("prompt_tokens"),
+    cached_prompt_tokens: total("cached_prompt_tokens"),
+    completion_tokens: total("completion_tokens"),
+    cost_usd: isPriced ? round(total("cost_usd"), 6) : null,
+    by_stage: stages.map((stage) => ({
+      ...stage,
+      cost_usd: stage.cost_usd === null ? null : round(stage.cost_usd, 6),
+    })),
+  };
+}
