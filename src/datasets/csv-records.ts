@@ -32,15 +32,19 @@ export async function* csvRecords(
   const header = findHeader(head, expected);
   if (!header) return;
   const { delimiter, names } = header;
-  const parser = parse({ ...DIALECT, delimiter, raw: true });
+  let nextLine = 1;
+  // Counted while parsing, since an error discards the records that were waiting to be read.
+  const numbered = (found: { record: string[]; raw: string }): typeof found & { line: number } => {
+    const line = nextLine;
+    nextLine += found.raw.match(/\r\n?|\n/g)?.length ?? 0;
+    return { ...found, line };
+  };
+  const parser = parse({ ...DIALECT, delimiter, raw: true, on_record: numbered as unknown as Options["on_record"] });
   // Errors reach the loop below, because pipeline destroys the parser with them.
   pipeline(Readable.from(chunks), parser, () => {});
 
-  let nextLine = 1;
   try {
-    for await (const { record, raw } of parser as AsyncIterable<{ record: string[]; raw: string }>) {
-      const line = nextLine;
-      nextLine += raw.match(/\r\n?|\n/g)?.length ?? 0;
+    for await (const { record, raw, line } of parser as AsyncIterable<ReturnType<typeof numbered>>) {
       const isBlank = record.every((cell) => cell === "") || raw.trim() === "```";
       const repeatsHeader = names.every((name, column) => name === record[column]);
       if (line <= header.line || isBlank || repeatsHeader) continue;

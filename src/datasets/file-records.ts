@@ -35,7 +35,8 @@ export async function* fileRecords(source: Source, options: FileOptions): AsyncG
   const stream = path === undefined ? process.stdin : createReadStream(path);
   if (options.signal) addAbortSignal(options.signal, stream);
   try {
-    let { head, all } = await peek(counted(stream, (bytes) => options.onProgress(bytes / source.size)));
+    let { head, all } = await peek(stream);
+    all = counted(all, source.size, options.onProgress);
     if (head.toString("latin1", 0, 4) === "PAR1") {
       yield* path !== undefined && source.size > 0 ? parquetRecords(path, options.onProgress) : spooled(all, options);
       return;
@@ -101,12 +102,21 @@ async function* spooled(bytes: AsyncIterable<Buffer>, { onProgress }: FileOption
   }
 }
 
-async function* counted(chunks: AsyncIterable<Buffer>, onBytes: (total: number) => void): AsyncGenerator<Buffer> {
+/** Passes on a small file in small steps, so that the share read tells how many rows are left. */
+async function* counted(
+  chunks: AsyncIterable<Buffer>,
+  size: number,
+  onProgress: (share: number) => void,
+): AsyncGenerator<Buffer> {
+  const step = size > 0 ? Math.ceil(size / 200) : HEAD_BYTES;
   let total = 0;
   for await (const chunk of chunks) {
-    total += chunk.length;
-    onBytes(total);
-    yield chunk;
+    for (let at = 0; at < chunk.length; at += step) {
+      const part = chunk.subarray(at, at + step);
+      total += part.length;
+      onProgress(total / size);
+      yield part;
+    }
   }
 }
 

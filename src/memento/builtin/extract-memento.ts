@@ -106,7 +106,11 @@ class Extraction {
     if (![...keys].some(isOpen)) return;
     let open = this.holders.flatMap((index) => grains.flatMap((grain) => this.choices(index, grain)));
     const worth = ({ keys: held, text, statement }: Choice): number => {
-      const gain = sum(held.map((key) => (isOpen(key) ? (this.values.get(key) ?? 0) : 0)));
+      // A lone digit is no reason to quote a line that says little.
+      const least = keys !== this.numbers && this.salience[statement] < 0 ? FACT_VALUE.minor : 0;
+      const gain = sum(
+        held.map((key) => (isOpen(key) ? (this.values.get(key) ?? 0) : 0)).filter((value) => value > least),
+      );
       // The constant stands for the reader's effort at each new excerpt, and so favours whole thoughts.
       return (gain * 1.4 ** this.salience[statement]) / (text.length + (grains.length === 1 ? 60 : 15));
     };

@@ -82,7 +82,7 @@ export function statementsOf(block: string): Statement[] {
 function withoutFiller(plain: string): string {
   const rest = plain.replace(FILLER, "");
   // Variables keep their case; only a word that now opens the sentence gets a capital.
-  return rest !== plain && /^(?:[a-z]{3,}|if|in|we|it|he|to|at|by|on|no|as|is)[ ',]/.test(rest)
+  return rest !== plain && /^(?:[a-z]{3,}|an?(?= [a-z]{4})|if|in|we|it|he|to|at|by|on|no|as|is)[ ',]/.test(rest)
     ? rest[0].toUpperCase() + rest.slice(1)
     : rest;
 }

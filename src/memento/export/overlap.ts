@@ -1,25 +1,26 @@
-/** Words in a run; the length that GPT-3's and most later decontamination used. */
-const RUN = 13;
+/** Words in a run. Short runs survive small edits, and the share below keeps stock phrases from counting. */
+const RUN = 5;
 /** A row overlaps a benchmark problem if it holds this share of the problem's own runs. */
 const MIN_SHARE = 0.5;
-/** A run that this many problems share is boilerplate, such as "put your final answer in a box". */
+/** A run that this many problems share is boilerplate, such as "your answer in a box". */
 const BOILERPLATE = 5;
-/** A shorter problem must be the row's whole problem, since it could stand in any text by chance. */
-const MIN_CONTAINED_WORDS = 6;
+/** Fewer runs could be shared by chance, so a problem that short must be the row's whole problem. */
+const MIN_SHARED_RUNS = 3;
+/** A row with this many runs may also be the bare problem, where the benchmark wraps it in a long prompt. */
+const MIN_OWN_RUNS = 20;
 
 /** Words and numbers in lower case, with no punctuation or LaTeX commands. Each ideograph is a word. */
 function wordsOf(text: string): string[] {
+  // A form feed is what careless escaping makes of the start of \frac.
   const bare = text
     .normalize("NFKC")
-    .replace(/\\[A-Za-z]+/g, " ")
+    .replace(/[\\\f][A-Za-z]+/g, " ")
     .toLowerCase();
   return bare.match(/[\u3040-\u9fff]|(?:(?![\u3040-\u9fff])\p{L})+|\p{N}+/gu) ?? [];
 }
 
-function runsOf(words: string[], length: number): Set<string> {
-  const runs = new Set<string>();
-  for (let start = 0; start + length <= words.length; start++) runs.add(words.slice(start, start + length).join(" "));
-  return runs;
+function runsOf(words: string[]): Set<string> {
+  return new Set(words.slice(RUN - 1).map((_, start) => words.slice(start, start + RUN).join(" ")));
 }
 
 /** Finds benchmark problems in training problems, though reformatted, wrapped in instructions or lightly edited. */
@@ -27,25 +28,20 @@ export class OverlapIndex {
   private readonly exact = new Set<string>();
   private readonly problemsOfRun = new Map<string, number[]>();
   /** How many telling runs each problem has. */
-  private readonly sizes: number[];
-  private readonly lengths = new Set<number>();
+  private readonly sizes: number[] = [];
 
   constructor(problems: readonly string[]) {
-    let count = 0;
     for (const words of problems.map(wordsOf)) {
       const whole = words.join(" ");
       if (whole === "" || this.exact.has(whole)) continue;
       this.exact.add(whole);
-      if (words.length < MIN_CONTAINED_WORDS) continue;
-      this.lengths.add(Math.min(RUN, words.length));
-      for (const run of runsOf(words, Math.min(RUN, words.length))) {
+      for (const run of runsOf(words)) {
         const holders = this.problemsOfRun.get(run) ?? [];
         this.problemsOfRun.set(run, holders);
-        holders.push(count);
+        holders.push(this.sizes.length);
       }
-      count++;
+      this.sizes.push(0);
     }
-    this.sizes = new Array(count).fill(0);
     for (const [run, holders] of this.problemsOfRun) {
       if (holders.length >= BOILERPLATE) this.problemsOfRun.delete(run);
       else for (const problem of holders) this.sizes[problem]++;
@@ -55,14 +51,14 @@ export class OverlapIndex {
   overlaps(problem: string): boolean {
     const words = wordsOf(problem);
     if (this.exact.has(words.join(" "))) return true;
+    const runs = runsOf(words);
     const hits = new Map<number, number>();
-    for (const length of this.lengths) {
-      for (const run of runsOf(words, length)) {
-        for (const holder of this.problemsOfRun.get(run) ?? []) hits.set(holder, (hits.get(holder) ?? 0) + 1);
-      }
+    for (const run of runs) {
+      for (const holder of this.problemsOfRun.get(run) ?? []) hits.set(holder, (hits.get(holder) ?? 0) + 1);
     }
-    // The row may also be the bare problem, where the benchmark wraps it in a long prompt.
-    const ownRuns = words.length >= 2 * RUN ? words.length - RUN + 1 : Number.POSITIVE_INFINITY;
-    return [...hits].some(([holder, shared]) => shared >= Math.min(this.sizes[holder], ownRuns) * MIN_SHARE);
+    const ownRuns = runs.size >= MIN_OWN_RUNS ? runs.size : Number.POSITIVE_INFINITY;
+    const needed = (holder: number): number =>
+      Math.max(MIN_SHARED_RUNS, Math.min(this.sizes[holder], ownRuns) * MIN_SHARE);
+    return [...hits].some(([holder, shared]) => shared >= needed(holder));
   }
 }

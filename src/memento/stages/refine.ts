@@ -5,6 +5,11 @@ import { type Block, type BlockCalls, listFacts } from "./block-calls.js";
 import type { ModelConfig } from "./config.js";
 import type { Verdict } from "./replies.js";
 
+import { shortened } from "./windows.js";
+
+/** A judge that rambles should not be paid for twice. */
+const MAX_FEEDBACK_CHARS = 800;
+
 export interface Attempt {
   block: Block;
   memento: string;
@@ -41,17 +46,20 @@ export async function writeMementos(
 
   const first = await assess(blocks, await calls.compress(blocks));
   const best = first.map((attempt): Refined => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }));
+  // Each round goes on from the latest version, even a worse one, so that it has fresh feedback to act on.
+  let latest = first;
   for (let round = 0; round < config.maxRewrites; round++) {
-    const weak = best.filter((attempt) => !isGood(attempt));
-    const drafts = weak.map((attempt) => ({ ...attempt, feedback: feedbackOn(attempt) }));
-    const attempts = await assess(
-      weak.map(({ block }) => block),
+    const drafts = latest
+      .filter((attempt) => !isGood(attempt))
+      .map((attempt) => ({ ...attempt, feedback: feedbackOn(attempt) }));
+    latest = await assess(
+      drafts.map(({ block }) => block),
       await calls.rewrite(drafts, round),
     );
-    for (const [index, attempt] of attempts.entries()) {
-      weak[index].rewrites++;
-      if (isGood(attempt) || merit(attempt) > merit(weak[index]))
-        Object.assign(weak[index], { verdict: undefined }, attempt);
+    for (const attempt of latest) {
+      const kept = best[attempt.block.number - 1];
+      kept.rewrites++;
+      if (isGood(attempt) || merit(attempt) > merit(kept)) Object.assign(kept, { verdict: undefined }, attempt);
     }
   }
 
@@ -75,7 +83,7 @@ function merit({ check, verdict }: Attempt): number {
 function feedbackOn({ check, verdict }: Attempt): string {
   const lost = check.missing.map(({ text }) => text);
   return [
-    verdict && `Scored ${verdict.score} of 10. ${verdict.feedback}`.trim(),
+    verdict && `Scored ${verdict.score} of 10. ${shortened(verdict.feedback, MAX_FEEDBACK_CHARS)}`.trim(),
     lost.length > 0 && `Missing, though later reasoning uses them: ${listFacts(lost)}.`,
     check.invented.length > 0 && `Not in the block or before it, so remove: ${listFacts(check.invented)}.`,
   ]

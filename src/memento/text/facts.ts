@@ -95,7 +95,7 @@ function addFormulas(plain: string, { stated, implied }: Facts): void {
     const [left, right] = [sides[0], sides[sides.length - 1]];
     // Arithmetic, and a name given a value, are carried by their numbers.
     const isRelation = /\p{L}/u.test(left) && (/\p{L}/u.test(right) || /.[-+*/^×·]./.test(left));
-    if (!isRelation || left.length + right.length > MAX_FORMULA_CHARS || left.length + right.length < 4) continue;
+    if (!isRelation || left.length + right.length > MAX_FORMULA_CHARS || left.length + right.length < 3) continue;
     const key = pair(keys[0], keys[keys.length - 1]);
     stated.set(key, { kind: "formula", key, text: `${left}=${right}` });
   }

@@ -64,10 +64,13 @@ function slashed(whole: string, top: string, bottom: string, at: number, text: s
 
 // Each pattern opens with a literal and only then looks behind, which is several times faster.
 function tighten(text: string): string {
-  return (text.includes("**") ? text.replace(/\*\*(?:(?<![\w)] ?..)(?=\S)|(?<=\S..)(?! ?[\w(]))/g, "") : text)
+  return (text.includes("**") ? text.replace(/\*\*(?:(?<![\w)] ?..)(?=\S)|(?<=\S..)(?![\w(]| [\d(]))/g, "") : text)
     .replace(/[^\S ]\s*| \s+/g, " ")
     .replace(/ ([=+*/<>^≈≡≠≤≥×·÷±]|[=!<>+-]=) | ([=+≠≤≥])(?=[\w(])/g, "$1$2")
-    .replace(/ [-−](?:(?<=(?:[\d)\]}]|\b[A-Za-z])..) (?=[\d(√\\]|[A-Za-z]\b)|(?<=[\d)]..)(?=\d))/g, "-")
+    .replace(
+      / [-−](?:(?<=(?:[\d)\]}]|\b[A-Za-z])..) (?=[\d(√\\]|(?![aI] [a-z]{2})[A-Za-z]\b)|(?<=[\d)]..)(?=\d))/g,
+      "-",
+    )
     .replace(/([(=]) | (\))/g, "$1$2")
     .trim();
 }

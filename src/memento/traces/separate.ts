@@ -83,7 +83,12 @@ function withoutTags(
 }
 
 function unwrapped(text: string): string {
-  const answer = text.trim().replace(END_TOKEN, "").trim();
+  // Servers that part thinking from answer sometimes leave the closing tag with the answer.
+  const answer = text
+    .trim()
+    .replace(/^(?:<\/think>\s*)+/, "")
+    .replace(END_TOKEN, "")
+    .trim();
   const [open, close] = ANSWER_TAGS.find(([tag]) => answer.startsWith(tag)) ?? [];
   if (!open) return answer;
   if (!answer.includes(close)) throw cutOff(`${open} is never closed`);

@@ -1,0 +1,22 @@
+/** Numbers of two digits or more, found apart from the product's own check. */
+const numbersIn = (text) => new Set(text.match(/\d+(?:\.\d+)?/g)?.filter((number) => number.length > 1));
+
+/** Of the numbers that a block introduces and later text repeats, the share that `mementoOf(block)` holds. */
+export function reusedNumbersKept(rows, mementoOf) {
+  let [reused, kept] = [0, 0];
+  for (const { problem, blocks, answer } of rows) {
+    const seen = numbersIn(problem);
+    const sets = [...blocks.map(({ text }) => numbersIn(text)), numbersIn(answer)];
+    for (const [index, block] of blocks.entries()) {
+      const held = numbersIn(mementoOf(block));
+      for (const number of sets[index]) {
+        if (!seen.has(number) && sets.slice(index + 1).some((later) => later.has(number))) {
+          reused++;
+          if (held.has(number)) kept++;
+        }
+        seen.add(number);
+      }
+    }
+  }
+  return kept / reused;
+}

@@ -1,0 +1,111 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+import { buildMementos } from "../../dist/index.js";
+import { startModel } from "./scripted-model.js";
+import { readJsonl } from "./shared-data.js";
+
+/** A folder that lasts for one test. */
+export function workspace() {
+  const root = mkdtempSync(join(tmpdir(), "recapkit-test-"));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  let builds = 0;
+  const path = (...parts) => resolve(root, ...parts);
+  const write = (name, content) => {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    writeFileSync(path(name), Array.isArray(content) ? jsonl(content) : content);
+    return path(name);
+  };
+  return {
+    root,
+    path,
+    write,
+    /** Builds rows or a path as JSONL, and reads the folder back. */
+    async build(input, options = {}) {
+      const out = path(options.out ?? `out-${++builds}`);
+      const source = Array.isArray(input) ? write("input.jsonl", input) : input;
+      const report = await buildMementos({ input: source, format: "jsonl", ...options, out });
+      return { out, report, ...readBuilt(out) };
+    },
+  };
+}
+
+export function readBuilt(out) {
+  return { rows: readJsonl(join(out, "full/train.jsonl")), failures: readJsonl(join(out, "failures.jsonl")) };
+}
+
+/** Every published file of a folder, by name. */
+export function filesOf(out) {
+  const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const names = files
+    .map((entry) => relative(out, join(entry.parentPath, entry.name)))
+    .filter((name) => !name.startsWith(".recapkit"));
+  return Object.fromEntries(names.sort().map((name) => [name, readFileSync(join(out, name), "latin1")]));
+}
+
+export const jsonl = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+
+/** A scripted model for one test, with the options that point a build at it. */
+export async function model(behaviour) {
+  const server = await startModel(behaviour);
+  onTestFinished(server.close);
+  return Object.assign(server, {
+    options: { model: "scripted", baseUrl: server.url },
+    flags: ["--model", "scripted", "--base-url", server.url],
+  });
+}
+
+/** Starts the CLI with none of the developer's own keys. Await `done` for its result. */
+export function start(args, { env, cwd, input } = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI_|HF_|HUGGING_)/.test(name));
+  const child = spawn(process.execPath, [resolve("dist/cli/main.js"), ...args], {
+    cwd,
+    env: { ...Object.fromEntries(inherited), ...env },
+  });
+  child.stdin.on("error", () => {}).end(input);
+  const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
+  const exit = new Promise((settle) => child.on("exit", settle));
+  const done = Promise.all([exit, text(child.stdout), text(child.stderr)]).then(([code, stdout, stderr]) => ({
+    code,
+    stdout,
+    stderr,
+  }));
+  return { child, done };
+}
+
+export const cli = (args, options) => start(args, options).done;
+
+const TOPICS = ["ledger", "orchard", "harbour", "quarry", "granary", "library", "foundry", "vineyard"];
+
+/** A trace of `steps` steps of about 230 tokens. Each step finds a number that the next one uses. */
+export function trace(seed, steps = 6) {
+  const value = (step) => 1000 + seed * 100 + step * 7;
+  const paragraphs = Array.from({ length: steps }, (_, step) => {
+    const topic = TOPICS[(seed + step) % TOPICS.length];
+    const musings = TOPICS.map(
+      (other) =>
+        `The ${topic} keeps its records apart from those of the ${other}, and nothing in them calls for a correction here.`,
+    );
+    const opening = `Now let me count the stock of the ${topic}${step > 0 ? `, starting from ${value(step - 1)}` : ""}.`;
+    return `${opening} ${musings.slice(0, 4).join(" ")}\n\n${musings.slice(4).join(" ")} So the running total is ${value(step)}.`;
+  });
+  const thinking = paragraphs.join("\n\n");
+  const answer = `The total is ${value(steps - 1)}.`;
+  return {
+    id: `t${seed}`,
+    problem: `Count the stock of town ${seed}.`,
+    response: `<think>${thinking}</think>\n\n${answer}`,
+    thinking,
+    answer,
+  };
+}
+
+/** Rows as a user would have them, with no spare fields. */
+export const traces = (count, steps) =>
+  Array.from({ length: count }, (_, seed) => trace(seed, steps)).map(({ id, problem, response }) => ({
+    id,
+    problem,
+    response,
+  }));
