@@ -2,7 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
-import { type HubOptions, hubSources } from "./hub/hub-sources.js";
+import type { HubOptions } from "./hub/hub-client.js";
 import { byName, isDataFile, type Selection, selectFiles } from "./select-files.js";
 import type { Source } from "./source.js";
 
@@ -27,7 +27,7 @@ export async function findSources(inputs: readonly string[], options: FindOption
 
 async function expand(input: string, options: FindOptions): Promise<Source[]> {
   if (input === "-") return [{ name: "standard input", size: 0, localPath: async () => undefined }];
-  if (input.startsWith("hf:")) return hubSources(input, options);
+  if (input.startsWith("hf:")) return (await import("./hub/hub-sources.js")).hubSources(input, options);
 
   const own = options.except === undefined ? undefined : resolve(options.except) + sep;
   const isForeign = (path: string): boolean => own === undefined || !resolve(path).startsWith(own);

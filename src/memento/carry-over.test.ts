@@ -41,6 +41,11 @@ describe("the carry-over check", () => {
     expect(check("We have 72. Step 12 is next.", "Use 72 in step 12.", "Nothing.", "Area 72.").missing).toEqual([]);
   });
 
+  it("lists whole terms to keep, and never a formula with a factor broken off", () => {
+    const text = "The angle is 17pi/16, or 53% of a turn. So a + b = 11. Then z = k e^x holds.";
+    expect(new CarryOver("", [text], text).toKeep(0)).toEqual(["17pi/16", "53%", "a+b=11"]);
+  });
+
   it("counts the answer as later text, and asks only the first block that has a fact", () => {
     const carryOver = new CarryOver("", ["Get 41.", "Again 41, then 59."], "41 and 59");
     expect([0, 1].map((block) => carryOver.required(block).map(({ text }) => text))).toEqual([["41"], ["59"]]);

@@ -39,6 +39,14 @@ export class CarryOver {
     return this.reused[block].filter(({ kind }) => kind !== "minor");
   }
 
+  /** What to tell the writer of a memento: numbers within their terms, and none that a listed formula holds. */
+  toKeep(block: number): string[] {
+    const facts = this.required(block);
+    const formulas = factsOf(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));
+    const listed = facts.filter(({ kind, key }) => kind !== "number" || !holds(formulas, key));
+    return [...new Set(listed.map(({ term, text }) => term ?? text))];
+  }
+
   check(block: number, memento: string): CarryOverResult {
     const facts = factsOf(memento);
     const missing = this.required(block).filter((fact) => !carries(memento, facts, fact));

@@ -1,4 +1,3 @@
-import { openAiChat } from "../models/openai-chat.js";
 import { type Pricing, pricing } from "../models/prices.js";
 import { RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
@@ -37,7 +36,9 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   settings.signal?.throwIfAborted();
   const price = pricing(settings.price, settings.baseUrl);
   if (settings.maxCost !== undefined) requirePrices(job.models, price);
-  const chat = job.models.length > 0 ? openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 }) : undefined;
+  // The client is slow to load, and a job with no model never needs it.
+  const client = job.models.length > 0 ? await import("../models/openai-chat.js") : undefined;
+  const chat = client?.openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 });
 
   const folder = new OutputFolder(settings.out, job.outputs);
   try {

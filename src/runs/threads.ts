@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers/promises";
 import { Tinypool } from "tinypool";
 import { type Fault, RowError } from "../support/errors.js";
 
@@ -9,45 +10,55 @@ export interface Portable<Args extends unknown[], Result> {
 }
 
 /** Threads take most of a second to start, which a small job never earns back. */
-const CALLS_BEFORE_THREADS = 24;
+const CALLS_BEFORE_THREADS = 8;
+/** Work queued on each thread, so that it does not run dry while the main thread is busy. */
+const DEPTH = 12;
 
 /** One thread reads and writes for all, and cannot feed more than about this many. */
 export function defaultThreads(): number {
   return Math.min(availableParallelism(), 8);
 }
 
-/** Runs one CPU-bound function on several cores. */
+/** Runs one CPU-bound function on `size` cores. The main thread is one of them, and works when the others have enough. */
 export class Threads<Args extends unknown[], Result> {
   private pool: Tinypool | undefined;
   private calls = 0;
+  private queued = 0;
+  private readonly capacity: number;
 
   constructor(
     private readonly task: Portable<Args, Result>,
     private readonly size: number,
-  ) {}
+  ) {
+    this.capacity = (size - 1) * DEPTH;
+  }
 
-  /** Enough work in hand to keep every thread busy. */
   get limits(): { concurrency: number; window: number } {
-    return { concurrency: this.size * 6, window: this.size * 32 };
+    return { concurrency: this.capacity + 1, window: this.size * 64 };
   }
 
   async run(...args: Args): Promise<Result> {
-    if (this.size === 1 || ++this.calls <= CALLS_BEFORE_THREADS) return this.task.run(...args);
+    if (++this.calls <= CALLS_BEFORE_THREADS || this.queued >= this.capacity) {
+      await setImmediate();
+      return this.task.run(...args);
+    }
     this.pool ??= new Tinypool({
       filename: new URL("thread-entry.js", import.meta.url).href,
-      minThreads: this.size,
-      maxThreads: this.size,
-      concurrentTasksPerWorker: 3,
+      minThreads: this.size - 1,
+      maxThreads: this.size - 1,
+      concurrentTasksPerWorker: DEPTH,
       // Flags such as --input-type describe the caller's script, and would break a thread.
       execArgv: [],
     });
-    const reply: { value: Result } | { fault: Fault } = await this.pool.run({
-      module: this.task.module,
-      name: this.task.run.name,
-      args,
-    });
-    if ("fault" in reply) throw new RowError(reply.fault.cause, reply.fault.message);
-    return reply.value;
+    this.queued++;
+    try {
+      const { module, run } = this.task;
+      const reply: { value: Result } | { fault: Fault } = await this.pool.run({ module, name: run.name, args });
+      if ("fault" in reply) throw new RowError(reply.fault.cause, reply.fault.message);
+      return reply.value;
+    } finally {
+      this.queued--;
+    }
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ export function sum(values: Iterable<number>): number {
 }
 
 export function round(value: number, digits: number): number {
-  return Number(value.toFixed(digits));
+  return Math.round(value * 10 ** digits) / 10 ** digits;
 }
 
 /** A quotient for a report: null where there is nothing to divide by. */

@@ -1,8 +1,6 @@
-/** Numbers of two digits or more, found apart from the product's own check. */
-const numbersIn = (text) => new Set(text.match(/\d+(?:\.\d+)?/g)?.filter((number) => number.length > 1));
-
-/** Of the numbers that a block introduces and later text repeats, the share that `mementoOf(block)` holds. */
-export function reusedNumbersKept(rows, mementoOf) {
+/** Of the numbers that a block introduces and later text repeats, the share that `mementoOf(block)` holds, found apart from the product. */
+export function reusedNumbersKept(rows, mementoOf, minDigits = 2) {
+  const numbersIn = (text) => new Set(text.match(/\d+(?:\.\d+)?/g)?.filter(({ length }) => length >= minDigits));
   let [reused, kept] = [0, 0];
   for (const { problem, blocks, answer } of rows) {
     const seen = numbersIn(problem);

@@ -7,8 +7,6 @@ import type { Source } from "../source.js";
 import { download, type HubFile } from "./download.js";
 import { HubClient, type HubOptions } from "./hub-client.js";
 
-export type { HubOptions };
-
 const NAME = /^hf:(?:\/\/datasets\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@([^/]+))?(?:\/(.*?)\/?)?$/;
 
 const listing = z.array(

@@ -62,7 +62,7 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
   const texts = ranges.map(([first, last]) => sentences.slice(first, last + 1).join(""));
   const carryOver = new CarryOver(trace.problem, texts, trace.answer);
   const blocks = ranges.map(([first, last], index): Block => {
-    const keep = carryOver.required(index).map(({ text }) => text);
+    const keep = hosted ? carryOver.toKeep(index) : [];
     return { number: index + 1, text: texts[index], tokens: sum(tokens.slice(first, last + 1)), keep };
   });
   const extracted = (block: Block, index: number): Refined => {

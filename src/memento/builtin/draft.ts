@@ -25,6 +25,10 @@ export class Draft {
     return this.covered.has(key);
   }
 
+  charsLeft(share: number): number {
+    return this.budget.chars * share - this.used.chars;
+  }
+
   quotes(statement: number): boolean {
     return this.choices.some((choice) => choice.statement === statement);
   }

@@ -1,4 +1,3 @@
-import { factsOfPlain } from "../text/facts.js";
 import type { Statement } from "./statements.js";
 
 /** A part of a statement that can go into a memento. */
@@ -59,7 +58,7 @@ function rangesBetween(text: string, separator: RegExp): [number, number][] {
 
 /** `a=b=c=d` becomes `a=d`, but for steps that hold something wanted and not in the ends. */
 function withoutWorking(text: string, wanted: (text: string) => boolean): string {
-  return text.replace(/(?<![=!<>])=([^ =,;≈]+)(?==[^=>])/g, (step, middle: string) => {
+  return text.replace(/=(?<![=!<>]=)([^ =,;≈]+)(?==[^=>])/g, (step, middle: string) => {
     const isBalanced = middle.split(/[([{]/).length === middle.split(/[)\]}]/).length;
     return isBalanced && !wanted(middle) ? "" : step;
   });
@@ -71,11 +70,4 @@ function quote({ text, isCode }: Statement, from: number, to: number, body: stri
   const core = isCode ? `\`${body.replaceAll("`", "")}\`` : body.replace(/[,;:，；：]$/, "");
   const ending = isCutShort && !/^[,;，；]/.test(text[to]) ? "…" : /[.?!。？！]["”)]?$/.test(core) ? "" : ".";
   return `${from > 0 ? "…" : ""}${core}${ending === "." && /[\u4e00-\u9fff]$/.test(core) ? "。" : ending}`;
-}
-
-/** The keys of `wanted` that a text holds. */
-export function keysIn(text: string, wanted: ReadonlyMap<string, unknown>): string[] {
-  if (wanted.size === 0 || !/[\d=_[]|[a-z][A-Z]/.test(text)) return [];
-  const { stated, implied } = factsOfPlain(text);
-  return [...new Set([...stated.keys(), ...implied])].filter((key) => wanted.has(key));
 }

@@ -1,9 +1,10 @@
 import { sum } from "../../support/numbers.js";
 import type { Fact } from "../text/facts.js";
 import { type Choice, Draft, type Size } from "./draft.js";
-import { excerptsOf, GRAINS, type Grain, keysIn } from "./excerpts.js";
+import { excerptsOf, GRAINS, type Grain } from "./excerpts.js";
 import { type Statement, statementsOf } from "./statements.js";
-import { sharedTerms } from "./terms.js";
+import { sharedTerms, unionOfTerms } from "./terms.js";
+import { WantedFacts } from "./wanted-facts.js";
 
 /** Under a quarter, with room for another tokenizer's count. */
 const MAX_SHARE = 0.24;
@@ -13,8 +14,6 @@ const FILL_SHARE = 0.85;
 const RESULT_SHARE = 0.45;
 /** Greedy choice is quadratic, so a block of thousands of sentences offers only its best. */
 const MAX_CANDIDATES = 600;
-
-const FACT_VALUE: Record<Fact["kind"], number> = { number: 1, formula: 0.5, identifier: 0.4, minor: 0.3 };
 
 /**
  * Writes a memento with no model, by quoting the block: its main result, then the statements that hold reused
@@ -37,8 +36,7 @@ export function extractMemento(block: string, tokens: number, reused: readonly F
 }
 
 class Extraction {
-  private readonly values: Map<string, number>;
-  private readonly numbers: Set<string>;
+  private readonly wanted: WantedFacts;
   private readonly salience: number[];
   /** Statements by falling salience. */
   private readonly ranking: number[];
@@ -50,12 +48,12 @@ class Extraction {
     reused: readonly Fact[],
     private readonly budget: Size,
   ) {
-    this.values = new Map(reused.map(({ key, kind }) => [key, FACT_VALUE[kind]]));
-    const isNumber = ({ kind, key }: Fact): boolean => kind === "number" || (kind === "minor" && /^\d\d+$/.test(key));
-    this.numbers = new Set(reused.filter(isNumber).map(({ key }) => key));
+    this.wanted = new WantedFacts(reused);
     this.salience = salienceOf(statements);
     this.ranking = [...statements.keys()].sort((a, b) => this.salience[b] - this.salience[a]).slice(0, MAX_CANDIDATES);
-    this.holders = this.ranking.filter((index) => keysIn(statements[index].text, this.values).length > 0);
+    this.holders = this.ranking.filter(
+      (index) => this.wanted.mayBeIn(statements[index].raw) && this.wanted.keysIn(statements[index].text).length > 0,
+    );
   }
 
   /** The most readable draft that holds all reused numbers, or else the one that holds most. */
@@ -65,10 +63,10 @@ class Extraction {
       const draft = new Draft(this.budget);
       const resultShare = grain === "term" ? RESULT_SHARE / 2 : RESULT_SHARE;
       this.ranking.slice(0, 3).some((index) => draft.tryAdd(this.choices(index, "sentence")[0], resultShare));
-      this.cover(draft, GRAINS.slice(0, depth + 1), this.numbers);
-      const held = [...this.numbers].filter((key) => draft.covers(key)).length;
+      this.cover(draft, GRAINS.slice(0, depth + 1), this.wanted.numbers);
+      const held = [...this.wanted.numbers].filter((key) => draft.covers(key)).length;
       if (!best || held > best.held) best = { draft, held };
-      if (held === this.numbers.size) break;
+      if (held === this.wanted.numbers.size) break;
     }
     return (best as { draft: Draft }).draft;
   }
@@ -82,17 +80,20 @@ class Extraction {
         this.choices(part.statement, grain).some((choice) => wider(choice) && draft.tryAdd(choice));
       }
     }
-    this.cover(draft, ["sentence"], new Set(this.values.keys()));
+    this.cover(draft, ["sentence"], this.wanted.keys);
 
-    const said = new Set(draft.choices.flatMap(({ statement }) => [...this.statements[statement].terms]));
+    let said = unionOfTerms(draft.choices.map(({ statement }) => this.statements[statement].terms));
     for (const index of this.ranking) {
-      const { terms, text } = this.statements[index];
+      const { terms, raw } = this.statements[index];
       if (this.salience[index] < 0.2 && draft.choices.length > 1) break;
-      const isRepeat = terms.size > 0 && sharedTerms(terms, said) / terms.size > 0.7;
-      if (isRepeat || text.length > this.budget.chars || draft.quotes(index)) continue;
+      const share = draft.choices.length < 2 ? 1 : FILL_SHARE;
+      // Cleaning shortens maths a good deal, and prose hardly at all.
+      const leastChars = raw.length * (raw.includes("=") ? 0.3 : 0.8);
+      if (leastChars > draft.charsLeft(share) || draft.quotes(index) || sharedTerms(terms, said) > terms.length * 0.7)
+        continue;
       const [choice] = this.choices(index, "sentence");
       if (draft.choices.some((other) => other.text === choice.text)) continue;
-      if (draft.tryAdd(choice, draft.choices.length < 2 ? 1 : FILL_SHARE)) for (const term of terms) said.add(term);
+      if (draft.tryAdd(choice, share)) said = unionOfTerms([said, terms]);
     }
     if (draft.choices.length > 0) return;
     this.ranking.some((index) =>
@@ -106,11 +107,7 @@ class Extraction {
     if (![...keys].some(isOpen)) return;
     let open = this.holders.flatMap((index) => grains.flatMap((grain) => this.choices(index, grain)));
     const worth = ({ keys: held, text, statement }: Choice): number => {
-      // A lone digit is no reason to quote a line that says little.
-      const least = keys !== this.numbers && this.salience[statement] < 0 ? FACT_VALUE.minor : 0;
-      const gain = sum(
-        held.map((key) => (isOpen(key) ? (this.values.get(key) ?? 0) : 0)).filter((value) => value > least),
-      );
+      const gain = sum(held.filter(isOpen).map((key) => this.wanted.worthOf(key, !this.statements[statement].isCode)));
       // The constant stands for the reader's effort at each new excerpt, and so favours whole thoughts.
       return (gain * 1.4 ** this.salience[statement]) / (text.length + (grains.length === 1 ? 60 : 15));
     };
@@ -126,9 +123,9 @@ class Extraction {
     const name = `${grain}${index}`;
     let choices = this.cache.get(name);
     if (!choices) {
-      const wanted = (text: string): boolean => keysIn(text, this.values).some((key) => this.numbers.has(key));
+      const wanted = (text: string): boolean => this.wanted.keysIn(text).some((key) => this.wanted.numbers.has(key));
       const excerpts = excerptsOf(this.statements[index], index, grain, wanted);
-      choices = excerpts.map((excerpt) => ({ ...excerpt, keys: keysIn(excerpt.text, this.values) }));
+      choices = excerpts.map((excerpt) => ({ ...excerpt, keys: this.wanted.keysIn(excerpt.text) }));
       this.cache.set(name, choices);
     }
     return choices;
@@ -137,15 +134,15 @@ class Extraction {
 
 /** A statement's own weight, plus how much of the block's recurring vocabulary it has, less a charge for length. */
 function salienceOf(statements: readonly Statement[]): number[] {
-  const uses = new Map<string, number>();
+  const uses = new Map<number, number>();
   for (const { terms } of statements) for (const term of terms) uses.set(term, (uses.get(term) ?? 0) + 1);
   const centrality = statements.map(({ terms }) => {
     let total = 0;
     for (const term of terms) total += Math.log(uses.get(term) ?? 1);
-    return total / Math.sqrt(terms.size + 4);
+    return total / Math.sqrt(terms.length + 4);
   });
   const peak = centrality.reduce((a, b) => Math.max(a, b), 1e-9);
   return statements.map(
-    ({ weight, text }, index) => weight + (1.2 * centrality[index]) / peak - Math.max(0, text.length - 160) / 200,
+    ({ weight, raw }, index) => weight + (1.2 * centrality[index]) / peak - Math.max(0, raw.length - 180) / 200,
   );
 }

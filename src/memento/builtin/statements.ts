@@ -1,16 +1,7 @@
 import { splitPieces } from "../text/pieces.js";
 import { plainText } from "../text/plain-text.js";
-import { literalSpans } from "../text/spans.js";
-import { termsOf } from "./terms.js";
-
-/** One sentence, list item or line of code, cleaned so that it can stand alone. */
-export interface Statement {
-  text: string;
-  isCode: boolean;
-  terms: Set<string>;
-  /** How much its wording and place suggest a result rather than a musing; about -2 to 3. */
-  weight: number;
-}
+import { codeSpans } from "../text/spans.js";
+import { type Terms, termsOf } from "./terms.js";
 
 const FILLER =
   /^(?:(?:[-*•>]|#{1,6}|\d{1,2}[.)]) |(?:so|thus|therefore|hence|okay|ok|wait|hmm+|now|well|alright|actually|but|however|also|and|then|again|alternatively|next|oh|ah|hold on|anyway|indeed|in other words|(?:this|that|which) (?:means|gives(?: us)?|implies)(?: that)?|note that|we (?:have|get)(?= \S*=)|I think)(?:[,.:!]+ | (?!far\b|much\b|many\b|(?<=(?:so|now) )that\b(?!')))|(?:yes|right|good|great)[,.!] |(?:嗯|好的?|那么|所以|因此|不过|但是|另外|然后|接下来|首先|最后|等等|总之)[，,]?)+/i;
@@ -38,6 +29,43 @@ const CUES: [pattern: RegExp, weight: number][] = [
 const DEPENDENT =
   /^(?:(?:That|This|It|These|Those|They|Which|Because|Or|Same|Similarly|Here|Otherwise|Not|Plugging|Substituting|Multiply|Divide|Subtract|Add|Simplify|Unless|He|She)\b|这|它)/i;
 
+/** One sentence, list item or line of code. */
+export class Statement {
+  readonly terms: Terms;
+  /** How much its wording and place suggest a result rather than a musing; about -2 to 3. */
+  readonly weight: number;
+  private cleaned: string | undefined;
+
+  /** `place` runs from 0 at the start of the block to 1 at its end. */
+  constructor(
+    readonly raw: string,
+    readonly isCode: boolean,
+    place: number,
+  ) {
+    this.terms = termsOf(raw);
+    const isEquation = /[=≈≤≥]/.test(raw);
+    let weight = place ** 2 * 0.8 + (isCode ? -1 : 0) + (isEquation ? 0.3 : 0);
+    for (const [pattern, value] of CUES) if (pattern.test(raw)) weight += value;
+    if (DEPENDENT.test(raw.replace(FILLER, "")) || raw.endsWith(":")) weight -= 1.5;
+    if (this.terms.length < 3 && !(isEquation && /[A-Za-z]/.test(raw.replace(FILLER, "")))) weight -= 1.2;
+    this.weight = weight;
+  }
+
+  /** Cleaned so that it can stand alone. Most statements are never quoted, so this waits until it is needed. */
+  get text(): string {
+    this.cleaned ??= this.isCode ? this.raw : withoutFiller(plainText(this.raw));
+    return this.cleaned;
+  }
+}
+
+function withoutFiller(plain: string): string {
+  const rest = plain.replace(FILLER, "");
+  if (!/[^\s.,!。，]/.test(rest)) return plain;
+  // Variables keep their case; only a word that now opens the sentence gets a capital.
+  const opensWithWord = /^(?:[a-z]{3,}|an?(?= [a-z]{4})|if|in|we|it|he|to|at|by|on|no|as|is)[ ',]/.test(rest);
+  return rest !== plain && opensWithWord ? rest[0].toUpperCase() + rest.slice(1) : rest;
+}
+
 export function statementsOf(block: string): Statement[] {
   const found: { raw: string; isCode: boolean }[] = [];
   const addProse = (prose: string): void => {
@@ -55,7 +83,7 @@ export function statementsOf(block: string): Statement[] {
     if (lead !== "") found.push({ raw: lead, isCode: false });
   };
   let from = 0;
-  for (const { start, end } of literalSpans(block).filter(({ kind }) => kind === "code")) {
+  for (const { start, end } of codeSpans(block)) {
     addProse(block.slice(from, start));
     for (const line of block.slice(start, end).split(/[\r\n]+/)) {
       const comment = /^\s*(?:#|\/\/|--) (.*)/.exec(line)?.[1];
@@ -65,24 +93,6 @@ export function statementsOf(block: string): Statement[] {
   }
   addProse(block.slice(from));
 
-  return found.flatMap(({ raw, isCode }, index) => {
-    const plain = isCode ? raw.trim() : plainText(raw);
-    const text = isCode ? plain : withoutFiller(plain);
-    if (!/[\p{L}\p{N}]/u.test(text)) return [];
-    const terms = termsOf(text);
-    let weight = (index / found.length) ** 2 * 0.8 + (isCode ? -1 : 0);
-    for (const [pattern, value] of CUES) if (pattern.test(plain)) weight += value;
-    if (DEPENDENT.test(text) || text.endsWith(":")) weight -= 1.5;
-    if (/[=≈≤≥]/.test(text)) weight += 0.3;
-    if (terms.size < 3 && !/\p{L}.*=/u.test(text.slice(0, 60))) weight -= 1.2;
-    return [{ text, isCode, terms, weight }];
-  });
-}
-
-function withoutFiller(plain: string): string {
-  const rest = plain.replace(FILLER, "");
-  // Variables keep their case; only a word that now opens the sentence gets a capital.
-  return rest !== plain && /^(?:[a-z]{3,}|an?(?= [a-z]{4})|if|in|we|it|he|to|at|by|on|no|as|is)[ ',]/.test(rest)
-    ? rest[0].toUpperCase() + rest.slice(1)
-    : rest;
+  const spoken = found.filter(({ raw }) => /[^\s!-/:-@[-`{-~]/.test(raw));
+  return spoken.map(({ raw, isCode }, index) => new Statement(raw.trim(), isCode, index / spoken.length));
 }

@@ -1,25 +1,71 @@
-const STOP_WORDS = new Set(
-  `the and that this for with but not are was were have has had can could would should will let let's its it's from
-  then than there here which what when where who how why also just now wait hmm okay maybe perhaps need think see
-  check again each all any some one two they them their our you your into because since thus therefore hence however
-  actually yes get does doesn't don't that's been being more other only same such these those about might may`.split(
-    /\s+/,
-  ),
-);
+/**
+ * The distinct content words of a text, as 16-bit hashes. Comparing vocabularies is the hottest loop of a build with
+ * no model, and a rare collision only nudges a heuristic.
+ */
+export type Terms = readonly number[];
 
-/** The content words of a text, roughly stemmed, with its longer numbers and its pairs of ideographs. */
-export function termsOf(text: string): Set<string> {
-  const terms = new Set<string>();
-  for (const word of text.toLowerCase().match(/[a-z\u00c0-\u052f][a-z\u00c0-\u052f']{2,}|\d{2,}|[\u3040-\ud7af]+/g) ??
-    []) {
-    if (word.charCodeAt(0) >= 0x3040) for (let at = 0; at < word.length - 1; at++) terms.add(word.slice(at, at + 2));
-    else if (!STOP_WORDS.has(word)) terms.add(word.length > 6 ? word.slice(0, 6) : word);
+const SLOTS = 2 ** 16;
+/** Words are compared by their first letters, which stands in for stemming. */
+const STEM_LENGTH = 6;
+const [OTHER, LETTER, DIGIT, IDEOGRAPH] = [0, 1, 2, 3];
+
+/** A set of terms that empties in no time: a slot is in it when it holds the current stamp. */
+const stamps = new Float64Array(SLOTS);
+let stamp = 0;
+
+const isStopWord = new Uint8Array(SLOTS);
+for (const term of termsOf(`the and that this for with but not are was were have has had can could would should will let
+  its from then than there here which what when where who how why also just now wait hmm okay maybe perhaps need think
+  see check again each all any some one two they them their our you your into because since thus therefore hence however
+  actually yes get does doesn don been being more other only same such these those about might may`)) {
+  isStopWord[term] = 1;
+}
+
+function classOf(code: number): number {
+  if (code < 0x80) return (code | 32) >= 97 && (code | 32) <= 122 ? LETTER : code >= 48 && code <= 57 ? DIGIT : OTHER;
+  if (code >= 0x3040 && code <= 0xd7af) return IDEOGRAPH;
+  return code >= 0xc0 && code < 0x2000 ? LETTER : OTHER;
+}
+
+/** Words of three letters or more, numbers of two digits or more, and pairs of ideographs. Not LaTeX commands. */
+export function termsOf(text: string): Terms {
+  const terms: number[] = [];
+  stamp++;
+  for (let start = 0, end = 1; start < text.length; start = end++) {
+    const kind = classOf(text.charCodeAt(start));
+    if (kind === OTHER) continue;
+    let length = 2;
+    if (kind === IDEOGRAPH) {
+      if (end === text.length || classOf(text.charCodeAt(end)) !== IDEOGRAPH) continue;
+    } else {
+      while (end < text.length && classOf(text.charCodeAt(end)) === kind) end++;
+      if (end - start < (kind === DIGIT ? 2 : 3) || (start > 0 && text[start - 1] === "\\")) continue;
+      length = Math.min(end - start, STEM_LENGTH);
+    }
+    let hash = 0;
+    for (let at = start; at < start + length; at++) {
+      hash = Math.imul(hash ^ (text.charCodeAt(at) | (kind === LETTER ? 32 : 0)), 0x9e3779b1);
+    }
+    const term = hash >>> 16;
+    if (isStopWord[term] === 1 || stamps[term] === stamp) continue;
+    stamps[term] = stamp;
+    terms.push(term);
   }
   return terms;
 }
 
-export function sharedTerms(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
-  let shared = 0;
-  for (const term of a) if (b.has(term)) shared++;
-  return shared;
+export function unionOfTerms(lists: readonly Terms[]): Terms {
+  const union: number[] = [];
+  stamp++;
+  for (const terms of lists) {
+    for (const term of terms) {
+      if (stamps[term] !== stamp) union.push(term);
+      stamps[term] = stamp;
+    }
+  }
+  return union;
+}
+
+export function sharedTerms(a: Terms, b: Terms): number {
+  return a.length + b.length - unionOfTerms([a, b]).length;
 }

@@ -4,10 +4,24 @@ export type Edges = number[];
 export interface Trace {
   /** prefix[i] is the number of tokens before sentence i. */
   prefix: Float64Array;
-  scores: readonly number[];
+  /** Of the gap after each sentence; 0 after the last. */
+  scores: Float64Array;
   minTokens: number;
   maxSentences: number;
+  /** Kept between passes, of which there are hundreds. */
+  tables?: Tables;
 }
+
+interface Tables {
+  /** The best value of each prefix, and where its last block starts. */
+  best: Float64Array;
+  cameFrom: Int32Array;
+  /** The starts that may still lead, and the token position from which each does. */
+  queue: Int32Array;
+  leadsFrom: Float64Array;
+}
+
+const UNREACHABLE = Number.NEGATIVE_INFINITY;
 
 export interface Prices {
   /** Of a block's squared distance from `centre`. */
@@ -21,55 +35,62 @@ export interface Prices {
  * Maximises `scores of cuts - mu * sum((size - centre)^2) - nu * blocks` with the number of blocks free.
  * The value is -Infinity where no partition keeps the limits.
  */
-export function additivePass(trace: Trace, { mu, centre, nu }: Prices): { value: number; edges: Edges } {
-  const { prefix, scores, minTokens, maxSentences } = trace;
-  const n = prefix.length - 1;
-  const best = new Float64Array(n + 1).fill(Number.NEGATIVE_INFINITY);
-  const cameFrom = new Int32Array(n + 1);
-  best[0] = 0;
-
-  // Starts are parabolas of equal curvature, so a later start overtakes an earlier one once and for good.
-  const overtakes = (earlier: number, later: number): number => {
-    const spread = 2 * mu * (prefix[later] - prefix[earlier]);
-    if (spread === 0) return best[later] > best[earlier] ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
-    return centre + (prefix[earlier] + prefix[later]) / 2 + (best[earlier] - best[later]) / spread;
+export function additivePass(trace: Trace, prices: Prices): { value: number; edges: Edges } {
+  const n = trace.prefix.length - 1;
+  trace.tables ??= {
+    best: new Float64Array(n + 1),
+    cameFrom: new Int32Array(n + 1),
+    queue: new Int32Array(n + 1),
+    leadsFrom: new Float64Array(n + 1),
   };
-  // Under a cap on sentences the leader may expire, so no start is dropped early and all in reach are tried.
-  const isCapped = maxSentences < n;
-  const queue = new Int32Array(n + 1);
-  const leadsFrom = new Float64Array(n + 1);
-  let head = 0;
-  let tail = 0;
-  let admitted = 0;
-
-  for (let end = 1; end <= n; end++) {
-    const reward = (end < n ? scores[end - 1] : 0) - nu;
-    for (; admitted < end && prefix[end] - prefix[admitted] >= minTokens; admitted++) {
-      if (best[admitted] === Number.NEGATIVE_INFINITY) continue;
-      let from = Number.NEGATIVE_INFINITY;
-      while (tail > head && !isCapped) {
-        from = overtakes(queue[tail - 1], admitted);
-        if (tail - head === 1 || from > leadsFrom[tail - 1]) break;
-        tail--;
-      }
-      queue[tail] = admitted;
-      leadsFrom[tail++] = from;
-    }
-    while (!isCapped && tail - head > 1 && leadsFrom[head + 1] <= prefix[end]) head++;
-    while (head < tail && end - queue[head] > maxSentences) head++;
-    for (let slot = head; slot < tail && (isCapped || slot === head); slot++) {
-      const start = queue[slot];
-      const value = best[start] - mu * (prefix[end] - prefix[start] - centre) ** 2 + reward;
-      if (value > best[end]) {
-        best[end] = value;
-        cameFrom[end] = start;
-      }
-    }
-  }
-
+  const { best, cameFrom } = trace.tables;
+  fillTables(trace, trace.tables, prices);
   const edges = [n];
   for (let edge = n; edge > 0; edge = cameFrom[edge]) edges.push(cameFrom[edge]);
   return { value: best[n], edges: edges.reverse() };
+}
+
+/** Starts are parabolas of equal curvature, so a later one overtakes an earlier once and for good: a queue is enough. */
+function fillTables(trace: Trace, { best, cameFrom, queue, leadsFrom }: Tables, { mu, centre, nu }: Prices): void {
+  const { prefix, scores, minTokens, maxSentences } = trace;
+  // Under a cap on sentences the leader may expire, so no start is dropped early and all in reach are tried.
+  const isCapped = maxSentences < scores.length;
+  let head = 0;
+  let tail = 0;
+  let start = 0;
+  for (let end = 1; end < prefix.length; end++) {
+    for (; start < end && prefix[end] - prefix[start] >= minTokens; start++) {
+      if (best[start] === UNREACHABLE) continue;
+      let from = UNREACHABLE;
+      for (; tail > head && !isCapped; tail--) {
+        const rival = queue[tail - 1];
+        const lead = best[rival] - best[start];
+        // With equal positions or no curvature this is infinite, and the better start always wins.
+        const shift =
+          lead === 0 && (mu === 0 || prefix[start] === prefix[rival])
+            ? Number.POSITIVE_INFINITY
+            : lead / (2 * mu * (prefix[start] - prefix[rival]));
+        from = centre + (prefix[rival] + prefix[start]) / 2 + shift;
+        if (tail - head === 1 || from > leadsFrom[tail - 1]) break;
+      }
+      queue[tail] = start;
+      leadsFrom[tail++] = from;
+    }
+    while (
+      head < tail &&
+      (isCapped ? end - queue[head] > maxSentences : head + 1 < tail && leadsFrom[head + 1] <= prefix[end])
+    )
+      head++;
+
+    let top = UNREACHABLE;
+    for (let slot = head; slot < tail && (isCapped || slot === head); slot++) {
+      const distance = prefix[end] - prefix[queue[slot]] - centre;
+      const value = best[queue[slot]] - mu * distance * distance;
+      if (value > top) cameFrom[end] = queue[slot];
+      top = Math.max(top, value);
+    }
+    best[end] = top + scores[end - 1] - nu;
+  }
 }
 
 /**

@@ -23,6 +23,12 @@ export class Search {
   private readonly total: number;
   /** Ordered by falling `mu`. */
   private readonly bounds: Bound[] = [];
+  /** Scratch space for the lines that make up one block count's polygon. */
+  private readonly envelope: Record<"slopes" | "intercepts" | "starts", number[]> = {
+    slopes: [],
+    intercepts: [],
+    starts: [],
+  };
   /** topScores[k] is the sum of the k highest scores. */
   private readonly topScores: Float64Array;
 
@@ -34,9 +40,9 @@ export class Search {
     private readonly counts: [number, number],
   ) {
     this.total = trace.prefix[trace.prefix.length - 1];
-    const ranked = Float64Array.from(trace.scores).sort().reverse();
+    const ranked = trace.scores.slice(0, -1).sort().reverse();
     this.topScores = new Float64Array(ranked.length + 1);
-    for (const [rank, score] of ranked.entries()) this.topScores[rank + 1] = this.topScores[rank] + score;
+    for (let rank = 0; rank < ranked.length; rank++) this.topScores[rank + 1] = this.topScores[rank] + ranked[rank];
     this.best = { edges: [], objective: Number.NEGATIVE_INFINITY, meanScore: 1 };
     for (const edges of extremes) this.consider(edges);
   }
@@ -54,10 +60,7 @@ export class Search {
     if (this.topScores[count - 1] / count <= this.best.objective + TOLERANCE) return;
     const tried = new Set<number>();
     for (let corner = this.highestCorner(count); corner.objective > this.best.objective + TOLERANCE; ) {
-      const slope = (cv: number): number => (this.lambda * count ** 2) / (2 * cv * this.total ** 2);
-      const level =
-        corner.deviation > 0 ? slope(this.cv(count, corner.deviation)) : Math.max(slope(0.25), 4 * corner.steepest);
-      const mu = this.total === 0 ? 0 : level;
+      const mu = this.priceOfDeviation(count, corner);
       // Only rounding can bring the same corner back, and then it is within rounding of the best.
       if (tried.has(mu)) return;
       tried.add(mu);
@@ -66,13 +69,23 @@ export class Search {
     }
   }
 
+  /** The slope of the objective's level curve at a corner: a line with it cuts the corner off or reaches it. */
+  private priceOfDeviation(count: number, { deviation, objective, steepest }: Corner): number {
+    if (this.total === 0 || this.lambda === 0) return 0;
+    const slope = (cv: number): number => (this.lambda * count ** 2) / (2 * cv * this.total ** 2);
+    if (deviation > 0) return slope(this.cv(count, deviation));
+    // The curve is vertical at D = 0, so take its chord to where the corner's score would only tie with the best.
+    const tyingCv = Math.min(Math.max((objective - this.best.objective) / this.lambda, 0.01), 0.5);
+    return Math.max(2 * slope(tyingCv), 4 * steepest);
+  }
+
   /** Searches for the price per block at which a pass gives `count` blocks. */
   private tighten(count: number, mu: number, corner: Corner): void {
     const centre = this.total / count;
     const gain = (edges: Edges): number => this.scoreTotal(edges) - mu * this.squares(edges, centre);
     let [fewer, more] = this.extremes;
     let nu = this.best.meanScore;
-    for (let bracketed = false; ; bracketed = true) {
+    for (let pass = 0, bracketed = false; ; pass++) {
       const { value, edges } = additivePass(this.trace, { mu, centre, nu });
       const bound = { mu, centre, nu, value };
       this.bounds.splice(this.bounds.findLastIndex((other) => other.mu >= mu) + 1, 0, bound);
@@ -90,37 +103,47 @@ export class Search {
       }
       if (found < count) fewer = edges;
       else more = edges;
-      nu = (gain(more) - gain(fewer)) / (more.length - fewer.length);
+      // The extremes are far off, so a few steps by the size term's own curvature first look for a nearer bracket.
+      bracketed = pass >= 3 || mu === 0 || (fewer !== this.extremes[0] && more !== this.extremes[1]);
+      if (bracketed) nu = (gain(more) - gain(fewer)) / (more.length - fewer.length);
+      else nu += (4 ** pass * 2 * mu * centre ** 2 * (found - count)) / count;
     }
   }
 
   /** The best objective under the lower envelope of all known lines, which is at D = 0 or at a bend. */
   private highestCorner(count: number): Corner {
-    const envelope: { slope: number; intercept: number; from: number }[] = [];
-    const add = (slope: number, intercept: number): void => {
+    const { slopes, intercepts, starts } = this.envelope;
+    let size = 0;
+    for (let index = 0; index <= this.bounds.length; index++) {
+      // The last line is flat: no partition has more than the highest scores.
+      const isFlat = index === this.bounds.length;
+      const slope = isFlat ? 0 : this.bounds[index].mu;
+      const intercept = isFlat ? this.topScores[count - 1] : this.intercept(this.bounds[index], count);
+      if (size > 0 && slopes[size - 1] === slope && intercepts[size - 1] <= intercept) continue;
       let from = 0;
-      for (let last = envelope.at(-1); last; last = envelope.at(-1)) {
-        if (last.slope === slope && last.intercept <= intercept) return;
-        from = last.slope === slope ? 0 : (intercept - last.intercept) / (last.slope - slope);
-        if (from > last.from) break;
-        envelope.pop();
-        from = 0;
+      for (; size > 0; size--) {
+        from = (intercept - intercepts[size - 1]) / (slopes[size - 1] - slope);
+        if (from > starts[size - 1]) break;
       }
-      envelope.push({ slope, intercept, from });
-    };
-    for (const bound of this.bounds) add(bound.mu, this.intercept(bound, count));
-    add(0, this.topScores[count - 1]);
+      slopes[size] = slope;
+      intercepts[size] = intercept;
+      starts[size] = size === 0 ? 0 : from;
+      size++;
+    }
 
-    const highest = { objective: Number.NEGATIVE_INFINITY, deviation: 0, steepest: envelope[0].slope };
-    for (const { slope, intercept, from } of envelope) {
-      const objective = this.objective(count, intercept + slope * from, from);
-      if (objective > highest.objective) Object.assign(highest, { objective, deviation: from });
+    const highest = { objective: Number.NEGATIVE_INFINITY, deviation: 0, steepest: slopes[0] };
+    for (let line = 0; line < size; line++) {
+      const objective = this.objective(count, intercepts[line] + slopes[line] * starts[line], starts[line]);
+      if (objective <= highest.objective) continue;
+      highest.objective = objective;
+      highest.deviation = starts[line];
     }
     return highest;
   }
 
   private intercept({ value, nu, mu, centre }: Bound, count: number): number {
-    return value + nu * count + mu * count * (this.total / count - centre) ** 2;
+    const offset = this.total / count - centre;
+    return value + nu * count + mu * count * offset * offset;
   }
 
   private consider(edges: Edges): void {
@@ -150,7 +173,8 @@ export class Search {
     const { prefix } = this.trace;
     let total = 0;
     for (let index = 1; index < edges.length; index++) {
-      total += (prefix[edges[index]] - prefix[edges[index - 1]] - centre) ** 2;
+      const distance = prefix[edges[index]] - prefix[edges[index - 1]] - centre;
+      total += distance * distance;
     }
     return total;
   }

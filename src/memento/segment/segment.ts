@@ -49,15 +49,21 @@ export function segmentCapped(
   const { tokens, lambda, meanTokens, maxSentences = Number.POSITIVE_INFINITY } = input;
   if (tokens.length === 0) return { blocks: [], objective: 0 };
   const prefix = new Float64Array(tokens.length + 1);
-  for (const [index, size] of tokens.entries()) prefix[index + 1] = prefix[index] + size;
+  for (let index = 0; index < tokens.length; index++) prefix[index + 1] = prefix[index] + tokens[index];
   const total = prefix[tokens.length];
   if (total < input.minTokens) {
     return tokens.length > maxSentences ? undefined : { blocks: [[0, tokens.length - 1]], objective: 0 };
   }
-  const scores = input.scores.slice(0, tokens.length - 1);
-  const trace: Trace = { prefix, scores, minTokens: input.minTokens, maxSentences };
+  const scores = new Float64Array(tokens.length);
+  scores.set(input.scores.slice(0, tokens.length - 1));
+  const trace: Trace = {
+    prefix,
+    scores,
+    minTokens: input.minTokens,
+    maxSentences: Math.min(maxSentences, tokens.length),
+  };
 
-  const unscored = { ...trace, scores: scores.map(() => 0) };
+  const unscored = { ...trace, scores: new Float64Array(tokens.length) };
   const [coarsest, finest] = [1, -1].map((nu) => additivePass(unscored, { mu: 0, centre: 0, nu }));
   if (coarsest.value === Number.NEGATIVE_INFINITY) return undefined;
   const extremes: [Edges, Edges] = [coarsest.edges, finest.edges];

@@ -16,7 +16,7 @@ export interface Block {
 }
 
 const MEMENTO_SHARE = 0.22;
-const MIN_MEMENTO_CHARS = 120;
+const MIN_MEMENTO_CHARS = 140;
 const VERDICT_TOKENS = 80;
 const MAX_PROBLEM_CHARS = 6000;
 const MAX_LISTED_FACTS = 40;

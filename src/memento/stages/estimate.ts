@@ -9,7 +9,7 @@ const MEMENTO_SHARE = 0.18;
 const FAILS_FIRST = 0.72;
 const FAILS_LATER = 0.11;
 /** Assumed share of first drafts that fail the carry-over check. */
-const FLAGGED = 0.25;
+const FLAGGED = 0.15;
 /** Measured on real traces: the scorer's text for each trace token, and trace tokens for each marker. */
 const SCORED_SHARE = 0.9;
 const MARKER_TOKENS = 55;

@@ -2,16 +2,17 @@ import { countTokens } from "../../models/tokenizer.js";
 import type { Ask } from "../../runs/question.js";
 import { RowError } from "../../support/errors.js";
 import { gapAfter } from "../text/pieces.js";
+import { plainText } from "../text/plain-text.js";
 import type { ModelConfig } from "./config.js";
 import { parseScores } from "./replies.js";
 import { inWindows, type Load, planWindows, shortened } from "./windows.js";
 
 /** A gap is put to the model once the text since the last one is this long, by what the gap looks like. */
-const MIN_PASSAGE_TOKENS = { promising: 0, paragraph: 25, other: 120 };
+const MIN_PASSAGE_TOKENS = { promising: 0, paragraph: 15, other: 120 };
 /** The built-in score from which a gap is promising. */
 const PROMISING = 0.9;
 /** A break is judged by what stands near it, so the middle of a longer passage is left out. */
-const MAX_PASSAGE_CHARS = 300;
+const MAX_PASSAGE_CHARS = 360;
 /** In this much text, a scorer that finds no break at all has not read it. */
 const FLAT_REPLY_TOKENS = 2500;
 
@@ -67,15 +68,11 @@ function markersOf({ sentences, tokens, builtinScores }: Parameters<typeof score
   let [first, size] = [0, 0];
   for (const [gap, sentence] of sentences.entries()) {
     size += tokens[gap];
-    const kind =
-      builtinScores[gap] >= PROMISING ? "promising" : gapAfter(sentence) === "paragraph" ? "paragraph" : "other";
+    const opensParagraph = gapAfter(sentence) === "paragraph" && !/^\s*[-*•] /.test(sentences[gap + 1] ?? "");
+    const kind = builtinScores[gap] >= PROMISING ? "promising" : opensParagraph ? "paragraph" : "other";
     if (size < MIN_PASSAGE_TOKENS[kind] && gap < sentences.length - 1) continue;
     // One line a passage, so that nothing in the trace can pass for a marker.
-    const line = sentences
-      .slice(first, gap + 1)
-      .join("")
-      .replace(/\s+/g, " ")
-      .trim();
+    const line = plainText(sentences.slice(first, gap + 1).join(""));
     passages.push({ text: shortened(line, MAX_PASSAGE_CHARS), gap });
     [first, size] = [gap + 1, 0];
   }

@@ -33,6 +33,7 @@ function defectOf(memento: string, block: string, problem: string): string | und
   const clauses = memento.split(/[.;]\s+|[\n。；]/).filter((clause) => clause.length > 15);
   if (clauses.length >= 4 && new Set(clauses).size <= clauses.length / 2) return "repeats itself";
   const terms = termsOf(memento);
-  const isGrounded = terms.size < 5 || sharedTerms(terms, termsOf(`${problem} ${block}`)) >= terms.size * MIN_GROUNDED;
+  const isGrounded =
+    terms.length < 5 || sharedTerms(terms, termsOf(`${problem} ${block}`)) >= terms.length * MIN_GROUNDED;
   return isGrounded ? undefined : "is not about its block, or not in its language";
 }

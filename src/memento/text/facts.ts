@@ -6,6 +6,8 @@ export interface Fact {
   /** The same for every spelling. */
   key: string;
   text: string;
+  /** For a number: the term that it is part of, such as `17π/16` or `50%`. */
+  term?: string;
 }
 
 /** The facts that a text states, by key, and other keys that it can be read to hold. */
@@ -19,6 +21,7 @@ const IDENTIFIER = /(?<![\w\\])(?:[A-Za-z]{2,30}(?:_[A-Za-z0-9]+)+|[a-z]{2,30}(?
 const NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split(" ");
 const NUMBER_WORD = new RegExp(`\\b(?:${NUMBER_WORDS.join("|")})\\b|[零一二三四五六七八九十两]`, "gi");
 const SPELLINGS: Record<string, string> = { "²": "^2", "³": "^3", "−": "-", sqrt: "√", "**": "^" };
+const LETTER = /[A-Za-zα-ωΑ-Ω]/;
 const MAX_FORMULA_CHARS = 80;
 
 export function factsOf(text: string): Facts {
@@ -51,11 +54,13 @@ export function spelledNumbers(text: string): string[] {
 }
 
 function addNumbers(plain: string, { stated, implied }: Facts): void {
-  const state = (text: string, isMinor: boolean): void => {
+  const state = (text: string, isMinor: boolean, term?: string): void => {
     const key = numberKey(text);
-    if (stated.get(key)?.kind !== "number") stated.set(key, { kind: isMinor ? "minor" : "number", key, text });
+    if (stated.get(key)?.kind !== "number") stated.set(key, { kind: isMinor ? "minor" : "number", key, text, term });
   };
   for (const { 0: text, index } of plain.matchAll(NUMBER)) {
+    const known = stated.get(text)?.kind;
+    if (known === "number" || (known && text.length === 1 && !"=-".includes(plain[index - 1]))) continue;
     const before = plain.slice(Math.max(0, index - 5), index);
     const after = plain.slice(index + text.length, index + text.length + 2);
     if (text.includes(",")) {
@@ -68,11 +73,19 @@ function addNumbers(plain: string, { stated, implied }: Facts): void {
       state(text, !(/=-?$/.test(before) && /^(?:$|[.,;:]?(?: |$)|[。，；])/.test(after)));
     } else {
       const isLabel = /(?:^|[.:?!] )$/.test(before) && /^[.)] /.test(after);
-      state(text, isLabel || /(?:[Ss]tep|[Cc]ase) $/.test(before));
+      state(text, isLabel || /(?:[Ss]tep|[Cc]ase) $/.test(before), termAround(plain, index, text));
     }
   }
   for (const [text] of plain.matchAll(/\b\d{1,2}(?:,\d{1,2}){1,9}\b/g))
     stated.set(text, { kind: "minor", key: text, text });
+}
+
+function termAround(plain: string, index: number, text: string): string {
+  const before = /[A-Za-z\d.√π/^]*$/.exec(plain.slice(Math.max(0, index - 8), index))?.[0] ?? "";
+  const after =
+    /^(?:[A-Za-z\d√π/^%°]|\.\d)*/.exec(plain.slice(index + text.length, index + text.length + 8))?.[0] ?? "";
+  const term = before + text + after;
+  return before.length < 8 && after.length < 8 && !/^[/^]|[/^√]$/.test(term) ? term : text;
 }
 
 function numberKey(text: string): string {
@@ -84,8 +97,8 @@ function numberKey(text: string): string {
 
 /** A chain `a=b=c` states that its ends are equal, and implies every other pair. */
 function addFormulas(plain: string, { stated, implied }: Facts): void {
-  for (const word of plain.split(/[ ;`⇒→，。；：\u4e00-\u9fff]/)) {
-    if (!word.includes("=") || !/\p{L}/u.test(word) || word.length > 400 || /[=!<>+*-]=|=>/.test(word)) continue;
+  for (const [word, standsAlone] of wordsWithEquals(plain)) {
+    if (!LETTER.test(word) || word.length > 400 || /[=!<>+*-]=|=>/.test(word)) continue;
     const sides = word.replace(/[.,:?]+$/, "").split("=", 8);
     if (!sides.every(isWhole)) continue;
     const keys = sides.map(expressionKey);
@@ -94,11 +107,33 @@ function addFormulas(plain: string, { stated, implied }: Facts): void {
 
     const [left, right] = [sides[0], sides[sides.length - 1]];
     // Arithmetic, and a name given a value, are carried by their numbers.
-    const isRelation = /\p{L}/u.test(left) && (/\p{L}/u.test(right) || /.[-+*/^×·]./.test(left));
-    if (!isRelation || left.length + right.length > MAX_FORMULA_CHARS || left.length + right.length < 3) continue;
+    const isRelation = LETTER.test(left) && (LETTER.test(right) || /.[-+*/^×·]./.test(left));
+    if (!isRelation || !standsAlone || left.length + right.length > MAX_FORMULA_CHARS || left.length + right.length < 3)
+      continue;
     const key = pair(keys[0], keys[keys.length - 1]);
     stated.set(key, { kind: "formula", key, text: `${left}=${right}` });
   }
+}
+
+/** Each with whether it stands alone. In `z=2 e^x` it does not, and `z=2` would be false. */
+function wordsWithEquals(plain: string): Map<string, boolean> {
+  const words = new Map<string, boolean>();
+  for (let at = plain.indexOf("="), end = 0; at !== -1; at = plain.indexOf("=", end)) {
+    const [start, space] = [plain.lastIndexOf(" ", at) + 1, plain.indexOf(" ", at)];
+    end = space === -1 ? plain.length : space;
+    const opens = /(?:^|[A-Za-z]{2} |[.,:;?!⇒→>*•\u3000-\uffff] |^- )$/.test(
+      plain.slice(Math.max(0, start - 3), start),
+    );
+    const closes = /^(?:[.,:;?]|.$|. (?:\(?[A-Za-z]{2,}\b(?![(^_])|[⇒→\u3000-\uffff]|=>))/.test(
+      plain.slice(end - 1, end + 20),
+    );
+    const parts = plain.slice(start, end).split(/[;`⇒→，。；：\u4e00-\u9fff]+/);
+    for (const [index, word] of parts.entries()) {
+      const standsAlone = (opens || index > 0) && (closes || index < parts.length - 1);
+      if (word.includes("=") && !words.get(word)) words.set(word, standsAlone);
+    }
+  }
+  return words;
 }
 
 /** Not the broken-off part of a longer expression, and not a word of the sentence around it. */

@@ -69,6 +69,5 @@ export function isMath(piece: string): boolean {
   const start = piece.slice(0, 400).trim();
   if (/^(?:\\\[|\$\$|\\begin)/.test(start)) return true;
   if (!/[=≈<>≤≥⇒→]/.test(start)) return false;
-  const words = start.match(/(?<![\\A-Za-z])(?!sin|cos|tan|log|sqrt|mod|gcd|max|min)[A-Za-z]{3,}|[\u4e00-\u9fff]{2}/g);
-  return words === null;
+  return !/(?<![\\A-Za-z])(?!sin|cos|tan|log|sqrt|mod|gcd|max|min)[A-Za-z]{3,}|[\u4e00-\u9fff]{2}/.test(start);
 }

@@ -63,7 +63,8 @@ export function insideSpans(spans: readonly Span[]): (offset: number) => boolean
   };
 }
 
-function codeSpans(text: string): Span[] {
+export function codeSpans(text: string): Span[] {
+  if (!/```|~~~|[:{]\s{0,40}[\r\n][ \t]/.test(text)) return [];
   const lines = Array.from(text.matchAll(/[^\r\n]+/g), (match) => ({ start: match.index, text: match[0].trimEnd() }));
   const spans: Span[] = [];
   for (let first = 0; first < lines.length; first++) {

@@ -74,6 +74,10 @@ describe("splitSentences", () => {
     ]);
   });
 
+  it("gives a confirmation to the thought that it closes", () => {
+    expect(splitSentences("The sum of both is even.\n\nYes.\n\nNow we look at the product.")[0]).toMatch(/Yes\.\n\n$/);
+  });
+
   it("gives an interjection to the thought that it opens", () => {
     expect(splitSentences("The sum of both is even. Wait. One of them may be zero.")).toEqual([
       "The sum of both is even. ",

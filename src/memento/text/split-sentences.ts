@@ -43,12 +43,14 @@ function belongTogether(current: string, previous: string, next: string): boolea
 
   if (current.length + next.length > MAX_MERGED_CHARS) return false;
   if (CONSEQUENCE.test(next) || isMath(next) || /^\s*#{1,6} /.test(previous)) return true;
-  // "Correct." closes the thought before it; "Wait." and a paragraph's first words open the next.
-  return isFragment(next) && gapAfter(previous) !== "paragraph" && !INTERJECTION.test(next);
+  if (!isFragment(next) || INTERJECTION.test(next)) return false;
+  // "Correct." closes the thought before it; "Wait.", a heading and a paragraph's first words open the next.
+  return gapAfter(previous) !== "paragraph" || (gapAfter(next) === "paragraph" && /[.!。！]\s*$/.test(next));
 }
 
 /** Counts words, signs and ideographs, which is close enough to tokens here and needs no vocabulary. */
 function isFragment(text: string): boolean {
+  if (text.length > 80 && text.trim().length > 80) return false;
   const units = /[A-Za-z\u00c0-\u052f]{1,10}|\d{1,3}|\S/g;
   for (let found = 0; found < MIN_TOKENS; found++) if (!units.test(text)) return true;
   return false;
