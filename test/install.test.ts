@@ -1,0 +1,62 @@
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { describe, expect, it } from "vitest";
+import { workspace } from "./support/workspace.js";
+
+const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
+
+/** A repository with the working tree's files, so that installing never rebuilds the `dist` that other tests use. */
+async function repository({ path }) {
+  const files = (await run(".", "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0");
+  for (const file of files.filter((name) => existsSync(name))) cpSync(file, path("repository", file));
+  const git = (...args) =>
+    run(path("repository"), "git", "-c", "user.name=test", "-c", "user.email=test@example.com", ...args);
+  await git("init");
+  await git("add", ".");
+  await git("commit", "--no-gpg-sign", "--message", "test");
+  return path("repository");
+}
+
+const SOURCES = {
+  "a git URL": async (space) => `git+file://${await repository(space)}`,
+  "a tarball": async (space) => {
+    const folder = await repository(space);
+    await run(folder, "npm", "ci", "--prefer-offline");
+    return `${folder}/${(await run(folder, "npm", "pack", "--silent")).trim().split("\n").at(-1)}`;
+  },
+};
+
+describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs RECAPKIT_TEST_INSTALL)", () => {
+  it.each(Object.keys(SOURCES))("from %s, it builds a dataset", { timeout: 400_000 }, async (source) => {
+    const space = workspace();
+    space.write("user/package.json", "{}");
+    const user = space.path("user");
+    await run(user, "npm", "install", "--prefer-offline", await SOURCES[source](space));
+
+    // Enough rows to start a thread, whose entry file must be in the package too.
+    space.write(
+      "user/traces.jsonl",
+      readFileSync(`${user}/node_modules/recapkit/examples/traces.jsonl`, "utf8").replace(/^(.*)$/m, (line) =>
+        Array.from({ length: 20 }, (_, copy) => line.replace("up to 600", `up to 600 (${copy})`)).join("\n"),
+      ),
+    );
+    const stdout = await run(
+      user,
+      "node_modules/.bin/recapkit",
+      "memento",
+      "build",
+      "traces.jsonl",
+      "--out",
+      "o",
+      "--threads",
+      "2",
+      "--json",
+    );
+    expect(JSON.parse(stdout).rows).toMatchObject({ written: 22, failed: 0 });
+
+    const script =
+      'import { estimateMementos } from "recapkit"; console.log((await estimateMementos({ input: "traces.jsonl", model: "m" })).usage.calls)';
+    expect(Number(await run(user, process.execPath, "--input-type=module", "--eval", script))).toBeGreaterThan(22);
+  });
+});
