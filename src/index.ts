@@ -6,6 +6,7 @@ export { type ExportOptions, type ExportReport, exportMementos } from "./memento
 export { formatResponse, parseResponse } from "./memento/format.js";
 export { segment } from "./memento/segment/segment.js";
 export { splitSentences } from "./memento/text/split-sentences.js";
+export type { Estimate } from "./runs/estimate-job.js";
 export type { Progress } from "./runs/progress.js";
-export { readStatus } from "./runs/status.js";
+export { type FolderStatus, readStatus } from "./runs/status.js";
 export { RecapkitError } from "./support/errors.js";

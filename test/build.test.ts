@@ -115,6 +115,23 @@ describe("the output folder", () => {
     expect(readBuilt(path("o")).rows).toHaveLength(3);
   });
 
+  it("keeps its dataset when an overwrite cannot run", async () => {
+    const { build, path } = workspace();
+    await build(traces(3), { out: "o" });
+    await expect(build(traces(3), { out: "o", overwrite: true, responseField: "typo" })).rejects.toThrow("typo");
+    expect(readBuilt(path("o")).rows).toHaveLength(3);
+  });
+
+  it("never replaces its input, nor files that were added to it", async () => {
+    const { build, write, path } = workspace();
+    await build(traces(1), { out: "o", pipelineResults: true });
+    await expect(build(path("o/data/train.jsonl"), { out: "o", overwrite: true })).rejects.toThrow("its own input");
+    await build(traces(2), { out: "o" });
+    expect(readJsonl(path("o/pipeline_results.jsonl"))).toHaveLength(2);
+    write("o/data/test.jsonl", traces(1));
+    await expect(build(traces(2), { out: "o" })).rejects.toThrow("test.jsonl is not ours");
+  });
+
   it("never replaces a user's own files", async () => {
     const { build, write } = workspace();
     const own = write("o/data/mine.txt", "mine");

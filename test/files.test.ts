@@ -37,6 +37,11 @@ describe("files as people save them", () => {
     ["x.json", "one object a line", jsonl(ROWS)],
     ["x.json", "indented objects", ROWS.map((row) => JSON.stringify(row, null, 2)).join("\n")],
     ["x.json", "a wrapper", JSON.stringify({ version: 1, data: ROWS })],
+    [
+      "x.json",
+      "a wrapper with one row a line",
+      `{"data": [\n${ROWS.map((row) => JSON.stringify(row)).join(",\n")}\n]}`,
+    ],
     ["x.jsonl.gz", "gzip", gzipSync(jsonl(ROWS))],
     ["x [copy] (2).txt", "an odd name", jsonl(ROWS)],
     ["x.parquet", "Parquet", parquet()],
@@ -85,6 +90,30 @@ describe("files as people save them", () => {
     expect(rows).toEqual(await clean());
     expect(failures).toMatchObject([{ line: 2, cause: "bad_json" }]);
   });
+
+  it.each([
+    ["an array on one line", (good) => `[${good[0]}, {"problem": "\\sqrt{2}"}, ${good[1]}]`],
+    ["JSONL with an indented row", (good) => `${good[0]}\n{"problem": "abc\n  ${good[1]}`],
+    ["JSONL with a blank line", (good) => `${good[0]}\n{"problem": "abc",\n\n  ${good[1]}`],
+    ["an indented array", (good) => `[\n  ${good[0]},\n  {\n    "problem": "abc\n    {x}"\n  },\n  ${good[1]}\n]`],
+  ])("reads on after a broken record in %s", async (_, layout) => {
+    const { build, write } = workspace();
+    const { rows, failures } = await build(write("x.json", layout(ROWS.map((row) => JSON.stringify(row)))));
+    expect(rows).toEqual(await clean());
+    expect(failures).toMatchObject([{ cause: "bad_json" }]);
+  });
+
+  it.each(["input, output, answer", "| Input | Output | Answer |"])(
+    "does not take %j inside a cell for the header",
+    async (line) => {
+      const { build, write } = workspace();
+      const { report } = await build(
+        write("x.csv", `q,response\np,"<think>A table:\n${line}\nDone.</think>a"\np,<think>Yes.</think>a\n`),
+        { problemField: "q" },
+      );
+      expect(report.rows).toMatchObject({ read: 2, written: 2 });
+    },
+  );
 
   it("notices an array that ends early", async () => {
     const { build, write } = workspace();

@@ -42,6 +42,8 @@ const BAD_REPLIES = [
   ["judge", "a mark too high", (normal) => ({ text: normal.replace("numbers=2", "numbers=9") }), "reply_malformed"],
   ["judge", "a lasting 500", () => failing(500, { message: "Oops." }), "server_error"],
   ["judge", "an error with status 200", () => failing(200, { message: "Upstream failed." }), "server_error"],
+  ["judge", "a slow upstream", () => failing(500, { message: "Upstream took too long." }), "server_error"],
+  ["compress", "an error as a memento", firstMemento("Error: upstream timeout"), "reply_unusable"],
   ["judge", "a lasting 429", () => failing(429, { message: "Slow down." }), "rate_limited"],
 ];
 
@@ -93,7 +95,8 @@ describe("a bad reply", () => {
 
   it("is given up when the server hangs", async () => {
     const server = await model({ script: () => ({ hang: true }) });
-    const { failures } = await workspace().build(traces(1), { ...server.options, timeout: 0.2, retries: 0 });
+    const { failures, report } = await workspace().build(traces(1), { ...server.options, timeout: 0.2, retries: 0 });
+    expect(report.usage).toMatchObject({ calls: 1, unusable_replies: 1 });
     expect(failures).toMatchObject([{ cause: "server_error" }]);
   });
 });
@@ -145,6 +148,7 @@ describe("a fault that no retry can cure", () => {
       "quota_spent",
       failing(429, { message: "Pay up.", type: "insufficient_quota", code: "project_spend_limit_exceeded" }),
     ],
+    ["quota_spent", failing(200, { message: "Pay up.", type: "insufficient_quota" })],
     ["quota_spent", failing(402, { message: "Insufficient Balance" })],
   ])("stops the run at once with exit 2: %s (case %#)", async (code, reply) => {
     const { write, path } = workspace();
@@ -186,6 +190,22 @@ describe("a fault that no retry can cure", () => {
     await expect(workspace().build(traces(3), server.options)).rejects.toMatchObject({ code: "server_unreachable" });
   });
 
+  it("does not include scattered failures, though a rerun meets them back to back", async () => {
+    const { build } = workspace();
+    const server = await model({
+      script: ({ prompt }) => (/town \d*[02468]\./.test(prompt) ? { text: "No idea." } : undefined),
+    });
+    for (let run = 0; run < 2; run++) {
+      const { report } = await build(traces(12, 1), {
+        ...server.options,
+        out: "o",
+        retries: 0,
+        maxConsecutiveFailures: 3,
+      });
+      expect(report.rows).toMatchObject({ written: 6, failed: 6 });
+    }
+  });
+
   it("includes a model that fails row after row", async () => {
     const server = await model({ script: () => ({ text: "No idea." }) });
     await expect(workspace().build(traces(60, 4), { ...server.options, retries: 0, workers: 2 })).rejects.toMatchObject(
@@ -202,6 +222,12 @@ describe("the token limit", () => {
     expect(server.requests[0].body.max_tokens).toBe(16);
     expect(server.requests[0].body).not.toHaveProperty("max_completion_tokens");
     expect(report.warnings).toEqual([expect.stringContaining("against a limit of 16")]);
+  });
+
+  it("is lowered for a server that finds it too high", async () => {
+    const refusal = failing(400, { message: "max_tokens: 8192 > 4096, which is the maximum allowed" });
+    const server = await model({ script: ({ body }) => (body.max_tokens > 4096 ? refusal : undefined) });
+    expect((await workspace().build(traces(1), server.options)).rows).toHaveLength(1);
   });
 
   it("changes its name for a server that asks for that", async () => {

@@ -124,6 +124,26 @@ describe("a run that is stopped", () => {
     });
   });
 
+  it("by --max-cost counts what was spent before a price was known", async () => {
+    const { build } = workspace();
+    const server = await model();
+    await build(traces(30), { ...server.options, out: "o", limit: 1 });
+    for (let run = 0; run < 2; run++)
+      await build(traces(30), { ...server.options, out: "o", price: ["10,0"], maxCost: 0.3 });
+    const spent = server.requests.reduce((total, { promptTokens }) => total + promptTokens / 1e5, 0);
+    expect(spent).toBeGreaterThan(0.25);
+    expect(spent).toBeLessThanOrEqual(0.3);
+  });
+
+  it("by a signal during start-up sends nothing", async () => {
+    const server = await model();
+    const controller = new AbortController();
+    // The options are read at once, and the abort falls while the job is being set up.
+    const signal = Object.assign(controller.signal, { throwIfAborted: () => controller.abort("early") });
+    await expect(workspace().build(traces(3), { ...server.options, signal })).rejects.toBe("early");
+    expect(server.requests).toEqual([]);
+  });
+
   it("needs a price for --max-cost", async () => {
     await expect(workspace().build(traces(1), { ...(await model()).options, maxCost: 1 })).rejects.toThrow("--price");
   });

@@ -91,6 +91,16 @@ describe("row shapes", () => {
     expect(report.notes).toEqual({ no_problem: 2, no_answer: 2 });
   });
 
+  it("keeps an answer that looks like a list, and notes what it leaves out of a problem", async () => {
+    const system = { role: "system", content: "Bob has 3 cats." };
+    const { rows, report } = await workspace().build([
+      { question: P, choices: ["one", "four"], reasoning: T, response: '["a", "b"]' },
+      { messages: [system, user, { role: "assistant", content: TAGGED }] },
+    ]);
+    expect(partsOf(rows[0])).toEqual([P, T, '["a", "b"]']);
+    expect(report.notes).toEqual({ choices_dropped: 1, system_dropped: 1 });
+  });
+
   it("makes a row of each generation", async () => {
     const row = {
       uuid: "u",
@@ -123,6 +133,8 @@ describe("row shapes", () => {
     [{ response: `<think>${T}</think>So it is equal to the` }, "cut_off", "--keep-unfinished"],
     [{ reasoning: "We add them up and then" }, "cut_off", "--keep-unfinished"],
     [{ response: T }, "unclear_text", "--untagged thinking"],
+    [{ response: T, attempt: 1 }, "unclear_text", "--untagged thinking"],
+    [{ response: T, reasoning: "high" }, "unclear_text", "--untagged thinking"],
     [{ response: T, answer: "gold" }, "unclear_text", "--untagged thinking"],
     [{ response: `<think>${T}<|block_end|></think>${A}` }, "stray_delimiter", "<|block_end|>"],
     [{ response: `<think><|block_start|>${T}</think>${A}` }, "stray_delimiter", "<|block_start|>"],

@@ -83,6 +83,13 @@ describe("the model stages", () => {
     });
   });
 
+  it("fail a trace whose memento keeps an invented number", async () => {
+    const server = await model({ script: (_, normal) => ({ text: normal.replace("draft.", "draft. It is 98765.") }) });
+    expect((await workspace().build(traces(1), server.options)).failures).toMatchObject([
+      { cause: "weak_memento", message: expect.stringContaining("98765") },
+    ]);
+  });
+
   it("put lost and invented numbers in the feedback, though the judge is content", async () => {
     const script = ({ stage }, normal) =>
       stage === "compress" ? { text: normal.replace("draft.", "draft. It is 98765.") } : undefined;
@@ -154,9 +161,11 @@ describe("the model stages", () => {
   ])("find the windows by themselves when the server %s", async (_, overflow) => {
     const { build } = workspace();
     const small = await model({ script: ({ promptTokens }) => (promptTokens > 2500 ? overflow : undefined) });
-    expect((await build(traces(1, 24), small.options)).rows).toEqual(
-      (await build(traces(1, 24), (await model()).options)).rows,
-    );
+    const { rows } = await build(traces(1, 24), { ...small.options, out: "o" });
+    expect(rows).toEqual((await build(traces(1, 24), (await model()).options)).rows);
+    small.requests = [];
+    await build(traces(1, 24), { ...small.options, out: "o", overwrite: true });
+    expect(small.requests).toEqual([]);
   });
 
   it("name a context that not even one block fits", async () => {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import type { BuildOptions, BuildReport } from "../index.js";
+import type { BuildOptions } from "../memento/build/options.js";
+import type { BuildReport } from "../memento/build/report.js";
 import { NOTE_TEXTS } from "../memento/notes.js";
 import type { Estimate } from "../runs/estimate-job.js";
 import { percent, plural } from "../support/text.js";

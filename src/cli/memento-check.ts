@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { CheckOptions } from "../index.js";
+import type { CheckOptions } from "../memento/check/check-mementos.js";
 import { NOTE_TEXTS } from "../memento/notes.js";
 import { domainTable, statisticsTable } from "../memento/statistics-table.js";
 import { plural } from "../support/text.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import type { ExportOptions } from "../index.js";
+import type { ExportOptions } from "../memento/export/export-mementos.js";
 import { addGeneralFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
 import { leftOutSections, number, rowsLine } from "./render.js";
 import { runCommand } from "./run-command.js";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { BuildOptions } from "../index.js";
+import type { BuildOptions } from "../memento/build/options.js";
 import { RecapkitError } from "../support/errors.js";
 import { collect, toNumber } from "./flags.js";
 

@@ -23,7 +23,7 @@ interface Header {
   names: string[];
 }
 
-/** Reads a table whose start is `head`. The header is the line that names most of the `expected` columns. */
+/** Reads a table whose start is `head`. The header is the first line that names two `expected` columns, or else the best. */
 export async function* csvRecords(
   head: string,
   chunks: AsyncIterable<string>,
@@ -81,6 +81,9 @@ function findHeader(head: string, expected: readonly string[]): Header | undefin
       const rank = matches * 2 + (filled.length > 1 ? 1 : 0);
       if (rank > bestRank) [best, bestRank] = [{ delimiter, line: index + 1, names }, rank];
     }
+    // Lines inside a quoted cell can look like a header, so the search ends where such a cell begins.
+    const opensCell = /(?:^|[,;\t|] *)"/.test(text) && text.split('"').length % 2 === 0;
+    if (opensCell || bestRank >= 4) break;
   }
   const keys = best?.names.map(fieldKey) ?? [];
   const twice = best?.names.find((_, column) => known.has(keys[column]) && keys.indexOf(keys[column]) !== column);

@@ -31,7 +31,7 @@ const OTHER_FORMATS: [magic: string, advice: string][] = [
 
 /** The records of one file. Its first bytes decide the format, so a pipe works like any file. */
 export async function* fileRecords(source: Source, options: FileOptions): AsyncGenerator<Parsed> {
-  const path = await source.localPath();
+  const path = await source.localPath(options.signal);
   const stream = path === undefined ? process.stdin : createReadStream(path);
   if (options.signal) addAbortSignal(options.signal, stream);
   try {

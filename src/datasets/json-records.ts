@@ -33,6 +33,9 @@ class Framer {
   private held = "";
   private depth = 0;
   private openLists = 0;
+  private records = 0;
+  /** The record has more than white space on a second line. */
+  private spansLines = false;
   private escaped = false;
   private line = 1;
   /** Offsets in the whole text. */
@@ -60,14 +63,15 @@ class Framer {
       } else if (this.mode === "string") {
         if (char === "\\") this.escaped = true;
         else this.mode = "record";
-      } else if (char === "{" && this.opensRecord(column)) {
+      } else if (char === "{" && this.opensRecord(column, () => this.held + chunk.slice(from, at))) {
         if (this.mode === "record") yield this.broken("the object is not closed");
         this.begin("record", column);
         from = at;
       } else if (this.mode === "record") {
+        this.spansLines = this.line > this.start.line;
         if (char === '"') this.mode = "string";
         else this.depth += char === "{" || char === "[" ? 1 : -1;
-        if (this.depth > MAX_DEPTH) yield this.broken(`it is nested more than ${MAX_DEPTH} levels deep`);
+        if (this.depth > MAX_DEPTH) yield this.unframed(`it is nested more than ${MAX_DEPTH} levels deep`, "remark");
         else if (this.depth === 0) yield* this.parse(this.held + chunk.slice(from, at + 1));
       } else if (this.mode === "between") {
         if (char === "[" || char === "]") this.openLists += char === "[" ? 1 : -1;
@@ -98,17 +102,22 @@ class Framer {
     }
   }
 
-  /** After a broken record, the next one is known by its indentation. */
-  private opensRecord(column: number): boolean {
+  private opensRecord(column: number, textSoFar: () => string): boolean {
     if (this.mode === "between") return true;
     if (this.mode === "recover") return column <= this.start.column;
-    return column === 0 && this.line === this.start.line + 1;
+    if (this.spansLines || this.line === this.start.line) return false;
+    // A brace opens the line after an unfinished one. Either that line was cut, or the record goes on.
+    const ending = textSoFar().trimEnd().at(-1);
+    if (column > 0) return this.depth === 1 && ending !== ":";
+    return !(ending === "[" && this.records === 1 && this.depth === 2 && textSoFar().length < 100);
   }
 
   private begin(mode: "record" | "stray", column: number): void {
     this.mode = mode;
     this.held = "";
     this.depth = 1;
+    this.spansLines = false;
+    if (mode === "record") this.records++;
     this.start = { line: this.line, column };
   }
 
@@ -116,16 +125,21 @@ class Framer {
     if (char === "\r" || this.lastReturn !== offset - 1) this.line++;
     if (char === "\r") this.lastReturn = offset;
     this.lineStart = offset + 1;
-    if (this.mode === "string") yield this.broken("the line ends inside a string");
+    if (this.mode === "string") yield this.unframed("the line ends inside a string", "between");
     else if (this.mode === "remark") this.mode = "between";
-    else if (this.mode === "stray") {
-      yield this.broken(`it reads "${excerpt(text())}"`);
-      this.mode = "between";
-    }
+    else if (this.mode === "stray") yield this.broken(`it reads "${excerpt(text())}"`);
+  }
+
+  /** A record whose end is unknown. In JSONL the next line is safe; elsewhere, the next object at its indentation. */
+  private unframed(reason: string, inJsonl: Mode): Parsed {
+    const isJsonl = this.openLists === 0 && !this.spansLines;
+    const fault = this.broken(isJsonl ? reason : `${reason}, so nothing is read up to the next line that opens a row`);
+    this.mode = isJsonl ? inJsonl : "recover";
+    return fault;
   }
 
   private broken(reason: string): Parsed {
-    this.mode = "recover";
+    this.mode = "between";
     this.held = "";
     const message = `Not a JSON object: ${reason}. Repair or remove it.`;
     return { line: this.start.line, fault: { cause: "bad_json", message } };

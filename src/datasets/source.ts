@@ -5,5 +5,5 @@ export interface Source {
   /** In bytes; 0 for a pipe. */
   size: number;
   /** Downloads the file if need be. Undefined for standard input. */
-  localPath(): Promise<string | undefined>;
+  localPath(signal?: AbortSignal): Promise<string | undefined>;
 }

@@ -66,7 +66,7 @@ describe("plain text", () => {
     ["$\\frac{a}{b}^2$", "(a/b)^2"],
     ["$2^{1}0$ and $\\sqrt{2}3$ and $\\sqrt{x+1}$", "2^{1}0 and √(2)3 and √(x+1)"],
     ["It costs $5 and $6 - a lot", "It costs $5 and $6 - a lot"],
-    ["**Bold** and 2**10", "Bold and 2**10"],
+    ["It is **bold** and 2**10 or x**2", "It is bold and 2**10 or x**2"],
     ["$x \\constructor y$", "x \\constructor y"],
   ])("of %j keeps its meaning", (text, plain) => {
     expect(plainText(text)).toBe(plain);

@@ -4,7 +4,7 @@ import type { Source } from "../datasets/source.js";
 import { mapInOrder } from "../runs/map-in-order.js";
 import { type Progress, ProgressMeter } from "../runs/progress.js";
 import { type Portable, Threads } from "../runs/threads.js";
-import { type Fault, faultOf, RecapkitError } from "../support/errors.js";
+import { anyFaultOf, type Fault, RecapkitError } from "../support/errors.js";
 import { KNOWN_FIELDS } from "./traces/fields.js";
 import { idOf } from "./traces/read-traces.js";
 
@@ -37,7 +37,7 @@ export async function* mapMementoRows<Extra extends unknown[], Result>(
       if ("fault" in input) return { ...head, fault: input.fault };
       return threads.run(input.row, ...extra).then(
         (result) => ({ ...head, result }),
-        (error) => ({ ...head, fault: faultOf(error) }),
+        (error) => ({ ...head, fault: anyFaultOf(error) }),
       );
     },
     threads.limits,

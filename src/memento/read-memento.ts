@@ -2,6 +2,7 @@ import { field, firstField, type Row } from "../datasets/rows.js";
 import { RowError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
 import { BLOCK_START, findDelimiter, type MementoResponse, parseResponse } from "./format.js";
+import { isErrorMessage } from "./stages/usable.js";
 import { turnsOf } from "./traces/chat-shapes.js";
 import { FIELDS } from "./traces/fields.js";
 import { listedAnswer, listedBlocks, listField } from "./traces/memento-shapes.js";
@@ -27,10 +28,6 @@ const FAULT_TEXTS: Record<string, string> = {
   stray_delimiter: "A delimiter is missing or out of place",
 };
 
-/** What the original pipeline stores where a call failed. */
-const PLACEHOLDER =
-  /^\W{0,3}(?:error(?: code)?:|(?:summari[sz]ation|summary|refinement)(?: generation)? (?:failed|missing|unavailable)|(?:no|missing) summary\b|failed to (?:summari[sz]e|generate|parse))/i;
-
 /** Reads a row of any memento dataset: published, ours, the original pipeline's, or chat rows. Throws its first fault. */
 export function readMemento(row: Row): MementoRow {
   const turns = turnsOf(firstField(row, FIELDS.turns)?.value) ?? [];
@@ -47,7 +44,7 @@ export function readMemento(row: Row): MementoRow {
     throw new RowError("no_blocks", `${cause}. To turn traces into mementos, use: recapkit memento build`);
   }
   if (isMarked && listed) requireAgreement(response, listed);
-  const placeholder = response.blocks.find(({ summary }) => PLACEHOLDER.test(summary));
+  const placeholder = response.blocks.find(({ summary }) => isErrorMessage(summary));
   if (placeholder)
     throw new RowError(
       "placeholder_summary",

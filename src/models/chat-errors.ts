@@ -11,7 +11,8 @@ const UNKNOWN_MODEL =
   /model_not_found|(?:invalid|unknown) model|not a valid model|model\b.{0,80}\b(?:not exist|not found)/i;
 const FILTERED = /content_(?:filter|policy)|moderation|invalid_prompt/i;
 const TOO_LONG =
-  /context.(?:length|size|window)|maximum context|max_model_len|too (?:long|large|many tokens)|(?:valid range|invalid|exceeds?).{0,40}max_(?:completion_)?tokens/i;
+  /context.(?:length|size|window)|maximum context|max_model_len|too many tokens|(?:prompt|input|request|tokens)\W{1,3}(?:is )?too (?:long|large)/i;
+const LIMIT_TOO_HIGH = /max_(?:completion_|new_|output_)?tokens/i;
 const BAD_FIELD = /unsupported_(?:parameter|value)|unknown_parameter|unrecognized request argument/i;
 
 /** Sorts what the client threw by what should happen next. `redact` takes the key out of the server's words. */
@@ -53,6 +54,7 @@ export function classify(
       "Check --temperature and --extra-body.",
     );
   }
+  if ((status === 400 || status === 422) && LIMIT_TOO_HIGH.test(all)) return new CallError("too_long", said);
   const advice = headers?.get("x-should-retry");
   const mayPass = advice ? advice === "true" : status >= 500 || status === 408 || status === 409;
   return new CallError(mayPass ? "server_error" : "rejected", said, retryAfterMs(headers));

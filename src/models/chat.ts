@@ -21,7 +21,7 @@ export interface Usage {
 export interface ChatReply {
   /** With any thinking removed. */
   text: string;
-  ending: "complete" | "cut_off" | "refused";
+  ending: "complete" | "cut_off" | "refused" | "timed_out";
   usage: Usage | undefined;
   /** How long until the server's rate window reopens, where it says that nothing is left. */
   exhaustedForMs: number | undefined;

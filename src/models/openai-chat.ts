@@ -1,5 +1,6 @@
 import OpenAI, { APIError } from "openai";
 import { z } from "zod";
+import { isRow } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
 import { createFetch } from "../support/http.js";
 import { excerpt } from "../support/text.js";
@@ -56,8 +57,9 @@ export function openAiChat({ timeoutMs, ...endpoint }: Endpoint): Chat {
     fetch: createFetch(timeoutMs),
     logLevel: "off",
   });
-  // Keys such as "x" and "EMPTY" are placeholders, and replacing them would garble the message.
-  const redact = (text: string): string => (apiKey && apiKey.length > 5 ? text.replaceAll(apiKey, "[key]") : text);
+  // A key that is a plain word, such as "EMPTY" or "ollama", is a placeholder, and replacing it would garble replies.
+  const redact = (text: string): string =>
+    apiKey && apiKey.length > 5 && !/^[A-Za-z]{1,15}$/.test(apiKey) ? text.replaceAll(apiKey, "[key]") : text;
   // OpenAI's reasoning models refuse `max_tokens`, while Ollama ignores its successor in silence.
   let limitField = isOpenAi ? "max_completion_tokens" : "max_tokens";
 
@@ -72,11 +74,17 @@ export function openAiChat({ timeoutMs, ...endpoint }: Endpoint): Chat {
     try {
       const body = { ...extra, model, messages, [field]: maxTokens };
       const { data, response } = await client.chat.completions.create(body, { signal: call.signal }).withResponse();
+      // Gateways send their errors with status 200.
+      if (isRow(data) && isRow(data.error) && !data.choices) {
+        const status = Number(data.error.code);
+        throw new APIError(status >= 400 ? status : 502, data.error, undefined, response.headers);
+      }
       return readReply(data, response.headers, redact);
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof CallError) throw error;
-      if (call.signal.aborted) throw new CallError("server_error", `no reply in ${timeoutMs / 1000} s (see --timeout)`);
+      // Not an error: the server may well have done the work, and charged for it.
+      if (call.signal.aborted) return { text: "", ending: "timed_out", usage: undefined, exhaustedForMs: undefined };
       const wantsNewField = error instanceof APIError && /use\W+max_completion_tokens/i.test(error.message);
       if (!wantsNewField || field !== "max_tokens") throw classify(error, { model, origin, redact });
       limitField = "max_completion_tokens";
@@ -101,7 +109,6 @@ function checkedUrl(text: string): URL {
 function readReply(data: unknown, headers: Headers, redact: (text: string) => string): ChatReply {
   const parsed = completion.safeParse(data);
   if (!parsed.success) {
-    // Gateways send their errors with status 200.
     throw new CallError("server_error", `not a chat completion: ${excerpt(redact(JSON.stringify(data) ?? ""), 200)}`);
   }
   const { choices, usage } = parsed.data;

@@ -56,9 +56,25 @@ export class Asker {
   }
 
   private async validReply(key: string, question: Question<unknown>): Promise<string> {
-    const stored = await this.services.cache.reply(key);
+    const { cache } = this.services;
+    const stored = await cache.reply(key);
     if (stored !== undefined && parseFault(question, stored) === undefined) return stored;
 
+    // A resumed run must take the same smaller windows, whose replies are stored, and not pay for this one again.
+    const dividedKey = `${key} divided`;
+    const wasDivided = question.isDivisible ? await cache.reply(dividedKey) : undefined;
+    if (wasDivided !== undefined) throw new RowError(CONTEXT_TOO_SMALL, wasDivided);
+    try {
+      return await this.freshReply(key, question);
+    } catch (error) {
+      const { cause, message } = faultOf(error);
+      if (cause === CONTEXT_TOO_SMALL && question.isDivisible)
+        await cache.record(undefined, { key: dividedKey, text: message });
+      throw error;
+    }
+  }
+
+  private async freshReply(key: string, question: Question<unknown>): Promise<string> {
     const { model, messages, stage, promptTokens, replyTokens } = question;
     const { maxOutputTokens, contextTokens, retries } = this.settings;
     const room = Math.max(contextTokens - Math.ceil(promptTokens * 1.15), replyTokens);
@@ -93,7 +109,7 @@ export class Asker {
       if (isCutOff && hitLimit && !maxOutputTokens)
         maxTokens = Math.max(maxTokens, Math.min(2 * maxTokens, room, LARGEST_REPLY_LIMIT));
       // It goes last, so the provider's prefix cache still serves the rest.
-      if (!isCutOff)
+      if (!isCutOff && fault.cause !== "server_error")
         complaint = `\n\nAn earlier reply could not be used: ${fault.message} Reply again, in full, in the form shown.`;
     }
   }
@@ -110,7 +126,11 @@ export class Asker {
     const worstCost = this.settings.maxCost === undefined ? 0 : (price(model, worst) ?? 0);
     return budget.holding("calls", worstCost, async () => {
       const reply = await sender.send(request, promptTokens + replyTokens);
-      const usage = reply.usage ?? { prompt: promptTokens, cached: 0, completion: countTokens(reply.text) };
+      const usage = reply.usage ?? {
+        prompt: promptTokens,
+        cached: 0,
+        completion: countTokens(reply.text) || replyTokens,
+      };
       const fault = endingFault(reply) ?? parseFault(question, reply.text);
       const cost = price(model, usage);
       budget.spend(cost ?? 0);
@@ -127,7 +147,7 @@ export class Asker {
         },
         fault ? undefined : { key, text: reply.text },
       );
-      if (usage.completion > request.maxTokens) {
+      if (reply.usage && usage.completion > request.maxTokens) {
         notice(
           "overrun",
           `${model} wrote ${usage.completion} tokens against a limit of ${request.maxTokens}. The server ignores the limit.`,
@@ -147,6 +167,7 @@ export class Asker {
 
 function endingFault({ ending, text }: ChatReply): Fault | undefined {
   if (ending === "refused") return { cause: "reply_refused", message: `the model refused ("${excerpt(text)}").` };
+  if (ending === "timed_out") return { cause: "server_error", message: "no reply came in time. See --timeout." };
   if (ending === "complete") return undefined;
   return { cause: "reply_cut_off", message: "the reply was cut off. See --max-output-tokens and --context-tokens." };
 }

@@ -3,7 +3,7 @@ import { count, type Tally } from "../support/numbers.js";
 import type { Job, RunReport } from "./job.js";
 import { ProgressMeter } from "./progress.js";
 import type { RunSettings } from "./run-job.js";
-import { type StageUsage, type UsageReport, usageReport } from "./usage.js";
+import { costOfStage, type StageUsage, type UsageReport, usageReport } from "./usage.js";
 
 export interface Estimate {
   rows: { read: number; usable: number; skipped: number; failed: number };
@@ -44,19 +44,8 @@ export async function estimateJob<Unit, Config, Result>(
   }
   const byStage = [...stages.values()].map((total) => {
     const [calls, prompt, completion] = [total.calls, total.prompt_tokens, total.completion_tokens].map(Math.ceil);
-    // Priced by the mean call, since some models charge more above a prompt size.
-    const each = price(total.model, {
-      prompt: Math.ceil(prompt / calls),
-      cached: 0,
-      completion: Math.ceil(completion / calls),
-    });
-    return {
-      ...total,
-      calls,
-      prompt_tokens: prompt,
-      completion_tokens: completion,
-      cost_usd: each === undefined ? null : each * calls,
-    };
+    const rounded = { ...total, calls, prompt_tokens: prompt, completion_tokens: completion };
+    return { ...rounded, cost_usd: costOfStage(rounded, price) };
   });
   return { rows, failed_by_cause: failures, input_tokens: tokens, usage: usageReport(byStage) };
 }

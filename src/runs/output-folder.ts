@@ -5,6 +5,8 @@ import { tryLock } from "./lock.js";
 import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
 import { STATE_FOLDER, Store } from "./store.js";
 
+const SPLIT_FILE = /^(?:train(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
+
 /** A locked output folder. Files are written to `staging` and get their real names only when they are whole. */
 export class OutputFolder {
   readonly staging: string;
@@ -22,11 +24,11 @@ export class OutputFolder {
     if (existsSync(path) && !statSync(path).isDirectory()) {
       throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
     }
-    const foreign = existsSync(state) ? undefined : this.names.find((name) => existsSync(join(path, name)));
+    const foreign = this.foreignFile(existsSync(state));
     if (foreign) {
       throw new RecapkitError(
         "folder_not_empty",
-        `${join(path, foreign)} exists and would be replaced. Choose another --out.`,
+        `${join(path, foreign)} is not ours, and would be replaced. Move it, or choose another --out.`,
       );
     }
     mkdirSync(state, { recursive: true });
@@ -52,6 +54,19 @@ export class OutputFolder {
       for (const resource of this.open.reverse()) resource.close();
       throw error;
     }
+  }
+
+  /** In a folder of ours, only what a user has put among the train files is foreign. */
+  private foreignFile(isOurs: boolean): string | undefined {
+    const present = this.names.filter((name) => existsSync(join(this.path, name)));
+    if (!isOurs) return present[0];
+    return present
+      .filter((name) => statSync(join(this.path, name)).isDirectory())
+      .flatMap((name) =>
+        readdirSync(join(this.path, name))
+          .filter((file) => !SPLIT_FILE.test(file))
+          .map((file) => join(name, file)),
+      )[0];
   }
 
   /** Has a resource closed with the folder, in the reverse order of opening. */

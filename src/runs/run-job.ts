@@ -3,6 +3,7 @@ import { RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
 import { Asker } from "./asker.js";
 import { Budget } from "./budget.js";
+import { FailureStreak } from "./failure-streak.js";
 import { Heartbeat } from "./heartbeat.js";
 import type { Job, Planned, RunReport } from "./job.js";
 import { mapInOrder } from "./map-in-order.js";
@@ -14,6 +15,7 @@ import { Sender } from "./sender.js";
 import { adoptSettings } from "./settings.js";
 import { Stopper } from "./stopper.js";
 import { type Outcome, UnitRunner } from "./unit-runner.js";
+import { costOfStage } from "./usage.js";
 
 export interface RunSettings extends ModelSettings {
   out: string;
@@ -51,6 +53,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
       warnings.set(topic, message);
       settings.onNotice?.(message);
     };
+    store.fillCosts((usage) => costOfStage(usage, price));
     const spent = sum(store.usage().by_stage.map(({ cost_usd }) => cost_usd ?? 0));
     const budget = new Budget(settings.maxCost ?? Number.POSITIVE_INFINITY, spent, stopper.controller);
     const sender = chat && new Sender(chat, settings, stopper.signals, settings.onNotice);
@@ -63,6 +66,8 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     const meter = new ProgressMeter(settings.limit);
     const heartbeat = folder.own(new Heartbeat(store, meter, stopper, settings.onProgress));
 
+    const streak = new FailureStreak(chat ? settings.maxConsecutiveFailures : 0, stopper);
+
     const settle = async (row: Planned<Unit>): Promise<[Planned<Unit>, Outcome<Result>]> => {
       const outcome = "unit" in row ? await runner.run(row.unit) : "fault" in row ? { fault: row.fault } : undefined;
       if (outcome || "skip" in row)
@@ -70,6 +75,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
       return [row, outcome];
     };
     for await (const [row, outcome] of mapInOrder(planned(job, stopper, meter), settle, runner.limits)) {
+      if (outcome && "unit" in row) streak.add("fault" in outcome ? outcome.fault : undefined);
       try {
         if ("skip" in row) ledger.skipped(row.skip);
         else if (outcome && "fault" in outcome) ledger.failed(row.id, row.place, outcome.fault);
@@ -91,6 +97,8 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     // A rerun that stops early must not replace a fuller dataset with its own beginning.
     if (status === "finished" || (report.rows.read > 0 && report.rows.written >= folder.publishedRows))
       folder.publish(report);
+    else if (folder.publishedRows > 0)
+      settings.onNotice?.(`${settings.out} keeps its earlier files, which hold more rows.`);
     heartbeat.save(status);
     if (status === "error" || status === "interrupted") throw stopper.signals.stop.reason;
     return report;

@@ -32,6 +32,6 @@ export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overw
     const remedy = "Choose another --out, or add --overwrite to replace it; stored model replies are kept.";
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }
-  if (changed.length > 0 || overwrite) store.reset();
+  if (changed.length > 0 || overwrite) store.forgetResults();
   store.put("meta", "identity", { job: now.job, settings: now.settings });
 }

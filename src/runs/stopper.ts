@@ -1,10 +1,12 @@
 import { setMaxListeners } from "node:events";
+import { codeOf } from "../support/errors.js";
 import { COST_LIMIT } from "./budget.js";
 import type { RunReport } from "./job.js";
 import type { Signals } from "./sender.js";
 
-/** How long replies that are already being paid for get to arrive, after an interruption and after an error. */
-const GRACE_MS = { interrupted: 10_000, error: 1000 };
+/** How long replies that are already being paid for get to arrive. After the server's own refusal, few will. */
+const GRACE_MS = { usual: 10_000, refused: 1000 };
+const REFUSALS = ["bad_key", "unknown_model", "quota_spent", "bad_request"];
 
 /** Ends a run early, for the first reason that comes: the caller's signal, the cost limit, or an error. */
 export class Stopper {
@@ -18,11 +20,12 @@ export class Stopper {
     this.signals = { stop: this.controller.signal, abandon: this.abandon.signal };
     setMaxListeners(0, this.signals.stop, this.signals.abandon);
     caller?.addEventListener("abort", this.interrupt);
+    if (caller?.aborted) this.interrupt();
   }
 
   stop(reason: unknown): void {
     this.controller.abort(reason);
-    const grace = GRACE_MS[this.caller?.aborted ? "interrupted" : "error"];
+    const grace = GRACE_MS[REFUSALS.includes(codeOf(reason) ?? "") ? "refused" : "usual"];
     this.timer ??= setTimeout(() => this.abandon.abort(reason), grace);
   }
 

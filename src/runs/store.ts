@@ -17,6 +17,17 @@ const SCHEMA = `
   );
   PRAGMA user_version = ${STATE_VERSION};`;
 
+const USAGE_COLUMNS = [
+  "stage",
+  "model",
+  "calls",
+  "unusable_replies",
+  "prompt_tokens",
+  "cached_prompt_tokens",
+  "completion_tokens",
+  "cost_usd",
+] as const;
+
 const ADD_USAGE = `
   INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
     calls = calls + excluded.calls, unusable_replies = unusable_replies + excluded.unusable_replies,
@@ -28,7 +39,7 @@ const ADD_USAGE = `
 export interface ReplyCache {
   reply(key: string): Promise<string | undefined>;
   /** Records what a call cost and, if it was usable, its reply: both or neither. */
-  record(usage: StageUsage, reply?: { key: string; text: string }): Promise<void>;
+  record(usage: StageUsage | undefined, reply?: { key: string; text: string }): Promise<void>;
 }
 
 /** A run's state: its settings, the result of each finished unit, every valid reply, and what was spent. */
@@ -65,22 +76,31 @@ export class Store implements ReplyCache {
     return this.db.value("SELECT 1 FROM results LIMIT 1") !== undefined;
   }
 
-  /** Forgets all but the replies and their cost. */
-  reset(): void {
-    this.db.transaction(() => this.db.exec("DELETE FROM results; DELETE FROM meta"));
+  forgetResults(): void {
+    this.db.exec("DELETE FROM results");
+  }
+
+  /** Prices the calls that were made while their model had no price, so that a cost limit counts them. */
+  fillCosts(costOf: (usage: StageUsage) => number | null): void {
+    for (const usage of this.usage().by_stage.filter(({ cost_usd }) => cost_usd === null)) {
+      this.db.run(
+        "UPDATE usage SET cost_usd = ? WHERE stage = ? AND model = ?",
+        costOf(usage),
+        usage.stage,
+        usage.model,
+      );
+    }
   }
 
   async reply(key: string): Promise<string | undefined> {
     return this.get("replies", key);
   }
 
-  async record(usage: StageUsage, reply?: { key: string; text: string }): Promise<void> {
-    const { stage, model, calls, unusable_replies, prompt_tokens, cached_prompt_tokens, completion_tokens } = usage;
+  async record(usage: StageUsage | undefined, reply?: { key: string; text: string }): Promise<void> {
     // A paid reply must survive a power cut too. All else can be worked out again.
     this.db.exec("PRAGMA synchronous = FULL");
     this.db.transaction(() => {
-      const counts = [calls, unusable_replies, prompt_tokens, cached_prompt_tokens, completion_tokens];
-      this.db.run(ADD_USAGE, stage, model, ...counts, usage.cost_usd);
+      if (usage) this.db.run(ADD_USAGE, ...USAGE_COLUMNS.map((column) => usage[column]));
       if (reply) this.put("replies", reply.key, reply.text);
     });
     this.db.exec("PRAGMA synchronous = NORMAL");

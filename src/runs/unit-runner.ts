@@ -1,5 +1,5 @@
 import type { Pricing } from "../models/prices.js";
-import { codeOf, type Fault, messageOf, RecapkitError, RowError } from "../support/errors.js";
+import { anyFaultOf, codeOf, type Fault, RecapkitError, RowError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { sum } from "../support/numbers.js";
 import type { Budget } from "./budget.js";
@@ -24,7 +24,6 @@ interface Services {
 /** Maps units on this machine, each once: a result is stored under the hash of its unit, and found there later. */
 export class UnitRunner<Unit, Config, Result> {
   private readonly threads: Threads<[Unit, Config], Result>;
-  private failuresInARow = 0;
 
   constructor(
     private readonly job: Job<Unit, Config, Result, RunReport>,
@@ -47,25 +46,17 @@ export class UnitRunner<Unit, Config, Result> {
     const key = hashOf(unit);
     try {
       const stored = store.get<Result>("results", key);
-      if (stored !== undefined) {
-        this.failuresInARow = 0;
-        return { result: stored, restored: true };
-      }
+      if (stored !== undefined) return { result: stored, restored: true };
       const result = await this.map(unit);
       store.put("results", key, result);
-      this.failuresInARow = 0;
       return { result, restored: false };
     } catch (error) {
-      if (error instanceof RowError) return this.failed(error.fault);
+      if (error instanceof RowError) return { fault: error.fault };
       if (error instanceof RecapkitError || codeOf(error)?.startsWith("SQLITE") || stopper.signals.stop.aborted) {
         if (!stopper.signals.stop.aborted) stopper.stop(error);
         return undefined;
       }
-      // A fault of ours on one odd row should not end a job of days.
-      return this.failed({
-        cause: "internal_error",
-        message: `${messageOf(error)}. Please report this, with the row.`,
-      });
+      return { fault: anyFaultOf(error) };
     }
   }
 
@@ -79,15 +70,5 @@ export class UnitRunner<Unit, Config, Result> {
     const calls = this.settings.maxCost === undefined ? [] : this.job.estimate(unit);
     const cost = sum(calls.map(({ model, usage }) => price(model, usage) ?? 0));
     return budget.holding("units", cost, async () => this.job.map.run(unit, this.job.config, ask));
-  }
-
-  private failed(fault: Fault): Outcome<Result> {
-    const limit = this.settings.maxConsecutiveFailures;
-    if (this.services.ask && ++this.failuresInARow === limit) {
-      const remedy = "Fix the cause and run again, or go on regardless with --max-consecutive-failures 0.";
-      const message = `${limit} rows in a row failed, the last with ${fault.cause}: ${fault.message}\n${remedy}`;
-      this.services.stopper.stop(new RecapkitError("too_many_failures", message));
-    }
-    return { fault };
   }
 }

@@ -1,9 +1,10 @@
+import type { Pricing } from "../models/prices.js";
 import { round, sum } from "../support/numbers.js";
 
 export interface UsageTotals {
-  /** Replies received, usable or not. */
+  /** Usable or not. */
   calls: number;
-  /** Replies that were paid for but cut off, refused or malformed. */
+  /** Replies that were paid for but cut off, refused, malformed or never received. */
   unusable_replies: number;
   prompt_tokens: number;
   cached_prompt_tokens: number;
@@ -36,4 +37,14 @@ export function usageReport(stages: StageUsage[]): UsageReport {
       cost_usd: stage.cost_usd === null ? null : round(stage.cost_usd, 6),
     })),
   };
+}
+
+/** Priced by the mean call, since some models charge more above a prompt size. */
+export function costOfStage(usage: StageUsage, price: Pricing): number | null {
+  const { model, calls, prompt_tokens, cached_prompt_tokens, completion_tokens } = usage;
+  const [prompt, cached, completion] = [prompt_tokens, cached_prompt_tokens, completion_tokens].map((tokens) =>
+    Math.ceil(tokens / calls),
+  );
+  const each = price(model, { prompt, cached, completion });
+  return each === undefined ? null : each * calls;
 }

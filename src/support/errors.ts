@@ -33,6 +33,12 @@ export function faultOf(error: unknown): Fault {
   throw error;
 }
 
+/** For the loop over a whole input: a fault of ours on one odd row should not end a job of days. */
+export function anyFaultOf(error: unknown): Fault {
+  if (error instanceof RowError) return error.fault;
+  return { cause: "internal_error", message: `${messageOf(error)}. Please report this, with the row.` };
+}
+
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   // fetch says only "fetch failed"; the reason is its cause.

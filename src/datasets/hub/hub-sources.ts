@@ -38,7 +38,11 @@ export async function hubSources(input: string, options: Selection & HubOptions)
   }
   return paths.map((chosen) => {
     const file = files.get(chosen) as HubFile;
-    return { name: `hf:${name}/${chosen}`, size: file.size, localPath: () => download(hub, revision, file) };
+    return {
+      name: `hf:${name}/${chosen}`,
+      size: file.size,
+      localPath: (signal) => download(new HubClient(hub.repository, { ...options, signal }), revision, file),
+    };
   });
 }
 

@@ -12,7 +12,7 @@ import type { BuiltTrace } from "./map-trace.js";
 import type { BuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS, type Methods, rowsOf } from "./rows.js";
 
-const PIPELINE_FILE = "pipeline_results.jsonl";
+export const PIPELINE_FILE = "pipeline_results.jsonl";
 export const DATASET_FILES: string[] = ["data", "full", PIPELINE_FILE, "README.md"];
 
 interface Layout {

@@ -1,12 +1,15 @@
+import { existsSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import { loadPrompts } from "../../models/prompts.js";
 import type { Job } from "../../runs/job.js";
+import { RecapkitError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { portablePaths, snakeCased } from "../../support/options.js";
 import { type ModelConfig, PROMPT_NAMES } from "../stages/config.js";
 import { callEstimator } from "../stages/estimate.js";
 import type { Trace } from "../traces/trace.js";
-import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
+import { DATASET_FILES, DatasetFold, PIPELINE_FILE } from "./dataset-fold.js";
 import { type BuiltTrace, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
 import type { BuildSettings } from "./options.js";
 import { planTraces } from "./plan-traces.js";
@@ -16,6 +19,12 @@ import type { Methods } from "./rows.js";
 export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapConfig, BuiltTrace, BuildReport>> {
   const hosted = modelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
+  const isOutput = ({ name }: { name: string }): boolean =>
+    DATASET_FILES.includes(relative(settings.out, name).split(sep)[0]);
+  if (sources.some(isOutput))
+    throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
+  // Once a folder has the original's file, it is kept up to date.
+  const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
   const methods = methodsOf(hosted);
   const shaping = shapingSettings(settings, hosted);
   const input = portablePaths(settings.input, settings.out);
@@ -55,7 +64,8 @@ export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapC
     plan: (signal) => planTraces(sources, settings, signal),
     map: { module: MAP_MODULE, run: mapTrace },
     estimate: hosted ? callEstimator(hosted) : () => [],
-    finish: (folder) => new DatasetFold(folder, { ...settings, methods, settings: snakeCased(shaping) }),
+    finish: (folder) =>
+      new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(shaping) }),
   };
 }
 

@@ -8,12 +8,12 @@ export interface Excerpt {
   text: string;
 }
 
-/** From the most readable way to quote a statement to the shortest. */
-export const GRAINS = ["sentence", "clause", "phrase", "term"] as const;
+/** From the most readable way to quote a statement to the shortest. Anything shorter reads as a list of numbers. */
+export const GRAINS = ["sentence", "clause", "phrase"] as const;
 export type Grain = (typeof GRAINS)[number];
 
 /** Words kept before and after a word that holds a wanted fact. */
-const CONTEXT_WORDS = { phrase: [4, 2], term: [1, 0] };
+const [WORDS_BEFORE, WORDS_AFTER] = [4, 2];
 
 /** The ways to quote a statement at one grain. `wanted` tells which pieces of text are worth quoting. */
 export function excerptsOf(
@@ -26,14 +26,13 @@ export function excerptsOf(
   let ranges: [number, number][] = [[0, text.length]];
   if (grain === "clause")
     ranges = rangesBetween(text, /[,;:] |[，；：]| (?=(?:which|because|since|but|so|and then) )/g);
-  else if (grain !== "sentence") {
-    const words = rangesBetween(text, grain === "term" ? / |[，；：、]/g : / |[，；：]/g);
-    const [before, after] = CONTEXT_WORDS[grain];
-    ranges = words.flatMap(([from, to], index): [number, number][] => {
-      if (!wanted(text.slice(from, to))) return [];
-      const reach = /[=≈]/.test(text.slice(from, to)) && grain === "term" ? 0 : before;
-      return [[words[Math.max(0, index - reach)][0], words[Math.min(words.length - 1, index + after)][1]]];
-    });
+  else if (grain === "phrase") {
+    const words = rangesBetween(text, / |[，；：]/g);
+    const around = (index: number): [number, number] => [
+      words[Math.max(0, index - WORDS_BEFORE)][0],
+      words[Math.min(words.length - 1, index + WORDS_AFTER)][1],
+    ];
+    ranges = words.flatMap(([from, to], index) => (wanted(text.slice(from, to)) ? [around(index)] : []));
   }
   return ranges.flatMap(([from, to]) => {
     const whole = quote(source, from, to, text.slice(from, to));

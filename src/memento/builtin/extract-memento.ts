@@ -61,7 +61,7 @@ class Extraction {
     let best: { draft: Draft; held: number } | undefined;
     for (const [depth, grain] of GRAINS.entries()) {
       const draft = new Draft(this.budget);
-      const resultShare = grain === "term" ? RESULT_SHARE / 2 : RESULT_SHARE;
+      const resultShare = grain === "phrase" ? RESULT_SHARE / 2 : RESULT_SHARE;
       this.ranking.slice(0, 3).some((index) => draft.tryAdd(this.choices(index, "sentence")[0], resultShare));
       this.cover(draft, GRAINS.slice(0, depth + 1), this.wanted.numbers);
       const held = [...this.wanted.numbers].filter((key) => draft.covers(key)).length;

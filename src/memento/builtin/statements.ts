@@ -4,7 +4,7 @@ import { codeSpans } from "../text/spans.js";
 import { type Terms, termsOf } from "./terms.js";
 
 const FILLER =
-  /^(?:(?:[-*•>]|#{1,6}|\d{1,2}[.)]) |(?:so|thus|therefore|hence|okay|ok|wait|hmm+|now|well|alright|actually|but|however|also|and|then|again|alternatively|next|oh|ah|hold on|anyway|indeed|in other words|(?:this|that|which) (?:means|gives(?: us)?|implies)(?: that)?|note that|we (?:have|get)(?= \S*=)|I think)(?:[,.:!]+ | (?!far\b|much\b|many\b|(?<=(?:so|now) )that\b(?!')))|(?:yes|right|good|great)[,.!] |(?:嗯|好的?|那么|所以|因此|不过|但是|另外|然后|接下来|首先|最后|等等|总之)[，,]?)+/i;
+  /^(?:(?:[-*•>]|#{1,6}|\d{1,2}[.)]) |(?:so|thus|therefore|hence|okay|ok|wait(?: a (?:second|minute|moment))?|hmm+|now|well|alright|actually|but|however|also|and|then|again|alternatively|next(?=,)|oh|ah|hold on|anyway|indeed|in other words|(?:this|that|which) (?:means|gives(?: us)?|implies)(?: that)?|note that|we (?:have|get)(?= \S*=)|I think)(?:[,.:!]+ | (?!far\b|much\b|many\b|(?<=(?:so|now) )that\b(?!')))|(?:yes|right|good|great)[,.!] |(?:嗯|好的?|那么|所以|因此|不过|但是|另外|然后|接下来|首先|最后|等等|总之)[，,]?)+/i;
 
 const CUES: [pattern: RegExp, weight: number][] = [
   [/\\boxed|\b(?:final answer|answer (?:is|should be|would be|must be))\b|答案/i, 1.6],
@@ -61,9 +61,11 @@ export class Statement {
 function withoutFiller(plain: string): string {
   const rest = plain.replace(FILLER, "");
   if (!/[^\s.,!。，]/.test(rest)) return plain;
-  // Variables keep their case; only a word that now opens the sentence gets a capital.
-  const opensWithWord = /^(?:[a-z]{3,}|an?(?= [a-z]{4})|if|in|we|it|he|to|at|by|on|no|as|is)[ ',]/.test(rest);
-  return rest !== plain && opensWithWord ? rest[0].toUpperCase() + rest.slice(1) : rest;
+  // Variables keep their case; only a word that opens the sentence gets a capital.
+  const opensWithWord = /^(?:[a-z]{3,}|an?(?= [a-z]{4})|if|in|we|it|he|my|to|at|by|on|no|as|is)[ ',:]/.test(rest);
+  return opensWithWord && !/^(?:sin|cos|tan|log|sqrt|max|min|gcd|mod)\b/.test(rest)
+    ? rest[0].toUpperCase() + rest.slice(1)
+    : rest;
 }
 
 export function statementsOf(block: string): Statement[] {

@@ -21,7 +21,8 @@ export interface CheckReport {
   notes: Tally;
   /** Of the valid rows. */
   statistics: MementoStatistics;
-  published: typeof PUBLISHED;
+  /** The figures that OpenMementos publishes, under the same names. */
+  published: Record<string, unknown>;
 }
 
 const MAX_LISTED_FAULTS = 1000;

@@ -1,4 +1,5 @@
 import { RowError } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
 import { excerpt } from "../../support/text.js";
 import { type CarryOver, type CarryOverResult, passes } from "../carry-over.js";
 import { type Block, type BlockCalls, listFacts } from "./block-calls.js";
@@ -63,21 +64,27 @@ export async function writeMementos(
     }
   }
 
-  const worst = best.find(({ verdict }) => verdict && verdict.score < config.rejectBelow);
-  if (worst?.verdict) {
-    const { score, feedback } = worst.verdict;
-    const remedy = "Use a stronger model or more --max-rewrites, or lower --reject-below.";
-    throw new RowError(
-      "weak_memento",
-      `The best memento of block ${worst.block.number} scores ${score} of 10 ("${excerpt(feedback)}"). ${remedy}`,
-    );
-  }
+  for (const kept of best) requireFit(kept, config.rejectBelow);
   return best;
 }
 
-/** The judge's score, less what the check found. An invented number is worse than a lost one. */
+function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: number): void {
+  const weak = (defect: string): RowError => {
+    const remedy =
+      "Its replies are stored, so change something: a stronger --rewrite-model, more --max-rewrites, or --reject-below 0.";
+    return new RowError("weak_memento", `The best memento of block ${block.number} ${defect}. ${remedy}`);
+  };
+  if (verdict && verdict.score < rejectBelow)
+    throw weak(`scores ${verdict.score} of 10 ("${excerpt(verdict.feedback)}")`);
+  // A lone digit may be a fair count of cases. Any other number that outlives a rewrite is made up.
+  const invented = check.invented.find((number) => number.length > 1);
+  if (invented && rewrites > 0 && rejectBelow > 0) throw weak(`holds ${invented}, which the trace does not`);
+}
+
+/** The judge's score, less what the check found. No score makes up for an invented number. */
 function merit({ check, verdict }: Attempt): number {
-  return (verdict?.score ?? 10) - Math.sqrt(check.missing.length) - 2 * Math.sqrt(check.invented.length);
+  const invention = sum(check.invented.map((number) => (number.length > 1 ? 20 : 2)));
+  return (verdict?.score ?? 10) - Math.sqrt(check.missing.length) - invention;
 }
 
 function feedbackOn({ check, verdict }: Attempt): string {

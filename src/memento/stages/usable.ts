@@ -9,6 +9,14 @@ const ALWAYS_SHORT_ENOUGH = 160;
 /** Of a memento's content words, at least this share must come from its block or the problem. */
 const MIN_GROUNDED = 0.25;
 
+/** What the original pipeline stores, and some gateways send, where a call failed. */
+const PLACEHOLDER =
+  /^\W{0,3}(?:error(?: code)?: ?(?:\d{3}\b|.{0,40}\b(?:time(?:d )?out|upstream|API|request|server|connection|rate limit))|(?:summari[sz]ation|summary|refinement)(?: generation)? (?:failed|missing|unavailable)|(?:no|missing) summary\b|failed to (?:summari[sz]e|generate|parse))/i;
+
+export function isErrorMessage(memento: string): boolean {
+  return PLACEHOLDER.test(memento);
+}
+
 /** Throws for a memento that no judge need look at. A weak judge would pass many of these. */
 export function requireUsable(memento: string, number: number, block: string, problem: string): void {
   const reason = defectOf(memento, block, problem);
@@ -23,6 +31,7 @@ function defectOf(memento: string, block: string, problem: string): string | und
   )
     return "is empty";
   if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";
+  if (isErrorMessage(memento)) return "reads as an error message";
   const markup =
     findDelimiter(memento) ?? /<\/?(?:block|problem|verdict|feedback|draft)\b[^<>]{0,20}>/.exec(memento)?.[0];
   if (markup && !block.includes(markup)) return `holds the tag ${markup}`;

@@ -3,9 +3,11 @@ import { insideSpans, protectedSpans } from "./spans.js";
 /** A line with no full stop may be wrapped prose. Past this length it is taken for a list, and cut. */
 const MAX_WRAPPED_CHARS = 1500;
 
-const CANDIDATE = /(?:[。！？]+[”’」』）】》"')*]*\s*)|(?:[.!?…]["'”’)\]*_]{0,4}\s+)|[\r\n]\s*/g;
+const CANDIDATE = /(?:(?:[。！？]+|．(?<![\d０-９]．))[”’」』）】》"')*]*\s*)|(?:[.!?…]["'”’)\]*_]{0,4}\s+)|[\r\n]\s*/g;
 const ABBREVIATION =
   /(?:^|[^\w.])(?:e\.g|i\.e|w\.r\.t|s\.t|w\.l\.o\.g|vs|cf|viz|al|approx|resp|incl|[Ee]qs?|[Ee]qn|[Ff]igs?|Thm|Def|Sec|Ch|Ref|Dr|Mrs?|Ms|Prof|St|Mt|Jr|Sr|E\.g|I\.e|U\.S|U\.K|Ph\.D)$/;
+/** These may end a sentence, but not when lower case follows. */
+const SHORT_FORM = /\b(?:etc|ie|eg|esp|min|max|avg|sec|hrs?|sq|ft|in|lbs?|oz|cm|km|kg|mol|deg|[Ii]nc|[Ll]td|[Cc]o)$/;
 const NUMBERED_LABEL = /(?:^|[\r\n])[ \t>*#-]*(?:\d{1,3}|[a-z]|[ivx]{1,4})$/;
 const LIST_ITEM = /^(?:[-*•+][ \t]|\d{1,3}[.)、][ \t*]|#{1,6} |\*\*|```|(?:Step|Case) \d)/;
 const COMMON_OPENER =
@@ -42,7 +44,7 @@ export function splitPieces(text: string): string[] {
 function endsSentence(found: string, before: string, after: string, atLineEnd: boolean): boolean {
   const mark = found[0];
   if (mark === "\n" || mark === "\r") return /(?:```|\\\]|\$\$|[✓✗])\s*$/.test(before);
-  if ("。！？".includes(mark)) return true;
+  if ("。！？．".includes(mark)) return true;
   if (mark === "." && ABBREVIATION.test(before)) return false;
   if (atLineEnd) return true;
   if (/^[=+*/<>^,;:×·≈≤≥≠)]/.test(after) && !after.startsWith("**")) return false;
@@ -52,7 +54,7 @@ function endsSentence(found: string, before: string, after: string, atLineEnd: b
   if (mark === "…" || before.endsWith(".")) return /^[A-Z]/.test(after);
   if (NUMBERED_LABEL.test(before)) return false;
   if (/\b(?:No|no|pp?|[Vv]ol)$/.test(before) && /^\d/.test(after)) return false;
-  if (/^[a-z]/.test(after)) return /(?:[a-z]{4}|[\d)\]$`])$/.test(before);
+  if (/^[a-z]/.test(after)) return /(?:[a-z]{2}|[\d)\]$`])$/.test(before) && !SHORT_FORM.test(before);
   const isInitial = /(?:^|\s)[A-Z]$/.test(before) && /^[A-Z]/.test(after) && !COMMON_OPENER.test(after);
   return !(isInitial && (/^[A-Z]\./.test(after) || /\b[A-Z](?:[a-z]+|\.) [A-Z]$/.test(before)));
 }

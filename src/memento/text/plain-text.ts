@@ -64,7 +64,7 @@ function slashed(whole: string, top: string, bottom: string, at: number, text: s
 
 // Each pattern opens with a literal and only then looks behind, which is several times faster.
 function tighten(text: string): string {
-  return (text.includes("**") ? text.replace(/\*\*(?:(?<![\w)] ?..)(?=\S)|(?<=\S..)(?![\w(]| [\d(]))/g, "") : text)
+  return (text.includes("**") ? text.replace(/\*\*(?<![\w)]..)([^\s*][^*\n]{0,300})\*\*(?![\w(])/g, "$1") : text)
     .replace(/[^\S ]\s*| \s+/g, " ")
     .replace(/ ([=+*/<>^≈≡≠≤≥×·÷±]|[=!<>+-]=) | ([=+≠≤≥])(?=[\w(])/g, "$1$2")
     .replace(

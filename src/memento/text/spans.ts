@@ -12,6 +12,7 @@ const INLINE_REACH = 1000;
 const BLANK_LINE = /\n[ \t\r]*\n/;
 const FENCE = /^[ \t>]*(?:[-*] +)?(`{3,}|~{3,})([^`]*)$/;
 const CODE_HEAD = /^[ \t]*(?:def|class|for|while|if|elif|else|try|with|function|int|void|public|fn)\b.*[:{]$/;
+const PROSE_LINE = /^\s*(?:[A-Z][a-z']*,?(?: \S+){3}.*[.?!:]|[\u4e00-\u9fff].*[。？！：])$/;
 const MARK = /\\(?:begin|end)\{[A-Za-z*]{1,20}\}|\\[\s\S]|\$\$?|`+/g;
 
 interface Line {
@@ -79,14 +80,20 @@ export function codeSpans(text: string): Span[] {
 function fenceEnd(lines: Line[], first: number): number | undefined {
   const opener = FENCE.exec(lines[first].text) ?? /:\s?(```)\w*$/.exec(lines[first].text);
   if (!opener) return undefined;
+  const indent = lines[first].text.search(/\S/);
+  let paragraphs = 0;
   for (let index = first + 1; index < lines.length; index++) {
-    const fence = FENCE.exec(lines[index].text);
+    // Once paragraphs of prose have come, a later fence is more likely to open a block than to close this one.
+    const { text, start } = lines[index];
+    const followsBlank = start - lines[index - 1].start - lines[index - 1].text.length > 1;
+    if (followsBlank && text.search(/\S/) <= indent && PROSE_LINE.test(text) && ++paragraphs === 3) return undefined;
+    const fence = FENCE.exec(text);
     // Shorter or different fences may be quoted inside this one, but only so far.
     if (fence && !fence[1].startsWith(opener[1]) && index - first < 200) continue;
     // A fence that names a language opens a block, so this one was never closed.
     if (fence) return fence[2] === "" && fence[1].startsWith(opener[1]) ? index : undefined;
-    if (lines[index].text.endsWith(opener[1])) return index;
-    if (/:\s?```\w+$/.test(lines[index].text)) return undefined;
+    if (text.endsWith(opener[1])) return index;
+    if (/:\s?```\w+$/.test(text)) return undefined;
   }
   return undefined;
 }

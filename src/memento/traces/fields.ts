@@ -24,9 +24,12 @@ export const FIELDS = {
     ...["thought", "thoughts", "trace"],
   ],
   /** The model's reply. With one of these beside it, an untagged response is the thinking. */
-  finalReply: ["final_response", "message_content", "attempt", "deepseek_attempt", "deepseek_solution"],
+  finalReply: ["final_response", "message_content"],
   /** The reply beside a thinking field. The last ones are often the gold answer, so they come last. */
-  otherReply: ["answer_text", "response", "content", "output", "completion", "final_answer", "answer", "solution"],
+  otherReply: [
+    ...["deepseek_attempt", "deepseek_solution", "answer_text", "response", "content", "output", "completion"],
+    ...["attempt", "final_answer", "answer", "solution"],
+  ],
 } as const;
 
 export const KNOWN_FIELDS: string[] = [...Object.values(FIELDS).flat(), "domain", "source", "difficulty", "blocks"];

@@ -21,32 +21,41 @@ export interface Found {
 export function findOutputs(row: Row, options: TraceOptions): Found {
   const { responseField, thinkingField, answerField } = options;
   const isOriginal = field(row, "task_id") !== undefined;
-  const reply = (paths: readonly string[]): string[] => textsAt(row, answerField ? [answerField] : paths);
+  const read = (path: string, kind: "text" | "thinking", replyFields: readonly string[]): Found | undefined => {
+    const texts = textsAt(row, path);
+    const reply = firstField(row, answerField ? [answerField] : replyFields)?.value;
+    // A reply such as ["a", "b"] is a list of replies only where the thinking is a list too.
+    const replies = [Array.isArray(structured(field(row, path))) ? structured(reply) : reply].flat();
+    const answerOf = (index: number): string | undefined =>
+      replies.length === texts.length && ["string", "number", "bigint"].includes(typeof replies[index])
+        ? String(replies[index])
+        : undefined;
+    return texts.length === 0
+      ? undefined
+      : { outputs: texts.map((text, index) => ({ [kind]: text, answer: answerOf(index) })) };
+  };
   const asThinking = (path: string): Found | undefined =>
-    paired(
-      textsAt(row, [path]),
-      "thinking",
-      reply([...(responseField ? [responseField] : []), ...FIELDS.finalReply, ...FIELDS.otherReply]),
-    );
-  const asResponse = (path: string): Found | undefined =>
-    paired(textsAt(row, [path]), "text", reply(FIELDS.finalReply));
+    read(path, "thinking", [...(responseField ? [responseField] : []), ...FIELDS.finalReply, ...FIELDS.otherReply]);
+  const asResponse = (path: string): Found | undefined => read(path, "text", FIELDS.finalReply);
 
   let found: Found | undefined;
   if (thinkingField) found = asThinking(thinkingField);
   else if (responseField) found = nested(field(row, responseField)) ?? asResponse(responseField);
   else {
-    const isTagged = (path: string): boolean => textsAt(row, [path]).some(tagsOf);
-    const has = (path: string): boolean => textsAt(row, [path]).length > 0;
-    const by = (paths: readonly string[], test: typeof has, read: typeof asResponse): Found | undefined => {
+    const isTagged = (path: string): boolean => textsAt(row, path).some(tagsOf);
+    const has = (path: string): boolean => textsAt(row, path).length > 0;
+    // A field named `reasoning` may also hold a setting, such as "high".
+    const isProse = (path: string): boolean => textsAt(row, path).some((text) => !/^[\w.-]{0,40}$/.test(text));
+    const by = (paths: readonly string[], test: typeof has, as: typeof asResponse): Found | undefined => {
       const path = paths.find(test);
-      return path === undefined ? undefined : read(path);
+      return path === undefined ? undefined : as(path);
     };
     const chat = [row, ...[...FIELDS.turns, ...FIELDS.reply].map((path) => field(row, path))].map(nested).find(Boolean);
     const showsThinking = chat?.outputs.some(({ text, thinking }) => thinking !== undefined || tagsOf(text ?? ""));
     found =
       (showsThinking ? chat : undefined) ??
       by(FIELDS.response, isTagged, asResponse) ??
-      by(FIELDS.thinking, has, asThinking) ??
+      by(FIELDS.thinking, isProse, asThinking) ??
       by(FIELDS.taggedOnly, isTagged, asResponse) ??
       chat ??
       fromLists(row) ??
@@ -72,25 +81,11 @@ function fromLists(row: Row): Found | undefined {
   return texts && { outputs: [{ thinking: joinParts(texts, "\n\n"), answer: listedAnswer(row) }] };
 }
 
-function paired(texts: string[], kind: "text" | "thinking", replies: string[]): Found | undefined {
-  if (texts.length === 0) return undefined;
-  return {
-    outputs: texts.map((text, index) => ({
-      [kind]: text,
-      answer: replies.length === texts.length ? replies[index] : undefined,
-    })),
-  };
-}
-
-/** The text, or list of texts, in the first of these fields that has one. */
-function textsAt(row: Row, paths: readonly string[]): string[] {
-  for (const path of paths) {
-    const value = field(row, path);
-    const list = structured(value);
-    if (Array.isArray(list) && list.length > 0 && isTextList(list)) return list;
-    if (typeof value === "string" || typeof value === "number" || typeof value === "bigint") return [String(value)];
-  }
-  return [];
+function textsAt(row: Row, path: string): string[] {
+  const value = field(row, path);
+  const list = structured(value);
+  if (Array.isArray(list) && list.length > 0 && isTextList(list)) return list;
+  return typeof value === "string" ? [value] : [];
 }
 
 function markCutOff(row: Row, outputs: Output[]): void {

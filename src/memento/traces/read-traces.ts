@@ -6,6 +6,7 @@ import { notesOf } from "../notes.js";
 import { problemOfTurns, type Turn, turnsOf } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
 import { type Found, findOutputs } from "./find-outputs.js";
+import { isTextList, listField } from "./memento-shapes.js";
 import { separate, UNCLEAR_TEXT } from "./separate.js";
 import type { Output, Trace, TraceOptions } from "./trace.js";
 
@@ -90,10 +91,13 @@ function traceOf(row: Row, found: Found, output: Output, options: TraceOptions):
 
   const level = scalar(field(row, "difficulty"));
   const difficulty = Number(level?.normalize("NFKC") ?? Number.NaN);
+  const choices = listField(row, "choices", "options");
   const notes = {
     no_problem: problem.trim() === "",
     no_answer: answer === "",
     multi_turn: isMultiTurn,
+    system_dropped: found.context?.some(({ role, text }) => role === "system" && text.trim() !== "") ?? false,
+    choices_dropped: isTextList(choices) && choices.some((choice) => !problem.includes(choice)),
     difficulty_dropped: level !== null && level !== "NaN" && !Number.isSafeInteger(difficulty),
   };
   return {
