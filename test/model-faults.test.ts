@@ -37,6 +37,8 @@ const BAD_REPLIES = [
     firstMemento("Penguins migrate northward during autumn evenings."),
     "reply_unusable",
   ],
+  ["compress", "only the terms to keep", firstMemento("1107, 1114 | first_seen"), "reply_unusable"],
+  ["compress", "markup of its own", firstMemento("The ledger <total>1107</total> stock."), "reply_unusable"],
   ["compress", "a loop", firstMemento("The ledger keeps its records. ".repeat(6)), "reply_unusable"],
   ["judge", "a mark missing", (normal) => ({ text: normal.replace("numbers=2", "") }), "reply_malformed"],
   ["judge", "a mark too high", (normal) => ({ text: normal.replace("numbers=2", "numbers=9") }), "reply_malformed"],
@@ -54,7 +56,7 @@ describe("a bad reply", () => {
       const { build } = workspace();
       const server = await model({ passRates: [1, 1, 1] });
       const options = { ...server.options, retries: 1, out: "o" };
-      const isSecond = ({ prompt }) => prompt.includes("1107");
+      const isSecond = ({ prompt }) => /1107|town 1\./.test(prompt);
       server.script = (request, normal) =>
         request.stage === stage && isSecond(request) ? spoil(normal, request) : undefined;
       const first = await build(traces(3), options);
@@ -67,8 +69,9 @@ describe("a bad reply", () => {
       Object.assign(server, { requests: [], script: () => undefined });
       const second = await build(traces(3), options);
       const stages = ["score", "compress", "judge"];
-      expect(server.requests.map((request) => [request.stage, isSecond(request)])).toEqual(
-        stages.slice(stages.indexOf(stage)).map((name) => [name, true]),
+      expect(server.requests.every(isSecond)).toBe(true);
+      expect([...new Set(server.requests.map((request) => request.stage))]).toEqual(
+        stages.slice(stages.indexOf(stage)),
       );
       expect(second.failures).toEqual([]);
       expect(second.rows).toEqual((await build(traces(3), server.options)).rows);

@@ -8,7 +8,7 @@ import { createGunzip } from "node:zlib";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { RecapkitError } from "../support/errors.js";
 import { csvRecords } from "./csv-records.js";
-import { jsonRecords } from "./json-records.js";
+import { jsonRecords, WRAPPER_KEYS } from "./json-records.js";
 import { parquetRecords } from "./parquet-records.js";
 import { isRow, type Parsed } from "./rows.js";
 import type { Source } from "./source.js";
@@ -66,9 +66,9 @@ function isJson(name: string, start: string): boolean {
 async function* unwrapped(records: AsyncIterable<Parsed>, expected: readonly string[]): AsyncGenerator<Parsed> {
   for await (const record of records) {
     const row = "row" in record ? record.row : {};
-    const list = ["data", "rows", "items", "records", "results", "examples", "train"]
-      .map((key) => row[key])
-      .find((value) => Array.isArray(value) && value.length > 0 && value.every(isRow));
+    const list = WRAPPER_KEYS.map((key) => row[key]).find(
+      (value) => Array.isArray(value) && value.length > 0 && value.every(isRow),
+    );
     const known = (candidate: object): number => expected.filter((name) => name in candidate).length;
     if (Array.isArray(list) && known(list[0]) > known(row)) yield* list.map((inner) => ({ row: inner }));
     else yield record;

@@ -4,6 +4,8 @@ import { excerpt } from "../support/text.js";
 import { MAX_ROW_CHARS, type Parsed } from "./rows.js";
 
 const MAX_DEPTH = 200;
+/** Keys under which tools wrap a list of rows in one object. */
+export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "results", "examples", "train"];
 
 /**
  * Reads the objects of a JSONL file, a JSON array or a run of indented objects, whatever the extension says.
@@ -107,9 +109,9 @@ class Framer {
     if (this.mode === "recover") return column <= this.start.column;
     if (this.spansLines || this.line === this.start.line) return false;
     // A brace opens the line after an unfinished one. Either that line was cut, or the record goes on.
-    const ending = textSoFar().trimEnd().at(-1);
-    if (column > 0) return this.depth === 1 && ending !== ":";
-    return !(ending === "[" && this.records === 1 && this.depth === 2 && textSoFar().length < 100);
+    const ending = textSoFar().trimEnd().slice(-20);
+    if (column > 0) return this.depth === 1 && !ending.endsWith(":");
+    return !(this.records === 1 && WRAPPER_KEYS.includes(/"(\w+)" ?: ?\[$/.exec(ending)?.[1] ?? ""));
   }
 
   private begin(mode: "record" | "stray", column: number): void {

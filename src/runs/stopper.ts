@@ -18,7 +18,8 @@ export class Stopper {
 
   constructor(private readonly caller: AbortSignal | undefined) {
     this.signals = { stop: this.controller.signal, abandon: this.abandon.signal };
-    setMaxListeners(0, this.signals.stop, this.signals.abandon);
+    // Not 0 for no limit, which makes `fetch` throw on Node 20.
+    setMaxListeners(100_000, this.signals.stop, this.signals.abandon);
     caller?.addEventListener("abort", this.interrupt);
     if (caller?.aborted) this.interrupt();
   }

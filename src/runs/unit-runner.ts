@@ -69,6 +69,7 @@ export class UnitRunner<Unit, Config, Result> {
     if (!ask) return this.threads.run(unit, this.job.config);
     const calls = this.settings.maxCost === undefined ? [] : this.job.estimate(unit);
     const cost = sum(calls.map(({ model, usage }) => price(model, usage) ?? 0));
-    return budget.holding("units", cost, async () => this.job.map.run(unit, this.job.config, ask));
+    // Twice the estimate, since units that all run over it would all be left unfinished.
+    return budget.holding("units", 2 * cost, async () => this.job.map.run(unit, this.job.config, ask));
   }
 }

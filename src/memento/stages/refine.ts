@@ -75,7 +75,7 @@ function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: n
     return new RowError("weak_memento", `The best memento of block ${block.number} ${defect}. ${remedy}`);
   };
   if (verdict && verdict.score < rejectBelow)
-    throw weak(`scores ${verdict.score} of 10 ("${excerpt(verdict.feedback)}")`);
+    throw weak(`scores ${verdict.score} of 10${verdict.feedback && ` ("${excerpt(verdict.feedback)}")`}`);
   // A lone digit may be a fair count of cases. Any other number that outlives a rewrite is made up.
   const invented = check.invented.find((number) => number.length > 1);
   if (invented && rewrites > 0 && rejectBelow > 0) throw weak(`holds ${invented}, which the trace does not`);

@@ -33,12 +33,17 @@ function defectOf(memento: string, block: string, problem: string): string | und
   if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";
   if (isErrorMessage(memento)) return "reads as an error message";
   const markup =
-    findDelimiter(memento) ?? /<\/?(?:block|problem|verdict|feedback|draft)\b[^<>]{0,20}>/.exec(memento)?.[0];
+    findDelimiter(memento) ?? /<\/[a-z_]{2,20}>|<(?:block|problem|verdict|draft)\b[^<>]{0,20}>/.exec(memento)?.[0];
   if (markup && !block.includes(markup)) return `holds the tag ${markup}`;
   if (!memento.isWellFormed()) return "holds a broken character";
   if (memento.length > Math.max(ALWAYS_SHORT_ENOUGH, block.length * MAX_SHARE)) {
     return `is too long: ${memento.length} characters for a block of ${block.length}`;
   }
+  // Small models answer with just the terms that they were told to keep, which passes the carry-over check.
+  const words = memento.match(/[\u3040-\ud7af]{2}|(?<![\p{L}\\_])\p{L}{2,}(?![\p{L}_])/gu)?.length ?? 0;
+  const saysSomething = words >= 3 || (/[=≈<>≤≥]/.test(memento) && !memento.includes(" | "));
+  if (!saysSomething && block.length > ALWAYS_SHORT_ENOUGH)
+    return "is a bare list, which does not say what the block found";
   const clauses = memento.split(/[.;]\s+|[\n。；]/).filter((clause) => clause.length > 15);
   if (clauses.length >= 4 && new Set(clauses).size <= clauses.length / 2) return "repeats itself";
   const terms = termsOf(memento);
