@@ -185,7 +185,7 @@ describe("the command line", () => {
 
   it.each([
     [["missing.jsonl", "--out", "o"], "no such file"],
-    [["in.jsonl"], "--out: needs a value"],
+    [["in.jsonl"], "--out: is required"],
     [["--out", "o"], "INPUT: name at least one file"],
     [["in.jsonl", "--out", "o", "--workers", "0"], "--workers: must be a whole number from 1"],
     [["in.jsonl", "--out", "o", "--mean-block-tokens", "900"], "LOW,HIGH"],

@@ -239,6 +239,7 @@ describe("export", () => {
     expect((await cli(["memento", "export", input, "--to", "trl", "--out", path("e")])).code).toBe(1);
     expect(readJsonl(path("e/failures.jsonl"))).toMatchObject([{ line: 2, cause: "no_problem" }]);
     const { out } = await build(traces(1));
+    await expect(exportMementos({ input: out, to: "trl", out })).rejects.toThrow("both the input and --out");
     await expect(exportMementos({ input, to: "trl", out, overwrite: true })).rejects.toThrow(
       "holds the output of memento build",
     );

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { readStatus } from "../dist/index.js";
+import { checkMementos, readStatus } from "../dist/index.js";
 import { Database } from "../dist/runs/sqlite.js";
 import { hashOf } from "../dist/support/hash.js";
 import { cli, filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
@@ -107,13 +107,17 @@ describe("a run that is stopped", () => {
     const { build } = workspace();
     const server = await model();
     const options = { ...server.options, price: ["10,1"], out: "o" };
-    const { report } = await build(traces(30), { ...options, maxCost: 1 });
+    const { report, out } = await build(traces(30), { ...options, maxCost: 1 });
     expect(report).toMatchObject({ status: "cost_limit", rows: { failed: 0 } });
     expect(report.usage.cost_usd).toBeGreaterThan(0.9);
     expect(report.usage.cost_usd).toBeLessThanOrEqual(1);
     expect(server.requests.filter(({ stage }) => stage === "score").length - report.rows.written).toBeLessThanOrEqual(
       1,
     );
+
+    const notices = [];
+    await checkMementos({ input: out, onNotice: (notice) => notices.push(notice) });
+    expect(notices).toEqual([expect.stringContaining("stopped early")]);
 
     const asked = server.requests.length;
     expect((await build(traces(30), { ...options, maxCost: 1 })).report.rows).toEqual(report.rows);

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 /** Takes `1_000` and `1e3`, but not `1,000`, which may be a pair or a decimal. */
 export function toNumber(text: string): number {
   const value = text.trim() === "" ? Number.NaN : Number(text.replaceAll("_", "").replace(/^\$/, ""));
-  if (Number.isNaN(value)) throw new InvalidArgumentError("Write a plain number, such as 1000 or 0.5.");
+  if (Number.isNaN(value)) throw new InvalidArgumentError("Write a number in digits, with no commas or units.");
   return value;
 }
 

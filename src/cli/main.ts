@@ -9,10 +9,10 @@ import { EXIT, printJson } from "./run-command.js";
 import { statusCommand } from "./status.js";
 
 const program = new Command("recapkit")
-  .description("Tools for post-training models on long inputs.")
+  .description("Turn long reasoning traces into memento datasets. Start with: recapkit memento build --help")
   .version(VERSION)
   .exitOverride()
-  .showHelpAfterError("Add --help for the options.");
+  .showHelpAfterError("Add --help for the commands and options.");
 
 const memento = program.command("memento").description("make, check and export memento datasets");
 mementoBuildCommand(memento);

@@ -7,7 +7,7 @@ import type { Estimate } from "../runs/estimate-job.js";
 import { percent, plural } from "../support/text.js";
 import { addGeneralFlags, addInputFlags, addModelFlags, INPUT_HELP, toNumber } from "./flags.js";
 import { addOriginalFlags, type OriginalFlags, translateOriginalFlags } from "./original-flags.js";
-import { leftOutSections, number, rowsLine, shellWord, tallyLine, usageTable } from "./render.js";
+import { dollars, leftOutSections, number, rowsLine, shellWord, tallyLine, usageTable } from "./render.js";
 import { type Outcome, runCommand } from "./run-command.js";
 
 type Flags = Omit<BuildOptions, "input"> &
@@ -23,7 +23,7 @@ export function mementoBuildCommand(parent: Command): void {
     .argument("[INPUT...]", INPUT_HELP)
     .optionsGroup("Output:")
     .option("--out <dir>", "the dataset folder (required)")
-    .addOption(new Option("--format <name>", "(default: parquet)").choices(["parquet", "jsonl"]))
+    .addOption(new Option("--format <name>", "of the data files; parquet by default").choices(["parquet", "jsonl"]))
     .option("--pipeline-results", "also write the original's pipeline_results.jsonl")
     .option("--overwrite", "build the folder again with other settings, reusing stored replies");
   addInputFlags(command)
@@ -47,19 +47,26 @@ export function mementoBuildCommand(parent: Command): void {
     .addOption(
       new Option("--paper-objective", "no bounds on the mean block, as in the paper").conflicts("meanBlockTokens"),
     )
-    .option("--min-block-tokens <n>", "(default: 200)", toNumber)
+    .option("--min-block-tokens <n>", "smallest block (default: 200)", toNumber)
     .option("--max-block-size <n>", "most sentences in a block", toNumber)
     .option("--variance-penalty <x>", "weight of uneven block sizes (default: 0.5)", toNumber);
   addModelFlags(command)
     .optionsGroup("Stages:")
     .addOption(
-      new Option("--judge <which>", "flagged is the thrifty mode (default: all)").choices(["all", "flagged", "none"]),
+      new Option("--judge <which>", "which mementos to judge; all by default, flagged is the thrifty mode").choices([
+        "all",
+        "flagged",
+        "none",
+      ]),
     )
     .addOption(
-      new Option("--scorer <which>", "(default: model; builtin with --judge flagged)").choices(["model", "builtin"]),
+      new Option("--scorer <which>", "what rates the gaps; the model, unless --judge is flagged").choices([
+        "model",
+        "builtin",
+      ]),
     )
     .option("--two-pass-scoring", "score twice and take the mean")
-    .option("--max-rewrites <n>", "(default: 2)", toNumber)
+    .option("--max-rewrites <n>", "tries to improve a memento (default: 2)", toNumber)
     .option("--score-threshold <x>", "rewrite a memento that scores less (default: 8)", toNumber)
     .option("--reject-below <x>", "fail a trace if a memento still scores less (default: 4)", toNumber)
     .option("--score-model <name>", "(default: --model)")
@@ -76,9 +83,15 @@ export function mementoBuildCommand(parent: Command): void {
           ...(paperObjective && { meanBlockTokens: false as const }),
           ...hooks,
         };
-        return estimate
-          ? describeEstimate(await estimateMementos(options))
-          : describeBuild(await buildMementos(options), options.out);
+        if (estimate) return describeEstimate(await estimateMementos(options));
+        try {
+          return describeBuild(await buildMementos(options), options.out);
+        } catch (error) {
+          const report = hooks.signal.aborted ? (await import("../runs/status.js")).readReport(options.out) : undefined;
+          const spent = report?.usage.cost_usd ? ` ${dollars(report.usage.cost_usd)} spent.` : "";
+          if (report) hooks.onNotice(`${options.out} holds ${plural(report.rows.written, "row")} so far.${spent}`);
+          throw error;
+        }
       }),
   );
 }
@@ -98,15 +111,13 @@ function describeBuild(report: BuildReport, out: string): Outcome {
     document: report,
     hasFaults: rows.failed > 0 || status !== "finished",
     sections: [
-      `${out}: ${rowsLine(rows)}.`,
+      `${out}: ${status === "finished" ? "" : "stopped at the cost limit, after "}${rowsLine(rows)}.`,
       rows.written > 0 && quality.filter(Boolean).join("\n"),
       usage.calls > 0 && usageTable(usage),
       ...leftOutSections(report, join(out, "failures.jsonl")),
       status === "cost_limit" &&
-        "Stopped at the cost limit, before the end of the input. To go on, run again with a higher --max-cost.",
-      status === "finished" &&
-        rows.written > 0 &&
-        `Next: recapkit memento export ${shellWord(out)} --to trl --out ${shellWord(`${out.replace(/\/+$/, "")}-trl`)}`,
+        "The next call might not have fitted. To go on, run again with a higher --max-cost; --estimate gives the total.",
+      status === "finished" && rows.written > 0 && `Next: recapkit memento check ${shellWord(out)}`,
     ],
   };
 }
@@ -120,7 +131,7 @@ function describeEstimate(estimate: Estimate): Outcome {
       rows.failed > 0 && `These would fail, at no cost: ${tallyLine(estimate.failed_by_cause)}.`,
       usage.calls === 0 ? "No model would be called, so it costs nothing." : usageTable(usage),
       usage.calls > 0 &&
-        "Nothing was sent. Prefix caching lowers this cost, and a reasoning model's thinking adds to it.\nFor exact figures on a sample, build with --limit 50.",
+        "Nothing was sent. This is the whole input from scratch: stored replies and prefix caching\nlower the cost, and a reasoning model's thinking adds to it. For exact figures on a sample, build with --limit 50.",
     ],
   };
 }

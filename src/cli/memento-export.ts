@@ -12,7 +12,9 @@ export function mementoExportCommand(parent: Command): void {
     .argument("<INPUT...>", INPUT_HELP)
     .optionsGroup("Output:")
     .addOption(
-      new Option("--to <trainer>", "(required)").choices(["trl", "llama-factory", "ms-swift"]).makeOptionMandatory(),
+      new Option("--to <trainer>", "whose files to write; required")
+        .choices(["trl", "llama-factory", "ms-swift"])
+        .makeOptionMandatory(),
     )
     .requiredOption("--out <dir>", "the folder to write (required)")
     .option("--control", "write the same rows as plain reasoning, with no mementos")

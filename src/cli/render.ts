@@ -9,9 +9,11 @@ export function number(value: number): string {
   return value.toLocaleString("en-US");
 }
 
-export function dollars(cost: number | null): string {
+/** `scale` is the largest amount in a column, so that all its cells have the same digits. */
+export function dollars(cost: number | null, scale: number | null = cost): string {
   if (cost === null) return "unknown";
-  return `$${cost.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: cost < 1 ? 4 : 2 })}`;
+  const digits = (scale ?? cost) < 1 ? 4 : 2;
+  return `$${cost.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
 }
 
 /** The first `textColumns` are aligned left and the rest right. */
@@ -22,9 +24,17 @@ export function table(rows: string[][], textColumns = 1): string {
   return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
-export function progressLine({ done, total, failed, rows_per_second: rate, seconds_left, cost_usd }: Progress): string {
+export function progressLine({
+  done,
+  total,
+  total_is_exact,
+  failed,
+  rows_per_second: rate,
+  seconds_left,
+  cost_usd,
+}: Progress): string {
   return [
-    total === null ? plural(done, "row") : `${number(done)}/${number(total)}`,
+    total === null ? plural(done, "row") : `${number(done)}/${total_is_exact ? "" : "~"}${number(total)}`,
     rate >= 1 ? `${rate.toFixed(rate < 10 ? 1 : 0)}/s` : `${(rate * 60).toFixed(1)}/min`,
     seconds_left !== null && `${duration(seconds_left)} left`,
     cost_usd !== null && cost_usd > 0 && dollars(cost_usd),
@@ -71,7 +81,7 @@ export function leftOutSections(
 export function usageTable(usage: UsageReport): string {
   const cells = (totals: UsageTotals): string[] => [
     ...[totals.calls, totals.prompt_tokens, totals.completion_tokens].map(number),
-    dollars(totals.cost_usd),
+    dollars(totals.cost_usd, usage.cost_usd),
   ];
   const rows = usage.by_stage.map((stage) => [stage.stage, excerpt(stage.model, 30), ...cells(stage)]);
   return [

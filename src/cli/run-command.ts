@@ -28,7 +28,7 @@ export async function runCommand(json: boolean | undefined, work: (hooks: Hooks)
   const interruption = new AbortController();
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    display.notice("Stopping. Replies on their way get 10 seconds; press Ctrl-C again to stop at once.");
+    display.notice("Stopping. Replies on their way get 10 seconds; Ctrl-C again stops at once.");
     interruption.abort(new RecapkitError("interrupted", "Stopped. Run the same command to go on."));
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);

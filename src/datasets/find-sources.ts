@@ -30,7 +30,10 @@ async function expand(input: string, options: FindOptions): Promise<Source[]> {
   if (input.startsWith("hf:")) return (await import("./hub/hub-sources.js")).hubSources(input, options);
 
   const own = options.except === undefined ? undefined : resolve(options.except) + sep;
-  const isForeign = (path: string): boolean => own === undefined || !resolve(path).startsWith(own);
+  if (own === resolve(input) + sep)
+    throw new RecapkitError("bad_option", `${input} is both the input and --out. Choose another --out.`);
+  const isOwn = (path: string): boolean => own !== undefined && resolve(path).startsWith(own);
+  const isForeign = (path: string): boolean => isOwn(input) || !isOwn(path);
   const info = await stat(input).catch(() => undefined);
   let paths: string[];
   if (info?.isDirectory()) {

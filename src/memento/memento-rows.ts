@@ -3,6 +3,7 @@ import type { Place, Row } from "../datasets/rows.js";
 import type { Source } from "../datasets/source.js";
 import { mapInOrder } from "../runs/map-in-order.js";
 import { type Progress, ProgressMeter } from "../runs/progress.js";
+import { readReport } from "../runs/status.js";
 import { type Portable, Threads } from "../runs/threads.js";
 import { anyFaultOf, type Fault, RecapkitError } from "../support/errors.js";
 import { KNOWN_FIELDS } from "./traces/fields.js";
@@ -14,6 +15,7 @@ interface Settings {
   threads: number;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  onNotice?: (message: string) => void;
 }
 
 export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result } | { fault: Fault });
@@ -25,6 +27,11 @@ export async function* mapMementoRows<Extra extends unknown[], Result>(
   task: Portable<[Row, ...Extra], Result>,
   ...extra: Extra
 ): AsyncGenerator<MappedRow<Result>> {
+  for (const input of settings.input) {
+    const status = readReport(input)?.status ?? "finished";
+    if (status !== "finished")
+      settings.onNotice?.(`Warning: the build in ${input} stopped early, so it holds only part of its input.`);
+  }
   const threads = new Threads(task, settings.threads);
   const meter = new ProgressMeter();
   let ordinal = 0;

@@ -59,5 +59,5 @@ export function domainTable({ by_domain }: MementoStatistics): string[][] {
     ];
     return [excerpt(name, 30), whole(own.rows), ...medians];
   });
-  return [["Medians (published)", "Rows", "Blocks", "Block characters", "Ratio"], ...rows];
+  return [["Domain (OpenMementos)", "Rows", "Median blocks", "Median characters", "Median ratio"], ...rows];
 }

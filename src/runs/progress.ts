@@ -7,6 +7,7 @@ export interface Progress {
   failed_by_cause: Tally;
   /** Estimated from the bytes read until the input ends. Null for a pipe. */
   total: number | null;
+  total_is_exact: boolean;
   /** Of rows worked on in this run, not of those restored from an earlier one. */
   rows_per_second: number;
   seconds_left: number | null;
@@ -19,6 +20,7 @@ export class ProgressMeter {
   private startedAt = performance.now();
   private read = 0;
   private share = 0;
+  private hasEnded = false;
   private done = 0;
   private failed = 0;
   private worked = 0;
@@ -33,6 +35,7 @@ export class ProgressMeter {
 
   inputEnded(): void {
     this.share = 1;
+    this.hasEnded = true;
   }
 
   rowDone({ cause, restored = false }: { cause?: string; restored?: boolean } = {}): void {
@@ -56,6 +59,7 @@ export class ProgressMeter {
       failed: this.failed,
       failed_by_cause: { ...this.failures },
       total,
+      total_is_exact: this.hasEnded,
       rows_per_second: round(rate, 3),
       seconds_left: total !== null && rate > 0 ? Math.round((total - this.done) / rate) : null,
       cost_usd: cost,

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isRow, structured } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
 import type { SavedState } from "./heartbeat.js";
 import type { RunReport } from "./job.js";
@@ -30,8 +31,7 @@ export interface FolderStatus {
  * @example (await readStatus("out/demo")).status // "finished"
  */
 export async function readStatus(folder: string): Promise<FolderStatus> {
-  const reportPath = join(folder, REPORT_FILE);
-  const report: Partial<RunReport> = existsSync(reportPath) ? JSON.parse(readFileSync(reportPath, "utf8")) : {};
+  const report: Partial<RunReport> = readReport(folder) ?? {};
   // The lock is read first: a run that ends just now then shows as finished, never as killed.
   const isRunning = isLocked(join(folder, STATE_FOLDER));
   const { identity, state, usage } = readState(folder);
@@ -53,6 +53,13 @@ export async function readStatus(folder: string): Promise<FolderStatus> {
     failed_by_cause: state?.progress.failed_by_cause ?? report.failed_by_cause ?? {},
     usage: usage ?? report.usage ?? null,
   };
+}
+
+/** A folder's `report.json`, if it has one of ours. */
+export function readReport(folder: string): RunReport | undefined {
+  const path = join(folder, REPORT_FILE);
+  const report = existsSync(path) ? structured(readFileSync(path, "utf8")) : undefined;
+  return isRow(report) && "format_version" in report ? (report as unknown as RunReport) : undefined;
 }
 
 function readState(folder: string): { identity?: RunIdentity; state?: SavedState; usage?: UsageReport } {

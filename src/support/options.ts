@@ -29,6 +29,8 @@ export function numberFrom(min: number, max: number = Number.MAX_VALUE): z.ZodNu
 
 export const nonEmptyText: z.ZodString = z.string({ error: "needs a value" }).min(1, "needs a value");
 
+export const requiredText: z.ZodString = z.string({ error: "is required" }).min(1, "is required");
+
 export function callback<T>(): z.ZodType<T | undefined> {
   return z.custom<T>((value) => typeof value === "function", "must be a function").optional();
 }

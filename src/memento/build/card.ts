@@ -14,7 +14,8 @@ export function datasetCard(report: BuildReport, format: "parquet" | "jsonl"): s
     { name: "default", path: `data/${files}`, columns: DEFAULT_COLUMNS },
     { name: "full", path: `full/${files}`, columns: FULL_COLUMNS },
   ];
-  const made = [...Object.entries(methods), ...Object.entries(report.settings)].flatMap(([name, value]) =>
+  const { judge: judged, ...settings } = report.settings;
+  const made = Object.entries({ ...methods, judged, ...settings }).flatMap(([name, value]) =>
     value === null || value === undefined ? [] : [[name, typeof value === "string" ? value : JSON.stringify(value)]],
   );
   const sections = [
@@ -22,14 +23,16 @@ export function datasetCard(report: BuildReport, format: "parquet" | "jsonl"): s
     `Reasoning traces cut into blocks, each followed by a memento, in the layout of
 [OpenMementos](https://huggingface.co/datasets/microsoft/OpenMementos). Made with recapkit ${VERSION}, format version ${report.format_version}.`,
     report.status !== "finished" && "**This build stopped early.** It holds the rows done so far.",
-    `Of ${plural(rows.read, "trace")} read, ${rows.written} were written, ${rows.skipped} skipped and ${rows.failed} failed (see \`failures.jsonl\`).`,
+    `Of ${plural(rows.read, "trace")} read, ${rows.written} were written, ${rows.skipped} skipped and ${rows.failed} failed.${rows.failed > 0 ? " `failures.jsonl` gives the causes." : ""}`,
     ...Object.entries(report.notes).map(([note, count]) => `- ${plural(count, "row")} with ${NOTE_TEXTS[note]}.`),
+    "The traces keep the licence of their source. Name both here before you publish this dataset.",
     "## Use",
     `\`\`\`python
 from datasets import load_dataset
 
-train = load_dataset(FOLDER, split="train")         # problem is the user turn, response the assistant turn
-full = load_dataset(FOLDER, "full", split="train")  # adds sentences, blocks, mementos and quality columns
+folder = "path/to/this/folder"
+train = load_dataset(folder, split="train")         # problem is the user turn, response the assistant turn
+full = load_dataset(folder, "full", split="train")  # adds sentences, blocks, mementos and quality columns
 \`\`\``,
     "## Statistics",
     markdownTable(statisticsTable(statistics)),

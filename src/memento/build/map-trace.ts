@@ -40,7 +40,10 @@ export const MAP_MODULE: string = import.meta.url;
 /** One trace through the pipeline: split, score, segment, compress, check. */
 export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: Ask): Promise<BuiltTrace> {
   const sentences = splitSentences(trace.thinking);
-  const tokens = sentences.map(countTokens);
+  // A space is part of the next word's token, so it is counted there, and sentences add up to their block.
+  const tokens = sentences.map((sentence, index) =>
+    countTokens((sentences[index - 1]?.endsWith(" ") ? " " : "") + sentence.replace(/ $/, "")),
+  );
   let scores = scoreGaps(sentences);
   const cut = (): [number, number][] => {
     const result = segmentCapped({ tokens, scores, ...segmentation });

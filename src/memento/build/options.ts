@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
 import { type ModelOptions, modelOptions } from "../../runs/model-options.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
-import { flagOf, nonEmptyText, numberFrom, wholeNumber } from "../../support/options.js";
+import { flagOf, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options.js";
 import type { TraceOptions } from "../traces/trace.js";
 
 /** The flags of `recapkit memento build`, in camel case. */
@@ -55,7 +55,7 @@ export const buildOptions = z
     ...inputOptions,
     ...workOptions,
     ...modelOptions.shape,
-    out: nonEmptyText,
+    out: requiredText,
     format: z.enum(["parquet", "jsonl"]).default("parquet"),
     pipelineResults: z.boolean().default(false),
     limit: wholeNumber(1).optional(),

@@ -13,6 +13,7 @@ import {
   numberFrom,
   parseOptions,
   portablePaths,
+  requiredText,
   snakeCased,
   wholeNumber,
 } from "../../support/options.js";
@@ -62,7 +63,7 @@ const exportOptions = z.strictObject({
   ...inputOptions,
   ...workOptions,
   to: z.enum(TRAINERS),
-  out: nonEmptyText,
+  out: requiredText,
   control: z.boolean().default(false),
   sample: wholeNumber(1).optional(),
   seed: wholeNumber(0).default(0),
@@ -129,7 +130,8 @@ export async function exportMementos(options: ExportOptions): Promise<ExportRepo
       if (row) write(row);
       else ledger.skipped("not_sampled");
     }
-    if (sample && ledger.counts.rows.written < sample)
+    if (ledger.counts.rows.written === 0) settings.onNotice?.("Warning: no row passed, so the export is empty.");
+    else if (sample && ledger.counts.rows.written < sample)
       settings.onNotice?.(`Fewer rows pass than the ${sample} that --sample asks for.`);
 
     writer.close();
