@@ -96,6 +96,24 @@ describe.skipIf(!DATA)("real data (needs RECAPKIT_TEST_DATA)", () => {
 });
 
 describe.skipIf(!PYTHON)("Python datasets (needs RECAPKIT_TEST_PYTHON)", () => {
+  it("writes Parquet that we read as the same rows, in every compression", async () => {
+    const { build, write, path } = workspace();
+    const rows = traces(5, 2).map(({ id, problem, response }, difficulty) => ({
+      id,
+      difficulty,
+      messages: [
+        { role: "user", content: problem },
+        { role: "assistant", content: response },
+      ],
+    }));
+    const codecs = ["snappy", "zstd", "gzip", "brotli", "lz4"];
+    const script =
+      "import sys, pyarrow.json as j, pyarrow.parquet as p; [p.write_table(j.read_json(sys.argv[1]), f'{sys.argv[1]}.{c}', compression=c, row_group_size=2, data_page_size=1024) for c in sys.argv[2:]]";
+    execFileSync(PYTHON, ["-c", script, write("rows", rows), ...codecs]);
+    const expected = (await build(rows)).rows;
+    for (const codec of codecs) expect((await build(path(`rows.${codec}`))).rows).toEqual(expected);
+  });
+
   it("loads both configs of both formats, and an export, with the values that were written", async () => {
     const { build, path } = workspace();
     const input = traces(3).map((row, index) => (index === 2 ? { ...row, domain: "数学", difficulty: 7 } : row));

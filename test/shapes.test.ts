@@ -27,6 +27,7 @@ describe("row shapes", () => {
       "messages",
       { messages: [{ role: "system", content: "s" }, user, { role: "assistant", content: A, reasoning_content: T }] },
     ],
+    ["messages beside a label", { instruction: "math", messages: [user, { role: "assistant", content: TAGGED }] }],
     ["messages as JSON text", { messages: JSON.stringify([user, { role: "assistant", content: TAGGED }]) }],
     ["typed parts", { messages: [user, { role: "assistant", content: [part("reasoning", T), part("text", A)] }] }],
     [

@@ -48,7 +48,9 @@ export function problemOf(
   context?: Turn[],
   problemField?: string,
 ): { problem: string; isMultiTurn: boolean } {
-  if (!problemField && context && problemOfTurns(context).isMultiTurn) return problemOfTurns(context);
+  // The turns are what the model saw. A field beside them, such as `instruction`, may be only a label.
+  const fromTurns = problemOfTurns(problemField ? [] : (context ?? []));
+  if (fromTurns.problem !== "") return fromTurns;
   for (const path of problemField ? [problemField] : [...FIELDS.problem, ...FIELDS.request]) {
     const value = field(row, path);
     const turns = turnsOf(value);
@@ -61,7 +63,7 @@ export function problemOf(
       isMultiTurn: false,
     };
   }
-  const asked = context ?? turnsOf(firstField(row, FIELDS.turns)?.value)?.filter(({ role }) => role !== "assistant");
+  const asked = turnsOf(firstField(row, FIELDS.turns)?.value)?.filter(({ role }) => role !== "assistant");
   return problemOfTurns(problemField ? [] : (asked ?? []));
 }
 
