@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { type Command, Option } from "commander";
 import type { BuildOptions } from "../memento/build/options.js";
 import type { BuildReport } from "../memento/build/report.js";
-import { NOTE_TEXTS } from "../memento/notes.js";
+import { describeNotes } from "../memento/notes.js";
 import type { Estimate } from "../runs/estimate-job.js";
 import { percent, plural } from "../support/text.js";
 import { addGeneralFlags, addInputFlags, addModelFlags, INPUT_HELP, toNumber } from "./flags.js";
@@ -105,7 +105,7 @@ function describeBuild(report: BuildReport, out: string): Outcome {
       `They keep ${percent(statistics.reused_numbers_kept)} of the numbers that later reasoning reuses.`,
     statistics.judged_mementos > 0 &&
       `Of the ${number(statistics.judged_mementos)} judged, ${percent(statistics.judged_8_or_better)} score 8 or better.`,
-    ...Object.entries(report.notes).map(([note, count]) => `Note: ${plural(count, "row")} with ${NOTE_TEXTS[note]}.`),
+    ...describeNotes(report.notes).map((note) => `Note: ${note}`),
   ];
   return {
     document: report,

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../memento/check/check-mementos.js";
-import { NOTE_TEXTS } from "../memento/notes.js";
+import { describeNotes } from "../memento/notes.js";
 import { domainTable, statisticsTable } from "../memento/statistics-table.js";
 import { plural } from "../support/text.js";
 import { addGeneralFlags, addInputFlags, INPUT_HELP } from "./flags.js";
@@ -29,8 +29,8 @@ export function mementoCheckCommand(parent: Command): void {
           sections: [
             rows.valid > 0 && table(statisticsTable(statistics)),
             Object.keys(statistics.by_domain).length > 0 && table(domainTable(statistics)),
-            Object.entries(report.notes)
-              .map(([note, count]) => `Note: ${plural(count, "row")} with ${NOTE_TEXTS[note]}.`)
+            describeNotes(report.notes)
+              .map((note) => `Note: ${note}`)
               .join("\n"),
             rows.faulty > 0 && [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...shown].join("\n"),
             `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,

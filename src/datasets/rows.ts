@@ -1,4 +1,5 @@
 import type { Fault } from "../support/errors.js";
+import { excerpt } from "../support/text.js";
 
 export type Row = Record<string, unknown>;
 
@@ -25,6 +26,11 @@ export function isRow(value: unknown): value is Row {
 
 export function describePlace({ file, row, line }: Place): string {
   return line === undefined ? `${file}, row ${row}` : `${file}, line ${line}`;
+}
+
+/** A row's field names, for a message that asks the user to pick one. */
+export function describeFields(row: Row): string {
+  return excerpt(Object.keys(row).join(", "), 200);
 }
 
 /** `Task ID`, `task-id`, `taskId` and `task_id` are one name. */

@@ -1,5 +1,8 @@
+import type { Tally } from "../support/numbers.js";
+import { plural } from "../support/text.js";
+
 /** What each note means, to follow "3 rows with". A note marks a valid row that deserves a look. */
-export const NOTE_TEXTS: Record<string, string> = {
+const NOTE_TEXTS: Record<string, string> = {
   no_problem: "no problem",
   no_answer: "no answer after the thinking",
   multi_turn: "several turns, of which the earlier ones became the problem",
@@ -13,4 +16,9 @@ export const NOTE_TEXTS: Record<string, string> = {
 /** The notes that apply. */
 export function notesOf(conditions: Record<string, boolean>): string[] {
   return Object.keys(conditions).filter((note) => conditions[note]);
+}
+
+/** A sentence for each note, such as "3 rows with no problem." */
+export function describeNotes(notes: Tally): string[] {
+  return Object.entries(notes).map(([note, rows]) => `${plural(rows, "row")} with ${NOTE_TEXTS[note]}.`);
 }

@@ -1,4 +1,4 @@
-import { field, firstField, type Row } from "../datasets/rows.js";
+import { describeFields, field, firstField, type Row } from "../datasets/rows.js";
 import { RowError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
 import { BLOCK_START, findDelimiter, type MementoResponse, parseResponse } from "./format.js";
@@ -39,7 +39,7 @@ export function readMemento(row: Row): MementoRow {
   if (!response) {
     const cause =
       text === undefined
-        ? `It has no response and no blocks (its fields: ${excerpt(Object.keys(row).join(", "), 200)})`
+        ? `It has no response and no blocks (its fields: ${describeFields(row)})`
         : "Its response has no blocks";
     throw new RowError("no_blocks", `${cause}. To turn traces into mementos, use: recapkit memento build`);
   }

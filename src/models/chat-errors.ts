@@ -1,6 +1,6 @@
 import { APIError } from "openai";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
-import { retryAfterMs } from "../support/http.js";
+import { retryAfterMs } from "../support/retry.js";
 import { excerpt } from "../support/text.js";
 import { CallError } from "./chat.js";
 

@@ -25,6 +25,8 @@ const CAUSE_OF: Record<CallError["kind"], string> = {
   refused: "reply_refused",
 };
 
+type Reading<Answer> = { answer: Answer } | { fault: Fault };
+
 interface Services {
   sender: Sender;
   cache: ReplyCache;
@@ -35,7 +37,7 @@ interface Services {
 
 /** Turns questions into valid answers: from the cache, or by asking until a reply parses. */
 export class Asker {
-  private readonly inFlight = new Map<string, Promise<string>>();
+  private readonly inFlight = new Map<string, Promise<unknown>>();
   private readonly extra: Record<string, unknown>;
 
   constructor(
@@ -50,22 +52,23 @@ export class Asker {
     // The token limit is left out: it cannot have shaped a reply that ended by itself.
     const key = hashOf([question.model, question.messages, this.extra, question.sample ?? 0]);
     // Identical traces ask identical questions, and one reply serves them all.
-    const reply = this.inFlight.get(key) ?? this.validReply(key, question).finally(() => this.inFlight.delete(key));
-    this.inFlight.set(key, reply);
-    return question.parse(await reply);
+    const answer = this.inFlight.get(key) ?? this.answer(key, question).finally(() => this.inFlight.delete(key));
+    this.inFlight.set(key, answer);
+    return answer as Promise<Answer>;
   }
 
-  private async validReply(key: string, question: Question<unknown>): Promise<string> {
+  private async answer<Answer>(key: string, question: Question<Answer>): Promise<Answer> {
     const { cache } = this.services;
     const stored = await cache.reply(key);
-    if (stored !== undefined && parseFault(question, stored) === undefined) return stored;
+    const reading = stored === undefined ? undefined : read(question, stored);
+    if (reading && "answer" in reading) return reading.answer;
 
     // A resumed run must take the same smaller windows, whose replies are stored, and not pay for this one again.
     const dividedKey = `${key} divided`;
     const wasDivided = question.isDivisible ? await cache.reply(dividedKey) : undefined;
     if (wasDivided !== undefined) throw new RowError(CONTEXT_TOO_SMALL, wasDivided);
     try {
-      return await this.freshReply(key, question);
+      return await this.freshAnswer(key, question);
     } catch (error) {
       const { cause, message } = faultOf(error);
       if (cause === CONTEXT_TOO_SMALL && question.isDivisible)
@@ -74,7 +77,7 @@ export class Asker {
     }
   }
 
-  private async freshReply(key: string, question: Question<unknown>): Promise<string> {
+  private async freshAnswer<Answer>(key: string, question: Question<Answer>): Promise<Answer> {
     const { model, messages, stage, promptTokens, replyTokens } = question;
     const { maxOutputTokens, contextTokens, retries } = this.settings;
     const room = Math.max(contextTokens - Math.ceil(promptTokens * 1.15), replyTokens);
@@ -84,7 +87,7 @@ export class Asker {
     for (let tries = 1; ; tries++) {
       const last = messages[messages.length - 1];
       const sent = [...messages.slice(0, -1), { ...last, content: last.content + complaint }];
-      let outcome: Awaited<ReturnType<Asker["call"]>>;
+      let outcome: Reading<Answer> & { hitLimit: boolean };
       try {
         outcome = await this.call(key, question, { model, messages: sent, maxTokens, extra: this.extra });
       } catch (error) {
@@ -97,9 +100,9 @@ export class Asker {
         }
         throw new RowError(CAUSE_OF[error.kind], `${stage} (${model}): ${error.message}`);
       }
-      const { text, fault, hitLimit } = outcome;
-      if (!fault) return text;
+      if ("answer" in outcome) return outcome.answer;
 
+      const { fault, hitLimit } = outcome;
       const isCutOff = fault.cause === "reply_cut_off";
       // Stopping short of the limit twice means that the context ran out.
       if (isCutOff && !hitLimit && tries > 1 && question.isDivisible)
@@ -115,11 +118,11 @@ export class Asker {
   }
 
   /** One paid call, recorded before anything else can happen to it. */
-  private call(
+  private call<Answer>(
     key: string,
-    question: Question<unknown>,
+    question: Question<Answer>,
     request: ChatRequest,
-  ): Promise<{ text: string; fault?: Fault; hitLimit: boolean }> {
+  ): Promise<Reading<Answer> & { hitLimit: boolean }> {
     const { sender, cache, budget, price, notice } = this.services;
     const { stage, model, promptTokens, replyTokens } = question;
     const worst = { prompt: Math.ceil(promptTokens * TOKENIZER_MARGIN), cached: 0, completion: request.maxTokens };
@@ -131,7 +134,9 @@ export class Asker {
         cached: 0,
         completion: countTokens(reply.text) || replyTokens,
       };
-      const fault = endingFault(reply) ?? parseFault(question, reply.text);
+      const fault = endingFault(reply);
+      const reading = fault ? { fault } : read(question, reply.text);
+      const isUsable = "answer" in reading;
       const cost = price(model, usage);
       budget.spend(cost ?? 0);
       await cache.record(
@@ -139,13 +144,13 @@ export class Asker {
           stage,
           model,
           calls: 1,
-          unusable_replies: fault ? 1 : 0,
+          unusable_replies: isUsable ? 0 : 1,
           prompt_tokens: usage.prompt,
           cached_prompt_tokens: usage.cached,
           completion_tokens: usage.completion,
           cost_usd: cost ?? null,
         },
-        fault ? undefined : { key, text: reply.text },
+        isUsable ? { key, text: reply.text } : undefined,
       );
       if (reply.usage && usage.completion > request.maxTokens) {
         notice(
@@ -160,7 +165,7 @@ export class Asker {
           `The server counted ${usage.prompt} prompt tokens where about ${promptTokens} were sent. ${remedy}`,
         );
       }
-      return { text: reply.text, fault, hitLimit: usage.completion >= request.maxTokens };
+      return { ...reading, hitLimit: usage.completion >= request.maxTokens };
     });
   }
 }
@@ -172,11 +177,10 @@ function endingFault({ ending, text }: ChatReply): Fault | undefined {
   return { cause: "reply_cut_off", message: "the reply was cut off. See --max-output-tokens and --context-tokens." };
 }
 
-function parseFault(question: Question<unknown>, text: string): Fault | undefined {
+function read<Answer>(question: Question<Answer>, text: string): Reading<Answer> {
   try {
-    question.parse(text);
-    return undefined;
+    return { answer: question.parse(text) };
   } catch (error) {
-    return faultOf(error);
+    return { fault: faultOf(error) };
   }
 }

@@ -1,5 +1,5 @@
 import { pricing } from "../models/prices.js";
-import { count, type Tally } from "../support/numbers.js";
+import type { Tally } from "../support/numbers.js";
 import type { Job, RunReport } from "./job.js";
 import { ProgressMeter } from "./progress.js";
 import type { RunSettings } from "./run-job.js";
@@ -21,7 +21,6 @@ export async function estimateJob<Unit, Config, Result>(
 ): Promise<Estimate> {
   const price = pricing(settings.price, settings.baseUrl);
   const rows = { read: 0, usable: 0, skipped: 0, failed: 0 };
-  const failures: Tally = {};
   const stages = new Map<string, StageUsage>();
   const meter = new ProgressMeter(settings.limit);
   let tokens = 0;
@@ -30,7 +29,6 @@ export async function estimateJob<Unit, Config, Result>(
     meter.rowDone("fault" in row ? { cause: row.fault.cause } : {});
     if (++rows.read % 500 === 0) settings.onProgress?.(meter.snapshot(null));
     rows["unit" in row ? "usable" : "skip" in row ? "skipped" : "failed"]++;
-    if ("fault" in row) count(failures, row.fault.cause);
     if (!("unit" in row)) continue;
     tokens += tokensOf(row.unit);
     for (const { stage, model, calls, usage } of job.estimate(row.unit)) {
@@ -47,5 +45,10 @@ export async function estimateJob<Unit, Config, Result>(
     const rounded = { ...total, calls, prompt_tokens: prompt, completion_tokens: completion };
     return { ...rounded, cost_usd: costOfStage(rounded, price) };
   });
-  return { rows, failed_by_cause: failures, input_tokens: tokens, usage: usageReport(byStage) };
+  return {
+    rows,
+    failed_by_cause: meter.snapshot(null).failed_by_cause,
+    input_tokens: tokens,
+    usage: usageReport(byStage),
+  };
 }

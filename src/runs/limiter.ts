@@ -9,7 +9,7 @@ export interface Rates {
 }
 
 /** The longest that a server may hold all requests back before we ask again. */
-const MAX_PAUSE_MS = 120_000;
+export const MAX_PAUSE_MS = 120_000;
 
 /**
  * Paces one model's requests. Rates are spread evenly, since providers enforce them over seconds and not minutes.

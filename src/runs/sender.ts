@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "../models/chat.js";
 import { RecapkitError } from "../support/errors.js";
-import { backoffMs } from "../support/http.js";
-import { Limiter } from "./limiter.js";
+import { backoffMs } from "../support/retry.js";
+import { Limiter, MAX_PAUSE_MS } from "./limiter.js";
 import type { ModelSettings } from "./model-options.js";
 
 /** 429s are the server pacing us, so they get more tries than faults do. */
@@ -51,7 +51,7 @@ export class Sender {
         if (error instanceof RecapkitError) limiter.pause(60_000);
         if (!(error instanceof CallError && error.kind in failures)) throw error;
         const kind = error.kind as keyof typeof failures;
-        waitMs = Math.min(error.retryAfterMs ?? backoffMs(failures[kind]), 120_000);
+        waitMs = Math.min(error.retryAfterMs ?? backoffMs(failures[kind]), MAX_PAUSE_MS);
         this.requireTries(error, ++failures[kind]);
         if (kind === "rate_limited") limiter.throttled(startedAt, error.retryAfterMs ?? 0);
       } finally {

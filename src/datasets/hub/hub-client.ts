@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RecapkitError } from "../../support/errors.js";
-import { backoffMs, createFetch, retryAfterMs } from "../../support/http.js";
+import { createFetch } from "../../support/http.js";
+import { backoffMs, retryAfterMs } from "../../support/retry.js";
 
 export interface HubOptions {
   signal?: AbortSignal;

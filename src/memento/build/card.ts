@@ -1,7 +1,7 @@
 import { cardHeader, markdownTable } from "../../datasets/card.js";
 import { VERSION } from "../../support/package.js";
 import { plural } from "../../support/text.js";
-import { NOTE_TEXTS } from "../notes.js";
+import { describeNotes } from "../notes.js";
 import { domainTable, statisticsTable } from "../statistics-table.js";
 import type { BuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS } from "./rows.js";
@@ -24,7 +24,7 @@ export function datasetCard(report: BuildReport, format: "parquet" | "jsonl"): s
 [OpenMementos](https://huggingface.co/datasets/microsoft/OpenMementos). Made with recapkit ${VERSION}, format version ${report.format_version}.`,
     report.status !== "finished" && "**This build stopped early.** It holds the rows done so far.",
     `Of ${plural(rows.read, "trace")} read, ${rows.written} were written, ${rows.skipped} skipped and ${rows.failed} failed.${rows.failed > 0 ? " `failures.jsonl` gives the causes." : ""}`,
-    ...Object.entries(report.notes).map(([note, count]) => `- ${plural(count, "row")} with ${NOTE_TEXTS[note]}.`),
+    ...describeNotes(report.notes).map((note) => `- ${note}`),
     "The traces keep the licence of their source. Name both here before you publish this dataset.",
     "## Use",
     `\`\`\`python

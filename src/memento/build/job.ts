@@ -33,16 +33,15 @@ export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapC
   return {
     job: "memento build",
     settings: {
-      ...{
-        input,
-        model,
-        scoreModel,
-        compressModel,
-        judgeModel,
-        rewriteModel,
-        extraBody: extraBody && hashOf(extraBody).slice(0, 12),
-      },
-      ...{ scorer: hosted && (hosted.models.score ? "model" : "builtin"), ...shaping },
+      input,
+      model,
+      scoreModel,
+      compressModel,
+      judgeModel,
+      rewriteModel,
+      extraBody: extraBody && hashOf(extraBody).slice(0, 12),
+      scorer: hosted && (hosted.models.score ? "model" : "builtin"),
+      ...shaping,
     },
     widens: {
       limit: (before, now) => now === undefined || Number(now) > Number(before),
@@ -108,18 +107,21 @@ function methodsOf(hosted: ModelConfig | undefined): Methods {
 /** The options that shape the rows. A folder remembers them, and its card lists them. */
 function shapingSettings(settings: BuildSettings, hosted: ModelConfig | undefined): Record<string, unknown> {
   const always = [
-    ...[
-      "format",
-      "limit",
-      "config",
-      "split",
-      "problemField",
-      "responseField",
-      "thinkingField",
-      "answerField",
-      "idField",
-    ],
-    ...["untagged", "keepUnfinished", "variancePenalty", "minBlockTokens", "meanBlockTokens", "maxBlockSize"],
+    "format",
+    "limit",
+    "config",
+    "split",
+    "problemField",
+    "responseField",
+    "thinkingField",
+    "answerField",
+    "idField",
+    "untagged",
+    "keepUnfinished",
+    "variancePenalty",
+    "minBlockTokens",
+    "meanBlockTokens",
+    "maxBlockSize",
   ];
   const withModel = ["twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow", "temperature"];
   const names = new Set(hosted ? [...always, ...withModel] : always);

@@ -57,7 +57,7 @@ export function rowsOf(
     text: sentences.slice(first, last + 1).join(""),
     summary,
   }));
-  // The judge's columns list only judged blocks: Arrow's JSON reader corrupts lists that open with a null.
+  // The judge's columns list only judged blocks, so they hold no nulls and can be averaged as they stand.
   const verdicts = built.blocks.flatMap(({ verdict }, block) => (verdict ? [{ block, ...verdict }] : []));
   const scores = verdicts.map(({ score }) => score);
 

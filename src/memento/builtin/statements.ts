@@ -43,11 +43,12 @@ export class Statement {
     place: number,
   ) {
     this.terms = termsOf(raw);
+    const core = raw.replace(FILLER, "");
     const isEquation = /[=≈≤≥]/.test(raw);
     let weight = place ** 2 * 0.8 + (isCode ? -1 : 0) + (isEquation ? 0.3 : 0);
     for (const [pattern, value] of CUES) if (pattern.test(raw)) weight += value;
-    if (DEPENDENT.test(raw.replace(FILLER, "")) || raw.endsWith(":")) weight -= 1.5;
-    if (this.terms.length < 3 && !(isEquation && /[A-Za-z]/.test(raw.replace(FILLER, "")))) weight -= 1.2;
+    if (DEPENDENT.test(core) || raw.endsWith(":")) weight -= 1.5;
+    if (this.terms.length < 3 && !(isEquation && /[A-Za-z]/.test(core))) weight -= 1.2;
     this.weight = weight;
   }
 

@@ -36,7 +36,6 @@ export function prepareRow(row: Row, filters: RowFilters): Prepared {
     );
     if (!blocks.every(({ summary }, index) => passes(carryOver.check(index, summary)))) return { skip: "carry_over" };
   }
-  const response = formatResponse(memento);
   // A trainer makes each of a block's four delimiters one token.
   const texts = [problem, answer, ...blocks.flatMap(({ text, summary }) => [text, summary])];
   const tokens = texts.reduce((total, text) => total + countTokens(text), blocks.length * 6 + 4);
@@ -46,7 +45,7 @@ export function prepareRow(row: Row, filters: RowFilters): Prepared {
     problem,
     response: filters.control
       ? `${THINK_START}\n${thinkingOfBlocks(blocks).trim()}\n${THINK_END}\n${answer}`
-      : response,
+      : formatResponse(memento),
     tokens,
     fingerprint: traceFingerprint(problem, blocks),
   };

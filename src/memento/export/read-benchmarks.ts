@@ -1,8 +1,7 @@
 import { findSources } from "../../datasets/find-sources.js";
 import { readRows } from "../../datasets/read-rows.js";
-import { describePlace, field } from "../../datasets/rows.js";
+import { describeFields, describePlace, field } from "../../datasets/rows.js";
 import { RecapkitError } from "../../support/errors.js";
-import { excerpt } from "../../support/text.js";
 import { FIELDS } from "../traces/fields.js";
 import { problemOf } from "../traces/read-traces.js";
 import { OverlapIndex } from "./overlap.js";
@@ -39,7 +38,7 @@ export async function readBenchmarks({
       const named = excludeField ?? (field(input.row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
       const { problem } = problemOf(input.row, undefined, named);
       if (problem.trim() === "") {
-        const fields = excerpt(Object.keys(input.row).join(", "), 200);
+        const fields = describeFields(input.row);
         throw new RecapkitError(
           "no_problem",
           `${where}: no problem was found. Name its field with --exclude-field (it has: ${fields}).`,

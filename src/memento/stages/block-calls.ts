@@ -18,7 +18,7 @@ export interface Block {
 const MEMENTO_SHARE = 0.22;
 const MIN_MEMENTO_CHARS = 140;
 const VERDICT_TOKENS = 80;
-const MAX_PROBLEM_CHARS = 6000;
+export const MAX_PROBLEM_CHARS = 6000;
 const MAX_LISTED_FACTS = 40;
 
 /**
@@ -81,6 +81,7 @@ export class BlockCalls {
     sample: number,
     parse: (reply: string, blocks: Block[]) => Answer[],
   ): Promise<Answer[]> {
+    if (entries.length === 0) return Promise.resolve([]);
     const { prompts, models } = this.config;
     const head = this.problem === "" ? [] : [`<problem>\n${this.problem}\n</problem>`];
     const fixedTokens = countTokens(prompts.system + prompts[stage] + head);

@@ -1,7 +1,9 @@
 import { countTokens } from "../../models/tokenizer.js";
 import type { PlannedCall } from "../../runs/job.js";
 import type { Trace } from "../traces/trace.js";
+import { MAX_PROBLEM_CHARS } from "./block-calls.js";
 import type { ModelConfig, Stage } from "./config.js";
+import { CONTEXT_SHARE } from "./windows.js";
 
 /** From the published dataset: block size, memento share, and the shares that fail the judge at first and later. */
 const BLOCK_TOKENS = 1150;
@@ -37,13 +39,13 @@ export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCal
 
   return ({ problem, thinking }) => {
     const tokens = roughTokens(thinking);
-    const problemTokens = roughTokens(problem.slice(0, 6000));
+    const problemTokens = roughTokens(problem.slice(0, MAX_PROBLEM_CHARS));
     const blocks = Math.max(1, Math.round(tokens / BLOCK_TOKENS));
     const planned: PlannedCall[] = [];
     const add = (stage: Stage, share: number, prompt: number, completion: number): void => {
       const model = models[stage];
       if (!model || share === 0) return;
-      const windows = Math.ceil((share * (prompt + completion)) / (config.contextTokens * 0.8));
+      const windows = Math.ceil((share * (prompt + completion)) / (config.contextTokens * CONTEXT_SHARE));
       const calls = (1 - (1 - share) ** blocks) * Math.max(1, windows);
       const overhead = calls * (fixed[stage] + (stage === "score" ? 0 : problemTokens));
       planned.push({

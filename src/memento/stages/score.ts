@@ -25,7 +25,7 @@ interface Marker extends Load {
 
 /**
  * Has a model rate the gaps. Gaps in mid-paragraph with no cue of a turn are not asked about and score 0, which
- * more than halves the markers and the reply.
+ * saves about two markers in five, in the prompt and the reply.
  */
 export async function scoreWithModel(
   trace: { sentences: string[]; tokens: number[]; builtinScores: number[] },

@@ -3,7 +3,7 @@ import { RowError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
 
 /** Our count is not the model's, so only this share of the context is planned. */
-const CONTEXT_SHARE = 0.8;
+export const CONTEXT_SHARE = 0.8;
 const MAX_REPLY_TOKENS = 8000;
 
 export interface Room {

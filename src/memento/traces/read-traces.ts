@@ -1,7 +1,6 @@
-import { field, firstField, type InputRow, type Row } from "../../datasets/rows.js";
+import { describeFields, field, firstField, type InputRow, type Row } from "../../datasets/rows.js";
 import type { Planned } from "../../runs/job.js";
 import { type Fault, faultOf, RowError } from "../../support/errors.js";
-import { excerpt } from "../../support/text.js";
 import { notesOf } from "../notes.js";
 import { problemOfTurns, type Turn, turnsOf } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
@@ -71,7 +70,7 @@ function traceOf(row: Row, found: Found, output: Output, options: TraceOptions):
   const { thinking, answer } = separate(output, options);
   const { problem, isMultiTurn } = problemOf(row, found.context, options.problemField);
   if (problem.trim() === "" && (options.problemField || !found.lacksProblem)) {
-    const fields = excerpt(Object.keys(row).join(", "), 200);
+    const fields = describeFields(row);
     throw new RowError(
       "no_problem",
       `No problem was found. Fill it in, or name its field with --problem-field (it has: ${fields}).`,
