@@ -1,17 +1,10 @@
-import OpenAI, { APIError } from "openai";
+import { APIError } from "openai";
 import { z } from "zod";
 import { isRow } from "../datasets/rows.js";
-import { RecapkitError } from "../support/errors.js";
-import { createFetch } from "../support/http.js";
 import { excerpt } from "../support/text.js";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.js";
 import { classify } from "./chat-errors.js";
-
-export interface Endpoint {
-  baseUrl?: string;
-  apiKey?: string;
-  timeoutMs: number;
-}
+import { connect, type Endpoint } from "./openai-client.js";
 
 const tokens = z.number().nonnegative();
 const completion = z.object({
@@ -37,29 +30,9 @@ const completion = z.object({
 });
 
 /** Any server that speaks OpenAI's chat completions. It makes single attempts; `runs/` decides on retries. */
-export function openAiChat({ timeoutMs, ...endpoint }: Endpoint): Chat {
-  const baseURL = endpoint.baseUrl || process.env.OPENAI_BASE_URL?.trim() || "https://api.openai.com/v1";
-  const apiKey = (endpoint.apiKey || process.env.OPENAI_API_KEY)?.trim();
-  const { origin, hostname } = checkedUrl(baseURL);
-  const isOpenAi = hostname === "api.openai.com";
-  if (isOpenAi && !apiKey) {
-    const remedy =
-      "Set OPENAI_API_KEY, or give --base-url for a server of your own. With no --model, no key is needed.";
-    throw new RecapkitError("bad_key", `--model needs an API key. ${remedy}`);
-  }
-  if (apiKey && /[^\x21-\x7e]/.test(apiKey))
-    throw new RecapkitError("bad_key", "The API key holds a space or a non-ASCII character.");
-  const client = new OpenAI({
-    baseURL,
-    apiKey: apiKey || "none",
-    maxRetries: 0,
-    timeout: timeoutMs,
-    fetch: createFetch(timeoutMs),
-    logLevel: "off",
-  });
-  // A key that is a plain word, such as "EMPTY" or "ollama", is a placeholder, and replacing it would garble replies.
-  const redact = (text: string): string =>
-    apiKey && apiKey.length > 5 && !/^[A-Za-z]{1,15}$/.test(apiKey) ? text.replaceAll(apiKey, "[key]") : text;
+export function openAiChat(endpoint: Endpoint): Chat {
+  const { timeoutMs } = endpoint;
+  const { client, origin, isOpenAi, redact } = connect(endpoint);
   // OpenAI's reasoning models refuse `max_tokens`, while Ollama ignores its successor in silence.
   let limitField = isOpenAi ? "max_completion_tokens" : "max_tokens";
 
@@ -95,15 +68,6 @@ export function openAiChat({ timeoutMs, ...endpoint }: Endpoint): Chat {
     }
   };
   return chat;
-}
-
-function checkedUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
-  throw new RecapkitError(
-    "bad_option",
-    "--base-url must look like http://localhost:8080/v1, with no password or query.",
-  );
 }
 
 function readReply(data: unknown, headers: Headers, redact: (text: string) => string): ChatReply {

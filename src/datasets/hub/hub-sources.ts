@@ -1,23 +1,13 @@
 import { readFile } from "node:fs/promises";
 import picomatch from "picomatch";
-import { z } from "zod";
 import { RecapkitError } from "../../support/errors.js";
 import { byName, isDataFile, type Selection, selectFiles } from "../select-files.js";
 import type { Source } from "../source.js";
 import { download, type HubFile } from "./download.js";
 import { HubClient, type HubOptions } from "./hub-client.js";
+import { listFiles } from "./list-files.js";
 
 const NAME = /^hf:(?:\/\/datasets\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@([^/]+))?(?:\/(.*?)\/?)?$/;
-
-const listing = z.array(
-  z.object({
-    type: z.string(),
-    path: z.string(),
-    size: z.number().default(0),
-    oid: z.string().optional(),
-    lfs: z.object({ oid: z.string().optional() }).nullish(),
-  }),
-);
 
 /** The files of `hf:OWNER/NAME[@REVISION][/PATH]`. Each is downloaded only when its turn comes. */
 export async function hubSources(input: string, options: Selection & HubOptions): Promise<Source[]> {
@@ -44,24 +34,4 @@ export async function hubSources(input: string, options: Selection & HubOptions)
       localPath: (signal) => download(new HubClient(hub.repository, { ...options, signal }), revision, file),
     };
   });
-}
-
-async function listFiles(hub: HubClient, revision: string): Promise<Map<string, HubFile>> {
-  const files = new Map<string, HubFile>();
-  let next: string | undefined =
-    `${hub.endpoint}/api/${hub.repository}/tree/${encodeURIComponent(revision)}?recursive=true`;
-  while (next) {
-    const url: string = next;
-    const { body, link } = await hub.retrying(async () => {
-      const response = await hub.get(url);
-      return { body: await response.text(), link: response.headers.get("link") ?? "" };
-    });
-    const page = listing.safeParse(body.trimStart().startsWith("[") ? JSON.parse(body) : undefined);
-    if (!page.success)
-      throw new RecapkitError("hub_unavailable", `${hub.endpoint} sent no file list. Check HF_ENDPOINT.`);
-    for (const entry of page.data) if (entry.type === "file") files.set(entry.path, entry);
-    const target = /<([^>]+)>;\s*rel="next"/.exec(link)?.[1];
-    next = target && new URL(target, url).href;
-  }
-  return files;
 }

@@ -1,0 +1,34 @@
+import { Tinypool } from "tinypool";
+import type { HubOptions } from "../../datasets/hub/hub-client.js";
+import { messageOf, RecapkitError } from "../../support/errors.js";
+import type { EncoderReply, EncoderTask } from "./encoder-thread.js";
+import { findModelFiles } from "./model-files.js";
+import type { Embed } from "./vector-cache.js";
+
+export interface LocalModel {
+  embed: Embed;
+  runtime: EncoderReply["runtime"];
+}
+
+/** Downloads a sentence encoder if need be, and loads it on a thread that lets the process end when it is idle. */
+export async function loadLocalModel(name: string, threads: number, options: HubOptions): Promise<LocalModel> {
+  const files = await findModelFiles(name, options);
+  // The native runtime would otherwise report to its maker.
+  process.env.ORT_DISABLE_TELEMETRY = "1";
+  const pool = new Tinypool({
+    filename: new URL("encoder-thread.js", import.meta.url).href,
+    minThreads: 1,
+    maxThreads: 1,
+    execArgv: [],
+  });
+  const encode = (texts: string[]): Promise<EncoderReply> => pool.run({ files, threads, texts } satisfies EncoderTask);
+  // E5 models were trained with this before every text.
+  const prefix = /(?:^|[/-])e5-/.test(name) ? "query: " : "";
+  try {
+    const { runtime } = await encode(["ready"]);
+    return { runtime, embed: async (texts) => (await encode(texts.map((text) => prefix + text))).vectors };
+  } catch (error) {
+    await pool.destroy();
+    throw new RecapkitError("bad_model", `${name} cannot be loaded: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { download, downloadFolder, type HubFile } from "../../datasets/hub/download.js";
+import { HubClient, type HubOptions } from "../../datasets/hub/hub-client.js";
+import { listFiles } from "../../datasets/hub/list-files.js";
+import { field, structured } from "../../datasets/rows.js";
+import { RecapkitError } from "../../support/errors.js";
+import { hashOf } from "../../support/hash.js";
+
+/** What the encoder's thread needs to load a model. */
+export interface ModelFiles {
+  /** An ONNX file, or BERT weights from which we assemble one. */
+  weights: { format: "onnx" | "safetensors"; path: string };
+  tokenizer: string;
+  config: unknown;
+  tokenizerConfig: unknown;
+  pooling: "mean" | "first";
+  maxTokens: number;
+}
+
+interface Repository {
+  has(name: string): boolean;
+  path(name: string): Promise<string>;
+}
+
+const LISTING_VERSION = 1;
+
+/** Finds a sentence encoder in a folder, or on the hub by `OWNER/NAME`. Once downloaded it needs no network. */
+export async function findModelFiles(name: string, options: HubOptions): Promise<ModelFiles> {
+  const repository = existsSync(name) ? folder(name) : await hubRepository(name, options);
+  const json = async (file: string): Promise<unknown> =>
+    repository.has(file) ? structured(await readFile(await repository.path(file), "utf8")) : {};
+  const config = await json("config.json");
+  const isBert = field(config, "model_type") === "bert" && field(config, "hidden_act") === "gelu";
+  // Weights come first: their token table stays on disk, which for a multilingual model is four fifths of it.
+  const weights = [...(isBert ? ["model.safetensors"] : []), "onnx/model.onnx", "model.onnx"].find(repository.has);
+  if (!weights || !repository.has("tokenizer.json") || repository.has(`${weights}_data`)) {
+    const needs = "It needs tokenizer.json, and either onnx/model.onnx in one file or a BERT's model.safetensors.";
+    throw new RecapkitError("bad_model", `${name} cannot run here. ${needs} Serve it, and use --embedder-url.`);
+  }
+  const pooling = await json("1_Pooling/config.json");
+  if (field(pooling, "pooling_mode_lasttoken") || field(pooling, "pooling_mode_max_tokens"))
+    throw new RecapkitError("bad_model", `${name} pools by neither mean nor first token. Serve it, and use --embedder-url.`);
+  return {
+    weights: { format: weights.endsWith("onnx") ? "onnx" : "safetensors", path: await repository.path(weights) },
+    tokenizer: await repository.path("tokenizer.json"),
+    config,
+    tokenizerConfig: await json("tokenizer_config.json"),
+    pooling: field(pooling, "pooling_mode_cls_token") ? "first" : "mean",
+    maxTokens: Number(field(await json("sentence_bert_config.json"), "max_seq_length") ?? 256),
+  };
+}
+
+function folder(root: string): Repository {
+  return { has: (name) => existsSync(join(root, name)), path: async (name) => join(root, name) };
+}
+
+/** The list of files is kept too, so that a model never changes under a user, and works offline. */
+async function hubRepository(name: string, options: HubOptions): Promise<Repository> {
+  if (!/^\w[\w.-]*\/\w[\w.-]*$/.test(name)) {
+    const remedy = "Name a folder or a hub model as OWNER/NAME; for a model on a server, add --embedder-url.";
+    throw new RecapkitError("bad_option", `--embedder ${name} was not found. ${remedy}`);
+  }
+  const hub = new HubClient(name, options);
+  const kept = join(downloadFolder(), `${hashOf([hub.endpoint, name])}.v${LISTING_VERSION}.json`);
+  const wasKept = existsSync(kept);
+  const files: Map<string, HubFile> = wasKept ? new Map(JSON.parse(await readFile(kept, "utf8"))) : await listFiles(hub, "main");
+  if (!wasKept) {
+    await mkdir(downloadFolder(), { recursive: true });
+    await writeFile(`${kept}.${process.pid}`, JSON.stringify([...files]));
+    await rename(`${kept}.${process.pid}`, kept);
+  }
+  return { has: (file) => files.has(file), path: (file) => download(hub, "main", files.get(file) as HubFile) };
+}

@@ -1,0 +1,107 @@
+import { LRUCache } from "lru-cache";
+import { messageOf, RecapkitError } from "../../support/errors.js";
+
+export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
+
+/** Of unit length, so that a dot product is a cosine. */
+export type Vector = Float32Array;
+
+export interface Batching {
+  /** The most texts in one call, and the most calls at once. */
+  size: number;
+  calls: number;
+}
+
+const CACHE_BYTES = 2 ** 28;
+
+interface Request {
+  text: string;
+  resolve(vector: Vector): void;
+  reject(error: unknown): void;
+}
+
+/** Embeds each distinct text once. Texts that come while the embedder is busy go together in its next call. */
+export class VectorCache {
+  /** How many texts have gone to the embedder. */
+  embedded = 0;
+  private readonly known = new LRUCache<string, Vector>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (vector, text) => vector.byteLength + 2 * text.length + 200,
+  });
+  private readonly coming = new Map<string, Promise<Vector>>();
+  private readonly queue: Request[] = [];
+  private calls = 0;
+  private width: number | undefined;
+
+  constructor(
+    private readonly embed: Embed,
+    private readonly batching: Batching,
+  ) {}
+
+  async get(texts: readonly string[]): Promise<Vector[]> {
+    const found = texts.map((text) => this.known.get(text) ?? this.request(text));
+    if (found.every((vector) => vector instanceof Float32Array)) return found;
+    queueMicrotask(() => this.send());
+    return Promise.all(found);
+  }
+
+  private request(text: string): Promise<Vector> {
+    const vector = this.coming.get(text) ?? new Promise<Vector>((resolve, reject) => this.queue.push({ text, resolve, reject }));
+    this.coming.set(text, vector);
+    return vector;
+  }
+
+  private send(): void {
+    while (this.queue.length > 0 && this.calls < this.batching.calls) void this.call(this.queue.splice(0, this.batching.size));
+  }
+
+  private async call(batch: Request[]): Promise<void> {
+    this.calls++;
+    try {
+      const vectors = await this.embed(batch.map(({ text }) => text));
+      if (vectors?.length !== batch.length) throw new Error(`it gave ${vectors?.length} vectors for ${batch.length} texts`);
+      const scaled = vectors.map((vector) => this.unit(vector));
+      this.embedded += batch.length;
+      for (const [index, { text, resolve }] of batch.entries()) {
+        this.known.set(text, scaled[index]);
+        resolve(scaled[index]);
+      }
+    } catch (cause) {
+      const error =
+        cause instanceof RecapkitError ? cause : new RecapkitError("embedder_failed", `The embedder failed: ${messageOf(cause)}`, { cause });
+      // What waits would meet the same fault, one slow batch after another.
+      batch.push(...this.queue.splice(0));
+      for (const { reject } of batch) reject(error);
+    } finally {
+      for (const { text } of batch) this.coming.delete(text);
+      this.calls--;
+      this.send();
+    }
+  }
+
+  private unit(values: ArrayLike<number> | undefined): Vector {
+    if (!values?.length) throw new Error("a text got no vector");
+    this.width ??= values.length;
+    if (values.length !== this.width) throw new Error(`its vectors have both ${this.width} and ${values.length} numbers`);
+    let squares = 0;
+    for (let at = 0; at < values.length; at++) squares += typeof values[at] === "number" ? values[at] ** 2 : Number.NaN;
+    if (!Number.isFinite(squares)) throw new Error("a vector holds something other than finite numbers");
+    const vector = new Float32Array(values);
+    const length = Math.max(Math.sqrt(squares), 1e-10);
+    for (let at = 0; at < vector.length; at++) vector[at] /= length;
+    return vector;
+  }
+}
+
+export function dot(a: Vector, b: Vector): number {
+  // Four sums, since one would wait on each addition.
+  let [s0, s1, s2, s3, at] = [0, 0, 0, 0, 0];
+  for (const whole = a.length - 3; at < whole; at += 4) {
+    s0 += a[at] * b[at];
+    s1 += a[at + 1] * b[at + 1];
+    s2 += a[at + 2] * b[at + 2];
+    s3 += a[at + 3] * b[at + 3];
+  }
+  for (; at < a.length; at++) s0 += a[at] * b[at];
+  return s0 + s1 + s2 + s3;
+}
