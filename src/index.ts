@@ -1,3 +1,7 @@
+export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
+export type { Alignment } from "./graph/align/alignment.js";
+export type { Thresholds } from "./graph/align/thresholds.js";
+export type { SceneGraph } from "./graph/schema.js";
 export { buildMementos, estimateMementos } from "./memento/build/build-mementos.js";
 export type { BuildOptions } from "./memento/build/options.js";
 export type { BuildReport } from "./memento/build/report.js";

@@ -46,7 +46,11 @@ export default async function encode({ files, threads, texts }: EncoderTask): Pr
 }
 
 /** A sum does for the mean, since vectors are scaled to unit length later. */
-function pool({ data, dims: [, length, width] }: Ort.Tensor, row: number, pooling: ModelFiles["pooling"]): Float32Array {
+function pool(
+  { data, dims: [, length, width] }: Ort.Tensor,
+  row: number,
+  pooling: ModelFiles["pooling"],
+): Float32Array {
   const vector = new Float32Array(width);
   for (let token = 0; token < (pooling === "first" ? 1 : length); token++) {
     const start = (row * length + token) * width;
@@ -60,12 +64,15 @@ async function load(files: ModelFiles, threads: number): Promise<Encoder> {
   const tokenizer = new Tokenizer(JSON.parse(readFileSync(files.tokenizer, "utf8")), files.tokenizerConfig as object);
   const config = files.config as BertConfig;
   const weights = files.weights.format === "safetensors" ? new Safetensors(files.weights.path) : undefined;
-  const session = await ort.InferenceSession.create(weights ? bertOnnx(weights, config) : readFileSync(files.weights.path), {
-    intraOpNumThreads: threads,
-    logSeverityLevel: 3,
-    // A thread that spins between runs takes a core from the server.
-    extra: { session: { intra_op: { allow_spinning: "0" } } },
-  });
+  const session = await ort.InferenceSession.create(
+    weights ? bertOnnx(weights, config) : readFileSync(files.weights.path),
+    {
+      intraOpNumThreads: threads,
+      logSeverityLevel: 3,
+      // A thread that spins between runs takes a core from the server.
+      extra: { session: { intra_op: { allow_spinning: "0" } } },
+    },
+  );
   const feed = weights ? vectorFeed(ort, weights, config.hidden_size) : tokenFeed(ort, session.inputNames);
   return {
     runtime,

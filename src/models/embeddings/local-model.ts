@@ -5,9 +5,12 @@ import type { EncoderReply, EncoderTask } from "./encoder-thread.js";
 import { findModelFiles } from "./model-files.js";
 import type { Embed } from "./vector-cache.js";
 
+export const NATIVE_RUNTIME_ADVICE =
+  "npm install onnxruntime-node beside recapkit, with ONNXRUNTIME_NODE_INSTALL=skip set";
+
 export interface LocalModel {
   embed: Embed;
-  runtime: EncoderReply["runtime"];
+  close(): Promise<void>;
 }
 
 /** Downloads a sentence encoder if need be, and loads it on a thread that lets the process end when it is idle. */
@@ -26,7 +29,12 @@ export async function loadLocalModel(name: string, threads: number, options: Hub
   const prefix = /(?:^|[/-])e5-/.test(name) ? "query: " : "";
   try {
     const { runtime } = await encode(["ready"]);
-    return { runtime, embed: async (texts) => (await encode(texts.map((text) => prefix + text))).vectors };
+    if (runtime === "wasm")
+      options.onNotice?.(`Embedding on WebAssembly. For several times the speed: ${NATIVE_RUNTIME_ADVICE}`);
+    return {
+      close: () => pool.destroy(),
+      embed: async (texts) => (await encode(texts.map((text) => prefix + text))).vectors,
+    };
   } catch (error) {
     await pool.destroy();
     throw new RecapkitError("bad_model", `${name} cannot be loaded: ${messageOf(error)}`);

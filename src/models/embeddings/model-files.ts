@@ -41,7 +41,10 @@ export async function findModelFiles(name: string, options: HubOptions): Promise
   }
   const pooling = await json("1_Pooling/config.json");
   if (field(pooling, "pooling_mode_lasttoken") || field(pooling, "pooling_mode_max_tokens"))
-    throw new RecapkitError("bad_model", `${name} pools by neither mean nor first token. Serve it, and use --embedder-url.`);
+    throw new RecapkitError(
+      "bad_model",
+      `${name} pools by neither mean nor first token. Serve it, and use --embedder-url.`,
+    );
   return {
     weights: { format: weights.endsWith("onnx") ? "onnx" : "safetensors", path: await repository.path(weights) },
     tokenizer: await repository.path("tokenizer.json"),
@@ -65,7 +68,9 @@ async function hubRepository(name: string, options: HubOptions): Promise<Reposit
   const hub = new HubClient(name, options);
   const kept = join(downloadFolder(), `${hashOf([hub.endpoint, name])}.v${LISTING_VERSION}.json`);
   const wasKept = existsSync(kept);
-  const files: Map<string, HubFile> = wasKept ? new Map(JSON.parse(await readFile(kept, "utf8"))) : await listFiles(hub, "main");
+  const files: Map<string, HubFile> = wasKept
+    ? new Map(JSON.parse(await readFile(kept, "utf8")))
+    : await listFiles(hub, "main");
   if (!wasKept) {
     await mkdir(downloadFolder(), { recursive: true });
     await writeFile(`${kept}.${process.pid}`, JSON.stringify([...files]));

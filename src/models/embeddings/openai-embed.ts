@@ -19,7 +19,9 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number):
   const attempt = async (input: string[]): Promise<number[][]> => {
     // Left to itself the client asks for base64, which some servers ignore.
     const body = { model, input, encoding_format: "float" as const };
-    const parsed = reply.safeParse(await client.embeddings.create(body, { signal: AbortSignal.timeout(endpoint.timeoutMs) }));
+    const parsed = reply.safeParse(
+      await client.embeddings.create(body, { signal: AbortSignal.timeout(endpoint.timeoutMs) }),
+    );
     if (!parsed.success) throw new Error("the reply is no list of embeddings");
     return parsed.data.data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
   };
@@ -29,9 +31,13 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number):
         return await attempt(texts);
       } catch (thrown) {
         const error = classify(thrown, { model, origin, redact });
-        const mayPass = error instanceof CallError && ["rate_limited", "server_error", "unreachable"].includes(error.kind);
+        const mayPass =
+          error instanceof CallError && ["rate_limited", "server_error", "unreachable"].includes(error.kind);
         if (!mayPass || failures >= retries)
-          throw new RecapkitError("embedder_failed", `The embedder (--embedder, --embedder-url) failed: ${error.message}`);
+          throw new RecapkitError(
+            "embedder_failed",
+            `The embedder (--embedder, --embedder-url) failed: ${error.message}`,
+          );
         await sleep(Math.min(error.retryAfterMs ?? backoffMs(failures), LONGEST_WAIT_MS));
       }
     }

@@ -46,20 +46,23 @@ export class VectorCache {
   }
 
   private request(text: string): Promise<Vector> {
-    const vector = this.coming.get(text) ?? new Promise<Vector>((resolve, reject) => this.queue.push({ text, resolve, reject }));
+    const vector =
+      this.coming.get(text) ?? new Promise<Vector>((resolve, reject) => this.queue.push({ text, resolve, reject }));
     this.coming.set(text, vector);
     return vector;
   }
 
   private send(): void {
-    while (this.queue.length > 0 && this.calls < this.batching.calls) void this.call(this.queue.splice(0, this.batching.size));
+    while (this.queue.length > 0 && this.calls < this.batching.calls)
+      void this.call(this.queue.splice(0, this.batching.size));
   }
 
   private async call(batch: Request[]): Promise<void> {
     this.calls++;
     try {
       const vectors = await this.embed(batch.map(({ text }) => text));
-      if (vectors?.length !== batch.length) throw new Error(`it gave ${vectors?.length} vectors for ${batch.length} texts`);
+      if (vectors?.length !== batch.length)
+        throw new Error(`it gave ${vectors?.length} vectors for ${batch.length} texts`);
       const scaled = vectors.map((vector) => this.unit(vector));
       this.embedded += batch.length;
       for (const [index, { text, resolve }] of batch.entries()) {
@@ -68,7 +71,9 @@ export class VectorCache {
       }
     } catch (cause) {
       const error =
-        cause instanceof RecapkitError ? cause : new RecapkitError("embedder_failed", `The embedder failed: ${messageOf(cause)}`, { cause });
+        cause instanceof RecapkitError
+          ? cause
+          : new RecapkitError("embedder_failed", `The embedder failed: ${messageOf(cause)}`, { cause });
       // What waits would meet the same fault, one slow batch after another.
       batch.push(...this.queue.splice(0));
       for (const { reject } of batch) reject(error);
@@ -82,7 +87,8 @@ export class VectorCache {
   private unit(values: ArrayLike<number> | undefined): Vector {
     if (!values?.length) throw new Error("a text got no vector");
     this.width ??= values.length;
-    if (values.length !== this.width) throw new Error(`its vectors have both ${this.width} and ${values.length} numbers`);
+    if (values.length !== this.width)
+      throw new Error(`its vectors have both ${this.width} and ${values.length} numbers`);
     let squares = 0;
     for (let at = 0; at < values.length; at++) squares += typeof values[at] === "number" ? values[at] ** 2 : Number.NaN;
     if (!Number.isFinite(squares)) throw new Error("a vector holds something other than finite numbers");

@@ -1,0 +1,131 @@
+import type { Label } from "../../language/labels.js";
+import { compareNames, type NameMatch } from "../../language/names.js";
+import { CHINESE_ROLE, differIn, isAnimal, isCastNoun, isPlainNoun } from "../../language/people.js";
+import { ramp } from "../thresholds.js";
+import type { Comparison } from "./comparison.js";
+import type { Entity } from "./story.js";
+
+export interface Likeness {
+  credit: number;
+  /** How sure the pairing is, beyond its credit. */
+  evidence: number;
+  note: string | null;
+  /** The candidate's label is part of the reference's, and so might fit others too. */
+  isVague: boolean;
+  /** The names agree. */
+  isByName: boolean;
+  /** Scales the credit, for a fault that no context can mend. */
+  ceiling: number;
+}
+
+const CREDIT = {
+  nameLeftOut: 0.45,
+  partialName: 0.98,
+  unrelatedRole: 0.9,
+  contained: 0.95,
+  plainPerson: 0.5,
+  otherColour: 0.5,
+  otherKind: 0.8,
+};
+
+const NONE: Likeness = { credit: 0, evidence: 0, note: null, isVague: false, isByName: false, ceiling: 1 };
+
+/** How far a candidate's character, prop or scene is the reference's, by their labels alone. */
+export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Likeness {
+  if (r.kind !== c.kind) {
+    // Extractors differ on whether a dog is a character or a prop.
+    const isSame = r.label.stems.length > 0 && r.label.stems.join() === c.label.stems.join();
+    return isSame ? { ...NONE, credit: 1, ceiling: CREDIT.otherKind, note: `listed as a ${c.kind}` } : NONE;
+  }
+  if (r.text === c.text) return { ...NONE, credit: 1, evidence: 1.01 };
+  const [ours, theirs] = [r.label, c.label];
+  if (ours.isSeveral !== theirs.isSeveral) return NONE;
+  const names = r.kind === "character" ? nameMatch(r, c, comparison) : undefined;
+  if (names === "different") return NONE;
+  const isOtherGender = r.kind === "character" && differIn("gender", ours.traits, theirs.traits);
+  if (names === "same" || names === "partial") {
+    // Mr. Gu is not Miss Gu.
+    if (names === "partial" && isOtherGender) return NONE;
+    const role =
+      ours.description && theirs.description && ours.name && theirs.name
+        ? compareDescriptions(r, c, comparison).credit
+        : 1;
+    const credit =
+      (names === "same" ? 1 : CREDIT.partialName) * (CREDIT.unrelatedRole + (1 - CREDIT.unrelatedRole) * role);
+    return {
+      ...NONE,
+      credit,
+      evidence: names === "same" ? 1 : 0.7,
+      note: null,
+      isVague: names === "partial",
+      isByName: true,
+    };
+  }
+  if (r.kind === "character" && isOtherPerson(ours, theirs)) return NONE;
+  const likeness = compareDescriptions(r, c, comparison);
+  if (!ours.name || likeness.credit === 0) return likeness;
+  return {
+    ...likeness,
+    ceiling: likeness.ceiling * CREDIT.nameLeftOut,
+    evidence: likeness.evidence / 2,
+    note: "the name is left out",
+  };
+}
+
+/** Undefined where one side gives no name to compare. */
+function nameMatch(r: Entity, c: Entity, comparison: Comparison): NameMatch | undefined {
+  const [ours, theirs] = [r.label, c.label];
+  const agree = (a: Label["name"], b: Label["name"]): NameMatch | undefined => {
+    const match = a && b && compareNames(a, b);
+    return match === "same" || match === "partial" ? match : undefined;
+  };
+  if (!ours.name || !theirs.name)
+    return agree(ours.name ?? ours.possibleName, theirs.name) ?? agree(ours.name, theirs.possibleName);
+  const match = compareNames(ours.name, theirs.name);
+  // 汤姆 does not spell Tom, but a multilingual embedder knows it.
+  if (match === "unknown")
+    return comparison.cosine(r.nameAt as number, c.nameAt as number) >= (1 + comparison.calibration.labelFull) / 2
+      ? "same"
+      : "different";
+  if (match !== "different") return match;
+  const [forwards, backwards] = [agree(ours.name, theirs.possibleName), agree(ours.possibleName, theirs.name)];
+  const isTransposed = (forwards && (backwards || !ours.description)) || (backwards && !theirs.description);
+  return isTransposed ? (forwards ?? backwards) : "different";
+}
+
+function isOtherPerson(a: Label, b: Label): boolean {
+  if (a.owner && b.owner && compareNames(a.owner, b.owner) === "different") return true;
+  // Mara's mother is not Mara, whatever Mara is.
+  const isKin = (x: Label, y: Label): boolean =>
+    Boolean(x.owner && y.name && compareNames(x.owner, y.name) !== "different");
+  const isHuman = ({ head }: Label): boolean => !isAnimal(head) && (isCastNoun(head) || CHINESE_ROLE.test(head));
+  const isOtherSpecies = (x: Label, y: Label): boolean =>
+    isAnimal(x.head) && isHuman(y) && !y.stems.some((word) => x.stems.includes(word));
+  return (
+    isOtherSpecies(a, b) ||
+    isOtherSpecies(b, a) ||
+    isKin(a, b) ||
+    isKin(b, a) ||
+    (["gender", "age", "kin"] as const).some((trait) => differIn(trait, a.traits, b.traits))
+  );
+}
+
+export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison): Likeness {
+  if (r.descriptionAt === undefined || c.descriptionAt === undefined) return NONE;
+  const [ours, theirs] = [r.label, c.label];
+  const holds = (long: Label, short: Label): boolean =>
+    short.stems.length > 0 && short.stems.every((word) => long.stems.includes(word));
+  const [hasTheirs, hasOurs] = [holds(ours, theirs), holds(theirs, ours)];
+  if (hasTheirs && hasOurs) return { ...NONE, credit: 1, evidence: 1 };
+  const cosine = comparison.cosine(r.descriptionAt, c.descriptionAt);
+  const { labelFloor, labelFull } = comparison.calibration;
+  const isContained = (hasTheirs || hasOurs) && ours.head === theirs.head;
+  const heads = [ours.head, theirs.head];
+  const mayBeSame = r.kind === "character" && heads.some(isPlainNoun) && !heads.some(isAnimal);
+  const least = isContained ? CREDIT.contained : mayBeSame ? CREDIT.plainPerson : 0;
+  const credit = least + (1 - least) * ramp(cosine, labelFloor, labelFull);
+  const evidence = 0.6 * ramp(cosine, labelFloor, 1);
+  if (differIn("colour", ours.traits, theirs.traits))
+    return { ...NONE, credit, ceiling: CREDIT.otherColour, note: "another colour" };
+  return { ...NONE, credit, evidence, isVague: isContained && hasTheirs };
+}

@@ -1,0 +1,178 @@
+import { type Label, readCharacter, readRole, readThing } from "../../language/labels.js";
+import { Mask } from "../../language/mask.js";
+import { readStance, type Stance } from "../../language/stance.js";
+import { HAN } from "../../language/words.js";
+import type { Kind, SceneGraph } from "../../schema.js";
+import { type TidyGraph, type TidyNode, tidyGraph } from "../../tidy.js";
+import { Timeline } from "../timeline.js";
+import { canonicalOrder } from "./canonical-order.js";
+
+/** Fields that end in `At` are places in the story's `texts`, and so in its vectors. */
+export interface Entity {
+  index: number;
+  kind: Exclude<Kind, "event">;
+  text: string;
+  label: Label;
+  descriptionAt: number | undefined;
+  nameAt: number | undefined;
+  links: Link[];
+}
+
+export interface Happening {
+  index: number;
+  kind: "event";
+  text: string;
+  /** With the cast masked. */
+  sentenceAt: number;
+  /** With props and scenes masked too, where it names any. */
+  bareAt: number | undefined;
+  isChinese: boolean;
+  stance: Stance;
+  doers: Entity[];
+  recipients: Entity[];
+  /** From 0 to 1 along the timeline. */
+  position: number;
+  links: Link[];
+}
+
+export type Part = Entity | Happening;
+
+/** An edge off the timeline. */
+export interface Link {
+  from: Part;
+  relation: string;
+  to: Part;
+  /** How often the graph lists it. */
+  times: number;
+}
+
+/** A graph as the robust profile sees it, in an order that follows from its content alone. */
+export interface Story {
+  entities: Entity[];
+  events: Happening[];
+  links: Link[];
+  timeline: Timeline;
+  texts: string[];
+}
+
+export function readStory(graph: Required<SceneGraph>): Story {
+  const tidy = withoutTwins(tidyGraph(graph));
+  const nodes = canonicalOrder(tidy);
+  const texts = new Map<string, number>();
+  const placeOf = (text: string): number => {
+    if (!texts.has(text)) texts.set(text, texts.size);
+    return texts.get(text) as number;
+  };
+  const parts = new Map<TidyNode, Part>();
+  const eventNodes = nodes.filter(({ kind }) => kind === "event");
+  const prose = eventNodes.map(({ text }) => text).join("\n");
+
+  const entities: Entity[] = [];
+  for (const node of nodes) {
+    const { kind, text } = node;
+    if (kind === "event") continue;
+    const label = kind === "character" ? characterLabel(text, prose) : readThing(text);
+    const descriptionAt = label.description === "" ? undefined : placeOf(label.description);
+    const entity = {
+      index: entities.length,
+      kind,
+      text,
+      label,
+      descriptionAt,
+      nameAt: label.name && placeOf(label.name.text),
+      links: [],
+    };
+    entities.push(entity);
+    parts.set(node, entity);
+  }
+
+  const mask = new Mask(entities);
+  const events = eventNodes.map((node, index): Happening => {
+    const { sentence, bare } = mask.apply(node.text);
+    const stance = readStance(sentence);
+    const event: Happening = {
+      index,
+      kind: "event",
+      text: node.text,
+      sentenceAt: placeOf(sentence),
+      bareAt: bare === sentence ? undefined : placeOf(bare),
+      isChinese: HAN.test(sentence),
+      stance,
+      doers: [],
+      recipients: [],
+      position: 0,
+      links: [],
+    };
+    parts.set(node, event);
+    return event;
+  });
+
+  const steps: [number, number][] = [];
+  const links = new Map<string, Link>();
+  const rank = (part: Part): number => (part.kind === "event" ? entities.length + part.index : part.index);
+  for (const edge of tidy.edges) {
+    const [from, relation, to] = [parts.get(edge.from) as Part, edge.relation, parts.get(edge.to) as Part];
+    if (relation === "NEXT_EVENT" && from.kind === "event" && to.kind === "event") steps.push([from.index, to.index]);
+    else {
+      const key = `${rank(from)} ${rank(to)} ${relation}`;
+      links.set(key, { from, relation, to, times: (links.get(key)?.times ?? 0) + 1 });
+    }
+  }
+  const sorted = [...links.keys()].sort().map((key) => links.get(key) as Link);
+  for (const link of sorted) attach(link);
+  const timeline = new Timeline(
+    events.length,
+    steps.sort((a, b) => a[0] - b[0] || a[1] - b[1]),
+  );
+  for (const event of events) {
+    let lead = 0;
+    for (let other = 0; other < events.length; other++)
+      lead += Number(timeline.leads(other, event.index)) - Number(timeline.leads(event.index, other));
+    event.position = 0.5 + lead / (2 * Math.max(1, events.length - 1));
+  }
+  return { entities, events, links: sorted, timeline, texts: [...texts.keys()] };
+}
+
+function attach(link: Link): void {
+  const { from, relation, to } = link;
+  from.links.push(link);
+  to.links.push(link);
+  if (relation === "AGENT_OF" && from.kind === "character" && to.kind === "event") to.doers.push(from);
+  if (relation === "TARGET_OF" && from.kind === "event" && to.kind === "character") from.recipients.push(to);
+}
+
+/** A label alone cannot tell Rose from Rooster. Events that say "the rooster" can. */
+function characterLabel(text: string, prose: string): Label {
+  const label = readCharacter(text);
+  if (label.name?.text !== text || label.name.isHan) return label;
+  const isCommon = new RegExp(`\\b(?:[Tt]he|[Aa]n?) (?:${escaped(text)}|${escaped(text.toLowerCase())})\\b`).test(
+    prose,
+  );
+  return isCommon ? readRole(text) : label;
+}
+
+function escaped(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+/** Two nodes for one office, or for one named person, are one. Two guards may be two. */
+function withoutTwins({ nodes, edges }: TidyGraph): TidyGraph {
+  const firsts = new Map<string, TidyNode>();
+  const same = new Map<TidyNode, TidyNode>();
+  for (const node of nodes) {
+    const isUnique =
+      node.kind !== "event" && (node.kind !== "character" || readCharacter(node.text).name !== undefined);
+    const key = `${node.kind} ${node.text}`;
+    if (isUnique && !firsts.has(key)) firsts.set(key, node);
+    same.set(node, (isUnique && firsts.get(key)) || node);
+  }
+  const joined = edges.map(({ from, relation, to }) => ({
+    from: same.get(from) as TidyNode,
+    relation,
+    to: same.get(to) as TidyNode,
+  }));
+  return {
+    nodes: nodes.filter((node) => same.get(node) === node),
+    edges: joined.filter(({ from, to }) => from !== to),
+  };
+}
