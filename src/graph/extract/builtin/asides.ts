@@ -1,0 +1,67 @@
+import { phraseAt } from "./phrases.js";
+import type { Token } from "./tokens.js";
+import { isBeing } from "./vocabulary.js";
+
+const MOST_WORDS = 14;
+
+const isName = (tokens: readonly Token[]): boolean => tokens.length > 0 && tokens.every(({ tag }) => tag === "PROPN");
+
+/** Folds "(Mara)", ", the heiress," and "named Mara" into the word before them, so that they split no clause. */
+export function foldAsides(sentence: readonly Token[]): Token[] {
+  const kept: Token[] = [];
+  for (let at = 0; at < sentence.length; at++) {
+    const token = sentence[at];
+    const host = kept.at(-1);
+    const mayOpen = /^(?:[(,]|named|called)$/.test(token.word);
+    const found = mayOpen ? asideIn(sentence.slice(at, at + MOST_WORDS), kept) : undefined;
+    if (found) {
+      if (host && found.aside.length > 0) host.aside ??= found.aside;
+      at += found.length - 1;
+    } else if (token.word !== "(" && token.word !== ")") kept.push(token);
+  }
+  return kept;
+}
+
+function asideIn(window: Token[], before: readonly Token[]): { aside: Token[]; length: number } | undefined {
+  const [opener, ...rest] = window;
+  const host = before.at(-1);
+  if (opener.word === "(") {
+    const end = rest.findIndex(({ word }) => word === ")");
+    if (end < 0) return undefined;
+    const comma = rest.findIndex(({ word }) => word === ",");
+    const inner = rest.slice(0, comma > 0 && comma < end ? comma : end);
+    const isWanted =
+      host?.tag === "PROPN"
+        ? isRole(inner)
+        : inner.length > 0 && inner.every(({ text }) => /^[\p{Lu}\p{Lo}]/u.test(text));
+    return { aside: isWanted ? inner : [], length: end + 2 };
+  }
+  if (!host) return undefined;
+  if (opener.word !== ",") {
+    const name = rest.slice(0, phraseAt(rest, 0)?.end ?? 0);
+    const isNaming = opener.word === "named" || /^an?$/.test(before.at(-2)?.word ?? "");
+    return isNaming && host.tag === "NOUN" && isName(name) ? { aside: name, length: name.length + 1 } : undefined;
+  }
+  const comma = rest.findIndex(({ word }) => word === "," || word === ";");
+  const inner = rest.slice(0, comma < 0 ? undefined : comma);
+  const [next, afterNext] = comma < 0 ? [] : rest.slice(comma + 1);
+  const isList = next?.word === "and" && afterNext?.form === undefined && afterNext?.tag !== "ADV";
+  const hasClause = inner.some(
+    ({ word, form }, at) => word === "and" || (form === "s" && isBeing(inner[at - 1]?.word ?? "")),
+  );
+  if (isList || hasClause || host.aside || (comma < 0 && window.length === MOST_WORDS)) return undefined;
+  const isApposed =
+    host.tag === "PROPN"
+      ? isRole(inner) &&
+        !isName(inner) &&
+        !inner.some(({ tag, form }) => tag === "AUX" || (tag === "VERB" && form !== "ing"))
+      : isName(inner) && isBeing(host.word);
+  return isApposed ? { aside: inner, length: inner.length + (next ? 2 : 1) } : undefined;
+}
+
+function isRole(tokens: readonly Token[]): boolean {
+  const phrase = phraseAt(tokens, 0);
+  if (!phrase) return false;
+  if (tokens[phrase.end]?.word === "'s") return isRole(tokens.slice(phrase.end + 1));
+  return isBeing(phrase.head.word) || (/^(?:the|an?)$/.test(tokens[0].word) && phrase.end === tokens.length);
+}

@@ -1,0 +1,51 @@
+import { plain } from "../../language/words.js";
+
+const TIME = String.raw`(?:\d{1,2}:\d\d(?::\d\d)?(?:\.\d{1,3})?|\d{1,4}(?:\.\d{1,3})? ?s(?:ec(?:ond)?s?)?\b)`;
+const SPAN = String.raw`(?:\d{1,3}-)?${TIME}(?: ?(?:[-–—~]|to) ?${TIME})?`;
+const TIMESTAMP = new RegExp(String.raw`[[(]${SPAN}[\])]:?|(?:\b(?:at|from) |^|(?<=[.!?] ))${SPAN} ?[-–—:,]?`, "gi");
+const SHOT_NUMBER = /[[(]?\b(?:in )?(?:shot|scene|clip|frame|segment|part|step|event) #?\d{1,3}\b[\])]? ?[-–—:.,]?/gi;
+const BULLET = /^(?:[-+•·>–—|] ?|\d{1,3}[.)] )+/;
+const MARKUP = /<\/?\w{1,20} ?\/?>|[*`~]+|(?<![\p{L}_])_+|_(?!\p{L})/gu;
+const SINGLE_QUOTED = /(?<=^|[ :,])'(\p{L}(?:[^']|'(?=\p{L})){0,300})'(?!\p{L})/gu;
+const FIELD =
+  /^(?:\w+ )?(?:summary|description|caption|setting|characters?|actions?|dialogue|plot|events?|overview|visuals?|camera|location) ?: ?/i;
+const CAST_ENTRY = /^(\p{Lu}\p{Ll}{1,20}(?: \p{Lu}\p{Ll}{1,20}){0,2})(?::| [-–—]) ((?:[Aa]n?|[Tt]he|[Hh]is|[Hh]er) )/u;
+const SPEAKER = /(?<=^|[.!?"] )(\p{Lu}[\p{L}.'-]{0,20}(?: [\p{L}'-]{1,20}){0,2}(?: \([^()]{1,40}\))?): ?(?=")/gu;
+const SPEECH_VERB = /(?:s|ed|said|ing|ly|her|him)$/;
+
+/** The caption's lines as plain prose, with every quotation in straight double quotes. */
+export function proseLines(caption: string): string[] {
+  const lines: string[] = [];
+  for (const raw of unquoted(caption.trim()).split(/[\n\r]+/)) {
+    // Normalising can turn one ligature into eighteen letters.
+    const line = proseOf(plain(raw).slice(0, 2 * raw.length));
+    // A line that was wrapped in mid-sentence goes on in lower case.
+    const isWrapped = /^ ?\p{Ll}/u.test(raw) && /^\p{Lu}/u.test(lines[0] ?? "") && lines.at(-1) !== "";
+    if (isWrapped) lines.push(`${lines.pop()} ${line}`);
+    else lines.push(line);
+  }
+  return lines.filter((line) => line !== "");
+}
+
+/** Quotation marks round a whole caption do not make it speech. */
+function unquoted(caption: string): string {
+  return /^["“][^"“”]*["”]$/.test(caption) ? caption.slice(1, -1) : caption;
+}
+
+function proseOf(line: string): string {
+  if (line.startsWith("#") && !/[.!?]$/.test(line)) return "";
+  return (/\p{Ll}/u.test(line) ? line : line.toLowerCase())
+    .replace(MARKUP, "")
+    .replace(/^[# ]+/, "")
+    .replace(BULLET, "")
+    .replace(/[“”„«»「」]/g, '"')
+    .replace(SINGLE_QUOTED, '"$1"')
+    .replace(TIMESTAMP, ";")
+    .replace(SHOT_NUMBER, ";")
+    .replace(/^[; ]+/, "")
+    .replace(FIELD, "")
+    .replace(CAST_ENTRY, "$1, $2")
+    .replace(SPEAKER, (all, speaker: string) =>
+      speaker.split(" ").some((word) => /^\p{Ll}/u.test(word) && SPEECH_VERB.test(word)) ? all : `${speaker} says `,
+    );
+}

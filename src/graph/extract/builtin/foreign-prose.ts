@@ -1,0 +1,71 @@
+import { wordSet } from "../../language/words.js";
+import { lookUp } from "./lexicon.js";
+
+/** The commonest words of other languages, less those that are common in English too. */
+const COMMON_WORDS = [
+  "le la les un une des du de et est dans sur il elle ils qui que avec pour au aux se sa ses puis vers homme femme porte",
+  "der die das ein eine einen einem einer und ist mit auf den dem zu sie er sich nicht von im aus dann mann frau",
+  "el la los las un una de del y en que con se su sus por para al es está luego hacia hombre mujer",
+  "o os um uma de da dos e em na que com se para ele ela seu sua não homem mulher",
+  "il lo la gli le un uno una di del della e è che con si per nel nella sul poi uomo donna",
+  "de het een en van op met naar zijn haar hij zij ze niet dan uit vrouw",
+  "en ett et och og är er på med som han hon hun till til av af den det",
+  "w z ze na się nie jest że po od jej jego se je v ve mężczyzna kobieta muž žena",
+  "bir ve bu ile için sonra da de adam kadın doğru",
+  "seorang yang dan di ke dari dengan itu ini dia lalu pria wanita",
+  "một và của người là trong với đang vào ra cô anh ông không",
+  "и в на с со не он она они что к по из за у его её ее а затем і з та він вона мужчина женщина человек",
+  "ο η το και του της την τον με σε στο στην ένας μια ένα να",
+  "في من على إلى و ثم مع عن هو هي رجل امرأة الرجل المرأة در به از را که یک",
+  "את של על עם אל הוא היא לא גבר אישה",
+  "एक और है हैं में से को का की के पर वह",
+].map(wordSet);
+/** For scripts that are read a character at a time. */
+const COMMON_CHARACTERS = new Set(
+  `的了在是一不人他她们們这這那个個有和与着著把被到上下中里来來去说說看走出入进進开開门門男女子手头頭后後前向对對地大小打拿起
+  のにはをがとでてたしるいますかな이가은는을를에의고다서한자하านรอกเงม่้`.replace(/\s/g, ""),
+);
+const COMMON_ENDING = /^(?:\p{sc=Cyrl}{2,20}(?:[еиаяую]т|ся|[ыи]й|ая|ую|ого|ами|ал|ила?|ть)|ال\p{L}{2,12})$/u;
+const BY_CHARACTER = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}`;
+const UNIT = new RegExp(String.raw`([${BY_CHARACTER}])|(?:(?![${BY_CHARACTER}])[\p{L}\p{M}])+`, "gu");
+
+const ENGLISH_GLUE = wordSet("the and of to with at his her she they it is are from into then him");
+const ENGLISH_MARKS = /\b(?:the|and|with|his)\b/gi;
+const CHARS_PER_ENGLISH_MARK = 60;
+const LEAST_COMMON_SHARE = 0.15;
+/** Above this it is a list of little words, and no prose. */
+const MOST_COMMON_SHARE = 0.85;
+const CHARACTER_WEIGHT = 0.5;
+
+/**
+ * Whether the text is mostly prose in another language. It takes that language's common words in a natural share, so
+ * that junk is scored as junk and not refused.
+ */
+export function isForeignProse(text: string): boolean {
+  // Most captions are settled here.
+  if ((text.match(ENGLISH_MARKS)?.length ?? 0) > text.length / CHARS_PER_ENGLISH_MARK) return false;
+  const narration = text.replace(/"[^"]{0,600}"/g, " ");
+  const units = [...(/\p{L}/u.test(narration) ? narration : text).toLowerCase().matchAll(UNIT)];
+  const characters = units.filter((unit) => unit[1]).map(([unit]) => unit);
+  const words = units.filter((unit) => !unit[1]).map(([unit]) => unit);
+  const englishWords = words.filter((word) => lookUp(word).tags.size > 0);
+  const size = words.length + CHARACTER_WEIGHT * characters.length;
+  if (englishWords.length >= 0.8 * size) return false;
+  if (CHARACTER_WEIGHT * characters.length > 2 * englishWords.length && isVaried(characters)) {
+    const common = characters.filter((character) => COMMON_CHARACTERS.has(character));
+    if (new Set(common).size >= 2 && common.length >= 0.1 * characters.length) return true;
+  }
+  const englishGlue = words.filter((word) => ENGLISH_GLUE.has(word)).length;
+  return COMMON_WORDS.some((language) => {
+    const common = words.filter((word) => language.has(word) || COMMON_ENDING.test(word));
+    const share = common.length / words.length;
+    const isNatural = share >= LEAST_COMMON_SHARE && share <= MOST_COMMON_SHARE;
+    return isNatural && new Set(common).size >= 2 && common.length > 2 * englishGlue && isVaried(words);
+  });
+}
+
+/** Prose keeps bringing in new words at first. A few words said over and over do not. */
+function isVaried(units: readonly string[]): boolean {
+  const opening = units.slice(0, 30);
+  return opening.length >= 3 && new Set(opening).size > 0.35 * opening.length;
+}

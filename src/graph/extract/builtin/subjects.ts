@@ -1,0 +1,45 @@
+import type { Verb } from "./find-verb.js";
+import { isSomeone, phraseAt } from "./phrases.js";
+import type { Segment } from "./segments.js";
+import type { Token } from "./tokens.js";
+import { isAdverb } from "./verb-evidence.js";
+import { BODY_PARTS, CLOTHES, hasNoun, PARTICLES } from "./vocabulary.js";
+
+/** "In a tool shed" and "arms folded" have words that could be verbs, and are no clauses. */
+export function tellsEvent({ tokens }: Segment, { at }: Verb): boolean {
+  const lead = tokens.slice(0, at);
+  const isPose = at > 0 && at <= 2 && lead[0].tag !== "DET" && hasNoun(BODY_PARTS, lead[at - 1].word);
+  return subjectStart(lead) >= 0 && !(isPose && /^(?:ing|past)$/.test(tokens[at].form ?? ""));
+}
+
+/** "A man and a woman walk" has two subjects, and "a man in a hat and glasses walks" has one. */
+export function joinSubjects(waiting: Token[][], own: Token[], verb: Token): Token[][] {
+  const head = phraseAt(own, 0)?.head;
+  if (waiting.length === 0 || !head) return [own];
+  if (hasNoun(CLOTHES, head.word)) return waiting;
+  if (verb.form !== "s" && verb.word !== "was") return [...waiting, own];
+  return isSomeone(head) || own[0].word === "the" ? [own] : waiting;
+}
+
+export function withoutAdverbs(tokens: Token[]): Token[] {
+  const isKept = (token: Token): boolean => !isAdverb(token) || token.aside !== undefined;
+  if (tokens.length === 1 && tokens[0].word === "both") return tokens;
+  const kept = tokens.slice(Math.max(0, tokens.findIndex(isKept)));
+  return kept.slice(
+    0,
+    kept.findLastIndex((token) => isKept(token) || (PARTICLES.has(token.word) && kept.some(isKept))) + 1,
+  );
+}
+
+/** Skips the "in the office" of "in the office a man waits". -1 if there is nothing after it. */
+export function subjectStart(lead: readonly Token[]): number {
+  const first = lead.findIndex((token) => !isAdverb(token));
+  if (lead[0]?.word === "that" && lead[1]?.tag !== "VERB" && lead.length > 1) return 1;
+  if (lead[first]?.tag !== "ADP") return 0;
+  const end = phraseAt(lead, first + 1)?.end ?? first + 1;
+  const start = lead.findIndex(
+    ({ tag }, at) => at >= end && /^(?:DET|PRON|PROPN|NUM)$/.test(tag) && lead[at - 1].tag !== "ADP",
+  );
+  if (lead[first + 1]?.word === "which") return first + 2;
+  return start < 0 && first < lead.length - 1 ? -1 : Math.max(start, 0) || lead.length;
+}

@@ -1,0 +1,103 @@
+import { isDescribingWord } from "../../language/people.js";
+import { wordSet } from "../../language/words.js";
+import { isSomeone } from "./phrases.js";
+import { isNoun, type Token } from "./tokens.js";
+import {
+  BODY_PARTS,
+  CLOTHES,
+  FINITE_HELPERS,
+  hasNoun,
+  isPlural,
+  PARTICLES,
+  SUBJECT_PRONOUNS,
+  TIME_WORDS,
+} from "./vocabulary.js";
+
+const [IMPOSSIBLE, CERTAIN] = [-9, 9];
+export const DESCRIBING_PARTICIPLES = wordSet(
+  "dressed clad seated covered filled surrounded armed wrapped located positioned",
+);
+
+export const isAdverb = ({ tag, word, form }: Token): boolean =>
+  tag !== "PROPN" &&
+  ((tag === "ADV" && form !== "s" && word !== "left") ||
+    TIME_WORDS.has(word) ||
+    word === "not" ||
+    (/.{3}ly$/.test(word) && tag === "ADJ"));
+export const opensObject = (token?: Token): boolean =>
+  /^(?:DET|PROPN|QUOTE|NUM)$/.test(token?.tag ?? "") ||
+  /^(?:him|her|it|them|\w+self|something)$/.test(token?.word ?? "");
+export const opensAdverbial = (token?: Token): boolean =>
+  token !== undefined &&
+  token.word !== "of" &&
+  ((/^(?:ADP|ADV|PART)$/.test(token.tag) && token.word !== "'s") || PARTICLES.has(token.word));
+
+/** The evidence that a word is the finite verb of the subject before it. From 2 it is likely, and from 4 sure. */
+export function finiteScore(tokens: readonly Token[], at: number, isJoined: boolean): number {
+  const [token, next] = [tokens[at], tokens[at + 1]];
+  let place = at - 1;
+  while (place > 0 && isAdverb(tokens[place]) && !tokens[place].aside) place--;
+  const before = tokens[place];
+  const isPronoun =
+    SUBJECT_PRONOUNS.has(before.word) ||
+    /^(?:each|one|two|three|other|others|another|both|everyone|nobody|something|this)$/.test(before.word);
+  const isAfterSomeone = isSomeone(before) || isPronoun || before.aside !== undefined;
+  const isStranded = PARTICLES.has(before.word) || (/^(?:her|his)$/.test(before.word) && opensObject(next));
+  if (token.tag === "PROPN" || (!isAfterSomeone && !isStranded && /^(?:DET|ADP|PART|NUM|SCONJ)$/.test(before.tag)))
+    return IMPOSSIBLE;
+  if (FINITE_HELPERS.has(token.word) && token.tag !== "NOUN") return CERTAIN;
+  // The lexicon lacks some verbs.
+  const form =
+    token.form ??
+    (isAfterSomeone &&
+    /^[a-z]{2,}[^su]s$/.test(token.word) &&
+    (token.tags.size === 0 || opensObject(next) || opensAdverbial(next))
+      ? "s"
+      : undefined);
+  const isNounItself = isSomeone(token) || (token.tag === "ADJ" && form === "base");
+  if (
+    before.word === "being" ||
+    (isNounItself && !isSomeone(before) && !SUBJECT_PRONOUNS.has(before.word) && !opensObject(next))
+  )
+    return IMPOSSIBLE;
+  if (!form || form === "ing" || PARTICLES.has(token.word) || token.tag === "ADP") return IMPOSSIBLE;
+
+  let score =
+    (token.tag === "VERB" ? 2 : 0) +
+    (isAfterSomeone ? 2.5 : 0) +
+    (opensObject(next) ? 3 : PARTICLES.has(next?.word) ? 2 : opensAdverbial(next) ? 1 : 0);
+  if (place < at - 1) score += 1;
+  if (form === "s" && token.tag === "VERB" && !token.tags.has("NOUN")) score += 2;
+  if (before.tag === "VERB" && before.form !== "ing") score -= 3;
+  if (before.tag === "ADJ" && !isAfterSomeone && !isStranded)
+    score -= isDescribingWord(before.word) && /^(?:in|wearing)$/.test(tokens[place - 1]?.word ?? "") ? 0 : 2;
+  if (next && (next.word === "of" || FINITE_HELPERS.has(next.word))) score -= 4;
+  if (hasNoun(CLOTHES, token.word)) score -= 2;
+  const head = tokens.find(
+    (one, index) =>
+      index < at &&
+      (isNoun(one) || one.tag === "PRON") &&
+      (isPlural(one.word) || !(isNoun(tokens[index + 1]) && index + 1 < at)),
+  );
+  const isMany =
+    isJoined ||
+    isPlural(before.word) ||
+    (head !== undefined && isPlural(head.word)) ||
+    /^(?:they|we|i|you|both|two|three|couple|pair|staff|crowd|group|family)$/.test(before.word);
+  if (form === "s")
+    return score - (isJoined ? 3 : isPlural(before.word) && head === before && before.tag !== "PROPN" ? 2 : 0);
+  if (form === "base") {
+    const isAlsoPast = /^(?:put|hit|cut|set|shut|let|spread|read|lay)$/.test(token.word);
+    if (!isMany) return score - (isAlsoPast ? 0 : 5) - (next?.form === "s" ? 2 : 0);
+    return score + (head === before || isPlural(before.word) ? 2.5 : 0);
+  }
+  if (
+    DESCRIBING_PARTICIPLES.has(token.word) ||
+    (/(?:en|[ow]n|one)$/.test(token.word) && token.word !== "won") ||
+    (next?.word === "by" && tokens[at + 2])
+  )
+    return score - 5;
+  if (hasNoun(BODY_PARTS, before.word) && place === 0) return IMPOSSIBLE;
+  // A past form may only describe, so a later verb in the present beats it.
+  return Math.min(score, opensObject(next) ? 4 : 2.9);
+}
