@@ -1,7 +1,11 @@
 export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
 export type { Alignment } from "./graph/align/alignment.js";
 export type { Thresholds } from "./graph/align/thresholds.js";
+export { estimateGraphs, extractGraphs, type GraphsOptions } from "./graph/build/extract-graphs.js";
+export type { GraphsReport } from "./graph/build/graphs-fold.js";
 export type { SceneGraph } from "./graph/schema.js";
+export { type ScoreOptions, type ScoreReport, scoreCaption } from "./graph/score/score-caption.js";
+export type { RunningServer } from "./http/server.js";
 export { buildMementos, estimateMementos } from "./memento/build/build-mementos.js";
 export type { BuildOptions } from "./memento/build/options.js";
 export type { BuildReport } from "./memento/build/report.js";
@@ -10,6 +14,7 @@ export { type ExportOptions, type ExportReport, exportMementos } from "./memento
 export { formatResponse, parseResponse } from "./memento/format.js";
 export { segment } from "./memento/segment/segment.js";
 export { splitSentences } from "./memento/text/split-sentences.js";
+export { type RewardServerOptions, serveRewards } from "./reward/serve-rewards.js";
 export type { Estimate } from "./runs/estimate-job.js";
 export type { Progress } from "./runs/progress.js";
 export { type FolderStatus, readStatus } from "./runs/status.js";

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 
 /** Takes `1_000` and `1e3`, but not `1,000`, which may be a pair or a decimal. */
 export function toNumber(text: string): number {
@@ -36,28 +36,58 @@ export function addGeneralFlags(command: Command): Command {
     .option("--json", "print one JSON document");
 }
 
-export function addModelFlags(command: Command): Command {
-  return command
-    .optionsGroup("Model (with none, nothing is sent and built-in methods run):")
+const MODEL_GROUP = "Model (with none, nothing is sent and built-in methods run):";
+
+export function addModelFlags(command: Command, { isJob = true, temperature = "the server's" } = {}): Command {
+  command
+    .optionsGroup(MODEL_GROUP)
     .option("--model <name>", "a model on any OpenAI-compatible server")
-    .option("--base-url <url>", "its address (default: $OPENAI_BASE_URL, else OpenAI)")
+    .option(
+      "--base-url <url>",
+      `its address${isJob ? "" : ", or several with commas"} (default: $OPENAI_BASE_URL, else OpenAI)`,
+    )
     .option("--api-key <key>", "its key (default: $OPENAI_API_KEY, which keeps it out of ps)")
-    .option("--context-tokens <n>", "its context; longer traces go in windows (default: 128000)", toNumber)
+    .option("--context-tokens <n>", "its context (default: 128000)", toNumber)
     .option("--max-output-tokens <n>", "fixed limit on a reply (default: 8192, raised if cut off)", toNumber)
-    .option("--temperature <t>", "(default: the server's)", toNumber)
+    .option("--temperature <t>", `(default: ${temperature})`, toNumber)
     .option("--extra-body <json>", 'more request fields, such as {"reasoning_effort":"low"}', toJson)
-    .optionsGroup("Cost and pace:")
-    .option("--estimate", "print the likely calls, tokens and cost, and send nothing")
-    .option("--max-cost <usd>", "stop before the folder has spent more than this", toNumber)
+    .optionsGroup("Cost and pace:");
+  if (isJob) {
+    command
+      .option("--estimate", "print the likely calls, tokens and cost, and send nothing")
+      .option("--max-cost <usd>", "stop before the run has spent more than this", toNumber)
+      .option(
+        "--max-consecutive-failures <n>",
+        "stop after so many failed rows in a row; 0 never (default: 20)",
+        toNumber,
+      );
+  } else command.option("--cache <dir>", "keep every model reply in this folder (default: the latest, in memory)");
+  return command
     .option("--price <[model=]in,out[,cached]>", "dollars per million tokens (default: list prices)", collect)
     .option("--workers <n>", "most requests in flight (default: 16)", toNumber)
     .option("--rpm <n>", "requests per minute, for each model", toNumber)
     .option("--tpm <n>", "tokens per minute, for each model", toNumber)
     .option("--retries <n>", "further tries after a bad reply or server error (default: 3)", toNumber)
-    .option("--timeout <seconds>", "wait for one reply (default: 600)", toNumber)
+    .option("--timeout <seconds>", `wait for one reply (default: ${isJob ? 600 : 120})`, toNumber);
+}
+
+export function addExtractorFlags(command: Command, isJob: boolean): Command {
+  return addModelFlags(command, { isJob, temperature: "0, but none is sent to OpenAI" })
+    .optionsGroup(MODEL_GROUP)
+    .option("--prompt <file>", "your own extraction prompt; the reply may be lines or JSON");
+}
+
+export function addScorerFlags(command: Command): Command {
+  return command
+    .optionsGroup("Alignment:")
+    .addOption(
+      new Option("--profile <name>", "robust by default; saga is the published scorer").choices(["robust", "saga"]),
+    )
     .option(
-      "--max-consecutive-failures <n>",
-      "stop after so many failed rows in a row; 0 never (default: 20)",
-      toNumber,
-    );
+      "--embedder <name>",
+      "a hub model or a folder, or its name at --embedder-url (default: a multilingual MiniLM)",
+    )
+    .option("--embedder-url <url>", "an OpenAI-compatible server to embed with")
+    .option("--embedder-key <key>", "its key (default: $RECAPKIT_EMBEDDER_KEY, else $OPENAI_API_KEY)")
+    .option("--thresholds <json>", 'in place of the embedder\'s own, such as {"actionFull":0.7}', toJson);
 }

@@ -2,6 +2,9 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.js";
 import { doctorCommand } from "./doctor.js";
+import { dramaGraphCommand } from "./drama-graph.js";
+import { dramaScoreCommand } from "./drama-score.js";
+import { dramaServeCommand } from "./drama-serve.js";
 import { mementoBuildCommand } from "./memento-build.js";
 import { mementoCheckCommand } from "./memento-check.js";
 import { mementoExportCommand } from "./memento-export.js";
@@ -9,7 +12,7 @@ import { EXIT, printJson } from "./run-command.js";
 import { statusCommand } from "./status.js";
 
 const program = new Command("recapkit")
-  .description("Turn long reasoning traces into memento datasets. Start with: recapkit memento build --help")
+  .description("Data and rewards for post-training on long inputs: mementos for reasoning, scene graphs for video.")
   .version(VERSION)
   .exitOverride()
   .showHelpAfterError("Add --help for the commands and options.");
@@ -18,6 +21,12 @@ const memento = program.command("memento").description("make, check and export m
 mementoBuildCommand(memento);
 mementoCheckCommand(memento);
 mementoExportCommand(memento);
+const drama = program
+  .command("drama")
+  .description("turn video captions into scene graphs, and reward rollouts by them");
+dramaGraphCommand(drama);
+dramaScoreCommand(drama);
+dramaServeCommand(drama);
 statusCommand(program);
 doctorCommand(program);
 

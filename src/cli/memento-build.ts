@@ -3,11 +3,11 @@ import { type Command, Option } from "commander";
 import type { BuildOptions } from "../memento/build/options.js";
 import type { BuildReport } from "../memento/build/report.js";
 import { describeNotes } from "../memento/notes.js";
-import type { Estimate } from "../runs/estimate-job.js";
 import { percent, plural } from "../support/text.js";
 import { addGeneralFlags, addInputFlags, addModelFlags, INPUT_HELP, toNumber } from "./flags.js";
+import { COST_LIMIT_ADVICE, describeEstimate, withStopNotice } from "./long-job.js";
 import { addOriginalFlags, type OriginalFlags, translateOriginalFlags } from "./original-flags.js";
-import { dollars, leftOutSections, number, rowsLine, shellWord, tallyLine, usageTable } from "./render.js";
+import { leftOutSections, number, rowsLine, shellWord, usageTable } from "./render.js";
 import { type Outcome, runCommand } from "./run-command.js";
 
 type Flags = Omit<BuildOptions, "input"> &
@@ -83,15 +83,8 @@ export function mementoBuildCommand(parent: Command): void {
           ...(paperObjective && { meanBlockTokens: false as const }),
           ...hooks,
         };
-        if (estimate) return describeEstimate(await estimateMementos(options));
-        try {
-          return describeBuild(await buildMementos(options), options.out);
-        } catch (error) {
-          const report = hooks.signal.aborted ? (await import("../runs/status.js")).readReport(options.out) : undefined;
-          const spent = report?.usage.cost_usd ? ` ${dollars(report.usage.cost_usd)} spent.` : "";
-          if (report) hooks.onNotice(`${options.out} holds ${plural(report.rows.written, "row")} so far.${spent}`);
-          throw error;
-        }
+        if (estimate) return describeEstimate(await estimateMementos(options), "thinking");
+        return describeBuild(await withStopNotice(buildMementos(options), hooks, options.out), options.out);
       }),
   );
 }
@@ -115,23 +108,8 @@ function describeBuild(report: BuildReport, out: string): Outcome {
       rows.written > 0 && quality.filter(Boolean).join("\n"),
       usage.calls > 0 && usageTable(usage),
       ...leftOutSections(report, join(out, "failures.jsonl")),
-      status === "cost_limit" &&
-        "The next call might not have fitted. To go on, run again with a higher --max-cost; --estimate gives the total.",
+      status === "cost_limit" && COST_LIMIT_ADVICE,
       status === "finished" && rows.written > 0 && `Next: recapkit memento check ${shellWord(out)}`,
-    ],
-  };
-}
-
-function describeEstimate(estimate: Estimate): Outcome {
-  const { rows, usage } = estimate;
-  return {
-    document: estimate,
-    sections: [
-      `${plural(rows.read, "row")} read: ${number(rows.usable)} usable, with about ${number(estimate.input_tokens)} tokens of thinking.`,
-      rows.failed > 0 && `These would fail, at no cost: ${tallyLine(estimate.failed_by_cause)}.`,
-      usage.calls === 0 ? "No model would be called, so it costs nothing." : usageTable(usage),
-      usage.calls > 0 &&
-        "Nothing was sent. This is the whole input from scratch: stored replies and prefix caching\nlower the cost, and a reasoning model's thinking adds to it. For exact figures on a sample, build with --limit 50.",
     ],
   };
 }

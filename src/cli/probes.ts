@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { hubToken } from "../datasets/hub/hub-client.js";
 
@@ -39,6 +40,13 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
       db.close();
       return version;
     },
+  },
+  {
+    name: "onnxruntime-node",
+    required: false,
+    needed_for: "faster local embeddings",
+    how_to_get: "ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node, beside recapkit",
+    find: async () => createRequire(import.meta.url)("onnxruntime-node/package.json").version,
   },
   {
     name: "API key",

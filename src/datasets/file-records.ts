@@ -17,6 +17,8 @@ export interface FileOptions {
   encoding: string;
   /** Column names that the caller looks for. They tell a header from a title, and a row from a wrapper. */
   expected: readonly string[];
+  /** For a JSON file that is one object by design. */
+  maxRowChars?: number;
   signal?: AbortSignal;
   onProgress: (share: number) => void;
 }
@@ -50,7 +52,7 @@ export async function* fileRecords(source: Source, options: FileOptions): AsyncG
     const encoding = getBOMEncoding(head) ?? options.encoding;
     const start = new TextDecoder(encoding).decode(head);
     const text = decode(all, encoding);
-    if (isJson(source.name, start)) yield* unwrapped(jsonRecords(text), options.expected);
+    if (isJson(source.name, start)) yield* unwrapped(jsonRecords(text, options.maxRowChars), options.expected);
     else yield* csvRecords(start, text, options.expected);
   } finally {
     stream.destroy();

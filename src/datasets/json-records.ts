@@ -11,8 +11,11 @@ export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "resu
  * Reads the objects of a JSONL file, a JSON array or a run of indented objects, whatever the extension says.
  * It only finds where each object ends, so that one broken record costs one row and not the rest of the file.
  */
-export async function* jsonRecords(chunks: AsyncIterable<string>): AsyncGenerator<Parsed> {
-  const framer = new Framer();
+export async function* jsonRecords(
+  chunks: AsyncIterable<string>,
+  maxChars: number = MAX_ROW_CHARS,
+): AsyncGenerator<Parsed> {
+  const framer = new Framer(maxChars);
   for await (const chunk of chunks) yield* framer.push(chunk);
   yield* framer.push("\n");
   yield* framer.end();
@@ -45,6 +48,8 @@ class Framer {
   private lineStart = 0;
   private lastReturn = -2;
   private start = { line: 1, column: 0 };
+
+  constructor(private readonly maxChars: number) {}
 
   *push(chunk: string): Generator<Parsed> {
     let from = 0;
@@ -87,8 +92,8 @@ class Framer {
     }
     this.base += chunk.length;
     if (this.mode === "record" || this.mode === "string" || this.mode === "stray") this.held += chunk.slice(from);
-    if (this.held.length > MAX_ROW_CHARS) {
-      const limit = `${MAX_ROW_CHARS / 2 ** 20} MB`;
+    if (this.held.length > this.maxChars) {
+      const limit = `${this.maxChars / 2 ** 20} MB`;
       throw new RecapkitError(
         "too_large",
         `line ${this.start.line} starts a record of over ${limit}. Save one row a line.`,

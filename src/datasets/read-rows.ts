@@ -3,7 +3,7 @@ import { z } from "zod";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
 import { abortSignal, callback, nonEmptyText } from "../support/options.js";
-import { fileRecords } from "./file-records.js";
+import { type FileOptions, fileRecords } from "./file-records.js";
 import type { InputRow } from "./rows.js";
 import type { Source } from "./source.js";
 
@@ -36,7 +36,7 @@ export const inputOptions = {
 /** Streams the rows of each file in turn. A broken row comes as a fault; a broken file throws. */
 export async function* readRows(
   sources: readonly Source[],
-  options: { encoding: string; expected: readonly string[]; signal?: AbortSignal },
+  options: Omit<FileOptions, "onProgress">,
 ): AsyncGenerator<InputRow> {
   const totalBytes = sources.some(({ size }) => size === 0) ? 0 : sum(sources.map(({ size }) => size));
   let earlierBytes = 0;

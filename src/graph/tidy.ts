@@ -1,4 +1,5 @@
 import { fieldKey } from "../datasets/rows.js";
+import { memoized } from "../support/memo.js";
 import { plain } from "./language/words.js";
 import type { Kind, SceneGraph, SceneNode } from "./schema.js";
 
@@ -28,6 +29,8 @@ function synonyms<Name extends string>(table: Record<Name, string>): Map<string,
     entries.flatMap(([name, words]) => [fieldKey(name), ...words.split(" ")].map((word) => [word, name as Name])),
   );
 }
+
+const keyOf = memoized(fieldKey);
 
 const KINDS = synonyms({
   character: "characters person people human animal role 人物 角色",
@@ -63,7 +66,7 @@ export function tidyGraph(graph: Required<SceneGraph>): TidyGraph {
     const [from, to] = [byId.get(textOf(edge.source)), byId.get(textOf(edge.target))];
     if (!from || !to || from === to) continue;
     const written = textOf(edge.relation);
-    const relation = RELATIONS.get(fieldKey(written)) ?? written.toUpperCase().replace(/[\s-]+/g, "_");
+    const relation = RELATIONS.get(keyOf(written)) ?? written.toUpperCase().replace(/[\s-]+/g, "_");
     edges.push(isBackwards(from.kind, relation, to.kind) ? { from: to, relation, to: from } : { from, relation, to });
   }
   return { nodes: [...byId.values()], edges };
@@ -79,7 +82,7 @@ function textOf(value: unknown): string {
 
 function tidyNode(node: SceneNode): TidyNode {
   const [name, sentence] = [plain(textOf(node.name)), plain(textOf(node.semantic_context))];
-  const kind = KINDS.get(fieldKey(textOf(node.type))) ?? (sentence === "" ? "other" : "event");
+  const kind = KINDS.get(keyOf(textOf(node.type))) ?? (sentence === "" ? "other" : "event");
   const isTold = kind === "event" && sentence !== "";
   return { id: textOf(node.id), kind, text: isTold ? sentence : name, action: isTold ? name : "" };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { RecapkitError } from "../support/errors.js";
@@ -39,6 +39,14 @@ export function loadPrompts<Name extends string>(
     return [name, own];
   });
   return Object.fromEntries(entries);
+}
+
+/** Reads `prompts/NAME.txt`, or the user's own file, which `flag` named. */
+export function loadPrompt(name: string, flag: string, own?: string): string {
+  if (own === undefined) return readPrompt(fileURLToPath(new URL(`prompts/${name}.txt`, PACKAGE_ROOT)));
+  const text = statSync(own, { throwIfNoEntry: false })?.isFile() ? readPrompt(own) : "";
+  if (text === "") throw new RecapkitError("bad_option", `${flag} ${own}: no such file, or it is empty.`);
+  return text;
 }
 
 /** One pass, so a value that looks like a placeholder stays as it is. */

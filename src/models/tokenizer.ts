@@ -16,3 +16,11 @@ export function countTokens(text: string): number {
   }
   return countWithOptions(text, AS_TEXT);
 }
+
+/** Counts a long text from three samples, so that a large input is estimated at the speed of reading it. */
+export function roughTokens(text: string): number {
+  const sample = 1000;
+  if (text.length <= 4 * sample) return countTokens(text);
+  const parts = [0.15, 0.5, 0.85].map((at) => text.slice(text.length * at - sample / 2, text.length * at + sample / 2));
+  return Math.round((countTokens(parts.join("")) * text.length) / (3 * sample));
+}

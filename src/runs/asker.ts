@@ -37,7 +37,7 @@ interface Services {
 
 /** Turns questions into valid answers: from the cache, or by asking until a reply parses. */
 export class Asker {
-  private readonly inFlight = new Map<string, Promise<unknown>>();
+  private readonly inFlight = new Map<string, { answer: Promise<unknown>; signals: (AbortSignal | undefined)[] }>();
   private readonly extra: Record<string, unknown>;
 
   constructor(
@@ -52,9 +52,13 @@ export class Asker {
     // The token limit is left out: it cannot have shaped a reply that ended by itself.
     const key = hashOf([question.model, question.messages, this.extra, question.sample ?? 0]);
     // Identical traces ask identical questions, and one reply serves them all.
-    const answer = this.inFlight.get(key) ?? this.answer(key, question).finally(() => this.inFlight.delete(key));
-    this.inFlight.set(key, answer);
-    return answer as Promise<Answer>;
+    const shared = this.inFlight.get(key) ?? {
+      answer: this.answer(key, question).finally(() => this.inFlight.delete(key)),
+      signals: [],
+    };
+    shared.signals.push(question.signal);
+    this.inFlight.set(key, shared);
+    return shared.answer as Promise<Answer>;
   }
 
   private async answer<Answer>(key: string, question: Question<Answer>): Promise<Answer> {
@@ -128,7 +132,8 @@ export class Asker {
     const worst = { prompt: Math.ceil(promptTokens * TOKENIZER_MARGIN), cached: 0, completion: request.maxTokens };
     const worstCost = this.settings.maxCost === undefined ? 0 : (price(model, worst) ?? 0);
     return budget.holding("calls", worstCost, async () => {
-      const reply = await sender.send(request, promptTokens + replyTokens);
+      const isWanted = (): boolean => !this.inFlight.get(key)?.signals.every((signal) => signal?.aborted);
+      const reply = await sender.send(request, promptTokens + replyTokens, isWanted);
       const usage = reply.usage ?? {
         prompt: promptTokens,
         cached: 0,

@@ -36,6 +36,10 @@ export interface PlannedCall {
 export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity {
   /** The files and folders that `finish` may write. */
   outputs: string[];
+  /** For a job whose `--out` is a file: where that output goes, in place of the folder. */
+  destinations?: Record<string, string>;
+  /** The names of the files that `plan` reads, which no output may replace. */
+  inputs: string[];
   /** The hosted models that `map` asks. With none, it runs on threads. */
   models: string[];
   /** Plain data, passed to `map` with every unit. */

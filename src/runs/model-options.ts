@@ -58,3 +58,24 @@ export const modelOptions = z.object({
 });
 
 export type ModelSettings = z.infer<typeof modelOptions>;
+
+/** Those that apply where there is no job to stop. */
+export interface LiveModelOptions extends Omit<ModelOptions, "maxCost" | "maxConsecutiveFailures"> {
+  /** A folder that keeps every reply. Without one, the latest are kept in memory. */
+  cache?: string;
+}
+
+export const liveModelOptions = {
+  ...modelOptions.shape,
+  timeout: numberFrom(0.01, 86_400).default(120),
+  cache: nonEmptyText.optional(),
+};
+
+/** A reward should not change from one call to the next. OpenAI's reasoning models refuse a temperature, so it gets none. */
+export function withSteadyReplies<Settings extends ModelSettings>(settings: Settings): Settings {
+  const isOpenAi = /^$|^https:\/\/api\.openai\.com\b/.test(
+    settings.baseUrl ?? process.env.OPENAI_BASE_URL?.trim() ?? "",
+  );
+  const isSet = settings.temperature !== undefined || settings.extraBody?.temperature !== undefined;
+  return isOpenAi || isSet ? settings : { ...settings, temperature: 0 };
+}

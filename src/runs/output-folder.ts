@@ -1,11 +1,18 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, sep } from "node:path";
 import { RecapkitError } from "../support/errors.js";
+import type { Job, RunReport } from "./job.js";
 import { tryLock } from "./lock.js";
 import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
 import { STATE_FOLDER, Store } from "./store.js";
 
 const SPLIT_FILE = /^(?:train(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
+
+function isWithin(path: string, place: string): boolean {
+  return (
+    existsSync(path) && existsSync(place) && `${realpathSync(path)}${sep}`.startsWith(`${realpathSync(place)}${sep}`)
+  );
+}
 
 /** A locked output folder. Files are written to `staging` and get their real names only when they are whole. */
 export class OutputFolder {
@@ -14,12 +21,17 @@ export class OutputFolder {
   private readonly names: string[];
   private readonly open: { close(): unknown }[] = [];
 
-  /** `outputs` are the files and folders that the job may write there, besides the report and the failures. */
+  private readonly placeOf: (name: string) => string;
+
   constructor(
     readonly path: string,
-    outputs: readonly string[],
+    { outputs, destinations, inputs }: Pick<Job<never, never, never, RunReport>, "outputs" | "destinations" | "inputs">,
   ) {
     this.names = [...outputs, FAILURES_FILE, REPORT_FILE];
+    this.placeOf = (name) => destinations?.[name] ?? join(path, name);
+    const isReplaced = (input: string): boolean => this.names.some((name) => isWithin(input, this.placeOf(name)));
+    if (inputs.some(isReplaced))
+      throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
     const state = join(path, STATE_FOLDER);
     if (existsSync(path) && !statSync(path).isDirectory()) {
       throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
@@ -86,8 +98,8 @@ export class OutputFolder {
     const staged = readdirSync(this.staging);
     for (const name of this.names) {
       // Moved aside first, since deleting a large folder would leave a long gap with half a dataset.
-      if (existsSync(join(this.path, name))) renameSync(join(this.path, name), join(this.staging, `old-${name}`));
-      if (staged.includes(name)) renameSync(join(this.staging, name), join(this.path, name));
+      if (existsSync(this.placeOf(name))) renameSync(this.placeOf(name), join(this.staging, `old-${name}`));
+      if (staged.includes(name)) renameSync(join(this.staging, name), this.placeOf(name));
     }
     this.store.put("meta", "published_rows", report.rows.written);
   }

@@ -13,6 +13,8 @@ export interface Question<Answer> {
   replyTokens: number;
   /** Whether the job can ask in smaller parts. If so, `context_too_small` comes without delay. */
   isDivisible: boolean;
+  /** Once this is aborted, a call that has not begun is not made. */
+  signal?: AbortSignal;
   /** Throws a `RowError` for a reply that cannot be used. Its message is shown to the model on the retry. */
   parse(reply: string): Answer;
 }

@@ -42,7 +42,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   const client = job.models.length > 0 ? await import("../models/openai-chat.js") : undefined;
   const chat = client?.openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 });
 
-  const folder = new OutputFolder(settings.out, job.outputs);
+  const folder = new OutputFolder(settings.out, job);
   try {
     adoptSettings(folder, job, settings.overwrite);
     const { store } = folder;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "../models/chat.js";
-import { RecapkitError } from "../support/errors.js";
+import { RecapkitError, RowError } from "../support/errors.js";
 import { backoffMs } from "../support/retry.js";
 import { Limiter, MAX_PAUSE_MS } from "./limiter.js";
 import type { ModelSettings } from "./model-options.js";
@@ -33,7 +33,7 @@ export class Sender {
   ) {}
 
   /** Throws the last `CallError` when tries run out. */
-  async send(request: ChatRequest, tokens: number): Promise<ChatReply> {
+  async send(request: ChatRequest, tokens: number, isWanted: () => boolean): Promise<ChatReply> {
     const limiter = this.limiters.get(request.model) ?? new Limiter(this.settings, this.signals.stop);
     this.limiters.set(request.model, limiter);
     const failures = { rate_limited: 0, server_error: 0, unreachable: 0 };
@@ -41,6 +41,7 @@ export class Sender {
       const startedAt = await limiter.acquire(tokens);
       let waitMs: number;
       try {
+        if (!isWanted()) throw new RowError("cancelled", "The request was cancelled.");
         const reply = await this.chat(request, this.signals.abandon);
         this.hasAnswered = true;
         limiter.succeeded(reply.usage ? reply.usage.prompt + reply.usage.completion - tokens : 0);

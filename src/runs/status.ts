@@ -30,7 +30,8 @@ export interface FolderStatus {
  *
  * @example (await readStatus("out/demo")).status // "finished"
  */
-export async function readStatus(folder: string): Promise<FolderStatus> {
+export async function readStatus(out: string): Promise<FolderStatus> {
+  const folder = existsSync(join(runFolderOf(out), STATE_FOLDER)) ? runFolderOf(out) : out;
   const report: Partial<RunReport> = readReport(folder) ?? {};
   // The lock is read first: a run that ends just now then shows as finished, never as killed.
   const isRunning = isLocked(join(folder, STATE_FOLDER));
@@ -53,6 +54,11 @@ export async function readStatus(folder: string): Promise<FolderStatus> {
     failed_by_cause: state?.progress.failed_by_cause ?? report.failed_by_cause ?? {},
     usage: usage ?? report.usage ?? null,
   };
+}
+
+/** Where a job whose `--out` is a file keeps its state, report and failures. */
+export function runFolderOf(out: string): string {
+  return `${out}.run`;
 }
 
 /** A folder's `report.json`, if it has one of ours. */

@@ -57,10 +57,11 @@ export class Store implements ReplyCache {
     return this.version() > 0;
   }
 
-  /** For the lock's holder. */
   prepare(): void {
     this.db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-    if (!this.isReady()) this.db.transaction(() => this.db.exec(SCHEMA));
+    this.db.transaction(() => {
+      if (!this.isReady()) this.db.exec(SCHEMA);
+    });
   }
 
   get<T>(table: "meta" | "results" | "replies", key: string): T | undefined {

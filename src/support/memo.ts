@@ -1,12 +1,18 @@
-import { LRUCache } from "lru-cache";
+const MOST_CHARS = 2 ** 22;
 
-/** Remembers a pure function's results for the texts that it met last, within a few megabytes of text. */
+/** Remembers a pure function's results by text. It starts afresh when full, which is cheaper than keeping an order. */
 export function memoized<Result extends object | string>(work: (text: string) => Result): (text: string) => Result {
-  const known = new LRUCache<string, Result>({ maxSize: 2 ** 22, sizeCalculation: (_, text) => text.length + 100 });
+  const known = new Map<string, Result>();
+  let chars = 0;
   return (text) => {
     let result = known.get(text);
     if (result === undefined) {
       result = work(text);
+      chars += text.length + 100;
+      if (chars > MOST_CHARS) {
+        known.clear();
+        chars = 0;
+      }
       known.set(text, result);
     }
     return result;

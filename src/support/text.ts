@@ -14,3 +14,8 @@ export function plural(amount: number, noun: string): string {
 export function percent(share: number | null): string {
   return share === null ? "-" : `${Number((share * 100).toFixed(1))}%`;
 }
+
+/** Someone else's text, bound for a prompt. A server would read `<|im_end|>` in it as the end of the turn. */
+export function defused(text: string): string {
+  return text.replace(/<(?=[|｜]|\/?(?:s|think|start_of_turn|end_of_turn)>)|\[(?=\/?INST\])/g, "$& ");
+}

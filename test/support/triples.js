@@ -1,3 +1,4 @@
+import { alignGraphs, scoreCaption } from "../../dist/index.js";
 import { graphOf, tell, textOf } from "./stories.js";
 
 const change = (telling, list, edit) => ({
@@ -186,7 +187,7 @@ function triplesOf(story, stranger, turn) {
     // Every action moves on by one event, so that only weak pairs can cover them all.
     L8: plainly(
       either,
-      change(reference, "events", (event, at) => ({
+      change(reference, "events", (_, at) => ({
         words: at === 0 ? story.events[0].other : reference.events[at - 1].words,
       })),
     ),
@@ -270,3 +271,21 @@ export function retoldTriples(stories, readGraph) {
     }));
   });
 }
+
+/** A graph that `saga` refuses counts as 0, as it does in the published trainer. */
+export const graphScores =
+  (options) =>
+  ({ graphs: [reference, ...candidates] }) =>
+    Promise.all(
+      candidates.map((candidate) =>
+        alignGraphs(reference, candidate, options).then(
+          ({ reward }) => reward,
+          (error) => (options.profile === "saga" && error.code === "bad_graph" ? 0 : Promise.reject(error)),
+        ),
+      ),
+    );
+
+export const textScores =
+  (options) =>
+  ({ texts: [reference, ...candidates] }) =>
+    Promise.all(candidates.map(async (candidate) => (await scoreCaption({ reference, candidate, ...options })).reward));

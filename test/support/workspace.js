@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { buildMementos } from "../../dist/index.js";
+import { startDramaModel } from "./scripted-drama.js";
 import { startModel } from "./scripted-model.js";
 import { readJsonl } from "./shared-data.js";
 
@@ -59,20 +60,22 @@ export async function model(behaviour) {
 
 /** Starts the CLI with none of the developer's own keys. Await `done` for its result. */
 export function start(args, { env, cwd, input } = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI_|HF_|HUGGING_)/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(OPENAI_|HF_|HUGGING_|RECAPKIT_(TOKEN|URL|\w+_KEY))/.test(name),
+  );
   const child = spawn(process.execPath, [resolve("dist/cli/main.js"), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });
   child.stdin.on("error", () => {}).end(input);
-  const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
-  const exit = new Promise((settle) => child.on("exit", settle));
-  const done = Promise.all([exit, text(child.stdout), text(child.stderr)]).then(([code, stdout, stderr]) => ({
-    code,
-    stdout,
-    stderr,
-  }));
-  return { child, done };
+  const output = { stdout: "", stderr: "" };
+  for (const name of Object.keys(output)) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  const done = new Promise((settle) => child.on("close", (code) => settle({ code, ...output })));
+  return { child, done, printed: () => output.stdout };
 }
 
 export const cli = (args, options) => start(args, options).done;
@@ -109,3 +112,10 @@ export const traces = (count, steps) =>
     problem,
     response,
   }));
+
+/** A scripted extractor, judge and embedder for one test. */
+export async function dramaModel(behaviour) {
+  const server = await startDramaModel(behaviour);
+  onTestFinished(server.close);
+  return server;
+}

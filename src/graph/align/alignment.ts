@@ -1,4 +1,4 @@
-import type { Vector } from "../../models/embeddings/vector-cache.js";
+import type { Vector } from "../../models/embeddings/cosines.js";
 import type { Kind, SceneGraph } from "../schema.js";
 import type { Thresholds } from "./thresholds.js";
 

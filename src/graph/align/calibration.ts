@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { dot, type VectorCache } from "../../models/embeddings/vector-cache.js";
+import { dot } from "../../models/embeddings/cosines.js";
+import type { VectorCache } from "../../models/embeddings/vector-cache.js";
 import { RecapkitError } from "../../support/errors.js";
 import { round } from "../../support/numbers.js";
 import { PACKAGE_ROOT } from "../../support/package.js";
@@ -17,6 +18,7 @@ const KNOWN: Record<string, Calibration> = {
     labelFull: 0.5,
   },
   "all-minilm-l6-v2": {
+    // biome-ignore lint/suspicious/noApproximativeNumericConstant: measured
     actionFloor: 0.434,
     actionFull: 0.529,
     chineseShift: 0.29,

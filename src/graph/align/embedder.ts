@@ -46,7 +46,11 @@ export class Embedder {
       const { openAiEmbed } = await import("../../models/embeddings/openai-embed.js");
       return openAiEmbed(
         embedder,
-        { baseUrl: embedderUrl, apiKey: embedderKey, timeoutMs: ENDPOINT.timeoutMs },
+        {
+          baseUrl: embedderUrl,
+          apiKey: embedderKey ?? process.env.RECAPKIT_EMBEDDER_KEY,
+          timeoutMs: ENDPOINT.timeoutMs,
+        },
         ENDPOINT.retries,
       );
     });

@@ -12,7 +12,7 @@ export interface ScorerOptions {
   embedder?: string;
   /** An OpenAI-compatible server to embed with, in place of a local model. */
   embedderUrl?: string;
-  /** `OPENAI_API_KEY` by default. */
+  /** `RECAPKIT_EMBEDDER_KEY` by default, else `OPENAI_API_KEY`. */
   embedderKey?: string;
   /** In place of the embedder's own. */
   thresholds?: Partial<Thresholds>;

@@ -86,6 +86,7 @@ function soundOf(letters: string): string {
 
 function spellsTheSame(a: Spelling, b: Spelling, acrossScripts: boolean): boolean {
   if (a.letters === b.letters) return true;
+  if (!acrossScripts && a.sound[0] !== b.sound[0]) return false;
   if (acrossScripts && isTransliteration(a, b)) return true;
   // One letter tells Chinese names apart: Xiaoyu is not Xiaoyun, nor Cai Kai.
   if (a.isPinyin && b.isPinyin) return a.letters.replace("nn", "n") === b.letters.replace("nn", "n");

@@ -8,6 +8,7 @@ const TOKEN = /\p{Script=Han}|'s\b|(?:(?!\p{Script=Han})[\p{L}\p{N}\p{M}])+(?:'t
 
 /** Folds full-width forms, curly apostrophes and runs of space. */
 export function plain(text: string): string {
+  if (!/[^ -~]|^ | $| {2}/.test(text)) return text;
   return text
     .normalize("NFKC")
     .replace(/[‘’ʼ]/g, "'")

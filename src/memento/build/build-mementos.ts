@@ -1,7 +1,7 @@
+import { roughTokens } from "../../models/tokenizer.js";
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { runJob } from "../../runs/run-job.js";
 import { parseOptions } from "../../support/options.js";
-import { roughTokens } from "../stages/estimate.js";
 import { buildJob } from "./job.js";
 import { type BuildOptions, buildOptions } from "./options.js";
 import type { BuildReport } from "./report.js";

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import { loadPrompts } from "../../models/prompts.js";
 import type { Job } from "../../runs/job.js";
-import { RecapkitError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { portablePaths, snakeCased } from "../../support/options.js";
 import { type ModelConfig, PROMPT_NAMES } from "../stages/config.js";
@@ -19,10 +18,6 @@ import type { Methods } from "./rows.js";
 export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapConfig, BuiltTrace, BuildReport>> {
   const hosted = modelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
-  const isOutput = ({ name }: { name: string }): boolean =>
-    DATASET_FILES.includes(relative(settings.out, name).split(sep)[0]);
-  if (sources.some(isOutput))
-    throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
   // Once a folder has the original's file, it is kept up to date.
   const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
   const methods = methodsOf(hosted);
@@ -50,6 +45,7 @@ export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapC
       rejectBelow: (before, now) => Number(now) < Number(before),
     },
     outputs: DATASET_FILES,
+    inputs: sources.map(({ name }) => name),
     models: [...new Set(Object.values(hosted?.models ?? {}))],
     config: {
       segmentation: {

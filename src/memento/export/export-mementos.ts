@@ -94,7 +94,7 @@ export async function exportMementos(options: ExportOptions): Promise<ExportRepo
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full", except: out });
   const benchmarks = await readBenchmarks(settings);
 
-  const folder = new OutputFolder(out, EXPORT_FILES);
+  const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs: sources.map(({ name }) => name) });
   try {
     adoptSettings(
       folder,

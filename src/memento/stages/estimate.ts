@@ -1,4 +1,4 @@
-import { countTokens } from "../../models/tokenizer.js";
+import { countTokens, roughTokens } from "../../models/tokenizer.js";
 import type { PlannedCall } from "../../runs/job.js";
 import type { Trace } from "../traces/trace.js";
 import { MAX_PROBLEM_CHARS } from "./block-calls.js";
@@ -16,14 +16,6 @@ const FLAGGED = 0.15;
 const SCORED_SHARE = 0.9;
 const MARKER_TOKENS = 55;
 const VERDICT_TOKENS = 60;
-
-/** Counts a long text from three samples, so that a large input is estimated at the speed of reading it. */
-export function roughTokens(text: string): number {
-  const sample = 1000;
-  if (text.length <= 4 * sample) return countTokens(text);
-  const parts = [0.15, 0.5, 0.85].map((at) => text.slice(text.length * at - sample / 2, text.length * at + sample / 2));
-  return Math.round((countTokens(parts.join("")) * text.length) / (3 * sample));
-}
 
 /** Gives a function for the calls that a trace is likely to need. */
 export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCall[] {

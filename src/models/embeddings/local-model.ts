@@ -5,8 +5,7 @@ import type { EncoderReply, EncoderTask } from "./encoder-thread.js";
 import { findModelFiles } from "./model-files.js";
 import type { Embed } from "./vector-cache.js";
 
-export const NATIVE_RUNTIME_ADVICE =
-  "npm install onnxruntime-node beside recapkit, with ONNXRUNTIME_NODE_INSTALL=skip set";
+const NATIVE_RUNTIME_ADVICE = "npm install onnxruntime-node beside recapkit, with ONNXRUNTIME_NODE_INSTALL=skip set";
 
 export interface LocalModel {
   embed: Embed;

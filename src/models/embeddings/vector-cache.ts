@@ -1,10 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { messageOf, RecapkitError } from "../../support/errors.js";
+import type { Vector } from "./cosines.js";
 
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
-
-/** Of unit length, so that a dot product is a cosine. */
-export type Vector = Float32Array;
 
 export interface Batching {
   /** The most texts in one call, and the most calls at once. */
@@ -63,7 +61,10 @@ export class VectorCache {
       const vectors = await this.embed(batch.map(({ text }) => text));
       if (vectors?.length !== batch.length)
         throw new Error(`it gave ${vectors?.length} vectors for ${batch.length} texts`);
-      const scaled = vectors.map((vector) => this.unit(vector));
+      const scaled = vectors.map(unit);
+      const width = this.width ?? scaled[0].length;
+      if (scaled.some(({ length }) => length !== width)) throw new Error("its vectors differ in length");
+      this.width = width;
       this.embedded += batch.length;
       for (const [index, { text, resolve }] of batch.entries()) {
         this.known.set(text, scaled[index]);
@@ -83,31 +84,15 @@ export class VectorCache {
       this.send();
     }
   }
-
-  private unit(values: ArrayLike<number> | undefined): Vector {
-    if (!values?.length) throw new Error("a text got no vector");
-    this.width ??= values.length;
-    if (values.length !== this.width)
-      throw new Error(`its vectors have both ${this.width} and ${values.length} numbers`);
-    let squares = 0;
-    for (let at = 0; at < values.length; at++) squares += typeof values[at] === "number" ? values[at] ** 2 : Number.NaN;
-    if (!Number.isFinite(squares)) throw new Error("a vector holds something other than finite numbers");
-    const vector = new Float32Array(values);
-    const length = Math.max(Math.sqrt(squares), 1e-10);
-    for (let at = 0; at < vector.length; at++) vector[at] /= length;
-    return vector;
-  }
 }
 
-export function dot(a: Vector, b: Vector): number {
-  // Four sums, since one would wait on each addition.
-  let [s0, s1, s2, s3, at] = [0, 0, 0, 0, 0];
-  for (const whole = a.length - 3; at < whole; at += 4) {
-    s0 += a[at] * b[at];
-    s1 += a[at + 1] * b[at + 1];
-    s2 += a[at + 2] * b[at + 2];
-    s3 += a[at + 3] * b[at + 3];
-  }
-  for (; at < a.length; at++) s0 += a[at] * b[at];
-  return s0 + s1 + s2 + s3;
+function unit(values: ArrayLike<number> | undefined): Vector {
+  if (!values?.length) throw new Error("a text got no vector");
+  let squares = 0;
+  for (let at = 0; at < values.length; at++) squares += typeof values[at] === "number" ? values[at] ** 2 : Number.NaN;
+  if (!Number.isFinite(squares)) throw new Error("a vector holds something other than finite numbers");
+  const vector = new Float32Array(values);
+  const length = Math.max(Math.sqrt(squares), 1e-10);
+  for (let at = 0; at < vector.length; at++) vector[at] /= length;
+  return vector;
 }

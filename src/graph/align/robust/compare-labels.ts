@@ -43,6 +43,7 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lik
   const names = r.kind === "character" ? nameMatch(r, c, comparison) : undefined;
   if (names === "different") return NONE;
   const isOtherGender = r.kind === "character" && differIn("gender", ours.traits, theirs.traits);
+  if (names === "transposed") return { ...NONE, credit: 1, evidence: 1 };
   if (names === "same" || names === "partial") {
     // Mr. Gu is not Miss Gu.
     if (names === "partial" && isOtherGender) return NONE;
@@ -73,7 +74,7 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lik
 }
 
 /** Undefined where one side gives no name to compare. */
-function nameMatch(r: Entity, c: Entity, comparison: Comparison): NameMatch | undefined {
+function nameMatch(r: Entity, c: Entity, comparison: Comparison): NameMatch | "transposed" | undefined {
   const [ours, theirs] = [r.label, c.label];
   const agree = (a: Label["name"], b: Label["name"]): NameMatch | undefined => {
     const match = a && b && compareNames(a, b);
@@ -90,7 +91,7 @@ function nameMatch(r: Entity, c: Entity, comparison: Comparison): NameMatch | un
   if (match !== "different") return match;
   const [forwards, backwards] = [agree(ours.name, theirs.possibleName), agree(ours.possibleName, theirs.name)];
   const isTransposed = (forwards && (backwards || !ours.description)) || (backwards && !theirs.description);
-  return isTransposed ? (forwards ?? backwards) : "different";
+  return isTransposed ? "transposed" : "different";
 }
 
 function isOtherPerson(a: Label, b: Label): boolean {

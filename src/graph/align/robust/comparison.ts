@@ -1,4 +1,4 @@
-import { dot } from "../../../models/embeddings/vector-cache.js";
+import { cosineTable, dot, type Vector } from "../../../models/embeddings/cosines.js";
 import type { Embedded } from "../alignment.js";
 import type { Calibration } from "../thresholds.js";
 import type { Happening, Part, Story } from "./story.js";
@@ -18,6 +18,7 @@ const THINGS_ALLOWANCE = 0.25;
 export class Comparison {
   readonly ours: Story;
   readonly theirs: Story;
+  private readonly sentences: Float64Array;
 
   constructor(
     readonly reference: Embedded<Story>,
@@ -26,6 +27,9 @@ export class Comparison {
   ) {
     this.ours = reference.graph;
     this.theirs = candidate.graph;
+    const sentencesOf = ({ graph, vectors }: Embedded<Story>): Vector[] =>
+      graph.events.map(({ sentenceAt }) => vectors[sentenceAt]);
+    this.sentences = cosineTable(sentencesOf(reference), sentencesOf(candidate));
   }
 
   cosine(ourText: number, theirText: number): number {
@@ -38,8 +42,8 @@ export class Comparison {
    * the object counts, and without them, so that a shared object cannot hide another action.
    */
   likeness(r: Happening, c: Happening): number {
-    let likeness = this.cosine(r.sentenceAt, c.sentenceAt);
-    if (likeness === 1) return 1;
+    let likeness = this.sentences[r.index * this.theirs.events.length + c.index];
+    if (likeness > 0.99999 || this.ours.texts[r.sentenceAt] === this.theirs.texts[c.sentenceAt]) return 1;
     const { actionFloor, actionFull, chineseShift } = this.calibration;
     const shift = r.isChinese && c.isChinese ? chineseShift : 0;
     const allowed = likeness + THINGS_ALLOWANCE * (actionFull - actionFloor);

@@ -9,7 +9,7 @@ import type { Entity, Happening, Link } from "./story.js";
 const CONTEXT_WEIGHT = 0.35;
 const WRONG_ROLE_CREDIT = 0.4;
 
-type Candidate = Pair & Likeness;
+type Candidate = Pair & { credit: number; likeness: Likeness };
 
 /**
  * One mapping of characters, props and scenes, which holds for the whole graph. Labels decide; where they leave a
@@ -28,19 +28,21 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
       const worth = likeness.credit * likeness.ceiling + likeness.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
       // Each deed in common is further reason to read a loose description as the same. A name needs none.
       const credit = likeness.isByName ? likeness.credit : 1 - (1 - likeness.credit) ** (1 + deeds * context);
-      candidates.push({ ...likeness, row: r.index, column: c.index, worth, credit: credit * likeness.ceiling });
+      candidates.push({ row: r.index, column: c.index, worth, credit: credit * likeness.ceiling, likeness });
     }
   }
   const chosen = bestMatching(candidates);
   const taken = new Set(chosen.map(({ row }) => row));
-  const leftOver = candidates.filter(({ row, isVague }) => isVague && !taken.has(row));
+  const leftOver = candidates.filter(({ row, likeness }) => likeness.isVague && !taken.has(row));
   return chosen.map((pair) => {
     const [r, c] = [ours.entities[pair.row], theirs.entities[pair.column]];
-    const match = { ours: [r], theirs: [c], credit: pair.credit, note: pair.note };
+    const match = { ours: [r], theirs: [c], credit: pair.credit, note: pair.likeness.note };
     const others =
-      pair.isVague && r.kind === "character" ? leftOver.filter(({ column }) => column === pair.column).length : 0;
+      pair.likeness.isVague && r.kind === "character"
+        ? leftOver.filter(({ column }) => column === pair.column).length
+        : 0;
     if (others > 0) return { ...match, credit: pair.credit / (1 + others), note: `fits ${1 + others} characters` };
-    if (pair.isByName && hasWrongRole(r, c, comparison))
+    if (pair.likeness.isByName && hasWrongRole(r, c, comparison))
       return { ...match, credit: pair.credit * WRONG_ROLE_CREDIT, note: "the role is another's" };
     return match;
   });

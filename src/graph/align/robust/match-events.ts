@@ -1,4 +1,4 @@
-import { dot, type Vector } from "../../../models/embeddings/vector-cache.js";
+import { dot, type Vector } from "../../../models/embeddings/cosines.js";
 import { sum } from "../../../support/numbers.js";
 import { conflictOf } from "../../language/stance.js";
 import { bestMatching, type Pair } from "../assignment.js";

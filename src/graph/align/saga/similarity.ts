@@ -1,4 +1,4 @@
-import { dot } from "../../../models/embeddings/vector-cache.js";
+import { cosineTable } from "../../../models/embeddings/cosines.js";
 import { sum } from "../../../support/numbers.js";
 import type { Embedded } from "../alignment.js";
 import { bestMatching } from "../assignment.js";
@@ -19,16 +19,13 @@ export class Similarity {
     private readonly reference: Embedded<SagaGraph>,
     private readonly candidate: Embedded<SagaGraph>,
   ) {
-    this.cosines = new Float64Array(reference.vectors.length * candidate.vectors.length).fill(Number.NaN);
-    this.events = this.cosines.slice();
-    this.characters = this.cosines.slice();
+    this.cosines = cosineTable(reference.vectors, candidate.vectors);
+    this.events = new Float64Array(this.cosines.length).fill(Number.NaN);
+    this.characters = this.events.slice();
   }
 
   cosine(r: Vertex, c: Vertex): number {
-    const cell = this.cell(r, c);
-    if (Number.isNaN(this.cosines[cell]))
-      this.cosines[cell] = dot(this.reference.vectors[r.textIndex], this.candidate.vectors[c.textIndex]);
-    return this.cosines[cell];
+    return this.cosines[this.cell(r, c)];
   }
 
   /** Of two vertices of one type. */

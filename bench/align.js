@@ -1,0 +1,31 @@
+// Time for one pair through alignGraphs, with vectors cached. Each call has a candidate that must be read afresh.
+import { alignGraphs } from "../dist/index.js";
+import { byWords, dramaOfSize } from "../test/support/graphs.js";
+
+const VARIANTS = 12;
+
+async function medianMs(size, profile, embed, calls) {
+  const reference = dramaOfSize(size);
+  const candidates = Array.from({ length: VARIANTS }, (_, variant) => dramaOfSize(size, variant + 1));
+  const times = [];
+  for (let call = 0; call < calls + 3 * VARIANTS; call++) {
+    const started = performance.now();
+    await alignGraphs(reference, candidates[call % VARIANTS], { profile, embed });
+    if (call >= 3 * VARIANTS) times.push(performance.now() - started);
+  }
+  return times.sort((a, b) => a - b)[times.length >> 1].toFixed(2);
+}
+
+// In a real embedder, many more pairs of events are close enough to need a second look.
+for (const [name, embed] of [
+  ["word vectors", byWords],
+  ["default embedder", undefined],
+]) {
+  for (const [size, calls] of [
+    [25, 3000],
+    [220, 60],
+  ]) {
+    const [robust, saga] = [await medianMs(size, "robust", embed, calls), await medianMs(size, "saga", embed, calls)];
+    console.log(`${size} nodes, ${name}: robust ${robust} ms, saga ${saga} ms`);
+  }
+}

@@ -1,0 +1,125 @@
+from __future__ import annotations
+
+import http.client
+import json
+import os
+import random
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from recapkit._errors import RecapkitError
+from recapkit._rows import plain
+from recapkit._server import Server
+
+PASSING_STATUSES = (429, 502, 503, 504)
+# A large step can wait this long on a slow extractor.
+REPLY_SECONDS = 3600
+
+
+class RewardClient:
+    """Scores rollouts on the server at `url` or `RECAPKIT_URL`. With neither, it starts one when first called.
+
+    `settings` are the flags of `recapkit drama serve` in snake case, such as `graphs` and `base_url`.
+    `patience` is how many seconds to keep trying a server that is down, before raising `RecapkitError`.
+
+    >>> RewardClient().score([{"response": "...", "ground_truth": "B"}])  # doctest: +SKIP
+    """
+
+    def __init__(
+        self, url: str | None = None, *, token: str | None = None, patience: float = 300, **settings: Any
+    ) -> None:
+        self._url = url or os.environ.get("RECAPKIT_URL")
+        self._token = token or os.environ.get("RECAPKIT_TOKEN")
+        self._patience = patience
+        self._settings = plain({name: value for name, value in settings.items() if value is not None})
+        self._server: Server | None = None
+        self._lock = threading.Lock()
+        if self._url and urlsplit(self._url).scheme not in ("http", "https"):
+            raise RecapkitError("The reward server's URL must look like http://127.0.0.1:8750.")
+        if self._url and self._settings:
+            raise RecapkitError(
+                f"{', '.join(self._settings)}: a running server keeps its own settings. "
+                "Give them to `recapkit drama serve`, or leave out url and RECAPKIT_URL."
+            )
+
+    def score(
+        self, rollouts: Sequence[Mapping[str, Any]], *, fill: bool = False, explain: bool = False
+    ) -> list[dict[str, Any]]:
+        """One result for each rollout, in order, as `POST /v1/rewards` gives them. A part that failed is None."""
+        body = json.dumps({"rollouts": plain(rollouts), "fill": fill, "explain": explain}).encode()
+        failing_since = None
+        pause = 0.25
+        while True:
+            try:
+                status, reply = self._post(body)
+            except (OSError, http.client.HTTPException) as error:
+                status, reply = 503, str(error)
+            if status == 200:
+                results: list[dict[str, Any]] = json.loads(reply)["results"]
+                return results
+            if status not in PASSING_STATUSES:
+                raise RecapkitError(f"The reward server refused the request ({status}): {_message(reply)}")
+            # A full server is working, so waiting for it costs no patience.
+            failing_since = None if status == 429 else failing_since or time.monotonic()
+            if failing_since and time.monotonic() - failing_since >= self._patience:
+                raise RecapkitError(f"The reward server has not answered for {self._patience:g} s: {_message(reply)}")
+            time.sleep(pause * random.uniform(0.75, 1))
+            pause = min(2 * pause, 5)
+
+    def close(self) -> None:
+        """Ends the server that this client started, if any."""
+        with self._lock:
+            if self._server:
+                self._server.close()
+            self._server = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_server": None, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _lock=threading.Lock())
+
+    def _address(self) -> tuple[str, str | None]:
+        if self._url:
+            return self._url, self._token
+        with self._lock:
+            if self._server is None or self._server.process.poll() is not None:
+                self._server = Server(self._settings)
+            return self._server.url, self._server.token
+
+    def _post(self, body: bytes) -> tuple[int, str]:
+        url, token = self._address()
+        parts = urlsplit(url)
+        token = token or parts.password
+        # Not urllib, which would send a cluster's own traffic through HTTP_PROXY.
+        connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+        connection = connect(parts.hostname or "", parts.port, timeout=REPLY_SECONDS)
+        headers = {
+            "content-type": "application/json",
+            **({"authorization": f"Bearer {token.strip()}"} if token else {}),
+        }
+        try:
+            connection.request("POST", f"{parts.path.rstrip('/').removesuffix('/v1')}/v1/rewards", body, headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode(errors="replace")
+        finally:
+            connection.close()
+
+
+def _message(reply: str) -> str:
+    try:
+        return str(json.loads(reply)["error"]["message"])
+    except (ValueError, KeyError, TypeError):
+        return reply[:200]
+
+
+_shared: dict[str, RewardClient] = {}
+
+
+def shared_client(settings: Mapping[str, Any]) -> RewardClient:
+    """One client for each set of settings, for trainers that pass them with every call."""
+    key = json.dumps(plain(settings), sort_keys=True, default=str)
+    return _shared.get(key) or _shared.setdefault(key, RewardClient(**settings))

@@ -1,0 +1,16 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def logged_parts(result: Mapping[str, Any]) -> dict[str, float]:
+    """The same keys for every rollout, all numbers, as trainers that average them require."""
+    filled = result["filled"]
+    return {
+        "format": float(result["format"]),
+        "accuracy": float(filled["accuracy"]),
+        "caption": float(filled["caption"]),
+        "accuracy_stood_in": float("accuracy" in filled["stood_in"]),
+        "caption_stood_in": float("caption" in filled["stood_in"]),
+    }

@@ -1,0 +1,26 @@
+"""For EasyR1: set `worker.reward.reward_function` to this file. Its `reward_function_kwargs` go to `RewardClient`.
+
+EasyR1 passes a reward only the row's answer, so put the rest of the row into it with `recapkit.pack`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from recapkit._client import shared_client
+from recapkit._scores import logged_parts
+
+__all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
+
+REWARD_NAME = "drama"
+REWARD_TYPE = "batch"
+
+
+def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -> list[dict[str, float]]:
+    rollouts = [{"response": item["response"], "ground_truth": item["ground_truth"]} for item in reward_inputs]
+    results = shared_client(settings).score(rollouts, fill=True)
+    return [{"overall": float(result["filled"]["reward"]), **logged_parts(result)} for result in results]
+
+
+main = compute_score

@@ -1,0 +1,96 @@
+"""For SAGA's fork of EasyR1: set `worker.reward.reward_function` to this file, and change nothing else.
+
+The fork gives the caption its own advantage, so `overall` here is the outcome alone.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
+
+from recapkit._client import shared_client
+from recapkit._errors import RecapkitError
+from recapkit._scores import logged_parts
+
+__all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
+
+REWARD_NAME = "drama"
+REWARD_TYPE = "batch"
+
+# The fork's name for each model server, and our settings for its address and its model.
+SERVERS = {
+    "graph": ("base_url", "model"),
+    "llm_judge": ("judge_url", "judge_model"),
+    "embedding": ("embedder_url", "embedder"),
+}
+
+
+def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -> list[dict[str, float]]:
+    rollouts = [
+        {
+            "response": item["response"],
+            "ground_truth": item["ground_truth"],
+            "task_type": item.get("task_type"),
+            "graph": item.get("gt_graph"),
+        }
+        for item in reward_inputs
+    ]
+    scores = []
+    for result in shared_client(_translated(settings)).score(rollouts, fill=True):
+        parts = logged_parts(result)
+        scores.append(
+            {
+                "overall": float(result["filled"]["outcome"]),
+                "global_caption_rewards": parts["caption"],
+                f"accuracy_{result['task_type']}": parts["accuracy"],
+                **parts,
+            }
+        )
+    return scores
+
+
+main = compute_score
+
+
+def _translated(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Points the server that we start at the fork's own model servers, unless the user has named others."""
+    settings = dict(given)
+    addresses = {name: _urls(settings.pop(f"{name}_ip", None), settings.pop(f"{name}_port", None)) for name in SERVERS}
+    per_server = int(settings.pop("max_num_seqs", 16))
+    if settings.get("url") or os.environ.get("RECAPKIT_URL"):
+        settings.pop("format_weight", None)
+        return settings
+    for name, (url, model) in SERVERS.items():
+        urls = addresses[name][:1] if name == "embedding" else addresses[name]
+        if urls and url not in settings and model not in settings:
+            settings.update({url: ",".join(urls), model: _first_model(tuple(urls))})
+    settings.setdefault("workers", per_server * max(1, len(addresses["graph"])))
+    return settings
+
+
+def _urls(hosts: Any, ports: Any) -> list[str]:
+    """Hosts are separated by commas. So are ports, with a semicolon between one host's and the next's."""
+    if not hosts or not ports:
+        return []
+    groups = str(ports).split(";")
+    return [
+        f"http://{host.strip()}:{port.strip()}/v1"
+        for index, host in enumerate(str(hosts).split(","))
+        for port in groups[min(index, len(groups) - 1)].split(",")
+        if host.strip() and port.strip()
+    ]
+
+
+@cache
+def _first_model(urls: tuple[str, ...]) -> str:
+    for url in urls:
+        try:
+            with build_opener(ProxyHandler({})).open(f"{url}/models", timeout=30) as reply:
+                return str(json.load(reply)["data"][0]["id"])
+        except (OSError, ValueError, LookupError) as error:
+            fault = error
+    raise RecapkitError(f"{urls[-1]}/models gave no model's name ({fault}). Start that server, or set RECAPKIT_URL.")

@@ -1,0 +1,65 @@
+"""For verl: set `reward.custom_reward_function.path` to this file. Its `reward_kwargs` go to `RewardClient`."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from recapkit._client import shared_client
+from recapkit._rows import plain, reference_of
+from recapkit._scores import logged_parts
+
+__all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
+
+# verl adds these to the user's own arguments when it runs a reward model.
+VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
+
+# Each thread only waits on the server. The default pool has too few for a step's rollouts.
+_waiting = ThreadPoolExecutor(max_workers=512)
+
+
+def compute_score(
+    data_source: Any, solution_str: str, ground_truth: Any, extra_info: Mapping[str, Any] | None = None, **settings: Any
+) -> dict[str, float]:
+    """One rollout. `extra_info` may hold the row's `video_id`, `graph`, `task_type` and `question`."""
+    return compute_score_batch([data_source], [solution_str], [ground_truth], [extra_info], **settings)[0]
+
+
+async def compute_score_async(
+    data_source: Any, solution_str: str, ground_truth: Any, extra_info: Mapping[str, Any] | None = None, **settings: Any
+) -> dict[str, float]:
+    """The same, with a whole step in flight at once."""
+    return await asyncio.wrap_future(
+        _waiting.submit(compute_score, data_source, solution_str, ground_truth, extra_info, **settings)
+    )
+
+
+def compute_score_batch(
+    data_sources: Sequence[Any],
+    solution_strs: Sequence[str],
+    ground_truths: Sequence[Any],
+    extra_infos: Sequence[Mapping[str, Any] | None],
+    **settings: Any,
+) -> list[dict[str, float]]:
+    """For the `batch` reward manager of older versions."""
+    rollouts = [
+        {"response": response, "ground_truth": _reference(plain(truth), info or {})}
+        for response, truth, info in zip(solution_strs, ground_truths, extra_infos)
+    ]
+    client = shared_client({name: value for name, value in settings.items() if name not in VERL_ARGUMENTS})
+    return [
+        {"score": float(result["filled"]["reward"]), **logged_parts(result)}
+        for result in client.score(rollouts, fill=True)
+    ]
+
+
+def _reference(truth: Any, info: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        unpacked = json.loads(truth) if isinstance(truth, str) else truth
+    except ValueError:
+        unpacked = None
+    own = reference_of(unpacked) if isinstance(unpacked, dict) else {}
+    return {**reference_of(info), **(own or {"answer": truth})}

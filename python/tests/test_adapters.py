@@ -1,0 +1,139 @@
+"""Each adapter, loaded and called as its trainer does."""
+
+import asyncio
+import importlib.util
+import inspect
+import json
+import math
+import subprocess
+import sys
+
+import pytest
+from rows import GRAPH, GROUP, STORY, rollout
+
+from recapkit import RecapkitError, RewardClient, pack
+from recapkit.rewards.trl import DramaReward
+
+
+def load(trainer):
+    path = subprocess.check_output([sys.executable, "-m", "recapkit", trainer], text=True).strip()
+    spec = importlib.util.spec_from_file_location("custom_reward_fn", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def assert_uniform(results):
+    assert len({tuple(result) for result in results}) == 1
+    assert all(type(value) is float and math.isfinite(value) for result in results for value in result.values())
+
+
+def test_trl_abstains_and_logs_the_parts(settings):
+    logged = {}
+    chat = [{"role": "user", "content": [{"type": "video"}, {"type": "text", "text": "Who lies?"}]}]
+    call = {
+        "prompts": [chat] * 3,
+        "completions": [[{"role": "assistant", "content": text}] for text in GROUP],
+        "completion_ids": [[1]] * 3,
+        "answer": ["B"] * 3,
+        "graph": [GRAPH] * 3,
+        "trainer_state": object(),
+        "log_extra": print,
+        "log_metric": logged.__setitem__,
+    }
+    full, partial, failed = DramaReward(**settings)(**call)
+    assert (full, failed) == (1, None)
+    assert 0.5 < partial < 1
+    assert logged["drama/caption_failed"] == pytest.approx(1 / 3)
+    assert DramaReward(fill=True, **settings)(**call)[2] == pytest.approx((full + partial) / 2, abs=1e-3)
+
+
+def test_trl_puts_back_thinking_that_a_schema_took_out(settings):
+    messages = [
+        {"content": f"<caption>{STORY}</caption><answer>B</answer>", "reasoning_content": "So."},
+        {"content": "<answer>B</answer>", "reasoning_content": f"<caption>{STORY}</caption><think>So."},
+    ]
+    reward = DramaReward(**settings)
+    assert reward(
+        prompts=["Who?"] * 2, completions=[[message] for message in messages], solution=["B"] * 2, caption=[STORY] * 2
+    ) == [1, 1]
+    with pytest.raises(RecapkitError, match="`answer` column"):
+        reward(prompts=["Who?"], completions=["B"], label=["B"])
+
+
+def test_verl_gives_the_same_keys_for_every_kind_of_row(settings):
+    verl = load("verl")
+    info = {"index": 7, "graph": json.dumps(GRAPH), "num_turns": None, "rollout_reward_scores": {}}
+    calls = [
+        {"solution_str": rollout(), "ground_truth": "B", "extra_info": None},
+        {"solution_str": rollout(answer="for revenge"), "ground_truth": "revenge", "extra_info": info},
+        {"solution_str": rollout(answer="42"), "ground_truth": "42", "extra_info": info},
+        {"solution_str": rollout(), "ground_truth": pack({"answer": "B", "graph": GRAPH}), "extra_info": {"index": 1}},
+        {"solution_str": "", "ground_truth": "B", "extra_info": info},
+    ]
+    results = [
+        verl.compute_score(data_source="drama", **call, **settings, reward_router_address=None) for call in calls
+    ]
+    assert [result["score"] for result in results] == [1, 1, 1, 1, 0]
+    assert_uniform(results)
+    columns = {f"{name}s": [call[name] for call in calls] for name in calls[0]}
+    assert verl.compute_score_batch(data_sources=["drama"] * 5, **columns, **settings) == results
+
+
+def test_verl_fills_a_failure_from_the_calls_beside_it(settings):
+    score = load("verl").compute_score_async
+    assert inspect.iscoroutinefunction(score)
+
+    async def group():
+        row = {"data_source": "drama", "ground_truth": "B", "extra_info": {"graph": GRAPH, "question": "Who?"}}
+        scored = await asyncio.gather(*(score(solution_str=text, **row, **settings) for text in GROUP[:2]))
+        return *scored, await score(solution_str=GROUP[2], **row, **settings)
+
+    full, partial, failed = asyncio.run(group())
+    assert failed["score"] == pytest.approx((full["score"] + partial["score"]) / 2, abs=1e-3)
+    assert (failed["caption_stood_in"], full["caption_stood_in"]) == (1, 0)
+
+
+def test_easyr1_scores_packed_rows_as_the_server_does(settings):
+    easyr1 = load("easyr1")
+    rows = [{"answer": "C", "q_type": "MC"}, {"answer": "They quarrel.", "q_type": "summary", "graph": GRAPH}]
+    response = rollout("Mara slaps Theo.", "C")
+    results = easyr1.main(
+        [{"response": response, "response_length": 30, "ground_truth": pack(row)} for row in rows], **settings
+    )
+    direct = RewardClient(**settings).score(
+        [
+            {"response": response, "ground_truth": row["answer"], "task_type": row["q_type"], "graph": row.get("graph")}
+            for row in rows
+        ]
+    )
+    assert easyr1.REWARD_TYPE == "batch"
+    assert [result["overall"] for result in results] == [result["reward"] for result in direct]
+    assert [result["accuracy"] for result in results] == [1, 0.8]
+    assert_uniform(results)
+
+
+def test_saga_uses_the_forks_own_servers_and_keeps_the_caption_apart(models_port):
+    row = {
+        "response_length": 30,
+        "ground_truth": rollout(),
+        "task_type": "MC",
+        "gt_graph": json.dumps(GRAPH),
+        "gt_entities": [],
+    }
+    results = load("saga").compute_score(
+        [{"response": text, **row} for text in GROUP],
+        llm_judge_ip="127.0.0.1",
+        llm_judge_port=models_port,
+        graph_ip="127.0.0.1,127.0.0.1",
+        graph_port=f"{models_port},{models_port};{models_port}",
+        embedding_ip="127.0.0.1",
+        embedding_port=str(models_port),
+        format_weight=0.1,
+        max_num_seqs=16,
+    )
+    assert [(result["overall"], result["accuracy_MC"]) for result in results] == [(1, 1)] * 3
+    full, partial, failed = (result["global_caption_rewards"] for result in results)
+    assert full == 1 > partial
+    assert failed == pytest.approx((full + partial) / 2, abs=1e-3)
+    assert_uniform(results)

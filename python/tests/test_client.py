@@ -1,0 +1,74 @@
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from rows import GRAPH, rollout
+
+from recapkit import RecapkitError, RewardClient, pack
+
+PERFECT = [{"response": rollout(), "ground_truth": "B", "graph": GRAPH}]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_starts_its_server_again_if_that_dies_and_survives_pickling(settings):
+    client = RewardClient(**settings)
+    assert client.score(PERFECT)[0]["reward"] == 1
+    client._server.process.kill()
+    assert client.score(PERFECT)[0]["reward"] == 1
+    assert pickle.loads(pickle.dumps(client)).score(PERFECT)[0]["reward"] == 1
+
+
+def test_its_server_ends_when_the_trainer_is_killed(settings):
+    code = f"from recapkit import *; c = RewardClient(**{settings}); print(c._address()[0], flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as trainer:
+        port = int(trainer.stdout.readline().split(b":")[-1])
+        assert is_listening(port)
+        trainer.kill()
+    deadline = time.monotonic() + 30
+    while is_listening(port):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_uses_a_running_server_and_raises_when_it_is_gone(settings, monkeypatch):
+    owner = RewardClient(**settings)
+    owner.score([])
+    monkeypatch.setenv("RECAPKIT_URL", owner._server.url)
+    with pytest.raises(RecapkitError, match=r"\(401\)"):
+        RewardClient().score(PERFECT)
+    with pytest.raises(RecapkitError, match="graphs: a running server keeps its own settings"):
+        RewardClient(graphs="g.json")
+    client = RewardClient(token=owner._server.token, patience=0.3)
+    assert client.score(PERFECT)[0]["reward"] == 1
+    owner.close()
+    with pytest.raises(RecapkitError, match="has not answered"):
+        client.score(PERFECT)
+
+
+def test_says_why_its_server_cannot_start(settings, monkeypatch):
+    with pytest.raises(RecapkitError, match=r"absent\.json: no such file"):
+        RewardClient(graphs="absent.json", **settings).score(PERFECT)
+    with pytest.raises(RecapkitError, match="unknown option '--grpahs"):
+        RewardClient(grpahs="g.json").score(PERFECT)
+    monkeypatch.setenv("RECAPKIT_BIN", os.devnull + "-absent")
+    with pytest.raises(RecapkitError, match="command was not found"):
+        RewardClient().score(PERFECT)
+
+
+def test_packs_what_pandas_gives():
+    class Array:
+        def tolist(self):
+            return ["A. 是", "B. 否"]
+
+    assert (
+        pack({"answer": "B", "candidates": Array(), "caption": float("nan")})
+        == '{"answer": "B", "candidates": ["A. 是", "B. 否"]}'
+    )

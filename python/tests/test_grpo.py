@@ -1,0 +1,64 @@
+"""A real GRPOTrainer on a tiny model, whose words are whole blocks so that chance finds the format."""
+
+import json
+import os
+
+import pytest
+from rows import GRAPH, STORY
+
+from recapkit.rewards.trl import DramaReward
+
+pytestmark = pytest.mark.skipif(not os.environ.get("RECAPKIT_TEST_TRL"), reason="needs RECAPKIT_TEST_TRL, and TRL")
+
+CAPTIONS = [STORY, "Mara slaps Theo.", "Odile sings.", "Zed waits."]
+WORDS = [
+    "<eos>",
+    "who",
+    *(f"<caption>{text}</caption>" for text in CAPTIONS),
+    "<think>So.</think>",
+    "<answer>A</answer>",
+    "<answer>B</answer>",
+]
+
+
+def test_training_raises_the_reward(settings, tmp_path):
+    from datasets import Dataset
+    from tokenizers import Tokenizer, models
+    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, set_seed
+    from trl import GRPOConfig, GRPOTrainer
+
+    set_seed(0)
+    vocabulary = Tokenizer(models.WordLevel({word: index for index, word in enumerate(WORDS)}, unk_token="who"))
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=vocabulary, eos_token="<eos>", pad_token="<eos>")
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    LlamaForCausalLM(LlamaConfig(vocab_size=len(WORDS), eos_token_id=0, pad_token_id=0, **shape)).save_pretrained(
+        tmp_path / "tiny"
+    )
+    graphs = tmp_path / "gt_graphs.json"
+    graphs.write_text(json.dumps({"video_0": GRAPH}))
+
+    trainer = GRPOTrainer(
+        model=str(tmp_path / "tiny"),
+        processing_class=tokenizer,
+        reward_funcs=DramaReward(graphs=graphs, **settings),
+        train_dataset=Dataset.from_list([{"prompt": "who", "answer": "B", "video_id": "video_0"}] * 8),
+        args=GRPOConfig(
+            output_dir=str(tmp_path / "out"),
+            max_steps=30,
+            learning_rate=0.005,
+            per_device_train_batch_size=32,
+            num_generations=16,
+            max_completion_length=3,
+            logging_steps=1,
+            use_cpu=True,
+            bf16=False,
+            report_to="none",
+            save_strategy="no",
+        ),
+    )
+    trainer.train()
+
+    steps = [entry for entry in trainer.state.log_history if "reward" in entry]
+    print("mean reward:", [round(step["reward"], 2) for step in steps])
+    assert steps[-1]["reward"] > steps[0]["reward"] + 0.4
+    assert any(step["drama/caption_failed"] > 0 for step in steps)

@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import type { RewardServerOptions } from "../reward/serve-rewards.js";
+import { addExtractorFlags, addGeneralFlags, addScorerFlags, collect, toNumber } from "./flags.js";
+import { addServerFlags, runServer, type ServerFlags } from "./run-server.js";
+
+export function dramaServeCommand(parent: Command): void {
+  const command = parent
+    .command("serve")
+    .summary("serve the rollout reward to an RL trainer")
+    .description(
+      "Serve the rollout reward: format, accuracy and the caption's graph alignment. A part that cannot be scored is null, never 0.",
+    );
+  addServerFlags(command, 8750)
+    .option("--max-pending <n>", "rollouts in hand beyond which requests get 429 (default: 16384)", toNumber)
+    .optionsGroup("Reward:")
+    .option("--graphs <file>", "reference graphs, so that a request need name only a video_id", collect)
+    .option("--caption-weight <x>", "the caption's share of the combined reward (default: 0.5)", toNumber)
+    .option("--format-weight <x>", "the format's share of the outcome (default: 0.1)", toNumber);
+  addExtractorFlags(addScorerFlags(command), false)
+    .optionsGroup("Judge, for open-ended answers and summaries:")
+    .option("--judge-model <name>", "(default: --model)")
+    .option("--judge-url <url>", "(default: --base-url)")
+    .option("--judge-key <key>", "(default: $RECAPKIT_JUDGE_KEY, else --api-key)")
+    .option("--answer-prompt <file>", "your own instructions for judging an answer")
+    .option("--summary-prompt <file>", "your own instructions for grading a summary");
+  addGeneralFlags(command).action(({ json, untilStdinCloses, ...flags }: RewardServerOptions & ServerFlags) =>
+    runServer({ json, untilStdinCloses }, async (hooks) => {
+      const { serveRewards } = await import("../reward/serve-rewards.js");
+      const methods = `Extractor: ${flags.model ?? "built-in (English only)"}. Judge: ${flags.judgeModel ?? flags.model ?? "built-in"}. Profile: ${flags.profile ?? "robust"}.`;
+      return {
+        server: await serveRewards({ ...flags, ...hooks }),
+        summary: `${methods}\nPOST /v1/reward, /v1/rewards or /get_reward; GET /health, /metrics or /openapi.json.`,
+      };
+    }),
+  );
+}

@@ -1,0 +1,88 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import { messageOf } from "../support/errors.js";
+import { VERSION } from "../support/package.js";
+import { excerpt } from "../support/text.js";
+import { HttpError } from "./errors.js";
+
+export interface Route {
+  path: string;
+  summary: string;
+  request: z.ZodType;
+  reply: z.ZodType;
+  respond(context: Context): Promise<Response>;
+}
+
+/** A JSON route, whose schemas both check it and document it. `signal` is aborted if the client goes away. */
+export function postRoute<Request, Reply extends object>(route: {
+  path: string;
+  summary: string;
+  request: z.ZodType<Request>;
+  reply: z.ZodType<Reply>;
+  handle(request: Request, signal: AbortSignal): Promise<Reply>;
+}): Route {
+  return {
+    ...route,
+    async respond(context) {
+      const body = await context.req.json().catch((error) => {
+        if (!(error instanceof SyntaxError)) throw error;
+        throw new HttpError(400, "bad_json", `The body is not JSON: ${excerpt(messageOf(error), 200)}`);
+      });
+      const parsed = route.request.safeParse(body);
+      if (!parsed.success) {
+        const [{ path, message }] = parsed.error.issues;
+        throw new HttpError(400, "bad_request", `${path.join(".") || "The body"}: ${message}. See /openapi.json.`);
+      }
+      return context.json(await route.handle(parsed.data, context.req.raw.signal));
+    },
+  };
+}
+
+const errorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+const REFUSALS = {
+  400: "The request is malformed.",
+  401: "The token is missing or wrong.",
+  413: "The request is over a limit that /health states.",
+  429: "The server is full. Wait for Retry-After.",
+  503: "It cannot be done now. Wait for Retry-After.",
+};
+
+export function openApiDocument(title: string, routes: readonly Route[], hasToken: boolean): object {
+  const json = (schema: z.ZodType, io: "input" | "output"): object => {
+    const { $schema: _, ...described } = z.toJSONSchema(schema, { io });
+    // A later version may add fields to a reply.
+    return {
+      "application/json": {
+        schema: JSON.parse(
+          JSON.stringify(described, (key, value) =>
+            key === "additionalProperties" && value === false ? undefined : value,
+          ),
+        ),
+      },
+    };
+  };
+  const refusals = Object.fromEntries(
+    Object.entries(REFUSALS).map(([status, description]) => [
+      status,
+      { description, content: json(errorBody, "output") },
+    ]),
+  );
+  const posts = routes.map(({ path, summary, request, reply }) => {
+    const responses = { 200: { description: "Done.", content: json(reply, "output") }, ...refusals };
+    return [path, { post: { summary, requestBody: { required: true, content: json(request, "input") }, responses } }];
+  });
+  const get = (summary: string): object => ({ get: { summary, responses: { 200: { description: "Done." } } } });
+  return {
+    openapi: "3.1.0",
+    info: { title, version: VERSION },
+    paths: {
+      ...Object.fromEntries(posts),
+      "/health": get("Whether the server is up; with the token, also its settings and limits"),
+      "/metrics": get("Prometheus metrics"),
+      "/openapi.json": get("This document"),
+    },
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    security: hasToken ? [{ token: [] }] : [],
+  };
+}

@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { z } from "zod";
+import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
+import { abortSignal, nonEmptyText, wholeNumber } from "../support/options.js";
+import { createApp, type Service } from "./app.js";
+import { isLoopback } from "./guards.js";
+
+export interface ServerOptions {
+  /** 0 takes any free one. */
+  port?: number;
+  /** 127.0.0.1 by default. */
+  host?: string;
+  /** A bearer token that clients must send; `RECAPKIT_TOKEN` by default. */
+  token?: string;
+  /** Closes the server. */
+  signal?: AbortSignal;
+}
+
+export interface RunningServer {
+  url: string;
+  /** Takes no new request, gives those in hand 30 seconds, and then frees everything. */
+  close(): Promise<void>;
+}
+
+type ServerSettings = ServerOptions & { port: number; host: string };
+
+const GRACE_MS = 30_000;
+/** Trainers open a connection for each rollout, all at once. */
+const BACKLOG = 4096;
+/** Longer than clients keep an idle connection, so that they never send on one that we have just closed. */
+const KEEP_ALIVE_MS = 120_000;
+
+export function serverOptions(port: number): { [Name in keyof ServerSettings]-?: z.ZodType<ServerSettings[Name]> } {
+  return {
+    port: wholeNumber(0, 65_535).default(port),
+    host: nonEmptyText.default("127.0.0.1"),
+    token: z
+      .string()
+      .prefault(() => process.env.RECAPKIT_TOKEN?.trim() ?? "")
+      .refine((token) => /^[\x21-\x7e]*$/.test(token), "must be ASCII, with no spaces")
+      .transform((token) => token || undefined),
+    signal: abortSignal,
+  };
+}
+
+export async function startServer(
+  service: Service,
+  settings: ServerSettings & { onNotice?: (message: string) => void },
+): Promise<RunningServer> {
+  const { port, host, token, signal, onNotice } = settings;
+  signal?.throwIfAborted();
+  let closing: Promise<void> | undefined;
+  const app = createApp(service, { token, onNotice, isClosing: () => closing !== undefined });
+  // The library would otherwise replace the process's own Request and Response.
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+  );
+  try {
+    await once(server.listen({ port, host, backlog: BACKLOG }), "listening");
+  } catch (error) {
+    const reason = codeOf(error) === "EADDRINUSE" ? "it is in use" : messageOf(error);
+    throw new RecapkitError(
+      "cannot_listen",
+      `Cannot listen on ${host}, port ${port}: ${reason}. Choose another --port or --host.`,
+    );
+  }
+  if (token === undefined && !isLoopback(host))
+    onNotice?.(`Anyone who can reach ${host} can use this server. Set RECAPKIT_TOKEN to prevent that.`);
+
+  const shutDown = async (): Promise<void> => {
+    const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+    await new Promise((resolve) => server.close(resolve));
+    clearTimeout(deadline);
+    signal?.removeEventListener("abort", close);
+    await service.release();
+  };
+  const close = (): Promise<void> => {
+    closing ??= shutDown();
+    return closing;
+  };
+  signal?.addEventListener("abort", close);
+  const shown = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[host] ?? (host.includes(":") ? `[${host}]` : host);
+  return { url: `http://${shown}:${(server.address() as AddressInfo).port}`, close };
+}

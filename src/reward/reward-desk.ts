@@ -1,0 +1,102 @@
+import { setImmediate } from "node:timers/promises";
+import { HttpError } from "../http/errors.js";
+import { hashOf } from "../support/hash.js";
+import type { RewardMetrics } from "./metrics.js";
+import { referenceOf } from "./reference.js";
+import { type Scored, type Services, scoreRollout } from "./rollout-scorer.js";
+import { LIMITS, type Reward, type RolloutRequest } from "./schemas.js";
+import { StandIns } from "./stand-ins.js";
+
+export interface BatchOptions {
+  fill: boolean;
+  explain: boolean;
+  /** For a caller that will ask again: refuse where an outage leaves nothing to fill from. */
+  mayRefuse?: boolean;
+  signal: AbortSignal;
+}
+
+/** Between these, the first calls go out and other requests are served. */
+const STARTED_AT_ONCE = 16;
+const NOTICE_EVERY_MS = 60_000;
+const OUTAGES = ["server_error", "rate_limited", "embedder_failed"];
+
+/** Takes in batches while there is room, and accounts for every rollout. */
+export class RewardDesk {
+  pending = 0;
+  private readonly standIns = new StandIns();
+  private readonly noticedAt = new Map<string, number>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly metrics: RewardMetrics,
+    private readonly settings: { maxPending: number; onNotice?: (message: string) => void },
+  ) {
+    metrics.watch("rollouts_pending", "Rollouts in hand.", () => this.pending);
+  }
+
+  async score(requests: readonly RolloutRequest[], options: BatchOptions): Promise<Reward[]> {
+    const { maxPending } = this.settings;
+    const most = Math.min(LIMITS.batch, maxPending);
+    if (requests.length > most)
+      throw new HttpError(
+        413,
+        "too_large",
+        `A request may hold ${most} rollouts, and this has ${requests.length}. Send whole groups in several.`,
+      );
+    if (this.pending + requests.length > maxPending)
+      throw new HttpError(
+        429,
+        "busy",
+        `${this.pending} rollouts are in hand, of at most ${maxPending}. Try again shortly.`,
+        1,
+      );
+    this.pending += requests.length;
+    try {
+      const results = await this.scoreAll(requests, options);
+      // Nobody will train on these.
+      if (!options.signal.aborted) for (const result of results) this.account(result);
+      return results;
+    } finally {
+      this.pending -= requests.length;
+    }
+  }
+
+  private async scoreAll(requests: readonly RolloutRequest[], options: BatchOptions): Promise<Reward[]> {
+    const scored: Promise<Scored>[] = [];
+    const keys: string[] = [];
+    for (const [at, request] of requests.entries()) {
+      if (at % STARTED_AT_ONCE === STARTED_AT_ONCE - 1) await setImmediate();
+      const reference = referenceOf(request);
+      scored.push(scoreRollout(request, reference, this.services, options));
+      if (options.fill) keys.push(hashOf(request.group ?? [reference, request.prompt]));
+    }
+    if (!options.fill) return (await Promise.all(scored)).map(({ result }) => result);
+
+    const groups = this.standIns.groupsOf(keys, scored);
+    return Promise.all(
+      (await Promise.all(scored)).map(async (one, at) => {
+        for (const { part, cause, message } of options.mayRefuse ? one.result.failures : []) {
+          if (!OUTAGES.includes(cause) || (await this.standIns.meanOf(part, groups[at])) !== undefined) continue;
+          this.account(one.result);
+          throw new HttpError(
+            503,
+            cause,
+            `The ${part} of this rollout, and of all its group, cannot be scored now: ${message}`,
+            1,
+          );
+        }
+        return { ...one.result, filled: await this.standIns.fill(one, groups[at]) };
+      }),
+    );
+  }
+
+  private account(result: Reward): void {
+    this.metrics.countReward(result);
+    for (const { part, cause, message } of result.failures) {
+      const topic = `${part} ${cause}`;
+      if (Date.now() - (this.noticedAt.get(topic) ?? 0) < NOTICE_EVERY_MS) continue;
+      this.noticedAt.set(topic, Date.now());
+      this.settings.onNotice?.(`A rollout has no ${part} score (${cause}; /metrics counts them all): ${message}`);
+    }
+  }
+}

@@ -1,0 +1,197 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { estimateGraphs, extractGraphs, readStatus, scoreCaption } from "../dist/index.js";
+import { GRAPH, STORY, scriptedEmbedder } from "./support/reward-server.js";
+import { readJsonl } from "./support/shared-data.js";
+import { cli, dramaModel, workspace } from "./support/workspace.js";
+
+const ROWS = [
+  { video_id: "v1", caption: STORY },
+  { video_id: "v2", caption: "Odile hugs Mara." },
+  { video_id: "v3", caption: "Theo leaves." },
+];
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+async function setUp(behaviour) {
+  const [space, model] = [workspace(), await dramaModel(behaviour)];
+  const out = space.path("made/graphs.json");
+  const run = (input, options) =>
+    extractGraphs({
+      input: Array.isArray(input) ? space.write("in.jsonl", input) : input,
+      out,
+      model: "m",
+      baseUrl: model.url,
+      retries: 0,
+      ...options,
+    });
+  return { ...space, model, out, run };
+}
+
+describe("drama graph", () => {
+  it("writes gt_graphs.json's form, with the model and prompt that made each graph", async () => {
+    const { run, out, model } = await setUp();
+    expect((await run(ROWS)).rows).toEqual({ read: 3, written: 3, skipped: 0, failed: 0 });
+    const graphs = readJson(out);
+    expect(Object.keys(graphs)).toEqual(["v1", "v2", "v3"]);
+    expect(graphs.v1).toEqual({
+      ...GRAPH,
+      made_by: {
+        format_version: 1,
+        model: "m",
+        prompt: expect.stringMatching(/^[0-9a-f]{12}$/),
+        recapkit: expect.any(String),
+      },
+    });
+    expect(model.requests[0].temperature).toBe(0);
+    expect((await readStatus(out)).status).toBe("finished");
+  });
+
+  it("records a failure, and a rerun asks only for that row", async () => {
+    let isDown = true;
+    const { run, out, model } = await setUp({
+      script: ({ messages }) => isDown && /Odile/.test(messages[0].content) && { status: 500 },
+    });
+    expect((await run(ROWS)).failed_by_cause).toEqual({ server_error: 1 });
+    expect(readJsonl(`${out}.run/failures.jsonl`)).toMatchObject([{ id: "v2", line: 2 }]);
+    expect(Object.keys(readJson(out))).toEqual(["v1", "v3"]);
+    isDown = false;
+    await run(ROWS);
+    expect([Object.keys(readJson(out)), model.requests.length]).toEqual([["v1", "v2", "v3"], 4]);
+  });
+
+  it("takes a prompt with no placeholder whose replies are JSON, and will not mix it with another", async () => {
+    const { run, out, model, write } = await setUp({ script: () => `\`\`\`json\n${JSON.stringify(GRAPH)}\n\`\`\`` });
+    const prompt = write("own.txt", "Give a JSON scene graph, like {{nodes}}.");
+    await run([{ id: "a", caption: "It costs $& more." }], { prompt });
+    expect(model.requests[0].messages[0].content).toBe(
+      "Give a JSON scene graph, like {{nodes}}.\n\nCaption:\nIt costs $& more.",
+    );
+    expect(readJson(out).a).toMatchObject(GRAPH);
+    await expect(run(ROWS)).rejects.toThrow(/other settings:\n.*--prompt/);
+  });
+
+  it("makes one graph of a clip's many rows, and names the rows that it cannot use", async () => {
+    const { run } = await setUp();
+    const blocks = `<caption>\n${STORY}\n</caption><highlights>Zed shouts.</highlights>`;
+    const report = await run([
+      ROWS[0],
+      { video_id: "v1", caption: blocks },
+      { video_id: "v1", caption: "Theo waits." },
+      { video_id: "v4" },
+      { video_id: "v5", caption: "hm" },
+    ]);
+    expect(report).toMatchObject({
+      skipped_by_reason: { same_clip: 1 },
+      failed_by_cause: { duplicate_id: 1, no_caption: 1, no_events: 1 },
+    });
+  });
+
+  it.each([
+    ["map.json", JSON.stringify(Object.fromEntries(ROWS.map(({ video_id, caption }) => [video_id, caption])))],
+    [
+      "sheet.csv",
+      `My clips\n\nVideo ID;Caption\n${ROWS.map(({ video_id, caption }) => `${video_id};${caption}`).join("\r\n")}\n;\n`,
+    ],
+  ])("reads %s", async (name, content) => {
+    const { run, write, out } = await setUp();
+    await run(write(name, content));
+    expect(Object.keys(readJson(out))).toEqual(["v1", "v2", "v3"]);
+  });
+
+  it("replaces neither its input nor a stranger's file, and does not read its own output", async () => {
+    const { run, write, path } = await setUp();
+    const input = write("clips/in.jsonl", ROWS);
+    await expect(run(input, { out: input, overwrite: true })).rejects.toThrow(/replace its own input/);
+    await expect(run(input, { out: write("theirs.json", "{}") })).rejects.toThrow(/is not ours/);
+    for (const _ of [1, 2])
+      expect((await run(path("clips"), { out: path("clips/graphs.json") })).rows).toMatchObject({ read: 3, failed: 0 });
+  });
+
+  it("estimates without sending", async () => {
+    const { write, model } = await setUp();
+    const { usage } = await estimateGraphs({
+      input: write("in.jsonl", ROWS),
+      model: "gpt-4o-mini",
+      baseUrl: model.url,
+    });
+    expect([usage.calls, usage.cost_usd > 0, model.requests]).toEqual([3, true, []]);
+  });
+
+  it("with no model, uses the built-in extractor and says when a caption is not English", async () => {
+    const { write, path } = workspace();
+    const rows = [
+      ...Array.from({ length: 30 }, (_, id) => ({ id, caption: `The guard opens door ${id}.` })),
+      { id: "zh", caption: "保安打开了大门，女人走了进去。" },
+    ];
+    const { code, stdout } = await cli([
+      "drama",
+      "graph",
+      write("in.jsonl", rows),
+      "--out",
+      path("g.json"),
+      "--threads",
+      "2",
+    ]);
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/30 written.*Extractor: built-in.*not_english.*English only/s);
+  });
+});
+
+describe("drama score", () => {
+  const embedderFlags = async () =>
+    Object.values(scriptedEmbedder(await dramaModel())).flatMap((value, at) => [
+      ["--embedder", "--embedder-url"][at],
+      value,
+    ]);
+
+  it("explains two captions", async () => {
+    const { write } = workspace();
+    const candidate = write("c.txt", Buffer.from("\ufeffMara sues Theo. Mara slaps Theo. Theo sings.", "utf16le"));
+    const { code, stdout } = await cli(["drama", "score", STORY, candidate, ...(await embedderFlags())]);
+    expect(code).toBe(0);
+    expect(stdout).toMatch(
+      /^Reward 0\.\d{4}.*Matched.*Missing:\n.*Theo fires Mara.*Invented:\n.*Theo sings.*Out of order:\n.*Extractor: built-in/s,
+    );
+  });
+
+  it("scores graphs from files, by --id where a file holds several", async () => {
+    const { write } = workspace();
+    const files = [
+      write("all.json", JSON.stringify({ v1: { nodes: [], edges: [] }, v2: GRAPH })),
+      write("one.json", JSON.stringify(GRAPH, null, 1)),
+    ];
+    const flags = [...(await embedderFlags()), "--json"];
+    const scored = await cli(["drama", "score", ...files, "--id", "v2", "--profile", "saga", ...flags]);
+    expect(JSON.parse(scored.stdout)).toMatchObject({
+      reward: 1,
+      semantic_f1: 1,
+      structural_f1: 1,
+      out_of_order: [],
+      profile: "saga",
+      extractor: null,
+    });
+    const unchosen = await cli(["drama", "score", ...files, ...flags]);
+    expect([unchosen.code, unchosen.stderr]).toEqual([2, expect.stringMatching(/holds 2 graphs.*--id/)]);
+  });
+
+  it.each([
+    ["absent.json", "input_not_found"],
+    ["notes/absent.txt", "input_not_found"],
+    ['{"nodes": [', "bad_graph"],
+    ["保安打开了大门，女人走了进去。", "not_english"],
+  ])("gives no score for %s", async (candidate, code) => {
+    await expect(scoreCaption({ reference: GRAPH, candidate })).rejects.toMatchObject({ code });
+  });
+
+  it("extracts with a model", async () => {
+    const model = await dramaModel();
+    const report = await scoreCaption({
+      reference: GRAPH,
+      candidate: STORY,
+      model: "m",
+      baseUrl: model.url,
+      ...scriptedEmbedder(model),
+    });
+    expect(report).toMatchObject({ reward: 1, extractor: { model: "m" }, candidate_graph: GRAPH });
+  });
+});
