@@ -28,35 +28,52 @@ const SOURCES = {
 };
 
 describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs RECAPKIT_TEST_INSTALL)", () => {
-  it.each(Object.keys(SOURCES))("from %s, it builds a dataset", { timeout: 400_000 }, async (source) => {
-    const space = workspace();
-    space.write("user/package.json", "{}");
-    const user = space.path("user");
-    await run(user, "npm", "install", "--prefer-offline", await SOURCES[source](space));
+  it.each(Object.keys(SOURCES))(
+    "from %s, it builds a dataset and scores a caption",
+    { timeout: 400_000 },
+    async (source) => {
+      const space = workspace();
+      space.write("user/package.json", "{}");
+      const user = space.path("user");
+      await run(user, "npm", "install", "--prefer-offline", await SOURCES[source](space));
 
-    // Enough rows to start a thread, whose entry file must be in the package too.
-    space.write(
-      "user/traces.jsonl",
-      readFileSync(`${user}/node_modules/recapkit/examples/traces.jsonl`, "utf8").replace(/^(.*)$/m, (line) =>
-        Array.from({ length: 20 }, (_, copy) => line.replace("up to 600", `up to 600 (${copy})`)).join("\n"),
-      ),
-    );
-    const stdout = await run(
-      user,
-      "node_modules/.bin/recapkit",
-      "memento",
-      "build",
-      "traces.jsonl",
-      "--out",
-      "o",
-      "--threads",
-      "2",
-      "--json",
-    );
-    expect(JSON.parse(stdout).rows).toMatchObject({ written: 22, failed: 0 });
+      // Enough rows to start a thread, whose entry file must be in the package too.
+      space.write(
+        "user/traces.jsonl",
+        readFileSync(`${user}/node_modules/recapkit/examples/traces.jsonl`, "utf8").replace(/^(.*)$/m, (line) =>
+          Array.from({ length: 20 }, (_, copy) => line.replace("up to 600", `up to 600 (${copy})`)).join("\n"),
+        ),
+      );
+      const stdout = await run(
+        user,
+        "node_modules/.bin/recapkit",
+        "memento",
+        "build",
+        "traces.jsonl",
+        "--out",
+        "o",
+        "--threads",
+        "2",
+        "--json",
+      );
+      expect(JSON.parse(stdout).rows).toMatchObject({ written: 22, failed: 0 });
 
-    const script =
-      'import { estimateMementos } from "recapkit"; console.log((await estimateMementos({ input: "traces.jsonl", model: "m" })).usage.calls)';
-    expect(Number(await run(user, process.execPath, "--input-type=module", "--eval", script))).toBeGreaterThan(22);
-  });
+      const script =
+        'import { estimateMementos } from "recapkit"; console.log((await estimateMementos({ input: "traces.jsonl", model: "m" })).usage.calls)';
+      expect(Number(await run(user, process.execPath, "--input-type=module", "--eval", script))).toBeGreaterThan(22);
+
+      // With no onnxruntime-node here, this is the WebAssembly runtime.
+      if (!process.env.RECAPKIT_TEST_MODELS) return;
+      const scored = await run(
+        user,
+        "node_modules/.bin/recapkit",
+        "drama",
+        "score",
+        "Mara slaps Theo.",
+        "Theo is hit by Mara.",
+        "--json",
+      );
+      expect(JSON.parse(scored).reward).toBeGreaterThan(0.9);
+    },
+  );
 });

@@ -11,7 +11,7 @@ const distinct = (length) =>
 
 /** A script that holds every reply until `open` is called. */
 function gate() {
-  let open;
+  let open = () => {};
   const opened = new Promise((resolve) => {
     open = resolve;
   });

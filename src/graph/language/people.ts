@@ -21,7 +21,7 @@ const OTHER_PEOPLE = `person people individual figure character someone somebody
   pupil classmate disciple apprentice intern clerk cashier receptionist shopkeeper vendor seller merchant customer client
   shopper diner chef cook baker bartender barista server worker laborer farmer hunter mechanic engineer scientist
   reporter journalist photographer artist painter singer dancer musician performer actor model player athlete runner
-  rider cyclist biker swimmer skater fighter boxer referee passenger pedestrian passerby bystander onlooker spectator
+  rider motorcyclist drummer newcomer cyclist biker swimmer skater fighter boxer referee passenger pedestrian passerby bystander onlooker spectator
   traveler traveller tourist villager resident landlord landlady tenant beggar priest wizard magician minister official
   staff attendant cleaner janitor courier messenger firefighter astronaut clown follower henchman member`;
 
@@ -29,7 +29,7 @@ const BEINGS =
   "creature beast monster alien robot ghost spirit demon giant dwarf elf fairy troll zombie vampire snowman";
 
 const ANIMALS = `animal dragon dinosaur dog puppy cat kitten bird chick chicken hen rooster duck duckling goose owl eagle parrot penguin horse pony
-  donkey cow bull calf sheep lamb goat pig piglet rabbit bunny mouse mice rat hamster squirrel fox wolf wolves bear cub panda
+  donkey cow bull calf sheep lamb goat pig piglet hog ostrich rabbit bunny mouse mice rat hamster squirrel fox wolf wolves bear cub panda
   lion tiger leopard monkey ape gorilla elephant deer camel giraffe zebra raccoon otter seal fish shark whale dolphin octopus
   crab turtle frog lizard snake crocodile spider insect bee ant butterfly`;
 

@@ -1,4 +1,5 @@
 import { cosineTable, dot, type Vector } from "../../../models/embeddings/cosines.js";
+import { sharedAroundVerb } from "../../language/frame.js";
 import type { Embedded } from "../alignment.js";
 import type { Calibration } from "../thresholds.js";
 import type { Happening, Part, Story } from "./story.js";
@@ -13,6 +14,9 @@ export interface Match<Matched extends Part = Part> {
 
 /** For what another word for the same thing takes off a sentence's cosine, as a share of the ramp. */
 const THINGS_ALLOWANCE = 0.25;
+
+/** The share of the way to a cosine of 1 that two sentences get from having all but their verb in common. */
+const FRAME_LIFT = 0.6;
 
 /** Two embedded stories side by side. "Ours" is the reference. */
 export class Comparison {
@@ -49,7 +53,10 @@ export class Comparison {
     const allowed = likeness + THINGS_ALLOWANCE * (actionFull - actionFloor);
     if (r.bareAt !== undefined && c.bareAt !== undefined && allowed - shift > actionFloor)
       likeness = Math.min(allowed, this.cosine(r.bareAt, c.bareAt), 0.999);
-    return likeness - shift;
+    if (likeness - shift <= actionFloor) return likeness - shift;
+    // Words in common lift the cosine of two different verbs, so what they add is taken out.
+    const lift = FRAME_LIFT * sharedAroundVerb(r.frame, c.frame);
+    return 1 - (1 - likeness) / (1 - lift) - shift;
   }
 }
 

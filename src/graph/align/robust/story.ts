@@ -1,3 +1,4 @@
+import { type Frame, readFrame } from "../../language/frame.js";
 import { type Label, readCharacter, readRole, readThing } from "../../language/labels.js";
 import { Mask } from "../../language/mask.js";
 import { readStance, type Stance } from "../../language/stance.js";
@@ -28,6 +29,7 @@ export interface Happening {
   bareAt: number | undefined;
   isChinese: boolean;
   stance: Stance;
+  frame: Frame;
   doers: Entity[];
   recipients: Entity[];
   /** From 0 to 1 along the timeline. */
@@ -98,6 +100,7 @@ export function readStory(graph: Required<SceneGraph>): Story {
       bareAt: bare === sentence ? undefined : placeOf(bare),
       isChinese: HAN.test(sentence),
       stance,
+      frame: readFrame(bare),
       doers: [],
       recipients: [],
       position: 0,
