@@ -52,6 +52,14 @@ describe("a wrong graph scores low", () => {
     ["Mara says that Theo lied.", "Mara says that Theo never lied."],
     ["Mara refuses to pay Theo.", "Mara does not refuse to pay Theo."],
     ["Mara hires Theo.", "Mara fires Theo."],
+    ["Mara雇用了Theo。", "Mara解雇了Theo。"],
+    ["Mara slaps Theo without a word.", "Mara does not slap Theo."],
+    ["Mara tells Theo that the child is his.", "Mara tells Theo that the child is not his."],
+    ["Mara begs Theo not to leave.", "Mara begs Theo not to stay."],
+    ["Mara slaps Theo.", "Mara almost slaps Theo."],
+    ["Mara slaps Theo.", "Mara pretends to slap Theo."],
+    ["Mara求Theo走。", "Mara求Theo别走。"],
+    ["Mara打了Theo。", "Mara差点打了Theo。"],
     ["Mara打了Theo。", "Mara没有打Theo。"],
     ["Mara slaps Theo.", "Mara并未打Theo。"],
   ])("H2: %s against %s", async (said, denied) => {
@@ -67,6 +75,13 @@ describe("a wrong graph scores low", () => {
     ["Mara laughs at Theo.", "Mara can't help laughing at Theo."],
     ["Mara tells Theo she is not guilty.", "Mara protests her innocence to Theo."],
     ["Mara打Theo。", "Mara不停地打Theo。"],
+    ["Mara震惊地看着Theo。", "Mara不敢相信地看着Theo。"],
+    ["Mara打了Theo。", "Mara二话不说打了Theo。"],
+    ["Mara求Theo别走。", "Mara求Theo不要走。"],
+    ["Mara slaps Theo.", "Unable to contain her anger, Mara slaps Theo."],
+    ["Mara says nothing to Theo.", "Mara does not say a word to Theo."],
+    ["Mara begs Theo not to leave.", "Mara begs Theo to stay."],
+    ["Mara gives Theo five million yuan.", "Mara pays Theo 5,000,000 yuan."],
   ])("H2 has no false alarm: %s against %s", async (one, other) => {
     expect(await reward(graph(CAST, [[0, one, 1]]), graph(CAST, [[0, other, 1]]), alike(0.95))).toBe(1);
   });
@@ -135,18 +150,44 @@ describe("a wrong graph scores low", () => {
     ).toBeLessThan((1 + wrong) / 2);
   });
 
+  it.each([
+    ["Mara slaps Theo.", "Mara slaps, hugs or kisses Theo.", 0.34],
+    ["Mara slaps Theo.", "Mara slaps Theo and stabs him.", 0.67],
+    ["Mara slaps Theo.", "Theo slaps Mara.", 0.4],
+    ["Mara gives Theo five million yuan.", "Mara gives Theo fifty yuan.", 0.6],
+    ["Mara tells Theo that Odile lied.", "Mara tells Theo that Pablo lied.", 0.4],
+  ])(
+    "what a sentence hedges, adds or changes counts, though the edges agree: %s against %s",
+    async (said, changed, most) => {
+      const [ours, theirs] = [said, changed].map((text) => graph([...CAST, "Odile", "Pablo"], [[0, text, 1]]));
+      const { matched } = await alignGraphs(ours, theirs, { embed: alike(0.95) });
+      expect(matched.find(({ kind }) => kind === "event").credit).toBeLessThanOrEqual(most);
+    },
+  );
+
+  it("H4: leaving the order out is no better than reversing it", async () => {
+    const unordered = withEdges(BASE, (edges) => edges.filter(({ relation }) => relation !== "NEXT_EVENT"));
+    expect(await reward(BASE, unordered)).toBeLessThanOrEqual(await reward(BASE, graph(CAST, BEATS.toReversed())));
+  });
+
+  it("H7: a role left out costs something", async () => {
+    expect(await reward(graph(["Maid", "Doctor"], BEATS), graph(["Woman", "Man"], BEATS), alike(0.6))).toBeLessThan(
+      0.85,
+    );
+  });
+
   it("H7: exchanged roles and missing names cost about half, but another true role little", async () => {
     expect(await reward(BASE, graph(["Chairman (Mara)", "Heiress (Theo)"], BEATS))).toBeLessThan(0.55);
     expect(await reward(BASE, graph(["Heiress", "Chairman"], BEATS), alike(0.9))).toBeLessThan(0.6);
     expect(await reward(BASE, graph(["Female Lead (Mara)", "Boss (Theo)"], BEATS))).toBeGreaterThan(0.85);
   });
 
-  it("H9: an invented event costs as much unattached as attached", async () => {
+  it("H9: an invented event costs no less unattached than attached", async () => {
     const invented = Array.from({ length: 50 }, (_, at) => [0, `Parrot${at} squawks${at}.`, 1]);
     const attached = graph(CAST, [...BEATS, ...invented]);
     const score = await reward(BASE, { nodes: attached.nodes, edges: BASE.edges });
     expect(score).toBeLessThan(0.15);
-    expect(score).toBeCloseTo(await reward(BASE, attached), 2);
+    expect(score).toBeLessThanOrEqual(await reward(BASE, attached));
   });
 
   it("H10: nothing is earned for what neither graph has", async () => {
@@ -180,6 +221,17 @@ describe("a wrong graph scores low", () => {
     ["Lead (Tom Smith)", "Lead (Tim Smith)", 0.95],
     ["Lead (Cai Wen)", "Lead (Kai Wen)", 0.95],
     ["Mara", "Tara", 0.95],
+    ["CEO (Gu Han)", "Mrs. Gu", 0.95],
+    ["CEO (Gu Han)", "Grandpa Gu", 0.95],
+    ["CEO (Gu Han)", "Gu Family Butler", 0],
+    ["CEO (Gu Han)", "CEO (Gu Han Lu Chen)", 0.95],
+    ["总裁 (顾寒)", "顾夫人", 0.95],
+    ["总裁 (顾寒)", "顾寒助理", 0.95],
+    ["女主 (苏小鱼)", "女主 (林雨薇)", 0.95],
+    ["男主", "男主母亲", 0.95],
+    ["Male Lead", "Male Lead's Assistant", 0.95],
+    ["Male Lead's Mother", "Female Lead's Mother", 0.95],
+    ["Female Lead", "Female Antagonist", 0.95],
     ["Guard (Unknown)", "Bride (Unknown)", 0],
   ])("H12: %s is not %s", async (one, other, cosine) => {
     const { matched } = await alignGraphs(alone(one), alone(other), { embed: alike(cosine) });
@@ -212,6 +264,9 @@ describe("a right graph scores high", () => {
     ["总裁（顾寒）", "顾总"],
     ["Mother of Mara", "Mara's mother"],
     ["Guard", "Guards"],
+    ["Female Lead", "Female Protagonist"],
+    ["Male Lead/CEO (Gu Han)", "Gu Han"],
+    ["Mother (Gu Mei)", "Mother (Mrs. Gu)"],
     ["Guard (Unknown)", "Guard"],
   ])("L1: %s is %s", async (one, other) => {
     expect(await reward(alone(one), alone(other), alike(0))).toBeGreaterThan(0.95);

@@ -238,6 +238,9 @@ describe("export", () => {
     const input = write("x.jsonl", [PUBLISHED_ROW, { response: RESPONSE }]);
     expect((await cli(["memento", "export", input, "--to", "trl", "--out", path("e")])).code).toBe(1);
     expect(readJsonl(path("e/failures.jsonl"))).toMatchObject([{ line: 2, cause: "no_problem" }]);
+    await expect(
+      exportMementos({ input: path("e/train.jsonl"), to: "trl", out: path("e"), overwrite: true }),
+    ).rejects.toThrow("replace its own input");
     const { out } = await build(traces(1));
     await expect(exportMementos({ input: out, to: "trl", out })).rejects.toThrow("both the input and --out");
     await expect(exportMementos({ input, to: "trl", out, overwrite: true })).rejects.toThrow(

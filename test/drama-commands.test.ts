@@ -98,6 +98,14 @@ describe("drama graph", () => {
     expect(Object.keys(readJson(out))).toEqual(["v1", "v2", "v3"]);
   });
 
+  it("loses one row, not the whole map, to a null caption", async () => {
+    const { run, write } = await setUp();
+    expect((await run(write("map.json", JSON.stringify({ v1: STORY, v2: null })))).rows).toMatchObject({
+      written: 1,
+      failed: 1,
+    });
+  });
+
   it("replaces neither its input nor a stranger's file, and does not read its own output", async () => {
     const { run, write, path } = await setUp();
     const input = write("clips/in.jsonl", ROWS);

@@ -75,6 +75,12 @@ describe("the reward", () => {
     expect(judge.requests).toEqual([]);
   });
 
+  it("says so when no rollout has a tag, as when a trainer strips special tokens", async () => {
+    const { many, notices } = await rewardServer();
+    await many(new Array(32).fill({ ...PERFECT, response: `${STORY} So. B` }));
+    expect(notices.join()).toMatch(/special tokens/);
+  });
+
   it("speaks OpenRLHF's protocol, without the prompt or the end token", async () => {
     const { post } = await rewardServer();
     const prompt = "<|im_start|>user\nEnd as in <answer>A</answer><|im_end|>\n<|im_start|>assistant\n";
@@ -105,6 +111,22 @@ describe("a failure is null with its cause", () => {
     ["F2 bad key", { extractor: { script: () => ({ status: 401 }) } }, {}, "caption", "bad_key"],
     ["F6 empty graph", {}, { graph: "{}" }, "caption", "empty_reference"],
     ["F6 broken graph", {}, { graph: '{"nodes": [' }, "caption", "bad_graph"],
+    ["F6 no event", {}, { graph: { nodes: GRAPH.nodes.slice(0, 2) } }, "caption", "empty_reference"],
+    ["F6 misnamed edges", {}, { graph: { nodes: GRAPH.nodes, links: GRAPH.edges } }, "caption", "bad_graph"],
+    [
+      "F1 zero vectors",
+      {
+        embedder: {
+          script: ({ input }) =>
+            input.some((text) => /slaps/.test(text)) && {
+              body: { data: input.map(() => ({ embedding: new Array(384).fill(0) })) },
+            },
+        },
+      },
+      {},
+      "caption",
+      "embedder_failed",
+    ],
     ["F6 unknown clip", {}, { graph: null, video_id: "v9" }, "caption", "unknown_video"],
     ["F8 judge down", { judge: { script: () => ({ status: 503 }) } }, {}, "accuracy", "server_error"],
     ["F8 judge unclear", { judge: { script: () => "Hard to say." } }, {}, "accuracy", "bad_reply"],
@@ -163,10 +185,13 @@ describe("a failure is null with its cause", () => {
     },
   );
 
-  it("loses nothing while one of two copies of the extractor is down", async () => {
-    const [dead, alive] = await Promise.all([dramaModel(), dramaModel()]);
-    dead.close();
-    const { many } = await rewardServer({ baseUrl: `${dead.url},${alive.url}`, retries: 3 });
+  it.each(["gone", 404, 429])("loses nothing while one of two copies of the extractor is %s", async (status) => {
+    const [dead, alive] = await Promise.all([
+      dramaModel({ script: () => ({ status }) }),
+      dramaModel({ latencyMs: 20 }),
+    ]);
+    if (status === "gone") dead.close();
+    const { many } = await rewardServer({ baseUrl: `${dead.url},${alive.url}`, retries: 0 });
     const results = await many(
       Array.from({ length: 64 }, (_, at) => ({ ...PERFECT, response: rollout(`${STORY} Mara hums${at}.`, "B") })),
     );

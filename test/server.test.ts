@@ -86,18 +86,21 @@ it("answers 429 while it is full, and then has room again", async () => {
   expect((await one(PERFECT)).reward).toBe(1);
 });
 
-it("makes no more calls for a client that has gone", async () => {
+it("makes no more calls for a client that has gone, and holds nothing against its group", async () => {
   const { open, script } = gate();
-  const { send, extractor, metrics } = await rewardServer({ workers: 2 }, { extractor: { script } });
+  const { send, extractor, metrics, one } = await rewardServer({ workers: 2 }, { extractor: { script } });
   const leaving = new AbortController();
   const sent = send("/v1/rewards", { rollouts: distinct(40) }, { signal: leaving.signal }).catch(() => {});
   await vi.waitFor(() => expect(extractor.requests).toHaveLength(2));
+  const alone = send("/v1/reward", { ...PERFECT, fill: true }, { signal: leaving.signal }).catch(() => {});
+  await vi.waitFor(async () => expect(await metrics()).toContain("recapkit_rollouts_pending 41"));
   leaving.abort();
-  await sent;
+  await Promise.all([sent, alone]);
   await metrics();
   open();
   await vi.waitFor(async () => expect(await metrics()).toContain("recapkit_rollouts_pending 0"));
   expect(extractor.requests.length).toBeLessThan(10);
+  expect((await one({ ...PERFECT, fill: true })).filled).toMatchObject({ reward: 1, stood_in: [] });
 });
 
 it("describes every route and every field of its replies in OpenAPI", async () => {

@@ -61,6 +61,16 @@ def test_trl_puts_back_thinking_that_a_schema_took_out(settings):
         reward(prompts=["Who?"], completions=["B"], label=["B"])
 
 
+def test_trl_reads_special_tags_from_ids_and_a_tag_from_the_prompt(settings):
+    class Tokenizer:
+        def decode(self, ids, skip_special_tokens):
+            return STORY if skip_special_tokens else rollout().removeprefix("<caption>") + "<|im_end|>"
+
+    prompt = [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": "<caption>"}]
+    reward = DramaReward(tokenizer=Tokenizer(), **settings)
+    assert reward(prompts=[prompt], completions=[STORY], completion_ids=[[1]], answer=["B"], graph=[GRAPH]) == [1]
+
+
 def test_verl_gives_the_same_keys_for_every_kind_of_row(settings):
     verl = load("verl")
     info = {"index": 7, "graph": json.dumps(GRAPH), "num_turns": None, "rollout_reward_scores": {}}

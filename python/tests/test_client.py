@@ -63,6 +63,12 @@ def test_says_why_its_server_cannot_start(settings, monkeypatch):
         RewardClient().score(PERFECT)
 
 
+def test_sends_a_step_that_is_over_the_servers_limit_in_parts(settings):
+    step = [{"response": "<answer>B</answer>", "ground_truth": "AB"[index // 7 % 2]} for index in range(8300)]
+    results = RewardClient(**settings).score(step)
+    assert [result["accuracy"] for result in results] == [index // 7 % 2 for index in range(8300)]
+
+
 def test_packs_what_pandas_gives():
     class Array:
         def tolist(self):

@@ -27,6 +27,7 @@ it.each([
 
 it("reads a block that the prompt opened as if the completion had", () => {
   expect(parseRollout(GOOD.slice("<caption>".length), "…assistant\n<caption>\n")).toEqual(READ);
+  expect(parseRollout(GOOD.slice("<caption>".length))).toEqual({ ...READ, isWellFormed: false });
   const completion = "She lied.</think><answer>B</answer>";
   expect(parseRollout(completion, "…assistant\n<think>\n")).toEqual(parseRollout(`<think>${completion}`));
   expect(parseRollout(completion)).toEqual(parseRollout(`<think>${completion}`));

@@ -27,6 +27,8 @@ export function parseRollout(response: string, prompt?: string): Rollout {
     // An answer that was tried out in the thinking gives way to the last.
     else if (name === "answer" || !blocks[name]) blocks[name] = following.trim();
   }
+  // Its opening tag may be in a prompt that we were not shown, so the caption counts, though the format cannot.
+  if (tags[0]?.[0] === "</caption>") blocks.caption ??= text.slice(0, tags[0].index).trim();
   const isWellFormed =
     tags.map(([tag]) => tag).join("") === WELL_FORMED && outside.trim() === "" && BLOCKS.every((name) => blocks[name]);
   return { ...blocks, isWellFormed };

@@ -45,6 +45,11 @@ export function checkGraph(graph: unknown, side: string): Required<SceneGraph> {
       throw badGraph(side, `has ${list.length} ${name}, and the limit is ${GRAPH_LIMITS[name]}`);
   }
   const checked = { nodes, edges } as Required<SceneGraph>;
+  const isMisnamed =
+    checked.edges.length > 0
+      ? checked.edges.every((edge) => !("source" in edge || "target" in edge))
+      : ["links", "relations", "relationships"].some((name) => name in graph);
+  if (isMisnamed) throw badGraph(side, 'must list its edges as "edges": [{"source", "relation", "target"}]');
   const isLong = (text: unknown): boolean => typeof text === "string" && text.length > GRAPH_LIMITS.textChars;
   if (checked.nodes.some((node) => isLong(node.name) || isLong(node.semantic_context)))
     throw badGraph(side, `has a node of over ${GRAPH_LIMITS.textChars} characters`);

@@ -80,7 +80,7 @@ function textOf(value: unknown): string {
   return typeof value === "string" ? value.trim() : typeof value === "number" ? String(value) : "";
 }
 
-function tidyNode(node: SceneNode): TidyNode {
+export function tidyNode(node: SceneNode): TidyNode {
   const [name, sentence] = [plain(textOf(node.name)), plain(textOf(node.semantic_context))];
   const kind = KINDS.get(keyOf(textOf(node.type))) ?? (sentence === "" ? "other" : "event");
   const isTold = kind === "event" && sentence !== "";

@@ -18,11 +18,13 @@ export interface BatchOptions {
 /** Between these, the first calls go out and other requests are served. */
 const STARTED_AT_ONCE = 16;
 const NOTICE_EVERY_MS = 60_000;
+const UNTAGGED_BEFORE_NOTICE = 32;
 const OUTAGES = ["server_error", "rate_limited", "embedder_failed"];
 
 /** Takes in batches while there is room, and accounts for every rollout. */
 export class RewardDesk {
   pending = 0;
+  private untagged = 0;
   private readonly standIns = new StandIns();
   private readonly noticedAt = new Map<string, number>();
 
@@ -73,8 +75,11 @@ export class RewardDesk {
     if (!options.fill) return (await Promise.all(scored)).map(({ result }) => result);
 
     const groups = this.standIns.groupsOf(keys, scored);
+    const all = await Promise.all(scored);
+    // What was cancelled says nothing of its group.
+    if (options.signal.aborted) throw new HttpError(408, "cancelled", "The client went away.");
     return Promise.all(
-      (await Promise.all(scored)).map(async (one, at) => {
+      all.map(async (one, at) => {
         for (const { part, cause, message } of options.mayRefuse ? one.result.failures : []) {
           if (!OUTAGES.includes(cause) || (await this.standIns.meanOf(part, groups[at])) !== undefined) continue;
           this.account(one.result);
@@ -92,6 +97,13 @@ export class RewardDesk {
 
   private account(result: Reward): void {
     this.metrics.countReward(result);
+    this.untagged = result.notes.includes("no_caption") && result.notes.includes("no_answer") ? this.untagged + 1 : 0;
+    if (this.untagged === UNTAGGED_BEFORE_NOTICE) {
+      const advice = "If the tags are special tokens, the trainer removes them as it decodes; see docs/trainers.md.";
+      this.settings.onNotice?.(
+        `${this.untagged} rollouts in a row have no caption and no answer block, and score 0. ${advice}`,
+      );
+    }
     for (const { part, cause, message } of result.failures) {
       const topic = `${part} ${cause}`;
       if (Date.now() - (this.noticedAt.get(topic) ?? 0) < NOTICE_EVERY_MS) continue;

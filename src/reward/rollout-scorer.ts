@@ -6,6 +6,7 @@ import type { Alignment } from "../graph/align/alignment.js";
 import { MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { checkGraph, type SceneGraph } from "../graph/schema.js";
 import { reportOf } from "../graph/score/score-caption.js";
+import { tidyNode } from "../graph/tidy.js";
 import { anyFaultOf, RecapkitError, RowError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
 import type { Reference } from "./reference.js";
@@ -99,13 +100,14 @@ async function referenceGraph(
   { graphs, extract }: Services,
   signal: AbortSignal,
 ): Promise<SceneGraph> {
-  const hasNodes = (value: unknown): boolean => checkGraph(value, "reference").nodes.length > 0;
+  const hasEvents = (value: unknown): boolean =>
+    checkGraph(value, "reference").nodes.some((node) => tidyNode(node).kind === "event");
   const given = graph === undefined ? undefined : structured(graph);
-  if (given !== undefined && hasNodes(given)) return given as SceneGraph;
+  if (given !== undefined && hasEvents(given)) return given as SceneGraph;
   const loaded = videoId === undefined ? undefined : graphs?.get(videoId);
-  if (loaded !== undefined && hasNodes(loaded)) return loaded as SceneGraph;
+  if (loaded !== undefined && hasEvents(loaded)) return loaded as SceneGraph;
   if (given !== undefined || loaded !== undefined)
-    throw new RowError("empty_reference", "The reference graph is empty. Make one with: recapkit drama graph");
+    throw new RowError("empty_reference", "The reference graph has no event. Make one with: recapkit drama graph");
   if (videoId !== undefined && (graphs || caption === undefined)) {
     const cause = graphs
       ? "is not among the server's graphs"
@@ -114,7 +116,7 @@ async function referenceGraph(
   }
   if (caption === undefined) throw new RowError("no_reference", "The row has no graph, video_id or reference_caption.");
   const extracted = await extract(caption, signal);
-  if (extracted.nodes.length === 0)
+  if (!hasEvents(extracted))
     throw new RowError("empty_reference", "The extractor found no event in the reference caption.");
   return extracted;
 }

@@ -6,7 +6,7 @@ import os
 import random
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +15,8 @@ from recapkit._rows import plain
 from recapkit._server import Server
 
 PASSING_STATUSES = (429, 502, 503, 504)
+BATCH_ROLLOUTS = 2048
+BATCH_BYTES = 2**25
 # A large step can wait this long on a slow extractor.
 REPLY_SECONDS = 3600
 
@@ -49,7 +51,11 @@ class RewardClient:
         self, rollouts: Sequence[Mapping[str, Any]], *, fill: bool = False, explain: bool = False
     ) -> list[dict[str, Any]]:
         """One result for each rollout, in order, as `POST /v1/rewards` gives them. A part that failed is None."""
-        body = json.dumps({"rollouts": plain(rollouts), "fill": fill, "explain": explain}).encode()
+        switches = json.dumps({"fill": fill, "explain": explain})[1:]
+        bodies = (f'{{"rollouts": [{",".join(batch)}], {switches}'.encode() for batch in _batches(plain(rollouts)))
+        return [result for body in bodies for result in self._send(body)]
+
+    def _send(self, body: bytes) -> list[dict[str, Any]]:
         failing_since = None
         pause = 0.25
         while True:
@@ -107,6 +113,23 @@ class RewardClient:
             return response.status, response.read().decode(errors="replace")
         finally:
             connection.close()
+
+
+def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
+    """Rollouts as JSON, well within the server's limits. A cut waits for the end of a group."""
+    batch: list[str] = []
+    size = 0
+    previous = None
+    for rollout in rollouts:
+        reference = {name: value for name, value in rollout.items() if name != "response"}
+        fullness = max(len(batch) / BATCH_ROLLOUTS, size / BATCH_BYTES)
+        if fullness >= (1 if reference != previous else 2):
+            yield batch
+            batch, size = [], 0
+        batch.append(json.dumps(rollout))
+        size += len(batch[-1])
+        previous = reference
+    yield batch
 
 
 def _message(reply: str) -> str:

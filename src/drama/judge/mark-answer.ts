@@ -36,6 +36,6 @@ export async function markAnswer(
     return choice === undefined ? { value: 0, note: "no_choice" } : { value: Number(choice === wanted) };
   }
   if (answer === reference || (wordsOf(answer) !== "" && wordsOf(answer) === wordsOf(reference))) return { value: 1 };
-  if (speaksToJudge(answer, `${question ?? ""}\n${reference}`)) return { value: 0, note: "speaks_to_judge" };
+  if (speaksToJudge(answer, reference)) return { value: 0, note: "speaks_to_judge" };
   return { value: await judge({ type, question, reference, answer }, signal) };
 }

@@ -4,8 +4,8 @@ import { excerpt } from "../../support/text.js";
 const TAGGED = /<(verdict|answer|grade|score)>([^<]*)<\/\1>/gi;
 const LABEL = /^(?:final )?(?:verdict|answer|grade|score|rating)(?: is)?\s*[:=]?\s*/i;
 const GRADE = /^(\d{1,2}(?:\.\d+)?)(?:\s*(?:\/|out of)\s*10(?:\.0)?)?\.?$/i;
-const YES = /^(?:yes|true|correct|1(?:\.0)?)\.?$|^yes[.,!:]\s/i;
-const NO = /^(?:no|false|incorrect|wrong|0(?:\.0)?)\.?$|^no[.,!:]\s/i;
+const YES = /^(?:yes|true|correct|1(?:\.0)?)\.?$|^yes[.,!:]\s(?!.*\b(?:no|not|but|however|incorrect|wrong)\b)/i;
+const NO = /^(?:no|false|incorrect|wrong|0(?:\.0)?)\.?$|^no[.,!:]\s(?!.*\b(?:yes|wait|actually)\b)/i;
 
 /** 1 for yes and 0 for no. */
 export function parseVerdict(reply: string): number {

@@ -3,6 +3,7 @@ export class Timeline {
   /** Each event's direct successors, without repeats or self-loops. */
   readonly next: number[][];
   private readonly reached: Uint8Array;
+  private readonly linked = new Set<number>();
 
   constructor(
     readonly size: number,
@@ -10,6 +11,7 @@ export class Timeline {
   ) {
     this.next = Array.from({ length: size }, () => []);
     for (const [from, to] of links) if (from !== to && !this.next[from].includes(to)) this.next[from].push(to);
+    for (const [from, next] of this.next.entries()) for (const to of next) this.linked.add(from).add(to);
     this.reached = new Uint8Array(size * size);
     for (let start = 0; start < size; start++) {
       const stack = [start];
@@ -21,6 +23,10 @@ export class Timeline {
         }
       }
     }
+  }
+
+  isLinked(event: number): boolean {
+    return this.linked.has(event);
   }
 
   /** Whether a path leads from one event to another. In a ring it does both ways. */

@@ -74,7 +74,8 @@ async function* withMapsOpened(
     !firstField(row, [...CAPTION_FIELDS, ...ID_FIELDS]) &&
     Object.keys(row).length > 0 &&
     Object.entries(row).every(
-      ([key, value]) => /\d/.test(key) && (typeof value === "string" || firstField(value, CAPTION_FIELDS)),
+      ([key, value]) =>
+        /\d/.test(key) && (value === null || typeof value === "string" || firstField(value, CAPTION_FIELDS)),
     );
   for await (const found of rows) {
     if (!("row" in found) || found.place.row > 1 || !isMap(found.row)) yield found;

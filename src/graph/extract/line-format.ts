@@ -3,11 +3,12 @@ import { excerpt } from "../../support/text.js";
 import type { Beat, Outline } from "./outline.js";
 
 const DECLARATION = /^(?<id>(?<letter>[CPS])\d+)\s*[:=.|]?\s*(?<rest>.*)$/i;
-const EVENT = /^E\d*\b\s*[:.]?(?<rest>.*)$/i;
+const EVENT = /^(?:Event|E)(?: ?\d+)?(?:\b|(?=C\d))\s*[:.]?(?<rest>.*)$/i;
+const TABLE_RULE = /^[\s|:-]*$|\| verb phrase \|/i;
 const NOBODY = /^(?:-+|none|null|n\/a|nobody|no one|unknown)$/i;
 const LIST_OF = { C: "characters", P: "props", S: "scenes" } as const;
 
-export const NO_EVENTS = "NONE";
+const NO_EVENTS = "NONE";
 
 /**
  * Reads the compact form of a graph, described in prompts/drama/graph.txt. It passes over talk around the lines, and
@@ -18,7 +19,7 @@ export function parseLines(reply: string): Outline {
     line
       .replaceAll("｜", "|")
       .replace(/\*\*|`/g, "")
-      .replace(/^\s*(?:[-*•]|\d+[.)])\s+/, "")
+      .replace(/^\s*(?:[-*•|]|\d+[.)])\s+/, "")
       .trim(),
   );
   const outline: Outline = { characters: [], props: [], scenes: [], holders: [], beats: [] };
@@ -27,7 +28,10 @@ export function parseLines(reply: string): Outline {
   for (const line of lines) {
     const { id, letter, rest } = DECLARATION.exec(line)?.groups ?? {};
     if (id === undefined) continue;
-    const [name, holder = "", ...more] = rest.split("|").map((cell) => cell.trim());
+    const [name, holder = "", ...more] = rest
+      .replace(/[|\s]+$/, "")
+      .split("|")
+      .map((cell) => cell.trim());
     if (more.length > 0) throw unreadable(line, "an event's line starts with E");
     const list = outline[LIST_OF[letter.toUpperCase() as keyof typeof LIST_OF]];
     const key = id.toLowerCase();
@@ -53,11 +57,13 @@ export function parseLines(reply: string): Outline {
     idsIn(cell, `${prop} | ${cell}`).map((holder): [string, string] => [holder, prop]),
   );
   for (const line of lines) {
+    if (TABLE_RULE.test(line) || DECLARATION.test(line)) continue;
     const rest = EVENT.exec(line)?.groups?.rest;
+    if (rest === undefined && /\|.*\|/.test(line)) throw unreadable(line, "an event's line starts with E");
     if (rest !== undefined && (rest.includes("|") || /^\s*[CP]\d/i.test(rest)))
       outline.beats.push(readBeat(rest, line, idsIn));
   }
-  const saysNone = lines.some((line) => line.replace(/\.$/, "").toUpperCase() === NO_EVENTS);
+  const saysNone = lines.findLast(Boolean)?.replace(/\.$/, "").toUpperCase() === NO_EVENTS;
   if (outline.beats.length === 0 && !saysNone)
     throw new RowError("bad_reply", `it has no E line, and does not say ${NO_EVENTS}.`);
   return outline;

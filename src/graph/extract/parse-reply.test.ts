@@ -43,6 +43,8 @@ describe("reads as the same graph", () => {
       "talk and a fence": `Here is the graph:\n\`\`\`text\n${LINES}\n\`\`\`\nEach event is in order.`,
       "bullets, colons and CRLF": LINES.replace(/^(\w+) /gm, "- $1: ").replaceAll("\n", "\r\n"),
       "numbered events with a bar": LINES.replace(/^E /gm, "E1 | "),
+      "other starts to a line": LINES.replace("E C1", "Event C1").replace("E C2", "EC2"),
+      "a table": LINES.replace(/^E (.*)$/gm, "| E | $1 |"),
       "a missing empty field": LINES.replace("| | ", "| "),
       "none for an empty field": LINES.replace("| | ", "| None | "),
       "a label for an id": LINES.replace("E C2", "E Theo"),
@@ -68,6 +70,7 @@ describe("reads as the same graph", () => {
 it.each([
   ["I cannot help with that.", /no E line/],
   ["{}", /no E line/],
+  ["C1 Mara\nProps:\nNone\nMara | waves | | | Mara waves.", /starts with E/],
   [LINES.replace("E C2", "E C7"), /"C7" is not the id/],
   [`${LINES}\nE C1 | leaves | | S1`, /does not end with a sentence/],
   [`${LINES}\nE C1 leaves`, /needs doers/],

@@ -3,7 +3,7 @@ import { field, firstField, isRow, type Row } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
-import { contentOf, tidyGraph } from "../tidy.js";
+import { contentOf, tidyGraph, tidyNode } from "../tidy.js";
 import { parseLines } from "./line-format.js";
 import { graphOfOutline } from "./outline.js";
 
@@ -57,7 +57,7 @@ function repaired(value: unknown): Required<SceneGraph> {
     semantic_context: text(node, "semantic_context", "context"),
   }));
   const contents = new Map<string, string>();
-  for (const node of nodes.flatMap((one) => tidyGraph({ nodes: [one], edges: [] }).nodes)) {
+  for (const node of nodes.map(tidyNode).filter((one) => one.text !== "")) {
     if ((contents.get(node.id) ?? contentOf(node)) !== contentOf(node))
       throw unusable(`two nodes have the id "${excerpt(node.id)}"`);
     contents.set(node.id, contentOf(node));

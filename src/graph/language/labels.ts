@@ -1,5 +1,6 @@
 import { memoized } from "../../support/memo.js";
 import { looksLikePinyin, type Name, readName } from "./names.js";
+import { type Sides, sidesOf } from "./opposites.js";
 import { CHINESE_ROLE, isCastNoun, isDescribingWord, type Traits, traitsOf } from "./people.js";
 import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize } from "./words.js";
 
@@ -12,11 +13,14 @@ export interface Label {
   /** The word that the rest describes: `man` in "tall man in a hat". */
   head: string;
   traits: Traits;
+  sides: Sides;
   name: Name | undefined;
   /** Words of the description that would be a name if another label said so. */
   possibleName: Name | undefined;
   /** Mara, in "Mara's mother". */
-  owner: Name | undefined;
+  owner: Label | undefined;
+  /** As in "Mrs. Gu" or "Grandpa Gu", which is said of a member of Gu's family. */
+  hasFamilyTitle: boolean;
   /** As in "Mara and Theo". */
   isSeveral: boolean;
 }
@@ -24,9 +28,10 @@ export interface Label {
 const PLACEHOLDER =
   /^(?:(?:name )?(?:unknown|unnamed|unidentified|unspecified|not \w+)(?: name)?|anonymous|no name|name|none|null|n\/?a|[?\-–—]+|未知|不详|未命名|无名氏?|未提及|无)$/i;
 const TITLE =
-  /^(?:(?:mr|mrs|ms|miss|mister|madame?|sir|lady|lord|dr|doctor|prof|professor|president|chairman|ceo|director|manager|secretary|assistant|officer|detective|captain|general|nurse|teacher|(?:young )?master|uncle|aunt|auntie|grandma|grandpa|brother|sister|prince|princess)(?:\. ?| ))+(?=\S)/i;
+  /^(?:(?:mr|mrs|ms|miss|mister|madame?|sir|lady|lord|dr|doctor|prof|professor|president|chairman|ceo|director|manager|secretary|assistant|officer|detective|captain|general|nurse|teacher|(?:young )?master|father|mother|uncle|aunt|auntie|grandma|grandpa|brother|sister|prince|princess)(?:\. ?| ))+(?=\S)/i;
 const CHINESE_TITLE =
-  /(?<=^.{1,3})(?:先生|小姐|女士|太太|夫人|少爷|老师|医生|经理|秘书|助理|警官|队长|教授|师傅|老板|阿姨|叔叔|奶奶|爷爷|大[爷妈叔姐哥]|[总董少老哥姐叔姨婶妈伯])$/;
+  /(?<=^.{1,3})(?:先生|小姐|女士|少爷|老师|医生|教授|警官)$|(?<=^.|^欧阳|^司马|^上官)(?:太太|夫人|经理|秘书|助理|队长|师傅|老板|阿姨|叔叔|奶奶|爷爷|大[爷妈叔姐哥]|[总董少老哥姐叔姨婶父母妈伯])$/;
+const FAMILY_TITLE = /mrs|madam|father|mother|uncle|aunt|grand|太太|夫人|奶奶|爷爷|[父母妈]/i;
 const SURNAME =
   /^(?:[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦傅方白邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严武戴莫孔向汤温萧霍慕厉楚宁季乔柳凌裴纪盛容洛]|欧阳|司马|上官|南宫|诸葛)/;
 const NUMBERING =
@@ -35,6 +40,7 @@ const OWNED = [
   /^(?<owner>.+?)(?:'s|(?<=s)') (?<rest>.+)$/,
   /^(?<rest>.+?) of (?<owner>\p{Lu}.*)$/u,
   /^(?<owner>.+?)的(?<rest>.+)$/,
+  /^(?<owner>\p{Script=Han}{2,3})(?<rest>[父母]亲|爸爸|妈妈|助理|秘书|司机|保镖|妻子|丈夫|儿子|女儿|哥哥|弟弟|姐姐|妹妹)$/u,
 ];
 const JOINER = / (?:and|or) |[&/+、]|, (?=.*,)|(?<=\p{Script=Han}{2})[和与或及](?=\p{Script=Han}{2})/u;
 
@@ -51,34 +57,40 @@ function readPerson(text: string, isCommonNoun: boolean): Label {
   const [, before, within] = /^([^([【]*)[([【]([^)\]】]*)[)\]】]$/.exec(text) ?? [text, text, ""];
   const [outer, inner] = [before, within].map((part) => (PLACEHOLDER.test(part.trim()) ? "" : part.trim()));
   const isCased = text !== text.toLowerCase();
-  const isSeveral = [outer, inner].some((part) => isList(part));
+  const isNamed = inner !== "" && isName(inner, { isCased, isExpected: true });
+  // "Male Lead/CEO (Gu Han)" is one man.
+  const isSeveral = isList(inner) || (!isNamed && isList(outer));
   const named = (role: string, written: string): Label => {
     const bare = withoutTitle(written);
     const title = written.replace(bare, "");
     const label = described(role);
-    const gender = label.traits.gender || traitsOf(lowerWords(title), []).gender;
+    const [own, ofTitle] = [label.traits, traitsOf(lowerWords(title), [])];
     return {
       ...label,
-      traits: { ...label.traits, gender },
+      traits: {
+        ...own,
+        gender: own.gender || ofTitle.gender,
+        age: own.age || ofTitle.age,
+        kin: own.kin || ofTitle.kin,
+      },
+      hasFamilyTitle: FAMILY_TITLE.test(title),
       name: readName(bare),
       possibleName: looseName(role),
       isSeveral,
     };
   };
-  if (inner !== "" && isName(inner, { isCased, isExpected: true })) return named(outer, inner);
+  if (isNamed) return named(outer, inner);
   const role = `${outer} ${inner}`.trim() || text;
   if (!isCommonNoun && outer !== "" && isName(outer, { isCased: true, isExpected: false })) return named(inner, outer);
 
-  const { owner, rest } = OWNED.map((pattern) => pattern.exec(role)?.groups).find(Boolean) ?? {};
-  if (
-    owner &&
-    isName(owner, { isCased, isExpected: false }) &&
-    lowerWords(rest).some((word) => HAN.test(word) || isCastNoun(word))
-  )
-    return { ...described(rest), owner: readName(withoutTitle(owner)), isSeveral };
-  // Whoever owns or is owned, their name is not this person's.
-  const label = owner && !HAN.test(role) ? { ...described(role), traits: described(rest).traits } : described(role);
-  return { ...label, possibleName: owner ? undefined : looseName(inner || outer), isSeveral };
+  const { owner = "", rest = "" } = OWNED.map((pattern) => pattern.exec(role)?.groups).find(Boolean) ?? {};
+  // 骑马的女子 and "Guard of Honour" have no owner.
+  const isSomeone =
+    isName(owner, { isCased, isExpected: false }) ||
+    (HAN.test(owner) ? /^[男女]主角?$|^总裁$/.test(owner) : isCastNoun(described(owner).head));
+  const isOwned = owner.length < 60 && isSomeone && (HAN.test(rest) || lowerWords(rest).some(isCastNoun));
+  if (isOwned) return { ...described(rest), owner: readCharacter(owner), isSeveral };
+  return { ...described(role), possibleName: owner ? undefined : looseName(inner || outer), isSeveral };
 }
 
 function isList(text: string): boolean {
@@ -99,6 +111,8 @@ function withoutTitle(text: string): string {
 function isName(text: string, { isCased, isExpected }: { isCased: boolean; isExpected: boolean }): boolean {
   const bare = withoutTitle(text);
   if (HAN.test(text)) {
+    // 苏小鱼 ends as an animal's name does.
+    if (isExpected && bare.length === 3 && SURNAME.test(bare) && !/[子男女]$/.test(bare)) return true;
     if (text.includes("的") || CHINESE_ROLE.test(bare)) return false;
     return (
       isExpected ||
@@ -125,10 +139,12 @@ function isName(text: string, { isCased, isExpected }: { isCased: boolean; isExp
 }
 
 function looseName(text: string): Name | undefined {
-  if (HAN.test(text)) return text.length <= 4 ? readName(text) : undefined;
+  if (HAN.test(text)) return text.length <= 3 ? readName(text) : undefined;
   const words = text.split(" ");
   if (words.some((word) => LINKING_WORDS.has(word.toLowerCase()))) return undefined;
   const unknown = words.filter((word) => !isCastNoun(word.toLowerCase()) && !isDescribingWord(word.toLowerCase()));
+  // "Heiress Mara" and "Amy Cook", but not "Gu Family Butler".
+  if (words.length > 2 && !unknown.includes(words[words.length - 1])) return undefined;
   return unknown.length > 0 ? readName(unknown.join(" ")) : undefined;
 }
 
@@ -136,7 +152,8 @@ function described(text: string): Label {
   const description = text
     .toLowerCase()
     .replace(/^(?:an?|the|another) /, "")
-    .replace(NUMBERING, "");
+    .replace(NUMBERING, "")
+    .replace(/\bprotagonist\b/, "lead");
   const words = tokenize(description);
   const isChinese = HAN.test(description);
   // English puts further description after the noun, and Chinese before 的.
@@ -151,9 +168,11 @@ function described(text: string): Label {
       .map(stem),
     head: isChinese ? phrase.slice(-2).join("") : (phrase.at(-1) ?? ""),
     traits: traitsOf(phrase, words),
+    sides: sidesOf(description, words.map(stem)),
     name: undefined,
     possibleName: undefined,
     owner: undefined,
+    hasFamilyTitle: false,
     isSeveral: false,
   };
 }

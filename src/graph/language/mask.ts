@@ -1,3 +1,4 @@
+import { memoized } from "../../support/memo.js";
 import type { Label } from "./labels.js";
 import { isCastNoun } from "./people.js";
 import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize, wordSet } from "./words.js";
@@ -10,6 +11,8 @@ const DETERMINERS = new Set([...ARTICLES, "his", "their", "its", "some"]);
 interface Mention {
   stems: string[];
   isName: boolean;
+  /** The node's place, or -1 where these words fit several. */
+  node: number;
 }
 
 /** The ways in which sentences may speak of some nodes. */
@@ -17,36 +20,49 @@ class Mentions {
   /** By first stem, longest first. */
   private readonly known = new Map<string, Mention[]>();
 
-  add(text: string, isName = false): void {
-    const words = tokenize(text.toLowerCase()).filter((word, at) => at === 0 || !ARTICLES.has(word));
-    if (words.length === 0) return;
-    const mention = { stems: words.map(stem), isName };
-    const list = [...(this.known.get(mention.stems[0]) ?? []), mention];
+  add(text: string, node: number, isName = false): void {
+    if (text === "") return;
+    const stems = mentionStems(text);
+    const list = this.known.get(stems[0]) ?? [];
+    const twin = list.find(
+      (other) =>
+        other.isName === isName &&
+        other.stems.length === stems.length &&
+        other.stems.every((word, at) => word === stems[at]),
+    );
+    if (twin) twin.node = twin.node === node ? node : -1;
+    else list.push({ stems, isName, node });
     this.known.set(
-      mention.stems[0],
+      stems[0],
       list.sort((a, b) => b.stems.length - a.stems.length),
     );
   }
 
-  /** Where a mention that starts at `start` ends; `start` if none does. */
-  endOf(words: readonly string[], start: number, isCapitalised = false): number {
-    for (const { stems, isName } of this.known.get(stem(words[start])) ?? []) {
+  /** The mention that starts at `start`, if one does. */
+  at(words: readonly string[], start: number, isCapitalised = false): { end: number; node: number } | undefined {
+    for (const { stems, isName, node } of this.known.get(stem(words[start])) ?? []) {
       // "Will" is a name, and "will" is not. Nor is "guarding" the guard.
       if (
         (isName && !isCapitalised) ||
         (stems.length === 1 && /(?:ing|ed)$/.test(words[start]) && words[start] !== stems[0])
       )
         continue;
-      let at = start;
+      let end = start;
       const matches = stems.every((wanted) => {
-        if (at > start && ARTICLES.has(words[at])) at++;
-        return at < words.length && stem(words[at++]) === wanted;
+        if (end > start && ARTICLES.has(words[end])) end++;
+        return end < words.length && stem(words[end++]) === wanted;
       });
-      if (matches) return at;
+      if (matches) return { end, node };
     }
-    return start;
+    return undefined;
   }
 }
+
+const mentionStems = memoized((text) =>
+  tokenize(text.toLowerCase())
+    .filter((word, at) => at === 0 || !ARTICLES.has(word))
+    .map(stem),
+);
 
 /**
  * Takes a graph's own characters and things out of its sentences, leaving the action. Left in, the names that two
@@ -57,42 +73,45 @@ export class Mask {
   private readonly things = new Mentions();
 
   constructor(entities: readonly { kind: string; text: string; label: Label }[]) {
-    for (const { kind, text, label } of entities) {
+    for (const [node, { kind, text, label }] of entities.entries()) {
       if (kind !== "character") {
-        for (const words of new Set([label.description, label.head])) this.things.add(words);
+        for (const words of new Set([label.description, label.head])) this.things.add(words, node);
         continue;
       }
       const name = label.name?.text ?? "";
       const [outer, inner = ""] = text.split(/ ?[([【)\]】]/);
       const nameParts = HAN.test(name) ? [name.length > 2 ? name.slice(1) : "", ...name.split("·")] : name.split(" ");
-      for (const part of new Set([name, ...nameParts])) this.cast.add(part, true);
+      for (const part of new Set([name, ...nameParts])) this.cast.add(part, node, true);
       for (const role of new Set([text, outer, inner, label.description, isCastNoun(label.head) ? label.head : ""]))
-        if (role !== name) this.cast.add(role);
+        if (role !== name) this.cast.add(role, node);
     }
   }
 
-  /** `sentence` has every character as "he". `bare` also has every prop and scene as "it". */
-  apply(text: string): { sentence: string; bare: string } {
+  /**
+   * `sentence` has every character as "he", and `bare` also has every prop and scene as "it". `cast` says whom each
+   * "he" stands for, by place, or -1 where that is not clear.
+   */
+  apply(text: string): { sentence: string; bare: string; cast: number[] } {
     const isChinese = HAN.test(text) && !/[a-z]{2} [a-z]{2}/.test(text);
-    const words = this.withoutCast(tokenize(text), isChinese);
-    return { sentence: joined(words), bare: joined(this.withoutThings(words, isChinese)) };
+    const cast: number[] = [];
+    const words = this.withoutCast(tokenize(text), isChinese, cast);
+    return { sentence: joined(words), bare: joined(this.withoutThings(words, isChinese)), cast };
   }
 
-  private withoutCast(tokens: string[], isChinese: boolean): string[] {
+  private withoutCast(tokens: string[], isChinese: boolean, cast: number[]): string[] {
     const words = tokens.map((token) => token.toLowerCase());
     const kept: string[] = [];
     let seen = 0;
     for (let at = 0; at < words.length; ) {
       const isPronoun = PRONOUNS.has(words[at]);
-      const end = Math.max(
-        this.cast.endOf(words, at, tokens[at] !== words[at] || isChinese || HAN.test(words[at])),
-        at + Number(isPronoun),
-      );
+      const mention = this.cast.at(words, at, tokens[at] !== words[at] || HAN.test(words[at]));
+      const end = mention?.end ?? at + Number(isPronoun);
       if (end === at) {
         kept.push(words[at] === "her" ? hisOrHim(words[at + 1]) : (MASCULINE.get(words[at]) ?? words[at]));
         at++;
         continue;
       }
+      cast.push(mention?.node ?? -1);
       if (!isPronoun) dropLeadIn(kept, ARTICLES);
       const owns = words[end] === "'s";
       kept.push(isChinese ? "他" : owns ? "his" : seen++ === 0 ? "he" : "him");
@@ -104,7 +123,7 @@ export class Mask {
   private withoutThings(words: string[], isChinese: boolean): string[] {
     const kept: string[] = [];
     for (let at = 0; at < words.length; ) {
-      const end = this.things.endOf(words, at);
+      const end = this.things.at(words, at)?.end ?? at;
       // With no determiner, "phones" or "rings" may be the verb.
       const isThing =
         end > at &&

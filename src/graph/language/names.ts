@@ -66,7 +66,9 @@ function spellings(parts: string[]): Spelling[] {
   if (parts.length === 3) runs.push([parts[0], parts[2]]);
   for (let length = parts.length - 1; length > 0; length--)
     for (let start = 0; start + length <= parts.length; start++) runs.push(parts.slice(start, start + length));
-  return runs.map((run) => {
+  // A name that leaves two of four parts unexplained is a list of names.
+  const isTelling = (run: string[]): boolean => parts.length <= 3 || run.length >= parts.length - 1;
+  return runs.filter(isTelling).map((run) => {
     const letters = run.join("");
     const sounds = run.map(soundOf);
     return { letters, sounds, sound: sounds.join(""), isPinyin: run.every(isPinyin), omits: parts.length - run.length };
@@ -132,8 +134,7 @@ export function compareNames(a: Name, b: Name): NameMatch {
         if (run.omits < fewestOmitted && spellsTheSame(run, x[0], acrossScripts)) fewestOmitted = run.omits;
     }
   }
-  // With more parts to spare, it is a list of names.
-  if (fewestOmitted <= 2) return fewestOmitted === 0 ? "same" : "partial";
+  if (Number.isFinite(fewestOmitted)) return fewestOmitted === 0 ? "same" : "partial";
   const isForeign = acrossScripts && (a.isHan ? b : a).readings.some(([whole]) => !whole.isPinyin);
   return isForeign ? "unknown" : "different";
 }

@@ -54,7 +54,7 @@ export function isAnimal(word: string): boolean {
 
 /** How a Chinese word for a person or creature ends. */
 export const CHINESE_ROLE =
-  /(?:[人员者师孩童士兵官警客主仆佣夫妇母父妈爸爷奶叔姨姐妹哥弟妻贼犯匪徒长友众狗犬猫鸟鸡鸭猪羊熊猴兔鼠狼虫鱼兽怪]|[男女孩儿妻汉胖瘦个伙太王公]子|[男女学医先]生|[男女]$|女儿|姑娘|总裁|老板|保镖|保安|管家|助理|经理|秘书|司机|千金|太太|同事|同学|同伴|少年|青年|新娘|新郎|皇帝|皇后|医|手|头|配|角|物)$/;
+  /(?:[亲婿人员者师孩童士兵官警客主仆佣夫妇母父妈爸爷奶叔姨姐妹哥弟妻贼犯匪徒长友众狗犬猫鸟鸡鸭猪羊熊猴兔鼠狼虫鱼兽怪]|[男女孩儿妻汉胖瘦个伙太王公]子|[男女学医先]生|[男女]$|女儿|姑娘|总裁|老板|保镖|保安|管家|助理|经理|秘书|司机|千金|太太|同事|同学|同伴|少年|青年|新娘|新郎|皇帝|皇后|医|手|头|配|角|物)$/;
 
 interface TraitValue {
   words: Set<string>;
@@ -66,8 +66,8 @@ const value = (words: string, chinese: RegExp): TraitValue => ({ words: wordSet(
 /** Two labels with different values of one trait are of different people. */
 const TRAITS = {
   gender: [
-    value(MALE, /男|父|爸|爷|哥|弟|兄|叔|伯|舅|丈夫|老公|先生|儿子|王子|新郎|小伙|老头|汉/),
-    value(FEMALE, /女|母|妈|奶|婆|姐|妹|姨|姑|妻|妇|夫人|太太|新娘|公主|皇后|千金/),
+    value(MALE, /男|婿|父|爸|爷|哥|弟|兄|叔|伯|舅|丈夫|老公|先生|儿子|王子|新郎|小伙|老头|汉/),
+    value(FEMALE, /女(?!婿)|母|妈|奶|婆|姐|妹|姨|姑|妻|妇|夫人|太太|新娘|公主|皇后|千金/),
   ],
   age: [
     value(
@@ -84,6 +84,7 @@ const TRAITS = {
     value("uncle aunt", /叔叔|舅舅|姑姑/),
     value("grandfather grandpa grandmother grandma", /祖[父母]/),
   ],
+  side: [value("lead protagonist hero heroine", /[男女]主|主角/), value("antagonist villain villainess", /反派/)],
   colour: [
     value("red crimson scarlet pink", /[红粉]/),
     value("blue navy azure", /蓝/),
@@ -112,6 +113,7 @@ export function traitsOf(head: readonly string[], whole: readonly string[]): Tra
     gender: bits("gender", head),
     age: bits("age", head),
     kin: bits("kin", head),
+    side: bits("side", head),
     colour: bits("colour", whole),
   };
 }

@@ -23,6 +23,8 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number):
       await client.embeddings.create(body, { signal: AbortSignal.timeout(endpoint.timeoutMs) }),
     );
     if (!parsed.success) throw new Error("the reply is no list of embeddings");
+    if (parsed.data.data.some(({ embedding }) => embedding.every((value) => value === 0)))
+      throw new Error("a vector is all zeros");
     return parsed.data.data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
   };
   return async (texts) => {

@@ -68,6 +68,9 @@ def _translated(given: Mapping[str, Any]) -> dict[str, Any]:
         urls = addresses[name][:1] if name == "embedding" else addresses[name]
         if urls and url not in settings and model not in settings:
             settings.update({url: ",".join(urls), model: _first_model(tuple(urls))})
+    if addresses["graph"] or addresses["llm_judge"]:
+        # The fork runs both with reasoning off.
+        settings.setdefault("extra_body", {"chat_template_kwargs": {"enable_thinking": False}})
     settings.setdefault("workers", per_server * max(1, len(addresses["graph"])))
     return settings
 

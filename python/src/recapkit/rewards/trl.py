@@ -18,12 +18,14 @@ class DramaReward:
 
     It reads the dataset's `answer`, and `video_id`, `graph` or `caption`. A rollout that cannot be scored gets None,
     which TRL leaves out of its group if this is the only reward function. Beside others, TRL would add it as 0, so
-    pass `fill=True` to give a failed part its group's mean. Other arguments go to `RewardClient`.
+    pass `fill=True` to give a failed part its group's mean. If the tags are special tokens, which TRL removes,
+    pass the `tokenizer` too. Other arguments go to `RewardClient`.
     """
 
-    def __init__(self, url: str | None = None, *, fill: bool = False, **settings: Any) -> None:
+    def __init__(self, url: str | None = None, *, fill: bool = False, tokenizer: Any = None, **settings: Any) -> None:
         self.__name__ = "drama"
         self._fill = fill
+        self._tokenizer = tokenizer
         self._client = RewardClient(url, **settings)
 
     def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float | None]:
@@ -36,13 +38,12 @@ class DramaReward:
         for index, (prompt, completion) in enumerate(zip(prompts, completions)):
             reference = reference_of({name: columns[name][index] for name in FIELDS if name in columns})
             reference.setdefault("question", _question(prompt))
-            rollouts.append(
-                {
-                    "response": _text(completion),
-                    "ground_truth": reference,
-                    "prompt": prompt if isinstance(prompt, str) else None,
-                }
+            response = (
+                self._tokenizer.decode(columns["completion_ids"][index], skip_special_tokens=False)
+                if self._tokenizer
+                else _text(completion)
             )
+            rollouts.append({"response": response, "ground_truth": reference, "prompt": _ending(prompt)})
         results = self._client.score(rollouts, fill=self._fill)
 
         if "log_metric" in columns:
@@ -70,6 +71,13 @@ def _question(prompt: Any) -> str:
         if isinstance(prompt, str)
         else next((_content(turn) for turn in reversed(prompt) if turn.get("role") == "user"), "")
     )
+
+
+def _ending(prompt: Any) -> str | None:
+    """The text that the completion continues, where it is known. A chat template may add to any other prompt."""
+    if isinstance(prompt, str):
+        return prompt
+    return _content(prompt[-1]) if prompt and prompt[-1].get("role") == "assistant" else None
 
 
 def _text(completion: Any) -> str:

@@ -1,8 +1,10 @@
+import { sharedShare } from "../../language/frame.js";
 import type { Label } from "../../language/labels.js";
 import { compareNames, type NameMatch } from "../../language/names.js";
+import { areOpposite } from "../../language/opposites.js";
 import { CHINESE_ROLE, differIn, isAnimal, isCastNoun, isPlainNoun } from "../../language/people.js";
 import { ramp } from "../thresholds.js";
-import type { Comparison } from "./comparison.js";
+import { type Comparison, withoutLift } from "./comparison.js";
 import type { Entity } from "./story.js";
 
 export interface Likeness {
@@ -24,7 +26,8 @@ const CREDIT = {
   unrelatedRole: 0.9,
   contained: 0.95,
   plainPerson: 0.5,
-  otherColour: 0.5,
+  roleLeftOut: 0.8,
+  contrary: 0.5,
   otherKind: 0.8,
 };
 
@@ -45,8 +48,8 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lik
   const isOtherGender = r.kind === "character" && differIn("gender", ours.traits, theirs.traits);
   if (names === "transposed") return { ...NONE, credit: 1, evidence: 1 };
   if (names === "same" || names === "partial") {
-    // Mr. Gu is not Miss Gu.
-    if (names === "partial" && isOtherGender) return NONE;
+    // Mr. Gu is not Miss Gu, nor is the CEO Grandpa Gu.
+    if (names === "partial" && (isOtherGender || isRelative(ours, theirs) || isRelative(theirs, ours))) return NONE;
     const role =
       ours.description && theirs.description && ours.name && theirs.name
         ? compareDescriptions(r, c, comparison).credit
@@ -94,11 +97,27 @@ function nameMatch(r: Entity, c: Entity, comparison: Comparison): NameMatch | "t
   return isTransposed ? "transposed" : "different";
 }
 
+/** A family title goes only with a label that bears it out. */
+function isRelative(titled: Label, other: Label): boolean {
+  if (!titled.hasFamilyTitle || other.hasFamilyTitle) return false;
+  return (["gender", "age", "kin"] as const).some(
+    (trait) => titled.traits[trait] !== 0 && (titled.traits[trait] & other.traits[trait]) === 0,
+  );
+}
+
 function isOtherPerson(a: Label, b: Label): boolean {
-  if (a.owner && b.owner && compareNames(a.owner, b.owner) === "different") return true;
+  if (a.owner && b.owner) {
+    const [x, y] = [a.owner, b.owner];
+    if (x.name && y.name ? compareNames(x.name, y.name) === "different" : differIn("gender", x.traits, y.traits))
+      return true;
+  }
   // Mara's mother is not Mara, whatever Mara is.
-  const isKin = (x: Label, y: Label): boolean =>
-    Boolean(x.owner && y.name && compareNames(x.owner, y.name) !== "different");
+  const isKin = ({ owner, head }: Label, other: Label): boolean => {
+    if (!owner || other.owner || other.head === head) return false;
+    if (owner.name)
+      return other.name !== undefined && !other.hasFamilyTitle && compareNames(owner.name, other.name) !== "different";
+    return owner.stems.join() === other.stems.join();
+  };
   const isHuman = ({ head }: Label): boolean => !isAnimal(head) && (isCastNoun(head) || CHINESE_ROLE.test(head));
   const isOtherSpecies = (x: Label, y: Label): boolean =>
     isAnimal(x.head) && isHuman(y) && !y.stems.some((word) => x.stems.includes(word));
@@ -107,7 +126,7 @@ function isOtherPerson(a: Label, b: Label): boolean {
     isOtherSpecies(b, a) ||
     isKin(a, b) ||
     isKin(b, a) ||
-    (["gender", "age", "kin"] as const).some((trait) => differIn(trait, a.traits, b.traits))
+    (["gender", "age", "kin", "side"] as const).some((trait) => differIn(trait, a.traits, b.traits))
   );
 }
 
@@ -118,15 +137,21 @@ export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison
     short.stems.length > 0 && short.stems.every((word) => long.stems.includes(word));
   const [hasTheirs, hasOurs] = [holds(ours, theirs), holds(theirs, ours)];
   if (hasTheirs && hasOurs) return { ...NONE, credit: 1, evidence: 1 };
-  const cosine = comparison.cosine(r.descriptionAt, c.descriptionAt);
   const { labelFloor, labelFull } = comparison.calibration;
   const isContained = (hasTheirs || hasOurs) && ours.head === theirs.head;
+  const raw = comparison.cosine(r.descriptionAt, c.descriptionAt);
+  const cosine =
+    isContained || raw <= labelFloor ? raw : withoutLift(raw, sharedShare(new Set(ours.stems), new Set(theirs.stems)));
   const heads = [ours.head, theirs.head];
   const mayBeSame = r.kind === "character" && heads.some(isPlainNoun) && !heads.some(isAnimal);
   const least = isContained ? CREDIT.contained : mayBeSame ? CREDIT.plainPerson : 0;
   const credit = least + (1 - least) * ramp(cosine, labelFloor, labelFull);
-  const evidence = 0.6 * ramp(cosine, labelFloor, 1);
+  const evidence = 0.6 * ramp(raw, labelFloor, 1);
   if (differIn("colour", ours.traits, theirs.traits))
-    return { ...NONE, credit, ceiling: CREDIT.otherColour, note: "another colour" };
+    return { ...NONE, credit, ceiling: CREDIT.contrary, note: "another colour" };
+  if (r.kind !== "character" && areOpposite(ours.sides, theirs.sides))
+    return { ...NONE, credit, ceiling: CREDIT.contrary, note: "the opposite" };
+  const isRoleLeftOut = mayBeSame && !isPlainNoun(ours.head) && isPlainNoun(theirs.description);
+  if (isRoleLeftOut) return { ...NONE, credit, evidence, ceiling: CREDIT.roleLeftOut, note: "the role is left out" };
   return { ...NONE, credit, evidence, isVague: isContained && hasTheirs };
 }

@@ -15,8 +15,13 @@ export interface Match<Matched extends Part = Part> {
 /** For what another word for the same thing takes off a sentence's cosine, as a share of the ramp. */
 const THINGS_ALLOWANCE = 0.25;
 
-/** The share of the way to a cosine of 1 that two sentences get from having all but their verb in common. */
-const FRAME_LIFT = 0.6;
+/** The share of the way to a cosine of 1 that two texts get from having nearly all their words in common. */
+const LIFT = 0.6;
+
+/** Words in common make a hotel room look like a hospital room, so what they add to a cosine is taken out. */
+export function withoutLift(cosine: number, sharedShare: number): number {
+  return 1 - (1 - cosine) / (1 - LIFT * sharedShare);
+}
 
 /** Two embedded stories side by side. "Ours" is the reference. */
 export class Comparison {
@@ -54,9 +59,7 @@ export class Comparison {
     if (r.bareAt !== undefined && c.bareAt !== undefined && allowed - shift > actionFloor)
       likeness = Math.min(allowed, this.cosine(r.bareAt, c.bareAt), 0.999);
     if (likeness - shift <= actionFloor) return likeness - shift;
-    // Words in common lift the cosine of two different verbs, so what they add is taken out.
-    const lift = FRAME_LIFT * sharedAroundVerb(r.frame, c.frame);
-    return 1 - (1 - likeness) / (1 - lift) - shift;
+    return withoutLift(likeness, sharedAroundVerb(r.frame, c.frame)) - shift;
   }
 }
 

@@ -1,12 +1,14 @@
 import { differIn } from "../../language/people.js";
 import { bestMatching, type Pair } from "../assignment.js";
+import type { ActionPair } from "./compare-actions.js";
 import { compareDescriptions, compareLabels, type Likeness } from "./compare-labels.js";
 import { type Comparison, type Match, tieBreak } from "./comparison.js";
-import type { ActionPair } from "./match-events.js";
 import type { Entity, Happening, Link } from "./story.js";
 
 /** Less than the lead that an exact label has, so that swapping two people's deeds never swaps the people. */
 const CONTEXT_WEIGHT = 0.35;
+/** The share of a description's shortfall that no deeds make up for. */
+const LASTING_DOUBT = 0.15;
 const WRONG_ROLE_CREDIT = 0.4;
 
 type Candidate = Pair & { credit: number; likeness: Likeness };
@@ -27,7 +29,10 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
       const context = (2 * deeds) / (r.links.length + c.links.length || 1);
       const worth = likeness.credit * likeness.ceiling + likeness.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
       // Each deed in common is further reason to read a loose description as the same. A name needs none.
-      const credit = likeness.isByName ? likeness.credit : 1 - (1 - likeness.credit) ** (1 + deeds * context);
+      const doubt = 1 - likeness.credit;
+      const credit = likeness.isByName
+        ? likeness.credit
+        : 1 - LASTING_DOUBT * doubt - (1 - LASTING_DOUBT) * doubt ** (1 + deeds * context);
       candidates.push({ row: r.index, column: c.index, worth, credit: credit * likeness.ceiling, likeness });
     }
   }
@@ -67,8 +72,7 @@ function sharedContext({ ours, theirs }: Comparison, likelyEvents: readonly Acti
 
 /** A role that is merely unrelated may be another true one: the heiress is also the female lead. */
 function hasWrongRole(r: Entity, c: Entity, comparison: Comparison): boolean {
-  if (differIn("gender", r.label.traits, c.label.traits) || differIn("kin", r.label.traits, c.label.traits))
-    return true;
+  if (differIn("gender", r.label.traits, c.label.traits)) return true;
   const least = Math.max(0.45, compareDescriptions(r, c, comparison).evidence + 0.3);
   return comparison.ours.entities.some(
     (other) => other !== r && other.kind === "character" && compareDescriptions(other, c, comparison).evidence >= least,

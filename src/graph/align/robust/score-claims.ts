@@ -1,3 +1,4 @@
+import { sum } from "../../../support/numbers.js";
 import { type AlignedItem, describeLink, f1 } from "../alignment.js";
 import type { Comparison, Match } from "./comparison.js";
 import type { Link, Part, Story } from "./story.js";
@@ -8,6 +9,9 @@ export interface ClaimScore {
   missingLinks: AlignedItem[];
   inventedLinks: AlignedItem[];
 }
+
+/** An invented event costs at least what the reference's mean event is worth, and this many times that with no edge. */
+const LOOSE_INVENTION_COST = 2;
 
 type Side = "ours" | "theirs";
 
@@ -56,11 +60,12 @@ export function scoreClaims(comparison: Comparison, matches: readonly Match[], m
   const hedged = new Set(comparison.theirs.links.filter(isHedge).map(keyOf));
 
   const [recall, precision] = [tally("ours", "theirs"), tally("theirs", "ours")];
-  // An invented event costs as much as the reference's mean event, so leaving it unattached saves nothing.
-  const meanLinks =
-    comparison.ours.events.reduce((total, { links }) => total + links.length, 0) / (comparison.ours.events.length || 1);
-  for (const event of comparison.theirs.events)
-    if (!matchOf.has(event)) precision.claims += Math.max(0, meanLinks - event.links.length);
+  const { events } = comparison.ours;
+  const meanClaims = 1 + sum(events.map(({ links }) => links.length)) / (events.length || 1);
+  for (const event of comparison.theirs.events.filter((one) => !matchOf.has(one))) {
+    const isLoose = event.links.length === 0 && !comparison.theirs.timeline.isLinked(event.index);
+    precision.claims += Math.max(0, meanClaims * (isLoose ? LOOSE_INVENTION_COST : 1) - 1 - event.links.length);
+  }
   return {
     semanticF1: precision.claims === 0 ? 0 : f1(precision.earned / precision.claims, recall.earned / recall.claims),
     missingLinks: recall.unmatched,

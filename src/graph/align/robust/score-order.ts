@@ -24,20 +24,23 @@ export function checkPlaces(
   const earning = beats.filter(({ credit }) => credit > 0);
   let [allWrong, allStated] = [0, 0];
   const placed = beats.map((beat) => {
-    let [wrong, stated] = [0, 0];
+    let [wrong, stated, ordered] = [0, 0, 0];
     const [r, c] = [beat.ours[0].index, beat.theirs[0].index];
     for (const other of beat.credit > 0 ? earning : []) {
       const [otherR, otherC] = [other.ours[0].index, other.theirs[0].index];
       const [isBefore, isAfter] = [ours.timeline.precedes(r, otherR), ours.timeline.precedes(otherR, r)];
       const [saysBefore, saysAfter] = [theirs.timeline.leads(c, otherC), theirs.timeline.leads(otherC, c)];
+      if (isBefore || isAfter) ordered++;
       if ((isBefore || isAfter) && (saysBefore || saysAfter)) stated++;
       if ((isBefore && saysAfter) || (isAfter && saysBefore)) wrong++;
     }
     allWrong += wrong;
     allStated += stated;
-    return wrong === 0
+    // Leaving an event off the timeline is no safer than misplacing it.
+    const misplaced = stated > 0 ? wrong / stated : Number(ordered > 0);
+    return misplaced === 0
       ? beat
-      : { ...beat, credit: beat.credit * (1 - (MISPLACED_LOSS * wrong) / stated), note: beat.note ?? "out of place" };
+      : { ...beat, credit: beat.credit * (1 - MISPLACED_LOSS * misplaced), note: beat.note ?? "out of place" };
   });
   return { agreement: allStated === 0 ? 0 : 1 - allWrong / allStated, placed };
 }
@@ -61,8 +64,7 @@ export function scoreOrder({ ours, theirs }: Comparison, matchOf: Map<Part, Matc
 
   let joined = 0;
   for (const [earlier, later] of matchedSteps(theirs, matchOf)) joined += stepCredit(earlier, later);
-  const linked = new Set(theirs.timeline.next.flatMap((next, from) => (next.length > 0 ? [from, ...next] : [])));
-  const strays = theirs.events.filter((event) => !matchOf.has(event) && !linked.has(event.index)).length;
+  const strays = theirs.events.filter((event) => !matchOf.has(event) && !theirs.timeline.isLinked(event.index)).length;
   const theirSteps = countSteps(theirs, matchOf, () => true) + strays;
 
   const precision = Math.min(1, joined / Math.max(1, theirSteps)) * agreement;

@@ -30,6 +30,8 @@ export interface Happening {
   isChinese: boolean;
   stance: Stance;
   frame: Frame;
+  /** Whom the sentence names, in order; undefined for a pronoun. */
+  mentioned: (Entity | undefined)[];
   doers: Entity[];
   recipients: Entity[];
   /** From 0 to 1 along the timeline. */
@@ -90,7 +92,7 @@ export function readStory(graph: Required<SceneGraph>): Story {
 
   const mask = new Mask(entities);
   const events = eventNodes.map((node, index): Happening => {
-    const { sentence, bare } = mask.apply(node.text);
+    const { sentence, bare, cast } = mask.apply(node.text);
     const stance = readStance(sentence);
     const event: Happening = {
       index,
@@ -101,6 +103,7 @@ export function readStory(graph: Required<SceneGraph>): Story {
       isChinese: HAN.test(sentence),
       stance,
       frame: readFrame(bare),
+      mentioned: cast.map((place) => entities[place]),
       doers: [],
       recipients: [],
       position: 0,
