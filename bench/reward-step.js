@@ -14,13 +14,21 @@ const MODELS = {
   embedder: { latencyMs: 10, slots: 8 },
 };
 const [PROMPTS, GROUP] = [64, 8];
-const captions = readJsonl(dataPath("captions/dream-1k.jsonl")).map(({ caption }) => caption);
+const clips = readJsonl(dataPath("captions/dream-1k.jsonl"));
+const captions = clips.map(({ caption }) => caption);
+const allTexts = [
+  ...captions,
+  ...clips.map(({ events }) => events.map((event) => event.replace(/\.?$/, ".")).join(" ")),
+];
 
-/** A group's captions differ in every sentence, as sampled ones do, so the caches help only with the reference. */
-function captionOf(step, prompt, member) {
-  const adverb = "slowly quickly quietly again briefly calmly suddenly eagerly".split(" ")[member];
-  return captions[step * PROMPTS + prompt].replace(/[.,](?= |$)/g, ` ${adverb}$&`);
-}
+/** Real groups lie between the two. No two captions of a step are equal in either. */
+const STEPS = {
+  "a group tells the same events": (prompt, member) => {
+    const adverb = "slowly quickly quietly again briefly calmly suddenly eagerly".split(" ")[member];
+    return captions[prompt].replace(/[.,](?= |$)/g, ` ${adverb}$&`);
+  },
+  "every rollout tells others": (prompt, member) => allTexts[PROMPTS + prompt * GROUP + member],
+};
 
 function asLines(caption) {
   const { characters, props, scenes, beats } = outlineCaption(caption);
@@ -47,12 +55,12 @@ async function serveModels() {
 
 async function stepOf(step, isJudged) {
   const groups = Array.from({ length: PROMPTS }, async (_, prompt) => {
-    const graph = JSON.stringify(await extractGraph(captions[step * PROMPTS + prompt], extractorOf({})));
+    const graph = JSON.stringify(await extractGraph(captions[prompt], extractorOf({})));
     const task_type = isJudged ? ["MC", "OE", "MC", "SUMMARY"][prompt % 4] : "MC";
     return Array.from({ length: GROUP }, (_, member) => {
       const answer = task_type === "MC" ? "ABCD"[member % 4] : `Answer ${member} to question ${step}.${prompt}`;
       return {
-        response: rollout(captionOf(step, prompt, member), answer),
+        response: rollout(STEPS[step](prompt, member), answer),
         ground_truth: task_type === "MC" ? "B" : "Revenge.",
         task_type,
         graph,
@@ -76,7 +84,7 @@ async function measure() {
     const { url, close } = await serveRewards({ port: 0, ...options });
     const embedded = async () =>
       Number(/^recapkit_texts_embedded (\d+)/m.exec(await (await fetch(`${url}/metrics`)).text())[1]);
-    for (const step of options.model ? [0, 1] : [0, 1, 1]) {
+    for (const step of Object.keys(STEPS)) {
       const body = await stepOf(step, Boolean(options.model));
       await callsSince();
       const [before, started] = [await embedded(), performance.now()];
@@ -89,7 +97,7 @@ async function measure() {
       const floor = Math.max(...floors);
       const against = options.model ? `, ${(seconds / floor).toFixed(2)} times the floor of ${floor} s` : "";
       console.log(
-        `${name}, step ${step}: ${seconds.toFixed(2)} s${against}; ${(await embedded()) - before} texts embedded, ${results.filter(({ reward }) => reward === null).length} null`,
+        `${name}; ${step}: ${seconds.toFixed(2)} s${against}; ${(await embedded()) - before} texts embedded, ${results.filter(({ reward }) => reward === null).length} null`,
       );
     }
     await close();

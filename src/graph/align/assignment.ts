@@ -8,15 +8,17 @@ export interface Pair {
 
 /** The one-to-one choice among `pairs` with the greatest total of `bonus + worth`, by row. No term may be negative. */
 export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonus = 0): Chosen[] {
+  const byRow = (a: Pair, b: Pair): number => a.row - b.row;
+  // Mostly no two rows want the same column.
+  const best = bestOfEachRow(pairs);
+  if (new Set(best.map(({ column }) => column)).size === best.length) return best.sort(byRow);
+
   const rows = new Map<number, number>();
   const columns = new Map<number, number>();
   for (const { row, column } of pairs) {
     if (!rows.has(row)) rows.set(row, rows.size);
     if (!columns.has(column)) columns.set(column, columns.size);
   }
-  const byRow = (a: Pair, b: Pair): number => a.row - b.row;
-  if (rows.size === pairs.length && columns.size === pairs.length) return pairs.toSorted(byRow);
-
   const costs = Array.from(rows, () => new Array<number>(columns.size).fill(0));
   const cells = new Array<Chosen | undefined>(rows.size * columns.size);
   for (const pair of pairs) {
@@ -28,4 +30,11 @@ export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonu
   return munkres(costs)
     .flatMap(([row, column]) => cells[row * columns.size + column] ?? [])
     .sort(byRow);
+}
+
+function bestOfEachRow<Chosen extends Pair>(pairs: readonly Chosen[]): Chosen[] {
+  const best = new Map<number, Chosen>();
+  for (const pair of pairs)
+    if (pair.worth > (best.get(pair.row)?.worth ?? Number.NEGATIVE_INFINITY)) best.set(pair.row, pair);
+  return [...best.values()];
 }

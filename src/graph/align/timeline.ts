@@ -1,9 +1,9 @@
 /** Which of a graph's events lead to which. */
 export class Timeline {
-  /** Each event's direct successors, without repeats or self-loops. */
+  /** Each event's direct successors and predecessors, without repeats or self-loops. */
   readonly next: number[][];
+  readonly previous: number[][];
   private readonly reached: Uint8Array;
-  private readonly linked = new Set<number>();
 
   constructor(
     readonly size: number,
@@ -11,7 +11,8 @@ export class Timeline {
   ) {
     this.next = Array.from({ length: size }, () => []);
     for (const [from, to] of links) if (from !== to && !this.next[from].includes(to)) this.next[from].push(to);
-    for (const [from, next] of this.next.entries()) for (const to of next) this.linked.add(from).add(to);
+    this.previous = this.next.map(() => []);
+    for (const [from, next] of this.next.entries()) for (const to of next) this.previous[to].push(from);
     this.reached = new Uint8Array(size * size);
     for (let start = 0; start < size; start++) {
       const stack = [start];
@@ -26,7 +27,7 @@ export class Timeline {
   }
 
   isLinked(event: number): boolean {
-    return this.linked.has(event);
+    return this.next[event].length + this.previous[event].length > 0;
   }
 
   /** Whether a path leads from one event to another. In a ring it does both ways. */

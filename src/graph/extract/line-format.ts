@@ -47,8 +47,10 @@ export function parseLines(reply: string): Outline {
     if (cell === "" || NOBODY.test(cell)) return [];
     const whole = known.get(cell.toLowerCase());
     const words = whole ? [whole] : (cell.match(/\b[CPS]\d+\b/gi) ?? cell.split(/\s*(?:,|\band\b)\s*/));
-    return words.map((word) => {
+    return words.flatMap((word) => {
       const id = known.get(word.toLowerCase());
+      // A scene that was never named says nothing.
+      if (id === undefined && /^S\d+$/i.test(word)) return [];
       if (id === undefined) throw unreadable(line, `"${excerpt(word)}" is not the id of a C, P or S line`);
       return id;
     });

@@ -46,6 +46,7 @@ describe("reads as the same graph", () => {
       "other starts to a line": LINES.replace("E C1", "Event C1").replace("E C2", "EC2"),
       "a table": LINES.replace(/^E (.*)$/gm, "| E | $1 |"),
       "a missing empty field": LINES.replace("| | ", "| "),
+      "a scene that was never named": LINES.replace("| | ", "| S2 | "),
       "none for an empty field": LINES.replace("| | ", "| None | "),
       "a label for an id": LINES.replace("E C2", "E Theo"),
       "a node listed twice": `${LINES}\nC2 Theo`,

@@ -39,11 +39,13 @@ class Mentions {
   }
 
   /** The mention that starts at `start`, if one does. */
-  at(words: readonly string[], start: number, isCapitalised = false): { end: number; node: number } | undefined {
-    for (const { stems, isName, node } of this.known.get(stem(words[start])) ?? []) {
+  at(words: readonly string[], start: number, written = words[start]): { end: number; node: number } | undefined {
+    const mentions = this.known.get(stem(words[start]));
+    if (!mentions) return undefined;
+    for (const { stems, isName, node } of mentions) {
       // "Will" is a name, and "will" is not. Nor is "guarding" the guard.
       if (
-        (isName && !isCapitalised) ||
+        (isName && /^\p{Ll}/u.test(written)) ||
         (stems.length === 1 && /(?:ing|ed)$/.test(words[start]) && words[start] !== stems[0])
       )
         continue;
@@ -95,7 +97,9 @@ export class Mask {
     const isChinese = HAN.test(text) && !/[a-z]{2} [a-z]{2}/.test(text);
     const cast: number[] = [];
     const words = this.withoutCast(tokenize(text), isChinese, cast);
-    return { sentence: joined(words), bare: joined(this.withoutThings(words, isChinese)), cast };
+    const bare = this.withoutThings(words, isChinese);
+    const sentence = joined(words);
+    return { sentence, bare: bare.every((word, at) => word === words[at]) ? sentence : joined(bare), cast };
   }
 
   private withoutCast(tokens: string[], isChinese: boolean, cast: number[]): string[] {
@@ -104,7 +108,7 @@ export class Mask {
     let seen = 0;
     for (let at = 0; at < words.length; ) {
       const isPronoun = PRONOUNS.has(words[at]);
-      const mention = this.cast.at(words, at, tokens[at] !== words[at] || HAN.test(words[at]));
+      const mention = this.cast.at(words, at, tokens[at]);
       const end = mention?.end ?? at + Number(isPronoun);
       if (end === at) {
         kept.push(words[at] === "her" ? hisOrHim(words[at + 1]) : (MASCULINE.get(words[at]) ?? words[at]));

@@ -28,8 +28,8 @@ export function joinNeighbours(
   let [fit, gain] = [Number.NaN, 0];
   while (parts.length < MOST_JOINED) {
     const [start, end] = [parts[0].index, parts[parts.length - 1].index];
-    const options = events
-      .filter((event) => timeline.next[end].includes(event.index) || timeline.next[event.index].includes(start))
+    const options = [...timeline.next[end], ...timeline.previous[start]]
+      .map((index) => events[index])
       .filter((event) => !parts.includes(event) && fits(event) && !conflictOf(event.stance, whole.stance))
       .map((event) => (timeline.next[end].includes(event.index) ? [...parts, event] : [event, ...parts]))
       .map((grown) => ({ grown, fit: fitOf(grown) }))

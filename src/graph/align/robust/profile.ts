@@ -32,7 +32,7 @@ export const robust: Profile<Story> = {
     const matchOf = new Map<Part, Match>();
     for (const match of matches) for (const part of [...match.ours, ...match.theirs]) matchOf.set(part, match);
 
-    const claims = scoreClaims(comparison, matches, matchOf);
+    const claims = scoreClaims(comparison, matchOf);
     const order = scoreOrder(comparison, matchOf, agreement);
     const semanticF1 = round(claims.semanticF1, 4);
     const structuralF1 = round(order.structuralF1 ?? semanticF1, 4);

@@ -1,7 +1,7 @@
 import { sum } from "../../../support/numbers.js";
 import { type AlignedItem, describeLink, f1 } from "../alignment.js";
 import type { Comparison, Match } from "./comparison.js";
-import type { Link, Part, Story } from "./story.js";
+import type { Link, Part } from "./story.js";
 
 export interface ClaimScore {
   semanticF1: number;
@@ -15,51 +15,76 @@ const LOOSE_INVENTION_COST = 2;
 
 type Side = "ours" | "theirs";
 
-/** Semantic F1 over claims: each event, each edge off the timeline, and each other node that no edge touches. */
-export function scoreClaims(comparison: Comparison, matches: readonly Match[], matchOf: Map<Part, Match>): ClaimScore {
-  const numbers = new Map(matches.map((match, number) => [match, number]));
-  const keyOf = ({ from, relation, to }: Link): string | undefined => {
-    const [source, target] = [matchOf.get(from), matchOf.get(to)];
-    return source && target && `${numbers.get(source)} ${numbers.get(target)} ${relation}`;
-  };
-  const keysOf = ({ links }: Story): Map<string | undefined, number> =>
-    new Map(links.map((link) => [keyOf(link), link.times]));
-  const keys = { ours: keysOf(comparison.ours), theirs: keysOf(comparison.theirs) };
+/** An edge between two matches, and how often each side lists it. */
+interface Tie {
+  relation: string;
+  to: Match;
+  ours: number;
+  theirs: number;
+}
 
-  const tally = (side: Side, other: Side): { earned: number; claims: number; unmatched: AlignedItem[] } => {
-    const { entities, events, links } = comparison[side];
+/** The edges of both graphs, as they run between matches. */
+class Ties {
+  private readonly bySource = new Map<Match, Tie[]>();
+
+  add(from: Match, relation: string, to: Match): Tie {
+    const found = this.find(from, relation, to);
+    if (found) return found;
+    const tie = { relation, to, ours: 0, theirs: 0 };
+    if (!this.bySource.get(from)?.push(tie)) this.bySource.set(from, [tie]);
+    return tie;
+  }
+
+  /** Someone listed as both doer and recipient, where the reference has them as one. */
+  isHedged(from: Match, { relation, to }: Tie): boolean {
+    if (relation !== "AGENT_OF" && relation !== "TARGET_OF") return false;
+    const reverse = this.find(to, relation === "AGENT_OF" ? "TARGET_OF" : "AGENT_OF", from);
+    return reverse !== undefined && reverse.ours === 0;
+  }
+
+  private find(from: Match, relation: string, to: Match): Tie | undefined {
+    return this.bySource.get(from)?.find((tie) => tie.to === to && tie.relation === relation);
+  }
+}
+
+/** Semantic F1 over claims: each event, each edge off the timeline, and each other node that no edge touches. */
+export function scoreClaims(comparison: Comparison, matchOf: Map<Part, Match>): ClaimScore {
+  const ties = new Ties();
+  const tied = (side: Side): { link: Link; from?: Match; to?: Match; tie?: Tie }[] =>
+    comparison[side].links.map((link) => {
+      const from = matchOf.get(link.from);
+      const to = matchOf.get(link.to);
+      const tie = from && to && ties.add(from, link.relation, to);
+      if (tie) tie[side] = link.times;
+      return { link, from, to, tie };
+    });
+  const links = { ours: tied("ours"), theirs: tied("theirs") };
+
+  const tally = (side: Side): { earned: number; claims: number; unmatched: AlignedItem[] } => {
+    const { entities, events } = comparison[side];
     // A beat that the candidate tells in two parts is still one beat.
-    const weightOf = (part: Part): number => (side === "theirs" ? 1 / (matchOf.get(part)?.theirs.length ?? 1) : 1);
-    const creditOf = (part: Part): number => matchOf.get(part)?.credit ?? 0;
+    const weightOf = (match: Match | undefined): number => (side === "theirs" && match ? 1 / match.theirs.length : 1);
     const unmatched: AlignedItem[] = [];
-    let [earned, claims] = [0, 0];
+    let earned = 0;
+    let claims = 0;
     for (const part of [...events, ...entities.filter((entity) => entity.links.length === 0)]) {
-      claims += weightOf(part);
-      earned += weightOf(part) * creditOf(part);
+      const match = matchOf.get(part);
+      claims += weightOf(match);
+      earned += weightOf(match) * (match?.credit ?? 0);
     }
-    for (const link of links) {
-      const { from, relation, to, times } = link;
-      const key = keyOf(link);
-      const otherTimes = key === undefined ? undefined : keys[other].get(key);
+    for (const { link, from, to, tie } of links[side]) {
       const weight = weightOf(from) * weightOf(to);
-      claims += weight * (side === "theirs" ? Math.max(1, 1 + times - (otherTimes ?? 1)) : 1);
-      if (otherTimes === undefined && key !== undefined)
-        unmatched.push({ kind: "link", text: describeLink(from.text, relation, to.text) });
-      if (otherTimes !== undefined && !(side === "theirs" ? isHedge(link) : hedged.has(key)))
-        earned += weight * creditOf(from) * creditOf(to);
+      const repeats = side === "theirs" ? Math.max(0, link.times - (tie?.ours || 1)) : 0;
+      claims += weight * (1 + repeats);
+      if (!from || !to || !tie) continue;
+      if (tie.ours === 0 || tie.theirs === 0)
+        unmatched.push({ kind: "link", text: describeLink(link.from.text, link.relation, link.to.text) });
+      else if (!ties.isHedged(from, tie)) earned += weight * from.credit * to.credit;
     }
     return { earned, claims, unmatched };
   };
 
-  /** Someone listed as both doer and recipient, where the reference has them as one. */
-  const isHedge = ({ from, relation, to }: Link): boolean => {
-    const reverse = { AGENT_OF: "TARGET_OF", TARGET_OF: "AGENT_OF" }[relation];
-    const key = typeof reverse === "string" ? keyOf({ from: to, relation: reverse, to: from, times: 1 }) : undefined;
-    return key !== undefined && keys.theirs.has(key) && !keys.ours.has(key);
-  };
-  const hedged = new Set(comparison.theirs.links.filter(isHedge).map(keyOf));
-
-  const [recall, precision] = [tally("ours", "theirs"), tally("theirs", "ours")];
+  const [recall, precision] = [tally("ours"), tally("theirs")];
   const { events } = comparison.ours;
   const meanClaims = 1 + sum(events.map(({ links }) => links.length)) / (events.length || 1);
   for (const event of comparison.theirs.events.filter((one) => !matchOf.has(one))) {

@@ -114,18 +114,20 @@ export function readStory(graph: Required<SceneGraph>): Story {
   });
 
   const steps: [number, number][] = [];
-  const links = new Map<string, Link>();
-  const rank = (part: Part): number => (part.kind === "event" ? entities.length + part.index : part.index);
+  const listed: Link[] = [];
   for (const edge of tidy.edges) {
-    const [from, relation, to] = [parts.get(edge.from) as Part, edge.relation, parts.get(edge.to) as Part];
-    if (relation === "NEXT_EVENT" && from.kind === "event" && to.kind === "event") steps.push([from.index, to.index]);
-    else {
-      const key = `${rank(from)} ${rank(to)} ${relation}`;
-      links.set(key, { from, relation, to, times: (links.get(key)?.times ?? 0) + 1 });
-    }
+    const link = {
+      from: parts.get(edge.from) as Part,
+      relation: edge.relation,
+      to: parts.get(edge.to) as Part,
+      times: 1,
+    };
+    if (link.relation === "NEXT_EVENT" && link.from.kind === "event" && link.to.kind === "event")
+      steps.push([link.from.index, link.to.index]);
+    else listed.push(link);
   }
-  const sorted = [...links.keys()].sort().map((key) => links.get(key) as Link);
-  for (const link of sorted) attach(link);
+  const links = withoutRepeats(listed, entities.length);
+  for (const link of links) attach(link);
   const timeline = new Timeline(
     events.length,
     steps.sort((a, b) => a[0] - b[0] || a[1] - b[1]),
@@ -136,7 +138,22 @@ export function readStory(graph: Required<SceneGraph>): Story {
       lead += Number(timeline.leads(other, event.index)) - Number(timeline.leads(event.index, other));
     event.position = 0.5 + lead / (2 * Math.max(1, events.length - 1));
   }
-  return { entities, events, links: sorted, timeline, texts: [...texts.keys()] };
+  return { entities, events, links, timeline, texts: [...texts.keys()] };
+}
+
+/** Sorted, each with the number of times that it was listed. */
+function withoutRepeats(listed: Link[], entityCount: number): Link[] {
+  const rank = (part: Part): number => (part.kind === "event" ? entityCount + part.index : part.index);
+  const compare = (a: Link, b: Link): number =>
+    rank(a.from) - rank(b.from) ||
+    rank(a.to) - rank(b.to) ||
+    (a.relation < b.relation ? -1 : Number(a.relation > b.relation));
+  const links: Link[] = [];
+  for (const link of listed.sort(compare)) {
+    if (links.length > 0 && compare(links[links.length - 1], link) === 0) links[links.length - 1].times++;
+    else links.push(link);
+  }
+  return links;
 }
 
 function attach(link: Link): void {
