@@ -1,5 +1,5 @@
 // node bench/calibrate.js [--write] [MODEL…]
-// Prints each local model's thresholds. --write first makes calibration/probes.json from the tuning half of the stories.
+// Prints each local model's thresholds. --write first makes calibration/probes.json from the tuning stories.
 import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { calibrate, DEFAULT_EMBEDDER } from "../dist/graph/align/calibration.js";
@@ -7,6 +7,9 @@ import { readStory } from "../dist/graph/align/robust/story.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { VectorCache } from "../dist/models/embeddings/vector-cache.js";
 import { graphOf, stories, tell } from "../test/support/stories.js";
+
+/** More would slow the start for every model that is not known. */
+const PROBE_STORIES = 42;
 
 function actionProbes(story) {
   const [reference, reworded, other] = ["reference", "reworded", "other"].map((wording) => {
@@ -29,7 +32,9 @@ function labelProbes(all) {
 
 if (process.argv.includes("--write")) {
   const [english, chinese] = ["en", "zh"].map((wanted) =>
-    stories("tuning").filter(({ language }) => language === wanted),
+    stories("tuning")
+      .slice(0, PROBE_STORIES)
+      .filter(({ language }) => language === wanted),
   );
   const probes = {
     actions: english.flatMap(actionProbes),

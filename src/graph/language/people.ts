@@ -52,6 +52,12 @@ export function isAnimal(word: string): boolean {
   return ANIMAL_NOUNS.has(word.replace(/s$/, "")) || /[狗犬猫鸟鸡鸭猪羊马牛熊猴兔鼠狼虫鱼兽龙象]$|动物/.test(word);
 }
 
+const HUMAN_NOUNS = wordSet(`${MALE} ${FEMALE} ${OTHER_PEOPLE}`);
+
+export function isHuman(word: string): boolean {
+  return !isAnimal(word) && (HUMAN_NOUNS.has(word) || (CHINESE_ROLE.test(word) && !/[物怪]$/.test(word)));
+}
+
 /** How a Chinese word for a person or creature ends. */
 export const CHINESE_ROLE =
   /(?:[亲婿人员者师孩童士兵官警客主仆佣夫妇母父妈爸爷奶叔姨姐妹哥弟妻贼犯匪徒长友众狗犬猫鸟鸡鸭猪羊熊猴兔鼠狼虫鱼兽怪]|[男女孩儿妻汉胖瘦个伙太王公]子|[男女学医先]生|[男女]$|女儿|姑娘|总裁|老板|保镖|保安|管家|助理|经理|秘书|司机|千金|太太|同事|同学|同伴|少年|青年|新娘|新郎|皇帝|皇后|医|手|头|配|角|物)$/;

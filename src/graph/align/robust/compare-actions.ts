@@ -7,6 +7,9 @@ import type { Happening } from "./story.js";
 
 const CONFLICT_CREDIT: Record<Conflict, number> = { negated: 0, "the opposite action": 0.2, "another amount": 0.6 };
 
+/** Of two events that are about as alike, the one at the same point in the story is the likelier. */
+const POSITION_WEIGHT = 0.2;
+
 export interface ActionPair extends Pair {
   likeness: number;
   credit: number;
@@ -28,7 +31,7 @@ export function compareActions(comparison: Comparison): ActionPair[] {
       const standing = conflict === "negated" ? ramp(likeness, actionFull, 1) : credit;
       if (standing === 0) continue;
       const worth =
-        standing * (1 + ramp(likeness, actionFloor, 1) + 0.2 * (1 - Math.abs(r.position - c.position))) +
+        standing * (1 + ramp(likeness, actionFloor, 1) + POSITION_WEIGHT * (1 - Math.abs(r.position - c.position))) +
         tieBreak(r, c);
       pairs.push({
         row: r.index,

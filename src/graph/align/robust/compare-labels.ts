@@ -2,7 +2,7 @@ import { sharedShare } from "../../language/frame.js";
 import type { Label } from "../../language/labels.js";
 import { compareNames, type NameMatch } from "../../language/names.js";
 import { areOpposite } from "../../language/opposites.js";
-import { CHINESE_ROLE, differIn, isAnimal, isCastNoun, isPlainNoun } from "../../language/people.js";
+import { differIn, isAnimal, isHuman, isPlainNoun } from "../../language/people.js";
 import { ramp } from "../thresholds.js";
 import { type Comparison, withoutLift } from "./comparison.js";
 import type { Entity } from "./story.js";
@@ -14,6 +14,8 @@ export interface Likeness {
   note: string | null;
   /** The candidate's label is part of the reference's, and so might fit others too. */
   isVague: boolean;
+  /** Nothing in the labels says that they are two people, however little they are alike. */
+  isPossible: boolean;
   /** The names agree. */
   isByName: boolean;
   /** Scales the credit, for a fault that no context can mend. */
@@ -31,7 +33,15 @@ const CREDIT = {
   otherKind: 0.8,
 };
 
-const NONE: Likeness = { credit: 0, evidence: 0, note: null, isVague: false, isByName: false, ceiling: 1 };
+const NONE: Likeness = {
+  credit: 0,
+  evidence: 0,
+  note: null,
+  isVague: false,
+  isPossible: false,
+  isByName: false,
+  ceiling: 1,
+};
 
 /** How far a candidate's character, prop or scene is the reference's, by their labels alone. */
 export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Likeness {
@@ -66,8 +76,8 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lik
     };
   }
   if (r.kind === "character" && isOtherPerson(ours, theirs)) return NONE;
-  const likeness = compareDescriptions(r, c, comparison);
-  if (!ours.name || likeness.credit === 0) return likeness;
+  const likeness = { ...compareDescriptions(r, c, comparison), isPossible: r.kind === "character" };
+  if (!ours.name) return likeness;
   return {
     ...likeness,
     ceiling: likeness.ceiling * CREDIT.nameLeftOut,
@@ -118,9 +128,8 @@ function isOtherPerson(a: Label, b: Label): boolean {
       return other.name !== undefined && !other.hasFamilyTitle && compareNames(owner.name, other.name) !== "different";
     return owner.stems.join() === other.stems.join();
   };
-  const isHuman = ({ head }: Label): boolean => !isAnimal(head) && (isCastNoun(head) || CHINESE_ROLE.test(head));
   const isOtherSpecies = (x: Label, y: Label): boolean =>
-    isAnimal(x.head) && isHuman(y) && !y.stems.some((word) => x.stems.includes(word));
+    isAnimal(x.head) && isHuman(y.head) && !y.stems.some((word) => x.stems.includes(word));
   return (
     isOtherSpecies(a, b) ||
     isOtherSpecies(b, a) ||

@@ -9,6 +9,8 @@ import type { Entity, Happening, Link } from "./story.js";
 const CONTEXT_WEIGHT = 0.35;
 /** The share of a description's shortfall that no deeds make up for. */
 const LASTING_DOUBT = 0.15;
+/** For someone who is described quite differently, but does the same three things or more. */
+const DEEDS_ALONE_CREDIT = 0.7;
 const WRONG_ROLE_CREDIT = 0.4;
 
 type Candidate = Pair & { credit: number; likeness: Likeness };
@@ -24,8 +26,8 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
   for (const r of ours.entities) {
     for (const c of theirs.entities) {
       const likeness = compareLabels(r, c, comparison);
-      if (likeness.credit === 0) continue;
       const deeds = shared[r.index * theirs.entities.length + c.index];
+      if (likeness.credit === 0 && !(likeness.isPossible && deeds > 1)) continue;
       const context = (2 * deeds) / (r.links.length + c.links.length || 1);
       const worth = likeness.credit * likeness.ceiling + likeness.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
       // Each deed in common is further reason to read a loose description as the same. A name needs none.
@@ -33,7 +35,14 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
       const credit = likeness.isByName
         ? likeness.credit
         : 1 - LASTING_DOUBT * doubt - (1 - LASTING_DOUBT) * doubt ** (1 + deeds * context);
-      candidates.push({ row: r.index, column: c.index, worth, credit: credit * likeness.ceiling, likeness });
+      const byDeeds = likeness.isPossible ? DEEDS_ALONE_CREDIT * context * Math.min(1, (deeds - 1) / 2) : 0;
+      candidates.push({
+        row: r.index,
+        column: c.index,
+        worth,
+        credit: Math.max(credit, byDeeds) * likeness.ceiling,
+        likeness,
+      });
     }
   }
   const chosen = bestMatching(candidates);

@@ -31,8 +31,10 @@ export function checkPlaces(
       const [isBefore, isAfter] = [ours.timeline.precedes(r, otherR), ours.timeline.precedes(otherR, r)];
       const [saysBefore, saysAfter] = [theirs.timeline.leads(c, otherC), theirs.timeline.leads(otherC, c)];
       if (isBefore || isAfter) ordered++;
-      if ((isBefore || isAfter) && (saysBefore || saysAfter)) stated++;
-      if ((isBefore && saysAfter) || (isAfter && saysBefore)) wrong++;
+      // A doubtful match says little of the order.
+      const weight = stepCredit(beat, other);
+      if ((isBefore || isAfter) && (saysBefore || saysAfter)) stated += weight;
+      if ((isBefore && saysAfter) || (isAfter && saysBefore)) wrong += weight;
     }
     allWrong += wrong;
     allStated += stated;

@@ -1,6 +1,5 @@
 import type { Beat } from "../outline.js";
 import type { Clause } from "./clauses.js";
-import { gist } from "./gist.js";
 import { type Participants, type Retold, spokenName } from "./participants.js";
 import { phraseAt } from "./phrases.js";
 import type { Character } from "./same-character.js";
@@ -59,12 +58,12 @@ export class BeatTeller {
           doers.map(spokenName).join(" and "),
           conjugate({ ...predicate, verb }, doers.length > 1 || doers[0].isMany, false),
           ...uncapitalised(subject),
-          ...gist(object, verb),
+          ...object.words,
         ]
       : [
           ...subject.words,
           conjugate(predicate, subject.isMany, predicate.isPassive),
-          ...gist(object, verb),
+          ...object.words,
           ...(agentAt < 0 ? [] : [rest[agentAt].word]),
           ...agent.words,
         ];
@@ -102,7 +101,6 @@ export class BeatTeller {
       characters: kept.flatMap(({ characters }) => characters),
       props: kept.flatMap(({ props }) => props),
       scenes: [],
-      breaks: [],
       isMany: kept.length > 1 || kept.some(({ isMany }) => isMany),
     };
   }
@@ -125,7 +123,6 @@ export class BeatTeller {
       characters,
       props: [],
       scenes: [],
-      breaks: [],
       isMany: characters.length > 1 || characters[0].isMany,
     };
   }

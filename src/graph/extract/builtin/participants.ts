@@ -2,7 +2,7 @@ import type { Named } from "../outline.js";
 import { Cast } from "./cast.js";
 import type { MentionReader } from "./mentions.js";
 import { type Phrase, phraseAt } from "./phrases.js";
-import { isObject, opensAdjunct } from "./positions.js";
+import { isObject } from "./positions.js";
 import type { Character } from "./same-character.js";
 import { Things } from "./things.js";
 import { type Token, textOf } from "./tokens.js";
@@ -14,8 +14,6 @@ export interface Retold {
   characters: Character[];
   props: Named[];
   scenes: Named[];
-  /** Where in `words` each phrase after the object starts. */
-  breaks: number[];
 }
 
 /** For how many stretches "it" may still mean a prop. */
@@ -42,7 +40,7 @@ export class Participants {
 
   /** `taken` are the clause's other characters. Only the first thing in a stretch can be a prop. */
   retell(tokens: readonly Token[], taken: readonly Character[], isSubject: boolean): Retold {
-    const told: Retold = { words: [], characters: [], props: [], scenes: [], breaks: [] };
+    const told: Retold = { words: [], characters: [], props: [], scenes: [] };
     if (tokens.length > 0) this.stretches++;
     for (let at = 0; at < tokens.length; ) {
       const isOpening = isSubject && at === 0;
@@ -51,7 +49,6 @@ export class Participants {
         this.readPronoun(tokens, at, told, taken, isOpening) ??
         (phrase &&
           (this.readCharacter(tokens, phrase, told, taken, isOpening) ?? this.readThing(tokens, phrase, told, taken)));
-      if (end === undefined && opensAdjunct(tokens, at)) told.breaks.push(told.words.length);
       if (end === undefined) told.words.push(tokens[at].text);
       at = end ?? at + 1;
     }
