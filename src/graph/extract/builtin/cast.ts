@@ -1,5 +1,6 @@
 import { isAnimal, isPlainNoun, traitsOf } from "../../language/people.js";
 import type { Named } from "../outline.js";
+import { genderWordOf } from "./given-names.js";
 import type { Mention } from "./mentions.js";
 import { type Character, described, holdsAll, isMemberOf } from "./same-character.js";
 import { isBeing } from "./vocabulary.js";
@@ -60,7 +61,7 @@ export class Cast {
       const members = free.filter((one) => !one.isMany && isMemberOf(one, mention.head));
       if (members.length > 1) return members.slice(0, mention.details.includes("two") ? 2 : 4).reverse();
     }
-    return this.add(mention, gender);
+    return this.add(mention, gender || genderOf(genderWordOf(mention.name)));
   }
 
   pronoun(word: string, taken: readonly Character[]): Character[] {

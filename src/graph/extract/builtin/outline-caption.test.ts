@@ -71,10 +71,13 @@ describe("characters", () => {
     expect(beats[1]).toMatchObject({ doers: ["c2"], recipients: ["c1"] });
   });
 
-  it("follows gender through pronouns", () => {
-    const { beats } = outlineCaption("A king greets a queen. She ignores him.");
-    expect(beats[1]).toMatchObject({ doers: ["c2"], recipients: ["c1"] });
-  });
+  it.each(["A king greets a queen. She ignores him.", "Theo greets Mara, and she ignores him."])(
+    "follows gender through pronouns: %s",
+    (caption) => {
+      const { beats } = outlineCaption(caption);
+      expect(beats[1]).toMatchObject({ doers: ["c2"], recipients: ["c1"] });
+    },
+  );
 });
 
 describe("other text", () => {
