@@ -51,6 +51,8 @@ describe("a wrong graph scores low", () => {
     ["Mara slaps Theo.", "Theo is never slapped by Mara."],
     ["Mara says that Theo lied.", "Mara says that Theo never lied."],
     ["Mara refuses to pay Theo.", "Mara does not refuse to pay Theo."],
+    ["Mara walks into the room.", "Mara walks out of the room."],
+    ["Mara turns left.", "Mara turns right."],
     ["Mara hires Theo.", "Mara fires Theo."],
     ["Mara雇用了Theo。", "Mara解雇了Theo。"],
     ["Mara slaps Theo without a word.", "Mara does not slap Theo."],
@@ -92,9 +94,9 @@ describe("a wrong graph scores low", () => {
       BEATS.map(([doer, text, to], at) => [doer, text.replace(/ \w+ /, ` ${["greets", "paints", "feeds"][at]} `), to]),
     );
     const scores = await Promise.all(
-      Array.from({ length: 41 }, (_, step) => reward(BASE, others, alike(0.35 + step / 100))),
+      Array.from({ length: 51 }, (_, step) => reward(BASE, others, alike(0.35 + step / 100))),
     );
-    expect([scores[0], scores[40]]).toEqual([0, 1]);
+    expect([scores[0], scores[50]]).toEqual([0, 1]);
     for (const [at, score] of scores.slice(1).entries())
       expect(Math.abs(score - scores[at] - 0.03)).toBeLessThanOrEqual(0.031);
   });

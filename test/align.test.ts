@@ -201,6 +201,7 @@ describe("alignGraphs", () => {
 
   it.each([
     [null, /candidate graph must be an object/],
+    [{ video_1: reference }, /neither "nodes" nor "edges", but video_1/],
     [{ nodes: null }, /list of objects as its nodes/],
     [{ edges: ["a"] }, /list of objects as its edges/],
     [{ nodes: Array.from({ length: 1001 }, (_, id) => ({ id })) }, /1001 nodes, and the limit is 1000/],

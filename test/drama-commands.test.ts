@@ -191,6 +191,14 @@ describe("drama score", () => {
     await expect(scoreCaption({ reference: GRAPH, candidate })).rejects.toMatchObject({ code });
   });
 
+  it.each(["empty.txt", "empty.json"])("takes %s for a failed export, and not for a caption worth 0", async (name) => {
+    const { write, path } = workspace();
+    await expect(scoreCaption({ reference: GRAPH, candidate: write(name, "") })).rejects.toMatchObject({
+      code: "no_rows",
+    });
+    await expect(extractGraphs({ input: path(name), out: path("g.json") })).rejects.toMatchObject({ code: "no_rows" });
+  });
+
   it("extracts with a model", async () => {
     const model = await dramaModel();
     const report = await scoreCaption({

@@ -39,6 +39,7 @@ describe("the reward", () => {
       { response, ground_truth: "B. The heiress", graph: JSON.stringify(GRAPH) },
       { response, ground_truth: "B", reference_caption: STORY },
       { response, ground_truth: rollout(STORY, "B") },
+      { response: rollout(STORY, "Mara"), answer: "B", candidates: ["A. Theo", "B. Mara"], caption: STORY },
       {
         response,
         ground_truth: JSON.stringify({ answer: "B", q_type: "MC", task_type: "Plot-Cause", video_id: "video_7" }),
@@ -130,6 +131,13 @@ describe("a failure is null with its cause", () => {
     ["F6 unknown clip", {}, { graph: null, video_id: "v9" }, "caption", "unknown_video"],
     ["F8 judge down", { judge: { script: () => ({ status: 503 }) } }, {}, "accuracy", "server_error"],
     ["F8 judge unclear", { judge: { script: () => "Hard to say." } }, {}, "accuracy", "bad_reply"],
+    [
+      "an option's number as the answer",
+      {},
+      { ground_truth: "1", options: ["Theo", "Mara"] },
+      "accuracy",
+      "bad_reference",
+    ],
     ["no expected answer", {}, { ground_truth: null }, "accuracy", "no_reference"],
   ])("%s", async (_, behaviours, change, part, cause) => {
     const { one, metrics, notices } = await rewardServer({}, behaviours);
@@ -266,6 +274,14 @@ it("with no model, scores by built-in methods and says so", async () => {
   expect(await ask(STORY, "Mara never slaps Theo.", { ground_truth: "Mara slaps Theo." })).toMatchObject({
     accuracy: 0,
   });
+  for (const [ground_truth, answer, accuracy] of [
+    ["林雨薇", "顾寒", 0],
+    ["林雨薇", "雨薇", 1],
+    ["Yes", "Yes, she does.", 1],
+    ["Yes", "No.", 0],
+    ["1", "A", 0],
+  ])
+    expect([answer, (await ask(STORY, answer, { ground_truth })).accuracy]).toEqual([answer, accuracy]);
   const { accuracy } = await ask(STORY, "Mara slaps Theo.", { task_type: "summary" });
   expect(accuracy > 0.2 && accuracy < 0.8).toBe(true);
   expect(await ask("玛拉打了西奥一巴掌，随后被开除。", STORY)).toMatchObject({

@@ -61,6 +61,14 @@ def test_trl_puts_back_thinking_that_a_schema_took_out(settings):
         reward(prompts=["Who?"], completions=["B"], label=["B"])
 
 
+def test_trl_rewards_captions_alone_and_warns_of_a_missing_column(settings):
+    call = {"prompts": ["Describe."], "completions": [f"<caption>{STORY}</caption>"]}
+    with pytest.warns(match="unless caption_weight is 1"):
+        assert DramaReward(caption_weight=1, **settings)(**call, caption=[STORY]) == [1]
+    with pytest.warns(match="captions are not rewarded"):
+        DramaReward(**settings)(**call, answer=["B"], description=[STORY])
+
+
 def test_trl_reads_special_tags_from_ids_and_a_tag_from_the_prompt(settings):
     class Tokenizer:
         def decode(self, ids, skip_special_tokens):

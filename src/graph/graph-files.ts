@@ -57,5 +57,6 @@ function entriesOf(row: Row): [string, unknown][] | undefined {
   const inner = firstField(row, GRAPH_FIELDS);
   if (inner) return [[id, structured(inner.value)]];
   const entries = Object.entries(row).map(([key, value]): [string, unknown] => [key.trim(), structured(value)]);
-  return entries.length === 0 || entries.some(([, value]) => looksLikeGraph(value)) ? entries : undefined;
+  if (entries.length === 0) return [["", {}]];
+  return entries.some(([, value]) => looksLikeGraph(value)) ? entries : undefined;
 }

@@ -22,25 +22,27 @@ export function referenceOf(request: RolloutRequest): Reference {
   const isPacked =
     isRow(unpacked) &&
     (typeof request.ground_truth !== "string" || firstField(unpacked, [...ANSWER_FIELDS, ...GRAPH_FIELDS, "video_id"]));
-  const row = isPacked ? unpacked : { answer: request.ground_truth };
-  const text = (value: unknown): string | undefined =>
-    typeof value === "string" || typeof value === "number" ? String(value).trim() || undefined : undefined;
+  const rows = [{ ...request, ground_truth: isPacked ? undefined : request.ground_truth }, isPacked ? unpacked : {}];
+  const value = (...names: string[]): unknown =>
+    rows.map((row) => firstField(row, names)?.value).find((found) => found !== undefined);
+  const text = (...names: string[]): string | undefined => {
+    const found = value(...names);
+    return typeof found === "string" || typeof found === "number" ? String(found).trim() : undefined;
+  };
 
-  const written = text(firstField(row, ANSWER_FIELDS)?.value) ?? "";
+  const written = text(...ANSWER_FIELDS) ?? "";
   const blocks = parseRollout(written, "");
   const answer = blocks.answer ?? written;
-  const options = request.options ?? structured(firstField(row, ["options", "candidates"])?.value);
-  const caption =
-    text(request.reference_caption) ??
-    text(firstField(row, ["reference_caption", "caption"])?.value) ??
-    text(blocks.caption);
+  const options = structured(value("options", "candidates"));
+  const caption = text("reference_caption", "caption") ?? blocks.caption;
+  const hasOptions = Array.isArray(options) && options.length > 0;
   return {
-    type: taskTypeOf([request.task_type, field(row, "q_type"), field(row, "task_type")], answer),
+    type: taskTypeOf([value("q_type"), ...rows.map((row) => field(row, "task_type")), hasOptions && "MC"], answer),
     answer,
-    question: text(request.question) ?? text(field(row, "question")),
-    options: Array.isArray(options) ? options.map(String) : [],
-    graph: field(request, "graph") ?? firstField(row, GRAPH_FIELDS)?.value,
-    videoId: text(request.video_id) ?? text(field(row, "video_id")),
-    caption: caption && captionOf(caption),
+    question: text("question"),
+    options: hasOptions ? options.map(String) : [],
+    graph: value(...GRAPH_FIELDS),
+    videoId: text("video_id"),
+    caption: caption ? captionOf(caption) : undefined,
   };
 }

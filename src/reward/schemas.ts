@@ -10,7 +10,8 @@ export const LIMITS = {
 const text = z.string().nullish();
 const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();
 
-export const rolloutRequest = z.object({
+/** Loose, since a field may come under M-Drama's name for it. */
+export const rolloutRequest = z.looseObject({
   response: z.string().describe("The model's output: <caption>, <think> and <answer> blocks."),
   ground_truth: jsonOrText.describe(
     "The expected answer; or a whole reference rollout; or an object, or its JSON text, with `answer` and any of the fields below.",

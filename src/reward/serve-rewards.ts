@@ -1,11 +1,10 @@
 import { Registry } from "prom-client";
 import { z } from "zod";
-import { field } from "../datasets/rows.js";
 import { builtinJudge } from "../drama/judge/builtin-judge.js";
 import { modelJudge } from "../drama/judge/model-judge.js";
 import { Embedder } from "../graph/align/embedder.js";
 import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
-import { extractGraph, extractorOf, provenanceOf } from "../graph/extract/extract-graph.js";
+import { extractGraph, extractorOf, mixedExtractors, provenanceOf } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { type RunningServer, type ServerOptions, serverOptions, startServer } from "../http/server.js";
 import { LiveModels } from "../runs/live-models.js";
@@ -136,13 +135,8 @@ async function openServices(
   if (graphs && [...graphs.keys()].every((id) => id === ""))
     throw new RecapkitError("bad_option", "--graphs holds no graph with a video_id.");
   const madeBy = provenanceOf(extractor);
-  const other = [...(graphs?.values() ?? [])]
-    .map((graph) => field(graph, "made_by.model") ?? "another tool")
-    .find((maker) => (maker === "built-in") !== !model);
-  if (other)
-    settings.onNotice?.(
-      `The reference graphs were made by ${other}, and rollouts will be read by ${madeBy.model}. Scores are fairer with one extractor for both.`,
-    );
+  const warning = mixedExtractors(graphs?.values() ?? [], extractor);
+  if (warning) settings.onNotice?.(warning);
 
   const thresholds = await embedder.thresholds(settings);
   const sample = await extractGraph("A guard opens the door.", extractorOf({}));

@@ -288,4 +288,10 @@ export const graphScores =
 export const textScores =
   (options) =>
   ({ texts: [reference, ...candidates] }) =>
-    Promise.all(candidates.map(async (candidate) => (await scoreCaption({ reference, candidate, ...options })).reward));
+    Promise.all(
+      candidates.map(
+        async (candidate) =>
+          (await scoreCaption({ reference: { caption: reference }, candidate: { caption: candidate }, ...options }))
+            .reward,
+      ),
+    );

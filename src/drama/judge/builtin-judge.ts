@@ -1,5 +1,6 @@
 import type { Embedder } from "../../graph/align/embedder.js";
 import { extractGraph, extractorOf } from "../../graph/extract/extract-graph.js";
+import { readCharacter } from "../../graph/language/labels.js";
 import { compareNames, readName } from "../../graph/language/names.js";
 import { differIn, isCastNoun, traitsOf } from "../../graph/language/people.js";
 import { conflictOf, readStance } from "../../graph/language/stance.js";
@@ -7,6 +8,8 @@ import { ARTICLES, HAN, LINKING_WORDS, plain, tokenize } from "../../graph/langu
 import { dot } from "../../models/embeddings/cosines.js";
 import { RowError } from "../../support/errors.js";
 import type { Judge } from "./model-judge.js";
+
+const YES_OR_NO = /^(yes|no)(?:[.,!]|$)/i;
 
 /** A stand-in for a judge model: it compares meanings by embedding, and cannot reason. */
 export function builtinJudge(embedder: Embedder): Judge {
@@ -21,6 +24,15 @@ export function builtinJudge(embedder: Embedder): Judge {
 }
 
 async function meansTheSame(reference: string, answer: string, embedder: Embedder): Promise<boolean> {
+  const [ourReply, theirReply] = [reference, answer].map((text) => YES_OR_NO.exec(text)?.[1].toLowerCase());
+  if (ourReply && theirReply && (ourReply !== theirReply || reference.length <= 4)) return ourReply === theirReply;
+  const [ourName, theirName] = [reference, answer].map((text) =>
+    HAN.test(text) && text.length <= 5 ? readCharacter(text.replace(/。$/, "")).name : undefined,
+  );
+  if (ourName && theirName) return compareNames(ourName, theirName) !== "different";
+  // A lone letter or digit means nothing to an embedder.
+  if (![reference, answer].every((text) => /\p{L}{2}|\p{Script=Han}/u.test(text)))
+    return answer.split(/[^\w.]+/).includes(reference);
   if (conflictOf(readStance(reference), readStance(answer)) || differInParticulars(reference, answer)) return false;
   const [{ actionFull, chineseShift }, [ours, theirs]] = await Promise.all([
     embedder.calibration(),

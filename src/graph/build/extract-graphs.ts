@@ -13,7 +13,13 @@ import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { nonEmptyText, parseOptions, portablePaths, requiredText, wholeNumber } from "../../support/options.js";
-import { type Extractor, extractorOf, graphQuestion, provenanceOf } from "../extract/extract-graph.js";
+import {
+  type Extractor,
+  extractorOf,
+  graphQuestion,
+  provenanceOf,
+  requireModelForUrl,
+} from "../extract/extract-graph.js";
 import { GraphsFold, type GraphsReport } from "./graphs-fold.js";
 import { MAP_MODULE, type MadeGraph, mapCaption } from "./map-caption.js";
 import { planCaptions } from "./plan-captions.js";
@@ -74,6 +80,7 @@ async function graphsJob(
   settings: z.infer<typeof graphsOptions>,
 ): Promise<Job<string, Extractor, MadeGraph, GraphsReport>> {
   const { out, model, config, split, captionField, idField, limit, temperature, extraBody } = settings;
+  requireModelForUrl(settings);
   const extractor = extractorOf(settings);
   const madeBy = provenanceOf(extractor);
   const found = await findSources(settings.input, { ...settings, except: runFolderOf(out) });

@@ -2,6 +2,7 @@ import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, firstField, type InputRow, type Place, type Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import type { Planned } from "../../runs/job.js";
+import { RecapkitError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { captionOf } from "../extract/extract-graph.js";
 import { ID_FIELDS } from "../graph-files.js";
@@ -61,6 +62,7 @@ export async function* planCaptions(
         );
     }
   }
+  if (read === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
 }
 
 /** Opens `{"video_1": "caption", "video_2": "caption"}`, which is a file's only row and has prose for every value. */

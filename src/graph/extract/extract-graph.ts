@@ -1,10 +1,11 @@
+import { field } from "../../datasets/rows.js";
 import { loadPrompt } from "../../models/prompts.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import type { Ask, Question } from "../../runs/question.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { VERSION } from "../../support/package.js";
-import { defused } from "../../support/text.js";
+import { defused, excerpt } from "../../support/text.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
 import { graphOfOutline } from "./outline.js";
 import { parseGraphReply } from "./parse-reply.js";
@@ -36,6 +37,22 @@ export function extractorOf({ model, prompt }: { model?: string; prompt?: string
 
 export function provenanceOf({ model, prompt }: Extractor): Provenance {
   return { model: model ?? "built-in", prompt: model ? hashOf(prompt).slice(0, 12) : null, recapkit: VERSION };
+}
+
+/** A warning if some graph was made by a model and captions will be read without one, or the other way round. */
+export function mixedExtractors(graphs: Iterable<unknown>, { model }: Extractor): string | undefined {
+  const makers = Array.from(graphs, (graph) => field(graph, "made_by.model") ?? "another tool");
+  const other = makers.find((maker) => (maker === "built-in") === Boolean(model));
+  const reader = model ?? "the built-in extractor";
+  return other === undefined
+    ? undefined
+    : `Graphs made by ${excerpt(String(other))} are compared with captions read by ${reader}. Scores are fairer with one extractor for both.`;
+}
+
+/** An address with no model's name would be ignored in silence. */
+export function requireModelForUrl({ model, baseUrl }: { model?: string; baseUrl?: string }): void {
+  if (baseUrl && !model)
+    throw new RecapkitError("bad_option", "--base-url needs --model, the model's name on that server.");
 }
 
 export function graphQuestion(caption: string, model: string, prompt: string): Question<Required<SceneGraph>> {

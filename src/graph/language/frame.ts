@@ -40,7 +40,9 @@ export function sharedShare(a: ReadonlySet<string>, b: ReadonlySet<string>): num
 
 /** The share of two sentences that is the same words around another verb; 0 if either has the other's verb. */
 export function sharedAroundVerb(a: Frame, b: Frame): number {
-  return a.words.has(b.verb ?? "") || b.words.has(a.verb ?? "") ? 0 : sharedShare(a.words, b.words);
+  if (a.words.has(b.verb ?? "") || b.words.has(a.verb ?? "")) return 0;
+  // With nothing else beside the verbs, the pronouns are half of "he slaps him" and "he shoots him".
+  return a.words.size === 1 && b.words.size === 1 ? 0.5 : sharedShare(a.words, b.words);
 }
 
 /** How many actions `longer` adds to all that `shorter` says, as "slaps and stabs" does to "slaps". */

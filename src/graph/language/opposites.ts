@@ -31,6 +31,7 @@ const OPPOSITES = [
   "tie 绑 / untie 解开",
   "succeed 成功 / fail 失败",
   "stay 留下 / leave 离开",
+  "left [向往朝]左 / right [向往朝]右",
 ].map((pair) =>
   pair.split(" / ").map((side) => {
     const words = side.split(" ");
@@ -43,9 +44,14 @@ for (const [bit, pair] of OPPOSITES.entries())
   for (const [side, { stems }] of pair.entries())
     for (const word of stems) SIDES_OF_STEM.set(word, [...(SIDES_OF_STEM.get(word) ?? []), [side, bit]]);
 
+const MOVEMENT = /\b(?:walk|run|go|get|step|come|rush|climb)(?:e?s)? (into|inside|out|outside)\b/;
+const WAYS: Record<string, string> = { into: "enter", inside: "enter", out: "exit", outside: "exit" };
+
 export function sidesOf(text: string, stems: Iterable<string>): Sides {
   const sides: [number, number] = [0, 0];
-  for (const word of stems) for (const [side, bit] of SIDES_OF_STEM.get(word) ?? []) sides[side] |= 1 << bit;
+  const way = MOVEMENT.exec(text)?.[1];
+  for (const word of way ? [...stems, stem(WAYS[way])] : stems)
+    for (const [side, bit] of SIDES_OF_STEM.get(word) ?? []) sides[side] |= 1 << bit;
   if (HAN.test(text)) {
     for (const [bit, pair] of OPPOSITES.entries())
       for (const side of [0, 1]) if (pair[side].chinese.test(text)) sides[side] |= 1 << bit;
@@ -55,4 +61,9 @@ export function sidesOf(text: string, stems: Iterable<string>): Sides {
 
 export function areOpposite(a: Sides, b: Sides): boolean {
   return ((a[0] & ~a[1] & b[1] & ~b[0]) | (a[1] & ~a[0] & b[0] & ~b[1])) !== 0;
+}
+
+/** Whether both have a word from one side of a pair, as "fires" and "dismisses" are. */
+export function takeOneSide(a: Sides, b: Sides): boolean {
+  return ((a[0] & b[0]) | (a[1] & b[1])) !== 0;
 }

@@ -10,6 +10,8 @@ import { captionOf } from "../extract/extract-graph.js";
 import { looksLikeGraph, readGraphs } from "../graph-files.js";
 import type { SceneGraph } from "../schema.js";
 
+export type Given = string | SceneGraph | { caption: string };
+
 export type Side = { graph: unknown } | { caption: string };
 
 type Options = HubOptions & { encoding: string; id?: string };
@@ -18,10 +20,13 @@ const TABLE = /^hf:|\.(?:(?:nd)?jsonl?|parquet|[ct]sv)(?:\.gz)?$/i;
 const MAX_TEXT_BYTES = 2 ** 24;
 
 /** What a user gave: a graph, a file of graphs, a text file, `-`, or the caption itself. */
-export async function readSide(given: string | SceneGraph, options: Options): Promise<Side> {
-  if (typeof given !== "string") return { graph: given };
+export async function readSide(given: Given, options: Options): Promise<Side> {
+  if (typeof given !== "string")
+    return "caption" in given && !looksLikeGraph(given as unknown)
+      ? { caption: captionOf(String(given.caption)) }
+      : { graph: given };
   const file = given.length < 1000 && !given.includes("\n") ? statOf(given) : undefined;
-  const isName = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[\w.~-]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
+  const isName = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[.~]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
   if (given !== "-" && !isName) return ofText(given, "The text");
   if (TABLE.test(given)) return { graph: chosen(await readGraphs([given], options), given, options.id) };
   if (given !== "-" && (!file || file.isDirectory()))
@@ -39,6 +44,7 @@ export async function readSide(given: string | SceneGraph, options: Options): Pr
       `${given} is not ${encoding} text. Name its encoding, such as --encoding gbk.`,
     );
   }
+  if (text.trim() === "") throw new RecapkitError("no_rows", `${given} is empty.`);
   return ofText(text, given);
 }
 
@@ -62,7 +68,7 @@ function ofText(text: string, name: string): Side {
 
 function chosen(graphs: Map<string, unknown>, name: string, id: string | undefined): unknown {
   if (id !== undefined && graphs.has(id)) return graphs.get(id);
-  if (graphs.size === 0) return {};
+  if (graphs.size === 0) throw new RecapkitError("no_rows", `${name} holds no graph.`);
   if (graphs.size === 1 && (id === undefined || graphs.has(""))) return [...graphs.values()][0];
   const some = excerpt([...graphs.keys()].slice(0, 4).join(", "), 100);
   const cause = id === undefined ? `holds ${graphs.size} graphs` : `has no graph ${id}`;

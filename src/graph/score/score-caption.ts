@@ -9,14 +9,21 @@ import { sharedEmbedder } from "../align/align-graphs.js";
 import type { ProfileName } from "../align/aligner.js";
 import type { Alignment } from "../align/alignment.js";
 import { type ScorerOptions, scorerOptions } from "../align/scorer-options.js";
-import { extractGraph, extractorOf, type Provenance, provenanceOf } from "../extract/extract-graph.js";
+import {
+  extractGraph,
+  extractorOf,
+  mixedExtractors,
+  type Provenance,
+  provenanceOf,
+  requireModelForUrl,
+} from "../extract/extract-graph.js";
 import type { SceneGraph } from "../schema.js";
-import { readSide, type Side } from "./read-side.js";
+import { type Given, readSide, type Side } from "./read-side.js";
 
 export interface ScoreOptions extends ScorerOptions, LiveModelOptions {
-  /** A graph, a caption, or a file that holds either. Since text may name a file, do not pass a stranger's. */
-  reference: string | SceneGraph;
-  candidate: string | SceneGraph;
+  /** A graph, a caption, or a file that holds either. Bare text may name a file, so give a model's as `{ caption }`. */
+  reference: Given;
+  candidate: Given;
   /** Picks a graph from a file that holds several. */
   id?: string;
   /** A file to use in place of the shipped extraction prompt. */
@@ -42,7 +49,7 @@ export interface ScoreReport extends AlignmentReport {
   candidate_graph: SceneGraph;
 }
 
-const side = z.union([z.string(), z.custom<SceneGraph>((value) => typeof value === "object" && value !== null)], {
+const side = z.union([z.string(), z.custom<Given>((value) => typeof value === "object" && value !== null)], {
   error: "must be text or a graph",
 });
 
@@ -71,9 +78,17 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   const settings = parseOptions(scoreOptions, options);
   const { signal, profile } = settings;
   signal?.throwIfAborted();
+  requireModelForUrl(settings);
   const extractor = extractorOf(settings);
   const sides = [await readSide(settings.reference, settings), await readSide(settings.candidate, settings)];
   const hasCaption = sides.some((one) => "caption" in one);
+  const warning =
+    hasCaption &&
+    mixedExtractors(
+      sides.flatMap((one) => ("graph" in one ? [one.graph] : [])),
+      extractor,
+    );
+  if (warning) settings.onNotice?.(warning);
   const models: LiveModels | undefined =
     hasCaption && extractor.model ? new (await import("../../runs/live-models.js")).LiveModels(settings) : undefined;
 

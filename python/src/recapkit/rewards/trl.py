@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
@@ -29,11 +30,7 @@ class DramaReward:
         self._client = RewardClient(url, **settings)
 
     def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        if not any(
-            name in columns
-            for name in ("answer", "solution", "ground_truth", "video_id", "graph", "gt_graph", "caption")
-        ):
-            raise RecapkitError("The dataset needs an `answer` column, and `video_id`, `graph` or `caption`.")
+        _check_columns(columns)
         rollouts = []
         for index, (prompt, completion) in enumerate(zip(prompts, completions)):
             reference = reference_of({name: columns[name][index] for name in FIELDS if name in columns})
@@ -49,6 +46,19 @@ class DramaReward:
         if "log_metric" in columns:
             _log_parts(results, columns["log_metric"])
         return [(result["filled"] if self._fill else result)["reward"] for result in results]
+
+
+def _check_columns(columns: Mapping[str, Any]) -> None:
+    has_answer = any(name in columns for name in ("answer", "solution", "ground_truth"))
+    has_reference = any(name in columns for name in ("video_id", "graph", "gt_graph", "caption", "reference_caption"))
+    if not has_answer and not has_reference:
+        raise RecapkitError("The dataset needs an `answer` column, and `video_id`, `graph` or `caption`.")
+    if not has_answer:
+        warnings.warn("The dataset has no `answer`, so rewards are None unless caption_weight is 1.", stacklevel=3)
+    if not has_reference:
+        warnings.warn(
+            "The dataset has no `video_id`, `graph` or `caption`, so captions are not rewarded.", stacklevel=3
+        )
 
 
 def _log_parts(results: Sequence[Mapping[str, Any]], log_metric: Callable[[str, float], None]) -> None:

@@ -1,5 +1,6 @@
 import { cosineTable, dot, type Vector } from "../../../models/embeddings/cosines.js";
 import { sharedAroundVerb } from "../../language/frame.js";
+import { takeOneSide } from "../../language/opposites.js";
 import type { Embedded } from "../alignment.js";
 import type { Calibration } from "../thresholds.js";
 import type { Happening, Part, Story } from "./story.js";
@@ -59,7 +60,8 @@ export class Comparison {
     if (r.bareAt !== undefined && c.bareAt !== undefined && allowed - shift > actionFloor)
       likeness = Math.min(allowed, this.cosine(r.bareAt, c.bareAt), 0.999);
     if (likeness - shift <= actionFloor) return likeness - shift;
-    return withoutLift(likeness, sharedAroundVerb(r.frame, c.frame)) - shift;
+    const shared = takeOneSide(r.stance.sides, c.stance.sides) ? 0 : sharedAroundVerb(r.frame, c.frame);
+    return withoutLift(likeness, shared) - shift;
   }
 }
 

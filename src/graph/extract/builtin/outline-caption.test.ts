@@ -71,6 +71,12 @@ describe("characters", () => {
     expect(beats[1]).toMatchObject({ doers: ["c2"], recipients: ["c1"] });
   });
 
+  it("turns a passive that is still going on", () => {
+    expect(outlineCaption("The maid is being watched by the guard.").beats).toMatchObject([
+      { sentence: "The guard watches the maid." },
+    ]);
+  });
+
   it.each(["A king greets a queen. She ignores him.", "Theo greets Mara, and she ignores him."])(
     "follows gender through pronouns: %s",
     (caption) => {

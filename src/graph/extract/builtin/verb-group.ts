@@ -72,7 +72,7 @@ function pointOf(tokens: readonly Token[], at: number): number {
 
 function helps(helper: Token, next: Token, isPassive: boolean): boolean {
   const isParticiple =
-    next.form === "past" || /^(?:been|put|hit|cut|set|shut|hurt|split|spread|fed|run|come)$/.test(next.word);
+    next.form === "past" || /^(?:been|being|put|hit|cut|set|shut|hurt|split|spread|fed|run|come)$/.test(next.word);
   if (BE.has(helper.word))
     return isParticiple || next.form === "ing" || (/^[a-z]{3,}(?:ing|ed)$/.test(next.word) && next.tag === "VERB");
   if (helper.lemma === "have") return isParticiple;

@@ -31,7 +31,7 @@ export const CLOTHES: Set<string> = wordSet(
   shoe boot glove sleeve headphones goggles`,
 );
 export const PLACES: Set<string> = wordSet(
-  `room office kitchen bedroom bathroom hall hallway corridor lobby house home apartment villa mansion palace hospital ward
+  `room boardroom office kitchen bedroom bathroom hall hallway corridor lobby house home apartment villa mansion palace hospital ward
   school classroom library restaurant cafe bar hotel shop store market mall bank factory warehouse garage church temple
   courtroom prison station airport street road alley park garden courtyard yard forest woods jungle field farm desert beach
   cave village city town rooftop balcony basement elevator gym stadium studio laboratory lab cemetery banquet wedding party`,
