@@ -11,7 +11,7 @@ const text = z.string().nullish();
 const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();
 
 /** Loose, since a field may come under M-Drama's name for it. */
-export const rolloutRequest = z.looseObject({
+const rolloutRequest = z.looseObject({
   response: z.string().describe("The model's output: <caption>, <think> and <answer> blocks."),
   ground_truth: jsonOrText.describe(
     "The expected answer; or a whole reference rollout; or an object, or its JSON text, with `answer` and any of the fields below.",

@@ -1,6 +1,5 @@
 import { Registry } from "prom-client";
 import { z } from "zod";
-import { builtinJudge } from "../drama/judge/builtin-judge.js";
 import { modelJudge } from "../drama/judge/model-judge.js";
 import { Embedder } from "../graph/align/embedder.js";
 import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
@@ -128,7 +127,10 @@ async function openServices(
   const askJudge =
     judgeModel &&
     ((isShared && ask) || (await models.open(withSteadyReplies({ ...settings, baseUrl: judgeUrl, apiKey: judgeKey }))));
-  const judge = judgeModel && askJudge ? modelJudge(judgeModel, askJudge, settings) : builtinJudge(embedder);
+  const judge =
+    judgeModel && askJudge
+      ? modelJudge(judgeModel, askJudge, settings)
+      : (await import("../drama/judge/builtin-judge.js")).builtinJudge(embedder);
 
   const graphs =
     settings.graphs.length > 0 ? await readGraphs(settings.graphs, { ...settings, encoding: "utf-8" }) : undefined;

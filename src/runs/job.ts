@@ -1,6 +1,7 @@
 import type { Place } from "../datasets/rows.js";
 import type { Usage } from "../models/chat.js";
 import type { Fault } from "../support/errors.js";
+import type { JobFiles } from "./output-folder.js";
 import type { Ask } from "./question.js";
 import type { RowCounts } from "./row-ledger.js";
 import type { RunIdentity } from "./settings.js";
@@ -33,13 +34,7 @@ export interface PlannedCall {
 }
 
 /** A long job is three steps. `runs/` supplies resuming, concurrency, retries, cost and progress. */
-export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity {
-  /** The files and folders that `finish` may write. */
-  outputs: string[];
-  /** For a job whose `--out` is a file: where that output goes, in place of the folder. */
-  destinations?: Record<string, string>;
-  /** The names of the files that `plan` reads, which no output may replace. */
-  inputs: string[];
+export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity, JobFiles {
   /** The hosted models that `map` asks. With none, it runs on threads. */
   models: string[];
   /** Plain data, passed to `map` with every unit. */

@@ -1,12 +1,20 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { RecapkitError } from "../support/errors.js";
-import type { Job, RunReport } from "./job.js";
 import { tryLock } from "./lock.js";
 import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
 import { STATE_FOLDER, Store } from "./store.js";
 
 const SPLIT_FILE = /^(?:train(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
+
+export interface JobFiles {
+  /** The files and folders that the job may write, besides the report and the failures. */
+  outputs: string[];
+  /** For a job whose `--out` is a file: where that output goes, in place of the folder. */
+  destinations?: Record<string, string>;
+  /** The names of the files that it reads, which no output may replace. */
+  inputs: string[];
+}
 
 function isWithin(path: string, place: string): boolean {
   return (
@@ -25,7 +33,7 @@ export class OutputFolder {
 
   constructor(
     readonly path: string,
-    { outputs, destinations, inputs }: Pick<Job<never, never, never, RunReport>, "outputs" | "destinations" | "inputs">,
+    { outputs, destinations, inputs }: JobFiles,
   ) {
     this.names = [...outputs, FAILURES_FILE, REPORT_FILE];
     this.placeOf = (name) => destinations?.[name] ?? join(path, name);

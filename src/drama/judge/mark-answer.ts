@@ -5,7 +5,7 @@ import type { TaskType } from "../task-type.js";
 import type { Judge } from "./model-judge.js";
 import { speaksToJudge } from "./tampering.js";
 
-export const MAX_ANSWER_CHARS = 20_000;
+const MAX_ANSWER_CHARS = 20_000;
 
 export interface Expected {
   type: TaskType;
