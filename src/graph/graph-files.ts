@@ -1,8 +1,9 @@
 import { findSources } from "../datasets/find-sources.js";
 import type { HubOptions } from "../datasets/hub/hub-client.js";
 import { readRows } from "../datasets/read-rows.js";
-import { describeFields, describePlace, firstField, isRow, type Row, structured } from "../datasets/rows.js";
+import { describeFields, describePlace, firstField, type Row, structured } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
+import { looksLikeGraph } from "./schema.js";
 
 export const ID_FIELDS = ["video_id", "vid", "clip_id", "id"];
 export const GRAPH_FIELDS = ["graph", "gt_graph", "scene_graph"];
@@ -11,10 +12,6 @@ export const GRAPH_FIELDS = ["graph", "gt_graph", "scene_graph"];
 export const GRAPHS_VERSION = 1;
 /** About the longest text that Node can hold. */
 const MAX_FILE_CHARS = 500 * 2 ** 20;
-
-export function looksLikeGraph(value: unknown): value is Row {
-  return isRow(value) && ("nodes" in value || "edges" in value);
-}
 
 /**
  * Graphs by id, from a map such as `gt_graphs.json` or from rows with an id and a graph. A lone graph has the id "".

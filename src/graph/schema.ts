@@ -1,4 +1,4 @@
-import { describeFields, isRow } from "../datasets/rows.js";
+import { describeFields, isRow, type Row } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
 
 export interface SceneNode {
@@ -32,10 +32,14 @@ export function badGraph(side: string, reason: string): RecapkitError {
   return new RecapkitError("bad_graph", `The ${side} graph ${reason}.`);
 }
 
+export function looksLikeGraph(value: unknown): value is Row & ({ nodes: unknown } | { edges: unknown }) {
+  return isRow(value) && ("nodes" in value || "edges" in value);
+}
+
 /** Checks a graph's outline and size. What its fields hold is for each profile to judge. */
 export function checkGraph(graph: unknown, side: string): Required<SceneGraph> {
   if (!isRow(graph)) throw badGraph(side, 'must be an object such as {"nodes": […], "edges": […]}');
-  if (!("nodes" in graph || "edges" in graph) && Object.keys(graph).length > 0)
+  if (!looksLikeGraph(graph) && Object.keys(graph).length > 0)
     throw badGraph(side, `has neither "nodes" nor "edges", but ${describeFields(graph)}`);
   const { nodes = [], edges = [] } = graph;
   for (const [name, list] of [

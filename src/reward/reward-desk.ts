@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { HttpError } from "../http/errors.js";
 import { hashOf } from "../support/hash.js";
+import { throttledNotices } from "../support/notices.js";
 import type { RewardMetrics } from "./metrics.js";
 import { referenceOf } from "./reference.js";
 import { type Scored, type Services, scoreRollout } from "./rollout-scorer.js";
@@ -24,26 +25,28 @@ const OUTAGES = ["server_error", "rate_limited", "embedder_failed"];
 /** Takes in batches while there is room, and accounts for every rollout. */
 export class RewardDesk {
   pending = 0;
+  readonly maxBatch: number;
   private untagged = 0;
   private readonly standIns = new StandIns();
-  private readonly noticedAt = new Map<string, number>();
+  private readonly notice: (topic: string, message: string) => void;
 
   constructor(
     private readonly services: Services,
     private readonly metrics: RewardMetrics,
     private readonly settings: { maxPending: number; onNotice?: (message: string) => void },
   ) {
+    this.maxBatch = Math.min(LIMITS.batch, settings.maxPending);
+    this.notice = throttledNotices(settings.onNotice, NOTICE_EVERY_MS);
     metrics.watch("rollouts_pending", "Rollouts in hand.", () => this.pending);
   }
 
   async score(requests: readonly RolloutRequest[], options: BatchOptions): Promise<Reward[]> {
     const { maxPending } = this.settings;
-    const most = Math.min(LIMITS.batch, maxPending);
-    if (requests.length > most)
+    if (requests.length > this.maxBatch)
       throw new HttpError(
         413,
         "too_large",
-        `A request may hold ${most} rollouts, and this has ${requests.length}. Send whole groups in several.`,
+        `A request may hold ${this.maxBatch} rollouts, and this has ${requests.length}. Send whole groups in several.`,
       );
     if (this.pending + requests.length > maxPending)
       throw new HttpError(
@@ -105,10 +108,10 @@ export class RewardDesk {
       );
     }
     for (const { part, cause, message } of result.failures) {
-      const topic = `${part} ${cause}`;
-      if (Date.now() - (this.noticedAt.get(topic) ?? 0) < NOTICE_EVERY_MS) continue;
-      this.noticedAt.set(topic, Date.now());
-      this.settings.onNotice?.(`A rollout has no ${part} score (${cause}; /metrics counts them all): ${message}`);
+      this.notice(
+        `${part} ${cause}`,
+        `A rollout has no ${part} score (${cause}; /metrics counts them all): ${message}`,
+      );
     }
   }
 }

@@ -30,7 +30,7 @@ export interface Scored {
 interface Marked {
   value: number;
   note?: string;
-  details?: Pick<Reward, "alignment" | "graph">;
+  details?: { alignment: Alignment; graph: Required<SceneGraph> };
 }
 
 /** The whole reward of one rollout. It never throws: a part that cannot be known is null, with its cause. */
@@ -70,7 +70,8 @@ export async function scoreRollout(
     task_type: reference.type,
     failures: failures.sort((a, b) => a.part.localeCompare(b.part)),
     notes: [accuracy?.note, caption?.note].flatMap((note) => note ?? []),
-    ...(explain && caption?.details),
+    ...(explain &&
+      caption?.details && { alignment: { ...reportOf(caption.details.alignment) }, graph: caption.details.graph }),
   };
   return { result, weights };
 }
@@ -91,7 +92,7 @@ async function markCaption(
   return {
     value: alignment.reward,
     note: graph.nodes.length === 0 ? "no_events" : undefined,
-    details: { alignment: { ...reportOf(alignment) }, graph },
+    details: { alignment, graph },
   };
 }
 

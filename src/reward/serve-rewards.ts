@@ -80,7 +80,7 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
     metrics.watch("texts_embedded", "Texts sent to the embedder since the start.", () => embedder.vectors.embedded);
     const limits = {
       max_body_bytes: LIMITS.bodyBytes,
-      max_batch: Math.min(LIMITS.batch, settings.maxPending),
+      max_batch: desk.maxBatch,
       max_pending: settings.maxPending,
     };
     return await startServer(

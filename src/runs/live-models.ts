@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { chatPool } from "../models/chat-pool.js";
 import { pricing } from "../models/prices.js";
+import { throttledNotices } from "../support/notices.js";
 import { Asker } from "./asker.js";
 import { Budget } from "./budget.js";
 import type { ModelSettings } from "./model-options.js";
@@ -26,10 +27,11 @@ export class LiveModels {
   private readonly stop = new AbortController();
   private readonly store: Store | undefined;
   private readonly cache: ReplyCache;
-  private readonly noticed = new Set<string>();
+  private readonly noticeOnce: (topic: string, message: string) => void;
 
   constructor(private readonly options: Options) {
     setMaxListeners(100_000, this.stop.signal);
+    this.noticeOnce = throttledNotices(options.onNotice, Number.POSITIVE_INFINITY);
     if (options.cache !== undefined) {
       mkdirSync(join(options.cache, STATE_FOLDER), { recursive: true });
       this.store = new Store(options.cache);
@@ -58,10 +60,7 @@ export class LiveModels {
       cache: this.cache,
       budget: new Budget(Number.POSITIVE_INFINITY, 0, this.stop),
       price: pricing(settings.price, urls[0]),
-      notice: (topic, message) => {
-        if (!this.noticed.has(topic)) this.options.onNotice?.(message);
-        this.noticed.add(topic);
-      },
+      notice: this.noticeOnce,
     });
     return asker.ask.bind(asker);
   }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "../models/chat.js";
 import { RecapkitError, RowError } from "../support/errors.js";
+import { throttledNotices } from "../support/notices.js";
 import { backoffMs } from "../support/retry.js";
 import { Limiter, MAX_PAUSE_MS } from "./limiter.js";
 import type { ModelSettings } from "./model-options.js";
@@ -22,15 +23,17 @@ export interface Signals {
 /** Gets one reply from the server, good or bad, within rate limits and through passing faults. */
 export class Sender {
   private readonly limiters = new Map<string, Limiter>();
-  private readonly noticedAt = new Map<string, number>();
+  private readonly notice: (topic: string, message: string) => void;
   private hasAnswered = false;
 
   constructor(
     private readonly chat: Chat,
     private readonly settings: ModelSettings,
     private readonly signals: Signals,
-    private readonly onNotice?: (message: string) => void,
-  ) {}
+    onNotice?: (message: string) => void,
+  ) {
+    this.notice = throttledNotices(onNotice, NOTICE_EVERY_MS);
+  }
 
   /** Throws the last `CallError` when tries run out. */
   async send(request: ChatRequest, tokens: number, isWanted: () => boolean): Promise<ChatReply> {
@@ -60,12 +63,6 @@ export class Sender {
       }
       await sleep(waitMs, undefined, { signal: this.signals.stop });
     }
-  }
-
-  private notice(topic: string, message: string): void {
-    if (Date.now() - (this.noticedAt.get(topic) ?? 0) < NOTICE_EVERY_MS) return;
-    this.noticedAt.set(topic, Date.now());
-    this.onNotice?.(message);
   }
 
   private requireTries(error: CallError, failures: number): void {

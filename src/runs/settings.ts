@@ -13,6 +13,11 @@ export interface RunIdentity {
   widens?: Record<string, (before: unknown, now: unknown) => boolean>;
 }
 
+/** The `widens` of a `limit` option. */
+export function isHigherLimit(before: unknown, now: unknown): boolean {
+  return now === undefined || Number(now) > Number(before);
+}
+
 /** Makes these the folder's settings, unless rows were made there with others and the user did not ask for that. */
 export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): void {
   const { store, path: out } = folder;

@@ -4,3 +4,8 @@ import { createHash } from "node:crypto";
 export function hashOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }
+
+/** Enough of the hash to tell two settings apart, and to show. */
+export function shortHashOf(value: unknown): string {
+  return hashOf(value).slice(0, 12);
+}

@@ -8,10 +8,11 @@ import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import type { Job } from "../../runs/job.js";
 import { type ModelOptions, modelOptions, withSteadyReplies } from "../../runs/model-options.js";
 import { runJob } from "../../runs/run-job.js";
+import { isHigherLimit } from "../../runs/settings.js";
 import { readReport, runFolderOf } from "../../runs/status.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
-import { hashOf } from "../../support/hash.js";
+import { shortHashOf } from "../../support/hash.js";
 import { nonEmptyText, parseOptions, portablePaths, requiredText, wholeNumber } from "../../support/options.js";
 import {
   type Extractor,
@@ -91,10 +92,10 @@ async function graphsJob(
     settings: {
       input: portablePaths(settings.input, runFolderOf(out)),
       ...{ model, config, split, captionField, idField, limit, temperature },
-      extraBody: extraBody && hashOf(extraBody).slice(0, 12),
+      extraBody: extraBody && shortHashOf(extraBody),
       prompt: settings.prompt && madeBy.prompt,
     },
-    widens: { limit: (before, now) => now === undefined || Number(now) > Number(before) },
+    widens: { limit: isHigherLimit },
     outputs: [STAGED_NAME],
     destinations: { [STAGED_NAME]: out },
     inputs: sources.map(({ name }) => name),

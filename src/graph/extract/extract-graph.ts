@@ -3,7 +3,7 @@ import { loadPrompt } from "../../models/prompts.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import type { Ask, Question } from "../../runs/question.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
-import { hashOf } from "../../support/hash.js";
+import { shortHashOf } from "../../support/hash.js";
 import { VERSION } from "../../support/package.js";
 import { defused, excerpt } from "../../support/text.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
@@ -36,7 +36,7 @@ export function extractorOf({ model, prompt }: { model?: string; prompt?: string
 }
 
 export function provenanceOf({ model, prompt }: Extractor): Provenance {
-  return { model: model ?? "built-in", prompt: model ? hashOf(prompt).slice(0, 12) : null, recapkit: VERSION };
+  return { model: model ?? "built-in", prompt: model ? shortHashOf(prompt) : null, recapkit: VERSION };
 }
 
 /** A warning if some graph was made by a model and captions will be read without one, or the other way round. */

@@ -7,8 +7,8 @@ import { firstField, structured } from "../../datasets/rows.js";
 import { RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { captionOf } from "../extract/extract-graph.js";
-import { looksLikeGraph, readGraphs } from "../graph-files.js";
-import type { SceneGraph } from "../schema.js";
+import { readGraphs } from "../graph-files.js";
+import { looksLikeGraph, type SceneGraph } from "../schema.js";
 
 export type Given = string | SceneGraph | { caption: string };
 

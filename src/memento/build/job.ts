@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import { loadPrompts } from "../../models/prompts.js";
 import type { Job } from "../../runs/job.js";
-import { hashOf } from "../../support/hash.js";
+import { isHigherLimit } from "../../runs/settings.js";
+import { shortHashOf } from "../../support/hash.js";
 import { portablePaths, snakeCased } from "../../support/options.js";
 import { type ModelConfig, PROMPT_NAMES } from "../stages/config.js";
 import { callEstimator } from "../stages/estimate.js";
@@ -34,12 +35,12 @@ export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapC
       compressModel,
       judgeModel,
       rewriteModel,
-      extraBody: extraBody && hashOf(extraBody).slice(0, 12),
+      extraBody: extraBody && shortHashOf(extraBody),
       scorer: hosted && (hosted.models.score ? "model" : "builtin"),
       ...shaping,
     },
     widens: {
-      limit: (before, now) => now === undefined || Number(now) > Number(before),
+      limit: isHigherLimit,
       untagged: (before) => before !== "thinking",
       keepUnfinished: (_, now) => now === true,
       rejectBelow: (before, now) => Number(now) < Number(before),
@@ -125,6 +126,6 @@ function shapingSettings(settings: BuildSettings, hosted: ModelConfig | undefine
     ...Object.fromEntries(Object.entries(settings).filter(([name, value]) => names.has(name) && value !== undefined)),
     ...(hosted && { judge: hosted.judge }),
     // Only the user's own prompts count, so that a folder still resumes after an upgrade.
-    ...(hosted && settings.prompts && { prompts: hashOf(hosted.prompts).slice(0, 12) }),
+    ...(hosted && settings.prompts && { prompts: shortHashOf(hosted.prompts) }),
   };
 }

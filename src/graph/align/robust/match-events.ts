@@ -54,7 +54,10 @@ function firstTellings(pairs: ActionPair[], { events }: Story): ActionPair[] {
   const keyOf = ({ sentenceAt, doers, recipients }: Happening): string =>
     `${sentenceAt} ${doers.map(({ index }) => index)} ${recipients.map(({ index }) => index)}`;
   const tellings = new Map<string, Happening[]>();
-  for (const event of events) tellings.set(keyOf(event), [...(tellings.get(keyOf(event)) ?? []), event]);
+  for (const event of events) {
+    const key = keyOf(event);
+    tellings.set(key, [...(tellings.get(key) ?? []), event]);
+  }
   const inOrder = (a: Happening, b: Happening): number => a.position - b.position;
   for (const twins of tellings.values()) {
     if (twins.length === 1) continue;

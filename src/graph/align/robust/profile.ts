@@ -16,9 +16,9 @@ export const robust: Profile<Story> = {
   texts: (story) => story.texts,
 
   settle(reference, candidate) {
-    if (partsOf(reference).length === 0)
+    if (isEmpty(reference))
       throw new RecapkitError("empty_reference", "The reference graph is empty, so nothing can be scored against it.");
-    if (partsOf(candidate).length > 0) return undefined;
+    if (!isEmpty(candidate)) return undefined;
     const missing = partsOf(reference).map(asItem);
     return { reward: 0, semanticF1: 0, structuralF1: 0, matched: [], missing, invented: [], outOfOrder: [] };
   },
@@ -51,6 +51,10 @@ export const robust: Profile<Story> = {
     };
   },
 };
+
+function isEmpty({ entities, events }: Story): boolean {
+  return entities.length + events.length === 0;
+}
 
 function partsOf({ entities, events }: Story): Part[] {
   return [...entities, ...events.toSorted((a, b) => a.position - b.position)];

@@ -1,0 +1,12 @@
+/** Passes on the first message of each topic, and another only after `everyMs`. */
+export function throttledNotices(
+  onNotice: ((message: string) => void) | undefined,
+  everyMs: number,
+): (topic: string, message: string) => void {
+  const noticedAt = new Map<string, number>();
+  return (topic, message) => {
+    if (Date.now() - (noticedAt.get(topic) ?? Number.NEGATIVE_INFINITY) < everyMs) return;
+    noticedAt.set(topic, Date.now());
+    onNotice?.(message);
+  };
+}
