@@ -1,3 +1,5 @@
+export { type GenerateOptions, type GenerateReport, generateMemento } from "./decode/generate-memento.js";
+export { type MementoServerOptions, serveMementos } from "./decode/server/serve-mementos.js";
 export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
 export type { Alignment } from "./graph/align/alignment.js";
 export type { Thresholds } from "./graph/align/thresholds.js";
@@ -9,6 +11,7 @@ export type { RunningServer } from "./http/server.js";
 export { buildMementos, estimateMementos } from "./memento/build/build-mementos.js";
 export type { BuildOptions } from "./memento/build/options.js";
 export type { BuildReport } from "./memento/build/report.js";
+export { type ReplayOptions, type ReplayReport, replayCache } from "./memento/cache/replay-cache.js";
 export { type CheckOptions, type CheckReport, checkMementos } from "./memento/check/check-mementos.js";
 export { type ExportOptions, type ExportReport, exportMementos } from "./memento/export/export-mementos.js";
 export { formatResponse, parseResponse } from "./memento/format.js";

@@ -8,6 +8,9 @@ import { dramaServeCommand } from "./drama-serve.js";
 import { mementoBuildCommand } from "./memento-build.js";
 import { mementoCheckCommand } from "./memento-check.js";
 import { mementoExportCommand } from "./memento-export.js";
+import { mementoGenerateCommand } from "./memento-generate.js";
+import { mementoKvCommand } from "./memento-kv.js";
+import { mementoServeCommand } from "./memento-serve.js";
 import { EXIT, printJson } from "./run-command.js";
 import { statusCommand } from "./status.js";
 
@@ -17,10 +20,15 @@ const program = new Command("recapkit")
   .exitOverride()
   .showHelpAfterError("Add --help for the commands and options.");
 
-const memento = program.command("memento").description("make, check and export memento datasets");
+const memento = program
+  .command("memento")
+  .description("make memento datasets, and decode with finished blocks evicted");
 mementoBuildCommand(memento);
 mementoCheckCommand(memento);
 mementoExportCommand(memento);
+mementoKvCommand(memento);
+mementoGenerateCommand(memento);
+mementoServeCommand(memento);
 const drama = program
   .command("drama")
   .description("turn video captions into scene graphs, and reward rollouts by them");

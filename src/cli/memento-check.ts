@@ -4,10 +4,8 @@ import { describeNotes } from "../memento/notes.js";
 import { domainTable, statisticsTable } from "../memento/statistics-table.js";
 import { plural } from "../support/text.js";
 import { addGeneralFlags, addInputFlags, INPUT_HELP } from "./flags.js";
-import { failureLine, number, table, tallyLine } from "./render.js";
+import { failureLines, number, table, tallyLine } from "./render.js";
 import { runCommand } from "./run-command.js";
-
-const SHOWN_FAULTS = 20;
 
 export function mementoCheckCommand(parent: Command): void {
   const command = parent
@@ -20,9 +18,6 @@ export function mementoCheckCommand(parent: Command): void {
         const { checkMementos } = await import("../memento/check/check-mementos.js");
         const report = await checkMementos({ ...flags, ...hooks, input });
         const { rows, statistics, faults } = report;
-        const shown = faults.slice(0, SHOWN_FAULTS).map((fault) => `  ${failureLine(fault)}`);
-        if (rows.faulty > shown.length)
-          shown.push(`  and ${number(rows.faulty - shown.length)} more; --json lists the first 1,000.`);
         return {
           document: report,
           hasFaults: rows.faulty > 0,
@@ -32,7 +27,8 @@ export function mementoCheckCommand(parent: Command): void {
             describeNotes(report.notes)
               .map((note) => `Note: ${note}`)
               .join("\n"),
-            rows.faulty > 0 && [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...shown].join("\n"),
+            rows.faulty > 0 &&
+              [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...failureLines(faults, rows.faulty)].join("\n"),
             `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
           ],
         };

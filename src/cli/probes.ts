@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { hubToken } from "../datasets/hub/hub-client.js";
+import { PEERS } from "../support/package.js";
 
 export interface Probe {
   name: string;
@@ -47,6 +48,16 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
     needed_for: "faster local embeddings",
     how_to_get: "ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node, beside recapkit",
     find: async () => createRequire(import.meta.url)("onnxruntime-node/package.json").version,
+  },
+  {
+    name: "node-llama-cpp",
+    required: false,
+    needed_for: "memento generate and memento serve",
+    how_to_get: `npm install node-llama-cpp@${PEERS["node-llama-cpp"]}, beside recapkit`,
+    find: async () => {
+      const { llama } = await (await import("../decode/llama/runtime.js")).loadRuntime();
+      return `${PEERS["node-llama-cpp"]} (${llama.gpu || "cpu"})`;
+    },
   },
   {
     name: "API key",

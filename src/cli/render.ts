@@ -64,6 +64,15 @@ export function failureLine(failure: RowFailure): string {
   return `${describePlace(failure)} (${excerpt(failure.id)}): ${failure.message}`;
 }
 
+const SHOWN_FAILURES = 20;
+
+/** The first few of `total` failures, indented. */
+export function failureLines(failures: readonly RowFailure[], total: number): string[] {
+  const shown = failures.slice(0, SHOWN_FAILURES).map((failure) => `  ${failureLine(failure)}`);
+  const more = total - shown.length;
+  return more > 0 ? [...shown, `  and ${number(more)} more; --json lists the first 1,000.`] : shown;
+}
+
 /** Skips by reason, and failures by cause with one example each. */
 export function leftOutSections(
   { rows, skipped_by_reason, failed_by_cause, failure_examples }: RowCounts,
@@ -101,4 +110,9 @@ export function usageTable(usage: UsageReport): string {
 /** A path as it must be typed in a suggested command. */
 export function shellWord(path: string): string {
   return /^[\w./:@+][\w./:@+-]*$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}
+
+/** Three digits that matter, from a small model's megabytes to a card's worth. */
+export function gigabytes(amount: number): string {
+  return amount.toLocaleString("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 }

@@ -23,13 +23,19 @@ export function printJson(document: object): void {
 }
 
 /** What every command shares: progress on stderr, Ctrl-C, the result on stdout, and the exit code. */
-export async function runCommand(json: boolean | undefined, work: (hooks: Hooks) => Promise<Outcome>): Promise<void> {
+export async function runCommand(
+  json: boolean | undefined,
+  work: (hooks: Hooks) => Promise<Outcome>,
+  { resumes = true } = {},
+): Promise<void> {
   const display = new ProgressDisplay();
   const interruption = new AbortController();
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    display.notice("Stopping. Replies on their way get 10 seconds; Ctrl-C again stops at once.");
-    interruption.abort(new RecapkitError("interrupted", "Stopped. Run the same command to go on."));
+    if (resumes) display.notice("Stopping. Replies on their way get 10 seconds; Ctrl-C again stops at once.");
+    interruption.abort(
+      new RecapkitError("interrupted", resumes ? "Stopped. Run the same command to go on." : "Stopped."),
+    );
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   try {
@@ -40,7 +46,7 @@ export async function runCommand(json: boolean | undefined, work: (hooks: Hooks)
     });
     display.close();
     if (json) printJson(document);
-    else process.stdout.write(`${sections.filter(Boolean).join("\n\n")}\n`);
+    else if (sections.length > 0) process.stdout.write(`${sections.filter(Boolean).join("\n\n")}\n`);
     process.exitCode = hasFaults ? EXIT.faults : EXIT.done;
   } catch (thrown) {
     display.close();

@@ -26,11 +26,15 @@ export async function runServer(
   start: (hooks: Hooks) => Promise<{ server: RunningServer; summary: string }>,
 ): Promise<void> {
   let running: RunningServer | undefined;
-  await runCommand(json, async (hooks) => {
-    const { server, summary } = await start(hooks);
-    running = server;
-    return { document: { url: server.url }, sections: [`Ready on ${server.url}\n${summary}`] };
-  });
+  await runCommand(
+    json,
+    async (hooks) => {
+      const { server, summary } = await start(hooks);
+      running = server;
+      return { document: { url: server.url }, sections: [`Ready on ${server.url}\n${summary}`] };
+    },
+    { resumes: false },
+  );
   if (!running) return;
   const { close } = running;
   let isStopping = false;

@@ -66,9 +66,13 @@ export function createApp(
     `The body is over ${maxBodyBytes / 2 ** 20} MB. Send it in several requests.`,
   );
   const limit = bodyLimit({ maxSize: maxBodyBytes, onError: (context) => errorReply(context, tooLarge) });
-  for (const { path, respond } of routes) app.post(path, limit, respond);
+  for (const { path, request, respond } of routes) {
+    if (request) app.post(path, limit, respond);
+    else app.get(path.replace(/\{(\w+)\}$/, ":$1{.+}"), respond);
+  }
 
-  const known = `POST ${routes.map(({ path }) => path).join(", ")}; GET /health, /metrics, /openapi.json`;
+  const posts = routes.filter(({ request }) => request).map(({ path }) => path);
+  const known = `POST ${posts.join(", ")}; GET ${paths.filter((path) => !posts.includes(path)).join(", ")}`;
   app.notFound((context) =>
     errorReply(
       context,

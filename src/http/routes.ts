@@ -4,22 +4,37 @@ import { messageOf } from "../support/errors.js";
 import { VERSION } from "../support/package.js";
 import { excerpt } from "../support/text.js";
 import { HttpError } from "./errors.js";
+import { eventStream } from "./event-stream.js";
 
 export interface Route {
+  /** It may end in a `{name}`, which matches anything. */
   path: string;
   summary: string;
-  request: z.ZodType;
+  /** A route with none is a GET. */
+  request?: z.ZodType;
   reply: z.ZodType;
   respond(context: Context): Promise<Response>;
 }
 
-/** A JSON route, whose schemas both check it and document it. `signal` is aborted if the client goes away. */
+export function getRoute<Reply extends object>(route: {
+  path: string;
+  summary: string;
+  reply: z.ZodType<Reply>;
+  handle(): Reply;
+}): Route {
+  return { ...route, respond: async (context) => context.json(route.handle()) };
+}
+
+/**
+ * A JSON route, whose schemas both check it and document it. `signal` is aborted if the client goes away. A handler that
+ * gives an iterable is streamed.
+ */
 export function postRoute<Request, Reply extends object>(route: {
   path: string;
   summary: string;
   request: z.ZodType<Request>;
   reply: z.ZodType<Reply>;
-  handle(request: Request, signal: AbortSignal): Promise<Reply>;
+  handle(request: Request, signal: AbortSignal): Promise<Reply | AsyncIterable<object>>;
 }): Route {
   return {
     ...route,
@@ -33,7 +48,8 @@ export function postRoute<Request, Reply extends object>(route: {
         const [{ path, message }] = parsed.error.issues;
         throw new HttpError(400, "bad_request", `${path.join(".") || "The body"}: ${message}. See /openapi.json.`);
       }
-      return context.json(await route.handle(parsed.data, context.req.raw.signal));
+      const reply = await route.handle(parsed.data, context.req.raw.signal);
+      return Symbol.asyncIterator in reply ? eventStream(context, reply as AsyncIterable<object>) : context.json(reply);
     },
   };
 }
@@ -68,8 +84,15 @@ export function openApiDocument(title: string, routes: readonly Route[], hasToke
       { description, content: json(errorBody, "output") },
     ]),
   );
-  const posts = routes.map(({ path, summary, request, reply }) => {
+  const own = routes.map(({ path, summary, request, reply }) => {
     const responses = { 200: { description: "Done.", content: json(reply, "output") }, ...refusals };
+    const parameters = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+      name,
+      in: "path",
+      required: true,
+      schema: { type: "string" },
+    }));
+    if (!request) return [path, { get: { summary, parameters, responses } }];
     return [path, { post: { summary, requestBody: { required: true, content: json(request, "input") }, responses } }];
   });
   const get = (summary: string): object => ({ get: { summary, responses: { 200: { description: "Done." } } } });
@@ -77,7 +100,7 @@ export function openApiDocument(title: string, routes: readonly Route[], hasToke
     openapi: "3.1.0",
     info: { title, version: VERSION },
     paths: {
-      ...Object.fromEntries(posts),
+      ...Object.fromEntries(own),
       "/health": get("Whether the server is up; with the token, also its settings and limits"),
       "/metrics": get("Prometheus metrics"),
       "/openapi.json": get("This document"),

@@ -73,8 +73,11 @@ export async function startServer(
 
   const shutDown = async (): Promise<void> => {
     const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+    // A stream that began before now leaves its connection open when it ends.
+    const sweep = setInterval(() => server.closeIdleConnections(), 100);
     await new Promise((resolve) => server.close(resolve));
     clearTimeout(deadline);
+    clearInterval(sweep);
     signal?.removeEventListener("abort", close);
     await service.release();
   };

@@ -18,6 +18,9 @@ interface Settings {
   onNotice?: (message: string) => void;
 }
 
+/** In the report of a command that writes no file of failures. */
+export const MAX_LISTED_FAULTS = 1000;
+
 export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result } | { fault: Fault });
 
 /** Runs a function over every row of a memento dataset, on several cores, and yields the outcomes in order. */

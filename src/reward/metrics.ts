@@ -1,4 +1,5 @@
-import { Counter, Gauge, Histogram, type Registry } from "prom-client";
+import { type Counter, Histogram, type Registry } from "prom-client";
+import { counter, watch } from "../http/metrics.js";
 import type { StageUsage } from "../runs/usage.js";
 import type { Reward } from "./schemas.js";
 
@@ -15,15 +16,13 @@ export class RewardMetrics {
   private readonly cost: Counter;
 
   constructor(private readonly registry: Registry) {
-    const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
-      new Counter({ name: `recapkit_${name}_total`, help, labelNames, registers: [registry] });
-    this.rollouts = counter("rollouts", "Rollouts scored.", "task_type");
-    this.failures = counter("reward_failures", "Parts that were null.", "part", "cause");
-    this.notes = counter("reward_notes", "Parts that were 0 by the rollout's own doing.", "note");
-    this.standIns = counter("reward_stand_ins", "Parts that took their group's value.", "part");
-    this.calls = counter("model_calls", "Replies from the extractor and the judge.", "stage", "usable");
-    this.tokens = counter("model_tokens", "Their tokens.", "stage", "kind");
-    this.cost = counter("model_cost_usd", "Their cost, where the price is known.", "stage");
+    this.rollouts = counter(registry, "rollouts", "Rollouts scored.", "task_type");
+    this.failures = counter(registry, "reward_failures", "Parts that were null.", "part", "cause");
+    this.notes = counter(registry, "reward_notes", "Parts that were 0 by the rollout's own doing.", "note");
+    this.standIns = counter(registry, "reward_stand_ins", "Parts that took their group's value.", "part");
+    this.calls = counter(registry, "model_calls", "Replies from the extractor and the judge.", "stage", "usable");
+    this.tokens = counter(registry, "model_tokens", "Their tokens.", "stage", "kind");
+    this.cost = counter(registry, "model_cost_usd", "Their cost, where the price is known.", "stage");
     this.scores = new Histogram({
       name: "recapkit_reward",
       help: "Scores that were not null.",
@@ -33,14 +32,8 @@ export class RewardMetrics {
     });
   }
 
-  /** Reports a figure that something else keeps. */
   watch(name: string, help: string, read: () => number): void {
-    const gauge: Gauge = new Gauge({
-      name: `recapkit_${name}`,
-      help,
-      registers: [this.registry],
-      collect: () => gauge.set(read()),
-    });
+    watch(this.registry, name, help, read);
   }
 
   countReward(result: Reward): void {

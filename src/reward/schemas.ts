@@ -1,11 +1,7 @@
 import { z } from "zod";
+import { SHARED_LIMITS } from "../http/limits.js";
 
-export const LIMITS = {
-  bodyBytes: 2 ** 27,
-  batch: 8192,
-  /** Rollouts in hand, over all requests. */
-  pending: 16_384,
-} as const;
+export const LIMITS = { ...SHARED_LIMITS, batch: 8192 } as const;
 
 const text = z.string().nullish();
 const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();

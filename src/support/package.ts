@@ -2,4 +2,9 @@ import { readFileSync } from "node:fs";
 
 export const PACKAGE_ROOT: URL = new URL("../../", import.meta.url);
 
-export const VERSION: string = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8")).version;
+const manifest = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8"));
+
+export const VERSION: string = manifest.version;
+
+/** The versions of the optional peers, by name. */
+export const PEERS: Record<string, string> = manifest.peerDependencies;

@@ -5,7 +5,7 @@ import type { RowFailure } from "../../runs/row-ledger.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options.js";
-import { mapMementoRows } from "../memento-rows.js";
+import { MAX_LISTED_FAULTS, mapMementoRows } from "../memento-rows.js";
 import { type MementoStatistics, StatisticsFold } from "../statistics.js";
 import { PUBLISHED } from "../statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";
@@ -24,8 +24,6 @@ export interface CheckReport {
   /** The figures that OpenMementos publishes, under the same names. */
   published: Record<string, unknown>;
 }
-
-const MAX_LISTED_FAULTS = 1000;
 
 const checkOptions = z.strictObject({ ...inputOptions, ...workOptions });
 

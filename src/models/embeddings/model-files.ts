@@ -1,12 +1,8 @@
-import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { download, downloadFolder, type HubFile } from "../../datasets/hub/download.js";
-import { HubClient, type HubOptions } from "../../datasets/hub/hub-client.js";
-import { listFiles } from "../../datasets/hub/list-files.js";
+import { readFile } from "node:fs/promises";
+import type { HubOptions } from "../../datasets/hub/hub-client.js";
 import { field, structured } from "../../datasets/rows.js";
 import { RecapkitError } from "../../support/errors.js";
-import { hashOf } from "../../support/hash.js";
+import { openRepository } from "../repository.js";
 
 /** What the encoder's thread needs to load a model. */
 export interface ModelFiles {
@@ -19,16 +15,13 @@ export interface ModelFiles {
   maxTokens: number;
 }
 
-interface Repository {
-  has(name: string): boolean;
-  path(name: string): Promise<string>;
-}
-
-const LISTING_VERSION = 1;
-
 /** Finds a sentence encoder in a folder, or on the hub by `OWNER/NAME`. Once downloaded it needs no network. */
 export async function findModelFiles(name: string, options: HubOptions): Promise<ModelFiles> {
-  const repository = existsSync(name) ? folder(name) : await hubRepository(name, options);
+  const repository = await openRepository(name, options);
+  if (!repository) {
+    const remedy = "Name a folder or a hub model as OWNER/NAME; for a model on a server, add --embedder-url.";
+    throw new RecapkitError("bad_option", `--embedder ${name} was not found. ${remedy}`);
+  }
   const json = async (file: string): Promise<unknown> =>
     repository.has(file) ? structured(await readFile(await repository.path(file), "utf8")) : {};
   const config = await json("config.json");
@@ -53,28 +46,4 @@ export async function findModelFiles(name: string, options: HubOptions): Promise
     pooling: field(pooling, "pooling_mode_cls_token") ? "first" : "mean",
     maxTokens: Number(field(await json("sentence_bert_config.json"), "max_seq_length") ?? 256),
   };
-}
-
-function folder(root: string): Repository {
-  return { has: (name) => existsSync(join(root, name)), path: async (name) => join(root, name) };
-}
-
-/** The list of files is kept too, so that a model never changes under a user, and works offline. */
-async function hubRepository(name: string, options: HubOptions): Promise<Repository> {
-  if (!/^\w[\w.-]*\/\w[\w.-]*$/.test(name)) {
-    const remedy = "Name a folder or a hub model as OWNER/NAME; for a model on a server, add --embedder-url.";
-    throw new RecapkitError("bad_option", `--embedder ${name} was not found. ${remedy}`);
-  }
-  const hub = new HubClient(name, options);
-  const kept = join(downloadFolder(), `${hashOf([hub.endpoint, name])}.v${LISTING_VERSION}.json`);
-  const wasKept = existsSync(kept);
-  const files: Map<string, HubFile> = wasKept
-    ? new Map(JSON.parse(await readFile(kept, "utf8")))
-    : await listFiles(hub, "main");
-  if (!wasKept) {
-    await mkdir(downloadFolder(), { recursive: true });
-    await writeFile(`${kept}.${process.pid}`, JSON.stringify([...files]));
-    await rename(`${kept}.${process.pid}`, kept);
-  }
-  return { has: (file) => files.has(file), path: (file) => download(hub, "main", files.get(file) as HubFile) };
 }

@@ -1,0 +1,86 @@
+import { promisify } from "node:util";
+import koffi from "koffi";
+import { Batch, ContextParams, ModelParams } from "./structs.js";
+
+export type Pointer = bigint;
+type Struct = Record<string, unknown>;
+
+/** The part of llama.h that we call. A function that gives a promise runs off the main thread. */
+export interface LlamaFunctions {
+  modelDefaults(): Struct;
+  loadModel(path: string, params: Struct): Promise<Pointer | null>;
+  freeModel(model: Pointer): void;
+  slidingWindow(model: Pointer): number;
+  vocabularyOf(model: Pointer): Pointer;
+  vocabularySize(vocabulary: Pointer): number;
+  isEnd(vocabulary: Pointer, token: number): boolean;
+  isControl(vocabulary: Pointer, token: number): boolean;
+  addsBos(vocabulary: Pointer): boolean;
+  bos(vocabulary: Pointer): number;
+  eos(vocabulary: Pointer): number;
+  tokenize(
+    vocabulary: Pointer,
+    text: Buffer,
+    bytes: number,
+    into: Int32Array,
+    room: number,
+    addSpecial: boolean,
+    parseSpecial: boolean,
+  ): Promise<number>;
+  piece(vocabulary: Pointer, token: number, into: Buffer, room: number, strip: number, special: boolean): number;
+  contextDefaults(): Struct;
+  openContext(model: Pointer, params: Struct): Promise<Pointer | null>;
+  freeContext(context: Pointer): void;
+  newBatch(tokens: number, embeddings: number, sequences: number): Record<string, Pointer>;
+  freeBatch(batch: Struct): void;
+  decode(context: Pointer, batch: Struct): Promise<number>;
+  synchronize(context: Pointer): Promise<void>;
+  logits(context: Pointer, index: number): Pointer;
+  memoryOf(context: Pointer): Pointer;
+  remove(memory: Pointer, sequence: number, start: number, end: number): boolean;
+  copy(memory: Pointer, from: number, to: number, start: number, end: number): void;
+  stateSize(context: Pointer, sequence: number): number;
+  getState(context: Pointer, into: Buffer, size: number, sequence: number): Promise<number>;
+  setState(context: Pointer, state: Buffer, size: number, sequence: number): Promise<number>;
+}
+
+/** llama.cpp recurses over graphs and regular expressions, and koffi gives a thread only 128 KB. */
+const STACK_BYTES = 2 ** 24;
+
+export function bindFunctions(path: string): LlamaFunctions {
+  if (koffi.config().async_stack_size !== STACK_BYTES) koffi.config({ async_stack_size: STACK_BYTES });
+  const library = koffi.load(path);
+  type Type = Parameters<typeof koffi.sizeof>[0];
+  const now = (name: string, result: Type, ...args: Type[]) => library.func(`llama_${name}`, result, args);
+  const later = <Call>(...signature: Parameters<typeof now>): Call => promisify(now(...signature).async) as Call;
+  const pointer = "void *";
+  return {
+    modelDefaults: now("model_default_params", ModelParams),
+    loadModel: later("model_load_from_file", pointer, "str", ModelParams),
+    freeModel: now("model_free", "void", pointer),
+    slidingWindow: now("model_n_swa", "int", pointer),
+    vocabularyOf: now("model_get_vocab", pointer, pointer),
+    vocabularySize: now("vocab_n_tokens", "int", pointer),
+    isEnd: now("vocab_is_eog", "bool", pointer, "int"),
+    isControl: now("vocab_is_control", "bool", pointer, "int"),
+    addsBos: now("vocab_get_add_bos", "bool", pointer),
+    bos: now("vocab_bos", "int", pointer),
+    eos: now("vocab_eos", "int", pointer),
+    tokenize: later("tokenize", "int", pointer, pointer, "int", pointer, "int", "bool", "bool"),
+    piece: now("token_to_piece", "int", pointer, "int", pointer, "int", "int", "bool"),
+    contextDefaults: now("context_default_params", ContextParams),
+    openContext: later("init_from_model", pointer, pointer, ContextParams),
+    freeContext: now("free", "void", pointer),
+    newBatch: now("batch_init", Batch, "int", "int", "int"),
+    freeBatch: now("batch_free", "void", Batch),
+    decode: later("decode", "int", pointer, Batch),
+    synchronize: later("synchronize", "void", pointer),
+    logits: now("get_logits_ith", pointer, pointer, "int"),
+    memoryOf: now("get_memory", pointer, pointer),
+    remove: now("memory_seq_rm", "bool", pointer, "int", "int", "int"),
+    copy: now("memory_seq_cp", "void", pointer, "int", "int", "int", "int"),
+    stateSize: now("state_seq_get_size", "size_t", pointer, "int"),
+    getState: later("state_seq_get_data", "size_t", pointer, pointer, "size_t", "int"),
+    setState: later("state_seq_set_data", "size_t", pointer, pointer, "size_t", "int"),
+  };
+}

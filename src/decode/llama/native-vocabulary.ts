@@ -1,0 +1,52 @@
+import type { Vocabulary } from "../text/vocabulary.js";
+import type { LlamaFunctions, Pointer } from "./functions.js";
+
+/** `close` waits for the tokenizer, which the model must outlive. */
+export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary & { close(): Promise<void> } {
+  const native = call.vocabularyOf(model);
+  const size = call.vocabularySize(native);
+  const ends = new Set<number>();
+  const controls = new Map<string, number>();
+  const pieces: Buffer[] = [];
+  for (let token = 0; token < size; token++) {
+    // Given no room, it answers with minus the room that it needs.
+    const piece = Buffer.allocUnsafe(-call.piece(native, token, Buffer.alloc(0), 0, 0, true) || 0);
+    call.piece(native, token, piece, piece.length, 0, true);
+    pieces.push(piece);
+    if (call.isEnd(native, token)) ends.add(token);
+    if (call.isControl(native, token) && piece.length > 0) controls.set(piece.toString(), token);
+  }
+
+  const tokenize = async (text: string, readsControls: boolean): Promise<Int32Array> => {
+    const bytes = Buffer.from(text);
+    // At worst a token for each byte, a space being three bytes to SentencePiece, which also adds one in front.
+    const tokens = new Int32Array(3 * bytes.length + 3);
+    const count = await call.tokenize(native, bytes, bytes.length, tokens, tokens.length, false, readsControls);
+    if (count < 0) throw new Error(`The tokenizer wanted room for ${-count} tokens, for ${bytes.length} bytes.`);
+    return tokens.slice(0, count);
+  };
+  // One at a time, so that a burst of prompts never takes all of the threads that decoding runs on.
+  let queue: Promise<unknown> = Promise.resolve();
+  let isClosed = false;
+  return {
+    size,
+    opener: call.addsBos(native) ? call.bos(native) : undefined,
+    bosText: pieces[call.bos(native)]?.toString() ?? "",
+    eosText: pieces[call.eos(native)]?.toString() ?? "",
+    ends,
+    controls,
+    longestPieceBytes: pieces.reduce((most, { length }) => Math.max(most, length), 1),
+    piece: (token) => pieces[token],
+    tokenize(text, readsControls) {
+      const tokens = queue.then(() =>
+        isClosed ? Promise.reject(new Error("The model is closed.")) : tokenize(text, readsControls),
+      );
+      queue = tokens.catch(() => {});
+      return tokens;
+    },
+    async close() {
+      isClosed = true;
+      await queue;
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { Completion, Step } from "../completion.js";
+import type { Logprobs } from "../sampler.js";
+import { cacheUseOf, finishReasonOf } from "../usage.js";
+import type { Stretch } from "./reply-shapes.js";
+
+/** Gathers one choice's steps until they are taken. A slow reader so gets fewer events, and holds nothing up. */
+export class Choice {
+  completion: Completion | undefined;
+  private text = "";
+  private tokens: number[] = [];
+  private logprobs: Logprobs[] = [];
+  private isFirst = true;
+
+  constructor(
+    private readonly index: number,
+    private readonly write: (stretch: Stretch) => object,
+    private readonly wanted: { logprobs: boolean; promptIds: Int32Array | undefined },
+  ) {}
+
+  add({ token, text, logprobs }: Step): void {
+    this.text += text;
+    if (this.wanted.promptIds) this.tokens.push(token);
+    if (logprobs) this.logprobs.push(logprobs);
+  }
+
+  /** What it has gained since it was last taken, as an entry of `choices`. */
+  take(): object {
+    const { index, completion, wanted, isFirst, tokens } = this;
+    const text = this.text + (completion?.rest ?? "");
+    const logprobs = wanted.logprobs ? this.logprobs : undefined;
+    this.text = "";
+    this.tokens = [];
+    this.logprobs = [];
+    this.isFirst = false;
+    return {
+      index,
+      ...this.write({ text, logprobs, isLast: completion !== undefined }),
+      finish_reason: completion ? finishReasonOf(completion) : null,
+      ...(completion && { ended_by: completion.reason, kv_cache: cacheUseOf([completion]) }),
+      ...(wanted.promptIds && { token_ids: tokens, ...(isFirst && { prompt_token_ids: [...wanted.promptIds] }) }),
+    };
+  }
+}

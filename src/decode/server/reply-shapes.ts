@@ -1,0 +1,78 @@
+import type { Logprobs } from "../sampler.js";
+import type { ReadPrompt } from "../text/prompt-reader.js";
+import { ReasoningSplit } from "../text/reasoning-split.js";
+import type { Vocabulary } from "../text/vocabulary.js";
+
+/** A stretch of one choice: all of it, or what a stream has gained since its last event. */
+export interface Stretch {
+  text: string;
+  logprobs: Logprobs[] | undefined;
+  isLast: boolean;
+}
+
+/** What differs between chat completions and completions. */
+export interface ReplyShape {
+  idPrefix: string;
+  object(isStream: boolean): string;
+  /** Gives the fields of one choice, for each of its stretches in turn. */
+  writer(prompt: ReadPrompt, isStream: boolean, vocabulary: Vocabulary): (stretch: Stretch) => object;
+}
+
+export const CHAT: ReplyShape = {
+  idPrefix: "chatcmpl",
+  object: (isStream) => (isStream ? "chat.completion.chunk" : "chat.completion"),
+  writer(prompt, isStream, { piece }) {
+    const split = new ReasoningSplit(prompt.opensIn);
+    const described = ({ token, logprob }: Logprobs["top"][number]): object => ({
+      token: piece(token).toString(),
+      logprob,
+      bytes: [...piece(token)],
+    });
+    let isFirst = true;
+    return ({ text, logprobs, isLast }) => {
+      const { reasoning, content } = split.push(text, isLast);
+      // Clients know the field by one name or the other.
+      const thinking = { reasoning_content: reasoning || null, reasoning: reasoning || null };
+      const delta = {
+        ...(isFirst && { role: "assistant" }),
+        ...((content || isFirst) && { content }),
+        ...(reasoning && thinking),
+      };
+      isFirst = false;
+      return {
+        ...(isStream ? { delta } : { message: { ...delta, ...thinking } }),
+        logprobs: logprobs
+          ? { content: logprobs.map((entry) => ({ ...described(entry), top_logprobs: entry.top.map(described) })) }
+          : null,
+      };
+    };
+  },
+};
+
+export const TEXT: ReplyShape = {
+  idPrefix: "cmpl",
+  object: () => "text_completion",
+  writer(_prompt, _isStream, { piece }) {
+    const textOf = ({ token }: { token: number }): string => piece(token).toString();
+    let offset = 0;
+    const offsetOf = (entry: Logprobs): number => {
+      const at = offset;
+      offset += textOf(entry).length;
+      return at;
+    };
+    return ({ text, logprobs }) => ({
+      text,
+      logprobs: logprobs
+        ? {
+            tokens: logprobs.map(textOf),
+            token_logprobs: logprobs.map(({ logprob }) => logprob),
+            // Parts of characters all read as U+FFFD, and the likeliest must be the one that stays.
+            top_logprobs: logprobs.map(({ top }) =>
+              Object.fromEntries([...top, ...top.toReversed()].map((entry) => [textOf(entry), entry.logprob])),
+            ),
+            text_offset: logprobs.map(offsetOf),
+          }
+        : null,
+    });
+  },
+};

@@ -1,0 +1,29 @@
+/** The length of the longest end of `text` that could grow into `marker`. */
+export function partialMatch(text: string, marker: string): number {
+  let at = text.indexOf(marker[0], text.length - marker.length + 1);
+  while (at !== -1 && !marker.startsWith(text.slice(at))) at = text.indexOf(marker[0], at + 1);
+  return at === -1 ? 0 : text.length - at;
+}
+
+/** Turns tokens' bytes into text. It holds back half a character, and whatever may become a stop string. */
+export class TextStream {
+  hasStopped = false;
+  private held = "";
+  private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+  constructor(private readonly stops: readonly string[]) {}
+
+  push(bytes: Uint8Array): string {
+    const text = this.held + this.decoder.decode(bytes, { stream: true });
+    const stopsAt = Math.min(...this.stops.map((stop) => text.indexOf(stop)).filter((at) => at !== -1));
+    this.hasStopped = Number.isFinite(stopsAt);
+    if (this.hasStopped) return text.slice(0, stopsAt);
+    const safe = text.length - Math.max(0, ...this.stops.map((stop) => partialMatch(text, stop)));
+    this.held = text.slice(safe);
+    return text.slice(0, safe);
+  }
+
+  end(): string {
+    return this.hasStopped ? "" : this.held + this.decoder.decode();
+  }
+}

@@ -1,0 +1,15 @@
+import { Counter, Gauge, type Registry } from "prom-client";
+
+export function counter(registry: Registry, name: string, help: string, ...labelNames: string[]): Counter {
+  return new Counter({ name: `recapkit_${name}_total`, help, labelNames, registers: [registry] });
+}
+
+/** Reports a figure that something else keeps. */
+export function watch(registry: Registry, name: string, help: string, read: () => number): void {
+  const gauge: Gauge = new Gauge({
+    name: `recapkit_${name}`,
+    help,
+    registers: [registry],
+    collect: () => gauge.set(read()),
+  });
+}

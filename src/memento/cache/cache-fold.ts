@@ -1,0 +1,103 @@
+import { round } from "../../support/numbers.js";
+import { bytesOf, type ModelShape } from "./model-shape.js";
+import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
+
+export interface Pair {
+  evicted: number;
+  full: number;
+}
+
+export interface ModelCache {
+  model: string;
+  /** Of a token that every layer holds. */
+  bytes_per_token: number;
+  weights_gb: number;
+  /** Means over responses. The area is in GB times thousands of tokens. */
+  peak_gb: Pair;
+  area_gb_ktok: Pair;
+  /** Responses at the mean peak that fit on the card beside the weights. */
+  requests_per_card: Pair;
+}
+
+export interface CacheFigures {
+  /** Without eviction over with it, as means over responses. */
+  peak_ratio: number;
+  area_ratio: number;
+  /** Means over responses. */
+  prompt_tokens: number;
+  response_tokens: number;
+  evicted_blocks: number;
+  peak_tokens: Pair;
+  area_tokens: Pair;
+  /** The highest of any response: a smaller cache cannot finish them all. */
+  max_peak_tokens: Pair;
+  models: ModelCache[];
+}
+
+/** The share of a card that servers fill. */
+const UTILIZATION = 0.9;
+
+const zero = (): Pair => ({ evicted: 0, full: 0 });
+const mapPair = ({ evicted, full }: Pair, change: (value: number) => number): Pair => ({
+  evicted: change(evicted),
+  full: change(full),
+});
+
+/** Means over a stream of responses. */
+export class CacheFold {
+  count = 0;
+  private readonly sums = { peakRatio: 0, areaRatio: 0, prompt: 0, response: 0, evictions: 0 };
+  private readonly tokens = { peak: zero(), area: zero() };
+  private readonly highest = zero();
+  private readonly models: { name: string; shape: ModelShape; peak: Pair; area: Pair }[];
+
+  constructor(shapes: [name: string, shape: ModelShape][]) {
+    this.models = shapes.map(([name, shape]) => ({ name, shape, peak: zero(), area: zero() }));
+  }
+
+  add(curve: Curve): void {
+    const { sums, tokens, highest } = this;
+    const curves = { evicted: curve, full: withoutEviction(curve) };
+    this.count++;
+    sums.peakRatio += peakOf(curves.full) / peakOf(curve);
+    sums.areaRatio += areaOf(curves.full) / areaOf(curve);
+    sums.prompt += curve.prompt;
+    sums.response += stepsOf(curve);
+    sums.evictions += curve.teeth.length - 1;
+    for (const side of ["evicted", "full"] as const) {
+      tokens.peak[side] += peakOf(curves[side]);
+      tokens.area[side] += areaOf(curves[side]);
+      highest[side] = Math.max(highest[side], peakOf(curves[side]));
+      for (const { shape, peak, area } of this.models) {
+        const bytes = bytesOf(curves[side], shape);
+        peak[side] += bytes.peak;
+        area[side] += bytes.area;
+      }
+    }
+  }
+
+  result(cardBytes: number): CacheFigures {
+    const { sums, tokens, count } = this;
+    const mean = (total: number, digits = 1): number => round(total / count, digits);
+    return {
+      peak_ratio: mean(sums.peakRatio, 4),
+      area_ratio: mean(sums.areaRatio, 4),
+      prompt_tokens: mean(sums.prompt),
+      response_tokens: mean(sums.response),
+      evicted_blocks: mean(sums.evictions),
+      peak_tokens: mapPair(tokens.peak, mean),
+      area_tokens: mapPair(tokens.area, mean),
+      max_peak_tokens: this.highest,
+      models: this.models.map(({ name, shape, peak, area }) => ({
+        model: name,
+        bytes_per_token: shape.layerBytes * (shape.fullLayers + shape.slidingLayers),
+        weights_gb: round(shape.weightBytes / 1e9, 2),
+        peak_gb: mapPair(peak, (bytes) => mean(bytes / 1e9, 6)),
+        area_gb_ktok: mapPair(area, (bytes) => mean(bytes / 1e12, 6)),
+        requests_per_card: mapPair(peak, (bytes) =>
+          Math.max(0, Math.floor(((UTILIZATION * cardBytes - shape.weightBytes) * count) / bytes)),
+        ),
+      })),
+    };
+  }
+}

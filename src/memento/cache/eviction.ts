@@ -1,0 +1,99 @@
+export interface EvictionSettings {
+  /** Finished blocks that stay in the cache: 0 (the default) evicts every one, and -1 none. */
+  keepLastNBlocks: number;
+  /** Whether `<|block_start|>` and `<|block_end|>` leave with their block. It must be as the model was trained. */
+  maskDelimiters: boolean;
+  /** Puts an eviction off until the next block starts, so that the answer sees the last block. */
+  keepLastBlockForAnswer: boolean;
+  /** Forces `<|block_end|>` after so many tokens in a block; 0 (the default) never does. */
+  maxBlockTokens: number;
+  /** Computes what follows an evicted block again, without it. The block's delimiters always leave. */
+  restartMode: boolean;
+}
+
+/** The token ids of the four delimiters. */
+export interface Delimiters {
+  blockStart: number;
+  blockEnd: number;
+  summaryStart: number;
+  summaryEnd: number;
+}
+
+/** Positions from `start` up to, but not including, `end`. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** A span that leaves the cache once the token at position `after` has been fed. */
+export interface Eviction extends Span {
+  after: number;
+}
+
+/**
+ * Decides what leaves the cache, one token at a time. Only a block with a finished memento ever does: whatever else a
+ * model emits stays in view.
+ */
+export class EvictionRule {
+  private position = 0;
+  private state: "outside" | "block" | "after_block" | "summary" = "outside";
+  private block: Span = { start: 0, end: 0 };
+  private readonly finished: Span[] = [];
+  private turn = 0;
+  private readonly masksDelimiters: boolean;
+
+  /** Delimiters count only within `assistantTurns`, which are in order. */
+  constructor(
+    private readonly delimiters: Delimiters,
+    private readonly settings: EvictionSettings,
+    private readonly assistantTurns: readonly Span[],
+  ) {
+    this.masksDelimiters = settings.maskDelimiters || settings.restartMode;
+  }
+
+  /** The token that must come next, where a block has reached its limit. */
+  get forced(): number | undefined {
+    const { maxBlockTokens } = this.settings;
+    const length = this.position - this.block.start - (this.masksDelimiters ? 1 : 0);
+    return this.state === "block" && maxBlockTokens > 0 && length >= maxBlockTokens
+      ? this.delimiters.blockEnd
+      : undefined;
+  }
+
+  feed(token: number): Eviction | undefined {
+    const position = this.position++;
+    const turn = this.assistantTurns[this.turn];
+    if (!turn || position < turn.start) return undefined;
+    const isDue = this.advance(token, position);
+    if (this.position >= turn.end) {
+      this.turn++;
+      this.state = "outside";
+    }
+    const { keepLastNBlocks } = this.settings;
+    if (!isDue || keepLastNBlocks < 0 || this.finished.length <= keepLastNBlocks) return undefined;
+    const { start, end } = this.finished.shift() as Span;
+    return start < end ? { start, end, after: position } : undefined;
+  }
+
+  /** Tells whether this is a token after which evictions happen. */
+  private advance(token: number, position: number): boolean {
+    const { blockStart, blockEnd, summaryStart, summaryEnd } = this.delimiters;
+    if (token === blockStart) {
+      this.state = "block";
+      this.block = { start: this.masksDelimiters ? position : position + 1, end: position };
+      return this.settings.keepLastBlockForAnswer;
+    }
+    if (token === blockEnd && this.state === "block") {
+      this.state = "after_block";
+      this.block.end = this.masksDelimiters ? position + 1 : position;
+    } else if (token === summaryStart && (this.state === "block" || this.state === "after_block")) {
+      if (this.state === "block") this.block.end = position;
+      this.state = "summary";
+    } else if (token === summaryEnd && this.state === "summary") {
+      this.state = "outside";
+      this.finished.push(this.block);
+      return !this.settings.keepLastBlockForAnswer;
+    }
+    return false;
+  }
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { areaOf, type Curve, peakOf } from "./replay.js";
+
+/** What a model's cache and weights take, in 16-bit numbers. */
+export interface ModelShape {
+  /** Layers that hold every token, and those that hold at most `window`. */
+  fullLayers: number;
+  slidingLayers: number;
+  window: number;
+  /** Of one token in one layer. */
+  layerBytes: number;
+  /** Estimated from the sizes of its matrices. */
+  weightBytes: number;
+}
+
+const BYTES_PER_VALUE = 2;
+const size = z.number({ error: "is missing, or not a number" }).int().positive();
+
+/** The fields of a Transformers `config.json` that decide those sizes. */
+export const modelConfig = z.object({
+  num_hidden_layers: size,
+  hidden_size: size,
+  num_attention_heads: size,
+  num_key_value_heads: size.nullish(),
+  head_dim: size.nullish(),
+  intermediate_size: size.nullish(),
+  vocab_size: size.nullish(),
+  tie_word_embeddings: z.boolean().nullish(),
+  sliding_window: z.number().nullish(),
+  use_sliding_window: z.boolean().nullish(),
+  max_window_layers: z.number().nullish(),
+  sliding_window_pattern: size.nullish().catch(undefined),
+  layer_types: z.array(z.string()).nullish(),
+  model_type: z.string().nullish(),
+  kv_lora_rank: size.nullish(),
+  qk_rope_head_dim: size.nullish(),
+  num_experts: z.number().nullish(),
+  num_local_experts: z.number().nullish(),
+  n_routed_experts: z.number().nullish(),
+  moe_intermediate_size: size.nullish(),
+});
+
+export type ModelConfig = z.infer<typeof modelConfig>;
+
+export function shapeOf(config: ModelConfig): ModelShape {
+  const { num_hidden_layers: layers, hidden_size: width, num_attention_heads: heads } = config;
+  const headSize = config.head_dim ?? width / heads;
+  const kvWidth = (config.num_key_value_heads ?? heads) * headSize;
+  // Latent attention caches one compressed vector in place of keys and values.
+  const cached = config.kv_lora_rank ? config.kv_lora_rank + (config.qk_rope_head_dim ?? 0) : 2 * kvWidth;
+  const experts = config.num_experts || config.num_local_experts || config.n_routed_experts || 1;
+  const inner = (experts > 1 && config.moe_intermediate_size) || config.intermediate_size || 4 * width;
+  const layerWeights = width * (2 * heads * headSize + 2 * kvWidth + 3 * experts * inner);
+  const embeddings = (config.tie_word_embeddings ? 1 : 2) * (config.vocab_size ?? 0) * width;
+  return {
+    ...layerCounts(config),
+    window: config.sliding_window ?? 0,
+    layerBytes: cached * BYTES_PER_VALUE,
+    weightBytes: (layers * layerWeights + embeddings) * BYTES_PER_VALUE,
+  };
+}
+
+function layerCounts(config: ModelConfig): Pick<ModelShape, "fullLayers" | "slidingLayers"> {
+  const { num_hidden_layers: layers, layer_types: types } = config;
+  const hasWindow = Boolean(config.sliding_window) && config.use_sliding_window !== false;
+  if (types) {
+    const attending = types.filter((type) => !/linear|mamba|conv|recurrent/.test(type));
+    const slidingLayers = hasWindow ? attending.filter((type) => type.includes("sliding")).length : 0;
+    return { fullLayers: attending.length - slidingLayers, slidingLayers };
+  }
+  if (!hasWindow) return { fullLayers: layers, slidingLayers: 0 };
+  const period = config.sliding_window_pattern ?? (config.model_type === "gemma2" ? 2 : undefined);
+  const fullLayers = period ? Math.floor(layers / period) : Math.min(layers, config.max_window_layers ?? 0);
+  return { fullLayers, slidingLayers: layers - fullLayers };
+}
+
+/** The peak in bytes, and the area in bytes times tokens. */
+export function bytesOf(curve: Curve, shape: ModelShape): { peak: number; area: number } {
+  const { fullLayers, slidingLayers, window, layerBytes } = shape;
+  const over = (measure: typeof peakOf): number =>
+    layerBytes * (fullLayers * measure(curve) + slidingLayers * measure(curve, window));
+  return { peak: over(peakOf), area: over(areaOf) };
+}

@@ -1,0 +1,30 @@
+import type { HubOptions } from "../../datasets/hub/hub-client.js";
+import { field } from "../../datasets/rows.js";
+import { findModelFile, readJsonFile } from "../../models/repository.js";
+import { RecapkitError } from "../../support/errors.js";
+import { type ModelShape, modelConfig, shapeOf } from "./model-shape.js";
+import { NAMED_MODELS } from "./named-models.js";
+
+/** The same shape, whoever publishes it and however it was tuned. */
+const keyOf = (name: string): string =>
+  name.toLowerCase().replace(/^(?:qwen|microsoft|allenai)\/|-(?:base|reasoning(?:-plus)?|think|instruct)$|[\s_-]/g, "");
+
+/** A named model, or a `config.json`: the file, its folder, or a hub model. */
+export async function readShape(name: string, options: HubOptions): Promise<ModelShape> {
+  const known = Object.keys(NAMED_MODELS);
+  const named = known.find((candidate) => keyOf(candidate) === keyOf(name));
+  if (named) return shapeOf(NAMED_MODELS[named]);
+  const path = await findModelFile(name, "config.json", options);
+  if (!path) {
+    const choices = `Name one of ${known.join(", ")}; or a config.json, its folder, or a hub model as OWNER/NAME.`;
+    throw new RecapkitError("bad_option", `--model ${name} was not found, or has no config.json. ${choices}`);
+  }
+  const whole = await readJsonFile(path, name);
+  const config = modelConfig.safeParse(field(whole, "text_config") ?? whole);
+  if (config.success) return shapeOf(config.data);
+  const [{ path: fields, message }] = config.error.issues;
+  throw new RecapkitError(
+    "bad_option",
+    `--model ${name} is not the config.json of a language model: ${fields.join(".")} ${message}.`,
+  );
+}

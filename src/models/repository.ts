@@ -1,0 +1,58 @@
+import { existsSync, statSync } from "node:fs";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { download, downloadFolder, type HubFile } from "../datasets/hub/download.js";
+import { HubClient, type HubOptions } from "../datasets/hub/hub-client.js";
+import { listFiles } from "../datasets/hub/list-files.js";
+import { messageOf, RecapkitError } from "../support/errors.js";
+import { hashOf } from "../support/hash.js";
+import { excerpt } from "../support/text.js";
+
+export interface Repository {
+  has(name: string): boolean;
+  path(name: string): Promise<string>;
+}
+
+const LISTING_VERSION = 1;
+const MAX_JSON_BYTES = 2 ** 28;
+
+/** A model's files: a folder, or `OWNER/NAME` on the hub. Undefined if `name` is neither. */
+export async function openRepository(name: string, options: HubOptions): Promise<Repository | undefined> {
+  if (existsSync(name)) return { has: (file) => existsSync(join(name, file)), path: async (file) => join(name, file) };
+  return /^\w[\w.-]*\/\w[\w.-]*$/.test(name) ? hubRepository(name, options) : undefined;
+}
+
+/** The local path of `file` in a model's repository, or of `name` itself if that is a file. */
+export async function findModelFile(name: string, file: string, options: HubOptions): Promise<string | undefined> {
+  if (statSync(name, { throwIfNoEntry: false })?.isFile()) return name;
+  if (/\.json$/i.test(name)) return undefined;
+  const repository = await openRepository(name.replace(/^hf:/, ""), options);
+  return repository?.has(file) ? repository.path(file) : undefined;
+}
+
+/** `name` is what the user called it. */
+export async function readJsonFile(path: string, name: string): Promise<unknown> {
+  try {
+    if (statSync(path).size > MAX_JSON_BYTES) throw new Error("it is far too large");
+    return JSON.parse(legacyHookDecode(await readFile(path)));
+  } catch (error) {
+    throw new RecapkitError("bad_option", `${name} is not a JSON file: ${excerpt(messageOf(error), 100)}`);
+  }
+}
+
+/** The list of files is kept too, so that a model never changes under a user, and works offline. */
+async function hubRepository(name: string, options: HubOptions): Promise<Repository> {
+  const hub = new HubClient(name, options);
+  const kept = join(downloadFolder(), `${hashOf([hub.endpoint, name])}.v${LISTING_VERSION}.json`);
+  const wasKept = existsSync(kept);
+  const files: Map<string, HubFile> = wasKept
+    ? new Map(JSON.parse(await readFile(kept, "utf8")))
+    : await listFiles(hub, "main");
+  if (!wasKept) {
+    await mkdir(downloadFolder(), { recursive: true });
+    await writeFile(`${kept}.${process.pid}`, JSON.stringify([...files]));
+    await rename(`${kept}.${process.pid}`, kept);
+  }
+  return { has: (file) => files.has(file), path: (file) => download(hub, "main", files.get(file) as HubFile) };
+}
