@@ -24,7 +24,7 @@ export function addDecodeFlags(command: Command): Command {
       toNumber,
     )
     .option("--cache-tokens <n>", "size of the KV cache (default: fitted to the free memory)", toNumber)
-    .option("--kv-cache-dtype <type>", "f16, f32 or q8_0 (default: f16)")
+    .option("--kv-cache-dtype <type>", "f16, or q8_0 for half the memory and less exact logits (default: f16)")
     .option("--gpu-layers <n>", "layers on the GPU, if there is one (default: all)", toNumber)
     .option("--gpu-memory-utilization <x>", "share of its memory to fill (default: 0.9)", toNumber)
     .option("--threads <n>", "(default: one for each physical core)", toNumber);

@@ -16,7 +16,7 @@ export interface DecodeOptions extends Partial<EvictionSettings> {
   /** The most tokens in a prompt and its response, evicted or not; by default what the model was trained for. */
   maxModelLen?: number;
   /** `f16` by default. */
-  kvCacheDtype?: "f16" | "f32" | "q8_0";
+  kvCacheDtype?: "f16" | "q8_0";
   /** A Jinja file to use in place of the model's own template. */
   chatTemplate?: string;
   /** Layers on the GPU, if there is one; all by default. */
@@ -60,7 +60,7 @@ export const decodeOptions = {
   blockMaskingConfig: maskingConfig.optional(),
   cacheTokens: wholeNumber(16, 2 ** 24).optional(),
   maxModelLen: wholeNumber(2, 2 ** 24).optional(),
-  kvCacheDtype: z.enum(["f16", "f32", "q8_0"], { error: "must be f16, f32 or q8_0" }).default("f16"),
+  kvCacheDtype: z.enum(["f16", "q8_0"], { error: "must be f16 or q8_0" }).default("f16"),
   chatTemplate: nonEmptyText.optional(),
   gpuLayers: wholeNumber(0, 9999).optional(),
   gpuMemoryUtilization: numberFrom(0.01, 1).default(0.9),

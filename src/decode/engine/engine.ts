@@ -164,22 +164,35 @@ export class Engine {
     return true;
   }
 
-  /** Feeds one batch: a token for each sequence, and as much more as fits for those that are behind. */
+  /**
+   * A token for each sequence that is generating, then a batch for those that are behind. llama.cpp attends over each
+   * sequence's own cells only where all have the same number of tokens, so the two are fed apart.
+   */
   private async step(): Promise<void> {
-    const jobs = this.running.filter((job) => this.isReady(job));
-    let spareCells = this.spare;
-    let spareTokens = this.cache.batchTokens - jobs.length;
-    const chunks = jobs.map(({ sequence, slot }): Chunk => {
+    const ready = this.running.filter((job) => this.isReady(job));
+    const behind = ready.filter(({ sequence }) => sequence.isBehind);
+    await this.feed(ready.filter(({ sequence }) => !sequence.isBehind));
+    await this.feed(behind);
+  }
+
+  /** Feeds as many of the jobs' tokens as one batch takes, the oldest job's first. */
+  private async feed(candidates: readonly Job[]): Promise<void> {
+    let spareCells = Math.max(0, this.spare);
+    let spareTokens = this.cache.batchTokens;
+    const chunks: Chunk[] = [];
+    for (const { sequence, slot } of candidates) {
+      if (spareTokens === 0) break;
       const promised = sequence.claim - sequence.cells;
-      const { tokens, wantsLogits } = sequence.peek(Math.min(1 + spareTokens, promised + spareCells));
-      spareTokens -= tokens.length - 1;
+      const { tokens, wantsLogits } = sequence.peek(Math.min(spareTokens, promised + spareCells));
+      spareTokens -= tokens.length;
       spareCells -= Math.max(0, tokens.length - promised);
-      return { slot, position: sequence.position, tokens, wantsLogits };
-    });
+      chunks.push({ slot, position: sequence.position, tokens, wantsLogits });
+    }
+    if (chunks.length === 0) return;
     const logits = await this.cache.feed(chunks);
 
     const restarting: Job[] = [];
-    for (const [index, job] of jobs.entries()) {
+    for (const [index, job] of candidates.slice(0, chunks.length).entries()) {
       const { sequence, slot } = job;
       try {
         const removed = sequence.advance(chunks[index].tokens.length);

@@ -83,9 +83,14 @@ export class Sequence {
     return this.rule.forced;
   }
 
+  /** Whether it has more to feed than the token that it has just chosen. */
+  get isBehind(): boolean {
+    return this.length - this.position > 1;
+  }
+
   /** The cells that it must have to go on: one more, or enough to catch up with its tokens. */
   get claim(): number {
-    return Math.max(this.cells + 1, this.length - this.position > 1 ? this.needed : 0);
+    return Math.max(this.cells + 1, this.isBehind ? this.needed : 0);
   }
 
   /** How many first tokens have the same cells in both. */

@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import koffi from "koffi";
-import { Batch, ContextParams, ModelParams } from "./structs.js";
+import { Batch, ContextParams, ModelParams, ThreadPoolParams } from "./structs.js";
 
 export type Pointer = bigint;
 type Struct = Record<string, unknown>;
@@ -31,6 +31,9 @@ export interface LlamaFunctions {
   contextDefaults(): Struct;
   openContext(model: Pointer, params: Struct): Promise<Pointer | null>;
   freeContext(context: Pointer): void;
+  newThreadPool(params: Struct): Pointer;
+  attachThreadPool(context: Pointer, forTokens: Pointer, forBatches: Pointer): void;
+  freeThreadPool(pool: Pointer): void;
   newBatch(tokens: number, embeddings: number, sequences: number): Record<string, Pointer>;
   freeBatch(batch: Struct): void;
   decode(context: Pointer, batch: Struct): Promise<number>;
@@ -47,9 +50,9 @@ export interface LlamaFunctions {
 /** llama.cpp recurses over graphs and regular expressions, and koffi gives a thread only 128 KB. */
 const STACK_BYTES = 2 ** 24;
 
-export function bindFunctions(path: string): LlamaFunctions {
+export function bindFunctions(paths: { llama: string; cpu: string }): LlamaFunctions {
   if (koffi.config().async_stack_size !== STACK_BYTES) koffi.config({ async_stack_size: STACK_BYTES });
-  const library = koffi.load(path);
+  const [library, cpu] = [koffi.load(paths.llama), koffi.load(paths.cpu)];
   type Type = Parameters<typeof koffi.sizeof>[0];
   const now = (name: string, result: Type, ...args: Type[]) => library.func(`llama_${name}`, result, args);
   const later = <Call>(...signature: Parameters<typeof now>): Call => promisify(now(...signature).async) as Call;
@@ -71,6 +74,9 @@ export function bindFunctions(path: string): LlamaFunctions {
     contextDefaults: now("context_default_params", ContextParams),
     openContext: later("init_from_model", pointer, pointer, ContextParams),
     freeContext: now("free", "void", pointer),
+    newThreadPool: cpu.func("ggml_threadpool_new", pointer, [koffi.pointer(ThreadPoolParams)]),
+    attachThreadPool: now("attach_threadpool", "void", pointer, pointer, pointer),
+    freeThreadPool: cpu.func("ggml_threadpool_free", "void", [pointer]),
     newBatch: now("batch_init", Batch, "int", "int", "int"),
     freeBatch: now("batch_free", "void", Batch),
     decode: later("decode", "int", pointer, Batch),

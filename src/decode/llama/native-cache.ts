@@ -7,7 +7,6 @@ import type { Runtime } from "./runtime.js";
 
 export const CACHE_TYPES = {
   f16: { ggmlType: 1, bytesPerValue: 2 },
-  f32: { ggmlType: 0, bytesPerValue: 4 },
   q8_0: { ggmlType: 8, bytesPerValue: 34 / 32 },
 } as const;
 
@@ -30,6 +29,7 @@ export class NativeCache implements KvCache {
   readonly keepsHistory: boolean;
   private readonly call: LlamaFunctions;
   private readonly memory: Pointer;
+  private readonly threadPool: Pointer;
   private readonly batch: Record<string, Pointer>;
   private readonly fields: Record<"tokens" | "positions", Int32Array> & { wanted: Int8Array; slots: Int32Array[] };
   private readonly vocabularySize: number;
@@ -51,7 +51,7 @@ export class NativeCache implements KvCache {
     private readonly runtime: Runtime,
     model: Pointer,
     private readonly context: Pointer,
-    { cells, slots }: CacheSettings,
+    { cells, slots, threads }: CacheSettings,
   ) {
     const { call } = runtime;
     this.call = call;
@@ -60,6 +60,9 @@ export class NativeCache implements KvCache {
     this.keepsHistory = call.slidingWindow(model) === 0;
     this.vocabularySize = call.vocabularySize(call.vocabularyOf(model));
     this.memory = call.memoryOf(context);
+    // Without one, every step starts its threads anew, and they spin on one core until the system spreads them out.
+    this.threadPool = call.newThreadPool({ n_threads: threads, poll: 0 });
+    call.attachThreadPool(context, this.threadPool, this.threadPool);
     this.batch = call.newBatch(BATCH_TOKENS, 0, 1);
     const integers = (pointer: Pointer, count = BATCH_TOKENS): Int32Array =>
       new Int32Array(koffi.view(pointer, 4 * count));
@@ -145,6 +148,7 @@ export class NativeCache implements KvCache {
   close(): void {
     this.call.freeBatch({ ...this.batch, n_tokens: 0 });
     this.call.freeContext(this.context);
+    this.call.freeThreadPool(this.threadPool);
   }
 
   private async failure(message: string): Promise<RecapkitError> {

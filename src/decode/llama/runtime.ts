@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import type * as Peer from "node-llama-cpp";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import { untilSuccess } from "../../support/memo.js";
@@ -52,15 +52,15 @@ export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
     const said = logged.splice(0).join("; ");
     return said && ` llama.cpp says: ${said}.`;
   };
-  return { peer, llama, call: bindFunctions(loadedLibrary(llama.gpu)), complaints };
+  return { peer, llama, call: bindFunctions(loadedLibraries(llama.gpu)), complaints };
 });
 
 function unavailable(message: string): RecapkitError {
   return new RecapkitError("engine_unavailable", message);
 }
 
-/** Such as libllama.cuda.v0.9.0.so. A build that was tried and given up may be loaded too. */
-function loadedLibrary(gpu: string | false): string {
+/** Such as libllama.cuda.v0.9.0.so and libggml-cpu-haswell.so. A build that was tried and given up may be loaded too. */
+function loadedLibraries(gpu: string | false): { llama: string; cpu: string } {
   // A report otherwise looks up the name of every open socket's peer.
   const report = process.report as NodeJS.ProcessReport & { excludeNetwork?: boolean };
   const { excludeNetwork = false } = report;
@@ -68,8 +68,11 @@ function loadedLibrary(gpu: string | false): string {
   const { sharedObjects } = report.getReport() as { sharedObjects: string[] };
   report.excludeNetwork = excludeNetwork;
 
-  const loaded = sharedObjects.filter((path) => /^(?:lib)?llama\.(?:\w+\.)*(?:so|dylib|dll)\b/.test(basename(path)));
-  const path = loaded.find((candidate) => basename(candidate).includes(`.${gpu}.`)) ?? loaded.at(-1);
-  if (!path) throw unavailable("node-llama-cpp loaded no llama library. Please report this, with your platform.");
-  return path;
+  const named = (pattern: RegExp): string[] => sharedObjects.filter((path) => pattern.test(basename(path)));
+  const builds = named(/^(?:lib)?llama\.(?:\w+\.)*(?:so|dylib|dll)\b/);
+  const llama = builds.find((path) => basename(path).includes(`.${gpu}.`)) ?? builds.at(-1);
+  const backends = named(/^(?:lib)?ggml-cpu\b/);
+  const cpu = backends.find((path) => dirname(path) === dirname(llama ?? "")) ?? backends.at(-1);
+  if (llama && cpu) return { llama, cpu };
+  throw unavailable("The libraries of node-llama-cpp were not found. Please report this, with your platform.");
 }

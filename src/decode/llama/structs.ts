@@ -34,3 +34,9 @@ export const Batch = koffi.struct({
   n_tokens: "int32",
   ...each("void *", "token", "embd", "pos", "n_seq_id", "seq_id", "logits"),
 });
+
+export const ThreadPoolParams = koffi.struct({
+  cpumask: koffi.array("uint8", 512),
+  ...each("int32", "n_threads", "prio", "poll"),
+  ...each("bool", "strict_cpu", "paused"),
+});

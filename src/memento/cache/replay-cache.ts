@@ -76,7 +76,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   const eviction = withEviction(DEFAULT_EVICTION, settings);
   const shapes: [string, ModelShape][] = [];
   for (const name of settings.model) shapes.push([name, await readShape(name, settings)]);
-  const sources = await findSources(settings.input, settings);
+  const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
   const fold = new CacheFold(shapes);
   const rows = { read: 0, replayed: 0, failed: 0 };
   const causes: Tally = {};
