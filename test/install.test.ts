@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
+import { writeToyModel } from "./support/toy-model.js";
 import { workspace } from "./support/workspace.js";
 
 const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
@@ -29,7 +30,7 @@ const SOURCES = {
 
 describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs RECAPKIT_TEST_INSTALL)", () => {
   it.each(Object.keys(SOURCES))(
-    "from %s, it builds a dataset and scores a caption",
+    "from %s, it builds a dataset, decodes and scores a caption",
     { timeout: 400_000 },
     async (source) => {
       const space = workspace();
@@ -61,6 +62,14 @@ describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs 
       const script =
         'import { estimateMementos } from "recapkit"; console.log((await estimateMementos({ input: "traces.jsonl", model: "m" })).usage.calls)';
       expect(Number(await run(user, process.execPath, "--input-type=module", "--eval", script))).toBeGreaterThan(22);
+
+      const generate = ["memento", "generate", "--model", writeToyModel(`${user}/toy.gguf`), "Hi", "--threads", "1"];
+      const refusal = await run(user, "node_modules/.bin/recapkit", ...generate).catch(({ stderr }) => stderr);
+      expect(refusal).toMatch(/not installed\. Beside recapkit, run: npm install node-llama-cpp@[\d.]+\n$/);
+      if (source === "a tarball") {
+        await run(user, "npm", "install", "--prefer-offline", refusal.trim().split(" ").at(-1));
+        expect(await run(user, "node_modules/.bin/recapkit", ...generate)).toContain("<|summary_end|>");
+      }
 
       // With no onnxruntime-node here, this is the WebAssembly runtime.
       if (!process.env.RECAPKIT_TEST_MODELS) return;

@@ -32,7 +32,7 @@ export async function findDelimiters(
     `${path} is not a memento model: it has no single token for ${missing.join(", ")}.`,
     "To train one, add the four delimiters to its tokenizer and fine-tune it on mementos:",
     "  recapkit memento build traces.jsonl --out out/mementos",
-    "  recapkit memento export out/mementos --to trl --out out/sft    # prints the training script",
+    "  recapkit memento export out/mementos --to trl --out out/sft    # its README has the training script",
     "Then convert it to GGUF (docs/decoding.md). To run this one with nothing evicted, add --keep-last-n-blocks -1.",
   ];
   return { delimiters: ABSENT, refusal: new RecapkitError("not_a_memento_model", message.join("\n")) };

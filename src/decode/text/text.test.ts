@@ -1,0 +1,93 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { findAssistantTurns } from "./assistant-turns.js";
+import { ChatTemplate } from "./chat-template.js";
+import { ReasoningSplit } from "./reasoning-split.js";
+import { TextStream } from "./text-stream.js";
+
+const anyCuts = fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1 });
+
+function cut(whole, sizes) {
+  const pieces = [];
+  for (let at = 0; at < whole.length; at += pieces.at(-1).length)
+    pieces.push(whole.slice(at, at + sizes[pieces.length % sizes.length]));
+  return pieces;
+}
+
+it("streams whole characters, and ends before a stop string wherever the tokens are cut", () => {
+  const anyText = (maxLength) => fc.string({ unit: fc.constantFrom(..."ab\n好😀\ufeff"), minLength: 1, maxLength });
+  fc.assert(
+    fc.property(anyText(30), fc.option(anyText(3)), anyCuts, (text, stop, sizes) => {
+      const stream = new TextStream(stop ? [stop] : []);
+      const shown = cut(Buffer.from(text), sizes).map((bytes) => (stream.hasStopped ? "" : stream.push(bytes)));
+      expect(shown.every((piece) => piece.isWellFormed())).toBe(true);
+      expect(shown.join("") + stream.end()).toBe(stop ? text.split(stop)[0] : text);
+    }),
+    { numRuns: 500 },
+  );
+});
+
+describe("parting reasoning from the answer", () => {
+  it.each([
+    [undefined, "<think>\nr\n</think>\n\na", "r", "a"],
+    [undefined, " a <think>b</think>", "", " a <think>b</think>"],
+    [undefined, "<|block_start|>r</think>a", "<|block_start|>r", "a"],
+    [undefined, "<think>r </thi", "r </thi", ""],
+    [undefined, "<thi", "", "<thi"],
+    ["reasoning", "r</think>a</think>b", "r", "a</think>b"],
+    ["content", " <think>a", "", " <think>a"],
+  ])("from %s, reads %j", (opensIn, text, reasoning, content) => {
+    expect(new ReasoningSplit(opensIn).push(text, true)).toEqual({ reasoning, content });
+  });
+
+  it("gives a stream the same parts as a whole reply", () => {
+    const anyText = fc.string({ unit: fc.constantFrom("<think>", "</think>", "<|block_start|>", "</", ..."a< \n") });
+    fc.assert(
+      fc.property(anyText, fc.constantFrom(undefined, "reasoning", "content"), anyCuts, (text, opensIn, sizes) => {
+        const split = new ReasoningSplit(opensIn);
+        const parts = [...cut(text, sizes).map((piece) => split.push(piece)), split.push("", true)];
+        const joined = (name) => parts.map((part) => part[name]).join("");
+        expect({ reasoning: joined("reasoning"), content: joined("content") }).toEqual(
+          new ReasoningSplit(opensIn).push(text, true),
+        );
+      }),
+      { numRuns: 1000 },
+    );
+  });
+});
+
+describe("finding the assistant's turns", () => {
+  const loop = (turn, opening = "") => `{{ bos_token }}{% for m in messages %}${turn}{% endfor %}${opening}`;
+  const TEMPLATES = {
+    ChatML: loop("<s>{{ m.role }}\n{{ m.content }}§\n", "<s>assistant\n"),
+    "ChatML that opens the thinking": loop("<s>{{ m.role }}\n{{ m.content }}§\n", "<s>assistant\n<think>\n"),
+    "INST tags": loop("{% if m.role == 'user' %}[INST] {{ m.content }} [/INST]{% else %}{{ m.content }}§{% endif %}"),
+    "plain labels": loop("{{ m.role | title }}: {% generation %}{{ m.content }}{% endgeneration %}\n\n", "Assistant:"),
+  };
+  // A token is a character, and § ends a turn.
+  const vocabulary = {
+    piece: (token) => Buffer.from(String.fromCharCode(token)),
+    ends: new Set([167]),
+    bosText: "§",
+    eosText: "§",
+  };
+  const spoken = (text, marks) =>
+    findAssistantTurns(
+      Int32Array.from(text, (character) => character.charCodeAt(0)),
+      marks,
+      vocabulary,
+    ).map(({ start, end }) => text.slice(start, end));
+
+  it.each(Object.keys(TEMPLATES))("works with %s", (name) => {
+    const template = new ChatTemplate(TEMPLATES[name], vocabulary);
+    const messages = ["1", "2", "3"].map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
+    const turns = spoken(template.render({ messages }), template.turnMarks());
+    expect(turns.map((turn) => turn.replace(/\D/g, ""))).toEqual(["2", ""]);
+  });
+
+  it("takes a prompt with no turns for the model's own text, but not a user's turn that is left open", () => {
+    const marks = new ChatTemplate(TEMPLATES.ChatML, vocabulary).turnMarks();
+    expect(spoken("§Solve it. <think>", marks)).toEqual(["§Solve it. <think>"]);
+    expect(spoken("<s>system\n1§\n<s>user\n2", marks)).toEqual([""]);
+  });
+});
