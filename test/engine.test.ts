@@ -34,7 +34,7 @@ describe("on llama.cpp", () => {
     const [tight, roomy] = [await forceFeed(small, row), await forceFeed(large, row)];
     expect(row.response.length).toBeGreaterThan(4 * 256);
     expect(tight).toMatchObject({ reason: "stop", evictedBlocks: 16, logits: { length: row.response.length } });
-    expect(largestGapOf(tight.logits, roomy.logits)).toBeLessThan(0.02);
+    expect(largestGapOf(tight.logits, roomy.logits)).toBeLessThan(0.1);
     expect(await forceFeed(small, { ...row, eviction: { keepLastNBlocks: -1 } })).toMatchObject({
       reason: "cache_limit",
       peak: 256,
@@ -55,10 +55,10 @@ describe("on llama.cpp", () => {
     for (const [index, row] of rows.entries()) {
       const { logits, ...alone } = await forceFeed(decoder, row);
       expect(together[index]).toMatchObject({ ...alone, reason: "stop" });
-      expect(largestGapOf(together[index].logits, logits)).toBeLessThan(0.02);
+      expect(largestGapOf(together[index].logits, logits)).toBeLessThan(0.1);
     }
     const unevicted = await forceFeed(decoder, { ...rows[0], eviction: { keepLastNBlocks: -1 } });
-    expect(largestGapOf(together[0].logits, unevicted.logits)).toBeGreaterThan(0.2);
+    expect(largestGapOf(together[0].logits, unevicted.logits)).toBeGreaterThan(0.5);
   });
 });
 

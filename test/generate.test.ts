@@ -11,14 +11,19 @@ const generate = (model, flags, options?) =>
 it("prints the response alone on stdout, and the evictions on stderr", async () => {
   const model = toyModel();
   const { code, stdout, stderr } = await generate(model, ["Hi"]);
-  const { blocks, answer, faults } = parseResponse(stdout);
+  const { blocks, faults } = parseResponse(stdout);
   expect([code, faults]).toEqual([0, []]);
   expect(stderr).toContain(`[block ${blocks.length} evicted: ${blocks.at(-1).text.length} token`);
   expect(stderr).toMatch(/Peak cache: \d+ tokens, against \d+ with no eviction/);
 
-  const saved = await generate(model, ["-", "--json"], { input: "\ufeffHi\r\n" });
+  const saved = await generate(model, ["-", "--json", "--mask-delimiters"], { input: "\ufeffHi\r\n" });
   const { usage, ...report } = JSON.parse(saved.stdout);
-  expect(report).toMatchObject({ prompt: "Hi", response: stdout.trim(), answer, finish_reason: "stop", seed: 1 });
+  expect(report).toMatchObject({
+    prompt: "Hi",
+    answer: parseResponse(report.response).answer,
+    finish_reason: "stop",
+    seed: 1,
+  });
   const tokenizer = workspace().write("tokenizer.json", toyTokenizer());
   const replayed = await cli(["memento", "kv", "-", "--json", "--tokenizer", tokenizer], { input: saved.stdout });
   expect(JSON.parse(replayed.stdout)).toMatchObject({

@@ -133,6 +133,7 @@ describe("chat completions", () => {
     });
     expect(content[3].top_logprobs[0]).toMatchObject({ token: content[3].token, logprob: content[3].logprob });
     expect(content[3].top_logprobs.reduce((total, { logprob }) => total + Math.exp(logprob), 0)).toBeCloseTo(1);
+    await expect(chat({ n: 64, logprobs: true, top_logprobs: 20 })).rejects.toMatchObject({ status: 413 });
     const raw = await client.completions.create({ model: "any", prompt: "?", max_tokens: 2, logprobs: 1 });
     expect(raw.choices[0].logprobs).toMatchObject({ tokens: ["<think>", "<|block_start|>"], text_offset: [0, 7] });
   });
@@ -192,6 +193,14 @@ it.each([
   expect(await metric("choices_pending")).toBe(0);
 });
 
+it("outlives a run of letters that would overflow the tokenizer's stack", async () => {
+  const { client } = await mementoServer({ model: toyModel({ splitter: "gpt-4o" }), maxModelLen: 2 ** 20 });
+  for (const run of ["a", " ", "\n/", "!\u0301"])
+    await expect(client.completions.create({ model: "any", prompt: run.repeat(100_000) })).rejects.toMatchObject({
+      code: "context_length_exceeded",
+    });
+});
+
 it("has the token, limits and documents of the reward server", async () => {
   const { url, chat, client } = await mementoServer({ token: "s3cret", maxPending: 4 });
   expect((await fetch(`${url}/v1/models`)).status).toBe(401);
@@ -216,8 +225,8 @@ it("has the token, limits and documents of the reward server", async () => {
 it("leaks no cell in 1,000 requests with random disconnects", async () => {
   const notices = [];
   const { chat, metric } = await mementoServer({
-    cacheTokens: 1024,
-    swapSpace: 3e-4,
+    cacheTokens: 512,
+    swapSpace: 1.5e-4,
     onNotice: (notice) => notices.push(notice),
   });
   const random = seededRandom(7);
@@ -235,7 +244,7 @@ it("leaks no cell in 1,000 requests with random disconnects", async () => {
         stream,
         n,
         seed: sent,
-        max_tokens: 20 + Math.floor(150 * random()),
+        max_tokens: 20 + Math.floor(400 * random() ** 3),
         restart_mode: random() < 0.2,
       };
       if (leavesAfter !== false) sleep(leavesAfter).then(() => gone.abort());
@@ -243,7 +252,9 @@ it("leaks no cell in 1,000 requests with random disconnects", async () => {
       await (stream ? gathered(reply) : reply).catch((error) => expect(gone.signal.aborted, error).toBe(true));
     }
   };
-  await Promise.all(Array.from({ length: 24 }, user));
+  // These outgrow the cache together, so that some are preempted in each way whatever the timing.
+  const crowd = await chat({ ...ENDLESS, n: 8, max_tokens: 450, keep_last_n_blocks: -1, stream: true });
+  await Promise.all([gathered(crowd), ...Array.from({ length: 24 }, user)]);
   await vi.waitFor(async () => expect(await metric("choices_pending")).toBe(0), 5000);
   expect(await Promise.all(["cache_tokens_used", "swapped_bytes"].map(metric))).toEqual([0, 0]);
   const exercised = [
@@ -255,7 +266,7 @@ it("leaks no cell in 1,000 requests with random disconnects", async () => {
   // llama.cpp would fail this if it still held one cell.
   expect((await chat({ ...ENDLESS, keep_last_n_blocks: -1 })).choices[0]).toMatchObject({
     ended_by: "cache_limit",
-    kv_cache: { peak_tokens: 1024 },
+    kv_cache: { peak_tokens: 512 },
   });
   expect(notices).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { availableParallelism } from "node:os";
+import { availableParallelism, freemem } from "node:os";
 import { resolve } from "node:path";
 import { messageOf, RecapkitError } from "../support/errors.js";
 import { defaultCacheTokens, type Memory } from "./cache-size.js";
@@ -59,9 +59,11 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
       throw new RecapkitError("no_cache", `A cache of ${cells} tokens takes ${sizes}. Lower --cache-tokens.`);
     }
     const threads = settings.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
-    cache = await NativeCache.open(runtime, model, { cells, slots, threads, type: settings.kvCacheDtype });
+    const { shortRopePositions = positions } = facts;
+    const leastCells = positions > shortRopePositions ? shortRopePositions + 1 : 0;
+    cache = await NativeCache.open(runtime, model, { cells, leastCells, slots, threads, type: settings.kvCacheDtype });
     const canRestart = await tryEviction(cache).catch((error) => {
-      throw cannotEvict(path, facts.architecture, messageOf(error));
+      throw error instanceof RecapkitError ? error : cannotEvict(path, facts.architecture, messageOf(error));
     });
     return { ...facts, vocabulary, cache, cacheBytes, device: gpu || "cpu", canRestart, close };
   } catch (error) {
@@ -71,7 +73,8 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
 }
 
 async function memoryOf({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
-  if (utilization === undefined) return { free: process.availableMemory() };
+  // A container's own count of its free memory leaves out the page cache, which the weights have just filled.
+  if (utilization === undefined) return { free: Math.min(freemem(), process.constrainedMemory() || freemem()) };
   const { free, total } = await llama.getVramState();
   return { free, gpu: { total, utilization } };
 }

@@ -39,7 +39,7 @@ export type MaskingConfig = z.infer<typeof maskingConfig>;
 export function evictionOf(config: z.infer<typeof requestMasking> = {}): Partial<EvictionSettings> {
   const isOff = config.enable === false || config.compact_on_summary_end === false;
   return {
-    keepLastNBlocks: isOff ? -1 : config.keep_last_n_blocks,
+    keepLastNBlocks: isOff ? -1 : (config.keep_last_n_blocks ?? (config.enable ? 0 : undefined)),
     maskDelimiters: config.mask_delimiters,
     keepLastBlockForAnswer: config.keep_last_block_for_answer,
     maxBlockTokens: config.max_block_tokens,

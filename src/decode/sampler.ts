@@ -59,6 +59,9 @@ export class Sampler {
   }
 }
 
+/** Of each token, relative to the likeliest. It is kept between draws, which never overlap. */
+let weights = new Float64Array();
+
 function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling, chance: number): number {
   const isCut = topK > 0 && topK < logits.length;
   const best = likeliest(logits, isCut && temperature > 0 ? topK : 1);
@@ -66,40 +69,36 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
   if (!Number.isFinite(highest)) throw new Error("The model's logits are not numbers. Its weights may be damaged.");
   if (temperature === 0) return best[0];
 
-  const weightOf = (token: number): number => Math.exp((logits[token] - highest) / temperature);
-  const { tokens, total } = isCut
-    ? { tokens: best, total: best.reduce((mass, token) => mass + weightOf(token), 0) }
-    : candidates(logits, weightOf, topP);
-  const kept: number[] = [];
-  const bounds: number[] = [];
-  let mass = 0;
-  for (const token of tokens) {
-    const weight = weightOf(token);
-    if (weight < minP) continue;
-    mass += weight;
-    kept.push(token);
-    bounds.push(mass);
-    if (topP < 1 && mass >= topP * total) break;
-  }
-  return kept[bounds.findIndex((bound) => bound > chance * mass)];
-}
-
-/** With no top-k: the tokens that top-p could keep, the likeliest first if it is to cut any. */
-function candidates(
-  logits: Float32Array,
-  weightOf: (token: number) => number,
-  topP: number,
-): { tokens: number[]; total: number } {
-  // All the tokens under this weight together have less mass than top-p leaves out.
-  const least = (1 - topP) / logits.length;
-  const tokens: number[] = [];
+  // With no top-k this runs over the whole vocabulary at every step, so it makes no list of its own where it can.
+  let tokens = isCut ? best : undefined;
+  let count = tokens?.length ?? logits.length;
+  if (weights.length < logits.length) weights = new Float64Array(logits.length);
   let total = 0;
-  for (let token = 0; token < logits.length; token++) {
-    const weight = weightOf(token);
-    if (weight > 0) total += weight;
-    if (weight > least) tokens.push(token);
+  for (let at = 0; at < count; at++) {
+    const token = tokens ? tokens[at] : at;
+    weights[token] = Math.exp((logits[token] - highest) / temperature) || 0;
+    total += weights[token];
   }
-  return { tokens: topP < 1 ? tokens.sort((a, b) => logits[b] - logits[a]) : tokens, total };
+  if (!tokens && topP < 1) {
+    // All the tokens under this weight together have less mass than top-p leaves out.
+    const least = ((1 - topP) * total) / count;
+    tokens = [];
+    for (let token = 0; token < count; token++) if (weights[token] >= Math.min(least, 1)) tokens.push(token);
+    count = tokens.sort((a, b) => logits[b] - logits[a]).length;
+  }
+
+  /** Adds up the weights in order until they pass `goal`, and gives their sum and the last token taken. */
+  const walk = (goal: number): { mass: number; last: number } => {
+    let [mass, last] = [0, best[0]];
+    for (let at = 0; at < count && mass <= goal; at++) {
+      const token = tokens ? tokens[at] : at;
+      if (weights[token] === 0 || weights[token] < minP) continue;
+      mass += weights[token];
+      last = token;
+    }
+    return { mass, last };
+  };
+  return walk(chance * walk(topP * total).mass).last;
 }
 
 /** The `count` tokens with the highest logits, in order, found in one pass. */

@@ -59,6 +59,11 @@ export async function startServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
     getRequestListener(app.fetch, { overrideGlobalObjects: false }),
   );
+  let inHand = 0;
+  server.on("request", (_, response) => {
+    inHand++;
+    response.once("close", () => inHand--);
+  });
   try {
     await once(server.listen({ port, host, backlog: BACKLOG }), "listening");
   } catch (error) {
@@ -73,8 +78,8 @@ export async function startServer(
 
   const shutDown = async (): Promise<void> => {
     const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
-    // A stream that began before now leaves its connection open when it ends.
-    const sweep = setInterval(() => server.closeIdleConnections(), 100);
+    // A stream that began before now leaves its connection open when it ends, and so does a client that sent nothing.
+    const sweep = setInterval(() => inHand === 0 && server.closeAllConnections(), 100);
     await new Promise((resolve) => server.close(resolve));
     clearTimeout(deadline);
     clearInterval(sweep);

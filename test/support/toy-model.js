@@ -44,7 +44,10 @@ export function seededRandom(seed) {
   };
 }
 
-export function writeToyModel(path, { architecture = "llama", specials = SPECIALS, template = TEMPLATE } = {}) {
+export function writeToyModel(
+  path,
+  { architecture = "llama", specials = SPECIALS, template = TEMPLATE, splitter = "gpt-2" } = {},
+) {
   const random = seededRandom(1);
   const noise = (size) => (random() - 0.5) * size;
   const tokens = [...PLAIN, ...specials];
@@ -80,7 +83,7 @@ export function writeToyModel(path, { architecture = "llama", specials = SPECIAL
     [`${architecture}.attention.head_count`]: HEADS,
     [`${architecture}.attention.layer_norm_rms_epsilon`]: 1e-5,
     "tokenizer.ggml.model": "gpt2",
-    "tokenizer.ggml.pre": "gpt-2",
+    "tokenizer.ggml.pre": splitter,
     "tokenizer.ggml.tokens": tokens,
     "tokenizer.ggml.token_type": tokens.map((token) => (!specials.includes(token) ? 1 : token.includes("|") ? 3 : 4)),
     "tokenizer.ggml.merges": ["~ ~"],

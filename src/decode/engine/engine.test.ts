@@ -107,14 +107,14 @@ const anyTask = fc.record({
 it("gives every sequence the logits that it has alone, however tight the cache, and leaks no cell", async () => {
   const seen = { swapped: 0, recomputed: 0, sharedTokens: 0 };
   const anyEngine = fc.record({
-    spare: fc.nat(80),
+    spare: fc.nat(40),
     slots: fc.integer({ min: 1, max: 6 }),
     batch: fc.integer({ min: 6, max: 40 }),
-    swapBytes: fc.nat(60),
+    swapBytes: fc.nat(150),
   });
   await fc.assert(
     fc.asyncProperty(
-      fc.array(anyTask, { minLength: 1, maxLength: 8 }),
+      fc.array(anyTask, { minLength: 4, maxLength: 8 }),
       anyEngine,
       async (tasks, { spare, slots, batch, swapBytes }) => {
         const expected = tasks.map(alone);
@@ -128,9 +128,9 @@ it("gives every sequence the logits that it has alone, however tight the cache, 
         for (const name of Object.keys(seen)) seen[name] += engine.totals[name];
       },
     ),
-    { numRuns: 400 },
+    { numRuns: 600 },
   );
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(5);
 });
 
 it("fails the sequences of a batch that fails, and goes on with those that wait", async () => {

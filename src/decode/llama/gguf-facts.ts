@@ -12,6 +12,8 @@ export interface GgufFacts {
   positions: number;
   /** The keys and values that one token adds to the cache, over all layers. */
   valuesPerToken: number;
+  /** llama.cpp takes a LongRoPE model's factors for long texts only if the cache has more cells than this. */
+  shortRopePositions: number | undefined;
   chatTemplate: string | undefined;
 }
 
@@ -56,6 +58,9 @@ export async function readGgufFacts({ peer, llama }: Runtime, path: string): Pro
     architecture,
     positions: insights.trainContextSize ?? 0,
     valuesPerToken: valuesPerToken(info),
+    shortRopePositions: info.fullTensorInfo?.some(({ name }) => name.startsWith("rope_factors_long"))
+      ? info.architectureMetadata.rope?.scaling?.original_context_length
+      : undefined,
     chatTemplate: info.metadata.tokenizer?.chat_template,
   };
 }

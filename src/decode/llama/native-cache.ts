@@ -12,6 +12,8 @@ export const CACHE_TYPES = {
 
 export interface CacheSettings {
   cells: number;
+  /** Cells to make, though only `cells` are used. */
+  leastCells: number;
   slots: number;
   threads: number;
   type: keyof typeof CACHE_TYPES;
@@ -35,10 +37,16 @@ export class NativeCache implements KvCache {
   private readonly vocabularySize: number;
 
   static async open(runtime: Runtime, model: Pointer, settings: CacheSettings): Promise<NativeCache> {
-    const { cells, slots, threads, type } = settings;
+    const { cells, leastCells, slots, threads, type } = settings;
     const context = await runtime.call.openContext(model, {
       ...runtime.call.contextDefaults(),
-      ...{ n_ctx: cells, n_seq_max: slots, n_outputs_max: slots, n_batch: BATCH_TOKENS, n_ubatch: BATCH_TOKENS },
+      ...{
+        n_ctx: Math.max(cells, leastCells),
+        n_seq_max: slots,
+        n_outputs_max: slots,
+        n_batch: BATCH_TOKENS,
+        n_ubatch: BATCH_TOKENS,
+      },
       ...{ n_threads: threads, n_threads_batch: threads, kv_unified: true, swa_full: true },
       ...{ type_k: CACHE_TYPES[type].ggmlType, type_v: CACHE_TYPES[type].ggmlType },
     });

@@ -1,6 +1,19 @@
 import type { Vocabulary } from "../text/vocabulary.js";
 import type { LlamaFunctions, Pointer } from "./functions.js";
 
+const LONGEST_RUN = 4096;
+const RUNS = new RegExp(
+  `\\p{L}[\\p{L}\\p{M}]{0,${LONGEST_RUN}}|\\p{N}{1,${LONGEST_RUN}}|[^\\p{L}\\p{N}]{1,${LONGEST_RUN}}`,
+  "gu",
+);
+
+/** Some of llama.cpp's tokenizers recurse on each character of a run, and a long one would end the process. */
+function cutAtLongRuns(text: string): string[] {
+  const cuts = [0];
+  for (const { 0: run, index } of text.matchAll(RUNS)) if (run.length >= LONGEST_RUN) cuts.push(index + run.length);
+  return cuts.map((start, at) => text.slice(start, cuts[at + 1]));
+}
+
 /** `close` waits for the tokenizer, which the model must outlive. */
 export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary & { close(): Promise<void> } {
   const native = call.vocabularyOf(model);
@@ -17,13 +30,18 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
     if (call.isControl(native, token) && piece.length > 0) controls.set(piece.toString(), token);
   }
 
-  const tokenize = async (text: string, readsControls: boolean): Promise<Int32Array> => {
+  const tokenizePart = async (text: string, readsControls: boolean): Promise<Int32Array> => {
     const bytes = Buffer.from(text);
     // At worst a token for each byte, a space being three bytes to SentencePiece, which also adds one in front.
     const tokens = new Int32Array(3 * bytes.length + 3);
     const count = await call.tokenize(native, bytes, bytes.length, tokens, tokens.length, false, readsControls);
     if (count < 0) throw new Error(`The tokenizer wanted room for ${-count} tokens, for ${bytes.length} bytes.`);
     return tokens.slice(0, count);
+  };
+  const tokenize = async (text: string, readsControls: boolean): Promise<Int32Array> => {
+    const parts: Int32Array[] = [];
+    for (const part of cutAtLongRuns(text)) parts.push(await tokenizePart(part, readsControls));
+    return parts.length === 1 ? parts[0] : Int32Array.from(parts.flatMap((part) => [...part]));
   };
   // One at a time, so that a burst of prompts never takes all of the threads that decoding runs on.
   let queue: Promise<unknown> = Promise.resolve();

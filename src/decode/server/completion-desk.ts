@@ -14,7 +14,7 @@ import { Choice } from "./choice.js";
 import type { DecodeMetrics } from "./metrics.js";
 import { Reply } from "./reply.js";
 import type { ReplyShape } from "./reply-shapes.js";
-import type { SharedRequest } from "./schemas.js";
+import { LIMITS, type SharedRequest } from "./schemas.js";
 
 export interface Order {
   shape: ReplyShape;
@@ -42,6 +42,7 @@ export class CompletionDesk {
   async complete(order: Order, clientGone: AbortSignal): Promise<object | AsyncIterable<object>> {
     const { shape, sources, request } = order;
     const count = sources.length * (request.n ?? 1);
+    this.requireFewLogprobs(order, count);
     this.takeIn(count);
     const oneFailed = new AbortController();
     const signal = AbortSignal.any([clientGone, oneFailed.signal]);
@@ -80,6 +81,21 @@ export class CompletionDesk {
       plans.map(({ choice }) => choice),
       await finished,
     );
+  }
+
+  /** A reply that is not streamed holds all of them until it ends. */
+  private requireFewLogprobs({ request, logprobs }: Order, count: number): void {
+    if (logprobs === undefined || request.stream) return;
+    const tokens = Math.min(
+      request.max_tokens ?? this.settings.maxTokens ?? Number.POSITIVE_INFINITY,
+      this.decoder.positions,
+    );
+    if (count * tokens * (logprobs + 1) > LIMITS.logprobs)
+      throw new HttpError(
+        413,
+        "too_large",
+        `The reply could hold over ${LIMITS.logprobs} log probabilities. Stream it, or lower n or max_tokens.`,
+      );
   }
 
   private takeIn(count: number): void {

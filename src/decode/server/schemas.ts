@@ -5,7 +5,13 @@ import { evictionFields, requestMasking } from "../masking-config.js";
 import { samplingValues } from "../options.js";
 import { cacheUse, usage } from "../usage.js";
 
-export const LIMITS = { choices: 256, alternatives: 20, messages: 10_000, tokenList: 1024 } as const;
+export const LIMITS = {
+  choices: 256,
+  alternatives: 20,
+  messages: 10_000,
+  tokenList: 1024,
+  logprobs: 4_000_000,
+} as const;
 
 const flag = z.boolean().optional();
 const tokenId = wholeNumber(0);
@@ -38,6 +44,8 @@ const shared = {
   ...evictionFields,
   block_masking_config: requestMasking.optional(),
   response_format: unsupported((format) => (format as { type?: unknown }).type === "text", "Ask for it in the prompt"),
+  structured_outputs: unsupported(() => false),
+  include_stop_str_in_output: unsupported((includes) => includes === false),
   min_tokens: unsupported((least) => least === 0),
 };
 
@@ -49,7 +57,7 @@ function withoutNulls<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.inf
 }
 
 const message = z.object({
-  role: z.enum(["system", "developer", "user", "assistant", "tool"]),
+  role: z.enum(["system", "developer", "user", "assistant"]),
   content: z
     .union([z.string(), z.array(z.object({ type: z.literal("text"), text: z.string() }))], {
       error: "must be text, or a list of text parts",
@@ -57,6 +65,7 @@ const message = z.object({
     .nullish(),
   reasoning_content: z.string().nullish(),
   reasoning: z.string().nullish(),
+  tool_calls: unsupported((calls) => calls === null || isEmptyList(calls)),
 });
 
 export const chatRequest = withoutNulls(
@@ -69,6 +78,7 @@ export const chatRequest = withoutNulls(
       top_logprobs: wholeNumber(0, LIMITS.alternatives).optional(),
       chat_template_kwargs: z.record(z.string(), z.unknown()).optional(),
       continue_final_message: flag,
+      add_generation_prompt: flag,
       tools: unsupported(isEmptyList),
       functions: unsupported(isEmptyList),
     })
@@ -78,7 +88,11 @@ export const chatRequest = withoutNulls(
         path: ["continue_final_message"],
         error: "needs a last message from the assistant",
       },
-    ),
+    )
+    .refine((request) => request.add_generation_prompt !== false || request.continue_final_message, {
+      path: ["add_generation_prompt"],
+      error: "can be false only with continue_final_message",
+    }),
 );
 
 export const textRequest = withoutNulls(

@@ -10,18 +10,26 @@ const OPEN = Number.POSITIVE_INFINITY;
  */
 export function findAssistantTurns(
   tokens: Int32Array,
-  marks: TurnMarks | undefined,
-  { piece, ends }: Pick<Vocabulary, "piece" | "ends">,
+  marks: Record<keyof TurnMarks, Int32Array>,
+  { piece, ends, controls }: Pick<Vocabulary, "piece" | "ends" | "controls">,
 ): Span[] {
-  // Marks are matched as bytes, since their tokens may merge with their neighbours'.
-  const [opener, closer] = [marks?.opener, marks?.closer].map((mark) => Buffer.from(mark ?? "").toString("latin1"));
-  const longest = Math.max(opener.length, closer.length);
+  // Text is matched as bytes with no white space, since a mark's tokens may merge with their neighbours. A control
+  // token is matched by its id, so that a user's spelling of it opens no turn.
+  const controlIds = new Set(controls.values());
+  const spelt = (token: number): string =>
+    controlIds.has(token)
+      ? `‹${token}›`
+      : piece(token)
+          .toString("latin1")
+          .replace(/[ \t\r\n]/g, "");
+  const [opener, closer] = [marks.opener, marks.closer].map((mark) => Array.from(mark, spelt).join(""));
+  const longest = Math.max(1, opener.length, closer.length);
   const turns: Span[] = [];
   let recent = "";
   let hasTurns = false;
   for (const [position, token] of tokens.entries()) {
     const earlier = recent.slice(-longest);
-    recent = earlier + piece(token).toString("latin1");
+    recent = earlier + spelt(token);
     const completes = (mark: string): boolean => mark !== "" && recent.includes(mark, earlier.length - mark.length + 1);
     const turn = turns.at(-1);
     // Some models open a text with the token that ends one.

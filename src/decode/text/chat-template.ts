@@ -24,6 +24,8 @@ export interface TurnMarks {
   closer: string;
 }
 
+export const NO_MARKS: TurnMarks = { opener: "", closer: "" };
+
 /** A model's own chat template. */
 export class ChatTemplate {
   private readonly template: Template;
@@ -54,7 +56,7 @@ export class ChatTemplate {
   }
 
   /** Found by rendering a short exchange, so that no model's tags need be known. */
-  turnMarks(): TurnMarks | undefined {
+  turnMarks(): TurnMarks {
     const said = [randomUUID(), randomUUID(), randomUUID()];
     const messages = said.map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
     try {
@@ -62,11 +64,11 @@ export class ChatTemplate {
       const [, asked = ""] = this.fill(messages.slice(0, 1)).split(said[0]);
       let length = 0;
       while (length < earlier.length && earlier[length] === asked[length]) length++;
-      const opener = earlier.slice(0, length).trim();
-      return opener ? { opener, closer: closer.trim() } : undefined;
+      // A think tag, or the part of one that the two have in common, is the assistant's own text.
+      return { opener: earlier.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
     } catch {
       // Such a template may still take the messages that users send.
-      return undefined;
+      return NO_MARKS;
     }
   }
 

@@ -4,7 +4,7 @@ import { RecapkitError } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import type { Prompt } from "../engine/sequence.js";
 import { findAssistantTurns } from "./assistant-turns.js";
-import type { Chat, ChatTemplate, TurnMarks } from "./chat-template.js";
+import { type Chat, type ChatTemplate, NO_MARKS, type TurnMarks } from "./chat-template.js";
 import type { Parts } from "./reasoning-split.js";
 import type { Vocabulary } from "./vocabulary.js";
 
@@ -18,7 +18,7 @@ export interface ReadPrompt extends Prompt {
 
 /** Turns what a user sends into tokens, and finds the assistant's turns among them. */
 export class PromptReader {
-  private readonly marks: TurnMarks | undefined;
+  private marks: Record<keyof TurnMarks, Int32Array> | undefined;
   private readonly structural: RegExp | undefined;
 
   constructor(
@@ -26,7 +26,6 @@ export class PromptReader {
     private readonly template: ChatTemplate | undefined,
     private readonly settings: { positions: number; requireAssistantSection: boolean },
   ) {
-    this.marks = template?.turnMarks();
     const controls = [...vocabulary.controls.keys()].filter((text) => findDelimiter(text) !== text);
     const patterns = controls
       .sort((a, b) => b.length - a.length)
@@ -37,6 +36,7 @@ export class PromptReader {
   async read(source: PromptSource): Promise<ReadPrompt> {
     const tokens = Array.isArray(source) ? this.checked(source) : await this.tokenize(source);
     this.requireFit(tokens.length);
+    this.marks ??= await this.findMarks();
     let turns = findAssistantTurns(tokens, this.marks, this.vocabulary);
     let ownStart = turns[turns.length - 1].start;
     if (isChat(source) && ownStart === 0) {
@@ -50,6 +50,12 @@ export class PromptReader {
       assistantTurns: this.settings.requireAssistantSection ? turns : [{ start: 0, end: Number.POSITIVE_INFINITY }],
       opensIn: said.includes(THINK_END) ? "content" : said.includes(THINK_START) ? "reasoning" : undefined,
     };
+  }
+
+  private async findMarks(): Promise<Record<keyof TurnMarks, Int32Array>> {
+    const { opener, closer } = this.template?.turnMarks() ?? NO_MARKS;
+    const { tokenize } = this.vocabulary;
+    return { opener: await tokenize(opener, true), closer: await tokenize(closer, true) };
   }
 
   private checked(ids: number[]): Int32Array {
@@ -79,15 +85,18 @@ export class PromptReader {
         "bad_request",
         "The model has no chat template. Give one with --chat-template, or send a raw prompt.",
       );
+    const { controls, piece } = this.vocabulary;
+    // The template sees only an id between two fences, and so has nothing to cut at.
     const fence = randomUUID();
     const fenced = (text: string): string =>
-      this.structural ? text.replace(this.structural, `${fence}$&${fence}`) : text;
+      this.structural ? text.replace(this.structural, (control) => `${fence}${controls.get(control)}${fence}`) : text;
     const messages = chat.messages.map(({ role, content, reasoning_content }) => ({
       role,
       content: fenced(content),
       ...(reasoning_content && { reasoning_content: fenced(reasoning_content) }),
     }));
-    return this.template.render({ ...chat, messages }).split(fence);
+    const pieces = this.template.render({ ...chat, messages }).split(fence);
+    return pieces.map((text, index) => (index % 2 === 0 ? text : piece(Number(text)).toString()));
   }
 
   private requireFit(tokens: number, bound = ""): void {

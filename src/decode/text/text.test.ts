@@ -68,15 +68,22 @@ describe("finding the assistant's turns", () => {
   const vocabulary = {
     piece: (token) => Buffer.from(String.fromCharCode(token)),
     ends: new Set([167]),
+    controls: new Map([["§", 167]]),
     bosText: "§",
     eosText: "§",
   };
-  const spoken = (text, marks) =>
-    findAssistantTurns(
-      Int32Array.from(text, (character) => character.charCodeAt(0)),
-      marks,
-      vocabulary,
-    ).map(({ start, end }) => text.slice(start, end));
+  const tokensOf = (text) => Int32Array.from(text, (character) => character.charCodeAt(0));
+  const spoken = (text, { opener, closer }) =>
+    findAssistantTurns(tokensOf(text), { opener: tokensOf(opener), closer: tokensOf(closer) }, vocabulary).map(
+      ({ start, end }) => text.slice(start, end),
+    );
+
+  it("leaves a think tag that the template writes inside the turn", () => {
+    const template = new ChatTemplate(loop("<{{ m.role }}></think>{{ m.content }}", "<assistant><think>"), vocabulary);
+    expect(spoken(template.render({ messages: [{ role: "user", content: "1" }] }), template.turnMarks())).toEqual([
+      "<think>",
+    ]);
+  });
 
   it.each(Object.keys(TEMPLATES))("works with %s", (name) => {
     const template = new ChatTemplate(TEMPLATES[name], vocabulary);

@@ -59,8 +59,9 @@ export class CacheFold {
     const { sums, tokens, highest } = this;
     const curves = { evicted: curve, full: withoutEviction(curve) };
     this.count++;
-    sums.peakRatio += peakOf(curves.full) / peakOf(curve);
-    sums.areaRatio += areaOf(curves.full) / areaOf(curve);
+    // An empty response has no area.
+    sums.peakRatio += peakOf(curves.full) / peakOf(curve) || 1;
+    sums.areaRatio += areaOf(curves.full) / areaOf(curve) || 1;
     sums.prompt += curve.prompt;
     sums.response += stepsOf(curve);
     sums.evictions += curve.teeth.length - 1;

@@ -14,6 +14,8 @@ export interface ModelShape {
 }
 
 const BYTES_PER_VALUE = 2;
+/** Where a config may leave the pattern to its class. */
+const FULL_LAYER_EVERY = new Map(Object.entries({ gemma2: 2, gemma3_text: 6 }));
 const size = z.number({ error: "is missing, or not a number" }).int().positive();
 
 /** The fields of a Transformers `config.json` that decide those sizes. */
@@ -31,6 +33,8 @@ export const modelConfig = z.object({
   max_window_layers: z.number().nullish(),
   sliding_window_pattern: size.nullish().catch(undefined),
   layer_types: z.array(z.string()).nullish(),
+  full_attention_interval: size.nullish(),
+  hybrid_override_pattern: z.string().nullish(),
   model_type: z.string().nullish(),
   kv_lora_rank: size.nullish(),
   qk_rope_head_dim: size.nullish(),
@@ -68,8 +72,11 @@ function layerCounts(config: ModelConfig): Pick<ModelShape, "fullLayers" | "slid
     const slidingLayers = hasWindow ? attending.filter((type) => type.includes("sliding")).length : 0;
     return { fullLayers: attending.length - slidingLayers, slidingLayers };
   }
+  const { full_attention_interval: interval, hybrid_override_pattern: pattern } = config;
+  if (pattern) return { fullLayers: pattern.split("*").length - 1, slidingLayers: 0 };
+  if (interval) return { fullLayers: Math.floor(layers / interval), slidingLayers: 0 };
   if (!hasWindow) return { fullLayers: layers, slidingLayers: 0 };
-  const period = config.sliding_window_pattern ?? (config.model_type === "gemma2" ? 2 : undefined);
+  const period = config.sliding_window_pattern ?? FULL_LAYER_EVERY.get(config.model_type ?? "");
   const fullLayers = period ? Math.floor(layers / period) : Math.min(layers, config.max_window_layers ?? 0);
   return { fullLayers, slidingLayers: layers - fullLayers };
 }

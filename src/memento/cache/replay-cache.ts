@@ -10,11 +10,11 @@ import type { RowFailure } from "../../runs/row-ledger.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { count, type Tally } from "../../support/numbers.js";
-import { nonEmptyText, numberFrom, parseOptions, snakeCased } from "../../support/options.js";
+import { nonEmptyText, numberFrom, parseOptions } from "../../support/options.js";
 import { MAX_LISTED_FAULTS, mapMementoRows } from "../memento-rows.js";
 import { type CacheFigures, CacheFold } from "./cache-fold.js";
 import type { EvictionSettings } from "./eviction.js";
-import { DEFAULT_EVICTION, evictionOptions, withEviction } from "./eviction-options.js";
+import { evictionOptions } from "./eviction-options.js";
 import type { ModelShape } from "./model-shape.js";
 import { NAMED_MODELS } from "./named-models.js";
 import { readShape } from "./read-shape.js";
@@ -45,7 +45,6 @@ export interface ReplayReport extends CacheFigures {
   /** The first 1,000. */
   failures: RowFailure[];
   tokenizer: string;
-  eviction: Record<string, unknown>;
   gpu_memory_gb: number;
   plot: { file: string; id: string } | null;
 }
@@ -73,7 +72,8 @@ const replayOptions = z
 export async function replayCache(options: ReplayOptions): Promise<ReplayReport> {
   const settings = parseOptions(replayOptions, options);
   const { problemField, responseField, plotRow } = settings;
-  const eviction = withEviction(DEFAULT_EVICTION, settings);
+  const { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, restartMode } = settings;
+  const eviction = { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, restartMode };
   const shapes: [string, ModelShape][] = [];
   for (const name of settings.model) shapes.push([name, await readShape(name, settings)]);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
@@ -123,7 +123,6 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   if (plotRow !== undefined && !drawn)
     throw new RecapkitError("bad_option", `--plot-row ${plotRow}: no replayed row has that id.`);
 
-  const { maxBlockTokens: _, ...used } = eviction;
   return {
     ...fold.result(settings.gpuMemory * 1e9),
     rows,
@@ -131,7 +130,6 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
     failed_by_cause: causes,
     failures,
     tokenizer: settings.tokenizer ?? "cl100k_base",
-    eviction: snakeCased(used),
     gpu_memory_gb: settings.gpuMemory,
     plot: settings.plot && drawn ? await draw(settings.plot, drawn.id, drawn.curve) : null,
   };
