@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Delimiters } from "../../memento/cache/eviction.js";
 import { RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
@@ -90,6 +91,8 @@ export class Engine {
         // Nothing says which sequence was at fault, or what state the others' cells are in.
         for (const job of [...this.running]) this.release(job).reject(error);
       }
+      // Streams are written now. During a step that would take a core from a thread for which the others spin.
+      await setImmediate();
     }
     this.loop = undefined;
   }
