@@ -1,5 +1,6 @@
 // The engine's logits beside PyTorch's, on real weights and a real row, for every eviction setting.
 // Usage: node bench/logits.js [HUB_MODEL]. Needs RECAPKIT_TEST_DATA and RECAPKIT_TEST_PYTHON.
+import { formatResponse, parseResponse } from "../dist/index.js";
 import { openDecoder, SETTINGS } from "../test/support/force-feed.js";
 import { compareWithTorch, convertedModel } from "../test/support/torch-comparison.js";
 import { mementoRows } from "./memento-rows.js";
@@ -12,7 +13,9 @@ await inScratchFolder(async (folder) => {
     { model: gguf, cacheTokens: 16_384, maxModelLen: 2 ** 20 },
     { slots: 16, swapBytes: 4e9 },
   );
-  const [{ row }] = await mementoRows(decoder, { count: 1, least: 1500, most: 2000, meanBlockTokens: [250, 400] });
+  const [{ row }] = await mementoRows(decoder, { count: 1, least: 2000, most: 4000, meanBlockTokens: [200, 300] });
+  const { blocks, answer } = parseResponse(row.response);
+  row.response = formatResponse({ blocks: blocks.slice(0, 4), answer: answer.slice(0, 80) });
   console.log(
     "The largest gap in any logit, from PyTorch with the block mask / with no eviction / on the kept text alone:",
   );

@@ -3,7 +3,7 @@ import { expect, it, vi } from "vitest";
 import { generateMemento, parseResponse } from "../dist/index.js";
 import { toyModel } from "./support/memento-server.js";
 import { SPECIALS, toyTokenizer } from "./support/toy-model.js";
-import { cli, workspace } from "./support/workspace.js";
+import { cli, start, workspace } from "./support/workspace.js";
 
 const generate = (model, flags, options?) =>
   cli(["memento", "generate", "--model", model, "--threads", "1", "--seed", "1", ...flags], options);
@@ -30,6 +30,12 @@ it("prints the response alone on stdout, and the evictions on stderr", async () 
     peak_tokens: { evicted: usage.kv_cache.peak_tokens },
     area_tokens: { evicted: usage.kv_cache.area_tokens },
   });
+});
+
+it("ends when its reader has gone", async () => {
+  const { child, done } = start(["memento", "generate", "--model", toyModel(), "--threads", "1", "Hi"]);
+  child.stdout.destroy();
+  expect(await done).toMatchObject({ code: 0, stderr: expect.not.stringContaining("Peak cache") });
 });
 
 it("reports each token, and stops when it is aborted", async () => {

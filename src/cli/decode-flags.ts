@@ -47,7 +47,9 @@ export function describeDecoder({
   max_model_len,
   eviction,
 }: DecoderFacts): string {
-  const set = Object.entries(eviction).map(([name, value]) => `${name} ${value}`);
+  const set = Object.entries(eviction).map(
+    ([name, value]) => `${name} ${name === "max_block_tokens" && value === 0 ? "off" : value}`,
+  );
   return [
     `A ${architecture} model on ${device}, up to ${number(max_model_len)} tokens long. Cache: ${number(cache_tokens)} tokens (${gigabytes(cache_bytes / 1e9)} GB).`,
     `Eviction: ${eviction.keep_last_n_blocks === -1 ? "off" : set.join(", ")}.`,

@@ -49,11 +49,20 @@ function liveDisplay(evictionNote: (progress: GenerateProgress) => string): Gene
       const lines = (line + (followsNote ? text.replace(/^\n/, "") : text)).split("\n");
       followsNote = progress.evicted_tokens > 0;
       line = followsNote ? "" : (lines.pop() as string);
+      // Only what fits on the screen can be drawn again, so a paragraph is let go of row by row.
+      const { columns } = process.stdout;
+      while (line.length >= columns && columns > 1) {
+        const end = line.lastIndexOf(" ", columns - 1) + 1 || [...line].slice(0, columns).join("").length;
+        lines.push(line.slice(0, end));
+        line = line.slice(end);
+      }
       for (const finished of lines) screen.persist(`${marked(finished)}\n`);
       if (followsNote) screen.persist(paint("yellow", `── ${evictionNote(progress)} ──`));
       if (lines.length === 0 && now - drawnAt < DRAW_EVERY_MS) return;
       drawnAt = now;
-      screen(`${marked(line)}\n\n${paint("dim", statusLine(progress, (now - startedAt) / 1000))}`);
+      screen(
+        `${marked(line)}\n\n${paint("dim", statusLine(progress, (now - startedAt) / 1000).slice(0, columns || undefined))}`,
+      );
     },
     close() {
       screen.clear();
@@ -63,9 +72,9 @@ function liveDisplay(evictionNote: (progress: GenerateProgress) => string): Gene
   };
 }
 
-/** The bar is the share of all tokens so far that the cache still holds. */
+/** The bar is the share of all tokens so far that have not been evicted. */
 function statusLine({ cached_tokens, full_tokens, tokens }: GenerateProgress, seconds: number): string {
   const bar = "█".repeat(Math.round((BAR_WIDTH * cached_tokens) / full_tokens)).padEnd(BAR_WIDTH, "░");
   const speed = seconds > 0.5 ? ` | ${((tokens - 1) / seconds).toFixed(0)} tokens/s` : "";
-  return `${bar} ${number(cached_tokens)} of ${number(full_tokens)} tokens in the cache${speed}`;
+  return `Cache: ${number(cached_tokens)} tokens ${bar} ${number(full_tokens - cached_tokens)} evicted${speed}`;
 }

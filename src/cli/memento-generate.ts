@@ -1,17 +1,18 @@
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { GenerateOptions, GenerateReport } from "../decode/generate-memento.js";
+import { RecapkitError } from "../support/errors.js";
 import { plural } from "../support/text.js";
 import { addDecodeFlags } from "./decode-flags.js";
 import { collect } from "./flags.js";
 import { number } from "./render.js";
-import { runCommand } from "./run-command.js";
+import { EXIT, runCommand } from "./run-command.js";
 
 export function mementoGenerateCommand(parent: Command): void {
   const command = parent
     .command("generate")
     .description("answer one prompt with a GGUF model, showing its blocks being evicted")
-    .argument("<PROMPT>", "the user's message, or - to read it from stdin");
+    .argument("<PROMPT>", "the user's message, in quotes, or - to read it from stdin");
   addDecodeFlags(command)
     .option("--stop <text>", "end before this text; may be repeated", collect)
     .optionsGroup("Options:")
@@ -27,6 +28,9 @@ export function mementoGenerateCommand(parent: Command): void {
             import("./generation-display.js"),
           ]);
           const prompt = given === "-" ? await readStdin() : given;
+          if (prompt === "") throw new RecapkitError("bad_option", "PROMPT is empty.");
+          // Once a reader such as `head` has gone, there is nobody to generate for.
+          process.stdout.once("error", () => process.exit(EXIT.done));
           const display = generationDisplay(!json);
           const report = await generateMemento({
             ...flags,

@@ -69,7 +69,7 @@ function tokenTable(report: ReplayReport): string {
     row("Mean peak", report.peak_tokens, report.peak_ratio),
     row("Mean area (sum over steps)", report.area_tokens, report.area_ratio),
     row("Highest peak", report.max_peak_tokens),
-  ])}\nThe mean row has ${mean}, counted with ${report.tokenizer}.`;
+  ])}\nOver ${plural(report.responses.replayed, "response")}, the mean has ${mean}, counted with ${report.tokenizer}${report.tokenizer === "cl100k_base" ? " (for a model's own counts, give --tokenizer)" : ""}.`;
 }
 
 function modelTable({ models, gpu_memory_gb }: ReplayReport): string {

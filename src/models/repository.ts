@@ -25,6 +25,11 @@ export async function openRepository(name: string, options: HubOptions): Promise
 
 /** The local path of `file` in a model's repository, or of `name` itself if that is a file. */
 export async function findModelFile(name: string, file: string, options: HubOptions): Promise<string | undefined> {
+  if (/\.gguf$/i.test(name))
+    throw new RecapkitError(
+      "bad_option",
+      `${name}: a GGUF file is not read here. Name the checkpoint that it was made from, or its ${file}.`,
+    );
   if (statSync(name, { throwIfNoEntry: false })?.isFile()) return name;
   if (/\.json$/i.test(name)) return undefined;
   const repository = await openRepository(name.replace(/^hf:/, ""), options);

@@ -3,10 +3,9 @@ import { excerpt } from "../../support/text.js";
 import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
 
 const SIZE = { width: 800, height: 420 };
-const PLOT = { left: 72, right: 690, top: 76, bottom: 364 };
+const PLOT = { left: 84, right: 690, top: 76, bottom: 364 };
 const STYLE = `
-  svg { background: #fff; font: 13px system-ui, sans-serif; }
-  text { fill: #444; }
+  text { fill: #444; font-family: system-ui, sans-serif; font-size: 13px; }
   .title { font-size: 16px; font-weight: 600; fill: #111; }
   .grid { stroke: #e4e4e4; }
   .full { stroke: #888; stroke-width: 1.5; stroke-dasharray: 5 4; }
@@ -58,7 +57,7 @@ ${ticksTo(steps)
   .filter((tick) => tick <= steps)
   .map((tick) => html`<text x="${x(tick)}" y="${bottom + 20}" text-anchor="middle">${whole(tick)}</text>\n`)}
 <text x="${(left + right) / 2}" y="${bottom + 44}" text-anchor="middle">Tokens generated</text>
-<text transform="translate(14 ${(top + bottom) / 2}) rotate(-90)" text-anchor="middle">Tokens in the cache</text>
+<text transform="translate(22 ${(top + bottom) / 2}) rotate(-90)" text-anchor="middle">Tokens in the cache</text>
 <polygon class="under" points="${left},${bottom} ${points} ${right},${bottom}"/>
 <line class="full" x1="${left}" y1="${y(curve.prompt)}" x2="${right}" y2="${y(peakOf(full))}"/>
 <polyline class="kept" points="${points}"/>
