@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { DecoderFacts } from "../decode/decoder.js";
+import type { DecoderFacts } from "../decode/decoder-facts.js";
 import { toJson, toNumber } from "./flags.js";
 import { gigabytes, number } from "./render.js";
 

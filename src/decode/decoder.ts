@@ -5,6 +5,7 @@ import { messageOf, RecapkitError } from "../support/errors.js";
 import { snakeCased } from "../support/options.js";
 import { plural } from "../support/text.js";
 import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
+import type { DecoderFacts } from "./decoder-facts.js";
 import { Engine } from "./engine/engine.js";
 import { findDelimiters } from "./find-delimiters.js";
 import type { LoadedModel } from "./load-model.js";
@@ -65,7 +66,6 @@ export class Decoder {
     );
   }
 
-  /** Its settings, as reports spell them. */
   get about(): DecoderFacts {
     const { architecture, device, cache, cacheBytes } = this.model;
     return {
@@ -96,16 +96,6 @@ export class Decoder {
         `Restart mode cannot work with a ${this.model.architecture} model, whose cache cannot go back. Leave it off.`,
       );
   }
-}
-
-export interface DecoderFacts {
-  architecture: string;
-  /** `cpu`, `cuda`, `metal` or `vulkan`. */
-  device: string;
-  max_model_len: number;
-  cache_tokens: number;
-  cache_bytes: number;
-  eviction: Record<string, unknown>;
 }
 
 function readTemplate(path: string): Promise<string> {
