@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { areaOf, risingCurve } from "../memento/cache/replay.js";
 import { sum } from "../support/numbers.js";
 import type { Completion } from "./completion.js";
 
@@ -28,7 +29,7 @@ export function cacheUseOf(completions: readonly Completion[]): z.infer<typeof c
     peak_tokens: Math.max(...completions.map(({ peak }) => peak)),
     area_tokens: total(({ area }) => area),
     full_peak_tokens: Math.max(...completions.map(({ promptTokens, tokens }) => promptTokens + tokens)),
-    full_area_tokens: total(({ promptTokens, tokens }) => tokens * promptTokens + (tokens * (tokens + 1)) / 2),
+    full_area_tokens: total(({ promptTokens, tokens }) => areaOf(risingCurve(promptTokens, tokens))),
     evicted_blocks: total(({ evictedBlocks }) => evictedBlocks),
     evicted_tokens: total(({ evictedTokens }) => evictedTokens),
   };

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { HttpError } from "../http/errors.js";
+import { requireRoom } from "../http/limits.js";
 import { hashOf } from "../support/hash.js";
 import { throttledNotices } from "../support/notices.js";
 import type { RewardMetrics } from "./metrics.js";
@@ -48,13 +49,7 @@ export class RewardDesk {
         "too_large",
         `A request may hold ${this.maxBatch} rollouts, and this has ${requests.length}. Send whole groups in several.`,
       );
-    if (this.pending + requests.length > maxPending)
-      throw new HttpError(
-        429,
-        "busy",
-        `${this.pending} rollouts are in hand, of at most ${maxPending}. Try again shortly.`,
-        1,
-      );
+    requireRoom("rollouts", requests.length, this.pending, maxPending);
     this.pending += requests.length;
     try {
       const results = await this.scoreAll(requests, options);

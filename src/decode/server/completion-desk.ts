@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { HttpError } from "../../http/errors.js";
+import { requireRoom } from "../../http/limits.js";
 import { withEviction } from "../../memento/cache/eviction-options.js";
 import { RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
@@ -106,13 +107,7 @@ export class CompletionDesk {
         "too_large",
         `A request may ask for ${maxPending} choices, and this asks for ${count}. Send several.`,
       );
-    if (this.pending + count > maxPending)
-      throw new HttpError(
-        429,
-        "busy",
-        `${this.pending} choices are in hand, of at most ${maxPending}. Try again shortly.`,
-        1,
-      );
+    requireRoom("choices", count, this.pending, maxPending);
     this.pending += count;
   }
 

@@ -9,9 +9,9 @@ import { findModelFile } from "../../models/repository.js";
 import type { RowFailure } from "../../runs/row-ledger.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
-import { count, type Tally } from "../../support/numbers.js";
+import type { Tally } from "../../support/numbers.js";
 import { nonEmptyText, numberFrom, parseOptions } from "../../support/options.js";
-import { MAX_LISTED_FAULTS, mapMementoRows } from "../memento-rows.js";
+import { FaultList, mapMementoRows } from "../memento-rows.js";
 import { type CacheFigures, CacheFold } from "./cache-fold.js";
 import type { EvictionSettings } from "./eviction.js";
 import { evictionOptions } from "./eviction-options.js";
@@ -78,9 +78,8 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   for (const name of settings.model) shapes.push([name, await readShape(name, settings)]);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
   const fold = new CacheFold(shapes);
-  const rows = { read: 0, replayed: 0, failed: 0 };
-  const causes: Tally = {};
-  const failures: RowFailure[] = [];
+  const faults = new FaultList();
+  let replayed = 0;
   let withNoBlock = 0;
   let drawn: { id: string; curve: Curve } | undefined;
 
@@ -93,14 +92,11 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
       problemField,
       responseField,
     })) {
-      rows.read++;
       if ("fault" in row) {
-        rows.failed++;
-        count(causes, row.fault.cause);
-        if (failures.length < MAX_LISTED_FAULTS) failures.push({ id: row.id, ...row.place, ...row.fault });
+        faults.add(row);
         continue;
       }
-      rows.replayed++;
+      replayed++;
       for (const { curve, hasBlocks } of row.result) {
         fold.add(curve);
         if (!hasBlocks) withNoBlock++;
@@ -111,10 +107,10 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   } finally {
     forgetTokenizers();
   }
-  if (rows.replayed === 0)
+  if (replayed === 0)
     throw new RecapkitError(
       "no_rows",
-      `No row could be replayed. ${describePlace(failures[0])}: ${failures[0].message}`,
+      `No row could be replayed. ${describePlace(faults.listed[0])}: ${faults.listed[0].message}`,
     );
   if (withNoBlock === fold.count)
     settings.onNotice?.(
@@ -125,10 +121,10 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
 
   return {
     ...fold.result(settings.gpuMemory * 1e9),
-    rows,
+    rows: { read: replayed + faults.count, replayed, failed: faults.count },
     responses: { replayed: fold.count, with_no_block: withNoBlock },
-    failed_by_cause: causes,
-    failures,
+    failed_by_cause: faults.byCause,
+    failures: faults.listed,
     tokenizer: settings.tokenizer ?? "cl100k_base",
     gpu_memory_gb: settings.gpuMemory,
     plot: settings.plot && drawn ? await draw(settings.plot, drawn.id, drawn.curve) : null,

@@ -36,7 +36,12 @@ export function stepsOf({ teeth }: Curve): number {
 }
 
 export function withoutEviction(curve: Curve): Curve {
-  return { prompt: curve.prompt, teeth: [{ from: curve.prompt, steps: stepsOf(curve) }] };
+  return risingCurve(curve.prompt, stepsOf(curve));
+}
+
+/** Of a response from which nothing is evicted. */
+export function risingCurve(prompt: number, steps: number): Curve {
+  return { prompt, teeth: [{ from: prompt, steps }] };
 }
 
 /** The most tokens held at once. A layer with a sliding `window` holds no more than that. */

@@ -5,7 +5,7 @@ import type { RowFailure } from "../../runs/row-ledger.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options.js";
-import { MAX_LISTED_FAULTS, mapMementoRows } from "../memento-rows.js";
+import { FaultList, mapMementoRows } from "../memento-rows.js";
 import { type MementoStatistics, StatisticsFold } from "../statistics.js";
 import { PUBLISHED } from "../statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";
@@ -35,30 +35,27 @@ const checkOptions = z.strictObject({ ...inputOptions, ...workOptions });
 export async function checkMementos(options: CheckOptions): Promise<CheckReport> {
   const settings = parseOptions(checkOptions, options);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
-  const rows = { read: 0, valid: 0, faulty: 0 };
-  const [causes, notes]: Tally[] = [{}, {}];
-  const faults: RowFailure[] = [];
+  let valid = 0;
+  const notes: Tally = {};
+  const faults = new FaultList();
   const statistics = new StatisticsFold();
   const seen = new Set<string>();
 
   for await (const row of mapMementoRows(sources, settings, { module: MEASURE_MODULE, run: measureRow })) {
-    rows.read++;
     if ("fault" in row) {
-      rows.faulty++;
-      count(causes, row.fault.cause);
-      if (faults.length < MAX_LISTED_FAULTS) faults.push({ id: row.id, ...row.place, ...row.fault });
+      faults.add(row);
       continue;
     }
-    rows.valid++;
+    valid++;
     statistics.add(row.result);
     for (const note of row.result.notes) count(notes, note);
     if (seen.has(row.result.fingerprint)) count(notes, "duplicate");
     seen.add(row.result.fingerprint);
   }
   return {
-    rows,
-    faults_by_cause: causes,
-    faults,
+    rows: { read: valid + faults.count, valid, faulty: faults.count },
+    faults_by_cause: faults.byCause,
+    faults: faults.listed,
     notes,
     statistics: statistics.result(),
     published: structuredClone(PUBLISHED),
