@@ -1,0 +1,54 @@
+import { createInterface } from "node:readline";
+import { execa } from "execa";
+import { codeOf, RecapkitError } from "./errors.js";
+
+export const HOW_TO_GET = {
+  ffmpeg: "apt install ffmpeg, brew install ffmpeg, or conda install -c conda-forge ffmpeg",
+  "yt-dlp": 'pip install -U "yt-dlp[default]"',
+} as const;
+
+export interface ProgramRun {
+  input?: string;
+  signal?: AbortSignal;
+  /** Seconds, after which it is killed and `timedOut` is set. */
+  timeout?: number;
+  onOutput?: (chunk: Buffer) => void;
+  onLog: (line: string) => void;
+}
+
+/** Runs a program with no shell, and streams what it writes. How it ended is for the caller to judge. */
+export async function runProgram(
+  program: "ffmpeg" | "ffprobe" | "yt-dlp",
+  args: readonly string[],
+  { input, signal, timeout = 0, onOutput, onLog }: ProgramRun,
+): Promise<{ succeeded: boolean; timedOut: boolean }> {
+  signal?.throwIfAborted();
+  const child = execa(program, args, {
+    ...(input === undefined ? { stdin: "ignore" } : { input }),
+    cancelSignal: signal,
+    timeout: Math.ceil(timeout * 1000),
+    // On an interrupt, yt-dlp also ends the ffmpeg that it started.
+    killSignal: "SIGINT",
+    buffer: false,
+    reject: false,
+    env: { AV_LOG_FORCE_NOCOLOR: "1" },
+  });
+  createInterface({ input: child.stderr }).on("line", onLog);
+  const reading = async (): Promise<void> => {
+    for await (const chunk of child.stdout) onOutput?.(chunk);
+  };
+  const [ended] = await Promise.all([
+    child,
+    reading().catch((error) => {
+      child.kill("SIGKILL");
+      if (codeOf(error) !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
+    }),
+  ]);
+  signal?.throwIfAborted();
+  if (ended.code === "ENOENT") {
+    const remedy = HOW_TO_GET[program === "ffprobe" ? "ffmpeg" : program];
+    throw new RecapkitError("missing_program", `${program} is not on the PATH. To get it: ${remedy}`);
+  }
+  if (ended.code !== undefined) throw ended.cause;
+  return { succeeded: !ended.failed, timedOut: ended.timedOut };
+}

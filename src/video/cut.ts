@@ -1,0 +1,56 @@
+import { RowError } from "../support/errors.js";
+import { fileArg, inputArgs, LOG_TIMES, runFfmpeg } from "./ffmpeg.js";
+import { quotient, type Video } from "./probe.js";
+
+/** In seconds. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** A time may have been rounded to the millisecond, once by its container and once by whoever wrote it down. */
+const ROUNDING = 0.002;
+/** How long before the start to seek. In MPEG-TS, and in an open group of pictures, a seek lands too late. */
+const LEADS = [0, 30, Number.POSITIVE_INFINITY];
+
+export function frameCount(video: Video, { start, end }: Span): number {
+  return Math.max(1, Math.round((end - start) * quotient(video.rate)));
+}
+
+/**
+ * Encodes a span as H.264 and AAC. Its first frame is the one on show at `start`. Its frame rate is constant, since
+ * trainers pick frames by number.
+ */
+export async function cutClip(
+  video: Video,
+  span: Span,
+  path: string,
+  { maxHeight, signal }: { maxHeight: number; signal?: AbortSignal },
+): Promise<void> {
+  const scale = Math.min(1, maxHeight / video.height);
+  const [width, height] = [video.width, video.height].map((side) =>
+    Math.max(2, 2 * Math.floor((side * scale) / 2 + 1e-6)),
+  );
+  const frames = frameCount(video, span);
+  for (const lead of LEADS) {
+    const from = Math.max(0, span.start - lead);
+    const start = span.start - from;
+    const picture = [
+      `${LOG_TIMES},setpts=PTS-${Math.round((start + ROUNDING) * 1e6)}`,
+      `fps=${video.rate}:start_time=0:round=up,trim=end_frame=${frames}`,
+      `scale=${width}:${height},setsar=1,format=yuv420p`,
+    ];
+    const sound = `atrim=${start.toFixed(6)}:duration=${(frames / quotient(video.rate)).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
+    const args = [
+      ...(from > 0 ? ["-ss", from.toFixed(6), "-noaccurate_seek"] : []),
+      ...["-reinit_filter:v", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`, "-map", "0:a:0?"],
+      ...["-vf", picture.join(","), "-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-g", "60"],
+      ...["-af", sound, "-c:a", "aac", "-b:a", "96k", "-ac", "2", "-map_metadata", "-1", "-map_chapters", "-1"],
+      ...["-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
+    ];
+    const { times } = await runFfmpeg("ffmpeg", args, { signal });
+    if (times.length > 0 && (from === 0 || times[0] / 1e6 <= start + ROUNDING)) return;
+    if (from === 0) break;
+  }
+  throw new RowError("bad_video", `No frame decodes at ${span.start} s.`);
+}
