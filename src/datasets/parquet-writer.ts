@@ -22,6 +22,7 @@ export class ParquetShards {
     private readonly folder: string,
     private readonly columns: Columns,
     private readonly shardLimit = SHARD_CHARS,
+    private readonly split = "train",
   ) {
     mkdirSync(folder, { recursive: true });
   }
@@ -40,7 +41,10 @@ export class ParquetShards {
     this.shard?.finish();
     const padded = (value: number): string => String(value).padStart(5, "0");
     for (let index = 0; index < this.shards; index++) {
-      renameSync(this.pathOf(index), join(this.folder, `train-${padded(index)}-of-${padded(this.shards)}.parquet`));
+      renameSync(
+        this.pathOf(index),
+        join(this.folder, `${this.split}-${padded(index)}-of-${padded(this.shards)}.parquet`),
+      );
     }
   }
 
@@ -66,7 +70,7 @@ export class ParquetShards {
   }
 
   private pathOf(index: number): string {
-    return join(this.folder, `${index}.partial`);
+    return join(this.folder, `${this.split}-${index}.partial`);
   }
 }
 

@@ -10,6 +10,8 @@ export interface Selection {
   preferredConfig?: string;
   /** Takes every data file, of any config and split. */
   allSplits?: boolean;
+  /** Takes all the splits of one config. */
+  everySplit?: boolean;
 }
 
 const DATA_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet|arrow)(\.gz)?$/i;
@@ -46,15 +48,16 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
   const files = paths.filter(isDataFile).sort(byName);
   if (choice.allSplits) return files;
   const configs = readConfigs(readme);
-  if (!configs) return filesOfSplit(name, filesUnder(files, choice.config), choice.split);
+  const ofSplit = (all: string[]): string[] => (choice.everySplit ? all : filesOfSplit(name, all, choice.split));
+  if (!configs) return ofSplit(filesUnder(files, choice.config));
 
   const config = pickConfig(name, configs, choice);
   const inFolder = filesUnder(files, config.data_dir);
-  if (!config.data_files) return filesOfSplit(name, inFolder, choice.split);
+  if (!config.data_files) return ofSplit(inFolder);
   const splits = config.data_files;
   const wanted = choice.split ?? (splits.length === 1 ? splits[0].split : "train");
-  const split = splits.find((entry) => entry.split === wanted);
-  if (!split)
+  const chosen = splits.filter((entry) => choice.everySplit || entry.split === wanted);
+  if (chosen.length === 0)
     throw noSuch(
       name,
       "split",
@@ -62,8 +65,11 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
       splits.map((entry) => entry.split),
     );
   const prefix = config.data_dir ? `${config.data_dir.replace(/\/$/, "")}/` : "";
-  const matches = picomatch(split.path.map((pattern) => prefix + pattern.replace(/^\.\//, "")));
-  return inFolder.filter((path) => matches(path));
+  const ofEach = chosen.flatMap((split) => {
+    const matches = picomatch(split.path.map((pattern) => prefix + pattern.replace(/^\.\//, "")));
+    return inFolder.filter((path) => matches(path));
+  });
+  return [...new Set(ofEach)];
 }
 
 function readConfigs(readme: string | undefined): Config[] | undefined {

@@ -11,8 +11,12 @@ const SPELLINGS = new Map<string, TaskType>([
   ]),
 ]);
 
+export function namedTaskType(label: unknown): TaskType | undefined {
+  return SPELLINGS.get(fieldKey(String(label)));
+}
+
 /** M-Drama's own `task_type` is mostly a content category, which says nothing of this. Then the answer's shape decides. */
 export function taskTypeOf(labels: readonly unknown[], answer: string): TaskType {
-  const named = labels.map((label) => SPELLINGS.get(fieldKey(String(label)))).find(Boolean);
+  const named = labels.map(namedTaskType).find(Boolean);
   return named ?? (/^\(?[A-J](?:[.)]?$|[.)] )/.test(answer.trim()) ? "MC" : "OE");
 }

@@ -1,0 +1,66 @@
+import { jsonrepair } from "jsonrepair";
+import { isRow, structured } from "../../datasets/rows.js";
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+
+export const LETTERS = "ABCDEFGHIJ";
+
+const LETTERED = /^[(（]?([A-J])\s*[.．):：）、]\s*/;
+const MAX_CELL_CHARS = 20_000;
+
+/** The options as `A. …`, `B. …`, from a list or from however a table's cell holds one. */
+export function readCandidates(value: unknown): string[] {
+  const items = itemsOf(structured(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
+  const refuse = (reason: string): RowError =>
+    new RowError("bad_options", `${reason} Write them as a list: ["A. …", "B. …"].`);
+  if (items.length === 1) throw refuse(`Its candidates, "${excerpt(items[0])}", make only one option.`);
+  if (items.length > LETTERS.length) throw refuse(`It has ${items.length} options, and the limit is 10.`);
+  const letters = items.map((item) => LETTERED.exec(item)?.[1]);
+  const isLettered = letters.filter(Boolean).length * 2 > items.length;
+  if (isLettered && letters.join("") !== LETTERS.slice(0, items.length))
+    throw refuse(`Its options are lettered ${letters.map((letter) => letter ?? "?").join(", ")}.`);
+  const texts = items.map((item) => (isLettered ? optionText(item) : item));
+  if (texts.includes("")) throw refuse(`Option ${LETTERS[texts.indexOf("")]} has no text.`);
+  return lettered(texts);
+}
+
+export function lettered(texts: readonly string[]): string[] {
+  return texts.map((text, index) => `${LETTERS[index]}. ${text}`);
+}
+
+export function optionText(option: string): string {
+  return option.replace(LETTERED, "");
+}
+
+function itemsOf(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  if (isRow(value)) return Object.entries(value).map(([letter, text]) => `${letter}. ${text}`);
+  const text = String(value ?? "").trim();
+  if (/^(?:|none|null|nan|n\/a|<na>|-)$/i.test(text)) return [];
+  if (text.length > MAX_CELL_CHARS) return [text];
+  if (/^\[\s*["']/.test(text)) {
+    try {
+      // Python's lists have single quotes, and NumPy's have no commas either.
+      return [JSON.parse(jsonrepair(text))].flat();
+    } catch {
+      return [text];
+    }
+  }
+  return splitAtLetters(text.replace(/^\[(.*)\]$/s, "$1"));
+}
+
+function splitAtLetters(text: string): string[] {
+  if (!LETTERED.test(text)) return text.split(/\n|\|/).filter((part) => part.trim() !== "");
+  const items: string[] = [];
+  let rest = text;
+  for (const letter of LETTERS.slice(1)) {
+    // A space alone is the last resort, since "plan B. " may stand inside an option.
+    const next = ["[\\n;；|,，] *", " "]
+      .map((gap) => new RegExp(`${gap}(?=[(（]?${letter}[.．):：）、])`).exec(rest))
+      .find(Boolean);
+    if (!next) break;
+    items.push(rest.slice(0, next.index));
+    rest = rest.slice(next.index + next[0].length);
+  }
+  return [...items, rest];
+}

@@ -1,0 +1,86 @@
+import { describeFields, firstField, type Row } from "../../datasets/rows.js";
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import type { Span } from "../../video/cut.js";
+import { isVideoName } from "../../video/find-videos.js";
+import { readSpan } from "./times.js";
+
+/** Where a clip comes from. */
+export interface Clip extends Span {
+  id: string;
+  /** One spelling for each upload. In a dataset built from files, the file's name. */
+  url: string;
+}
+
+export const CLIP_FIELDS = {
+  id: ["video_id", "vid", "clip_id"],
+  url: ["url", "video_url", "link"],
+  start: ["start_time", "start"],
+  end: ["end_time", "end"],
+} as const;
+
+/** Safe as a file's name on every system, and never taken for an option. */
+const SAFE_ID = /^(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[^.\s-][^\\/:*?"<>|\p{C}]*$/iu;
+const MAX_ID_BYTES = 200;
+const YOUTUBE = /^(?:(?:www|m|music)\.)?(?:youtube(?:-nocookie)?\.com|youtu\.be)$/;
+
+export function clipFileName(id: string): string {
+  return `${id}.mp4`;
+}
+
+export function isSafeId(id: string): boolean {
+  return SAFE_ID.test(id) && Buffer.byteLength(id) <= MAX_ID_BYTES;
+}
+
+/** A field as trimmed text. A data frame writes its gaps as `nan`. */
+export function textIn(row: Row, names: readonly string[]): string | undefined {
+  const value = firstField(row, names)?.value;
+  if (value === undefined || typeof value === "object") return undefined;
+  const text = String(value).replaceAll("\r\n", "\n").trim();
+  return /^(?:nan|NaN|null|NULL|<NA>|#N\/A)$/.test(text) ? undefined : text;
+}
+
+export function videoIdOf(row: Row): string {
+  const id = textIn(row, CLIP_FIELDS.id);
+  if (id === undefined)
+    throw new RowError("bad_video_id", `It has no video_id. Its fields are ${describeFields(row)}.`);
+  if (isSafeId(id)) return id;
+  throw new RowError("bad_video_id", `"${excerpt(id)}" cannot name a file. Use letters, digits, _ and -.`);
+}
+
+export function spanOf(row: Row): Span {
+  return readSpan(firstField(row, CLIP_FIELDS.start)?.value, firstField(row, CLIP_FIELDS.end)?.value);
+}
+
+export function urlOf(row: Row): string {
+  const written = textIn(row, CLIP_FIELDS.url) ?? "";
+  const url = linkOf(written) ?? (isVideoName(written) && !/^-|[:\p{Cc}]/u.test(written) ? written : undefined);
+  if (url !== undefined) return url;
+  throw new RowError(
+    "bad_url",
+    `Its url is ${written ? `"${excerpt(written)}"` : "empty"}. Give an http or https link.`,
+  );
+}
+
+/** The one spelling of a web address, or undefined for anything else. */
+export function linkOf(written: string): string | undefined {
+  const text = YOUTUBE.test(written.split("/")[0].toLowerCase()) ? `https://${written}` : written;
+  if (!/^https?:\/\/\P{Cc}+$/iu.test(text) || text.length > 4000 || !URL.canParse(text)) return undefined;
+  const url = new URL(text);
+  const id = url.searchParams.get("v") ?? /^\/(?:shorts\/|embed\/|live\/)?([\w-]{11})\/?$/.exec(url.pathname)?.[1];
+  const isVideo = id && /^[\w-]{11}$/.test(id) && YOUTUBE.test(url.hostname);
+  url.hash = "";
+  return isVideo ? `https://www.youtube.com/watch?v=${id}` : url.href;
+}
+
+export function isLink(url: string): boolean {
+  return /^https?:\/\//.test(url);
+}
+
+export function clipOf(row: Row): Clip {
+  return { id: videoIdOf(row), url: urlOf(row), ...spanOf(row) };
+}
+
+export function isSameCut(a: Omit<Clip, "id">, b: Omit<Clip, "id">): boolean {
+  return a.url === b.url && Math.abs(a.start - b.start) < 0.002 && Math.abs(a.end - b.end) < 0.002;
+}

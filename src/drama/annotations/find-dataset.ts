@@ -1,0 +1,68 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { type FindOptions, findSources } from "../../datasets/find-sources.js";
+import type { Source } from "../../datasets/source.js";
+import { readGraphs } from "../../graph/graph-files.js";
+import { codeOf, RecapkitError } from "../../support/errors.js";
+
+export const GRAPHS_FILE = "gt_graphs.json";
+export const CLIPS_FOLDER = "clips";
+
+/** What stands beside annotations in a folder, and is not one. */
+const COMPANION = /(?:graphs?\.json|(?:^|[\\/])(?:fingerprints|repairs)\.jsonl)(?:\.gz)?$/i;
+
+/** The files of every split, since a row's split is told by its stage. */
+export async function findAnnotations(
+  settings: FindOptions & { input: string[]; graphs?: string[] },
+): Promise<Source[]> {
+  const { input, graphs = [] } = settings;
+  const found = await findSources(input, { ...settings, split: undefined, everySplit: true });
+  const isGraphs = (name: string): boolean => graphs.some((path) => resolve(path) === resolve(name));
+  const sources = found.filter(({ name }) => !COMPANION.test(name) && !isGraphs(name));
+  if (sources.length > 0) return sources;
+  throw new RecapkitError(
+    "input_not_found",
+    `${input.join(", ")} holds no annotations. Name the rows as INPUT, and the graphs with --graphs.`,
+  );
+}
+
+/** The folders that may hold a local input's graphs and clips. */
+function homesOf(input: string): string[] {
+  const info = statSync(input, { throwIfNoEntry: false });
+  if (!info) return [];
+  const folder = info.isDirectory() ? input : dirname(input);
+  return ["data", "full"].includes(basename(resolve(folder))) ? [folder, join(folder, "..")] : [folder];
+}
+
+function beside(inputs: readonly string[], name: string): string[] {
+  const found = inputs.flatMap((input) => homesOf(input).map((home) => join(home, name))).filter(existsSync);
+  return [...new Map(found.map((path) => [resolve(path), path])).values()];
+}
+
+/** The folders of `--clips`, or else those named `clips` beside the input. */
+export function findClipFolders({ input, clips }: { input: string[]; clips?: string }): string[] {
+  if (clips === undefined) return beside(input, CLIPS_FOLDER);
+  if (statSync(clips, { throwIfNoEntry: false })?.isDirectory()) return [clips];
+  throw new RecapkitError("input_not_found", `--clips ${clips}: no such folder. To fill one: recapkit drama fetch`);
+}
+
+/** The graphs of `--graphs`, or else of each `gt_graphs.json` beside the input. Undefined where there is neither. */
+export async function findGraphs(
+  settings: FindOptions & { input: string[]; graphs?: string[]; encoding: string },
+): Promise<{ files: string[]; byId: Map<string, unknown> } | undefined> {
+  const { input, graphs = [], signal, onNotice, encoding } = settings;
+  const files = graphs.length > 0 ? graphs : beside(input, GRAPHS_FILE);
+  const repositories =
+    graphs.length > 0 ? [] : input.flatMap((name) => /^hf:(?:\/\/datasets\/)?[^/]+\/[^/]+/.exec(name) ?? []);
+  for (const file of new Set(repositories.map((name) => `${name}/${GRAPHS_FILE}`))) {
+    try {
+      await findSources([file], { signal, onNotice });
+      files.push(file);
+    } catch (error) {
+      if (codeOf(error) !== "input_not_found") throw error;
+    }
+  }
+  // --encoding is for the annotations. A spreadsheet never saved the graphs that came with them.
+  const options = { signal, onNotice, encoding: files.every((file) => /\.json$/i.test(file)) ? "utf-8" : encoding };
+  return files.length > 0 ? { files, byId: await readGraphs(files, options) } : undefined;
+}

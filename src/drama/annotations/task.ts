@@ -1,0 +1,53 @@
+import { readChoice, wordsOf } from "../../answers/choice.js";
+import { firstField, type Row } from "../../datasets/rows.js";
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { namedTaskType, type TaskType, taskTypeOf } from "../task-type.js";
+import { LETTERS, optionText, readCandidates } from "./candidates.js";
+import { textIn } from "./clip.js";
+
+/** What a row asks, and the reference reply. */
+export interface Task {
+  type: TaskType;
+  question: string;
+  /** Each starts `A. `, `B. ` and so on. Empty unless the type is MC. */
+  options: string[];
+  /** For MC, a capital letter. */
+  answer: string;
+  thinking: string | undefined;
+  /** As written, so in a test row it may hold other blocks too. */
+  caption: string | undefined;
+}
+
+export const Q_TYPES: Record<TaskType, string> = { MC: "MC", OE: "OE", SUMMARY: "summary" };
+
+/** Throws a `RowError` for a row that cannot be asked or marked. */
+export function taskOf(row: Row): Task {
+  const question = textIn(row, ["question"]);
+  const written = textIn(row, ["answer"]);
+  if (question === undefined) throw new RowError("no_question", "Its question is empty.");
+  if (written === undefined) throw new RowError("no_answer", "Its answer is empty.");
+  const label = textIn(row, ["q_type"]);
+  if (label !== undefined && !namedTaskType(label))
+    throw new RowError("bad_q_type", `Its q_type is "${excerpt(label)}". Write MC, OE or summary.`);
+  const options = readCandidates(firstField(row, ["candidates", "options"])?.value);
+  const type = taskTypeOf([label, options.length > 0 && "MC", textIn(row, ["task_type"])], written);
+  if ((type === "MC") !== options.length > 0)
+    throw new RowError(
+      "bad_options",
+      type === "MC"
+        ? "It is multiple choice, but has no candidates."
+        : `Its q_type is ${label}, but it has candidates.`,
+    );
+  const answer = type === "MC" ? letterOf(written, options) : written;
+  return { type, question, options, answer, thinking: textIn(row, ["thinking"]), caption: textIn(row, ["caption"]) };
+}
+
+/** Stricter than the reading of a model's answer: a letter, an option's text, or both. */
+function letterOf(answer: string, options: string[]): string {
+  const letter = readChoice(answer, options) ?? "";
+  const option = letter === "" ? undefined : options[LETTERS.indexOf(letter)];
+  if (option && [letter, option, optionText(option)].map(wordsOf).includes(wordsOf(answer))) return letter;
+  const last = LETTERS[options.length - 1];
+  throw new RowError("answer_not_an_option", `Its answer, "${excerpt(answer)}", is none of the options A to ${last}.`);
+}
