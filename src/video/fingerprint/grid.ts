@@ -1,0 +1,71 @@
+/** Videos are read as square grey frames of this side, whatever their shape, at this many a second. */
+export const SIDE = 96;
+export const RATE = 10;
+
+/** A frame is summed up as the brightness of 8 × 8 cells. */
+export const GRID = 8;
+export const CELLS = GRID * GRID;
+
+/** Left, top, right and bottom, as shares of the frame. */
+export type Box = [left: number, top: number, right: number, bottom: number];
+
+export const WHOLE: Box = [0, 0, 1, 1];
+
+/** The grid leaves out the picture's edge, where re-uploads crop, and where they put logos and subtitles. */
+const GRID_AREA: Box = [0.08, 0.08, 0.92, 0.92];
+
+/** `inner`, which is given in shares of `outer`, in shares of the frame. */
+export function within(outer: Box, inner: Box): Box {
+  const [left, top, right, bottom] = outer;
+  return inner.map((share, at) => (at % 2 === 0 ? left + share * (right - left) : top + share * (bottom - top))) as Box;
+}
+
+export function centred(width: number, height: number): Box {
+  return [(1 - width) / 2, (1 - height) / 2, (1 + width) / 2, (1 + height) / 2];
+}
+
+const STRIDE = SIDE + 1;
+
+/** A frame's summed-area table, from which the grid of any box costs the same small work. */
+export class FrameSums {
+  private readonly sums = new Int32Array(STRIDE * STRIDE);
+  private readonly corners = new Float64Array((GRID + 1) ** 2);
+
+  load(frame: Uint8Array): void {
+    const { sums } = this;
+    for (let y = 0; y < SIDE; y++) {
+      let line = 0;
+      for (let x = 0, at = (y + 1) * STRIDE + 1; x < SIDE; x++, at++) {
+        line += frame[y * SIDE + x];
+        sums[at] = sums[at - STRIDE] + line;
+      }
+    }
+  }
+
+  /** Writes the cells of the picture in `box` at `into[offset]`. */
+  writeGrid(box: Box, into: Uint8Array, offset: number): void {
+    const { corners } = this;
+    const [left, top, right, bottom] = within(box, GRID_AREA).map((share) => Math.max(0, Math.min(1, share)) * SIDE);
+    const [width, height] = [(right - left) / GRID, (bottom - top) / GRID];
+    for (let row = 0, at = 0; row <= GRID; row++)
+      for (let column = 0; column <= GRID; column++)
+        corners[at++] = this.upTo(left + column * width, top + row * height);
+    for (let row = 0; row < GRID; row++) {
+      for (let column = 0; column < GRID; column++) {
+        const at = row * (GRID + 1) + column;
+        const total = corners[at + GRID + 2] - corners[at + GRID + 1] - corners[at + 1] + corners[at];
+        into[offset + row * GRID + column] = Math.round(total / (width * height));
+      }
+    }
+  }
+
+  private upTo(x: number, y: number): number {
+    const column = Math.min(SIDE - 1, Math.floor(x));
+    const row = Math.min(SIDE - 1, Math.floor(y));
+    const { sums } = this;
+    const at = row * STRIDE + column;
+    const above = sums[at] + (x - column) * (sums[at + 1] - sums[at]);
+    const below = sums[at + STRIDE] + (x - column) * (sums[at + STRIDE + 1] - sums[at + STRIDE]);
+    return above + (y - row) * (below - above);
+  }
+}

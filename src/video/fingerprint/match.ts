@@ -1,0 +1,155 @@
+import type { Fingerprint } from "./fingerprint.js";
+import { CELLS, GRID, RATE } from "./grid.js";
+import { countBits, slopeBits, WORDS } from "./slopes.js";
+
+/** A video's grid at every tenth of a second, for one guess at where the picture is. */
+export interface Track {
+  cells: Uint8Array;
+  rises: Int32Array;
+}
+
+export function trackOf(cells: Uint8Array): Track {
+  return { cells, rises: slopeBits(cells, (difference) => difference > 0) };
+}
+
+/** How well a clip fits at one place. All shares are from 0 to 1. */
+export interface Fit {
+  start: number;
+  /** The share of the clip's clear slopes of brightness that run the same way. */
+  look: number;
+  /** The same, over the worst stretch of the clip. It is low where only a part is there. */
+  worstLook: number;
+  /** How far the picture changes in the same way. The same room at another moment has the look, but not this. */
+  motion: number;
+  /** By how much the fit is worse just over half a second away. It is near 0 for a still picture. */
+  sharpness: number;
+}
+
+/** Smaller slopes and changes, in grey levels, may be the encoder's noise. */
+const CLEAR_SLOPE = 4;
+const NOISE = 1;
+/** A sample with fewer clear slopes, such as a black frame, says little by itself. */
+const FEW_SLOPES = 12;
+const LEAST_LOOK = 0.8;
+const HALF_SECOND = RATE / 2;
+
+/** A fingerprint, ready to slide along tracks. */
+export class Pattern {
+  private readonly cells: Uint8Array;
+  private readonly rises: Int32Array;
+  private readonly clear: Int32Array;
+  private readonly samples: number;
+  private readonly slopes: number[];
+
+  constructor(
+    private readonly fingerprint: Fingerprint,
+    isMirrored: boolean,
+  ) {
+    const cells = Buffer.from(fingerprint.samples, "base64");
+    this.cells = Uint8Array.from(cells, (_, at) => cells[isMirrored ? at ^ (GRID - 1) : at]);
+    this.rises = trackOf(this.cells).rises;
+    this.clear = slopeBits(this.cells, (difference) => Math.abs(difference) >= CLEAR_SLOPE);
+    this.samples = cells.length / CELLS;
+    this.slopes = Array.from({ length: this.samples }, (_, sample) =>
+      this.clear.subarray(sample * WORDS, (sample + 1) * WORDS).reduce((total, word) => total + countBits(word), 0),
+    );
+  }
+
+  /** The best place in a track, if any looks at all alike. */
+  bestFit(track: Track): Fit | undefined {
+    const { first, step } = this.fingerprint;
+    const lastOffset = track.cells.length / CELLS - 1 - first - (this.samples - 1) * step;
+    const scoreAt = (offset: number): number =>
+      offset < -first || offset > lastOffset
+        ? 0
+        : this.motion(track, offset) + this.look(track, offset, 0, this.samples);
+    let best = { offset: 0, score: Number.NEGATIVE_INFINITY };
+    for (let offset = -Math.min(first, 2); offset <= lastOffset; offset++) {
+      if (!this.mayFit(track, offset)) continue;
+      const score = scoreAt(offset);
+      if (score > best.score) best = { offset, score };
+    }
+    const { offset, score } = best;
+    if (score === Number.NEGATIVE_INFINITY) return undefined;
+    const stretch = Math.min(this.samples, step < HALF_SECOND ? 3 : 2);
+    const looks = Array.from({ length: this.samples - stretch + 1 }, (_, from) =>
+      this.look(track, offset, from, from + stretch),
+    );
+    const rivals = [1, 2, 3, 4, 5].flatMap((more) =>
+      [-1, 1].map((side) => scoreAt(offset + side * (HALF_SECOND + more))),
+    );
+    return {
+      start: Math.max(0, offset) / RATE,
+      look: this.look(track, offset, 0, this.samples),
+      worstLook: Math.min(...looks),
+      motion: this.motion(track, offset),
+      sharpness: score - Math.max(...rivals),
+    };
+  }
+
+  /** Nearly every place is ruled out after a few samples. */
+  private mayFit(track: Track, offset: number): boolean {
+    let slopes = 0;
+    let differing = 0;
+    for (let sample = 0; sample < this.samples; sample++) {
+      slopes += this.slopes[sample];
+      differing += this.differing(track, offset, sample);
+      if (differing > (1 - LEAST_LOOK) * slopes + 50) return false;
+    }
+    return slopes >= FEW_SLOPES && differing <= (1 - LEAST_LOOK) * slopes;
+  }
+
+  /** A slope counts as the same if it is so a frame earlier or later, since fast action falls between samples. */
+  private differing({ rises }: Track, offset: number, sample: number): number {
+    const now = this.frameOf(offset, sample) * WORDS;
+    const before = Math.max(0, now - WORDS);
+    const after = Math.min(now + WORDS, rises.length - WORDS);
+    let total = 0;
+    for (let word = 0, here = sample * WORDS; word < WORDS; word++, here++) {
+      const ours = this.rises[here];
+      const always = (ours ^ rises[before + word]) & (ours ^ rises[now + word]) & (ours ^ rises[after + word]);
+      total += countBits(always & this.clear[here]);
+    }
+    return total;
+  }
+
+  private look(track: Track, offset: number, from: number, to: number): number {
+    let slopes = FEW_SLOPES;
+    let differing = 0;
+    for (let sample = from; sample < to; sample++) {
+      slopes += this.slopes[sample];
+      differing += this.differing(track, offset, sample);
+    }
+    return 1 - differing / slopes;
+  }
+
+  /** The mean cosine between the changes in the two, where a cut counts no more than a gesture. */
+  private motion({ cells }: Track, offset: number): number {
+    const lag = Math.min(Math.ceil(HALF_SECOND / this.fingerprint.step), this.samples - 1);
+    let agreement = 0;
+    // One step's worth of doubt, so that a clip with almost no motion gets almost no credit.
+    let weights = 0.5;
+    for (let sample = lag; sample < this.samples; sample++) {
+      const [now, then] = [this.frameOf(offset, sample) * CELLS, this.frameOf(offset, sample - lag) * CELLS];
+      let both = 0;
+      let ours = 0;
+      let theirs = 0;
+      for (let cell = 0, here = sample * CELLS; cell < CELLS; cell++, here++) {
+        const expected = this.cells[here] - this.cells[here - lag * CELLS];
+        const seen = cells[now + cell] - cells[then + cell];
+        both += expected * seen;
+        ours += expected * expected;
+        theirs += seen * seen;
+      }
+      const energy = Math.max(ours, theirs) / CELLS;
+      const weight = energy / (energy + 2 * NOISE);
+      weights += weight;
+      if (both !== 0) agreement += (weight * both) / Math.sqrt(ours * theirs);
+    }
+    return agreement / weights;
+  }
+
+  private frameOf(offset: number, sample: number): number {
+    return offset + this.fingerprint.first + sample * this.fingerprint.step;
+  }
+}
