@@ -1,5 +1,9 @@
 export { type GenerateOptions, type GenerateReport, generateMemento } from "./decode/generate-memento.js";
 export { type MementoServerOptions, serveMementos } from "./decode/server/serve-mementos.js";
+export { checkDrama, type DramaCheckOptions, type DramaCheckReport } from "./drama/check/check-drama.js";
+export type { FetchEstimate } from "./drama/fetch/disk-estimate.js";
+export { estimateFetch, type FetchOptions, fetchClips } from "./drama/fetch/fetch-clips.js";
+export type { FetchReport } from "./drama/fetch/fetch-fold.js";
 export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
 export type { Alignment } from "./graph/align/alignment.js";
 export type { Thresholds } from "./graph/align/thresholds.js";

@@ -21,11 +21,11 @@ export function collect(value: string, earlier: string[] = []): string[] {
 
 export const INPUT_HELP = "files, folders, globs, - or hf:OWNER/NAME; as JSONL, JSON, CSV (also gzipped) or Parquet";
 
-export function addInputFlags(command: Command): Command {
+export function addInputFlags(command: Command, split = "train"): Command {
   return command
     .optionsGroup("Input:")
     .option("--config <name>", "config of a dataset repository")
-    .option("--split <name>", "split of a dataset repository (default: train)")
+    .option("--split <name>", `split of a dataset repository (default: ${split})`)
     .option("--encoding <name>", "of text files with no byte-order mark (default: utf-8)");
 }
 
@@ -90,4 +90,15 @@ export function addScorerFlags(command: Command): Command {
     .option("--embedder-url <url>", "an OpenAI-compatible server to embed with")
     .option("--embedder-key <key>", "its key (default: $RECAPKIT_EMBEDDER_KEY, else $OPENAI_API_KEY)")
     .option("--thresholds <json>", 'in place of the embedder\'s own, such as {"actionFull":0.7}', toJson);
+}
+
+export function addDownloadFlags(command: Command): Command {
+  return command
+    .optionsGroup("Downloading (with yt-dlp):")
+    .option("--cookies <file>", "cookies in Netscape's format")
+    .option("--cookies-from-browser <name>", "such as firefox or chrome")
+    .option("--proxy <url>", "an HTTP or SOCKS proxy")
+    .option("--limit-rate <rate>", "bytes a second for each download, such as 5M")
+    .option("--sleep <seconds>", "least pause between uploads (default: 5)", toNumber)
+    .option("--max-wait <seconds>", "wait out a rate limit for this long, then stop (default: 3600)", toNumber);
 }

@@ -2,6 +2,8 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.js";
 import { doctorCommand } from "./doctor.js";
+import { dramaCheckCommand } from "./drama-check.js";
+import { dramaFetchCommand } from "./drama-fetch.js";
 import { dramaGraphCommand } from "./drama-graph.js";
 import { dramaScoreCommand } from "./drama-score.js";
 import { dramaServeCommand } from "./drama-serve.js";
@@ -32,6 +34,8 @@ mementoServeCommand(memento);
 const drama = program
   .command("drama")
   .description("turn video captions into scene graphs, and reward rollouts by them");
+dramaCheckCommand(drama);
+dramaFetchCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);

@@ -70,7 +70,12 @@ const SHOWN_FAILURES = 20;
 export function failureLines(failures: readonly RowFailure[], total: number): string[] {
   const shown = failures.slice(0, SHOWN_FAILURES).map((failure) => `  ${failureLine(failure)}`);
   const more = total - shown.length;
-  return more > 0 ? [...shown, `  and ${number(more)} more; --json lists the first 1,000.`] : shown;
+  return more > 0
+    ? [
+        ...shown,
+        `  and ${number(more)} more; --json lists ${failures.length < total ? `the first ${number(failures.length)}` : "them all"}.`,
+      ]
+    : shown;
 }
 
 /** Skips by reason, and failures by cause with one example each. */

@@ -3,11 +3,9 @@ import type { Place, Row } from "../datasets/rows.js";
 import type { Source } from "../datasets/source.js";
 import { mapInOrder } from "../runs/map-in-order.js";
 import { type Progress, ProgressMeter } from "../runs/progress.js";
-import type { RowFailure } from "../runs/row-ledger.js";
 import { readReport } from "../runs/status.js";
 import { type Portable, Threads } from "../runs/threads.js";
 import { anyFaultOf, type Fault, RecapkitError } from "../support/errors.js";
-import { count, type Tally } from "../support/numbers.js";
 import { KNOWN_FIELDS } from "./traces/fields.js";
 import { idOf } from "./traces/read-traces.js";
 
@@ -18,21 +16,6 @@ interface Settings {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
   onNotice?: (message: string) => void;
-}
-
-const MAX_LISTED_FAULTS = 1000;
-
-/** For the report of a command that writes no file of failures: all are counted, and the first are listed. */
-export class FaultList {
-  count = 0;
-  readonly byCause: Tally = {};
-  readonly listed: RowFailure[] = [];
-
-  add({ id, place, fault }: { id: string; place: Place; fault: Fault }): void {
-    this.count++;
-    count(this.byCause, fault.cause);
-    if (this.listed.length < MAX_LISTED_FAULTS) this.listed.push({ id, ...place, ...fault });
-  }
 }
 
 export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result } | { fault: Fault });

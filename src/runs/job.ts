@@ -8,12 +8,25 @@ import type { RunIdentity } from "./settings.js";
 import type { Portable } from "./threads.js";
 import type { UsageReport } from "./usage.js";
 
+export interface RowName {
+  id: string;
+  place: Place;
+}
+
 /** A row of the input: a unit of work, the reason that it cannot be one, or the filter that leaves it out. */
-export type Planned<Unit> = { id: string; place: Place; progress: number } & (
-  | { unit: Unit }
-  | { fault: Fault }
-  | { skip: string }
-);
+export type Planned<Unit> = RowName & { progress: number } & (
+    | { unit: Unit /** For a unit that makes several rows. They are counted in its place. */; rows?: RowName[] }
+    | { fault: Fault }
+    | { skip: string }
+  );
+
+/** What `map` gets in a job that runs other programs. */
+export interface MapContext {
+  signal: AbortSignal;
+  notice: (message: string) => void;
+  /** A folder for unfinished files, on the output's disk. It is emptied when a run starts and ends. */
+  scratch: string;
+}
 
 /** The part of `report.json` that every job has. */
 export interface RunReport extends RowCounts {
@@ -37,12 +50,18 @@ export interface PlannedCall {
 export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity, JobFiles {
   /** The hosted models that `map` asks. With none, it runs on threads. */
   models: string[];
+  /** For a job that runs other programs, and so needs no threads: how many units it works on at once. */
+  concurrency?: number;
   /** Plain data, passed to `map` with every unit. */
   config: Config;
 
   plan(signal: AbortSignal): AsyncIterable<Planned<Unit>>;
   /** Deterministic given its replies. Units, results and `config` are plain data, so any process can run it. */
-  map: Portable<[unit: Unit, config: Config, ask?: Ask], Result>;
+  map: Portable<[unit: Unit, config: Config, ask: Ask | undefined, context: MapContext], Result>;
+  /** For a unit with several rows: the fault of each that failed. */
+  faultsOf?(result: Result): (Fault | undefined)[];
+  /** Whether a stored result may be used. Not so where a file that `map` wrote is gone. */
+  stillStands?(unit: Unit, result: Result): boolean;
   /** What `map` is likely to ask. */
   estimate(unit: Unit): PlannedCall[];
   /** Opens a fold over the results, which come in input order. */

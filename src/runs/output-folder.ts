@@ -5,7 +5,7 @@ import { tryLock } from "./lock.js";
 import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
 import { STATE_FOLDER, Store } from "./store.js";
 
-const SPLIT_FILE = /^(?:train(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
+const SPLIT_FILE = /^(?:(?:train|test)(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
 
 export interface JobFiles {
   /** The files and folders that the job may write, besides the report and the failures. */
@@ -76,7 +76,7 @@ export class OutputFolder {
     }
   }
 
-  /** In a folder of ours, only what a user has put among the train files is foreign. */
+  /** In a folder of ours, only what a user has put among the data files is foreign. */
   private foreignFile(isOurs: boolean): string | undefined {
     const present = this.names.filter((name) => existsSync(join(this.path, name)));
     if (!isOurs) return present[0];

@@ -28,8 +28,8 @@ export class ProgressMeter {
   constructor(private readonly limit = Number.POSITIVE_INFINITY) {}
 
   /** `share` is how much of the input has been read. */
-  rowRead(share: number): void {
-    this.read++;
+  rowRead(share: number, rows = 1): void {
+    this.read += rows;
     this.share = share;
   }
 

@@ -1,11 +1,11 @@
 import { type Pricing, pricing } from "../models/prices.js";
-import { RecapkitError } from "../support/errors.js";
+import { type Fault, RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
 import { Asker } from "./asker.js";
 import { Budget } from "./budget.js";
 import { FailureStreak } from "./failure-streak.js";
 import { Heartbeat } from "./heartbeat.js";
-import type { Job, Planned, RunReport } from "./job.js";
+import type { Job, Planned, RowName, RunReport } from "./job.js";
 import { mapInOrder } from "./map-in-order.js";
 import type { ModelSettings } from "./model-options.js";
 import { OutputFolder } from "./output-folder.js";
@@ -58,30 +58,32 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     const budget = new Budget(settings.maxCost ?? Number.POSITIVE_INFINITY, spent, stopper.controller);
     const sender = chat && new Sender(chat, settings, stopper.signals, settings.onNotice);
     const asker = sender && new Asker(settings, { sender, cache: store, budget, price, notice });
+    const context = { signal: stopper.signals.stop, notice: settings.onNotice ?? (() => {}), scratch: folder.staging };
     const runner = folder.own(
-      new UnitRunner(job, settings, { store, stopper, budget, price, ask: asker?.ask.bind(asker) }),
+      new UnitRunner(job, settings, { store, stopper, budget, price, context, ask: asker?.ask.bind(asker) }),
     );
     const ledger = folder.own(new RowLedger(folder.staging));
     const fold = folder.own(job.finish(folder.staging));
     const meter = new ProgressMeter(settings.limit);
     const heartbeat = folder.own(new Heartbeat(store, meter, stopper, settings.onProgress));
 
-    const streak = new FailureStreak(chat ? settings.maxConsecutiveFailures : 0, stopper);
+    const streak = new FailureStreak(chat || job.concurrency ? settings.maxConsecutiveFailures : 0, stopper);
 
     const settle = async (row: Planned<Unit>): Promise<[Planned<Unit>, Outcome<Result>]> => {
       const outcome = "unit" in row ? await runner.run(row.unit) : "fault" in row ? { fault: row.fault } : undefined;
-      if (outcome || "skip" in row)
-        meter.rowDone(outcome && "fault" in outcome ? { cause: outcome.fault.cause } : outcome);
+      const restored = outcome && "restored" in outcome && outcome.restored;
+      if ("skip" in row) meter.rowDone();
+      for (const { fault } of rowsSettled(job, row, outcome)) meter.rowDone({ cause: fault?.cause, restored });
       return [row, outcome];
     };
     for await (const [row, outcome] of mapInOrder(planned(job, stopper, meter), settle, runner.limits)) {
       if (outcome && "unit" in row) streak.add("fault" in outcome ? outcome.fault : undefined);
       try {
         if ("skip" in row) ledger.skipped(row.skip);
-        else if (outcome && "fault" in outcome) ledger.failed(row.id, row.place, outcome.fault);
-        else if (outcome && "unit" in row) {
-          fold.add(row.id, row.unit, outcome.result);
-          ledger.written();
+        if ("unit" in row && outcome && "result" in outcome) fold.add(row.id, row.unit, outcome.result);
+        for (const { id, place, fault } of rowsSettled(job, row, outcome)) {
+          if (fault) ledger.failed(id, place, fault);
+          else ledger.written();
         }
       } catch (error) {
         // As on a full disk. Leaving the loop waits for work in hand, which must not go on spending.
@@ -107,6 +109,24 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   }
 }
 
+function rowsSettled<Result>(
+  job: { faultsOf?(result: Result): (Fault | undefined)[] },
+  planned: Planned<unknown>,
+  outcome: Outcome<Result>,
+): (RowName & { fault: Fault | undefined })[] {
+  if (!outcome) return [];
+  const faults = "result" in outcome ? job.faultsOf?.(outcome.result) : undefined;
+  return rowsIn(planned).map(({ id, place }, at) => ({
+    id,
+    place,
+    fault: "fault" in outcome ? outcome.fault : faults?.[at],
+  }));
+}
+
+function rowsIn(planned: Planned<unknown>): RowName[] {
+  return ("unit" in planned && planned.rows) || [planned];
+}
+
 /** The job's rows until they end or the run stops. An error in reading them stops the run. */
 async function* planned<Unit>(
   job: { plan(signal: AbortSignal): AsyncIterable<Planned<Unit>> },
@@ -116,7 +136,7 @@ async function* planned<Unit>(
   try {
     for await (const row of job.plan(stopper.signals.stop)) {
       if (stopper.signals.stop.aborted) return;
-      meter.rowRead(row.progress);
+      meter.rowRead(row.progress, rowsIn(row).length);
       yield row;
     }
     meter.inputEnded();

@@ -3,12 +3,12 @@ import { anyFaultOf, codeOf, type Fault, RecapkitError, RowError } from "../supp
 import { hashOf } from "../support/hash.js";
 import { sum } from "../support/numbers.js";
 import type { Budget } from "./budget.js";
-import type { Job, RunReport } from "./job.js";
+import type { Job, MapContext, RunReport } from "./job.js";
 import type { ModelSettings } from "./model-options.js";
 import type { Ask } from "./question.js";
 import type { Stopper } from "./stopper.js";
 import type { Store } from "./store.js";
-import { Threads } from "./threads.js";
+import { type Portable, Threads } from "./threads.js";
 
 /** `undefined` is a unit that the run stopped before finishing. */
 export type Outcome<Result> = { result: Result; restored: boolean } | { fault: Fault } | undefined;
@@ -19,6 +19,7 @@ interface Services {
   budget: Budget;
   price: Pricing;
   ask: Ask | undefined;
+  context: MapContext;
 }
 
 /** Maps units on this machine, each once: a result is stored under the hash of its unit, and found there later. */
@@ -30,11 +31,15 @@ export class UnitRunner<Unit, Config, Result> {
     private readonly settings: ModelSettings & { threads: number },
     private readonly services: Services,
   ) {
-    this.threads = new Threads<[Unit, Config], Result>(job.map, settings.threads);
+    // A job that runs on threads takes neither models nor a context.
+    const map = job.map as unknown as Portable<[Unit, Config], Result>;
+    this.threads = new Threads(map, settings.threads);
   }
 
   get limits(): { concurrency: number; window: number } {
     const { workers } = this.settings;
+    const { concurrency } = this.job;
+    if (concurrency) return { concurrency, window: 512 + concurrency * 4 };
     // A few spare units keep every request slot busy while others parse or wait to retry.
     return this.services.ask
       ? { concurrency: Math.ceil(workers * 1.25), window: 512 + workers * 4 }
@@ -46,13 +51,18 @@ export class UnitRunner<Unit, Config, Result> {
     const key = hashOf(unit);
     try {
       const stored = store.get<Result>("results", key);
-      if (stored !== undefined) return { result: stored, restored: true };
+      if (stored !== undefined && (this.job.stillStands?.(unit, stored) ?? true))
+        return { result: stored, restored: true };
       const result = await this.map(unit);
       store.put("results", key, result);
       return { result, restored: false };
     } catch (error) {
       if (error instanceof RowError) return { fault: error.fault };
-      if (error instanceof RecapkitError || codeOf(error)?.startsWith("SQLITE") || stopper.signals.stop.aborted) {
+      if (
+        error instanceof RecapkitError ||
+        /^(?:SQLITE|ENOSPC|EDQUOT|EROFS)/.test(codeOf(error) ?? "") ||
+        stopper.signals.stop.aborted
+      ) {
         if (!stopper.signals.stop.aborted) stopper.stop(error);
         return undefined;
       }
@@ -65,11 +75,12 @@ export class UnitRunner<Unit, Config, Result> {
   }
 
   private async map(unit: Unit): Promise<Result> {
-    const { ask, budget, price } = this.services;
-    if (!ask) return this.threads.run(unit, this.job.config);
+    const { ask, budget, price, context } = this.services;
+    const { map, config, concurrency } = this.job;
+    if (!ask) return concurrency ? map.run(unit, config, undefined, context) : this.threads.run(unit, config);
     const calls = this.settings.maxCost === undefined ? [] : this.job.estimate(unit);
     const cost = sum(calls.map(({ model, usage }) => price(model, usage) ?? 0));
     // Twice the estimate, since units that all run over it would all be left unfinished.
-    return budget.holding("units", 2 * cost, async () => this.job.map.run(unit, this.job.config, ask));
+    return budget.holding("units", 2 * cost, async () => map.run(unit, config, ask, context));
   }
 }

@@ -47,3 +47,6 @@ export function snakeCased(settings: Record<string, unknown>): Record<string, un
 export function portablePaths(inputs: readonly string[], out: string): string[] {
   return inputs.map((name) => (name === "-" || name.startsWith("hf:") ? name : relative(out, name)));
 }
+
+/** One text or several; none by default. */
+export const textList: z.ZodType<string[]> = z.preprocess((given) => [given].flat(), z.array(nonEmptyText)).default([]);

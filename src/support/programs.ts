@@ -9,6 +9,7 @@ export const HOW_TO_GET = {
 
 export interface ProgramRun {
   input?: string;
+  cwd?: string;
   signal?: AbortSignal;
   /** Seconds, after which it is killed and `timedOut` is set. */
   timeout?: number;
@@ -20,11 +21,12 @@ export interface ProgramRun {
 export async function runProgram(
   program: "ffmpeg" | "ffprobe" | "yt-dlp",
   args: readonly string[],
-  { input, signal, timeout = 0, onOutput, onLog }: ProgramRun,
+  { input, cwd, signal, timeout = 0, onOutput, onLog }: ProgramRun,
 ): Promise<{ succeeded: boolean; timedOut: boolean }> {
   signal?.throwIfAborted();
   const child = execa(program, args, {
     ...(input === undefined ? { stdin: "ignore" } : { input }),
+    cwd,
     cancelSignal: signal,
     timeout: Math.ceil(timeout * 1000),
     // On an interrupt, yt-dlp also ends the ffmpeg that it started.

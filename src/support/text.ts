@@ -19,3 +19,13 @@ export function percent(share: number | null): string {
 export function defused(text: string): string {
   return text.replace(/<(?=[|｜]|\/?(?:s|think|start_of_turn|end_of_turn)>)|\[(?=\/?INST\])/g, "$& ");
 }
+
+/** Takes the user and password out of every address in a text. */
+export function withoutPasswords(text: string): string {
+  return text.replace(/:\/\/[^\s/]{1,500}@/g, "://…@");
+}
+
+export function byteSize(bytes: number): string {
+  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes) / 3)));
+  return `${Number((bytes / 1000 ** power).toPrecision(2))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
+}

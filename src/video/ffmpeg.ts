@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { RecapkitError, RowError } from "../support/errors.js";
 import { untilSuccess } from "../support/memo.js";
-import { runProgram } from "../support/programs.js";
+import { HOW_TO_GET, runProgram } from "../support/programs.js";
 import { excerpt } from "../support/text.js";
 
 /** Playlists are left out: one could name other files, or addresses. */
@@ -72,6 +72,15 @@ export const everyFrame: () => Promise<string[]> = untilSuccess(async () => {
   const help = await outputOf("ffmpeg", ["-h", "long"], {});
   return [help.includes("-fps_mode") ? "-fps_mode" : "-vsync", "passthrough"];
 });
+
+/** For the start of a job, so that it does not download what it cannot cut. */
+export async function requireFfmpeg(): Promise<void> {
+  if (!(await outputOf("ffmpeg", ["-encoders"], {})).includes(" libx264 "))
+    throw new RecapkitError(
+      "missing_program",
+      `This ffmpeg cannot write H.264. Get one with libx264: ${HOW_TO_GET.ffmpeg}`,
+    );
+}
 
 export function diskFull(): RecapkitError {
   return new RecapkitError("disk_full", "The disk is full. Free some space and run the same command.");

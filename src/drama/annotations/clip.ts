@@ -1,6 +1,6 @@
 import { describeFields, firstField, type Row } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
-import { excerpt } from "../../support/text.js";
+import { excerpt, withoutPasswords } from "../../support/text.js";
 import type { Span } from "../../video/cut.js";
 import { isVideoName } from "../../video/find-videos.js";
 import { readSpan } from "./times.js";
@@ -58,7 +58,7 @@ export function urlOf(row: Row): string {
   if (url !== undefined) return url;
   throw new RowError(
     "bad_url",
-    `Its url is ${written ? `"${excerpt(written)}"` : "empty"}. Give an http or https link.`,
+    `Its url is ${written ? `"${excerpt(withoutPasswords(written))}"` : "empty"}. Give an http or https link, with no password in it.`,
   );
 }
 
@@ -67,6 +67,8 @@ export function linkOf(written: string): string | undefined {
   const text = YOUTUBE.test(written.split("/")[0].toLowerCase()) ? `https://${written}` : written;
   if (!/^https?:\/\/\P{Cc}+$/iu.test(text) || text.length > 4000 || !URL.canParse(text)) return undefined;
   const url = new URL(text);
+  // A link is written into files that users share.
+  if (url.username || url.password) return undefined;
   const id = url.searchParams.get("v") ?? /^\/(?:shorts\/|embed\/|live\/)?([\w-]{11})\/?$/.exec(url.pathname)?.[1];
   const isVideo = id && /^[\w-]{11}$/.test(id) && YOUTUBE.test(url.hostname);
   url.hash = "";

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { FaultList } from "../../runs/fault-list.js";
 import type { RowFailure } from "../../runs/row-ledger.js";
 import { type WorkOptions, workOptions } from "../../runs/work-options.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options.js";
-import { FaultList, mapMementoRows } from "../memento-rows.js";
+import { mapMementoRows } from "../memento-rows.js";
 import { type MementoStatistics, StatisticsFold } from "../statistics.js";
 import { PUBLISHED } from "../statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";

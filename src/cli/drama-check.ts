@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import type { DramaCheckOptions } from "../drama/check/check-drama.js";
+import { statisticsTable } from "../drama/check/statistics-table.js";
+import { sum } from "../support/numbers.js";
+import { plural } from "../support/text.js";
+import { addGeneralFlags, addInputFlags, collect, INPUT_HELP } from "./flags.js";
+import { failureLines, number, table, tallyLine } from "./render.js";
+import { runCommand } from "./run-command.js";
+
+export function dramaCheckCommand(parent: Command): void {
+  const command = parent
+    .command("check")
+    .description("validate annotations, graphs and clips, and print statistics beside M-Drama's")
+    .argument("<INPUT...>", INPUT_HELP);
+  addInputFlags(command, "all")
+    .option("--graphs <file>", "scene graphs (default: gt_graphs.json beside the input); may be repeated", collect)
+    .option("--clips <dir>", "check each {video_id}.mp4 in this folder: presence, length and every frame");
+  addGeneralFlags(command).action(
+    (input: string[], { json, ...flags }: Omit<DramaCheckOptions, "input"> & { json?: boolean }) =>
+      runCommand(
+        json,
+        async (hooks) => {
+          const { checkDrama } = await import("../drama/check/check-drama.js");
+          const report = await checkDrama({ ...flags, ...hooks, input });
+          const { rows, faults, faults_by_cause: causes, clip_files: files } = report;
+          return {
+            document: report,
+            hasFaults: rows.faulty > 0,
+            sections: [
+              Object.keys(report.splits).length > 0 && table(statisticsTable(report.splits)),
+              report.notes.map((note) => `Note: ${note}`).join("\n"),
+              rows.faulty > 0 &&
+                [`Faults: ${tallyLine(causes)}.`, ...failureLines(faults, sum(Object.values(causes)))].join("\n"),
+              files !== null && `${plural(files.checked, "clip file")} checked: ${number(files.good)} good.`,
+              `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
+            ],
+          };
+        },
+        { resumes: false },
+      ),
+  );
+}

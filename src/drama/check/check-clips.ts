@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { type Progress, ProgressMeter } from "../../runs/progress.js";
+import { type Fault, faultOf } from "../../support/errors.js";
+import { clipFileName } from "../annotations/clip.js";
+import { inspectClip } from "../clip-file.js";
+import type { SeenClip } from "./row-checker.js";
+
+/** The fault of each clip's file, if it has one. Every frame is decoded. */
+export function checkClipFiles(
+  clips: readonly SeenClip[],
+  folder: string,
+  { threads, signal, onProgress }: { threads: number; signal?: AbortSignal; onProgress?: (progress: Progress) => void },
+): Promise<(Fault | undefined)[]> {
+  const meter = new ProgressMeter();
+  meter.rowRead(1, clips.length);
+  meter.inputEnded();
+  return pLimit(threads).map(clips, async ({ videoId, span }) => {
+    const path = join(folder, clipFileName(videoId));
+    const fault = existsSync(path)
+      ? await inspectClip(path, span, signal).then(() => undefined, faultOf)
+      : { cause: "no_clip", message: "No such file. To get it: recapkit drama fetch" };
+    meter.rowDone({ cause: fault?.cause });
+    onProgress?.(meter.snapshot(null));
+    return fault && { cause: fault.cause, message: `${path}: ${fault.message}` };
+  });
+}

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { describePlace, field } from "../../datasets/rows.js";
+import { FaultList } from "../../runs/fault-list.js";
+import type { RowName } from "../../runs/job.js";
+import type { RowFailure } from "../../runs/row-ledger.js";
+import { readReport } from "../../runs/status.js";
+import { type WorkOptions, workOptions } from "../../runs/work-options.js";
+import { type Fault, RecapkitError } from "../../support/errors.js";
+import type { Tally } from "../../support/numbers.js";
+import { nonEmptyText, parseOptions, textList } from "../../support/options.js";
+import { excerpt, plural } from "../../support/text.js";
+import { findAnnotations, findClipFolders, findGraphs } from "../annotations/find-dataset.js";
+import { graphFault } from "../annotations/graph-fault.js";
+import { readAnnotations } from "../annotations/read-annotations.js";
+import { checkClipFiles } from "./check-clips.js";
+import { RowChecker } from "./row-checker.js";
+import { sharedFootage } from "./shared-footage.js";
+import { DramaStatistics, type SplitStatistics } from "./statistics.js";
+
+/** The flags of `recapkit drama check`, in camel case. With no `split`, all are read. */
+export interface DramaCheckOptions extends InputOptions, WorkOptions {
+  /** `gt_graphs.json` beside the input by default. */
+  graphs?: string | string[];
+  /** A folder of `{video_id}.mp4` files, each of which is decoded. */
+  clips?: string;
+}
+
+export interface DramaCheckReport {
+  rows: { read: number; valid: number; faulty: number };
+  splits: Record<string, SplitStatistics>;
+  /** Null unless `clips` was given. */
+  clip_files: { checked: number; good: number } | null;
+  faults_by_cause: Tally;
+  /** A row may have several. The fault of a clip or its graph stands at the clip's first row. */
+  faults: RowFailure[];
+  notes: string[];
+}
+
+const checkOptions = z.strictObject({
+  ...inputOptions,
+  ...workOptions,
+  graphs: textList,
+  clips: nonEmptyText.optional(),
+});
+
+/** Several for each row of a dataset the size of M-Drama. */
+const MOST_LISTED = 200_000;
+
+/**
+ * Validates annotations in M-Drama's layout, with their graphs and clips, and describes them.
+ *
+ * @example const { faults } = await checkDrama({ input: "hf:yixin1121/M-Drama", clips: "clips" });
+ */
+export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheckReport> {
+  const settings = parseOptions(checkOptions, options);
+  const folder = settings.clips === undefined ? undefined : findClipFolders(settings)[0];
+  const sources = await findAnnotations(settings);
+  const built = settings.input.map(readReport).filter((report) => report?.job === "drama build");
+  const hasQuestions = built.length < settings.input.length || built.some((report) => field(report, "model"));
+  const graphs = hasQuestions ? await findGraphs(settings) : undefined;
+
+  const faults = new FaultList(MOST_LISTED);
+  const faultyRows = new Set<RowName["place"]>();
+  const report = (name: RowName, fault: Fault | undefined): void => {
+    if (!fault) return;
+    faults.add({ id: name.id, place: name.place, fault });
+    faultyRows.add(name.place);
+  };
+  const checker = new RowChecker(hasQuestions);
+  const statistics = new DramaStatistics();
+  let read = 0;
+  for await (const found of readAnnotations(sources, settings)) {
+    if ("row" in found && settings.split !== undefined && found.split !== settings.split.toLowerCase()) continue;
+    read++;
+    const checked = "row" in found ? checker.check(found) : { counted: undefined, faults: [found.fault] };
+    if (checked.counted) statistics.add(checked.counted, hasQuestions);
+    for (const fault of checked.faults) report(found, fault);
+  }
+  if (read === 0) throw new RecapkitError("no_rows", `No row is in the split "${settings.split}". Try train or test.`);
+
+  const clips = [...checker.clips.values()];
+  const { overlaps, sharedUploads } = sharedFootage(clips);
+  for (const [clip, other] of overlaps) {
+    const message = `It shows the same stretch of its video as ${excerpt(other.videoId)}, in ${other.split}, at ${describePlace(other.place)}.`;
+    report(clip, { cause: "clip_in_two_splits", message });
+  }
+  // M-Drama's test clips have no graphs.
+  for (const clip of graphs ? clips : [])
+    if (clip.split === "train" || graphs?.byId.has(clip.videoId))
+      report(clip, graphFault(graphs?.byId.get(clip.videoId)));
+  const ofFiles = folder === undefined ? undefined : await checkClipFiles(clips, folder, settings);
+  for (const [index, fault] of (ofFiles ?? []).entries()) report(clips[index], fault);
+
+  const order = new Map(sources.map(({ name }, index) => [name, index]));
+  const notes = [
+    !hasQuestions && "It was built with no model, so it has clips and shots but no questions.",
+    built.some((one) => one?.status !== "finished") && "Its build stopped early, so it holds only part of its videos.",
+    hasQuestions && !graphs && "No graphs were found beside the input, so none were checked. Name them with --graphs.",
+    sharedUploads > 0 && `Clips of more than one split come from ${plural(sharedUploads, "source video")}.`,
+  ];
+  return {
+    rows: { read, valid: read - faultyRows.size, faulty: faultyRows.size },
+    splits: statistics.result(graphs && ((id) => graphs.byId.has(id))),
+    clip_files: ofFiles ? { checked: ofFiles.length, good: ofFiles.filter((fault) => !fault).length } : null,
+    faults_by_cause: faults.byCause,
+    faults: faults.listed.sort((a, b) => Number(order.get(a.file)) - Number(order.get(b.file)) || a.row - b.row),
+    notes: notes.filter((note) => note !== false),
+  };
+}

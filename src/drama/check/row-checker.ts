@@ -1,0 +1,98 @@
+import { describePlace, type Row } from "../../datasets/rows.js";
+import type { RowName } from "../../runs/job.js";
+import { type Fault, faultOf } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import type { Span } from "../../video/cut.js";
+import { type Clip, isSameCut, spanOf, textIn, urlOf, videoIdOf } from "../annotations/clip.js";
+import type { Stage } from "../annotations/read-annotations.js";
+import { type Task, taskOf } from "../annotations/task.js";
+import type { CountedRow } from "./statistics.js";
+
+/** A clip as its first row gives it. */
+export interface SeenClip extends RowName {
+  videoId: string;
+  split: string;
+  span: Span | undefined;
+  clip: Clip | undefined;
+}
+
+type Checked = RowName & { row: Row; split: string; stage: Stage | undefined };
+
+/** Finds every fault of a row, alone and against the rows before it. */
+export class RowChecker {
+  readonly clips = new Map<string, SeenClip>();
+  private readonly qids = new Map<string, RowName["place"]>();
+
+  /** A folder that was built with no model has clips, and no questions. */
+  constructor(private readonly hasQuestions: boolean) {}
+
+  check(checked: Checked): { counted: CountedRow; faults: Fault[] } {
+    const { id, place, row, split, stage } = checked;
+    const faults: Fault[] = [];
+    const read = <Part>(part: (row: Row) => Part): Part | undefined => {
+      try {
+        return part(row);
+      } catch (error) {
+        faults.push(faultOf(error));
+        return undefined;
+      }
+    };
+    const [videoId, url, span] = [read(videoIdOf), read(urlOf), read(spanOf)];
+    const clip = videoId && url && span ? { id: videoId, url, ...span } : undefined;
+    const task = this.hasQuestions ? read(taskOf) : undefined;
+    if (this.hasQuestions) faults.push(...this.qidFaults(checked), ...stageFaults(checked), ...gaps(task, split));
+    if (videoId) faults.push(...this.clipFaults({ id, place, videoId, split, span, clip }));
+    return { counted: { split, stage, videoId, clip, task }, faults };
+  }
+
+  private qidFaults({ row, place }: Checked): Fault[] {
+    const qid = textIn(row, ["qid"]);
+    if (qid === undefined) return [{ cause: "no_qid", message: "Its qid is empty." }];
+    const earlier = this.qids.get(qid);
+    if (earlier) return [{ cause: "duplicate_qid", message: `${describePlace(earlier)} has the same qid.` }];
+    this.qids.set(qid, place);
+    return [];
+  }
+
+  private clipFaults(seen: SeenClip): Fault[] {
+    const first = this.clips.get(seen.videoId);
+    if (!first) this.clips.set(seen.videoId, seen);
+    if (!first) return [];
+    first.span ??= seen.span;
+    first.clip ??= seen.clip;
+    const [name, there] = [excerpt(seen.videoId), describePlace(first.place)];
+    if (first.split !== seen.split)
+      return [
+        {
+          cause: "clip_in_two_splits",
+          message: `${name} is in ${seen.split} here, and in ${first.split} at ${there}.`,
+        },
+      ];
+    if (first.clip && seen.clip && !isSameCut(first.clip, seen.clip))
+      return [{ cause: "clip_conflict", message: `${name} has another url or other times at ${there}.` }];
+    return [];
+  }
+}
+
+function stageFaults({ row, split, stage }: Checked): Fault[] {
+  const written = textIn(row, ["stage"]);
+  if (stage === undefined)
+    return [
+      {
+        cause: "bad_stage",
+        message: `Its stage is ${written ? `"${excerpt(written)}"` : "empty"}. Write SFT, SFT+RL or test.`,
+      },
+    ];
+  const isMisplaced = split === (stage === "test" ? "train" : "test");
+  return isMisplaced
+    ? [{ cause: "bad_stage", message: `Its stage is ${stage}, but it is in the ${split} split.` }]
+    : [];
+}
+
+function gaps(task: Task | undefined, split: string): Fault[] {
+  const faults: Fault[] = [];
+  if (task && !task.caption) faults.push({ cause: "no_caption", message: "Its caption is empty." });
+  if (task && !task.thinking && split === "train")
+    faults.push({ cause: "no_thinking", message: "It is a train row, but its thinking is empty." });
+  return faults;
+}

@@ -1,0 +1,64 @@
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { linkOf } from "../annotations/clip.js";
+import { videoId } from "./fingerprints-file.js";
+import { ifPresent, readVersionedRows, writeVersionedRows } from "./versioned-rows.js";
+
+export const REPAIRS_FILE = "repairs.jsonl";
+
+/** A line of `repairs.jsonl`: where a clip is in another video. */
+export interface Repair {
+  video_id: string;
+  /** `fetch` uses those that are `sure`, and those that a person has `accepted`. */
+  status: "sure" | "doubtful" | "accepted" | "rejected";
+  /** A link, or a file's path from the folder. */
+  source: string;
+  /** In seconds. The clip keeps its length. */
+  start: number;
+  method?: "fingerprint" | "siblings" | "caption";
+  /** From 0 to 1. It ranks matches, and is no probability. */
+  confidence?: number;
+  /** Why it is doubtful. */
+  doubt?: string;
+  evidence?: Record<string, unknown>;
+}
+
+const repair = z.looseObject({
+  video_id: videoId,
+  status: z.preprocess(
+    (status) => String(status).trim().toLowerCase(),
+    z.enum(["sure", "doubtful", "accepted", "rejected"]),
+  ),
+  source: z.string().trim().min(1),
+  start: z.number().min(0),
+  confidence: z.number().optional(),
+});
+
+export function readRepairs(folder: string): Promise<Repair[]> {
+  return readVersionedRows(ifPresent(join(folder, REPAIRS_FILE)), repair);
+}
+
+export function writeRepairs(folder: string, repairs: readonly Repair[]): void {
+  writeVersionedRows(join(folder, REPAIRS_FILE), repairs);
+}
+
+/** A link as `fetch` spells it, or an absolute path. */
+export function sourceOf({ source }: Pick<Repair, "source">, folder: string): string {
+  return linkOf(source) ?? resolve(folder, source);
+}
+
+const RANKS = { accepted: 3, sure: 2, doubtful: 1, rejected: 0 };
+
+export function byRank(a: Repair, b: Repair): number {
+  return RANKS[b.status] - RANKS[a.status] || (b.confidence ?? 0) - (a.confidence ?? 0);
+}
+
+export function isApplied({ status }: Repair): boolean {
+  return RANKS[status] >= RANKS.sure;
+}
+
+/** The best of each clip's repairs. */
+export function bestRepairs(repairs: readonly Repair[]): Map<string, Repair> {
+  const worstFirst = [...repairs].sort(byRank).reverse();
+  return new Map(worstFirst.map((one) => [one.video_id, one]));
+}

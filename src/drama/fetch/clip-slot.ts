@@ -1,0 +1,108 @@
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { MapContext } from "../../runs/job.js";
+import { type Fault, faultOf } from "../../support/errors.js";
+import { moveIntoPlace } from "../../support/files.js";
+import type { Video } from "../../video/probe.js";
+import { clipFileName, isSameCut } from "../annotations/clip.js";
+import { cutVerified, inspectClip } from "../clip-file.js";
+import { type ClipNote, readNote, writeNote } from "../clip-folder/clip-notes.js";
+import type { Listing } from "../download/uploads.js";
+import type { WantedClip } from "./plan-uploads.js";
+
+export interface SlotSettings {
+  out: string;
+  maxHeight: number;
+  /** Whether a clip that was cut to another height limit counts as missing. */
+  overwrite: boolean;
+}
+
+/** One clip's place in the folder: its file, and the note that vouches for it. */
+export class ClipSlot {
+  private readonly path: string;
+  private readonly note: ClipNote | undefined;
+  /** The file there was cut for other times. */
+  private readonly isOutdated: boolean;
+
+  constructor(
+    readonly wanted: WantedClip,
+    private readonly settings: SlotSettings,
+  ) {
+    this.path = join(settings.out, clipFileName(wanted.clip.id));
+    const note = readNote(settings.out, wanted.clip.id);
+    this.note = note && isSameCut(note.clip, wanted.clip) ? note : undefined;
+    this.isOutdated = note?.file !== undefined && !this.note;
+  }
+
+  private get bytes(): number | undefined {
+    return statSync(this.path, { throwIfNoEntry: false })?.size;
+  }
+
+  /** Whether there is a file that will probably do. It costs no decoding. */
+  get seemsFilled(): boolean {
+    const { file } = this.note ?? {};
+    if (this.bytes === undefined || this.isOutdated) return false;
+    if (!file || file.bytes !== this.bytes) return true;
+    const isOtherHeight = this.settings.overwrite && file.max_height !== this.settings.maxHeight;
+    return !isOtherHeight && !(file.repaired && file.repair !== this.wanted.repair);
+  }
+
+  /** A file that we did not write, such as one from the original's script, is decoded once before it is trusted. */
+  async isFilled({ signal, notice }: MapContext): Promise<boolean> {
+    const { bytes } = this;
+    if (bytes === undefined || !this.seemsFilled) return false;
+    if (this.note?.file?.bytes === bytes) return true;
+    try {
+      const fingerprint = await inspectClip(this.path, this.wanted.clip, signal);
+      const { title = null, upload_seconds = null } = this.note?.file ?? {};
+      this.record({
+        file: { bytes, max_height: null, title, upload_seconds, repair: null, repaired: false, fingerprint },
+      });
+      return true;
+    } catch (error) {
+      notice(`${this.path}: ${faultOf(error).message} Fetching it again.`);
+      return false;
+    }
+  }
+
+  /** The fault, if this source was found to be gone for good. */
+  removedAt(source: string): Fault | undefined {
+    const { failure } = this.note ?? {};
+    return failure?.cause === "removed" && failure.source === source ? failure : undefined;
+  }
+
+  /** `video` starts `lateBy` seconds into the upload. */
+  async fill(video: Video, lateBy: number, upload: Omit<Listing, "url">, context: MapContext): Promise<void> {
+    const { cut, repair } = this.wanted;
+    const { maxHeight } = this.settings;
+    const span = { start: Math.max(0, cut.start - lateBy), end: cut.end - lateBy };
+    const { path, fingerprint } = await cutVerified(video, span, { maxHeight, ...context });
+    const original = repair
+      ? { title: null, upload_seconds: null }
+      : { title: upload.title, upload_seconds: upload.seconds };
+    // In this order, a crash never leaves a note beside a file that it is not about.
+    rmSync(this.path, { force: true });
+    this.record({
+      file: {
+        bytes: statSync(path).size,
+        max_height: maxHeight,
+        ...original,
+        repair,
+        repaired: repair !== null,
+        fingerprint,
+      },
+    });
+    moveIntoPlace(path, this.path);
+  }
+
+  failed(source: string, { cause, message }: Fault): void {
+    // A file of other footage must not pass for this clip, in the report or in an export.
+    const isWithdrawn = this.note?.file?.repaired && this.note.file.repair !== this.wanted.repair;
+    if ((this.isOutdated || isWithdrawn) && this.bytes !== undefined) moveIntoPlace(this.path, `${this.path}.outdated`);
+    this.record({ file: isWithdrawn ? undefined : this.note?.file, failure: { cause, message, source } });
+  }
+
+  private record(news: Pick<ClipNote, "file" | "failure">): void {
+    writeNote(this.settings.out, { clip: this.wanted.clip, caption: this.wanted.caption, ...news });
+  }
+}

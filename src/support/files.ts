@@ -1,0 +1,21 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+
+/** Gives a finished file its name, so that not even a power cut leaves part of one there. */
+export function moveIntoPlace(finished: string, path: string): void {
+  const descriptor = openSync(finished, "r+");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  renameSync(finished, path);
+}
+
+export function writeWhole(path: string, text: string): void {
+  const partial = join(dirname(path), `.${basename(path)}.partial`);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(partial, text);
+  moveIntoPlace(partial, path);
+}
