@@ -4,6 +4,8 @@ export { checkDrama, type DramaCheckOptions, type DramaCheckReport } from "./dra
 export type { FetchEstimate } from "./drama/fetch/disk-estimate.js";
 export { estimateFetch, type FetchOptions, fetchClips } from "./drama/fetch/fetch-clips.js";
 export type { FetchReport } from "./drama/fetch/fetch-fold.js";
+export { type LocateOptions, locateClips } from "./drama/locate/locate-clips.js";
+export type { LocateReport } from "./drama/locate/repairs-fold.js";
 export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
 export type { Alignment } from "./graph/align/alignment.js";
 export type { Thresholds } from "./graph/align/thresholds.js";

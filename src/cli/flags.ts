@@ -38,9 +38,20 @@ export function addGeneralFlags(command: Command): Command {
 
 const MODEL_GROUP = "Model (with none, nothing is sent and built-in methods run):";
 
-export function addModelFlags(command: Command, { isJob = true, temperature = "the server's" } = {}): Command {
+interface ModelFlags {
+  isJob?: boolean;
+  hasEstimate?: boolean;
+  /** The default, for the help. */
+  temperature?: string;
+  group?: string;
+}
+
+export function addModelFlags(
+  command: Command,
+  { isJob = true, hasEstimate = isJob, temperature = "the server's", group = MODEL_GROUP }: ModelFlags = {},
+): Command {
   command
-    .optionsGroup(MODEL_GROUP)
+    .optionsGroup(group)
     .option("--model <name>", "a model on any OpenAI-compatible server")
     .option(
       "--base-url <url>",
@@ -52,9 +63,9 @@ export function addModelFlags(command: Command, { isJob = true, temperature = "t
     .option("--temperature <t>", `(default: ${temperature})`, toNumber)
     .option("--extra-body <json>", 'more request fields, such as {"reasoning_effort":"low"}', toJson)
     .optionsGroup("Cost and pace:");
+  if (hasEstimate) command.option("--estimate", "print the likely calls, tokens and cost, and send nothing");
   if (isJob) {
     command
-      .option("--estimate", "print the likely calls, tokens and cost, and send nothing")
       .option("--max-cost <usd>", "stop before the run has spent more than this", toNumber)
       .option(
         "--max-consecutive-failures <n>",

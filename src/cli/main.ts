@@ -5,6 +5,7 @@ import { doctorCommand } from "./doctor.js";
 import { dramaCheckCommand } from "./drama-check.js";
 import { dramaFetchCommand } from "./drama-fetch.js";
 import { dramaGraphCommand } from "./drama-graph.js";
+import { dramaLocateCommand } from "./drama-locate.js";
 import { dramaScoreCommand } from "./drama-score.js";
 import { dramaServeCommand } from "./drama-serve.js";
 import { mementoBuildCommand } from "./memento-build.js";
@@ -36,6 +37,7 @@ const drama = program
   .description("turn video captions into scene graphs, and reward rollouts by them");
 dramaCheckCommand(drama);
 dramaFetchCommand(drama);
+dramaLocateCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);

@@ -13,6 +13,9 @@ const FILTERED = /content_(?:filter|policy)|moderation|invalid_prompt/i;
 const TOO_LONG =
   /context.(?:length|size|window)|maximum context|max_model_len|too many tokens|(?:prompt|input|request|tokens)\W{1,3}(?:is )?too (?:long|large)/i;
 const LIMIT_TOO_HIGH = /max_(?:completion_|new_|output_)?tokens/i;
+const NO_VISION =
+  /image input is not supported|not a multimodal model|image_url is only supported|(?:not|n't) support (?:image|vision|multimodal)|unknown variant .image_url/i;
+const TOO_MANY_IMAGES = /at most \d+ image|too many images/i;
 const BAD_FIELD = /unsupported_(?:parameter|value)|unknown_parameter|unrecognized request argument/i;
 
 /** Sorts what the client threw by what should happen next. `redact` takes the key out of the server's words. */
@@ -32,6 +35,18 @@ export function classify(
 
   if (status === 402 || QUOTA.test(all))
     return fatal("quota_spent", "The account's quota is spent", "Add credit, then run again.");
+  if (NO_VISION.test(all))
+    return fatal(
+      "no_vision",
+      `${model} cannot see images`,
+      "Name a vision model with --model; llama-server needs its --mmproj.",
+    );
+  if (TOO_MANY_IMAGES.test(all))
+    return fatal(
+      "bad_request",
+      "The server takes fewer images",
+      "Lower --max-frames, or raise vLLM's --limit-mm-per-prompt.",
+    );
   if (status < 500 && FILTERED.test(all)) return new CallError("refused", said);
   if (status === 404 || ([400, 403].includes(status) && UNKNOWN_MODEL.test(all))) {
     return fatal(

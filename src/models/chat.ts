@@ -1,6 +1,14 @@
+export interface Frame {
+  label: string;
+  /** In base64. */
+  jpeg: string;
+}
+
 export interface Message {
   role: "system" | "user";
   content: string;
+  /** Shown before the text. */
+  frames?: Frame[];
 }
 
 export interface ChatRequest {

@@ -1,9 +1,11 @@
 import { APIError } from "openai";
+import type { ChatCompletionMessageParam } from "openai/resources";
 import { z } from "zod";
 import { isRow } from "../datasets/rows.js";
 import { excerpt } from "../support/text.js";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.js";
 import { classify } from "./chat-errors.js";
+import { wireMessage } from "./frames.js";
 import { connect, type Endpoint } from "./openai-client.js";
 
 const tokens = z.number().nonnegative();
@@ -45,7 +47,12 @@ export function openAiChat(endpoint: Endpoint): Chat {
     const timer = setTimeout(cancel, timeoutMs);
     signal.addEventListener("abort", cancel);
     try {
-      const body = { ...extra, model, messages, [field]: maxTokens };
+      const body = {
+        ...extra,
+        model,
+        messages: messages.map(wireMessage) as ChatCompletionMessageParam[],
+        [field]: maxTokens,
+      };
       const { data, response } = await client.chat.completions.create(body, { signal: call.signal }).withResponse();
       // Gateways send their errors with status 200.
       if (isRow(data) && isRow(data.error) && !data.choices) {

@@ -1,4 +1,5 @@
 import { CallError, type ChatReply, type ChatRequest } from "../models/chat.js";
+import { billedFrameTokens, countFrames, FRAME_TOKENS, seemsUnseen } from "../models/frames.js";
 import type { Pricing } from "../models/prices.js";
 import { countTokens } from "../models/tokenizer.js";
 import { type Fault, faultOf, RowError } from "../support/errors.js";
@@ -84,7 +85,8 @@ export class Asker {
   private async freshAnswer<Answer>(key: string, question: Question<Answer>): Promise<Answer> {
     const { model, messages, stage, promptTokens, replyTokens } = question;
     const { maxOutputTokens, contextTokens, retries } = this.settings;
-    const room = Math.max(contextTokens - Math.ceil(promptTokens * 1.15), replyTokens);
+    const taken = promptTokens + countFrames(messages) * FRAME_TOKENS;
+    const room = Math.max(contextTokens - Math.ceil(taken * 1.15), replyTokens);
     const tight = Math.ceil(replyTokens * 1.5) + 200;
     let maxTokens = Math.min(room, maxOutputTokens ?? Math.max(USUAL_REPLY_LIMIT, 2 * replyTokens));
     let complaint = "";
@@ -128,7 +130,9 @@ export class Asker {
     request: ChatRequest,
   ): Promise<Reading<Answer> & { hitLimit: boolean }> {
     const { sender, cache, budget, price, notice } = this.services;
-    const { stage, model, promptTokens, replyTokens } = question;
+    const { stage, model, replyTokens } = question;
+    const frames = countFrames(question.messages);
+    const promptTokens = question.promptTokens + frames * billedFrameTokens(model);
     const worst = { prompt: Math.ceil(promptTokens * TOKENIZER_MARGIN), cached: 0, completion: request.maxTokens };
     const worstCost = this.settings.maxCost === undefined ? 0 : (price(model, worst) ?? 0);
     return budget.holding("calls", worstCost, async () => {
@@ -163,7 +167,12 @@ export class Asker {
           `${model} wrote ${usage.completion} tokens against a limit of ${request.maxTokens}. The server ignores the limit.`,
         );
       }
-      if (usage.prompt < promptTokens / 2) {
+      if (seemsUnseen(usage.prompt, question.promptTokens, frames)) {
+        notice(
+          "frames unseen",
+          `The video probably never arrived: the server counted ${usage.prompt} prompt tokens for ${plural(frames, "frame")} and their text. Check that ${model} sees images through this server.`,
+        );
+      } else if (frames === 0 && usage.prompt < promptTokens / 2) {
         const remedy = "If it cuts long prompts, as Ollama does, give its context with --context-tokens.";
         notice(
           "short prompt",

@@ -8,7 +8,7 @@ export interface Question<Answer> {
   messages: Message[];
   /** Tells apart repeats of one request. */
   sample?: number;
-  /** Estimates, for rate limits, the cost limit and the reply's token limit. */
+  /** Estimates, for rate limits, the cost limit and the reply's token limit. Frames are not counted here. */
   promptTokens: number;
   replyTokens: number;
   /** Whether the job can ask in smaller parts. If so, `context_too_small` comes without delay. */

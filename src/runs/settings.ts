@@ -11,6 +11,8 @@ export interface RunIdentity {
   settings: Record<string, unknown>;
   /** Changes that only add rows, and so need no permission. */
   widens?: Record<string, (before: unknown, now: unknown) => boolean>;
+  /** For a job that only adds to what is there: no change needs permission, though it makes stored results stale. */
+  isCumulative?: boolean;
 }
 
 /** The `widens` of a `limit` option. */
@@ -21,7 +23,7 @@ export function isHigherLimit(before: unknown, now: unknown): boolean {
 /** Makes these the folder's settings, unless rows were made there with others and the user did not ask for that. */
 export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): void {
   const { store, path: out } = folder;
-  const now: RunIdentity = JSON.parse(JSON.stringify(identity));
+  const now: RunIdentity = JSON.parse(JSON.stringify({ job: identity.job, settings: identity.settings }));
   const before = store.get<RunIdentity>("meta", "identity");
   if (before && before.job !== now.job) {
     throw new RecapkitError("other_settings", `${out} holds the output of ${before.job}. Choose another --out.`);
@@ -31,12 +33,12 @@ export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overw
     (name) =>
       !isDeepStrictEqual(old[name], now.settings[name]) && !identity.widens?.[name]?.(old[name], now.settings[name]),
   );
-  if (changed.length > 0 && (store.hasResults() || folder.publishedRows > 0) && !overwrite) {
+  if (changed.length > 0 && (store.hasResults() || folder.publishedRows > 0) && !overwrite && !identity.isCumulative) {
     const shown = (value: unknown): string => (value === undefined ? "not set" : excerpt(JSON.stringify(value), 80));
     const lines = changed.map((name) => `  ${flagOf(name)}: was ${shown(old[name])}, now ${shown(now.settings[name])}`);
     const remedy = "Choose another --out, or add --overwrite to replace it; stored model replies are kept.";
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }
   if (changed.length > 0 || overwrite) store.forgetResults();
-  store.put("meta", "identity", { job: now.job, settings: now.settings });
+  store.put("meta", "identity", now);
 }

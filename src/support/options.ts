@@ -50,3 +50,8 @@ export function portablePaths(inputs: readonly string[], out: string): string[] 
 
 /** One text or several; none by default. */
 export const textList: z.ZodType<string[]> = z.preprocess((given) => [given].flat(), z.array(nonEmptyText)).default([]);
+
+/** The same, where one text may hold several with commas. */
+export const commaList: z.ZodType<string[]> = textList.transform((texts) =>
+  texts.flatMap((text) => text.split(",").map((part) => part.trim())).filter(Boolean),
+);

@@ -5,7 +5,7 @@ import { modelOptions } from "../../runs/model-options.js";
 import type { Progress } from "../../runs/progress.js";
 import { runJob } from "../../runs/run-job.js";
 import { workOptions } from "../../runs/work-options.js";
-import { parseOptions, requiredText, textList, wholeNumber } from "../../support/options.js";
+import { commaList, parseOptions, requiredText, wholeNumber } from "../../support/options.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
 import { findAnnotations } from "../annotations/find-dataset.js";
 import { readAnnotations, readStage, STAGES } from "../annotations/read-annotations.js";
@@ -41,16 +41,14 @@ export interface FetchOptions extends InputOptions, DownloadOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-const withCommas = textList.transform((texts) => texts.flatMap((text) => text.split(",")).map((text) => text.trim()));
-
 const fetchOptions = z.strictObject({
   ...inputOptions,
   ...downloadOptions,
   out: requiredText,
-  stage: withCommas
+  stage: commaList
     .transform((texts) => texts.map(readStage))
     .pipe(z.array(z.enum(STAGES, "must be SFT, SFT+RL or test"))),
-  id: withCommas,
+  id: commaList,
   maxHeight: maxHeightOption,
   workers: wholeNumber(1, 32).default(2),
   retries: modelOptions.shape.retries,
