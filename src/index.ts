@@ -1,5 +1,6 @@
 export { type GenerateOptions, type GenerateReport, generateMemento } from "./decode/generate-memento.js";
 export { type MementoServerOptions, serveMementos } from "./decode/server/serve-mementos.js";
+export { type DramaExportOptions, type DramaExportReport, exportDrama } from "./drama/export/export-drama.js";
 export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
 export type { Alignment } from "./graph/align/alignment.js";
 export type { Thresholds } from "./graph/align/thresholds.js";

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.js";
 import { doctorCommand } from "./doctor.js";
+import { dramaExportCommand } from "./drama-export.js";
 import { dramaGraphCommand } from "./drama-graph.js";
 import { dramaScoreCommand } from "./drama-score.js";
 import { dramaServeCommand } from "./drama-serve.js";
@@ -32,6 +33,7 @@ mementoServeCommand(memento);
 const drama = program
   .command("drama")
   .description("turn video captions into scene graphs, and reward rollouts by them");
+dramaExportCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);

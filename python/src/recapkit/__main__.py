@@ -4,5 +4,5 @@ import argparse
 from pathlib import Path
 
 parser = argparse.ArgumentParser(prog="python -m recapkit", description="Print the path of a reward adapter.")
-parser.add_argument("trainer", choices=["verl", "easyr1", "saga"])
-print(Path(__file__).parent / "rewards" / f"{parser.parse_args().trainer}.py")
+parser.add_argument("trainer", choices=["verl", "easyr1", "saga", "swift", "ms-swift"])
+print(Path(__file__).parent / "rewards" / f"{parser.parse_args().trainer.removeprefix('ms-')}.py")

@@ -28,6 +28,17 @@ def reference_of(row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def merged_reference(truth: Any, row: Mapping[str, Any]) -> dict[str, Any]:
+    """A row's reference, under what `truth` holds: the answer alone, or a packed row."""
+    truth = plain(truth)
+    try:
+        unpacked = json.loads(truth) if isinstance(truth, str) else truth
+    except ValueError:
+        unpacked = None
+    own = reference_of(unpacked) if isinstance(unpacked, dict) else {}
+    return {**reference_of(row), **(own or {"answer": truth})}
+
+
 def pack(row: Mapping[str, Any]) -> str:
     """A row's answer, task type and reference as one string, for trainers that pass a reward only the answer.
 

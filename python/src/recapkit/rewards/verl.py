@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from recapkit._client import shared_client
-from recapkit._rows import plain, reference_of
+from recapkit._rows import merged_reference
 from recapkit._scores import logged_parts
 
 __all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
@@ -46,7 +45,7 @@ def compute_score_batch(
 ) -> list[dict[str, float]]:
     """For the `batch` reward manager of older versions."""
     rollouts = [
-        {"response": response, "ground_truth": _reference(plain(truth), info or {})}
+        {"response": response, "ground_truth": merged_reference(truth, info or {})}
         for response, truth, info in zip(solution_strs, ground_truths, extra_infos)
     ]
     client = shared_client({name: value for name, value in settings.items() if name not in VERL_ARGUMENTS})
@@ -54,12 +53,3 @@ def compute_score_batch(
         {"score": float(result["filled"]["reward"]), **logged_parts(result)}
         for result in client.score(rollouts, fill=True)
     ]
-
-
-def _reference(truth: Any, info: Mapping[str, Any]) -> dict[str, Any]:
-    try:
-        unpacked = json.loads(truth) if isinstance(truth, str) else truth
-    except ValueError:
-        unpacked = None
-    own = reference_of(unpacked) if isinstance(unpacked, dict) else {}
-    return {**reference_of(info), **(own or {"answer": truth})}

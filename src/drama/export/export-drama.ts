@@ -1,0 +1,126 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { OutputFolder } from "../../runs/output-folder.js";
+import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
+import { adoptSettings } from "../../runs/settings.js";
+import { type WorkOptions, workOptions } from "../../runs/work-options.js";
+import { RecapkitError } from "../../support/errors.js";
+import {
+  nonEmptyText,
+  parseOptions,
+  portablePaths,
+  requiredText,
+  snakeCased,
+  wholeNumber,
+} from "../../support/options.js";
+import { findAnnotations, findGraphs, GRAPHS_FILE } from "../annotations/find-dataset.js";
+import { readAnnotations } from "../annotations/read-annotations.js";
+import { systemPrompt } from "../task-prompt.js";
+import { clipFinder } from "./clip-finder.js";
+import { PLACEHOLDER } from "./escape-tags.js";
+import { readme } from "./readme.js";
+import { TRAININGS, type Training } from "./targets/target.js";
+import { MAX_TOKENS, systemTokens } from "./token-cost.js";
+import { chooseLayouts, EXPORT_FILES, TARGETS, TRAINERS, type Trainer } from "./trainers.js";
+import { type FileReport, TrainingFile } from "./training-file.js";
+import { writeRows } from "./write-rows.js";
+
+/** The flags of `recapkit drama export`, in camel case. */
+export interface DramaExportOptions extends InputOptions, Pick<WorkOptions, "onProgress"> {
+  to: Trainer;
+  out: string;
+  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` beside the input. */
+  clips?: string;
+  /** By default, `gt_graphs.json` beside the input. */
+  graphs?: string[];
+  /** Write only this file. */
+  stage?: Training;
+  /** A file of instructions in place of ours. */
+  systemPrompt?: string;
+  /** A row whose video and text need more is refused. 16384 by default. */
+  maxTokens?: number;
+  /** Replace an export that was made with other settings. */
+  overwrite?: boolean;
+}
+
+/** `report.json` of an export. A row that is in only one of the two files that it was meant for counts as failed. */
+export interface DramaExportReport extends RowCounts {
+  format_version: number;
+  job: string;
+  status: "finished";
+  settings: Record<string, unknown>;
+  files: Partial<Record<Training, FileReport>>;
+}
+
+const exportOptions = z.strictObject({
+  ...inputOptions,
+  onProgress: workOptions.onProgress,
+  to: z.enum(TRAINERS),
+  out: requiredText,
+  split: nonEmptyText.toLowerCase().default("train"),
+  clips: nonEmptyText.optional(),
+  graphs: z.array(nonEmptyText).default([]),
+  stage: z.enum(TRAININGS).optional(),
+  systemPrompt: nonEmptyText.optional(),
+  maxTokens: wholeNumber(1).default(MAX_TOKENS),
+  overwrite: z.boolean().default(false),
+});
+
+const JOB = "drama export";
+
+/**
+ * Writes annotations, their clips and their graphs as a trainer's SFT and RL files.
+ *
+ * @example await exportDrama({ input: "m-drama", to: "verl", out: "out/verl" });
+ */
+export async function exportDrama(options: DramaExportOptions): Promise<DramaExportReport> {
+  const settings = parseOptions(exportOptions, options);
+  const { out, to, split, stage, maxTokens, onNotice } = settings;
+  const layouts = chooseLayouts(to, split, stage);
+  const system = systemPrompt(settings.systemPrompt);
+  if (system.search(PLACEHOLDER) >= 0)
+    throw new RecapkitError("bad_option", "--system-prompt: trainers read a tag such as <video> as media. Remove it.");
+  const sources = await findAnnotations({ ...settings, except: out });
+  const names = sources.map(({ name }) => name);
+  const findClip = clipFinder(settings, names);
+  const graphs = layouts.has("rl") ? await findGraphs(settings) : undefined;
+
+  const portable = (path?: string): string | undefined => path && portablePaths([path], out)[0];
+  const paths = { clips: portable(settings.clips), graphs: portablePaths(settings.graphs, out) };
+  const shaping = { to, split, stage, maxTokens, ...paths, systemPrompt: portable(settings.systemPrompt) };
+  const inputs = [...names, ...(graphs?.files ?? []), ...(settings.systemPrompt ? [settings.systemPrompt] : [])];
+  const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs });
+  try {
+    const identity = { job: JOB, settings: { input: portablePaths(settings.input, out), ...shaping } };
+    adoptSettings(folder, identity, settings.overwrite);
+    const ledger = folder.own(new RowLedger(folder.staging));
+    const files = new Map(
+      [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
+    );
+    const context = { split, system, systemTokens: systemTokens(system), maxTokens, graphs: graphs?.byId, findClip };
+    await writeRows(readAnnotations(sources, settings), context, { files, ledger }, settings.onProgress);
+    for (const file of [...files.values(), ledger]) file.close();
+
+    const written = [...layouts].filter(([training]) => files.get(training)?.report.name);
+    if (!graphs && ledger.counts.failed_by_cause.no_graph)
+      onNotice?.(`Warning: no ${GRAPHS_FILE} is beside the input. Name the graphs with --graphs.`);
+    if (written.length === 0) onNotice?.("Warning: no row passed, so the export is empty.");
+    const target = TARGETS[to];
+    for (const [name, text] of Object.entries(target.companions ?? {}))
+      writeFileSync(join(folder.staging, name), text(system));
+    writeFileSync(join(folder.staging, "README.md"), readme(target, written, maxTokens));
+
+    const head = { format_version: REPORT_VERSION, job: JOB, status: "finished" } as const;
+    const reports = Object.fromEntries([...files].map(([training, { report }]) => [training, report]));
+    const report = { ...head, ...ledger.counts, settings: snakeCased(shaping), files: reports };
+    // A failed row may be in one file, and other settings must not replace that unasked.
+    const held = Math.max(...[...files.values()].map((file) => file.report.rows));
+    folder.publish(report);
+    folder.store.put("meta", "published_rows", held);
+    return report;
+  } finally {
+    await folder.close();
+  }
+}

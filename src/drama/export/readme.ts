@@ -1,0 +1,35 @@
+import { cardHeader } from "../../datasets/card.js";
+import { REPORT_VERSION } from "../../runs/row-ledger.js";
+import { SAMPLING } from "../task-prompt.js";
+import type { Layout, Target, Training } from "./targets/target.js";
+
+const OWN_SERVER = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit.
+Rows carry their own graphs. To have a model extract and judge in place of the built-in methods, run
+\`recapkit drama serve --model NAME --base-url URL\` and set \`RECAPKIT_URL\` to its address.`;
+
+/** How to train on the files that were written. */
+export function readme(target: Target, written: [Training, Layout][], maxTokens: number): string {
+  // `load_dataset` reads every config of a folder in one format.
+  const isParquet = written.some(([, { columns }]) => columns);
+  const configs = written.filter(([, { columns }]) => !isParquet || columns);
+  const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
+  const header = cardHeader(
+    configs.map(([name, { file }]) => ({ name, path: file })),
+    ["video", "drama", "recapkit"],
+  );
+  const sections = [
+    `# Drama rows for ${target.title}`,
+    `Format version ${REPORT_VERSION}. \`report.json\` has the counts, and \`failures.jsonl\` the rows that were left out.
+Clip paths are absolute, so export again if the clips move.`,
+    `The settings below are for Qwen3-VL, with the paper's sampling: ${fps} frames a second, up to ${maxFrames} frames of ${minPixels} to
+${maxPixels} pixels. Every row fits ${maxTokens} tokens by estimate. A lower cutoff may cut into a video's tokens, which stops
+training. Set \`DATA\` to this folder's absolute path and \`MODEL\` to the model, and add your own batch and optimiser settings.`,
+    target.lacks,
+    ...written.flatMap(([training, layout]) => [
+      `## ${training.toUpperCase()}: ${layout.file}`,
+      layout.usage(maxTokens),
+      training === "rl" && OWN_SERVER,
+    ]),
+  ];
+  return `${configs.length > 0 ? `${header}\n` : ""}${sections.filter(Boolean).join("\n\n")}\n`;
+}

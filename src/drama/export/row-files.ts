@@ -1,0 +1,72 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { fileWriter, ParquetWriter } from "hyparquet-writer";
+import { type Columns, parquetSchema, parquetValue } from "../../datasets/columns.js";
+import { JsonlWriter } from "../../datasets/jsonl-writer.js";
+import type { Row } from "../../datasets/rows.js";
+
+export interface RowFile {
+  write(row: Row): void;
+  /** Safe to call twice. */
+  close(): void;
+}
+
+/** A row holds a few thousand characters, so a group is a few megabytes. */
+const GROUP_ROWS = 500;
+
+/** Parquet where there are columns, and else what the name says. */
+export function openRowFile(path: string, columns: Columns | undefined): RowFile {
+  if (columns) return new ParquetFile(path, columns);
+  return path.endsWith(".jsonl") ? new JsonlWriter(path) : new JsonListFile(path);
+}
+
+/** One file and no shards, since a trainer is given one path. */
+class ParquetFile implements RowFile {
+  private writer: ParquetWriter | undefined;
+  private readonly group: Row[] = [];
+
+  constructor(
+    path: string,
+    private readonly columns: Columns,
+  ) {
+    this.writer = new ParquetWriter({ writer: fileWriter(path), schema: parquetSchema(columns), statistics: false });
+  }
+
+  write(row: Row): void {
+    if (this.group.push(row) >= GROUP_ROWS) this.flush();
+  }
+
+  close(): void {
+    if (this.group.length > 0) this.flush();
+    this.writer?.finish();
+    this.writer = undefined;
+  }
+
+  private flush(): void {
+    const rows = this.group.splice(0);
+    const columnData = Object.entries(this.columns).map(([name, type]) => ({
+      name,
+      data: rows.map((row) => parquetValue(row[name], type)),
+      encoding: "PLAIN" as const,
+    }));
+    this.writer?.write({ columnData, rowGroupSize: rows.length });
+  }
+}
+
+class JsonListFile implements RowFile {
+  private separator = "\n";
+  private closed = false;
+
+  constructor(private readonly path: string) {
+    writeFileSync(path, "[");
+  }
+
+  write(row: Row): void {
+    appendFileSync(this.path, this.separator + JSON.stringify(row));
+    this.separator = ",\n";
+  }
+
+  close(): void {
+    if (!this.closed) appendFileSync(this.path, "\n]\n");
+    this.closed = true;
+  }
+}

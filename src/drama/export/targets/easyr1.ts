@@ -1,0 +1,80 @@
+import { SAMPLING } from "../../task-prompt.js";
+import { ROLLOUT_TOKENS } from "../token-cost.js";
+import { packedReference, shellBlock, type Target } from "./target.js";
+
+/** EasyR1 builds one user turn and no other, so the instructions go before the video. */
+function formatPrompt(system: string): string {
+  // As a literal, nothing in a user's own prompt is read as Jinja.
+  return `{{ ${JSON.stringify(`${system}\n\n`)} }}{{ content | replace("<video>\\n", "<video>", 1) }}\n`;
+}
+
+const CHAT_TEMPLATE = `{#- Qwen-VL's turns. With no system turn, the text before the first video becomes one. -#}
+{%- for message in messages -%}
+  {%- set parts = [{"type": "text", "text": message.content}] if message.content is string else message.content -%}
+  {%- if loop.first and message.role == "user" and parts | map(attribute="type") | list == ["text", "video", "text"] -%}
+    {{- "<|im_start|>system\\n" + parts[0].text | trim + "<|im_end|>\\n" -}}
+    {%- set parts = parts[1:] -%}
+  {%- endif -%}
+  {{- "<|im_start|>" + message.role + "\\n" -}}
+  {%- for part in parts -%}
+    {%- if part.type == "text" -%}
+      {{- part.text | replace("<video>\\n", "") -}}
+    {%- else -%}
+      {{- "<|vision_start|><|" + ("video" if "video" in part.type else "image") + "_pad|><|vision_end|>" -}}
+    {%- endif -%}
+  {%- endfor -%}
+  {{- "<|im_end|>\\n" -}}
+{%- endfor -%}
+{%- if add_generation_prompt -%}
+  {{- "<|im_start|>assistant\\n" -}}
+{%- endif -%}
+`;
+
+/** Together they give the turns of evaluation, in EasyR1 and in SAGA's fork of it. */
+export const TEMPLATES: Target["companions"] = {
+  "format_prompt.jinja": formatPrompt,
+  "chat_template.jinja": () => CHAT_TEMPLATE,
+};
+
+export const TEMPLATES_NOTE: string = `The trainer builds no system turn. \`format_prompt.jinja\` puts the instructions before the video, and \`chat_template.jinja\`
+moves them to a system turn, as evaluation sends them. That template is for Qwen-VL, has no tool calls, and is saved with
+checkpoints. For another model leave it out, and the instructions open the user turn.`;
+
+export function dataFlags(maxTokens: number): string[] {
+  const { fps, minPixels, maxPixels } = SAMPLING;
+  return [
+    "data.train_files=$DATA/rl.parquet data.val_files=$DATA/rl.parquet trainer.val_before_train=false trainer.val_freq=-1",
+    "data.prompt_key=problem data.answer_key=answer data.video_key=videos",
+    "data.format_prompt=$DATA/format_prompt.jinja data.override_chat_template=$DATA/chat_template.jinja",
+    `data.video_fps=${fps} data.min_pixels=${minPixels} data.max_pixels=${maxPixels}`,
+    `data.max_prompt_length=${maxTokens - ROLLOUT_TOKENS} data.max_response_length=${ROLLOUT_TOKENS} worker.rollout.max_num_batched_tokens=${maxTokens}`,
+  ];
+}
+
+export const easyr1: Target = {
+  title: "EasyR1",
+  lacks: "EasyR1 has no SFT. For that stage, export with --to llama-factory.",
+  companions: TEMPLATES,
+  rl: {
+    file: "rl.parquet",
+    columns: { problem: "string", answer: "string", videos: { list: "string" }, qid: "string" },
+    row: (example) => ({
+      problem: `<video>${example.user}`,
+      answer: packedReference(example),
+      videos: [example.clip],
+      qid: example.id,
+    }),
+    usage: (maxTokens) => `From a clone of EasyR1:
+
+${shellBlock(
+  "python -m verl.trainer.main config=examples/config.yaml worker.actor.model.model_path=$MODEL",
+  ...dataFlags(maxTokens),
+  "worker.reward.reward_function=$(python -m recapkit easyr1):compute_score",
+)}
+
+${TEMPLATES_NOTE}
+
+EasyR1 has no flag for the number of frames. A clip of over ${SAMPLING.maxFrames / SAMPLING.fps} seconds gets more than ${SAMPLING.maxFrames}, and EasyR1 drops the row if it
+then passes the prompt's limit. To keep to the paper, add \`"max_frames": ${SAMPLING.maxFrames}\` to \`vision_info\` in \`verl/utils/dataset.py\`.`,
+  },
+};

@@ -1,0 +1,35 @@
+import { SAMPLING } from "../../task-prompt.js";
+import { allTurns, shellBlock, type Target } from "./target.js";
+
+const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
+
+const DATASET_INFO = {
+  drama: {
+    file_name: "sft.jsonl",
+    formatting: "sharegpt",
+    columns: { messages: "messages", videos: "videos" },
+    tags: {
+      role_tag: "role",
+      content_tag: "content",
+      system_tag: "system",
+      user_tag: "user",
+      assistant_tag: "assistant",
+    },
+  },
+};
+
+export const llamaFactory: Target = {
+  title: "LLaMA-Factory",
+  lacks: "LLaMA-Factory has no GRPO. For the RL stage, export with --to easyr1.",
+  companions: { "dataset_info.json": () => `${JSON.stringify(DATASET_INFO, null, 2)}\n` },
+  sft: {
+    file: "sft.jsonl",
+    row: (example) => ({ messages: allTurns(example), videos: [example.clip] }),
+    usage: (maxTokens) =>
+      shellBlock(
+        "llamafactory-cli train --stage sft --do_train --model_name_or_path $MODEL --output_dir out/sft",
+        `--dataset_dir $DATA --dataset drama --template qwen3_vl_nothink --cutoff_len ${maxTokens}`,
+        `--video_fps ${fps} --video_maxlen ${maxFrames} --video_min_pixels ${minPixels} --video_max_pixels ${maxPixels}`,
+      ),
+  },
+};

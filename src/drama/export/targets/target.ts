@@ -1,0 +1,85 @@
+import type { Columns } from "../../../datasets/columns.js";
+import type { Row } from "../../../datasets/rows.js";
+import { Q_TYPES } from "../../annotations/task.js";
+import type { TaskType } from "../../task-type.js";
+
+export const TRAININGS = ["sft", "rl"] as const;
+export type Training = (typeof TRAININGS)[number];
+
+/** One row, before it takes any trainer's shape. */
+export interface Example {
+  id: string;
+  split: string;
+  /** An absolute path. */
+  clip: string;
+  system: string;
+  /** The words that follow the video. */
+  user: string;
+  reply: string;
+  /** What a rollout is scored against. The graph is usable in every row that reaches an RL file. */
+  reference: { answer: string; type: TaskType; question: string; options: string[]; videoId: string; graph: unknown };
+}
+
+/** A trainer's file for one kind of training. */
+export interface Layout {
+  file: string;
+  /** For Parquet. */
+  columns?: Columns;
+  row(example: Example, index: number): Row;
+  /** Markdown that shows how to train on the file. */
+  usage(maxTokens: number): string;
+}
+
+export interface Target extends Partial<Record<Training, Layout>> {
+  title: string;
+  /** For a trainer with only one kind of training: where to go for the other. */
+  lacks?: string;
+  /** Further files by name, each made from the system prompt. */
+  companions?: Record<string, (system: string) => string>;
+}
+
+export interface Turn {
+  role: string;
+  content: string;
+}
+
+/** Trainers keep whatever follows the placeholder, so a line feed there would be one that evaluation never sends. */
+export function promptTurns({ system, user }: Example): Turn[] {
+  return [
+    { role: "system", content: system },
+    { role: "user", content: `<video>${user}` },
+  ];
+}
+
+export function allTurns(example: Example): Turn[] {
+  return [...promptTurns(example), { role: "assistant", content: example.reply }];
+}
+
+/** The graph is JSON text, since a column's schema would give every node the fields of every other. */
+export const REFERENCE_COLUMNS: Columns = {
+  answer: "string",
+  q_type: "string",
+  question: "string",
+  options: { list: "string" },
+  video_id: "string",
+  graph: "string",
+};
+
+export function referenceFields({ reference }: Example): Row {
+  const { answer, type, question, options, videoId, graph } = reference;
+  return { answer, q_type: Q_TYPES[type], question, options, video_id: videoId, graph: JSON.stringify(graph) };
+}
+
+/** The whole reference as one string, for a trainer that passes its reward only one column. */
+export function packedReference(example: Example): string {
+  return JSON.stringify({ ...referenceFields(example), graph: example.reference.graph });
+}
+
+export function codeBlock(language: string, code: string): string {
+  return `\`\`\`${language}\n${code}\n\`\`\``;
+}
+
+/** One command over several lines. */
+export function shellBlock(...lines: string[]): string {
+  return codeBlock("sh", lines.join(" \\\n  "));
+}

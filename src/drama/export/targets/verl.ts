@@ -1,0 +1,69 @@
+import type { ColumnType } from "../../../datasets/columns.js";
+import { SAMPLING } from "../../task-prompt.js";
+import { ROLLOUT_TOKENS } from "../token-cost.js";
+import {
+  allTurns,
+  type Example,
+  promptTurns,
+  REFERENCE_COLUMNS,
+  referenceFields,
+  shellBlock,
+  type Target,
+} from "./target.js";
+
+const TURNS: ColumnType = { list: { struct: { role: "string", content: "string" } } };
+const VIDEOS: ColumnType = {
+  list: { struct: { video: "string", fps: "float64", max_frames: "int64", min_pixels: "int64", max_pixels: "int64" } },
+};
+
+/** verl has no flags for sampling: it hands each entry to qwen-vl-utils. */
+function videos({ clip }: Example): object[] {
+  const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
+  return [{ video: clip, fps, max_frames: maxFrames, min_pixels: minPixels, max_pixels: maxPixels }];
+}
+
+export const verl: Target = {
+  title: "verl",
+  sft: {
+    file: "sft.parquet",
+    columns: { messages: TURNS, videos: VIDEOS },
+    row: (example) => ({ messages: allTurns(example), videos: videos(example) }),
+    usage: (maxTokens) => `${shellBlock(
+      "torchrun --nproc_per_node 8 -m verl.trainer.sft_trainer model.path=$MODEL",
+      `data.train_files=$DATA/sft.parquet data.max_length=${maxTokens} data.max_token_len_per_gpu=${maxTokens}`,
+      "+data.apply_chat_template_kwargs.do_sample_frames=False",
+    )}
+
+Each row holds its sampling. Without the last flag, the processor samples those frames again and keeps one in twelve.
+verl's SFT loader does not pass on the frames' times, so Qwen3-VL's timestamps count 24 frames to the second, unlike in
+evaluation. The SFT files for ms-swift and TRL keep the true times.`,
+  },
+  rl: {
+    file: "rl.parquet",
+    columns: {
+      data_source: "string",
+      ability: "string",
+      prompt: TURNS,
+      videos: VIDEOS,
+      reward_model: { struct: { style: "string", ground_truth: "string" } },
+      extra_info: { struct: { split: "string", index: "int64", qid: "string", ...REFERENCE_COLUMNS } },
+    },
+    row: (example, index) => ({
+      data_source: "drama",
+      ability: "video_qa",
+      prompt: promptTurns(example),
+      videos: videos(example),
+      reward_model: { style: "rule", ground_truth: example.reference.answer },
+      extra_info: { split: example.split, index, qid: example.id, ...referenceFields(example) },
+    }),
+    usage: (maxTokens) => `${shellBlock(
+      "python -m verl.trainer.main_ppo algorithm.adv_estimator=grpo actor_rollout_ref.model.path=$MODEL",
+      "data.train_files=$DATA/rl.parquet data.val_files=$DATA/rl.parquet trainer.val_before_train=False",
+      `data.max_prompt_length=${maxTokens - ROLLOUT_TOKENS} data.max_response_length=${ROLLOUT_TOKENS} data.filter_overlong_prompts=False`,
+      "reward.custom_reward_function.path=$(python -m recapkit verl)",
+      "reward.custom_reward_function.name=compute_score_async",
+    )}
+
+Each row holds its sampling. verl scores in several processes, so give them one server, as below.`,
+  },
+};

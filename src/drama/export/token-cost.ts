@@ -1,0 +1,33 @@
+import { countTokens } from "../../models/tokenizer.js";
+import { SAMPLING } from "../task-prompt.js";
+
+/** The paper's limits: on a supervised row, and on what a rollout may generate. */
+export const MAX_TOKENS = 16_384;
+export const ROLLOUT_TOKENS = 2048;
+
+/** Qwen2.5-VL's 28 by 28. Qwen3-VL's tokens cover 32 by 32, which saves more than its timestamps cost. */
+const PIXELS_PER_TOKEN = 28 * 28;
+const FRAMES_PER_PATCH = 2;
+const MIN_FRAMES = 4;
+/** The chat template's role and video markers. */
+const TEMPLATE_TOKENS = 24;
+
+export interface TokenCost {
+  video_tokens: number;
+  /** For RL, this includes the room for a rollout. */
+  text_tokens: number;
+}
+
+export function totalTokens(cost: TokenCost): number {
+  return cost.video_tokens + cost.text_tokens;
+}
+
+/** What Qwen-VL spends on a clip of the largest frames. With no known length, on the longest too. */
+export function videoTokens(seconds = Number.POSITIVE_INFINITY): number {
+  const frames = Math.min(Math.max(seconds * SAMPLING.fps, MIN_FRAMES), SAMPLING.maxFrames);
+  return Math.ceil(frames / FRAMES_PER_PATCH) * Math.floor(SAMPLING.maxPixels / PIXELS_PER_TOKEN);
+}
+
+export function systemTokens(system: string): number {
+  return countTokens(system) + TEMPLATE_TOKENS;
+}

@@ -1,0 +1,41 @@
+import { RecapkitError } from "../../support/errors.js";
+import { easyr1 } from "./targets/easyr1.js";
+import { llamaFactory } from "./targets/llama-factory.js";
+import { msSwift } from "./targets/ms-swift.js";
+import { saga } from "./targets/saga.js";
+import { type Layout, type Target, TRAININGS, type Training } from "./targets/target.js";
+import { trl } from "./targets/trl.js";
+import { verl } from "./targets/verl.js";
+
+export const TRAINERS = ["trl", "verl", "easyr1", "llama-factory", "ms-swift", "saga"] as const;
+export type Trainer = (typeof TRAINERS)[number];
+
+export const TARGETS: Record<Trainer, Target> = {
+  trl,
+  verl,
+  easyr1,
+  "llama-factory": llamaFactory,
+  "ms-swift": msSwift,
+  saga,
+};
+
+/** Of every trainer, so that an export which replaces another leaves none of its files. */
+export const EXPORT_FILES: string[] = [
+  ...new Set(
+    Object.values(TARGETS).flatMap(({ sft, rl, companions = {} }) => [
+      ...[sft, rl].flatMap((layout) => layout?.file ?? []),
+      ...Object.keys(companions),
+    ]),
+  ),
+  "README.md",
+];
+
+/** The files that a run writes. Test rows are not for SFT, unless that is asked for by name. */
+export function chooseLayouts(to: Trainer, split: string, stage: Training | undefined): Map<Training, Layout> {
+  const target = TARGETS[to];
+  const wanted: readonly Training[] = stage ? [stage] : split === "test" ? ["rl"] : TRAININGS;
+  const layouts = new Map(wanted.flatMap((training) => (target[training] ? [[training, target[training]]] : [])));
+  if (layouts.size > 0) return layouts;
+  const asked = stage ? `--stage ${stage}` : "--split test writes only an RL file";
+  throw new RecapkitError("bad_option", `${asked}: ${target.lacks}`);
+}

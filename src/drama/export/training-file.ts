@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { openRowFile, type RowFile } from "./row-files.js";
+import type { Example, Layout } from "./targets/target.js";
+import { type TokenCost, totalTokens } from "./token-cost.js";
+
+export interface FileReport {
+  /** Null where no row passed: loaders refuse an empty file, so none is written. */
+  name: string | null;
+  rows: number;
+  longest_row: ({ id: string; tokens: number } & TokenCost) | null;
+}
+
+/** The SFT or the RL file of an export, and its counts. */
+export class TrainingFile {
+  readonly report: FileReport = { name: null, rows: 0, longest_row: null };
+  private file: RowFile | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly layout: Layout,
+  ) {}
+
+  write(example: Example, cost: TokenCost): void {
+    const { layout, report } = this;
+    this.file ??= openRowFile(join(this.folder, layout.file), layout.columns);
+    this.file.write(layout.row(example, report.rows++));
+    report.name = layout.file;
+    const tokens = totalTokens(cost);
+    if (tokens > (report.longest_row?.tokens ?? 0)) report.longest_row = { id: example.id, tokens, ...cost };
+  }
+
+  close(): void {
+    this.file?.close();
+  }
+}
