@@ -47,14 +47,15 @@ def direct(client, index, texts):
 @pytest.fixture(scope="module")
 def client(settings):
     """One server for every adapter, found by the environment. It has no graphs of its own."""
-    client = RewardClient(**settings)
-    url, token = client._address()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RECAPKIT_URL", url)
-        patch.setenv("RECAPKIT_TOKEN", token)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    command = [os.environ["RECAPKIT_BIN"], "drama", "serve", "--port=0", "--json", "--until-stdin-closes", *flags]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RECAPKIT_URL", next(line.split('"')[3] for line in server.stdout if '"url"' in line))
+        # An adapter remembers its client, and this one's server ends with the module.
         patch.setattr("recapkit._client._shared", {})
-        yield client
-    client.close()
+        yield RewardClient()
+        server.communicate()
 
 
 @pytest.fixture(scope="module")

@@ -56,6 +56,8 @@ export function dramaExportCommand(parent: Command): void {
         { resumes: false },
       ),
     );
+  const split = command.options.find(({ long }) => long === "--split");
+  if (split) split.description = "the rows to export; test gives only an RL file (default: train)";
 }
 
 function fileLine(training: string, { name, rows, longest_row: longest }: FileReport, out: string): string {

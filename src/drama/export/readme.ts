@@ -21,7 +21,7 @@ export function readme(target: Target, written: [Training, Layout][], maxTokens:
     `# Drama rows for ${target.title}`,
     `Format version ${REPORT_VERSION}. \`report.json\` has the counts, and \`failures.jsonl\` the rows that were left out.
 Clip paths are absolute, so export again if the clips move.`,
-    `The settings below are for Qwen3-VL, with the paper's sampling: ${fps} frames a second, up to ${maxFrames} frames of ${minPixels} to
+    `The settings below are for Qwen-VL, with the paper's sampling: ${fps} frames a second, up to ${maxFrames} frames of ${minPixels} to
 ${maxPixels} pixels. Every row fits ${maxTokens} tokens by estimate. A lower cutoff may cut into a video's tokens, which stops
 training. Set \`DATA\` to this folder's absolute path and \`MODEL\` to the model, and add your own batch and optimiser settings.`,
     target.lacks,

@@ -37,8 +37,8 @@ export const TEMPLATES: Target["companions"] = {
 };
 
 export const TEMPLATES_NOTE: string = `The trainer builds no system turn. \`format_prompt.jinja\` puts the instructions before the video, and \`chat_template.jinja\`
-moves them to a system turn, as evaluation sends them. That template is for Qwen-VL, has no tool calls, and is saved with
-checkpoints. For another model leave it out, and the instructions open the user turn.`;
+moves them to a system turn, as evaluation sends them. That template is for Qwen-VL: for another model leave it out, and the
+instructions open the user turn. It has no tool calls, so give a checkpoint the model's own template before you serve it.`;
 
 export function dataFlags(maxTokens: number): string[] {
   const { fps, minPixels, maxPixels } = SAMPLING;

@@ -26,10 +26,12 @@ export const llamaFactory: Target = {
     file: "sft.jsonl",
     row: (example) => ({ messages: allTurns(example), videos: [example.clip] }),
     usage: (maxTokens) =>
-      shellBlock(
+      `${shellBlock(
         "llamafactory-cli train --stage sft --do_train --model_name_or_path $MODEL --output_dir out/sft",
         `--dataset_dir $DATA --dataset drama --template qwen3_vl_nothink --cutoff_len ${maxTokens}`,
         `--video_fps ${fps} --video_maxlen ${maxFrames} --video_min_pixels ${minPixels} --video_max_pixels ${maxPixels}`,
-      ),
+      )}
+
+For Qwen2.5-VL, the template is \`qwen2_vl\`.`,
   },
 };

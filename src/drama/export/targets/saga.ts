@@ -26,12 +26,12 @@ export const saga: Target = {
       ],
     }),
     usage: (maxTokens) =>
-      `In the fork's \`sft/finetune/finetune_main.sh\`, set \`MODEL\`, set \`DATA\` to this file and \`--max_length\` to ${maxTokens}. Then
-run \`bash finetune/finetune_main.sh\` from \`sft/\`. Each row holds its sampling.
+      `In the fork's \`sft/finetune/finetune_main.sh\`, name the model, point \`--data_path\` at this file and set \`--max_length\` to
+${maxTokens}. Then run \`bash finetune/finetune_main.sh\` from \`sft/\`. Each row holds its sampling.
 
 In the fork's layout the question starts with \`<video>\` and a line feed. Qwen's chat template shows the model those as
-text, which evaluation does not send. \`chat_template.jinja\` drops them: put it in the model's folder, in place of the
-model's own \`chat_template.json\` or \`chat_template.jinja\`.`,
+text, which evaluation does not send. \`chat_template.jinja\` drops them: for training, put it in the model's folder in place
+of the model's own \`chat_template.json\` or \`chat_template.jinja\`.`,
   },
   rl: {
     file: "rl.parquet",

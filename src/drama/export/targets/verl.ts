@@ -31,12 +31,12 @@ export const verl: Target = {
     usage: (maxTokens) => `${shellBlock(
       "torchrun --nproc_per_node 8 -m verl.trainer.sft_trainer model.path=$MODEL",
       `data.train_files=$DATA/sft.parquet data.max_length=${maxTokens} data.max_token_len_per_gpu=${maxTokens}`,
-      "+data.apply_chat_template_kwargs.do_sample_frames=False",
+      "+data.apply_chat_template_kwargs.do_resize=False",
     )}
 
-Each row holds its sampling. Without the last flag, the processor samples those frames again and keeps one in twelve.
-verl's SFT loader does not pass on the frames' times, so Qwen3-VL's timestamps count 24 frames to the second, unlike in
-evaluation. The SFT files for ms-swift and TRL keep the true times.`,
+Each row holds its sampling. Use Qwen2.5-VL here: with Qwen3-VL, the SFT loader of verl 0.9.1 fails on any video. That
+loader also drops the frames' times, so the model takes them for 24 a second, unlike in evaluation. The SFT files for TRL,
+LLaMA-Factory and ms-swift have neither fault.`,
   },
   rl: {
     file: "rl.parquet",
@@ -58,6 +58,7 @@ evaluation. The SFT files for ms-swift and TRL keep the true times.`,
     }),
     usage: (maxTokens) => `${shellBlock(
       "python -m verl.trainer.main_ppo algorithm.adv_estimator=grpo actor_rollout_ref.model.path=$MODEL",
+      "actor_rollout_ref.rollout.name=vllm actor_rollout_ref.rollout.n=8",
       "data.train_files=$DATA/rl.parquet data.val_files=$DATA/rl.parquet trainer.val_before_train=False",
       `data.max_prompt_length=${maxTokens - ROLLOUT_TOKENS} data.max_response_length=${ROLLOUT_TOKENS} data.filter_overlong_prompts=False`,
       "reward.custom_reward_function.path=$(python -m recapkit verl)",
