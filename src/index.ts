@@ -1,6 +1,10 @@
 export { type GenerateOptions, type GenerateReport, generateMemento } from "./decode/generate-memento.js";
 export { type MementoServerOptions, serveMementos } from "./decode/server/serve-mementos.js";
+export { buildDrama, estimateDrama } from "./drama/build/build-drama.js";
+export type { DramaBuildOptions } from "./drama/build/options.js";
+export type { DramaBuildReport } from "./drama/build/report.js";
 export { checkDrama, type DramaCheckOptions, type DramaCheckReport } from "./drama/check/check-drama.js";
+export { type DramaExportOptions, type DramaExportReport, exportDrama } from "./drama/export/export-drama.js";
 export type { FetchEstimate } from "./drama/fetch/disk-estimate.js";
 export { estimateFetch, type FetchOptions, fetchClips } from "./drama/fetch/fetch-clips.js";
 export type { FetchReport } from "./drama/fetch/fetch-fold.js";

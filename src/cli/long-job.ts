@@ -7,7 +7,12 @@ export const COST_LIMIT_ADVICE =
   "The next call might not have fitted. To go on, run again with a higher --max-cost; --estimate gives the total.";
 
 /** After Ctrl-C, says what `out` holds. */
-export async function withStopNotice<Report>(job: Promise<Report>, hooks: Hooks, out: string): Promise<Report> {
+export async function withStopNotice<Report>(
+  job: Promise<Report>,
+  hooks: Hooks,
+  out: string,
+  noun = "row",
+): Promise<Report> {
   try {
     return await job;
   } catch (error) {
@@ -16,18 +21,18 @@ export async function withStopNotice<Report>(job: Promise<Report>, hooks: Hooks,
       .readStatus(out)
       .catch(() => ({ rows: null, usage: null }));
     const spent = usage?.cost_usd ? ` ${dollars(usage.cost_usd)} spent.` : "";
-    if (rows) hooks.onNotice(`${out} holds ${plural(rows.written, "row")} so far.${spent}`);
+    if (rows) hooks.onNotice(`${out} holds ${plural(rows.written, noun)} so far.${spent}`);
     throw error;
   }
 }
 
 /** `material` is what the input's tokens are of. */
-export function describeEstimate(estimate: Estimate, material: string): Outcome {
+export function describeEstimate(estimate: Estimate, material: string, noun = "row"): Outcome {
   const { rows, usage } = estimate;
   return {
     document: estimate,
     sections: [
-      `${plural(rows.read, "row")} read: ${number(rows.usable)} usable, with about ${number(estimate.input_tokens)} tokens of ${material}.`,
+      `${plural(rows.read, noun)} read: ${number(rows.usable)} usable, with about ${number(estimate.input_tokens)} tokens of ${material}.`,
       rows.failed > 0 && `These would fail, at no cost: ${tallyLine(estimate.failed_by_cause)}.`,
       usage.calls === 0 ? "No model would be called, so it costs nothing." : usageTable(usage),
       usage.calls > 0 &&

@@ -2,7 +2,9 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.js";
 import { doctorCommand } from "./doctor.js";
+import { dramaBuildCommand } from "./drama-build.js";
 import { dramaCheckCommand } from "./drama-check.js";
+import { dramaExportCommand } from "./drama-export.js";
 import { dramaFetchCommand } from "./drama-fetch.js";
 import { dramaGraphCommand } from "./drama-graph.js";
 import { dramaLocateCommand } from "./drama-locate.js";
@@ -32,12 +34,12 @@ mementoExportCommand(memento);
 mementoKvCommand(memento);
 mementoGenerateCommand(memento);
 mementoServeCommand(memento);
-const drama = program
-  .command("drama")
-  .description("turn video captions into scene graphs, and reward rollouts by them");
+const drama = program.command("drama").description("fetch or build video QA data, and reward rollouts by scene graphs");
+dramaBuildCommand(drama);
 dramaCheckCommand(drama);
 dramaFetchCommand(drama);
 dramaLocateCommand(drama);
+dramaExportCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);

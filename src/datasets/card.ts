@@ -3,8 +3,8 @@ import { type Columns, cardFeatures } from "./columns.js";
 
 export interface CardConfig {
   name: string;
-  /** A pattern for the train split's files. */
-  path: string;
+  /** A pattern for the train split's files, or one for each split. */
+  path: string | Record<string, string>;
   columns?: Columns;
 }
 
@@ -18,7 +18,10 @@ export function cardHeader(configs: CardConfig[], tags: string[]): string {
     configs: configs.map(({ name, path }, index) => ({
       config_name: name,
       ...(index === 0 && { default: true }),
-      data_files: [{ split: "train", path }],
+      data_files: Object.entries(typeof path === "string" ? { train: path } : path).map(([split, files]) => ({
+        split,
+        path: files,
+      })),
     })),
     ...(typed.length > 0 && { dataset_info: typed }),
   };

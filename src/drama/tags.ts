@@ -1,4 +1,5 @@
 import { RowError } from "../support/errors.js";
+import { isChinese, LANGUAGES, type Language } from "./language.js";
 
 export interface Tagged {
   /** What follows the name in the opening tag. */
@@ -41,4 +42,11 @@ export function yesOrNo(text: string, where: string): boolean {
   const word = /^\W*(yes|no)\W*$/i.exec(text)?.[1];
   if (word) return word.toLowerCase() === "yes";
   throw badReply(`${where} must hold yes or no, and nothing else.`);
+}
+
+/** Quotations are left out, since dialogue may stay in its own language. */
+export function requireLanguage(text: string, language: Language): void {
+  const own = text.replace(/"[^"]*"|“[^”]*”|「[^」]*」/g, "");
+  if (/\p{L}/u.test(own) && isChinese(own) !== (language === "zh"))
+    throw badReply(`it is not in ${LANGUAGES[language].name}.`);
 }

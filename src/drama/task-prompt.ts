@@ -1,6 +1,7 @@
 import { captionOf } from "../graph/extract/extract-graph.js";
 import { loadPrompt } from "../models/prompts.js";
 import type { Task } from "./annotations/task.js";
+import { promptText } from "./escape-tags.js";
 
 /** How the paper samples a clip, in training and in evaluation. */
 export const SAMPLING = { fps: 2, maxFrames: 192, minPixels: 50_176, maxPixels: 100_352 } as const;
@@ -12,7 +13,7 @@ export function systemPrompt(own?: string): string {
 
 /** The user's words, which follow the video. */
 export function questionText({ question, options }: Pick<Task, "question" | "options">): string {
-  return options.length > 0 ? `${question}\nOptions: [${options.join("; ")}]` : question;
+  return promptText(options.length > 0 ? `${question}\nOptions: [${options.join("; ")}]` : question);
 }
 
 /** The reply that a model is taught. */

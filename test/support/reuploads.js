@@ -1,6 +1,4 @@
-import { execFileSync } from "node:child_process";
-
-export const ffmpeg = (...args) => execFileSync("ffmpeg", ["-v", "error", "-y", ...args.map(String)]);
+import { ffmpeg } from "./videos.js";
 
 export function seeded(seed) {
   let state = seed;

@@ -54,12 +54,21 @@ export function spanOf(row: Row): Span {
 
 export function urlOf(row: Row): string {
   const written = textIn(row, CLIP_FIELDS.url) ?? "";
-  const url = linkOf(written) ?? (isVideoName(written) && !/^-|[:\p{Cc}]/u.test(written) ? written : undefined);
+  const url = linkOf(written) ?? (isFileName(written) ? written : undefined);
   if (url !== undefined) return url;
   throw new RowError(
     "bad_url",
     `Its url is ${written ? `"${excerpt(withoutPasswords(written))}"` : "empty"}. Give an http or https link, with no password in it.`,
   );
+}
+
+function isFileName(text: string): boolean {
+  return text.startsWith("./") || (isVideoName(text) && !/^[-\s]|[:\p{Cc}]/u.test(text));
+}
+
+/** The `url` of a clip that was cut from a file. */
+export function urlOfFile(path: string): string {
+  return isFileName(path) ? path : `./${path}`;
 }
 
 /** The one spelling of a web address, or undefined for anything else. */

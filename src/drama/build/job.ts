@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import { extractorOf } from "../../graph/extract/extract-graph.js";
+import { loadPrompts } from "../../models/prompts.js";
+import type { Job } from "../../runs/job.js";
+import { isHigherLimit } from "../../runs/settings.js";
+import { readReport } from "../../runs/status.js";
+import { RecapkitError } from "../../support/errors.js";
+import { shortHashOf } from "../../support/hash.js";
+import { portablePaths, snakeCased } from "../../support/options.js";
+import { findVideos } from "../../video/find-videos.js";
+import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
+import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
+import { type BuiltClip, CLIP_MODULE, type ClipConfig, clipPath, mapClip } from "./map-clip.js";
+import type { BuildSettings } from "./options.js";
+import { type ClipUnit, planClips, type ShotFinder } from "./plan-clips.js";
+import type { DramaBuildReport } from "./report.js";
+import { readSourceVideos } from "./source-videos.js";
+import { estimateStory } from "./story/estimate.js";
+import { PROMPT_NAMES, type Storyteller } from "./story/storyteller.js";
+
+const JOB = "drama build";
+
+export type BuildJob = Job<ClipUnit, ClipConfig, BuiltClip, DramaBuildReport>;
+
+export async function buildJob(settings: BuildSettings, shotsOf: ShotFinder): Promise<BuildJob> {
+  const { out, format, clipSeconds, maxHeight, testShare, rlShare, limit } = settings;
+  const teller = storytellerOf(settings);
+  const clipsFolder = resolve(out, CLIPS_FOLDER);
+  const paths = await findVideos(settings.input, clipsFolder);
+  if (paths.some((path) => resolve(path).startsWith(clipsFolder + sep)))
+    throw new RecapkitError(
+      "bad_option",
+      `${join(out, CLIPS_FOLDER)} is where the clips go, so it cannot hold the input.`,
+    );
+
+  const earlier = readReport(out) as Partial<DramaBuildReport> | undefined;
+  const splits = earlier?.settings?.test_share === testShare ? (earlier?.videos ?? []) : [];
+  const listed = await readSourceVideos(paths, new Map(splits.map(({ hash, split }) => [hash, split])), settings);
+  const videos = listed.flatMap((one) => ("hash" in one ? [{ url: one.url, hash: one.hash, split: one.split }] : []));
+
+  const ofModel = teller && {
+    ...{ model: teller.model, textModel: teller.textModel, fps: teller.fps, maxFrames: teller.maxFrames, rlShare },
+    language: settings.language ?? null,
+    temperature: settings.temperature ?? null,
+    extraBody: settings.extraBody ? shortHashOf(settings.extraBody) : null,
+    prompts: settings.prompts ? shortHashOf(teller.prompts) : null,
+    graphPrompt: settings.graphPrompt ? shortHashOf(teller.extractor.prompt) : null,
+  };
+  const shaping = { format, clipSeconds, maxHeight, testShare, limit, ...ofModel };
+  const config = { clipsFolder, maxHeight, teller };
+  // A model only adds to a folder that was made with none.
+  const isNew = (before: unknown): boolean => before === undefined;
+  return {
+    job: JOB,
+    settings: { input: portablePaths(settings.input, out), ...shaping },
+    widens: { limit: isHigherLimit, ...Object.fromEntries(Object.keys(ofModel ?? {}).map((name) => [name, isNew])) },
+    outputs: DATASET_FILES,
+    inputs: paths,
+    models: teller ? [teller.model, teller.textModel] : [],
+    concurrency: teller ? Math.ceil(settings.workers * 1.25) : settings.threads,
+    config,
+    plan: (signal) => planClips(listed, shotsOf, settings, signal),
+    map: { module: CLIP_MODULE, run: mapClip },
+    stillStands: (unit, { story }) => (story !== null || !teller) && existsSync(clipPath(unit, config)),
+    estimate: (unit) => (teller ? estimateStory(unit, teller) : []),
+    finish: (folder) => new DatasetFold(folder, { format, rlShare, teller, videos, settings: snakeCased(shaping) }),
+  };
+}
+
+function storytellerOf({
+  model,
+  textModel,
+  fps,
+  maxFrames,
+  prompts,
+  graphPrompt,
+}: BuildSettings): Storyteller | undefined {
+  if (!model) return undefined;
+  const extractor = extractorOf({ model: textModel ?? model, prompt: graphPrompt });
+  return {
+    model,
+    textModel: textModel ?? model,
+    fps,
+    maxFrames,
+    prompts: loadPrompts("drama/build", PROMPT_NAMES, prompts),
+    extractor,
+  };
+}

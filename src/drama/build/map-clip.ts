@@ -1,0 +1,66 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type MadeGraph, mapCaption } from "../../graph/build/map-caption.js";
+import type { MapContext } from "../../runs/job.js";
+import type { Ask } from "../../runs/question.js";
+import { moveIntoPlace } from "../../support/files.js";
+import { probeVideo } from "../../video/probe.js";
+import { clipFileName } from "../annotations/clip.js";
+import { cutVerified } from "../clip-file.js";
+import type { ClipUnit } from "./plan-clips.js";
+import { captionClip } from "./story/caption.js";
+import { castOf } from "./story/cast.js";
+import { type Drafted, draftQuestions } from "./story/questions.js";
+import { type Drop, screenQuestions } from "./story/screen.js";
+import type { Storyteller } from "./story/storyteller.js";
+
+export const CLIP_MODULE: string = import.meta.url;
+
+export interface ClipConfig {
+  clipsFolder: string;
+  maxHeight: number;
+  teller: Storyteller | undefined;
+}
+
+export interface Story {
+  cast: string[];
+  caption: string;
+  graph: MadeGraph;
+  highlights: string;
+  summary: string;
+  questions: (Drafted & { drop?: Drop })[];
+}
+
+export interface BuiltClip {
+  /** Null with no model. */
+  story: Story | null;
+}
+
+export function clipPath({ clip }: ClipUnit, { clipsFolder }: ClipConfig): string {
+  return join(clipsFolder, clipFileName(clip.id));
+}
+
+/** Cuts a clip and, with a model, tells and questions it. */
+export async function mapClip(
+  unit: ClipUnit,
+  config: ClipConfig,
+  ask: Ask | undefined,
+  context: MapContext,
+): Promise<BuiltClip> {
+  const { teller, maxHeight } = config;
+  const { signal } = context;
+  const path = clipPath(unit, config);
+  if (!existsSync(path))
+    moveIntoPlace((await cutVerified(unit.video, unit.clip, { maxHeight, ...context })).path, path);
+  if (!teller || !ask) return { story: null };
+
+  const cast = await castOf(unit, teller, ask, signal);
+  const caption = await captionClip(await probeVideo(path, signal), unit, cast, { teller, ask, signal });
+  // Before the questions, since a clip in which nothing happens fails here.
+  const graph = await mapCaption(caption, teller.extractor, ask);
+  const { questions, ...draft } = await draftQuestions(caption, unit.language, teller, ask);
+  const drops = await screenQuestions(caption, questions, teller, ask);
+  return {
+    story: { cast, caption, graph, ...draft, questions: questions.map((one, at) => ({ ...one, drop: drops[at] })) },
+  };
+}

@@ -1,0 +1,117 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, parse } from "node:path";
+import type { Planned } from "../../runs/job.js";
+import { STATE_FOLDER } from "../../runs/store.js";
+import { faultOf } from "../../support/errors.js";
+import { writeWhole } from "../../support/files.js";
+import { hashOf } from "../../support/hash.js";
+import { round, sum } from "../../support/numbers.js";
+import type { Span } from "../../video/cut.js";
+import type { Video } from "../../video/probe.js";
+import { findShots } from "../../video/shots.js";
+import { type Cue, readSubtitles } from "../../video/subtitles.js";
+import type { Clip } from "../annotations/clip.js";
+import { isChinese, LANGUAGES, type Language } from "../language.js";
+import { groupShots } from "./group-shots.js";
+import type { BuildSettings } from "./options.js";
+import type { Listed, SourceVideo, Split } from "./source-videos.js";
+
+export interface ClipUnit {
+  clip: Clip;
+  video: Video;
+  split: Split;
+  language: Language;
+  /** Both count from the start of the clip. */
+  shots: Span[];
+  cues: Cue[];
+  /** From across the whole video, for its cast list. */
+  dialogue: Cue[];
+  isFirst: boolean;
+}
+
+/** How the names of our clip files end. */
+export const CLIP_FILE_ENDING = /_\d{3,}_[0-9a-f]{6}\.mp4$/;
+
+const DIALOGUE_CHARS = 12_000;
+const LINES_IN_A_RUN = 10;
+
+export type ShotFinder = (source: SourceVideo, signal: AbortSignal) => Promise<Span[]>;
+
+/** Finding shots decodes the whole video. They are stored, so that clips and their paid replies stay as they are. */
+export function storedShots(out: string): ShotFinder {
+  return async ({ video, hash }, signal) => {
+    const path = join(out, STATE_FOLDER, "shots-v1", `${hash}.json`);
+    if (existsSync(path)) return JSON.parse(readFileSync(path, "utf8"));
+    const shots = await findShots(video, signal);
+    writeWhole(path, JSON.stringify(shots));
+    return shots;
+  };
+}
+
+/** The clips of each video in turn. A video that cannot be read is one failed row. */
+export async function* planClips(
+  listed: readonly Listed[],
+  shotsOf: ShotFinder,
+  settings: BuildSettings,
+  signal: AbortSignal,
+): AsyncGenerator<Planned<ClipUnit>> {
+  const total = sum(listed.map((one) => ("video" in one ? one.video.duration : 0)));
+  let before = 0;
+  let left = settings.limit ?? Number.POSITIVE_INFINITY;
+  for (const source of listed) {
+    if (!("video" in source)) {
+      yield { ...source, progress: total > 0 ? before / total : 1 };
+      continue;
+    }
+    const { id, place, video } = source;
+    try {
+      const preferred = LANGUAGES[settings.language ?? (isChinese(parse(video.path).name) ? "zh" : "en")].codes;
+      const cues = await readSubtitles(video, { preferred, encoding: settings.encoding, signal });
+      for (const [index, unit] of unitsOf(source, await shotsOf(source, signal), cues, settings).entries()) {
+        const progress = (before + unit.clip.end) / total;
+        yield { id: unit.clip.id, place: { file: place.file, row: index + 1 }, progress, unit };
+        if (--left === 0) return;
+      }
+    } catch (error) {
+      yield { id, place, progress: (before + video.duration) / total, fault: faultOf(error) };
+    }
+    before += video.duration;
+  }
+}
+
+function unitsOf(
+  { video, url, hash, split }: SourceVideo,
+  shots: Span[],
+  cues: Cue[],
+  settings: BuildSettings,
+): ClipUnit[] {
+  const { name } = parse(video.path);
+  const dialogue = thinned(cues);
+  const sample = dialogue.map(({ text }) => text).join(" ") || name;
+  const language = settings.language ?? (isChinese(sample) ? "zh" : "en");
+  const stem = [...name.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "")].slice(0, 40).join("") || "video";
+  return groupShots(shots, cues, settings.clipSeconds).map((group, index) => {
+    const [start, end] = [group[0].start, group[group.length - 1].end];
+    // Other footage gets another name, so a file that is there is always the right one.
+    const mark = hashOf([hash, start, end, settings.maxHeight]).slice(0, 6);
+    const moved = <Timed extends Span>(timed: Timed): Timed => ({
+      ...timed,
+      start: round(timed.start - start, 3),
+      end: round(timed.end - start, 3),
+    });
+    const middleOf = (cue: Cue): number =>
+      Math.min((cue.start + cue.end) / 2, Math.max(cue.start, video.duration - 0.1));
+    return {
+      clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${mark}`, url, start, end },
+      ...{ video, split, language, dialogue, isFirst: index === 0 },
+      shots: group.map(moved),
+      cues: cues.filter((cue) => middleOf(cue) >= start && middleOf(cue) < end).map(moved),
+    };
+  });
+}
+
+/** Keeps runs of lines, since a name is tied to its bearer by the lines around it. */
+function thinned(cues: Cue[]): Cue[] {
+  const stride = Math.ceil(sum(cues.map(({ text }) => text.length + 10)) / DIALOGUE_CHARS);
+  return cues.filter((_, index) => Math.floor(index / LINES_IN_A_RUN) % stride === 0);
+}

@@ -1,0 +1,51 @@
+import { LRUCache } from "lru-cache";
+import { FRAME_PIXELS } from "../../../models/frames.js";
+import type { Ask } from "../../../runs/question.js";
+import { framesAt, spreadTimes } from "../../../video/frames.js";
+import type { Video } from "../../../video/probe.js";
+import { LANGUAGES } from "../../language.js";
+import { badReply, requiredBlock } from "../../tags.js";
+import type { ClipUnit } from "../plan-clips.js";
+import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyteller.js";
+
+const SECONDS_A_FRAME = 3;
+const MOST_CHARACTERS = 20;
+
+const castsOfRun = new WeakMap<Ask, LRUCache<string, Promise<string[]>>>();
+
+export function castFrameCount({ duration }: Video, { maxFrames }: Storyteller): number {
+  return Math.min(maxFrames, Math.ceil(duration / SECONDS_A_FRAME));
+}
+
+/** A video's characters, as `name: looks`. All its clips share one list, which keeps their names the same. */
+export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: AbortSignal): Promise<string[]> {
+  // The reply is stored in any case. This spares each clip the decoding of the frames.
+  const casts = castsOfRun.get(ask) ?? new LRUCache({ max: 256 });
+  castsOfRun.set(ask, casts);
+  const cast = casts.get(unit.video.path) ?? askForCast(unit, teller, ask, signal);
+  casts.set(unit.video.path, cast);
+  return cast;
+}
+
+async function askForCast(
+  { video, dialogue, language }: ClipUnit,
+  teller: Storyteller,
+  ask: Ask,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const times = spreadTimes(0, video.duration, castFrameCount(video, teller));
+  const images = await framesAt(video, times, { maxPixels: FRAME_PIXELS, signal });
+  const frames = images.map((image, at) => ({ label: timeLabel(times[at]), jpeg: image.toString("base64") }));
+  const subtitles =
+    dialogue.map(({ start, text }) => `${timeLabel(start)} ${withoutTags(text)}`).join("\n") || "(none)";
+  return ask(questionFor("cast", teller, { subtitles, language: LANGUAGES[language].name }, parseCast, { frames }));
+}
+
+function parseCast(reply: string): string[] {
+  const text = requiredBlock(reply, "cast");
+  if (/^\W*none\W*$/i.test(text)) return [];
+  const lines = text.split("\n").map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+|\*\*/g, "").trim());
+  const cast = lines.filter((line) => /^[^:：]{1,80}[:：]\s*\S/.test(line) && !/^name: how to/i.test(line));
+  if (cast.length === 0) throw badReply('no line of <cast> has the form "name: how to recognise them".');
+  return [...new Set(cast)].slice(0, MOST_CHARACTERS).map(withoutTags);
+}
