@@ -5,6 +5,7 @@ import { doctorCommand } from "./doctor.js";
 import { dramaGraphCommand } from "./drama-graph.js";
 import { dramaScoreCommand } from "./drama-score.js";
 import { dramaServeCommand } from "./drama-serve.js";
+import { dramaShotsCommand } from "./drama-shots.js";
 import { mementoBuildCommand } from "./memento-build.js";
 import { mementoCheckCommand } from "./memento-check.js";
 import { mementoExportCommand } from "./memento-export.js";
@@ -32,6 +33,7 @@ mementoServeCommand(memento);
 const drama = program
   .command("drama")
   .description("turn video captions into scene graphs, and reward rollouts by them");
+dramaShotsCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);
