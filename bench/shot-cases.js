@@ -58,6 +58,21 @@ const KINDS = {
     ],
   },
   bars: { shot: (pick) => `${tall(pick(0.2, 0.8))},scale=152:270,pad=480:270:164:0` },
+  "titled frame": {
+    whole: "scale=270:152,pad=270:480:0:164:0xe0d0b0,drawtext=text='The Lost Heiress':fontsize=28:x=(w-tw)/2:y=90",
+  },
+  "soft focus, one room": { takes: 4, shot: (pick, n) => `${tall((n % 2) * 0.7 + pick(0, 0.3))},gblur=sigma=9` },
+  "dim, low bit rate": { crf: 39, whole: "lutyuv=y=16+(val-16)*0.3:u=64+val/2:v=64+val/2" },
+  "bursts of flashes": {
+    shot: (pick, n) => {
+      const [from, period] = [Math.round(pick(5, 10)), 2 + (n % 3)];
+      const when = `between(n,${from},${from + period * Math.round(pick(1, 3))})*not(mod(n-${from},${period}))`;
+      return `${WIDE},lutyuv=y='min(235,val*${pick(1.5, 3)}+${pick(40, 160)})':enable='${when}'`;
+    },
+  },
+  "lights go on": {
+    shot: (pick) => `${WIDE},lutyuv=y=16+(val-16)*${pick(0.25, 0.6)}:enable='lt(n,${pick(8, 22)})'`,
+  },
   dark: { whole: "lutyuv=y=16+(val-16)*0.18:u=128+(val-128)*0.25:v=128+(val-128)*0.25,noise=alls=4:allf=t" },
   flashes: {
     shot: (pick, n) => {
@@ -76,6 +91,7 @@ const KINDS = {
       `crop=480:270:80+${pick(15, 50)}*sin(n*${pick(1, 2)})*sin(t*3):45+${pick(10, 30)}*sin(n*${pick(1, 3)})`,
   },
   "12 in 60 fps": { step: 2, whole: "framestep=2,fps=60" },
+  "6 fps": { step: 4, whole: "framestep=4" },
   "short shots": { frames: [7, 12] },
   "variable rate": { step: 6, whole: "select='not(mod(n,1+mod(floor(n/18),3)))'" },
 };
@@ -119,8 +135,7 @@ function makeCase(kind, sources, pick, path) {
     ramp = outOf;
   }
   graph.push(`[j${SHOTS - 1}]fps=${RATE},${whole}`);
-  const timing = kind === "variable rate" ? ["-fps_mode", "vfr"] : kind === "12 in 60 fps" ? [] : ["-r", String(RATE)];
-  ffmpeg(...inputs, "-filter_complex", graph.join(";"), ...timing, ...encoded(26), path);
+  ffmpeg(...inputs, "-filter_complex", graph.join(";"), "-fps_mode", "vfr", ...encoded(KINDS[kind].crf ?? 26), path);
   return { kind, path, boundaries, unsure: [] };
 }
 

@@ -53,7 +53,7 @@ async function requireFile(path: string): Promise<void> {
     if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
     throw error;
   });
-  if (!found) throw new RecapkitError("not_found", `${path}: There is no such file. Check the path.`);
+  if (!found) throw new RecapkitError("input_not_found", `${path}: no such file. Check the path.`);
   if (!found.isFile())
     throw new RecapkitError(
       "bad_video",

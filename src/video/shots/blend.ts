@@ -1,5 +1,6 @@
 import { layoutChange } from "./layout-change.js";
 import { insideBars, type Picture } from "./picture.js";
+import { windowOf } from "./window.js";
 
 /** An even mix of two unrelated pictures has half their detail, however they move. */
 const MIXED_DETAIL = 0.5;
@@ -15,7 +16,7 @@ export function blendStrength(first: Picture, middle: Picture, last: Picture): n
   const afterDetail = MOST_DOUBT - DETAIL_WEIGHT * Math.abs(detail - MIXED_DETAIL);
   if (afterDetail <= 0.2) return 0;
   const strength = afterDetail - residue(first, middle, last);
-  return strength > 0 && layoutChange(first, last) >= UNRELATED ? strength : 0;
+  return strength > 0 && layoutChange(first, last, windowOf(first, last)) >= UNRELATED ? strength : 0;
 }
 
 /** 0 if the middle picture is the mean of the other two, and 1 if it is one of them. */

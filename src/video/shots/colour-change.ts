@@ -1,4 +1,4 @@
-import { insideBars, type Picture } from "./picture.js";
+import type { Area, Picture } from "./picture.js";
 
 /** A mean shift of so many levels counts as a complete change. */
 const FULL_CHANGE = 40;
@@ -6,8 +6,7 @@ const FULL_CHANGE = 40;
 const CHROMA_WEIGHT = 2;
 
 /** How far the levels of one picture's histograms must move to become the other's, from 0 to 1. Motion changes little. */
-export function colourChange(before: Picture, after: Picture): number {
-  const { left, top, right, bottom } = insideBars(before, after);
+export function colourChange(before: Picture, after: Picture, { left, top, right, bottom }: Area): number {
   const moved = (old: Uint8Array, plane: Uint8Array): number => {
     const surplus = new Int16Array(256);
     for (let y = top; y < bottom; y++)

@@ -1,7 +1,7 @@
 import type { Change } from "./frame-meter.js";
 import { type Direction, secondsApart, type Timeline } from "./timeline.js";
 
-/** Seconds to each side that set the usual change. Shorter than a short shot, and longer than a held drawing. */
+/** Seconds to each side that set the usual change: less than a short shot. Twice that where frames are sparse. */
 const NEIGHBOURHOOD = 0.26;
 /** Below this, most of the picture stayed: a subtitle came, or someone moved. */
 const LEAST_LAYOUT_CHANGE = 0.45;
@@ -37,7 +37,8 @@ function usualChange(
   direction: Direction,
 ): number {
   const changes: number[] = [];
-  for (let other = frame + direction; secondsApart(timeline, frame, other) <= NEIGHBOURHOOD; other += direction)
+  const reach = (): number => (changes.length < 2 ? 2 : 1) * NEIGHBOURHOOD;
+  for (let other = frame + direction; secondsApart(timeline, frame, other) <= reach(); other += direction)
     if (!flashes.has(other)) changes.push(timeline.measures[other][kind]);
   return changes.sort((a, b) => b - a)[1] ?? 0;
 }

@@ -2,6 +2,7 @@ import { blendStrength } from "./blend.js";
 import { colourChange } from "./colour-change.js";
 import { layoutChange } from "./layout-change.js";
 import { type Picture, pictureOf, type Size, type Tone, toneOf } from "./picture.js";
+import { windowOf } from "./window.js";
 
 /** Each from 0 to 1. */
 export interface Change {
@@ -21,13 +22,14 @@ export const NO_CHANGE: Change = { layout: 0, colour: 0 };
 
 /** A flash lasts up to this many frames, or this many seconds if that is more. */
 const FLASH = { frames: 3, seconds: 0.17 };
-/** A rise in change, from one frame to the next, that may be the start of a flash. */
+/** A change, or a rise in change, that may be the start of a flash. */
 const SUDDEN = 0.4;
 /** Half the lengths of the dissolves that are looked for, in seconds. */
 const BLEND_REACHES = [0.15, 0.3, 0.55, 1];
 
 function changeOf(before: Picture, after: Picture): Change {
-  return { layout: layoutChange(before, after), colour: colourChange(before, after) };
+  const area = windowOf(before, after);
+  return { layout: layoutChange(before, after, area), colour: colourChange(before, after, area) };
 }
 
 /** Turns `yuv444p` frames into measures, and holds only the last two seconds of pictures. */
@@ -53,7 +55,7 @@ export class FrameMeter {
     const now = measures.length;
     const { layout, colour } = now > 0 ? changeOf(recent[1], picture) : NO_CHANGE;
     const previous = measures.at(-1) ?? NO_CHANGE;
-    const isSudden = layout + colour > previous.layout + previous.colour + SUDDEN;
+    const isSudden = Math.min(layout, colour) > SUDDEN || layout + colour > previous.layout + previous.colour + SUDDEN;
     const { fromBlack, fromWhite } = toneOf(picture);
     measures.push({ fromBlack, fromWhite, layout, colour, later: isSudden ? [] : undefined, blend: undefined });
 

@@ -1,20 +1,19 @@
-import { BLOCK, bestFit, blockOf, NOISE } from "./blocks.js";
+import { BLOCK, type Block, bestFit, blockOf, NOISE } from "./blocks.js";
 import { cameraShift, type Shift } from "./motion.js";
-import { insideBars, type Picture } from "./picture.js";
+import type { Area, Picture } from "./picture.js";
 
 /** A block that fits this badly is another picture. */
 const NO_FIT = 0.4;
 /** A block that stays plain says little either way. */
 const PLAIN_WEIGHT = 0.25;
-const FULL_TINT_CHANGE = 16;
-const FULL_LUMA_CHANGE = 20;
+/** The shifts in level at which a plain block starts to count as changed, and counts in full. */
+const RECOLOURING = { from: 3, to: 20 };
 
 /**
  * The share of the picture, from 0 to 1, that cannot be found in the one before. Blocks are followed as they move, and
  * are compared by correlation, so that neither motion nor light counts for much.
  */
-export function layoutChange(before: Picture, after: Picture): number {
-  const area = insideBars(before, after);
+export function layoutChange(before: Picture, after: Picture, area: Area): number {
   let camera: Shift | undefined;
   let [changed, whole] = [0, 0];
   for (const y of blockStarts(area.top, area.bottom))
@@ -30,15 +29,16 @@ export function layoutChange(before: Picture, after: Picture): number {
       }
       const variance = Math.max(old.variance, block.variance);
       const texture = variance / (variance + 4 * NOISE);
-      const recolouring = Math.min(
-        1,
-        Math.abs(block.luma - old.luma) / FULL_LUMA_CHANGE +
-          (Math.abs(block.blue - old.blue) + Math.abs(block.red - old.red)) / FULL_TINT_CHANGE,
-      );
+      const recolouring = recolouringOf(old, block);
       changed += texture * Math.min(1, misfit / NO_FIT) + (1 - texture) * recolouring;
       whole += texture + (1 - texture) * Math.max(PLAIN_WEIGHT, recolouring);
     }
   return changed / whole;
+}
+
+function recolouringOf(old: Block, block: Block): number {
+  const shift = Math.abs(block.luma - old.luma) + Math.abs(block.blue - old.blue) + Math.abs(block.red - old.red);
+  return Math.min(1, Math.max(0, shift - RECOLOURING.from) / (RECOLOURING.to - RECOLOURING.from));
 }
 
 function blockStarts(from: number, to: number): number[] {
