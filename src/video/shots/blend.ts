@@ -5,7 +5,11 @@ import { windowOf } from "./window.js";
 /** An even mix of two unrelated pictures has half their detail, however they move. */
 const MIXED_DETAIL = 0.5;
 const DETAIL_WEIGHT = 1.5;
-const MOST_DOUBT = 0.8;
+/** Doubt is the residue, plus the weighted error in detail. */
+const MOST_DOUBT = 0.75;
+/** Dissolves seldom leave less, so with less room than this the residue is not worth working out. */
+const USUAL_RESIDUE = 0.2;
+/** The least change of layout between the two ends. */
 const UNRELATED = 0.65;
 /** So that plain pictures, which have no detail to lose, are judged by their colours alone. */
 const LEAST_DETAIL = 500;
@@ -14,7 +18,7 @@ const LEAST_DETAIL = 500;
 export function blendStrength(first: Picture, middle: Picture, last: Picture): number {
   const detail = (2 * middle.detail + LEAST_DETAIL) / (first.detail + last.detail + LEAST_DETAIL / MIXED_DETAIL);
   const afterDetail = MOST_DOUBT - DETAIL_WEIGHT * Math.abs(detail - MIXED_DETAIL);
-  if (afterDetail <= 0.2) return 0;
+  if (afterDetail <= USUAL_RESIDUE) return 0;
   const strength = afterDetail - residue(first, middle, last);
   return strength > 0 && layoutChange(first, last, windowOf(first, last)) >= UNRELATED ? strength : 0;
 }

@@ -3,7 +3,7 @@ import type { Area, Picture } from "./picture.js";
 export const BLOCK = 8;
 const BLOCK_PIXELS = BLOCK * BLOCK;
 /** The variance of luma that grain and compression leave. */
-export const NOISE = 1;
+export const NOISE = 0.5;
 /** The most pixels that a block is followed from where the search starts. */
 const LONGEST_WALK = 5;
 /** A block that fits this well needs no further search. */
@@ -35,41 +35,44 @@ export function blockOf({ luma, blue, red, width }: Picture, at: number): Block 
   return { at, luma: mean, blue: blues / BLOCK_PIXELS, red: reds / BLOCK_PIXELS, variance };
 }
 
-/** Walks from a place in the picture before to where the block fits best, and gives the misfit there. */
-export function bestFit(
-  before: Picture,
-  after: Picture,
-  block: Block,
-  area: Area,
-  fromX: number,
-  fromY: number,
-): number {
-  const misfitAt = (x: number, y: number): number =>
-    x < area.left || y < area.top || x > area.right - BLOCK || y > area.bottom - BLOCK
-      ? 2
-      : misfitOf(before, after, block, y * after.width + x);
-  let x = Math.min(area.right - BLOCK, Math.max(area.left, fromX));
-  let y = Math.min(area.bottom - BLOCK, Math.max(area.top, fromY));
-  let least = misfitAt(x, y);
-  for (let steps = 0; steps < LONGEST_WALK && least > GOOD_FIT; steps++) {
-    const atStart = least;
-    for (let side = -1; side <= 1; side += 2) {
-      const misfit = misfitAt(x + side, y);
-      if (misfit >= least) continue;
-      least = misfit;
-      x += side;
-      break;
+export interface Fit {
+  x: number;
+  y: number;
+  misfit: number;
+}
+
+const STEPS = [
+  [-1, 0],
+  [1, 0],
+  [0, -1],
+  [0, 1],
+];
+
+/** Walks from a place in the picture before to where the block fits best. */
+export function bestFit(before: Picture, after: Picture, block: Block, area: Area, fromX: number, fromY: number): Fit {
+  const lastX = area.right - BLOCK;
+  const lastY = area.bottom - BLOCK;
+  const fit = {
+    x: Math.min(lastX, Math.max(area.left, fromX)),
+    y: Math.min(lastY, Math.max(area.top, fromY)),
+    misfit: 0,
+  };
+  fit.misfit = misfitOf(before, after, block, fit.y * after.width + fit.x);
+  for (let round = 0; round < LONGEST_WALK && fit.misfit > GOOD_FIT; round++) {
+    const atStart = fit.misfit;
+    for (const step of STEPS) {
+      const x = fit.x + step[0];
+      const y = fit.y + step[1];
+      if (x < area.left || y < area.top || x > lastX || y > lastY) continue;
+      const misfit = misfitOf(before, after, block, y * after.width + x);
+      if (misfit >= fit.misfit) continue;
+      fit.x = x;
+      fit.y = y;
+      fit.misfit = misfit;
     }
-    for (let side = -1; side <= 1; side += 2) {
-      const misfit = misfitAt(x, y + side);
-      if (misfit >= least) continue;
-      least = misfit;
-      y += side;
-      break;
-    }
-    if (least === atStart) break;
+    if (fit.misfit === atStart) break;
   }
-  return least;
+  return fit;
 }
 
 /** One minus the correlation of a block with the place `from` in the picture before. */

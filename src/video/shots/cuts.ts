@@ -1,14 +1,13 @@
 import type { Change } from "./frame-meter.js";
-import { type Direction, secondsApart, type Timeline } from "./timeline.js";
+import { secondsApart, type Timeline } from "./timeline.js";
+import { usualChange } from "./usual-change.js";
 
-/** Seconds to each side that set the usual change: less than a short shot. Twice that where frames are sparse. */
-const NEIGHBOURHOOD = 0.26;
 /** Below this, most of the picture stayed: a subtitle came, or someone moved. */
 const LEAST_LAYOUT_CHANGE = 0.45;
 /** A colour change that is this small is never remarkable. */
 const COLOUR_FLOOR = 0.1;
 const COLOUR_WEIGHT = 0.6;
-const LEAST_SCORE = 0.75;
+const LEAST_SCORE = 0.7;
 /** Two cuts that are closer are one, with a blended or white frame in it. */
 export const SHORTEST_SHOT = 0.15;
 
@@ -26,19 +25,4 @@ export function findCuts(timeline: Timeline, flashes: ReadonlySet<number>): numb
     if (secondsApart(timeline, cuts.at(-1) ?? 0, frame) >= SHORTEST_SHOT) cuts.push(frame);
   });
   return cuts;
-}
-
-/** The second largest change on one side: the largest may be another cut, and most may be repeated frames. */
-function usualChange(
-  timeline: Timeline,
-  flashes: ReadonlySet<number>,
-  frame: number,
-  kind: keyof Change,
-  direction: Direction,
-): number {
-  const changes: number[] = [];
-  const reach = (): number => (changes.length < 2 ? 2 : 1) * NEIGHBOURHOOD;
-  for (let other = frame + direction; secondsApart(timeline, frame, other) <= reach(); other += direction)
-    if (!flashes.has(other)) changes.push(timeline.measures[other][kind]);
-  return changes.sort((a, b) => b - a)[1] ?? 0;
 }

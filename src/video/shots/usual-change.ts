@@ -1,0 +1,20 @@
+import type { Change } from "./frame-meter.js";
+import { type Direction, secondsApart, type Timeline } from "./timeline.js";
+
+/** Seconds to each side that set the usual change: less than a short shot. Twice that where frames are sparse. */
+const NEIGHBOURHOOD = 0.26;
+
+/** The second largest change on one side: the largest may be another cut, and most may be repeated frames. */
+export function usualChange(
+  timeline: Timeline,
+  flashes: ReadonlySet<number>,
+  frame: number,
+  kind: keyof Change,
+  direction: Direction,
+): number {
+  const changes: number[] = [];
+  const reach = (): number => (changes.length < 2 ? 2 : 1) * NEIGHBOURHOOD;
+  for (let other = frame + direction; secondsApart(timeline, frame, other) <= reach(); other += direction)
+    if (!flashes.has(other)) changes.push(timeline.measures[other][kind]);
+  return changes.sort((a, b) => b - a)[1] ?? 0;
+}
