@@ -4,6 +4,7 @@ import { type Progress, ProgressMeter } from "../runs/progress.js";
 import { codeOf, RecapkitError, RowError } from "../support/errors.js";
 import { abortSignal, callback, parseOptions, requiredText } from "../support/options.js";
 import type { Span } from "./cut.js";
+import { everyFrame } from "./ffmpeg.js";
 import { probeVideo, quotient, type Video } from "./probe.js";
 import { findShots } from "./shots/find-shots.js";
 
@@ -44,6 +45,8 @@ export async function detectShots(options: ShotsOptions): Promise<ShotsReport> {
       const { cause, message } = error.fault;
       throw new RecapkitError(cause, `${path}: ${message}${cause === "bad_video" ? remedy : ""}`, { cause: error });
     };
+  // The scan needs this answer from ffmpeg, and reports a failure itself. Asking now hides the wait behind the probe.
+  everyFrame().catch(() => {});
   const video = await probeVideo(path, signal).catch(explained(" Give a video file, such as an MP4, MKV or WebM."));
   return { shots: await findShots(video, signal, onProgress && frameCounter(video, onProgress)).catch(explained("")) };
 }

@@ -78,12 +78,12 @@ export function toneOf(picture: Picture): Tone {
   const { luma, blue, red, width } = picture;
   const counts = new Uint16Array(256);
   let tint = 0;
-  for (let y = top; y < bottom; y++)
-    for (let at = y * width + left; at < y * width + right; at++) {
+  let pixels = 0;
+  for (let y = top; y < bottom; y += 2)
+    for (let at = y * width + left; at < y * width + right; at += 2, pixels++) {
       counts[luma[at]]++;
       tint += Math.abs(blue[at] - NEUTRAL) + Math.abs(red[at] - NEUTRAL);
     }
-  const pixels = (right - left) * (bottom - top);
   const quantile = (share: number): number => {
     let level = 0;
     for (let seen = counts[0]; seen < pixels * share; seen += counts[level]) level++;
