@@ -10,6 +10,7 @@ import { dramaGraphCommand } from "./drama-graph.js";
 import { dramaLocateCommand } from "./drama-locate.js";
 import { dramaScoreCommand } from "./drama-score.js";
 import { dramaServeCommand } from "./drama-serve.js";
+import { dramaShotsCommand } from "./drama-shots.js";
 import { mementoBuildCommand } from "./memento-build.js";
 import { mementoCheckCommand } from "./memento-check.js";
 import { mementoExportCommand } from "./memento-export.js";
@@ -40,6 +41,10 @@ dramaCheckCommand(drama);
 dramaFetchCommand(drama);
 dramaLocateCommand(drama);
 dramaExportCommand(drama);
+const drama = program
+  .command("drama")
+  .description("turn video captions into scene graphs, and reward rollouts by them");
+dramaShotsCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);

@@ -8,7 +8,7 @@ import { hashOf } from "../../support/hash.js";
 import { round, sum } from "../../support/numbers.js";
 import type { Span } from "../../video/cut.js";
 import type { Video } from "../../video/probe.js";
-import { findShots } from "../../video/shots.js";
+import { findShots } from "../../video/shots/find-shots.js";
 import { type Cue, readSubtitles } from "../../video/subtitles.js";
 import type { Clip } from "../annotations/clip.js";
 import { isChinese, LANGUAGES, type Language } from "../language.js";

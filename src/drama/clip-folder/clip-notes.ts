@@ -21,7 +21,6 @@ export interface ClipNote {
     upload_seconds: number | null;
     /** The repair that it was cut from, as its source and start. */
     repair: string | null;
-    repaired: boolean;
     fingerprint: Fingerprint;
   };
   /** Why the last try at `source` failed. */

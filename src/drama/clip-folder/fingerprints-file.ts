@@ -48,9 +48,9 @@ export class Fingerprints {
   addNotes(notes: readonly ClipNote[]): void {
     for (const { clip, file } of notes) {
       if (!file) continue;
-      const { title, upload_seconds, repaired, fingerprint } = file;
+      const { title, upload_seconds, repair, fingerprint } = file;
       const { id, url, start, end } = clip;
-      this.add({ video_id: id, url, start, end, title, upload_seconds, repaired, fingerprint });
+      this.add({ video_id: id, url, start, end, title, upload_seconds, repaired: repair !== null, fingerprint });
     }
   }
 

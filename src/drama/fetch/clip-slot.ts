@@ -21,8 +21,8 @@ export interface SlotSettings {
 export class ClipSlot {
   private readonly path: string;
   private readonly note: ClipNote | undefined;
-  /** The file there was cut for other times. */
-  private readonly isOutdated: boolean;
+  /** The file there is damaged, or was cut for other times or from a repair that no longer holds. */
+  private isWrong: boolean;
 
   constructor(
     readonly wanted: WantedClip,
@@ -30,8 +30,9 @@ export class ClipSlot {
   ) {
     this.path = join(settings.out, clipFileName(wanted.clip.id));
     const note = readNote(settings.out, wanted.clip.id);
-    this.note = note && isSameCut(note.clip, wanted.clip) ? note : undefined;
-    this.isOutdated = note?.file !== undefined && !this.note;
+    const isWithdrawn = note?.file?.repair && note.file.repair !== wanted.repair;
+    this.note = note && isSameCut(note.clip, wanted.clip) && !isWithdrawn ? note : undefined;
+    this.isWrong = note?.file !== undefined && !this.note;
   }
 
   private get bytes(): number | undefined {
@@ -40,11 +41,9 @@ export class ClipSlot {
 
   /** Whether there is a file that will probably do. It costs no decoding. */
   get seemsFilled(): boolean {
-    const { file } = this.note ?? {};
-    if (this.bytes === undefined || this.isOutdated) return false;
-    if (!file || file.bytes !== this.bytes) return true;
-    const isOtherHeight = this.settings.overwrite && file.max_height !== this.settings.maxHeight;
-    return !isOtherHeight && !(file.repaired && file.repair !== this.wanted.repair);
+    const { bytes, note, settings } = this;
+    const isOtherHeight = note?.file?.bytes === bytes && note?.file?.max_height !== settings.maxHeight;
+    return bytes !== undefined && !this.isWrong && !(settings.overwrite && isOtherHeight);
   }
 
   /** A file that we did not write, such as one from the original's script, is decoded once before it is trusted. */
@@ -56,11 +55,12 @@ export class ClipSlot {
       const fingerprint = await inspectClip(this.path, this.wanted.clip, signal);
       const { title = null, upload_seconds = null } = this.note?.file ?? {};
       this.record({
-        file: { bytes, max_height: null, title, upload_seconds, repair: null, repaired: false, fingerprint },
+        file: { bytes, max_height: null, title, upload_seconds, repair: null, fingerprint },
       });
       return true;
     } catch (error) {
       notice(`${this.path}: ${faultOf(error).message} Fetching it again.`);
+      this.isWrong = true;
       return false;
     }
   }
@@ -88,7 +88,6 @@ export class ClipSlot {
         max_height: maxHeight,
         ...original,
         repair,
-        repaired: repair !== null,
         fingerprint,
       },
     });
@@ -97,9 +96,8 @@ export class ClipSlot {
 
   failed(source: string, { cause, message }: Fault): void {
     // A file of other footage must not pass for this clip, in the report or in an export.
-    const isWithdrawn = this.note?.file?.repaired && this.note.file.repair !== this.wanted.repair;
-    if ((this.isOutdated || isWithdrawn) && this.bytes !== undefined) moveIntoPlace(this.path, `${this.path}.outdated`);
-    this.record({ file: isWithdrawn ? undefined : this.note?.file, failure: { cause, message, source } });
+    if (this.isWrong && this.bytes !== undefined) moveIntoPlace(this.path, `${this.path}.rejected`);
+    this.record({ file: this.note?.file, failure: { cause, message, source } });
   }
 
   private record(news: Pick<ClipNote, "file" | "failure">): void {
