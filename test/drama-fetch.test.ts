@@ -16,7 +16,15 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { checkDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
-import { ffmpeg, frameNumbers, HAS_FFMPEG, HAS_YT_DLP, numberedVideo, serveVideos } from "./support/videos.js";
+import {
+  asSeparateStreams,
+  ffmpeg,
+  frameNumbers,
+  HAS_FFMPEG,
+  HAS_YT_DLP,
+  numberedVideo,
+  serveVideos,
+} from "./support/videos.js";
 import { cli, start, workspace } from "./support/workspace.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
@@ -106,13 +114,13 @@ describe.skipIf(!HAS_YT_DLP)("drama fetch, with the real yt-dlp (needs yt-dlp an
     expect([2, 3].map(frames)).toEqual([range(50, 90), range(60, 90)]);
   });
 
-  it("takes sections of a long upload, as a file or as DASH, and the whole where the server has no ranges", async () => {
+  it("takes sections of a long upload, in one file or as two streams, and the whole where the server has no ranges", async () => {
     const long = numberedVideo(join(media, "long.mp4"), { seconds: 400, rate: 10, args: ["-g", 100] });
-    ffmpeg("-i", long, "-c", "copy", "-f", "dash", "-single_file", 1, "-global_sidx", 1, join(media, "long.mpd"));
+    asSeparateStreams(long);
     for (const [name, ranges, sections, wholes] of [
       ["long.mp4", true, 2, 0],
       ["long.mp4", false, 1, 1],
-      ["long.mpd", true],
+      ["long.mpd", true, 2, 0],
     ]) {
       const [space, server] = [workspace(), await site(media, { ranges })];
       const spy = standIn(space, "real()");
@@ -128,7 +136,7 @@ describe.skipIf(!HAS_YT_DLP)("drama fetch, with the real yt-dlp (needs yt-dlp an
         range(3255, 3270),
       ]);
       const inSections = spy.downloads().filter((args) => args.includes("--download-sections")).length;
-      if (sections) expect([inSections, spy.downloads().length - inSections]).toEqual([sections, wholes]);
+      expect([inSections, spy.downloads().length - inSections]).toEqual([sections, wholes]);
     }
   });
 

@@ -41,9 +41,6 @@ dramaCheckCommand(drama);
 dramaFetchCommand(drama);
 dramaLocateCommand(drama);
 dramaExportCommand(drama);
-const drama = program
-  .command("drama")
-  .description("turn video captions into scene graphs, and reward rollouts by them");
 dramaShotsCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);

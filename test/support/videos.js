@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, existsSync, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 
 export const ffmpeg = (...args) =>
   execFileSync("ffmpeg", ["-v", "error", "-y", ...args.map(String)], { maxBuffer: 2 ** 30 });
@@ -45,6 +45,33 @@ export function driftingVideo(path, { seed = 1, seconds = 20, shot = 4 } = {}) {
   const paint = `geq=lum='${luma}':cb='128+50*sin(${phase}*4)':cr='128+50*cos(${phase}*3)'`;
   ffmpeg("-f", "lavfi", "-i", `color=s=32x18:r=20:d=${seconds},${paint},scale=160:90`, "-preset", "veryfast", path);
   return path;
+}
+
+/** As YouTube serves a video: picture and sound in two files, here named by a DASH manifest. */
+export function asSeparateStreams(path) {
+  const stem = path.replace(/\.mp4$/, "");
+  const sets = Object.entries({ video: "avc1.64000a", audio: "mp4a.40.2" }).map(([kind, codecs]) => {
+    ffmpeg(
+      "-i",
+      path,
+      "-map",
+      `0:${kind[0]}`,
+      "-c",
+      "copy",
+      "-f",
+      "mp4",
+      "-movflags",
+      "dash+global_sidx+delay_moov",
+      "-frag_duration",
+      1e7,
+      `${stem}-${kind}.mp4`,
+    );
+    return `<AdaptationSet mimeType="${kind}/mp4"><Representation id="${kind}" codecs="${codecs}" bandwidth="9000"><BaseURL>${basename(stem)}-${kind}.mp4</BaseURL></Representation></AdaptationSet>`;
+  });
+  writeFileSync(
+    `${stem}.mpd`,
+    `<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="static"><Period>${sets.join("")}</Period></MPD>`,
+  );
 }
 
 /** Serves a folder on loopback, with ranges. `statuses` gives a path's error, or a function that may. */
