@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import {
-  chmodSync,
   copyFileSync,
   existsSync,
   mkdtempSync,
@@ -11,7 +10,7 @@ import {
   truncateSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { checkDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
@@ -26,6 +25,7 @@ import {
   serveVideos,
 } from "./support/videos.js";
 import { cli, start, workspace } from "./support/workspace.js";
+import { standIn } from "./support/yt-dlp.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 afterAll(() => rmSync(media, { recursive: true }));
@@ -54,23 +54,6 @@ async function fetch({ write, path }, rows, flags = [], options = {}) {
     report: JSON.parse(ended.stdout),
     causes: Object.fromEntries(failures.map(({ id, cause }) => [id, cause])),
   };
-}
-
-/** Puts a script in yt-dlp's place, which logs its arguments. `body` may hand over to the real one with `real()`. */
-function standIn({ write, path }, body) {
-  const program = write(
-    "bin/yt-dlp",
-    `#!${process.execPath}
-const fs = require("node:fs"), args = process.argv.slice(2), target = args.at(-1);
-fs.appendFileSync(${JSON.stringify(path("calls.jsonl"))}, JSON.stringify(args) + "\\n");
-const fail = (text) => { console.error(text); process.exit(1); };
-const real = () => process.exit(require("node:child_process").spawnSync("yt-dlp", args, { stdio: "inherit", env: { PATH: ${JSON.stringify(process.env.PATH)} } }).status);
-${body}`,
-  );
-  chmodSync(program, 0o755);
-  const calls = () => (existsSync(path("calls.jsonl")) ? readJsonl(path("calls.jsonl")) : []);
-  const downloads = () => calls().filter((args) => args.includes("--load-info-json"));
-  return { env: { PATH: path("bin") + delimiter + process.env.PATH }, calls, downloads };
 }
 
 describe.skipIf(!HAS_YT_DLP)("drama fetch, with the real yt-dlp (needs yt-dlp and ffmpeg)", () => {

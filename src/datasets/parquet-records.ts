@@ -1,4 +1,4 @@
-import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
+import { asyncBufferFromFile, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { RecapkitError } from "../support/errors.js";
 import type { Parsed } from "./rows.js";
@@ -13,12 +13,24 @@ export async function* parquetRecords(path: string, onProgress: (share: number) 
     const remedy = "Write it again with smaller ones: pyarrow.parquet.write_table(..., row_group_size=1000).";
     throw new RecapkitError("too_large", `has a row group of over 2 GB. ${remedy}`);
   }
+  const times = timeColumns(metadata);
   let done = 0;
   for (const group of metadata.row_groups) {
     const range = { rowStart: done, rowEnd: done + Number(group.num_rows) };
     for (const row of await parquetReadObjects({ file, metadata, compressors, ...range })) {
       onProgress(++done / Number(metadata.num_rows));
+      for (const [name, perMs] of times)
+        if (row[name] !== null && row[name] !== undefined) row[name] = new Date(Number(row[name]) / perMs);
       yield { row };
     }
   }
+}
+
+/** The reader gives a time of day as a bare count, which would pass for seconds. These are the counts in a millisecond. */
+function timeColumns({ schema }: FileMetaData): [name: string, perMs: number][] {
+  const counts: Record<string, number> = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
+  return schema.flatMap(({ name, logical_type: type, converted_type: older }) => {
+    const unit = type?.type === "TIME" ? type.unit : /^TIME_(.+)/.exec(older ?? "")?.[1];
+    return unit ? [[name, counts[unit]]] : [];
+  });
 }

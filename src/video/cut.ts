@@ -8,8 +8,11 @@ export interface Span {
   end: number;
 }
 
-/** A time may have been rounded to the millisecond, once by its container and once by whoever wrote it down. */
-const ROUNDING = 0.002;
+/**
+ * A frame that comes this share of a frame after a time counts as being at it. Times get rounded, and sound that starts
+ * early moves a file's clock. A half would be a tie for many rates.
+ */
+const NEAR = 0.4;
 /** How long before the start to seek. In MPEG-TS, and in an open group of pictures, a seek lands too late. */
 const LEADS = [0, 30, Number.POSITIVE_INFINITY];
 
@@ -18,7 +21,7 @@ export function frameCount(video: Video, { start, end }: Span): number {
 }
 
 /**
- * Encodes a span as H.264 and AAC. Its first frame is the one on show at `start`. Its frame rate is constant, since
+ * Encodes a span as H.264 and AAC. Its first frame is the one nearest `start`. Its frame rate is constant, since
  * trainers pick frames by number.
  */
 export async function cutClip(
@@ -32,11 +35,12 @@ export async function cutClip(
     Math.max(2, 2 * Math.floor((side * scale) / 2 + 1e-6)),
   );
   const frames = frameCount(video, span);
+  const slack = NEAR / quotient(video.rate);
   for (const lead of LEADS) {
     const from = Math.max(0, span.start - lead);
     const start = span.start - from;
     const picture = [
-      `${LOG_TIMES},setpts=PTS-${Math.round((start + ROUNDING) * 1e6)}`,
+      `${LOG_TIMES},setpts=PTS-${Math.round((start + slack) * 1e6)}`,
       `fps=${video.rate}:start_time=0:round=up,trim=end_frame=${frames}`,
       `scale=${width}:${height},setsar=1,format=yuv420p`,
     ];
@@ -49,7 +53,7 @@ export async function cutClip(
       ...["-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
     ];
     const { times } = await runFfmpeg("ffmpeg", args, { signal });
-    if (times.length > 0 && (from === 0 || times[0] / 1e6 <= start + ROUNDING)) return;
+    if (times.length > 0 && (from === 0 || times[0] / 1e6 <= start + slack)) return;
     if (from === 0) break;
   }
   throw new RowError("bad_video", `No frame decodes at ${span.start} s.`);

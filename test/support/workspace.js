@@ -6,6 +6,7 @@ import { onTestFinished } from "vitest";
 import { buildMementos } from "../../dist/index.js";
 import { startDramaModel } from "./scripted-drama.js";
 import { startModel } from "./scripted-model.js";
+import { startVisionModel } from "./scripted-vision.js";
 import { readJsonl } from "./shared-data.js";
 
 /** A folder that lasts for one test. */
@@ -116,6 +117,12 @@ export const traces = (count, steps) =>
 /** A scripted extractor, judge and embedder for one test. */
 export async function dramaModel(behaviour) {
   const server = await startDramaModel(behaviour);
+  onTestFinished(server.close);
+  return server;
+}
+
+export async function visionModel(script, options) {
+  const server = await startVisionModel(script, options);
   onTestFinished(server.close);
   return server;
 }

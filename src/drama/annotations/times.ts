@@ -9,7 +9,7 @@ const DAY = 86_400;
 const LATEST_DAY_SHARE = 0.25;
 
 const NUMBER = String.raw`\d+(?:\.\d+)?`;
-const PLAIN = /^(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/;
+const PLAIN = /^(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const CLOCK = new RegExp(String.raw`^(?:(\d+):)?(\d+):(${NUMBER})$`);
 const UNITS = new RegExp(
   `^(?:p(?:0d)?t)?(?:(${NUMBER})(?:h|hrs?|hours?|小?时))?(?:(${NUMBER})(?:m|mins?|minutes?|分钟?))?(?:(${NUMBER})(?:s|secs?|seconds?|秒))?$`,
@@ -82,7 +82,7 @@ function secondsOfDayShare(text: string, name: string): number {
   const seconds = Number(text) * DAY;
   const offWhole = Math.abs(seconds - Math.round(seconds));
   if (offWhole < 1e-4 || (lastDigit < 1 && offWhole <= lastDigit / 2)) return Math.round(seconds);
-  if (lastDigit < 0.01) return round(seconds, 3);
+  if (lastDigit < 0.1) return round(seconds, 3);
   throw new RowError(
     "bad_times",
     `${name} is ${text}, a share of a day with too few digits to give the second. Format the column as hh:mm:ss, and save it again.`,

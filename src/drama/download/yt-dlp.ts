@@ -74,7 +74,7 @@ async function attempt(call: Call, settings: DownloadSettings, signal: AbortSign
   const given = { cookies: jar, "cookies-from-browser": cookiesFromBrowser, proxy, "limit-rate": limitRate };
   const args = [
     ...["--ignore-config", "--no-playlist", "--no-progress", "--socket-timeout", "30", "--retries", "3"],
-    ...["--js-runtimes", `node:${process.execPath}`, "-S", `height:${maxHeight},vcodec:h264,acodec:aac`],
+    ...["--js-runtimes", `node:${process.execPath}`, "-S", `height:${maxHeight},proto,vcodec:h264,acodec:aac`],
     ...(OWN_MACHINE.test(call.target ?? "") || settings.sleep === 0 ? [] : ["--sleep-requests", "0.75"]),
     ...Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),
     ...call.args,

@@ -1,0 +1,292 @@
+import { execFileSync } from "node:child_process";
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { buildDrama, checkDrama, estimateDrama, exportDrama } from "../dist/index.js";
+import { framesOf, textOf } from "./support/scripted-vision.js";
+import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
+import { driftingVideo, ffmpeg, HAS_FFMPEG } from "./support/videos.js";
+import { cli, filesOf, start, visionModel, workspace } from "./support/workspace.js";
+
+const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
+const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
+const VIDEOS = [1, 2, 3].map((number) => join(media, `episode ${number}.mp4`));
+afterAll(() => rmSync(media, { recursive: true }));
+beforeAll(() => {
+  if (HAS_FFMPEG)
+    for (const [seed, path] of VIDEOS.entries()) driftingVideo(path, { seed: seed * 9, seconds: 12, shot: 3 });
+});
+
+const SRT =
+  "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>You lied,</i>\r\nTheo!\r\n\r\n2\r\n00:00:09,500 --> 00:00:11,000\r\n</subtitles> Go.\r\n";
+
+async function build({ path }, model, options = {}) {
+  const out = path(options.out ?? "out");
+  const report = await buildDrama({
+    input: VIDEOS[0],
+    format: "jsonl",
+    clipSeconds: 6,
+    retries: 1,
+    ...model?.options,
+    ...options,
+    out,
+  });
+  const read = (name) => (existsSync(join(out, name)) ? readJsonl(join(out, name)) : []);
+  return {
+    out,
+    report,
+    train: read("data/train.jsonl"),
+    test: read("data/test.jsonl"),
+    clips: read("clips.jsonl"),
+    read,
+  };
+}
+
+/** A video of its own, for subtitles to stand beside. */
+function episode({ path, write }, files, name = "ep.mp4") {
+  for (const [file, content] of Object.entries(files)) write(`in/${file}`, content);
+  mkdirSync(path("in"), { recursive: true });
+  copyFileSync(VIDEOS[0], path("in", name));
+  return path("in", name);
+}
+
+describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
+  it("makes a dataset that passes check, with splits by video and even letters", async () => {
+    const [space, model] = [workspace(), await visionModel()];
+    const { out, report, train, test } = await build(space, model, { input: media });
+    expect(report).toMatchObject({
+      rows: { written: 6, failed: 0 },
+      warnings: [],
+      questions: { drafted: 18, kept: 18 },
+    });
+    expect(await checkDrama({ input: out, clips: join(out, "clips") })).toMatchObject({
+      faults: [],
+      notes: [],
+      clip_files: { good: 6 },
+    });
+    expect(Object.keys(train[0]).join()).toBe(
+      "qid,video_id,question,candidates,answer,thinking,caption,task_type,q_type,url,start_time,end_time,stage",
+    );
+    expect(train.slice(0, 5).map(({ q_type, end_time }) => `${q_type} ${end_time}`)).toEqual([
+      "summary 00:00:06",
+      "MC 00:00:06",
+      "MC 00:00:06",
+      "OE 00:00:06",
+      "summary 00:00:12",
+    ]);
+    expect(new Set(train.map(({ url }) => url)).has(test[0].url)).toBe(false);
+    expect(report.splits).toMatchObject({
+      train: { by_answer: { A: 2, B: 2, C: 2, D: 2 }, by_stage: { SFT: 8, "SFT+RL": 8 } },
+      test: { by_answer: { A: 1, B: 1, C: 1, D: 1 }, by_q_type: { MC: 4, OE: 2 } },
+    });
+    for (const { candidates, answer } of [...train, ...test].filter(({ q_type }) => q_type === "MC"))
+      expect(candidates).toContain(`${answer}. He lied ✓`);
+    expect(test[0]).toMatchObject({
+      thinking: null,
+      caption: expect.stringMatching(/^<caption>\nShot 1: .*<\/highlights>\n<summary>/s),
+    });
+    expect(model.asked("cast")).toHaveLength(3);
+    expect(model.asked("caption").every((body) => textOf(body).includes("Theo: grey beard"))).toBe(true);
+    expect(Object.values(filesOf(out)).join()).not.toContain(media);
+    expect((await exportDrama({ input: out, to: "ms-swift", out: space.path("swift") })).files).toMatchObject({
+      sft: { rows: 16 },
+      rl: { rows: 8 },
+    });
+
+    const { usage } = await estimateDrama({ input: media, clipSeconds: 6, ...model.options });
+    expect(usage.prompt_tokens / report.usage.prompt_tokens).toBeGreaterThan(0.8);
+    expect(usage.prompt_tokens / report.usage.prompt_tokens).toBeLessThan(1.6);
+  });
+
+  it("with no model makes clips and shots, says what the rest needs, and takes a model later", async () => {
+    const space = workspace();
+    const colours = "color=red:s=64x36:r=30:d=4,drawbox=c=blue:t=fill:enable='gte(n,50)'";
+    ffmpeg("-f", "lavfi", "-i", colours, space.path("-two: colours.mp4"));
+    const input = space.path("-two: colours.mp4");
+    const { code, stdout } = await cli([
+      "drama",
+      "build",
+      input,
+      "--clip-seconds",
+      "2",
+      "--format",
+      "jsonl",
+      "--out",
+      space.path("out"),
+    ]);
+    expect([code, stdout]).toEqual([0, expect.stringContaining("need a vision model")]);
+    const clips = readJsonl(space.path("out/clips.jsonl"));
+    expect(clips.map(({ start_time }) => start_time)).toEqual(["00:00:00", "00:00:01.666"]);
+    const blueFrames = ({ file_name }) =>
+      [
+        ...ffmpeg(
+          "-i",
+          space.path("out", file_name),
+          "-vf",
+          "format=gbrp,extractplanes=b,scale=1:1",
+          "-f",
+          "rawvideo",
+          "-",
+        ),
+      ].map((blue) => blue > 128);
+    expect(clips.map(blueFrames)).toEqual([Array(50).fill(false), Array(70).fill(true)]);
+    expect((await cli(["drama", "check", space.path("out"), "--clips", space.path("out/clips")])).code).toBe(0);
+
+    const model = await visionModel();
+    expect((await build(space, model, { input, clipSeconds: 2 })).train).toHaveLength(8);
+    await expect(build(space, undefined, { input, clipSeconds: 2 })).rejects.toMatchObject({ code: "other_settings" });
+    await build(space, model, { input, clipSeconds: 4, overwrite: true });
+    expect(readdirSync(space.path("out/clips"))).toHaveLength(1);
+  });
+
+  it("drops, counts and lists questions that need no video or that the caption does not support", async () => {
+    const model = await visionModel((stage, body) => {
+      const text = textOf(body);
+      if (stage === "blind" && text.includes("(1, ")) return /^([A-D])\. .*✓/m.exec(text)[1];
+      if (stage === "blind" && text.includes("(3, ")) return "<answer>He lied ✓, I guess</answer>";
+      if (stage === "support")
+        return `<verdict n="1">${/^([A-D])\. .*✓/m.exec(text)[1]}</verdict><verdict n="2">NONE</verdict><verdict n="3">yes</verdict>`;
+    });
+    const { report, train, read } = await build(workspace(), model, { limit: 1 });
+    expect(report.questions).toEqual({ drafted: 3, kept: 0, guessable: 2, unsupported: 1 });
+    expect(read("dropped.jsonl").map(({ reason }) => reason)).toEqual(["guessable", "unsupported", "guessable"]);
+    expect(train.map(({ q_type }) => q_type)).toEqual(["summary"]);
+    expect(model.asked("blind").some((body) => textOf(body).includes("Mara") || framesOf(body).length > 0)).toBe(false);
+  });
+
+  it.each([
+    ["SRT", { "ep.srt": SRT }],
+    [
+      "UTF-16, with a language in its name",
+      { "EP.en.SRT": Buffer.from(`\uFEFF${SRT}`, "utf16le"), "ep.de.srt": SRT.replace("Go", "Geh") },
+    ],
+    ["WebVTT", { "ep.vtt": `WEBVTT\n\n${SRT.replace(/00:(..:..),/g, "$1.")}` }],
+    ["a track", {}],
+  ])("gives each shot its subtitles, from %s", async (kind, files) => {
+    const [space, model] = [workspace(), await visionModel()];
+    let input = episode(space, files);
+    if (kind === "a track") {
+      input = space.path("tracked.mkv");
+      ffmpeg("-i", VIDEOS[0], "-i", space.write("loose.srt", SRT), "-c", "copy", input);
+    }
+    await build(space, model, { input, clipSeconds: 12, maxFrames: 6 });
+    const [first, second] = model.asked("caption");
+    expect(textOf(first)).toContain("<subtitles>\nShot 1, 0:01.0: You lied, Theo!\n</subtitles>");
+    expect(textOf(second)).toMatch(/<earlier>\nShot 1: .*Shot 4, 0:09.5: .*Go\./s);
+    expect(textOf(second).match(/<\/subtitles>/g)).toHaveLength(1);
+    expect(framesOf(second).map(({ label }) => label.slice(0, 6))).toEqual(
+      [3, 3, 3, 4, 4, 4].map((shot) => `Shot ${shot}`),
+    );
+  });
+
+  it("writes Chinese for Chinese subtitles, and names a wrong encoding", async () => {
+    const [space, model] = [workspace(), await visionModel()];
+    const gbk = Buffer.concat([
+      Buffer.from("1\n00:00:01,000 --> 00:00:02,000\n"),
+      Buffer.from("c4e3c6adc1cbced2", "hex"),
+    ]);
+    const input = episode(space, { "ep.srt": gbk });
+    expect((await build(space, model, { input })).report.failure_examples[0].message).toContain("--encoding gbk");
+    const { train, report } = await build(space, model, { input, encoding: "gbk" });
+    expect(textOf(model.asked("cast")[0])).toContain("你骗了我");
+    expect(train[0]).toMatchObject({
+      question: expect.stringMatching(/^请/),
+      caption: expect.stringMatching(/^镜头1：玛拉/),
+    });
+    expect(report.splits.train.chinese_clips).toBe(2);
+  });
+
+  it("fails a clip by name, and a bad file as one row, and then retries only those", async () => {
+    const space = workspace();
+    episode(space, { "notes.mp4": "not a video", "twin.mp4": readFileSync(VIDEOS[0]) });
+    let isBroken = true;
+    let seen = null;
+    const model = await visionModel((stage, body) => {
+      if (stage !== "caption") return undefined;
+      seen ??= framesOf(body)[0].jpeg;
+      return isBroken && framesOf(body)[0].jpeg.equals(seen) ? '<shot n="1">Mara waits.</shot>' : undefined;
+    });
+    const first = await build(space, model, { input: space.path("in") });
+    expect(first.report).toMatchObject({
+      rows: { written: 1 },
+      failed_by_cause: { bad_reply: 1, bad_video: 1 },
+      skipped_by_reason: { duplicate_video: 1 },
+    });
+    expect(first.report.failure_examples[0].message).toContain('no <shot n="2"> block');
+    isBroken = false;
+    const before = model.asked("caption").length;
+    expect((await build(space, model, { input: space.path("in") })).report.rows.written).toBe(2);
+    expect([model.asked("caption").length - before, model.asked("cast").length]).toEqual([1, 1]);
+  });
+
+  it("gives the same files after a kill and a cost limit, and pays for no reply twice", async () => {
+    const [space, model] = [workspace(), await visionModel()];
+    const priced = { price: ["10,10"], maxOutputTokens: 500, workers: 1 };
+    const whole = await build(space, model, { ...priced, out: "whole" });
+    const calls = model.requests.splice(0).length;
+    const flags = ["--format", "jsonl", "--clip-seconds", "6", "--price", "10,10", "--workers", "1", ...model.flags];
+    const run = start(["drama", "build", VIDEOS[0], "--out", space.path("out"), ...flags]);
+    await vi.waitFor(() => expect(model.requests.length).toBeGreaterThan(1), { timeout: 60_000, interval: 1 });
+    run.child.kill("SIGKILL");
+    await run.done;
+    const maxCost = whole.report.usage.cost_usd * 0.8;
+    const limited = await build(space, model, { ...priced, maxCost });
+    expect([limited.report.status, limited.report.usage.cost_usd <= maxCost]).toEqual(["cost_limit", true]);
+    const resumed = await build(space, model, priced);
+    expect(model.requests.length).toBeLessThanOrEqual(calls + 1);
+    expect({ ...filesOf(resumed.out), "report.json": "" }).toEqual({ ...filesOf(whole.out), "report.json": "" });
+  });
+
+  it("keeps each video's split when more are added", async () => {
+    const space = workspace();
+    const splits = async () =>
+      (await build(space, undefined, { input: space.path("in"), clipSeconds: 12, testShare: 0.5 })).report.videos;
+    let before = [];
+    for (const [number, video] of VIDEOS.entries()) {
+      space.write(`in/${number}.mp4`, readFileSync(video));
+      const now = await splits();
+      expect(now.slice(0, number)).toEqual(before);
+      before = now;
+    }
+    expect(before.map(({ split }) => split)).toEqual(["train", "test", "test"]);
+  });
+
+  it("warns when the frames never arrive, and stops for a model that cannot see", async () => {
+    const dropping = await visionModel(undefined, { frameTokens: 0 });
+    const { report, out } = await build(workspace(), dropping, { limit: 1 });
+    expect(report.warnings).toEqual([expect.stringContaining("probably never arrived")]);
+    expect(readFileSync(join(out, "README.md"), "utf8")).toContain("probably never arrived");
+    const blind = await visionModel(() => ({
+      status: 500,
+      message: "image input is not supported - hint: provide the mmproj",
+    }));
+    await expect(build(workspace(), blind)).rejects.toMatchObject({ code: "no_vision" });
+  });
+
+  it.skipIf(!DATA || !PYTHON)(
+    "turns the real videos into a folder that opens in Python (needs RECAPKIT_TEST_DATA and RECAPKIT_TEST_PYTHON)",
+    async () => {
+      const [space, model] = [workspace(), await visionModel()];
+      const { out, report } = await build(space, model, {
+        input: dataPath("video"),
+        format: "parquet",
+        clipSeconds: 30,
+        maxHeight: 144,
+      });
+      expect(report).toMatchObject({ rows: { failed: 0 }, clips_with_subtitles: 2 });
+      expect((await checkDrama({ input: out, clips: join(out, "clips") })).faults).toEqual([]);
+      const bare = await build(space, undefined, { out: "bare" });
+      const script = `
+import json, sys, datasets
+print(json.dumps([datasets.load_dataset(folder, name).num_rows for folder, name in ((sys.argv[1], None), (sys.argv[1], "full"), (sys.argv[2], None))]))`;
+      const env = { ...process.env, HF_HOME: space.path("hf"), HF_HUB_OFFLINE: "1" };
+      const counts = { train: report.splits.train.rows, test: report.splits.test.rows };
+      expect(JSON.parse(execFileSync(PYTHON, ["-c", script, out, bare.out], { env, stdio: "pipe" }))).toEqual([
+        counts,
+        counts,
+        { train: 2 },
+      ]);
+    },
+  );
+});

@@ -1,0 +1,20 @@
+import { chmodSync, existsSync } from "node:fs";
+import { delimiter } from "node:path";
+import { readJsonl } from "./shared-data.js";
+
+/** Puts a script in yt-dlp's place, which logs its arguments. `body` may hand over to the real one with `real()`. */
+export function standIn({ write, path }, body) {
+  const program = write(
+    "bin/yt-dlp",
+    `#!${process.execPath}
+const fs = require("node:fs"), args = process.argv.slice(2), target = args.at(-1);
+fs.appendFileSync(${JSON.stringify(path("calls.jsonl"))}, JSON.stringify(args) + "\\n");
+const fail = (text) => { console.error(text); process.exit(1); };
+const real = () => process.exit(require("node:child_process").spawnSync("yt-dlp", args, { stdio: "inherit", env: { PATH: ${JSON.stringify(process.env.PATH)} } }).status);
+${body}`,
+  );
+  chmodSync(program, 0o755);
+  const calls = () => (existsSync(path("calls.jsonl")) ? readJsonl(path("calls.jsonl")) : []);
+  const downloads = () => calls().filter((args) => args.includes("--load-info-json"));
+  return { env: { PATH: path("bin") + delimiter + process.env.PATH }, calls, downloads };
+}
