@@ -34,18 +34,20 @@ export async function* csvRecords(
   const { delimiter, names } = header;
   let nextLine = 1;
   // Counted while parsing, since an error discards the records that were waiting to be read.
-  const numbered = (found: { record: string[]; raw: string }): typeof found & { line: number } => {
-    const line = nextLine;
-    nextLine += found.raw.match(/\r\n?|\n/g)?.length ?? 0;
-    return { ...found, line };
+  const numbered = (record: string[]): { record: string[]; line: number } => {
+    const line = nextLine++;
+    // Windows and spreadsheets rewrite the line ends inside cells too.
+    const cells = record.map((cell) => cell.replace(/\r\n?/g, "\n"));
+    for (const cell of cells) for (let at = cell.indexOf("\n"); at >= 0; at = cell.indexOf("\n", at + 1)) nextLine++;
+    return { record: cells, line };
   };
-  const parser = parse({ ...DIALECT, delimiter, raw: true, on_record: numbered as unknown as Options["on_record"] });
+  const parser = parse({ ...DIALECT, delimiter, on_record: numbered as unknown as Options["on_record"] });
   // Errors reach the loop below, because pipeline destroys the parser with them.
   pipeline(Readable.from(chunks), parser, () => {});
 
   try {
-    for await (const { record, raw, line } of parser as AsyncIterable<ReturnType<typeof numbered>>) {
-      const isBlank = record.every((cell) => cell === "") || raw.trim() === "```";
+    for await (const { record, line } of parser as AsyncIterable<ReturnType<typeof numbered>>) {
+      const isBlank = record.every((cell) => cell === "") || (record.length === 1 && record[0] === "```");
       const repeatsHeader = names.every((name, column) => name === record[column]);
       if (line <= header.line || isBlank || repeatsHeader) continue;
       if (record.slice(names.length).some((cell) => cell !== "")) {
@@ -53,8 +55,7 @@ export async function* csvRecords(
         yield { line, fault: { cause: "bad_csv", message } };
         continue;
       }
-      // Windows and spreadsheets rewrite the line ends inside cells too.
-      const cells = names.map((name, column) => [name, (record[column] ?? "").replace(/\r\n?/g, "\n")]);
+      const cells = names.map((name, column) => [name, record[column] ?? ""]);
       yield { line, row: Object.fromEntries(cells.filter(([name]) => name !== "")) };
     }
   } catch (error) {

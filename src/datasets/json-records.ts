@@ -32,6 +32,9 @@ const NEXT_MARK: Record<Mode, RegExp> = {
   recover: /[{\r\n]/g,
 };
 
+/** Whole strings, and what stands between them, up to a bracket or the end of the line. */
+const PLAIN_RUN = /(?:[^"{}[\]\r\n]*"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*")*/y;
+
 class Framer {
   private mode: Mode = "between";
   /** The unfinished record's text from earlier chunks. */
@@ -57,6 +60,11 @@ class Framer {
       if (this.escaped) {
         this.escaped = false;
         if (chunk[at] !== "\n" && chunk[at] !== "\r") continue;
+      }
+      // The first mark on a record's second line must be seen, since it sets `spansLines`.
+      if (this.mode === "record" && (this.spansLines || this.line === this.start.line)) {
+        PLAIN_RUN.lastIndex = at;
+        if (PLAIN_RUN.test(chunk)) at = PLAIN_RUN.lastIndex;
       }
       const marks = NEXT_MARK[this.mode];
       marks.lastIndex = at;

@@ -1,4 +1,5 @@
 import type { Fault } from "../support/errors.js";
+import { memoized } from "../support/memo.js";
 import { excerpt } from "../support/text.js";
 
 export type Row = Record<string, unknown>;
@@ -34,9 +35,7 @@ export function describeFields(row: Row): string {
 }
 
 /** `Task ID`, `task-id`, `taskId` and `task_id` are one name. */
-export function fieldKey(name: string): string {
-  return name.toLowerCase().replace(/[\s_-]+/g, "");
-}
+export const fieldKey: (name: string) => string = memoized((name) => name.toLowerCase().replace(/[\s_-]+/g, ""));
 
 /** A list or object, also where a table cell holds it as JSON text. */
 export function structured(value: unknown): unknown {

@@ -26,6 +26,11 @@ export const LANGUAGES: Record<Language, Wording> = {
 
 /** Whether a text is mainly Chinese, by its start. One character says about as much as three letters. */
 export function isChinese(text: string): boolean {
-  const start = text.slice(0, 600);
-  return 3 * (start.match(/\p{Script=Han}/gu)?.length ?? 0) > (start.match(/[a-z]/gi)?.length ?? 0);
+  let lead = 0;
+  for (let at = 0; at < Math.min(text.length, 600); at++) {
+    const code = text.charCodeAt(at);
+    if (code >= 0x3400 && code <= 0x9fff) lead += 3;
+    else if ((code | 32) >= 97 && (code | 32) <= 122) lead--;
+  }
+  return lead > 0;
 }

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { Tinypool } from "tinypool";
+import { untilAborted } from "../support/abort.js";
 import { type Fault, RowError } from "../support/errors.js";
 
 /** A function that another thread can find: an export of `module` under its own name, on plain data. */
@@ -42,20 +43,10 @@ export class Threads<Args extends unknown[], Result> {
       await setImmediate();
       return this.task.run(...args);
     }
-    this.pool ??= new Tinypool({
-      filename: new URL("thread-entry.js", import.meta.url).href,
-      minThreads: this.size - 1,
-      maxThreads: this.size - 1,
-      concurrentTasksPerWorker: DEPTH,
-      // Flags such as --input-type describe the caller's script, and would break a thread.
-      execArgv: [],
-    });
+    this.pool ??= openPool(this.size - 1);
     this.queued++;
     try {
-      const { module, run } = this.task;
-      const reply: { value: Result } | { fault: Fault } = await this.pool.run({ module, name: run.name, args });
-      if ("fault" in reply) throw new RowError(reply.fault.cause, reply.fault.message);
-      return reply.value;
+      return await runIn(this.pool, this.task, args);
     } finally {
       this.queued--;
     }
@@ -64,4 +55,39 @@ export class Threads<Args extends unknown[], Result> {
   async close(): Promise<void> {
     await this.pool?.destroy();
   }
+}
+
+/** Runs one call on a thread of its own, which the signal ends. */
+export async function onThread<Args extends unknown[], Result>(
+  task: Portable<Args, Result>,
+  args: Args,
+  signal: AbortSignal,
+): Promise<Result> {
+  const pool = openPool(1);
+  try {
+    return await untilAborted(runIn(pool, task, args), signal);
+  } finally {
+    await pool.destroy();
+  }
+}
+
+function openPool(threads: number): Tinypool {
+  return new Tinypool({
+    filename: new URL("thread-entry.js", import.meta.url).href,
+    minThreads: threads,
+    maxThreads: threads,
+    concurrentTasksPerWorker: DEPTH,
+    // Flags such as --input-type describe the caller's script, and would break a thread.
+    execArgv: [],
+  });
+}
+
+async function runIn<Args extends unknown[], Result>(
+  pool: Tinypool,
+  { module, run }: Portable<Args, Result>,
+  args: Args,
+): Promise<Result> {
+  const reply: { value: Result } | { fault: Fault } = await pool.run({ module, name: run.name, args });
+  if ("fault" in reply) throw new RowError(reply.fault.cause, reply.fault.message);
+  return reply.value;
 }

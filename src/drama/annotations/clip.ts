@@ -1,5 +1,6 @@
 import { describeFields, firstField, type Row } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
+import { memoized } from "../../support/memo.js";
 import { excerpt, withoutPasswords } from "../../support/text.js";
 import type { Span } from "../../video/cut.js";
 import { isVideoName } from "../../video/find-videos.js";
@@ -53,14 +54,18 @@ export function spanOf(row: Row): Span {
 }
 
 export function urlOf(row: Row): string {
-  const written = textIn(row, CLIP_FIELDS.url) ?? "";
+  return readUrl(textIn(row, CLIP_FIELDS.url) ?? "");
+}
+
+/** Many rows share an upload. */
+const readUrl = memoized((written) => {
   const url = linkOf(written) ?? (isFileName(written) ? written : undefined);
   if (url !== undefined) return url;
   throw new RowError(
     "bad_url",
     `Its url is ${written ? `"${excerpt(withoutPasswords(written))}"` : "empty"}. Give an http or https link, with no password in it.`,
   );
-}
+});
 
 function isFileName(text: string): boolean {
   return text.startsWith("./") || (isVideoName(text) && !/^[-\s]|[:\p{Cc}]/u.test(text));

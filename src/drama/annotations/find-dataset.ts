@@ -2,7 +2,6 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
 import type { Source } from "../../datasets/source.js";
-import { readGraphs } from "../../graph/graph-files.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 
 export const GRAPHS_FILE = "gt_graphs.json";
@@ -46,15 +45,20 @@ export function findClipFolders({ input, clips }: { input: string[]; clips?: str
   throw new RecapkitError("input_not_found", `--clips ${clips}: no such folder. To fill one: recapkit drama fetch`);
 }
 
-/** The graphs of `--graphs`, or else of each `gt_graphs.json` beside the input. Undefined where there is neither. */
-export async function findGraphs(
+export interface GraphFiles {
+  files: string[];
+  encoding: string;
+}
+
+/** Those of `--graphs`, or else each `gt_graphs.json` beside the input. Undefined where there is neither. */
+export async function findGraphFiles(
   settings: FindOptions & { input: string[]; graphs?: string[]; encoding: string },
-): Promise<{ files: string[]; byId: Map<string, unknown> } | undefined> {
+): Promise<GraphFiles | undefined> {
   const { input, graphs = [], signal, onNotice, encoding } = settings;
+  if (graphs.includes("-")) throw new RecapkitError("bad_option", "--graphs cannot be standard input. Name a file.");
   const files = graphs.length > 0 ? graphs : beside(input, GRAPHS_FILE);
-  const repositories =
-    graphs.length > 0 ? [] : input.flatMap((name) => /^hf:(?:\/\/datasets\/)?[^/]+\/[^/]+/.exec(name) ?? []);
-  for (const file of new Set(repositories.map((name) => `${name}/${GRAPHS_FILE}`))) {
+  const repositories = input.flatMap((name) => /^hf:(?:\/\/datasets\/)?[^/]+\/[^/]+/.exec(name) ?? []);
+  for (const file of new Set(graphs.length > 0 ? [] : repositories.map((name) => `${name}/${GRAPHS_FILE}`))) {
     try {
       await findSources([file], { signal, onNotice });
       files.push(file);
@@ -63,6 +67,6 @@ export async function findGraphs(
     }
   }
   // --encoding is for the annotations. A spreadsheet never saved the graphs that came with them.
-  const options = { signal, onNotice, encoding: files.every((file) => /\.json$/i.test(file)) ? "utf-8" : encoding };
-  return files.length > 0 ? { files, byId: await readGraphs(files, options) } : undefined;
+  const isJson = files.every((file) => /\.json$/i.test(file));
+  return files.length > 0 ? { files, encoding: isJson ? "utf-8" : encoding } : undefined;
 }

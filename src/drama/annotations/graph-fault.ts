@@ -2,10 +2,14 @@ import { checkGraph } from "../../graph/schema.js";
 import { codeOf, type Fault, messageOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 
+export const NO_GRAPH: Fault = {
+  cause: "no_graph",
+  message: "Its clip has no graph. To make one: recapkit drama graph",
+};
+
 /** Why a clip's graph cannot serve as a reward's reference at all. */
 export function unusableGraph(graph: unknown): Fault | undefined {
-  if (graph === undefined || graph === null)
-    return { cause: "no_graph", message: "Its clip has no graph. To make one: recapkit drama graph" };
+  if (graph === undefined || graph === null) return NO_GRAPH;
   try {
     const { nodes } = checkGraph(graph, "clip's");
     return nodes.some(({ type }) => /^event$/i.test(String(type).trim())) ? undefined : broken("has no event");

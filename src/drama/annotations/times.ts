@@ -9,6 +9,7 @@ const DAY = 86_400;
 const LATEST_DAY_SHARE = 0.25;
 
 const NUMBER = String.raw`\d+(?:\.\d+)?`;
+const PUBLISHED = /^(\d\d):([0-5]\d):([0-5]\d)$/;
 const PLAIN = /^(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const CLOCK = new RegExp(String.raw`^(?:(\d+):)?(\d+):(${NUMBER})$`);
 const UNITS = new RegExp(
@@ -22,8 +23,7 @@ const HALF_DAY = /([ap])\.? ?m\.?|(上|下)午/;
 
 /** A clip's times, however a person, a spreadsheet or a data frame has spelt them. */
 export function readSpan(startValue: unknown, endValue: unknown): Span {
-  const values = [startValue, endValue];
-  const texts = values.map(textOf);
+  const texts = [startValue, endValue].map(textOf);
   const isDayShare = texts.every((text) => PLAIN.test(text) && Number(text) < LATEST_DAY_SHARE);
   const [start, end] = texts.map((text, side) => {
     const name = ["start_time", "end_time"][side];
@@ -32,7 +32,7 @@ export function readSpan(startValue: unknown, endValue: unknown): Span {
     if (seconds !== undefined && seconds <= VIDEO_LIMITS.seconds) return round(seconds, 6);
     throw new RowError(
       "bad_times",
-      `${name} is "${excerpt(String(values[side]))}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`,
+      `${name} is "${excerpt(text)}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`,
     );
   });
   if (end > start) return { start, end };
@@ -49,6 +49,7 @@ export function clock(seconds: number): string {
 
 function textOf(value: unknown): string {
   if (value instanceof Date) return value.toJSON() ?? "";
+  if (typeof value === "object" && value !== null) return "a list or an object";
   return String(value ?? "")
     .slice(0, 100)
     .normalize("NFKC")
@@ -58,6 +59,8 @@ function textOf(value: unknown): string {
 }
 
 function secondsOf(written: string): number | undefined {
+  const published = PUBLISHED.exec(written);
+  if (published) return Number(published[1]) * 3600 + Number(published[2]) * 60 + Number(published[3]);
   const dateless = written.toLowerCase().replace(DATED, "");
   const half = HALF_DAY.exec(dateless);
   const text = dateless
@@ -81,7 +84,7 @@ function secondsOfDayShare(text: string, name: string): number {
   const lastDigit = DAY * 10 ** (Number(exponent) - (digits.split(".")[1]?.length ?? 0));
   const seconds = Number(text) * DAY;
   const offWhole = Math.abs(seconds - Math.round(seconds));
-  if (offWhole < 1e-4 || (lastDigit < 1 && offWhole <= lastDigit / 2)) return Math.round(seconds);
+  if (offWhole < 1e-4 || (lastDigit < 1 && offWhole <= 0.501 * lastDigit)) return Math.round(seconds);
   if (lastDigit < 0.1) return round(seconds, 3);
   throw new RowError(
     "bad_times",

@@ -10,10 +10,11 @@ import { type Fault, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
 import { nonEmptyText, parseOptions, textList } from "../../support/options.js";
 import { excerpt, plural } from "../../support/text.js";
-import { findAnnotations, findClipFolders, findGraphs } from "../annotations/find-dataset.js";
-import { graphFault } from "../annotations/graph-fault.js";
+import { findAnnotations, findClipFolders, findGraphFiles } from "../annotations/find-dataset.js";
+import { NO_GRAPH } from "../annotations/graph-fault.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { checkClipFiles } from "./check-clips.js";
+import { checkGraphs } from "./check-graphs.js";
 import { RowChecker } from "./row-checker.js";
 import { sharedFootage } from "./shared-footage.js";
 import { DramaStatistics, type SplitStatistics } from "./statistics.js";
@@ -58,7 +59,7 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const sources = await findAnnotations(settings);
   const built = settings.input.map(readReport).filter((report) => report?.job === "drama build");
   const hasQuestions = built.length < settings.input.length || built.some((report) => field(report, "model"));
-  const graphs = hasQuestions ? await findGraphs(settings) : undefined;
+  const graphFiles = hasQuestions ? await findGraphFiles(settings) : undefined;
 
   const faults = new FaultList(MOST_LISTED);
   const faultyRows = new Set<RowName["place"]>();
@@ -70,13 +71,21 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const checker = new RowChecker(hasQuestions);
   const statistics = new DramaStatistics();
   let read = 0;
-  for await (const found of readAnnotations(sources, settings)) {
-    if ("row" in found && settings.split !== undefined && found.split !== settings.split.toLowerCase()) continue;
-    read++;
-    const checked = "row" in found ? checker.check(found) : { counted: undefined, faults: [found.fault] };
-    if (checked.counted) statistics.add(checked.counted, hasQuestions);
-    for (const fault of checked.faults) report(found, fault);
-  }
+  const readAll = async (signal: AbortSignal): Promise<void> => {
+    for await (const found of readAnnotations(sources, { ...settings, signal })) {
+      if ("row" in found && settings.split !== undefined && found.split !== settings.split.toLowerCase()) continue;
+      read++;
+      const checked = "row" in found ? checker.check(found) : { counted: undefined, faults: [found.fault] };
+      if (checked.counted) statistics.add(checked.counted, hasQuestions);
+      for (const fault of checked.faults) report(found, fault);
+    }
+  };
+  // Whichever fails first ends the other.
+  const done = new AbortController();
+  const signal = AbortSignal.any([done.signal, settings.signal ?? done.signal]);
+  const [graphs] = await Promise.all([graphFiles && checkGraphs(graphFiles, signal), readAll(signal)]).finally(() =>
+    done.abort(),
+  );
   if (read === 0) throw new RecapkitError("no_rows", `No row is in the split "${settings.split}". Try train or test.`);
 
   const clips = [...checker.clips.values()];
@@ -86,9 +95,10 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
     report(clip, { cause: "clip_in_two_splits", message });
   }
   // M-Drama's test clips have no graphs.
-  for (const clip of graphs ? clips : [])
-    if (clip.split === "train" || graphs?.byId.has(clip.videoId))
-      report(clip, graphFault(graphs?.byId.get(clip.videoId)));
+  for (const clip of clips) {
+    if (graphs?.has(clip.videoId)) report(clip, graphs.get(clip.videoId));
+    else if (graphs && clip.split === "train") report(clip, NO_GRAPH);
+  }
   const ofFiles = folder === undefined ? undefined : await checkClipFiles(clips, folder, settings);
   for (const [index, fault] of (ofFiles ?? []).entries()) report(clips[index], fault);
 
@@ -101,7 +111,7 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   ];
   return {
     rows: { read, valid: read - faultyRows.size, faulty: faultyRows.size },
-    splits: statistics.result(graphs && ((id) => graphs.byId.has(id))),
+    splits: statistics.result(graphs && ((id) => graphs.has(id))),
     clip_files: ofFiles ? { checked: ofFiles.length, good: ofFiles.filter((fault) => !fault).length } : null,
     faults_by_cause: faults.byCause,
     faults: faults.listed.sort((a, b) => Number(order.get(a.file)) - Number(order.get(b.file)) || a.row - b.row),

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { readGraphs } from "../../graph/graph-files.js";
 import { OutputFolder } from "../../runs/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
 import { adoptSettings } from "../../runs/settings.js";
@@ -16,7 +17,7 @@ import {
   textList,
   wholeNumber,
 } from "../../support/options.js";
-import { findAnnotations, findGraphs, GRAPHS_FILE } from "../annotations/find-dataset.js";
+import { findAnnotations, findGraphFiles, GRAPHS_FILE } from "../annotations/find-dataset.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { PLACEHOLDER } from "../escape-tags.js";
 import { systemPrompt } from "../task-prompt.js";
@@ -86,12 +87,14 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   const sources = await findAnnotations({ ...settings, except: out });
   const names = sources.map(({ name }) => name);
   const findClip = clipFinder(settings, names);
-  const graphs = layouts.has("rl") ? await findGraphs(settings) : undefined;
+  const graphFiles = layouts.has("rl") ? await findGraphFiles(settings) : undefined;
+  const graphs =
+    graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal: settings.signal, onNotice }));
 
   const portable = (path?: string): string | undefined => path && portablePaths([path], out)[0];
   const paths = { clips: portable(settings.clips), graphs: portablePaths(settings.graphs, out) };
   const shaping = { to, split, stage, maxTokens, ...paths, systemPrompt: portable(settings.systemPrompt) };
-  const inputs = [...names, ...(graphs?.files ?? []), ...(settings.systemPrompt ? [settings.systemPrompt] : [])];
+  const inputs = [...names, ...(graphFiles?.files ?? []), ...(settings.systemPrompt ? [settings.systemPrompt] : [])];
   const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs });
   try {
     const identity = { job: JOB, settings: { input: portablePaths(settings.input, out), ...shaping } };
@@ -100,7 +103,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
     const files = new Map(
       [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
     );
-    const context = { split, system, systemTokens: systemTokens(system), maxTokens, graphs: graphs?.byId, findClip };
+    const context = { split, system, systemTokens: systemTokens(system), maxTokens, graphs, findClip };
     await writeRows(readAnnotations(sources, settings), context, { files, ledger }, settings.onProgress);
     for (const file of [...files.values(), ledger]) file.close();
 

@@ -64,10 +64,13 @@ export class Pattern {
         ? 0
         : this.motion(track, offset) + this.look(track, offset, 0, this.samples);
     let best = { offset: 0, score: Number.NEGATIVE_INFINITY };
-    for (let offset = -Math.min(first, 2); offset <= lastOffset; offset++) {
-      if (!this.mayFit(track, offset)) continue;
-      const score = scoreAt(offset);
-      if (score > best.score) best = { offset, score };
+    // The look of one place covers the frames on both sides of it, so every third will do.
+    for (let from = -Math.min(first, 2); from <= lastOffset; from += 3) {
+      if (!this.mayFit(track, Math.min(from + 1, lastOffset))) continue;
+      for (let offset = from; offset < from + 3; offset++) {
+        const score = scoreAt(offset);
+        if (score > best.score) best = { offset, score };
+      }
     }
     const { offset, score } = best;
     if (score === Number.NEGATIVE_INFINITY) return undefined;

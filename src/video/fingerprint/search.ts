@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Video } from "../probe.js";
 import { scanVideo } from "../scan.js";
 import { pictureArea } from "./bars.js";
@@ -44,7 +45,9 @@ export async function searchVideo(
   const boxes = new Map(framings.flat().map(([, box]) => [String(box), box]));
   const grids = await readGrids(video, [...boxes.values()], signal);
   const tracks = new Map([...boxes.keys()].map((key, index) => [key, trackOf(grids[index])]));
-  return fingerprints.map((fingerprint, index) => {
+  const best: (Sighting | undefined)[] = [];
+  for (const [index, fingerprint] of fingerprints.entries()) {
+    await setImmediate(undefined, { signal });
     const sightings = [false, true].flatMap((isMirrored) => {
       const pattern = new Pattern(fingerprint, isMirrored);
       return framings[index].flatMap(([framing, box]) => {
@@ -53,8 +56,9 @@ export async function searchVideo(
         return fit ? [{ ...fit, framing, isMirrored }] : [];
       });
     });
-    return sightings.sort((a, b) => b.motion + b.look - a.motion - a.look)[0];
-  });
+    best.push(sightings.sort((a, b) => b.motion + b.look - a.motion - a.look)[0]);
+  }
+  return best;
 }
 
 async function readGrids(video: Video, boxes: (Box | undefined)[], signal?: AbortSignal): Promise<Uint8Array[]> {
