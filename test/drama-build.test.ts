@@ -180,6 +180,28 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     );
   });
 
+  it("draws subtitles into the clips when asked, and only then lets questions depend on them", async () => {
+    const [space, model] = [workspace(), await visionModel()];
+    ffmpeg("-f", "lavfi", "-i", "color=black:s=320x180:r=2:d=4", space.path("dark.mp4"));
+    space.write("dark.srt", "1\n00:00:01,000 --> 00:00:02,400\nYou lied, Theo!\n");
+    const litFrames = async (burnSubtitles) => {
+      const { out, clips } = await build(space, model, {
+        input: space.path("dark.mp4"),
+        burnSubtitles,
+        overwrite: true,
+      });
+      const pixels = ffmpeg("-i", join(out, clips[0].file_name), "-pix_fmt", "gray", "-f", "rawvideo", "-");
+      return [0, 1, 2, 3, 4, 5, 6, 7].filter((frame) =>
+        pixels.subarray(frame * 57_600, (frame + 1) * 57_600).some((light) => light > 99),
+      );
+    };
+    expect([await litFrames(false), await litFrames(true)]).toEqual([[], [2, 3, 4]]);
+    expect(model.asked("questions").map((body) => textOf(body).includes("no sound and no subtitles"))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   it("writes Chinese for Chinese subtitles, and names a wrong encoding", async () => {
     const [space, model] = [workspace(), await visionModel()];
     const gbk = Buffer.concat([

@@ -32,6 +32,7 @@ export function dramaBuildCommand(parent: Command): void {
     .addOption(
       new Option("--language <code>", "by default that of each video's subtitles, or name").choices(["en", "zh"]),
     )
+    .option("--burn-subtitles", "draw subtitles into the clips, so that questions may be about what is said")
     .option("--encoding <name>", "of subtitle files with no byte-order mark (default: utf-8)");
   addModelFlags(command, { group })
     .optionsGroup(group)
@@ -66,7 +67,7 @@ function describeBuild(report: DramaBuildReport, out: string): Outcome {
       `${out}: ${status === "finished" ? "" : "stopped at the cost limit, after "}${made}; ${number(rows.failed)} failed.`,
       lines.length > 0 && table([["Split", "Videos", "Clips", "Minutes", ...(model ? ["Rows"] : [])], ...lines]),
       questions.drafted > 0 &&
-        `${number(report.clips_with_subtitles)} of the clips had subtitles.\nOf ${plural(questions.drafted, "question")}, ${number(questions.kept)} were kept. Dropped: ${number(questions.guessable)} answered without the video, ${number(questions.unsupported)} not supported by the caption.`,
+        `${number(report.clips_with_subtitles)} of the clips had subtitles${report.clips_with_subtitles > 0 && !report.settings.burn_subtitles ? ", which a trained model cannot see without --burn-subtitles" : ""}.\nOf ${plural(questions.drafted, "question")}, ${number(questions.kept)} were kept. Dropped: ${number(questions.guessable)} answered without the video, ${number(questions.unsupported)} not supported by the caption.`,
       usage.calls > 0 && usageTable(usage),
       ...leftOutSections(report, join(out, "failures.jsonl")),
       status === "cost_limit" && COST_LIMIT_ADVICE,

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RowError } from "../support/errors.js";
 import { wholeNumber } from "../support/options.js";
-import { cutClip, frameCount, type Span } from "../video/cut.js";
+import { cutClip, type Encoding, frameCount, type Span } from "../video/cut.js";
 import { type Fingerprint, fingerprintOf } from "../video/fingerprint/fingerprint.js";
 import { probeVideo, quotient, type Video } from "../video/probe.js";
 import { clock } from "./annotations/times.js";
@@ -35,14 +35,15 @@ export async function inspectClip(path: string, span: Span | undefined, signal?:
 export async function cutVerified(
   video: Video,
   span: Span,
-  { maxHeight, scratch, signal }: { maxHeight: number; scratch: string; signal: AbortSignal },
+  { scratch, ...encoding }: Encoding & { scratch: string },
 ): Promise<{ path: string; fingerprint: Fingerprint }> {
   if (span.end > video.duration + SHORTFALL || span.start >= video.duration)
     throw new RowError("past_end", `It ends at ${clock(span.end)}, but its video ends at ${clock(video.duration)}.`);
+  const { signal } = encoding;
   const there = { start: span.start, end: Math.min(span.end, video.duration) };
   const path = join(scratch, `${randomUUID()}.partial`);
   try {
-    await cutClip(video, there, path, { maxHeight, signal });
+    await cutClip(video, there, path, encoding);
     const clip = await probeVideo(path, signal);
     const frames = Math.round(clip.duration * quotient(video.rate));
     if (Math.abs(frames - frameCount(video, there)) > 1) throw wrongLength(clip.duration, there.end - there.start);

@@ -1,3 +1,6 @@
+import { randomUUID } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { RowError } from "../support/errors.js";
 import { fileArg, inputArgs, LOG_TIMES, runFfmpeg } from "./ffmpeg.js";
 import { quotient, type Video } from "./probe.js";
@@ -16,19 +19,30 @@ const NEAR = 0.4;
 /** How long before the start to seek. In MPEG-TS, and in an open group of pictures, a seek lands too late. */
 const LEADS = [0, 30, Number.POSITIVE_INFINITY];
 
+export interface Cue extends Span {
+  text: string;
+}
+
+export interface Encoding {
+  maxHeight: number;
+  /** To draw into the picture. Their times count from the start of the clip. */
+  cues?: readonly Cue[];
+  signal?: AbortSignal;
+}
+
 export function frameCount(video: Video, { start, end }: Span): number {
   return Math.max(1, Math.round((end - start) * quotient(video.rate)));
 }
 
 /**
  * Encodes a span as H.264 and AAC. Its first frame is the one nearest `start`. Its frame rate is constant, since
- * trainers pick frames by number.
+ * trainers pick frames by number. `path` must be in a scratch folder.
  */
 export async function cutClip(
   video: Video,
   span: Span,
   path: string,
-  { maxHeight, signal }: { maxHeight: number; signal?: AbortSignal },
+  { maxHeight, cues = [], signal }: Encoding,
 ): Promise<void> {
   const scale = Math.min(1, maxHeight / video.height);
   const [width, height] = [video.width, video.height].map((side) =>
@@ -36,6 +50,9 @@ export async function cutClip(
   );
   const frames = frameCount(video, span);
   const slack = NEAR / quotient(video.rate);
+  // A bare name in the working folder, since a path inside a filter would need three kinds of escaping.
+  const [cwd, script] = [dirname(path), cues.length > 0 && `${randomUUID()}.srt`];
+  if (script) await writeFile(join(cwd, script), asSrt(cues));
   for (const lead of LEADS) {
     const from = Math.max(0, span.start - lead);
     const start = span.start - from;
@@ -43,6 +60,7 @@ export async function cutClip(
       `${LOG_TIMES},setpts=PTS-${Math.round((start + slack) * 1e6)}`,
       `fps=${video.rate}:start_time=0:round=up,trim=end_frame=${frames}`,
       `scale=${width}:${height},setsar=1,format=yuv420p`,
+      ...(script ? [`subtitles=${script}`] : []),
     ];
     const sound = `atrim=${start.toFixed(6)}:duration=${(frames / quotient(video.rate)).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
     const args = [
@@ -52,9 +70,20 @@ export async function cutClip(
       ...["-af", sound, "-c:a", "aac", "-b:a", "96k", "-ac", "2", "-map_metadata", "-1", "-map_chapters", "-1"],
       ...["-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
     ];
-    const { times } = await runFfmpeg("ffmpeg", args, { signal });
+    const { times } = await runFfmpeg("ffmpeg", args, { signal, cwd });
     if (times.length > 0 && (from === 0 || times[0] / 1e6 <= start + slack)) return;
     if (from === 0) break;
   }
   throw new RowError("bad_video", `No frame decodes at ${span.start} s.`);
+}
+
+/** Wide brackets keep a line's own `<` and `{` from being read as styles. */
+function asSrt(cues: readonly Cue[]): string {
+  const time = (seconds: number): string =>
+    new Date(Math.max(0, seconds) * 1000).toISOString().slice(11, 23).replace(".", ",");
+  const plain = (text: string): string =>
+    text.replace(/[<{\\]/g, (mark) => String.fromCharCode(mark.charCodeAt(0) + 0xfee0));
+  return cues
+    .map(({ start, end, text }, at) => `${at + 1}\n${time(start)} --> ${time(end)}\n${plain(text)}\n\n`)
+    .join("");
 }

@@ -16,6 +16,8 @@ const withCore = pLimit(Math.max(2, availableParallelism()));
 export const LOG_TIMES = "settb=AVTB,showinfo=checksum=0";
 
 const FRAME_TIME = /showinfo.*? n: *\d+ +pts: *(-?\d+)/;
+/** libass only warns, and draws a box. Latin, Greek, Cyrillic and the scripts of East Asia count; symbols do not. */
+const NO_FONT = /failed to find any fallback with glyph 0x([0-9a-f]{2,3}|[3-9a-d][0-9a-f]{3})\b/i;
 const COMPLAINT = /\[(?:error|fatal|panic)\] *(.+)/;
 
 /** With the protocol named, no file name can be taken for an option or an address. */
@@ -29,6 +31,7 @@ export function inputArgs(path: string): string[] {
 
 export interface Run {
   input?: string;
+  cwd?: string;
   signal?: AbortSignal;
   onOutput?: (chunk: Buffer) => void;
 }
@@ -44,10 +47,12 @@ export interface Log {
 export async function runFfmpeg(program: "ffmpeg" | "ffprobe", args: readonly string[], run: Run): Promise<Log> {
   const log: Log = { times: [], complaint: undefined };
   let isDiskFull = false;
+  let lackingGlyph: string | undefined;
   const onLog = (line: string): void => {
     const time = FRAME_TIME.exec(line);
     const complaint = time ? undefined : COMPLAINT.exec(line)?.[1];
     if (time) log.times.push(Number(time[1]));
+    else lackingGlyph ??= NO_FONT.exec(line)?.[1];
     if (complaint === undefined) return;
     log.complaint ??= excerpt(complaint.replace(/^file:.*?: /, ""), 200);
     isDiskFull ||= complaint.endsWith("No space left on device");
@@ -56,6 +61,11 @@ export async function runFfmpeg(program: "ffmpeg" | "ffprobe", args: readonly st
   const start = (): ReturnType<typeof runProgram> => runProgram(program, [...quiet, ...args], { ...run, onLog });
   const { succeeded } = await (program === "ffmpeg" ? withCore(start) : start());
   if (isDiskFull) throw diskFull();
+  if (lackingGlyph)
+    throw new RowError(
+      "no_font",
+      `No font has "${String.fromCodePoint(Number.parseInt(lackingGlyph, 16))}" for its subtitles. Install one, such as fonts-noto-cjk.`,
+    );
   if (!succeeded) throw new RowError("bad_video", `ffmpeg cannot read it (${log.complaint ?? "it was killed"}).`);
   return log;
 }
@@ -74,12 +84,17 @@ export const everyFrame: () => Promise<string[]> = untilSuccess(async () => {
 });
 
 /** For the start of a job, so that it does not download what it cannot cut. */
-export async function requireFfmpeg(): Promise<void> {
-  if (!(await outputOf("ffmpeg", ["-encoders"], {})).includes(" libx264 "))
-    throw new RecapkitError(
-      "missing_program",
-      `This ffmpeg cannot write H.264. Get one with libx264: ${HOW_TO_GET.ffmpeg}`,
-    );
+export async function requireFfmpeg(drawsSubtitles = false): Promise<void> {
+  const needs = [
+    ["-encoders", " libx264 ", "libx264"],
+    ...(drawsSubtitles ? [["-filters", " subtitles ", "libass"]] : []),
+  ];
+  for (const [list, entry, library] of needs)
+    if (!(await outputOf("ffmpeg", [list], {})).includes(entry))
+      throw new RecapkitError(
+        "missing_program",
+        `This ffmpeg was built without ${library}. To get another: ${HOW_TO_GET.ffmpeg}`,
+      );
 }
 
 export function diskFull(): RecapkitError {

@@ -2,13 +2,9 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { RowError } from "../support/errors.js";
-import type { Span } from "./cut.js";
+import type { Cue } from "./cut.js";
 import { inputArgs, outputOf } from "./ffmpeg.js";
 import type { Video } from "./probe.js";
-
-export interface Cue extends Span {
-  text: string;
-}
 
 interface Choice {
   /** Matches the language codes to prefer, such as `en` and `eng`. */

@@ -30,10 +30,7 @@ export function readSpan(startValue: unknown, endValue: unknown): Span {
     if (text === "") throw new RowError("bad_times", `${name} is empty.`);
     const seconds = isDayShare ? secondsOfDayShare(text, name) : secondsOf(text);
     if (seconds !== undefined && seconds <= VIDEO_LIMITS.seconds) return round(seconds, 6);
-    throw new RowError(
-      "bad_times",
-      `${name} is "${excerpt(text)}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`,
-    );
+    throw new RowError("bad_times", `${name} is "${excerpt(text)}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`);
   });
   if (end > start) return { start, end };
   throw new RowError("bad_times", `end_time (${clock(end)}) is not after start_time (${clock(start)}).`);

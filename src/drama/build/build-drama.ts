@@ -22,7 +22,7 @@ const USUAL_SHOT_SECONDS = 3;
  */
 export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuildReport> {
   const settings = parseOptions(buildOptions, options);
-  await requireFfmpeg();
+  await requireFfmpeg(settings.burnSubtitles);
   const job = await buildJob(settings, storedShots(settings.out));
   const planned = new Set<string>();
   const report = await runJob(

@@ -24,7 +24,7 @@ const JOB = "drama build";
 export type BuildJob = Job<ClipUnit, ClipConfig, BuiltClip, DramaBuildReport>;
 
 export async function buildJob(settings: BuildSettings, shotsOf: ShotFinder): Promise<BuildJob> {
-  const { out, format, clipSeconds, maxHeight, testShare, rlShare, limit } = settings;
+  const { out, format, clipSeconds, maxHeight, burnSubtitles, testShare, rlShare, limit } = settings;
   const teller = storytellerOf(settings);
   const clipsFolder = resolve(out, CLIPS_FOLDER);
   const paths = await findVideos(settings.input, clipsFolder);
@@ -47,8 +47,8 @@ export async function buildJob(settings: BuildSettings, shotsOf: ShotFinder): Pr
     prompts: settings.prompts ? shortHashOf(teller.prompts) : null,
     graphPrompt: settings.graphPrompt ? shortHashOf(teller.extractor.prompt) : null,
   };
-  const shaping = { format, clipSeconds, maxHeight, testShare, limit, ...ofModel };
-  const config = { clipsFolder, maxHeight, teller };
+  const shaping = { format, clipSeconds, maxHeight, burnSubtitles, testShare, limit, ...ofModel };
+  const config = { clipsFolder, maxHeight, burnSubtitles, teller };
   // A model only adds to a folder that was made with none.
   const isNew = (before: unknown): boolean => before === undefined;
   return {
@@ -68,22 +68,11 @@ export async function buildJob(settings: BuildSettings, shotsOf: ShotFinder): Pr
   };
 }
 
-function storytellerOf({
-  model,
-  textModel,
-  fps,
-  maxFrames,
-  prompts,
-  graphPrompt,
-}: BuildSettings): Storyteller | undefined {
+function storytellerOf(settings: BuildSettings): Storyteller | undefined {
+  const { model, fps, maxFrames, burnSubtitles: areSubtitlesSeen } = settings;
   if (!model) return undefined;
-  const extractor = extractorOf({ model: textModel ?? model, prompt: graphPrompt });
-  return {
-    model,
-    textModel: textModel ?? model,
-    fps,
-    maxFrames,
-    prompts: loadPrompts("drama/build", PROMPT_NAMES, prompts),
-    extractor,
-  };
+  const textModel = settings.textModel ?? model;
+  const prompts = loadPrompts("drama/build", PROMPT_NAMES, settings.prompts);
+  const extractor = extractorOf({ model: textModel, prompt: settings.graphPrompt });
+  return { model, textModel, fps, maxFrames, areSubtitlesSeen, prompts, extractor };
 }

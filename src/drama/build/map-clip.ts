@@ -19,6 +19,7 @@ export const CLIP_MODULE: string = import.meta.url;
 export interface ClipConfig {
   clipsFolder: string;
   maxHeight: number;
+  burnSubtitles: boolean;
   teller: Storyteller | undefined;
 }
 
@@ -50,15 +51,15 @@ export async function mapClip(
   const { teller, maxHeight } = config;
   const { signal } = context;
   const path = clipPath(unit, config);
-  if (!existsSync(path))
-    moveIntoPlace((await cutVerified(unit.video, unit.clip, { maxHeight, ...context })).path, path);
+  const encoding = { maxHeight, cues: config.burnSubtitles ? unit.cues : [], ...context };
+  if (!existsSync(path)) moveIntoPlace((await cutVerified(unit.video, unit.clip, encoding)).path, path);
   if (!teller || !ask) return { story: null };
 
   const cast = await castOf(unit, teller, ask, signal);
   const caption = await captionClip(await probeVideo(path, signal), unit, cast, { teller, ask, signal });
   // Before the questions, since a clip in which nothing happens fails here.
   const graph = await mapCaption(caption, teller.extractor, ask);
-  const { questions, ...draft } = await draftQuestions(caption, unit.language, teller, ask);
+  const { questions, ...draft } = await draftQuestions(caption, unit, teller, ask);
   const drops = await screenQuestions(caption, questions, teller, ask);
   return {
     story: { cast, caption, graph, ...draft, questions: questions.map((one, at) => ({ ...one, drop: drops[at] })) },

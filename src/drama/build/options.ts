@@ -23,6 +23,8 @@ export interface DramaBuildOptions extends ModelOptions, WorkOptions {
   language?: "en" | "zh";
   /** Of subtitle files that have no byte-order mark. UTF-8 by default. */
   encoding?: string;
+  /** Draw subtitles into the clips, so that a model can read what captions quote and questions ask about. */
+  burnSubtitles?: boolean;
   /** For the steps that need no images: questions, their checks and the graph. `model` by default. */
   textModel?: string;
   /** Frames a second that the model sees; 1 by default. Every shot gets at least one. */
@@ -55,6 +57,7 @@ export const buildOptions = z
     testShare: numberFrom(0, 1).default(0.1),
     rlShare: numberFrom(0, 1).default(0.44),
     language: z.enum(["en", "zh"]).optional(),
+    burnSubtitles: z.boolean().default(false),
     textModel: nonEmptyText.optional(),
     fps: numberFrom(0.05, 8).default(1),
     maxFrames: wholeNumber(1, 500).default(48),

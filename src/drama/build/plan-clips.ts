@@ -6,10 +6,10 @@ import { faultOf } from "../../support/errors.js";
 import { writeWhole } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
 import { round, sum } from "../../support/numbers.js";
-import type { Span } from "../../video/cut.js";
+import type { Cue, Span } from "../../video/cut.js";
 import type { Video } from "../../video/probe.js";
 import { findShots } from "../../video/shots/find-shots.js";
-import { type Cue, readSubtitles } from "../../video/subtitles.js";
+import { readSubtitles } from "../../video/subtitles.js";
 import type { Clip } from "../annotations/clip.js";
 import { isChinese, LANGUAGES, type Language } from "../language.js";
 import { groupShots } from "./group-shots.js";
@@ -92,8 +92,6 @@ function unitsOf(
   const stem = [...name.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "")].slice(0, 40).join("") || "video";
   return groupShots(shots, cues, settings.clipSeconds).map((group, index) => {
     const [start, end] = [group[0].start, group[group.length - 1].end];
-    // Other footage gets another name, so a file that is there is always the right one.
-    const mark = hashOf([hash, start, end, settings.maxHeight]).slice(0, 6);
     const moved = <Timed extends Span>(timed: Timed): Timed => ({
       ...timed,
       start: round(timed.start - start, 3),
@@ -101,11 +99,14 @@ function unitsOf(
     });
     const middleOf = (cue: Cue): number =>
       Math.min((cue.start + cue.end) / 2, Math.max(cue.start, video.duration - 0.1));
+    const own = cues.filter((cue) => middleOf(cue) >= start && middleOf(cue) < end).map(moved);
+    // Another picture gets another name, so a file that is there is always the right one.
+    const mark = hashOf([hash, start, end, settings.maxHeight, settings.burnSubtitles ? own : []]).slice(0, 6);
     return {
       clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${mark}`, url, start, end },
       ...{ video, split, language, dialogue, isFirst: index === 0 },
       shots: group.map(moved),
-      cues: cues.filter((cue) => middleOf(cue) >= start && middleOf(cue) < end).map(moved),
+      cues: own,
     };
   });
 }

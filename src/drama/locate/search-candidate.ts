@@ -1,8 +1,8 @@
 import type { MapContext } from "../../runs/job.js";
 import type { Ask } from "../../runs/question.js";
 import { type Fault, faultOf } from "../../support/errors.js";
-import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
-import { searchVideo } from "../../video/fingerprint/search.js";
+import { type Fingerprint, fingerprintSeconds } from "../../video/fingerprint/fingerprint.js";
+import { type Sighting, searchVideo } from "../../video/fingerprint/search.js";
 import { probeVideo, type Video } from "../../video/probe.js";
 import { type Clip, isLink } from "../annotations/clip.js";
 import type { DownloadSettings } from "../download/options.js";
@@ -63,7 +63,7 @@ export async function searchCandidate(
   const search = async (video: Video): Promise<Searched> => {
     const known = uploads.flatMap(({ clips }) => clips.flatMap(({ fingerprint }) => fingerprint ?? []));
     const sightings = known.length > 0 ? await searchVideo(video, known, context.signal) : [];
-    const seen = new Map(known.map((fingerprint, index) => [fingerprint, findingOfSighting(sightings[index])]));
+    const seen = new Map(known.map((fingerprint, index) => [fingerprint, sightings[index]]));
     const searched: Searched = { findings: [] };
     for (const upload of uploads) {
       try {
@@ -83,19 +83,21 @@ export async function searchCandidate(
 async function* placeClips(
   upload: LostUpload,
   video: Video,
-  seen: Map<Fingerprint, Finding | undefined>,
+  seen: Map<Fingerprint, Sighting | undefined>,
   { looker, offset }: SearchConfig,
   ask: Ask | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<Searched["findings"][number]> {
+  const byFingerprint = (fingerprint: Fingerprint): Finding | undefined =>
+    findingOfSighting(seen.get(fingerprint), { clip: fingerprintSeconds(fingerprint), video: video.duration });
   const siblings = upload.clips.flatMap(({ clip, fingerprint }): Sibling[] => {
-    const finding = fingerprint && seen.get(fingerprint);
+    const finding = fingerprint && byFingerprint(fingerprint);
     return finding && !finding.doubt ? [{ clip, offset: finding.start - clip.start }] : [];
   });
   const unsure: { clip: Clip; caption: string; start: number; inferred: Finding | undefined }[] = [];
   for (const { clip, fingerprint, caption } of upload.clips.filter(({ isMissing }) => isMissing)) {
     const inferred = findingOfSiblings(clip, siblings, { original: upload.seconds, candidate: video.duration });
-    const finding = fingerprint ? seen.get(fingerprint) : inferred;
+    const finding = fingerprint ? byFingerprint(fingerprint) : inferred;
     const start = inferred?.start ?? clip.start + offset;
     const fits = start >= 0 && start + clip.end - clip.start <= video.duration + 1;
     if (!fingerprint && caption && looker && fits && (!inferred || inferred.doubt))

@@ -31,6 +31,11 @@ export const fingerprintSchema = z.object({
 /** Up to 32 moments of a clip, each as the brightness of 8 × 8 cells. No picture can be made out from it. */
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
+/** The length of the clip that it was taken from, to a tenth or two. Its samples are centred in the clip. */
+export function fingerprintSeconds({ first, step, samples }: Fingerprint): number {
+  return (2 * first + (Buffer.byteLength(samples, "base64") / CELLS - 1) * step + 1) / RATE;
+}
+
 /** Decodes the whole clip, so it also proves that the clip can be decoded. `seconds` is how much did. */
 export async function fingerprintOf(
   clip: Video,

@@ -8,12 +8,25 @@ export interface Track {
   rises: Int32Array;
 }
 
-export function trackOf(cells: Uint8Array): Track {
-  return { cells, rises: slopeBits(cells, (difference) => difference > 0) };
+/**
+ * A track goes on for this many frames past each end of its video. Otherwise a slow scene that has lost its first
+ * second would be placed at the start, where it nearly fits.
+ */
+const OVERHANG = 3 * RATE;
+
+export function trackOf(grids: Uint8Array): Track {
+  const repeated = (grid: Uint8Array): Uint8Array[] => Array(OVERHANG).fill(grid);
+  const cells = Buffer.concat([...repeated(grids.subarray(0, CELLS)), grids, ...repeated(grids.subarray(-CELLS))]);
+  return { cells, rises: risesOf(cells) };
+}
+
+function risesOf(cells: Uint8Array): Int32Array {
+  return slopeBits(cells, (difference) => difference > 0);
 }
 
 /** How well a clip fits at one place. All shares are from 0 to 1. */
 export interface Fit {
+  /** In seconds. The clip may start before the video does, or end after it. */
   start: number;
   /** The share of the clip's clear slopes of brightness that run the same way. */
   look: number;
@@ -47,7 +60,7 @@ export class Pattern {
   ) {
     const cells = Buffer.from(fingerprint.samples, "base64");
     this.cells = Uint8Array.from(cells, (_, at) => cells[isMirrored ? at ^ (GRID - 1) : at]);
-    this.rises = trackOf(this.cells).rises;
+    this.rises = risesOf(this.cells);
     this.clear = slopeBits(this.cells, (difference) => Math.abs(difference) >= CLEAR_SLOPE);
     this.samples = cells.length / CELLS;
     this.slopes = Array.from({ length: this.samples }, (_, sample) =>
@@ -60,12 +73,10 @@ export class Pattern {
     const { first, step } = this.fingerprint;
     const lastOffset = track.cells.length / CELLS - 1 - first - (this.samples - 1) * step;
     const scoreAt = (offset: number): number =>
-      offset < -first || offset > lastOffset
-        ? 0
-        : this.motion(track, offset) + this.look(track, offset, 0, this.samples);
+      offset < 0 || offset > lastOffset ? 0 : this.motion(track, offset) + this.look(track, offset, 0, this.samples);
     let best = { offset: 0, score: Number.NEGATIVE_INFINITY };
     // The look of one place covers the frames on both sides of it, so every third will do.
-    for (let from = -Math.min(first, 2); from <= lastOffset; from += 3) {
+    for (let from = 0; from <= lastOffset; from += 3) {
       if (!this.mayFit(track, Math.min(from + 1, lastOffset))) continue;
       for (let offset = from; offset < from + 3; offset++) {
         const score = scoreAt(offset);
@@ -82,7 +93,7 @@ export class Pattern {
       [-1, 1].map((side) => scoreAt(offset + side * (HALF_SECOND + more))),
     );
     return {
-      start: Math.max(0, offset) / RATE,
+      start: (offset - OVERHANG) / RATE,
       look: this.look(track, offset, 0, this.samples),
       worstLook: Math.min(...looks),
       motion: this.motion(track, offset),

@@ -1,9 +1,8 @@
 import { FRAME_PIXELS } from "../../../models/frames.js";
 import type { Ask } from "../../../runs/question.js";
-import type { Span } from "../../../video/cut.js";
+import type { Cue, Span } from "../../../video/cut.js";
 import { framesAt, spreadTimes } from "../../../video/frames.js";
 import type { Video } from "../../../video/probe.js";
-import type { Cue } from "../../../video/subtitles.js";
 import { LANGUAGES, type Language } from "../../language.js";
 import { badReply, numberedBlocks, requireLanguage } from "../../tags.js";
 import type { ClipUnit } from "../plan-clips.js";

@@ -3,7 +3,7 @@ import { billedFrameTokens } from "../../../models/frames.js";
 import { roughTokens } from "../../../models/tokenizer.js";
 import type { PlannedCall } from "../../../runs/job.js";
 import { sum } from "../../../support/numbers.js";
-import type { Cue } from "../../../video/subtitles.js";
+import type { Cue } from "../../../video/cut.js";
 import type { ClipUnit } from "../plan-clips.js";
 import { planRequests } from "./caption.js";
 import { castFrameCount } from "./cast.js";

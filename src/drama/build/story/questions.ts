@@ -3,6 +3,7 @@ import type { Ask } from "../../../runs/question.js";
 import { optionText } from "../../annotations/candidates.js";
 import { LANGUAGES, type Language } from "../../language.js";
 import { badReply, numberedBlocks, requiredBlock, requireLanguage, taggedBlocks } from "../../tags.js";
+import type { ClipUnit } from "../plan-clips.js";
 import { questionFor, type Storyteller, withoutTags } from "./storyteller.js";
 
 export interface Drafted {
@@ -43,8 +44,20 @@ const NAMES_A_LETTER =
 const NAMES_OTHERS = /^(?:all|none|both) of (?:the above|these)|^以上/i;
 const NAMES_A_SHOT = /\bshots? #?\d|镜头 ?\d|第.{1,3}个?镜头/i;
 
-export function draftQuestions(caption: string, language: Language, teller: Storyteller, ask: Ask): Promise<Draft> {
-  const values = { caption, language: LANGUAGES[language].name, skills: Object.keys(SKILLS).join(", ") };
+/** A video model gets no sound, so it knows only the words that are in the picture. */
+const DIALOGUE = {
+  seen: "They can read what is said, on the screen.",
+  unseen: "They have no sound and no subtitles, so no answer may depend on what is said.",
+};
+
+export function draftQuestions(
+  caption: string,
+  { language, cues }: ClipUnit,
+  teller: Storyteller,
+  ask: Ask,
+): Promise<Draft> {
+  const dialogue = DIALOGUE[cues.length === 0 || teller.areSubtitlesSeen ? "seen" : "unseen"];
+  const values = { caption, dialogue, language: LANGUAGES[language].name, skills: Object.keys(SKILLS).join(", ") };
   return ask(questionFor("questions", teller, values, (reply) => parseDraft(reply, language)));
 }
 

@@ -14,6 +14,8 @@ export interface Storyteller {
   textModel: string;
   fps: number;
   maxFrames: number;
+  /** Whether they are burned into the clips. */
+  areSubtitlesSeen: boolean;
   prompts: Record<Stage, string>;
   extractor: Extractor;
 }
