@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { hubToken } from "../datasets/hub/hub-client.js";
 import { PEERS } from "../support/package.js";
+import { HOW_TO_GET } from "../support/programs.js";
 
 export interface Probe {
   name: string;
@@ -58,6 +59,20 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
       const { llama } = await (await import("../decode/llama/runtime.js")).loadRuntime();
       return `${PEERS["node-llama-cpp"]} (${llama.gpu || "cpu"})`;
     },
+  },
+  {
+    name: "ffmpeg",
+    required: false,
+    needed_for: "drama build, fetch, locate and shots",
+    how_to_get: HOW_TO_GET.ffmpeg,
+    find: async () => /version (\S+)/.exec(await output("ffmpeg", "-version"))?.[1],
+  },
+  {
+    name: "yt-dlp",
+    required: false,
+    needed_for: "drama fetch and locate",
+    how_to_get: HOW_TO_GET["yt-dlp"],
+    find: async () => (await output("yt-dlp", "--ignore-config", "--version")).split("\n")[0].trim(),
   },
   {
     name: "API key",

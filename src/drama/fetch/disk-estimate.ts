@@ -15,8 +15,8 @@ export interface FetchEstimate {
   free_bytes: number;
 }
 
-/** Measured on the encoder's settings; see docs/clips.md. */
-const BITS_A_SECOND = { pictureAt720: 1_300_000, sound: 96_000 };
+/** Wide films come to 1.0 to 1.2 million at 720 lines, and 0.4 to 0.5 at 360. A vertical one of that height takes less. */
+const BITS_A_SECOND = { pictureAt720: 1_200_000, sound: 96_000 };
 
 export function estimateDisk(units: readonly UploadUnit[], settings: SlotSettings): FetchEstimate {
   const missing = units.map(({ clips }) => clips.filter((wanted) => !new ClipSlot(wanted, settings).seemsFilled));
