@@ -9,7 +9,7 @@ import { dataPath, readJsonl } from "../test/support/shared-data.js";
 import { ffmpeg, serveVideos } from "../test/support/videos.js";
 import { inScratchFolder } from "./scratch.js";
 
-const [part, seed = 2026] = process.argv.slice(2);
+const [part, seed = 11] = process.argv.slice(2);
 const random = seeded(Number(seed));
 const pick = (items) => items[Math.floor(random() * items.length)];
 const REUPLOADS = 112;

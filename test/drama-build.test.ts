@@ -136,8 +136,15 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     const model = await visionModel();
     expect((await build(space, model, { input, clipSeconds: 2 })).train).toHaveLength(8);
     await expect(build(space, undefined, { input, clipSeconds: 2 })).rejects.toMatchObject({ code: "other_settings" });
-    await build(space, model, { input, clipSeconds: 4, overwrite: true });
-    expect(readdirSync(space.path("out/clips"))).toHaveLength(1);
+    space.write("out/clips/VID_20240101_123456.mp4", "the user's own");
+    const {
+      clips: [only],
+    } = await build(space, model, { input, clipSeconds: 4, overwrite: true });
+    const kept = ["VID_20240101_123456.mp4", `${only.video_id}.mp4`];
+    expect(readdirSync(space.path("out/clips")).sort()).toEqual(kept);
+    space.write("-two: colours.srt", "no times");
+    expect((await build(space, model, { input, clipSeconds: 4 })).report.failed_by_cause).toEqual({ bad_subtitles: 1 });
+    expect(readdirSync(space.path("out/clips")).sort()).toEqual(kept);
   });
 
   it("drops, counts and lists questions that need no video or that the caption does not support", async () => {
@@ -162,6 +169,11 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
       { "EP.en.SRT": Buffer.from(`\uFEFF${SRT}`, "utf16le"), "ep.de.srt": SRT.replace("Go", "Geh") },
     ],
     ["WebVTT", { "ep.vtt": `WEBVTT\n\n${SRT.replace(/00:(..:..),/g, "$1.")}` }],
+    ["the full file, not the forced one", { "ep.en.forced.srt": SRT.replace("lied", "x"), "ep.en.srt": SRT }],
+    [
+      "its own file, not another video's",
+      { "ep_b.mp4": "", "ep_b.srt": SRT.replace("lied", "x"), "ep.mp4.es-419.srt": SRT },
+    ],
     ["a track", {}],
   ])("gives each shot its subtitles, from %s", async (kind, files) => {
     const [space, model] = [workspace(), await visionModel()];
@@ -260,6 +272,24 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     expect({ ...filesOf(resumed.out), "report.json": "" }).toEqual({ ...filesOf(whole.out), "report.json": "" });
   });
 
+  it("goes on without a cast list that the model will not give, and takes Latin names in Chinese", async () => {
+    const model = await visionModel((stage) => {
+      if (stage === "cast") return "I cannot identify people.";
+      if (stage === "caption") return [1, 2].map((n) => `<shot n="${n}">Alexander 打了 Isabella 3下。</shot>`).join("");
+    });
+    const { report } = await build(workspace(), model, { language: "zh", limit: 1 });
+    expect(report).toMatchObject({ rows: { written: 1, failed: 0 }, clips_without_cast: 1 });
+  });
+
+  it("refuses a stream whose timestamps start again, since half of it would be lost", async () => {
+    const space = workspace();
+    const part = ffmpeg("-i", VIDEOS[0], "-c", "copy", "-f", "mpegts", "-");
+    const { report } = await build(space, undefined, { input: space.write("joined.ts", Buffer.concat([part, part])) });
+    expect(report.failure_examples).toMatchObject([
+      { cause: "bad_video", message: expect.stringContaining("-c copy") },
+    ]);
+  });
+
   it("keeps each video's split when more are added", async () => {
     const space = workspace();
     const splits = async () =>
@@ -276,9 +306,14 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
 
   it("warns when the frames never arrive, and stops for a model that cannot see", async () => {
     const dropping = await visionModel(undefined, { frameTokens: 0 });
-    const { report, out } = await build(workspace(), dropping, { limit: 1 });
+    const space = workspace();
+    await build(space, dropping, { limit: 1 });
+    const { report, out } = await build(space, dropping, { limit: 1 });
     expect(report.warnings).toEqual([expect.stringContaining("probably never arrived")]);
     expect(readFileSync(join(out, "README.md"), "utf8")).toContain("probably never arrived");
+    const mended = await visionModel();
+    expect((await build(space, mended, { limit: 1, overwrite: true })).report.warnings).toEqual([]);
+    expect(mended.asked("caption")).toHaveLength(1);
     const blind = await visionModel(() => ({
       status: 500,
       message: "image input is not supported - hint: provide the mmproj",

@@ -50,6 +50,9 @@ it("reports every fault of every row", async () => {
     [annotation(2, { answer: "B. Mara, the heiress" }), "answer_not_an_option"],
     [annotation(3, { candidates: null }), "bad_options"],
     [annotation(4, { candidates: ["A. x", "C. y", "D. z"] }), "bad_options"],
+    [annotation(30, { candidates: "A. x\nB. y\nD. z" }), "bad_options"],
+    [annotation(31, { candidates: "A. x; B. y; D. z" }), "bad_options"],
+    [annotation(32, { candidates: "A. Mara, B. J.'s wife\nB. Theo", answer: "Theo" })],
     [annotation(5, { end_time: "00:00:01", url: "--exec=x" }), "bad_url", "bad_times"],
     [annotation(6, { start_time: "00:61:00" }), "bad_times"],
     [annotation(7, { start_time: -3 }), "bad_times"],
@@ -84,8 +87,8 @@ it("reports every fault of every row", async () => {
   ]);
   const { faults, rows } = JSON.parse(stdout);
   const expected = cases.flatMap(([, ...causes], at) => causes.map((cause) => [at + 1, cause]));
-  expect(faults.map(({ line, cause }) => [line, cause])).toEqual([...expected, [21, "bad_json"]]);
-  expect([code, rows]).toEqual([1, { read: 21, valid: 3, faulty: 18 }]);
+  expect(faults.map(({ line, cause }) => [line, cause])).toEqual([...expected, [24, "bad_json"]]);
+  expect([code, rows]).toEqual([1, { read: 24, valid: 4, faulty: 20 }]);
 });
 
 const twelveHour = (seconds) => `${Math.floor(seconds / 3600) % 12 || 12}${clock(seconds).slice(2)}`;
@@ -132,6 +135,14 @@ it("reads any span the same in every spelling, and never throws but for a row", 
     }),
     { numRuns: 2000 },
   );
+});
+
+it("reads a share of a day beside a clock time", () => {
+  expect([readSpan("00:00:00", "0.000694444"), readSpan(0.000694444, "2:00"), readSpan("0.04", "5")]).toEqual([
+    { start: 0, end: 60 },
+    { start: 60, end: 120 },
+    { start: 0.04, end: 5 },
+  ]);
 });
 
 it.each([

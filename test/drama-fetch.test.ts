@@ -259,6 +259,15 @@ describe.skipIf(!HAS_FFMPEG)("drama fetch, with a stand-in for yt-dlp (needs ffm
     expect(spy.calls().length).toBeLessThan(5);
   });
 
+  it("tries a link that was limited last, so that it cannot hold up the rest", async () => {
+    const space = workspace();
+    const spy = standIn(space, 'fail(target.endsWith("0") ? "ERROR: HTTP Error 429" : "ERROR: Private video")');
+    const rows = [0, 1].map((number) => clip(number, watch(number), 0, 5));
+    const flags = [...quick, "--max-wait", "0", "--workers", "1"];
+    expect((await fetch(space, rows, flags, spy)).causes).toEqual({});
+    expect((await fetch(space, rows, flags, spy)).causes).toEqual({ video_00001: "private" });
+  });
+
   it("stops when nothing can be reached, and pauses between uploads", async () => {
     const space = workspace();
     const spy = standIn(
@@ -338,5 +347,10 @@ describe.skipIf(!HAS_FFMPEG)("drama fetch, with a stand-in for yt-dlp (needs ffm
     expect(stderr).toContain("It lasts 30.00 s, where its times give 20.00 s");
     expect(clipsIn(space.path("clips"))).toEqual(["video_00000.mp4"]);
     expect(readJsonl(space.path("clips/fingerprints.jsonl"))).toHaveLength(1);
+    const lower = await fetch(space, rows, [...quick, "--max-height", "32", "--overwrite"], spy);
+    expect([lower.report.coverage.train.present, lower.stderr]).toEqual([
+      1,
+      expect.stringContaining("keeps its earlier height"),
+    ]);
   });
 });

@@ -86,13 +86,35 @@ describe.skipIf(!HAS_YT_DLP)("drama locate (needs yt-dlp and ffmpeg)", () => {
     expect((await fetch()).coverage.train).toEqual({ clips: 4, present: 4, repaired: 4 });
     expect((await cli(["drama", "locate", folder])).stdout).toContain("no clip is missing");
 
+    expect(readJsonl(join(folder, "fingerprints.jsonl"))).toEqual(shared);
+
     await locateClips({ folder, reject: "video_00001" });
-    expect((await fetch()).failed_by_cause).toEqual({ removed: 1 });
     expect(existsSync(join(folder, "video_00001.mp4"))).toBe(false);
+    expect((await fetch()).failed_by_cause).toEqual({ removed: 1 });
     expect((await locateClips({ folder, fingerprints, candidates: site.url("again.mp4") })).clips).toMatchObject({
       missing: 1,
       not_found: 1,
     });
+  });
+
+  it("does not cut other footage from a source that has changed, or for times that have", async () => {
+    const { folder, locate, fetch, path, write } = await lateFolder();
+    copyFileSync(at("again.mp4"), path("copy.mp4"));
+    await locate({ candidates: path("copy.mp4") });
+    const moved = write("moved.jsonl", [annotation(0, { url: site.url("episode.mp4"), start_time: 20, end_time: 25 })]);
+    expect((await fetchClips({ input: moved, out: folder })).failed_by_cause).toEqual({ removed: 1 });
+
+    copyFileSync(at("other.mp4"), path("copy.mp4"));
+    expect((await fetch()).failed_by_cause).toEqual({ other_footage: 4 });
+    expect((await locate({ search: false })).clips).toMatchObject({ repaired: 0, doubtful: 4 });
+    expect((await locate({ accept: "video_00001" })).clips.repaired).toBe(1);
+  });
+
+  it("does not trust siblings on one side where the length shows an edit", async () => {
+    const { locate, path } = await lateFolder(shared.slice(0, 2));
+    const advertised = "[0]trim=0:15[a];[1]trim=0:8[b];[0]trim=15,setpts=PTS-STARTPTS[c];[a][b][c]concat=3";
+    ffmpeg("-i", at("episode.mp4"), "-i", at("other.mp4"), "-filter_complex", advertised, path("edited.mp4"));
+    expect((await locate({ candidates: path("edited.mp4") })).clips).toMatchObject({ repaired: 2, doubtful: 2 });
   });
 
   it("searches by the saved title, and tries results of the right length first", async () => {
@@ -162,6 +184,9 @@ describe.skipIf(!HAS_YT_DLP)("drama locate (needs yt-dlp and ffmpeg)", () => {
       return `<seen>Blobs.</seen><story>${story}</story><opening>${opening}</opening><ending>${ending}</ending>`;
     });
     const options = { candidates: at("again.mp4"), offset: 3, ...model.options };
+    const yes = "<seen>All.</seen><story>yes</story><opening>yes</opening><ending>yes</ending>";
+    const dropping = await visionModel(() => yes, { frameTokens: 0 });
+    await expect(locate({ ...options, ...dropping.options })).rejects.toThrow("probably never arrived");
     const expected = [
       ["sure", "caption", 5],
       ["doubtful", "caption", 12],

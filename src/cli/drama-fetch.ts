@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { isDeadLink } from "../drama/download/causes.js";
+import { needsOtherSource } from "../drama/download/causes.js";
 import type { FetchOptions } from "../drama/fetch/fetch-clips.js";
 import type { FetchReport } from "../drama/fetch/fetch-fold.js";
 import { percent, plural } from "../support/text.js";
@@ -22,7 +22,7 @@ export function dramaFetchCommand(parent: Command): void {
     .option("--out <dir>", "the folder of clips (required)")
     .option("--max-height <pixels>", "scale taller clips down (default: 720)", toNumber)
     .option("--estimate", "print what would be fetched and the disk it needs, and stop")
-    .option("--overwrite", "cut clips again that were made with another --max-height");
+    .option("--overwrite", "cut clips again that were made with another --max-height, and take changed footage");
   addInputFlags(command, "all")
     .option("--stage <name>", "only clips with a row of this stage: SFT, SFT+RL or test; may be repeated", collect)
     .option("--id <video_id>", "only this clip; may be repeated, or a list with commas", collect);
@@ -65,7 +65,7 @@ function describeFetch(report: FetchReport, out: string): Outcome {
       ...leftOutSections(report, join(out, "failures.jsonl")),
       ("blocked" in causes || "needs_sign_in" in causes) &&
         "A blocked upload may open through --proxy, and one that needs a sign-in with --cookies.",
-      Object.keys(causes).some(isDeadLink) && `To look for re-uploads: recapkit drama locate ${shellWord(out)}`,
+      Object.keys(causes).some(needsOtherSource) && `To look for re-uploads: recapkit drama locate ${shellWord(out)}`,
     ],
   };
 }

@@ -18,7 +18,7 @@ export const LANGUAGES: Record<Language, Wording> = {
   },
   zh: {
     name: "Simplified Chinese",
-    codes: /^(?:zh|ch|cmn|sc|tc)/i,
+    codes: /^(?:zh|ch|cmn|sc|tc|[简繁中])/i,
     summaryRequest: "请讲述这段视频的内容，并概括剧情。",
     shotLine: (number, text) => `镜头${number}：${text}`,
   },

@@ -2,12 +2,12 @@ import { CallError, type ChatReply, type ChatRequest } from "../models/chat.js";
 import { billedFrameTokens, countFrames, FRAME_TOKENS, seemsUnseen } from "../models/frames.js";
 import type { Pricing } from "../models/prices.js";
 import { countTokens } from "../models/tokenizer.js";
-import { type Fault, faultOf, RowError } from "../support/errors.js";
+import { type Fault, faultOf, RecapkitError, RowError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { excerpt, plural } from "../support/text.js";
 import type { Budget } from "./budget.js";
 import type { ModelSettings } from "./model-options.js";
-import { CONTEXT_TOO_SMALL, type Question } from "./question.js";
+import { CONTEXT_TOO_SMALL, FRAMES_UNSEEN, type Question } from "./question.js";
 import type { Sender } from "./sender.js";
 import type { ReplyCache } from "./store.js";
 
@@ -42,7 +42,7 @@ export class Asker {
   private readonly extra: Record<string, unknown>;
 
   constructor(
-    private readonly settings: ModelSettings,
+    private readonly settings: ModelSettings & { overwrite?: boolean },
     private readonly services: Services,
   ) {
     const { temperature, extraBody } = settings;
@@ -64,7 +64,7 @@ export class Asker {
 
   private async answer<Answer>(key: string, question: Question<Answer>): Promise<Answer> {
     const { cache } = this.services;
-    const stored = await cache.reply(key);
+    const stored = (await cache.reply(key)) ?? (await this.unseenReply(key, question));
     const reading = stored === undefined ? undefined : read(question, stored);
     if (reading && "answer" in reading) return reading.answer;
 
@@ -80,6 +80,15 @@ export class Asker {
         await cache.record(undefined, { key: dividedKey, text: message });
       throw error;
     }
+  }
+
+  /** A reply that was made without the frames is kept apart. It always comes with its warning, and `overwrite` asks again. */
+  private async unseenReply(key: string, { model, messages, mustSee }: Question<unknown>): Promise<string | undefined> {
+    if (countFrames(messages) === 0 || mustSee || this.settings.overwrite) return undefined;
+    const reply = await this.services.cache.reply(unseenKey(key));
+    if (reply !== undefined)
+      this.services.notice(FRAMES_UNSEEN, unseenWarning(model, "too few prompt tokens for its frames"));
+    return reply;
   }
 
   private async freshAnswer<Answer>(key: string, question: Question<Answer>): Promise<Answer> {
@@ -146,6 +155,7 @@ export class Asker {
       const fault = endingFault(reply);
       const reading = fault ? { fault } : read(question, reply.text);
       const isUsable = "answer" in reading;
+      const isUnseen = seemsUnseen(usage.prompt, question.promptTokens, frames);
       const cost = price(model, usage);
       budget.spend(cost ?? 0);
       await cache.record(
@@ -159,7 +169,7 @@ export class Asker {
           completion_tokens: usage.completion,
           cost_usd: cost ?? null,
         },
-        isUsable ? { key, text: reply.text } : undefined,
+        isUsable ? { key: isUnseen ? unseenKey(key) : key, text: reply.text } : undefined,
       );
       if (reply.usage && usage.completion > request.maxTokens) {
         notice(
@@ -167,11 +177,13 @@ export class Asker {
           `${model} wrote ${usage.completion} tokens against a limit of ${request.maxTokens}. The server ignores the limit.`,
         );
       }
-      if (seemsUnseen(usage.prompt, question.promptTokens, frames)) {
-        notice(
-          "frames unseen",
-          `The video probably never arrived: the server counted ${usage.prompt} prompt tokens for ${plural(frames, "frame")} and their text. Check that ${model} sees images through this server.`,
+      if (isUnseen) {
+        const warning = unseenWarning(
+          model,
+          `${usage.prompt} prompt tokens for ${plural(frames, "frame")} and their text`,
         );
+        if (question.mustSee) throw new RecapkitError("no_vision", warning);
+        notice(FRAMES_UNSEEN, `${warning} Then --overwrite asks again.`);
       } else if (frames === 0 && usage.prompt < promptTokens / 2) {
         const remedy = "If it cuts long prompts, as Ollama does, give its context with --context-tokens.";
         notice(
@@ -182,6 +194,14 @@ export class Asker {
       return { ...reading, hitLimit: usage.completion >= request.maxTokens };
     });
   }
+}
+
+function unseenKey(key: string): string {
+  return `${key} unseen`;
+}
+
+function unseenWarning(model: string, counted: string): string {
+  return `The video probably never arrived: the server counted ${counted}. Check that ${model} sees images through it.`;
 }
 
 function endingFault({ ending, text }: ChatReply): Fault | undefined {

@@ -13,6 +13,8 @@ export interface Question<Answer> {
   replyTokens: number;
   /** Whether the job can ask in smaller parts. If so, `context_too_small` comes without delay. */
   isDivisible: boolean;
+  /** Stop the run, where there would be a warning, if the frames seem not to have reached the model. */
+  mustSee?: boolean;
   /** Once this is aborted, a call that has not begun is not made. */
   signal?: AbortSignal;
   /** Throws a `RowError` for a reply that cannot be used. Its message is shown to the model on the retry. */
@@ -23,3 +25,6 @@ export interface Question<Answer> {
 export type Ask = <Answer>(question: Question<Answer>) => Promise<Answer>;
 
 export const CONTEXT_TOO_SMALL = "context_too_small";
+
+/** The topic of the warning that a model answered without its frames. */
+export const FRAMES_UNSEEN = "frames unseen";

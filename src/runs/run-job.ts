@@ -10,6 +10,7 @@ import { mapInOrder } from "./map-in-order.js";
 import type { ModelSettings } from "./model-options.js";
 import { OutputFolder } from "./output-folder.js";
 import { type Progress, ProgressMeter } from "./progress.js";
+import { FRAMES_UNSEEN } from "./question.js";
 import { REPORT_VERSION, RowLedger } from "./row-ledger.js";
 import { Sender } from "./sender.js";
 import { adoptSettings } from "./settings.js";
@@ -51,8 +52,12 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     const notice = (topic: string, message: string): void => {
       if (warnings.has(topic)) return;
       warnings.set(topic, message);
+      // It holds for as long as the results do, though a resumed run asks nothing.
+      if (topic === FRAMES_UNSEEN) store.put("results", topic, message);
       settings.onNotice?.(message);
     };
+    const unseen = store.get<string>("results", FRAMES_UNSEEN);
+    if (unseen) notice(FRAMES_UNSEEN, unseen);
     store.fillCosts((usage) => costOfStage(usage, price));
     const spent = sum(store.usage().by_stage.map(({ cost_usd }) => cost_usd ?? 0));
     const budget = new Budget(settings.maxCost ?? Number.POSITIVE_INFINITY, spent, stopper.controller);

@@ -20,7 +20,7 @@ export interface Video {
   origin: number;
   hasSound: boolean;
   /** The streams that hold subtitles as text. */
-  subtitles: { stream: number; language: string | undefined }[];
+  subtitles: { stream: number; language: string | undefined; isForced: boolean }[];
 }
 
 const seconds = z.coerce.number().optional().catch(undefined);
@@ -35,7 +35,7 @@ const stream = z.object({
   avg_frame_rate: z.string().default(""),
   start_time: seconds,
   duration: seconds,
-  disposition: z.object({ attached_pic: z.number() }).optional(),
+  disposition: z.object({ attached_pic: z.number(), forced: z.number() }).optional(),
   tags: z.object({ language: z.string().optional() }).optional(),
   side_data_list: z.array(z.object({ rotation: z.number().optional() })).default([]),
 });
@@ -76,7 +76,11 @@ export async function probeVideo(path: string, signal?: AbortSignal): Promise<Vi
     throw new RowError("too_large", `It lasts ${Math.round(duration / 3600)} hours, and the limit is 24. Split it.`);
   const subtitles = streams
     .filter(({ codec_name }) => TEXT_SUBTITLES.includes(codec_name))
-    .map(({ index, tags }) => ({ stream: index, language: tags?.language }));
+    .map(({ index, tags, disposition }) => ({
+      stream: index,
+      language: tags?.language,
+      isForced: disposition?.forced === 1,
+    }));
   const hasSound = streams.some(({ codec_type }) => codec_type === "audio");
   return { path, stream: picture.index, width, height, rate, duration, origin, hasSound, subtitles };
 }

@@ -49,5 +49,11 @@ export async function scanVideo(video: Video, scan: Scan, onFrame: (frame: Uint8
       "bad_video",
       `It breaks off at ${last.toFixed(1)} s (${log.complaint ?? "no frame decodes"}). Get the file again.`,
     );
+  // Cuts seek by timestamp, so they would miss a part or take the wrong one.
+  if (last > video.duration + 1 || log.times.some((time, at) => time < log.times[at - 1] - 1e6))
+    throw new RowError(
+      "bad_video",
+      "Its timestamps start again partway, as in files that were joined. Mend them with: ffmpeg -i FILE -c copy mended.mkv",
+    );
   return log;
 }

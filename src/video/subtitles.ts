@@ -4,7 +4,10 @@ import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { RowError } from "../support/errors.js";
 import type { Cue } from "./cut.js";
 import { inputArgs, outputOf } from "./ffmpeg.js";
+import { isVideoName } from "./find-videos.js";
 import type { Video } from "./probe.js";
+
+type Track = Omit<Video["subtitles"][number], "stream">;
 
 interface Choice {
   /** Matches the language codes to prefer, such as `en` and `eng`. */
@@ -13,8 +16,8 @@ interface Choice {
   signal?: AbortSignal;
 }
 
-/** What follows a video's name in that of its subtitles: perhaps a language, then the format. */
-const SUFFIX = /^(?:[._]([a-z]{2,8}(?:[-_.&][a-z]+)*))?\.(?:srt|vtt|ass|ssa)$/;
+/** What follows a video's name in that of its subtitles: perhaps its own extension, then labels, then the format. */
+const SUFFIX = /^(?:\.(?:mp4|mkv|mov|webm|avi))?(?:[._]([^/]+))?\.(?:srt|vtt|ass|ssa)$/;
 const TIMES = /^(\d+):(\d\d):(\d\d),(\d{3}) --> (\d+):(\d\d):(\d\d),(\d{3}).*$/gm;
 const MAX_BYTES = 50 * 2 ** 20;
 const AS_SRT = ["-c:s", "text", "-f", "srt", "pipe:1"];
@@ -22,15 +25,22 @@ const AS_SRT = ["-c:s", "text", "-f", "srt", "pipe:1"];
 /** The subtitles of a file beside the video, or else of a text track inside it. ffmpeg reads every format. */
 export async function readSubtitles(video: Video, { preferred, encoding, signal }: Choice): Promise<Cue[]> {
   const { dir, name } = parse(video.path);
-  const files = (await readdir(dir || ".")).sort().flatMap((file) => {
-    const suffix =
-      file.toLowerCase().startsWith(name.toLowerCase()) && SUFFIX.exec(file.slice(name.length).toLowerCase());
-    return suffix ? [{ path: join(dir, file), language: suffix[1] }] : [];
+  const starts = (file: string, stem: string): boolean => file.toLowerCase().startsWith(stem.toLowerCase());
+  const names = (await readdir(dir || ".")).filter((file) => starts(file, name)).sort();
+  // `ep1_trailer.srt` belongs to `ep1_trailer.mp4`, if there is one.
+  const longer = names
+    .filter((file) => isVideoName(file) && parse(file).name.length > name.length)
+    .map((file) => parse(file).name);
+  const files = names.flatMap((file) => {
+    const suffix = SUFFIX.exec(file.slice(name.length).toLowerCase());
+    const isOwn = suffix && !longer.some((stem) => starts(file, `${stem}.`));
+    return isOwn ? [{ path: join(dir, file), language: suffix[1], isForced: /\bforced\b/.test(suffix[0]) }] : [];
   });
-  const best = <Track extends { language: string | undefined }>(tracks: Track[]): Track | undefined =>
-    tracks.find(({ language }) => preferred.test(language ?? "-")) ??
-    tracks.find(({ language }) => !language) ??
-    tracks[0];
+  // Forced subtitles hold only the foreign lines.
+  const rank = ({ language, isForced }: Track): number =>
+    (isForced ? 4 : 0) + (preferred.test(language ?? "-") ? 0 : language ? 2 : 1);
+  const best = <Kind extends Track>(tracks: Kind[]): Kind | undefined =>
+    [...tracks].sort((a, b) => rank(a) - rank(b))[0];
   const [file, track] = [best(files), best(video.subtitles)];
   if (file) return readFileCues(file.path, encoding, signal);
   if (!track) return [];

@@ -51,16 +51,19 @@ function itemsOf(value: unknown): unknown[] {
 
 function splitAtLetters(text: string): string[] {
   if (!LETTERED.test(text)) return text.split(/\n|\|/).filter((part) => part.trim() !== "");
+  const lines = text.split(/\n\s*(?=[(（]?[A-J][.．):：）、])/);
+  if (lines.length > 1) return lines;
   const items: string[] = [];
   let rest = text;
   for (const letter of LETTERS.slice(1)) {
-    // A space alone is the last resort, since "plan B. " may stand inside an option.
-    const next = ["[\\n;；|,，] *", " "]
+    // Commas and spaces come last, since "plan B. " may stand inside an option.
+    const next = ["[;；|] *", "[,，] *", " "]
       .map((gap) => new RegExp(`${gap}(?=[(（]?${letter}[.．):：）、])`).exec(rest))
       .find(Boolean);
     if (!next) break;
     items.push(rest.slice(0, next.index));
     rest = rest.slice(next.index + next[0].length);
   }
-  return [...items, rest];
+  // What is left may hold a later letter, and then one is missing.
+  return [...items, ...rest.split(/[;；|] *(?=[A-J][.．):：）、])/)];
 }

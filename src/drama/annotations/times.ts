@@ -24,10 +24,13 @@ const HALF_DAY = /([ap])\.? ?m\.?|(上|下)午/;
 /** A clip's times, however a person, a spreadsheet or a data frame has spelt them. */
 export function readSpan(startValue: unknown, endValue: unknown): Span {
   const texts = [startValue, endValue].map(textOf);
-  const isDayShare = texts.every((text) => PLAIN.test(text) && Number(text) < LATEST_DAY_SHARE);
+  const isSmall = (text: string): boolean => PLAIN.test(text) && Number(text) < LATEST_DAY_SHARE;
+  const endsInDayShare = isSmall(texts[1]);
   const [start, end] = texts.map((text, side) => {
     const name = ["start_time", "end_time"][side];
     if (text === "") throw new RowError("bad_times", `${name} is empty.`);
+    // A start such as 0.04 is a frame or two, unless it has a day share's many digits.
+    const isDayShare = isSmall(text) && (endsInDayShare || /\.\d{7}|e-/i.test(text));
     const seconds = isDayShare ? secondsOfDayShare(text, name) : secondsOf(text);
     if (seconds !== undefined && seconds <= VIDEO_LIMITS.seconds) return round(seconds, 6);
     throw new RowError("bad_times", `${name} is "${excerpt(text)}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`);

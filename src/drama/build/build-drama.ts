@@ -1,13 +1,11 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { runJob } from "../../runs/run-job.js";
 import { parseOptions } from "../../support/options.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
-import { clipFileName } from "../annotations/clip.js";
 import { buildJob } from "./job.js";
 import { buildOptions, type DramaBuildOptions } from "./options.js";
-import { CLIP_FILE_ENDING, type ShotFinder, storedShots } from "./plan-clips.js";
+import { settleOwnClips } from "./own-clips.js";
+import { type ShotFinder, storedShots } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
 import { tokensOfCues } from "./story/estimate.js";
 
@@ -25,19 +23,21 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
   await requireFfmpeg(settings.burnSubtitles);
   const job = await buildJob(settings, storedShots(settings.out));
   const planned = new Set<string>();
+  let hasUnreadVideos = false;
   const report = await runJob(
     {
       ...job,
       async *plan(signal) {
         for await (const row of job.plan(signal)) {
-          planned.add(clipFileName(row.id));
+          if ("unit" in row) planned.add(row.id);
+          hasUnreadVideos ||= "fault" in row;
           yield row;
         }
       },
     },
     settings,
   );
-  if (report.status === "finished") removeOtherClips(job.config.clipsFolder, planned);
+  settleOwnClips(settings.out, planned, report.status === "finished" && !hasUnreadVideos);
   return report;
 }
 
@@ -56,10 +56,4 @@ export async function estimateDrama(options: Omit<DramaBuildOptions, "out"> & { 
     }));
   };
   return estimateJob(await buildJob(settings, evenShots), settings, ({ cues }) => tokensOfCues(cues));
-}
-
-/** Those that an earlier run cut with other settings, or from videos that are gone. */
-function removeOtherClips(folder: string, planned: Set<string>): void {
-  for (const name of existsSync(folder) ? readdirSync(folder) : [])
-    if (CLIP_FILE_ENDING.test(name) && !planned.has(name)) rmSync(join(folder, name));
 }

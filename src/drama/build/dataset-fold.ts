@@ -31,7 +31,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
   private readonly graphs: GraphsFold | undefined;
   private readonly rowMaker: RowMaker;
   private readonly statistics = new DramaStatistics();
-  private readonly counts = { shots: 0, clips_with_subtitles: 0 };
+  private readonly counts = { shots: 0, clips_with_subtitles: 0, clips_without_cast: 0 };
   private readonly questions = { drafted: 0, kept: 0, guessable: 0, unsupported: 0 };
 
   constructor(
@@ -80,6 +80,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
 
   private addStory(id: string, unit: ClipUnit, story: Story): void {
     const { split, clip } = unit;
+    if (!story.cast) this.counts.clips_without_cast++;
     this.graphs?.add(id, story.caption, story.graph);
     for (const { drop, number, question, right, wrong } of story.questions) {
       this.questions.drafted++;

@@ -24,7 +24,8 @@ export interface ClipConfig {
 }
 
 export interface Story {
-  cast: string[];
+  /** Null where the model gave none. */
+  cast: string[] | null;
   caption: string;
   graph: MadeGraph;
   highlights: string;
@@ -56,10 +57,10 @@ export async function mapClip(
   if (!teller || !ask) return { story: null };
 
   const cast = await castOf(unit, teller, ask, signal);
-  const caption = await captionClip(await probeVideo(path, signal), unit, cast, { teller, ask, signal });
+  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], { teller, ask, signal });
   // Before the questions, since a clip in which nothing happens fails here.
   const graph = await mapCaption(caption, teller.extractor, ask);
-  const { questions, ...draft } = await draftQuestions(caption, unit, teller, ask);
+  const { questions, ...draft } = await draftQuestions(caption, unit, cast ?? [], teller, ask);
   const drops = await screenQuestions(caption, questions, teller, ask);
   return {
     story: { cast, caption, graph, ...draft, questions: questions.map((one, at) => ({ ...one, drop: drops[at] })) },

@@ -29,9 +29,6 @@ export interface ClipUnit {
   isFirst: boolean;
 }
 
-/** How the names of our clip files end. */
-export const CLIP_FILE_ENDING = /_\d{3,}_[0-9a-f]{6}\.mp4$/;
-
 const DIALOGUE_CHARS = 12_000;
 const LINES_IN_A_RUN = 10;
 

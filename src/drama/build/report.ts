@@ -10,6 +10,8 @@ export interface DramaBuildReport extends RunReport {
   videos: { url: string; hash: string; split: Split }[];
   shots: number;
   clips_with_subtitles: number;
+  /** Of videos for which the model gave no cast list. Their names may differ from clip to clip. */
+  clips_without_cast: number;
   /** `drafted` is the sum of the other three. */
   questions: { drafted: number; kept: number; guessable: number; unsupported: number };
   splits: Record<string, SplitStatistics>;

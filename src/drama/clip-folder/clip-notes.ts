@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { structured } from "../../datasets/rows.js";
 import { STATE_FOLDER } from "../../runs/store.js";
 import type { Fault } from "../../support/errors.js";
 import { writeWhole } from "../../support/files.js";
 import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
-import type { Clip } from "../annotations/clip.js";
+import { type Clip, clipFileName } from "../annotations/clip.js";
 import { CLIP_FOLDER_VERSION, requireKnownVersion } from "./versioned-rows.js";
 
 /** What `fetch` last learnt of one clip. Each is a file of its own, written as it happens, so a crash loses none. */
@@ -24,11 +24,17 @@ export interface ClipNote {
     fingerprint: Fingerprint;
   };
   /** Why the last try at `source` failed. */
-  failure?: Fault & { source: string };
+  failure?: Fault & { source: string; repair: string | null };
 }
 
 function notesFolder(folder: string): string {
   return join(folder, STATE_FOLDER, "clips");
+}
+
+/** Renames a clip's file, so that a file of other footage cannot pass for it in a report or an export. */
+export function setAside(folder: string, id: string): void {
+  const path = join(folder, clipFileName(id));
+  if (existsSync(path)) renameSync(path, `${path}.rejected`);
 }
 
 export function readNote(folder: string, id: string): ClipNote | undefined {

@@ -16,8 +16,6 @@ const record = z.object({
   end: z.number().positive(),
   title: z.string().nullable().default(null),
   upload_seconds: z.number().positive().nullable().default(null),
-  /** Whether it was taken from a re-upload, and not from `url`. */
-  repaired: z.boolean().default(false),
   fingerprint: fingerprintSchema,
 });
 
@@ -47,10 +45,11 @@ export class Fingerprints {
 
   addNotes(notes: readonly ClipNote[]): void {
     for (const { clip, file } of notes) {
-      if (!file) continue;
-      const { title, upload_seconds, repair, fingerprint } = file;
+      // A wrong repair must not vouch for itself, here or in a file that is shared.
+      if (!file || file.repair) continue;
+      const { title, upload_seconds, fingerprint } = file;
       const { id, url, start, end } = clip;
-      this.add({ video_id: id, url, start, end, title, upload_seconds, repaired: repair !== null, fingerprint });
+      this.add({ video_id: id, url, start, end, title, upload_seconds, fingerprint });
     }
   }
 
@@ -67,13 +66,11 @@ export class Fingerprints {
     writeVersionedRows(join(this.folder, FINGERPRINTS_FILE), rows);
   }
 
-  /** One from the original upload is worth more than one from a repair. */
   private add(found: FingerprintRecord): void {
     const key = cutKey(clipOfRecord(found));
     const known = this.records.get(key);
-    const kept = known && !known.repaired && found.repaired ? known : found;
     this.records.set(key, {
-      ...kept,
+      ...found,
       title: found.title ?? known?.title ?? null,
       upload_seconds: found.upload_seconds ?? known?.upload_seconds ?? null,
     });

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { linkOf } from "../annotations/clip.js";
+import { type Clip, isSameCut, linkOf } from "../annotations/clip.js";
 import { videoId } from "./fingerprints-file.js";
 import { ifPresent, readVersionedRows, writeVersionedRows } from "./versioned-rows.js";
 
@@ -15,6 +15,8 @@ export interface Repair {
   source: string;
   /** In seconds. The clip keeps its length. */
   start: number;
+  /** The cut that it stands in for. It does not apply once the annotations give another. */
+  original?: Omit<Clip, "id">;
   method?: "fingerprint" | "siblings" | "caption";
   /** From 0 to 1. It ranks matches, and is no probability. */
   confidence?: number;
@@ -31,6 +33,7 @@ const repair = z.looseObject({
   ),
   source: z.string().trim().min(1),
   start: z.number().min(0),
+  original: z.object({ url: z.string(), start: z.number(), end: z.number() }).optional(),
   confidence: z.number().optional(),
 });
 
@@ -45,6 +48,20 @@ export function writeRepairs(folder: string, repairs: readonly Repair[]): void {
 /** A link as `fetch` spells it, or an absolute path. */
 export function sourceOf({ source }: Pick<Repair, "source">, folder: string): string {
   return linkOf(source) ?? resolve(folder, source);
+}
+
+/** Names a repair in the note of a clip that was cut from it. */
+export function repairKey({ source, start }: Repair): string {
+  return `${source} ${start}`;
+}
+
+/** The repairs, less those that are for another cut of one of these clips. */
+export function repairsFor(clips: readonly Clip[], repairs: readonly Repair[]): Repair[] {
+  const byId = new Map(clips.map((clip) => [clip.id, clip]));
+  return repairs.filter(({ video_id, original }) => {
+    const clip = byId.get(video_id);
+    return !clip || !original || isSameCut(clip, original);
+  });
 }
 
 const RANKS = { accepted: 3, sure: 2, doubtful: 1, rejected: 0 };

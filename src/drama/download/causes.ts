@@ -29,6 +29,11 @@ export function isDeadLink(cause: string): boolean {
   return DEAD.includes(cause);
 }
 
+/** That, or the link works and its video does not hold the clip. */
+export function needsOtherSource(cause: string): boolean {
+  return isDeadLink(cause) || ["past_end", "other_footage", "bad_video"].includes(cause);
+}
+
 /** Sorts a failure by what yt-dlp wrote, since all exit with 1. Its warnings count only if it gave no error. */
 export function faultOfLog(lines: readonly string[]): Fault {
   const firstError = lines.findIndex((line) => /^ERROR\b|: error: /.test(line));

@@ -1,19 +1,20 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { MapContext } from "../../runs/job.js";
-import { type Fault, faultOf } from "../../support/errors.js";
+import { type Fault, faultOf, RowError } from "../../support/errors.js";
 import { moveIntoPlace } from "../../support/files.js";
 import type { Video } from "../../video/probe.js";
 import { clipFileName, isSameCut } from "../annotations/clip.js";
 import { cutVerified, inspectClip } from "../clip-file.js";
-import { type ClipNote, readNote, writeNote } from "../clip-folder/clip-notes.js";
+import { type ClipNote, readNote, setAside, writeNote } from "../clip-folder/clip-notes.js";
+import { isSameFootage } from "../clip-folder/same-footage.js";
 import type { Listing } from "../download/uploads.js";
 import type { WantedClip } from "./plan-uploads.js";
 
 export interface SlotSettings {
   out: string;
   maxHeight: number;
-  /** Whether a clip that was cut to another height limit counts as missing. */
+  /** Whether a clip that was cut to another height limit counts as missing, and whether changed footage is taken. */
   overwrite: boolean;
 }
 
@@ -73,10 +74,17 @@ export class ClipSlot {
 
   /** `video` starts `lateBy` seconds into the upload. */
   async fill(video: Video, lateBy: number, upload: Omit<Listing, "url">, context: MapContext): Promise<void> {
-    const { cut, repair } = this.wanted;
-    const { maxHeight } = this.settings;
+    const { cut, repair, known } = this.wanted;
+    const { maxHeight, overwrite } = this.settings;
     const span = { start: Math.max(0, cut.start - lateBy), end: cut.end - lateBy };
     const { path, fingerprint } = await cutVerified(video, span, { maxHeight, ...context });
+    if (known && !overwrite && !(await isSameFootage({ path, fingerprint }, known, context.signal))) {
+      rmSync(path);
+      throw new RowError(
+        "other_footage",
+        "The video does not show there what the clip's fingerprint does, so it has been edited. Give it to drama locate, or take it as it is with --overwrite.",
+      );
+    }
     const original = repair
       ? { title: null, upload_seconds: null }
       : { title: upload.title, upload_seconds: upload.seconds };
@@ -94,10 +102,11 @@ export class ClipSlot {
     moveIntoPlace(path, this.path);
   }
 
-  failed(source: string, { cause, message }: Fault): void {
-    // A file of other footage must not pass for this clip, in the report or in an export.
-    if (this.isWrong && this.bytes !== undefined) moveIntoPlace(this.path, `${this.path}.rejected`);
-    this.record({ file: this.note?.file, failure: { cause, message, source } });
+  /** Whether the clip is there after all, as an earlier cut at another height. */
+  failed(source: string, { cause, message }: Fault): boolean {
+    if (this.isWrong) setAside(this.settings.out, this.wanted.clip.id);
+    this.record({ file: this.note?.file, failure: { cause, message, source, repair: this.wanted.repair } });
+    return this.bytes !== undefined;
   }
 
   private record(news: Pick<ClipNote, "file" | "failure">): void {

@@ -11,7 +11,7 @@ import { findAnnotations } from "../annotations/find-dataset.js";
 import { readAnnotations, readStage, STAGES } from "../annotations/read-annotations.js";
 import { maxHeightOption } from "../clip-file.js";
 import { Fingerprints } from "../clip-folder/fingerprints-file.js";
-import { bestRepairs, readRepairs } from "../clip-folder/repairs-file.js";
+import { readRepairs } from "../clip-folder/repairs-file.js";
 import { type DownloadOptions, downloadOptions, downloadSettings } from "../download/options.js";
 import { describeFetchEstimate } from "./describe-estimate.js";
 import { estimateDisk, type FetchEstimate } from "./disk-estimate.js";
@@ -36,7 +36,7 @@ export interface FetchOptions extends InputOptions, DownloadOptions {
   maxConsecutiveFailures?: number;
   /** Ask again for uploads that the site said were removed. */
   retryRemoved?: boolean;
-  /** Cut clips again that were made with another `maxHeight`. */
+  /** Cut clips again that were made with another `maxHeight`, and take footage that differs from its fingerprint. */
   overwrite?: boolean;
   onProgress?: (progress: Progress) => void;
 }
@@ -68,8 +68,8 @@ type FetchSettings = z.infer<typeof fetchOptions>;
 export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
   const settings = parseOptions(fetchOptions, options);
   const { out, maxHeight, overwrite, retryRemoved, workers } = settings;
-  const { inputs, chosen, rows, estimate } = await planFetch(settings);
   const fingerprints = await Fingerprints.read(out);
+  const { inputs, chosen, rows, estimate } = await planFetch(settings, fingerprints);
   await requireFfmpeg();
   settings.onNotice?.(describeFetchEstimate(estimate));
   const job: Job<UploadUnit, FetchConfig, ClipOutcome[], FetchReport> = {
@@ -100,15 +100,17 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
  * @example const { bytes } = await estimateFetch({ input: "hf:yixin1121/M-Drama" });
  */
 export async function estimateFetch(options: Omit<FetchOptions, "out"> & { out?: string }): Promise<FetchEstimate> {
-  return (await planFetch(parseOptions(fetchOptions, { ...options, out: options.out ?? ".recapkit" }))).estimate;
+  const settings = parseOptions(fetchOptions, { ...options, out: options.out ?? ".recapkit" });
+  return (await planFetch(settings, await Fingerprints.read(settings.out))).estimate;
 }
 
 async function planFetch(
   settings: FetchSettings,
+  fingerprints: Fingerprints,
 ): Promise<{ inputs: string[]; chosen: ListedClip[]; rows: Planned<UploadUnit>[]; estimate: FetchEstimate }> {
   const sources = await findAnnotations(settings);
   const { chosen, skipped } = await listClips(readAnnotations(sources, settings), settings);
-  const uploads = groupByUpload(chosen, bestRepairs(await readRepairs(settings.out)), settings.out);
+  const uploads = groupByUpload(chosen, { repairs: await readRepairs(settings.out), fingerprints }, settings.out);
   const all = [
     ...skipped,
     ...chosen.filter((listed) => "fault" in listed),

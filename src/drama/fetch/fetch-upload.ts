@@ -1,5 +1,5 @@
 import type { MapContext } from "../../runs/job.js";
-import { type Fault, faultOf, RowError } from "../../support/errors.js";
+import { codeOf, type Fault, faultOf, messageOf, RowError } from "../../support/errors.js";
 import { probeVideo, type Video } from "../../video/probe.js";
 import { isLink } from "../annotations/clip.js";
 import { isDeadLink } from "../download/causes.js";
@@ -32,9 +32,12 @@ export async function fetchUpload(
   const outcomes = new Map<ClipSlot, ClipOutcome>();
   for (const slot of slots) if (await slot.isFilled(context)) outcomes.set(slot, "present");
   const missing = (): ClipSlot[] => slots.filter((slot) => !outcomes.has(slot));
-  const fail = (slot: ClipSlot, fault: Fault): void => {
-    slot.failed(source, fault);
-    outcomes.set(slot, { cause: fault.cause, message: fault.message });
+  const fail = (slot: ClipSlot, { cause, message }: Fault): void => {
+    const { clip, repair } = slot.wanted;
+    const isKept = slot.failed(source, { cause, message });
+    if (isKept) context.notice(`${clip.id} keeps its earlier height. ${message}`);
+    const where = repair ? `Its repair, from ${source}, failed; drama locate --reject withdraws it. ` : "";
+    outcomes.set(slot, isKept ? "present" : { cause, message: where + message });
   };
   const cutAll = async (video: Video, upload: Omit<Listing, "url">): Promise<void> => {
     for (const slot of missing()) {
@@ -76,6 +79,8 @@ export async function fetchUpload(
       if (missing().length > 0) await withDownload(upload, {}, tools, (video) => cutAll(video, upload));
     }
   } catch (error) {
+    if (codeOf(error) === "rate_limited")
+      for (const slot of missing()) slot.failed(source, { cause: "rate_limited", message: messageOf(error) });
     const fault = faultOf(error);
     const isFruitless = outcomes.size === 0;
     for (const slot of missing()) fail(slot, fault);

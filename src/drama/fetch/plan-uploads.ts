@@ -4,9 +4,12 @@ import type { RowName } from "../../runs/job.js";
 import { type Fault, faultOf, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt, plural } from "../../support/text.js";
 import type { Span } from "../../video/cut.js";
+import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
 import { CLIP_FIELDS, type Clip, clipOf, isLink, isSameCut, textIn } from "../annotations/clip.js";
 import type { Annotation, Stage } from "../annotations/read-annotations.js";
-import { isApplied, type Repair, sourceOf } from "../clip-folder/repairs-file.js";
+import { readNote } from "../clip-folder/clip-notes.js";
+import type { Fingerprints } from "../clip-folder/fingerprints-file.js";
+import { bestRepairs, isApplied, type Repair, repairKey, repairsFor, sourceOf } from "../clip-folder/repairs-file.js";
 
 export interface WantedClip {
   clip: Clip;
@@ -15,6 +18,8 @@ export interface WantedClip {
   cut: Span;
   /** Names the repair, if there is one. */
   repair: string | null;
+  /** What it must show. A repair that a person has accepted is taken as it is. */
+  known: Fingerprint | undefined;
 }
 
 /** One download, and all that is cut from it. */
@@ -102,22 +107,32 @@ function merged(earlier: ListedClip | undefined, later: ListedClip): ListedClip 
 /** Groups clips by the upload to cut them from, which for a repaired clip is the re-upload. */
 export function groupByUpload(
   chosen: readonly ListedClip[],
-  repairs: Map<string, Repair>,
+  { repairs, fingerprints }: { repairs: readonly Repair[]; fingerprints: Fingerprints },
   folder: string,
 ): { unit: UploadUnit; rows: RowName[] }[] {
   const uploads = new Map<string, { unit: UploadUnit; rows: RowName[] }>();
-  for (const listed of chosen) {
-    if ("fault" in listed) continue;
-    const { id, place, clip, caption } = listed;
-    const best = repairs.get(id);
+  const sound = chosen.filter((listed) => "clip" in listed);
+  const ranked = bestRepairs(
+    repairsFor(
+      sound.map(({ clip }) => clip),
+      repairs,
+    ),
+  );
+  for (const { id, place, clip, caption } of sound) {
+    const best = ranked.get(id);
     const repair = best && isApplied(best) ? best : undefined;
     const source = repair ? sourceOf(repair, folder) : clip.url;
     const start = repair?.start ?? clip.start;
     const upload = uploads.get(source) ?? { unit: { source, clips: [] }, rows: [] };
     uploads.set(source, upload);
     const cut = { start, end: repair ? start + clip.end - clip.start : clip.end };
-    upload.unit.clips.push({ clip, caption, cut, repair: repair ? `${repair.source} ${start}` : null });
+    const known = repair?.status === "accepted" ? undefined : fingerprints.of(clip)?.fingerprint;
+    upload.unit.clips.push({ clip, caption, cut, repair: repair ? repairKey(repair) : null, known });
     upload.rows.push({ id, place });
   }
-  return [...uploads.values()];
+  // A link that is limited every time must not hold up the others on every run.
+  const limited = [...uploads.values()].filter(({ rows }) =>
+    rows.some(({ id }) => readNote(folder, id)?.failure?.cause === "rate_limited"),
+  );
+  return [...[...uploads.values()].filter((upload) => !limited.includes(upload)), ...limited];
 }

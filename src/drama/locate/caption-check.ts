@@ -42,6 +42,7 @@ export async function checkCaption(
     promptTokens: roughTokens(content),
     replyTokens: MATCH_REPLY_TOKENS,
     isDivisible: false,
+    mustSee: true,
     parse: (reply) => {
       const [story, opening, ending] = ["story", "opening", "ending"].map((name) =>
         yesOrNo(requiredBlock(reply, name), `<${name}>`),

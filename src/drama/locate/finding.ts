@@ -6,7 +6,7 @@ import type { Repair } from "../clip-folder/repairs-file.js";
 export type Finding = Required<Pick<Repair, "start" | "method" | "confidence" | "evidence">> & Pick<Repair, "doubt">;
 
 /** What a match must reach to be applied. bench/locate.js measures the result. */
-const SURE = { look: 0.85, worstLook: 0.82, motion: 0.55, sharpness: 0.15, overhang: 0.35 };
+const SURE = { look: 0.85, worstLook: 0.82, edgeLook: 0.78, motion: 0.55, sharpness: 0.15, overhang: 0.35 };
 /** A logo lowers the look and fast action the motion, but a scene that is only similar has both low. */
 const SURE_TOGETHER = { lookWeight: 3, least: 3.4 };
 /** What it must reach to be offered: a fair look with fair motion, or the very same look. */
@@ -17,7 +17,7 @@ export function findingOfSighting(
   seconds: { clip: number; video: number },
 ): Finding | undefined {
   if (!sighting) return undefined;
-  const { start, look, worstLook, motion, sharpness, framing, isMirrored } = sighting;
+  const { start, look, worstLook, edgeLook, motion, sharpness, framing, isMirrored } = sighting;
   const isFair = look >= WORTH_OFFERING.look && motion >= WORTH_OFFERING.motion;
   if (!isFair && look < WORTH_OFFERING.lookAlone) return undefined;
   const doubts: [boolean, string][] = [
@@ -27,7 +27,7 @@ export function findingOfSighting(
       "The video lacks the clip's start or end.",
     ],
     [motion < SURE.motion, "It looks the same, but moves differently."],
-    [worstLook < SURE.worstLook, "Part of the clip is different here."],
+    [worstLook < SURE.worstLook || edgeLook < SURE.edgeLook, "Part of the clip is different here."],
     [look < SURE.look || SURE_TOGETHER.lookWeight * look + motion < SURE_TOGETHER.least, "The likeness is weak."],
   ];
   const [shownLook, worst_look, shownMotion, shownSharpness] = [look, worstLook, motion, sharpness].map((share) =>

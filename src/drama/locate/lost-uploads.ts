@@ -3,25 +3,28 @@ import { join } from "node:path";
 import { RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { clipFileName } from "../annotations/clip.js";
-import { type ClipNote, readNotes } from "../clip-folder/clip-notes.js";
+import { type ClipNote, readNotes, setAside } from "../clip-folder/clip-notes.js";
 import { clipOfRecord, cutKey, FINGERPRINTS_FILE, Fingerprints } from "../clip-folder/fingerprints-file.js";
-import { isApplied, type Repair, sourceOf } from "../clip-folder/repairs-file.js";
-import { isDeadLink } from "../download/causes.js";
+import { isApplied, type Repair, repairKey, repairsFor } from "../clip-folder/repairs-file.js";
+import { needsOtherSource } from "../download/causes.js";
 import type { LostUpload } from "./search-candidate.js";
+
+export const NOT_FETCHED = "It could not be fetched.";
 
 export interface Losses {
   /** Every clip that `fetch` was asked for and the folder lacks. */
   missing: string[];
   /** The uploads of those that have no working repair. */
   uploads: (LostUpload & { isDead: boolean })[];
-  /** The repairs, less those whose own source has since died. */
+  /** Those that `fetch` could not use are doubtful here. */
   repairs: Repair[];
 }
 
+/** Also takes in other people's fingerprints, and sets aside a clip that was cut from a repair since rejected. */
 export async function readLosses(
   folder: string,
   stored: readonly Repair[],
-  { fingerprints: shared, id: only }: { fingerprints: string[]; id: string[] },
+  { fingerprints: shared, id: only, accept }: { fingerprints: string[]; id: string[]; accept: string[] },
 ): Promise<Losses> {
   const notes = readNotes(folder);
   const fingerprints = await Fingerprints.read(folder, shared);
@@ -33,27 +36,27 @@ export async function readLosses(
       "input_not_found",
       `${folder} has no clips to look for, and no ${FINGERPRINTS_FILE}. Name the folder that was given to drama fetch.`,
     );
-  const unknown = only.find((id) => !wanted.some(({ clip }) => clip.id === id));
+  const notesById = new Map(wanted.map((note) => [note.clip.id, note]));
+  const unknown = only.find((id) => !notesById.has(id));
   if (unknown) throw new RecapkitError("bad_option", `--id: ${folder} knows no clip called ${excerpt(unknown)}.`);
 
-  const failures = new Map(wanted.map(({ clip, failure }) => [clip.id, failure]));
-  const hasDied = (repair: Repair): boolean => {
-    const failure = failures.get(repair.video_id);
-    const source = sourceOf(repair, folder);
-    return (
-      failure?.source === source && (isDeadLink(failure.cause) || ["bad_video", "past_end"].includes(failure.cause))
-    );
-  };
-  const repairs = stored.map(
-    (repair): Repair =>
-      isApplied(repair) && hasDied(repair)
-        ? { ...repair, status: "doubtful", doubt: "It could not be fetched." }
-        : repair,
-  );
+  const repairs = repairsFor(
+    wanted.map(({ clip }) => clip),
+    stored,
+  ).map((repair): Repair => {
+    const { failure, file } = notesById.get(repair.video_id) ?? {};
+    const key = repairKey(repair);
+    if (repair.status === "rejected" && file?.repair === key) setAside(folder, repair.video_id);
+    const hasDied = failure?.repair === key && needsOtherSource(failure.cause) && !accept.includes(repair.video_id);
+    return isApplied(repair) && hasDied ? { ...repair, status: "doubtful", doubt: NOT_FETCHED } : repair;
+  });
   const repaired = new Set(repairs.filter(isApplied).map(({ video_id }) => video_id));
   const missing = wanted.filter(
     ({ clip }) => (only.length === 0 || only.includes(clip.id)) && !existsSync(join(folder, clipFileName(clip.id))),
   );
+
+  // `fetch` checks what it cuts against them.
+  if (shared.length > 0) fingerprints.write();
 
   const uploads = new Map<string, Losses["uploads"][number]>();
   const sought = new Set<string>();
@@ -62,7 +65,7 @@ export async function readLosses(
     uploads.set(clip.url, upload);
     const fingerprint = fingerprints.of(clip)?.fingerprint;
     upload.clips.push({ clip, isMissing: true, ...(fingerprint ? { fingerprint } : { caption }) });
-    upload.isDead ||= notes.length === 0 || isDeadLink(failure?.cause ?? "") || failure?.cause === "past_end";
+    upload.isDead ||= notes.length === 0 || needsOtherSource(failure?.cause ?? "");
     sought.add(cutKey(clip));
   }
   for (const record of fingerprints.all) {

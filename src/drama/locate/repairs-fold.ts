@@ -4,7 +4,7 @@ import { RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { isLink } from "../annotations/clip.js";
 import { bestRepairs, byRank, isApplied, type Repair, writeRepairs } from "../clip-folder/repairs-file.js";
-import type { Losses } from "./lost-uploads.js";
+import { type Losses, NOT_FETCHED } from "./lost-uploads.js";
 import type { Candidate, Searched } from "./search-candidate.js";
 
 /** The rows of this report are the candidates. */
@@ -54,9 +54,19 @@ export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
     const source = isLink(candidate.source)
       ? candidate.source
       : relative(this.folder, candidate.source).replaceAll(sep, "/");
-    for (const { id, finding } of findings) {
-      const repair: Repair = { video_id: id, status: finding.doubt ? "doubtful" : "sure", source, ...finding };
-      if (["accepted", "rejected"].includes(this.repairs.get(keyOf(repair))?.status ?? "")) continue;
+    for (const {
+      clip: { id, ...original },
+      finding,
+    } of findings) {
+      const repair: Repair = {
+        video_id: id,
+        status: finding.doubt ? "doubtful" : "sure",
+        source,
+        ...finding,
+        original,
+      };
+      const { status, doubt } = this.repairs.get(keyOf(repair)) ?? {};
+      if (status === "accepted" || status === "rejected" || doubt === NOT_FETCHED) continue;
       this.repairs.set(keyOf(repair), repair);
       if (isApplied(repair)) this.found.add(id);
     }

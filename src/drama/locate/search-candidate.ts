@@ -45,7 +45,7 @@ export interface SearchConfig {
 }
 
 export interface Searched {
-  findings: { id: string; finding: Finding }[];
+  findings: { clip: Clip; finding: Finding }[];
   /** A caption check failed. What the other methods found still stands. */
   fault?: Fault;
 }
@@ -102,7 +102,7 @@ async function* placeClips(
     const fits = start >= 0 && start + clip.end - clip.start <= video.duration + 1;
     if (!fingerprint && caption && looker && fits && (!inferred || inferred.doubt))
       unsure.push({ clip, caption, start, inferred });
-    else if (finding) yield { id: clip.id, finding };
+    else if (finding) yield { clip, finding };
   }
 
   if (!looker || !ask) return;
@@ -114,7 +114,6 @@ async function* placeClips(
     const finding = await checkCaption(video, span, caption, { ...looker, ask, signal });
     hasMatched ||= finding !== undefined;
     if (!finding) misses++;
-    if (finding)
-      yield { id: clip.id, finding: { ...finding, evidence: { ...inferred?.evidence, ...finding.evidence } } };
+    if (finding) yield { clip, finding: { ...finding, evidence: { ...inferred?.evidence, ...finding.evidence } } };
   }
 }

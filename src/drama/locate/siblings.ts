@@ -10,7 +10,7 @@ export interface Sibling {
 
 const SAME_OFFSET = 0.5;
 const SAME_LENGTH = 1;
-/** How far past the last of several agreeing siblings their offset is trusted. */
+/** How far before the first of several agreeing siblings their offset is trusted. */
 const REACH = 60;
 
 /**
@@ -33,12 +33,11 @@ export function findingOfSiblings(
   const before = nearestFirst.find((one) => one.clip.start <= clip.start);
   const after = nearestFirst.find((one) => one.clip.end >= clip.end);
   const agrees = (offset: number, within = SAME_OFFSET): boolean => Math.abs(offset - nearest.offset) <= within;
-  const isPinned =
-    agrees(before?.offset ?? 0) &&
-    (after
-      ? agrees(after.offset)
-      : seconds.original !== null && agrees(seconds.candidate - seconds.original, SAME_LENGTH));
-  const isNear = siblings.length > 1 && siblings.every(({ offset }) => agrees(offset)) && gapTo(nearest) <= REACH;
+  const isEndPinned = seconds.original !== null && agrees(seconds.candidate - seconds.original, SAME_LENGTH);
+  const isPinned = agrees(before?.offset ?? 0) && (after ? agrees(after.offset) : isEndPinned);
+  // With no edit between several siblings, nor after them, the offset is all but surely a new opening.
+  const isNear =
+    isEndPinned && siblings.length > 1 && siblings.every(({ offset }) => agrees(offset)) && gapTo(nearest) <= REACH;
   const doubt =
     before && after
       ? "The siblings on its two sides have different offsets, so the video was edited near it."

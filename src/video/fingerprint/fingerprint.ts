@@ -7,6 +7,8 @@ import { type Box, CELLS, FrameSums, RATE, SIDE, WHOLE } from "./grid.js";
 
 const MOST_SAMPLES = 32;
 const LEAST_STEP = 2;
+/** The outermost frames are left out, since a re-upload's may belong to the shots beside the clip. */
+const MARGIN = 3;
 /** Thinner bars fall outside the grid anyway. Clips that agree on a box share the work of a search. */
 const THINNEST_BAR = 0.04;
 
@@ -17,9 +19,9 @@ export const fingerprintSchema = z.object({
   aspect: z.number().min(0.05).max(20),
   /** The picture between any bars. */
   box: z.tuple([share, share, share, share]).refine(([left, top, right, bottom]) => left < right && top < bottom),
-  /** The first sample, and the gap between samples, in tenths of a second. */
+  /** When the first and the last sample were taken, in tenths of a second. The others lie evenly between. */
   first: z.int().min(0),
-  step: z.int().min(1),
+  last: z.int().min(0),
   /** Each sample's 64 bytes, in base64. */
   samples: z
     .base64()
@@ -31,9 +33,14 @@ export const fingerprintSchema = z.object({
 /** Up to 32 moments of a clip, each as the brightness of 8 × 8 cells. No picture can be made out from it. */
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
-/** The length of the clip that it was taken from, to a tenth or two. Its samples are centred in the clip. */
-export function fingerprintSeconds({ first, step, samples }: Fingerprint): number {
-  return (2 * first + (Buffer.byteLength(samples, "base64") / CELLS - 1) * step + 1) / RATE;
+/** The length of the clip that it was taken from. */
+export function fingerprintSeconds({ first, last }: Fingerprint): number {
+  return (first + last) / RATE;
+}
+
+/** The frame of each sample. */
+export function sampleFrames({ first, last }: Pick<Fingerprint, "first" | "last">, count: number): number[] {
+  return Array.from({ length: count }, (_, at) => first + Math.round((at * (last - first)) / Math.max(1, count - 1)));
 }
 
 /** Decodes the whole clip, so it also proves that the clip can be decoded. `seconds` is how much did. */
@@ -41,17 +48,17 @@ export async function fingerprintOf(
   clip: Video,
   signal?: AbortSignal,
 ): Promise<{ fingerprint: Fingerprint; seconds: number; complaint: string | undefined }> {
-  // The first and last frames are left out, since a re-upload's may belong to the shot beside the clip.
-  const length = Math.floor(clip.duration * RATE) - 1;
-  const step = Math.max(LEAST_STEP, Math.ceil(length / MOST_SAMPLES));
-  const first = length > 1 ? 1 + Math.floor(((length - 2) % step) / 2) : 0;
+  const length = Math.floor(clip.duration * RATE);
+  const first = Math.min(MARGIN, length >> 1);
+  const last = length < 2 * MARGIN ? first : length - first;
+  const wanted = sampleFrames({ first, last }, Math.min(MOST_SAMPLES, 1 + Math.floor((last - first) / LEAST_STEP)));
   const frames: Uint8Array[] = [];
   let seen = 0;
   const { complaint } = await scanVideo(
     clip,
     { width: SIDE, height: SIDE, pixels: "gray", rate: RATE, signal },
     (frame) => {
-      if (seen === first + frames.length * step && seen < Math.max(1, length)) frames.push(frame.slice());
+      if (seen === wanted[frames.length]) frames.push(frame.slice());
       seen++;
     },
   );
@@ -65,7 +72,7 @@ export async function fingerprintOf(
   }
   const aspect = round(clip.width / clip.height, 2);
   return {
-    fingerprint: { aspect, box, first, step, samples: cells.toString("base64") },
+    fingerprint: { aspect, box, first, last, samples: cells.toString("base64") },
     seconds: seen / RATE,
     complaint,
   };

@@ -1,4 +1,4 @@
-import type { Fingerprint } from "./fingerprint.js";
+import { type Fingerprint, sampleFrames } from "./fingerprint.js";
 import { CELLS, GRID, RATE } from "./grid.js";
 import { countBits, slopeBits, WORDS } from "./slopes.js";
 
@@ -32,6 +32,8 @@ export interface Fit {
   look: number;
   /** The same, over the worst stretch of the clip. It is low where only a part is there. */
   worstLook: number;
+  /** The same, for the worse of its first and last samples. */
+  edgeLook: number;
   /** How far the picture changes in the same way. The same room at another moment has the look, but not this. */
   motion: number;
   /** By how much the fit is worse just over half a second away. It is near 0 for a still picture. */
@@ -52,17 +54,19 @@ export class Pattern {
   private readonly rises: Int32Array;
   private readonly clear: Int32Array;
   private readonly samples: number;
+  private readonly frames: number[];
+  /** The mean number of frames between samples. */
+  private readonly step: number;
   private readonly slopes: number[];
 
-  constructor(
-    private readonly fingerprint: Fingerprint,
-    isMirrored: boolean,
-  ) {
+  constructor(fingerprint: Fingerprint, isMirrored: boolean) {
     const cells = Buffer.from(fingerprint.samples, "base64");
     this.cells = Uint8Array.from(cells, (_, at) => cells[isMirrored ? at ^ (GRID - 1) : at]);
     this.rises = risesOf(this.cells);
     this.clear = slopeBits(this.cells, (difference) => Math.abs(difference) >= CLEAR_SLOPE);
     this.samples = cells.length / CELLS;
+    this.frames = sampleFrames(fingerprint, this.samples);
+    this.step = Math.max(1, (fingerprint.last - fingerprint.first) / Math.max(1, this.samples - 1));
     this.slopes = Array.from({ length: this.samples }, (_, sample) =>
       this.clear.subarray(sample * WORDS, (sample + 1) * WORDS).reduce((total, word) => total + countBits(word), 0),
     );
@@ -70,8 +74,7 @@ export class Pattern {
 
   /** The best place in a track, if any looks at all alike. */
   bestFit(track: Track): Fit | undefined {
-    const { first, step } = this.fingerprint;
-    const lastOffset = track.cells.length / CELLS - 1 - first - (this.samples - 1) * step;
+    const lastOffset = track.cells.length / CELLS - 1 - Math.max(...this.frames);
     const scoreAt = (offset: number): number =>
       offset < 0 || offset > lastOffset ? 0 : this.motion(track, offset) + this.look(track, offset, 0, this.samples);
     let best = { offset: 0, score: Number.NEGATIVE_INFINITY };
@@ -85,7 +88,7 @@ export class Pattern {
     }
     const { offset, score } = best;
     if (score === Number.NEGATIVE_INFINITY) return undefined;
-    const stretch = Math.min(this.samples, step < HALF_SECOND ? 3 : 2);
+    const stretch = Math.min(this.samples, this.step < HALF_SECOND ? 3 : 2);
     const looks = Array.from({ length: this.samples - stretch + 1 }, (_, from) =>
       this.look(track, offset, from, from + stretch),
     );
@@ -96,6 +99,7 @@ export class Pattern {
       start: (offset - OVERHANG) / RATE,
       look: this.look(track, offset, 0, this.samples),
       worstLook: Math.min(...looks),
+      edgeLook: Math.min(...[0, this.samples - 1].map((edge) => this.look(track, offset, edge, edge + 1))),
       motion: this.motion(track, offset),
       sharpness: score - Math.max(...rivals),
     };
@@ -139,7 +143,7 @@ export class Pattern {
 
   /** The mean cosine between the changes in the two, where a cut counts no more than a gesture. */
   private motion({ cells }: Track, offset: number): number {
-    const lag = Math.min(Math.ceil(HALF_SECOND / this.fingerprint.step), this.samples - 1);
+    const lag = Math.min(Math.ceil(HALF_SECOND / this.step), this.samples - 1);
     let agreement = 0;
     // One step's worth of doubt, so that a clip with almost no motion gets almost no credit.
     let weights = 0.5;
@@ -164,6 +168,6 @@ export class Pattern {
   }
 
   private frameOf(offset: number, sample: number): number {
-    return offset + this.fingerprint.first + sample * this.fingerprint.step;
+    return offset + this.frames[sample];
   }
 }

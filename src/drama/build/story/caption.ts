@@ -63,7 +63,7 @@ export async function captionClip(
       subtitles: spoken.join("\n") || "(none)",
       language: LANGUAGES[language].name,
     };
-    const parse = (reply: string): string[] => parseShots(reply, numbers, language);
+    const parse = (reply: string): string[] => parseShots(reply, numbers, language, cast);
     const texts = await ask(questionFor("caption", teller, values, parse, { frames, parts: numbers.length }));
     told.push(...texts.map((text, at) => LANGUAGES[language].shotLine(numbers[at], text)));
   }
@@ -74,9 +74,9 @@ function shotOf({ start, end }: Cue, shots: readonly Span[]): number {
   return shots.findIndex((shot) => (start + end) / 2 < shot.end) + 1 || shots.length;
 }
 
-function parseShots(reply: string, numbers: number[], language: Language): string[] {
+function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
   const texts = numberedBlocks(reply, "shot", numbers).map(({ text }) => withoutTags(text.replace(/\s+/g, " ")));
   if (texts.some((text) => /^what happens\W*$/i.test(text))) throw badReply("it repeats the form, and tells nothing.");
-  requireLanguage(texts.join(" "), language);
+  requireLanguage(texts.join(" "), language, cast);
   return texts;
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { FRAME_PIXELS } from "../../../models/frames.js";
 import type { Ask } from "../../../runs/question.js";
+import { faultOf } from "../../../support/errors.js";
 import { framesAt, spreadTimes } from "../../../video/frames.js";
 import type { Video } from "../../../video/probe.js";
 import { LANGUAGES } from "../../language.js";
@@ -11,14 +12,17 @@ import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyte
 const SECONDS_A_FRAME = 3;
 const MOST_CHARACTERS = 20;
 
-const castsOfRun = new WeakMap<Ask, LRUCache<string, Promise<string[]>>>();
+const castsOfRun = new WeakMap<Ask, LRUCache<string, Promise<string[] | null>>>();
 
 export function castFrameCount({ duration }: Video, { maxFrames }: Storyteller): number {
   return Math.min(maxFrames, Math.ceil(duration / SECONDS_A_FRAME));
 }
 
-/** A video's characters, as `name: looks`. All its clips share one list, which keeps their names the same. */
-export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: AbortSignal): Promise<string[]> {
+/**
+ * A video's characters, as `name: looks`. All its clips share one list, which keeps their names the same. Null if the
+ * model will not give one, as some do not describe people; each clip is then still told, with labels of its own.
+ */
+export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: AbortSignal): Promise<string[] | null> {
   // The reply is stored in any case. This spares each clip the decoding of the frames.
   const casts = castsOfRun.get(ask) ?? new LRUCache({ max: 256 });
   castsOfRun.set(ask, casts);
@@ -32,13 +36,19 @@ async function askForCast(
   teller: Storyteller,
   ask: Ask,
   signal: AbortSignal,
-): Promise<string[]> {
+): Promise<string[] | null> {
   const times = spreadTimes(0, video.duration, castFrameCount(video, teller));
   const images = await framesAt(video, times, { maxPixels: FRAME_PIXELS, signal });
   const frames = images.map((image, at) => ({ label: timeLabel(times[at]), jpeg: image.toString("base64") }));
   const subtitles =
     dialogue.map(({ start, text }) => `${timeLabel(start)} ${withoutTags(text)}`).join("\n") || "(none)";
-  return ask(questionFor("cast", teller, { subtitles, language: LANGUAGES[language].name }, parseCast, { frames }));
+  const question = questionFor("cast", teller, { subtitles, language: LANGUAGES[language].name }, parseCast, {
+    frames,
+  });
+  return ask(question).catch((error) => {
+    if (["bad_reply", "reply_refused"].includes(faultOf(error).cause)) return null;
+    throw error;
+  });
 }
 
 function parseCast(reply: string): string[] {

@@ -42,7 +42,7 @@ export const WRONG_OPTIONS = [3, 3, 0];
 const NAMES_A_LETTER =
   /\b(?:[Oo]ption|[Cc]hoice|answer is) \(?[A-D]\b(?! [a-z]{3})|选项 ?[A-D]|[A-D] ?选?项|(?:first|second|third|last) option/;
 const NAMES_OTHERS = /^(?:all|none|both) of (?:the above|these)|^以上/i;
-const NAMES_A_SHOT = /\bshots? #?\d|镜头 ?\d|第.{1,3}个?镜头/i;
+const NAMES_A_SHOT = /\b(?:in|of|during|from|between|before|after|at) shots? #?\d|镜头 ?\d|第.{1,3}个?镜头/i;
 
 /** A video model gets no sound, so it knows only the words that are in the picture. */
 const DIALOGUE = {
@@ -53,21 +53,22 @@ const DIALOGUE = {
 export function draftQuestions(
   caption: string,
   { language, cues }: ClipUnit,
+  cast: readonly string[],
   teller: Storyteller,
   ask: Ask,
 ): Promise<Draft> {
   const dialogue = DIALOGUE[cues.length === 0 || teller.areSubtitlesSeen ? "seen" : "unseen"];
   const values = { caption, dialogue, language: LANGUAGES[language].name, skills: Object.keys(SKILLS).join(", ") };
-  return ask(questionFor("questions", teller, values, (reply) => parseDraft(reply, language)));
+  return ask(questionFor("questions", teller, values, (reply) => parseDraft(reply, language, cast)));
 }
 
-function parseDraft(reply: string, language: Language): Draft {
+function parseDraft(reply: string, language: Language, cast: readonly string[]): Draft {
   const [highlights, summary] = ["highlights", "summary"].map((name) => textOf(reply, name, "it"));
   const blocks = numberedBlocks(reply, "question", [1, 2, 3]);
   const questions = blocks.map(({ text }, at) => parseQuestion(text, at + 1));
   if (new Set(questions.map(({ question }) => wordsOf(question))).size < questions.length)
     throw badReply("it asks one question twice.");
-  requireLanguage([summary, ...questions.map(({ question }) => question)].join(" "), language);
+  requireLanguage([summary, ...questions.map(({ question }) => question)].join(" "), language, cast);
   return { highlights, summary, questions };
 }
 
