@@ -133,6 +133,10 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     expect(clips.map(blueFrames)).toEqual([Array(50).fill(false), Array(70).fill(true)]);
     expect((await cli(["drama", "check", space.path("out"), "--clips", space.path("out/clips")])).code).toBe(0);
 
+    await expect(exportDrama({ input: space.path("out"), to: "trl", out: space.path("trl") })).rejects.toThrow(
+      "--model",
+    );
+
     const model = await visionModel();
     expect((await build(space, model, { input, clipSeconds: 2 })).train).toHaveLength(8);
     await expect(build(space, undefined, { input, clipSeconds: 2 })).rejects.toMatchObject({ code: "other_settings" });
@@ -301,6 +305,8 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
       expect(now.slice(0, number)).toEqual(before);
       before = now;
     }
+    await build(space, undefined, { input: space.path("in"), limit: 1, out: "in/earlier" });
+    expect(await splits()).toEqual(before);
     expect(before.map(({ split }) => split)).toEqual(["train", "test", "test"]);
   });
 

@@ -147,6 +147,7 @@ it("reads a share of a day beside a clock time", () => {
 
 it.each([
   ["0.0008", "0.0015", /too few digits/],
+  ["0.02", "0.10", /too few digits/],
   ["12:01 AM", "12:02 AM", /Write HH:MM:SS/],
   ["1,234", "1,300", /Write HH:MM:SS/],
 ])("refuses %s to %s, which could be misread", (start, end, reason) => {
@@ -157,6 +158,8 @@ const LISTS = [
   (options) => options,
   (options) => options.join("\n"),
   (options) => options.join("; "),
+  (options) => options.join(" / "),
+  (options) => options.map((text) => text[0].toLowerCase() + text.slice(1)).join("\n"),
   (options) => options.join(" | "),
   (options) => `[${options.map((text) => (text.includes("'") ? `"${text}"` : `'${text}'`)).join(", ")}]`,
   (options) => `[${options.map((text) => (text.includes("'") ? `"${text}"` : `'${text}'`)).join("\n ")}]`,

@@ -66,6 +66,11 @@ describe("drama export", () => {
     }
   });
 
+  it("warns of a clip that the test split has too", async () => {
+    const { stderr } = await dataset({}, { stage: "test" }).command("--to", "trl");
+    expect(stderr).toContain("another split also has 1 exported clip, such as v0");
+  });
+
   it("writes SAGA's two layouts, with absolute paths from a relative input", async () => {
     const { command, read, clip } = dataset({}, { ...OPEN, q_type: "summary", answer: "A slap." });
     expect((await command("--to", "saga")).code).toBe(0);

@@ -12,7 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { checkDrama } from "../dist/index.js";
+import { checkDrama, exportDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import {
@@ -347,6 +347,11 @@ describe.skipIf(!HAS_FFMPEG)("drama fetch, with a stand-in for yt-dlp (needs ffm
     expect(stderr).toContain("It lasts 30.00 s, where its times give 20.00 s");
     expect(clipsIn(space.path("clips"))).toEqual(["video_00000.mp4"]);
     expect(readJsonl(space.path("clips/fingerprints.jsonl"))).toHaveLength(1);
+    const moved = { input: space.write("moved.jsonl", [clip(0, watch(0), 61, 91)]), clips: space.path("clips") };
+    expect((await checkDrama(moved)).faults_by_cause).toEqual({ outdated_clip: 1 });
+    expect((await exportDrama({ ...moved, to: "trl", out: space.path("trl") })).failed_by_cause).toEqual({
+      outdated_clip: 1,
+    });
     const lower = await fetch(space, rows, [...quick, "--max-height", "32", "--overwrite"], spy);
     expect([lower.report.coverage.train.present, lower.stderr]).toEqual([
       1,

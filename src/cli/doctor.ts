@@ -22,7 +22,9 @@ export function doctorCommand(parent: Command): void {
             table([[`recapkit ${VERSION}`, "Found", "Needed for"], ...rows], 3),
             missing.length > 0 &&
               ["To get the rest:", ...missing.map(({ name, how_to_get }) => `  ${name}: ${how_to_get}`)].join("\n"),
-            isBroken ? "Something that every job needs is missing." : "All that a build with no model needs is here.",
+            isBroken
+              ? "Something that every job needs is missing."
+              : "All that a memento build with no model needs is here.",
           ],
         };
       }),

@@ -32,7 +32,7 @@ export async function runCommand(
   const interruption = new AbortController();
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    if (resumes) display.notice("Stopping. Replies on their way get 10 seconds; Ctrl-C again stops at once.");
+    if (resumes) display.notice("Stopping. Any model replies on their way get 10 seconds; Ctrl-C again stops at once.");
     interruption.abort(
       new RecapkitError("interrupted", resumes ? "Stopped. Run the same command to go on." : "Stopped."),
     );

@@ -10,7 +10,8 @@ import { Budget } from "./budget.js";
 import type { ModelSettings } from "./model-options.js";
 import type { Ask } from "./question.js";
 import { Sender } from "./sender.js";
-import { type ReplyCache, STATE_FOLDER, Store } from "./store.js";
+import { STATE_FOLDER } from "./state-folder.js";
+import { type ReplyCache, Store } from "./store.js";
 import type { StageUsage } from "./usage.js";
 
 interface Options {

@@ -3,7 +3,8 @@ import { join, sep } from "node:path";
 import { RecapkitError } from "../support/errors.js";
 import { tryLock } from "./lock.js";
 import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
-import { STATE_FOLDER, Store } from "./store.js";
+import { STATE_FOLDER } from "./state-folder.js";
+import { Store } from "./store.js";
 
 const SPLIT_FILE = /^(?:(?:train|test)(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
 

@@ -8,7 +8,8 @@ import { isLocked } from "./lock.js";
 import type { Progress } from "./progress.js";
 import { REPORT_FILE, type RowCounts } from "./row-ledger.js";
 import type { RunIdentity } from "./settings.js";
-import { STATE_FILE, STATE_FOLDER, Store } from "./store.js";
+import { STATE_FOLDER } from "./state-folder.js";
+import { STATE_FILE, Store } from "./store.js";
 import type { UsageReport } from "./usage.js";
 
 export interface FolderStatus {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { RecapkitError } from "../support/errors.js";
 import { Database } from "./sqlite.js";
+import { STATE_FOLDER } from "./state-folder.js";
 import { type StageUsage, type UsageReport, usageReport } from "./usage.js";
 
-export const STATE_FOLDER = ".recapkit";
 export const STATE_FILE = "state.db";
 const STATE_VERSION = 1;
 

@@ -5,17 +5,17 @@ import { excerpt } from "../../support/text.js";
 
 export const LETTERS = "ABCDEFGHIJ";
 
-const LETTERED = /^[(（]?([A-J])\s*[.．):：）、]\s*/;
+const LETTERED = /^[(（]?([A-J])\s*[.．):：）、]\s*/i;
 const MAX_CELL_CHARS = 20_000;
 
 /** The options as `A. …`, `B. …`, from a list or from however a table's cell holds one. */
 export function readCandidates(value: unknown): string[] {
   const items = itemsOf(structured(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
   const refuse = (reason: string): RowError =>
-    new RowError("bad_options", `${reason} Write them as a list: ["A. …", "B. …"].`);
+    new RowError("bad_options", `${reason} Give each its letter, best as a list: ["A. …", "B. …"].`);
   if (items.length === 1) throw refuse(`Its candidates, "${excerpt(items[0])}", make only one option.`);
   if (items.length > LETTERS.length) throw refuse(`It has ${items.length} options, and the limit is 10.`);
-  const letters = items.map((item) => LETTERED.exec(item)?.[1]);
+  const letters = items.map((item) => LETTERED.exec(item)?.[1].toUpperCase());
   const isLettered = letters.filter(Boolean).length * 2 > items.length;
   if (isLettered && letters.join("") !== LETTERS.slice(0, items.length))
     throw refuse(`Its options are lettered ${letters.map((letter) => letter ?? "?").join(", ")}.`);
@@ -51,14 +51,14 @@ function itemsOf(value: unknown): unknown[] {
 
 function splitAtLetters(text: string): string[] {
   if (!LETTERED.test(text)) return text.split(/\n|\|/).filter((part) => part.trim() !== "");
-  const lines = text.split(/\n\s*(?=[(（]?[A-J][.．):：）、])/);
+  const lines = text.split(/\n\s*(?=[(（]?[A-J][.．):：）、])/i);
   if (lines.length > 1) return lines;
   const items: string[] = [];
   let rest = text;
   for (const letter of LETTERS.slice(1)) {
     // Commas and spaces come last, since "plan B. " may stand inside an option.
-    const next = ["[;；|] *", "[,，] *", " "]
-      .map((gap) => new RegExp(`${gap}(?=[(（]?${letter}[.．):：）、])`).exec(rest))
+    const next = [" *[;；|/] *", "[,，] *", " "]
+      .map((gap) => new RegExp(`${gap}(?=[(（]?${letter}[.．):：）、])`, /^\W?[a-j]/.test(text) ? "i" : "").exec(rest))
       .find(Boolean);
     if (!next) break;
     items.push(rest.slice(0, next.index));

@@ -1,8 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
+import { field } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
+import { readReport } from "../../runs/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
+import { isVideoName } from "../../video/find-videos.js";
 
 export const GRAPHS_FILE = "gt_graphs.json";
 export const CLIPS_FOLDER = "clips";
@@ -15,6 +18,12 @@ export async function findAnnotations(
   settings: FindOptions & { input: string[]; graphs?: string[] },
 ): Promise<Source[]> {
   const { input, graphs = [] } = settings;
+  const video = input.find(isVideoName);
+  if (video)
+    throw new RecapkitError(
+      "bad_format",
+      `${video} is a video, and INPUT is annotations. To make some: recapkit drama build`,
+    );
   const found = await findSources(input, { ...settings, split: undefined, everySplit: true });
   const isGraphs = (name: string): boolean => graphs.some((path) => resolve(path) === resolve(name));
   const sources = found.filter(({ name }) => !COMPANION.test(name) && !isGraphs(name));
@@ -23,6 +32,11 @@ export async function findAnnotations(
     "input_not_found",
     `${input.join(", ")} holds no annotations. Name the rows as INPUT, and the graphs with --graphs.`,
   );
+}
+
+/** Whether every input is a folder that `drama build` made with no model. */
+export function hasOnlyClips(inputs: readonly string[]): boolean {
+  return inputs.map(readReport).every((report) => report?.job === "drama build" && !field(report, "model"));
 }
 
 /** The folders that may hold a local input's graphs and clips. */

@@ -26,6 +26,8 @@ export function readSpan(startValue: unknown, endValue: unknown): Span {
   const texts = [startValue, endValue].map(textOf);
   const isSmall = (text: string): boolean => PLAIN.test(text) && Number(text) < LATEST_DAY_SHARE;
   const endsInDayShare = isSmall(texts[1]);
+  if (endsInDayShare && Number(texts[1]) > 0 && !texts.some((text) => /\.\d{5}|e-/i.test(text)))
+    throw tooFewDigits("end_time", texts[1]);
   const [start, end] = texts.map((text, side) => {
     const name = ["start_time", "end_time"][side];
     if (text === "") throw new RowError("bad_times", `${name} is empty.`);
@@ -86,8 +88,12 @@ function secondsOfDayShare(text: string, name: string): number {
   const offWhole = Math.abs(seconds - Math.round(seconds));
   if (offWhole < 1e-4 || (lastDigit < 1 && offWhole <= 0.501 * lastDigit)) return Math.round(seconds);
   if (lastDigit < 0.1) return round(seconds, 3);
-  throw new RowError(
+  throw tooFewDigits(name, text);
+}
+
+function tooFewDigits(name: string, text: string): RowError {
+  return new RowError(
     "bad_times",
-    `${name} is ${text}, a share of a day with too few digits to give the second. Format the column as hh:mm:ss, and save it again.`,
+    `${name} is ${text}: too small for seconds, and with too few digits for a share of a day. Write HH:MM:SS, or format the column so and save it again.`,
   );
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { STATE_FOLDER } from "../../runs/store.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { writeWhole } from "../../support/files.js";
 import { clipFileName } from "../annotations/clip.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import type { Planned } from "../../runs/job.js";
-import { STATE_FOLDER } from "../../runs/store.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { faultOf } from "../../support/errors.js";
 import { writeWhole } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
@@ -64,6 +64,10 @@ export async function* planClips(
     try {
       const preferred = LANGUAGES[settings.language ?? (isChinese(parse(video.path).name) ? "zh" : "en")].codes;
       const cues = await readSubtitles(video, { preferred, encoding: settings.encoding, signal });
+      if (settings.burnSubtitles && !cues.some(({ start }) => start < video.duration))
+        settings.onNotice?.(
+          `Warning: ${place.file} has no subtitles to burn. They belong beside it, as ${parse(video.path).name}.srt, with times inside its length.`,
+        );
       for (const [index, unit] of unitsOf(source, await shotsOf(source, signal), cues, settings).entries()) {
         const progress = (before + unit.clip.end) / total;
         yield { id: unit.clip.id, place: { file: place.file, row: index + 1 }, progress, unit };

@@ -5,6 +5,7 @@ import { type Progress, ProgressMeter } from "../../runs/progress.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { clipFileName } from "../annotations/clip.js";
 import { inspectClip } from "../clip-file.js";
+import { outdatedFault } from "../clip-folder/clip-notes.js";
 import type { SeenClip } from "./row-checker.js";
 
 /** The fault of each clip's file, if it has one. Every frame is decoded. */
@@ -16,10 +17,11 @@ export function checkClipFiles(
   const meter = new ProgressMeter();
   meter.rowRead(1, clips.length);
   meter.inputEnded();
-  return pLimit(threads).map(clips, async ({ videoId, span }) => {
+  return pLimit(threads).map(clips, async ({ videoId, span, clip }) => {
     const path = join(folder, clipFileName(videoId));
     const fault = existsSync(path)
-      ? await inspectClip(path, span, signal).then(() => undefined, faultOf)
+      ? ((clip && outdatedFault(folder, clip)) ??
+        (await inspectClip(path, span, signal).then(() => undefined, faultOf)))
       : { cause: "no_clip", message: "No such file. To get it: recapkit drama fetch" };
     meter.rowDone({ cause: fault?.cause });
     onProgress?.(meter.snapshot(null));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
-import { describePlace, field } from "../../datasets/rows.js";
+import { describePlace } from "../../datasets/rows.js";
 import { FaultList } from "../../runs/fault-list.js";
 import type { RowName } from "../../runs/job.js";
 import type { RowFailure } from "../../runs/row-ledger.js";
@@ -10,7 +10,7 @@ import { type Fault, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
 import { nonEmptyText, parseOptions, textList } from "../../support/options.js";
 import { excerpt, plural } from "../../support/text.js";
-import { findAnnotations, findClipFolders, findGraphFiles } from "../annotations/find-dataset.js";
+import { findAnnotations, findClipFolders, findGraphFiles, hasOnlyClips } from "../annotations/find-dataset.js";
 import { NO_GRAPH } from "../annotations/graph-fault.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { checkClipFiles } from "./check-clips.js";
@@ -57,8 +57,7 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const settings = parseOptions(checkOptions, options);
   const folder = settings.clips === undefined ? undefined : findClipFolders(settings)[0];
   const sources = await findAnnotations(settings);
-  const built = settings.input.map(readReport).filter((report) => report?.job === "drama build");
-  const hasQuestions = built.length < settings.input.length || built.some((report) => field(report, "model"));
+  const hasQuestions = !hasOnlyClips(settings.input);
   const graphFiles = hasQuestions ? await findGraphFiles(settings) : undefined;
 
   const faults = new FaultList(MOST_LISTED);
@@ -105,7 +104,8 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const order = new Map(sources.map(({ name }, index) => [name, index]));
   const notes = [
     !hasQuestions && "It was built with no model, so it has clips and shots but no questions.",
-    built.some((one) => one?.status !== "finished") && "Its build stopped early, so it holds only part of its videos.",
+    settings.input.some((input) => (readReport(input)?.status ?? "finished") !== "finished") &&
+      "Its build stopped early, so it holds only part of its videos.",
     hasQuestions && !graphs && "No graphs were found beside the input, so none were checked. Name them with --graphs.",
     sharedUploads > 0 && `Clips of more than one split come from ${plural(sharedUploads, "source video")}.`,
   ];

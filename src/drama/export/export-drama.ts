@@ -17,7 +17,8 @@ import {
   textList,
   wholeNumber,
 } from "../../support/options.js";
-import { findAnnotations, findGraphFiles, GRAPHS_FILE } from "../annotations/find-dataset.js";
+import { plural } from "../../support/text.js";
+import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../annotations/find-dataset.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { PLACEHOLDER } from "../escape-tags.js";
 import { systemPrompt } from "../task-prompt.js";
@@ -85,6 +86,11 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   if (system.search(PLACEHOLDER) >= 0)
     throw new RecapkitError("bad_option", "--system-prompt: trainers read a tag such as <video> as media. Remove it.");
   const sources = await findAnnotations({ ...settings, except: out });
+  if (hasOnlyClips(settings.input))
+    throw new RecapkitError(
+      "no_rows",
+      `${settings.input.join(", ")} has clips but no questions. Build it again with --model.`,
+    );
   const names = sources.map(({ name }) => name);
   const findClip = clipFinder(settings, names);
   const graphFiles = layouts.has("rl") ? await findGraphFiles(settings) : undefined;
@@ -104,7 +110,11 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
       [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
     );
     const context = { split, system, systemTokens: systemTokens(system), maxTokens, graphs, findClip };
-    await writeRows(readAnnotations(sources, settings), context, { files, ledger }, settings.onProgress);
+    const leaked = await writeRows(readAnnotations(sources, settings), context, { files, ledger }, settings.onProgress);
+    if (leaked.length > 0)
+      onNotice?.(
+        `Warning: another split also has ${plural(leaked.length, "exported clip")}, such as ${leaked[0]}. See: recapkit drama check`,
+      );
     for (const file of [...files.values(), ledger]) file.close();
 
     const written = [...layouts].filter(([training]) => files.get(training)?.report.name);

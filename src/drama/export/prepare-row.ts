@@ -1,12 +1,14 @@
+import { dirname } from "node:path";
 import type { Row } from "../../datasets/rows.js";
 import { captionOf } from "../../graph/extract/extract-graph.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { type Fault, faultOf, RowError } from "../../support/errors.js";
 import { excerpt, plural } from "../../support/text.js";
-import { spanOf, textIn, videoIdOf } from "../annotations/clip.js";
+import { clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
 import { unusableGraph } from "../annotations/graph-fault.js";
 import { type Annotation, STAGES } from "../annotations/read-annotations.js";
 import { taskOf } from "../annotations/task.js";
+import { outdatedFault } from "../clip-folder/clip-notes.js";
 import { blockText, promptText } from "../escape-tags.js";
 import { questionText, referenceReply } from "../task-prompt.js";
 import type { ClipFinder } from "./clip-finder.js";
@@ -40,6 +42,9 @@ export function prepareRow(annotation: Extract<Annotation, { row: Row }>, contex
   const videoId = videoIdOf(row);
   const task = taskOf(row);
   const clip = context.findClip(videoId, place.file);
+  const [cut, span] = [ifUsable(clipOf, row), ifUsable(spanOf, row)];
+  const outdated = cut && outdatedFault(dirname(clip), cut);
+  if (outdated) throw new RowError(outdated.cause, outdated.message);
   const asked = { question: promptText(task.question), options: task.options.map(promptText) };
   const blocks = {
     caption: blockText("caption", captionOf(task.caption ?? "")),
@@ -51,7 +56,7 @@ export function prepareRow(annotation: Extract<Annotation, { row: Row }>, contex
   const graph = context.graphs?.get(videoId);
   const lacking = { sft: () => missingBlock(blocks), rl: () => unusableGraph(graph) };
 
-  const video_tokens = videoTokens(secondsOf(row));
+  const video_tokens = videoTokens(span && span.end - span.start);
   const promptTokens = context.systemTokens + countTokens(user);
   const outcomes = wanted.map((training) => {
     const cost = {
@@ -84,11 +89,10 @@ function tooLong(training: Training, cost: TokenCost, limit: number): Fault | un
   return { cause: "too_long", message };
 }
 
-/** The clip is already cut, so a row with no usable times can still be trained on. */
-function secondsOf(row: Row): number | undefined {
+/** The clip is already cut, so a row with no usable link or times can still be trained on. */
+function ifUsable<Part>(read: (row: Row) => Part, row: Row): Part | undefined {
   try {
-    const { start, end } = spanOf(row);
-    return end - start;
+    return read(row);
   } catch (error) {
     faultOf(error);
     return undefined;

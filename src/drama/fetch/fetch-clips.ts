@@ -123,6 +123,7 @@ async function planFetch(
   });
   const estimate = estimateDisk(
     uploads.map(({ unit }) => unit),
+    chosen.filter((listed) => "fault" in listed).length,
     settings,
   );
   return { inputs: sources.map(({ name }) => name), chosen, rows, estimate };

@@ -36,7 +36,9 @@ export async function fetchUpload(
     const { clip, repair } = slot.wanted;
     const isKept = slot.failed(source, { cause, message });
     if (isKept) context.notice(`${clip.id} keeps its earlier height. ${message}`);
-    const where = repair ? `Its repair, from ${source}, failed; drama locate --reject withdraws it. ` : "";
+    const where = repair
+      ? `Its repair, from ${source}, failed. Give drama locate another source, or --reject it. `
+      : "";
     outcomes.set(slot, isKept ? "present" : { cause, message: where + message });
   };
   const cutAll = async (video: Video, upload: Omit<Listing, "url">): Promise<void> => {

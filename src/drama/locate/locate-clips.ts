@@ -102,6 +102,8 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
   requireModelForUrl(settings);
   const stored = withDecisions(await readRepairs(folder), { accepted: accept, rejected: reject });
   const losses = await readLosses(folder, stored, settings);
+  for (const id of reject)
+    settings.onNotice?.(`The repair of ${id} is rejected. A clip that was cut from it is now ${id}.mp4.rejected.`);
   const given = await readGiven(settings.candidates, folder);
   const isAskedForMore = given.length + accept.length + reject.length > 0 || query !== undefined;
   const searches = planSearches(losses, query, settings.search ?? !isAskedForMore);

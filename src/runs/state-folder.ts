@@ -1,0 +1,2 @@
+/** Inside every output folder. */
+export const STATE_FOLDER = ".recapkit";
