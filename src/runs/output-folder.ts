@@ -6,11 +6,14 @@ import { FAILURES_FILE, REPORT_FILE, type RowCounts } from "./row-ledger.js";
 import { STATE_FOLDER } from "./state-folder.js";
 import { Store } from "./store.js";
 
-const SPLIT_FILE = /^(?:(?:train|test)(?:-\d+-of-\d+\.parquet|\.jsonl)|\.DS_Store|Thumbs\.db)$/;
+const SPLIT_FILE = /^([a-z]+)(?:-\d+-of-\d+\.parquet|\.jsonl)$/;
+const SYSTEM_FILES = [".DS_Store", "Thumbs.db"];
 
 export interface JobFiles {
   /** The files and folders that the job may write, besides the report and the failures. */
   outputs: string[];
+  /** The splits that it writes into those folders; only `train` by default. */
+  splits?: string[];
   /** For a job whose `--out` is a file: where that output goes, in place of the folder. */
   destinations?: Record<string, string>;
   /** The names of the files that it reads, which no output may replace. */
@@ -34,7 +37,7 @@ export class OutputFolder {
 
   constructor(
     readonly path: string,
-    { outputs, destinations, inputs }: JobFiles,
+    { outputs, splits = ["train"], destinations, inputs }: JobFiles,
   ) {
     this.names = [...outputs, FAILURES_FILE, REPORT_FILE];
     this.placeOf = (name) => destinations?.[name] ?? join(path, name);
@@ -45,7 +48,7 @@ export class OutputFolder {
     if (existsSync(path) && !statSync(path).isDirectory()) {
       throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
     }
-    const foreign = this.foreignFile(existsSync(state));
+    const foreign = this.foreignFile(existsSync(state), splits);
     if (foreign) {
       throw new RecapkitError(
         "folder_not_empty",
@@ -78,14 +81,14 @@ export class OutputFolder {
   }
 
   /** In a folder of ours, only what a user has put among the data files is foreign. */
-  private foreignFile(isOurs: boolean): string | undefined {
+  private foreignFile(isOurs: boolean, splits: string[]): string | undefined {
     const present = this.names.filter((name) => existsSync(join(this.path, name)));
     if (!isOurs) return present[0];
     return present
       .filter((name) => statSync(join(this.path, name)).isDirectory())
       .flatMap((name) =>
         readdirSync(join(this.path, name))
-          .filter((file) => !SPLIT_FILE.test(file))
+          .filter((file) => !SYSTEM_FILES.includes(file) && !splits.includes(SPLIT_FILE.exec(file)?.[1] ?? ""))
           .map((file) => join(name, file)),
       )[0];
   }

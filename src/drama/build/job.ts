@@ -56,6 +56,7 @@ export async function buildJob(settings: BuildSettings, shotsOf: ShotFinder): Pr
     settings: { input: portablePaths(settings.input, out), ...shaping },
     widens: { limit: isHigherLimit, ...Object.fromEntries(Object.keys(ofModel ?? {}).map((name) => [name, isNew])) },
     outputs: DATASET_FILES,
+    splits: ["train", "test"],
     inputs: paths,
     models: teller ? [teller.model, teller.textModel] : [],
     concurrency: teller ? Math.ceil(settings.workers * 1.25) : settings.threads,

@@ -49,7 +49,8 @@ export async function describeUpload(url: string, settings: DownloadSettings, co
 export async function withDownload<Result>(
   { info }: Upload,
   { section, isSilent }: { section?: Span; isSilent?: boolean },
-  [settings, context]: [DownloadSettings, MapContext],
+  settings: DownloadSettings,
+  context: MapContext,
   use: (video: Video) => Promise<Result>,
 ): Promise<Result> {
   const cwd = await mkdtemp(join(context.scratch, "download-"));

@@ -58,14 +58,21 @@ export async function readLosses(
   // `fetch` checks what it cuts against them.
   if (shared.length > 0) fingerprints.write();
 
+  const unrepaired = missing.filter(({ clip }) => !repaired.has(clip.id));
+  const uploads = uploadsOf(unrepaired, fingerprints, notes.length > 0);
+  return { missing: missing.map(({ clip }) => clip.id), uploads, repairs };
+}
+
+/** Groups lost clips by upload, with its other clips where one of them may need siblings. */
+function uploadsOf(lost: readonly ClipNote[], fingerprints: Fingerprints, wasFetched: boolean): Losses["uploads"] {
   const uploads = new Map<string, Losses["uploads"][number]>();
   const sought = new Set<string>();
-  for (const { clip, caption, failure } of missing.filter(({ clip }) => !repaired.has(clip.id))) {
+  for (const { clip, caption, failure } of lost) {
     const upload = uploads.get(clip.url) ?? { url: clip.url, title: null, seconds: null, clips: [], isDead: false };
     uploads.set(clip.url, upload);
     const fingerprint = fingerprints.of(clip)?.fingerprint;
     upload.clips.push({ clip, isMissing: true, ...(fingerprint ? { fingerprint } : { caption }) });
-    upload.isDead ||= notes.length === 0 || needsOtherSource(failure?.cause ?? "");
+    upload.isDead ||= !wasFetched || needsOtherSource(failure?.cause ?? "");
     sought.add(cutKey(clip));
   }
   for (const record of fingerprints.all) {
@@ -77,5 +84,5 @@ export async function readLosses(
     if (!sought.has(cutKey(clip)) && upload.clips.some(({ fingerprint }) => !fingerprint))
       upload.clips.push({ clip, isMissing: false, fingerprint: record.fingerprint });
   }
-  return { missing: missing.map(({ clip }) => clip.id), uploads: [...uploads.values()], repairs };
+  return [...uploads.values()];
 }

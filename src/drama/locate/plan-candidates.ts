@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { MapContext, Planned } from "../../runs/job.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { faultOf } from "../../support/errors.js";
 import { findVideos } from "../../video/find-videos.js";
 import { linkOf } from "../annotations/clip.js";
@@ -21,7 +22,7 @@ export async function readGiven(candidates: readonly string[], folder: string): 
   for (const candidate of candidates) {
     const link = linkOf(candidate);
     if (link) given.set(link, { name: link, source: link, stamp: null });
-    for (const name of link ? [] : await findVideos([candidate], resolve(folder, ".recapkit"))) {
+    for (const name of link ? [] : await findVideos([candidate], resolve(folder, STATE_FOLDER))) {
       const { size, mtimeMs } = statSync(name);
       given.set(resolve(name), { name, source: resolve(name), stamp: `${size} ${mtimeMs}` });
     }

@@ -77,7 +77,7 @@ export async function searchCandidate(
   };
   if (!isLink(source)) return search(await probeVideo(source, context.signal));
   const upload = await describeUpload(source, config.download, context);
-  return withDownload(upload, { isSilent: true }, [config.download, context], search);
+  return withDownload(upload, { isSilent: true }, config.download, context, search);
 }
 
 async function* placeClips(
@@ -114,6 +114,6 @@ async function* placeClips(
     const finding = await checkCaption(video, span, caption, { ...looker, ask, signal });
     hasMatched ||= finding !== undefined;
     if (!finding) misses++;
-    if (finding) yield { clip, finding: { ...finding, evidence: { ...inferred?.evidence, ...finding.evidence } } };
+    else yield { clip, finding: { ...finding, evidence: { ...inferred?.evidence, ...finding.evidence } } };
   }
 }

@@ -18,7 +18,7 @@ export interface Measure extends Tone, Change {
   blend: { strength: number; reach: number } | undefined;
 }
 
-export const NO_CHANGE: Change = { layout: 0, colour: 0 };
+const NO_CHANGE: Change = { layout: 0, colour: 0 };
 
 /** A flash lasts up to this many frames, or this many seconds if that is more. */
 const FLASH = { frames: 3, seconds: 0.17 };

@@ -37,7 +37,7 @@ const SKILLS = {
 };
 
 /** How many wrong options each question has. M-Drama has about three with options to one without. */
-export const WRONG_OPTIONS = [3, 3, 0];
+const WRONG_OPTIONS = [3, 3, 0];
 
 const NAMES_A_LETTER =
   /\b(?:[Oo]ption|[Cc]hoice|answer is) \(?[A-D]\b(?! [a-z]{3})|选项 ?[A-D]|[A-D] ?选?项|(?:first|second|third|last) option/;

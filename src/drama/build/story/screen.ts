@@ -10,7 +10,7 @@ import { questionFor, type Storyteller } from "./storyteller.js";
 export type Drop = "unsupported" | "guessable";
 
 /** Luck picks the right option once in four, but in all of these orders only once in 64. */
-export const BLIND_TRIES = 3;
+const BLIND_TRIES = 3;
 
 /** The options with the right one at `place`. The wrong ones are in an order of their own, not the writer's. */
 export function arranged({ question, right, wrong }: Drafted, place: number): { options: string[]; letter: string } {
