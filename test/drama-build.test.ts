@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { buildDrama, checkDrama, estimateDrama, exportDrama } from "../dist/index.js";
 import { framesOf, textOf } from "./support/scripted-vision.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
-import { driftingVideo, ffmpeg, HAS_FFMPEG } from "./support/videos.js";
+import { driftingVideo, ffmpeg, HAS_FFMPEG, HAS_LIBASS } from "./support/videos.js";
 import { cli, filesOf, start, visionModel, workspace } from "./support/workspace.js";
 
 const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
@@ -167,7 +167,7 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
   });
 
   it.each([
-    ["SRT", { "ep.srt": SRT }],
+    ["SRT", { "ep.srt": SRT.replace("Theo!", "Theo!\0") }],
     [
       "UTF-16, with a language in its name",
       { "EP.en.SRT": Buffer.from(`\uFEFF${SRT}`, "utf16le"), "ep.de.srt": SRT.replace("Go", "Geh") },
@@ -196,27 +196,30 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     );
   });
 
-  it("draws subtitles into the clips when asked, and only then lets questions depend on them", async () => {
-    const [space, model] = [workspace(), await visionModel()];
-    ffmpeg("-f", "lavfi", "-i", "color=black:s=320x180:r=2:d=4", space.path("dark.mp4"));
-    space.write("dark.srt", "1\n00:00:01,000 --> 00:00:02,400\nYou lied, Theo!\n");
-    const litFrames = async (burnSubtitles) => {
-      const { out, clips } = await build(space, model, {
-        input: space.path("dark.mp4"),
-        burnSubtitles,
-        overwrite: true,
-      });
-      const pixels = ffmpeg("-i", join(out, clips[0].file_name), "-pix_fmt", "gray", "-f", "rawvideo", "-");
-      return [0, 1, 2, 3, 4, 5, 6, 7].filter((frame) =>
-        pixels.subarray(frame * 57_600, (frame + 1) * 57_600).some((light) => light > 99),
-      );
-    };
-    expect([await litFrames(false), await litFrames(true)]).toEqual([[], [2, 3, 4]]);
-    expect(model.asked("questions").map((body) => textOf(body).includes("no sound and no subtitles"))).toEqual([
-      true,
-      false,
-    ]);
-  });
+  it.skipIf(!HAS_LIBASS)(
+    "draws subtitles into the clips when asked, and only then lets questions depend on them (needs libass)",
+    async () => {
+      const [space, model] = [workspace(), await visionModel()];
+      ffmpeg("-f", "lavfi", "-i", "color=black:s=320x180:r=2:d=4", space.path("dark.mp4"));
+      space.write("dark.srt", "1\n00:00:01,000 --> 00:00:02,400\nYou lied, Theo!\n");
+      const litFrames = async (burnSubtitles) => {
+        const { out, clips } = await build(space, model, {
+          input: space.path("dark.mp4"),
+          burnSubtitles,
+          overwrite: true,
+        });
+        const pixels = ffmpeg("-i", join(out, clips[0].file_name), "-pix_fmt", "gray", "-f", "rawvideo", "-");
+        return [0, 1, 2, 3, 4, 5, 6, 7].filter((frame) =>
+          pixels.subarray(frame * 57_600, (frame + 1) * 57_600).some((light) => light > 99),
+        );
+      };
+      expect([await litFrames(false), await litFrames(true)]).toEqual([[], [2, 3, 4]]);
+      expect(model.asked("questions").map((body) => textOf(body).includes("no sound and no subtitles"))).toEqual([
+        true,
+        false,
+      ]);
+    },
+  );
 
   it("writes Chinese for Chinese subtitles, and names a wrong encoding", async () => {
     const [space, model] = [workspace(), await visionModel()];

@@ -117,6 +117,14 @@ describe.skipIf(!HAS_YT_DLP)("drama locate (needs yt-dlp and ffmpeg)", () => {
     expect((await locate({ candidates: path("edited.mp4") })).clips).toMatchObject({ repaired: 2, doubtful: 2 });
   });
 
+  it("honours a repair that a person has typed", async () => {
+    const { write, fetch } = await lateFolder([]);
+    write("clips/repairs.jsonl", [
+      { video_id: "video_00001", status: "Accepted", source: at("again.mp4"), start: "0:12" },
+    ]);
+    expect((await fetch()).coverage.train).toMatchObject({ present: 1, repaired: 1 });
+  });
+
   it("searches by the saved title, and tries results of the right length first", async () => {
     const space = await lateFolder();
     const results = [

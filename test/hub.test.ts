@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { createServer } from "node:http";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { checkDrama } from "../dist/index.js";
+import { annotation, smallGraph } from "./support/annotations.js";
 import { jsonl, traces, workspace } from "./support/workspace.js";
 
 const ROWS = traces(6, 2);
@@ -23,20 +25,20 @@ async function listen(handle) {
 }
 
 /** A hub that pages its listing and redirects downloads to a second origin, as the real one does. */
-async function hub({ onHub = () => false, onFile = () => false } = {}) {
+async function hub({ files = FILES, onHub = () => false, onFile = () => false } = {}) {
   const log = { hub: [], files: [] };
   const store = await listen((request, response) => {
     const path = decodeURIComponent(request.url.slice(1));
     log.files.push({ path, ...request.headers });
     const from = Number(/bytes=(\d+)-/.exec(request.headers.range ?? "")?.[1] ?? 0);
-    if (!onFile(path, response, from)) response.writeHead(from > 0 ? 206 : 200).end(FILES[path].slice(from));
+    if (!onFile(path, response, from)) response.writeHead(from > 0 ? 206 : 200).end(files[path].slice(from));
   });
   const endpoint = await listen((request, response) => {
     log.hub.push({ url: request.url, ...request.headers });
     if (onHub(response, log.hub.length)) return;
     const file = /^\/datasets\/lab\/traces\/resolve\/[^/]+\/(.*)/.exec(request.url)?.[1];
     if (file) return response.writeHead(302, { location: `${store}/${file}` }).end();
-    const entries = Object.entries(FILES).map(([path, text]) => {
+    const entries = Object.entries(files).map(([path, text]) => {
       const oid = createHash("sha256").update(text).digest("hex");
       return { type: "file", path, size: text.length, oid, lfs: { oid } };
     });
@@ -67,6 +69,20 @@ describe("hf: inputs", () => {
     expect(await ids()).toBe("t0 t1 t2 t3");
     expect(await ids()).toBe("t0 t1 t2 t3");
     expect(log.files.map(({ path }) => path)).toEqual(["README.md", "data/train-0.jsonl", "data/train-1 #b.jsonl"]);
+  });
+
+  it.each([true, false])("give drama check every split and the graphs, with a card: %s", async (hasCard) => {
+    const files = {
+      "README.md": hasCard ? FILES["README.md"] : "# M-Drama",
+      "data/test-0.jsonl": jsonl([annotation(9, { stage: "test" })]),
+      "data/train-0.jsonl": jsonl([annotation(0), annotation(1)]),
+      "gt_graphs.json": JSON.stringify({ video_00000: smallGraph() }),
+    };
+    await hub({ files });
+    expect(await checkDrama({ input: "hf:lab/traces" })).toMatchObject({
+      splits: { train: { rows: 2, graphs: 1 }, test: { rows: 1 } },
+      faults: [{ id: "train_1", cause: "no_graph" }],
+    });
   });
 
   it("take a split, a path and a revision", async () => {

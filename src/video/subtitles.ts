@@ -61,7 +61,10 @@ async function readFileCues(path: string, encoding: string, signal?: AbortSignal
   if (input.trim() === "") return [];
   const format = /^WEBVTT/m.test(input) ? "webvtt" : /^Dialogue:/m.test(input) ? "ass" : "srt";
   const args = ["-copyts", "-f", format, "-i", "pipe:0", ...AS_SRT];
-  const cues = cuesOf(await outputOf("ffmpeg", args, { input: input.replace(/\r\n?/g, "\n"), signal }));
+  // ffmpeg would stop at a NUL, in silence.
+  const cues = cuesOf(
+    await outputOf("ffmpeg", args, { input: input.replace(/\r\n?/g, "\n").replaceAll("\0", ""), signal }),
+  );
   if (cues.length > 0) return cues;
   throw refuse("has no line that ffmpeg can read. Save it as SRT, with times such as 00:01:02,500 --> 00:01:04,000.");
 }

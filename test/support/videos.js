@@ -110,3 +110,5 @@ export async function serveVideos(folder, { ranges = true } = {}) {
 const has = (program, flag) => Boolean(process.env.RECAPKIT_TEST_VIDEO) || spawnSync(program, [flag]).status === 0;
 export const HAS_FFMPEG = has("ffmpeg", "-version");
 export const HAS_YT_DLP = HAS_FFMPEG && has("yt-dlp", "--version");
+export const HAS_LIBASS =
+  Boolean(process.env.RECAPKIT_TEST_VIDEO) || (HAS_FFMPEG && ffmpeg("-filters").includes(" subtitles "));

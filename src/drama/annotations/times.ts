@@ -60,7 +60,7 @@ function textOf(value: unknown): string {
     .replace(DECIMAL_COMMA, ".");
 }
 
-function secondsOf(written: string): number | undefined {
+export function secondsOf(written: string): number | undefined {
   const published = PUBLISHED.exec(written);
   if (published) return Number(published[1]) * 3600 + Number(published[2]) * 60 + Number(published[3]);
   const dateless = written.toLowerCase().replace(DATED, "");

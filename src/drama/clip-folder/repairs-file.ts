@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { type Clip, isSameCut, linkOf } from "../annotations/clip.js";
+import { secondsOf } from "../annotations/times.js";
 import { videoId } from "./fingerprints-file.js";
 import { ifPresent, readVersionedRows, writeVersionedRows } from "./versioned-rows.js";
 
@@ -32,7 +33,7 @@ const repair = z.looseObject({
     z.enum(["sure", "doubtful", "accepted", "rejected"]),
   ),
   source: z.string().trim().min(1),
-  start: z.number().min(0),
+  start: z.preprocess((start) => (typeof start === "string" ? secondsOf(start.trim()) : start), z.number().min(0)),
   original: z.object({ url: z.string(), start: z.number(), end: z.number() }).optional(),
   confidence: z.number().optional(),
 });
