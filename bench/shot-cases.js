@@ -1,8 +1,9 @@
 // Hard cases for shot detection, edited together from real footage, so that their boundaries are known by construction.
-import { execFileSync } from "node:child_process";
+
 import { join } from "node:path";
 import fc from "fast-check";
 import { dataPath } from "../test/support/shared-data.js";
+import { ffmpeg } from "../test/support/videos.js";
 
 const RATE = 24;
 const SHOTS = 12;
@@ -96,7 +97,6 @@ const KINDS = {
   "variable rate": { step: 6, whole: "select='not(mod(n,1+mod(floor(n/18),3)))'" },
 };
 
-const ffmpeg = (...args) => execFileSync("ffmpeg", ["-v", "error", "-y", ...args]);
 const encoded = (crf) => ["-an", "-c:v", "libx264", "-preset", "veryfast", "-crf", String(crf), "-pix_fmt", "yuv420p"];
 
 function picker(seed) {

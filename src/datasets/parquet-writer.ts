@@ -9,6 +9,19 @@ import type { Row } from "./rows.js";
 const GROUP_CHARS = 4 * 2 ** 20;
 const SHARD_CHARS = 512 * 2 ** 20;
 
+export function openParquet(path: string, columns: Columns): ParquetWriter {
+  return new ParquetWriter({ writer: fileWriter(path), schema: parquetSchema(columns), statistics: false });
+}
+
+export function writeRowGroup(writer: ParquetWriter, columns: Columns, rows: readonly Row[]): void {
+  const columnData = Object.entries(columns).map(([name, type]) => ({
+    name,
+    data: rows.map((row) => parquetValue(row[name], type)),
+    encoding: "PLAIN" as const,
+  }));
+  writer.write({ columnData, rowGroupSize: Math.max(1, rows.length) });
+}
+
 /** Writes a split as `train-00000-of-0000N.parquet` files. */
 export class ParquetShards {
   private group: Row[] = [];
@@ -49,17 +62,8 @@ export class ParquetShards {
   }
 
   private flush(): void {
-    this.shard ??= new ParquetWriter({
-      writer: fileWriter(this.pathOf(this.shards++)),
-      schema: parquetSchema(this.columns),
-      statistics: false,
-    });
-    const columnData = Object.entries(this.columns).map(([name, type]) => ({
-      name,
-      data: this.group.map((row) => parquetValue(row[name], type)),
-      encoding: "PLAIN" as const,
-    }));
-    this.shard.write({ columnData, rowGroupSize: Math.max(1, this.group.length) });
+    this.shard ??= openParquet(this.pathOf(this.shards++), this.columns);
+    writeRowGroup(this.shard, this.columns, this.group);
     this.shardChars += this.groupChars;
     this.group = [];
     this.groupChars = 0;

@@ -15,7 +15,11 @@ export interface RowName {
 
 /** A row of the input: a unit of work, the reason that it cannot be one, or the filter that leaves it out. */
 export type Planned<Unit> = RowName & { progress: number } & (
-    | { unit: Unit /** For a unit that makes several rows. They are counted in its place. */; rows?: RowName[] }
+    | {
+        unit: Unit;
+        /** For a unit that makes several rows. They are counted in its place. */
+        rows?: RowName[];
+      }
     | { fault: Fault }
     | { skip: string }
   );

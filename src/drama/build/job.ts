@@ -59,7 +59,7 @@ export async function buildJob(settings: BuildSettings, shotsOf: ShotFinder): Pr
     splits: ["train", "test"],
     inputs: paths,
     models: teller ? [teller.model, teller.textModel] : [],
-    concurrency: teller ? Math.ceil(settings.workers * 1.25) : settings.threads,
+    concurrency: teller ? undefined : settings.threads,
     config,
     plan: (signal) => planClips(listed, shotsOf, settings, signal),
     map: { module: CLIP_MODULE, run: mapClip },

@@ -1,7 +1,8 @@
 import { appendFileSync, writeFileSync } from "node:fs";
-import { fileWriter, ParquetWriter } from "hyparquet-writer";
-import { type Columns, parquetSchema, parquetValue } from "../../datasets/columns.js";
+import type { ParquetWriter } from "hyparquet-writer";
+import type { Columns } from "../../datasets/columns.js";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
+import { openParquet, writeRowGroup } from "../../datasets/parquet-writer.js";
 import type { Row } from "../../datasets/rows.js";
 
 export interface RowFile {
@@ -28,7 +29,7 @@ class ParquetFile implements RowFile {
     path: string,
     private readonly columns: Columns,
   ) {
-    this.writer = new ParquetWriter({ writer: fileWriter(path), schema: parquetSchema(columns), statistics: false });
+    this.writer = openParquet(path, columns);
   }
 
   write(row: Row): void {
@@ -42,13 +43,7 @@ class ParquetFile implements RowFile {
   }
 
   private flush(): void {
-    const rows = this.group.splice(0);
-    const columnData = Object.entries(this.columns).map(([name, type]) => ({
-      name,
-      data: rows.map((row) => parquetValue(row[name], type)),
-      encoding: "PLAIN" as const,
-    }));
-    this.writer?.write({ columnData, rowGroupSize: rows.length });
+    if (this.writer) writeRowGroup(this.writer, this.columns, this.group.splice(0));
   }
 }
 

@@ -1,11 +1,11 @@
-import { FRAME_PIXELS } from "../../models/frames.js";
 import { fillPrompt } from "../../models/prompts.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import type { Ask } from "../../runs/question.js";
 import { defused, excerpt } from "../../support/text.js";
 import type { Span } from "../../video/cut.js";
-import { framesAt, spreadTimes } from "../../video/frames.js";
+import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
+import { shownFrames } from "../shown-frames.js";
 import { requiredBlock, yesOrNo } from "../tags.js";
 import type { Finding } from "./finding.js";
 
@@ -29,11 +29,8 @@ export async function checkCaption(
   const edge = Math.min(EDGE, (end - start) / 4);
   const inner = spreadTimes(start + edge, end - edge, Math.min(maxFrames - 2, Math.floor(end - start)));
   const times = [start + edge, ...inner, end - edge];
-  const images = await framesAt(video, times, { maxPixels: FRAME_PIXELS, signal });
-  const frames = images.map((image, at) => ({
-    label: `${(times[at] - start).toFixed(1)} s`,
-    jpeg: image.toString("base64"),
-  }));
+  const moments = times.map((time) => ({ time, label: `${(time - start).toFixed(1)} s` }));
+  const frames = await shownFrames(video, moments, signal);
   const content = fillPrompt(prompt, { caption: defused(caption) });
   const verdict = await ask({
     stage: "match",

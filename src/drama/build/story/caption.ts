@@ -1,9 +1,9 @@
-import { FRAME_PIXELS } from "../../../models/frames.js";
 import type { Ask } from "../../../runs/question.js";
 import type { Cue, Span } from "../../../video/cut.js";
-import { framesAt, spreadTimes } from "../../../video/frames.js";
+import { spreadTimes } from "../../../video/frames.js";
 import type { Video } from "../../../video/probe.js";
 import { LANGUAGES, type Language } from "../../language.js";
+import { shownFrames } from "../../shown-frames.js";
 import { badReply, numberedBlocks, requireLanguage } from "../../tags.js";
 import type { ClipUnit } from "../plan-clips.js";
 import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyteller.js";
@@ -44,13 +44,10 @@ export async function captionClip(
   const told: string[] = [];
   for (const request of planRequests(shots, teller)) {
     const numbers = request.map(({ number }) => number);
-    const labels = request.flatMap(({ number, times }) => times.map((time) => `Shot ${number}, ${timeLabel(time)}`));
-    const images = await framesAt(
-      file,
-      request.flatMap(({ times }) => times),
-      { maxPixels: FRAME_PIXELS, signal },
+    const moments = request.flatMap(({ number, times }) =>
+      times.map((time) => ({ time, label: `Shot ${number}, ${timeLabel(time)}` })),
     );
-    const frames = images.map((image, at) => ({ label: labels[at], jpeg: image.toString("base64") }));
+    const frames = await shownFrames(file, moments, signal);
     const spoken = cues.flatMap((cue) => {
       const number = shotOf(cue, shots);
       return numbers.includes(number) ? [`Shot ${number}, ${timeLabel(cue.start)}: ${withoutTags(cue.text)}`] : [];

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { FRAME_PIXELS } from "../../../models/frames.js";
 import type { Ask } from "../../../runs/question.js";
 import { faultOf } from "../../../support/errors.js";
-import { framesAt, spreadTimes } from "../../../video/frames.js";
+import { spreadTimes } from "../../../video/frames.js";
 import type { Video } from "../../../video/probe.js";
 import { LANGUAGES } from "../../language.js";
+import { shownFrames } from "../../shown-frames.js";
 import { badReply, requiredBlock } from "../../tags.js";
 import type { ClipUnit } from "../plan-clips.js";
 import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyteller.js";
@@ -38,8 +38,8 @@ async function askForCast(
   signal: AbortSignal,
 ): Promise<string[] | null> {
   const times = spreadTimes(0, video.duration, castFrameCount(video, teller));
-  const images = await framesAt(video, times, { maxPixels: FRAME_PIXELS, signal });
-  const frames = images.map((image, at) => ({ label: timeLabel(times[at]), jpeg: image.toString("base64") }));
+  const moments = times.map((time) => ({ time, label: timeLabel(time) }));
+  const frames = await shownFrames(video, moments, signal);
   const subtitles =
     dialogue.map(({ start, text }) => `${timeLabel(start)} ${withoutTags(text)}`).join("\n") || "(none)";
   const question = questionFor("cast", teller, { subtitles, language: LANGUAGES[language].name }, parseCast, {
