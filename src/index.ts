@@ -1,3 +1,4 @@
+export { answersMatch } from "./answers/match.js";
 export { type GenerateOptions, type GenerateReport, generateMemento } from "./decode/generate-memento.js";
 export { type MementoServerOptions, serveMementos } from "./decode/server/serve-mementos.js";
 export { buildDrama, estimateDrama } from "./drama/build/build-drama.js";

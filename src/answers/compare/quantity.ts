@@ -1,0 +1,74 @@
+import { SCALES, unitNamed } from "../units.js";
+
+export interface Quantity {
+  /** LaTeX. */
+  value: string;
+  /** Such as "length^1 time^-1". Empty where no unit is known. */
+  dimension: string;
+  /** LaTeX for the size of the unit. */
+  size: string;
+  /** The other words, such as "apples" or "east". */
+  nouns: string[];
+}
+
+/** After a number, these change its meaning. */
+const NO_UNIT =
+  /^(?:not|or|and|more|less|fewer|than|least|most|plus|minus|times|over|squared|cubed|factorial|root|hal(?:f|ves)|thirds?|quarters?|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|dozens?|mod|wrong|incorrect|maybe|perhaps|abcd?|.*(?:以上|以下|不|分之).*)$/i;
+const POWERS: Record<string, number> = { square: 2, sq: 2, 平方: 2, cubic: 3, cu: 3, 立方: 3 };
+const TOKEN = /\s*(平方|立方|[万亿每%°/]|\\cdot|\p{Script=Han}+|[a-zA-Z]+)\.?(?:\^\{?(-?\d)\}?)?/uy;
+const START = /(?<=[\d})!]|\\pi)(?= ?[%°\p{Script=Han}a-zA-Z])|(?<=[a-z])(?=°| [a-z]{4})/gu;
+
+/** Splits a value from the unit and the nouns that follow it. */
+export function quantityOf(answer: string): Quantity {
+  const text = answer
+    .replace(/(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?/, "")
+    .replace(/(?:°|degrees?) ?(?:C|[cC]elsius)$/, " celsius")
+    .replace(/(?:°|degrees?) ?(?:F|[fF]ahrenheit)$/, " fahrenheit")
+    .replace(/(?<![a-z])(mph|kph)$/, (speed) => (speed === "mph" ? " mi/h" : " km/h"))
+    .replace(/\b([a-z]{2,}) squared$/, "$1^2")
+    .replace(/\b([a-z]{2,}) cubed$/, "$1^3")
+    .replace("per cent", "percent");
+  for (const { index } of text.matchAll(START)) {
+    const [value, tail] = [text.slice(0, index), text.slice(index)];
+    const letters = value.replace(/\\[a-z]+|(?<=\d)e(?=[-+]?\d)/g, "");
+    // "5m" and "x^2 m" are products, and only the sine's angle in "sin 30°" has degrees.
+    if (/^[a-zA-Z](?![a-zA-Z/])/.test(tail) || /[a-zA-Z]{3}|[°%]/.test(letters)) continue;
+    if (/[a-zA-Z]/.test(letters) && !/^°| [a-z]{4}/.test(tail)) continue;
+    if (/^ ?°/.test(tail) && /\\(?:sin|cos|tan|cot|sec|csc)/.test(value)) continue;
+    const quantity = withTail(value, tail);
+    if (quantity) return quantity;
+  }
+  return { value: text, dimension: "", size: "1", nouns: [] };
+}
+
+function withTail(number: string, tail: string): Quantity | undefined {
+  const quantity: Quantity = { value: number, dimension: "", size: "1", nouns: [] };
+  const powers = new Map<string, number>();
+  let [sign, power] = [1, 1];
+  for (let index = 0; index < tail.length; index = TOKEN.lastIndex) {
+    TOKEN.lastIndex = index;
+    const [spaced, word, exponent] = TOKEN.exec(tail) ?? [];
+    if (!spaced || !word || NO_UNIT.test(word)) return undefined;
+    const unit =
+      quantity.nouns.length > 0 || (word === "in" && /^ \w/.test(tail.slice(TOKEN.lastIndex)))
+        ? undefined
+        : unitNamed(word);
+    const scale = SCALES.get(word.toLowerCase());
+    if (scale) quantity.value = `(${quantity.value})\\cdot 10^{${scale}}`;
+    else if (["per", "/", "每"].includes(word)) sign = -1;
+    else if (Object.hasOwn(POWERS, word)) power = POWERS[word];
+    else if (unit) {
+      const total = sign * power * Number(exponent ?? 1);
+      powers.set(unit.dimension, (powers.get(unit.dimension) ?? 0) + total);
+      quantity.size += `\\cdot(${unit.size})^{${total}}`;
+      power = 1;
+    } else if (/\p{Script=Han}/u.test(word) || (spaced[0] === " " && /^(?=.*[aeiou]).{3}|^(?:in|of|to)$/i.test(word))) {
+      quantity.nouns.push(word.toLowerCase().replace(/s$/, ""));
+    } else if (word !== "\\cdot" && quantity.nouns.length === 0) return undefined;
+  }
+  quantity.dimension = [...powers]
+    .map((entry) => entry.join("^"))
+    .sort()
+    .join(" ");
+  return quantity;
+}

@@ -1,0 +1,69 @@
+import { isReal, Real } from "../maths/complex.js";
+import { evaluate } from "../maths/evaluate.js";
+import { type Expression, parseExpression, unknownsOf } from "../maths/parse.js";
+import { pointsFor, sameValue } from "../maths/same-value.js";
+import { splitOutside } from "../notation/brackets.js";
+import { sameBase, sameClock } from "./numerals.js";
+import { quantityOf } from "./quantity.js";
+import { compact, inDigits, isWords, sameWords } from "./words.js";
+
+const DECIMAL = /^[-+]? ?\d*\.(\d+)$/;
+/** The shortest decimals that may stand for an exact value. A short gold one shows that the problem asked for rounding. */
+const ROUNDED_ANSWER = { digits: 5, places: 3 };
+const ROUNDED_GOLD = { digits: 3, places: 2 };
+
+/** Compares two answers that have no parts. */
+export function sameAtom(goldText: string, foundText: string): boolean {
+  const [gold, found] = [inDigits(goldText), inDigits(foundText)];
+  if (compact(gold) === compact(found)) return true;
+  if (isWords(gold) || isWords(found)) return sameWords(gold, found);
+  return sameClock(gold, found) ?? sameBase(gold, found) ?? sameRatio(gold, found) ?? sameQuantity(gold, found);
+}
+
+function sameRatio(gold: string, found: string): boolean | undefined {
+  const [a, b] = [gold, found].map((text) => splitOutside(text, /:/g).parts);
+  if (a.length === 1 && b.length === 1) return undefined;
+  const quotients = ([first, ...others]: string[]): string[] =>
+    others.length === 0 ? [first] : others.map((other) => `\\frac{${first}}{${other}}`);
+  const [x, y] = [quotients(a), quotients(b)];
+  return x.length === y.length && x.every((quotient, index) => sameNumber(quotient, y[index]));
+}
+
+function sameQuantity(gold: string, found: string): boolean {
+  const [a, b] = [quantityOf(gold), quantityOf(found)];
+  const [fewer, more] = [a.nouns, b.nouns].sort((x, y) => x.length - y.length);
+  if (!fewer.every((noun) => more.includes(noun))) return false;
+  const [sizedA, sizedB] = [a, b].map(({ value, size }) => `(${value})\\cdot ${size}`);
+  if (a.dimension && b.dimension) {
+    if (a.dimension !== b.dimension) return false;
+    return a.size === b.size ? sameNumber(a.value, b.value) : sameNumber(sizedA, sizedB);
+  }
+  if (sameNumber(a.value, b.value)) return true;
+  // A percentage and an angle are also plain numbers.
+  if (/^(?:share|angle)\^1$/.test(a.dimension))
+    return sameNumber(sizedA, b.value) || (sameNumber(a.value, `100(${b.value})`) && a.dimension[0] === "s");
+  if (/^(?:share|angle)\^1$/.test(b.dimension))
+    return sameNumber(a.value, sizedB) || (sameNumber(`100(${a.value})`, b.value) && b.dimension[0] === "s");
+  // What looked like a unit may be a factor, as in "2 m" beside "m + m".
+  return a.dimension !== b.dimension && sameNumber(gold, found);
+}
+
+function sameNumber(gold: string, found: string): boolean {
+  if (/^-?\d+(?:\.\d+)?$/.test(gold) && /^-?\d+(?:\.\d+)?$/.test(found)) return new Real(gold).eq(found);
+  const [a, b] = [parseExpression(gold), parseExpression(found)];
+  if (!a || !b) return compact(gold) === compact(found);
+  if (sameValue(a, b)) return true;
+  if (DECIMAL.test(gold) !== DECIMAL.test(found)) {
+    return DECIMAL.test(gold) ? isRounded(gold, b, ROUNDED_GOLD) : isRounded(found, a, ROUNDED_ANSWER);
+  }
+  return false;
+}
+
+function isRounded(decimal: string, exact: Expression, least: { digits: number; places: number }): boolean {
+  const rounded = new Real(decimal.replace(" ", ""));
+  const places = DECIMAL.exec(decimal)?.[1].length ?? 0;
+  if (rounded.precision() < least.digits || rounded.decimalPlaces() < least.places) return false;
+  if (unknownsOf(exact).length > 0) return false;
+  const [value] = evaluate([exact, rounded.toFixed()], pointsFor([exact])[0]).values;
+  return isReal(value) && value.re.toDecimalPlaces(places).eq(rounded);
+}

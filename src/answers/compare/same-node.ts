@@ -1,0 +1,90 @@
+import type { Node } from "../notation/structure.js";
+import { distinctNames, nameOf } from "./names.js";
+import { sameRegion } from "./region.js";
+import { sameRelation, statedValues } from "./relations.js";
+import { sameAtom } from "./same-atom.js";
+import { compact } from "./words.js";
+
+type List = Node & { kind: "list" };
+
+/** Marks of a set of real numbers that no point or list of solutions has. */
+const REGION = /[<>≤≥≠∪∩∖ℝ]|\\infty/;
+
+export function sameNode(gold: Node, found: Node): boolean {
+  if (compact(gold.text) === compact(found.text)) return true;
+  return sameShape(gold, found) || (REGION.test(gold.text + found.text) && sameRegion(gold, found));
+}
+
+function sameShape(gold: Node, found: Node): boolean {
+  if (gold.kind === "atom" && found.kind === "atom") return sameAtom(gold.text, found.text);
+  if (gold.kind === "relation" && found.kind === "relation") return sameRelation(gold, found, sameNode);
+  if (gold.kind === "list" && found.kind === "list") return sameList(gold, found);
+  if (gold.kind === "list" && gold.items.length === 1) return sameNode(gold.items[0], found);
+  if (found.kind === "list" && found.items.length === 1) return sameNode(gold, found.items[0]);
+  if (gold.kind === "relation") return statedValues(gold, "gold").some((value) => sameNode(value, found));
+  if (found.kind === "relation") return statedValues(found, "found").some((value) => sameNode(gold, value));
+  if (gold.kind === "atom" || found.kind === "atom") return false;
+  if (gold.kind === "sets" && found.kind === "sets") {
+    const signs = [...gold.signs, ...found.signs];
+    return signs.every((sign) => sign === signs[0] && "∪∩".includes(sign)) && inAnyOrder(gold.items, found.items);
+  }
+  if (gold.kind === "matrix" && found.kind === "matrix")
+    return gold.columns === found.columns && inOrder(gold.items, found.items);
+  if (gold.kind === "tuple" && found.kind === "tuple") {
+    // With more than two items, square brackets cannot be an interval.
+    return (gold.brackets === found.brackets || gold.items.length > 2) && inOrder(gold.items, found.items);
+  }
+  const [a, b] = [coordinatesOf(gold, found), coordinatesOf(found, gold)];
+  return a !== undefined && b !== undefined && inOrder(a, b);
+}
+
+/** A node's items in order, where it can stand for a point, a vector or the rows of a matrix. */
+function coordinatesOf(node: Node, other: Node): Node[] | undefined {
+  if (node.kind === "tuple") {
+    const isPoint =
+      node.brackets === "()" || (node.brackets === "[]" && (other.kind === "matrix" || node.items.length > 2));
+    return isPoint ? node.items : undefined;
+  }
+  if (node.kind === "matrix") {
+    const { items, columns } = node;
+    if (columns === 1 || columns === items.length) return items;
+    return Array.from({ length: items.length / columns }, (_, index) => {
+      const row = items.slice(index * columns, (index + 1) * columns);
+      return { kind: "tuple", text: `[${row.map(({ text }) => text)}]`, items: row, brackets: "[]" };
+    });
+  }
+  if (node.kind !== "list" || node.isSet || node.joints.some((joint) => joint.includes("or"))) return undefined;
+  const names = distinctNames(node.items);
+  if (!names) return node.items.some(nameOf) ? undefined : node.items;
+  const isAlphabetical = names.every((name) => /^[a-dx-z]$/.test(name));
+  return isAlphabetical ? names.toSorted().map((name) => node.items[names.indexOf(name)]) : node.items;
+}
+
+function sameList(gold: List, found: List): boolean {
+  // Only their order says which of the bare values is x and which is y.
+  if (distinctNames(gold.items) && !found.items.some(nameOf)) return inOrder(gold.items, found.items);
+  const isMixed = [gold, found].map(({ joints }) => joints.some((joint) => joint.includes("and")));
+  if (isMixed[0] !== isMixed[1] && /[<>≤≥]/.test(gold.text) && [gold, found].some(({ text }) => /\bor\b/.test(text)))
+    return false;
+  if (!gold.isSet && !found.isSet) return inAnyOrder(gold.items, found.items);
+  return (
+    gold.items.every((a) => found.items.some((b) => sameNode(a, b))) &&
+    found.items.every((b) => gold.items.some((a) => sameNode(a, b)))
+  );
+}
+
+function inOrder(gold: Node[], found: Node[]): boolean {
+  return gold.length === found.length && gold.every((item, index) => sameNode(item, found[index]));
+}
+
+function inAnyOrder(gold: Node[], found: Node[]): boolean {
+  const unused = [...found];
+  return (
+    gold.length === found.length &&
+    gold.every((item) => {
+      const identical = unused.findIndex(({ text }) => text === item.text);
+      const index = identical >= 0 ? identical : unused.findIndex((other) => sameNode(item, other));
+      return index >= 0 && unused.splice(index, 1).length > 0;
+    })
+  );
+}

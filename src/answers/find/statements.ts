@@ -1,0 +1,73 @@
+import { readChoice } from "../choice.js";
+import { SCALES, unitNamed } from "../units.js";
+import type { Span } from "./boxes.js";
+import { boldSpans, joined, mathsSpans, numberSpans, proseWords } from "./values.js";
+
+const REFUSAL =
+  /\b(?:cannot|can't|unable|unsure|not sure|don't|do not|no idea|sorry|unknown|unclear|let me|let's|hmm|wait|okay)\b|^I\b.|不知道|无法|不确定/i;
+const SENTENCE_END = /(?<![ap]\.m|\d!)[.?](?=[\s*]|$)|(?<=[a-z]{2})!|[。！\n]|<\|/;
+const REASON =
+  /,? \(?(?:because|since|which|as (?!an?\b)|so that|so\b|not\b|but\b(?! (?:maybe|perhaps|it)))|[，,]?因为| [-–—] [A-Za-z]{2,} /;
+const VERB = /\b(?:is|are|be|was|were|equals)\b(?! not\b):?|(?<!不)[是为]/g;
+const DENIAL = /(?:\bnot|n't|\bnever|\b(?:more|less|greater|fewer) than|不是|不等于)(?: be| equal(?: to)?)? ?$/i;
+const LABELLED_CHOICE = /^(?:\([A-J]\)|[A-J][.):、])(?=\s|\p{Script=Han})/u;
+
+/** Whether a text is an answer as it stands: maths with at most a unit, or a few words. */
+export function isBare(text: string): boolean {
+  if (!/[\p{L}\p{N}∞∅½-¾]|\{\s?\\?\}/u.test(text) || REFUSAL.test(text)) return false;
+  if (/[^\\,;&\s]\s{0,9}\n\s{0,9}[^\\\s]/.test(text) && !text.includes("\\begin")) return false;
+  const words = proseWords(text);
+  if (!/[\d$\\=]/.test(text)) return words.length <= 3 && !new RegExp(VERB).test(text);
+  if (words.length === 0) return true;
+  if (/^[^\d$\\=]{0,200}(?:[A-Za-z]{2}[\s:]|\p{Script=Han})/u.test(text) && !/^\S+\s?[=(]/.test(text)) return false;
+  const hasCondition = /\b(?:for (?:all|any|every|some)|where)\b/.exec(text);
+  if (hasCondition) return proseWords(text.slice(0, hasCondition.index)).length === 0;
+  return words.length <= 3 && !new RegExp(VERB).test(text) && !/[.。]\s/.test(text.replace(/[ap]\.m\./g, ""));
+}
+
+/** The answer at the start of a text that follows a phrase such as "the answer is". */
+export function statedFirst(text: string): string | undefined {
+  const rest = text.replace(/^(?:[\s:：]|\*\*(?=[\s:：]))+/, "");
+  const maths = mathsSpans(rest);
+  const masked = maths.reduce(
+    (all, { start, end }) => all.slice(0, start) + "#".repeat(end - start) + all.slice(end),
+    rest,
+  );
+  if (LABELLED_CHOICE.test(rest.replace(/^\*\*/, ""))) return rest.split("\n")[0].replaceAll("**", "").trim();
+  const ends = [SENTENCE_END, REASON].map((pattern) => masked.search(pattern)).filter((index) => index > 0);
+  const sentence = rest.slice(0, Math.min(rest.length, ...ends)).trim();
+  if (isBare(sentence)) return unwrapped(sentence);
+  const verb = [...masked.slice(0, sentence.length).matchAll(VERB)].at(-1);
+  const startsWithValue = /^[-\d$\\*(]/.test(sentence);
+  const claim = verb && !startsWithValue ? sentence.slice(verb.index + verb[0].length).trim() : sentence;
+  if (isBare(claim)) return unwrapped(claim);
+  if (REFUSAL.test(claim)) return undefined;
+  for (const spansOf of [boldSpans, mathsSpans, numberSpans]) {
+    const spans = joined(claim, spansOf(claim));
+    const span = startsWithValue || verb ? spans[0] : spans.at(-1);
+    if (span && !(startsWithValue && span.start > 2)) return valueAt(claim, span);
+  }
+  return readChoice(claim);
+}
+
+/** A value with the unit that follows it. Undefined where the text denies it. */
+export function valueAt(text: string, { start, end, content }: Span): string | undefined {
+  if (DENIAL.test(text.slice(Math.max(0, start - 30), start))) return undefined;
+  const [unit = "", word = ""] =
+    /^ ?(?:square |cubic |平方|立方)?([%°]|[ap]\.?m\b|[A-Za-z]+|千米|厘米|分钟|小时|千克|[万亿米元度])(?:\^?[23²³]|(?:\/| per )[a-z]+)?/.exec(
+      text.slice(end, end + 40),
+    ) ?? [];
+  const isUnit = word !== "in" && (unitNamed(word) || SCALES.has(word) || /^[ap]\.?m$/.test(word));
+  return isUnit ? content + unit : content;
+}
+
+/** Without the marks around the whole. */
+export function unwrapped(text: string): string {
+  const inner = text
+    .replace(/[.。]$/, "")
+    .replace(/^\*\*|(?<=^[^*]*)\*\*\.?$/, "")
+    .replace(/^([^*]*)\*\*(?![\w({-])/, "$1")
+    .trim();
+  const [span] = mathsSpans(inner);
+  return span?.start === 0 && span.end === inner.length ? span.content : inner;
+}

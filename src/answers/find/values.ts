@@ -1,0 +1,74 @@
+import type { Span } from "./boxes.js";
+
+/** Each form stops at the next opener, so that a text full of unclosed ones is still read in one pass. */
+const MATHS = new RegExp(
+  [
+    String.raw`\$\$([^$]{1,4000})\$\$`,
+    String.raw`\\\(((?:(?!\\[()])[^]){1,4000})\\\)`,
+    String.raw`(?<!\\)\\\[((?:(?!(?<!\\)\\[[\]])[^]){1,4000})\\\]`,
+    String.raw`(?<!\\)\$((?:\\.|[^\\$\n]){1,4000})\$(?!\d)`,
+  ].join("|"),
+  "g",
+);
+const BOLD = /(?<![\w)*])\*\*([^*\n]{1,200})\*\*(?![\w:：])/g;
+const ATOM = String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:,|\{,\}|,\\!)\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
+const TERM = String.raw`${ATOM}(?:(?:\}\{|(?=[√π])| ?(?:[/^×*+]|\*\*) ?[({]?-?|:| (?=\d{1,3}/\d))${ATOM}|(?<=[({]-?[\d.]{1,20})[)}]){0,20}[!²³½¼¾]?`;
+const NUMBER = new RegExp(
+  String.raw`[([]-?${TERM}(?:, ?-?${TERM}){1,9}[)\]]|(?:(?<![\w)])[-−±])?(?<![A-Za-z\d_^]|\d\.)${TERM}(?![A-Z]\b|\d)`,
+  "g",
+);
+const JOINT =
+  /^ ?(?:[a-z°%]{1,12} ?)??(?:[,;，、；]|[,，(]? ?(?:(?:and|or)(?: (?:maybe|perhaps|possibly|else))?|maybe|perhaps|possibly|[和或与]者?)) ?(?:[a-z] ?= ?)?$/;
+const COMMANDS =
+  /\\(?:text\w*|math\w+|mbox|operatorname|begin|end)\s?\{[^{}]{0,200}\}|\\[a-zA-Z]+|\b(?:sqrt|cbrt|(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|exp|abs|inf|and|or)\b/g;
+
+/** The words of a text, apart from commands and the names of functions. */
+export function proseWords(text: string): string[] {
+  return (
+    text.replace(COMMANDS, " ").match(/[A-Za-z']{3,}|\b(?:is|to|of|it|we|so|be|as|at|by)\b|\p{Script=Han}{1,2}/giu) ??
+    []
+  );
+}
+
+export function mathsSpans(text: string): Span[] {
+  const spans: Span[] = [];
+  const pattern = new RegExp(MATHS);
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const content = (match[1] ?? match[2] ?? match[3] ?? match[4]).trim();
+    // "$5 for lunch and the rest in $" is money and prose, and its second sign may open real maths.
+    const isMoney = match[4] !== undefined && /^[\d.,]{1,20}[ *]/.test(content) && proseWords(content).length > 1;
+    if (isMoney) pattern.lastIndex--;
+    else if (content !== "") spans.push({ start: match.index, end: pattern.lastIndex, content });
+  }
+  return spans;
+}
+
+export function boldSpans(text: string): Span[] {
+  return spansOf(text, BOLD).filter(({ content }) => !/[:：]$|^step\b|answer|solution/i.test(content));
+}
+
+export function numberSpans(text: string): Span[] {
+  return spansOf(text, NUMBER);
+}
+
+function spansOf(text: string, pattern: RegExp): Span[] {
+  return Array.from(text.matchAll(pattern), ({ 0: whole, 1: inside, index }) => ({
+    start: index,
+    end: index + whole.length,
+    content: inside ?? whole,
+  }));
+}
+
+/** Joins neighbours such as "3, 4 or 5", so that neither a list nor a hedge is taken for one of its items. */
+export function joined(text: string, spans: Span[]): Span[] {
+  const runs: Span[] = [];
+  for (const span of spans) {
+    const run = runs.at(-1);
+    const gap = run && span.start - run.end < 40 ? text.slice(run.end, span.start) : "";
+    if (run && JOINT.test(gap)) {
+      run.content += `${/\bor\b|或/.test(gap) ? " or" : ","} ${span.content}`;
+      run.end = span.end;
+    } else runs.push({ ...span });
+  }
+  return runs;
+}

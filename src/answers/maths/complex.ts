@@ -1,0 +1,101 @@
+import { Decimal } from "decimal.js";
+import { TooLarge } from "../limits.js";
+
+/** Our own copy, whose precision can be changed without touching anyone else's. */
+export const Real: Decimal.Constructor = Decimal.clone();
+
+export interface Complex {
+  re: Decimal;
+  im: Decimal;
+}
+
+/** Digits at the end of a result that rounding may have spoilt. */
+const GUARD_DIGITS = 10;
+/** decimal.js knows π and ln 10 to about 1,000 digits, and its series are slow long before that. */
+const MOST_SERIES_DIGITS = 500;
+
+export function complex(re: Decimal.Value, im: Decimal.Value = 0): Complex {
+  return { re: new Real(re), im: new Real(im) };
+}
+
+export const isReal = (z: Complex): boolean => z.im.isZero();
+export const isZero = (z: Complex): boolean => z.re.isZero() && z.im.isZero();
+export const negate = (z: Complex): Complex => ({ re: z.re.neg(), im: z.im.neg() });
+export const modulus = (z: Complex): Decimal => (isReal(z) ? z.re.abs() : Real.hypot(z.re, z.im));
+
+/** Zero where a result is only the rounding error of a number as large as `scale`. No fixed tolerance is used. */
+export function withoutNoise(value: Decimal, scale: Decimal): Decimal {
+  return value.e < scale.e - Real.precision + GUARD_DIGITS ? new Real(0) : value;
+}
+
+const plus = (a: Decimal, b: Decimal): Decimal => (a.isZero() ? b : withoutNoise(a.plus(b), a));
+
+export const add = (a: Complex, b: Complex): Complex => ({ re: plus(a.re, b.re), im: plus(a.im, b.im) });
+export const subtract = (a: Complex, b: Complex): Complex => add(a, negate(b));
+
+export function equal(a: Complex, b: Complex): boolean {
+  return (a.re.eq(b.re) && a.im.eq(b.im)) || isZero(subtract(a, b));
+}
+
+export function multiply(a: Complex, b: Complex): Complex {
+  if (isReal(a) && isReal(b)) return complex(a.re.times(b.re));
+  return { re: plus(a.re.times(b.re), a.im.times(b.im).neg()), im: plus(a.re.times(b.im), a.im.times(b.re)) };
+}
+
+export function divide(a: Complex, b: Complex): Complex {
+  if (isZero(b)) return complex(Number.NaN);
+  if (isReal(b)) return { re: a.re.div(b.re), im: a.im.div(b.re) };
+  return divide(multiply(a, { re: b.re, im: b.im.neg() }), complex(b.re.pow(2).plus(b.im.pow(2))));
+}
+
+export function power(base: Complex, exponent: Complex): Complex {
+  const whole = isReal(exponent) ? nearInteger(exponent.re) : undefined;
+  if (isZero(base)) return complex(exponent.re.gt(0) ? 0 : whole?.isZero() ? 1 : Number.NaN);
+  if (whole?.abs().lt(1e15)) return wholePower(base, whole.toNumber());
+  if (isReal(base) && isReal(exponent)) {
+    if (whole && base.re.abs().eq(1)) return whole.mod(2).isZero() ? complex(1) : base;
+    if (exponent.re.eq(0.5)) return base.re.isNeg() ? complex(0, base.re.neg().sqrt()) : complex(base.re.sqrt());
+    // An odd root of a negative number is the real one, as at school.
+    const index = nearInteger(new Real(1).div(exponent.re));
+    if (index?.eq(3)) return complex(base.re.cbrt());
+    if (base.re.isNeg() && index?.mod(2).eq(1)) return negate(power(negate(base), exponent));
+  }
+  return exp(multiply(exponent, log(base)));
+}
+
+function wholePower(base: Complex, exponent: number): Complex {
+  if (isReal(base)) {
+    const result = base.re.pow(exponent);
+    if (base.re.isFinite() && (result.isZero() || !result.isFinite())) throw new TooLarge();
+    return complex(result);
+  }
+  if (exponent < 0) return divide(complex(1), wholePower(base, -exponent));
+  if (exponent === 0) return complex(1);
+  const half = wholePower(multiply(base, base), Math.floor(exponent / 2));
+  return exponent % 2 === 0 ? half : multiply(half, base);
+}
+
+export function nearInteger(value: Decimal): Decimal | undefined {
+  const whole = value.round();
+  return withoutNoise(value.minus(whole), value).isZero() ? whole : undefined;
+}
+
+/** Guards a function that is computed by a series. */
+export function series(argument: Decimal): Decimal {
+  if (Real.precision > MOST_SERIES_DIGITS || argument.e > MOST_SERIES_DIGITS) throw new TooLarge();
+  return argument;
+}
+
+export const sin = (x: Decimal): Decimal => withoutNoise(series(x).sin(), x);
+export const cos = (x: Decimal): Decimal => withoutNoise(series(x).cos(), x);
+
+export function exp({ re, im }: Complex): Complex {
+  if (re.abs().gt(1e6)) throw new TooLarge();
+  const size = series(re).exp();
+  return im.isZero() ? complex(size) : { re: size.times(cos(im)), im: size.times(sin(im)) };
+}
+
+export function log(z: Complex): Complex {
+  const size = withoutNoise(series(modulus(z)).ln(), new Real(1));
+  return { re: size, im: isReal(z) && z.re.isPos() ? new Real(0) : Real.atan2(z.im.isZero() ? 0 : z.im, z.re) };
+}

@@ -1,0 +1,65 @@
+import { groupEnd, rewriteCommand } from "../notation/brackets.js";
+
+/** Functions that the parser lacks or misreads, under names that it leaves alone. */
+export const OWN_FUNCTIONS: readonly string[] = [
+  ...["Choose", "CommonDivisor", "CommonMultiple", "Arccot", "Arcsec", "Arccsc"].map((name) => `our${name}`),
+  ...["ourIndexed", "ourCalled"],
+];
+
+const call = (name: string, operands: string): string => `(\\operatorname{our${name}}(${operands}))`;
+const NAME = String.raw`(?<!\\[a-zA-Z]*)[a-zA-Z]|\\(?!log|sum|prod|int|lim|max|min)[a-zA-Z]+`;
+
+/** Rewrites what compute-engine would read wrongly, or not at all. */
+export function forParser(latex: string): string {
+  let text = latex
+    .replace(
+      /(?<![\d.])(\d*)\.(\d*)(?:\\(?:overline|bar) ?\{(\d+)\}|\\(?:overline|bar) ?(\d)|\((\d+)\)$|((?:\\dot ?\{?\d\}?\d*?){1,2})(?!\d))/g,
+      recurring,
+    )
+    .replace(/(?<![\d.^_])(\d+(?:\.\d+)?)[eE]([-+]?\d+)(?![\d.])/g, "($1\\cdot 10^{$2})")
+    .replace(/\^ ?(-? ?\d+(?:\.\d+)?|-[a-z])/g, "^{$1}")
+    .replace(
+      /(?<![\d.^_]|\\(?:frac|sqrt) ?)(\d+)(?: ?\\frac ?(?:\{(\d+)\}|(\d)) ?(?:\{(\d+)\}|(\d))| (\d+)\/(\d+))/g,
+      mixedNumber,
+    )
+    .replace(/(?<![\d.^/] ?)(\d+) ?\/ ?(\d+)(?= [a-z\\]|[a-z])/g, "\\frac{$1}{$2}")
+    // It would join digits across a space.
+    .replace(/(\\frac ?\d) (?=\d)/g, "$1")
+    .replace(/(?<=\d) (?=\d)/g, "\\unreadable ")
+    .replace(/(?<![\d])\.(?=\d)/g, "0.")
+    .replace(/°/g, "^{\\circ}")
+    .replace(/%/g, "\\cdot 0.01")
+    .replace(/\\[lc]?dots[bcm]?/g, "\\operatorname{dots}")
+    .replace(/\{([^{}]+)\\choose([^{}]+)\}/g, "\\binom{$1}{$2}")
+    .replace(/(?<![a-zA-Z])C_\{?(\d+|n)\}?\^\{?(\d+|k)\}?/g, "\\binom{$1}{$2}")
+    .replace(/\\exp(?![a-z])/g, "\\mathrm{e}^")
+    .replace(/\\mathrm\{e\}\^ ?\(([^()]*)\)/g, "e^{$1}")
+    .replace(/\\(arccot|arcsec|arccsc) ?([\da-z]+)/g, "\\$1($2)");
+  text = rewriteCommand(text, /\\binom/, 2, (n, k) => call("Choose", `${n},${k}`));
+  text = rewriteCommand(text, new RegExp(`(${NAME}) ?_`), 1, (name, index) => call("Indexed", `${name},${index}`));
+  text = rewriteCalls(text, /\\(gcd|lcm|arccot|arcsec|arccsc) ?\(/, (name, operands) =>
+    call({ gcd: "CommonDivisor", lcm: "CommonMultiple" }[name] ?? `A${name.slice(1)}`, operands),
+  );
+  return rewriteCalls(text, /(?<![a-zA-Z\\])([fg]) ?\(/, (name, operands) => call("Called", `${name},${operands}`));
+}
+
+function rewriteCalls(text: string, opening: RegExp, write: (name: string, operands: string) => string): string {
+  const match = opening.exec(text);
+  const end = match ? groupEnd(text, match.index + match[0].length - 1) : -1;
+  if (!match || end < 0) return text;
+  const [operands, rest] = [text.slice(match.index + match[0].length, end), text.slice(end + 1)].map((part) =>
+    rewriteCalls(part, opening, write),
+  );
+  return text.slice(0, match.index) + write(match[1], operands) + rest;
+}
+
+/** The parser would cut a recurring decimal off after some twenty digits. */
+function recurring(_: string, whole: string, fixed: string, ...groups: (string | undefined)[]): string {
+  const period = groups.slice(0, 4).join("").replace(/\D/g, "");
+  return `(${whole || 0}.${fixed}0+\\frac{${BigInt(period)}}{${"9".repeat(period.length)}${"0".repeat(fixed.length)}})`;
+}
+
+function mixedNumber(text: string, whole: string, ...groups: (string | undefined)[]): string {
+  const [top, bottom] = groups.slice(0, 6).filter(Boolean).map(Number);
+  return top < bottom ? `(${whole}+\\frac{${top}}{${bottom}})` : text;
+}

@@ -1,0 +1,70 @@
+const OPENING = "([{";
+const CLOSING = ")]}";
+
+/** Where the bracket at `start` closes, or -1. Any kind closes any other, as in a half-open interval. */
+export function groupEnd(text: string, start: number): number {
+  let depth = 0;
+  for (let index = start; index < text.length; index++) {
+    if (OPENING.includes(text[index])) depth++;
+    else if (CLOSING.includes(text[index]) && --depth === 0) return index;
+  }
+  return -1;
+}
+
+/** How many brackets are open before each character. */
+export function depthsOf(text: string): number[] {
+  let depth = 0;
+  return text.split("").map((char) => {
+    const before = depth;
+    if (OPENING.includes(char)) depth++;
+    else if (CLOSING.includes(char)) depth--;
+    return before;
+  });
+}
+
+/** Splits at a global pattern, outside all brackets. */
+export function splitOutside(text: string, separator: RegExp): { parts: string[]; separators: string[] } {
+  const depths = depthsOf(text);
+  const parts: string[] = [];
+  const separators: string[] = [];
+  let start = 0;
+  for (const { 0: found, index } of text.matchAll(separator)) {
+    if (depths[index] !== 0) continue;
+    parts.push(text.slice(start, index).trim());
+    separators.push(found.trim());
+    start = index + found.length;
+  }
+  return { parts: [...parts, text.slice(start).trim()], separators };
+}
+
+/** Rewrites each use of a command. `write` gets the pattern's own groups, then `count` arguments. */
+export function rewriteCommand(
+  text: string,
+  command: RegExp,
+  count: number,
+  write: (...parts: string[]) => string,
+): string {
+  const match = command.exec(text);
+  if (!match) return text;
+  const again = (part: string): string => rewriteCommand(part, command, count, write);
+  const operands: string[] = [];
+  let rest = text.slice(match.index + match[0].length);
+  while (operands.length < count) {
+    rest = rest.trimStart();
+    const end = rest[0] === "{" ? braceEnd(rest) : -1;
+    const token = end < 0 ? (/^(?:\\[a-zA-Z]+|[^{])/.exec(rest)?.[0] ?? "") : rest.slice(0, end + 1);
+    operands.push(end < 0 ? token : again(token.slice(1, -1)));
+    rest = rest.slice(token.length);
+  }
+  return text.slice(0, match.index) + write(...match.slice(1), ...operands) + again(rest);
+}
+
+function braceEnd(text: string): number {
+  let depth = 0;
+  for (let index = 0; index < text.length; index++) {
+    if (text[index] === "\\") index++;
+    else if (text[index] === "{") depth++;
+    else if (text[index] === "}" && --depth === 0) return index;
+  }
+  return -1;
+}

@@ -1,0 +1,110 @@
+import { groupEnd } from "./brackets.js";
+
+const SYMBOLS: Record<string, string> = {
+  "−": "-",
+  "–": "-",
+  "—": "-",
+  "⁄": "/",
+  "∕": "/",
+  "∶": ":",
+  "、": ",",
+  "。": ".",
+  "∣": "|",
+  "×": "\\cdot ",
+  "·": "\\cdot ",
+  "⋅": "\\cdot ",
+  "∗": "\\cdot ",
+  "÷": "\\div ",
+  "±": "\\pm ",
+  "∓": "\\mp ",
+  "⩽": "≤",
+  "⩾": "≥",
+  "≦": "≤",
+  "≧": "≥",
+  "∞": "\\infty ",
+  "…": "\\dots ",
+  "⟨": "(",
+  "⟩": ")",
+  "【": "[",
+  "】": "]",
+  "⌊": "\\lfloor ",
+  "⌋": "\\rfloor ",
+  "⌈": "\\lceil ",
+  "⌉": "\\rceil ",
+  "∠": "\\angle ",
+  π: "\\pi ",
+  α: "\\alpha ",
+  β: "\\beta ",
+  γ: "\\gamma ",
+  δ: "\\delta ",
+  ε: "\\epsilon ",
+  θ: "\\theta ",
+  λ: "\\lambda ",
+  μ: "\\mu ",
+  ρ: "\\rho ",
+  σ: "\\sigma ",
+  τ: "\\tau ",
+  φ: "\\phi ",
+  ω: "\\omega ",
+  Δ: "\\Delta ",
+  Ω: "\\Omega ",
+};
+const SYMBOL = new RegExp(`[${Object.keys(SYMBOLS).join("")}]`, "g");
+const FUNCTION =
+  /(?<![a-zA-Z\\])((?:arc)?(?:sin|cos|tan|cot|csc)h?|(?:arc)?sec(?= ?[(^]| [a-z\\])|ln|lg|log|exp(?= ?\()|gcd|lcm|(?:max|min)(?= ?\()|pi|theta|alpha|beta)(?![a-zA-Z])/g;
+const WRAPPERS: Record<string, [string, string]> = {
+  sqrt: ["\\sqrt{", "}"],
+  "√": ["\\sqrt{", "}"],
+  cbrt: ["\\sqrt[3]{", "}"],
+  "∛": ["\\sqrt[3]{", "}"],
+  "∜": ["\\sqrt[4]{", "}"],
+  abs: ["|", "|"],
+  floor: ["\\lfloor ", "\\rfloor "],
+  ceil: ["\\lceil ", "\\rceil "],
+  factorial: ["(", ")!"],
+  exp: ["e^{", "}"],
+  "^": ["^{", "}"],
+};
+
+/** Unicode and HTML maths as LaTeX. Relations and set operations stay as single characters. */
+export function fromUnicode(text: string): string {
+  return text
+    .replace(/[⁰¹²³⁴-⁹⁺⁻ⁿ]+/g, "^{$&}")
+    .replace(/[₀-₉ₙ]+/g, "_{$&}")
+    .replace(/[¼-¾⅐-⅞]/g, (fraction) => `\\frac{${fraction.normalize("NFKC").replace("⁄", "}{")}}`)
+    .replace(/<su([pb])>(.*?)<\/su[pb]>/g, (_, kind, inside) => `${kind === "p" ? "^" : "_"}{${inside}}`)
+    .replace(/ℝ/g, "\\mathbb{R}")
+    .replace(/[º˚]/g, "°")
+    .normalize("NFKC")
+    .replace(/[\u200b-\u200f\u2060-\u2064\ufeff]/g, "")
+    .replace(SYMBOL, (symbol) => SYMBOLS[symbol]);
+}
+
+/** Maths as typed for a calculator, such as `sqrt(2)*x**2`, as LaTeX. */
+export function fromCalculator(text: string): string {
+  const named = text
+    .replace(/\b(?:math|np|numpy|sympy)\.(?=[a-z])/g, "")
+    .replace(/\*\*/g, "^")
+    .replace(/(?<!\^\{?)\*/g, "\\cdot ")
+    .replace(/\+\/?-(?=\s?[\d\\a-z√(])(?<=^..|\/-)/g, "\\pm ")
+    .replace(/(?<![a-zA-Z\\])(?:inf(?:inity|ty)?|oo)\b/gi, "\\infty ")
+    .replace(/(?<![a-zA-Z\\])a(sin|cos|tan)\(/g, "arc$1(")
+    .replace(/(?<![a-zA-Z\\])log(2|10)\(/g, "log_{$1}(")
+    .replace(/(?<=\d) ?x ?(?=10\^)/g, "\\cdot ")
+    .replace(/((?<![a-zA-Z\\])sqrt|[√∛∜]) ?(\d+(?:\.\d+)?|\\pi|[a-z](?![a-z]))/g, "$1($2)")
+    .replace(/\\sqrt ?(\d{2,})/g, "\\sqrt{$1}")
+    .replace(FUNCTION, "\\$1 ");
+  return withWrappers(named);
+}
+
+function withWrappers(text: string): string {
+  const match = /(?:\\?(?<![a-zA-Z])(sqrt|cbrt|abs|floor|ceil|factorial|exp)|([√∛∜^])) ?(?:\(|(?<=[√t])\{)/.exec(text);
+  if (!match) return text;
+  const start = match.index + match[0].length;
+  const end = groupEnd(text, start - 1);
+  if (end < 0) return text;
+  const [open, close] = WRAPPERS[match[1] ?? match[2]];
+  return (
+    text.slice(0, match.index) + open + withWrappers(text.slice(start, end)) + close + withWrappers(text.slice(end + 1))
+  );
+}

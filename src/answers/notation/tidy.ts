@@ -1,0 +1,79 @@
+import { rewriteCommand } from "./brackets.js";
+import { fromCalculator, fromUnicode } from "./plain-maths.js";
+
+const WORDS = /\\(?:text(?:bf|it|rm|sf|tt|normal|up)?|mbox|hbox|emph|mathrm|operatorname)(?![a-zA-Z])/;
+const STYLES = /\\(?:boxed|fbox|math(?:bf|it|sf|tt|normal)|boldsymbol|bm|underline)(?![a-zA-Z])/;
+const command = (names: string): RegExp => new RegExp(String.raw`\\(?:${names})(?![a-zA-Z])`, "g");
+
+/** One spelling for each thing. Relations become single characters, which cannot be the start of another command. */
+const SPELLINGS: [RegExp, string][] = [
+  [/\\(?:left|right) ?\./g, ""],
+  [command("left|right|middle|[bB]igg?[lrm]?|displaystyle|textstyle|limits|rm|bf"), ""],
+  [command("q?quad|enspace|thinspace"), " "],
+  [command("[dtc]frac|nicefrac"), "\\frac"],
+  [command("[dt]binom"), "\\binom"],
+  [command("times|ast"), "\\cdot "],
+  [command("[lr]?vert|mid"), "|"],
+  [command("langle|lparen"), "("],
+  [command("rangle|rparen"), ")"],
+  [command("lbrack"), "["],
+  [command("rbrack"), "]"],
+  [command("lbrace"), "\\{"],
+  [command("rbrace"), "\\}"],
+  [command("colon"), ":"],
+  [command("lt"), "<"],
+  [command("gt"), ">"],
+  [/<=|\\le(?:qq?|qslant)?(?![a-zA-Z])/g, "≤"],
+  [/>=|\\ge(?:qq?|qslant)?(?![a-zA-Z])/g, "≥"],
+  [/(?<= |^[a-z])!=|\\not ?=|\\neq?(?![a-zA-Z])/g, "≠"],
+  [/==|:=/g, "="],
+  [command("approx|simeq"), "≈"],
+  [command("in"), "∈"],
+  [command("forall"), "∀"],
+  [command("exists"), "∃"],
+  [/\\cup(?![a-zA-Z])|(?<=[)\]}]) ?U ?(?=[([{\\])/g, "∪"],
+  [command("cap"), "∩"],
+  [command("setminus|backslash"), "∖"],
+  [command("emptyset|varnothing"), "∅"],
+  [command("lor|vee"), " or "],
+  [command("land|wedge"), " and "],
+  [/或者?/g, " or "],
+  [/[和且]/g, " and "],
+  [/\^ ?\{ ?\\circ ?\}|\^ ?\\circ|\\(?:text)?degree|\^\{?°\}?/g, "°"],
+  [/\\%/g, "%"],
+  [/\\mathbb ?\{?R\}?/g, "ℝ"],
+  [/\{ ?([^{}]+)\\over(?![a-zA-Z])([^{}]+)\}/g, "\\frac{$1}{$2}"],
+];
+
+/** An answer without its dress: delimiters, fonts, spacing, money signs and other spellings of the same symbol. */
+export function tidy(answer: string): string {
+  let text = fromUnicode(withEscapesRestored(answer))
+    .trim()
+    .replace(/^(\*\*|\*|__|`)([^*`]+)\1(?=\s|\.?$)/, "$2")
+    .replace(/(?<![\w)}] ?)\*\*([^*]+)\*\*/g, "$1")
+    // Row ends are set apart first, so that their second backslash starts no command.
+    .replace(/\\\\(?:\[\d+\w\w\])?/g, " ⏎ ")
+    .replace(/(?<=\d)(?:\{,\}|,\\! ?|\\[,;: ] ?| )(?=\d{3}(?!\d))(?<!(?<![\d.])0\{,\}|[\^_]\d+ )/g, "")
+    .replace(/(?<=\d)\{,\}(?=\d)/g, ".")
+    .replace(/\\!|\\?[$€£¥]|\\[()[\]]/g, "")
+    .replace(/\\[,;: ]|~|\s/g, " ")
+    .replace(/\\(?:begin|end)\{(?:align|aligned|equation|gather|gathered)\*?\}/g, " ");
+  text = rewriteCommand(text, STYLES, 1, (inside) => ` ${inside}`);
+  text = rewriteCommand(text, WORDS, 1, (inside) => ` ${inside} `);
+  for (const [pattern, spelling] of SPELLINGS) text = text.replace(pattern, spelling);
+  return fromCalculator(text.replace(/ +/g, " "))
+    .replace(/ +/g, " ")
+    .replace(/ (?=[\^_°!])|(?<=\{) | (?=\})/g, "")
+    .replace(/(?<!\.)\.(?= ?[)\]])/g, "")
+    .replace(/^[ :=≈]+|(?<!\.\.)[ .,;⏎]+$/g, "");
+}
+
+/** LaTeX that passed through a string literal once too often, or once too seldom. */
+function withEscapesRestored(text: string): string {
+  const single = /(?<!\\)\\[a-zA-Z]/.test(text) ? text : text.replace(/\\\\(?=[a-zA-Z]{2}|\\\\|[{}])/g, "\\");
+  return single
+    .replace(/\f(?=rac)/g, "\\f")
+    .replace(/[\b]/g, "\\b")
+    .replace(/\t(?=ext|imes|heta|frac)/g, "\\t")
+    .replace(/\r(?=ight)/g, "\\r");
+}
