@@ -5,6 +5,7 @@ import { LONGEST_ANSWER, type Verdict } from "./limits.js";
 
 export type { Verdict };
 
+const LONGEST_SENTENCE = 300;
 const INTEGER = /^[-+]?\d+$/;
 
 /**
@@ -16,11 +17,12 @@ const INTEGER = /^[-+]?\d+$/;
 export async function answersMatch(gold: string, answer: string): Promise<boolean> {
   const [expected, reply] = [bareGold(textOf(gold, "gold")).trim(), textOf(answer, "answer").trim()];
   if (expected === "") return false;
-  // A gold answer in words may be a whole sentence, in which there is nothing to find.
   if (expected === reply) return true;
   const found = findAnswer(reply);
   if (found !== undefined && (await compareAnswers(expected, found)) === "same") return true;
-  return false;
+  // A gold answer may be a whole sentence, or maths among words, of which only a part is found.
+  const isWhole = found !== reply && reply.length <= LONGEST_SENTENCE && !reply.includes("\\boxed");
+  return isWhole && (await compareAnswers(expected, reply)) === "same";
 }
 
 /** Compares two bare answers. "undecided" means that a limit on time or size ended the comparison. */

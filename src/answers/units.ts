@@ -43,6 +43,7 @@ const TABLE: Record<string, Record<string, string>> = {
   "particle energy": { eV: "1", keV: "1000", MeV: "10^{6}", GeV: "10^{9}" },
   power: { "W watt": "1", kW: "1000" },
   voltage: { "V volt": "1" },
+  resistance: { ohm: "1" },
   pressure: { "Pa pascal": "1", kPa: "1000", atm: "101325" },
   frequency: { "Hz hertz": "1", kHz: "1000", MHz: "10^{6}" },
   temperature: { "K kelvin": "1" },

@@ -24,10 +24,21 @@ export function quantityOf(answer: string): Quantity {
     .replace(/(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?/, "")
     .replace(/(?:°|degrees?) ?(?:C|[cC]elsius)$/, " celsius")
     .replace(/(?:°|degrees?) ?(?:F|[fF]ahrenheit)$/, " fahrenheit")
-    .replace(/(?<![a-z])(mph|kph)$/, (speed) => (speed === "mph" ? " mi/h" : " km/h"))
+    .replace(/ ?(?<![a-z])(mph|kph)$/, (_, speed) => (speed === "mph" ? " mi/h" : " km/h"))
     .replace(/\b([a-z]{2,}) squared$/, "$1^2")
     .replace(/\b([a-z]{2,}) cubed$/, "$1^3")
+    .replace(
+      /^(\d+)° ?(\d+)'(?: ?([\d.]+)(?:''|"))?$/,
+      (_, whole, minutes, seconds = 0) => `(${whole}+${minutes}/60+${seconds}/3600)°`,
+    )
+    .replace(/(?<= dollars?) (?:per |an? |\/).*/, "")
+    .replace(/(?<=\d) ?\\Omega$/, " ohm")
     .replace("per cent", "percent");
+  const compound = /^(\d+ ?[a-z]+) (\d+ ?[a-z]+)$/.exec(text)?.slice(1).map(quantityOf);
+  if (compound?.[0].dimension && compound[0].dimension === compound[1].dimension) {
+    const [large, small] = compound;
+    return { ...large, value: `${large.value}+\\frac{${small.value}\\cdot ${small.size}}{${large.size}}` };
+  }
   for (const { index } of text.matchAll(START)) {
     const [value, tail] = [text.slice(0, index), text.slice(index)];
     const letters = value.replace(/\\[a-z]+|(?<=\d)e(?=[-+]?\d)/g, "");

@@ -23,13 +23,12 @@ export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
       ? signs.indexOf("≈")
       : signs.length;
   const [left, value] = [items[0], items[exact]];
+  if (items.length === 2 && !hasUnknown(left) && hasUnknown(value) && isSum(value)) return [];
+  if (items.length === 2 && isName(value.text) && /^-?[\d.]+$/.test(left.text)) return [left];
   if (items.length === 2 && hasUnknown(left)) {
     // A reply may well end in "m + n = 113", but a gold answer of that form is an equation.
-    const isEquationItself =
-      side === "gold"
-        ? isSum(left) || /^\d+ ?[a-z]/.test(left.text)
-        : isSum(left) && (value.text === "0" || hasUnknown(value));
-    if (isEquationItself) return [];
+    const isEquationItself = side === "gold" ? isSum(left) : isSum(left) && (value.text === "0" || hasUnknown(value));
+    if (isEquationItself || /^\d+ ?[xyz]$/.test(left.text)) return [];
   }
   return [value, ...items.slice(exact + 1)];
 }

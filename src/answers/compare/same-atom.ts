@@ -53,10 +53,16 @@ function sameNumber(gold: string, found: string): boolean {
   const [a, b] = [parseExpression(gold), parseExpression(found)];
   if (!a || !b) return compact(gold) === compact(found);
   if (sameValue(a, b)) return true;
-  if (DECIMAL.test(gold) !== DECIMAL.test(found)) {
-    return DECIMAL.test(gold) ? isRounded(gold, b, ROUNDED_GOLD) : isRounded(found, a, ROUNDED_ANSWER);
-  }
-  return false;
+  if (DECIMAL.test(gold) && !DECIMAL.test(found) && isRounded(gold, b, ROUNDED_GOLD)) return true;
+  if (DECIMAL.test(found) && !DECIMAL.test(gold) && isRounded(found, a, ROUNDED_ANSWER)) return true;
+  const [otherGold, otherFound] = [gold, found].map((text) => otherReading(text, `${gold} ${found}`));
+  return (otherGold !== gold || otherFound !== found) && sameNumber(otherGold, otherFound);
+}
+
+/** Beside ln, a log with no base is natural. In the angles kπ and nπ, the letter is any integer. */
+function otherReading(text: string, both: string): string {
+  const natural = both.includes("\\ln") ? text.replace(/\\log(?! ?_)/g, "\\ln") : text;
+  return natural.replace(/(?<![a-zA-Z])n(?= ?\\pi)|(?<=\\pi )n(?![a-zA-Z])/g, "k");
 }
 
 function isRounded(decimal: string, exact: Expression, least: { digits: number; places: number }): boolean {

@@ -1,4 +1,4 @@
-import type { Node } from "../notation/structure.js";
+import { type Node, structureOf } from "../notation/structure.js";
 import { distinctNames, nameOf } from "./names.js";
 import { sameRegion } from "./region.js";
 import { sameRelation, statedValues } from "./relations.js";
@@ -21,7 +21,11 @@ function sameShape(gold: Node, found: Node): boolean {
   if (gold.kind === "list" && found.kind === "list") return sameList(gold, found);
   if (gold.kind === "list" && gold.items.length === 1) return sameNode(gold.items[0], found);
   if (found.kind === "list" && found.items.length === 1) return sameNode(gold, found.items[0]);
-  if (gold.kind === "relation") return statedValues(gold, "gold").some((value) => sameNode(value, found));
+  if (gold.kind === "relation") {
+    if (statedValues(gold, "gold").some((value) => sameNode(value, found))) return true;
+    // An expression in x may stand for its curve.
+    return found.kind === "atom" && /^[^y]*x[^y]*$/.test(found.text) && sameNode(gold, structureOf(`y=${found.text}`));
+  }
   if (found.kind === "relation") return statedValues(found, "found").some((value) => sameNode(gold, value));
   if (gold.kind === "atom" || found.kind === "atom") return false;
   if (gold.kind === "sets" && found.kind === "sets") {
@@ -66,7 +70,9 @@ function sameList(gold: List, found: List): boolean {
   const isMixed = [gold, found].map(({ joints }) => joints.some((joint) => joint.includes("and")));
   if (isMixed[0] !== isMixed[1] && /[<>≤≥]/.test(gold.text) && [gold, found].some(({ text }) => /\bor\b/.test(text)))
     return false;
-  if (!gold.isSet && !found.isSet) return inAnyOrder(gold.items, found.items);
+  // A number given twice may be a double root, but a solution given twice is only a slip.
+  const mayRepeat = found.items.length > gold.items.length && found.items.some(({ kind }) => kind === "tuple");
+  if (!gold.isSet && !found.isSet && !mayRepeat) return inAnyOrder(gold.items, found.items);
   return (
     gold.items.every((a) => found.items.some((b) => sameNode(a, b))) &&
     found.items.every((b) => gold.items.some((a) => sameNode(a, b)))

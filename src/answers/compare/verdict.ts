@@ -14,7 +14,7 @@ const IN_WORDS: [RegExp, string][] = [
   [/^(?:no (?:real )?(?:solutions?|roots?)|(?:the )?empty set|无解|空集)$/i, "∅"],
   [/^(?:all reals?(?: numbers)?|全体实数)$/i, "ℝ"],
   [/^(?:negative|minus) (?=\d)/i, "-"],
-  [/(?<=^|[,;] |and )[A-Za-z]{3,}(?: [a-z]+){0,3} ?: ?(?=[-\d\\(])/g, ""],
+  [/(?<=^|[,;] |and )[A-Za-z]{3,}(?: [a-z]+){0,3}(?: \d)? ?: ?(?=[-\d\\(])/g, ""],
 ];
 
 /** Compares two bare answers. It may take long on a hostile one, and so runs on a thread that can be ended. */

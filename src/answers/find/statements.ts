@@ -1,23 +1,33 @@
 import { readChoice } from "../choice.js";
 import { SCALES, unitNamed } from "../units.js";
 import type { Span } from "./boxes.js";
-import { boldSpans, joined, mathsSpans, numberSpans, proseWords } from "./values.js";
+import { boldSpans, joined, mathsSpans, numberSpans, proseWords, widened } from "./values.js";
+
+/** How much of a reply is read closely at one place, which keeps the work linear in its length. */
+export const WINDOW = 2000;
 
 const REFUSAL =
   /\b(?:cannot|can't|unable|unsure|not sure|don't|do not|no idea|sorry|unknown|unclear|let me|let's|hmm|wait|okay)\b|^I\b.|不知道|无法|不确定/i;
 const SENTENCE_END = /(?<![ap]\.m|\d!)[.?](?=[\s*]|$)|(?<=[a-z]{2})!|[。！\n]|<\|/;
 const REASON =
-  /,? \(?(?:because|since|which|as (?!an?\b)|so that|so\b|not\b|but\b(?! (?:maybe|perhaps|it)))|[，,]?因为| [-–—] [A-Za-z]{2,} /;
+  /,? \(?(?:because|since|which|as (?!an?\b)|so that|so\b|not\b|but\b(?! (?:maybe|perhaps|it)))|[，,]?因为|(?<=\d) (?:\([a-z]{3,}[ )]|(?:when|for) (?!all|any|every|some))| [-–—] [A-Za-z]{2,} /;
 const VERB = /\b(?:is|are|be|was|were|equals)\b(?! not\b):?|(?<!不)[是为]/g;
 const DENIAL = /(?:\bnot|n't|\bnever|\b(?:more|less|greater|fewer) than|不是|不等于)(?: be| equal(?: to)?)? ?$/i;
+/** Words that follow "the answer is" without being one. */
+const REMARK =
+  /^(?:\w+ly |indeed |still )?(?:(?:in)?correct|right|wrong|consistent|reasonable|unique|clear|valid|as follows|below|above|the (?:same|following)|an? (?:\w+ )?(?:number|integer|fraction)|not\b(?! possible))/i;
+const NAMED_VALUES = /^(?:[A-Za-z]{3,20}(?: \d)?: ?(?:[-\d./]{1,20}(?:, ?|,? and |; ?|$)){1,20}){2,20}$/;
 const LABELLED_CHOICE = /^(?:\([A-J]\)|[A-J][.):、])(?=\s|\p{Script=Han})/u;
 
 /** Whether a text is an answer as it stands: maths with at most a unit, or a few words. */
 export function isBare(text: string): boolean {
   if (!/[\p{L}\p{N}∞∅½-¾]|\{\s?\\?\}/u.test(text) || REFUSAL.test(text)) return false;
   if (/[^\\,;&\s]\s{0,9}\n\s{0,9}[^\\\s]/.test(text) && !text.includes("\\begin")) return false;
+  if (NAMED_VALUES.test(text)) return true;
+  if (/\\(?:boxed|fbox)/.test(text)) return false;
   const words = proseWords(text);
-  if (!/[\d$\\=]/.test(text)) return words.length <= 3 && !new RegExp(VERB).test(text);
+  if (!/[\d$\\=]/.test(text))
+    return words.length <= 3 && !new RegExp(VERB).test(text) && !/^(?:He|She|They|You)\b/.test(text);
   if (words.length === 0) return true;
   if (/^[^\d$\\=]{0,200}(?:[A-Za-z]{2}[\s:]|\p{Script=Han})/u.test(text) && !/^\S+\s?[=(]/.test(text)) return false;
   const hasCondition = /\b(?:for (?:all|any|every|some)|where)\b/.exec(text);
@@ -36,16 +46,20 @@ export function statedFirst(text: string): string | undefined {
   if (LABELLED_CHOICE.test(rest.replace(/^\*\*/, ""))) return rest.split("\n")[0].replaceAll("**", "").trim();
   const ends = [SENTENCE_END, REASON].map((pattern) => masked.search(pattern)).filter((index) => index > 0);
   const sentence = rest.slice(0, Math.min(rest.length, ...ends)).trim();
-  if (isBare(sentence)) return unwrapped(sentence);
+  if (REMARK.test(sentence) && !/\d/.test(sentence)) return undefined;
+  if (isBare(sentence) || /^(?:at (?:least|most)|between) /.test(sentence)) return unwrapped(sentence);
   const verb = [...masked.slice(0, sentence.length).matchAll(VERB)].at(-1);
   const startsWithValue = /^[-\d$\\*(]/.test(sentence);
   const claim = verb && !startsWithValue ? sentence.slice(verb.index + verb[0].length).trim() : sentence;
+  if (REMARK.test(claim) && !/\d/.test(claim)) return undefined;
   if (isBare(claim)) return unwrapped(claim);
   if (REFUSAL.test(claim)) return undefined;
   for (const spansOf of [boldSpans, mathsSpans, numberSpans]) {
     const spans = joined(claim, spansOf(claim));
-    const span = startsWithValue || verb ? spans[0] : spans.at(-1);
-    if (span && !(startsWithValue && span.start > 2)) return valueAt(claim, span);
+    const isFirst = startsWithValue || (verb && !claim.includes("="));
+    const span = isFirst ? spans[0] : (spans.findLast(({ content }) => content[0] === "$") ?? spans.at(-1));
+    if (!span || (startsWithValue && span.start > 2)) continue;
+    return valueAt(claim, spansOf === numberSpans ? widened(claim, span) : span);
   }
   return readChoice(claim);
 }
@@ -65,6 +79,7 @@ export function valueAt(text: string, { start, end, content }: Span): string | u
 export function unwrapped(text: string): string {
   const inner = text
     .replace(/[.。]$/, "")
+    .replace(/^["“](.*)["”]$/, "$1")
     .replace(/^\*\*|(?<=^[^*]*)\*\*\.?$/, "")
     .replace(/^([^*]*)\*\*(?![\w({-])/, "$1")
     .trim();

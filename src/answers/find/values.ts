@@ -11,7 +11,7 @@ const MATHS = new RegExp(
   "g",
 );
 const BOLD = /(?<![\w)*])\*\*([^*\n]{1,200})\*\*(?![\w:：])/g;
-const ATOM = String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:,|\{,\}|,\\!)\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
+const ATOM = String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:,| ?\{, ?\}|,\\!)\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
 const TERM = String.raw`${ATOM}(?:(?:\}\{|(?=[√π])| ?(?:[/^×*+]|\*\*) ?[({]?-?|:| (?=\d{1,3}/\d))${ATOM}|(?<=[({]-?[\d.]{1,20})[)}]){0,20}[!²³½¼¾]?`;
 const NUMBER = new RegExp(
   String.raw`[([]-?${TERM}(?:, ?-?${TERM}){1,9}[)\]]|(?:(?<![\w)])[-−±])?(?<![A-Za-z\d_^]|\d\.)${TERM}(?![A-Z]\b|\d)`,
@@ -71,4 +71,20 @@ export function joined(text: string, spans: Span[]): Span[] {
     } else runs.push({ ...span });
   }
   return runs;
+}
+
+const BREAK =
+  /(?<![\\a-zA-Z])(?!sqrt|sin\(|cos\(|tan\(|ln\b|log|pi\b)[A-Za-z]{2,}|[,;:.?!](?:\s|$)|[\n$*]{2}|[\n$]|[^\p{ASCII}√π²³−×]/gu;
+
+/** A number with the maths around it that has no delimiters, as in "it comes to x^2 + 1". */
+export function widened(text: string, span: Span): Span {
+  const before =
+    text
+      .slice(Math.max(0, span.start - 200), span.start)
+      .split(BREAK)
+      .at(-1) ?? "";
+  const [after] = text.slice(span.end, span.end + 200).split(BREAK);
+  const whole = before + text.slice(span.start, span.end) + after;
+  if (!/[\\^]|[a-z] ?[-+/<>]|[-+/] ?[a-z]\b/.test(before + after) || /=|\\[%$]/.test(whole)) return span;
+  return { start: span.start - before.length, end: span.end + after.length, content: whole.trim() };
 }

@@ -79,7 +79,7 @@ export const OPERATIONS: ReadonlyMap<string, Operation> = new Map(
     Factorial2: natural((n) => falling(n, (n + 1n) / 2n, 2n)),
     Choose: natural((n, k) => {
       if (k > n) return 0n;
-      const fewer = k < n - k ? k : n - k;
+      const fewer = 2n * k < n ? k : n - k;
       return falling(n, fewer) / falling(fewer, fewer);
     }),
     CommonDivisor: natural((...all) => all.reduce(gcd)),

@@ -1,5 +1,6 @@
 import { ComputeEngine } from "@cortex-js/compute-engine";
 import { memoized } from "../../support/memo.js";
+import { depthsOf } from "../notation/brackets.js";
 import { OPERATIONS } from "./operations.js";
 import { forParser, OWN_FUNCTIONS } from "./parser-traps.js";
 
@@ -15,6 +16,8 @@ const ALIASES: Record<string, string> = { ExponentialE: "e", ImaginaryUnit: "i",
 class Unreadable extends Error {}
 
 const parsed = memoized((latex): { expression?: Expression } => {
+  // The parser tries every way to close an open bracket, which takes exponential time.
+  if (depthsOf(`${latex} `).at(-1) !== 0) return {};
   try {
     // The canonical form would round numbers and apply rules of its own.
     return { expression: fromMathJson(engine.parse(forParser(latex), { canonical: false }).json) };

@@ -11,29 +11,33 @@ const NAME = String.raw`(?<!\\[a-zA-Z]*)[a-zA-Z]|\\(?!log|sum|prod|int|lim|max|m
 
 /** Rewrites what compute-engine would read wrongly, or not at all. */
 export function forParser(latex: string): string {
-  let text = latex
+  let text = rewriteCommand(latex, /\\frac/, 2, (top, bottom) => `\\frac{${top}}{${bottom}}`)
+    .replace(/(\\log ?_)(\d\d(?=[ (\\])|\d)/g, "$1{$2}")
+    .replace(/_(\d+)/g, "_{$1}")
+    .replace(/(\.\d*?)(\d{1,9}?)\2+ ?(?:\.{3}|\\[lc]?dots)$/, "$1\\overline{$2}")
     .replace(
       /(?<![\d.])(\d*)\.(\d*)(?:\\(?:overline|bar) ?\{(\d+)\}|\\(?:overline|bar) ?(\d)|\((\d+)\)$|((?:\\dot ?\{?\d\}?\d*?){1,2})(?!\d))/g,
       recurring,
     )
     .replace(/(?<![\d.^_])(\d+(?:\.\d+)?)[eE]([-+]?\d+)(?![\d.])/g, "($1\\cdot 10^{$2})")
     .replace(/\^ ?(-? ?\d+(?:\.\d+)?|-[a-z])/g, "^{$1}")
-    .replace(
-      /(?<![\d.^_]|\\(?:frac|sqrt) ?)(\d+)(?: ?\\frac ?(?:\{(\d+)\}|(\d)) ?(?:\{(\d+)\}|(\d))| (\d+)\/(\d+))/g,
-      mixedNumber,
-    )
+    .replace(/(?<![\d.^_]|\\(?:frac|sqrt) ?)(\d+)(?: ?\\frac\{(\d+)\}\{(\d+)\}| (\d+)\/(\d+))/g, mixedNumber)
     .replace(/(?<![\d.^/] ?)(\d+) ?\/ ?(\d+)(?= [a-z\\]|[a-z])/g, "\\frac{$1}{$2}")
     // It would join digits across a space.
-    .replace(/(\\frac ?\d) (?=\d)/g, "$1")
     .replace(/(?<=\d) (?=\d)/g, "\\unreadable ")
     .replace(/(?<![\d])\.(?=\d)/g, "0.")
+    // It would take a whole product or quotient for the argument.
+    .replace(/(\\(?:ln|lg|log(?: ?_(?:\{\w+\}|[a-z]))?)) ?(\d+|[a-z])(?= ?(?:\/|\\cdot|\\div))/g, "$1($2)")
+    .replace(/(\\(?:sin|cos|tan)) ?([a-z])(?= ?(?:\/ ?[a-z\\]|\\cdot))/g, "$1($2)")
+    .replace(/\\(ln|lg|log)(\^\{\d\}) ?(\d+|[a-z]|\([^()]*\))/g, "(\\$1 $3)$2")
+    // It would read 2·10³ as one number, even after a slash.
+    .replace(/\\cdot ?10\^/g, "\\cdot(10)^")
     .replace(/°/g, "^{\\circ}")
     .replace(/%/g, "\\cdot 0.01")
     .replace(/\\[lc]?dots[bcm]?/g, "\\operatorname{dots}")
     .replace(/\{([^{}]+)\\choose([^{}]+)\}/g, "\\binom{$1}{$2}")
     .replace(/(?<![a-zA-Z])C_\{?(\d+|n)\}?\^\{?(\d+|k)\}?/g, "\\binom{$1}{$2}")
-    .replace(/\\exp(?![a-z])/g, "\\mathrm{e}^")
-    .replace(/\\mathrm\{e\}\^ ?\(([^()]*)\)/g, "e^{$1}")
+    .replace(/\\exp(?![a-z])/g, "e^")
     .replace(/\\(arccot|arcsec|arccsc) ?([\da-z]+)/g, "\\$1($2)");
   text = rewriteCommand(text, /\\binom/, 2, (n, k) => call("Choose", `${n},${k}`));
   text = rewriteCommand(text, new RegExp(`(${NAME}) ?_`), 1, (name, index) => call("Indexed", `${name},${index}`));
@@ -60,6 +64,6 @@ function recurring(_: string, whole: string, fixed: string, ...groups: (string |
 }
 
 function mixedNumber(text: string, whole: string, ...groups: (string | undefined)[]): string {
-  const [top, bottom] = groups.slice(0, 6).filter(Boolean).map(Number);
+  const [top, bottom] = groups.slice(0, 4).filter(Boolean).map(Number);
   return top < bottom ? `(${whole}+\\frac{${top}}{${bottom}})` : text;
 }

@@ -14,13 +14,13 @@ export type Node = { text: string } & (
 );
 
 const MATRIX =
-  /^[([]? ?\\begin\{([pbB]?matrix|smallmatrix|array)\}(?:(?<=y\})\{[lcr| ]*\})?((?:(?!\\begin).)*)\\end\{\1\} ?[)\]]?$/;
+  /^(-?(?:[\d. ]|\\frac|\\sqrt|[{}])*)[([]? ?\\begin\{([pbB]?matrix|smallmatrix|array)\}(?:(?<=y\})\{[lcr| ]*\})?((?:(?!\\begin).)*)\\end\{\2\} ?[)\]]?$/;
 const JOINT = /,? ?\b(?:and|or)\b|[,⏎]/g;
 const MOST_SIGNS = 4;
 
 export function structureOf(text: string): Node {
   const matrix = MATRIX.exec(text);
-  if (matrix) return matrixOf(text, matrix[2]);
+  if (matrix) return matrixOf(text, matrix[3], matrix[1].trim());
   // An environment holds separators of its own, and is split only at what stands before it.
   const flat = text.includes("\\begin") ? text.replace(/\\begin.*\\end\{\w+\}/, "{$&}") : text.replace(/&/g, "");
   const split = (pattern: RegExp): { parts: string[]; separators: string[] } => {
@@ -73,12 +73,12 @@ function setOf(text: string, inside: string): Node {
   return { kind: "list", text, items, isSet: true, joints: [] };
 }
 
-function matrixOf(text: string, body: string): Node {
+function matrixOf(text: string, body: string, factor: string): Node {
   const rows = body
     .split("⏎")
     .filter((row) => row.trim() !== "")
     .map((row) => row.split("&"));
-  const items = rows.flat().map((cell) => structureOf(cell.trim()));
+  const items = rows.flat().map((cell) => structureOf(factor ? `${factor}(${cell})` : cell.trim()));
   return { kind: "matrix", text, items, columns: rows[0]?.length ?? 0 };
 }
 

@@ -37,6 +37,10 @@ const SPELLINGS: [RegExp, string][] = [
   [command("emptyset|varnothing"), "∅"],
   [command("lor|vee"), " or "],
   [command("land|wedge"), " and "],
+  // A system of equations is a list, unlike a function defined piece by piece.
+  [/^ ?\\begin\{cases\}((?:[^&]|& ?=)+)\\end\{cases\}/g, "$1"],
+  [/⏎ ?& ?(?=[=≈])/g, ""],
+  [/(?<=, ?[^,()]+\))\^\{? ?(?:T|\\top) ?\}?$/g, ""],
   [/或者?/g, " or "],
   [/[和且]/g, " and "],
   [/\^ ?\{ ?\\circ ?\}|\^ ?\\circ|\\(?:text)?degree|\^\{?°\}?/g, "°"],
@@ -49,6 +53,8 @@ const SPELLINGS: [RegExp, string][] = [
 export function tidy(answer: string): string {
   let text = fromUnicode(withEscapesRestored(answer))
     .trim()
+    .replace(/^\$?\\\$ ?([\d,.]*\d)\$?$|^\$([\d,.]*\d)$/, "$1$2 dollars")
+    .replace(/ ?\{, ?\}/g, "{,}")
     .replace(/^(\*\*|\*|__|`)([^*`]+)\1(?=\s|\.?$)/, "$2")
     .replace(/(?<![\w)}] ?)\*\*([^*]+)\*\*/g, "$1")
     // Row ends are set apart first, so that their second backslash starts no command.
@@ -59,13 +65,13 @@ export function tidy(answer: string): string {
     .replace(/\\[,;: ]|~|\s/g, " ")
     .replace(/\\(?:begin|end)\{(?:align|aligned|equation|gather|gathered)\*?\}/g, " ");
   text = rewriteCommand(text, STYLES, 1, (inside) => ` ${inside}`);
-  text = rewriteCommand(text, WORDS, 1, (inside) => ` ${inside} `);
+  text = rewriteCommand(text, WORDS, 1, (inside) => ` ${inside} `).replace(/ +/g, " ");
   for (const [pattern, spelling] of SPELLINGS) text = text.replace(pattern, spelling);
   return fromCalculator(text.replace(/ +/g, " "))
     .replace(/ +/g, " ")
     .replace(/ (?=[\^_°!])|(?<=\{) | (?=\})/g, "")
     .replace(/(?<!\.)\.(?= ?[)\]])/g, "")
-    .replace(/^[ :=≈]+|(?<!\.\.)[ .,;⏎]+$/g, "");
+    .replace(/^[ :=≈]+|(?<!\.)(?!\.{3}$)[ .,;⏎]+$/g, "");
 }
 
 /** LaTeX that passed through a string literal once too often, or once too seldom. */
