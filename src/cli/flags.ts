@@ -50,19 +50,26 @@ export function addModelFlags(
   command: Command,
   { isJob = true, hasEstimate = isJob, temperature = "the server's", group = MODEL_GROUP }: ModelFlags = {},
 ): Command {
-  command
-    .optionsGroup(group)
-    .option("--model <name>", "a model on any OpenAI-compatible server")
-    .option(
-      "--base-url <url>",
-      `its address${isJob ? "" : ", or several with commas"} (default: $OPENAI_BASE_URL, else OpenAI)`,
-    )
-    .option("--api-key <key>", "its key (default: $OPENAI_API_KEY, which keeps it out of ps)")
+  command.optionsGroup(group).option("--model <name>", "a model on any OpenAI-compatible server");
+  addServerOfModelFlags(command, isJob ? "" : ", or several with commas")
     .option("--context-tokens <n>", "its context (default: 128000)", toNumber)
     .option("--max-output-tokens <n>", "fixed limit on a reply (default: 8192, raised if cut off)", toNumber)
     .option("--temperature <t>", `(default: ${temperature})`, toNumber)
-    .option("--extra-body <json>", 'more request fields, such as {"reasoning_effort":"low"}', toJson)
-    .optionsGroup("Cost and pace:");
+    .option("--extra-body <json>", 'more request fields, such as {"reasoning_effort":"low"}', toJson);
+  return addPaceFlags(command, { isJob, hasEstimate, timeout: isJob ? 600 : 120 });
+}
+
+export function addServerOfModelFlags(command: Command, orSeveral = ""): Command {
+  return command
+    .option("--base-url <url>", `its address${orSeveral} (default: $OPENAI_BASE_URL, else OpenAI)`)
+    .option("--api-key <key>", "its key (default: $OPENAI_API_KEY, which keeps it out of ps)");
+}
+
+export function addPaceFlags(
+  command: Command,
+  { isJob = true, hasEstimate = isJob, timeout }: Pick<ModelFlags, "isJob" | "hasEstimate"> & { timeout: number },
+): Command {
+  command.optionsGroup("Cost and pace:");
   if (hasEstimate) command.option("--estimate", "print the likely calls, tokens and cost, and send nothing");
   if (isJob) {
     command
@@ -79,7 +86,7 @@ export function addModelFlags(
     .option("--rpm <n>", "requests per minute, for each model", toNumber)
     .option("--tpm <n>", "tokens per minute, for each model", toNumber)
     .option("--retries <n>", "further tries after a bad reply or server error (default: 3)", toNumber)
-    .option("--timeout <seconds>", `wait for one reply (default: ${isJob ? 600 : 120})`, toNumber);
+    .option("--timeout <seconds>", `wait for one reply (default: ${timeout})`, toNumber);
 }
 
 export function addExtractorFlags(command: Command, isJob: boolean): Command {

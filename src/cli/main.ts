@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.js";
+import { compareCommand } from "./compare.js";
 import { doctorCommand } from "./doctor.js";
 import { dramaBuildCommand } from "./drama-build.js";
 import { dramaCheckCommand } from "./drama-check.js";
+import { dramaEvalCommand } from "./drama-eval.js";
 import { dramaExportCommand } from "./drama-export.js";
 import { dramaFetchCommand } from "./drama-fetch.js";
 import { dramaGraphCommand } from "./drama-graph.js";
@@ -13,6 +15,7 @@ import { dramaServeCommand } from "./drama-serve.js";
 import { dramaShotsCommand } from "./drama-shots.js";
 import { mementoBuildCommand } from "./memento-build.js";
 import { mementoCheckCommand } from "./memento-check.js";
+import { mementoEvalCommand } from "./memento-eval.js";
 import { mementoExportCommand } from "./memento-export.js";
 import { mementoGenerateCommand } from "./memento-generate.js";
 import { mementoKvCommand } from "./memento-kv.js";
@@ -35,6 +38,7 @@ mementoExportCommand(memento);
 mementoKvCommand(memento);
 mementoGenerateCommand(memento);
 mementoServeCommand(memento);
+mementoEvalCommand(memento);
 const drama = program.command("drama").description("fetch or build video QA data, and reward rollouts by scene graphs");
 dramaBuildCommand(drama);
 dramaCheckCommand(drama);
@@ -45,6 +49,8 @@ dramaShotsCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);
+dramaEvalCommand(drama);
+compareCommand(program);
 statusCommand(program);
 doctorCommand(program);
 

@@ -24,6 +24,19 @@ export function table(rows: string[][], textColumns = 1): string {
   return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
+const LINE_WIDTH = 110;
+
+/** A paragraph in lines. A word that is too long, such as a path, stays whole. */
+export function wrapped(text: string, first = "", rest = first): string {
+  const [opening, ...words] = text.split(" ");
+  const lines = [first + opening];
+  for (const word of words) {
+    if (lines[lines.length - 1].length + 1 + word.length > LINE_WIDTH) lines.push(rest + word);
+    else lines[lines.length - 1] += ` ${word}`;
+  }
+  return lines.join("\n");
+}
+
 export function progressLine({
   done,
   total,

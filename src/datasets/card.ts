@@ -28,9 +28,17 @@ export function cardHeader(configs: CardConfig[], tags: string[]): string {
   return `---\n${stringify(header)}---\n`;
 }
 
+/** One line that stays text in Markdown. */
+export function markdownText(text: string): string {
+  return text.replace(/\s+/g, " ").replace(/[\\|<>[\]`*_&]/g, "\\$&");
+}
+
 /** A Markdown table whose cells stay text. The first row is the head. */
 export function markdownTable([head, ...body]: string[][]): string {
-  const cell = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\|<>[\]`*_&]/g, "\\$&");
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
-  return [line(head.map(cell)), line(head.map(() => "---")), ...body.map((row) => line(row.map(cell)))].join("\n");
+  return [
+    line(head.map(markdownText)),
+    line(head.map(() => "---")),
+    ...body.map((row) => line(row.map(markdownText))),
+  ].join("\n");
 }

@@ -5,7 +5,7 @@ import { MAX_ROW_CHARS, type Parsed } from "./rows.js";
 
 const MAX_DEPTH = 200;
 /** Keys under which tools wrap a list of rows in one object. */
-export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "results", "examples", "train"];
+export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "results", "examples", "train", "details"];
 
 /**
  * Reads the objects of a JSONL file, a JSON array or a run of indented objects, whatever the extension says.

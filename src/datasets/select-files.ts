@@ -8,6 +8,8 @@ export interface Selection {
   split?: string;
   /** Taken instead of the default config where the dataset has it. */
   preferredConfig?: string;
+  /** Taken, where the dataset has it, if no split is named. */
+  preferredSplit?: string;
   /** Takes every data file, of any config and split. */
   allSplits?: boolean;
   /** Takes all the splits of one config. */
@@ -48,14 +50,15 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
   const files = paths.filter(isDataFile).sort(byName);
   if (choice.allSplits) return files;
   const configs = readConfigs(readme);
-  const ofSplit = (all: string[]): string[] => (choice.everySplit ? all : filesOfSplit(name, all, choice.split));
+  const ofSplit = (all: string[]): string[] => (choice.everySplit ? all : filesOfSplit(name, all, choice));
   if (!configs) return ofSplit(filesUnder(files, choice.config));
 
   const config = pickConfig(name, configs, choice);
   const inFolder = filesUnder(files, config.data_dir);
   if (!config.data_files) return ofSplit(inFolder);
   const splits = config.data_files;
-  const wanted = choice.split ?? (splits.length === 1 ? splits[0].split : "train");
+  const preferred = splits.find((entry) => entry.split === choice.preferredSplit)?.split;
+  const wanted = choice.split ?? preferred ?? (splits.length === 1 ? splits[0].split : "train");
   const chosen = splits.filter((entry) => choice.everySplit || entry.split === wanted);
   if (chosen.length === 0)
     throw noSuch(
@@ -98,11 +101,12 @@ function filesUnder(files: string[], folder: string | undefined): string[] {
 }
 
 /** With no card, the hub tells splits by a word in the path. Test rows must not slip into training data. */
-function filesOfSplit(name: string, files: string[], split: string | undefined): string[] {
+function filesOfSplit(name: string, files: string[], { split, preferredSplit }: Selection): string[] {
   const named = (word: string): string[] => files.filter((path) => path.split(/[-._ /\d]+/).includes(word));
   if (split) return named(split);
   const present = ["train", "validation", "test"].filter((word) => named(word).length > 0);
   if (present.length < 2) return files;
+  if (preferredSplit && present.includes(preferredSplit)) return named(preferredSplit);
   const remedy = "Choose one with --split, or name the files.";
   throw new RecapkitError("ambiguous_input", `${name} holds several splits: ${present.join(", ")}. ${remedy}`);
 }

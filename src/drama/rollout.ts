@@ -41,7 +41,7 @@ function openingOf(response: string, prompt: string | undefined): string {
   return first === opened ? "" : opened;
 }
 
-function withoutEndTokens(response: string): string {
+export function withoutEndTokens(response: string): string {
   for (let text = response.trimEnd(); ; ) {
     const token = END_TOKEN.exec(text.slice(-40));
     if (!token) return text;

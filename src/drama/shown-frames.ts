@@ -1,6 +1,6 @@
 import type { Frame } from "../models/chat.js";
 import { FRAME_PIXELS } from "../models/frames.js";
-import { framesAt } from "../video/frames.js";
+import { framesAt, sizeWithin } from "../video/frames.js";
 import type { Video } from "../video/probe.js";
 
 /** A video's frames at these rising times, as a model is shown them. */
@@ -12,7 +12,7 @@ export async function shownFrames(
   const images = await framesAt(
     video,
     moments.map(({ time }) => time),
-    { maxPixels: FRAME_PIXELS, signal },
+    { size: sizeWithin(video, FRAME_PIXELS), signal },
   );
   return images.map((image, at) => ({ label: moments[at].label, jpeg: image.toString("base64") }));
 }

@@ -16,6 +16,9 @@ const LIMIT_TOO_HIGH = /max_(?:completion_|new_|output_)?tokens/i;
 const NO_VISION =
   /image input is not supported|not a multimodal model|image_url is only supported|(?:not|n't) support (?:image|vision|multimodal)|unknown variant .image_url/i;
 const TOO_MANY_IMAGES = /at most \d+ image|too many images/i;
+/** vLLM drops the frames past its ceiling, and then finds more times than frames. */
+const FRAMES_CUT = /frames_indices length .{0,20} must match number of frames sent \((\d+)\)/i;
+const NO_VIDEO = /(?:invalid|unknown|unsupported)\b.{0,25}(?:video_url|content\[\]\.type)|at most 0 video/i;
 const BAD_FIELD = /unsupported_(?:parameter|value)|unknown_parameter|unrecognized request argument/i;
 
 /** Sorts what the client threw by what should happen next. `redact` takes the key out of the server's words. */
@@ -35,6 +38,15 @@ export function classify(
 
   if (status === 402 || QUOTA.test(all))
     return fatal("quota_spent", "The account's quota is spent", "Add credit, then run again.");
+  const ceiling = FRAMES_CUT.exec(all)?.[1];
+  if (ceiling)
+    return fatal(
+      "bad_request",
+      `The server keeps only ${ceiling} frames of a video`,
+      `Start vLLM with --media-io-kwargs '{"video":{"num_frames":192}}', or add --max-frames ${ceiling}.`,
+    );
+  if (NO_VIDEO.test(all))
+    return fatal("bad_request", "The server takes no video", "Send frames as images, with --frames-as images.");
   if (NO_VISION.test(all))
     return fatal(
       "no_vision",

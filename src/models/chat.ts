@@ -9,6 +9,8 @@ export interface Message {
   content: string;
   /** Shown before the text. */
   frames?: Frame[];
+  /** Sends the frames as one video, which vLLM takes, and not as images. */
+  isVideo?: boolean;
 }
 
 export interface ChatRequest {
@@ -26,9 +28,18 @@ export interface Usage {
   completion: number;
 }
 
+/** What `memento serve` held in its KV cache through one reply, in tokens. */
+export interface HeldCache {
+  peak: number;
+  area: number;
+}
+
 export interface ChatReply {
   /** With any thinking removed. */
   text: string;
+  /** All that the model wrote. Thinking that the server gave apart is put back, in think tags. */
+  whole: string;
+  cache?: HeldCache;
   ending: "complete" | "cut_off" | "refused" | "timed_out";
   usage: Usage | undefined;
   /** How long until the server's rate window reopens, where it says that nothing is left. */

@@ -18,16 +18,23 @@ export function countFrames(messages: readonly Message[]): number {
 }
 
 /** Gateways can drop images and answer all the same. The server's own count of the prompt gives it away. */
-export function seemsUnseen(counted: number, textTokens: number, frames: number): boolean {
-  return frames > 0 && counted < 0.7 * textTokens + frames * FEWEST_FRAME_TOKENS;
+export function seemsUnseen(
+  counted: number,
+  textTokens: number,
+  frames: number,
+  fewest = FEWEST_FRAME_TOKENS,
+): boolean {
+  return frames > 0 && counted < 0.7 * textTokens + frames * fewest;
 }
 
-/** A message as chat completions take it. They have no part for video, so each frame is an image after its label. */
-export function wireMessage({ role, content, frames }: Message): { role: string; content: string | object[] } {
+/** A message as chat completions take it. OpenAI's have no part for video, so there each frame is an image after its label. */
+export function wireMessage({ role, content, frames, isVideo }: Message): { role: string; content: string | object[] } {
   if (!frames) return { role, content };
-  const shown = frames.flatMap(({ label, jpeg }) => [
-    { type: "text", text: label },
-    { type: "image_url", image_url: { url: `data:image/jpeg;base64,${jpeg}` } },
-  ]);
+  const shown = isVideo
+    ? [{ type: "video_url", video_url: { url: `data:video/jpeg;base64,${frames.map(({ jpeg }) => jpeg).join(",")}` } }]
+    : frames.flatMap(({ label, jpeg }) => [
+        { type: "text", text: label },
+        { type: "image_url", image_url: { url: `data:image/jpeg;base64,${jpeg}` } },
+      ]);
   return { role, content: [...shown, { type: "text", text: content }] };
 }

@@ -17,7 +17,10 @@ const completion = z.object({
         message: z.object({
           content: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]).nullish(),
           refusal: z.string().nullish(),
+          reasoning_content: z.string().nullish().catch(undefined),
+          reasoning: z.string().nullish().catch(undefined),
         }),
+        kv_cache: z.object({ peak_tokens: tokens, area_tokens: tokens }).optional().catch(undefined),
       }),
     )
     .min(1),
@@ -64,7 +67,8 @@ export function openAiChat(endpoint: Endpoint): Chat {
       signal.throwIfAborted();
       if (error instanceof CallError) throw error;
       // Not an error: the server may well have done the work, and charged for it.
-      if (call.signal.aborted) return { text: "", ending: "timed_out", usage: undefined, exhaustedForMs: undefined };
+      if (call.signal.aborted)
+        return { text: "", whole: "", ending: "timed_out", usage: undefined, exhaustedForMs: undefined };
       const wantsNewField = error instanceof APIError && /use\W+max_completion_tokens/i.test(error.message);
       if (!wantsNewField || field !== "max_tokens") throw classify(error, { model, origin, redact });
       limitField = "max_completion_tokens";
@@ -83,13 +87,15 @@ function readReply(data: unknown, headers: Headers, redact: (text: string) => st
     throw new CallError("server_error", `not a chat completion: ${excerpt(redact(JSON.stringify(data) ?? ""), 200)}`);
   }
   const { choices, usage } = parsed.data;
-  const { message, finish_reason: finish } = choices[0];
+  const { message, finish_reason: finish, kv_cache: cache } = choices[0];
   const content = Array.isArray(message.content)
     ? message.content.map((part) => part.text ?? "").join("")
     : message.content;
   const isRefusal = finish === "content_filter" || Boolean(message.refusal);
   return {
     text: redact(message.refusal || (content ?? "").replace(/^[\s\S]*?<\/think>/, "")),
+    whole: redact(withThinking(message.reasoning_content || message.reasoning, content ?? "", finish === "length")),
+    cache: cache && { peak: cache.peak_tokens, area: cache.area_tokens },
     ending: isRefusal ? "refused" : finish === "length" ? "cut_off" : "complete",
     usage: usage && {
       prompt: usage.prompt_tokens,
@@ -98,6 +104,13 @@ function readReply(data: unknown, headers: Headers, redact: (text: string) => st
     },
     exhaustedForMs: exhaustedFor(headers),
   };
+}
+
+function withThinking(thinking: string | null | undefined, content: string, isCutOff: boolean): string {
+  // llama-server can give it in both places.
+  if (!thinking || content.trimStart().startsWith("<think>")) return content;
+  const opened = thinking.includes("<think>") ? thinking : `<think>\n${thinking}`;
+  return content === "" && isCutOff ? opened : `${opened}\n</think>\n${content}`;
 }
 
 /** Reads `x-ratelimit-reset-*`, which holds durations such as `1m30s` and `250ms`. */

@@ -1,6 +1,8 @@
-import OpenAI from "openai";
+import OpenAI, { APIError } from "openai";
+import { field } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
 import { createFetch } from "../support/http.js";
+import { baseUrlOf } from "./base-url.js";
 
 export interface Endpoint {
   baseUrl?: string;
@@ -18,9 +20,9 @@ export interface Connection {
 
 /** A client that makes single attempts. */
 export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
-  const baseURL = endpoint.baseUrl || process.env.OPENAI_BASE_URL?.trim() || "https://api.openai.com/v1";
+  const url = baseUrlOf(endpoint);
   const apiKey = (endpoint.apiKey || process.env.OPENAI_API_KEY)?.trim();
-  const { origin, hostname } = checkedUrl(baseURL);
+  const { origin, hostname } = url;
   const isOpenAi = hostname === "api.openai.com";
   if (isOpenAi && !apiKey) {
     const remedy =
@@ -30,7 +32,7 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
   if (apiKey && /[^\x21-\x7e]/.test(apiKey))
     throw new RecapkitError("bad_key", "The API key holds a space or a non-ASCII character.");
   const client = new OpenAI({
-    baseURL,
+    baseURL: url.href,
     apiKey: apiKey || "none",
     maxRetries: 0,
     timeout: timeoutMs,
@@ -43,11 +45,13 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
   return { client, origin, isOpenAi, redact };
 }
 
-function checkedUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
-  throw new RecapkitError(
-    "bad_option",
-    "A base URL (--base-url) must look like http://localhost:8080/v1, with no password or query.",
-  );
+/** Who the server says owns its models, such as `vllm` or `llamacpp`: "" if it does not say, undefined if it is not there. */
+export async function serverOwner(endpoint: Endpoint, signal?: AbortSignal): Promise<string | undefined> {
+  const { client } = connect(endpoint);
+  try {
+    return String(field(await client.get("/models", { signal }), "data.0.owned_by") ?? "");
+  } catch (error) {
+    signal?.throwIfAborted();
+    return error instanceof APIError && error.status !== undefined && error.status < 500 ? "" : undefined;
+  }
 }

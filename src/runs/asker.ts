@@ -1,40 +1,17 @@
-import { CallError, type ChatReply, type ChatRequest } from "../models/chat.js";
+import { CallError, type ChatRequest } from "../models/chat.js";
 import { billedFrameTokens, countFrames, FRAME_TOKENS, seemsUnseen } from "../models/frames.js";
-import type { Pricing } from "../models/prices.js";
-import { countTokens } from "../models/tokenizer.js";
 import { type Fault, faultOf, RecapkitError, RowError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
-import { excerpt, plural } from "../support/text.js";
-import type { Budget } from "./budget.js";
+import { plural } from "../support/text.js";
 import type { ModelSettings } from "./model-options.js";
+import { type CallServices, endingFault, paidCall, rowErrorOf } from "./paid-call.js";
 import { CONTEXT_TOO_SMALL, FRAMES_UNSEEN, type Question } from "./question.js";
-import type { Sender } from "./sender.js";
-import type { ReplyCache } from "./store.js";
 
 /** Leaves room for a reasoning model's thinking, and is within what most hosted models allow. */
 const USUAL_REPLY_LIMIT = 8192;
 const LARGEST_REPLY_LIMIT = 32_768;
-/** The model's tokenizer may count more than ours. */
-const TOKENIZER_MARGIN = 1.3;
-
-const CAUSE_OF: Record<CallError["kind"], string> = {
-  rate_limited: "rate_limited",
-  server_error: "server_error",
-  unreachable: "server_error",
-  too_long: CONTEXT_TOO_SMALL,
-  rejected: "request_rejected",
-  refused: "reply_refused",
-};
 
 type Reading<Answer> = { answer: Answer } | { fault: Fault };
-
-interface Services {
-  sender: Sender;
-  cache: ReplyCache;
-  budget: Budget;
-  price: Pricing;
-  notice: (topic: string, message: string) => void;
-}
 
 /** Turns questions into valid answers: from the cache, or by asking until a reply parses. */
 export class Asker {
@@ -43,7 +20,7 @@ export class Asker {
 
   constructor(
     private readonly settings: ModelSettings & { overwrite?: boolean },
-    private readonly services: Services,
+    private readonly services: CallServices,
   ) {
     const { temperature, extraBody } = settings;
     this.extra = { ...extraBody, ...(temperature !== undefined && { temperature }) };
@@ -113,7 +90,7 @@ export class Asker {
           tries--;
           continue;
         }
-        throw new RowError(CAUSE_OF[error.kind], `${stage} (${model}): ${error.message}`);
+        throw rowErrorOf(error, stage, model);
       }
       if ("answer" in outcome) return outcome.answer;
 
@@ -132,67 +109,37 @@ export class Asker {
     }
   }
 
-  /** One paid call, recorded before anything else can happen to it. */
-  private call<Answer>(
+  private async call<Answer>(
     key: string,
     question: Question<Answer>,
     request: ChatRequest,
   ): Promise<Reading<Answer> & { hitLimit: boolean }> {
-    const { sender, cache, budget, price, notice } = this.services;
+    const { notice } = this.services;
     const { stage, model, replyTokens } = question;
     const frames = countFrames(question.messages);
     const promptTokens = question.promptTokens + frames * billedFrameTokens(model);
-    const worst = { prompt: Math.ceil(promptTokens * TOKENIZER_MARGIN), cached: 0, completion: request.maxTokens };
-    const worstCost = this.settings.maxCost === undefined ? 0 : (price(model, worst) ?? 0);
-    return budget.holding("calls", worstCost, async () => {
-      const isWanted = (): boolean => !this.inFlight.get(key)?.signals.every((signal) => signal?.aborted);
-      const reply = await sender.send(request, promptTokens + replyTokens, isWanted);
-      const usage = reply.usage ?? {
-        prompt: promptTokens,
-        cached: 0,
-        completion: countTokens(reply.text) || replyTokens,
-      };
+    const isWanted = (): boolean => !this.inFlight.get(key)?.signals.every((signal) => signal?.aborted);
+    const call = { stage, request, promptTokens, replyTokens, isWanted, isCapped: this.settings.maxCost !== undefined };
+    const { reading, usage, isUnseen } = await paidCall(this.services, call, (reply, usage) => {
       const fault = endingFault(reply);
       const reading = fault ? { fault } : read(question, reply.text);
-      const isUsable = "answer" in reading;
       const isUnseen = seemsUnseen(usage.prompt, question.promptTokens, frames);
-      const cost = price(model, usage);
-      budget.spend(cost ?? 0);
-      await cache.record(
-        {
-          stage,
-          model,
-          calls: 1,
-          unusable_replies: isUsable ? 0 : 1,
-          prompt_tokens: usage.prompt,
-          cached_prompt_tokens: usage.cached,
-          completion_tokens: usage.completion,
-          cost_usd: cost ?? null,
-        },
-        isUsable ? { key: isUnseen ? unseenKey(key) : key, text: reply.text } : undefined,
-      );
-      if (reply.usage && usage.completion > request.maxTokens) {
-        notice(
-          "overrun",
-          `${model} wrote ${usage.completion} tokens against a limit of ${request.maxTokens}. The server ignores the limit.`,
-        );
-      }
-      if (isUnseen) {
-        const warning = unseenWarning(
-          model,
-          `${usage.prompt} prompt tokens for ${plural(frames, "frame")} and their text`,
-        );
-        if (question.mustSee) throw new RecapkitError("no_vision", warning);
-        notice(FRAMES_UNSEEN, `${warning} Then --overwrite asks again.`);
-      } else if (frames === 0 && usage.prompt < promptTokens / 2) {
-        const remedy = "If it cuts long prompts, as Ollama does, give its context with --context-tokens.";
-        notice(
-          "short prompt",
-          `The server counted ${usage.prompt} prompt tokens where about ${promptTokens} were sent. ${remedy}`,
-        );
-      }
-      return { ...reading, hitLimit: usage.completion >= request.maxTokens };
+      const kept = "answer" in reading ? { key: isUnseen ? unseenKey(key) : key, text: reply.text } : undefined;
+      return { reading, usage, isUnseen, kept };
     });
+    if (isUnseen) {
+      const counted = `${usage.prompt} prompt tokens for ${plural(frames, "frame")} and their text`;
+      const warning = unseenWarning(model, counted);
+      if (question.mustSee) throw new RecapkitError("no_vision", warning);
+      notice(FRAMES_UNSEEN, `${warning} Then --overwrite asks again.`);
+    } else if (frames === 0 && usage.prompt < promptTokens / 2) {
+      const remedy = "If it cuts long prompts, as Ollama does, give its context with --context-tokens.";
+      notice(
+        "short prompt",
+        `The server counted ${usage.prompt} prompt tokens where about ${promptTokens} were sent. ${remedy}`,
+      );
+    }
+    return { ...reading, hitLimit: usage.completion >= request.maxTokens };
   }
 }
 
@@ -202,13 +149,6 @@ function unseenKey(key: string): string {
 
 function unseenWarning(model: string, counted: string): string {
   return `The video probably never arrived: the server counted ${counted}. Check that ${model} sees images through it.`;
-}
-
-function endingFault({ ending, text }: ChatReply): Fault | undefined {
-  if (ending === "refused") return { cause: "reply_refused", message: `the model refused ("${excerpt(text)}").` };
-  if (ending === "timed_out") return { cause: "server_error", message: "no reply came in time. See --timeout." };
-  if (ending === "complete") return undefined;
-  return { cause: "reply_cut_off", message: "the reply was cut off. See --max-output-tokens and --context-tokens." };
 }
 
 function read<Answer>(question: Question<Answer>, text: string): Reading<Answer> {

@@ -1,9 +1,8 @@
-import { pricing } from "../models/prices.js";
 import type { Tally } from "../support/numbers.js";
 import type { Job, RunReport } from "./job.js";
 import { ProgressMeter } from "./progress.js";
 import type { RunSettings } from "./run-job.js";
-import { costOfStage, type StageUsage, type UsageReport, usageReport } from "./usage.js";
+import { costOfStage, jobPricing, type StageUsage, type UsageReport, usageReport } from "./usage.js";
 
 export interface Estimate {
   rows: { read: number; usable: number; skipped: number; failed: number };
@@ -19,7 +18,7 @@ export async function estimateJob<Unit, Config, Result>(
   settings: RunSettings,
   tokensOf: (unit: Unit) => number,
 ): Promise<Estimate> {
-  const price = pricing(settings.price, settings.baseUrl);
+  const price = jobPricing(settings, job.subject);
   const rows = { read: 0, usable: 0, skipped: 0, failed: 0 };
   const stages = new Map<string, StageUsage>();
   const meter = new ProgressMeter(settings.limit);

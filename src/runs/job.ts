@@ -1,6 +1,8 @@
 import type { Place } from "../datasets/rows.js";
-import type { Usage } from "../models/chat.js";
+import type { Chat, Usage } from "../models/chat.js";
 import type { Fault } from "../support/errors.js";
+import type { Draw } from "./drawer.js";
+import type { ModelSettings } from "./model-options.js";
 import type { JobFiles } from "./output-folder.js";
 import type { Ask } from "./question.js";
 import type { RowCounts } from "./row-ledger.js";
@@ -24,12 +26,16 @@ export type Planned<Unit> = RowName & { progress: number } & (
     | { skip: string }
   );
 
-/** What `map` gets in a job that runs other programs. */
+/** What `map` gets in a job that does not run on threads. */
 export interface MapContext {
   signal: AbortSignal;
   notice: (message: string) => void;
+  /** Shown once for each topic, and kept in the report. */
+  warn: (topic: string, message: string) => void;
   /** A folder for unfinished files, on the output's disk. It is emptied when a run starts and ends. */
   scratch: string;
+  /** Samples the job's `subject`. */
+  draw?: Draw;
 }
 
 /** The part of `report.json` that every job has. */
@@ -54,6 +60,8 @@ export interface PlannedCall {
 export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity, JobFiles {
   /** The hosted models that `map` asks. With none, it runs on threads. */
   models: string[];
+  /** The model that an evaluation tests. It may be on another server than those, or in this process, as `chat`. */
+  subject?: ModelSettings & { model: string; chat?: Chat };
   /** For a job that runs other programs, and so needs no threads: how many units it works on at once. */
   concurrency?: number;
   /** Plain data, passed to `map` with every unit. */
@@ -74,8 +82,10 @@ export interface Job<Unit, Config, Result, Report extends RunReport> extends Run
 
 export interface Fold<Unit, Result, Report> {
   add(id: string, unit: Unit, result: Result): void;
+  /** Called in place of `add` for a unit that failed. */
+  addFailed?(unit: Unit, fault: Fault): void;
   /** Completes the files, and extends the report. */
-  end(report: RunReport): Report;
+  end(report: RunReport): Report | Promise<Report>;
   /** Frees what is open, whether or not `end` came. */
   close(): void;
 }

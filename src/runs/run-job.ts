@@ -1,14 +1,17 @@
-import { type Pricing, pricing } from "../models/prices.js";
+import type { Chat } from "../models/chat.js";
+import type { Pricing } from "../models/prices.js";
 import { type Fault, RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
 import { Asker } from "./asker.js";
 import { Budget } from "./budget.js";
+import { drawer } from "./drawer.js";
 import { FailureStreak } from "./failure-streak.js";
 import { Heartbeat } from "./heartbeat.js";
 import type { Job, Planned, RowName, RunReport } from "./job.js";
 import { mapInOrder } from "./map-in-order.js";
 import type { ModelSettings } from "./model-options.js";
 import { OutputFolder } from "./output-folder.js";
+import type { CallServices } from "./paid-call.js";
 import { type Progress, ProgressMeter } from "./progress.js";
 import { FRAMES_UNSEEN } from "./question.js";
 import { REPORT_VERSION, RowLedger } from "./row-ledger.js";
@@ -16,7 +19,7 @@ import { Sender } from "./sender.js";
 import { adoptSettings } from "./settings.js";
 import { Stopper } from "./stopper.js";
 import { type Outcome, UnitRunner } from "./unit-runner.js";
-import { costOfStage } from "./usage.js";
+import { costOfStage, jobPricing } from "./usage.js";
 
 export interface RunSettings extends ModelSettings {
   out: string;
@@ -37,11 +40,11 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   settings: RunSettings,
 ): Promise<Report> {
   settings.signal?.throwIfAborted();
-  const price = pricing(settings.price, settings.baseUrl);
-  if (settings.maxCost !== undefined) requirePrices(job.models, price);
-  // The client is slow to load, and a job with no model never needs it.
-  const client = job.models.length > 0 ? await import("../models/openai-chat.js") : undefined;
-  const chat = client?.openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 });
+  const { subject } = job;
+  const price = jobPricing(settings, subject);
+  if (settings.maxCost !== undefined) requirePrices([...job.models, ...(subject ? [subject.model] : [])], price);
+  const chat = job.models.length > 0 ? await openChat(settings) : undefined;
+  const subjectChat = subject && (subject.chat ?? (await openChat(subject)));
 
   const folder = new OutputFolder(settings.out, job);
   try {
@@ -61,9 +64,16 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     store.fillCosts((usage) => costOfStage(usage, price));
     const spent = sum(store.usage().by_stage.map(({ cost_usd }) => cost_usd ?? 0));
     const budget = new Budget(settings.maxCost ?? Number.POSITIVE_INFINITY, spent, stopper.controller);
-    const sender = chat && new Sender(chat, settings, stopper.signals, settings.onNotice);
-    const asker = sender && new Asker(settings, { sender, cache: store, budget, price, notice });
-    const context = { signal: stopper.signals.stop, notice: settings.onNotice ?? (() => {}), scratch: folder.staging };
+    const servicesOf = (through: Chat, pace: ModelSettings): CallServices => ({
+      sender: new Sender(through, pace, stopper.signals, settings.onNotice),
+      ...{ cache: store, budget, price, notice },
+    });
+    const asker = chat && new Asker(settings, servicesOf(chat, settings));
+    const context = {
+      ...{ signal: stopper.signals.stop, notice: settings.onNotice ?? (() => {}), scratch: folder.staging },
+      warn: notice,
+      draw: subjectChat && drawer(subject, servicesOf(subjectChat, subject)),
+    };
     const runner = folder.own(
       new UnitRunner(job, settings, { store, stopper, budget, price, context, ask: asker?.ask.bind(asker) }),
     );
@@ -72,7 +82,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     const meter = new ProgressMeter(settings.limit);
     const heartbeat = folder.own(new Heartbeat(store, meter, stopper, settings.onProgress));
 
-    const streak = new FailureStreak(chat || job.concurrency ? settings.maxConsecutiveFailures : 0, stopper);
+    const streak = new FailureStreak(chat || subject || job.concurrency ? settings.maxConsecutiveFailures : 0, stopper);
 
     const settle = async (row: Planned<Unit>): Promise<[Planned<Unit>, Outcome<Result>]> => {
       const outcome = "unit" in row ? await runner.run(row.unit) : "fault" in row ? { fault: row.fault } : undefined;
@@ -86,6 +96,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
       try {
         if ("skip" in row) ledger.skipped(row.skip);
         if ("unit" in row && outcome && "result" in outcome) fold.add(row.id, row.unit, outcome.result);
+        if ("unit" in row && outcome && "fault" in outcome) fold.addFailed?.(row.unit, outcome.fault);
         for (const { id, place, fault } of rowsSettled(job, row, outcome)) {
           if (fault) ledger.failed(id, place, fault);
           else ledger.written();
@@ -99,7 +110,12 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
 
     const { status } = stopper;
     const head = { format_version: REPORT_VERSION, job: job.job, status };
-    const report = fold.end({ ...head, ...ledger.counts, usage: store.usage(), warnings: [...warnings.values()] });
+    const report = await fold.end({
+      ...head,
+      ...ledger.counts,
+      usage: store.usage(),
+      warnings: [...warnings.values()],
+    });
     ledger.close();
     // A rerun that stops early must not replace a fuller dataset with its own beginning.
     if (status === "finished" || (report.rows.read > 0 && report.rows.written >= folder.publishedRows))
@@ -112,6 +128,12 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   } finally {
     await folder.close();
   }
+}
+
+/** The client is slow to load, and a job with no model never needs it. */
+async function openChat(settings: ModelSettings): Promise<Chat> {
+  const { openAiChat } = await import("../models/openai-chat.js");
+  return openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 });
 }
 
 function rowsSettled<Result>(

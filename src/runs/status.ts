@@ -69,6 +69,11 @@ export function readReport(folder: string): RunReport | undefined {
   return isRow(report) && "format_version" in report ? (report as unknown as RunReport) : undefined;
 }
 
+/** The settings that a folder's last run had, even if it was killed. */
+export function readSettings(folder: string): RunIdentity["settings"] {
+  return readState(folder).identity?.settings ?? {};
+}
+
 function readState(folder: string): { identity?: RunIdentity; state?: SavedState; usage?: UsageReport } {
   if (!existsSync(join(folder, STATE_FOLDER, STATE_FILE))) return {};
   const store = new Store(folder);

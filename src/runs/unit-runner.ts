@@ -41,9 +41,13 @@ export class UnitRunner<Unit, Config, Result> {
     const { concurrency } = this.job;
     if (concurrency) return { concurrency, window: 512 + concurrency * 4 };
     // A few spare units keep every request slot busy while others parse or wait to retry.
-    return this.services.ask
+    return this.callsModels
       ? { concurrency: Math.ceil(workers * 1.25), window: 512 + workers * 4 }
       : this.threads.limits;
+  }
+
+  private get callsModels(): boolean {
+    return Boolean(this.services.ask ?? this.services.context.draw);
   }
 
   async run(unit: Unit): Promise<Outcome<Result>> {
@@ -77,7 +81,8 @@ export class UnitRunner<Unit, Config, Result> {
   private async map(unit: Unit): Promise<Result> {
     const { ask, budget, price, context } = this.services;
     const { map, config, concurrency } = this.job;
-    if (!ask) return concurrency ? map.run(unit, config, undefined, context) : this.threads.run(unit, config);
+    if (!this.callsModels)
+      return concurrency ? map.run(unit, config, undefined, context) : this.threads.run(unit, config);
     const calls = this.settings.maxCost === undefined ? [] : this.job.estimate(unit);
     const cost = sum(calls.map(({ model, usage }) => price(model, usage) ?? 0));
     // Twice the estimate, since units that all run over it would all be left unfinished.

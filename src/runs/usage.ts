@@ -1,5 +1,6 @@
-import type { Pricing } from "../models/prices.js";
+import { type Pricing, pricing } from "../models/prices.js";
 import { round, sum } from "../support/numbers.js";
+import type { ModelSettings } from "./model-options.js";
 
 export interface UsageTotals {
   /** Usable or not. */
@@ -37,6 +38,13 @@ export function usageReport(stages: StageUsage[]): UsageReport {
       cost_usd: stage.cost_usd === null ? null : round(stage.cost_usd, 6),
     })),
   };
+}
+
+/** A model under test has the prices of its own server. */
+export function jobPricing(settings: ModelSettings, subject?: ModelSettings): Pricing {
+  const usual = pricing(settings.price, settings.baseUrl);
+  const own = pricing(subject?.price ?? [], subject?.baseUrl);
+  return (model, usage) => (model === subject?.model ? own : usual)(model, usage);
 }
 
 /** Priced by the mean call, since some models charge more above a prompt size. */

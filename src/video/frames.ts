@@ -12,11 +12,23 @@ export function spreadTimes(start: number, end: number, count: number): number[]
   return Array.from({ length: count }, (_, index) => start + ((index + 0.5) * (end - start)) / count);
 }
 
-/** The frame at each of these rising times, as a JPEG of at most `maxPixels`. */
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** The largest even size of the same shape, up to the video's own, with at most so many pixels. */
+export function sizeWithin({ width, height }: Size, maxPixels: number): Size {
+  const scale = Math.min(1, Math.sqrt(maxPixels / (width * height)));
+  const even = (side: number): number => Math.max(2, 2 * Math.floor((side * scale) / 2));
+  return { width: even(width), height: even(height) };
+}
+
+/** The frame at each of these rising times, as a JPEG. */
 export async function framesAt(
   video: Video,
   times: readonly number[],
-  { maxPixels, signal }: { maxPixels: number; signal?: AbortSignal },
+  { size, signal }: { size: Size; signal?: AbortSignal },
 ): Promise<Buffer[]> {
   const rate = quotient(video.rate);
   const lastFrame = Math.max(0, Math.round(video.duration * rate) - 1);
@@ -26,13 +38,12 @@ export async function framesAt(
     if (run && number - run[run.length - 1] <= LONGEST_RUN_GAP * rate) run.push(number);
     else runs.push([number]);
   }
-  const scale = Math.min(1, Math.sqrt(maxPixels / (video.width * video.height)));
-  const size = [video.width, video.height].map((side) => Math.max(2, 2 * Math.floor((side * scale) / 2))).join(":");
+
   const frames: Buffer[] = [];
   for (const run of runs) {
     const first = run[0] < LONGEST_RUN_GAP * rate ? 0 : run[0];
     const wanted = [...new Set(run)].map((number) => number - first);
-    const filters = `fps=${video.rate}:start_time=0,select='${anyOf(wanted)}',scale=${size},setsar=1,format=yuvj420p`;
+    const filters = `fps=${video.rate}:start_time=0,select='${anyOf(wanted)}',scale=${size.width}:${size.height},setsar=1,format=yuvj420p`;
     const args = [
       ...(first > 0 ? ["-ss", ((first - 0.25) / rate).toFixed(6)] : []),
       ...["-reinit_filter", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`, "-vf", filters],

@@ -81,7 +81,7 @@ export async function searchUploads(
   words: string,
   results: number,
   settings: DownloadSettings,
-  context: Omit<MapContext, "scratch">,
+  context: Pick<MapContext, "signal" | "notice">,
 ): Promise<Listing[]> {
   const call = {
     args: ["--flat-playlist", "--dump-json"],

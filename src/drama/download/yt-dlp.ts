@@ -45,7 +45,7 @@ const pacers = new WeakMap<DownloadSettings, Pacer>();
 export async function ytDlp(
   call: Call,
   settings: DownloadSettings,
-  { signal, notice }: Omit<MapContext, "scratch">,
+  { signal, notice }: Pick<MapContext, "signal" | "notice">,
 ): Promise<string> {
   const pacer = pacers.get(settings) ?? new Pacer(settings);
   pacers.set(settings, pacer);

@@ -55,7 +55,7 @@ interface Plan {
 /** The given videos, then each search's results for as long as some clip of its uploads is still sought. */
 export async function* planCandidates(
   { given, searches, uploads, results, download, isFound }: Plan,
-  context: Omit<MapContext, "scratch">,
+  context: Pick<MapContext, "signal" | "notice">,
 ): AsyncGenerator<Planned<Candidate>> {
   const steps = given.length + searches.length;
   for (const [index, { name, source, stamp }] of uploads.length > 0 ? given.entries() : [])

@@ -66,7 +66,7 @@ function responsesOf(row: Row, options: ReplaySettings): { texts: string[]; prob
   };
 }
 
-function textOf({ text = "", thinking, answer }: Output): string {
+export function textOf({ text = "", thinking, answer }: Output): string {
   if (thinking === undefined) return text;
   if (thinking.includes(THINK_END)) return thinking;
   return `${thinking.includes(THINK_START) ? "" : `${THINK_START}\n`}${thinking}${answer ? `\n${THINK_END}\n${answer}` : ""}`;

@@ -1,0 +1,73 @@
+import { flagOf } from "../../support/options.js";
+import { excerpt, percent, plural } from "../../support/text.js";
+import { isQuality, metricOf, showInterval, showLabel, showValue } from "../metrics.js";
+import { listed, type Page, verdictsLine } from "../page.js";
+import type { Difference, Flip } from "./pair-items.js";
+import type { Comparison } from "./report.js";
+
+const SHOWN_FLIPS = 10;
+
+export function comparisonPage(comparison: Comparison): Page {
+  const { a, b, shared_items: shared, flips, settings, warnings } = comparison;
+  const scores = Object.entries(comparison.scores).filter(([name]) => !name.startsWith("full_"));
+  const rows = scores.map(([name, score]) => [
+    ...[
+      showLabel(name),
+      showValue(name, score.a),
+      showValue(name, score.b),
+      showValue(name, score.difference.mean, true),
+    ],
+    ...[showInterval(name, score.difference, true), score.difference.items.toLocaleString("en-US"), directionOf(score)],
+  ]);
+  const headline = scores.filter(([name]) => isQuality(name) && !/_at_(?!1$)/.test(name));
+  const shown = (value: unknown): string =>
+    value === null ? "not set" : excerpt(typeof value === "string" ? value : JSON.stringify(value), 50);
+  const only = (own: Comparison["a"], other: Comparison["a"], name: string): string[] =>
+    own.departures.filter((line) => !other.departures.includes(line)).map((line) => `${name}: ${line}`);
+  return [
+    {
+      text: `${plural(shared, "item")} in both runs.`,
+      list: Object.entries({ A: a, B: b }).map(
+        ([name, run]) =>
+          `${name} is ${run.folder} (${run.model ?? "saved responses"}, ${plural(run.items, "item")}): ${verdictsLine(run.verdicts)}`,
+      ),
+    },
+    { table: [["", "A", "B", "B - A", "95% interval", "Items", ""], ...rows] },
+    ...(headline.length > 0 ? [{ text: headline.map(([name, score]) => findingOf(name, score)).join(" ") }] : []),
+    ...listed("Warnings:", warnings),
+    ...listed("Only one run departs from the paper's protocol in these:", [...only(a, b, "A"), ...only(b, a, "B")]),
+    ...listed(
+      "Settings that differ:",
+      Object.entries(settings).map(
+        ([name, values]) => `${flagOf(name.replaceAll("_", "-"))}: ${shown(values.a)} in A, ${shown(values.b)} in B`,
+      ),
+    ),
+    ...flipTable("Right in B and wrong in A", flips.gained),
+    ...flipTable("Right in A and wrong in B", flips.lost),
+  ];
+}
+
+function directionOf({ difference: { low, high } }: Difference): string {
+  return low !== null && low > 0 ? "higher" : high !== null && high < 0 ? "lower" : "";
+}
+
+function findingOf(name: string, score: Difference): string {
+  const { label } = metricOf(name);
+  if (score.difference.low === null) return `${label} has too few items for an interval.`;
+  const direction = directionOf(score);
+  return direction ? `B's ${label} is ${direction}.` : `The difference in ${label} is within chance.`;
+}
+
+function flipTable(title: string, flips: readonly Flip[]): Page {
+  const more = flips.length > SHOWN_FLIPS ? `, of which --json lists all` : "";
+  const rows = flips
+    .slice(0, SHOWN_FLIPS)
+    .map(({ id, question, a, b }) => [excerpt(id, 30), excerpt(question, 60), percent(a), percent(b)]);
+  return [
+    {
+      text: `${title}, in most samples: ${plural(flips.length, "item")}${more}.`,
+      table: rows.length > 0 ? [["Item", "Question", "A", "B"], ...rows] : undefined,
+      textColumns: 2,
+    },
+  ];
+}

@@ -1,0 +1,60 @@
+import { round, sum } from "../../support/numbers.js";
+import { type Item, scoredOf } from "../items.js";
+import { asScore, metricNames, metricOf, type Score } from "../metrics.js";
+import { differenceInterval } from "../statistics/intervals.js";
+
+export type Pair = [a: Item, b: Item];
+
+/** Over the shared items that have this metric in both runs. */
+export interface Difference {
+  a: number;
+  b: number;
+  /** B less A. */
+  difference: Score;
+}
+
+/** An item that one run gets right in most samples, and the other wrong in most. */
+export interface Flip {
+  id: string;
+  question: string;
+  /** The share of its samples that are correct. */
+  a: number;
+  b: number;
+}
+
+export function pairItems(a: readonly Item[], b: readonly Item[]): Pair[] {
+  const ofB = new Map(b.map((item) => [item.key, item]));
+  return a.flatMap((item): Pair[] => {
+    const other = ofB.get(item.key);
+    return other ? [[item, other]] : [];
+  });
+}
+
+export function differencesOf(pairs: readonly Pair[]): Record<string, Difference> {
+  const entries = metricNames(pairs.flat()).flatMap((name) => {
+    const shared = pairs.filter((pair) => pair.every(({ scores }) => name in scores));
+    if (shared.length === 0) return [];
+    const [a, b] = [0, 1].map((side) => round(sum(shared.map((pair) => pair[side].scores[name])) / shared.length, 6));
+    const changes = shared.map(([first, second]) => ({
+      cluster: first.cluster,
+      value: second.scores[name] - first.scores[name],
+    }));
+    return [[name, { a, b, difference: asScore(differenceInterval(changes, metricOf(name).scale), shared.length) }]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The largest changes come first. */
+export function flipsOf(pairs: readonly Pair[]): { gained: Flip[]; lost: Flip[] } {
+  const changes = pairs
+    .filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0 && verdicts.graded === 0))
+    .map((pair): Flip => {
+      const [a, b] = pair.map(({ verdicts }) => round(verdicts.correct / scoredOf(verdicts), 6));
+      return { id: pair[0].id, question: pair[0].question, a, b };
+    })
+    .sort((first, second) => Math.abs(second.b - second.a) - Math.abs(first.b - first.a));
+  return {
+    gained: changes.filter(({ a, b }) => a < 0.5 && b > 0.5),
+    lost: changes.filter(({ a, b }) => a > 0.5 && b < 0.5),
+  };
+}

@@ -1,0 +1,131 @@
+import { findSources } from "../../datasets/find-sources.js";
+import { findAnnotations, findGraphFiles, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { clipFinder } from "../../drama/export/clip-finder.js";
+import type { TaskType } from "../../drama/task-type.js";
+import { extractorOf, mixedExtractors } from "../../graph/extract/extract-graph.js";
+import { readGraphs } from "../../graph/graph-files.js";
+import { loadPrompt } from "../../models/prompts.js";
+import type { Job } from "../../runs/job.js";
+import { isHigherLimit } from "../../runs/settings.js";
+import { RecapkitError } from "../../support/errors.js";
+import { shortHashOf } from "../../support/hash.js";
+import { portablePaths, snakeCased } from "../../support/options.js";
+import { samplesOfRuns } from "../folders.js";
+import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../items.js";
+import { askingOf, otherSampling, samplesOf } from "./asking.js";
+import { estimateClip } from "./estimate.js";
+import type { JudgeModel } from "./judges.js";
+import { CLIP_MODULE, type ClipConfig, type MappedClip, mapClip } from "./map-clip.js";
+import { benchmarkOfPredictions, withPredictions } from "./match-predictions.js";
+import type { DramaEvalSettings } from "./options.js";
+import { type ClipUnit, planClips } from "./plan-clips.js";
+import { readPredictions } from "./predictions.js";
+import { isPaperPrompt } from "./protocol.js";
+import type { Benchmark } from "./question.js";
+import { readBenchmark } from "./read-benchmark.js";
+import type { DramaEvalReport } from "./report.js";
+import { ResultsFold } from "./results-fold.js";
+
+const JOB = "drama eval";
+const TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
+
+export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
+
+/** With `mayProbe`, the model's server is asked which form of frames it takes. */
+export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): Promise<EvalJob> {
+  const { model, out, blind, split, limit, k, only, judgeModel, graphModel } = settings;
+  const { profile, embedder, embedderUrl, thresholds, threads } = settings;
+  const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
+  const extractor = extractorOf({ model: graphModel, prompt: settings.graphPrompt });
+  const { benchmark, files } = await readInput(settings);
+  const findClip = model && !blind ? clipFinder(settings, files) : undefined;
+  const graphs = await graphsOf(benchmark, settings);
+  const asking = model ? await askingOf(settings, model, mayProbe) : undefined;
+  const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
+  const { question, summary } = samplesOf(settings);
+
+  const hashed = (own: unknown, value: unknown): string | undefined => (own ? shortHashOf(value) : undefined);
+  const ofModel = asking && {
+    ...{ model, blind: blind || undefined, framesAs: asking.form, maxFrames: blind ? undefined : asking.maxFrames },
+    ...{ samples: question, summarySamples: summary, maxTokens: asking.maxTokens, seed: asking.sampling.question.seed },
+    ...{ temperature: asking.sampling.question.fields.temperature, topP: asking.sampling.question.fields.top_p },
+    ...{ systemPrompt: hashed(settings.systemPrompt, asking.system), summaryRequest: settings.summaryRequest },
+    extraBody: hashed(settings.extraBody, settings.extraBody),
+  };
+  const ofJudge = {
+    ...{ judgeModel, judgeExtraBody: hashed(settings.judgeExtraBody, settings.judgeExtraBody) },
+    answerPrompt: hashed(settings.answerPrompt, judge?.prompts.OE),
+    summaryPrompt: hashed(settings.summaryPrompt, judge?.prompts.SUMMARY),
+    ...{ graphModel, graphPrompt: hashed(settings.graphPrompt, extractor.prompt), profile, embedder, thresholds },
+  };
+  const shaping = { split, limit, k, only: only.length > 0 ? only : undefined, ...ofModel, ...ofJudge };
+  const config = { asking, judge, extractor, scorer: { profile, embedder, embedderUrl, thresholds, threads } };
+  const isOther = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
+  const setup = {
+    ...{ model, settings: snakeCased(shaping), ks: k, maxTokens: asking?.maxTokens },
+    otherSampling: asking ? otherSampling(settings, asking) : [],
+    otherPrompts: {
+      system: isOther(asking?.system),
+      answer: isOther(judge?.prompts.OE),
+      summary: isOther(judge?.prompts.SUMMARY),
+    },
+    notes: [mixedExtractors(graphs.values(), extractor) ?? []].flat(),
+  };
+  return {
+    job: JOB,
+    settings: {
+      input: portablePaths(settings.input, out),
+      predictions: portablePaths(settings.predictions, out),
+      ...shaping,
+    },
+    widens: { limit: isHigherLimit, samples: isHigherLimit, k: () => true },
+    outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE],
+    inputs: files,
+    models: [judgeModel ?? [], graphModel ?? []].flat(),
+    subject: model ? { ...settings, model } : undefined,
+    concurrency: model || judgeModel || graphModel ? undefined : threads,
+    config,
+    plan: () =>
+      planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
+    map: { module: CLIP_MODULE, run: mapClip },
+    faultsOf: (mapped) => mapped.flat().map(({ fault }) => fault),
+    stillStands: (_, mapped) => mapped.flat().every(({ fault, graph }) => !fault && !(graph && "fault" in graph)),
+    estimate: (unit) => estimateClip(unit, config),
+    finish: (folder) => new ResultsFold(folder, setup),
+  };
+}
+
+function judgeOf(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {
+  const OE = loadPrompt("drama/eval/answer", "--answer-prompt", answerPrompt);
+  return { model, prompts: { OE, SUMMARY: loadPrompt("drama/eval/summary", "--summary-prompt", summaryPrompt) } };
+}
+
+async function readInput(settings: DramaEvalSettings): Promise<{ benchmark: Benchmark; files: string[] }> {
+  const { model, input, out, limit, signal, onNotice, encoding } = settings;
+  const isAlone = !model && settings.predictions.length === 0;
+  const named = samplesOfRuns(isAlone ? input : settings.predictions, out);
+  const saved = await findSources(named, { signal, onNotice, except: out, everySplit: true });
+  const predictions = model ? undefined : await readPredictions(saved, { signal, encoding });
+  if (predictions && isAlone)
+    return { benchmark: benchmarkOfPredictions(predictions, limit), files: saved.map(({ name }) => name) };
+
+  const sources = await findAnnotations({ ...settings, except: out });
+  if (hasOnlyClips(input))
+    throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
+  const benchmark = await readBenchmark(sources, settings);
+  return {
+    benchmark: predictions ? withPredictions(benchmark, predictions, limit === undefined) : benchmark,
+    files: [...sources, ...saved].map(({ name }) => name),
+  };
+}
+
+/** Only those of the clips in hand are kept. */
+async function graphsOf({ clips }: Benchmark, settings: DramaEvalSettings): Promise<Map<string, unknown>> {
+  const { signal, onNotice, graphReward, blind } = settings;
+  const found = graphReward && !blind ? await findGraphFiles(settings) : undefined;
+  const all = found ? await readGraphs(found.files, { ...found, signal, onNotice }) : new Map<string, unknown>();
+  const own = new Map(clips.flatMap(({ videoId }) => (all.has(videoId) ? [[videoId, all.get(videoId)] as const] : [])));
+  if (found && own.size === 0 && settings.graphs.length > 0)
+    onNotice?.("Warning: --graphs has no graph for any of these clips.");
+  return own;
+}

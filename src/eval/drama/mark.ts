@@ -1,0 +1,47 @@
+import { readChoice } from "../../answers/choice.js";
+import { markAnswer } from "../../drama/judge/mark-answer.js";
+import type { Judge } from "../../drama/judge/model-judge.js";
+import { parseRollout, withoutEndTokens } from "../../drama/rollout.js";
+import { round } from "../../support/numbers.js";
+import type { Verdict } from "../items.js";
+import type { Question } from "./question.js";
+
+export interface Mark {
+  verdict: Verdict;
+  /** What was marked: a letter, or text. */
+  answer: string | null;
+  /** For a summary, from 1 to 10. */
+  grade?: number;
+  /** Why no judge was asked, where it was the answer's own doing. */
+  note?: string;
+}
+
+const LOWEST_GRADE = 1;
+const BLOCK_TAG = /<(\/?)(?:caption|think|analysis)>/gi;
+
+/** Throws a `RowError` where the judge fails. */
+export async function markResponse(response: string, question: Question, judge: Judge): Promise<Mark> {
+  const { type, options } = question;
+  const stated = statedAnswer(response, type === "MC");
+  const { value, note } = await markAnswer(stated, question, judge);
+  const isUnparsed = note === "no_answer" || note === "no_choice";
+  const answer = isUnparsed ? null : type === "MC" ? (readChoice(stated, options) ?? null) : stated;
+  const head = { answer, note: isUnparsed ? undefined : note };
+  if (type === "SUMMARY")
+    return {
+      ...head,
+      verdict: isUnparsed ? "unparsed" : "graded",
+      grade: Math.max(LOWEST_GRADE, round(10 * value, 4)),
+    };
+  return { ...head, verdict: isUnparsed ? "unparsed" : value === 1 ? "correct" : "wrong" };
+}
+
+/** The answer block, else what follows the other blocks. With neither, a judge gets the whole response, as in the paper. */
+function statedAnswer(response: string, isChoice: boolean): string {
+  const { answer } = parseRollout(response);
+  if (answer !== undefined) return answer;
+  const text = withoutEndTokens(response);
+  const last = [...text.matchAll(BLOCK_TAG)].at(-1);
+  const rest = !last ? text : last[1] ? text.slice(last.index + last[0].length) : "";
+  return rest.trim() || (isChoice ? "" : text.trim());
+}

@@ -1,0 +1,107 @@
+import { MAX_SAMPLES } from "../statistics/pass-at-k.js";
+import type { Predictions, Saved } from "./predictions.js";
+import { type Benchmark, type Clip, type Question, questionKey, type Unusable } from "./question.js";
+
+/** The original's `vid` is the clip's id and its times. */
+const TIMES = /_[\d:.]+-[\d:.]+$/;
+
+/** A benchmark of the questions that the predictions themselves state. */
+export function benchmarkOfPredictions({ saved, unusable }: Predictions, limit = Number.POSITIVE_INFINITY): Benchmark {
+  const cuts = new Map<string, Set<string>>();
+  for (const { vid } of saved) cuts.set(withoutTimes(vid), (cuts.get(withoutTimes(vid)) ?? new Set()).add(vid));
+  const clips = new Map<string, Clip>();
+  const questions = new Map<string, Question>();
+  const failed = [...unusable];
+  for (const one of saved) {
+    const { vid, qid, place, question: stated } = one;
+    // Where several cuts share a name, it is a drama's and not a clip's.
+    const videoId = cuts.get(withoutTimes(vid))?.size === 1 ? withoutTimes(vid) : vid;
+    const key = questionKey(videoId, stated.type, qid, stated.question, stated.options);
+    const id = qid ?? (stated.type === "SUMMARY" ? `${videoId}:summary` : `row ${place.row}`);
+    if (stated.answer === "") {
+      failed.push({
+        id,
+        place,
+        fault: {
+          cause: "no_answer",
+          message: "It has no gt. Name the annotations as INPUT, and this file with --predictions.",
+        },
+      });
+      continue;
+    }
+    let question = questions.get(key);
+    if (!question) {
+      if (questions.size >= limit) continue;
+      question = { ...stated, id, key, predictions: [] };
+      questions.set(key, question);
+      const clip = clips.get(videoId) ?? { videoId, seconds: undefined, questions: [] };
+      clips.set(videoId, clip);
+      clip.questions.push({ question, place });
+    }
+    failed.push(...attach(one, question));
+  }
+  return { clips: [...clips.values()], unusable: failed, repeats: [] };
+}
+
+/** The annotations' questions of the types that were predicted, each with its predictions, if any. */
+export function withPredictions(benchmark: Benchmark, { saved, unusable }: Predictions, isWhole: boolean): Benchmark {
+  const types = new Set(saved.map(({ question }) => question.type));
+  const byName = new Map<string, Question>();
+  const clips = benchmark.clips.map((clip) => {
+    const questions = clip.questions
+      .filter(({ question }) => types.has(question.type))
+      .map(({ question, place }) => ({ place, question: { ...question, predictions: [] } }));
+    for (const { question } of questions) {
+      const { videoId } = clip;
+      const names =
+        question.type === "SUMMARY"
+          ? [`summary ${videoId}`]
+          : [`qid ${question.id}`, `text ${videoId} ${question.question}`];
+      for (const name of names) byName.set(name, question);
+    }
+    return { ...clip, questions };
+  });
+  const failed = [...benchmark.unusable, ...unusable];
+  for (const one of saved) {
+    const { vid, qid, place, question: stated } = one;
+    const ids = [vid, withoutTimes(vid)];
+    const names =
+      stated.type === "SUMMARY"
+        ? ids.map((id) => `summary ${id}`)
+        : qid
+          ? [`qid ${qid}`]
+          : ids.map((id) => `text ${id} ${stated.question}`);
+    const match = names.map((name) => byName.get(name)).find(Boolean);
+    const isSame =
+      match && (stated.type === "SUMMARY" || stated.question === "" || sameWords(stated.question, match.question));
+    if (isSame) failed.push(...attach(one, match));
+    else if (isWhole || match) {
+      const message = match
+        ? "The annotations have another question under its qid."
+        : "No annotation has its question. Check INPUT and --split.";
+      failed.push({ id: qid ?? vid, place, fault: { cause: "unknown_question", message } });
+    }
+  }
+  return { ...benchmark, clips, unusable: failed };
+}
+
+function attach({ prediction, place }: Saved, { id, predictions = [] }: Question): Unusable[] {
+  if (predictions.length >= MAX_SAMPLES)
+    return [
+      {
+        id,
+        place,
+        fault: { cause: "too_large", message: `Its question has over ${MAX_SAMPLES} predictions, which is the limit.` },
+      },
+    ];
+  predictions.push(prediction);
+  return [];
+}
+
+function withoutTimes(vid: string): string {
+  return vid.replace(TIMES, "");
+}
+
+function sameWords(a: string, b: string): boolean {
+  return a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
+}

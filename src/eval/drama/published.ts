@@ -1,0 +1,26 @@
+import { round } from "../../support/numbers.js";
+
+/** A row of SAGA's results on M-Drama. The two summary grades are by DeepSeek-V3.2 and by GPT-5-mini. */
+export interface Published {
+  model: string;
+  mc_at_1: number;
+  mc_at_3?: number;
+  oe_at_1: number;
+  oe_at_3?: number;
+  summary_deepseek: number;
+  summary_gpt?: number;
+}
+
+/** Each list is in percent or of 10, as published, and its second figure is there only for two models. */
+function row(model: string, mc: number[], oe: number[], summary: number[]): Published {
+  const [[mc_at_1, mc_at_3], [oe_at_1, oe_at_3]] = [mc, oe].map((figures) => figures.map((one) => round(one / 100, 3)));
+  return { model, mc_at_1, mc_at_3, oe_at_1, oe_at_3, summary_deepseek: summary[0], summary_gpt: summary[1] };
+}
+
+export const PUBLISHED: Published[] = [
+  row("Qwen3-VL-8B", [56.5, 67.2], [33.3, 47.2], [4.18, 4.81]),
+  row("Qwen3-VL-32B", [66.5], [38.6], [4.93]),
+  row("Qwen3-VL-8B with SAGA", [69.3, 78.7], [40, 56.3], [5.74, 6.41]),
+  row("GPT-5", [83.7], [60], [7.54]),
+  row("Gemini-3-Flash", [85.3], [56], [6.21]),
+];

@@ -1,0 +1,101 @@
+import type { Place, Row } from "../../datasets/rows.js";
+import type { Source } from "../../datasets/source.js";
+import { spanOf, textIn, videoIdOf } from "../../drama/annotations/clip.js";
+import { readAnnotations } from "../../drama/annotations/read-annotations.js";
+import { taskOf } from "../../drama/annotations/task.js";
+import { isChinese, LANGUAGES } from "../../drama/language.js";
+import { taggedBlocks } from "../../drama/tags.js";
+import { captionOf } from "../../graph/extract/extract-graph.js";
+import { faultOf, RecapkitError } from "../../support/errors.js";
+import type { DramaEvalSettings } from "./options.js";
+import { type Benchmark, type Clip, type Question, questionKey } from "./question.js";
+
+const USUAL_SPLIT = "test";
+
+/** The rows of one split, by clip. A clip that has a caption is also asked for a summary, as in the paper. */
+class Collector {
+  private readonly clips = new Map<string, Clip & { caption?: { text: string; synopsis?: string } }>();
+  private readonly keys = new Set<string>();
+  private readonly rest: Omit<Benchmark, "clips"> = { unusable: [], repeats: [] };
+
+  constructor(private readonly limit = Number.POSITIVE_INFINITY) {}
+
+  add(id: string, place: Place, row: Row): void {
+    if (this.keys.size >= this.limit) return;
+    try {
+      const videoId = videoIdOf(row);
+      const { type, question, options, answer, caption: written } = taskOf(row);
+      const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
+      if (this.keys.has(key)) return void this.rest.repeats.push({ id, place });
+      this.keys.add(key);
+      const clip = this.clips.get(videoId) ?? { videoId, seconds: secondsOf(row), questions: [] };
+      this.clips.set(videoId, clip);
+      const own = written && captionOf(written);
+      if (written && own) clip.caption ??= { text: own, synopsis: taggedBlocks(written, "summary")[0]?.text };
+      // A clip's rows repeat its caption, and one copy serves them all.
+      const caption = !own || own === clip.caption?.text ? clip.caption?.text : own;
+      const language = isChinese(caption ?? question) ? "zh" : "en";
+      const category = type === "SUMMARY" ? null : (textIn(row, ["task_type"]) ?? null);
+      clip.questions.push({
+        place,
+        question: { id, key, type, question, options, answer, caption, category, language },
+      });
+    } catch (error) {
+      this.rest.unusable.push({ id, place, fault: faultOf(error) });
+    }
+  }
+
+  result(summaryRequest: string | undefined): Benchmark {
+    const clips = [...this.clips.values()].map(({ caption, ...clip }) => {
+      const own = clip.questions.find(({ question }) => question.type === "SUMMARY")?.question;
+      if (own) own.question = summaryRequest ?? own.question;
+      if (own || !caption) return clip;
+      const language = isChinese(caption.text) ? "zh" : "en";
+      const question: Question = {
+        ...{ id: `${clip.videoId}:summary`, key: questionKey(clip.videoId, "SUMMARY", undefined, ""), type: "SUMMARY" },
+        ...{ question: summaryRequest ?? LANGUAGES[language].summaryRequest, options: [], category: null, language },
+        ...{ answer: caption.synopsis || caption.text, caption: caption.text },
+      };
+      return { ...clip, questions: [...clip.questions, { place: clip.questions[0].place, question }] };
+    });
+    return { clips, ...this.rest };
+  }
+}
+
+/** With no `split`, the test rows, or every row where there are none. */
+export async function readBenchmark(sources: readonly Source[], settings: DramaEvalSettings): Promise<Benchmark> {
+  const wanted = settings.split?.toLowerCase() ?? USUAL_SPLIT;
+  const chosen = new Collector(settings.limit);
+  let others = settings.split ? undefined : new Collector(settings.limit);
+  const splits = new Set<string>();
+  const broken: Benchmark["unusable"] = [];
+  for await (const found of readAnnotations(sources, settings)) {
+    const { id, place } = found;
+    if ("fault" in found) {
+      broken.push({ id, place, fault: found.fault });
+      continue;
+    }
+    splits.add(found.split);
+    if (found.split === wanted) others = undefined;
+    (found.split === wanted ? chosen : others)?.add(id, place, found.row);
+  }
+  if (settings.split && !splits.has(wanted))
+    throw new RecapkitError(
+      "no_rows",
+      `The input has no split "${wanted}". Choose one with --split: ${[...splits].join(", ")}.`,
+    );
+  if (others && splits.size > 0) settings.onNotice?.("The input has no test split, so all its rows are evaluated.");
+  const benchmark = (others ?? chosen).result(settings.summaryRequest);
+  return { ...benchmark, unusable: [...broken, ...benchmark.unusable] };
+}
+
+/** Times serve only estimates here, so a row may do without. */
+function secondsOf(row: Row): number | undefined {
+  try {
+    const { start, end } = spanOf(row);
+    return end - start;
+  } catch (error) {
+    faultOf(error);
+    return undefined;
+  }
+}

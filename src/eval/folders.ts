@@ -1,0 +1,23 @@
+import { join, resolve } from "node:path";
+import { describePlace } from "../datasets/rows.js";
+import type { RunReport } from "../runs/job.js";
+import { readReport } from "../runs/status.js";
+import { RecapkitError } from "../support/errors.js";
+import { SAMPLES_FILE } from "./items.js";
+
+export function isEvaluation(report: RunReport | undefined): report is RunReport {
+  return report?.job === "memento eval" || report?.job === "drama eval";
+}
+
+/** An evaluation's folder stands for its samples. */
+export function samplesOfRuns(inputs: readonly string[], out: string): string[] {
+  const isRun = (input: string): boolean => resolve(input) !== resolve(out) && isEvaluation(readReport(input));
+  return inputs.map((input) => (isRun(input) ? join(input, SAMPLES_FILE) : input));
+}
+
+/** An input of which no row could be used is a mistake in the command, and no result. */
+export function requireItems<Report extends RunReport>(report: Report, items: number): Report {
+  const [first] = report.failure_examples;
+  if (items > 0 || !first) return report;
+  throw new RecapkitError("no_rows", `No row could be evaluated. ${describePlace(first)}: ${first.message}`);
+}

@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { z } from "zod";
+import { Decoder } from "../../decode/decoder.js";
+import { requireGguf } from "../../decode/llama/gguf-facts.js";
+import { decodeOptions } from "../../decode/options.js";
+import { DEFAULT_SAMPLING } from "../../decode/sampler.js";
+import { THINK_START } from "../../memento/format.js";
+import { CallError, type Chat } from "../../models/chat.js";
+import { RecapkitError } from "../../support/errors.js";
+import { shortHashOf } from "../../support/hash.js";
+import { untilSuccess } from "../../support/memo.js";
+import { parseOptions } from "../../support/options.js";
+import type { MementoEvalSettings } from "./options.js";
+
+const FINGERPRINT = { pieces: 512, bytes: 4096 };
+const SWAP_BYTES = 4e9;
+
+export interface LocalModel {
+  /** Changes with the file, and with whatever else shapes a reply and is not in a request. */
+  identity: string;
+  chat: Chat;
+  close(): Promise<void>;
+}
+
+/** llama-server names its model by its file too, so an address decides first. */
+export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): boolean {
+  return /\.gguf$/i.test(model) && !baseUrl && (existsSync(model) || !process.env.OPENAI_BASE_URL);
+}
+
+/** A GGUF file as a chat. It is loaded for the first reply that is not stored. */
+export async function localModel(settings: MementoEvalSettings): Promise<LocalModel> {
+  if (settings.extraBody) throw new RecapkitError("bad_option", "--extra-body is for a server, and --model is a file.");
+  const decoding = parseOptions(z.object(decodeOptions), settings);
+  await requireGguf(decoding.model);
+  const { chatTemplate, cacheTokens, maxModelLen } = decoding;
+  const template = chatTemplate && existsSync(chatTemplate) ? readFileSync(chatTemplate, "utf8") : chatTemplate;
+  let loaded: Decoder | undefined;
+  const decoder = untilSuccess(async () => {
+    loaded = await Decoder.open(decoding, { slots: Math.min(settings.workers, 256), swapBytes: SWAP_BYTES });
+    return loaded;
+  });
+  return {
+    identity: shortHashOf([await fingerprintOf(decoding.model), template, cacheTokens, maxModelLen]),
+    chat: async ({ messages, maxTokens, extra }, signal) => {
+      const model = await decoder();
+      const { temperature, topP, topK } = decoding;
+      let whole = "";
+      const { start, opensIn } = await model.prompts
+        .read({ messages })
+        .then((prompt) => ({
+          opensIn: prompt.opensIn,
+          start: model.prepare({
+            ...{ prompt, maxTokens, signal, eviction: model.eviction, seed: [extra.seed, 0] },
+            sampling: { ...DEFAULT_SAMPLING, temperature, topP, topK },
+            onStep: ({ text }) => {
+              whole += text;
+            },
+          }),
+        }))
+        .catch((error) => {
+          throw error instanceof RecapkitError && error.code === "context_length_exceeded"
+            ? new CallError("rejected", error.message)
+            : error;
+        });
+      const { rest, reason, promptTokens, tokens, peak, area } = await start();
+      whole = `${opensIn === "reasoning" ? `${THINK_START}\n` : ""}${whole}${rest}`;
+      return {
+        ...{ text: whole, whole, cache: { peak, area }, exhaustedForMs: undefined },
+        ending: reason === "stop" ? "complete" : "cut_off",
+        usage: { prompt: promptTokens, cached: 0, completion: tokens },
+      };
+    },
+    close: async () => loaded?.close(),
+  };
+}
+
+/** Of pieces from all through the file. Training changes nearly every weight, and hashing them all would take minutes. */
+async function fingerprintOf(path: string): Promise<string> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const hash = createHash("sha256").update(String(size));
+    const buffer = Buffer.alloc(FINGERPRINT.bytes);
+    for (let piece = 0; piece < FINGERPRINT.pieces; piece++) {
+      const { bytesRead } = await file.read({ buffer, position: Math.floor((size * piece) / FINGERPRINT.pieces) });
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+    return hash.digest("hex");
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,24 @@
+const SHORTEST = 300;
+const PROBES = 40;
+const PROBE_CHARS = 48;
+/** How much of the end is probed, and how far back a probe is looked for. */
+const TAIL_CHARS = 2000;
+const REACH_CHARS = 64_000;
+const REPEATS = 4;
+
+/** Whether a response ends in a loop: nine tenths of its last stretch stand in it at least four times. */
+export function isLooping(response: string): boolean {
+  const text = response.slice(-REACH_CHARS);
+  if (text.length < SHORTEST) return false;
+  const tail = Math.min(TAIL_CHARS, text.length / 4);
+  let repeated = 0;
+  for (let probe = 0; probe < PROBES; probe++) {
+    const end = text.length - Math.floor((probe * (tail - PROBE_CHARS)) / PROBES);
+    const piece = text.slice(end - PROBE_CHARS, end);
+    let found = 0;
+    for (let at = text.indexOf(piece); at !== -1 && found < REPEATS; at = text.indexOf(piece, at + PROBE_CHARS))
+      found++;
+    if (found === REPEATS) repeated++;
+  }
+  return repeated >= 0.9 * PROBES;
+}

@@ -1,0 +1,72 @@
+import { withoutEndTokens } from "../../drama/rollout.js";
+import type { EvictionSettings } from "../../memento/cache/eviction.js";
+import type { Message } from "../../models/chat.js";
+import { fillPrompt } from "../../models/prompts.js";
+import { roughTokens } from "../../models/tokenizer.js";
+import type { Draw, Generation } from "../../runs/drawer.js";
+import type { MapContext } from "../../runs/job.js";
+import { defused } from "../../support/text.js";
+import { fieldsFor, type Sampling } from "../sampling.js";
+import { type Mark, markResponse } from "./mark.js";
+import { type Measures, measure } from "./measure.js";
+import type { SampleUnit } from "./plan-samples.js";
+import type { Problem, ProblemKind } from "./problem.js";
+
+export const SAMPLE_MODULE: string = import.meta.url;
+
+/** How a problem is put to the model. */
+export interface Asking {
+  prompts: Record<ProblemKind, string>;
+  /** Whether they are ours, which a problem that already asks for a box does without. */
+  areShipped: boolean;
+  system?: string;
+  sampling: Sampling;
+  maxTokens: number;
+  /** What else shapes a local model's replies. */
+  local?: string;
+}
+
+export interface SampleConfig {
+  /** Absent for saved responses. */
+  asking?: Asking;
+  eviction: EvictionSettings;
+}
+
+export interface MarkedSample extends Mark {
+  measures: Measures;
+  /** Absent where the unit has it. */
+  generation?: Generation;
+}
+
+export async function mapSample(
+  unit: SampleUnit,
+  { asking, eviction }: SampleConfig,
+  _ask?: unknown,
+  context?: MapContext,
+): Promise<MarkedSample> {
+  const generation = asking && (await generate(unit, asking, context?.draw as Draw));
+  const given = (generation ?? unit.saved) as Generation;
+  const read = { ...given, response: withoutEndTokens(given.response) };
+  const mark = await markResponse(read, unit.problem, unit.grade);
+  return { ...mark, measures: measure(read, unit.problem.text, eviction), generation };
+}
+
+export function messagesOf({ kind, text }: Problem, { prompts, areShipped, system }: Asking): Message[] {
+  const problem = defused(text);
+  const content = areShipped && text.includes("\\boxed{}") ? problem : fillPrompt(prompts[kind], { problem });
+  return [...(system ? [{ role: "system" as const, content: system }] : []), { role: "user", content }];
+}
+
+export function promptTokensOf(messages: readonly Message[]): number {
+  return roughTokens(messages.map(({ content }) => content).join("\n"));
+}
+
+function generate({ problem, key, sample }: SampleUnit, asking: Asking, draw: Draw): Promise<Generation> {
+  const messages = messagesOf(problem, asking);
+  const extra = fieldsFor(asking.sampling, key, sample);
+  return draw({
+    identity: [messages, extra, sample, asking.local],
+    prepare: async () => ({ messages, extra, promptTokens: promptTokensOf(messages) }),
+    maxTokens: asking.maxTokens,
+  });
+}

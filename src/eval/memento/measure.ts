@@ -1,0 +1,50 @@
+import type { EvictionSettings } from "../../memento/cache/eviction.js";
+import { areaOf, peakOf, replay, risingCurve } from "../../memento/cache/replay.js";
+import { MARKS, marksOf } from "../../memento/cache/token-counter.js";
+import { BLOCK_START, parseResponse } from "../../memento/format.js";
+import { countTokens } from "../../models/tokenizer.js";
+import type { Generation } from "../../runs/drawer.js";
+import { isLooping } from "./looping.js";
+
+/** What a response is like, by the names of the metrics. */
+export type Measures = {
+  well_formed: boolean;
+  cut_off: boolean;
+  looping: boolean;
+  tokens: number;
+  peak_tokens: number;
+  area_tokens: number;
+  full_peak_tokens: number;
+  full_area_tokens: number;
+};
+
+/** Where the server did not report its cache, the eviction rule is replayed on the text. */
+export function measure(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
+  const { response, isCutOff, tokens: counted, cache } = generation;
+  const { blocks, answer, faults } = parseResponse(response);
+  const isReplayed = !cache && response.includes(BLOCK_START);
+  const marks = isReplayed || !counted ? marksOf(response, { count: countTokens }) : [];
+  const { prompt: promptTokens, completion: tokens } = counted ?? {
+    prompt: countTokens(prompt),
+    completion: marks.length,
+  };
+  const full = risingCurve(promptTokens, tokens);
+  // Our tokenizer gives the shape of the curve, and the server's count its size.
+  const scale = tokens / marks.length;
+  const teeth = isReplayed
+    ? replay(0, marks, MARKS, eviction).teeth.map(({ from, steps }) => ({
+        from: promptTokens + from * scale,
+        steps: steps * scale,
+      }))
+    : full.teeth;
+  return {
+    well_formed: !isCutOff && blocks.length > 0 && faults.length === 0 && answer !== "",
+    cut_off: isCutOff,
+    looping: isLooping(response),
+    tokens,
+    peak_tokens: cache?.peak ?? Math.round(peakOf({ ...full, teeth })),
+    area_tokens: cache?.area ?? Math.round(areaOf({ ...full, teeth })),
+    full_peak_tokens: peakOf(full),
+    full_area_tokens: areaOf(full),
+  };
+}

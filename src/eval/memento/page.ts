@@ -1,0 +1,35 @@
+import { plural } from "../../support/text.js";
+import { isQuality, showValue } from "../metrics.js";
+import { gapsOf, listed, type Page, scoreTable, verdictsLine } from "../page.js";
+import type { MementoEvalReport } from "./report.js";
+
+export function mementoPage(report: MementoEvalReport): Page {
+  const { model, problems, samples_per_problem: samples, verdicts, cache, departures, published } = report;
+  const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
+  const scores = Object.entries(report.scores).filter(([name]) => evicts || !name.startsWith("full_"));
+  const mark = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
+  const inTokens = (gigabytes: number, per = 1): string =>
+    showValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
+  const reference = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
+    ...[model, showValue("pass_at_1", pass_at_1), inTokens(peak_gb), inTokens(area_gb_ktok, 1000), peak_gb.toFixed(2)],
+  ]);
+  return [
+    {
+      text: `${model ?? "Saved responses"} on ${plural(problems, "problem")}, ${plural(samples, "sample")} of each: ${verdictsLine(verdicts)}.`,
+    },
+    ...scoreTable(Object.fromEntries(scores), "Problems", mark),
+    ...(evicts
+      ? [
+          {
+            text: `Eviction makes the peak ${cache.peak_ratio.toFixed(2)} times smaller and the area ${cache.area_ratio.toFixed(2)} (${cache.source}). The peak is in tokens, and the area is their sum over the steps.`,
+          },
+        ]
+      : []),
+    ...listed("* This run departs from the paper's protocol:", departures),
+    ...listed("Notes:", [...gapsOf(report, verdicts), ...report.notes]),
+    {
+      text: "For reference, the Memento paper's Qwen3-8B on AIME 2026:",
+      table: [["", "pass@1 %", "Peak cache", "Cache area", "Peak GB"], ...reference],
+    },
+  ];
+}

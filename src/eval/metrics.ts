@@ -1,0 +1,118 @@
+import { round } from "../support/numbers.js";
+import type { Item } from "./items.js";
+import { type Interval, meanInterval, type Scale } from "./statistics/intervals.js";
+
+/** A mean over items. Shares run from 0 to 1. */
+export interface Score {
+  mean: number;
+  /** These three are null where all items are of one cluster. `low` and `high` bound the 95% interval. */
+  standard_error: number | null;
+  low: number | null;
+  high: number | null;
+  items: number;
+  clusters: number;
+}
+
+interface Metric {
+  label: string;
+  scale: Scale;
+  /** What a value is multiplied by when it is shown, and its decimals then. */
+  factor: number;
+  digits: number;
+}
+
+const SHARE = { scale: [0, 1], factor: 100, digits: 1 } as const;
+const COUNT = { scale: [0, Number.POSITIVE_INFINITY], factor: 1, digits: 0 } as const;
+
+/** In the order that they are shown, after those of the form `pass_at_k`. */
+const NAMED: Record<string, Metric> = {
+  summary_grade: { label: "Summary (of 10)", scale: [1, 10], factor: 1, digits: 2 },
+  graph_reward: { label: "Graph reward", scale: [0, 1], factor: 1, digits: 3 },
+  well_formed: { label: "Well-formed", ...SHARE },
+  cut_off: { label: "Cut off", ...SHARE },
+  looping: { label: "Looping", ...SHARE },
+  tokens: { label: "Tokens written", ...COUNT },
+  peak_tokens: { label: "Peak cache", ...COUNT },
+  area_tokens: { label: "Cache area", ...COUNT },
+  full_peak_tokens: { label: "Peak, no eviction", ...COUNT },
+  full_area_tokens: { label: "Area, no eviction", ...COUNT },
+};
+const FAMILIES: Record<string, string> = { pass: "pass", maj: "maj", mc: "MC", oe: "OE" };
+
+export function metricOf(name: string): Metric {
+  const [family, k] = name.split("_at_");
+  return NAMED[name] ?? { label: `${FAMILIES[family]}@${k}`, ...SHARE };
+}
+
+/** Whether it says how good the answers are, and not what they are like. */
+export function isQuality(name: string): boolean {
+  return name.includes("_at_") || name === "summary_grade" || name === "graph_reward";
+}
+
+/** The metrics that any of these items has, in order. */
+export function metricNames(items: readonly Item[]): string[] {
+  const present = new Set(items.flatMap(({ scores }) => Object.keys(scores)));
+  const ofFamily = (family: string): string[] =>
+    [...present]
+      .filter((name) => name.startsWith(`${family}_at_`))
+      .sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
+  return [...Object.keys(FAMILIES).flatMap(ofFamily), ...Object.keys(NAMED).filter((name) => present.has(name))];
+}
+
+export function scoresOf(items: readonly Item[], names = metricNames(items)): Record<string, Score> {
+  return Object.fromEntries(
+    names.map((name) => {
+      const values = items.flatMap(({ cluster, scores }) => (name in scores ? [{ cluster, value: scores[name] }] : []));
+      return [name, asScore(meanInterval(values, metricOf(name).scale), values.length)];
+    }),
+  );
+}
+
+export function asScore({ mean, standardError, bounds, clusters }: Interval, items: number): Score {
+  const short = (value: number | null | undefined): number | null =>
+    typeof value === "number" ? round(value, 6) : null;
+  return {
+    ...{
+      mean: round(mean, 6),
+      standard_error: short(standardError),
+      low: short(bounds?.[0]),
+      high: short(bounds?.[1]),
+    },
+    ...{ items, clusters },
+  };
+}
+
+export function showValue(name: string, value: number, signed = false): string {
+  const { factor, digits } = metricOf(name);
+  return (round(value * factor, digits) || 0).toLocaleString("en-US", {
+    ...{ minimumFractionDigits: digits, maximumFractionDigits: digits },
+    signDisplay: signed ? "exceptZero" : "auto",
+  });
+}
+
+export function showInterval(name: string, { low, high }: Score, signed = false): string {
+  return low === null || high === null ? "-" : `${showValue(name, low, signed)} to ${showValue(name, high, signed)}`;
+}
+
+/** A metric's label, with its unit. */
+export function showLabel(name: string): string {
+  const { label, factor } = metricOf(name);
+  return factor === 100 ? `${label} %` : label;
+}
+
+/** Sums by metric over an item's samples. */
+export class Means {
+  private readonly totals: Record<string, { total: number; count: number }> = {};
+
+  add(values: Record<string, number | boolean | null>): void {
+    for (const [name, value] of Object.entries(values)) {
+      if (value === null) continue;
+      const { total, count } = this.totals[name] ?? { total: 0, count: 0 };
+      this.totals[name] = { total: total + Number(value), count: count + 1 };
+    }
+  }
+
+  get values(): Record<string, number> {
+    return Object.fromEntries(Object.entries(this.totals).map(([name, { total, count }]) => [name, total / count]));
+  }
+}

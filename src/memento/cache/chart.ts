@@ -1,0 +1,56 @@
+import { html, raw } from "hono/html";
+
+const SIZE = { width: 800, height: 420 };
+export const PLOT = { left: 84, right: 690, top: 76, bottom: 364 };
+const STYLE = `
+  text { fill: #444; font-family: system-ui, sans-serif; font-size: 13px; }
+  .title { font-size: 16px; font-weight: 600; fill: #111; }
+  .grid { stroke: #e4e4e4; }
+  .full { stroke: #888; stroke-width: 1.5; stroke-dasharray: 5 4; fill: none; }
+  .kept { stroke: #1f6fb2; stroke-width: 1.75; stroke-linejoin: round; fill: none; }
+  .under { fill: #1f6fb2; opacity: 0.14; }
+  text.blue { fill: #1f6fb2; font-weight: 600; }
+`;
+
+interface Axis {
+  label: string;
+  most: number;
+}
+
+/** From a value to a place in the picture. */
+type Placing = (value: number) => number;
+
+export const whole = (value: number): string => value.toLocaleString("en-US");
+
+/** Round values from 0 to at least `most`. */
+export function ticksTo(most: number): number[] {
+  const power = 10 ** Math.max(0, Math.floor(Math.log10(most / 6)));
+  const step = power * ([1, 2, 5].find((factor) => most <= 6 * factor * power) ?? 10);
+  return Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);
+}
+
+/** An SVG document with titles and two axes from 0, around what `draw` gives. */
+export function chart(
+  { title, subtitle, across, up }: { title: string; subtitle: string; across: Axis; up: Axis },
+  draw: (x: Placing, y: Placing) => ReturnType<typeof html>,
+): string {
+  const { left, right, top, bottom } = PLOT;
+  const yTicks = ticksTo(up.most);
+  const x: Placing = (value) => Math.round((left + ((right - left) * value) / across.most) * 10) / 10;
+  const y: Placing = (value) => Math.round((bottom - ((bottom - top) * value) / Math.max(...yTicks)) * 10) / 10;
+  return String(html`<svg xmlns="http://www.w3.org/2000/svg" width="${SIZE.width}" height="${SIZE.height}" viewBox="0 0 ${SIZE.width} ${SIZE.height}" role="img">
+<title>${title}</title>
+<style>${raw(STYLE)}</style>
+<rect width="100%" height="100%" fill="#fff"/>
+<text class="title" x="${left}" y="30">${title}</text>
+<text x="${left}" y="52">${subtitle}</text>
+${yTicks.map((tick) => html`<line class="grid" x1="${left}" x2="${right}" y1="${y(tick)}" y2="${y(tick)}"/><text x="${left - 8}" y="${y(tick) + 4}" text-anchor="end">${whole(tick)}</text>\n`)}
+${ticksTo(across.most)
+  .filter((tick) => tick <= across.most)
+  .map((tick) => html`<text x="${x(tick)}" y="${bottom + 20}" text-anchor="middle">${whole(tick)}</text>\n`)}
+<text x="${(left + right) / 2}" y="${bottom + 44}" text-anchor="middle">${across.label}</text>
+<text transform="translate(22 ${(top + bottom) / 2}) rotate(-90)" text-anchor="middle">${up.label}</text>
+${draw(x, y)}
+</svg>
+`);
+}

@@ -1,0 +1,12 @@
+import { RecapkitError } from "../support/errors.js";
+
+/** The server that a `baseUrl` option means: itself, else `OPENAI_BASE_URL`, else OpenAI. */
+export function baseUrlOf({ baseUrl }: { baseUrl?: string }): URL {
+  const text = baseUrl || process.env.OPENAI_BASE_URL?.trim() || "https://api.openai.com/v1";
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
+  throw new RecapkitError(
+    "bad_option",
+    "A base URL (--base-url) must look like http://localhost:8080/v1, with no password or query.",
+  );
+}
