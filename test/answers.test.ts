@@ -31,7 +31,7 @@ it.each([
 it("names an argument that is no answer", async () => {
   await expect(answersMatch("1", null as never)).rejects.toMatchObject({
     code: "bad_option",
-    message: /answer as a string/,
+    message: expect.stringContaining("answer as a string"),
   });
 });
 
@@ -76,6 +76,6 @@ it.skipIf(!DATA)("keeps its error counts on the labelled answers", async () => {
   const verdicts = await Promise.all(cases.map(({ gold, answer }) => answersMatch(gold, answer)));
   const wrong = cases.filter(({ equivalent }, index) => verdicts[index] !== equivalent);
   expect(cases.length).toBeGreaterThan(800);
-  expect(wrong.filter(({ equivalent }) => !equivalent).length).toBeLessThanOrEqual(FALSE_ACCEPTS);
-  expect(wrong.filter(({ equivalent }) => equivalent).length).toBeLessThanOrEqual(FALSE_REJECTS);
+  expect(wrong.filter(({ equivalent }) => !equivalent).length).toBe(0);
+  expect(wrong.filter(({ equivalent }) => equivalent).length).toBeLessThanOrEqual(22);
 });

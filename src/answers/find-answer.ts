@@ -23,7 +23,7 @@ export function findAnswer(text: string): string | undefined {
   if (box) {
     // A reply may box a step on its way, and state another result at the end.
     const later = afterPhrase(reply.slice(box.end), FINAL);
-    return later && /^[-$]?[\d\\(]/.test(later) ? later : box.content;
+    return later && /^[-$]?(?:[\d(]|\\[a-z])/.test(later) ? later : box.content;
   }
   const tagged = inAnswerTags(reply);
   return unboxedAnswer(tagged || reply);

@@ -3,6 +3,7 @@ import { dataPath, readJsonl } from "./shared-data.js";
 
 /** Rows whose label is plainly wrong, by file and line. The reasons are model-labelled. */
 export const SET_ASIDE = {
+  "hardverify-math:54": "Called different, but it is the gold set in another order",
   "hardverify-math:193": "Called equal, but the exact answer is 2 more than the gold integer",
   "hardverify-math:197": "Called equal, but the two numbers differ by more than 1",
   "math-verify:29": "Called different, but the answer states the gold number, with line breaks inside the delimiters",
@@ -20,8 +21,11 @@ export function answerCases() {
   const rowsOf = (file) =>
     readJsonl(dataPath("answers", `${file}.jsonl`)).map((row, index) => ({ ...row, file, id: `${file}:${index + 1}` }));
   const problems = rowsOf("problems");
+  const withoutName = (answer) => answer.replace(/^[a-z]=/, "");
   const made = problems.flatMap(({ answer: gold, file, id }, index) => {
-    const other = [...problems.slice(index), ...problems].find(({ answer }) => answer !== gold).answer;
+    const other = [...problems.slice(index), ...problems].find(
+      ({ answer }) => withoutName(answer) !== withoutName(gold),
+    ).answer;
     return [gold, other].map((value) => ({
       file,
       id,

@@ -210,6 +210,8 @@ const CASES: Record<string, string> = {
     \begin{pmatrix}1&2\\3&4\end{pmatrix}  !=  (1,2,3,4)
     \begin{pmatrix}2&4\\6&8\end{pmatrix}  ==  2\begin{pmatrix}1&2\\3&4\end{pmatrix}
     \begin{pmatrix}1\\2\end{pmatrix}  !=  \begin{pmatrix}1&2\end{pmatrix}
+    \begin{pmatrix}4\\9\end{pmatrix}  ==  \begin{pmatrix}1&2\\3&4\end{pmatrix}\begin{pmatrix}1\\2\end{pmatrix}-\begin{pmatrix}1\\2\end{pmatrix}
+    \begin{pmatrix}1\\2\end{pmatrix}, \begin{pmatrix}3\\4\end{pmatrix}  ==  (3,4), (1,2)
     \begin{pmatrix}a\\b\end{pmatrix}  ==  A = (a, b)`,
   relations: String.raw`
     x=5  ==  5
@@ -241,6 +243,7 @@ const CASES: Record<string, string> = {
     (-\infty,\infty)  ==  \text{all real numbers}
     [0,1]\cup[1,2]  ==  [0,2]
     [0,1)\cup(1,2]  !=  [0,2]
+    [0,1)\cup(1,2]  ==  [0,2]-\{1\}
     (-3,3)  ==  |x|<3
     (0,\infty)  !=  (10^{-50},\infty)
     [a,\infty)  ==  x\ge a`,

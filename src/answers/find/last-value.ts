@@ -3,7 +3,7 @@ import type { Span } from "./boxes.js";
 import { isBare, statedFirst, unwrapped, valueAt, WINDOW } from "./statements.js";
 import { boldSpans, joined, mathsSpans, numberSpans, widened } from "./values.js";
 
-const CONCLUSION = /(?:^|[.\n] ?)(?:Therefore|Thus|So|Hence|In total|In conclusion)\b|所以|因此|综上/g;
+const CONCLUSION = /(?:^|[.\n]) ?(?:Therefore|Thus|So|Hence|In total|In conclusion)\b|所以|因此|综上/g;
 const CHOICE_CUE = /\b(?:[Oo]ption|[Cc]hoice|choose|pick|correct)\b|\([A-J]\)|选/;
 
 /** The answer of a reply that does not announce one. */

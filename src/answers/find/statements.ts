@@ -72,7 +72,7 @@ export function valueAt(text: string, { start, end, content }: Span): string | u
       text.slice(end, end + 40),
     ) ?? [];
   const isUnit = word !== "in" && (unitNamed(word) || SCALES.has(word) || /^[ap]\.?m$/.test(word));
-  return isUnit ? content + unit : content;
+  return isUnit ? content + unit.replace(/^[a-z]/i, " $&") : content;
 }
 
 /** Without the marks around the whole. */

@@ -1,3 +1,4 @@
+import { unitNamed } from "../units.js";
 import type { Span } from "./boxes.js";
 
 /** Each form stops at the next opener, so that a text full of unclosed ones is still read in one pass. */
@@ -85,6 +86,9 @@ export function widened(text: string, span: Span): Span {
       .at(-1) ?? "";
   const [after] = text.slice(span.end, span.end + 200).split(BREAK);
   const whole = before + text.slice(span.start, span.end) + after;
+  const hasFactor = /^[a-z]\b/.test(after) && !unitNamed(after[0]);
+  if (hasFactor && !/[-+/^\\]/.test(before))
+    return { ...span, end: span.end + after.length, content: (span.content + after).trim() };
   if (!/[\\^]|[a-z] ?[-+/<>]|[-+/] ?[a-z]\b/.test(before + after) || /=|\\[%$]/.test(whole)) return span;
   return { start: span.start - before.length, end: span.end + after.length, content: whole.trim() };
 }

@@ -1,5 +1,6 @@
 import { TooLarge } from "../limits.js";
 import { groupEnd, splitOutside } from "./brackets.js";
+import { matrixOf } from "./matrices.js";
 
 /** The outer shape of an answer. Expressions stay as text. */
 export type Node = { text: string } & (
@@ -13,19 +14,17 @@ export type Node = { text: string } & (
   | { kind: "sets"; items: Node[]; signs: string[] }
 );
 
-const MATRIX =
-  /^(-?(?:[\d. ]|\\frac|\\sqrt|[{}])*)[([]? ?\\begin\{([pbB]?matrix|smallmatrix|array)\}(?:(?<=y\})\{[lcr| ]*\})?((?:(?!\\begin).)*)\\end\{\2\} ?[)\]]?$/;
 const JOINT = /,? ?\b(?:and|or)\b|[,⏎]/g;
 const MOST_SIGNS = 4;
 
 export function structureOf(text: string): Node {
-  const matrix = MATRIX.exec(text);
-  if (matrix) return matrixOf(text, matrix[3], matrix[1].trim());
+  const matrix = matrixOf(text);
+  if (matrix) return { kind: "matrix", text, items: matrix.flat().map(structureOf), columns: matrix[0].length };
   // An environment holds separators of its own, and is split only at what stands before it.
-  const flat = text.includes("\\begin") ? text.replace(/\\begin.*\\end\{\w+\}/, "{$&}") : text.replace(/&/g, "");
+  const flat = text.includes("\\begin") ? text.replace(/\\begin.*?\\end\{\w+\}/g, "{$&}") : text.replace(/&/g, "");
   const split = (pattern: RegExp): { parts: string[]; separators: string[] } => {
     const { parts, separators } = splitOutside(flat, pattern);
-    return { parts: parts.map((part) => part.replace(/\{(\\begin.*\\end\{\w+\})\}/, "$1")), separators };
+    return { parts: parts.map((part) => part.replace(/\{(\\begin.*?\\end\{\w+\})\}/g, "$1")), separators };
   };
 
   for (const pattern of [/;/g, JOINT]) {
@@ -45,7 +44,7 @@ export function structureOf(text: string): Node {
   }
   for (const [kind, pattern] of [
     ["relation", /[=≈≠<>≤≥∈]/g],
-    ["sets", /[∪∩∖]|(?<=ℝ ?)-/g],
+    ["sets", /[∪∩∖]|(?<=ℝ ?)-|-(?= ?\\\{)/g],
   ] as const) {
     const { parts, separators: signs } = split(pattern);
     if (parts.length > 1 && !parts.includes("")) return { kind, text, items: parts.map(structureOf), signs };
@@ -71,15 +70,6 @@ function setOf(text: string, inside: string): Node {
   const content = structureOf(inside);
   const items = inside === "" ? [] : content.kind === "list" && !content.isSet ? content.items : [content];
   return { kind: "list", text, items, isSet: true, joints: [] };
-}
-
-function matrixOf(text: string, body: string, factor: string): Node {
-  const rows = body
-    .split("⏎")
-    .filter((row) => row.trim() !== "")
-    .map((row) => row.split("&"));
-  const items = rows.flat().map((cell) => structureOf(factor ? `${factor}(${cell})` : cell.trim()));
-  return { kind: "matrix", text, items, columns: rows[0]?.length ?? 0 };
 }
 
 /** Signs are independent, unless a ∓ ties them together. */

@@ -76,7 +76,7 @@ export function tidy(answer: string): string {
 
 /** LaTeX that passed through a string literal once too often, or once too seldom. */
 function withEscapesRestored(text: string): string {
-  const single = /(?<!\\)\\[a-zA-Z]/.test(text) ? text : text.replace(/\\\\(?=[a-zA-Z]{2}|\\\\|[{}])/g, "\\");
+  const single = /(?<!\\)\\begin/.test(text) ? text : text.replace(/\\\\(?=[a-zA-Z]{2}|\\\\|[{}])/g, "\\");
   return single
     .replace(/\f(?=rac)/g, "\\f")
     .replace(/[\b]/g, "\\b")
