@@ -46,9 +46,9 @@ export function seededRandom(seed) {
 
 export function writeToyModel(
   path,
-  { architecture = "llama", specials = SPECIALS, template = TEMPLATE, splitter = "gpt-2" } = {},
+  { architecture = "llama", specials = SPECIALS, template = TEMPLATE, splitter = "gpt-2", seed = 1 } = {},
 ) {
-  const random = seededRandom(1);
+  const random = seededRandom(seed);
   const noise = (size) => (random() - 0.5) * size;
   const tokens = [...PLAIN, ...specials];
   const kindOf = (token) =>

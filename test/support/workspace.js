@@ -6,6 +6,7 @@ import { onTestFinished } from "vitest";
 import { buildMementos } from "../../dist/index.js";
 import { startDramaModel } from "./scripted-drama.js";
 import { startModel } from "./scripted-model.js";
+import { startSubject } from "./scripted-subject.js";
 import { startVisionModel } from "./scripted-vision.js";
 import { readJsonl } from "./shared-data.js";
 
@@ -123,6 +124,12 @@ export async function dramaModel(behaviour) {
 
 export async function visionModel(script, options) {
   const server = await startVisionModel(script, options);
+  onTestFinished(server.close);
+  return server;
+}
+
+export async function subjectModel(script, options) {
+  const server = await startSubject(script, options);
   onTestFinished(server.close);
   return server;
 }

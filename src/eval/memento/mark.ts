@@ -1,5 +1,5 @@
 import { readChoice } from "../../answers/choice.js";
-import { bareGold, findAnswer } from "../../answers/find-answer.js";
+import { findAnswer } from "../../answers/find-answer.js";
 import { compareAnswers } from "../../answers/match.js";
 import { optionText } from "../../drama/annotations/candidates.js";
 import { BLOCK_START } from "../../memento/format.js";
@@ -32,7 +32,7 @@ export async function markResponse(generation: Generation, problem: Problem, gra
   const answer = findAnswer(reply);
   if (answer === undefined) return UNPARSED;
   const verdicts = { same: "correct", different: "wrong", undecided: "unparsed" } as const;
-  return { verdict: verdicts[await compareAnswers(bareGold(gold), answer)], answer };
+  return { verdict: verdicts[await compareAnswers(gold, answer)], answer };
 }
 
 /** Thinking that is never closed leaves no answer. */

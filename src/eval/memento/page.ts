@@ -1,3 +1,4 @@
+import { sum } from "../../support/numbers.js";
 import { plural } from "../../support/text.js";
 import { isQuality, showValue } from "../metrics.js";
 import { gapsOf, listed, type Page, scoreTable, verdictsLine } from "../page.js";
@@ -5,6 +6,9 @@ import type { MementoEvalReport } from "./report.js";
 
 export function mementoPage(report: MementoEvalReport): Page {
   const { model, problems, samples_per_problem: samples, verdicts, cache, departures, published } = report;
+  const total = sum(Object.values(verdicts));
+  const size =
+    total === problems * samples ? `${plural(samples, "sample")} of each` : `${plural(total, "sample")} in all`;
   const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
   const scores = Object.entries(report.scores).filter(([name]) => evicts || !name.startsWith("full_"));
   const mark = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
@@ -15,7 +19,7 @@ export function mementoPage(report: MementoEvalReport): Page {
   ]);
   return [
     {
-      text: `${model ?? "Saved responses"} on ${plural(problems, "problem")}, ${plural(samples, "sample")} of each: ${verdictsLine(verdicts)}.`,
+      text: `${model ?? "Saved responses"} on ${plural(problems, "problem")}, ${size}: ${verdictsLine(verdicts)}.`,
     },
     ...scoreTable(Object.fromEntries(scores), "Problems", mark),
     ...(evicts

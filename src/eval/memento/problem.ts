@@ -1,4 +1,5 @@
 import { readChoice } from "../../answers/choice.js";
+import { bareGold } from "../../answers/find-answer.js";
 import { describeFields, field, firstField, type Row, structured } from "../../datasets/rows.js";
 import { LETTERS, lettered, optionText, readCandidates } from "../../drama/annotations/candidates.js";
 import type { Turn } from "../../memento/traces/chat-shapes.js";
@@ -27,13 +28,23 @@ export interface ProblemFields {
 /** The plainest names come first, since beside them `answer` may be a model's own. */
 export const GOLD_FIELDS = [
   ...["gold", "gold_answer", "ground_truth", "reward_model.ground_truth", "ground_truth_answer", "gt", "gt_answer"],
-  ...["expected_answer", "correct_answer", "reference_answer", "answer", "final_answer", "answer_key", "target"],
+  ...[
+    "expected_answer",
+    "correct_answer",
+    "reference_answer",
+    "gtruth_answer",
+    "answer",
+    "final_answer",
+    "answer_key",
+    "target",
+  ],
   ...["label", "solution"],
 ];
 /** LiveCodeBench's name for the problem. */
 export const CODE_PROBLEM = "question_content";
 
 const MAX_PROBLEM_CHARS = 4_000_000;
+const MAX_GOLD_CHARS = 1000;
 
 export function goldPathOf(row: Row, { goldField }: ProblemFields): string | undefined {
   return firstField(row, goldField ? [goldField] : GOLD_FIELDS)?.path;
@@ -47,12 +58,13 @@ export function readProblem(row: Row, fields: ProblemFields, context?: Turn[]): 
     throw new RowError("too_large", "Its problem is over 4,000,000 characters. Shorten or remove it.");
   const isCode = [field(row, "domain"), field(row, "type")].some((kind) => /^cod(?:e|ing)$/i.test(String(kind)));
   const path = goldPathOf(row, fields);
-  if (!fields.goldField && (named === CODE_PROBLEM || isCode)) {
+  const gold = path === undefined ? undefined : goldText(field(row, path));
+  // A question about code may have a plain answer. One of several lines is a program.
+  if (!fields.goldField && (named === CODE_PROBLEM || isCode) && (!gold || gold.includes("\n"))) {
     const starter = scalar(field(row, "starter_code"));
     const whole = starter ? `${text}\n\nStarter code:\n\`\`\`python\n${starter}\n\`\`\`` : text;
     return { kind: "code", text: whole, options: [], gold: null };
   }
-  const gold = path === undefined ? undefined : goldText(field(row, path));
   if (!gold)
     throw new RowError(
       "no_gold",
@@ -62,9 +74,13 @@ export function readProblem(row: Row, fields: ProblemFields, context?: Turn[]): 
   if (choice) return { kind: "choice", text: withOptions(text, choice.options), ...choice };
   const letter = /^\(?([A-J])\)?\.?$/.exec(gold)?.[1];
   const hasOptions = ["A", "B"].every((each) => new RegExp(`(?<![\\p{L}\\d])${each}[.):]`, "u").test(text));
-  return letter && hasOptions
-    ? { kind: "choice", text, options: [], gold: letter }
-    : { kind: "math", text, options: [], gold };
+  if (letter && hasOptions) return { kind: "choice", text, options: [], gold: letter };
+  const bare = bareGold(gold);
+  if (bare.length <= MAX_GOLD_CHARS) return { kind: "math", text, options: [], gold: bare };
+  throw new RowError(
+    "bad_gold",
+    `Its "${path}" is long, and marks no final answer. Put that in \\boxed{}, or name a field that has it with --gold-field.`,
+  );
 }
 
 /** Names a problem in any file and any run. */

@@ -5,6 +5,7 @@ import type { Turn } from "../../memento/traces/chat-shapes.js";
 import { FIELDS } from "../../memento/traces/fields.js";
 import { findOutputs, NO_TRACE } from "../../memento/traces/find-outputs.js";
 import { isTextList, listedAnswer, listedBlocks } from "../../memento/traces/memento-shapes.js";
+import { tagsOf } from "../../memento/traces/separate.js";
 import type { Output } from "../../memento/traces/trace.js";
 import type { Generation } from "../../runs/drawer.js";
 import { faultOf, RowError } from "../../support/errors.js";
@@ -29,9 +30,12 @@ export function savedGenerations(
     const held = (name: string): number => own(`kv_cache.${name}`) || own(`usage.kv_cache.${name}`);
     const tokens = { prompt: own("usage.prompt_tokens"), completion: own("usage.completion_tokens") };
     const cache = { peak: held("peak_tokens"), area: held("area_tokens") };
+    const response = responseOf(output);
+    const close = tagsOf(response)?.[1];
+    const isUnclosed = close !== undefined && !response.includes(close);
     return {
-      response: responseOf(output),
-      isCutOff: output.isCutOff ?? false,
+      response,
+      isCutOff: output.isCutOff ?? (isUnclosed && field(row, "finish_reason") === undefined),
       tokens: tokens.prompt > 0 && tokens.completion >= 0 ? tokens : undefined,
       cache: cache.peak > 0 && cache.area > 0 ? cache : undefined,
     };

@@ -1,0 +1,347 @@
+import { spawnSync } from "node:child_process";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { compareRuns, evaluateDrama } from "../dist/index.js";
+import { annotation, csv, smallGraph } from "./support/annotations.js";
+import { rollout } from "./support/scripted-drama.js";
+import { DATA, dataPath } from "./support/shared-data.js";
+import { ffmpeg, frameNumbers, HAS_FFMPEG, numberedVideo } from "./support/videos.js";
+import { cli, dramaModel, filesOf, start, subjectModel, workspace } from "./support/workspace.js";
+
+const CAPTION = "<caption>Mara slaps Theo.</caption><highlights>A slap.</highlights><summary>They quarrel.</summary>";
+
+/** A multiple-choice question whose answer is B, and an open one, for each clip. */
+const testRows = (clips) =>
+  Array.from({ length: clips }, (_, clip) => {
+    const shared = { video_id: `v${clip}`, stage: "test", caption: CAPTION };
+    return [
+      annotation(0, { ...shared, qid: `test_${clip}a` }),
+      annotation(0, {
+        ...shared,
+        qid: `test_${clip}b`,
+        question: "Why does she strike?",
+        q_type: "OE",
+        candidates: null,
+        answer: "He lied",
+        task_type: "Motive",
+      }),
+    ];
+  }).flat();
+
+const usual = ({ text }) =>
+  rollout(
+    "Mara slaps Theo.",
+    text.includes("Options:") ? "B" : text.includes("Why") ? "Because he lied" : "Two people fight.",
+  );
+const lenient = ({ body }) => (body.messages.length === 2 ? "<answer>7</answer>" : "It agrees. <answer>1.0</answer>");
+const judgeOptions = (judge, judgeModel = "gpt-5-mini") => ({ judgeModel, judgeUrl: judge.url });
+const kinds = ({ departures }) => departures.map(({ kind }) => kind);
+
+describe.skipIf(!HAS_FFMPEG)("with video", () => {
+  let folder = "";
+  const video = (name) => join(folder, `${name}.mp4`);
+  beforeAll(() => {
+    folder = mkdtempSync(join(tmpdir(), "recapkit-eval-"));
+    numberedVideo(video("short"), { seconds: 3, rate: 25 });
+    numberedVideo(video("long"), { seconds: 100, rate: 5, args: ["-an"] });
+  });
+  afterAll(() => rmSync(folder, { recursive: true }));
+
+  async function setUp(rows, clips, { script = usual, owner = "vllm" } = {}) {
+    const space = workspace();
+    mkdirSync(space.path("clips"));
+    for (const [at, path] of clips.entries()) symlinkSync(path, space.path(`clips/v${at}.mp4`));
+    const [server, judge] = [await subjectModel(script, { owner }), await subjectModel(lenient)];
+    const options = {
+      input: space.write("test.jsonl", rows),
+      out: space.path("out"),
+      ...server.options,
+      ...judgeOptions(judge),
+    };
+    const args = (out) => [
+      "drama",
+      "eval",
+      options.input,
+      "--out",
+      space.path(out),
+      ...server.flags,
+      "--judge-model",
+      "j",
+      "--judge-url",
+      judge.url,
+    ];
+    return { space, server, judge, options, args };
+  }
+  const numbersIn = (space, frames) => frameNumbers(space.write("frames.mjpeg", Buffer.concat(frames)));
+
+  test("vLLM gets the paper's frames as one video with their times, and the paper's sampling", async () => {
+    const { space, server, judge, options } = await setUp(testRows(1), [video("short")]);
+    const report = await evaluateDrama(options);
+    const question = server.requests.find(({ text }) => text.includes("Options:"));
+    const numbers = [0, 15, 30, 44, 59, 74];
+    expect(numbersIn(space, question.frames)).toEqual(numbers);
+    expect(question.body).toMatchObject({
+      ...{ temperature: 1, top_p: 0.95, max_tokens: 2048 },
+      media_io_kwargs: { video: { fps: 25, frames_indices: numbers, total_num_frames: 75, duration: 3 } },
+    });
+    expect(server.requests.filter(({ body }) => body.temperature === undefined)).toHaveLength(1);
+    expect(report.scores).toMatchObject({ mc_at_3: { mean: 1 }, oe_at_1: { mean: 1 }, summary_grade: { mean: 7 } });
+    expect(kinds(report)).toEqual([
+      "other_questions",
+      "system_prompt",
+      "summary_request",
+      "answer_prompt",
+      "summary_prompt",
+    ]);
+    // Three samples gave one answer, which is judged once.
+    expect(judge.requests.map(({ text }) => text.slice(text.indexOf("**Video"))).sort()).toEqual([
+      "**Video Caption**\nMara slaps Theo.\n\n**Model-Generated Summary**\nTwo people fight.",
+      "**Video Caption**\nMara slaps Theo.\n\n**Question**\nWhy does she strike?\n\n**Ground Truth**\nHe lied\n\n**Prediction**\nBecause he lied",
+    ]);
+  });
+
+  test("another server gets timed images, and each departure stands beside the scores", async () => {
+    const { space, server, args } = await setUp(testRows(3), [video("long")], { owner: "llamacpp" });
+    space.write("clips/v1.mp4", "not a video");
+    const { code, stdout } = await cli([...args("out"), "--max-frames", "4", "--samples", "1"]);
+    expect(numbersIn(space, server.requests[0].frames)).toEqual([0, 166, 333, 499]);
+    expect(server.requests[0].labels).toEqual(["0.0 s", "33.2 s", "66.6 s", "99.8 s"]);
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/MC@1 % \[1,2,3,4,5\] +100\.0/)]);
+    expect(stdout).toMatch(
+      /\[1\] Frames were sent as separate images.*\n.*\[2\] --max-frames.*\n.*\[3\] 2 of 3 clips are missing/,
+    );
+    expect(JSON.parse(readFileSync(space.path("out/report.json"), "utf8")).failed_by_cause).toEqual({
+      bad_video: 3,
+      no_clip: 3,
+    });
+  });
+
+  test.each([
+    ["video_unseen", "vllm", 20],
+    ["video_unseen", "a gateway", 1400],
+    ["frames_dropped", "vllm", 250 + 32 * 52],
+  ])("%s is recorded with the score, for %s at %i prompt tokens", async (kind, owner, prompt_tokens) => {
+    const script = (asked) => ({ text: usual(asked), usage: { prompt_tokens } });
+    const { options, server } = await setUp(testRows(1), [video("long")], { script, owner });
+    const settings = { ...options, only: "mc", samples: 1 };
+    expect(kinds(await evaluateDrama(settings))).toContain(kind);
+    expect(kinds(await evaluateDrama(settings))).toContain(kind);
+    expect(server.requests.map(({ frames }) => frames.length)).toEqual([192]);
+  });
+
+  test("vLLM's ceiling on frames stops the run, with the remedy", async () => {
+    const script = () => ({ status: 400, error: "frames_indices length (192) must match number of frames sent (32)" });
+    const { options } = await setUp(testRows(1), [video("short")], { script });
+    await expect(evaluateDrama(options)).rejects.toThrow("--media-io-kwargs");
+  });
+
+  test("a clip is decoded once for all its questions, and a new judge needs neither the model nor a decode", async () => {
+    const rows = testRows(2);
+    const { space, server, judge, args } = await setUp(
+      [rows[0], rows[2], rows[1], rows[3]],
+      [video("short"), video("short")],
+    );
+    const real = spawnSync("sh", ["-c", "command -v ffmpeg"], { encoding: "utf8" }).stdout.trim();
+    chmodSync(
+      space.write("bin/ffmpeg", `#!/bin/sh\necho "$@" >> '${space.path("calls")}'\nexec '${real}' "$@"\n`),
+      0o755,
+    );
+    const env = { PATH: `${space.path("bin")}:${process.env.PATH}` };
+    const decodes = () => readFileSync(space.path("calls"), "utf8").match(/mjpeg/g).length;
+    await cli(args("out"), { env });
+    expect([decodes(), server.count]).toEqual([2, 14]);
+
+    server.close();
+    judge.script = ({ body }) => (body.messages.length === 2 ? "<answer>3</answer>" : "<answer>0.0</answer>");
+    const stricter = [
+      ...args("out"),
+      "--answer-prompt",
+      space.write("mine.txt", "Be strict."),
+      "--judge-model",
+      "k",
+      "--json",
+    ];
+    expect((await cli(stricter, { env })).stderr).toContain("--judge-model: was");
+    const { scores } = JSON.parse((await cli([...stricter, "--overwrite"], { env })).stdout);
+    expect([decodes(), scores.oe_at_1.mean, scores.summary_grade.mean]).toEqual([2, 0, 3]);
+    expect(judge.requests.slice(-2).map(({ text }) => text)).toContainEqual(
+      expect.stringMatching(/^Be strict\.\n\n\*\*Video Caption/),
+    );
+  });
+
+  test("a killed run resumes to the same files", async () => {
+    const script = (asked, { seed }) => (seed % 3 === 0 ? rollout("Nothing.", "C") : usual(asked));
+    const { space, server, args } = await setUp(testRows(6), Array(6).fill(video("short")), { script });
+    await cli([...args("whole"), "--workers", "2"]);
+    const run = start([...args("killed"), "--workers", "2"]);
+    server.script = (...request) => {
+      if (server.count === 42 + 20) run.child.kill("SIGKILL");
+      return script(...request);
+    };
+    await run.done;
+    expect((await cli(args("killed"))).code).toBe(0);
+    expect(filesOf(space.path("killed"))).toEqual(filesOf(space.path("whole")));
+    expect(server.count).toBeLessThanOrEqual(84 + 3);
+  });
+
+  test("a judge's failure is no wrong answer, and a rerun asks the judge alone", async () => {
+    const { server, judge, options } = await setUp(testRows(1), [video("short")]);
+    judge.script = () => "I cannot say.";
+    const first = await evaluateDrama({ ...options, retries: 0 });
+    expect([first.verdicts.OE.failed, first.scores.oe_at_1, first.scores.mc_at_1.mean]).toEqual([3, undefined, 1]);
+    judge.script = lenient;
+    expect([(await evaluateDrama(options)).scores.oe_at_1.mean, server.count]).toEqual([1, 7]);
+  });
+
+  test.skipIf(!DATA)("the frames sent of real videos are the source's own", async () => {
+    const names = ["sintel-trailer-5s.mp4", "big-buck-bunny-30s.webm"];
+    const { space, server, options } = await setUp(
+      testRows(2),
+      names.map((name) => dataPath("video", name)),
+    );
+    await evaluateDrama({ ...options, only: "mc", samples: 1 });
+    const small = ["-s", "32x18", "-sws_flags", "area", "-pix_fmt", "gray", "-f", "rawvideo", "-"];
+    const requests = server.requests.toSorted((a, b) => a.frames.length - b.frames.length);
+    expect(requests.map(({ frames }) => frames.length)).toEqual([10, 60]);
+    for (const [at, { frames, body }] of requests.entries()) {
+      const source = ffmpeg("-i", dataPath("video", names[at]), "-an", ...small);
+      const sent = ffmpeg("-i", space.write("frames.mjpeg", Buffer.concat(frames)), ...small);
+      for (const [index, number] of body.media_io_kwargs.video.frames_indices.entries()) {
+        const from = Math.min(number * 576, source.length - 576);
+        const gap = sent
+          .subarray(index * 576, (index + 1) * 576)
+          .reduce((total, value, pixel) => total + Math.abs(value - source[from + pixel]), 0);
+        expect(gap / 576).toBeLessThan(2.5);
+      }
+    }
+  });
+});
+
+test("a blind run needs no clips, and is broken down by task type and language", async () => {
+  const space = workspace();
+  const chinese = annotation(9, {
+    stage: "test",
+    question: "谁藏了戒指？",
+    caption: "保镖藏起了戒指。",
+    answer: "A",
+    task_type: "__proto__",
+  });
+  const input = space.write("all.jsonl", [annotation(1), ...testRows(2), chinese]);
+  const [server, judge] = [await subjectModel(usual), await subjectModel(lenient)];
+  const report = await evaluateDrama({
+    input,
+    out: space.path("out"),
+    ...server.options,
+    ...judgeOptions(judge),
+    blind: true,
+    apiKey: "sk-own-1234",
+  });
+  expect([report.questions, report.chance, kinds(report)[0], report.scores.summary_grade]).toEqual([
+    5,
+    0.25,
+    "blind",
+    undefined,
+  ]);
+  expect(server.requests.flatMap(({ frames }) => frames)).toEqual([]);
+  expect([report.by_language.en.mc_at_1.mean, report.by_language.zh.mc_at_1.mean]).toEqual([1, 0]);
+  expect(Object.keys(report.by_task_type)).toEqual([
+    "Character-related-Character Identification",
+    "Motive",
+    "__proto__",
+  ]);
+  expect([server.requests[0].key, judge.requests[0].key]).toEqual([
+    "Bearer sk-own-1234",
+    expect.not.stringContaining("sk-own"),
+  ]);
+});
+
+describe("the original's predictions", () => {
+  const record = (clip, type, pred, more = {}) => ({
+    ...{ vid: `v${clip}_00:00:00-00:01:05`, pred, qid: `test_${clip}${type === "MC" ? "a" : "b"}`, q_type: type },
+    ...(type === "MC"
+      ? { gt: "B", question: "Who hides the ring?" }
+      : { gt: "He lied", question: "Why does she strike?" }),
+    ...more,
+  });
+  const asSaved = (details) => JSON.stringify({ score: 0.1, details }, null, 4);
+
+  test.each([
+    ["Because she hides the ring, the answer is (B).", "correct"],
+    ["<think>A? No.</think>The answer is clearly B", "correct"],
+    ["<caption>A man waits.</caption><think>It is B.</think><answer>C</answer>", "wrong"],
+    ["Cannot tell.", "unparsed"],
+    ["<caption>Plan B fails, and", "unparsed"],
+    ["", "unparsed"],
+  ])("%j is %s", async (pred, verdict) => {
+    const space = workspace();
+    const report = await evaluateDrama({
+      input: space.write("qa.json", asSaved([record(0, "MC", pred)])),
+      out: space.path("out"),
+    });
+    expect(report.verdicts.MC[verdict]).toBe(1);
+  });
+
+  test("the judge script's own output gets its totals, with FAILED counted apart", async () => {
+    const space = workspace();
+    const judged = (response) => ({ response, reviewer: "gpt-5-mini", cost: 0 });
+    const answers = [judged("Reasoning: same. <answer>1.0</answer>"), judged("<answer>0.0</answer>"), judged("FAILED")];
+    const summaries = [8, 5].map((grade, clip) => ({
+      vid: `v${clip}_00:00:00-00:01:05`,
+      pred: "They fight.",
+      gt: CAPTION,
+      ...judged(`<answer>${grade}</answer>`),
+    }));
+    const input = [
+      space.write("oe.json", JSON.stringify(answers.map((one) => record(0, "OE", "Rage", one)))),
+      space.write("summary.csv", csv(summaries)),
+    ];
+    const report = await evaluateDrama({ input, out: space.path("out") });
+    expect([report.scores.oe_at_1.mean, report.scores.summary_grade.mean, report.clips]).toEqual([0.5, 6.5, 2]);
+    expect([report.failed_by_cause, report.judges]).toEqual([{ not_judged: 1 }, ["gpt-5-mini"]]);
+  });
+
+  test("with annotations they get captions, categories and the graph reward, and can be compared", async () => {
+    const space = workspace();
+    const [judge, embedder] = [await subjectModel(lenient), await dramaModel()];
+    const input = space.write("data/test.jsonl", testRows(3));
+    space.write("data/gt_graphs.json", JSON.stringify({ v0: smallGraph(), v1: { nodes: [], edges: [] } }));
+    const run = (name, details) =>
+      evaluateDrama({
+        input,
+        predictions: space.write(`${name}.json`, asSaved(details)),
+        out: space.path(name),
+        ...judgeOptions(judge),
+        embedder: "words",
+        embedderUrl: embedder.url,
+      });
+    const good = await run("good", [
+      ...[0, 1, 2].map((clip) => record(clip, "MC", rollout("Mara slaps Theo.", "Theo's guard"))),
+      record(0, "OE", rollout("Mara slaps Theo.", "His lie")),
+      record(7, "OE", "Unknown"),
+    ]);
+    expect([good.failed_by_cause, good.graph_failures]).toEqual([
+      { no_prediction: 2, unknown_question: 1 },
+      { bad_graph: 1 },
+    ]);
+    expect([good.scores.mc_at_1.mean, good.scores.graph_reward.items]).toEqual([1, 2]);
+    expect(judge.requests[0].text).toContain("**Video Caption**\nMara slaps Theo.");
+    await run(
+      "bad",
+      [0, 1, 2].map((clip) => record(clip, "MC", "<answer>A</answer>")),
+    );
+    const { scores, flips } = await compareRuns({ a: space.path("bad"), b: space.path("good") });
+    expect([scores.graph_reward.a, scores.graph_reward.b > 0.2, flips.gained.length]).toEqual([0, true, 3]);
+
+    const again = await evaluateDrama({ input: space.path("good"), out: space.path("again"), ...judgeOptions(judge) });
+    expect([again.scores.mc_at_1, again.scores.oe_at_1]).toEqual([good.scores.mc_at_1, good.scores.oe_at_1]);
+  });
+
+  test("annotations alone are refused, with the remedy", async () => {
+    const space = workspace();
+    await expect(
+      evaluateDrama({ input: space.write("test.jsonl", testRows(1)), out: space.path("out") }),
+    ).rejects.toThrow("Give --model");
+  });
+});
