@@ -26,7 +26,7 @@ export function findAnswer(text: string): string | undefined {
     return later && /^[-$]?(?:[\d(]|\\[a-z])/.test(later) ? later : box.content;
   }
   const tagged = inAnswerTags(reply);
-  return unboxedAnswer(tagged || reply);
+  return unboxedAnswer(withoutFlourish(tagged || reply));
 }
 
 /** A gold answer without the worked solution that may lead up to it. */
@@ -44,6 +44,18 @@ function inAnswerTags(reply: string): string | undefined {
   if (start < 0) return undefined;
   const end = reply.indexOf("</answer>", start);
   return reply.slice(start + "<answer>".length, end < 0 ? undefined : end).trim();
+}
+
+/** In "It is 18!" the mark is no factorial, and in "600 minutes (10 hours)." the last number is an aside. */
+function withoutFlourish(reply: string): string {
+  const ending = reply
+    .slice(-100)
+    .replace(/(?<=[a-z]{2}:? \*{0,2}\$?\d[\d,.]*\*{0,2})!$/, ".")
+    .replace(
+      /(?<=\d%?(?: [a-z]+){0,3}) \((?!or\b|maybe|perhaps|possibly)(?:[a-z]+ ){0,3}[\d.,]+(?: [a-z]{2,}){1,3}\)(?=\.?$)/,
+      "",
+    );
+  return reply.slice(0, -100) + ending;
 }
 
 function unboxedAnswer(reply: string): string | undefined {
