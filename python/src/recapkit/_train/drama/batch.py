@@ -1,0 +1,51 @@
+"""Prompts and their replies as one batch, and what the model makes of the replies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from recapkit._train.drama.prompts import Prompt
+
+
+def right_aligned(rows: Sequence[torch.Tensor], padding: float = 0) -> torch.Tensor:
+    return pad_sequence(list(rows), batch_first=True, padding_value=padding, padding_side="left")
+
+
+def model_inputs(
+    prompts: Sequence[Prompt], replies: Sequence[Sequence[int]], pad_id: int, device: torch.device
+) -> dict[str, torch.Tensor]:
+    def joined(name: str, prompt: Prompt, reply: Sequence[int]) -> torch.Tensor:
+        # Any other value for each token is a type, and 0 is text.
+        values = reply if name == "input_ids" else [int(name == "attention_mask")] * len(reply)
+        return torch.cat([prompt.tokens[name], prompt.tokens[name].new_tensor(values)])
+
+    tokens = {
+        name: right_aligned([joined(name, *pair) for pair in zip(prompts, replies)], pad_id * (name == "input_ids"))
+        for name in prompts[0].tokens
+    }
+    video = {name: torch.cat([prompt.video[name] for prompt in prompts]) for name in prompts[0].video}
+    return {name: value.to(device) for name, value in {**tokens, **video}.items()}
+
+
+def reply_log_probs(
+    model: Any,
+    prompts: Sequence[Prompt],
+    replies: Sequence[Sequence[int]],
+    *,
+    pad_id: int,
+    device: torch.device,
+    temperature: float = 1,
+) -> list[torch.Tensor]:
+    """One value for each token of each reply. Logits for the video too would take gigabytes, so none are made."""
+    inputs = model_inputs(prompts, replies, pad_id, device)
+    width = max(map(len, replies))
+    logits = model(**inputs, logits_to_keep=width + 1, use_cache=False).logits[:, :-1]
+    chosen = inputs["input_ids"][:, -width:]
+    losses = torch.nn.functional.cross_entropy(
+        logits.flatten(0, 1).float() / temperature, chosen.flatten(), reduction="none"
+    )
+    return [-row[width - len(reply) :] for row, reply in zip(losses.view_as(chosen), replies)]

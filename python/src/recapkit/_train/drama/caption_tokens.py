@@ -1,0 +1,37 @@
+"""Which tokens of a reply are its caption."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+
+TAG = re.compile(r"</?(?:caption|think|answer)>", re.IGNORECASE)
+
+
+def caption_characters(text: str) -> tuple[int, int] | None:
+    """Where the caption stands that the reward server scores: the first with any text. None unless it is closed."""
+    tags = list(TAG.finditer(text))
+    for tag, following in zip(tags, [*tags[1:], None]):
+        end = following.start() if following else len(text)
+        if tag[0].lower() == "<caption>" and text[tag.end() : end].strip():
+            return (tag.end(), end) if following and following[0].lower() == "</caption>" else None
+    return None
+
+
+def caption_tokens(ids: Sequence[int], decode: Callable[[Sequence[int]], str]) -> range:
+    """The places of the tokens that hold any of the caption, however the tags and characters were cut into tokens."""
+    text = decode(ids)
+    span = caption_characters(text)
+    if span is None:
+        return range(0)
+    start, end = span
+
+    def tokens_to_write(characters: int) -> int:
+        # Whole prefixes are compared, since half a character decodes as another one. A tag's `<` and `>` never do.
+        return bisect_left(range(len(ids)), True, key=lambda count: decode(ids[:count]).startswith(text[:characters]))
+
+    opened, closing = tokens_to_write(start), tokens_to_write(end + 1)
+    opening_straddles = decode(ids[:opened]) != text[:start]
+    closing_straddles = decode(ids[: closing - 1]) != text[:end]
+    return range(opened - opening_straddles, closing - 1 + closing_straddles)

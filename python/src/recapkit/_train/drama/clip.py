@@ -1,0 +1,55 @@
+"""A clip's frames, as the command stored them: the very JPEGs that `drama eval` sends."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers.video_utils import VideoMetadata
+
+from recapkit._errors import RecapkitError
+
+START, END = b"\xff\xd8", b"\xff\xd9"
+
+
+@dataclass(frozen=True)
+class Clip:
+    # Holds the JPEGs one after another.
+    file: str
+    # Which frames they are, from 0, among `total` at `rate` a second.
+    numbers: tuple[int, ...]
+    total: int
+    rate: float
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Clip:
+        return cls(**{**row["clip"], "numbers": tuple(row["clip"]["numbers"])})
+
+    def timing(self) -> VideoMetadata:
+        """Without it, a processor guesses the rate, and the model is told the wrong times."""
+        return VideoMetadata(
+            total_num_frames=self.total,
+            fps=self.rate,
+            duration=self.total / self.rate,
+            frames_indices=list(self.numbers),
+        )
+
+    def frames(self, folder: Path) -> torch.Tensor:
+        """Bytes, as (frame, colour, height, width)."""
+        path = folder / self.file
+        try:
+            bodies = path.read_bytes()[len(START) : -len(END)].split(END + START)
+            images = [np.asarray(Image.open(io.BytesIO(START + body + END)).convert("RGB")) for body in bodies]
+            if len(images) != len(self.numbers):
+                raise OSError(f"it holds {len(images)} frames of {len(self.numbers)}")
+        except OSError as error:
+            raise RecapkitError(f"{path} cannot be read: {error}. Delete it, and run the command again.") from error
+        return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)

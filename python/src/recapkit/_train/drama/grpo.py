@@ -1,0 +1,130 @@
+"""TRL's GRPO, with video and with a second advantage for the caption."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from accelerate.utils import gather_object
+from trl import GRPOTrainer
+from trl.models import unwrap_model_for_generation
+
+from recapkit._train.drama.batch import reply_log_probs
+from recapkit._train.drama.caption_tokens import caption_tokens
+from recapkit._train.drama.objective import advantages, token_losses
+from recapkit._train.drama.prompts import Prompt, Prompter
+from recapkit._train.drama.reward_log import RewardLog
+from recapkit._train.drama.sampling import rollout_seed, sample_replies
+
+# The paper's. The ratio is held between 1 - epsilon and 1 + epsilon_high.
+SETTINGS = {"epsilon": 0.2, "epsilon_high": 0.28, "temperature": 1.0, "beta": 0.0, "disable_dropout": True}
+# Of what GRPOConfig adds to a trainer's arguments, all that this class heeds.
+ADJUSTABLE = ("epsilon", "epsilon_high", "temperature", "num_iterations")
+
+
+@dataclass
+class Rollout:
+    prompt: Prompt
+    ids: list[int]
+    caption: range
+    outcome_advantage: float = 0
+    caption_advantage: float = 0
+    # What one token counts for in each of the two means, with that mean's weight.
+    outcome_share: float = 0
+    caption_share: float = 0
+    # Only where the rollouts serve for several updates.
+    first_log_probs: torch.Tensor | None = None
+
+
+class CaptionGrpoTrainer(GRPOTrainer):
+    """The loss is (1 - w) times the mean over a step's reply tokens, plus w times the mean over its caption tokens.
+
+    `score` is `RewardClient.score`. `rollout_batch` limits the replies that are generated at once.
+    """
+
+    def __init__(self, prompter: Prompter, score: Any, *, caption_weight: float, rollout_batch: int, **settings: Any):
+        super().__init__(reward_funcs=score, processing_class=prompter.processor, **settings)
+        self._prompter, self._score, self._caption_weight = prompter, score, caption_weight
+        self._reward_log = RewardLog(caption_weight, speaks=self.accelerator.is_main_process)
+        # A call to `generate` has one prompt, and every process makes as many calls, as a sharded model requires.
+        alike = math.gcd(self.args.generation_batch_size // self.accelerator.num_processes, self.num_generations)
+        self._at_once = max(size for size in range(1, rollout_batch + 1) if alike % size == 0)
+        # A placeholder in a reply would have no pixels to stand for.
+        placeholders = [self.model.config.image_token_id, self.model.config.video_token_id]
+        self.generation_config.update(suppress_tokens=placeholders, num_return_sequences=self._at_once)
+
+    def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
+        first = self.accelerator.process_index * len(inputs)
+        rows = [json.loads(each["row"]) for each in inputs]
+        rollouts = self._roll_out(rows, first)
+        results = self._score(
+            [{"response": self._text(each.ids), "ground_truth": row["reference"]} for row, each in zip(rows, rollouts)]
+        )
+        for result, rollout in zip(results, rollouts):
+            is_cut_off = rollout.ids[-1] not in self.eos_token_ids
+            result.update(reply_tokens=len(rollout.ids), caption_tokens=len(rollout.caption), cut_off=is_cut_off)
+        # A group may be split over processes, and the two means are over the whole step.
+        step = gather_object(results)
+        for name, value in self._reward_log.add(step).items():
+            self._metrics["train"][name].append(value)
+        outcome = advantages([result["outcome"] for result in step], self.num_generations)
+        caption = advantages([result["caption"] for result in step], self.num_generations)
+        weight = self._caption_weight
+        outcome_share = (1 - weight) / sum(result["reply_tokens"] for result in step)
+        caption_share = weight / max(1, sum(result["caption_tokens"] for result in step))
+        for place, rollout in enumerate(rollouts, first):
+            rollout.outcome_advantage, rollout.caption_advantage = outcome[place], caption[place]
+            rollout.outcome_share, rollout.caption_share = outcome_share, caption_share
+            if self.num_iterations > 1:
+                with torch.no_grad():
+                    [rollout.first_log_probs] = self._log_probs(self.model_wrapped, [rollout])
+
+        # TRL cuts this into micro-batches, and sorts it by the mask so that each has replies of like length.
+        lengths = torch.tensor([len(rollout.ids) for rollout in rollouts])
+        mask = torch.arange(int(lengths.max())) < lengths[:, None]
+        return {"completion_ids": mask, "completion_mask": mask, "rollouts": rollouts}
+
+    def _roll_out(self, rows: list[dict[str, Any]], first: int) -> list[Rollout]:
+        rollouts = []
+        checkpointing = self.args.gradient_checkpointing_kwargs
+        with (
+            unwrap_model_for_generation(
+                self.model_wrapped,
+                self.accelerator,
+                generation_kwargs=self.generation_kwargs,
+                gradient_checkpointing_kwargs=checkpointing,
+            ) as model,
+            torch.no_grad(),
+            self._dist.summon_full_params(self.model_wrapped, recurse=False),
+        ):
+            for place in range(first, first + len(rows), self._at_once):
+                if place == first or place % self.num_generations == 0:
+                    prompt = self._prompter.prompt(rows[place - first])
+                seeds = [rollout_seed(self.args.seed, self.state.global_step, place + n) for n in range(self._at_once)]
+                replies = sample_replies(model, prompt, seeds, self.generation_config, self.accelerator.device)
+                rollouts += [Rollout(prompt, ids, caption_tokens(ids, self._text)) for ids in replies]
+        return rollouts
+
+    def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> torch.Tensor:
+        clip = (1 - self.epsilon_low, 1 + self.epsilon_high)
+        terms = []
+        for rollout, log_probs in zip(inputs["rollouts"], self._log_probs(model, inputs["rollouts"])):
+            moved = log_probs - (log_probs.detach() if rollout.first_log_probs is None else rollout.first_log_probs)
+            in_caption = moved[rollout.caption.start : rollout.caption.stop]
+            terms.append(rollout.outcome_share * token_losses(moved, rollout.outcome_advantage, clip).sum())
+            terms.append(rollout.caption_share * token_losses(in_caption, rollout.caption_advantage, clip).sum())
+        # The processes' gradients are averaged, and their sum is wanted.
+        return torch.stack(terms).sum() * int(self.accelerator.num_processes)
+
+    def _log_probs(self, model: Any, rollouts: list[Rollout]) -> list[torch.Tensor]:
+        prompts, replies = [rollout.prompt for rollout in rollouts], [rollout.ids for rollout in rollouts]
+        pad_id, device = self._prompter.pad_id, self.accelerator.device
+        return reply_log_probs(model, prompts, replies, pad_id=pad_id, device=device, temperature=self.temperature)
+
+    def _text(self, ids: Any) -> str:
+        """With special tokens, since the tags may be among them."""
+        kept = [token for token in ids if token not in self.eos_token_ids]
+        return str(self._tokenizer.decode(kept, skip_special_tokens=False, clean_up_tokenization_spaces=False))

@@ -1,0 +1,29 @@
+"""SAGA's objective: two advantages, each under the clipped policy loss."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import fmean, stdev
+
+import torch
+
+DUAL_CLIP = 3.0
+LOG_RATIO_LIMIT = 20.0
+
+
+def advantages(rewards: Sequence[float | None], group_size: int) -> list[float]:
+    """Standardised within each run of `group_size`. A null is no part of its group, and gets 0."""
+    result = []
+    for start in range(0, len(rewards), group_size):
+        group = rewards[start : start + group_size]
+        known = [reward for reward in group if reward is not None]
+        mean, spread = (fmean(known), stdev(known)) if len(known) > 1 else (0.0, 0.0)
+        result += [0.0 if reward is None or spread == 0 else (reward - mean) / (spread + 1e-6) for reward in group]
+    return result
+
+
+def token_losses(log_ratios: torch.Tensor, advantage: float, clip: tuple[float, float]) -> torch.Tensor:
+    """`log_ratios` compares the policy now with the one that wrote the tokens, and `clip` bounds the ratio."""
+    ratios = log_ratios.clamp(-LOG_RATIO_LIMIT, LOG_RATIO_LIMIT).exp()
+    low, high = clip
+    return -advantage * (ratios.clamp(max=high) if advantage >= 0 else ratios.clamp(low, DUAL_CLIP))

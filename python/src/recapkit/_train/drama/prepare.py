@@ -1,0 +1,78 @@
+"""Measures the command's rows with the model's own processor, and names each that cannot be trained on."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import torch
+from transformers import AutoConfig, AutoModelForImageTextToText
+
+from recapkit._errors import RecapkitError
+from recapkit._train.drama.clip import Clip
+from recapkit._train.drama.model import for_training, open_prompter
+from recapkit._train.drama.prompts import Prompter
+from recapkit._train.events import measured
+from recapkit._train.job import Job
+from recapkit._train.models import pretrained, report_model
+
+# The paper's. In RL that is 17,952 for the prompt and 2,048 for the reply.
+PAPER_MAX_TOKENS = {"sft": 16_384, "rl": 20_000}
+# A row as JSON, since graphs differ in shape.
+COLUMNS = pa.schema({"row": pa.string()})
+
+Fault = tuple[str, str]
+
+
+def rows_file(job: Job, stage: str) -> str:
+    return str(Path(job.work, f"{stage}.arrow"))
+
+
+def prepare(job: Job) -> None:
+    config = pretrained(AutoConfig, job.base)
+    if getattr(config, "video_token_id", None) is None:
+        raise RecapkitError(
+            f"--base {job.base} is a {config.model_type} model, which takes no video. "
+            "Use a Qwen-VL, such as Qwen/Qwen3-VL-8B-Instruct."
+        )
+    prompter = open_prompter(job.base, job)
+    limits = {stage: job.options["max_tokens"] or PAPER_MAX_TOKENS[stage] for stage in job.stage_names}
+    with torch.device("meta"):
+        report_model(job, for_training(AutoModelForImageTextToText.from_config(config), job), max(limits.values()))
+
+    with ExitStack() as stack:
+        files = {stage: stack.enter_context(pa.ipc.new_stream(rows_file(job, stage), COLUMNS)) for stage in limits}
+        for row in job.rows():
+            lengths, fault = measure(row, prompter, limits, job.options["max_reply_tokens"])
+            measured(row, lengths, fault)
+            for stage in lengths:
+                files[stage].write_table(pa.table({"row": [json.dumps(row)]}, COLUMNS))
+
+
+def measure(
+    row: Mapping[str, Any], prompter: Prompter, limits: Mapping[str, int], rollout_tokens: int
+) -> tuple[dict[str, int], Fault | None]:
+    """The row's length in each stage that takes it, and why any does not. The command may have found a fault too."""
+    try:
+        video = prompter.video_tokens(Clip.of(row))
+    except ValueError as error:
+        return {}, ("bad_video", f"The model's processor refuses its frames: {error}")
+    lengths = {}
+    fault = row["fault"] and (row["fault"]["cause"], row["fault"]["message"])
+    for stage in row["stages"]:
+        text = prompter.text_tokens(row) + (rollout_tokens if stage == "rl" else len(prompter.reply(row)))
+        if video + text <= limits[stage]:
+            lengths[stage] = video + text
+            continue
+        room = f" ({rollout_tokens:,} of those are for the rollout)" if stage == "rl" else ""
+        fault = fault or (
+            "too_long",
+            f"For {stage.upper()} it needs {video:,} video tokens and {text:,} text tokens{room}, but the limit is "
+            f"{limits[stage]:,}. Raise --max-tokens to {video + text}, or lower --max-frames.",
+        )
+    only = "".join(f"It is used in {stage.upper()} only. " for stage in lengths)
+    return lengths, fault and (fault[0], only + fault[1])

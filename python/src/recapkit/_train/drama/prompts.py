@@ -1,0 +1,97 @@
+"""Turns a row into the tokens and pixels that the model sees in evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
+
+from recapkit._errors import RecapkitError
+from recapkit._train.drama.clip import Clip
+
+# Kept in the saved model, so that a server prompts it as training did.
+WITHOUT_THINKING = """{%% set prompt_so_far %%}
+%s{%% endset %%}
+{{- prompt_so_far.rpartition('<think>')[0] if add_generation_prompt and prompt_so_far.rstrip().endswith('think>')
+    else prompt_so_far }}"""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    # One value for each token, `input_ids` among them.
+    tokens: dict[str, torch.Tensor]
+    # The pixels and their layout.
+    video: dict[str, torch.Tensor]
+
+    def __len__(self) -> int:
+        return len(self.tokens["input_ids"])
+
+
+class Prompter:
+    """`frames` is the folder of the clips' frames. The processor's chat template is changed if it opens `<think>`."""
+
+    def __init__(self, processor: Any, frames: Path) -> None:
+        if getattr(processor, "video_processor", None) is None or not processor.chat_template:
+            raise RecapkitError(
+                "--base has no video processor or no chat template. Use a Qwen-VL chat model, "
+                "such as Qwen/Qwen3-VL-8B-Instruct."
+            )
+        self.processor = processor
+        self.tokenizer = processor.tokenizer
+        self._frames = frames
+        if self._text("", "").rstrip().endswith("think>"):
+            # The caption comes before the thinking, so after that opening no reply could be well-formed.
+            processor.chat_template = WITHOUT_THINKING % processor.chat_template.removesuffix("\n")
+        end = get_chat_template_end_of_turn_token_id(processor)
+        self.end_id: int = self.tokenizer.eos_token_id if end is None else end
+        self.pad_id: int = self.end_id if self.tokenizer.pad_token_id is None else self.tokenizer.pad_token_id
+        self.video_tokens = cache(self._video_tokens)
+        self._grid = cache(self._blank_grid)
+
+    def prompt(self, row: Mapping[str, Any]) -> Prompt:
+        clip = Clip.of(row)
+        encoded = self.processor(
+            text=[self._text(row["system"], row["user"])],
+            videos=[clip.frames(self._frames)],
+            video_metadata=[clip.timing()],
+            do_sample_frames=False,
+            add_special_tokens=False,
+            return_tensors="pt",
+        )
+        tensors = {name: value for name, value in encoded.items() if isinstance(value, torch.Tensor)}
+        per_token = [name for name in tensors if name.endswith(("_ids", "_mask"))]
+        return Prompt({name: tensors.pop(name)[0] for name in per_token}, tensors)
+
+    def reply(self, row: Mapping[str, Any]) -> list[int]:
+        """Never through the chat template, which may move `<think>` or delete what stands before it."""
+        return [*self._ids(row["reply"]), self.end_id]
+
+    def text_tokens(self, row: Mapping[str, Any]) -> int:
+        """With `video_tokens`, the length of the prompt. Neither reads a frame."""
+        return len(self._ids(self._text(row["system"], row["user"])))
+
+    def _video_tokens(self, clip: Clip) -> int:
+        video = {"video_grid_thw": self._grid(len(clip.numbers), clip.height, clip.width)}
+        filling = self.processor.replace_video_token({**video, "video_metadata": [clip.timing()]}, 0)
+        bare = self._text("", "")
+        [filled], _ = self.processor.get_text_with_replacements([bare], videos_replacements=[filling])
+        return len(self._ids(filled)) - len(self._ids(bare))
+
+    def _blank_grid(self, count: int, height: int, width: int) -> Any:
+        blank = torch.zeros(count, 3, height, width, dtype=torch.uint8)
+        return self.processor.video_processor([blank], do_sample_frames=False, return_tensors="pt")["video_grid_thw"]
+
+    def _text(self, system: str, user: str) -> str:
+        turns = [
+            {"role": "system", "content": [{"type": "text", "text": system}]},
+            {"role": "user", "content": [{"type": "video"}, {"type": "text", "text": user}]},
+        ]
+        return str(self.processor.apply_chat_template(turns, add_generation_prompt=True, tokenize=False))
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))

@@ -1,0 +1,44 @@
+"""Rollouts that depend on their seeds alone, and not on the batch or the process that makes them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import LogitsProcessor, LogitsProcessorList
+
+from recapkit._train.drama.batch import model_inputs
+from recapkit._train.drama.prompts import Prompt
+
+
+def rollout_seed(seed: int, step: int, place: int) -> int:
+    return int.from_bytes(hashlib.sha256(f"{seed} {step} {place}".encode()).digest()[:7], "big")
+
+
+class SeededChoice(LogitsProcessor):
+    """Draws each row's token with the row's own generator, and leaves `generate` no other to choose."""
+
+    def __init__(self, seeds: Sequence[int], temperature: float, device: torch.device) -> None:
+        self._generators = [torch.Generator(device).manual_seed(seed) for seed in seeds]
+        self._temperature = temperature
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        chances = torch.softmax(scores.float() / self._temperature, dim=-1)
+        chosen = [torch.multinomial(row, 1, generator=own) for row, own in zip(chances, self._generators)]
+        return torch.full_like(scores, -torch.inf).scatter_(1, torch.stack(chosen), 0.0)
+
+
+def sample_replies(
+    model: Any, prompt: Prompt, seeds: Sequence[int], config: Any, device: torch.device
+) -> list[list[int]]:
+    """One reply for each seed, up to and with its end token. The vision encoder runs once for them all."""
+    written = model.generate(
+        **model_inputs([prompt], [[]], config.pad_token_id, device),
+        generation_config=config,
+        logits_processor=LogitsProcessorList([SeededChoice(seeds, config.temperature, device)]),
+    )
+    replies: list[list[int]] = written[:, len(prompt) :].tolist()
+    ends = [next((at + 1 for at, token in enumerate(ids) if token in config.eos_token_id), None) for ids in replies]
+    return [ids[:end] for ids, end in zip(replies, ends)]

@@ -1,0 +1,15 @@
+"""Each step imports only what it needs, since the libraries take seconds to load."""
+
+from recapkit._train.job import Job, Stage
+
+
+def prepare(job: Job) -> None:
+    from recapkit._train.drama.prepare import prepare
+
+    prepare(job)
+
+
+def train(job: Job, stage: Stage) -> None:
+    from recapkit._train.drama.train import train
+
+    train(job, stage)
