@@ -77,16 +77,15 @@ def result(caption):
     return {"outcome": 1, "accuracy": 1, "format": 1, "caption": caption, "failures": failures, **counts}
 
 
-def test_nulls_are_counted_and_named_once_but_never_averaged(capsys):
-    log = RewardLog(0.75, speaks=True)
+def test_nulls_are_counted_but_never_averaged():
+    log = RewardLog(0.75)
     figures = log.add([result(0.8), result(None), result(0.6)])
     assert (figures["caption"], figures["caption_nulls"], figures["outcome_nulls"]) == (pytest.approx(0.7), 1, 0)
     assert math.isnan(log.add([result(None)])["caption"])
-    assert capsys.readouterr().out.count("bad_key") == 1
 
 
 def test_an_outage_stops_the_run_if_the_reward_is_used():
-    unused, used = RewardLog(0, speaks=False), RewardLog(0.75, speaks=False)
+    unused, used = RewardLog(0), RewardLog(0.75)
     outage = [result(None), result(None), result(0)]
     for step in [*[outage] * (PATIENCE - 1), [result(1)], *[outage] * (PATIENCE - 1)]:
         unused.add(step)

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { RewardServerOptions } from "../reward/serve-rewards.js";
-import { addExtractorFlags, addGeneralFlags, addScorerFlags, collect, toNumber } from "./flags.js";
+import { addGeneralFlags, addRewardModelFlags, collect, toNumber } from "./flags.js";
 import { addServerFlags, runServer, type ServerFlags } from "./run-server.js";
 
 export function dramaServeCommand(parent: Command): void {
@@ -14,15 +14,8 @@ export function dramaServeCommand(parent: Command): void {
     .option("--max-pending <n>", "rollouts in hand beyond which requests get 429 (default: 16384)", toNumber)
     .optionsGroup("Reward:")
     .option("--graphs <file>", "reference graphs, so that a request need name only a video_id", collect)
-    .option("--caption-weight <x>", "the caption's share of the combined reward (default: 0.5)", toNumber)
-    .option("--format-weight <x>", "the format's share of the outcome (default: 0.1)", toNumber);
-  addExtractorFlags(addScorerFlags(command), false)
-    .optionsGroup("Judge, for open-ended answers and summaries:")
-    .option("--judge-model <name>", "(default: --model)")
-    .option("--judge-url <url>", "(default: --base-url)")
-    .option("--judge-key <key>", "(default: $RECAPKIT_JUDGE_KEY, else --api-key)")
-    .option("--answer-prompt <file>", "your own instructions for judging an answer")
-    .option("--summary-prompt <file>", "your own instructions for grading a summary");
+    .option("--caption-weight <x>", "the caption's share of the combined reward (default: 0.5)", toNumber);
+  addRewardModelFlags(command);
   addGeneralFlags(command).action(({ json, untilStdinCloses, ...flags }: RewardServerOptions & ServerFlags) =>
     runServer({ json, untilStdinCloses }, async (hooks) => {
       const { serveRewards } = await import("../reward/serve-rewards.js");

@@ -110,6 +110,19 @@ export function addScorerFlags(command: Command): Command {
     .option("--thresholds <json>", 'in place of the embedder\'s own, such as {"actionFull":0.7}', toJson);
 }
 
+/** How a rollout is scored. The first flag joins the group that is open. */
+export function addRewardModelFlags(command: Command): Command {
+  command
+    .option("--format-weight <x>", "the format's share of the outcome (default: 0.1)", toNumber);
+  return addExtractorFlags(addScorerFlags(command), false)
+    .optionsGroup("Judge, for open-ended answers and summaries:")
+    .option("--judge-model <name>", "(default: --model)")
+    .option("--judge-url <url>", "(default: --base-url)")
+    .option("--judge-key <key>", "(default: $RECAPKIT_JUDGE_KEY, else --api-key)")
+    .option("--answer-prompt <file>", "your own instructions for judging an answer")
+    .option("--summary-prompt <file>", "your own instructions for grading a summary");
+}
+
 export function addDownloadFlags(command: Command): Command {
   return command
     .optionsGroup("Downloading (with yt-dlp):")

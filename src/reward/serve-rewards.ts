@@ -17,9 +17,7 @@ import { rewardRoutes } from "./routes.js";
 import { LIMITS } from "./schemas.js";
 
 /** `model` is the extractor, and the judge too unless `judgeModel` is given. */
-export interface RewardServerOptions extends ServerOptions, ScorerOptions, LiveModelOptions {
-  /** Files of reference graphs, so that a request need name only a `video_id`. */
-  graphs?: string | string[];
+export interface RewardModelOptions extends ScorerOptions, LiveModelOptions {
   judgeModel?: string;
   /** `baseUrl` by default. */
   judgeUrl?: string;
@@ -31,6 +29,11 @@ export interface RewardServerOptions extends ServerOptions, ScorerOptions, LiveM
   summaryPrompt?: string;
   /** The share of format in the outcome; 0.1 by default. */
   formatWeight?: number;
+}
+
+export interface RewardServerOptions extends ServerOptions, RewardModelOptions {
+  /** Files of reference graphs, so that a request need name only a `video_id`. */
+  graphs?: string | string[];
   /** The share of the caption in the combined reward; 0.5 by default. */
   captionWeight?: number;
   /** Rollouts in hand beyond which requests get 429; 16,384 by default. */
@@ -40,11 +43,9 @@ export interface RewardServerOptions extends ServerOptions, ScorerOptions, LiveM
 
 const DEFAULT_PORT = 8750;
 
-const rewardServerOptions = z.object({
-  ...serverOptions(DEFAULT_PORT),
+export const rewardModelOptions = {
   ...scorerOptions,
   ...liveModelOptions,
-  graphs: z.preprocess((given) => [given ?? []].flat(), z.array(nonEmptyText)),
   judgeModel: nonEmptyText.optional(),
   judgeUrl: nonEmptyText.optional(),
   judgeKey: z.string().optional(),
@@ -52,6 +53,12 @@ const rewardServerOptions = z.object({
   answerPrompt: nonEmptyText.optional(),
   summaryPrompt: nonEmptyText.optional(),
   formatWeight: numberFrom(0, 1).default(0.1),
+};
+
+const rewardServerOptions = z.object({
+  ...serverOptions(DEFAULT_PORT),
+  ...rewardModelOptions,
+  graphs: z.preprocess((given) => [given ?? []].flat(), z.array(nonEmptyText)),
   captionWeight: numberFrom(0, 1).default(0.5),
   maxPending: wholeNumber(1).default(LIMITS.pending),
   onNotice: callback<(message: string) => void>(),

@@ -13,9 +13,9 @@ export function moveIntoPlace(finished: string, path: string): void {
   renameSync(finished, path);
 }
 
-export function writeWhole(path: string, text: string): void {
+export function writeWhole(path: string, content: string | Uint8Array): void {
   const partial = join(dirname(path), `.${basename(path)}.partial`);
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(partial, text);
+  writeFileSync(partial, content);
   moveIntoPlace(partial, path);
 }

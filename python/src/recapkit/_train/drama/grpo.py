@@ -48,7 +48,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
     def __init__(self, prompter: Prompter, score: Any, *, caption_weight: float, rollout_batch: int, **settings: Any):
         super().__init__(reward_funcs=score, processing_class=prompter.processor, **settings)
         self._prompter, self._score, self._caption_weight = prompter, score, caption_weight
-        self._reward_log = RewardLog(caption_weight, speaks=self.accelerator.is_main_process)
+        self._reward_log = RewardLog(caption_weight)
         # A call to `generate` has one prompt, and every process makes as many calls, as a sharded model requires.
         alike = math.gcd(self.args.generation_batch_size // self.accelerator.num_processes, self.num_generations)
         self._at_once = max(size for size in range(1, rollout_batch + 1) if alike % size == 0)

@@ -1,0 +1,82 @@
+import { dirname } from "node:path";
+import type { Row } from "../../datasets/rows.js";
+import { captionOf } from "../../graph/extract/extract-graph.js";
+import { type Fault, faultOf, RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
+import { unusableGraph } from "../annotations/graph-fault.js";
+import { type Annotation, STAGES } from "../annotations/read-annotations.js";
+import { taskOf } from "../annotations/task.js";
+import { outdatedFault } from "../clip-folder/clip-notes.js";
+import { blockText, promptText } from "../escape-tags.js";
+import { questionText, referenceReply } from "../task-prompt.js";
+import type { ClipFinder } from "./clip-finder.js";
+import type { Example, Training } from "./targets/target.js";
+
+export interface ExampleContext {
+  trainings: Training[];
+  split: string;
+  system: string;
+  graphs: Map<string, unknown> | undefined;
+  findClip: ClipFinder;
+}
+
+export interface Candidate {
+  example: Example;
+  /** By the row's times, where it has usable ones. */
+  seconds: number | undefined;
+  /** The trainings that it is meant for, each with what it lacks for that one. */
+  wanted: { training: Training; fault: Fault | undefined }[];
+}
+
+/** A row as `drama export` and `drama train` take it. Throws a `RowError` where a fault keeps it from all training. */
+export function readExample(
+  annotation: Extract<Annotation, { row: Row }>,
+  context: ExampleContext,
+): Candidate | { skip: string } {
+  const { id, row, split, stage, place } = annotation;
+  if (split !== context.split) return { skip: "other_split" };
+  const wanted = context.trainings.filter((training) => training === "sft" || stage !== "SFT" || split === "test");
+  if (wanted.length === 0) return { skip: "sft_only" };
+  const written = textIn(row, ["stage"]);
+  if (written !== undefined && stage === undefined)
+    throw new RowError("bad_stage", `Its stage is "${excerpt(written)}". Write one of ${STAGES.join(", ")}.`);
+
+  const videoId = videoIdOf(row);
+  const task = taskOf(row);
+  const clip = context.findClip(videoId, place.file);
+  const [cut, span] = [ifUsable(clipOf, row), ifUsable(spanOf, row)];
+  const outdated = cut && outdatedFault(dirname(clip), cut);
+  if (outdated) throw new RowError(outdated.cause, outdated.message);
+  const asked = { question: promptText(task.question), options: task.options.map(promptText) };
+  const blocks = {
+    caption: blockText("caption", captionOf(task.caption ?? "")),
+    thinking: blockText("think", task.thinking ?? ""),
+    answer: blockText("answer", task.answer),
+  };
+  if (blocks.answer === "") throw new RowError("no_answer", "Its answer is empty.");
+  const [user, reply] = [questionText(asked), referenceReply(blocks)];
+  const graph = context.graphs?.get(videoId);
+  const lacking = { sft: () => missingBlock(blocks), rl: () => unusableGraph(graph) };
+  const reference = { answer: blocks.answer, type: task.type, ...asked, videoId, graph };
+  return {
+    example: { id, split, clip, system: context.system, user, reply, reference },
+    seconds: span && span.end - span.start,
+    wanted: wanted.map((training) => ({ training, fault: lacking[training]() })),
+  };
+}
+
+function missingBlock({ caption, thinking }: { caption: string; thinking: string }): Fault | undefined {
+  const name = caption === "" ? "caption" : thinking === "" ? "thinking" : undefined;
+  return name && { cause: `no_${name}`, message: `Its ${name} is empty, and SFT teaches that block.` };
+}
+
+/** The clip is already cut, so a row with no usable link or times can still be trained on. */
+function ifUsable<Part>(read: (row: Row) => Part, row: Row): Part | undefined {
+  try {
+    return read(row);
+  } catch (error) {
+    faultOf(error);
+    return undefined;
+  }
+}

@@ -1,0 +1,58 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { request } from "undici";
+import { type RewardModelOptions, serveRewards } from "../../reward/serve-rewards.js";
+import { messageOf, RecapkitError } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
+import type { TrainSettings } from "../options.js";
+import type { RewardService } from "../recipe.js";
+import type { StepFigures } from "../report.js";
+
+/** Rollouts, over all of RL, that had no reward of this kind and so no advantage from it. */
+export interface Unscored {
+  outcome: number;
+  caption: number;
+}
+
+const REPLY_MS = 30_000;
+
+/** A server of our own on loopback. Keys stay in this process, and the trainer gets only a token. */
+export async function startRewards(
+  options: RewardModelOptions,
+  { signal, onNotice }: Pick<TrainSettings, "signal" | "onNotice">,
+): Promise<RewardService> {
+  const token = randomBytes(24).toString("hex");
+  return { ...(await serveRewards({ ...options, port: 0, token, signal, onNotice })), token };
+}
+
+/** Tries a running server as the trainer will use it: with no proxy, and a token that may be the URL's password. */
+export async function reachRewards(url: string, signal?: AbortSignal): Promise<RewardService> {
+  const address = URL.canParse(url) ? new URL(url) : undefined;
+  if (!address || !/^https?:$/.test(address.protocol))
+    throw new RecapkitError("bad_option", "--reward-url or RECAPKIT_URL must look like http://127.0.0.1:8750.");
+  const token = process.env.RECAPKIT_TOKEN?.trim() || address.password || undefined;
+  const root = address.origin + address.pathname.replace(/(?:\/v1)?\/*$/, "");
+  const refuse = (cause: string): never => {
+    signal?.throwIfAborted();
+    throw new RecapkitError(
+      "no_reward_server",
+      `The reward server at ${root} ${cause} Start one with recapkit drama serve, or leave out --reward-url and RECAPKIT_URL.`,
+    );
+  };
+  const { statusCode, body } = await request(`${root}/v1/rewards`, {
+    ...{ method: "POST", body: '{"rollouts": []}', signal, headersTimeout: REPLY_MS },
+    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+  }).catch((error) => refuse(`cannot be reached: ${messageOf(error)}.`));
+  await body.dump();
+  if (statusCode === 401) refuse("wants another token in RECAPKIT_TOKEN.");
+  // A full server is a working one.
+  if (statusCode !== 200 && statusCode !== 429) refuse(`answers with status ${statusCode}.`);
+  return { url: root, token, close: async () => {} };
+}
+
+export function countUnscored(work: string): Unscored {
+  const history: StepFigures[] = JSON.parse(readFileSync(join(work, "rl.json"), "utf8"));
+  const total = (name: string): number => sum(history.map((step) => step[name] ?? 0));
+  return { outcome: total("outcome_nulls"), caption: total("caption_nulls") };
+}

@@ -1,0 +1,89 @@
+import { resolve } from "node:path";
+import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { readAnnotations } from "../../drama/annotations/read-annotations.js";
+import { clipFinder } from "../../drama/export/clip-finder.js";
+import type { Training } from "../../drama/export/targets/target.js";
+import { systemPrompt } from "../../drama/task-prompt.js";
+import { extractorOf, mixedExtractors } from "../../graph/extract/extract-graph.js";
+import { readGraphs } from "../../graph/graph-files.js";
+import type { RowLedger } from "../../runs/row-ledger.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
+import { RecapkitError } from "../../support/errors.js";
+import type { RewardService, StageRecipe, TrainingRow } from "../recipe.js";
+import type { TrainReport } from "../report.js";
+import { runTraining } from "../run-training.js";
+import { FrameStore } from "./frame-store.js";
+import { type DramaTrainOptions, readOptions, rlShaping } from "./options.js";
+import { countUnscored, reachRewards, startRewards, type Unscored } from "./rewards.js";
+import { readTrainingRows } from "./rows.js";
+
+export interface DramaTrainReport extends TrainReport {
+  /** Only after RL. */
+  unscored?: Unscored;
+}
+
+/** SAGA's. It gives no warm-up, nor a weight decay for SFT. */
+const PAPER: Record<Training, Omit<StageRecipe, "name">> = {
+  sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
+  rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
+};
+
+const FRAMES_FOLDER = "frames-v1";
+
+/**
+ * Trains a Qwen-VL model to caption a clip, reason and answer: by SFT, and by GRPO with the graph reward on its captions.
+ *
+ * @example await trainDrama({ input: "m-drama", base: "Qwen/Qwen3-VL-8B-Instruct", out: "out/saga", stage: "sft,rl" });
+ */
+export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrainReport> {
+  const settings = readOptions(options);
+  const { input, out, split, trainings, maxFrames, rewardUrl, dryRun, signal, onNotice } = settings;
+  const hasRl = trainings.includes("rl");
+  const system = systemPrompt(settings.systemPrompt);
+  const sources = await findAnnotations({ ...settings, except: out });
+  if (hasOnlyClips(input))
+    throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
+  const names = sources.map(({ name }) => name);
+  const findClip = clipFinder(settings, names);
+  const graphFiles = hasRl ? await findGraphFiles(settings) : undefined;
+  if (hasRl && !graphFiles)
+    throw new RecapkitError(
+      "input_not_found",
+      `RL needs graphs, and no ${GRAPHS_FILE} is beside the input. Name them with --graphs. To make them: recapkit drama graph`,
+    );
+
+  const serveRewards = (): Promise<RewardService> =>
+    rewardUrl ? reachRewards(rewardUrl, signal) : startRewards(settings.reward, settings);
+  // A wrong setting should show now, and not after days of SFT.
+  if (hasRl && !dryRun) await (await serveRewards()).close();
+
+  const frames = resolve(out ?? "", STATE_FOLDER, FRAMES_FOLDER);
+  async function* rows(ledger: RowLedger): AsyncGenerator<TrainingRow> {
+    const graphs = graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal, onNotice }));
+    const warning = graphs && !rewardUrl && mixedExtractors(graphs.values(), extractorOf(settings.reward));
+    if (warning) onNotice?.(warning);
+    onNotice?.(dryRun ? "Probing the clips." : "Decoding the clips that have no frames yet.");
+    const store = new FrameStore(dryRun ? undefined : frames, maxFrames, signal ?? new AbortController().signal);
+    const context = { trainings, split, system, graphs, findClip, frames: store };
+    yield* readTrainingRows(readAnnotations(sources, settings), context, ledger, settings);
+  }
+
+  return runTraining(
+    {
+      task: "drama",
+      stages: trainings.map((name) => ({ name, ...PAPER[name] })),
+      settings: { maxFrames, ...(hasRl && rlShaping(settings)) },
+      options: {
+        frames,
+        caption_weight: settings.captionWeight,
+        max_reply_tokens: settings.maxReplyTokens,
+        rollout_batch: settings.rolloutBatch,
+      },
+      inputs: [...names, ...(graphFiles?.files ?? [])],
+      rows,
+      serveRewards,
+      finish: async ({ work }) => (hasRl ? { unscored: countUnscored(work) } : {}),
+    },
+    settings,
+  );
+}
