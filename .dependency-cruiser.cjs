@@ -1,7 +1,7 @@
 // A folder imports only from those after it. Some are reserved for features that are not built yet.
 const folders = [
   ...["cli", "viewer"],
-  ...["eval", "decode", "memento", "reward", "drama", "graph"],
+  ...["train", "eval", "decode", "memento", "reward", "drama", "graph"],
   ...["answers", "video", "http", "runs", "models", "datasets", "support"],
 ];
 

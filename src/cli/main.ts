@@ -20,6 +20,7 @@ import { mementoExportCommand } from "./memento-export.js";
 import { mementoGenerateCommand } from "./memento-generate.js";
 import { mementoKvCommand } from "./memento-kv.js";
 import { mementoServeCommand } from "./memento-serve.js";
+import { mementoTrainCommand } from "./memento-train.js";
 import { EXIT, printJson } from "./run-command.js";
 import { statusCommand } from "./status.js";
 
@@ -31,10 +32,11 @@ const program = new Command("recapkit")
 
 const memento = program
   .command("memento")
-  .description("make memento datasets, and decode with finished blocks evicted");
+  .description("make memento datasets, train on them, and decode with finished blocks evicted");
 mementoBuildCommand(memento);
 mementoCheckCommand(memento);
 mementoExportCommand(memento);
+mementoTrainCommand(memento);
 mementoKvCommand(memento);
 mementoGenerateCommand(memento);
 mementoServeCommand(memento);

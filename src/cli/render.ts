@@ -45,13 +45,17 @@ export function progressLine({
   rows_per_second: rate,
   seconds_left,
   cost_usd,
+  training,
 }: Progress): string {
+  const { stage, loss = null, reward = null } = training ?? {};
   return [
+    stage && `stage ${stage}`,
     total === null ? plural(done, "row") : `${number(done)}/${total_is_exact ? "" : "~"}${number(total)}`,
     rate >= 1 ? `${rate.toFixed(rate < 10 ? 1 : 0)}/s` : `${(rate * 60).toFixed(1)}/min`,
     seconds_left !== null && `${duration(seconds_left)} left`,
     cost_usd !== null && cost_usd > 0 && dollars(cost_usd),
-    `${number(failed)} failed`,
+    reward !== null ? `reward ${reward.toFixed(3)}` : loss !== null && `loss ${loss.toFixed(4)}`,
+    !training && `${number(failed)} failed`,
   ]
     .filter(Boolean)
     .join(" | ");

@@ -26,13 +26,14 @@ export function printJson(document: object): void {
 export async function runCommand(
   json: boolean | undefined,
   work: (hooks: Hooks) => Promise<Outcome>,
-  { resumes = true } = {},
+  { resumes = true, awaitsReplies = resumes }: { resumes?: boolean; awaitsReplies?: boolean } = {},
 ): Promise<void> {
   const display = new ProgressDisplay();
   const interruption = new AbortController();
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    if (resumes) display.notice("Stopping. Any model replies on their way get 10 seconds; Ctrl-C again stops at once.");
+    if (awaitsReplies)
+      display.notice("Stopping. Any model replies on their way get 10 seconds; Ctrl-C again stops at once.");
     interruption.abort(
       new RecapkitError("interrupted", resumes ? "Stopped. Run the same command to go on." : "Stopped."),
     );

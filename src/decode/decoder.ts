@@ -1,7 +1,6 @@
-import { readFile } from "node:fs/promises";
 import type { EvictionSettings } from "../memento/cache/eviction.js";
 import { DEFAULT_EVICTION, withEviction } from "../memento/cache/eviction-options.js";
-import { messageOf, RecapkitError } from "../support/errors.js";
+import { RecapkitError } from "../support/errors.js";
 import { snakeCased } from "../support/options.js";
 import { plural } from "../support/text.js";
 import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
@@ -13,6 +12,7 @@ import { evictionOf } from "./masking-config.js";
 import type { DecodeSettings } from "./options.js";
 import { ChatTemplate } from "./text/chat-template.js";
 import { PromptReader } from "./text/prompt-reader.js";
+import { readChatTemplate } from "./text/template-file.js";
 
 type Found = Awaited<ReturnType<typeof findDelimiters>>;
 
@@ -24,7 +24,7 @@ export class Decoder {
   readonly positions: number;
 
   static async open(settings: DecodeSettings, capacity: { slots: number; swapBytes: number }): Promise<Decoder> {
-    const ownTemplate = settings.chatTemplate && (await readTemplate(settings.chatTemplate));
+    const ownTemplate = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
     // It loads native code, which no other part of the library should need.
     const { loadModel } = await import("./load-model.js");
     const model = await loadModel(settings, capacity.slots);
@@ -46,7 +46,7 @@ export class Decoder {
   ) {
     const config = settings.blockMaskingConfig;
     // The paper's Phi-4 was trained with its delimiters hidden, and its other models with them in view.
-    const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3" };
+    const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.asTrained };
     this.eviction = withEviction(withEviction(asTrained, evictionOf(config)), settings);
     this.requirePossible(this.eviction);
     const positions = settings.maxModelLen ?? model.positions;
@@ -96,13 +96,4 @@ export class Decoder {
         `Restart mode cannot work with a ${this.model.architecture} model, whose cache cannot go back. Leave it off.`,
       );
   }
-}
-
-function readTemplate(path: string): Promise<string> {
-  return readFile(path).then(
-    (bytes) => new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"),
-    (error) => {
-      throw new RecapkitError("bad_option", `--chat-template ${path} cannot be read: ${messageOf(error)}`);
-    },
-  );
 }

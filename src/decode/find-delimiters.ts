@@ -30,10 +30,10 @@ export async function findDelimiters(
   if (missing.length === 0) return { delimiters: { blockStart, blockEnd, summaryStart, summaryEnd } };
   const message = [
     `${path} is not a memento model: it has no single token for ${missing.join(", ")}.`,
-    "To train one, add the four delimiters to its tokenizer and fine-tune it on mementos:",
+    "To train one from its Hugging Face form:",
     "  recapkit memento build traces.jsonl --out out/mementos",
-    "  recapkit memento export out/mementos --to trl --out out/sft    # its README has the training script",
-    "Then convert it to GGUF (docs/decoding.md). To run this one with nothing evicted, add --keep-last-n-blocks -1.",
+    "  recapkit memento train out/mementos --base MODEL --out out/trained    # writes out/trained/model.gguf",
+    "To run this one with nothing evicted, add --keep-last-n-blocks -1.",
   ];
   return { delimiters: ABSENT, refusal: new RecapkitError("not_a_memento_model", message.join("\n")) };
 }

@@ -13,6 +13,8 @@ export interface Progress {
   seconds_left: number | null;
   /** Of all runs in the folder. Null where a model has no known price. */
   cost_usd: number | null;
+  /** Only in training, where `done`, `total` and the rate count the steps of this stage. */
+  training?: { stage: string; loss: number | null; reward: number | null };
 }
 
 export class ProgressMeter {

@@ -13,6 +13,8 @@ export interface RunIdentity {
   widens?: Record<string, (before: unknown, now: unknown) => boolean>;
   /** For a job that only adds to what is there: no change needs permission, though it makes stored results stale. */
   isCumulative?: boolean;
+  /** What `--overwrite` does, where that is more than replacing the rows. */
+  replacing?: string;
 }
 
 /** The `widens` of a `limit` option. */
@@ -36,7 +38,7 @@ export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overw
   if (changed.length > 0 && (store.hasResults() || folder.publishedRows > 0) && !overwrite && !identity.isCumulative) {
     const shown = (value: unknown): string => (value === undefined ? "not set" : excerpt(JSON.stringify(value), 80));
     const lines = changed.map((name) => `  ${flagOf(name)}: was ${shown(old[name])}, now ${shown(now.settings[name])}`);
-    const remedy = "Choose another --out, or add --overwrite to replace it; stored model replies are kept.";
+    const remedy = `Choose another --out, or add --overwrite to ${identity.replacing ?? "replace it; stored model replies are kept"}.`;
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }
   if (changed.length > 0 || overwrite) store.forgetResults();

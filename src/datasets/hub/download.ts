@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream, existsSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { type HubClient, Transient, userCacheFolder } from "./hub-client.js";
@@ -13,8 +13,12 @@ export interface HubFile {
   lfs?: { oid?: string } | null;
 }
 
+export function cacheFolder(name: string): string {
+  return resolve(process.env.RECAPKIT_CACHE || join(userCacheFolder(), "recapkit"), name);
+}
+
 export function downloadFolder(): string {
-  return join(process.env.RECAPKIT_CACHE || join(userCacheFolder(), "recapkit"), "hub");
+  return cacheFolder("hub");
 }
 
 /** Fetches a file once, resuming a broken download, and gives its place in the cache. */

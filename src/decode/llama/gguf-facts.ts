@@ -1,6 +1,9 @@
 import { open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { GgufFileInfo } from "node-llama-cpp";
+import { z } from "zod";
+import { structured } from "../../datasets/rows.js";
+import type { EvictionSettings } from "../../memento/cache/eviction.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Runtime } from "./runtime.js";
@@ -15,7 +18,16 @@ export interface GgufFacts {
   /** llama.cpp takes a LongRoPE model's factors for long texts only if the cache has more cells than this. */
   shortRopePositions: number | undefined;
   chatTemplate: string | undefined;
+  /** What `memento train` recorded. */
+  asTrained: Partial<EvictionSettings>;
 }
+
+const recorded = z.object({
+  format_version: z.literal(1),
+  keep_last_n_blocks: z.int().min(-1),
+  mask_delimiters: z.boolean(),
+  keep_last_block_for_answer: z.boolean(),
+});
 
 const HOW_TO_CONVERT = "docs/decoding.md shows how to convert a Hugging Face checkpoint.";
 
@@ -62,6 +74,19 @@ export async function readGgufFacts({ peer, llama }: Runtime, path: string): Pro
       ? info.architectureMetadata.rope?.scaling?.original_context_length
       : undefined,
     chatTemplate: info.metadata.tokenizer?.chat_template,
+    asTrained: recordedEviction(info, path),
+  };
+}
+
+function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<EvictionSettings> {
+  const text = (metadata as { recapkit?: { memento?: unknown } }).recapkit?.memento;
+  if (text === undefined) return {};
+  const { data } = recorded.safeParse(structured(text));
+  if (!data) throw new RecapkitError("bad_model", `${path} was trained by a later recapkit. Upgrade it.`);
+  return {
+    keepLastNBlocks: data.keep_last_n_blocks,
+    maskDelimiters: data.mask_delimiters,
+    keepLastBlockForAnswer: data.keep_last_block_for_answer,
   };
 }
 

@@ -22,10 +22,8 @@ export type Prepared = { skip: string } | { problem: string; response: string; t
 
 /** One row's assistant turn, or the filter that leaves it out. Filters see the memento form, so a control gets the same rows. */
 export function prepareRow(row: Row, filters: RowFilters): Prepared {
-  const memento = readMemento(row);
+  const memento = readTrainable(row);
   const { problem, blocks, answer } = memento;
-  if (problem.trim() === "")
-    throw new RowError("no_problem", "It has no problem, so there is no user turn. Build it with --problem-field.");
   if (filters.requireAnswer && answer === "") return { skip: "no_answer" };
   if (filters.minScore !== undefined && lowestScore(memento) < filters.minScore) return { skip: "low_score" };
   if (filters.requireCarryOver) {
@@ -43,12 +41,21 @@ export function prepareRow(row: Row, filters: RowFilters): Prepared {
   if (tokens > (filters.maxTokens ?? tokens)) return { skip: "too_long" };
   return {
     problem,
-    response: filters.control
-      ? `${THINK_START}\n${thinkingOfBlocks(blocks).trim()}\n${THINK_END}\n${answer}`
-      : formatResponse(memento),
+    response: filters.control ? formatControl(memento) : formatResponse(memento),
     tokens,
     fingerprint: traceFingerprint(problem, blocks),
   };
+}
+
+export function readTrainable(row: Row): MementoRow {
+  const memento = readMemento(row);
+  if (memento.problem.trim() !== "") return memento;
+  throw new RowError("no_problem", "It has no problem, so there is no user turn. Build it with --problem-field.");
+}
+
+/** The same reasoning with no mementos. */
+export function formatControl({ blocks, answer }: MementoRow): string {
+  return `${THINK_START}\n${thinkingOfBlocks(blocks).trim()}\n${THINK_END}\n${answer}`;
 }
 
 /** With `--judge flagged`, a block that was not judged has passed the carry-over check, and counts as good. */

@@ -1,0 +1,45 @@
+"""`python -m recapkit._train JOB STEP`, where STEP is `prepare`, `convert` or a stage's name."""
+
+import os
+import sys
+import threading
+import traceback
+from datetime import timedelta
+from importlib import import_module
+from pathlib import Path
+
+from recapkit._errors import RecapkitError
+from recapkit._train.events import emit
+from recapkit._train.job import Job
+
+
+def end_with_the_command() -> None:
+    """The command holds our stdin open. However it ends, nothing may go on writing to a folder that it has unlocked."""
+    os.read(0, 1)
+    os._exit(130)
+
+
+def run(job_file: str, step: str) -> None:
+    if "WORLD_SIZE" in os.environ:
+        from accelerate import PartialState
+
+        from recapkit._train.machine import has_only_cpus
+
+        # Other machines may read the job only once the first has written it and joined.
+        PartialState(cpu=has_only_cpus(), timeout=timedelta(hours=6)).wait_for_everyone()
+    job = Job.read(job_file)
+    steps = import_module(f"recapkit._train.{job.task}.steps")
+    if step not in job.stages:
+        getattr(steps, step)(job)
+    elif not Path(job.stages[step].target).exists():
+        steps.train(job, job.stages[step])
+
+
+threading.Thread(target=end_with_the_command, daemon=True).start()
+try:
+    run(*sys.argv[1:])
+except Exception as error:
+    traceback.print_exc()
+    emit("error", kind=type(error).__name__, message=str(error), is_ours=isinstance(error, RecapkitError))
+    # An ordinary exit would wait for the other processes.
+    os._exit(1)

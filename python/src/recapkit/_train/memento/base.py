@@ -1,0 +1,76 @@
+"""Makes a base model and its tokenizer ready for mementos."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+from transformers import AddedToken, AutoModelForCausalLM, AutoTokenizer
+
+from recapkit._train.job import Job
+from recapkit._train.machine import weight_dtype
+from recapkit._train.memento.chat import PLAIN_TEMPLATE, turn_ending
+from recapkit._train.models import pretrained
+from recapkit.memento._eviction import NO_EVICTION, Eviction
+from recapkit.memento._trained import DELIMITERS, FORMAT_VERSION, eviction_of, stops_of
+
+# The paper's, for each delimiter in turn.
+RELATED_WORDS = [
+    ["block", "start", "begin", "section", "step"],
+    ["block", "end", "finish", "section", "done"],
+    ["summary", "summarize", "brief", "recap", "overview"],
+    ["summary", "end", "finish", "done", "complete"],
+]
+NOISE = 0.01
+
+
+def open_tokenizer(base: str, job: Job, *, with_delimiters: bool) -> tuple[Any, list[str]]:
+    """The tokenizer, and the delimiters that are new to it."""
+    tokenizer = pretrained(AutoTokenizer, base)
+    tokenizer.chat_template = job.options["chat_template"] or tokenizer.chat_template or PLAIN_TEMPLATE
+    # A base model's end token is often not the one that its template ends a turn with.
+    tokenizer.eos_token = tokenizer.convert_ids_to_tokens(turn_ending(tokenizer)[-1])
+    vocabulary = tokenizer.get_vocab()
+    added = [name for name in DELIMITERS if name not in vocabulary] if with_delimiters else []
+    # Not special, or decoding would drop them by default.
+    tokenizer.add_tokens([AddedToken(name, special=False, normalized=False) for name in added])
+    return tokenizer, added
+
+
+def open_model(base: str, job: Job, tokenizer: Any, added: list[str]) -> Any:
+    model = pretrained(AutoModelForCausalLM, base, dtype=weight_dtype(job))
+    add_embeddings(model, tokenizer, added, job.seed)
+    model.generation_config.eos_token_id = sorted(stops_of(model, tokenizer))
+    settings = eviction_for(job, model.config)
+    # A block's limit is for one run. The rest is how the model must always be decoded.
+    recorded = ("keep_last_n_blocks", "mask_delimiters", "keep_last_block_for_answer")
+    model.config.memento = {"format_version": FORMAT_VERSION, **{name: getattr(settings, name) for name in recorded}}
+    return model
+
+
+def eviction_for(job: Job, config: Any) -> Eviction:
+    if job.stage_names == ["control"]:
+        return NO_EVICTION
+    as_trained = eviction_of(config)
+    # A control that is trained further has no setting of its own to keep.
+    kept = replace(as_trained, keep_last_n_blocks=max(0, as_trained.keep_last_n_blocks))
+    return replace(kept, **job.options["eviction"])
+
+
+@torch.no_grad()
+def add_embeddings(model: Any, tokenizer: Any, added: list[str], seed: int) -> None:
+    # Many models have spare rows, which are kept.
+    if len(tokenizer) > model.get_input_embeddings().num_embeddings:
+        model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    random = torch.Generator().manual_seed(seed)
+    for table in {id(each.weight): each.weight for each in embedding_layers(model)}.values():
+        for name in added:
+            words = RELATED_WORDS[DELIMITERS.index(name)]
+            vectors = [table[tokenizer.encode(f" {word}", add_special_tokens=False)].float().mean(0) for word in words]
+            noise = NOISE * torch.randn(table.shape[1], generator=random)
+            table[tokenizer.convert_tokens_to_ids(name)] = torch.stack(vectors).mean(0) + noise
+
+
+def embedding_layers(model: Any) -> list[Any]:
+    return [model.get_input_embeddings(), model.get_output_embeddings()]

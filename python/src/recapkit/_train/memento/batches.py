@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from recapkit.memento._attention import model_inputs
+from recapkit.memento._block_mask import BlockMask
+from recapkit.memento._eviction import Delimiters, Eviction, hidden_spans
+
+NO_LOSS = -100
+
+
+@dataclass(frozen=True)
+class Collator:
+    """Rows end to end under the block mask, with the loss on all of each response and none of its prompt."""
+
+    delimiters: Delimiters
+    eviction: Eviction
+
+    def __call__(self, rows: Sequence[Mapping[str, Any]], device: Any = None) -> dict[str, Any]:
+        sequences = [row["prompt_ids"] + row["response_ids"] for row in rows]
+        spans = [
+            (len(tokens), hidden_spans(tokens, len(row["prompt_ids"]), self.delimiters, self.eviction))
+            for row, tokens in zip(rows, sequences)
+        ]
+        labels = [label for row in rows for label in [NO_LOSS] * len(row["prompt_ids"]) + row["response_ids"]]
+        return {**model_inputs(sequences, BlockMask(spans), device), "labels": torch.tensor([labels], device=device)}

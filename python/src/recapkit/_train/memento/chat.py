@@ -1,0 +1,48 @@
+"""The text around a response. The response itself never meets the chat template, which may delete its thinking."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from recapkit._errors import RecapkitError
+
+PLAIN_TEMPLATE = (
+    "{{ bos_token or '' }}{% for turn in messages %}{{ turn.role | capitalize }}:\n{{ turn.content }}"
+    "{{ eos_token if turn.role == 'assistant' else '' }}{{ '\\n\\n' }}{% endfor %}"
+    "{{ 'Assistant:\\n' if add_generation_prompt else '' }}"
+)
+OPEN_THINKING = re.compile(r"<think>\s*$")
+EMPTY_THINKING = re.compile(r"<think>\s*</think>\s*$")
+PROBE = "recapkit-probe"
+
+
+def prompt_for(problem: str, tokenizer: Any) -> str:
+    turns = [{"role": "user", "content": problem}]
+    prompt: str = tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+    if EMPTY_THINKING.search(prompt):
+        raise RecapkitError("The model's chat template turns thinking off. Give another with --chat-template.")
+    return prompt
+
+
+def continuation(prompt: str, response: str) -> str:
+    """Some templates open the thinking themselves."""
+    return response.removeprefix("<think>").lstrip() if OPEN_THINKING.search(prompt) else response
+
+
+def turn_ending(tokenizer: Any) -> list[int]:
+    """What the template puts after an answer, up to the token at which decoding stops."""
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": PROBE}]
+    _, found, rest = tokenizer.apply_chat_template(turns, tokenize=False).rpartition(PROBE)
+    if not found:
+        raise RecapkitError("The model's chat template leaves out the answer. Give another with --chat-template.")
+    tokens: list[int] = tokenizer.encode(rest, add_special_tokens=False)
+    controls = control_tokens(tokenizer)
+    stop = next((at for at, token in enumerate(tokens) if token in controls), None)
+    if stop is None and tokenizer.eos_token_id is None:
+        raise RecapkitError("The tokenizer has no end token, so the model could never stop. Set its eos_token.")
+    return [tokenizer.eos_token_id] if stop is None else tokens[: stop + 1]
+
+
+def control_tokens(tokenizer: Any) -> dict[int, str]:
+    return {token: added.content for token, added in tokenizer.added_tokens_decoder.items() if added.special}

@@ -1,0 +1,46 @@
+"""Runs llama.cpp's own converter, from the release that the engine has."""
+
+from __future__ import annotations
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from recapkit._train.job import Job
+
+
+def convert(job: Job) -> None:
+    settings = job.options["gguf"]
+    sys.path.insert(0, settings["converter"])
+    converter = import_module("convert_hf_to_gguf")
+    text_model = import_module("conversion.base").TextModel
+    name_splitter, write_metadata = text_model.get_vocab_base_pre, text_model.prepare_metadata
+
+    def name_any_splitter(self: Any, tokenizer: Any) -> Any:
+        # The converter knows a tokenizer only by a hash of its output, and so none that was trained from scratch.
+        try:
+            return name_splitter(self, tokenizer)
+        except NotImplementedError:
+            if _splits_as_gpt2(json.loads(tokenizer.backend_tokenizer.to_str())):
+                return "gpt-2"
+            raise
+
+    def write_eviction_too(self: Any, vocab_only: bool) -> None:
+        write_metadata(self, vocab_only)
+        self.gguf_writer.add_string("recapkit.memento", json.dumps(self.hparams["memento"]))
+
+    flags = [f"--outfile={settings['file']}", f"--outtype={settings['type']}", f"--model-name={Path(job.out).name}"]
+    with (
+        patch.multiple(text_model, get_vocab_base_pre=name_any_splitter, prepare_metadata=write_eviction_too),
+        patch.object(sys, "argv", ["convert_hf_to_gguf.py", settings["model"], *flags]),
+    ):
+        converter.main()
+
+
+def _splits_as_gpt2(tokenizer: dict[str, Any]) -> bool:
+    splitter = tokenizer["pre_tokenizer"] or {}
+    is_gpt2 = splitter.get("type") == "ByteLevel" and splitter["use_regex"] and not splitter["add_prefix_space"]
+    return bool(is_gpt2) and tokenizer["normalizer"] is None

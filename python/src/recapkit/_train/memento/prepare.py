@@ -1,0 +1,108 @@
+"""Turns the command's rows into token ids, and names each that cannot be trained on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from recapkit._errors import RecapkitError
+from recapkit._train.events import measured, notice
+from recapkit._train.job import Job
+from recapkit._train.memento.base import open_tokenizer
+from recapkit._train.memento.chat import PLAIN_TEMPLATE, continuation, control_tokens, prompt_for, turn_ending
+from recapkit._train.memento.lora import with_adapters
+from recapkit._train.models import pretrained, report_model
+from recapkit.memento._attention import require_plain_attention
+from recapkit.memento._trained import DELIMITERS, delimiters_of, positions_of
+
+PAPER_MAX_TOKENS = 32_768
+ROWS_FILE = "rows.arrow"
+COLUMNS = pa.schema(
+    {"prompt_ids": pa.list_(pa.int32()), "response_ids": pa.list_(pa.int32()), "reference": pa.string()}
+)
+CHUNK_ROWS = 256
+
+
+def max_tokens_for(job: Job, config: Any) -> int:
+    return int(job.options["max_tokens"] or min(PAPER_MAX_TOKENS, positions_of(config)))
+
+
+def prepare(job: Job) -> None:
+    config = pretrained(AutoConfig, job.base)
+    require_plain_attention(config)
+    max_tokens = max_tokens_for(job, config)
+    if max_tokens > positions_of(config):
+        notice(f"Warning: the model was trained for {positions_of(config):,} tokens, and --max-tokens is higher.")
+    encoder = RowEncoder(job, max_tokens)
+    if encoder.tokenizer.chat_template == PLAIN_TEMPLATE:
+        notice("The model has no chat template of its own, so it gets a plain one.")
+    with torch.device("meta"):
+        try:
+            model = AutoModelForCausalLM.from_config(config)
+        except ValueError as error:
+            raise RecapkitError(
+                f"--base {job.base} is a {config.model_type} model, not one that writes text."
+            ) from error
+        model.resize_token_embeddings(
+            max(len(encoder.tokenizer), model.get_input_embeddings().num_embeddings), None, False
+        )
+        report_model(job, with_adapters(model, job, encoder.tokenizer), max_tokens)
+
+    rows = job.rows()
+    with pa.ipc.new_stream(str(Path(job.work, ROWS_FILE)), COLUMNS) as file:
+        while chunk := list(islice(rows, CHUNK_ROWS)):
+            file.write_table(pa.Table.from_pylist(list(encoder.encode(chunk)), COLUMNS))
+
+
+class RowEncoder:
+    def __init__(self, job: Job, max_tokens: int) -> None:
+        self._stages = job.stage_names
+        self._max_tokens = max_tokens
+        self._is_rl, self._is_control = self._stages == ["rl"], self._stages == ["control"]
+        # The control is measured in its memento form, so that it keeps the same rows.
+        self._measurer, _ = open_tokenizer(job.base, job, with_delimiters=not self._is_rl)
+        delimiters_of(self._measurer)
+        self.tokenizer = open_tokenizer(job.base, job, with_delimiters=False)[0] if self._is_control else self._measurer
+        self._ending = turn_ending(self.tokenizer)
+        ours = {*DELIMITERS, "<think>", "</think>"}
+        self._controls = [text for text in control_tokens(self.tokenizer).values() if text not in ours]
+
+    def encode(self, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        prompts = [prompt_for(row["problem"], self.tokenizer) for row in rows]
+
+        def responses(tokenizer: Any, field: str) -> list[list[int]]:
+            texts = [continuation(prompt, row[field]) for prompt, row in zip(prompts, rows)]
+            return [ids + self._ending for ids in _ids(tokenizer, texts)]
+
+        mementos: list[list[int]] = [[] for _ in rows] if self._is_rl else responses(self._measurer, "response")
+        trained = responses(self.tokenizer, "plain") if self._is_control else mementos
+        for row, prompt, memento, response in zip(rows, _ids(self.tokenizer, prompts), mementos, trained):
+            fault = self._control_token(row) or self._too_long(len(prompt), len(memento))
+            length = self._max_tokens if self._is_rl else len(prompt) + len(response)
+            measured(row, {} if fault else dict.fromkeys(self._stages, length), fault)
+            if not fault:
+                yield {"prompt_ids": prompt, "response_ids": response, "reference": row.get("reference")}
+
+    def _control_token(self, row: dict[str, Any]) -> tuple[str, str] | None:
+        text = row["problem"] + row.get("response", "")
+        found = next((control for control in self._controls if control in text), None)
+        message = f"It holds {found}, which the model would take for its own control token. Remove that from the text."
+        return ("control_token", message) if found else None
+
+    def _too_long(self, prompt: int, response: int) -> tuple[str, str] | None:
+        limit = f"the limit of {self._max_tokens:,}. Raise --max-tokens if the model and the memory allow."
+        if self._is_rl and 2 * prompt > self._max_tokens:
+            return "too_long", f"Its prompt has {prompt:,} tokens, which is over half of {limit}"
+        if prompt + response > self._max_tokens:
+            return "too_long", f"With its mementos it has {prompt + response:,} tokens, which is over {limit}"
+        return None
+
+
+def _ids(tokenizer: Any, texts: list[str]) -> list[list[int]]:
+    return list(tokenizer(texts, add_special_tokens=False, return_attention_mask=False, verbose=False)["input_ids"])

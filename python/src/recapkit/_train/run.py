@@ -1,0 +1,106 @@
+"""What every stage shares: the trainer's arguments, the order of rows, resuming and saving."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from peft import PeftModel
+from transformers import PrinterCallback
+
+from recapkit._errors import RecapkitError
+from recapkit._train.events import notice
+from recapkit._train.job import Job, Stage
+from recapkit._train.machine import has_only_cpus, uses_bf16
+from recapkit._train.watcher import WHOLE, Watcher
+
+
+def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
+    """An `SFTConfig` or a `GRPOConfig`, for a dataset that has been put `in_order`."""
+    os.environ.setdefault("TENSORBOARD_LOGGING_DIR", str(Path(job.out, "logs", stage.name)))
+    os.environ.setdefault("WANDB_DIR", job.out)
+    os.environ.setdefault("WANDB_PROJECT", "recapkit")
+    shared = {
+        "output_dir": str(Path(job.work, stage.name)),
+        "run_name": f"{Path(job.out).name} {stage.name}",
+        "report_to": job.log_to,
+        "logging_steps": 1,
+        # Otherwise a loss that is not a number is logged as the mean of earlier ones.
+        "logging_nan_inf_filter": False,
+        "disable_tqdm": True,
+        "save_steps": job.save_steps,
+        "save_total_limit": 2,
+        "seed": job.seed,
+        "train_sampling_strategy": "sequential",
+        "max_steps": stage.steps,
+        "per_device_train_batch_size": stage.micro_batch,
+        "gradient_accumulation_steps": stage.accumulation,
+        "learning_rate": stage.learning_rate,
+        "lr_scheduler_type": stage.schedule,
+        "warmup_steps": stage.warmup,
+        "weight_decay": stage.weight_decay,
+        "max_grad_norm": 1.0,
+        "bf16": uses_bf16(job),
+        "use_cpu": has_only_cpus(),
+        "gradient_checkpointing": job.gradient_checkpointing,
+        "remove_unused_columns": False,
+        "ddp_find_unused_parameters": False,
+    }
+    try:
+        return config_class(**{**shared, **own, **job.trainer_args})
+    except (TypeError, ValueError) as error:
+        if not job.trainer_args:
+            raise
+        raise RecapkitError(f"--trainer-args: {error}") from error
+
+
+def in_order(rows: Any, job: Job, stage: Stage) -> Any:
+    """Shuffled epochs end to end. Every step is full, so it has the same rows for any number of processes."""
+    random = Random(f"{job.seed} {stage.name}")
+    order: list[int] = []
+    while len(order) < stage.steps * stage.batch:
+        order += random.sample(range(len(rows)), len(rows))
+    return rows.select(order[: stage.steps * stage.batch], keep_in_memory=True)
+
+
+def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], Any]) -> None:
+    """Trains from the last whole checkpoint, and writes the stage's model. `load_base` gives it without adapters."""
+    folder = Path(job.work, stage.name)
+    accelerator = trainer.accelerator
+    watcher = Watcher(accelerator, folder)
+    trainer.remove_callback(PrinterCallback)
+    # First, so that what it adds to a step's figures reaches the other loggers.
+    trainer.callback_handler.callbacks.insert(0, watcher)
+    steps = [int(mark.parent.name.removeprefix("checkpoint-")) for mark in folder.glob(f"checkpoint-*/{WHOLE}")]
+    if steps and accelerator.is_main_process:
+        notice(f"Stage {stage.name} goes on from step {max(steps):,}.")
+    trainer.train(resume_from_checkpoint=str(folder / f"checkpoint-{max(steps)}") if steps else None)
+    trainer.save_model(str(folder / "trained"))
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        _write_model(trainer, job, folder, load_base)
+        history = [entry for entry in trainer.state.log_history if "loss" in entry]
+        Path(job.work, f"{stage.name}.json").write_text(json.dumps(history))
+        (folder / "model").rename(stage.target)
+        shutil.rmtree(folder)
+    accelerator.wait_for_everyone()
+
+
+def _write_model(trainer: Any, job: Job, folder: Path, load_base: Callable[[], Any]) -> None:
+    # From the files, since the model in memory may be sharded.
+    trained = str(folder / "trained")
+    if job.lora_rank:
+        model = PeftModel.from_pretrained(load_base().float(), trained, torch_device="cpu").merge_and_unload()
+    else:
+        # FSDP gives the model a class of its own making.
+        model_class = next(each for each in type(trainer.model).__mro__ if each.__module__.startswith("transformers."))
+        model = model_class.from_pretrained(trained)
+    model.config.use_cache = model.config.get_text_config().use_cache = True
+    model.to(torch.bfloat16 if uses_bf16(job) else torch.float32).save_pretrained(folder / "model")
+    trainer.processing_class.save_pretrained(folder / "model")

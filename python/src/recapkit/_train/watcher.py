@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+from transformers import TrainerCallback
+
+from recapkit._errors import RecapkitError
+from recapkit._train.events import emit
+from recapkit._train.machine import memory_in_use
+
+WHOLE = "whole"
+
+
+class Watcher(TrainerCallback):
+    """Reports each step, stops a run that has diverged, and marks a checkpoint once every process has written it."""
+
+    def __init__(self, accelerator: Any, folder: Path) -> None:
+        self._accelerator = accelerator
+        self._folder = folder
+        self._started = time.monotonic()
+        self._memory = 0
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._started = time.monotonic()
+
+    def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._memory = memory_in_use()
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
+        if "loss" not in logs:
+            return
+        if not math.isfinite(logs["loss"] + logs.get("grad_norm", 0)):
+            raise RecapkitError(
+                f"At step {state.global_step} the loss or its gradient is not a number. "
+                "Lower --learning-rate, or try --precision fp32."
+            )
+        logs.update(seconds=time.monotonic() - self._started, memory_bytes=self._memory)
+        # The history is saved with each checkpoint, and so outlives a kill. JSON has no NaN.
+        state.log_history[-1] = {name: _finite(value) for name, value in {**state.log_history[-1], **logs}.items()}
+        if state.is_local_process_zero:
+            emit("step", figures=state.log_history[-1])
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._accelerator.wait_for_everyone()
+        if state.is_world_process_zero:
+            (self._folder / f"checkpoint-{state.global_step}" / WHOLE).touch()
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,111 @@
+"""The decoding loop, on token ids."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import TopKLogitsWarper, TopPLogitsWarper
+
+from recapkit.memento._attention import model_inputs, our_attention
+from recapkit.memento._cache import EvictingCache
+from recapkit.memento._eviction import EvictionRule
+
+
+@dataclass(frozen=True)
+class Sampling:
+    stops: Collection[int]
+    temperature: float
+    top_p: float = 1
+    top_k: int = 0
+
+
+@dataclass
+class Rollout:
+    """One response in the making. It has its own draws, so it does not depend on its batch."""
+
+    prompt: Sequence[int]
+    max_tokens: int
+    rule: EvictionRule
+    random: Random
+    tokens: list[int] = field(default_factory=list)
+    logprobs: list[float] = field(default_factory=list)
+    # False for a token that was forced.
+    was_sampled: list[bool] = field(default_factory=list)
+    evicted: int = 0
+    peak: int = 0
+
+    @property
+    def length(self) -> int:
+        return len(self.prompt) + len(self.tokens)
+
+
+def decode(model: Any, rollouts: Sequence[Rollout], sampling: Sampling, batch_size: int) -> None:
+    """Fills in each rollout."""
+    was_training = model.training
+    model.eval()
+    try:
+        with our_attention(model), torch.no_grad():
+            for start in range(0, len(rollouts), batch_size):
+                _decode_batch(model, list(rollouts[start : start + batch_size]), sampling)
+    finally:
+        model.train(was_training)
+
+
+def _decode_batch(model: Any, live: list[Rollout], sampling: Sampling) -> None:
+    device = model.device
+    lengths = [len(rollout.prompt) for rollout in live]
+    cache = EvictingCache(lengths, device)
+    last_tokens = torch.tensor(lengths, device=device).cumsum(0) - 1
+    logits = model(**model_inputs([each.prompt for each in live], cache, device), logits_to_keep=last_tokens).logits[0]
+    while True:
+        _extend(live, logits.float(), sampling)
+        rows = [
+            row
+            for row, each in enumerate(live)
+            if each.tokens[-1] not in sampling.stops and len(each.tokens) < each.max_tokens
+        ]
+        if not rows:
+            return
+        if len(rows) < len(live):
+            cache.keep_rows(rows)
+            live = [live[row] for row in rows]
+        tokens = torch.tensor([[each.tokens[-1]] for each in live], device=device)
+        positions = torch.tensor([[each.length - 1] for each in live], device=device)
+        cache.place(positions[:, 0])
+        logits = model(input_ids=tokens, position_ids=positions, attender=cache, use_cache=False).logits[:, 0]
+        for row, each in enumerate(live):
+            if span := each.rule.feed(each.tokens[-1]):
+                cache.evict(row, span)
+                each.evicted += span.end - span.start
+
+
+def _extend(live: Sequence[Rollout], logits: Tensor, sampling: Sampling) -> None:
+    forced = [each.rule.forced for each in live]
+    drawn = _sample(logits, [each.random.random() for each in live], sampling).tolist()
+    tokens = [token if must is None else must for token, must in zip(drawn, forced)]
+    logprobs = logits.log_softmax(1)[range(len(live)), tokens].tolist()
+    for each, token, logprob, must in zip(live, tokens, logprobs, forced):
+        each.tokens.append(token)
+        each.logprobs.append(logprob)
+        each.was_sampled.append(must is None)
+        each.peak = max(each.peak, each.length - each.evicted)
+
+
+def _sample(logits: Tensor, draws: list[float], sampling: Sampling) -> Tensor:
+    """Temperature, top-k, then top-p, as in vLLM and `memento serve`."""
+    if sampling.temperature == 0:
+        return logits.argmax(1)
+    scores = logits / sampling.temperature
+    if sampling.top_k > 0:
+        scores = TopKLogitsWarper(sampling.top_k)(None, scores)
+    if sampling.top_p < 1:
+        scores = TopPLogitsWarper(sampling.top_p)(None, scores)
+    running = scores.softmax(1).cumsum(1)
+    # In (0, 1], so that a token with no chance is never the first to reach it.
+    targets = running.new_tensor([1 - draw for draw in draws])[:, None] * running[:, -1:]
+    return torch.searchsorted(running, targets).flatten()

@@ -1,0 +1,85 @@
+"""The eviction rule. `test/vectors/eviction.jsonl` holds it to the one in TypeScript."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, kw_only=True)
+class Eviction:
+    """The settings of `recapkit memento generate`, by the same names."""
+
+    keep_last_n_blocks: int = 0
+    mask_delimiters: bool = False
+    keep_last_block_for_answer: bool = False
+    max_block_tokens: int = 0
+
+
+NO_EVICTION = Eviction(keep_last_n_blocks=-1)
+
+
+class Delimiters(NamedTuple):
+    block_start: int
+    block_end: int
+    summary_start: int
+    summary_end: int
+
+
+class Hidden(NamedTuple):
+    """Positions from `start` up to `end`, which no token past `after` can see."""
+
+    start: int
+    end: int
+    after: int
+
+
+class EvictionRule:
+    """Is fed a response token by token. The prompt before it is never evicted."""
+
+    def __init__(self, delimiters: Delimiters, settings: Eviction, prompt_length: int) -> None:
+        self._delimiters = delimiters
+        self._settings = settings
+        self._position = prompt_length
+        self._state = "outside"
+        self._start = self._end = 0
+        self._finished: deque[tuple[int, int]] = deque()
+
+    @property
+    def forced(self) -> int | None:
+        """The token that must come next, where a block has reached its limit."""
+        length = self._position - self._start - self._settings.mask_delimiters
+        is_full = self._state == "block" and 0 < self._settings.max_block_tokens <= length
+        return self._delimiters.block_end if is_full else None
+
+    def feed(self, token: int) -> Hidden | None:
+        position = self._position
+        self._position += 1
+        is_due = self._advance(token, position)
+        if not is_due or not 0 <= self._settings.keep_last_n_blocks < len(self._finished):
+            return None
+        start, end = self._finished.popleft()
+        return Hidden(start, end, position) if start < end else None
+
+    def _advance(self, token: int, position: int) -> bool:
+        """Tells whether this is a token after which evictions happen."""
+        marks, masks = self._delimiters, self._settings.mask_delimiters
+        if token == marks.block_start:
+            self._state, self._start = "block", position if masks else position + 1
+            return self._settings.keep_last_block_for_answer
+        if token == marks.block_end and self._state == "block":
+            self._state, self._end = "after_block", position + 1 if masks else position
+        elif token == marks.summary_start and self._state in ("block", "after_block"):
+            self._state, self._end = "summary", position if self._state == "block" else self._end
+        elif token == marks.summary_end and self._state == "summary":
+            self._state = "outside"
+            self._finished.append((self._start, self._end))
+            return not self._settings.keep_last_block_for_answer
+        return False
+
+
+def hidden_spans(tokens: Sequence[int], prompt_length: int, delimiters: Delimiters, settings: Eviction) -> list[Hidden]:
+    rule = EvictionRule(delimiters, settings, prompt_length)
+    return [span for token in tokens[prompt_length:] if (span := rule.feed(token))]

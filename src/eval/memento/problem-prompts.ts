@@ -1,0 +1,27 @@
+import { fillPrompt, loadPrompt } from "../../models/prompts.js";
+import { RecapkitError } from "../../support/errors.js";
+import { defused } from "../../support/text.js";
+import type { Problem, ProblemKind } from "./problem.js";
+
+export interface ProblemPrompts {
+  prompts: Record<ProblemKind, string>;
+  areShipped: boolean;
+}
+
+/** Ours, or the file that `--prompt` named for every kind of problem. */
+export function loadProblemPrompts(file: string | undefined): ProblemPrompts {
+  const [math, choice, code] = ["math", "choice", "code"].map((kind) =>
+    loadPrompt(`memento/eval/${kind}`, "--prompt", file),
+  );
+  if (math.match(/\{\{\w+\}\}/g)?.every((name) => name === "{{problem}}") !== true)
+    throw new RecapkitError(
+      "bad_option",
+      `--prompt ${file} must hold {{problem}}, and no other name in double braces.`,
+    );
+  return { prompts: { math, choice, code }, areShipped: file === undefined };
+}
+
+export function questionOf({ kind, text }: Problem, { prompts, areShipped }: ProblemPrompts): string {
+  const problem = defused(text);
+  return areShipped && text.includes("\\boxed{}") ? problem : fillPrompt(prompts[kind], { problem });
+}

@@ -1,0 +1,56 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { cacheFolder } from "../datasets/hub/download.js";
+import { RecapkitError } from "../support/errors.js";
+import { shortHashOf } from "../support/hash.js";
+import { PACKAGE_ROOT } from "../support/package.js";
+import { withoutPasswords } from "../support/text.js";
+import type { TrainSettings } from "./options.js";
+
+export const PYTHON_PROJECT: string = fileURLToPath(new URL("python", PACKAGE_ROOT));
+
+const HOW_TO_GET_UV = "Install uv (https://docs.astral.sh/uv), or name a Python of your own with --python.";
+
+type Settings = Pick<TrainSettings, "python" | "signal" | "onNotice">;
+
+/** The user's Python, or one that uv sets up once for each list of dependencies. */
+export async function findPython({ python, signal, onNotice }: Settings): Promise<string> {
+  const own = python ?? process.env.RECAPKIT_PYTHON;
+  if (own) return own;
+  const project = join(PYTHON_PROJECT, "pyproject.toml");
+  const folder = cacheFolder(`train-${shortHashOf(readFileSync(project, "utf8"))}`);
+  const [interpreter, ready] = [programIn(folder, "python"), join(folder, "ready")];
+  if (existsSync(ready) && existsSync(interpreter)) return interpreter;
+
+  onNotice?.(`Installing PyTorch and TRL in ${folder}. It is done once, and takes a few minutes and about 7 GB.`);
+  const uv = await findUv(signal);
+  await setUp(uv, ["venv", "--no-project", "--allow-existing", "--python", ">=3.10", folder], signal);
+  await setUp(uv, ["pip", "install", "--python", interpreter, "--extra", "train", "-r", project], signal);
+  writeFileSync(ready, "");
+  return interpreter;
+}
+
+/** The one on the PATH, or else uv's own package from PyPI. */
+async function findUv(signal?: AbortSignal): Promise<string> {
+  if (!(await execa("uv", ["--version"], { reject: false })).failed) return "uv";
+  const folder = cacheFolder("uv");
+  await setUp(process.platform === "win32" ? "python" : "python3", ["-m", "venv", folder], signal);
+  await setUp(programIn(folder, "python"), ["-m", "pip", "install", "--quiet", "uv"], signal);
+  return programIn(folder, "uv");
+}
+
+function programIn(environment: string, name: string): string {
+  return process.platform === "win32" ? join(environment, "Scripts", `${name}.exe`) : join(environment, "bin", name);
+}
+
+async function setUp(program: string, args: string[], cancelSignal?: AbortSignal): Promise<void> {
+  const { failed, all, shortMessage } = await execa(program, args, { cancelSignal, all: true, reject: false });
+  cancelSignal?.throwIfAborted();
+  if (!failed) return;
+  const said = withoutPasswords(all || String(shortMessage))
+    .split("\n")
+    .slice(-12);
+  throw new RecapkitError("no_python", ["Python could not be set up:", ...said, HOW_TO_GET_UV].join("\n"));
+}

@@ -1,0 +1,51 @@
+import { randomBytes } from "node:crypto";
+import { Registry } from "prom-client";
+import { z } from "zod";
+import { markResponse } from "../../eval/memento/mark.js";
+import { postRoute } from "../../http/routes.js";
+import { startServer } from "../../http/server.js";
+import { parseResponse } from "../../memento/format.js";
+import type { RewardService } from "../recipe.js";
+
+const rollout = z.object({
+  response: z.string(),
+  cut_off: z.boolean(),
+  problem: z.object({
+    kind: z.enum(["math", "choice"]),
+    text: z.string(),
+    options: z.array(z.string()),
+    gold: z.string(),
+  }),
+});
+const result = z.object({ reward: z.number(), well_formed: z.boolean() });
+
+/** Gives the trainer the marks of `memento eval`, so that RL rewards what is later measured. It is not a public API. */
+export async function serveMarks(): Promise<RewardService> {
+  const route = postRoute({
+    path: "/v1/rewards",
+    summary: "Marks rollouts",
+    request: z.object({ rollouts: z.array(rollout) }),
+    reply: z.object({ results: z.array(result) }),
+    handle: async ({ rollouts }) => ({ results: await Promise.all(rollouts.map(mark)) }),
+  });
+  const token = randomBytes(24).toString("hex");
+  const service = { title: "recapkit memento train", routes: [route], registry: new Registry(), maxBodyBytes: 2 ** 28 };
+  const server = await startServer(
+    { ...service, about: () => ({}), release: async () => {} },
+    { port: 0, host: "127.0.0.1", token },
+  );
+  return { ...server, token };
+}
+
+async function mark({
+  response,
+  cut_off: isCutOff,
+  problem,
+}: z.infer<typeof rollout>): Promise<z.infer<typeof result>> {
+  const { verdict } = await markResponse({ response, isCutOff }, problem, undefined);
+  const { blocks, faults, answer } = parseResponse(response);
+  return {
+    reward: Number(verdict === "correct"),
+    well_formed: !isCutOff && blocks.length > 0 && faults.length === 0 && answer !== "",
+  };
+}

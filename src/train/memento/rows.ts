@@ -1,0 +1,59 @@
+import { readRows } from "../../datasets/read-rows.js";
+import type { Row } from "../../datasets/rows.js";
+import type { Source } from "../../datasets/source.js";
+import { GOLD_FIELDS, type ProblemFields, readProblem } from "../../eval/memento/problem.js";
+import { type ProblemPrompts, questionOf } from "../../eval/memento/problem-prompts.js";
+import { formatControl, readTrainable } from "../../memento/export/prepare-row.js";
+import { formatResponse } from "../../memento/format.js";
+import { KNOWN_FIELDS } from "../../memento/traces/fields.js";
+import { idOf } from "../../memento/traces/read-traces.js";
+import type { RowLedger } from "../../runs/row-ledger.js";
+import { faultOf, RowError } from "../../support/errors.js";
+import type { TrainSettings } from "../options.js";
+import type { TrainingRow } from "../recipe.js";
+
+type RowReader = (row: Row) => object;
+
+export function traceReader(isControl: boolean): RowReader {
+  return (row) => {
+    const memento = readTrainable(row);
+    const texts = {
+      problem: memento.problem,
+      response: formatResponse(memento),
+      ...(isControl && { plain: formatControl(memento) }),
+    };
+    // A tokenizer refuses half of a surrogate pair.
+    return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, text.toWellFormed()]));
+  };
+}
+
+/** A problem is asked as `memento eval` asks it. `reference` comes back with each rollout, to be marked by. */
+export function problemReader(fields: ProblemFields, prompts: ProblemPrompts): RowReader {
+  return (row) => {
+    const problem = readProblem(row, fields);
+    if (problem.text === "")
+      throw new RowError("no_problem", "No problem was found. Name its field with --problem-field.");
+    if (problem.gold === null)
+      throw new RowError("no_gold", "It is a code problem, and no code is run. RL takes maths and multiple choice.");
+    return { problem: questionOf(problem, prompts), reference: JSON.stringify({ ...problem, text: "" }) };
+  };
+}
+
+export async function* readTrainingRows(
+  sources: Source[],
+  read: RowReader,
+  ledger: RowLedger,
+  settings: TrainSettings & ProblemFields,
+): AsyncGenerator<TrainingRow> {
+  const named = [settings.problemField, settings.goldField].flatMap((name) => name ?? []);
+  let ordinal = 0;
+  for await (const input of readRows(sources, { ...settings, expected: [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS] })) {
+    const [id, { place }] = [idOf(input, ++ordinal), input];
+    try {
+      if ("fault" in input) ledger.failed(id, place, input.fault);
+      else yield { id, place, ...read(input.row) };
+    } catch (error) {
+      ledger.failed(id, place, faultOf(error));
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import type { Findings, MemoryEstimate } from "./report.js";
+
+export interface Pass {
+  /** In the longest pass of one process. */
+  tokens: number;
+  hasAdapters: boolean;
+  hasReference: boolean;
+  checkpoints: boolean;
+}
+
+const FP32 = 4;
+/** A gradient and Adam's two moments. */
+const VALUES_PER_TRAINED = 3;
+
+/** Counts the tensors that a Llama-like model keeps for its backward pass. It leaves out the libraries themselves. */
+export function estimateMemory({ model, precision }: Findings, pass: Pass): MemoryEstimate {
+  const { parameters, trained_parameters: trained, layers, width, inner_width: inner } = model;
+  const narrow = precision === "bf16" ? 2 : FP32;
+  const stored = pass.hasAdapters ? narrow : FP32;
+  // With adapters, the reference is the same model with them off.
+  const copies = pass.hasReference && !pass.hasAdapters ? 2 : 1;
+  const weights = copies * ((parameters - trained) * stored + trained * FP32);
+  // Norms keep 32-bit copies. The rest: the inputs of projections, queries, keys, values, outputs, and the gated MLP.
+  const layer = 4 * width * FP32 + (6 * width + 4 * inner) * narrow;
+  // A layer that is computed again also holds its gradients.
+  const perToken = pass.checkpoints ? layers * width * stored + 2 * layer : (layers + 1) * layer;
+  const parts = {
+    weights,
+    gradients_and_optimizer: trained * VALUES_PER_TRAINED * FP32,
+    activations: pass.tokens * perToken,
+  };
+  return { ...parts, total: parts.weights + parts.gradients_and_optimizer + parts.activations };
+}
