@@ -1,6 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { samplingOf } from "../dist/eval/sampling.js";
 import { compareRuns, evaluateMementos, formatResponse, replayCache } from "../dist/index.js";
 import { csv } from "./support/annotations.js";
 import { mementoServer, toyModel } from "./support/memento-server.js";
@@ -61,6 +63,32 @@ describe("generating", () => {
     const { report, samples } = await scored(sums(4), { flags: server.options });
     expect(samples.map(({ verdict }) => verdict)).toEqual(["unparsed", "unparsed", "correct", "correct"]);
     expect([server.count, report.scores.cut_off.mean, report.scores.looping.mean]).toEqual([4, 0.75, 0.25]);
+  });
+
+  test.each(["11, which goes in \\boxed{} once checked. 10", "10, so \\boxed{", "\\boxed{10"])(
+    "a reply that is cut off after %j has no answer",
+    async (ending) => {
+      const row = { ...sums(1)[0], response: `We have ${ending}`, finish_reason: "length" };
+      expect((await scored([row])).samples[0].verdict).toBe("unparsed");
+    },
+  );
+
+  test("one problem that always fails does not stop the run, and stays failed when the folder is scored again", async () => {
+    const server = await subjectModel((asked) => (addend(asked) === 0 ? { status: 400 } : boxed(11)));
+    const flags = { ...server.options, samples: 4, maxConsecutiveFailures: 3 };
+    const { report, out, space } = await scored(sums(2), { flags });
+    expect(report.verdicts).toMatchObject({ correct: 4, failed: 4 });
+    const again = await evaluateMementos({ input: out, out: space.path("again") });
+    expect([again.problems, again.verdicts]).toEqual([2, report.verdicts]);
+
+    server.script = () => ({ status: 400 });
+    await expect(scored(sums(2), { flags })).rejects.toThrow("in a row failed");
+  });
+
+  test("a bad row past --limit is no failure", async () => {
+    const server = await subjectModel(() => boxed(10));
+    const { report } = await scored([...sums(1), { problem: "Why?" }], { flags: { ...server.options, limit: 1 } });
+    expect(report.rows).toMatchObject({ written: 1, failed: 0 });
   });
 
   test("a server that ignores the token limit is named, on a resumed run too", async () => {
@@ -151,6 +179,22 @@ describe("generating", () => {
     expect(filesOf(space.path("killed"))).toEqual(filesOf(space.path("whole")));
     expect(server.count).toBeLessThanOrEqual(120 + 5);
   });
+});
+
+test("a strict API gets a seed only where the user gives one", () => {
+  const seedOf = (settings) => samplingOf({}, {}, { baseUrl: "https://api.openai.com/v1", seed: 0, ...settings }).seed;
+  expect([{}, { seed: 3 }, { extraBody: { seed: 0 } }].map(seedOf)).toEqual([undefined, 3, 0]);
+});
+
+test("a wrong answer does not keep its response in memory", () => {
+  const script = `
+    import { ProblemTally } from "./dist/eval/memento/problem-tally.js";
+    const tally = new ProblemTally({ problem: { kind: "math", text: "", gold: "1" } });
+    for (let n = 0; n < 200; n++) {
+      const response = Buffer.from("x".repeat(500_000) + (1e14 + n)).toString();
+      tally.add({ verdict: "wrong", answer: response.slice(-15), measures: {} });
+    }`;
+  expect(spawnSync(process.execPath, ["--max-old-space-size=64", "--input-type=module", "-e", script]).status).toBe(0);
 });
 
 describe("the cache", () => {

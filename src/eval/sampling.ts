@@ -52,9 +52,10 @@ export function samplingOf(
   const isStrict = !isLocal && STRICT_HOSTS.includes(baseUrlOf(settings).hostname);
   const set = Object.entries(given).filter(([, value]) => value !== undefined);
   const { seed: ownSeed = seed, ...all } = { ...(!isStrict && paper), ...Object.fromEntries(set), ...extraBody };
+  const isSeeded = ownSeed !== null && (!isStrict || seed !== 0 || "seed" in extraBody);
   return {
     fields: Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null)),
-    seed: isStrict || ownSeed === null ? undefined : Number(ownSeed),
+    seed: isSeeded ? Number(ownSeed) : undefined,
   };
 }
 

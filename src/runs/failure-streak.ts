@@ -7,6 +7,7 @@ import type { Stopper } from "./stopper.js";
  */
 export class FailureStreak {
   private length = 0;
+  private firstGroup: string | undefined;
 
   /** A limit of 0 never stops. */
   constructor(
@@ -14,11 +15,13 @@ export class FailureStreak {
     private readonly stopper: Stopper,
   ) {}
 
-  add(fault: Fault | undefined): void {
+  add(fault: Fault | undefined, group?: string): void {
     this.length = fault ? this.length + 1 : 0;
-    if (!fault || this.length !== this.limit) return;
+    if (this.length === 1) this.firstGroup = group;
+    if (!fault || this.limit === 0 || this.length < this.limit) return;
+    if (group !== undefined && group === this.firstGroup) return;
     const remedy = "Fix the cause and run again, or go on regardless with --max-consecutive-failures 0.";
-    const message = `${this.limit} rows in a row failed, the last with ${fault.cause}: ${fault.message}\n${remedy}`;
+    const message = `${this.length} rows in a row failed, the last with ${fault.cause}: ${fault.message}\n${remedy}`;
     this.stopper.stop(new RecapkitError("too_many_failures", message));
   }
 }

@@ -116,6 +116,7 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     config: { asking, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },
+    groupOf: ({ key }) => key,
     estimate: ({ problem }) => {
       if (!model || !asking) return [];
       const prompt = promptTokensOf(messagesOf(problem, asking));

@@ -5,6 +5,7 @@ import { fillPrompt } from "../../models/prompts.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import type { Draw, Generation } from "../../runs/drawer.js";
 import type { MapContext } from "../../runs/job.js";
+import { RowError } from "../../support/errors.js";
 import { defused } from "../../support/text.js";
 import { fieldsFor, type Sampling } from "../sampling.js";
 import { type Mark, markResponse } from "./mark.js";
@@ -45,7 +46,8 @@ export async function mapSample(
   context?: MapContext,
 ): Promise<MarkedSample> {
   const generation = asking && (await generate(unit, asking, context?.draw as Draw));
-  const given = (generation ?? unit.saved) as Generation;
+  const given = generation ?? unit.saved;
+  if (!given) throw new RowError("no_response", "It failed in the run that saved it. Run that evaluation again.");
   const read = { ...given, response: withoutEndTokens(given.response) };
   const mark = await markResponse(read, unit.problem, unit.grade);
   return { ...mark, measures: measure(read, unit.problem.text, eviction), generation };

@@ -1,4 +1,5 @@
 import { readChoice } from "../../answers/choice.js";
+import { lastBoxes } from "../../answers/find/boxes.js";
 import { findAnswer } from "../../answers/find-answer.js";
 import { compareAnswers } from "../../answers/match.js";
 import { optionText } from "../../drama/annotations/candidates.js";
@@ -17,14 +18,13 @@ export interface Mark {
 }
 
 const UNPARSED: Mark = { verdict: "unparsed", answer: null };
-const BOXED = /\\(?:boxed|fbox)/;
 
 export async function markResponse(generation: Generation, problem: Problem, grade: Grade | undefined): Promise<Mark> {
   const reply = afterThinking(generation.response);
   const { gold } = problem;
   if (gold === null) return markCode(findCode(reply), grade);
   // Where a response was cut off, its last number is wherever the working had got to.
-  if (generation.isCutOff && !BOXED.test(reply)) return UNPARSED;
+  if (generation.isCutOff && !lastBoxes(reply)) return UNPARSED;
   if (problem.kind === "choice") {
     const letter = await letterOf(reply, problem.options);
     return letter === undefined ? UNPARSED : { verdict: letter === gold ? "correct" : "wrong", answer: letter };
@@ -45,8 +45,7 @@ function afterThinking(response: string): string {
 
 async function letterOf(reply: string, options: readonly string[]): Promise<string | undefined> {
   const stated = findAnswer(reply);
-  if (stated === undefined || !BOXED.test(reply))
-    return readChoice(reply, options) ?? readChoice(stated ?? "", options);
+  if (stated === undefined || !lastBoxes(reply)) return readChoice(reply, options) ?? readChoice(stated ?? "", options);
   const letter = readChoice(stated, options);
   if (letter !== undefined) return letter;
   // The box may hold an option's value in other notation.

@@ -1,5 +1,6 @@
 import { plural } from "../../support/text.js";
 import type { Verdicts } from "../items.js";
+import { fewSamplesNote, overLimitNote } from "../notes.js";
 import { CODE_FILE } from "./code.js";
 import type { Preset } from "./presets.js";
 
@@ -54,7 +55,6 @@ export function departuresOf({ preset, otherSampling }: Setup, { problems, usual
 export function notesOf(setup: Setup, facts: Facts): string[] {
   const { responses, measured, counted, withBlocks, overLimit, verdicts, code, isCodeWhole, ks, usual } = facts;
   const isReplayed = measured < responses && withBlocks > 0 && setup.evicts;
-  const tooLarge = ks.filter((k) => k > usual);
   return present([
     responses > 0 &&
       withBlocks === 0 &&
@@ -65,9 +65,8 @@ export function notesOf(setup: Setup, facts: Facts): string[] {
       setup.asksEviction &&
       "The eviction flags were sent with each request, but only recapkit memento serve is known to obey them.",
     counted < responses && "Where the server gave no count, tokens are those of cl100k_base.",
-    overLimit > 0 &&
-      `The server ignores the token limit: ${plural(overLimit, "response")} ran past ${setup.maxTokens}.`,
-    usual > 0 && tooLarge.length > 0 && `Most problems have too few samples for k = ${tooLarge.join(", ")}.`,
+    overLimitNote(overLimit, setup.maxTokens),
+    fewSamplesNote("problems", ks, usual),
     code.length > 0 &&
       !isCodeWhole &&
       `${CODE_FILE} is written once every sample has its response. Run the same command again.`,

@@ -19,7 +19,7 @@ export interface SampleUnit {
   key: string;
   problem: Problem;
   sample: number;
-  /** Absent where it is to be generated. */
+  /** Absent where it is to be generated, or failed in the run that saved it. */
   saved?: Generation;
   grade?: Grade;
 }
@@ -44,6 +44,7 @@ export async function* planSamples(
   const seen = new Map<string, Seen>();
   let ordinal = 0;
   for await (const input of readRows(sources, { encoding, expected, signal, maxRowChars: MAX_CODE_ROW_CHARS })) {
+    if (settings.model && seen.size === settings.limit) return;
     const head = { id: problemIdOf(input, ++ordinal, settings.idField), place: input.place, progress: input.progress };
     if ("fault" in input) {
       yield { ...head, fault: input.fault };
@@ -59,11 +60,8 @@ export async function* planSamples(
         );
       const key = keyOf(problem, head.id);
       const first = seen.get(key) ?? { id: head.id, place: head.place, gold: problem.gold, samples: 0 };
-      if (first.samples === 0 && seen.size === settings.limit) {
-        // Further responses to the first problems may stand anywhere.
-        if (settings.model) return;
-        continue;
-      }
+      // Further responses to the first problems may stand anywhere.
+      if (first.samples === 0 && seen.size === settings.limit) continue;
       requireAgreement(first, problem, generations?.length ?? 0);
       seen.set(key, first);
       if (!generations && first.samples > 0) {

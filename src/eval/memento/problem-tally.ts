@@ -20,7 +20,9 @@ export class ProblemTally {
     this.head = { id, key, cluster: key, type: kind, question: excerpt(text, 200), gold: gold && excerpt(gold, 200) };
   }
 
-  add({ verdict, answer, measures }: MarkedSample): void {
+  add({ verdict, answer: found, measures }: MarkedSample): void {
+    // A slice of a response would keep all of it in memory.
+    const answer = structuredClone(found);
     this.verdicts[verdict]++;
     this.means.add(measures);
     if (this.head.type === "code") this.programs.push(answer ?? "");

@@ -14,13 +14,12 @@ import { goldPathOf, type ProblemFields } from "./problem.js";
 /** Where other tools' result files keep a response. */
 const OTHER_FIELDS = ["output_list", "prediction", "predictions", "pred", "generated_text", "model_answer", "resps.0"];
 
-/** The responses that a row holds, and the turns before them. */
+/** The responses that a row holds, and the turns before them. A sample that failed in an earlier run is undefined. */
 export function savedGenerations(
   row: Row,
   fields: ProblemFields & { responseField?: string },
-): { generations: Generation[]; context?: Turn[] } {
-  if (field(row, "verdict") === "failed")
-    throw new RowError("no_response", "Its request failed in the run that saved it. Run that evaluation again.");
+): { generations: (Generation | undefined)[]; context?: Turn[] } {
+  if (field(row, "verdict") === "failed") return { generations: [undefined] };
   const blind = withoutGold(row, fields);
   const { outputs, context } = outputsOf(blind, fields.responseField);
   const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
