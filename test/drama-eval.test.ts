@@ -345,3 +345,70 @@ describe("the original's predictions", () => {
     ).rejects.toThrow("Give --model");
   });
 });
+
+describe("an earlier evaluation's folder", () => {
+  const unnamed = (row) => ({ ...row, qid: undefined });
+
+  test("keeps its questions' identity, its failures and its departures under another judge", async () => {
+    const space = workspace();
+    const rows = testRows(2).map((row) => unnamed({ ...row, video_id: `${row.video_id}_0-60` }));
+    rows.push({ ...rows[0], candidates: ["A. Nobody", "B. Everybody"], answer: "A" });
+    const server = await subjectModel((asked) => (asked.text.includes("Why") ? { status: 400 } : usual(asked)));
+    const input = space.write("test.jsonl", rows);
+    const judge = judgeOptions(await subjectModel(lenient));
+    const run = (out, options) => evaluateDrama({ input, out: space.path(out), ...judge, ...options });
+    const first = await run("first", { ...server.options, blind: true, samples: 2, temperature: 0.2 });
+    expect(kinds(first)).toEqual(expect.arrayContaining(["failed_samples", "other_sampling", "system_prompt"]));
+
+    for (const [out, options] of [
+      ["alone", { input: space.path("first") }],
+      ["annotated", { predictions: space.path("first") }],
+    ]) {
+      const again = await run(out, options);
+      expect([again.verdicts, again.rows, again.scores]).toEqual([first.verdicts, first.rows, first.scores]);
+      expect(kinds(again)).toEqual(kinds(first));
+      expect((await compareRuns({ a: space.path("first"), b: space.path(out) })).shared_items).toBe(5);
+    }
+  });
+});
+
+test("predictions find their own question where qids start again in each clip", async () => {
+  const space = workspace();
+  const rows = ["A", "B"].map((answer, clip) => annotation(0, { video_id: `v${clip}`, qid: "1", answer }));
+  const saved = rows.map(({ video_id, answer }) => ({ vid: `${video_id}_0-60`, qid: "1", q_type: "MC", pred: answer }));
+  const { verdicts } = await evaluateDrama({
+    ...{ input: space.write("test.jsonl", rows), predictions: space.write("qa.jsonl", saved) },
+    out: space.path("out"),
+  });
+  expect(verdicts.MC).toMatchObject({ correct: 2, wrong: 0, failed: 0 });
+});
+
+test("--limit counts the questions that --only leaves, and a k with too few samples is named", async () => {
+  const space = workspace();
+  const server = await subjectModel(() => rollout("Nothing.", "He lied"));
+  const options = { ...server.options, blind: true, only: "oe", out: space.path("out"), samples: 1 };
+  const report = await evaluateDrama({ ...options, input: space.write("a.jsonl", testRows(4)), limit: 3, k: [1, 5] });
+  expect([report.questions, report.notes]).toEqual([3, [expect.stringContaining("too few samples for k = 5")]]);
+  await expect(
+    evaluateDrama({ ...options, input: space.write("b.jsonl", [testRows(1)[0]]), out: space.path("none") }),
+  ).rejects.toThrow("--only");
+});
+
+test("a temperature that changes only the summaries' is another setting", async () => {
+  const space = workspace();
+  const server = await subjectModel(usual);
+  const input = space.write("test.jsonl", testRows(1));
+  const options = { ...server.options, input, blind: true, only: "mc", out: space.path("out") };
+  await evaluateDrama(options);
+  await expect(evaluateDrama({ ...options, temperature: 1 })).rejects.toThrow("--temperature: was");
+});
+
+test("a file's words stay text in the terminal and in Markdown", async () => {
+  const space = workspace();
+  const reviewer = "\u001b[2Jjudge $x$ ~~y~~";
+  const row = { vid: "v", qid: "q", q_type: "OE", gt: "No", pred: "Yes", reviewer, response: "<answer>0.0</answer>" };
+  const { stdout } = await cli(["drama", "eval", space.write("oe.jsonl", [row]), "--out", space.path("out")]);
+  const markdown = readFileSync(space.path("out/results.md"), "utf8");
+  expect(stdout + markdown).not.toContain("\u001b");
+  expect(markdown).toContain("judge \\$x\\$ \\~\\~y\\~\\~");
+});

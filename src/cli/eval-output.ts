@@ -24,7 +24,9 @@ export function pageSections(page: Page): string[] {
   return page.map(({ text, table: rows, textColumns, list = [] }) =>
     [text && wrapped(text), rows && table(rows, textColumns), ...list.map((line) => wrapped(line, "  ", "    "))]
       .filter(Boolean)
-      .join("\n"),
+      .join("\n")
+      // Names come from the user's files, and must not steer the terminal.
+      .replace(/[^\P{Cc}\n]/gu, ""),
   );
 }
 

@@ -11,8 +11,13 @@ export function isEvaluation(report: RunReport | undefined): report is RunReport
 
 /** An evaluation's folder stands for its samples. */
 export function samplesOfRuns(inputs: readonly string[], out: string): string[] {
-  const isRun = (input: string): boolean => resolve(input) !== resolve(out) && isEvaluation(readReport(input));
-  return inputs.map((input) => (isRun(input) ? join(input, SAMPLES_FILE) : input));
+  return inputs.map((input) => (earlierReport(input, out) ? join(input, SAMPLES_FILE) : input));
+}
+
+/** For an input that is the folder of another evaluation. */
+export function earlierReport(input: string, out: string): RunReport | undefined {
+  const report = resolve(input) === resolve(out) ? undefined : readReport(input);
+  return isEvaluation(report) ? report : undefined;
 }
 
 /** An input of which no row could be used is a mistake in the command, and no result. */

@@ -22,7 +22,9 @@ export function markdownOf(title: string, page: Page): string {
     table && markdownTable(table),
     list?.map((line) => `- ${markdownText(line)}`).join("\n"),
   ]);
-  return `${[`# ${markdownText(title)}`, ...parts.filter(Boolean)].join("\n\n")}\n`;
+  const whole = [`# ${markdownText(title)}`, ...parts.filter(Boolean)].join("\n\n");
+  // Problems are full of dollar signs, which GitHub would set as maths.
+  return `${whole.replace(/[$~]/g, "\\$&").replace(/[^\P{Cc}\n]/gu, "")}\n`;
 }
 
 /** A section that is there only if it has lines. */

@@ -35,6 +35,12 @@ export function otherSampling(settings: DramaEvalSettings, { sampling, maxTokens
   return [...["temperature", "top_p"].filter(differs), ...(maxTokens === PAPER.maxTokens ? [] : ["max_tokens"])];
 }
 
+/** A sampling field's value, or both where questions and summaries differ in it. */
+export function sentAs({ sampling }: Asking, name: string): unknown {
+  const [questions, summaries] = [sampling.question.fields[name], sampling.summary.fields[name]];
+  return questions === summaries ? questions : { questions, summaries };
+}
+
 function paperSampling(settings: DramaEvalSettings, task: "question" | "summary"): Record<string, number> {
   return samplesOf(settings)[task] > 1 ? PAPER.sampling[task] : {};
 }

@@ -1,5 +1,4 @@
-import { findSources } from "../../datasets/find-sources.js";
-import { findAnnotations, findGraphFiles, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { findGraphFiles } from "../../drama/annotations/find-dataset.js";
 import { clipFinder } from "../../drama/export/clip-finder.js";
 import type { TaskType } from "../../drama/task-type.js";
 import { extractorOf, mixedExtractors } from "../../graph/extract/extract-graph.js";
@@ -7,22 +6,18 @@ import { readGraphs } from "../../graph/graph-files.js";
 import { loadPrompt } from "../../models/prompts.js";
 import type { Job } from "../../runs/job.js";
 import { isHigherLimit } from "../../runs/settings.js";
-import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { portablePaths, snakeCased } from "../../support/options.js";
-import { samplesOfRuns } from "../folders.js";
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../items.js";
-import { askingOf, otherSampling, samplesOf } from "./asking.js";
+import { askingOf, otherSampling, samplesOf, sentAs } from "./asking.js";
 import { estimateClip } from "./estimate.js";
 import type { JudgeModel } from "./judges.js";
 import { CLIP_MODULE, type ClipConfig, type MappedClip, mapClip } from "./map-clip.js";
-import { benchmarkOfPredictions, withPredictions } from "./match-predictions.js";
 import type { DramaEvalSettings } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
-import { readPredictions } from "./predictions.js";
 import { isPaperPrompt } from "./protocol.js";
 import type { Benchmark } from "./question.js";
-import { readBenchmark } from "./read-benchmark.js";
+import { readInput } from "./read-input.js";
 import type { DramaEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
 
@@ -37,18 +32,18 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;
   const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
   const extractor = extractorOf({ model: graphModel, prompt: settings.graphPrompt });
-  const { benchmark, files } = await readInput(settings);
+  const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
+  const { benchmark, files, earlier } = await readInput(settings, types);
   const findClip = model && !blind ? clipFinder(settings, files) : undefined;
   const graphs = await graphsOf(benchmark, settings);
   const asking = model ? await askingOf(settings, model, mayProbe) : undefined;
-  const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
   const { question, summary } = samplesOf(settings);
 
   const hashed = (own: unknown, value: unknown): string | undefined => (own ? shortHashOf(value) : undefined);
   const ofModel = asking && {
     ...{ model, blind: blind || undefined, framesAs: asking.form, maxFrames: blind ? undefined : asking.maxFrames },
     ...{ samples: question, summarySamples: summary, maxTokens: asking.maxTokens, seed: asking.sampling.question.seed },
-    ...{ temperature: asking.sampling.question.fields.temperature, topP: asking.sampling.question.fields.top_p },
+    ...{ temperature: sentAs(asking, "temperature"), topP: sentAs(asking, "top_p") },
     ...{ systemPrompt: hashed(settings.systemPrompt, asking.system), summaryRequest: settings.summaryRequest },
     extraBody: hashed(settings.extraBody, settings.extraBody),
   };
@@ -62,7 +57,7 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
   const config = { asking, judge, extractor, scorer: { profile, embedder, embedderUrl, thresholds, threads } };
   const isOther = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
-    ...{ model, settings: snakeCased(shaping), ks: k, maxTokens: asking?.maxTokens },
+    ...{ model, settings: snakeCased(shaping), ks: k, maxTokens: asking?.maxTokens, earlier },
     otherSampling: asking ? otherSampling(settings, asking) : [],
     otherPrompts: {
       system: isOther(asking?.system),
@@ -98,25 +93,6 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
 function judgeOf(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {
   const OE = loadPrompt("drama/eval/answer", "--answer-prompt", answerPrompt);
   return { model, prompts: { OE, SUMMARY: loadPrompt("drama/eval/summary", "--summary-prompt", summaryPrompt) } };
-}
-
-async function readInput(settings: DramaEvalSettings): Promise<{ benchmark: Benchmark; files: string[] }> {
-  const { model, input, out, limit, signal, onNotice, encoding } = settings;
-  const isAlone = !model && settings.predictions.length === 0;
-  const named = samplesOfRuns(isAlone ? input : settings.predictions, out);
-  const saved = await findSources(named, { signal, onNotice, except: out, everySplit: true });
-  const predictions = model ? undefined : await readPredictions(saved, { signal, encoding });
-  if (predictions && isAlone)
-    return { benchmark: benchmarkOfPredictions(predictions, limit), files: saved.map(({ name }) => name) };
-
-  const sources = await findAnnotations({ ...settings, except: out });
-  if (hasOnlyClips(input))
-    throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
-  const benchmark = await readBenchmark(sources, settings);
-  return {
-    benchmark: predictions ? withPredictions(benchmark, predictions, limit === undefined) : benchmark,
-    files: [...sources, ...saved].map(({ name }) => name),
-  };
 }
 
 /** Only those of the clips in hand are kept. */

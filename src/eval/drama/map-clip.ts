@@ -63,8 +63,8 @@ export async function mapClip(
     const tools = { ...config, ask, embedder };
     const pending = everySample(async (question, sample): Promise<Answered> => {
       if (!asking) {
-        const saved = question.predictions?.[sample];
-        return saved ? score(saved, question, unit.graph, tools) : { fault: NO_PREDICTION };
+        const saved = question.predictions?.[sample] ?? { fault: NO_PREDICTION };
+        return "fault" in saved ? saved : score(saved, question, unit.graph, tools);
       }
       const drawn = await answerQuestion(question, sample, { footage, asking, draw: context.draw as Draw }).catch(
         faultOf,

@@ -15,8 +15,8 @@ export function benchmarkOfPredictions({ saved, unusable }: Predictions, limit =
   for (const one of saved) {
     const { vid, qid, place, question: stated } = one;
     // Where several cuts share a name, it is a drama's and not a clip's.
-    const videoId = cuts.get(withoutTimes(vid))?.size === 1 ? withoutTimes(vid) : vid;
-    const key = questionKey(videoId, stated.type, qid, stated.question, stated.options);
+    const videoId = !one.key && cuts.get(withoutTimes(vid))?.size === 1 ? withoutTimes(vid) : vid;
+    const key = one.key ?? questionKey(videoId, stated.type, qid, stated.question, stated.options);
     const id = qid ?? (stated.type === "SUMMARY" ? `${videoId}:summary` : `row ${place.row}`);
     if (stated.answer === "") {
       failed.push({
@@ -46,31 +46,23 @@ export function benchmarkOfPredictions({ saved, unusable }: Predictions, limit =
 /** The annotations' questions of the types that were predicted, each with its predictions, if any. */
 export function withPredictions(benchmark: Benchmark, { saved, unusable }: Predictions, isWhole: boolean): Benchmark {
   const types = new Set(saved.map(({ question }) => question.type));
-  const byName = new Map<string, Question>();
+  // A name that two questions share finds neither.
+  const byName = new Map<string, Question | undefined>();
   const clips = benchmark.clips.map((clip) => {
     const questions = clip.questions
       .filter(({ question }) => types.has(question.type))
       .map(({ question, place }) => ({ place, question: { ...question, predictions: [] } }));
     for (const { question } of questions) {
-      const { videoId } = clip;
-      const names =
-        question.type === "SUMMARY"
-          ? [`summary ${videoId}`]
-          : [`qid ${question.id}`, `text ${videoId} ${question.question}`];
-      for (const name of names) byName.set(name, question);
+      const { id, key } = question;
+      for (const name of namesOf({ key, qid: id, question }, [clip.videoId], true))
+        byName.set(name, byName.has(name) ? undefined : question);
     }
     return { ...clip, questions };
   });
   const failed = [...benchmark.unusable, ...unusable];
   for (const one of saved) {
     const { vid, qid, place, question: stated } = one;
-    const ids = [vid, withoutTimes(vid)];
-    const names =
-      stated.type === "SUMMARY"
-        ? ids.map((id) => `summary ${id}`)
-        : qid
-          ? [`qid ${qid}`]
-          : ids.map((id) => `text ${id} ${stated.question}`);
+    const names = namesOf(one, [vid, withoutTimes(vid)], qid === undefined);
     const match = names.map((name) => byName.get(name)).find(Boolean);
     const isSame =
       match && (stated.type === "SUMMARY" || stated.question === "" || sameWords(stated.question, match.question));
@@ -78,11 +70,30 @@ export function withPredictions(benchmark: Benchmark, { saved, unusable }: Predi
     else if (isWhole || match) {
       const message = match
         ? "The annotations have another question under its qid."
-        : "No annotation has its question. Check INPUT and --split.";
+        : names.some((name) => byName.has(name))
+          ? "Several annotations fit it. Give each question a qid of its own."
+          : "No annotation has its question. Check INPUT and --split.";
       failed.push({ id: qid ?? vid, place, fault: { cause: "unknown_question", message } });
     }
   }
   return { ...benchmark, clips, unusable: failed };
+}
+
+/** The surest come first. */
+function namesOf(
+  { key, qid, question: { type, question, options } }: Pick<Saved, "key" | "qid" | "question">,
+  videoIds: readonly string[],
+  byText: boolean,
+): string[] {
+  const inClip = (...parts: unknown[]): unknown[][] => videoIds.map((videoId) => [videoId, ...parts]);
+  const names =
+    type === "SUMMARY"
+      ? inClip(type)
+      : [
+          ...(qid === undefined ? [] : [...inClip("qid", qid), [null, "qid", qid]]),
+          ...(byText ? [...inClip("text", question, options), ...inClip("text", question)] : []),
+        ];
+  return [...(key ? [key] : []), ...names.map((name) => JSON.stringify(name))];
 }
 
 function attach({ prediction, place }: Saved, { id, predictions = [] }: Question): Unusable[] {

@@ -8,8 +8,9 @@ import { isChinese } from "../../drama/language.js";
 import { namedTaskType, taskTypeOf } from "../../drama/task-type.js";
 import { captionOf } from "../../graph/extract/extract-graph.js";
 import { faultOf, RecapkitError, RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
 import { FRAME_FORMS } from "./options.js";
-import type { Prediction, Question, Unusable } from "./question.js";
+import type { Question, SavedSample, Unusable } from "./question.js";
 
 const PREDICTION_FIELDS = ["pred", "prediction"];
 /** The original saves a whole run as one JSON value. */
@@ -22,13 +23,18 @@ const shown = z.object({
   arrived: z.enum(["yes", "partly", "no", "unknown"]),
 });
 
+const failure = z.object({ cause: z.string().regex(/^[a-z][a-z_]*$/), message: z.string() });
+const NO_PRED = { cause: "no_prediction", message: "It has no pred. Generate it again." };
+
 /** One saved answer, with what its own row says of the question. */
 export interface Saved {
   place: Place;
   vid: string;
   qid: string | undefined;
+  /** Our own files have it, since their qid may be only a row's number. */
+  key: string | undefined;
   question: Omit<Question, "id" | "key">;
-  prediction: Prediction;
+  prediction: SavedSample;
 }
 
 export interface Predictions {
@@ -69,9 +75,6 @@ function predictionIn(row: Row): unknown {
 }
 
 function savedIn(row: Row, place: Place): Saved {
-  const response = predictionIn(row);
-  if (typeof response !== "string" && typeof response !== "number")
-    throw new RowError("no_prediction", "It has no pred. Generate it again.");
   const [vid, qid, asked] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
   if ((vid ?? qid) === undefined)
     throw new RowError("bad_video_id", "It has neither vid nor qid, so its question is unknown.");
@@ -80,23 +83,33 @@ function savedIn(row: Row, place: Place): Saved {
   const written = textIn(row, ["caption"]) ?? (type === "SUMMARY" ? gold : undefined);
   const caption = written && captionOf(written);
   const language = textIn(row, ["language"]) ?? (isChinese(caption ?? asked ?? gold) ? "zh" : "en");
-  const [prompt, completion] = ["prompt", "completion"].map((side) => Number(field(row, `usage.${side}_tokens`)));
-  const reviewer = textIn(row, ["reviewer"]);
   return {
-    ...{ place, qid, vid: (vid ?? qid) as string },
+    ...{ place, qid, vid: (vid ?? qid) as string, key: textIn(row, ["item_key"]) },
     question: {
       ...{ type, question: asked ?? "", answer: type === "SUMMARY" ? captionOf(gold) : gold, caption },
       options: readCandidates(firstField(row, ["candidates", "options"])?.value),
       ...{ category: textIn(row, ["task_type"]) ?? null, language: language === "zh" ? "zh" : "en" },
     },
-    prediction: {
-      generation: {
-        response: String(response),
-        isCutOff: field(row, "finish_reason") === "length",
-        tokens: prompt > 0 && completion >= 0 ? { prompt, completion } : undefined,
-      },
-      shown: shown.safeParse(structured(row.shown)).data,
-      judged: reviewer === undefined ? undefined : { by: reviewer, reply: String(field(row, "response") ?? "") },
+    prediction: sampleIn(row),
+  };
+}
+
+function sampleIn(row: Row): SavedSample {
+  const response = predictionIn(row);
+  if (typeof response !== "string" && typeof response !== "number") {
+    const earlier = failure.safeParse(structured(row.failure)).data;
+    if (!earlier) return { fault: NO_PRED };
+    return { fault: { ...earlier, message: `In the run that saved it: ${excerpt(earlier.message, 300)}` } };
+  }
+  const [prompt, completion] = ["prompt", "completion"].map((side) => Number(field(row, `usage.${side}_tokens`)));
+  const reviewer = textIn(row, ["reviewer"]);
+  return {
+    generation: {
+      response: String(response),
+      isCutOff: field(row, "finish_reason") === "length",
+      tokens: prompt > 0 && completion >= 0 ? { prompt, completion } : undefined,
     },
+    shown: shown.safeParse(structured(row.shown)).data,
+    judged: reviewer === undefined ? undefined : { by: reviewer, reply: String(field(row, "response") ?? "") },
   };
 }

@@ -41,7 +41,12 @@ export interface Observed {
   otherPrompts: { system: boolean; request: boolean; answer: boolean; summary: boolean };
   /** Flags that move the sampling from the paper's. */
   otherSampling: string[];
+  /** Of the evaluations whose answers are scored again. */
+  earlier: Departure[];
 }
+
+/** What was asked of the model, which its saved answers do not show. */
+const INHERITED = ["other_sampling", "system_prompt", "summary_request"];
 
 const ALL = ["mc", "oe", "summary", "graph"];
 const JUDGED = ["oe", "summary"];
@@ -132,7 +137,11 @@ export function departuresOf(observed: Observed): Departure[] {
         `The judge saw no caption for ${plural(uncaptioned, "question")}. Name annotations that have them as INPUT.`,
     ],
   ];
-  return lines.flatMap(([kind, affects, message]) => (message ? [{ kind, message, affects }] : []));
+  const inherited = observed.earlier.filter(({ kind }) => INHERITED.includes(kind));
+  return lines.flatMap(([kind, affects, own]) => {
+    const message = own || inherited.find((departure) => departure.kind === kind)?.message;
+    return message ? [{ kind, message, affects }] : [];
+  });
 }
 
 export function bearsOn({ affects }: Departure, metric: string): boolean {

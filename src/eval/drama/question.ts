@@ -24,6 +24,9 @@ export interface Prediction {
   judged?: { by: string; reply: string };
 }
 
+/** A sample that failed in the run that saved it is still that failure. */
+export type SavedSample = Prediction | { fault: Fault };
+
 export interface Question {
   id: string;
   key: string;
@@ -39,7 +42,7 @@ export interface Question {
   category: string | null;
   language: Language;
   /** Absent where answers are to be generated. */
-  predictions?: Prediction[];
+  predictions?: SavedSample[];
 }
 
 /** A clip's questions, each with where it stands in the input. */

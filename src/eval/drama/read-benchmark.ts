@@ -5,6 +5,7 @@ import { readAnnotations } from "../../drama/annotations/read-annotations.js";
 import { taskOf } from "../../drama/annotations/task.js";
 import { isChinese, LANGUAGES } from "../../drama/language.js";
 import { taggedBlocks } from "../../drama/tags.js";
+import type { TaskType } from "../../drama/task-type.js";
 import { captionOf } from "../../graph/extract/extract-graph.js";
 import { faultOf, RecapkitError } from "../../support/errors.js";
 import type { DramaEvalSettings } from "./options.js";
@@ -18,16 +19,23 @@ class Collector {
   private readonly keys = new Set<string>();
   private readonly rest: Omit<Benchmark, "clips"> = { unusable: [], repeats: [] };
 
-  constructor(private readonly limit = Number.POSITIVE_INFINITY) {}
+  private taken = 0;
+
+  constructor(
+    private readonly types: readonly TaskType[],
+    private readonly limit = Number.POSITIVE_INFINITY,
+  ) {}
 
   add(id: string, place: Place, row: Row): void {
-    if (this.keys.size >= this.limit) return;
+    if (this.taken >= this.limit) return;
     try {
       const videoId = videoIdOf(row);
       const { type, question, options, answer, caption: written } = taskOf(row);
       const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
       if (this.keys.has(key)) return void this.rest.repeats.push({ id, place });
       this.keys.add(key);
+      const isCounted = this.types.join() === "SUMMARY" ? !this.clips.has(videoId) : this.types.includes(type);
+      if (isCounted) this.taken++;
       const clip = this.clips.get(videoId) ?? { videoId, seconds: secondsOf(row), questions: [] };
       this.clips.set(videoId, clip);
       const own = written && captionOf(written);
@@ -62,11 +70,15 @@ class Collector {
   }
 }
 
-/** With no `split`, the test rows, or every row where there are none. */
-export async function readBenchmark(sources: readonly Source[], settings: DramaEvalSettings): Promise<Benchmark> {
+/** With no `split`, the test rows, or every row where there are none. The limit counts those of `types`. */
+export async function readBenchmark(
+  sources: readonly Source[],
+  settings: DramaEvalSettings,
+  types: readonly TaskType[],
+): Promise<Benchmark> {
   const wanted = settings.split?.toLowerCase() ?? USUAL_SPLIT;
-  const chosen = new Collector(settings.limit);
-  let others = settings.split ? undefined : new Collector(settings.limit);
+  const chosen = new Collector(types, settings.limit);
+  let others = settings.split ? undefined : new Collector(types, settings.limit);
   const splits = new Set<string>();
   const broken: Benchmark["unusable"] = [];
   for await (const found of readAnnotations(sources, settings)) {

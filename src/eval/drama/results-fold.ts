@@ -8,6 +8,7 @@ import { ratio } from "../../support/numbers.js";
 import { plural } from "../../support/text.js";
 import { type Item, RESULTS_FILE, SAMPLES_FILE, scoredOf, totalVerdicts, usualSamples, writeItems } from "../items.js";
 import { isQuality, metricNames, type Score, scoresOf } from "../metrics.js";
+import { fewSamplesNote, overLimitNote } from "../notes.js";
 import { markdownOf } from "../page.js";
 import { passAtK } from "../statistics/pass-at-k.js";
 import { ClipTally } from "./clip-tally.js";
@@ -20,7 +21,7 @@ import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
 
 /** How a run was asked for. */
-export interface Setup extends Pick<Observed, "otherSampling"> {
+export interface Setup extends Pick<Observed, "otherSampling" | "earlier"> {
   model: string | undefined;
   settings: Record<string, unknown>;
   ks: number[] | undefined;
@@ -44,7 +45,10 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
 
   add(_id: string, { videoId, questions }: ClipUnit, mapped: MappedClip): void {
     for (const [at, question] of questions.entries()) {
-      const samples = mapped[at].map((one, sample) => ({ prediction: question.predictions?.[sample], ...one }));
+      const samples = mapped[at].map((one, sample) => {
+        const saved = question.predictions?.[sample];
+        return saved && "generation" in saved ? { prediction: saved, ...one } : one;
+      });
       this.tally.add(videoId, question, samples);
       for (const [sample, answered] of samples.entries())
         this.samples.write(rowOf(videoId, question, sample, answered));
@@ -75,6 +79,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     const departures = departuresOf({
       ...{ questions: questions.length, shown, clips, judges, missingClips: tally.missingClips.size },
       ...{ failed: counts.failed, uncaptioned: counts.uncaptioned, otherSampling: setup.otherSampling },
+      earlier: setup.earlier,
       otherPrompts: { ...setup.otherPrompts, request: setup.model !== undefined && counts.otherRequests > 0 },
     });
     const hasScores = Object.keys(scores).length > 0;
@@ -90,7 +95,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       departures: departures.filter(
         (departure) => !hasScores || Object.keys(scores).some((name) => bearsOn(departure, name)),
       ),
-      notes: this.notes(),
+      notes: this.notes(ks, usual),
       published: PUBLISHED,
     };
     writeFileSync(join(folder, RESULTS_FILE), markdownOf("drama eval", dramaPage(report)));
@@ -101,7 +106,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     this.samples.close();
   }
 
-  private notes(): string[] {
+  private notes(ks: readonly number[], usual: number): string[] {
     const { counts, graphFailures, graphExamples } = this.tally;
     return [
       ...this.setup.notes,
@@ -111,8 +116,8 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       ),
       counts.unchecked > 0 &&
         "The server gives no count of prompt tokens, so nothing shows whether the video arrived. Compare with --blind.",
-      counts.overLimit > 0 &&
-        `The server ignores the token limit: ${plural(counts.overLimit, "response")} ran past ${this.setup.maxTokens}.`,
+      overLimitNote(counts.overLimit, this.setup.maxTokens),
+      fewSamplesNote("questions", ks, usual),
     ].filter((note) => note !== false);
   }
 }
@@ -124,10 +129,10 @@ function rowOf(
   sample: number,
   { prediction, mark, judge, fault, graph }: Answered,
 ): object {
-  const { id, type, options, answer, caption, category, language } = question;
+  const { id, key, type, options, answer, caption, category, language } = question;
   const { response, isCutOff, tokens } = prediction?.generation ?? {};
   return {
-    ...{ qid: id, video_id: videoId, sample, q_type: Q_TYPES[type], task_type: category, language },
+    ...{ qid: id, item_key: key, video_id: videoId, sample, q_type: Q_TYPES[type], task_type: category, language },
     ...{ question: question.question, candidates: options.length > 0 ? options : undefined, gt: answer },
     ...{
       verdict: mark?.verdict ?? "failed",
