@@ -129,6 +129,8 @@ describe.skipIf(!HAS_FFMPEG)("with video", () => {
     expect(kinds(await evaluateDrama(settings))).toContain(kind);
     expect(kinds(await evaluateDrama(settings))).toContain(kind);
     expect(server.requests.map(({ frames }) => frames.length)).toEqual([192]);
+    const { warnings } = await compareRuns({ a: options.out, b: options.out });
+    expect(warnings).toContainEqual(expect.stringContaining("did not see all the video"));
   });
 
   test("vLLM's ceiling on frames stops the run, with the remedy", async () => {
@@ -392,6 +394,16 @@ test("--limit counts the questions that --only leaves, and a k with too few samp
   await expect(
     evaluateDrama({ ...options, input: space.write("b.jsonl", [testRows(1)[0]]), out: space.path("none") }),
   ).rejects.toThrow("--only");
+});
+
+test("a judge that fails clip after clip stops the run", async () => {
+  const space = workspace();
+  const [server, judge] = [await subjectModel(usual), await subjectModel(() => "I cannot say.")];
+  const run = evaluateDrama({
+    ...{ input: space.write("test.jsonl", testRows(3)), out: space.path("out"), ...server.options },
+    ...{ ...judgeOptions(judge), blind: true, samples: 1, retries: 0, maxConsecutiveFailures: 2 },
+  });
+  await expect(run).rejects.toThrow("in a row failed");
 });
 
 test("a temperature that changes only the summaries' is another setting", async () => {

@@ -72,6 +72,8 @@ export interface Job<Unit, Config, Result, Report extends RunReport> extends Run
   map: Portable<[unit: Unit, config: Config, ask: Ask | undefined, context: MapContext], Result>;
   /** For a unit with several rows: the fault of each that failed. */
   faultsOf?(result: Result): (Fault | undefined)[];
+  /** For a unit that has a result though a model failed it throughout: the fault that adds to a streak. */
+  wasteOf?(result: Result): Fault | undefined;
   /** For units that repeat one request, and so fail together. One group alone is no streak of failures. */
   groupOf?(unit: Unit): string;
   /** Whether a stored result may be used. Not so where a file that `map` wrote is gone. */

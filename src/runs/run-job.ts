@@ -92,7 +92,8 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
       return [row, outcome];
     };
     for await (const [row, outcome] of mapInOrder(planned(job, stopper, meter), settle, runner.limits)) {
-      if (outcome && "unit" in row) streak.add("fault" in outcome ? outcome.fault : undefined, job.groupOf?.(row.unit));
+      if (outcome && "unit" in row)
+        streak.add("fault" in outcome ? outcome.fault : job.wasteOf?.(outcome.result), job.groupOf?.(row.unit));
       try {
         if ("skip" in row) ledger.skipped(row.skip);
         if ("unit" in row && outcome && "result" in outcome) fold.add(row.id, row.unit, outcome.result);

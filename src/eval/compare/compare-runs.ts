@@ -68,7 +68,7 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
   );
   if (plot) writeWhole(plot, plotOf(pairs, [a, b]));
   const sideOf = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
-    ...{ folder, model, items: items.length, departures },
+    ...{ folder, model, items: items.length, departures: departures.map(({ message }) => message) },
     verdicts: totalVerdicts(pairs.map((pair) => pair[side])),
   });
   return {
@@ -104,6 +104,11 @@ async function warningsOf(a: Run, b: Run, pairs: readonly Pair[], changed: reado
   const hasOtherJudges = a.judges.length > 0 && b.judges.length > 0 && !isDeepStrictEqual(a.judges, b.judges);
   return [
     ...[a, b].map(({ folder, status }) => status !== "finished" && `${folder} stopped early.`),
+    ...[a, b].map(
+      ({ folder, departures }) =>
+        departures.some(({ kind }) => kind === "video_unseen" || kind === "frames_dropped") &&
+        `The model of ${folder} probably did not see all the video that was sent.`,
+    ),
     ...[a, b].map(
       ({ folder, cache }) =>
         cache?.source === "replayed" &&

@@ -19,7 +19,12 @@ const item = z.object({
 });
 const report = z.object({
   ...{ job: z.string(), status: z.string(), model: z.string().nullable(), settings: z.record(z.string(), z.unknown()) },
-  departures: z.array(z.union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)])),
+  departures: z.array(
+    z.union([
+      z.string().transform((message) => ({ kind: "", message })),
+      z.object({ kind: z.string(), message: z.string() }),
+    ]),
+  ),
   judges: z.array(z.string()).default([]),
   cache: z.object({ source: z.string(), peak_ratio: z.number() }).nullish(),
 });

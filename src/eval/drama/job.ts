@@ -12,7 +12,7 @@ import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../items.js";
 import { askingOf, otherSampling, samplesOf, sentAs } from "./asking.js";
 import { estimateClip } from "./estimate.js";
 import type { JudgeModel } from "./judges.js";
-import { CLIP_MODULE, type ClipConfig, type MappedClip, mapClip } from "./map-clip.js";
+import { CLIP_MODULE, type ClipConfig, judgeFailure, type MappedClip, mapClip } from "./map-clip.js";
 import type { DramaEvalSettings } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
 import { isPaperPrompt } from "./protocol.js";
@@ -84,6 +84,7 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
       planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
     map: { module: CLIP_MODULE, run: mapClip },
     faultsOf: (mapped) => mapped.flat().map(({ fault }) => fault),
+    wasteOf: judge && judgeFailure,
     stillStands: (_, mapped) => mapped.flat().every(({ fault, graph }) => !fault && !(graph && "fault" in graph)),
     estimate: (unit) => estimateClip(unit, config),
     finish: (folder) => new ResultsFold(folder, setup),

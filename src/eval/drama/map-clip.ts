@@ -83,6 +83,12 @@ export async function mapClip(
   });
 }
 
+/** The first fault of a clip on which the judge failed and marked nothing. */
+export function judgeFailure(mapped: MappedClip): Fault | undefined {
+  const judged = mapped.flat().filter(({ judge, mark }) => judge && mark?.verdict !== "unparsed" && !mark?.note);
+  return judged.every(({ fault }) => fault) ? judged[0]?.fault : undefined;
+}
+
 async function footageOf(
   { file }: ClipUnit,
   asking: Asking | undefined,
