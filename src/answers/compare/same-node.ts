@@ -22,7 +22,7 @@ function sameShape(gold: Node, found: Node): boolean {
   if (gold.kind === "list" && gold.items.length === 1) return sameNode(gold.items[0], found);
   if (found.kind === "list" && found.items.length === 1) return sameNode(gold, found.items[0]);
   // "3/4, or 75%" gives one answer twice.
-  if (found.kind === "list" && found.joints.every((joint) => joint.includes("or")))
+  if (found.kind === "list" && found.items.length > 1 && found.joints.every((joint) => joint.includes("or")))
     if (found.items.every((item) => sameNode(gold, item))) return true;
   if (gold.kind === "relation") {
     if (statedValues(gold, "gold").some((value) => sameNode(value, found))) return true;

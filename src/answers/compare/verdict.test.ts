@@ -204,6 +204,11 @@ const CASES: Record<string, string> = {
     \emptyset  ==  \text{no solution}
     \varnothing  ==  \{\}
     \emptyset  !=  0
+    0  !=  \emptyset
+    7  !=  \text{no solution}
+    (1,2)  !=  \{\}
+    x>1  !=  \emptyset
+    7  !=  or
     \begin{pmatrix}1&\frac12\\0&2\end{pmatrix}  ==  \begin{bmatrix} 1 & 0.5 \\ 0 & 2 \end{bmatrix}
     \begin{pmatrix}1&2\\3&4\end{pmatrix}  ==  [[1,2],[3,4]]
     \begin{pmatrix}1&2\\3&4\end{pmatrix}  !=  \begin{pmatrix}1&3\\2&4\end{pmatrix}
