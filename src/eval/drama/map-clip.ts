@@ -63,8 +63,8 @@ export async function mapClip(
     const tools = { ...config, ask, embedder };
     const pending = everySample(async (question, sample): Promise<Answered> => {
       if (!asking) {
-        const saved = question.predictions?.[sample];
-        return saved ? score(saved, question, unit.graph, tools) : { fault: NO_PREDICTION };
+        const saved = question.predictions?.[sample] ?? { fault: NO_PREDICTION };
+        return "fault" in saved ? saved : score(saved, question, unit.graph, tools);
       }
       const drawn = await answerQuestion(question, sample, { footage, asking, draw: context.draw as Draw }).catch(
         faultOf,
@@ -81,6 +81,12 @@ export async function mapClip(
     if (isAllLost && fault && fault.cause !== "bad_video") throw new RowError(fault.cause, fault.message);
     return mapped;
   });
+}
+
+/** The first fault of a clip on which the judge failed and marked nothing. */
+export function judgeFailure(mapped: MappedClip): Fault | undefined {
+  const judged = mapped.flat().filter(({ judge, mark }) => judge && mark?.verdict !== "unparsed" && !mark?.note);
+  return judged.every(({ fault }) => fault) ? judged[0]?.fault : undefined;
 }
 
 async function footageOf(
