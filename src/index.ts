@@ -41,5 +41,7 @@ export type { Estimate } from "./runs/estimate-job.js";
 export type { Progress } from "./runs/progress.js";
 export { type FolderStatus, readStatus } from "./runs/status.js";
 export { RecapkitError } from "./support/errors.js";
+export type { DramaTrainOptions } from "./train/drama/options.js";
+export { type DramaTrainReport, trainDrama } from "./train/drama/train-drama.js";
 export { type MementoTrainOptions, type MementoTrainReport, trainMementos } from "./train/memento/train-mementos.js";
 export { detectShots, type ShotsOptions, type ShotsReport } from "./video/detect-shots.js";

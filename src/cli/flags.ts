@@ -112,8 +112,7 @@ export function addScorerFlags(command: Command): Command {
 
 /** How a rollout is scored. The first flag joins the group that is open. */
 export function addRewardModelFlags(command: Command): Command {
-  command
-    .option("--format-weight <x>", "the format's share of the outcome (default: 0.1)", toNumber);
+  command.option("--format-weight <x>", "the format's share of the outcome (default: 0.1)", toNumber);
   return addExtractorFlags(addScorerFlags(command), false)
     .optionsGroup("Judge, for open-ended answers and summaries:")
     .option("--judge-model <name>", "(default: --model)")

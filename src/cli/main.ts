@@ -13,6 +13,7 @@ import { dramaLocateCommand } from "./drama-locate.js";
 import { dramaScoreCommand } from "./drama-score.js";
 import { dramaServeCommand } from "./drama-serve.js";
 import { dramaShotsCommand } from "./drama-shots.js";
+import { dramaTrainCommand } from "./drama-train.js";
 import { mementoBuildCommand } from "./memento-build.js";
 import { mementoCheckCommand } from "./memento-check.js";
 import { mementoEvalCommand } from "./memento-eval.js";
@@ -41,12 +42,15 @@ mementoKvCommand(memento);
 mementoGenerateCommand(memento);
 mementoServeCommand(memento);
 mementoEvalCommand(memento);
-const drama = program.command("drama").description("fetch or build video QA data, and reward rollouts by scene graphs");
+const drama = program
+  .command("drama")
+  .description("fetch or build video QA data, train on it, and reward rollouts by scene graphs");
 dramaBuildCommand(drama);
 dramaCheckCommand(drama);
 dramaFetchCommand(drama);
 dramaLocateCommand(drama);
 dramaExportCommand(drama);
+dramaTrainCommand(drama);
 dramaShotsCommand(drama);
 dramaGraphCommand(drama);
 dramaScoreCommand(drama);
