@@ -26,7 +26,7 @@ STORIES = {
     "tears-of-steel-battle.webm": ["Thom faces/calls Celia.", "Celia grabs/pays Thom.", "Thom calms/shoots Celia."],
 }
 SYSTEM, QUESTION, THINKING = "Tell the clip.", "What happens first?", "It follows."
-SFT = ["--epochs=40", "--batch=8", "--micro-batch=8", "--learning-rate=0.003"]
+SFT = ["--epochs=100", "--batch=4", "--micro-batch=4", "--learning-rate=0.003", "--save-steps=1000"]
 RL = ["--stage=rl", "--epochs=20", "--batch=4", "--micro-batch=32", "--learning-rate=0.0003", "--max-reply-tokens=48"]
 SEEDS, WEIGHTS, LAST_STEPS = (1, 2, 3), (0.75, 0), 5
 

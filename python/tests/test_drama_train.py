@@ -196,7 +196,10 @@ def test_grpo_has_the_gradient_of_its_formula_for_any_micro_batch(job, tuned, mo
     reads = []
     monkeypatch.setattr(Clip, "frames", lambda *given, read=Clip.frames: reads.append(1) or read(*given))
     runs = [
-        Run(replace(job, options={**job.options, "rollout_batch": size}), stage_of(job, "rl", micro_batch=size, base=tuned))
+        Run(
+            replace(job, options={**job.options, "rollout_batch": size}),
+            stage_of(job, "rl", micro_batch=size, base=tuned),
+        )
         for size in (1, 2, 4, 8, 16)
     ]
     assert len(reads) == 4 * len(runs)

@@ -26,7 +26,10 @@ TEMPLATE = """{% for turn in messages %}
 {{- '<|im_start|>assistant\\n' + OPENING if add_generation_prompt }}
 """
 
-WORDS = "<caption>\nMara slaps Theo. Theo fires Mara.\n</caption>\nIt follows.\n<answer>\nB\n</answer> system user assistant"
+WORDS = (
+    "<caption>\nMara slaps Theo. Theo fires Mara.\n</caption>\nIt follows.\n<answer>\nB\n</answer> "
+    "system user assistant"
+)
 
 
 def tiny_tokenizer(texts=(WORDS,)):

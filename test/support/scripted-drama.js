@@ -6,7 +6,7 @@ import { wordVector } from "./graphs.js";
 
 /** The lines for a caption of sentences such as "Mara slaps Theo." */
 export function linesFor(caption) {
-  const sentences = caption.match(/[A-Z][^.]*\./g) ?? [];
+  const sentences = (caption.match(/[A-Z][^.]*\./g) ?? []).filter((text) => /\b[A-Z][a-z]/.test(text));
   const names = [...new Set(caption.match(/\b[A-Z][a-z]+/g))];
   const events = sentences.map((sentence) => {
     const [doer, ...others] = sentence.match(/\b[A-Z][a-z]+/g).map((name) => `C${names.indexOf(name) + 1}`);
