@@ -285,6 +285,19 @@ describe("the original's predictions", () => {
     expect(report.verdicts.MC[verdict]).toBe(1);
   });
 
+  test("a question may be saved with its options, and a gt that the annotations contradict is a failure", async () => {
+    const space = workspace();
+    const question = "Who hides the ring?\nOptions: [A. Theo; B. Mara; C. Odile]";
+    const records = [record(0, "MC", "<answer>Mara</answer>", { question }), record(0, "MC", "C", { gt: "C" })];
+    const predictions = space.write("qa.json", asSaved(records));
+    const alone = await evaluateDrama({ input: predictions, out: space.path("alone") });
+    expect(alone.verdicts.MC.unparsed).toBe(0);
+    const row = { qid: "test_0a", video_id: "v0", q_type: "MC", question: "Who hides the ring?", answer: "B" };
+    const input = space.write("rows.jsonl", [{ ...row, candidates: ["A. Theo", "B. Mara", "C. Odile"] }]);
+    const report = await evaluateDrama({ input, predictions, out: space.path("out") });
+    expect([report.verdicts.MC.correct, report.failed_by_cause]).toEqual([1, { other_answer: 1 }]);
+  });
+
   test("the judge script's own output gets its totals, with FAILED counted apart", async () => {
     const space = workspace();
     const judged = (response) => ({ response, reviewer: "gpt-5-mini", cost: 0 });

@@ -314,6 +314,54 @@ test("code goes into LiveCodeBench's file only when whole, and its grades come b
   expect((await evaluateMementos({ ...options, grades: stale })).failed_by_cause).toEqual({ other_code: 2 });
 });
 
+describe("files that could be misread", () => {
+  const asked = async (row) => {
+    const server = await subjectModel(() => boxed("B"));
+    const { report } = await scored([row, ...sums(1)], { flags: server.options });
+    const texts = server.requests.map(({ body }) => body.messages[0].content);
+    return { report, text: texts.find((text) => !text.startsWith("Add")) };
+  };
+
+  test("options in named columns, and a passage, are asked with the question", async () => {
+    const options = { "Option A": "Rome", "Option B": "Paris", "Option C": "Oslo" };
+    expect((await asked({ Question: "Capital?", ...options, "Correct Answer": "B" })).text).toContain("B. Paris");
+    expect((await asked({ Body: "Tom has 3.", Question: "How many?", Answer: 3 })).text).toMatch(/^Tom has 3.\s+How/);
+  });
+
+  test.each([
+    [{ answer: "B" }, "no_options"],
+    [{ answer: 2, choices: ["1", "2", "3", "4"] }, "bad_gold"],
+    [{ answer: 2 ** 64 }, "bad_gold"],
+    [{ answer: "02-Jan" }, "bad_gold"],
+    [{ answer: "1,23457E+11" }, "bad_gold"],
+    [{ answer: "#DIV/0!" }, "bad_gold"],
+    [{ answer: "n/a" }, "no_gold"],
+  ])("%j fails as %s", async (row, cause) => {
+    expect((await asked({ question: "Which is it?", ...row })).report.failed_by_cause).toEqual({ [cause]: 1 });
+  });
+
+  test("a saved GPQA letter is marked by the order in its prompt, and never by ours", async () => {
+    const wrong = { "Incorrect Answer 1": "b", "Incorrect Answer 2": "c", "Incorrect Answer 3": "d" };
+    const row = { "Correct Answer": "a", ...wrong, response: boxed("C") };
+    const { report } = await scored([
+      { ...row, Question: "Which?\nA) d\nB) b\nC) a\nD) c" },
+      { ...row, Question: "Which?" },
+    ]);
+    expect([report.verdicts.correct, report.failed_by_cause]).toEqual([1, { unknown_order: 1 }]);
+  });
+
+  test("a null among the responses fails alone, and two models are pointed out", async () => {
+    const notices = [];
+    const row = { question: "1 + 1?", answer: 2, responses: [boxed(2), boxed(3), null] };
+    const { report } = await scored(
+      ["big", "small"].map((model) => ({ ...row, model })),
+      { flags: { onNotice: (notice) => notices.push(notice) } },
+    );
+    expect(report.verdicts).toMatchObject({ correct: 2, wrong: 2, failed: 2 });
+    expect(notices.join()).toContain("big and small");
+  });
+});
+
 describe("compare", () => {
   const run = async (rows, isRight) =>
     (

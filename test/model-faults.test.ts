@@ -25,6 +25,7 @@ const BAD_REPLIES = [
     "reply_cut_off",
   ],
   ["compress", "a short cut-off reply", () => ({ text: "So x equals", finish: "length" }), "reply_cut_off"],
+  ["compress", "a reply that broke off", (normal) => ({ text: normal, finish: "abort" }), "server_error"],
   ["compress", "a content filter", () => ({ finish: "content_filter" }), "reply_refused"],
   ["compress", "a refusal field", () => ({ message: { content: null, refusal: "No." } }), "reply_refused"],
   ["compress", "a refusal in words", () => ({ text: "I’m sorry, but I can't help with that." }), "reply_refused"],

@@ -16,11 +16,20 @@ export function writeBlankModel(folder, sampleText) {
   const tokenizer = tokenizerFor(`${sampleText}\nuser\nassistant`);
   const { id: end } = tokenizer.added_tokens.at(-1);
   write("tokenizer.json", tokenizer);
-  write("tokenizer_config.json", { tokenizer_class: "PreTrainedTokenizerFast", eos_token: CONTROLS[1], chat_template: TEMPLATE });
+  write("tokenizer_config.json", {
+    tokenizer_class: "PreTrainedTokenizerFast",
+    eos_token: CONTROLS[1],
+    chat_template: TEMPLATE,
+  });
   write("config.json", {
     ...{ architectures: ["Qwen3ForCausalLM"], model_type: "qwen3", vocab_size: end + 1, eos_token_id: end },
     ...{ num_hidden_layers: LAYERS, hidden_size: WIDTH, intermediate_size: INNER, tie_word_embeddings: true },
-    ...{ num_attention_heads: HEADS, num_key_value_heads: HEADS, head_dim: WIDTH / HEADS, max_position_embeddings: 2048 },
+    ...{
+      num_attention_heads: HEADS,
+      num_key_value_heads: HEADS,
+      head_dim: WIDTH / HEADS,
+      max_position_embeddings: 2048,
+    },
   });
   writeFileSync(join(folder, "model.safetensors"), safetensors(shapesOf(end + 1)));
 }
@@ -33,7 +42,8 @@ function tokenizerFor(text) {
   const merges = new Map();
   for (const word of text.match(/ ?[A-Za-z]+/g)) {
     const letters = [...word].map((letter) => bytes[letter.charCodeAt(0)]);
-    for (let at = 1; at < letters.length; at++) merges.set(letters.slice(0, at + 1).join(""), [letters.slice(0, at).join(""), letters[at]]);
+    for (let at = 1; at < letters.length; at++)
+      merges.set(letters.slice(0, at + 1).join(""), [letters.slice(0, at).join(""), letters[at]]);
   }
   // Merges that follow a space come first, or a word's inside would be joined as if it began one.
   const ranked = [...merges].sort(([a], [b]) => Number(b.startsWith(bytes[32])) - Number(a.startsWith(bytes[32])));
@@ -45,7 +55,11 @@ function tokenizerFor(text) {
       ...{ id: pieces.length + at, content, special: true },
       ...{ single_word: false, lstrip: false, rstrip: false, normalized: false },
     })),
-    model: { type: "BPE", vocab: Object.fromEntries(pieces.map((piece, id) => [piece, id])), merges: ranked.map(([, pair]) => pair) },
+    model: {
+      type: "BPE",
+      vocab: Object.fromEntries(pieces.map((piece, id) => [piece, id])),
+      merges: ranked.map(([, pair]) => pair),
+    },
   };
 }
 
@@ -56,7 +70,9 @@ function shapesOf(vocabulary) {
     ...{ "mlp.gate_proj": [INNER, WIDTH], "mlp.up_proj": [INNER, WIDTH], "mlp.down_proj": [WIDTH, INNER] },
     ...{ input_layernorm: [WIDTH], post_attention_layernorm: [WIDTH] },
   };
-  const layers = Array.from({ length: LAYERS }, (_, at) => Object.entries(layer).map(([name, shape]) => [`layers.${at}.${name}`, shape]));
+  const layers = Array.from({ length: LAYERS }, (_, at) =>
+    Object.entries(layer).map(([name, shape]) => [`layers.${at}.${name}`, shape]),
+  );
   return [["embed_tokens", [vocabulary, WIDTH]], ["norm", [WIDTH]], ...layers.flat()];
 }
 
@@ -66,8 +82,12 @@ function safetensors(shapes) {
   let offset = 0;
   const tensors = shapes.map(([name, shape]) => {
     const size = shape.reduce((product, side) => product * side);
-    const noise = createHash("shake128", { outputLength: 2 * size }).update(name).digest();
-    const values = Float32Array.from({ length: size }, (_, at) => (shape.length === 1 ? 1 : (noise.readInt16LE(2 * at) / 2 ** 15) * SPREAD * Math.sqrt(3)));
+    const noise = createHash("shake128", { outputLength: 2 * size })
+      .update(name)
+      .digest();
+    const values = Float32Array.from({ length: size }, (_, at) =>
+      shape.length === 1 ? 1 : (noise.readInt16LE(2 * at) / 2 ** 15) * SPREAD * Math.sqrt(3),
+    );
     header[`model.${name}.weight`] = { dtype: "F32", shape, data_offsets: [offset, offset + values.byteLength] };
     offset += values.byteLength;
     return Buffer.from(values.buffer);

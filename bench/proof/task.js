@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 
 const DIGITS = 5;
-const [FEWEST_ROUNDS, MOST_ROUNDS] = [14, 22];
+const [FEWEST_ROUNDS, MOST_ROUNDS] = [20, 28];
 
 /** Problems that all start from different codes. */
 export function makeProblems(count) {
@@ -20,9 +20,8 @@ function solved(start, rounds) {
   let code = start;
   const steps = [];
   for (let round = 1; round <= rounds; round++) {
-    const [first, second] = code;
-    const next = code.slice(1) + ((Number(first) + Number(second)) % 10);
-    steps.push(`Shift ${code}: ${first} and ${second} give ${next.at(-1)}. So after round ${round} the code is ${next}.`);
+    const next = code.slice(1) + ((Number(code[0]) + Number(code[1])) % 10);
+    steps.push(`Round ${round} turns ${code} into ${next}.`);
     code = next;
   }
   return {

@@ -36,6 +36,7 @@ export function bareGold(gold: string): string {
 
 function afterThinking(text: string): string {
   const end = text.lastIndexOf("</think>");
+  if (end < 0 && /^\s{0,9}<think>/.test(text)) return "";
   return (end < 0 ? text : text.slice(end + "</think>".length)).trim();
 }
 
@@ -54,7 +55,8 @@ function withoutFlourish(reply: string): string {
     .replace(
       /(?<=\d%?(?: [a-z]+){0,3}) \((?!or\b|maybe|perhaps|possibly)(?:[a-z]+ ){0,3}[\d.,]+(?: [a-z]{2,}){1,3}\)(?=\.?$)/,
       "",
-    );
+    )
+    .replace(/(?<=\d%?(?: [a-z]+){0,3}) \((?:since|because|out of) [^()]*\)(?=\.?$)/, "");
   return reply.slice(0, -100) + ending;
 }
 

@@ -88,6 +88,9 @@ function readReply(data: unknown, headers: Headers, redact: (text: string) => st
   }
   const { choices, usage } = parsed.data;
   const { message, finish_reason: finish, kv_cache: cache } = choices[0];
+  // vLLM and OpenRouter end a reply that broke off in these ways, with status 200.
+  if (finish === "abort" || finish === "error")
+    throw new CallError("server_error", `the reply broke off, with the finish_reason "${finish}"`);
   const content = Array.isArray(message.content)
     ? message.content.map((part) => part.text ?? "").join("")
     : message.content;

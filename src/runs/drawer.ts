@@ -50,7 +50,7 @@ export function drawer({ model, retries, maxCost }: ModelSettings & { model: str
         return { outcome, kept: "cause" in outcome ? undefined : { key, text: JSON.stringify(outcome) } };
       }).catch((error) => {
         if (!(error instanceof CallError)) throw error;
-        const remedy = error.kind === "too_long" ? " Lower --max-tokens, or give the server a longer context." : "";
+        const remedy = error.kind === "too_long" ? " (lower --max-tokens, or give the server a longer context)" : "";
         throw rowErrorOf(error, STAGE, model, remedy);
       });
       if (!("cause" in outcome)) return outcome;

@@ -27,7 +27,11 @@ export async function findPython({ python, signal, onNotice }: Settings): Promis
   onNotice?.(`Installing PyTorch and TRL in ${folder}. It is done once, and takes a few minutes and about 7 GB.`);
   const uv = await findUv(signal);
   await setUp(uv, ["venv", "--no-project", "--allow-existing", "--python", ">=3.10", folder], signal);
-  await setUp(uv, ["pip", "install", "--python", interpreter, "--extra", "train", "-r", project], signal);
+  await setUp(
+    uv,
+    ["pip", "install", "--compile-bytecode", "--python", interpreter, "--extra", "train", "-r", project],
+    signal,
+  );
   writeFileSync(ready, "");
   return interpreter;
 }

@@ -1,3 +1,4 @@
+import { excerpt } from "../../support/text.js";
 import { MAX_SAMPLES } from "../statistics/pass-at-k.js";
 import type { Predictions, Saved } from "./predictions.js";
 import { type Benchmark, type Clip, type Question, questionKey, type Unusable } from "./question.js";
@@ -66,10 +67,13 @@ export function withPredictions(benchmark: Benchmark, { saved, unusable }: Predi
     const match = names.map((name) => byName.get(name)).find(Boolean);
     const isSame =
       match && (stated.type === "SUMMARY" || stated.question === "" || sameWords(stated.question, match.question));
-    if (isSame) failed.push(...attach(one, match));
+    if (isSame && hasOtherLetter(stated, match)) {
+      const message = `Its gt is ${stated.answer}, and the annotations have ${excerpt(match.answer)}. They may be of another version.`;
+      failed.push({ id: qid ?? vid, place, fault: { cause: "other_answer", message } });
+    } else if (isSame) failed.push(...attach(one, match));
     else if (isWhole || match) {
       const message = match
-        ? "The annotations have another question under its qid."
+        ? `It asks "${excerpt(stated.question)}", and the annotations have "${excerpt(match.question)}" under its qid.`
         : names.some((name) => byName.has(name))
           ? "Several annotations fit it. Give each question a qid of its own."
           : "No annotation has its question. Check INPUT and --split.";
@@ -111,6 +115,11 @@ function attach({ prediction, place }: Saved, { id, predictions = [] }: Question
 
 function withoutTimes(vid: string): string {
   return vid.replace(TIMES, "");
+}
+
+/** The options were then in another order, or the answer has been corrected. */
+function hasOtherLetter({ answer: saved }: Saved["question"], { answer }: Question): boolean {
+  return [saved, answer].every((text) => /^[A-J]$/.test(text)) && saved !== answer;
 }
 
 function sameWords(a: string, b: string): boolean {

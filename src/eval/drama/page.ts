@@ -61,7 +61,7 @@ function breakdown(title: string, groups: [string, Record<string, Score>][], met
     const { mean, low, high } = score;
     return low === null || high === null
       ? showValue(name, mean)
-      : `${showValue(name, mean)} ±${showValue(name, (high - low) / 2)}`;
+      : `${showValue(name, mean)} (${showValue(name, low)}-${showValue(name, high)})`;
   };
   const size = (scores: Record<string, Score>): number => (scores.mc_at_1?.items ?? 0) + (scores.oe_at_1?.items ?? 0);
   const rows = groups
@@ -74,8 +74,8 @@ function breakdown(title: string, groups: [string, Record<string, Score>][], met
   const more = groups.length > MOST_GROUPS ? ` the first ${MOST_GROUPS} of ${groups.length}. report.json has all.` : "";
   return [
     {
-      text: `By ${title.toLowerCase()}, with half the width of each 95% interval:${more}`,
-      table: [[title, "Questions", ...names.map((name) => metricOf(name).label)], ...rows],
+      text: `By ${title.toLowerCase()}, with 95% intervals:${more}`,
+      table: [[title, "Scored", ...names.map((name) => metricOf(name).label)], ...rows],
     },
   ];
 }

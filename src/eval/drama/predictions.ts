@@ -75,7 +75,9 @@ function predictionIn(row: Row): unknown {
 }
 
 function savedIn(row: Row, place: Place): Saved {
-  const [vid, qid, asked] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
+  const [vid, qid, whole] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
+  // The question may be saved as it was asked, with its options.
+  const [asked, listed] = whole?.split(/\sOptions: ?\[(?=\(?A\b)/) ?? [];
   if ((vid ?? qid) === undefined)
     throw new RowError("bad_video_id", "It has neither vid nor qid, so its question is unknown.");
   const gold = textIn(row, ["gt", "answer"]) ?? "";
@@ -86,8 +88,10 @@ function savedIn(row: Row, place: Place): Saved {
   return {
     ...{ place, qid, vid: (vid ?? qid) as string, key: textIn(row, ["item_key"]) },
     question: {
-      ...{ type, question: asked ?? "", answer: type === "SUMMARY" ? captionOf(gold) : gold, caption },
-      options: readCandidates(firstField(row, ["candidates", "options"])?.value),
+      ...{ type, question: asked?.trim() ?? "", answer: type === "SUMMARY" ? captionOf(gold) : gold, caption },
+      options: readCandidates(
+        firstField(row, ["candidates", "options"])?.value ?? listed?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/),
+      ),
       ...{ category: textIn(row, ["task_type"]) ?? null, language: language === "zh" ? "zh" : "en" },
     },
     prediction: sampleIn(row),

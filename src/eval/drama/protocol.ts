@@ -84,7 +84,7 @@ export function departuresOf(observed: Observed): Departure[] {
     [
       "failed_samples",
       ALL,
-      failed > 0 && `The scores leave out ${plural(failed, "failed sample")} of clips that are there.`,
+      failed > 0 && `The scores leave out ${plural(failed, "failed sample")}, besides any of missing clips.`,
     ],
     [
       "other_questions",

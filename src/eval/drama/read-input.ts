@@ -22,7 +22,7 @@ interface Input {
 export async function readInput(settings: DramaEvalSettings, types: readonly TaskType[]): Promise<Input> {
   const { model, input, out, limit, signal, onNotice, encoding } = settings;
   const isAlone = !model && settings.predictions.length === 0;
-  const named = isAlone ? input : settings.predictions;
+  const named = isAlone ? input : [...new Set(settings.predictions)];
   const earlier = named.flatMap((name) => (earlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? []);
   const saved = await findSources(samplesOfRuns(named, out), { signal, onNotice, except: out, everySplit: true });
   const all = model ? undefined : await readPredictions(saved, { signal, encoding });

@@ -2,7 +2,6 @@ import { basename } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import { DEFAULT_SAMPLING } from "../../decode/sampler.js";
 import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../../memento/cache/eviction-options.js";
-import { loadPrompt } from "../../models/prompts.js";
 import { likelyTokens } from "../../runs/drawer.js";
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import type { Job } from "../../runs/job.js";
@@ -30,6 +29,7 @@ import {
 import { LOCAL_ONLY, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
 import { planSamples, type SampleUnit } from "./plan-samples.js";
 import { PRESETS } from "./presets.js";
+import { loadProblemPrompts } from "./problem-prompts.js";
 import type { MementoEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
 
@@ -139,16 +139,8 @@ function askingOf(
   local: LocalModel | undefined,
 ): Asking {
   const { temperature, topP, topK, system, prompt, maxTokens = MAX_TOKENS } = settings;
-  const [math, choice, code] = ["math", "choice", "code"].map((kind) =>
-    loadPrompt(`memento/eval/${kind}`, "--prompt", prompt),
-  );
-  if (math.match(/\{\{\w+\}\}/g)?.every((name) => name === "{{problem}}") !== true)
-    throw new RecapkitError(
-      "bad_option",
-      `--prompt ${prompt} must hold {{problem}}, and no other name in double braces.`,
-    );
   return {
-    ...{ prompts: { math, choice, code }, areShipped: prompt === undefined, system, maxTokens, local: local?.identity },
+    ...{ ...loadProblemPrompts(prompt), system, maxTokens, local: local?.identity },
     // vLLM would otherwise drop the delimiters.
     sampling: samplingOf(
       { ...PAPER, skip_special_tokens: false },

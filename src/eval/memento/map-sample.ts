@@ -1,25 +1,21 @@
 import { withoutEndTokens } from "../../drama/rollout.js";
 import type { EvictionSettings } from "../../memento/cache/eviction.js";
 import type { Message } from "../../models/chat.js";
-import { fillPrompt } from "../../models/prompts.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import type { Draw, Generation } from "../../runs/drawer.js";
 import type { MapContext } from "../../runs/job.js";
 import { RowError } from "../../support/errors.js";
-import { defused } from "../../support/text.js";
 import { fieldsFor, type Sampling } from "../sampling.js";
 import { type Mark, markResponse } from "./mark.js";
 import { type Measures, measure } from "./measure.js";
 import type { SampleUnit } from "./plan-samples.js";
-import type { Problem, ProblemKind } from "./problem.js";
+import type { Problem } from "./problem.js";
+import { type ProblemPrompts, questionOf } from "./problem-prompts.js";
 
 export const SAMPLE_MODULE: string = import.meta.url;
 
 /** How a problem is put to the model. */
-export interface Asking {
-  prompts: Record<ProblemKind, string>;
-  /** Whether they are ours, which a problem that already asks for a box does without. */
-  areShipped: boolean;
+export interface Asking extends ProblemPrompts {
   system?: string;
   sampling: Sampling;
   maxTokens: number;
@@ -53,9 +49,8 @@ export async function mapSample(
   return { ...mark, measures: measure(read, unit.problem.text, eviction), generation };
 }
 
-export function messagesOf({ kind, text }: Problem, { prompts, areShipped, system }: Asking): Message[] {
-  const problem = defused(text);
-  const content = areShipped && text.includes("\\boxed{}") ? problem : fillPrompt(prompts[kind], { problem });
+export function messagesOf(problem: Problem, asking: Asking): Message[] {
+  const [content, { system }] = [questionOf(problem, asking), asking];
   return [...(system ? [{ role: "system" as const, content: system }] : []), { role: "user", content }];
 }
 

@@ -21,7 +21,6 @@ export type Measures = {
 /** Where the server did not report its cache, the eviction rule is replayed on the text. */
 export function measure(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
   const { response, isCutOff, tokens: counted, cache } = generation;
-  const { blocks, answer, faults } = parseResponse(response);
   const isReplayed = !cache && response.includes(BLOCK_START);
   const marks = isReplayed || !counted ? marksOf(response, { count: countTokens }) : [];
   const { prompt: promptTokens, completion: tokens } = counted ?? {
@@ -38,7 +37,7 @@ export function measure(generation: Generation, prompt: string, eviction: Evicti
       }))
     : full.teeth;
   return {
-    well_formed: !isCutOff && blocks.length > 0 && faults.length === 0 && answer !== "",
+    well_formed: isWellFormed(generation),
     cut_off: isCutOff,
     looping: isLooping(response),
     tokens,
@@ -47,4 +46,9 @@ export function measure(generation: Generation, prompt: string, eviction: Evicti
     full_peak_tokens: peakOf(full),
     full_area_tokens: areaOf(full),
   };
+}
+
+export function isWellFormed({ response, isCutOff }: Generation): boolean {
+  const { blocks, answer, faults } = parseResponse(response);
+  return !isCutOff && blocks.length > 0 && faults.length === 0 && answer !== "";
 }

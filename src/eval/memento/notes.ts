@@ -58,7 +58,7 @@ export function notesOf(setup: Setup, facts: Facts): string[] {
   return present([
     responses > 0 &&
       withBlocks === 0 &&
-      `No response has a block, so none is well-formed and nothing is evicted.${measured > 0 ? "" : " If the model writes mementos, its server dropped the delimiters: llama-server needs --special."}`,
+      `No response has a block, so none is well-formed and nothing is evicted.${measured > 0 || !setup.model ? "" : " If the model writes mementos, its server dropped the delimiters: llama-server needs --special."}`,
     isReplayed &&
       "The server did not report its cache, so those figures replay the eviction rule on the text. llama-server and stock vLLM evict nothing: their accuracy is that without eviction.",
     isReplayed &&

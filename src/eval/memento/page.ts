@@ -7,10 +7,12 @@ import type { MementoEvalReport } from "./report.js";
 export function mementoPage(report: MementoEvalReport): Page {
   const { model, problems, samples_per_problem: samples, verdicts, cache, departures, published } = report;
   const total = sum(Object.values(verdicts));
+  const unusable = report.rows.failed - verdicts.failed;
   const size =
     total === problems * samples ? `${plural(samples, "sample")} of each` : `${plural(total, "sample")} in all`;
   const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
   const scores = Object.entries(report.scores).filter(([name]) => evicts || !name.startsWith("full_"));
+  const fewer = scores.some(([name, { items }]) => isQuality(name) && items < (report.scores.pass_at_1?.items ?? 0));
   const mark = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
   const inTokens = (gigabytes: number, per = 1): string =>
     showValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
@@ -19,7 +21,7 @@ export function mementoPage(report: MementoEvalReport): Page {
   ]);
   return [
     {
-      text: `${model ?? "Saved responses"} on ${plural(problems, "problem")}, ${size}: ${verdictsLine(verdicts)}.`,
+      text: `${model ?? "Saved responses"} on ${plural(problems, "problem")}, ${size}: ${verdictsLine(verdicts)}.${unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : ""}`,
     },
     ...scoreTable(Object.fromEntries(scores), "Problems", mark),
     ...(evicts
@@ -30,7 +32,13 @@ export function mementoPage(report: MementoEvalReport): Page {
         ]
       : []),
     ...listed("* This run departs from the paper's protocol:", departures),
-    ...listed("Notes:", [...gapsOf(report, verdicts), ...report.notes]),
+    ...listed("Notes:", [
+      ...gapsOf(report, report.rows),
+      ...(fewer
+        ? ["A k counts only the problems with that many samples, so the rows are not of the same problems."]
+        : []),
+      ...report.notes,
+    ]),
     {
       text: "For reference, the Memento paper's Qwen3-8B on AIME 2026:",
       table: [["", "pass@1 %", "Peak cache", "Cache area", "Peak GB"], ...reference],

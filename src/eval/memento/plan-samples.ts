@@ -1,8 +1,8 @@
 import { readRows } from "../../datasets/read-rows.js";
-import { describeFields, describePlace, firstField, type InputRow, type Place } from "../../datasets/rows.js";
+import { describeFields, describePlace, firstField, type InputRow, type Place, type Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { KNOWN_FIELDS } from "../../memento/traces/fields.js";
-import { idOf } from "../../memento/traces/read-traces.js";
+import { idOf, scalar } from "../../memento/traces/read-traces.js";
 import type { Generation } from "../../runs/drawer.js";
 import type { Planned } from "../../runs/job.js";
 import { faultOf, RecapkitError, RowError } from "../../support/errors.js";
@@ -42,6 +42,7 @@ export async function* planSamples(
   const named = [problemField, goldField, responseField].flatMap((name) => name ?? []);
   const expected = [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS, CODE_PROBLEM];
   const seen = new Map<string, Seen>();
+  const noteModel = modelWatcher(settings.onNotice);
   let ordinal = 0;
   for await (const input of readRows(sources, { encoding, expected, signal, maxRowChars: MAX_CODE_ROW_CHARS })) {
     if (settings.model && seen.size === settings.limit) return;
@@ -52,7 +53,8 @@ export async function* planSamples(
     }
     try {
       const { generations, context } = settings.model ? {} : savedGenerations(input.row, settings);
-      const problem = readProblem(input.row, settings, context);
+      const problem = readProblem(input.row, settings, generations && { context });
+      if (generations) noteModel(input.row);
       if (problem.text === "" && (settings.model || problemField))
         throw new RowError(
           "no_problem",
@@ -79,6 +81,18 @@ export async function* planSamples(
     }
   }
   if (ordinal === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
+}
+
+/** Warns once if saved responses name more than one model. */
+function modelWatcher(onNotice?: (message: string) => void): (row: Row) => void {
+  const names = new Set<string>();
+  return (row) => {
+    const name = scalar(firstField(row, ["model", "model_name"])?.value);
+    if (name === null || names.size > 1 || names.add(excerpt(name)).size === 1) return;
+    onNotice?.(
+      `Warning: responses of ${[...names].join(" and ")} are scored together. To compare models, give each its own file.`,
+    );
+  };
 }
 
 /** LiveCodeBench's grader needs its own ids, and GPQA has another name for them. */

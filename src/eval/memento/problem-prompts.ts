@@ -5,6 +5,7 @@ import type { Problem, ProblemKind } from "./problem.js";
 
 export interface ProblemPrompts {
   prompts: Record<ProblemKind, string>;
+  /** Whether they are ours, which a problem that already asks for a box does without. */
   areShipped: boolean;
 }
 

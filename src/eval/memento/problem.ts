@@ -1,12 +1,12 @@
-import { readChoice } from "../../answers/choice.js";
 import { bareGold } from "../../answers/find-answer.js";
-import { describeFields, field, firstField, type Row, structured } from "../../datasets/rows.js";
-import { LETTERS, lettered, optionText, readCandidates } from "../../drama/annotations/candidates.js";
+import { describeFields, field, firstField, type Row } from "../../datasets/rows.js";
 import type { Turn } from "../../memento/traces/chat-shapes.js";
 import { problemOf, scalar } from "../../memento/traces/read-traces.js";
 import { RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
-import { excerpt } from "../../support/text.js";
+
+import { gpqaChoice, listedChoice, withOptions } from "./choices.js";
+import { goldText } from "./gold-text.js";
 
 export type ProblemKind = "math" | "choice" | "code";
 
@@ -43,6 +43,8 @@ export const GOLD_FIELDS = [
 /** LiveCodeBench's name for the problem. */
 export const CODE_PROBLEM = "question_content";
 
+/** SVAMP and reading tests keep the facts apart from the question. */
+const PASSAGE_FIELDS = ["body", "passage"];
 const MAX_PROBLEM_CHARS = 4_000_000;
 const MAX_GOLD_CHARS = 1000;
 
@@ -50,10 +52,13 @@ export function goldPathOf(row: Row, { goldField }: ProblemFields): string | und
   return firstField(row, goldField ? [goldField] : GOLD_FIELDS)?.path;
 }
 
-/** Throws a `RowError` for a row that cannot be marked. `context` is the turns before a saved response. */
-export function readProblem(row: Row, fields: ProblemFields, context?: Turn[]): Problem {
+/** Throws a `RowError` for a row that cannot be marked. `saved` is there if it has responses, with the turns before them. */
+export function readProblem(row: Row, fields: ProblemFields, saved?: { context?: Turn[] }): Problem {
   const named = fields.problemField ?? (field(row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
-  const text = problemOf(row, context, named).problem.replaceAll("\r\n", "\n").trim().toWellFormed();
+  const question = problemOf(row, saved?.context, named).problem.trim();
+  const passage = named || saved?.context ? null : scalar(firstField(row, PASSAGE_FIELDS)?.value);
+  const asked = passage && question && !question.includes(passage) ? `${passage}\n\n${question}` : question;
+  const text = asked.replaceAll("\r\n", "\n").toWellFormed();
   if (text.length > MAX_PROBLEM_CHARS)
     throw new RowError("too_large", "Its problem is over 4,000,000 characters. Shorten or remove it.");
   const isCode = [field(row, "domain"), field(row, "type")].some((kind) => /^cod(?:e|ing)$/i.test(String(kind)));
@@ -68,13 +73,21 @@ export function readProblem(row: Row, fields: ProblemFields, context?: Turn[]): 
   if (!gold)
     throw new RowError(
       "no_gold",
-      `No gold answer was found. Fill it in, or name its field with --gold-field (it has: ${describeFields(row)}).`,
+      `${fields.goldField ? `It has nothing in "${fields.goldField}"` : "No gold answer was found"}. Fill it in, or name its field with --gold-field (it has: ${describeFields(row)}).`,
     );
-  const choice = gpqaChoice(row, text, gold) ?? listedChoice(row, gold);
+  const isOwnLetter = fields.goldField !== undefined && /^[A-D]$/.test(gold) && saved !== undefined;
+  const choice = isOwnLetter
+    ? listedChoice(row, gold)
+    : (gpqaChoice(row, text, gold, saved !== undefined) ?? listedChoice(row, gold));
   if (choice) return { kind: "choice", text: withOptions(text, choice.options), ...choice };
   const letter = /^\(?([A-J])\)?\.?$/.exec(gold)?.[1];
   const hasOptions = ["A", "B"].every((each) => new RegExp(`(?<![\\p{L}\\d])${each}[.):]`, "u").test(text));
   if (letter && hasOptions) return { kind: "choice", text, options: [], gold: letter };
+  if (letter && !saved && !new RegExp(`(?<![A-Za-z])${letter}(?![a-z])`).test(text))
+    throw new RowError(
+      "no_options",
+      `Its gold answer is the letter ${letter}, but it has no options. Put them in a list named options, or in columns A, B, C and D (it has: ${describeFields(row)}).`,
+    );
   const bare = bareGold(gold);
   if (bare.length <= MAX_GOLD_CHARS) return { kind: "math", text, options: [], gold: bare };
   throw new RowError(
@@ -86,52 +99,4 @@ export function readProblem(row: Row, fields: ProblemFields, context?: Turn[]): 
 /** Names a problem in any file and any run. */
 export function keyOf({ text }: Problem, id: string): string {
   return hashOf(text === "" ? { id } : text.replace(/\s+/g, " ")).slice(0, 16);
-}
-
-function goldText(value: unknown): string | undefined {
-  // Text that only looks like a list, such as the interval [1, 2], stays as it is.
-  const list = Array.isArray(value) || /^\s*\[\s*"/.test(String(value)) ? structured(value) : undefined;
-  const text = Array.isArray(list)
-    ? list.map(scalar).join(", ")
-    : typeof value === "boolean"
-      ? `${value}`
-      : scalar(value);
-  return text === null || /^(?:nan|null|<NA>|#N\/A)$/i.test(text) ? undefined : text.replaceAll("\r\n", "\n");
-}
-
-/** GPQA lists the right option first, so the order is shuffled, in the same way for every run. */
-function gpqaChoice(row: Row, question: string, gold: string): Pick<Problem, "options" | "gold"> | undefined {
-  const wrong = [1, 2, 3].flatMap((number) => scalar(field(row, `incorrect_answer_${number}`)) ?? []);
-  if (wrong.length === 0) return undefined;
-  const shuffled = [gold, ...wrong]
-    .map((text, at) => ({ text, isRight: at === 0, rank: hashOf([question.replace(/\s+/g, " "), at]) }))
-    .sort((a, b) => (a.rank < b.rank ? -1 : 1));
-  return {
-    options: lettered(shuffled.map(({ text }) => text)),
-    gold: LETTERS[shuffled.findIndex((one) => one.isRight)],
-  };
-}
-
-function listedChoice(row: Row, gold: string): Pick<Problem, "options" | "gold"> | undefined {
-  const found = structured(firstField(row, ["choices.text", "options", "choices", "candidates"])?.value);
-  const columns = [...LETTERS].flatMap((letter) => scalar(field(row, letter)) ?? []);
-  // A saved API reply has `choices` too.
-  if (Array.isArray(found) && found.some((option) => typeof option === "object")) return undefined;
-  const options = readCandidates(found ?? (columns.length > 2 ? columns : []));
-  if (options.length === 0) return undefined;
-  const byText = options.findIndex((option) => optionText(option) === gold);
-  const isIndex = /^\d$/.test(gold) && Number(gold) <= options.length;
-  // MMLU counts its options from 0.
-  if (isIndex && field(row, "subject") !== undefined && Number(gold) < options.length)
-    return { options, gold: LETTERS[Number(gold)] };
-  const letter = /^[A-J]$/.test(gold) ? gold : byText >= 0 ? LETTERS[byText] : isIndex ? "" : readChoice(gold, options);
-  if (letter && LETTERS.indexOf(letter) < options.length) return { options, gold: letter };
-  const reason = isIndex ? "may count the options from 0 or from 1" : "is none of its options";
-  throw new RowError("bad_gold", `Its gold answer, "${excerpt(gold)}", ${reason}. Give the option's letter.`);
-}
-
-function withOptions(text: string, options: readonly string[]): string {
-  const isListed = (option: string): boolean =>
-    [". ", ") ", ": "].some((mark) => text.includes(`${option[0]}${mark}${optionText(option)}`));
-  return text === "" || options.every(isListed) ? text : `${text}\n\n${options.join("\n")}`;
 }

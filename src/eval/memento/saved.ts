@@ -20,8 +20,8 @@ export function savedGenerations(
   fields: ProblemFields & { responseField?: string },
 ): { generations: (Generation | undefined)[]; context?: Turn[] } {
   if (field(row, "verdict") === "failed") return { generations: [undefined] };
-  const blind = withoutGold(row, fields);
-  const { outputs, context } = outputsOf(blind, fields.responseField);
+  const { filled, gaps } = withoutGaps(withoutGold(row, fields), fields.responseField);
+  const { outputs, context } = outputsOf(filled, fields.responseField);
   const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
   const generations = outputs.map((output, index): Generation => {
     const own = (path: string): number =>
@@ -39,7 +39,17 @@ export function savedGenerations(
       cache: cache.peak > 0 && cache.area > 0 ? cache : undefined,
     };
   });
-  return { generations, context };
+  return { generations: generations.map((generation, at) => (gaps.has(at) ? undefined : generation)), context };
+}
+
+/** A null among a row's responses is a request that failed, and must not cost the others. */
+function withoutGaps(row: Row, named: string | undefined): { filled: Row; gaps: Set<number> } {
+  const found = firstField(row, named ? [named] : [...FIELDS.response, ...OTHER_FIELDS]);
+  const name = Object.keys(row).find((key) => fieldKey(key) === fieldKey(found?.path ?? ""));
+  const list = structured(found?.value);
+  if (name === undefined || !Array.isArray(list)) return { filled: row, gaps: new Set() };
+  const gaps = new Set([...list.keys()].filter((at) => list[at] === null));
+  return { filled: gaps.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, gaps };
 }
 
 /** The reader of traces takes `answer` or `solution` for the reply to a row's thinking, which would mark gold against itself. */
@@ -68,9 +78,12 @@ function outputsOf(row: Row, named: string | undefined): { outputs: Output[]; co
     // With a reason for its end, an empty response is what the model wrote. With none, it may be a request that failed.
     const ending = field(row, "finish_reason");
     if (ending === "stop" || ending === "length") return { outputs: [{ text: "", isCutOff: ending === "length" }] };
+    const names = (responseField ? [responseField] : FIELDS.response).map(fieldKey);
     throw new RowError(
       "no_response",
-      "No response was found. Give --model to generate some, or name their field with --response-field.",
+      Object.keys(row).some((name) => names.includes(fieldKey(name)))
+        ? "Its response is empty, so its request may have failed, and it is left out. To score it 0, give it a finish_reason of stop."
+        : "No response was found. Give --model to generate some, or name their field with --response-field.",
     );
   }
 }

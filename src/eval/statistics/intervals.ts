@@ -48,9 +48,9 @@ export function differenceInterval(differences: readonly Observation[], [least, 
   const largest = differences.reduce((size, { value }) => Math.max(size, Math.abs(value)), 0);
   // Where few items differ, the variance that they show is too small, so a quarter of one more is counted.
   const unseen = (largest / differences.length) ** 2 / 4;
-  // Where none does, the rule of three bounds the share of clusters that might.
+  // Where all differ alike, or none does, the rule of three bounds the share of clusters that might not.
   const half =
-    largest === 0 && Number.isFinite(range)
+    Math.sqrt(variance) < 1e-9 && Number.isFinite(range)
       ? range * (1 - 0.05 ** (1 / clusters))
       : studentT(degrees) * Math.sqrt(variance + unseen);
   const bounds: [number, number] = [Math.max(-range, mean - half), Math.min(range, mean + half)];

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { Registry } from "prom-client";
 import { z } from "zod";
 import { markResponse } from "../../eval/memento/mark.js";
+import { isWellFormed } from "../../eval/memento/measure.js";
 import { postRoute } from "../../http/routes.js";
 import { startServer } from "../../http/server.js";
-import { parseResponse } from "../../memento/format.js";
 import type { RewardService } from "../recipe.js";
 
 const rollout = z.object({
@@ -43,9 +43,8 @@ async function mark({
   problem,
 }: z.infer<typeof rollout>): Promise<z.infer<typeof result>> {
   const { verdict } = await markResponse({ response, isCutOff }, problem, undefined);
-  const { blocks, faults, answer } = parseResponse(response);
   return {
     reward: Number(verdict === "correct"),
-    well_formed: !isCutOff && blocks.length > 0 && faults.length === 0 && answer !== "",
+    well_formed: isWellFormed({ response, isCutOff }),
   };
 }
