@@ -35,4 +35,6 @@ for case in json.load(sys.stdin):
     verdict = matches(gold, answer)
     results.append({"verdict": verdict, "ms": 1000 * (time.perf_counter() - before)})
 
-json.dump({"name": f"Math-Verify {version('math-verify')}", "startUpMs": 1000 * start_up, "results": results}, sys.stdout)
+json.dump(
+    {"name": f"Math-Verify {version('math-verify')}", "startUpMs": 1000 * start_up, "results": results}, sys.stdout
+)

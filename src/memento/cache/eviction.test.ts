@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { EvictionRule } from "./eviction.js";
@@ -77,6 +78,24 @@ describe("the eviction rule", () => {
       expect(forced.join("")).toBe("-------!-----------");
     },
   );
+
+  it("gives the vectors to which the trainer's mask is held", () => {
+    const vectors = readFileSync("test/vectors/eviction.jsonl", "utf8").trim().split("\n");
+    for (const { prompt, response, settings, hidden, forced_after } of vectors.map((line) => JSON.parse(line))) {
+      const rule = ruleOf(
+        {
+          keepLastNBlocks: settings.keep_last_n_blocks,
+          maskDelimiters: settings.mask_delimiters,
+          keepLastBlockForAnswer: settings.keep_last_block_for_answer,
+          maxBlockTokens: settings.max_block_tokens,
+        },
+        [{ start: prompt.length, end: Infinity }],
+      );
+      const steps = idsOf(prompt + response).map((token, at) => ({ at, span: rule.feed(token), forced: rule.forced }));
+      expect(steps.flatMap(({ span }) => (span ? [[span.start, span.end, span.after]] : []))).toEqual(hidden);
+      expect(steps.flatMap(({ at, forced }) => (forced ? [at] : []))).toEqual(forced_after);
+    }
+  });
 
   const anyText = fc.string({ unit: fc.constantFrom(..."[]()aaa", "[a](a)"), maxLength: 60 });
   const anySettings = fc.record({

@@ -42,6 +42,7 @@ def open_model(base: str, job: Job, tokenizer: Any, added: list[str]) -> Any:
     model = pretrained(AutoModelForCausalLM, base, dtype=weight_dtype(job))
     add_embeddings(model, tokenizer, added, job.seed)
     model.generation_config.eos_token_id = sorted(stops_of(model, tokenizer))
+    model.config.eos_token_id = tokenizer.eos_token_id
     settings = eviction_for(job, model.config)
     # A block's limit is for one run. The rest is how the model must always be decoded.
     recorded = ("keep_last_n_blocks", "mask_delimiters", "keep_last_block_for_answer")

@@ -22,6 +22,10 @@ def with_adapters(model: Any, job: Job, tokenizer: Any) -> Any:
         r=job.lora_rank,
         lora_alpha=2 * job.lora_rank,
         target_modules="all-linear",
-        trainable_token_indices=None if delimiters == ABSENT else rows,
+        # In RL the reference is this model with its adapters off, and TRL would read the trained rows even so.
+        trainable_token_indices=None if delimiters == ABSENT or job.stage_names == ["rl"] else rows,
     )
-    return get_peft_model(model, config)
+    adapted = get_peft_model(model, config)
+    # TRL reads the head's bias, which PEFT's wrapper does not pass on.
+    adapted.get_output_embeddings().bias = outputs.bias
+    return adapted
