@@ -1,5 +1,6 @@
 """`python -m recapkit._train JOB STEP`, where STEP is `prepare`, `convert` or a stage's name."""
 
+import gc
 import os
 import sys
 import threading
@@ -35,6 +36,8 @@ def run(job_file: str, step: str) -> None:
         steps.train(job, job.stages[step])
 
 
+# Collecting garbage is a third of the time that the libraries take to load. Training sets this back.
+gc.set_threshold(500_000)
 threading.Thread(target=end_with_the_command, daemon=True).start()
 try:
     run(*sys.argv[1:])
@@ -43,3 +46,5 @@ except Exception as error:
     emit("error", kind=type(error).__name__, message=str(error), is_ours=isinstance(error, RecapkitError))
     # An ordinary exit would wait for the other processes.
     os._exit(1)
+# Likewise for the exit.
+gc.freeze()

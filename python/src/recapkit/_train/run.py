@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import shutil
@@ -19,6 +20,8 @@ from recapkit._train.events import notice
 from recapkit._train.job import Job, Stage
 from recapkit._train.machine import has_only_cpus, uses_bf16
 from recapkit._train.watcher import WHOLE, Watcher
+
+USUAL_GC_THRESHOLD = 2000
 
 
 def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
@@ -80,6 +83,7 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     steps = [int(mark.parent.name.removeprefix("checkpoint-")) for mark in folder.glob(f"checkpoint-*/{WHOLE}")]
     if steps and accelerator.is_main_process:
         notice(f"Stage {stage.name} goes on from step {max(steps):,}.")
+    gc.set_threshold(USUAL_GC_THRESHOLD)
     trainer.train(resume_from_checkpoint=str(folder / f"checkpoint-{max(steps)}") if steps else None)
     trainer.save_model(str(folder / "trained"))
     accelerator.wait_for_everyone()

@@ -1,0 +1,152 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { readStatus, trainMementos } from "../dist/index.js";
+import { planStage } from "../dist/train/plan-stage.js";
+import { largestGap, openDecoder } from "./support/force-feed.js";
+import { readJsonl } from "./support/shared-data.js";
+import { compareWithTorch } from "./support/torch-comparison.js";
+import { cli, start, workspace } from "./support/workspace.js";
+
+const PYTHON = process.env.RECAPKIT_TEST_TRL && process.env.RECAPKIT_TEST_PYTHON;
+const env = { RECAPKIT_PYTHON: PYTHON, OMP_NUM_THREADS: "1" };
+const ROW = { problem: "Add.", blocks: ["One and one."], summaries: ["Two."], answer: "2" };
+
+function weightsIn(out) {
+  const file = readFileSync(join(out, "model/model.safetensors"));
+  return new Float32Array(new Uint8Array(file.subarray(8 + Number(file.readBigUInt64LE()))).buffer);
+}
+
+test.each([
+  [{ base: "model.gguf" }, "cannot be trained"],
+  [{ base: "./nowhere" }, "neither a folder nor a name"],
+  [{ base: "test" }, "has no config.json"],
+  [{ out: undefined }, "unless this is a --dry-run"],
+  [{ stage: "3" }, "--stage: must be"],
+  [{ rollouts: 4 }, "--rollouts is only for --stage rl"],
+  [{ machines: 2 }, "needs --main-address"],
+  [{ python: "./no-python" }, "cannot be run"],
+  [{ stage: "rl", goldField: "gold" }, "1 no_gold, first at"],
+])("%j is refused", async (options, message) => {
+  const space = workspace();
+  const usual = {
+    input: space.write("in.jsonl", [ROW]),
+    base: "some/model",
+    out: space.path("out"),
+    python: "./no-python",
+  };
+  await expect(trainMementos({ ...usual, ...options })).rejects.toThrow(message);
+});
+
+test("a model that is already in the folder is never replaced", async () => {
+  const space = workspace();
+  const kept = space.write("out/model.gguf", "mine");
+  const options = {
+    input: space.write("in.jsonl", [ROW]),
+    base: "some/model",
+    out: space.path("out"),
+    overwrite: true,
+  };
+  await expect(trainMementos(options)).rejects.toThrow("would be replaced");
+  expect(readFileSync(kept, "utf8")).toBe("mine");
+});
+
+test("a step has the paper's batch on any number of processes, and no more than a small dataset", () => {
+  const stage = { name: "1", epochs: 5, batch: 512, learningRate: 8e-5, schedule: "cosine", warmup: 0, weightDecay: 0 };
+  const plan = (rows, processes, settings = {}) =>
+    planStage(stage, Array(rows).fill(10), { microBatch: 1, ...settings }, { findings: { model: {} }, processes });
+  expect(plan(31_000, 1)).toMatchObject({ batch: 512, steps: 303, accumulation: 512 });
+  expect(plan(31_000, 32, { microBatch: 2 })).toMatchObject({ batch: 512, steps: 303, accumulation: 8 });
+  expect(plan(9, 2)).toMatchObject({ batch: 10, steps: 5, accumulation: 5 });
+  expect(() => plan(31_000, 3)).toThrow("cannot be shared evenly");
+});
+
+describe.skipIf(!PYTHON)(
+  "with a trainer (needs RECAPKIT_TEST_TRL and RECAPKIT_TEST_PYTHON)",
+  { timeout: 400_000 },
+  () => {
+    const folder = mkdtempSync(join(tmpdir(), "recapkit-test-"));
+    const at = (name) => join(folder, name);
+    const train = (...args) => start(["memento", "train", ...args], { env, cwd: folder });
+    let printed = "";
+    beforeAll(async () => {
+      const args = ["bench/proof/run.js", "--smoke", "--out", folder];
+      printed = (await promisify(execFile)("node", args, { env: { ...process.env, ...env } })).stdout;
+    }, 400_000);
+    afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+    test("the proof runs from traces to scores, and each stage lowers the loss", () => {
+      const result = JSON.parse(printed.trim().split("\n").at(-1));
+      expect(Object.keys(result)).toEqual(["well_formed", "accuracy_evict", "accuracy_full", "peak_ratio"]);
+      const losses = ["stage-1", "stage-2"].flatMap((stage) =>
+        readJsonl(at(`${stage}/metrics.jsonl`)).map(({ loss }) => loss),
+      );
+      expect(losses.at(-1)).toBeLessThan(losses.at(-3));
+      expect(losses.at(-3)).toBeLessThan(losses[0]);
+    });
+
+    test("RL gives a GGUF that remembers its eviction, with the logits of its PyTorch form", async () => {
+      const flags = [
+        "--stage=rl",
+        "--max-steps=1",
+        "--rollouts=2",
+        "--max-tokens=170",
+        "--lora=2",
+        "--mask-delimiters",
+      ];
+      const { code, stdout, stderr } = await train("test.jsonl", "--base=stage-2", "--out=rl", ...flags, "--json").done;
+      expect(code, stderr).toBe(0);
+      expect(JSON.parse(stdout).stages[0].result.end).toMatchObject({ reward: 0, "completions/clipped_ratio": 1 });
+
+      const decoder = await openDecoder({ model: at("rl/model.gguf"), threads: 1, cacheTokens: 1024 });
+      try {
+        expect(decoder.eviction.maskDelimiters).toBe(true);
+        const pair = (code) =>
+          `<|block_start|>Round 1 turns ${code} into 23453.<|block_end|>\n<|summary_start|>1<|summary_end|>\n`;
+        const row = { problem: "The code is 12345.", response: `<think>\n${pair(12345)}${pair(999)}</think>\n7` };
+        const [{ masked, noEviction }] = await compareWithTorch(decoder, at("rl/model"), row, { asTrained: {} });
+        expect(masked).toBeLessThan(0.01);
+        expect(noEviction).toBeGreaterThan(10 * masked);
+      } finally {
+        await decoder.close();
+      }
+    });
+
+    test("a run that is killed, and goes on in two processes, ends as an undisturbed one does", async () => {
+      const same = [
+        "mementos",
+        "--base=stage-1",
+        "--stage=2",
+        "--max-steps=8",
+        "--batch=2",
+        "--gguf=none",
+        "--max-tokens=700",
+      ];
+      const whole = await train(...same, "--out=whole", "--micro-batch=2", "--log-to=tensorboard").done;
+      expect([whole.code, existsSync(at("whole/logs/2"))], whole.stderr).toEqual([1, true]);
+      expect(readJsonl(at("whole/failures.jsonl"))[0]).toMatchObject({
+        cause: "too_long",
+        message: expect.stringContaining("700"),
+      });
+
+      const first = train(...same, "--out=killed", "--save-steps=2");
+      const checkpoint = at("killed/.recapkit/train-v1/2/checkpoint-2/whole");
+      await vi.waitUntil(() => existsSync(checkpoint), { timeout: 200_000, interval: 10 });
+      first.child.kill("SIGKILL");
+      await first.done;
+      expect((await readStatus(at("killed"))).status).toBe("killed");
+      const changed = await cli(["memento", "train", ...same, "--out=killed", "--seed=1"], { env, cwd: folder });
+      expect([changed.code, changed.stderr]).toEqual([2, expect.stringContaining("--seed: was 0, now 1")]);
+
+      const resumed = await train(...same, "--out=killed", "--processes=2").done;
+      expect(resumed.stderr).toMatch(/goes on from step [24]/);
+      const [base, expected, got] = ["stage-1", "whole", "killed"].map((name) => weightsIn(at(name)));
+      expect(largestGap(expected, got)).toBeLessThan(largestGap(expected, base) / 50);
+      const losses = (name) => readJsonl(at(`${name}/metrics.jsonl`)).map(({ loss }) => loss);
+      expect(losses("killed")).toEqual(losses("whole").map((loss) => expect.closeTo(loss, 4)));
+    });
+  },
+);
