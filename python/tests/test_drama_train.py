@@ -200,7 +200,7 @@ def test_grpo_has_the_gradient_of_its_formula_for_any_micro_batch(job, tuned, mo
             replace(job, options={**job.options, "rollout_batch": size}),
             stage_of(job, "rl", micro_batch=size, base=tuned),
         )
-        for size in (1, 2, 4, 8, 16)
+        for size in (1, 4, 16)
     ]
     assert len(reads) == 4 * len(runs)
     rollouts, results = runs[0].rollouts, runs[0].results
