@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
     setupFiles: ["test/support/setup.ts"],
+    // Much of a test is waiting, and by default one core is left free.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     // The built package starts threads from its own files, so Node must load it as users do.
     server: { deps: { external: [/\/dist\//] } },

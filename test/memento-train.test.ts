@@ -133,7 +133,7 @@ describe.skipIf(!PYTHON)(
       });
 
       const first = train(...same, "--out=killed", "--save-steps=2");
-      const checkpoint = at("killed/.recapkit/train-v1/2/checkpoint-2/whole");
+      const checkpoint = at("killed/.recapkit/train-v1/stages/2/checkpoint-2/whole");
       await vi.waitUntil(() => existsSync(checkpoint), { timeout: 200_000, interval: 10 });
       first.child.kill("SIGKILL");
       await first.done;
@@ -141,7 +141,7 @@ describe.skipIf(!PYTHON)(
       const changed = await cli(["memento", "train", ...same, "--out=killed", "--seed=1"], { env, cwd: folder });
       expect([changed.code, changed.stderr]).toEqual([2, expect.stringContaining("--seed: was 0, now 1")]);
 
-      const resumed = await train(...same, "--out=killed", "--processes=2").done;
+      const resumed = await train(...same, "--out=killed", "--processes=2", "--overwrite").done;
       expect(resumed.stderr).toMatch(/goes on from step [24]/);
       const [base, expected, got] = ["stage-1", "whole", "killed"].map((name) => weightsIn(at(name)));
       expect(largestGap(expected, got)).toBeLessThan(largestGap(expected, base) / 50);

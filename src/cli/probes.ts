@@ -53,7 +53,7 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
   {
     name: "node-llama-cpp",
     required: false,
-    needed_for: "memento generate and memento serve",
+    needed_for: "memento generate and serve, and a trained GGUF",
     how_to_get: `npm install node-llama-cpp@${PEERS["node-llama-cpp"]}, beside recapkit`,
     find: async () => {
       const { llama } = await (await import("../decode/llama/runtime.js")).loadRuntime();
@@ -63,7 +63,7 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
   {
     name: "ffmpeg",
     required: false,
-    needed_for: "drama build, fetch, locate and shots",
+    needed_for: "drama build, fetch, locate, shots, train and eval",
     how_to_get: HOW_TO_GET.ffmpeg,
     find: async () => /version (\S+)/.exec(await output("ffmpeg", "-version"))?.[1],
   },
@@ -73,6 +73,13 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
     needed_for: "drama fetch and locate",
     how_to_get: HOW_TO_GET["yt-dlp"],
     find: async () => (await output("yt-dlp", "--ignore-config", "--version")).split("\n")[0].trim(),
+  },
+  {
+    name: "uv",
+    required: false,
+    needed_for: "memento train and drama train",
+    how_to_get: "see https://docs.astral.sh/uv; with Python and pip, the first training fetches it",
+    find: async () => /uv (\S+)/.exec(await output("uv", "--version"))?.[1],
   },
   {
     name: "API key",

@@ -15,7 +15,7 @@ export function addTrainOutputFlags(command: Command): Command {
     .requiredOption("--base <model>", "a Hugging Face model, its folder, or an earlier training's --out (required)")
     .option("--out <dir>", "the folder to write (required, but for a dry run)")
     .option("--dry-run", "show lengths, steps and memory, with no weights loaded and nothing written")
-    .option("--overwrite", "start again, in place of what the folder holds");
+    .option("--overwrite", "start again, in place of a run with other settings");
 }
 
 export function addTrainFlags(command: Command, paper: PaperDefaults): Command {
@@ -29,7 +29,7 @@ export function addTrainFlags(command: Command, paper: PaperDefaults): Command {
     .option("--max-tokens <n>", `a longer row fails, and is never cut (default: ${paper.maxTokens})`, toNumber)
     .option("--lora [rank]", "train adapters, and merge them at the end (default rank: 32)", toNumber)
     .option("--seed <n>", "(default: 0)", toNumber)
-    .option("--trainer-args <json>", "more fields of TRL's SFTConfig or GRPOConfig", toJson)
+    .option("--trainer-args <json>", "more fields of the trainer's config, as in TrainingArguments", toJson)
     .optionsGroup("Hardware:")
     .option("--micro-batch <n>", "sequences in one pass of one process (default: 1)", toNumber)
     .option("--precision <name>", "bf16 or fp32 (default: bf16 on a GPU that has it)")

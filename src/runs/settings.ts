@@ -24,6 +24,12 @@ export function isHigherLimit(before: unknown, now: unknown): boolean {
 
 /** Makes these the folder's settings, unless rows were made there with others and the user did not ask for that. */
 export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): void {
+  if (checkSettings(folder, identity, overwrite) || overwrite) folder.store.forgetResults();
+  folder.store.put("meta", "identity", { job: identity.job, settings: identity.settings });
+}
+
+/** Refuses as `adoptSettings` does, and changes nothing. Tells whether the settings differ from the folder's. */
+export function checkSettings(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
   const { store, path: out } = folder;
   const now: RunIdentity = JSON.parse(JSON.stringify({ job: identity.job, settings: identity.settings }));
   const before = store.get<RunIdentity>("meta", "identity");
@@ -41,6 +47,5 @@ export function adoptSettings(folder: OutputFolder, identity: RunIdentity, overw
     const remedy = `Choose another --out, or add --overwrite to ${identity.replacing ?? "replace it; stored model replies are kept"}.`;
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }
-  if (changed.length > 0 || overwrite) store.forgetResults();
-  store.put("meta", "identity", now);
+  return changed.length > 0;
 }

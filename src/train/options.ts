@@ -11,7 +11,7 @@ export interface TrainOptions extends InputOptions, Pick<WorkOptions, "onProgres
   out?: string;
   /** Measure the rows and estimate the memory, with no weights loaded and nothing written. */
   dryRun?: boolean;
-  /** Start again, in place of what the folder holds. */
+  /** Start again, in place of a run with other settings. */
   overwrite?: boolean;
   epochs?: number;
   /** Ends each stage early. The schedule of the rate then spans these steps. */
@@ -34,7 +34,7 @@ export interface TrainOptions extends InputOptions, Pick<WorkOptions, "onProgres
   /** Steps between checkpoints; 20 by default. */
   saveSteps?: number;
   logTo?: string | string[];
-  /** More fields of TRL's `SFTConfig` or `GRPOConfig`. */
+  /** More fields of the trainer's config, as in Transformers' `TrainingArguments`. */
   trainerArgs?: Record<string, unknown>;
   /** A Python that has the `train` extra; `RECAPKIT_PYTHON` by default. With neither, uv makes one. */
   python?: string;

@@ -10,7 +10,7 @@ import { planStage } from "./plan-stage.js";
 import { measureRows, ROWS_FILE, writeRows } from "./prepare.js";
 import type { Recipe } from "./recipe.js";
 import type { TrainReport } from "./report.js";
-import { adoptTraining } from "./train-folder.js";
+import { checkTraining, startAfresh } from "./train-folder.js";
 import { Trainer } from "./trainer.js";
 
 /** All that comes before the first step. The plan is also the report of a dry run. */
@@ -28,8 +28,8 @@ export async function planTraining(
     ...{ base: base.identity, stage: recipe.stages.map(({ name }) => name).join(), ...recipe.settings },
     ...{ epochs, maxSteps, batch, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
   };
+  const isFresh = checkTraining(folder, { job, settings: shaping }, settings.overwrite);
   const python = await findPython(settings);
-  const resumes = adoptTraining(folder, { job, settings: shaping }, settings.overwrite);
   const trainer = new Trainer(recipe, settings, { python, base: base.name, out: folder.path });
   renameSync(join(folder.staging, ROWS_FILE), join(trainer.work, ROWS_FILE));
   settings.onNotice?.("Measuring the rows with the model's tokenizer.");
@@ -37,10 +37,12 @@ export async function planTraining(
   ledger.close();
 
   const processes = (settings.processes ?? Math.max(1, findings.device.gpus)) * settings.machines;
-  const earlier = resumes ? trainer.earlierBatches() : undefined;
+  const earlier = isFresh ? undefined : trainer.earlierBatches();
   const stages = recipe.stages.map((stage, at) =>
     planStage(stage, lengths[at], settings, { findings, processes, earlierBatch: earlier?.get(stage.name) }),
   );
+  // Only now, so that a mistyped --base costs no earlier model.
+  if (isFresh) startAfresh(folder, { job, settings: shaping });
   trainer.adopt(stages);
   const { input, ...rest } = shaping;
   const plan: TrainReport = {

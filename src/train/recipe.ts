@@ -54,7 +54,7 @@ export interface FinishContext {
   out: string;
   /** The Hugging Face folder. */
   model: string;
-  /** For files that are not whole yet. It is emptied when training starts afresh. */
+  /** For files that are not whole yet. */
   work: string;
   /** Runs a function of the task's `steps.py`, with more `job.options`. */
   runStep(step: string, options: Record<string, unknown>): Promise<void>;

@@ -11,7 +11,7 @@ import type { TrainSettings } from "./options.js";
 import { planTraining } from "./plan-training.js";
 import type { Recipe } from "./recipe.js";
 import type { StepFigures, TrainReport } from "./report.js";
-import { METRICS_FILE, modelFolderOf, openTrainFolder } from "./train-folder.js";
+import { METRICS_FILE, modelFolderOf, openTrainFolder, STAGES_FOLDER } from "./train-folder.js";
 import { trainStages } from "./train-stages.js";
 
 /** Prepares the rows, trains each stage that the folder lacks, and writes the report. */
@@ -50,7 +50,7 @@ function withResults(plan: TrainReport, work: string, staging: string): TrainRep
   const metrics = new JsonlWriter(join(staging, METRICS_FILE));
   try {
     const stages = plan.stages.map((stage) => {
-      const history: StepFigures[] = JSON.parse(readFileSync(join(work, `${stage.name}.json`), "utf8"));
+      const history: StepFigures[] = JSON.parse(readFileSync(join(work, STAGES_FOLDER, `${stage.name}.json`), "utf8"));
       // The trainer sees all epochs as one.
       for (const { epoch, ...figures } of history) metrics.write({ stage: stage.name, ...figures });
       return { ...stage, result: summarise(history, modelFolderOf(stage.name, plan.stages)) };

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { OutputFolder } from "../runs/output-folder.js";
-import { adoptSettings, type RunIdentity } from "../runs/settings.js";
+import { FAILURES_FILE, REPORT_FILE } from "../runs/row-ledger.js";
+import { adoptSettings, checkSettings, type RunIdentity } from "../runs/settings.js";
 import { STATE_FOLDER } from "../runs/state-folder.js";
 import { RecapkitError } from "../support/errors.js";
 import { MODEL_FOLDER } from "./base-model.js";
@@ -9,6 +10,8 @@ import { MODEL_FOLDER } from "./base-model.js";
 export const METRICS_FILE = "metrics.jsonl";
 export const GGUF_FILE = "model.gguf";
 export const LOGS_FOLDER = "logs";
+/** Within the work folder: the checkpoints of a stage, and then its history. */
+export const STAGES_FOLDER = "stages";
 
 /** Made by the trainer itself, and renamed into place when whole. */
 const MODELS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
@@ -35,19 +38,29 @@ export function openTrainFolder(out: string, base: string, inputs: string[]): Ou
   return new OutputFolder(out, { outputs: [METRICS_FILE], inputs });
 }
 
-/** Refuses other settings once there is a checkpoint or a model to lose. Tells whether there is work to go on from. */
-export function adoptTraining(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
+/**
+ * Refuses other settings once there is a checkpoint or a model to lose. Tells whether the run must start afresh. With the
+ * same settings it never does, since a run that began with `--overwrite` is resumed by the same command.
+ */
+export function checkTraining(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
   const { path: out, store } = folder;
-  const work = workFolderOf(out);
-  const saved = existsSync(work) ? readdirSync(work, { recursive: true, encoding: "utf8" }) : [];
+  const stages = join(workFolderOf(out), STAGES_FOLDER);
+  const saved = existsSync(stages) ? readdirSync(stages, { recursive: true, encoding: "utf8" }) : [];
   const hasWork = saved.some((name) => name.endsWith("whole")) || MODELS.some((name) => existsSync(join(out, name)));
   // Another job's folder is refused, and must stay as it is.
-  if (existsSync(work)) store.put("meta", "published_rows", Number(hasWork));
-  adoptSettings(folder, { ...identity, replacing: "start again, losing its checkpoints and models" }, overwrite);
-  if (hasWork && !overwrite) return true;
-  const stale = [...MODELS, LOGS_FOLDER, METRICS_FILE, "report.json", "failures.jsonl"].map((name) => join(out, name));
-  for (const path of [...stale, ...saved.map((name) => join(work, name))])
-    rmSync(path, { recursive: true, force: true });
-  mkdirSync(work, { recursive: true });
-  return false;
+  if (existsSync(stages)) store.put("meta", "published_rows", Number(hasWork));
+  const replacing = "start again, losing its checkpoints and models";
+  const hasChanged = checkSettings(folder, { ...identity, replacing }, overwrite);
+  mkdirSync(stages, { recursive: true });
+  return hasChanged || !hasWork;
+}
+
+export function startAfresh(folder: OutputFolder, identity: RunIdentity): void {
+  const stale = [...MODELS, LOGS_FOLDER, METRICS_FILE, REPORT_FILE, FAILURES_FILE].map((name) =>
+    join(folder.path, name),
+  );
+  const stages = join(workFolderOf(folder.path), STAGES_FOLDER);
+  for (const path of [...stale, stages]) rmSync(path, { recursive: true, force: true });
+  mkdirSync(stages);
+  adoptSettings(folder, identity, true);
 }

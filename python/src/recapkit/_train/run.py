@@ -30,7 +30,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
     os.environ.setdefault("WANDB_DIR", job.out)
     os.environ.setdefault("WANDB_PROJECT", "recapkit")
     shared = {
-        "output_dir": str(Path(job.work, stage.name)),
+        "output_dir": str(Path(job.work, "stages", stage.name)),
         "run_name": f"{Path(job.out).name} {stage.name}",
         "report_to": job.log_to,
         "logging_steps": 1,
@@ -51,7 +51,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
         "max_grad_norm": 1.0,
         "bf16": uses_bf16(job),
         "use_cpu": has_only_cpus(),
-        "gradient_checkpointing": job.gradient_checkpointing,
+        "activation_checkpointing": job.gradient_checkpointing,
         "remove_unused_columns": False,
         "ddp_find_unused_parameters": False,
     }
@@ -74,7 +74,7 @@ def in_order(rows: Any, job: Job, stage: Stage) -> Any:
 
 def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], Any]) -> None:
     """Trains from the last whole checkpoint, and writes the stage's model. `load_base` gives it without adapters."""
-    folder = Path(job.work, stage.name)
+    folder = Path(job.work, "stages", stage.name)
     accelerator = trainer.accelerator
     watcher = Watcher(accelerator, folder)
     trainer.remove_callback(PrinterCallback)
@@ -90,7 +90,7 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     if accelerator.is_main_process:
         _write_model(trainer, job, folder, load_base)
         history = [entry for entry in trainer.state.log_history if "loss" in entry]
-        Path(job.work, f"{stage.name}.json").write_text(json.dumps(history))
+        folder.with_suffix(".json").write_text(json.dumps(history))
         (folder / "model").rename(stage.target)
         shutil.rmtree(folder)
     accelerator.wait_for_everyone()
@@ -103,8 +103,8 @@ def _write_model(trainer: Any, job: Job, folder: Path, load_base: Callable[[], A
         model = PeftModel.from_pretrained(load_base().float(), trained, torch_device="cpu").merge_and_unload()
     else:
         # FSDP gives the model a class of its own making.
-        model_class = next(each for each in type(trainer.model).__mro__ if each.__module__.startswith("transformers."))
-        model = model_class.from_pretrained(trained)
+        classes: Any = type(trainer.model).__mro__
+        model = next(each for each in classes if each.__module__.startswith("transformers.")).from_pretrained(trained)
     model.config.use_cache = model.config.get_text_config().use_cache = True
     model.to(torch.bfloat16 if uses_bf16(job) else torch.float32).save_pretrained(folder / "model")
     trainer.processing_class.save_pretrained(folder / "model")

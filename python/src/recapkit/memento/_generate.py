@@ -74,7 +74,7 @@ def generate(
 
 
 def _ids_of(prompt: Any, tokenizer: Any) -> list[int]:
-    turns = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+    turns: Any = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
     if len(turns) > 0 and isinstance(turns[0], Mapping):
         return list(tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=False))
     return [int(token) for token in turns]

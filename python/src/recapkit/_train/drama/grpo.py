@@ -89,7 +89,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
 
     def _roll_out(self, rows: list[dict[str, Any]], first: int) -> list[Rollout]:
         rollouts = []
-        checkpointing = self.args.gradient_checkpointing_kwargs
+        checkpointing = self.args.activation_checkpointing_kwargs
         with (
             unwrap_model_for_generation(
                 self.model_wrapped,

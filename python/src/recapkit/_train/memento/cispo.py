@@ -47,7 +47,7 @@ class CispoTrainer(GRPOTrainer):
             # By its place in the step, so that neither a restart nor the number of processes changes it.
             random = Random(f"{self.args.seed} {self.state.global_step} {place}")
             rollouts.append(Rollout(ids, settings.max_tokens - len(ids), rule, random))
-        checkpointing = self.args.gradient_checkpointing_kwargs
+        checkpointing = self.args.activation_checkpointing_kwargs
         with unwrap_model_for_generation(
             self.model_wrapped, self.accelerator, gradient_checkpointing_kwargs=checkpointing
         ) as model:
