@@ -1,5 +1,7 @@
 """Math-Verify's verdict and time for each pair of bench/answers.js, from JSON on stdin to JSON on stdout."""
 
+# Its imports are part of the start-up that is timed.
+# ruff: noqa: E402
 import json
 import sys
 import time

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -27,6 +27,7 @@ test.each([
   [{ out: undefined }, "unless this is a --dry-run"],
   [{ stage: "3" }, "--stage: must be"],
   [{ rollouts: 4 }, "--rollouts is only for --stage rl"],
+  [{ trainerArgs: { hub_token: "secret" } }, "use HF_TOKEN in place of hub_token"],
   [{ machines: 2 }, "needs --main-address"],
   [{ python: "./no-python" }, "cannot be run"],
   [{ stage: "rl", goldField: "gold" }, "1 no_gold, first at"],
@@ -52,6 +53,14 @@ test("a model that is already in the folder is never replaced", async () => {
   };
   await expect(trainMementos(options)).rejects.toThrow("would be replaced");
   expect(readFileSync(kept, "utf8")).toBe("mine");
+});
+
+test("the base is never replaced, by whatever name it is given", async () => {
+  const space = workspace();
+  space.write("out/model/config.json", "{}");
+  symlinkSync(space.path("out"), space.path("latest"));
+  const options = { input: space.write("in.jsonl", [ROW]), base: space.path("latest"), out: space.path("out") };
+  await expect(trainMementos({ ...options, overwrite: true })).rejects.toThrow("would replace --base");
 });
 
 test("a step has the paper's batch on any number of processes, and no more than a small dataset", () => {

@@ -16,6 +16,7 @@ from datasets import Dataset
 from tiny_memento import CHATML, MARKS, byte_tokenizer, job_in, tiny_model, word_tokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from recapkit import RecapkitError
 from recapkit._train.job import Stage
 from recapkit._train.memento import cispo, steps
 from recapkit._train.memento.base import open_model, open_tokenizer
@@ -78,6 +79,8 @@ def test_a_delimiter_starts_near_the_mean_of_its_words(tmp_path):
 @pytest.mark.parametrize("tied", [False, True])
 def test_lora_trains_the_delimiters_and_no_other_embedding(tied, tmp_path):
     job, _ = prepared(tmp_path, [ROW], tied=tied)
+    # Transformers loads this, but refuses to save it.
+    (tmp_path / "base/generation_config.json").write_text('{"temperature": 0.6}')
     job = replace(job, lora_rank=2, gradient_checkpointing=True)
     steps.train(job, replace(STAGE, base=job.base, target=str(tmp_path / "model")))
     before = open_model(job.base, job, *open_tokenizer(job.base, job, with_delimiters=True))
@@ -87,6 +90,12 @@ def test_lora_trains_the_delimiters_and_no_other_embedding(tied, tmp_path):
         assert moved.nonzero().flatten().tolist() == [259, 260, 261, 262]
     assert not torch.equal(before.model.layers[0].mlp.up_proj.weight, after.model.layers[0].mlp.up_proj.weight)
     assert AutoTokenizer.from_pretrained(tmp_path / "model").eos_token_id in after.generation_config.eos_token_id
+
+
+def test_a_run_with_fewer_processes_than_planned_is_refused(tmp_path):
+    job, _ = prepared(tmp_path, [ROW])
+    with pytest.raises(RecapkitError, match="planned for 2 processes, and 1 started"):
+        steps.train(job, replace(STAGE, base=job.base, accumulation=1))
 
 
 def test_cispo_trains_under_the_mask_of_its_rollouts_and_learns(tmp_path, monkeypatch):

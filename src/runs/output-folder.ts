@@ -20,7 +20,7 @@ export interface JobFiles {
   inputs: string[];
 }
 
-function isWithin(path: string, place: string): boolean {
+export function isWithin(path: string, place: string): boolean {
   return (
     existsSync(path) && existsSync(place) && `${realpathSync(path)}${sep}`.startsWith(`${realpathSync(place)}${sep}`)
   );

@@ -35,7 +35,12 @@ export function launcherArgs(
         `--config_file=${accelerateConfig}`,
         `--num_processes=${processes * machines}`,
       ],
-      ...[`--num_machines=${machines}`, `--machine_rank=${machineRank}`],
+      ...[
+        `--num_machines=${machines}`,
+        // The default starts workers over ssh, and writes the environment, keys and all, to a file.
+        "--deepspeed_multinode_launcher=standard",
+        `--machine_rank=${machineRank}`,
+      ],
       ...(machines > 1
         ? [`--main_process_ip=${host}`, `--main_process_port=${port}`, `--rdzv_conf=timeout=${JOIN_SECONDS}`]
         : []),

@@ -6,10 +6,11 @@ export interface Pass {
   hasAdapters: boolean;
   hasReference: boolean;
   checkpoints: boolean;
+  isShared: boolean;
 }
 
 const FP32 = 4;
-/** A gradient and Adam's two moments. */
+/** A gradient and Adam's two moments. With several processes there is also the copy that is exchanged. */
 const VALUES_PER_TRAINED = 3;
 
 /** Counts the tensors that a Llama-like model keeps for its backward pass. It leaves out the libraries themselves. */
@@ -26,7 +27,7 @@ export function estimateMemory({ model, precision }: Findings, pass: Pass): Memo
   const perToken = pass.checkpoints ? layers * width * stored + 2 * layer : (layers + 1) * layer;
   const parts = {
     weights,
-    gradients_and_optimizer: trained * VALUES_PER_TRAINED * FP32,
+    gradients_and_optimizer: trained * (VALUES_PER_TRAINED + Number(pass.isShared)) * FP32,
     activations: pass.tokens * perToken,
   };
   return { ...parts, total: parts.weights + parts.gradients_and_optimizer + parts.activations };

@@ -50,6 +50,16 @@ export interface TrainOptions extends InputOptions, Pick<WorkOptions, "onProgres
 
 const LORA_RANK = 32;
 const LOGGERS = ["tensorboard", "wandb"];
+/** They would put a key in the folder, or undo the plan. */
+const NOT_TRAINER_ARGS: Record<string, string> = {
+  hub_token: "HF_TOKEN",
+  output_dir: "--out",
+  max_steps: "--max-steps",
+  num_train_epochs: "--epochs",
+  per_device_train_batch_size: "--micro-batch",
+  gradient_accumulation_steps: "--batch",
+  num_generations: "--rollouts",
+};
 const aboveZero = z.number({ error: "must be a number" }).positive("must be above 0");
 
 export const trainOptions = {
@@ -74,7 +84,13 @@ export const trainOptions = {
   logTo: commaList
     .transform((names) => names.map((name) => name.toLowerCase()))
     .refine((names) => names.every((name) => LOGGERS.includes(name)), "must be tensorboard, wandb or both"),
-  trainerArgs: z.record(z.string(), z.unknown(), "must be a JSON object").default({}),
+  trainerArgs: z
+    .record(z.string(), z.unknown(), "must be a JSON object")
+    .default({})
+    .superRefine((given, context) => {
+      for (const [name, instead] of Object.entries(NOT_TRAINER_ARGS))
+        if (name in given) context.addIssue(`use ${instead} in place of ${name}`);
+    }),
   python: nonEmptyText.optional(),
   processes: wholeNumber(1, 1024).optional(),
   machines: wholeNumber(1).default(1),

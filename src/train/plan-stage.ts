@@ -48,6 +48,7 @@ export function planStage(
       tokens: quantile(1) * microBatch,
       hasAdapters: settings.lora !== undefined,
       hasReference: stage.hasReference ?? false,
+      isShared: processes > 1,
       checkpoints: settings.gradientCheckpointing,
     }),
   };

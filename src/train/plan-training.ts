@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { OutputFolder } from "../runs/output-folder.js";
 import { REPORT_VERSION, RowLedger } from "../runs/row-ledger.js";
 import { snakeCased } from "../support/options.js";
+import { plural } from "../support/text.js";
 import type { BaseModel } from "./base-model.js";
 import { findPython } from "./environment.js";
 import type { TrainSettings } from "./options.js";
@@ -23,8 +24,9 @@ export async function planTraining(
   const { epochs, maxSteps, batch, learningRate, rollouts, maxTokens, lora, seed, trainerArgs } = settings;
   const job = `${recipe.task} train`;
   const ledger = folder.own(new RowLedger(folder.staging));
+  const { count, hash } = await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE));
   const shaping = {
-    input: await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE)),
+    input: `${plural(count, "row")} with the hash ${hash}`,
     ...{ base: base.identity, stage: recipe.stages.map(({ name }) => name).join(), ...recipe.settings },
     ...{ epochs, maxSteps, batch, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
   };
@@ -33,7 +35,7 @@ export async function planTraining(
   const trainer = new Trainer(recipe, settings, { python, base: base.name, out: folder.path });
   renameSync(join(folder.staging, ROWS_FILE), join(trainer.work, ROWS_FILE));
   settings.onNotice?.("Measuring the rows with the model's tokenizer.");
-  const { findings, lengths } = await measureRows(trainer, recipe, ledger);
+  const { findings, lengths } = await measureRows(trainer, recipe, ledger, { count, onProgress: settings.onProgress });
   ledger.close();
 
   const processes = (settings.processes ?? Math.max(1, findings.device.gpus)) * settings.machines;

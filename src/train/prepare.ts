@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { JsonlWriter } from "../datasets/jsonl-writer.js";
 import { describePlace } from "../datasets/rows.js";
+import { type Progress, ProgressMeter } from "../runs/progress.js";
 import type { RowLedger } from "../runs/row-ledger.js";
 import { RecapkitError } from "../support/errors.js";
-import { plural } from "../support/text.js";
 import type { Recipe } from "./recipe.js";
 import type { Findings } from "./report.js";
 import type { Trainer } from "./trainer.js";
@@ -11,7 +11,11 @@ import type { Trainer } from "./trainer.js";
 export const ROWS_FILE = "rows.jsonl";
 
 /** Writes the rows for Python, and gives their number and hash, by which a changed input is noticed. */
-export async function writeRows(recipe: Recipe, ledger: RowLedger, file: string): Promise<string> {
+export async function writeRows(
+  recipe: Recipe,
+  ledger: RowLedger,
+  file: string,
+): Promise<{ count: number; hash: string }> {
   const writer = new JsonlWriter(file);
   const hash = createHash("sha256");
   let count = 0;
@@ -26,7 +30,7 @@ export async function writeRows(recipe: Recipe, ledger: RowLedger, file: string)
     writer.close();
   }
   if (count === 0) throw nothingToTrainOn(ledger, "");
-  return `${plural(count, "row")} with the hash ${hash.digest("hex").slice(0, 12)}`;
+  return { count, hash: hash.digest("hex").slice(0, 12) };
 }
 
 /** Has Python measure each row with the model's own tokenizer. `lengths` are for each stage in turn. */
@@ -34,8 +38,13 @@ export async function measureRows(
   trainer: Trainer,
   { stages }: Recipe,
   ledger: RowLedger,
+  { count, onProgress }: { count: number; onProgress?: (progress: Progress) => void },
 ): Promise<{ findings: Findings; lengths: number[][] }> {
   const lengths = stages.map((): number[] => []);
+  const meter = new ProgressMeter();
+  meter.rowRead(1, count);
+  meter.inputEnded();
+  let reportedAt = Date.now();
   let findings: Findings | undefined;
   await trainer.runStep("prepare", {}, (said) => {
     if (said.event === "model") {
@@ -45,6 +54,11 @@ export async function measureRows(
     if (said.event !== "row") return;
     if (said.fault) ledger.failed(said.id, said.place, said.fault);
     else ledger.written();
+    meter.rowDone({ cause: said.fault?.cause });
+    if (Date.now() - reportedAt > 500) {
+      reportedAt = Date.now();
+      onProgress?.(meter.snapshot(null));
+    }
     for (const [at, { name }] of stages.entries()) if (name in said.tokens) lengths[at].push(said.tokens[name]);
   });
   const empty = stages.find((_, at) => lengths[at].length === 0);

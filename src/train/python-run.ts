@@ -33,7 +33,8 @@ export interface PythonRun {
 
 const MARK = "@recapkit ";
 const SHOWN_LINES = 15;
-const LESS_MEMORY = "Lower --micro-batch or --max-tokens, add --lora, or shard the model with --accelerate-config.";
+const LESS_MEMORY =
+  "Lower --micro-batch, or in RL --rollout-batch, and the run goes on. Or start again with --lora, shorter rows, or a model sharded by --accelerate-config.";
 
 /** Runs one step of the trainer. Its stdin stays open, and it ends itself when that closes. */
 export async function runPython({ python, args, log, env, signal, onNotice, onEvent }: PythonRun): Promise<void> {

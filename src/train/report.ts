@@ -8,7 +8,6 @@ export interface ModelFacts {
   layers: number;
   width: number;
   inner_width: number;
-  kv_width: number;
   vocabulary: number;
 }
 

@@ -11,7 +11,7 @@ import type { TrainSettings } from "./options.js";
 import { planTraining } from "./plan-training.js";
 import type { Recipe } from "./recipe.js";
 import type { StepFigures, TrainReport } from "./report.js";
-import { METRICS_FILE, modelFolderOf, openTrainFolder, STAGES_FOLDER } from "./train-folder.js";
+import { METRICS_FILE, modelFolderOf, openTrainFolder, removeRows, STAGES_FOLDER } from "./train-folder.js";
 import { trainStages } from "./train-stages.js";
 
 /** Prepares the rows, trains each stage that the folder lacks, and writes the report. */
@@ -28,6 +28,7 @@ export async function runTraining<Extra extends object>(
     return (await joinTraining(recipe, settings, out)) as TrainReport & Extra;
 
   const folder = openTrainFolder(out, base.name, recipe.inputs);
+  folder.own({ close: () => removeRows(out) });
   try {
     const { trainer, plan } = await planTraining(recipe, settings, base, folder);
     if (settings.dryRun) return plan as TrainReport & Partial<Extra>;

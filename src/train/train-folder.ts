@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { OutputFolder } from "../runs/output-folder.js";
+import { isWithin, OutputFolder } from "../runs/output-folder.js";
 import { FAILURES_FILE, REPORT_FILE } from "../runs/row-ledger.js";
 import { adoptSettings, checkSettings, type RunIdentity } from "../runs/settings.js";
 import { STATE_FOLDER } from "../runs/state-folder.js";
@@ -27,7 +27,7 @@ export function modelFolderOf(stage: string, stages: readonly { name: string }[]
 
 export function openTrainFolder(out: string, base: string, inputs: string[]): OutputFolder {
   const [ours, isOurs] = [[...MODELS, LOGS_FOLDER], existsSync(workFolderOf(out))];
-  if (ours.some((name) => resolve(out, name) === base))
+  if ([...ours, STATE_FOLDER].some((name) => isWithin(base, join(out, name))))
     throw new RecapkitError("bad_option", "The output would replace --base. Choose another --out.");
   const foreign = isOurs ? undefined : ours.find((name) => existsSync(join(out, name)));
   if (foreign)
@@ -63,4 +63,11 @@ export function startAfresh(folder: OutputFolder, identity: RunIdentity): void {
   for (const path of [...stale, stages]) rmSync(path, { recursive: true, force: true });
   mkdirSync(stages);
   adoptSettings(folder, identity, true);
+}
+
+/** Every run makes them again, and they are as large as the dataset. */
+export function removeRows(out: string): void {
+  const work = workFolderOf(out);
+  const names = existsSync(work) ? readdirSync(work) : [];
+  for (const name of names.filter((each) => /\.(?:arrow|jsonl)$/.test(each))) rmSync(join(work, name));
 }

@@ -30,6 +30,8 @@ def run(job_file: str, step: str) -> None:
         PartialState(cpu=has_only_cpus(), timeout=timedelta(hours=6)).wait_for_everyone()
     job = Job.read(job_file)
     steps = import_module(f"recapkit._train.{job.task}.steps")
+    if step == "prepare":
+        import_module("recapkit._train.models").check_trainer_args(job)
     if step not in job.stages:
         getattr(steps, step)(job)
     elif not Path(job.stages[step].target).exists():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from typing import Any
 
 from recapkit._errors import RecapkitError
@@ -9,22 +10,40 @@ from recapkit._train.events import emit
 from recapkit._train.job import Job
 from recapkit._train.machine import describe_device, uses_bf16
 
+SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
+
 
 def pretrained(auto_class: Any, base: str, **settings: Any) -> Any:
     try:
-        return auto_class.from_pretrained(base, trust_remote_code=False, **settings)
+        loaded = auto_class.from_pretrained(base, trust_remote_code=False, **settings)
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
         raise RecapkitError(
             f"--base {base} cannot be loaded: {reason}\n"
             "Name a Hugging Face model or its folder. For a gated one, set HF_TOKEN."
         ) from error
+    if defaults := getattr(loaded, "generation_config", None):
+        # Some models ship sampling settings with sampling off, which Transformers loads but refuses to save.
+        defaults.do_sample = defaults.do_sample or any(getattr(defaults, name) is not None for name in SAMPLING)
+        defaults.validate(strict=True)
+    return loaded
+
+
+def check_trainer_args(job: Job) -> None:
+    """Before an earlier model is replaced, and in a dry run too."""
+    if not job.trainer_args:
+        return
+    from trl import GRPOConfig, SFTConfig
+
+    for stage in job.stage_names:
+        known = {field.name for field in fields(GRPOConfig if stage == "rl" else SFTConfig)}
+        if unknown := sorted(job.trainer_args.keys() - known):
+            raise RecapkitError(f"--trainer-args: the trainer of stage {stage} has no field {', '.join(unknown)}.")
 
 
 def report_model(job: Job, model: Any, max_tokens: int) -> None:
     """`model` is as it will be trained, with its adapters, but may be on the meta device."""
     text = model.config.get_text_config()
-    head_size = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
     emit(
         "model",
         model={
@@ -34,7 +53,6 @@ def report_model(job: Job, model: Any, max_tokens: int) -> None:
             "layers": text.num_hidden_layers,
             "width": text.hidden_size,
             "inner_width": getattr(text, "intermediate_size", None) or 4 * text.hidden_size,
-            "kv_width": head_size * (getattr(text, "num_key_value_heads", None) or text.num_attention_heads),
             "vocabulary": text.vocab_size,
         },
         device=describe_device(),

@@ -16,6 +16,7 @@ from peft import PeftModel
 from transformers import PrinterCallback
 
 from recapkit._errors import RecapkitError
+from recapkit._train import sharding
 from recapkit._train.events import notice
 from recapkit._train.job import Job, Stage
 from recapkit._train.machine import has_only_cpus, uses_bf16
@@ -29,6 +30,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
     os.environ.setdefault("TENSORBOARD_LOGGING_DIR", str(Path(job.out, "logs", stage.name)))
     os.environ.setdefault("WANDB_DIR", job.out)
     os.environ.setdefault("WANDB_PROJECT", "recapkit")
+    sharding.leave_steps_to_the_trainer()
     shared = {
         "output_dir": str(Path(job.work, "stages", stage.name)),
         "run_name": f"{Path(job.out).name} {stage.name}",
@@ -51,16 +53,19 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
         "max_grad_norm": 1.0,
         "bf16": uses_bf16(job),
         "use_cpu": has_only_cpus(),
-        "activation_checkpointing": job.gradient_checkpointing,
+        "activation_checkpointing": job.gradient_checkpointing and not sharding.fsdp_checkpoints_layers(),
         "remove_unused_columns": False,
         "ddp_find_unused_parameters": False,
     }
     try:
-        return config_class(**{**shared, **own, **job.trainer_args})
+        args = config_class(**{**shared, **own, **job.trainer_args})
     except (TypeError, ValueError) as error:
         if not job.trainer_args:
             raise
         raise RecapkitError(f"--trainer-args: {error}") from error
+    # One process that sees several GPUs would otherwise split its batch over them.
+    args._n_gpu = min(args.n_gpu, 1)
+    return args
 
 
 def in_order(rows: Any, job: Job, stage: Stage) -> Any:
@@ -76,6 +81,17 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     """Trains from the last whole checkpoint, and writes the stage's model. `load_base` gives it without adapters."""
     folder = Path(job.work, "stages", stage.name)
     accelerator = trainer.accelerator
+    planned = stage.batch * stage.rollouts // (stage.micro_batch * stage.accumulation)
+    if accelerator.num_processes != planned:
+        raise RecapkitError(
+            f"The run was planned for {planned} processes, and {accelerator.num_processes} started. "
+            "Check distributed_type in --accelerate-config, or give --processes."
+        )
+    # cuDNN keeps a plan for every shape that it sees, and no two of our passes have the same.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    # Taken now, since sharding wraps the model.
+    model_class = type(trainer.model)
+    sharding.allow_saving(trainer)
     watcher = Watcher(accelerator, folder)
     trainer.remove_callback(PrinterCallback)
     # First, so that what it adds to a step's figures reaches the other loggers.
@@ -85,10 +101,10 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
         notice(f"Stage {stage.name} goes on from step {max(steps):,}.")
     gc.set_threshold(USUAL_GC_THRESHOLD)
     trainer.train(resume_from_checkpoint=str(folder / f"checkpoint-{max(steps)}") if steps else None)
-    trainer.save_model(str(folder / "trained"))
-    accelerator.wait_for_everyone()
+    sharding.save_whole(trainer, str(folder / "trained"))
     if accelerator.is_main_process:
-        _write_model(trainer, job, folder, load_base)
+        _write_model(job, folder, load_base, model_class)
+        trainer.processing_class.save_pretrained(folder / "model")
         history = [entry for entry in trainer.state.log_history if "loss" in entry]
         folder.with_suffix(".json").write_text(json.dumps(history))
         (folder / "model").rename(stage.target)
@@ -96,15 +112,12 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     accelerator.wait_for_everyone()
 
 
-def _write_model(trainer: Any, job: Job, folder: Path, load_base: Callable[[], Any]) -> None:
+def _write_model(job: Job, folder: Path, load_base: Callable[[], Any], model_class: Any) -> None:
     # From the files, since the model in memory may be sharded.
     trained = str(folder / "trained")
     if job.lora_rank:
         model = PeftModel.from_pretrained(load_base().float(), trained, torch_device="cpu").merge_and_unload()
     else:
-        # FSDP gives the model a class of its own making.
-        classes: Any = type(trainer.model).__mro__
-        model = next(each for each in classes if each.__module__.startswith("transformers.")).from_pretrained(trained)
+        model = model_class.from_pretrained(trained)
     model.config.use_cache = model.config.get_text_config().use_cache = True
     model.to(torch.bfloat16 if uses_bf16(job) else torch.float32).save_pretrained(folder / "model")
-    trainer.processing_class.save_pretrained(folder / "model")

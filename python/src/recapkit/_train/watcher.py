@@ -23,6 +23,10 @@ class Watcher(TrainerCallback):
         self._started = time.monotonic()
         self._memory = 0
 
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        # A checkpoint brings back the interval of its own run.
+        state.save_steps = args.save_steps
+
     def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._started = time.monotonic()
 

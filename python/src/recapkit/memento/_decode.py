@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from transformers import TopKLogitsWarper, TopPLogitsWarper
 
+from recapkit._errors import RecapkitError
 from recapkit.memento._attention import model_inputs, our_attention
 from recapkit.memento._cache import EvictingCache
 from recapkit.memento._eviction import EvictionRule
@@ -44,8 +45,18 @@ class Rollout:
         return len(self.prompt) + len(self.tokens)
 
 
+def require_fixed_rotation(config: Any) -> None:
+    rotation = getattr(config.get_text_config(), "rope_parameters", None) or {}
+    if rotation.get("rope_type") in ("longrope", "dynamic"):
+        raise RecapkitError(
+            f"This model's positions ({rotation['rope_type']}) depend on the length of the whole text, so cached keys "
+            "go stale. It can be fine-tuned and served, but not decoded here or trained by RL."
+        )
+
+
 def decode(model: Any, rollouts: Sequence[Rollout], sampling: Sampling, batch_size: int) -> None:
     """Fills in each rollout."""
+    require_fixed_rotation(model.config)
     was_training = model.training
     model.eval()
     try:

@@ -57,6 +57,8 @@ class CaptionGrpoTrainer(GRPOTrainer):
         self.generation_config.update(suppress_tokens=placeholders, num_return_sequences=self._at_once)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
+        # The last step's pixels would otherwise stay while this one's are made.
+        self._buffered_inputs = None
         first = self.accelerator.process_index * len(inputs)
         rows = [json.loads(each["row"]) for each in inputs]
         rollouts = self._roll_out(rows, first)

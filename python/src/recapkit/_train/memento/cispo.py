@@ -13,13 +13,14 @@ from trl import GRPOTrainer
 from trl.models import unwrap_model_for_generation
 
 from recapkit._client import RewardClient
+from recapkit._errors import RecapkitError
 from recapkit._train.memento.batches import NO_LOSS, Collator
 from recapkit._train.memento.chat import OPEN_THINKING
 from recapkit.memento._decode import Rollout, Sampling, decode
 from recapkit.memento._eviction import EvictionRule
 
 # The paper's. TRL takes the upper bound of the ratio itself, so a clip of 0.2 is 1.2.
-SETTINGS = {"loss_type": "cispo", "epsilon_high": 1.2, "beta": 0.001, "temperature": 1.0}
+SETTINGS = {"loss_type": "cispo", "epsilon_high": 1.2, "beta": 0.001, "temperature": 1.0, "router_aux_loss_coef": 0.0}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class CispoTrainer(GRPOTrainer):
         self._rollouts = rollouts
         self._client = RewardClient()
         super().__init__(rollout_func=self._roll_out, reward_funcs=self.correct, **settings)
+        if self.is_fsdp_enabled:
+            raise RecapkitError("Rollouts end at different times, which stalls FSDP. Use DeepSpeed or --lora for RL.")
 
     def _roll_out(self, prompts: list[str], _: Any) -> dict[str, Any]:
         settings, collator = self._rollouts, self._rollouts.collator

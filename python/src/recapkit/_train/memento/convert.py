@@ -32,9 +32,13 @@ def convert(job: Job) -> None:
         write_metadata(self, vocab_only)
         self.gguf_writer.add_string("recapkit.memento", json.dumps(self.hparams["memento"]))
 
+    # The converter knows Phi-4's tokenizer by a class name that Transformers no longer saves.
+    phi = import_module("conversion.phi").Phi3MiniModel
+    has_pieces = Path(settings["model"], "tokenizer.model").exists()
     flags = [f"--outfile={settings['file']}", f"--outtype={settings['type']}", f"--model-name={Path(job.out).name}"]
     with (
         patch.multiple(text_model, get_vocab_base_pre=name_any_splitter, prepare_metadata=write_eviction_too),
+        patch.object(phi, "set_vocab", phi.set_vocab if has_pieces else phi._set_vocab_gpt2),
         patch.object(sys, "argv", ["convert_hf_to_gguf.py", settings["model"], *flags]),
     ):
         converter.main()

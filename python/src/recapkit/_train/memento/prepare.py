@@ -19,6 +19,7 @@ from recapkit._train.memento.chat import PLAIN_TEMPLATE, continuation, control_t
 from recapkit._train.memento.lora import with_adapters
 from recapkit._train.models import pretrained, report_model
 from recapkit.memento._attention import require_plain_attention
+from recapkit.memento._decode import require_fixed_rotation
 from recapkit.memento._trained import DELIMITERS, delimiters_of, positions_of
 
 PAPER_MAX_TOKENS = 32_768
@@ -36,6 +37,8 @@ def max_tokens_for(job: Job, config: Any) -> int:
 def prepare(job: Job) -> None:
     config = pretrained(AutoConfig, job.base)
     require_plain_attention(config)
+    if job.stage_names == ["rl"]:
+        require_fixed_rotation(config)
     max_tokens = max_tokens_for(job, config)
     if max_tokens > positions_of(config):
         notice(f"Warning: the model was trained for {positions_of(config):,} tokens, and --max-tokens is higher.")
