@@ -55,6 +55,11 @@ test("a model that is already in the folder is never replaced", async () => {
   expect(readFileSync(kept, "utf8")).toBe("mine");
 });
 
+test("problems without --stage rl are told so", async () => {
+  const input = workspace().write("in.jsonl", [{ problem: "1 + 1?", answer: 2 }]);
+  await expect(trainMementos({ input, base: "some/model", dryRun: true })).rejects.toThrow("add --stage rl");
+});
+
 test("the base is never replaced, by whatever name it is given", async () => {
   const space = workspace();
   space.write("out/model/config.json", "{}");
@@ -66,7 +71,12 @@ test("the base is never replaced, by whatever name it is given", async () => {
 test("a step has the paper's batch on any number of processes, and no more than a small dataset", () => {
   const stage = { name: "1", epochs: 5, batch: 512, learningRate: 8e-5, schedule: "cosine", warmup: 0, weightDecay: 0 };
   const plan = (rows, processes, settings = {}) =>
-    planStage(stage, Array(rows).fill(10), { microBatch: 1, ...settings }, { findings: { model: {} }, processes });
+    planStage(
+      stage,
+      Array(rows).fill(10),
+      { microBatch: 1, ...settings },
+      { findings: { model: {}, device: {} }, processes },
+    );
   expect(plan(31_000, 1)).toMatchObject({ batch: 512, steps: 303, accumulation: 512 });
   expect(plan(31_000, 32, { microBatch: 2 })).toMatchObject({ batch: 512, steps: 303, accumulation: 8 });
   expect(plan(9, 2)).toMatchObject({ batch: 10, steps: 5, accumulation: 5 });

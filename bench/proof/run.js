@@ -9,10 +9,14 @@ import { writeBlankModel } from "./blank-model.js";
 import { makeProblems } from "./task.js";
 
 const SIZES = {
-  proof: { traces: 4000, tests: 200, batch: 4, steps: [1000, 500], maxTokens: 1000 },
+  proof: { traces: 4000, tests: 200, batch: 4, steps: [1000, 800], maxTokens: 1000 },
   smoke: { traces: 16, tests: 2, batch: 2, steps: [2, 2], maxTokens: 20 },
 };
-const RATES = [0.003, 0.001];
+// So small a model forgets how to do without eviction, unless some rows of stage 2 keep full attention.
+const STAGE_FLAGS = [
+  ["--learning-rate", 0.003],
+  ["--learning-rate", 0.001, "--full-attention-share", 0.4],
+];
 const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 const { values: flags } = parseArgs({ options: { out: { type: "string" }, smoke: { type: "boolean" } } });
@@ -58,16 +62,7 @@ await recapkit(
 for (const [at, base] of ["blank", "stage-1"].entries())
   await recapkit(
     ...["memento", "train", "mementos", "--base", base, "--stage", at + 1, "--out", `stage-${at + 1}`],
-    ...[
-      "--max-steps",
-      size.steps[at],
-      "--learning-rate",
-      RATES[at],
-      "--batch",
-      size.batch,
-      "--micro-batch",
-      size.batch,
-    ],
+    ...["--max-steps", size.steps[at], ...STAGE_FLAGS[at], "--batch", size.batch, "--micro-batch", size.batch],
     ...["--no-gradient-checkpointing", "--save-steps", 100],
   );
 

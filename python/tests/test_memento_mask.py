@@ -17,7 +17,7 @@ from recapkit._train.memento.batches import Collator
 from recapkit.memento import Eviction, generate
 from recapkit.memento._attention import our_attention
 from recapkit.memento._block_mask import TILE, BlockMask
-from recapkit.memento._eviction import Delimiters, EvictionRule, hidden_spans
+from recapkit.memento._eviction import NO_EVICTION, Delimiters, EvictionRule, hidden_spans
 
 VECTORS = [
     json.loads(line) for line in (Path(__file__).parents[2] / "test/vectors/eviction.jsonl").read_text().splitlines()
@@ -84,6 +84,19 @@ def test_generate_gives_the_probabilities_of_training(kind, eviction):
         assert response.peak_tokens == dense_visibility(len(prompt) + 200, hidden).sum(1).max()
         evicted += len(hidden)
     assert evicted > 3
+
+
+def test_a_share_of_rows_keeps_full_attention():
+    model = tiny_model()
+
+    def losses(eviction, share):
+        collator = Collator(MARKS, eviction, share)
+        return [model(**collator([random_row(seed, [9, 9])])).loss.item() for seed in range(40)]
+
+    with our_attention(model), torch.no_grad():
+        mixed, masked, full = losses(Eviction(), 0.25), losses(Eviction(), 0), losses(NO_EVICTION, 0)
+    assert all(loss in pair for loss, *pair in zip(mixed, masked, full))
+    assert 4 < sum(loss != other for loss, other in zip(mixed, masked)) < 16
 
 
 def test_a_response_stops_at_its_end_token_whatever_its_batch():

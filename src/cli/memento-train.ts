@@ -32,6 +32,7 @@ export function mementoTrainCommand(parent: Command): void {
     .option("--mask-delimiters", "hide <|block_start|> and <|block_end|> too (default: only for Phi models)")
     .option("--no-mask-delimiters", "keep them")
     .option("--keep-last-block-for-answer", "hide a block only when the next one starts")
+    .option("--full-attention-share <x>", "rows of stage 2 that hide nothing, from 0 to 1 (default: 0)", toNumber)
     .optionsGroup("For --stage rl:")
     .option("--max-block-tokens <n>", "force <|block_end|> at this length; 0 never (default: 7000)", toNumber)
     .option("--rollout-batch <n>", "rollouts that one process decodes together (default: 16)", toNumber)

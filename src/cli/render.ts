@@ -50,7 +50,9 @@ export function progressLine({
   const { stage, loss = null, reward = null } = training ?? {};
   return [
     stage && `stage ${stage}`,
-    total === null ? plural(done, "row") : `${number(done)}/${total_is_exact ? "" : "~"}${number(total)}`,
+    total === null
+      ? plural(done, training ? "step" : "row")
+      : `${number(done)}/${total_is_exact ? "" : "~"}${number(total)}`,
     rate >= 1 ? `${rate.toFixed(rate < 10 ? 1 : 0)}/s` : `${(rate * 60).toFixed(1)}/min`,
     seconds_left !== null && `${duration(seconds_left)} left`,
     cost_usd !== null && cost_usd > 0 && dollars(cost_usd),

@@ -31,7 +31,9 @@ export function statusCommand(parent: Command): void {
             status !== "running" &&
             status !== "finished" &&
             `Got to: ${progress.done} of ${progress.training ? `${progress.total} steps in stage ${progress.training.stage}` : `about ${progress.total ?? "?"} rows`}, at ${new Date(report.updated_at ?? 0).toLocaleString()}.`,
-          rows ? `Last written: ${rowsLine(rows)}.` : !progress?.training && "No dataset files are written yet.",
+          rows
+            ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
+            : !progress?.training && "No dataset files are written yet.",
           Object.keys(failed_by_cause).length > 0 && `Failures: ${tallyLine(failed_by_cause)}.`,
         ];
         return {

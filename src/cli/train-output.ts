@@ -7,11 +7,15 @@ import type { Outcome } from "./run-command.js";
 type Stage = TrainReport["stages"][number];
 type Line = [label: string, cell: (stage: Stage) => string];
 
-const PLAN: Line[] = [
-  ["Rows", ({ rows }) => number(rows)],
+const isRl = ({ rollouts }: Stage): boolean => rollouts > 1;
+
+const LENGTHS: Line[] = [
   ["Tokens in a row: median", ({ tokens }) => number(tokens.median)],
   ["  95th percentile", ({ tokens }) => number(tokens.p95)],
   ["  longest", ({ tokens }) => number(tokens.longest)],
+];
+const PLAN: Line[] = [
+  ["Rows", ({ rows }) => number(rows)],
   ["Steps", ({ steps }) => number(steps)],
   ["Batch", ({ batch, rollouts }) => (rollouts > 1 ? `${number(batch)} × ${rollouts} rollouts` : number(batch))],
   ["Learning rate", ({ learning_rate }) => learning_rate.toExponential()],
@@ -32,15 +36,17 @@ export function describeTraining(
   const { rows, model, device, stages, processes, precision } = report;
   const isDry = report.status === "dry_run";
   const trained =
-    model.trained_parameters < model.parameters ? `, of which ${number(model.trained_parameters)} are trained` : "";
-  const lines = [...PLAN, ...(isDry ? ESTIMATE : resultLines(stages, figures))];
+    model.trained_parameters < model.parameters
+      ? `, any adapters included, of which ${number(model.trained_parameters)} are trained`
+      : "";
+  const lines = [...PLAN, ...(isDry ? [...LENGTHS, ...ESTIMATE] : resultLines(stages, figures))];
   const needed = Math.max(...stages.map(({ memory_estimate }) => memory_estimate.total));
   return {
     document: report,
     hasFaults: rows.failed > 0,
     sections: [
       [
-        `${plural(rows.read, "row")} read: ${number(rows.written)} ${isDry ? "usable" : "trained on"}, ${number(rows.skipped)} skipped, ${number(rows.failed)} failed.`,
+        `${plural(rows.read, "row")} read: ${number(rows.written)} usable, ${number(rows.skipped)} skipped, ${number(rows.failed)} failed.`,
         `Model: ${model.architecture}, with ${number(model.parameters)} parameters${trained}.`,
         `Hardware: ${device.name} with ${byteSize(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
       ].join("\n"),
@@ -51,8 +57,11 @@ export function describeTraining(
       isDry &&
         needed > device.bytes &&
         "That does not fit. Add --lora, lower --max-tokens, or shard the model with --accelerate-config.",
+      isDry && stages.some(isRl) && "In RL, a row's tokens include room for the longest rollout.",
+      stages.some((stage) => isRl(stage) && stage.result?.start.grad_norm === 0 && stage.result.end.grad_norm === 0) &&
+        "Warning: RL had no gradient at its start or its end, because the rollouts of each prompt all got the same reward.\nIf they were cut off, allow more tokens. If not, the prompts are too hard or too easy for this model.",
       ...leftOutSections(report, isDry ? "failures.jsonl, after a real run" : join(out ?? "", "failures.jsonl")),
-      isDry && "This was a dry run: nothing was trained or written.",
+      isDry && "This was a dry run: nothing was trained or kept.",
     ],
   };
 }

@@ -23,3 +23,8 @@ function meansOf(steps: readonly StepFigures[]): StepFigures {
   };
   return Object.fromEntries([...names].map((name) => [name, meanOf(name)]));
 }
+
+/** The trainer sees all epochs as one, so its count of them is left out. */
+export function metricsLine(stage: string, { epoch, ...figures }: StepFigures): string {
+  return `${JSON.stringify({ stage, ...figures })}\n`;
+}

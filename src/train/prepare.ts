@@ -44,7 +44,7 @@ export async function measureRows(
   const meter = new ProgressMeter();
   meter.rowRead(1, count);
   meter.inputEnded();
-  let reportedAt = Date.now();
+  let reportedAt: number | undefined;
   let findings: Findings | undefined;
   await trainer.runStep("prepare", {}, (said) => {
     if (said.event === "model") {
@@ -54,7 +54,9 @@ export async function measureRows(
     if (said.event !== "row") return;
     if (said.fault) ledger.failed(said.id, said.place, said.fault);
     else ledger.written();
-    meter.rowDone({ cause: said.fault?.cause });
+    // Python's start is no part of the rate.
+    meter.rowDone({ cause: said.fault?.cause, restored: reportedAt === undefined });
+    reportedAt ??= Date.now();
     if (Date.now() - reportedAt > 500) {
       reportedAt = Date.now();
       onProgress?.(meter.snapshot(null));
@@ -72,5 +74,6 @@ function nothingToTrainOn({ counts }: RowLedger, where: string): RecapkitError {
       `  ${counts.failed_by_cause[failure.cause]} ${failure.cause}, first at ${describePlace(failure)}: ${failure.message}`,
   );
   const skips = Object.entries(counts.skipped_by_reason).map(([reason, count]) => `  ${count} skipped as ${reason}`);
-  return new RecapkitError("no_rows", [`No row can be trained on${where}.`, ...causes, ...skips].join("\n"));
+  const head = counts.rows.read === 0 ? "The input holds no rows." : `No row can be trained on${where}.`;
+  return new RecapkitError("no_rows", [head, ...causes, ...skips].join("\n"));
 }

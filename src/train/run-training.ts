@@ -1,17 +1,18 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { JsonlWriter } from "../datasets/jsonl-writer.js";
 import { RecapkitError } from "../support/errors.js";
 import { findBase, MODEL_FOLDER } from "./base-model.js";
-import { summarise } from "./history.js";
+import { metricsLine, summarise } from "./history.js";
 import { joinTraining } from "./join-training.js";
 import { checkLaunch } from "./launcher.js";
 import type { TrainSettings } from "./options.js";
 import { planTraining } from "./plan-training.js";
 import type { Recipe } from "./recipe.js";
-import type { StepFigures, TrainReport } from "./report.js";
-import { METRICS_FILE, modelFolderOf, openTrainFolder, removeRows, STAGES_FOLDER } from "./train-folder.js";
+import type { TrainReport } from "./report.js";
+import { withSavedState } from "./run-state.js";
+import { StepMeter } from "./step-meter.js";
+import { METRICS_FILE, modelFolderOf, openTrainFolder, readHistory, removeRows } from "./train-folder.js";
 import { trainStages } from "./train-stages.js";
 
 /** Prepares the rows, trains each stage that the folder lacks, and writes the report. */
@@ -32,32 +33,28 @@ export async function runTraining<Extra extends object>(
   try {
     const { trainer, plan } = await planTraining(recipe, settings, base, folder);
     if (settings.dryRun) return plan as TrainReport & Partial<Extra>;
-    await trainStages(trainer, plan, settings, folder);
-    const extra = await recipe.finish?.({
-      ...{ out, model: resolve(out, MODEL_FOLDER), work: trainer.work },
-      runStep: (step, options) => trainer.runStep(step, options),
+    return await withSavedState(folder.store, new StepMeter(plan.stages[0], plan).after({}), settings, async (show) => {
+      await trainStages(trainer, plan, settings, folder, show);
+      const extra = await recipe.finish?.({
+        ...{ out, model: resolve(out, MODEL_FOLDER), work: trainer.work },
+        runStep: (step, options) => trainer.runStep(step, options),
+      });
+      const report = { ...withResults(plan, trainer.work, folder.staging), ...(extra as Extra) };
+      folder.publish(report);
+      return report;
     });
-    const report = { ...withResults(plan, trainer.work, folder.staging), ...(extra as Extra) };
-    folder.publish(report);
-    return report;
   } finally {
     await folder.close();
     if (settings.dryRun) rmSync(out, { recursive: true, force: true });
   }
 }
 
-/** Adds each stage's result to the plan, and writes all steps' figures to the staging folder. */
+/** Adds each stage's result to the plan. Writes the figures anew, without the steps that a restart has repeated. */
 function withResults(plan: TrainReport, work: string, staging: string): TrainReport {
-  const metrics = new JsonlWriter(join(staging, METRICS_FILE));
-  try {
-    const stages = plan.stages.map((stage) => {
-      const history: StepFigures[] = JSON.parse(readFileSync(join(work, STAGES_FOLDER, `${stage.name}.json`), "utf8"));
-      // The trainer sees all epochs as one.
-      for (const { epoch, ...figures } of history) metrics.write({ stage: stage.name, ...figures });
-      return { ...stage, result: summarise(history, modelFolderOf(stage.name, plan.stages)) };
-    });
-    return { ...plan, status: "finished", stages };
-  } finally {
-    metrics.close();
-  }
+  const stages = plan.stages.map((stage) => {
+    const history = readHistory(work, stage.name);
+    appendFileSync(join(staging, METRICS_FILE), history.map((step) => metricsLine(stage.name, step)).join(""));
+    return { ...stage, result: summarise(history, modelFolderOf(stage.name, plan.stages)) };
+  });
+  return { ...plan, status: "finished", stages };
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isWithin, OutputFolder } from "../runs/output-folder.js";
 import { FAILURES_FILE, REPORT_FILE } from "../runs/row-ledger.js";
@@ -6,12 +6,13 @@ import { adoptSettings, checkSettings, type RunIdentity } from "../runs/settings
 import { STATE_FOLDER } from "../runs/state-folder.js";
 import { RecapkitError } from "../support/errors.js";
 import { MODEL_FOLDER } from "./base-model.js";
+import type { StepFigures } from "./report.js";
 
 export const METRICS_FILE = "metrics.jsonl";
 export const GGUF_FILE = "model.gguf";
 export const LOGS_FOLDER = "logs";
 /** Within the work folder: the checkpoints of a stage, and then its history. */
-export const STAGES_FOLDER = "stages";
+const STAGES_FOLDER = "stages";
 
 /** Made by the trainer itself, and renamed into place when whole. */
 const MODELS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
@@ -23,6 +24,11 @@ export function workFolderOf(out: string): string {
 /** The last stage makes the model, and each earlier one is kept beside it. */
 export function modelFolderOf(stage: string, stages: readonly { name: string }[]): string {
   return stage === stages.at(-1)?.name ? MODEL_FOLDER : `stage-${stage}`;
+}
+
+/** Every step of a finished stage, over all runs. */
+export function readHistory(work: string, stage: string): StepFigures[] {
+  return JSON.parse(readFileSync(join(work, STAGES_FOLDER, `${stage}.json`), "utf8"));
 }
 
 export function openTrainFolder(out: string, base: string, inputs: string[]): OutputFolder {

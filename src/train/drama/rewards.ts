@@ -1,6 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { request } from "undici";
 import { type RewardModelOptions, serveRewards } from "../../reward/serve-rewards.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
@@ -51,8 +49,7 @@ export async function reachRewards(url: string, signal?: AbortSignal): Promise<R
   return { url: root, token, close: async () => {} };
 }
 
-export function countUnscored(work: string): Unscored {
-  const history: StepFigures[] = JSON.parse(readFileSync(join(work, "rl.json"), "utf8"));
+export function countUnscored(history: readonly StepFigures[]): Unscored {
   const total = (name: string): number => sum(history.map((step) => step[name] ?? 0));
   return { outcome: total("outcome_nulls"), caption: total("caption_nulls") };
 }

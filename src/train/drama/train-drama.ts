@@ -12,6 +12,7 @@ import { RecapkitError } from "../../support/errors.js";
 import type { RewardService, StageRecipe, TrainingRow } from "../recipe.js";
 import type { TrainReport } from "../report.js";
 import { runTraining } from "../run-training.js";
+import { readHistory } from "../train-folder.js";
 import { FrameStore } from "./frame-store.js";
 import { type DramaTrainOptions, readOptions, rlShaping } from "./options.js";
 import { countUnscored, reachRewards, startRewards, type Unscored } from "./rewards.js";
@@ -82,7 +83,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       inputs: [...names, ...(graphFiles?.files ?? [])],
       rows,
       serveRewards,
-      finish: async ({ work }) => (hasRl ? { unscored: countUnscored(work) } : {}),
+      finish: async ({ work }) => (hasRl ? { unscored: countUnscored(readHistory(work, "rl")) } : {}),
     },
     settings,
   );

@@ -1,11 +1,12 @@
 import { readRows } from "../../datasets/read-rows.js";
-import type { Row } from "../../datasets/rows.js";
+import { firstField, type Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
-import { GOLD_FIELDS, type ProblemFields, readProblem } from "../../eval/memento/problem.js";
+import { GOLD_FIELDS, goldPathOf, type ProblemFields, readProblem } from "../../eval/memento/problem.js";
 import { type ProblemPrompts, questionOf } from "../../eval/memento/problem-prompts.js";
 import { formatControl, readTrainable } from "../../memento/export/prepare-row.js";
 import { formatResponse } from "../../memento/format.js";
-import { KNOWN_FIELDS } from "../../memento/traces/fields.js";
+import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
+import { listedBlocks } from "../../memento/traces/memento-shapes.js";
 import { idOf } from "../../memento/traces/read-traces.js";
 import type { RowLedger } from "../../runs/row-ledger.js";
 import { faultOf, RowError } from "../../support/errors.js";
@@ -16,6 +17,10 @@ type RowReader = (row: Row) => object;
 
 export function traceReader(isControl: boolean): RowReader {
   return (row) => {
+    const hasReasoning =
+      firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);
+    if (!hasReasoning && goldPathOf(row, {}))
+      throw new RowError("no_blocks", "It has an answer, but no reasoning. To train on problems, add --stage rl.");
     const memento = readTrainable(row);
     const texts = {
       problem: memento.problem,

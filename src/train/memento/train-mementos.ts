@@ -5,7 +5,7 @@ import { loadProblemPrompts } from "../../eval/memento/problem-prompts.js";
 import type { EvictionSettings } from "../../memento/cache/eviction.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { flagOf, nonEmptyText, parseOptions, snakeCased, wholeNumber } from "../../support/options.js";
+import { flagOf, nonEmptyText, numberFrom, parseOptions, snakeCased, wholeNumber } from "../../support/options.js";
 import { type TrainOptions, trainOptions } from "../options.js";
 import type { StageRecipe } from "../recipe.js";
 import type { TrainReport } from "../report.js";
@@ -18,6 +18,8 @@ import { problemReader, readTrainingRows, traceReader } from "./rows.js";
 export interface MementoTrainOptions extends TrainOptions, Partial<Omit<EvictionSettings, "restartMode">> {
   /** `1,2` by default. `control` trains on the same rows with no mementos. For `rl`, the input is problems. */
   stage?: "1,2" | "1" | "2" | "control" | "rl";
+  /** Of the rows of stage 2, which keep full attention, so that the model also works with nothing evicted. 0 by default. */
+  fullAttentionShare?: number;
   /** A Jinja file, in place of the model's own. */
   chatTemplate?: string;
   /** `f16` by default. */
@@ -57,6 +59,7 @@ const mementoTrainOptions = z.strictObject({
       z.enum(["1,2", "1", "2", "control", "rl"], "must be 1,2 or one of 1, 2, control and rl"),
     )
     .default("1,2"),
+  fullAttentionShare: numberFrom(0, 1).optional(),
   chatTemplate: nonEmptyText.optional(),
   gguf: z
     .preprocess((given) => String(given).toLowerCase(), z.enum(GGUF_TYPES, `must be one of ${GGUF_TYPES.join(", ")}`))
@@ -78,10 +81,13 @@ const mementoTrainOptions = z.strictObject({
  */
 export async function trainMementos(options: MementoTrainOptions): Promise<MementoTrainReport> {
   const settings = parseOptions(mementoTrainOptions, options);
-  const { stage, gguf, keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, onNotice } = settings;
+  const { stage, gguf, fullAttentionShare, keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, onNotice } =
+    settings;
   const isRl = stage === "rl";
   const misplaced = RL_ONLY.find((name) => !isRl && settings[name] !== undefined);
   if (misplaced) throw new RecapkitError("bad_option", `${flagOf(misplaced)} is only for --stage rl.`);
+  if (fullAttentionShare && !stage.includes("2"))
+    throw new RecapkitError("bad_option", "--full-attention-share is only for stage 2.");
   if (gguf !== "none" && !findConverterBundle()) onNotice?.(`Warning: ${NO_CONVERTER}`);
 
   const maxBlockTokens = isRl ? (settings.maxBlockTokens ?? RL_BLOCK_TOKENS) : undefined;
@@ -93,9 +99,10 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
     {
       task: "memento",
       stages: stage.split(",").map((name): StageRecipe => ({ name, ...(isRl ? RL : SFT) })),
-      settings: { ...eviction, chatTemplate: template && shortHashOf(template) },
+      settings: { ...eviction, fullAttentionShare, chatTemplate: template && shortHashOf(template) },
       options: {
         eviction: snakeCased(eviction),
+        full_attention_share: fullAttentionShare ?? 0,
         chat_template: template ?? null,
         rollout_batch: settings.rolloutBatch ?? 16,
       },

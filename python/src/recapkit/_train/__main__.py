@@ -48,5 +48,3 @@ except Exception as error:
     emit("error", kind=type(error).__name__, message=str(error), is_ours=isinstance(error, RecapkitError))
     # An ordinary exit would wait for the other processes.
     os._exit(1)
-# Likewise for the exit.
-gc.freeze()

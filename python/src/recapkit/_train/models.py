@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from recapkit._errors import RecapkitError
@@ -18,9 +19,9 @@ def pretrained(auto_class: Any, base: str, **settings: Any) -> Any:
         loaded = auto_class.from_pretrained(base, trust_remote_code=False, **settings)
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
+        what = "cannot be loaded" if Path(base).exists() else "is no folder here, and the hub did not give it"
         raise RecapkitError(
-            f"--base {base} cannot be loaded: {reason}\n"
-            "Name a Hugging Face model or its folder. For a gated one, set HF_TOKEN."
+            f"--base {base} {what}: {reason}\nName a Hugging Face model or its folder. For a gated one, set HF_TOKEN."
         ) from error
     if defaults := getattr(loaded, "generation_config", None):
         # Some models ship sampling settings with sampling off, which Transformers loads but refuses to save.

@@ -28,7 +28,7 @@ USUAL_GC_THRESHOLD = 2000
 def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
     """An `SFTConfig` or a `GRPOConfig`, for a dataset that has been put `in_order`."""
     os.environ.setdefault("TENSORBOARD_LOGGING_DIR", str(Path(job.out, "logs", stage.name)))
-    os.environ.setdefault("WANDB_DIR", job.out)
+    os.environ.setdefault("WANDB_DIR", str(Path(job.out, "logs")))
     os.environ.setdefault("WANDB_PROJECT", "recapkit")
     sharding.leave_steps_to_the_trainer()
     shared = {
@@ -48,7 +48,8 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
         "gradient_accumulation_steps": stage.accumulation,
         "learning_rate": stage.learning_rate,
         "lr_scheduler_type": stage.schedule,
-        "warmup_steps": stage.warmup,
+        # Rounded down: warm-up starts at a rate of 0, which would waste the first of a few steps.
+        "warmup_steps": int(stage.warmup * stage.steps),
         "weight_decay": stage.weight_decay,
         "max_grad_norm": 1.0,
         "bf16": uses_bf16(job),

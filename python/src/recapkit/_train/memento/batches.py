@@ -2,13 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 import torch
 
 from recapkit.memento._attention import model_inputs
 from recapkit.memento._block_mask import BlockMask
-from recapkit.memento._eviction import Delimiters, Eviction, hidden_spans
+from recapkit.memento._eviction import NO_EVICTION, Delimiters, Eviction, hidden_spans
 
 NO_LOSS = -100
 
@@ -19,12 +20,19 @@ class Collator:
 
     delimiters: Delimiters
     eviction: Eviction
+    # Of the rows, which are then not masked.
+    full_attention_share: float = 0
 
     def __call__(self, rows: Sequence[Mapping[str, Any]], device: Any = None) -> dict[str, Any]:
         sequences = [row["prompt_ids"] + row["response_ids"] for row in rows]
         spans = [
-            (len(tokens), hidden_spans(tokens, len(row["prompt_ids"]), self.delimiters, self.eviction))
+            (len(tokens), hidden_spans(tokens, len(row["prompt_ids"]), self.delimiters, self._eviction_of(row)))
             for row, tokens in zip(rows, sequences)
         ]
         labels = [label for row in rows for label in [NO_LOSS] * len(row["prompt_ids"]) + row["response_ids"]]
         return {**model_inputs(sequences, BlockMask(spans), device), "labels": torch.tensor([labels], device=device)}
+
+    def _eviction_of(self, row: Mapping[str, Any]) -> Eviction:
+        # By the row's own text, so that its batch makes no difference.
+        is_drawn = Random(str(row["response_ids"][:256])).random() < self.full_attention_share
+        return NO_EVICTION if is_drawn else self.eviction

@@ -25,7 +25,7 @@ def train(job: Job, stage: Stage) -> None:
     set_seed(job.seed)
     base = open_model(stage.base, job, tokenizer, added)
     eviction = NO_EVICTION if stage.name == "1" else eviction_for(job, base.config)
-    collator = Collator(delimiters_of(tokenizer, required=False), eviction)
+    collator = Collator(delimiters_of(tokenizer, required=False), eviction, job.options["full_attention_share"])
     rows = in_order(Dataset.from_file(str(Path(job.work, ROWS_FILE))), job, stage)
     with our_attention(base):
         shared = {"model": with_adapters(base, job, tokenizer), "processing_class": tokenizer}
