@@ -1,5 +1,7 @@
 // The engine's logits beside PyTorch's, on real weights and a real row, for every eviction setting.
-// Usage: node bench/logits.js [HUB_MODEL]. Needs RECAPKIT_TEST_DATA and RECAPKIT_TEST_PYTHON.
+// Usage: node bench/logits.js [HUB_MODEL | the --out of memento train]. Needs RECAPKIT_TEST_DATA and RECAPKIT_TEST_PYTHON.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { formatResponse, parseResponse } from "../dist/index.js";
 import { openDecoder, SETTINGS } from "../test/support/force-feed.js";
 import { compareWithTorch, convertedModel } from "../test/support/torch-comparison.js";
@@ -8,7 +10,8 @@ import { inScratchFolder } from "./scratch.js";
 
 const base = process.argv[2] ?? "HuggingFaceTB/SmolLM2-135M-Instruct";
 await inScratchFolder(async (folder) => {
-  const { checkpoint, gguf } = await convertedModel(base, folder, "f16");
+  const trained = { checkpoint: join(base, "model"), gguf: join(base, "model.gguf") };
+  const { checkpoint, gguf } = existsSync(trained.gguf) ? trained : await convertedModel(base, folder, "f16");
   const decoder = await openDecoder(
     { model: gguf, cacheTokens: 16_384, maxModelLen: 2 ** 20 },
     { slots: 16, swapBytes: 4e9 },

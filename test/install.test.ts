@@ -63,6 +63,8 @@ describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs 
         'import { estimateMementos } from "recapkit"; console.log((await estimateMementos({ input: "traces.jsonl", model: "m" })).usage.calls)';
       expect(Number(await run(user, process.execPath, "--input-type=module", "--eval", script))).toBeGreaterThan(22);
 
+      expect(existsSync(`${user}/node_modules/recapkit/python/src/recapkit/_train/__main__.py`)).toBe(true);
+
       const generate = ["memento", "generate", "--model", writeToyModel(`${user}/toy.gguf`), "Hi", "--threads", "1"];
       const refusal = await run(user, "node_modules/.bin/recapkit", ...generate).catch(({ stderr }) => stderr);
       expect(refusal).toMatch(/not installed\. Beside recapkit, run: npm install node-llama-cpp@[\d.]+\n$/);

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { forceFeed, largestGap, largestGapOf } from "./force-feed.js";
@@ -48,6 +48,7 @@ export async function compareWithTorch(decoder, checkpoint, { problem, response:
   writeFileSync(casesFile, JSON.stringify(cases));
   await python(REFERENCE, "logits", checkpoint, casesFile, logitsFile);
   const all = new Float32Array(new Uint8Array(readFileSync(logitsFile)).buffer);
+  for (const file of [casesFile, logitsFile]) rmSync(file);
   let row = 0;
   const take = (count) =>
     Array.from({ length: count }, () => all.subarray(row * vocabulary.size, ++row * vocabulary.size));
