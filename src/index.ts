@@ -45,3 +45,5 @@ export type { DramaTrainOptions } from "./train/drama/options.js";
 export { type DramaTrainReport, trainDrama } from "./train/drama/train-drama.js";
 export { type MementoTrainOptions, type MementoTrainReport, trainMementos } from "./train/memento/train-mementos.js";
 export { detectShots, type ShotsOptions, type ShotsReport } from "./video/detect-shots.js";
+export type { ViewerOptions } from "./viewer/options.js";
+export { serveViewer } from "./viewer/serve-viewer.js";

@@ -4,7 +4,7 @@ import type { DramaExportOptions } from "../drama/export/export-drama.js";
 import type { FileReport } from "../drama/export/training-file.js";
 import { excerpt, plural } from "../support/text.js";
 import { addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
-import { leftOutSections, number, rowsLine } from "./render.js";
+import { describeReview, leftOutSections, number, rowsLine } from "./render.js";
 import { runCommand } from "./run-command.js";
 
 export function dramaExportCommand(parent: Command): void {
@@ -20,6 +20,7 @@ export function dramaExportCommand(parent: Command): void {
     )
     .requiredOption("--out <dir>", "the folder to write (required)")
     .addOption(new Option("--stage <name>", "write only this file").choices(["sft", "rl"]))
+    .option("--accepted-only", "keep only the rows accepted in recapkit view; rejected ones are always left out")
     .option("--system-prompt <file>", "your own instructions; evaluate with the same file")
     .option("--max-tokens <n>", "refuse a row whose video and text need more (default: 16384)", toNumber)
     .option("--overwrite", "replace an export that was made with other settings");
@@ -49,6 +50,7 @@ export function dramaExportCommand(parent: Command): void {
               files.map(([training, file]) => fileLine(training, file, flags.out)).join("\n"),
               !flags.stage && TARGETS[flags.to].lacks,
               hasRows && `${join(flags.out, "README.md")} shows how to train on them.`,
+              report.review !== null && describeReview(report.review),
               ...leftOutSections(report, join(flags.out, "failures.jsonl")),
             ],
           };

@@ -24,6 +24,7 @@ import { mementoServeCommand } from "./memento-serve.js";
 import { mementoTrainCommand } from "./memento-train.js";
 import { EXIT, printJson } from "./run-command.js";
 import { statusCommand } from "./status.js";
+import { viewCommand } from "./view.js";
 
 const program = new Command("recapkit")
   .description("Data and rewards for post-training on long inputs: mementos for reasoning, scene graphs for video.")
@@ -56,6 +57,7 @@ dramaGraphCommand(drama);
 dramaScoreCommand(drama);
 dramaServeCommand(drama);
 dramaEvalCommand(drama);
+viewCommand(program);
 compareCommand(program);
 statusCommand(program);
 doctorCommand(program);

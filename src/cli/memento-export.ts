@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { type Command, Option } from "commander";
 import type { ExportOptions } from "../memento/export/export-mementos.js";
 import { addGeneralFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
-import { leftOutSections, number, rowsLine } from "./render.js";
+import { describeReview, leftOutSections, number, rowsLine } from "./render.js";
 import { runCommand } from "./run-command.js";
 
 export function mementoExportCommand(parent: Command): void {
@@ -20,6 +20,7 @@ export function mementoExportCommand(parent: Command): void {
     .option("--control", "write the same rows as plain reasoning, with no mementos")
     .option("--overwrite", "replace an export that was made with other settings")
     .optionsGroup("Filters:")
+    .option("--accepted-only", "keep only the rows accepted in recapkit view; rejected ones are always left out")
     .option("--min-score <x>", "lowest judge score that any memento of a row may have", toNumber)
     .option("--min-tokens <n>", "of the problem and the response together", toNumber)
     .option("--max-tokens <n>", "of the problem and the response together", toNumber)
@@ -43,6 +44,7 @@ export function mementoExportCommand(parent: Command): void {
           sections: [
             `${join(flags.out, "train.jsonl")}: ${rowsLine(rows)}.`,
             rows.written > 0 && `${size}\n${join(flags.out, "README.md")} shows how to load them.`,
+            report.review !== null && describeReview(report.review),
             ...leftOutSections(report, join(flags.out, "failures.jsonl")),
           ],
         };

@@ -1,3 +1,4 @@
+import type { ReviewCounts } from "../datasets/review/review-filter.js";
 import { describePlace } from "../datasets/rows.js";
 import type { Progress } from "../runs/progress.js";
 import type { RowCounts, RowFailure } from "../runs/row-ledger.js";
@@ -139,4 +140,9 @@ export function shellWord(path: string): string {
 /** Three digits that matter, from a small model's megabytes to a card's worth. */
 export function gigabytes(amount: number): string {
   return amount.toLocaleString("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+}
+
+export function describeReview({ accepted, rejected, edited, unmatched }: ReviewCounts): string {
+  const lapsed = ` Not applied: the decisions on ${plural(unmatched, "row")} that the input no longer has as reviewed.`;
+  return `Review: ${accepted} accepted, ${rejected} rejected, ${edited} edited.${unmatched > 0 ? lapsed : ""}`;
 }

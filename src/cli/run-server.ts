@@ -22,7 +22,7 @@ export function addServerFlags(command: Command, port: number): Command {
 
 /** Prints the URL once the server is ready, and closes it cleanly on Ctrl-C or SIGTERM. */
 export async function runServer(
-  { json, untilStdinCloses }: ServerFlags,
+  { json, untilStdinCloses, isQuick }: ServerFlags & { isQuick?: boolean },
   start: (hooks: Hooks) => Promise<{ server: RunningServer; summary: string }>,
 ): Promise<void> {
   let running: RunningServer | undefined;
@@ -46,7 +46,7 @@ export async function runServer(
   };
   const interrupt = (): void => {
     if (isStopping) process.exit(EXIT.interrupted);
-    process.stderr.write("Stopping. Requests in hand get 30 seconds; Ctrl-C again stops at once.\n");
+    if (!isQuick) process.stderr.write("Stopping. Requests in hand get 30 seconds; Ctrl-C again stops at once.\n");
     stop();
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);

@@ -1,7 +1,7 @@
 import { asyncBufferFromFile, type FileMetaData, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { RecapkitError } from "../support/errors.js";
-import type { Parsed } from "./rows.js";
+import type { Parsed, Row } from "./rows.js";
 
 /** A row group is decoded whole, so its size sets the memory used. */
 const MAX_GROUP_BYTES = 2n ** 31n;
@@ -19,11 +19,24 @@ export async function* parquetRecords(path: string, onProgress: (share: number) 
     const range = { rowStart: done, rowEnd: done + Number(group.num_rows) };
     for (const row of await parquetReadObjects({ file, metadata, compressors, ...range })) {
       onProgress(++done / Number(metadata.num_rows));
-      for (const [name, perMs] of times)
-        if (row[name] !== null && row[name] !== undefined) row[name] = new Date(Number(row[name]) / perMs);
-      yield { row };
+      yield { row: withTimes(row, times) };
     }
   }
+}
+
+/** One row, counted from 0. Only its pages are read where the file has a page index, and else only its group. */
+export async function parquetRowAt(path: string, index: number): Promise<Row> {
+  const file = await asyncBufferFromFile(path);
+  const metadata = await parquetMetadataAsync(file);
+  const range = { rowStart: index, rowEnd: index + 1, useOffsetIndex: true };
+  const [row] = await parquetReadObjects({ file, metadata, compressors, ...range });
+  return withTimes(row, timeColumns(metadata));
+}
+
+function withTimes(row: Row, times: [name: string, perMs: number][]): Row {
+  for (const [name, perMs] of times)
+    if (row[name] !== null && row[name] !== undefined) row[name] = new Date(Number(row[name]) / perMs);
+  return row;
 }
 
 /** The reader gives a time of day as a bare count, which would pass for seconds. These are the counts in a millisecond. */

@@ -16,6 +16,9 @@ export interface Selection {
   everySplit?: boolean;
 }
 
+/** The viewer's decisions, which stand beside the data. */
+export const REVIEW_FILE = "recapkit-review.jsonl";
+
 const DATA_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet|arrow)(\.gz)?$/i;
 const BOOKKEEPING = /(^|\/)(\.|__MACOSX\/|(dataset_infos?|dataset_dict|state|report)\.json$|failures\.jsonl$)/;
 
@@ -39,7 +42,7 @@ const card = z.object({
 type Config = z.infer<typeof card>["configs"][number];
 
 export function isDataFile(path: string): boolean {
-  return DATA_FILE.test(path) && !BOOKKEEPING.test(path);
+  return DATA_FILE.test(path) && !BOOKKEEPING.test(path) && !path.endsWith(REVIEW_FILE);
 }
 
 /** `part-2` comes before `part-10`. */

@@ -39,19 +39,24 @@ export function postRoute<Request, Reply extends object>(route: {
   return {
     ...route,
     async respond(context) {
-      const body = await context.req.json().catch((error) => {
-        if (!(error instanceof SyntaxError)) throw error;
-        throw new HttpError(400, "bad_json", `The body is not JSON: ${excerpt(messageOf(error), 200)}`);
-      });
-      const parsed = route.request.safeParse(body);
-      if (!parsed.success) {
-        const [{ path, message }] = parsed.error.issues;
-        throw new HttpError(400, "bad_request", `${path.join(".") || "The body"}: ${message}. See /openapi.json.`);
-      }
-      const reply = await route.handle(parsed.data, context.req.raw.signal);
+      const reply = await route.handle(
+        await readBody(context, route.request, " See /openapi.json."),
+        context.req.raw.signal,
+      );
       return Symbol.asyncIterator in reply ? eventStream(context, reply as AsyncIterable<object>) : context.json(reply);
     },
   };
+}
+
+export async function readBody<Body>(context: Context, schema: z.ZodType<Body>, remedy = ""): Promise<Body> {
+  const body = await context.req.json().catch((error) => {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new HttpError(400, "bad_json", `The body is not JSON: ${excerpt(messageOf(error), 200)}`);
+  });
+  const parsed = schema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues;
+  throw new HttpError(400, "bad_request", `${path.join(".") || "The body"}: ${message}.${remedy}`);
 }
 
 const errorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });

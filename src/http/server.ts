@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
 import { z } from "zod";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 import { abortSignal, nonEmptyText, wholeNumber } from "../support/options.js";
@@ -25,7 +26,7 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-type ServerSettings = ServerOptions & { port: number; host: string };
+type ServerSettings = ServerOptions & { port: number; host: string; onNotice?: (message: string) => void };
 
 const GRACE_MS = 30_000;
 /** Trainers open a connection for each rollout, all at once. */
@@ -33,7 +34,7 @@ const BACKLOG = 4096;
 /** Longer than clients keep an idle connection, so that they never send on one that we have just closed. */
 const KEEP_ALIVE_MS = 120_000;
 
-export function serverOptions(port: number): { [Name in keyof ServerSettings]-?: z.ZodType<ServerSettings[Name]> } {
+export function serverOptions(port: number): { [Name in keyof ServerOptions]-?: z.ZodType<ServerSettings[Name]> } {
   return {
     port: wholeNumber(0, 65_535).default(port),
     host: nonEmptyText.default("127.0.0.1"),
@@ -46,14 +47,19 @@ export function serverOptions(port: number): { [Name in keyof ServerSettings]-?:
   };
 }
 
-export async function startServer(
-  service: Service,
-  settings: ServerSettings & { onNotice?: (message: string) => void },
+export function startServer(service: Service, settings: ServerSettings): Promise<RunningServer> {
+  const { token, onNotice } = settings;
+  const open = (isClosing: () => boolean): Hono => createApp(service, { token, onNotice, isClosing });
+  return listen({ open, release: () => service.release(), graceMs: GRACE_MS }, settings);
+}
+
+export async function listen(
+  site: { open(isClosing: () => boolean): Hono; release(): Promise<void>; graceMs: number },
+  { port, host, token, signal, onNotice }: ServerSettings,
 ): Promise<RunningServer> {
-  const { port, host, token, signal, onNotice } = settings;
   signal?.throwIfAborted();
   let closing: Promise<void> | undefined;
-  const app = createApp(service, { token, onNotice, isClosing: () => closing !== undefined });
+  const app = site.open(() => closing !== undefined);
   // The library would otherwise replace the process's own Request and Response.
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
@@ -77,14 +83,14 @@ export async function startServer(
     onNotice?.(`Anyone who can reach ${host} can use this server. Set RECAPKIT_TOKEN to prevent that.`);
 
   const shutDown = async (): Promise<void> => {
-    const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+    const deadline = setTimeout(() => server.closeAllConnections(), site.graceMs);
     // A stream that began before now leaves its connection open when it ends, and so does a client that sent nothing.
     const sweep = setInterval(() => inHand === 0 && server.closeAllConnections(), 100);
     await new Promise((resolve) => server.close(resolve));
     clearTimeout(deadline);
     clearInterval(sweep);
     signal?.removeEventListener("abort", close);
-    await service.release();
+    await site.release();
   };
   const close = (): Promise<void> => {
     closing ??= shutDown();

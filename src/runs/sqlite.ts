@@ -1,7 +1,7 @@
 import Libsql from "libsql";
 
 /** libsql aborts the whole process on a boolean or a lone Buffer, so only these are ever bound. */
-type Value = string | number | null;
+export type Value = string | number | null;
 
 /** The little of SQLite that we use, so that the driver can be swapped. */
 export class Database {
@@ -26,8 +26,8 @@ export class Database {
     return (this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
   }
 
-  all<T>(sql: string): T[] {
-    return this.prepared(sql).all([]) as T[];
+  all<T>(sql: string, ...values: Value[]): T[] {
+    return this.prepared(sql).all(values) as T[];
   }
 
   transaction(work: () => void): void {

@@ -13,6 +13,10 @@ export const CLIPS_FOLDER = "clips";
 /** What stands beside annotations in a folder, and is not one. */
 const COMPANION = /(?:graphs?\.json|(?:^|[\\/])(?:fingerprints|repairs)\.jsonl)(?:\.gz)?$/i;
 
+export function isCompanion(path: string): boolean {
+  return COMPANION.test(path);
+}
+
 /** The files of every split, since a row's split is told by its stage. */
 export async function findAnnotations(
   settings: FindOptions & { input: string[]; graphs?: string[] },
@@ -26,7 +30,7 @@ export async function findAnnotations(
     );
   const found = await findSources(input, { ...settings, split: undefined, everySplit: true });
   const isGraphs = (name: string): boolean => graphs.some((path) => resolve(path) === resolve(name));
-  const sources = found.filter(({ name }) => !COMPANION.test(name) && !isGraphs(name));
+  const sources = found.filter(({ name }) => !isCompanion(name) && !isGraphs(name));
   if (sources.length > 0) return sources;
   throw new RecapkitError(
     "input_not_found",

@@ -18,6 +18,8 @@ import type { Storyteller } from "./story/storyteller.js";
 
 export const DATASET_FILES: string[] = ["data", "full", GRAPHS_FILE, CLIPS_FILE, DROPPED_FILE, "README.md"];
 
+import { Preview } from "../../runs/preview.js";
+
 export interface Layout extends Pick<DramaBuildReport, "settings" | "videos"> {
   format: "parquet" | "jsonl";
   rlShare: number;
@@ -30,6 +32,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
   private readonly writers = new Map<string, JsonlWriter | ParquetShards>();
   private readonly graphs: GraphsFold | undefined;
   private readonly rowMaker: RowMaker;
+  private readonly preview: Preview;
   private readonly statistics = new DramaStatistics();
   private readonly counts = { shots: 0, clips_with_subtitles: 0, clips_without_cast: 0 };
   private readonly questions = { drafted: 0, kept: 0, guessable: 0, unsupported: 0 };
@@ -39,6 +42,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
     private readonly layout: Layout,
   ) {
     const { teller, rlShare } = layout;
+    this.preview = new Preview(folder);
     this.rowMaker = new RowMaker(rlShare);
     this.graphs = teller && new GraphsFold(join(folder, GRAPHS_FILE), provenanceOf(teller.extractor));
   }
@@ -76,6 +80,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
   close(): void {
     for (const writer of this.writers.values()) if (writer instanceof JsonlWriter) writer.close();
     this.graphs?.close();
+    this.preview.close();
   }
 
   private addStory(id: string, unit: ClipUnit, story: Story): void {
@@ -89,6 +94,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
     }
     for (const row of this.rowMaker.rowsOf(unit, story)) {
       this.statistics.add({ split, stage: String(row.stage), videoId: id, clip, task: taskOf(row) });
+      this.preview.write(row);
       for (const [name, columns] of Object.entries({ data: DEFAULT_COLUMNS, full: FULL_COLUMNS })) {
         const path = join(name, `${split}.jsonl`);
         if (this.layout.format === "parquet" && !this.writers.has(path))

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { structured } from "../../datasets/rows.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
@@ -35,6 +35,14 @@ function notesFolder(folder: string): string {
 export function setAside(folder: string, id: string): void {
   const path = join(folder, clipFileName(id));
   if (existsSync(path)) renameSync(path, `${path}.rejected`);
+}
+
+/** Undoes `setAside`, where the file that was set aside is the one that the clip's note tells of. */
+export function putBack(folder: string, id: string): void {
+  const path = join(folder, clipFileName(id));
+  const bytes = statSync(`${path}.rejected`, { throwIfNoEntry: false })?.size;
+  if (!existsSync(path) && bytes !== undefined && bytes === readNote(folder, id)?.file?.bytes)
+    renameSync(`${path}.rejected`, path);
 }
 
 export function readNote(folder: string, id: string): ClipNote | undefined {

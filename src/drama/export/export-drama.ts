@@ -2,6 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import {
+  InputReview,
+  type ReviewCounts,
+  type ReviewOptions,
+  reviewOptions,
+} from "../../datasets/review/review-filter.js";
 import { readGraphs } from "../../graph/graph-files.js";
 import { OutputFolder } from "../../runs/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
@@ -20,6 +26,7 @@ import {
 import { plural } from "../../support/text.js";
 import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../annotations/find-dataset.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
+import { QUESTION } from "../annotations/review.js";
 import { PLACEHOLDER } from "../escape-tags.js";
 import { systemPrompt } from "../task-prompt.js";
 import { clipFinder } from "./clip-finder.js";
@@ -31,7 +38,7 @@ import { type FileReport, TrainingFile } from "./training-file.js";
 import { writeRows } from "./write-rows.js";
 
 /** The flags of `recapkit drama export`, in camel case. */
-export interface DramaExportOptions extends InputOptions, Pick<WorkOptions, "onProgress"> {
+export interface DramaExportOptions extends InputOptions, ReviewOptions, Pick<WorkOptions, "onProgress"> {
   to: Trainer;
   out: string;
   /** The folder of `VIDEO_ID.mp4` files. By default, `clips` beside the input. */
@@ -55,10 +62,13 @@ export interface DramaExportReport extends RowCounts {
   status: "finished";
   settings: Record<string, unknown>;
   files: Partial<Record<Training, FileReport>>;
+  /** Null where the input has no review. */
+  review: ReviewCounts | null;
 }
 
 const exportOptions = z.strictObject({
   ...inputOptions,
+  ...reviewOptions,
   onProgress: workOptions.onProgress,
   to: z.enum(TRAINERS),
   out: requiredText,
@@ -80,7 +90,7 @@ const JOB = "drama export";
  */
 export async function exportDrama(options: DramaExportOptions): Promise<DramaExportReport> {
   const settings = parseOptions(exportOptions, options);
-  const { out, to, split, stage, maxTokens, onNotice } = settings;
+  const { out, to, split, stage, maxTokens, acceptedOnly, onNotice } = settings;
   const layouts = chooseLayouts(to, split, stage);
   const system = systemPrompt(settings.systemPrompt);
   if (system.search(PLACEHOLDER) >= 0)
@@ -92,6 +102,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
       `${settings.input.join(", ")} has clips but no questions. Build it again with --model.`,
     );
   const names = sources.map(({ name }) => name);
+  const review = await InputReview.beside(sources, QUESTION, acceptedOnly);
   const findClip = clipFinder(settings, names);
   const graphFiles = layouts.has("rl") ? await findGraphFiles(settings) : undefined;
   const graphs =
@@ -99,7 +110,15 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
 
   const portable = (path?: string): string | undefined => path && portablePaths([path], out)[0];
   const paths = { clips: portable(settings.clips), graphs: portablePaths(settings.graphs, out) };
-  const shaping = { to, split, stage, maxTokens, ...paths, systemPrompt: portable(settings.systemPrompt) };
+  const shaping = {
+    to,
+    split,
+    stage,
+    maxTokens,
+    acceptedOnly: acceptedOnly || undefined,
+    ...paths,
+    systemPrompt: portable(settings.systemPrompt),
+  };
   const inputs = [...names, ...(graphFiles?.files ?? []), ...(settings.systemPrompt ? [settings.systemPrompt] : [])];
   const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs });
   try {
@@ -109,7 +128,16 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
     const files = new Map(
       [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
     );
-    const context = { split, system, systemTokens: systemTokens(system), maxTokens, graphs, findClip };
+    const context = {
+      split,
+      system,
+      systemTokens: systemTokens(system),
+      maxTokens,
+      graphs,
+      findClip,
+      review,
+      acceptedOnly,
+    };
     const leaked = await writeRows(readAnnotations(sources, settings), context, { files, ledger }, settings.onProgress);
     if (leaked.length > 0)
       onNotice?.(
@@ -128,7 +156,13 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
 
     const head = { format_version: REPORT_VERSION, job: JOB, status: "finished" } as const;
     const reports = Object.fromEntries([...files].map(([training, { report }]) => [training, report]));
-    const report = { ...head, ...ledger.counts, settings: snakeCased(shaping), files: reports };
+    const report = {
+      ...head,
+      ...ledger.counts,
+      settings: snakeCased(shaping),
+      files: reports,
+      review: review.counts(),
+    };
     // A failed row may be in one file, and other settings must not replace that unasked.
     const held = Math.max(...[...files.values()].map((file) => file.report.rows));
     folder.publish(report);

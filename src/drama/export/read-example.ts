@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
 import type { Row } from "../../datasets/rows.js";
 import { captionOf } from "../../graph/extract/extract-graph.js";
 import { type Fault, faultOf, RowError } from "../../support/errors.js";
@@ -6,6 +7,7 @@ import { excerpt } from "../../support/text.js";
 import { clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
 import { unusableGraph } from "../annotations/graph-fault.js";
 import { type Annotation, STAGES } from "../annotations/read-annotations.js";
+import { questionKey, withEditedQuestion } from "../annotations/review.js";
 import { taskOf } from "../annotations/task.js";
 import { outdatedFault } from "../clip-folder/clip-notes.js";
 import { blockText, promptText } from "../escape-tags.js";
@@ -19,6 +21,8 @@ export interface ExampleContext {
   system: string;
   graphs: Map<string, unknown> | undefined;
   findClip: ClipFinder;
+  review: InputReview;
+  acceptedOnly: boolean;
 }
 
 export interface Candidate {
@@ -34,8 +38,12 @@ export function readExample(
   annotation: Extract<Annotation, { row: Row }>,
   context: ExampleContext,
 ): Candidate | { skip: string } {
-  const { id, row, split, stage, place } = annotation;
+  const { id, split, stage, place } = annotation;
+  const review = context.review.isEmpty ? undefined : context.review.of(questionKey(annotation.row));
   if (split !== context.split) return { skip: "other_split" };
+  const skip = reviewSkip(review, context.acceptedOnly);
+  if (skip) return { skip };
+  const row = withEditedQuestion(annotation.row, review?.edits ?? {});
   const wanted = context.trainings.filter((training) => training === "sft" || stage !== "SFT" || split === "test");
   if (wanted.length === 0) return { skip: "sft_only" };
   const written = textIn(row, ["stage"]);
@@ -72,7 +80,7 @@ function missingBlock({ caption, thinking }: { caption: string; thinking: string
 }
 
 /** The clip is already cut, so a row with no usable link or times can still be trained on. */
-function ifUsable<Part>(read: (row: Row) => Part, row: Row): Part | undefined {
+export function ifUsable<Part>(read: (row: Row) => Part, row: Row): Part | undefined {
   try {
     return read(row);
   } catch (error) {

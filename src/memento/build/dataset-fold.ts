@@ -4,6 +4,7 @@ import type { Columns } from "../../datasets/columns.js";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
 import { ParquetShards } from "../../datasets/parquet-writer.js";
 import type { Fold, RunReport } from "../../runs/job.js";
+import { Preview } from "../../runs/preview.js";
 import { count, ratio, type Tally } from "../../support/numbers.js";
 import { StatisticsFold } from "../statistics.js";
 import type { Trace } from "../traces/trace.js";
@@ -25,6 +26,7 @@ interface Layout {
 /** Writes finished traces as a dataset repository. */
 export class DatasetFold implements Fold<Trace, BuiltTrace, BuildReport> {
   private readonly writers: Record<"data" | "full", JsonlWriter | ParquetShards> & { pipeline?: JsonlWriter };
+  private readonly preview: Preview;
   private readonly statistics = new StatisticsFold();
   private readonly notes: Tally = {};
   private readonly drafts = { judged: 0, good: 0, rewritten: 0 };
@@ -38,12 +40,14 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, BuildReport> {
         ? new JsonlWriter(join(folder, name, "train.jsonl"))
         : new ParquetShards(join(folder, name), columns);
     this.writers = { data: open("data", DEFAULT_COLUMNS), full: open("full", FULL_COLUMNS) };
+    this.preview = new Preview(folder);
     if (layout.pipelineResults) this.writers.pipeline = new JsonlWriter(join(folder, PIPELINE_FILE));
   }
 
   add(id: string, trace: Trace, built: BuiltTrace): void {
     const rows = rowsOf(id, trace, built, this.layout.methods);
     for (const name of ["data", "full", "pipeline"] as const) this.writers[name]?.write(rows[name]);
+    this.preview.write(rows.full);
     const blocks = built.blocks.map((block) => ({ ...block, score: block.verdict?.score }));
     this.statistics.add({ domain: trace.domain, sentences: built.sentenceLengths.length, blocks });
     for (const note of trace.notes) count(this.notes, note);
@@ -65,6 +69,7 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, BuildReport> {
   }
 
   close(): void {
+    this.preview.close();
     for (const writer of Object.values(this.writers)) if (writer instanceof JsonlWriter) writer.close();
   }
 }

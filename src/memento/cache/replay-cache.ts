@@ -87,12 +87,8 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   try {
     const tokenizer = settings.tokenizer && (await findTokenizer(settings.tokenizer, settings));
     const task = { module: REPLAY_MODULE, run: replayRow };
-    for await (const row of mapMementoRows(sources, settings, task, {
-      eviction,
-      tokenizer,
-      problemField,
-      responseField,
-    })) {
+    const replaying = { eviction, tokenizer, problemField, responseField };
+    for await (const row of mapMementoRows(sources, settings, task, (): [typeof replaying] => [replaying])) {
       if ("fault" in row) {
         faults.add(row);
         continue;

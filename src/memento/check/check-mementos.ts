@@ -42,7 +42,12 @@ export async function checkMementos(options: CheckOptions): Promise<CheckReport>
   const statistics = new StatisticsFold();
   const seen = new Set<string>();
 
-  for await (const row of mapMementoRows(sources, settings, { module: MEASURE_MODULE, run: measureRow })) {
+  for await (const row of mapMementoRows(
+    sources,
+    settings,
+    { module: MEASURE_MODULE, run: measureRow },
+    (): [] => [],
+  )) {
     if ("fault" in row) {
       faults.add(row);
       continue;

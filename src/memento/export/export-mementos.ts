@@ -4,6 +4,13 @@ import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import type { RowReview } from "../../datasets/review/decisions.js";
+import {
+  InputReview,
+  type ReviewCounts,
+  type ReviewOptions,
+  reviewOptions,
+} from "../../datasets/review/review-filter.js";
 import { OutputFolder } from "../../runs/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
 import { adoptSettings } from "../../runs/settings.js";
@@ -18,13 +25,14 @@ import {
   wholeNumber,
 } from "../../support/options.js";
 import { mapMementoRows } from "../memento-rows.js";
-import { PREPARE_MODULE, type Prepared, prepareRow } from "./prepare-row.js";
+import { reviewOfTrace, TRACE } from "../review.js";
+import { PREPARE_MODULE, type Prepared, prepareRow, type RowFilters } from "./prepare-row.js";
 import { readBenchmarks } from "./read-benchmarks.js";
 import { SampleSpool } from "./sample-spool.js";
 import { chatRow, companionFiles, EXPORT_FILES, ROWS_FILE, TRAINERS, type Trainer } from "./trainer-files.js";
 
 /** The flags of `recapkit memento export`, in camel case. */
-export interface ExportOptions extends InputOptions, WorkOptions {
+export interface ExportOptions extends InputOptions, WorkOptions, ReviewOptions {
   to: Trainer;
   out: string;
   /** Write the same rows as plain reasoning, with no mementos. */
@@ -57,11 +65,14 @@ export interface ExportReport extends RowCounts {
   settings: Record<string, unknown>;
   /** Of the written rows, in their memento form. */
   tokens: { total: number; longest_row: number };
+  /** Null where the input has no review. */
+  review: ReviewCounts | null;
 }
 
 const exportOptions = z.strictObject({
   ...inputOptions,
   ...workOptions,
+  ...reviewOptions,
   to: z.enum(TRAINERS),
   out: requiredText,
   control: z.boolean().default(false),
@@ -90,8 +101,11 @@ export async function exportMementos(options: ExportOptions): Promise<ExportRepo
   const { out, to, sample, seed, dedupe, control, minScore, minTokens, maxTokens, requireAnswer, requireCarryOver } =
     settings;
   const filters = { control, minScore, minTokens, maxTokens, requireAnswer, requireCarryOver };
-  const shaping = { to, ...filters, dedupe, sample, seed, exclude: portablePaths(settings.exclude, out) };
+  const { acceptedOnly } = settings;
+  const exclude = portablePaths(settings.exclude, out);
+  const shaping = { to, ...filters, acceptedOnly: acceptedOnly || undefined, dedupe, sample, seed, exclude };
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full", except: out });
+  const review = await InputReview.beside(sources, TRACE, acceptedOnly);
   const benchmarks = await readBenchmarks(settings);
 
   const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs: sources.map(({ name }) => name) });
@@ -114,7 +128,13 @@ export async function exportMementos(options: ExportOptions): Promise<ExportRepo
     };
 
     const seen = new Set<string>();
-    for await (const row of mapMementoRows(sources, settings, { module: PREPARE_MODULE, run: prepareRow }, filters)) {
+    const rows = mapMementoRows(
+      sources,
+      settings,
+      { module: PREPARE_MODULE, run: prepareRow },
+      (row): [RowFilters, RowReview | undefined] => [{ ...filters, acceptedOnly }, reviewOfTrace(review, row)],
+    );
+    for await (const row of rows) {
       if ("fault" in row) ledger.failed(row.id, row.place, row.fault);
       else if ("skip" in row.result) ledger.skipped(row.result.skip);
       else if (settings.exclude.length > 0 && benchmarks.overlaps(row.result.problem))
@@ -139,7 +159,7 @@ export async function exportMementos(options: ExportOptions): Promise<ExportRepo
     for (const [name, text] of Object.entries(companionFiles(to, control)))
       writeFileSync(join(folder.staging, name), text);
     const head = { format_version: REPORT_VERSION, job: JOB, status: "finished" } as const;
-    const report = { ...head, ...ledger.counts, settings: snakeCased(shaping), tokens };
+    const report = { ...head, ...ledger.counts, settings: snakeCased(shaping), tokens, review: review.counts() };
     folder.publish(report);
     return report;
   } finally {

@@ -1,3 +1,5 @@
+import type { RowReview } from "../../datasets/review/decisions.js";
+import { reviewSkip } from "../../datasets/review/review-filter.js";
 import type { Row } from "../../datasets/rows.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
@@ -5,6 +7,7 @@ import { CarryOver, passes } from "../carry-over.js";
 import { traceFingerprint } from "../fingerprint.js";
 import { formatResponse, THINK_END, THINK_START } from "../format.js";
 import { type MementoRow, readMemento } from "../read-memento.js";
+import { withEditedMementos } from "../review.js";
 import { thinkingOfBlocks } from "../traces/memento-shapes.js";
 
 export const PREPARE_MODULE: string = import.meta.url;
@@ -16,13 +19,17 @@ export interface RowFilters {
   maxTokens?: number;
   requireAnswer: boolean;
   requireCarryOver: boolean;
+  acceptedOnly: boolean;
 }
 
 export type Prepared = { skip: string } | { problem: string; response: string; tokens: number; fingerprint: string };
 
 /** One row's assistant turn, or the filter that leaves it out. Filters see the memento form, so a control gets the same rows. */
-export function prepareRow(row: Row, filters: RowFilters): Prepared {
-  const memento = readTrainable(row);
+export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): Prepared {
+  const skip = reviewSkip(review, filters.acceptedOnly);
+  if (skip) return { skip };
+  const memento = withEditedMementos(readTrainable(row), review?.edits ?? {});
+
   const { problem, blocks, answer } = memento;
   if (filters.requireAnswer && answer === "") return { skip: "no_answer" };
   if (filters.minScore !== undefined && lowestScore(memento) < filters.minScore) return { skip: "low_score" };

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import { InputReview } from "../../datasets/review/review-filter.js";
 import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
 import { readAnnotations } from "../../drama/annotations/read-annotations.js";
+import { QUESTION } from "../../drama/annotations/review.js";
 import { clipFinder } from "../../drama/export/clip-finder.js";
 import type { Training } from "../../drama/export/targets/target.js";
 import { systemPrompt } from "../../drama/task-prompt.js";
@@ -45,6 +47,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   if (hasOnlyClips(input))
     throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
   const names = sources.map(({ name }) => name);
+  const review = await InputReview.beside(sources, QUESTION);
   const findClip = clipFinder(settings, names);
   const graphFiles = hasRl ? await findGraphFiles(settings) : undefined;
   if (hasRl && !graphFiles)
@@ -65,7 +68,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
     if (warning) onNotice?.(warning);
     onNotice?.(dryRun ? "Probing the clips." : "Decoding the clips that have no frames yet.");
     const store = new FrameStore(dryRun ? undefined : frames, maxFrames, signal ?? new AbortController().signal);
-    const context = { trainings, split, system, graphs, findClip, frames: store };
+    const context = { trainings, split, system, graphs, findClip, review, acceptedOnly: false, frames: store };
     yield* readTrainingRows(readAnnotations(sources, settings), context, ledger, settings);
   }
 

@@ -1,10 +1,12 @@
 import { readRows } from "../../datasets/read-rows.js";
+import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
 import { firstField, type Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { GOLD_FIELDS, goldPathOf, type ProblemFields, readProblem } from "../../eval/memento/problem.js";
 import { type ProblemPrompts, questionOf } from "../../eval/memento/problem-prompts.js";
 import { formatControl, readTrainable } from "../../memento/export/prepare-row.js";
 import { formatResponse } from "../../memento/format.js";
+import { reviewOfTrace, withEditedMementos } from "../../memento/review.js";
 import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
 import { listedBlocks } from "../../memento/traces/memento-shapes.js";
 import { idOf } from "../../memento/traces/read-traces.js";
@@ -13,15 +15,19 @@ import { faultOf, RowError } from "../../support/errors.js";
 import type { TrainSettings } from "../options.js";
 import type { TrainingRow } from "../recipe.js";
 
-type RowReader = (row: Row) => object;
+/** Gives a row's texts, or as `skip` the reason to leave it out. */
+type RowReader = (row: Row) => Record<string, string>;
 
-export function traceReader(isControl: boolean): RowReader {
+export function traceReader(isControl: boolean, review: InputReview): RowReader {
   return (row) => {
+    const reviewed = reviewOfTrace(review, row);
+    const skip = reviewSkip(reviewed, false);
+    if (skip) return { skip };
     const hasReasoning =
       firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);
     if (!hasReasoning && goldPathOf(row, {}))
       throw new RowError("no_blocks", "It has an answer, but no reasoning. To train on problems, add --stage rl.");
-    const memento = readTrainable(row);
+    const memento = withEditedMementos(readTrainable(row), reviewed?.edits ?? {});
     const texts = {
       problem: memento.problem,
       response: formatResponse(memento),
@@ -55,8 +61,10 @@ export async function* readTrainingRows(
   for await (const input of readRows(sources, { ...settings, expected: [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS] })) {
     const [id, { place }] = [idOf(input, ++ordinal), input];
     try {
+      const found = "row" in input ? read(input.row) : {};
       if ("fault" in input) ledger.failed(id, place, input.fault);
-      else yield { id, place, ...read(input.row) };
+      else if ("skip" in found) ledger.skipped(found.skip);
+      else yield { id, place, ...found };
     } catch (error) {
       ledger.failed(id, place, faultOf(error));
     }

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
+import { InputReview } from "../../datasets/review/review-filter.js";
 import { readChatTemplate } from "../../decode/text/template-file.js";
 import { loadProblemPrompts } from "../../eval/memento/problem-prompts.js";
 import type { EvictionSettings } from "../../memento/cache/eviction.js";
+import { TRACE } from "../../memento/review.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { flagOf, nonEmptyText, numberFrom, parseOptions, snakeCased, wholeNumber } from "../../support/options.js";
@@ -93,8 +95,10 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
   const maxBlockTokens = isRl ? (settings.maxBlockTokens ?? RL_BLOCK_TOKENS) : undefined;
   const eviction = { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens };
   const template = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
-  const read = isRl ? problemReader(settings, loadProblemPrompts(settings.prompt)) : traceReader(stage === "control");
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
+  const read = isRl
+    ? problemReader(settings, loadProblemPrompts(settings.prompt))
+    : traceReader(stage === "control", await InputReview.beside(sources, TRACE));
   return runTraining(
     {
       task: "memento",

@@ -1,0 +1,88 @@
+import { type ReactNode, useRef } from "react";
+import useSWR from "swr";
+import { Link, useSearchParams } from "wouter";
+import { useLocationProperty } from "wouter/use-browser-location";
+import type { AlignRequest, ShownAlignment } from "../../kinds/drama/details.js";
+import { useTitle } from "../hooks.js";
+import { Await, Empty } from "../parts/states.js";
+import { pathOf, type RequestError, request, withQuery } from "../requests.js";
+import { AlignmentView } from "./alignment-view.js";
+
+/** Captions stand in the fragment, which has no limit on its length and reaches no log. */
+export function alignLink(texts: { reference: string; caption: string }): string {
+  return `/align#${new URLSearchParams(texts)}`;
+}
+
+export function AlignPage(): ReactNode {
+  useTitle("Alignment");
+  const [query] = useSearchParams();
+  const fragment = useLocationProperty(() => location.hash);
+  const texts = new URLSearchParams(fragment.slice(1));
+  const [folder, clip, caption] = [query.get("folder"), query.get("clip"), texts.get("caption")];
+  const isOfClip = folder !== null && clip !== null;
+  const asked: AlignRequest | null =
+    caption === null
+      ? null
+      : { reference: isOfClip ? { folder, clip } : { text: texts.get("reference") ?? "" }, candidate: caption };
+  // Scoring may cost money, so it is not repeated unasked.
+  const remote = useSWR<ShownAlignment, RequestError>(asked, (body: AlignRequest) => request("/align", body), {
+    ...{ revalidateOnFocus: false, revalidateOnReconnect: false, revalidateIfStale: false, shouldRetryOnError: false },
+  });
+  const form = useRef<HTMLFormElement>(null);
+  const field = (name: string, label: string): ReactNode => (
+    <label className="grow">
+      {label}
+      <textarea
+        key={fragment}
+        name={name}
+        rows={4}
+        required
+        defaultValue={texts.get(name) ?? ""}
+        placeholder="A caption, a whole rollout, or a graph as JSON"
+      />
+    </label>
+  );
+  return (
+    <div className="stack">
+      <div className="row section-head">
+        <h1>Alignment</h1>
+        {isOfClip && (
+          <span>
+            against the graph of <Link href={withQuery(pathOf(folder, "clips"), { group: clip })}>{clip}</Link>
+          </span>
+        )}
+      </div>
+      <form
+        ref={form}
+        className="card editor"
+        onKeyDown={({ key, ctrlKey, metaKey }) =>
+          key === "Enter" && (ctrlKey || metaKey) && form.current?.requestSubmit()
+        }
+        onSubmit={(event) => {
+          event.preventDefault();
+          location.hash = new URLSearchParams([...new FormData(event.currentTarget)] as string[][]).toString();
+        }}
+      >
+        <div className={isOfClip ? undefined : "halves"}>
+          {!isOfClip && field("reference", "Reference")}
+          {field("caption", "Caption to score")}
+        </div>
+        <div>
+          <button type="submit" className="primary">
+            Score <kbd>Ctrl ↵</kbd>
+          </button>
+        </div>
+      </form>
+      {asked ? (
+        <Await
+          remote={remote}
+          waiting="Scoring. The first time, the embedding model is downloaded (480 MB) and loaded."
+        >
+          {(alignment) => <AlignmentView alignment={alignment} />}
+        </Await>
+      ) : (
+        <Empty>Paste a caption to see its reward, and what matched.</Empty>
+      )}
+    </div>
+  );
+}

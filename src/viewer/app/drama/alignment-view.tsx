@@ -1,0 +1,159 @@
+import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import type { ShownAlignment, ShownPair } from "../../kinds/drama/details.js";
+import { useWidth } from "../hooks.js";
+import { Legend } from "../parts/charts.js";
+import { Badge, Card, Facts, numbered } from "../parts/small.js";
+import { Note } from "../parts/states.js";
+import { Ties } from "./graph-view.js";
+
+type Side = "reference" | "candidate";
+const SIDES: Side[] = ["reference", "candidate"];
+const UNMATCHED = { reference: "missing", candidate: "invented" };
+const HEADS = { reference: "Reference", candidate: "Caption" };
+
+export function AlignmentView({ alignment }: { alignment: ShownAlignment }): ReactNode {
+  const { reward, semanticF1, structuralF1, outOfOrder, links, matchesNodes, method, warnings } = alignment;
+  const lists = {
+    "Out of order": outOfOrder.map(({ earlier, later }) => `“${earlier}” should come before “${later}”`),
+    "Missing links": links.missing,
+    "Invented links": links.invented,
+    "Matched links": links.matched,
+  };
+  return (
+    <>
+      <section className="card headline" aria-label="The reward">
+        <Facts
+          facts={[
+            ["Reward", reward.toFixed(3)],
+            ["What happens (semantic F1)", semanticF1.toFixed(3)],
+            ["Its order (structural F1)", structuralF1.toFixed(3)],
+          ]}
+        />
+        <p className="muted small">{method}</p>
+      </section>
+      {warnings.map((warning) => (
+        <Note key={warning} tone="warn">
+          {warning}
+        </Note>
+      ))}
+      <Card
+        title="Events"
+        aside={
+          matchesNodes && (
+            <Legend
+              entries={[
+                ["matched", "Matched"],
+                ["late", "Out of order"],
+                ["missing", "Missing"],
+                ["invented", "Invented"],
+              ]}
+            />
+          )
+        }
+      >
+        {!matchesNodes && <Note>The saga profile matches links and not events. They are listed below.</Note>}
+        <Columns alignment={alignment} ofEvents />
+      </Card>
+      <Card title="Characters, props and scenes">
+        <Columns alignment={alignment} ofEvents={false} />
+      </Card>
+      {Object.entries(lists).map(
+        ([title, lines]) =>
+          lines.length > 0 && (
+            <Card key={title} title={title}>
+              <ul className="plain-list">
+                {numbered(lines).map(([at, line]) => (
+                  <li key={at}>{line}</li>
+                ))}
+              </ul>
+            </Card>
+          ),
+      )}
+    </>
+  );
+}
+
+const lookOf = ({ isOutOfOrder }: ShownPair): string => (isOutOfOrder ? "late" : "matched");
+
+/** Each graph's nodes down one side, and a curve between those that match. */
+function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents: boolean }): ReactNode {
+  const { pairs, matchesNodes } = alignment;
+  const root = useRef<HTMLDivElement>(null);
+  const [widthRef, width] = useWidth();
+  const [curves, setCurves] = useState<{ path: string; look: string }[]>([]);
+  useLayoutEffect(() => {
+    const frame = (root.current as HTMLDivElement).getBoundingClientRect();
+    const boxOf = (side: Side, node: number): DOMRect | undefined =>
+      root.current?.querySelector(`[data-node="${side} ${node}"]`)?.getBoundingClientRect();
+    const between = (a: DOMRect, b: DOMRect): string => {
+      const [x1, x2, y1, y2] = [
+        a.right - frame.left,
+        b.left - frame.left,
+        a.top + a.height / 2 - frame.top,
+        b.top + b.height / 2 - frame.top,
+      ];
+      return `M${x1},${y1} C${(x1 + x2) / 2},${y1} ${(x1 + x2) / 2},${y2} ${x2},${y2}`;
+    };
+    const all = pairs.flatMap((pair) =>
+      pair.reference.flatMap((ours) =>
+        pair.candidate.flatMap((theirs) => {
+          const [a, b] = [boxOf("reference", ours), boxOf("candidate", theirs)];
+          return a && b && width > 0 ? { path: between(a, b), look: lookOf(pair) } : [];
+        }),
+      ),
+    );
+    setCurves(all);
+  }, [pairs, width]);
+
+  const nodesOf = (side: Side): [number, ShownAlignment[Side]["nodes"][number]][] =>
+    numbered(alignment[side].nodes).filter(([, { kind }]) => (kind === "event") === ofEvents);
+  return (
+    <div ref={widthRef}>
+      <div className="aligned" ref={root}>
+        <svg aria-hidden="true">
+          {numbered(curves).map(([at, { path, look }]) => (
+            <path key={at} className={look} d={path} />
+          ))}
+        </svg>
+        {SIDES.map((side) => (
+          <div key={side} className="stack">
+            <h3>{HEADS[side]}</h3>
+            {nodesOf(side).length === 0 && <p className="muted">None.</p>}
+            {nodesOf(side).map(([node, { text, kind }], at) => {
+              const pair = pairs.find((each) => each[side].includes(node));
+              const partners = nodesOf("reference").flatMap(([other], place) =>
+                pair?.reference.includes(other) ? place + 1 : [],
+              );
+              return (
+                <div
+                  key={node}
+                  data-node={`${side} ${node}`}
+                  className={`aligned-node ${pair ? lookOf(pair) : matchesNodes ? UNMATCHED[side] : ""}`}
+                >
+                  <p>
+                    <span className="muted">{at + 1}.</span> {text}{" "}
+                    {!ofEvents && <span className="muted small">{kind}</span>}
+                  </p>
+                  {ofEvents && <Ties graph={alignment[side]} node={node} />}
+                  {matchesNodes && (!pair || side === "candidate") && (
+                    <p className="row small verdict">
+                      {pair ? (
+                        <span className="muted">{`matches ${partners.join(" and ")}, credit ${pair.credit.toFixed(2)}`}</span>
+                      ) : (
+                        <strong>{UNMATCHED[side]}</strong>
+                      )}
+                      {pair?.isOutOfOrder ? <Badge tone="warn">out of order</Badge> : null}
+                      {pair?.note && !(pair.isOutOfOrder && pair.note === "out of place") && (
+                        <Badge tone="warn">{pair.note}</Badge>
+                      )}
+                    </p>
+                  )}
+                </div>
+              );
+            })}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}

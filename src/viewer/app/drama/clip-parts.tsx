@@ -1,0 +1,73 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { FolderInfo } from "../../api.js";
+import type { ClipParts } from "../../kinds/drama/details.js";
+import { useList } from "../list/table-data.js";
+import { Badge, Card, ReviewBadges } from "../parts/small.js";
+import { Await, Problem } from "../parts/states.js";
+import { pathOf, type Remote, useRemote, withQuery } from "../requests.js";
+import { GraphView } from "./graph-view.js";
+
+export function useClipParts(folder: string, id: string): Remote<ClipParts> {
+  return useRemote<ClipParts>(withQuery(pathOf("folders", folder, "own", "parts"), { id }));
+}
+
+export function GraphCard({ folder, id }: { folder: string; id: string }): ReactNode {
+  const parts = useClipParts(folder, id);
+  const score = parts.data?.graph && (
+    <Link href={withQuery("/align", { folder, clip: id })}>Score a caption against it</Link>
+  );
+  return (
+    <Card title="Scene graph" aside={score}>
+      <Await remote={parts}>
+        {({ graph, graphFault }) =>
+          graph ? (
+            <GraphView graph={graph} />
+          ) : graphFault ? (
+            <Problem>{graphFault}</Problem>
+          ) : (
+            <p className="muted">The clip has no graph.</p>
+          )
+        }
+      </Await>
+    </Card>
+  );
+}
+
+export function QuestionsCard({
+  folder,
+  id,
+  current,
+}: {
+  folder: FolderInfo;
+  id: string;
+  current?: number;
+}): ReactNode {
+  return (
+    <Card title="Questions on this clip">
+      <Await remote={useList(folder, "questions", { group: id })}>
+        {({ rows, matches }) => (
+          <ul className="links">
+            {rows.map(({ number, title, cells, review }) => (
+              <li key={number} className="row">
+                {cells.type && <Badge tone="">{cells.type}</Badge>}
+                {number === current ? (
+                  <strong>{title}</strong>
+                ) : (
+                  <Link href={pathOf(folder.name, "questions", number)}>{title || "(no question)"}</Link>
+                )}
+                <ReviewBadges review={review} />
+              </li>
+            ))}
+            {matches === 0 && <li className="muted">There are none.</li>}
+            {matches > rows.length && (
+              <li>
+                <Link href={withQuery(pathOf(folder.name, "questions"), { group: id })}>All {matches}</Link>
+              </li>
+            )}
+          </ul>
+        )}
+      </Await>
+    </Card>
+  );
+}

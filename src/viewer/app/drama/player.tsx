@@ -1,0 +1,93 @@
+import { type ReactNode, useRef, useState } from "react";
+import { plural } from "../../../support/text.js";
+import type { Shot } from "../../kinds/drama/details.js";
+import { numbered } from "../parts/small.js";
+import { Empty, Problem } from "../parts/states.js";
+import { pathOf, useRemote, withQuery } from "../requests.js";
+import { clock } from "../words.js";
+
+export interface Playback {
+  shots: Shot[] | undefined;
+  /** The shot on the screen. */
+  current: number;
+  seek(shot: number): void;
+  player: ReactNode;
+}
+
+/** Into the shot's first frame, whose own time is rounded down. */
+const FRAME_MARGIN = 0.01;
+
+export function Video({
+  source,
+  label,
+  ...rest
+}: { source: string; label: string } & React.ComponentProps<"video">): ReactNode {
+  const [hasFailed, setHasFailed] = useState(false);
+  if (hasFailed) return <Problem>This browser cannot play the file, or it is damaged.</Problem>;
+  return (
+    <video
+      controls
+      playsInline
+      preload="metadata"
+      aria-label={label}
+      src={`/api${source}`}
+      onError={() => setHasFailed(true)}
+      {...rest}
+    />
+  );
+}
+
+/** A clip with its shots beneath it. `hasVideo` is undefined until that is known. */
+export function usePlayback(folder: string, id: string, hasVideo: boolean | undefined): Playback {
+  const video = useRef<HTMLVideoElement>(null);
+  const [time, setTime] = useState(0);
+  const own = (route: string): string => withQuery(pathOf("folders", folder, "own", route), { id });
+  const { data: shots, error } = useRemote<Shot[]>(hasVideo ? own("shots") : null, { revalidateOnFocus: false });
+  const current = shots?.findLastIndex(({ start }) => start <= time) ?? -1;
+  const seek = (shot: number): void => {
+    if (!video.current || !shots?.[shot]) return;
+    video.current.currentTime = shots[shot].start + FRAME_MARGIN;
+    setTime(video.current.currentTime);
+  };
+  const player = hasVideo ? (
+    <div className="player">
+      <Video
+        ref={video}
+        source={own("video")}
+        label={`Clip ${id}`}
+        onTimeUpdate={({ currentTarget }) => setTime(currentTarget.currentTime)}
+      />
+      {shots && (
+        <div className="shots">
+          {numbered(shots).map(([at, { start, end }]) => (
+            <span key={at} className={at === current ? "current" : undefined} style={{ flexGrow: end - start }} />
+          ))}
+        </div>
+      )}
+      <div className="row small">
+        <span className="muted">
+          {shots ? plural(shots.length, "shot") : error ? `No shots: ${error.message}` : "Finding the shots…"}
+        </span>
+        {numbered(shots ?? []).map(([at, { start }]) => (
+          <button
+            key={at}
+            type="button"
+            className="chip"
+            aria-current={at === current || undefined}
+            aria-label={`${at + 1}: shot at ${clock(start)}`}
+            onClick={() => seek(at)}
+          >
+            {at + 1}
+          </button>
+        ))}
+      </div>
+    </div>
+  ) : (
+    <Empty>
+      {hasVideo === undefined
+        ? "Loading…"
+        : `There is no file for ${id || "this row"}. Get it with drama fetch, or name its folder with --clips.`}
+    </Empty>
+  );
+  return { shots, current, seek, player };
+}

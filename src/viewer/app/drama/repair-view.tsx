@@ -1,0 +1,48 @@
+import type { ReactNode } from "react";
+import type { RepairDetail } from "../../kinds/drama/details.js";
+import type { ViewProps } from "../list/view-props.js";
+import { Badge, Card, Facts } from "../parts/small.js";
+import { Empty, Note } from "../parts/states.js";
+import { pathOf } from "../requests.js";
+import { Video } from "./player.js";
+
+export function RepairView({ folder, number, detail }: ViewProps<RepairDetail>): ReactNode {
+  const { videoId, status, doubt, facts, caption, link, originalLink, span } = detail;
+  const links = Object.entries({ "Open the re-upload at the clip's start": link, "Open the original": originalLink });
+  return (
+    <div className="halves">
+      <Card title="The re-upload" aside={<Badge>{status}</Badge>}>
+        {doubt && <Note tone="warn">{doubt}</Note>}
+        {span ? (
+          <div className="player">
+            <Video
+              source={`${pathOf("folders", folder.name, "own", "source", number)}#t=${span.start},${span.end}`}
+              label={`The re-upload of ${videoId}`}
+            />
+          </div>
+        ) : (
+          !link && (
+            <Empty>
+              Its file is not in the folders being viewed. To watch it here, view a folder that holds both it and the
+              clips.
+            </Empty>
+          )
+        )}
+        <div className="row">
+          {links.map(
+            ([label, href]) =>
+              href && (
+                <a key={label} href={href} target="_blank" rel="noreferrer">
+                  {label}
+                </a>
+              ),
+          )}
+        </div>
+        <Facts facts={facts} />
+      </Card>
+      <Card title="What the clip should show">
+        {caption === "" ? <p className="muted">No caption is known.</p> : <p className="prose">{caption}</p>}
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,132 @@
+import type { ReactNode } from "react";
+import { Link, useLocation, useSearchParams } from "wouter";
+import type { FolderInfo, FolderListing, OpenedRow } from "../../api.js";
+import type { ItemDetail, ShownComparison } from "../../kinds/evaluation/details.js";
+import { useTitle } from "../hooks.js";
+import { tablePath } from "../list/table-data.js";
+import { Panels } from "../parts/panels.js";
+import { Pager, Scroller } from "../parts/small.js";
+import { Await, Empty } from "../parts/states.js";
+import { pathOf, useRemote, withQuery } from "../requests.js";
+import { whole } from "../words.js";
+import { ItemView } from "./item-view.js";
+import { RunPicker, runsIn } from "./run-picker.js";
+
+export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNode {
+  useTitle("Comparison");
+  const [query] = useSearchParams();
+  const { items, ...rest } = Object.fromEntries(query);
+  const { a, b } = rest;
+  const numbers = items?.split(",") ?? [];
+  return (
+    <div className="stack">
+      <div className="row section-head">
+        <h1>Comparison</h1>
+        {items ? (
+          <Link href={withQuery("/compare", rest)}>Back to the scores</Link>
+        ) : (
+          runsIn(folders).length > 1 && <RunPicker folders={folders} a={a} b={b} />
+        )}
+      </div>
+      {!a || !b ? (
+        <Empty>
+          {runsIn(folders).length > 1
+            ? "Choose two evaluations."
+            : "To compare two evaluations, open both: recapkit view A B"}
+        </Empty>
+      ) : items ? (
+        <div className="halves">
+          {[a, b].map((name, side) => (
+            <OneSide key={"AB"[side]} label={"AB"[side]} name={name} number={numbers[side] ?? ""} />
+          ))}
+        </div>
+      ) : (
+        <Differences query={rest} />
+      )}
+    </div>
+  );
+}
+
+function Differences({ query }: { query: Record<string, string> }): ReactNode {
+  const [, navigate] = useLocation();
+  const { a, b, page = "1" } = query;
+  return (
+    <Await remote={useRemote<ShownComparison>(withQuery("/compare", query), { keepPreviousData: true })}>
+      {({ panels, metric, items, counts: { higher, lower, same }, pageSize }) => (
+        <div className="halves">
+          <div className="stack">
+            <Panels
+              panels={panels}
+              scores={{ heads: ["A", "B", "B − A"], linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}
+            />
+          </div>
+          <section className="card flush">
+            <div className="card-head padded">
+              <h2>Items by {metric.label}</h2>
+              <span
+                className="muted"
+                role="status"
+              >{`${whole(higher)} higher in B, ${whole(lower)} lower, ${whole(same)} the same`}</span>
+            </div>
+            <Scroller>
+              <table className="rows">
+                <thead>
+                  <tr>
+                    <th>Question</th>
+                    {["A", "B", "B − A"].map((head) => (
+                      <th key={head} className="number">
+                        {head}
+                      </th>
+                    ))}
+                  </tr>
+                </thead>
+                <tbody>
+                  {items.map(({ id, question, numbers, values, change, sign }) => (
+                    <tr key={numbers[0]}>
+                      <td className="title">
+                        <Link href={withQuery("/compare", { ...query, items: numbers.join(",") })}>
+                          {question || id}
+                        </Link>
+                        <div className="muted small id">{id}</div>
+                      </td>
+                      <td className="number" data-label="A">
+                        {values[0]}
+                      </td>
+                      <td className="number" data-label="B">
+                        {values[1]}
+                      </td>
+                      <td className="number" data-label="B − A">
+                        {sign === 0 ? change : <strong>{change}</strong>}
+                      </td>
+                    </tr>
+                  ))}
+                </tbody>
+              </table>
+            </Scroller>
+            <Pager
+              page={Number(page) || 1}
+              total={higher + lower + same}
+              size={pageSize}
+              go={(other) => navigate(withQuery("/compare", { ...query, page: String(other) }))}
+            />
+          </section>
+        </div>
+      )}
+    </Await>
+  );
+}
+
+function OneSide({ label, name, number }: { label: string; name: string; number: string }): ReactNode {
+  const folder = useRemote<FolderInfo>(pathOf("folders", name));
+  const item = useRemote<OpenedRow<ItemDetail>>(tablePath(name, "items", number));
+  return (
+    <div className="stack">
+      <h2>
+        {label}: <Link href={pathOf(name, "items", number)}>{name}</Link>
+      </h2>
+      <Await remote={folder}>
+        {(info) => <Await remote={item}>{({ detail }) => <ItemView folder={info} detail={detail} />}</Await>}
+      </Await>
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { SampleDetail } from "../../kinds/evaluation/details.js";
+import { alignLink } from "../drama/align-page.js";
+import { usePlayback } from "../drama/player.js";
+import { Options } from "../drama/question-view.js";
+import type { ViewProps } from "../list/view-props.js";
+import { RichText } from "../parts/rich-text.js";
+import { Badge, Card, Facts } from "../parts/small.js";
+import { Reasoning } from "../trace/trace-view.js";
+
+export function SampleView({ folder, detail }: Pick<ViewProps<SampleDetail>, "folder" | "detail">): ReactNode {
+  return (
+    <>
+      <Asked folder={folder.name} sample={detail} />
+      <Response sample={detail} />
+    </>
+  );
+}
+
+export function Asked({
+  folder,
+  sample: { question, options, gold, clip },
+}: {
+  folder: string;
+  sample: SampleDetail;
+}): ReactNode {
+  const { player } = usePlayback(folder, clip?.videoId ?? "", clip?.hasVideo);
+  const isLettered = options.some((option) => option.startsWith(`${gold}.`));
+  const asked = (
+    <Card title="Question" aside={clip && <span className="muted id">{clip.videoId}</span>}>
+      <RichText text={question} />
+      {options.length > 0 && <Options options={options} right={gold} />}
+      {gold !== null && !isLettered && <Facts facts={[["Gold answer", <RichText key="gold" text={gold} />]]} />}
+      {clip && !clip.hasVideo && <p className="muted small">To watch the clip here, name its folder with --clips.</p>}
+    </Card>
+  );
+  if (!clip?.hasVideo) return asked;
+  return (
+    <div className="halves">
+      {asked}
+      <Card>{player}</Card>
+    </div>
+  );
+}
+
+export function Response({ sample: { verdict, facts, trace, parts, clip } }: { sample: SampleDetail }): ReactNode {
+  return (
+    <>
+      <Card>
+        <Facts facts={[["Verdict", <Badge key="verdict">{verdict}</Badge>], ...facts]} />
+        {clip?.reference && clip.caption && (
+          <Link href={alignLink({ reference: clip.reference, caption: clip.caption })}>
+            Align its caption with the reference caption
+          </Link>
+        )}
+      </Card>
+      {trace && <Reasoning trace={trace} />}
+      {parts.map(([label, text]) => (
+        <Card key={label} title={label}>
+          {text.trim() === "" ? <p className="muted">It is empty.</p> : <RichText text={text} />}
+        </Card>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,146 @@
+import { type ReactNode, useRef } from "react";
+import { Link, useLocation, useSearchParams } from "wouter";
+import { plural } from "../../../support/text.js";
+import type { FolderInfo, RowList, TableFacts, TableInfo } from "../../api.js";
+import { useKeys, useTitle } from "../hooks.js";
+import { Pager } from "../parts/small.js";
+import { Await, Empty, Loading, Note } from "../parts/states.js";
+import { pathOf, withQuery } from "../requests.js";
+import { whole } from "../words.js";
+import { Filters } from "./filters.js";
+import { IndexingNote } from "./indexing-note.js";
+import { RowsTable } from "./rows-table.js";
+import { shortcutsOf, useFacts, useList } from "./table-data.js";
+import { useUndo } from "./use-review.js";
+
+export function ListPage({ folder, table }: { folder: FolderInfo; table: TableInfo }): ReactNode {
+  useTitle(`${table.label} of ${folder.name}`);
+  const [query] = useSearchParams();
+  const [, navigate] = useLocation();
+  const here = pathOf(folder.name, table.name);
+  const list = useList(folder, table.name, query.toString(), true);
+  const facts = useFacts(folder, table).data;
+  const body = useRef<HTMLDivElement>(null);
+
+  const set = (name: string, value: string, replace = false): void => {
+    const next = new URLSearchParams(query);
+    next.delete("page");
+    if (value === "") next.delete(name);
+    else next.set(name, value);
+    navigate(withQuery(here, next.toString()), { replace });
+    if (name === "page") scrollTo(0, 0);
+  };
+  const move = (step: number): void => {
+    const links = [...(body.current?.querySelectorAll<HTMLElement>("a[data-row]") ?? [])];
+    links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + step)]?.focus();
+  };
+  const undo = useUndo(folder.name);
+  useKeys({ j: () => move(1), k: () => move(-1), u: table.reviewKind ? undo : undefined });
+
+  const isNarrowed = [...query.keys()].some((name) => name !== "page");
+  return (
+    <div className="stack" ref={body}>
+      <h1 className="unseen">{table.label}</h1>
+      {table.note && <Note>{table.note}</Note>}
+      <Filters table={table} facts={facts} query={query} set={set} />
+      <Await remote={{ ...list, data: list.error ? undefined : list.data }}>
+        {(found) => (
+          <>
+            <div className="row">
+              <span role="status">{countLine(found, table)}</span>
+              {facts &&
+                shortcutsOf(table, facts).map(({ label, query: own }) => (
+                  <Link
+                    key={label}
+                    className="chip"
+                    href={withQuery(here, own)}
+                    aria-current={own === query.toString() || undefined}
+                  >
+                    {label}
+                  </Link>
+                ))}
+              {isNarrowed && <Link href={here}>Clear</Link>}
+              <span className="grow" />
+              {found.indexing.rows > found.pageSize && (
+                <GoToRow open={(number) => navigate(pathOf(folder.name, table.name, number))} />
+              )}
+            </div>
+            <IndexingNote indexing={found.indexing} />
+            {found.rows.length > 0 ? (
+              <div className="card flush" aria-busy={list.isLoading}>
+                <RowsTable
+                  table={table}
+                  columns={shownColumns(table, found, facts, query)}
+                  rows={found.rows}
+                  linkOf={({ number }) => withQuery(pathOf(folder.name, table.name, number), query.toString())}
+                  sort={query.get("sort") ?? ""}
+                  setSort={(sort) => set("sort", sort)}
+                />
+              </div>
+            ) : found.indexing.share < 1 ? (
+              <Loading>None so far…</Loading>
+            ) : (
+              !found.indexing.error && (
+                <Empty>
+                  {found.indexing.rows > 0 ? `No ${table.noun} matches.` : (table.whenEmpty ?? "There are no rows.")}
+                </Empty>
+              )
+            )}
+            <Pager
+              page={Math.max(1, Number(query.get("page")) || 1)}
+              total={found.matches}
+              size={found.pageSize}
+              go={(page) => set("page", String(page))}
+            />
+          </>
+        )}
+      </Await>
+      {list.error && isNarrowed && <Link href={here}>Clear the filters</Link>}
+    </div>
+  );
+}
+
+function countLine({ matches, indexing: { rows } }: RowList, { noun }: TableInfo): string {
+  return matches === rows ? plural(rows, noun) : `${whole(matches)} of ${plural(rows, noun)}`;
+}
+
+/** A column that is empty here, or the same in every row of the table, says nothing. */
+function shownColumns(
+  { columns }: TableInfo,
+  { rows }: RowList,
+  facts: TableFacts | undefined,
+  query: URLSearchParams,
+): TableInfo["columns"] {
+  const sorted = query.get("sort")?.replace(/^-/, "");
+  return columns.filter(({ name, isMinor }) => {
+    const isConstant =
+      facts?.categories[name]?.length === 1 &&
+      facts.categories[name][0].rows === facts.indexing.rows &&
+      facts.indexing.rows > 10;
+    return (
+      name !== "fault" &&
+      (name === sorted || (!isMinor && !isConstant && rows.some(({ cells }) => cells[name] !== null)))
+    );
+  });
+}
+
+function GoToRow({ open }: { open(number: number): void }): ReactNode {
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        open(Number(new FormData(event.currentTarget).get("number")));
+      }}
+    >
+      <input
+        name="number"
+        type="number"
+        min={1}
+        required
+        className="go-to"
+        aria-label="Go to row number"
+        placeholder="Go to #"
+      />
+    </form>
+  );
+}

@@ -1,0 +1,67 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Column, ListedRow, TableInfo } from "../../api.js";
+import { Badge, ReviewBadges, Scroller, toneOf } from "../parts/small.js";
+import { shownCell, whole } from "../words.js";
+
+interface Props {
+  table: TableInfo;
+  columns: Column[];
+  rows: ListedRow[];
+  linkOf(row: ListedRow): string;
+  sort: string;
+  setSort(sort: string): void;
+}
+
+const isNumber = ({ type }: Column): boolean => type !== "text" && type !== "category";
+
+export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props): ReactNode {
+  return (
+    <Scroller>
+      <table className="rows">
+        <thead>
+          <tr>
+            <th className="number">#</th>
+            <th>{table.titleLabel}</th>
+            {columns.map((column) => {
+              const { name, label } = column;
+              const order = sort === name ? "ascending" : sort === `-${name}` ? "descending" : undefined;
+              return (
+                <th key={name} className={isNumber(column) ? "number" : undefined} aria-sort={order}>
+                  <button type="button" onClick={() => setSort(order === "ascending" ? `-${name}` : order ? "" : name)}>
+                    {label}
+                  </button>
+                </th>
+              );
+            })}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={row.number} className={row.review?.verdict === "rejected" ? "is-rejected" : undefined}>
+              <td className="number muted place">{whole(row.number)}</td>
+              <td className="title">
+                <Link href={linkOf(row)} data-row={row.number}>
+                  {row.title || row.id}
+                </Link>
+                <div className="row small">
+                  {row.title !== "" && row.id !== `row-${row.number}` && <span className="muted id">{row.id}</span>}
+                  {row.cells.fault && <Badge tone="bad">{row.cells.fault}</Badge>}
+                  <ReviewBadges review={row.review} />
+                </div>
+              </td>
+              {columns.map((column) => {
+                const text = shownCell(row.cells[column.name], column);
+                return (
+                  <td key={column.name} className={isNumber(column) ? "number" : "word"} data-label={column.label}>
+                    {column.type === "category" && toneOf(text) ? <Badge>{text}</Badge> : text || null}
+                  </td>
+                );
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  );
+}

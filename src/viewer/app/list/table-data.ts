@@ -1,0 +1,53 @@
+import { useEffect, useEffectEvent, useRef } from "react";
+import type { FolderInfo, Indexing, RowList, Shortcut, TableFacts, TableInfo } from "../../api.js";
+import { POLL_MS, pathOf, type Remote, useRemote, withQuery } from "../requests.js";
+
+export function tablePath(folder: string, table: string, ...rest: (string | number)[]): string {
+  return pathOf("folders", folder, "tables", table, ...rest);
+}
+
+/** Asks again whenever the folder's job has moved on. */
+export function useFollowing({ status }: FolderInfo, { mutate }: { mutate(): unknown }): void {
+  const stamp = `${status?.status} ${status?.updated_at}`;
+  const seen = useRef(stamp);
+  const refresh = useEffectEvent(() => mutate());
+  useEffect(() => {
+    if (seen.current !== stamp) refresh();
+    seen.current = stamp;
+  }, [stamp]);
+}
+
+const whileIndexing = (reply?: { indexing: Indexing }): number => (reply && reply.indexing.share < 1 ? POLL_MS : 0);
+const whileIndexingSlowly = (reply?: { indexing: Indexing }): number => 3 * whileIndexing(reply);
+
+export function useList(
+  folder: FolderInfo,
+  table: string,
+  query: string | Record<string, string>,
+  keepPreviousData = false,
+): Remote<RowList> {
+  const remote = useRemote<RowList>(withQuery(tablePath(folder.name, table), query), {
+    refreshInterval: whileIndexing,
+    keepPreviousData,
+  });
+  useFollowing(folder, remote);
+  return remote;
+}
+
+export function useFacts(folder: FolderInfo, table: TableInfo): Remote<TableFacts> {
+  const remote = useRemote<TableFacts>(tablePath(folder.name, table.name, "facts"), {
+    refreshInterval: whileIndexingSlowly,
+  });
+  useFollowing(folder, remote);
+  return remote;
+}
+
+/** Those that would lead to something, with one for unreadable rows. */
+export function shortcutsOf(table: TableInfo, { filled, categories }: TableFacts): Shortcut[] {
+  const isOfUse = ({ query }: Shortcut): boolean =>
+    [...new URLSearchParams(query)].every(([name, value]) => {
+      if (name === "sort") return filled.includes(value.replace(/^-/, ""));
+      return !name.startsWith("is.") || categories[name.slice(3)].some((one) => one.value === value);
+    });
+  return [...table.shortcuts, { label: "Faulty rows first", query: "sort=fault" }].filter(isOfUse);
+}

@@ -1,0 +1,80 @@
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { Problem } from "./states.js";
+
+export interface EditedField {
+  name: string;
+  label: string;
+  text: string;
+  /** The dataset's own text. An edit back to it is no edit. */
+  original: string;
+}
+
+interface Props {
+  fields: EditedField[];
+  save(edits: Record<string, string | null>): Promise<void>;
+  close(): void;
+}
+
+export function Editor({ fields, save, close }: Props): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  const [error, setError] = useState<string>();
+  useEffect(() => {
+    const first = form.current?.querySelector("textarea");
+    first?.focus();
+    first?.setSelectionRange(first.value.length, first.value.length);
+  }, []);
+
+  const store = (textOf: (field: EditedField) => string): void => {
+    const changed = fields.filter((field) => textOf(field).trim() !== field.text.trim());
+    const edits = changed.map((field) => [
+      field.name,
+      textOf(field).trim() === field.original.trim() ? null : textOf(field).trim(),
+    ]);
+    if (changed.length === 0) close();
+    else save(Object.fromEntries(edits)).then(close, (failure: Error) => setError(failure.message));
+  };
+  const submit = (): void => store(({ name }) => String(new FormData(form.current as HTMLFormElement).get(name)));
+  const press = (event: KeyboardEvent): void => {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === "Escape") close();
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
+    // While an edit is open, no key may decide on the row or leave it.
+    event.stopPropagation();
+  };
+  return (
+    <form
+      ref={form}
+      className="editor"
+      onKeyDown={press}
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit();
+      }}
+    >
+      {fields.map(({ name, label, text }) => (
+        <label key={name}>
+          {label}
+          <textarea
+            name={name}
+            defaultValue={text}
+            rows={Math.min(14, text.split("\n").length + Math.ceil(text.length / 60))}
+          />
+        </label>
+      ))}
+      {error && <Problem>{error}</Problem>}
+      <div className="row">
+        <button type="submit" className="primary">
+          Save <kbd>Ctrl ↵</kbd>
+        </button>
+        <button type="button" onClick={close}>
+          Cancel <kbd>Esc</kbd>
+        </button>
+        {fields.some(({ text, original }) => text !== original) && (
+          <button type="button" onClick={() => store(({ original }) => original)}>
+            Restore the original
+          </button>
+        )}
+      </div>
+    </form>
+  );
+}

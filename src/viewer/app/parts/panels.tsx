@@ -1,0 +1,97 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Panel, ShownScore } from "../../api.js";
+import { whole } from "../words.js";
+import { Lines } from "./charts.js";
+import { Card, numbered, Scroller } from "./small.js";
+
+interface ScoreLinks {
+  /** Over the scores' values. */
+  heads: string[];
+  /** Leads to the items behind a score. */
+  linkOf(name: string): string;
+}
+
+export function Panels({ panels, scores }: { panels: Panel[]; scores: ScoreLinks }): ReactNode {
+  return numbered(panels).map(([at, { title, text, list, table, chart, scores: own }]) => (
+    <Card key={at} title={title}>
+      {text && <p>{text}</p>}
+      {own && <Scores scores={own} {...scores} />}
+      {list && (
+        <ul className="plain-list">
+          {numbered(list).map(([line, words]) => (
+            <li key={line}>{words}</li>
+          ))}
+        </ul>
+      )}
+      {table && <TextTable rows={table} />}
+      {chart && <Lines title={title ?? ""} chart={chart} />}
+    </Card>
+  ));
+}
+
+export function TextTable({ rows: [head, ...rows] }: { rows: string[][] }): ReactNode {
+  return (
+    <Scroller>
+      <table className="figures">
+        <thead>
+          <tr>{numbered(head).map(([at, cell]) => (cell === "" ? <td key={at} /> : <th key={at}>{cell}</th>))}</tr>
+        </thead>
+        <tbody>
+          {numbered(rows).map(([line, [name, ...cells]]) => (
+            <tr key={line}>
+              <th scope="row">{name}</th>
+              {numbered(cells).map(([at, cell]) => (
+                <td key={at}>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  );
+}
+
+function Scores({ scores, heads, linkOf }: ScoreLinks & { scores: ShownScore[] }): ReactNode {
+  const percent = (share: number): string => `${100 * share}%`;
+  return (
+    <Scroller>
+      <table className="figures scores">
+        <thead>
+          <tr>
+            <th>Score</th>
+            {heads.map((head) => (
+              <th key={head}>{head}</th>
+            ))}
+            <th>95% interval</th>
+            <td className="wide-only" />
+            <th className="wide-only">Items</th>
+          </tr>
+        </thead>
+        <tbody>
+          {scores.map(({ name, label, values, interval, items, bar }) => (
+            <tr key={name}>
+              <th scope="row">
+                <Link href={linkOf(name)}>{label}</Link>
+              </th>
+              {numbered(values).map(([at, value]) => (
+                <td key={at}>{at === values.length - 1 ? <strong>{value}</strong> : value}</td>
+              ))}
+              <td>{interval}</td>
+              <td className="wide-only interval-cell">
+                {bar && (
+                  <div className="interval">
+                    {bar.zero !== undefined && <span className="zero" style={{ left: percent(bar.zero) }} />}
+                    <span className="span" style={{ left: percent(bar.low), width: percent(bar.high - bar.low) }} />
+                    <span className="mean" style={{ left: percent(bar.mean) }} />
+                  </div>
+                )}
+              </td>
+              <td className="wide-only">{whole(items)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  );
+}

@@ -1,0 +1,92 @@
+import { memo, type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useIsNear } from "../hooks.js";
+import { numbered } from "./small.js";
+import { factPattern, type Piece, piecesOf } from "./text-pieces.js";
+
+type Typeset = typeof import("./typeset.js");
+
+interface Props {
+  text: string;
+  /** Facts to highlight. */
+  marks?: string[];
+  /** Sentences' lengths, each with the score to show after it. */
+  scores?: { length: number; score: number | null }[] | null;
+}
+
+let loaded: Typeset | undefined;
+
+function useTypeset(isWanted: boolean): Typeset | undefined {
+  const [typeset, setTypeset] = useState(loaded);
+  useEffect(() => {
+    if (!isWanted) return;
+    import("./typeset.js").then((module) => {
+      loaded = module;
+      setTypeset(module);
+    });
+  }, [isWanted]);
+  return isWanted ? typeset : undefined;
+}
+
+/** Someone's text, with its maths and code set once it nears the window. Nothing else in it is read as markup. */
+export const RichText = memo(function RichText({ text, marks = [], scores }: Props): ReactNode {
+  const [ref, isNear] = useIsNear();
+  const typeset = useTypeset(isNear);
+  const stretches = useMemo(() => {
+    let end = 0;
+    return (scores ?? [{ length: text.length, score: null }]).map(({ length, score }, at, all) => {
+      end += length;
+      const own = text.slice(end - length, end);
+      const told = own.trimEnd();
+      return {
+        pieces: piecesOf(at === 0 ? told.trimStart() : told),
+        score,
+        space: at < all.length - 1 ? own.slice(told.length) : "",
+      };
+    });
+  }, [text, scores]);
+  const pattern = factPattern(marks);
+  return (
+    <div className="prose" ref={ref}>
+      {numbered(stretches).map(([at, { pieces, score, space }]) => (
+        <span key={at}>
+          {numbered(pieces).map(([place, piece]) => (
+            <Shown key={place} piece={piece} pattern={pattern} typeset={typeset} />
+          ))}
+          {score !== null && <span className={`gap gap-${Math.round(score)}`}>{score.toFixed(1)}</span>}
+          {space}
+        </span>
+      ))}
+    </div>
+  );
+});
+
+function Shown({ piece, pattern, typeset }: { piece: Piece; pattern?: RegExp; typeset?: Typeset }): ReactNode {
+  const isMarked = pattern?.test(piece.text) ?? false;
+  if (piece.kind === "math") {
+    const maths = typeset ? <Maths piece={piece} typeset={typeset} /> : piece.source;
+    return isMarked ? <mark className={piece.isDisplay ? "display" : undefined}>{maths}</mark> : maths;
+  }
+  const text = isMarked
+    ? numbered(piece.text.split(pattern as RegExp)).map(([at, part]) =>
+        at % 2 === 1 ? <mark key={at}>{part}</mark> : part,
+      )
+    : piece.text;
+  if (piece.kind !== "code") return piece.kind === "text" ? text : <code>{text}</code>;
+  return <code className="listing">{typeset && !isMarked ? typeset.coloured(piece.text, piece.language) : text}</code>;
+}
+
+function Maths({ piece, typeset }: { piece: Extract<Piece, { kind: "math" }>; typeset: Typeset }): ReactNode {
+  const ref = useRef<HTMLSpanElement>(null);
+  useLayoutEffect(() => {
+    const element = ref.current as HTMLSpanElement;
+    if (!typeset.drawMaths(element, piece.text, piece.isDisplay)) element.textContent = piece.source;
+  }, [piece, typeset]);
+  // A formula may be wider than its column, and the keyboard must be able to move it.
+  return (
+    <span
+      ref={ref}
+      className={piece.isDisplay ? "maths display" : "maths"}
+      tabIndex={piece.isDisplay ? -1 : undefined}
+    />
+  );
+}

@@ -1,0 +1,115 @@
+import { type ReactNode, useEffect, useRef } from "react";
+import type { RowReview } from "../../../datasets/review/decisions.js";
+import { whole } from "../words.js";
+
+export type Tone = "good" | "bad" | "warn" | "info" | "";
+
+const TONES: Record<string, Tone> = {
+  ...{ accepted: "good", correct: "good", sure: "good", always: "good", finished: "" },
+  ...{ rejected: "bad", wrong: "bad", never: "bad", error: "bad", killed: "bad", missing: "bad" },
+  ...{ unparsed: "warn", failed: "warn", doubtful: "warn", sometimes: "warn", looping: "warn", "cut off": "warn" },
+  ...{ interrupted: "warn", "cost limit": "warn", edited: "info", running: "info" },
+};
+
+export function toneOf(word: string): Tone {
+  return Object.hasOwn(TONES, word) ? TONES[word] : "";
+}
+
+export function Badge({ tone, children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return <span className={`badge ${tone ?? toneOf(String(children))}`}>{children}</span>;
+}
+
+export function Tags({ tags }: { tags: string[] }): ReactNode {
+  return [...new Set(tags)].map((tag) => (
+    <Badge key={tag} tone="">
+      {tag}
+    </Badge>
+  ));
+}
+
+export function ReviewBadges({ review }: { review: RowReview | null }): ReactNode {
+  return (
+    <>
+      {review?.verdict && <Badge>{review.verdict}</Badge>}
+      {review && Object.keys(review.edits).length > 0 && <Badge>edited</Badge>}
+    </>
+  );
+}
+
+export function Card({
+  title,
+  aside,
+  children,
+}: {
+  title?: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className="card">
+      {(title || aside) && (
+        <div className="card-head">
+          {title && <h2>{title}</h2>}
+          {aside}
+        </div>
+      )}
+      {children}
+    </section>
+  );
+}
+
+export function Facts({ facts }: { facts: [label: string, value: ReactNode][] }): ReactNode {
+  return (
+    <dl className="facts">
+      {facts.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** For what may be wider than the window. It takes the focus, so that the arrow keys can move it. */
+export function Scroller({ children }: { children: ReactNode }): ReactNode {
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const element = ref.current as HTMLDivElement;
+    const observer = new ResizeObserver(() => {
+      if (element.scrollWidth > element.clientWidth) element.tabIndex = 0;
+      else element.removeAttribute("tabindex");
+    });
+    for (const watched of [element, ...element.children]) observer.observe(watched);
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <div className="scroller" ref={ref}>
+      {children}
+    </div>
+  );
+}
+
+export function Pager(props: { page: number; total: number; size: number; go: (page: number) => void }): ReactNode {
+  const { page, total, size, go } = props;
+  const pages = Math.ceil(total / size);
+  if (pages <= 1 && page === 1) return null;
+  return (
+    <nav className="pager" aria-label="Pages">
+      <button type="button" disabled={page <= 1} onClick={() => go(Math.max(1, Math.min(pages, page - 1)))}>
+        Previous
+      </button>
+      <span>
+        Page {whole(page)} of {whole(Math.max(1, pages))}
+      </span>
+      <button type="button" disabled={page >= pages} onClick={() => go(page + 1)}>
+        Next
+      </button>
+    </nav>
+  );
+}
+
+/** Pairs each item with its place, as the key of a list that is never reordered. */
+export function numbered<Item>(items: readonly Item[]): [place: number, item: Item][] {
+  return [...items.entries()];
+}

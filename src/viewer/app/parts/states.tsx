@@ -1,0 +1,61 @@
+import { Component, type ReactNode } from "react";
+import type { Remote } from "../requests.js";
+
+export function Loading({ children = "Loading…" }: { children?: ReactNode }): ReactNode {
+  return (
+    <p className="state loading" role="status">
+      {children}
+    </p>
+  );
+}
+
+export function Empty({ children }: { children: ReactNode }): ReactNode {
+  return <div className="state">{children}</div>;
+}
+
+export function Problem({ children, retry }: { children: ReactNode; retry?: () => void }): ReactNode {
+  return (
+    <div className="note bad" role="alert">
+      <span>{children}</span>
+      {retry && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Note({ tone = "", children }: { tone?: "" | "warn"; children: ReactNode }): ReactNode {
+  return <p className={`note ${tone}`}>{children}</p>;
+}
+
+/** Shows a reply, the wait for it, or why it did not come. What came earlier stays in view. */
+export function Await<Reply>(props: {
+  remote: Remote<Reply>;
+  waiting?: string;
+  children: (reply: Reply) => ReactNode;
+}): ReactNode {
+  const { data, error, mutate } = props.remote;
+  if (error?.code === "not_yet") return <Loading>{error.message}</Loading>;
+  return (
+    <>
+      {error && <Problem retry={() => mutate()}>{error.message}</Problem>}
+      {data !== undefined ? props.children(data) : !error && <Loading>{props.waiting}</Loading>}
+    </>
+  );
+}
+
+/** Keeps a row that cannot be drawn from taking the whole page with it. */
+export class Fence extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    return error ? <Problem>This could not be drawn: {error.message}</Problem> : this.props.children;
+  }
+}

@@ -1,0 +1,46 @@
+import { literalSpans } from "../../../memento/text/spans.js";
+
+export type Piece =
+  | { kind: "text" | "inline_code"; text: string }
+  | { kind: "code"; text: string; language: string }
+  | { kind: "math"; text: string; source: string; isDisplay: boolean };
+
+const FENCED = /^\s*(?:[-*>] *)*(`{3,}|~{3,}) *(\S*).*\n([\s\S]*?)(?:\n[ \t>]*\1[`~]*\s*)?$/;
+const ENCLOSED = /^(\$\$?|\\[[(])([\s\S]*?)(?:\$\$?|\\[\])])$/;
+
+/** Cuts a text into prose, code and maths, by the rules that keep a block from ending inside one. */
+export function piecesOf(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let from = 0;
+  for (const { start, end, kind } of literalSpans(text)) {
+    pieces.push({ kind: "text", text: text.slice(from, start) });
+    from = end;
+    const source = text.slice(start, end);
+    if (kind === "code") {
+      const [, , language = "", code = source] = FENCED.exec(source) ?? [];
+      pieces.push({ kind, text: code, language: language.toLowerCase() });
+    } else if (kind === "math") {
+      const [, opener = "$$", inner = source] = ENCLOSED.exec(source) ?? [];
+      pieces.push({ kind, text: inner, source, isDisplay: opener === "$$" || opener === "\\[" });
+    } else pieces.push({ kind: "inline_code", text: source.replace(/^`+|`+$/g, "") });
+  }
+  pieces.push({ kind: "text", text: text.slice(from) });
+  // A display stands on lines of its own already.
+  const isDisplay = (piece: Piece | undefined): boolean =>
+    piece?.kind === "code" || (piece?.kind === "math" && piece.isDisplay);
+  return pieces.map((piece, at) => {
+    if (piece.kind !== "text") return piece;
+    const opened = isDisplay(pieces[at - 1]) ? piece.text.trimStart() : piece.text;
+    return { kind: "text", text: isDisplay(pieces[at + 1]) ? opened.trimEnd() : opened };
+  });
+}
+
+/** Finds facts as a text may spell them: spaced, braced, and not as part of a longer number or word. */
+export function factPattern(facts: readonly string[]): RegExp | undefined {
+  const spelled = facts.map((fact) => {
+    const signs = [...fact].map((sign) => sign.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&"));
+    if (/^[\d.,]+$/.test(fact)) return `(?<!\\d\\.?)${signs.join("")}(?!\\.?\\d)`;
+    return /^\w+$/.test(fact) ? `\\b${fact}\\b` : signs.join("[\\s{}]{0,4}");
+  });
+  return spelled.length > 0 ? new RegExp(`(${spelled.sort((a, b) => b.length - a.length).join("|")})`) : undefined;
+}

@@ -1,0 +1,49 @@
+import useSWR, { type SWRConfiguration, type SWRResponse } from "swr";
+
+/** How often a page asks again while a job runs or a table is being read. */
+export const POLL_MS = 1500;
+
+export class RequestError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** With a body it is a POST. */
+export async function request<Reply>(path: string, body?: object): Promise<Reply> {
+  const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(new URL(`/api${path}`, location.origin), post).catch(() => {
+    throw new RequestError("unreachable", "The viewer's server does not answer. Start it again with: recapkit view");
+  });
+  if (response.ok) return response.json();
+  const { error } = await response.json().catch(() => ({}));
+  throw new RequestError(error?.code ?? "failed", error?.message ?? `The server answered ${response.status}.`);
+}
+
+export type Remote<Reply> = SWRResponse<Reply, RequestError>;
+
+export const REMOTE_DEFAULTS: SWRConfiguration = {
+  fetcher: request,
+  dedupingInterval: 300,
+  onErrorRetry(error: RequestError, _key, _config, again): void {
+    if (["not_yet", "unreachable"].includes(error.code)) setTimeout(again, POLL_MS);
+  },
+};
+
+/** A null path asks nothing. */
+export function useRemote<Reply>(path: string | null, options?: SWRConfiguration<Reply>): Remote<Reply> {
+  return useSWR<Reply, RequestError>(path, options);
+}
+
+/** Joins the parts of a path, each as text. */
+export function pathOf(...parts: (string | number)[]): string {
+  return parts.map((part) => `/${encodeURIComponent(part)}`).join("");
+}
+
+export function withQuery(path: string, query: string | Record<string, string>): string {
+  const text = new URLSearchParams(query).toString();
+  return text === "" ? path : `${path}?${text}`;
+}

@@ -1,0 +1,71 @@
+import type { ReactNode } from "react";
+import { Link, Redirect } from "wouter";
+import type { FolderInfo } from "../../api.js";
+import { ListPage } from "../list/list-page.js";
+import { RowPage } from "../list/row-page.js";
+import { Badge } from "../parts/small.js";
+import { Await, Fence } from "../parts/states.js";
+import { POLL_MS, pathOf, useRemote } from "../requests.js";
+import { spaced, whole } from "../words.js";
+import { NotFound } from "./not-found.js";
+import { OverviewPage } from "./overview-page.js";
+
+const OVERVIEW = "overview";
+
+export function FolderPages({ name, table, row }: { name: string; table?: string; row?: string }): ReactNode {
+  // A finished job may be started again, so even then it looks now and again.
+  const remote = useRemote<FolderInfo>(pathOf("folders", name), {
+    refreshInterval: (folder) => (folder?.status?.status === "running" ? POLL_MS : 5 * POLL_MS),
+  });
+  return (
+    <Await remote={remote}>
+      {(folder) => {
+        if (table === undefined) return <Redirect href={pathOf(name, folder.home ?? OVERVIEW)} replace />;
+        const info = folder.tables.find((each) => each.name === table);
+        return (
+          <>
+            <FolderBar folder={folder} current={table} />
+            <Fence key={`${table} ${row}`}>
+              {table === OVERVIEW ? (
+                <OverviewPage folder={folder} />
+              ) : !info || (row !== undefined && !/^[1-9]\d{0,11}$/.test(row)) ? (
+                <NotFound />
+              ) : row === undefined ? (
+                <ListPage folder={folder} table={info} />
+              ) : (
+                <RowPage folder={folder} table={info} number={Number(row)} />
+              )}
+            </Fence>
+          </>
+        );
+      }}
+    </Await>
+  );
+}
+
+function FolderBar({ folder, current }: { folder: FolderInfo; current: string }): ReactNode {
+  const { name, path, label, status, tables, home } = folder;
+  const overview = { name: OVERVIEW, label: "Overview" };
+  const failed = Object.values(status?.failed_by_cause ?? {}).reduce((total, rows) => total + rows, 0);
+  const { done = 0, total } = status?.progress ?? {};
+  return (
+    <div className="folder-bar">
+      <div className="row">
+        <strong title={path}>{name}</strong>
+        <span className="muted">{status?.job ?? label}</span>
+        {status && status.status !== "finished" && <Badge>{spaced(status.status)}</Badge>}
+        {status?.status === "running" && (
+          <span className="muted">{total ? `${whole(done)} of ${whole(total)}` : whole(done)}</span>
+        )}
+      </div>
+      <nav aria-label="This folder">
+        {(home ? [...tables, overview] : [overview, ...tables]).map((tab) => (
+          <Link key={tab.name} href={pathOf(name, tab.name)} aria-current={tab.name === current ? "page" : undefined}>
+            {tab.label}
+            {tab.name === "failures" && failed > 0 && <Badge tone="bad">{whole(failed)}</Badge>}
+          </Link>
+        ))}
+      </nav>
+    </div>
+  );
+}

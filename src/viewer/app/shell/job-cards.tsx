@@ -1,0 +1,111 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { FolderStatus } from "../../../runs/status.js";
+import { TextTable } from "../parts/panels.js";
+import { Card, Facts } from "../parts/small.js";
+import { Note } from "../parts/states.js";
+import { pathOf, withQuery } from "../requests.js";
+import { decimal, duration, whole } from "../words.js";
+
+const UNFINISHED: Partial<Record<FolderStatus["status"], string>> = {
+  cost_limit: "The job stopped at its cost limit. Run it again with a higher --max-cost.",
+  interrupted: "The job was interrupted. Run the same command to go on.",
+  killed: "The job ended without warning. Run the same command to go on.",
+  error: "The job stopped on an error.",
+};
+
+function dollars(cost: number | null): string {
+  return cost === null ? "no known price" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+}
+
+function figuresOf({ status, progress, rows, usage }: FolderStatus): [string, string][] {
+  const isLive = status !== "finished" && progress !== null;
+  const figures: Record<string, string | false | null | undefined> = isLive
+    ? {
+        [progress.training ? `Steps of stage ${progress.training.stage}` : "Done"]: whole(progress.done),
+        Of: progress.total !== null && `${progress.total_is_exact ? "" : "about "}${whole(progress.total)}`,
+        Failed: whole(progress.failed),
+        "A second": status === "running" && decimal(progress.rows_per_second),
+        Left: status === "running" && progress.seconds_left !== null && duration(progress.seconds_left),
+      }
+    : {
+        Read: rows && whole(rows.read),
+        Written: rows && whole(rows.written),
+        Skipped: rows && whole(rows.skipped),
+        Failed: rows && whole(rows.failed),
+      };
+  const spent = usage?.calls ? { Calls: whole(usage.calls), Cost: dollars(usage.cost_usd) } : {};
+  return Object.entries({ ...figures, ...spent }).filter((figure): figure is [string, string] => Boolean(figure[1]));
+}
+
+export function ProgressCard({ status }: { status: FolderStatus }): ReactNode {
+  const { progress } = status;
+  return (
+    <section className="card headline wide" aria-label="Progress">
+      {UNFINISHED[status.status] && <Note tone="warn">{[UNFINISHED[status.status], status.error].join(" ")}</Note>}
+      <Facts facts={figuresOf(status)} />
+      {status.status === "running" && (
+        <progress
+          aria-label="Progress"
+          max={progress?.total ?? undefined}
+          value={progress?.total ? progress.done : undefined}
+        />
+      )}
+    </section>
+  );
+}
+
+export function FailuresCard({ folder, status }: { folder: string; status: FolderStatus }): ReactNode {
+  const causes = Object.entries(status.failed_by_cause).map(([value, rows]) => ({ value, rows }));
+  if (causes.length === 0) return null;
+  return (
+    <Card title="Failures by cause">
+      <Tally
+        counts={causes}
+        tone="bad"
+        linkOf={(cause) => withQuery(pathOf(folder, "failures"), { "is.cause": cause })}
+      />
+    </Card>
+  );
+}
+
+export function CostCard({ status: { usage } }: { status: FolderStatus }): ReactNode {
+  if (!usage?.calls) return null;
+  const rows = usage.by_stage.map(
+    ({ stage, model, calls, unusable_replies, prompt_tokens, completion_tokens, cost_usd }) => [
+      `${stage}, ${model}`,
+      ...[calls, unusable_replies, prompt_tokens, completion_tokens].map(whole),
+      cost_usd === null ? "-" : dollars(cost_usd),
+    ],
+  );
+  return (
+    <Card title="Cost">
+      <TextTable rows={[["Stage", "Calls", "Unusable", "Tokens in", "Tokens out", "Cost"], ...rows]} />
+    </Card>
+  );
+}
+
+const MAX_TALLIED = 10;
+
+/** Counts as bars, each a link to its rows. */
+export function Tally(props: {
+  counts: { value: string; rows: number }[];
+  tone?: string;
+  linkOf(value: string): string;
+}): ReactNode {
+  const counts = props.counts.toSorted((a, b) => b.rows - a.rows);
+  return (
+    <ul className={`tally ${props.tone ?? ""}`}>
+      {counts.slice(0, MAX_TALLIED).map(({ value, rows }) => (
+        <li key={value}>
+          <Link href={props.linkOf(value)}>{value}</Link>
+          <span className="track">
+            <span style={{ width: `${(100 * rows) / counts[0].rows}%` }} />
+          </span>
+          <span className="number">{whole(rows)}</span>
+        </li>
+      ))}
+      {counts.length > MAX_TALLIED && <li className="muted">and {counts.length - MAX_TALLIED} more</li>}
+    </ul>
+  );
+}

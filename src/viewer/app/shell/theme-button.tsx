@@ -1,0 +1,22 @@
+import { type ReactNode, useLayoutEffect, useState } from "react";
+
+const STORED_AS = "recapkit-theme";
+
+/** The system's theme holds until the user picks the other. */
+export function ThemeButton(): ReactNode {
+  const [chosen, setChosen] = useState(() => localStorage.getItem(STORED_AS));
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = chosen ?? "";
+  }, [chosen]);
+  const isDark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const other = isDark ? "light" : "dark";
+  const choose = (): void => {
+    localStorage.setItem(STORED_AS, other);
+    setChosen(other);
+  };
+  return (
+    <button type="button" className="quiet" onClick={choose}>
+      {isDark ? "Light" : "Dark"} theme
+    </button>
+  );
+}

@@ -1,0 +1,96 @@
+import type { ReactNode } from "react";
+import { plural } from "../../../support/text.js";
+import type { ShownBlock } from "../../kinds/mementos/trace-detail.js";
+import { Editor } from "../parts/editor.js";
+import { RichText } from "../parts/rich-text.js";
+import { Badge } from "../parts/small.js";
+import { decimal } from "../words.js";
+import type { Sight } from "./sight.js";
+
+const STATES = { unwritten: "not yet written", writing: "being written", kept: "in view", evicted: "evicted" };
+
+interface Props {
+  block: ShownBlock;
+  number: number;
+  tokens: { text: number; memento: number } | undefined;
+  seen: Sight["blocks"][number] | undefined;
+  showsScores: boolean;
+  editing?: { isOpen: boolean; open(): void; close(): void; save(edits: Record<string, string | null>): Promise<void> };
+}
+
+export function BlockPair({ block, number, tokens, seen, showsScores, editing }: Props): ReactNode {
+  const { text, memento, original, lost, invented, reused, sentences, judge, rewrites } = block;
+  const cut = sentences?.at(-1)?.score ?? null;
+  return (
+    <section className="card flush pair" data-block={number} tabIndex={-1} aria-label={`Block ${number}`}>
+      <div className={`side ${seen?.text ?? ""}`}>
+        <div className="row">
+          <h3>Block {number}</h3>
+          {tokens && <span className="muted small">{plural(tokens.text, "token")}</span>}
+          {cut !== null && <span className="muted small">boundary score at its end: {decimal(cut)}</span>}
+          {seen && <span className="seen small">{STATES[seen.text]}</span>}
+        </div>
+        <RichText text={text} marks={lost} scores={showsScores ? sentences : null} />
+      </div>
+      <div className={`side memento ${seen?.memento ?? ""}`}>
+        <div className="follows">
+          <div className="row">
+            <h3>Memento</h3>
+            {tokens && <span className="muted small">{plural(tokens.memento, "token")}</span>}
+            {original !== null && <Badge>edited</Badge>}
+            {seen && <span className="seen small">{STATES[seen.memento]}</span>}
+            <span className="grow" />
+            {editing && !editing.isOpen && (
+              <button type="button" className="quiet" aria-label={`Edit memento ${number}`} onClick={editing.open}>
+                Edit
+              </button>
+            )}
+          </div>
+          {editing?.isOpen ? (
+            <Editor
+              fields={[
+                { name: `memento_${number}`, label: `Memento ${number}`, text: memento, original: original ?? memento },
+              ]}
+              {...editing}
+            />
+          ) : memento === "" ? (
+            <p className="muted">This block has no memento.</p>
+          ) : (
+            <RichText text={memento} marks={invented} />
+          )}
+          <div className="checks small">
+            <FactList label="Reused later, but lost" facts={lost} />
+            <FactList label="Not in the reasoning so far" facts={invented} />
+            {reused > 0 && lost.length === 0 && (
+              <p className="muted">
+                Keeps {reused === 1 ? "the one fact" : `all ${reused} facts`} that later text reuses.
+              </p>
+            )}
+            {judge && (
+              <div className="row">
+                <Badge tone={judge.score >= 8 ? "good" : "warn"}>Judge: {decimal(judge.score)} of 10</Badge>
+                {judge.marks.map(({ name, mark, of }) => (
+                  <span key={name} className={mark < of ? "short" : "muted"}>{`${name} ${mark}/${of}`}</span>
+                ))}
+                {rewrites > 0 && <span className="muted">after {plural(rewrites, "rewrite")}</span>}
+              </div>
+            )}
+            {judge?.feedback && <p className="prose muted">{judge.feedback}</p>}
+          </div>
+        </div>
+      </div>
+    </section>
+  );
+}
+
+function FactList({ label, facts }: { label: string; facts: string[] }): ReactNode {
+  if (facts.length === 0) return null;
+  return (
+    <p className="row">
+      <strong>{label}:</strong>
+      {[...new Set(facts)].map((fact) => (
+        <mark key={fact}>{fact}</mark>
+      ))}
+    </p>
+  );
+}

@@ -1,0 +1,97 @@
+import { type ReactNode, useRef, useState } from "react";
+import { plural } from "../../../support/text.js";
+import type { TraceDetail } from "../../kinds/mementos/trace-detail.js";
+import { useKeys } from "../hooks.js";
+import type { ViewProps } from "../list/view-props.js";
+import { RichText } from "../parts/rich-text.js";
+import { Card, numbered, Tags } from "../parts/small.js";
+import { BlockPair } from "./block-pair.js";
+import { CachePlot } from "./cache-plot.js";
+import { sightAt } from "./sight.js";
+
+export function TraceView({ detail, edit }: ViewProps<TraceDetail>): ReactNode {
+  return (
+    <>
+      <Card title="Problem" aside={<Tags tags={detail.tags} />}>
+        {detail.problem === "" ? <p className="muted">The row has no problem.</p> : <RichText text={detail.problem} />}
+      </Card>
+      <Reasoning trace={detail} edit={edit} />
+    </>
+  );
+}
+
+/** The cache, the blocks and the answer. With no `edit` it is only for reading. */
+export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProps<unknown>["edit"] }): ReactNode {
+  const { blocks, cache, answer } = trace;
+  const root = useRef<HTMLDivElement>(null);
+  const [step, setStep] = useState<number | null>(null);
+  const [showsScores, setShowsScores] = useState(false);
+  const [edited, setEdited] = useState<number>();
+  const sight = step === null ? undefined : sightAt(cache, step);
+
+  const pairs = (): HTMLElement[] => [...(root.current?.querySelectorAll<HTMLElement>("[data-block]") ?? [])];
+  const focused = (): number => pairs().findIndex((pair) => pair.contains(document.activeElement));
+  const go = (at: number): void => {
+    pairs()[at]?.focus({ preventScroll: true });
+    pairs()[at]?.scrollIntoView({ block: "start" });
+  };
+  /** The block with the focus if it is in the window, and else the first that is. */
+  const current = (): number => {
+    const shown = pairs().map((pair) => {
+      const { top, bottom } = pair.getBoundingClientRect();
+      return bottom > innerHeight / 3 && top < innerHeight;
+    });
+    return shown[focused()] ? focused() : Math.max(0, shown.indexOf(true));
+  };
+  const hasScores = blocks.some(({ sentences }) => sentences);
+  useKeys({
+    n: () => go(focused() < 0 ? current() : focused() + 1),
+    p: () => go(Math.max(0, focused() - 1)),
+    b: () => setShowsScores(!showsScores),
+    e: edit && (() => setEdited(edited ?? current())),
+  });
+  const lossy = blocks.flatMap(({ lost }, at) => (lost.length > 0 ? at : []));
+  return (
+    <div className="stack reasoning" ref={root}>
+      <CachePlot plan={cache} step={step} setStep={setStep} />
+      <div className="row">
+        <h2>{plural(blocks.length, "block")}</h2>
+        {lossy.length > 0 && <span className="muted">Facts are lost in</span>}
+        {lossy.slice(0, 12).map((at) => (
+          <button key={at} type="button" className="chip" aria-label={`Go to block ${at + 1}`} onClick={() => go(at)}>
+            {at + 1}
+          </button>
+        ))}
+        <span className="grow" />
+        {hasScores && (
+          <label className="row">
+            <input type="checkbox" checked={showsScores} onChange={({ target }) => setShowsScores(target.checked)} />
+            Boundary scores, 0 to 3
+          </label>
+        )}
+      </div>
+      {numbered(blocks).map(([at, block]) => {
+        const place = cache.blocks[at];
+        const close = (): void => {
+          setEdited(undefined);
+          pairs()[at].focus({ preventScroll: true });
+        };
+        return (
+          <BlockPair
+            key={at}
+            {...{ block, showsScores, number: at + 1, seen: sight?.blocks[at] }}
+            tokens={place && { text: place.end - place.start, memento: place.mementoEnd - place.end }}
+            editing={
+              edit && (edited ?? at) === at
+                ? { isOpen: edited === at, open: () => setEdited(at), close, save: edit }
+                : undefined
+            }
+          />
+        );
+      })}
+      <Card title="Answer">
+        {answer === "" ? <p className="muted">There is no answer after the thinking.</p> : <RichText text={answer} />}
+      </Card>
+    </div>
+  );
+}

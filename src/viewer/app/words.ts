@@ -1,0 +1,38 @@
+import type { Cell, Column } from "../api.js";
+
+export function whole(value: number): string {
+  return Math.round(value).toLocaleString("en-US");
+}
+
+export function decimal(value: number): string {
+  return value.toLocaleString(
+    "en-US",
+    Math.abs(value) < 0.01 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 },
+  );
+}
+
+export function shownCell(value: Cell, { type }: Pick<Column, "type">): string {
+  if (typeof value !== "number") return value ?? "";
+  return type === "share" ? `${whole(100 * value)}%` : type === "count" ? whole(value) : decimal(value);
+}
+
+/** Seconds as `1:05` or `1:01:05`. */
+export function clock(seconds: number): string {
+  return new Date(seconds * 1000)
+    .toISOString()
+    .slice(11, 19)
+    .replace(/^(00:)?0?/, "");
+}
+
+export function duration(seconds: number): string {
+  const [amount, unit] = seconds < 90 ? [seconds, "s"] : seconds < 5400 ? [seconds / 60, "min"] : [seconds / 3600, "h"];
+  return `${whole(amount)} ${unit}`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function spaced(name: string): string {
+  return name.replaceAll("_", " ");
+}

@@ -1,0 +1,117 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join, relative, resolve, sep } from "node:path";
+import { findSources } from "../../datasets/find-sources.js";
+import { parquetRowAt } from "../../datasets/parquet-records.js";
+import { readRows } from "../../datasets/read-rows.js";
+import type { Row } from "../../datasets/rows.js";
+import { byName } from "../../datasets/select-files.js";
+import type { Source } from "../../datasets/source.js";
+import { isWithin } from "../../runs/output-folder.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
+import { readReport, runFolderOf } from "../../runs/status.js";
+import { codeOf, RecapkitError } from "../../support/errors.js";
+import type { KindEntry } from "../kinds/kind.js";
+import { EXPECTED_FIELDS, KINDS, PLAIN } from "../kinds/kinds.js";
+import type { ViewerSettings } from "../options.js";
+import { isParquet } from "../table/parquet-rows.js";
+import { Folder, statusOf } from "./folder.js";
+
+const MAX_DEPTH = 3;
+const MAX_FOLDERS = 500;
+const SAMPLED = { files: 4, rows: 20 };
+/** The app's own pages. */
+const RESERVED = ["api", "assets", "align", "compare"];
+
+/** Each input that is an output or a dataset, and the outputs inside any other folder. */
+export async function findFolders(settings: ViewerSettings): Promise<Folder[]> {
+  const names = new Set(RESERVED);
+  const folders: Folder[] = [];
+  for (const given of settings.input) {
+    for (const [input, kind] of await viewablesOf(given, settings)) {
+      const shown = input === given ? basename(resolve(input)) : relative(given, input).replaceAll(sep, "-");
+      const stem = shown.replace(/[^\p{L}\p{N}._-]+/gu, "-").replace(/^\.+/, "") || "folder";
+      let name = stem;
+      for (let copy = 2; names.has(name); copy++) name = `${stem}-${copy}`;
+      names.add(name);
+      folders.push(new Folder(name, input, kind, settings));
+    }
+  }
+  return folders;
+}
+
+async function viewablesOf(given: string, settings: ViewerSettings): Promise<[string, KindEntry][]> {
+  if (given.startsWith("hf:"))
+    throw new RecapkitError(
+      "bad_option",
+      `Download it first: hf download ${given.slice(3)} --repo-type dataset --local-dir DIR`,
+    );
+  const own = await kindOfOutput(given);
+  if (own) return [[given, own]];
+  if (!existsSync(given))
+    throw new RecapkitError("input_not_found", `${given}: no such folder. Name the --out of a job, or a dataset.`);
+
+  const outputs = statSync(given).isDirectory() ? outputsIn(given, MAX_DEPTH) : [];
+  if (outputs.length > MAX_FOLDERS)
+    throw new RecapkitError("too_large", `${given} holds over ${MAX_FOLDERS} outputs. Name a folder inside it.`);
+  const found: [string, KindEntry][] = [];
+  for (const output of outputs) found.push([output, (await kindOfOutput(output)) ?? PLAIN]);
+  // A downloaded dataset may have a folder of fetched clips in it, but stray files beside outputs are no dataset.
+  const kind = await kindOfData(given, outputs, settings);
+  if (kind && (kind !== PLAIN || found.length === 0)) found.unshift([given, kind]);
+  if (found.length > 0) return found;
+  throw new RecapkitError(
+    "input_not_found",
+    `${given} holds no output of recapkit, and no JSONL, JSON, Parquet or CSV file.`,
+  );
+}
+
+function isOutput(folder: string): boolean {
+  return existsSync(join(folder, STATE_FOLDER)) || readReport(folder) !== undefined;
+}
+
+function outputsIn(parent: string, depth: number): string[] {
+  const names = readdirSync(parent, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
+    .map(({ name }) => name);
+  return names.sort(byName).flatMap((name) => {
+    const folder = join(parent, name);
+    if (isOutput(folder)) return folder.replace(/\.run$/, "");
+    return depth > 1 ? outputsIn(folder, depth - 1) : [];
+  });
+}
+
+async function kindOfOutput(input: string): Promise<KindEntry | undefined> {
+  const job = [input, runFolderOf(input)].some(isOutput) ? (await statusOf(input))?.job : undefined;
+  return job === undefined ? undefined : (KINDS.find((kind) => kind.recognises({ input, job })) ?? PLAIN);
+}
+
+async function kindOfData(input: string, outputs: string[], settings: ViewerSettings): Promise<KindEntry | undefined> {
+  const all = await findSources([input], { allSplits: true }).catch((error) =>
+    codeOf(error) === "input_not_found" ? [] : Promise.reject(error),
+  );
+  const sources = all.filter(({ name }) => !outputs.some((output) => isWithin(name, output)));
+  const byFiles = KINDS.find((kind) => kind.recognises({ input }));
+  if (byFiles) return byFiles;
+  for (const source of sources.slice(0, SAMPLED.files)) {
+    for (const sample of await firstRows(source, settings.encoding)) {
+      const kind = KINDS.find((each) => each.recognises({ input, sample }));
+      if (kind) return kind;
+    }
+  }
+  return sources.length > 0 ? PLAIN : undefined;
+}
+
+/** A file that cannot be read says so where its rows would be listed. */
+async function firstRows(source: Source, encoding: string): Promise<Row[]> {
+  const rows: Row[] = [];
+  try {
+    if (isParquet(source.name)) return [{ ...(await parquetRowAt(source.name, 0)) }];
+    for await (const found of readRows([source], { encoding, expected: EXPECTED_FIELDS })) {
+      if ("row" in found) rows.push(found.row);
+      if (found.place.row === SAMPLED.rows) break;
+    }
+    return rows;
+  } catch {
+    return rows;
+  }
+}

@@ -1,0 +1,151 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type FindOptions, findSources } from "../../datasets/find-sources.js";
+import { HttpError } from "../../http/errors.js";
+import type { RunReport } from "../../runs/job.js";
+import { isWithin } from "../../runs/output-folder.js";
+import { REPORT_FILE } from "../../runs/row-ledger.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
+import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../runs/status.js";
+import { codeOf, RecapkitError } from "../../support/errors.js";
+import { untilSuccess } from "../../support/memo.js";
+import { excerpt } from "../../support/text.js";
+import { FAULT_COLUMN } from "../api.js";
+import { failuresTable } from "../kinds/failures.js";
+import type { Contents, KindEntry } from "../kinds/kind.js";
+import type { ViewerSettings } from "../options.js";
+import { signatureOf } from "../table/index-cache.js";
+import { Table } from "../table/table.js";
+import type { TableSpec } from "../table/table-spec.js";
+import { ReviewLog } from "./review-log.js";
+
+const STAGING = join(STATE_FOLDER, "staging");
+/** How long a listing of the folder's files is trusted. */
+const FRESH_MS = 1000;
+/** The files of a running job change all the time, and are read again no more often than this. */
+const REREAD_MS = 3000;
+
+/** Null for a folder that no job of ours wrote. */
+export function statusOf(input: string): Promise<FolderStatus | null> {
+  return readStatus(input).catch((error) => (codeOf(error) === "input_not_found" ? null : Promise.reject(error)));
+}
+
+/** A folder that is being viewed, or a single file in one. */
+export class Folder {
+  readonly path: string;
+  /** Where its report, failures and run state are. */
+  readonly runPath: string;
+  readonly review: ReviewLog;
+  readonly contents: () => Promise<Contents>;
+  private isOpen = false;
+  private specs: { at: number; found: Promise<TableSpec[]> } | undefined;
+  private readonly opened = new Map<string, { shown: Table; at: number; next?: Table }>();
+  private readonly retired = new Set<Table>();
+
+  constructor(
+    readonly name: string,
+    readonly input: string,
+    readonly kind: KindEntry,
+    readonly settings: ViewerSettings,
+  ) {
+    this.path = statSync(input, { throwIfNoEntry: false })?.isDirectory() ? input : dirname(input);
+    this.runPath = this.path === input ? input : runFolderOf(input);
+    this.review = new ReviewLog(this.path, (path) => this.ownFile(path));
+    this.contents = untilSuccess(async () => {
+      const contents = (await kind.load()).open(this);
+      this.isOpen = true;
+      return contents;
+    });
+  }
+
+  report<Report extends RunReport>(): Report | undefined {
+    return this.published(REPORT_FILE) ? (readReport(this.runPath) as Report | undefined) : undefined;
+  }
+
+  /** Throws for a link that leads out of the folder. The hub's own cache links each file to a blob beside its snapshot. */
+  ownFile(path: string): string {
+    const real = realpathSync(this.path);
+    const blobs = basename(dirname(real)) === "snapshots" ? [join(real, "../../blobs")] : [];
+    if (!existsSync(path) || [real, this.input, ...blobs].some((place) => isWithin(path, place))) return path;
+    const remedy = "Copy the file in, or view the folder that holds it.";
+    throw new RecapkitError("outside_folder", `${path} links to a file outside ${this.path}. ${remedy}`);
+  }
+
+  /** The folder's data files, as any command would choose them; none if there are none yet. */
+  async dataFiles(choice: FindOptions = {}): Promise<string[]> {
+    const { config, split } = this.settings;
+    try {
+      const sources = await findSources([this.input], { config, split, everySplit: !split, ...choice });
+      return sources.map(({ name }) => this.ownFile(name));
+    } catch (error) {
+      if (codeOf(error) === "input_not_found" && !config && !split) return [];
+      throw error;
+    }
+  }
+
+  /** A file that a job has written, if it is there. */
+  published(name: string): string | undefined {
+    return this.ifPresent(join(this.runPath, name));
+  }
+
+  /** The same as it stands so far, while the job runs or after it was killed. */
+  staged(name: string): string | undefined {
+    return this.ifPresent(join(this.runPath, STAGING, name));
+  }
+
+  ifPresent(path: string): string | undefined {
+    return existsSync(path) ? this.ownFile(path) : undefined;
+  }
+
+  tables(): Promise<TableSpec[]> {
+    if (!this.specs || performance.now() - this.specs.at > FRESH_MS) {
+      const found = this.contents().then(async (contents) =>
+        [...(await contents.tables()), ...failuresTable(this)].map((spec) => ({
+          ...spec,
+          columns: [...spec.columns, FAULT_COLUMN],
+        })),
+      );
+      this.specs = { at: performance.now(), found };
+    }
+    return this.specs.found;
+  }
+
+  /** A file that has grown is read again behind the scenes. One that was replaced can no longer be shown as it was. */
+  async table(name: string): Promise<Table> {
+    const spec = (await this.tables()).find((each) => each.name === name);
+    if (!spec) throw new HttpError(404, "not_found", `${this.name} has no list named "${excerpt(name)}".`);
+    const { encoding } = this.settings;
+    const signature = signatureOf(spec, encoding);
+    const held = this.opened.get(name);
+    if (held?.shown.signature === signature) return held.shown;
+    const isGrowing = (files: string[]): boolean => files.length === 1 && files[0].includes(STAGING);
+    if (held && isGrowing(spec.files) && held.shown.spec.files[0] === spec.files[0]) {
+      if (held.next || held.shown.indexing.share < 1 || performance.now() - held.at < REREAD_MS) return held.shown;
+      const next = new Table(spec, signature, encoding);
+      held.next = next;
+      next.whole.then(() => this.opened.get(name)?.next === next && this.show(name, next));
+      return held.shown;
+    }
+    const table = new Table(spec, signature, encoding);
+    this.show(name, table);
+    return table;
+  }
+
+  async close(): Promise<void> {
+    const tables = [...this.opened.values()].flatMap(({ shown, next }) => [shown, ...(next ? [next] : [])]);
+    this.opened.clear();
+    await Promise.all([...tables, ...this.retired].map((table) => table.close()));
+    if (this.isOpen) (await this.contents()).close?.();
+  }
+
+  /** The table that it replaces stays open a while, for the requests that hold it. */
+  private show(name: string, table: Table): void {
+    const held = this.opened.get(name);
+    this.opened.set(name, { shown: table, at: performance.now() });
+    for (const old of [held?.shown, held?.next]) {
+      if (!old || old === table) continue;
+      this.retired.add(old);
+      setTimeout(() => this.retired.delete(old) && old.close(), 10_000).unref();
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { clipFileName, isSafeId } from "../../../drama/annotations/clip.js";
+import { HttpError } from "../../../http/errors.js";
+import { isWithin } from "../../../runs/output-folder.js";
+import { excerpt } from "../../../support/text.js";
+import type { Shot } from "./details.js";
+
+/** A folder of `VIDEO_ID.mp4` files. */
+export class ClipShelf {
+  private readonly detected = new LRUCache<string, Promise<Shot[]>>({ max: 500 });
+  private readonly closing = new AbortController();
+  /** Paging through clips must not start a decoder for each. */
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly folder: string) {}
+
+  /** Undefined for a clip that is absent, or is a link to a file elsewhere. */
+  pathOf(id: string): string | undefined {
+    const path = isSafeId(id) ? join(this.folder, clipFileName(id)) : undefined;
+    return path && isWithin(path, this.folder) && statSync(path).isFile() ? path : undefined;
+  }
+
+  require(id: string): string {
+    const path = this.pathOf(id);
+    if (!path) throw new HttpError(404, "no_clip", `${this.folder} has no clip ${excerpt(id)}.`);
+    return path;
+  }
+
+  /** Found with ffmpeg, unless the asker has gone by the time that it is their turn. */
+  shotsOf(id: string, asker: AbortSignal): Promise<Shot[]> {
+    const video = this.require(id);
+    const key = `${id} ${statSync(video).mtimeMs}`;
+    const known = this.detected.get(key);
+    if (known) return known;
+    const shots = this.queue.then(async () => {
+      const { detectShots } = await import("../../../video/detect-shots.js");
+      return (await detectShots({ video, signal: AbortSignal.any([asker, this.closing.signal]) })).shots;
+    });
+    this.detected.set(key, shots);
+    this.queue = shots.catch(() => this.detected.delete(key));
+    return shots;
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+}

@@ -1,0 +1,140 @@
+import { readdirSync } from "node:fs";
+import type { Place, Row } from "../../../datasets/rows.js";
+import type { Source } from "../../../datasets/source.js";
+import { CLIP_FIELDS, linkOf, spanOf, textIn } from "../../../drama/annotations/clip.js";
+import { readAnnotations } from "../../../drama/annotations/read-annotations.js";
+import { clock } from "../../../drama/annotations/times.js";
+import { readNotes } from "../../../drama/clip-folder/clip-notes.js";
+import { ifUsable } from "../../../drama/export/read-example.js";
+import { looksLikeGraph } from "../../../graph/schema.js";
+import { tidyNode } from "../../../graph/tidy.js";
+import type { Summary, TableSpec } from "../../table/table-spec.js";
+import type { ClipShelf } from "./clip-shelf.js";
+import type { ClipDetail, Shot } from "./details.js";
+
+/** Wherever a folder tells of its clips. */
+export interface ClipSources {
+  annotations: Source[];
+  /** A build's `clips.jsonl`. */
+  listing: Source[];
+  shelf: ClipShelf | undefined;
+  graphs(): Promise<Map<string, unknown>>;
+  encoding: string;
+}
+
+type ClipRow = {
+  id: string;
+  caption?: string;
+  split?: string;
+  url?: string;
+  span?: Shot;
+  questions?: number;
+  shots?: number;
+  events?: number;
+  /** Its events' sentences, for a clip with no caption. */
+  told?: string;
+  /** `present`, `missing`, or the cause of a failed download. */
+  video?: string;
+};
+
+async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenerator<{ row: ClipRow; place: Place }> {
+  const { annotations, listing, shelf, encoding } = sources;
+  const clips = new Map<string, { row: ClipRow; place: Place }>();
+  const clipOf = (id: string, place: Place): ClipRow => {
+    if (!clips.has(id)) clips.set(id, { row: { id }, place });
+    return (clips.get(id) as { row: ClipRow }).row;
+  };
+  for (const files of [annotations, listing].filter((some) => some.some(({ size }) => size > 0))) {
+    for await (const found of readAnnotations(files, { encoding, signal })) {
+      const id = "row" in found ? textIn(found.row, CLIP_FIELDS.id) : undefined;
+      if (id === undefined || !("row" in found)) continue;
+      const { row, split } = found;
+      const clip = clipOf(id, found.place);
+      clip.caption ??= textIn(row, ["caption"]);
+      Object.assign(clip, {
+        split,
+        url: clip.url ?? textIn(row, CLIP_FIELDS.url),
+        span: clip.span ?? ifUsable(spanOf, row),
+      });
+      if (files === annotations) clip.questions = (clip.questions ?? 0) + 1;
+      if (Array.isArray(row.shots)) clip.shots = row.shots.length;
+    }
+  }
+  const isListed = clips.size > 0;
+  const place = { file: shelf?.folder ?? "", row: 1 };
+  for (const { clip: cut, caption, failure } of shelf ? readNotes(shelf.folder) : []) {
+    if (isListed && !clips.has(cut.id)) continue;
+    const clip = clipOf(cut.id, place);
+    Object.assign(clip, {
+      caption: clip.caption ?? caption,
+      url: cut.url,
+      span: clip.span ?? cut,
+      video: failure?.cause,
+    });
+  }
+  const graphs = await sources.graphs();
+  if (!isListed) {
+    for (const name of shelf ? readdirSync(shelf.folder) : [])
+      if (name.endsWith(".mp4")) clipOf(name.slice(0, -4), place);
+    if (clips.size === 0) for (const id of graphs.keys()) clipOf(id, place);
+  }
+  for (const { row, place } of clips.values()) {
+    const graph = graphs.get(row.id);
+    const nodes =
+      looksLikeGraph(graph) && Array.isArray(graph.nodes) ? graph.nodes.filter(Boolean).map(tidyNode) : undefined;
+    const events = nodes?.filter(({ kind }) => kind === "event");
+    const video = shelf && (shelf.pathOf(row.id) ? "present" : (row.video ?? "missing"));
+    yield { row: { ...row, video, events: events?.length, told: events?.map(({ text }) => text).join(" ") }, place };
+  }
+}
+
+function summariseClip(found: Row): Summary {
+  const { id, caption, told, split, span, questions, shots, events, video, url } = found as ClipRow;
+  const cells = { split, seconds: span && span.end - span.start, shots, questions, events, video };
+  return {
+    id,
+    group: id,
+    title: caption?.replace(/^<caption>/, "") ?? told ?? url ?? "",
+    cells: Object.fromEntries(Object.entries(cells).map(([name, value]) => [name, value ?? null])),
+  };
+}
+
+/** `files` are all whose change makes the list out of date. */
+export function clipsTable(sources: ClipSources, files: string[]): TableSpec {
+  return {
+    ...{ name: "clips", label: "Clips", noun: "clip", titleLabel: "Caption", view: "clip" },
+    columns: [
+      { name: "split", label: "Split", type: "category" },
+      { name: "video", label: "Video", type: "category" },
+      { name: "seconds", label: "Seconds", type: "count", histogram: [] },
+      { name: "shots", label: "Shots", type: "count", histogram: [] },
+      { name: "questions", label: "Questions", type: "count", histogram: [] },
+      { name: "events", label: "Events", type: "count", histogram: [] },
+    ],
+    shortcuts: [
+      { label: "Fewest events", query: "sort=events" },
+      { label: "Fewest questions", query: "sort=questions" },
+    ],
+    whenEmpty: "There are no clips yet.",
+    files,
+    derive: (signal) => clipRows(sources, signal),
+    summarise: { module: import.meta.url, run: summariseClip },
+    describe({ row }): ClipDetail {
+      const { id, caption = "", split, url, span } = row as ClipRow;
+      const link = url === undefined ? undefined : linkOf(url);
+      const tags = [split, link ? undefined : url, span && `${clock(span.start)} to ${clock(span.end)}`];
+      return {
+        videoId: id,
+        caption,
+        link: link ? linkAt(link, span?.start ?? 0) : null,
+        tags: tags.filter((tag) => tag !== undefined),
+      };
+    },
+  };
+}
+
+/** A link that starts playing at this second. */
+export function linkAt(link: string, seconds: number): string {
+  const isYouTube = link.startsWith("https://www.youtube.com/watch?");
+  return `${link}${isYouTube ? "&" : "#"}t=${Math.floor(seconds)}`;
+}

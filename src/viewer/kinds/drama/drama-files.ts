@@ -1,0 +1,82 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { readRows } from "../../../datasets/read-rows.js";
+import type { Source } from "../../../datasets/source.js";
+import { CLIPS_FOLDER, GRAPHS_FILE, isCompanion } from "../../../drama/annotations/find-dataset.js";
+import { CLIPS_FILE } from "../../../drama/build/card.js";
+import { REPAIRS_FILE } from "../../../drama/clip-folder/repairs-file.js";
+import { readGraphs } from "../../../graph/graph-files.js";
+import { isWithin } from "../../../runs/output-folder.js";
+import { STATE_FOLDER } from "../../../runs/state-folder.js";
+import { type Folder, statusOf } from "../../folders/folder.js";
+import { whileUnchanged } from "../../folders/while-unchanged.js";
+import { ClipShelf } from "./clip-shelf.js";
+import type { Shot } from "./details.js";
+
+export function asSources(files: readonly string[]): Source[] {
+  return files.map((name) => ({ name, size: statSync(name).size, localPath: async () => name }));
+}
+
+/** The parts that a folder of the video job may have: annotations, clips, their listing, and graphs. */
+export class DramaFiles {
+  private opened: ClipShelf | undefined;
+
+  constructor(private readonly folder: Folder) {}
+
+  /** Undefined until there is a folder of clips. A dataset's `clips` may be a link to another disk. */
+  get shelf(): ClipShelf | undefined {
+    const { path, input, settings } = this.folder;
+    const isShelf =
+      path === input && [join(STATE_FOLDER, "clips"), REPAIRS_FILE].some((name) => existsSync(join(path, name)));
+    const found = isShelf ? path : (settings.clips ?? join(path, CLIPS_FOLDER));
+    if (existsSync(found)) this.opened ??= new ClipShelf(found);
+    return this.opened;
+  }
+
+  async annotations(): Promise<string[]> {
+    const { folder, shelf } = this;
+    const job = (await statusOf(folder.input))?.job;
+    if (job === "drama build" ? !folder.published("full") : job !== undefined) return [];
+    const graphs = await this.graphFiles();
+    const isOther = (file: string): boolean =>
+      isCompanion(file) ||
+      graphs.some((own) => isWithin(file, own)) ||
+      (!!shelf && isWithin(file, shelf.folder) && shelf.folder !== folder.path);
+    return (await folder.dataFiles({ preferredConfig: job && "full" })).filter((file) => !isOther(file));
+  }
+
+  listing(): string[] {
+    const file = this.folder.published(CLIPS_FILE) ?? this.folder.staged(CLIPS_FILE);
+    return file ? [file] : [];
+  }
+
+  async graphFiles(): Promise<string[]> {
+    const { folder } = this;
+    if (folder.settings.graphs.length > 0) return folder.settings.graphs;
+    const isGraphs =
+      folder.input !== folder.path &&
+      (isCompanion(folder.input) || (await statusOf(folder.input))?.job === "drama graph");
+    const file = folder.ifPresent(isGraphs ? folder.input : join(folder.path, GRAPHS_FILE));
+    return file ? [file] : [];
+  }
+
+  readonly graphs: () => Promise<Map<string, unknown>> = whileUnchanged(
+    () => this.graphFiles(),
+    (files) => readGraphs(files, { encoding: "utf-8" }),
+  );
+
+  /** The shots that a build found, by clip. */
+  readonly shots: () => Promise<Map<string, Shot[]>> = whileUnchanged(
+    async () => this.listing(),
+    async (files) => {
+      const shots = new Map<string, Shot[]>();
+      for await (const found of readRows(asSources(files), { encoding: "utf-8", expected: ["video_id"] }))
+        if ("row" in found && Array.isArray(found.row.shots)) shots.set(String(found.row.video_id), found.row.shots);
+      return shots;
+    },
+  );
+
+  close(): void {
+    this.opened?.close();
+  }
+}

@@ -1,0 +1,55 @@
+import { CLIP_FIELDS, clipOf, textIn } from "../../../drama/annotations/clip.js";
+import { readAnnotations } from "../../../drama/annotations/read-annotations.js";
+import { taskOf } from "../../../drama/annotations/task.js";
+import type { DramaBuildReport } from "../../../drama/build/report.js";
+import { DramaStatistics, type SplitStatistics } from "../../../drama/check/statistics.js";
+import { statisticsTable } from "../../../drama/check/statistics-table.js";
+import { ifUsable } from "../../../drama/export/read-example.js";
+import type { FetchReport } from "../../../drama/fetch/fetch-fold.js";
+import type { Panel } from "../../api.js";
+import type { Folder } from "../../folders/folder.js";
+import { whileUnchanged } from "../../folders/while-unchanged.js";
+import { asSources, type DramaFiles } from "./drama-files.js";
+
+export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Panel[]> {
+  const counted = whileUnchanged(
+    () => files.annotations(),
+    async (annotations): Promise<Record<string, SplitStatistics> | undefined> => {
+      if (annotations.length === 0) return undefined;
+      const statistics = new DramaStatistics();
+      for await (const found of readAnnotations(asSources(annotations), folder.settings)) {
+        if (!("row" in found)) continue;
+        const { row, split, stage } = found;
+        statistics.add({
+          split,
+          stage,
+          videoId: textIn(row, CLIP_FIELDS.id),
+          clip: ifUsable(clipOf, row),
+          task: ifUsable(taskOf, row),
+        });
+      }
+      const graphs = await files.graphs();
+      return statistics.result(graphs.size > 0 ? (id) => graphs.has(id) : undefined);
+    },
+  );
+  return async () => {
+    const {
+      splits = await counted(),
+      questions,
+      coverage,
+    }: Partial<DramaBuildReport & FetchReport> = folder.report() ?? {};
+    const fetched = Object.entries(coverage ?? {}).map(([split, { clips, present, repaired }]) => [
+      split,
+      ...[clips, present, repaired].map(String),
+    ]);
+    return [
+      ...(splits ? [{ title: "Beside M-Drama", table: statisticsTable(splits) }] : []),
+      ...(questions?.drafted
+        ? [{ title: "Questions", list: Object.entries(questions).map(([fate, count]) => `${count} ${fate}`) }]
+        : []),
+      ...(coverage
+        ? [{ title: "Coverage", table: [["Split", "Clips", "Present", "From re-uploads"], ...fetched] }]
+        : []),
+    ];
+  };
+}

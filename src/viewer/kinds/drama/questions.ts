@@ -1,0 +1,90 @@
+import { firstField, type Row } from "../../../datasets/rows.js";
+import { CLIP_FIELDS, textIn } from "../../../drama/annotations/clip.js";
+import { COLUMN_NAMES, readStage } from "../../../drama/annotations/read-annotations.js";
+import { QUESTION, questionKey, withEditedQuestion } from "../../../drama/annotations/review.js";
+import { Q_TYPES, type Task, taskOf } from "../../../drama/annotations/task.js";
+import { isChinese } from "../../../drama/language.js";
+import { type Fault, faultOf, RowError } from "../../../support/errors.js";
+import type { Summary, TableSpec } from "../../table/table-spec.js";
+import { textOf } from "../fields.js";
+import type { QuestionDetail } from "./details.js";
+
+/** A row with a fault is still shown as a question, since an edit may mend it. */
+function attempt(row: Row): { task?: Task; fault?: Fault } {
+  try {
+    return { task: taskOf(row) };
+  } catch (error) {
+    return { fault: faultOf(error) };
+  }
+}
+
+export function summariseQuestion(row: Row): Summary {
+  const { task, fault } = attempt(row);
+  const [question = "", clip] = [textIn(row, ["question"]), textIn(row, CLIP_FIELDS.id)];
+  const stage = textIn(row, ["stage"]);
+  return {
+    id: textIn(row, ["qid"]),
+    title: question,
+    search: [clip, task?.answer, ...(task?.options ?? [])].join(" "),
+    key: questionKey(row),
+    group: clip,
+    cells: {
+      clip: clip ?? null,
+      type: task ? Q_TYPES[task.type] : null,
+      task_type: textIn(row, ["task_type"]) ?? null,
+      stage: readStage(stage ?? "") ?? stage ?? null,
+      language: isChinese(question) ? "Chinese" : "English",
+      thinking_chars: task?.thinking?.length ?? null,
+      fault: fault?.cause ?? null,
+    },
+  };
+}
+
+function textsOf(row: Row): QuestionDetail["texts"] {
+  const { task } = attempt(row);
+  const written = firstField(row, ["candidates", "options"])?.value ?? [];
+  return {
+    question: textIn(row, ["question"]) ?? "",
+    candidates: (task?.options ?? [written].flat().map(textOf)).join("\n"),
+    answer: task?.answer ?? textIn(row, ["answer"]) ?? "",
+    thinking: textIn(row, ["thinking"]) ?? "",
+  };
+}
+
+export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenEmpty">): TableSpec {
+  return {
+    ...{ name: "questions", label: "Questions", noun: "question", titleLabel: "Question", view: "question" },
+    reviewKind: QUESTION,
+    columns: [
+      { name: "clip", label: "Clip", type: "text" },
+      { name: "type", label: "Type", type: "category" },
+      { name: "task_type", label: "Task", type: "category" },
+      { name: "stage", label: "Stage", type: "category" },
+      { name: "language", label: "Language", type: "category" },
+      { name: "thinking_chars", label: "Characters of reasoning", type: "count", histogram: [] },
+    ],
+    shortcuts: [{ label: "Shortest reasoning", query: "sort=thinking_chars" }],
+    ...source,
+    expected: [...COLUMN_NAMES, ...Object.values(CLIP_FIELDS).flat()],
+    summarise: { module: import.meta.url, run: summariseQuestion },
+    describe({ row }, { edits }): QuestionDetail {
+      const edited = withEditedQuestion(row, edits);
+      const { task, fault } = attempt(edited);
+      return {
+        videoId: textIn(row, CLIP_FIELDS.id) ?? "",
+        type: task ? Q_TYPES[task.type] : (textIn(row, ["q_type"]) ?? ""),
+        tags: ["task_type", "stage"].flatMap((name) => textIn(row, [name]) ?? []),
+        texts: textsOf(edited),
+        original: textsOf(row),
+        caption: textIn(row, ["caption"]) ?? "",
+        fault: fault ?? null,
+      };
+    },
+    checkEdits({ row }, edits) {
+      if (Object.keys(edits).length === 0) return;
+      const { thinking } = taskOf(withEditedQuestion(row, edits));
+      if (thinking === undefined && textIn(row, ["thinking"]) !== undefined)
+        throw new RowError("no_thinking", "The reasoning cannot be empty, since SFT teaches it.");
+    },
+  };
+}

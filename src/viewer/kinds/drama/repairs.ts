@@ -1,0 +1,116 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { RowReview } from "../../../datasets/review/decisions.js";
+import type { Row } from "../../../datasets/rows.js";
+import { isLink, linkOf } from "../../../drama/annotations/clip.js";
+import { clock } from "../../../drama/annotations/times.js";
+import { putBack, readNote, setAside } from "../../../drama/clip-folder/clip-notes.js";
+import {
+  isApplied,
+  REPAIRS_FILE,
+  type Repair,
+  readRepairs,
+  repairKey,
+  sourceOf,
+  writeRepairs,
+} from "../../../drama/clip-folder/repairs-file.js";
+import { HttpError } from "../../../http/errors.js";
+import { isLocked } from "../../../runs/lock.js";
+import { isWithin } from "../../../runs/output-folder.js";
+import { STATE_FOLDER } from "../../../runs/state-folder.js";
+import { runFolderOf } from "../../../runs/status.js";
+import { shortHashOf } from "../../../support/hash.js";
+import { isVideoName } from "../../../video/find-videos.js";
+import type { Summary, TableSpec } from "../../table/table-spec.js";
+import { textOf } from "../fields.js";
+import { linkAt } from "./clips.js";
+import type { RepairDetail } from "./details.js";
+
+/** `status_before` is what a repair goes back to when the decision on it is undone. */
+type Reviewed = Repair & { status_before?: Repair["status"] };
+
+const keyOf = (repair: Repair): string => shortHashOf([repair.video_id, repairKey(repair)]);
+
+function summariseRepair(row: Row): Summary {
+  const repair = row as unknown as Repair;
+  const { video_id, source, status, method, confidence, doubt } = repair;
+  const cells = { status, method: method ?? null, confidence: confidence ?? null };
+  return { id: video_id, title: doubt ? `${source}: ${doubt}` : source, key: keyOf(repair), cells };
+}
+
+/** A re-upload's file, where it is a video within one of the places that are being viewed. */
+export function servedSource(repair: Repair, clips: string, places: readonly string[]): string | undefined {
+  const path = sourceOf(repair, clips);
+  const isOurs = !isLink(path) && isVideoName(path) && places.some((place) => isWithin(path, place));
+  return isOurs && statSync(path).isFile() ? path : undefined;
+}
+
+/** `fetch` reads the status in `repairs.jsonl`, so a decision is written there as well as in the log. */
+export function repairsTable(clips: string, places: readonly string[]): TableSpec {
+  const file = join(clips, REPAIRS_FILE);
+  return {
+    ...{
+      name: "repairs",
+      label: "Re-uploads",
+      noun: "re-upload",
+      titleLabel: "Source",
+      view: "repair",
+      reviewKind: "repair",
+    },
+    columns: [
+      { name: "status", label: "Status", type: "category" },
+      { name: "method", label: "Found by", type: "category" },
+      { name: "confidence", label: "Confidence", type: "decimal" },
+    ],
+    shortcuts: [{ label: "Doubtful", query: "is.status=doubtful&sort=-confidence" }],
+    note: "After accepting a re-upload, run drama fetch again to cut its clip.",
+    whenEmpty: "drama locate has found no re-upload.",
+    files: [file],
+    async *derive() {
+      for (const [at, repair] of (await readRepairs(clips)).entries())
+        yield { row: { ...repair }, place: { file, row: at + 1 } };
+    },
+    summarise: { module: import.meta.url, run: summariseRepair },
+    describe: ({ row }) => describeRepair(row as unknown as Repair, clips, places),
+    applyReview: ({ row }, { verdict }) => setStatus(clips, keyOf(row as unknown as Repair), verdict),
+  };
+}
+
+function describeRepair(repair: Repair, clips: string, places: readonly string[]): RepairDetail {
+  const { video_id, status, source, start, original, method, confidence, doubt, evidence = {} } = repair;
+  const note = readNote(clips, video_id);
+  const cut = original ?? note?.clip;
+  const end = cut && start + cut.end - cut.start;
+  const at = (url: string | undefined, seconds: number): string | null => {
+    const link = url && linkOf(url);
+    return link ? linkAt(link, seconds) : null;
+  };
+  const facts = { source, starts: clock(start), ends: end && clock(end), "found by": method, confidence, ...evidence };
+  return {
+    ...{ videoId: video_id, status, doubt: doubt ?? null, caption: note?.caption ?? "" },
+    facts: Object.entries(facts).flatMap(([name, value]): RepairDetail["facts"] =>
+      value === undefined ? [] : [[name.replaceAll("_", " "), textOf(value)]],
+    ),
+    link: at(source, start),
+    originalLink: at(cut?.url, cut?.start ?? 0),
+    span: servedSource(repair, clips, places) ? { start, end: end ?? start + 60 } : null,
+  };
+}
+
+async function setStatus(clips: string, key: string, verdict: RowReview["verdict"]): Promise<void> {
+  if (isLocked(join(runFolderOf(join(clips, REPAIRS_FILE)), STATE_FOLDER)))
+    throw new HttpError(
+      409,
+      "folder_in_use",
+      "drama locate is running, and would overwrite this. Decide once it has ended.",
+    );
+  const repairs: Reviewed[] = await readRepairs(clips);
+  for (const repair of repairs.filter((each) => keyOf(each) === key)) {
+    const before = repair.status_before ?? repair.status;
+    Object.assign(repair, { status: verdict ?? before, status_before: verdict ? before : undefined });
+    // An export must not take a clip that was cut from footage that is no longer trusted.
+    if (readNote(clips, repair.video_id)?.file?.repair === repairKey(repair))
+      (isApplied(repair) ? putBack : setAside)(clips, repair.video_id);
+  }
+  writeRepairs(clips, repairs);
+}

@@ -1,0 +1,48 @@
+import { compareRuns } from "../../../eval/compare/compare-runs.js";
+import { comparisonPage } from "../../../eval/compare/page.js";
+import { pairItems } from "../../../eval/compare/pair-items.js";
+import { readRun } from "../../../eval/compare/read-run.js";
+import { ITEMS_FILE } from "../../../eval/items.js";
+import { showLabel, showValue } from "../../../eval/metrics.js";
+import type { Folder } from "../../folders/folder.js";
+import type { PairedItem, ShownComparison } from "./details.js";
+import { panelsOf, shownDifference } from "./scores.js";
+
+const PAGE_SIZE = 50;
+
+export async function showComparison(
+  folders: [Folder, Folder],
+  wanted: string | undefined,
+  page: number,
+): Promise<ShownComparison> {
+  for (const folder of folders) folder.published(ITEMS_FILE);
+  const comparison = await compareRuns({ a: folders[0].path, b: folders[1].path });
+  const [a, b] = await Promise.all(folders.map(({ path }) => readRun(path, undefined)));
+  const names = Object.keys(comparison.scores).filter((name) => !name.startsWith("full_"));
+  const name = names.find((each) => each === wanted) ?? names[0];
+  const numbers = new Map([a, b].flatMap(({ items }) => items.map((item, at) => [item, at + 1] as const)));
+  const changes = pairItems(a.items, b.items)
+    .filter((pair) => pair.every(({ scores }) => name in scores))
+    .map((pair) => ({ pair, change: pair[1].scores[name] - pair[0].scores[name] }))
+    .sort((first, second) => Math.abs(second.change) - Math.abs(first.change));
+  const items = changes.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map(
+    ({ pair: [first, second], change }): PairedItem => ({
+      id: first.id,
+      question: first.question,
+      numbers: [numbers.get(first) ?? 0, numbers.get(second) ?? 0],
+      values: [showValue(name, first.scores[name]), showValue(name, second.scores[name])],
+      change: showValue(name, change, true),
+      sign: Math.sign(change),
+    }),
+  );
+  const count = (sign: number): number => changes.filter(({ change }) => Math.sign(change) === sign).length;
+  // The page ends with its two tables of flips, and the list of items takes their place.
+  const sections = comparisonPage(comparison).slice(0, -2);
+  return {
+    panels: panelsOf(sections, () => names.map((each) => shownDifference(each, comparison.scores[each]))),
+    metric: { name, label: showLabel(name) },
+    items,
+    counts: { higher: count(1), lower: count(-1), same: count(0) },
+    pageSize: PAGE_SIZE,
+  };
+}

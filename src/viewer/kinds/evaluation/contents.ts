@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { field } from "../../../datasets/rows.js";
+import { dramaPage } from "../../../eval/drama/page.js";
+import type { DramaEvalReport } from "../../../eval/drama/report.js";
+import { ITEMS_FILE, SAMPLES_FILE } from "../../../eval/items.js";
+import { mementoPage } from "../../../eval/memento/page.js";
+import type { MementoEvalReport } from "../../../eval/memento/report.js";
+import { isQuality, metricOf, showLabel } from "../../../eval/metrics.js";
+import type { EvictionSettings } from "../../../memento/cache/eviction.js";
+import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../../../memento/cache/eviction-options.js";
+import { readSettings } from "../../../runs/status.js";
+import type { Column, Panel } from "../../api.js";
+import type { Folder } from "../../folders/folder.js";
+import type { TableSpec } from "../../table/table-spec.js";
+import { clipRoutes } from "../drama/clip-routes.js";
+import { ClipShelf } from "../drama/clip-shelf.js";
+import type { Contents } from "../kind.js";
+import { describeItem, describeSample } from "./describe.js";
+import { panelsOf, shownScore } from "./scores.js";
+import { SUMMARISE_MODULE, summariseItem, summariseSample } from "./summarise.js";
+
+type Report = MementoEvalReport | DramaEvalReport;
+
+export function open(folder: Folder): Contents {
+  const shelf = folder.settings.clips === undefined ? undefined : new ClipShelf(folder.settings.clips);
+  return {
+    async tables() {
+      const report = folder.report<Report>();
+      const items = folder.published(ITEMS_FILE);
+      const samples = folder.published(SAMPLES_FILE) ?? folder.staged(SAMPLES_FILE);
+      return [
+        ...(report && items ? [itemsTable(report, items)] : []),
+        ...(samples
+          ? [samplesTable(samples, () => evictionOf(report?.settings ?? readSettings(folder.path)), shelf)]
+          : []),
+      ];
+    },
+    panels: async () => resultsOf(folder.report<Report>()),
+    routes: clipRoutes(() => shelf),
+    close: () => shelf?.close(),
+  };
+}
+
+function evictionOf(settings: Record<string, unknown>): EvictionSettings {
+  const given = Object.keys(evictionOptions).map((name) => [name, field(settings, name)]);
+  return withEviction(DEFAULT_EVICTION, z.object(evictionOptions).safeParse(Object.fromEntries(given)).data ?? {});
+}
+
+function itemsTable({ scores }: Report, file: string): TableSpec {
+  const metrics = Object.keys(scores).map((name): Column => {
+    const { label, factor, digits } = metricOf(name);
+    return {
+      name,
+      label,
+      type: factor === 100 ? "share" : digits > 0 ? "decimal" : "count",
+      isMinor: !isQuality(name) || /_at_(?!1$)/.test(name),
+    };
+  });
+  return {
+    ...{ name: "items", label: "Items", noun: "item", titleLabel: "Question", view: "item" },
+    columns: [
+      { name: "type", label: "Type", type: "category" },
+      { name: "task_type", label: "Task", type: "category" },
+      { name: "language", label: "Language", type: "category" },
+      { name: "outcome", label: "Right", type: "category" },
+      ...metrics,
+      { name: "unparsed", label: "Unparsed", type: "count" },
+      { name: "failed", label: "Failed", type: "count" },
+    ],
+    shortcuts: [
+      { label: "Never right", query: "is.outcome=never" },
+      { label: "Most unparsed", query: "sort=-unparsed&min.unparsed=1" },
+      { label: "Most failed", query: "sort=-failed&min.failed=1" },
+    ],
+    files: [file],
+    expected: ["key"],
+    summarise: { module: SUMMARISE_MODULE, run: summariseItem },
+    describe: ({ row }) => describeItem(row),
+  };
+}
+
+function samplesTable(file: string, eviction: () => EvictionSettings, shelf: ClipShelf | undefined): TableSpec {
+  return {
+    ...{ name: "samples", label: "Samples", noun: "sample", titleLabel: "Question", view: "sample" },
+    columns: [
+      { name: "verdict", label: "Verdict", type: "category" },
+      { name: "answer", label: "Answer found", type: "text" },
+      { name: "grade", label: "Grade", type: "decimal", histogram: [] },
+      { name: "graph_reward", label: "Graph reward", type: "decimal", histogram: [] },
+      { name: "ending", label: "Ending", type: "category" },
+      { name: "tokens", label: "Tokens", type: "count", histogram: [] },
+      { name: "peak_tokens", label: "Peak cache", type: "count", histogram: [] },
+    ],
+    shortcuts: [
+      { label: "Wrong", query: "is.verdict=wrong" },
+      { label: "Longest", query: "sort=-tokens" },
+    ],
+    whenEmpty: "No sample is finished yet.",
+    files: [file],
+    expected: ["verdict"],
+    summarise: { module: SUMMARISE_MODULE, run: summariseSample },
+    describe: ({ row }) => describeSample(row, eviction(), shelf),
+  };
+}
+
+function resultsOf(report: Report | undefined): Panel[] {
+  if (!report) return [{ text: "The scores come when the run ends. The samples so far can be read now." }];
+  const isDrama = "by_task_type" in report;
+  const panels = panelsOf(isDrama ? dramaPage(report) : mementoPage(report), (table) =>
+    Object.entries(report.scores).flatMap(([name, score]) => {
+      const label = table.map(([own]) => own).find((own) => own.replace(/ (\*|\[.*\])$/, "") === showLabel(name));
+      return label ? shownScore(name, score, label) : [];
+    }),
+  );
+  const sizes = isDrama ? [] : (report.cache?.accuracy_by_size ?? []);
+  const lines = { evicted: "With eviction", full: "No eviction" } as const;
+  const series = (["evicted", "full"] as const)
+    .filter((side) => side === "full" || sizes.some(({ evicted, full }) => evicted !== full))
+    .map((side) => ({
+      label: lines[side],
+      points: sizes.map((size): [number, number] => [size.tokens, 100 * size[side]]),
+    }));
+  const plot = { title: "pass@1 % by the size of the cache", chart: { across: "Tokens", series } };
+  return sizes.length > 0 ? panels.toSpliced(-1, 0, plot) : panels;
+}

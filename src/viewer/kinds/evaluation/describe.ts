@@ -1,0 +1,79 @@
+import { field, type Row } from "../../../datasets/rows.js";
+import { parseRollout } from "../../../drama/rollout.js";
+import type { Item } from "../../../eval/items.js";
+import { showLabel, showValue } from "../../../eval/metrics.js";
+import { captionOf } from "../../../graph/extract/extract-graph.js";
+import type { EvictionSettings } from "../../../memento/cache/eviction.js";
+import { parseResponse } from "../../../memento/format.js";
+import type { ClipShelf } from "../drama/clip-shelf.js";
+import { textOf } from "../fields.js";
+import { describeResponse } from "../mementos/describe.js";
+import type { ItemDetail, SampleDetail } from "./details.js";
+import { groupOfItem } from "./summarise.js";
+
+const FACTS = {
+  extracted: "Answer found",
+  grade: "Grade",
+  graph_reward: "Graph reward",
+  note: "Judge's note",
+  judge: "Judge",
+  finish_reason: "Ended by",
+  peak_tokens: "Peak cache",
+  "failure.message": "Failure",
+  "graph_failure.message": "No graph reward",
+};
+
+export function describeItem(row: Row): ItemDetail {
+  const item = row as unknown as Item;
+  const scores = Object.entries(item.scores).map(([name, value]): [string, string] => [
+    showLabel(name),
+    showValue(name, value),
+  ]);
+  return { group: groupOfItem(item), verdicts: item.verdicts, scores };
+}
+
+export function describeSample(row: Row, eviction: EvictionSettings, shelf: ClipShelf | undefined): SampleDetail {
+  const text = (name: string): string | null => (field(row, name) === undefined ? null : textOf(field(row, name)));
+  const question = text("question") ?? text("problem") ?? "";
+  const response = text("pred") ?? text("response");
+  const options = row.candidates ?? row.options;
+  const head = {
+    question,
+    options: Array.isArray(options) ? options.map(textOf) : [],
+    gold: text("gt") ?? text("gold"),
+    verdict: String(row.verdict),
+    facts: Object.entries(FACTS).flatMap(([name, label]): SampleDetail["facts"] => {
+      const value = text(name);
+      return value === null ? [] : [[label, value]];
+    }),
+  };
+  const whole: SampleDetail["parts"] = response === null ? [] : [["Response", response]];
+  const videoId = text("video_id");
+  if (videoId === null) {
+    const parsed = parseResponse(response ?? "");
+    // Only its own text shows what is wrong with a response that has more than its end missing.
+    const isSound = parsed.faults.every(({ kind }) => kind === "cut_off");
+    const trace =
+      response !== null && parsed.blocks.length > 0 ? describeResponse(question, parsed, response, eviction) : null;
+    return { ...head, trace, parts: trace && isSound ? [] : whole, clip: null };
+  }
+  const { caption, think, answer, isWellFormed } = parseRollout(response ?? "");
+  const reference = text("caption");
+  return {
+    ...head,
+    trace: null,
+    parts: isWellFormed
+      ? [
+          ["Caption", caption ?? ""],
+          ["Reasoning", think ?? ""],
+          ["Answer", answer ?? ""],
+        ]
+      : whole,
+    clip: {
+      videoId,
+      hasVideo: shelf?.pathOf(videoId) !== undefined,
+      reference: reference && captionOf(reference),
+      caption: caption ?? null,
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import type { Difference } from "../../../eval/compare/pair-items.js";
+import { metricOf, type Score, showInterval, showLabel, showValue } from "../../../eval/metrics.js";
+import type { Page } from "../../../eval/page.js";
+import type { Panel, ShownScore } from "../../api.js";
+
+/** On the metric's own scale. A count of tokens has none, and gets no bar. */
+export function shownScore(name: string, score: Score, label: string): ShownScore {
+  const [least, most] = metricOf(name).scale;
+  const bar = barOf(score, (value) => (value - least) / (most - least));
+  return {
+    name,
+    label,
+    values: [showValue(name, score.mean)],
+    interval: showInterval(name, score),
+    items: score.items,
+    bar: Number.isFinite(most) ? bar : null,
+  };
+}
+
+/** Each bar has 0 in its middle, and its own scale, since what matters is whether the interval covers 0. */
+export function shownDifference(name: string, { a, b, difference }: Difference): ShownScore {
+  const reach =
+    Math.max(...[difference.mean, difference.low, difference.high].map((value) => Math.abs(value ?? 0))) || 1;
+  return {
+    name,
+    label: showLabel(name),
+    values: [showValue(name, a), showValue(name, b), showValue(name, difference.mean, true)],
+    interval: showInterval(name, difference, true),
+    items: difference.items,
+    bar: { ...barOf(difference, (value) => 0.5 + (0.45 * value) / reach), zero: 0.5 },
+  };
+}
+
+function barOf({ mean, low, high }: Score, place: (value: number) => number): NonNullable<ShownScore["bar"]> {
+  return { mean: place(mean), low: place(low ?? mean), high: place(high ?? mean) };
+}
+
+/** The page that the terminal prints, with its table of scores made live. */
+export function panelsOf(page: Page, scores: (table: string[][]) => ShownScore[]): Panel[] {
+  return page.map(({ text, table, list }) => {
+    if (table && !text) return { title: "Scores", scores: scores(table) };
+    return text?.endsWith(":") ? { title: text.slice(0, -1), table, list } : { text, table, list };
+  });
+}

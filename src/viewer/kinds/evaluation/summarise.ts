@@ -1,0 +1,56 @@
+import { field, type Row } from "../../../datasets/rows.js";
+import { type Item, scoredOf } from "../../../eval/items.js";
+import { shortHashOf } from "../../../support/hash.js";
+import { excerpt } from "../../../support/text.js";
+import type { Summary } from "../../table/table-spec.js";
+
+export const SUMMARISE_MODULE: string = import.meta.url;
+
+/** A sample on a clip has its item's key. Any other has only the id and the problem, and two problems may share an id. */
+export function groupOfItem({ id, key, question, language }: Item): string {
+  return language === undefined ? shortHashOf([id, question]) : key;
+}
+
+export function summariseItem(row: Row): Summary {
+  const item = row as unknown as Item;
+  const { id, question, gold, type, task_type = null, language = null, verdicts, scores } = item;
+  const scored = scoredOf(verdicts) - verdicts.graded;
+  const outcome =
+    scored === 0 ? null : verdicts.correct === scored ? "always" : verdicts.correct === 0 ? "never" : "sometimes";
+  const { unparsed, failed } = verdicts;
+  return {
+    id,
+    title: question,
+    search: gold ?? "",
+    group: groupOfItem(item),
+    cells: { ...scores, type, task_type, language, outcome, unparsed, failed },
+  };
+}
+
+export function summariseSample(row: Row): Summary {
+  const [id, question] = [String(row.qid ?? row.id), String(row.question ?? row.problem)];
+  const number = (value: unknown): number | null => (typeof value === "number" ? value : null);
+  const answer = typeof row.extracted === "string" ? excerpt(row.extracted, 40) : null;
+  return {
+    id,
+    title: question,
+    search: answer ?? "",
+    group: typeof row.item_key === "string" ? row.item_key : shortHashOf([id, excerpt(question, 200)]),
+    cells: {
+      verdict: String(row.verdict),
+      answer,
+      grade: number(row.grade),
+      graph_reward: number(row.graph_reward),
+      ending:
+        row.looping === true
+          ? "looping"
+          : row.finish_reason === "length"
+            ? "cut off"
+            : row.finish_reason
+              ? "finished"
+              : null,
+      tokens: number(row.tokens ?? field(row, "usage.completion_tokens")),
+      peak_tokens: number(row.peak_tokens),
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import type { BuildReport } from "../../../memento/build/report.js";
+import { describeNotes } from "../../../memento/notes.js";
+import { readMemento } from "../../../memento/read-memento.js";
+import { TRACE, withEditedMementos } from "../../../memento/review.js";
+import { domainTable, PUBLISHED, statisticsTable } from "../../../memento/statistics-table.js";
+import { KNOWN_FIELDS } from "../../../memento/traces/fields.js";
+import type { Column, Panel } from "../../api.js";
+import type { Folder } from "../../folders/folder.js";
+import type { Contents } from "../kind.js";
+import { rowsSoFar } from "../rows-so-far.js";
+import { describeTrace } from "./describe.js";
+import { SUMMARISE_MODULE, summariseTrace } from "./summarise.js";
+
+function publishedMedians(figure: "median_blocks" | "median_block_chars" | "median_ratio"): Column["histogram"] {
+  return Object.entries(PUBLISHED.by_domain).flatMap(([domain, figures]) => {
+    const value = figures[figure];
+    return value === undefined ? [] : { label: domain, value };
+  });
+}
+
+const COLUMNS: Column[] = [
+  { name: "domain", label: "Domain", type: "category" },
+  { name: "source", label: "Source", type: "category" },
+  { name: "blocks", label: "Blocks", type: "count", histogram: publishedMedians("median_blocks") },
+  {
+    name: "block_chars",
+    label: "Characters a block",
+    type: "count",
+    histogram: publishedMedians("median_block_chars"),
+  },
+  { name: "ratio", label: "Memento to block", type: "decimal", histogram: publishedMedians("median_ratio") },
+  { name: "score", label: "Lowest score", type: "decimal", histogram: [] },
+  { name: "lost", label: "Facts lost", type: "count", histogram: [] },
+  { name: "invented", label: "Numbers invented", type: "count" },
+];
+
+const SHORTCUTS = [
+  { label: "Most facts lost", query: "sort=-lost&min.lost=1" },
+  { label: "Invented numbers", query: "sort=-invented&min.invented=1" },
+  { label: "Lowest judge score", query: "sort=score" },
+  { label: "Least compressed", query: "sort=-ratio" },
+];
+
+export function open(folder: Folder): Contents {
+  return {
+    async tables() {
+      // The published `full` adds only sentences, at twice the size. Ours has the scores and the judge's marks.
+      const preferredConfig = folder.report() ? "full" : undefined;
+      const files = await folder.dataFiles({ preferredConfig });
+      return [
+        {
+          ...{
+            name: "traces",
+            label: "Traces",
+            noun: "trace",
+            titleLabel: "Problem",
+            view: "trace",
+            reviewKind: TRACE,
+          },
+          ...{ columns: COLUMNS, shortcuts: SHORTCUTS, expected: KNOWN_FIELDS, ...rowsSoFar(folder, files) },
+          summarise: { module: SUMMARISE_MODULE, run: summariseTrace },
+          describe: ({ row }, review) => describeTrace(row, review),
+          checkEdits: ({ row }, edits) => void withEditedMementos(readMemento(row), edits),
+        },
+      ];
+    },
+    panels: async () => panelsOf(folder.report<BuildReport>()),
+  };
+}
+
+function panelsOf(report: Partial<BuildReport> | undefined): Panel[] {
+  const { statistics, methods, notes = {} } = report ?? {};
+  if (!statistics || !methods) return [];
+  const made = Object.entries(methods).flatMap(([stage, method]) => (method ? `${stage}: ${method}` : []));
+  return [
+    { title: "Beside OpenMementos", text: `Made with ${made.join("; ")}.`, table: statisticsTable(statistics) },
+    ...(Object.keys(statistics.by_domain).length > 0 ? [{ title: "By domain", table: domainTable(statistics) }] : []),
+    ...(Object.keys(notes).length > 0 ? [{ title: "Worth a look", list: describeNotes(notes) }] : []),
+  ];
+}

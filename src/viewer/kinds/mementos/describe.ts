@@ -1,0 +1,105 @@
+import type { RowReview } from "../../../datasets/review/decisions.js";
+import { field, type Row } from "../../../datasets/rows.js";
+import { EvictionRule, type EvictionSettings } from "../../../memento/cache/eviction.js";
+import { DEFAULT_EVICTION } from "../../../memento/cache/eviction-options.js";
+import { replay } from "../../../memento/cache/replay.js";
+import { MARKS, marksOf } from "../../../memento/cache/token-counter.js";
+import { CarryOver } from "../../../memento/carry-over.js";
+import { formatResponse, type MementoResponse } from "../../../memento/format.js";
+import { readMemento } from "../../../memento/read-memento.js";
+import { withEditedMementos } from "../../../memento/review.js";
+import { RUBRIC } from "../../../memento/stages/replies.js";
+import { isTextList, listField, tilingRanges } from "../../../memento/traces/memento-shapes.js";
+import { scalar } from "../../../memento/traces/read-traces.js";
+import { countTokens } from "../../../models/tokenizer.js";
+import type { CachePlan, ShownBlock, TraceDetail } from "./trace-detail.js";
+
+export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
+  const read = readMemento(row);
+  const memento = withEditedMementos(read, edits);
+  const detail = describeResponse(memento.problem, memento, formatResponse(memento), DEFAULT_EVICTION);
+  const sentences = sentencesOf(row, read.blocks.length);
+  const blocks = detail.blocks.map(
+    (block, at): ShownBlock => ({
+      ...block,
+      original: block.memento === read.blocks[at].summary ? null : read.blocks[at].summary,
+      sentences:
+        sentences?.[at].map(({ text }) => text).join("") === block.text
+          ? sentences[at].map(({ text, score }) => ({ length: text.length, score }))
+          : null,
+      judge: verdictOf(row, at, memento.scores[at]),
+      rewrites: Number(listField(row, "rewrites")?.[at] ?? 0),
+    }),
+  );
+  const tags = ["domain", "source", "difficulty", "compressor", "judge"].flatMap((name) => {
+    const value = scalar(field(row, name));
+    return value === null ? [] : `${name}: ${value}`;
+  });
+  return { ...detail, blocks, tags };
+}
+
+/** Any response with blocks, such as a model's own. `text` is what `response` was read from. */
+export function describeResponse(
+  problem: string,
+  { blocks, answer }: MementoResponse,
+  text: string,
+  eviction: EvictionSettings,
+): TraceDetail {
+  const carryOver = new CarryOver(
+    problem,
+    blocks.map((block) => block.text),
+    answer,
+  );
+  return {
+    problem,
+    answer,
+    tags: [],
+    blocks: blocks.map(({ text, summary }, at) => {
+      const { missing, invented } = carryOver.check(at, summary);
+      const facts = { lost: missing.map((fact) => fact.text), invented, reused: carryOver.required(at).length };
+      return { text, memento: summary, ...facts, original: null, sentences: null, judge: null, rewrites: 0 };
+    }),
+    cache: cachePlan(countTokens(problem), marksOf(text, { count: countTokens }), eviction),
+  };
+}
+
+function cachePlan(prompt: number, marks: Uint8Array, eviction: EvictionSettings): CachePlan {
+  const rule = new EvictionRule(MARKS, eviction, [{ start: 0, end: Number.POSITIVE_INFINITY }]);
+  const blocks: CachePlan["blocks"] = [];
+  for (const [position, mark] of marks.entries()) {
+    const open = blocks.at(-1);
+    const step = position + 1;
+    if (open && (mark === MARKS.blockEnd || mark === MARKS.blockStart)) open.end = Math.min(open.end, step);
+    if (open && (mark === MARKS.summaryEnd || mark === MARKS.blockStart))
+      open.mementoEnd = Math.min(open.mementoEnd, step);
+    if (mark === MARKS.blockStart)
+      blocks.push({ start: position, end: marks.length, mementoEnd: marks.length, evictedAt: null });
+    const span = rule.feed(mark);
+    const evicted = span && blocks.findLast(({ start }) => start <= span.start);
+    if (evicted) evicted.evictedAt = step;
+  }
+  return { ...replay(prompt, marks, MARKS, eviction), blocks };
+}
+
+/** By block. Undefined unless the row has boundary scores. */
+function sentencesOf(row: Row, blocks: number): { text: string; score: number | null }[][] | undefined {
+  const [sentences, scores] = [listField(row, "sentences"), listField(row, "boundary_scores")];
+  if (!isTextList(sentences) || !scores) return undefined;
+  const ranges = tilingRanges(listField(row, "blocks") ?? [], sentences.length);
+  if (ranges?.length !== blocks) return undefined;
+  const scored = sentences.map((text, at) => ({ text, score: at < scores.length ? Number(scores[at]) : null }));
+  return ranges.map(([first, last]) => scored.slice(first, last + 1));
+}
+
+function verdictOf(row: Row, block: number, score: number | undefined): ShownBlock["judge"] {
+  if (score === undefined) return null;
+  const at = listField(row, "judged_blocks")?.map(Number).indexOf(block) ?? block;
+  const marks = listField(row, "judge_marks")?.[at];
+  return {
+    score,
+    marks: Array.isArray(marks)
+      ? Object.entries(RUBRIC).map(([name, of], place) => ({ name, mark: Number(marks[place]), of }))
+      : [],
+    feedback: String(listField(row, "judge_feedback")?.[at] ?? ""),
+  };
+}

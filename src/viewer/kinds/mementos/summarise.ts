@@ -1,0 +1,46 @@
+import { field, type Row } from "../../../datasets/rows.js";
+import { CarryOver } from "../../../memento/carry-over.js";
+import { type MementoRow, readMemento } from "../../../memento/read-memento.js";
+import { traceKey } from "../../../memento/review.js";
+import { listField } from "../../../memento/traces/memento-shapes.js";
+import { scalar } from "../../../memento/traces/read-traces.js";
+import { ratio, sum } from "../../../support/numbers.js";
+import type { Summary } from "../../table/table-spec.js";
+
+export const SUMMARISE_MODULE: string = import.meta.url;
+
+export function summariseTrace(row: Row): Summary {
+  const memento = readMemento(row);
+  const { problem, blocks, domain, scores, meanScore } = memento;
+  const chars = sum(blocks.map(({ text }) => text.length));
+  const judged = scores.filter((score) => score !== undefined);
+  return {
+    title: problem || blocks[0]?.text || "",
+    key: traceKey(memento),
+    cells: {
+      domain,
+      source: scalar(field(row, "source")),
+      blocks: blocks.length,
+      block_chars: ratio(chars, blocks.length, 0),
+      ratio: ratio(sum(blocks.map(({ summary }) => summary.length)), chars, 3),
+      score: judged.length > 0 ? Math.min(...judged) : (meanScore ?? null),
+      ...lossesOf(row, memento),
+    },
+  };
+}
+
+/** Our own rows carry the check's result, which is most of the cost of a row. */
+function lossesOf(row: Row, { problem, blocks, answer }: MementoRow): { lost: number; invented: number } {
+  const [lost, invented] = ["missing_facts", "invented_numbers"].map((name) => listField(row, name)?.flat().length);
+  if (lost !== undefined && invented !== undefined) return { lost, invented };
+  const carryOver = new CarryOver(
+    problem,
+    blocks.map(({ text }) => text),
+    answer,
+  );
+  const checks = blocks.map(({ summary }, at) => carryOver.check(at, summary));
+  return {
+    lost: sum(checks.map(({ missing }) => missing.length)),
+    invented: sum(checks.map(({ invented }) => invented.length)),
+  };
+}

@@ -1,0 +1,34 @@
+import { basename } from "node:path";
+import { field, firstField, type Place, type Row } from "../../datasets/rows.js";
+import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
+import type { Folder } from "../folders/folder.js";
+import type { Summary, TableSpec } from "../table/table-spec.js";
+import { textOf } from "./fields.js";
+import type { Contents } from "./kind.js";
+
+export function summariseAny(row: Row, { file }: Place): Summary {
+  const turns = firstField(row, [...FIELDS.turns, "prompt"])?.value;
+  const asked = Array.isArray(turns)
+    ? field(
+        turns.find((turn) => field(turn, "role") === "user"),
+        "content",
+      )
+    : undefined;
+  const title = asked ?? firstField(row, FIELDS.problem)?.value ?? Object.values(row).map(textOf).join(" · ");
+  return { title: textOf(title), cells: { file: basename(file) } };
+}
+
+/** Rows that are shown as their fields. */
+export function plainTable(name: string, label: string, files: string[]): TableSpec {
+  return {
+    ...{ name, label, noun: "row", titleLabel: "Text", view: "fields", shortcuts: [] },
+    columns: files.length > 1 ? [{ name: "file", label: "File", type: "category" }] : [],
+    files,
+    expected: KNOWN_FIELDS,
+    summarise: { module: import.meta.url, run: summariseAny },
+  };
+}
+
+export function open(folder: Folder): Contents {
+  return { tables: async () => [plainTable("rows", "Rows", await folder.dataFiles({ allSplits: true }))] };
+}

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { structured } from "../../datasets/rows.js";
+import { captionOf } from "../../graph/extract/extract-graph.js";
+import { looksLikeGraph, type SceneGraph } from "../../graph/schema.js";
+import { scoreCaption } from "../../graph/score/score-caption.js";
+import { HttpError } from "../../http/errors.js";
+import { excerpt } from "../../support/text.js";
+import type { Folder } from "../folders/folder.js";
+import type { AlignRequest, ShownAlignment } from "../kinds/drama/details.js";
+import { placed, shownGraph } from "../kinds/drama/shown-graph.js";
+import type { ViewerSettings } from "../options.js";
+
+export const alignRequest: z.ZodType<AlignRequest> = z.object({
+  reference: z.union([z.object({ folder: z.string(), clip: z.string() }), z.object({ text: z.string() })]),
+  candidate: z.string(),
+});
+
+/** Pasted text is a graph or a caption, and never the name of a file. */
+function sideOf(text: string): SceneGraph | { caption: string } {
+  const value = structured(text);
+  return looksLikeGraph(value) ? (value as SceneGraph) : { caption: captionOf(text) };
+}
+
+export async function align(
+  { reference, candidate }: AlignRequest,
+  folderNamed: (name: string) => Folder,
+  settings: ViewerSettings,
+  signal: AbortSignal,
+): Promise<ShownAlignment> {
+  const given =
+    "text" in reference
+      ? sideOf(reference.text)
+      : await (await folderNamed(reference.folder).contents()).graphOf?.(reference.clip);
+  if (typeof given !== "object" || given === null)
+    throw new HttpError(
+      404,
+      "no_graph",
+      `${"clip" in reference ? excerpt(reference.clip) : "It"} has no graph. Name a file of graphs with --graphs.`,
+    );
+  const warnings: string[] = [];
+  const onNotice = (message: string): void => {
+    warnings.push(message);
+    settings.onNotice?.(message);
+  };
+  const report = await scoreCaption({ ...settings, reference: given, candidate: sideOf(candidate), signal, onNotice });
+  const { reward, semantic_f1: semanticF1, structural_f1: structuralF1, out_of_order: outOfOrder, profile } = report;
+  const scores = { reward, semanticF1, structuralF1, outOfOrder };
+  const graphs = {
+    reference: shownGraph(report.reference_graph, "reference"),
+    candidate: shownGraph(report.candidate_graph, "candidate"),
+  };
+  const extractor = report.extractor ? `; extractor: ${report.extractor.model}` : "";
+  return {
+    ...scores,
+    ...graphs,
+    ...placed({ ...report, ...scores }, graphs.reference, graphs.candidate),
+    matchesNodes: profile === "robust",
+    method: `Profile: ${profile}; embedder: ${report.embedder}${extractor}.`,
+    warnings,
+  };
+}

@@ -1,0 +1,95 @@
+import { type Context, Hono } from "hono";
+import { UNREVIEWED } from "../../datasets/review/decisions.js";
+import { HttpError } from "../../http/errors.js";
+import { anyFaultOf } from "../../support/errors.js";
+import { plural } from "../../support/text.js";
+import type { ListQuery, OpenedRow, RowList, TableFacts } from "../api.js";
+import type { Folder } from "../folders/folder.js";
+import { fieldsOf } from "../kinds/fields.js";
+import { parseListQuery } from "../table/list-query.js";
+import type { FoundRow, Table } from "../table/table.js";
+
+export type InFolder = { Variables: { folder: Folder } };
+
+const PAGE_SIZE = 50;
+/** How long a request waits for rows that are about to be indexed. */
+const PATIENCE_MS = 400;
+
+export function pageOf(context: Context): number {
+  const page = Math.floor(Number(context.req.query("page")));
+  return Number.isSafeInteger(page) && page > 0 ? Math.min(page, 1e9) : 1;
+}
+
+export async function requireRow(table: Table, number: number): Promise<FoundRow> {
+  let found = await table.row(number);
+  if (!found) {
+    await table.awaitRows(number, PATIENCE_MS);
+    found = await table.row(number);
+  }
+  if (found) return found;
+  const { rows, share } = table.indexing;
+  if (share < 1)
+    throw new HttpError(
+      503,
+      "not_yet",
+      `Reading has reached row ${rows.toLocaleString("en-US")}. This one opens when it gets there.`,
+      1,
+    );
+  throw new HttpError(
+    404,
+    "not_found",
+    `There is no ${table.spec.noun} ${number}: the list has ${plural(rows, table.spec.noun)}.`,
+  );
+}
+
+async function listing(
+  context: Context<InFolder>,
+): Promise<{ table: Table; query: ListQuery; reviews: Awaited<ReturnType<Folder["review"]["reviews"]>> }> {
+  const { folder } = context.var;
+  const table = await folder.table(context.req.param("table") ?? "");
+  const query = parseListQuery(context.req.query(), table.spec.columns);
+  const isPlain = Object.keys(context.req.query()).every((name) => name === "page");
+  await table.awaitRows(isPlain ? pageOf(context) * PAGE_SIZE : Number.POSITIVE_INFINITY, PATIENCE_MS);
+  const reviews = await folder.review.reviews(table.spec.reviewKind);
+  table.index.setReviews(reviews);
+  return { table, query, reviews };
+}
+
+export function tableRoutes(): Hono<InFolder> {
+  return new Hono<InFolder>()
+    .get("/:table", async (context) => {
+      const { table, query, reviews } = await listing(context);
+      const rows = table.index
+        .list(query, PAGE_SIZE, (pageOf(context) - 1) * PAGE_SIZE)
+        .map(({ key, ...row }) => ({ ...row, review: reviews.get(key ?? "") ?? null }));
+      return context.json({
+        rows,
+        matches: table.index.count(query),
+        pageSize: PAGE_SIZE,
+        indexing: table.indexing,
+      } satisfies RowList);
+    })
+    .get("/:table/facts", async (context) => {
+      const { table, query } = await listing(context);
+      const count = (review: ListQuery["review"]): number => table.index.count({ ...query, review });
+      const review = { accepted: count("accepted"), rejected: count("rejected"), edited: count("edited") };
+      return context.json({ ...table.distributions(), review, indexing: table.indexing } satisfies TableFacts);
+    })
+    .get("/:table/:number{[0-9]{1,12}}/neighbours", async (context) => {
+      const { table, query } = await listing(context);
+      return context.json(table.index.neighbours(query, Number(context.req.param("number"))));
+    })
+    .get("/:table/:number{[0-9]{1,12}}", async (context) => {
+      const { folder } = context.var;
+      const table = await folder.table(context.req.param("table"));
+      const { number, id, place, key, row, fault } = await requireRow(table, Number(context.req.param("number")));
+      const review = (await folder.review.reviews(table.spec.reviewKind)).get(key ?? "") ?? UNREVIEWED;
+      const opened: OpenedRow = { number, id, place, key, review, fault, detail: undefined };
+      try {
+        if (row && !fault) opened.detail = await table.spec.describe?.({ number, row, place }, review);
+      } catch (error) {
+        opened.fault = anyFaultOf(error);
+      }
+      return context.json({ ...opened, detail: opened.detail ?? fieldsOf(row ?? {}) });
+    });
+}

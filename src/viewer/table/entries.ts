@@ -1,0 +1,120 @@
+import { statSync } from "node:fs";
+import { serialize } from "node:v8";
+import { readRows } from "../../datasets/read-rows.js";
+import { firstField, type InputRow, type Place, type Row } from "../../datasets/rows.js";
+import { FIELDS } from "../../memento/traces/fields.js";
+import { anyFaultOf, type Fault } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import type { Cell } from "../api.js";
+import { LineCursor } from "./line-cursor.js";
+import { isParquet } from "./parquet-rows.js";
+import type { Summary } from "./table-spec.js";
+
+const TITLE_CHARS = 200;
+const SEARCHED_CHARS = 1000;
+
+/** A row as the index holds it. */
+export interface Entry {
+  id: string;
+  title: string;
+  searched: string;
+  cells: Record<string, Cell>;
+  key: string | null;
+  group: string | null;
+  place: Place;
+  fault: Fault | null;
+  /** Where its line starts, in a JSONL file. */
+  offset: number | null;
+  /** The row itself, where its file cannot be read from the middle. */
+  body: string | null;
+  /** The share of the table's bytes that is read. */
+  progress: number;
+}
+
+export type Summarise = (row: Row, place: Place) => Summary | Promise<Summary>;
+
+export async function* fileEntries(
+  files: readonly string[],
+  options: { expected: readonly string[]; encoding: string; signal?: AbortSignal },
+  summarise: Summarise,
+): AsyncGenerator<Entry> {
+  const sizes = files.map((file) => statSync(file).size);
+  const total = sizes.reduce((sum, size) => sum + size, 0);
+  let [before, number] = [0, 0];
+  for (const [at, name] of files.entries()) {
+    if (sizes[at] === 0) continue;
+    const isSeekable = isParquet(name);
+    const cursor = /\.jsonl$/i.test(name) && options.encoding === "utf-8" ? new LineCursor(name) : undefined;
+    try {
+      for await (const input of readRows([{ name, size: sizes[at], localPath: async () => name }], options)) {
+        const offset = (input.place.line === undefined ? undefined : cursor?.objectAt(input.place.line)) ?? null;
+        const entry = await entryOf(input, ++number, summarise, !isSeekable && offset === null);
+        const progress = (before + Math.min(1, input.progress) * sizes[at]) / total;
+        yield { ...entry, offset: "row" in input ? offset : null, progress };
+      }
+    } finally {
+      cursor?.close();
+    }
+    before += sizes[at];
+  }
+}
+
+export async function* derivedEntries(
+  rows: AsyncIterable<{ row: Row; place: Place }>,
+  summarise: Summarise,
+): AsyncGenerator<Entry> {
+  let number = 0;
+  for await (const found of rows) yield entryOf({ ...found, progress: 0 }, ++number, summarise, true);
+}
+
+export async function entryOf(input: InputRow, number: number, summarise: Summarise, keeps: boolean): Promise<Entry> {
+  let fault = "fault" in input ? input.fault : null;
+  let summary: Summary | undefined;
+  try {
+    if ("row" in input) summary = await summarise(input.row, input.place);
+  } catch (error) {
+    fault = anyFaultOf(error);
+  }
+  const ownId = "row" in input ? firstField(input.row, FIELDS.id)?.value : undefined;
+  const id = excerpt(
+    summary?.id ?? (typeof ownId === "object" ? undefined : ownId?.toString()) ?? `row-${number}`,
+    200,
+  );
+  const title = summary?.title ?? fault?.message ?? "";
+  return {
+    id,
+    title: excerpt(title, TITLE_CHARS),
+    searched: searchable([id, title, summary?.search ?? ""].map((text) => excerpt(text, SEARCHED_CHARS)).join(" ")),
+    cells: { fault: fault?.cause ?? null, ...summary?.cells },
+    key: summary?.key ?? null,
+    group: summary?.group ?? null,
+    place: input.place,
+    fault,
+    offset: null,
+    // Unlike JSON, this keeps dates and big integers as the reader gave them.
+    body: keeps && "row" in input ? serialize(input.row).toString("base64") : null,
+    progress: input.progress,
+  };
+}
+
+export function searchable(text: string): string {
+  return text.normalize("NFKC").toLowerCase();
+}
+
+/** Groups entries by time, so that the first rows show at once and the rest cost few transactions. */
+export async function* inBatches(entries: AsyncIterable<Entry>): AsyncGenerator<Entry[]> {
+  let batch: Entry[] = [];
+  let startedAt = performance.now();
+  try {
+    for await (const entry of entries) {
+      batch.push(entry);
+      if (batch.length < 500 && performance.now() - startedAt < 100) continue;
+      yield batch;
+      batch = [];
+      startedAt = performance.now();
+    }
+  } finally {
+    // The rows before a damaged part of a file are still shown.
+    if (batch.length > 0) yield batch;
+  }
+}

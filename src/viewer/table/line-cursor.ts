@@ -1,0 +1,56 @@
+import { closeSync, openSync, readSync } from "node:fs";
+
+const CHUNK_BYTES = 2 ** 20;
+const [LINE_FEED, RETURN] = [10, 13];
+
+/** Finds where lines start in a file, going forwards. It counts lines as the JSON reader does. */
+export class LineCursor {
+  private readonly descriptor: number;
+  private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  private chunk = this.buffer.subarray(0, 0);
+  private chunkStart = 0;
+  private offset = 0;
+  private line = 1;
+
+  constructor(path: string) {
+    this.descriptor = openSync(path, "r");
+  }
+
+  /** The offset of a line that opens with an object, in UTF-8. Undefined for any other, and for one already given. */
+  objectAt(line: number): number | undefined {
+    const isNew = line > this.line || this.chunk.length === 0;
+    while (this.line < line) if (!this.passLine()) return undefined;
+    return isNew && this.load(2) && this.peek(0) === 0x7b && this.peek(1) === 0x22 ? this.offset : undefined;
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+
+  private passLine(): boolean {
+    while (this.load(1)) {
+      const rest = this.chunk.subarray(this.offset - this.chunkStart);
+      const feed = rest.indexOf(LINE_FEED);
+      const back = (feed === -1 ? rest : rest.subarray(0, feed)).indexOf(RETURN);
+      const end = back === -1 ? feed : back;
+      this.offset += end === -1 ? rest.length : end + 1;
+      if (end === -1) continue;
+      if (back !== -1 && this.load(1) && this.peek(0) === LINE_FEED) this.offset++;
+      this.line++;
+      return true;
+    }
+    return false;
+  }
+
+  /** Has so many bytes from the offset in hand, unless the file ends. */
+  private load(bytes: number): boolean {
+    if (this.offset + bytes <= this.chunkStart + this.chunk.length) return true;
+    this.chunkStart = this.offset;
+    this.chunk = this.buffer.subarray(0, readSync(this.descriptor, this.buffer, 0, CHUNK_BYTES, this.offset));
+    return this.chunk.length >= bytes;
+  }
+
+  private peek(ahead: number): number {
+    return this.chunk[this.offset + ahead - this.chunkStart];
+  }
+}

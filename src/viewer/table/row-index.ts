@@ -1,0 +1,182 @@
+import type { RowReview } from "../../datasets/review/decisions.js";
+import { Database, type Value } from "../../runs/sqlite.js";
+import type { Cell, Column, ListedRow, ListQuery, Neighbours, TableFacts } from "../api.js";
+import { type Entry, searchable } from "./entries.js";
+
+export type Stored = Pick<Entry, "id" | "key" | "place" | "fault" | "offset" | "body">;
+export type Listed = Omit<ListedRow, "review"> & { key: string | null };
+
+const MAX_SEARCH_WORDS = 12;
+const MAX_CATEGORIES = 100;
+
+const REVIEW_TESTS: Record<NonNullable<ListQuery["review"]>, string> = {
+  accepted: "key IN (SELECT key FROM reviews WHERE verdict = 'accepted')",
+  rejected: "key IN (SELECT key FROM reviews WHERE verdict = 'rejected')",
+  edited: "key IN (SELECT key FROM reviews WHERE edited)",
+  unreviewed: "key IS NOT NULL AND key NOT IN (SELECT key FROM reviews WHERE verdict IS NOT NULL)",
+};
+
+/** A table's summaries in SQLite. What is sorted and filtered stands apart from the texts, so that a scan is short. */
+export class RowIndex {
+  private readonly db: Database;
+  /** The search whose matches are in `found`, and the last row that it has been run on. */
+  private searched = { text: "", upTo: 0 };
+  private reviews: ReadonlyMap<string, RowReview> = new Map();
+  rows: number;
+
+  constructor(
+    path: string,
+    private readonly columns: readonly Column[],
+  ) {
+    this.db = new Database(path, 1000);
+    const cells = columns.map((_, at) => `, c${at}`).join("");
+    // It can be made again, so it needs no care for a crash.
+    this.db.exec(`
+      PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -24000;
+      CREATE TABLE IF NOT EXISTS rows (number INTEGER PRIMARY KEY, key TEXT, grouping TEXT${cells});
+      CREATE INDEX IF NOT EXISTS by_key ON rows (key);
+      CREATE INDEX IF NOT EXISTS by_group ON rows (grouping) WHERE grouping IS NOT NULL;
+      CREATE TABLE IF NOT EXISTS texts (number INTEGER PRIMARY KEY, searched TEXT);
+      CREATE TABLE IF NOT EXISTS details (number INTEGER PRIMARY KEY, id TEXT, title TEXT, stored TEXT);
+      CREATE TEMP TABLE reviews (key TEXT PRIMARY KEY, verdict TEXT, edited INTEGER);
+      CREATE TEMP TABLE found (number INTEGER PRIMARY KEY);`);
+    this.rows = this.db.value<number>("SELECT max(number) FROM rows") ?? 0;
+  }
+
+  add(entries: readonly Entry[]): void {
+    const insert = `INSERT INTO rows VALUES (?, ?, ?${", ?".repeat(this.columns.length)})`;
+    this.db.transaction(() => {
+      for (const [at, { id, title, searched, cells, key, group, place, fault, offset, body }] of entries.entries()) {
+        const number = this.rows + at + 1;
+        const values = this.columns.map(({ name }) => storable(cells[name] ?? null));
+        this.db.run(insert, number, key, storable(group), ...values);
+        this.db.run("INSERT INTO texts VALUES (?, ?)", number, searched);
+        const stored = JSON.stringify({ id, key, place, fault, offset, body } satisfies Stored);
+        this.db.run("INSERT INTO details VALUES (?, ?, ?, ?)", number, id, title, stored);
+      }
+    });
+    this.rows += entries.length;
+  }
+
+  setReviews(reviews: ReadonlyMap<string, RowReview>): void {
+    if (reviews === this.reviews) return;
+    this.reviews = reviews;
+    const rows = [...reviews].map(([key, { verdict, edits }]) => [key, verdict, Object.keys(edits).length]);
+    this.db.exec("DELETE FROM reviews");
+    const insert = "INSERT INTO reviews SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)";
+    this.db.run(insert, JSON.stringify(rows));
+  }
+
+  stored(number: number): Stored | undefined {
+    const json = this.db.value<string>("SELECT stored FROM details WHERE number = ?", number);
+    return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  numberOf(key: string): number | undefined {
+    return this.db.value<number>("SELECT number FROM rows WHERE key = ? ORDER BY number", key);
+  }
+
+  count(query: ListQuery): number {
+    const { test, values } = this.where(query);
+    return test === "1"
+      ? this.rows
+      : (this.db.value<number>(`SELECT count(*) FROM rows WHERE ${test}`, ...values) ?? 0);
+  }
+
+  list(query: ListQuery, limit: number, offset: number): Listed[] {
+    const { test, values } = this.where(query);
+    const order = this.order(query).join(", ");
+    const page = `SELECT number FROM rows WHERE ${test} ORDER BY ${order} LIMIT ? OFFSET ?`;
+    const sql = `SELECT rows.*, id, title FROM rows JOIN details USING (number) WHERE number IN (${page}) ORDER BY ${order}`;
+    return this.db.all<Listed & Record<string, Cell>>(sql, ...values, limit, offset).map((row) => ({
+      ...{ number: row.number, id: row.id, title: row.title, key: row.key },
+      cells: Object.fromEntries(this.columns.map(({ name }, at) => [name, row[`c${at}`]])),
+    }));
+  }
+
+  /** The matches on each side of a row, which may itself no longer match, as when it has just been reviewed. */
+  neighbours(query: ListQuery, number: number): Neighbours {
+    const { test, values } = this.where(query);
+    const order = this.order(query).join(", ");
+    const window = "SELECT number, lag(number) OVER along AS previous, lead(number) OVER along AS next FROM rows";
+    const ranked = `${window} WHERE (${test}) OR number = ? WINDOW along AS (ORDER BY ${order})`;
+    const beside = (side: string, sign: string): string =>
+      `(SELECT ${side}(number) FROM rows WHERE ${test} AND number ${sign} ?)`;
+    const [found] = query.sort
+      ? this.db.all<Neighbours>(`SELECT previous, next FROM (${ranked}) WHERE number = ?`, ...values, number, number)
+      : this.db.all<Neighbours>(
+          `SELECT ${beside("max", "<")} AS previous, ${beside("min", ">")} AS next`,
+          ...[...values, number, ...values, number],
+        );
+    return { previous: found?.previous ?? null, next: found?.next ?? null };
+  }
+
+  /** A column's commonest values. */
+  categories(column: string): TableFacts["categories"][string] {
+    const cell = this.cell(column);
+    const counted = `SELECT CAST(${cell} AS TEXT) AS value, count(*) AS rows FROM rows WHERE ${cell} IS NOT NULL`;
+    return this.db.all(`${counted} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${MAX_CATEGORIES}`);
+  }
+
+  isFilled(column: string): boolean {
+    return this.db.value(`SELECT 1 FROM rows WHERE ${this.cell(column)} != 0`) !== undefined;
+  }
+
+  numbers(column: string): number[] {
+    const cell = this.cell(column);
+    return JSON.parse(
+      this.db.value<string>(`SELECT json_group_array(${cell}) FROM rows WHERE ${cell} IS NOT NULL`) ?? "",
+    );
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  /** Only a column's position enters the SQL, never its name. */
+  private cell(column: string): string {
+    return `c${this.columns.findIndex(({ name }) => name === column)}`;
+  }
+
+  private order({ sort }: ListQuery): string[] {
+    return sort ? [`${this.cell(sort.column)} ${sort.isDescending ? "DESC" : "ASC"} NULLS LAST`, "number"] : ["number"];
+  }
+
+  private where({ search, filters, review, group }: ListQuery): { test: string; values: Value[] } {
+    const tests = filters.map(
+      ({ column, test }) => `${this.cell(column)} ${{ is: "=", min: ">=", max: "<=" }[test]} ?`,
+    );
+    const values: Value[] = filters.map(({ value }) => storable(value));
+    if (group !== undefined) {
+      tests.push("grouping = ?");
+      values.push(storable(group));
+    }
+    if (review) tests.push(REVIEW_TESTS[review]);
+    if (search.trim() !== "") {
+      this.find(search);
+      tests.push("number IN found");
+    }
+    return { test: tests.join(" AND ") || "1", values };
+  }
+
+  /** Scans the texts once for a search, and after that only the rows that are new. */
+  private find(text: string): void {
+    if (text !== this.searched.text) {
+      this.db.exec("DELETE FROM found");
+      this.searched = { text, upTo: 0 };
+    }
+    const words = searchable(text)
+      .split(/[\s\p{Cc}]+/u)
+      .filter(Boolean)
+      .slice(0, MAX_SEARCH_WORDS);
+    const tests = words.map(() => " AND instr(searched, ?)").join("");
+    this.db.run(`INSERT INTO found SELECT number FROM texts WHERE number > ?${tests}`, this.searched.upTo, ...words);
+    this.searched.upTo = this.rows;
+  }
+}
+
+/** SQLite takes a NUL for the end of a text. */
+function storable(cell: Cell): Cell {
+  if (typeof cell === "number") return Number.isFinite(cell) ? cell : null;
+  return cell?.replaceAll("\0", "").toWellFormed() ?? null;
+}

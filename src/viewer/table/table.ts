@@ -1,0 +1,132 @@
+import { createReadStream, existsSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { deserialize } from "node:v8";
+import { jsonRecords } from "../../datasets/json-records.js";
+import type { Place, Row } from "../../datasets/rows.js";
+import { type Fault, messageOf } from "../../support/errors.js";
+import type { Indexing, TableFacts } from "../api.js";
+import { entryOf } from "./entries.js";
+import { histogramOf } from "./histogram.js";
+import { indexPaths } from "./index-cache.js";
+import { isParquet, ParquetRows } from "./parquet-rows.js";
+import { readBatches } from "./read-batches.js";
+import { RowIndex, type Stored } from "./row-index.js";
+import type { TableSpec } from "./table-spec.js";
+
+/** An index that took less is not worth its place in the cache. */
+const WORTH_KEEPING_MS = 2000;
+
+type Distributions = Pick<TableFacts, "categories" | "histograms" | "filled">;
+
+export interface FoundRow {
+  number: number;
+  id: string;
+  key: string | null;
+  place: Place;
+  fault: Fault | null;
+  /** Undefined for a stretch of the file that is no row. */
+  row: Row | undefined;
+}
+
+/** One state of a table's files. It is indexed in the background, and answers meanwhile from what it has. */
+export class Table {
+  index: RowIndex;
+  /** Settles when every row is indexed, or reading has failed. */
+  readonly whole: Promise<void>;
+  private share = 0;
+  private error: string | null = null;
+  private readonly stopping = new AbortController();
+  private readonly paths: { whole: string; partial: string };
+  private readonly parquet: ParquetRows | undefined;
+  private facts: { rows: number; found: Distributions } | undefined;
+
+  constructor(
+    readonly spec: TableSpec,
+    readonly signature: string,
+    encoding: string,
+  ) {
+    this.paths = indexPaths(signature);
+    this.parquet = "expected" in spec && spec.files.every(isParquet) ? new ParquetRows(spec.files) : undefined;
+    const isCached = existsSync(this.paths.whole);
+    if (isCached) utimesSync(this.paths.whole, new Date(), new Date());
+    this.index = new RowIndex(isCached ? this.paths.whole : this.paths.partial, spec.columns);
+    this.share = isCached ? 1 : 0;
+    this.whole = isCached ? Promise.resolve() : this.read(encoding);
+  }
+
+  get indexing(): Indexing {
+    return { rows: this.index.rows, share: this.share, error: this.error };
+  }
+
+  /** Waits a moment for so many rows, so that a small table is never shown half read. */
+  async awaitRows(rows: number, patienceMs: number): Promise<void> {
+    const deadline = performance.now() + patienceMs;
+    while (this.share < 1 && this.index.rows < rows && performance.now() < deadline) await setTimeout(10);
+  }
+
+  /** Undefined for a row that there is not, or that reading has not reached. */
+  async row(number: number): Promise<FoundRow | undefined> {
+    const stored = this.index.stored(number);
+    if (stored) return { ...stored, number, row: await this.rowOf(stored) };
+    const found = this.share < 1 || this.error ? await this.parquet?.at(number) : undefined;
+    if (!found) return undefined;
+    const entry = await entryOf({ ...found, progress: 0 }, number, this.spec.summarise.run, false);
+    return { ...entry, number, row: found.row };
+  }
+
+  distributions(): Distributions {
+    const { index, spec } = this;
+    if (this.facts?.rows === index.rows) return this.facts.found;
+    const categories = spec.columns.filter(({ type }) => type === "category").map(({ name }) => name);
+    const histograms = spec.columns.flatMap(({ name, histogram: marks }) => {
+      const values = marks?.map(({ value }) => value);
+      const histogram = values && histogramOf(index.numbers(name), values);
+      return histogram ? [[name, histogram] as const] : [];
+    });
+    const found = {
+      categories: Object.fromEntries(categories.map((name) => [name, index.categories(name)])),
+      histograms: Object.fromEntries(histograms),
+      filled: spec.columns.map(({ name }) => name).filter((name) => index.isFilled(name)),
+    };
+    this.facts = { rows: index.rows, found };
+    return found;
+  }
+
+  async close(): Promise<void> {
+    this.stopping.abort();
+    await this.whole;
+    this.index.close();
+    rmSync(this.paths.partial, { force: true });
+  }
+
+  private async read(encoding: string): Promise<void> {
+    const startedAt = performance.now();
+    const { signal } = this.stopping;
+    try {
+      for await (const batch of readBatches(this.spec, encoding, signal)) {
+        this.index.add(batch);
+        this.share = Math.min(0.999, batch[batch.length - 1].progress);
+        await setImmediate(undefined, { signal });
+      }
+      if (performance.now() - startedAt > WORTH_KEEPING_MS && "expected" in this.spec) this.keep();
+    } catch (error) {
+      this.error = messageOf(error);
+    }
+    this.share = 1;
+  }
+
+  private keep(): void {
+    this.index.close();
+    renameSync(this.paths.partial, this.paths.whole);
+    this.index = new RowIndex(this.paths.whole, this.spec.columns);
+  }
+
+  private async rowOf({ place, offset, body }: Stored): Promise<Row | undefined> {
+    if (body !== null) return deserialize(Buffer.from(body, "base64"));
+    if (offset === null)
+      return place.line === undefined ? (await new ParquetRows([place.file]).at(place.row))?.row : undefined;
+    for await (const record of jsonRecords(createReadStream(place.file, { start: offset, encoding: "utf8" })))
+      return "row" in record ? record.row : undefined;
+    return undefined;
+  }
+}
