@@ -1,3 +1,4 @@
+import { useEffect } from "react";
 import useSWR, { type SWRConfiguration, type SWRResponse } from "swr";
 
 /** How often a page asks again while a job runs or a table is being read. */
@@ -33,9 +34,24 @@ export const REMOTE_DEFAULTS: SWRConfiguration = {
   },
 };
 
+interface RemoteOptions<Reply> extends SWRConfiguration<Reply> {
+  /** Milliseconds until it asks again, or 0 for never. SWR's own interval never starts again once it has been 0. */
+  pollAfter?(reply: Reply): number;
+}
+
 /** A null path asks nothing. */
-export function useRemote<Reply>(path: string | null, options?: SWRConfiguration<Reply>): Remote<Reply> {
-  return useSWR<Reply, RequestError>(path, options);
+export function useRemote<Reply>(
+  path: string | null,
+  { pollAfter, ...options }: RemoteOptions<Reply> = {},
+): Remote<Reply> {
+  const remote = useSWR<Reply, RequestError>(path, options);
+  const { data, mutate } = remote;
+  const wait = data === undefined || (pollAfter && remote.isValidating) ? 0 : (pollAfter?.(data) ?? 0);
+  useEffect(() => {
+    const timer = wait > 0 ? setInterval(() => document.hidden || mutate(), wait) : undefined;
+    return () => clearInterval(timer);
+  }, [wait, mutate]);
+  return remote;
 }
 
 /** Joins the parts of a path, each as text. */

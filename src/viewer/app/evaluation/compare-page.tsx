@@ -5,6 +5,7 @@ import type { ItemDetail, ShownComparison } from "../../kinds/evaluation/details
 import { useTitle } from "../hooks.js";
 import { tablePath } from "../list/table-data.js";
 import { Panels } from "../parts/panels.js";
+import { RichLine } from "../parts/rich-text.js";
 import { Pager, Scroller } from "../parts/small.js";
 import { Await, Empty } from "../parts/states.js";
 import { pathOf, useRemote, withQuery } from "../requests.js";
@@ -85,7 +86,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
                     <tr key={numbers[0]}>
                       <td className="title">
                         <Link href={withQuery("/compare", { ...query, items: numbers.join(",") })}>
-                          {question || id}
+                          <RichLine text={question || id} />
                         </Link>
                         <div className="muted small id">{id}</div>
                       </td>

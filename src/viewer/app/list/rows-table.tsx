@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Column, ListedRow, TableInfo } from "../../api.js";
+import { RichLine } from "../parts/rich-text.js";
 import { Badge, ReviewBadges, Scroller, toneOf } from "../parts/small.js";
 import { shownCell, whole } from "../words.js";
 
@@ -42,7 +43,7 @@ export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props
               <td className="number muted place">{whole(row.number)}</td>
               <td className="title">
                 <Link href={linkOf(row)} data-row={row.number}>
-                  {row.title || row.id}
+                  <RichLine text={row.title || row.id} />
                 </Link>
                 <div className="row small">
                   {row.title !== "" && row.id !== `row-${row.number}` && <span className="muted id">{row.id}</span>}

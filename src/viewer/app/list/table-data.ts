@@ -17,8 +17,8 @@ export function useFollowing({ status }: FolderInfo, { mutate }: { mutate(): unk
   }, [stamp]);
 }
 
-const whileIndexing = (reply?: { indexing: Indexing }): number => (reply && reply.indexing.share < 1 ? POLL_MS : 0);
-const whileIndexingSlowly = (reply?: { indexing: Indexing }): number => 3 * whileIndexing(reply);
+const whileIndexing = (reply: { indexing: Indexing }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
+const whileIndexingSlowly = (reply: { indexing: Indexing }): number => 3 * whileIndexing(reply);
 
 export function useList(
   folder: FolderInfo,
@@ -27,7 +27,7 @@ export function useList(
   keepPreviousData = false,
 ): Remote<RowList> {
   const remote = useRemote<RowList>(withQuery(tablePath(folder.name, table), query), {
-    refreshInterval: whileIndexing,
+    pollAfter: whileIndexing,
     keepPreviousData,
   });
   useFollowing(folder, remote);
@@ -36,7 +36,7 @@ export function useList(
 
 export function useFacts(folder: FolderInfo, table: TableInfo): Remote<TableFacts> {
   const remote = useRemote<TableFacts>(tablePath(folder.name, table.name, "facts"), {
-    refreshInterval: whileIndexingSlowly,
+    pollAfter: whileIndexingSlowly,
   });
   useFollowing(folder, remote);
   return remote;

@@ -60,6 +60,16 @@ export const RichText = memo(function RichText({ text, marks = [], scores }: Pro
   );
 });
 
+/** A line of a list, with its maths set small and nothing else changed. */
+export function RichLine({ text }: { text: string }): ReactNode {
+  const pieces = useMemo(
+    () => piecesOf(text.replace(/\$\$|\\\[|\\\]/g, (mark) => ({ "\\[": " \\(", "\\]": "\\) " })[mark] ?? "$")),
+    [text],
+  );
+  const typeset = useTypeset(pieces.some(({ kind }) => kind === "math"));
+  return numbered(pieces).map(([at, piece]) => <Shown key={at} piece={piece} typeset={typeset} />);
+}
+
 function Shown({ piece, pattern, typeset }: { piece: Piece; pattern?: RegExp; typeset?: Typeset }): ReactNode {
   const isMarked = pattern?.test(piece.text) ?? false;
   if (piece.kind === "math") {

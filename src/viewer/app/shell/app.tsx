@@ -37,7 +37,7 @@ function Pages(): ReactNode {
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
   const folders = useRemote<FolderListing[]>("/folders", {
-    refreshInterval: (all) => (path === "/" && all?.some(({ status }) => status?.status === "running") ? POLL_MS : 0),
+    pollAfter: (all) => (path === "/" && all.some(({ status }) => status?.status === "running") ? POLL_MS : 0),
   });
   // As after a real page load, reading and tabbing start again from the top.
   useEffect(() => {

@@ -15,7 +15,7 @@ const OVERVIEW = "overview";
 export function FolderPages({ name, table, row }: { name: string; table?: string; row?: string }): ReactNode {
   // A finished job may be started again, so even then it looks now and again.
   const remote = useRemote<FolderInfo>(pathOf("folders", name), {
-    refreshInterval: (folder) => (folder?.status?.status === "running" ? POLL_MS : 5 * POLL_MS),
+    pollAfter: (folder) => (folder.status?.status === "running" ? POLL_MS : 5 * POLL_MS),
   });
   return (
     <Await remote={remote}>
