@@ -1,0 +1,35 @@
+import { spawnSync } from "node:child_process";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const executablePath = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).stdout?.trim();
+
+/** With RECAPKIT_TEST_BROWSER set, a missing Chromium fails its tests. Otherwise they are skipped. */
+export const HAS_CHROMIUM = Boolean(executablePath || process.env.RECAPKIT_TEST_BROWSER);
+export const SCREENS = { laptop: { width: 1366, height: 800 }, phone: { width: 390, height: 800 } };
+
+export const launch = () => chromium.launch({ executablePath });
+
+/** A tab whose `troubles` are uncaught errors, breaches of the content policy, and requests to any other server. */
+export async function openTab(browser, url, options = {}) {
+  const context = await browser.newContext({ baseURL: url, viewport: SCREENS.laptop, ...options });
+  context.setDefaultTimeout(30_000);
+  const page = await context.newPage();
+  const troubles = [];
+  page.on("pageerror", (error) => troubles.push(error.message));
+  page.on("console", (message) => /Content Security Policy/.test(message.text()) && troubles.push(message.text()));
+  page.on("request", (request) => {
+    const asked = request.url();
+    if (!asked.startsWith(url) && !asked.startsWith("data:")) troubles.push(`asked for ${asked}`);
+  });
+  return Object.assign(page, { troubles });
+}
+
+/** What axe finds serious or critical. */
+export async function seriousFaults(page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+}
