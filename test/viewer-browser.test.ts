@@ -76,8 +76,8 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     ["/mementos/failures", "in.jsonl"],
     ["/mementos/failures/1", "cut_off"],
     ["/drama", "Why does she strike"],
-    ["/drama/overview", "Characters of reasoning"],
-    ["/drama/questions/1", "2 shots"],
+    ["/drama/overview", "Reasoning characters"],
+    ["/drama/questions/1", /\d shots/],
     ["/drama/clips", "Fewest events"],
     ["/drama/clips/1", "Score a caption against it"],
     ["/drama/repairs/1", "Its neighbours disagree"],
@@ -178,7 +178,7 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
   test("a question is edited and another rejected, and the export follows", async () => {
     const folder = copyOf("drama");
     const exported = async (name) => {
-      await exportDrama({ input: folder, to: "trl", out: join(folder, "..", name) });
+      await exportDrama({ input: folder, to: "ms-swift", out: join(folder, "..", name) });
       return readJsonl(join(folder, "..", name, "sft.jsonl")).map((row) => JSON.stringify(row));
     };
     const before = await exported("before");

@@ -87,7 +87,11 @@ describe("opening", () => {
       space.write(name, content);
       space.write("gt_graphs.json", JSON.stringify({ video_00002: smallGraph(2) }));
       const viewer = await view(space.root);
-      expect((await viewer.list("questions")).rows.map(({ cells }) => cells.fault)).toEqual([null, null, "answer_not_an_option"]);
+      expect((await viewer.list("questions")).rows.map(({ cells }) => cells.fault)).toEqual([
+        null,
+        null,
+        "answer_not_an_option",
+      ]);
       expect((await viewer.list("clips")).rows[1].cells).toMatchObject({ questions: 2, events: 2, seconds: 65 });
       expect((await viewer.decide("questions/3", "edit", { answer: "G" })).code).toBe(422);
       await viewer.decide("questions/3", "edit", { answer: "C" });

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { describePlace, type Row } from "../../datasets/rows.js";
 import { FAILURES_FILE, type RowFailure } from "../../runs/row-ledger.js";
 import type { Folder } from "../folders/folder.js";
@@ -5,7 +6,7 @@ import type { Summary, TableSpec } from "../table/table-spec.js";
 
 export function summariseFailure(row: Row): Summary {
   const failure = row as unknown as RowFailure;
-  const cells = { cause: String(failure.cause), place: describePlace(failure) };
+  const cells = { cause: String(failure.cause), place: describePlace({ ...failure, file: basename(failure.file) }) };
   return { title: String(failure.message), search: cells.place, cells };
 }
 

@@ -49,7 +49,7 @@ export function QuestionView({ folder, number, detail, edit }: ViewProps<Questio
     </>
   );
   return (
-    <div className="halves">
+    <div className="halves interleaved">
       <div className="stack">
         <Card title="Question" aside={aside}>
           {fault && <Problem>{fault.message}</Problem>}

@@ -54,8 +54,10 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
   return (
     <Await remote={useRemote<ShownComparison>(withQuery("/compare", query), { keepPreviousData: true })}>
       {({ panels, metric, items, counts: { higher, lower, same }, pageSize }) => (
-        <div className="halves">
+        <div className="halves uneven">
+          {" "}
           <div className="stack">
+            {" "}
             <Panels
               panels={panels}
               scores={{ heads: ["A", "B", "B − A"], linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}

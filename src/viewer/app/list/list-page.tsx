@@ -19,7 +19,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   const [, navigate] = useLocation();
   const here = pathOf(folder.name, table.name);
   const list = useList(folder, table.name, query.toString(), true);
-  const facts = useFacts(folder, table).data;
+  const facts = useFacts(folder, table, list.data?.indexing.share === 1).data;
   const body = useRef<HTMLDivElement>(null);
 
   const set = (name: string, value: string, replace = false): void => {

@@ -55,7 +55,7 @@ export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props
                 const text = shownCell(row.cells[column.name], column);
                 return (
                   <td key={column.name} className={isNumber(column) ? "number" : "word"} data-label={column.label}>
-                    {column.type === "category" && toneOf(text) ? <Badge>{text}</Badge> : text || null}
+                    {column.type === "category" && toneOf(text) ? <Badge>{text}</Badge> : text && <span>{text}</span>}
                   </td>
                 );
               })}

@@ -18,7 +18,6 @@ export function useFollowing({ status }: FolderInfo, { mutate }: { mutate(): unk
 }
 
 const whileIndexing = (reply: { indexing: Indexing }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
-const whileIndexingSlowly = (reply: { indexing: Indexing }): number => 3 * whileIndexing(reply);
 
 export function useList(
   folder: FolderInfo,
@@ -34,9 +33,10 @@ export function useList(
   return remote;
 }
 
-export function useFacts(folder: FolderInfo, table: TableInfo): Remote<TableFacts> {
+/** Once the table `isRead`, figures from part of it are not left to stand for the usual wait. */
+export function useFacts(folder: FolderInfo, table: TableInfo, isRead = false): Remote<TableFacts> {
   const remote = useRemote<TableFacts>(tablePath(folder.name, table.name, "facts"), {
-    pollAfter: whileIndexingSlowly,
+    pollAfter: (reply) => whileIndexing(reply) * (isRead ? 0.1 : 3),
   });
   useFollowing(folder, remote);
   return remote;

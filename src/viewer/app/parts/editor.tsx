@@ -53,7 +53,7 @@ export function Editor({ fields, save, close }: Props): ReactNode {
     >
       {fields.map(({ name, label, text }) => (
         <label key={name}>
-          {label}
+          <span className={fields.length === 1 ? "unseen" : undefined}>{label}</span>
           <textarea
             name={name}
             defaultValue={text}

@@ -63,7 +63,7 @@ function Scores({ scores, heads, linkOf }: ScoreLinks & { scores: ShownScore[] }
             {heads.map((head) => (
               <th key={head}>{head}</th>
             ))}
-            <th>95% interval</th>
+            <th className="range">95% interval</th>
             <td className="wide-only" />
             <th className="wide-only">Items</th>
           </tr>
@@ -77,7 +77,7 @@ function Scores({ scores, heads, linkOf }: ScoreLinks & { scores: ShownScore[] }
               {numbered(values).map(([at, value]) => (
                 <td key={at}>{at === values.length - 1 ? <strong>{value}</strong> : value}</td>
               ))}
-              <td>{interval}</td>
+              <td className="range">{interval}</td>
               <td className="wide-only interval-cell">
                 {bar && (
                   <div className="interval">

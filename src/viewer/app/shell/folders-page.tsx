@@ -31,7 +31,9 @@ export function FoldersPage({ folders }: { folders: FolderListing[] }): ReactNod
                 return (
                   <tr key={name}>
                     <td className="title">
-                      <Link href={pathOf(name)}>{name}</Link>
+                      <Link href={pathOf(name)}>
+                        <strong>{name}</strong>
+                      </Link>
                     </td>
                     <td>{status?.job ?? label}</td>
                     <td>{status && <Badge>{spaced(status.status)}</Badge>}</td>

@@ -15,7 +15,7 @@ const UNFINISHED: Partial<Record<FolderStatus["status"], string>> = {
 };
 
 function dollars(cost: number | null): string {
-  return cost === null ? "no known price" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+  return cost === null ? "unknown" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
 }
 
 function figuresOf({ status, progress, rows, usage }: FolderStatus): [string, string][] {

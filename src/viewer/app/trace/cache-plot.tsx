@@ -27,7 +27,7 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
   return (
     <section className="card cache" aria-label="The cache">
       <div className="plot">
-        <h2 className="small">Tokens in the cache</h2>
+        <h2 className="small">The cache, in cl100k tokens</h2>
         <Frame label="Tokens in the cache, by tokens written" height={130} across={[0, steps]} up={[0, full]} counts>
           {({ x, y }) => {
             let passed = 0;

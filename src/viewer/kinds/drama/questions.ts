@@ -61,7 +61,7 @@ export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenE
       { name: "task_type", label: "Task", type: "category" },
       { name: "stage", label: "Stage", type: "category" },
       { name: "language", label: "Language", type: "category" },
-      { name: "thinking_chars", label: "Characters of reasoning", type: "count", histogram: [] },
+      { name: "thinking_chars", label: "Reasoning characters", type: "count", histogram: [] },
     ],
     shortcuts: [{ label: "Shortest reasoning", query: "sort=thinking_chars" }],
     ...source,

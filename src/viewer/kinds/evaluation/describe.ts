@@ -43,8 +43,10 @@ export function describeSample(row: Row, eviction: EvictionSettings, shelf: Clip
     gold: text("gt") ?? text("gold"),
     verdict: String(row.verdict),
     facts: Object.entries(FACTS).flatMap(([name, label]): SampleDetail["facts"] => {
-      const value = text(name);
-      return value === null ? [] : [[label, value]];
+      const value = field(row, name);
+      return value === undefined
+        ? []
+        : [[label, typeof value === "number" ? value.toLocaleString("en-US") : textOf(value)]];
     }),
   };
   const whole: SampleDetail["parts"] = response === null ? [] : [["Response", response]];
