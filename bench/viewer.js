@@ -23,7 +23,7 @@ rows.select_columns(["problem", "response", "domain", "source"]).to_parquet(sys.
 
 // The longer ones, whose mean is near the published rows'.
 const traces = realTraces().filter(
-  ({ looks_cut_off, response }) => !looks_cut_off && response.includes("</think>") && response.length > 15_000,
+  ({ looks_cut_off, response }) => !looks_cut_off && response.includes("</think>") && response.length > 25_000,
 );
 
 async function built(scratch, rows, format) {

@@ -1,7 +1,9 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { HAS_CHROMIUM, launch, openTab } from "./support/browser.js";
 import { writeToyModel } from "./support/toy-model.js";
 import { workspace } from "./support/workspace.js";
 
@@ -30,7 +32,7 @@ const SOURCES = {
 
 describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs RECAPKIT_TEST_INSTALL)", () => {
   it.each(Object.keys(SOURCES))(
-    "from %s, it builds a dataset, decodes and scores a caption",
+    "from %s, it builds and shows a dataset, decodes and scores a caption",
     { timeout: 400_000 },
     async (source) => {
       const space = workspace();
@@ -62,6 +64,19 @@ describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs 
       const script =
         'import { estimateMementos } from "recapkit"; console.log((await estimateMementos({ input: "traces.jsonl", model: "m" })).usage.calls)';
       expect(Number(await run(user, process.execPath, "--input-type=module", "--eval", script))).toBeGreaterThan(22);
+
+      const viewer = spawn("node_modules/.bin/recapkit", ["view", "o", "--port", "0", "--json"], { cwd: user });
+      onTestFinished(() => viewer.kill());
+      const { url } = JSON.parse((await once(viewer.stdout, "data"))[0]);
+      if (HAS_CHROMIUM) {
+        const browser = await launch();
+        onTestFinished(() => browser.close());
+        const page = await openTab(browser, url);
+        await page.goto("/o/traces/1");
+        await page.locator(".katex").first().waitFor();
+        expect(page.troubles).toEqual([]);
+        await browser.close();
+      }
 
       expect(existsSync(`${user}/node_modules/recapkit/python/src/recapkit/_train/__main__.py`)).toBe(true);
 
