@@ -9,6 +9,7 @@ import { planStage } from "../dist/train/plan-stage.js";
 import { largestGap, openDecoder } from "./support/force-feed.js";
 import { readJsonl } from "./support/shared-data.js";
 import { compareWithTorch } from "./support/torch-comparison.js";
+import { decideOnTrace } from "./support/viewed-folders.js";
 import { cli, start, workspace } from "./support/workspace.js";
 
 const PYTHON = process.env.RECAPKIT_TEST_TRL && process.env.RECAPKIT_TEST_PYTHON;
@@ -144,8 +145,10 @@ describe.skipIf(!PYTHON)(
         "--gguf=none",
         "--max-tokens=700",
       ];
+      await decideOnTrace(at("mementos"), 1, "reject");
       const whole = await train(...same, "--out=whole", "--micro-batch=2", "--log-to=tensorboard").done;
       expect([whole.code, existsSync(at("whole/logs/2"))], whole.stderr).toEqual([1, true]);
+      expect(whole.stdout).toContain("1 rejected_in_review");
       expect(readJsonl(at("whole/failures.jsonl"))[0]).toMatchObject({
         cause: "too_long",
         message: expect.stringContaining("700"),
@@ -157,8 +160,14 @@ describe.skipIf(!PYTHON)(
       first.child.kill("SIGKILL");
       await first.done;
       expect((await readStatus(at("killed"))).status).toBe("killed");
+      // A later decision does not change the rows of a run that has begun.
+      await decideOnTrace(at("mementos"), 2, "reject");
       const changed = await cli(["memento", "train", ...same, "--out=killed", "--seed=1"], { env, cwd: folder });
       expect([changed.code, changed.stderr]).toEqual([2, expect.stringContaining("--seed: was 0, now 1")]);
+
+      expect(changed.stderr).not.toContain("--input");
+      expect(changed.stderr).toContain("are not applied");
+      await decideOnTrace(at("mementos"), 2, "clear");
 
       const resumed = await train(...same, "--out=killed", "--processes=2", "--overwrite").done;
       expect(resumed.stderr).toMatch(/goes on from step [24]/);

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
@@ -10,7 +11,13 @@ import { annotation, csv, smallGraph } from "./support/annotations.js";
 import { readJsonl } from "./support/shared-data.js";
 import { cli, filesOf, jsonl, traces, workspace } from "./support/workspace.js";
 
+const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 const REVIEW = "recapkit-review.jsonl";
+const CARD = `---
+configs:
+- { config_name: default, data_files: data/train-* }
+- { config_name: full, data_files: full/train-* }
+---`;
 
 /** A row as OpenMementos has it. */
 const published = (number, blocks = 1, padding = "") => ({
@@ -77,6 +84,26 @@ describe("opening", () => {
       expect((await viewer.call(`/tables/traces/${number}`)).detail.problem).toBe(rows[number - 1].problem);
   });
 
+  test.skipIf(!PYTHON)(
+    "a large row group from pyarrow, with lists in it, is read in parts and loses nothing",
+    async () => {
+      const space = workspace();
+      const rows = Array.from({ length: 600 }, (_, at) => ({
+        problem: `Problem ${at}.`,
+        blocks: Array.from({ length: 1 + (at % 7) }, (_, block) => `Step ${at} ${"and so on ".repeat(800 + block)}`),
+        summaries: Array(1 + (at % 7)).fill(`Did ${at}.`),
+      }));
+      const convert = `import sys, pyarrow.json as j, pyarrow.parquet as p
+p.write_table(j.read_json(sys.argv[1]).combine_chunks(), sys.argv[2], write_page_index=True, write_batch_size=16)`;
+      const files = [space.write("rows.jsonl", rows), space.path("rows.parquet")];
+      execFileSync(PYTHON, ["-c", convert, ...files]);
+      const [plain, sliced] = [await view(files[0]), await view(files[1])];
+      for (let page = 1; page <= 12; page++)
+        expect((await sliced.list(`traces?page=${page}`)).rows).toEqual((await plain.list(`traces?page=${page}`)).rows);
+      expect((await sliced.call("/tables/traces/599")).key).toBe((await plain.call("/tables/traces/599")).key);
+    },
+  );
+
   test("a download of M-Drama has its questions, clips and graphs, from JSON or a spreadsheet's CSV", async () => {
     const rows = [annotation(1), annotation(2), annotation(3, { video_id: "video_00002", answer: "F" })];
     for (const [name, content] of [
@@ -135,6 +162,33 @@ describe("opening", () => {
     expect((await viewer.call("/tables/traces?sort=number;DROP")).code).toBe(400);
   });
 
+  test("a folder lists each dataset and output in it once, and a damaged one costs only itself", async () => {
+    const space = workspace();
+    space.write("mine.jsonl", [published(1)]);
+    space.write("hub/copy/README.md", CARD);
+    space.write("hub/copy/full/train-0.jsonl", [published(2), published(3)]);
+    await exportMementos({ input: space.path("mine.jsonl"), to: "trl", out: space.path("sft") });
+    space.write("broken/.recapkit/state.db", "This is no database.".repeat(100));
+    const onNotice = vi.fn();
+    const viewer = await view(space.root, { onNotice });
+    expect(viewer.folders.slice(1).map(({ name }) => name)).toEqual(["hub-copy", "sft"]);
+    expect((await viewer.list("traces")).matches).toBe(1);
+    expect((await (await view(space.path("hub/copy"))).list("traces")).matches).toBe(2);
+    expect(onNotice).toHaveBeenCalledWith(expect.stringContaining("broken is left out"));
+  });
+
+  test("clips stay listed while more arrive", async () => {
+    const space = workspace();
+    space.write("train.jsonl", [annotation(1)]);
+    mkdirSync(space.path("clips"));
+    const viewer = await view(space.root);
+    await viewer.list("clips");
+    space.write("clips/video_00001.mp4", "x");
+    const seen = new Set();
+    const look = async () => [...seen.add((await viewer.call("/tables/clips")).rows[0]?.cells.video)];
+    await expect.poll(look, { timeout: 60_000 }).toEqual(["missing", "present"]);
+  });
+
   test.each([
     ["nowhere", "no such folder"],
     ["hf:microsoft/OpenMementos", "hf download microsoft/OpenMementos"],
@@ -171,6 +225,39 @@ describe("reviewing", () => {
     expect(await exported()).toMatchObject({ towns: ["2", "9"], review: { rejected: 1, unmatched: 1 } });
     expect(await viewer.call("/tables/traces/1", { key, action: "accept" })).toMatchObject({ code: 409 });
     expect((await viewer.list("traces?review=rejected")).rows.map(({ number }) => number)).toEqual([3]);
+  });
+
+  test.each([true, false])(
+    "a decision holds for the whole dataset, whichever part was viewed (card: %s)",
+    async (hasCard) => {
+      const space = workspace();
+      const rows = [1, 2, 3].map((number) => published(number));
+      for (const config of ["data", "full"]) space.write(`above/copy/${config}/train-0.jsonl`, rows);
+      if (hasCard) space.write("above/copy/README.md", CARD);
+      await (await view(space.path("above/copy/data"))).decide("traces/1", "reject");
+      await (await view(space.path("above"))).decide("traces/2", "reject");
+      const file = await view(space.path("above/copy/full/train-0.jsonl"));
+      expect((await file.list("traces?review=rejected")).matches).toBe(2);
+      const options = { input: space.path("above/copy"), config: "full", to: "trl", out: space.path("sft") };
+      expect((await exportMementos(options)).rows.written).toBe(1);
+    },
+  );
+
+  test("rows that differ only in their answer are reviewed apart", async () => {
+    const rows = [published(1), { ...published(1), response: published(1).response.replace("Done.", "Other.") }];
+    const viewer = await view(workspace().write("rows.jsonl", rows));
+    await viewer.decide("traces/1", "reject");
+    expect((await viewer.list("traces?review=rejected")).matches).toBe(1);
+  });
+
+  test("the right option can be edited where the answer is written as its text", async () => {
+    const row = annotation(1, { candidates: ["A. Pariss", "B. Rome"], answer: "A. Pariss" });
+    const viewer = await view(workspace().write("train.jsonl", [row]));
+    await viewer.decide("questions/1", "edit", { candidates: "A. Paris\nB. Rome" });
+    expect((await viewer.call("/tables/questions/1")).detail.texts).toMatchObject({
+      answer: "A",
+      candidates: "A. Paris\nB. Rome",
+    });
   });
 
   test("--accepted-only keeps what was accepted, in the control too, from either config", async () => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { byteSize, plural } from "../support/text.js";
 import type { TrainReport } from "../train/report.js";
-import { leftOutSections, number, table } from "./render.js";
+import { describeReview, leftOutSections, number, table } from "./render.js";
 import type { Outcome } from "./run-command.js";
 
 type Stage = TrainReport["stages"][number];
@@ -50,6 +50,7 @@ export function describeTraining(
         `Model: ${model.architecture}, with ${number(model.parameters)} parameters${trained}.`,
         `Hardware: ${device.name} with ${byteSize(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
       ].join("\n"),
+      report.review !== null && describeReview(report.review),
       table([
         ["Stage", ...stages.map(({ name }) => name)],
         ...lines.map(([label, cell]) => [label, ...stages.map(cell)]),

@@ -1,9 +1,10 @@
+import { readFileSync, statSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
 import type { HubOptions } from "./hub/hub-client.js";
-import { byName, isDataFile, type Selection, selectFiles } from "./select-files.js";
+import { byName, isDataFile, readConfigs, type Selection, selectFiles } from "./select-files.js";
 import type { Source } from "./source.js";
 
 export interface FindOptions extends Selection, HubOptions {
@@ -23,6 +24,15 @@ export async function findSources(inputs: readonly string[], options: FindOption
     sources.push(...found);
   }
   return sources;
+}
+
+/** Whether a folder has a README that names a dataset's configs. */
+export function hasCard(folder: string): boolean {
+  const readme = join(folder, "README.md");
+  return (
+    statSync(readme, { throwIfNoEntry: false })?.isFile() === true &&
+    readConfigs(readFileSync(readme, "utf8")) !== undefined
+  );
 }
 
 async function expand(input: string, options: FindOptions): Promise<Source[]> {

@@ -3,8 +3,9 @@ import { compressors } from "hyparquet-compressors";
 import { RecapkitError } from "../support/errors.js";
 import type { Parsed, Row } from "./rows.js";
 
-/** A row group is decoded whole, so its size sets the memory used. */
+/** With no page index a row group is decoded whole, so its size sets the memory used. */
 const MAX_GROUP_BYTES = 2n ** 31n;
+const SLICE_BYTES = 2 ** 23;
 
 export async function* parquetRecords(path: string, onProgress: (share: number) => void): AsyncGenerator<Parsed> {
   const file = await asyncBufferFromFile(path);
@@ -16,10 +17,15 @@ export async function* parquetRecords(path: string, onProgress: (share: number) 
   const times = timeColumns(metadata);
   let done = 0;
   for (const group of metadata.row_groups) {
-    const range = { rowStart: done, rowEnd: done + Number(group.num_rows) };
-    for (const row of await parquetReadObjects({ file, metadata, compressors, ...range })) {
-      onProgress(++done / Number(metadata.num_rows));
-      yield { row: withTimes(row, times) };
+    const [end, isIndexed] = [done + Number(group.num_rows), group.columns.every((one) => one.offset_index_offset)];
+    const slices = isIndexed ? Math.ceil(Number(group.total_byte_size) / SLICE_BYTES) || 1 : 1;
+    const step = Math.ceil(Number(group.num_rows) / slices);
+    for (let rowStart = done; rowStart < end; rowStart += step) {
+      const range = { rowStart, rowEnd: Math.min(end, rowStart + step), useOffsetIndex: slices > 1 };
+      for (const row of await parquetReadObjects({ file, metadata, compressors, ...range })) {
+        onProgress(++done / Number(metadata.num_rows));
+        yield { row: withTimes(row, times) };
+      }
     }
   }
 }

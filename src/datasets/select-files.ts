@@ -78,7 +78,7 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
   return [...new Set(ofEach)];
 }
 
-function readConfigs(readme: string | undefined): Config[] | undefined {
+export function readConfigs(readme: string | undefined): Config[] | undefined {
   const frontMatter = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(readme ?? "")?.[1];
   return card.safeParse(parse(frontMatter ?? "", { logLevel: "silent" })).data?.configs;
 }

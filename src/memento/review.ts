@@ -10,9 +10,9 @@ import { type MementoRow, readMemento } from "./read-memento.js";
 /** The `kind` of a decision on a memento row. Its edits are named `memento_1` and so on. */
 export const TRACE = "trace";
 
-/** The same in every config and format of a dataset, and another once the row has other blocks or mementos. Stored. */
-export function traceKey({ problem, blocks }: MementoRow): string {
-  const hash = createHash("sha256").update(problem.trim());
+/** The same in every config and format of a dataset, and another once the row says anything else. Stored. */
+export function traceKey({ problem, blocks, answer }: MementoRow): string {
+  const hash = createHash("sha256").update(problem.trim()).update("\0").update(answer.trim());
   for (const { text, summary } of blocks) hash.update("\0").update(text.trim()).update("\0").update(summary);
   return hash.digest("hex").slice(0, 24);
 }

@@ -7,6 +7,7 @@ import { plural } from "../support/text.js";
 import type { BaseModel } from "./base-model.js";
 import { findPython } from "./environment.js";
 import type { TrainSettings } from "./options.js";
+import { pinReview } from "./pinned-review.js";
 import { planStage } from "./plan-stage.js";
 import { measureRows, ROWS_FILE, writeRows } from "./prepare.js";
 import type { Recipe } from "./recipe.js";
@@ -45,11 +46,13 @@ export async function planTraining(
   );
   // Only now, so that a mistyped --base costs no earlier model.
   if (isFresh) startAfresh(folder, { job, settings: shaping });
+  if (isFresh && recipe.review) pinReview(folder.path, recipe.review);
   trainer.adopt(stages);
   const { input, ...rest } = shaping;
   const plan: TrainReport = {
     ...{ format_version: REPORT_VERSION, job, status: "dry_run", ...ledger.counts },
     settings: { input, ...snakeCased(rest) },
+    review: recipe.review?.counts() ?? null,
     ...{ ...findings, processes, stages: stages.map((stage) => ({ ...stage, result: null })) },
   };
   return { trainer, plan };

@@ -1,3 +1,4 @@
+import type { InputReview } from "../datasets/review/review-filter.js";
 import type { Place } from "../datasets/rows.js";
 import type { RowLedger } from "../runs/row-ledger.js";
 
@@ -42,6 +43,8 @@ export interface Recipe<Extra extends object = object> {
   options: Record<string, unknown>;
   /** The files that it reads, which no output may replace. */
   inputs: string[];
+  /** What `rows` follows, where they can be reviewed. */
+  review?: InputReview;
   /** Only rows that are skipped or failed here go in the ledger. */
   rows(ledger: RowLedger): AsyncIterable<TrainingRow>;
   /** Started for an RL stage, on each machine. Python finds it at `RECAPKIT_URL`. */

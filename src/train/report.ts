@@ -1,3 +1,4 @@
+import type { ReviewCounts } from "../datasets/review/review-filter.js";
 import type { RowCounts } from "../runs/row-ledger.js";
 
 export interface ModelFacts {
@@ -67,6 +68,8 @@ export interface TrainReport extends RowCounts, Findings {
   job: string;
   status: "finished" | "dry_run";
   settings: Record<string, unknown>;
+  /** Null where no row was reviewed. */
+  review: ReviewCounts | null;
   /** On all machines. */
   processes: number;
   stages: (StagePlan & { result: StageResult | null })[];

@@ -44,6 +44,13 @@ export function openTrainFolder(out: string, base: string, inputs: string[]): Ou
   return new OutputFolder(out, { outputs: [METRICS_FILE], inputs });
 }
 
+/** Whether there is a checkpoint or a model. */
+export function hasTrained(out: string): boolean {
+  const stages = join(workFolderOf(out), STAGES_FOLDER);
+  const saved = existsSync(stages) ? readdirSync(stages, { recursive: true, encoding: "utf8" }) : [];
+  return saved.some((name) => name.endsWith("whole")) || MODELS.some((name) => existsSync(join(out, name)));
+}
+
 /**
  * Refuses other settings once there is a checkpoint or a model to lose. Tells whether the run must start afresh. With the
  * same settings it never does, since a run that began with `--overwrite` is resumed by the same command.
@@ -51,8 +58,7 @@ export function openTrainFolder(out: string, base: string, inputs: string[]): Ou
 export function checkTraining(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
   const { path: out, store } = folder;
   const stages = join(workFolderOf(out), STAGES_FOLDER);
-  const saved = existsSync(stages) ? readdirSync(stages, { recursive: true, encoding: "utf8" }) : [];
-  const hasWork = saved.some((name) => name.endsWith("whole")) || MODELS.some((name) => existsSync(join(out, name)));
+  const hasWork = hasTrained(out);
   // Another job's folder is refused, and must stay as it is.
   if (existsSync(stages)) store.put("meta", "published_rows", Number(hasWork));
   const replacing = "start again, losing its checkpoints and models";

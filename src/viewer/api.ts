@@ -96,6 +96,8 @@ export interface RowList {
   matches: number;
   pageSize: number;
   indexing: Indexing;
+  /** Newer rows are being read, and will take the place of these. */
+  isBehind: boolean;
 }
 
 export interface Histogram {

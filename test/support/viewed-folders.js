@@ -1,7 +1,14 @@
 // Output folders of every kind, made by the product's own commands, for the viewer to show.
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { buildDrama, buildMementos, evaluateDrama, evaluateMementos, formatResponse } from "../../dist/index.js";
+import { basename, join } from "node:path";
+import {
+  buildDrama,
+  buildMementos,
+  evaluateDrama,
+  evaluateMementos,
+  formatResponse,
+  serveViewer,
+} from "../../dist/index.js";
 import { rollout, startDramaModel } from "./scripted-drama.js";
 import { startModel } from "./scripted-model.js";
 import { startSubject } from "./scripted-subject.js";
@@ -88,4 +95,18 @@ export function trainingFolder(out) {
     join(out, "metrics.jsonl"),
     Array.from({ length: 20 }, (_, at) => ({ stage: "1", step: at + 1, loss: 4 / (at + 1) })),
   );
+}
+
+/** Decides on a trace, as the viewer's page does. */
+export async function decideOnTrace(input, number, action) {
+  const { url, close } = await serveViewer({ input, port: 0 });
+  try {
+    const row = `${url}/api/folders/${basename(input)}/tables/traces/${number}`;
+    const { key } = await (await fetch(row)).json();
+    const headers = { "content-type": "application/json" };
+    const reply = await fetch(row, { method: "POST", headers, body: JSON.stringify({ key, action }) });
+    if (!reply.ok) throw new Error(await reply.text());
+  } finally {
+    await close();
+  }
 }

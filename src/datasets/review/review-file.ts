@@ -1,19 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, lstatSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { join } from "node:path";
 import { RecapkitError } from "../../support/errors.js";
 import { readRows } from "../read-rows.js";
 import { describePlace } from "../rows.js";
 import { REVIEW_FILE } from "../select-files.js";
 import type { Source } from "../source.js";
 import { type Decision, decision, REVIEW_VERSION } from "./decisions.js";
+import { reviewFolders } from "./review-places.js";
 
 type Unstamped<Entry> = Entry extends Decision ? Omit<Entry, "id" | "at"> : never;
 export type NewDecision = Unstamped<Decision>;
-
-/** A data file stands at most this far below its dataset's folder, as in `full/train/0.parquet`. */
-const LEVELS = 3;
 
 /** The log of a folder, which may have none. Dropping a line in silence could let a rejected row through. */
 export async function readDecisions(folder: string): Promise<Decision[]> {
@@ -39,7 +37,13 @@ export async function readDecisions(folder: string): Promise<Decision[]> {
 /** Adds a line, which is on the disk when this returns. Lines are never changed. */
 export async function appendDecision(folder: string, entry: NewDecision): Promise<Decision> {
   const stamped = { id: randomUUID(), at: new Date().toISOString(), ...entry };
-  const file = await open(join(folder, REVIEW_FILE), "a");
+  const path = join(folder, REVIEW_FILE);
+  if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
+    throw new RecapkitError(
+      "outside_folder",
+      `${path} is a link, and is not written through. Put a copy in its place.`,
+    );
+  const file = await open(path, "a");
   const { size } = await file.stat();
   try {
     await file.appendFile(`${JSON.stringify({ format_version: REVIEW_VERSION, ...stamped })}\n`);
@@ -54,12 +58,14 @@ export async function appendDecision(folder: string, entry: NewDecision): Promis
   return stamped;
 }
 
-/** The decisions that stand beside these data files: for each, those of the nearest folder that has any. */
+/** Several folders' logs as one. A lone log keeps its order, which a wrong clock cannot upset. */
+export function merged(logs: readonly Decision[][]): Decision[] {
+  const filled = logs.filter((log) => log.length > 0);
+  return filled.length > 1 ? filled.flat().sort((a, b) => a.at.localeCompare(b.at)) : filled.flat();
+}
+
+/** The decisions that stand beside these data files. */
 export async function decisionsBeside(sources: readonly Source[]): Promise<Decision[]> {
-  const folders = sources.flatMap(({ name }) => {
-    if (!existsSync(name)) return [];
-    const above = Array.from({ length: LEVELS }, (_, level) => resolve(dirname(name), "../".repeat(level)));
-    return above.find((folder) => existsSync(join(folder, REVIEW_FILE))) ?? [];
-  });
-  return (await Promise.all([...new Set(folders)].map(readDecisions))).flat();
+  const folders = sources.flatMap(({ name }) => (existsSync(name) ? reviewFolders(name) : []));
+  return merged(await Promise.all([...new Set(folders)].map(readDecisions)));
 }

@@ -29,7 +29,7 @@ export function reviewSkip(review: RowReview | undefined, acceptedOnly: boolean)
 export class InputReview {
   private readonly met = new Set<string>();
 
-  private constructor(readonly byKey: ReadonlyMap<string, RowReview>) {}
+  constructor(readonly byKey: ReadonlyMap<string, RowReview>) {}
 
   static async beside(sources: readonly Source[], kind: string, acceptedOnly = false): Promise<InputReview> {
     const byKey = reviewsOf(await decisionsBeside(sources), kind);

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { InputReview } from "../../datasets/review/review-filter.js";
 import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
 import { readAnnotations } from "../../drama/annotations/read-annotations.js";
 import { QUESTION } from "../../drama/annotations/review.js";
@@ -11,6 +10,7 @@ import { readGraphs } from "../../graph/graph-files.js";
 import type { RowLedger } from "../../runs/row-ledger.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { RecapkitError } from "../../support/errors.js";
+import { reviewForTraining } from "../pinned-review.js";
 import type { RewardService, StageRecipe, TrainingRow } from "../recipe.js";
 import type { TrainReport } from "../report.js";
 import { runTraining } from "../run-training.js";
@@ -47,7 +47,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   if (hasOnlyClips(input))
     throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
   const names = sources.map(({ name }) => name);
-  const review = await InputReview.beside(sources, QUESTION);
+  const review = await reviewForTraining(sources, QUESTION, settings);
   const findClip = clipFinder(settings, names);
   const graphFiles = hasRl ? await findGraphFiles(settings) : undefined;
   if (hasRl && !graphFiles)
@@ -84,6 +84,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
         rollout_batch: settings.rolloutBatch,
       },
       inputs: [...names, ...(graphFiles?.files ?? [])],
+      review,
       rows,
       serveRewards,
       finish: async ({ work }) => (hasRl ? { unscored: countUnscored(readHistory(work, "rl")) } : {}),

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
-import { InputReview } from "../../datasets/review/review-filter.js";
 import { readChatTemplate } from "../../decode/text/template-file.js";
 import { loadProblemPrompts } from "../../eval/memento/problem-prompts.js";
 import type { EvictionSettings } from "../../memento/cache/eviction.js";
@@ -9,6 +8,7 @@ import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { flagOf, nonEmptyText, numberFrom, parseOptions, snakeCased, wholeNumber } from "../../support/options.js";
 import { type TrainOptions, trainOptions } from "../options.js";
+import { reviewForTraining } from "../pinned-review.js";
 import type { StageRecipe } from "../recipe.js";
 import type { TrainReport } from "../report.js";
 import { runTraining } from "../run-training.js";
@@ -96,9 +96,10 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
   const eviction = { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens };
   const template = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
-  const read = isRl
-    ? problemReader(settings, loadProblemPrompts(settings.prompt))
-    : traceReader(stage === "control", await InputReview.beside(sources, TRACE));
+  const review = isRl ? undefined : await reviewForTraining(sources, TRACE, settings);
+  const read = review
+    ? traceReader(stage === "control", review)
+    : problemReader(settings, loadProblemPrompts(settings.prompt));
   return runTraining(
     {
       task: "memento",
@@ -111,6 +112,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
         rollout_batch: settings.rolloutBatch ?? 16,
       },
       inputs: sources.map(({ name }) => name),
+      review,
       rows: (ledger) => readTrainingRows(sources, read, ledger, settings),
       serveRewards: serveMarks,
       finish: async (context) => (gguf === "none" ? {} : { gguf: await writeGguf(gguf, context) }),

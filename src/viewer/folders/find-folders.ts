@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join, relative, resolve, sep } from "node:path";
-import { findSources } from "../../datasets/find-sources.js";
+import { findSources, hasCard } from "../../datasets/find-sources.js";
 import { parquetRowAt } from "../../datasets/parquet-records.js";
 import { readRows } from "../../datasets/read-rows.js";
 import type { Row } from "../../datasets/rows.js";
@@ -9,7 +9,7 @@ import type { Source } from "../../datasets/source.js";
 import { isWithin } from "../../runs/output-folder.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { readReport, runFolderOf } from "../../runs/status.js";
-import { codeOf, RecapkitError } from "../../support/errors.js";
+import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import type { KindEntry } from "../kinds/kind.js";
 import { EXPECTED_FIELDS, KINDS, PLAIN } from "../kinds/kinds.js";
 import type { ViewerSettings } from "../options.js";
@@ -27,13 +27,15 @@ export async function findFolders(settings: ViewerSettings): Promise<Folder[]> {
   const names = new Set(RESERVED);
   const folders: Folder[] = [];
   for (const given of settings.input) {
-    for (const [input, kind] of await viewablesOf(given, settings)) {
+    const found = await viewablesOf(given, settings);
+    for (const [input, kind] of found) {
+      const nested = input === given ? found.map(([other]) => other).filter((other) => other !== given) : [];
       const shown = input === given ? basename(resolve(input)) : relative(given, input).replaceAll(sep, "-");
       const stem = shown.replace(/[^\p{L}\p{N}._-]+/gu, "-").replace(/^\.+/, "") || "folder";
       let name = stem;
       for (let copy = 2; names.has(name); copy++) name = `${stem}-${copy}`;
       names.add(name);
-      folders.push(new Folder(name, input, kind, settings));
+      folders.push(new Folder(name, input, kind, settings, nested));
     }
   }
   return folders;
@@ -54,7 +56,13 @@ async function viewablesOf(given: string, settings: ViewerSettings): Promise<[st
   if (outputs.length > MAX_FOLDERS)
     throw new RecapkitError("too_large", `${given} holds over ${MAX_FOLDERS} outputs. Name a folder inside it.`);
   const found: [string, KindEntry][] = [];
-  for (const output of outputs) found.push([output, (await kindOfOutput(output)) ?? PLAIN]);
+  for (const output of outputs) {
+    try {
+      found.push([output, (await kindOfOutput(output)) ?? (await kindOfData(output, [], settings)) ?? PLAIN]);
+    } catch (error) {
+      settings.onNotice?.(`Warning: ${output} is left out, since it cannot be read: ${messageOf(error)}`);
+    }
+  }
   // A downloaded dataset may have a folder of fetched clips in it, but stray files beside outputs are no dataset.
   const kind = await kindOfData(given, outputs, settings);
   if (kind && (kind !== PLAIN || found.length === 0)) found.unshift([given, kind]);
@@ -75,7 +83,7 @@ function outputsIn(parent: string, depth: number): string[] {
     .map(({ name }) => name);
   return names.sort(byName).flatMap((name) => {
     const folder = join(parent, name);
-    if (isOutput(folder)) return folder.replace(/\.run$/, "");
+    if (isOutput(folder) || hasCard(folder)) return folder.replace(/\.run$/, "");
     return depth > 1 ? outputsIn(folder, depth - 1) : [];
   });
 }

@@ -1,11 +1,12 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
+import { reviewFolders } from "../../datasets/review/review-places.js";
 import { HttpError } from "../../http/errors.js";
 import type { RunReport } from "../../runs/job.js";
 import { isWithin } from "../../runs/output-folder.js";
 import { REPORT_FILE } from "../../runs/row-ledger.js";
-import { STATE_FOLDER } from "../../runs/state-folder.js";
+
 import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../runs/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { untilSuccess } from "../../support/memo.js";
@@ -14,12 +15,11 @@ import { FAULT_COLUMN } from "../api.js";
 import { failuresTable } from "../kinds/failures.js";
 import type { Contents, KindEntry } from "../kinds/kind.js";
 import type { ViewerSettings } from "../options.js";
-import { signatureOf } from "../table/index-cache.js";
+import { isStaged, STAGING, signatureOf } from "../table/index-cache.js";
 import { Table } from "../table/table.js";
 import type { TableSpec } from "../table/table-spec.js";
 import { ReviewLog } from "./review-log.js";
 
-const STAGING = join(STATE_FOLDER, "staging");
 /** How long a listing of the folder's files is trusted. */
 const FRESH_MS = 1000;
 /** The files of a running job change all the time, and are read again no more often than this. */
@@ -28,6 +28,12 @@ const REREAD_MS = 3000;
 /** Null for a folder that no job of ours wrote. */
 export function statusOf(input: string): Promise<FolderStatus | null> {
   return readStatus(input).catch((error) => (codeOf(error) === "input_not_found" ? null : Promise.reject(error)));
+}
+
+/** Derived rows are whole in their index, and a staged file only grows. A decision must show at once. */
+function canStandIn(older: TableSpec, newer: TableSpec): boolean {
+  if ("derive" in newer) return !newer.applyReview;
+  return newer.files.length === 1 && isStaged(newer.files[0]) && older.files[0] === newer.files[0];
 }
 
 /** A folder that is being viewed, or a single file in one. */
@@ -47,10 +53,16 @@ export class Folder {
     readonly input: string,
     readonly kind: KindEntry,
     readonly settings: ViewerSettings,
+    /** Outputs and datasets within it, which are shown on their own. */
+    private readonly nested: readonly string[] = [],
   ) {
     this.path = statSync(input, { throwIfNoEntry: false })?.isDirectory() ? input : dirname(input);
     this.runPath = this.path === input ? input : runFolderOf(input);
-    this.review = new ReviewLog(this.path, (path) => this.ownFile(path));
+    this.review = new ReviewLog(async () => {
+      const files = (await this.tables()).flatMap(({ reviewKind, files }) => (reviewKind ? files : []));
+      const oneOfEachFolder = new Map(files.map((file) => [dirname(file), file])).values();
+      return [...new Set([...oneOfEachFolder].flatMap((file) => this.reviewFoldersOf(file)))];
+    });
     this.contents = untilSuccess(async () => {
       const contents = (await kind.load()).open(this);
       this.isOpen = true;
@@ -60,6 +72,11 @@ export class Folder {
 
   report<Report extends RunReport>(): Report | undefined {
     return this.published(REPORT_FILE) ? (readReport(this.runPath) as Report | undefined) : undefined;
+  }
+
+  /** A new decision on a row of this file goes in the last of them. */
+  reviewFoldersOf(file: string): string[] {
+    return isStaged(file) ? [resolve(this.path)] : reviewFolders(file);
   }
 
   /** Throws for a link that leads out of the folder. The hub's own cache links each file to a blob beside its snapshot. */
@@ -76,7 +93,9 @@ export class Folder {
     const { config, split } = this.settings;
     try {
       const sources = await findSources([this.input], { config, split, everySplit: !split, ...choice });
-      return sources.map(({ name }) => this.ownFile(name));
+      return sources
+        .filter(({ name }) => !this.nested.some((other) => isWithin(name, other)))
+        .map(({ name }) => this.ownFile(name));
     } catch (error) {
       if (codeOf(error) === "input_not_found" && !config && !split) return [];
       throw error;
@@ -97,20 +116,21 @@ export class Folder {
     return existsSync(path) ? this.ownFile(path) : undefined;
   }
 
-  tables(): Promise<TableSpec[]> {
-    if (!this.specs || performance.now() - this.specs.at > FRESH_MS) {
-      const found = this.contents().then(async (contents) =>
-        [...(await contents.tables()), ...failuresTable(this)].map((spec) => ({
-          ...spec,
-          columns: [...spec.columns, FAULT_COLUMN],
-        })),
-      );
-      this.specs = { at: performance.now(), found };
-    }
-    return this.specs.found;
+  async tables(): Promise<TableSpec[]> {
+    const known = this.specs && performance.now() - this.specs.at < FRESH_MS ? await this.specs.found : undefined;
+    // A job that has just ended has taken its staged files away.
+    if (known?.every(({ files }) => files.filter(isStaged).every(existsSync))) return known;
+    const found = this.contents().then(async (contents) =>
+      [...(await contents.tables()), ...failuresTable(this)].map((spec) => ({
+        ...spec,
+        columns: [...spec.columns, FAULT_COLUMN],
+      })),
+    );
+    this.specs = { at: performance.now(), found };
+    return found;
   }
 
-  /** A file that has grown is read again behind the scenes. One that was replaced can no longer be shown as it was. */
+  /** A table that has grown is read again behind the scenes. One whose file was replaced can no longer be shown as it was. */
   async table(name: string): Promise<Table> {
     const spec = (await this.tables()).find((each) => each.name === name);
     if (!spec) throw new HttpError(404, "not_found", `${this.name} has no list named "${excerpt(name)}".`);
@@ -118,8 +138,7 @@ export class Folder {
     const signature = signatureOf(spec, encoding);
     const held = this.opened.get(name);
     if (held?.shown.signature === signature) return held.shown;
-    const isGrowing = (files: string[]): boolean => files.length === 1 && files[0].includes(STAGING);
-    if (held && isGrowing(spec.files) && held.shown.spec.files[0] === spec.files[0]) {
+    if (held && canStandIn(held.shown.spec, spec)) {
       if (held.next || held.shown.indexing.share < 1 || performance.now() - held.at < REREAD_MS) return held.shown;
       const next = new Table(spec, signature, encoding);
       held.next = next;
@@ -129,6 +148,12 @@ export class Folder {
     const table = new Table(spec, signature, encoding);
     this.show(name, table);
     return table;
+  }
+
+  /** Whether a table is shown as it was, while its files have changed. */
+  async isBehind(table: Table): Promise<boolean> {
+    const spec = (await this.tables()).find(({ name }) => name === table.spec.name);
+    return spec !== undefined && signatureOf(spec, this.settings.encoding) !== table.signature;
   }
 
   async close(): Promise<void> {

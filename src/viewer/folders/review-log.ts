@@ -7,22 +7,29 @@ import {
   standing,
   UNREVIEWED,
 } from "../../datasets/review/decisions.js";
-import { appendDecision, type NewDecision, readDecisions } from "../../datasets/review/review-file.js";
+import { merged, type NewDecision, readDecisions } from "../../datasets/review/review-file.js";
 import { REVIEW_FILE } from "../../datasets/select-files.js";
 import { whileUnchanged } from "./while-unchanged.js";
 
-/** A folder's decisions, read again whenever the file changes, as it does when two people review at once. */
+interface Logs {
+  byFolder: [folder: string, log: Decision[]][];
+  log: Decision[];
+  byKind: Map<string, Map<string, RowReview>>;
+}
+
+/** The decisions on a folder's rows, read again whenever a file changes, as it does when two people review at once. */
 export class ReviewLog {
-  private readonly current: () => Promise<{ log: Decision[]; byKind: Map<string, Map<string, RowReview>> }>;
+  private readonly current: () => Promise<Logs>;
   private turn: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly folder: string,
-    ownFile: (path: string) => string,
-  ) {
+  constructor(findFolders: () => Promise<string[]>) {
     this.current = whileUnchanged(
-      async () => [ownFile(join(folder, REVIEW_FILE))],
-      async () => ({ log: await readDecisions(folder), byKind: new Map() }),
+      async () => (await findFolders()).map((folder) => join(folder, REVIEW_FILE)),
+      async (files) => {
+        const folders = files.map((file) => join(file, ".."));
+        const logs = await Promise.all(folders.map(readDecisions));
+        return { byFolder: folders.map((folder, at) => [folder, logs[at]]), log: merged(logs), byKind: new Map() };
+      },
     );
   }
 
@@ -34,18 +41,18 @@ export class ReviewLog {
     return reviews;
   }
 
-  async latest(): Promise<RowDecision | undefined> {
-    return standing((await this.current()).log).at(-1);
+  /** With the folder whose log holds it, which is where its undoing belongs. */
+  async latest(kinds: readonly (string | undefined)[]): Promise<{ decision: RowDecision; home: string } | undefined> {
+    const { log, byFolder } = await this.current();
+    const decision = standing(log).findLast(({ kind }) => kinds.includes(kind));
+    const [home] = byFolder.find(([, own]) => decision && own.includes(decision)) ?? [];
+    return decision && home ? { decision, home } : undefined;
   }
 
   /** What a row's review would be, were this added. */
   async reviewAfter(decision: NewDecision, { kind, key }: Pick<RowDecision, "kind" | "key">): Promise<RowReview> {
     const { log } = await this.current();
     return reviewsOf([...log, { id: "", at: "", ...decision }], kind).get(key) ?? UNREVIEWED;
-  }
-
-  async add(decision: NewDecision): Promise<void> {
-    await appendDecision(this.folder, decision);
   }
 
   /** Runs changes one at a time, so that two quick undos take back two decisions. */

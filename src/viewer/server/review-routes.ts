@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import type { NewDecision } from "../../datasets/review/review-file.js";
+import { appendDecision, type NewDecision } from "../../datasets/review/review-file.js";
 import { HttpError } from "../../http/errors.js";
 import { readBody } from "../../http/routes.js";
 import type { DecisionRequest, Undone } from "../api.js";
@@ -42,15 +42,17 @@ async function decide(folder: Folder, name: string, number: number, request: Dec
   const review = await folder.review.reviewAfter(decision, decision);
   if (request.action === "edit") checkEdits?.({ number, row, place }, review.edits);
   await applyReview?.({ number, row, place }, review);
-  await folder.review.add(decision);
+  await appendDecision(folder.reviewFoldersOf(place.file).at(-1) as string, decision);
   return review;
 }
 
 async function undo(folder: Folder): Promise<Undone> {
-  const decision = await folder.review.latest();
-  if (!decision) throw new HttpError(409, "nothing_to_undo", "There is no decision to undo.");
+  const specs = await folder.tables();
+  const latest = await folder.review.latest(specs.map(({ reviewKind }) => reviewKind));
+  if (!latest) throw new HttpError(409, "nothing_to_undo", "There is no decision to undo.");
+  const { decision, home } = latest;
   const undoing: NewDecision = { action: "undo", undoes: decision.id };
-  const spec = (await folder.tables()).find(({ reviewKind }) => reviewKind === decision.kind);
+  const spec = specs.find(({ reviewKind }) => reviewKind === decision.kind);
   const table = spec && (await folder.table(spec.name));
   if (spec?.applyReview) await table?.whole;
   const number = table?.index.numberOf(decision.key) ?? null;
@@ -59,6 +61,6 @@ async function undo(folder: Folder): Promise<Undone> {
       (await requireRow(table, number)) as TableRow,
       await folder.review.reviewAfter(undoing, decision),
     );
-  await folder.review.add(undoing);
+  await appendDecision(home, undoing);
   return { decision, table: number === null ? null : (spec?.name ?? null), number };
 }

@@ -59,6 +59,7 @@ export function tableRoutes(): Hono<InFolder> {
   return new Hono<InFolder>()
     .get("/:table", async (context) => {
       const { table, query, reviews } = await listing(context);
+      table.warmUp();
       const rows = table.index
         .list(query, PAGE_SIZE, (pageOf(context) - 1) * PAGE_SIZE)
         .map(({ key, ...row }) => ({ ...row, review: reviews.get(key ?? "") ?? null }));
@@ -67,6 +68,7 @@ export function tableRoutes(): Hono<InFolder> {
         matches: table.index.count(query),
         pageSize: PAGE_SIZE,
         indexing: table.indexing,
+        isBehind: await context.var.folder.isBehind(table),
       } satisfies RowList);
     })
     .get("/:table/facts", async (context) => {

@@ -2,17 +2,24 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../../datasets/hub/download.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { hashOf } from "../../support/hash.js";
 import { VERSION } from "../../support/package.js";
 import { stampOf } from "../folders/while-unchanged.js";
 import type { TableSpec } from "./table-spec.js";
 
+export const STAGING: string = join(STATE_FOLDER, "staging");
 const DAY_MS = 24 * 3600 * 1000;
 const KEPT_DAYS = { ".db": 30, ".partial": 7 };
 
-/** Equal for as long as the table's rows are. */
+/** A file that a job is still writing, whose index is not worth keeping. */
+export function isStaged(file: string): boolean {
+  return file.includes(STAGING);
+}
+
+/** Equal for as long as the table's rows are. An index holds paths as they were typed, so those count too. */
 export function signatureOf({ name, columns, files }: TableSpec, encoding: string): string {
-  return hashOf([VERSION, name, columns, encoding, stampOf(files)]).slice(0, 32);
+  return hashOf([VERSION, name, columns, encoding, files, stampOf(files)]).slice(0, 32);
 }
 
 /** Indexes stand in the user's cache, so that looking at a folder writes nothing in it. */

@@ -2,12 +2,13 @@ import { createReadStream, existsSync, renameSync, rmSync, utimesSync } from "no
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { deserialize } from "node:v8";
 import { jsonRecords } from "../../datasets/json-records.js";
+import { parquetRowAt } from "../../datasets/parquet-records.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import { type Fault, messageOf } from "../../support/errors.js";
 import type { Indexing, TableFacts } from "../api.js";
 import { entryOf } from "./entries.js";
 import { histogramOf } from "./histogram.js";
-import { indexPaths } from "./index-cache.js";
+import { indexPaths, isStaged } from "./index-cache.js";
 import { isParquet, ParquetRows } from "./parquet-rows.js";
 import { readBatches } from "./read-batches.js";
 import { RowIndex, type Stored } from "./row-index.js";
@@ -15,6 +16,8 @@ import type { TableSpec } from "./table-spec.js";
 
 /** An index that took less is not worth its place in the cache. */
 const WORTH_KEEPING_MS = 2000;
+/** Time for the browser to draw the list, which it would do more slowly beside a busy server. */
+const WARM_UP_AFTER_MS = 300;
 
 type Distributions = Pick<TableFacts, "categories" | "histograms" | "filled">;
 
@@ -38,6 +41,7 @@ export class Table {
   private readonly stopping = new AbortController();
   private readonly paths: { whole: string; partial: string };
   private readonly parquet: ParquetRows | undefined;
+  private warming: Promise<unknown> | undefined;
   private facts: { rows: number; found: Distributions } | undefined;
 
   constructor(
@@ -74,6 +78,13 @@ export class Table {
     return { ...entry, number, row: found.row };
   }
 
+  /** Does ahead of time what would make the first row slow to open. A fault shows when a row is asked for. */
+  warmUp(): void {
+    this.warming ??= setTimeout(WARM_UP_AFTER_MS, undefined, { signal: this.stopping.signal })
+      .then(() => Promise.all([this.spec.warmUp?.(), this.share < 1 && this.parquet?.at(Number.POSITIVE_INFINITY)]))
+      .catch(() => {});
+  }
+
   distributions(): Distributions {
     const { index, spec } = this;
     if (this.facts?.rows === index.rows) return this.facts.found;
@@ -108,7 +119,8 @@ export class Table {
         this.share = Math.min(0.999, batch[batch.length - 1].progress);
         await setImmediate(undefined, { signal });
       }
-      if (performance.now() - startedAt > WORTH_KEEPING_MS && "expected" in this.spec) this.keep();
+      const isLasting = "expected" in this.spec && !this.spec.files.some(isStaged);
+      if (isLasting && performance.now() - startedAt > WORTH_KEEPING_MS) this.keep();
     } catch (error) {
       this.error = messageOf(error);
     }
@@ -123,8 +135,7 @@ export class Table {
 
   private async rowOf({ place, offset, body }: Stored): Promise<Row | undefined> {
     if (body !== null) return deserialize(Buffer.from(body, "base64"));
-    if (offset === null)
-      return place.line === undefined ? (await new ParquetRows([place.file]).at(place.row))?.row : undefined;
+    if (offset === null) return place.line === undefined ? parquetRowAt(place.file, place.row - 1) : undefined;
     for await (const record of jsonRecords(createReadStream(place.file, { start: offset, encoding: "utf8" })))
       return "row" in record ? record.row : undefined;
     return undefined;

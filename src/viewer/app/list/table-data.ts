@@ -26,7 +26,7 @@ export function useList(
   keepPreviousData = false,
 ): Remote<RowList> {
   const remote = useRemote<RowList>(withQuery(tablePath(folder.name, table), query), {
-    pollAfter: whileIndexing,
+    pollAfter: (reply) => (reply.isBehind ? POLL_MS : whileIndexing(reply)),
     keepPreviousData,
   });
   useFollowing(folder, remote);

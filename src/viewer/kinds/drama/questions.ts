@@ -3,6 +3,7 @@ import { CLIP_FIELDS, textIn } from "../../../drama/annotations/clip.js";
 import { COLUMN_NAMES, readStage } from "../../../drama/annotations/read-annotations.js";
 import { QUESTION, questionKey, withEditedQuestion } from "../../../drama/annotations/review.js";
 import { Q_TYPES, type Task, taskOf } from "../../../drama/annotations/task.js";
+import { blockText } from "../../../drama/escape-tags.js";
 import { isChinese } from "../../../drama/language.js";
 import { type Fault, faultOf, RowError } from "../../../support/errors.js";
 import type { Summary, TableSpec } from "../../table/table-spec.js";
@@ -82,8 +83,9 @@ export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenE
     },
     checkEdits({ row }, edits) {
       if (Object.keys(edits).length === 0) return;
-      const { thinking } = taskOf(withEditedQuestion(row, edits));
-      if (thinking === undefined && textIn(row, ["thinking"]) !== undefined)
+      const { thinking = "", answer } = taskOf(withEditedQuestion(row, edits));
+      if (blockText("answer", answer) === "") throw new RowError("no_answer", "The answer cannot be empty.");
+      if (blockText("think", thinking) === "" && textIn(row, ["thinking"]) !== undefined)
         throw new RowError("no_thinking", "The reasoning cannot be empty, since SFT teaches it.");
     },
   };

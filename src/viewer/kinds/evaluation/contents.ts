@@ -23,11 +23,13 @@ type Report = MementoEvalReport | DramaEvalReport;
 
 export function open(folder: Folder): Contents {
   const shelf = folder.settings.clips === undefined ? undefined : new ClipShelf(folder.settings.clips);
+  // An earlier run's scores do not belong with the samples of the run in hand.
+  const finished = (): Report | undefined => (folder.staged(SAMPLES_FILE) ? undefined : folder.report<Report>());
   return {
     async tables() {
-      const report = folder.report<Report>();
+      const report = finished();
       const items = folder.published(ITEMS_FILE);
-      const samples = folder.published(SAMPLES_FILE) ?? folder.staged(SAMPLES_FILE);
+      const samples = folder.staged(SAMPLES_FILE) ?? folder.published(SAMPLES_FILE);
       return [
         ...(report && items ? [itemsTable(report, items)] : []),
         ...(samples
@@ -35,7 +37,7 @@ export function open(folder: Folder): Contents {
           : []),
       ];
     },
-    panels: async () => resultsOf(folder.report<Report>()),
+    panels: async () => resultsOf(finished()),
     routes: clipRoutes(() => shelf),
     close: () => shelf?.close(),
   };

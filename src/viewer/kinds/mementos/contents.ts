@@ -8,7 +8,7 @@ import type { Column, Panel } from "../../api.js";
 import type { Folder } from "../../folders/folder.js";
 import type { Contents } from "../kind.js";
 import { rowsSoFar } from "../rows-so-far.js";
-import { describeTrace } from "./describe.js";
+
 import { SUMMARISE_MODULE, summariseTrace } from "./summarise.js";
 
 function publishedMedians(figure: "median_blocks" | "median_block_chars" | "median_ratio"): Column["histogram"] {
@@ -41,12 +41,16 @@ const SHORTCUTS = [
   { label: "Least compressed", query: "sort=-ratio" },
 ];
 
+/** The tokenizer takes half a second to load, and a list does not need it. */
+const describing = (): Promise<typeof import("./describe.js")> => import("./describe.js");
+
 export function open(folder: Folder): Contents {
   return {
     async tables() {
       // The published `full` adds only sentences, at twice the size. Ours has the scores and the judge's marks.
-      const preferredConfig = folder.report() ? "full" : undefined;
-      const files = await folder.dataFiles({ preferredConfig });
+      const [first, second] = folder.report() ? ["full", "default"] : ["default", "full"];
+      let files = await folder.dataFiles({ preferredConfig: first });
+      if (files.length === 0) files = await folder.dataFiles({ preferredConfig: second });
       return [
         {
           ...{
@@ -59,7 +63,8 @@ export function open(folder: Folder): Contents {
           },
           ...{ columns: COLUMNS, shortcuts: SHORTCUTS, expected: KNOWN_FIELDS, ...rowsSoFar(folder, files) },
           summarise: { module: SUMMARISE_MODULE, run: summariseTrace },
-          describe: ({ row }, review) => describeTrace(row, review),
+          describe: async ({ row }, review) => (await describing()).describeTrace(row, review),
+          warmUp: describing,
           checkEdits: ({ row }, edits) => void withEditedMementos(readMemento(row), edits),
         },
       ];
