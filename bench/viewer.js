@@ -82,13 +82,17 @@ async function measure(browser, folder, rows, canSeek) {
   const url = "http://127.0.0.1:8769";
   const page = await openTab(browser, url);
   const env = { ...process.env, RECAPKIT_CACHE: `${folder}.index` };
+  // A new tab is busy for a while.
+  await sleep(3000);
   const start = performance.now();
   const server = spawn(process.execPath, ["dist/cli/main.js", "view", folder, "--port", "8769"], { env });
   try {
     await once(server.stdout, "data");
-    await page.goto("/", { waitUntil: "commit" });
-    await page.waitForFunction(() => document.querySelector("a[data-row]"));
-    const figures = { "first page, ms": Math.round(performance.now() - start) };
+    const figures = { "start, ms": Math.round(performance.now() - start) };
+    figures["first page, ms"] = await timed(async () => {
+      await page.goto("/", { waitUntil: "commit" });
+      await page.waitForFunction(() => document.querySelector("a[data-row]"));
+    });
     const path = new URL(page.url()).pathname;
     const ask = async (rest) =>
       (await fetch(`${url}/api/folders${path.replace("/traces", "/tables/traces")}${rest}`)).json();

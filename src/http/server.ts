@@ -6,7 +6,6 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 import { abortSignal, nonEmptyText, wholeNumber } from "../support/options.js";
-import { createApp, type Service } from "./app.js";
 import { isLoopback } from "./guards.js";
 
 export interface ServerOptions {
@@ -26,9 +25,8 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-type ServerSettings = ServerOptions & { port: number; host: string; onNotice?: (message: string) => void };
+export type ServerSettings = ServerOptions & { port: number; host: string; onNotice?: (message: string) => void };
 
-const GRACE_MS = 30_000;
 /** Trainers open a connection for each rollout, all at once. */
 const BACKLOG = 4096;
 /** Longer than clients keep an idle connection, so that they never send on one that we have just closed. */
@@ -45,12 +43,6 @@ export function serverOptions(port: number): { [Name in keyof ServerOptions]-?: 
       .transform((token) => token || undefined),
     signal: abortSignal,
   };
-}
-
-export function startServer(service: Service, settings: ServerSettings): Promise<RunningServer> {
-  const { token, onNotice } = settings;
-  const open = (isClosing: () => boolean): Hono => createApp(service, { token, onNotice, isClosing });
-  return listen({ open, release: () => service.release(), graceMs: GRACE_MS }, settings);
 }
 
 export async function listen(

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { cacheFolder } from "../datasets/hub/download.js";
+import { cacheFolder } from "../support/cache-folder.js";
 import { RecapkitError } from "../support/errors.js";
 import { shortHashOf } from "../support/hash.js";
 import { PACKAGE_ROOT } from "../support/package.js";

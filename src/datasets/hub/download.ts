@@ -1,20 +1,17 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream, existsSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { cacheFolder } from "../../support/cache-folder.js";
 import { messageOf } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
-import { type HubClient, Transient, userCacheFolder } from "./hub-client.js";
+import { type HubClient, Transient } from "./hub-client.js";
 
 export interface HubFile {
   path: string;
   size: number;
   oid?: string;
   lfs?: { oid?: string } | null;
-}
-
-export function cacheFolder(name: string): string {
-  return resolve(process.env.RECAPKIT_CACHE || join(userCacheFolder(), "recapkit"), name);
 }
 
 export function downloadFolder(): string {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { userCacheFolder } from "../../support/cache-folder.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { createFetch } from "../../support/http.js";
 import { backoffMs, retryAfterMs } from "../../support/retry.js";
@@ -14,10 +14,6 @@ export interface HubOptions {
 const ATTEMPTS = 6;
 /** The hub counts requests over five minutes, so no honest wait is longer. */
 const MAX_WAIT_MS = 310_000;
-
-export function userCacheFolder(): string {
-  return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-}
 
 /** Looks where huggingface_hub does, in its order. */
 export function hubToken(): string | undefined {

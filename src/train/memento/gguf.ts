@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, w
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import { cacheFolder } from "../../datasets/hub/download.js";
+import { cacheFolder } from "../../support/cache-folder.js";
 import { RecapkitError } from "../../support/errors.js";
 import { PEERS } from "../../support/package.js";
 import type { FinishContext } from "../recipe.js";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { markResponse } from "../../eval/memento/mark.js";
 import { isWellFormed } from "../../eval/memento/measure.js";
 import { postRoute } from "../../http/routes.js";
-import { startServer } from "../../http/server.js";
+import { startServer } from "../../http/start-server.js";
 import type { RewardService } from "../recipe.js";
 
 const rollout = z.object({

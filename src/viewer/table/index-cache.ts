@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { cacheFolder } from "../../datasets/hub/download.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
+import { cacheFolder } from "../../support/cache-folder.js";
 import { hashOf } from "../../support/hash.js";
 import { VERSION } from "../../support/package.js";
 import { stampOf } from "../folders/while-unchanged.js";

@@ -45,8 +45,7 @@ export type RowSource = {
 interface RowMethods {
   /** The detail that the table's `view` shows. By default, the row's fields. */
   describe?(row: TableRow, review: RowReview): unknown;
-  /** Loads what `describe` needs. It is called once a list is on the screen. */
-  warmUp?(): Promise<unknown>;
+
   /** Throws a `RowError` for edits that would leave the row unfit for export. */
   checkEdits?(row: TableRow, edits: Record<string, string>): void;
   /** For a table whose decisions also change another file. It is called before a decision or an undo is stored. */

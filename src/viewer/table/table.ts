@@ -3,6 +3,7 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { deserialize } from "node:v8";
 import { jsonRecords } from "../../datasets/json-records.js";
 import { parquetRowAt } from "../../datasets/parquet-records.js";
+import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import { type Fault, messageOf } from "../../support/errors.js";
 import type { Indexing, TableFacts } from "../api.js";
@@ -78,10 +79,14 @@ export class Table {
     return { ...entry, number, row: found.row };
   }
 
-  /** Does ahead of time what would make the first row slow to open. A fault shows when a row is asked for. */
+  /** Opens a row and counts those of each file, so that the user's first is as quick as any. A fault shows when a row is asked for. */
   warmUp(): void {
     this.warming ??= setTimeout(WARM_UP_AFTER_MS, undefined, { signal: this.stopping.signal })
-      .then(() => Promise.all([this.spec.warmUp?.(), this.share < 1 && this.parquet?.at(Number.POSITIVE_INFINITY)]))
+      .then(async () => {
+        const first = await this.row(1);
+        if (first?.row) await this.spec.describe?.({ ...first, row: first.row }, UNREVIEWED);
+        if (this.share < 1) await this.parquet?.at(Number.POSITIVE_INFINITY);
+      })
       .catch(() => {});
   }
 

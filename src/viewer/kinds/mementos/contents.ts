@@ -41,9 +41,6 @@ const SHORTCUTS = [
   { label: "Least compressed", query: "sort=-ratio" },
 ];
 
-/** The tokenizer takes half a second to load, and a list does not need it. */
-const describing = (): Promise<typeof import("./describe.js")> => import("./describe.js");
-
 export function open(folder: Folder): Contents {
   return {
     async tables() {
@@ -63,8 +60,8 @@ export function open(folder: Folder): Contents {
           },
           ...{ columns: COLUMNS, shortcuts: SHORTCUTS, expected: KNOWN_FIELDS, ...rowsSoFar(folder, files) },
           summarise: { module: SUMMARISE_MODULE, run: summariseTrace },
-          describe: async ({ row }, review) => (await describing()).describeTrace(row, review),
-          warmUp: describing,
+          // The tokenizer is slow to load, and a list does not need it.
+          describe: async ({ row }, review) => (await import("./describe.js")).describeTrace(row, review),
           checkEdits: ({ row }, edits) => void withEditedMementos(readMemento(row), edits),
         },
       ];

@@ -1,0 +1,11 @@
+import type { Hono } from "hono";
+import { createApp, type Service } from "./app.js";
+import { listen, type RunningServer, type ServerSettings } from "./server.js";
+
+const GRACE_MS = 30_000;
+
+export function startServer(service: Service, settings: ServerSettings): Promise<RunningServer> {
+  const { token, onNotice } = settings;
+  const open = (isClosing: () => boolean): Hono => createApp(service, { token, onNotice, isClosing });
+  return listen({ open, release: () => service.release(), graceMs: GRACE_MS }, settings);
+}
