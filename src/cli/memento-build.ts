@@ -109,7 +109,9 @@ function describeBuild(report: BuildReport, out: string): Outcome {
       usage.calls > 0 && usageTable(usage),
       ...leftOutSections(report, join(out, "failures.jsonl")),
       status === "cost_limit" && COST_LIMIT_ADVICE,
-      status === "finished" && rows.written > 0 && `Next: recapkit memento check ${shellWord(out)}`,
+      status === "finished" &&
+        rows.written > 0 &&
+        `Next: recapkit memento check ${shellWord(out)}, or recapkit view ${shellWord(out)}`,
     ],
   };
 }

@@ -45,10 +45,10 @@ export function accuracyPlot(title: string, lines: readonly Line[]): string {
     const drawn = lines.map((line, at) => {
       const sizes = Array.from({ length: STEPS + 1 }, (_, step) => (most * step) / STEPS);
       const path = sizes.map((size) => `H${x(size)}V${y(100 * accuracyAt(line, size))}`).join("");
-      const apart = at === 0 || Math.abs(y(ends[0]) - y(ends[at])) >= 16;
-      const labelAt = apart ? y(ends[at]) : y(ends[0]) + (ends[at] > ends[0] || ends[0] === 0 ? -16 : 16);
-      return html`<path class="${at === 0 ? "kept" : "full"}" d="M${x(0)},${y(0)}${path}"/>
-<text class="${at === 0 ? "blue" : ""}" x="${PLOT.right + 8}" y="${labelAt + 4}">${excerpt(line.label, 13)}</text>\n`;
+      // The lines rise, so the key has the lower right corner to itself.
+      const [look, keyAt] = [at === 0 ? "kept" : "full", PLOT.bottom - 34 + 20 * at];
+      return html`<path class="${look}" d="M${x(0)},${y(0)}${path}"/>
+<path class="${look}" d="M${PLOT.right - 26},${keyAt}h26"/><text class="${at === 0 ? "blue" : ""}" x="${PLOT.right - 32}" y="${keyAt + 4}" text-anchor="end">${excerpt(line.label, 60)}</text>\n`;
     });
     return html`${drawn.reverse()}`;
   });

@@ -75,7 +75,8 @@ export function tableRoutes(): Hono<InFolder> {
       const { table, query } = await listing(context);
       const count = (review: ListQuery["review"]): number => table.index.count({ ...query, review });
       const review = { accepted: count("accepted"), rejected: count("rejected"), edited: count("edited") };
-      return context.json({ ...table.distributions(), review, indexing: table.indexing } satisfies TableFacts);
+      const { indexing } = table;
+      return context.json({ ...(await table.distributions()), review, indexing } satisfies TableFacts);
     })
     .get("/:table/:number{[0-9]{1,12}}/neighbours", async (context) => {
       const { table, query } = await listing(context);

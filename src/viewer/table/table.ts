@@ -6,9 +6,9 @@ import { parquetRowAt } from "../../datasets/parquet-records.js";
 import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import { type Fault, messageOf } from "../../support/errors.js";
-import type { Indexing, TableFacts } from "../api.js";
+import type { Indexing } from "../api.js";
+import { type Distributions, distributionsOf } from "./distributions.js";
 import { entryOf } from "./entries.js";
-import { histogramOf } from "./histogram.js";
 import { indexPaths, isStaged } from "./index-cache.js";
 import { isParquet, ParquetRows } from "./parquet-rows.js";
 import { readBatches } from "./read-batches.js";
@@ -19,8 +19,6 @@ import type { TableSpec } from "./table-spec.js";
 const WORTH_KEEPING_MS = 2000;
 /** Time for the browser to draw the list, which it would do more slowly beside a busy server. */
 const WARM_UP_AFTER_MS = 300;
-
-type Distributions = Pick<TableFacts, "categories" | "histograms" | "filled">;
 
 export interface FoundRow {
   number: number;
@@ -43,7 +41,7 @@ export class Table {
   private readonly paths: { whole: string; partial: string };
   private readonly parquet: ParquetRows | undefined;
   private warming: Promise<unknown> | undefined;
-  private facts: { rows: number; found: Distributions } | undefined;
+  private facts: { rows: number; found: Promise<Distributions> } | undefined;
 
   constructor(
     readonly spec: TableSpec,
@@ -90,27 +88,17 @@ export class Table {
       .catch(() => {});
   }
 
-  distributions(): Distributions {
-    const { index, spec } = this;
-    if (this.facts?.rows === index.rows) return this.facts.found;
-    const categories = spec.columns.filter(({ type }) => type === "category").map(({ name }) => name);
-    const histograms = spec.columns.flatMap(({ name, histogram: marks }) => {
-      const values = marks?.map(({ value }) => value);
-      const histogram = values && histogramOf(index.numbers(name), values);
-      return histogram ? [[name, histogram] as const] : [];
-    });
-    const found = {
-      categories: Object.fromEntries(categories.map((name) => [name, index.categories(name)])),
-      histograms: Object.fromEntries(histograms),
-      filled: spec.columns.map(({ name }) => name).filter((name) => index.isFilled(name)),
-    };
-    this.facts = { rows: index.rows, found };
-    return found;
+  /** While rows are being read, these are worked out again only when there are a tenth more. */
+  distributions(): Promise<Distributions> {
+    const { rows } = this.index;
+    if (!this.facts || rows > this.facts.rows * (this.share < 1 ? 1.1 : 1))
+      this.facts = { rows, found: distributionsOf(this.spec.columns, () => this.index) };
+    return this.facts.found;
   }
 
   async close(): Promise<void> {
     this.stopping.abort();
-    await this.whole;
+    await Promise.allSettled([this.whole, this.facts?.found]);
     this.index.close();
     rmSync(this.paths.partial, { force: true });
   }

@@ -52,6 +52,9 @@ function Pages(): ReactNode {
         </Link>
         {folders.data && folders.data.length > 1 && <Link href="/">All folders</Link>}
         <span className="grow" />
+        <Link href="/align" className="wide-only">
+          Score a caption
+        </Link>
         <KeysHelp />
         <ThemeButton />
       </header>

@@ -63,7 +63,7 @@ export function BlockPair({ block, number, tokens, seen, showsScores, editing }:
             <FactList label="Not in the reasoning so far" facts={invented} />
             {reused > 0 && lost.length === 0 && (
               <p className="muted">
-                Keeps {reused === 1 ? "the one fact" : `all ${reused} facts`} that later text reuses.
+                Keeps {["the one fact", "both facts"][reused - 1] ?? `all ${reused} facts`} that later text reuses.
               </p>
             )}
             {judge && (
