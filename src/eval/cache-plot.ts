@@ -48,7 +48,7 @@ export function accuracyPlot(title: string, lines: readonly Line[]): string {
       // The lines rise, so the key has the lower right corner to itself.
       const [look, keyAt] = [at === 0 ? "kept" : "full", PLOT.bottom - 34 + 20 * at];
       return html`<path class="${look}" d="M${x(0)},${y(0)}${path}"/>
-<path class="${look}" d="M${PLOT.right - 26},${keyAt}h26"/><text class="${at === 0 ? "blue" : ""}" x="${PLOT.right - 32}" y="${keyAt + 4}" text-anchor="end">${excerpt(line.label, 60)}</text>\n`;
+<path class="${look}" d="M${PLOT.right + 54},${keyAt}h26"/><text class="${at === 0 ? "blue" : ""}" x="${PLOT.right + 48}" y="${keyAt + 4}" text-anchor="end">${excerpt(line.label, 60)}</text>\n`;
     });
     return html`${drawn.reverse()}`;
   });

@@ -10,11 +10,11 @@ import { isWithin } from "../../runs/output-folder.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { readReport, runFolderOf } from "../../runs/status.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
-import type { KindEntry } from "../kinds/kind.js";
+
 import { EXPECTED_FIELDS, KINDS, PLAIN } from "../kinds/kinds.js";
 import type { ViewerSettings } from "../options.js";
 import { isParquet } from "../table/parquet-rows.js";
-import { Folder, statusOf } from "./folder.js";
+import { Folder, type KindEntry, statusOf } from "./folder.js";
 
 const MAX_DEPTH = 3;
 const MAX_FOLDERS = 500;

@@ -5,7 +5,7 @@ import { reviewFolders } from "../../datasets/review/review-places.js";
 import { HttpError } from "../../http/errors.js";
 import type { RunReport } from "../../runs/job.js";
 import { isWithin } from "../../runs/output-folder.js";
-import { REPORT_FILE } from "../../runs/row-ledger.js";
+import { FAILURES_FILE, REPORT_FILE } from "../../runs/row-ledger.js";
 
 import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../runs/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
@@ -13,7 +13,7 @@ import { untilSuccess } from "../../support/memo.js";
 import { excerpt } from "../../support/text.js";
 import { FAULT_COLUMN } from "../api.js";
 import { failuresTable } from "../kinds/failures.js";
-import type { Contents, KindEntry } from "../kinds/kind.js";
+import type { Contents, KindOf } from "../kinds/kind.js";
 import type { ViewerSettings } from "../options.js";
 import { isStaged, STAGING, signatureOf } from "../table/index-cache.js";
 import { Table } from "../table/table.js";
@@ -24,6 +24,8 @@ import { ReviewLog } from "./review-log.js";
 const FRESH_MS = 1000;
 /** The files of a running job change all the time, and are read again no more often than this. */
 const REREAD_MS = 3000;
+
+export type KindEntry = KindOf<Folder>;
 
 /** Null for a folder that no job of ours wrote. */
 export function statusOf(input: string): Promise<FolderStatus | null> {
@@ -121,10 +123,12 @@ export class Folder {
     // A job that has just ended has taken its staged files away.
     if (known?.every(({ files }) => files.filter(isStaged).every(existsSync))) return known;
     const found = this.contents().then(async (contents) =>
-      [...(await contents.tables()), ...failuresTable(this)].map((spec) => ({
-        ...spec,
-        columns: [...spec.columns, FAULT_COLUMN],
-      })),
+      [...(await contents.tables()), ...failuresTable(this.staged(FAILURES_FILE) ?? this.published(FAILURES_FILE))].map(
+        (spec) => ({
+          ...spec,
+          columns: [...spec.columns, FAULT_COLUMN],
+        }),
+      ),
     );
     this.specs = { at: performance.now(), found };
     return found;

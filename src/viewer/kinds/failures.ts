@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { describePlace, type Row } from "../../datasets/rows.js";
-import { FAILURES_FILE, type RowFailure } from "../../runs/row-ledger.js";
-import type { Folder } from "../folders/folder.js";
+import type { RowFailure } from "../../runs/row-ledger.js";
+
 import type { Summary, TableSpec } from "../table/table-spec.js";
 
 export function summariseFailure(row: Row): Summary {
@@ -10,9 +10,7 @@ export function summariseFailure(row: Row): Summary {
   return { title: String(failure.message), search: cells.place, cells };
 }
 
-/** Those of the run in hand, where there is one. */
-export function failuresTable(folder: Folder): TableSpec[] {
-  const file = folder.staged(FAILURES_FILE) ?? folder.published(FAILURES_FILE);
+export function failuresTable(file: string | undefined): TableSpec[] {
   if (!file) return [];
   return [
     {

@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import type { Row } from "../../datasets/rows.js";
 import type { Panel } from "../api.js";
-import type { Folder } from "../folders/folder.js";
+
 import type { TableSpec } from "../table/table-spec.js";
 
 /** What is known of a folder before it is opened. */
@@ -15,7 +15,7 @@ export interface Clues {
 }
 
 /** A kind of folder, as far as choosing one needs. Its code is loaded only if such a folder is opened. */
-export interface KindEntry {
+export interface KindOf<Folder> {
   name: string;
   label: string;
   opensOnOverview?: boolean;

@@ -4,7 +4,7 @@ import { field, firstField, type Row } from "../../datasets/rows.js";
 import { BLOCK_START } from "../../memento/format.js";
 import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
 import { readReport } from "../../runs/status.js";
-import type { KindEntry } from "./kind.js";
+import type { KindEntry } from "../folders/folder.js";
 
 /** What tells the header of a CSV file of any kind. */
 export const EXPECTED_FIELDS: string[] = [...KNOWN_FIELDS, "qid", "video_id", "caption"];
