@@ -123,6 +123,7 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     await page.keyboard.press("Escape");
     await page.keyboard.press("l");
     await page.waitForURL(/traces\?sort=-lost/);
+    await page.locator("a[data-row]:focus").waitFor();
   });
 
   test("moving along the cache plot shows what the model can still see", async () => {
@@ -173,6 +174,28 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     const rows = readJsonl(join(out, "train.jsonl")).map(({ messages }) => messages.map(({ content }) => content));
     expect(rows.map(([problem]) => problem.at(-2))).toEqual(["0", "2", "3"]);
     expect(rows[1][1]).toContain("<|summary_start|>A rare total of 1200.<|summary_end|>");
+  });
+
+  test("keys that outrun the page decide nothing, and an edit or a verdict can be gone back to", async () => {
+    const folder = copyOf("mementos");
+    const page = await open("/mementos/traces/1?review=unreviewed", { url: (await view(folder)).url });
+    await sees(page, "1 of 4");
+    await page.route("**/traces/1", async (route) => {
+      if (route.request().method() === "POST") await page.keyboard.type("rare");
+      await route.continue();
+    });
+    await page.keyboard.press("a");
+    await sees(page, "Too quick");
+    await sees(page, "1 of 3");
+    expect(readJsonl(join(folder, "recapkit-review.jsonl"))).toMatchObject([{ action: "accept", row_id: "t0" }]);
+    await page.getByRole("link", { name: "Previous" }).press("Enter");
+    await sees(page, "Count the stock of town 0.");
+
+    await page.getByRole("button", { name: "Edit memento 1" }).press("Enter");
+    await page.getByRole("textbox").fill("Half a thought");
+    await page.reload();
+    await page.getByRole("button", { name: "Edit memento 1" }).press("Enter");
+    expect(await page.getByRole("textbox").inputValue()).toBe("Half a thought");
   });
 
   test("a question is edited and another rejected, and the export follows", async () => {

@@ -157,6 +157,8 @@ p.write_table(j.read_json(sys.argv[1]).combine_chunks(), sys.argv[2], write_page
         expect(await viewer.call(`/tables/traces/${number}/neighbours?${query}`)).toMatchObject({
           previous: order[at - 1] ?? null,
           next: order[at + 1] ?? null,
+          position: at + 1,
+          matches: order.length,
         });
     }
     expect((await viewer.call("/tables/traces?sort=number;DROP")).code).toBe(400);
@@ -190,7 +192,7 @@ p.write_table(j.read_json(sys.argv[1]).combine_chunks(), sys.argv[2], write_page
   });
 
   test.each([
-    ["nowhere", "no such folder"],
+    ["nowhere", "no such file or folder"],
     ["hf:microsoft/OpenMementos", "hf download microsoft/OpenMementos"],
     [".", "holds no output of recapkit"],
   ])("%s is refused with a remedy", async (input, message) => {

@@ -10,7 +10,10 @@ export function viewCommand(parent: Command): void {
     .description(
       "See and review datasets and results in a browser, while their job runs or afterwards. The model and alignment flags are for scoring a pasted caption.",
     )
-    .argument("<DIR...>", "an output folder, a downloaded dataset, or a folder of outputs; two evaluations to compare");
+    .argument(
+      "<DIR...>",
+      "an output folder, a downloaded dataset, a data file, or a folder of outputs; two evaluations to compare",
+    );
   addInputFlags(command, "all")
     .option("--clips <dir>", "the folder of VIDEO_ID.mp4 files (default: clips, in the dataset)")
     .option("--graphs <file>", "scene graphs by video_id (default: gt_graphs.json, in the dataset)", collect);

@@ -113,7 +113,7 @@ export interface TableFacts {
   histograms: Record<string, Histogram>;
   /** The columns that have a value other than 0 in some row. */
   filled: string[];
-  review: { accepted: number; rejected: number; edited: number };
+  review: { unreviewed: number; accepted: number; rejected: number; edited: number };
   indexing: Indexing;
 }
 
@@ -135,6 +135,11 @@ export type Fields = { name: string; text: string }[];
 export interface Neighbours {
   previous: number | null;
   next: number | null;
+  /** From 1; null for a row that does not match. */
+  position: number | null;
+  matches: number;
+  /** Of the list, where the row is or would be. */
+  page: number;
 }
 
 export type Verdict = "accept" | "reject" | "clear";

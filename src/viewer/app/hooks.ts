@@ -1,12 +1,16 @@
 import { type RefCallback, useCallback, useEffect, useEffectEvent, useState } from "react";
 
-/** Single keys, which do nothing while the user types or a dialog is open. */
+/** A key is no shortcut while the user types or a dialog is open. */
+export function isShortcut({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  const isTyping = (target as Element).closest("input:not([type=range], [type=checkbox]), textarea, select");
+  return !(isTyping || ctrlKey || metaKey || altKey || document.querySelector("dialog[open]"));
+}
+
+/** Single keys, for as long as the component is shown. */
 export function useKeys(actions: Record<string, (() => unknown) | undefined>): void {
   const press = useEffectEvent((event: KeyboardEvent): void => {
-    const isTyping = (event.target as Element).closest("input:not([type=range], [type=checkbox]), textarea, select");
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     const action = actions[event.key];
-    if (!action) return;
+    if (!action || !isShortcut(event)) return;
     event.preventDefault();
     action();
   });

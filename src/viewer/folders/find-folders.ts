@@ -50,7 +50,10 @@ async function viewablesOf(given: string, settings: ViewerSettings): Promise<[st
   const own = await kindOfOutput(given);
   if (own) return [[given, own]];
   if (!existsSync(given))
-    throw new RecapkitError("input_not_found", `${given}: no such folder. Name the --out of a job, or a dataset.`);
+    throw new RecapkitError(
+      "input_not_found",
+      `${given}: no such file or folder. Name the --out of a job, or a dataset.`,
+    );
 
   const outputs = statSync(given).isDirectory() ? outputsIn(given, MAX_DEPTH) : [];
   if (outputs.length > MAX_FOLDERS)

@@ -41,7 +41,7 @@ function planOf({ model, stages, device }: TrainReport): Panel {
   return {
     title: "Stages",
     text: `${model.architecture}, ${whole(model.trained_parameters)} of ${whole(model.parameters)} parameters trained, on ${device.name}.`,
-    table: [["Stage", "Rows", "Steps", "Batch", "Rate", "Minutes"], ...rows],
+    table: [["Stage", "Rows", "Steps", "Batch", "Learning rate", "Minutes"], ...rows],
   };
 }
 

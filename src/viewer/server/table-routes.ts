@@ -3,7 +3,7 @@ import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import { HttpError } from "../../http/errors.js";
 import { anyFaultOf } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
-import type { ListQuery, OpenedRow, RowList, TableFacts } from "../api.js";
+import type { ListQuery, Neighbours, OpenedRow, RowList, TableFacts } from "../api.js";
 import type { Folder } from "../folders/folder.js";
 import { fieldsOf } from "../kinds/fields.js";
 import { parseListQuery } from "../table/list-query.js";
@@ -74,13 +74,21 @@ export function tableRoutes(): Hono<InFolder> {
     .get("/:table/facts", async (context) => {
       const { table, query } = await listing(context);
       const count = (review: ListQuery["review"]): number => table.index.count({ ...query, review });
-      const review = { accepted: count("accepted"), rejected: count("rejected"), edited: count("edited") };
+      const review = {
+        unreviewed: table.spec.reviewKind ? count("unreviewed") : 0,
+        accepted: count("accepted"),
+        rejected: count("rejected"),
+        edited: count("edited"),
+      };
       const { indexing } = table;
       return context.json({ ...(await table.distributions()), review, indexing } satisfies TableFacts);
     })
     .get("/:table/:number{[0-9]{1,12}}/neighbours", async (context) => {
       const { table, query } = await listing(context);
-      return context.json(table.index.neighbours(query, Number(context.req.param("number"))));
+      const { before, isMatch, ...sides } = table.index.neighbours(query, Number(context.req.param("number")));
+      const matches = table.index.count(query);
+      const page = Math.floor(Math.min(before, Math.max(0, matches - 1)) / PAGE_SIZE) + 1;
+      return context.json({ ...sides, position: isMatch ? before + 1 : null, matches, page } satisfies Neighbours);
     })
     .get("/:table/:number{[0-9]{1,12}}", async (context) => {
       const { folder } = context.var;

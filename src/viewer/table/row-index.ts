@@ -6,6 +6,9 @@ import { type Entry, searchable } from "./entries.js";
 export type Stored = Pick<Entry, "id" | "key" | "place" | "fault" | "offset" | "body">;
 export type Listed = Omit<ListedRow, "review"> & { key: string | null };
 
+/** `before` counts the matches that come earlier. */
+type Beside = Pick<Neighbours, "previous" | "next"> & { before: number; isMatch: boolean };
+
 const MAX_SEARCH_WORDS = 12;
 const MAX_CATEGORIES = 100;
 
@@ -95,20 +98,23 @@ export class RowIndex {
   }
 
   /** The matches on each side of a row, which may itself no longer match, as when it has just been reviewed. */
-  neighbours(query: ListQuery, number: number): Neighbours {
+  neighbours(query: ListQuery, number: number): Beside {
     const { test, values } = this.where(query);
     const order = this.order(query).join(", ");
-    const window = "SELECT number, lag(number) OVER along AS previous, lead(number) OVER along AS next FROM rows";
+    const sides = "lag(number) OVER along AS previous, lead(number) OVER along AS next";
+    const window = `SELECT number, ${sides}, row_number() OVER along - 1 AS before FROM rows`;
     const ranked = `${window} WHERE (${test}) OR number = ? WINDOW along AS (ORDER BY ${order})`;
-    const beside = (side: string, sign: string): string =>
-      `(SELECT ${side}(number) FROM rows WHERE ${test} AND number ${sign} ?)`;
+    const beside = (pick: string, sign: string): string =>
+      `(SELECT ${pick}(number) FROM rows WHERE ${test} AND number ${sign} ?)`;
+    const own = [...values, number];
     const [found] = query.sort
-      ? this.db.all<Neighbours>(`SELECT previous, next FROM (${ranked}) WHERE number = ?`, ...values, number, number)
-      : this.db.all<Neighbours>(
-          `SELECT ${beside("max", "<")} AS previous, ${beside("min", ">")} AS next`,
-          ...[...values, number, ...values, number],
+      ? this.db.all<Beside>(`SELECT previous, next, before FROM (${ranked}) WHERE number = ?`, ...own, number)
+      : this.db.all<Beside>(
+          `SELECT ${beside("max", "<")} AS previous, ${beside("min", ">")} AS next, ${beside("count", "<")} AS before`,
+          ...[...own, ...own, ...own],
         );
-    return { previous: found?.previous ?? null, next: found?.next ?? null };
+    const isMatch = this.db.value(`SELECT 1 FROM rows WHERE ${test} AND number = ?`, ...own) !== undefined;
+    return { previous: found?.previous ?? null, next: found?.next ?? null, before: found?.before ?? 0, isMatch };
   }
 
   /** A column's commonest values. */

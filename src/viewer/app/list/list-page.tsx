@@ -1,4 +1,4 @@
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { plural } from "../../../support/text.js";
 import type { FolderInfo, RowList, TableFacts, TableInfo } from "../../api.js";
@@ -34,6 +34,11 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
     const links = [...(body.current?.querySelectorAll<HTMLElement>("a[data-row]") ?? [])];
     links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + step)]?.focus();
   };
+  const isListed = list.data !== undefined;
+  // On the way back from a row, the keys go on from there.
+  useEffect(() => {
+    if (isListed) body.current?.querySelector<HTMLElement>(`a[data-row="${Number(history.state?.row)}"]`)?.focus();
+  }, [isListed]);
   const undo = useUndo(folder.name);
   useKeys({ j: () => move(1), k: () => move(-1), u: table.reviewKind ? undo : undefined });
 

@@ -1,15 +1,17 @@
 import { type ReactNode, use, useRef } from "react";
-import { Link, useLocation, useSearchParams } from "wouter";
+import { Link, useLocation } from "wouter";
 import { describePlace } from "../../../datasets/rows.js";
-import type { Fields, FolderInfo, Neighbours, OpenedRow, TableInfo, Verdict } from "../../api.js";
+import type { Fields, FolderInfo, OpenedRow, TableInfo, Verdict } from "../../api.js";
 import { useKeys, useTitle } from "../hooks.js";
 import { Card, numbered, ReviewBadges } from "../parts/small.js";
 import { Await, Problem } from "../parts/states.js";
-import { pathOf, request, useRemote, withQuery } from "../requests.js";
+import { useRemote } from "../requests.js";
 import { Announce } from "../shell/announce.js";
 import { capitalised, whole } from "../words.js";
 import { ROW_VIEWS } from "./row-views.js";
 import { tablePath } from "./table-data.js";
+import { areKeysMuted, useKeyGuard } from "./use-key-guard.js";
+import { useNeighbours } from "./use-neighbours.js";
 import { useDecide, useUndo } from "./use-review.js";
 
 const DONE: Record<Verdict, string> = { accept: "Accepted", reject: "Rejected", clear: "Cleared" };
@@ -23,46 +25,43 @@ export function RowPage({
   table: TableInfo;
   number: number;
 }): ReactNode {
-  const [query] = useSearchParams();
   const [, navigate] = useLocation();
   const announce = use(Announce);
   const title = `${capitalised(table.noun)} ${whole(number)}`;
   useTitle(`${title} of ${folder.name}`);
   const remote = useRemote<OpenedRow>(tablePath(folder.name, table.name, number));
   const row = remote.data;
-  // Asked once the row is in, since a search may hold the server up.
-  const neighboursPath = withQuery(tablePath(folder.name, table.name, number, "neighbours"), query.toString());
-  const { previous, next } = useRemote<Neighbours>(row ? neighboursPath : null).data ?? {};
+  const { previous, next, position, matches, list, linkTo, step } = useNeighbours(
+    folder.name,
+    table.name,
+    number,
+    !!row,
+  );
+  const toList = { state: { row: number } };
 
-  const list = withQuery(pathOf(folder.name, table.name), query.toString());
-  const linkTo = (other: number): string => withQuery(pathOf(folder.name, table.name, other), query.toString());
-  const step = async (side: keyof Neighbours): Promise<boolean> => {
-    const other =
-      { previous, next }[side] ?? (await request<Neighbours>(neighboursPath).catch(() => undefined))?.[side];
-    if (other) navigate(linkTo(other));
-    return Boolean(other);
-  };
   const decide = useDecide(folder.name, table.name, number);
-  const undo = useUndo(folder.name);
-  const isDeciding = useRef(false);
+  const takeBack = useUndo(folder.name);
+  const isBusy = useRef(false);
+  useKeyGuard(() => !table.reviewKind || (!isBusy.current && (!!row || !!remote.error)));
+  const inTurn = async (change: () => Promise<void>): Promise<void> => {
+    if (isBusy.current) return;
+    isBusy.current = true;
+    await change().catch((error: Error) => announce(error.message, true));
+    isBusy.current = false;
+  };
   const key = table.reviewKind ? row?.key : undefined;
-  const give = async (action: Verdict): Promise<void> => {
-    if (!key || isDeciding.current) return;
-    isDeciding.current = true;
-    try {
+  const undo = (): Promise<void> => inTurn(takeBack);
+  const give = (action: Verdict): Promise<void> =>
+    inTurn(async () => {
+      if (!key) return;
       await decide({ key, action });
       const isLast = action !== "clear" && !(await step("next"));
-      announce(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
-    } catch (error) {
-      announce((error as Error).message, true);
-    } finally {
-      isDeciding.current = false;
-    }
-  };
+      if (!areKeysMuted()) announce(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
+    });
   const leaving = (action: () => unknown) => (): unknown =>
     document.querySelector(".editor") ? announce("Save or cancel the edit first.", true) : action();
   useKeys({
-    ...{ j: leaving(() => step("next")), k: leaving(() => step("previous")), l: leaving(() => navigate(list)) },
+    ...{ j: leaving(() => step("next")), k: leaving(() => step("previous")), l: leaving(() => navigate(list, toList)) },
     ...(table.reviewKind && {
       a: leaving(() => give("accept")),
       r: leaving(() => give("reject")),
@@ -94,7 +93,7 @@ export function RowPage({
           <ReviewBadges review={row?.review ?? null} />
         </div>
         {key && (
-          <div className="row">
+          <div className="row verdicts">
             {verdictButton("accept")}
             {verdictButton("reject")}
             <button type="button" onClick={leaving(undo)}>
@@ -103,7 +102,10 @@ export function RowPage({
           </div>
         )}
         <nav className="row" aria-label="Rows">
-          <Link href={list}>List</Link>
+          {position && matches ? <span className="muted">{`${whole(position)} of ${whole(matches)}`}</span> : null}
+          <Link href={list} {...toList}>
+            List
+          </Link>
           {previous ? <Link href={linkTo(previous)}>Previous</Link> : <span className="muted">Previous</span>}
           {next ? <Link href={linkTo(next)}>Next</Link> : <span className="muted">Next</span>}
         </nav>

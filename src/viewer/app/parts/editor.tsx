@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { Problem } from "./states.js";
+import { Note, Problem } from "./states.js";
 
 export interface EditedField {
   name: string;
@@ -15,7 +15,17 @@ interface Props {
   close(): void;
 }
 
-export function Editor({ fields, save, close }: Props): ReactNode {
+/** Text that is typed and not saved outlasts a reload or a visit to another page. */
+function draftOf({ name, text }: EditedField): string {
+  return JSON.stringify([location.pathname, name, text]);
+}
+
+export function Editor({ fields, save, close: hide }: Props): ReactNode {
+  const [isRestored] = useState(() => fields.some((field) => sessionStorage.getItem(draftOf(field)) !== null));
+  const close = (): void => {
+    for (const field of fields) sessionStorage.removeItem(draftOf(field));
+    hide();
+  };
   const form = useRef<HTMLFormElement>(null);
   const [error, setError] = useState<string>();
   useEffect(() => {
@@ -38,8 +48,6 @@ export function Editor({ fields, save, close }: Props): ReactNode {
     if (event.nativeEvent.isComposing) return;
     if (event.key === "Escape") close();
     else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
-    // While an edit is open, no key may decide on the row or leave it.
-    event.stopPropagation();
   };
   return (
     <form
@@ -51,12 +59,14 @@ export function Editor({ fields, save, close }: Props): ReactNode {
         submit();
       }}
     >
-      {fields.map(({ name, label, text }) => (
+      {isRestored && <Note tone="warn">This is text that you typed earlier and did not save.</Note>}
+      {fields.map(({ name, label, text }, at) => (
         <label key={name}>
           <span className={fields.length === 1 ? "unseen" : undefined}>{label}</span>
           <textarea
             name={name}
-            defaultValue={text}
+            defaultValue={sessionStorage.getItem(draftOf(fields[at])) ?? text}
+            onChange={({ target }) => sessionStorage.setItem(draftOf(fields[at]), target.value)}
             rows={Math.min(14, text.split("\n").length + Math.ceil(text.length / 60))}
           />
         </label>

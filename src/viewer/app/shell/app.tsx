@@ -41,7 +41,8 @@ function Pages(): ReactNode {
   });
   // As after a real page load, reading and tabbing start again from the top.
   useEffect(() => {
-    if (path) main.current?.focus({ preventScroll: true });
+    if (!path || document.activeElement?.matches("a[data-row]")) return;
+    main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [path]);
   return (

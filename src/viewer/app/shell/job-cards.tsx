@@ -40,6 +40,7 @@ function figuresOf({ status, progress, rows, usage }: FolderStatus): [string, st
 
 export function ProgressCard({ status }: { status: FolderStatus }): ReactNode {
   const { progress } = status;
+  if (status.status === "finished" && figuresOf(status).length === 0) return null;
   return (
     <section className="card headline wide" aria-label="Progress">
       {UNFINISHED[status.status] && <Note tone="warn">{[UNFINISHED[status.status], status.error].join(" ")}</Note>}

@@ -16,6 +16,8 @@ const KEYS: Record<string, [keys: string, does: string][]> = {
     ["a r", "Accept or reject, and go on"],
     ["c", "Clear the verdict"],
     ["e", "Edit the memento or the question"],
+    ["Ctrl+↵", "Save the edit"],
+    ["Esc", "Drop the edit"],
     ["u", "Undo the last decision"],
   ],
 };

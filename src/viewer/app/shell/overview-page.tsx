@@ -25,7 +25,8 @@ export function OverviewPage({ folder }: { folder: FolderInfo }): ReactNode {
   return (
     <div className="stack">
       <h1 className="unseen">Overview</h1>
-      {status && <ProgressCard status={status} />}
+      {/* An evaluation tells its own counts, of problems and samples apart. */}
+      {status && <ProgressCard status={folder.kind === "evaluation" ? { ...status, rows: null } : status} />}
       {overview.data?.warnings.map((warning) => (
         <Note key={warning} tone="warn">
           {warning}
@@ -65,6 +66,14 @@ function TableSummary({ folder, table }: { folder: FolderInfo; table: TableInfo 
           </div>
           <IndexingNote indexing={facts.indexing} />
           <div className="tiles">
+            {facts.review.accepted + facts.review.rejected + facts.review.edited > 0 && (
+              <Card title="Review">
+                <Tally
+                  counts={Object.entries(facts.review).map(([value, rows]) => ({ value, rows }))}
+                  linkOf={(review) => withQuery(list, { review })}
+                />
+              </Card>
+            )}
             {table.columns.map((column) => {
               const [histogram, counts] = [facts.histograms[column.name], facts.categories[column.name]];
               if (!histogram && !(counts?.length > (column.name === "fault" ? 0 : 1))) return null;
@@ -78,14 +87,6 @@ function TableSummary({ folder, table }: { folder: FolderInfo; table: TableInfo 
                 </Card>
               );
             })}
-            {Object.values(facts.review).some(Boolean) && (
-              <Card title="Review">
-                <Tally
-                  counts={Object.entries(facts.review).map(([value, rows]) => ({ value, rows }))}
-                  linkOf={(review) => withQuery(list, { review })}
-                />
-              </Card>
-            )}
           </div>
         </section>
       )}

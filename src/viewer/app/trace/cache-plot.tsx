@@ -90,6 +90,7 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
           entries={[
             ["series-0", "With eviction"],
             ["reference", "Without"],
+            ["series-2", "Mementos"],
           ]}
         />
       </div>

@@ -27,7 +27,10 @@ export function shownDifference(name: string, { a, b, difference }: Difference):
     values: [showValue(name, a), showValue(name, b), showValue(name, difference.mean, true)],
     interval: showInterval(name, difference, true),
     items: difference.items,
-    bar: { ...barOf(difference, (value) => 0.5 + (0.45 * value) / reach), zero: 0.5 },
+    // Its own scale would blow up a difference that rounds to nothing.
+    bar: /[1-9]/.test(showValue(name, reach))
+      ? { ...barOf(difference, (value) => 0.5 + (0.45 * value) / reach), zero: 0.5 }
+      : null,
   };
 }
 

@@ -24,11 +24,11 @@ const COLUMNS: Column[] = [
   { name: "blocks", label: "Blocks", type: "count", histogram: publishedMedians("median_blocks") },
   {
     name: "block_chars",
-    label: "Characters a block",
+    label: "Characters per block",
     type: "count",
     histogram: publishedMedians("median_block_chars"),
   },
-  { name: "ratio", label: "Memento to block", type: "decimal", histogram: publishedMedians("median_ratio") },
+  { name: "ratio", label: "Memento/block ratio", type: "decimal", histogram: publishedMedians("median_ratio") },
   { name: "score", label: "Lowest score", type: "decimal", histogram: [] },
   { name: "lost", label: "Facts lost", type: "count", histogram: [] },
   { name: "invented", label: "Numbers invented", type: "count" },
