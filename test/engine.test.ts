@@ -81,9 +81,11 @@ const ROW = {
 describe.skipIf(!process.env.RECAPKIT_TEST_PYTHON || !process.env.RECAPKIT_TEST_MODELS)(
   "beside PyTorch (needs RECAPKIT_TEST_PYTHON and RECAPKIT_TEST_MODELS)",
   () => {
-    const withoutRestart = Object.fromEntries(Object.entries(SETTINGS).filter(([, { restartMode }]) => !restartMode));
+    const [withRestart, withoutRestart] = [true, undefined].map((wanted) =>
+      Object.fromEntries(Object.entries(SETTINGS).filter(([, { restartMode }]) => restartMode === wanted)),
+    );
     it.each([
-      ["HuggingFaceTB/SmolLM2-135M-Instruct", SETTINGS],
+      ["HuggingFaceTB/SmolLM2-135M-Instruct", { default: {}, ...withRestart }],
       // Its sliding window is shorter than the row.
       ["olmo3", withoutRestart],
     ])(
@@ -92,7 +94,7 @@ describe.skipIf(!process.env.RECAPKIT_TEST_PYTHON || !process.env.RECAPKIT_TEST_
       async (base, settings) => {
         const { checkpoint, gguf } = await convertedModel(base, workspace().root, "f16");
         const decoder = await opened({ model: gguf, cacheTokens: 4096 }, { slots: 16 });
-        expect(decoder.model.canRestart).toBe(settings === SETTINGS);
+        expect(decoder.model.canRestart).toBe(settings !== withoutRestart);
         for (const { name, masked, noEviction, reencoded } of await compareWithTorch(
           decoder,
           checkpoint,

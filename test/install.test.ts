@@ -1,6 +1,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { HAS_CHROMIUM, launch, openTab } from "./support/browser.js";
@@ -25,7 +26,7 @@ const SOURCES = {
   "a git URL": async (space) => `git+file://${await repository(space)}`,
   "a tarball": async (space) => {
     const folder = await repository(space);
-    await run(folder, "npm", "ci", "--prefer-offline");
+    symlinkSync(resolve("node_modules"), `${folder}/node_modules`);
     return `${folder}/${(await run(folder, "npm", "pack", "--silent")).trim().split("\n").at(-1)}`;
   },
 };

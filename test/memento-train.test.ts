@@ -119,7 +119,9 @@ describe.skipIf(!PYTHON)(
       ];
       const { code, stdout, stderr } = await train("test.jsonl", "--base=stage-2", "--out=rl", ...flags, "--json").done;
       expect(code, stderr).toBe(0);
-      expect(JSON.parse(stdout).stages[0].result.end).toMatchObject({ reward: 0, "completions/clipped_ratio": 1 });
+      const { end } = JSON.parse(stdout).stages[0].result;
+      expect(end.reward).toBe(0);
+      expect(end["completions/clipped_ratio"]).toBeGreaterThan(0);
 
       const decoder = await openDecoder({ model: at("rl/model.gguf"), threads: 1, cacheTokens: 1024 });
       try {

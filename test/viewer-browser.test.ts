@@ -205,7 +205,7 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
       return readJsonl(join(folder, "..", name, "sft.jsonl")).map((row) => JSON.stringify(row));
     };
     const before = await exported("before");
-    const page = await open("/drama/questions/1", { url: (await view(folder)).url });
+    const page = await open("/drama/questions/2", { url: (await view(folder)).url });
     await sees(page, "She is angry.");
     await page.keyboard.press("e");
     await page.getByRole("textbox", { name: "Question" }).fill("What enrages her?");
@@ -217,8 +217,8 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     await sees(page, /^Rejected/);
     const after = await exported("after");
     expect(after).toHaveLength(before.length - 1);
-    expect(after[0]).toContain("What enrages her?");
-    expect(after[1]).toBe(before[2]);
+    expect(after[1]).toContain("What enrages her?");
+    expect(after[2]).toBe(before[3]);
   });
 
   test("a doubtful re-upload plays, is confirmed, and is doubtful again after an undo", async () => {

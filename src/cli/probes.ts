@@ -56,8 +56,8 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
     needed_for: "memento generate and serve, and a trained GGUF",
     how_to_get: `npm install node-llama-cpp@${PEERS["node-llama-cpp"]}, beside recapkit`,
     find: async () => {
-      const { llama } = await (await import("../decode/llama/runtime.js")).loadRuntime();
-      return `${PEERS["node-llama-cpp"]} (${llama.gpu || "cpu"})`;
+      const { gpu } = await (await import("../decode/llama/runtime.js")).loadRuntime();
+      return `${PEERS["node-llama-cpp"]} (${gpu || "cpu"})`;
     },
   },
   {

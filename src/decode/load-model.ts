@@ -30,7 +30,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
   const facts = await readGgufFacts(runtime, path);
   signal?.throwIfAborted();
 
-  const gpu = settings.gpuLayers !== 0 && llama.gpu;
+  const gpu = settings.gpuLayers !== 0 && runtime.gpu;
   const model = await call.loadModel(resolve(path), {
     ...call.modelDefaults(),
     n_gpu_layers: settings.gpuLayers ?? -1,

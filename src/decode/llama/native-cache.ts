@@ -98,7 +98,7 @@ export class NativeCache implements KvCache {
     const status = await this.call.decode(this.context, { ...this.batch, n_tokens: count });
     if (status !== 0) throw await this.failure(`Decoding failed with status ${status}.`);
     // A GPU is still at work when decode returns, and reading the logits would wait for it on the main thread.
-    if (this.runtime.llama.gpu) await this.call.synchronize(this.context);
+    if (this.runtime.gpu) await this.call.synchronize(this.context);
     return chunks.map(({ wantsLogits }, index) =>
       wantsLogits
         ? new Float32Array(koffi.view(this.call.logits(this.context, lastIndices[index]), 4 * this.vocabularySize))

@@ -12,8 +12,9 @@ import { bindFunctions, type LlamaFunctions } from "./functions.js";
 export interface Runtime {
   peer: typeof Peer;
   llama: Peer.Llama;
-  call: LlamaFunctions;
-  /** What llama.cpp has complained of since the last call, as a sentence or nothing. */
+  /** False too for a Vulkan build that has found no device, as wherever Vulkan is installed with no GPU. */
+  gpu: Peer.LlamaGpuType;
+  call: LlamaFunctions /** What llama.cpp has complained of since the last call, as a sentence or nothing. */;
   complaints(): Promise<string>;
 }
 
@@ -52,7 +53,8 @@ export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
     const said = logged.splice(0).join("; ");
     return said && ` llama.cpp says: ${said}.`;
   };
-  return { peer, llama, call: bindFunctions(loadedLibraries(llama.gpu)), complaints };
+  const gpu = (await llama.getGpuDeviceNames()).length > 0 && llama.gpu;
+  return { peer, llama, gpu, call: bindFunctions(loadedLibraries(llama.gpu)), complaints };
 });
 
 function unavailable(message: string): RecapkitError {
