@@ -294,6 +294,7 @@ describe("reviewing", () => {
 
   test.each([
     ['{"format_version": 2}\n', "later version"],
+    [jsonl([{ format_version: 1, id: "1", at: "", kind: "Trace", key: "k", row_id: "t1", action: "reject" }]), "Mend"],
     ['{"format_version": 1, "action": "rej', "Mend or delete that line"],
   ])("an export stops at %j in the log", async (line, message) => {
     const { out, exported, viewer } = await reviewed();

@@ -3,8 +3,8 @@ import { z } from "zod";
 export const REVIEW_VERSION = 1;
 
 const subject = {
-  /** What is decided on, such as `trace` or `question`. */
-  kind: z.string(),
+  /** What is decided on. A decision on anything else would be passed over in silence. */
+  kind: z.string().regex(/^(?:trace|question|repair)$/),
   /** A hash of the row as it was shown, so that a decision follows its row and lapses if the row changes. */
   key: z.string(),
   /** For people who read the file. */
