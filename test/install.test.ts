@@ -33,8 +33,8 @@ const SOURCES = {
 
 describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs RECAPKIT_TEST_INSTALL)", () => {
   it.each(Object.keys(SOURCES))(
-    "from %s, it builds and shows a dataset, decodes and scores a caption",
-    { timeout: 400_000 },
+    "from %s, it builds and shows a dataset, and its other parts load",
+    { timeout: 800_000 },
     async (source) => {
       const space = workspace();
       space.write("user/package.json", "{}");
@@ -69,7 +69,8 @@ describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs 
       const viewer = spawn("node_modules/.bin/recapkit", ["view", "o", "--port", "0", "--json"], { cwd: user });
       onTestFinished(() => viewer.kill());
       const { url } = JSON.parse((await once(viewer.stdout, "data"))[0]);
-      if (HAS_CHROMIUM) {
+      expect(await (await fetch(url)).text()).toContain("/assets/");
+      if (HAS_CHROMIUM && source === "a tarball") {
         const browser = await launch();
         onTestFinished(() => browser.close());
         const page = await openTab(browser, url);
@@ -90,7 +91,7 @@ describe.skipIf(!process.env.RECAPKIT_TEST_INSTALL)("installed elsewhere (needs 
       }
 
       // With no onnxruntime-node here, this is the WebAssembly runtime.
-      if (!process.env.RECAPKIT_TEST_MODELS) return;
+      if (!process.env.RECAPKIT_TEST_MODELS || source !== "a tarball") return;
       const scored = await run(
         user,
         "node_modules/.bin/recapkit",

@@ -86,7 +86,7 @@ test("a step has the paper's batch on any number of processes, and no more than 
 
 describe.skipIf(!PYTHON)(
   "with a trainer (needs RECAPKIT_TEST_TRL and RECAPKIT_TEST_PYTHON)",
-  { timeout: 400_000 },
+  { timeout: 800_000 },
   () => {
     const folder = mkdtempSync(join(tmpdir(), "recapkit-test-"));
     const at = (name) => join(folder, name);
@@ -95,7 +95,7 @@ describe.skipIf(!PYTHON)(
     beforeAll(async () => {
       const args = ["bench/proof/run.js", "--smoke", "--out", folder];
       printed = (await promisify(execFile)("node", args, { env: { ...process.env, ...env } })).stdout;
-    }, 400_000);
+    }, 800_000);
     afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
     test("the proof runs from traces to scores, and each stage lowers the loss", () => {

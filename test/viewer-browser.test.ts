@@ -18,7 +18,7 @@ const CAPTIONS = new URLSearchParams({
 describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs chromium and ffmpeg)", () => {
   const root = mkdtempSync(join(tmpdir(), "recapkit-view-"));
   const at = (name) => join(root, "out", name);
-  let [browser, viewer, scorer] = [];
+  let [browser, viewer, scorer, tour] = [];
 
   beforeAll(async () => {
     vi.stubEnv("RECAPKIT_CACHE", join(root, "cache"));
@@ -35,6 +35,8 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     scorer = await made.scriptedScorer();
     viewer = await serveViewer({ input: at(""), clips: at("drama/clips"), port: 0, ...scorer.options });
     browser = await launch();
+    tour = await openTab(browser, viewer.url);
+    await tour.goto("/");
   }, 200_000);
 
   afterAll(async () => {
@@ -94,13 +96,19 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     ["/mementos/traces/99", "There is no trace 99"],
     ["/mementos/nothing", "No such page"],
   ])("%s shows, fits a phone, and has no serious fault in either theme", async (path, text) => {
-    const page = await open(path);
+    // One tab goes from page to page, since loading axe takes longer than running it.
+    const page = tour;
+    await page.emulateMedia({ colorScheme: "light" });
+    await page.setViewportSize(SCREENS.laptop);
+    await page.evaluate("history.pushState(null, '', '/align')");
+    await sees(page, "Paste a caption");
+    await page.evaluate((to) => history.pushState(null, "", to), path);
     await sees(page, text);
     expect(await seriousFaults(page)).toEqual([]);
     await page.emulateMedia({ colorScheme: "dark" });
     await page.setViewportSize(SCREENS.phone);
     await eventually(() => page.evaluate("document.documentElement.scrollWidth")).toBe(SCREENS.phone.width);
-    expect(await seriousFaults(page)).toEqual([]);
+    expect([...(await seriousFaults(page)), ...page.troubles.splice(0)]).toEqual([]);
   });
 
   test("a list is searched, sorted and opened by keyboard, and its state is in the URL", async () => {

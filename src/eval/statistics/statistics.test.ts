@@ -58,7 +58,7 @@ test.each([
 ])("Student's t for %i degrees is %f", (degrees, value) => expect(studentT(degrees)).toBeCloseTo(value, 2));
 
 test.each(Object.keys(DESIGNS).filter((name) => DESIGNS[name].clusters <= 200))(
-  "the 95%% intervals hold the truth 93 to 97%% of the time for %s",
+  "for %s, the intervals hold the truth 93 to 97 times in 100",
   (name) => {
     const { score, difference, naive } = coverage(DESIGNS[name], intervals, 2000);
     for (const share of [score, difference]) expect(Math.abs(share - 0.95)).toBeLessThanOrEqual(0.02);
