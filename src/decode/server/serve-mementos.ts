@@ -37,7 +37,7 @@ const mementoServerOptions = z.strictObject({
 });
 
 /**
- * Starts an OpenAI-compatible server that evicts finished blocks, and resolves once it can answer. docs/serving.md has
+ * Starts an OpenAI-compatible server that evicts finished blocks, and resolves once it can answer. docs/decoding.md has
  * its routes.
  *
  * @example const { url, close } = await serveMementos({ model: "memento.gguf", port: 0 });
