@@ -1,7 +1,7 @@
 /** A capital that stands alone. "A man" and "I think" start with words, not choices. */
 const LETTER = String.raw`(?<![\p{Script=Latin}\d'’-])(?!I [a-z]|A (?!(?:is|or|and|because|since|as|The)\b)(?:[a-z]|[A-Z]\w))([A-J])(?![\p{Script=Latin}\d'’-])`;
 const NAMED = String.raw`(?:(?:[Oo]ption|[Cc]hoice|[Aa]nswer|选项) ?)?[(\[]?${LETTER}[)\]]?`;
-const FILLER = String.raw`(?:[ :=(\["'“-]|(?:is|would be|must be|should be|[a-z]+ly|[Oo]ption|letter)\b|是|为|应该?){0,12}`;
+const FILLER = String.raw`(?:[ :=(\["'“-]|(?:is|would be|must be|should be|[a-z]{1,20}ly|[Oo]ption|letter)\b|是|为|应该?){0,12}`;
 
 const pattern = (source: string, flags = ""): RegExp => new RegExp(source, `u${flags}`);
 

@@ -2,8 +2,8 @@ import JSON5 from "json5";
 import { messageOf, RecapkitError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
 import { MAX_ROW_CHARS, type Parsed } from "./rows.js";
+import { MAX_DEPTH, tamed } from "./tame-json.js";
 
-const MAX_DEPTH = 200;
 /** Keys under which tools wrap a list of rows in one object. */
 export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "results", "examples", "train", "details"];
 
@@ -20,6 +20,8 @@ export async function* jsonRecords(
   yield* framer.push("\n");
   yield* framer.end();
 }
+
+const TOO_DEEP = `it is nested more than ${MAX_DEPTH} levels deep`;
 
 type Mode = "between" | "record" | "string" | "remark" | "stray" | "recover";
 
@@ -86,7 +88,7 @@ class Framer {
         this.spansLines = this.line > this.start.line;
         if (char === '"') this.mode = "string";
         else this.depth += char === "{" || char === "[" ? 1 : -1;
-        if (this.depth > MAX_DEPTH) yield this.unframed(`it is nested more than ${MAX_DEPTH} levels deep`, "remark");
+        if (this.depth > MAX_DEPTH) yield this.unframed(TOO_DEEP, "remark");
         else if (this.depth === 0) yield* this.parse(this.held + chunk.slice(from, at + 1));
       } else if (this.mode === "between") {
         if (char === "[" || char === "]") this.openLists += char === "[" ? 1 : -1;
@@ -170,7 +172,8 @@ class Framer {
       yield this.broken(excerpt(messageOf(error), 100));
       return;
     }
-    yield { line: this.start.line, row };
+    if (tamed(row)) yield { line: this.start.line, row };
+    else yield this.broken(TOO_DEEP);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Fault } from "../support/errors.js";
 import { memoized } from "../support/memo.js";
 import { excerpt } from "../support/text.js";
+import { tamed } from "./tame-json.js";
 
 export type Row = Record<string, unknown>;
 
@@ -41,7 +42,8 @@ export const fieldKey: (name: string) => string = memoized((name) => name.toLowe
 export function structured(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return JSON.parse(value);
+    const parsed: unknown = JSON.parse(value);
+    return tamed(parsed) ? parsed : value;
   } catch {
     return value;
   }

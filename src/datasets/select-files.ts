@@ -22,7 +22,8 @@ export const REVIEW_FILE = "recapkit-review.jsonl";
 const DATA_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet|arrow)(\.gz)?$/i;
 const BOOKKEEPING = /(^|\/)(\.|__MACOSX\/|(dataset_infos?|dataset_dict|state|report)\.json$|failures\.jsonl$)/;
 
-const patterns = z.union([z.string().transform((pattern) => [pattern]), z.array(z.string())]);
+const glob = z.string().min(1).max(500);
+const patterns = z.union([glob.transform((pattern) => [pattern]), z.array(glob)]);
 const dataFiles = z.union([
   patterns.transform((path) => [{ split: "train", path }]),
   z.array(z.object({ split: z.string(), path: patterns })),
@@ -33,7 +34,7 @@ const card = z.object({
       z.object({
         config_name: z.coerce.string(),
         default: z.boolean().optional(),
-        data_dir: z.string().optional(),
+        data_dir: z.string().max(500).optional(),
         data_files: dataFiles.optional(),
       }),
     )
@@ -72,7 +73,7 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
     );
   const prefix = config.data_dir ? `${config.data_dir.replace(/\/$/, "")}/` : "";
   const ofEach = chosen.flatMap((split) => {
-    const matches = picomatch(split.path.map((pattern) => prefix + pattern.replace(/^\.\//, "")));
+    const matches = picomatch(split.path.map((pattern) => prefix + pattern.replace(/^\.\/(?=.)/, "")));
     return inFolder.filter((path) => matches(path));
   });
   return [...new Set(ofEach)];
@@ -80,7 +81,13 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
 
 export function readConfigs(readme: string | undefined): Config[] | undefined {
   const frontMatter = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(readme ?? "")?.[1];
-  return card.safeParse(parse(frontMatter ?? "", { logLevel: "silent" })).data?.configs;
+  try {
+    return card.safeParse(parse(frontMatter ?? "", { logLevel: "silent", uniqueKeys: false, prettyErrors: false })).data
+      ?.configs;
+  } catch {
+    // Even when silent, the parser throws on a broken alias and on deep nesting.
+    return undefined;
+  }
 }
 
 function pickConfig(name: string, configs: Config[], { config, preferredConfig }: Selection): Config {

@@ -47,7 +47,9 @@ export function yesOrNo(text: string, where: string): boolean {
 /** Quotations and the cast's names are left out, since they may stay in their own language. */
 export function requireLanguage(text: string, language: Language, cast: readonly string[]): void {
   const names = cast.map((line) => line.split(/[:：]/)[0].trim());
-  const own = names.reduce((rest, name) => rest.replaceAll(name, ""), text).replace(/"[^"]*"|“[^”]*”|「[^」]*」/g, "");
+  const own = names
+    .reduce((rest, name) => rest.replaceAll(name, ""), text)
+    .replace(/"[^"]*"|“[^“”]*”|「[^「」]*」/g, "");
   // Names that are not on the list still begin with a capital.
   const isOwnChinese = isChinese(own.replace(/\b[A-Z][a-z]+/g, ""));
   if (/\p{L}/u.test(own) && isOwnChinese !== (language === "zh"))

@@ -2,6 +2,9 @@ import { HttpError } from "./errors.js";
 
 export const SHARED_LIMITS = {
   bodyBytes: 2 ** 27,
+  bodyValues: 10_000_000,
+  /** Texts, lists or objects in one field of a body. No route takes as many. */
+  listItems: 2 ** 16,
   /** Rollouts or choices in hand, over all requests. */
   pending: 16_384,
 } as const;

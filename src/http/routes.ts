@@ -1,10 +1,12 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { messageOf } from "../support/errors.js";
 import { VERSION } from "../support/package.js";
-import { excerpt } from "../support/text.js";
 import { HttpError } from "./errors.js";
 import { eventStream } from "./event-stream.js";
+import { parseBody } from "./json-body.js";
+
+/** Zod would otherwise describe every fault of a long list. */
+const FIRST_FAULT_ONLY: object = { abortEarly: true };
 
 export interface Route {
   /** It may end in a `{name}`, which matches anything. */
@@ -49,11 +51,7 @@ export function postRoute<Request, Reply extends object>(route: {
 }
 
 export async function readBody<Body>(context: Context, schema: z.ZodType<Body>, remedy = ""): Promise<Body> {
-  const body = await context.req.json().catch((error) => {
-    if (!(error instanceof SyntaxError)) throw error;
-    throw new HttpError(400, "bad_json", `The body is not JSON: ${excerpt(messageOf(error), 200)}`);
-  });
-  const parsed = schema.safeParse(body);
+  const parsed = schema.safeParse(parseBody(Buffer.from(await context.req.arrayBuffer())), FIRST_FAULT_ONLY);
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues;
   throw new HttpError(400, "bad_request", `${path.join(".") || "The body"}: ${message}.${remedy}`);

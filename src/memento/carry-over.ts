@@ -17,6 +17,8 @@ export class CarryOver {
   readonly reused: Fact[][];
   /** The first block that holds each key; -1 for the problem. */
   private readonly firstSeen = new Map<string, number>();
+  /** The same for numbers in words, which few traces need. */
+  private spelled: Map<string, number> | undefined;
   private readonly texts: string[];
 
   constructor(problem: string, blocks: readonly string[], answer: string) {
@@ -51,18 +53,27 @@ export class CarryOver {
     const facts = factsOf(memento);
     const missing = this.required(block).filter((fact) => !carries(memento, facts, fact));
     const isKnown = (key: string): boolean => (this.firstSeen.get(key) ?? Number.POSITIVE_INFINITY) <= block;
-    let unknown = [...facts.stated.values()].filter(
+    const unknown = [...facts.stated.values()].filter(
       ({ kind, key, text }) =>
         (kind === "number" || kind === "minor") &&
         !isKnown(key) &&
         !(text.includes(",") && text.split(",").every(isKnown)),
     );
-    if (unknown.length > 0) {
-      const before = this.texts.slice(0, block + 2).join("\n");
-      const spelled = new Set([...spelledNumbers(before), ...(before.includes("²") ? ["2"] : [])]);
-      unknown = unknown.filter(({ key }) => !spelled.has(key));
-    }
-    return { missing, invented: unknown.map(({ text }) => text) };
+    return { missing, invented: unknown.filter(({ key }) => !this.isSpelled(key, block)).map(({ text }) => text) };
+  }
+
+  /** Whether the number stands as a word in this block or before it. */
+  private isSpelled(key: string, block: number): boolean {
+    this.spelled ??= new Map(
+      this.texts
+        .flatMap((text, position) =>
+          [...spelledNumbers(text), ...(text.includes("²") ? ["2"] : [])].map(
+            (number) => [number, position - 1] as const,
+          ),
+        )
+        .reverse(),
+    );
+    return (this.spelled.get(key) ?? Number.POSITIVE_INFINITY) <= block;
   }
 }
 

@@ -53,6 +53,7 @@ export function readMemento(row: Row): MementoRow {
 
   const scores = listField(row, "judge_scores") ?? [];
   const judged = (listField(row, "judged_blocks") ?? [...scores.keys()]).map(Number);
+  const scoreOf = new Map(judged.map((block, at): [number, unknown] => [block, scores[at]]).reverse());
   const asScore = (value: unknown): number | undefined =>
     scalar(value) === null || Number.isNaN(Number(value)) ? undefined : Number(value);
   return {
@@ -60,7 +61,7 @@ export function readMemento(row: Row): MementoRow {
     problem: problemOf(row, last > 0 ? turns.slice(0, last) : undefined).problem,
     domain: scalar(field(row, "domain")),
     sentences: listField(row, "sentences")?.length,
-    scores: response.blocks.map((_, block) => asScore(scores[judged.indexOf(block)])),
+    scores: response.blocks.map((_, block) => asScore(scoreOf.get(block))),
     isJudged: scores.length > 0 || field(row, "judge") !== undefined,
     meanScore: asScore(field(row, "avg_final_score")),
   };

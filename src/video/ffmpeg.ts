@@ -15,7 +15,7 @@ const withCore = pLimit(Math.max(2, availableParallelism()));
 /** Has each frame's time logged, in microseconds. */
 export const LOG_TIMES = "settb=AVTB,showinfo=checksum=0";
 
-const FRAME_TIME = /showinfo.*? n: *\d+ +pts: *(-?\d+)/;
+const FRAME_TIME = /showinfo.{0,80}? n: *\d+ +pts: *(-?\d+)/;
 /** libass only warns, and draws a box. Latin, Greek, Cyrillic and the scripts of East Asia count; symbols do not. */
 const NO_FONT = /failed to find any fallback with glyph 0x([0-9a-f]{2,3}|[3-9a-d][0-9a-f]{3})\b/i;
 const COMPLAINT = /\[(?:error|fatal|panic)\] *(.+)/;
@@ -43,18 +43,23 @@ export interface Log {
   complaint: string | undefined;
 }
 
+export function readLogLine(line: string): { time?: number; glyph?: string; complaint?: string } {
+  const time = FRAME_TIME.exec(line);
+  if (time) return { time: Number(time[1]) };
+  return { glyph: NO_FONT.exec(line)?.[1], complaint: COMPLAINT.exec(line)?.[1].replace(/^file:.*?: /, "") };
+}
+
 /** Throws a `RowError` if the program fails. */
 export async function runFfmpeg(program: "ffmpeg" | "ffprobe", args: readonly string[], run: Run): Promise<Log> {
   const log: Log = { times: [], complaint: undefined };
   let isDiskFull = false;
   let lackingGlyph: string | undefined;
   const onLog = (line: string): void => {
-    const time = FRAME_TIME.exec(line);
-    const complaint = time ? undefined : COMPLAINT.exec(line)?.[1];
-    if (time) log.times.push(Number(time[1]));
-    else lackingGlyph ??= NO_FONT.exec(line)?.[1];
+    const { time, glyph, complaint } = readLogLine(line);
+    if (time !== undefined) log.times.push(time);
+    lackingGlyph ??= glyph;
     if (complaint === undefined) return;
-    log.complaint ??= excerpt(complaint.replace(/^file:.*?: /, ""), 200);
+    log.complaint ??= excerpt(complaint, 200);
     isDiskFull ||= complaint.endsWith("No space left on device");
   };
   const quiet = ["-hide_banner", "-loglevel", "repeat+level+info", ...(program === "ffmpeg" ? ["-nostats"] : [])];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { structured } from "../datasets/rows.js";
 import { RowError } from "../support/errors.js";
 import { inputArgs, outputOf } from "./ffmpeg.js";
 
@@ -28,8 +29,8 @@ const stream = z.object({
   index: z.number(),
   codec_type: z.string().optional(),
   codec_name: z.string().default(""),
-  width: z.number().default(0),
-  height: z.number().default(0),
+  width: z.int().default(0),
+  height: z.int().default(0),
   sample_aspect_ratio: z.string().default(""),
   r_frame_rate: z.string().default(""),
   avg_frame_rate: z.string().default(""),
@@ -42,6 +43,8 @@ const stream = z.object({
 const probed = z.object({ streams: z.array(stream), format: z.object({ start_time: seconds }) });
 
 const TEXT_SUBTITLES = ["subrip", "srt", "ass", "ssa", "webvtt", "mov_text", "text"];
+/** Of a pixel's width to its height. */
+const MOST_STRETCH = 16;
 
 export function quotient(fraction: string): number {
   const [above, below] = fraction.split(/[/:]/).map(Number);
@@ -53,13 +56,26 @@ export async function probeVideo(path: string, signal?: AbortSignal): Promise<Vi
   const json = await outputOf("ffprobe", ["-of", "json", "-show_streams", "-show_format", ...inputArgs(path)], {
     signal,
   });
-  const { streams, format } = probed.parse(JSON.parse(json.toString()));
+  return videoOf(path, json.toString(), (stream) => lastFrameTime(path, stream, signal));
+}
+
+/** Reads what ffprobe printed. */
+export async function videoOf(
+  path: string,
+  json: string,
+  lastFrameOf: (stream: number) => Promise<number>,
+): Promise<Video> {
+  const { data } = probed.safeParse(structured(json));
+  if (!data) throw new RowError("bad_video", "ffprobe did not describe it.");
+  const { streams, format } = data;
   const picture = streams.find((one) => one.codec_type === "video" && !one.disposition?.attached_pic && one.width > 0);
-  if (!picture) throw new RowError("bad_video", "It holds no moving picture.");
+  if (!picture || picture.height < 1) throw new RowError("bad_video", "It holds no moving picture.");
   if (picture.width * picture.height > VIDEO_LIMITS.pixels)
     throw new RowError("too_large", `Its frames are ${picture.width}×${picture.height}, and the limit is 8192×8192.`);
 
-  const stored = [Math.round(picture.width * (quotient(picture.sample_aspect_ratio) || 1)), picture.height];
+  const stretch = quotient(picture.sample_aspect_ratio);
+  const isBelievable = stretch >= 1 / MOST_STRETCH && stretch <= MOST_STRETCH;
+  const stored = [Math.round(picture.width * (isBelievable ? stretch : 1)) || 1, picture.height];
   const isTurned = picture.side_data_list.some(({ rotation = 0 }) => Math.abs(rotation) % 180 === 90);
   const [width, height] = isTurned ? stored.reverse() : stored;
   // With a variable rate, the first of these can be 1000 or more.
@@ -69,7 +85,7 @@ export async function probeVideo(path: string, signal?: AbortSignal): Promise<Vi
   // Matroska gives only the length of the whole, which sound or subtitles may stretch.
   const end = picture.duration
     ? (picture.start_time ?? origin) + picture.duration
-    : (await lastFrameTime(path, picture.index, signal)) + 1 / quotient(rate);
+    : (await lastFrameOf(picture.index)) + 1 / quotient(rate);
   const duration = end - origin;
   if (!(duration > 0)) throw new RowError("bad_video", "It holds no frames.");
   if (duration > VIDEO_LIMITS.seconds)

@@ -69,12 +69,12 @@ async function readFileCues(path: string, encoding: string, signal?: AbortSignal
   throw refuse("has no line that ffmpeg can read. Save it as SRT, with times such as 00:01:02,500 --> 00:01:04,000.");
 }
 
-function cuesOf(srt: Buffer): Cue[] {
+export function cuesOf(srt: Buffer): Cue[] {
   const all = srt.toString().replaceAll("\r", "");
   const heads = [...all.matchAll(TIMES)];
   const seconds = ([hours, minutes, whole, thousandths]: number[]): number =>
     hours * 3600 + minutes * 60 + whole + thousandths / 1000;
-  let before = { lines: [] as string[], end: 0 };
+  let before = { lines: new Set<string>(), end: 0 };
   return heads.flatMap((head, at) => {
     const parts = head.slice(1).map(Number);
     const [start, end] = [seconds(parts), seconds(parts.slice(4))];
@@ -84,8 +84,8 @@ function cuesOf(srt: Buffer): Cue[] {
       .map((line) => line.trim())
       .filter(Boolean);
     // YouTube's automatic subtitles roll, so each cue repeats a line of the one that it follows without a gap.
-    const text = lines.filter((line) => start > before.end || !before.lines.includes(line)).join(" ");
-    before = { lines, end };
+    const text = lines.filter((line) => start > before.end || !before.lines.has(line)).join(" ");
+    before = { lines: new Set(lines), end };
     return text === "" ? [] : [{ start, end, text }];
   });
 }

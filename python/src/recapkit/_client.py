@@ -135,7 +135,7 @@ def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
 def _message(reply: str) -> str:
     try:
         return str(json.loads(reply)["error"]["message"])
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return reply[:200]
 
 

@@ -33,9 +33,9 @@ def merged_reference(truth: Any, row: Mapping[str, Any]) -> dict[str, Any]:
     truth = plain(truth)
     try:
         unpacked = json.loads(truth) if isinstance(truth, str) else truth
-    except ValueError:
-        unpacked = None
-    own = reference_of(unpacked) if isinstance(unpacked, dict) else {}
+        own = reference_of(unpacked) if isinstance(unpacked, dict) else {}
+    except (ValueError, RecursionError):
+        own = {}
     return {**reference_of(row), **(own or {"answer": truth})}
 
 

@@ -6,6 +6,7 @@ import { structured } from "../../datasets/rows.js";
 import type { EvictionSettings } from "../../memento/cache/eviction.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
+import { checkGgufHeader } from "./gguf-header.js";
 import type { Runtime } from "./runtime.js";
 
 /** What a GGUF file's header says, which is known before its weights are loaded. */
@@ -51,12 +52,20 @@ export function cannotEvict(path: string, architecture: string, reason: string):
   );
 }
 
-export async function readGgufFacts({ peer, llama }: Runtime, path: string): Promise<GgufFacts> {
-  const options = { sourceType: "filesystem", logWarnings: false } as const;
-  const info = await peer.readGgufFileInfo(resolve(path), options).catch((error) => {
+export async function readGgufFacts(runtime: Runtime, path: string): Promise<GgufFacts> {
+  try {
+    checkGgufHeader(path);
+    return await factsOf(runtime, path);
+  } catch (error) {
+    if (error instanceof RecapkitError) throw error;
     const reason = excerpt(messageOf(error), 200);
     throw new RecapkitError("bad_model", `${path} is damaged (${reason}). Download or convert it again.`);
-  });
+  }
+}
+
+async function factsOf({ peer, llama }: Runtime, path: string): Promise<GgufFacts> {
+  const options = { sourceType: "filesystem", logWarnings: false } as const;
+  const info = await peer.readGgufFileInfo(resolve(path), options);
   const architecture = excerpt(String(info.metadata.general?.architecture));
   const insights = await peer.GgufInsights.from(info, llama);
   if (insights.isRecurrent || insights.isHybrid)

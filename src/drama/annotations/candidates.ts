@@ -41,7 +41,7 @@ function itemsOf(value: unknown): unknown[] {
   if (/^\[\s*["']/.test(text)) {
     try {
       // Python's lists have single quotes, and NumPy's have no commas either.
-      return [JSON.parse(jsonrepair(text))].flat();
+      return [structured(jsonrepair(text))].flat();
     } catch {
       return [text];
     }
@@ -51,13 +51,13 @@ function itemsOf(value: unknown): unknown[] {
 
 function splitAtLetters(text: string): string[] {
   if (!LETTERED.test(text)) return text.split(/\n|\|/).filter((part) => part.trim() !== "");
-  const lines = text.split(/\n\s*(?=[(（]?[A-J][.．):：）、])/i);
+  const lines = text.split(/\n[^\S\n]*(?=[(（]?[A-J][.．):：）、])/i);
   if (lines.length > 1) return lines;
   const items: string[] = [];
   let rest = text;
   for (const letter of LETTERS.slice(1)) {
     // Commas and spaces come last, since "plan B. " may stand inside an option.
-    const next = [" *[;；|/] *", "[,，] *", " "]
+    const next = ["(?<! ) *[;；|/] *", "[,，] *", " "]
       .map((gap) => new RegExp(`${gap}(?=[(（]?${letter}[.．):：）、])`, /^\W?[a-j]/.test(text) ? "i" : "").exec(rest))
       .find(Boolean);
     if (!next) break;

@@ -5,6 +5,7 @@ import type { Span } from "../../video/cut.js";
 import { VIDEO_LIMITS } from "../../video/probe.js";
 
 const DAY = 86_400;
+const MAX_CHARS = 100;
 /** No clip ends within a quarter of a second, so a smaller number is a spreadsheet's share of a day. */
 const LATEST_DAY_SHARE = 0.25;
 
@@ -53,7 +54,7 @@ function textOf(value: unknown): string {
   if (value instanceof Date) return value.toJSON() ?? "";
   if (typeof value === "object" && value !== null) return "a list or an object";
   return String(value ?? "")
-    .slice(0, 100)
+    .slice(0, MAX_CHARS)
     .normalize("NFKC")
     .trim()
     .replace(/^'|^="(.*)"$/, "$1")
@@ -61,6 +62,7 @@ function textOf(value: unknown): string {
 }
 
 export function secondsOf(written: string): number | undefined {
+  if (written.length > MAX_CHARS) return undefined;
   const published = PUBLISHED.exec(written);
   if (published) return Number(published[1]) * 3600 + Number(published[2]) * 60 + Number(published[3]);
   const dateless = written.toLowerCase().replace(DATED, "");

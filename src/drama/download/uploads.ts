@@ -36,7 +36,10 @@ const DOWNLOAD_SECONDS = 6 * 3600;
 /** Asks the site about a link, and downloads nothing. */
 export async function describeUpload(url: string, settings: DownloadSettings, context: MapContext): Promise<Upload> {
   const args = ["--dump-single-json", "--flat-playlist", "--playlist-items", "1"];
-  const info = await ytDlp({ args, target: url, timeout: LOOKUP_SECONDS }, settings, context);
+  return uploadOf(url, await ytDlp({ args, target: url, timeout: LOOKUP_SECONDS }, settings, context));
+}
+
+export function uploadOf(url: string, info: string): Upload {
   const found = described.safeParse(structured(info)).data;
   if (!found) throw new RowError("download_failed", "yt-dlp did not describe the video.");
   if ((found._type ?? "video") !== "video" || /^is_/.test(found.live_status ?? ""))
@@ -88,7 +91,11 @@ export async function searchUploads(
     target: `ytsearch${results}:${words}`,
     timeout: LOOKUP_SECONDS,
   };
-  return (await ytDlp(call, settings, context)).split("\n").flatMap((line) => {
+  return listingsIn(await ytDlp(call, settings, context));
+}
+
+export function listingsIn(printed: string): Listing[] {
+  return printed.split("\n").flatMap((line) => {
     const found = described.safeParse(structured(line)).data;
     const url = linkOf(found?.url ?? "");
     return found && url ? [{ url, title: found.title, seconds: found.duration }] : [];

@@ -28,8 +28,8 @@ export function gpqaChoice(row: Row, question: string, gold: string, isAnswered:
 /** A saved response names a letter of the order that it was shown, which only its prompt can tell. */
 function asAsked(question: string, gold: string, wrong: readonly string[]): Choice {
   const texts = [gold, ...wrong];
-  const lines = question.split("\n").map((line) => /^\s*\(?([A-D])[.):]\s*(.*?)\s*$/.exec(line.slice(0, 5000)));
-  const ordered = texts.map((_, at) => lines.findLast((line) => line?.[1] === LETTERS[at])?.[2] ?? "");
+  const lines = question.split("\n").map((line) => /^\s*\(?([A-D])[.):](.*)/s.exec(line));
+  const ordered = texts.map((_, at) => lines.findLast((line) => line?.[1] === LETTERS[at])?.[2].trim() ?? "");
   if (texts.every((text) => ordered.includes(text)))
     return { options: lettered(ordered), gold: LETTERS[ordered.indexOf(gold)] };
   throw new RowError(

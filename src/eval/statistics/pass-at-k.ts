@@ -23,40 +23,36 @@ export function majorityAtK({ correct, wrong, silent }: Votes, ks: readonly numb
   const correctWays = binomials(correct);
   const wins = ks.map(() => 0);
   for (let lead = 1; lead <= Math.min(correct, most); lead++) {
-    const ways = waysToWin(lead, wrong, others, most - lead);
-    for (const [at, k] of ks.entries()) wins[at] += correctWays[lead] * (ways[k - lead] ?? 0);
+    const rivals = wrong.filter((votes) => votes >= lead);
+    const rivalWays = waysToWin(lead, rivals, most - lead);
+    const harmlessWays = binomials(rivals.reduce((rest, votes) => rest - votes, others));
+    for (const [at, k] of ks.entries())
+      for (let drawn = 0; drawn <= Math.min(k - lead, rivalWays.length - 1); drawn++)
+        wins[at] += correctWays[lead] * (rivalWays[drawn] * (harmlessWays[k - lead - drawn] ?? 0));
   }
   const allWays = binomials(correct + others);
   return ks.map((k, at) => Math.min(1, wins[at] / allWays[k]));
 }
 
-/** By the number of other samples drawn: the ways in which no answer passes `lead` votes, each over its tie's size. */
-function waysToWin(lead: number, wrong: readonly number[], others: number, mostDrawn: number): number[] {
-  const rivals = wrong.filter((votes) => votes >= lead);
-  const harmless = rivals.reduce((rest, votes) => rest - votes, others);
-  // byTies[t][n] counts the draws of n rival votes in which t rivals reach the lead.
-  let byTies: number[][] = [[1]];
-  for (const votes of rivals) {
-    const ways = binomials(votes).slice(0, lead + 1);
-    const next: number[][] = Array.from({ length: byTies.length + 1 }, () => []);
+/** By the number of rivals' samples drawn: the ways in which none passes `lead` votes, each over its tie's size. */
+function waysToWin(lead: number, rivals: readonly number[], mostDrawn: number): Float64Array {
+  // byTies[t][n] counts the draws in which t rivals reach the lead, and the others have n votes in all.
+  let byTies = [Float64Array.of(1)];
+  for (const [seen, votes] of rivals.entries()) {
+    const ways = binomials(votes);
+    const next = Array.from({ length: seen + 2 }, (_, ties) => new Float64Array((seen + 1 - ties) * (lead - 1) + 1));
     for (const [ties, counts] of byTies.entries()) {
-      counts.forEach((count, drawn) => {
-        for (let more = 0; more <= Math.min(lead, mostDrawn - drawn); more++) {
-          const row = next[more === lead ? ties + 1 : ties];
-          row[drawn + more] = (row[drawn + more] ?? 0) + count * ways[more];
-        }
-      });
+      const [same, more] = [next[ties], next[ties + 1]];
+      for (let drawn = 0; drawn < counts.length && ties * lead + drawn <= mostDrawn; drawn++) {
+        for (let own = 0; own < lead; own++) same[drawn + own] += counts[drawn] * ways[own];
+        more[drawn] += counts[drawn] * ways[lead];
+      }
     }
     byTies = next;
   }
-  const harmlessWays = binomials(harmless);
-  const wins = new Array<number>(mostDrawn + 1).fill(0);
-  for (const [ties, counts] of byTies.entries()) {
-    counts.forEach((count, drawn) => {
-      for (let more = 0; more <= Math.min(harmless, mostDrawn - drawn); more++)
-        wins[drawn + more] += (count / (ties + 1)) * harmlessWays[more];
-    });
-  }
+  const wins = new Float64Array(rivals.length * lead + 1);
+  for (const [ties, counts] of byTies.entries())
+    for (const [drawn, count] of counts.entries()) wins[ties * lead + drawn] += count / (ties + 1);
   return wins;
 }
 

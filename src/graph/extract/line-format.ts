@@ -19,26 +19,29 @@ export function parseLines(reply: string): Outline {
     line
       .replaceAll("｜", "|")
       .replace(/\*\*|`/g, "")
+      .replace(/\s+/g, " ")
       .replace(/^\s*(?:[-*•|]|\d+[.)])\s+/, "")
       .trim(),
   );
   const outline: Outline = { characters: [], props: [], scenes: [], holders: [], beats: [] };
   const known = new Map<string, string>();
+  const names = new Map<string, string>();
   const holders: [string, string][] = [];
   for (const line of lines) {
     const { id, letter, rest } = DECLARATION.exec(line)?.groups ?? {};
     if (id === undefined) continue;
     const [name, holder = "", ...more] = rest
-      .replace(/[|\s]+$/, "")
+      .replace(/(?<![| ])[| ]+$/, "")
       .split("|")
       .map((cell) => cell.trim());
     if (more.length > 0) throw unreadable(line, "an event's line starts with E");
     const list = outline[LIST_OF[letter.toUpperCase() as keyof typeof LIST_OF]];
     const key = id.toLowerCase();
-    const twin = list.find((entry) => entry.id === key);
-    if (twin && twin.name !== name) throw unreadable(line, `${id} is already ${excerpt(twin.name)}`);
+    const twin = names.get(key);
+    if (twin && twin !== name) throw unreadable(line, `${id} is already ${excerpt(twin)}`);
     if (twin || name === "") continue;
     list.push({ id: key, name });
+    names.set(key, name);
     known.set(key, key).set(name.toLowerCase(), key);
     if (list === outline.props) holders.push([holder, key]);
   }

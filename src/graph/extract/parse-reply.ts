@@ -1,5 +1,5 @@
 import { jsonrepair } from "jsonrepair";
-import { field, firstField, isRow, type Row } from "../../datasets/rows.js";
+import { field, firstField, isRow, type Row, structured } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
@@ -8,6 +8,9 @@ import { parseLines } from "./line-format.js";
 import { graphOfOutline } from "./outline.js";
 
 const TYPES = { character: "Character", event: "Event", prop: "Prop", scene: "Scene", other: "Other" };
+const TOO_LARGE = "the graph is far too large";
+/** Repairing takes time that grows with the square of the length. */
+const MAX_REPAIRED_CHARS = 30_000;
 
 /** Reads a model's graph, as lines or as JSON. Throws a `RowError` whose message tells the model what to mend. */
 export function parseGraphReply(reply: string): Required<SceneGraph> {
@@ -15,23 +18,29 @@ export function parseGraphReply(reply: string): Required<SceneGraph> {
   const isLong = graph.nodes.some(
     ({ name, semantic_context }) => `${name}${semantic_context}`.length > GRAPH_LIMITS.textChars,
   );
-  if (isLong || graph.nodes.length > GRAPH_LIMITS.nodes || graph.edges.length > GRAPH_LIMITS.edges)
-    throw unusable("the graph is far too large");
+  if (isLong) throw unusable(TOO_LARGE);
+  requireFew(graph.nodes, graph.edges);
   return graph;
+}
+
+function requireFew(nodes: readonly unknown[], edges: readonly unknown[]): void {
+  if (nodes.length > GRAPH_LIMITS.nodes || edges.length > GRAPH_LIMITS.edges) throw unusable(TOO_LARGE);
 }
 
 function parseJson(reply: string): unknown {
   const body =
-    [...reply.matchAll(/```[a-z]*([\s\S]*?)```/gi)].map((fence) => fence[1]).find((text) => /nodes/i.test(text)) ??
+    [...reply.matchAll(/```[a-z]{0,20}([\s\S]*?)```/gi)].map((fence) => fence[1]).find((text) => /nodes/i.test(text)) ??
     reply;
   // Closing an unfinished object would drop the end of the story in silence.
-  const outline = body.replace(/"(?:[^"\\\n]|\\.)*"/g, "");
+  const outline = body.replace(/"[^"\\\n]*(?:\\.[^"\\\n]*)*("?)/g, (text, closer) => (closer ? "" : text));
   if (outline.split(/[{[]/).length > outline.split(/[}\]]/).length) throw unusable("the JSON is unfinished");
+  const json = body.slice(body.indexOf("{"), body.lastIndexOf("}") + 1);
+  const value = structured(json);
+  if (typeof value !== "string") return value;
   try {
-    return JSON.parse(jsonrepair(body.slice(body.indexOf("{"), body.lastIndexOf("}") + 1)));
-  } catch {
-    throw unusable("the JSON is broken");
-  }
+    if (json.length <= MAX_REPAIRED_CHARS) return structured(jsonrepair(json));
+  } catch {}
+  throw unusable("the JSON is broken");
 }
 
 /** Mends what has one reading, and refuses the rest. */
@@ -44,6 +53,7 @@ function repaired(value: unknown): Required<SceneGraph> {
     firstField(root, ["edges", "relations", "relationships", "links"])?.value,
   ];
   if (!Array.isArray(rawNodes) || !Array.isArray(rawEdges)) throw unusable('it needs the lists "nodes" and "edges"');
+  requireFew(rawNodes, rawEdges);
   if (![...rawNodes, ...rawEdges].every(isRow)) throw unusable("every node and edge must be an object");
   const text = (row: Row, ...names: string[]): string => {
     const found = firstField(row, names)?.value;

@@ -17,6 +17,11 @@ const BYTES_PER_VALUE = 2;
 /** Where a config may leave the pattern to its class. */
 const FULL_LAYER_EVERY = new Map(Object.entries({ gemma2: 2, gemma3_text: 6 }));
 const size = z.number({ error: "is missing, or not a number" }).int().positive();
+/** Some configs write -1 for none. */
+const count = z
+  .int()
+  .transform((value) => Math.max(0, value))
+  .nullish();
 
 /** The fields of a Transformers `config.json` that decide those sizes. */
 export const modelConfig = z.object({
@@ -28,9 +33,9 @@ export const modelConfig = z.object({
   intermediate_size: size.nullish(),
   vocab_size: size.nullish(),
   tie_word_embeddings: z.boolean().nullish(),
-  sliding_window: z.number().nullish(),
+  sliding_window: count,
   use_sliding_window: z.boolean().nullish(),
-  max_window_layers: z.number().nullish(),
+  max_window_layers: count,
   sliding_window_pattern: size.nullish().catch(undefined),
   layer_types: z.array(z.string()).nullish(),
   full_attention_interval: size.nullish(),
@@ -38,9 +43,9 @@ export const modelConfig = z.object({
   model_type: z.string().nullish(),
   kv_lora_rank: size.nullish(),
   qk_rope_head_dim: size.nullish(),
-  num_experts: z.number().nullish(),
-  num_local_experts: z.number().nullish(),
-  n_routed_experts: z.number().nullish(),
+  num_experts: count,
+  num_local_experts: count,
+  n_routed_experts: count,
   moe_intermediate_size: size.nullish(),
 });
 

@@ -27,7 +27,7 @@ export function requireUsable(memento: string, number: number, block: string, pr
 function defectOf(memento: string, block: string, problem: string): string | undefined {
   if (
     !/[\p{L}\p{N}]/u.test(memento) ||
-    /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)\W*\d*)\W*$/i.test(memento)
+    /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)(?:\W*\d+)?)\W*$/i.test(memento)
   )
     return "is empty";
   if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";

@@ -10,9 +10,9 @@ const DISPLAY_REACH = 6000;
 const INLINE_REACH = 1000;
 
 const BLANK_LINE = /\n[ \t\r]*\n/;
-const FENCE = /^[ \t>]*(?:[-*] +)?(`{3,}|~{3,})([^`]*)$/;
+const FENCE = /^[ \t>]*(?:[-*] +)?(`{3,}|~{3,}(?!~))([^`]*)$/;
 const CODE_HEAD = /^[ \t]*(?:def|class|for|while|if|elif|else|try|with|function|int|void|public|fn)\b.*[:{]$/;
-const PROSE_LINE = /^\s*(?:[A-Z][a-z']*,?(?: \S+){3}.*[.?!:]|[\u4e00-\u9fff].*[。？！：])$/;
+const PROSE_LINE = /^\s*(?:[A-Z][a-z']*,?(?: \S+){2} \S.*[.?!:]|[\u4e00-\u9fff].*[。？！：])$/;
 const MARK = /\\(?:begin|end)\{[A-Za-z*]{1,20}\}|\\[\s\S]|\$\$?|`+/g;
 
 interface Line {

@@ -22,7 +22,7 @@ function turnOf(message: unknown): Turn {
   const parts = Array.isArray(content) ? content : [content];
   const isThinking = (part: unknown): boolean => isRow(part) && (part.type === "reasoning" || part.type === "thinking");
   const calls = field(message, "tool_calls");
-  const callText = Array.isArray(calls) ? calls.map((call) => JSON.stringify(field(call, "function") ?? call)) : [];
+  const callText = Array.isArray(calls) ? calls.map((call) => jsonOf(field(call, "function") ?? call)) : [];
   const ownField = firstField(message, ["reasoning_content", "reasoning", "thinking"])?.value;
   return {
     role: ROLES.get(role) ?? role,
@@ -72,4 +72,9 @@ export function outputsOfReply(value: unknown): Output[] | undefined {
   return [
     { ...outputOfTurn({ role: "assistant", text, thinking }), isCutOff: field(value, "status") === "incomplete" },
   ];
+}
+
+/** Parquet's whole numbers are bigints, on which `JSON.stringify` throws. */
+function jsonOf(value: unknown): string {
+  return JSON.stringify(value, (_, part) => (typeof part === "bigint" ? Number(part) : part));
 }

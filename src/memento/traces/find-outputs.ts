@@ -8,6 +8,8 @@ import { tagsOf } from "./separate.js";
 import type { Output, TraceOptions } from "./trace.js";
 
 export const NO_TRACE = "no_trace";
+/** The rest of a row is read again for each of its responses. */
+const MAX_OUTPUTS = 1024;
 
 export interface Found {
   outputs: Output[];
@@ -62,6 +64,8 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
       by(FIELDS.response, has, asResponse);
   }
   if (!found) throw new RowError(NO_TRACE, nothingFound(row, thinkingField ?? responseField));
+  if (found.outputs.length > MAX_OUTPUTS)
+    throw new RowError("too_large", `It has over ${MAX_OUTPUTS} responses, which is the limit. Split it into rows.`);
   markCutOff(row, found.outputs);
   return { lacksProblem: isOriginal, ...found };
 }

@@ -1,10 +1,15 @@
-import { openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { z } from "zod";
+import { isRow, type Row, structured } from "../../datasets/rows.js";
+import { RecapkitError } from "../../support/errors.js";
 
-interface Entry {
-  dtype: string;
-  shape: number[];
-  data_offsets: [number, number];
-}
+const count = z.int().min(0);
+const entry = z.object({ dtype: z.literal("F32"), shape: z.array(count), data_offsets: z.tuple([count, count]) });
+/** The format's own limit. */
+const MAX_HEADER_BYTES = 100_000_000;
+
+const unusable = (reason: string): RecapkitError => new RecapkitError("bad_model", reason);
+const INCOMPLETE = "the weights file is incomplete";
 
 export interface Tensor {
   shape: number[];
@@ -14,14 +19,24 @@ export interface Tensor {
 /** Reads 32-bit tensors from a safetensors file, whole or a row at a time. It stays open for the thread's life. */
 export class Safetensors {
   private readonly descriptor: number;
-  private readonly entries: Record<string, Entry>;
+  private readonly size: number;
+  private readonly entries: Row;
   private readonly dataStart: number;
 
   constructor(path: string) {
     this.descriptor = openSync(path, "r");
-    const headerBytes = Number(this.read(Buffer.alloc(8), 0).readBigUInt64LE());
-    this.entries = JSON.parse(this.read(Buffer.alloc(headerBytes), 8).toString());
-    this.dataStart = 8 + headerBytes;
+    try {
+      this.size = fstatSync(this.descriptor).size;
+      const headerBytes = Number(this.read(Buffer.alloc(8), 0).readBigUInt64LE());
+      const fits = headerBytes <= Math.min(this.size, MAX_HEADER_BYTES);
+      const header = fits && structured(this.read(Buffer.alloc(headerBytes), 8).toString());
+      if (!isRow(header)) throw unusable("the weights file is damaged");
+      this.entries = header;
+      this.dataStart = 8 + headerBytes;
+    } catch (error) {
+      closeSync(this.descriptor);
+      throw error;
+    }
   }
 
   tensor(name: string): Tensor {
@@ -33,15 +48,17 @@ export class Safetensors {
     this.read(into, this.dataStart + this.entry(name).data_offsets[0] + row * into.byteLength);
   }
 
-  private entry(name: string): Entry {
-    const entry = this.entries[name] ?? this.entries[`bert.${name}`];
-    if (entry?.dtype !== "F32") throw new Error(`the weights have no 32-bit ${name}`);
-    return entry;
+  private entry(name: string): z.infer<typeof entry> {
+    const { data } = entry.safeParse(this.entries[name] ?? this.entries[`bert.${name}`]);
+    if (!data) throw unusable(`the weights have no 32-bit ${name}`);
+    const [start, end] = data.data_offsets;
+    if (end - start !== data.shape.reduce((bytes, side) => bytes * side, 4)) throw unusable(`${name} is damaged`);
+    if (this.dataStart + end > this.size) throw unusable(INCOMPLETE);
+    return data;
   }
 
   private read<View extends NodeJS.ArrayBufferView>(into: View, position: number): View {
-    if (readSync(this.descriptor, into, 0, into.byteLength, position) < into.byteLength)
-      throw new Error("the weights file is incomplete");
+    if (readSync(this.descriptor, into, 0, into.byteLength, position) < into.byteLength) throw unusable(INCOMPLETE);
     return into;
   }
 }

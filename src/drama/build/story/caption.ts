@@ -71,7 +71,7 @@ function shotOf({ start, end }: Cue, shots: readonly Span[]): number {
   return shots.findIndex((shot) => (start + end) / 2 < shot.end) + 1 || shots.length;
 }
 
-function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
+export function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
   const texts = numberedBlocks(reply, "shot", numbers).map(({ text }) => withoutTags(text.replace(/\s+/g, " ")));
   if (texts.some((text) => /^what happens\W*$/i.test(text))) throw badReply("it repeats the form, and tells nothing.");
   requireLanguage(texts.join(" "), language, cast);

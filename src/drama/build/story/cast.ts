@@ -51,7 +51,7 @@ async function askForCast(
   });
 }
 
-function parseCast(reply: string): string[] {
+export function parseCast(reply: string): string[] {
   const text = requiredBlock(reply, "cast");
   if (/^\W*none\W*$/i.test(text)) return [];
   const lines = text.split("\n").map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+|\*\*/g, "").trim());

@@ -62,7 +62,7 @@ export function draftQuestions(
   return ask(questionFor("questions", teller, values, (reply) => parseDraft(reply, language, cast)));
 }
 
-function parseDraft(reply: string, language: Language, cast: readonly string[]): Draft {
+export function parseDraft(reply: string, language: Language, cast: readonly string[]): Draft {
   const [highlights, summary] = ["highlights", "summary"].map((name) => textOf(reply, name, "it"));
   const blocks = numberedBlocks(reply, "question", [1, 2, 3]);
   const questions = blocks.map(({ text }, at) => parseQuestion(text, at + 1));

@@ -1,0 +1,72 @@
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+
+const [STRING, LIST] = [8, 9];
+/** Of each type of value, by its number. A string's is that of its length, and a list cannot hold lists. */
+const BYTES = [1, 1, 2, 2, 4, 4, 4, 1, 8, undefined, 8, 8, 8];
+const MOST_DIMENSIONS = 4;
+const CHUNK_BYTES = 2 ** 16;
+
+/** Throws unless every count and length in the header fits the file. node-llama-cpp would read on past its end for ever. */
+export function checkGgufHeader(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    walk(new Cursor(descriptor));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function walk(file: Cursor): void {
+  file.skip(4);
+  const version = file.number(4);
+  if (version !== 2 && version !== 3) throw new Error(`its version is ${version}`);
+  const [tensors, entries] = [file.number(8), file.number(8)];
+  for (let entry = 0; entry < entries; entry++) {
+    file.skipName();
+    const stated = file.number(4);
+    const [type, count] = stated === LIST ? [file.number(4), file.number(8)] : [stated, 1];
+    const bytes = BYTES[type];
+    if (bytes === undefined) throw new Error(`a value has the type ${type}`);
+    if (type !== STRING) file.skip(count * bytes);
+    else for (let item = 0; item < count; item++) file.skip(file.number(8));
+  }
+  for (let tensor = 0; tensor < tensors; tensor++) {
+    file.skipName();
+    const dimensions = file.number(4);
+    if (dimensions > MOST_DIMENSIONS) throw new Error(`a tensor has ${dimensions} dimensions`);
+    file.skip(8 * dimensions + 12);
+  }
+}
+
+class Cursor {
+  private readonly size: number;
+  private readonly chunk = Buffer.alloc(CHUNK_BYTES);
+  private chunkStart = -CHUNK_BYTES;
+  private offset = 0;
+
+  constructor(private readonly descriptor: number) {
+    this.size = fstatSync(descriptor).size;
+  }
+
+  skip(bytes: number): void {
+    this.offset += bytes;
+    if (this.offset > this.size) throw new Error("it ends inside its header");
+  }
+
+  /** An empty one is refused, or a stretch of zeros would read as countless entries. */
+  skipName(): void {
+    const length = this.number(8);
+    if (length === 0) throw new Error("a name is empty");
+    this.skip(length);
+  }
+
+  number(bytes: 4 | 8): number {
+    if (this.offset + bytes > this.chunkStart + CHUNK_BYTES) {
+      this.chunkStart = this.offset;
+      readSync(this.descriptor, this.chunk, 0, CHUNK_BYTES, this.offset);
+    }
+    const at = this.offset - this.chunkStart;
+    this.skip(bytes);
+    return bytes === 4 ? this.chunk.readUInt32LE(at) : Number(this.chunk.readBigUInt64LE(at));
+  }
+}
