@@ -1,0 +1,71 @@
+// Final answers: finding one in prose, reading its notation, and evaluating it.
+import assert from "node:assert/strict";
+import { createContext, Script } from "node:vm";
+import { readChoice } from "../../../dist/answers/choice.js";
+import { verdictOn } from "../../../dist/answers/compare/verdict.js";
+import { findAnswer } from "../../../dist/answers/find-answer.js";
+import { LONGEST_ANSWER } from "../../../dist/answers/limits.js";
+import { findCode } from "../../../dist/eval/memento/code.js";
+import { isLooping } from "../../../dist/eval/memento/looping.js";
+import { realRows, tokensOf } from "../corpus.js";
+
+const pairs = [
+  ...[
+    "\\frac{1}{2}@0.5",
+    "x \\in [1, 2) \\cup \\{3\\}@1 \\le x < 2",
+    "2\\sqrt{3} \\pm i@\\sum_{k=1}^{3} k!",
+    "5 km@5000 m",
+  ],
+  ...["math-verify", "hardverify-math"]
+    .flatMap((name) => realRows(`answers/${name}.jsonl`, 300))
+    .map(({ gold, answer }) => `${gold}@${answer}`),
+];
+const CPU_LIMIT_MS = 300;
+const [script, context] = [new Script("compare()"), createContext()];
+const isTimeout = (error) => error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
+
+/** In place of the comparison's thread, which would hide a throw. Its timer is the wall clock's, so a busy machine gets longer. */
+function withinLimit(compare, timeout = CPU_LIMIT_MS) {
+  const start = process.cpuUsage();
+  try {
+    return script.runInContext(Object.assign(context, { compare }), { timeout });
+  } catch (error) {
+    const wasStarved = process.cpuUsage(start).user < 300 * timeout;
+    if (isTimeout(error) && wasStarved && timeout === CPU_LIMIT_MS) return withinLimit(compare, 10 * timeout);
+    throw error;
+  }
+}
+
+export const parsers = [
+  {
+    ...{ name: "finding an answer", tokens: tokensOf("answers/find-answer", "answers/find/") },
+    seeds: pairs.flatMap((pair) => {
+      const [gold, answer] = pair.split("@");
+      return [
+        `</think>So \\boxed{${gold}} or \\boxed{2}.`,
+        `The final answer is **${answer}**.`,
+        `We get ${answer}, in all.`,
+      ];
+    }),
+    run: findAnswer,
+  },
+  {
+    ...{ name: "choices", tokens: tokensOf("answers/choice") },
+    seeds: ["The answer is (B), not A.", "C. Theo, because D is wrong", "答案是 A 或者 B", "\\boxed{\\text{D}}"],
+    run: (text) => assert.match(readChoice(text, ["A. Mara", "B. Theo"]) ?? "A", /^[A-J]$/),
+  },
+  {
+    ...{ name: "code and loops", tokens: tokensOf("eval/memento/code") },
+    seeds: ["Here:\n```python\nprint(1)\n```\n  ```\n  x = 1\n  ```"],
+    run: (text) => [findCode(text), isLooping(text)],
+  },
+  {
+    ...{ name: "notation and maths", seeds: pairs, longest: LONGEST_ANSWER, patience: 3 },
+    tokens: tokensOf("answers/notation/", "answers/maths/", "answers/compare/", "answers/units"),
+    declares: isTimeout,
+    run(text) {
+      const [gold, found = "1"] = text.split("@");
+      return withinLimit(() => verdictOn(gold, found));
+    },
+  },
+];
