@@ -1,6 +1,6 @@
-// A folder imports only from those after it. Some are reserved for features that are not built yet.
+// A folder imports only from those after it.
 const folders = [
-  ...["cli", "viewer"],
+  ...["cli", "viewer", "worker"],
   ...["train", "eval", "decode", "memento", "reward", "drama", "graph"],
   ...["answers", "video", "http", "runs", "models", "datasets", "support"],
 ];

@@ -4,7 +4,7 @@ import { needsOtherSource } from "../drama/download/causes.js";
 import type { FetchOptions } from "../drama/fetch/fetch-clips.js";
 import type { FetchReport } from "../drama/fetch/fetch-fold.js";
 import { percent, plural } from "../support/text.js";
-import { addDownloadFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
+import { addDownloadFlags, addInputFlags, addQueueFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
 import { leftOutSections, number, shellWord, table } from "./render.js";
 import { type Outcome, runCommand } from "./run-command.js";
 
@@ -34,7 +34,8 @@ export function dramaFetchCommand(parent: Command): void {
       "--max-consecutive-failures <n>",
       "stop after so many failed uploads in a row, dead links aside; 0 never (default: 20)",
       toNumber,
-    )
+    );
+  addQueueFlags(command)
     .optionsGroup("Options:")
     .option("--json", "print one JSON document")
     .action((input: string[], { json, estimate, ...flags }: Flags) =>

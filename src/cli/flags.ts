@@ -70,7 +70,11 @@ export function addPaceFlags(
   { isJob = true, hasEstimate = isJob, timeout }: Pick<ModelFlags, "isJob" | "hasEstimate"> & { timeout: number },
 ): Command {
   command.optionsGroup("Cost and pace:");
-  if (hasEstimate) command.option("--estimate", "print the likely calls, tokens and cost, and send nothing");
+  if (hasEstimate) {
+    command
+      .option("--estimate", "print the likely calls, tokens and cost, and send nothing")
+      .option("--batch", "send the calls through OpenAI's Batch API: half price, in rounds of up to a day");
+  }
   if (isJob) {
     command
       .option("--max-cost <usd>", "stop before the run has spent more than this", toNumber)
@@ -80,13 +84,14 @@ export function addPaceFlags(
         toNumber,
       );
   } else command.option("--cache <dir>", "keep every model reply in this folder (default: the latest, in memory)");
-  return command
+  command
     .option("--price <[model=]in,out[,cached]>", "dollars per million tokens (default: list prices)", collect)
     .option("--workers <n>", "most requests in flight (default: 16)", toNumber)
     .option("--rpm <n>", "requests per minute, for each model", toNumber)
     .option("--tpm <n>", "tokens per minute, for each model", toNumber)
     .option("--retries <n>", "further tries after a bad reply or server error (default: 3)", toNumber)
     .option("--timeout <seconds>", `wait for one reply (default: ${timeout})`, toNumber);
+  return isJob ? addQueueFlags(command) : command;
 }
 
 export function addExtractorFlags(command: Command, isJob: boolean): Command {
@@ -122,12 +127,24 @@ export function addRewardModelFlags(command: Command): Command {
     .option("--summary-prompt <file>", "your own instructions for grading a summary");
 }
 
-export function addDownloadFlags(command: Command): Command {
+export function addQueueFlags(command: Command): Command {
+  return command
+    .optionsGroup("On many machines:")
+    .option("--queue <url>", "run on the recapkit worker processes that watch this Redis; keys stay with them")
+    .option("--worker-timeout <seconds>", "silence after which a worker's units go to others (default: 15)", toNumber);
+}
+
+/** What a site may need to let yt-dlp in. */
+export function addAccessFlags(command: Command): Command {
   return command
     .optionsGroup("Downloading (with yt-dlp):")
     .option("--cookies <file>", "cookies in Netscape's format")
     .option("--cookies-from-browser <name>", "such as firefox or chrome")
-    .option("--proxy <url>", "an HTTP or SOCKS proxy")
+    .option("--proxy <url>", "an HTTP or SOCKS proxy");
+}
+
+export function addDownloadFlags(command: Command): Command {
+  return addAccessFlags(command)
     .option("--limit-rate <rate>", "bytes a second for each download, such as 5M")
     .option("--sleep <seconds>", "least pause between uploads (default: 5)", toNumber)
     .option("--max-wait <seconds>", "wait out a rate limit for this long, then stop (default: 3600)", toNumber);

@@ -25,6 +25,7 @@ import { mementoTrainCommand } from "./memento-train.js";
 import { EXIT, printJson } from "./run-command.js";
 import { statusCommand } from "./status.js";
 import { viewCommand } from "./view.js";
+import { workerCommand } from "./worker.js";
 
 const program = new Command("recapkit")
   .description("Data and rewards for post-training on long inputs: mementos for reasoning, scene graphs for video.")
@@ -60,6 +61,7 @@ dramaEvalCommand(drama);
 viewCommand(program);
 compareCommand(program);
 statusCommand(program);
+workerCommand(program);
 doctorCommand(program);
 
 // A reader such as `head` may close the pipe early, which is no fault.

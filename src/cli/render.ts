@@ -47,7 +47,12 @@ export function progressLine({
   seconds_left,
   cost_usd,
   training,
+  workers,
+  batch,
 }: Progress): string {
+  const cost = cost_usd !== null && cost_usd > 0 && dollars(cost_usd);
+  if (batch)
+    return `batch round ${batch.round} | ${number(batch.done)}/${plural(batch.requests, "request")}${cost ? ` | ${cost}` : ""}`;
   const { stage, loss = null, reward = null } = training ?? {};
   return [
     stage && `stage ${stage}`,
@@ -56,7 +61,8 @@ export function progressLine({
       : `${number(done)}/${total_is_exact ? "" : "~"}${number(total)}`,
     rate >= 1 ? `${rate.toFixed(rate < 10 ? 1 : 0)}/s` : `${(rate * 60).toFixed(1)}/min`,
     seconds_left !== null && `${duration(seconds_left)} left`,
-    cost_usd !== null && cost_usd > 0 && dollars(cost_usd),
+    cost,
+    workers !== undefined && plural(workers, "worker"),
     reward !== null ? `reward ${reward.toFixed(3)}` : loss !== null && `loss ${loss.toFixed(4)}`,
     !training && `${number(failed)} failed`,
   ]

@@ -1,5 +1,5 @@
 import type { Progress } from "../runs/progress.js";
-import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
+import { describeError, RecapkitError } from "../support/errors.js";
 import { ProgressDisplay } from "./progress-display.js";
 
 export const EXIT = { done: 0, faults: 1, couldNotRun: 2, interrupted: 130 } as const;
@@ -52,24 +52,11 @@ export async function runCommand(
   } catch (thrown) {
     display.close();
     const { aborted, reason } = interruption.signal;
-    const error = describe(aborted ? reason : thrown);
+    const error = describeError(aborted ? reason : thrown);
     process.stderr.write(`${aborted ? "" : "error: "}${error.message}\n`);
     if (json) printJson({ error });
     process.exitCode = aborted ? EXIT.interrupted : EXIT.couldNotRun;
   } finally {
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   }
-}
-
-function describe(error: unknown): { code: string; message: string } {
-  if (error instanceof RecapkitError) return { code: error.code, message: error.message };
-  const code = codeOf(error) ?? "";
-  if (code === "ENOSPC" || code === "SQLITE_FULL") {
-    return {
-      code: "disk_full",
-      message: "The disk is full. Free some space and run the same command; nothing stored is lost.",
-    };
-  }
-  if (/^(?:E[A-Z]+$|SQLITE_)/.test(code)) return { code: "system_error", message: messageOf(error) };
-  return { code: "internal_error", message: error instanceof Error && error.stack ? error.stack : String(error) };
 }

@@ -5,7 +5,7 @@ import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
 import type { HubOptions } from "./hub/hub-client.js";
 import { byName, isDataFile, readConfigs, type Selection, selectFiles } from "./select-files.js";
-import type { Source } from "./source.js";
+import { type Source, STANDARD_INPUT } from "./source.js";
 
 export interface FindOptions extends Selection, HubOptions {
   /** A job's own output folder, which a wider folder or glob must not feed back in. */
@@ -36,7 +36,7 @@ export function hasCard(folder: string): boolean {
 }
 
 async function expand(input: string, options: FindOptions): Promise<Source[]> {
-  if (input === "-") return [{ name: "standard input", size: 0, localPath: async () => undefined }];
+  if (input === "-") return [{ name: STANDARD_INPUT, size: 0, localPath: async () => undefined }];
   if (input.startsWith("hf:")) return (await import("./hub/hub-sources.js")).hubSources(input, options);
 
   const own = options.except === undefined ? undefined : resolve(options.except) + sep;

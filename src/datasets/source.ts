@@ -7,3 +7,5 @@ export interface Source {
   /** Downloads the file if need be. Undefined for standard input. */
   localPath(signal?: AbortSignal): Promise<string | undefined>;
 }
+
+export const STANDARD_INPUT = "standard input";

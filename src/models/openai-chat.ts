@@ -1,5 +1,5 @@
 import { APIError } from "openai";
-import type { ChatCompletionMessageParam } from "openai/resources";
+import type { ChatCompletionCreateParamsNonStreaming, ChatCompletionMessageParam } from "openai/resources";
 import { z } from "zod";
 import { isRow } from "../datasets/rows.js";
 import { excerpt } from "../support/text.js";
@@ -38,11 +38,10 @@ const completion = z.object({
 export function openAiChat(endpoint: Endpoint): Chat {
   const { timeoutMs } = endpoint;
   const { client, origin, isOpenAi, redact } = connect(endpoint);
-  // OpenAI's reasoning models refuse `max_tokens`, while Ollama ignores its successor in silence.
-  let limitField = isOpenAi ? "max_completion_tokens" : "max_tokens";
+  let limitField = limitFieldOf(isOpenAi);
 
   const chat = async (request: ChatRequest, signal: AbortSignal): Promise<ChatReply> => {
-    const { model, messages, maxTokens, extra } = request;
+    const { model } = request;
     const field = limitField;
     // The client's own timeout ends with the headers, and it never unhooks from a signal that outlives the call.
     const call = new AbortController();
@@ -50,12 +49,7 @@ export function openAiChat(endpoint: Endpoint): Chat {
     const timer = setTimeout(cancel, timeoutMs);
     signal.addEventListener("abort", cancel);
     try {
-      const body = {
-        ...extra,
-        model,
-        messages: messages.map(wireMessage) as ChatCompletionMessageParam[],
-        [field]: maxTokens,
-      };
+      const body = bodyOf(request, field);
       const { data, response } = await client.chat.completions.create(body, { signal: call.signal }).withResponse();
       // Gateways send their errors with status 200.
       if (isRow(data) && isRow(data.error) && !data.choices) {
@@ -81,7 +75,24 @@ export function openAiChat(endpoint: Endpoint): Chat {
   return chat;
 }
 
-function readReply(data: unknown, headers: Headers, redact: (text: string) => string): ChatReply {
+/** OpenAI's reasoning models refuse `max_tokens`, while Ollama ignores its successor in silence. */
+export function limitFieldOf(isOpenAi: boolean): string {
+  return isOpenAi ? "max_completion_tokens" : "max_tokens";
+}
+
+export function bodyOf(
+  { model, messages, maxTokens, extra }: ChatRequest,
+  limitField: string,
+): ChatCompletionCreateParamsNonStreaming {
+  return {
+    ...extra,
+    model,
+    messages: messages.map(wireMessage) as ChatCompletionMessageParam[],
+    [limitField]: maxTokens,
+  };
+}
+
+export function readReply(data: unknown, headers: Headers, redact: (text: string) => string): ChatReply {
   const parsed = completion.safeParse(data);
   if (!parsed.success) {
     throw new CallError("server_error", `not a chat completion: ${excerpt(redact(JSON.stringify(data) ?? ""), 200)}`);

@@ -4,7 +4,7 @@ import { type Fault, faultOf, RecapkitError, RowError } from "../support/errors.
 import { hashOf } from "../support/hash.js";
 import { plural } from "../support/text.js";
 import type { ModelSettings } from "./model-options.js";
-import { type CallServices, endingFault, paidCall, rowErrorOf } from "./paid-call.js";
+import { type CallServices, endingFault, rowErrorOf } from "./paid-call.js";
 import { CONTEXT_TOO_SMALL, FRAMES_UNSEEN, type Question } from "./question.js";
 
 /** Leaves room for a reasoning model's thinking, and is within what most hosted models allow. */
@@ -29,9 +29,11 @@ export class Asker {
   async ask<Answer>(question: Question<Answer>): Promise<Answer> {
     // The token limit is left out: it cannot have shaped a reply that ended by itself.
     const key = hashOf([question.model, question.messages, this.extra, question.sample ?? 0]);
+    const { cache } = this.services;
+    const answer = (): Promise<Answer> => this.answer(key, question);
     // Identical traces ask identical questions, and one reply serves them all.
     const shared = this.inFlight.get(key) ?? {
-      answer: this.answer(key, question).finally(() => this.inFlight.delete(key)),
+      answer: (cache.exclusively?.(key, answer) ?? answer()).finally(() => this.inFlight.delete(key)),
       signals: [],
     };
     shared.signals.push(question.signal);
@@ -81,7 +83,7 @@ export class Asker {
       const sent = [...messages.slice(0, -1), { ...last, content: last.content + complaint }];
       let outcome: Reading<Answer> & { hitLimit: boolean };
       try {
-        outcome = await this.call(key, question, { model, messages: sent, maxTokens, extra: this.extra });
+        outcome = await this.call(key, tries, question, { model, messages: sent, maxTokens, extra: this.extra });
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
         // Some servers count the whole limit against the context.
@@ -111,6 +113,7 @@ export class Asker {
 
   private async call<Answer>(
     key: string,
+    tries: number,
     question: Question<Answer>,
     request: ChatRequest,
   ): Promise<Reading<Answer> & { hitLimit: boolean }> {
@@ -119,8 +122,8 @@ export class Asker {
     const frames = countFrames(question.messages);
     const promptTokens = question.promptTokens + frames * billedFrameTokens(model);
     const isWanted = (): boolean => !this.inFlight.get(key)?.signals.every((signal) => signal?.aborted);
-    const call = { stage, request, promptTokens, replyTokens, isWanted, isCapped: this.settings.maxCost !== undefined };
-    const { reading, usage, isUnseen } = await paidCall(this.services, call, (reply, usage) => {
+    const call = { key, tries, stage, request, promptTokens, replyTokens, isWanted };
+    const { reading, usage, isUnseen } = await this.services.call(call, (reply, usage) => {
       const fault = endingFault(reply);
       const reading = fault ? { fault } : read(question, reply.text);
       const isUnseen = seemsUnseen(usage.prompt, question.promptTokens, frames);

@@ -12,7 +12,7 @@ export class Budget {
 
   constructor(
     private readonly limit: number,
-    private spent: number,
+    private readonly spent: () => number,
     private readonly stop: AbortController,
   ) {
     this.waiters = { units: new Waiters(stop.signal), calls: new Waiters(stop.signal) };
@@ -22,7 +22,7 @@ export class Budget {
   async holding<T>(kind: "units" | "calls", cost: number, work: () => Promise<T>): Promise<T> {
     const held = this.held[kind];
     await this.waiters[kind].wait(() => {
-      const fits = this.spent + held.cost + cost <= this.limit;
+      const fits = this.spent() + held.cost + cost <= this.limit;
       if (!fits && held.count > 0) return false;
       // A lone unit may try: its replies may be stored already.
       if (!fits && kind === "calls") {
@@ -40,9 +40,5 @@ export class Budget {
       held.cost -= cost;
       this.waiters[kind].wake();
     }
-  }
-
-  spend(cost: number): void {
-    this.spent += cost;
   }
 }

@@ -3,7 +3,7 @@ import { type Fault, RowError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { plural } from "../support/text.js";
 import type { ModelSettings } from "./model-options.js";
-import { type CallServices, endingFault, paidCall, rowErrorOf } from "./paid-call.js";
+import { type CallServices, endingFault, rowErrorOf } from "./paid-call.js";
 
 const STAGE = "generate";
 
@@ -33,7 +33,7 @@ export function likelyTokens(maxTokens: number): number {
   return Math.ceil(maxTokens / 3);
 }
 
-export function drawer({ model, retries, maxCost }: ModelSettings & { model: string }, services: CallServices): Draw {
+export function drawer({ model, retries }: ModelSettings & { model: string }, services: CallServices): Draw {
   return async ({ identity, prepare, maxTokens }) => {
     const key = hashOf([STAGE, model, maxTokens, identity]);
     const stored = await services.cache.reply(key);
@@ -41,18 +41,20 @@ export function drawer({ model, retries, maxCost }: ModelSettings & { model: str
 
     const { promptTokens, ...asked } = await prepare();
     const call = {
-      ...{ stage: STAGE, request: { ...asked, model, maxTokens } },
-      ...{ promptTokens, replyTokens: likelyTokens(maxTokens), isCapped: maxCost !== undefined },
+      ...{ key, stage: STAGE, request: { ...asked, model, maxTokens } },
+      ...{ promptTokens, replyTokens: likelyTokens(maxTokens) },
     };
     for (let tries = 1; ; tries++) {
-      const { outcome } = await paidCall(services, call, (reply) => {
-        const outcome = outcomeOf(reply);
-        return { outcome, kept: "cause" in outcome ? undefined : { key, text: JSON.stringify(outcome) } };
-      }).catch((error) => {
-        if (!(error instanceof CallError)) throw error;
-        const remedy = error.kind === "too_long" ? " (lower --max-tokens, or give the server a longer context)" : "";
-        throw rowErrorOf(error, STAGE, model, remedy);
-      });
+      const { outcome } = await services
+        .call({ ...call, tries }, (reply) => {
+          const outcome = outcomeOf(reply);
+          return { outcome, kept: "cause" in outcome ? undefined : { key, text: JSON.stringify(outcome) } };
+        })
+        .catch((error) => {
+          if (!(error instanceof CallError)) throw error;
+          const remedy = error.kind === "too_long" ? " (lower --max-tokens, or give the server a longer context)" : "";
+          throw rowErrorOf(error, STAGE, model, remedy);
+        });
       if (!("cause" in outcome)) return outcome;
       if (tries > retries)
         throw new RowError(outcome.cause, `${STAGE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`);

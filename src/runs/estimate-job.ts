@@ -1,8 +1,8 @@
 import type { Tally } from "../support/numbers.js";
 import type { Job, RunReport } from "./job.js";
 import { ProgressMeter } from "./progress.js";
-import type { RunSettings } from "./run-job.js";
-import { costOfStage, jobPricing, type StageUsage, type UsageReport, usageReport } from "./usage.js";
+import type { RunSettings } from "./run.js";
+import { atBatchPrice, costOfStage, jobPricing, type StageUsage, type UsageReport, usageReport } from "./usage.js";
 
 export interface Estimate {
   rows: { read: number; usable: number; skipped: number; failed: number };
@@ -18,7 +18,8 @@ export async function estimateJob<Unit, Config, Result>(
   settings: RunSettings,
   tokensOf: (unit: Unit) => number,
 ): Promise<Estimate> {
-  const price = jobPricing(settings, job.subject);
+  const listPrice = jobPricing(settings, job.subject);
+  const price = settings.batch ? atBatchPrice(listPrice) : listPrice;
   const rows = { read: 0, usable: 0, skipped: 0, failed: 0 };
   const stages = new Map<string, StageUsage>();
   const meter = new ProgressMeter(settings.limit);

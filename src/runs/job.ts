@@ -60,12 +60,17 @@ export interface PlannedCall {
 export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity, JobFiles {
   /** The hosted models that `map` asks. With none, it runs on threads. */
   models: string[];
-  /** The model that an evaluation tests. It may be on another server than those, or in this process, as `chat`. */
-  subject?: ModelSettings & { model: string; chat?: Chat };
+  /**
+   * The model that an evaluation tests. It may be on another server than those, or in this process, as `chat`. A worker
+   * then opens its own from `chatSettings`.
+   */
+  subject?: ModelSettings & { model: string; chat?: Chat; chatSettings?: object };
   /** For a job that runs other programs, and so needs no threads: how many units it works on at once. */
   concurrency?: number;
   /** Plain data, passed to `map` with every unit. */
   config: Config;
+  /** What workers get in its place, where it holds a secret. */
+  sharedConfig?: Config;
 
   plan(signal: AbortSignal): AsyncIterable<Planned<Unit>>;
   /** Deterministic given its replies. Units, results and `config` are plain data, so any process can run it. */

@@ -75,6 +75,11 @@ export class Limiter {
     this.pause(pauseMs);
   }
 
+  /** After a fault that ends this process's work. */
+  holdBack(): void {
+    this.pausedUntil = performance.now() + 60_000;
+  }
+
   pause(ms: number): void {
     this.pausedUntil = Math.max(this.pausedUntil, performance.now() + Math.min(ms, MAX_PAUSE_MS));
   }

@@ -6,8 +6,8 @@ import { chatPool } from "../models/chat-pool.js";
 import { pricing } from "../models/prices.js";
 import { throttledNotices } from "../support/notices.js";
 import { Asker } from "./asker.js";
-import { Budget } from "./budget.js";
 import type { ModelSettings } from "./model-options.js";
+import { onlineServices } from "./paid-call.js";
 import type { Ask } from "./question.js";
 import { Sender } from "./sender.js";
 import { STATE_FOLDER } from "./state-folder.js";
@@ -56,13 +56,15 @@ export class LiveModels {
       urls.map((baseUrl) => openAiChat({ ...settings, baseUrl, timeoutMs: settings.timeout * 1000 })),
     );
     const { signal } = this.stop;
-    const asker = new Asker(settings, {
-      sender: new Sender(chat, settings, { stop: signal, abandon: signal }, this.options.onNotice),
-      cache: this.cache,
-      budget: new Budget(Number.POSITIVE_INFINITY, 0, this.stop),
-      price: pricing(settings.price, urls[0]),
-      notice: this.noticeOnce,
-    });
+    const asker = new Asker(
+      settings,
+      onlineServices({
+        sender: new Sender(chat, settings, { stop: signal, abandon: signal }, this.options.onNotice),
+        cache: this.cache,
+        price: pricing(settings.price, urls[0]),
+        notice: this.noticeOnce,
+      }),
+    );
     return asker.ask.bind(asker);
   }
 

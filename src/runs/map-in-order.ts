@@ -1,3 +1,10 @@
+export interface Limits {
+  readonly concurrency: number;
+  readonly window: number;
+  /** For limits that change as the work goes on. */
+  whenRaised?(listener: () => void): void;
+}
+
 /**
  * Maps up to `concurrency` items at once and yields the results in order. At most `window` results wait behind a
  * slow one, which bounds memory. If the source throws, work in hand is yielded first.
@@ -5,12 +12,14 @@
 export async function* mapInOrder<Item, Result>(
   source: AsyncIterable<Item>,
   map: (item: Item) => Promise<Result>,
-  { concurrency, window }: { concurrency: number; window: number },
+  limits: Limits,
 ): AsyncGenerator<Result> {
   const queue: { result: Promise<Result>; isDone: boolean }[] = [];
   let running = 0;
   let wake = (): void => {};
   let failure: { error: unknown } | undefined;
+
+  limits.whenRaised?.(() => wake());
 
   async function* guarded(): AsyncGenerator<Item> {
     try {
@@ -33,7 +42,7 @@ export async function* mapInOrder<Item, Result>(
       queue.push(entry);
       do {
         while (queue[0]?.isDone) yield await queue.splice(0, 1)[0].result;
-        if (running < concurrency && queue.length < window) break;
+        if (running < limits.concurrency && queue.length < limits.window) break;
         await new Promise<void>((resolve) => {
           wake = resolve;
         });

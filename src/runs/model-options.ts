@@ -1,8 +1,21 @@
 import { z } from "zod";
 import { nonEmptyText, numberFrom, wholeNumber } from "../support/options.js";
 
+/** How any long job runs on `recapkit worker` processes. */
+export interface QueueOptions {
+  /** The URL of the Redis that they watch. With none, the job runs in this process. */
+  queue?: string;
+  /** Seconds of silence after which a worker's units go to the others; 15 by default. */
+  workerTimeout?: number;
+}
+
+export const queueOptions = {
+  queue: nonEmptyText.optional(),
+  workerTimeout: numberFrom(1, 3600).optional(),
+};
+
 /** How any job reaches a hosted model. */
-export interface ModelOptions {
+export interface ModelOptions extends QueueOptions {
   /** With none, nothing is sent anywhere and built-in methods run. */
   model?: string;
   /** `OPENAI_BASE_URL` by default, else OpenAI. */
@@ -32,11 +45,13 @@ export interface ModelOptions {
   extraBody?: Record<string, unknown>;
   /** Stop after this many rows in a row fail at the model; 20 by default, 0 for never. */
   maxConsecutiveFailures?: number;
+  /** Send the calls through OpenAI's Batch API, at half price. */
+  batch?: boolean;
 }
 
 const OWN_FIELDS = ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"];
 
-export const modelOptions = z.object({
+const requestOptions = z.object({
   model: nonEmptyText.optional(),
   baseUrl: nonEmptyText.optional(),
   apiKey: z.string().optional(),
@@ -57,16 +72,19 @@ export const modelOptions = z.object({
   maxConsecutiveFailures: wholeNumber(0).default(20),
 });
 
+export const modelOptions = requestOptions.extend({ ...queueOptions, batch: z.boolean().optional() });
+
 export type ModelSettings = z.infer<typeof modelOptions>;
 
 /** Those that apply where there is no job to stop. */
-export interface LiveModelOptions extends Omit<ModelOptions, "maxCost" | "maxConsecutiveFailures"> {
+export interface LiveModelOptions
+  extends Omit<ModelOptions, "maxCost" | "maxConsecutiveFailures" | "batch" | keyof QueueOptions> {
   /** A folder that keeps every reply. Without one, the latest are kept in memory. */
   cache?: string;
 }
 
 export const liveModelOptions = {
-  ...modelOptions.shape,
+  ...requestOptions.shape,
   timeout: numberFrom(0.01, 86_400).default(120),
   cache: nonEmptyText.optional(),
 };

@@ -6,7 +6,8 @@ import { excerpt } from "../support/text.js";
 import type { Budget } from "./budget.js";
 import { CONTEXT_TOO_SMALL } from "./question.js";
 import type { Sender } from "./sender.js";
-import type { ReplyCache } from "./store.js";
+import type { KeptReply, ReplyCache } from "./store.js";
+import { stageUsage } from "./usage.js";
 
 /** The model's tokenizer may count more than ours. */
 const TOKENIZER_MARGIN = 1.3;
@@ -20,63 +21,71 @@ const CAUSE_OF: Record<CallError["kind"], string> = {
   refused: "reply_refused",
 };
 
-export interface CallServices {
-  sender: Sender;
-  cache: ReplyCache;
-  budget: Budget;
-  price: Pricing;
-  notice: (topic: string, message: string) => void;
-}
-
-interface Call {
+export interface Call {
+  /** The key of the reply that is wanted, and which try this is. Together they name the call in a batch. */
+  key: string;
+  tries: number;
   stage: string;
   request: ChatRequest;
   /** Estimates, with frames. */
   promptTokens: number;
   replyTokens: number;
-  /** Whether there is a cost limit to hold its worst case against. */
-  isCapped: boolean;
   isWanted?: () => boolean;
 }
 
 /** One call, recorded before anything else can happen to it. A reply that `read` does not keep counts as unusable. */
-export function paidCall<Reading extends { kept: { key: string; text: string } | undefined }>(
-  { sender, cache, budget, price, notice }: CallServices,
-  { stage, request, promptTokens, replyTokens, isCapped, isWanted = () => true }: Call,
+export type Caller = <Reading extends { kept: KeptReply | undefined }>(
+  call: Call,
   read: (reply: ChatReply, usage: Usage) => Reading,
-): Promise<Reading> {
-  const { model, maxTokens } = request;
-  const worst = { prompt: Math.ceil(promptTokens * TOKENIZER_MARGIN), cached: 0, completion: maxTokens };
-  return budget.holding("calls", isCapped ? (price(model, worst) ?? 0) : 0, async () => {
-    const reply = await sender.send(request, promptTokens + replyTokens, isWanted);
-    const usage = reply.usage ?? {
-      prompt: promptTokens,
-      cached: 0,
-      completion: countTokens(reply.whole) || replyTokens,
+) => Promise<Reading>;
+
+export type Warn = (topic: string, message: string) => void;
+
+export interface CallServices {
+  call: Caller;
+  cache: ReplyCache;
+  notice: Warn;
+}
+
+interface OnlineServices extends Omit<CallServices, "call"> {
+  sender: Sender;
+  price: Pricing;
+  /** Absent with no cost limit. */
+  budget?: Pick<Budget, "holding">;
+}
+
+/** Services whose calls go to the server one by one. */
+export function onlineServices({ sender, cache, budget, price, notice }: OnlineServices): CallServices {
+  const call: Caller = (asked, read) => {
+    const { request, promptTokens, replyTokens, isWanted = () => true } = asked;
+    const { model, maxTokens } = request;
+    const send = async (): Promise<ReturnType<typeof read>> => {
+      const reply = await sender.send(request, promptTokens + replyTokens, isWanted);
+      const usage = usageOf(reply, asked);
+      const reading = read(reply, usage);
+      const spent = stageUsage(asked.stage, model, usage, price(model, usage));
+      await cache.record({ ...spent, unusable_replies: reading.kept ? 0 : 1 }, reading.kept);
+      if (reply.usage && usage.completion > maxTokens)
+        notice(
+          "overrun",
+          `${model} wrote ${usage.completion} tokens against a limit of ${maxTokens}. The server ignores the limit.`,
+        );
+      return reading;
     };
-    const reading = read(reply, usage);
-    const cost = price(model, usage);
-    budget.spend(cost ?? 0);
-    await cache.record(
-      {
-        stage,
-        model,
-        calls: 1,
-        unusable_replies: reading.kept ? 0 : 1,
-        prompt_tokens: usage.prompt,
-        cached_prompt_tokens: usage.cached,
-        completion_tokens: usage.completion,
-        cost_usd: cost ?? null,
-      },
-      reading.kept,
-    );
-    if (reply.usage && usage.completion > maxTokens)
-      notice(
-        "overrun",
-        `${model} wrote ${usage.completion} tokens against a limit of ${maxTokens}. The server ignores the limit.`,
-      );
-    return reading;
-  });
+    return budget ? budget.holding("calls", worstCost(asked, price), send) : send();
+  };
+  return { call, cache, notice };
+}
+
+export function worstCost({ request, promptTokens }: Call, price: Pricing): number {
+  const prompt = Math.ceil(promptTokens * TOKENIZER_MARGIN);
+  return price(request.model, { prompt, cached: 0, completion: request.maxTokens }) ?? 0;
+}
+
+/** The server's own counts, or else ours. */
+export function usageOf(reply: ChatReply, estimates: Pick<Call, "promptTokens" | "replyTokens">): Usage {
+  const { promptTokens, replyTokens } = estimates;
+  return reply.usage ?? { prompt: promptTokens, cached: 0, completion: countTokens(reply.whole) || replyTokens };
 }
 
 export function rowErrorOf(error: CallError, stage: string, model: string, remedy = ""): RowError {

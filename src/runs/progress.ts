@@ -13,11 +13,17 @@ export interface Progress {
   seconds_left: number | null;
   /** Of all runs in the folder. Null where a model has no known price. */
   cost_usd: number | null;
+  /** Only with a queue: the workers that are on the job. */
+  workers?: number;
+  /** Only while batches are out: the requests of this round, and how many of them the provider has done. */
+  batch?: { round: number; requests: number; done: number };
   /** Only in training, where `done`, `total` and the rate count the steps of this stage. */
   training?: { stage: string; loss: number | null; reward: number | null };
 }
 
 export class ProgressMeter {
+  /** Set by whatever runs the units. */
+  readonly details: Pick<Progress, "workers" | "batch"> = {};
   private readonly failures: Tally = {};
   private startedAt = performance.now();
   private read = 0;
@@ -33,6 +39,11 @@ export class ProgressMeter {
   rowRead(share: number, rows = 1): void {
     this.read += rows;
     this.share = share;
+  }
+
+  /** Leaves the time so far out of the rate. */
+  restartClock(): void {
+    this.startedAt = performance.now();
   }
 
   inputEnded(): void {
@@ -65,6 +76,7 @@ export class ProgressMeter {
       rows_per_second: round(rate, 3),
       seconds_left: total !== null && rate > 0 ? Math.round((total - this.done) / rate) : null,
       cost_usd: cost,
+      ...this.details,
     };
   }
 }

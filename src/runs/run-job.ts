@@ -1,35 +1,21 @@
-import type { Chat } from "../models/chat.js";
 import type { Pricing } from "../models/prices.js";
 import { type Fault, RecapkitError } from "../support/errors.js";
-import { sum } from "../support/numbers.js";
-import { Asker } from "./asker.js";
 import { Budget } from "./budget.js";
-import { drawer } from "./drawer.js";
 import { FailureStreak } from "./failure-streak.js";
 import { Heartbeat } from "./heartbeat.js";
-import type { Job, Planned, RowName, RunReport } from "./job.js";
+import type { Fold, Job, Planned, RowName, RunReport } from "./job.js";
 import { mapInOrder } from "./map-in-order.js";
-import type { ModelSettings } from "./model-options.js";
 import { OutputFolder } from "./output-folder.js";
-import type { CallServices } from "./paid-call.js";
-import { type Progress, ProgressMeter } from "./progress.js";
+import { plannedRows, rowsIn } from "./planned-rows.js";
+import { ProgressMeter } from "./progress.js";
 import { FRAMES_UNSEEN } from "./question.js";
 import { REPORT_VERSION, RowLedger } from "./row-ledger.js";
-import { Sender } from "./sender.js";
+import type { Run, RunSettings } from "./run.js";
+import { chooseScheduler, type Schedule } from "./schedule.js";
 import { adoptSettings } from "./settings.js";
 import { Stopper } from "./stopper.js";
 import { type Outcome, UnitRunner } from "./unit-runner.js";
 import { costOfStage, jobPricing } from "./usage.js";
-
-export interface RunSettings extends ModelSettings {
-  out: string;
-  overwrite: boolean;
-  threads: number;
-  limit?: number;
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
-  onNotice?: (message: string) => void;
-}
 
 /**
  * Runs a job into its folder, or goes on from where an earlier run got to. Whatever ends it, the rows done so far
@@ -41,10 +27,10 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
 ): Promise<Report> {
   settings.signal?.throwIfAborted();
   const { subject } = job;
+  const { maxCost, onNotice: notice = () => {} } = settings;
   const price = jobPricing(settings, subject);
-  if (settings.maxCost !== undefined) requirePrices([...job.models, ...(subject ? [subject.model] : [])], price);
-  const chat = job.models.length > 0 ? await openChat(settings) : undefined;
-  const subjectChat = subject && (subject.chat ?? (await openChat(subject)));
+  if (maxCost !== undefined) requirePrices([...job.models, ...(subject ? [subject.model] : [])], price);
+  const scheduler = await chooseScheduler(job, settings);
 
   const folder = new OutputFolder(settings.out, job);
   try {
@@ -52,62 +38,27 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     const { store } = folder;
     const stopper = folder.own(new Stopper(settings.signal));
     const warnings = new Map<string, string>();
-    const notice = (topic: string, message: string): void => {
+    const warn = (topic: string, message: string): void => {
       if (warnings.has(topic)) return;
       warnings.set(topic, message);
       // It holds for as long as the results do, though a resumed run asks nothing.
       if (topic === FRAMES_UNSEEN) store.put("results", topic, message);
-      settings.onNotice?.(message);
+      notice(message);
     };
     const unseen = store.get<string>("results", FRAMES_UNSEEN);
-    if (unseen) notice(FRAMES_UNSEEN, unseen);
+    if (unseen) warn(FRAMES_UNSEEN, unseen);
     store.fillCosts((usage) => costOfStage(usage, price));
-    const spent = sum(store.usage().by_stage.map(({ cost_usd }) => cost_usd ?? 0));
-    const budget = new Budget(settings.maxCost ?? Number.POSITIVE_INFINITY, spent, stopper.controller);
-    const servicesOf = (through: Chat, pace: ModelSettings): CallServices => ({
-      sender: new Sender(through, pace, stopper.signals, settings.onNotice),
-      ...{ cache: store, budget, price, notice },
-    });
-    const asker = chat && new Asker(settings, servicesOf(chat, settings));
-    const context = {
-      ...{ signal: stopper.signals.stop, notice: settings.onNotice ?? (() => {}), scratch: folder.staging },
-      warn: notice,
-      draw: subjectChat && drawer(subject, servicesOf(subjectChat, subject)),
-    };
-    const runner = folder.own(
-      new UnitRunner(job, settings, { store, stopper, budget, price, context, ask: asker?.ask.bind(asker) }),
-    );
-    const ledger = folder.own(new RowLedger(folder.staging));
-    const fold = folder.own(job.finish(folder.staging));
+    const budget = maxCost === undefined ? undefined : new Budget(maxCost, () => store.spent(), stopper.controller);
     const meter = new ProgressMeter(settings.limit);
+    const runner = new UnitRunner(job, store, stopper);
+    const run = { job, settings, folder, stopper, meter, runner, price, budget, notice, warn };
     const heartbeat = folder.own(new Heartbeat(store, meter, stopper, settings.onProgress));
 
-    const streak = new FailureStreak(chat || subject || job.concurrency ? settings.maxConsecutiveFailures : 0, stopper);
-
-    const settle = async (row: Planned<Unit>): Promise<[Planned<Unit>, Outcome<Result>]> => {
-      const outcome = "unit" in row ? await runner.run(row.unit) : "fault" in row ? { fault: row.fault } : undefined;
-      const restored = outcome && "restored" in outcome && outcome.restored;
-      if ("skip" in row) meter.rowDone();
-      for (const { fault } of rowsSettled(job, row, outcome)) meter.rowDone({ cause: fault?.cause, restored });
-      return [row, outcome];
-    };
-    for await (const [row, outcome] of mapInOrder(planned(job, stopper, meter), settle, runner.limits)) {
-      if (outcome && "unit" in row)
-        streak.add("fault" in outcome ? outcome.fault : job.wasteOf?.(outcome.result), job.groupOf?.(row.unit));
-      try {
-        if ("skip" in row) ledger.skipped(row.skip);
-        if ("unit" in row && outcome && "result" in outcome) fold.add(row.id, row.unit, outcome.result);
-        if ("unit" in row && outcome && "fault" in outcome) fold.addFailed?.(row.unit, outcome.fault);
-        for (const { id, place, fault } of rowsSettled(job, row, outcome)) {
-          if (fault) ledger.failed(id, place, fault);
-          else ledger.written();
-        }
-      } catch (error) {
-        // As on a full disk. Leaving the loop waits for work in hand, which must not go on spending.
-        stopper.stop(error);
-        throw error;
-      }
-    }
+    const schedule = await scheduler(run);
+    const ledger = folder.own(new RowLedger(folder.staging));
+    const fold = folder.own(job.finish(folder.staging));
+    await foldRows(run, schedule, fold, ledger);
+    await schedule.end?.();
 
     const { status } = stopper;
     const head = { format_version: REPORT_VERSION, job: job.job, status };
@@ -121,8 +72,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     // A rerun that stops early must not replace a fuller dataset with its own beginning.
     if (status === "finished" || (report.rows.read > 0 && report.rows.written >= folder.publishedRows))
       folder.publish(report);
-    else if (folder.publishedRows > 0)
-      settings.onNotice?.(`${settings.out} keeps its earlier files, which hold more rows.`);
+    else if (folder.publishedRows > 0) notice(`${settings.out} keeps its earlier files, which hold more rows.`);
     heartbeat.save(status);
     if (status === "error" || status === "interrupted") throw stopper.signals.stop.reason;
     return report;
@@ -131,10 +81,42 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   }
 }
 
-/** The client is slow to load, and a job with no model never needs it. */
-async function openChat(settings: ModelSettings): Promise<Chat> {
-  const { openAiChat } = await import("../models/openai-chat.js");
-  return openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 });
+async function foldRows<Unit, Config, Result>(
+  { job, settings, stopper, meter, runner }: Run<Unit, Config, Result>,
+  schedule: Schedule<Unit, Result>,
+  fold: Fold<Unit, Result, RunReport>,
+  ledger: RowLedger,
+): Promise<void> {
+  // A batch is paid for by now, so stopping would save nothing.
+  const mayWaste = !settings.batch && (job.models.length > 0 || job.subject || job.concurrency);
+  const streak = new FailureStreak(mayWaste ? settings.maxConsecutiveFailures : 0, stopper);
+  const settle = async (row: Planned<Unit>): Promise<[Planned<Unit>, Outcome<Result>]> => {
+    const outcome =
+      "unit" in row ? await runner.run(row.unit, schedule) : "fault" in row ? { fault: row.fault } : undefined;
+    const restored = outcome && "restored" in outcome && outcome.restored;
+    if ("skip" in row) meter.rowDone();
+    for (const { fault } of rowsSettled(job, row, outcome)) meter.rowDone({ cause: fault?.cause, restored });
+    return [row, outcome];
+  };
+  meter.restartClock();
+  const rows = plannedRows(job, stopper, { meter, most: schedule.most });
+  for await (const [row, outcome] of mapInOrder(rows, settle, schedule.limits)) {
+    if (outcome && "unit" in row)
+      streak.add("fault" in outcome ? outcome.fault : job.wasteOf?.(outcome.result), job.groupOf?.(row.unit));
+    try {
+      if ("skip" in row) ledger.skipped(row.skip);
+      if ("unit" in row && outcome && "result" in outcome) fold.add(row.id, row.unit, outcome.result);
+      if ("unit" in row && outcome && "fault" in outcome) fold.addFailed?.(row.unit, outcome.fault);
+      for (const { id, place, fault } of rowsSettled(job, row, outcome)) {
+        if (fault) ledger.failed(id, place, fault);
+        else ledger.written();
+      }
+    } catch (error) {
+      // As on a full disk. Leaving the loop waits for work in hand, which must not go on spending.
+      stopper.stop(error);
+      throw error;
+    }
+  }
 }
 
 function rowsSettled<Result>(
@@ -149,28 +131,6 @@ function rowsSettled<Result>(
     place,
     fault: "fault" in outcome ? outcome.fault : faults?.[at],
   }));
-}
-
-function rowsIn(planned: Planned<unknown>): RowName[] {
-  return ("unit" in planned && planned.rows) || [planned];
-}
-
-/** The job's rows until they end or the run stops. An error in reading them stops the run. */
-async function* planned<Unit>(
-  job: { plan(signal: AbortSignal): AsyncIterable<Planned<Unit>> },
-  stopper: Stopper,
-  meter: ProgressMeter,
-): AsyncGenerator<Planned<Unit>> {
-  try {
-    for await (const row of job.plan(stopper.signals.stop)) {
-      if (stopper.signals.stop.aborted) return;
-      meter.rowRead(row.progress, rowsIn(row).length);
-      yield row;
-    }
-    meter.inputEnded();
-  } catch (error) {
-    if (!stopper.signals.stop.aborted) stopper.stop(error);
-  }
 }
 
 function requirePrices(models: string[], price: Pricing): void {

@@ -31,13 +31,14 @@ export class Sender {
     private readonly settings: ModelSettings,
     private readonly signals: Signals,
     onNotice?: (message: string) => void,
+    private readonly limiterFor: (model: string) => Limiter = () => new Limiter(settings, signals.stop),
   ) {
     this.notice = throttledNotices(onNotice, NOTICE_EVERY_MS);
   }
 
   /** Throws the last `CallError` when tries run out. */
   async send(request: ChatRequest, tokens: number, isWanted: () => boolean): Promise<ChatReply> {
-    const limiter = this.limiters.get(request.model) ?? new Limiter(this.settings, this.signals.stop);
+    const limiter = this.limiters.get(request.model) ?? this.limiterFor(request.model);
     this.limiters.set(request.model, limiter);
     const failures = { rate_limited: 0, server_error: 0, unreachable: 0 };
     for (;;) {
@@ -51,8 +52,8 @@ export class Sender {
         if (reply.exhaustedForMs) limiter.pause(reply.exhaustedForMs);
         return reply;
       } catch (error) {
-        // Holds back the queue for the moment that the run takes to stop.
-        if (error instanceof RecapkitError) limiter.pause(60_000);
+        // For the moment that the run takes to stop.
+        if (error instanceof RecapkitError) limiter.holdBack();
         if (!(error instanceof CallError && error.kind in failures)) throw error;
         const kind = error.kind as keyof typeof failures;
         waitMs = Math.min(error.retryAfterMs ?? backoffMs(failures[kind]), MAX_PAUSE_MS);

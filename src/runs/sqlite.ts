@@ -17,8 +17,9 @@ export class Database {
     this.db.exec(sql);
   }
 
-  run(sql: string, ...values: Value[]): void {
-    this.prepared(sql).run(values);
+  /** Gives the number of rows changed. */
+  run(sql: string, ...values: Value[]): number {
+    return this.prepared(sql).run(values).changes;
   }
 
   /** The first column of the first row. */

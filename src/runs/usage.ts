@@ -1,3 +1,4 @@
+import type { Usage } from "../models/chat.js";
 import { type Pricing, pricing } from "../models/prices.js";
 import { round, sum } from "../support/numbers.js";
 import type { ModelSettings } from "./model-options.js";
@@ -23,6 +24,15 @@ export interface UsageReport extends UsageTotals {
   by_stage: StageUsage[];
 }
 
+/** Of one usable call. */
+export function stageUsage(stage: string, model: string, usage: Usage, cost: number | undefined): StageUsage {
+  return {
+    ...{ stage, model, calls: 1, unusable_replies: 0 },
+    ...{ prompt_tokens: usage.prompt, cached_prompt_tokens: usage.cached, completion_tokens: usage.completion },
+    cost_usd: cost ?? null,
+  };
+}
+
 export function usageReport(stages: StageUsage[]): UsageReport {
   const total = (key: keyof UsageTotals): number => sum(stages.map((stage) => stage[key] ?? 0));
   const isPriced = stages.every(({ cost_usd }) => cost_usd !== null);
@@ -40,11 +50,21 @@ export function usageReport(stages: StageUsage[]): UsageReport {
   };
 }
 
+type Priced = Pick<ModelSettings, "price" | "baseUrl" | "model">;
+
 /** A model under test has the prices of its own server. */
-export function jobPricing(settings: ModelSettings, subject?: ModelSettings): Pricing {
+export function jobPricing(settings: Priced, subject?: Priced): Pricing {
   const usual = pricing(settings.price, settings.baseUrl);
   const own = pricing(subject?.price ?? [], subject?.baseUrl);
   return (model, usage) => (model === subject?.model ? own : usual)(model, usage);
+}
+
+/** What the same calls cost through the Batch API. */
+export function atBatchPrice(price: Pricing): Pricing {
+  return (model, usage) => {
+    const cost = price(model, usage);
+    return cost && cost / 2;
+  };
 }
 
 /** Priced by the mean call, since some models charge more above a prompt size. */

@@ -50,3 +50,17 @@ export function codeOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
 }
+
+/** What a user is told of an error that ends a command. */
+export function describeError(error: unknown): { code: string; message: string } {
+  if (error instanceof RecapkitError) return { code: error.code, message: error.message };
+  const code = codeOf(error) ?? "";
+  if (code === "ENOSPC" || code === "SQLITE_FULL") {
+    return {
+      code: "disk_full",
+      message: "The disk is full. Free some space and run the same command; nothing stored is lost.",
+    };
+  }
+  if (/^(?:E[A-Z]+$|SQLITE_)/.test(code)) return { code: "system_error", message: messageOf(error) };
+  return { code: "internal_error", message: error instanceof Error && error.stack ? error.stack : String(error) };
+}

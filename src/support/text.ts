@@ -7,8 +7,8 @@ export function excerpt(text: string, length = 60): string {
   return (line.length > length ? `${line.slice(0, length)}…` : line).toWellFormed();
 }
 
-export function plural(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+export function plural(amount: number, noun: string, nouns = `${noun}s`): string {
+  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : nouns}`;
 }
 
 export function percent(share: number | null): string {

@@ -60,12 +60,13 @@ export async function model(behaviour) {
   });
 }
 
-/** Starts the CLI with none of the developer's own keys. Await `done` for its result. */
-export function start(args, { env, cwd, input } = {}) {
+/** Starts the CLI with none of the developer's own keys. Await `done` for its result. `through` is a command that runs it. */
+export function start(args, { env, cwd, input, through = [], main = resolve("dist/cli/main.js") } = {}) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(OPENAI_|HF_|HUGGING_|RECAPKIT_(TOKEN|URL|\w+_KEY))/.test(name),
   );
-  const child = spawn(process.execPath, [resolve("dist/cli/main.js"), ...args], {
+  const [program, ...words] = [...through, process.execPath, main, ...args];
+  const child = spawn(program, words, {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, parse } from "node:path";
+import { join, parse, resolve } from "node:path";
 import type { Planned } from "../../runs/job.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { faultOf } from "../../support/errors.js";
@@ -105,7 +105,9 @@ function unitsOf(
     const mark = hashOf([hash, start, end, settings.maxHeight, settings.burnSubtitles ? own : []]).slice(0, 6);
     return {
       clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${mark}`, url, start, end },
-      ...{ video, split, language, dialogue, isFirst: index === 0 },
+      // A worker has another working folder.
+      video: { ...video, path: resolve(video.path) },
+      ...{ split, language, dialogue, isFirst: index === 0 },
       shots: group.map(moved),
       cues: own,
     };

@@ -38,6 +38,18 @@ export interface DownloadSettings extends DownloadOptions {
   maxHeight: number;
 }
 
+/** Cookies and a proxy's password must not enter a queue. Workers have their own. */
+export function withoutAccess<Config extends { download: DownloadSettings }>(config: Config): Config {
+  return withAccess(config, {});
+}
+
+export function withAccess<Config extends { download: DownloadSettings }>(
+  config: Config,
+  { cookies, cookiesFromBrowser, proxy }: DownloadOptions,
+): Config {
+  return { ...config, download: { ...config.download, cookies, cookiesFromBrowser, proxy } };
+}
+
 export function downloadSettings(all: DownloadSettings): DownloadSettings {
   const { cookies, cookiesFromBrowser, proxy, limitRate, sleep, maxWait, retries, maxHeight } = all;
   return { cookies, cookiesFromBrowser, proxy, limitRate, sleep, maxWait, retries, maxHeight };

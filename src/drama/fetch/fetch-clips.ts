@@ -1,7 +1,8 @@
+import { resolve } from "node:path";
 import { z } from "zod";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
 import type { Job, Planned } from "../../runs/job.js";
-import { modelOptions } from "../../runs/model-options.js";
+import { modelOptions, type QueueOptions, queueOptions } from "../../runs/model-options.js";
 import type { Progress } from "../../runs/progress.js";
 import { runJob } from "../../runs/run-job.js";
 import { workOptions } from "../../runs/work-options.js";
@@ -12,7 +13,7 @@ import { readAnnotations, readStage, STAGES } from "../annotations/read-annotati
 import { maxHeightOption } from "../clip-file.js";
 import { Fingerprints } from "../clip-folder/fingerprints-file.js";
 import { readRepairs } from "../clip-folder/repairs-file.js";
-import { type DownloadOptions, downloadOptions, downloadSettings } from "../download/options.js";
+import { type DownloadOptions, downloadOptions, downloadSettings, withoutAccess } from "../download/options.js";
 import { describeFetchEstimate } from "./describe-estimate.js";
 import { estimateDisk, type FetchEstimate } from "./disk-estimate.js";
 import { FetchFold, type FetchReport } from "./fetch-fold.js";
@@ -20,7 +21,7 @@ import { type ClipOutcome, FETCH_MODULE, type FetchConfig, fetchUpload } from ".
 import { groupByUpload, type ListedClip, listClips, type UploadUnit } from "./plan-uploads.js";
 
 /** The flags of `recapkit drama fetch`, in camel case. With no `split`, all are fetched. */
-export interface FetchOptions extends InputOptions, DownloadOptions {
+export interface FetchOptions extends InputOptions, DownloadOptions, QueueOptions {
   out: string;
   /** Only clips with a row of one of these stages: `SFT`, `SFT+RL` or `test`. */
   stage?: string | string[];
@@ -44,6 +45,7 @@ export interface FetchOptions extends InputOptions, DownloadOptions {
 const fetchOptions = z.strictObject({
   ...inputOptions,
   ...downloadOptions,
+  ...queueOptions,
   out: requiredText,
   stage: commaList
     .transform((texts) => texts.map(readStage))
@@ -72,6 +74,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
   const { inputs, chosen, rows, estimate } = await planFetch(settings, fingerprints);
   await requireFfmpeg();
   settings.onNotice?.(describeFetchEstimate(estimate));
+  const config = { out, maxHeight, overwrite, retryRemoved, download: downloadSettings(settings) };
   const job: Job<UploadUnit, FetchConfig, ClipOutcome[], FetchReport> = {
     job: "drama fetch",
     // Inputs and filters only choose clips, so one folder may be filled split by split.
@@ -80,7 +83,8 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
     inputs,
     models: [],
     concurrency: workers,
-    config: { out, maxHeight, overwrite, retryRemoved, download: downloadSettings(settings) },
+    config,
+    sharedConfig: withoutAccess({ ...config, out: resolve(out) }),
     async *plan() {
       yield* rows;
     },

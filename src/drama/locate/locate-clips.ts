@@ -23,7 +23,7 @@ import {
   wholeNumber,
 } from "../../support/options.js";
 import { REPAIRS_FILE, readRepairs } from "../clip-folder/repairs-file.js";
-import { type DownloadOptions, downloadOptions, downloadSettings } from "../download/options.js";
+import { type DownloadOptions, downloadOptions, downloadSettings, withoutAccess } from "../download/options.js";
 import { type Looker, MATCH_REPLY_TOKENS } from "./caption-check.js";
 import { readLosses } from "./lost-uploads.js";
 import { planCandidates, planSearches, readGiven } from "./plan-candidates.js";
@@ -37,7 +37,7 @@ import {
 } from "./search-candidate.js";
 
 /** The flags of `recapkit drama locate`, in camel case. */
-export interface LocateOptions extends ModelOptions, DownloadOptions {
+export interface LocateOptions extends Omit<ModelOptions, "batch">, DownloadOptions {
   /** The folder that `fetchClips` filled. */
   folder: string;
   /** Links, files, folders and globs to look in. */
@@ -67,7 +67,8 @@ export interface LocateOptions extends ModelOptions, DownloadOptions {
 }
 
 const locateOptions = z.strictObject({
-  ...modelOptions.shape,
+  // Each round of a batch would download the candidates again.
+  ...modelOptions.omit({ batch: true }).shape,
   ...downloadOptions,
   folder: requiredText,
   candidates: textList,
@@ -130,6 +131,7 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     models: model ? [model] : [],
     concurrency: CANDIDATES_AT_ONCE,
     config: { download, looker, offset },
+    sharedConfig: withoutAccess({ download, looker, offset }),
     plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
     map: { module: SEARCH_MODULE, run: searchCandidate },
     faultsOf: ({ fault }) => [fault],

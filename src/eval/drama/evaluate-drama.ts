@@ -1,6 +1,7 @@
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { withSteadyReplies } from "../../runs/model-options.js";
-import { type RunSettings, runJob } from "../../runs/run-job.js";
+import type { RunSettings } from "../../runs/run.js";
+import { runJob } from "../../runs/run-job.js";
 import { sum } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";

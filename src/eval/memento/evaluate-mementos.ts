@@ -5,7 +5,8 @@ import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../../memento/c
 import { likelyTokens } from "../../runs/drawer.js";
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import type { Job } from "../../runs/job.js";
-import { type RunSettings, runJob } from "../../runs/run-job.js";
+import type { RunSettings } from "../../runs/run.js";
+import { runJob } from "../../runs/run-job.js";
 import { isHigherLimit } from "../../runs/settings.js";
 import { defaultThreads } from "../../runs/threads.js";
 import { RecapkitError } from "../../support/errors.js";
@@ -112,7 +113,9 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE, PLOT_FILE, CODE_FILE],
     inputs: [...sources.map(({ name }) => name), ...settings.grades],
     models: [],
-    subject: model ? { ...settings, model, ...(local && { chat: local.chat, price: ["0,0"] }) } : undefined,
+    subject: model
+      ? { ...settings, model, ...(local && { chat: local.chat, chatSettings: local.chatSettings, price: ["0,0"] }) }
+      : undefined,
     config: { asking, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },

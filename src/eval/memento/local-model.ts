@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { open } from "node:fs/promises";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { Decoder } from "../../decode/decoder.js";
 import { requireGguf } from "../../decode/llama/gguf-facts.js";
@@ -16,11 +17,14 @@ import type { MementoEvalSettings } from "./options.js";
 
 const FINGERPRINT = { pieces: 512, bytes: 4096 };
 const SWAP_BYTES = 4e9;
+const OF_THIS_PROCESS = { threads: undefined, signal: undefined, onNotice: undefined };
 
 export interface LocalModel {
   /** Changes with the file, and with whatever else shapes a reply and is not in a request. */
   identity: string;
   chat: Chat;
+  /** Opens the same model on a worker. */
+  chatSettings: object;
   close(): Promise<void>;
 }
 
@@ -43,6 +47,7 @@ export async function localModel(settings: MementoEvalSettings): Promise<LocalMo
   });
   return {
     identity: shortHashOf([await fingerprintOf(decoding.model), template, cacheTokens, maxModelLen]),
+    chatSettings: { ...decoding, model: resolve(decoding.model), chatTemplate: template, ...OF_THIS_PROCESS },
     chat: async ({ messages, maxTokens, extra }, signal) => {
       const model = await decoder();
       const { temperature, topP, topK } = decoding;

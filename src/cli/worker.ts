@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { plural } from "../support/text.js";
+import type { WorkerOptions } from "../worker/options.js";
+import { addAccessFlags, addGeneralFlags, toNumber } from "./flags.js";
+import { runCommand } from "./run-command.js";
+
+export function workerCommand(parent: Command): void {
+  const command = parent
+    .command("worker")
+    .summary("work on the long jobs that are given --queue")
+    .description(
+      "Work on the long jobs that are given the same --queue, until stopped. A job brings its settings, and keys stay here.",
+    )
+    .option("--queue <url>", "such as redis://host:6379 (required); its password may be in $RECAPKIT_QUEUE_PASSWORD")
+    .optionsGroup("Model:")
+    .option("--api-key <key>", "for the job's server (default: $OPENAI_API_KEY, which keeps it out of ps)")
+    .option("--base-url <url>", "a server to use in place of the job's, such as one on this machine")
+    .option("--workers <n>", "most requests in flight for each job (default: the job's)", toNumber);
+  addGeneralFlags(addAccessFlags(command)).action(({ json, ...flags }: WorkerOptions & { json?: boolean }) =>
+    runCommand(json, async ({ signal, onNotice }) => {
+      const { runWorker } = await import("../worker/run-worker.js");
+      const report = await runWorker({ ...flags, signal, onNotice });
+      return { document: report, sections: [`Stopped after ${plural(report.units, "unit")}.`] };
+    }),
+  );
+}

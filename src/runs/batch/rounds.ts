@@ -1,0 +1,198 @@
+import { statSync } from "node:fs";
+import { STANDARD_INPUT } from "../../datasets/source.js";
+import { type BatchClient, batchClient } from "../../models/openai-batch.js";
+import type { Pricing } from "../../models/prices.js";
+import { RecapkitError, RowError } from "../../support/errors.js";
+import { plural } from "../../support/text.js";
+import { COST_LIMIT } from "../budget.js";
+import type { Job, Planned, RunReport } from "../job.js";
+import { mapInOrder } from "../map-in-order.js";
+import { type Call, type CallServices, worstCost } from "../paid-call.js";
+import { plannedRows } from "../planned-rows.js";
+import { type ByRole, mapperHere, mapRoles, type Role, type Run, serversOf } from "../run.js";
+import type { Schedule } from "../schedule.js";
+import { likelyCost, type Mapper, PARKED } from "../unit-runner.js";
+import { atBatchPrice } from "../usage.js";
+import type { BatchLedger } from "./ledger.js";
+import { Outbox } from "./outbox.js";
+import { Provider } from "./provider.js";
+import { replayingCaller } from "./replay.js";
+
+const FRUITLESS_ROUNDS = 6;
+
+export function requireBatchable({
+  models,
+  subject,
+  inputs,
+}: Pick<Job<never, never, never, RunReport>, "models" | "subject" | "inputs">): void {
+  if (models.length === 0 && (!subject || subject.chat))
+    throw new RecapkitError("bad_option", "--batch needs a --model on a server.");
+  if (inputs.some((name) => name === STANDARD_INPUT || statSync(name, { throwIfNoEntry: false })?.isFIFO()))
+    throw new RecapkitError(
+      "bad_option",
+      "--batch reads its input once a round, so it cannot be a pipe. Save it to a file.",
+    );
+}
+
+export async function openRounds<Unit, Config, Result>(
+  run: Run<Unit, Config, Result>,
+  ledger: BatchLedger,
+  online: ByRole<CallServices>,
+): Promise<Rounds<Unit, Config, Result>> {
+  const { job, settings, stopper, notice } = run;
+  const servers = serversOf(job, settings);
+  const hosted = Object.keys(servers).length > 0 ? servers : { asked: settings };
+  const clients = mapRoles(hosted, (server) =>
+    batchClient({ ...server, timeoutMs: server.timeout * 1000 }, stopper.signals.stop, notice),
+  );
+  // A model under test is often on a server of one's own, and only its judge is hosted.
+  for (const role of ["subject", "asked"] as const) {
+    if (!clients.asked || !clients.subject || servers.asked?.baseUrl === servers.subject?.baseUrl) break;
+    if (await clients[role]?.isOffered()) continue;
+    notice(`The server of the ${role === "subject" ? "model" : "judge"} has no Batch API, so it is called directly.`);
+    delete clients[role];
+  }
+  return new Rounds(run, ledger, clients, online);
+}
+
+/** Takes every unit as far as the stored replies go, sends all the calls that they then need, waits, and repeats. */
+class Rounds<Unit, Config, Result> {
+  private readonly provider: Provider;
+  private readonly mapper: Mapper<Unit, Result>;
+  private readonly price: Pricing;
+  private park: (role: Role, call: Call, id: string | undefined) => Promise<void> = async () => {};
+  private round = 0;
+
+  constructor(
+    private readonly run: Run<Unit, Config, Result>,
+    private readonly ledger: BatchLedger,
+    clients: ByRole<BatchClient>,
+    online: ByRole<CallServices>,
+  ) {
+    const { job, settings, folder, stopper, meter, notice, warn } = run;
+    this.price = atBatchPrice(run.price);
+    this.provider = new Provider({
+      ...{ clients, ledger, notice, price: this.price, overwrite: settings.overwrite, signal: stopper.signals.stop },
+      isLeaving: !settings.batch,
+      onCounts: (counts) => {
+        meter.details.batch = { round: Math.max(1, this.round), ...counts };
+      },
+    });
+    const services = mapRoles(serversOf(job, settings), ({ retries }, role): CallServices => {
+      const direct = online[role];
+      if (direct && !clients[role]) return direct;
+      const call = replayingCaller(ledger, folder.store, retries, async (parked, id) => {
+        await this.park(role, parked, id);
+        throw new RecapkitError(PARKED, "The call waits for a batch.");
+      });
+      return { call, cache: folder.store, notice: warn };
+    });
+    this.mapper = mapperHere(run, services);
+  }
+
+  /** Gets every reply that the money allows. The schedule then needs no more. */
+  async runAll(): Promise<Schedule<Unit, Result>> {
+    const { stopper } = this.run;
+    let most = 0;
+    let isCapped = false;
+    await this.guarded(async () => {
+      await this.provider.collect();
+      while (!isCapped && Number.isFinite(most)) {
+        most = await this.affordableRows(most);
+        isCapped = !(await this.finishRows(most));
+      }
+      await this.provider.waitForAll();
+    });
+    this.park = async () => {
+      if (!isCapped) throw new RowError("not_batched", "The row changed while its batches were out. Run again.");
+    };
+    const end = (): void => {
+      if (isCapped) stopper.controller.abort(COST_LIMIT);
+      if (stopper.status === "finished") this.ledger.forgetAnswers();
+    };
+    return { ...this.mapper, most, end };
+  }
+
+  /** For a run without `--batch`: what is paid for is waited for, and moved into the reply cache. */
+  async collectEarlierBatches(): Promise<void> {
+    const { length } = this.provider.out;
+    if (length > 0)
+      this.run.notice(
+        `Waiting for ${plural(length, "batch", "batches")} of an earlier run. To go on sooner, cancel at the provider.`,
+      );
+    await this.guarded(async () => {
+      await this.provider.waitForAll();
+      await this.pass(Number.POSITIVE_INFINITY);
+      this.ledger.forgetAnswers();
+    });
+  }
+
+  private async guarded(work: () => Promise<void>): Promise<void> {
+    const { stopper, meter, notice } = this.run;
+    try {
+      await work();
+    } catch (error) {
+      if (!stopper.signals.stop.aborted) stopper.stop(error);
+      const { length } = this.provider.out;
+      if (length > 0)
+        notice(
+          `The provider goes on with ${plural(length, "batch", "batches")}. The same command collects the replies.`,
+        );
+    }
+    delete meter.details.batch;
+  }
+
+  /**
+   * How many rows the money is likely to finish, counting the first `from` as done. Starting them all would spend it on
+   * their first steps. Infinite if it reaches every row.
+   */
+  private async affordableRows(from: number): Promise<number> {
+    const { job, settings, folder, stopper, runner } = this.run;
+    if (settings.maxCost === undefined) return Number.POSITIVE_INFINITY;
+    let left = settings.maxCost - folder.store.spent();
+    let [rows, units] = [0, 0];
+    for await (const row of plannedRows(job, stopper)) {
+      if (rows >= from && "unit" in row && runner.stored(row.unit) === undefined) {
+        // A lone unit may try: most of its replies may be stored already.
+        left -= likelyCost(job, row.unit, this.price);
+        if (left < 0 && units > 0) return rows;
+        units++;
+      }
+      rows++;
+    }
+    return Number.POSITIVE_INFINITY;
+  }
+
+  /** False if a call that they need no longer fits within the cost limit. */
+  private async finishRows(most: number): Promise<boolean> {
+    const { provider, run } = this;
+    const { maxCost } = run.settings;
+    const fits =
+      maxCost === undefined ? undefined : (cost: number): boolean => run.folder.store.spent() + cost <= maxCost;
+    for (let fruitless = 0; fruitless < FRUITLESS_ROUNDS; ) {
+      const outbox = new Outbox(run.folder.staging, provider);
+      const calls = { out: 0, unaffordable: 0 };
+      const answeredBefore = provider.answered;
+      this.park = async (role, call, id) => {
+        const isOut =
+          id === undefined || (await outbox.add(role, call, id, fits ? worstCost(call, this.price) : 0, fits));
+        calls[isOut ? "out" : "unaffordable"]++;
+      };
+      this.round++;
+      await this.pass(most);
+      await outbox.flush();
+      if (calls.out === 0 && (calls.unaffordable === 0 || provider.out.length === 0)) return calls.unaffordable === 0;
+      await provider.waitForAll();
+      fruitless = provider.answered > answeredBefore ? 0 : fruitless + 1;
+    }
+    const message = `${FRUITLESS_ROUNDS} rounds in a row brought no reply. ${provider.lastSetback}`;
+    throw new RecapkitError("batch_failed", `${message}\nRun again later, or without --batch.`);
+  }
+
+  private async pass(most: number): Promise<void> {
+    const { job, stopper, runner } = this.run;
+    const step = async (row: Planned<Unit>): Promise<unknown> => "unit" in row && runner.run(row.unit, this.mapper);
+    for await (const _ of mapInOrder(plannedRows(job, stopper, { most }), step, this.mapper.limits));
+    stopper.signals.stop.throwIfAborted();
+  }
+}

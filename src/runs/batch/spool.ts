@@ -1,0 +1,39 @@
+import { randomUUID } from "node:crypto";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Role } from "../run.js";
+import type { SentCall } from "./ledger.js";
+
+export const BATCH_LIMITS = { requests: 50_000, bytes: 200_000_000 };
+
+/** One file of requests to one model, as it is being filled. */
+export class Spool {
+  readonly path: string;
+  readonly calls: SentCall[] = [];
+  tokens = 0;
+  worstCost = 0;
+  private bytes = 0;
+
+  constructor(
+    folder: string,
+    readonly role: Role,
+    readonly model: string,
+  ) {
+    this.path = join(folder, `batch-${randomUUID()}.jsonl`);
+  }
+
+  hasRoom(line: Buffer, { promptTokens }: SentCall, mostTokens: number): boolean {
+    const { requests, bytes } = BATCH_LIMITS;
+    return (
+      this.calls.length < requests && this.bytes + line.length <= bytes && this.tokens + promptTokens <= mostTokens
+    );
+  }
+
+  add(line: Buffer, call: SentCall, worstCost: number): void {
+    appendFileSync(this.path, line);
+    this.calls.push(call);
+    this.bytes += line.length;
+    this.tokens += call.promptTokens;
+    this.worstCost += worstCost;
+  }
+}

@@ -1,0 +1,109 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import type { Chat } from "../../models/chat.js";
+import type { Pricing } from "../../models/prices.js";
+import { anyFaultOf, codeOf, RecapkitError, RowError } from "../../support/errors.js";
+import { LocalMapper } from "../local-mapper.js";
+import type { ModelSettings } from "../model-options.js";
+import { onlineServices } from "../paid-call.js";
+import { type ByRole, mapRoles, modelTools } from "../run.js";
+import { Sender } from "../sender.js";
+import type { Stopper } from "../stopper.js";
+import { endsRun } from "../unit-runner.js";
+import { jobPricing } from "../usage.js";
+import { Gate } from "./gate.js";
+import { DENIED, type Link } from "./link.js";
+import type { AttemptOutcome, RunSpec } from "./protocol.js";
+import { SharedLimiter, sharedServices } from "./shared-services.js";
+import type { Task } from "./task.js";
+
+export type Ending = "mapped" | "dropped" | "handed back";
+
+/** Maps one run's units on a worker, as its coordinator allows. */
+export class Attempts<Unit, Config, Result> {
+  private readonly mapper: LocalMapper<Unit, Config, Result>;
+  private readonly senders: ByRole<Sender>;
+  private readonly price: Pricing;
+  private readonly gate: Gate;
+  private readonly notice = (message: string): void => this.link.tell("notice", { message });
+  private readonly warn = (topic: string, message: string): void => this.link.tell("notice", { topic, message });
+
+  constructor(
+    private readonly spec: RunSpec,
+    private readonly task: Task<Unit, Config, Result>,
+    chats: ByRole<Chat>,
+    private readonly link: Link,
+    private readonly stopper: Stopper,
+  ) {
+    const { servers, threads } = task;
+    const { signals } = stopper;
+    this.mapper = new LocalMapper(task, { threads, requests: (servers.subject ?? servers.asked)?.workers });
+    this.senders = mapRoles(chats, (chat, role) => {
+      const settings = servers[role] as ModelSettings;
+      const limiterFor = (model: string): SharedLimiter =>
+        new SharedLimiter(settings, signals.stop, link, { role, model });
+      return new Sender(chat, settings, signals, this.notice, limiterFor);
+    });
+    // By the job's own addresses, which the worker may have replaced.
+    this.price = jobPricing(spec.servers.asked ?? { price: [] }, spec.servers.subject);
+    this.gate = new Gate(signals.stop);
+  }
+
+  get capacity(): number {
+    return this.mapper.limits.concurrency;
+  }
+
+  async run(id: string, unit: Unit): Promise<Ending> {
+    const names = { unit: id, attempt: randomUUID() };
+    const tryOnce = (isAlone: boolean): Promise<Ending | "alone"> =>
+      this.gate.through(isAlone, async () => {
+        const order = await this.link.ask("begin", { ...names, isAlone });
+        if (order !== "go") return order === "drop" ? "dropped" : order;
+        await this.gate.nextTurn();
+        const outcome = await this.outcomeOf(unit, names.attempt);
+        await this.link.ask("end", { ...names, outcome });
+        return outcome ? "mapped" : "handed back";
+      });
+    try {
+      const ending = await tryOnce(false);
+      return ending === "alone" ? ((await tryOnce(true)) as Ending) : ending;
+    } catch {
+      // The run or the worker is stopping.
+      return "handed back";
+    }
+  }
+
+  close(): Promise<void> {
+    return this.mapper.close();
+  }
+
+  private async outcomeOf(unit: Unit, attempt: string): Promise<AttemptOutcome> {
+    const { stop } = this.stopper.signals;
+    try {
+      stop.throwIfAborted();
+      return { result: await this.map(unit, attempt) };
+    } catch (error) {
+      if (error instanceof RowError) return { fault: error.fault };
+      if (stop.aborted || codeOf(error) === DENIED) return undefined;
+      if (!endsRun(error)) return { fault: anyFaultOf(error) };
+      this.stopper.stop(error);
+      return undefined;
+    }
+  }
+
+  private map(unit: Unit, attempt: string): Promise<Result> {
+    const { task, price, notice, warn } = this;
+    const unseen = task.sharedPaths?.(unit).find((path) => !existsSync(path));
+    if (unseen)
+      throw new RecapkitError(
+        "no_shared_storage",
+        `It does not see ${unseen}. For ${this.spec.job}, mount the input and --out at the same paths on every machine.`,
+      );
+    const { cache, budget } = sharedServices(this.link, attempt);
+    const services = mapRoles(this.senders, (sender) =>
+      onlineServices({ sender, cache, price, notice: warn, budget: this.spec.isCapped ? budget : undefined }),
+    );
+    const { ask, draw } = modelTools(task.servers, services);
+    return this.mapper.map(unit, ask, { signal: this.stopper.signals.stop, scratch: task.scratch, notice, warn, draw });
+  }
+}

@@ -1,0 +1,77 @@
+import type { Pricing } from "../models/prices.js";
+import { Asker } from "./asker.js";
+import type { Budget } from "./budget.js";
+import { drawer } from "./drawer.js";
+import type { Job, MapContext, RunReport } from "./job.js";
+import { LocalMapper } from "./local-mapper.js";
+import type { ModelSettings } from "./model-options.js";
+import type { OutputFolder } from "./output-folder.js";
+import type { CallServices, Warn } from "./paid-call.js";
+import type { Progress, ProgressMeter } from "./progress.js";
+import type { Stopper } from "./stopper.js";
+import type { Mapper, UnitRunner } from "./unit-runner.js";
+
+export interface RunSettings extends ModelSettings {
+  out: string;
+  overwrite: boolean;
+  threads: number;
+  limit?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  onNotice?: (message: string) => void;
+}
+
+/** A job reaches up to two servers: that of the models it asks, and that of the model it tests. */
+export type Role = "asked" | "subject";
+
+export type ByRole<Value> = Partial<Record<Role, Value>>;
+
+/** A job with its folder open. */
+export interface Run<Unit, Config, Result> {
+  job: Job<Unit, Config, Result, RunReport>;
+  settings: RunSettings;
+  folder: OutputFolder;
+  stopper: Stopper;
+  meter: ProgressMeter;
+  runner: UnitRunner<Unit, Result>;
+  price: Pricing;
+  /** Absent with no cost limit. */
+  budget: Budget | undefined;
+  notice: (message: string) => void;
+  warn: Warn;
+}
+
+export function serversOf(
+  { models, subject }: Pick<Job<never, never, never, RunReport>, "models" | "subject">,
+  settings: ModelSettings,
+): ByRole<ModelSettings> {
+  return { ...(models.length > 0 && { asked: settings }), ...(subject && { subject }) };
+}
+
+export function mapRoles<From, To>(values: ByRole<From>, change: (value: From, role: Role) => To): ByRole<To> {
+  return Object.fromEntries(Object.entries(values).map(([role, value]) => [role, change(value, role as Role)]));
+}
+
+/** What `map` reaches models through. */
+export function modelTools(
+  { asked, subject }: ByRole<ModelSettings & { overwrite?: boolean }>,
+  services: ByRole<CallServices>,
+): { ask: Asker["ask"] | undefined; draw: MapContext["draw"] } {
+  const asker = asked && services.asked && new Asker(asked, services.asked);
+  return {
+    ask: asker?.ask.bind(asker),
+    draw: subject && services.subject && drawer({ ...subject, model: subject.model as string }, services.subject),
+  };
+}
+
+/** Maps a run's units in this process. */
+export function mapperHere<Unit, Config, Result>(
+  { job, settings, folder, stopper, notice, warn }: Run<Unit, Config, Result>,
+  services: ByRole<CallServices>,
+): Mapper<Unit, Result> {
+  const { ask, draw } = modelTools(serversOf(job, settings), services);
+  const requests = ask || draw ? settings.workers : undefined;
+  const local = folder.own(new LocalMapper(job, { threads: settings.threads, requests }));
+  const context = { signal: stopper.signals.stop, scratch: folder.staging, notice, warn, draw };
+  return { limits: local.limits, map: (unit) => local.map(unit, ask, context) };
+}

@@ -1,0 +1,47 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { baseUrlOf } from "../models/base-url.js";
+import { untilAborted } from "../support/abort.js";
+import { parseOptions } from "../support/options.js";
+import { type WorkerOptions, workerOptions } from "./options.js";
+
+const POLL_MS = 250;
+
+export interface WorkerReport {
+  /** Units mapped, with a result or a fault. */
+  units: number;
+}
+
+/**
+ * Works on the jobs that are given the same `queue`, until `signal` aborts. It then hands its units back and resolves.
+ *
+ * @example const { units } = await runWorker({ queue: "redis://localhost:6379", signal });
+ */
+export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
+  const settings = parseOptions(workerOptions, options);
+  const { queue, signal, onNotice: notice = () => {} } = settings;
+  if (settings.baseUrl) baseUrlOf(settings);
+  // Redis's clients are slow to load, and most users of the library never need them.
+  const { connectRedis, requireRedis, shownUrl, watchRedis } = await import("../runs/queue/redis.js");
+  const { Shifts } = await import("../runs/queue/shifts.js");
+  const { tasksOf } = await import("./tasks.js");
+  await requireRedis(queue);
+
+  const redis = connectRedis(queue);
+  watchRedis(redis, queue, notice);
+  const report = { units: 0 };
+  const name = `${hostname()}:${process.pid}`;
+  const shifts = new Shifts(
+    { name, redis, signal, withTask: tasksOf(settings), onMapped: () => report.units++ },
+    notice,
+  );
+  notice(`Ready. Worker ${name} (recapkit ${shifts.build}) takes jobs from ${shownUrl(queue)}.`);
+  while (!signal?.aborted) {
+    // A Redis that refuses commands, as while it loads, is asked again.
+    await untilAborted(shifts.follow(), signal).catch(() => {});
+    await sleep(POLL_MS);
+  }
+  await shifts.ended();
+  redis.disconnect();
+  return report;
+}

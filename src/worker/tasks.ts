@@ -1,0 +1,120 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isLink } from "../drama/annotations/clip.js";
+import type { ClipConfig as BuildConfig } from "../drama/build/map-clip.js";
+import { withAccess } from "../drama/download/options.js";
+import type { FetchConfig } from "../drama/fetch/fetch-upload.js";
+import type { SearchConfig } from "../drama/locate/search-candidate.js";
+import type { ClipConfig as EvalConfig } from "../eval/drama/map-clip.js";
+import type { SampleConfig } from "../eval/memento/map-sample.js";
+import type { MementoEvalSettings } from "../eval/memento/options.js";
+import type { Extractor } from "../graph/extract/extract-graph.js";
+import type { MapConfig } from "../memento/build/map-trace.js";
+import type { RunSpec } from "../runs/queue/protocol.js";
+import type { WithTask } from "../runs/queue/session.js";
+import type { Task } from "../runs/queue/task.js";
+import { mapRoles } from "../runs/run.js";
+import { RecapkitError } from "../support/errors.js";
+import { requireFfmpeg } from "../video/ffmpeg.js";
+import type { WorkerSettings } from "./options.js";
+
+type Usual = Pick<Task<never, never, never>, "servers" | "threads" | "scratch" | "concurrency">;
+type Opener = (config: never, usual: Usual, own: WorkerSettings, use: Parameters<WithTask>[1]) => Promise<void>;
+
+/** The only code that a queue can make a worker run. Each entry adds what a job needs from this machine. */
+const JOBS: Record<string, Opener> = {
+  async "memento build"(config: MapConfig, usual, _, use) {
+    const { MAP_MODULE: module, mapTrace: run } = await import("../memento/build/map-trace.js");
+    return use({ ...usual, config, map: { module, run } });
+  },
+
+  async "drama graph"(config: Extractor, usual, _, use) {
+    const { MAP_MODULE: module, mapCaption: run } = await import("../graph/build/map-caption.js");
+    return use({ ...usual, config, map: { module, run } });
+  },
+
+  async "drama build"(config: BuildConfig, usual, _, use) {
+    const { CLIP_MODULE: module, mapClip: run } = await import("../drama/build/map-clip.js");
+    await requireFfmpeg(config.burnSubtitles);
+    const concurrency = usual.concurrency && usual.threads;
+    return use({
+      ...usual,
+      config,
+      concurrency,
+      map: { module, run },
+      sharedPaths: ({ video }) => [usual.scratch, video.path],
+    });
+  },
+
+  async "drama fetch"(shared: FetchConfig, usual, own, use) {
+    const { FETCH_MODULE: module, fetchUpload: run } = await import("../drama/fetch/fetch-upload.js");
+    await requireFfmpeg();
+    const config = withAccess(shared, own);
+    return use({ ...usual, config, map: { module, run }, sharedPaths: () => [usual.scratch] });
+  },
+
+  async "drama locate"(shared: SearchConfig, usual, own, use) {
+    const { SEARCH_MODULE: module, searchCandidate: run } = await import("../drama/locate/search-candidate.js");
+    await requireFfmpeg();
+    const scratch = await mkdtemp(join(tmpdir(), "recapkit-"));
+    await use({
+      ...{ ...usual, scratch, config: withAccess(shared, own), map: { module, run } },
+      sharedPaths: ({ source }) => (isLink(source) ? [] : [source]),
+    }).finally(() => rm(scratch, { recursive: true, force: true }));
+  },
+
+  async "memento eval"(config: SampleConfig, usual, own, use) {
+    const { SAMPLE_MODULE: module, mapSample: run } = await import("../eval/memento/map-sample.js");
+    const task = { ...usual, config, map: { module, run } };
+    const { subject } = usual.servers;
+    if (!subject || !("chatSettings" in subject)) return use(task);
+    const { localModel } = await import("../eval/memento/local-model.js");
+    const { onNotice, signal } = own;
+    const local = await localModel({
+      ...(subject.chatSettings as MementoEvalSettings),
+      workers: subject.workers,
+      onNotice,
+      signal,
+    });
+    if (local.identity !== config.asking?.local)
+      throw new RecapkitError("no_shared_storage", `Its ${subject.model} is not the file that the job was given.`);
+    await use({ ...task, servers: { subject: { ...subject, chat: local.chat } } }).finally(local.close);
+  },
+
+  async "drama eval"(shared: EvalConfig, usual, own, use) {
+    const { CLIP_MODULE: module, mapClip: run } = await import("../eval/drama/map-clip.js");
+    const { withEmbedder } = await import("../eval/drama/embedders.js");
+    if (shared.asking?.form) await requireFfmpeg();
+    const config = { ...shared, scorer: { ...shared.scorer, threads: usual.threads } };
+    const { asked, subject } = usual.servers;
+    // The key of one server is not sent to another.
+    const isOneServer = !subject || subject.baseUrl === asked?.baseUrl;
+    const apiKey = process.env.RECAPKIT_JUDGE_KEY || (isOneServer ? own.apiKey : undefined);
+    return withEmbedder(config.scorer, own, () =>
+      use({
+        ...{ ...usual, config, concurrency: usual.concurrency && usual.threads, map: { module, run } },
+        servers: { ...usual.servers, ...(asked && { asked: { ...asked, apiKey } }) },
+        sharedPaths: ({ file }) => (file && "path" in file ? [file.path] : []),
+      }),
+    );
+  },
+};
+
+export function tasksOf(own: WorkerSettings): WithTask {
+  return async (spec, use) => {
+    if (!Object.hasOwn(JOBS, spec.job)) throw new RecapkitError("bad_request", `There is no job "${spec.job}".`);
+    const { scratch, concurrency } = spec;
+    const usual = { servers: ownServers(spec, own), threads: own.threads, scratch, concurrency };
+    return JOBS[spec.job](spec.config as never, usual, own, use);
+  };
+}
+
+/** The worker's address stands for the job's main server. A judge on another server keeps its own. */
+function ownServers({ servers }: RunSpec, { apiKey, baseUrl, workers }: WorkerSettings): Usual["servers"] {
+  const main = servers.subject ?? servers.asked;
+  return mapRoles(servers, (server) => ({
+    ...{ ...server, apiKey, workers: workers ?? server.workers },
+    baseUrl: baseUrl && server.baseUrl === main?.baseUrl ? baseUrl : server.baseUrl,
+  }));
+}
