@@ -13,7 +13,8 @@ def caption(text: str) -> bool:
     pieces = [data[at : at + 3] for at in range(0, len(data), 3)]
     places = caption_tokens(range(len(pieces)), lambda ids: b"".join(pieces[: len(ids)]).decode(errors="replace"))
     span = caption_characters(text)
-    if span:
+    # A last U+FFFD cannot be told from its own first half, which decodes as U+FFFD too.
+    if span and text[span[1] - 1] != "\ufffd":
         start, end = (len(text[:side].encode()) for side in span)
         assert places == range(start // 3, (end + 2) // 3), "the tokens are not those of the caption"
     return span is not None

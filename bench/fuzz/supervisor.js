@@ -11,6 +11,8 @@ import { Board } from "./board.js";
 
 const HEAP_MB = 1024;
 const POLL_MS = 100;
+/** Each hang or death starts the process again. */
+const MOST_LIVES = 1000;
 /** An input that waits for ever uses no CPU. */
 const IDLE_MS = 300_000;
 
@@ -27,7 +29,7 @@ export async function fuzzTarget(module, settings) {
     result.findings.push({ ...finding, input, file });
     settings.onFinding?.({ ...finding, file });
   };
-  for (let life = 0; result.seconds < settings.seconds; life++)
+  for (let life = 0; life < (settings.lives ?? MOST_LIVES) && result.seconds < settings.seconds; life++)
     await inScratchFolder((scratch) => runOnce(module, { ...settings, life, scratch }, result, record));
   return result;
 }

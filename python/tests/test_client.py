@@ -9,6 +9,8 @@ import pytest
 from rows import GRAPH, rollout
 
 from recapkit import RecapkitError, RewardClient, pack
+from recapkit._client import _message
+from recapkit._rows import merged_reference
 
 PERFECT = [{"response": rollout(), "ground_truth": "B", "graph": GRAPH}]
 
@@ -78,3 +80,9 @@ def test_packs_what_pandas_gives():
         pack({"answer": "B", "candidates": Array(), "caption": float("nan")})
         == '{"answer": "B", "candidates": ["A. 是", "B. 否"]}'
     )
+
+
+def test_text_nested_too_deep_to_parse_stays_text():
+    deep = "[" * 200_000
+    assert merged_reference(deep, {}) == {"answer": deep}
+    assert _message(deep) == deep[:200]

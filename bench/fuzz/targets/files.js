@@ -84,6 +84,8 @@ export const parsers = [
     },
   },
   {
+    // csv-parse builds an error for each ragged line, which is linear but takes 30 µs.
+    longest: 60_000,
     ...{ name: "CSV and sniffing", tokens: tokensOf("datasets/csv-records", "datasets/file-records") },
     seeds: [csv(rows), `A title\n\n${csv(rows, ";")}`, "video_id\tquestion\nv1\tWho?", `# a\n\`\`\`\n${jsonl}`],
     run: async (text) => causes(await records("rows", text)),
