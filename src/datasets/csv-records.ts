@@ -8,6 +8,8 @@ import { fieldKey, MAX_ROW_CHARS, type Parsed } from "./rows.js";
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down a file its header may stand. */
 const HEADER_LINES = 30;
+/** Past these, separators are kept as text. Empty cells do not count towards a record's size, and would fill the memory. */
+const SPARE_CELLS = 20_000;
 
 const DIALECT: Options = {
   record_delimiter: ["\r\n", "\n", "\r"],
@@ -41,7 +43,12 @@ export async function* csvRecords(
     for (const cell of cells) for (let at = cell.indexOf("\n"); at >= 0; at = cell.indexOf("\n", at + 1)) nextLine++;
     return { record: cells, line };
   };
-  const parser = parse({ ...DIALECT, delimiter, on_record: numbered as unknown as Options["on_record"] });
+  const parser = parse({
+    ...DIALECT,
+    delimiter,
+    ignore_last_delimiters: names.length + SPARE_CELLS,
+    on_record: numbered as unknown as Options["on_record"],
+  });
   // Errors reach the loop below, because pipeline destroys the parser with them.
   pipeline(Readable.from(chunks), parser, () => {});
 
@@ -60,6 +67,11 @@ export async function* csvRecords(
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
+    if (error.code === "CSV_MAX_RECORD_SIZE")
+      throw new RecapkitError(
+        "too_large",
+        `line ${nextLine} starts a record of over ${MAX_ROW_CHARS / 2 ** 20} MB. Check that each quote there closes.`,
+      );
     const remedy = "Check the quotes there: each that opens must close, and one inside a cell is doubled.";
     throw new RecapkitError(
       "bad_csv",

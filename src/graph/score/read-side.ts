@@ -1,6 +1,4 @@
-import { statSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
+import { createReadStream, statSync } from "node:fs";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
 import { firstField, structured } from "../../datasets/rows.js";
@@ -31,9 +29,7 @@ export async function readSide(given: Given, options: Options): Promise<Side> {
   if (TABLE.test(given)) return { graph: chosen(await readGraphs([given], options), given, options.id) };
   if (given !== "-" && (!file || file.isDirectory()))
     throw new RecapkitError("input_not_found", `${given}: no such file.`);
-  if (file && file.size > MAX_TEXT_BYTES)
-    throw new RecapkitError("too_large", `${given} is far too large for one caption or graph.`);
-  const bytes = await (file ? readFile(given) : buffer(process.stdin));
+  const bytes = await bytesOf(file ? createReadStream(given) : process.stdin, given);
   const encoding = getBOMEncoding(bytes) ?? options.encoding;
   let text: string;
   try {
@@ -46,6 +42,18 @@ export async function readSide(given: Given, options: Options): Promise<Side> {
   }
   if (text.trim() === "") throw new RecapkitError("no_rows", `${given} is empty.`);
   return ofText(text, given);
+}
+
+async function bytesOf(stream: AsyncIterable<Buffer>, name: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_TEXT_BYTES)
+      throw new RecapkitError("too_large", `${name} is far too large for one caption or graph. The limit is 16 MB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 function statOf(path: string): ReturnType<typeof statSync> {
