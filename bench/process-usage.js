@@ -16,11 +16,15 @@ export function familyOf(pid) {
   return [pid, ...(procFile(pid, `task/${pid}/children`).match(/\d+/g) ?? []).map(Number)];
 }
 
-/** User and system time on all its threads, with that of its ended children; 0 once it has gone. */
-export function cpuSeconds(pid) {
+function seconds(pid, firstField) {
   const fields = procFile(pid, "stat").split(") ").at(-1).split(" ");
-  return fields.slice(11, 15).reduce((total, ticks) => total + Number(ticks), 0) / TICKS_A_SECOND;
+  return fields.slice(firstField, 15).reduce((total, ticks) => total + Number(ticks), 0) / TICKS_A_SECOND;
 }
+
+/** User and system time on all its threads, with that of its ended children; 0 once it has gone. */
+export const cpuSeconds = (pid) => seconds(pid, 11);
+
+export const endedChildrenSeconds = () => seconds(process.pid, 13);
 
 export function peakBytes(pid) {
   return 1024 * Number(/VmHWM:\s*(\d+)/.exec(procFile(pid, "status"))?.[1] ?? 0);
