@@ -20,6 +20,19 @@ describe("the chat client", () => {
     });
   });
 
+  it("follows a redirect, and keeps the key from another origin", async () => {
+    const moved = await model();
+    const headers = { location: `${moved.url}/chat/completions` };
+    const first = await model({ script: () => ({ status: 307, headers }) });
+    const chat = openAiChat({ baseUrl: `${first.url}/`, apiKey: "sk-secret-1", timeoutMs: 60_000 });
+    const request = { model: "m", messages: [{ role: "user", content: "Hello." }], maxTokens: 10, extra: {} };
+    expect((await chat(request, new AbortController().signal)).ending).toBe("complete");
+    expect([first, moved].map(({ requests }) => requests[0].headers.authorization)).toEqual([
+      "Bearer sk-secret-1",
+      undefined,
+    ]);
+  });
+
   it("reads a wait that is given as a date", async () => {
     const headers = { "retry-after": new Date(Date.now() + 3_600_000).toUTCString() };
     expect((await attempt({ status: 429, error: { message: "Slow down." }, headers })).retryAfterMs).toBeGreaterThan(

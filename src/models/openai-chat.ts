@@ -1,12 +1,11 @@
 import { APIError } from "openai";
-import type { ChatCompletionCreateParamsNonStreaming, ChatCompletionMessageParam } from "openai/resources";
 import { z } from "zod";
-import { isRow } from "../datasets/rows.js";
+import { isRow, structured } from "../datasets/rows.js";
 import { excerpt } from "../support/text.js";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.js";
 import { classify } from "./chat-errors.js";
 import { wireMessage } from "./frames.js";
-import { connect, type Endpoint } from "./openai-client.js";
+import { connect, type Endpoint, poster } from "./openai-client.js";
 
 const tokens = z.number().nonnegative();
 const completion = z.object({
@@ -38,25 +37,27 @@ const completion = z.object({
 export function openAiChat(endpoint: Endpoint): Chat {
   const { timeoutMs } = endpoint;
   const { client, origin, isOpenAi, redact } = connect(endpoint);
+  const post = poster(client, "/chat/completions");
   let limitField = limitFieldOf(isOpenAi);
 
   const chat = async (request: ChatRequest, signal: AbortSignal): Promise<ChatReply> => {
     const { model } = request;
     const field = limitField;
-    // The client's own timeout ends with the headers, and it never unhooks from a signal that outlives the call.
+    // A server that trickles is never idle, so the whole call is timed.
     const call = new AbortController();
     const cancel = (): void => call.abort();
     const timer = setTimeout(cancel, timeoutMs);
     signal.addEventListener("abort", cancel);
     try {
-      const body = bodyOf(request, field);
-      const { data, response } = await client.chat.completions.create(body, { signal: call.signal }).withResponse();
+      const { status, headers, text } = await post(JSON.stringify(bodyOf(request, field)), call.signal);
+      const data = structured(text);
+      if (status >= 300) throw new APIError(status, isRow(data) ? (data.error ?? data) : undefined, text, headers);
       // Gateways send their errors with status 200.
       if (isRow(data) && isRow(data.error) && !data.choices) {
-        const status = Number(data.error.code);
-        throw new APIError(status >= 400 ? status : 502, data.error, undefined, response.headers);
+        const code = Number(data.error.code);
+        throw new APIError(code >= 400 ? code : 502, data.error, undefined, headers);
       }
-      return readReply(data, response.headers, redact);
+      return readReply(data, headers, redact);
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof CallError) throw error;
@@ -80,14 +81,11 @@ export function limitFieldOf(isOpenAi: boolean): string {
   return isOpenAi ? "max_completion_tokens" : "max_tokens";
 }
 
-export function bodyOf(
-  { model, messages, maxTokens, extra }: ChatRequest,
-  limitField: string,
-): ChatCompletionCreateParamsNonStreaming {
+export function bodyOf({ model, messages, maxTokens, extra }: ChatRequest, limitField: string): object {
   return {
     ...extra,
     model,
-    messages: messages.map(wireMessage) as ChatCompletionMessageParam[],
+    messages: messages.map(wireMessage),
     [limitField]: maxTokens,
   };
 }

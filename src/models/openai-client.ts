@@ -1,7 +1,8 @@
 import OpenAI, { APIError } from "openai";
 import { field } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
-import { createFetch } from "../support/http.js";
+import { createFetch, createPost, type Post } from "../support/http.js";
+import { VERSION } from "../support/package.js";
 import { baseUrlOf } from "./base-url.js";
 
 export interface Endpoint {
@@ -43,6 +44,17 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
   const redact = (text: string): string =>
     apiKey && apiKey.length > 5 && !/^[A-Za-z]{1,15}$/.test(apiKey) ? text.replaceAll(apiKey, "[key]") : text;
   return { client, origin, isOpenAi, redact };
+}
+
+/** Posts JSON to one route with the client's address and credentials. */
+export function poster({ baseURL, apiKey, organization, project, timeout }: OpenAI, route: string): Post {
+  const headers = {
+    ...{ "content-type": "application/json", accept: "application/json", "user-agent": `recapkit/${VERSION}` },
+    authorization: `Bearer ${apiKey}`,
+    ...(organization && { "openai-organization": organization }),
+    ...(project && { "openai-project": project }),
+  };
+  return createPost(baseURL.replace(/\/$/, "") + route, headers, timeout);
 }
 
 /** Who the server says owns its models, such as `vllm` or `llamacpp`: "" if it does not say, undefined if it is not there. */

@@ -41,6 +41,8 @@ export function anyFaultOf(error: unknown): Fault {
 
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
+  // A name with two addresses fails twice, with no message of its own.
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   // fetch says only "fetch failed"; the reason is its cause.
   return error.cause instanceof Error && error.cause.message ? messageOf(error.cause) : error.message;
 }

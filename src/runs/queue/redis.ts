@@ -35,7 +35,7 @@ export async function requireRedis(url: string): Promise<void> {
   try {
     version = /redis_version:(\d+)/.exec(await Promise.race([fault, redis.info("server")]))?.[1];
   } catch (error) {
-    const said = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    const said = messageOf(error);
     const remedy = /NOAUTH|WRONGPASS|password/.test(said)
       ? "Put its password in RECAPKIT_QUEUE_PASSWORD."
       : "Start it, or check --queue.";
