@@ -182,6 +182,38 @@ describe("--batch", () => {
     expect([sizes(api), api.direct]).toEqual([[3], 0]);
   });
 
+  it.each([[{ limit: 2 }], [{ maxOutputTokens: 900 }]])("loses no paid reply to a run with %j", async (other) => {
+    const { build, chat, api } = await setUp();
+    const stop = new AbortController();
+    const options = { ...api.options, ...ONE_CALL, out: "out" };
+    await expect(build(traces(5), { ...options, signal: stop.signal, onNotice: () => stop.abort() })).rejects.toThrow();
+    await build(traces(5), { ...options, ...other });
+    expect((await build(traces(5), options)).rows).toHaveLength(5);
+    expect(chat.requests).toHaveLength(5);
+  });
+
+  it("does not pay again for replies that it cannot download", async () => {
+    const { build, chat, api } = await setUp({ intercept: (route) => (route.endsWith("/content") ? 404 : undefined) });
+    const options = { ...api.options, ...ONE_CALL, out: "out" };
+    await expect(build(traces(2), options)).rejects.toMatchObject({ code: "batch_lost" });
+    api.intercept = undefined;
+    expect((await build(traces(2), options)).rows).toHaveLength(2);
+    expect(chat.requests).toHaveLength(2);
+  });
+
+  it("runs online after a batch was refused", async () => {
+    const { build, api } = await setUp({ intercept: (route) => (route === "POST /batches" ? 403 : undefined) });
+    const options = { ...api.options, ...ONE_CALL, out: "out" };
+    await expect(build(traces(2), options)).rejects.toMatchObject({ code: "batch_failed" });
+    expect((await build(traces(2), { ...options, batch: false })).rows).toHaveLength(2);
+  });
+
+  it("reads a reply that holds Unicode's line separator", async () => {
+    const { build, api } = await setUp({ script: (_, text) => ({ text: `\u2028${text}` }) });
+    expect((await build(traces(2), { ...api.options, ...ONE_CALL })).rows).toHaveLength(2);
+    expect(sizes(api)).toEqual([2]);
+  });
+
   it("spends a cost limit on whole rows, and goes on under a higher one", async () => {
     const { build, api } = await setUp();
     const options = {

@@ -130,10 +130,12 @@ describe.skipIf(!HAS_REDIS)("workers (needs redis-server)", () => {
     await until(() => server.requests.length === 4);
     killed.child.kill("SIGKILL");
     await killed.done;
+    const notices = [];
+    const onNotice = (message) => notices.push(message);
+    const building = build(input, { ...server.options, ...redis.options, ...ONE_CALL, out: "out", onNotice });
+    await until(() => notices.join().includes("calls of the last run"));
     open();
-    // Each is sent twice by now, and must count once.
-    await until(() => redis.written().split('"method":"record"').length > 8);
-    const { rows, report } = await build(input, { ...server.options, ...redis.options, ...ONE_CALL, out: "out" });
+    const { rows, report } = await building;
     expect([rows.length, report.usage.calls, server.requests.length]).toEqual([4, 4, 4]);
   });
 
@@ -145,7 +147,7 @@ describe.skipIf(!HAS_REDIS)("workers (needs redis-server)", () => {
       workers.set(`Bearer ${key}`, redis.workerProcess(["--api-key", key]));
     };
     const script = async ({ prompt, headers }) => {
-      if (!prompt.includes("town 1.")) return sleep(workers.size < 3 ? 60_000 : 0, undefined, { ref: false });
+      if (!prompt.includes("town 1.")) return sleep(workers.size < 4 ? 60_000 : 0, undefined, { ref: false });
       workers.get(headers.authorization).child.kill("SIGKILL");
       hire();
       return { hang: true };
@@ -160,7 +162,7 @@ describe.skipIf(!HAS_REDIS)("workers (needs redis-server)", () => {
     });
     expect(rows.map(({ id }) => id)).toEqual(["t0", "t2", "t3"]);
     expect(failures).toMatchObject([{ id: "t1", cause: "kills_workers" }]);
-    expect(workers.size).toBeLessThanOrEqual(5);
+    expect(workers.size).toBeLessThanOrEqual(6);
   });
 
   it("refuses a worker of another build", async () => {
@@ -211,6 +213,26 @@ describe.skipIf(!HAS_REDIS)("workers (needs redis-server)", () => {
     await redis.kill();
     for (const { child } of [job, worker]) child.kill("SIGINT");
     expect([(await job.done).code, (await worker.done).code]).toEqual([130, 0]);
+  });
+
+  it("keeps an address with a password out of Redis", async () => {
+    const [{ build }, redis, server] = [workspace(), await queue(), await model()];
+    const baseUrl = server.url.replace("//", "//me:hunter2@");
+    await expect(build(traces(1), { model: "scripted", baseUrl, ...redis.options })).rejects.toThrow(/no password/);
+    expect(redis.written()).not.toContain("hunter2");
+  });
+
+  it("counts a call once when Redis loses everything while it is in flight", async () => {
+    const { open, script } = sluice();
+    const [{ build }, redis, server] = [workspace(), await queue(), await model({ script })];
+    for (const _ of [1, 2]) redis.worker();
+    const building = build(traces(3), { ...server.options, ...redis.options, ...ONE_CALL, workerTimeout: 4 });
+    await until(() => server.requests.length === 3);
+    await redis.kill({ losesData: true });
+    await redis.start();
+    await until(() => redis.written().split('"method":"begin"').length > 3);
+    open();
+    expect([(await building).report.usage.calls, server.requests.length]).toEqual([3, 3]);
   });
 
   it("explains a Redis that cannot be used, without its password", async () => {

@@ -1,12 +1,11 @@
 import { openAsBlob } from "node:fs";
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { APIError } from "openai";
 import type { FileObject } from "openai/resources";
 import { z } from "zod";
 import { structured } from "../datasets/rows.js";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
+import { linesOf } from "../support/lines.js";
 import { backoffMs } from "../support/retry.js";
 import { CallError, type ChatReply, type ChatRequest } from "./chat.js";
 import { classify } from "./chat-errors.js";
@@ -40,6 +39,8 @@ export interface BatchState {
   /** Absent while it runs. */
   ending: (typeof ENDINGS)[number] | undefined;
   done: number;
+  /** The part of `done` that has replies. */
+  completed: number;
   /** Of replies and of errors. Either may be missing, however the batch ended. */
   files: string[];
   faults: { code: string; message: string }[];
@@ -54,16 +55,17 @@ export interface BatchClient {
   isOffered(): Promise<boolean>;
   line(id: string, request: ChatRequest): string;
   upload(path: string): Promise<Upload>;
+  find(upload: Upload): Promise<string | undefined>;
   /** The id of the file's one batch, or the server's refusal, after which there is certainly none. */
   create(upload: Upload, mayExist: boolean): Promise<string | RecapkitError>;
   /** Undefined for a batch that the server does not know. */
   state(id: string): Promise<BatchState | undefined>;
-  /** A row may come twice, if the download has to start again. */
+  /** Gives the number of rows, or undefined for a missing file. A row comes twice if the download has to start again. */
   read(
     file: string,
     model: string,
     take: (id: string, outcome: ChatReply | CallError | RecapkitError) => void,
-  ): Promise<void>;
+  ): Promise<number | undefined>;
   /** Uploads count against an account's storage for good. */
   remove(file: string): Promise<void>;
 }
@@ -147,6 +149,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       return { file: uploaded.id, uploadedAt: uploaded.created_at ?? 0 };
     },
 
+    find: (upload) => patiently(() => find(upload)),
+
     async create(upload, mayExist) {
       const body = { input_file_id: upload.file, endpoint: ENDPOINT, completion_window: "24h" } as const;
       const created = await patiently(async (isRetry) => {
@@ -156,7 +160,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         try {
           return (await client.batches.create(body, options())).id;
         } catch (error) {
-          if (!(error instanceof APIError && [400, 404, 422].includes(error.status))) throw error;
+          if (!(error instanceof APIError && [400, 401, 402, 403, 404, 422].includes(error.status))) throw error;
           const said = redact(messageOf(error));
           return new RecapkitError("batch_failed", `${origin} refused a batch (${said}). Run again to send it afresh.`);
         }
@@ -171,6 +175,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         return {
           ending: ENDINGS.find((ending) => ending === status),
           done: counts ? counts.completed + counts.failed : 0,
+          completed: counts?.completed ?? 0,
           files: [output_file_id, error_file_id].flatMap((file) => file || []),
           faults: (errors?.data ?? [])
             .slice(0, 3)
@@ -178,14 +183,16 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         };
       }),
 
-    async read(file, model, take) {
-      await patiently(async () => {
+    read(file, model, take) {
+      return patiently(async () => {
+        let rows = 0;
         const { body } = await client.files.content(file, options());
-        for await (const line of createInterface({ input: Readable.from(body ?? []) })) {
-          // A call whose row cannot be read stays unanswered, and so is counted and sent again.
+        for await (const line of linesOf(body ?? [])) {
           const found = row.safeParse(structured(line)).data;
+          if (found) rows++;
           if (found && !NOT_RUN.includes(found.error?.code ?? "")) take(found.custom_id, outcomeOf(found, model));
         }
+        return rows;
       });
     },
 

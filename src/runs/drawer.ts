@@ -34,8 +34,7 @@ export function likelyTokens(maxTokens: number): number {
 }
 
 export function drawer({ model, retries }: ModelSettings & { model: string }, services: CallServices): Draw {
-  return async ({ identity, prepare, maxTokens }) => {
-    const key = hashOf([STAGE, model, maxTokens, identity]);
+  const generate = async (key: string, { prepare, maxTokens }: Order): Promise<Generation> => {
     const stored = await services.cache.reply(key);
     if (stored !== undefined) return JSON.parse(stored);
 
@@ -59,6 +58,10 @@ export function drawer({ model, retries }: ModelSettings & { model: string }, se
       if (tries > retries)
         throw new RowError(outcome.cause, `${STAGE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`);
     }
+  };
+  return (order) => {
+    const key = hashOf([STAGE, model, order.maxTokens, order.identity]);
+    return services.cache.exclusively?.(key, () => generate(key, order)) ?? generate(key, order);
   };
 }
 

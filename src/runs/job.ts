@@ -89,6 +89,9 @@ export interface Job<Unit, Config, Result, Report extends RunReport> extends Run
   finish(folder: string): Fold<Unit, Result, Report>;
 }
 
+/** What a job reads and asks, whatever its units. */
+export type JobOutline = Pick<Job<never, never, never, RunReport>, "models" | "subject" | "inputs">;
+
 export interface Fold<Unit, Result, Report> {
   add(id: string, unit: Unit, result: Result): void;
   /** Called in place of `add` for a unit that failed. */

@@ -19,7 +19,7 @@ import { costOfStage, jobPricing } from "./usage.js";
 
 /**
  * Runs a job into its folder, or goes on from where an earlier run got to. Whatever ends it, the rows done so far
- * are written. It then throws for an error or the caller's signal, and returns for the end or the cost limit.
+ * are written, unless batches are still out. It then throws for an error or the caller's signal, and returns for the end or the cost limit.
  */
 export async function runJob<Unit, Config, Result, Report extends RunReport>(
   job: Job<Unit, Config, Result, Report>,

@@ -2,7 +2,7 @@ import type { Pricing } from "../models/prices.js";
 import { Asker } from "./asker.js";
 import type { Budget } from "./budget.js";
 import { drawer } from "./drawer.js";
-import type { Job, MapContext, RunReport } from "./job.js";
+import type { Job, JobOutline, MapContext, RunReport } from "./job.js";
 import { LocalMapper } from "./local-mapper.js";
 import type { ModelSettings } from "./model-options.js";
 import type { OutputFolder } from "./output-folder.js";
@@ -41,10 +41,7 @@ export interface Run<Unit, Config, Result> {
   warn: Warn;
 }
 
-export function serversOf(
-  { models, subject }: Pick<Job<never, never, never, RunReport>, "models" | "subject">,
-  settings: ModelSettings,
-): ByRole<ModelSettings> {
+export function serversOf({ models, subject }: JobOutline, settings: ModelSettings): ByRole<ModelSettings> {
   return { ...(models.length > 0 && { asked: settings }), ...(subject && { subject }) };
 }
 

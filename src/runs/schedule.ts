@@ -1,12 +1,16 @@
+import { baseUrlOf } from "../models/base-url.js";
 import type { Chat } from "../models/chat.js";
 import { RecapkitError } from "../support/errors.js";
+import { flagOf } from "../support/options.js";
 import { BatchLedger } from "./batch/ledger.js";
-import type { Job, RunReport } from "./job.js";
+import type { JobOutline } from "./job.js";
 import { openChats } from "./open-chat.js";
 import { type CallServices, onlineServices } from "./paid-call.js";
 import { type ByRole, mapperHere, mapRoles, type Run, type RunSettings, serversOf } from "./run.js";
 import { Sender } from "./sender.js";
 import { likelyCost, type Mapper } from "./unit-runner.js";
+
+const KEPT_HERE = ["apiKey", "judgeKey", "embedderKey", "proxy", "cookies", "cookiesFromBrowser"];
 
 export interface Schedule<Unit, Result> extends Mapper<Unit, Result> {
   /** How many planned rows the money reaches, where that is settled beforehand. */
@@ -21,15 +25,12 @@ export type Scheduler = <Unit, Config, Result>(run: Run<Unit, Config, Result>) =
  * Decides where units are mapped: here, on workers or in batches. It refuses what cannot work, such as a missing key or a
  * Redis that is down, before the folder is touched.
  */
-export async function chooseScheduler(
-  job: Pick<Job<never, never, never, RunReport>, "models" | "subject" | "inputs">,
-  settings: RunSettings,
-): Promise<Scheduler> {
+export async function chooseScheduler(job: JobOutline, settings: RunSettings): Promise<Scheduler> {
   const { queue, batch, workerTimeout } = settings;
   if (queue && batch)
     throw new RecapkitError("bad_option", "--batch cannot go with --queue. The provider does the work of a batch.");
   if (workerTimeout && !queue) throw new RecapkitError("bad_option", "--worker-timeout needs --queue.");
-  if (queue) await (await import("./queue/redis.js")).requireRedis(queue);
+  if (queue) await requireQueueable(job, settings, queue);
   if (batch) (await import("./batch/rounds.js")).requireBatchable(job);
   const chats = queue ? {} : await openChats(serversOf(job, settings));
 
@@ -44,6 +45,17 @@ export async function chooseScheduler(
     const mapper = queue ? await (await import("./queue/dispatcher.js")).dispatch(run, queue) : mapperHere(run, online);
     return withinBudget(mapper, run);
   };
+}
+
+async function requireQueueable(job: JobOutline, settings: RunSettings, queue: string): Promise<void> {
+  // It refuses an address with a password, which would enter Redis.
+  for (const server of Object.values(serversOf(job, settings))) baseUrlOf(server);
+  await (await import("./queue/redis.js")).requireRedis(queue);
+  const given = Object.entries({ ...job.subject, ...settings }).filter(
+    ([name, value]) => value && KEPT_HERE.includes(name),
+  );
+  if (given.length > 0)
+    settings.onNotice?.(`Workers do not get ${given.map(([name]) => flagOf(name)).join(" or ")}. Give each its own.`);
 }
 
 function onlineByRole<Unit, Config, Result>(run: Run<Unit, Config, Result>, chats: ByRole<Chat>): ByRole<CallServices> {

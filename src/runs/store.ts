@@ -123,7 +123,7 @@ export class Store implements ReplyCache {
     this.unsaved.push(() => {
       const isNew = receipt === undefined || this.db.run("INSERT OR IGNORE INTO receipts VALUES (?)", receipt) > 0;
       if (usage && isNew) this.addUsage(usage);
-      if (reply && isNew) this.put("replies", reply.key, reply.text);
+      if (reply) this.put("replies", reply.key, reply.text);
     });
     this.saving ??= setImmediate().then(() => this.save());
     return this.saving;

@@ -22,23 +22,23 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   const { queue, signal, onNotice: notice = () => {} } = settings;
   if (settings.baseUrl) baseUrlOf(settings);
   // Redis's clients are slow to load, and most users of the library never need them.
-  const { connectRedis, requireRedis, shownUrl, watchRedis } = await import("../runs/queue/redis.js");
+  const { connectRedis, refusalNotices, requireRedis, shownUrl, watchRedis } = await import("../runs/queue/redis.js");
   const { Shifts } = await import("../runs/queue/shifts.js");
   const { tasksOf } = await import("./tasks.js");
   await requireRedis(queue);
 
   const redis = connectRedis(queue);
   watchRedis(redis, queue, notice);
+  const onRedisError = refusalNotices(notice);
   const report = { units: 0 };
   const name = `${hostname()}:${process.pid}`;
   const shifts = new Shifts(
-    { name, redis, signal, withTask: tasksOf(settings), onMapped: () => report.units++ },
+    { name, redis, signal, withTask: tasksOf(settings), onRedisError, onMapped: () => report.units++ },
     notice,
   );
   notice(`Ready. Worker ${name} (recapkit ${shifts.build}) takes jobs from ${shownUrl(queue)}.`);
   while (!signal?.aborted) {
-    // A Redis that refuses commands, as while it loads, is asked again.
-    await untilAborted(shifts.follow(), signal).catch(() => {});
+    await untilAborted(shifts.follow(), signal).catch(onRedisError);
     await sleep(POLL_MS);
   }
   await shifts.ended();

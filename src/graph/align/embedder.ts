@@ -1,4 +1,5 @@
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
+import { baseUrlOf } from "../../models/base-url.js";
 import type { LocalModel } from "../../models/embeddings/local-model.js";
 import { type Embed, VectorCache } from "../../models/embeddings/vector-cache.js";
 import { RecapkitError } from "../../support/errors.js";
@@ -42,6 +43,8 @@ export class Embedder {
     if (embedderUrl === undefined) return Embedder.local(embedder ?? DEFAULT_EMBEDDER, threads, hooks);
     if (embedder === undefined)
       throw new RecapkitError("bad_option", "--embedder-url needs --embedder, the model's name on that server.");
+    // Now, since with a queue the address would reach Redis before anything is embedded.
+    baseUrlOf({ baseUrl: embedderUrl });
     const client = untilSuccess(async () => {
       const { openAiEmbed } = await import("../../models/embeddings/openai-embed.js");
       return openAiEmbed(

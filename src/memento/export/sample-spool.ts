@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
 import { hashOf } from "../../support/hash.js";
+import { linesOf } from "../../support/lines.js";
 
 /**
  * A seeded subset that keeps only a number a row in memory. Rows are ranked by a hash of the seed and their
@@ -28,7 +28,7 @@ export class SampleSpool<Item extends { fingerprint: string }> {
     this.close();
     const chosen = new Set([...this.ranks.keys()].sort((a, b) => this.ranks[a] - this.ranks[b]).slice(0, size));
     let index = 0;
-    for await (const line of createInterface(createReadStream(this.path))) {
+    for await (const line of linesOf(createReadStream(this.path))) {
       signal?.throwIfAborted();
       yield chosen.has(index++) ? JSON.parse(line) : undefined;
     }

@@ -20,6 +20,9 @@ export interface OpenBatch {
   worstCost: number;
 }
 
+/** Of the ids of calls. */
+export const CALL_PREFIX = "call-";
+
 export interface SentCall {
   id: string;
   stage: string;
@@ -48,6 +51,12 @@ export class BatchLedger {
       id,
     );
     return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  /** A call with the same stem that is out, or whose reply ended by itself. */
+  likeCall(stem: string): string | undefined {
+    const isLike = "file IS NOT NULL OR json_extract(value, '$.reply.ending') = 'complete'";
+    return this.store.db.value(`SELECT id FROM batch_calls WHERE id > ? AND id < ? AND (${isLike})`, stem, `${stem}g`);
   }
 
   sentIn(batch: OpenBatch, id: string): SentCall | undefined {
@@ -84,13 +93,16 @@ export class BatchLedger {
     return unanswered;
   }
 
-  /** Usable replies are in the cache by now. Without the others, the next run tries the failed rows afresh. */
+  /**
+   * Forgets errors, and the replies that were replayed, which have receipts. The usable ones are in the cache by now, and
+   * without the others the next run tries the failed rows afresh. Replies that no row has asked for yet are kept.
+   */
   forgetAnswers(): void {
     const { db } = this.store;
     db.transaction(() => {
-      db.exec(
-        "DELETE FROM receipts WHERE id IN (SELECT id FROM batch_calls); DELETE FROM batch_calls WHERE file IS NULL",
-      );
+      db.exec(`
+        DELETE FROM batch_calls WHERE file IS NULL AND (id IN receipts OR json_extract(value, '$.error') IS NOT NULL);
+        DELETE FROM receipts WHERE id GLOB '${CALL_PREFIX}*'`);
     });
   }
 }

@@ -81,15 +81,14 @@ export class Provider {
   /** Stores the replies of batches that have ended. */
   async collect(): Promise<void> {
     for (const batch of [...this.out]) {
-      if (!batch.id) await this.create(batch, { mayExist: true });
-      const state = await this.clientOf(batch.role).state(batch.id as string);
-      if (!state && !this.services.overwrite) {
-        const remedy = "Use the key and --base-url that submitted it, or give it up with --overwrite.";
-        throw new RecapkitError("batch_lost", `The server does not know batch ${batch.id}. ${remedy}`);
-      }
+      if (!batch.id) await this.recover(batch);
+      if (!batch.id) continue;
+      const state = await this.clientOf(batch.role).state(batch.id);
       this.counts.set(batch.file, { requests: batch.requests, done: state?.done ?? 0 });
-      if (!state) this.close(batch);
-      else if (state.ending) await this.takeIn(batch, state);
+      if (!state) {
+        this.giveUp(batch, "is unknown to the server", "Use the key and --base-url that submitted it");
+        this.close(batch);
+      } else if (state.ending) await this.takeIn(batch, state);
     }
     const all = [...this.counts.values()];
     this.services.onCounts({
@@ -126,6 +125,23 @@ export class Provider {
     this.services.ledger.save(batch);
   }
 
+  /** An earlier run died between the upload and the provider's answer. */
+  private async recover(batch: OpenBatch): Promise<void> {
+    if (!this.services.isLeaving) return this.create(batch, { mayExist: true });
+    batch.id = await this.clientOf(batch.role).find(batch);
+    if (!batch.id) this.close(batch);
+  }
+
+  /** Its calls may be paid for, so sending them again takes the user's word. */
+  private giveUp({ id }: OpenBatch, cause: string, remedy: string): void {
+    if (!this.services.overwrite)
+      throw new RecapkitError(
+        "batch_lost",
+        `Batch ${id} ${cause}. ${remedy}, or add --overwrite to pay for its calls again.`,
+      );
+    this.services.notice(`Batch ${id} ${cause}, and is given up.`);
+  }
+
   private close(batch: OpenBatch): number {
     this.out.splice(this.out.indexOf(batch), 1);
     return this.services.ledger.close(batch);
@@ -133,7 +149,9 @@ export class Provider {
 
   private async takeIn(batch: OpenBatch, state: BatchState): Promise<void> {
     const { ending, faults } = state;
-    const fatal = await this.store(batch, state.files);
+    const { fatal, rows } = await this.store(batch, state.files);
+    if (rows === undefined || rows < state.completed)
+      this.giveUp(batch, "has replies that cannot be downloaded", "Run again later");
     const unanswered = this.close(batch);
     await this.clientOf(batch.role).remove(batch.file);
     if (fatal) throw fatal;
@@ -164,8 +182,11 @@ export class Provider {
     this.tokenLimits.set(model, stated < before ? stated : (isFirst ? queuedTokens : before) / 2);
   }
 
-  /** Gives the first error that no request can get past. Its calls stay unanswered, for a run after the remedy. */
-  private async store(batch: OpenBatch, files: string[]): Promise<RecapkitError | undefined> {
+  /**
+   * Gives the rows read, unless a file is missing, and the first error that no request can get past. Such calls stay
+   * unanswered, for a run after the remedy.
+   */
+  private async store(batch: OpenBatch, files: string[]): Promise<{ fatal?: RecapkitError; rows?: number }> {
     const { ledger, price } = this.services;
     const { model } = batch;
     const answers: Parameters<BatchLedger["answer"]>[0] = [];
@@ -174,8 +195,9 @@ export class Provider {
       ledger.answer(answers.splice(0));
     };
     let fatal: RecapkitError | undefined;
+    let rows: number | undefined = 0;
     for (const file of files) {
-      await this.clientOf(batch.role).read(file, model, (id, outcome) => {
+      const read = await this.clientOf(batch.role).read(file, model, (id, outcome) => {
         const call = ledger.sentIn(batch, id);
         if (!call) return;
         if (outcome instanceof RecapkitError) fatal ??= outcome;
@@ -191,8 +213,9 @@ export class Provider {
         }
         if (answers.length >= STORED_AT_ONCE) save();
       });
+      rows = read === undefined || rows === undefined ? undefined : rows + read;
     }
     save();
-    return fatal;
+    return { fatal, rows };
   }
 }

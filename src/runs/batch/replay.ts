@@ -3,7 +3,7 @@ import { hashOf } from "../../support/hash.js";
 import { type Call, type Caller, usageOf } from "../paid-call.js";
 import type { Store } from "../store.js";
 import { stageUsage } from "../usage.js";
-import type { BatchLedger } from "./ledger.js";
+import { type BatchLedger, CALL_PREFIX } from "./ledger.js";
 
 const PASSING: CallError["kind"][] = ["server_error", "rate_limited", "unreachable"];
 const NO_TOKENS = { prompt: 0, cached: 0, completion: 0 };
@@ -18,14 +18,17 @@ export type Park = (call: Call, id: string | undefined) => Promise<never>;
 export function replayingCaller(ledger: BatchLedger, store: Store, retries: number, park: Park): Caller {
   return async (call, read) => {
     const { key, tries, stage, request } = call;
+    const stem = CALL_PREFIX + hashOf([key, tries]).slice(0, 32);
     for (let failures = 0; ; failures++) {
-      const id = hashOf([key, tries, request.maxTokens, failures]).slice(0, 32);
+      const own = stem + hashOf([request.maxTokens, failures]).slice(0, 8);
+      // As online, a reply is good whatever its token limit was.
+      const id = ledger.answerTo(own) ? own : (ledger.likeCall(stem) ?? own);
       const answer = ledger.answerTo(id);
       if (answer === undefined || answer === "out") return park(call, answer ? undefined : id);
       if ("reply" in answer) {
         const reading = read(answer.reply, usageOf(answer.reply, call));
         const unusable = { ...stageUsage(stage, request.model, NO_TOKENS, 0), calls: 0, unusable_replies: 1 };
-        await (reading.kept ? store.record(undefined, reading.kept) : store.record(unusable, undefined, id));
+        await store.record(reading.kept ? undefined : unusable, reading.kept, id);
         return reading;
       }
       const { kind, message } = answer.error;

@@ -5,7 +5,7 @@ import type { Pricing } from "../../models/prices.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import { COST_LIMIT } from "../budget.js";
-import type { Job, Planned, RunReport } from "../job.js";
+import type { JobOutline, Planned } from "../job.js";
 import { mapInOrder } from "../map-in-order.js";
 import { type Call, type CallServices, worstCost } from "../paid-call.js";
 import { plannedRows } from "../planned-rows.js";
@@ -20,17 +20,17 @@ import { replayingCaller } from "./replay.js";
 
 const FRUITLESS_ROUNDS = 6;
 
-export function requireBatchable({
-  models,
-  subject,
-  inputs,
-}: Pick<Job<never, never, never, RunReport>, "models" | "subject" | "inputs">): void {
-  if (models.length === 0 && (!subject || subject.chat))
+export function requireBatchable(job: JobOutline): void {
+  if (job.models.length === 0 && (!job.subject || job.subject.chat))
     throw new RecapkitError("bad_option", "--batch needs a --model on a server.");
+  requireFiles(job);
+}
+
+function requireFiles({ inputs }: JobOutline): void {
   if (inputs.some((name) => name === STANDARD_INPUT || statSync(name, { throwIfNoEntry: false })?.isFIFO()))
     throw new RecapkitError(
       "bad_option",
-      "--batch reads its input once a round, so it cannot be a pipe. Save it to a file.",
+      "Batches read the input once a round, so it cannot be a pipe. Save it to a file.",
     );
 }
 
@@ -40,6 +40,7 @@ export async function openRounds<Unit, Config, Result>(
   online: ByRole<CallServices>,
 ): Promise<Rounds<Unit, Config, Result>> {
   const { job, settings, stopper, notice } = run;
+  requireFiles(job);
   const servers = serversOf(job, settings);
   const hosted = Object.keys(servers).length > 0 ? servers : { asked: settings };
   const clients = mapRoles(hosted, (server) =>

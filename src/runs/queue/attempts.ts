@@ -55,9 +55,9 @@ export class Attempts<Unit, Config, Result> {
 
   async run(id: string, unit: Unit): Promise<Ending> {
     const names = { unit: id, attempt: randomUUID() };
-    const tryOnce = (isAlone: boolean): Promise<Ending | "alone"> =>
-      this.gate.through(isAlone, async () => {
-        const order = await this.link.ask("begin", { ...names, isAlone });
+    const tryAmong = (crowd?: number): Promise<Ending | { crowd?: number }> =>
+      this.gate.through(crowd, async () => {
+        const order = await this.link.ask("begin", { ...names, crowd });
         if (order !== "go") return order === "drop" ? "dropped" : order;
         await this.gate.nextTurn();
         const outcome = await this.outcomeOf(unit, names.attempt);
@@ -65,8 +65,9 @@ export class Attempts<Unit, Config, Result> {
         return outcome ? "mapped" : "handed back";
       });
     try {
-      const ending = await tryOnce(false);
-      return ending === "alone" ? ((await tryOnce(true)) as Ending) : ending;
+      let ending = await tryAmong();
+      while (typeof ending !== "string") ending = await tryAmong(ending.crowd);
+      return ending;
     } catch {
       // The run or the worker is stopping.
       return "handed back";

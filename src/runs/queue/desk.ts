@@ -1,8 +1,8 @@
-import pLimit, { type LimitFunction } from "p-limit";
 import { throttledNotices } from "../../support/notices.js";
 import { Limiter } from "../limiter.js";
 import { type Role, type Run, serversOf } from "../run.js";
-import type { Attempt, OpenUnits } from "./open-units.js";
+import type { Holds } from "./holds.js";
+import type { OpenUnits } from "./open-units.js";
 import type { Method, Params, Request, Requests } from "./protocol.js";
 import type { Roster } from "./roster.js";
 
@@ -13,25 +13,19 @@ type Handlers = {
   ) => ReturnType<Requests[Name]> | Promise<ReturnType<Requests[Name]>>;
 };
 
-interface Hold {
-  granted: Promise<void>;
-  release(): void;
-}
-
 /** Many workers say the same thing. */
 const NOTICE_EVERY_MS = 600_000;
 
 /** Answers workers from the run's own store, rate limits and budget, which they thereby share. */
 export class Desk<Unit, Config, Result> {
   private readonly limiters = new Map<string, Limiter>();
-  private readonly askers = new Map<string, { turn: LimitFunction; users: number }>();
-  private readonly holds = new WeakMap<Attempt, Map<number, Hold>>();
   private readonly handlers: Handlers;
 
   constructor(
     private readonly run: Run<Unit, Config, Result>,
     private readonly units: OpenUnits,
     roster: Roster,
+    holds: Holds,
     build: string,
   ) {
     const { folder, stopper, warn } = run;
@@ -51,11 +45,11 @@ export class Desk<Unit, Config, Result> {
       begin: (params, session) => units.begin(params, session),
       end: (params) => units.end(params),
       reply: ({ attempt, key }) => {
-        this.current(attempt);
+        this.requireCurrent(attempt);
         return folder.store.reply(key);
       },
-      hold: (params) => this.hold(params),
-      release: ({ attempt, hold }) => this.holds.get(this.current(attempt))?.get(hold)?.release(),
+      hold: (params, session) => holds.take(session, params, () => this.requireCurrent(params.attempt)),
+      release: ({ hold }, session) => holds.release(session, hold),
       turn: async ({ role, model, tokens }) => {
         const limiter = this.limiter(role, model);
         await limiter.acquire(tokens);
@@ -73,10 +67,8 @@ export class Desk<Unit, Config, Result> {
     return this.handlers[method as keyof Handlers](params as never, session);
   }
 
-  private current(id: string): Attempt {
-    const attempt = this.units.attempt(id);
-    if (!attempt) throw new Error("The attempt is over.");
-    return attempt;
+  private requireCurrent(attempt: string): void {
+    if (!this.units.isCurrent(attempt)) throw new Error("The attempt is over.");
   }
 
   /** Only rates are shared. Each worker keeps its own number of requests in flight. */
@@ -88,47 +80,5 @@ export class Desk<Unit, Config, Result> {
       new Limiter({ rpm, tpm, workers: Number.MAX_SAFE_INTEGER }, stopper.signals.stop);
     this.limiters.set(`${role} ${model}`, limiter);
     return limiter;
-  }
-
-  private hold({ attempt: id, hold: number, what }: Params<"hold">): Promise<void> {
-    const attempt = this.current(id);
-    const holds = this.holds.get(attempt) ?? this.openHolds(attempt);
-    const known = holds.get(number);
-    if (known) return known.granted;
-    let release = (): void => {};
-    const released = new Promise<void>((resolve) => {
-      release = resolve;
-    });
-    const granted = new Promise<void>((grant, deny) => {
-      const keep = async (): Promise<void> => {
-        attempt.over.signal.throwIfAborted();
-        grant();
-        await released;
-      };
-      const { budget } = this.run;
-      ("key" in what ? this.soleAsker(what.key, keep) : budget?.holding("calls", what.cost, keep))?.catch(deny);
-    });
-    holds.set(number, { granted, release });
-    return granted;
-  }
-
-  private openHolds(attempt: Attempt): Map<number, Hold> {
-    const holds = new Map<number, Hold>();
-    this.holds.set(attempt, holds);
-    attempt.over.signal.addEventListener("abort", () => {
-      for (const { release } of holds.values()) release();
-    });
-    return holds;
-  }
-
-  private async soleAsker(key: string, work: () => Promise<void>): Promise<void> {
-    const entry = this.askers.get(key) ?? { turn: pLimit(1), users: 0 };
-    this.askers.set(key, entry);
-    entry.users++;
-    try {
-      await entry.turn(work);
-    } finally {
-      if (--entry.users === 0) this.askers.delete(key);
-    }
   }
 }

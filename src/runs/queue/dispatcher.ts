@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { untilAborted } from "../../support/abort.js";
-import { messageOf } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { throttledNotices } from "../../support/notices.js";
 import type { OutputFolder } from "../output-folder.js";
@@ -13,10 +13,11 @@ import type { Mapper } from "../unit-runner.js";
 import { batcher } from "./batcher.js";
 import { buildName } from "./build-name.js";
 import { Desk } from "./desk.js";
+import { Holds } from "./holds.js";
 import { Inbox } from "./inbox.js";
 import { OpenUnits } from "./open-units.js";
 import { beatMs, KEYS, PREFIX, type RunSpec, sharedSettings } from "./protocol.js";
-import { connectRedis, ifRedisAnswers, shownUrl, watchRedis } from "./redis.js";
+import { connectRedis, ifRedisAnswers, refusalNotices, shownUrl, watchRedis } from "./redis.js";
 import { Roster } from "./roster.js";
 
 const WORKER_TIMEOUT_SECONDS = 15;
@@ -41,6 +42,8 @@ class Dispatcher<Unit, Config, Result> {
   private readonly queue: Queue;
   private readonly inbox: Inbox;
   private readonly units: OpenUnits;
+  private readonly holds: Holds;
+  private readonly redisRefused: (error: unknown) => void;
   private readonly notice: (topic: string, message: string) => void;
   private readonly enqueue = batcher<{ id: string; unit: unknown }>((units) => {
     this.addJobs(units).catch((error) => this.redisRefused(error));
@@ -48,6 +51,7 @@ class Dispatcher<Unit, Config, Result> {
   private timer: NodeJS.Timeout | undefined;
   private count = 0;
   private lonelyBeats = 0;
+  private shortSweeps = 0;
   private isSweeping = false;
   private isClosed = false;
 
@@ -64,7 +68,9 @@ class Dispatcher<Unit, Config, Result> {
     this.queue = this.queueOf(this.id);
     this.units = new OpenUnits(stopper.signals);
     this.roster = new Roster(this.spec.timeoutMs / beatMs(this.spec), notice);
-    const desk = new Desk(run, this.units, this.roster, this.spec.build);
+    this.holds = new Holds(run.budget);
+    this.redisRefused = refusalNotices(notice);
+    const desk = new Desk(run, this.units, this.roster, this.holds, this.spec.build);
     this.inbox = new Inbox(this.redis, KEYS.inbox(this.spec.folder), {
       ...{ run: this.id, store: folder.store },
       serve: (request, session) => desk.serve(request, session),
@@ -75,7 +81,9 @@ class Dispatcher<Unit, Config, Result> {
   async open(): Promise<void> {
     await this.queue.waitUntilReady();
     await this.removeDeadRuns();
+    await this.awaitEarlierCalls();
     await this.inbox.drain();
+    if (this.isClosed) return;
     await this.announce();
     if (this.isClosed) return;
     void this.inbox.listen();
@@ -126,7 +134,9 @@ class Dispatcher<Unit, Config, Result> {
     const { roster, units, run } = this;
     const error = roster.beat();
     if (error) run.stopper.stop(error);
-    units.loseAttempts((session) => !roster.has(session));
+    const isGone = (session: string): boolean => !roster.has(session);
+    units.loseAttempts(isGone);
+    this.holds.releaseAll(isGone);
     run.meter.details.workers = roster.size;
     this.lonelyBeats = roster.size === 0 && units.size > 0 ? this.lonelyBeats + 1 : 0;
     if (this.lonelyBeats > BEATS_BEFORE_HINT)
@@ -147,11 +157,21 @@ class Dispatcher<Unit, Config, Result> {
     const queued = await this.queue.getJobCountByTypes("waiting", "active");
     const stillOpen = new Set(this.units.list().map(({ id }) => id));
     const expected = open.filter(({ id }) => stillOpen.has(id));
-    if (queued < expected.length) await this.addJobs(expected);
+    // Once may only mean that new units are on their way.
+    this.shortSweeps = queued < expected.length ? this.shortSweeps + 1 : 0;
+    if (this.shortSweeps > 1) await this.addJobs(expected);
   }
 
-  private redisRefused(error: unknown): void {
-    if (!this.isClosed) this.notice("refusal", `Redis refuses commands (${messageOf(error)}). Trying again.`);
+  /** Calls of the folder's last run may still be in flight. Starting now would pay for them twice, and outside the cost limit. */
+  private async awaitEarlierCalls(): Promise<void> {
+    const timeouts = Object.values(this.spec.servers).map(({ timeout }) => timeout * 1000);
+    const [since, mostMs] = [Date.now(), Math.max(0, ...timeouts)];
+    while (Date.now() - since < mostMs && !this.isClosed) {
+      const [, workers] = (await this.redis.pubsub("NUMSUB", KEYS.presence(this.spec.folder))) as [string, number];
+      if (workers === 0) return;
+      if (Date.now() - since > 2000) this.notice("earlier", "Waiting for workers to finish the calls of the last run.");
+      await sleep(100);
+    }
   }
 
   /** Those of killed coordinators, this folder's or any other's. */

@@ -2,29 +2,31 @@ import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { Waiters } from "../waiters.js";
 
-/** Lets a worker's units run together, or one with no other beside it. */
+/** Lets a worker's units run together, except that some may have only so many beside them. */
 export class Gate {
   private readonly waiters: Waiters;
   private readonly starts = pLimit(1);
+  /** Those of the running units that have one. */
+  private readonly crowds: number[] = [];
   private running = 0;
-  private isReserved = false;
 
   constructor(stop: AbortSignal) {
     this.waiters = new Waiters(stop);
   }
 
-  async through<Result>(isAlone: boolean, work: () => Promise<Result>): Promise<Result> {
+  /** `crowd` is the most units that may run while this one does, itself included. */
+  async through<Result>(crowd: number | undefined, work: () => Promise<Result>): Promise<Result> {
     await this.waiters.wait(() => {
-      if (this.isReserved || (isAlone && this.running > 0)) return false;
+      if (this.running >= Math.min(crowd ?? Number.POSITIVE_INFINITY, ...this.crowds)) return false;
       this.running++;
-      this.isReserved = isAlone;
+      if (crowd) this.crowds.push(crowd);
       return true;
     });
     try {
       return await work();
     } finally {
       this.running--;
-      this.isReserved = false;
+      if (crowd) this.crowds.splice(this.crowds.indexOf(crowd), 1);
       this.waiters.wake();
     }
   }

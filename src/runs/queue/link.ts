@@ -3,19 +3,21 @@ import type { Redis } from "ioredis";
 import { RecapkitError } from "../../support/errors.js";
 import { batcher } from "./batcher.js";
 import { type Answer, type Envelope, KEYS, type Method, type Params, type Request, type Requests } from "./protocol.js";
+import { ifRedisAnswers } from "./redis.js";
 
 /** The code of the error with which a request ends if its unit is no longer this worker's. */
 export const DENIED = "denied";
 
 /** These are sent even when no answer will be waited for. */
 const LAST_WORDS: Method[] = ["record", "end", "leave"];
-const RESEND_MS = 2000;
+const RESEND_MS = { first: 2000, most: 16_000 };
 /** How long paid replies wait in Redis for a coordinator to come back. */
 const INBOX_DAYS = 30;
 
 interface Waiting {
   request: Request;
   sentAt: number;
+  patienceMs: number;
   settle(answer: Answer): void;
 }
 
@@ -24,10 +26,10 @@ export class Link {
   private readonly session = randomUUID().slice(-12);
   private readonly subscriber: Redis;
   private readonly waiting = new Map<number, Waiting>();
-  private readonly timer = setInterval(() => this.resend(), RESEND_MS / 4);
+  private readonly timer = setInterval(() => this.resend(), RESEND_MS.first / 4);
   private readonly post = batcher<Request>((requests) => this.send(requests));
   private sending: Promise<unknown> = Promise.resolve();
-  private requests = 0;
+  private ids = 0;
   private isCut = false;
 
   constructor(
@@ -35,17 +37,24 @@ export class Link {
     private readonly to: { run: string; folder: string },
   ) {
     this.subscriber = redis.duplicate().on("error", () => {});
+    this.subscriber.on("ready", () => {
+      for (const waiting of this.waiting.values()) waiting.patienceMs = RESEND_MS.first;
+    });
     this.subscriber.on("message", (_, json) => {
       for (const answer of JSON.parse(json) as Answer[]) this.waiting.get(answer.id)?.settle(answer);
     });
   }
 
   async open(): Promise<void> {
-    await this.subscriber.subscribe(KEYS.answers(this.session));
+    await this.subscriber.subscribe(KEYS.answers(this.session), KEYS.presence(this.to.folder));
+  }
+
+  newId(): number {
+    return this.ids++;
   }
 
   ask<Name extends Method>(method: Name, params: Params<Name>): Promise<ReturnType<Requests[Name]>> {
-    const request = { id: this.requests++, method, params };
+    const request = { id: this.newId(), method, params };
     if (!this.isCut || LAST_WORDS.includes(method)) this.post(request);
     return new Promise((resolve, reject) => {
       const settle = ({ value, isDenied }: Answer): void => {
@@ -55,7 +64,7 @@ export class Link {
         else resolve(value as ReturnType<Requests[Name]>);
       };
       if (this.isCut) settle({ id: request.id, isDenied: true });
-      else this.waiting.set(request.id, { request, settle, sentAt: performance.now() });
+      else this.waiting.set(request.id, { request, settle, sentAt: performance.now(), patienceMs: RESEND_MS.first });
     });
   }
 
@@ -73,13 +82,13 @@ export class Link {
     }
   }
 
-  /** Resolves when Redis has all that was sent. */
+  /** The next run in the folder waits for this, and then finds all that was sent. */
   async close(): Promise<void> {
     this.cut();
     clearInterval(this.timer);
-    this.subscriber.disconnect();
     await new Promise(setImmediate);
-    await this.sending;
+    await ifRedisAnswers(this.redis, this.sending);
+    this.subscriber.disconnect();
   }
 
   private send(requests: Request[]): void {
@@ -97,9 +106,12 @@ export class Link {
     if (this.redis.status !== "ready") return;
     const now = performance.now();
     for (const waiting of this.waiting.values()) {
-      if (now - waiting.sentAt < RESEND_MS) continue;
-      waiting.sentAt = now;
-      this.post(waiting.request);
+      const { request, sentAt, patienceMs, settle } = waiting;
+      if (now - sentAt < patienceMs) continue;
+      Object.assign(waiting, { sentAt: now, patienceMs: Math.min(2 * patienceMs, RESEND_MS.most) });
+      // Later beats have taken its place.
+      if (request.method === "alive") settle({ id: request.id, isDenied: true });
+      else this.post(request);
     }
   }
 }

@@ -1,23 +1,23 @@
 import { RowError } from "../../support/errors.js";
 import type { Params, Requests } from "./protocol.js";
 
-/** All units in a worker's hands die with it. So a unit is blamed only for deaths while it ran alone. */
-const DEATHS = { beforeAlone: 2, alone: 2 };
+/**
+ * All units in a worker's hands die with it. So with each death a unit runs in a smaller crowd, and it is blamed only after
+ * dying alone.
+ */
+const CROWD_BY_DEATHS = [undefined, undefined, 16, 1, 1];
 
-export interface Attempt {
+interface Attempt {
   id: string;
   session: string;
-  isAlone: boolean;
   /** Redis was lost meanwhile, which can take a unit from a healthy worker. */
   isExcused: boolean;
-  /** Aborted when the attempt is over, which frees all that it holds. */
-  over: AbortController;
 }
 
 interface OpenUnit {
   unit: unknown;
   attempt?: Attempt;
-  deaths: { shared: number; alone: number };
+  deaths: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -45,23 +45,24 @@ export class OpenUnits {
     return [...this.units].map(([id, { unit }]) => ({ id, unit }));
   }
 
-  attempt(id: string): Attempt | undefined {
-    return this.attempts.get(id);
+  isCurrent(attempt: string): boolean {
+    return this.attempts.has(attempt);
   }
 
   add(id: string, unit: unknown): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      this.units.set(id, { unit, resolve, reject, deaths: { shared: 0, alone: 0 } });
+      this.units.set(id, { unit, resolve, reject, deaths: 0 });
     });
   }
 
-  begin({ unit: id, attempt, isAlone }: Params<"begin">, session: string): ReturnType<Requests["begin"]> {
+  begin({ unit: id, attempt, crowd }: Params<"begin">, session: string): ReturnType<Requests["begin"]> {
     if (this.attempts.has(attempt)) return "go";
     this.lose(id);
     const open = this.units.get(id);
     if (!open) return "drop";
-    if (open.deaths.shared >= DEATHS.beforeAlone && !isAlone) return "alone";
-    open.attempt = { id: attempt, session, isAlone, isExcused: false, over: new AbortController() };
+    const most = CROWD_BY_DEATHS[open.deaths];
+    if (most !== crowd) return { crowd: most };
+    open.attempt = { id: attempt, session, isExcused: false };
     this.attempts.set(attempt, open.attempt);
     return "go";
   }
@@ -85,13 +86,12 @@ export class OpenUnits {
   private lose(id: string): void {
     const open = this.units.get(id);
     if (!open?.attempt) return;
-    const { attempt, deaths } = open;
-    if (!attempt.isExcused) deaths[attempt.isAlone ? "alone" : "shared"]++;
-    if (deaths.alone < DEATHS.alone) {
+    if (!open.attempt.isExcused) open.deaths++;
+    if (open.deaths < CROWD_BY_DEATHS.length) {
       this.release(id);
       return;
     }
-    const cause = `${deaths.shared + deaths.alone} workers died or hung with this row, the last ${deaths.alone} with no other in hand.`;
+    const cause = `${open.deaths} workers died or hung with this row, the last two with no other in hand.`;
     const remedy = "See their logs, and give them more memory or a longer --worker-timeout.";
     this.take(id)?.reject(new RowError("kills_workers", `${cause} ${remedy}`));
   }
@@ -113,7 +113,6 @@ export class OpenUnits {
   private endAttempt(open: OpenUnit | undefined): void {
     if (!open?.attempt) return;
     this.attempts.delete(open.attempt.id);
-    open.attempt.over.abort("over");
     open.attempt = undefined;
   }
 }

@@ -16,6 +16,8 @@ export const KEYS = {
   run: (run: string): string => `${PREFIX}:run:${run}`,
   /** A stream of `Envelope`s. It belongs to the folder, so that the next run gets the replies that a killed one missed. */
   inbox: (folder: string): string => `${PREFIX}:inbox:${folder}`,
+  /** A channel that is never published to. Its subscribers are the workers that may still have calls in flight. */
+  presence: (folder: string): string => `${PREFIX}:presence:${folder}`,
   /** A channel of `Answer`s. */
   answers: (session: string): string => `${PREFIX}:answers:${session}`,
 };
@@ -62,15 +64,15 @@ export interface Requests {
   leave(request: { name: string; error?: { code: string; message: string } }): void;
   notice(request: { topic?: string; message: string }): void;
 
-  /** `alone` is for a unit that workers have died with: ask again once nothing else is running. */
-  begin(request: { unit: string; attempt: string; isAlone: boolean }): "go" | "alone" | "drop";
+  /** A unit that workers have died with gets a `crowd`: ask again when no more units than that would be running. */
+  begin(request: { unit: string; attempt: string; crowd?: number }): "go" | "drop" | { crowd?: number };
   end(request: { unit: string; attempt: string; outcome: AttemptOutcome }): void;
 
   reply(request: { attempt: string; key: string }): string | undefined;
   record(request: { usage: StageUsage | undefined; reply: KeptReply | undefined }): void;
   /** Waits for the sole right to ask a question, or for an amount of money, and keeps it until `release`. */
   hold(request: { attempt: string; hold: number; what: { key: string } | { cost: number } }): void;
-  release(request: { attempt: string; hold: number }): void;
+  release(request: { hold: number }): void;
 
   turn(request: { role: Role; model: string; tokens: number }): void;
   slow(request: { role: Role; model: string; pauseMs?: number; extraTokens?: number }): void;

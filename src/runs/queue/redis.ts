@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Redis } from "ioredis";
+import { Redis, ReplyError } from "ioredis";
 import { messageOf, RecapkitError } from "../../support/errors.js";
+import { throttledNotices } from "../../support/notices.js";
 
-const OLDEST_REDIS = 6;
+const TOO_OLD = /^(?:[0-5]\.|6\.[01]\.)/;
+const NOTICE_EVERY_MS = 600_000;
 const CONNECT_MS = 10_000;
 const FAREWELL_MS = 3000;
 
@@ -33,7 +35,7 @@ export async function requireRedis(url: string): Promise<void> {
   });
   let version: string | undefined;
   try {
-    version = /redis_version:(\d+)/.exec(await Promise.race([fault, redis.info("server")]))?.[1];
+    version = /redis_version:(\S+)/.exec(await Promise.race([fault, redis.info("server")]))?.[1];
   } catch (error) {
     const said = messageOf(error);
     const remedy = /NOAUTH|WRONGPASS|password/.test(said)
@@ -43,7 +45,7 @@ export async function requireRedis(url: string): Promise<void> {
   } finally {
     redis.disconnect();
   }
-  if (Number(version) < OLDEST_REDIS)
+  if (TOO_OLD.test(version ?? ""))
     throw new RecapkitError("queue_unreachable", `${shownUrl(url)} runs Redis ${version}. Use 6.2 or later.`);
 }
 
@@ -57,6 +59,14 @@ export function watchRedis(redis: Redis, url: string, notice: (message: string) 
     if (isLost) notice("Redis is back.");
     isLost = false;
   });
+}
+
+/** Tells now and then of commands that Redis refuses. Other errors, such as a lost lock, only make a unit run again. */
+export function refusalNotices(onNotice: (message: string) => void): (error: unknown) => void {
+  const notice = throttledNotices(onNotice, NOTICE_EVERY_MS);
+  return (error) => {
+    if (error instanceof ReplyError) notice("", `Redis refuses commands (${messageOf(error)}). Trying again.`);
+  };
 }
 
 /** Waits briefly for last commands, which would never end while Redis is down. */

@@ -24,6 +24,7 @@ export interface Staff {
   /** Stops the worker. */
   signal: AbortSignal | undefined;
   onMapped(): void;
+  onRedisError(error: unknown): void;
 }
 
 /** The reason for a stop that is no fault of this worker. */
@@ -56,7 +57,7 @@ export class Session {
     const { reason } = stopper.signals.stop;
     const error = stopper.status === "error" && reason !== RUN_OVER ? describeError(reason) : undefined;
     await ifRedisAnswers(staff.redis, link.ask("leave", { name: staff.name, error }));
-    await ifRedisAnswers(staff.redis, link.close());
+    await link.close();
     stopper.close();
     return error;
   }
@@ -67,7 +68,7 @@ export class Session {
       this.staff.redis,
       this.link.open().then(() => this.link.ask("refuse", { name: this.staff.name, build })),
     );
-    await ifRedisAnswers(this.staff.redis, this.link.close());
+    await this.link.close();
     this.stopper.close();
   }
 
@@ -85,7 +86,7 @@ export class Session {
       const { isStopping } = await link.ask("alive", { name: staff.name, capacity: attempts.capacity });
       if (isStopping) stopper.controller.abort(RUN_OVER);
     };
-    await untilAborted(beat(), stop);
+    beat().catch(() => {});
     const timer = setInterval(() => staff.redis.status === "ready" && beat().catch(() => {}), beatMs(spec));
 
     const inHand = new Set<Promise<unknown>>();
@@ -105,8 +106,7 @@ export class Session {
       // The coordinator decides which unit is to blame for a death.
       ...{ maxStalledCount: Number.MAX_SAFE_INTEGER, runRetryDelay: beatMs(spec), drainDelay: 1 },
     });
-    // Lost locks and connections only make a unit run again.
-    worker.on("error", () => {});
+    worker.on("error", staff.onRedisError);
     worker.waitUntilReady().catch(() => stopper.controller.abort(RUN_OVER));
 
     if (!stop.aborted) await once(stop, "abort");

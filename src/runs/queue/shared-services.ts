@@ -8,14 +8,13 @@ import type { Params } from "./protocol.js";
 
 /** The coordinator's reply cache and budget, for one attempt. */
 export function sharedServices(link: Link, attempt: string): { cache: ReplyCache; budget: Pick<Budget, "holding"> } {
-  let holds = 0;
   const holding = async <Result>(what: Params<"hold">["what"], work: () => Promise<Result>): Promise<Result> => {
-    const hold = holds++;
+    const hold = link.newId();
     await link.ask("hold", { attempt, hold, what });
     try {
       return await work();
     } finally {
-      link.tell("release", { attempt, hold });
+      link.tell("release", { hold });
     }
   };
   return {

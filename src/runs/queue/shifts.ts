@@ -5,6 +5,9 @@ import { Session, type Staff } from "./session.js";
 /** How long a worker stays off a run that it could not serve. Its server or its disk may be mended by then. */
 const REST_MS = 300_000;
 
+/** After Redis comes back, coordinators get this long to say that their runs go on. */
+const RETURN_MS = 5000;
+
 interface Shift {
   session: Session;
   /** Set once the session has ended. */
@@ -15,12 +18,17 @@ interface Shift {
 export class Shifts {
   readonly build = buildName();
   private readonly shifts = new Map<string, Shift>();
+  private lostAt = 0;
   private readonly working = new Set<Promise<void>>();
 
   constructor(
     private readonly staff: Staff,
     private readonly notice: (message: string) => void,
-  ) {}
+  ) {
+    staff.redis.on("reconnecting", () => {
+      this.lostAt = Date.now();
+    });
+  }
 
   /** Joins new runs, and leaves those whose coordinator is gone. */
   async follow(): Promise<void> {
@@ -31,7 +39,7 @@ export class Shifts {
       if (!shift) {
         const json = await redis.get(KEYS.run(run));
         if (json && !signal?.aborted) this.join(run, JSON.parse(json));
-      } else if (Date.now() > (shift.restsUntil ?? Number.POSITIVE_INFINITY) || !(await redis.exists(KEYS.run(run)))) {
+      } else if (Date.now() > (shift.restsUntil ?? Number.POSITIVE_INFINITY) || (await this.isOver(run))) {
         shift.session.coordinatorGone();
         this.shifts.delete(run);
       }
@@ -40,6 +48,10 @@ export class Shifts {
 
   async ended(): Promise<void> {
     await Promise.all(this.working);
+  }
+
+  private async isOver(run: string): Promise<boolean> {
+    return !(await this.staff.redis.exists(KEYS.run(run))) && Date.now() - this.lostAt > RETURN_MS;
   }
 
   private join(run: string, spec: RunSpec): void {
