@@ -1,6 +1,7 @@
 // Each case has a name, the usual size, its unit, and a function that prepares an input and gives the work to time.
 // `turn` differs at each call, so that no cache holds the result.
 // Work that cannot be linear also has the largest size that a limit lets through, which is timed too.
+// For `segment` that is the sentences in a trace of 4,000,000 characters.
 
 import { majorityAtK } from "../../dist/eval/statistics/pass-at-k.js";
 import * as recapkit from "../../dist/index.js";
@@ -172,7 +173,7 @@ export const CASES = [
       };
       return () => recapkit.segment(input);
     },
-    200_000,
+    400_000,
   ],
   ...Object.entries({
     splitSentences: [prose, recapkit.splitSentences],
@@ -182,12 +183,13 @@ export const CASES = [
       (text) => recapkit.answersMatch("5", text),
     ],
   }).map(([name, [make, run]]) => [
-    `\`${name}\``,
+    `\`${name}\`, 10 texts`,
     40_000,
     "characters",
     (size, { turn }) => {
-      const text = make(size, turn);
-      return () => run(text);
+      // Copied, or joining the pieces that they were made from would be timed too.
+      const texts = structuredClone(times(10, (at) => make(size, 10 * turn + at)));
+      return () => Promise.all(texts.map((text) => run(text)));
     },
   ]),
   [
