@@ -26,8 +26,8 @@ STORIES = {
     "tears-of-steel-battle.webm": ["Thom faces/calls Celia.", "Celia grabs/pays Thom.", "Thom calms/shoots Celia."],
 }
 SYSTEM, QUESTION, THINKING = "Tell the clip.", "What happens first?", "It follows."
-SFT = ["--epochs=100", "--batch=4", "--micro-batch=4", "--learning-rate=0.003", "--save-steps=1000"]
-RL = ["--stage=rl", "--epochs=20", "--batch=4", "--micro-batch=32", "--learning-rate=0.0003", "--max-reply-tokens=48"]
+SFT = ["--epochs=100", "--batch-size=4", "--micro-batch=4", "--learning-rate=0.003", "--save-steps=1000"]
+RL = ["--stage=rl", "--epochs=20", "--batch-size=4", "--micro-batch=32", "--learning-rate=0.0003", "--max-reply-tokens=48"]
 SEEDS, WEIGHTS, LAST_STEPS = (1, 2, 3), (0.75, 0), 5
 
 
@@ -83,7 +83,7 @@ def compare(url):
     print(f"seed  weight  caption reward  accuracy      format   (step 1 -> mean of the last {LAST_STEPS})")
     rises = {weight: [] for weight in WEIGHTS}
     for seed, weight in product(SEEDS, WEIGHTS):
-        own = [f"--seed={seed}", f"--caption-weight={weight}"]
+        own = [f"--seed={seed}", f"--caption-loss-weight={weight}"]
         steps = train("rl.jsonl", "tuned", f"rl-{seed}-{weight}", *RL, *extractor, *embedder, *own)
         changes = [
             (steps[0][name], fmean(step[name] for step in steps[-LAST_STEPS:]))

@@ -28,11 +28,15 @@ export type { SceneGraph } from "./graph/schema.js";
 export { type ScoreOptions, type ScoreReport, scoreCaption } from "./graph/score/score-caption.js";
 export type { RunningServer } from "./http/server.js";
 export { buildMementos, estimateMementos } from "./memento/build/build-mementos.js";
-export type { BuildOptions } from "./memento/build/options.js";
-export type { BuildReport } from "./memento/build/report.js";
+export type { MementoBuildOptions } from "./memento/build/options.js";
+export type { MementoBuildReport } from "./memento/build/report.js";
 export { type ReplayOptions, type ReplayReport, replayCache } from "./memento/cache/replay-cache.js";
-export { type CheckOptions, type CheckReport, checkMementos } from "./memento/check/check-mementos.js";
-export { type ExportOptions, type ExportReport, exportMementos } from "./memento/export/export-mementos.js";
+export { checkMementos, type MementoCheckOptions, type MementoCheckReport } from "./memento/check/check-mementos.js";
+export {
+  exportMementos,
+  type MementoExportOptions,
+  type MementoExportReport,
+} from "./memento/export/export-mementos.js";
 export { formatResponse, parseResponse } from "./memento/format.js";
 export { segment } from "./memento/segment/segment.js";
 export { splitSentences } from "./memento/text/split-sentences.js";

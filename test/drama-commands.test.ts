@@ -62,12 +62,12 @@ describe("drama graph", () => {
   it("takes a prompt with no placeholder whose replies are JSON, and will not mix it with another", async () => {
     const { run, out, model, write } = await setUp({ script: () => `\`\`\`json\n${JSON.stringify(GRAPH)}\n\`\`\`` });
     const prompt = write("own.txt", "Give a JSON scene graph, like {{nodes}}.");
-    await run([{ id: "a", caption: "It costs $& more." }], { prompt });
+    await run([{ id: "a", caption: "It costs $& more." }], { graphPrompt: prompt });
     expect(model.requests[0].messages[0].content).toBe(
       "Give a JSON scene graph, like {{nodes}}.\n\nCaption:\nIt costs $& more.",
     );
     expect(readJson(out).a).toMatchObject(GRAPH);
-    await expect(run(ROWS)).rejects.toThrow(/other settings:\n.*--prompt/);
+    await expect(run(ROWS)).rejects.toThrow(/other settings:\n.*--graph-prompt/);
   });
 
   it("makes one graph of a clip's many rows, and names the rows that it cannot use", async () => {

@@ -25,7 +25,7 @@ function dataset(rows, graphs = { video_00000: smallGraph(), video_00002: smallG
 describe("before any Python runs", () => {
   it.each([
     [{ model: "Qwen/Qwen3-VL-8B-Instruct" }, /--model is only for --stage rl. The model to train is --base/],
-    [{ captionWeight: 0.5 }, /--caption-weight is only for --stage rl/],
+    [{ captionLossWeight: 0.5 }, /--caption-loss-weight is only for --stage rl/],
     [{ stage: "rl,sft" }, /--stage: must be sft, rl or sft,rl/],
     [{ stage: "rl", rewardUrl: "http://127.0.0.1:8750", profile: "saga" }, /--profile: a running server keeps its own/],
     [{ stage: "sft,rl", baseUrl: "http://127.0.0.1:8000/v1" }, /needs a model's name/],
@@ -74,7 +74,7 @@ it.skipIf(!PYTHON)(
     const { code, stdout, stderr } = await cli(
       [
         ...["drama", "train", "in", "--base=base", "--out=out", "--stage=sft,rl", `--python=${PYTHON}`, "--json"],
-        ...["--max-frames=6", "--max-tokens=1500", "--max-reply-tokens=8", "--rollouts=2", "--batch=2"],
+        ...["--max-frames=6", "--max-tokens=1500", "--max-reply-tokens=8", "--rollouts=2", "--batch-size=2"],
         ...["--model=scripted", `--base-url=${models.url}`, `--api-key=${KEY}`],
         ...[`--embedder=${embedder}`, `--embedder-url=${embedderUrl}`],
       ],

@@ -143,7 +143,7 @@ describe.skipIf(!PYTHON)(
         "--base=stage-1",
         "--stage=2",
         "--max-steps=8",
-        "--batch=2",
+        "--batch-size=2",
         "--gguf=none",
         "--max-tokens=700",
       ];

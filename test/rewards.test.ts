@@ -154,7 +154,9 @@ describe("a failure is null with its cause", () => {
   });
 
   it("F7: a missing prompt stops the server from starting", async () => {
-    await expect(rewardServer({ prompt: "absent.txt" })).rejects.toThrow(/--prompt absent.txt: no such file/);
+    await expect(rewardServer({ graphPrompt: "absent.txt" })).rejects.toThrow(
+      /--graph-prompt absent.txt: no such file/,
+    );
   });
 
   it("tries again before it gives up", async () => {

@@ -62,7 +62,7 @@ await recapkit(
 for (const [at, base] of ["blank", "stage-1"].entries())
   await recapkit(
     ...["memento", "train", "mementos", "--base", base, "--stage", at + 1, "--out", `stage-${at + 1}`],
-    ...["--max-steps", size.steps[at], ...STAGE_FLAGS[at], "--batch", size.batch, "--micro-batch", size.batch],
+    ...["--max-steps", size.steps[at], ...STAGE_FLAGS[at], "--batch-size", size.batch, "--micro-batch", size.batch],
     ...["--no-gradient-checkpointing", "--save-steps", 100],
   );
 

@@ -40,7 +40,7 @@ export function dramaTrainCommand(parent: Command): void {
   })
     .optionsGroup("For --stage rl:")
     .option("--graphs <file>", "may be repeated (default: gt_graphs.json, beside the input)", collect)
-    .option("--caption-weight <x>", "the caption term's share of the loss (default: 0.75)", toNumber)
+    .option("--caption-loss-weight <x>", "the caption term's share of the loss (default: 0.75)", toNumber)
     .option("--max-reply-tokens <n>", "where a rollout is cut off (default: 2048)", toNumber)
     .option("--rollout-batch <n>", "most rollouts that one process generates together (default: 8)", toNumber)
     .option("--reward-url <url>", "a running drama serve (default: $RECAPKIT_URL, else one is started, as below)");

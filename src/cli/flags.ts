@@ -97,7 +97,7 @@ export function addPaceFlags(
 export function addExtractorFlags(command: Command, isJob: boolean): Command {
   return addModelFlags(command, { isJob, temperature: "0, but none is sent to OpenAI" })
     .optionsGroup(MODEL_GROUP)
-    .option("--prompt <file>", "your own extraction prompt; the reply may be lines or JSON");
+    .option("--graph-prompt <file>", "your own extraction prompt; the reply may be lines or JSON");
 }
 
 export function addScorerFlags(command: Command): Command {

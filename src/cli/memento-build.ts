@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import type { BuildOptions } from "../memento/build/options.js";
-import type { BuildReport } from "../memento/build/report.js";
+import type { MementoBuildOptions } from "../memento/build/options.js";
+import type { MementoBuildReport } from "../memento/build/report.js";
 import { describeNotes } from "../memento/notes.js";
 import { percent, plural } from "../support/text.js";
 import { addGeneralFlags, addInputFlags, addModelFlags, INPUT_HELP, toNumber } from "./flags.js";
@@ -10,7 +10,7 @@ import { addOriginalFlags, type OriginalFlags, translateOriginalFlags } from "./
 import { leftOutSections, number, rowsLine, shellWord, usageTable } from "./render.js";
 import { type Outcome, runCommand } from "./run-command.js";
 
-type Flags = Omit<BuildOptions, "input"> &
+type Flags = Omit<MementoBuildOptions, "input"> &
   OriginalFlags & { json?: boolean; estimate?: boolean; paperObjective?: boolean };
 
 export function mementoBuildCommand(parent: Command): void {
@@ -89,7 +89,7 @@ export function mementoBuildCommand(parent: Command): void {
   );
 }
 
-function describeBuild(report: BuildReport, out: string): Outcome {
+function describeBuild(report: MementoBuildReport, out: string): Outcome {
   const { rows, statistics, methods, usage, status } = report;
   const quality = [
     `${plural(statistics.blocks, "block")} of ${number(Math.round(statistics.mean_block_tokens ?? 0))} tokens on average. Scorer: ${methods.scorer}. Compressor: ${methods.compressor}.`,

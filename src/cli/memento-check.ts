@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { CheckOptions } from "../memento/check/check-mementos.js";
+import type { MementoCheckOptions } from "../memento/check/check-mementos.js";
 import { describeNotes } from "../memento/notes.js";
 import { domainTable, statisticsTable } from "../memento/statistics-table.js";
 import { plural } from "../support/text.js";
@@ -13,7 +13,7 @@ export function mementoCheckCommand(parent: Command): void {
     .description("validate a memento dataset, and print its statistics beside the published ones")
     .argument("<INPUT...>", INPUT_HELP);
   addGeneralFlags(addInputFlags(command)).action(
-    (input: string[], { json, ...flags }: Omit<CheckOptions, "input"> & { json?: boolean }) =>
+    (input: string[], { json, ...flags }: Omit<MementoCheckOptions, "input"> & { json?: boolean }) =>
       runCommand(json, async (hooks) => {
         const { checkMementos } = await import("../memento/check/check-mementos.js");
         const report = await checkMementos({ ...flags, ...hooks, input });

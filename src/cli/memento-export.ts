@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import type { ExportOptions } from "../memento/export/export-mementos.js";
+import type { MementoExportOptions } from "../memento/export/export-mementos.js";
 import { addGeneralFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
 import { describeReview, leftOutSections, number, rowsLine } from "./render.js";
 import { runCommand } from "./run-command.js";
@@ -32,7 +32,7 @@ export function mementoExportCommand(parent: Command): void {
     .option("--sample <n>", "keep n of the rows that pass", toNumber)
     .option("--seed <n>", "chooses the sample (default: 0)", toNumber);
   addGeneralFlags(addInputFlags(command)).action(
-    (input: string[], { json, ...flags }: Omit<ExportOptions, "input"> & { json?: boolean }) =>
+    (input: string[], { json, ...flags }: Omit<MementoExportOptions, "input"> & { json?: boolean }) =>
       runCommand(json, async (hooks) => {
         const { exportMementos } = await import("../memento/export/export-mementos.js");
         const report = await exportMementos({ ...flags, ...hooks, input });

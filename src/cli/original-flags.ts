@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { BuildOptions } from "../memento/build/options.js";
+import type { MementoBuildOptions } from "../memento/build/options.js";
 import { RecapkitError } from "../support/errors.js";
 import { collect, toNumber } from "./flags.js";
 
@@ -35,8 +35,8 @@ export function addOriginalFlags(command: Command): Command {
 
 export function translateOriginalFlags(
   inputs: string[],
-  flags: OriginalFlags & Omit<BuildOptions, "input">,
-): BuildOptions {
+  flags: OriginalFlags & Omit<MementoBuildOptions, "input">,
+): MementoBuildOptions {
   const {
     input = [],
     outputDir,

@@ -23,7 +23,7 @@ export function addTrainFlags(command: Command, paper: PaperDefaults): Command {
     .optionsGroup("Training:")
     .option("--epochs <n>", `of each stage (default: ${paper.epochs})`, toNumber)
     .option("--max-steps <n>", "end each stage after so many", toNumber)
-    .option("--batch <n>", `rows in one step, over all processes (default: ${paper.batch})`, toNumber)
+    .option("--batch-size <n>", `rows in one step, over all processes (default: ${paper.batch})`, toNumber)
     .option("--learning-rate <x>", `(default: ${paper.learningRate})`, toNumber)
     .option("--rollouts <n>", "for each prompt, in RL (default: 8)", toNumber)
     .option("--max-tokens <n>", `a longer row fails, and is never cut (default: ${paper.maxTokens})`, toNumber)

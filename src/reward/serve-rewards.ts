@@ -25,7 +25,7 @@ export interface RewardModelOptions extends ScorerOptions, LiveModelOptions {
   /** `RECAPKIT_JUDGE_KEY` by default, else `apiKey`. */
   judgeKey?: string;
   /** Files to use in place of the shipped prompts. */
-  prompt?: string;
+  graphPrompt?: string;
   answerPrompt?: string;
   summaryPrompt?: string;
   /** The share of format in the outcome; 0.1 by default. */
@@ -50,7 +50,7 @@ export const rewardModelOptions = {
   judgeModel: nonEmptyText.optional(),
   judgeUrl: nonEmptyText.optional(),
   judgeKey: z.string().optional(),
-  prompt: nonEmptyText.optional(),
+  graphPrompt: nonEmptyText.optional(),
   answerPrompt: nonEmptyText.optional(),
   summaryPrompt: nonEmptyText.optional(),
   formatWeight: numberFrom(0, 1).default(0.1),

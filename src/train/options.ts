@@ -17,7 +17,7 @@ export interface TrainOptions extends InputOptions, Pick<WorkOptions, "onProgres
   /** Ends each stage early. The schedule of the rate then spans these steps. */
   maxSteps?: number;
   /** Rows in one step, over all processes. In RL, prompts. */
-  batch?: number;
+  batchSize?: number;
   /** Sequences in one pass of one process; 1 by default. It changes speed and memory, and not the result. */
   microBatch?: number;
   learningRate?: number;
@@ -57,7 +57,7 @@ const NOT_TRAINER_ARGS: Record<string, string> = {
   max_steps: "--max-steps",
   num_train_epochs: "--epochs",
   per_device_train_batch_size: "--micro-batch",
-  gradient_accumulation_steps: "--batch",
+  gradient_accumulation_steps: "--batch-size",
   num_generations: "--rollouts",
 };
 const aboveZero = z.number({ error: "must be a number" }).positive("must be above 0");
@@ -71,7 +71,7 @@ export const trainOptions = {
   overwrite: z.boolean().default(false),
   epochs: aboveZero.optional(),
   maxSteps: wholeNumber(1).optional(),
-  batch: wholeNumber(1).optional(),
+  batchSize: wholeNumber(1).optional(),
   microBatch: wholeNumber(1).default(1),
   learningRate: numberFrom(0, 1).optional(),
   rollouts: wholeNumber(2, 1024).optional(),

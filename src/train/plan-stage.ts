@@ -25,13 +25,13 @@ export function planStage(
   const rollouts = stage.rollouts === undefined ? 1 : (settings.rollouts ?? stage.rollouts);
   const atOnce = microBatch * processes;
   const divides = (batch: number): boolean => (batch * rollouts) % atOnce === 0;
-  let batch = earlierBatch ?? settings.batch ?? Math.min(stage.batch, lengths.length);
+  let batch = earlierBatch ?? settings.batchSize ?? Math.min(stage.batch, lengths.length);
   // The paper's batch would hold each row of a small dataset several times.
-  if (!earlierBatch && !settings.batch) while (batch < stage.batch && !divides(batch)) batch++;
+  if (!earlierBatch && !settings.batchSize) while (batch < stage.batch && !divides(batch)) batch++;
   if (!divides(batch))
     throw new RecapkitError(
       "bad_option",
-      `A step of stage ${stage.name} has ${plural(batch * rollouts, "sequence")}, which cannot be shared evenly as ${processes} × --micro-batch ${microBatch}. Change --batch, --micro-batch or --processes.`,
+      `A step of stage ${stage.name} has ${plural(batch * rollouts, "sequence")}, which cannot be shared evenly as ${processes} × --micro-batch ${microBatch}. Change --batch-size, --micro-batch or --processes.`,
     );
   const sorted = Float64Array.from(lengths).sort();
   const quantile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1];

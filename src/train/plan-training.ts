@@ -22,14 +22,14 @@ export async function planTraining(
   base: BaseModel,
   folder: OutputFolder,
 ): Promise<{ trainer: Trainer; plan: TrainReport }> {
-  const { epochs, maxSteps, batch, learningRate, rollouts, maxTokens, lora, seed, trainerArgs } = settings;
+  const { epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs } = settings;
   const job = `${recipe.task} train`;
   const ledger = folder.own(new RowLedger(folder.staging));
   const { count, hash } = await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE));
   const shaping = {
     input: `${plural(count, "row")} with the hash ${hash}`,
     ...{ base: base.identity, stage: recipe.stages.map(({ name }) => name).join(), ...recipe.settings },
-    ...{ epochs, maxSteps, batch, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
+    ...{ epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
   };
   const isFresh = checkTraining(folder, { job, settings: shaping }, settings.overwrite);
   const python = await findPython(settings);

@@ -18,7 +18,7 @@ export interface ViewerOptions extends ServerOptions, ScorerOptions, LiveModelOp
   /** By default, `gt_graphs.json` in the dataset. */
   graphs?: string | string[];
   /** A file to use in place of the shipped extraction prompt. */
-  prompt?: string;
+  graphPrompt?: string;
   onNotice?: (message: string) => void;
 }
 
@@ -31,7 +31,7 @@ export const viewerOptions = z.strictObject({
   ...liveModelOptions,
   clips: nonEmptyText.optional(),
   graphs: textList,
-  prompt: nonEmptyText.optional(),
+  graphPrompt: nonEmptyText.optional(),
 });
 
 export type ViewerSettings = z.infer<typeof viewerOptions>;

@@ -17,13 +17,13 @@ const GRACE_MS = 500;
  */
 export async function serveViewer(options: ViewerOptions): Promise<RunningServer> {
   const settings = parseOptions(viewerOptions, options);
-  const { clips, graphs, model, baseUrl, prompt } = settings;
+  const { clips, graphs, model, baseUrl, graphPrompt } = settings;
   if (clips !== undefined && !statSync(clips, { throwIfNoEntry: false })?.isDirectory())
     throw new RecapkitError("input_not_found", `--clips ${clips}: no such folder. To fill one: recapkit drama fetch`);
   const absent = graphs.find((file) => !existsSync(file));
   if (absent) throw new RecapkitError("input_not_found", `--graphs ${absent}: no such file.`);
-  if (!model && (baseUrl || prompt))
-    throw new RecapkitError("bad_option", `${baseUrl ? "--base-url" : "--prompt"} needs --model.`);
+  if (!model && (baseUrl || graphPrompt))
+    throw new RecapkitError("bad_option", `${baseUrl ? "--base-url" : "--graph-prompt"} needs --model.`);
 
   const folders = await findFolders(settings);
   const release = async (): Promise<void> => void (await Promise.all(folders.map((folder) => folder.close())));

@@ -74,6 +74,6 @@ function storytellerOf(settings: BuildSettings): Storyteller | undefined {
   if (!model) return undefined;
   const textModel = settings.textModel ?? model;
   const prompts = loadPrompts("drama/build", PROMPT_NAMES, settings.prompts);
-  const extractor = extractorOf({ model: textModel, prompt: settings.graphPrompt });
+  const extractor = extractorOf({ model: textModel, graphPrompt: settings.graphPrompt });
   return { model, textModel, fps, maxFrames, areSubtitlesSeen, prompts, extractor };
 }

@@ -31,7 +31,7 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
   const { model, out, blind, split, limit, k, only, judgeModel, graphModel } = settings;
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;
   const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
-  const extractor = extractorOf({ model: graphModel, prompt: settings.graphPrompt });
+  const extractor = extractorOf({ model: graphModel, graphPrompt: settings.graphPrompt });
   const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
   const { benchmark, files, earlier } = await readInput(settings, types);
   const findClip = model && !blind ? clipFinder(settings, files) : undefined;

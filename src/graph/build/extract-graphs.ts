@@ -29,7 +29,7 @@ export interface GraphsOptions extends InputOptions, ModelOptions, WorkOptions {
   /** The JSON file of graphs. The run's state, report and failures go in the folder `<out>.run`. */
   out: string;
   /** A file to use in place of the shipped prompt. */
-  prompt?: string;
+  graphPrompt?: string;
   captionField?: string;
   idField?: string;
   /** Read only so many rows. */
@@ -43,7 +43,7 @@ const graphsOptions = z.object({
   ...modelOptions.shape,
   ...workOptions,
   out: requiredText,
-  prompt: nonEmptyText.optional(),
+  graphPrompt: nonEmptyText.optional(),
   captionField: nonEmptyText.optional(),
   idField: nonEmptyText.optional(),
   limit: wholeNumber(1).optional(),
@@ -93,7 +93,7 @@ async function graphsJob(
       input: portablePaths(settings.input, runFolderOf(out)),
       ...{ model, config, split, captionField, idField, limit, temperature },
       extraBody: extraBody && shortHashOf(extraBody),
-      prompt: settings.prompt && madeBy.prompt,
+      graphPrompt: settings.graphPrompt && madeBy.prompt,
     },
     widens: { limit: isHigherLimit },
     outputs: [STAGED_NAME],

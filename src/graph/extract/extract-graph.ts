@@ -29,9 +29,9 @@ export interface Provenance {
   recapkit: string;
 }
 
-export function extractorOf({ model, prompt }: { model?: string; prompt?: string }): Extractor {
-  if (!model && prompt !== undefined) throw new RecapkitError("bad_option", "--prompt needs --model.");
-  const text = model ? loadPrompt("drama/graph", "--prompt", prompt) : "";
+export function extractorOf({ model, graphPrompt }: { model?: string; graphPrompt?: string }): Extractor {
+  if (!model && graphPrompt !== undefined) throw new RecapkitError("bad_option", "--graph-prompt needs --model.");
+  const text = model ? loadPrompt("drama/graph", "--graph-prompt", graphPrompt) : "";
   return { model, prompt: text.includes(PLACEHOLDER) ? text : `${text}\n\nCaption:\n${PLACEHOLDER}` };
 }
 

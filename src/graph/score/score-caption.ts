@@ -27,7 +27,7 @@ export interface ScoreOptions extends ScorerOptions, LiveModelOptions {
   /** Picks a graph from a file that holds several. */
   id?: string;
   /** A file to use in place of the shipped extraction prompt. */
-  prompt?: string;
+  graphPrompt?: string;
   encoding?: string;
   signal?: AbortSignal;
   onNotice?: (message: string) => void;
@@ -59,7 +59,7 @@ const scoreOptions = z.object({
   reference: side,
   candidate: side,
   id: nonEmptyText.optional(),
-  prompt: nonEmptyText.optional(),
+  graphPrompt: nonEmptyText.optional(),
   encoding: inputOptions.encoding,
   signal: inputOptions.signal,
   onNotice: inputOptions.onNotice,

@@ -3,8 +3,8 @@ import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { runJob } from "../../runs/run-job.js";
 import { parseOptions } from "../../support/options.js";
 import { buildJob } from "./job.js";
-import { type BuildOptions, buildOptions } from "./options.js";
-import type { BuildReport } from "./report.js";
+import { buildOptions, type MementoBuildOptions } from "./options.js";
+import type { MementoBuildReport } from "./report.js";
 
 /**
  * Turns reasoning traces into a memento dataset in `out`, or resumes doing so. Rows that fail are counted in the
@@ -13,7 +13,7 @@ import type { BuildReport } from "./report.js";
  *
  * @example const { rows } = await buildMementos({ input: "traces.jsonl", out: "out/mementos" });
  */
-export async function buildMementos(options: BuildOptions): Promise<BuildReport> {
+export async function buildMementos(options: MementoBuildOptions): Promise<MementoBuildReport> {
   const settings = parseOptions(buildOptions, options);
   return runJob(await buildJob(settings), settings);
 }
@@ -23,7 +23,9 @@ export async function buildMementos(options: BuildOptions): Promise<BuildReport>
  *
  * @example const { usage } = await estimateMementos({ input: "traces.jsonl", model: "gpt-4o-mini" });
  */
-export async function estimateMementos(options: Omit<BuildOptions, "out"> & { out?: string }): Promise<Estimate> {
+export async function estimateMementos(
+  options: Omit<MementoBuildOptions, "out"> & { out?: string },
+): Promise<Estimate> {
   const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
   return estimateJob(await buildJob(settings), settings, ({ thinking }) => roughTokens(thinking));
 }

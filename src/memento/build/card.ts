@@ -3,11 +3,11 @@ import { VERSION } from "../../support/package.js";
 import { plural } from "../../support/text.js";
 import { describeNotes } from "../notes.js";
 import { domainTable, statisticsTable } from "../statistics-table.js";
-import type { BuildReport } from "./report.js";
+import type { MementoBuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS } from "./rows.js";
 
 /** It holds no time, cost or local path, so that one input and one set of replies give one card. */
-export function datasetCard(report: BuildReport, format: "parquet" | "jsonl"): string {
+export function datasetCard(report: MementoBuildReport, format: "parquet" | "jsonl"): string {
   const { rows, methods, statistics } = report;
   const files = format === "jsonl" ? "train.jsonl" : "train-*.parquet";
   const configs = [

@@ -10,7 +10,7 @@ import { StatisticsFold } from "../statistics.js";
 import type { Trace } from "../traces/trace.js";
 import { datasetCard } from "./card.js";
 import type { BuiltTrace } from "./map-trace.js";
-import type { BuildReport } from "./report.js";
+import type { MementoBuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS, type Methods, rowsOf } from "./rows.js";
 
 export const PIPELINE_FILE = "pipeline_results.jsonl";
@@ -24,7 +24,7 @@ interface Layout {
 }
 
 /** Writes finished traces as a dataset repository. */
-export class DatasetFold implements Fold<Trace, BuiltTrace, BuildReport> {
+export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> {
   private readonly writers: Record<"data" | "full", JsonlWriter | ParquetShards> & { pipeline?: JsonlWriter };
   private readonly preview: Preview;
   private readonly statistics = new StatisticsFold();
@@ -58,7 +58,7 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, BuildReport> {
     }
   }
 
-  end(run: RunReport): BuildReport {
+  end(run: RunReport): MementoBuildReport {
     for (const writer of Object.values(this.writers)) writer.close();
     const { methods, settings, format } = this.layout;
     const { judged, good, rewritten } = this.drafts;

@@ -13,10 +13,12 @@ import { DATASET_FILES, DatasetFold, PIPELINE_FILE } from "./dataset-fold.js";
 import { type BuiltTrace, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
 import type { BuildSettings } from "./options.js";
 import { planTraces } from "./plan-traces.js";
-import type { BuildReport } from "./report.js";
+import type { MementoBuildReport } from "./report.js";
 import type { Methods } from "./rows.js";
 
-export async function buildJob(settings: BuildSettings): Promise<Job<Trace, MapConfig, BuiltTrace, BuildReport>> {
+export async function buildJob(
+  settings: BuildSettings,
+): Promise<Job<Trace, MapConfig, BuiltTrace, MementoBuildReport>> {
   const hosted = modelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   // Once a folder has the original's file, it is kept up to date.

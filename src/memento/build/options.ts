@@ -6,7 +6,7 @@ import { flagOf, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../
 import type { TraceOptions } from "../traces/trace.js";
 
 /** The flags of `recapkit memento build`, in camel case. */
-export interface BuildOptions extends InputOptions, TraceOptions, ModelOptions, WorkOptions {
+export interface MementoBuildOptions extends InputOptions, TraceOptions, ModelOptions, WorkOptions {
   out: string;
   /** `parquet` by default. */
   format?: "parquet" | "jsonl";

@@ -4,7 +4,7 @@ import type { MementoStatistics } from "../statistics.js";
 import type { Methods } from "./rows.js";
 
 /** `report.json` of a memento build. */
-export interface BuildReport extends RunReport {
+export interface MementoBuildReport extends RunReport {
   methods: Methods;
   settings: Record<string, unknown>;
   /** Written rows that deserve a look, counted by reason. */

@@ -11,9 +11,9 @@ import { type MementoStatistics, StatisticsFold } from "../statistics.js";
 import { PUBLISHED } from "../statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";
 
-export interface CheckOptions extends InputOptions, WorkOptions {}
+export interface MementoCheckOptions extends InputOptions, WorkOptions {}
 
-export interface CheckReport {
+export interface MementoCheckReport {
   rows: { read: number; valid: number; faulty: number };
   faults_by_cause: Tally;
   /** The first fault of each faulty row, for the first 1,000 such rows. */
@@ -33,7 +33,7 @@ const checkOptions = z.strictObject({ ...inputOptions, ...workOptions });
  *
  * @example const { rows, statistics } = await checkMementos({ input: "out/mementos" });
  */
-export async function checkMementos(options: CheckOptions): Promise<CheckReport> {
+export async function checkMementos(options: MementoCheckOptions): Promise<MementoCheckReport> {
   const settings = parseOptions(checkOptions, options);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
   let valid = 0;

@@ -32,7 +32,7 @@ import { SampleSpool } from "./sample-spool.js";
 import { chatRow, companionFiles, EXPORT_FILES, ROWS_FILE, TRAINERS, type Trainer } from "./trainer-files.js";
 
 /** The flags of `recapkit memento export`, in camel case. */
-export interface ExportOptions extends InputOptions, WorkOptions, ReviewOptions {
+export interface MementoExportOptions extends InputOptions, WorkOptions, ReviewOptions {
   to: Trainer;
   out: string;
   /** Write the same rows as plain reasoning, with no mementos. */
@@ -58,7 +58,7 @@ export interface ExportOptions extends InputOptions, WorkOptions, ReviewOptions 
 }
 
 /** `report.json` of an export. */
-export interface ExportReport extends RowCounts {
+export interface MementoExportReport extends RowCounts {
   format_version: number;
   job: string;
   status: "finished";
@@ -96,7 +96,7 @@ const JOB = "memento export";
  *
  * @example await exportMementos({ input: "out/mementos", to: "trl", out: "out/sft", dedupe: true });
  */
-export async function exportMementos(options: ExportOptions): Promise<ExportReport> {
+export async function exportMementos(options: MementoExportOptions): Promise<MementoExportReport> {
   const settings = parseOptions(exportOptions, options);
   const { out, to, sample, seed, dedupe, control, minScore, minTokens, maxTokens, requireAnswer, requireCarryOver } =
     settings;

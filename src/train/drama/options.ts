@@ -22,7 +22,7 @@ export interface DramaTrainOptions extends TrainOptions, RewardModelOptions {
   /** Of one clip; 192 by default. */
   maxFrames?: number;
   /** The caption term's share of the RL loss; 0.75 by default. */
-  captionWeight?: number;
+  captionLossWeight?: number;
   /** Where a rollout is cut off; 2048 by default. */
   maxReplyTokens?: number;
   /** The most rollouts of one prompt that a process generates together; 8 by default. */
@@ -33,7 +33,7 @@ export interface DramaTrainOptions extends TrainOptions, RewardModelOptions {
 
 const rlOptions = {
   graphs: textList,
-  captionWeight: numberFrom(0, 1).default(0.75),
+  captionLossWeight: numberFrom(0, 1).default(0.75),
   maxReplyTokens: wholeNumber(1).default(ROLLOUT_TOKENS),
   rolloutBatch: wholeNumber(1, 1024).default(8),
   rewardUrl: nonEmptyText.optional(),
@@ -83,14 +83,14 @@ export function readOptions(options: DramaTrainOptions): DramaTrainSettings {
 
 /** What decides an RL run's rewards and loss, so that it cannot resume under others. Addresses and keys may change. */
 export function rlShaping(settings: DramaTrainSettings): Record<string, unknown> {
-  const { captionWeight, maxReplyTokens } = settings;
+  const { captionLossWeight, maxReplyTokens } = settings;
   const { model, judgeModel, embedder, profile, thresholds, formatWeight } = settings.reward;
-  const prompts = (["prompt", "answerPrompt", "summaryPrompt"] as const).map((name) => {
+  const prompts = (["graphPrompt", "answerPrompt", "summaryPrompt"] as const).map((name) => {
     const file = settings.reward[name];
     return [name, file && shortHashOf(loadPrompt("", flagOf(name), file))];
   });
   return {
-    ...{ captionWeight, maxReplyTokens, model, judgeModel, embedder, profile, thresholds, formatWeight },
+    ...{ captionLossWeight, maxReplyTokens, model, judgeModel, embedder, profile, thresholds, formatWeight },
     ...Object.fromEntries(prompts),
   };
 }

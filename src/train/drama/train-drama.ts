@@ -79,7 +79,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       settings: { maxFrames, ...(hasRl && rlShaping(settings)) },
       options: {
         frames,
-        caption_weight: settings.captionWeight,
+        caption_weight: settings.captionLossWeight,
         max_reply_tokens: settings.maxReplyTokens,
         rollout_batch: settings.rolloutBatch,
       },

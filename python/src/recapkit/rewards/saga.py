@@ -22,7 +22,7 @@ REWARD_NAME = "drama"
 REWARD_TYPE = "batch"
 
 # The fork's name for each model server, and our settings for its address and its model.
-SERVERS = {
+_SERVERS = {
     "graph": ("base_url", "model"),
     "llm_judge": ("judge_url", "judge_model"),
     "embedding": ("embedder_url", "embedder"),
@@ -59,12 +59,12 @@ main = compute_score
 def _translated(given: Mapping[str, Any]) -> dict[str, Any]:
     """Points the server that we start at the fork's own model servers, unless the user has named others."""
     settings = dict(given)
-    addresses = {name: _urls(settings.pop(f"{name}_ip", None), settings.pop(f"{name}_port", None)) for name in SERVERS}
+    addresses = {name: _urls(settings.pop(f"{name}_ip", None), settings.pop(f"{name}_port", None)) for name in _SERVERS}
     per_server = int(settings.pop("max_num_seqs", 16))
     if settings.get("url") or os.environ.get("RECAPKIT_URL"):
         settings.pop("format_weight", None)
         return settings
-    for name, (url, model) in SERVERS.items():
+    for name, (url, model) in _SERVERS.items():
         urls = addresses[name][:1] if name == "embedding" else addresses[name]
         if urls and url not in settings and model not in settings:
             settings.update({url: ",".join(urls), model: _first_model(tuple(urls))})

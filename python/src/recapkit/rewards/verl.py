@@ -14,7 +14,7 @@ from recapkit._scores import logged_parts
 __all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
 
 # verl adds these to the user's own arguments when it runs a reward model.
-VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
+_VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
 
 # Each thread only waits on the server. The default pool has too few for a step's rollouts.
 _waiting = ThreadPoolExecutor(max_workers=512)
@@ -48,7 +48,7 @@ def compute_score_batch(
         {"response": response, "ground_truth": merged_reference(truth, info or {})}
         for response, truth, info in zip(solution_strs, ground_truths, extra_infos)
     ]
-    client = shared_client({name: value for name, value in settings.items() if name not in VERL_ARGUMENTS})
+    client = shared_client({name: value for name, value in settings.items() if name not in _VERL_ARGUMENTS})
     return [
         {"score": float(result["filled"]["reward"]), **logged_parts(result)}
         for result in client.score(rollouts, fill=True)

@@ -1,4 +1,4 @@
-import type { BuildReport } from "../../../memento/build/report.js";
+import type { MementoBuildReport } from "../../../memento/build/report.js";
 import { describeNotes } from "../../../memento/notes.js";
 import { readMemento } from "../../../memento/read-memento.js";
 import { TRACE, withEditedMementos } from "../../../memento/review.js";
@@ -66,11 +66,11 @@ export function open(folder: Folder): Contents {
         },
       ];
     },
-    panels: async () => panelsOf(folder.report<BuildReport>()),
+    panels: async () => panelsOf(folder.report<MementoBuildReport>()),
   };
 }
 
-function panelsOf(report: Partial<BuildReport> | undefined): Panel[] {
+function panelsOf(report: Partial<MementoBuildReport> | undefined): Panel[] {
   const { statistics, methods, notes = {} } = report ?? {};
   if (!statistics || !methods) return [];
   const made = Object.entries(methods).flatMap(([stage, method]) => (method ? `${stage}: ${method}` : []));
