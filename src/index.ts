@@ -13,10 +13,10 @@ export { type LocateOptions, locateClips } from "./drama/locate/locate-clips.js"
 export type { LocateReport } from "./drama/locate/repairs-fold.js";
 export { type CompareOptions, compareRuns } from "./eval/compare/compare-runs.js";
 export type { Comparison } from "./eval/compare/report.js";
-export { evaluateDrama } from "./eval/drama/evaluate-drama.js";
+export { estimateDramaEval, evaluateDrama } from "./eval/drama/evaluate-drama.js";
 export type { DramaEvalOptions } from "./eval/drama/options.js";
 export type { DramaEvalReport } from "./eval/drama/report.js";
-export { evaluateMementos } from "./eval/memento/evaluate-mementos.js";
+export { estimateMementoEval, evaluateMementos } from "./eval/memento/evaluate-mementos.js";
 export type { MementoEvalOptions } from "./eval/memento/options.js";
 export type { MementoEvalReport } from "./eval/memento/report.js";
 export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";

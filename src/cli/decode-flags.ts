@@ -3,13 +3,17 @@ import type { DecoderFacts } from "../decode/decoder-facts.js";
 import { toJson, toNumber } from "./flags.js";
 import { gigabytes, number } from "./render.js";
 
-export function addEvictionFlags(command: Command, masksByDefault: string): Command {
+export function addEvictionFlags(command: Command, hasModel: boolean): Command {
+  const [kept, masks, lastBlock] = hasModel
+    ? ["as trained, else 0", "as trained, else only for Phi models", "as trained, else no"]
+    : ["0", "no", "no"];
   return command
     .optionsGroup("Eviction:")
-    .option("--keep-last-n-blocks <n>", "finished blocks that stay; -1 evicts nothing (default: 0)", toNumber)
-    .option("--mask-delimiters", `evict <|block_start|> and <|block_end|> too (default: ${masksByDefault})`)
+    .option("--keep-last-n-blocks <n>", `finished blocks that stay; -1 evicts nothing (default: ${kept})`, toNumber)
+    .option("--mask-delimiters", `evict <|block_start|> and <|block_end|> too (default: ${masks})`)
     .option("--no-mask-delimiters", "keep them")
-    .option("--keep-last-block-for-answer", "evict a block only when the next one starts")
+    .option("--keep-last-block-for-answer", `evict a block only when the next one starts (default: ${lastBlock})`)
+    .option("--no-keep-last-block-for-answer", "evict it when its memento ends")
     .option("--restart-mode", "compute a memento again once its block has gone; less accurate");
 }
 
@@ -28,7 +32,7 @@ export function addDecodeFlags(command: Command): Command {
     .option("--gpu-layers <n>", "layers on the GPU, if there is one (default: all)", toNumber)
     .option("--gpu-memory-utilization <x>", "share of its memory to fill (default: 0.9)", toNumber)
     .option("--threads <n>", "(default: one for each physical core)", toNumber);
-  return addEvictionFlags(command, "only for Phi models")
+  return addEvictionFlags(command, true)
     .option("--max-block-tokens <n>", "force <|block_end|> at this length (default: never)", toNumber)
     .option("--block-masking-config <json>", "the same settings, as the original server takes them", toJson)
     .optionsGroup("Sampling:")

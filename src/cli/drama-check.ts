@@ -3,7 +3,7 @@ import type { DramaCheckOptions } from "../drama/check/check-drama.js";
 import { statisticsTable } from "../drama/check/statistics-table.js";
 import { sum } from "../support/numbers.js";
 import { plural } from "../support/text.js";
-import { addGeneralFlags, addInputFlags, collect, INPUT_HELP } from "./flags.js";
+import { addGeneralFlags, addInputFlags, collect, GRAPHS_HELP, INPUT_HELP } from "./flags.js";
 import { failureLines, number, table, tallyLine } from "./render.js";
 import { runCommand } from "./run-command.js";
 
@@ -13,7 +13,7 @@ export function dramaCheckCommand(parent: Command): void {
     .description("validate annotations, graphs and clips, and print statistics beside M-Drama's")
     .argument("<INPUT...>", INPUT_HELP);
   addInputFlags(command, "all")
-    .option("--graphs <file>", "scene graphs (default: gt_graphs.json beside the input); may be repeated", collect)
+    .option("--graphs <file>", GRAPHS_HELP, collect)
     .option("--clips <dir>", "check each {video_id}.mp4 in this folder: presence, length and every frame");
   addGeneralFlags(command).action(
     (input: string[], { json, ...flags }: Omit<DramaCheckOptions, "input"> & { json?: boolean }) =>

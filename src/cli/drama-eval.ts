@@ -7,7 +7,10 @@ import {
   addPaceFlags,
   addScorerFlags,
   addServerOfModelFlags,
+  CLIPS_HELP,
   collect,
+  GRAPHS_HELP,
+  JUDGE_KEY_HELP,
   toJson,
   toNumber,
 } from "./flags.js";
@@ -26,8 +29,8 @@ export function dramaEvalCommand(parent: Command): void {
     .argument("<INPUT...>", "annotations in M-Drama's layout, or else SAGA's prediction files");
   addResultFlags(command, "questions", "1, 3 and --samples");
   addInputFlags(command, "test")
-    .option("--clips <dir>", "the folder of VIDEO_ID.mp4 files (default: clips beside the input)")
-    .option("--predictions <path>", "score SAGA's prediction file, or an earlier evaluation's folder", collect)
+    .option("--clips <dir>", CLIPS_HELP)
+    .option("--predictions <path>", "score SAGA's prediction file, or an earlier evaluation; may be repeated", collect)
     .option("--only <types>", "any of mc, oe and summary, with commas (default: all)")
     .optionsGroup("Model (with none, saved predictions are scored):")
     .option("--model <name>", "a vision model on any OpenAI-compatible server");
@@ -47,12 +50,12 @@ export function dramaEvalCommand(parent: Command): void {
     .optionsGroup("Judge (with none, the built-in one compares embeddings):")
     .option("--judge-model <name>", "marks open answers and summaries; the paper's is gpt-5-mini")
     .option("--judge-url <url>", "its address (default: --base-url)")
-    .option("--judge-key <key>", "its key (default: $RECAPKIT_JUDGE_KEY, else $OPENAI_API_KEY)")
+    .option("--judge-key <key>", JUDGE_KEY_HELP)
     .option("--judge-extra-body <json>", "more fields for its requests", toJson)
     .option("--answer-prompt <file>", "its instructions for open answers, such as your copy of the paper's")
     .option("--summary-prompt <file>", "the same for summaries")
     .optionsGroup("Graph reward:")
-    .option("--graphs <file>", "reference graphs (default: gt_graphs.json beside the input)", collect)
+    .option("--graphs <file>", GRAPHS_HELP, collect)
     .option("--graph-model <name>", "reads captions into graphs, on the judge's server (default: built-in)")
     .option("--graph-prompt <file>", "your own prompt for that")
     .option("--no-graph-reward", "leave it out");

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import type { DramaExportOptions } from "../drama/export/export-drama.js";
 import type { FileReport } from "../drama/export/training-file.js";
 import { excerpt, plural } from "../support/text.js";
-import { addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
+import { ACCEPTED_ONLY_HELP, addInputFlags, CLIPS_HELP, collect, GRAPHS_HELP, INPUT_HELP, toNumber } from "./flags.js";
 import { describeReview, leftOutSections, number, rowsLine } from "./render.js";
 import { runCommand } from "./run-command.js";
 
@@ -19,18 +19,14 @@ export function dramaExportCommand(parent: Command): void {
         .makeOptionMandatory(),
     )
     .requiredOption("--out <dir>", "the folder to write (required)")
-    .addOption(new Option("--stage <name>", "write only this file").choices(["sft", "rl"]))
-    .option("--accepted-only", "keep only the rows accepted in recapkit view; rejected ones are always left out")
+    .option("--stage <name>", "sft or rl for only that file, or sft,rl (default: both)")
+    .option("--accepted-only", ACCEPTED_ONLY_HELP)
     .option("--system-prompt <file>", "your own instructions; evaluate with the same file")
     .option("--max-tokens <n>", "refuse a row whose video and text need more (default: 16384)", toNumber)
     .option("--overwrite", "replace an export that was made with other settings");
   addInputFlags(command)
-    .option("--clips <dir>", "the folder of VIDEO_ID.mp4 files (default: clips, beside the input)")
-    .option(
-      "--graphs <file>",
-      "the clips' graphs; may be repeated (default: gt_graphs.json, beside the input)",
-      collect,
-    )
+    .option("--clips <dir>", CLIPS_HELP)
+    .option("--graphs <file>", GRAPHS_HELP, collect)
     .optionsGroup("Options:")
     .option("--json", "print one JSON document")
     .action((input: string[], { json, ...flags }: Omit<DramaExportOptions, "input"> & { json?: boolean }) =>
@@ -48,7 +44,7 @@ export function dramaExportCommand(parent: Command): void {
             sections: [
               `${rowsLine(report.rows)}.`,
               files.map(([training, file]) => fileLine(training, file, flags.out)).join("\n"),
-              !flags.stage && TARGETS[flags.to].lacks,
+              !report.settings.stage && TARGETS[flags.to].lacks,
               hasRows && `${join(flags.out, "README.md")} shows how to train on them.`,
               report.review !== null && describeReview(report.review),
               ...leftOutSections(report, join(flags.out, "failures.jsonl")),

@@ -24,7 +24,11 @@ export function dramaFetchCommand(parent: Command): void {
     .option("--estimate", "print what would be fetched and the disk it needs, and stop")
     .option("--overwrite", "cut clips again that were made with another --max-height, and take changed footage");
   addInputFlags(command, "all")
-    .option("--stage <name>", "only clips with a row of this stage: SFT, SFT+RL or test; may be repeated", collect)
+    .option(
+      "--stage <name>",
+      "only clips with a row of this stage: SFT, SFT+RL (or rl) or test; SFT training takes both of the first two",
+      collect,
+    )
     .option("--id <video_id>", "only this clip; may be repeated, or a list with commas", collect);
   addDownloadFlags(command)
     .option("--workers <n>", "uploads in hand at once (default: 2)", toNumber)

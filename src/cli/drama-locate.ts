@@ -27,8 +27,8 @@ export function dramaLocateCommand(parent: Command): void {
     .option("--query <words>", "search YouTube for these words")
     .option("--results <n>", "to try from each search (default: 5)", toNumber)
     .optionsGroup("Deciding:")
-    .option("--accept <video_id>", "apply this clip's doubtful repair", collect)
-    .option("--reject <video_id>", "never apply this clip's best repair", collect);
+    .option("--accept <video_id>", "apply this clip's doubtful repair; may be repeated", collect)
+    .option("--reject <video_id>", "never apply this clip's best repair; may be repeated", collect);
   const group = "Vision model, for clips that have only a caption:";
   addModelFlags(addDownloadFlags(command), { hasEstimate: false, temperature: "0, but none is sent to OpenAI", group })
     .optionsGroup(group)

@@ -25,10 +25,14 @@ export function dramaScoreCommand(parent: Command): void {
       candidate: string,
       { json, ...flags }: Omit<ScoreOptions, "reference" | "candidate"> & { json?: boolean },
     ) =>
-      runCommand(json, async (hooks) => {
-        const { scoreCaption } = await import("../graph/score/score-caption.js");
-        return describeScore(await scoreCaption({ ...flags, ...hooks, reference, candidate }));
-      }),
+      runCommand(
+        json,
+        async ({ signal, onNotice }) => {
+          const { scoreCaption } = await import("../graph/score/score-caption.js");
+          return describeScore(await scoreCaption({ ...flags, signal, onNotice, reference, candidate }));
+        },
+        { resumes: false },
+      ),
   );
 }
 

@@ -13,15 +13,15 @@ export function dramaServeCommand(parent: Command): void {
   addServerFlags(command, 8750)
     .option("--max-pending <n>", "rollouts in hand beyond which requests get 429 (default: 16384)", toNumber)
     .optionsGroup("Reward:")
-    .option("--graphs <file>", "reference graphs, so that a request need name only a video_id", collect)
+    .option("--graphs <file>", "reference graphs, so that a video_id is enough; may be repeated", collect)
     .option("--caption-weight <x>", "the caption's share of the combined reward (default: 0.5)", toNumber);
   addRewardModelFlags(command);
   addGeneralFlags(command).action(({ json, untilStdinCloses, ...flags }: RewardServerOptions & ServerFlags) =>
-    runServer({ json, untilStdinCloses }, async (hooks) => {
+    runServer({ json, untilStdinCloses }, async ({ signal, onNotice }) => {
       const { serveRewards } = await import("../reward/serve-rewards.js");
       const methods = `Extractor: ${flags.model ?? "built-in (English only)"}. Judge: ${flags.judgeModel ?? flags.model ?? "built-in"}. Profile: ${flags.profile ?? "robust"}.`;
       return {
-        server: await serveRewards({ ...flags, ...hooks }),
+        server: await serveRewards({ ...flags, signal, onNotice }),
         summary: `${methods}\nPOST /v1/reward, /v1/rewards or /get_reward; GET /health, /metrics or /openapi.json.`,
       };
     }),

@@ -3,7 +3,16 @@ import type { Command } from "commander";
 import { plural } from "../support/text.js";
 import type { DramaTrainOptions } from "../train/drama/options.js";
 import type { DramaTrainReport } from "../train/drama/train-drama.js";
-import { addInputFlags, addRewardModelFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
+import {
+  ACCEPTED_ONLY_HELP,
+  addInputFlags,
+  addRewardModelFlags,
+  CLIPS_HELP,
+  collect,
+  GRAPHS_HELP,
+  INPUT_HELP,
+  toNumber,
+} from "./flags.js";
 import { number } from "./render.js";
 import { runCommand } from "./run-command.js";
 import { addTrainFlags, addTrainOutputFlags } from "./train-flags.js";
@@ -29,7 +38,8 @@ export function dramaTrainCommand(parent: Command): void {
     .argument("<INPUT...>", `annotations in M-Drama's layout: ${INPUT_HELP}`);
   addTrainOutputFlags(command).option("--stage <name>", "sft, rl, or sft,rl for both in turn (default: sft)");
   addInputFlags(command)
-    .option("--clips <dir>", "the folder of VIDEO_ID.mp4 files (default: clips, beside the input)")
+    .option("--accepted-only", ACCEPTED_ONLY_HELP)
+    .option("--clips <dir>", CLIPS_HELP)
     .option("--max-frames <n>", "of one clip; evaluate with the same (default: 192)", toNumber)
     .option("--system-prompt <file>", "your own instructions; evaluate with the same file");
   addTrainFlags(command, {
@@ -39,7 +49,7 @@ export function dramaTrainCommand(parent: Command): void {
     maxTokens: "16384, and 20000 in RL",
   })
     .optionsGroup("For --stage rl:")
-    .option("--graphs <file>", "may be repeated (default: gt_graphs.json, beside the input)", collect)
+    .option("--graphs <file>", GRAPHS_HELP, collect)
     .option("--caption-loss-weight <x>", "the caption term's share of the loss (default: 0.75)", toNumber)
     .option("--max-reply-tokens <n>", "where a rollout is cut off (default: 2048)", toNumber)
     .option("--rollout-batch <n>", "most rollouts that one process generates together (default: 8)", toNumber)

@@ -77,7 +77,7 @@ export function addPaceFlags(
   }
   if (isJob) {
     command
-      .option("--max-cost <usd>", "stop before the run has spent more than this", toNumber)
+      .option("--max-cost <usd>", "the most that the folder may spend, over all its runs", toNumber)
       .option(
         "--max-consecutive-failures <n>",
         "stop after so many failed rows in a row; 0 never (default: 20)",
@@ -115,6 +115,15 @@ export function addScorerFlags(command: Command): Command {
     .option("--thresholds <json>", 'in place of the embedder\'s own, such as {"actionFull":0.7}', toJson);
 }
 
+export const JUDGE_KEY_HELP =
+  "its key (default: $RECAPKIT_JUDGE_KEY, else --api-key on the same server, else $OPENAI_API_KEY)";
+
+export const ACCEPTED_ONLY_HELP = "keep only the rows accepted in recapkit view; rejected ones are always left out";
+
+export const CLIPS_HELP = "the folder of VIDEO_ID.mp4 files (default: clips, beside the input)";
+
+export const GRAPHS_HELP = "the clips' graphs; may be repeated (default: gt_graphs.json, beside the input)";
+
 /** How a rollout is scored. The first flag joins the group that is open. */
 export function addRewardModelFlags(command: Command): Command {
   command.option("--format-weight <x>", "the format's share of the outcome (default: 0.1)", toNumber);
@@ -122,7 +131,7 @@ export function addRewardModelFlags(command: Command): Command {
     .optionsGroup("Judge, for open-ended answers and summaries:")
     .option("--judge-model <name>", "(default: --model)")
     .option("--judge-url <url>", "(default: --base-url)")
-    .option("--judge-key <key>", "(default: $RECAPKIT_JUDGE_KEY, else --api-key)")
+    .option("--judge-key <key>", JUDGE_KEY_HELP)
     .option("--answer-prompt <file>", "your own instructions for judging an answer")
     .option("--summary-prompt <file>", "your own instructions for grading a summary");
 }

@@ -14,24 +14,28 @@ export function mementoCheckCommand(parent: Command): void {
     .argument("<INPUT...>", INPUT_HELP);
   addGeneralFlags(addInputFlags(command)).action(
     (input: string[], { json, ...flags }: Omit<MementoCheckOptions, "input"> & { json?: boolean }) =>
-      runCommand(json, async (hooks) => {
-        const { checkMementos } = await import("../memento/check/check-mementos.js");
-        const report = await checkMementos({ ...flags, ...hooks, input });
-        const { rows, statistics, faults } = report;
-        return {
-          document: report,
-          hasFaults: rows.faulty > 0,
-          sections: [
-            rows.valid > 0 && table(statisticsTable(statistics)),
-            Object.keys(statistics.by_domain).length > 0 && table(domainTable(statistics)),
-            describeNotes(report.notes)
-              .map((note) => `Note: ${note}`)
-              .join("\n"),
-            rows.faulty > 0 &&
-              [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...failureLines(faults, rows.faulty)].join("\n"),
-            `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
-          ],
-        };
-      }),
+      runCommand(
+        json,
+        async (hooks) => {
+          const { checkMementos } = await import("../memento/check/check-mementos.js");
+          const report = await checkMementos({ ...flags, ...hooks, input });
+          const { rows, statistics, faults } = report;
+          return {
+            document: report,
+            hasFaults: rows.faulty > 0,
+            sections: [
+              rows.valid > 0 && table(statisticsTable(statistics)),
+              Object.keys(statistics.by_domain).length > 0 && table(domainTable(statistics)),
+              describeNotes(report.notes)
+                .map((note) => `Note: ${note}`)
+                .join("\n"),
+              rows.faulty > 0 &&
+                [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...failureLines(faults, rows.faulty)].join("\n"),
+              `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
+            ],
+          };
+        },
+        { resumes: false },
+      ),
   );
 }

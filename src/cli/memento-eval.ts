@@ -51,7 +51,7 @@ export function mementoEvalCommand(parent: Command): void {
     .option("--max-model-len <n>", "most tokens of prompt and response (default: the model's)", toNumber)
     .option("--cache-tokens <n>", "size of the KV cache (default: fitted to the free memory)", toNumber)
     .option("--gpu-layers <n>", "layers on the GPU, if there is one (default: all)", toNumber);
-  addEvictionFlags(command, "only for Phi models").option(
+  addEvictionFlags(command, true).option(
     "--max-block-tokens <n>",
     "force <|block_end|> at this length (default: never)",
     toNumber,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
 import type { MementoExportOptions } from "../memento/export/export-mementos.js";
-import { addGeneralFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
+import { ACCEPTED_ONLY_HELP, addGeneralFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "./flags.js";
 import { describeReview, leftOutSections, number, rowsLine } from "./render.js";
 import { runCommand } from "./run-command.js";
 
@@ -20,7 +20,7 @@ export function mementoExportCommand(parent: Command): void {
     .option("--control", "write the same rows as plain reasoning, with no mementos")
     .option("--overwrite", "replace an export that was made with other settings")
     .optionsGroup("Filters:")
-    .option("--accepted-only", "keep only the rows accepted in recapkit view; rejected ones are always left out")
+    .option("--accepted-only", ACCEPTED_ONLY_HELP)
     .option("--min-score <x>", "lowest judge score that any memento of a row may have", toNumber)
     .option("--min-tokens <n>", "of the problem and the response together", toNumber)
     .option("--max-tokens <n>", "of the problem and the response together", toNumber)
@@ -33,21 +33,25 @@ export function mementoExportCommand(parent: Command): void {
     .option("--seed <n>", "chooses the sample (default: 0)", toNumber);
   addGeneralFlags(addInputFlags(command)).action(
     (input: string[], { json, ...flags }: Omit<MementoExportOptions, "input"> & { json?: boolean }) =>
-      runCommand(json, async (hooks) => {
-        const { exportMementos } = await import("../memento/export/export-mementos.js");
-        const report = await exportMementos({ ...flags, ...hooks, input });
-        const { rows, tokens } = report;
-        const size = `With mementos they hold ${number(tokens.total)} tokens, and the longest row ${number(tokens.longest_row)}.`;
-        return {
-          document: report,
-          hasFaults: rows.failed > 0,
-          sections: [
-            `${join(flags.out, "train.jsonl")}: ${rowsLine(rows)}.`,
-            rows.written > 0 && `${size}\n${join(flags.out, "README.md")} shows how to load them.`,
-            report.review !== null && describeReview(report.review),
-            ...leftOutSections(report, join(flags.out, "failures.jsonl")),
-          ],
-        };
-      }),
+      runCommand(
+        json,
+        async (hooks) => {
+          const { exportMementos } = await import("../memento/export/export-mementos.js");
+          const report = await exportMementos({ ...flags, ...hooks, input });
+          const { rows, tokens } = report;
+          const size = `With mementos they hold ${number(tokens.total)} tokens, and the longest row ${number(tokens.longest_row)}.`;
+          return {
+            document: report,
+            hasFaults: rows.failed > 0,
+            sections: [
+              `${join(flags.out, "train.jsonl")}: ${rowsLine(rows)}.`,
+              rows.written > 0 && `${size}\n${join(flags.out, "README.md")} shows how to load them.`,
+              report.review !== null && describeReview(report.review),
+              ...leftOutSections(report, join(flags.out, "failures.jsonl")),
+            ],
+          };
+        },
+        { resumes: false },
+      ),
   );
 }

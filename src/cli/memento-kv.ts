@@ -17,7 +17,7 @@ export function mementoKvCommand(parent: Command): void {
     .option("--problem-field <path>", "field with the problem")
     .option("--response-field <path>", "field with the response, or with messages")
     .option("--tokenizer <name>", "a tokenizer.json, its folder, or a hub model (default: cl100k_base)");
-  addEvictionFlags(command, "no")
+  addEvictionFlags(command, false)
     .optionsGroup("Report:")
     .option(
       "--model <name>",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { MementoTrainOptions, MementoTrainReport } from "../train/memento/train-mementos.js";
-import { addInputFlags, INPUT_HELP, toNumber } from "./flags.js";
+import { ACCEPTED_ONLY_HELP, addInputFlags, INPUT_HELP, toNumber } from "./flags.js";
 import { shellWord } from "./render.js";
 import { runCommand } from "./run-command.js";
 import { addTrainFlags, addTrainOutputFlags } from "./train-flags.js";
@@ -27,6 +27,7 @@ export function mementoTrainCommand(parent: Command): void {
     .option("--gguf <type>", "f16, bf16, f32, q8_0 or none (default: f16)")
     .option("--chat-template <file>", "a Jinja template, in place of the model's own");
   addInputFlags(command)
+    .option("--accepted-only", ACCEPTED_ONLY_HELP)
     .optionsGroup("Eviction, which the model then remembers:")
     .option("--keep-last-n-blocks <n>", "finished blocks that stay in view (default: 0)", toNumber)
     .option("--mask-delimiters", "hide <|block_start|> and <|block_end|> too (default: only for Phi models)")

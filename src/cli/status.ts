@@ -19,27 +19,31 @@ export function statusCommand(parent: Command): void {
     .argument("<DIR>", "the folder that was given to --out")
     .option("--json", "print one JSON document")
     .action((folder: string, { json }: { json?: boolean }) =>
-      runCommand(json, async () => {
-        const { readStatus } = await import("../runs/status.js");
-        const report = await readStatus(folder);
-        const { status, progress, rows, usage, failed_by_cause } = report;
-        const lines = [
-          `${folder}: ${report.job} ${STATES[status]}`,
-          report.error,
-          progress && status === "running" && `Progress: ${progressLine(progress)}`,
-          progress &&
-            status !== "running" &&
-            status !== "finished" &&
-            `Got to: ${progress.done} of ${progress.training ? `${progress.total} steps in stage ${progress.training.stage}` : `about ${progress.total ?? "?"} rows`}, at ${new Date(report.updated_at ?? 0).toLocaleString()}.`,
-          rows
-            ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
-            : !progress?.training && "No dataset files are written yet.",
-          Object.keys(failed_by_cause).length > 0 && `Failures: ${tallyLine(failed_by_cause)}.`,
-        ];
-        return {
-          document: report,
-          sections: [lines.filter(Boolean).join("\n"), usage !== null && usage.calls > 0 && usageTable(usage)],
-        };
-      }),
+      runCommand(
+        json,
+        async () => {
+          const { readStatus } = await import("../runs/status.js");
+          const report = await readStatus(folder);
+          const { status, progress, rows, usage, failed_by_cause } = report;
+          const lines = [
+            `${folder}: ${report.job} ${STATES[status]}`,
+            report.error,
+            progress && status === "running" && `Progress: ${progressLine(progress)}`,
+            progress &&
+              status !== "running" &&
+              status !== "finished" &&
+              `Got to: ${progress.done} of ${progress.training ? `${progress.total} steps in stage ${progress.training.stage}` : `about ${progress.total ?? "?"} rows`}, at ${new Date(report.updated_at ?? 0).toLocaleString()}.`,
+            rows
+              ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
+              : !progress?.training && "No dataset files are written yet.",
+            Object.keys(failed_by_cause).length > 0 && `Failures: ${tallyLine(failed_by_cause)}.`,
+          ];
+          return {
+            document: report,
+            sections: [lines.filter(Boolean).join("\n"), usage !== null && usage.calls > 0 && usageTable(usage)],
+          };
+        },
+        { resumes: false },
+      ),
     );
 }

@@ -16,7 +16,7 @@ export function viewCommand(parent: Command): void {
     );
   addInputFlags(command, "all")
     .option("--clips <dir>", "the folder of VIDEO_ID.mp4 files (default: clips, in the dataset)")
-    .option("--graphs <file>", "scene graphs by video_id (default: gt_graphs.json, in the dataset)", collect);
+    .option("--graphs <file>", "the clips' graphs; may be repeated (default: gt_graphs.json, in the dataset)", collect);
   addExtractorFlags(addScorerFlags(addServerFlags(command, 8760)), false);
   addGeneralFlags(command).action(
     (input: string[], { json, untilStdinCloses, ...flags }: Omit<ViewerOptions, "input"> & ServerFlags) =>

@@ -1,5 +1,6 @@
 import { Registry } from "prom-client";
 import { z } from "zod";
+import { judgeKeyOf } from "../drama/judge/judge-key.js";
 import { modelJudge } from "../drama/judge/model-judge.js";
 import { Embedder } from "../graph/align/embedder.js";
 import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
@@ -10,7 +11,7 @@ import { startServer } from "../http/start-server.js";
 import { LiveModels } from "../runs/live-models.js";
 import { type LiveModelOptions, liveModelOptions, withSteadyReplies } from "../runs/model-options.js";
 import { RecapkitError } from "../support/errors.js";
-import { callback, nonEmptyText, numberFrom, parseOptions, wholeNumber } from "../support/options.js";
+import { callback, nonEmptyText, numberFrom, parseOptions, textList, wholeNumber } from "../support/options.js";
 import { RewardMetrics } from "./metrics.js";
 import { RewardDesk } from "./reward-desk.js";
 import type { Services } from "./rollout-scorer.js";
@@ -22,7 +23,7 @@ export interface RewardModelOptions extends ScorerOptions, LiveModelOptions {
   judgeModel?: string;
   /** `baseUrl` by default. */
   judgeUrl?: string;
-  /** `RECAPKIT_JUDGE_KEY` by default, else `apiKey`. */
+  /** `RECAPKIT_JUDGE_KEY` by default, else the key of the model on its server, and `OPENAI_API_KEY` on another. */
   judgeKey?: string;
   /** Files to use in place of the shipped prompts. */
   graphPrompt?: string;
@@ -56,10 +57,10 @@ export const rewardModelOptions = {
   formatWeight: numberFrom(0, 1).default(0.1),
 };
 
-const rewardServerOptions = z.object({
+const rewardServerOptions = z.strictObject({
   ...serverOptions(DEFAULT_PORT),
   ...rewardModelOptions,
-  graphs: z.preprocess((given) => [given ?? []].flat(), z.array(nonEmptyText)),
+  graphs: textList,
   captionWeight: numberFrom(0, 1).default(0.5),
   maxPending: wholeNumber(1).default(LIMITS.pending),
   onNotice: callback<(message: string) => void>(),
@@ -114,20 +115,13 @@ async function openServices(
   embedder: Embedder,
   models: LiveModels,
 ): Promise<{ services: Services; about: object }> {
-  const {
-    model,
-    judgeModel = model,
-    judgeUrl = settings.baseUrl,
-    judgeKey = process.env.RECAPKIT_JUDGE_KEY || settings.apiKey,
-    formatWeight,
-    captionWeight,
-    profile,
-  } = settings;
+  const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
   if (!judgeModel && (settings.judgeUrl || settings.answerPrompt || settings.summaryPrompt || settings.baseUrl))
     throw new RecapkitError(
       "bad_option",
       "A server's address or a judge's prompt needs a model's name. Give --model or --judge-model.",
     );
+  const judgeKey = judgeKeyOf(settings);
   const extractor = extractorOf(settings);
   const ask = model ? await models.open(withSteadyReplies(settings)) : undefined;
   // On one server, the two share its limit on requests in flight.

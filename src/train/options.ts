@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { type InputOptions, inputOptions } from "../datasets/read-rows.js";
+import { type ReviewOptions, reviewOptions } from "../datasets/review/review-filter.js";
 import { type WorkOptions, workOptions } from "../runs/work-options.js";
 import { commaList, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../support/options.js";
 
 /** What `memento train` and `drama train` share. A rate, size or count that is left out is the paper's. */
-export interface TrainOptions extends InputOptions, Pick<WorkOptions, "onProgress"> {
+export interface TrainOptions extends InputOptions, ReviewOptions, Pick<WorkOptions, "onProgress"> {
   /** A Hugging Face model, its folder, or the output of an earlier training. */
   base: string;
   /** Not needed for a dry run. */
@@ -64,6 +65,7 @@ const aboveZero = z.number({ error: "must be a number" }).positive("must be abov
 
 export const trainOptions = {
   ...inputOptions,
+  ...reviewOptions,
   onProgress: workOptions.onProgress,
   base: requiredText,
   out: nonEmptyText.optional(),

@@ -12,10 +12,11 @@ const pinOf = (out: string): string => join(workFolderOf(out), "review.json");
 export async function reviewForTraining(
   sources: readonly Source[],
   kind: string,
-  { out, overwrite, dryRun, onNotice }: Pick<TrainSettings, "out" | "overwrite" | "dryRun" | "onNotice">,
+  { out, overwrite, dryRun, acceptedOnly, onNotice }: TrainSettings,
 ): Promise<InputReview> {
+  if (out === undefined || overwrite || dryRun || !hasTrained(out) || !existsSync(pinOf(out)))
+    return InputReview.beside(sources, kind, acceptedOnly);
   const latest = await InputReview.beside(sources, kind);
-  if (out === undefined || overwrite || dryRun || !hasTrained(out) || !existsSync(pinOf(out))) return latest;
   const pinned = new InputReview(new Map(JSON.parse(readFileSync(pinOf(out), "utf8"))));
   if (!isDeepStrictEqual(pinned.byKey, latest.byKey))
     onNotice?.(

@@ -29,6 +29,7 @@ export async function planTraining(
   const shaping = {
     input: `${plural(count, "row")} with the hash ${hash}`,
     ...{ base: base.identity, stage: recipe.stages.map(({ name }) => name).join(), ...recipe.settings },
+    acceptedOnly: settings.acceptedOnly || undefined,
     ...{ epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
   };
   const isFresh = checkTraining(folder, { job, settings: shaping }, settings.overwrite);

@@ -24,13 +24,12 @@ class Server:
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.token = secrets.token_urlsafe()
-        keys = {variable: str(settings[name]) for name, variable in KEY_VARIABLES.items() if settings.get(name)}
         command = [*_program(), "drama", "serve", "--port=0", "--json", "--until-stdin-closes", *_flags(settings)]
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **keys, "RECAPKIT_TOKEN": self.token},
+            env={**os.environ, **_keys(settings), "RECAPKIT_TOKEN": self.token},
             encoding="utf-8",
         )
         self.close = weakref.finalize(self, _stop, self.process, os.getpid())
@@ -60,6 +59,16 @@ def _stop(process: subprocess.Popen[str], owner: int) -> None:
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
+
+
+def _keys(settings: Mapping[str, Any]) -> dict[str, str]:
+    keys = {variable: str(settings[name]) for name, variable in KEY_VARIABLES.items() if settings.get(name)}
+    # Every server falls back on OPENAI_API_KEY, which now holds the key of the extractor's alone.
+    for role in ("judge", "embedder") if settings.get("api_key") and settings.get("model") else ():
+        if settings.get(f"{role}_url") not in (None, settings.get("base_url")):
+            variable = KEY_VARIABLES[f"{role}_key"]
+            keys.setdefault(variable, os.environ.get(variable) or os.environ.get("OPENAI_API_KEY") or "none")
+    return keys
 
 
 def _program() -> list[str]:

@@ -31,7 +31,8 @@ import { PLACEHOLDER } from "../escape-tags.js";
 import { systemPrompt } from "../task-prompt.js";
 import { clipFinder } from "./clip-finder.js";
 import { readme } from "./readme.js";
-import { TRAININGS, type Training } from "./targets/target.js";
+import { type StageChoice, stageOption } from "./stage-option.js";
+import type { Training } from "./targets/target.js";
 import { MAX_TOKENS, systemTokens } from "./token-cost.js";
 import { chooseLayouts, EXPORT_FILES, TARGETS, TRAINERS, type Trainer } from "./trainers.js";
 import { type FileReport, TrainingFile } from "./training-file.js";
@@ -45,8 +46,8 @@ export interface DramaExportOptions extends InputOptions, ReviewOptions, Pick<Wo
   clips?: string;
   /** By default, `gt_graphs.json` beside the input. */
   graphs?: string | string[];
-  /** Write only this file. */
-  stage?: Training;
+  /** Which files to write; both by default. */
+  stage?: StageChoice;
   /** A file of instructions in place of ours. */
   systemPrompt?: string;
   /** A row whose video and text need more is refused. 16384 by default. */
@@ -75,7 +76,7 @@ const exportOptions = z.strictObject({
   split: nonEmptyText.toLowerCase().default("train"),
   clips: nonEmptyText.optional(),
   graphs: textList,
-  stage: z.enum(TRAININGS).optional(),
+  stage: stageOption.transform((stage) => (stage === "sft,rl" ? undefined : stage)).optional(),
   systemPrompt: nonEmptyText.optional(),
   maxTokens: wholeNumber(1).default(MAX_TOKENS),
   overwrite: z.boolean().default(false),

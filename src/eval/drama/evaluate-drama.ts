@@ -1,3 +1,4 @@
+import { judgeKeyOf } from "../../drama/judge/judge-key.js";
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { withSteadyReplies } from "../../runs/model-options.js";
 import type { RunSettings } from "../../runs/run.js";
@@ -25,8 +26,13 @@ export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEva
   return requireItems(report, report.clips);
 }
 
-export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out">): Promise<Estimate> {
-  const settings = parseOptions(dramaEvalOptions, { out: ".recapkit", ...options });
+/**
+ * The calls, tokens and cost that `evaluateDrama` is likely to need. It asks no model and writes nothing.
+ *
+ * @example const { usage } = await estimateDramaEval({ input: "m-drama", model: "gpt-5-mini" });
+ */
+export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> & { out?: string }): Promise<Estimate> {
+  const settings = parseOptions(dramaEvalOptions, { ...options, out: options.out ?? ".recapkit" });
   const job = await evalJob(settings, false);
   return estimateJob(job, judgeSettings(settings), (unit) =>
     sum(job.estimate(unit).map(({ stage, usage }) => (stage === "generate" ? usage.prompt : 0))),
@@ -35,11 +41,10 @@ export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out">):
 
 /** The models that a job asks are the judge and the extractor. The model under test is its subject. */
 function judgeSettings(settings: DramaEvalSettings): RunSettings {
-  const { baseUrl, apiKey, judgeUrl = baseUrl, judgeKey = process.env.RECAPKIT_JUDGE_KEY, judgeExtraBody } = settings;
+  const { baseUrl, judgeUrl = baseUrl, judgeExtraBody } = settings;
   return withSteadyReplies({
     ...settings,
-    // The key of one server is not sent to another.
-    ...{ baseUrl: judgeUrl, apiKey: judgeKey || (judgeUrl === baseUrl || !settings.model ? apiKey : undefined) },
+    ...{ baseUrl: judgeUrl, apiKey: judgeKeyOf(settings) },
     ...{ temperature: undefined, extraBody: judgeExtraBody, limit: undefined },
   });
 }

@@ -58,8 +58,15 @@ export async function evaluateMementos(options: MementoEvalOptions): Promise<Mem
   }
 }
 
-export async function estimateMementoEval(options: Omit<MementoEvalOptions, "out">): Promise<Estimate> {
-  const settings = parseOptions(mementoEvalOptions, { out: ".recapkit", ...options });
+/**
+ * The calls, tokens and cost that `evaluateMementos` is likely to need. It asks no model and writes nothing.
+ *
+ * @example const { usage } = await estimateMementoEval({ input: "aime.jsonl", model: "gpt-5-mini" });
+ */
+export async function estimateMementoEval(
+  options: Omit<MementoEvalOptions, "out"> & { out?: string },
+): Promise<Estimate> {
+  const settings = parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" });
   const job = await evalJob(settings, isLocalModel(settings) ? await localModel(settings) : undefined);
   return estimateJob(job, runSettingsOf(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
 }

@@ -12,7 +12,7 @@ export interface AlignOptions extends ScorerOptions {
   embed?: (texts: string[]) => Promise<ArrayLike<number>[]>;
 }
 
-const alignOptions = z.object({ ...scorerOptions, embed: callback<Embed>() });
+const alignOptions = z.strictObject({ ...scorerOptions, embed: callback<Embed>() });
 
 const opened = new Map<string, Embedder>();
 const byName = new LRUCache<string, { embedder: Embedder; latest: Embed }>({ max: 8 });

@@ -38,7 +38,7 @@ export interface GraphsOptions extends InputOptions, ModelOptions, WorkOptions {
   overwrite?: boolean;
 }
 
-const graphsOptions = z.object({
+const graphsOptions = z.strictObject({
   ...inputOptions,
   ...modelOptions.shape,
   ...workOptions,

@@ -53,7 +53,7 @@ const side = z.union([z.string(), z.custom<Given>((value) => typeof value === "o
   error: "must be text or a graph",
 });
 
-const scoreOptions = z.object({
+export const scoreOptions = z.strictObject({
   ...scorerOptions,
   ...liveModelOptions,
   reference: side,

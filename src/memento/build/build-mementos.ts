@@ -15,6 +15,7 @@ import type { MementoBuildReport } from "./report.js";
  */
 export async function buildMementos(options: MementoBuildOptions): Promise<MementoBuildReport> {
   const settings = parseOptions(buildOptions, options);
+  noteIdleOptions(options);
   return runJob(await buildJob(settings), settings);
 }
 

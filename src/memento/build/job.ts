@@ -11,7 +11,7 @@ import { callEstimator } from "../stages/estimate.js";
 import type { Trace } from "../traces/trace.js";
 import { DATASET_FILES, DatasetFold, PIPELINE_FILE } from "./dataset-fold.js";
 import { type BuiltTrace, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
-import type { BuildSettings } from "./options.js";
+import { type BuildSettings, scorerOf } from "./options.js";
 import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
 import type { Methods } from "./rows.js";
@@ -80,10 +80,9 @@ function modelConfig(settings: BuildSettings): ModelConfig | undefined {
   } = settings;
   if (!model) return undefined;
   const compress = settings.compressModel ?? model;
-  const scorer = settings.scorer ?? (judge === "flagged" && !scoreModel ? "builtin" : "model");
   return {
     models: {
-      ...(scorer === "model" && { score: scoreModel ?? model }),
+      ...(scorerOf(settings) === "model" && { score: scoreModel ?? model }),
       compress,
       judge: settings.judgeModel ?? model,
       rewrite: settings.rewriteModel ?? compress,

@@ -95,3 +95,24 @@ export const buildOptions = z
   });
 
 export type BuildSettings = z.infer<typeof buildOptions>;
+
+const IDLE_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow"] as const;
+
+/** These are not refused, since the original's command line has them with a model that it need not name. */
+export function noteIdleOptions(options: MementoBuildOptions): void {
+  const { model, twoPassScoring, onNotice } = options;
+  const idle = IDLE_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);
+  if (!model && idle.length > 0)
+    onNotice?.(`Warning: with no --model, built-in methods run. Not used: ${idle.map(flagOf).join(", ")}.`);
+  if (model && twoPassScoring && scorerOf(options) === "builtin")
+    onNotice?.("Warning: the built-in scorer runs once. For --two-pass-scoring, add --scorer model.");
+}
+
+/** For a build that has a model. */
+export function scorerOf({
+  scorer,
+  judge,
+  scoreModel,
+}: Pick<MementoBuildOptions, "scorer" | "judge" | "scoreModel">): "model" | "builtin" {
+  return scorer ?? (judge === "flagged" && !scoreModel ? "builtin" : "model");
+}

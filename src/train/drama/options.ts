@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type StageChoice, stageOption } from "../../drama/export/stage-option.js";
 import { TRAININGS, type Training } from "../../drama/export/targets/target.js";
 import { ROLLOUT_TOKENS } from "../../drama/export/token-cost.js";
 import { SAMPLING } from "../../drama/task-prompt.js";
@@ -12,7 +13,7 @@ import { type TrainOptions, trainOptions } from "../options.js";
 /** The flags of `recapkit drama train`, in camel case. `model` and `temperature` are the reward's, as in `serveRewards`. */
 export interface DramaTrainOptions extends TrainOptions, RewardModelOptions {
   /** `sft` by default. */
-  stage?: "sft" | "rl" | "sft,rl";
+  stage?: StageChoice;
   /** The folder of `VIDEO_ID.mp4` files. By default, `clips` beside the input. */
   clips?: string;
   /** For RL. By default, `gt_graphs.json` beside the input. */
@@ -43,12 +44,7 @@ const dramaTrainOptions = z.strictObject({
   ...trainOptions,
   ...rewardModelOptions,
   ...rlOptions,
-  stage: z
-    .preprocess(
-      (given) => String(given).toLowerCase().replaceAll(" ", ""),
-      z.enum(["sft", "rl", "sft,rl"], "must be sft, rl or sft,rl"),
-    )
-    .default("sft"),
+  stage: stageOption.default("sft"),
   split: nonEmptyText.toLowerCase().default("train"),
   clips: nonEmptyText.optional(),
   systemPrompt: nonEmptyText.optional(),

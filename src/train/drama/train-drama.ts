@@ -40,7 +40,7 @@ const FRAMES_FOLDER = "frames-v1";
  */
 export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrainReport> {
   const settings = readOptions(options);
-  const { input, out, split, trainings, maxFrames, rewardUrl, dryRun, signal, onNotice } = settings;
+  const { input, out, split, trainings, maxFrames, rewardUrl, acceptedOnly, dryRun, signal, onNotice } = settings;
   const hasRl = trainings.includes("rl");
   const system = systemPrompt(settings.systemPrompt);
   const sources = await findAnnotations({ ...settings, except: out });
@@ -68,7 +68,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
     if (warning) onNotice?.(warning);
     onNotice?.(dryRun ? "Probing the clips." : "Decoding the clips that have no frames yet.");
     const store = new FrameStore(dryRun ? undefined : frames, maxFrames, signal ?? new AbortController().signal);
-    const context = { trainings, split, system, graphs, findClip, review, acceptedOnly: false, frames: store };
+    const context = { trainings, split, system, graphs, findClip, review, acceptedOnly, frames: store };
     yield* readTrainingRows(readAnnotations(sources, settings), context, ledger, settings);
   }
 

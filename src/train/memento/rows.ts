@@ -18,10 +18,10 @@ import type { TrainingRow } from "../recipe.js";
 /** Gives a row's texts, or as `skip` the reason to leave it out. */
 type RowReader = (row: Row) => Record<string, string>;
 
-export function traceReader(isControl: boolean, review: InputReview): RowReader {
+export function traceReader(isControl: boolean, review: InputReview, acceptedOnly: boolean): RowReader {
   return (row) => {
     const reviewed = reviewOfTrace(review, row);
-    const skip = reviewSkip(reviewed, false);
+    const skip = reviewSkip(reviewed, acceptedOnly);
     if (skip) return { skip };
     const hasReasoning =
       firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);

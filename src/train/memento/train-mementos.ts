@@ -88,6 +88,8 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
   const isRl = stage === "rl";
   const misplaced = RL_ONLY.find((name) => !isRl && settings[name] !== undefined);
   if (misplaced) throw new RecapkitError("bad_option", `${flagOf(misplaced)} is only for --stage rl.`);
+  if (isRl && settings.acceptedOnly)
+    throw new RecapkitError("bad_option", "--accepted-only is not for --stage rl, whose problems have no review.");
   if (fullAttentionShare && !stage.includes("2"))
     throw new RecapkitError("bad_option", "--full-attention-share is only for stage 2.");
   if (gguf !== "none" && !findConverterBundle()) onNotice?.(`Warning: ${NO_CONVERTER}`);
@@ -98,7 +100,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   const review = isRl ? undefined : await reviewForTraining(sources, TRACE, settings);
   const read = review
-    ? traceReader(stage === "control", review)
+    ? traceReader(stage === "control", review, settings.acceptedOnly)
     : problemReader(settings, loadProblemPrompts(settings.prompt));
   return runTraining(
     {

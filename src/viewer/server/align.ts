@@ -2,7 +2,7 @@ import { z } from "zod";
 import { structured } from "../../datasets/rows.js";
 import { captionOf } from "../../graph/extract/extract-graph.js";
 import { looksLikeGraph, type SceneGraph } from "../../graph/schema.js";
-import { scoreCaption } from "../../graph/score/score-caption.js";
+import { scoreCaption, scoreOptions } from "../../graph/score/score-caption.js";
 import { HttpError } from "../../http/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Folder } from "../folders/folder.js";
@@ -42,7 +42,8 @@ export async function align(
     warnings.push(message);
     settings.onNotice?.(message);
   };
-  const report = await scoreCaption({ ...settings, reference: given, candidate: sideOf(candidate), signal, onNotice });
+  const scoring = Object.fromEntries(Object.entries(settings).filter(([name]) => name in scoreOptions.shape));
+  const report = await scoreCaption({ ...scoring, reference: given, candidate: sideOf(candidate), signal, onNotice });
   const { reward, semantic_f1: semanticF1, structural_f1: structuralF1, out_of_order: outOfOrder, profile } = report;
   const scores = { reward, semanticF1, structuralF1, outOfOrder };
   const graphs = {
