@@ -248,3 +248,12 @@ describe("export", () => {
     );
   });
 });
+
+it("the original pipeline's row exports with its problem and its answer", async () => {
+  const { write, path } = workspace();
+  const { problem, response, ...lists } = PUBLISHED_ROW;
+  const input = write("pipeline_results.jsonl", [{ ...lists, original_problem: problem, think_suffix: "240" }]);
+  await exportMementos({ input, to: "trl", out: path("out"), threads: 1 });
+  const exported = JSON.stringify(readJsonl(path("out/train.jsonl")));
+  for (const text of [problem, response]) expect(exported).toContain(JSON.stringify(text));
+});

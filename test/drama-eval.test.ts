@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { compareRuns, evaluateDrama } from "../dist/index.js";
+import { compareRuns, estimateDramaEval, evaluateDrama } from "../dist/index.js";
 import { annotation, csv, smallGraph } from "./support/annotations.js";
 import { rollout } from "./support/scripted-drama.js";
 import { DATA, dataPath } from "./support/shared-data.js";
@@ -436,4 +436,20 @@ test("a file's words stay text in the terminal and in Markdown", async () => {
   const markdown = readFileSync(space.path("out/results.md"), "utf8");
   expect(stdout + markdown).not.toContain("\u001b");
   expect(markdown).toContain("judge \\$x\\$ \\~\\~y\\~\\~");
+});
+
+test("SAGA's two CSV files stand for the annotations", async () => {
+  const { write, path } = workspace();
+  const clip = { drama_name: "v0", start_time: "00:00:00", end_time: "00:01:05" };
+  const asked = { qid: "test_0b", ...clip, question: "Why?", q_type: "OE", candidates: [], answer: "He lied" };
+  const input = [write("test_summary.csv", csv([{ ...clip, caption: CAPTION }])), write("test_qa.csv", csv([asked]))];
+  const options = { input, model: "scripted", baseUrl: (await subjectModel(usual)).url, graphReward: false };
+  const judge = await subjectModel(lenient);
+  const report = await evaluateDrama({ ...options, ...judgeOptions(judge), blind: true, samples: 1, out: path("out") });
+  expect(report.rows).toMatchObject({ written: 1, failed: 0 });
+  expect(judge.requests[0].text).toContain("**Video Caption**\nMara slaps Theo.");
+  const summaries = { only: "summary", clips: path(), framesAs: "images" };
+  write("v0.mp4", "");
+  const { usage } = await estimateDramaEval({ ...options, ...judgeOptions(judge), ...summaries });
+  expect(usage.by_stage.map(({ stage }) => stage)).toEqual(["generate", "judge_summary"]);
 });

@@ -216,7 +216,16 @@ describe("the model stages", () => {
     expect(results).toMatchObject([
       { task_id: "ot-0", avg_final_score: 6, sentences: expect.any(Array), boundary_scores: expect.any(Array) },
     ]);
+    const [{ sentences, blocks }] = results;
+    const original_cot = `<think>${trace(0).thinking}</think>`;
+    expect(results[0]).toMatchObject({ num_sentences: sentences.length, num_blocks: blocks.length, original_cot });
     expect((await checkMementos({ input: path("o/pipeline_results.jsonl") })).rows.valid).toBe(1);
+  });
+
+  it("warn of the original's flags where no model is named", async () => {
+    const notices = [];
+    await workspace().build(traces(1), { twoPassScoring: true, threads: 1, onNotice: (text) => notices.push(text) });
+    expect(notices).toEqual([expect.stringContaining("Not used: --two-pass-scoring.")]);
   });
 });
 

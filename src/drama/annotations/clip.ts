@@ -14,7 +14,7 @@ export interface Clip extends Span {
 }
 
 export const CLIP_FIELDS = {
-  id: ["video_id", "vid", "clip_id"],
+  id: ["video_id", "vid", "clip_id", "drama_name"],
   url: ["url", "video_url", "link"],
   start: ["start_time", "start"],
   end: ["end_time", "end"],

@@ -13,9 +13,18 @@ import { type Benchmark, type Clip, type Question, questionKey } from "./questio
 
 const USUAL_SPLIT = "test";
 
+type CaptionedClip = Clip & { caption?: { text: string; synopsis?: string; place: Place } };
+
+/** As in SAGA's `test_summary.csv`. */
+function isCaptionAlone(row: Row): boolean {
+  return (
+    !("question" in row) && !textIn(row, ["question", "answer"]) && Boolean(captionOf(textIn(row, ["caption"]) ?? ""))
+  );
+}
+
 /** The rows of one split, by clip. A clip that has a caption is also asked for a summary, as in the paper. */
 class Collector {
-  private readonly clips = new Map<string, Clip & { caption?: { text: string; synopsis?: string } }>();
+  private readonly clips = new Map<string, CaptionedClip>();
   private readonly keys = new Set<string>();
   private readonly rest: Omit<Benchmark, "clips"> = { unusable: [], repeats: [] };
 
@@ -30,16 +39,18 @@ class Collector {
     if (this.taken >= this.limit) return;
     try {
       const videoId = videoIdOf(row);
+      if (isCaptionAlone(row)) {
+        if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.taken++;
+        return void this.clipOf(videoId, place, row);
+      }
       const { type, question, options, answer, caption: written } = taskOf(row);
       const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
       if (this.keys.has(key)) return void this.rest.repeats.push({ id, place });
       this.keys.add(key);
       const isCounted = this.types.join() === "SUMMARY" ? !this.clips.has(videoId) : this.types.includes(type);
       if (isCounted) this.taken++;
-      const clip = this.clips.get(videoId) ?? { videoId, seconds: secondsOf(row), questions: [] };
-      this.clips.set(videoId, clip);
+      const clip = this.clipOf(videoId, place, row);
       const own = written && captionOf(written);
-      if (written && own) clip.caption ??= { text: own, synopsis: taggedBlocks(written, "summary")[0]?.text };
       // A clip's rows repeat its caption, and one copy serves them all.
       const caption = !own || own === clip.caption?.text ? clip.caption?.text : own;
       const language = isChinese(caption ?? question) ? "zh" : "en";
@@ -53,6 +64,16 @@ class Collector {
     }
   }
 
+  /** A clip has the first caption that any of its rows gives. */
+  private clipOf(videoId: string, place: Place, row: Row): CaptionedClip {
+    const clip = this.clips.get(videoId) ?? { videoId, seconds: secondsOf(row), questions: [] };
+    this.clips.set(videoId, clip);
+    const written = textIn(row, ["caption"]) ?? "";
+    const text = captionOf(written);
+    if (text) clip.caption ??= { text, synopsis: taggedBlocks(written, "summary")[0]?.text, place };
+    return clip;
+  }
+
   result(summaryRequest: string | undefined): Benchmark {
     const clips = [...this.clips.values()].map(({ caption, ...clip }) => {
       const own = clip.questions.find(({ question }) => question.type === "SUMMARY")?.question;
@@ -64,7 +85,7 @@ class Collector {
         ...{ question: summaryRequest ?? LANGUAGES[language].summaryRequest, options: [], category: null, language },
         ...{ answer: caption.synopsis || caption.text, caption: caption.text },
       };
-      return { ...clip, questions: [...clip.questions, { place: clip.questions[0].place, question }] };
+      return { ...clip, questions: [...clip.questions, { place: caption.place, question }] };
     });
     return { clips, ...this.rest };
   }

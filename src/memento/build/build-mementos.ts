@@ -3,7 +3,7 @@ import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { runJob } from "../../runs/run-job.js";
 import { parseOptions } from "../../support/options.js";
 import { buildJob } from "./job.js";
-import { buildOptions, type MementoBuildOptions } from "./options.js";
+import { buildOptions, type MementoBuildOptions, noteIdleOptions } from "./options.js";
 import type { MementoBuildReport } from "./report.js";
 
 /**

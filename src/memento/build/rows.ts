@@ -1,7 +1,7 @@
 import type { Columns } from "../../datasets/columns.js";
 import type { Row } from "../../datasets/rows.js";
 import { ratio, sum } from "../../support/numbers.js";
-import { formatResponse } from "../format.js";
+import { formatResponse, THINK_END, THINK_START } from "../format.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuiltTrace } from "./map-trace.js";
 
@@ -91,6 +91,9 @@ export function rowsOf(
       boundary_scores: built.scores,
       avg_final_score: ratio(sum(scores), scores.length),
       problem,
+      ...{ num_sentences: sentences.length, num_blocks: blocks.length, domain, source, difficulty },
+      think_suffix: answer,
+      original_cot: `${THINK_START}${thinking}${THINK_END}${answer && `\n\n${answer}`}`,
     },
   };
 }

@@ -57,7 +57,10 @@ export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): P
 export function readTrainable(row: Row): MementoRow {
   const memento = readMemento(row);
   if (memento.problem.trim() !== "") return memento;
-  throw new RowError("no_problem", "It has no problem, so there is no user turn. Build it with --problem-field.");
+  throw new RowError(
+    "no_problem",
+    "It has no problem, so there is no user turn. Add a problem field, or build it again from rows that have one.",
+  );
 }
 
 /** The same reasoning with no mementos. */

@@ -1,7 +1,7 @@
 /** The names under which datasets keep each part of a trace, most telling first. */
 export const FIELDS = {
   id: ["id", "task_id", "uuid", "item_id", "unique_id", "custom_id", "problem_id", "question_id", "idx"],
-  problem: ["problem", "question", "prompt", "instruction", "query", "input"],
+  problem: ["problem", "question", "prompt", "instruction", "query", "input", "original_problem", "original_question"],
   turns: ["messages", "conversations", "conversation"],
   /** Where logs keep an API call's request and reply. */
   request: [

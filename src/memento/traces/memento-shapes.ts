@@ -1,4 +1,4 @@
-import { field, firstField, type Row, structured } from "../../datasets/rows.js";
+import { firstField, type Row, structured } from "../../datasets/rows.js";
 import type { MementoBlock } from "../format.js";
 
 export function listField(row: Row, ...names: string[]): unknown[] | undefined {
@@ -43,7 +43,7 @@ export function listedBlocks(row: Row): { texts: string[] | undefined; summaries
 }
 
 export function listedAnswer(row: Row): string {
-  return String(field(row, "final_response") ?? field(row, "answer") ?? "").trim();
+  return String(firstField(row, ["final_response", "think_suffix", "answer"])?.value ?? "").trim();
 }
 
 export function thinkingOfBlocks(blocks: readonly MementoBlock[]): string {
