@@ -26,6 +26,7 @@ describe("before any Python runs", () => {
   it.each([
     [{ model: "Qwen/Qwen3-VL-8B-Instruct" }, /--model is only for --stage rl. The model to train is --base/],
     [{ captionLossWeight: 0.5 }, /--caption-loss-weight is only for --stage rl/],
+    [{ acceptedOnly: true }, /no row has been accepted/],
     [{ stage: "rl,sft" }, /--stage: must be sft, rl or sft,rl/],
     [{ stage: "rl", rewardUrl: "http://127.0.0.1:8750", profile: "saga" }, /--profile: a running server keeps its own/],
     [{ stage: "sft,rl", baseUrl: "http://127.0.0.1:8000/v1" }, /needs a model's name/],

@@ -29,6 +29,7 @@ test.each([
   [{ stage: "3" }, "--stage: must be"],
   [{ rollouts: 4 }, "--rollouts is only for --stage rl"],
   [{ trainerArgs: { hub_token: "secret" } }, "use HF_TOKEN in place of hub_token"],
+  [{ acceptedOnly: true }, "no row has been accepted"],
   [{ machines: 2 }, "needs --main-address"],
   [{ python: "./no-python" }, "cannot be run"],
   [{ stage: "rl", goldField: "gold" }, "1 no_gold, first at"],

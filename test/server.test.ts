@@ -155,3 +155,10 @@ it("prints its URL, and on SIGTERM finishes what it has in hand and exits 0", as
   expect((await (await reply).json()).reward).toBe(1);
   expect((await done).code).toBe(0);
 });
+
+it("sends the extractor's key to no judge on another server", async () => {
+  const { one, extractor, judge } = await rewardServer({ apiKey: "sk-extract-1" });
+  await one(PERFECT);
+  expect(extractor.requests[0].authorization).toBe("Bearer sk-extract-1");
+  expect(judge.requests[0].authorization).not.toContain("sk-extract-1");
+});
