@@ -438,18 +438,16 @@ test("a file's words stay text in the terminal and in Markdown", async () => {
   expect(markdown).toContain("judge \\$x\\$ \\~\\~y\\~\\~");
 });
 
-test("SAGA's two CSV files stand for the annotations", async () => {
+test.skipIf(!HAS_FFMPEG)("SAGA's two CSV files stand for the annotations", async () => {
   const { write, path } = workspace();
-  const clip = { drama_name: "v0", start_time: "00:00:00", end_time: "00:01:05" };
+  numberedVideo(path("v0.mp4"), { seconds: 1, rate: 4 });
+  const clip = { drama_name: "v0", start_time: "00:00:00", end_time: "00:00:01" };
   const asked = { qid: "test_0b", ...clip, question: "Why?", q_type: "OE", candidates: [], answer: "He lied" };
   const input = [write("test_summary.csv", csv([{ ...clip, caption: CAPTION }])), write("test_qa.csv", csv([asked]))];
-  const options = { input, model: "scripted", baseUrl: (await subjectModel(usual)).url, graphReward: false };
-  const judge = await subjectModel(lenient);
-  const report = await evaluateDrama({ ...options, ...judgeOptions(judge), blind: true, samples: 1, out: path("out") });
-  expect(report.rows).toMatchObject({ written: 1, failed: 0 });
-  expect(judge.requests[0].text).toContain("**Video Caption**\nMara slaps Theo.");
-  const summaries = { only: "summary", clips: path(), framesAs: "images" };
-  write("v0.mp4", "");
-  const { usage } = await estimateDramaEval({ ...options, ...judgeOptions(judge), ...summaries });
-  expect(usage.by_stage.map(({ stage }) => stage)).toEqual(["generate", "judge_summary"]);
+  const [subject, judge] = [await subjectModel(usual), await subjectModel(lenient)];
+  const options = { input, clips: path(), ...subject.options, ...judgeOptions(judge), samples: 1, graphReward: false };
+  expect((await estimateDramaEval(options)).usage.calls).toBe(4);
+  expect((await evaluateDrama({ ...options, out: path("out") })).rows).toMatchObject({ written: 2, failed: 0 });
+  const seesCaption = ({ text }) => text.includes("**Video Caption**\nMara slaps Theo.");
+  expect(judge.requests.map(seesCaption)).toEqual([true, true]);
 });

@@ -158,7 +158,7 @@ it("prints its URL, and on SIGTERM finishes what it has in hand and exits 0", as
 
 it("sends the extractor's key to no judge on another server", async () => {
   const { one, extractor, judge } = await rewardServer({ apiKey: "sk-extract-1" });
-  await one(PERFECT);
+  await one({ ...PERFECT, response: rollout(STORY, "He lied to her"), ground_truth: "He lied", task_type: "OE" });
   expect(extractor.requests[0].authorization).toBe("Bearer sk-extract-1");
   expect(judge.requests[0].authorization).not.toContain("sk-extract-1");
 });

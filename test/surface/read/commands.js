@@ -1,0 +1,24 @@
+import { collect } from "../../../dist/cli/flags.js";
+import { program } from "../../../dist/cli/program.js";
+
+/** A line for each command with what it requires, each flag, hidden or not, and each of a flag's choices. */
+export function commands(command = program, above = []) {
+  const words = [...above, command.name()];
+  const places = command.registeredArguments.map((argument) => {
+    const name = argument.name() + (argument.variadic ? "..." : "");
+    return argument.required ? `<${name}>` : `[${name}]`;
+  });
+  const mandatory = command.options.filter((option) => option.mandatory).map(({ long }) => long);
+  const flags = command.options.flatMap(({ long, short, required, optional, argChoices = [], parseArg }) => [
+    long + (required ? " <value>" : optional ? " [value]" : ""),
+    ...(short ? [short] : []),
+    ...(parseArg === collect ? [`${long} may be repeated`] : []),
+    ...argChoices.map((choice) => `${long} ${choice}`),
+  ]);
+  const usage = [...words, ...places, ...(mandatory.length > 0 ? [`requires ${mandatory.sort().join(", ")}`] : [])];
+  return [
+    usage.join(" "),
+    ...flags.map((flag) => `${words.join(" ")} ${flag}`),
+    ...command.commands.flatMap((below) => commands(below, words)),
+  ];
+}
