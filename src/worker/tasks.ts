@@ -35,7 +35,7 @@ const JOBS: Record<string, Opener> = {
   },
 
   async "drama build"(config: BuildConfig, usual, _, use) {
-    const { CLIP_MODULE: module, mapClip: run } = await import("../drama/build/map-clip.js");
+    const { CLIP_MODULE: module, mapClip: run, videoPath } = await import("../drama/build/map-clip.js");
     await requireFfmpeg(config.burnSubtitles);
     const concurrency = usual.concurrency && usual.threads;
     return use({
@@ -43,7 +43,7 @@ const JOBS: Record<string, Opener> = {
       config,
       concurrency,
       map: { module, run },
-      sharedPaths: ({ video }) => [usual.scratch, video.path],
+      sharedPaths: (unit) => [usual.scratch, videoPath(unit, config)],
     });
   },
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type MadeGraph, mapCaption } from "../../graph/build/map-caption.js";
 import type { MapContext } from "../../runs/job.js";
 import type { Ask } from "../../runs/question.js";
@@ -42,13 +42,18 @@ export function clipPath({ clip }: ClipUnit, { clipsFolder }: ClipConfig): strin
   return join(clipsFolder, clipFileName(clip.id));
 }
 
+export function videoPath({ video }: ClipUnit, { clipsFolder }: ClipConfig): string {
+  return resolve(clipsFolder, video.path);
+}
+
 /** Cuts a clip and, with a model, tells and questions it. */
 export async function mapClip(
-  unit: ClipUnit,
+  planned: ClipUnit,
   config: ClipConfig,
   ask: Ask | undefined,
   context: MapContext,
 ): Promise<BuiltClip> {
+  const unit = { ...planned, video: { ...planned.video, path: videoPath(planned, config) } };
   const { teller, maxHeight } = config;
   const { signal } = context;
   const path = clipPath(unit, config);

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, parse, resolve } from "node:path";
+import { join, parse, relative } from "node:path";
 import type { Planned } from "../../runs/job.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { faultOf } from "../../support/errors.js";
@@ -11,6 +11,7 @@ import type { Video } from "../../video/probe.js";
 import { findShots } from "../../video/shots/find-shots.js";
 import { readSubtitles } from "../../video/subtitles.js";
 import type { Clip } from "../annotations/clip.js";
+import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { isChinese, LANGUAGES, type Language } from "../language.js";
 import { groupShots } from "./group-shots.js";
 import type { BuildSettings } from "./options.js";
@@ -18,6 +19,7 @@ import type { Listed, SourceVideo, Split } from "./source-videos.js";
 
 export interface ClipUnit {
   clip: Clip;
+  /** Its path is from the folder of clips, so that stored results still stand when a project is moved. */
   video: Video;
   split: Split;
   language: Language;
@@ -105,8 +107,7 @@ function unitsOf(
     const mark = hashOf([hash, start, end, settings.maxHeight, settings.burnSubtitles ? own : []]).slice(0, 6);
     return {
       clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${mark}`, url, start, end },
-      // A worker has another working folder.
-      video: { ...video, path: resolve(video.path) },
+      video: { ...video, path: relative(join(settings.out, CLIPS_FOLDER), video.path) },
       ...{ split, language, dialogue, isFirst: index === 0 },
       shots: group.map(moved),
       cues: own,
