@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,6 +25,7 @@ from recapkit._train.memento.batches import Collator
 from recapkit._train.run import arguments
 from recapkit.memento import Eviction
 from recapkit.memento._attention import our_attention
+from recapkit.memento._trained import eviction_of
 
 THINKING = "<|block_start|>Two and two.<|block_end|>\n<|summary_start|>Four.<|summary_end|>\n</think>\nIt is 4."
 ROW = {
@@ -132,3 +134,12 @@ def test_cispo_trains_under_the_mask_of_its_rollouts_and_learns(tmp_path, monkey
     assert max(gaps) < 1e-4 and set(forced) == {MARKS.block_end}
     rewards = [step["reward"] for step in trainer.state.log_history if "reward" in step]
     assert rewards[-1] > 2 * rewards[0]
+
+
+def test_reads_the_settings_that_the_first_release_stored():
+    stored = Path(__file__).parents[2] / "test/stored/v1/trained/model/config.json"
+    config = SimpleNamespace(**json.loads(stored.read_text()))
+    assert eviction_of(config) == Eviction(keep_last_n_blocks=2, mask_delimiters=True, keep_last_block_for_answer=True)
+    config.memento["format_version"] = 99
+    with pytest.raises(RecapkitError, match="a later recapkit"):
+        eviction_of(config)

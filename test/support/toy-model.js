@@ -46,7 +46,7 @@ export function seededRandom(seed) {
 
 export function writeToyModel(
   path,
-  { architecture = "llama", specials = SPECIALS, template = TEMPLATE, splitter = "gpt-2", seed = 1 } = {},
+  { architecture = "llama", specials = SPECIALS, template = TEMPLATE, splitter = "gpt-2", seed = 1, notes = {} } = {},
 ) {
   const random = seededRandom(seed);
   const noise = (size) => (random() - 0.5) * size;
@@ -89,6 +89,7 @@ export function writeToyModel(
     "tokenizer.ggml.merges": ["~ ~"],
     "tokenizer.ggml.bos_token_id": idOf("<|im_start|>"),
     "tokenizer.ggml.eos_token_id": idOf("<|im_end|>"),
+    ...notes,
     ...(template && { "tokenizer.chat_template": template }),
   };
   writeFileSync(path, gguf(metadata, tensors));
