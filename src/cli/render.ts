@@ -86,7 +86,7 @@ export function rowsLine({ read, written, skipped, failed }: RowCounts["rows"]):
   return `${plural(read, "row")} read: ${number(written)} written, ${number(skipped)} skipped, ${number(failed)} failed`;
 }
 
-export function failureLine(failure: RowFailure): string {
+function failureLine(failure: RowFailure): string {
   return `${describePlace(failure)} (${excerpt(failure.id)}): ${failure.message}`;
 }
 

@@ -36,7 +36,7 @@ export interface DecodeOptions extends Partial<EvictionSettings> {
   onNotice?: (message: string) => void;
 }
 
-export const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
+const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
 
 /** The values that a flag and a request both take. */
 export const samplingValues = {

@@ -22,7 +22,7 @@ export interface ViewerOptions extends ServerOptions, ScorerOptions, LiveModelOp
   onNotice?: (message: string) => void;
 }
 
-export const VIEWER_PORT = 8760;
+const VIEWER_PORT = 8760;
 
 export const viewerOptions = z.strictObject({
   ...inputOptions,

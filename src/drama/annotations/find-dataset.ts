@@ -43,6 +43,11 @@ export function hasOnlyClips(inputs: readonly string[]): boolean {
   return inputs.map(readReport).every((report) => report?.job === "drama build" && !field(report, "model"));
 }
 
+export function refuseOnlyClips(inputs: readonly string[]): void {
+  if (hasOnlyClips(inputs))
+    throw new RecapkitError("no_rows", `${inputs.join(", ")} has clips but no questions. Build it again with --model.`);
+}
+
 /** The folders that may hold a local input's graphs and clips. */
 function homesOf(input: string): string[] {
   const info = statSync(input, { throwIfNoEntry: false });

@@ -24,7 +24,7 @@ import {
   wholeNumber,
 } from "../../support/options.js";
 import { plural } from "../../support/text.js";
-import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../annotations/find-dataset.js";
+import { findAnnotations, findGraphFiles, GRAPHS_FILE, refuseOnlyClips } from "../annotations/find-dataset.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { QUESTION } from "../annotations/review.js";
 import { PLACEHOLDER } from "../escape-tags.js";
@@ -97,11 +97,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   if (system.search(PLACEHOLDER) >= 0)
     throw new RecapkitError("bad_option", "--system-prompt: trainers read a tag such as <video> as media. Remove it.");
   const sources = await findAnnotations({ ...settings, except: out });
-  if (hasOnlyClips(settings.input))
-    throw new RecapkitError(
-      "no_rows",
-      `${settings.input.join(", ")} has clips but no questions. Build it again with --model.`,
-    );
+  refuseOnlyClips(settings.input);
   const names = sources.map(({ name }) => name);
   const review = await InputReview.beside(sources, QUESTION, acceptedOnly);
   const findClip = clipFinder(settings, names);

@@ -1,5 +1,5 @@
 import { findSources } from "../../datasets/find-sources.js";
-import { findAnnotations, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { findAnnotations, refuseOnlyClips } from "../../drama/annotations/find-dataset.js";
 import type { TaskType } from "../../drama/task-type.js";
 import { RecapkitError } from "../../support/errors.js";
 import { earlierReport, samplesOfRuns } from "../folders.js";
@@ -34,8 +34,7 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
   if (predictions && isAlone) return found(benchmarkOfPredictions(predictions, limit), saved);
 
   const sources = await findAnnotations({ ...settings, except: out });
-  if (hasOnlyClips(input))
-    throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
+  refuseOnlyClips(input);
   if (!predictions) return found(await readBenchmark(sources, settings, types), sources);
   const predicted = types.filter((type) => predictions.saved.some(({ question }) => question.type === type));
   const benchmark = await readBenchmark(sources, settings, predicted);

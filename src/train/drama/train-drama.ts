@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { findAnnotations, findGraphFiles, GRAPHS_FILE, hasOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { findAnnotations, findGraphFiles, GRAPHS_FILE, refuseOnlyClips } from "../../drama/annotations/find-dataset.js";
 import { readAnnotations } from "../../drama/annotations/read-annotations.js";
 import { QUESTION } from "../../drama/annotations/review.js";
 import { clipFinder } from "../../drama/export/clip-finder.js";
@@ -44,8 +44,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   const hasRl = trainings.includes("rl");
   const system = systemPrompt(settings.systemPrompt);
   const sources = await findAnnotations({ ...settings, except: out });
-  if (hasOnlyClips(input))
-    throw new RecapkitError("no_rows", `${input.join(", ")} has clips but no questions. Build it again with --model.`);
+  refuseOnlyClips(input);
   const names = sources.map(({ name }) => name);
   const review = await reviewForTraining(sources, QUESTION, settings);
   const findClip = clipFinder(settings, names);
