@@ -1,7 +1,9 @@
 // What bench/fuzz found, and its like elsewhere. A case that once hung is long enough to stall the suite if it hangs again.
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { parquetWriteBuffer } from "hyparquet-writer";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { readChoice } from "../dist/answers/choice.js";
 import { readRows } from "../dist/datasets/read-rows.js";
 import { structured } from "../dist/datasets/rows.js";
@@ -18,12 +20,14 @@ import { readShape } from "../dist/memento/cache/read-shape.js";
 import { requireUsable } from "../dist/memento/stages/usable.js";
 import { codeSpans } from "../dist/memento/text/spans.js";
 import { turnsOf } from "../dist/memento/traces/chat-shapes.js";
+import { openAiEmbed } from "../dist/models/embeddings/openai-embed.js";
 import { Safetensors } from "../dist/models/embeddings/safetensors.js";
+import { openAiChat } from "../dist/models/openai-chat.js";
 import { readLogLine } from "../dist/video/ffmpeg.js";
 import { videoOf } from "../dist/video/probe.js";
 import { cuesOf } from "../dist/video/subtitles.js";
 import { writeToyModel } from "./support/toy-model.js";
-import { workspace } from "./support/workspace.js";
+import { dramaModel, workspace } from "./support/workspace.js";
 
 const long = (unit: string): string => unit.repeat(1_000_000 / unit.length);
 const written = (content: string | Buffer, name = "a"): string => workspace().write(name, content);
@@ -49,6 +53,29 @@ describe("values that cannot be printed", () => {
     expect(saved).toMatchObject([{ vid: "v1", prediction: { generation: { response: "B" } } }]);
     expect(structured('[{"toString": 1, "a": 2}]')).toEqual([{ a: 2 }]);
   });
+
+  test("a server's error whose code is such a value is still a server's error", async () => {
+    const deep = JSON.parse(`${"[".repeat(300)}${"]".repeat(300)}`);
+    for (const code of [[{ toString: null }], deep]) {
+      const { url } = await dramaModel({ script: () => ({ body: { error: { message: "Down", code, type: code } } }) });
+      const chat = openAiChat({ baseUrl: url, apiKey: "none", timeoutMs: 60_000 });
+      const request = { model: "any", messages: [{ role: "user", content: "Hi" }], maxTokens: 9 };
+      await expect(chat(request, new AbortController().signal)).rejects.toMatchObject({ kind: "server_error" });
+    }
+  });
+
+  test.each(['[{"toString": null}]', `${"[".repeat(20_000)}${"]".repeat(20_000)}`])(
+    "and an embedder's: %#",
+    async (code) => {
+      const server = createServer((_, reply) =>
+        reply.writeHead(400).end(`{"error": {"message": "Bad", "code": ${code}}}`),
+      );
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      onTestFinished(() => void server.close());
+      const endpoint = { baseUrl: `http://127.0.0.1:${server.address().port}`, apiKey: "none", timeoutMs: 60_000 };
+      await expect(openAiEmbed("any", endpoint, 0)(["a"])).rejects.toMatchObject({ code: "embedder_failed" });
+    },
+  );
 
   test("a tool call from Parquet may hold a whole number", () => {
     const call = { function: { name: "add", arguments: { a: 7n } } };

@@ -151,7 +151,7 @@ export const parsers = [
       const body = text.length % 10 === 0 ? text.slice(0, -1) : text;
       canned = { status: text.startsWith('{"error"') ? [200, 400, 404, 429, 500][text.length % 5] : 200, body };
       if (text[0] === "[") return listFiles(new HubClient("datasets/a/b", {}), "main");
-      if (text.startsWith('{"data"')) return embed(["a"]);
+      if (text.startsWith('{"data"') || (canned.status !== 200 && text.length % 2 === 0)) return embed(["a"]);
       return chat(
         { model: "any", messages: [{ role: "user", content: "Hi" }], maxTokens: 9 },
         new AbortController().signal,

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { APIError } from "openai";
 import { z } from "zod";
+import { tamed } from "../../datasets/tame-json.js";
 import { RecapkitError } from "../../support/errors.js";
 import { backoffMs } from "../../support/retry.js";
 import { CallError } from "../chat.js";
@@ -32,7 +34,12 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number):
       try {
         return await attempt(texts);
       } catch (thrown) {
-        const error = classify(thrown, { model, origin, redact });
+        const isReadable = !(thrown instanceof APIError) || tamed(thrown.error);
+        const error = classify(isReadable ? thrown : new Error("its error is nested too deep"), {
+          model,
+          origin,
+          redact,
+        });
         const mayPass =
           error instanceof CallError && ["rate_limited", "server_error", "unreachable"].includes(error.kind);
         if (!mayPass || failures >= retries)
