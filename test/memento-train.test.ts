@@ -57,6 +57,14 @@ test("a model that is already in the folder is never replaced", async () => {
   expect(readFileSync(kept, "utf8")).toBe("mine");
 });
 
+test("--accepted-only trains on the accepted rows alone", async () => {
+  const options = { input: "test/stored/v1/mementos", base: "some/model", python: "test/stored/scripted-trainer.js" };
+  expect(await trainMementos({ ...options, acceptedOnly: true, dryRun: true })).toMatchObject({
+    rows: { written: 1 },
+    skipped_by_reason: { not_accepted: 1, rejected_in_review: 1 },
+  });
+});
+
 test("problems without --stage rl are told so", async () => {
   const input = workspace().write("in.jsonl", [{ problem: "1 + 1?", answer: 2 }]);
   await expect(trainMementos({ input, base: "some/model", dryRun: true })).rejects.toThrow("add --stage rl");
