@@ -15,6 +15,7 @@ const CURATOR_PYTHON = process.argv[2];
 const MODEL = "gpt-4o-mini";
 const RECAPKIT = [process.execPath, "dist/cli/main.js"];
 const WAVES = 30;
+const EDGE_WAVES = 5;
 const QUIET_CURATOR = {
   TELEMETRY_ENABLED: "false",
   LITELLM_LOCAL_MODEL_COST_MAP: "True",
@@ -68,17 +69,18 @@ await inScratchFolder(async (folder) => {
     const server = await startTimedServer(latencyMs);
     const cpu = await jobs[job](rows, server.url, ...rest);
     rmSync(out, { recursive: true });
-    return { cpu, ...server.end() };
+    return { cpu, ...server.end(EDGE_WAVES * rest[0]) };
   };
 
   const alone = [];
-  const runs = [["drama graph", 1000], ...(CURATOR_PYTHON ? [["Curator", 1000]] : []), ["memento build", 1000]];
+  const runs = [["drama graph", 1000], ...(CURATOR_PYTHON ? [["Curator", 1000]] : []), ["memento build", 4000]];
   for (const [job, latencyMs] of runs) {
     const startUp = await measure(job, 1, 10, 256);
-    const { requests, rate, peak, cpu } = await measure(job, 256 * WAVES, latencyMs, 256);
+    const { requests, rate, steadyRate, cpu } = await measure(job, 256 * WAVES, latencyMs, 256);
     alone.push({
-      ...{ job, requests, "most in flight": peak, "requests/s": rate.toFixed(1) },
+      ...{ job, requests, latencyMs, "requests/s": rate.toFixed(1) },
       "of the ideal": `${((rate * latencyMs) / 2560).toFixed(1)}%`,
+      "when steady": `${((steadyRate * latencyMs) / 2560).toFixed(1)}%`,
       "CPU ms a request": ((1000 * (cpu - startUp.cpu)) / requests).toFixed(2),
       "start-up CPU s": startUp.cpu.toFixed(1),
     });
