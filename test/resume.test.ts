@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
@@ -7,6 +8,12 @@ import { hashOf } from "../dist/support/hash.js";
 import { cli, filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 2 });
+
+it("leaves no folder behind for an input that it refuses", async () => {
+  const { build, write, path } = workspace();
+  await expect(build(write("empty.jsonl", ""), { out: "out" })).rejects.toThrow(/no rows/);
+  expect(existsSync(path("out"))).toBe(false);
+});
 
 describe("a run that is stopped", () => {
   it("equals an unbroken one after twenty kills, and never asks again for a stored reply", {

@@ -3,7 +3,7 @@ import { billedFrameTokens, countFrames, FRAME_TOKENS, seemsUnseen } from "../mo
 import { type Fault, faultOf, RecapkitError, RowError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { plural } from "../support/text.js";
-import type { ModelSettings } from "./model-options.js";
+import type { RequestSettings } from "./model-options.js";
 import { type CallServices, endingFault, rowErrorOf } from "./paid-call.js";
 import { CONTEXT_TOO_SMALL, FRAMES_UNSEEN, type Question } from "./question.js";
 
@@ -19,7 +19,7 @@ export class Asker {
   private readonly extra: Record<string, unknown>;
 
   constructor(
-    private readonly settings: ModelSettings & { overwrite?: boolean },
+    private readonly settings: RequestSettings & { overwrite?: boolean },
     private readonly services: CallServices,
   ) {
     const { temperature, extraBody } = settings;

@@ -6,7 +6,7 @@ import { chatPool } from "../models/chat-pool.js";
 import { pricing } from "../models/prices.js";
 import { throttledNotices } from "../support/notices.js";
 import { Asker } from "./asker.js";
-import type { ModelSettings } from "./model-options.js";
+import type { RequestSettings } from "./model-options.js";
 import { onlineServices } from "./paid-call.js";
 import type { Ask } from "./question.js";
 import { Sender } from "./sender.js";
@@ -49,7 +49,7 @@ export class LiveModels {
   }
 
   /** `baseUrl` may list several servers of one model, with commas. */
-  async open(settings: ModelSettings): Promise<Ask> {
+  async open(settings: RequestSettings): Promise<Ask> {
     const { openAiChat } = await import("../models/openai-chat.js");
     const urls = settings.baseUrl?.split(",").map((url) => url.trim()) ?? [undefined];
     const chat = chatPool(

@@ -60,7 +60,6 @@ const requestOptions = z.object({
   tpm: numberFrom(1).optional(),
   retries: wholeNumber(0, 20).default(3),
   timeout: numberFrom(0.01, 86_400).default(600),
-  maxCost: numberFrom(0).optional(),
   price: z.array(z.string()).default([]),
   contextTokens: wholeNumber(1024).default(128_000),
   maxOutputTokens: wholeNumber(1).optional(),
@@ -69,12 +68,19 @@ const requestOptions = z.object({
     .record(z.string(), z.unknown(), { error: "must be a JSON object" })
     .refine((body) => !OWN_FIELDS.some((name) => name in body), `cannot set ${OWN_FIELDS.join(", ")}`)
     .optional(),
-  maxConsecutiveFailures: wholeNumber(0).default(20),
 });
 
-export const modelOptions = requestOptions.extend({ ...queueOptions, batch: z.boolean().optional() });
+export const modelOptions = requestOptions.extend({
+  ...queueOptions,
+  maxCost: numberFrom(0).optional(),
+  maxConsecutiveFailures: wholeNumber(0).default(20),
+  batch: z.boolean().optional(),
+});
 
 export type ModelSettings = z.infer<typeof modelOptions>;
+
+/** Those that shape and pace single requests. */
+export type RequestSettings = z.infer<typeof requestOptions>;
 
 /** Those that apply where there is no job to stop. */
 export interface LiveModelOptions
@@ -90,7 +96,7 @@ export const liveModelOptions = {
 };
 
 /** A reward should not change from one call to the next. OpenAI's reasoning models refuse a temperature, so it gets none. */
-export function withSteadyReplies<Settings extends ModelSettings>(settings: Settings): Settings {
+export function withSteadyReplies<Settings extends RequestSettings>(settings: Settings): Settings {
   const isOpenAi = /^$|^https:\/\/api\.openai\.com\b/.test(
     settings.baseUrl ?? process.env.OPENAI_BASE_URL?.trim() ?? "",
   );

@@ -1,4 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join, sep } from "node:path";
 import { RecapkitError } from "../support/errors.js";
 import { tryLock } from "./lock.js";
@@ -30,6 +40,7 @@ export function isWithin(path: string, place: string): boolean {
 export class OutputFolder {
   readonly staging: string;
   readonly store: Store;
+  private readonly isNew: boolean;
   private readonly names: string[];
   private readonly open: { close(): unknown }[] = [];
 
@@ -55,6 +66,7 @@ export class OutputFolder {
         `${join(path, foreign)} is not ours, and would be replaced. Move it, or choose another --out.`,
       );
     }
+    this.isNew = !existsSync(path);
     mkdirSync(state, { recursive: true });
     const unlock = tryLock(state);
     if (!unlock) {
@@ -114,6 +126,15 @@ export class OutputFolder {
       if (staged.includes(name)) renameSync(join(this.staging, name), this.placeOf(name));
     }
     this.store.put("meta", "published_rows", report.rows.written);
+  }
+
+  /** For a run whose input was refused: removes the folder as it closes, if this run made it. */
+  discardIfNew(): void {
+    const close = (): void => {
+      rmSync(join(this.path, STATE_FOLDER), { recursive: true });
+      if (readdirSync(this.path).length === 0) rmdirSync(this.path);
+    };
+    if (this.isNew) this.open.unshift({ close });
   }
 
   /** Closes everything, and only then throws the first error, so that the lock is always freed. */

@@ -35,6 +35,10 @@ export class ProgressMeter {
 
   constructor(private readonly limit = Number.POSITIVE_INFINITY) {}
 
+  get hasRows(): boolean {
+    return this.read > 0;
+  }
+
   /** `share` is how much of the input has been read. */
   rowRead(share: number, rows = 1): void {
     this.read += rows;

@@ -11,10 +11,10 @@ import { ProgressMeter } from "./progress.js";
 import { FRAMES_UNSEEN } from "./question.js";
 import { REPORT_VERSION, RowLedger } from "./row-ledger.js";
 import type { Run, RunSettings } from "./run.js";
-import { chooseScheduler, type Schedule } from "./schedule.js";
+import { chooseScheduler } from "./schedule.js";
 import { adoptSettings } from "./settings.js";
 import { Stopper } from "./stopper.js";
-import { type Outcome, UnitRunner } from "./unit-runner.js";
+import { type Outcome, type Schedule, UnitRunner } from "./unit-runner.js";
 import { costOfStage, jobPricing } from "./usage.js";
 
 /**
@@ -74,6 +74,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
       folder.publish(report);
     else if (folder.publishedRows > 0) notice(`${settings.out} keeps its earlier files, which hold more rows.`);
     heartbeat.save(status);
+    if (status === "error" && !meter.hasRows && !settings.batch) folder.discardIfNew();
     if (status === "error" || status === "interrupted") throw stopper.signals.stop.reason;
     return report;
   } finally {

@@ -8,16 +8,9 @@ import { openChats } from "./open-chat.js";
 import { type CallServices, onlineServices } from "./paid-call.js";
 import { type ByRole, mapperHere, mapRoles, type Run, type RunSettings, serversOf } from "./run.js";
 import { Sender } from "./sender.js";
-import { likelyCost, type Mapper } from "./unit-runner.js";
+import { likelyCost, type Schedule } from "./unit-runner.js";
 
 const KEPT_HERE = ["apiKey", "judgeKey", "embedderKey", "proxy", "cookies", "cookiesFromBrowser"];
-
-export interface Schedule<Unit, Result> extends Mapper<Unit, Result> {
-  /** How many planned rows the money reaches, where that is settled beforehand. */
-  most?: number;
-  /** Called after the last row, while the run's status can still change. */
-  end?(): void | Promise<void>;
-}
 
 export type Scheduler = <Unit, Config, Result>(run: Run<Unit, Config, Result>) => Promise<Schedule<Unit, Result>>;
 

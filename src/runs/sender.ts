@@ -4,7 +4,7 @@ import { RecapkitError, RowError } from "../support/errors.js";
 import { throttledNotices } from "../support/notices.js";
 import { backoffMs } from "../support/retry.js";
 import { Limiter, MAX_PAUSE_MS } from "./limiter.js";
-import type { ModelSettings } from "./model-options.js";
+import type { RequestSettings } from "./model-options.js";
 
 /** 429s are the server pacing us, so they get more tries than faults do. */
 const RATE_LIMIT_TRIES = 20;
@@ -28,7 +28,7 @@ export class Sender {
 
   constructor(
     private readonly chat: Chat,
-    private readonly settings: ModelSettings,
+    private readonly settings: RequestSettings,
     private readonly signals: Signals,
     onNotice?: (message: string) => void,
     private readonly limiterFor: (model: string) => Limiter = () => new Limiter(settings, signals.stop),

@@ -16,6 +16,13 @@ export interface Mapper<Unit, Result> {
   map(unit: Unit): Promise<Result>;
 }
 
+export interface Schedule<Unit, Result> extends Mapper<Unit, Result> {
+  /** How many planned rows the money reaches, where that is settled beforehand. */
+  most?: number;
+  /** Called after the last row, while the run's status can still change. */
+  end?(): void | Promise<void>;
+}
+
 /** The code of the error that leaves a unit for later, and lets the others go on. */
 export const PARKED = "parked";
 

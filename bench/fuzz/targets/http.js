@@ -7,6 +7,7 @@ import { listFiles } from "../../../dist/datasets/hub/list-files.js";
 import { buildMementos, serveMementos, serveRewards, serveViewer } from "../../../dist/index.js";
 import { CallError } from "../../../dist/models/chat.js";
 import { openAiEmbed } from "../../../dist/models/embeddings/openai-embed.js";
+import { batchClient } from "../../../dist/models/openai-batch.js";
 import { openAiChat } from "../../../dist/models/openai-chat.js";
 import { smallGraph } from "../../../test/support/annotations.js";
 import { rollout, startDramaModel } from "../../../test/support/scripted-drama.js";
@@ -33,6 +34,8 @@ await once(remote.listen(0, "127.0.0.1"), "listening");
 const endpoint = { baseUrl: `http://127.0.0.1:${remote.address().port}`, apiKey: "none", timeoutMs: 60_000 };
 process.env.HF_ENDPOINT = endpoint.baseUrl;
 const [chat, embed] = [openAiChat(endpoint), openAiEmbed("any", endpoint, 0)];
+
+const batches = batchClient(endpoint, new AbortController().signal, () => {});
 
 class Refused extends Error {}
 const declares = (error) => error instanceof Refused || error instanceof CallError;
@@ -156,6 +159,22 @@ export const parsers = [
         { model: "any", messages: [{ role: "user", content: "Hi" }], maxTokens: 9 },
         new AbortController().signal,
       );
+    },
+  },
+  {
+    ...{ name: "batch rows", json: "text", declares, tokens: tokensOf("models/chat-errors", "models/openai-batch") },
+    seeds: [
+      {
+        custom_id: "a",
+        response: { status_code: 200, body: { choices: [{ message: { content: "b" } }] } },
+        error: null,
+      },
+      { custom_id: "a", response: { status_code: 400, body: { error: { message: "too long", code: "x" } } } },
+      { custom_id: "a", response: null, error: { code: "server_error", message: "No." } },
+    ],
+    run(text) {
+      canned = { status: 200, body: text };
+      return batches.read("file", "any", () => {});
     },
   },
 ];
