@@ -2,6 +2,7 @@ import type { Job, MapContext, RunReport } from "./job.js";
 import type { Limits } from "./map-in-order.js";
 import type { Ask } from "./question.js";
 import { type Portable, Threads } from "./threads.js";
+import { takingTurns } from "./turns.js";
 
 export type Mapping<Unit, Config, Result> = Pick<
   Job<Unit, Config, Result, RunReport>,
@@ -10,6 +11,7 @@ export type Mapping<Unit, Config, Result> = Pick<
 
 /** Runs a job's `map` in this process: on threads, unless it waits for models or other programs. */
 export class LocalMapper<Unit, Config, Result> {
+  private readonly nextTurn = takingTurns();
   private readonly threads: Threads<[Unit, Config], Result>;
 
   /** `requests` is the most in flight, for a job that calls models. */
@@ -25,13 +27,15 @@ export class LocalMapper<Unit, Config, Result> {
     const { concurrency } = this.job;
     const { requests } = this.size;
     if (concurrency) return { concurrency, window: 512 + concurrency * 4 };
-    // A few spare units keep every request slot busy while others parse or wait to retry.
-    return requests ? { concurrency: Math.ceil(requests * 1.25), window: 512 + requests * 4 } : this.threads.limits;
+    // Spare units keep every request slot busy while others parse or wait to retry.
+    return requests ? { concurrency: Math.ceil(requests * 1.5), window: 512 + requests * 4 } : this.threads.limits;
   }
 
   async map(unit: Unit, ask: Ask | undefined, context: MapContext): Promise<Result> {
     const { map, config, concurrency } = this.job;
-    return concurrency || this.size.requests ? map.run(unit, config, ask, context) : this.threads.run(unit, config);
+    if (!concurrency && !this.size.requests) return this.threads.run(unit, config);
+    await this.nextTurn();
+    return map.run(unit, config, ask, context);
   }
 
   close(): Promise<void> {

@@ -7,10 +7,13 @@ import type { Budget } from "./budget.js";
 import { CONTEXT_TOO_SMALL } from "./question.js";
 import type { Sender } from "./sender.js";
 import type { KeptReply, ReplyCache } from "./store.js";
+import { takingTurns } from "./turns.js";
 import { stageUsage } from "./usage.js";
 
 /** The model's tokenizer may count more than ours. */
 const TOKENIZER_MARGIN = 1.3;
+
+const nextTurn = takingTurns();
 
 const CAUSE_OF: Record<CallError["kind"], string> = {
   rate_limited: "rate_limited",
@@ -61,6 +64,7 @@ export function onlineServices({ sender, cache, budget, price, notice }: OnlineS
     const { model, maxTokens } = request;
     const send = async (): Promise<ReturnType<typeof read>> => {
       const reply = await sender.send(request, promptTokens + replyTokens, isWanted);
+      await nextTurn();
       const usage = usageOf(reply, asked);
       const reading = read(reply, usage);
       const spent = stageUsage(asked.stage, model, usage, price(model, usage));

@@ -59,7 +59,6 @@ export class Attempts<Unit, Config, Result> {
       this.gate.through(crowd, async () => {
         const order = await this.link.ask("begin", { ...names, crowd });
         if (order !== "go") return order === "drop" ? "dropped" : order;
-        await this.gate.nextTurn();
         const outcome = await this.outcomeOf(unit, names.attempt);
         await this.link.ask("end", { ...names, outcome });
         return outcome ? "mapped" : "handed back";

@@ -1,11 +1,8 @@
-import { setImmediate } from "node:timers/promises";
-import pLimit from "p-limit";
 import { Waiters } from "../waiters.js";
 
 /** Lets a worker's units run together, except that some may have only so many beside them. */
 export class Gate {
   private readonly waiters: Waiters;
-  private readonly starts = pLimit(1);
   /** Those of the running units that have one. */
   private readonly crowds: number[] = [];
   private running = 0;
@@ -29,10 +26,5 @@ export class Gate {
       if (crowd) this.crowds.splice(this.crowds.indexOf(crowd), 1);
       this.waiters.wake();
     }
-  }
-
-  /** Hundreds of units that began in one turn of the event loop would silence the worker for long enough to seem dead. */
-  nextTurn(): Promise<void> {
-    return this.starts(() => setImmediate());
   }
 }
