@@ -27,7 +27,14 @@ STORIES = {
 }
 SYSTEM, QUESTION, THINKING = "Tell the clip.", "What happens first?", "It follows."
 SFT = ["--epochs=100", "--batch-size=4", "--micro-batch=4", "--learning-rate=0.003", "--save-steps=1000"]
-RL = ["--stage=rl", "--epochs=20", "--batch-size=4", "--micro-batch=32", "--learning-rate=0.0003", "--max-reply-tokens=48"]
+RL = [
+    "--stage=rl",
+    "--epochs=20",
+    "--batch-size=4",
+    "--micro-batch=32",
+    "--learning-rate=0.0003",
+    "--max-reply-tokens=48",
+]
 SEEDS, WEIGHTS, LAST_STEPS = (1, 2, 3), (0.75, 0), 5
 
 

@@ -86,7 +86,7 @@ it.skipIf(!PYTHON)(
     expect(report).toMatchObject({
       status: "finished",
       rows: { read: 6, written: 2, failed: 4 },
-      settings: { caption_weight: 0.75, max_frames: 6 },
+      settings: { caption_loss_weight: 0.75, max_frames: 6 },
       stages: [
         { name: "sft", rows: 3, steps: 3, learning_rate: 1e-5, result: { model: "stage-sft" } },
         { name: "rl", rows: 1, steps: 1, learning_rate: 1e-6, result: { model: "model", end: { outcome: 0 } } },
