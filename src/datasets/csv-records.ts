@@ -1,5 +1,5 @@
 import { pipeline, Readable } from "node:stream";
-import { CsvError, type Options, parse } from "csv-parse";
+import { CsvError, type Info, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { RecapkitError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
@@ -34,10 +34,11 @@ export async function* csvRecords(
   const header = findHeader(head, expected);
   if (!header) return;
   const { delimiter, names } = header;
+  // Without the empty lines, which the parser skips and counts.
   let nextLine = 1;
   // Counted while parsing, since an error discards the records that were waiting to be read.
-  const numbered = (record: string[]): { record: string[]; line: number } => {
-    const line = nextLine++;
+  const numbered = (record: string[], { empty_lines }: Info): { record: string[]; line: number } => {
+    const line = empty_lines + nextLine++;
     // Windows and spreadsheets rewrite the line ends inside cells too.
     const cells = record.map((cell) => cell.replace(/\r\n?/g, "\n"));
     for (const cell of cells) for (let at = cell.indexOf("\n"); at >= 0; at = cell.indexOf("\n", at + 1)) nextLine++;
@@ -46,6 +47,8 @@ export async function* csvRecords(
   const parser = parse({
     ...DIALECT,
     delimiter,
+    // Else it builds an error for each, and a spreadsheet can save a million.
+    skip_empty_lines: true,
     ignore_last_delimiters: names.length + SPARE_CELLS,
     on_record: numbered as unknown as Options["on_record"],
   });
@@ -67,16 +70,14 @@ export async function* csvRecords(
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
+    const line = parser.info.empty_lines + nextLine;
     if (error.code === "CSV_MAX_RECORD_SIZE")
       throw new RecapkitError(
         "too_large",
-        `line ${nextLine} starts a record of over ${MAX_ROW_CHARS / 2 ** 20} MB. Check that each quote there closes.`,
+        `line ${line} starts a record of over ${MAX_ROW_CHARS / 2 ** 20} MB. Check that each quote there closes.`,
       );
     const remedy = "Check the quotes there: each that opens must close, and one inside a cell is doubled.";
-    throw new RecapkitError(
-      "bad_csv",
-      `cannot be read from line ${nextLine} on (${excerpt(error.message)}). ${remedy}`,
-    );
+    throw new RecapkitError("bad_csv", `cannot be read from line ${line} on (${excerpt(error.message)}). ${remedy}`);
   }
 }
 

@@ -56,6 +56,13 @@ describe("record readers", () => {
     );
   });
 
+  it("number CSV rows and errors past any run of empty lines", async () => {
+    const file = `\nid,text\n1,"a\n\nb"\n \n${"\r\n".repeat(200_000)}2,c\n\n`;
+    const read = (text) => all(csvRecords(text, inChunks(text, 65_536), ["id", "text"]));
+    expect((await read(file)).map(({ line }) => line)).toEqual([3, 200_007]);
+    await expect(read(`${file}3,"d`)).rejects.toThrow("from line 200009 on");
+  });
+
   it("read quoted CSV cells to the letter", async () => {
     await fc.assert(
       fc.asyncProperty(
