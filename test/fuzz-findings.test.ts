@@ -189,3 +189,8 @@ describe("damaged files", () => {
     expect(await probe({ sample_aspect_ratio: "1:0" })).toMatchObject({ width: 640 });
   });
 });
+
+test.each(["{", "["])("a dataset card of endless %s is ignored", (bracket) => {
+  const card = `---\nconfigs:\n- split: ${bracket.repeat(200_000)} path: a\n---\n`;
+  expect(selectFiles("a", ["train.jsonl"], card, {})).toEqual(["train.jsonl"]);
+});

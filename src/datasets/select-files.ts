@@ -2,6 +2,7 @@ import picomatch from "picomatch";
 import { parse } from "yaml";
 import { z } from "zod";
 import { RecapkitError } from "../support/errors.js";
+import { MAX_DEPTH } from "./tame-json.js";
 
 export interface Selection {
   config?: string;
@@ -81,6 +82,7 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
 
 export function readConfigs(readme: string | undefined): Config[] | undefined {
   const frontMatter = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(readme ?? "")?.[1];
+  if (nestsTooDeeply(frontMatter ?? "")) return undefined;
   try {
     return card.safeParse(parse(frontMatter ?? "", { logLevel: "silent", uniqueKeys: false, prettyErrors: false })).data
       ?.configs;
@@ -88,6 +90,16 @@ export function readConfigs(readme: string | undefined): Config[] | undefined {
     // Even when silent, the parser throws on a broken alias and on deep nesting.
     return undefined;
   }
+}
+
+/** The YAML parser takes quadratic time in the depth of brackets. */
+function nestsTooDeeply(yaml: string): boolean {
+  let depth = 0;
+  for (const [bracket] of yaml.matchAll(/[[\]{}]/g)) {
+    depth = Math.max(0, depth + ("[{".includes(bracket) ? 1 : -1));
+    if (depth > MAX_DEPTH) return true;
+  }
+  return false;
 }
 
 function pickConfig(name: string, configs: Config[], { config, preferredConfig }: Selection): Config {
