@@ -190,7 +190,7 @@ describe("damaged files", () => {
   });
 });
 
-test.each(["{", "["])("a dataset card of endless %s is ignored", (bracket) => {
-  const card = `---\nconfigs:\n- split: ${bracket.repeat(200_000)} path: a\n---\n`;
+test.each(["{", "[", "? "])("a dataset card of endless %s is ignored", (bracket) => {
+  const card = `---\nconfigs:\n- ${bracket.repeat(20_000)} path: a\n---\n`;
   expect(selectFiles("a", ["train.jsonl"], card, {})).toEqual(["train.jsonl"]);
 });

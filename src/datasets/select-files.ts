@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { parse } from "yaml";
+import { parseDocument } from "yaml";
 import { z } from "zod";
 import { RecapkitError } from "../support/errors.js";
 import { MAX_DEPTH } from "./tame-json.js";
@@ -84,8 +84,15 @@ export function readConfigs(readme: string | undefined): Config[] | undefined {
   const frontMatter = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(readme ?? "")?.[1];
   if (nestsTooDeeply(frontMatter ?? "")) return undefined;
   try {
-    return card.safeParse(parse(frontMatter ?? "", { logLevel: "silent", uniqueKeys: false, prettyErrors: false })).data
-      ?.configs;
+    const yaml = parseDocument(frontMatter ?? "", {
+      logLevel: "silent",
+      uniqueKeys: false,
+      prettyErrors: false,
+      stringKeys: true,
+    });
+    // Keys that are themselves maps are turned into text at each level, which takes minutes.
+    if (yaml.errors.some(({ code }) => code === "NON_STRING_KEY")) return undefined;
+    return card.safeParse(yaml.toJS()).data?.configs;
   } catch {
     // Even when silent, the parser throws on a broken alias and on deep nesting.
     return undefined;
