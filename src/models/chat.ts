@@ -61,5 +61,10 @@ export class CallError extends Error {
   }
 }
 
+/** Whether the same request may succeed later. */
+export function mayPassByItself(kind: CallError["kind"]): boolean {
+  return kind === "rate_limited" || kind === "server_error" || kind === "unreachable";
+}
+
 /** Makes one attempt. Throws `CallError`, or `RecapkitError` where no request can succeed. */
 export type Chat = (request: ChatRequest, signal: AbortSignal) => Promise<ChatReply>;

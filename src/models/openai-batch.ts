@@ -7,7 +7,7 @@ import { structured } from "../datasets/rows.js";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 import { linesOf } from "../support/lines.js";
 import { backoffMs } from "../support/retry.js";
-import { CallError, type ChatReply, type ChatRequest } from "./chat.js";
+import { CallError, type ChatReply, type ChatRequest, mayPassByItself } from "./chat.js";
 import { classify } from "./chat-errors.js";
 import { bodyOf, limitFieldOf, readReply } from "./openai-chat.js";
 import { connect, type Endpoint } from "./openai-client.js";
@@ -95,8 +95,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         if (isOwnFault(error)) throw error;
         if (error instanceof APIError && [404, 405, 501].includes(error.status)) return undefined;
         const sorted = classify(error, { model: "", origin, redact });
-        const mayPass =
-          sorted instanceof CallError && ["rate_limited", "server_error", "unreachable"].includes(sorted.kind);
+        const mayPass = sorted instanceof CallError && mayPassByItself(sorted.kind);
         const isWrongAddress = mayPass && sorted.kind === "unreachable" && !hasAnswered;
         if (!mayPass || tries >= TRIES[isWrongAddress ? "first" : "later"]) throw stopFor(error);
         if (tries === TRIES.first)

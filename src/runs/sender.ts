@@ -11,8 +11,6 @@ const RATE_LIMIT_TRIES = 20;
 /** A server that answered before may be restarting; one that never did is a wrong address. */
 const UNREACHABLE_TRIES = { first: 2, later: 9 };
 
-const NOTICE_EVERY_MS = 600_000;
-
 export interface Signals {
   /** No new request starts. */
   stop: AbortSignal;
@@ -33,7 +31,7 @@ export class Sender {
     onNotice?: (message: string) => void,
     private readonly limiterFor: (model: string) => Limiter = () => new Limiter(settings, signals.stop),
   ) {
-    this.notice = throttledNotices(onNotice, NOTICE_EVERY_MS);
+    this.notice = throttledNotices(onNotice);
   }
 
   /** Throws the last `CallError` when tries run out. */

@@ -1,7 +1,7 @@
-/** Passes on the first message of each topic, and another only after `everyMs`. */
+/** Passes on the first message of each topic, and another only after `everyMs`, ten minutes by default. */
 export function throttledNotices(
   onNotice: ((message: string) => void) | undefined,
-  everyMs: number,
+  everyMs = 600_000,
 ): (topic: string, message: string) => void {
   const noticedAt = new Map<string, number>();
   return (topic, message) => {

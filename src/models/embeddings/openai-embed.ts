@@ -4,7 +4,7 @@ import { z } from "zod";
 import { tamed } from "../../datasets/tame-json.js";
 import { RecapkitError } from "../../support/errors.js";
 import { backoffMs } from "../../support/retry.js";
-import { CallError } from "../chat.js";
+import { CallError, mayPassByItself } from "../chat.js";
 import { classify } from "../chat-errors.js";
 import { connect, type Endpoint } from "../openai-client.js";
 import type { Embed } from "./vector-cache.js";
@@ -40,8 +40,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number):
           origin,
           redact,
         });
-        const mayPass =
-          error instanceof CallError && ["rate_limited", "server_error", "unreachable"].includes(error.kind);
+        const mayPass = error instanceof CallError && mayPassByItself(error.kind);
         if (!mayPass || failures >= retries)
           throw new RecapkitError(
             "embedder_failed",

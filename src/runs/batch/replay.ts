@@ -1,11 +1,10 @@
-import { CallError } from "../../models/chat.js";
+import { CallError, mayPassByItself } from "../../models/chat.js";
 import { hashOf } from "../../support/hash.js";
 import { type Call, type Caller, usageOf } from "../paid-call.js";
 import type { Store } from "../store.js";
 import { stageUsage } from "../usage.js";
 import { type BatchLedger, CALL_PREFIX } from "./ledger.js";
 
-const PASSING: CallError["kind"][] = ["server_error", "rate_limited", "unreachable"];
 const NO_TOKENS = { prompt: 0, cached: 0, completion: 0 };
 
 /** Ends a unit's try for now. `id` is for a call that is in no batch yet. */
@@ -32,7 +31,7 @@ export function replayingCaller(ledger: BatchLedger, store: Store, retries: numb
         return reading;
       }
       const { kind, message } = answer.error;
-      if (!PASSING.includes(kind) || failures >= retries) throw new CallError(kind, message);
+      if (!mayPassByItself(kind) || failures >= retries) throw new CallError(kind, message);
     }
   };
 }

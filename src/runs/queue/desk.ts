@@ -13,9 +13,6 @@ type Handlers = {
   ) => ReturnType<Requests[Name]> | Promise<ReturnType<Requests[Name]>>;
 };
 
-/** Many workers say the same thing. */
-const NOTICE_EVERY_MS = 600_000;
-
 /** Answers workers from the run's own store, rate limits and budget, which they thereby share. */
 export class Desk<Unit, Config, Result> {
   private readonly limiters = new Map<string, Limiter>();
@@ -29,7 +26,8 @@ export class Desk<Unit, Config, Result> {
     build: string,
   ) {
     const { folder, stopper, warn } = run;
-    const notice = throttledNotices(run.notice, NOTICE_EVERY_MS);
+    // Many workers say the same thing.
+    const notice = throttledNotices(run.notice);
     this.handlers = {
       refuse: ({ name, build: other }) =>
         notice(

@@ -22,7 +22,6 @@ import { Roster } from "./roster.js";
 
 const WORKER_TIMEOUT_SECONDS = 15;
 const BEATS_BEFORE_HINT = 3;
-const NOTICE_EVERY_MS = 600_000;
 
 /** Has a run's units mapped by the workers on a Redis, until its folder closes. */
 export async function dispatch<Unit, Config, Result>(
@@ -62,7 +61,7 @@ class Dispatcher<Unit, Config, Result> {
     const { folder, stopper, notice } = run;
     this.spec = specOf(run);
     this.id = `${this.spec.folder}-${randomUUID().slice(0, 8)}`;
-    this.notice = throttledNotices(notice, NOTICE_EVERY_MS);
+    this.notice = throttledNotices(notice);
     this.redis = connectRedis(url);
     watchRedis(this.redis, url, notice);
     this.queue = this.queueOf(this.id);

@@ -4,7 +4,6 @@ import { messageOf, RecapkitError } from "../../support/errors.js";
 import { throttledNotices } from "../../support/notices.js";
 
 const TOO_OLD = /^(?:[0-5]\.|6\.[01]\.)/;
-const NOTICE_EVERY_MS = 600_000;
 const CONNECT_MS = 10_000;
 const FAREWELL_MS = 3000;
 
@@ -63,7 +62,7 @@ export function watchRedis(redis: Redis, url: string, notice: (message: string) 
 
 /** Tells now and then of commands that Redis refuses. Other errors, such as a lost lock, only make a unit run again. */
 export function refusalNotices(onNotice: (message: string) => void): (error: unknown) => void {
-  const notice = throttledNotices(onNotice, NOTICE_EVERY_MS);
+  const notice = throttledNotices(onNotice);
   return (error) => {
     if (error instanceof ReplyError) notice("", `Redis refuses commands (${messageOf(error)}). Trying again.`);
   };
