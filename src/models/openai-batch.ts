@@ -4,7 +4,7 @@ import { APIError } from "openai";
 import type { FileObject } from "openai/resources";
 import { z } from "zod";
 import { structured } from "../datasets/rows.js";
-import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
+import { isStorageFault, messageOf, RecapkitError } from "../support/errors.js";
 import { linesOf } from "../support/lines.js";
 import { backoffMs } from "../support/retry.js";
 import { CallError, type ChatReply, type ChatRequest, mayPassByItself } from "./chat.js";
@@ -92,7 +92,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         return result;
       } catch (error) {
         signal.throwIfAborted();
-        if (isOwnFault(error)) throw error;
+        if (isStorageFault(error)) throw error;
         if (error instanceof APIError && [404, 405, 501].includes(error.status)) return undefined;
         const sorted = classify(error, { model: "", origin, redact });
         const mayPass = sorted instanceof CallError && mayPassByItself(sorted.kind);
@@ -199,9 +199,4 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       await client.files.delete(file, options()).catch(() => {});
     },
   };
-}
-
-/** Such as a full disk, met while a download is being stored. */
-function isOwnFault(error: unknown): boolean {
-  return /^(?:SQLITE|ENOSPC)/.test(codeOf(error) ?? "");
 }

@@ -1,5 +1,5 @@
 import type { Pricing } from "../models/prices.js";
-import { anyFaultOf, codeOf, type Fault, RecapkitError, RowError } from "../support/errors.js";
+import { anyFaultOf, codeOf, type Fault, isStorageFault, RecapkitError, RowError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { sum } from "../support/numbers.js";
 import type { Job, RunReport } from "./job.js";
@@ -28,7 +28,7 @@ export const PARKED = "parked";
 
 /** Whether an error is the machine's or the job's, and so would strike every unit. */
 export function endsRun(error: unknown): boolean {
-  return error instanceof RecapkitError || /^(?:SQLITE|ENOSPC|EDQUOT|EROFS)/.test(codeOf(error) ?? "");
+  return error instanceof RecapkitError || isStorageFault(error);
 }
 
 export function likelyCost<Unit>(job: Pick<AnyJob<Unit, never>, "estimate">, unit: Unit, price: Pricing): number {

@@ -1,3 +1,5 @@
+import { constants } from "node:os";
+
 /** The job cannot run, or cannot go on. The message gives the cause and the remedy. */
 export class RecapkitError extends Error {
   override readonly name = "RecapkitError";
@@ -50,14 +52,21 @@ export function messageOf(error: unknown): string {
 /** The first `code` in a chain of causes, such as ECONNREFUSED. */
 export function codeOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
+  // Node has no name for a spent disk quota, which is how shared storage fills.
+  if ("errno" in error && error.errno === -constants.errno.EDQUOT) return "EDQUOT";
   return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
+}
+
+/** Whether the disk or the run's state failed, and not the work in hand. */
+export function isStorageFault(error: unknown): boolean {
+  return /^(?:SQLITE|ENOSPC|EDQUOT|EROFS)/.test(codeOf(error) ?? "");
 }
 
 /** What a user is told of an error that ends a command. */
 export function describeError(error: unknown): { code: string; message: string } {
   if (error instanceof RecapkitError) return { code: error.code, message: error.message };
   const code = codeOf(error) ?? "";
-  if (code === "ENOSPC" || code === "SQLITE_FULL") {
+  if (["ENOSPC", "EDQUOT", "SQLITE_FULL"].includes(code)) {
     return {
       code: "disk_full",
       message: "The disk is full. Free some space and run the same command; nothing stored is lost.",

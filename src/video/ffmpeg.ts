@@ -60,7 +60,7 @@ export async function runFfmpeg(program: "ffmpeg" | "ffprobe", args: readonly st
     lackingGlyph ??= glyph;
     if (complaint === undefined) return;
     log.complaint ??= excerpt(complaint, 200);
-    isDiskFull ||= complaint.endsWith("No space left on device");
+    isDiskFull ||= /(?:No space left on device|Dis[ck] quota exceeded)$/.test(complaint);
   };
   const quiet = ["-hide_banner", "-loglevel", "repeat+level+info", ...(program === "ffmpeg" ? ["-nostats"] : [])];
   const start = (): ReturnType<typeof runProgram> => runProgram(program, [...quiet, ...args], { ...run, onLog });

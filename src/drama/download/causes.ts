@@ -5,7 +5,7 @@ import { excerpt, withoutPasswords } from "../../support/text.js";
 const CAUSES: [cause: string, said: RegExp][] = [
   ["bad_program", /no such option|ffmpeg is not installed/i],
   ["bad_cookies", /netscape format|failed to load cookies|cookies? database|unsupported browser/i],
-  ["disk_full", /no space left on device/i],
+  ["disk_full", /no space left on device|dis[ck] quota exceeded/i],
   ["rate_limited", /rate-limited by youtube|try again later|http error 429/i],
   // The apostrophe arrives curly, straight or garbled.
   ["bot_check", /confirm (?:that )?you.{0,8}re not a bot|captcha challenge/i],
