@@ -2,9 +2,10 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { compareRuns, estimateDramaEval, evaluateDrama } from "../dist/index.js";
 import { annotation, csv, smallGraph } from "./support/annotations.js";
+import { startBatches } from "./support/scripted-batches.js";
 import { rollout } from "./support/scripted-drama.js";
 import { DATA, dataPath } from "./support/shared-data.js";
 import { ffmpeg, frameNumbers, HAS_FFMPEG, numberedVideo } from "./support/videos.js";
@@ -75,6 +76,25 @@ describe.skipIf(!HAS_FFMPEG)("with video", () => {
     return { space, server, judge, options, args };
   }
   const numbersIn = (space, frames) => frameNumbers(space.write("frames.mjpeg", Buffer.concat(frames)));
+
+  test("--batch calls a server with no Batch API directly, within the cost limit that the judge's batches share", async () => {
+    const script = (request) => ({ text: usual(request), usage: { prompt_tokens: 10, completion_tokens: 1000 } });
+    const rows = testRows(12).flatMap((row) =>
+      row.q_type === "OE" ? { ...row, answer: `He lied in ${row.qid}` } : [],
+    );
+    const { server, judge, options } = await setUp(rows, [], { script });
+    judge.script = (request) => ({ text: lenient(request), usage: { completion_tokens: 8000 } });
+    const own = await startBatches(server.url, { intercept: (route) => (route.includes("batches") ? 404 : undefined) });
+    const api = await startBatches(judge.url);
+    for (const { close } of [own, api]) onTestFinished(close);
+    const mixed = { ...options, baseUrl: own.url, judgeUrl: api.url, batch: true, blind: true, graphReward: false };
+    const priced = { ...mixed, workers: 1, samples: 1, maxTokens: 1000, price: ["scripted=0,10", "gpt-5-mini=0,2"] };
+    const capped = await evaluateDrama({ ...priced, maxCost: 0.15 });
+    expect(capped.status).toBe("cost_limit");
+    expect(capped.usage.cost_usd).toBeLessThanOrEqual(0.15);
+    const { rows: counts } = await evaluateDrama({ ...priced, maxCost: 1 });
+    expect([counts.written, own.direct, api.direct]).toEqual([12, 12, 0]);
+  });
 
   test("vLLM gets the paper's frames as one video with their times, and the paper's sampling", async () => {
     const { space, server, judge, options } = await setUp(testRows(1), [video("short")]);

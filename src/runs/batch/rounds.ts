@@ -19,6 +19,8 @@ import { replayingCaller } from "./replay.js";
 
 const FRUITLESS_ROUNDS = 6;
 
+const parked = (): RecapkitError => new RecapkitError(PARKED, "The call waits for a later round.");
+
 export function requireBatchable(job: JobOutline): void {
   if (job.models.length === 0 && (!job.subject || job.subject.chat))
     throw new RecapkitError("bad_option", "--batch needs a --model on a server.");
@@ -62,6 +64,8 @@ class Rounds<Unit, Config, Result> {
   private readonly price: Pricing;
   private park: (role: Role, call: Call, id: string | undefined) => Promise<void> = async () => {};
   private round = 0;
+  private readonly hasDirectCalls: boolean;
+  private isGatheringWithinLimit = false;
 
   constructor(
     private readonly run: Run<Unit, Config, Result>,
@@ -78,12 +82,18 @@ class Rounds<Unit, Config, Result> {
         meter.details.batch = { round: Math.max(1, this.round), ...counts };
       },
     });
+    const directOf = (role: Role): CallServices | undefined => (clients[role] ? undefined : online[role]);
+    this.hasDirectCalls = Boolean(directOf("asked") ?? directOf("subject"));
     const services = mapRoles(serversOf(job, settings), ({ retries }, role): CallServices => {
-      const direct = online[role];
-      if (direct && !clients[role]) return direct;
-      const call = replayingCaller(ledger, folder.store, retries, async (parked, id) => {
-        await this.park(role, parked, id);
-        throw new RecapkitError(PARKED, "The call waits for a batch.");
+      const direct = directOf(role);
+      if (direct)
+        return {
+          ...direct,
+          call: (call, read) => (this.isGatheringWithinLimit ? Promise.reject(parked()) : direct.call(call, read)),
+        };
+      const call = replayingCaller(ledger, folder.store, retries, async (waiting, id) => {
+        await this.park(role, waiting, id);
+        throw parked();
       });
       return { call, cache: folder.store, notice: warn };
     });
@@ -170,6 +180,7 @@ class Rounds<Unit, Config, Result> {
     const fits =
       maxCost === undefined ? undefined : (cost: number): boolean => run.folder.store.spent() + cost <= maxCost;
     for (let fruitless = 0; fruitless < FRUITLESS_ROUNDS; ) {
+      if (fits && this.hasDirectCalls) await this.makeDirectCalls(most);
       const outbox = new Outbox(run.folder.staging, provider);
       const calls = { out: 0, unaffordable: 0 };
       const answeredBefore = provider.answered;
@@ -179,7 +190,9 @@ class Rounds<Unit, Config, Result> {
         calls[isOut ? "out" : "unaffordable"]++;
       };
       this.round++;
+      this.isGatheringWithinLimit = fits !== undefined;
       await this.pass(most);
+      this.isGatheringWithinLimit = false;
       await outbox.flush();
       if (calls.out === 0 && (calls.unaffordable === 0 || provider.out.length === 0)) return calls.unaffordable === 0;
       await provider.waitForAll();
@@ -187,6 +200,13 @@ class Rounds<Unit, Config, Result> {
     }
     const message = `${FRUITLESS_ROUNDS} rounds in a row brought no reply. ${provider.lastSetback}`;
     throw new RecapkitError("batch_failed", `${message}\nRun again later, or without --batch.`);
+  }
+
+  /** They get a pass of their own, with no batch out, so that both kinds of call cannot count on the same money. */
+  private async makeDirectCalls(most: number): Promise<void> {
+    await this.provider.waitForAll();
+    this.park = async () => {};
+    await this.pass(most);
   }
 
   private async pass(most: number): Promise<void> {
