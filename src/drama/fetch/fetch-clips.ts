@@ -74,6 +74,8 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
   const { inputs, chosen, rows, estimate } = await planFetch(settings, fingerprints);
   await requireFfmpeg();
   settings.onNotice?.(describeFetchEstimate(estimate));
+  if (settings.stage.includes("SFT") && !settings.stage.includes("SFT+RL"))
+    settings.onNotice?.("SFT training also takes the SFT+RL rows. To fetch their clips too, use --split train.");
   const config = { out, maxHeight, overwrite, retryRemoved, download: downloadSettings(settings) };
   const job: Job<UploadUnit, FetchConfig, ClipOutcome[], FetchReport> = {
     job: "drama fetch",
