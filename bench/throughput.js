@@ -1,18 +1,17 @@
 // Speed and memory of a build with no model, at one and at ten times the rows, beside the cost of only tokenising.
 import { execFileSync } from "node:child_process";
-import { appendFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "../dist/models/tokenizer.js";
-import { realTraces, thinkingOf } from "../test/support/shared-data.js";
+import { thinkingOf } from "../test/support/shared-data.js";
+import { tracesOfMean, writeCopies } from "./long-traces.js";
 import { inScratchFolder } from "./scratch.js";
 
 const BASE_COPIES = Number(process.argv[2] ?? 5);
-const traces = realTraces().filter(
-  (trace) => !trace.looks_cut_off && (trace.final_response || /<\/think>|end_of_thought/.test(trace.response)),
-);
+const traces = tracesOfMean(0);
 
 const started = performance.now();
-const tokens = traces.reduce((total, trace) => total + countTokens(thinkingOf(trace)), 0);
+const tokens = traces.reduce((total, { trace }) => total + countTokens(thinkingOf(trace)), 0);
 console.log(
   `Baseline, tokenising alone on one core: ${Math.round((tokens * 1000) / (performance.now() - started))} tokens/s`,
 );
@@ -21,19 +20,7 @@ const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.log(pr
 await inScratchFolder((folder) => {
   const results = [BASE_COPIES, BASE_COPIES * 10].map((copies) => {
     const [input, out] = [join(folder, `${copies}.jsonl`), join(folder, "out")];
-    // Each copy has other digits and another problem, so that no cache or stored result can serve it.
-    for (let copy = 0; copy < copies; copy++) {
-      const shifted = (text) => text.replace(/\d/g, (digit) => (Number(digit) + copy) % 10);
-      appendFileSync(
-        input,
-        traces
-          .map(
-            (trace) =>
-              `${JSON.stringify({ ...trace, problem: `${shifted(trace.problem)} (${copy})`, response: shifted(trace.response) })}\n`,
-          )
-          .join(""),
-      );
-    }
+    writeCopies(input, traces, traces.length * copies);
     const start = performance.now();
     const stdout = execFileSync(process.execPath, [
       "--import",
