@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, truncateSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
@@ -8,6 +8,19 @@ import { hashOf } from "../dist/support/hash.js";
 import { cli, filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 2 });
+
+it.each([
+  ["cut short", (file) => truncateSync(file, 9000)],
+  ["overwritten", (file) => writeFileSync(file, "x".repeat(9000))],
+])("names a run state that was %s", async (_, damage) => {
+  const { build, path, write } = workspace();
+  const out = path("out");
+  await cli(["memento", "build", write("in.jsonl", traces(2)), "--out", out]);
+  damage(`${out}/.recapkit/state.db`);
+  const refusal = { code: "damaged_state", message: expect.stringContaining("state.db is damaged") };
+  await expect(build(traces(2), { out: "out" })).rejects.toMatchObject(refusal);
+  await expect(readStatus(out)).rejects.toMatchObject(refusal);
+});
 
 it("leaves no folder behind for an input that it refuses", async () => {
   const { build, write, path } = workspace();

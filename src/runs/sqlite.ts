@@ -1,4 +1,5 @@
 import Libsql from "libsql";
+import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 
 /** libsql aborts the whole process on a boolean or a lone Buffer, so only these are ever bound. */
 export type Value = string | number | null;
@@ -8,27 +9,30 @@ export class Database {
   private readonly db: Libsql.Database;
   private readonly statements = new Map<string, Libsql.Statement<Value[][]>>();
 
-  constructor(path: string, busyMs: number) {
+  constructor(
+    private readonly path: string,
+    busyMs: number,
+  ) {
     this.db = new Libsql(path);
     this.exec(`PRAGMA busy_timeout = ${busyMs}`);
   }
 
   exec(sql: string): void {
-    this.db.exec(sql);
+    this.named(() => this.db.exec(sql));
   }
 
   /** Gives the number of rows changed. */
   run(sql: string, ...values: Value[]): number {
-    return this.prepared(sql).run(values).changes;
+    return this.named(() => this.prepared(sql).run(values).changes);
   }
 
   /** The first column of the first row. */
   value<T extends Value>(sql: string, ...values: Value[]): T | undefined {
-    return (this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
+    return this.named(() => this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
   }
 
   all<T>(sql: string, ...values: Value[]): T[] {
-    return this.prepared(sql).all(values) as T[];
+    return this.named(() => this.prepared(sql).all(values) as T[]);
   }
 
   transaction(work: () => void): void {
@@ -44,6 +48,18 @@ export class Database {
   close(): void {
     this.statements.clear();
     this.db.close();
+  }
+
+  /** SQLite's own message does not say which file is damaged. */
+  private named<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (!/^SQLITE_(?:CORRUPT|NOTADB)/.test(codeOf(error) ?? "")) throw error;
+      const remedy =
+        "Copy it again while no job runs, or repair it with sqlite3's .recover. Without it, its work is done afresh.";
+      throw new RecapkitError("damaged_state", `${this.path} is damaged (${messageOf(error)}). ${remedy}`);
+    }
   }
 
   private prepared(sql: string): Libsql.Statement<Value[][]> {
