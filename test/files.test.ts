@@ -166,4 +166,11 @@ describe("folders and globs", () => {
     expect(ids(await build(out, { config: "full" }))).toEqual(["a", "b"]);
     await expect(build(out, { config: "nope" })).rejects.toThrow("--config: default, full");
   });
+
+  it("follow the card of each dataset that they hold", async () => {
+    const { build, path, write } = workspace();
+    for (const [at, row] of ROWS.entries()) await build([row], { out: `all/part-${at}` });
+    write("all/rest.jsonl", [{ ...ROWS[0], id: "c" }]);
+    expect(ids(await build(path("all")))).toEqual(["row-1", "row-2", "c"]);
+  });
 });

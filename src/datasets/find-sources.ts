@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
-import { readFile, stat } from "node:fs/promises";
-import { join, resolve, sep } from "node:path";
+import { stat } from "node:fs/promises";
+import { dirname, join, resolve, sep } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
 import type { HubOptions } from "./hub/hub-client.js";
@@ -48,9 +48,11 @@ async function expand(input: string, options: FindOptions): Promise<Source[]> {
   let paths: string[];
   if (info?.isDirectory()) {
     const files = await glob("**", { cwd: input, ignore: ["**/node_modules/**"] });
-    const readme = files.includes("README.md") ? await readFile(join(input, "README.md"), "utf8") : undefined;
-    const foreign = files.filter((file) => isForeign(join(input, file)));
-    paths = selectFiles(input, foreign, readme, options).map((file) => join(input, file));
+    paths = selectWithin(
+      input,
+      files.filter((file) => isForeign(join(input, file))),
+      options,
+    );
   } else if (info) {
     paths = [input];
   } else if (isDynamicPattern(input)) {
@@ -60,4 +62,20 @@ async function expand(input: string, options: FindOptions): Promise<Source[]> {
     throw new RecapkitError("input_not_found", `${input}: no such file or folder. For the hub, write hf:OWNER/NAME.`);
   }
   return Promise.all(paths.map(async (name) => ({ name, size: (await stat(name)).size, localPath: async () => name })));
+}
+
+/** In a folder with no card, each dataset below it follows its own, or a build's rows would come once for each config. */
+function selectWithin(folder: string, files: string[], choice: Selection): string[] {
+  const inFolder = (chosen: string[]): string[] => chosen.map((file) => join(folder, file));
+  if (hasCard(folder))
+    return inFolder(selectFiles(folder, files, readFileSync(join(folder, "README.md"), "utf8"), choice));
+  const carded = files.filter((file) => file.endsWith("/README.md") && hasCard(join(folder, dirname(file))));
+  const roots = carded.map((file) => `${dirname(file)}/`);
+  const outermost = roots.filter((root) => !roots.some((other) => other !== root && root.startsWith(other)));
+  const loose = files.filter((file) => !outermost.some((root) => file.startsWith(root)));
+  const nested = outermost.flatMap((root) => {
+    const own = files.flatMap((file) => (file.startsWith(root) ? file.slice(root.length) : []));
+    return selectWithin(join(folder, root), own, choice);
+  });
+  return [...inFolder(selectFiles(folder, loose, undefined, choice)), ...nested].sort(byName);
 }
