@@ -91,6 +91,10 @@ it("gives gigabytes for the paper's models, and for a config.json", async () => 
   expect(await peakOf(small)).toEqual(near(4 * 100));
   const layer_types = ["sliding_attention", "full_attention", "linear_attention", "full_attention"];
   expect(await peakOf({ text_config: { ...small, layer_types } })).toEqual(near(2 * 19_000 + 100));
+  // As in the output of a training.
+  expect((await replayed([long], { model: space.path("") })).models[0].peak_gb.full * 1e9).toEqual(
+    near(2 * 19_000 + 100),
+  );
   await expect(peakOf({ hidden_size: 64 })).rejects.toThrow("num_hidden_layers is missing");
   await expect(replayed([ROW], { model: "qwen9" })).rejects.toThrow("Name one of Qwen3-8B");
 });

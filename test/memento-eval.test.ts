@@ -52,6 +52,19 @@ describe("generating", () => {
     expect([server.count, again.verdicts.failed, again.scores.pass_at_3.mean]).toEqual([8 + 2 + 4, 0, 0.5]);
   });
 
+  test("says when stored responses are used, and where a run departs from its preset", async () => {
+    const [server, notices] = [await subjectModel(() => boxed(10)), []];
+    const flags = { ...server.options, preset: "gpqa-diamond", onNotice: (message) => notices.push(message) };
+    const { report, out, space } = await scored(sums(1), { flags: { ...flags, maxTokens: 900, system: "Be brief." } });
+    expect(report.departures.slice(1)).toEqual([
+      "It allows only 900 tokens a response.",
+      "It has a prompt or system message of its own.",
+    ]);
+    expect(notices).toEqual([]);
+    await evaluateMementos({ input: space.path("in.jsonl"), out, ...flags, overwrite: true });
+    expect(notices).toEqual([expect.stringContaining("Stored responses of scripted")]);
+  });
+
   test("a cut-off reply is a result, and neither its thinking nor its last number is an answer", async () => {
     const replies = [
       { text: "", finish: "length", message: { reasoning_content: boxed(10) } },
@@ -199,6 +212,18 @@ test("a wrong answer does not keep its response in memory", () => {
 
 describe("the cache", () => {
   const problems = [..."XYZ"].map((answer, n) => ({ problem: `Toy ${n}`, answer }));
+
+  test("a training's folder stands for its GGUF, and is served by its own name", async () => {
+    const space = workspace();
+    space.write("sft/model/config.json", "{}");
+    const options = { input: space.write("toy.jsonl", problems), model: space.path("sft"), out: space.path("out") };
+    await expect(evaluateMementos(options)).rejects.toThrow("the same memento train writes its GGUF");
+    writeToyModel(space.path("sft/model.gguf"));
+    const report = await evaluateMementos({ ...options, maxTokens: 20, threads: 1, cacheTokens: 4096 });
+    expect(report.cache.source).toBe("measured");
+    const { client } = await mementoServer({ model: options.model });
+    expect((await client.models.list()).data.map(({ id }) => id)).toEqual(["sft"]);
+  });
 
   test("a GGUF file gives what our server gives, as measured there, and eviction shows in a comparison", async () => {
     const space = workspace();

@@ -20,7 +20,7 @@ export function addEvictionFlags(command: Command, hasModel: boolean): Command {
 export function addDecodeFlags(command: Command): Command {
   command
     .optionsGroup("Model:")
-    .requiredOption("--model <file>", "a GGUF file")
+    .requiredOption("--model <file>", "a GGUF file, or the --out of a training")
     .option("--chat-template <file>", "a Jinja template, in place of the model's own")
     .option(
       "--max-model-len <n>",

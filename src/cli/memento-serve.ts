@@ -19,7 +19,7 @@ export function mementoServeCommand(parent: Command): void {
       "Serve a GGUF model with finished blocks evicted from the KV cache, as an OpenAI-compatible API. The eviction and sampling flags are defaults, which a request may change.",
     );
   addServerFlags(addDecodeFlags(command), 8010)
-    .option("--served-model-name <name>", "(default: the file's name)")
+    .option("--served-model-name <name>", "(default: the file's name, or a training's folder's)")
     .option("--max-num-seqs <n>", "sequences decoded together, up to 256 (default: 64)", toNumber)
     .option(
       "--swap-space <gb>",

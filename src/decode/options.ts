@@ -1,13 +1,14 @@
 import { z } from "zod";
 import type { EvictionSettings } from "../memento/cache/eviction.js";
 import { evictionOptions } from "../memento/cache/eviction-options.js";
+import { ggufOf } from "../models/trained-files.js";
 import { abortSignal, callback, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../support/options.js";
 import { maskingConfig } from "./masking-config.js";
 import { DEFAULT_SAMPLING } from "./sampler.js";
 
 /** What generating and serving share. On a server, the sampling and eviction settings are its requests' defaults. */
 export interface DecodeOptions extends Partial<EvictionSettings> {
-  /** A GGUF file. */
+  /** A GGUF file, or the output of a training. */
   model: string;
   /** The original server's settings, by their own names. An option given beside it wins. */
   blockMaskingConfig?: Record<string, unknown>;
@@ -55,7 +56,7 @@ export const samplingValues = {
 };
 
 export const decodeOptions = {
-  model: requiredText,
+  model: requiredText.transform(ggufOf),
   ...evictionOptions,
   blockMaskingConfig: maskingConfig.optional(),
   cacheTokens: wholeNumber(16, 2 ** 24).optional(),

@@ -8,6 +8,7 @@ import { listFiles } from "../datasets/hub/list-files.js";
 import { messageOf, RecapkitError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { excerpt } from "../support/text.js";
+import { MODEL_FOLDER } from "./trained-files.js";
 
 export interface Repository {
   has(name: string): boolean;
@@ -32,6 +33,8 @@ export async function findModelFile(name: string, file: string, options: HubOpti
     );
   if (statSync(name, { throwIfNoEntry: false })?.isFile()) return name;
   if (/\.json$/i.test(name)) return undefined;
+  const trained = join(name, MODEL_FOLDER, file);
+  if (!existsSync(join(name, file)) && existsSync(trained)) return trained;
   const repository = await openRepository(name.replace(/^hf:/, ""), options);
   return repository?.has(file) ? repository.path(file) : undefined;
 }

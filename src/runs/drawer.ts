@@ -5,7 +5,7 @@ import { plural } from "../support/text.js";
 import type { ModelSettings } from "./model-options.js";
 import { type CallServices, endingFault, rowErrorOf } from "./paid-call.js";
 
-const STAGE = "generate";
+export const GENERATE = "generate";
 
 /** One sample of the model under test. Whatever it wrote is the result, even if it was cut off. */
 export interface Generation {
@@ -40,7 +40,7 @@ export function drawer({ model, retries }: ModelSettings & { model: string }, se
 
     const { promptTokens, ...asked } = await prepare();
     const call = {
-      ...{ key, stage: STAGE, request: { ...asked, model, maxTokens } },
+      ...{ key, stage: GENERATE, request: { ...asked, model, maxTokens } },
       ...{ promptTokens, replyTokens: likelyTokens(maxTokens) },
     };
     for (let tries = 1; ; tries++) {
@@ -52,15 +52,15 @@ export function drawer({ model, retries }: ModelSettings & { model: string }, se
         .catch((error) => {
           if (!(error instanceof CallError)) throw error;
           const remedy = error.kind === "too_long" ? " (lower --max-tokens, or give the server a longer context)" : "";
-          throw rowErrorOf(error, STAGE, model, remedy);
+          throw rowErrorOf(error, GENERATE, model, remedy);
         });
       if (!("cause" in outcome)) return outcome;
       if (tries > retries)
-        throw new RowError(outcome.cause, `${STAGE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`);
+        throw new RowError(outcome.cause, `${GENERATE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`);
     }
   };
   return (order) => {
-    const key = hashOf([STAGE, model, order.maxTokens, order.identity]);
+    const key = hashOf([GENERATE, model, order.maxTokens, order.identity]);
     return services.cache.exclusively?.(key, () => generate(key, order)) ?? generate(key, order);
   };
 }

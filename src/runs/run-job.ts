@@ -1,6 +1,7 @@
 import type { Pricing } from "../models/prices.js";
 import { type Fault, RecapkitError } from "../support/errors.js";
 import { Budget } from "./budget.js";
+import { GENERATE } from "./drawer.js";
 import { FailureStreak } from "./failure-streak.js";
 import { Heartbeat } from "./heartbeat.js";
 import type { Fold, Job, Planned, RowName, RunReport } from "./job.js";
@@ -47,6 +48,14 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     };
     const unseen = store.get<string>("results", FRAMES_UNSEEN);
     if (unseen) warn(FRAMES_UNSEEN, unseen);
+    if (
+      subject &&
+      !subject.chat &&
+      store.usage().by_stage.some(({ stage, model }) => stage === GENERATE && model === subject.model)
+    )
+      notice(
+        `Stored responses of ${subject.model} are used again. If that name now means other weights, choose another --out.`,
+      );
     store.fillCosts((usage) => costOfStage(usage, price));
     const budget = maxCost === undefined ? undefined : new Budget(maxCost, () => store.spent(), stopper.controller);
     const meter = new ProgressMeter(settings.limit);

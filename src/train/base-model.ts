@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import { MODEL_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
-
-export const MODEL_FOLDER = "model";
 
 export interface BaseModel {
   /** For `from_pretrained`. */

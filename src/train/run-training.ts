@@ -1,8 +1,9 @@
 import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { MODEL_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
-import { findBase, MODEL_FOLDER } from "./base-model.js";
+import { findBase } from "./base-model.js";
 import { metricsLine, summarise } from "./history.js";
 import { joinTraining } from "./join-training.js";
 import { checkLaunch } from "./launcher.js";

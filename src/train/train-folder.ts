@@ -1,15 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { GGUF_FILE, MODEL_FOLDER } from "../models/trained-files.js";
 import { isWithin, OutputFolder } from "../runs/output-folder.js";
 import { FAILURES_FILE, REPORT_FILE } from "../runs/row-ledger.js";
 import { adoptSettings, checkSettings, type RunIdentity } from "../runs/settings.js";
 import { STATE_FOLDER } from "../runs/state-folder.js";
 import { RecapkitError } from "../support/errors.js";
-import { MODEL_FOLDER } from "./base-model.js";
 import type { StepFigures } from "./report.js";
 
 export const METRICS_FILE = "metrics.jsonl";
-export const GGUF_FILE = "model.gguf";
 export const LOGS_FOLDER = "logs";
 /** Within the work folder: the checkpoints of a stage, and then its history. */
 const STAGES_FOLDER = "stages";
@@ -29,6 +28,13 @@ export function modelFolderOf(stage: string, stages: readonly { name: string }[]
 /** Every step of a finished stage, over all runs. */
 export function readHistory(work: string, stage: string): StepFigures[] {
   return JSON.parse(readFileSync(join(work, STAGES_FOLDER, `${stage}.json`), "utf8"));
+}
+
+/** The step of a stage's last whole checkpoint, or 0. */
+export function savedStepOf(work: string, stage: string): number {
+  const folder = join(work, STAGES_FOLDER, stage);
+  const whole = existsSync(folder) ? readdirSync(folder).filter((name) => existsSync(join(folder, name, "whole"))) : [];
+  return Math.max(0, ...whole.map((name) => Number(name.replace("checkpoint-", ""))));
 }
 
 export function openTrainFolder(out: string, base: string, inputs: string[]): OutputFolder {

@@ -1,9 +1,10 @@
 import { open, stat } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { GgufFileInfo } from "node-llama-cpp";
 import { z } from "zod";
 import { structured } from "../../datasets/rows.js";
 import type { EvictionSettings } from "../../memento/cache/eviction.js";
+import { hasTrainedModel } from "../../models/trained-files.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { checkGgufHeader } from "./gguf-header.js";
@@ -34,6 +35,10 @@ const HOW_TO_CONVERT = "docs/decoding.md shows how to convert a Hugging Face che
 
 export async function requireGguf(path: string): Promise<void> {
   const found = await stat(path).catch(() => undefined);
+  if (!found && hasTrainedModel(dirname(path))) {
+    const remedy = "With node-llama-cpp installed, the same memento train writes its GGUF, and trains nothing again.";
+    throw new RecapkitError("bad_model", `${path}: no such file. ${remedy}`);
+  }
   if (!found)
     throw new RecapkitError("bad_model", `${path}: no such file. --model takes a GGUF file. ${HOW_TO_CONVERT}`);
   if (found.isFile()) {

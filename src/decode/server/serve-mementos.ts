@@ -1,10 +1,11 @@
-import { parse } from "node:path";
+import { basename, dirname, parse, resolve } from "node:path";
 import { Registry } from "prom-client";
 import { z } from "zod";
 import { SHARED_LIMITS } from "../../http/limits.js";
 import { watch } from "../../http/metrics.js";
 import { type RunningServer, type ServerOptions, serverOptions } from "../../http/server.js";
 import { startServer } from "../../http/start-server.js";
+import { GGUF_FILE } from "../../models/trained-files.js";
 import { nonEmptyText, numberFrom, parseOptions, snakeCased, wholeNumber } from "../../support/options.js";
 import { Decoder } from "../decoder.js";
 import type { DecoderFacts } from "../decoder-facts.js";
@@ -15,7 +16,7 @@ import { decodeRoutes } from "./routes.js";
 import { LIMITS } from "./schemas.js";
 
 export interface MementoServerOptions extends DecodeOptions, ServerOptions {
-  /** The file's name by default. */
+  /** By default the file's name, or for a training's `model.gguf` its folder's. */
   servedModelName?: string;
   /** Sequences decoded together; 64 by default, and at most 256. */
   maxNumSeqs?: number;
@@ -44,7 +45,7 @@ const mementoServerOptions = z.strictObject({
  */
 export async function serveMementos(options: MementoServerOptions): Promise<RunningServer & { model: DecoderFacts }> {
   const settings = parseOptions(mementoServerOptions, options);
-  const { maxNumSeqs, maxPending, servedModelName = parse(settings.model).name } = settings;
+  const { maxNumSeqs, maxPending, servedModelName = servedNameOf(settings.model) } = settings;
   const decoder = await Decoder.open(settings, { slots: maxNumSeqs, swapBytes: settings.swapSpace * 1e9 });
   try {
     const registry = new Registry();
@@ -73,4 +74,9 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
     await decoder.close();
     throw error;
   }
+}
+
+/** Every training's file has the same name, and clients store replies under this one. */
+function servedNameOf(path: string): string {
+  return (basename(path) === GGUF_FILE && basename(dirname(resolve(path)))) || parse(path).name;
 }

@@ -17,7 +17,7 @@ import { requireItems, samplesOfRuns } from "../folders.js";
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../items.js";
 import { samplingOf } from "../sampling.js";
 import { CODE_FILE, readGrades } from "./code.js";
-import { isLocalModel, type LocalModel, localModel } from "./local-model.js";
+import { isLocalModel, type LocalModel, localModel, withTrainedGguf } from "./local-model.js";
 import {
   type Asking,
   type MarkedSample,
@@ -48,7 +48,7 @@ type EvalJob = Job<SampleUnit, SampleConfig, MarkedSample, MementoEvalReport>;
  * @example const { scores } = await evaluateMementos({ input: "aime.jsonl", model: "memento.gguf", out: "out/aime" });
  */
 export async function evaluateMementos(options: MementoEvalOptions): Promise<MementoEvalReport> {
-  const settings = parseOptions(mementoEvalOptions, options);
+  const settings = withTrainedGguf(parseOptions(mementoEvalOptions, options));
   const local = isLocalModel(settings) ? await localModel(settings) : undefined;
   try {
     const report = await runJob(await evalJob(settings, local), runSettingsOf(settings));
@@ -66,7 +66,7 @@ export async function evaluateMementos(options: MementoEvalOptions): Promise<Mem
 export async function estimateMementoEval(
   options: Omit<MementoEvalOptions, "out"> & { out?: string },
 ): Promise<Estimate> {
-  const settings = parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" });
+  const settings = withTrainedGguf(parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" }));
   const job = await evalJob(settings, isLocalModel(settings) ? await localModel(settings) : undefined);
   return estimateJob(job, runSettingsOf(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
 }
@@ -108,6 +108,8 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     otherSampling: Object.entries(PAPER).flatMap(([name, value]) =>
       asking && asking.sampling.fields[name] !== value ? [name] : [],
     ),
+    isCutShort: asking !== undefined && asking.maxTokens < MAX_TOKENS,
+    hasOwnPrompt: asking !== undefined && (asking.system !== undefined || !asking.areShipped),
     ...{
       asksEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
       evicts: eviction.keepLastNBlocks !== -1,

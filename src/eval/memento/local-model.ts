@@ -9,6 +9,7 @@ import { decodeOptions } from "../../decode/options.js";
 import { DEFAULT_SAMPLING } from "../../decode/sampler.js";
 import { THINK_START } from "../../memento/format.js";
 import { CallError, type Chat } from "../../models/chat.js";
+import { ggufOf } from "../../models/trained-files.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { untilSuccess } from "../../support/memo.js";
@@ -31,6 +32,12 @@ export interface LocalModel {
 /** llama-server names its model by its file too, so an address decides first. */
 export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): boolean {
   return /\.gguf$/i.test(model) && !baseUrl && (existsSync(model) || !process.env.OPENAI_BASE_URL);
+}
+
+/** vLLM names a model by its folder, so with an address the name stays. */
+export function withTrainedGguf(settings: MementoEvalSettings): MementoEvalSettings {
+  const { model, baseUrl } = settings;
+  return model === undefined || baseUrl ? settings : { ...settings, model: ggufOf(model) };
 }
 
 /** A GGUF file as a chat. It is loaded for the first reply that is not stored. */

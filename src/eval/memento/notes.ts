@@ -13,6 +13,9 @@ export interface Setup {
   maxTokens: number | undefined;
   /** The sampling settings that are not the paper's. */
   otherSampling: string[];
+  /** Whether responses get fewer tokens than the paper's, and whether a prompt or system message is the user's. */
+  isCutShort: boolean;
+  hasOwnPrompt: boolean;
   /** Whether requests ask for a way of evicting, and whether that is any at all. */
   asksEviction: boolean;
   evicts: boolean;
@@ -41,7 +44,8 @@ type Line = string | false | undefined;
 
 const present = (lines: Line[]): string[] => lines.filter((line) => typeof line === "string");
 
-export function departuresOf({ preset, otherSampling }: Setup, { problems, usual }: Facts): string[] {
+export function departuresOf(setup: Setup, { problems, usual }: Facts): string[] {
+  const { preset, otherSampling, maxTokens = 0 } = setup;
   if (!preset) return [];
   return present([
     preset.problems !== undefined &&
@@ -49,6 +53,8 @@ export function departuresOf({ preset, otherSampling }: Setup, { problems, usual
       `It has ${plural(problems, "problem")}, and ${preset.label} has ${preset.problems}.`,
     usual !== preset.samples && `It takes ${plural(usual, "sample")} of each, and the paper ${preset.samples}.`,
     otherSampling.length > 0 && `Its sampling is not the paper's in ${otherSampling.join(", ")}.`,
+    setup.isCutShort && `It allows only ${plural(maxTokens, "token")} a response.`,
+    setup.hasOwnPrompt && "It has a prompt or system message of its own.",
   ]);
 }
 

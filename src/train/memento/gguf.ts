@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, w
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
+import { GGUF_FILE } from "../../models/trained-files.js";
 import { cacheFolder } from "../../support/cache-folder.js";
 import { RecapkitError } from "../../support/errors.js";
 import { PEERS } from "../../support/package.js";
 import type { FinishContext } from "../recipe.js";
-import { GGUF_FILE } from "../train-folder.js";
 
 export const GGUF_TYPES = ["f16", "bf16", "f32", "q8_0", "none"] as const;
 export type GgufType = (typeof GGUF_TYPES)[number];
