@@ -170,13 +170,14 @@ describe("--batch", () => {
   });
 
   it("says that batches go on after Ctrl-C, and collects them even without the flag", async () => {
-    const { build, api } = await setUp();
+    const { build, api, path } = await setUp();
     const [stop, notices] = [new AbortController(), []];
     api.isHeld = true;
     const options = { ...api.options, ...ONE_CALL, out: "out" };
     const onNotice = (message) => notices.push(message) && stop.abort();
     await expect(build(traces(3), { ...options, signal: stop.signal, onNotice })).rejects.toThrow();
     expect(notices.join()).toContain("The provider goes on with 1 batch.");
+    expect((await cli(["status", path("out")])).stdout).toContain("The provider goes on with its batches");
     api.isHeld = false;
     expect((await build(traces(3), { ...options, batch: false })).rows).toHaveLength(3);
     expect([sizes(api), api.direct]).toEqual([[3], 0]);

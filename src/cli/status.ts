@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import type { Progress } from "../runs/progress.js";
 import type { FolderStatus } from "../runs/status.js";
+import { plural } from "../support/text.js";
 import { progressLine, rowsLine, tallyLine, usageTable } from "./render.js";
 import { runCommand } from "./run-command.js";
 
@@ -11,6 +13,14 @@ const STATES: Record<FolderStatus["status"], string> = {
   killed: "ended without warning. Run the same command to go on.",
   error: "stopped on an error. Fix the cause and run it again.",
 };
+
+function gotTo({ done, total, training, batch }: Progress, updatedAt: string | null): string {
+  const when = `at ${new Date(updatedAt ?? 0).toLocaleString()}`;
+  if (batch)
+    return `Got to: batch round ${batch.round}, ${when}. The provider goes on with its batches, and the same command collects them.`;
+  if (training) return `Got to: ${done} of ${total} steps in stage ${training.stage}, ${when}.`;
+  return `Got to: ${total === null ? plural(done, "row") : `${done} of about ${total} rows`}, ${when}.`;
+}
 
 export function statusCommand(parent: Command): void {
   parent
@@ -29,10 +39,7 @@ export function statusCommand(parent: Command): void {
             `${folder}: ${report.job} ${STATES[status]}`,
             report.error,
             progress && status === "running" && `Progress: ${progressLine(progress)}`,
-            progress &&
-              status !== "running" &&
-              status !== "finished" &&
-              `Got to: ${progress.done} of ${progress.training ? `${progress.total} steps in stage ${progress.training.stage}` : `about ${progress.total ?? "?"} rows`}, at ${new Date(report.updated_at ?? 0).toLocaleString()}.`,
+            progress && status !== "running" && status !== "finished" && gotTo(progress, report.updated_at),
             rows
               ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
               : !progress?.training && "No dataset files are written yet.",

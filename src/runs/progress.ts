@@ -78,7 +78,8 @@ export class ProgressMeter {
       total,
       total_is_exact: this.hasEnded,
       rows_per_second: round(rate, 3),
-      seconds_left: total !== null && rate > 0 ? Math.round((total - this.done) / rate) : null,
+      seconds_left:
+        total !== null && rate > 0 && this.details.workers !== 0 ? Math.round((total - this.done) / rate) : null,
       cost_usd: cost,
       ...this.details,
     };

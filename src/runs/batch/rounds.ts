@@ -149,7 +149,8 @@ class Rounds<Unit, Config, Result> {
           `The provider goes on with ${plural(length, "batch", "batches")}. The same command collects the replies.`,
         );
     }
-    delete meter.details.batch;
+    // Otherwise it stays in the saved state, for `status` to tell of.
+    if (this.provider.out.length === 0) delete meter.details.batch;
   }
 
   /**

@@ -22,10 +22,12 @@ function figuresOf({ status, progress, rows, usage }: FolderStatus): [string, st
   const isLive = status !== "finished" && progress !== null;
   const figures: Record<string, string | false | null | undefined> = isLive
     ? {
-        [progress.training ? `Steps of stage ${progress.training.stage}` : "Done"]: whole(progress.done),
-        Of: progress.total !== null && `${progress.total_is_exact ? "" : "about "}${whole(progress.total)}`,
-        Failed: whole(progress.failed),
-        "A second": status === "running" && decimal(progress.rows_per_second),
+        Stage: progress.training?.stage,
+        [progress.training ? "Steps done" : "Done"]: whole(progress.done),
+        "In all": progress.total !== null && `${progress.total_is_exact ? "" : "about "}${whole(progress.total)}`,
+        Failed: !progress.training && whole(progress.failed),
+        [progress.training ? "Steps a second" : "Rows a second"]:
+          status === "running" && decimal(progress.rows_per_second),
         Left: status === "running" && progress.seconds_left !== null && duration(progress.seconds_left),
       }
     : {
