@@ -3,10 +3,11 @@ import { CommanderError } from "commander";
 import { program } from "./program.js";
 import { EXIT, printJson } from "./run-command.js";
 
-// A reader such as `head` may close the pipe early, which is no fault.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
+// A reader such as `head` may close the pipe early, which is no fault and must not end a job.
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
 
 try {
   await program.parseAsync();

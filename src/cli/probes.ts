@@ -79,7 +79,10 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
     required: false,
     needed_for: "memento train and drama train",
     how_to_get: "see https://docs.astral.sh/uv; with Python and pip, the first training fetches it",
-    find: async () => /uv (\S+)/.exec(await output("uv", "--version"))?.[1],
+    find: async () => {
+      const { fetchedUv } = await import("../train/environment.js");
+      return /uv (\S+)/.exec(await output("uv", "--version").catch(() => output(fetchedUv(), "--version")))?.[1];
+    },
   },
   {
     name: "API key",

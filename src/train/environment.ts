@@ -42,7 +42,11 @@ async function findUv(signal?: AbortSignal): Promise<string> {
   const folder = cacheFolder("uv");
   await setUp(process.platform === "win32" ? "python" : "python3", ["-m", "venv", folder], signal);
   await setUp(programIn(folder, "python"), ["-m", "pip", "install", "--quiet", "uv"], signal);
-  return programIn(folder, "uv");
+  return fetchedUv();
+}
+
+export function fetchedUv(): string {
+  return programIn(cacheFolder("uv"), "uv");
 }
 
 function programIn(environment: string, name: string): string {
