@@ -84,14 +84,14 @@ export const parsers = [
     },
   },
   {
-    // csv-parse builds an error for each ragged line, which is linear but takes 30 µs.
+    // csv-parse builds an error for each ragged line, which is linear but takes 50 µs. Any bytes can reach it.
     longest: 60_000,
     ...{ name: "CSV and sniffing", tokens: tokensOf("datasets/csv-records", "datasets/file-records") },
     seeds: [csv(rows), `A title\n\n${csv(rows, ";")}`, "video_id\tquestion\nv1\tWho?", `# a\n\`\`\`\n${jsonl}`],
     run: async (text) => causes(await records("rows", text)),
   },
   {
-    name: "gzip and encodings",
+    ...{ name: "gzip and encodings", longest: 60_000 },
     seeds: [gzipSync(jsonl), Buffer.from(`\ufeff${csv(rows)}`, "utf16le")].map((bytes) => bytes.toString("latin1")),
     run: async (text) => causes(await records("bytes", Buffer.from(text, "latin1"))),
   },
