@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { buildDrama, checkDrama, estimateDrama, exportDrama } from "../dist/index.js";
+import { startBatches } from "./support/scripted-batches.js";
 import { framesOf, textOf } from "./support/scripted-vision.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { driftingVideo, ffmpeg, HAS_FFMPEG, HAS_LIBASS } from "./support/videos.js";
@@ -52,6 +53,18 @@ function episode({ path, write }, files, name = "ep.mp4") {
 }
 
 describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
+  it("gives the same dataset and calls in batches, in a bounded number of rounds", async () => {
+    const [space, model] = [workspace(), await visionModel()];
+    const api = await startBatches(model.url);
+    onTestFinished(api.close);
+    const online = await build(space, model);
+    const batched = await build(space, api, { out: "batched" });
+    expect(online.train.length).toBeGreaterThan(0);
+    expect([batched.train, batched.report.usage.calls]).toEqual([online.train, online.report.usage.calls]);
+    expect(api.direct).toBe(0);
+    expect(api.batches.length).toBeLessThanOrEqual(8);
+  });
+
   it("makes a dataset that passes check, with splits by video and even letters", async () => {
     const [space, model] = [workspace(), await visionModel()];
     const { out, report, train, test } = await build(space, model, { input: media });

@@ -12,7 +12,7 @@ export function dramaCheckCommand(parent: Command): void {
     .command("check")
     .description("validate annotations, graphs and clips, and print statistics beside M-Drama's")
     .argument("<INPUT...>", INPUT_HELP);
-  addInputFlags(command, "all")
+  addInputFlags(command, "every one")
     .option("--graphs <file>", GRAPHS_HELP, collect)
     .option("--clips <dir>", "check each {video_id}.mp4 in this folder: presence, length and every frame");
   addGeneralFlags(command).action(

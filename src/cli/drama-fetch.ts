@@ -23,10 +23,10 @@ export function dramaFetchCommand(parent: Command): void {
     .option("--max-height <pixels>", "scale taller clips down (default: 720)", toNumber)
     .option("--estimate", "print what would be fetched and the disk it needs, and stop")
     .option("--overwrite", "cut clips again that were made with another --max-height, and take changed footage");
-  addInputFlags(command, "all")
+  addInputFlags(command, "every one")
     .option(
       "--stage <name>",
-      "only clips with a row of this stage: SFT, SFT+RL (or rl) or test; SFT training takes both of the first two",
+      "only clips with a row of this stage: SFT, SFT+RL (or rl) or test; SFT training needs sft,rl",
       collect,
     )
     .option("--id <video_id>", "only this clip; may be repeated, or a list with commas", collect);

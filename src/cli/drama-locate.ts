@@ -80,7 +80,7 @@ function describeLocate(report: LocateReport, folder: string): Outcome {
       usage.calls > 0 && usageTable(usage),
       status === "cost_limit" && "It stopped at the cost limit. To go on, run again with a higher --max-cost.",
       [
-        untitled > 0 && `No title is known for ${plural(untitled, "clip")}. Name videos to look in, or give --query.`,
+        untitled > 0 && `No title is known for ${plural(untitled, "clip")}. To search, give --query.`,
         unknown > 0 &&
           `No fingerprint is known for ${plural(unknown, "clip")}. Give someone's --fingerprints, or a vision --model to check captions.`,
       ]

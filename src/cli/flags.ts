@@ -21,7 +21,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
 
 export const INPUT_HELP = "files, folders, globs, - or hf:OWNER/NAME; as JSONL, JSON, CSV (also gzipped) or Parquet";
 
-export function addInputFlags(command: Command, split = "train"): Command {
+export function addInputFlags(command: Command, split = "train, where a card names it"): Command {
   return command
     .optionsGroup("Input:")
     .option("--config <name>", "config of a dataset repository")
@@ -120,9 +120,9 @@ export const JUDGE_KEY_HELP =
 
 export const ACCEPTED_ONLY_HELP = "keep only the rows accepted in recapkit view; rejected ones are always left out";
 
-export const CLIPS_HELP = "the folder of VIDEO_ID.mp4 files (default: clips, beside the input)";
+export const CLIPS_HELP = "the folder of VIDEO_ID.mp4 files (default: clips, in the input's folder)";
 
-export const GRAPHS_HELP = "the clips' graphs; may be repeated (default: gt_graphs.json, beside the input)";
+export const GRAPHS_HELP = "the clips' graphs; may be repeated (default: gt_graphs.json, in the input's folder)";
 
 /** How a rollout is scored. The first flag joins the group that is open. */
 export function addRewardModelFlags(command: Command): Command {

@@ -14,7 +14,7 @@ export function viewCommand(parent: Command): void {
       "<DIR...>",
       "an output folder, a downloaded dataset, a data file, or a folder of outputs; two evaluations to compare",
     );
-  addInputFlags(command, "all")
+  addInputFlags(command, "every one")
     .option("--clips <dir>", "the folder of VIDEO_ID.mp4 files (default: clips, in the dataset)")
     .option("--graphs <file>", "the clips' graphs; may be repeated (default: gt_graphs.json, in the dataset)", collect);
   addExtractorFlags(addScorerFlags(addServerFlags(command, 8760)), false);

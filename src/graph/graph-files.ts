@@ -1,9 +1,14 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { findSources } from "../datasets/find-sources.js";
 import type { HubOptions } from "../datasets/hub/hub-client.js";
 import { readRows } from "../datasets/read-rows.js";
 import { describeFields, describePlace, firstField, type Row, structured } from "../datasets/rows.js";
 import { RecapkitError } from "../support/errors.js";
 import { looksLikeGraph } from "./schema.js";
+
+/** Where a dataset keeps its graphs. */
+export const GRAPHS_FILE = "gt_graphs.json";
 
 export const ID_FIELDS = ["video_id", "vid", "clip_id", "id"];
 export const GRAPH_FIELDS = ["graph", "gt_graph", "scene_graph"];
@@ -22,7 +27,10 @@ export async function readGraphs(
   options: HubOptions & { encoding: string },
 ): Promise<Map<string, unknown>> {
   const graphs = new Map<string, unknown>();
-  const sources = await findSources(inputs, options);
+  const sources = await findSources(
+    inputs.map((name) => (existsSync(join(name, GRAPHS_FILE)) ? join(name, GRAPHS_FILE) : name)),
+    options,
+  );
   const expected = [...ID_FIELDS, ...GRAPH_FIELDS, "nodes"];
   for await (const found of readRows(sources, { ...options, expected, maxRowChars: MAX_FILE_CHARS })) {
     const refuse = (code: string, reason: string): RecapkitError =>

@@ -1,5 +1,6 @@
 import type { Pricing } from "../models/prices.js";
 import { type Fault, RecapkitError } from "../support/errors.js";
+import { plural } from "../support/text.js";
 import { Budget } from "./budget.js";
 import { GENERATE } from "./drawer.js";
 import { FailureStreak } from "./failure-streak.js";
@@ -66,8 +67,13 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     const schedule = await scheduler(run);
     const ledger = folder.own(new RowLedger(folder.staging));
     const fold = folder.own(job.finish(folder.staging));
-    await foldRows(run, schedule, fold, ledger);
+    const leftOver = await foldRows(run, schedule, fold, ledger);
     await schedule.end?.();
+    // Only a fault of ours leads here, and part of a dataset must not pass for the whole.
+    if (leftOver > 0 && stopper.status === "finished")
+      stopper.stop(
+        new Error(`${plural(leftOver, "row")} got no result. Run the same command again, and please report this.`),
+      );
 
     const { status } = stopper;
     const head = { format_version: REPORT_VERSION, job: job.job, status };
@@ -91,12 +97,13 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   }
 }
 
+/** Gives the number of units that were left for later. */
 async function foldRows<Unit, Config, Result>(
   { job, settings, stopper, meter, runner }: Run<Unit, Config, Result>,
   schedule: Schedule<Unit, Result>,
   fold: Fold<Unit, Result, RunReport>,
   ledger: RowLedger,
-): Promise<void> {
+): Promise<number> {
   // A batch is paid for by now, so stopping would save nothing.
   const mayWaste = !settings.batch && (job.models.length > 0 || job.subject || job.concurrency);
   const streak = new FailureStreak(mayWaste ? settings.maxConsecutiveFailures : 0, stopper);
@@ -108,9 +115,11 @@ async function foldRows<Unit, Config, Result>(
     for (const { fault } of rowsSettled(job, row, outcome)) meter.rowDone({ cause: fault?.cause, restored });
     return [row, outcome];
   };
+  let leftOver = 0;
   meter.restartClock();
   const rows = plannedRows(job, stopper, { meter, most: schedule.most });
   for await (const [row, outcome] of mapInOrder(rows, settle, schedule.limits)) {
+    if (!outcome && "unit" in row) leftOver++;
     if (outcome && "unit" in row)
       streak.add("fault" in outcome ? outcome.fault : job.wasteOf?.(outcome.result), job.groupOf?.(row.unit));
     try {
@@ -127,6 +136,7 @@ async function foldRows<Unit, Config, Result>(
       throw error;
     }
   }
+  return leftOver;
 }
 
 function rowsSettled<Result>(

@@ -42,9 +42,14 @@ export function checkSettings(folder: OutputFolder, identity: RunIdentity, overw
       !isDeepStrictEqual(old[name], now.settings[name]) && !identity.widens?.[name]?.(old[name], now.settings[name]),
   );
   if (changed.length > 0 && (store.hasResults() || folder.publishedRows > 0) && !overwrite && !identity.isCumulative) {
-    const shown = (value: unknown): string => (value === undefined ? "not set" : excerpt(JSON.stringify(value), 80));
-    const lines = changed.map((name) => `  ${flagOf(name)}: was ${shown(old[name])}, now ${shown(now.settings[name])}`);
-    const remedy = `Choose another --out, or add --overwrite to ${identity.replacing ?? "replace it; stored model replies are kept"}.`;
+    const shown = (value: unknown): string =>
+      (value ?? null) === null ? "not set" : excerpt(JSON.stringify(value), 80);
+    const lines = changed
+      .filter((name) => (old[name] ?? now.settings[name] ?? null) !== null)
+      .map((name) => `  ${flagOf(name)}: was ${shown(old[name])}, now ${shown(now.settings[name])}`);
+    const replacing =
+      identity.replacing ?? `replace it${store.usage().calls > 0 ? "; stored model replies are kept" : ""}`;
+    const remedy = `Choose another --out, or add --overwrite to ${replacing}.`;
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }
   return changed.length > 0;

@@ -3,11 +3,11 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
 import { field } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
+import { GRAPHS_FILE } from "../../graph/graph-files.js";
 import { readReport } from "../../runs/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { isVideoName } from "../../video/find-videos.js";
 
-export const GRAPHS_FILE = "gt_graphs.json";
 export const CLIPS_FOLDER = "clips";
 
 /** What stands beside annotations in a folder, and is not one. */
@@ -61,7 +61,7 @@ function beside(inputs: readonly string[], name: string): string[] {
   return [...new Map(found.map((path) => [resolve(path), path])).values()];
 }
 
-/** The folders of `--clips`, or else those named `clips` beside the input. */
+/** The folders of `--clips`, or else those named `clips` in the input's folder. */
 export function findClipFolders({ input, clips }: { input: string[]; clips?: string }): string[] {
   if (clips === undefined) return beside(input, CLIPS_FOLDER);
   if (statSync(clips, { throwIfNoEntry: false })?.isDirectory()) return [clips];
@@ -73,7 +73,7 @@ export interface GraphFiles {
   encoding: string;
 }
 
-/** Those of `--graphs`, or else each `gt_graphs.json` beside the input. Undefined where there is neither. */
+/** Those of `--graphs`, or else each `gt_graphs.json` in the input's folder. Undefined where there is neither. */
 export async function findGraphFiles(
   settings: FindOptions & { input: string[]; graphs?: string[]; encoding: string },
 ): Promise<GraphFiles | undefined> {

@@ -21,7 +21,7 @@ import { DramaStatistics, type SplitStatistics } from "./statistics.js";
 
 /** The flags of `recapkit drama check`, in camel case. With no `split`, all are read. */
 export interface DramaCheckOptions extends InputOptions, WorkOptions {
-  /** `gt_graphs.json` beside the input by default. */
+  /** `gt_graphs.json` in the input's folder by default. */
   graphs?: string | string[];
   /** A folder of `{video_id}.mp4` files, each of which is decoded. */
   clips?: string;
@@ -106,7 +106,9 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
     !hasQuestions && "It was built with no model, so it has clips and shots but no questions.",
     settings.input.some((input) => (readReport(input)?.status ?? "finished") !== "finished") &&
       "Its build stopped early, so it holds only part of its videos.",
-    hasQuestions && !graphs && "No graphs were found beside the input, so none were checked. Name them with --graphs.",
+    hasQuestions &&
+      !graphs &&
+      "No graphs were found in the input's folder, so none were checked. Name them with --graphs.",
     sharedUploads > 0 && `Clips of more than one split come from ${plural(sharedUploads, "source video")}.`,
   ];
   return {

@@ -19,7 +19,7 @@ export function clipFinder(settings: { input: string[]; clips?: string }, files:
   if ([...ofFile.values()].some((folders) => folders.length === 0))
     throw new RecapkitError(
       "input_not_found",
-      `No clips folder is beside ${settings.input.join(", ")}. Name one with --clips. To fill one: recapkit drama fetch`,
+      `${settings.input.join(", ")} has no clips folder of its own. Name one with --clips. To fill one: recapkit drama fetch`,
     );
   return (videoId, file) => {
     const paths = (ofFile.get(file) ?? shared).map((folder) => resolve(folder, clipFileName(videoId)));

@@ -8,7 +8,7 @@ import {
   type ReviewOptions,
   reviewOptions,
 } from "../../datasets/review/review-filter.js";
-import { readGraphs } from "../../graph/graph-files.js";
+import { GRAPHS_FILE, readGraphs } from "../../graph/graph-files.js";
 import { OutputFolder } from "../../runs/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
 import { adoptSettings } from "../../runs/settings.js";
@@ -24,7 +24,7 @@ import {
   wholeNumber,
 } from "../../support/options.js";
 import { plural } from "../../support/text.js";
-import { findAnnotations, findGraphFiles, GRAPHS_FILE, refuseOnlyClips } from "../annotations/find-dataset.js";
+import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { QUESTION } from "../annotations/review.js";
 import { PLACEHOLDER } from "../escape-tags.js";
@@ -42,9 +42,9 @@ import { writeRows } from "./write-rows.js";
 export interface DramaExportOptions extends InputOptions, ReviewOptions, Pick<WorkOptions, "onProgress"> {
   to: Trainer;
   out: string;
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` beside the input. */
+  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the input's folder. */
   clips?: string;
-  /** By default, `gt_graphs.json` beside the input. */
+  /** By default, `gt_graphs.json` in the input's folder. */
   graphs?: string | string[];
   /** Which files to write; both by default. */
   stage?: StageChoice;
@@ -144,7 +144,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
 
     const written = [...layouts].filter(([training]) => files.get(training)?.report.name);
     if (!graphs && ledger.counts.failed_by_cause.no_graph)
-      onNotice?.(`Warning: no ${GRAPHS_FILE} is beside the input. Name the graphs with --graphs.`);
+      onNotice?.(`Warning: no ${GRAPHS_FILE} is in the input's folder. Name the graphs with --graphs.`);
     if (written.length === 0) onNotice?.("Warning: no row passed, so the export is empty.");
     const target = TARGETS[to];
     for (const [name, text] of Object.entries(target.companions ?? {}))

@@ -3,7 +3,8 @@ import { REPORT_VERSION } from "../../runs/row-ledger.js";
 import { SAMPLING } from "../task-prompt.js";
 import type { Layout, Target, Training } from "./targets/target.js";
 
-const OWN_SERVER = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit.
+const OWN_SERVER = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or
+\`pip install ./node_modules/recapkit/python\` where it is installed.
 Rows carry their own graphs. To have a model extract and judge in place of the built-in methods, run
 \`recapkit drama serve --model NAME --base-url URL\` and set \`RECAPKIT_URL\` to its address.`;
 

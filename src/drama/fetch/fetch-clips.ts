@@ -74,8 +74,6 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
   const { inputs, chosen, rows, estimate } = await planFetch(settings, fingerprints);
   await requireFfmpeg();
   settings.onNotice?.(describeFetchEstimate(estimate));
-  if (settings.stage.includes("SFT") && !settings.stage.includes("SFT+RL"))
-    settings.onNotice?.("SFT training also takes the SFT+RL rows. To fetch their clips too, use --split train.");
   const config = { out, maxHeight, overwrite, retryRemoved, download: downloadSettings(settings) };
   const job: Job<UploadUnit, FetchConfig, ClipOutcome[], FetchReport> = {
     job: "drama fetch",
@@ -114,6 +112,8 @@ async function planFetch(
   settings: FetchSettings,
   fingerprints: Fingerprints,
 ): Promise<{ inputs: string[]; chosen: ListedClip[]; rows: Planned<UploadUnit>[]; estimate: FetchEstimate }> {
+  if (settings.stage.includes("SFT") && !settings.stage.includes("SFT+RL"))
+    settings.onNotice?.("Warning: SFT training also takes the SFT+RL rows. For their clips too, give --stage sft,rl.");
   const sources = await findAnnotations(settings);
   const { chosen, skipped } = await listClips(readAnnotations(sources, settings), settings);
   const uploads = groupByUpload(chosen, { repairs: await readRepairs(settings.out), fingerprints }, settings.out);

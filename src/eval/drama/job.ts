@@ -23,6 +23,8 @@ import { ResultsFold } from "./results-fold.js";
 
 const JOB = "drama eval";
 const TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
+const NO_GRAPHS =
+  "No clip has a graph, so there is no graph reward. Make them with drama graph --split test --out test_graphs.json, and give that as --graphs.";
 
 export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
 
@@ -36,6 +38,7 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
   const { benchmark, files, earlier } = await readInput(settings, types);
   const findClip = model && !blind ? clipFinder(settings, files) : undefined;
   const graphs = await graphsOf(benchmark, settings);
+  const lacksGraphs = Boolean(model) && settings.graphReward && !blind && graphs.size === 0;
   const asking = model ? await askingOf(settings, model, mayProbe) : undefined;
   const { question, summary } = samplesOf(settings);
 
@@ -64,7 +67,7 @@ export async function evalJob(settings: DramaEvalSettings, mayProbe: boolean): P
       answer: isOther(judge?.prompts.OE),
       summary: isOther(judge?.prompts.SUMMARY),
     },
-    notes: [mixedExtractors(graphs.values(), extractor) ?? []].flat(),
+    notes: [mixedExtractors(graphs.values(), extractor) ?? [], lacksGraphs ? NO_GRAPHS : []].flat(),
   };
   return {
     job: JOB,

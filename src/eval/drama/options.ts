@@ -31,7 +31,7 @@ export interface DramaEvalOptions
   model?: string;
   /** SAGA's prediction files, or the folder of an earlier evaluation. */
   predictions?: string | string[];
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` beside the input. */
+  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the input's folder. */
   clips?: string;
   /** Any of `mc`, `oe` and `summary`; all by default. */
   only?: string | string[];
@@ -57,7 +57,7 @@ export interface DramaEvalOptions
   /** `RECAPKIT_JUDGE_KEY` by default, else the key of the model on its server, and `OPENAI_API_KEY` on another. */
   judgeKey?: string;
   judgeExtraBody?: Record<string, unknown>;
-  /** By default, `gt_graphs.json` beside the input. */
+  /** By default, `gt_graphs.json` in the input's folder. */
   graphs?: string | string[];
   /** Reads captions into graphs, on the judge's server. The built-in extractor by default. */
   graphModel?: string;

@@ -24,7 +24,10 @@ const shown = z.object({
 });
 
 const failure = z.object({ cause: z.string().regex(/^[a-z][a-z_]*$/), message: z.string() });
-const NO_PRED = { cause: "no_prediction", message: "It has no pred. Generate it again." };
+const NO_PRED = {
+  cause: "no_prediction",
+  message: "It has no text as pred. Generate it again, with one row for each sample.",
+};
 
 /** One saved answer, with what its own row says of the question. */
 export interface Saved {

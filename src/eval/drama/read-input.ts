@@ -1,5 +1,5 @@
 import { findSources } from "../../datasets/find-sources.js";
-import { findAnnotations, refuseOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { findAnnotations, isCompanion, refuseOnlyClips } from "../../drama/annotations/find-dataset.js";
 import type { TaskType } from "../../drama/task-type.js";
 import { RecapkitError } from "../../support/errors.js";
 import { earlierReport, samplesOfRuns } from "../folders.js";
@@ -24,7 +24,13 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
   const isAlone = !model && settings.predictions.length === 0;
   const named = isAlone ? input : [...new Set(settings.predictions)];
   const earlier = named.flatMap((name) => (earlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? []);
-  const saved = await findSources(samplesOfRuns(named, out), { signal, onNotice, except: out, everySplit: true });
+  const sourcesNamed = await findSources(samplesOfRuns(named, out), {
+    signal,
+    onNotice,
+    except: out,
+    everySplit: true,
+  });
+  const saved = sourcesNamed.filter(({ name }) => named.includes(name) || !isCompanion(name));
   const all = model ? undefined : await readPredictions(saved, { signal, encoding });
   const predictions = all && { ...all, saved: all.saved.filter(({ question }) => types.includes(question.type)) };
   const found = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {

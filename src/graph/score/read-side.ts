@@ -24,7 +24,7 @@ export async function readSide(given: Given, options: Options): Promise<Side> {
       ? { caption: captionOf(String(given.caption)) }
       : { graph: given };
   const file = given.length < 1000 && !given.includes("\n") ? statOf(given) : undefined;
-  const isName = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[.~]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
+  const isName = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[\w.~-]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
   if (given !== "-" && !isName) return ofText(given, "The text");
   if (TABLE.test(given)) return { graph: chosen(await readGraphs([given], options), given, options.id) };
   if (given !== "-" && (!file || file.isDirectory()))

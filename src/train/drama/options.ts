@@ -14,9 +14,9 @@ import { type TrainOptions, trainOptions } from "../options.js";
 export interface DramaTrainOptions extends TrainOptions, RewardModelOptions {
   /** `sft` by default. */
   stage?: StageChoice;
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` beside the input. */
+  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the input's folder. */
   clips?: string;
-  /** For RL. By default, `gt_graphs.json` beside the input. */
+  /** For RL. By default, `gt_graphs.json` in the input's folder. */
   graphs?: string | string[];
   /** A file of instructions in place of ours. */
   systemPrompt?: string;

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { findAnnotations, findGraphFiles, GRAPHS_FILE, refuseOnlyClips } from "../../drama/annotations/find-dataset.js";
+import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../../drama/annotations/find-dataset.js";
 import { readAnnotations } from "../../drama/annotations/read-annotations.js";
 import { QUESTION } from "../../drama/annotations/review.js";
 import { clipFinder } from "../../drama/export/clip-finder.js";
 import type { Training } from "../../drama/export/targets/target.js";
 import { systemPrompt } from "../../drama/task-prompt.js";
 import { extractorOf, mixedExtractors } from "../../graph/extract/extract-graph.js";
-import { readGraphs } from "../../graph/graph-files.js";
+import { GRAPHS_FILE, readGraphs } from "../../graph/graph-files.js";
 import type { RowLedger } from "../../runs/row-ledger.js";
 import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { RecapkitError } from "../../support/errors.js";
@@ -52,7 +52,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   if (hasRl && !graphFiles)
     throw new RecapkitError(
       "input_not_found",
-      `RL needs graphs, and no ${GRAPHS_FILE} is beside the input. Name them with --graphs. To make them: recapkit drama graph`,
+      `RL needs graphs, and no ${GRAPHS_FILE} is in the input's folder. Name them with --graphs. To make them: recapkit drama graph`,
     );
 
   const serveRewards = (): Promise<RewardService> =>

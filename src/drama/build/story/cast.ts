@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Ask } from "../../../runs/question.js";
 import { faultOf } from "../../../support/errors.js";
+import { untilSuccess } from "../../../support/memo.js";
 import { spreadTimes } from "../../../video/frames.js";
 import type { Video } from "../../../video/probe.js";
 import { LANGUAGES } from "../../language.js";
@@ -12,7 +13,7 @@ import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyte
 const SECONDS_A_FRAME = 3;
 const MOST_CHARACTERS = 20;
 
-const castsOfRun = new WeakMap<Ask, LRUCache<string, Promise<string[] | null>>>();
+const castsOfRun = new WeakMap<Ask, LRUCache<string, () => Promise<string[] | null>>>();
 
 export function castFrameCount({ duration }: Video, { maxFrames }: Storyteller): number {
   return Math.min(maxFrames, Math.ceil(duration / SECONDS_A_FRAME));
@@ -26,9 +27,9 @@ export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: Ab
   // The reply is stored in any case. This spares each clip the decoding of the frames.
   const casts = castsOfRun.get(ask) ?? new LRUCache({ max: 256 });
   castsOfRun.set(ask, casts);
-  const cast = casts.get(unit.video.path) ?? askForCast(unit, teller, ask, signal);
+  const cast = casts.get(unit.video.path) ?? untilSuccess(() => askForCast(unit, teller, ask, signal));
   casts.set(unit.video.path, cast);
-  return cast;
+  return cast();
 }
 
 async function askForCast(

@@ -33,10 +33,14 @@ export async function screenQuestions(
   ask: Ask,
 ): Promise<(Drop | undefined)[]> {
   const supported = await checkSupport(caption, questions, teller, ask);
-  const drops: (Drop | undefined)[] = [];
-  for (const [at, drafted] of questions.entries())
-    drops.push(!supported[at] ? "unsupported" : (await isGuessable(drafted, teller, ask)) ? "guessable" : undefined);
-  return drops;
+  // Side by side, since in batches each call that waits for another takes a round.
+  const drops = questions.map(
+    async (drafted, at): Promise<Drop | undefined> =>
+      !supported[at] ? "unsupported" : (await isGuessable(drafted, teller, ask)) ? "guessable" : undefined,
+  );
+  // Replies on their way are paid for, so an error waits until they are stored.
+  await Promise.allSettled(drops);
+  return Promise.all(drops);
 }
 
 /** The checker is not told which option is meant, so it must find it in the caption. */
