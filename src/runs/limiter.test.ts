@@ -26,6 +26,12 @@ describe("the limiter", () => {
     expect(await startTimes(limiter({ rpm: 120 }), [1, 1, 1])).toEqual([0, 500, 1000]);
   });
 
+  it("holds requests back while as many replies as it has slots wait to be saved", async () => {
+    const slow = limiter({ workers: 2 });
+    for (const ms of [300, 900]) slow.saving(() => new Promise((saved) => setTimeout(saved, ms)));
+    expect(await startTimes(slow, [1])).toEqual([300]);
+  });
+
   it("spreads tokens over the minute, and charges for more than was planned", async () => {
     expect(await startTimes(limiter({ tpm: 60_000 }), [5000, 1000, 1])).toEqual([0, 5000, 6000]);
     expect(await startTimes(limiter({ tpm: 60_000 }), [5000, 1000], 2000)).toEqual([0, 7000]);

@@ -19,6 +19,7 @@ export class Limiter {
   private readonly waiters: Waiters;
   private allowed: number;
   private inFlight = 0;
+  private unsaved = 0;
   private nextRequestAt = 0;
   private nextTokensAt = 0;
   private pausedUntil = 0;
@@ -37,7 +38,7 @@ export class Limiter {
   /** Waits for a turn, and gives the time at which it came. Call `release` afterwards. */
   async acquire(tokens: number): Promise<number> {
     await this.waiters.wait(() => {
-      if (this.inFlight >= Math.floor(this.allowed)) return false;
+      if (this.inFlight >= Math.floor(this.allowed) || this.unsaved >= this.rates.workers) return false;
       const now = performance.now();
       const wait = Math.max(this.nextRequestAt, this.nextTokensAt, this.pausedUntil) - now;
       if (wait > 0) {
@@ -56,6 +57,17 @@ export class Limiter {
   release(): void {
     this.inFlight--;
     this.waiters.wake();
+  }
+
+  /** Where replies come faster than they are saved, requests wait, so that a kill can lose only a few. */
+  async saving<Result>(save: () => Promise<Result>): Promise<Result> {
+    this.unsaved++;
+    try {
+      return await save();
+    } finally {
+      this.unsaved--;
+      this.waiters.wake();
+    }
   }
 
   /** `extraTokens` is what the call used beyond the amount given to `acquire`. */

@@ -62,8 +62,7 @@ export function onlineServices({ sender, cache, budget, price, notice }: OnlineS
   const call: Caller = (asked, read) => {
     const { request, promptTokens, replyTokens, isWanted = () => true } = asked;
     const { model, maxTokens } = request;
-    const send = async (): Promise<ReturnType<typeof read>> => {
-      const reply = await sender.send(request, promptTokens + replyTokens, isWanted);
+    const save = async (reply: ChatReply): Promise<ReturnType<typeof read>> => {
       await nextTurn();
       const usage = usageOf(reply, asked);
       const reading = read(reply, usage);
@@ -76,6 +75,7 @@ export function onlineServices({ sender, cache, budget, price, notice }: OnlineS
         );
       return reading;
     };
+    const send = (): ReturnType<typeof save> => sender.send(request, promptTokens + replyTokens, isWanted, save);
     return budget ? budget.holding("calls", worstCost(asked, price), send) : send();
   };
   return { call, cache, notice };

@@ -34,8 +34,13 @@ export class Sender {
     this.notice = throttledNotices(onNotice);
   }
 
-  /** Throws the last `CallError` when tries run out. */
-  async send(request: ChatRequest, tokens: number, isWanted: () => boolean): Promise<ChatReply> {
+  /** Gives the reply to `save`. Throws the last `CallError` when tries run out. */
+  async send<Result>(
+    request: ChatRequest,
+    tokens: number,
+    isWanted: () => boolean,
+    save: (reply: ChatReply) => Promise<Result>,
+  ): Promise<Result> {
     const limiter = this.limiters.get(request.model) ?? this.limiterFor(request.model);
     this.limiters.set(request.model, limiter);
     const failures = { rate_limited: 0, server_error: 0, unreachable: 0 };
@@ -48,7 +53,8 @@ export class Sender {
         this.hasAnswered = true;
         limiter.succeeded(reply.usage ? reply.usage.prompt + reply.usage.completion - tokens : 0);
         if (reply.exhaustedForMs) limiter.pause(reply.exhaustedForMs);
-        return reply;
+        // Not awaited, so that the next request can leave meanwhile.
+        return limiter.saving(() => save(reply));
       } catch (error) {
         // For the moment that the run takes to stop.
         if (error instanceof RecapkitError) limiter.holdBack();
