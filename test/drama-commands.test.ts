@@ -187,6 +187,7 @@ describe("drama score", () => {
     ["notes/absent.txt", "input_not_found"],
     ['{"nodes": [', "bad_graph"],
     ["保安打开了大门，女人走了进去。", "not_english"],
+    ["outputs/caption", "input_not_found"],
   ])("gives no score for %s", async (candidate, code) => {
     await expect(scoreCaption({ reference: GRAPH, candidate })).rejects.toMatchObject({ code });
   });

@@ -108,6 +108,7 @@ describe.skipIf(!HAS_FFMPEG)("with video", () => {
     });
     expect(server.requests.filter(({ body }) => body.temperature === undefined)).toHaveLength(1);
     expect(report.scores).toMatchObject({ mc_at_3: { mean: 1 }, oe_at_1: { mean: 1 }, summary_grade: { mean: 7 } });
+    expect(report.notes).toEqual([expect.stringContaining("No clip has a graph")]);
     expect(kinds(report)).toEqual([
       "other_questions",
       "system_prompt",
@@ -346,6 +347,7 @@ describe("the original's predictions", () => {
       evaluateDrama({
         input,
         predictions: space.write(`${name}.json`, asSaved(details)),
+        graphs: name === "bad" ? space.path("data") : undefined,
         out: space.path(name),
         ...judgeOptions(judge),
         embedder: "words",

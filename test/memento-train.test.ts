@@ -65,6 +65,13 @@ test("--accepted-only trains on the accepted rows alone", async () => {
   });
 });
 
+test("a run that ends between checkpoints says which steps it will repeat", async () => {
+  const flags = ["--base=some/model", "--python=test/stored/scripted-trainer.js", `--out=${workspace().path("out")}`];
+  const env = { FAILING_STAGE: "1", FAILING_STEP: "3" };
+  const { code, stderr } = await cli(["memento", "train", "test/stored/v1/mementos", ...flags], { env });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("Stage 1 reached step 3, and will go on from step 0.")]);
+});
+
 test("problems without --stage rl are told so", async () => {
   const input = workspace().write("in.jsonl", [{ problem: "1 + 1?", answer: 2 }]);
   await expect(trainMementos({ input, base: "some/model", dryRun: true })).rejects.toThrow("add --stage rl");

@@ -16,6 +16,8 @@ if (step === "prepare") {
     say("row", { id, place, tokens: { 1: 500, 2: 500 }, fault: null });
   }
 } else if (step === process.env.FAILING_STAGE) {
+  if (process.env.FAILING_STEP)
+    say("step", { figures: { step: Number(process.env.FAILING_STEP), loss: 1, seconds: 1 } });
   process.exitCode = 1;
 } else {
   const { steps, target } = job.stages.find(({ name }) => name === step);
