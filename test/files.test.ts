@@ -172,5 +172,9 @@ describe("folders and globs", () => {
     for (const [at, row] of ROWS.entries()) await build([row], { out: `all/part-${at}` });
     write("all/rest.jsonl", [{ ...ROWS[0], id: "c" }]);
     expect(ids(await build(path("all")))).toEqual(["row-1", "row-2", "c"]);
+    write("all/bench/README.md", "---\nconfigs:\n- config_name: default\n---\n");
+    write("all/bench/test.jsonl", [ROWS[0]]);
+    await expect(build(path("all"))).rejects.toThrow("several splits");
+    expect(ids(await build(path("all"), { split: "train" }))).toEqual(["row-1", "row-2"]);
   });
 });

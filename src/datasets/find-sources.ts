@@ -26,13 +26,15 @@ export async function findSources(inputs: readonly string[], options: FindOption
   return sources;
 }
 
-/** Whether a folder has a README that names a dataset's configs. */
 export function hasCard(folder: string): boolean {
-  const readme = join(folder, "README.md");
-  return (
-    statSync(readme, { throwIfNoEntry: false })?.isFile() === true &&
-    readConfigs(readFileSync(readme, "utf8")) !== undefined
-  );
+  return cardOf(folder) !== undefined;
+}
+
+/** A folder's README, if it names a dataset's configs. */
+function cardOf(folder: string): string | undefined {
+  const path = join(folder, "README.md");
+  const readme = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : undefined;
+  return readConfigs(readme) && readme;
 }
 
 async function expand(input: string, options: FindOptions): Promise<Source[]> {
@@ -64,18 +66,22 @@ async function expand(input: string, options: FindOptions): Promise<Source[]> {
   return Promise.all(paths.map(async (name) => ({ name, size: (await stat(name)).size, localPath: async () => name })));
 }
 
-/** In a folder with no card, each dataset below it follows its own, or a build's rows would come once for each config. */
 function selectWithin(folder: string, files: string[], choice: Selection): string[] {
-  const inFolder = (chosen: string[]): string[] => chosen.map((file) => join(folder, file));
-  if (hasCard(folder))
-    return inFolder(selectFiles(folder, files, readFileSync(join(folder, "README.md"), "utf8"), choice));
-  const carded = files.filter((file) => file.endsWith("/README.md") && hasCard(join(folder, dirname(file))));
-  const roots = carded.map((file) => `${dirname(file)}/`);
-  const outermost = roots.filter((root) => !roots.some((other) => other !== root && root.startsWith(other)));
-  const loose = files.filter((file) => !outermost.some((root) => file.startsWith(root)));
-  const nested = outermost.flatMap((root) => {
+  const card = cardOf(folder);
+  const offered = card === undefined && !choice.config ? withoutOtherConfigs(folder, files, choice) : files;
+  return selectFiles(folder, offered, card, choice).map((file) => join(folder, file));
+}
+
+/** Of each dataset below a folder, keeps one config. Else a build's rows would come once for each. */
+function withoutOtherConfigs(folder: string, files: string[], { preferredConfig, allSplits }: Selection): string[] {
+  const roots = files.filter((file) => file.endsWith("/README.md")).map((file) => `${dirname(file)}/`);
+  const others = roots.flatMap((root) => {
+    const card = cardOf(join(folder, root));
+    if (card === undefined) return [];
     const own = files.flatMap((file) => (file.startsWith(root) ? file.slice(root.length) : []));
-    return selectWithin(join(folder, root), own, choice);
+    const kept = new Set(selectFiles(join(folder, root), own, card, { preferredConfig, allSplits, everySplit: true }));
+    return own.flatMap((file) => (kept.has(file) ? [] : root + file));
   });
-  return [...inFolder(selectFiles(folder, loose, undefined, choice)), ...nested].sort(byName);
+  const leftOut = new Set(others);
+  return files.filter((file) => !leftOut.has(file));
 }
