@@ -297,8 +297,20 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
       if (stage === "cast") return "I cannot identify people.";
       if (stage === "caption") return [1, 2].map((n) => `<shot n="${n}">Alexander 打了 Isabella 3下。</shot>`).join("");
     });
-    const { report } = await build(workspace(), model, { language: "zh", limit: 1 });
+    const space = workspace();
+    const { report } = await build(space, model, { language: "zh", limit: 1 });
     expect(report).toMatchObject({ rows: { written: 1, failed: 0 }, clips_without_cast: 1 });
+    // The video's other clips must do without it too, in any later run or on any worker.
+    expect((await build(space, model, { language: "zh" })).report.clips_without_cast).toBe(2);
+    expect(model.asked("cast")).toHaveLength(2);
+  });
+
+  it("removes the clips of an interrupted run that had other settings", async () => {
+    const [space, stop] = [workspace(), new AbortController()];
+    const model = await visionModel(() => void stop.abort());
+    await expect(build(space, model, { clipSeconds: 3, signal: stop.signal })).rejects.toThrow();
+    const { out, clips } = await build(space, undefined, { clipSeconds: 12, overwrite: true });
+    expect([clips.length, readdirSync(join(out, "clips")).length]).toEqual([1, 1]);
   });
 
   it("refuses a stream whose timestamps start again, since half of it would be lost", async () => {

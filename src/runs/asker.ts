@@ -5,7 +5,7 @@ import { hashOf } from "../support/hash.js";
 import { plural } from "../support/text.js";
 import type { RequestSettings } from "./model-options.js";
 import { type CallServices, endingFault, rowErrorOf } from "./paid-call.js";
-import { CONTEXT_TOO_SMALL, FRAMES_UNSEEN, type Question } from "./question.js";
+import { CONTEXT_TOO_SMALL, DECLINED, FRAMES_UNSEEN, type Question } from "./question.js";
 
 /** Leaves room for a reasoning model's thinking, and is within what most hosted models allow. */
 const USUAL_REPLY_LIMIT = 8192;
@@ -51,12 +51,17 @@ export class Asker {
     const dividedKey = `${key} divided`;
     const wasDivided = question.isDivisible ? await cache.reply(dividedKey) : undefined;
     if (wasDivided !== undefined) throw new RowError(CONTEXT_TOO_SMALL, wasDivided);
+    const declinedKey = `${key} declined`;
+    const wasDeclined = question.isOptional ? await cache.reply(declinedKey) : undefined;
+    if (wasDeclined !== undefined) throw new RowError("reply_refused", wasDeclined);
     try {
       return await this.freshAnswer(key, question);
     } catch (error) {
       const { cause, message } = faultOf(error);
       if (cause === CONTEXT_TOO_SMALL && question.isDivisible)
         await cache.record(undefined, { key: dividedKey, text: message });
+      if (DECLINED.includes(cause) && question.isOptional)
+        await cache.record(undefined, { key: declinedKey, text: message });
       throw error;
     }
   }

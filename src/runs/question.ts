@@ -13,6 +13,8 @@ export interface Question<Answer> {
   replyTokens: number;
   /** Whether the job can ask in smaller parts. If so, `context_too_small` comes without delay. */
   isDivisible: boolean;
+  /** Whether the job goes on if the model gives no usable answer. If so that is stored, and holds for every unit that asks. */
+  isOptional?: boolean;
   /** Stop the run, where there would be a warning, if the frames seem not to have reached the model. */
   mustSee?: boolean;
   /** Once this is aborted, a call that has not begun is not made. */
@@ -25,6 +27,9 @@ export interface Question<Answer> {
 export type Ask = <Answer>(question: Question<Answer>) => Promise<Answer>;
 
 export const CONTEXT_TOO_SMALL = "context_too_small";
+
+/** The causes with which a model has declined to answer. */
+export const DECLINED: readonly string[] = ["bad_reply", "reply_refused"];
 
 /** The topic of the warning that a model answered without its frames. */
 export const FRAMES_UNSEEN = "frames unseen";

@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Estimate, estimateJob } from "../../runs/estimate-job.js";
 import { runJob } from "../../runs/run-job.js";
+import { STATE_FOLDER } from "../../runs/state-folder.js";
 import { parseOptions } from "../../support/options.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
-import { buildJob } from "./job.js";
+import { type BuildJob, buildJob } from "./job.js";
 import { buildOptions, type DramaBuildOptions } from "./options.js";
 import { settleOwnClips } from "./own-clips.js";
 import { type ShotFinder, storedShots } from "./plan-clips.js";
@@ -24,19 +27,21 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
   const job = await buildJob(settings, storedShots(settings.out));
   const planned = new Set<string>();
   let hasUnreadVideos = false;
-  const report = await runJob(
-    {
-      ...job,
-      async *plan(signal) {
-        for await (const row of job.plan(signal)) {
-          if ("unit" in row) planned.add(row.id);
-          hasUnreadVideos ||= "fault" in row;
-          yield row;
-        }
-      },
+  const watched: BuildJob = {
+    ...job,
+    async *plan(signal) {
+      for await (const row of job.plan(signal)) {
+        if ("unit" in row) planned.add(row.id);
+        hasUnreadVideos ||= "fault" in row;
+        yield row;
+      }
     },
-    settings,
-  );
+  };
+  const report = await runJob(watched, settings).catch((error) => {
+    // A later run with other settings must know the clips of this one.
+    if (planned.size > 0 && existsSync(join(settings.out, STATE_FOLDER))) settleOwnClips(settings.out, planned, false);
+    throw error;
+  });
   settleOwnClips(settings.out, planned, report.status === "finished" && !hasUnreadVideos);
   return report;
 }

@@ -1,7 +1,6 @@
 import { LRUCache } from "lru-cache";
-import type { Ask } from "../../../runs/question.js";
-import { faultOf } from "../../../support/errors.js";
-import { untilSuccess } from "../../../support/memo.js";
+import { type Ask, DECLINED } from "../../../runs/question.js";
+import { faultOf, RowError } from "../../../support/errors.js";
 import { spreadTimes } from "../../../video/frames.js";
 import type { Video } from "../../../video/probe.js";
 import { LANGUAGES } from "../../language.js";
@@ -13,7 +12,7 @@ import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyte
 const SECONDS_A_FRAME = 3;
 const MOST_CHARACTERS = 20;
 
-const castsOfRun = new WeakMap<Ask, LRUCache<string, () => Promise<string[] | null>>>();
+const castsOfRun = new WeakMap<Ask, LRUCache<string, Promise<string[] | null>>>();
 
 export function castFrameCount({ duration }: Video, { maxFrames }: Storyteller): number {
   return Math.min(maxFrames, Math.ceil(duration / SECONDS_A_FRAME));
@@ -27,9 +26,16 @@ export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: Ab
   // The reply is stored in any case. This spares each clip the decoding of the frames.
   const casts = castsOfRun.get(ask) ?? new LRUCache({ max: 256 });
   castsOfRun.set(ask, casts);
-  const cast = casts.get(unit.video.path) ?? untilSuccess(() => askForCast(unit, teller, ask, signal));
-  casts.set(unit.video.path, cast);
-  return cast();
+  const { path } = unit.video;
+  const cast =
+    casts.get(path) ??
+    askForCast(unit, teller, ask, signal).catch((error) => {
+      // Such as a call that waits for a batch, which the next round must ask again.
+      if (!(error instanceof RowError)) casts.delete(path);
+      throw error;
+    });
+  casts.set(path, cast);
+  return cast;
 }
 
 async function askForCast(
@@ -46,8 +52,8 @@ async function askForCast(
   const question = questionFor("cast", teller, { subtitles, language: LANGUAGES[language].name }, parseCast, {
     frames,
   });
-  return ask(question).catch((error) => {
-    if (["bad_reply", "reply_refused"].includes(faultOf(error).cause)) return null;
+  return ask({ ...question, isOptional: true }).catch((error) => {
+    if (DECLINED.includes(faultOf(error).cause)) return null;
     throw error;
   });
 }
