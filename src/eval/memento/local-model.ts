@@ -36,8 +36,9 @@ export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): bool
 
 /** vLLM names a model by its folder, so with an address the name stays. */
 export function withTrainedGguf(settings: MementoEvalSettings): MementoEvalSettings {
-  const { model, baseUrl } = settings;
-  return model === undefined || baseUrl ? settings : { ...settings, model: ggufOf(model) };
+  const { model } = settings;
+  const local = { ...settings, model: model && ggufOf(model) };
+  return isLocalModel(local) ? local : settings;
 }
 
 /** A GGUF file as a chat. It is loaded for the first reply that is not stored. */
