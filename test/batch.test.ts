@@ -235,6 +235,25 @@ describe("--batch", () => {
     expect([rest.rows.length, rest.report.usage.calls]).toEqual([20, 40]);
   });
 
+  it("counts batches that were sent with no limit, and retries failed rows after a cost stop", async () => {
+    let isBroken = true;
+    const script = (request) => isBroken && isAbout(request, 0) && { status: 400, error: { message: "no" } };
+    const { build, api } = await setUp({ script });
+    const [stop, options] = [
+      new AbortController(),
+      { ...api.options, ...ONE_CALL, ...PRICE, maxOutputTokens: 700, out: "out" },
+    ];
+    api.isHeld = true;
+    await expect(
+      build(traces(20), { ...options, limit: 10, signal: stop.signal, onNotice: () => stop.abort() }),
+    ).rejects.toThrow();
+    setTimeout(() => Object.assign(api, { isHeld: false }), 1000);
+    const { report } = await build(traces(20), { ...options, maxCost: 0.013 });
+    expect([report.status, report.rows.failed, report.usage.cost_usd <= 0.013]).toEqual(["cost_limit", 1, true]);
+    isBroken = false;
+    expect((await build(traces(20), { ...options, maxCost: 1 })).rows).toHaveLength(20);
+  });
+
   it.each([
     ["batch_failed", /bad line/, { fate: () => ({ status: "failed", errors: { data: [{ message: "bad line" }] } }) }],
     ["batch_failed", /6 rounds in a row/, { fate: () => ({ status: "expired", runs: () => false }) }],

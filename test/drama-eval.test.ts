@@ -38,6 +38,7 @@ const usual = ({ text }) =>
   );
 const lenient = ({ body }) => (body.messages.length === 2 ? "<answer>7</answer>" : "It agrees. <answer>1.0</answer>");
 const judgeOptions = (judge, judgeModel = "gpt-5-mini") => ({ judgeModel, judgeUrl: judge.url });
+const noBatchApi = (route) => (route.includes("batches") ? 404 : undefined);
 const kinds = ({ departures }) => departures.map(({ kind }) => kind);
 
 describe.skipIf(!HAS_FFMPEG)("with video", () => {
@@ -84,7 +85,7 @@ describe.skipIf(!HAS_FFMPEG)("with video", () => {
     );
     const { server, judge, options } = await setUp(rows, [], { script });
     judge.script = (request) => ({ text: lenient(request), usage: { completion_tokens: 8000 } });
-    const own = await startBatches(server.url, { intercept: (route) => (route.includes("batches") ? 404 : undefined) });
+    const own = await startBatches(server.url, { intercept: noBatchApi });
     const api = await startBatches(judge.url);
     for (const { close } of [own, api]) onTestFinished(close);
     const mixed = { ...options, baseUrl: own.url, judgeUrl: api.url, batch: true, blind: true, graphReward: false };
@@ -92,8 +93,19 @@ describe.skipIf(!HAS_FFMPEG)("with video", () => {
     const capped = await evaluateDrama({ ...priced, maxCost: 0.15 });
     expect(capped.status).toBe("cost_limit");
     expect(capped.usage.cost_usd).toBeLessThanOrEqual(0.15);
+    // With every response stored, the model's server may be gone.
+    await own.close();
     const { rows: counts } = await evaluateDrama({ ...priced, maxCost: 1 });
     expect([counts.written, own.direct, api.direct]).toEqual([12, 12, 0]);
+  });
+
+  test("--batch does not repeat a direct call that failed", async () => {
+    const script = (request) => (request.text.includes("Options:") ? { finish: "content_filter" } : usual(request));
+    const { server, judge, options } = await setUp(testRows(1), [], { script });
+    const [own, api] = [await startBatches(server.url, { intercept: noBatchApi }), await startBatches(judge.url)];
+    for (const { close } of [own, api]) onTestFinished(close);
+    const mixed = { ...options, baseUrl: own.url, judgeUrl: api.url, batch: true, blind: true, samples: 1, retries: 0 };
+    expect([(await evaluateDrama(mixed)).failed_by_cause, own.direct]).toEqual([{ reply_refused: 1 }, 2]);
   });
 
   test("vLLM gets the paper's frames as one video with their times, and the paper's sampling", async () => {

@@ -7,11 +7,12 @@ import { plural } from "../../support/text.js";
 import { COST_LIMIT } from "../budget.js";
 import type { JobOutline, Planned } from "../job.js";
 import { mapInOrder } from "../map-in-order.js";
-import { type Call, type CallServices, worstCost } from "../paid-call.js";
+import { type Call, type Caller, type CallServices, worstCost } from "../paid-call.js";
 import { plannedRows } from "../planned-rows.js";
 import { type ByRole, mapperHere, mapRoles, type Role, type Run, serversOf } from "../run.js";
 import { likelyCost, type Mapper, PARKED, type Schedule } from "../unit-runner.js";
 import { atBatchPrice } from "../usage.js";
+import { findDirectRole, rememberingFailures } from "./direct-calls.js";
 import type { BatchLedger } from "./ledger.js";
 import { Outbox } from "./outbox.js";
 import { Provider } from "./provider.js";
@@ -47,12 +48,10 @@ export async function openRounds<Unit, Config, Result>(
   const clients = mapRoles(hosted, (server) =>
     batchClient({ ...server, timeoutMs: server.timeout * 1000 }, stopper.signals.stop, notice),
   );
-  // A model under test is often on a server of one's own, and only its judge is hosted.
-  for (const role of ["subject", "asked"] as const) {
-    if (!clients.asked || !clients.subject || servers.asked?.baseUrl === servers.subject?.baseUrl) break;
-    if (await clients[role]?.isOffered()) continue;
-    notice(`The server of the ${role === "subject" ? "model" : "judge"} has no Batch API, so it is called directly.`);
-    delete clients[role];
+  const direct = await findDirectRole(servers, clients, run.folder.store);
+  if (direct) {
+    notice(`The server of the ${direct === "subject" ? "model" : "judge"} has no Batch API, so it is called directly.`);
+    delete clients[direct];
   }
   return new Rounds(run, ledger, clients, online);
 }
@@ -64,7 +63,7 @@ class Rounds<Unit, Config, Result> {
   private readonly price: Pricing;
   private park: (role: Role, call: Call, id: string | undefined) => Promise<void> = async () => {};
   private round = 0;
-  private readonly hasDirectCalls: boolean;
+  private readonly directModels: string[];
   private isGatheringWithinLimit = false;
 
   constructor(
@@ -83,14 +82,14 @@ class Rounds<Unit, Config, Result> {
       },
     });
     const directOf = (role: Role): CallServices | undefined => (clients[role] ? undefined : online[role]);
-    this.hasDirectCalls = Boolean(directOf("asked") ?? directOf("subject"));
+    this.directModels = [directOf("asked") ? job.models : [], (directOf("subject") && job.subject?.model) ?? []].flat();
     const services = mapRoles(serversOf(job, settings), ({ retries }, role): CallServices => {
       const direct = directOf(role);
-      if (direct)
-        return {
-          ...direct,
-          call: (call, read) => (this.isGatheringWithinLimit ? Promise.reject(parked()) : direct.call(call, read)),
-        };
+      if (direct) {
+        const unlessGathering: Caller = (call, read) =>
+          this.isGatheringWithinLimit ? Promise.reject(parked()) : direct.call(call, read);
+        return { ...direct, call: rememberingFailures(unlessGathering) };
+      }
       const call = replayingCaller(ledger, folder.store, retries, async (waiting, id) => {
         await this.park(role, waiting, id);
         throw parked();
@@ -107,6 +106,8 @@ class Rounds<Unit, Config, Result> {
     let isCapped = false;
     await this.guarded(async () => {
       await this.provider.collect();
+      // What an earlier run has sent must be counted first, and it may have had no limit or no price.
+      if (this.run.settings.maxCost !== undefined) await this.provider.waitForAll();
       while (!isCapped && Number.isFinite(most)) {
         most = await this.affordableRows(most);
         isCapped = !(await this.finishRows(most));
@@ -118,7 +119,7 @@ class Rounds<Unit, Config, Result> {
     };
     const end = (): void => {
       if (isCapped) stopper.controller.abort(COST_LIMIT);
-      if (stopper.status === "finished") this.ledger.forgetAnswers();
+      if (stopper.status === "finished" || stopper.status === "cost_limit") this.ledger.forgetAnswers();
     };
     return { ...this.mapper, most, end };
   }
@@ -162,10 +163,12 @@ class Rounds<Unit, Config, Result> {
     if (settings.maxCost === undefined) return Number.POSITIVE_INFINITY;
     let left = settings.maxCost - folder.store.spent();
     let [rows, units] = [0, 0];
+    const price: Pricing = (model, usage) =>
+      (this.directModels.includes(model) ? this.run.price : this.price)(model, usage);
     for await (const row of plannedRows(job, stopper)) {
       if (rows >= from && "unit" in row && runner.stored(row.unit) === undefined) {
         // A lone unit may try: most of its replies may be stored already.
-        left -= likelyCost(job, row.unit, this.price);
+        left -= likelyCost(job, row.unit, price);
         if (left < 0 && units > 0) return rows;
         units++;
       }
@@ -181,7 +184,7 @@ class Rounds<Unit, Config, Result> {
     const fits =
       maxCost === undefined ? undefined : (cost: number): boolean => run.folder.store.spent() + cost <= maxCost;
     for (let fruitless = 0; fruitless < FRUITLESS_ROUNDS; ) {
-      if (fits && this.hasDirectCalls) await this.makeDirectCalls(most);
+      if (fits && this.directModels.length > 0) await this.makeDirectCalls(most);
       const outbox = new Outbox(run.folder.staging, provider);
       const calls = { out: 0, unaffordable: 0 };
       const answeredBefore = provider.answered;
@@ -196,6 +199,10 @@ class Rounds<Unit, Config, Result> {
       this.isGatheringWithinLimit = false;
       await outbox.flush();
       if (calls.out === 0 && (calls.unaffordable === 0 || provider.out.length === 0)) return calls.unaffordable === 0;
+      if (calls.unaffordable > 0)
+        run.notice(
+          `--max-cost holds back ${plural(calls.unaffordable, "call")}, since each counts at its longest reply. A higher limit, or shorter replies, would take fewer rounds.`,
+        );
       await provider.waitForAll();
       fruitless = provider.answered > answeredBefore ? 0 : fruitless + 1;
     }
@@ -205,7 +212,6 @@ class Rounds<Unit, Config, Result> {
 
   /** They get a pass of their own, with no batch out, so that both kinds of call cannot count on the same money. */
   private async makeDirectCalls(most: number): Promise<void> {
-    await this.provider.waitForAll();
     this.park = async () => {};
     await this.pass(most);
   }
