@@ -248,7 +248,8 @@ describe("--batch", () => {
       build(traces(20), { ...options, limit: 10, signal: stop.signal, onNotice: () => stop.abort() }),
     ).rejects.toThrow();
     setTimeout(() => Object.assign(api, { isHeld: false }), 1000);
-    const { report } = await build(traces(20), { ...options, maxCost: 0.013 });
+    const [failing, ...others] = traces(20);
+    const { report } = await build([failing, ...others.reverse()], { ...options, maxCost: 0.013 });
     expect([report.status, report.rows.failed, report.usage.cost_usd <= 0.013]).toEqual(["cost_limit", 1, true]);
     isBroken = false;
     expect((await build(traces(20), { ...options, maxCost: 1 })).rows).toHaveLength(20);
