@@ -73,10 +73,11 @@ await inScratchFolder(async (folder) => {
   };
 
   const alone = [];
-  const runs = [["drama graph", 1000], ...(CURATOR_PYTHON ? [["Curator", 1000]] : []), ["memento build", 4000]];
-  for (const [job, latencyMs] of runs) {
+  const builds = [WAVES, 3 * WAVES].map((waves) => ["memento build", 4000, waves]);
+  const runs = [["drama graph", 1000], ...(CURATOR_PYTHON ? [["Curator", 1000]] : []), ...builds];
+  for (const [job, latencyMs, waves = WAVES] of runs) {
     const startUp = await measure(job, 1, 10, 256);
-    const { requests, rate, steadyRate, cpu } = await measure(job, 256 * WAVES, latencyMs, 256);
+    const { requests, rate, steadyRate, cpu } = await measure(job, 256 * waves, latencyMs, 256);
     alone.push({
       ...{ job, requests, latencyMs, "requests/s": rate.toFixed(1) },
       "of the ideal": `${((rate * latencyMs) / 2560).toFixed(1)}%`,
