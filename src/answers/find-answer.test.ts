@@ -74,6 +74,13 @@ it.each([
   r`\boxed{}`,
 ])("finds none in %j", (text) => expect(findAnswer(text)).toBeUndefined());
 
+it("reads a long list of three-digit numbers, closed or not", () => {
+  const items = Array.from({ length: 90 }, (_, index) => 100 + index).join(",");
+  expect(findAnswer(`Sorting them gives the list [${items}] in the end.`)).toBe(`[${items}]`);
+  expect(findAnswer(`We sort [${items} and count them, which gives 90.`)).toBe("90");
+  expect(findAnswer("The two lines meet at (1,000, 25,000) on the map.")).toBe("(1,000, 25,000)");
+});
+
 it("takes a gold answer out of its solution, and leaves a bare one", () => {
   expect(["2 + 3 = 5\n#### 5", r`So $\boxed{5}$.`, "The sum of both is odd"].map(bareGold)).toEqual([
     "5",

@@ -12,10 +12,16 @@ const MATHS = new RegExp(
   "g",
 );
 const BOLD = /(?<![\w)*])\*\*([^*\n]{1,200})\*\*(?![\w:：])/g;
-const ATOM = String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:,| ?\{, ?\}|,\\!)\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
-const TERM = String.raw`${ATOM}(?:(?:\}\{|(?=[√π])| ?(?:[/^×*+]|\*\*) ?[({]?-?|:| (?=\d{1,3}/\d))${ATOM}|(?<=[({]-?[\d.]{1,20})[)}]){0,20}[!²³½¼¾]?`;
+const atom = (thousands: string): string =>
+  String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:${thousands})\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
+const termOf = (part: string): string =>
+  String.raw`${part}(?:(?:\}\{|(?=[√π])| ?(?:[/^×*+]|\*\*) ?[({]?-?|:| (?=\d{1,3}/\d))${part}|(?<=[({]-?[\d.]{1,20})[)}]){0,20}[!²³½¼¾]?`;
+const LATEX_COMMA = String.raw` ?\{, ?\}|,\\!`;
+const TERM = termOf(atom(`,|${LATEX_COMMA}`));
+/** In a list a plain comma only separates. If it could also mark thousands, "[100,200,300,…" would have exponentially many readings. */
+const ITEM = termOf(atom(LATEX_COMMA));
 const NUMBER = new RegExp(
-  String.raw`[([]-?${TERM}(?:, ?-?${TERM}){1,9}[)\]]|(?:(?<![\w)])[-−±])?(?<![A-Za-z\d_^]|\d\.)${TERM}(?![A-Z]\b|\d)`,
+  String.raw`[([]-?${ITEM}(?:, ?-?${ITEM}){1,99}[)\]]|(?:(?<![\w)])[-−±])?(?<![A-Za-z\d_^]|\d\.)${TERM}(?![A-Z]\b|\d)`,
   "g",
 );
 const JOINT =
