@@ -78,6 +78,7 @@ it("reads a long list of three-digit numbers, closed or not", () => {
   const items = Array.from({ length: 90 }, (_, index) => 100 + index).join(",");
   expect(findAnswer(`Sorting them gives the list [${items}] in the end.`)).toBe(`[${items}]`);
   expect(findAnswer(`We sort [${items} and count them, which gives 90.`)).toBe("90");
+  expect(findAnswer(`We try (1, ${"1,200}{".repeat(60)} and in the end get 7.`)).toBe("7");
   expect(findAnswer("The two lines meet at (1,000, 25,000) on the map.")).toBe("(1,000, 25,000)");
 });
 
