@@ -184,17 +184,27 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     expect(rows[1][1]).toContain("<|summary_start|>A rare total of 1200.<|summary_end|>");
   });
 
+  /** Types on while the save that `key` starts is held, and lets it end only after the keys are live again. */
+  async function outrun(page, key, url) {
+    const held = new Promise((resolve) =>
+      page
+        .route(url, (route) => (route.request().method() === "POST" ? resolve(route) : route.continue()))
+        .then(() => page.keyboard.press(key)),
+    );
+    const save = await held;
+    await page.keyboard.type("rare");
+    await sees(page, "Too quick");
+    await page.waitForTimeout(1000);
+    await save.continue();
+  }
+
   test("keys that outrun the page decide nothing, and an edit or a verdict can be gone back to", async () => {
     const folder = copyOf("mementos");
     const page = await open("/mementos/traces/1?review=unreviewed", { url: (await view(folder)).url });
     await sees(page, "1 of 4");
-    await page.route("**/traces/1", async (route) => {
-      if (route.request().method() === "POST") await page.keyboard.type("rare");
-      await route.continue();
-    });
-    await page.keyboard.press("a");
-    await sees(page, "Too quick");
+    await outrun(page, "a", "**/traces/1");
     await sees(page, "1 of 3");
+    expect(await page.locator(".toast:not(.bad)").allInnerTexts()).toEqual([]);
     expect(readJsonl(join(folder, "recapkit-review.jsonl"))).toMatchObject([{ action: "accept", row_id: "t0" }]);
     await page.getByRole("link", { name: "Previous" }).press("Enter");
     await sees(page, "Count the stock of town 0.");
@@ -204,6 +214,16 @@ describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs ch
     await page.reload();
     await page.getByRole("button", { name: "Edit memento 1" }).press("Enter");
     expect(await page.getByRole("textbox").inputValue()).toBe("Half a thought");
+  });
+
+  test("a slow undo does not hide that keys were refused", async () => {
+    const page = await open("/mementos/traces/1", { url: (await view(copyOf("mementos"))).url });
+    await sees(page, "1 of 4");
+    await page.keyboard.press("a");
+    await sees(page, "2 of 4");
+    await outrun(page, "u", "**/undo");
+    await sees(page, "1 of 4");
+    expect(await page.locator(".toast:not(.bad)").allInnerTexts()).toEqual([]);
   });
 
   test("a question is edited and another rejected, and the export follows", async () => {

@@ -10,7 +10,7 @@ import { Announce } from "../shell/announce.js";
 import { capitalised, whole } from "../words.js";
 import { ROW_VIEWS } from "./row-views.js";
 import { tablePath } from "./table-data.js";
-import { areKeysMuted, useKeyGuard } from "./use-key-guard.js";
+import { unlessKeysRefused, useKeyGuard } from "./use-key-guard.js";
 import { useNeighbours } from "./use-neighbours.js";
 import { useDecide, useUndo } from "./use-review.js";
 
@@ -54,9 +54,10 @@ export function RowPage({
   const give = (action: Verdict): Promise<void> =>
     inTurn(async () => {
       if (!key) return;
+      const confirm = unlessKeysRefused(announce);
       await decide({ key, action });
       const isLast = action !== "clear" && !(await step("next"));
-      if (!areKeysMuted()) announce(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
+      confirm(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
     });
   const leaving = (action: () => unknown) => (): unknown =>
     document.querySelector(".editor") ? announce("Save or cancel the edit first.", true) : action();

@@ -8,8 +8,16 @@ const QUIET_MS = 700;
 /** Outlasts a row's page, as the keys of one burst do. */
 let mutedUntil = 0;
 
-export function areKeysMuted(): boolean {
+function areKeysMuted(): boolean {
   return performance.now() < mutedUntil;
+}
+
+/** Call as a change starts. Its confirmation is dropped if keys are refused meanwhile, as it would hide the warning. */
+export function unlessKeysRefused(announce: (text: string) => void): (text: string) => void {
+  const started = performance.now();
+  return (text) => {
+    if (mutedUntil <= started) announce(text);
+  };
 }
 
 /**

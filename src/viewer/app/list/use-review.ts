@@ -5,6 +5,7 @@ import type { DecisionRequest, Undone } from "../../api.js";
 import { pathOf, request, withQuery } from "../requests.js";
 import { Announce } from "../shell/announce.js";
 import { tablePath } from "./table-data.js";
+import { unlessKeysRefused } from "./use-key-guard.js";
 
 /** Has all that is shown of a folder's tables fetched again. */
 function useRefresh(folder: string): () => Promise<unknown> {
@@ -27,9 +28,10 @@ export function useUndo(folder: string): () => Promise<void> {
   const refresh = useRefresh(folder);
   const announce = use(Announce);
   return async () => {
+    const confirm = unlessKeysRefused(announce);
     try {
       const { decision, table, number } = await request<Undone>(pathOf("folders", folder, "undo"), {});
-      announce(`Undone: ${decision.action} ${decision.row_id}.`);
+      confirm(`Undone: ${decision.action} ${decision.row_id}.`);
       if (table && number)
         navigate(withQuery(pathOf(folder, table, number), path.split("/")[2] === table ? search : ""));
       await refresh();
