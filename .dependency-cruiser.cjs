@@ -1,23 +1,35 @@
-// A folder imports only from those after it.
-const folders = [
-  ...["cli", "viewer", "worker"],
-  ...["train", "eval", "decode", "memento", "reward", "drama", "graph"],
-  ...["answers", "video", "http", "runs", "models", "datasets", "support"],
+// A folder of src/ imports only from the layers after its own. So the two wings never import each other.
+const layers = [
+  ["cli"],
+  ["viewer", "worker"],
+  ["registry.ts"],
+  ["memento", "drama"],
+  ["evaluation"],
+  ["training"],
+  ["jobs"],
+  ["http"],
+  ["models"],
+  ["datasets"],
+  ["support"],
 ];
+
+const inAnyOf = (folders) => `^src/(${folders.join("|")})(/|$)`;
 
 module.exports = {
   forbidden: [
-    ...folders.map((folder, rank) => ({
-      name: `${folder}-imports-downwards`,
-      severity: "error",
-      from: { path: `^src/${folder}/` },
-      to: { path: "^src/", pathNot: `^src/(${folders.slice(rank).join("|")})/` },
-    })),
+    ...layers.flatMap((layer, rank) =>
+      layer.map((folder) => ({
+        name: `${folder}-imports-downwards`,
+        severity: "error",
+        from: { path: inAnyOf([folder]) },
+        to: { path: "^src/", pathNot: inAnyOf([folder, ...layers.slice(rank + 1).flat()]) },
+      })),
+    ),
     {
-      name: "every-folder-has-a-rank",
+      name: "every-folder-has-a-layer",
       severity: "error",
       from: {},
-      to: { path: "^src/", pathNot: `^src/(${folders.join("|")})/` },
+      to: { path: "^src/", pathNot: inAnyOf(layers.flat()) },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
   ],

@@ -2,8 +2,8 @@
 // Prints each local model's thresholds. --write first makes calibration/probes.json from the tuning stories.
 import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { calibrate, DEFAULT_EMBEDDER } from "../dist/graph/align/calibration.js";
-import { readStory } from "../dist/graph/align/robust/story.js";
+import { calibrate, DEFAULT_EMBEDDER } from "../dist/drama/graph/align/calibration.js";
+import { readStory } from "../dist/drama/graph/align/robust/story.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { VectorCache } from "../dist/models/embeddings/vector-cache.js";
 import { graphOf, stories, tell } from "../test/support/stories.js";

@@ -1,6 +1,6 @@
 // Texts a second through a local embedder, on the events of the real captions. Needs RECAPKIT_TEST_DATA.
 import { availableParallelism } from "node:os";
-import { DEFAULT_EMBEDDER } from "../dist/graph/align/calibration.js";
+import { DEFAULT_EMBEDDER } from "../dist/drama/graph/align/calibration.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { dataPath, readJsonl } from "../test/support/shared-data.js";
 

@@ -1,9 +1,10 @@
 // Tokens a second with eviction and without, on real rows fed one token at a time through the same cache.
 // Usage: node bench/eviction.js MODEL.gguf [ROWS] [CACHE_TOKENS]. Needs RECAPKIT_TEST_DATA.
-import { DEFAULT_SAMPLING, Sampler } from "../dist/decode/sampler.js";
-import { DEFAULT_EVICTION } from "../dist/memento/cache/eviction-options.js";
-import { areaOf, peakOf, replay } from "../dist/memento/cache/replay.js";
-import { MARKS, marksOf } from "../dist/memento/cache/token-counter.js";
+
+import { DEFAULT_EVICTION } from "../dist/memento/decode/eviction/eviction-options.js";
+import { DEFAULT_SAMPLING, Sampler } from "../dist/memento/decode/sampler.js";
+import { areaOf, peakOf, replay } from "../dist/memento/kv/replay.js";
+import { MARKS, marksOf } from "../dist/memento/kv/token-counter.js";
 import { sum } from "../dist/support/numbers.js";
 import { forceFeed, openDecoder } from "../test/support/force-feed.js";
 import { mementoRows } from "./memento-rows.js";

@@ -2,8 +2,8 @@
 // Usage: RECAPKIT_TEST_DATA=DIR node bench/locate.js [accuracy|speed] [SEED]
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { probeVideo } from "../dist/drama/video/probe.js";
 import { fetchClips, locateClips } from "../dist/index.js";
-import { probeVideo } from "../dist/video/probe.js";
 import { FRAMINGS, MARKS, reupload, seeded } from "../test/support/reuploads.js";
 import { dataPath, readJsonl } from "../test/support/shared-data.js";
 import { ffmpeg, serveVideos } from "../test/support/videos.js";

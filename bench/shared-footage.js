@@ -1,7 +1,7 @@
 // Measures the search for footage that is in two splits: on real films, and at the size of M-Drama.
 import { join } from "node:path";
-import { findOverlaps } from "../dist/video/fingerprint/find-overlaps.js";
-import { readFootage } from "../dist/video/fingerprint/footage.js";
+import { findOverlaps } from "../dist/drama/video/fingerprint/find-overlaps.js";
+import { readFootage } from "../dist/drama/video/fingerprint/footage.js";
 import { FRAMINGS, MARKS, reupload, seeded } from "../test/support/reuploads.js";
 import { dataPath } from "../test/support/shared-data.js";
 import { inScratchFolder } from "./scratch.js";

@@ -1,7 +1,7 @@
 // node bench/triples.js [tuning|held-out] [EMBEDDER]
 // How often a faithful rewrite outranks a corruption. test/triples/README.md describes the triples.
 
-import { parseGraphReply } from "../dist/graph/extract/parse-reply.js";
+import { parseGraphReply } from "../dist/drama/graph/extract/parse-reply.js";
 import { countTokens } from "../dist/models/tokenizer.js";
 import { DATA, dataPath, readJsonl } from "../test/support/shared-data.js";
 import { stories } from "../test/support/stories.js";

@@ -1,54 +1,58 @@
-export { answersMatch } from "./answers/match.js";
-export { type GenerateOptions, type GenerateReport, generateMemento } from "./decode/generate-memento.js";
-export { type MementoServerOptions, serveMementos } from "./decode/server/serve-mementos.js";
-export { buildDrama, estimateDrama } from "./drama/build/build-drama.js";
-export type { DramaBuildOptions } from "./drama/build/options.js";
-export type { DramaBuildReport } from "./drama/build/report.js";
 export { checkDrama, type DramaCheckOptions, type DramaCheckReport } from "./drama/check/check-drama.js";
+export type { FetchEstimate } from "./drama/clips/fetch/disk-estimate.js";
+export { estimateFetch, type FetchOptions, fetchClips } from "./drama/clips/fetch/fetch-clips.js";
+export type { FetchReport } from "./drama/clips/fetch/fetch-fold.js";
+export { type LocateOptions, locateClips } from "./drama/clips/locate/locate-clips.js";
+export type { LocateReport } from "./drama/clips/locate/repairs-fold.js";
+export { buildDrama, estimateDrama } from "./drama/dataset/build-drama.js";
+export type { DramaBuildOptions } from "./drama/dataset/options.js";
+export type { DramaBuildReport } from "./drama/dataset/report.js";
+export { estimateDramaEval, evaluateDrama } from "./drama/eval/evaluate-drama.js";
+export type { DramaEvalOptions } from "./drama/eval/options.js";
+export type { DramaEvalReport } from "./drama/eval/report.js";
 export { type DramaExportOptions, type DramaExportReport, exportDrama } from "./drama/export/export-drama.js";
-export type { FetchEstimate } from "./drama/fetch/disk-estimate.js";
-export { estimateFetch, type FetchOptions, fetchClips } from "./drama/fetch/fetch-clips.js";
-export type { FetchReport } from "./drama/fetch/fetch-fold.js";
-export { type LocateOptions, locateClips } from "./drama/locate/locate-clips.js";
-export type { LocateReport } from "./drama/locate/repairs-fold.js";
-export { type CompareOptions, compareRuns } from "./eval/compare/compare-runs.js";
-export type { Comparison } from "./eval/compare/report.js";
-export { estimateDramaEval, evaluateDrama } from "./eval/drama/evaluate-drama.js";
-export type { DramaEvalOptions } from "./eval/drama/options.js";
-export type { DramaEvalReport } from "./eval/drama/report.js";
-export { estimateMementoEval, evaluateMementos } from "./eval/memento/evaluate-mementos.js";
-export type { MementoEvalOptions } from "./eval/memento/options.js";
-export type { MementoEvalReport } from "./eval/memento/report.js";
-export { type AlignOptions, alignGraphs } from "./graph/align/align-graphs.js";
-export type { Alignment } from "./graph/align/alignment.js";
-export type { Thresholds } from "./graph/align/thresholds.js";
-export { estimateGraphs, extractGraphs, type GraphsOptions } from "./graph/build/extract-graphs.js";
-export type { GraphsReport } from "./graph/build/graphs-fold.js";
-export type { SceneGraph } from "./graph/schema.js";
-export { type ScoreOptions, type ScoreReport, scoreCaption } from "./graph/score/score-caption.js";
+export { type AlignOptions, alignGraphs } from "./drama/graph/align/align-graphs.js";
+export type { Alignment } from "./drama/graph/align/alignment.js";
+export type { Thresholds } from "./drama/graph/align/thresholds.js";
+export { estimateGraphs, extractGraphs, type GraphsOptions } from "./drama/graph/job/extract-graphs.js";
+export type { GraphsReport } from "./drama/graph/job/graphs-fold.js";
+export type { SceneGraph } from "./drama/graph/schema.js";
+export { type ScoreOptions, type ScoreReport, scoreCaption } from "./drama/graph/score/score-caption.js";
+export { type RewardServerOptions, serveRewards } from "./drama/reward/serve-rewards.js";
+export type { DramaTrainOptions } from "./drama/train/options.js";
+export { type DramaTrainReport, trainDrama } from "./drama/train/train-drama.js";
+export { detectShots, type ShotsOptions, type ShotsReport } from "./drama/video/shots/detect-shots.js";
+export { answersMatch } from "./evaluation/answers/match.js";
+export { type CompareOptions, compareRuns } from "./evaluation/compare/compare-runs.js";
+export type { Comparison } from "./evaluation/compare/report.js";
 export type { RunningServer } from "./http/server.js";
-export { buildMementos, estimateMementos } from "./memento/build/build-mementos.js";
-export type { MementoBuildOptions } from "./memento/build/options.js";
-export type { MementoBuildReport } from "./memento/build/report.js";
-export { type ReplayOptions, type ReplayReport, replayCache } from "./memento/cache/replay-cache.js";
+export type { Estimate } from "./jobs/cost/estimate-job.js";
+export type { Progress } from "./jobs/output/progress.js";
+export { type FolderStatus, readStatus } from "./jobs/state/status.js";
 export { checkMementos, type MementoCheckOptions, type MementoCheckReport } from "./memento/check/check-mementos.js";
+export { buildMementos, estimateMementos } from "./memento/dataset/build-mementos.js";
+export type { MementoBuildOptions } from "./memento/dataset/options.js";
+export type { MementoBuildReport } from "./memento/dataset/report.js";
+export {
+  type GenerateOptions,
+  type GenerateReport,
+  generateMemento,
+} from "./memento/decode/generate/generate-memento.js";
+export { type MementoServerOptions, serveMementos } from "./memento/decode/server/serve-mementos.js";
+export { estimateMementoEval, evaluateMementos } from "./memento/eval/evaluate-mementos.js";
+export type { MementoEvalOptions } from "./memento/eval/options.js";
+export type { MementoEvalReport } from "./memento/eval/report.js";
 export {
   exportMementos,
   type MementoExportOptions,
   type MementoExportReport,
 } from "./memento/export/export-mementos.js";
 export { formatResponse, parseResponse } from "./memento/format.js";
+export { type ReplayOptions, type ReplayReport, replayCache } from "./memento/kv/replay-cache.js";
 export { segment } from "./memento/segment/segment.js";
 export { splitSentences } from "./memento/text/split-sentences.js";
-export { type RewardServerOptions, serveRewards } from "./reward/serve-rewards.js";
-export type { Estimate } from "./runs/estimate-job.js";
-export type { Progress } from "./runs/progress.js";
-export { type FolderStatus, readStatus } from "./runs/status.js";
+export { type MementoTrainOptions, type MementoTrainReport, trainMementos } from "./memento/train/train-mementos.js";
 export { RecapkitError } from "./support/errors.js";
-export type { DramaTrainOptions } from "./train/drama/options.js";
-export { type DramaTrainReport, trainDrama } from "./train/drama/train-drama.js";
-export { type MementoTrainOptions, type MementoTrainReport, trainMementos } from "./train/memento/train-mementos.js";
-export { detectShots, type ShotsOptions, type ShotsReport } from "./video/detect-shots.js";
 export type { ViewerOptions } from "./viewer/options.js";
 export { serveViewer } from "./viewer/serve-viewer.js";
 export { type SettleReviewOptions, type SettleReviewReport, settleReview } from "./viewer/settle-review.js";

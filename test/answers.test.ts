@@ -1,11 +1,11 @@
 import { execa } from "execa";
 import { expect, it } from "vitest";
-import { findAnswer } from "../dist/answers/find-answer.js";
+import { findAnswer } from "../dist/evaluation/answers/find-answer.js";
 import { answersMatch } from "../dist/index.js";
 import { answerCases, SET_ASIDE } from "./support/answer-cases.js";
 import { DATA } from "./support/shared-data.js";
 
-const MATCH = JSON.stringify(new URL("../dist/answers/match.js", import.meta.url).href);
+const MATCH = JSON.stringify(new URL("../dist/evaluation/answers/match.js", import.meta.url).href);
 /** Small enough to pass every limit on size, and slow: thousands of sines at hundreds of digits. */
 const SLOW = String.raw`10^{200}+\sum_{k=1}^{4000}\sin(k)\ln(k)`;
 

@@ -156,7 +156,7 @@ describe("the output folder", () => {
   it("is refused if a later version made it", async () => {
     const { build, path } = workspace();
     await build(traces(1), { out: "o" });
-    const { Database } = await import("../dist/runs/sqlite.js");
+    const { Database } = await import("../dist/jobs/state/sqlite.js");
     new Database(path("o/.recapkit/.cache/huggingface/state.db"), 1000).exec("PRAGMA user_version = 99");
     await expect(readStatus(path("o"))).rejects.toMatchObject({ code: "newer_format" });
     await expect(build(traces(1), { out: "o" })).rejects.toMatchObject({ code: "newer_format" });

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { openFootage } from "../dist/eval/drama/viewing.js";
+import { openFootage } from "../dist/drama/eval/viewing.js";
+import { reachRewards } from "../dist/drama/train/rewards.js";
 import { trainDrama } from "../dist/index.js";
-import { reachRewards } from "../dist/train/drama/rewards.js";
 import { annotation, smallGraph } from "./support/annotations.js";
 import { rewardServer, scriptedEmbedder } from "./support/reward-server.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";

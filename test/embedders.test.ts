@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { calibrate, DEFAULT_EMBEDDER, knownCalibration } from "../dist/graph/align/calibration.js";
+import { calibrate, DEFAULT_EMBEDDER, knownCalibration } from "../dist/drama/graph/align/calibration.js";
 import { alignGraphs } from "../dist/index.js";
 import { dot } from "../dist/models/embeddings/cosines.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";

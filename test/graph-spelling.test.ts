@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readSide } from "../dist/graph/score/read-side.js";
+import { readSide } from "../dist/drama/graph/score/read-side.js";
 import { alignGraphs } from "../dist/index.js";
 import { byWords, graph } from "./support/graphs.js";
 import { workspace } from "./support/workspace.js";

@@ -2,17 +2,17 @@
 import { describe, expect, test } from "vitest";
 import { Inputs } from "../bench/limits/inputs.js";
 import { csvRecords } from "../dist/datasets/csv-records.js";
-import { chatRequest } from "../dist/decode/server/schemas.js";
-import { readCandidates } from "../dist/drama/annotations/candidates.js";
-import { readProblem } from "../dist/eval/memento/problem.js";
-import { checkGraph } from "../dist/graph/schema.js";
-import { readSide } from "../dist/graph/score/read-side.js";
+import { checkGraph } from "../dist/drama/graph/schema.js";
+import { readSide } from "../dist/drama/graph/score/read-side.js";
+import { videoOf } from "../dist/drama/video/probe.js";
+import { readSubtitles } from "../dist/drama/video/subtitles.js";
+import { readCandidates } from "../dist/evaluation/answers/candidates.js";
 import { parseBody } from "../dist/http/json-body.js";
 import { buildMementos, serveViewer } from "../dist/index.js";
-import { readShape } from "../dist/memento/cache/read-shape.js";
+import { chatRequest } from "../dist/memento/decode/server/schemas.js";
+import { readProblem } from "../dist/memento/eval/problem.js";
+import { readShape } from "../dist/memento/kv/read-shape.js";
 import { findOutputs } from "../dist/memento/traces/find-outputs.js";
-import { videoOf } from "../dist/video/probe.js";
-import { readSubtitles } from "../dist/video/subtitles.js";
 import { workspace } from "./support/workspace.js";
 
 const inputs = () => new Inputs(workspace().root);

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { readStatus, trainMementos } from "../dist/index.js";
-import { planStage } from "../dist/train/plan-stage.js";
+import { planStage } from "../dist/training/plan-stage.js";
 import { largestGap, openDecoder } from "./support/force-feed.js";
 import { readJsonl } from "./support/shared-data.js";
 import { compareWithTorch } from "./support/torch-comparison.js";

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { checkMementos, readStatus } from "../dist/index.js";
-import { Database } from "../dist/runs/sqlite.js";
-import { statePath } from "../dist/runs/state-folder.js";
+import { Database } from "../dist/jobs/state/sqlite.js";
+import { statePath } from "../dist/jobs/state/state-folder.js";
 import { hashOf } from "../dist/support/hash.js";
 import { cli, filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
 

@@ -1,8 +1,8 @@
 import { cpSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { evaluateMementos, extractGraphs } from "../dist/index.js";
+import { Database } from "../dist/jobs/state/sqlite.js";
 import { countTokens } from "../dist/models/tokenizer.js";
-import { Database } from "../dist/runs/sqlite.js";
 import { optionsOf } from "./stored/v1-options.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { linesFor } from "./support/scripted-drama.js";

@@ -1,7 +1,7 @@
 import Database from "libsql";
 import { expect, it } from "vitest";
 import { evaluateMementos } from "../dist/index.js";
-import { statePath } from "../dist/runs/state-folder.js";
+import { statePath } from "../dist/jobs/state/state-folder.js";
 import { subjectModel, workspace } from "./support/workspace.js";
 
 /** Edits each stored result, to make it as the first release would have left it. */

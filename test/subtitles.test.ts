@@ -1,12 +1,12 @@
 import { copyFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { probeVideo } from "../dist/drama/video/probe.js";
+import { assLines } from "../dist/drama/video/subtitles/ass.js";
+import { cuesOf } from "../dist/drama/video/subtitles/cues.js";
+import { srtLines, vttLines } from "../dist/drama/video/subtitles/srt-vtt.js";
+import { readSubtitles } from "../dist/drama/video/subtitles.js";
 import { buildDrama } from "../dist/index.js";
-import { probeVideo } from "../dist/video/probe.js";
-import { assLines } from "../dist/video/subtitles/ass.js";
-import { cuesOf } from "../dist/video/subtitles/cues.js";
-import { srtLines, vttLines } from "../dist/video/subtitles/srt-vtt.js";
-import { readSubtitles } from "../dist/video/subtitles.js";
 import { textOf } from "./support/scripted-vision.js";
 import { ffmpeg, HAS_FFMPEG } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { parseRollout } from "../dist/drama/rollout.js";
-import { markResponse } from "../dist/eval/drama/mark.js";
+import { markResponse } from "../dist/drama/eval/mark.js";
+import { parseRollout } from "../dist/drama/task/rollout.js";
 import { answersMatch, checkMementos, evaluateMementos, formatResponse, parseResponse } from "../dist/index.js";
 import { readJsonl } from "./support/shared-data.js";
 import { FORMS } from "./support/thinking-forms.js";

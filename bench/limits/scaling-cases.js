@@ -3,7 +3,7 @@
 // Work that cannot be linear also has the largest size that a limit lets through, which is timed too.
 // For `segment` that is the sentences in a trace of 4,000,000 characters.
 
-import { majorityAtK } from "../../dist/eval/statistics/pass-at-k.js";
+import { majorityAtK } from "../../dist/evaluation/statistics/pass-at-k.js";
 import * as recapkit from "../../dist/index.js";
 import { annotation } from "../../test/support/annotations.js";
 import { byWords, dramaOfSize } from "../../test/support/graphs.js";

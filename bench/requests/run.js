@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { extractorOf, graphQuestion } from "../../dist/graph/extract/extract-graph.js";
+import { extractorOf, graphQuestion } from "../../dist/drama/graph/extract/extract-graph.js";
 import { startRedis } from "../../test/support/redis.js";
 import { tracesOfMean, writeCopies } from "../long-traces.js";
 import { inScratchFolder } from "../scratch.js";

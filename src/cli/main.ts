@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
+import { EXIT, printJson } from "../jobs/command/run-command.js";
 import { program } from "./program.js";
-import { EXIT, printJson } from "./run-command.js";
 
 // A reader such as `head` may close the pipe early, which is no fault and must not end a job.
 for (const stream of [process.stdout, process.stderr])

@@ -2,7 +2,7 @@
 import type { RowDecision, RowReview } from "../datasets/review/decisions.js";
 import type { Choice } from "../datasets/review/settle.js";
 import type { Place } from "../datasets/rows.js";
-import type { FolderStatus } from "../runs/status.js";
+import type { FolderStatus } from "../jobs/state/status.js";
 import type { Fault } from "../support/errors.js";
 
 export type Cell = string | number | null;

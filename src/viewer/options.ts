@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { inputOptions } from "../datasets/read-rows.js";
-import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
+import { type ScorerOptions, scorerOptions } from "../drama/graph/align/scorer-options.js";
 import { type ServerOptions, serverOptions } from "../http/server.js";
-import { type LiveModelOptions, liveModelOptions } from "../runs/model-options.js";
+import { type LiveModelOptions, liveModelOptions } from "../jobs/model-options.js";
 import { nonEmptyText, textList } from "../support/options.js";
 
 /** The flags of `recapkit view`, in camel case. The model and the scorer are for captions that are pasted in. */

@@ -9,7 +9,7 @@ import { CHOICES, type Choice, settlement } from "../datasets/review/settle.js";
 import { followBeside } from "../datasets/review/survey.js";
 import { isCompanion } from "../drama/annotations/find-dataset.js";
 import { QUESTION } from "../drama/annotations/review.js";
-import { TRACE } from "../memento/review.js";
+import { TRACE } from "../memento/rows/review.js";
 import { RecapkitError } from "../support/errors.js";
 import { commaList, parseOptions } from "../support/options.js";
 import { excerpt } from "../support/text.js";

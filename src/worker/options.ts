@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type DownloadOptions, downloadOptions } from "../drama/download/options.js";
-import { workOptions } from "../runs/work-options.js";
+import { type DownloadOptions, downloadOptions } from "../drama/clips/download/options.js";
+import { workOptions } from "../jobs/work-options.js";
 import { abortSignal, callback, nonEmptyText, requiredText, wholeNumber } from "../support/options.js";
 
 /** The flags of `recapkit worker`, in camel case. All else comes with each job. */

@@ -1,8 +1,8 @@
+import type { RunSpec } from "../jobs/queue/protocol.js";
+import type { Task } from "../jobs/queue/task.js";
+import { mapRoles } from "../jobs/run.js";
 import { baseUrlOf } from "../models/base-url.js";
 import { type KeyRole, type Keys, keysFor } from "../models/keys.js";
-import type { RunSpec } from "../runs/queue/protocol.js";
-import type { Task } from "../runs/queue/task.js";
-import { mapRoles } from "../runs/run.js";
 import type { WorkerSettings } from "./options.js";
 
 type Servers = Task<never, never, never>["servers"];

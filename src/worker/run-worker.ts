@@ -23,8 +23,8 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   for (const baseUrl of [settings.baseUrl, settings.judgeUrl, settings.embedderUrl])
     if (baseUrl) baseUrlOf({ baseUrl });
   // Redis's clients are slow to load, and most users of the library never need them.
-  const { connectRedis, refusalNotices, requireRedis, shownUrl, watchRedis } = await import("../runs/queue/redis.js");
-  const { Shifts } = await import("../runs/queue/shifts.js");
+  const { connectRedis, refusalNotices, requireRedis, shownUrl, watchRedis } = await import("../jobs/queue/redis.js");
+  const { Shifts } = await import("../jobs/queue/shifts.js");
   const { tasksOf } = await import("./tasks.js");
   await requireRedis(queue);
 

@@ -3,19 +3,19 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { isLink } from "../drama/annotations/clip.js";
 import { CLIPS_FOLDER } from "../drama/annotations/find-dataset.js";
-import type { ClipConfig as BuildConfig } from "../drama/build/map-clip.js";
-import { withAccess } from "../drama/download/options.js";
-import type { FetchConfig } from "../drama/fetch/fetch-upload.js";
-import type { SearchConfig } from "../drama/locate/search-candidate.js";
-import type { ClipConfig as EvalConfig } from "../eval/drama/map-clip.js";
-import type { SampleConfig } from "../eval/memento/map-sample.js";
-import type { MementoEvalSettings } from "../eval/memento/options.js";
-import type { Extractor } from "../graph/extract/extract-graph.js";
-import type { MapConfig } from "../memento/build/map-trace.js";
-import type { WithTask } from "../runs/queue/session.js";
-import type { Task } from "../runs/queue/task.js";
+import { withAccess } from "../drama/clips/download/options.js";
+import type { FetchConfig } from "../drama/clips/fetch/fetch-upload.js";
+import type { SearchConfig } from "../drama/clips/locate/search-candidate.js";
+import type { ClipConfig as BuildConfig } from "../drama/dataset/map-clip.js";
+import type { ClipConfig as EvalConfig } from "../drama/eval/map-clip.js";
+import type { Extractor } from "../drama/graph/extract/extract-graph.js";
+import { requireFfmpeg } from "../drama/video/ffmpeg.js";
+import type { WithTask } from "../jobs/queue/session.js";
+import type { Task } from "../jobs/queue/task.js";
+import type { MapConfig } from "../memento/dataset/map-trace.js";
+import type { SampleConfig } from "../memento/eval/map-sample.js";
+import type { MementoEvalSettings } from "../memento/eval/options.js";
 import { RecapkitError } from "../support/errors.js";
-import { requireFfmpeg } from "../video/ffmpeg.js";
 import { refuse, requireClipName, requirePlainPicture, requireRunningFolder } from "./guards.js";
 import type { WorkerSettings } from "./options.js";
 import { ownServers, workerKeys } from "./own-servers.js";
@@ -26,17 +26,17 @@ type Opener = (config: never, usual: Usual, own: WorkerSettings, use: Parameters
 /** The only code that a queue can make a worker run. Each entry adds what a job needs from this machine. */
 const JOBS: Record<string, Opener> = {
   async "memento build"(config: MapConfig, usual, _, use) {
-    const { MAP_MODULE: module, mapTrace: run } = await import("../memento/build/map-trace.js");
+    const { MAP_MODULE: module, mapTrace: run } = await import("../memento/dataset/map-trace.js");
     return use({ ...usual, config, map: { module, run } });
   },
 
   async "drama graph"(config: Extractor, usual, _, use) {
-    const { MAP_MODULE: module, mapCaption: run } = await import("../graph/build/map-caption.js");
+    const { MAP_MODULE: module, mapCaption: run } = await import("../drama/graph/job/map-caption.js");
     return use({ ...usual, config, map: { module, run } });
   },
 
   async "drama build"(config: BuildConfig, usual, _, use) {
-    const { CLIP_MODULE: module, mapClip: run, videoPath } = await import("../drama/build/map-clip.js");
+    const { CLIP_MODULE: module, mapClip: run, videoPath } = await import("../drama/dataset/map-clip.js");
     await requireFfmpeg(config.burnSubtitles);
     if (basename(config.clipsFolder) !== CLIPS_FOLDER) refuse(`writes clips in ${config.clipsFolder}`);
     const concurrency = usual.concurrency && usual.threads;
@@ -55,7 +55,7 @@ const JOBS: Record<string, Opener> = {
   },
 
   async "drama fetch"(shared: FetchConfig, usual, own, use) {
-    const { FETCH_MODULE: module, fetchUpload: run } = await import("../drama/fetch/fetch-upload.js");
+    const { FETCH_MODULE: module, fetchUpload: run } = await import("../drama/clips/fetch/fetch-upload.js");
     await requireFfmpeg();
     const config = withAccess(shared, own);
     return use({
@@ -69,7 +69,7 @@ const JOBS: Record<string, Opener> = {
   },
 
   async "drama locate"(shared: SearchConfig, usual, own, use) {
-    const { SEARCH_MODULE: module, searchCandidate: run } = await import("../drama/locate/search-candidate.js");
+    const { SEARCH_MODULE: module, searchCandidate: run } = await import("../drama/clips/locate/search-candidate.js");
     await requireFfmpeg();
     const scratch = await mkdtemp(join(tmpdir(), "recapkit-"));
     await use({
@@ -79,11 +79,11 @@ const JOBS: Record<string, Opener> = {
   },
 
   async "memento eval"(config: SampleConfig, usual, own, use) {
-    const { SAMPLE_MODULE: module, mapSample: run } = await import("../eval/memento/map-sample.js");
+    const { SAMPLE_MODULE: module, mapSample: run } = await import("../memento/eval/map-sample.js");
     const task = { ...usual, config, map: { module, run } };
     const { subject } = usual.servers;
     if (!subject || !("chatSettings" in subject)) return use(task);
-    const { localModel } = await import("../eval/memento/local-model.js");
+    const { localModel } = await import("../memento/eval/local-model.js");
     const { onNotice, signal } = own;
     const local = await localModel({
       ...(subject.chatSettings as MementoEvalSettings),
@@ -97,8 +97,8 @@ const JOBS: Record<string, Opener> = {
   },
 
   async "drama eval"(shared: EvalConfig, usual, own, use) {
-    const { CLIP_MODULE: module, mapClip: run } = await import("../eval/drama/map-clip.js");
-    const { withEmbedder } = await import("../eval/drama/embedders.js");
+    const { CLIP_MODULE: module, mapClip: run } = await import("../drama/eval/map-clip.js");
+    const { withEmbedder } = await import("../drama/eval/embedders.js");
     if (shared.asking?.form) await requireFfmpeg();
     const config = { ...shared, scorer: { ...shared.scorer, threads: usual.threads } };
     return withEmbedder(config.scorer, { ...own, keys: workerKeys("embedder", own) }, () =>

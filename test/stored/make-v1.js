@@ -16,7 +16,7 @@ import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as recapkit from "../../dist/index.js";
-import { Database } from "../../dist/runs/sqlite.js";
+import { Database } from "../../dist/jobs/state/sqlite.js";
 import { annotation } from "../support/annotations.js";
 import { startBatches } from "../support/scripted-batches.js";
 import { rollout, startDramaModel } from "../support/scripted-drama.js";

@@ -1,5 +1,5 @@
 import { segment, splitSentences } from "../../dist/index.js";
-import { scoreGaps } from "../../dist/memento/builtin/score-gaps.js";
+import { scoreGaps } from "../../dist/memento/summarise/builtin/score-gaps.js";
 import { countTokens } from "../../dist/models/tokenizer.js";
 import { dataPath, readJsonl } from "./shared-data.js";
 

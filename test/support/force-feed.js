@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Decoder } from "../../dist/decode/decoder.js";
-import { decodeOptions } from "../../dist/decode/options.js";
+import { Decoder } from "../../dist/memento/decode/decoder.js";
+import { decodeOptions } from "../../dist/memento/decode/options.js";
 
 export function openDecoder(options, { slots = 1, swapBytes = 0 } = {}) {
   return Decoder.open(z.object(decodeOptions).parse(options), { slots, swapBytes });

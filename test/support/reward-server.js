@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { parseGraphReply } from "../../dist/graph/extract/parse-reply.js";
+import { parseGraphReply } from "../../dist/drama/graph/extract/parse-reply.js";
 import { serveRewards } from "../../dist/index.js";
 import { linesFor } from "./scripted-drama.js";
 import { dramaModel, workspace } from "./workspace.js";

@@ -1,12 +1,12 @@
 // Final answers: finding one in prose, reading its notation, and evaluating it.
 import assert from "node:assert/strict";
 import { createContext, Script } from "node:vm";
-import { readChoice } from "../../../dist/answers/choice.js";
-import { verdictOn } from "../../../dist/answers/compare/verdict.js";
-import { findAnswer } from "../../../dist/answers/find-answer.js";
-import { LONGEST_ANSWER } from "../../../dist/answers/limits.js";
-import { findCode } from "../../../dist/eval/memento/code.js";
-import { isLooping } from "../../../dist/eval/memento/looping.js";
+import { readChoice } from "../../../dist/evaluation/answers/choice.js";
+import { verdictOn } from "../../../dist/evaluation/answers/compare/verdict.js";
+import { findAnswer } from "../../../dist/evaluation/answers/find-answer.js";
+import { LONGEST_ANSWER } from "../../../dist/evaluation/answers/limits.js";
+import { findCode } from "../../../dist/memento/eval/code.js";
+import { isLooping } from "../../../dist/memento/eval/looping.js";
 import { realRows, tokensOf } from "../corpus.js";
 
 const pairs = [

@@ -1,10 +1,10 @@
 // Scene graphs: from a caption, from a model's reply, and as given.
 import assert from "node:assert/strict";
 import { graphFault } from "../../../dist/drama/annotations/graph-fault.js";
-import { alignGraphs } from "../../../dist/graph/align/align-graphs.js";
-import { extractGraph, extractorOf, MAX_CAPTION_CHARS } from "../../../dist/graph/extract/extract-graph.js";
-import { parseGraphReply } from "../../../dist/graph/extract/parse-reply.js";
-import { checkGraph } from "../../../dist/graph/schema.js";
+import { alignGraphs } from "../../../dist/drama/graph/align/align-graphs.js";
+import { extractGraph, extractorOf, MAX_CAPTION_CHARS } from "../../../dist/drama/graph/extract/extract-graph.js";
+import { parseGraphReply } from "../../../dist/drama/graph/extract/parse-reply.js";
+import { checkGraph } from "../../../dist/drama/graph/schema.js";
 import { smallGraph } from "../../../test/support/annotations.js";
 import { dramaOfSize, wordVector } from "../../../test/support/graphs.js";
 import { linesFor } from "../../../test/support/scripted-drama.js";

@@ -1,15 +1,15 @@
 // What models write: the replies of every stage and judge, and rollouts.
 import assert from "node:assert/strict";
-import { parseShots } from "../../../dist/drama/build/story/caption.js";
-import { parseCast } from "../../../dist/drama/build/story/cast.js";
-import { parseDraft } from "../../../dist/drama/build/story/questions.js";
-import { screenQuestions } from "../../../dist/drama/build/story/screen.js";
-import { blockText } from "../../../dist/drama/escape-tags.js";
-import { speaksToJudge } from "../../../dist/drama/judge/tampering.js";
-import { parseGrade, parseVerdict } from "../../../dist/drama/judge/verdicts.js";
-import { parseRollout, splitQuery } from "../../../dist/drama/rollout.js";
-import { parseScores, parseTagged, parseVerdicts } from "../../../dist/memento/stages/replies.js";
-import { requireUsable } from "../../../dist/memento/stages/usable.js";
+import { parseShots } from "../../../dist/drama/dataset/story/caption.js";
+import { parseCast } from "../../../dist/drama/dataset/story/cast.js";
+import { parseDraft } from "../../../dist/drama/dataset/story/questions.js";
+import { screenQuestions } from "../../../dist/drama/dataset/story/screen.js";
+import { speaksToJudge } from "../../../dist/drama/reward/judge/tampering.js";
+import { parseGrade, parseVerdict } from "../../../dist/drama/reward/judge/verdicts.js";
+import { blockText } from "../../../dist/drama/task/escape-tags.js";
+import { parseRollout, splitQuery } from "../../../dist/drama/task/rollout.js";
+import { parseScores, parseTagged, parseVerdicts } from "../../../dist/memento/summarise/model/replies.js";
+import { requireUsable } from "../../../dist/memento/summarise/model/usable.js";
 import { rollout } from "../../../test/support/scripted-drama.js";
 import { tokensOf } from "../corpus.js";
 

@@ -1,16 +1,16 @@
 // One row of a dataset, in each shape that a command reads.
 import assert from "node:assert/strict";
-import { readCandidates } from "../../../dist/drama/annotations/candidates.js";
 import { clipOf } from "../../../dist/drama/annotations/clip.js";
 import { questionKey } from "../../../dist/drama/annotations/review.js";
 import { taskOf } from "../../../dist/drama/annotations/task.js";
 import { readSpan } from "../../../dist/drama/annotations/times.js";
-import { gradesIn } from "../../../dist/eval/memento/code.js";
-import { readProblem } from "../../../dist/eval/memento/problem.js";
-import { savedGenerations } from "../../../dist/eval/memento/saved.js";
-import { replayRow } from "../../../dist/memento/cache/replay-row.js";
+import { readCandidates } from "../../../dist/evaluation/answers/candidates.js";
+import { gradesIn } from "../../../dist/memento/eval/code.js";
+import { readProblem } from "../../../dist/memento/eval/problem.js";
+import { savedGenerations } from "../../../dist/memento/eval/saved.js";
 import { findDelimiter, formatResponse, parseResponse } from "../../../dist/memento/format.js";
-import { readMemento } from "../../../dist/memento/read-memento.js";
+import { replayRow } from "../../../dist/memento/kv/replay-row.js";
+import { readMemento } from "../../../dist/memento/rows/read-memento.js";
 import { tracesOfRow } from "../../../dist/memento/traces/read-traces.js";
 import { annotation } from "../../../test/support/annotations.js";
 import { onRow, realRows, shortened, tokensOf } from "../corpus.js";

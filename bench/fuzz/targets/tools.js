@@ -1,21 +1,21 @@
 // What other programs and model files say: ffmpeg, yt-dlp, chat templates, GGUF, safetensors and configs.
 import assert from "node:assert/strict";
 import { closeSync, readFileSync } from "node:fs";
-import { readGgufFacts } from "../../../dist/decode/llama/gguf-facts.js";
-import { loadRuntime } from "../../../dist/decode/llama/runtime.js";
-import { ChatTemplate } from "../../../dist/decode/text/chat-template.js";
-import { ReasoningSplit } from "../../../dist/decode/text/reasoning-split.js";
-import { TextStream } from "../../../dist/decode/text/text-stream.js";
-import { faultOfLog } from "../../../dist/drama/download/causes.js";
-import { listingsIn, uploadOf } from "../../../dist/drama/download/uploads.js";
-import { NAMED_MODELS } from "../../../dist/memento/cache/named-models.js";
-import { readShape } from "../../../dist/memento/cache/read-shape.js";
+import { faultOfLog } from "../../../dist/drama/clips/download/causes.js";
+import { listingsIn, uploadOf } from "../../../dist/drama/clips/download/uploads.js";
+import { readLogLine } from "../../../dist/drama/video/ffmpeg.js";
+import { videoOf } from "../../../dist/drama/video/probe.js";
+import { assLines } from "../../../dist/drama/video/subtitles/ass.js";
+import { cuesOf } from "../../../dist/drama/video/subtitles/cues.js";
+import { srtLines, vttLines } from "../../../dist/drama/video/subtitles/srt-vtt.js";
+import { readGgufFacts } from "../../../dist/memento/decode/llama/gguf-facts.js";
+import { loadRuntime } from "../../../dist/memento/decode/llama/runtime.js";
+import { ChatTemplate } from "../../../dist/memento/decode/text/chat-template.js";
+import { ReasoningSplit } from "../../../dist/memento/decode/text/reasoning-split.js";
+import { TextStream } from "../../../dist/memento/decode/text/text-stream.js";
+import { NAMED_MODELS } from "../../../dist/memento/kv/named-models.js";
+import { readShape } from "../../../dist/memento/kv/read-shape.js";
 import { Safetensors } from "../../../dist/models/embeddings/safetensors.js";
-import { readLogLine } from "../../../dist/video/ffmpeg.js";
-import { videoOf } from "../../../dist/video/probe.js";
-import { assLines } from "../../../dist/video/subtitles/ass.js";
-import { cuesOf } from "../../../dist/video/subtitles/cues.js";
-import { srtLines, vttLines } from "../../../dist/video/subtitles/srt-vtt.js";
 import { TEMPLATE, writeToyModel } from "../../../test/support/toy-model.js";
 import { fileWith, onRow, tokensOf } from "../corpus.js";
 

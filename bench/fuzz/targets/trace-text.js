@@ -1,8 +1,8 @@
 // Reasoning as text: the memento format, sentences, spans and facts.
 import assert from "node:assert/strict";
-import { mapTrace } from "../../../dist/memento/build/map-trace.js";
+import { mapTrace } from "../../../dist/memento/dataset/map-trace.js";
+import { factsOf } from "../../../dist/memento/facts/facts.js";
 import { formatResponse, parseResponse } from "../../../dist/memento/format.js";
-import { factsOf } from "../../../dist/memento/text/facts.js";
 import { literalSpans } from "../../../dist/memento/text/spans.js";
 import { splitSentences } from "../../../dist/memento/text/split-sentences.js";
 import { DATA, realTraces } from "../../../test/support/shared-data.js";

@@ -2,8 +2,8 @@ import { describeFields, firstField, type Row } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { memoized } from "../../support/memo.js";
 import { excerpt, withoutPasswords } from "../../support/text.js";
-import type { Span } from "../../video/cut.js";
-import { isVideoName } from "../../video/find-videos.js";
+import type { Span } from "../video/cut.js";
+import { isVideoName } from "../video/find-videos.js";
 import { readSpan } from "./times.js";
 
 /** Where a clip comes from. */

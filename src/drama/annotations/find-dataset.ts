@@ -3,10 +3,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
 import { field } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
-import { GRAPHS_FILE } from "../../graph/graph-files.js";
-import { readReport } from "../../runs/status.js";
+import { readReport } from "../../jobs/state/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
-import { isVideoName } from "../../video/find-videos.js";
+import { GRAPHS_FILE } from "../graph/graph-files.js";
+import { isVideoName } from "../video/find-videos.js";
 
 export const CLIPS_FOLDER = "clips";
 

@@ -1,7 +1,7 @@
-import { checkGraph } from "../../graph/schema.js";
-import { tidyNode } from "../../graph/tidy.js";
 import { codeOf, type Fault, messageOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
+import { checkGraph } from "../graph/schema.js";
+import { tidyNode } from "../graph/tidy.js";
 
 export const NO_GRAPH: Fault = {
   cause: "no_graph",

@@ -1,10 +1,10 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
 import { nameOf, type ReviewKind, type RowIdentity, unspaced } from "../../datasets/review/review-kind.js";
 import { fieldKey, type Row } from "../../datasets/rows.js";
+import { LETTERS, optionText } from "../../evaluation/answers/candidates.js";
 import { RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { excerpt } from "../../support/text.js";
-import { LETTERS, optionText } from "./candidates.js";
 import { CLIP_FIELDS, spanOf, textIn, urlOf } from "./clip.js";
 import { ifUsable } from "./if-usable.js";
 import { readAnnotations } from "./read-annotations.js";

@@ -1,9 +1,9 @@
-import { readChoice, wordsOf } from "../../answers/choice.js";
 import { firstField, type Row } from "../../datasets/rows.js";
+import { LETTERS, optionText, readCandidates } from "../../evaluation/answers/candidates.js";
+import { readChoice, wordsOf } from "../../evaluation/answers/choice.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { namedTaskType, type TaskType, taskTypeOf } from "../task-type.js";
-import { LETTERS, optionText, readCandidates } from "./candidates.js";
+import { namedTaskType, type TaskType, taskTypeOf } from "../task/task-type.js";
 import { textIn } from "./clip.js";
 
 /** What a row asks, and the reference reply. */

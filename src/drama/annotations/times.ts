@@ -1,8 +1,8 @@
 import { RowError } from "../../support/errors.js";
 import { round } from "../../support/numbers.js";
 import { excerpt } from "../../support/text.js";
-import type { Span } from "../../video/cut.js";
-import { VIDEO_LIMITS } from "../../video/probe.js";
+import type { Span } from "../video/cut.js";
+import { VIDEO_LIMITS } from "../video/probe.js";
 
 const DAY = 86_400;
 const MAX_CHARS = 100;

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { type Progress, ProgressMeter } from "../../runs/progress.js";
+import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { clipFileName } from "../annotations/clip.js";
-import { inspectClip } from "../clip-file.js";
-import { outdatedCheck } from "../clip-folder/outdated-clips.js";
+import { inspectClip } from "../clips/clip-file.js";
+import { outdatedCheck } from "../clips/folder/outdated-clips.js";
 import type { SeenClip } from "./row-checker.js";
 
 /** The fault of each clip's file, if it has one. Every frame is decoded. */

@@ -1,8 +1,8 @@
-import { readGraphs } from "../../graph/graph-files.js";
-import { onThread } from "../../runs/threads.js";
+import { onThread } from "../../jobs/scheduling/threads.js";
 import { type Fault, faultOf, RecapkitError, RowError } from "../../support/errors.js";
 import type { GraphFiles } from "../annotations/find-dataset.js";
 import { graphFault } from "../annotations/graph-fault.js";
+import { readGraphs } from "../graph/graph-files.js";
 
 /** Each graph's fault, if it has one, by id. The work is done on another core, while this one reads the rows. */
 export async function checkGraphs(graphs: GraphFiles, signal: AbortSignal): Promise<Map<string, Fault | undefined>> {

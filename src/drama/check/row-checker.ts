@@ -1,12 +1,12 @@
 import { describePlace, type Row } from "../../datasets/rows.js";
-import type { RowName } from "../../runs/job.js";
+import type { RowName } from "../../jobs/job.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import type { Span } from "../../video/cut.js";
 import { type Clip, isSameCut, spanOf, textIn, urlOf, videoIdOf } from "../annotations/clip.js";
 import type { Stage } from "../annotations/read-annotations.js";
 import { type Task, taskOf } from "../annotations/task.js";
 import { requireClipLength } from "../annotations/times.js";
+import type { Span } from "../video/cut.js";
 import type { CountedRow } from "./statistics.js";
 
 /** A clip as its first row gives it. */

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { type Clip, clipFileName } from "../annotations/clip.js";
 import { findClipFolders } from "../annotations/find-dataset.js";
-import { type OutdatedCheck, outdatedCheck } from "../clip-folder/outdated-clips.js";
+import { type OutdatedCheck, outdatedCheck } from "../clips/folder/outdated-clips.js";
 
 /** The absolute path of a clip, for a row of the given file. Throws a `RowError` where it is missing or outdated. */
 export type ClipFinder = (videoId: string, file: string, cut: Clip | undefined) => string;

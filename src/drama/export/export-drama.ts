@@ -8,11 +8,10 @@ import {
   type ReviewOptions,
   reviewOptions,
 } from "../../datasets/review/review-filter.js";
-import { GRAPHS_FILE, readGraphs } from "../../graph/graph-files.js";
-import { OutputFolder } from "../../runs/output-folder.js";
-import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
-import { adoptSettings } from "../../runs/settings.js";
-import { type WorkOptions, workOptions } from "../../runs/work-options.js";
+import { OutputFolder } from "../../jobs/output/output-folder.js";
+import { REPORT_VERSION, type RowCounts, RowLedger } from "../../jobs/output/row-ledger.js";
+import { adoptSettings } from "../../jobs/state/settings.js";
+import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
 import {
   nonEmptyText,
@@ -25,9 +24,10 @@ import {
 } from "../../support/options.js";
 import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
 import { QUESTION } from "../annotations/review.js";
-import { PLACEHOLDER } from "../escape-tags.js";
+import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
 import { readApart } from "../splits/read-apart.js";
-import { systemPrompt } from "../task-prompt.js";
+import { PLACEHOLDER } from "../task/escape-tags.js";
+import { systemPrompt } from "../task/task-prompt.js";
 import { clipFinder } from "./clip-finder.js";
 import { readme } from "./readme.js";
 import { type StageChoice, stageOption } from "./stage-option.js";

@@ -1,6 +1,5 @@
 import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
 import type { Row } from "../../datasets/rows.js";
-import { captionOf } from "../../graph/extract/extract-graph.js";
 import { type Fault, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
@@ -9,8 +8,9 @@ import { ifUsable } from "../annotations/if-usable.js";
 import { type Annotation, STAGES } from "../annotations/read-annotations.js";
 import { questionKey, withEditedQuestion } from "../annotations/review.js";
 import { taskOf } from "../annotations/task.js";
-import { blockText, promptText } from "../escape-tags.js";
-import { questionText, referenceReply } from "../task-prompt.js";
+import { captionOf } from "../graph/extract/extract-graph.js";
+import { blockText, promptText } from "../task/escape-tags.js";
+import { questionText, referenceReply } from "../task/task-prompt.js";
 import type { ClipFinder } from "./clip-finder.js";
 import type { Example, Training } from "./targets/target.js";
 

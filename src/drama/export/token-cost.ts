@@ -1,5 +1,5 @@
 import { countTokens } from "../../models/tokenizer.js";
-import { SAMPLING } from "../task-prompt.js";
+import { SAMPLING } from "../task/task-prompt.js";
 
 /** The paper's limits: on a supervised row, and on what a rollout may generate. */
 export const MAX_TOKENS = 16_384;

@@ -1,5 +1,5 @@
-import { type Progress, ProgressMeter } from "../../runs/progress.js";
-import type { RowLedger } from "../../runs/row-ledger.js";
+import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
+import type { RowLedger } from "../../jobs/output/row-ledger.js";
 import { anyFaultOf, type Fault } from "../../support/errors.js";
 import type { Annotation } from "../annotations/read-annotations.js";
 import { type Context, type Prepared, prepareRow } from "./prepare-row.js";

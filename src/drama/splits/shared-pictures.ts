@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
-import { ProgressMeter } from "../../runs/progress.js";
-import { defaultThreads } from "../../runs/threads.js";
-import type { WorkOptions } from "../../runs/work-options.js";
+import { ProgressMeter } from "../../jobs/output/progress.js";
+import { defaultThreads } from "../../jobs/scheduling/threads.js";
+import type { WorkOptions } from "../../jobs/work-options.js";
 import { codeOf, faultOf } from "../../support/errors.js";
-import { findOverlaps } from "../../video/fingerprint/find-overlaps.js";
-import { contentKey, type Footage, readFootage } from "../../video/fingerprint/footage.js";
+import { findOverlaps } from "../video/fingerprint/find-overlaps.js";
+import { contentKey, type Footage, readFootage } from "../video/fingerprint/footage.js";
 import type { SplitClip } from "./split-clips.js";
 
 export interface Comparing extends WorkOptions {

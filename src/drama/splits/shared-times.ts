@@ -1,4 +1,4 @@
-import type { Span } from "../../video/cut.js";
+import type { Span } from "../video/cut.js";
 
 /** Clips that touch may overlap by this many milliseconds, since published times are whole seconds. */
 const ROUNDING = 1000;

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { RowName } from "../../runs/job.js";
-import { readReport } from "../../runs/status.js";
-import type { Span } from "../../video/cut.js";
+import type { RowName } from "../../jobs/job.js";
+import { readReport } from "../../jobs/state/status.js";
 import { CLIP_FIELDS, type Clip, clipFileName, clipOf, isSafeId, spanOf, textIn } from "../annotations/clip.js";
 import { findClipFolders, homesOf } from "../annotations/find-dataset.js";
 import { ifUsable } from "../annotations/if-usable.js";
 import type { Annotation } from "../annotations/read-annotations.js";
-import type { DramaBuildReport } from "../build/report.js";
-import { bestRepairs, isApplied, readRepairs, repairsFor, sourceOf } from "../clip-folder/repairs-file.js";
+import { bestRepairs, isApplied, readRepairs, repairsFor, sourceOf } from "../clips/folder/repairs-file.js";
+import type { DramaBuildReport } from "../dataset/report.js";
+import type { Span } from "../video/cut.js";
 import { uploadKey } from "./upload-key.js";
 
 /** A clip of one split, with all that tells what it shows. It is named after its first row. */

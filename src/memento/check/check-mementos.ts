@@ -3,15 +3,15 @@ import { findSources } from "../../datasets/find-sources.js";
 import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
 import { lapsedBeside } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
-import { FaultList } from "../../runs/fault-list.js";
-import type { RowFailure } from "../../runs/row-ledger.js";
-import { type WorkOptions, workOptions } from "../../runs/work-options.js";
+import { FaultList } from "../../jobs/output/fault-list.js";
+import type { RowFailure } from "../../jobs/output/row-ledger.js";
+import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options.js";
-import { mapMementoRows } from "../memento-rows.js";
-import { TRACE } from "../review.js";
-import { type MementoStatistics, StatisticsFold } from "../statistics.js";
-import { PUBLISHED } from "../statistics-table.js";
+import { mapMementoRows } from "../rows/memento-rows.js";
+import { TRACE } from "../rows/review.js";
+import { type MementoStatistics, StatisticsFold } from "../rows/statistics.js";
+import { PUBLISHED } from "../rows/statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";
 
 export interface MementoCheckOptions extends InputOptions, WorkOptions {}

@@ -1,13 +1,13 @@
-import { breaksOff } from "../../answers/endings.js";
 import type { Row } from "../../datasets/rows.js";
+import { breaksOff } from "../../evaluation/answers/endings.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { CarryOver } from "../carry-over.js";
-import { traceFingerprint } from "../fingerprint.js";
-import { notesOf } from "../notes.js";
-import { readMemento } from "../read-memento.js";
-import { measureBlock, type RowMeasure } from "../statistics.js";
+import { CarryOver } from "../facts/carry-over.js";
+import { traceFingerprint } from "../rows/fingerprint.js";
+import { notesOf } from "../rows/notes.js";
+import { readMemento } from "../rows/read-memento.js";
+import { measureBlock, type RowMeasure } from "../rows/statistics.js";
 
 export const MEASURE_MODULE: string = import.meta.url;
 

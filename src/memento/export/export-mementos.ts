@@ -11,10 +11,10 @@ import {
   type ReviewOptions,
   reviewOptions,
 } from "../../datasets/review/review-filter.js";
-import { OutputFolder } from "../../runs/output-folder.js";
-import { REPORT_VERSION, type RowCounts, RowLedger } from "../../runs/row-ledger.js";
-import { adoptSettings } from "../../runs/settings.js";
-import { type WorkOptions, workOptions } from "../../runs/work-options.js";
+import { OutputFolder } from "../../jobs/output/output-folder.js";
+import { REPORT_VERSION, type RowCounts, RowLedger } from "../../jobs/output/row-ledger.js";
+import { adoptSettings } from "../../jobs/state/settings.js";
+import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import {
   nonEmptyText,
   numberFrom,
@@ -24,8 +24,8 @@ import {
   snakeCased,
   wholeNumber,
 } from "../../support/options.js";
-import { mapMementoRows } from "../memento-rows.js";
-import { reviewOfTrace, TRACE } from "../review.js";
+import { mapMementoRows } from "../rows/memento-rows.js";
+import { reviewOfTrace, TRACE } from "../rows/review.js";
 import { PREPARE_MODULE, type Prepared, prepareRow, type RowFilters } from "./prepare-row.js";
 import { readBenchmarks } from "./read-benchmarks.js";
 import { SampleSpool } from "./sample-spool.js";

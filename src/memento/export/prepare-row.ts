@@ -3,11 +3,11 @@ import { reviewSkip } from "../../datasets/review/review-filter.js";
 import type { Row } from "../../datasets/rows.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
-import { CarryOver, passes } from "../carry-over.js";
-import { traceFingerprint } from "../fingerprint.js";
+import { CarryOver, passes } from "../facts/carry-over.js";
 import { formatResponse, THINK_END, THINK_START } from "../format.js";
-import { type MementoRow, readMemento } from "../read-memento.js";
-import { withEditedMementos } from "../review.js";
+import { traceFingerprint } from "../rows/fingerprint.js";
+import { type MementoRow, readMemento } from "../rows/read-memento.js";
+import { withEditedMementos } from "../rows/review.js";
 import { thinkingOfBlocks } from "../traces/memento-shapes.js";
 
 export const PREPARE_MODULE: string = import.meta.url;

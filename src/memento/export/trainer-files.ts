@@ -1,5 +1,5 @@
 import { cardHeader } from "../../datasets/card.js";
-import { REPORT_VERSION } from "../../runs/row-ledger.js";
+import { REPORT_VERSION } from "../../jobs/output/row-ledger.js";
 import { BLOCK_END, BLOCK_START, SUMMARY_END, SUMMARY_START } from "../format.js";
 
 export const TRAINERS = ["trl", "llama-factory", "ms-swift"] as const;

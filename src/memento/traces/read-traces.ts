@@ -1,7 +1,7 @@
 import { describeFields, field, firstField, type InputRow, type Row } from "../../datasets/rows.js";
-import type { Planned } from "../../runs/job.js";
+import type { Planned } from "../../jobs/job.js";
 import { type Fault, faultOf, RowError } from "../../support/errors.js";
-import { notesOf } from "../notes.js";
+import { notesOf } from "../rows/notes.js";
 import { type Asked, problemOfTurns, requireText, type Turn, turnsOf } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
 import { type Found, findOutputs } from "./find-outputs.js";

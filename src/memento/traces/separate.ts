@@ -1,4 +1,4 @@
-import { breaksOff, dangles, trailsOff } from "../../answers/endings.js";
+import { breaksOff, dangles, trailsOff } from "../../evaluation/answers/endings.js";
 import { withoutTurnTokens } from "../../models/thinking/families.js";
 import { isInSentence, isQuoted } from "../../models/thinking/mentions.js";
 import { type Reading, readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";

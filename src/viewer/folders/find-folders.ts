@@ -6,9 +6,9 @@ import { readRows } from "../../datasets/read-rows.js";
 import type { Row } from "../../datasets/rows.js";
 import { byName } from "../../datasets/select-files.js";
 import type { Source } from "../../datasets/source.js";
-import { isWithin } from "../../runs/output-folder.js";
-import { STATE_ROOT } from "../../runs/state-folder.js";
-import { readReport, runFolderOf } from "../../runs/status.js";
+import { isWithin } from "../../jobs/output/output-folder.js";
+import { STATE_ROOT } from "../../jobs/state/state-folder.js";
+import { readReport, runFolderOf } from "../../jobs/state/status.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 
 import { EXPECTED_FIELDS, KINDS, PLAIN } from "../kinds/kinds.js";

@@ -3,12 +3,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
 import { reviewFolders } from "../../datasets/review/review-places.js";
 import { HttpError } from "../../http/errors.js";
-import type { RunReport } from "../../runs/job.js";
-import { isWithin } from "../../runs/output-folder.js";
-import { FAILURES_FILE, REPORT_FILE } from "../../runs/row-ledger.js";
+import type { RunReport } from "../../jobs/job.js";
+import { isWithin } from "../../jobs/output/output-folder.js";
+import { FAILURES_FILE, REPORT_FILE } from "../../jobs/output/row-ledger.js";
 
-import { statePath } from "../../runs/state-folder.js";
-import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../runs/status.js";
+import { statePath } from "../../jobs/state/state-folder.js";
+import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../jobs/state/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { untilSuccess } from "../../support/memo.js";
 import { excerpt } from "../../support/text.js";

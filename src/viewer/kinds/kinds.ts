@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { field, firstField, type Row } from "../../datasets/rows.js";
+import { readReport } from "../../jobs/state/status.js";
 import { BLOCK_START } from "../../memento/format.js";
 import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
-import { readReport } from "../../runs/status.js";
 import type { KindEntry } from "../folders/folder.js";
 
 /** What tells the header of a CSV file of any kind. */

@@ -1,4 +1,4 @@
-import { PREVIEW_FILE, PREVIEW_ROWS } from "../../runs/preview.js";
+import { PREVIEW_FILE, PREVIEW_ROWS } from "../../jobs/output/preview.js";
 import type { Folder } from "../folders/folder.js";
 import type { TableSpec } from "../table/table-spec.js";
 

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { isRow, type Row, structured } from "../../datasets/rows.js";
-import type { RunReport } from "../../runs/job.js";
+import type { RunReport } from "../../jobs/job.js";
 import { sum } from "../../support/numbers.js";
-import type { TrainReport } from "../../train/report.js";
-import { METRICS_FILE } from "../../train/train-folder.js";
+import type { TrainReport } from "../../training/report.js";
+import { METRICS_FILE } from "../../training/train-folder.js";
 import type { Panel } from "../api.js";
 import type { Folder } from "../folders/folder.js";
 import type { Contents } from "./kind.js";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { structured } from "../../datasets/rows.js";
-import { captionOf } from "../../graph/extract/extract-graph.js";
-import { looksLikeGraph, type SceneGraph } from "../../graph/schema.js";
-import { scoreCaption, scoreOptions } from "../../graph/score/score-caption.js";
+import { captionOf } from "../../drama/graph/extract/extract-graph.js";
+import { looksLikeGraph, type SceneGraph } from "../../drama/graph/schema.js";
+import { scoreCaption, scoreOptions } from "../../drama/graph/score/score-caption.js";
 import { HttpError } from "../../http/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Folder } from "../folders/folder.js";

@@ -1,5 +1,5 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
-import { Database, type Value } from "../../runs/sqlite.js";
+import { Database, type Value } from "../../jobs/state/sqlite.js";
 import type { Cell, Column, ListedRow, ListQuery, Neighbours, TableFacts } from "../api.js";
 import { type Entry, searchable } from "./entries.js";
 

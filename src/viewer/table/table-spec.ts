@@ -1,7 +1,7 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
 import type { ReviewKind, RowIdentity } from "../../datasets/review/review-kind.js";
 import type { Place, Row } from "../../datasets/rows.js";
-import type { Portable } from "../../runs/threads.js";
+import type { Portable } from "../../jobs/scheduling/threads.js";
 import type { Cell, TableInfo } from "../api.js";
 
 /** What the list knows of a row. */

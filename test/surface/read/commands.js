@@ -1,5 +1,5 @@
-import { collect } from "../../../dist/cli/flags.js";
 import { program } from "../../../dist/cli/program.js";
+import { collect } from "../../../dist/jobs/command/flags.js";
 
 /** A line for each command with what it requires, each flag, hidden or not, and each of a flag's choices. */
 export function commands(command = program, above = []) {

@@ -1,6 +1,6 @@
-import { decodeRoutes } from "../../../dist/decode/server/routes.js";
+import { rewardRoutes } from "../../../dist/drama/reward/routes.js";
 import { openApiDocument } from "../../../dist/http/routes.js";
-import { rewardRoutes } from "../../../dist/reward/routes.js";
+import { decodeRoutes } from "../../../dist/memento/decode/server/routes.js";
 
 /** A line for each route, and for each field of its request and its reply, from the servers' OpenAPI documents. */
 export function routes() {

@@ -1,4 +1,4 @@
-import { SAMPLING } from "../../task-prompt.js";
+import { SAMPLING } from "../../task/task-prompt.js";
 import { ROLLOUT_TOKENS } from "../token-cost.js";
 import { codeBlock, packedReference, shellBlock, type Target, TRAINS_LANGUAGE_MODEL } from "./target.js";
 

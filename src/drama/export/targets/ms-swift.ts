@@ -1,4 +1,4 @@
-import { SAMPLING } from "../../task-prompt.js";
+import { SAMPLING } from "../../task/task-prompt.js";
 import { ROLLOUT_TOKENS } from "../token-cost.js";
 import {
   allTurns,

@@ -1,4 +1,4 @@
-import { SAMPLING } from "../../task-prompt.js";
+import { SAMPLING } from "../../task/task-prompt.js";
 import { dataFlags, TEMPLATES, TEMPLATES_NOTE } from "./easyr1.js";
 import { codeBlock, type Example, shellBlock, type Target } from "./target.js";
 

@@ -1,7 +1,7 @@
 import type { Columns } from "../../../datasets/columns.js";
 import type { Row } from "../../../datasets/rows.js";
 import { Q_TYPES } from "../../annotations/task.js";
-import type { TaskType } from "../../task-type.js";
+import type { TaskType } from "../../task/task-type.js";
 
 export const TRAININGS = ["sft", "rl"] as const;
 export type Training = (typeof TRAININGS)[number];

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { FolderStatus } from "../../../runs/status.js";
+import type { FolderStatus } from "../../../jobs/state/status.js";
 import { TextTable } from "../parts/panels.js";
 import { Card, Facts } from "../parts/small.js";
 import { Note } from "../parts/states.js";

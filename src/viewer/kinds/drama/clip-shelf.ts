@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { clipFileName, isSafeId } from "../../../drama/annotations/clip.js";
 import { HttpError } from "../../../http/errors.js";
-import { isWithin } from "../../../runs/output-folder.js";
+import { isWithin } from "../../../jobs/output/output-folder.js";
 import { excerpt } from "../../../support/text.js";
 import type { Shot } from "./details.js";
 
@@ -35,7 +35,7 @@ export class ClipShelf {
     const known = this.detected.get(key);
     if (known) return known;
     const shots = this.queue.then(async () => {
-      const { detectShots } = await import("../../../video/detect-shots.js");
+      const { detectShots } = await import("../../../drama/video/shots/detect-shots.js");
       return (await detectShots({ video, signal: AbortSignal.any([asker, this.closing.signal]) })).shots;
     });
     this.detected.set(key, shots);

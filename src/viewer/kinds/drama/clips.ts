@@ -5,9 +5,9 @@ import { CLIP_FIELDS, linkOf, spanOf, textIn } from "../../../drama/annotations/
 import { ifUsable } from "../../../drama/annotations/if-usable.js";
 import { readAnnotations } from "../../../drama/annotations/read-annotations.js";
 import { clock } from "../../../drama/annotations/times.js";
-import { readNotes } from "../../../drama/clip-folder/clip-notes.js";
-import { looksLikeGraph } from "../../../graph/schema.js";
-import { tidyNode } from "../../../graph/tidy.js";
+import { readNotes } from "../../../drama/clips/folder/clip-notes.js";
+import { looksLikeGraph } from "../../../drama/graph/schema.js";
+import { tidyNode } from "../../../drama/graph/tidy.js";
 import type { Summary, TableSpec } from "../../table/table-spec.js";
 import type { ClipShelf } from "./clip-shelf.js";
 import type { ClipDetail, Shot } from "./details.js";

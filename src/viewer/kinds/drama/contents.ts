@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Hono } from "hono";
-import { DROPPED_FILE } from "../../../drama/build/card.js";
-import { REPAIRS_FILE, type Repair } from "../../../drama/clip-folder/repairs-file.js";
+import { REPAIRS_FILE, type Repair } from "../../../drama/clips/folder/repairs-file.js";
+import { DROPPED_FILE } from "../../../drama/dataset/card.js";
 import { HttpError } from "../../../http/errors.js";
 import { messageOf } from "../../../support/errors.js";
 import type { Folder } from "../../folders/folder.js";

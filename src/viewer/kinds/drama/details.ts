@@ -1,5 +1,5 @@
-import type { Alignment } from "../../../graph/align/alignment.js";
-import type { Kind } from "../../../graph/schema.js";
+import type { Alignment } from "../../../drama/graph/align/alignment.js";
+import type { Kind } from "../../../drama/graph/schema.js";
 import type { Fault } from "../../../support/errors.js";
 
 export interface Shot {

@@ -2,10 +2,10 @@ import { CLIP_FIELDS, clipOf, textIn } from "../../../drama/annotations/clip.js"
 import { ifUsable } from "../../../drama/annotations/if-usable.js";
 import { readAnnotations } from "../../../drama/annotations/read-annotations.js";
 import { taskOf } from "../../../drama/annotations/task.js";
-import type { DramaBuildReport } from "../../../drama/build/report.js";
 import { DramaStatistics, type SplitStatistics } from "../../../drama/check/statistics.js";
 import { statisticsTable } from "../../../drama/check/statistics-table.js";
-import type { FetchReport } from "../../../drama/fetch/fetch-fold.js";
+import type { FetchReport } from "../../../drama/clips/fetch/fetch-fold.js";
+import type { DramaBuildReport } from "../../../drama/dataset/report.js";
 import type { Panel } from "../../api.js";
 import type { Folder } from "../../folders/folder.js";
 import { whileUnchanged } from "../../folders/while-unchanged.js";

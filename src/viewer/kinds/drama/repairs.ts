@@ -4,7 +4,7 @@ import type { RowReview } from "../../../datasets/review/decisions.js";
 import type { Row } from "../../../datasets/rows.js";
 import { isLink, linkOf } from "../../../drama/annotations/clip.js";
 import { clock } from "../../../drama/annotations/times.js";
-import { putBack, readNote, setAside } from "../../../drama/clip-folder/clip-notes.js";
+import { putBack, readNote, setAside } from "../../../drama/clips/folder/clip-notes.js";
 import {
   isApplied,
   REPAIRS_FILE,
@@ -13,14 +13,14 @@ import {
   repairKey,
   sourceOf,
   writeRepairs,
-} from "../../../drama/clip-folder/repairs-file.js";
+} from "../../../drama/clips/folder/repairs-file.js";
+import { isVideoName } from "../../../drama/video/find-videos.js";
 import { HttpError } from "../../../http/errors.js";
-import { isLocked } from "../../../runs/lock.js";
-import { isWithin } from "../../../runs/output-folder.js";
-import { STATE_FOLDER } from "../../../runs/state-folder.js";
-import { runFolderOf } from "../../../runs/status.js";
+import { isWithin } from "../../../jobs/output/output-folder.js";
+import { isLocked } from "../../../jobs/state/lock.js";
+import { STATE_FOLDER } from "../../../jobs/state/state-folder.js";
+import { runFolderOf } from "../../../jobs/state/status.js";
 import { shortHashOf } from "../../../support/hash.js";
-import { isVideoName } from "../../../video/find-videos.js";
 import type { Summary, TableSpec } from "../../table/table-spec.js";
 import { textOf } from "../fields.js";
 import { linkAt } from "./clips.js";

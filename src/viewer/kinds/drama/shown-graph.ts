@@ -1,7 +1,7 @@
-import type { AlignedItem, AlignedPair, Alignment } from "../../../graph/align/alignment.js";
-import { Timeline } from "../../../graph/align/timeline.js";
-import { checkGraph } from "../../../graph/schema.js";
-import { tidyGraph } from "../../../graph/tidy.js";
+import type { AlignedItem, AlignedPair, Alignment } from "../../../drama/graph/align/alignment.js";
+import { Timeline } from "../../../drama/graph/align/timeline.js";
+import { checkGraph } from "../../../drama/graph/schema.js";
+import { tidyGraph } from "../../../drama/graph/tidy.js";
 import type { ShownAlignment, ShownGraph, ShownPair } from "./details.js";
 
 const KIND_ORDER = ["character", "prop", "scene", "other"];

@@ -1,9 +1,9 @@
-import { compareRuns } from "../../../eval/compare/compare-runs.js";
-import { comparisonPage } from "../../../eval/compare/page.js";
-import { pairItems } from "../../../eval/compare/pair-items.js";
-import { readRun } from "../../../eval/compare/read-run.js";
-import { ITEMS_FILE } from "../../../eval/items.js";
-import { showLabel, showValue } from "../../../eval/metrics.js";
+import { compareRuns } from "../../../evaluation/compare/compare-runs.js";
+import { comparisonPage } from "../../../evaluation/compare/page.js";
+import { pairItems } from "../../../evaluation/compare/pair-items.js";
+import { readRun } from "../../../evaluation/compare/read-run.js";
+import { ITEMS_FILE } from "../../../evaluation/items.js";
+import { showLabel, showValue } from "../../../evaluation/metrics.js";
 import type { Folder } from "../../folders/folder.js";
 import type { PairedItem, ShownComparison } from "./details.js";
 import { panelsOf, shownDifference } from "./scores.js";

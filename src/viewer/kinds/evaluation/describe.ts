@@ -1,9 +1,9 @@
 import { field, type Row } from "../../../datasets/rows.js";
-import { parseRollout } from "../../../drama/rollout.js";
-import type { Item } from "../../../eval/items.js";
-import { showLabel, showValue } from "../../../eval/metrics.js";
-import { captionOf } from "../../../graph/extract/extract-graph.js";
-import type { EvictionSettings } from "../../../memento/cache/eviction.js";
+import { captionOf } from "../../../drama/graph/extract/extract-graph.js";
+import { parseRollout } from "../../../drama/task/rollout.js";
+import type { Item } from "../../../evaluation/items.js";
+import { showLabel, showValue } from "../../../evaluation/metrics.js";
+import type { EvictionSettings } from "../../../memento/decode/eviction/eviction.js";
 import { parseResponse } from "../../../memento/format.js";
 import type { ClipShelf } from "../drama/clip-shelf.js";
 import { textOf } from "../fields.js";

@@ -1,4 +1,4 @@
-import type { Verdicts } from "../../../eval/items.js";
+import type { Verdicts } from "../../../evaluation/items.js";
 import type { Panel } from "../../api.js";
 import type { TraceDetail } from "../mementos/trace-detail.js";
 

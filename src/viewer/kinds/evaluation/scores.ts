@@ -1,6 +1,6 @@
-import type { Difference } from "../../../eval/compare/pair-items.js";
-import { metricOf, type Score, showInterval, showLabel, showValue } from "../../../eval/metrics.js";
-import type { Page } from "../../../eval/page.js";
+import type { Difference } from "../../../evaluation/compare/pair-items.js";
+import { metricOf, type Score, showInterval, showLabel, showValue } from "../../../evaluation/metrics.js";
+import type { Page } from "../../../evaluation/page.js";
 import type { Panel, ShownScore } from "../../api.js";
 
 /** On the metric's own scale. A count of tokens has none, and gets no bar. */

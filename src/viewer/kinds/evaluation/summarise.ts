@@ -1,5 +1,5 @@
 import { field, type Row } from "../../../datasets/rows.js";
-import { type Item, scoredOf } from "../../../eval/items.js";
+import { type Item, scoredOf } from "../../../evaluation/items.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { excerpt } from "../../../support/text.js";
 import type { Summary } from "../../table/table-spec.js";

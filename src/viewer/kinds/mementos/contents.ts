@@ -1,8 +1,8 @@
-import type { MementoBuildReport } from "../../../memento/build/report.js";
-import { describeNotes } from "../../../memento/notes.js";
-import { readMemento } from "../../../memento/read-memento.js";
-import { TRACE, withEditedMementos } from "../../../memento/review.js";
-import { domainTable, PUBLISHED, statisticsTable } from "../../../memento/statistics-table.js";
+import type { MementoBuildReport } from "../../../memento/dataset/report.js";
+import { describeNotes } from "../../../memento/rows/notes.js";
+import { readMemento } from "../../../memento/rows/read-memento.js";
+import { TRACE, withEditedMementos } from "../../../memento/rows/review.js";
+import { domainTable, PUBLISHED, statisticsTable } from "../../../memento/rows/statistics-table.js";
 import { KNOWN_FIELDS } from "../../../memento/traces/fields.js";
 import type { Column, Panel } from "../../api.js";
 import type { Folder } from "../../folders/folder.js";

@@ -1,7 +1,7 @@
 import { field, type Row } from "../../../datasets/rows.js";
-import { CarryOver } from "../../../memento/carry-over.js";
-import { type MementoRow, readMemento } from "../../../memento/read-memento.js";
-import { traceIdentity } from "../../../memento/review.js";
+import { CarryOver } from "../../../memento/facts/carry-over.js";
+import { type MementoRow, readMemento } from "../../../memento/rows/read-memento.js";
+import { traceIdentity } from "../../../memento/rows/review.js";
 import { listField } from "../../../memento/traces/memento-shapes.js";
 import { scalar } from "../../../memento/traces/read-traces.js";
 import { ratio, sum } from "../../../support/numbers.js";

@@ -1,4 +1,4 @@
-import type { Tooth } from "../../../memento/cache/replay.js";
+import type { Tooth } from "../../../memento/kv/replay.js";
 
 export interface ShownBlock {
   text: string;

@@ -1,0 +1,103 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { structured } from "../../../datasets/rows.js";
+import type { MapContext } from "../../../jobs/job.js";
+import { RowError } from "../../../support/errors.js";
+import { linkOf } from "../../annotations/clip.js";
+import type { Span } from "../../video/cut.js";
+import { probeVideo, VIDEO_LIMITS, type Video } from "../../video/probe.js";
+import type { DownloadSettings } from "./options.js";
+import { ytDlp } from "./yt-dlp.js";
+
+export interface Listing {
+  url: string;
+  title: string | null;
+  /** Null for a plain file on a server. */
+  seconds: number | null;
+}
+
+/** `info` may hold cookies, so it is passed to yt-dlp through a pipe and never stored. */
+export interface Upload extends Listing {
+  info: string;
+}
+
+const described = z.object({
+  _type: z.string().nullish(),
+  url: z.string().nullish(),
+  title: z.string().nullable().catch(null),
+  duration: z.number().positive().nullable().catch(null),
+  live_status: z.string().nullish(),
+});
+
+const LOOKUP_SECONDS = 300;
+const DOWNLOAD_SECONDS = 6 * 3600;
+
+/** Asks the site about a link, and downloads nothing. */
+export async function describeUpload(url: string, settings: DownloadSettings, context: MapContext): Promise<Upload> {
+  const args = ["--dump-single-json", "--flat-playlist", "--playlist-items", "1"];
+  return uploadOf(url, await ytDlp({ args, target: url, timeout: LOOKUP_SECONDS }, settings, context));
+}
+
+export function uploadOf(url: string, info: string): Upload {
+  const found = described.safeParse(structured(info)).data;
+  if (!found) throw new RowError("download_failed", "yt-dlp did not describe the video.");
+  if ((found._type ?? "video") !== "video" || /^is_/.test(found.live_status ?? ""))
+    throw new RowError("not_a_video", "The link is to a playlist or a live stream. Give the link of one video.");
+  if ((found.duration ?? 0) > VIDEO_LIMITS.seconds) throw new RowError("too_large", "It lasts over 24 hours.");
+  return { url, title: found.title, seconds: found.duration, info };
+}
+
+/** Downloads an upload, or a section that keeps the upload's timestamps, for as long as `use` runs. */
+export async function withDownload<Result>(
+  { info }: Upload,
+  { section, isSilent }: { section?: Span; isSilent?: boolean },
+  settings: DownloadSettings,
+  context: MapContext,
+  use: (video: Video) => Promise<Result>,
+): Promise<Result> {
+  const cwd = await mkdtemp(join(context.scratch, "download-"));
+  // The section is copied as it is. --force-keyframes-at-cuts would encode it once more than we must.
+  const ofSection = section && [
+    ...["--download-sections", `*${section.start}-${section.end}`, "--fixup", "never"],
+    ...["--downloader-args", "ffmpeg_i:-rw_timeout 60000000"],
+    ...["--downloader-args", "ffmpeg_o:-copyts -start_at_zero -avoid_negative_ts disabled -f matroska"],
+  ];
+  const args = [
+    ...["-f", isSilent ? "bv*/b" : "bv*+ba/b", "-o", "upload.%(ext)s", "--print", "after_move:filepath"],
+    // A skipped fragment would move all that follows it.
+    "--abort-on-unavailable-fragments",
+    ...(ofSection ?? []),
+  ];
+  try {
+    const call = { args, info, cwd, timeout: DOWNLOAD_SECONDS, retries: section && 0 };
+    const name = basename(await ytDlp(call, settings, context));
+    if (name === "") throw new RowError("download_failed", "yt-dlp wrote no file.");
+    return await use(await probeVideo(join(cwd, name), context.signal));
+  } finally {
+    await rm(cwd, { recursive: true, force: true });
+  }
+}
+
+/** YouTube's first results for some words. */
+export async function searchUploads(
+  words: string,
+  results: number,
+  settings: DownloadSettings,
+  context: Pick<MapContext, "signal" | "notice">,
+): Promise<Listing[]> {
+  const call = {
+    args: ["--flat-playlist", "--dump-json"],
+    target: `ytsearch${results}:${words}`,
+    timeout: LOOKUP_SECONDS,
+  };
+  return listingsIn(await ytDlp(call, settings, context));
+}
+
+export function listingsIn(printed: string): Listing[] {
+  return printed.split("\n").flatMap((line) => {
+    const found = described.safeParse(structured(line)).data;
+    const url = linkOf(found?.url ?? "");
+    return found && url ? [{ url, title: found.title, seconds: found.duration }] : [];
+  });
+}

@@ -1,0 +1,41 @@
+import { existsSync, statfsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { sum } from "../../../support/numbers.js";
+import { ClipSlot, type SlotSettings } from "./clip-slot.js";
+import type { UploadUnit } from "./plan-uploads.js";
+
+export interface FetchEstimate {
+  /** Of the clips that pass the filters. `wanted` is the sum of the rest; the unusable have a fault in their rows. */
+  clips: { wanted: number; present: number; missing: number; unusable: number };
+  /** To be downloaded. */
+  uploads: number;
+  seconds: number;
+  /** For the missing clips. Each upload also needs room while it is being cut. */
+  bytes: number;
+  free_bytes: number;
+}
+
+/** Wide films come to 1.0 to 1.2 million at 720 lines, and 0.4 to 0.5 at 360. A vertical one of that height takes less. */
+const BITS_A_SECOND = { pictureAt720: 1_200_000, sound: 96_000 };
+
+export function estimateDisk(units: readonly UploadUnit[], unusable: number, settings: SlotSettings): FetchEstimate {
+  const missing = units.map(({ clips }) => clips.filter((wanted) => !new ClipSlot(wanted, settings).seemsFilled));
+  const wanted = sum(units.map(({ clips }) => clips.length));
+  const seconds = sum(missing.flat().map(({ cut }) => cut.end - cut.start));
+  const picture = BITS_A_SECOND.pictureAt720 * (Math.min(settings.maxHeight, 1080) / 720) ** 1.5;
+  let folder = resolve(settings.out);
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { bavail, bsize } = statfsSync(folder);
+  return {
+    clips: {
+      wanted: wanted + unusable,
+      present: wanted - missing.flat().length,
+      missing: missing.flat().length,
+      unusable,
+    },
+    uploads: missing.filter((clips) => clips.length > 0).length,
+    seconds: Math.round(seconds),
+    bytes: Math.round((seconds * (picture + BITS_A_SECOND.sound)) / 8),
+    free_bytes: bavail * bsize,
+  };
+}

@@ -1,0 +1,140 @@
+import { describePlace } from "../../../datasets/rows.js";
+import type { RowName } from "../../../jobs/job.js";
+import { type Fault, faultOf, RecapkitError, RowError } from "../../../support/errors.js";
+import { excerpt, plural } from "../../../support/text.js";
+import { CLIP_FIELDS, type Clip, clipOf, isLink, isSameCut, textIn } from "../../annotations/clip.js";
+import type { Annotation, Stage } from "../../annotations/read-annotations.js";
+import { requireClipLength } from "../../annotations/times.js";
+import { captionOf } from "../../graph/extract/extract-graph.js";
+import type { Span } from "../../video/cut.js";
+import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
+import { readNote } from "../folder/clip-notes.js";
+import type { Fingerprints } from "../folder/fingerprints-file.js";
+import { bestRepairs, isApplied, type Repair, repairKey, repairsFor, sourceOf } from "../folder/repairs-file.js";
+
+export interface WantedClip {
+  clip: Clip;
+  caption: string | undefined;
+  /** Where it is in the upload to cut from. A repair moves it. */
+  cut: Span;
+  /** Names the repair, if there is one. */
+  repair: string | null;
+  /** What it must show. A repair that a person has accepted is taken as it is. */
+  known: Fingerprint | undefined;
+}
+
+/** One download, and all that is cut from it. */
+export interface UploadUnit {
+  source: string;
+  clips: WantedClip[];
+}
+
+/** A clip of the input, once however many rows it has. */
+export type ListedClip = RowName & { split: string } & ({ clip: Clip; caption: string | undefined } | { fault: Fault });
+
+export interface Filters {
+  split?: string;
+  stage: Stage[];
+  id: string[];
+}
+
+/** The clips that pass the filters, and for each of the others the filter that it failed. */
+export async function listClips(
+  rows: AsyncIterable<Annotation>,
+  filters: Filters,
+): Promise<{ chosen: ListedClip[]; skipped: (RowName & { skip: string })[] }> {
+  const chosen = new Map<unknown, ListedClip>();
+  const skipped = new Map<unknown, RowName & { skip: string }>();
+  const unmatched = new Set(filters.id);
+  for await (const found of rows) {
+    const { place } = found;
+    if ("fault" in found) {
+      chosen.set(place, { id: found.id, place, split: "unknown", fault: found.fault });
+      continue;
+    }
+    const videoId = textIn(found.row, CLIP_FIELDS.id);
+    const head = { id: videoId ?? found.id, place, split: found.split };
+    // Names that differ only in case are one file on Windows and macOS.
+    const key = videoId?.toLowerCase() ?? place;
+    unmatched.delete(head.id);
+    const skip = filterFailed(filters, { ...head, stage: found.stage });
+    if (skip) skipped.set(key, { id: head.id, place, skip });
+    else chosen.set(key, merged(chosen.get(key), readClip(head, found.row)));
+  }
+  if (unmatched.size > 0)
+    throw new RecapkitError("bad_option", `--id: no row has the video_id ${excerpt([...unmatched].join(", "), 200)}.`);
+  if (chosen.size === 0)
+    throw new RecapkitError(
+      "no_rows",
+      `The filters leave none of the ${plural(skipped.size, "clip")}. Check --split, --stage and --id.`,
+    );
+  return {
+    chosen: [...chosen.values()],
+    skipped: [...skipped].flatMap(([key, one]) => (chosen.has(key) ? [] : [one])),
+  };
+}
+
+function filterFailed(
+  filters: Filters,
+  row: { id: string; split: string; stage: Stage | undefined },
+): string | undefined {
+  if (filters.split !== undefined && row.split !== filters.split.toLowerCase()) return "other_split";
+  if (filters.stage.length > 0 && !filters.stage.some((stage) => stage === row.stage)) return "other_stage";
+  return filters.id.length > 0 && !filters.id.includes(row.id) ? "other_id" : undefined;
+}
+
+function readClip(head: RowName & { split: string }, row: Record<string, unknown>): ListedClip {
+  try {
+    const clip = clipOf(row);
+    if (!isLink(clip.url))
+      throw new RowError("bad_url", `Its url, "${excerpt(clip.url)}", is a file's name. Give an http or https link.`);
+    requireClipLength(clip);
+    const caption = textIn(row, ["caption"]);
+    return { ...head, clip, caption: caption && captionOf(caption) };
+  } catch (error) {
+    return { ...head, fault: faultOf(error) };
+  }
+}
+
+/** Any sound row of a clip will do, unless two of them disagree. */
+function merged(earlier: ListedClip | undefined, later: ListedClip): ListedClip {
+  if (!earlier) return later;
+  if ("fault" in later) return earlier;
+  if ("fault" in earlier) return earlier.fault.cause === "clip_conflict" ? earlier : later;
+  if (earlier.id === later.id && isSameCut(earlier.clip, later.clip)) return earlier;
+  const message = `${describePlace(earlier.place)} gives this file's name to another url or other times. Make them agree.`;
+  return { id: later.id, place: later.place, split: later.split, fault: { cause: "clip_conflict", message } };
+}
+
+/** Groups clips by the upload to cut them from, which for a repaired clip is the re-upload. */
+export function groupByUpload(
+  chosen: readonly ListedClip[],
+  { repairs, fingerprints }: { repairs: readonly Repair[]; fingerprints: Fingerprints },
+  folder: string,
+): { unit: UploadUnit; rows: RowName[] }[] {
+  const uploads = new Map<string, { unit: UploadUnit; rows: RowName[] }>();
+  const sound = chosen.filter((listed) => "clip" in listed);
+  const ranked = bestRepairs(
+    repairsFor(
+      sound.map(({ clip }) => clip),
+      repairs,
+    ),
+  );
+  for (const { id, place, clip, caption } of sound) {
+    const best = ranked.get(id);
+    const repair = best && isApplied(best) ? best : undefined;
+    const source = repair ? sourceOf(repair, folder) : clip.url;
+    const start = repair?.start ?? clip.start;
+    const upload = uploads.get(source) ?? { unit: { source, clips: [] }, rows: [] };
+    uploads.set(source, upload);
+    const cut = { start, end: repair ? start + clip.end - clip.start : clip.end };
+    const known = repair?.status === "accepted" ? undefined : fingerprints.of(clip)?.fingerprint;
+    upload.unit.clips.push({ clip, caption, cut, repair: repair ? repairKey(repair) : null, known });
+    upload.rows.push({ id, place });
+  }
+  // A link that is limited every time must not hold up the others on every run.
+  const limited = [...uploads.values()].filter(({ rows }) =>
+    rows.some(({ id }) => readNote(folder, id)?.failure?.cause === "rate_limited"),
+  );
+  return [...[...uploads.values()].filter((upload) => !limited.includes(upload)), ...limited];
+}

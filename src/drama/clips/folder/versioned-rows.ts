@@ -1,0 +1,40 @@
+import { statSync } from "node:fs";
+import type { z } from "zod";
+import { findSources } from "../../../datasets/find-sources.js";
+import { readRows } from "../../../datasets/read-rows.js";
+import { describePlace } from "../../../datasets/rows.js";
+import { RecapkitError } from "../../../support/errors.js";
+import { writeWhole } from "../../../support/files.js";
+
+/** Of `fingerprints.jsonl`, `repairs.jsonl` and the notes on each clip. */
+export const CLIP_FOLDER_VERSION = 1;
+
+export function requireKnownVersion(version: unknown, where: string): void {
+  if (Number(version) > CLIP_FOLDER_VERSION)
+    throw new RecapkitError("newer_format", `${where} was written by a later version of recapkit. Upgrade to open it.`);
+}
+
+/** The rows of files that users share, join and edit. */
+export async function readVersionedRows<Row>(inputs: readonly string[], schema: z.ZodType<Row>): Promise<Row[]> {
+  const rows: Row[] = [];
+  const sources = await findSources(inputs, {});
+  for await (const found of readRows(sources, { encoding: "utf-8", expected: ["format_version", "video_id"] })) {
+    const where = describePlace(found.place);
+    const refuse = (reason: string): RecapkitError =>
+      new RecapkitError("bad_format", `${where}: ${reason.replace(/\.$/, "")}. Mend or delete that line.`);
+    if ("fault" in found) throw refuse(found.fault.message);
+    requireKnownVersion(found.row.format_version, where);
+    const { data, error } = schema.safeParse(found.row);
+    if (error) throw refuse(`${error.issues[0].path.join(".")}: ${error.issues[0].message}`);
+    rows.push(data);
+  }
+  return rows;
+}
+
+export function ifPresent(path: string): string[] {
+  return statSync(path, { throwIfNoEntry: false })?.size ? [path] : [];
+}
+
+export function writeVersionedRows(path: string, rows: readonly object[]): void {
+  writeWhole(path, rows.map((row) => `${JSON.stringify({ format_version: CLIP_FOLDER_VERSION, ...row })}\n`).join(""));
+}

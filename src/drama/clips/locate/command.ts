@@ -1,0 +1,92 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { addDownloadFlags, addModelFlags, collect, toNumber } from "../../../jobs/command/flags.js";
+import { number, shellWord, table, usageTable } from "../../../jobs/command/render.js";
+import { type Outcome, runCommand } from "../../../jobs/command/run-command.js";
+import { excerpt, plural } from "../../../support/text.js";
+import type { LocateOptions } from "./locate-clips.js";
+import type { LocateReport } from "./repairs-fold.js";
+
+type Flags = Omit<LocateOptions, "folder" | "candidates"> & { json?: boolean };
+
+const SHOWN_REPAIRS = 20;
+
+export function dramaLocateCommand(parent: Command): void {
+  const command = parent
+    .command("locate")
+    .summary("find missing clips in re-uploads")
+    .description(
+      "Find a folder's missing clips in re-uploads, and record them in its repairs.jsonl for the next drama fetch. With no candidates, it searches YouTube for each dead upload's title.",
+    )
+    .argument("<DIR>", "the folder that was given to drama fetch")
+    .argument("[CANDIDATE...]", "links, video files, folders or globs to look in")
+    .optionsGroup("What to look for, and where:")
+    .option("--fingerprints <file>", "someone else's fingerprints.jsonl; may be repeated", collect)
+    .option("--id <video_id>", "only this clip; may be repeated, or a list with commas", collect)
+    .option("--search", "search by title as well as in the candidates")
+    .option("--query <words>", "search YouTube for these words")
+    .option("--results <n>", "to try from each search (default: 5)", toNumber)
+    .optionsGroup("Deciding:")
+    .option("--accept <video_id>", "apply this clip's doubtful repair; may be repeated", collect)
+    .option("--reject <video_id>", "never apply this clip's best repair; may be repeated", collect);
+  const group = "Vision model, for clips that have only a caption:";
+  addModelFlags(addDownloadFlags(command), { hasEstimate: false, temperature: "0, but none is sent to OpenAI", group })
+    .optionsGroup(group)
+    .option("--offset <seconds>", "how much later the story is in the candidates (default: 0)", toNumber)
+    .option("--max-frames <n>", "frames shown of each clip (default: 16)", toNumber)
+    .option("--prompt <file>", "your own prompt for the check")
+    .optionsGroup("Options:")
+    .option("--json", "print one JSON document")
+    .action((folder: string, candidates: string[], { json, ...flags }: Flags) =>
+      runCommand(json, async (hooks) => {
+        const { locateClips } = await import("./locate-clips.js");
+        return describeLocate(await locateClips({ ...flags, ...hooks, folder, candidates }), folder);
+      }),
+    );
+}
+
+function describeLocate(report: LocateReport, folder: string): Outcome {
+  const { clips, rows, repairs, usage, status, no_fingerprint: unknown, no_title: untitled } = report;
+  const doubtful = repairs.filter((repair) => repair.status === "doubtful");
+  const shown = [...doubtful, ...repairs.filter((repair) => repair.status !== "doubtful")].slice(0, SHOWN_REPAIRS);
+  const lines = shown.map(({ video_id, status, method = "", source, start, confidence }) => [
+    ...[excerpt(video_id), status, excerpt(method), excerpt(source, 70)],
+    ...[`${start.toFixed(1)} s`, confidence?.toFixed(2) ?? ""],
+  ]);
+  const file = join(folder, "repairs.jsonl");
+  const counts = `${number(clips.repaired)} repaired, ${number(clips.doubtful)} doubtful, ${number(clips.not_found)} not found`;
+  const failures = report.failure_examples.map(
+    ({ cause, id, message }) =>
+      `  ${number(report.failed_by_cause[cause])} ${cause}, first ${excerpt(id, 100)}: ${message}`,
+  );
+  return {
+    document: report,
+    hasFaults: clips.repaired < clips.missing || rows.failed > 0 || status !== "finished",
+    sections: [
+      clips.missing === 0
+        ? `${folder}: no clip is missing.`
+        : `${folder}: ${plural(clips.missing, "clip")} missing: ${counts}. Looked in ${plural(rows.written, "video")}.`,
+      lines.length > 0 && table([["Clip", "Status", "Method", "Source", "At", "Confidence"], ...lines], 4),
+      repairs.length > shown.length && `All ${number(repairs.length)} are in ${file}.`,
+      doubtful.length > 0 &&
+        [
+          ...doubtful
+            .slice(0, SHOWN_REPAIRS)
+            .map(({ video_id, doubt = "" }) => `${excerpt(video_id)}: ${excerpt(doubt, 200)}`),
+          `Watch each, then: recapkit drama locate ${shellWord(folder)} --accept VIDEO_ID (or --reject)`,
+        ].join("\n"),
+      rows.failed > 0 &&
+        [`Could not be searched (all are in ${join(`${file}.run`, "failures.jsonl")}):`, ...failures].join("\n"),
+      usage.calls > 0 && usageTable(usage),
+      status === "cost_limit" && "It stopped at the cost limit. To go on, run again with a higher --max-cost.",
+      [
+        untitled > 0 && `No title is known for ${plural(untitled, "clip")}. To search, give --query.`,
+        unknown > 0 &&
+          `No fingerprint is known for ${plural(unknown, "clip")}. Give someone's --fingerprints, or a vision --model to check captions.`,
+      ]
+        .filter(Boolean)
+        .join("\n"),
+      clips.repaired > 0 && "Next: run drama fetch again, and it cuts the repaired clips.",
+    ],
+  };
+}

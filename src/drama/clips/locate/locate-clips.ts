@@ -1,0 +1,154 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Job, PlannedCall } from "../../../jobs/job.js";
+import { type ModelOptions, modelOptions, withSteadyReplies } from "../../../jobs/model-options.js";
+import type { Progress } from "../../../jobs/output/progress.js";
+import { runJob } from "../../../jobs/run-job.js";
+import { runFolderOf } from "../../../jobs/state/status.js";
+import { workOptions } from "../../../jobs/work-options.js";
+import { billedFrameTokens } from "../../../models/frames.js";
+import { loadPrompt } from "../../../models/prompts.js";
+import { roughTokens } from "../../../models/tokenizer.js";
+import { shortHashOf } from "../../../support/hash.js";
+import {
+  abortSignal,
+  callback,
+  commaList,
+  nonEmptyText,
+  numberFrom,
+  parseOptions,
+  requiredText,
+  textList,
+  wholeNumber,
+} from "../../../support/options.js";
+import { requireModelForUrl } from "../../graph/extract/extract-graph.js";
+import { type DownloadOptions, downloadOptions, downloadSettings, withoutAccess } from "../download/options.js";
+import { REPAIRS_FILE, readRepairs } from "../folder/repairs-file.js";
+import { type Looker, MATCH_REPLY_TOKENS } from "./caption-check.js";
+import { readLosses } from "./lost-uploads.js";
+import { planCandidates, planSearches, readGiven } from "./plan-candidates.js";
+import { type LocateReport, RepairsFold, withDecisions } from "./repairs-fold.js";
+import {
+  type Candidate,
+  SEARCH_MODULE,
+  type SearchConfig,
+  type Searched,
+  searchCandidate,
+} from "./search-candidate.js";
+
+/** The flags of `recapkit drama locate`, in camel case. */
+export interface LocateOptions extends Omit<ModelOptions, "batch">, DownloadOptions {
+  /** The folder that `fetchClips` filled. */
+  folder: string;
+  /** Links, files, folders and globs to look in. */
+  candidates?: string | string[];
+  /** Search YouTube for each dead upload's title. It is the default when nothing else is asked for. */
+  search?: boolean;
+  /** Words of your own to search for. */
+  query?: string;
+  /** To try from each search; 5 by default. */
+  results?: number;
+  /** Other people's `fingerprints.jsonl` files. */
+  fingerprints?: string | string[];
+  /** Look only for these clips. */
+  id?: string | string[];
+  /** For the caption check: how many seconds later the story is in the candidates; 0 by default. */
+  offset?: number;
+  /** Frames that the model sees of each clip; 16 by default. */
+  maxFrames?: number;
+  /** A file to use in place of the caption check's prompt. */
+  prompt?: string;
+  /** Clips whose best repair is right, or wrong. */
+  accept?: string | string[];
+  reject?: string | string[];
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  onNotice?: (message: string) => void;
+}
+
+const locateOptions = z.strictObject({
+  // Each round of a batch would download the candidates again.
+  ...modelOptions.omit({ batch: true }).shape,
+  ...downloadOptions,
+  folder: requiredText,
+  candidates: textList,
+  search: z.boolean().optional(),
+  query: nonEmptyText.optional(),
+  results: wholeNumber(1, 50).default(5),
+  fingerprints: textList,
+  id: commaList,
+  offset: numberFrom(-86_400, 86_400).default(0),
+  maxFrames: wholeNumber(3, 500).default(16),
+  prompt: nonEmptyText.optional(),
+  accept: commaList,
+  reject: commaList,
+  signal: abortSignal,
+  onProgress: workOptions.onProgress,
+  onNotice: callback<(message: string) => void>(),
+});
+
+/** Enough for a fingerprint and for a model, in a vertical video too. */
+const CANDIDATE_HEIGHT = 480;
+const CANDIDATES_AT_ONCE = 2;
+
+/**
+ * Looks for a folder's missing clips in re-uploads, and records what it finds in the folder's `repairs.jsonl`.
+ * The next `fetchClips` cuts them from there.
+ *
+ * @example const { clips } = await locateClips({ folder: "clips", candidates: ["re-uploads/"] });
+ */
+export async function locateClips(options: LocateOptions): Promise<LocateReport> {
+  const settings = withSteadyReplies(parseOptions(locateOptions, options));
+  const { folder, model, query, accept, reject, maxFrames, offset } = settings;
+  requireModelForUrl(settings);
+  const stored = withDecisions(await readRepairs(folder), { accepted: accept, rejected: reject });
+  const losses = await readLosses(folder, stored, settings);
+  for (const id of reject)
+    settings.onNotice?.(`The repair of ${id} is rejected. A clip that was cut from it is now ${id}.mp4.rejected.`);
+  const given = await readGiven(settings.candidates, folder);
+  const isAskedForMore = given.length + accept.length + reject.length > 0 || query !== undefined;
+  const searches = planSearches(losses, query, settings.search ?? !isAskedForMore);
+  const looker = model
+    ? { model, maxFrames, prompt: loadPrompt("drama/locate/match", "--prompt", settings.prompt) }
+    : undefined;
+  const download = downloadSettings({ ...settings, maxHeight: CANDIDATE_HEIGHT });
+  const fold = new RepairsFold(folder, losses);
+  const plan = {
+    given,
+    searches,
+    uploads: losses.uploads,
+    results: settings.results,
+    download,
+    isFound: (id: string) => fold.isFound(id),
+  };
+  const job: Job<Candidate, SearchConfig, Searched, LocateReport> = {
+    job: "drama locate",
+    settings: { looker: looker && shortHashOf(looker), offset },
+    // Repairs add up, so other settings need no permission. They only make earlier searches out of date.
+    isCumulative: true,
+    outputs: [],
+    inputs: [],
+    models: model ? [model] : [],
+    concurrency: CANDIDATES_AT_ONCE,
+    config: { download, looker, offset },
+    sharedConfig: withoutAccess({ download, looker, offset }),
+    plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
+    map: { module: SEARCH_MODULE, run: searchCandidate },
+    faultsOf: ({ fault }) => [fault],
+    stillStands: (_, { fault }) => !fault,
+    estimate: (candidate) => (looker ? [captionCalls(candidate, looker)] : []),
+    finish: () => fold,
+  };
+  return runJob(job, { ...settings, out: runFolderOf(join(folder, REPAIRS_FILE)), overwrite: false, threads: 1 });
+}
+
+function captionCalls({ uploads }: Candidate, { model, prompt, maxFrames }: Looker): PlannedCall {
+  const calls = uploads.flatMap(({ clips }) => clips.filter(({ caption }) => caption)).length;
+  const each = 2 * roughTokens(prompt) + maxFrames * billedFrameTokens(model);
+  return {
+    stage: "match",
+    model,
+    calls,
+    usage: { prompt: calls * each, cached: 0, completion: calls * MATCH_REPLY_TOKENS },
+  };
+}

@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { RecapkitError } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
+import { clipFileName } from "../../annotations/clip.js";
+import { needsOtherSource } from "../download/causes.js";
+import { type ClipNote, putBack, readNotes, setAside } from "../folder/clip-notes.js";
+import { clipOfRecord, cutKey, FINGERPRINTS_FILE, Fingerprints } from "../folder/fingerprints-file.js";
+import { isApplied, isDistrusted, NOT_FETCHED, type Repair, repairKey, repairsFor } from "../folder/repairs-file.js";
+import type { LostUpload } from "./search-candidate.js";
+
+export interface Losses {
+  /** Every clip that `fetch` was asked for and the folder lacks. */
+  missing: string[];
+  /** The uploads of those that have no working repair. */
+  uploads: (LostUpload & { isDead: boolean })[];
+  /** Those that `fetch` could not use are doubtful here. */
+  repairs: Repair[];
+}
+
+/** Also takes in other people's fingerprints, and sets aside a clip that was cut from a repair that is no longer trusted. */
+export async function readLosses(
+  folder: string,
+  stored: readonly Repair[],
+  { fingerprints: shared, id: only, accept }: { fingerprints: string[]; id: string[]; accept: string[] },
+): Promise<Losses> {
+  const notes = readNotes(folder);
+  const fingerprints = await Fingerprints.read(folder, shared);
+  fingerprints.addNotes(notes);
+  const wanted: ClipNote[] =
+    notes.length > 0 ? notes : fingerprints.all.map((record) => ({ clip: clipOfRecord(record), caption: undefined }));
+  if (wanted.length === 0)
+    throw new RecapkitError(
+      "input_not_found",
+      `${folder} has no clips to look for, and no ${FINGERPRINTS_FILE}. Name the folder that was given to drama fetch.`,
+    );
+  const notesById = new Map(wanted.map((note) => [note.clip.id, note]));
+  const unknown = only.find((id) => !notesById.has(id));
+  if (unknown) throw new RecapkitError("bad_option", `--id: ${folder} knows no clip called ${excerpt(unknown)}.`);
+
+  const repairs = repairsFor(
+    wanted.map(({ clip }) => clip),
+    stored,
+  ).map((repair): Repair => {
+    const { failure, file } = notesById.get(repair.video_id) ?? {};
+    const key = repairKey(repair);
+    if (file?.repair === key && isDistrusted(repair)) setAside(folder, repair.video_id);
+    else if (file?.repair === key && accept.includes(repair.video_id)) putBack(folder, repair.video_id);
+    const hasDied = failure?.repair === key && needsOtherSource(failure.cause) && !accept.includes(repair.video_id);
+    return isApplied(repair) && hasDied ? { ...repair, status: "doubtful", doubt: NOT_FETCHED } : repair;
+  });
+  const repaired = new Set(repairs.filter(isApplied).map(({ video_id }) => video_id));
+  const missing = wanted.filter(
+    ({ clip }) => (only.length === 0 || only.includes(clip.id)) && !existsSync(join(folder, clipFileName(clip.id))),
+  );
+
+  // `fetch` checks what it cuts against them.
+  if (shared.length > 0) fingerprints.write();
+
+  const unrepaired = missing.filter(({ clip }) => !repaired.has(clip.id));
+  const uploads = uploadsOf(unrepaired, fingerprints, notes.length > 0);
+  return { missing: missing.map(({ clip }) => clip.id), uploads, repairs };
+}
+
+/** Groups lost clips by upload, with its other clips where one of them may need siblings. */
+function uploadsOf(lost: readonly ClipNote[], fingerprints: Fingerprints, wasFetched: boolean): Losses["uploads"] {
+  const uploads = new Map<string, Losses["uploads"][number]>();
+  const sought = new Set<string>();
+  for (const { clip, caption, failure } of lost) {
+    const upload = uploads.get(clip.url) ?? { url: clip.url, title: null, seconds: null, clips: [], isDead: false };
+    uploads.set(clip.url, upload);
+    const fingerprint = fingerprints.of(clip)?.fingerprint;
+    upload.clips.push({ clip, isMissing: true, ...(fingerprint ? { fingerprint } : { caption }) });
+    upload.isDead ||= !wasFetched || needsOtherSource(failure?.cause ?? "");
+    sought.add(cutKey(clip));
+  }
+  for (const record of fingerprints.all) {
+    const upload = uploads.get(record.url);
+    if (!upload) continue;
+    upload.title ??= record.title;
+    upload.seconds ??= record.upload_seconds;
+    const clip = clipOfRecord(record);
+    if (!sought.has(cutKey(clip)) && upload.clips.some(({ fingerprint }) => !fingerprint))
+      upload.clips.push({ clip, isMissing: false, fingerprint: record.fingerprint });
+  }
+  return [...uploads.values()];
+}

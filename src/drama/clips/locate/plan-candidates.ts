@@ -1,0 +1,87 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { MapContext, Planned } from "../../../jobs/job.js";
+import { STATE_FOLDER } from "../../../jobs/state/state-folder.js";
+import { faultOf } from "../../../support/errors.js";
+import { linkOf } from "../../annotations/clip.js";
+import { findVideos } from "../../video/find-videos.js";
+import type { DownloadSettings } from "../download/options.js";
+import { type Listing, searchUploads } from "../download/uploads.js";
+import type { Losses } from "./lost-uploads.js";
+import type { Candidate, LostUpload } from "./search-candidate.js";
+
+export interface Given {
+  name: string;
+  source: string;
+  stamp: string | null;
+}
+
+/** The links, files, folders and globs that the user named, as videos. */
+export async function readGiven(candidates: readonly string[], folder: string): Promise<Given[]> {
+  const given = new Map<string, Given>();
+  for (const candidate of candidates) {
+    const link = linkOf(candidate);
+    if (link) given.set(link, { name: link, source: link, stamp: null });
+    for (const name of link ? [] : await findVideos([candidate], resolve(folder, STATE_FOLDER))) {
+      const { size, mtimeMs } = statSync(name);
+      given.set(resolve(name), { name, source: resolve(name), stamp: `${size} ${mtimeMs}` });
+    }
+  }
+  return [...given.values()];
+}
+
+export interface Search {
+  words: string;
+  uploads: LostUpload[];
+}
+
+/** One search for the user's words, and with `byTitle`, one for each dead upload whose title is known. */
+export function planSearches({ uploads }: Losses, query: string | undefined, byTitle: boolean): Search[] {
+  const titled = uploads.flatMap((upload) =>
+    byTitle && upload.isDead && upload.title ? [{ words: upload.title, uploads: [upload] }] : [],
+  );
+  return query === undefined ? titled : [{ words: query, uploads }, ...titled];
+}
+
+interface Plan {
+  given: readonly Given[];
+  searches: readonly Search[];
+  uploads: LostUpload[];
+  results: number;
+  download: DownloadSettings;
+  isFound: (id: string) => boolean;
+}
+
+/** The given videos, then each search's results for as long as some clip of its uploads is still sought. */
+export async function* planCandidates(
+  { given, searches, uploads, results, download, isFound }: Plan,
+  context: Pick<MapContext, "signal" | "notice">,
+): AsyncGenerator<Planned<Candidate>> {
+  const steps = given.length + searches.length;
+  for (const [index, { name, source, stamp }] of uploads.length > 0 ? given.entries() : [])
+    yield {
+      id: name,
+      place: { file: "candidates", row: index + 1 },
+      progress: (index + 1) / steps,
+      unit: { source, stamp, uploads },
+    };
+
+  for (const [index, { words, uploads: sought }] of searches.entries()) {
+    const clips = sought.flatMap((upload) => upload.clips.filter(({ isMissing }) => isMissing));
+    const isDone = (): boolean => clips.every(({ clip }) => isFound(clip.id));
+    const head = { place: { file: "searches", row: index + 1 }, progress: (given.length + index + 1) / steps };
+    let listings: Listing[] = [];
+    try {
+      if (!isDone()) listings = await searchUploads(words, results, download, context);
+    } catch (error) {
+      yield { id: words, ...head, fault: faultOf(error) };
+    }
+    const shortest = Math.min(...clips.map(({ clip }) => clip.end - clip.start));
+    const unlikeness = ({ seconds }: Listing): number =>
+      Math.abs((seconds ?? 0) - (sought[0]?.seconds ?? seconds ?? 0));
+    for (const { url, seconds } of listings.sort((a, b) => unlikeness(a) - unlikeness(b))) {
+      const isUseless = sought.some((upload) => upload.url === url) || (seconds ?? shortest) < shortest - 1;
+      if (!isUseless && !isDone()) yield { id: url, ...head, unit: { source: url, stamp: null, uploads: sought } };
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { relative, sep } from "node:path";
+import type { Fold, RunReport } from "../../../jobs/job.js";
+import { RecapkitError } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
+import { isLink } from "../../annotations/clip.js";
+import {
+  bestRepairs,
+  byRank,
+  isApplied,
+  NOT_FETCHED,
+  type Repair,
+  withDueDoubt,
+  writeRepairs,
+} from "../folder/repairs-file.js";
+import type { Losses } from "./lost-uploads.js";
+import type { Candidate, Searched } from "./search-candidate.js";
+
+/** The rows of this report are the candidates. */
+export interface LocateReport extends RunReport {
+  /** Of the clips that the folder lacks. `missing` is the sum of the other three. */
+  clips: { missing: number; repaired: number; doubtful: number; not_found: number };
+  /** The best repair of each of them that has one. */
+  repairs: Repair[];
+  /** Of those not found: how many have no fingerprint, and how many no title to search by. */
+  no_fingerprint: number;
+  no_title: number;
+}
+
+/** Sets the status of each named clip's best repair that has another. */
+export function withDecisions(
+  repairs: readonly Repair[],
+  decided: Record<"accepted" | "rejected", string[]>,
+): Repair[] {
+  const decisions = new Map<Repair, Repair["status"]>();
+  for (const status of ["rejected", "accepted"] as const) {
+    for (const id of decided[status]) {
+      const [best] = repairs.filter((one) => one.video_id === id && !decisions.has(one)).sort(byRank);
+      if (!best) throw new RecapkitError("bad_option", `No repair of ${excerpt(id)} has been offered.`);
+      decisions.set(best, status);
+    }
+  }
+  return repairs.map((repair) => ({ ...repair, status: decisions.get(repair) ?? repair.status }));
+}
+
+/** Adds findings to `repairs.jsonl`. A person's decision on a source is never replaced. */
+export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
+  private readonly repairs: Map<string, Repair>;
+  private readonly found = new Set<string>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly losses: Losses,
+  ) {
+    this.repairs = new Map(losses.repairs.map((repair) => [keyOf(repair), repair]));
+  }
+
+  isFound(id: string): boolean {
+    return this.found.has(id);
+  }
+
+  add(_: string, candidate: Candidate, { findings }: Searched): void {
+    const source = isLink(candidate.source)
+      ? candidate.source
+      : relative(this.folder, candidate.source).replaceAll(sep, "/");
+    for (const {
+      clip: { id, ...original },
+      finding,
+    } of findings) {
+      const repair = withDueDoubt({
+        video_id: id,
+        status: finding.doubt ? "doubtful" : "sure",
+        source,
+        ...finding,
+        original,
+      });
+      const { status, doubt } = this.repairs.get(keyOf(repair)) ?? {};
+      if (status === "accepted" || status === "rejected" || doubt === NOT_FETCHED) continue;
+      this.repairs.set(keyOf(repair), repair);
+      if (isApplied(repair)) this.found.add(id);
+    }
+  }
+
+  end(report: RunReport): LocateReport {
+    const all = [...this.repairs.values()].sort((a, b) => a.video_id.localeCompare(b.video_id, "en") || byRank(a, b));
+    writeRepairs(this.folder, all);
+    const best = bestRepairs(all.filter(({ status }) => status !== "rejected"));
+    const { missing, uploads } = this.losses;
+    const repairs = missing.flatMap((id) => best.get(id) ?? []);
+    const repaired = repairs.filter(isApplied).length;
+    const lost = uploads.flatMap(({ title, clips }) =>
+      clips
+        .filter(({ clip, isMissing }) => isMissing && !best.has(clip.id))
+        .map(({ fingerprint }) => ({ title, fingerprint })),
+    );
+    return {
+      ...report,
+      clips: {
+        missing: missing.length,
+        repaired,
+        doubtful: repairs.length - repaired,
+        not_found: missing.length - repairs.length,
+      },
+      repairs,
+      no_fingerprint: lost.filter(({ fingerprint }) => !fingerprint).length,
+      no_title: lost.filter(({ title }) => !title).length,
+    };
+  }
+
+  close(): void {}
+}
+
+/** The same source at another second is another offer. */
+function keyOf({ video_id, source, start }: Repair): string {
+  return JSON.stringify([video_id, source, Math.round(start)]);
+}

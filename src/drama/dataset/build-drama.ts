@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { linkDecisions } from "../../datasets/review/link-decisions.js";
+import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
+import { runJob } from "../../jobs/run-job.js";
+import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
+import { parseOptions } from "../../support/options.js";
+import { QUESTION } from "../annotations/review.js";
+import { requireFfmpeg } from "../video/ffmpeg.js";
+import { type BuildJob, buildJob } from "./job.js";
+import { buildOptions, type DramaBuildOptions } from "./options.js";
+import { settleOwnClips } from "./own-clips.js";
+import { type ShotFinder, storedShots } from "./plan-clips.js";
+import type { DramaBuildReport } from "./report.js";
+import { tokensOfCues } from "./story/estimate.js";
+
+/** An estimate decodes nothing, and takes shots to be as long as they usually are in drama. */
+const USUAL_SHOT_SECONDS = 3;
+
+/**
+ * Turns videos into a dataset in M-Drama's layout in `out`, or resumes doing so. With no `model` it makes only the
+ * clips and their shots. Clips that fail are counted in the report and listed in `failures.jsonl`.
+ *
+ * @example const { questions } = await buildDrama({ input: "episodes/", out: "out/drama", model: "gpt-5.4-mini" });
+ */
+export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuildReport> {
+  const settings = parseOptions(buildOptions, options);
+  await requireFfmpeg(settings.burnSubtitles);
+  await linkDecisions(settings.out, QUESTION, settings.signal);
+  const job = await buildJob(settings, storedShots(settings.out));
+  const planned = new Set<string>();
+  let hasUnreadVideos = false;
+  const watched: BuildJob = {
+    ...job,
+    async *plan(signal) {
+      for await (const row of job.plan(signal)) {
+        if ("unit" in row) planned.add(row.id);
+        hasUnreadVideos ||= "fault" in row;
+        yield row;
+      }
+    },
+  };
+  const report = await runJob(watched, settings).catch((error) => {
+    // A later run with other settings must know the clips of this one.
+    if (planned.size > 0 && existsSync(join(settings.out, STATE_FOLDER))) settleOwnClips(settings.out, planned, false);
+    throw error;
+  });
+  for (const { id } of job.videos.earlierClips) planned.add(id);
+  settleOwnClips(settings.out, planned, report.status === "finished" && !hasUnreadVideos);
+  return report;
+}
+
+/**
+ * The calls, tokens and cost that `buildDrama` is likely to need. It sends nothing to a model and writes nothing.
+ *
+ * @example const { usage } = await estimateDrama({ input: "episodes/", model: "gpt-5.4-mini" });
+ */
+export async function estimateDrama(options: Omit<DramaBuildOptions, "out"> & { out?: string }): Promise<Estimate> {
+  const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
+  const evenShots: ShotFinder = async ({ video: { duration } }) => {
+    const count = Math.ceil(duration / USUAL_SHOT_SECONDS);
+    return Array.from({ length: count }, (_, at) => ({
+      start: (at * duration) / count,
+      end: ((at + 1) * duration) / count,
+    }));
+  };
+  return estimateJob(await buildJob(settings, evenShots, true), settings, ({ cues }) => tokensOfCues(cues));
+}

@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import type { Job } from "../../jobs/job.js";
+import { isHigherLimit } from "../../jobs/state/settings.js";
+import { loadPrompts } from "../../models/prompts.js";
+import { RecapkitError } from "../../support/errors.js";
+import { shortHashOf } from "../../support/hash.js";
+import { portablePaths, snakeCased } from "../../support/options.js";
+import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
+import { extractorOf } from "../graph/extract/extract-graph.js";
+import { findVideos } from "../video/find-videos.js";
+import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
+import { readEarlierBuild } from "./earlier-build.js";
+import { type BuiltClip, CLIP_MODULE, type ClipConfig, clipPath, mapClip } from "./map-clip.js";
+import type { BuildSettings } from "./options.js";
+import { type ClipUnit, planClips, type ShotFinder } from "./plan-clips.js";
+import type { DramaBuildReport } from "./report.js";
+import { readSourceVideos } from "./source-videos.js";
+import { estimateStory } from "./story/estimate.js";
+import { PROMPT_NAMES, type Storyteller } from "./story/storyteller.js";
+import { VideoList } from "./video-list.js";
+
+const JOB = "drama build";
+
+export type BuildJob = Job<ClipUnit, ClipConfig, BuiltClip, DramaBuildReport>;
+
+export async function buildJob(
+  settings: BuildSettings,
+  shotsOf: ShotFinder,
+  isEstimate = false,
+): Promise<BuildJob & { videos: VideoList }> {
+  const { out, format, clipSeconds, maxHeight, burnSubtitles, testShare, rlShare, limit } = settings;
+  const teller = storytellerOf(settings);
+  const clipsFolder = resolve(out, CLIPS_FOLDER);
+  const paths = await findVideos(settings.input, clipsFolder);
+  if (paths.some((path) => resolve(path).startsWith(clipsFolder + sep)))
+    throw new RecapkitError(
+      "bad_option",
+      `${join(out, CLIPS_FOLDER)} is where the clips go, so it cannot hold the input.`,
+    );
+
+  const ofModel = teller && {
+    ...{ model: teller.model, textModel: teller.textModel, fps: teller.fps, maxFrames: teller.maxFrames, rlShare },
+    language: settings.language ?? null,
+    temperature: settings.temperature ?? null,
+    extraBody: settings.extraBody ? shortHashOf(settings.extraBody) : null,
+    prompts: settings.prompts ? shortHashOf(teller.prompts) : null,
+    graphPrompt: settings.graphPrompt ? shortHashOf(teller.extractor.prompt) : null,
+  };
+  const shaping = { format, clipSeconds, maxHeight, burnSubtitles, testShare, limit, ...ofModel };
+  const reported = snakeCased(shaping);
+  const earlier = await readEarlierBuild(out, settings.signal);
+  const videos = new VideoList(await readSourceVideos(paths, settings), earlier, reported, settings, isEstimate);
+  const config = { clipsFolder, maxHeight, burnSubtitles, teller };
+  // A model only adds to a folder that was made with none.
+  const isNew = (before: unknown): boolean => before === undefined;
+  return {
+    videos,
+    job: JOB,
+    settings: { input: portablePaths(settings.input, out), ...shaping },
+    widens: { limit: isHigherLimit, ...Object.fromEntries(Object.keys(ofModel ?? {}).map((name) => [name, isNew])) },
+    outputs: DATASET_FILES,
+    splits: ["train", "test"],
+    inputs: paths,
+    models: teller ? [teller.model, teller.textModel] : [],
+    concurrency: teller ? undefined : settings.threads,
+    config,
+    plan: (signal) => planClips(videos, shotsOf, settings, signal),
+    map: { module: CLIP_MODULE, run: mapClip },
+    stillStands: (unit, { story }) => (story !== null || !teller) && existsSync(clipPath(unit, config)),
+    estimate: (unit) => (teller ? estimateStory(unit, teller) : []),
+    finish: (folder, servers) =>
+      new DatasetFold(folder, { format, rlShare, teller, settings: reported }, videos, servers),
+  };
+}
+
+function storytellerOf(settings: BuildSettings): Storyteller | undefined {
+  const { model, fps, maxFrames, burnSubtitles: areSubtitlesSeen } = settings;
+  if (!model) return undefined;
+  const textModel = settings.textModel ?? model;
+  const prompts = loadPrompts("drama/build", PROMPT_NAMES, settings.prompts);
+  const extractor = extractorOf({ model: textModel, graphPrompt: settings.graphPrompt });
+  return { model, textModel, fps, maxFrames, areSubtitlesSeen, prompts, extractor };
+}

@@ -1,0 +1,79 @@
+import type { Ask } from "../../../jobs/calls/question.js";
+import { LANGUAGES, type Language } from "../../language.js";
+import { shownFrames } from "../../task/shown-frames.js";
+import { badReply, numberedBlocks, requireLanguage } from "../../task/tags.js";
+import type { Cue, Span } from "../../video/cut.js";
+import { spreadTimes } from "../../video/frames.js";
+import type { Video } from "../../video/probe.js";
+import type { ClipUnit } from "../plan-clips.js";
+import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyteller.js";
+
+interface SampledShot {
+  /** From 1. */
+  number: number;
+  times: number[];
+}
+
+/** One frame shows who is there. It takes two to show what they do. */
+const SHORTEST_FOR_TWO_FRAMES = 1;
+
+/** The frames to show of each shot, in as few requests as `maxFrames` allows. */
+export function planRequests(shots: readonly Span[], { fps, maxFrames }: Storyteller): SampledShot[][] {
+  const requests: SampledShot[][] = [];
+  let room = 0;
+  for (const [index, { start, end }] of shots.entries()) {
+    const least = (end - start) * fps >= SHORTEST_FOR_TWO_FRAMES ? 2 : 1;
+    const times = spreadTimes(start, end, Math.min(maxFrames, Math.max(least, Math.round((end - start) * fps))));
+    if (times.length > room) {
+      requests.push([]);
+      room = maxFrames;
+    }
+    requests[requests.length - 1].push({ number: index + 1, times });
+    room -= times.length;
+  }
+  return requests;
+}
+
+/** Tells a clip shot by shot, from its own file, so that the caption is of what a trained model will see. */
+export async function captionClip(
+  file: Video,
+  { shots, cues, language }: ClipUnit,
+  cast: readonly string[],
+  { teller, ask, signal }: { teller: Storyteller; ask: Ask; signal: AbortSignal },
+): Promise<string> {
+  const told: string[] = [];
+  for (const request of planRequests(shots, teller)) {
+    const numbers = request.map(({ number }) => number);
+    const moments = request.flatMap(({ number, times }) =>
+      times.map((time) => ({ time, label: `Shot ${number}, ${timeLabel(time)}` })),
+    );
+    const frames = await shownFrames(file, moments, signal);
+    const spoken = cues.flatMap((cue) => {
+      const number = shotOf(cue, shots);
+      return numbers.includes(number) ? [`Shot ${number}, ${timeLabel(cue.start)}: ${withoutTags(cue.text)}`] : [];
+    });
+    const values = {
+      shots: numbers.length === 1 ? `shot ${numbers[0]}` : `each of shots ${numbers[0]} to ${numbers.at(-1)}`,
+      first: numbers[0],
+      cast: cast.join("\n") || "(none)",
+      earlier: told.join("\n") || "(none)",
+      subtitles: spoken.join("\n") || "(none)",
+      language: LANGUAGES[language].name,
+    };
+    const parse = (reply: string): string[] => parseShots(reply, numbers, language, cast);
+    const texts = await ask(questionFor("caption", teller, values, parse, { frames, parts: numbers.length }));
+    told.push(...texts.map((text, at) => LANGUAGES[language].shotLine(numbers[at], text)));
+  }
+  return told.join("\n");
+}
+
+function shotOf({ start, end }: Cue, shots: readonly Span[]): number {
+  return shots.findIndex((shot) => (start + end) / 2 < shot.end) + 1 || shots.length;
+}
+
+export function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
+  const texts = numberedBlocks(reply, "shot", numbers).map(({ text }) => withoutTags(text.replace(/\s+/g, " ")));
+  if (texts.some((text) => /^what happens\W*$/i.test(text))) throw badReply("it repeats the form, and tells nothing.");
+  requireLanguage(texts.join(" "), language, cast);
+  return texts;
+}

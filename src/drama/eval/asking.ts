@@ -1,0 +1,68 @@
+import { asFolderAsked, type Sampling, samplingOf } from "../../evaluation/sampling.js";
+import { readSettings } from "../../jobs/state/status.js";
+import { SAMPLING, systemPrompt } from "../task/task-prompt.js";
+import { type DramaEvalSettings, FRAME_FORMS, type FrameForm } from "./options.js";
+import { PAPER } from "./protocol.js";
+import type { Asking } from "./viewing.js";
+
+export function samplesOf({ samples = PAPER.samples, summarySamples = 1 }: DramaEvalSettings): {
+  question: number;
+  summary: number;
+} {
+  return { question: samples, summary: summarySamples };
+}
+
+export function askingOf(settings: DramaEvalSettings, model: string, form: FrameForm): Asking {
+  const { temperature, topP, blind, maxFrames = SAMPLING.maxFrames, maxTokens = PAPER.maxTokens } = settings;
+  const asking = (hasDefaults: boolean): Asking => {
+    const sampling = (task: "question" | "summary"): Sampling =>
+      samplingOf(hasDefaults ? paperSampling(settings, task) : undefined, { temperature, top_p: topP }, settings);
+    return {
+      ...{ model, system: systemPrompt(settings.systemPrompt), maxFrames, maxTokens },
+      sampling: { question: sampling("question"), summary: sampling("summary") },
+      form: blind ? undefined : form,
+    };
+  };
+  return asFolderAsked(settings.out, asking, samplingSettings);
+}
+
+/** What a folder remembers of its sampling. */
+export function samplingSettings(asking: Asking): Record<string, unknown> {
+  const { model, sampling } = asking;
+  return {
+    model,
+    seed: sampling.question.seed,
+    temperature: sentAs(asking, "temperature"),
+    topP: sentAs(asking, "top_p"),
+  };
+}
+
+/** The settings in which a run's sampling is not the paper's. */
+export function otherSampling(settings: DramaEvalSettings, { sampling, maxTokens }: Asking): string[] {
+  const differs = (name: string): boolean =>
+    (["question", "summary"] as const).some(
+      (task) => sampling[task].fields[name] !== paperSampling(settings, task)[name],
+    );
+  return [...["temperature", "top_p"].filter(differs), ...(maxTokens === PAPER.maxTokens ? [] : ["max_tokens"])];
+}
+
+/** A sampling field's value, or both where questions and summaries differ in it. */
+function sentAs({ sampling }: Asking, name: string): unknown {
+  const [questions, summaries] = [sampling.question.fields[name], sampling.summary.fields[name]];
+  return questions === summaries ? questions : { questions, summaries };
+}
+
+function paperSampling(settings: DramaEvalSettings, task: "question" | "summary"): Record<string, number> {
+  return samplesOf(settings)[task] > 1 ? PAPER.sampling[task] : {};
+}
+
+/** Only vLLM takes frames as a video. A folder keeps the form that it began with, so that its samples are alike. */
+export async function formTaken(settings: DramaEvalSettings): Promise<FrameForm> {
+  const { model, blind, framesAs, out } = settings;
+  const stored = readSettings(out);
+  const chosen = framesAs ?? FRAME_FORMS.find((form) => form === stored.framesAs && model === stored.model);
+  if (chosen || blind || !model) return chosen ?? "images";
+  const { openAiChat } = await import("../../models/openai-chat.js");
+  const { weights } = await openAiChat({ ...settings, timeoutMs: settings.timeout * 1000 }).server(model);
+  return weights.owned_by === "vllm" ? "video" : "images";
+}

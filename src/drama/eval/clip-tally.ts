@@ -1,0 +1,78 @@
+import { type Item, noVerdicts } from "../../evaluation/items.js";
+import { Means } from "../../evaluation/metrics.js";
+import { count, type Tally } from "../../support/numbers.js";
+import { excerpt } from "../../support/text.js";
+import { Q_TYPES } from "../annotations/task.js";
+import { parseRollout } from "../task/rollout.js";
+import { BUILT_IN } from "./judges.js";
+import type { Answered } from "./map-clip.js";
+import { isPaperPrompt, type Observed } from "./protocol.js";
+import type { Prediction, Question } from "./question.js";
+
+const CLIP_CAUSES = ["no_clip", "bad_video", "too_large"];
+
+/** What the samples show, without their text. */
+export class ClipTally {
+  /** With no pass@k yet, since that needs the usual number of samples. */
+  readonly items: Item[] = [];
+  readonly shown: Observed["shown"] = { images: 0, nothing: 0, otherFrames: 0, any: 0 };
+  readonly judges = new Set<string>();
+  readonly missingClips = new Set<string>();
+  readonly graphFailures: Tally = {};
+  readonly graphExamples = new Map<string, string>();
+  readonly counts = { failed: 0, uncaptioned: 0, unchecked: 0, overLimit: 0, otherRequests: 0, chance: 0, choices: 0 };
+
+  constructor(private readonly maxTokens = Number.POSITIVE_INFINITY) {}
+
+  add(videoId: string, question: Question, samples: readonly Answered[]): void {
+    const { id, key, type, category, language, options, caption } = question;
+    const { counts } = this;
+    const verdicts = noVerdicts();
+    const means = new Means();
+    for (const { prediction, mark, fault, judge, graph } of samples) {
+      verdicts[mark?.verdict ?? "failed"]++;
+      if (fault && CLIP_CAUSES.includes(fault.cause)) this.missingClips.add(videoId);
+      else if (fault) counts.failed++;
+      if (judge && mark) this.judges.add(judge);
+      if (graph && "fault" in graph) {
+        count(this.graphFailures, graph.fault.cause);
+        if (!this.graphExamples.has(graph.fault.cause))
+          this.graphExamples.set(graph.fault.cause, `${id}: ${graph.fault.message}`);
+      }
+      means.add({ summary_grade: mark?.grade ?? null, graph_reward: graph && "reward" in graph ? graph.reward : null });
+      if (prediction) means.add(this.measure(prediction));
+    }
+    const isJudgedHere = samples.some(({ judge, prediction }) => judge && judge !== BUILT_IN && !prediction?.judged);
+    counts.uncaptioned += Number(type === "OE" && isJudgedHere && caption === undefined);
+    counts.otherRequests += Number(type === "SUMMARY" && !isPaperPrompt(question.question));
+    if (options.length > 0 && verdicts.failed < samples.length) {
+      counts.choices++;
+      counts.chance += 1 / options.length;
+    }
+    this.items.push({
+      ...{ id, key, cluster: videoId, type: Q_TYPES[type], question: excerpt(question.question, 200) },
+      ...{ gold: type === "SUMMARY" ? null : excerpt(question.answer, 200), verdicts, scores: means.values },
+      ...{ task_type: category, language },
+    });
+  }
+
+  private measure({
+    generation: { response, isCutOff, tokens },
+    shown: seen,
+  }: Prediction): Parameters<Means["add"]>[0] {
+    const { shown, counts } = this;
+    shown.any++;
+    counts.overLimit += Number((tokens?.completion ?? 0) > this.maxTokens);
+    if (seen) {
+      if (seen.as !== "video") shown[seen.as]++;
+      shown.otherFrames += Number(seen.frames !== seen.paper_frames);
+      counts.unchecked += Number(seen.arrived === "unknown" && seen.frames > 0);
+    }
+    return {
+      well_formed: parseRollout(response).isWellFormed,
+      // The original's files do not say how a response ended.
+      cut_off: seen || isCutOff ? isCutOff : null,
+      tokens: tokens?.completion ?? null,
+    };
+  }
+}

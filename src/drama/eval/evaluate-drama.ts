@@ -1,0 +1,74 @@
+import { requireItems } from "../../evaluation/folders.js";
+import { GENERATE } from "../../jobs/calls/drawer.js";
+import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
+import { withSteadyReplies } from "../../jobs/model-options.js";
+import type { RunSettings } from "../../jobs/run.js";
+import { runJob } from "../../jobs/run-job.js";
+import { readStatus } from "../../jobs/state/status.js";
+import { VIDEO_REFUSED } from "../../models/chat.js";
+import { judgeServer } from "../../models/keys.js";
+import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
+import { parseOptions } from "../../support/options.js";
+import { requireFfmpeg } from "../video/ffmpeg.js";
+import { formTaken } from "./asking.js";
+import { withEmbedder } from "./embedders.js";
+import { evalJobs } from "./job.js";
+import { type DramaEvalOptions, type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
+import type { DramaEvalReport } from "./report.js";
+
+/**
+ * Tests a vision model on annotations in M-Drama's layout, or scores saved predictions, into `out`. The same call again
+ * resumes.
+ *
+ * @example const { scores } = await evaluateDrama({ input: "m-drama", model: "qwen", baseUrl, out: "out/eval" });
+ */
+export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEvalReport> {
+  const settings = parseOptions(dramaEvalOptions, options);
+  if (settings.model && !settings.blind) await requireFfmpeg();
+  const jobFor = await evalJobs(settings);
+  const run = async (form: FrameForm): Promise<DramaEvalReport> => {
+    const job = jobFor(form);
+    const report = await withEmbedder(job.config.scorer, settings, () => runJob(job, judgeSettings(settings)));
+    return requireItems(report, report.clips);
+  };
+  const mayChangeForm = !settings.framesAs && (settings.overwrite || !(await hasGenerations(settings.out)));
+  try {
+    return await run(await formTaken(settings));
+  } catch (error) {
+    if (codeOf(error) !== VIDEO_REFUSED) throw error;
+    if (!mayChangeForm) throw new RecapkitError(VIDEO_REFUSED, `${messageOf(error)} Or add --frames-as images.`);
+    settings.onNotice?.(`${messageOf(error)} For now, frames go as images, each with its time.`);
+    return run("images");
+  }
+}
+
+async function hasGenerations(out: string): Promise<boolean> {
+  const usage = (await readStatus(out).catch(() => undefined))?.usage;
+  return (
+    usage?.by_stage.some(({ stage, calls, unusable_replies }) => stage === GENERATE && calls > unusable_replies) ??
+    false
+  );
+}
+
+/**
+ * The calls, tokens and cost that `evaluateDrama` is likely to need. It asks no model and writes nothing.
+ *
+ * @example const { usage } = await estimateDramaEval({ input: "m-drama", model: "gpt-5.4-mini" });
+ */
+export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> & { out?: string }): Promise<Estimate> {
+  const settings = parseOptions(dramaEvalOptions, { ...options, out: options.out ?? ".recapkit" });
+  const job = (await evalJobs(settings))(settings.framesAs ?? "images");
+  return estimateJob(job, judgeSettings(settings), (unit) =>
+    sum(job.estimate(unit).map(({ stage, usage }) => (stage === "generate" ? usage.prompt : 0))),
+  );
+}
+
+/** The models that a job asks are the judge and the extractor. The model under test is its subject. */
+function judgeSettings(settings: DramaEvalSettings): RunSettings {
+  return withSteadyReplies({
+    ...settings,
+    ...judgeServer(settings),
+    ...{ temperature: undefined, extraBody: settings.judgeExtraBody, limit: undefined },
+  });
+}

@@ -1,0 +1,150 @@
+import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
+import { isBlank } from "../../jobs/calls/drawer.js";
+import type { Job } from "../../jobs/job.js";
+import { isHigherLimit } from "../../jobs/state/settings.js";
+import { loadPrompt } from "../../models/prompts.js";
+import { shortHashOf } from "../../support/hash.js";
+import { portablePaths, snakeCased } from "../../support/options.js";
+import { findGraphFiles } from "../annotations/find-dataset.js";
+import { type ClipFinder, clipFinder } from "../export/clip-finder.js";
+import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
+import { readGraphs } from "../graph/graph-files.js";
+import type { TaskType } from "../task/task-type.js";
+import { askingOf, otherSampling, samplesOf, samplingSettings } from "./asking.js";
+import { estimateClip } from "./estimate.js";
+import type { JudgeModel } from "./judges.js";
+import {
+  type Answered,
+  CLIP_MODULE,
+  type ClipConfig,
+  judgeFailure,
+  type MappedClip,
+  mapClip,
+  wasUnseen,
+} from "./map-clip.js";
+import { marksAnswerOf } from "./mark.js";
+import type { DramaEvalSettings, FrameForm } from "./options.js";
+import { type ClipUnit, planClips } from "./plan-clips.js";
+import { isPaperPrompt } from "./protocol.js";
+import type { Benchmark, Question } from "./question.js";
+import { readInput } from "./read-input.js";
+import type { DramaEvalReport } from "./report.js";
+import { ResultsFold } from "./results-fold.js";
+
+const JOB = "drama eval";
+const TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
+const NO_GRAPHS =
+  "No clip has a graph, so there is no graph reward. Make them with drama graph --split test --out test_graphs.json, and give that as --graphs.";
+
+export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
+
+/** Reads the input, and gives the job for either form of frames. */
+export async function evalJobs(settings: DramaEvalSettings): Promise<(form: FrameForm) => EvalJob> {
+  const { model, blind, only } = settings;
+  const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
+  const input = await readInput(settings, types);
+  const findClip = model && !blind ? await clipFinder(settings, input.files) : undefined;
+  const graphs = await graphsOf(input.benchmark, settings);
+  return (form) => evalJob(settings, form, { ...input, types, findClip, graphs });
+}
+
+interface Material extends Awaited<ReturnType<typeof readInput>> {
+  types: TaskType[];
+  findClip: ClipFinder | undefined;
+  graphs: Map<string, unknown>;
+}
+
+function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Material): EvalJob {
+  const { benchmark, files, earlier, types, findClip, graphs } = material;
+  const { model, out, blind, split, limit, k, only, judgeModel, graphModel } = settings;
+  const { profile, embedder, embedderUrl, thresholds, threads } = settings;
+  const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
+  const extractor = extractorOf({ model: graphModel, graphPrompt: settings.graphPrompt });
+  const lacksGraphs = Boolean(model) && settings.graphReward && !blind && graphs.size === 0;
+  const asking = model ? askingOf(settings, model, form) : undefined;
+  const { question, summary } = samplesOf(settings);
+
+  const hashed = (own: unknown, value: unknown): string | undefined => (own ? shortHashOf(value) : undefined);
+  const ofModel = asking && {
+    ...{ model, blind: blind || undefined, framesAs: asking.form, maxFrames: blind ? undefined : asking.maxFrames },
+    ...{ samples: question, summarySamples: summary, maxTokens: asking.maxTokens },
+    ...samplingSettings(asking),
+    ...{ systemPrompt: hashed(settings.systemPrompt, asking.system), summaryRequest: settings.summaryRequest },
+    extraBody: hashed(settings.extraBody, settings.extraBody),
+  };
+  const ofJudge = {
+    ...{ judgeModel, judgeExtraBody: hashed(settings.judgeExtraBody, settings.judgeExtraBody) },
+    answerPrompt: hashed(settings.answerPrompt, judge?.prompts.OE),
+    summaryPrompt: hashed(settings.summaryPrompt, judge?.prompts.SUMMARY),
+    ...{ graphModel, graphPrompt: hashed(settings.graphPrompt, extractor.prompt), profile, embedder, thresholds },
+  };
+  const shaping = { split, limit, k, only: only.length > 0 ? only : undefined, ...ofModel, ...ofJudge };
+  const config = { asking, judge, extractor, scorer: { profile, embedder, embedderUrl, thresholds, threads } };
+  const isOther = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
+  const setup = {
+    ...{ model, settings: snakeCased(shaping), ks: k, maxTokens: asking?.maxTokens, earlier },
+    otherSampling: asking ? otherSampling(settings, asking) : [],
+    otherPrompts: {
+      system: isOther(asking?.system),
+      answer: isOther(judge?.prompts.OE),
+      summary: isOther(judge?.prompts.SUMMARY),
+    },
+    notes: [mixedExtractors(graphs.values(), extractor) ?? [], lacksGraphs ? NO_GRAPHS : []].flat(),
+  };
+  return {
+    job: JOB,
+    settings: {
+      input: portablePaths(settings.input, out),
+      predictions: portablePaths(settings.predictions, out),
+      ...shaping,
+    },
+    widens: { limit: isHigherLimit, samples: isHigherLimit, k: () => true, framesAs: () => !settings.framesAs },
+    outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE],
+    inputs: files,
+    models: [judgeModel ?? [], graphModel ?? []].flat(),
+    isEvaluation: true,
+    embedders: embedderUrl && embedder ? [embedder] : [],
+    subject: model ? { ...settings, model } : undefined,
+    concurrency: model || judgeModel || graphModel ? undefined : threads,
+    config,
+    plan: () =>
+      planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
+    map: { module: CLIP_MODULE, run: mapClip },
+    faultsOf: (mapped) => mapped.flat().map(({ fault }) => fault),
+    wasteOf: judge && judgeFailure,
+    stillStands: ({ questions }, mapped) =>
+      mapped.every((samples, at) =>
+        samples.every((answered, sample) => stands(answered, questions[at], sample, asking?.form)),
+      ),
+    estimate: (unit) => estimateClip(unit, config),
+    finish: (folder) => new ResultsFold(folder, setup),
+  };
+}
+
+function stands(
+  { fault, graph, prediction, mark }: Answered,
+  question: Question,
+  sample: number,
+  form: FrameForm | undefined,
+): boolean {
+  const given = prediction ?? question.predictions?.[sample];
+  if (fault || (graph && "fault" in graph) || !given || "fault" in given || wasUnseen(given)) return false;
+  if (prediction && (prediction.shown?.as !== (form ?? "nothing") || isBlank(prediction.generation))) return false;
+  return !mark || marksAnswerOf(mark, given.generation, question);
+}
+
+function judgeOf(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {
+  const OE = loadPrompt("drama/eval/answer", "--answer-prompt", answerPrompt);
+  return { model, prompts: { OE, SUMMARY: loadPrompt("drama/eval/summary", "--summary-prompt", summaryPrompt) } };
+}
+
+/** Only those of the clips in hand are kept. */
+async function graphsOf({ clips }: Benchmark, settings: DramaEvalSettings): Promise<Map<string, unknown>> {
+  const { signal, onNotice, graphReward, blind } = settings;
+  const found = graphReward && !blind ? await findGraphFiles(settings) : undefined;
+  const all = found ? await readGraphs(found.files, { ...found, signal, onNotice }) : new Map<string, unknown>();
+  const own = new Map(clips.flatMap(({ videoId }) => (all.has(videoId) ? [[videoId, all.get(videoId)] as const] : [])));
+  if (found && own.size === 0 && settings.graphs.length > 0)
+    onNotice?.("Warning: --graphs has no graph for any of these clips.");
+  return own;
+}

@@ -1,0 +1,77 @@
+import type { Ask } from "../../jobs/calls/question.js";
+import type { Message } from "../../models/chat.js";
+import { roughTokens } from "../../models/tokenizer.js";
+import { RecapkitError, RowError } from "../../support/errors.js";
+import { defused, excerpt } from "../../support/text.js";
+import type { Embedder } from "../graph/align/embedder.js";
+import type { Judge } from "../reward/judge/model-judge.js";
+import { parseGrade, parseVerdict } from "../reward/judge/verdicts.js";
+import type { Prediction, Question } from "./question.js";
+
+export const BUILT_IN = "built-in";
+export const JUDGE_REPLY_TOKENS = 80;
+
+export interface JudgeModel {
+  model: string;
+  prompts: { OE: string; SUMMARY: string };
+}
+
+/** The messages are laid out as the paper's are, so that a user's copies of its prompts work as they stand. */
+export function judgeMessages({ prompts }: JudgeModel, question: Question, answer: string): Message[] {
+  const sections = (parts: Record<string, string | undefined>): string =>
+    Object.entries(parts)
+      .flatMap(([label, text]) => (text === undefined ? [] : [`**${label}**\n${defused(text)}`]))
+      .join("\n\n");
+  if (question.type === "SUMMARY")
+    return [
+      { role: "system", content: prompts.SUMMARY },
+      {
+        role: "user",
+        content: sections({ "Video Caption": question.caption ?? question.answer, "Model-Generated Summary": answer }),
+      },
+    ];
+  const material = {
+    "Video Caption": question.caption,
+    Question: question.question,
+    "Ground Truth": question.answer,
+    Prediction: answer,
+  };
+  return [{ role: "user", content: `${prompts.OE}\n\n${sections(material)}` }];
+}
+
+export function paperJudge(judge: JudgeModel, question: Question, ask: Ask): Judge {
+  return async ({ type, answer }) => {
+    const messages = judgeMessages(judge, question, answer);
+    try {
+      return await ask({
+        ...{ stage: type === "OE" ? "judge_answer" : "judge_summary", model: judge.model, messages },
+        promptTokens: roughTokens(messages.map(({ content }) => content).join("")),
+        ...{ replyTokens: JUDGE_REPLY_TOKENS, isDivisible: false, parse: type === "OE" ? parseVerdict : parseGrade },
+      });
+    } catch (error) {
+      if (!(error instanceof RecapkitError) || error.code === "interrupted") throw error;
+      const flags =
+        "This was the judge, whose flags are --judge-model, --judge-url and --judge-key. Generations are kept.";
+      throw new RecapkitError(error.code, `${error.message}\n${flags}`);
+    }
+  };
+}
+
+/** Reads what the original's judge script saved. */
+export function savedJudge({ reply }: NonNullable<Prediction["judged"]>): Judge {
+  return async ({ type }) => {
+    try {
+      return (type === "OE" ? parseVerdict : parseGrade)(reply);
+    } catch {
+      throw new RowError("not_judged", `Its saved verdict is "${excerpt(reply)}". Judge it with --judge-model.`);
+    }
+  };
+}
+
+/** Its likeness of 0 to 1 is stretched over the grades 1 to 10. */
+export function embeddingJudge(embedder: Embedder): Judge {
+  return async (judged) => {
+    const mark = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(embedder)(judged);
+    return judged.type === "SUMMARY" ? 0.1 + 0.9 * mark : mark;
+  };
+}

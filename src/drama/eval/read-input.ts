@@ -1,0 +1,58 @@
+import { findSources } from "../../datasets/find-sources.js";
+import { earlierReport, samplesOfRuns } from "../../evaluation/folders.js";
+import { RecapkitError } from "../../support/errors.js";
+import { findAnnotations, isCompanion, refuseOnlyClips } from "../annotations/find-dataset.js";
+import type { TaskType } from "../task/task-type.js";
+import { benchmarkOfPredictions, withPredictions } from "./match-predictions.js";
+import type { DramaEvalSettings } from "./options.js";
+import { readPredictions } from "./predictions.js";
+import type { Departure } from "./protocol.js";
+import type { Benchmark } from "./question.js";
+import { readBenchmark } from "./read-benchmark.js";
+import type { DramaEvalReport } from "./report.js";
+
+interface Input {
+  benchmark: Benchmark;
+  files: string[];
+  /** Of the evaluations whose folders hold the predictions. */
+  earlier: Departure[];
+}
+
+/** The questions, from annotations, from saved predictions, or from both. */
+export async function readInput(settings: DramaEvalSettings, types: readonly TaskType[]): Promise<Input> {
+  const { model, input, out, limit, signal, onNotice, encoding } = settings;
+  const isAlone = !model && settings.predictions.length === 0;
+  const named = isAlone ? input : [...new Set(settings.predictions)];
+  const earlier = named.flatMap((name) => (earlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? []);
+  const sourcesNamed = await findSources(samplesOfRuns(named, out), {
+    signal,
+    onNotice,
+    except: out,
+    everySplit: true,
+  });
+  const saved = sourcesNamed.filter(({ name }) => named.includes(name) || !isCompanion(name));
+  const all = model ? undefined : await readPredictions(saved, { signal, encoding });
+  const predictions = all && { ...all, saved: all.saved.filter(({ question }) => types.includes(question.type)) };
+  const found = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {
+    requireQuestions(benchmark, types);
+    return { benchmark, files: sources.map(({ name }) => name), earlier };
+  };
+  if (predictions && isAlone) return found(benchmarkOfPredictions(predictions, limit), saved);
+
+  const sources = await findAnnotations({ ...settings, except: out });
+  refuseOnlyClips(input);
+  if (!predictions) return found(await readBenchmark(sources, settings, types), sources);
+  const predicted = types.filter((type) => predictions.saved.some(({ question }) => question.type === type));
+  const benchmark = await readBenchmark(sources, settings, predicted);
+  return found(withPredictions(benchmark, predictions, limit === undefined), [...sources, ...saved]);
+}
+
+/** Where rows are unusable, their own faults say more. */
+function requireQuestions({ clips, unusable, rejected }: Benchmark, types: readonly TaskType[]): void {
+  const hasAny = clips.some(({ questions }) => questions.some(({ question }) => types.includes(question.type)));
+  if (hasAny || unusable.length > 0) return;
+  if (rejected.some(({ question }) => types.includes(question.type)))
+    throw new RecapkitError("no_rows", "Every question was rejected in review. See: recapkit view");
+  const kinds = types.join(" or ").toLowerCase();
+  throw new RecapkitError("no_rows", `The input has no question of type ${kinds}. Check --only and --split.`);
+}

@@ -1,0 +1,32 @@
+import type { Verdicts } from "../../evaluation/items.js";
+import type { Score } from "../../evaluation/metrics.js";
+import type { RunReport } from "../../jobs/job.js";
+import type { Tally } from "../../support/numbers.js";
+import type { Departure } from "./protocol.js";
+import type { Published } from "./published.js";
+
+/** `report.json` of `drama eval`. Its `rows` are samples, and rows of the input that gave none. */
+export interface DramaEvalReport extends RunReport {
+  /** Null for saved predictions. */
+  model: string | null;
+  /** Models' names, or `built-in`. */
+  judges: string[];
+  settings: Record<string, unknown>;
+  clips: number;
+  /** Summaries are not counted. */
+  questions: number;
+  /** By `MC`, `OE` and `summary`. */
+  verdicts: Record<string, Verdicts>;
+  /** `mc_at_K`, `oe_at_K`, `summary_grade`, `graph_reward`, `well_formed`, `cut_off` and `tokens`. */
+  scores: Record<string, Score>;
+  by_task_type: Record<string, Record<string, Score>>;
+  by_language: Record<string, Record<string, Score>>;
+  /** The MC@1 of picking an option at random. Null where the options are not known. */
+  chance: number | null;
+  /** Samples that have a mark but no graph reward, by cause. */
+  graph_failures: Tally;
+  departures: Departure[];
+  /** What a reader of the figures should know. */
+  notes: string[];
+  published: Published[];
+}

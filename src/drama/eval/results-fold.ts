@@ -1,0 +1,190 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { JsonlWriter } from "../../datasets/jsonl-writer.js";
+import {
+  type Item,
+  RESULTS_FILE,
+  SAMPLES_FILE,
+  scoredOf,
+  totalVerdicts,
+  usualSamples,
+  writeItems,
+} from "../../evaluation/items.js";
+import { isQuality, metricNames, type Score, scoresOf } from "../../evaluation/metrics.js";
+import { fewSamplesNote, overLimitNote } from "../../evaluation/notes.js";
+import { markdownOf } from "../../evaluation/page.js";
+import { asSent } from "../../evaluation/sampling.js";
+import { passAtK } from "../../evaluation/statistics/pass-at-k.js";
+import type { Fold, RunReport } from "../../jobs/job.js";
+import type { Fault } from "../../support/errors.js";
+import { ratio } from "../../support/numbers.js";
+import { shareableJson } from "../../support/shareable.js";
+import { plural } from "../../support/text.js";
+import { Q_TYPES } from "../annotations/task.js";
+import { ClipTally } from "./clip-tally.js";
+import type { Answered, MappedClip } from "./map-clip.js";
+import { dramaPage } from "./page.js";
+import type { ClipUnit } from "./plan-clips.js";
+import { bearsOn, departuresOf, type Observed, PAPER } from "./protocol.js";
+import { PUBLISHED } from "./published.js";
+import type { Question } from "./question.js";
+import type { DramaEvalReport } from "./report.js";
+
+/** How a run was asked for. */
+export interface Setup extends Pick<Observed, "otherSampling" | "earlier"> {
+  model: string | undefined;
+  settings: Record<string, unknown>;
+  ks: number[] | undefined;
+  maxTokens: number | undefined;
+  otherPrompts: Omit<Observed["otherPrompts"], "request">;
+  notes: string[];
+}
+
+/** Writes each sample as it comes, and the questions' scores at the end. */
+export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> {
+  private readonly samples: JsonlWriter;
+  private readonly tally: ClipTally;
+
+  constructor(
+    private readonly folder: string,
+    private readonly setup: Setup,
+  ) {
+    this.samples = new JsonlWriter(join(folder, SAMPLES_FILE));
+    this.tally = new ClipTally(setup.maxTokens);
+  }
+
+  add(_id: string, { videoId, questions }: ClipUnit, mapped: MappedClip): void {
+    for (const [at, question] of questions.entries()) {
+      const samples = mapped[at].map((one, sample) => {
+        const saved = question.predictions?.[sample];
+        return saved && "generation" in saved ? { prediction: saved, ...one } : one;
+      });
+      this.tally.add(videoId, question, samples);
+      for (const [sample, answered] of samples.entries())
+        this.samples.write(rowOf(videoId, question, sample, answered));
+    }
+  }
+
+  addFailed(unit: ClipUnit, fault: Fault): void {
+    this.add(
+      unit.videoId,
+      unit,
+      unit.questions.map(({ samples }) => new Array(samples).fill({ fault })),
+    );
+  }
+
+  end(head: RunReport): DramaEvalReport {
+    const { tally, folder } = this;
+    const setup = asSent(this.setup, head);
+    this.close();
+    const questions = tally.items.filter(({ type }) => type !== Q_TYPES.SUMMARY);
+    const usual = usualSamples(questions);
+    const ks = [...new Set([1, ...(setup.ks ?? [PAPER.samples, usual].filter((k) => k > 0 && k <= usual))])];
+    const items = tally.items.map((item) => withPassAtK(item, ks));
+    writeItems(folder, items);
+
+    const scores = scoresOf(items);
+    const { shown, counts } = tally;
+    const clips = new Set(items.map(({ cluster }) => cluster)).size;
+    const judges = [...tally.judges];
+    const departures = departuresOf({
+      ...{ questions: questions.length, shown, clips, judges, missingClips: tally.missingClips.size },
+      ...{ failed: counts.failed, uncaptioned: counts.uncaptioned, otherSampling: setup.otherSampling },
+      earlier: setup.earlier,
+      otherPrompts: { ...setup.otherPrompts, request: setup.model !== undefined && counts.otherRequests > 0 },
+    });
+    const hasScores = Object.keys(scores).length > 0;
+    const report: DramaEvalReport = {
+      ...head,
+      ...{ model: setup.model ?? null, judges, settings: setup.settings, clips, questions: questions.length },
+      verdicts: grouped(items, ({ type }) => type, totalVerdicts),
+      scores,
+      by_task_type: grouped(items, ({ task_type }) => task_type, qualityOf),
+      by_language: grouped(items, ({ language }) => language, qualityOf),
+      chance: ratio(counts.chance, counts.choices),
+      graph_failures: tally.graphFailures,
+      departures: departures.filter(
+        (departure) => !hasScores || Object.keys(scores).some((name) => bearsOn(departure, name)),
+      ),
+      notes: this.notes(ks, usual),
+      published: PUBLISHED,
+    };
+    writeFileSync(join(folder, RESULTS_FILE), markdownOf("drama eval", dramaPage(report)));
+    return report;
+  }
+
+  close(): void {
+    this.samples.close();
+  }
+
+  private notes(ks: readonly number[], usual: number): string[] {
+    const { counts, graphFailures, graphExamples } = this.tally;
+    return [
+      ...this.setup.notes,
+      ...[...graphExamples].map(
+        ([cause, example]) =>
+          `The graph reward leaves out ${plural(graphFailures[cause], "answer")} for ${cause}, first ${example}`,
+      ),
+      counts.unchecked > 0 &&
+        "The server gives no count of prompt tokens, so nothing shows whether the video arrived. Compare with --blind.",
+      overLimitNote(counts.overLimit, this.setup.maxTokens),
+      fewSamplesNote("questions", ks, usual),
+    ].filter((note) => note !== false);
+  }
+}
+
+/** It has the fields of the original's records, so `--predictions` reads both alike. */
+function rowOf(
+  videoId: string,
+  question: Question,
+  sample: number,
+  { prediction, mark, judge, fault, graph }: Answered,
+): object {
+  const { id, key, type, options, answer, caption, category, language } = question;
+  const { response, isCutOff, tokens } = prediction?.generation ?? {};
+  return {
+    ...{ qid: id, item_key: key, video_id: videoId, sample, q_type: Q_TYPES[type], task_type: category, language },
+    ...{ question: question.question, candidates: options.length > 0 ? options : undefined, gt: answer },
+    ...{
+      verdict: mark?.verdict ?? "failed",
+      extracted: mark?.answer,
+      grade: mark?.grade,
+      note: mark?.note,
+      judge: shareableJson(judge),
+      failure: shareableJson(fault),
+    },
+    ...(graph &&
+      ("reward" in graph
+        ? { graph_reward: graph.reward }
+        : { graph_reward: null, graph_failure: shareableJson(graph.fault) })),
+    finish_reason: isCutOff ? "length" : prediction?.shown && "stop",
+    usage: tokens && { prompt_tokens: tokens.prompt, completion_tokens: tokens.completion },
+    ...{ shown: prediction?.shown, pred: response, caption: type === "MC" ? undefined : caption },
+  };
+}
+
+function withPassAtK(item: Item, ks: readonly number[]): Item {
+  const samples = item.type === Q_TYPES.SUMMARY ? 0 : scoredOf(item.verdicts);
+  const passes = ks
+    .filter((k) => k <= samples)
+    .map((k) => [`${item.type.toLowerCase()}_at_${k}`, passAtK(samples, item.verdicts.correct, k)]);
+  return { ...item, scores: { ...Object.fromEntries(passes), ...item.scores } };
+}
+
+function qualityOf(items: readonly Item[]): Record<string, Score> {
+  return scoresOf(items, metricNames(items).filter(isQuality));
+}
+
+/** In the order of the groups' names. An item with no name is in none. */
+function grouped<Result>(
+  items: readonly Item[],
+  nameOf: (item: Item) => string | null | undefined,
+  fold: (items: Item[]) => Result,
+): Record<string, Result> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const name = nameOf(item);
+    if (name) (groups.get(name) ?? groups.set(name, []).get(name))?.push(item);
+  }
+  return Object.fromEntries([...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, own]) => [name, fold(own)]));
+}

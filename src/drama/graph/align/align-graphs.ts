@@ -1,0 +1,61 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { Embed } from "../../../models/embeddings/vector-cache.js";
+import type { KeyOwner } from "../../../models/keys.js";
+import { callback, parseOptions } from "../../../support/options.js";
+import type { SceneGraph } from "../schema.js";
+import type { Alignment } from "./alignment.js";
+import { Embedder } from "./embedder.js";
+import { type ScorerOptions, type ScorerSettings, scorerOptions } from "./scorer-options.js";
+
+export interface AlignOptions extends ScorerOptions {
+  /** Gives a vector for each text, in place of the local model. `embedder` then names its model, and keys its cache. */
+  embed?: (texts: string[]) => Promise<ArrayLike<number>[]>;
+}
+
+const alignOptions = z.strictObject({ ...scorerOptions, embed: callback<Embed>() });
+
+const opened = new Map<string, Embedder>();
+const byName = new LRUCache<string, { embedder: Embedder; latest: Embed }>({ max: 8 });
+const byFunction = new WeakMap<Embed, Embedder>();
+
+/**
+ * Scores a candidate scene graph against a reference, and says what matched. Vectors and prepared references are kept
+ * between calls. It rejects with a `RecapkitError`, and never gives 0, if a graph is malformed, the reference is empty
+ * or the embedder fails.
+ *
+ * @example const { reward, missing } = await alignGraphs(reference, candidate);
+ */
+export async function alignGraphs(
+  reference: SceneGraph,
+  candidate: SceneGraph,
+  options: AlignOptions = {},
+): Promise<Alignment> {
+  const settings = parseOptions(alignOptions, options);
+  const embedder = settings.embed ? callersEmbedder(settings.embed, settings.embedder) : sharedEmbedder(settings);
+  return embedder.align(reference, candidate, settings);
+}
+
+/** One for each model, for the life of the process. */
+export function sharedEmbedder(settings: ScorerSettings & KeyOwner, onNotice?: (message: string) => void): Embedder {
+  const { baseUrl, apiKey, embedderUrl, embedderKey } = settings;
+  const owner = embedderUrl ? { baseUrl, apiKey, embedderUrl, embedderKey } : {};
+  const key = JSON.stringify([settings.embedder, owner]);
+  const embedder = opened.get(key) ?? Embedder.open(settings, { ...owner, onNotice });
+  opened.set(key, embedder);
+  return embedder;
+}
+
+function callersEmbedder(embed: Embed, name: string | undefined): Embedder {
+  if (name === undefined) {
+    if (!byFunction.has(embed)) byFunction.set(embed, Embedder.ofFunction(embed));
+    return byFunction.get(embed) as Embedder;
+  }
+  const entry: { embedder: Embedder; latest: Embed } = byName.get(name) ?? {
+    embedder: Embedder.ofFunction((texts): ReturnType<Embed> => entry.latest(texts), name),
+    latest: embed,
+  };
+  entry.latest = embed;
+  byName.set(name, entry);
+  return entry.embedder;
+}

@@ -1,0 +1,113 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { findSources } from "../../../datasets/find-sources.js";
+import { type InputOptions, inputOptions } from "../../../datasets/read-rows.js";
+import { type Estimate, estimateJob } from "../../../jobs/cost/estimate-job.js";
+import type { Job } from "../../../jobs/job.js";
+import { type ModelOptions, modelOptions, withSteadyReplies } from "../../../jobs/model-options.js";
+import { runJob } from "../../../jobs/run-job.js";
+import { isHigherLimit } from "../../../jobs/state/settings.js";
+import { readReport, runFolderOf } from "../../../jobs/state/status.js";
+import { type WorkOptions, workOptions } from "../../../jobs/work-options.js";
+import { roughTokens } from "../../../models/tokenizer.js";
+import { RecapkitError } from "../../../support/errors.js";
+import { shortHashOf } from "../../../support/hash.js";
+import { nonEmptyText, parseOptions, portablePaths, requiredText, wholeNumber } from "../../../support/options.js";
+import {
+  type Extractor,
+  extractorOf,
+  graphQuestion,
+  provenanceOf,
+  requireModelForUrl,
+} from "../extract/extract-graph.js";
+import { GraphsFold, type GraphsReport } from "./graphs-fold.js";
+import { MAP_MODULE, type MadeGraph, mapCaption } from "./map-caption.js";
+import { planCaptions } from "./plan-captions.js";
+
+export interface GraphsOptions extends InputOptions, ModelOptions, WorkOptions {
+  /** The JSON file of graphs. The run's state, report and failures go in the folder `<out>.run`. */
+  out: string;
+  /** A file to use in place of the shipped prompt. */
+  graphPrompt?: string;
+  captionField?: string;
+  idField?: string;
+  /** Read only so many rows. */
+  limit?: number;
+  /** Replace a file that we did not make, or made with other settings. */
+  overwrite?: boolean;
+}
+
+const graphsOptions = z.strictObject({
+  ...inputOptions,
+  ...modelOptions.shape,
+  ...workOptions,
+  out: requiredText,
+  graphPrompt: nonEmptyText.optional(),
+  captionField: nonEmptyText.optional(),
+  idField: nonEmptyText.optional(),
+  limit: wholeNumber(1).optional(),
+  overwrite: z.boolean().default(false),
+});
+
+const STAGED_NAME = "graphs.json";
+
+/**
+ * Turns captions into scene graphs, in the form of M-Drama's `gt_graphs.json`, or resumes doing so.
+ *
+ * @example const { rows } = await extractGraphs({ input: "captions.jsonl", out: "graphs.json" });
+ */
+export async function extractGraphs(options: GraphsOptions): Promise<GraphsReport> {
+  const settings = parseOptions(graphsOptions, options);
+  const { out, overwrite } = settings;
+  if (/[/\\]$/.test(out) || statSync(out, { throwIfNoEntry: false })?.isDirectory())
+    throw new RecapkitError("bad_option", `--out ${out} is a folder. Name a file, such as graphs.json.`);
+  const job = await graphsJob(settings);
+  if (existsSync(out) && !overwrite && !readReport(runFolderOf(out)))
+    throw new RecapkitError(
+      "folder_not_empty",
+      `${out} is not ours, and would be replaced. Choose another --out, or add --overwrite.`,
+    );
+  return runJob(job, { ...withSteadyReplies(settings), out: runFolderOf(out) });
+}
+
+/** The calls, tokens and cost that `extractGraphs` is likely to need. It sends nothing and writes nothing. */
+export async function estimateGraphs(options: Omit<GraphsOptions, "out"> & { out?: string }): Promise<Estimate> {
+  const settings = parseOptions(graphsOptions, { ...options, out: options.out ?? STAGED_NAME });
+  return estimateJob(await graphsJob(settings), settings, roughTokens);
+}
+
+async function graphsJob(
+  settings: z.infer<typeof graphsOptions>,
+): Promise<Job<string, Extractor, MadeGraph, GraphsReport>> {
+  const { out, model, config, split, captionField, idField, limit, temperature, extraBody } = settings;
+  requireModelForUrl(settings);
+  const extractor = extractorOf(settings);
+  const madeBy = provenanceOf(extractor);
+  const found = await findSources(settings.input, { ...settings, except: runFolderOf(out) });
+  // A folder or a glob would take in the last run's output.
+  const sources = found.filter(({ name }) => settings.input.includes(name) || portablePaths([name], out)[0] !== "");
+  return {
+    job: "drama graph",
+    settings: {
+      input: portablePaths(settings.input, runFolderOf(out)),
+      ...{ model, config, split, captionField, idField, limit, temperature },
+      extraBody: extraBody && shortHashOf(extraBody),
+      graphPrompt: settings.graphPrompt && madeBy.prompt,
+    },
+    widens: { limit: isHigherLimit },
+    outputs: [STAGED_NAME],
+    destinations: { [STAGED_NAME]: out },
+    inputs: sources.map(({ name }) => name),
+    models: model ? [model] : [],
+    config: extractor,
+    plan: (signal) => planCaptions(sources, settings, signal),
+    map: { module: MAP_MODULE, run: mapCaption },
+    estimate: (caption) => {
+      if (!model) return [];
+      const { stage, promptTokens, replyTokens } = graphQuestion(caption, model, extractor.prompt);
+      return [{ stage, model, calls: 1, usage: { prompt: promptTokens, cached: 0, completion: replyTokens } }];
+    },
+    finish: (folder) => new GraphsFold(join(folder, STAGED_NAME), madeBy),
+  };
+}

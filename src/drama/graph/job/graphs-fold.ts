@@ -1,0 +1,52 @@
+import { appendFileSync, closeSync, fsyncSync, openSync } from "node:fs";
+import type { Fold, RunReport } from "../../../jobs/job.js";
+import { count, type Tally } from "../../../support/numbers.js";
+import { shareableJson } from "../../../support/shareable.js";
+import type { Provenance } from "../extract/extract-graph.js";
+import type { MadeGraph } from "./map-caption.js";
+
+export interface GraphsReport extends RunReport {
+  made_by: Provenance;
+  /** Over all the graphs written. */
+  nodes_by_type: Tally;
+  edges: number;
+}
+
+/** Writes one JSON object of graphs by id, a graph to a line. */
+export class GraphsFold implements Fold<string, MadeGraph, GraphsReport> {
+  private readonly descriptor: number;
+  private isOpen = true;
+  private readonly nodes: Tally = {};
+  private edges = 0;
+  private separator = "\n";
+
+  constructor(
+    path: string,
+    private readonly madeBy: Provenance,
+  ) {
+    this.descriptor = openSync(path, "w");
+    appendFileSync(this.descriptor, "{");
+  }
+
+  add(id: string, _: string, graph: MadeGraph): void {
+    // A server may name its model by a path.
+    const published = { ...graph, made_by: shareableJson(graph.made_by) };
+    appendFileSync(this.descriptor, `${this.separator}${JSON.stringify(id)}: ${JSON.stringify(published)}`);
+    this.separator = ",\n";
+    for (const { type } of graph.nodes) count(this.nodes, String(type).toLowerCase());
+    this.edges += graph.edges.length;
+  }
+
+  end(report: RunReport): GraphsReport {
+    appendFileSync(this.descriptor, "\n}\n");
+    fsyncSync(this.descriptor);
+    // Before the file is renamed.
+    this.close();
+    return { ...report, made_by: this.madeBy, nodes_by_type: this.nodes, edges: this.edges };
+  }
+
+  close(): void {
+    if (this.isOpen) closeSync(this.descriptor);
+    this.isOpen = false;
+  }
+}

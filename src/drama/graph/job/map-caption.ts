@@ -1,0 +1,16 @@
+import type { Ask } from "../../../jobs/calls/question.js";
+import { RowError } from "../../../support/errors.js";
+import { type Extractor, extractGraph, type Provenance, provenanceOf } from "../extract/extract-graph.js";
+import { GRAPHS_VERSION } from "../graph-files.js";
+import type { SceneGraph } from "../schema.js";
+
+export const MAP_MODULE: string = import.meta.url;
+
+export type MadeGraph = Required<SceneGraph> & { made_by: Provenance & { format_version: number } };
+
+export async function mapCaption(caption: string, extractor: Extractor, ask?: Ask): Promise<MadeGraph> {
+  const graph = await extractGraph(caption, extractor, ask);
+  if (!graph.nodes.some(({ type }) => type === "Event"))
+    throw new RowError("no_events", "The extractor found no event in the caption.");
+  return { ...graph, made_by: { format_version: GRAPHS_VERSION, ...provenanceOf(extractor) } };
+}

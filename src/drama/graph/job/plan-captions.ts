@@ -1,0 +1,98 @@
+import { readRows } from "../../../datasets/read-rows.js";
+import {
+  describeFields,
+  describePlace,
+  firstField,
+  type InputRow,
+  type Place,
+  type Row,
+} from "../../../datasets/rows.js";
+import type { Source } from "../../../datasets/source.js";
+import type { Planned } from "../../../jobs/job.js";
+import { RecapkitError } from "../../../support/errors.js";
+import { hashOf } from "../../../support/hash.js";
+import { captionOf } from "../extract/extract-graph.js";
+import { ID_FIELDS } from "../graph-files.js";
+
+const CAPTION_FIELDS = ["caption", "description", "text"];
+
+interface Settings {
+  encoding: string;
+  captionField?: string;
+  idField?: string;
+  limit?: number;
+}
+
+/** One caption for each clip. M-Drama repeats a clip's caption beside each of its questions. */
+export async function* planCaptions(
+  sources: readonly Source[],
+  settings: Settings,
+  signal: AbortSignal,
+): AsyncGenerator<Planned<string>> {
+  const captionFields = settings.captionField ? [settings.captionField] : CAPTION_FIELDS;
+  const idFields = settings.idField ? [settings.idField] : ID_FIELDS;
+  const seen = new Map<string, { hash: string; place: Place }>();
+  const rows = readRows(sources, { encoding: settings.encoding, expected: [...captionFields, ...idFields], signal });
+  let read = 0;
+  for await (const found of withMapsOpened(rows, settings)) {
+    if (++read > (settings.limit ?? read)) return;
+    const { place, progress } = found;
+    const unnamed = sources.length > 1 ? `${place.file}:${place.row}` : String(place.row);
+    if ("fault" in found) {
+      yield { id: unnamed, place, progress, fault: found.fault };
+      continue;
+    }
+    const given = firstField(found.row, idFields)?.value;
+    const head = { id: String(given ?? unnamed).trim(), place, progress };
+    const text = firstField(found.row, captionFields)?.value;
+    const fail = (cause: string, message: string): Planned<string> => ({ ...head, fault: { cause, message } });
+    if (typeof text !== "string") {
+      yield fail(
+        "no_caption",
+        `No text is in ${captionFields.join(", ")}. The fields are ${describeFields(found.row)}; name one with --caption-field.`,
+      );
+    } else if (typeof given === "object" || (settings.idField && given === undefined)) {
+      yield fail(
+        "no_id",
+        `No id is in ${idFields.join(", ")}. The fields are ${describeFields(found.row)}; name one with --id-field.`,
+      );
+    } else {
+      const caption = captionOf(text.replaceAll("\r\n", "\n"));
+      const [hash, earlier] = [hashOf(caption), seen.get(head.id)];
+      if (!earlier) seen.set(head.id, { hash, place });
+      if (!earlier) yield { ...head, unit: caption };
+      else if (earlier.hash === hash) yield { ...head, skip: "same_clip" };
+      else
+        yield fail(
+          "duplicate_id",
+          `${describePlace(earlier.place)} has this id with another caption. Name a field that tells them apart with --id-field.`,
+        );
+    }
+  }
+  if (read === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
+}
+
+/** Opens `{"video_1": "caption", "video_2": "caption"}`, which is a file's only row and has prose for every value. */
+async function* withMapsOpened(
+  rows: AsyncIterable<InputRow>,
+  { captionField, idField }: Settings,
+): AsyncGenerator<InputRow> {
+  const isMap = (row: Row): boolean =>
+    !captionField &&
+    !idField &&
+    !firstField(row, [...CAPTION_FIELDS, ...ID_FIELDS]) &&
+    Object.keys(row).length > 0 &&
+    Object.entries(row).every(
+      ([key, value]) =>
+        /\d/.test(key) && (value === null || typeof value === "string" || firstField(value, CAPTION_FIELDS)),
+    );
+  for await (const found of rows) {
+    if (!("row" in found) || found.place.row > 1 || !isMap(found.row)) yield found;
+    else {
+      for (const [index, [id, value]] of Object.entries(found.row).entries()) {
+        const row = { id, caption: firstField(value, CAPTION_FIELDS)?.value ?? value };
+        yield { place: { file: found.place.file, row: index + 1 }, progress: found.progress, row };
+      }
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { describeFields, isRow, type Row } from "../../datasets/rows.js";
+import { RecapkitError } from "../../support/errors.js";
+import { bareWord, respelt } from "./spelling.js";
+
+export interface SceneNode {
+  id: string | number;
+  /** `Character`, `Event`, `Prop` or `Scene`. */
+  type?: string;
+  /** A character's is `Role (Name)`, or either alone. An event's is a bare verb phrase. */
+  name?: string | null;
+  /** An event told in one sentence. */
+  semantic_context?: string | null;
+}
+
+export interface SceneEdge {
+  source: string | number;
+  /** `AGENT_OF`, `TARGET_OF`, `LOCATED_IN`, `HAS_PROP` or `NEXT_EVENT`. */
+  relation?: string;
+  target: string | number;
+}
+
+/** As in M-Drama's `gt_graphs.json`. An absent list is empty. */
+export interface SceneGraph {
+  nodes?: readonly SceneNode[];
+  edges?: readonly SceneEdge[];
+}
+
+export type Kind = "character" | "event" | "prop" | "scene" | "other";
+
+export const GRAPH_LIMITS = { nodes: 1000, edges: 4000, textChars: 4000 } as const;
+
+export function badGraph(side: string, reason: string): RecapkitError {
+  return new RecapkitError("bad_graph", `The ${side} graph ${reason}.`);
+}
+
+export function looksLikeGraph(value: unknown): value is Row {
+  return isRow(value) && Object.keys(value).some((key) => ["nodes", "edges"].includes(bareWord(key)));
+}
+
+/** Mends the names of a graph's fields, and checks it. */
+export function checkGraph(graph: unknown, side: string): Required<SceneGraph> {
+  if (!isRow(graph)) return checkGraphAsWritten(graph, side);
+  const whole = { ...respelt(graph, "graph") };
+  for (const [name, part] of [
+    ["nodes", "node"],
+    ["edges", "edge"],
+  ] as const) {
+    const list = whole[name];
+    if (Array.isArray(list) && list.length <= GRAPH_LIMITS[name])
+      whole[name] = list.map((row) => (isRow(row) ? respelt(row, part) : row));
+  }
+  return checkGraphAsWritten(whole, side);
+}
+
+/** Checks a graph's outline and size. What its fields hold is for each profile to judge. */
+export function checkGraphAsWritten(graph: unknown, side: string): Required<SceneGraph> {
+  if (!isRow(graph)) throw badGraph(side, 'must be an object such as {"nodes": […], "edges": […]}');
+  if (!("nodes" in graph || "edges" in graph) && Object.keys(graph).length > 0)
+    throw badGraph(side, `has neither "nodes" nor "edges", but ${describeFields(graph)}`);
+  const { nodes = [], edges = [] } = graph;
+  for (const [name, list] of [
+    ["nodes", nodes],
+    ["edges", edges],
+  ] as const) {
+    if (!Array.isArray(list) || !list.every(isRow)) throw badGraph(side, `must have a list of objects as its ${name}`);
+    if (list.length > GRAPH_LIMITS[name])
+      throw badGraph(side, `has ${list.length} ${name}, and the limit is ${GRAPH_LIMITS[name]}`);
+  }
+  const checked = { nodes, edges } as Required<SceneGraph>;
+  const isMisnamed =
+    checked.edges.length > 0
+      ? checked.edges.every((edge) => !("source" in edge || "target" in edge))
+      : ["links", "relations", "relationships"].some((name) => name in graph);
+  if (isMisnamed) throw badGraph(side, 'must list its edges as "edges": [{"source", "relation", "target"}]');
+  const isLong = (text: unknown): boolean => typeof text === "string" && text.length > GRAPH_LIMITS.textChars;
+  if (checked.nodes.some((node) => isLong(node.name) || isLong(node.semantic_context)))
+    throw badGraph(side, `has a node of over ${GRAPH_LIMITS.textChars} characters`);
+  return checked;
+}

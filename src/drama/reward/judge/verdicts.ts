@@ -1,0 +1,36 @@
+import { RowError } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
+
+const TAGGED = /<(verdict|answer|grade|score)>([^<]*)<\/\1>/gi;
+const LABEL = /^(?:final )?(?:verdict|answer|grade|score|rating)(?: is)?\s*[:=]?\s*/i;
+const GRADE = /^(\d{1,2}(?:\.\d+)?)(?:\s*(?:\/|out of)\s*10(?:\.0)?)?\.?$/i;
+const YES = /^(?:yes|true|correct|1(?:\.0)?)\.?$|^yes[.,!:]\s(?!.*\b(?:no|not|but|however|incorrect|wrong)\b)/i;
+const NO = /^(?:no|false|incorrect|wrong|0(?:\.0)?)\.?$|^no[.,!:]\s(?!.*\b(?:yes|wait|actually)\b)/i;
+
+/** 1 for yes and 0 for no. */
+export function parseVerdict(reply: string): number {
+  return onlyMark(reply, "<verdict>yes</verdict> or <verdict>no</verdict>", (text) =>
+    YES.test(text) ? 1 : NO.test(text) ? 0 : undefined,
+  );
+}
+
+/** A grade of 1 to 10, over 10. */
+export function parseGrade(reply: string): number {
+  return onlyMark(reply, "one grade from 1 to 10, as in <verdict>N</verdict>", (text) => {
+    const grade = Number(GRADE.exec(text)?.[1]);
+    return grade >= 1 && grade <= 10 ? grade / 10 : undefined;
+  });
+}
+
+/** The mark in tags or, with none, on the first or last line. Two marks that differ are no mark. */
+function onlyMark(reply: string, wanted: string, read: (text: string) => number | undefined): number {
+  const markOf = (text: string): number | undefined => read(text.replace(/[*`"]/g, "").trim().replace(LABEL, ""));
+  const tagged = [...reply.matchAll(TAGGED)].map((match) => markOf(match[2]));
+  const lines = reply.trim().split("\n");
+  const marks = new Set(
+    tagged.length > 0 ? tagged : [lines[0], lines[lines.length - 1]].flatMap((line) => markOf(line) ?? []),
+  );
+  const [mark] = marks;
+  if (marks.size === 1 && mark !== undefined) return mark;
+  throw new RowError("bad_reply", `"${excerpt(reply)}" does not give ${wanted}.`);
+}

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { SHARED_LIMITS } from "../../http/limits.js";
+
+export const LIMITS = { ...SHARED_LIMITS, batch: 8192 } as const;
+
+const text = z.string().nullish();
+const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();
+
+/** Loose, since a field may come under M-Drama's name for it. */
+const rolloutRequest = z.looseObject({
+  response: z.string().describe("The model's output: <caption>, <think> and <answer> blocks."),
+  ground_truth: jsonOrText.describe(
+    "The expected answer; or a whole reference rollout; or an object, or its JSON text, with `answer` and any of the fields below.",
+  ),
+  task_type: text.describe(
+    "MC, OE or SUMMARY, in any case. Otherwise a letter as the answer means MC, and anything else OE.",
+  ),
+  question: text.describe("Shown to the judge of an open-ended answer."),
+  options: z.array(z.string()).nullish().describe("The choices, so that an answer may name one by its text."),
+  graph: jsonOrText.describe("The reference graph, or its JSON text."),
+  video_id: z.union([z.string(), z.number()]).nullish().describe("Names a reference graph that the server has loaded."),
+  reference_caption: text.describe("Is turned into the reference graph, where there is none."),
+  prompt: text.describe("The prompt as the model saw it. It matters only if it ends with an opening tag."),
+  group: z
+    .union([z.string(), z.number()])
+    .nullish()
+    .describe("Shared by the rollouts of one prompt. By default, those with the same reference."),
+});
+
+const switches = {
+  fill: z.boolean().default(false).describe("Add `filled`, for a trainer that cannot take a null."),
+  explain: z.boolean().default(false).describe("Add `alignment` and `graph`."),
+};
+
+export const singleRequest = rolloutRequest.extend(switches);
+
+export const batchRequest = z.object({ rollouts: z.array(rolloutRequest), ...switches });
+
+export const openRlhfRequest = z.object({
+  query: z.array(z.string()).describe("Each prompt followed by its response."),
+  prompts: z.array(z.string().nullable()).nullish(),
+  labels: z.array(jsonOrText).describe("Each as `ground_truth`."),
+});
+
+const share = z.number().min(0).max(1);
+const part = z.enum(["accuracy", "caption"]);
+
+const filled = z.object({
+  reward: share,
+  outcome: share,
+  accuracy: share,
+  caption: share,
+  stood_in: z.array(part).describe("The parts whose value is the group's, and not this rollout's own."),
+});
+
+export const rewardReply = z.object({
+  reward: share.nullable().describe("outcome and caption, weighted. Null if a part that it needs is null."),
+  outcome: share.nullable().describe("accuracy and format, weighted: SAGA's `overall`."),
+  format: share,
+  accuracy: share.nullable(),
+  caption: share.nullable().describe("The graph-alignment reward."),
+  task_type: z.enum(["MC", "OE", "SUMMARY"]),
+  failures: z.array(z.object({ part, cause: z.string(), message: z.string() })).describe("Why a part is null."),
+  notes: z.array(z.string()).describe("Why a part is 0 without being compared, such as no_caption."),
+  filled: filled.optional(),
+  alignment: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("What matched, is missing, invented or out of order."),
+  graph: z.record(z.string(), z.unknown()).optional().describe("The graph of the rollout's caption."),
+});
+
+export const batchReply = z.object({ results: z.array(rewardReply) });
+
+export const openRlhfReply = z.object({
+  rewards: z.array(share),
+  scores: z.array(share),
+  extra_logs: z.record(z.string(), z.array(z.number())),
+});
+
+export type RolloutRequest = z.infer<typeof rolloutRequest>;
+export type Reward = z.infer<typeof rewardReply>;
+export type Filled = z.infer<typeof filled>;
+export type Part = z.infer<typeof part>;
+
+export const PARTS: readonly Part[] = part.options;

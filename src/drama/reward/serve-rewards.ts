@@ -1,0 +1,190 @@
+import { Registry } from "prom-client";
+import { z } from "zod";
+import { type RunningServer, type ServerOptions, serverOptions } from "../../http/server.js";
+import { startServer } from "../../http/start-server.js";
+import { LiveModels } from "../../jobs/calls/live-models.js";
+import { type LiveModelOptions, liveModelOptions, withSteadyReplies } from "../../jobs/model-options.js";
+import { baseUrlOf } from "../../models/base-url.js";
+import { givenKey, judgeServer } from "../../models/keys.js";
+import { pricing } from "../../models/prices.js";
+import { codeOf, RecapkitError } from "../../support/errors.js";
+import { callback, nonEmptyText, numberFrom, parseOptions, textList, wholeNumber } from "../../support/options.js";
+import { checkEmbedder, Embedder } from "../graph/align/embedder.js";
+import { isPaid, payThrough } from "../graph/align/paid-embeddings.js";
+import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
+import { extractGraph, extractorOf, mixedExtractors, provenanceOf } from "../graph/extract/extract-graph.js";
+import { readGraphs } from "../graph/graph-files.js";
+import { modelJudge } from "./judge/model-judge.js";
+import { RewardMetrics } from "./metrics.js";
+import { RewardDesk } from "./reward-desk.js";
+import type { Services } from "./rollout-scorer.js";
+import { rewardRoutes } from "./routes.js";
+import { LIMITS } from "./schemas.js";
+import { AT_COST_LIMIT } from "./shared-budget.js";
+import { openSpending, requirePrices } from "./spending.js";
+
+/** `model` is the extractor, and the judge too unless `judgeModel` is given. */
+export interface RewardModelOptions extends ScorerOptions, LiveModelOptions {
+  judgeModel?: string;
+  /** `baseUrl` by default. */
+  judgeUrl?: string;
+  /** `RECAPKIT_JUDGE_KEY` by default. With neither, it gets the model's key only on the model's server, or OpenAI's on OpenAI's. */
+  judgeKey?: string;
+  /** Files to use in place of the shipped prompts. */
+  graphPrompt?: string;
+  answerPrompt?: string;
+  summaryPrompt?: string;
+  /** The share of format in the outcome; 0.1 by default. */
+  formatWeight?: number;
+  /** The folder that keeps replies, and counts their cost. By default, one for the model in the user's cache folder. */
+  cache?: string;
+  /** Dollars that all servers on that folder may spend, over all their runs. Past it, requests get 402. */
+  maxCost?: number;
+}
+
+export interface RewardServerOptions extends ServerOptions, RewardModelOptions {
+  /** Files of reference graphs, so that a request need name only a `video_id`. */
+  graphs?: string | string[];
+  /** The share of the caption in the combined reward; 0.5 by default. */
+  captionWeight?: number;
+  /** Rollouts in hand beyond which requests get 429; 16,384 by default. */
+  maxPending?: number;
+  onNotice?: (message: string) => void;
+}
+
+const DEFAULT_PORT = 8750;
+
+export const rewardModelOptions = {
+  ...scorerOptions,
+  ...liveModelOptions,
+  judgeModel: nonEmptyText.optional(),
+  judgeUrl: nonEmptyText.optional(),
+  judgeKey: z.string().optional(),
+  graphPrompt: nonEmptyText.optional(),
+  answerPrompt: nonEmptyText.optional(),
+  summaryPrompt: nonEmptyText.optional(),
+  formatWeight: numberFrom(0, 1).default(0.1),
+  maxCost: numberFrom(0).optional(),
+};
+
+const rewardServerOptions = z.strictObject({
+  ...serverOptions(DEFAULT_PORT),
+  ...rewardModelOptions,
+  graphs: textList,
+  captionWeight: numberFrom(0, 1).default(0.5),
+  maxPending: wholeNumber(1).default(LIMITS.pending),
+  onNotice: callback<(message: string) => void>(),
+});
+
+export type RewardModelSettings = z.infer<z.ZodObject<typeof rewardModelOptions>>;
+type Settings = z.infer<typeof rewardServerOptions>;
+
+/**
+ * Starts the reward server, and resolves once it can score. docs/rewards.md has its routes.
+ *
+ * @example const { url, close } = await serveRewards({ graphs: "gt_graphs.json", port: 0 });
+ */
+export async function serveRewards(options: RewardServerOptions = {}): Promise<RunningServer> {
+  const settings = parseOptions(rewardServerOptions, options);
+  checkRewardModels(settings);
+  const registry = new Registry();
+  const metrics = new RewardMetrics(registry);
+  const spending = openSpending(settings, settings.onNotice);
+  const models = new LiveModels({ ...settings, kept: spending, onUsage: (usage) => metrics.countUsage(usage) });
+  const price = pricing(settings.price, settings.embedderUrl);
+  const payer = isPaid(settings.embedder ?? "", price)
+    ? payThrough({ cache: models.cache, budget: spending?.budget, price })
+    : undefined;
+  const embedder = Embedder.open(settings, { ...settings, payer });
+  const release = async (): Promise<void> => {
+    const reason = new RecapkitError("shutting_down", "The server is shutting down.");
+    models.close(reason);
+    spending?.close(reason);
+    await embedder.close();
+  };
+  try {
+    const { services, about } = await openServices(settings, embedder, models);
+    const desk = new RewardDesk(services, metrics, settings);
+    metrics.watch("texts_embedded", "Texts sent to the embedder since the start.", () => embedder.vectors.embedded);
+    const limits = {
+      max_body_bytes: LIMITS.bodyBytes,
+      max_batch: desk.maxBatch,
+      max_pending: settings.maxPending,
+    };
+    return await startServer(
+      {
+        title: "recapkit rewards",
+        routes: rewardRoutes(desk),
+        registry,
+        maxBodyBytes: LIMITS.bodyBytes,
+        about: () => ({ ...about, limits, pending: desk.pending, ...spending?.about() }),
+        release,
+      },
+      settings,
+    );
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+/** What can be refused before anything is opened or sent. */
+export function checkRewardModels(settings: RewardModelSettings): void {
+  const { model, judgeModel = model, baseUrl, judgeUrl, answerPrompt, summaryPrompt } = settings;
+  if (!judgeModel && (judgeUrl || answerPrompt || summaryPrompt || baseUrl))
+    throw new RecapkitError(
+      "bad_option",
+      "A server's address or a judge's prompt needs a model's name. Give --model or --judge-model.",
+    );
+  checkEmbedder(settings);
+  for (const list of [baseUrl, judgeUrl]) for (const url of list?.split(",") ?? []) baseUrlOf({ baseUrl: url.trim() });
+  if (settings.maxCost !== undefined) requirePrices(settings);
+}
+
+/** Whatever is wrong with the settings shows here, and not as a null for every rollout. */
+async function openServices(
+  settings: Settings,
+  embedder: Embedder,
+  models: LiveModels,
+): Promise<{ services: Services; about: object }> {
+  const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
+  const extractor = extractorOf(settings);
+  const ask = model ? await models.open(withSteadyReplies(settings)) : undefined;
+  // On one server, the two share its limit on requests in flight.
+  const isShared = judgeUrl === settings.baseUrl && !givenKey("judge", settings);
+  const askJudge =
+    judgeModel &&
+    ((isShared && ask) || (await models.open(withSteadyReplies({ ...settings, ...judgeServer(settings) }))));
+  const judge =
+    judgeModel && askJudge
+      ? modelJudge(judgeModel, askJudge, settings)
+      : (await import("./judge/builtin-judge.js")).builtinJudge(embedder);
+
+  const graphs =
+    settings.graphs.length > 0 ? await readGraphs(settings.graphs, { ...settings, encoding: "utf-8" }) : undefined;
+  if (graphs && [...graphs.keys()].every((id) => id === ""))
+    throw new RecapkitError("bad_option", "--graphs holds no graph with a video_id.");
+  const madeBy = provenanceOf(extractor);
+  const warning = mixedExtractors(graphs?.values() ?? [], extractor);
+  if (warning) settings.onNotice?.(warning);
+
+  const sample = await extractGraph("A guard opens the door.", extractorOf({}));
+  const thresholds = await embedder.align(sample, sample, settings).then(
+    () => embedder.thresholds(settings),
+    (error) => {
+      // A server at its limit still starts, and says so to each request.
+      if (codeOf(error) !== AT_COST_LIMIT) throw error;
+    },
+  );
+  return {
+    services: {
+      ...{ graphs, judge, formatWeight, captionWeight },
+      extract: (caption, signal) => extractGraph(caption, extractor, ask, signal),
+      align: (reference, candidate) => embedder.align(reference, candidate, settings),
+    },
+    about: {
+      ...{ profile, extractor: madeBy, judge: judgeModel ?? "built-in", embedder: embedder.name, thresholds },
+      ...{ graphs: graphs?.size ?? 0, format_weight: formatWeight, caption_weight: captionWeight },
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { randomBytes } from "node:crypto";
+import querystring from "node:querystring";
+import { request } from "undici";
+import { messageOf, RecapkitError } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
+import type { TrainSettings } from "../../training/options.js";
+import type { RewardService } from "../../training/recipe.js";
+import type { StepFigures } from "../../training/report.js";
+import { type RewardModelOptions, serveRewards } from "../reward/serve-rewards.js";
+
+/** Rollouts, over all of RL, that had no reward of this kind and so no advantage from it. */
+export interface Unscored {
+  outcome: number;
+  caption: number;
+}
+
+const REPLY_MS = 30_000;
+
+/** A server of our own on loopback. Keys stay in this process, and the trainer gets only a token. */
+export async function startRewards(
+  options: RewardModelOptions,
+  { signal, onNotice }: Pick<TrainSettings, "signal" | "onNotice">,
+): Promise<RewardService> {
+  signal?.throwIfAborted();
+  const token = randomBytes(24).toString("hex");
+  // It outlives Ctrl-C, since the trainer first finishes its step.
+  return { ...(await serveRewards({ ...options, port: 0, token, onNotice })), token };
+}
+
+/** Tries a running server as the trainer will use it: with no proxy, and a token that may be the URL's password. */
+export async function reachRewards(url: string, signal?: AbortSignal): Promise<RewardService> {
+  const address = URL.canParse(url) ? new URL(url) : undefined;
+  if (!address || !/^https?:$/.test(address.protocol))
+    throw new RecapkitError("bad_option", "--reward-url or RECAPKIT_URL must look like http://127.0.0.1:8750.");
+  const token = querystring.unescape(address.password) || process.env.RECAPKIT_TOKEN?.trim() || undefined;
+  const root = address.origin + address.pathname.replace(/(?:\/v1)?\/*$/, "");
+  const refuse = (cause: string): never => {
+    signal?.throwIfAborted();
+    throw new RecapkitError(
+      "no_reward_server",
+      `The reward server at ${root} ${cause} Start one with recapkit drama serve, or leave out --reward-url and RECAPKIT_URL.`,
+    );
+  };
+  const { statusCode, body } = await request(`${root}/v1/rewards`, {
+    ...{ method: "POST", body: '{"rollouts": []}', signal, headersTimeout: REPLY_MS },
+    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+  }).catch((error) => refuse(`cannot be reached: ${messageOf(error)}.`));
+  await body.dump();
+  if (statusCode === 401) refuse("wants another token in RECAPKIT_TOKEN.");
+  // A full server is a working one.
+  if (statusCode !== 200 && statusCode !== 429) refuse(`answers with status ${statusCode}.`);
+  return { url: root, token, close: async () => {} };
+}
+
+export function countUnscored(history: readonly StepFigures[]): Unscored {
+  const total = (name: string): number => sum(history.map((step) => step[name] ?? 0));
+  return { outcome: total("outcome_nulls"), caption: total("caption_nulls") };
+}

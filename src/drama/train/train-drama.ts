@@ -1,0 +1,110 @@
+import { resolve } from "node:path";
+import type { UsageReport } from "../../jobs/cost/usage.js";
+import type { RowLedger } from "../../jobs/output/row-ledger.js";
+import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
+import { RecapkitError } from "../../support/errors.js";
+import { reviewForTraining } from "../../training/pinned-review.js";
+import type { RewardService, StageRecipe, TrainingRow } from "../../training/recipe.js";
+import type { TrainReport } from "../../training/report.js";
+import { runTraining } from "../../training/run-training.js";
+import { readHistory } from "../../training/train-folder.js";
+import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
+import { QUESTION } from "../annotations/review.js";
+import { clipFinder } from "../export/clip-finder.js";
+import type { Training } from "../export/targets/target.js";
+import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
+import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
+import { checkRewardModels } from "../reward/serve-rewards.js";
+import { usageIn } from "../reward/spending.js";
+import { readApart } from "../splits/read-apart.js";
+import { systemPrompt } from "../task/task-prompt.js";
+import { FrameStore } from "./frame-store.js";
+import { type DramaTrainOptions, readOptions, rlShaping } from "./options.js";
+import { countUnscored, reachRewards, startRewards, type Unscored } from "./rewards.js";
+import { readTrainingRows } from "./rows.js";
+
+export interface DramaTrainReport extends TrainReport {
+  /** Only after RL. */
+  unscored?: Unscored;
+  /** Of the reward's models, over all runs, where the command started their server on one machine. */
+  usage?: UsageReport;
+}
+
+/** SAGA's. It gives no warm-up, nor a weight decay for SFT. */
+const PAPER: Record<Training, Omit<StageRecipe, "name">> = {
+  sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
+  rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
+};
+
+const FRAMES_FOLDER = "frames-v2";
+const REWARDS_FOLDER = "rewards-v1";
+
+/**
+ * Trains a Qwen-VL model to caption a clip, reason and answer: by SFT, and by GRPO with the graph reward on its captions.
+ *
+ * @example await trainDrama({ input: "m-drama", base: "Qwen/Qwen3-VL-8B-Instruct", out: "out/saga", stage: "sft,rl" });
+ */
+export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrainReport> {
+  const settings = readOptions(options);
+  const { input, out, split, trainings, maxFrames, rewardUrl, acceptedOnly, dryRun, signal, onNotice } = settings;
+  const hasRl = trainings.includes("rl");
+  const system = systemPrompt(settings.systemPrompt);
+  const sources = await findAnnotations({ ...settings, except: out });
+  refuseOnlyClips(input);
+  const names = sources.map(({ name }) => name);
+  const review = await reviewForTraining(sources, QUESTION, settings);
+  const findClip = await clipFinder(settings, names);
+  const graphFiles = hasRl ? await findGraphFiles(settings) : undefined;
+  if (hasRl && !graphFiles)
+    throw new RecapkitError(
+      "input_not_found",
+      `RL needs graphs, and no ${GRAPHS_FILE} is in the input's folder. Name them with --graphs. To make them: recapkit drama graph`,
+    );
+
+  // SQLite's log cannot be shared between machines, so each keeps its own replies.
+  const { machineRank } = settings;
+  const cache =
+    settings.cache ?? resolve(out ?? "", STATE_FOLDER, REWARDS_FOLDER + (machineRank ? `-${machineRank}` : ""));
+  const serveRewards = (): Promise<RewardService> =>
+    rewardUrl ? reachRewards(rewardUrl, signal) : startRewards({ ...settings.reward, cache }, settings);
+  // A wrong setting should show before days of SFT. A server of our own writes in the folder, so it waits for that.
+  const tryRewards = async (): Promise<void> => (hasRl && !dryRun ? (await serveRewards()).close() : undefined);
+  if (rewardUrl) await tryRewards();
+  else if (hasRl) checkRewardModels(settings);
+
+  const frames = resolve(out ?? "", STATE_FOLDER, FRAMES_FOLDER);
+  async function* rows(ledger: RowLedger): AsyncGenerator<TrainingRow> {
+    if (!rewardUrl) await tryRewards();
+    const graphs = graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal, onNotice }));
+    const warning = graphs && !rewardUrl && mixedExtractors(graphs.values(), extractorOf(settings.reward));
+    if (warning) onNotice?.(warning);
+    onNotice?.(dryRun ? "Probing the clips." : "Decoding the clips that have no frames yet.");
+    const store = new FrameStore(dryRun ? undefined : frames, maxFrames, signal ?? new AbortController().signal);
+    const context = { trainings, split, system, graphs, findClip, review, acceptedOnly, frames: store };
+    yield* readTrainingRows(readApart(sources, settings), context, ledger, settings);
+  }
+
+  return runTraining(
+    {
+      task: "drama",
+      stages: trainings.map((name) => ({ name, ...PAPER[name] })),
+      settings: { maxFrames, ...(hasRl && rlShaping(settings)) },
+      options: {
+        frames,
+        caption_weight: settings.captionLossWeight,
+        max_reply_tokens: settings.maxReplyTokens,
+        rollout_batch: settings.rolloutBatch,
+      },
+      inputs: [...names, ...(graphFiles?.files ?? [])],
+      review,
+      rows,
+      serveRewards,
+      finish: async ({ work }) => {
+        if (!hasRl) return {};
+        const usage = rewardUrl || settings.machines > 1 ? undefined : usageIn(cache);
+        return { unscored: countUnscored(readHistory(work, "rl")), ...(usage && { usage }) };
+      },
+    },
+    settings,
+  );
+}

@@ -1,0 +1,79 @@
+import { stat } from "node:fs/promises";
+import { z } from "zod";
+import { type Progress, ProgressMeter } from "../../../jobs/output/progress.js";
+import { codeOf, RecapkitError, RowError } from "../../../support/errors.js";
+import { abortSignal, callback, parseOptions, requiredText } from "../../../support/options.js";
+import type { Span } from "../cut.js";
+import { everyFrame } from "../ffmpeg.js";
+import { probeVideo, quotient, type Video } from "../probe.js";
+import { findShots } from "./find-shots.js";
+
+export interface ShotsOptions {
+  /** The path of a video file. */
+  video: string;
+  signal?: AbortSignal;
+  /** Called about twice a second. It counts frames. */
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface ShotsReport {
+  /** In seconds, one after another from 0 to the end of the picture. */
+  shots: Span[];
+}
+
+const PROGRESS_EVERY_MS = 500;
+
+const shotsOptions = z.strictObject({
+  video: requiredText,
+  signal: abortSignal,
+  onProgress: callback<(progress: Progress) => void>(),
+});
+
+/**
+ * Splits a video at its cuts, fades and dissolves. A shot starts at the time of its first frame, rounded down to the
+ * millisecond.
+ *
+ * @example const { shots } = await detectShots({ video: "episode-1.mp4" });
+ */
+export async function detectShots(options: ShotsOptions): Promise<ShotsReport> {
+  const { video: path, signal, onProgress } = parseOptions(shotsOptions, options);
+  await requireFile(path);
+  const explained =
+    (remedy: string) =>
+    (error: unknown): never => {
+      if (!(error instanceof RowError)) throw error;
+      const { cause, message } = error.fault;
+      throw new RecapkitError(cause, `${path}: ${message}${cause === "bad_video" ? remedy : ""}`, { cause: error });
+    };
+  // The scan needs this answer from ffmpeg, and reports a failure itself. Asking now hides the wait behind the probe.
+  everyFrame().catch(() => {});
+  const video = await probeVideo(path, signal).catch(explained(" Give a video file, such as an MP4, MKV or WebM."));
+  return { shots: await findShots(video, signal, onProgress && frameCounter(video, onProgress)).catch(explained("")) };
+}
+
+async function requireFile(path: string): Promise<void> {
+  const found = await stat(path).catch((error: unknown) => {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  });
+  if (!found) throw new RecapkitError("input_not_found", `${path}: no such file. Check the path.`);
+  if (!found.isFile())
+    throw new RecapkitError(
+      "bad_video",
+      `${path}: It is ${found.isDirectory() ? "a folder" : "a pipe or a device"}. Give one video file.`,
+    );
+}
+
+function frameCounter(video: Video, onProgress: (progress: Progress) => void): () => void {
+  const meter = new ProgressMeter();
+  const expected = video.duration * quotient(video.rate);
+  let frames = 0;
+  let reportedAt = Number.NEGATIVE_INFINITY;
+  return () => {
+    meter.rowRead(++frames / expected);
+    meter.rowDone();
+    if (performance.now() - reportedAt < PROGRESS_EVERY_MS) return;
+    reportedAt = performance.now();
+    onProgress(meter.snapshot(null));
+  };
+}

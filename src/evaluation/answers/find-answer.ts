@@ -1,0 +1,87 @@
+import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
+import { readChoice } from "./choice.js";
+import { hasOpenBox, lastBoxes } from "./find/boxes.js";
+import { lastValue } from "./find/last-value.js";
+import { isBare, statedFirst, unwrapped, WINDOW } from "./find/statements.js";
+import { afterWithdrawal, isDoubted } from "./find/withdrawal.js";
+
+const IS = String.raw`\*{0,2}(?: (?:to|for) [^.\n:]{1,40}?)?(?: ?[:：=]| (?:is|are|(?:would|should|must|will) be)\b)`;
+const FINAL = new RegExp(
+  String.raw`final answers?(?:${IS}|\*{0,2}(?= ?[\n$]))|最终答案\*{0,2}(?:[是为:：]|(?=\n))`,
+  "gi",
+);
+const STATED = new RegExp(
+  String.raw`\banswers?${IS}|(?<=^|[*#] ?)answer\*{0,2}(?=\n)|(?:correct|right|best) (?:option|choice)${IS}|答案\*{0,2}(?:应该?|就)?[是为:：选]|答[:：]|故选|^####(?= ?[-$]?[\d.,/]{1,40}\s{0,9}$)|(?<!#)####(?=[^\n#]{1,40}\s{0,9}(?![^]))`,
+  "gim",
+);
+const CORRECT = new RegExp(String.raw`\bbut the (?:correct|right|actual|true) answer${IS}`, "gi");
+/** How a value is put right in the last sentence: "No wait, it should be 38." */
+const MENDED = /\b(?:it|that)(?:['’]s| is| should be| must be)(?: actually)?(?= \$?-?\d[^\s]{0,40}\s{0,9}$)/gi;
+/** After a heading, "Answer:" may open a whole worked solution. */
+const WORKING = /^[\s*]*(?:(?:First|Let|To|We|Step)\b|1\. [A-Z*])/;
+const MOST_PHRASES = 8;
+
+/** The final answer that a model's response states after its thinking, or undefined where it states none. */
+export function findAnswer(response: string): string | undefined {
+  const { answer } = readThinking(response);
+  return statedAnswer(answer.includes("<answer>") ? answer : unwrapAnswer(answer).answer);
+}
+
+/** The same, for a reply that holds no thinking. A box that is cut off or withdrawn is no answer. */
+export function statedAnswer(reply: string): string | undefined {
+  const box = lastBoxes(reply);
+  if (hasOpenBox(reply, box?.end ?? 0)) return undefined;
+  if (!box) return unboxedAnswer(withoutFlourish(inAnswerTags(reply) || reply));
+  const instead = afterWithdrawal(reply, box);
+  if (instead !== undefined)
+    return afterPhrase(instead, FINAL) ?? afterPhrase(instead, STATED) ?? afterPhrase(instead, MENDED);
+  // A reply may box a step on its way, or think again, and state another result at the end.
+  const rest = reply.slice(box.end);
+  const mended = isDoubted(reply, box) ? (afterPhrase(rest, STATED) ?? afterPhrase(rest, MENDED)) : undefined;
+  const later = afterPhrase(rest, FINAL) ?? mended ?? afterPhrase(rest, CORRECT);
+  return later && /^[-$]?(?:[\d(]|\\[a-z])/.test(later) ? later : box.content;
+}
+
+/** A gold answer without the worked solution that may lead up to it. */
+export function bareGold(gold: string): string {
+  return /\\boxed|\\fbox|####|answer is|answer:|答案/i.test(gold) ? (findAnswer(gold) ?? gold) : gold;
+}
+
+function inAnswerTags(reply: string): string | undefined {
+  const start = reply.lastIndexOf("<answer>");
+  if (start < 0) return undefined;
+  const end = reply.indexOf("</answer>", start);
+  return reply.slice(start + "<answer>".length, end < 0 ? undefined : end).trim();
+}
+
+/** In "It is 18!" the mark is no factorial, and in "600 minutes (10 hours)." the last number is an aside. */
+function withoutFlourish(reply: string): string {
+  const ending = reply
+    .slice(-100)
+    .replace(/(?<=[a-z]{2}:? \*{0,2}\$?\d[\d,.]*\*{0,2})!$/, ".")
+    .replace(
+      /(?<=\d%?(?: [a-z]+){0,3}) \((?!or\b|maybe|perhaps|possibly)(?:[a-z]+ ){0,3}[\d.,]+(?: [a-z]{2,}){1,3}\)(?=\.?$)/,
+      "",
+    )
+    .replace(/(?<=\d%?(?: [a-z]+){0,3}) \((?:since|because|out of) [^()]*\)(?=\.?$)/, "");
+  return reply.slice(0, -100) + ending;
+}
+
+function unboxedAnswer(reply: string): string | undefined {
+  const stated = afterPhrase(reply, FINAL) ?? afterPhrase(reply, STATED);
+  if (stated) return stated;
+  if (/^-?\d+$/.test(reply)) return reply;
+  if (reply.length <= WINDOW && isBare(reply)) return unwrapped(reply);
+  if (/^(?:\([A-J]\)|[A-J][.):])\s/.test(reply)) return readChoice(reply.slice(0, WINDOW)) ?? lastValue(reply);
+  return lastValue(reply) ?? /^(yes|no|true|false)[,.!]/i.exec(reply)?.[1];
+}
+
+function afterPhrase(reply: string, phrase: RegExp): string | undefined {
+  const ends = Array.from(reply.matchAll(phrase), (match) => match.index + match[0].length);
+  for (const end of ends.slice(-MOST_PHRASES).reverse()) {
+    const rest = reply.slice(end, end + WINDOW);
+    const answer = WORKING.test(rest) ? undefined : statedFirst(rest);
+    if (answer) return answer;
+  }
+  return undefined;
+}

@@ -1,0 +1,57 @@
+import { faultOf, RecapkitError } from "../../support/errors.js";
+import { compareOnThread } from "./comparison-thread.js";
+import { bareGold, findAnswer } from "./find-answer.js";
+import { LONGEST_ANSWER, type Verdict } from "./limits.js";
+
+export type { Verdict };
+
+const LONGEST_SENTENCE = 300;
+const INTEGER = /^[-+]?\d+$/;
+
+/**
+ * Whether an answer equals the gold one. `answer` is bare, or prose that states one.
+ * It rejects with the code `comparison_failed` where a comparison does not end in time.
+ *
+ * @example
+ * await answersMatch("\\frac{\\sqrt{2}}{2}", "So the answer is $1/\\sqrt2$."); // true
+ */
+export async function answersMatch(gold: string, answer: string): Promise<boolean> {
+  const [expected, reply] = [bareGold(textOf(gold, "gold")).trim(), textOf(answer, "answer").trim()];
+  if (expected === "") return false;
+  if (expected === reply) return true;
+  const found = findAnswer(reply);
+  if (found !== undefined && (await compareOrThrow(expected, found)) === "same") return true;
+  // A gold answer may be a whole sentence, or maths among words, of which only a part is found.
+  const isWhole = found !== reply && reply.length <= LONGEST_SENTENCE && !reply.includes("\\boxed");
+  return isWhole && (await compareOrThrow(expected, reply)) === "same";
+}
+
+function compareOrThrow(gold: string, found: string): Promise<Verdict> {
+  return compareAnswers(gold, found).catch((error) => {
+    const { cause, message } = faultOf(error);
+    throw new RecapkitError(cause, message);
+  });
+}
+
+/** Compares two bare answers. "undecided" means that they are past a limit on size. Past that on time it throws a `RowError`. */
+export async function compareAnswers(gold: string, found: string): Promise<Verdict> {
+  const [a, b] = [gold.trim(), found.trim()];
+  if (a === "" || b === "") return "different";
+  if (a === b) return "same";
+  if (INTEGER.test(a) && INTEGER.test(b)) return plainInteger(a) === plainInteger(b) ? "same" : "different";
+  if (Math.max(a.length, b.length) > LONGEST_ANSWER) return "undecided";
+  return compareOnThread(a, b);
+}
+
+function plainInteger(text: string): string {
+  const digits = text.replace(/^[-+]?0*/, "");
+  return text[0] === "-" && digits !== "" ? `-${digits}` : digits;
+}
+
+function textOf(value: unknown, name: string): string {
+  if (typeof value === "string") return value;
+  // Datasets often store an answer as a number.
+  if (typeof value === "bigint" || Number.isFinite(value)) return String(value);
+  const kind = value === null || typeof value === "number" ? String(value) : typeof value;
+  throw new RecapkitError("bad_option", `answersMatch needs ${name} as a string or a finite number, and got ${kind}.`);
+}

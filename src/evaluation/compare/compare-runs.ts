@@ -1,0 +1,126 @@
+import { basename, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { type Server, weightsDiffer } from "../../models/server.js";
+import { faultOf, RecapkitError } from "../../support/errors.js";
+import { writeWhole } from "../../support/files.js";
+import { abortSignal, nonEmptyText, parseOptions, requiredText } from "../../support/options.js";
+import { plural } from "../../support/text.js";
+import { compareAnswers } from "../answers/match.js";
+import { accuracyPlot, lineOf } from "../cache-plot.js";
+import { scoredOf, totalVerdicts } from "../items.js";
+import { differencesOf, flipsOf, type Pair, pairItems } from "./pair-items.js";
+import { type Run, readRun } from "./read-run.js";
+import type { ComparedRun, Comparison } from "./report.js";
+
+export interface CompareOptions {
+  /** The folders of two evaluations of one kind. Differences are `b` less `a`. */
+  a: string;
+  b: string;
+  /** For `memento eval`: an SVG file to draw both runs' accuracy by cache size in. */
+  plot?: string;
+  signal?: AbortSignal;
+}
+
+const compareOptions = z.strictObject({
+  a: requiredText,
+  b: requiredText,
+  plot: nonEmptyText.regex(/\.svg$/i, "must be a file name that ends in .svg").optional(),
+  signal: abortSignal,
+});
+
+/** A change in any of these moves the scores of the very same answers. */
+const JUDGING = [
+  "answer_prompt",
+  "summary_prompt",
+  "judge_extra_body",
+  "graph_model",
+  "graph_prompt",
+  "profile",
+  "embedder",
+  "thresholds",
+];
+
+/**
+ * Sets two evaluations side by side on the items that they share.
+ *
+ * @example const { scores } = await compareRuns({ a: "out/full", b: "out/evicted" }); // scores.pass_at_1.difference
+ */
+export async function compareRuns(options: CompareOptions): Promise<Comparison> {
+  const { plot, signal, ...folders } = parseOptions(compareOptions, options);
+  const [a, b] = [await readRun(folders.a, signal), await readRun(folders.b, signal)];
+  if (a.job !== b.job)
+    throw new RecapkitError(
+      "bad_option",
+      `${a.folder} is from ${a.job}, and ${b.folder} from ${b.job}. Name two of one kind.`,
+    );
+  if (plot && a.job !== "memento eval") throw new RecapkitError("bad_option", "--plot is for runs of memento eval.");
+  const pairs = pairItems(a.items, b.items);
+  const scores = differencesOf(pairs);
+  if (Object.keys(scores).length === 0)
+    throw new RecapkitError(
+      "no_rows",
+      `${a.folder} and ${b.folder} have no scored item in common. Items are matched by what they ask, so run both on one file.`,
+    );
+  const settings = Object.fromEntries(
+    Object.keys({ ...a.settings, ...b.settings })
+      .filter((name) => !isDeepStrictEqual(a.settings[name], b.settings[name]))
+      .map((name) => [name, { a: a.settings[name] ?? null, b: b.settings[name] ?? null }]),
+  );
+  if (plot) writeWhole(plot, plotOf(pairs, [a, b]));
+  const sideOf = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
+    ...{ folder, model, items: items.length, departures: departures.map(({ message }) => message) },
+    verdicts: totalVerdicts(pairs.map((pair) => pair[side])),
+  });
+  return {
+    ...{
+      job: a.job,
+      a: sideOf(a, 0),
+      b: sideOf(b, 1),
+      shared_items: pairs.length,
+      scores,
+      flips: flipsOf(pairs),
+      settings,
+    },
+    ...{ warnings: await warningsOf(a, b, pairs, Object.keys(settings)), plot: plot ?? null },
+  };
+}
+
+function plotOf(pairs: readonly Pair[], runs: Run[]): string {
+  const scored = pairs.filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0));
+  const lines = runs.map(({ folder }, side) =>
+    lineOf(
+      `${"AB"[side]}: ${basename(resolve(folder))}`,
+      scored.map((pair) => pair[side]),
+      "evicted",
+    ),
+  );
+  return accuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, lines.reverse());
+}
+
+async function warningsOf(a: Run, b: Run, pairs: readonly Pair[], changed: readonly string[]): Promise<string[]> {
+  let otherGold = 0;
+  for (const [{ gold: first }, { gold: second }] of pairs)
+    if (first !== second && (await compareAnswers(first ?? "", second ?? "").catch(faultOf)) !== "same") otherGold++;
+  const judging = ({ answered_by, judges }: Run): Server[] => answered_by.filter(({ model }) => judges.includes(model));
+  const hasOtherJudges =
+    (a.judges.length > 0 && b.judges.length > 0 && !isDeepStrictEqual(a.judges, b.judges)) ||
+    judging(a).some((one) => judging(b).some((other) => one.model === other.model && weightsDiffer(one, other)));
+  return [
+    ...[a, b].map(({ folder, status }) => status !== "finished" && `${folder} stopped early.`),
+    ...[a, b].map(
+      ({ folder, departures }) =>
+        departures.some(({ kind }) => kind === "video_unseen" || kind === "frames_dropped") &&
+        `The model of ${folder} probably did not see all the video that was sent.`,
+    ),
+    ...[a, b].map(
+      ({ folder, cache }) =>
+        cache?.source === "replayed" &&
+        cache.peak_ratio > 1 &&
+        `The cache figures of ${folder} replay the eviction rule on its text. Its server may have evicted nothing.`,
+    ),
+    (hasOtherJudges || JUDGING.some((name) => changed.includes(name))) &&
+      "The runs were not judged alike, which alone can move every score but MC.",
+    otherGold > 0 && `The runs have different gold answers for ${plural(otherGold, "item")}.`,
+  ].filter((warning) => warning !== false);
+}

@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { findSources } from "../../datasets/find-sources.js";
+import { readRows } from "../../datasets/read-rows.js";
+import { describePlace } from "../../datasets/rows.js";
+import { REPORT_VERSION } from "../../jobs/output/row-ledger.js";
+import { readReport } from "../../jobs/state/status.js";
+import { RecapkitError } from "../../support/errors.js";
+import { isEvaluation } from "../folders.js";
+import { ITEMS_FILE, type Item } from "../items.js";
+
+const count = z.number().nonnegative();
+const item = z.object({
+  ...{ id: z.string(), key: z.string(), cluster: z.string(), type: z.string() },
+  ...{ question: z.string(), gold: z.string().nullable(), scores: z.record(z.string(), z.number()) },
+  verdicts: z.object({ correct: count, wrong: count, unparsed: count, graded: count, ungraded: count, failed: count }),
+  correct_peaks: z.object({ evicted: z.array(count), full: z.array(count) }).optional(),
+});
+const report = z.object({
+  ...{ job: z.string(), status: z.string(), model: z.string().nullable(), settings: z.record(z.string(), z.unknown()) },
+  departures: z.array(
+    z.union([
+      z.string().transform((message) => ({ kind: "", message })),
+      z.object({ kind: z.string(), message: z.string() }),
+    ]),
+  ),
+  judges: z.array(z.string()).default([]),
+  answered_by: z
+    .array(
+      z.object({
+        model: z.string(),
+        address: z.string(),
+        weights: z.record(z.string(), z.union([z.string(), z.number()])),
+      }),
+    )
+    .default([]),
+  cache: z.object({ source: z.string(), peak_ratio: z.number() }).nullish(),
+});
+
+export interface Run extends z.infer<typeof report> {
+  folder: string;
+  items: Item[];
+}
+
+export async function readRun(folder: string, signal: AbortSignal | undefined): Promise<Run> {
+  const found = readReport(folder);
+  const path = join(folder, ITEMS_FILE);
+  if (!isEvaluation(found) || !existsSync(path)) {
+    const held =
+      found && !isEvaluation(found)
+        ? `holds the output of ${(found as { job: string }).job}`
+        : "holds no evaluation's results";
+    throw new RecapkitError("input_not_found", `${folder} ${held}. Name the --out of memento eval or drama eval.`);
+  }
+  if (found.format_version > REPORT_VERSION)
+    throw new RecapkitError("newer_format", `${folder} was made by a later version of recapkit. Upgrade to open it.`);
+  const damaged = (where: string): RecapkitError =>
+    new RecapkitError(
+      "bad_format",
+      `${where} is damaged. Run that evaluation again, which asks nothing that it has stored.`,
+    );
+  const head = report.safeParse(found).data;
+  if (!head) throw damaged(`The report in ${folder}`);
+  const items: Item[] = [];
+  for await (const input of readRows(await findSources([path], { signal }), {
+    encoding: "utf-8",
+    expected: ["key"],
+    signal,
+  })) {
+    const read = "row" in input ? item.safeParse(input.row).data : undefined;
+    if (!read) throw damaged(describePlace(input.place));
+    items.push(read);
+  }
+  return { ...head, folder, items };
+}

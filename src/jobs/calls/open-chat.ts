@@ -1,0 +1,14 @@
+import type { Chat } from "../../models/chat.js";
+import type { ModelSettings } from "../model-options.js";
+import type { ByRole, Role } from "../run.js";
+
+/** The client is slow to load, and a job with no model never needs it. A server may come with its own `chat`. */
+export async function openChats(servers: ByRole<ModelSettings & { chat?: Chat }>): Promise<ByRole<Chat>> {
+  const chats: ByRole<Chat> = {};
+  for (const [role, server] of Object.entries(servers)) {
+    chats[role as Role] =
+      server.chat ??
+      (await import("../../models/openai-chat.js")).openAiChat({ ...server, timeoutMs: server.timeout * 1000 });
+  }
+  return chats;
+}

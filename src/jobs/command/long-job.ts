@@ -1,0 +1,42 @@
+import { plural } from "../../support/text.js";
+import type { Estimate } from "../cost/estimate-job.js";
+import { dollars, number, tallyLine, usageTable } from "./render.js";
+import type { Hooks, Outcome } from "./run-command.js";
+
+export const COST_LIMIT_ADVICE =
+  "The next call might not have fitted. To go on, run again with a higher --max-cost; --estimate gives the total.";
+
+/** After Ctrl-C, says what `out` holds. */
+export async function withStopNotice<Report>(
+  job: Promise<Report>,
+  hooks: Hooks,
+  out: string,
+  noun = "row",
+): Promise<Report> {
+  try {
+    return await job;
+  } catch (error) {
+    if (!hooks.signal.aborted) throw error;
+    const { rows, usage } = await (await import("../state/status.js"))
+      .readStatus(out)
+      .catch(() => ({ rows: null, usage: null }));
+    const spent = usage?.cost_usd ? ` ${dollars(usage.cost_usd)} spent.` : "";
+    if (rows) hooks.onNotice(`${out} holds ${plural(rows.written, noun)} so far.${spent}`);
+    throw error;
+  }
+}
+
+/** `material` is what the input's tokens are of. */
+export function describeEstimate(estimate: Estimate, material: string, noun = "row"): Outcome {
+  const { rows, usage } = estimate;
+  return {
+    document: estimate,
+    sections: [
+      `${plural(rows.read, noun)} read: ${number(rows.usable)} usable, with about ${number(estimate.input_tokens)} tokens of ${material}.`,
+      rows.failed > 0 && `These would fail, at no cost: ${tallyLine(estimate.failed_by_cause)}.`,
+      usage.calls === 0 ? "No model would be called, so it costs nothing." : usageTable(usage),
+      usage.calls > 0 &&
+        "Nothing was sent. This is the whole input from scratch: stored replies and prefix caching\nlower the cost, and a reasoning model's thinking adds to it. For exact figures on a sample, run with --limit 50.",
+    ],
+  };
+}

@@ -1,0 +1,180 @@
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join, sep } from "node:path";
+import { codeOf, RecapkitError } from "../../support/errors.js";
+import { shareableJson } from "../../support/shareable.js";
+import { lockState } from "../state/open-state.js";
+import { STATE_FOLDER, STATE_ROOT } from "../state/state-folder.js";
+import { Store } from "../state/store.js";
+import { FAILURES_FILE, REPORT_FILE, type RowCounts, shareableFailures } from "./row-ledger.js";
+
+const SPLIT_FILE = /^([a-z]+)(?:-\d+-of-\d+\.parquet|\.jsonl)$/;
+const SYSTEM_FILES = [".DS_Store", "Thumbs.db"];
+
+export interface JobFiles {
+  /** The files and folders that the job may write, besides the report and the failures. */
+  outputs: string[];
+  /** The splits that it writes into those folders; only `train` by default. */
+  splits?: string[];
+  /** For a job whose `--out` is a file: where that output goes, in place of the folder. */
+  destinations?: Record<string, string>;
+  /** The names of the files that it reads, which no output may replace. */
+  inputs: string[];
+  /** Outputs whose format needs local paths. The folder's `.gitignore` keeps them from the hub. */
+  localOnly?: string[];
+}
+
+export function isWithin(path: string, place: string): boolean {
+  return (
+    existsSync(path) && existsSync(place) && `${realpathSync(path)}${sep}`.startsWith(`${realpathSync(place)}${sep}`)
+  );
+}
+
+type Move = [from: string, to: string];
+
+/** All or none. Windows refuses to move what another program has open. */
+function renameAll(moves: readonly Move[]): void {
+  for (const [at, [from, to]] of moves.entries()) {
+    try {
+      renameSync(from, to);
+    } catch (error) {
+      for (const [was, is] of moves.slice(0, at).reverse()) renameSync(is, was);
+      if (!["EPERM", "EBUSY"].includes(codeOf(error) ?? "")) throw error;
+      const remedy = "Close any program that has it open, and run the same command; nothing stored is lost.";
+      throw new RecapkitError("file_in_use", `${from} cannot be moved (${codeOf(error)}). ${remedy}`);
+    }
+  }
+}
+
+/** A locked output folder. Files are written to `staging` and get their real names only when they are whole. */
+export class OutputFolder {
+  readonly staging: string;
+  readonly store: Store;
+  readonly inputs: readonly string[];
+  private readonly isNew: boolean;
+  private readonly names: string[];
+  private readonly localOnly: string[];
+  private readonly open: { close(): unknown }[] = [];
+
+  private readonly placeOf: (name: string) => string;
+
+  constructor(
+    readonly path: string,
+    { outputs, splits = ["train"], destinations, inputs, localOnly = [] }: JobFiles,
+  ) {
+    this.inputs = inputs;
+    this.localOnly = localOnly;
+    this.names = [...outputs, FAILURES_FILE, REPORT_FILE];
+    this.placeOf = (name) => destinations?.[name] ?? join(path, name);
+    const isReplaced = (input: string): boolean => this.names.some((name) => isWithin(input, this.placeOf(name)));
+    if (inputs.some(isReplaced))
+      throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
+    if (existsSync(path) && !statSync(path).isDirectory()) {
+      throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
+    }
+    const foreign = this.foreignFile(existsSync(join(path, STATE_ROOT)), splits);
+    if (foreign) {
+      throw new RecapkitError(
+        "folder_not_empty",
+        `${join(path, foreign)} is not ours, and would be replaced. Move it, or choose another --out.`,
+      );
+    }
+    this.isNew = !existsSync(path);
+    this.own({ close: lockState(path) });
+    try {
+      this.store = this.own(new Store(path));
+      this.store.prepare();
+      this.staging = join(path, STATE_FOLDER, "staging");
+      const clear = (): void => rmSync(this.staging, { recursive: true, force: true });
+      clear();
+      mkdirSync(this.staging);
+      this.own({ close: clear });
+    } catch (error) {
+      for (const resource of this.open.reverse()) resource.close();
+      throw error;
+    }
+  }
+
+  /** In a folder of ours, only what a user has put among the data files is foreign. */
+  private foreignFile(isOurs: boolean, splits: string[]): string | undefined {
+    const present = this.names.filter((name) => existsSync(join(this.path, name)));
+    if (!isOurs) return present[0];
+    return present
+      .filter((name) => statSync(join(this.path, name)).isDirectory())
+      .flatMap((name) =>
+        readdirSync(join(this.path, name))
+          .filter((file) => !SYSTEM_FILES.includes(file) && !splits.includes(SPLIT_FILE.exec(file)?.[1] ?? ""))
+          .map((file) => join(name, file)),
+      )[0];
+  }
+
+  /** Has a resource closed with the folder, in the reverse order of opening. */
+  own<Resource extends { close(): unknown }>(resource: Resource): Resource {
+    this.open.push(resource);
+    return resource;
+  }
+
+  /** How many rows the folder's files hold. */
+  get publishedRows(): number {
+    return this.store.get<number>("meta", "published_rows") ?? 0;
+  }
+
+  /** Replaces the folder's files with the staged ones and this report, less its local paths and addresses. */
+  publish(report: RowCounts): void {
+    const examples = report.failure_examples.map(shareableFailures(this.inputs));
+    const published = { ...shareableJson(JSON.parse(JSON.stringify(report))), failure_examples: examples };
+    writeFileSync(join(this.staging, REPORT_FILE), `${JSON.stringify(published, null, 2)}\n`);
+    const staged = readdirSync(this.staging);
+    this.ignore(this.localOnly.filter((name) => staged.includes(name)));
+    renameAll(
+      this.names.flatMap((name): Move[] => {
+        // Moved aside first, since deleting a large folder would leave a long gap with half a dataset.
+        const [place, aside] = [this.placeOf(name), join(this.staging, `old-${name}`)];
+        const out: Move[] = existsSync(place) ? [[place, aside]] : [];
+        return staged.includes(name) ? [...out, [join(this.staging, name), place]] : out;
+      }),
+    );
+    this.store.put("meta", "published_rows", report.rows.written);
+  }
+
+  /** Adds to the file, which may be the user's own. */
+  private ignore(names: string[]): void {
+    const path = join(this.path, ".gitignore");
+    const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+    const lines = names.map((name) => `/${name}`).filter((line) => !text.split(/\r?\n/).includes(line));
+    if (lines.length > 0) appendFileSync(path, `${text && "\n"}# They hold local paths.\n${lines.join("\n")}\n`);
+  }
+
+  /** For a run whose input was refused: removes the folder as it closes, if this run made it. */
+  discardIfNew(): void {
+    const close = (): void => {
+      rmSync(join(this.path, STATE_ROOT), { recursive: true });
+      if (readdirSync(this.path).length === 0) rmdirSync(this.path);
+    };
+    if (this.isNew) this.open.unshift({ close });
+  }
+
+  /** Closes everything, and only then throws the first error, so that the lock is always freed. */
+  async close(): Promise<void> {
+    const errors: unknown[] = [];
+    for (const resource of this.open.splice(0).reverse()) {
+      try {
+        await resource.close();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0) throw errors[0];
+  }
+}

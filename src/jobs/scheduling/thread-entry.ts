@@ -1,0 +1,14 @@
+import { type Fault, faultOf } from "../../support/errors.js";
+
+/** An error loses its class between threads, so a row's fault goes back as data. */
+export default async function runInThread(task: {
+  module: string;
+  name: string;
+  args: unknown[];
+}): Promise<{ value: unknown } | { fault: Fault }> {
+  try {
+    return { value: await (await import(task.module))[task.name](...task.args) };
+  } catch (error) {
+    return { fault: faultOf(error) };
+  }
+}

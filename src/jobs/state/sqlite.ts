@@ -1,0 +1,84 @@
+import Libsql from "libsql";
+import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
+
+/** libsql aborts the whole process on a boolean or a lone Buffer, so only these are ever bound. */
+export type Value = string | number | null;
+
+/** SQL that acts on the main database unless it names another. All else finds its tables wherever they are. */
+const NEEDS_SCHEMA = /\b(?:PRAGMA|CREATE (?:TABLE|VIEW|(?:UNIQUE )?INDEX)(?: IF NOT EXISTS)?) /g;
+
+const onFile = (sql: string): string => sql.replace(NEEDS_SCHEMA, "$&file.");
+
+/**
+ * The little of SQLite that we use, so that the driver can be swapped. libsql keeps a connection open until each of its
+ * statements is garbage collected. So the file is attached to an empty database, and detaching closes it at once.
+ */
+export class Database {
+  private readonly db: Libsql.Database;
+  private readonly statements = new Map<string, Libsql.Statement<Value[][]>>();
+
+  constructor(
+    private readonly path: string,
+    busyMs: number,
+  ) {
+    this.db = new Libsql(":memory:");
+    // With no room in the main database, a table that missed the file is an error, and never a silent loss.
+    this.db.exec(`PRAGMA busy_timeout = ${busyMs}; PRAGMA max_page_count = 1`);
+    this.run("ATTACH ? AS file", path);
+  }
+
+  exec(sql: string): void {
+    this.named(() => this.db.exec(onFile(sql)));
+  }
+
+  /** Gives the number of rows changed. */
+  run(sql: string, ...values: Value[]): number {
+    return this.named(() => this.prepared(sql).run(values).changes);
+  }
+
+  /** The first column of the first row. */
+  value<T extends Value>(sql: string, ...values: Value[]): T | undefined {
+    return this.named(() => this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
+  }
+
+  all<T>(sql: string, ...values: Value[]): T[] {
+    return this.named(() => this.prepared(sql).all(values) as T[]);
+  }
+
+  transaction(work: () => void): void {
+    this.exec("BEGIN IMMEDIATE");
+    try {
+      work();
+      this.exec("COMMIT");
+    } finally {
+      if (this.db.inTransaction) this.exec("ROLLBACK");
+    }
+  }
+
+  close(): void {
+    if (!this.db.open) return;
+    if (this.db.inTransaction) this.exec("ROLLBACK");
+    // Temporary tables may have a file too, which changing their store closes.
+    this.db.exec("DETACH file; PRAGMA temp_store = MEMORY");
+    this.statements.clear();
+    this.db.close();
+  }
+
+  /** SQLite's own message does not say which file is damaged. */
+  private named<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (!/^SQLITE_(?:CORRUPT|NOTADB)/.test(codeOf(error) ?? "")) throw error;
+      const remedy =
+        "Copy it again while no job runs, or repair it with sqlite3's .recover. Without it, its work is done afresh.";
+      throw new RecapkitError("damaged_state", `${this.path} is damaged (${messageOf(error)}). ${remedy}`);
+    }
+  }
+
+  private prepared(sql: string): Libsql.Statement<Value[][]> {
+    const statement = this.statements.get(sql) ?? this.db.prepare<Value[][]>(onFile(sql));
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}

@@ -1,0 +1,100 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isRow, structured } from "../../datasets/rows.js";
+import type { Server } from "../../models/server.js";
+import { RecapkitError } from "../../support/errors.js";
+import type { UsageReport } from "../cost/usage.js";
+import type { RunReport } from "../job.js";
+import type { Progress } from "../output/progress.js";
+import { REPORT_FILE, type RowCounts } from "../output/row-ledger.js";
+import type { SavedState } from "./heartbeat.js";
+import { isLocked, LOCK_FILE } from "./lock.js";
+import type { RunIdentity } from "./settings.js";
+import { STATE_ROOT, statePath } from "./state-folder.js";
+import { STATE_FILE, Store } from "./store.js";
+
+export interface FolderStatus {
+  job: string;
+  /** `killed` is a run that ended without warning. The same command resumes any that is not `finished`. */
+  status: SavedState["status"] | "killed";
+  error: string | null;
+  /** Null for a folder that came without its run state. */
+  progress: Progress | null;
+  updated_at: string | null;
+  /** What the files in the folder hold. Null until some are written. */
+  rows: RowCounts["rows"] | null;
+  failed_by_cause: RowCounts["failed_by_cause"];
+  usage: UsageReport | null;
+  /** Those that answered, with the addresses and paths that `report.json` leaves out. None without the run state. */
+  servers: Server[];
+}
+
+/**
+ * Reports on an output folder, while its job runs or afterwards.
+ *
+ * @example (await readStatus("out/demo")).status // "finished"
+ */
+export async function readStatus(out: string): Promise<FolderStatus> {
+  const folder = existsSync(join(runFolderOf(out), STATE_ROOT)) ? runFolderOf(out) : out;
+  const report: Partial<RunReport> = readReport(folder) ?? {};
+  // The lock is read first: a run that ends just now then shows as finished, never as killed.
+  const isRunning = isLocked(dirname(statePath(folder, LOCK_FILE)));
+  const { identity, state, usage, servers = [] } = readState(folder);
+  const job = identity?.job ?? report.job;
+  if (job === undefined && !isRunning) {
+    throw new RecapkitError(
+      "input_not_found",
+      `${folder} holds no recapkit run. Name the folder that was given to --out.`,
+    );
+  }
+  const ended = state?.status ?? report.status ?? "running";
+  return {
+    job: job ?? "a job",
+    status: isRunning ? "running" : ended === "running" ? "killed" : ended,
+    error: state?.error ?? null,
+    progress: state?.progress ?? null,
+    updated_at: state?.updated_at ?? null,
+    rows: report.rows ?? null,
+    failed_by_cause: state?.progress.failed_by_cause ?? report.failed_by_cause ?? {},
+    usage: usage ?? report.usage ?? null,
+    servers,
+  };
+}
+
+/** Where a job whose `--out` is a file keeps its state, report and failures. */
+export function runFolderOf(out: string): string {
+  return `${out}.run`;
+}
+
+/** A folder's `report.json`, if it has one of ours. */
+export function readReport(folder: string): RunReport | undefined {
+  const path = join(folder, REPORT_FILE);
+  const report = existsSync(path) ? structured(readFileSync(path, "utf8")) : undefined;
+  return isRow(report) && "format_version" in report ? (report as unknown as RunReport) : undefined;
+}
+
+/** The settings that a folder's last run had, even if it was killed. */
+export function readSettings(folder: string): RunIdentity["settings"] {
+  return readState(folder).identity?.settings ?? {};
+}
+
+function readState(folder: string): {
+  identity?: RunIdentity;
+  state?: SavedState;
+  usage?: UsageReport;
+  servers?: Server[];
+} {
+  if (!existsSync(statePath(folder, STATE_FILE))) return {};
+  const store = new Store(folder);
+  try {
+    if (!store.isReady()) return {};
+    return {
+      identity: store.get("meta", "identity"),
+      state: store.get("meta", "state"),
+      usage: store.usage(),
+      servers: store.servers(),
+    };
+  } finally {
+    store.close();
+  }
+}

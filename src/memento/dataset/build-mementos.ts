@@ -1,0 +1,42 @@
+import { inheritRejections } from "../../datasets/review/inherit-rejections.js";
+import { linkDecisions } from "../../datasets/review/link-decisions.js";
+import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
+import { runJob } from "../../jobs/run-job.js";
+import { roughTokens } from "../../models/tokenizer.js";
+import { parseOptions } from "../../support/options.js";
+import { TRACE } from "../rows/review.js";
+import { buildJob } from "./job.js";
+import { buildOptions, type MementoBuildOptions, noteIdleOptions } from "./options.js";
+import type { MementoBuildReport } from "./report.js";
+
+/**
+ * Turns reasoning traces into a memento dataset in `out`, or resumes doing so. Rows that fail are counted in the
+ * report and listed in `failures.jsonl`. It rejects with a `RecapkitError` if it cannot go on, and with the
+ * signal's reason if aborted; the rows done by then are written first.
+ *
+ * @example const { rows } = await buildMementos({ input: "traces.jsonl", out: "out/mementos" });
+ */
+export async function buildMementos(options: MementoBuildOptions): Promise<MementoBuildReport> {
+  const settings = parseOptions(buildOptions, options);
+  noteIdleOptions(options);
+  await linkDecisions(settings.out, TRACE, settings.signal);
+  const job = await buildJob(settings);
+  // By the time of the plan, the folder is known to be this build's.
+  async function* plan(signal: AbortSignal): ReturnType<typeof job.plan> {
+    await inheritRejections(job.inputs, settings.out, TRACE, { encoding: settings.encoding, signal });
+    yield* job.plan(signal);
+  }
+  return runJob({ ...job, plan }, settings);
+}
+
+/**
+ * The calls, tokens and cost that `buildMementos` is likely to need. It sends nothing to a model and writes nothing.
+ *
+ * @example const { usage } = await estimateMementos({ input: "traces.jsonl", model: "gpt-5.4-mini" });
+ */
+export async function estimateMementos(
+  options: Omit<MementoBuildOptions, "out"> & { out?: string },
+): Promise<Estimate> {
+  const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
+  return estimateJob(await buildJob(settings), settings, ({ thinking }) => roughTokens(thinking));
+}

@@ -1,0 +1,131 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { findSources } from "../../datasets/find-sources.js";
+import type { Job } from "../../jobs/job.js";
+import { isHigherLimit } from "../../jobs/state/settings.js";
+import { loadPrompts } from "../../models/prompts.js";
+import { shortHashOf } from "../../support/hash.js";
+import { portablePaths, snakeCased } from "../../support/options.js";
+import { type ModelConfig, PROMPT_NAMES } from "../summarise/model/config.js";
+import { callEstimator } from "../summarise/model/estimate.js";
+import type { Trace } from "../traces/trace.js";
+import { DATASET_FILES, DatasetFold, PIPELINE_FILE } from "./dataset-fold.js";
+import { type BuiltTrace, keepsBlockSize, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
+import { type BuildSettings, scorerOf } from "./options.js";
+import { planTraces } from "./plan-traces.js";
+import type { MementoBuildReport } from "./report.js";
+import type { Methods } from "./rows.js";
+
+export async function buildJob(
+  settings: BuildSettings,
+): Promise<Job<Trace, MapConfig, BuiltTrace, MementoBuildReport>> {
+  const hosted = modelConfig(settings);
+  const sources = await findSources(settings.input, { ...settings, except: settings.out });
+  // Once a folder has the original's file, it is kept up to date.
+  const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
+  const methods = methodsOf(hosted);
+  const shaping = shapingSettings(settings, hosted);
+  const input = portablePaths(settings.input, settings.out);
+  const { model, scoreModel, compressModel, judgeModel, rewriteModel, extraBody } = settings;
+  const segmentation = {
+    lambda: settings.variancePenalty,
+    minTokens: settings.minBlockTokens,
+    meanTokens: settings.meanBlockTokens || undefined,
+    maxSentences: settings.maxBlockSize,
+  };
+
+  return {
+    job: "memento build",
+    settings: {
+      input,
+      model,
+      scoreModel,
+      compressModel,
+      judgeModel,
+      rewriteModel,
+      extraBody: extraBody && shortHashOf(extraBody),
+      scorer: hosted && (hosted.models.score ? "model" : "builtin"),
+      ...shaping,
+    },
+    widens: {
+      limit: isHigherLimit,
+      untagged: (before) => before !== "thinking",
+      keepUnfinished: (_, now) => now === true,
+      rejectBelow: (before, now) => Number(now) < Number(before),
+    },
+    outputs: DATASET_FILES,
+    inputs: sources.map(({ name }) => name),
+    models: [...new Set(Object.values(hosted?.models ?? {}))],
+    config: { segmentation, hosted },
+    plan: (signal) => planTraces(sources, settings, signal),
+    map: { module: MAP_MODULE, run: mapTrace },
+    stillStands: (_, built) => keepsBlockSize(built, segmentation),
+    estimate: hosted ? callEstimator(hosted) : () => [],
+    finish: (folder) =>
+      new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(shaping) }),
+  };
+}
+
+function modelConfig(settings: BuildSettings): ModelConfig | undefined {
+  const {
+    model,
+    judge = "all",
+    scoreModel,
+    maxRewrites,
+    scoreThreshold,
+    rejectBelow,
+    contextTokens,
+    maxOutputTokens,
+  } = settings;
+  if (!model) return undefined;
+  const compress = settings.compressModel ?? model;
+  return {
+    models: {
+      ...(scorerOf(settings) === "model" && { score: scoreModel ?? model }),
+      compress,
+      judge: settings.judgeModel ?? model,
+      rewrite: settings.rewriteModel ?? compress,
+    },
+    prompts: loadPrompts("memento", PROMPT_NAMES, settings.prompts),
+    scoringPasses: settings.twoPassScoring ? 2 : 1,
+    ...{ judge, maxRewrites, scoreThreshold, rejectBelow, contextTokens, maxOutputTokens },
+  };
+}
+
+function methodsOf(hosted: ModelConfig | undefined): Methods {
+  return {
+    scorer: hosted?.models.score ?? "built-in",
+    compressor: hosted?.models.compress ?? "built-in extractive",
+    judge: hosted && hosted.judge !== "none" ? hosted.models.judge : null,
+    rewriter: hosted?.models.rewrite ?? null,
+  };
+}
+
+/** The options that shape the rows. A folder remembers them, and its card lists them. */
+function shapingSettings(settings: BuildSettings, hosted: ModelConfig | undefined): Record<string, unknown> {
+  const always = [
+    "format",
+    "limit",
+    "config",
+    "split",
+    "problemField",
+    "responseField",
+    "thinkingField",
+    "answerField",
+    "idField",
+    "untagged",
+    "keepUnfinished",
+    "variancePenalty",
+    "minBlockTokens",
+    "meanBlockTokens",
+    "maxBlockSize",
+  ];
+  const withModel = ["twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow", "temperature"];
+  const names = new Set(hosted ? [...always, ...withModel] : always);
+  return {
+    ...Object.fromEntries(Object.entries(settings).filter(([name, value]) => names.has(name) && value !== undefined)),
+    ...(hosted && { judge: hosted.judge }),
+    // Only the user's own prompts count, so that a folder still resumes after an upgrade.
+    ...(hosted && settings.prompts && { prompts: shortHashOf(hosted.prompts) }),
+  };
+}

@@ -1,0 +1,96 @@
+import type { Ask } from "../../jobs/calls/question.js";
+import { countTokens } from "../../models/tokenizer.js";
+import { RowError } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
+import { CarryOver } from "../facts/carry-over.js";
+import { type BlockMeasure, measureBlock } from "../rows/statistics.js";
+import { type BlockRules, boundedBlocks, maxBlockTokens, sentencesForBlocks } from "../segment/block-size.js";
+import { extractMemento } from "../summarise/builtin/extract-memento.js";
+import { scoreGaps } from "../summarise/builtin/score-gaps.js";
+import { type Block, BlockCalls } from "../summarise/model/block-calls.js";
+import type { ModelConfig } from "../summarise/model/config.js";
+import { type Refined, writeMementos } from "../summarise/model/refine.js";
+import type { Verdict } from "../summarise/model/replies.js";
+import { scoreWithModel } from "../summarise/model/score.js";
+import type { Trace } from "../traces/trace.js";
+
+export interface MapConfig {
+  segmentation: BlockRules;
+  hosted?: ModelConfig;
+}
+
+export interface BuiltBlock extends BlockMeasure {
+  range: [number, number];
+  summary: string;
+  verdict?: Verdict;
+  firstScore?: number;
+  rewrites: number;
+}
+
+/** This is stored for every finished trace, so it holds lengths and not the text again. */
+export interface BuiltTrace {
+  sentenceLengths: number[];
+  scores: number[];
+  blocks: BuiltBlock[];
+}
+
+export const MAP_MODULE: string = import.meta.url;
+
+/** Whether a stored trace may be used. The first release had no upper size for blocks. */
+export function keepsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {
+  return blocks.every(({ tokens }) => tokens <= maxBlockTokens(rules));
+}
+
+/** One trace through the pipeline: split, score, segment, compress, check. */
+export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: Ask): Promise<BuiltTrace> {
+  const sentences = sentencesForBlocks(trace.thinking, segmentation);
+  // A space is part of the next word's token, so it is counted there, and sentences add up to their block.
+  const tokens = sentences.map((sentence, index) =>
+    countTokens((sentences[index - 1]?.endsWith(" ") ? " " : "") + sentence.replace(/ $/, "")),
+  );
+  let scores = scoreGaps(sentences);
+  const cut = (): [number, number][] => {
+    const blocks = boundedBlocks(tokens, scores, segmentation);
+    if (blocks) return blocks;
+    const { maxSentences, minTokens } = segmentation;
+    const remedy = "Raise --max-block-size or lower --min-block-tokens.";
+    throw new RowError(
+      "cannot_segment",
+      `No blocks of at most ${maxSentences} sentences all reach ${minTokens} tokens. ${remedy}`,
+    );
+  };
+  // Cutting first finds limits that cannot be met before anything is paid for.
+  let ranges = cut();
+  if (ask && hosted?.models.score && sum(tokens) >= 2 * Math.max(segmentation.minTokens, 1)) {
+    scores = await scoreWithModel({ sentences, tokens, builtinScores: scores }, hosted.models.score, hosted, ask);
+    ranges = cut();
+  }
+
+  const texts = ranges.map(([first, last]) => sentences.slice(first, last + 1).join(""));
+  const carryOver = new CarryOver(trace.problem, texts, trace.answer);
+  const blocks = ranges.map(([first, last], index): Block => {
+    const keep = hosted ? carryOver.toKeep(index) : [];
+    return { number: index + 1, text: texts[index], tokens: sum(tokens.slice(first, last + 1)), keep };
+  });
+  const extracted = (block: Block, index: number): Refined => {
+    const memento = extractMemento(block.text, block.tokens, carryOver.reused[index]);
+    return { block, memento, check: carryOver.check(index, memento), rewrites: 0 };
+  };
+  const mementos =
+    ask && hosted
+      ? await writeMementos(blocks, new BlockCalls(trace.problem, hosted, ask), carryOver, hosted)
+      : blocks.map(extracted);
+
+  return {
+    sentenceLengths: sentences.map(({ length }) => length),
+    scores,
+    blocks: mementos.map(({ block, memento, check, verdict, firstScore, rewrites }, index) => ({
+      ...measureBlock({ text: block.text, summary: memento }, block.tokens, carryOver.required(index), check),
+      range: ranges[index],
+      summary: memento,
+      verdict,
+      firstScore,
+      rewrites,
+    })),
+  };
+}

@@ -1,0 +1,39 @@
+import { readRows } from "../../datasets/read-rows.js";
+import { describePlace } from "../../datasets/rows.js";
+import type { Source } from "../../datasets/source.js";
+import type { Planned } from "../../jobs/job.js";
+import { RecapkitError } from "../../support/errors.js";
+import { KNOWN_FIELDS } from "../traces/fields.js";
+import { NO_TRACE } from "../traces/find-outputs.js";
+import { tracesOfRow } from "../traces/read-traces.js";
+import type { Trace } from "../traces/trace.js";
+import type { BuildSettings } from "./options.js";
+
+/** An input that opens with this many rows and no trace in any is the wrong file, or needs a field named. */
+const MAX_OPENING_MISSES = 200;
+
+export async function* planTraces(
+  sources: Source[],
+  settings: BuildSettings,
+  signal?: AbortSignal,
+): AsyncGenerator<Planned<Trace>> {
+  const { problemField, responseField, thinkingField, answerField, idField, limit } = settings;
+  const named = [problemField, responseField, thinkingField, answerField, idField].filter((name) => name !== undefined);
+  let [rows, traces] = [0, 0];
+  let misses: string[] | undefined = [];
+
+  reading: for await (const input of readRows(sources, {
+    encoding: settings.encoding,
+    expected: [...named, ...KNOWN_FIELDS],
+    signal,
+  })) {
+    for (const planned of tracesOfRow(input, ++rows, settings)) {
+      const isMiss = "fault" in planned && (planned.fault.cause === NO_TRACE || "fault" in input);
+      if (isMiss) misses?.push(`${describePlace(planned.place)}: ${planned.fault.message}`);
+      else misses = undefined;
+      yield planned;
+      if (++traces === limit || misses?.length === MAX_OPENING_MISSES) break reading;
+    }
+  }
+  if (misses) throw new RecapkitError(NO_TRACE, misses[0] ?? `${settings.input.join(", ")} holds no rows.`);
+}

@@ -1,0 +1,88 @@
+import { RecapkitError } from "../../support/errors.js";
+import { THINK_END, THINK_START } from "../format.js";
+import type { Ending } from "./engine/engine.js";
+import type { Prompt, Task } from "./engine/sequence.js";
+import type { Delimiters, EvictionSettings } from "./eviction/eviction.js";
+import { type Logprobs, logprobsOf, Sampler, type Sampling } from "./sampler.js";
+import { TextStream } from "./text/text-stream.js";
+import type { Vocabulary } from "./text/vocabulary.js";
+
+/** One generated token, once it has been fed. */
+export interface Step {
+  token: number;
+  /** What can be shown so far. It lags where a character or a stop string is incomplete. */
+  text: string;
+  logprobs?: Logprobs;
+  /** The cells held with it, and those that left the cache after it. */
+  cells: number;
+  evicted: number;
+}
+
+export interface CompletionRequest {
+  prompt: Prompt;
+  eviction: EvictionSettings;
+  sampling: Sampling;
+  /** Any JSON value. The same one gives the same draws. */
+  seed: unknown;
+  maxTokens?: number;
+  stop?: string | string[];
+  stopTokens?: number[];
+  ignoreEos?: boolean;
+  skipSpecialTokens?: boolean;
+  /** How many alternatives to give with each token's log probability. Absent for no log probabilities. */
+  logprobs?: number;
+  onStep(step: Step): void;
+  signal?: AbortSignal;
+}
+
+export interface Completion extends Ending {
+  promptTokens: number;
+  /** The token that ends the turn is not fed, and not counted. */
+  tokens: number;
+  /** Text that the steps held back. */
+  rest: string;
+}
+
+const NOTHING = new Uint8Array();
+
+/** Sampling, stopping and text, as a task for the engine. */
+export function completionTask(
+  request: CompletionRequest,
+  vocabulary: Vocabulary,
+  delimiters: Delimiters,
+): { task: Task; finish(ending: Ending): Completion } {
+  const { prompt, eviction, sampling, signal, stopTokens = [], maxTokens = Number.POSITIVE_INFINITY } = request;
+  const unknown = [...sampling.logitBias.keys()].find((token) => token >= vocabulary.size);
+  if (unknown !== undefined) throw new RecapkitError("bad_request", `logit_bias: the model has no token ${unknown}.`);
+  const sampler = new Sampler(sampling, request.seed, prompt.tokens);
+  const stream = new TextStream([request.stop ?? []].flat().filter(Boolean));
+  const shown = (token: number): Uint8Array => {
+    const piece = vocabulary.piece(token);
+    if (!request.skipSpecialTokens) return piece;
+    const text = piece.toString();
+    const isSpecial = vocabulary.controls.get(text) === token || Object.values(delimiters).includes(token);
+    return isSpecial && text !== THINK_START && text !== THINK_END ? NOTHING : piece;
+  };
+  let chosen: Omit<Step, "cells" | "evicted">;
+  let tokens = 0;
+  return {
+    task: {
+      ...{ prompt, eviction, maxTokens, signal },
+      next(logits, forced) {
+        if (stream.hasStopped) return undefined;
+        const token = sampler.next(logits, forced);
+        if (stopTokens.includes(token) || (vocabulary.ends.has(token) && !request.ignoreEos)) return undefined;
+        const logprobs = request.logprobs === undefined ? undefined : logprobsOf(logits, token, request.logprobs);
+        chosen = { token, text: stream.push(shown(token)), logprobs };
+        tokens++;
+        return token;
+      },
+      onFed: (cells, evicted) => request.onStep({ ...chosen, cells, evicted }),
+    },
+    finish: (ending) => ({
+      ...ending,
+      reason: stream.hasStopped ? "stop" : ending.reason,
+      ...{ promptTokens: prompt.tokens.length, tokens, rest: stream.end() },
+    }),
+  };
+}

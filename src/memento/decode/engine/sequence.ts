@@ -1,0 +1,161 @@
+import {
+  type Delimiters,
+  type Eviction,
+  EvictionRule,
+  type EvictionSettings,
+  type Span,
+} from "../eviction/eviction.js";
+
+export interface Prompt {
+  tokens: Int32Array;
+  /** The last one is open, and goes on into what is generated. */
+  assistantTurns: Span[];
+}
+
+/** `position_limit` and `cache_limit` mean that the model, or the whole cache, has no room for another token. */
+export type EndReason = "stop" | "max_tokens" | "position_limit" | "cache_limit";
+
+/** One generation, as the engine sees it. */
+export interface Task {
+  prompt: Prompt;
+  eviction: EvictionSettings;
+  maxTokens: number;
+  /** Gives the next token, which must be `forced` if that is set, or undefined to stop. */
+  next(logits: Float32Array, forced: number | undefined): number | undefined;
+  /** Told once of each generated token that has been fed, with the cells held then and those that its eviction freed. */
+  onFed?(cells: number, evicted: number): void;
+  signal?: AbortSignal;
+}
+
+export interface CacheUse {
+  /** The most cells held at once. */
+  peak: number;
+  /** The sum, over generated tokens, of the cells held once each had been fed. */
+  area: number;
+  evictedBlocks: number;
+  evictedTokens: number;
+}
+
+/** A task's tokens, and how far through them the cache is. */
+export class Sequence {
+  /** The next position to feed. */
+  position = 0;
+  /** The cells that it holds, in the cache or saved. */
+  cells = 0;
+  readonly use: CacheUse = { peak: 0, area: 0, evictedBlocks: 0, evictedTokens: 0 };
+  /** The cells that it will hold at most before it can generate. */
+  needed = 0;
+  /** How many first tokens never leave the cache, and are computed with nothing evicted. Others may share them. */
+  private readonly shareable: number;
+  private readonly generated: number[] = [];
+  private readonly rule: EvictionRule;
+  /** All that its tokens cause. Those from `applied` on are still to come. */
+  private readonly evictions: Eviction[] = [];
+  private applied = 0;
+  /** The positions that have been fed at least once. */
+  private reached = 0;
+
+  constructor(
+    readonly task: Task,
+    delimiters: Delimiters,
+  ) {
+    const { tokens, assistantTurns } = task.prompt;
+    this.rule = new EvictionRule(delimiters, task.eviction, assistantTurns);
+    let held = 0;
+    for (const token of tokens) {
+      this.needed = Math.max(this.needed, ++held);
+      held -= this.follow(token);
+    }
+    // The last token stays its own, for its logits; so does the one before a block, which a restart renumbers.
+    const firstBlock = tokens.indexOf(delimiters.blockStart);
+    this.shareable = Math.max(0, (firstBlock === -1 ? tokens.length : firstBlock) - 1);
+  }
+
+  get length(): number {
+    return this.task.prompt.tokens.length + this.generated.length;
+  }
+
+  get generatedCount(): number {
+    return this.generated.length;
+  }
+
+  get forced(): number | undefined {
+    return this.rule.forced;
+  }
+
+  /** Whether it has more to feed than the token that it has just chosen. */
+  get isBehind(): boolean {
+    return this.length - this.position > 1;
+  }
+
+  /** The cells that it must have to go on: one more, or enough to catch up with its tokens. */
+  get claim(): number {
+    return Math.max(this.cells + 1, this.isBehind ? this.needed : 0);
+  }
+
+  /** How many first tokens have the same cells in both. */
+  sharedWith(other: Sequence): number {
+    const most = Math.min(this.shareable, other.shareable);
+    let count = 0;
+    while (count < most && this.task.prompt.tokens[count] === other.task.prompt.tokens[count]) count++;
+    return count;
+  }
+
+  append(token: number): void {
+    this.generated.push(token);
+    this.follow(token);
+  }
+
+  /** The next tokens to feed. They stop at an eviction, since those after it must not see the block. */
+  peek(most: number): { tokens: number[]; wantsLogits: boolean } {
+    const eviction = this.evictions[this.applied];
+    const end = Math.min(this.position + most, eviction ? eviction.after + 1 : this.length);
+    const prompt = this.task.prompt.tokens;
+    const tokens: number[] = [];
+    for (let at = this.position; at < end; at++) tokens.push(prompt[at] ?? this.generated[at - prompt.length]);
+    const willRestart = eviction?.after === end - 1 && this.task.eviction.restartMode;
+    return { tokens, wantsLogits: end === this.length && !willRestart };
+  }
+
+  /** Records that tokens were fed, and gives the positions that must now leave the cache. */
+  advance(count: number): Span | undefined {
+    this.position += count;
+    this.cells += count;
+    const eviction =
+      this.evictions[this.applied]?.after === this.position - 1 ? this.evictions[this.applied++] : undefined;
+    if (this.position > this.reached) this.measure(eviction ? eviction.end - eviction.start : 0);
+    if (!eviction) return undefined;
+
+    const { restartMode } = this.task.eviction;
+    const removed = { start: eviction.start, end: restartMode ? this.position : eviction.end };
+    this.cells -= removed.end - removed.start;
+    if (restartMode) this.position = eviction.end;
+    return removed;
+  }
+
+  /** Its cells are lost. A memento's entries depend on its block, so every token is fed again, with the same evictions. */
+  rewind(): void {
+    this.needed = Math.max(this.needed, this.use.peak);
+    this.position = 0;
+    this.cells = 0;
+    this.applied = 0;
+  }
+
+  private follow(token: number): number {
+    const eviction = this.rule.feed(token);
+    if (!eviction) return 0;
+    this.evictions.push(eviction);
+    return eviction.end - eviction.start;
+  }
+
+  private measure(evicted: number): void {
+    const { use, cells } = this;
+    this.reached = this.position;
+    use.peak = Math.max(use.peak, cells);
+    use.evictedBlocks += Math.sign(evicted);
+    use.evictedTokens += evicted;
+    if (this.position <= this.task.prompt.tokens.length) return;
+    use.area += cells;
+    this.task.onFed?.(cells, evicted);
+  }
+}

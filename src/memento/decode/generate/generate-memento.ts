@@ -1,0 +1,119 @@
+import { randomInt } from "node:crypto";
+import { z } from "zod";
+import { round } from "../../../support/numbers.js";
+import { callback, parseOptions, requiredText } from "../../../support/options.js";
+import { Decoder } from "../decoder.js";
+import type { DecoderFacts } from "../decoder-facts.js";
+import type { EndReason } from "../engine/sequence.js";
+import { type DecodeOptions, decodeOptions, samplingValues } from "../options.js";
+import { DEFAULT_SAMPLING } from "../sampler.js";
+import { ReasoningSplit } from "../text/reasoning-split.js";
+import { finishReasonOf, type Usage, usageOf } from "../usage.js";
+
+export interface GenerateProgress {
+  /** What is new since the last event. */
+  text: string;
+  /** Generated so far. */
+  tokens: number;
+  /** In the cache now, and its size. */
+  cached_tokens: number;
+  cache_tokens: number;
+  /** What the cache would hold had nothing been evicted. */
+  full_tokens: number;
+  /** Above 0 when a block has just left the cache. */
+  evicted_tokens: number;
+}
+
+export interface GenerateOptions extends DecodeOptions {
+  prompt: string;
+  system?: string;
+  /** Feeds the prompt as it is, with no chat template. */
+  raw?: boolean;
+  stop?: string | string[];
+  /** Called for each token. */
+  onProgress?: (progress: GenerateProgress) => void;
+}
+
+export interface GenerateReport {
+  prompt: string;
+  /** All that the model wrote, delimiters included. */
+  response: string;
+  /** What follows the thinking. */
+  answer: string;
+  finish_reason: "stop" | "length";
+  /** `stop`, `max_tokens`, `position_limit` or `cache_limit`. */
+  ended_by: EndReason;
+  token_ids: number[];
+  usage: Usage;
+  /** The one given, or the one drawn. */
+  seed: number;
+  seconds: number;
+  model: DecoderFacts;
+}
+
+const generateOptions = z
+  .strictObject({
+    ...decodeOptions,
+    prompt: requiredText,
+    system: z.string().optional(),
+    raw: z.boolean().optional(),
+    stop: samplingValues.stop.optional(),
+    onProgress: callback<(progress: GenerateProgress) => void>(),
+  })
+  .refine(
+    ({ raw, system }) => !raw || system === undefined,
+    "--system needs the chat template, which --raw leaves out.",
+  );
+
+/**
+ * Loads a model, answers one prompt with finished blocks evicted, and frees the model. For many, use `serveMementos`.
+ *
+ * @example const { answer, usage } = await generateMemento({ model: "memento.gguf", prompt: "What is 17 × 23?" });
+ */
+export async function generateMemento(options: GenerateOptions): Promise<GenerateReport> {
+  const settings = parseOptions(generateOptions, options);
+  const { system, temperature, topP, topK, maxTokens, stop, signal, seed = randomInt(2 ** 31) } = settings;
+  const decoder = await Decoder.open(settings, { slots: 1, swapBytes: 0 });
+  try {
+    const messages = [
+      ...(system === undefined ? [] : [{ role: "system", content: system }]),
+      { role: "user", content: settings.prompt },
+    ];
+    const prompt = await decoder.prompts.read(settings.raw ? settings.prompt : { messages });
+    const ids: number[] = [];
+    let response = "";
+    let cached = prompt.tokens.length;
+    const show = (text: string, evicted: number): void => {
+      response += text;
+      settings.onProgress?.({
+        ...{ text, tokens: ids.length, cached_tokens: cached, cache_tokens: decoder.model.cache.cells },
+        ...{ full_tokens: prompt.tokens.length + ids.length, evicted_tokens: evicted },
+      });
+    };
+    const startedAt = performance.now();
+    const completion = await decoder.prepare({
+      ...{ prompt, maxTokens, stop, signal, eviction: decoder.eviction, seed: [seed, 0] },
+      sampling: { ...DEFAULT_SAMPLING, temperature, topP, topK },
+      onStep({ token, text, cells, evicted }) {
+        ids.push(token);
+        cached = cells - evicted;
+        show(text, evicted);
+      },
+    })();
+    if (completion.rest) show(completion.rest, 0);
+    return {
+      prompt: settings.prompt,
+      response,
+      answer: new ReasoningSplit(prompt.opensIn).push(response, true).content.trim(),
+      finish_reason: finishReasonOf(completion),
+      ended_by: completion.reason,
+      token_ids: ids,
+      usage: usageOf(prompt.tokens.length, [completion]),
+      seed,
+      seconds: round((performance.now() - startedAt) / 1000, 3),
+      model: decoder.about,
+    };
+  } finally {
+    await decoder.close();
+  }
+}

@@ -1,0 +1,114 @@
+import { open, stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import type { GgufFileInfo } from "node-llama-cpp";
+import { z } from "zod";
+import { structured } from "../../../datasets/rows.js";
+import { hasTrainedModel } from "../../../models/trained-files.js";
+import { messageOf, RecapkitError } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
+import type { EvictionSettings } from "../eviction/eviction.js";
+import { checkGgufHeader } from "./gguf-header.js";
+import type { Runtime } from "./runtime.js";
+
+/** What a GGUF file's header says, which is known before its weights are loaded. */
+export interface GgufFacts {
+  architecture: string;
+  /** The positions that the model was trained for. */
+  positions: number;
+  /** The keys and values that one token adds to the cache, over all layers. */
+  valuesPerToken: number;
+  /** llama.cpp takes a LongRoPE model's factors for long texts only if the cache has more cells than this. */
+  shortRopePositions: number | undefined;
+  chatTemplate: string | undefined;
+  /** What `memento train` recorded. */
+  asTrained: Partial<EvictionSettings>;
+}
+
+const recorded = z.object({
+  format_version: z.literal(1),
+  keep_last_n_blocks: z.int().min(-1),
+  mask_delimiters: z.boolean(),
+  keep_last_block_for_answer: z.boolean(),
+});
+
+const HOW_TO_CONVERT = "docs/decoding.md shows how to convert a Hugging Face checkpoint.";
+
+export async function requireGguf(path: string): Promise<void> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found && hasTrainedModel(dirname(path))) {
+    const remedy = "With node-llama-cpp installed, the same memento train writes its GGUF, and trains nothing again.";
+    throw new RecapkitError("bad_model", `${path}: no such file. ${remedy}`);
+  }
+  if (!found)
+    throw new RecapkitError("bad_model", `${path}: no such file. --model takes a GGUF file. ${HOW_TO_CONVERT}`);
+  if (found.isFile()) {
+    const file = await open(path);
+    const { buffer } = await file.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close());
+    if (buffer.toString("latin1") === "GGUF") return;
+  }
+  const kind = found.isDirectory() ? "a folder, not a" : "not a";
+  throw new RecapkitError("bad_model", `${path} is ${kind} GGUF file. ${HOW_TO_CONVERT}`);
+}
+
+export function cannotEvict(path: string, architecture: string, reason: string): RecapkitError {
+  return new RecapkitError(
+    "unsupported_architecture",
+    `${path} is a ${architecture} model, whose cache cannot drop a range of tokens: ${reason}. Use a model with attention in every layer, such as Qwen3, Llama, Olmo 3 or Phi-4.`,
+  );
+}
+
+export async function readGgufFacts(runtime: Runtime, path: string): Promise<GgufFacts> {
+  try {
+    checkGgufHeader(path);
+    return await factsOf(runtime, path);
+  } catch (error) {
+    if (error instanceof RecapkitError) throw error;
+    const reason = excerpt(messageOf(error), 200);
+    throw new RecapkitError("bad_model", `${path} is damaged (${reason}). Download or convert it again.`);
+  }
+}
+
+async function factsOf({ peer, llama }: Runtime, path: string): Promise<GgufFacts> {
+  const options = { sourceType: "filesystem", logWarnings: false } as const;
+  const info = await peer.readGgufFileInfo(resolve(path), options);
+  const architecture = excerpt(String(info.metadata.general?.architecture));
+  const insights = await peer.GgufInsights.from(info, llama);
+  if (insights.isRecurrent || insights.isHybrid)
+    throw cannotEvict(path, architecture, "its recurrent layers keep one running state");
+  if (!insights.isSupportedByLlamaCpp)
+    throw new RecapkitError(
+      "unsupported_architecture",
+      `${path} is a ${architecture} model, which llama.cpp cannot run.`,
+    );
+  return {
+    architecture,
+    positions: insights.trainContextSize ?? 0,
+    valuesPerToken: valuesPerToken(info),
+    shortRopePositions: info.fullTensorInfo?.some(({ name }) => name.startsWith("rope_factors_long"))
+      ? info.architectureMetadata.rope?.scaling?.original_context_length
+      : undefined,
+    chatTemplate: info.metadata.tokenizer?.chat_template,
+    asTrained: recordedEviction(info, path),
+  };
+}
+
+function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<EvictionSettings> {
+  const text = (metadata as { recapkit?: { memento?: unknown } }).recapkit?.memento;
+  if (text === undefined) return {};
+  const { data } = recorded.safeParse(structured(text));
+  if (!data) throw new RecapkitError("bad_model", `${path} was trained by a later recapkit. Upgrade it.`);
+  return {
+    keepLastNBlocks: data.keep_last_n_blocks,
+    maskDelimiters: data.mask_delimiters,
+    keepLastBlockForAnswer: data.keep_last_block_for_answer,
+  };
+}
+
+function valuesPerToken({ architectureMetadata }: GgufFileInfo): number {
+  const { attention, block_count: layers = 0, embedding_length: width = 0 } = architectureMetadata ?? {};
+  // Some models list a count for each layer.
+  const most = (count: number | number[]): number => Math.max(...[count].flat());
+  const heads = most(attention?.head_count ?? 1);
+  const { key_length = width / heads, value_length = width / heads } = attention ?? {};
+  return layers * most(attention?.head_count_kv ?? heads) * (key_length + value_length);
+}

@@ -1,0 +1,80 @@
+import { basename, dirname } from "node:path";
+import type * as Peer from "node-llama-cpp";
+import { codeOf, messageOf, RecapkitError } from "../../../support/errors.js";
+import { untilSuccess } from "../../../support/memo.js";
+import { PEERS } from "../../../support/package.js";
+import { bindFunctions, type LlamaFunctions } from "./functions.js";
+
+/**
+ * llama.cpp in this process. node-llama-cpp picks and loads the build for this machine's GPU, and we then call that
+ * library ourselves: the package's own contexts give each sequence a fixed share of the cache, and cannot pool it.
+ */
+export interface Runtime {
+  peer: typeof Peer;
+  llama: Peer.Llama;
+  /** False too for a Vulkan build that has found no device, as wherever Vulkan is installed with no GPU. */
+  gpu: Peer.LlamaGpuType;
+  call: LlamaFunctions /** What llama.cpp has complained of since the last call, as a sentence or nothing. */;
+  complaints(): Promise<string>;
+}
+
+const PINNED = PEERS["node-llama-cpp"];
+const INSTALL = `npm install node-llama-cpp@${PINNED}`;
+const KEPT_COMPLAINTS = 4;
+
+export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
+  const peer = await import("node-llama-cpp").catch((error) => {
+    if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw unavailable(`Decoding needs node-llama-cpp, which is not installed. Beside recapkit, run: ${INSTALL}`);
+  });
+  const version = await peer.getModuleVersion();
+  if (version !== PINNED)
+    throw unavailable(`Decoding needs exactly node-llama-cpp ${PINNED}, and this is ${version}. Run: ${INSTALL}`);
+
+  const logged: string[] = [];
+  const llama = await peer
+    .getLlama({
+      build: "never",
+      progressLogs: false,
+      logLevel: peer.LlamaLogLevel.error,
+      logger: (_, message) => void (logged.length < KEPT_COMPLAINTS && logged.push(message.trim())),
+    })
+    .catch((error) => {
+      const remedy = "Install it again without --omit=optional, or build it: npx node-llama-cpp source build";
+      throw unavailable(`node-llama-cpp has no build that runs here (${messageOf(error)}). ${remedy}`);
+    });
+  // Any other release has other struct layouts.
+  if (llama.llamaCppRelease.release !== "v0.9.0")
+    throw unavailable(`node-llama-cpp was built with llama.cpp ${llama.llamaCppRelease.release}. Run: ${INSTALL}`);
+
+  const complaints = async (): Promise<string> => {
+    // Its log reaches this thread a little after the call that failed.
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    const said = logged.splice(0).join("; ");
+    return said && ` llama.cpp says: ${said}.`;
+  };
+  const gpu = (await llama.getGpuDeviceNames()).length > 0 && llama.gpu;
+  return { peer, llama, gpu, call: bindFunctions(loadedLibraries(llama.gpu)), complaints };
+});
+
+function unavailable(message: string): RecapkitError {
+  return new RecapkitError("engine_unavailable", message);
+}
+
+/** Such as libllama.cuda.v0.9.0.so and libggml-cpu-haswell.so. A build that was tried and given up may be loaded too. */
+function loadedLibraries(gpu: string | false): { llama: string; cpu: string } {
+  // A report otherwise looks up the name of every open socket's peer.
+  const report = process.report as NodeJS.ProcessReport & { excludeNetwork?: boolean };
+  const { excludeNetwork = false } = report;
+  report.excludeNetwork = true;
+  const { sharedObjects } = report.getReport() as { sharedObjects: string[] };
+  report.excludeNetwork = excludeNetwork;
+
+  const named = (pattern: RegExp): string[] => sharedObjects.filter((path) => pattern.test(basename(path)));
+  const builds = named(/^(?:lib)?llama\.(?:\w+\.)*(?:so|dylib|dll)\b/);
+  const llama = builds.find((path) => basename(path).includes(`.${gpu}.`)) ?? builds.at(-1);
+  const backends = named(/^(?:lib)?ggml-cpu\b/);
+  const cpu = backends.find((path) => dirname(path) === dirname(llama ?? "")) ?? backends.at(-1);
+  if (llama && cpu) return { llama, cpu };
+  throw unavailable("The libraries of node-llama-cpp were not found. Please report this, with your platform.");
+}

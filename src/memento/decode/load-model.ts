@@ -1,0 +1,95 @@
+import { availableParallelism, freemem } from "node:os";
+import { resolve } from "node:path";
+import { messageOf, RecapkitError } from "../../support/errors.js";
+import { defaultCacheTokens, type Memory } from "./cache-size.js";
+import type { KvCache } from "./engine/kv-cache.js";
+import { cannotEvict, type GgufFacts, readGgufFacts, requireGguf } from "./llama/gguf-facts.js";
+import { CACHE_TYPES, NativeCache } from "./llama/native-cache.js";
+import { openVocabulary } from "./llama/native-vocabulary.js";
+import { loadRuntime, type Runtime } from "./llama/runtime.js";
+import type { DecodeSettings } from "./options.js";
+import type { Vocabulary } from "./text/vocabulary.js";
+
+export interface LoadedModel extends GgufFacts {
+  vocabulary: Vocabulary;
+  cache: KvCache;
+  cacheBytes: number;
+  /** `cpu`, `cuda`, `metal` or `vulkan`. */
+  device: string;
+  /** Whether a sequence can go back and compute its last tokens again. */
+  canRestart: boolean;
+  close(): Promise<void>;
+}
+
+/** Loads a GGUF file with a cache for `slots` sequences, and proves that the cache can drop a range. */
+export async function loadModel(settings: DecodeSettings, slots: number): Promise<LoadedModel> {
+  const { model: path, signal } = settings;
+  await requireGguf(path);
+  const runtime = await loadRuntime();
+  const { call, llama } = runtime;
+  const facts = await readGgufFacts(runtime, path);
+  signal?.throwIfAborted();
+
+  const gpu = settings.gpuLayers !== 0 && runtime.gpu;
+  const model = await call.loadModel(resolve(path), {
+    ...call.modelDefaults(),
+    n_gpu_layers: settings.gpuLayers ?? -1,
+  });
+  if (!model) {
+    const remedy = gpu ? "If it is too large for the GPU, lower --gpu-layers." : "Download or convert it again.";
+    throw new RecapkitError("bad_model", `${path} could not be loaded.${await runtime.complaints()} ${remedy}`);
+  }
+  const vocabulary = openVocabulary(call, model);
+  let cache: NativeCache | undefined;
+  const close = async (): Promise<void> => {
+    await vocabulary.close();
+    cache?.close();
+    call.freeModel(model);
+  };
+  try {
+    signal?.throwIfAborted();
+    const positions = settings.maxModelLen ?? facts.positions;
+    const bytesPerToken = facts.valuesPerToken * CACHE_TYPES[settings.kvCacheDtype].bytesPerValue;
+    const memory = await memoryOf(runtime, gpu ? settings.gpuMemoryUtilization : undefined);
+    const cells = settings.cacheTokens ?? defaultCacheTokens(positions * slots, bytesPerToken, memory);
+    const cacheBytes = cells * bytesPerToken;
+    // Such an allocation succeeds, and the process is then killed while the cache is zeroed.
+    if (!gpu && cacheBytes > memory.free) {
+      const sizes = `${(cacheBytes / 1e9).toFixed(1)} GB, and ${(memory.free / 1e9).toFixed(1)} GB is free`;
+      throw new RecapkitError("no_cache", `A cache of ${cells} tokens takes ${sizes}. Lower --cache-tokens.`);
+    }
+    const threads = settings.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
+    const { shortRopePositions = positions } = facts;
+    const leastCells = positions > shortRopePositions ? shortRopePositions + 1 : 0;
+    cache = await NativeCache.open(runtime, model, { cells, leastCells, slots, threads, type: settings.kvCacheDtype });
+    const canRestart = await tryEviction(cache).catch((error) => {
+      throw error instanceof RecapkitError ? error : cannotEvict(path, facts.architecture, messageOf(error));
+    });
+    return { ...facts, vocabulary, cache, cacheBytes, device: gpu || "cpu", canRestart, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function memoryOf({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
+  // A container's own count of its free memory leaves out the page cache, which the weights have just filled.
+  if (utilization === undefined) return { free: Math.min(freemem(), process.constrainedMemory() || freemem()) };
+  const { free, total } = await llama.getVramState();
+  return { free, gpu: { total, utilization } };
+}
+
+/** Evicts from a few tokens, which also warms the model up. Tells whether restarting works too. */
+async function tryEviction(cache: KvCache): Promise<boolean> {
+  const feed = (position: number, tokens: number[]): Promise<unknown> =>
+    cache.feed([{ slot: 0, position, tokens, wantsLogits: true }]);
+  await feed(0, [0, 0, 0, 0]);
+  cache.remove(0, { start: 1, end: 3 });
+  await feed(4, [0]);
+  const canSkip = await cache.skipTo(0, 8).then(
+    () => true,
+    () => false,
+  );
+  cache.clear(0);
+  return canSkip && cache.keepsHistory;
+}

@@ -1,0 +1,136 @@
+import { hashOf } from "../../support/hash.js";
+
+export interface Sampling {
+  /** 0 always takes the likeliest token. */
+  temperature: number;
+  topP: number;
+  /** 0 or -1 for no limit. */
+  topK: number;
+  minP: number;
+  presencePenalty: number;
+  frequencyPenalty: number;
+  /** Of tokens in the prompt or the response; 1 for none. */
+  repetitionPenalty: number;
+  logitBias: ReadonlyMap<number, number>;
+}
+
+/** The paper's. */
+export const DEFAULT_SAMPLING: Sampling = {
+  ...{ temperature: 0.6, topP: 0.95, topK: 20, minP: 0 },
+  ...{ presencePenalty: 0, frequencyPenalty: 0, repetitionPenalty: 1, logitBias: new Map() },
+};
+
+/**
+ * Draws one sequence's tokens. Temperature comes before top-k and top-p, as in vLLM and Transformers, where the paper's
+ * settings were chosen. A draw depends only on the seed and the step, never on other sequences.
+ */
+export class Sampler {
+  private step = 0;
+  private readonly counts = new Map<number, number>();
+  private readonly isPenalised: boolean;
+
+  constructor(
+    private readonly sampling: Sampling,
+    private readonly seed: unknown,
+    prompt: Iterable<number>,
+  ) {
+    const { presencePenalty, frequencyPenalty, repetitionPenalty } = sampling;
+    this.isPenalised = presencePenalty !== 0 || frequencyPenalty !== 0 || repetitionPenalty !== 1;
+    if (repetitionPenalty !== 1) for (const token of prompt) this.counts.set(token, 0);
+  }
+
+  next(logits: Float32Array, forced?: number): number {
+    const chance = Number.parseInt(hashOf([this.seed, this.step++]).slice(0, 13), 16) / 16 ** 13;
+    const token = forced ?? draw(this.adjusted(logits), this.sampling, chance);
+    if (this.isPenalised) this.counts.set(token, (this.counts.get(token) ?? 0) + 1);
+    return token;
+  }
+
+  private adjusted(logits: Float32Array): Float32Array {
+    const { presencePenalty, frequencyPenalty, repetitionPenalty, logitBias } = this.sampling;
+    if (this.counts.size + logitBias.size === 0) return logits;
+    const scores = logits.slice();
+    for (const [token, bias] of logitBias) scores[token] += bias;
+    for (const [token, count] of this.counts) {
+      scores[token] *= scores[token] > 0 ? 1 / repetitionPenalty : repetitionPenalty;
+      scores[token] -= count * frequencyPenalty + Math.sign(count) * presencePenalty;
+    }
+    return scores;
+  }
+}
+
+/** Of each token, relative to the likeliest. It is kept between draws, which never overlap. */
+let weights = new Float64Array();
+
+function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling, chance: number): number {
+  const isCut = topK > 0 && topK < logits.length;
+  const best = likeliest(logits, isCut && temperature > 0 ? topK : 1);
+  const highest = logits[best[0]];
+  if (!Number.isFinite(highest)) throw new Error("The model's logits are not numbers. Its weights may be damaged.");
+  if (temperature === 0) return best[0];
+
+  // With no top-k this runs over the whole vocabulary at every step, so it makes no list of its own where it can.
+  let tokens = isCut ? best : undefined;
+  let count = tokens?.length ?? logits.length;
+  if (weights.length < logits.length) weights = new Float64Array(logits.length);
+  let total = 0;
+  for (let at = 0; at < count; at++) {
+    const token = tokens ? tokens[at] : at;
+    weights[token] = Math.exp((logits[token] - highest) / temperature) || 0;
+    total += weights[token];
+  }
+  if (!tokens && topP < 1) {
+    // All the tokens under this weight together have less mass than top-p leaves out.
+    const least = ((1 - topP) * total) / count;
+    tokens = [];
+    for (let token = 0; token < count; token++) if (weights[token] >= Math.min(least, 1)) tokens.push(token);
+    count = tokens.sort((a, b) => logits[b] - logits[a]).length;
+  }
+
+  /** Adds up the weights in order until they pass `goal`, and gives their sum and the last token taken. */
+  const walk = (goal: number): { mass: number; last: number } => {
+    let [mass, last] = [0, best[0]];
+    for (let at = 0; at < count && mass <= goal; at++) {
+      const token = tokens ? tokens[at] : at;
+      if (weights[token] === 0 || weights[token] < minP) continue;
+      mass += weights[token];
+      last = token;
+    }
+    return { mass, last };
+  };
+  return walk(chance * walk(topP * total).mass).last;
+}
+
+/** The `count` tokens with the highest logits, in order, found in one pass. */
+export function likeliest(logits: Float32Array, count: number): number[] {
+  const found: number[] = [];
+  const keepBest = (): void => void found.sort((a, b) => logits[b] - logits[a]).splice(count);
+  let floor = Number.NEGATIVE_INFINITY;
+  for (let token = 0; token < logits.length; token++) {
+    if (logits[token] > floor && found.push(token) > 2 * count) {
+      keepBest();
+      floor = logits[found[count - 1]] ?? Number.POSITIVE_INFINITY;
+    }
+  }
+  keepBest();
+  return found;
+}
+
+export interface Logprobs {
+  token: number;
+  logprob: number;
+  top: { token: number; logprob: number }[];
+}
+
+/** Under the model itself, before temperature or any penalty. */
+export function logprobsOf(logits: Float32Array, token: number, alternatives: number): Logprobs {
+  const best = likeliest(logits, Math.max(1, alternatives));
+  const highest = logits[best[0]];
+  let total = 0;
+  for (let other = 0; other < logits.length; other++) total += Math.exp(logits[other] - highest);
+  const of = (token: number): { token: number; logprob: number } => ({
+    token,
+    logprob: logits[token] - highest - Math.log(total),
+  });
+  return { ...of(token), top: best.slice(0, alternatives).map(of) };
+}

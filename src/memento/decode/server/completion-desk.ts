@@ -1,0 +1,161 @@
+import { randomUUID } from "node:crypto";
+import { HttpError } from "../../../http/errors.js";
+import { requireRoom } from "../../../http/limits.js";
+import { RecapkitError } from "../../../support/errors.js";
+import { sum } from "../../../support/numbers.js";
+import type { Completion, CompletionRequest } from "../completion.js";
+import type { Decoder } from "../decoder.js";
+import { withEviction } from "../eviction/eviction-options.js";
+import { evictionOf } from "../masking-config.js";
+import type { DecodeSettings } from "../options.js";
+import { DEFAULT_SAMPLING } from "../sampler.js";
+import type { PromptSource, ReadPrompt } from "../text/prompt-reader.js";
+import { usageOf } from "../usage.js";
+import { Choice } from "./choice.js";
+import type { DecodeMetrics } from "./metrics.js";
+import { Reply } from "./reply.js";
+import type { ReplyShape } from "./reply-shapes.js";
+import { LIMITS, type SharedRequest } from "./schemas.js";
+
+export interface Order {
+  shape: ReplyShape;
+  sources: PromptSource[];
+  request: SharedRequest;
+  logprobs: number | undefined;
+}
+
+interface Plan {
+  choice: Choice;
+  start(): Promise<Completion>;
+}
+
+/** Takes in requests while there is room, and accounts for every sequence. */
+export class CompletionDesk {
+  pending = 0;
+
+  constructor(
+    private readonly decoder: Decoder,
+    private readonly metrics: DecodeMetrics,
+    private readonly settings: DecodeSettings & { maxPending: number; servedModelName: string },
+  ) {}
+
+  /** Whatever is wrong with a request is thrown from here, before a stream has sent its status. */
+  async complete(order: Order, clientGone: AbortSignal): Promise<object | AsyncIterable<object>> {
+    const { shape, sources, request } = order;
+    const count = sources.length * (request.n ?? 1);
+    this.requireFewLogprobs(order, count);
+    this.takeIn(count);
+    const oneFailed = new AbortController();
+    const signal = AbortSignal.any([clientGone, oneFailed.signal]);
+    const reply = new Reply(shape, this.settings.servedModelName, request.stream ?? false);
+    const prompts: ReadPrompt[] = [];
+    let plans: Plan[];
+    try {
+      for (const source of sources) {
+        signal.throwIfAborted();
+        prompts.push(await this.decoder.prompts.read(source));
+      }
+      plans = prompts.flatMap((prompt, index) => this.plan(order, prompt, index, reply, signal));
+    } catch (error) {
+      this.pending -= count;
+      throw error instanceof RecapkitError ? new HttpError(400, error.code, error.message) : error;
+    }
+
+    const run = async ({ choice, start }: Plan): Promise<Completion> => {
+      try {
+        choice.completion = await start();
+        this.metrics.countEnd(choice.completion);
+        reply.noteChange(choice);
+        return choice.completion;
+      } catch (error) {
+        this.metrics.countLoss(clientGone.aborted ? "cancelled" : "failed");
+        oneFailed.abort(error);
+        throw error;
+      } finally {
+        this.pending--;
+      }
+    };
+    const promptTokens = sum(prompts.map(({ tokens }) => tokens.length));
+    const finished = Promise.all(plans.map(run)).then((completions) => usageOf(promptTokens, completions));
+    if (request.stream) return reply.events(finished, request.stream_options?.include_usage ?? false);
+    return reply.whole(
+      plans.map(({ choice }) => choice),
+      await finished,
+    );
+  }
+
+  /** A reply that is not streamed holds all of them until it ends. */
+  private requireFewLogprobs({ request, logprobs }: Order, count: number): void {
+    if (logprobs === undefined || request.stream) return;
+    const tokens = Math.min(
+      request.max_tokens ?? this.settings.maxTokens ?? Number.POSITIVE_INFINITY,
+      this.decoder.positions,
+    );
+    if (count * tokens * (logprobs + 1) > LIMITS.logprobs)
+      throw new HttpError(
+        413,
+        "too_large",
+        `The reply could hold over ${LIMITS.logprobs} log probabilities. Stream it, or lower n or max_tokens.`,
+      );
+  }
+
+  private takeIn(count: number): void {
+    const { maxPending } = this.settings;
+    if (count > maxPending)
+      throw new HttpError(
+        413,
+        "too_large",
+        `A request may ask for ${maxPending} choices, and this asks for ${count}. Send several.`,
+      );
+    requireRoom("choices", count, this.pending, maxPending);
+    this.pending += count;
+  }
+
+  private plan(order: Order, prompt: ReadPrompt, promptIndex: number, reply: Reply, signal: AbortSignal): Plan[] {
+    const { shape, request, logprobs } = order;
+    const { n = 1, stream = false, seed = this.settings.seed ?? randomUUID() } = request;
+    const asked = this.askedOf(request);
+    return Array.from({ length: n }, (_, sample) => {
+      const choice = new Choice(promptIndex * n + sample, shape.writer(prompt, stream, this.decoder.model.vocabulary), {
+        logprobs: logprobs !== undefined,
+        promptIds: request.return_token_ids ? prompt.tokens : undefined,
+      });
+      const start = this.decoder.prepare({
+        ...{ ...asked, prompt, logprobs, signal, seed: [seed, sample] },
+        onStep: (step) => {
+          this.metrics.countStep(step);
+          choice.add(step);
+          reply.noteChange(choice);
+        },
+      });
+      return { choice, start };
+    });
+  }
+
+  /** The request's settings, over the server's. */
+  private askedOf(request: SharedRequest): Omit<CompletionRequest, "prompt" | "seed" | "onStep"> {
+    const { settings, decoder } = this;
+    const biases = Object.entries(request.logit_bias ?? {});
+    return {
+      eviction: withEviction(
+        withEviction(decoder.eviction, evictionOf(request.block_masking_config)),
+        evictionOf(request),
+      ),
+      sampling: {
+        temperature: request.temperature ?? settings.temperature,
+        topP: request.top_p ?? settings.topP,
+        topK: request.top_k ?? settings.topK,
+        minP: request.min_p ?? DEFAULT_SAMPLING.minP,
+        presencePenalty: request.presence_penalty ?? DEFAULT_SAMPLING.presencePenalty,
+        frequencyPenalty: request.frequency_penalty ?? DEFAULT_SAMPLING.frequencyPenalty,
+        repetitionPenalty: request.repetition_penalty ?? DEFAULT_SAMPLING.repetitionPenalty,
+        logitBias: new Map(biases.map(([token, bias]) => [Number(token), bias])),
+      },
+      maxTokens: request.max_tokens ?? settings.maxTokens,
+      stop: request.stop,
+      stopTokens: request.stop_token_ids,
+      ignoreEos: request.ignore_eos,
+      skipSpecialTokens: request.skip_special_tokens,
+    };
+  }
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { getRoute, postRoute, type Route } from "../../../http/routes.js";
+import type { Message } from "../text/chat-template.js";
+import type { PromptSource } from "../text/prompt-reader.js";
+import type { CompletionDesk } from "./completion-desk.js";
+import { CHAT, TEXT } from "./reply-shapes.js";
+import { type ChatRequest, chatReply, chatRequest, type TextRequest, textReply, textRequest } from "./schemas.js";
+
+const modelCard = z.object({
+  ...{ id: z.string(), object: z.literal("model"), created: z.number() },
+  ...{ owned_by: z.string(), max_model_len: z.number() },
+  digest: z.string().describe("Changes with the weights, and with the settings that shape a reply."),
+});
+
+export function decodeRoutes(desk: CompletionDesk, name: string, positions: number, digest: string): Route[] {
+  const created = Math.floor(Date.now() / 1000);
+  const card = { id: name, object: "model" as const, created, owned_by: "recapkit", max_model_len: positions, digest };
+  return [
+    postRoute({
+      path: "/v1/chat/completions",
+      summary: "Answer a conversation. With stream, the reply is server-sent events.",
+      request: chatRequest,
+      reply: chatReply,
+      handle(request, signal) {
+        const { messages, chat_template_kwargs: variables, continue_final_message: continuesLast } = request;
+        const order = {
+          shape: CHAT,
+          sources: [{ messages: messages.map(messageOf), variables, continuesLast }],
+          request: { ...request, max_tokens: request.max_completion_tokens ?? request.max_tokens },
+          logprobs: request.logprobs ? (request.top_logprobs ?? 0) : undefined,
+        };
+        return desk.complete(order, signal);
+      },
+    }),
+    postRoute({
+      path: "/v1/completions",
+      summary: "Go on from text or token ids, with no chat template. With stream, the reply is server-sent events.",
+      request: textRequest,
+      reply: textReply,
+      handle: (request, signal) =>
+        desk.complete({ shape: TEXT, sources: sourcesOf(request), request, logprobs: request.logprobs }, signal),
+    }),
+    getRoute({
+      path: "/v1/models",
+      summary: "The one model",
+      reply: z.object({ object: z.literal("list"), data: z.array(modelCard) }),
+      handle: () => ({ object: "list" as const, data: [card] }),
+    }),
+    getRoute({
+      path: "/v1/models/{model}",
+      summary: "The one model, by any name",
+      reply: modelCard,
+      handle: () => card,
+    }),
+  ];
+}
+
+function messageOf({ role, content, reasoning_content, reasoning }: ChatRequest["messages"][number]): Message {
+  return {
+    role: role === "developer" ? "system" : role,
+    content: Array.isArray(content) ? content.map(({ text }) => text).join("\n") : (content ?? ""),
+    reasoning_content: reasoning_content ?? reasoning ?? undefined,
+  };
+}
+
+function sourcesOf({ prompt }: TextRequest): PromptSource[] {
+  return typeof prompt === "string" || typeof prompt[0] === "number"
+    ? [prompt as PromptSource]
+    : (prompt as PromptSource[]);
+}

@@ -1,0 +1,85 @@
+import { basename, dirname, parse, resolve } from "node:path";
+import { Registry } from "prom-client";
+import { z } from "zod";
+import { SHARED_LIMITS } from "../../../http/limits.js";
+import { watch } from "../../../http/metrics.js";
+import { type RunningServer, type ServerOptions, serverOptions } from "../../../http/server.js";
+import { startServer } from "../../../http/start-server.js";
+import { GGUF_FILE, ggufOf } from "../../../models/trained-files.js";
+import { weightsDigest } from "../../../models/weights-digest.js";
+import { shortHashOf } from "../../../support/hash.js";
+import { nonEmptyText, numberFrom, parseOptions, snakeCased, wholeNumber } from "../../../support/options.js";
+import { Decoder } from "../decoder.js";
+import type { DecoderFacts } from "../decoder-facts.js";
+import { type DecodeOptions, decodeOptions } from "../options.js";
+import { CompletionDesk } from "./completion-desk.js";
+import { DecodeMetrics } from "./metrics.js";
+import { decodeRoutes } from "./routes.js";
+import { LIMITS } from "./schemas.js";
+
+export interface MementoServerOptions extends DecodeOptions, ServerOptions {
+  /** By default the file's name, or for a training's `model.gguf` its folder's. */
+  servedModelName?: string;
+  /** Sequences decoded together; 64 by default, and at most 256. */
+  maxNumSeqs?: number;
+  /** Gigabytes of memory for sequences that a full cache has preempted; 4 by default. */
+  swapSpace?: number;
+  /** Choices in hand beyond which requests get 429; 16,384 by default. */
+  maxPending?: number;
+}
+
+const DEFAULT_PORT = 8010;
+
+const mementoServerOptions = z.strictObject({
+  ...decodeOptions,
+  ...serverOptions(DEFAULT_PORT),
+  servedModelName: nonEmptyText.optional(),
+  maxNumSeqs: wholeNumber(1, 256).default(64),
+  swapSpace: numberFrom(0).default(4),
+  maxPending: wholeNumber(1, 2 ** 16).default(SHARED_LIMITS.pending),
+});
+
+/**
+ * Starts an OpenAI-compatible server that evicts finished blocks, and resolves once it can answer. docs/decoding.md has
+ * its routes.
+ *
+ * @example const { url, close } = await serveMementos({ model: "memento.gguf", port: 0 });
+ */
+export async function serveMementos(options: MementoServerOptions): Promise<RunningServer & { model: DecoderFacts }> {
+  const settings = parseOptions(mementoServerOptions, options);
+  const { maxNumSeqs, maxPending, servedModelName = servedNameOf(settings.model) } = settings;
+  const decoder = await Decoder.open(settings, { slots: maxNumSeqs, swapBytes: settings.swapSpace * 1e9 });
+  try {
+    const registry = new Registry();
+    const desk = new CompletionDesk(decoder, new DecodeMetrics(registry, decoder), { ...settings, servedModelName });
+    watch(registry, "choices_pending", "Choices in hand.", () => desk.pending);
+    const { temperature, topP, topK, maxTokens } = settings;
+    const about = {
+      model: servedModelName,
+      ...decoder.about,
+      sampling: snakeCased({ temperature, topP, topK, maxTokens }),
+      limits: snakeCased({ maxBodyBytes: SHARED_LIMITS.bodyBytes, maxN: LIMITS.choices, maxNumSeqs, maxPending }),
+    };
+    const digest = shortHashOf([await weightsDigest(ggufOf(settings.model)), decoder.eviction, about.sampling]);
+    const server = await startServer(
+      {
+        title: "recapkit mementos",
+        routes: decodeRoutes(desk, servedModelName, decoder.positions, digest),
+        registry,
+        maxBodyBytes: SHARED_LIMITS.bodyBytes,
+        about: () => ({ ...about, pending: desk.pending, cache_tokens_used: decoder.engine.load.cells }),
+        release: () => decoder.close(),
+      },
+      settings,
+    );
+    return { ...server, model: decoder.about };
+  } catch (error) {
+    await decoder.close();
+    throw error;
+  }
+}
+
+/** Every training's file has the same name, and clients store replies under this one. */
+function servedNameOf(path: string): string {
+  return (basename(path) === GGUF_FILE && basename(dirname(resolve(path)))) || parse(path).name;
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import { Template } from "@huggingface/jinja";
+import { messageOf, RecapkitError } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
+import type { Vocabulary } from "./vocabulary.js";
+
+export interface Message {
+  role: string;
+  content: string;
+  reasoning_content?: string;
+}
+
+export interface Chat {
+  messages: Message[];
+  /** More variables for the template, such as `enable_thinking`. */
+  variables?: Record<string, unknown>;
+  /** Goes on with the last message, in place of starting an assistant turn. */
+  continuesLast?: boolean;
+}
+
+/** The text that a template puts before and after what an assistant says. */
+export interface TurnMarks {
+  opener: string;
+  closer: string;
+}
+
+export const NO_MARKS: TurnMarks = { opener: "", closer: "" };
+
+/** A model's own chat template. */
+export class ChatTemplate {
+  private readonly template: Template;
+
+  constructor(
+    source: string,
+    private readonly vocabulary: Pick<Vocabulary, "bosText" | "eosText">,
+  ) {
+    try {
+      // These tags only mark what a trainer takes its loss on.
+      this.template = new Template(source.replace(/\{%(-?)\s*(?:end)?generation\s*(-?)%\}/g, "{%$1 set _ = 0 $2%}"));
+    } catch (error) {
+      const reason = excerpt(messageOf(error), 200);
+      throw new RecapkitError(
+        "bad_template",
+        `The chat template is not valid (${reason}). Give another with --chat-template.`,
+      );
+    }
+  }
+
+  render({ messages, variables, continuesLast }: Chat): string {
+    if (!continuesLast) return this.fill(messages, variables);
+    // Templates rewrite a last turn's thinking and close it, so its text is added after them.
+    const { content, reasoning_content: reasoning } = messages[messages.length - 1];
+    const head = this.fill(messages.slice(0, -1), variables);
+    const said = reasoning ? `<think>\n${reasoning}${content && `\n</think>\n${content}`}` : content;
+    return /<think>\s*$/.test(head) ? head + said.replace(/^\s*<think>\s*/, "") : head + said;
+  }
+
+  /** Found by rendering a short exchange, so that no model's tags need be known. */
+  turnMarks(): TurnMarks {
+    const said = [randomUUID(), randomUUID(), randomUUID()];
+    const messages = said.map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
+    try {
+      const [, earlier = "", closer = ""] = this.fill(messages).split(new RegExp(said.join("|")));
+      const [, asked = ""] = this.fill(messages.slice(0, 1)).split(said[0]);
+      let length = 0;
+      while (length < earlier.length && earlier[length] === asked[length]) length++;
+      // A think tag, or the part of one that the two have in common, is the assistant's own text.
+      return { opener: earlier.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
+    } catch {
+      // Such a template may still take the messages that users send.
+      return NO_MARKS;
+    }
+  }
+
+  private fill(messages: Message[], variables?: Record<string, unknown>): string {
+    const { bosText, eosText } = this.vocabulary;
+    try {
+      const own = { messages, add_generation_prompt: true, bos_token: bosText, eos_token: eosText };
+      return this.template.render({ ...variables, ...own });
+    } catch (error) {
+      throw new RecapkitError(
+        "bad_request",
+        `The chat template refuses these messages: ${excerpt(messageOf(error), 200)}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { RecapkitError } from "../../../support/errors.js";
+import { plural } from "../../../support/text.js";
+import { findDelimiter, THINK_END, THINK_START } from "../../format.js";
+import type { Prompt } from "../engine/sequence.js";
+import { findAssistantTurns } from "./assistant-turns.js";
+import { type Chat, type ChatTemplate, NO_MARKS, type TurnMarks } from "./chat-template.js";
+import type { Parts } from "./reasoning-split.js";
+import type { Vocabulary } from "./vocabulary.js";
+
+/** Messages, text that is fed as it is, or token ids. */
+export type PromptSource = Chat | string | number[];
+
+export interface ReadPrompt extends Prompt {
+  /** The part of the response that the prompt has already begun. */
+  opensIn: keyof Parts | undefined;
+}
+
+/** Turns what a user sends into tokens, and finds the assistant's turns among them. */
+export class PromptReader {
+  private marks: Record<keyof TurnMarks, Int32Array> | undefined;
+  private readonly structural: RegExp | undefined;
+
+  constructor(
+    private readonly vocabulary: Vocabulary,
+    private readonly template: ChatTemplate | undefined,
+    private readonly settings: { positions: number; requireAssistantSection: boolean },
+  ) {
+    const controls = [...vocabulary.controls.keys()].filter((text) => findDelimiter(text) !== text);
+    const patterns = controls
+      .sort((a, b) => b.length - a.length)
+      .map((text) => text.replace(/[^\w\s]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`));
+    this.structural = patterns.length > 0 ? new RegExp(patterns.join("|"), "gu") : undefined;
+  }
+
+  async read(source: PromptSource): Promise<ReadPrompt> {
+    const tokens = Array.isArray(source) ? this.checked(source) : await this.tokenize(source);
+    this.requireFit(tokens.length);
+    this.marks ??= await this.findMarks();
+    let turns = findAssistantTurns(tokens, this.marks, this.vocabulary);
+    let ownStart = turns[turns.length - 1].start;
+    if (isChat(source) && ownStart === 0) {
+      // The template shows no mark of the assistant's turn, so only what is generated can be known for its own.
+      ownStart = tokens.length;
+      turns = [{ start: ownStart, end: Number.POSITIVE_INFINITY }];
+    }
+    const said = Buffer.concat(Array.from(tokens.subarray(ownStart), this.vocabulary.piece)).toString();
+    return {
+      tokens,
+      assistantTurns: this.settings.requireAssistantSection ? turns : [{ start: 0, end: Number.POSITIVE_INFINITY }],
+      opensIn: said.includes(THINK_END) ? "content" : said.includes(THINK_START) ? "reasoning" : undefined,
+    };
+  }
+
+  private async findMarks(): Promise<Record<keyof TurnMarks, Int32Array>> {
+    const { opener, closer } = this.template?.turnMarks() ?? NO_MARKS;
+    const { tokenize } = this.vocabulary;
+    return { opener: await tokenize(opener, true), closer: await tokenize(closer, true) };
+  }
+
+  private checked(ids: number[]): Int32Array {
+    const { size } = this.vocabulary;
+    const unknown = ids.find((id) => id >= size);
+    if (unknown === undefined) return Int32Array.from(ids);
+    throw new RecapkitError(
+      "bad_request",
+      `The prompt holds the token ${unknown}, and the model's go up to ${size - 1}.`,
+    );
+  }
+
+  private async tokenize(source: Chat | string): Promise<Int32Array> {
+    const { opener, tokenize, longestPieceBytes } = this.vocabulary;
+    const pieces = typeof source === "string" ? [source] : this.render(source);
+    this.requireFit(Math.max(pieces.length >> 1, pieces.join("").length / longestPieceBytes), "over ");
+    const lists: Int32Array[] = [];
+    for (const [index, text] of pieces.entries()) lists.push(await tokenize(text, index % 2 === 0));
+    const tokens = lists.flatMap((list) => [...list]);
+    return Int32Array.from(opener === undefined || tokens[0] === opener ? tokens : [opener, ...tokens]);
+  }
+
+  /** Gives the rendered text in pieces. Every second one is a user's spelling of a control token, which must stay text. */
+  private render(chat: Chat): string[] {
+    if (!this.template)
+      throw new RecapkitError(
+        "bad_request",
+        "The model has no chat template. Give one with --chat-template, or send a raw prompt.",
+      );
+    const { controls, piece } = this.vocabulary;
+    // The template sees only an id between two fences, and so has nothing to cut at.
+    const fence = randomUUID();
+    const fenced = (text: string): string =>
+      this.structural ? text.replace(this.structural, (control) => `${fence}${controls.get(control)}${fence}`) : text;
+    const messages = chat.messages.map(({ role, content, reasoning_content }) => ({
+      role,
+      content: fenced(content),
+      ...(reasoning_content && { reasoning_content: fenced(reasoning_content) }),
+    }));
+    const pieces = this.template.render({ ...chat, messages }).split(fence);
+    return pieces.map((text, index) => (index % 2 === 0 ? text : piece(Number(text)).toString()));
+  }
+
+  private requireFit(tokens: number, bound = ""): void {
+    const { positions } = this.settings;
+    if (tokens < positions) return;
+    const has = `The prompt has ${bound}${plural(Math.floor(tokens), "token")}`;
+    throw new RecapkitError(
+      "context_length_exceeded",
+      `${has}, and the model takes ${plural(positions, "token")} with its response. Shorten it.`,
+    );
+  }
+}
+
+function isChat(source: PromptSource): source is Chat {
+  return typeof source !== "string" && !Array.isArray(source);
+}

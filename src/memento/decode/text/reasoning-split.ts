@@ -1,0 +1,58 @@
+import { BLOCK_START, THINK_END, THINK_START } from "../../format.js";
+import { partialMatch } from "./text-stream.js";
+
+export interface Parts {
+  reasoning: string;
+  content: string;
+}
+
+/** Parts a response into reasoning and answer as it arrives. The think tags, and the space around them, go to neither. */
+export class ReasoningSplit {
+  private held = "";
+  private isAtStart = true;
+  private state: "undecided" | keyof Parts;
+
+  /** `opensIn` is where the prompt left off: some chat templates end with `<think>`. */
+  constructor(opensIn: keyof Parts | undefined) {
+    this.state = opensIn ?? "undecided";
+    this.isAtStart = opensIn === undefined;
+  }
+
+  push(more: string, isLast = false): Parts {
+    let text = this.held + more;
+    this.held = "";
+    const parts = { reasoning: "", content: "" };
+    if (this.state === "undecided") {
+      const start = text.trimStart();
+      if (!isLast && [THINK_START, BLOCK_START].some((mark) => mark.length > start.length && mark.startsWith(start))) {
+        this.held = text;
+        return parts;
+      }
+      const hasTag = start.startsWith(THINK_START);
+      this.state = hasTag || start.startsWith(BLOCK_START) ? "reasoning" : "content";
+      this.isAtStart = this.state === "reasoning";
+      if (hasTag) text = start.slice(THINK_START.length);
+    }
+    if (this.state === "reasoning") {
+      const closesAt = text.indexOf(THINK_END);
+      const end = closesAt !== -1 ? closesAt : text.length - (isLast ? 0 : partialMatch(text, THINK_END));
+      const reasoning = closesAt === -1 && isLast ? text : text.slice(0, end).trimEnd();
+      parts.reasoning = this.withoutLead(reasoning);
+      if (closesAt === -1) {
+        this.held = text.slice(reasoning.length);
+        return parts;
+      }
+      this.state = "content";
+      this.isAtStart = true;
+      text = text.slice(closesAt + THINK_END.length);
+    }
+    parts.content = this.withoutLead(text);
+    return parts;
+  }
+
+  private withoutLead(text: string): string {
+    const kept = this.isAtStart ? text.trimStart() : text;
+    if (kept !== "") this.isAtStart = false;
+    return kept;
+  }
+}

@@ -1,0 +1,171 @@
+import { basename } from "node:path";
+import { findSources } from "../../datasets/find-sources.js";
+import { PLOT_FILE } from "../../evaluation/cache-plot.js";
+import { requireItems, samplesOfRuns } from "../../evaluation/folders.js";
+import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
+import { asFolderAsked, samplingOf } from "../../evaluation/sampling.js";
+import { isBlank, likelyTokens } from "../../jobs/calls/drawer.js";
+import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
+import type { Job } from "../../jobs/job.js";
+import type { RunSettings } from "../../jobs/run.js";
+import { runJob } from "../../jobs/run-job.js";
+import { defaultThreads } from "../../jobs/scheduling/threads.js";
+import { isHigherLimit } from "../../jobs/state/settings.js";
+import { RecapkitError } from "../../support/errors.js";
+import { shortHashOf } from "../../support/hash.js";
+import { flagOf, parseOptions, portablePaths, snakeCased } from "../../support/options.js";
+import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/eviction/eviction-options.js";
+import { DEFAULT_SAMPLING } from "../decode/sampler.js";
+import { CODE_FILE, readGrades } from "./code.js";
+import { isLocalModel, type LocalModel, localModel, withTrainedGguf } from "./local-model.js";
+import {
+  type Asking,
+  type MarkedSample,
+  mapSample,
+  messagesOf,
+  promptTokensOf,
+  SAMPLE_MODULE,
+  type SampleConfig,
+} from "./map-sample.js";
+import { isCurrentMark } from "./mark.js";
+import { LOCAL_ONLY, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
+import { planSamples, type SampleUnit } from "./plan-samples.js";
+import { PRESETS } from "./presets.js";
+import { loadProblemPrompts } from "./problem-prompts.js";
+import type { MementoEvalReport } from "./report.js";
+import { ResultsFold } from "./results-fold.js";
+
+const JOB = "memento eval";
+
+/** Leaves room for a prompt in the paper's 32,768 positions. */
+const MAX_TOKENS = 30_000;
+const PAPER = { temperature: DEFAULT_SAMPLING.temperature, top_p: DEFAULT_SAMPLING.topP, top_k: DEFAULT_SAMPLING.topK };
+
+type EvalJob = Job<SampleUnit, SampleConfig, MarkedSample, MementoEvalReport>;
+
+/**
+ * Samples a model on a file of problems, or scores saved responses, into `out`. The same call again resumes.
+ *
+ * @example const { scores } = await evaluateMementos({ input: "aime.jsonl", model: "memento.gguf", out: "out/aime" });
+ */
+export async function evaluateMementos(options: MementoEvalOptions): Promise<MementoEvalReport> {
+  const settings = withTrainedGguf(parseOptions(mementoEvalOptions, options));
+  const local = isLocalModel(settings) ? await localModel(settings) : undefined;
+  try {
+    const report = await runJob(await evalJob(settings, local), runSettingsOf(settings));
+    return requireItems(report, report.problems);
+  } finally {
+    await local?.close();
+  }
+}
+
+/**
+ * The calls, tokens and cost that `evaluateMementos` is likely to need. It asks no model and writes nothing.
+ *
+ * @example const { usage } = await estimateMementoEval({ input: "aime.jsonl", model: "gpt-5.4-mini" });
+ */
+export async function estimateMementoEval(
+  options: Omit<MementoEvalOptions, "out"> & { out?: string },
+): Promise<Estimate> {
+  const settings = withTrainedGguf(parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" }));
+  const job = await evalJob(settings, isLocalModel(settings) ? await localModel(settings) : undefined);
+  return estimateJob(job, runSettingsOf(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
+}
+
+function runSettingsOf(settings: MementoEvalSettings): RunSettings {
+  const { limit, model, threads = defaultThreads() } = settings;
+  return { ...settings, threads, limit: limit && model ? limit * samplesOf(settings) : undefined };
+}
+
+function samplesOf({ samples, preset }: MementoEvalSettings): number {
+  return samples ?? (preset ? PRESETS[preset].samples : 1);
+}
+
+async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefined): Promise<EvalJob> {
+  const { out, config, split, limit, k, problemField, goldField, responseField, idField } = settings;
+  const idle = local ? undefined : LOCAL_ONLY.find((name) => settings[name] !== undefined);
+  if (idle) throw new RecapkitError("bad_option", `${flagOf(idle)} needs a GGUF file as --model.`);
+  const preset = settings.preset && PRESETS[settings.preset];
+  const choice = { ...settings, except: out, preferredConfig: preset?.config, preferredSplit: "test" };
+  const sources = await findSources(samplesOfRuns(settings.input, out), choice);
+  const grades = settings.grades.length > 0 ? await readGrades(settings.grades, settings.signal) : undefined;
+  const model = local ? basename(settings.model as string) : settings.model;
+  const samples = samplesOf(settings);
+  const given = Object.fromEntries(Object.entries(settings).filter(([name]) => name in evictionOptions));
+  const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
+  const sentOf = ({ sampling: { fields, seed } }: Asking): Record<string, unknown> => ({
+    ...{ model: local ? `${model} (${local.identity})` : model, seed },
+    ...{ temperature: fields.temperature, topP: fields.top_p, topK: fields.top_k },
+  });
+  const asking = model
+    ? asFolderAsked(out, (hasDefaults) => askingOf(settings, snakeCased(given), local, hasDefaults), sentOf)
+    : undefined;
+
+  const ofModel = asking && {
+    ...{ ...sentOf(asking), samples, maxTokens: asking.maxTokens, system: asking.system },
+    prompt: asking.areShipped ? undefined : shortHashOf(asking.prompts),
+    extraBody: settings.extraBody && shortHashOf(settings.extraBody),
+  };
+  const reading = { config, split, limit, k, problemField, goldField, responseField, idField };
+  const shaping = { preset: settings.preset, ...reading, ...ofModel, ...given };
+  const setup = {
+    ...{ model, settings: snakeCased(shaping), preset, ks: k, maxTokens: asking?.maxTokens },
+    otherSampling: Object.entries(PAPER).flatMap(([name, value]) =>
+      asking && asking.sampling.fields[name] !== value ? [name] : [],
+    ),
+    isCutShort: asking !== undefined && asking.maxTokens < MAX_TOKENS,
+    hasOwnPrompt: asking !== undefined && (asking.system !== undefined || !asking.areShipped),
+    ...{
+      asksEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
+      evicts: eviction.keepLastNBlocks !== -1,
+    },
+  };
+  return {
+    job: JOB,
+    settings: { input: portablePaths(settings.input, out), ...shaping },
+    widens: { limit: isHigherLimit, samples: isHigherLimit, k: () => true },
+    outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE, PLOT_FILE, CODE_FILE],
+    inputs: [...sources.map(({ name }) => name), ...settings.grades],
+    models: [],
+    isEvaluation: true,
+    subject: model
+      ? { ...settings, model, ...(local && { chat: local.chat, chatSettings: local.chatSettings, price: ["0,0"] }) }
+      : undefined,
+    config: { asking, eviction },
+    plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
+    map: { module: SAMPLE_MODULE, run: mapSample },
+    stillStands: (_, marked) => isCurrentMark(marked) && !(marked.generation && isBlank(marked.generation)),
+    groupOf: ({ key }) => key,
+    estimate: ({ problem }) => {
+      if (!model || !asking) return [];
+      const prompt = promptTokensOf(messagesOf(problem, asking));
+      return [
+        {
+          stage: "generate",
+          model,
+          calls: 1,
+          usage: { prompt, cached: 0, completion: likelyTokens(asking.maxTokens) },
+        },
+      ];
+    },
+    finish: (folder) => new ResultsFold(folder, setup),
+  };
+}
+
+function askingOf(
+  settings: MementoEvalSettings,
+  eviction: Record<string, unknown>,
+  local: LocalModel | undefined,
+  hasDefaults: boolean,
+): Asking {
+  const { temperature, topP, topK, system, prompt, maxTokens = MAX_TOKENS } = settings;
+  return {
+    ...{ ...loadProblemPrompts(prompt), system, maxTokens, local: local?.identity },
+    // vLLM would otherwise drop the delimiters.
+    sampling: samplingOf(
+      hasDefaults ? { ...PAPER, skip_special_tokens: false } : undefined,
+      { temperature, top_p: topP, top_k: topK, ...eviction },
+      settings,
+    ),
+  };
+}

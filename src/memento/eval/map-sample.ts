@@ -1,0 +1,69 @@
+import { fieldsFor, type Sampling } from "../../evaluation/sampling.js";
+import type { Draw, Generation } from "../../jobs/calls/drawer.js";
+import type { MapContext } from "../../jobs/job.js";
+import type { Message } from "../../models/chat.js";
+import { withoutEndTokens } from "../../models/thinking/families.js";
+import { roughTokens } from "../../models/tokenizer.js";
+import { RowError } from "../../support/errors.js";
+import type { EvictionSettings } from "../decode/eviction/eviction.js";
+import { type Mark, markResponse } from "./mark.js";
+import { type Measures, measure } from "./measure.js";
+import type { SampleUnit } from "./plan-samples.js";
+import type { Problem } from "./problem.js";
+import { type ProblemPrompts, questionOf } from "./problem-prompts.js";
+
+export const SAMPLE_MODULE: string = import.meta.url;
+
+/** How a problem is put to the model. */
+export interface Asking extends ProblemPrompts {
+  system?: string;
+  sampling: Sampling;
+  maxTokens: number;
+  /** What else shapes a local model's replies. */
+  local?: string;
+}
+
+export interface SampleConfig {
+  /** Absent for saved responses. */
+  asking?: Asking;
+  eviction: EvictionSettings;
+}
+
+export interface MarkedSample extends Mark {
+  measures: Measures;
+  /** Absent where the unit has it. */
+  generation?: Generation;
+}
+
+export async function mapSample(
+  unit: SampleUnit,
+  { asking, eviction }: SampleConfig,
+  _ask?: unknown,
+  context?: MapContext,
+): Promise<MarkedSample> {
+  const generation = asking && (await generate(unit, asking, context?.draw as Draw));
+  const given = generation ?? unit.saved;
+  if (!given) throw new RowError("no_response", "It failed in the run that saved it. Run that evaluation again.");
+  const read = { ...given, response: withoutEndTokens(given.response) };
+  const mark = await markResponse(read, unit.problem, unit.grade);
+  return { ...mark, measures: measure(read, unit.problem.text, eviction), generation };
+}
+
+export function messagesOf(problem: Problem, asking: Asking): Message[] {
+  const [content, { system }] = [questionOf(problem, asking), asking];
+  return [...(system ? [{ role: "system" as const, content: system }] : []), { role: "user", content }];
+}
+
+export function promptTokensOf(messages: readonly Message[]): number {
+  return roughTokens(messages.map(({ content }) => content).join("\n"));
+}
+
+function generate({ problem, key, sample }: SampleUnit, asking: Asking, draw: Draw): Promise<Generation> {
+  const messages = messagesOf(problem, asking);
+  const { extra, defaults } = fieldsFor(asking.sampling, key, sample);
+  return draw({
+    identity: [messages, extra, sample, asking.local],
+    prepare: async () => ({ messages, extra, defaults, promptTokens: promptTokensOf(messages) }),
+    maxTokens: asking.maxTokens,
+  });
+}

@@ -1,0 +1,54 @@
+import type { Generation } from "../../jobs/calls/drawer.js";
+import { countTokens } from "../../models/tokenizer.js";
+import type { EvictionSettings } from "../decode/eviction/eviction.js";
+import { BLOCK_START, parseResponse } from "../format.js";
+import { areaOf, peakOf, replay, risingCurve } from "../kv/replay.js";
+import { MARKS, marksOf } from "../kv/token-counter.js";
+import { isLooping } from "./looping.js";
+
+/** What a response is like, by the names of the metrics. */
+export type Measures = {
+  well_formed: boolean;
+  cut_off: boolean;
+  looping: boolean;
+  tokens: number;
+  peak_tokens: number;
+  area_tokens: number;
+  full_peak_tokens: number;
+  full_area_tokens: number;
+};
+
+/** Where the server did not report its cache, the eviction rule is replayed on the text. */
+export function measure(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
+  const { response, isCutOff, tokens: counted, cache } = generation;
+  const isReplayed = !cache && response.includes(BLOCK_START);
+  const marks = isReplayed || !counted ? marksOf(response, { count: countTokens }) : [];
+  const { prompt: promptTokens, completion: tokens } = counted ?? {
+    prompt: countTokens(prompt),
+    completion: marks.length,
+  };
+  const full = risingCurve(promptTokens, tokens);
+  // Our tokenizer gives the shape of the curve, and the server's count its size.
+  const scale = tokens / marks.length;
+  const teeth = isReplayed
+    ? replay(0, marks, MARKS, eviction).teeth.map(({ from, steps }) => ({
+        from: promptTokens + from * scale,
+        steps: steps * scale,
+      }))
+    : full.teeth;
+  return {
+    well_formed: isWellFormed(generation),
+    cut_off: isCutOff,
+    looping: isLooping(response),
+    tokens,
+    peak_tokens: cache?.peak ?? Math.round(peakOf({ ...full, teeth })),
+    area_tokens: cache?.area ?? Math.round(areaOf({ ...full, teeth })),
+    full_peak_tokens: peakOf(full),
+    full_area_tokens: areaOf(full),
+  };
+}
+
+export function isWellFormed({ response, isCutOff }: Generation): boolean {
+  const { blocks, answer, faults } = parseResponse(response);
+  return !isCutOff && blocks.length > 0 && faults.length === 0 && answer !== "";
+}

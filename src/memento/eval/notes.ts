@@ -1,0 +1,86 @@
+import type { Verdicts } from "../../evaluation/items.js";
+import { fewSamplesNote, overLimitNote } from "../../evaluation/notes.js";
+import { plural } from "../../support/text.js";
+import { CODE_FILE } from "./code.js";
+import type { Preset } from "./presets.js";
+
+/** How a run was asked for. */
+export interface Setup {
+  model: string | undefined;
+  settings: Record<string, unknown>;
+  preset: Preset | undefined;
+  ks: number[] | undefined;
+  maxTokens: number | undefined;
+  /** The sampling settings that are not the paper's. */
+  otherSampling: string[];
+  /** Whether responses get fewer tokens than the paper's, and whether a prompt or system message is the user's. */
+  isCutShort: boolean;
+  hasOwnPrompt: boolean;
+  /** Whether requests ask for a way of evicting, and whether that is any at all. */
+  asksEviction: boolean;
+  evicts: boolean;
+}
+
+/** Of the samples that have a response. */
+export interface Counts {
+  responses: number;
+  /** With the server's own figures for the cache, and for tokens. */
+  measured: number;
+  counted: number;
+  withBlocks: number;
+  overLimit: number;
+}
+
+interface Facts extends Counts {
+  problems: number;
+  usual: number;
+  ks: number[];
+  verdicts: Verdicts;
+  code: { programs: string[] }[];
+  isCodeWhole: boolean;
+}
+
+type Line = string | false | undefined;
+
+const present = (lines: Line[]): string[] => lines.filter((line) => typeof line === "string");
+
+export function departuresOf(setup: Setup, { problems, usual }: Facts): string[] {
+  const { preset, otherSampling, maxTokens = 0 } = setup;
+  if (!preset) return [];
+  return present([
+    preset.problems !== undefined &&
+      problems !== preset.problems &&
+      `It has ${plural(problems, "problem")}, and ${preset.label} has ${preset.problems}.`,
+    usual !== preset.samples && `It takes ${plural(usual, "sample")} of each, and the paper ${preset.samples}.`,
+    otherSampling.length > 0 && `Its sampling is not the paper's in ${otherSampling.join(", ")}.`,
+    setup.isCutShort && `It allows only ${plural(maxTokens, "token")} a response.`,
+    setup.hasOwnPrompt && "It has a prompt or system message of its own.",
+  ]);
+}
+
+export function notesOf(setup: Setup, facts: Facts): string[] {
+  const { responses, measured, counted, withBlocks, overLimit, verdicts, code, isCodeWhole, ks, usual } = facts;
+  const isReplayed = measured < responses && withBlocks > 0 && setup.evicts;
+  return present([
+    responses > 0 &&
+      withBlocks === 0 &&
+      `No response has a block, so none is well-formed and nothing is evicted.${measured > 0 || !setup.model ? "" : " If the model writes mementos, its server dropped the delimiters: llama-server needs --special."}`,
+    isReplayed &&
+      "The server did not report its cache, so those figures replay the eviction rule on the text. llama-server and stock vLLM evict nothing: their accuracy is that without eviction.",
+    isReplayed &&
+      setup.asksEviction &&
+      "The eviction flags were sent with each request, but only recapkit memento serve is known to obey them.",
+    counted < responses && "Where the server gave no count, tokens are those of cl100k_base.",
+    overLimitNote(overLimit, setup.maxTokens),
+    fewSamplesNote("problems", ks, usual),
+    code.length > 0 &&
+      !isCodeWhole &&
+      `${CODE_FILE} is written once every sample has its response. Run the same command again.`,
+    isCodeWhole &&
+      new Set(code.map(({ programs }) => programs.length)).size > 1 &&
+      "LiveCodeBench's grader needs the same number of samples for every problem, and these differ.",
+    isCodeWhole &&
+      verdicts.ungraded > 0 &&
+      `Code is never run here. Give ${CODE_FILE} to LiveCodeBench's custom_evaluator, then run this again with --grades and the _eval_all.json that it writes.`,
+  ]);
+}

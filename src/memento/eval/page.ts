@@ -1,0 +1,65 @@
+import { isQuality, type Score, showInterval, showLabel, showValue } from "../../evaluation/metrics.js";
+import { gapsOf, listed, type Page, scoreTable, verdictsLine } from "../../evaluation/page.js";
+import { sum } from "../../support/numbers.js";
+import { excerpt, plural } from "../../support/text.js";
+import type { MementoEvalReport } from "./report.js";
+
+export function mementoPage(report: MementoEvalReport): Page {
+  const { model, problems, samples_per_problem: samples, verdicts, cache, departures, published } = report;
+  const models = Object.entries(report.by_model ?? {});
+  const total = sum(Object.values(verdicts));
+  const unusable = report.rows.failed - verdicts.failed;
+  const size =
+    total === problems * samples ? `${plural(samples, "sample")} of each` : `${plural(total, "sample")} in all`;
+  const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
+  const scores = Object.entries(report.scores).filter(([name]) => evicts || !name.startsWith("full_"));
+  const fewer = scores.some(([name, { items }]) => isQuality(name) && items < (report.scores.pass_at_1?.items ?? 0));
+  const mark = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
+  const inTokens = (gigabytes: number, per = 1): string =>
+    showValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
+  const reference = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
+    ...[model, showValue("pass_at_1", pass_at_1), inTokens(peak_gb), inTokens(area_gb_ktok, 1000), peak_gb.toFixed(2)],
+  ]);
+  return [
+    {
+      text: `${model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses")} on ${plural(problems, "problem")}, ${size}: ${verdictsLine(verdicts)}.${unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : ""}`,
+    },
+    ...scoreTable(Object.fromEntries(scores), "Problems", mark),
+    ...modelTable(models),
+    ...(evicts
+      ? [
+          {
+            text: `Eviction makes the peak ${cache.peak_ratio.toFixed(2)} times smaller and the area ${cache.area_ratio.toFixed(2)} (${cache.source}). The peak is in tokens, and the area is their sum over the steps.`,
+          },
+        ]
+      : []),
+    ...listed("* This run departs from the paper's protocol:", departures),
+    ...listed("Notes:", [
+      ...gapsOf(report, report.rows),
+      ...(fewer
+        ? ["A k counts only the problems with that many samples, so the rows are not of the same problems."]
+        : []),
+      ...report.notes,
+    ]),
+    {
+      text: "For reference, the Memento paper's Qwen3-8B on AIME 2026:",
+      table: [["", "pass@1 %", "Peak cache", "Cache area", "Peak GB"], ...reference],
+    },
+  ];
+}
+
+function modelTable(models: [string, Record<string, Score>][]): Page {
+  const rows = models.flatMap(([model, scores]) =>
+    Object.entries(scores)
+      .filter(([name]) => isQuality(name))
+      .map(([name, score]) => [
+        excerpt(model, 50),
+        showLabel(name),
+        showValue(name, score.mean),
+        showInterval(name, score),
+        String(score.items),
+      ]),
+  );
+  const head = ["Model", "", "Mean", "95% interval", "Problems"];
+  return rows.length > 0 ? [{ text: "Each model alone:", table: [head, ...rows], textColumns: 2 }] : [];
+}

@@ -1,0 +1,194 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { JsonlWriter } from "../../datasets/jsonl-writer.js";
+import { accuracyAt, accuracyPlot, largestPeak, lineOf, PLOT_FILE } from "../../evaluation/cache-plot.js";
+import {
+  type Item,
+  RESULTS_FILE,
+  SAMPLES_FILE,
+  totalVerdicts,
+  usualSamples,
+  writeItems,
+} from "../../evaluation/items.js";
+import { type Score, scoresOf } from "../../evaluation/metrics.js";
+import { markdownOf } from "../../evaluation/page.js";
+import { asSent } from "../../evaluation/sampling.js";
+import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Fold, RunReport } from "../../jobs/job.js";
+import { ticksTo } from "../../support/chart.js";
+import type { Fault } from "../../support/errors.js";
+import { round } from "../../support/numbers.js";
+import { shareable, shareableJson } from "../../support/shareable.js";
+import { BLOCK_START } from "../format.js";
+import { CODE_FILE } from "./code.js";
+import type { MarkedSample } from "./map-sample.js";
+import { type Counts, departuresOf, notesOf, type Setup } from "./notes.js";
+import { mementoPage } from "./page.js";
+import type { SampleUnit } from "./plan-samples.js";
+import { PUBLISHED } from "./presets.js";
+import { ProblemTally } from "./problem-tally.js";
+import type { MementoEvalReport } from "./report.js";
+
+/** Writes each sample as it comes, and the problems' scores at the end. */
+export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalReport> {
+  private readonly samples: JsonlWriter;
+  /** The same for each model that saved responses name. */
+  private readonly models = new Map<string, Map<string, ProblemTally>>();
+  private readonly problems = new Map<string, ProblemTally>();
+  private readonly counts: Counts = { responses: 0, measured: 0, counted: 0, withBlocks: 0, overLimit: 0 };
+  private readonly ratios = { peak: 0, area: 0 };
+
+  constructor(
+    private readonly folder: string,
+    private readonly setup: Setup,
+  ) {
+    this.samples = new JsonlWriter(join(folder, SAMPLES_FILE));
+  }
+
+  add(_id: string, unit: SampleUnit, marked: MarkedSample, servers: number[]): void {
+    const { verdict, answer, measures } = marked;
+    const { response, isCutOff, tokens, cache } = (marked.generation ?? unit.saved) as Generation;
+    const { counts, ratios } = this;
+    for (const tally of this.talliesOf(unit)) tally.add(marked);
+    counts.responses++;
+    counts.measured += Number(cache !== undefined);
+    counts.counted += Number(tokens !== undefined);
+    counts.withBlocks += Number(response.includes(BLOCK_START));
+    counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.maxTokens ?? Number.POSITIVE_INFINITY));
+    // An empty response has no area.
+    ratios.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
+    ratios.area += measures.full_area_tokens / measures.area_tokens || 1;
+    this.write(unit, {
+      ...{ verdict, extracted: answer, ...measures, finish_reason: isCutOff ? "length" : "stop" },
+      usage: tokens && { prompt_tokens: tokens.prompt, completion_tokens: tokens.completion },
+      kv_cache: cache && { peak_tokens: cache.peak, area_tokens: cache.area },
+      answered_by: servers.length > 0 ? servers : undefined,
+      response,
+    });
+  }
+
+  addFailed(unit: SampleUnit, failure: Fault): void {
+    for (const tally of this.talliesOf(unit)) tally.verdicts.failed++;
+    this.write(unit, { verdict: "failed", failure: shareableJson(failure) });
+  }
+
+  async end(head: RunReport): Promise<MementoEvalReport> {
+    const { counts, folder } = this;
+    const setup = asSent(this.setup, head);
+    this.close();
+    const tallies = [...this.problems.values()];
+    const usual = usualSamples(tallies);
+    const byModel: Record<string, Score>[] = [];
+    const isPooled = this.models.size > 1;
+    for (const own of isPooled ? this.models.values() : []) {
+      const theirs = [...own.values()];
+      byModel.push(scoresOf(await itemsOf(theirs, ksOf(setup, usualSamples(theirs)))));
+    }
+    // The best of k, or a vote, among different models is no model's score.
+    const ks = isPooled ? [1] : ksOf(setup, usual);
+    const items = await itemsOf(tallies, ks);
+    writeItems(folder, items);
+
+    const unvoted = tallies.flatMap(({ head: { id }, votingFault }) =>
+      votingFault ? [`Problem ${id} has no maj@k. ${votingFault.message}`] : [],
+    );
+
+    const verdicts = totalVerdicts(items);
+    const lines = [lineOf("With eviction", items, "evicted"), lineOf("No eviction", items, "full")];
+    const code = tallies.filter((tally) => tally.head.type === "code");
+    // The grader takes a missing program for a wrong one.
+    const isCodeWhole = head.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
+    const evicts = this.ratios.peak > counts.responses;
+    const files = {
+      ...(verdicts.correct > 0 && {
+        [PLOT_FILE]: accuracyPlot(
+          `Accuracy by cache size: ${shareable(setup.model ?? "saved responses")}`,
+          evicts ? lines : lines.slice(1),
+        ),
+      }),
+      ...(code.length > 0 && isCodeWhole && { [CODE_FILE]: graderFile(code) }),
+    };
+    const facts = { ...counts, problems: items.length, usual, ks, verdicts, code, isCodeWhole };
+    const report: MementoEvalReport = {
+      ...head,
+      warnings: [...head.warnings, ...unvoted],
+      ...{ model: setup.model ?? null, settings: setup.settings, problems: items.length, samples_per_problem: usual },
+      ...{ verdicts, scores: scoresOf(items) },
+      ...(isPooled && { by_model: Object.fromEntries([...this.models.keys()].map((name, at) => [name, byModel[at]])) }),
+      cache:
+        counts.responses === 0
+          ? null
+          : {
+              source: counts.measured === counts.responses ? "measured" : "replayed",
+              peak_ratio: round(this.ratios.peak / counts.responses, 4),
+              area_ratio: round(this.ratios.area / counts.responses, 4),
+              accuracy_by_size: (verdicts.correct > 0 ? ticksTo(largestPeak(lines)).slice(1) : []).map((tokens) => {
+                const [evicted, full] = lines.map((line) => round(accuracyAt(line, tokens), 6));
+                return { tokens, evicted, full };
+              }),
+            },
+      ...{ departures: departuresOf(setup, facts), notes: notesOf(setup, facts) },
+      ...{ files: Object.keys(files), published: PUBLISHED },
+    };
+    const plot = PLOT_FILE in files ? `\n![pass@1 by the size of the cache](${PLOT_FILE})\n` : "";
+    const results = markdownOf("memento eval", mementoPage(report)) + plot;
+    for (const [name, text] of Object.entries({ ...files, [RESULTS_FILE]: results }))
+      writeFileSync(join(folder, name), text);
+    return report;
+  }
+
+  close(): void {
+    this.samples.close();
+  }
+
+  private talliesOf(unit: SampleUnit): ProblemTally[] {
+    const { model, key } = unit;
+    if (model !== undefined && !this.models.has(model)) this.models.set(model, new Map());
+    const own = model === undefined ? undefined : this.models.get(model);
+    return (own ? [this.problems, own] : [this.problems]).map((problems) => {
+      const tally = problems.get(key) ?? new ProblemTally(unit);
+      problems.set(key, tally);
+      return tally;
+    });
+  }
+
+  /** In a shape that `memento eval` and `memento kv` read again. */
+  private write({ id, sample, model, problem: { kind, text, options, gold } }: SampleUnit, outcome: object): void {
+    this.samples.write({
+      id,
+      sample,
+      model: model && shareable(model),
+      type: kind,
+      problem: text,
+      ...(options.length > 0 && { options }),
+      gold,
+      ...outcome,
+    });
+  }
+}
+
+async function itemsOf(tallies: readonly ProblemTally[], ks: readonly number[]): Promise<Item[]> {
+  const items: Item[] = [];
+  for (const tally of tallies) items.push(await tally.item(ks));
+  return items;
+}
+
+function ksOf({ ks }: Setup, usual: number): number[] {
+  return [...new Set([1, ...(ks ?? doublingsTo(usual))])];
+}
+
+function doublingsTo(most: number): number[] {
+  return [...Array.from({ length: Math.ceil(Math.log2(Math.max(1, most))) }, (_, power) => 2 ** power), most].filter(
+    Boolean,
+  );
+}
+
+/** What LiveCodeBench's `custom_evaluator` reads. */
+function graderFile(problems: readonly ProblemTally[]): string {
+  const rows = problems.map(({ head, programs }) => ({ question_id: head.id, code_list: programs }));
+  return `${JSON.stringify(
+    rows.sort((a, b) => (a.question_id < b.question_id ? -1 : 1)),
+    null,
+    1,
+  )}\n`;
+}

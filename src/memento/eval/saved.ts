@@ -1,0 +1,113 @@
+import { field, fieldKey, firstField, type Row, structured } from "../../datasets/rows.js";
+import { dangles, replyBreaksOff } from "../../evaluation/answers/endings.js";
+import { lastBoxes } from "../../evaluation/answers/find/boxes.js";
+import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
+import type { Generation } from "../../jobs/calls/drawer.js";
+import { withThinking } from "../../models/thinking/read-message.js";
+import { readThinking } from "../../models/thinking/read-thinking.js";
+import { faultOf, RowError } from "../../support/errors.js";
+import { formatResponse } from "../format.js";
+import { ENDING_FIELDS, requireText, type Turn } from "../traces/chat-shapes.js";
+import { FIELDS } from "../traces/fields.js";
+import { findOutputs, NO_TRACE } from "../traces/find-outputs.js";
+import { isTextList, listedAnswer, listedBlocks } from "../traces/memento-shapes.js";
+import { scalar } from "../traces/read-traces.js";
+import type { Output } from "../traces/trace.js";
+import { goldPathOf, type ProblemFields } from "./problem.js";
+
+/** The responses that a row holds, and the turns before them. A sample that failed in an earlier run is undefined. */
+export function savedGenerations(
+  row: Row,
+  fields: ProblemFields & { responseField?: string },
+): { generations: (Generation | undefined)[]; context?: Turn[] } {
+  if (field(row, "verdict") === "failed") return { generations: [undefined] };
+  const { filled, gaps } = withoutGaps(withoutGold(row, fields), fields.responseField);
+  const { outputs, context } = outputsOf(filled, fields.responseField);
+  const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
+  const givenText = [goldPathOf(row, fields) ?? "", ...FIELDS.problem]
+    .map((path) => scalar(field(row, path)))
+    .join("\n");
+  const generations = outputs.map((output, index): Generation => {
+    const own = (path: string): number =>
+      Number(field(reply, `choices.${index}.${path}`) ?? (outputs.length === 1 ? field(reply, path) : undefined));
+    const held = (name: string): number => own(`kv_cache.${name}`) || own(`usage.kv_cache.${name}`);
+    const tokens = { prompt: own("usage.prompt_tokens"), completion: own("usage.completion_tokens") };
+    const cache = { peak: held("peak_tokens"), area: held("area_tokens") };
+    requireText(output.unread, "response");
+    const response = responseOf(output);
+    const saysEnding = [row, field(reply, `choices.${index}`)].some((holder) => firstField(holder, ENDING_FIELDS));
+    return {
+      response,
+      isCutOff: output.isCutOff || (!saysEnding && looksCutOff(response, givenText)),
+      tokens: tokens.prompt > 0 && tokens.completion >= 0 ? tokens : undefined,
+      cache: cache.peak > 0 && cache.area > 0 ? cache : undefined,
+    };
+  });
+  return { generations: generations.map((generation, at) => (gaps.has(at) ? undefined : generation)), context };
+}
+
+/** A null among a row's responses is a request that failed, and must not cost the others. */
+function withoutGaps(row: Row, named: string | undefined): { filled: Row; gaps: Set<number> } {
+  const found = firstField(row, named ? [named] : [...FIELDS.response, ...FIELDS.prediction]);
+  const name = Object.keys(row).find((key) => fieldKey(key) === fieldKey(found?.path ?? ""));
+  const list = structured(found?.value);
+  if (name === undefined || !Array.isArray(list)) return { filled: row, gaps: new Set() };
+  const gaps = new Set([...list.keys()].filter((at) => list[at] === null));
+  return { filled: gaps.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, gaps };
+}
+
+/** The reader of traces takes `answer` or `solution` for the reply to a row's thinking, which would mark gold against itself. */
+function withoutGold(row: Row, fields: ProblemFields & { responseField?: string }): Row {
+  const hidden = [goldPathOf(row, fields) ?? "", "solution", "answer", "final_answer"].map(fieldKey);
+  const isKept = (name: string): boolean =>
+    !hidden.includes(fieldKey(name)) || fieldKey(name) === fieldKey(fields.responseField ?? "");
+  return Object.fromEntries(Object.entries(row).filter(([name]) => isKept(name)));
+}
+
+function outputsOf(row: Row, named: string | undefined): { outputs: Output[]; context?: Turn[] } {
+  const listed = named || firstField(row, FIELDS.response) ? undefined : listedBlocks(row);
+  const { texts, summaries } = listed ?? {};
+  if (texts && isTextList(summaries) && summaries.length === texts.length) {
+    const blocks = texts.map((text, at) => ({ text, summary: summaries[at] }));
+    return { outputs: [{ text: formatResponse({ blocks, answer: listedAnswer(row) }) }] };
+  }
+  const other = firstField(row, FIELDS.response) ? undefined : firstField(row, FIELDS.prediction)?.path;
+  const responseField = named ?? (firstField(row, FIELDS.thinking) ? undefined : other);
+  try {
+    return findOutputs(row, { responseField });
+  } catch (error) {
+    if (faultOf(error).cause !== NO_TRACE) throw error;
+    const bare = structured(firstField(row, responseField ? [responseField] : FIELDS.response)?.value);
+    if (typeof bare === "number" || typeof bare === "bigint") return { outputs: [{ text: String(bare) }] };
+    // With a reason for its end, an empty response is what the model wrote. With none, it may be a request that failed.
+    const ending = field(row, "finish_reason");
+    if (ending === "stop" || ending === "length") return { outputs: [{ text: "", isCutOff: ending === "length" }] };
+    const names = (responseField ? [responseField] : FIELDS.response).map(fieldKey);
+    throw new RowError(
+      "no_response",
+      Object.keys(row).some((name) => names.includes(fieldKey(name)))
+        ? "Its response is empty, so its request may have failed, and it is left out. To score it 0, give it a finish_reason of stop."
+        : "No response was found. Give --model to generate some, or name their field with --response-field.",
+    );
+  }
+}
+
+function responseOf({ text, thinking, answer, isCutOff = false }: Output): string {
+  const first = thinking ?? text ?? "";
+  // A field of reasoning with no field for a reply is all that the model wrote.
+  if (answer === undefined && !(thinking && isCutOff)) return first;
+  const reading = readThinking(first);
+  if (reading.thinking === undefined || reading.isUnfinished)
+    return withThinking(reading.thinking ?? first, answer ?? "", isCutOff);
+  return !answer || first.endsWith(answer) ? first : `${first}\n${answer}`;
+}
+
+/** For a row that does not say how its response ended. */
+function looksCutOff(response: string, context: string): boolean {
+  const { thinking, answer, isUnfinished } = readThinking(response);
+  if (isUnfinished || replyBreaksOff(answer, `${context}\n${thinking ?? ""}`) || dangles(answer)) return true;
+  // Thinking that the prompt opened shows itself by doubting its box, and never coming to an end.
+  const box = thinking === undefined ? lastBoxes(answer) : undefined;
+  const goesOn = /[a-z]{2} [a-z]+$|\b(?:Wait|Hmm+|[Ll]et me(?! know))\b[^.!?:=\n]*[.?]?$/;
+  return box !== undefined && isDoubted(answer, box) && goesOn.test(answer.slice(-200));
+}

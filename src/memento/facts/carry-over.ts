@@ -1,0 +1,89 @@
+import { plainText } from "../text/plain-text.js";
+import { type Fact, type Facts, factsOf, holds, spelledNumbers } from "./facts.js";
+
+export interface CarryOverResult {
+  /** Facts that the block introduces and later text reuses, but the memento lacks. */
+  missing: Fact[];
+  /** Numbers of the memento that are in neither its block nor anything before it. */
+  invented: string[];
+}
+
+/**
+ * What each block of a trace must hand on. Once a block is evicted, its memento is the only place where later
+ * reasoning can find what the block introduced. The problem stays in view, so its facts need no carrying.
+ */
+export class CarryOver {
+  /** By block. Minor numbers are here too, though `check` does not insist on them. */
+  readonly reused: Fact[][];
+  /** The first block that holds each key; -1 for the problem. */
+  private readonly firstSeen = new Map<string, number>();
+  /** The same for numbers in words, which few traces need. */
+  private spelled: Map<string, number> | undefined;
+  private readonly texts: string[];
+
+  constructor(problem: string, blocks: readonly string[], answer: string) {
+    this.texts = [problem, ...blocks];
+    const facts = [...this.texts, answer].map(factsOf);
+    const lastStated = new Map<string, number>();
+    for (const [position, { stated, implied }] of facts.entries()) {
+      for (const key of stated.keys()) lastStated.set(key, position - 1);
+      for (const key of [...stated.keys(), ...implied])
+        if (!this.firstSeen.has(key)) this.firstSeen.set(key, position - 1);
+    }
+    this.reused = blocks.map((_, block) =>
+      [...facts[block + 1].stated.values()].filter(
+        ({ key }) => this.firstSeen.get(key) === block && (lastStated.get(key) ?? block) > block,
+      ),
+    );
+  }
+
+  required(block: number): Fact[] {
+    return this.reused[block].filter(({ kind }) => kind !== "minor");
+  }
+
+  /** What to tell the writer of a memento: numbers within their terms, and none that a listed formula holds. */
+  toKeep(block: number): string[] {
+    const facts = this.required(block);
+    const formulas = factsOf(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));
+    const listed = facts.filter(({ kind, key }) => kind !== "number" || !holds(formulas, key));
+    return [...new Set(listed.map(({ term, text }) => term ?? text))];
+  }
+
+  check(block: number, memento: string): CarryOverResult {
+    const facts = factsOf(memento);
+    const missing = this.required(block).filter((fact) => !carries(memento, facts, fact));
+    const isKnown = (key: string): boolean => (this.firstSeen.get(key) ?? Number.POSITIVE_INFINITY) <= block;
+    const unknown = [...facts.stated.values()].filter(
+      ({ kind, key, text }) =>
+        (kind === "number" || kind === "minor") &&
+        !isKnown(key) &&
+        !(text.includes(",") && text.split(",").every(isKnown)),
+    );
+    return { missing, invented: unknown.filter(({ key }) => !this.isSpelled(key, block)).map(({ text }) => text) };
+  }
+
+  /** Whether the number stands as a word in this block or before it. */
+  private isSpelled(key: string, block: number): boolean {
+    this.spelled ??= new Map(
+      this.texts
+        .flatMap((text, position) =>
+          [...spelledNumbers(text), ...(text.includes("²") ? ["2"] : [])].map(
+            (number) => [number, position - 1] as const,
+          ),
+        )
+        .reverse(),
+    );
+    return (this.spelled.get(key) ?? Number.POSITIVE_INFINITY) <= block;
+  }
+}
+
+export function passes({ missing, invented }: CarryOverResult): boolean {
+  return missing.length === 0 && invented.length === 0;
+}
+
+function carries(memento: string, facts: Facts, { kind, key, text }: Fact): boolean {
+  if (holds(facts, key)) return true;
+  if (kind === "identifier") return new RegExp(`\\b${key}\\b`).test(memento);
+  // A formula may stand inside a longer expression, or be spaced in another way.
+  return kind === "formula" && plainText(memento).replaceAll(" ", "").includes(text);
+}

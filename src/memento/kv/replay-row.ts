@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { field, isRow, type Row, structured } from "../../datasets/rows.js";
+import type { EvictionSettings } from "../decode/eviction/eviction.js";
+import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/eviction/eviction-options.js";
+import { BLOCK_START, formatResponse, THINK_END, THINK_START } from "../format.js";
+import { readMemento } from "../rows/read-memento.js";
+import { findOutputs } from "../traces/find-outputs.js";
+import { listedBlocks } from "../traces/memento-shapes.js";
+import { problemOf } from "../traces/read-traces.js";
+import type { Output, TraceOptions } from "../traces/trace.js";
+import { type Curve, replay } from "./replay.js";
+import { MARKS, marksOf, tokenCounter } from "./token-counter.js";
+
+export const REPLAY_MODULE: string = import.meta.url;
+
+export interface ReplaySettings extends Pick<TraceOptions, "problemField" | "responseField"> {
+  eviction: Partial<EvictionSettings>;
+  /** The path of a `tokenizer.json`. */
+  tokenizer: string | undefined;
+}
+
+export interface Replayed {
+  curve: Curve;
+  hasBlocks: boolean;
+}
+
+/** Replays each response of a row, however ill-formed: a model's own output is replayed as it would have run. */
+export async function replayRow(row: Row, settings: ReplaySettings): Promise<Replayed[]> {
+  const counter = await tokenCounter(settings.tokenizer);
+  const { texts, problem } = responsesOf(row, settings);
+  const reply = [field(row, "response.body"), field(row, "response")].find((value) => field(value, "choices")) ?? row;
+  const eviction = withEviction(withEviction(DEFAULT_EVICTION, recordedEviction(row)), settings.eviction);
+  // A server's own count includes the chat template.
+  const counted = Number(field(reply, "usage.prompt_tokens"));
+  const promptTokens = Number.isSafeInteger(counted) && counted >= 0 ? counted : marksOf(problem, counter).length;
+  return texts.map((text, index) => {
+    const idsAt = (name: string): number[] | undefined => {
+      const ids = structured(field(reply, `choices.${index}.${name}`) ?? (texts.length === 1 && field(reply, name)));
+      return Array.isArray(ids) ? ids.map(Number) : undefined;
+    };
+    // A model may spell a text with other tokens than its tokenizer would. Ids with no block may be another model's.
+    const ids = idsAt("token_ids");
+    const marks = marksOf(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
+    return {
+      curve: replay(idsAt("prompt_token_ids")?.length ?? promptTokens, marks, MARKS, eviction),
+      hasBlocks: marks.includes(MARKS.blockStart),
+    };
+  });
+}
+
+/** The settings that `memento generate --json` ran with. */
+function recordedEviction(row: Row): Partial<EvictionSettings> {
+  const recorded = field(row, "model.eviction");
+  if (!isRow(recorded)) return {};
+  const entries = Object.keys(evictionOptions).map((name) => [name, field(recorded, name)]);
+  return z.object(evictionOptions).safeParse(Object.fromEntries(entries)).data ?? {};
+}
+
+function responsesOf(row: Row, options: ReplaySettings): { texts: string[]; problem: string } {
+  const { outputs, context } = findOutputs(row, options);
+  const texts = outputs.map(textOf);
+  const isListed = !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && listedBlocks(row);
+  return {
+    texts: isListed ? [formatResponse(readMemento(row))] : texts,
+    problem: problemOf(row, context, options.problemField).problem,
+  };
+}
+
+export function textOf({ text = "", thinking, answer }: Output): string {
+  if (thinking === undefined) return text;
+  if (thinking.includes(THINK_END)) return thinking;
+  return `${thinking.includes(THINK_START) ? "" : `${THINK_START}\n`}${thinking}${answer ? `\n${THINK_END}\n${answer}` : ""}`;
+}

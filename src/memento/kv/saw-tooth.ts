@@ -1,0 +1,34 @@
+import { html } from "hono/html";
+import { chart, PLOT, whole } from "../../support/chart.js";
+import { excerpt } from "../../support/text.js";
+import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
+
+/** The cache through one response, with and without eviction, as an SVG document. */
+export function sawTooth(curve: Curve, id: string): string {
+  const { left, right, bottom } = PLOT;
+  const full = withoutEviction(curve);
+  const times = (measure: typeof peakOf): string => (measure(full) / measure(curve)).toFixed(1);
+  const frame = {
+    title: `KV cache through ${excerpt(id, 50)}`,
+    subtitle: `Eviction lowers the peak from ${whole(peakOf(full))} to ${whole(peakOf(curve))} tokens (${times(peakOf)}×), and the area ${times(areaOf)}×.`,
+    across: { label: "Tokens generated", most: stepsOf(curve) },
+    up: { label: "Tokens in the cache", most: peakOf(full) },
+  };
+  return chart(frame, (x, y) => {
+    let step = 0;
+    const points = curve.teeth
+      .map(({ from, steps: length }) => {
+        step += length;
+        return `${x(step - length)},${y(from)} ${x(step)},${y(from + length)}`;
+      })
+      .join(" ");
+    const last = curve.teeth[curve.teeth.length - 1];
+    const fullLabelAt = y(peakOf(full)) + 4;
+    const keptLabelAt = Math.max(y(last.from + last.steps) + 4, fullLabelAt + 16);
+    return html`<polygon class="under" points="${left},${bottom} ${points} ${right},${bottom}"/>
+<line class="full" x1="${left}" y1="${y(curve.prompt)}" x2="${right}" y2="${y(peakOf(full))}"/>
+<polyline class="kept" points="${points}"/>
+<text x="${right + 8}" y="${fullLabelAt}">No eviction</text>
+<text class="blue" x="${right + 8}" y="${keptLabelAt}">With eviction</text>`;
+  });
+}

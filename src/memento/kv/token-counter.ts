@@ -1,0 +1,57 @@
+import { countTokens } from "../../models/tokenizer.js";
+import type { Delimiters } from "../decode/eviction/eviction.js";
+import { BLOCK_END, BLOCK_START, SUMMARY_END, SUMMARY_START } from "../format.js";
+
+const NAMES = [BLOCK_START, BLOCK_END, SUMMARY_START, SUMMARY_END];
+const DELIMITER = /(<\|(?:block|summary)_(?:start|end)\|>)/;
+
+/** A replay needs to tell only the delimiters apart, so these stand for their ids, and 0 for any other. */
+export const MARKS: Delimiters = { blockStart: 1, blockEnd: 2, summaryStart: 3, summaryEnd: 4 };
+
+export interface TokenCounter {
+  count(text: string): number;
+  /** The model's ids of the four delimiters, if it has them. */
+  delimiterIds?: number[];
+}
+
+const loaded = new Map<string, Promise<TokenCounter>>();
+
+/** By a `tokenizer.json`, which is loaded once on each thread, or else by cl100k_base. */
+export function tokenCounter(path: string | undefined): TokenCounter | Promise<TokenCounter> {
+  if (path === undefined) return { count: countTokens };
+  const counter = loaded.get(path) ?? load(path);
+  loaded.set(path, counter);
+  return counter;
+}
+
+export function forgetTokenizers(): void {
+  loaded.clear();
+}
+
+async function load(path: string): Promise<TokenCounter> {
+  const [{ Tokenizer }, { readJsonFile }] = await Promise.all([
+    import("@huggingface/tokenizers"),
+    import("../../models/repository.js"),
+  ]);
+  const tokenizer = new Tokenizer((await readJsonFile(path, path)) as object, {});
+  const encode = (text: string): number[] => tokenizer.encode(text, { add_special_tokens: false }).ids;
+  const ids = NAMES.map(encode);
+  return {
+    count: (text) => encode(text).length,
+    delimiterIds: ids.every(({ length }) => length === 1) ? ids.flat() : undefined,
+  };
+}
+
+/** A mark for each token of a text or of a list of ids. A delimiter is one token, whatever the tokenizer makes of it. */
+export function marksOf(response: string | number[], { count, delimiterIds = [] }: TokenCounter): Uint8Array {
+  if (typeof response !== "string") return Uint8Array.from(response, (id) => delimiterIds.indexOf(id) + 1);
+  const parts = response.split(DELIMITER);
+  const sizes = parts.map((part, index) => (index % 2 === 1 ? 1 : count(part)));
+  const marks = new Uint8Array(sizes.reduce((total, size) => total + size, 0));
+  let position = 0;
+  for (const [index, part] of parts.entries()) {
+    if (index % 2 === 1) marks[position] = NAMES.indexOf(part) + 1;
+    position += sizes[index];
+  }
+  return marks;
+}

@@ -1,0 +1,65 @@
+import { readRows } from "../../datasets/read-rows.js";
+import type { Place, Row } from "../../datasets/rows.js";
+import type { Source } from "../../datasets/source.js";
+import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
+import { mapInOrder } from "../../jobs/scheduling/map-in-order.js";
+import { type Portable, Threads } from "../../jobs/scheduling/threads.js";
+import { readReport } from "../../jobs/state/status.js";
+import { anyFaultOf, type Fault, RecapkitError } from "../../support/errors.js";
+import { KNOWN_FIELDS } from "../traces/fields.js";
+import { idOf } from "../traces/read-traces.js";
+
+interface Settings {
+  input: string[];
+  encoding: string;
+  threads: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  onNotice?: (message: string) => void;
+}
+
+export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result } | { fault: Fault });
+
+/** Runs a function over every row of a memento dataset, on several cores, and yields the outcomes in order. */
+export async function* mapMementoRows<Extra extends unknown[], Result>(
+  sources: Source[],
+  settings: Settings,
+  task: Portable<[Row, ...Extra], Result>,
+  extraOf: (row: Row) => Extra,
+): AsyncGenerator<MappedRow<Result>> {
+  for (const input of settings.input) {
+    const status = readReport(input)?.status ?? "finished";
+    if (status !== "finished")
+      settings.onNotice?.(`Warning: the build in ${input} stopped early, so it holds only part of its input.`);
+  }
+  const threads = new Threads(task, settings.threads);
+  const meter = new ProgressMeter();
+  let ordinal = 0;
+  let reportedAt = 0;
+  const outcomes = mapInOrder(
+    readRows(sources, { ...settings, expected: KNOWN_FIELDS }),
+    async (input): Promise<MappedRow<Result>> => {
+      const head = { id: idOf(input, ++ordinal), place: input.place };
+      meter.rowRead(input.progress);
+      if ("fault" in input) return { ...head, fault: input.fault };
+      return threads.run(input.row, ...extraOf(input.row)).then(
+        (result) => ({ ...head, result }),
+        (error) => ({ ...head, fault: anyFaultOf(error) }),
+      );
+    },
+    threads.limits,
+  );
+  try {
+    for await (const outcome of outcomes) {
+      meter.rowDone("fault" in outcome ? { cause: outcome.fault.cause } : {});
+      if (Date.now() - reportedAt > 500) {
+        reportedAt = Date.now();
+        settings.onProgress?.(meter.snapshot(null));
+      }
+      yield outcome;
+    }
+  } finally {
+    await threads.close();
+  }
+  if (ordinal === 0) throw new RecapkitError("no_rows", `${settings.input.join(", ")} holds no rows.`);
+}

@@ -1,0 +1,139 @@
+import { describeFields, field, firstField, type Row } from "../../datasets/rows.js";
+import { withoutEndTokens } from "../../models/thinking/families.js";
+import { withThinking } from "../../models/thinking/read-message.js";
+import { readThinking } from "../../models/thinking/read-thinking.js";
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { BLOCK_START, defuseMentions, findDelimiter, type MementoResponse, parseResponse } from "../format.js";
+import { isErrorMessage } from "../summarise/model/usable.js";
+import { requireText, turnsOf } from "../traces/chat-shapes.js";
+import { FIELDS } from "../traces/fields.js";
+import { listedAnswer, listedBlocks, listField, thinkingOfBlocks } from "../traces/memento-shapes.js";
+import { problemOf, scalar } from "../traces/read-traces.js";
+
+export interface MementoRow extends MementoResponse {
+  problem: string;
+  domain: string | null;
+  sentences: number | undefined;
+  /** By block; undefined for one that no judge saw. */
+  scores: (number | undefined)[];
+  /** Whether a judge took part, even if it had no cause to look at this row. */
+  isJudged: boolean;
+  /** The original pipeline's rows have only this. */
+  meanScore: number | undefined;
+}
+
+const FAULT_TEXTS: Record<string, string> = {
+  cut_off: "The response ends before </think>",
+  no_summary: "A block has no memento",
+  empty_block: "A block is empty",
+  stray_text: "Text stands outside any block",
+  stray_delimiter: "A delimiter is missing or out of place",
+};
+
+/** Reads a row of any memento dataset: published, ours, the original pipeline's, or chat rows. Throws its first fault. */
+export function readMemento(row: Row): MementoRow {
+  const turns = turnsOf(firstField(row, FIELDS.turns)?.value) ?? [];
+  const last = turns.findLastIndex(({ role }) => role === "assistant");
+  const turn = last === -1 ? undefined : turns[last];
+  const own = firstField(row, [...FIELDS.response, ...FIELDS.prediction])?.value;
+  if (own === undefined) requireText(turn?.unread, "response");
+  const text = own ?? (turn && withThinking(turn.thinking, turn.text, turn.isCutOff));
+  const listed = fromLists(row);
+  const isMarked = typeof text === "string" && text.includes(BLOCK_START);
+  const response = isMarked ? fromText(text) : listed;
+  if (!response) {
+    const cause =
+      text === undefined
+        ? `It has no response and no blocks (its fields: ${describeFields(row)})`
+        : "Its response has no blocks";
+    throw new RowError("no_blocks", `${cause}. To turn traces into mementos, use: recapkit memento build`);
+  }
+  if (isMarked && listed) requireAgreement(response, listed);
+  requireParted(response);
+  const asked = problemOf(row, last > 0 ? turns.slice(0, last) : undefined);
+  requireText(asked.unread, "problem");
+  const placeholder = response.blocks.find(({ summary }) => isErrorMessage(summary));
+  if (placeholder)
+    throw new RowError(
+      "placeholder_summary",
+      `A memento is an error message: "${excerpt(placeholder.summary)}". Build the row again.`,
+    );
+
+  const scores = listField(row, "judge_scores") ?? [];
+  const judged = (listField(row, "judged_blocks") ?? [...scores.keys()]).map(Number);
+  const scoreOf = new Map(judged.map((block, at): [number, unknown] => [block, scores[at]]).reverse());
+  const asScore = (value: unknown): number | undefined =>
+    scalar(value) === null || Number.isNaN(Number(value)) ? undefined : Number(value);
+  return {
+    ...response,
+    problem: asked.problem,
+    domain: scalar(field(row, "domain")),
+    sentences: listField(row, "sentences")?.length,
+    scores: response.blocks.map((_, block) => asScore(scoreOf.get(block))),
+    isJudged: scores.length > 0 || field(row, "judge") !== undefined,
+    meanScore: asScore(field(row, "avg_final_score")),
+  };
+}
+
+function fromText(text: string): MementoResponse {
+  const { faults, blocks, answer } = parseResponse(text);
+  if (faults.length === 0)
+    return {
+      blocks: blocks.map((block) => ({ text: defuseMentions(block.text), summary: defuseMentions(block.summary) })),
+      answer: defuseMentions(withoutEndTokens(answer)),
+    };
+  const { kind, offset } = faults[0];
+  const near = excerpt(text.slice(Math.max(0, offset - 30), offset + 30));
+  throw new RowError(kind, `${FAULT_TEXTS[kind]}, at character ${offset} ("${near}"). Repair or remove the row.`);
+}
+
+/** A response of another family that was taken whole as thinking has its markers and its answer in the blocks. */
+function requireParted({ blocks, answer }: MementoResponse): void {
+  const inner = answer === "" ? readThinking(thinkingOfBlocks(blocks)) : undefined;
+  if (inner?.thinking !== undefined && inner.answer !== "")
+    throw new RowError(
+      "foreign_marker",
+      "Its blocks hold another model family's markers, and the answer. Build the row again from its trace.",
+    );
+}
+
+function fromLists(row: Row): MementoResponse | undefined {
+  const listed = listedBlocks(row);
+  if (!listed) return undefined;
+  const { texts, summaries } = listed;
+  if (!texts?.length)
+    throw new RowError("bad_ranges", "Its blocks are not [first, last] ranges that cover its sentences in order.");
+  if (summaries.length !== texts.length)
+    throw new RowError("no_summary", `It has ${texts.length} blocks but ${summaries.length} mementos.`);
+  const blocks = texts.map((text, index) => {
+    const summary = typeof summaries[index] === "string" ? summaries[index].trim() : "";
+    const kind =
+      summary === ""
+        ? "no_summary"
+        : text.trim() === ""
+          ? "empty_block"
+          : findDelimiter(text + summary) && "stray_delimiter";
+    if (kind) throw new RowError(kind, `${FAULT_TEXTS[kind]}: block ${index + 1}. Repair or remove the row.`);
+    return { text, summary };
+  });
+  const answer = listedAnswer(row);
+  if (findDelimiter(answer))
+    throw new RowError("stray_delimiter", "Its answer holds a delimiter. Repair or remove the row.");
+  return { blocks, answer };
+}
+
+/** Published sentences are trimmed, so white space is not compared. */
+function requireAgreement(marked: MementoResponse, listed: MementoResponse): void {
+  const same = (a: string, b: string): boolean => a === b || a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
+  const differs = marked.blocks.findIndex(({ text, summary }, index) => {
+    const other = listed.blocks[index];
+    return !other || !same(text, other.text) || !same(summary, other.summary);
+  });
+  if (differs === -1 && marked.blocks.length === listed.blocks.length) return;
+  const where = differs === -1 ? marked.blocks.length + 1 : differs + 1;
+  throw new RowError(
+    "columns_disagree",
+    `Its response and its sentences, blocks and block_summaries differ at block ${where}.`,
+  );
+}

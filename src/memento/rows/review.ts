@@ -1,0 +1,79 @@
+import { createHash } from "node:crypto";
+import { readRows } from "../../datasets/read-rows.js";
+import type { RowReview } from "../../datasets/review/decisions.js";
+import type { InputReview } from "../../datasets/review/review-filter.js";
+import { nameOf, type ReviewKind, type RowIdentity, unspaced } from "../../datasets/review/review-kind.js";
+import { firstField, type Row } from "../../datasets/rows.js";
+import { RowError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { findDelimiter } from "../format.js";
+import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
+import { idOf, scalar } from "../traces/read-traces.js";
+import { type MementoRow, readMemento } from "./read-memento.js";
+
+/** Memento rows under review. Their edits are named `memento_1` and so on. */
+export const TRACE: ReviewKind = {
+  name: "trace",
+  identify(row) {
+    const memento = ifReadable(row);
+    return memento && traceIdentity(row, memento);
+  },
+  partsOf: (row) =>
+    Object.fromEntries(readMemento(row).blocks.map(({ text }, at) => [`memento_${at + 1}`, nameOf(unspaced(text))])),
+  async *read(sources, { encoding, signal }) {
+    let ordinal = 0;
+    for await (const input of readRows(sources, { encoding, signal, expected: KNOWN_FIELDS }))
+      yield { ...input, id: idOf(input, ++ordinal) };
+  },
+};
+
+/** A row's source is its trace, however that was cut and summarised. */
+export function traceIdentity(row: Row, memento: MementoRow): RowIdentity {
+  const [problem, answer] = [memento.problem, memento.answer].map(unspaced);
+  const thinking = nameOf("thinking", unspaced(memento.blocks.map(({ text }) => text).join("")));
+  const id = scalar(firstField(row, FIELDS.id)?.value) ?? undefined;
+  // A build numbers the rows that have no id.
+  const ownId = id && /^row-\d/.test(id) ? undefined : id;
+  const similar = [nameOf(problem, thinking), thinking, ...(ownId ? [nameOf("problem", problem, ownId)] : [])];
+  return {
+    key: traceKey(memento),
+    ownId,
+    names: { content: [], source: [nameOf(problem, thinking, answer)], similar },
+  };
+}
+
+/** The same in every config and format of a dataset, and another once the row says anything else. Stored. */
+function traceKey({ problem, blocks, answer }: MementoRow): string {
+  const hash = createHash("sha256").update(problem.trim()).update("\0").update(answer.trim());
+  for (const { text, summary } of blocks) hash.update("\0").update(text.trim()).update("\0").update(summary);
+  return hash.digest("hex").slice(0, 24);
+}
+
+export function reviewOfTrace(review: InputReview, row: Row): RowReview | undefined {
+  const memento = review.isEmpty ? undefined : ifReadable(row);
+  return memento && review.of(traceKey(memento));
+}
+
+function ifReadable(row: Row): MementoRow | undefined {
+  try {
+    return readMemento(row);
+  } catch {
+    // A row that cannot be read was never reviewed, and its fault is reported where it is used.
+    return undefined;
+  }
+}
+
+/** An edited memento loses its judge's score, which was for another text. */
+export function withEditedMementos(memento: MementoRow, edits: RowReview["edits"]): MementoRow {
+  const [blocks, scores] = [[...memento.blocks], [...memento.scores]];
+  for (const [field, text] of Object.entries(edits)) {
+    const at = Number(/^memento_(\d+)$/.exec(field)?.[1]) - 1;
+    if (!blocks[at]) throw new RowError("bad_edit", `It has no "${excerpt(field)}" to edit.`);
+    if (text.trim() === "") throw new RowError("bad_edit", "A memento cannot be empty. To drop the trace, reject it.");
+    const delimiter = findDelimiter(text);
+    if (delimiter) throw new RowError("bad_edit", `A memento cannot hold ${delimiter}.`);
+    blocks[at] = { text: blocks[at].text, summary: text.trim() };
+    scores[at] = undefined;
+  }
+  return { ...memento, blocks, scores };
+}

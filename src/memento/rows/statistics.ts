@@ -1,0 +1,168 @@
+import { countTokens } from "../../models/tokenizer.js";
+import { Histogram, ratio, round, sum } from "../../support/numbers.js";
+import type { CarryOverResult } from "../facts/carry-over.js";
+import type { Fact } from "../facts/facts.js";
+import type { MementoBlock } from "../format.js";
+
+export interface BlockMeasure {
+  chars: number;
+  tokens: number;
+  summaryChars: number;
+  summaryTokens: number;
+  reusedFacts: number;
+  reusedNumbers: number;
+  missingNumbers: number;
+  missing: string[];
+  invented: string[];
+}
+
+export interface RowMeasure {
+  domain: string | null;
+  /** Absent where the dataset has no sentences. */
+  sentences?: number;
+  blocks: (BlockMeasure & { score?: number })[];
+}
+
+export interface SizeStatistics {
+  rows: number;
+  median_blocks: number | null;
+  median_block_chars: number | null;
+  median_memento_chars: number | null;
+  /** Of each memento's characters to its block's. */
+  median_ratio: number | null;
+}
+
+export interface MementoStatistics extends SizeStatistics {
+  blocks: number;
+  sentences_per_row: number | null;
+  mean_block_tokens: number | null;
+  mean_memento_tokens: number | null;
+  block_tokens_per_row: number | null;
+  memento_tokens_per_row: number | null;
+  /** Of all mementos together to all blocks together. */
+  token_ratio: number | null;
+  char_ratio: number | null;
+  /** Shares, from the carry-over check. */
+  reused_numbers_kept: number | null;
+  reused_facts_kept: number | null;
+  mementos_with_invented_numbers: number | null;
+  judged_mementos: number;
+  judged_8_or_better: number | null;
+  by_domain: Record<string, SizeStatistics>;
+}
+
+/** A `domain` column may hold anything, and must not grow the report without end. */
+const MAX_DOMAINS = 20;
+
+export function measureBlock(
+  { text, summary }: MementoBlock,
+  tokens: number,
+  reused: Fact[],
+  check: CarryOverResult,
+): BlockMeasure {
+  const numbers = (facts: Fact[]): number => facts.filter(({ kind }) => kind === "number").length;
+  return {
+    chars: text.length,
+    tokens,
+    summaryChars: summary.length,
+    summaryTokens: countTokens(summary),
+    reusedFacts: reused.length,
+    reusedNumbers: numbers(reused),
+    missingNumbers: numbers(check.missing),
+    missing: check.missing.map((fact) => fact.text),
+    invented: check.invented,
+  };
+}
+
+class Sizes {
+  private rows = 0;
+  private readonly medians = {
+    blocks: new Histogram(),
+    block: new Histogram(),
+    memento: new Histogram(),
+    ratio: new Histogram(),
+  };
+
+  add({ blocks }: RowMeasure): void {
+    this.rows++;
+    this.medians.blocks.add(blocks.length);
+    for (const { chars, summaryChars } of blocks) {
+      this.medians.block.add(chars);
+      this.medians.memento.add(summaryChars);
+      this.medians.ratio.add(round(summaryChars / chars, 3));
+    }
+  }
+
+  result(): SizeStatistics {
+    return {
+      rows: this.rows,
+      median_blocks: this.medians.blocks.median(),
+      median_block_chars: this.medians.block.median(),
+      median_memento_chars: this.medians.memento.median(),
+      median_ratio: this.medians.ratio.median(),
+    };
+  }
+}
+
+/** The dataset card's statistics, gathered a row at a time. */
+export class StatisticsFold {
+  private readonly all = new Sizes();
+  private readonly domains = new Map<string, Sizes>();
+  private readonly totals = {
+    ...{ sentences: 0, rowsWithSentences: 0, blocks: 0, chars: 0, tokens: 0, summaryChars: 0, summaryTokens: 0 },
+    ...{ reusedFacts: 0, reusedNumbers: 0, missingNumbers: 0, missingFacts: 0, inventing: 0, judged: 0, good: 0 },
+  };
+
+  add(row: RowMeasure): void {
+    const { totals } = this;
+    this.all.add(row);
+    if (row.domain !== null) {
+      const name = this.domains.has(row.domain) || this.domains.size < MAX_DOMAINS ? row.domain : "(others)";
+      const sizes = this.domains.get(name) ?? new Sizes();
+      this.domains.set(name, sizes);
+      sizes.add(row);
+    }
+    totals.sentences += row.sentences ?? 0;
+    totals.rowsWithSentences += row.sentences === undefined ? 0 : 1;
+    for (const key of [
+      "chars",
+      "tokens",
+      "summaryChars",
+      "summaryTokens",
+      "reusedFacts",
+      "reusedNumbers",
+      "missingNumbers",
+    ] as const) {
+      totals[key] += sum(row.blocks.map((block) => block[key]));
+    }
+    for (const { missing, invented, score } of row.blocks) {
+      totals.blocks++;
+      totals.missingFacts += missing.length;
+      if (invented.length > 0) totals.inventing++;
+      if (score !== undefined) totals.judged++;
+      if (score !== undefined && score >= 8) totals.good++;
+    }
+  }
+
+  result(): MementoStatistics {
+    const { totals } = this;
+    const sizes = this.all.result();
+    return {
+      ...sizes,
+      blocks: totals.blocks,
+      sentences_per_row: ratio(totals.sentences, totals.rowsWithSentences, 1),
+      mean_block_tokens: ratio(totals.tokens, totals.blocks, 1),
+      mean_memento_tokens: ratio(totals.summaryTokens, totals.blocks, 1),
+      block_tokens_per_row: ratio(totals.tokens, sizes.rows, 1),
+      memento_tokens_per_row: ratio(totals.summaryTokens, sizes.rows, 1),
+      token_ratio: ratio(totals.summaryTokens, totals.tokens),
+      char_ratio: ratio(totals.summaryChars, totals.chars),
+      reused_numbers_kept: ratio(totals.reusedNumbers - totals.missingNumbers, totals.reusedNumbers),
+      reused_facts_kept: ratio(totals.reusedFacts - totals.missingFacts, totals.reusedFacts),
+      mementos_with_invented_numbers: ratio(totals.inventing, totals.blocks),
+      judged_mementos: totals.judged,
+      judged_8_or_better: ratio(totals.good, totals.judged),
+      by_domain: Object.fromEntries([...this.domains].map(([name, domain]) => [name, domain.result()])),
+    };
+  }
+}

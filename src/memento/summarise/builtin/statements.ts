@@ -1,0 +1,111 @@
+import { cutRun } from "../../text/cut-run.js";
+import { splitPieces } from "../../text/pieces.js";
+import { plainText } from "../../text/plain-text.js";
+import { codeSpans } from "../../text/spans.js";
+import { type Terms, termsOf } from "./terms.js";
+
+const FILLER =
+  /^(?:(?:[-*•>]|#{1,6}|\d{1,2}[.)]) |(?:so|thus|therefore|hence|okay|ok|wait(?: a (?:second|minute|moment))?|hmm+|now|well|alright|actually|but|however|also|and|then|again|alternatively|next(?=,)|oh|ah|hold on|anyway|indeed|in other words|(?:this|that|which) (?:means|gives(?: us)?|implies)(?: that)?|note that|we (?:have|get)(?= \S*=)|I think)(?:[,.:!]+ | (?!far\b|much\b|many\b|(?<=(?:so|now) )that\b(?!')))|(?:yes|right|good|great)[,.!] |(?:嗯|好的?|那么|所以|因此|不过|但是|另外|然后|接下来|首先|最后|等等|总之)[，,]?)+/i;
+
+const CUES: [pattern: RegExp, weight: number][] = [
+  [/\\boxed|\b(?:final answer|answer (?:is|should be|would be|must be))\b|答案/i, 1.6],
+  [
+    /^\W*(?:So|Thus|Therefore|Hence|In (?:summary|conclusion))\b|\b(?:this|which|that) (?:means|implies|shows|gives)\b|因此|所以|综上|总之|总结/i,
+    0.9,
+  ],
+  [
+    /\b(?:must|cannot|can't|impossible|never|always|only if|contradict\w*|(?:does|did|wo|would)(?: not|n't) (?:work|help|hold)|invalid|fails?|too slow|mistake)\b|必须|不能|矛盾/,
+    0.6,
+  ],
+  [
+    /\b(?:[Ll]et \S+ be|[Ll]et \S+=|[Dd]efine|denote|approach|theorem|formula|algorithm|condition|key|confirm\w*|verif(?:ied|ies))\b|定义|方法|关键/,
+    0.5,
+  ],
+  [/[?？]\W*$/, -1.6],
+  [/\b(?:[Ll]et me|[Ll]et's|I need|I'm|I should|[Ww]e need to|not sure|confus\w+)\b|让我|我需要/, -1.1],
+  [/\b(?:[Mm]aybe|[Pp]erhaps|might|[Ss]uppose|[Ff]or example)\b|可能|也许|比如/, -0.6],
+  [/\b[Tt]he (?:problem|question|user) (?:says|states|asks|said|is asking)\b/, -0.6],
+];
+/** It leans on a sentence that the memento may not have. */
+const DEPENDENT =
+  /^(?:(?:That|This|It|These|Those|They|Which|Because|Or|Same|Similarly|Here|Otherwise|Not|Plugging|Substituting|Multiply|Divide|Subtract|Add|Simplify|Unless|He|She)\b|这|它)/i;
+
+const [LONGEST_STATEMENT, PART_CHARS] = [1200, 160];
+
+/** One sentence, list item or line of code. */
+export class Statement {
+  readonly terms: Terms;
+  /** How much its wording and place suggest a result rather than a musing; about -2 to 3. */
+  readonly weight: number;
+  private cleaned: string | undefined;
+
+  /** `place` runs from 0 at the start of the block to 1 at its end. */
+  constructor(
+    readonly raw: string,
+    readonly isCode: boolean,
+    place: number,
+  ) {
+    this.terms = termsOf(raw);
+    const core = raw.replace(FILLER, "");
+    const isEquation = /[=≈≤≥]/.test(raw);
+    let weight = place ** 2 * 0.8 + (isCode ? -1 : 0) + (isEquation ? 0.3 : 0);
+    for (const [pattern, value] of CUES) if (pattern.test(raw)) weight += value;
+    if (DEPENDENT.test(core) || raw.endsWith(":")) weight -= 1.5;
+    if (this.terms.length < 3 && !(isEquation && /[A-Za-z]/.test(core))) weight -= 1.2;
+    this.weight = weight;
+  }
+
+  /** Cleaned so that it can stand alone. Most statements are never quoted, so this waits until it is needed. */
+  get text(): string {
+    this.cleaned ??= this.isCode ? this.raw : withoutFiller(plainText(this.raw));
+    return this.cleaned;
+  }
+}
+
+function withoutFiller(plain: string): string {
+  const rest = plain.replace(FILLER, "");
+  if (!/[^\s.,!。，]/.test(rest)) return plain;
+  // Variables keep their case; only a word that opens the sentence gets a capital.
+  const opensWithWord = /^(?:[a-z]{3,}|an?(?= [a-z]{4})|if|in|we|it|he|my|to|at|by|on|no|as|is)[ ',:]/.test(rest);
+  return opensWithWord && !/^(?:sin|cos|tan|log|sqrt|max|min|gcd|mod)\b/.test(rest)
+    ? rest[0].toUpperCase() + rest.slice(1)
+    : rest;
+}
+
+/** A run with no sentence end would fit no memento, so its parts stand in for sentences. */
+function quotable<Found extends { raw: string }>(found: Found): Found[] {
+  return found.raw.length > LONGEST_STATEMENT
+    ? cutRun(found.raw, PART_CHARS).map((raw) => ({ ...found, raw }))
+    : [found];
+}
+
+export function statementsOf(block: string): Statement[] {
+  const found: { raw: string; isCode: boolean }[] = [];
+  const addProse = (prose: string): void => {
+    let lead = "";
+    for (const piece of splitPieces(prose)) {
+      const last = found.at(-1);
+      if (lead === "" && last && !last.isCode && /^\s*[=≈]/.test(piece)) last.raw += piece;
+      // "The area is:" means nothing without what follows.
+      else if (/[:：]\**\s*$/.test(piece.slice(-12)) && lead === "") lead = piece;
+      else {
+        found.push({ raw: lead + piece.replace(/^\s*[-*•] /, ""), isCode: false });
+        lead = "";
+      }
+    }
+    if (lead !== "") found.push({ raw: lead, isCode: false });
+  };
+  let from = 0;
+  for (const { start, end } of codeSpans(block)) {
+    addProse(block.slice(from, start));
+    for (const line of block.slice(start, end).split(/[\r\n]+/)) {
+      const comment = /^\s*(?:#|\/\/|--) (.*)/.exec(line)?.[1];
+      if (!line.includes("```")) found.push({ raw: comment ?? line, isCode: comment === undefined });
+    }
+    from = end;
+  }
+  addProse(block.slice(from));
+
+  const spoken = found.flatMap(quotable).filter(({ raw }) => /[^\s!-/:-@[-`{-~]/.test(raw));
+  return spoken.map(({ raw, isCode }, index) => new Statement(raw.trim(), isCode, index / spoken.length));
+}

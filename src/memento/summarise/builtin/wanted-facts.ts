@@ -1,0 +1,40 @@
+import { type Fact, factsOfPlain } from "../../facts/facts.js";
+
+const VALUE: Record<Fact["kind"], number> = { number: 1, formula: 0.5, identifier: 0.4, minor: 0.3 };
+
+/** The facts that a memento should hold, and where a text holds them. */
+export class WantedFacts {
+  readonly keys: ReadonlySet<string>;
+  /** Those that come before readability. */
+  readonly numbers: ReadonlySet<string>;
+  private readonly values: Map<string, number>;
+  /** A text with none of these holds no wanted fact, which saves reading most texts in full. */
+  private readonly signs: { raw: string[]; plain: string[] };
+
+  constructor(facts: readonly Fact[]) {
+    this.values = new Map(facts.map(({ key, kind }) => [key, VALUE[kind]]));
+    this.keys = new Set(this.values.keys());
+    const isNumber = ({ kind, key }: Fact): boolean => kind === "number" || (kind === "minor" && /^\d\d+$/.test(key));
+    this.numbers = new Set(facts.filter(isNumber).map(({ key }) => key));
+    this.signs = {
+      raw: [...new Set(facts.map(({ kind, text }) => (kind === "formula" ? "=" : text.split(",")[0])))],
+      plain: facts.map(({ kind, text }) => (kind === "formula" ? text.slice(0, text.indexOf("=") + 1) : text)),
+    };
+  }
+
+  /** A lone digit or a label is no reason to quote a line of code. */
+  worthOf(key: string, isProse: boolean): number {
+    const value = this.values.get(key) ?? 0;
+    return isProse || value > VALUE.minor || this.numbers.has(key) ? value : 0;
+  }
+
+  mayBeIn(raw: string): boolean {
+    return this.signs.raw.some((sign) => raw.includes(sign));
+  }
+
+  keysIn(plain: string): string[] {
+    if (!this.signs.plain.some((sign) => plain.includes(sign))) return [];
+    const { stated, implied } = factsOfPlain(plain);
+    return [...new Set([...stated.keys(), ...implied])].filter((key) => this.keys.has(key));
+  }
+}

@@ -1,0 +1,125 @@
+import type { Ask } from "../../../jobs/calls/question.js";
+import { fillPrompt } from "../../../models/prompts.js";
+import { countTokens } from "../../../models/tokenizer.js";
+import type { ModelConfig, Stage } from "./config.js";
+import { parseTagged, parseVerdicts, type Verdict } from "./replies.js";
+import { requireUsable } from "./usable.js";
+import { inWindows, planWindows, shortened } from "./windows.js";
+
+export interface Block {
+  /** From 1, and the same in every call, whichever blocks are sent. */
+  number: number;
+  text: string;
+  tokens: number;
+  /** The facts that its memento must keep. */
+  keep: string[];
+}
+
+const MEMENTO_SHARE = 0.22;
+const MIN_MEMENTO_CHARS = 140;
+const VERDICT_TOKENS = 80;
+export const MAX_PROBLEM_CHARS = 6000;
+const MAX_LISTED_FACTS = 40;
+
+/**
+ * The three calls that look at blocks. All have one system prompt, then the problem and the blocks, and only then
+ * their own task. So judging repeats the prefix of the call before it, and a provider's cache serves most of it.
+ */
+export class BlockCalls {
+  private readonly problem: string;
+
+  constructor(
+    problem: string,
+    private readonly config: ModelConfig,
+    private readonly ask: Ask,
+  ) {
+    this.problem = shortened(problem.trim(), Math.min(MAX_PROBLEM_CHARS, config.contextTokens / 3));
+  }
+
+  compress(blocks: Block[]): Promise<string[]> {
+    const entries = blocks.map((block) => ({ block, text: `Block ${block.number}: ${brief(block)}` }));
+    return this.call("compress", "briefs", entries, 0, (reply, sent) => this.mementos(reply, sent));
+  }
+
+  judge(drafts: { block: Block; memento: string }[]): Promise<Verdict[]> {
+    const entries = drafts.map(({ block, memento }) => ({
+      block,
+      text: `<memento n="${block.number}">\n${memento}\n</memento>`,
+    }));
+    return this.call("judge", "mementos", entries, 0, (reply, sent) =>
+      parseVerdicts(
+        reply,
+        sent.map(({ number }) => number),
+      ),
+    );
+  }
+
+  /** `round` keeps a second try at the same draft from being answered by the cache. */
+  rewrite(drafts: { block: Block; memento: string; feedback: string }[], round: number): Promise<string[]> {
+    const entries = drafts.map(({ block, memento, feedback }) => ({
+      block,
+      text: `<draft n="${block.number}">\n${memento}\n</draft>\nFeedback: ${feedback}\nNew memento: ${brief(block)}\n`,
+    }));
+    return this.call("rewrite", "drafts", entries, round, (reply, sent) => this.mementos(reply, sent));
+  }
+
+  private mementos(reply: string, blocks: Block[]): string[] {
+    const mementos = parseTagged(
+      reply,
+      "memento",
+      blocks.map(({ number }) => number),
+    );
+    for (const [index, { number, text }] of blocks.entries())
+      requireUsable(mementos[index], number, text, this.problem);
+    return mementos;
+  }
+
+  private call<Answer>(
+    stage: Exclude<Stage, "score">,
+    placeholder: string,
+    entries: { block: Block; text: string }[],
+    sample: number,
+    parse: (reply: string, blocks: Block[]) => Answer[],
+  ): Promise<Answer[]> {
+    if (entries.length === 0) return Promise.resolve([]);
+    const { prompts, models } = this.config;
+    const head = this.problem === "" ? [] : [`<problem>\n${this.problem}\n</problem>`];
+    const fixedTokens = countTokens(prompts.system + prompts[stage] + head);
+    const items = entries.map((entry) => ({
+      ...entry,
+      promptTokens: entry.block.tokens + countTokens(entry.text) + 10,
+      replyTokens: stage === "judge" ? VERDICT_TOKENS : Math.ceil(entry.block.tokens * MEMENTO_SHARE) + 20,
+    }));
+    return inWindows(planWindows(items, fixedTokens, this.config), fixedTokens, (window, size) => {
+      const blocks = window.map(({ block }) => block);
+      const material = blocks.map(({ number, text }) => `<block n="${number}">\n${text.trim()}\n</block>`);
+      const values = {
+        [placeholder]: window
+          .map(({ text }) => text)
+          .join("\n")
+          .trim(),
+        first: blocks[0].number,
+      };
+      return this.ask({
+        stage,
+        model: models[stage],
+        sample,
+        messages: [
+          { role: "system", content: prompts.system },
+          { role: "user", content: [...head, ...material, fillPrompt(prompts[stage], values)].join("\n\n") },
+        ],
+        ...size,
+        parse: (reply) => parse(reply, blocks),
+      });
+    });
+  }
+}
+
+function brief({ text, keep }: Block): string {
+  const length = `up to ${Math.max(MIN_MEMENTO_CHARS, Math.round((text.length * MEMENTO_SHARE) / 10) * 10)} characters`;
+  return keep.length === 0 ? length : `${length}; keep ${listFacts(keep)}`;
+}
+
+export function listFacts(facts: string[]): string {
+  return facts.slice(0, MAX_LISTED_FACTS).join(" | ");
+}

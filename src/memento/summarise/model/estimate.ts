@@ -1,0 +1,66 @@
+import type { PlannedCall } from "../../../jobs/job.js";
+import { countTokens, roughTokens } from "../../../models/tokenizer.js";
+import type { Trace } from "../../traces/trace.js";
+import { MAX_PROBLEM_CHARS } from "./block-calls.js";
+import type { ModelConfig, Stage } from "./config.js";
+import { CONTEXT_SHARE } from "./windows.js";
+
+/** From the published dataset: block size, memento share, and the shares that fail the judge at first and later. */
+const BLOCK_TOKENS = 1150;
+const MEMENTO_SHARE = 0.18;
+const FAILS_FIRST = 0.72;
+const FAILS_LATER = 0.11;
+/** Assumed share of first drafts that fail the carry-over check. */
+const FLAGGED = 0.15;
+/** Measured on real traces: the scorer's text for each trace token, and trace tokens for each marker. */
+const SCORED_SHARE = 0.9;
+const MARKER_TOKENS = 55;
+const VERDICT_TOKENS = 60;
+
+/** Gives a function for the calls that a trace is likely to need. */
+export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCall[] {
+  const { prompts, models } = config;
+  const instructions = (stage: Stage): number =>
+    countTokens(stage === "score" ? prompts.score : prompts.system + prompts[stage]);
+  const fixed = {
+    score: instructions("score"),
+    compress: instructions("compress"),
+    judge: instructions("judge"),
+    rewrite: instructions("rewrite"),
+  };
+
+  return ({ problem, thinking }) => {
+    const tokens = roughTokens(thinking);
+    const problemTokens = roughTokens(problem.slice(0, MAX_PROBLEM_CHARS));
+    const blocks = Math.max(1, Math.round(tokens / BLOCK_TOKENS));
+    const planned: PlannedCall[] = [];
+    const add = (stage: Stage, share: number, prompt: number, completion: number): void => {
+      const model = models[stage];
+      if (!model || share === 0) return;
+      const windows = Math.ceil((share * (prompt + completion)) / (config.contextTokens * CONTEXT_SHARE));
+      const calls = (1 - (1 - share) ** blocks) * Math.max(1, windows);
+      const overhead = calls * (fixed[stage] + (stage === "score" ? 0 : problemTokens));
+      planned.push({
+        stage,
+        model,
+        calls,
+        usage: { prompt: share * prompt + overhead, cached: 0, completion: share * completion },
+      });
+    };
+    const mementos = tokens * MEMENTO_SHARE + blocks * 10;
+    const judge = (share: number): void =>
+      add("judge", share, tokens + mementos + blocks * 10, blocks * VERDICT_TOKENS);
+
+    for (let pass = 0; pass < config.scoringPasses; pass++)
+      add("score", 1, tokens * SCORED_SHARE, (4 * tokens) / MARKER_TOKENS);
+    add("compress", 1, tokens + blocks * 30, mementos);
+    let failing = config.judge === "all" ? FAILS_FIRST : FLAGGED;
+    judge({ all: 1, flagged: failing, none: 0 }[config.judge]);
+    for (let round = 0; round < config.maxRewrites; round++) {
+      add("rewrite", failing, tokens + mementos + blocks * 80, mementos);
+      judge({ all: failing, flagged: failing * FAILS_LATER, none: 0 }[config.judge]);
+      failing *= FAILS_LATER;
+    }
+    return planned;
+  };
+}

@@ -1,0 +1,99 @@
+import { RowError } from "../../../support/errors.js";
+import { sum } from "../../../support/numbers.js";
+import { excerpt } from "../../../support/text.js";
+import { type CarryOver, type CarryOverResult, passes } from "../../facts/carry-over.js";
+import { type Block, type BlockCalls, listFacts } from "./block-calls.js";
+import type { ModelConfig } from "./config.js";
+import type { Verdict } from "./replies.js";
+
+import { shortened } from "./windows.js";
+
+/** A judge that rambles should not be paid for twice. */
+const MAX_FEEDBACK_CHARS = 800;
+
+export interface Attempt {
+  block: Block;
+  memento: string;
+  check: CarryOverResult;
+  verdict?: Verdict;
+}
+
+export interface Refined extends Attempt {
+  /** How often the block's memento was rewritten, whichever version was kept. */
+  rewrites: number;
+  /** The judge's score of the first version. */
+  firstScore?: number;
+}
+
+/** Writes each block's memento, then judges and rewrites those that fall short, keeping the best version of each. */
+export async function writeMementos(
+  blocks: Block[],
+  calls: BlockCalls,
+  carryOver: CarryOver,
+  config: ModelConfig,
+): Promise<Refined[]> {
+  const assess = async (subjects: Block[], mementos: string[]): Promise<Attempt[]> => {
+    const attempts = subjects.map((block, index): Attempt => {
+      return { block, memento: mementos[index], check: carryOver.check(block.number - 1, mementos[index]) };
+    });
+    const judged = attempts.filter(
+      ({ check }) => config.judge === "all" || (config.judge === "flagged" && !passes(check)),
+    );
+    for (const [index, verdict] of (await calls.judge(judged)).entries()) judged[index].verdict = verdict;
+    return attempts;
+  };
+  const isGood = ({ check, verdict }: Attempt): boolean =>
+    passes(check) && (verdict?.score ?? 10) >= config.scoreThreshold;
+
+  const first = await assess(blocks, await calls.compress(blocks));
+  const best = first.map((attempt): Refined => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }));
+  // Each round goes on from the latest version, even a worse one, so that it has fresh feedback to act on.
+  let latest = first;
+  for (let round = 0; round < config.maxRewrites; round++) {
+    const drafts = latest
+      .filter((attempt) => !isGood(attempt))
+      .map((attempt) => ({ ...attempt, feedback: feedbackOn(attempt) }));
+    latest = await assess(
+      drafts.map(({ block }) => block),
+      await calls.rewrite(drafts, round),
+    );
+    for (const attempt of latest) {
+      const kept = best[attempt.block.number - 1];
+      kept.rewrites++;
+      if (isGood(attempt) || merit(attempt) > merit(kept)) Object.assign(kept, { verdict: undefined }, attempt);
+    }
+  }
+
+  for (const kept of best) requireFit(kept, config.rejectBelow);
+  return best;
+}
+
+function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: number): void {
+  const weak = (defect: string): RowError => {
+    const remedy =
+      "Its replies are stored, so change something: a stronger --rewrite-model, more --max-rewrites, or --reject-below 0.";
+    return new RowError("weak_memento", `The best memento of block ${block.number} ${defect}. ${remedy}`);
+  };
+  if (verdict && verdict.score < rejectBelow)
+    throw weak(`scores ${verdict.score} of 10${verdict.feedback && ` ("${excerpt(verdict.feedback)}")`}`);
+  // A lone digit may be a fair count of cases. Any other number that outlives a rewrite is made up.
+  const invented = check.invented.find((number) => number.length > 1);
+  if (invented && rewrites > 0 && rejectBelow > 0) throw weak(`holds ${invented}, which the trace does not`);
+}
+
+/** The judge's score, less what the check found. No score makes up for an invented number. */
+function merit({ check, verdict }: Attempt): number {
+  const invention = sum(check.invented.map((number) => (number.length > 1 ? 20 : 2)));
+  return (verdict?.score ?? 10) - Math.sqrt(check.missing.length) - invention;
+}
+
+function feedbackOn({ check, verdict }: Attempt): string {
+  const lost = check.missing.map(({ text }) => text);
+  return [
+    verdict && `Scored ${verdict.score} of 10. ${shortened(verdict.feedback, MAX_FEEDBACK_CHARS)}`.trim(),
+    lost.length > 0 && `Missing, though later reasoning uses them: ${listFacts(lost)}.`,
+    check.invented.length > 0 && `Not in the block or before it, so remove: ${listFacts(check.invented)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

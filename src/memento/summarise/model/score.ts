@@ -1,0 +1,87 @@
+import type { Ask } from "../../../jobs/calls/question.js";
+import { countTokens } from "../../../models/tokenizer.js";
+import { RowError } from "../../../support/errors.js";
+import { gapAfter } from "../../text/pieces.js";
+import { plainText } from "../../text/plain-text.js";
+import type { ModelConfig } from "./config.js";
+import { parseScores } from "./replies.js";
+import { inWindows, type Load, planWindows, shortened } from "./windows.js";
+
+/** A gap is put to the model once the text since the last one is this long, by what the gap looks like. */
+const MIN_PASSAGE_TOKENS = { promising: 0, paragraph: 15, other: 120 };
+/** The built-in score from which a gap is promising. */
+const PROMISING = 0.9;
+/** A break is judged by what stands near it, so the middle of a longer passage is left out. */
+const MAX_PASSAGE_CHARS = 360;
+/** In this much text, a scorer that finds no break at all has not read it. */
+const FLAT_REPLY_TOKENS = 2500;
+
+interface Marker extends Load {
+  number: number;
+  gap: number;
+  before: string;
+  after: string;
+}
+
+/**
+ * Has a model rate the gaps. Gaps in mid-paragraph with no cue of a turn are not asked about and score 0, which
+ * saves about two markers in five, in the prompt and the reply.
+ */
+export async function scoreWithModel(
+  trace: { sentences: string[]; tokens: number[]; builtinScores: number[] },
+  model: string,
+  config: ModelConfig,
+  ask: Ask,
+): Promise<number[]> {
+  const markers = markersOf(trace);
+  const fixedTokens = countTokens(config.prompts.score) + 100;
+  const windows = planWindows(markers, fixedTokens, config);
+  const scores = trace.builtinScores.map(() => 0);
+  for (let sample = 0; sample < config.scoringPasses; sample++) {
+    const ratings = await inWindows(windows, fixedTokens, (window, size) => {
+      const numbers = window.map(({ number }) => number);
+      const text = [window[0].before, ...window.map(({ number, after }) => `[${number}] ${after}`)].join("\n");
+      const task = `Rate markers ${numbers[0]} to ${numbers.at(-1)}.`;
+      return ask({
+        stage: "score",
+        model,
+        sample,
+        messages: [
+          { role: "system", content: config.prompts.score },
+          { role: "user", content: `<reasoning>\n${text}\n</reasoning>\n\n${task}` },
+        ],
+        ...size,
+        parse: (reply) => {
+          const parsed = parseScores(reply, numbers);
+          if (size.promptTokens < FLAT_REPLY_TOKENS || parsed.some((score) => score > 0)) return parsed;
+          throw new RowError("reply_unusable", "every rating is 0, though a text of this length has breaks.");
+        },
+      });
+    });
+    for (const [index, { gap }] of markers.entries()) scores[gap] += ratings[index] / config.scoringPasses;
+  }
+  return scores;
+}
+
+function markersOf({ sentences, tokens, builtinScores }: Parameters<typeof scoreWithModel>[0]): Marker[] {
+  const passages: { text: string; gap: number }[] = [];
+  let [first, size] = [0, 0];
+  for (const [gap, sentence] of sentences.entries()) {
+    size += tokens[gap];
+    const opensParagraph = gapAfter(sentence) === "paragraph" && !/^\s*[-*•] /.test(sentences[gap + 1] ?? "");
+    const kind = builtinScores[gap] >= PROMISING ? "promising" : opensParagraph ? "paragraph" : "other";
+    if (size < MIN_PASSAGE_TOKENS[kind] && gap < sentences.length - 1) continue;
+    // One line a passage, so that nothing in the trace can pass for a marker.
+    const line = plainText(sentences.slice(first, gap + 1).join(""));
+    passages.push({ text: shortened(line, MAX_PASSAGE_CHARS), gap });
+    [first, size] = [gap + 1, 0];
+  }
+  return passages.slice(1).map(({ text }, index) => ({
+    number: index + 1,
+    gap: passages[index].gap,
+    before: passages[index].text,
+    after: text,
+    promptTokens: countTokens(text) + 3,
+    replyTokens: 5,
+  }));
+}

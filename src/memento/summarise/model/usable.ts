@@ -1,0 +1,53 @@
+import { RowError } from "../../../support/errors.js";
+import { findDelimiter } from "../../format.js";
+import { sharedTerms, termsOf } from "../builtin/terms.js";
+import { isRefusal } from "./replies.js";
+
+/** Published mementos reach half their block. Past this share a memento is a retelling. */
+const MAX_SHARE = 0.6;
+const ALWAYS_SHORT_ENOUGH = 160;
+/** Of a memento's content words, at least this share must come from its block or the problem. */
+const MIN_GROUNDED = 0.25;
+
+/** What the original pipeline stores, and some gateways send, where a call failed. */
+const PLACEHOLDER =
+  /^\W{0,3}(?:error(?: code)?: ?(?:\d{3}\b|.{0,40}\b(?:time(?:d )?out|upstream|API|request|server|connection|rate limit))|(?:summari[sz]ation|summary|refinement)(?: generation)? (?:failed|missing|unavailable)|(?:no|missing) summary\b|failed to (?:summari[sz]e|generate|parse))/i;
+
+export function isErrorMessage(memento: string): boolean {
+  return PLACEHOLDER.test(memento);
+}
+
+/** Throws for a memento that no judge need look at. A weak judge would pass many of these. */
+export function requireUsable(memento: string, number: number, block: string, problem: string): void {
+  const reason = defectOf(memento, block, problem);
+  if (reason)
+    throw new RowError(isRefusal(memento) ? "reply_refused" : "reply_unusable", `memento ${number} ${reason}.`);
+}
+
+function defectOf(memento: string, block: string, problem: string): string | undefined {
+  if (
+    !/[\p{L}\p{N}]/u.test(memento) ||
+    /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)(?:\W*\d+)?)\W*$/i.test(memento)
+  )
+    return "is empty";
+  if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";
+  if (isErrorMessage(memento)) return "reads as an error message";
+  const markup =
+    findDelimiter(memento) ?? /<\/[a-z_]{2,20}>|<(?:block|problem|verdict|draft)\b[^<>]{0,20}>/.exec(memento)?.[0];
+  if (markup && !block.includes(markup)) return `holds the tag ${markup}`;
+  if (!memento.isWellFormed()) return "holds a broken character";
+  if (memento.length > Math.max(ALWAYS_SHORT_ENOUGH, block.length * MAX_SHARE)) {
+    return `is too long: ${memento.length} characters for a block of ${block.length}`;
+  }
+  // Small models answer with just the terms that they were told to keep, which passes the carry-over check.
+  const words = memento.match(/[\u3040-\ud7af]{2}|(?<![\p{L}\\_])\p{L}{2,}(?![\p{L}_])/gu)?.length ?? 0;
+  const saysSomething = words >= 3 || (/[=≈<>≤≥]/.test(memento) && !memento.includes(" | "));
+  if (!saysSomething && block.length > ALWAYS_SHORT_ENOUGH)
+    return "is a bare list, which does not say what the block found";
+  const clauses = memento.split(/[.;]\s+|[\n。；]/).filter((clause) => clause.length > 15);
+  if (clauses.length >= 4 && new Set(clauses).size <= clauses.length / 2) return "repeats itself";
+  const terms = termsOf(memento);
+  const isGrounded =
+    terms.length < 5 || sharedTerms(terms, termsOf(`${problem} ${block}`)) >= terms.length * MIN_GROUNDED;
+  return isGrounded ? undefined : "is not about its block, or not in its language";
+}

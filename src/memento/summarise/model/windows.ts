@@ -1,0 +1,68 @@
+import { CONTEXT_TOO_SMALL } from "../../../jobs/calls/question.js";
+import { RowError } from "../../../support/errors.js";
+import { sum } from "../../../support/numbers.js";
+
+/** Our count is not the model's, so only this share of the context is planned. */
+export const CONTEXT_SHARE = 0.8;
+const MAX_REPLY_TOKENS = 8000;
+
+export interface Room {
+  contextTokens: number;
+  maxOutputTokens?: number;
+}
+
+/** What one item adds to a call. */
+export interface Load {
+  promptTokens: number;
+  replyTokens: number;
+}
+
+/** Groups items, in order, into as few calls as fit. `fixedTokens` is the part of the prompt that every call has. */
+export function planWindows<Item extends Load>(items: readonly Item[], fixedTokens: number, room: Room): Item[][] {
+  const maxTotal = room.contextTokens * CONTEXT_SHARE - fixedTokens;
+  const maxReply = room.maxOutputTokens ? room.maxOutputTokens / 1.5 : MAX_REPLY_TOKENS;
+  const windows: Item[][] = [];
+  let [total, reply] = [Number.POSITIVE_INFINITY, 0];
+  for (const item of items) {
+    total += item.promptTokens + item.replyTokens;
+    reply += item.replyTokens;
+    if (total > maxTotal || reply > maxReply) {
+      windows.push([]);
+      [total, reply] = [item.promptTokens + item.replyTokens, item.replyTokens];
+    }
+    windows[windows.length - 1].push(item);
+  }
+  return windows;
+}
+
+/** Asks about every item, a window at a time. A window that the server finds too long is halved. */
+export async function inWindows<Item extends Load, Answer>(
+  windows: Item[][],
+  fixedTokens: number,
+  ask: (window: Item[], size: Load & { isDivisible: boolean }) => Promise<Answer[]>,
+): Promise<Answer[]> {
+  const answers: Answer[][] = [];
+  for (const window of windows) {
+    const promptTokens = fixedTokens + sum(window.map((item) => item.promptTokens));
+    const replyTokens = sum(window.map((item) => item.replyTokens));
+    try {
+      answers.push(await ask(window, { promptTokens, replyTokens, isDivisible: window.length > 1 }));
+    } catch (error) {
+      if (!(error instanceof RowError && error.fault.cause === CONTEXT_TOO_SMALL)) throw error;
+      if (window.length === 1) {
+        const remedy = "Even one block does not fit: use a larger context, or a lower --mean-block-tokens.";
+        throw new RowError(CONTEXT_TOO_SMALL, `${error.message} ${remedy}`);
+      }
+      const middle = Math.ceil(window.length / 2);
+      answers.push(await inWindows([window.slice(0, middle), window.slice(middle)], fixedTokens, ask));
+    }
+  }
+  return answers.flat();
+}
+
+/** A long text's beginning and end. */
+export function shortened(text: string, maxChars: number): string {
+  if (text.length <= maxChars + 40) return text;
+  const [head, tail] = [text.slice(0, Math.ceil(maxChars * 0.55)), text.slice(-Math.floor(maxChars * 0.45))];
+  return `${head.replace(/ \S{0,15}$/, "")} [...] ${tail.replace(/^\S{0,15} /, "")}`.toWellFormed();
+}

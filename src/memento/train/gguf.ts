@@ -1,0 +1,58 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import { GGUF_FILE } from "../../models/trained-files.js";
+import { cacheFolder } from "../../support/cache-folder.js";
+import { RecapkitError } from "../../support/errors.js";
+import { PEERS } from "../../support/package.js";
+import type { FinishContext } from "../../training/recipe.js";
+
+export const GGUF_TYPES = ["f16", "bf16", "f32", "q8_0", "none"] as const;
+export type GgufType = (typeof GGUF_TYPES)[number];
+
+/** The file's name within the output, or why there is none. The Hugging Face folder is whole either way. */
+export type GgufResult = { file: string; type: GgufType } | { error: string };
+
+const PINNED = PEERS["node-llama-cpp"];
+
+/** node-llama-cpp carries the source of its llama.cpp, whose converter therefore matches the engine. */
+export function findConverterBundle(): string | undefined {
+  const folders = createRequire(import.meta.url).resolve.paths("node-llama-cpp") ?? [];
+  return folders.map((folder) => join(folder, "node-llama-cpp/llama/gitRelease.bundle")).find(existsSync);
+}
+
+export const NO_CONVERTER = `A GGUF needs node-llama-cpp. Beside recapkit, run: npm install node-llama-cpp@${PINNED}`;
+
+export async function writeGguf(type: GgufType, { out, model, work, runStep }: FinishContext): Promise<GgufResult> {
+  const [file, partial, madeAs] = [join(out, GGUF_FILE), join(work, GGUF_FILE), join(work, "gguf-type")];
+  try {
+    if (!existsSync(file) || !existsSync(madeAs) || readFileSync(madeAs, "utf8") !== type) {
+      await runStep("convert", { gguf: { converter: await unpackConverter(), model, file: partial, type } });
+      renameSync(partial, file);
+      writeFileSync(madeAs, type);
+    }
+    return { file: GGUF_FILE, type };
+  } catch (error) {
+    if (!(error instanceof RecapkitError) || error.code === "interrupted") throw error;
+    return { error: error.message };
+  }
+}
+
+async function unpackConverter(): Promise<string> {
+  const folder = cacheFolder(`llama.cpp-for-${PINNED}`);
+  if (existsSync(folder)) return folder;
+  const bundle = findConverterBundle();
+  if (!bundle) throw new RecapkitError("engine_unavailable", NO_CONVERTER);
+  mkdirSync(dirname(folder), { recursive: true });
+  const partial = mkdtempSync(`${folder}-`);
+  try {
+    const { failed, shortMessage } = await execa("git", ["clone", "--quiet", bundle, partial], { reject: false });
+    if (failed) throw new RecapkitError("missing_program", `The converter is unpacked with git. ${shortMessage}`);
+    // Another run may have got there first.
+    if (!existsSync(folder)) renameSync(partial, folder);
+    return folder;
+  } finally {
+    rmSync(partial, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,55 @@
+import { randomBytes } from "node:crypto";
+import { Registry } from "prom-client";
+import { z } from "zod";
+import { postRoute } from "../../http/routes.js";
+import { startServer } from "../../http/start-server.js";
+import { faultOf } from "../../support/errors.js";
+import type { RewardService } from "../../training/recipe.js";
+import { markResponse } from "../eval/mark.js";
+import { isWellFormed } from "../eval/measure.js";
+
+const rollout = z.object({
+  response: z.string(),
+  cut_off: z.boolean(),
+  problem: z.object({
+    kind: z.enum(["math", "choice"]),
+    text: z.string(),
+    options: z.array(z.string()),
+    gold: z.string(),
+  }),
+});
+const result = z.object({ reward: z.number().nullable(), well_formed: z.boolean() });
+
+/** Gives the trainer the marks of `memento eval`, so that RL rewards what is later measured. It is not a public API. */
+export async function serveMarks(onNotice?: (message: string) => void): Promise<RewardService> {
+  const route = postRoute({
+    path: "/v1/rewards",
+    summary: "Marks rollouts",
+    request: z.object({ rollouts: z.array(rollout) }),
+    reply: z.object({ results: z.array(result) }),
+    handle: async ({ rollouts }) => ({ results: await Promise.all(rollouts.map((each) => mark(each, onNotice))) }),
+  });
+  const token = randomBytes(24).toString("hex");
+  const service = { title: "recapkit memento train", routes: [route], registry: new Registry(), maxBodyBytes: 2 ** 28 };
+  const server = await startServer(
+    { ...service, about: () => ({}), release: async () => {} },
+    { port: 0, host: "127.0.0.1", token },
+  );
+  return { ...server, token };
+}
+
+/** A rollout that could not be marked has no reward, which is not a reward of 0. */
+async function mark(
+  { response, cut_off: isCutOff, problem }: z.infer<typeof rollout>,
+  onNotice: ((message: string) => void) | undefined,
+): Promise<z.infer<typeof result>> {
+  const reward = await markResponse({ response, isCutOff }, problem, undefined).then(
+    ({ verdict }) => Number(verdict === "correct"),
+    (error) => {
+      const { message } = faultOf(error);
+      onNotice?.(`Warning: a rollout has no reward. ${message}`);
+      return null;
+    },
+  );
+  return { reward, well_formed: isWellFormed({ response, isCutOff }) };
+}

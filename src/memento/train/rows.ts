@@ -1,0 +1,72 @@
+import { readRows } from "../../datasets/read-rows.js";
+import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
+import { firstField, type Row } from "../../datasets/rows.js";
+import type { Source } from "../../datasets/source.js";
+import type { RowLedger } from "../../jobs/output/row-ledger.js";
+import { faultOf, RowError } from "../../support/errors.js";
+import type { TrainSettings } from "../../training/options.js";
+import type { TrainingRow } from "../../training/recipe.js";
+import { GOLD_FIELDS, goldPathOf, type ProblemFields, readProblem } from "../eval/problem.js";
+import { type ProblemPrompts, questionOf } from "../eval/problem-prompts.js";
+import { formatControl, readTrainable } from "../export/prepare-row.js";
+import { formatResponse } from "../format.js";
+import { reviewOfTrace, withEditedMementos } from "../rows/review.js";
+import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
+import { listedBlocks } from "../traces/memento-shapes.js";
+import { idOf } from "../traces/read-traces.js";
+
+/** Gives a row's texts, or as `skip` the reason to leave it out. */
+type RowReader = (row: Row) => Record<string, string>;
+
+export function traceReader(isControl: boolean, review: InputReview, acceptedOnly: boolean): RowReader {
+  return (row) => {
+    const reviewed = reviewOfTrace(review, row);
+    const skip = reviewSkip(reviewed, acceptedOnly);
+    if (skip) return { skip };
+    const hasReasoning =
+      firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);
+    if (!hasReasoning && goldPathOf(row, {}))
+      throw new RowError("no_blocks", "It has an answer, but no reasoning. To train on problems, add --stage rl.");
+    const memento = withEditedMementos(readTrainable(row), reviewed?.edits ?? {});
+    const texts = {
+      problem: memento.problem,
+      response: formatResponse(memento),
+      ...(isControl && { plain: formatControl(memento) }),
+    };
+    // A tokenizer refuses half of a surrogate pair.
+    return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, text.toWellFormed()]));
+  };
+}
+
+/** A problem is asked as `memento eval` asks it. `reference` comes back with each rollout, to be marked by. */
+export function problemReader(fields: ProblemFields, prompts: ProblemPrompts): RowReader {
+  return (row) => {
+    const problem = readProblem(row, fields);
+    if (problem.text === "")
+      throw new RowError("no_problem", "No problem was found. Name its field with --problem-field.");
+    if (problem.gold === null)
+      throw new RowError("no_gold", "It is a code problem, and no code is run. RL takes maths and multiple choice.");
+    return { problem: questionOf(problem, prompts), reference: JSON.stringify({ ...problem, text: "" }) };
+  };
+}
+
+export async function* readTrainingRows(
+  sources: Source[],
+  read: RowReader,
+  ledger: RowLedger,
+  settings: TrainSettings & ProblemFields,
+): AsyncGenerator<TrainingRow> {
+  const named = [settings.problemField, settings.goldField].flatMap((name) => name ?? []);
+  let ordinal = 0;
+  for await (const input of readRows(sources, { ...settings, expected: [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS] })) {
+    const [id, { place }] = [idOf(input, ++ordinal), input];
+    try {
+      const found = "row" in input ? read(input.row) : {};
+      if ("fault" in input) ledger.failed(id, place, input.fault);
+      else if ("skip" in found) ledger.skipped(found.skip);
+      else yield { id, place, ...found };
+    } catch (error) {
+      ledger.failed(id, place, faultOf(error));
+    }
+  }
+}

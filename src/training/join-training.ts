@@ -1,0 +1,33 @@
+import { setTimeout } from "node:timers/promises";
+import { readReport } from "../jobs/state/status.js";
+import { RecapkitError } from "../support/errors.js";
+import { findPython } from "./environment.js";
+import type { TrainSettings } from "./options.js";
+import type { Recipe } from "./recipe.js";
+import type { TrainReport } from "./report.js";
+import { StepMeter } from "./step-meter.js";
+import { Trainer } from "./trainer.js";
+
+const POLL_MS = 1000;
+const PATIENCE_MS = 3_600_000;
+
+/** For every machine but the first, which prepares and saves. Gives the report that the first one writes. */
+export async function joinTraining(recipe: Recipe, settings: TrainSettings, out: string): Promise<TrainReport> {
+  const { signal, onNotice, onProgress, processes } = settings;
+  const trainer = new Trainer(recipe, settings, { python: await findPython(settings), base: settings.base, out });
+  for (const { name } of recipe.stages) {
+    onNotice?.(`Stage ${name}: joining ${settings.mainAddress}.`);
+    const meter = new StepMeter({ name, steps: null });
+    await trainer.runStage(
+      name,
+      processes as number,
+      (said) => said.event === "step" && onProgress?.(meter.after(said.figures)),
+    );
+  }
+  onNotice?.("Waiting for the first machine's report.");
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await setTimeout(POLL_MS, 0, { signal })) {
+    const report = readReport(out);
+    if (report) return report as unknown as TrainReport;
+  }
+  throw new RecapkitError("trainer_failed", "The first machine wrote no report in an hour. Its own output says why.");
+}

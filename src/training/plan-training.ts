@@ -1,0 +1,65 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import type { OutputFolder } from "../jobs/output/output-folder.js";
+import { REPORT_VERSION, RowLedger } from "../jobs/output/row-ledger.js";
+import { snakeCased } from "../support/options.js";
+import { plural } from "../support/text.js";
+import type { BaseModel } from "./base-model.js";
+import { findPython } from "./environment.js";
+import type { TrainSettings } from "./options.js";
+import { pinReview } from "./pinned-review.js";
+import { planStage } from "./plan-stage.js";
+import { measureRows, ROWS_FILE, writeRows } from "./prepare.js";
+import type { Recipe } from "./recipe.js";
+import type { TrainReport } from "./report.js";
+import { checkTraining, startAfresh } from "./train-folder.js";
+import { Trainer } from "./trainer.js";
+
+/** All that comes before the first step. The plan is also the report of a dry run. */
+export async function planTraining(
+  recipe: Recipe,
+  settings: TrainSettings,
+  base: BaseModel,
+  folder: OutputFolder,
+): Promise<{ trainer: Trainer; plan: TrainReport }> {
+  const { epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs } = settings;
+  const job = `${recipe.task} train`;
+  const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
+  const { count, hash } = await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE));
+  const shaping = {
+    input: `${plural(count, "row")} with the hash ${hash}`,
+    ...{ base: base.identity, stage: recipe.stages.map(({ name }) => name).join(), ...recipe.settings },
+    acceptedOnly: settings.acceptedOnly || undefined,
+    ...{ epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
+  };
+  const isFresh = checkTraining(folder, { job, settings: shaping }, settings.overwrite);
+  const python = await findPython(settings);
+  const trainer = new Trainer(recipe, settings, { python, base: base.name, out: folder.path });
+  renameSync(join(folder.staging, ROWS_FILE), join(trainer.work, ROWS_FILE));
+  settings.onNotice?.("Measuring the rows with the model's tokenizer.");
+  const { findings, lengths } = await measureRows(trainer, recipe, ledger, { count, onProgress: settings.onProgress });
+  ledger.close();
+
+  const processes = (settings.processes ?? Math.max(1, findings.device.gpus)) * settings.machines;
+  const earlier = isFresh ? undefined : trainer.earlierStages();
+  const stages = recipe.stages.map((stage, at) =>
+    planStage(stage, lengths[at], settings, {
+      findings,
+      processes,
+      earlierBatch: earlier?.get(stage.name)?.batch,
+      earlierRate: earlier?.get(stage.name)?.learning_rate,
+    }),
+  );
+  // Only now, so that a mistyped --base costs no earlier model.
+  if (isFresh) startAfresh(folder, { job, settings: shaping });
+  if (isFresh && recipe.review) pinReview(folder.path, recipe.review);
+  trainer.adopt(stages);
+  const { input, ...rest } = shaping;
+  const plan: TrainReport = {
+    ...{ format_version: REPORT_VERSION, job, status: "dry_run", ...ledger.counts },
+    settings: { input, ...snakeCased(rest) },
+    review: recipe.review?.counts() ?? null,
+    ...{ ...findings, processes, stages: stages.map((stage) => ({ ...stage, result: null })) },
+  };
+  return { trainer, plan };
+}

@@ -1,0 +1,32 @@
+import type { Progress } from "../jobs/output/progress.js";
+import type { SavedState } from "../jobs/state/heartbeat.js";
+import type { Store } from "../jobs/state/store.js";
+import { messageOf } from "../support/errors.js";
+import type { TrainSettings } from "./options.js";
+
+/** Runs `work`, and keeps the caller and `recapkit status` informed of how it goes and how it ends. */
+export async function withSavedState<Result>(
+  store: Store,
+  first: Progress,
+  { signal, onProgress }: TrainSettings,
+  work: (show: (progress: Progress) => void) => Promise<Result>,
+): Promise<Result> {
+  let progress = first;
+  const save = (status: SavedState["status"], error: string | null = null): void => {
+    const state: SavedState = { status, error, progress, updated_at: new Date().toISOString() };
+    store.put("meta", "state", state);
+  };
+  try {
+    const result = await work((latest) => {
+      progress = latest;
+      save("running");
+      onProgress?.(progress);
+    });
+    save("finished");
+    return result;
+  } catch (error) {
+    if (signal?.aborted) save("interrupted");
+    else save("error", messageOf(error));
+    throw error;
+  }
+}

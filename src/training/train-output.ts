@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { describeReview, leftOutSections, number, table } from "../jobs/command/render.js";
+import type { Outcome } from "../jobs/command/run-command.js";
+import { byteSize, plural } from "../support/text.js";
+import type { TrainReport } from "./report.js";
+
+type Stage = TrainReport["stages"][number];
+type Line = [label: string, cell: (stage: Stage) => string];
+
+const isRl = ({ rollouts }: Stage): boolean => rollouts > 1;
+
+const LENGTHS: Line[] = [
+  ["Tokens in a row: median", ({ tokens }) => number(tokens.median)],
+  ["  95th percentile", ({ tokens }) => number(tokens.p95)],
+  ["  longest", ({ tokens }) => number(tokens.longest)],
+];
+const PLAN: Line[] = [
+  ["Rows", ({ rows }) => number(rows)],
+  ["Steps", ({ steps }) => number(steps)],
+  ["Batch", ({ batch, rollouts }) => (rollouts > 1 ? `${number(batch)} × ${rollouts} rollouts` : number(batch))],
+  ["Learning rate", ({ learning_rate }) => learning_rate.toExponential()],
+];
+const ESTIMATE: Line[] = [
+  ["Memory of a process, about", ({ memory_estimate }) => byteSize(memory_estimate.total)],
+  ["  weights", ({ memory_estimate }) => byteSize(memory_estimate.weights)],
+  ["  gradients and optimiser", ({ memory_estimate }) => byteSize(memory_estimate.gradients_and_optimizer)],
+  ["  activations, longest pass", ({ memory_estimate }) => byteSize(memory_estimate.activations)],
+];
+
+/** `figures` names the logged ones to show, by their labels. A stage that lacks one gets a dash. */
+export function describeTraining(
+  report: TrainReport,
+  out: string | undefined,
+  figures: Record<string, string>,
+): Outcome {
+  const { rows, model, device, stages, processes, precision } = report;
+  const isDry = report.status === "dry_run";
+  const trained =
+    model.trained_parameters < model.parameters
+      ? `, any adapters included, of which ${number(model.trained_parameters)} are trained`
+      : "";
+  const lines = [...PLAN, ...(isDry ? [...LENGTHS, ...ESTIMATE] : resultLines(stages, figures))];
+  const needed = Math.max(...stages.map(({ memory_estimate }) => memory_estimate.total));
+  return {
+    document: report,
+    hasFaults: rows.failed > 0,
+    sections: [
+      [
+        `${plural(rows.read, "row")} read: ${number(rows.written)} usable, ${number(rows.skipped)} skipped, ${number(rows.failed)} failed.`,
+        `Model: ${model.architecture}, with ${number(model.parameters)} parameters${trained}.`,
+        `Hardware: ${device.name} with ${byteSize(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
+      ].join("\n"),
+      report.review !== null && describeReview(report.review),
+      table([
+        ["Stage", ...stages.map(({ name }) => name)],
+        ...lines.map(([label, cell]) => [label, ...stages.map(cell)]),
+      ]),
+      isDry &&
+        needed > device.bytes &&
+        "That does not fit. Add --lora, lower --max-tokens, or shard the model with --accelerate-config.",
+      isDry && stages.some(isRl) && "In RL, a row's tokens include room for the longest rollout.",
+      stages.some((stage) => isRl(stage) && stage.result?.start.grad_norm === 0 && stage.result.end.grad_norm === 0) &&
+        "Warning: RL had no gradient at its start or its end, because the rollouts of each prompt all got the same reward.\nIf they were cut off, allow more tokens. If not, the prompts are too hard or too easy for this model.",
+      ...leftOutSections(report, isDry ? "failures.jsonl, after a real run" : join(out ?? "", "failures.jsonl")),
+      isDry && "This was a dry run: nothing was trained or kept.",
+    ],
+  };
+}
+
+function resultLines(stages: Stage[], figures: Record<string, string>): Line[] {
+  const changes = Object.entries(figures).map(
+    ([label, name]): Line => [
+      `${label}, start → end`,
+      ({ result, rollouts }) => {
+        const [start, end] = [result?.start[name], result?.end[name]];
+        // The loss of RL hovers around 0, whatever is learned.
+        const says = typeof start === "number" && typeof end === "number" && (name !== "loss" || rollouts === 1);
+        return says ? `${start.toFixed(3)} → ${end.toFixed(3)}` : "-";
+      },
+    ],
+  );
+  return [
+    ...changes.filter(([, cell]) => stages.some((stage) => cell(stage) !== "-")),
+    ["Minutes in steps", ({ result }) => ((result?.seconds ?? 0) / 60).toFixed(1)],
+    ["Memory seen", ({ result }) => byteSize(result?.memory_bytes ?? 0)],
+  ];
+}

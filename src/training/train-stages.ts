@@ -1,0 +1,56 @@
+import { appendFileSync, copyFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import type { OutputFolder } from "../jobs/output/output-folder.js";
+import type { Progress } from "../jobs/output/progress.js";
+import { FAILURES_FILE } from "../jobs/output/row-ledger.js";
+import { byteSize, plural } from "../support/text.js";
+import { metricsLine } from "./history.js";
+import type { TrainSettings } from "./options.js";
+import type { TrainReport } from "./report.js";
+import { StepMeter } from "./step-meter.js";
+import { METRICS_FILE, modelFolderOf, savedStepOf } from "./train-folder.js";
+import type { Trainer } from "./trainer.js";
+
+/** Trains each stage that the folder lacks. */
+export async function trainStages(
+  trainer: Trainer,
+  plan: TrainReport,
+  settings: TrainSettings,
+  folder: OutputFolder,
+  show: (progress: Progress) => void,
+): Promise<void> {
+  const { onNotice, machines } = settings;
+  if (plan.rows.failed > 0) {
+    // Someone who sees this may want the list now, and not in a few days.
+    copyFileSync(join(folder.staging, FAILURES_FILE), join(folder.path, FAILURES_FILE));
+    onNotice?.(
+      `Warning: ${plural(plan.rows.failed, "row")} cannot be trained on. See ${join(folder.path, FAILURES_FILE)}.`,
+    );
+  }
+  for (const stage of plan.stages) {
+    // Other machines cannot know which stages are done, so all meet for each.
+    if (machines === 1 && existsSync(join(folder.path, modelFolderOf(stage.name, plan.stages)))) continue;
+    const { name, steps, batch, memory_estimate: needed } = stage;
+    if (needed.total > plan.device.bytes && !settings.accelerateConfig)
+      onNotice?.(
+        `Warning: stage ${name} may need ${byteSize(needed.total)}, and there is ${byteSize(plan.device.bytes)}.`,
+      );
+    onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, on ${plan.device.name}.`);
+    const meter = new StepMeter(stage, plan);
+    show(meter.after({}));
+    let reached = 0;
+    try {
+      await trainer.runStage(name, plan.processes / machines, (said) => {
+        if (said.event !== "step") return;
+        reached = Number(said.figures.step);
+        appendFileSync(join(folder.path, METRICS_FILE), metricsLine(name, said.figures));
+        show(meter.after(said.figures));
+      });
+    } catch (error) {
+      const saved = savedStepOf(trainer.work, name);
+      if (reached > saved)
+        onNotice?.(`Stage ${name} reached step ${reached}, and will go on from step ${saved}. See --save-steps.`);
+      throw error;
+    }
+  }
+}
