@@ -31,7 +31,13 @@ module.exports = {
       from: {},
       to: { path: "^src/", pathNot: inAnyOf(layers.flat()) },
     },
-    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    // A job's definition loads its command on demand, and the job takes its name from the definition.
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { pathNot: "/definition\\.ts$" } },
+    },
   ],
   options: { tsPreCompilationDeps: true, doNotFollow: "node_modules", exclude: "\\.test\\.ts$" },
 };

@@ -60,7 +60,9 @@ await inScratchFolder(async (folder) => {
       { env: { ...process.env, PATH: `${join(folder, "bin")}:${process.env.PATH}` } },
     );
     results.push({
-      ...{ questions, clips, samples: JSON.parse(stdout).rows.written },
+      questions,
+      clips,
+      samples: JSON.parse(stdout).rows.written,
       decodes: readFileSync(log, "utf8").match(/mjpeg/g).length,
       peak_mb: Math.round(/peak (\d+)/.exec(stderr)[1] / 1000),
       all_frames_mb: Math.round((frameBytes * clips) / 1e6),

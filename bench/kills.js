@@ -40,9 +40,15 @@ await inScratchFolder(async (folder) => {
   }
   const { usage, rows } = await buildMementos({ ...options, out });
   console.log({
-    ...{ kills, stops_at_the_limit: stops, times_over_the_limit: over, highest_share_of_the_limit: highest },
-    ...{ rows: rows.written, same_rows: rowsOf("killed") === rowsOf("unbroken") },
-    ...{ unbroken_usd: unbroken.usage.cost_usd, billed_usd: billOf(server), reported_usd: usage.cost_usd },
+    kills,
+    stops_at_the_limit: stops,
+    times_over_the_limit: over,
+    highest_share_of_the_limit: highest,
+    rows: rows.written,
+    same_rows: rowsOf("killed") === rowsOf("unbroken"),
+    unbroken_usd: unbroken.usage.cost_usd,
+    billed_usd: billOf(server),
+    reported_usd: usage.cost_usd,
     lost: usage.lost,
   });
   await server.close();

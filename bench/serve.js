@@ -52,9 +52,18 @@ async function measure(client, { requests, prompt, response }) {
     rows.slice(0, requests).map(async (row) => {
       const stream = await client.completions.create({
         // From past the opening, so that no two prompts share their first tokens.
-        ...{ model: "m", prompt: [...row.response.slice(64, 64 + prompt)], max_tokens: response, ignore_eos: true },
-        ...{ temperature: 0.6, top_p: 0.95, top_k: 20, min_p: 0, seed: 1, cache_prompt: false },
-        ...{ stream: true, stream_options: { include_usage: true } },
+        model: "m",
+        prompt: [...row.response.slice(64, 64 + prompt)],
+        max_tokens: response,
+        ignore_eos: true,
+        temperature: 0.6,
+        top_p: 0.95,
+        top_k: 20,
+        min_p: 0,
+        seed: 1,
+        cache_prompt: false,
+        stream: true,
+        stream_options: { include_usage: true },
       });
       let tokens = 0;
       for await (const { usage } of stream) tokens = usage?.completion_tokens ?? tokens;

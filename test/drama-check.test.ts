@@ -34,7 +34,12 @@ it("describes a repository's splits, and finds its graphs", async () => {
   const { splits, notes } = await checkDrama({ input: root });
   expect(notes).toEqual([]);
   expect(splits.train).toEqual({
-    ...{ rows: 3, clips: 3, chinese_clips: 1, graphs: 3, uploads: 1, hours: 0.0542 },
+    rows: 3,
+    clips: 3,
+    chinese_clips: 1,
+    graphs: 3,
+    uploads: 1,
+    hours: 0.0542,
     by_q_type: { MC: 1, OE: 1, summary: 1 },
     by_stage: { "SFT+RL": 2, SFT: 1 },
     by_answer: { B: 1 },
@@ -186,7 +191,9 @@ it("reads a spreadsheet's copy as it does the clean file", async () => {
       answer: row.candidates ? ["b", "B.", "B. Theo's guard", "Theo's guard"][index % 4] : row.answer,
       q_type: row.q_type.toLowerCase(),
       stage: row.stage.toLowerCase().replace("+", " + "),
-      ...{ "Video ID": video_id, "Start Time": respelt(start_time), "END-TIME": respelt(end_time) },
+      "Video ID": video_id,
+      "Start Time": respelt(start_time),
+      "END-TIME": respelt(end_time),
     }));
     const input = write("sheet.csv", `\uFEFFM-Drama\r\n\r\n${csv(rows, ",;\t"[index % 3])}\r\n`);
     expect(await checkDrama({ input }), name).toEqual(clean);

@@ -115,7 +115,9 @@ describe.skipIf(!HAS_FFMPEG)("with video", () => {
     const numbers = [0, 15, 30, 44, 59, 74];
     expect(numbersIn(space, question.frames)).toEqual(numbers);
     expect(question.body).toMatchObject({
-      ...{ temperature: 1, top_p: 0.95, max_tokens: 2048 },
+      temperature: 1,
+      top_p: 0.95,
+      max_tokens: 2048,
       media_io_kwargs: { video: { fps: 25, frames_indices: numbers, total_num_frames: 75, duration: 3 } },
     });
     expect(server.requests.filter(({ body }) => body.temperature === undefined)).toHaveLength(1);
@@ -325,7 +327,10 @@ test("a blind run needs no clips, and is broken down by task type and language",
 
 describe("the original's predictions", () => {
   const record = (clip, type, pred, more = {}) => ({
-    ...{ vid: `v${clip}_00:00:00-00:01:05`, pred, qid: `test_${clip}${type === "MC" ? "a" : "b"}`, q_type: type },
+    vid: `v${clip}_00:00:00-00:01:05`,
+    pred,
+    qid: `test_${clip}${type === "MC" ? "a" : "b"}`,
+    q_type: type,
     ...(type === "MC"
       ? { gt: "B", question: "Who hides the ring?" }
       : { gt: "He lied", question: "Why does she strike?" }),
@@ -457,7 +462,8 @@ test("predictions find their own question where qids start again in each clip", 
   const rows = ["A", "B"].map((answer, clip) => annotation(0, { video_id: `v${clip}`, qid: "1", answer }));
   const saved = rows.map(({ video_id, answer }) => ({ vid: `${video_id}_0-60`, qid: "1", q_type: "MC", pred: answer }));
   const { verdicts } = await evaluateDrama({
-    ...{ input: space.write("test.jsonl", rows), predictions: space.write("qa.jsonl", saved) },
+    input: space.write("test.jsonl", rows),
+    predictions: space.write("qa.jsonl", saved),
     out: space.path("out"),
   });
   expect(verdicts.MC).toMatchObject({ correct: 2, wrong: 0, failed: 0 });
@@ -478,8 +484,14 @@ test("a judge that fails clip after clip stops the run", async () => {
   const space = workspace();
   const [server, judge] = [await subjectModel(usual), await subjectModel(() => "I cannot say.")];
   const run = evaluateDrama({
-    ...{ input: space.write("test.jsonl", testRows(3)), out: space.path("out"), ...server.options },
-    ...{ ...judgeOptions(judge), blind: true, samples: 1, retries: 0, maxConsecutiveFailures: 2 },
+    input: space.write("test.jsonl", testRows(3)),
+    out: space.path("out"),
+    ...server.options,
+    ...judgeOptions(judge),
+    blind: true,
+    samples: 1,
+    retries: 0,
+    maxConsecutiveFailures: 2,
   });
   await expect(run).rejects.toThrow("in a row failed");
 });

@@ -49,7 +49,12 @@ describe.skipIf(!HAS_FFMPEG)("running drama build again (needs ffmpeg)", () => {
     expect([broken.rows, broken.clips]).toEqual([first.rows, first.clips]);
     const { questions, splits, videos, answered_by } = first.report;
     expect(broken.report).toMatchObject({
-      ...{ questions, splits, videos, answered_by, kept_clips: 1, failed_by_cause: { bad_video: 1 } },
+      questions,
+      splits,
+      videos,
+      answered_by,
+      kept_clips: 1,
+      failed_by_cause: { bad_video: 1 },
       rows: { read: 3, written: 2, failed: 1 },
     });
 

@@ -87,8 +87,12 @@ describe("a key goes only to the origin that it was given for", () => {
     const [main, judge, embedder] = await origins(3);
     vi.stubEnv("RECAPKIT_JUDGE_KEY", "secret-judge");
     await scoreOn({
-      ...{ model: "scripted", baseUrl: main.url, apiKey: "secret-flag", judgeUrl: judge.url },
-      ...{ ...scriptedEmbedder(embedder), embedderKey: "secret-embedder" },
+      model: "scripted",
+      baseUrl: main.url,
+      apiKey: "secret-flag",
+      judgeUrl: judge.url,
+      ...scriptedEmbedder(embedder),
+      embedderKey: "secret-embedder",
     });
     expect([main, judge, embedder].map(({ secrets }) => secrets())).toEqual([
       ["secret-flag", "secret-org", "secret-project"],

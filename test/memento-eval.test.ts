@@ -113,8 +113,12 @@ describe("generating", () => {
 
   test("GPQA's options are shuffled alike in every run, and the preset says what is not as in the paper", async () => {
     const rows = Array.from({ length: 12 }, (_, n) => ({
-      ...{ "Record ID": `rec${n}`, Question: `Which gas, number ${n}?`, "Correct Answer": "Neon\n" },
-      ...{ "Incorrect Answer 1": "Iron", "Incorrect Answer 2": "Salt", "Incorrect Answer 3": "Glass" },
+      "Record ID": `rec${n}`,
+      Question: `Which gas, number ${n}?`,
+      "Correct Answer": "Neon\n",
+      "Incorrect Answer 1": "Iron",
+      "Incorrect Answer 2": "Salt",
+      "Incorrect Answer 3": "Glass",
     }));
     const server = await subjectModel(
       ({ text }) => `Because it glows, \\boxed{\\text{(${/([A-D])\. Neon/.exec(text)[1]})}}`,

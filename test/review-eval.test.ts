@@ -20,14 +20,23 @@ async function benchmark(rows = ROWS) {
   const server = await subjectModel(() => rollout("A slap.", "C"));
   const base = { input, out: space.path("out"), threads: 1 };
   return {
-    ...{ space, input, server, person: await reviewer(input) },
+    space,
+    input,
+    server,
+    person: await reviewer(input),
     run: (options) => evaluateDrama({ ...base, blind: true, samples: 1, ...server.options, ...options }),
     score: (saved, options) => evaluateDrama({ ...base, predictions: space.write("saved.jsonl", saved), ...options }),
   };
 }
 
 const prediction = ({ qid, video_id, question, candidates, answer, q_type }, pred = "C") => ({
-  ...{ qid, video_id, question, candidates, q_type, gt: answer, pred: `<answer>${pred}</answer>` },
+  qid,
+  video_id,
+  question,
+  candidates,
+  q_type,
+  gt: answer,
+  pred: `<answer>${pred}</answer>`,
 });
 
 test("a resumed evaluation marks by the corrected answer and skips the rejected row, with no new call", async () => {

@@ -139,8 +139,15 @@ it.each([["here"], ...(HAS_REDIS ? [["on a worker"]] : [])])("drama eval counts 
   );
   const subject = await subjectModel(() => rollout(STORY, "A thief steals it."));
   const options = {
-    ...{ input: write("test.jsonl", rows), out: path("out"), blind: true, samples: 1, workers: 2, ...redis?.options },
-    ...{ ...subject.options, ...scriptedEmbedder(embedder), price: ["1000000,0", `${subject.options.model}=0,0`] },
+    input: write("test.jsonl", rows),
+    out: path("out"),
+    blind: true,
+    samples: 1,
+    workers: 2,
+    ...redis?.options,
+    ...subject.options,
+    ...scriptedEmbedder(embedder),
+    price: ["1000000,0", `${subject.options.model}=0,0`],
   };
   const texts = () => embedder.requests.flatMap(({ input }) => input);
   expect((await evaluateDrama({ ...options, maxCost: 20 })).status).toBe("cost_limit");

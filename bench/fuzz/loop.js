@@ -24,8 +24,16 @@ const parsers = (await import(module)).parsers
   .map((parser, index) => {
     const seeds = parser.json ? parser.seeds.map((value) => JSON.stringify(value)) : parser.seeds;
     return {
-      ...{ longest: LONGEST, patience: 1, tokens: [], ...parser, index, seeds, kept: [], outcomes: new Set() },
-      ...{ random: new Random(`${seed} ${life} ${parser.name}`), tally: { runs: 0, accepted: 0, seconds: 0 } },
+      longest: LONGEST,
+      patience: 1,
+      tokens: [],
+      ...parser,
+      index,
+      seeds,
+      kept: [],
+      outcomes: new Set(),
+      random: new Random(`${seed} ${life} ${parser.name}`),
+      tally: { runs: 0, accepted: 0, seconds: 0 },
     };
   });
 

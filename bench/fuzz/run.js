@@ -24,8 +24,11 @@ let findings = 0;
 async function work() {
   for (let name = waiting.shift(); name; name = waiting.shift()) {
     const result = await fuzzTarget(fileURLToPath(new URL(`${name}.js`, folder)), {
-      ...{ seconds: Number(values.seconds), seed: Number(values.seed), hangSeconds: Number(values["hang-seconds"]) },
-      ...{ parser: values.parser, out: values.out },
+      seconds: Number(values.seconds),
+      seed: Number(values.seed),
+      hangSeconds: Number(values["hang-seconds"]),
+      parser: values.parser,
+      out: values.out,
       onFinding: ({ kind, parser, message, file }) =>
         console.log(`FINDING ${kind} in ${parser}: ${message}\n  ${file}`),
     });

@@ -40,8 +40,13 @@ const response = (chars, turn) =>
   });
 const memento = (chars, turn) => ({ problem: `Solve ${turn}.`, answer: "2", response: response(chars, turn) });
 const prediction = (events, turn) => ({
-  ...{ qid: `q${turn}`, vid: `v${turn}`, question: "Who?", q_type: "MC", gt: "B" },
-  ...{ caption: caption(events, turn), pred: rollout(caption(events, turn + 1), "B") },
+  qid: `q${turn}`,
+  vid: `v${turn}`,
+  question: "Who?",
+  q_type: "MC",
+  gt: "B",
+  caption: caption(events, turn),
+  pred: rollout(caption(events, turn + 1), "B"),
 });
 const clipRow = (events, turn) => annotation(turn % 1000, { qid: `q${turn}`, caption: caption(events, turn) });
 

@@ -22,14 +22,18 @@ export function writeBlankModel(folder, sampleText) {
     chat_template: TEMPLATE,
   });
   write("config.json", {
-    ...{ architectures: ["Qwen3ForCausalLM"], model_type: "qwen3", vocab_size: end + 1, eos_token_id: end },
-    ...{ num_hidden_layers: LAYERS, hidden_size: WIDTH, intermediate_size: INNER, tie_word_embeddings: true },
-    ...{
-      num_attention_heads: HEADS,
-      num_key_value_heads: HEADS,
-      head_dim: WIDTH / HEADS,
-      max_position_embeddings: 2048,
-    },
+    architectures: ["Qwen3ForCausalLM"],
+    model_type: "qwen3",
+    vocab_size: end + 1,
+    eos_token_id: end,
+    num_hidden_layers: LAYERS,
+    hidden_size: WIDTH,
+    intermediate_size: INNER,
+    tie_word_embeddings: true,
+    num_attention_heads: HEADS,
+    num_key_value_heads: HEADS,
+    head_dim: WIDTH / HEADS,
+    max_position_embeddings: 2048,
   });
   writeFileSync(join(folder, "model.safetensors"), safetensors(shapesOf(end + 1)));
 }
@@ -50,10 +54,19 @@ function tokenizerFor(text) {
   const pieces = [...bytes, ...ranked.map(([piece]) => piece)];
   const byteLevel = { type: "ByteLevel", add_prefix_space: false, trim_offsets: false, use_regex: true };
   return {
-    ...{ version: "1.0", normalizer: null, pre_tokenizer: byteLevel, decoder: byteLevel, post_processor: null },
+    version: "1.0",
+    normalizer: null,
+    pre_tokenizer: byteLevel,
+    decoder: byteLevel,
+    post_processor: null,
     added_tokens: CONTROLS.map((content, at) => ({
-      ...{ id: pieces.length + at, content, special: true },
-      ...{ single_word: false, lstrip: false, rstrip: false, normalized: false },
+      id: pieces.length + at,
+      content,
+      special: true,
+      single_word: false,
+      lstrip: false,
+      rstrip: false,
+      normalized: false,
     })),
     model: {
       type: "BPE",
@@ -66,9 +79,13 @@ function tokenizerFor(text) {
 function shapesOf(vocabulary) {
   const layer = {
     ...Object.fromEntries([..."qkvo"].map((name) => [`self_attn.${name}_proj`, [WIDTH, WIDTH]])),
-    ...{ "self_attn.q_norm": [WIDTH / HEADS], "self_attn.k_norm": [WIDTH / HEADS] },
-    ...{ "mlp.gate_proj": [INNER, WIDTH], "mlp.up_proj": [INNER, WIDTH], "mlp.down_proj": [WIDTH, INNER] },
-    ...{ input_layernorm: [WIDTH], post_attention_layernorm: [WIDTH] },
+    "self_attn.q_norm": [WIDTH / HEADS],
+    "self_attn.k_norm": [WIDTH / HEADS],
+    "mlp.gate_proj": [INNER, WIDTH],
+    "mlp.up_proj": [INNER, WIDTH],
+    "mlp.down_proj": [WIDTH, INNER],
+    input_layernorm: [WIDTH],
+    post_attention_layernorm: [WIDTH],
   };
   const layers = Array.from({ length: LAYERS }, (_, at) =>
     Object.entries(layer).map(([name, shape]) => [`layers.${at}.${name}`, shape]),

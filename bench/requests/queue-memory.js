@@ -35,8 +35,15 @@ await inScratchFolder(async (folder) => {
   };
   try {
     const { rows, usage } = await buildMementos({
-      ...{ input, out: join(folder, "out"), queue: redis.url, onProgress: sample },
-      ...{ model: "scripted", baseUrl: server.url, workers: 64, scorer: "builtin", judge: "none" },
+      input,
+      out: join(folder, "out"),
+      queue: redis.url,
+      onProgress: sample,
+      model: "scripted",
+      baseUrl: server.url,
+      workers: 64,
+      scorer: "builtin",
+      judge: "none",
     });
     console.table(fifths);
     console.log(rows, `${usage.calls} calls`);

@@ -79,7 +79,10 @@ await inScratchFolder(async (folder) => {
     const startUp = await measure(job, 1, 10, 256);
     const { requests, rate, steadyRate, cpu } = await measure(job, 256 * waves, latencyMs, 256);
     alone.push({
-      ...{ job, requests, latencyMs, "requests/s": rate.toFixed(1) },
+      job,
+      requests,
+      latencyMs,
+      "requests/s": rate.toFixed(1),
       "of the ideal": `${((rate * latencyMs) / 2560).toFixed(1)}%`,
       "when steady": `${((steadyRate * latencyMs) / 2560).toFixed(1)}%`,
       "CPU ms a request": ((1000 * (cpu - startUp.cpu)) / requests).toFixed(2),
@@ -102,7 +105,9 @@ await inScratchFolder(async (folder) => {
         redis.url,
       ]);
       queued.push({
-        ...{ workers: count, requests, "requests/s": rate.toFixed(1) },
+        workers: count,
+        requests,
+        "requests/s": rate.toFixed(1),
         "against one": (rate / (queued[0]?.["requests/s"] ?? rate)).toFixed(2),
         "coordinator's CPU ms a request": ((1000 * cpu) / requests).toFixed(2),
       });

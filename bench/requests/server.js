@@ -22,7 +22,10 @@ export async function startTimedServer(latencyMs) {
     // A tokenizer would take the job's cores, and a fixed count would look like a cut prompt.
     const prompt = Math.ceil(body.messages.reduce((chars, { content }) => chars + content.length, 0) / 4);
     const reply = {
-      ...{ id: "chatcmpl-1", object: "chat.completion", created: 1, model: body.model },
+      id: "chatcmpl-1",
+      object: "chat.completion",
+      created: 1,
+      model: body.model,
       choices: [{ index: 0, finish_reason: "stop", message: { role: "assistant", content } }],
       usage: { prompt_tokens: prompt, completion_tokens: 40, total_tokens: prompt + 40 },
     };

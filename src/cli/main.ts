@@ -1,13 +1,17 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { EXIT, printJson } from "../jobs/command/run-command.js";
-import { program } from "./program.js";
+import { EXIT } from "../jobs/command/command.js";
+import { printJson } from "../jobs/command/run-command.js";
+import { createProgram } from "./program.js";
 
 // A reader such as `head` may close the pipe early, which is no fault and must not end a job.
 for (const stream of [process.stdout, process.stderr])
   stream.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") throw error;
   });
+
+const words = process.argv.slice(2);
+const program = await createProgram(({ name }) => name.split(" ").every((word) => words.includes(word)));
 
 try {
   await program.parseAsync();

@@ -1,37 +1,8 @@
-import { normalizeEncoding } from "@exodus/bytes/encoding.js";
-import { z } from "zod";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
-import { abortSignal, callback, nonEmptyText } from "../support/options.js";
 import { type FileOptions, fileRecords } from "./file-records.js";
 import type { InputRow } from "./rows.js";
 import type { Source } from "./source.js";
-
-/** What every command that reads rows takes. */
-export interface InputOptions {
-  /** Files, folders, globs, `-` or `hf:OWNER/NAME`. */
-  input: string | string[];
-  /** The config and split of a dataset repository. */
-  config?: string;
-  split?: string;
-  /** Of text files that have no byte-order mark. UTF-8 by default. */
-  encoding?: string;
-  signal?: AbortSignal;
-  /** Called with a line for the user when the job waits or something needs attention. */
-  onNotice?: (message: string) => void;
-}
-
-export const inputOptions = {
-  input: z.preprocess((input) => [input ?? []].flat(), z.array(nonEmptyText).min(1, "name at least one file")),
-  config: nonEmptyText.optional(),
-  split: nonEmptyText.optional(),
-  encoding: z
-    .string()
-    .refine((label) => normalizeEncoding(label) !== null, "must be a name such as utf-8, windows-1252 or gbk")
-    .default("utf-8"),
-  signal: abortSignal,
-  onNotice: callback<(message: string) => void>(),
-};
 
 /** Streams the rows of each file in turn. A broken row comes as a fault; a broken file throws. */
 export async function* readRows(

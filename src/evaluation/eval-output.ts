@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import type { Outcome } from "../jobs/command/command.js";
 import { toNumber } from "../jobs/command/flags.js";
 import { COST_LIMIT_ADVICE } from "../jobs/command/long-job.js";
 import { leftOutSections, table, usageTable, wrapped } from "../jobs/command/render.js";
-import type { Outcome } from "../jobs/command/run-command.js";
 import type { RunReport } from "../jobs/job.js";
 import type { Page } from "./page.js";
 

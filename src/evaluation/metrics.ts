@@ -72,20 +72,20 @@ export function asScore({ mean, standardError, bounds, clusters }: Interval, ite
   const short = (value: number | null | undefined): number | null =>
     typeof value === "number" ? round(value, 6) : null;
   return {
-    ...{
-      mean: round(mean, 6),
-      standard_error: short(standardError),
-      low: short(bounds?.[0]),
-      high: short(bounds?.[1]),
-    },
-    ...{ items, clusters },
+    mean: round(mean, 6),
+    standard_error: short(standardError),
+    low: short(bounds?.[0]),
+    high: short(bounds?.[1]),
+    items,
+    clusters,
   };
 }
 
 export function showValue(name: string, value: number, signed = false): string {
   const { factor, digits } = metricOf(name);
   return (round(value * factor, digits) || 0).toLocaleString("en-US", {
-    ...{ minimumFractionDigits: digits, maximumFractionDigits: digits },
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
     signDisplay: signed ? "exceptZero" : "auto",
   });
 }

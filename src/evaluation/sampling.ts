@@ -4,7 +4,7 @@ import { refusedFields } from "../jobs/servers/answered-by.js";
 import { readSettings } from "../jobs/state/status.js";
 import type { ChatRequest } from "../models/chat.js";
 import { hashOf } from "../support/hash.js";
-import { numberFrom, wholeNumber } from "../support/options.js";
+import { numberFrom, wholeNumber } from "../support/options/values.js";
 import { MAX_SAMPLES } from "./statistics/pass-at-k.js";
 
 /** What both evaluations take. */

@@ -3,21 +3,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { z } from "zod";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
-import { abortSignal, nonEmptyText, wholeNumber } from "../support/options.js";
 import { isLoopback } from "./guards.js";
-
-export interface ServerOptions {
-  /** 0 takes any free one. */
-  port?: number;
-  /** 127.0.0.1 by default. */
-  host?: string;
-  /** A bearer token that clients must send; `RECAPKIT_TOKEN` by default. */
-  token?: string;
-  /** Closes the server. */
-  signal?: AbortSignal;
-}
+import type { ServerSettings } from "./server-options.js";
 
 export interface RunningServer {
   url: string;
@@ -25,25 +13,10 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-export type ServerSettings = ServerOptions & { port: number; host: string; onNotice?: (message: string) => void };
-
 /** Trainers open a connection for each rollout, all at once. */
 const BACKLOG = 4096;
 /** Longer than clients keep an idle connection, so that they never send on one that we have just closed. */
 const KEEP_ALIVE_MS = 120_000;
-
-export function serverOptions(port: number): { [Name in keyof ServerOptions]-?: z.ZodType<ServerSettings[Name]> } {
-  return {
-    port: wholeNumber(0, 65_535).default(port),
-    host: nonEmptyText.default("127.0.0.1"),
-    token: z
-      .string()
-      .prefault(() => process.env.RECAPKIT_TOKEN?.trim() ?? "")
-      .refine((token) => /^[\x21-\x7e]*$/.test(token), "must be ASCII, with no spaces")
-      .transform((token) => token || undefined),
-    signal: abortSignal,
-  };
-}
 
 export async function listen(
   site: { open(isClosing: () => boolean): Hono; release(): Promise<void>; graceMs: number },

@@ -1,6 +1,7 @@
 import type { Hono } from "hono";
 import { createApp, type Service } from "./app.js";
-import { listen, type RunningServer, type ServerSettings } from "./server.js";
+import { listen, type RunningServer } from "./server.js";
+import type { ServerSettings } from "./server-options.js";
 
 const GRACE_MS = 30_000;
 

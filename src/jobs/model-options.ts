@@ -1,107 +1,157 @@
 import { z } from "zod";
-import { nonEmptyText, numberFrom, wholeNumber } from "../support/options.js";
+import { shortHashOf } from "../support/hash.js";
+import { amend, group, type OptionsOf, option, type SettingsOf } from "../support/options/declare.js";
+import { onlyWithModel } from "../support/options/resume.js";
+import { jsonObject, numberFrom, optionalText, wholeNumber } from "../support/options/values.js";
 
-/** How any long job runs on `recapkit worker` processes. */
-export interface QueueOptions {
-  /** The URL of the Redis that they watch. With none, the job runs in this process. */
-  queue?: string;
-  /** Seconds of silence after which a worker's units go to the others; 15 by default. */
-  workerTimeout?: number;
+export const MODEL_HEADING = "Model (with none, nothing is sent and built-in methods run)";
+export const COST_HEADING = "Cost and rate limits";
+
+/** The first limit on a reply's tokens, where the user sets none. It is raised after a reply is cut off. */
+export const FIRST_OUTPUT_TOKENS = 8192;
+
+export const WORKER_TIMEOUT_SECONDS = 15;
+
+/** Request fields that recapkit sets itself. */
+const RESERVED_FIELDS = ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"];
+
+/** How a long job runs on `recapkit worker` processes. */
+export const queueOptions = group(
+  "On many machines",
+  {
+    queue: option(optionalText, {
+      help: "run on the recapkit worker processes that watch this Redis; keys stay with them",
+      value: "url",
+    }),
+    workerTimeout: option(numberFrom(1, 3600).optional(), {
+      help: "silence after which a worker's units go to other workers",
+      shownDefault: String(WORKER_TIMEOUT_SECONDS),
+      value: "seconds",
+    }),
+  },
+  { resume: "ignore" },
+);
+
+const chatOptions = group(MODEL_HEADING, {
+  model: option(optionalText, { help: "a model on any OpenAI-compatible server", value: "name" }),
+  // A folder checks the server's weights instead of its address.
+  baseUrl: option(optionalText, {
+    help: "the server's address",
+    value: "url",
+    shownDefault: "$OPENAI_BASE_URL, else OpenAI",
+    resume: "ignore",
+  }),
+  apiKey: option(z.string().optional(), {
+    help: "the server's key",
+    value: "key",
+    shownDefault: "$OPENAI_API_KEY, which keeps it out of ps",
+    resume: "ignore",
+  }),
+  // These two are the remedy for rows that failed, so a rerun may change them.
+  contextTokens: option(wholeNumber(1024).default(128_000), { help: "the model's context length", resume: "ignore" }),
+  maxOutputTokens: option(wholeNumber(1).optional(), {
+    help: "fixed limit on a reply",
+    shownDefault: `${FIRST_OUTPUT_TOKENS}, raised if cut off`,
+    resume: "ignore",
+  }),
+  temperature: option(numberFrom(0, 2).optional(), {
+    help: "sampling temperature",
+    shownDefault: "the server's",
+    stored: onlyWithModel,
+  }),
+  extraBody: option(
+    jsonObject
+      .refine((body) => !RESERVED_FIELDS.some((name) => name in body), `cannot set ${RESERVED_FIELDS.join(", ")}`)
+      .optional(),
+    // It may hold a secret.
+    { help: 'more request fields, such as {"reasoning_effort":"low"}', stored: (body) => shortHashOf(body) },
+  ),
+});
+
+/** `--timeout`, whose default depends on how long a command's replies take. */
+export function timeoutOption(seconds: number): z.ZodDefault<z.ZodNumber> {
+  return option(numberFrom(0.01, 86_400).default(seconds), {
+    help: "how long to wait for one reply",
+    value: "seconds",
+    heading: COST_HEADING,
+    resume: "ignore",
+  });
 }
 
-export const queueOptions = {
-  queue: nonEmptyText.optional(),
-  workerTimeout: numberFrom(1, 3600).optional(),
+const rateOptions = group(
+  COST_HEADING,
+  {
+    price: option(z.array(z.string()).default([]), {
+      help: "dollars per million tokens",
+      value: "[model=]in,out[,cached]",
+      shownDefault: "list prices",
+    }),
+    workers: option(wholeNumber(1, 4096).default(16), { help: "most requests in flight" }),
+    rpm: option(numberFrom(0.1).optional(), { help: "requests per minute, for each model", value: "n" }),
+    tpm: option(numberFrom(1).optional(), { help: "tokens per minute, for each model", value: "n" }),
+    retries: option(wholeNumber(0, 20).default(3), { help: "further tries after a bad reply or server error" }),
+    timeout: timeoutOption(600),
+  },
+  { resume: "ignore" },
+);
+
+/** How a long job calls a hosted model. */
+export const modelOptions = {
+  ...chatOptions,
+  ...group(
+    COST_HEADING,
+    {
+      maxCost: option(numberFrom(0).optional(), {
+        help: "the most that the folder may spend, over all its runs",
+        value: "usd",
+      }),
+      batch: option(z.boolean().optional(), {
+        help: "send the calls through OpenAI's Batch API: half price, in rounds of up to a day",
+      }),
+      sameModel: option(z.boolean().optional(), {
+        help: "the server has the weights that gave the stored replies, though it has moved",
+      }),
+      maxConsecutiveFailures: option(wholeNumber(0).default(20), {
+        help: "stop after this many consecutive rows fail; 0 never stops",
+      }),
+    },
+    { resume: "ignore" },
+  ),
+  ...rateOptions,
+  ...queueOptions,
 };
 
-/** How any job reaches a hosted model. */
-export interface ModelOptions extends QueueOptions {
-  /** With none, nothing is sent anywhere and built-in methods run. */
-  model?: string;
-  /** `OPENAI_BASE_URL` by default, else OpenAI. */
-  baseUrl?: string;
-  /** `OPENAI_API_KEY` by default. */
-  apiKey?: string;
-  /** The most requests in flight; 16 by default. */
-  workers?: number;
-  /** Requests and tokens per minute, for each model. */
-  rpm?: number;
-  tpm?: number;
-  /** Further tries after an unusable reply or a server error; 3 by default. */
-  retries?: number;
-  /** Seconds to wait for one reply; 600 by default. */
-  timeout?: number;
-  /** Dollars that the folder may spend, over all its runs. */
-  maxCost?: number;
-  /** `[MODEL=]INPUT,OUTPUT[,CACHED]`, in dollars per million tokens. */
-  price?: string[];
-  /** The model's context; 128,000 by default. */
-  contextTokens?: number;
-  /** A fixed limit on each reply. By default it follows the request, and grows after a cut-off reply. */
-  maxOutputTokens?: number;
-  /** The server's own by default. */
-  temperature?: number;
-  /** Further fields for each request. */
-  extraBody?: Record<string, unknown>;
-  /** Stop after this many rows in a row fail at the model; 20 by default, 0 for never. */
-  maxConsecutiveFailures?: number;
-  /** Send the calls through OpenAI's Batch API, at half price. */
-  batch?: boolean;
-  /** The server has the weights that gave the folder's stored replies, whatever its address and whatever it says. */
-  sameModel?: boolean;
-}
+/** `--temperature` where a reply is part of a reward. See `withZeroTemperature`. */
+export const rewardTemperature = amend(chatOptions.temperature, { shownDefault: "0, unless the server refuses it" });
 
-const OWN_FIELDS = ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"];
+/** How a server, or a command with no output folder, calls a hosted model. */
+export const liveModelOptions = {
+  ...chatOptions,
+  baseUrl: amend(chatOptions.baseUrl, { help: "the server's address, or several with commas" }),
+  temperature: rewardTemperature,
+  ...rateOptions,
+  timeout: timeoutOption(120),
+  cache: option(optionalText, {
+    help: "keep every model reply in this folder",
+    value: "dir",
+    shownDefault: "the latest, in memory",
+    heading: COST_HEADING,
+    resume: "ignore",
+  }),
+};
 
-const requestOptions = z.object({
-  model: nonEmptyText.optional(),
-  baseUrl: nonEmptyText.optional(),
-  apiKey: z.string().optional(),
-  workers: wholeNumber(1, 4096).default(16),
-  rpm: numberFrom(0.1).optional(),
-  tpm: numberFrom(1).optional(),
-  retries: wholeNumber(0, 20).default(3),
-  timeout: numberFrom(0.01, 86_400).default(600),
-  price: z.array(z.string()).default([]),
-  contextTokens: wholeNumber(1024).default(128_000),
-  maxOutputTokens: wholeNumber(1).optional(),
-  temperature: numberFrom(0, 2).optional(),
-  extraBody: z
-    .record(z.string(), z.unknown(), { error: "must be a JSON object" })
-    .refine((body) => !OWN_FIELDS.some((name) => name in body), `cannot set ${OWN_FIELDS.join(", ")}`)
-    .optional(),
-});
+export type QueueOptions = OptionsOf<typeof queueOptions>;
+export type ModelOptions = OptionsOf<typeof modelOptions>;
+export type LiveModelOptions = OptionsOf<typeof liveModelOptions>;
+export type ModelSettings = SettingsOf<typeof modelOptions> & RequestSettings;
 
-export const modelOptions = requestOptions.extend({
-  ...queueOptions,
-  maxCost: numberFrom(0).optional(),
-  maxConsecutiveFailures: wholeNumber(0).default(20),
-  batch: z.boolean().optional(),
-  sameModel: z.boolean().optional(),
-});
-
-export type ModelSettings = z.infer<typeof modelOptions> & RequestSettings;
-
-/** Those that shape and pace single requests. */
-export type RequestSettings = z.infer<typeof requestOptions> & {
+/** The settings that shape and pace single requests. */
+export type RequestSettings = SettingsOf<typeof chatOptions & typeof rateOptions> & {
   /** Sent unless the user sets them or the server refuses them. */
   defaultFields?: Record<string, unknown>;
 };
 
-/** Those that apply where there is no job to stop. */
-export interface LiveModelOptions
-  extends Omit<ModelOptions, "maxCost" | "maxConsecutiveFailures" | "batch" | "sameModel" | keyof QueueOptions> {
-  /** A folder that keeps every reply. Without one, the latest are kept in memory. */
-  cache?: string;
-}
-
-export const liveModelOptions = {
-  ...requestOptions.shape,
-  timeout: numberFrom(0.01, 86_400).default(120),
-  cache: nonEmptyText.optional(),
-};
-
 /** A reward should not change from one call to the next. */
-export function withSteadyReplies<Settings extends RequestSettings>(settings: Settings): Settings {
+export function withZeroTemperature<Settings extends RequestSettings>(settings: Settings): Settings {
   return { ...settings, defaultFields: { temperature: 0 } };
 }

@@ -1,5 +1,6 @@
 import { APIError } from "openai";
 import { field } from "../datasets/rows.js";
+import type { ErrorCode } from "../support/error-codes.js";
 import { codeOf, messageOf, RecapkitError } from "../support/errors.js";
 import { retryAfterMs } from "../support/retry.js";
 import { excerpt } from "../support/text.js";
@@ -63,7 +64,7 @@ export function classify(
   }
   const { status, headers } = error;
   const all = `${error.type} ${error.code} ${said}`;
-  const fatal = (code: string, cause: string, remedy: string): RecapkitError =>
+  const fatal = (code: ErrorCode, cause: string, remedy: string): RecapkitError =>
     new RecapkitError(code, `${cause} (${origin} said: ${said}). ${remedy}`);
   const wait = retryAfterMs(headers);
   const charge = usage ?? (GATEWAY_TIMEOUTS.includes(status) ? "unknown" : undefined);

@@ -61,7 +61,10 @@ export function readReply(body: unknown, headers: Headers, redact: (text: string
   const saidNothing = typeof message.content === "string" && written > 0 && written <= END_TOKENS;
   if (ending === "complete" && whole === "" && !saidNothing) throw spoilt("the reply has no content");
   return {
-    ...{ text: redact(message.refusal || text), whole: redact(whole), ending, usage },
+    text: redact(message.refusal || text),
+    whole: redact(whole),
+    ending,
+    usage,
     cache: cache && { peak: cache.peak_tokens, area: cache.area_tokens },
     exhaustedForMs: exhaustedFor(headers),
   };

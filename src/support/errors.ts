@@ -1,12 +1,13 @@
 import { constants } from "node:os";
+import { ERROR_CODES, type ErrorCode } from "./error-codes.js";
 
 /** The job cannot run, or cannot go on. The message gives the cause and the remedy. */
 export class RecapkitError extends Error {
   override readonly name = "RecapkitError";
   /** Stable and snake_case, such as `bad_key` or `folder_in_use`. */
-  readonly code: string;
+  readonly code: ErrorCode;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
   }
@@ -33,6 +34,11 @@ export class RowError extends Error {
 export function faultOf(error: unknown): Fault {
   if (error instanceof RowError) return error.fault;
   throw error;
+}
+
+/** For a command that has only one row, or cannot go on without this one. */
+export function fatalError({ cause, message }: Fault, options?: ErrorOptions): RecapkitError {
+  return new RecapkitError(ERROR_CODES.find((code) => code === cause) ?? "internal_error", message, options);
 }
 
 /** For the loop over a whole input: a fault of ours on one odd row should not end a job of days. */
@@ -63,7 +69,7 @@ export function isStorageFault(error: unknown): boolean {
 }
 
 /** What a user is told of an error that ends a command. */
-export function describeError(error: unknown): { code: string; message: string } {
+export function describeError(error: unknown): { code: ErrorCode; message: string } {
   if (error instanceof RecapkitError) return { code: error.code, message: error.message };
   const code = codeOf(error) ?? "";
   if (["ENOSPC", "EDQUOT", "SQLITE_FULL"].includes(code)) {

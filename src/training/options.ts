@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../datasets/read-rows.js";
-import { type ReviewOptions, reviewOptions } from "../datasets/review/review-filter.js";
+import { type InputOptions, inputOptions } from "../datasets/input-options.js";
+import { type ReviewOptions, reviewOptions } from "../datasets/review/review-options.js";
 import { type WorkOptions, workOptions } from "../jobs/work-options.js";
-import { commaList, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../support/options.js";
+import { commaList, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../support/options/values.js";
 
 /** What `memento train` and `drama train` share. A rate, size or count that is left out is the paper's. */
 export interface TrainOptions extends InputOptions, ReviewOptions, Pick<WorkOptions, "onProgress"> {

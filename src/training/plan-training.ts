@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import type { OutputFolder } from "../jobs/output/output-folder.js";
 import { REPORT_VERSION, RowLedger } from "../jobs/output/row-ledger.js";
-import { snakeCased } from "../support/options.js";
+import { snakeCased } from "../support/options/declare.js";
 import { plural } from "../support/text.js";
 import type { BaseModel } from "./base-model.js";
 import { findPython } from "./environment.js";
@@ -28,9 +28,19 @@ export async function planTraining(
   const { count, hash } = await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE));
   const shaping = {
     input: `${plural(count, "row")} with the hash ${hash}`,
-    ...{ base: base.identity, stage: recipe.stages.map(({ name }) => name).join(), ...recipe.settings },
+    base: base.identity,
+    stage: recipe.stages.map(({ name }) => name).join(),
+    ...recipe.settings,
     acceptedOnly: settings.acceptedOnly || undefined,
-    ...{ epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs },
+    epochs,
+    maxSteps,
+    batchSize,
+    learningRate,
+    rollouts,
+    maxTokens,
+    lora,
+    seed,
+    trainerArgs,
   };
   const isFresh = checkTraining(folder, { job, settings: shaping }, settings.overwrite);
   const python = await findPython(settings);
@@ -56,10 +66,15 @@ export async function planTraining(
   trainer.adopt(stages);
   const { input, ...rest } = shaping;
   const plan: TrainReport = {
-    ...{ format_version: REPORT_VERSION, job, status: "dry_run", ...ledger.counts },
+    format_version: REPORT_VERSION,
+    job,
+    status: "dry_run",
+    ...ledger.counts,
     settings: { input, ...snakeCased(rest) },
     review: recipe.review?.counts() ?? null,
-    ...{ ...findings, processes, stages: stages.map((stage) => ({ ...stage, result: null })) },
+    ...findings,
+    processes,
+    stages: stages.map((stage) => ({ ...stage, result: null })),
   };
   return { trainer, plan };
 }

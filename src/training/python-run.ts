@@ -54,8 +54,12 @@ export async function runPython({ python, args, log, env, signal, onNotice, onEv
     env: {
       PYTHONPATH: [join(PYTHON_PROJECT, "src"), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
       // The first keeps a folder of the user's, such as datasets/, from standing in for a package.
-      ...{ PYTHONSAFEPATH: "1", PYTHONUTF8: "1", PYTHONUNBUFFERED: "1" },
-      ...{ HF_HUB_DISABLE_PROGRESS_BARS: "1", HF_HUB_DISABLE_TELEMETRY: "1", TRL_EXPERIMENTAL_SILENCE: "1" },
+      PYTHONSAFEPATH: "1",
+      PYTHONUTF8: "1",
+      PYTHONUNBUFFERED: "1",
+      HF_HUB_DISABLE_PROGRESS_BARS: "1",
+      HF_HUB_DISABLE_TELEMETRY: "1",
+      TRL_EXPERIMENTAL_SILENCE: "1",
       ...env,
     },
   });

@@ -37,7 +37,9 @@ export async function runTraining<Extra extends object>(
     return await withSavedState(folder.store, new StepMeter(plan.stages[0], plan).after({}), settings, async (show) => {
       await trainStages(trainer, plan, settings, folder, show);
       const extra = await recipe.finish?.({
-        ...{ out, model: resolve(out, MODEL_FOLDER), work: trainer.work },
+        out,
+        model: resolve(out, MODEL_FOLDER),
+        work: trainer.work,
         runStep: (step, options) => trainer.runStep(step, options),
       });
       const report = { ...withResults(plan, trainer.work, folder.staging), ...(extra as Extra) };

@@ -20,8 +20,12 @@ export class StepMeter {
     const rate = this.seconds.length > 0 ? this.seconds.length / sum(this.seconds) : 0;
     const done = step ?? 0;
     return {
-      ...{ done, total, total_is_exact: true, cost_usd: null },
-      ...{ failed: this.counts?.rows.failed ?? 0, failed_by_cause: this.counts?.failed_by_cause ?? {} },
+      done,
+      total,
+      total_is_exact: true,
+      cost_usd: null,
+      failed: this.counts?.rows.failed ?? 0,
+      failed_by_cause: this.counts?.failed_by_cause ?? {},
       rows_per_second: round(rate, 5),
       seconds_left: total !== null && rate > 0 ? Math.round((total - done) / rate) : null,
       training: { stage: name, loss: loss ?? null, reward: reward ?? null },

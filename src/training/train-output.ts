@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import type { Outcome } from "../jobs/command/command.js";
 import { describeReview, leftOutSections, number, table } from "../jobs/command/render.js";
-import type { Outcome } from "../jobs/command/run-command.js";
 import { byteSize, plural } from "../support/text.js";
 import type { TrainReport } from "./report.js";
 

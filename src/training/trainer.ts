@@ -52,7 +52,8 @@ export class Trainer {
     const rewards = isRl ? await this.recipe.serveRewards() : undefined;
     const share = String(Math.max(1, Math.floor(availableParallelism() / processes)));
     const env = {
-      ...{ RECAPKIT_URL: rewards?.url, RECAPKIT_TOKEN: rewards?.token },
+      RECAPKIT_URL: rewards?.url,
+      RECAPKIT_TOKEN: rewards?.token,
       // PyTorch's launcher would leave each process one thread.
       ...(processes > 1 && { OMP_NUM_THREADS: process.env.OMP_NUM_THREADS ?? share }),
     };
@@ -77,7 +78,11 @@ export class Trainer {
     const { base, out } = this.places;
     const targets = recipe.stages.map(({ name }) => resolve(out, modelFolderOf(name, recipe.stages)));
     return JSON.stringify({
-      ...{ task: recipe.task, base, out: resolve(out), work, stage_names: recipe.stages.map(({ name }) => name) },
+      task: recipe.task,
+      base,
+      out: resolve(out),
+      work,
+      stage_names: recipe.stages.map(({ name }) => name),
       stages: this.stages.map(({ rows, tokens, memory_estimate, ...stage }, at) => ({
         ...stage,
         base: targets[at - 1] ?? base,

@@ -1,37 +1,28 @@
 import { z } from "zod";
-import { inputOptions } from "../datasets/read-rows.js";
-import { type ScorerOptions, scorerOptions } from "../drama/graph/align/scorer-options.js";
-import { type ServerOptions, serverOptions } from "../http/server.js";
-import { type LiveModelOptions, liveModelOptions } from "../jobs/model-options.js";
-import { nonEmptyText, textList } from "../support/options.js";
-
-/** The flags of `recapkit view`, in camel case. The model and the scorer are for captions that are pasted in. */
-export interface ViewerOptions extends ServerOptions, ScorerOptions, LiveModelOptions {
-  /** Output folders, downloaded datasets, folders that hold several outputs, or data files. */
-  input: string | string[];
-  config?: string;
-  /** Every split by default. */
-  split?: string;
-  encoding?: string;
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the dataset. */
-  clips?: string;
-  /** By default, `gt_graphs.json` in the dataset. */
-  graphs?: string | string[];
-  /** A file to use in place of the shipped extraction prompt. */
-  graphPrompt?: string;
-  onNotice?: (message: string) => void;
-}
+import { inputOptions } from "../datasets/input-options.js";
+import { scorerOptions } from "../drama/graph/align/scorer-options.js";
+import { clipsOption, graphPromptOption, graphsOption } from "../drama/options.js";
+import { serverOptions } from "../http/server-options.js";
+import { liveModelOptions } from "../jobs/model-options.js";
+import { amend } from "../support/options/declare.js";
 
 const VIEWER_PORT = 8760;
 
+/** The model and the scorer are for captions that are pasted in. */
 export const viewerOptions = z.strictObject({
   ...inputOptions,
+  input: amend(inputOptions.input, {
+    help: "an output folder, a downloaded dataset, a data file, or a folder of outputs; two evaluations to compare",
+    value: "dir",
+  }),
+  split: amend(inputOptions.split, { shownDefault: "every one" }),
+  clips: clipsOption,
+  graphs: graphsOption,
   ...serverOptions(VIEWER_PORT),
   ...scorerOptions,
   ...liveModelOptions,
-  clips: nonEmptyText.optional(),
-  graphs: textList,
-  graphPrompt: nonEmptyText.optional(),
+  graphPrompt: graphPromptOption,
 });
 
-export type ViewerSettings = z.infer<typeof viewerOptions>;
+export type ViewerOptions = z.input<typeof viewerOptions>;
+export type ViewerSettings = z.output<typeof viewerOptions>;

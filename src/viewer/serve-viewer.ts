@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { listen, type RunningServer } from "../http/server.js";
 import { RecapkitError } from "../support/errors.js";
-import { parseOptions } from "../support/options.js";
+import { parseOptions } from "../support/options/declare.js";
 import { findFolders } from "./folders/find-folders.js";
 import { type ViewerOptions, viewerOptions } from "./options.js";
 import { createViewerApp } from "./server/app.js";

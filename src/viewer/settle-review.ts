@@ -1,34 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
 import { findSources } from "../datasets/find-sources.js";
-import { type InputOptions, inputOptions } from "../datasets/read-rows.js";
 import { type NewDecision, standing } from "../datasets/review/decisions.js";
 import { type LapsedRow, lapsedRowOf } from "../datasets/review/lapsed-rows.js";
 import { appendDecisions, logsBeside } from "../datasets/review/review-file.js";
-import { CHOICES, type Choice, settlement } from "../datasets/review/settle.js";
+import { settlement } from "../datasets/review/settle.js";
 import { followBeside } from "../datasets/review/survey.js";
 import { isCompanion } from "../drama/annotations/find-dataset.js";
 import { QUESTION } from "../drama/annotations/review.js";
 import { TRACE } from "../memento/rows/review.js";
 import { RecapkitError } from "../support/errors.js";
-import { commaList, parseOptions } from "../support/options.js";
+import { parseOptions } from "../support/options/declare.js";
 import { excerpt } from "../support/text.js";
-
-/** The flags of `recapkit review`, in camel case. */
-export interface SettleReviewOptions extends InputOptions {
-  /** What becomes of the lapsed decisions. With none, they are only listed. */
-  choice?: Choice;
-  /** Decide only on these rows. */
-  id?: string | string[];
-}
+import { type SettleReviewOptions, settleOptions } from "./settle-options.js";
 
 export interface SettleReviewReport {
   settled: LapsedRow[];
   /** Those that still wait. */
   lapsed: LapsedRow[];
 }
-
-const settleOptions = z.strictObject({ ...inputOptions, choice: z.enum(CHOICES).optional(), id: commaList });
 
 /**
  * Lists the rows of a dataset whose review no longer applies, or decides on them all at once.

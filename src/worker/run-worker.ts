@@ -1,8 +1,9 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { baseUrlOf } from "../models/base-url.js";
+import { JOBS } from "../registry.js";
 import { untilAborted } from "../support/abort.js";
-import { parseOptions } from "../support/options.js";
+import { parseOptions } from "../support/options/declare.js";
 import { type WorkerOptions, workerOptions } from "./options.js";
 
 const POLL_MS = 250;
@@ -25,7 +26,7 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   // Redis's clients are slow to load, and most users of the library never need them.
   const { connectRedis, refusalNotices, requireRedis, shownUrl, watchRedis } = await import("../jobs/queue/redis.js");
   const { Shifts } = await import("../jobs/queue/shifts.js");
-  const { tasksOf } = await import("./tasks.js");
+  const { taskOpener } = await import("../jobs/worker/open-task.js");
   await requireRedis(queue);
 
   const redis = connectRedis(queue);
@@ -34,7 +35,7 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   const report = { units: 0 };
   const name = `${hostname()}:${process.pid}`;
   const shifts = new Shifts(
-    { name, redis, signal, withTask: tasksOf(settings), onRedisError, onMapped: () => report.units++ },
+    { name, redis, signal, withTask: taskOpener(JOBS, settings), onRedisError, onMapped: () => report.units++ },
     notice,
   );
   notice(`Ready. Worker ${name} (recapkit ${shifts.build}) takes jobs from ${shownUrl(queue)}.`);

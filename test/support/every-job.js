@@ -48,7 +48,10 @@ export async function everyJob() {
     "memento check": () => recapkit.checkMementos({ input: out("mementos"), threads: 1 }),
     "memento export": () =>
       recapkit.exportMementos({
-        ...{ input: out("mementos"), out: out("export"), to: "trl", threads: 1 },
+        input: out("mementos"),
+        out: out("export"),
+        to: "trl",
+        threads: 1,
         exclude: [input("problems.jsonl")],
       }),
     "memento train": () => recapkit.trainMementos(training),
@@ -59,16 +62,23 @@ export async function everyJob() {
       recapkit.extractGraphs({ input: input("captions.jsonl"), out: out("graphs.json"), ...extractor }),
     "drama build": () =>
       recapkit.buildDrama({
-        ...{ input: [input("episode.mp4"), write("disk/broken.mp4", "No video.")], out: out("drama") },
-        ...{ clipSeconds: 10, ...vision },
+        input: [input("episode.mp4"), write("disk/broken.mp4", "No video.")],
+        out: out("drama"),
+        clipSeconds: 10,
+        ...vision,
       }),
     "drama check": () => recapkit.checkDrama({ input: out("drama") }),
     "drama export": () =>
       recapkit.exportDrama({ input: out("drama"), clips: out("drama/clips"), to: "saga", out: path("saga") }),
     "drama eval": () =>
       recapkit.evaluateDrama({
-        ...{ input: out("drama"), out: out("drama-eval"), samples: 1, maxFrames: 2, graphReward: false },
-        ...{ ...viewing, ...judge },
+        input: out("drama"),
+        out: out("drama-eval"),
+        samples: 1,
+        maxFrames: 2,
+        graphReward: false,
+        ...viewing,
+        ...judge,
       }),
     "drama fetch": () => {
       cpSync("test/stored/v1/clips", clips, { recursive: true, filter: (name) => !/again|repairs/.test(name) });

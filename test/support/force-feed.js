@@ -15,7 +15,10 @@ export async function forceFeed(decoder, { prompt, response, eviction, probes = 
   const wanted = new Set(probes);
   let fed = 0;
   const sequence = decoder.engine.prepare({
-    ...{ prompt, signal, eviction: { ...decoder.eviction, ...eviction }, maxTokens: Number.POSITIVE_INFINITY },
+    prompt,
+    signal,
+    eviction: { ...decoder.eviction, ...eviction },
+    maxTokens: Number.POSITIVE_INFINITY,
     next(scores) {
       onLogits?.(scores);
       if (wanted.has(prompt.tokens.length + fed - 1)) logits.push(scores.slice());

@@ -12,7 +12,8 @@ export async function mementoServer(options = {}) {
   onTestFinished(server.close);
   const client = new OpenAI({ baseURL: `${server.url}/v1`, apiKey: options.token ?? "none", maxRetries: 0 });
   return {
-    ...{ ...server, client },
+    ...server,
+    client,
     chat: (request = {}, how = {}) =>
       client.chat.completions.create(
         { model: "any", messages: [{ role: "user", content: "Hi" }], seed: 1, ...request },

@@ -30,7 +30,10 @@ export async function reviewer(input, options = {}) {
   const decide = async (number, action, edits) =>
     send(`${table}/${number}`, { key: (await open(number)).key, action, edits });
   return {
-    ...{ url, list, open, decide },
+    url,
+    list,
+    open,
+    decide,
     edit: (number, edits) => decide(number, "edit", edits),
     settle: (choice, rows, query = "") => send(`${table}/settle?${query}`, { choice, rows }),
     undo: () => send(`${folder}/undo`, {}),

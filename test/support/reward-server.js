@@ -17,15 +17,13 @@ export async function rewardServer(options = {}, behaviours = {}) {
   );
   const notices = [];
   const server = await serveRewards({
-    ...{
-      port: 0,
-      model: "scripted",
-      baseUrl: extractor.url,
-      judgeUrl: judge.url,
-      retries: 1,
-      cache: workspace().root,
-      ...scriptedEmbedder(embedder),
-    },
+    port: 0,
+    model: "scripted",
+    baseUrl: extractor.url,
+    judgeUrl: judge.url,
+    retries: 1,
+    cache: workspace().root,
+    ...scriptedEmbedder(embedder),
     onNotice: (message) => notices.push(message),
     ...options,
   });
@@ -37,7 +35,13 @@ export async function rewardServer(options = {}, behaviours = {}) {
     });
   const post = async (path, body) => (await send(path, body)).json();
   return {
-    ...{ ...server, extractor, judge, embedder, notices, send, post },
+    ...server,
+    extractor,
+    judge,
+    embedder,
+    notices,
+    send,
+    post,
     one: (rollout) => post("/v1/reward", rollout),
     many: async (rollouts, switches) => (await post("/v1/rewards", { rollouts, ...switches })).results,
     metrics: async () => (await send("/metrics")).text(),

@@ -38,8 +38,15 @@ export async function startBatches(chatUrl, { fate, intercept, tokenLimit = Numb
     const code = Object.keys(faults).find((name) => faults[name]);
     const message = `${code}. Limit: ${tokenLimit.toLocaleString("en-US")} enqueued tokens.`;
     const batch = {
-      ...{ id: `batch_${api.batches.length + 1}`, input_file_id, created_at: Math.floor(Date.now() / 1000) },
-      ...{ lines, tokens, bytes, status: code ? "failed" : "in_progress", output_file_id: null, error_file_id: null },
+      id: `batch_${api.batches.length + 1}`,
+      input_file_id,
+      created_at: Math.floor(Date.now() / 1000),
+      lines,
+      tokens,
+      bytes,
+      status: code ? "failed" : "in_progress",
+      output_file_id: null,
+      error_file_id: null,
       errors: code ? { data: [{ code, message }] } : null,
     };
     api.batches.push(batch);

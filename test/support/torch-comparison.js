@@ -40,7 +40,9 @@ export async function compareWithTorch(decoder, checkpoint, { problem, response:
   const triggers = [...tokens.keys()].filter((at) => at >= prompt.tokens.length && isTrigger(tokens[at]));
   const probes = [...new Set([...triggers.flatMap((at) => [at, at + 1]), tokens.length - 1])];
   const cases = Object.values(settings).map((eviction) => ({
-    ...{ tokens, prompt_length: prompt.tokens.length, eviction: { ...decoder.eviction, ...eviction } },
+    tokens,
+    prompt_length: prompt.tokens.length,
+    eviction: { ...decoder.eviction, ...eviction },
     // Each probe of a restart takes a forward pass of its own.
     probes: eviction.restartMode ? probes.slice(-4) : probes,
   }));
@@ -58,7 +60,9 @@ export async function compareWithTorch(decoder, checkpoint, { problem, response:
     const { logits, evictedBlocks } = ours[index];
     const [masked, full, [reencoded]] = [take(cases[index].probes.length), take(cases[index].probes.length), take(1)];
     return {
-      ...{ name, evictedBlocks, tokens: tokens.length },
+      name,
+      evictedBlocks,
+      tokens: tokens.length,
       masked: largestGapOf(masked, logits),
       noEviction: largestGapOf(full, logits),
       reencoded: largestGap(reencoded, logits.at(-1)),

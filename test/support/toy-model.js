@@ -101,7 +101,10 @@ export function toyTokenizer() {
   const byteLevel = { type: "ByteLevel", add_prefix_space: false, use_regex: true };
   return JSON.stringify({
     added_tokens: SPECIALS.map((content) => ({ id: idOf(content), content, special: true })),
-    ...{ normalizer: null, pre_tokenizer: byteLevel, post_processor: null, decoder: byteLevel },
+    normalizer: null,
+    pre_tokenizer: byteLevel,
+    post_processor: null,
+    decoder: byteLevel,
     model: { type: "BPE", vocab: Object.fromEntries(PLAIN.map((token, id) => [token, id])), merges: ["~ ~"] },
   });
 }

@@ -39,8 +39,12 @@ export async function upload(folders, { obeysGitignore = false } = {}) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
   const env = {
-    ...{ PATH: process.env.PATH, HF_ENDPOINT: url, HF_HOME: workspace().root, HF_TOKEN: "hf_test" },
-    ...{ HF_HUB_DISABLE_UPDATE_CHECK: "1", HF_HUB_DISABLE_TELEMETRY: "1" },
+    PATH: process.env.PATH,
+    HF_ENDPOINT: url,
+    HF_HOME: workspace().root,
+    HF_TOKEN: "hf_test",
+    HF_HUB_DISABLE_UPDATE_CHECK: "1",
+    HF_HUB_DISABLE_TELEMETRY: "1",
   };
   try {
     await promisify(execFile)(PYTHON, ["test/support/upload.py", ...folders], { env });

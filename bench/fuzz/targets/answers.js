@@ -38,7 +38,8 @@ function withinLimit(compare, timeout = CPU_LIMIT_MS) {
 
 export const parsers = [
   {
-    ...{ name: "finding an answer", tokens: tokensOf("answers/find-answer", "answers/find/") },
+    name: "finding an answer",
+    tokens: tokensOf("answers/find-answer", "answers/find/"),
     seeds: pairs.flatMap((pair) => {
       const [gold, answer] = pair.split("@");
       return [
@@ -50,17 +51,22 @@ export const parsers = [
     run: findAnswer,
   },
   {
-    ...{ name: "choices", tokens: tokensOf("answers/choice") },
+    name: "choices",
+    tokens: tokensOf("answers/choice"),
     seeds: ["The answer is (B), not A.", "C. Theo, because D is wrong", "答案是 A 或者 B", "\\boxed{\\text{D}}"],
     run: (text) => assert.match(readChoice(text, ["A. Mara", "B. Theo"]) ?? "A", /^[A-J]$/),
   },
   {
-    ...{ name: "code and loops", tokens: tokensOf("eval/memento/code") },
+    name: "code and loops",
+    tokens: tokensOf("eval/memento/code"),
     seeds: ["Here:\n```python\nprint(1)\n```\n  ```\n  x = 1\n  ```"],
     run: (text) => [findCode(text), isLooping(text)],
   },
   {
-    ...{ name: "notation and maths", seeds: pairs, longest: LONGEST_ANSWER, patience: 3 },
+    name: "notation and maths",
+    seeds: pairs,
+    longest: LONGEST_ANSWER,
+    patience: 3,
     tokens: tokensOf("answers/notation/", "answers/maths/", "answers/compare/", "answers/units"),
     declares: isTimeout,
     run(text) {

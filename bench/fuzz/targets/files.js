@@ -66,7 +66,9 @@ function textOf(row) {
 
 export const parsers = [
   {
-    ...{ name: "JSON records", longest: 100_000, tokens: tokensOf("datasets/json-records") },
+    name: "JSON records",
+    longest: 100_000,
+    tokens: tokensOf("datasets/json-records"),
     seeds: [jsonl, JSON.stringify({ data: rows }, null, 1), '// note\n[\n{a: \'b\', "c": [NaN],},\n{"d": "\\\\"}\n]'],
     async run(text) {
       const cutAt = text.length >> 1;
@@ -85,33 +87,37 @@ export const parsers = [
   {
     // csv-parse builds an error for each ragged line, which is linear but takes 50 µs. Any bytes can reach it.
     longest: 60_000,
-    ...{ name: "CSV and sniffing", tokens: tokensOf("datasets/csv-records", "datasets/file-records") },
+    name: "CSV and sniffing",
+    tokens: tokensOf("datasets/csv-records", "datasets/file-records"),
     seeds: [csv(rows), `A title\n\n${csv(rows, ";")}`, "video_id\tquestion\nv1\tWho?", `# a\n\`\`\`\n${jsonl}`],
     run: async (text) => causes(await records("rows", text)),
   },
   {
-    ...{ name: "gzip and encodings", longest: 60_000 },
+    name: "gzip and encodings",
+    longest: 60_000,
     seeds: [gzipSync(jsonl), Buffer.from(`\ufeff${csv(rows)}`, "utf16le")].map((bytes) => bytes.toString("latin1")),
     run: async (text) => causes(await records("bytes", Buffer.from(text, "latin1"))),
   },
   {
-    ...{ name: "Parquet", seeds: [parquet.toString("latin1")], keepsLength: true },
+    name: "Parquet",
+    seeds: [parquet.toString("latin1")],
+    keepsLength: true,
     tokens: ["\0", "\x01", "\x15", "\xff"],
     run: async (bytes) => causes(await records("rows.parquet", Buffer.from(bytes, "latin1"))),
   },
   {
-    ...{
-      name: "dataset cards",
-      longest: 50_000,
-      tokens: [...tokensOf("datasets/select-files"), "&a ", "*a", "- ", "  ", "**/", "{a,b}"],
-    },
+    name: "dataset cards",
+    longest: 50_000,
+    tokens: [...tokensOf("datasets/select-files"), "&a ", "*a", "- ", "  ", "**/", "{a,b}"],
     seeds: [
       "---\nconfigs:\n- config_name: default\n  data_dir: data\n  data_files:\n  - split: train\n    path: train-*\n---\n# A",
     ],
     run: (card) => selectFiles("a", ["data/train-0.parquet", "data/test-0.parquet"], card, {}),
   },
   {
-    ...{ name: "stored rows", json: true, tokens: tokensOf("drama/clip-folder/", "datasets/review/decisions") },
+    name: "stored rows",
+    json: true,
+    tokens: tokensOf("drama/clip-folder/", "datasets/review/decisions"),
     seeds: Object.entries(STORED).map(([name, [row]]) => ({ [name]: { format_version: 1, ...row } })),
     run(files) {
       const name = Object.keys(STORED).find((each) => each in files);
@@ -119,7 +125,9 @@ export const parsers = [
     },
   },
   {
-    ...{ name: "predictions", json: true, tokens: tokensOf("eval/drama/predictions") },
+    name: "predictions",
+    json: true,
+    tokens: tokensOf("eval/drama/predictions"),
     seeds: [
       {
         vid: "v1",
@@ -135,7 +143,9 @@ export const parsers = [
     run: asFile("predictions.jsonl", (source) => readPredictions([source], options)),
   },
   {
-    ...{ name: "graph files", json: true, tokens: tokensOf("graph/graph-files") },
+    name: "graph files",
+    json: true,
+    tokens: tokensOf("graph/graph-files"),
     seeds: [
       { v1: smallGraph() },
       { video_id: "v1", graph: { ...smallGraph(), made_by: { format_version: 1 } } },

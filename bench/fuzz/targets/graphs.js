@@ -32,7 +32,10 @@ function requireSound(graph) {
 }
 
 const aligned = (profile) => ({
-  ...{ name: `${profile} graphs`, json: true, seeds: graphs, patience: 3 },
+  name: `${profile} graphs`,
+  json: true,
+  seeds: graphs,
+  patience: 3,
   tokens: tokensOf("graph/tidy", profile === "saga" ? "graph/align/saga/" : "graph/language/"),
   run: onRow(async (graph) => {
     const fault = graphFault(graph);
@@ -44,15 +47,16 @@ const aligned = (profile) => ({
 
 export const parsers = [
   {
-    ...{ name: "built-in extractor", seeds: captions, longest: MAX_CAPTION_CHARS, patience: 2 },
+    name: "built-in extractor",
+    seeds: captions,
+    longest: MAX_CAPTION_CHARS,
+    patience: 2,
     tokens: tokensOf("graph/extract/builtin/"),
     run: async (caption) => requireSound(await extractGraph(caption, extractorOf({}))),
   },
   {
-    ...{
-      name: "graph replies",
-      tokens: tokensOf("graph/extract/line-format", "graph/extract/parse-reply", "graph/tidy"),
-    },
+    name: "graph replies",
+    tokens: tokensOf("graph/extract/line-format", "graph/extract/parse-reply", "graph/tidy"),
     seeds: [
       `P1 ring | C1\nS1 Office\n${linesFor("Mara slaps Theo. Theo fires Mara.")}`,
       "| C1 | Mara |\n| E1 | Mara and C1 | runs | - | S1 | Mara runs. |",

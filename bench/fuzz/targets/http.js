@@ -74,13 +74,11 @@ const sampling = {
 
 export const parsers = [
   {
-    ...{
-      name: "reward requests",
-      json: "text",
-      declares,
-      patience: 3,
-      tokens: tokensOf("reward/reference", "reward/schemas"),
-    },
+    name: "reward requests",
+    json: "text",
+    declares,
+    patience: 3,
+    tokens: tokensOf("reward/reference", "reward/schemas"),
     seeds: [
       { ...one, explain: true },
       { rollouts: [one, { response: rollout("Theo runs.", "Mara"), ground_truth: packed, group: 1 }], fill: true },
@@ -94,7 +92,10 @@ export const parsers = [
       ),
   },
   {
-    ...{ name: "completion requests", json: "text", declares, patience: 3 },
+    name: "completion requests",
+    json: "text",
+    declares,
+    patience: 3,
     tokens: [
       ...tokensOf("decode/text/"),
       "stream",
@@ -120,7 +121,10 @@ export const parsers = [
     run: (body) => send(`${decoder.url}/v1/${body.includes('"messages"') ? "chat/" : ""}completions`, body),
   },
   {
-    ...{ name: "viewer requests", json: "text", declares, patience: 3 },
+    name: "viewer requests",
+    json: "text",
+    declares,
+    patience: 3,
     seeds: [
       { key, action: "edit", edits: { memento_1: "It is 3." } },
       { reference: { text: JSON.stringify(smallGraph()) }, candidate: "Mara slaps Theo." },
@@ -129,17 +133,18 @@ export const parsers = [
       send(body.includes('"reference"') ? new URL("/api/align", folder) : `${folder}/tables/traces/1`, body),
   },
   {
-    ...{
-      name: "viewer queries",
-      declares,
-      longest: 1500,
-      tokens: ["&", "=", "is.", "min.", "%00", "%", "OR", "NEAR(", "group"],
-    },
+    name: "viewer queries",
+    declares,
+    longest: 1500,
+    tokens: ["&", "=", "is.", "min.", "%00", "%", "OR", "NEAR(", "group"],
     seeds: ["q=prime number&sort=-blocks&min.blocks=1&review=accepted&page=1", "is.domain=math&max.blocks=9&group=a"],
     run: (query) => send(`${folder}/tables/traces?${query}`),
   },
   {
-    ...{ name: "server replies", json: "text", declares, tokens: tokensOf("models/chat-errors", "models/openai-chat") },
+    name: "server replies",
+    json: "text",
+    declares,
+    tokens: tokensOf("models/chat-errors", "models/openai-chat"),
     seeds: [
       {
         choices: [{ finish_reason: "stop", message: { content: "<think>a</think>b" } }],
@@ -162,7 +167,10 @@ export const parsers = [
     },
   },
   {
-    ...{ name: "batch rows", json: "text", declares, tokens: tokensOf("models/chat-errors", "models/openai-batch") },
+    name: "batch rows",
+    json: "text",
+    declares,
+    tokens: tokensOf("models/chat-errors", "models/openai-batch"),
     seeds: [
       {
         custom_id: "a",

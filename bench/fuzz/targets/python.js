@@ -21,11 +21,15 @@ const inPython = (name) => async (text) => {
 
 export const parsers = [
   {
-    ...{ name: "caption tokens", seeds: [rollout("Mara 打了 Theo.", "B")], run: inPython("caption") },
+    name: "caption tokens",
+    seeds: [rollout("Mara 打了 Theo.", "B")],
+    run: inPython("caption"),
     tokens: ["<caption>", "</caption>", "<CAPTION>", "<think>", "</answer>"],
   },
   {
-    ...{ name: "packed references", run: inPython("reference"), tokens: ["NaN", "Infinity", '"graph":', '"answer":'] },
+    name: "packed references",
+    run: inPython("reference"),
+    tokens: ["NaN", "Infinity", '"graph":', '"answer":'],
     seeds: ['{"answer": "B", "video_id": "v1", "graph": {"nodes": [{"id": 1.5}]}}', "B", "[1, 2]"],
   },
   { name: "error replies", seeds: ['{"error": {"code": "busy", "message": "Wait."}}'], run: inPython("message") },

@@ -70,7 +70,10 @@ const traceTokens = tokensOf("memento/traces/");
 
 export const parsers = [
   {
-    ...{ name: "trace shapes", json: "parquet", seeds: traces, tokens: traceTokens },
+    name: "trace shapes",
+    json: "parquet",
+    seeds: traces,
+    tokens: traceTokens,
     run: onRow((row) => {
       const planned = tracesOfRow({ row, place: { file: "a", row: 1 }, progress: 0 }, 1, {});
       for (const { unit } of planned)
@@ -79,12 +82,10 @@ export const parsers = [
     }),
   },
   {
-    ...{
-      name: "memento rows",
-      json: "parquet",
-      seeds: mementos,
-      tokens: [...traceTokens, ...tokensOf("memento/read-memento")],
-    },
+    name: "memento rows",
+    json: "parquet",
+    seeds: mementos,
+    tokens: [...traceTokens, ...tokensOf("memento/read-memento")],
     run: onRow((row) => {
       const memento = readMemento(row);
       assert.deepEqual(parseResponse(formatResponse(memento)).faults, []);
@@ -92,26 +93,29 @@ export const parsers = [
     }),
   },
   {
-    ...{
-      name: "saved generations",
-      json: "parquet",
-      seeds: traces,
-      tokens: [...traceTokens, ...tokensOf("eval/memento/saved")],
-    },
+    name: "saved generations",
+    json: "parquet",
+    seeds: traces,
+    tokens: [...traceTokens, ...tokensOf("eval/memento/saved")],
     run: onRow(async (row) => [savedGenerations(row, {}), await replayRow(row, { eviction: {} })]),
   },
   {
-    ...{ name: "problems", json: "parquet", seeds: problems },
+    name: "problems",
+    json: "parquet",
+    seeds: problems,
     tokens: tokensOf("eval/memento/problem", "eval/memento/choices", "eval/memento/gold-text"),
     run: onRow((row) => [gradesIn(row), readProblem(row, {}), readProblem(row, {}, {})]),
   },
   {
-    ...{ name: "annotations", json: "parquet", tokens: tokensOf("drama/annotations/") },
+    name: "annotations",
+    json: "parquet",
+    tokens: tokensOf("drama/annotations/"),
     seeds: [annotation(1), annotation(2, { q_type: "OE", candidates: null, answer: "Theo", url: "./a.mp4" })],
     run: onRow((row) => [questionKey(row), clipOf(row), taskOf(row)]),
   },
   {
-    ...{ name: "options", tokens: tokensOf("drama/annotations/candidates") },
+    name: "options",
+    tokens: tokensOf("drama/annotations/candidates"),
     seeds: [
       "['A. one', 'B. two']",
       "A. one; B. two; C) three",
@@ -129,7 +133,8 @@ export const parsers = [
     },
   },
   {
-    ...{ name: "times", tokens: tokensOf("drama/annotations/times") },
+    name: "times",
+    tokens: tokensOf("drama/annotations/times"),
     seeds: ["00:01:05|00:02:10", "1:05.5|2m10s", "0.000752315|1.5e-3", "1899-12-30 12:01:05 AM|PT1H2M", "1,5|1分30秒"],
     run(text) {
       const { start, end } = readSpan(...text.split("|", 2));

@@ -45,7 +45,8 @@ function split(pieces) {
 
 export const parsers = [
   {
-    ...{ name: "subtitles", tokens: ["00:00:01,000 --> 00:00:02,000\n", "\n\n1\n"] },
+    name: "subtitles",
+    tokens: ["00:00:01,000 --> 00:00:02,000\n", "\n\n1\n"],
     seeds: [
       "1\n00:00:01,000 --> 00:00:02,500\nHello\nthere\n\n2\n00:00:02,500 --> 00:00:04,000\nthere\n<i>Bye</i>\n\n",
       "WEBVTT\n\nNOTE a\n\n00:01.000 --> 00:02.500\n<v Mara><ruby>a<rt>b</rt></ruby> &amp; &#233;\n",
@@ -60,7 +61,8 @@ export const parsers = [
       ),
   },
   {
-    ...{ name: "program logs", tokens: tokensOf("video/ffmpeg", "drama/download/causes") },
+    name: "program logs",
+    tokens: tokensOf("video/ffmpeg", "drama/download/causes"),
     seeds: [
       "[Parsed_showinfo_1 @ 0x5] [info] n:   0 pts:  41667 pts_time:0.04\n[mov @ 0x1] [error] file:/a.mp4: Invalid data",
       "WARNING: a\nERROR: [youtube] abcdefghijk: Private video. http://a:b@c/ (caused by <HTTPError 403>)",
@@ -68,7 +70,9 @@ export const parsers = [
     run: (text) => [text.split("\n").map(readLogLine), faultOfLog(text.split("\n"))],
   },
   {
-    ...{ name: "ffprobe and yt-dlp", json: true, tokens: tokensOf("video/probe", "drama/download/uploads") },
+    name: "ffprobe and yt-dlp",
+    json: true,
+    tokens: tokensOf("video/probe", "drama/download/uploads"),
     seeds: [
       {
         streams: [{ ...picture, duration: "5.0", side_data_list: [{ rotation: -90 }] }],
@@ -86,14 +90,10 @@ export const parsers = [
     }),
   },
   {
-    ...{
-      name: "chat templates",
-      seeds: [TEMPLATE, "{% generation %}{{ messages[-1].content | trim }}{% endgeneration %}"],
-    },
-    ...{
-      tokens: ["{{", "}}", "{%", "%}", "{%-", "<think>", "{% endif %}", " if ", "raise_exception('a')"],
-      longest: 50_000,
-    },
+    name: "chat templates",
+    seeds: [TEMPLATE, "{% generation %}{{ messages[-1].content | trim }}{% endgeneration %}"],
+    tokens: ["{{", "}}", "{%", "%}", "{%-", "<think>", "{% endif %}", " if ", "raise_exception('a')"],
+    longest: 50_000,
     run(source) {
       const template = new ChatTemplate(source, { bosText: "<s>", eosText: "</s>" });
       const messages = ["user", "assistant"].map((role) => ({ role, content: "Hi" }));
@@ -101,11 +101,9 @@ export const parsers = [
     },
   },
   {
-    ...{
-      name: "streamed text",
-      seeds: ["\n<think>\nAdd 中.\n</think>\n3 STOP 4", "<|block_start|>a"],
-      longest: 50_000,
-    },
+    name: "streamed text",
+    seeds: ["\n<think>\nAdd 中.\n</think>\n3 STOP 4", "<|block_start|>a"],
+    longest: 50_000,
     tokens: ["<think>", "</think>", "</thi", "<|block_start|>", "STO", "STOP"],
     run(text) {
       assert.deepEqual(split(text.match(/.{1,5}/gs) ?? [""]), split([text]), "the parts depend on where a token ends");
@@ -120,12 +118,10 @@ export const parsers = [
     },
   },
   {
-    ...{
-      name: "GGUF facts",
-      keepsLength: true,
-      seeds: [gguf.toString("latin1", 0, GGUF_HEAD)],
-      tokens: ["\0", "\x01", "\x08", "\x09", "\xff"],
-    },
+    name: "GGUF facts",
+    keepsLength: true,
+    seeds: [gguf.toString("latin1", 0, GGUF_HEAD)],
+    tokens: ["\0", "\x01", "\x08", "\x09", "\xff"],
     run(head) {
       const { name } = fileWith(
         "model.gguf",
@@ -135,11 +131,9 @@ export const parsers = [
     },
   },
   {
-    ...{
-      name: "safetensors",
-      keepsLength: true,
-      seeds: [`${String.fromCharCode(header.length)}${"\0".repeat(7)}${header}${"\x01".repeat(16)}`],
-    },
+    name: "safetensors",
+    keepsLength: true,
+    seeds: [`${String.fromCharCode(header.length)}${"\0".repeat(7)}${header}${"\x01".repeat(16)}`],
     run(text) {
       const { name, size } = fileWith("model.safetensors", Buffer.from(text, "latin1"));
       const file = new Safetensors(name);
@@ -151,11 +145,9 @@ export const parsers = [
     },
   },
   {
-    ...{
-      name: "model configs",
-      json: true,
-      tokens: ["text_config", "layer_types", "sliding_window", "kv_lora_rank", "head_dim"],
-    },
+    name: "model configs",
+    json: true,
+    tokens: ["text_config", "layer_types", "sliding_window", "kv_lora_rank", "head_dim"],
     seeds: Object.values(NAMED_MODELS),
     run: onRow(async (config) => {
       const shape = await readShape(fileWith("config.json", JSON.stringify(config)).name, {});

@@ -31,7 +31,9 @@ export const parsers = [
     },
   },
   {
-    ...{ name: "sentences and spans", seeds, tokens },
+    name: "sentences and spans",
+    seeds,
+    tokens,
     run(text) {
       const sentences = splitSentences(text);
       assert(sentences.join("") === text && !sentences.includes(""), "the sentences do not join to the text");
@@ -45,7 +47,10 @@ export const parsers = [
   },
   { name: "facts", seeds, tokens, run: (text) => [...factsOf(text).stated.values()] },
   {
-    ...{ name: "built-in mementos", seeds, tokens: [...tokens, ...tokensOf("memento/builtin/")], patience: 2 },
+    name: "built-in mementos",
+    seeds,
+    tokens: [...tokens, ...tokensOf("memento/builtin/")],
+    patience: 2,
     async run(text) {
       const thinking = text.toWellFormed();
       if (thinking.trim() === "") return undefined;

@@ -1,36 +1,28 @@
-import type { Command } from "commander";
+import { z } from "zod";
+import { defineCommand } from "../../jobs/command/command.js";
 import { table } from "../../jobs/command/render.js";
-import { runCommand } from "../../jobs/command/run-command.js";
 import { VERSION } from "../../support/package.js";
 
-export function doctorCommand(parent: Command): void {
-  parent
-    .command("doctor")
-    .description("say what is installed, what needs it, and how to get the rest")
-    .option("--json", "print one JSON document")
-    .action(({ json }: { json?: boolean }) =>
-      runCommand(
-        json,
-        async () => {
-          const { probeAll } = await import("./probes.js");
-          const checks = await probeAll();
-          const missing = checks.filter(({ found }) => found === null);
-          const isBroken = missing.some(({ required }) => required);
-          const rows = checks.map(({ name, found, needed_for }) => [name, found ?? "missing", needed_for]);
-          return {
-            document: { version: VERSION, checks },
-            hasFaults: isBroken,
-            sections: [
-              table([[`recapkit ${VERSION}`, "Found", "Needed for"], ...rows], 3),
-              missing.length > 0 &&
-                ["To get the rest:", ...missing.map(({ name, how_to_get }) => `  ${name}: ${how_to_get}`)].join("\n"),
-              isBroken
-                ? "Something that every job needs is missing."
-                : "All that a memento build with no model needs is here.",
-            ],
-          };
-        },
-        { resumes: false },
-      ),
-    );
-}
+export const command = defineCommand({
+  options: z.strictObject({}),
+  interrupt: { resumes: false },
+  async run() {
+    const { probeAll } = await import("./probes.js");
+    const checks = await probeAll();
+    const missing = checks.filter(({ found }) => found === null);
+    const isBroken = missing.some(({ required }) => required);
+    const rows = checks.map(({ name, found, needed_for }) => [name, found ?? "missing", needed_for]);
+    return {
+      document: { version: VERSION, checks },
+      hasFaults: isBroken,
+      sections: [
+        table([[`recapkit ${VERSION}`, "Found", "Needed for"], ...rows], 3),
+        missing.length > 0 &&
+          ["To get the rest:", ...missing.map(({ name, how_to_get }) => `  ${name}: ${how_to_get}`)].join("\n"),
+        isBroken
+          ? "Something that every job needs is missing."
+          : "All that a memento build with no model needs is here.",
+      ],
+    };
+  },
+});

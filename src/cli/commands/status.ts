@@ -1,9 +1,11 @@
-import type { Command } from "commander";
+import { z } from "zod";
+import { defineCommand } from "../../jobs/command/command.js";
 import { progressLine, rowsLine, tallyLine, usageTable } from "../../jobs/command/render.js";
-import { runCommand } from "../../jobs/command/run-command.js";
 import type { Progress } from "../../jobs/output/progress.js";
 import type { FolderStatus } from "../../jobs/state/status.js";
 import type { Server } from "../../models/server.js";
+import { option } from "../../support/options/declare.js";
+import { requiredText } from "../../support/options/values.js";
 import { excerpt, plural } from "../../support/text.js";
 
 const STATES: Record<FolderStatus["status"], string> = {
@@ -29,36 +31,29 @@ function serverLine({ model, address, weights }: Server): string {
   return excerpt(`Has replies of ${model} at ${address}${named && named !== model ? ` (${named})` : ""}.`, 400);
 }
 
-export function statusCommand(parent: Command): void {
-  parent
-    .command("status")
-    .description("report on an output folder, while its job runs or afterwards")
-    .argument("<DIR>", "the folder that was given to --out")
-    .option("--json", "print one JSON document")
-    .action((folder: string, { json }: { json?: boolean }) =>
-      runCommand(
-        json,
-        async () => {
-          const { readStatus } = await import("../../jobs/state/status.js");
-          const report = await readStatus(folder);
-          const { status, progress, rows, usage, failed_by_cause, servers } = report;
-          const lines = [
-            `${folder}: ${report.job} ${STATES[status]}`,
-            report.error,
-            progress && status === "running" && `Progress: ${progressLine(progress)}`,
-            progress && status !== "running" && status !== "finished" && gotTo(progress, report.updated_at),
-            rows
-              ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
-              : !progress?.training && "No dataset files are written yet.",
-            Object.keys(failed_by_cause).length > 0 && `Failures: ${tallyLine(failed_by_cause)}.`,
-            ...new Set(servers.map(serverLine)),
-          ];
-          return {
-            document: report,
-            sections: [lines.filter(Boolean).join("\n"), usage !== null && usage.calls > 0 && usageTable(usage)],
-          };
-        },
-        { resumes: false },
-      ),
-    );
-}
+export const command = defineCommand({
+  options: z.strictObject({
+    folder: option(requiredText, { help: "the folder that was given to --out", value: "dir", cli: "argument" }),
+  }),
+  interrupt: { resumes: false },
+  async run({ folder }) {
+    const { readStatus } = await import("../../jobs/state/status.js");
+    const report = await readStatus(folder);
+    const { status, progress, rows, usage, failed_by_cause, servers } = report;
+    const lines = [
+      `${folder}: ${report.job} ${STATES[status]}`,
+      report.error,
+      progress && status === "running" && `Progress: ${progressLine(progress)}`,
+      progress && status !== "running" && status !== "finished" && gotTo(progress, report.updated_at),
+      rows
+        ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
+        : !progress?.training && "No dataset files are written yet.",
+      Object.keys(failed_by_cause).length > 0 && `Failures: ${tallyLine(failed_by_cause)}.`,
+      ...new Set(servers.map(serverLine)),
+    ];
+    return {
+      document: report,
+      sections: [lines.filter(Boolean).join("\n"), usage !== null && usage.calls > 0 && usageTable(usage)],
+    };
+  },
+});

@@ -85,7 +85,10 @@ export class CheckedGroup {
     return parquetReadObjects({
       file: asyncBuffer(this.file.byteLength, slice),
       metadata: { ...metadata, row_groups: [group], num_rows: group.num_rows },
-      ...{ compressors, rowStart, rowEnd, useOffsetIndex: this.usesIndex },
+      compressors,
+      rowStart,
+      rowEnd,
+      useOffsetIndex: this.usesIndex,
       parsers: hasBytes ? {} : { stringFromBytes },
     });
   }

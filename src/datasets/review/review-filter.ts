@@ -1,17 +1,10 @@
-import { z } from "zod";
 import { RecapkitError } from "../../support/errors.js";
 import type { Source } from "../source.js";
 import { isEdited, type RowReview } from "./decisions.js";
 import { type LapsedRow, lapsedLines, lapsedRowOf } from "./lapsed-rows.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
+import type { ReviewOptions } from "./review-options.js";
 import { followBeside } from "./survey.js";
-
-export interface ReviewOptions {
-  /** Keep only the rows that were accepted in `recapkit view`. Rejected ones are always left out, and edits applied. */
-  acceptedOnly?: boolean;
-}
-
-export const reviewOptions = { acceptedOnly: z.boolean().default(false) };
 
 export interface ReviewSettings extends ReadOptions, ReviewOptions {
   input: string[];

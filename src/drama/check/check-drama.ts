@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { lapsedBeside } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
 import type { RowName } from "../../jobs/job.js";
@@ -9,7 +9,8 @@ import { readReport } from "../../jobs/state/status.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { type Fault, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
-import { nonEmptyText, parseOptions, textList } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
+import { nonEmptyText, textList } from "../../support/options/values.js";
 import { plural } from "../../support/text.js";
 import { findAnnotations, findClipFolders, findGraphFiles, hasOnlyClips } from "../annotations/find-dataset.js";
 import { NO_GRAPH } from "../annotations/graph-fault.js";

@@ -1,5 +1,5 @@
 import { onThread } from "../../jobs/scheduling/threads.js";
-import { type Fault, faultOf, RecapkitError, RowError } from "../../support/errors.js";
+import { type Fault, fatalError, faultOf, RecapkitError, RowError } from "../../support/errors.js";
 import type { GraphFiles } from "../annotations/find-dataset.js";
 import { graphFault } from "../annotations/graph-fault.js";
 import { readGraphs } from "../graph/graph-files.js";
@@ -9,8 +9,7 @@ export async function checkGraphs(graphs: GraphFiles, signal: AbortSignal): Prom
   try {
     return await onThread({ module: import.meta.url, run: graphFaults }, [graphs], signal);
   } catch (error) {
-    const { cause, message } = faultOf(error);
-    throw new RecapkitError(cause, message);
+    throw fatalError(faultOf(error));
   }
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
-import { wholeNumber } from "../../support/options.js";
+import { wholeNumber } from "../../support/options/values.js";
 import { clock } from "../annotations/times.js";
 import { cutClip, type Encoding, frameCount, type Span } from "../video/cut.js";
 import { type Fingerprint, fingerprintOf } from "../video/fingerprint/fingerprint.js";

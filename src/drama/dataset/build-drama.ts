@@ -4,7 +4,7 @@ import { linkDecisions } from "../../datasets/review/link-decisions.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { runJob } from "../../jobs/run-job.js";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
-import { parseOptions } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
 import { QUESTION } from "../annotations/review.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { type BuildJob, buildJob } from "./job.js";

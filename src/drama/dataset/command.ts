@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import type { Outcome } from "../../jobs/command/command.js";
 import { addGeneralFlags, addModelFlags, toNumber } from "../../jobs/command/flags.js";
 import { COST_LIMIT_ADVICE, describeEstimate, withStopNotice } from "../../jobs/command/long-job.js";
 import { leftOutSections, number, shellWord, table, usageTable } from "../../jobs/command/render.js";
-import { type Outcome, runCommand } from "../../jobs/command/run-command.js";
+import { runCommand } from "../../jobs/command/run-command.js";
 import { plural } from "../../support/text.js";
 import type { DramaBuildOptions } from "./options.js";
 import type { DramaBuildReport } from "./report.js";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import type { Job } from "../../jobs/job.js";
-import { isHigherLimit } from "../../jobs/state/settings.js";
 import { loadPrompts } from "../../models/prompts.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { portablePaths, snakeCased } from "../../support/options.js";
+import { snakeCased } from "../../support/options/declare.js";
+import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { extractorOf } from "../graph/extract/extract-graph.js";
 import { findVideos } from "../video/find-videos.js";
@@ -40,7 +40,11 @@ export async function buildJob(
     );
 
   const ofModel = teller && {
-    ...{ model: teller.model, textModel: teller.textModel, fps: teller.fps, maxFrames: teller.maxFrames, rlShare },
+    model: teller.model,
+    textModel: teller.textModel,
+    fps: teller.fps,
+    maxFrames: teller.maxFrames,
+    rlShare,
     language: settings.language ?? null,
     temperature: settings.temperature ?? null,
     extraBody: settings.extraBody ? shortHashOf(settings.extraBody) : null,
@@ -58,7 +62,10 @@ export async function buildJob(
     videos,
     job: JOB,
     settings: { input: portablePaths(settings.input, out), ...shaping },
-    widens: { limit: isHigherLimit, ...Object.fromEntries(Object.keys(ofModel ?? {}).map((name) => [name, isNew])) },
+    allowedChanges: {
+      limit: isHigherLimit,
+      ...Object.fromEntries(Object.keys(ofModel ?? {}).map((name) => [name, isNew])),
+    },
     outputs: DATASET_FILES,
     splits: ["train", "test"],
     inputs: paths,

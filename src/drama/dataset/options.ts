@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { inputOptions } from "../../datasets/read-rows.js";
+import { inputOptions } from "../../datasets/input-options.js";
 import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import { nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options.js";
+import { nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options/values.js";
 import { maxHeightOption } from "../clips/clip-file.js";
 
 /** The flags of `recapkit drama build`, in camel case. `model` must see images. */
@@ -47,8 +47,11 @@ const { input, encoding, signal, onNotice } = inputOptions;
 
 export const buildOptions = z
   .strictObject({
-    ...{ input, encoding, signal, onNotice },
-    ...modelOptions.shape,
+    input,
+    encoding,
+    signal,
+    onNotice,
+    ...modelOptions,
     ...workOptions,
     out: requiredText,
     format: z.enum(["parquet", "jsonl"]).default("parquet"),

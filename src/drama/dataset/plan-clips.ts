@@ -146,7 +146,10 @@ function unitsOf({ video, url, hash, known }: Source, shots: Span[], cues: Cue[]
     return {
       clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${mark}`, url, start, end },
       video: { ...video, path: relative(join(settings.out, CLIPS_FOLDER), video.path) },
-      ...{ split, language, dialogue, isFirst: index === 0 },
+      split,
+      language,
+      dialogue,
+      isFirst: index === 0,
       shots: group.map(moved),
       cues: own,
     };

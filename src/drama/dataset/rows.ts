@@ -40,7 +40,11 @@ function rowsOf(unit: ClipUnit, { cast, caption, highlights, summary, questions 
   const summaryRow = {
     qid: `${clip.id}_summary`,
     question: LANGUAGES[language].summaryRequest,
-    ...{ candidates: null, answer: summary, thinking: highlights, task_type: "caption", q_type: "summary" },
+    candidates: null,
+    answer: summary,
+    thinking: highlights,
+    task_type: "caption",
+    q_type: "summary",
   };
   const questionRows = questions
     .filter(({ drop }) => !drop)

@@ -18,7 +18,10 @@ export function askingOf(settings: DramaEvalSettings, model: string, form: Frame
     const sampling = (task: "question" | "summary"): Sampling =>
       samplingOf(hasDefaults ? paperSampling(settings, task) : undefined, { temperature, top_p: topP }, settings);
     return {
-      ...{ model, system: systemPrompt(settings.systemPrompt), maxFrames, maxTokens },
+      model,
+      system: systemPrompt(settings.systemPrompt),
+      maxFrames,
+      maxTokens,
       sampling: { question: sampling("question"), summary: sampling("summary") },
       form: blind ? undefined : form,
     };

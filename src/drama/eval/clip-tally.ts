@@ -50,9 +50,16 @@ export class ClipTally {
       counts.chance += 1 / options.length;
     }
     this.items.push({
-      ...{ id, key, cluster: videoId, type: Q_TYPES[type], question: excerpt(question.question, 200) },
-      ...{ gold: type === "SUMMARY" ? null : excerpt(question.answer, 200), verdicts, scores: means.values },
-      ...{ task_type: category, language },
+      id,
+      key,
+      cluster: videoId,
+      type: Q_TYPES[type],
+      question: excerpt(question.question, 200),
+      gold: type === "SUMMARY" ? null : excerpt(question.answer, 200),
+      verdicts,
+      scores: means.values,
+      task_type: category,
+      language,
     });
   }
 

@@ -1,7 +1,7 @@
 import { requireItems } from "../../evaluation/folders.js";
 import { GENERATE } from "../../jobs/calls/drawer.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
-import { withSteadyReplies } from "../../jobs/model-options.js";
+import { withZeroTemperature } from "../../jobs/model-options.js";
 import type { RunSettings } from "../../jobs/run.js";
 import { runJob } from "../../jobs/run-job.js";
 import { readStatus } from "../../jobs/state/status.js";
@@ -9,7 +9,7 @@ import { VIDEO_REFUSED } from "../../models/chat.js";
 import { judgeServer } from "../../models/keys.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
-import { parseOptions } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { formTaken } from "./asking.js";
 import { withEmbedder } from "./embedders.js";
@@ -66,9 +66,11 @@ export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> &
 
 /** The models that a job asks are the judge and the extractor. The model under test is its subject. */
 function judgeSettings(settings: DramaEvalSettings): RunSettings {
-  return withSteadyReplies({
+  return withZeroTemperature({
     ...settings,
     ...judgeServer(settings),
-    ...{ temperature: undefined, extraBody: settings.judgeExtraBody, limit: undefined },
+    temperature: undefined,
+    extraBody: settings.judgeExtraBody,
+    limit: undefined,
   });
 }

@@ -1,10 +1,10 @@
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
 import { isBlank } from "../../jobs/calls/drawer.js";
 import type { Job } from "../../jobs/job.js";
-import { isHigherLimit } from "../../jobs/state/settings.js";
 import { loadPrompt } from "../../models/prompts.js";
 import { shortHashOf } from "../../support/hash.js";
-import { portablePaths, snakeCased } from "../../support/options.js";
+import { snakeCased } from "../../support/options/declare.js";
+import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
 import { findGraphFiles } from "../annotations/find-dataset.js";
 import { type ClipFinder, clipFinder } from "../export/clip-finder.js";
 import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
@@ -66,23 +66,38 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
 
   const hashed = (own: unknown, value: unknown): string | undefined => (own ? shortHashOf(value) : undefined);
   const ofModel = asking && {
-    ...{ model, blind: blind || undefined, framesAs: asking.form, maxFrames: blind ? undefined : asking.maxFrames },
-    ...{ samples: question, summarySamples: summary, maxTokens: asking.maxTokens },
+    model,
+    blind: blind || undefined,
+    framesAs: asking.form,
+    maxFrames: blind ? undefined : asking.maxFrames,
+    samples: question,
+    summarySamples: summary,
+    maxTokens: asking.maxTokens,
     ...samplingSettings(asking),
-    ...{ systemPrompt: hashed(settings.systemPrompt, asking.system), summaryRequest: settings.summaryRequest },
+    systemPrompt: hashed(settings.systemPrompt, asking.system),
+    summaryRequest: settings.summaryRequest,
     extraBody: hashed(settings.extraBody, settings.extraBody),
   };
   const ofJudge = {
-    ...{ judgeModel, judgeExtraBody: hashed(settings.judgeExtraBody, settings.judgeExtraBody) },
+    judgeModel,
+    judgeExtraBody: hashed(settings.judgeExtraBody, settings.judgeExtraBody),
     answerPrompt: hashed(settings.answerPrompt, judge?.prompts.OE),
     summaryPrompt: hashed(settings.summaryPrompt, judge?.prompts.SUMMARY),
-    ...{ graphModel, graphPrompt: hashed(settings.graphPrompt, extractor.prompt), profile, embedder, thresholds },
+    graphModel,
+    graphPrompt: hashed(settings.graphPrompt, extractor.prompt),
+    profile,
+    embedder,
+    thresholds,
   };
   const shaping = { split, limit, k, only: only.length > 0 ? only : undefined, ...ofModel, ...ofJudge };
   const config = { asking, judge, extractor, scorer: { profile, embedder, embedderUrl, thresholds, threads } };
   const isOther = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
-    ...{ model, settings: snakeCased(shaping), ks: k, maxTokens: asking?.maxTokens, earlier },
+    model,
+    settings: snakeCased(shaping),
+    ks: k,
+    maxTokens: asking?.maxTokens,
+    earlier,
     otherSampling: asking ? otherSampling(settings, asking) : [],
     otherPrompts: {
       system: isOther(asking?.system),
@@ -98,7 +113,7 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
       predictions: portablePaths(settings.predictions, out),
       ...shaping,
     },
-    widens: { limit: isHigherLimit, samples: isHigherLimit, k: () => true, framesAs: () => !settings.framesAs },
+    allowedChanges: { limit: isHigherLimit, samples: isHigherLimit, k: () => true, framesAs: () => !settings.framesAs },
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE],
     inputs: files,
     models: [judgeModel ?? [], graphModel ?? []].flat(),

@@ -44,9 +44,13 @@ export function paperJudge(judge: JudgeModel, question: Question, ask: Ask): Jud
     const messages = judgeMessages(judge, question, answer);
     try {
       return await ask({
-        ...{ stage: type === "OE" ? "judge_answer" : "judge_summary", model: judge.model, messages },
+        stage: type === "OE" ? "judge_answer" : "judge_summary",
+        model: judge.model,
+        messages,
         promptTokens: roughTokens(messages.map(({ content }) => content).join("")),
-        ...{ replyTokens: JUDGE_REPLY_TOKENS, isDivisible: false, parse: type === "OE" ? parseVerdict : parseGrade },
+        replyTokens: JUDGE_REPLY_TOKENS,
+        isDivisible: false,
+        parse: type === "OE" ? parseVerdict : parseGrade,
       });
     } catch (error) {
       if (!(error instanceof RecapkitError) || error.code === "interrupted") throw error;

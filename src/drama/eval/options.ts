@@ -1,18 +1,18 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { type SamplingOptions, samplingOptions } from "../../evaluation/sampling.js";
 import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
 import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
+import { flagOf } from "../../support/options/declare.js";
 import {
   commaList,
-  flagOf,
   nonEmptyText,
   numberFrom,
   requiredText,
   textList,
   wholeNumber,
-} from "../../support/options.js";
+} from "../../support/options/values.js";
 import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
 import { SAMPLING } from "../task/task-prompt.js";
 import { namedTaskType } from "../task/task-type.js";
@@ -74,10 +74,16 @@ const text = nonEmptyText.optional();
 
 export const dramaEvalOptions = z
   .strictObject({
-    ...{ ...inputOptions, ...workOptions, ...modelOptions.shape, ...samplingOptions, ...scorerOptions },
+    ...inputOptions,
+    ...workOptions,
+    ...modelOptions,
+    ...samplingOptions,
+    ...scorerOptions,
     out: requiredText,
     timeout: numberFrom(0.01, 86_400).default(600),
-    ...{ predictions: textList, graphs: textList, clips: text },
+    predictions: textList,
+    graphs: textList,
+    clips: text,
     only: commaList
       .refine((names) => names.every(namedTaskType), "takes mc, oe and summary, with commas")
       .transform((names) => [...new Set(names.flatMap((name) => namedTaskType(name) ?? []))].sort()),
@@ -85,9 +91,15 @@ export const dramaEvalOptions = z
     framesAs: z.enum(FRAME_FORMS, { error: "must be video or images" }).optional(),
     maxFrames: wholeNumber(2, 4 * SAMPLING.maxFrames).optional(),
     summarySamples: wholeNumber(1, MAX_SAMPLES).optional(),
-    ...{ systemPrompt: text, answerPrompt: text, summaryPrompt: text, graphPrompt: text, summaryRequest: text },
-    ...{ judgeModel: text, judgeUrl: text, judgeKey: z.string().optional() },
-    judgeExtraBody: modelOptions.shape.extraBody,
+    systemPrompt: text,
+    answerPrompt: text,
+    summaryPrompt: text,
+    graphPrompt: text,
+    summaryRequest: text,
+    judgeModel: text,
+    judgeUrl: text,
+    judgeKey: z.string().optional(),
+    judgeExtraBody: modelOptions.extraBody,
     graphModel: text,
     graphReward: z.boolean().default(true),
   })

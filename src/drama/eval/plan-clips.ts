@@ -40,7 +40,9 @@ export async function* planClips(
     }));
     const [{ place }] = asked;
     yield {
-      ...{ id: videoId, place, progress: (at + 1) / clips.length },
+      id: videoId,
+      place,
+      progress: (at + 1) / clips.length,
       unit: {
         videoId,
         seconds,

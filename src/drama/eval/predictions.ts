@@ -89,13 +89,20 @@ function savedIn(row: Row, place: Place): Saved {
   const caption = written && captionOf(written);
   const language = textIn(row, ["language"]) ?? (isChinese(caption ?? asked ?? gold) ? "zh" : "en");
   return {
-    ...{ place, qid, vid: (vid ?? qid) as string, key: textIn(row, ["item_key"]) },
+    place,
+    qid,
+    vid: (vid ?? qid) as string,
+    key: textIn(row, ["item_key"]),
     question: {
-      ...{ type, question: asked?.trim() ?? "", answer: type === "SUMMARY" ? captionOf(gold) : gold, caption },
+      type,
+      question: asked?.trim() ?? "",
+      answer: type === "SUMMARY" ? captionOf(gold) : gold,
+      caption,
       options: readCandidates(
         firstField(row, ["candidates", "options"])?.value ?? listed?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/),
       ),
-      ...{ category: textIn(row, ["task_type"]) ?? null, language: language === "zh" ? "zh" : "en" },
+      category: textIn(row, ["task_type"]) ?? null,
+      language: language === "zh" ? "zh" : "en",
     },
     prediction: sampleIn(row),
   };

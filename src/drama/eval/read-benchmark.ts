@@ -76,7 +76,9 @@ class Collector {
     const videoId = textIn(row, CLIP_FIELDS.id) ?? "";
     const { type, question, options, answer } = ifUsable(taskOf, row) ?? {
       type: isCaptionAlone(row) ? "SUMMARY" : (namedTaskType(textIn(row, ["q_type"])) ?? "OE"),
-      ...{ question: textIn(row, ["question"]) ?? "", options: [], answer: "" },
+      question: textIn(row, ["question"]) ?? "",
+      options: [],
+      answer: "",
     };
     if (type !== "SUMMARY" && ifUsable(videoIdOf, row)) {
       if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.taken++;
@@ -112,9 +114,15 @@ class Collector {
       if (own || !caption || unsummarised.has(clip.videoId)) return clip;
       const language = isChinese(caption.text) ? "zh" : "en";
       const question: Question = {
-        ...{ id: `${clip.videoId}:summary`, key: questionKey(clip.videoId, "SUMMARY", undefined, ""), type: "SUMMARY" },
-        ...{ question: summaryRequest ?? LANGUAGES[language].summaryRequest, options: [], category: null, language },
-        ...{ answer: caption.synopsis || caption.text, caption: caption.text },
+        id: `${clip.videoId}:summary`,
+        key: questionKey(clip.videoId, "SUMMARY", undefined, ""),
+        type: "SUMMARY",
+        question: summaryRequest ?? LANGUAGES[language].summaryRequest,
+        options: [],
+        category: null,
+        language,
+        answer: caption.synopsis || caption.text,
+        caption: caption.text,
       };
       return { ...clip, questions: [...clip.questions, { place: caption.place, question }] };
     });

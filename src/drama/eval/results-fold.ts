@@ -88,15 +88,25 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     const clips = new Set(items.map(({ cluster }) => cluster)).size;
     const judges = [...tally.judges];
     const departures = departuresOf({
-      ...{ questions: questions.length, shown, clips, judges, missingClips: tally.missingClips.size },
-      ...{ failed: counts.failed, uncaptioned: counts.uncaptioned, otherSampling: setup.otherSampling },
+      questions: questions.length,
+      shown,
+      clips,
+      judges,
+      missingClips: tally.missingClips.size,
+      failed: counts.failed,
+      uncaptioned: counts.uncaptioned,
+      otherSampling: setup.otherSampling,
       earlier: setup.earlier,
       otherPrompts: { ...setup.otherPrompts, request: setup.model !== undefined && counts.otherRequests > 0 },
     });
     const hasScores = Object.keys(scores).length > 0;
     const report: DramaEvalReport = {
       ...head,
-      ...{ model: setup.model ?? null, judges, settings: setup.settings, clips, questions: questions.length },
+      model: setup.model ?? null,
+      judges,
+      settings: setup.settings,
+      clips,
+      questions: questions.length,
       verdicts: grouped(items, ({ type }) => type, totalVerdicts),
       scores,
       by_task_type: grouped(items, ({ task_type }) => task_type, qualityOf),
@@ -143,23 +153,31 @@ function rowOf(
   const { id, key, type, options, answer, caption, category, language } = question;
   const { response, isCutOff, tokens } = prediction?.generation ?? {};
   return {
-    ...{ qid: id, item_key: key, video_id: videoId, sample, q_type: Q_TYPES[type], task_type: category, language },
-    ...{ question: question.question, candidates: options.length > 0 ? options : undefined, gt: answer },
-    ...{
-      verdict: mark?.verdict ?? "failed",
-      extracted: mark?.answer,
-      grade: mark?.grade,
-      note: mark?.note,
-      judge: shareableJson(judge),
-      failure: shareableJson(fault),
-    },
+    qid: id,
+    item_key: key,
+    video_id: videoId,
+    sample,
+    q_type: Q_TYPES[type],
+    task_type: category,
+    language,
+    question: question.question,
+    candidates: options.length > 0 ? options : undefined,
+    gt: answer,
+    verdict: mark?.verdict ?? "failed",
+    extracted: mark?.answer,
+    grade: mark?.grade,
+    note: mark?.note,
+    judge: shareableJson(judge),
+    failure: shareableJson(fault),
     ...(graph &&
       ("reward" in graph
         ? { graph_reward: graph.reward }
         : { graph_reward: null, graph_failure: shareableJson(graph.fault) })),
     finish_reason: isCutOff ? "length" : prediction?.shown && "stop",
     usage: tokens && { prompt_tokens: tokens.prompt, completion_tokens: tokens.completion },
-    ...{ shown: prediction?.shown, pred: response, caption: type === "MC" ? undefined : caption },
+    shown: prediction?.shown,
+    pred: response,
+    caption: type === "MC" ? undefined : caption,
   };
 }
 

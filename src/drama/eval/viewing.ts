@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { fieldsFor, type Sampling } from "../../evaluation/sampling.js";
 import type { Draw } from "../../jobs/calls/drawer.js";
-import { defaultThreads } from "../../jobs/scheduling/threads.js";
+import { defaultThreads } from "../../jobs/work-options.js";
 import { type Frame, type Message, VIDEO_REFUSED } from "../../models/chat.js";
 import { billedFrameTokens, FRAME_TOKENS, unseenFault } from "../../models/frames.js";
 import { roughTokens } from "../../models/tokenizer.js";
@@ -61,11 +61,9 @@ export function openFootage(path: string, maxFrames: number, signal: AbortSignal
         jpeg: image.toString("base64"),
       }));
     return {
-      ...{
-        hash: [hash.digest("hex"), ...(video.corrections ?? [])].join("-"),
-        plan,
-        paperFrames: planFrames(video, SAMPLING.maxFrames).numbers.length,
-      },
+      hash: [hash.digest("hex"), ...(video.corrections ?? [])].join("-"),
+      plan,
+      paperFrames: planFrames(video, SAMPLING.maxFrames).numbers.length,
       frames: () => {
         decoded ??= onCore(decode);
         return decoded;

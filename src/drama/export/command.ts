@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import { INPUT_HELP } from "../../datasets/input-options.js";
 import {
   ACCEPTED_ONLY_HELP,
   addInputFlags,
   CLIPS_HELP,
   collect,
   GRAPHS_HELP,
-  INPUT_HELP,
   toNumber,
 } from "../../jobs/command/flags.js";
 import { describeReview, leftOutSections, number, rowsLine } from "../../jobs/command/render.js";

@@ -1,27 +1,17 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
-import {
-  InputReview,
-  type ReviewCounts,
-  type ReviewOptions,
-  reviewOptions,
-} from "../../datasets/review/review-filter.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
+import { InputReview, type ReviewCounts } from "../../datasets/review/review-filter.js";
+import { type ReviewOptions, reviewOptions } from "../../datasets/review/review-options.js";
 import { OutputFolder } from "../../jobs/output/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../jobs/output/row-ledger.js";
 import { adoptSettings } from "../../jobs/state/settings.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
-import {
-  nonEmptyText,
-  parseOptions,
-  portablePaths,
-  requiredText,
-  snakeCased,
-  textList,
-  wholeNumber,
-} from "../../support/options.js";
+import { parseOptions, snakeCased } from "../../support/options/declare.js";
+import { portablePaths } from "../../support/options/resume.js";
+import { nonEmptyText, requiredText, textList, wholeNumber } from "../../support/options/values.js";
 import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
 import { QUESTION } from "../annotations/review.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";

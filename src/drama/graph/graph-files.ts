@@ -4,6 +4,7 @@ import { findSources } from "../../datasets/find-sources.js";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
 import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, firstField, type Row, structured } from "../../datasets/rows.js";
+import type { ErrorCode } from "../../support/error-codes.js";
 import { RecapkitError } from "../../support/errors.js";
 import { looksLikeGraph } from "./schema.js";
 
@@ -33,7 +34,7 @@ export async function readGraphs(
   );
   const expected = [...ID_FIELDS, ...GRAPH_FIELDS, "nodes"];
   for await (const found of readRows(sources, { ...options, expected, maxRowChars: MAX_FILE_CHARS })) {
-    const refuse = (code: string, reason: string): RecapkitError =>
+    const refuse = (code: ErrorCode, reason: string): RecapkitError =>
       new RecapkitError(code, `${describePlace(found.place)}: ${reason}`);
     if ("fault" in found) throw refuse("bad_graph", found.fault.message);
     const entries = graphsIn(found.row);

@@ -1,14 +1,16 @@
 import { Registry } from "prom-client";
 import { z } from "zod";
-import { type RunningServer, type ServerOptions, serverOptions } from "../../http/server.js";
+import type { RunningServer } from "../../http/server.js";
+import { type ServerOptions, serverOptions } from "../../http/server-options.js";
 import { startServer } from "../../http/start-server.js";
 import { LiveModels } from "../../jobs/calls/live-models.js";
-import { type LiveModelOptions, liveModelOptions, withSteadyReplies } from "../../jobs/model-options.js";
+import { type LiveModelOptions, liveModelOptions, withZeroTemperature } from "../../jobs/model-options.js";
 import { baseUrlOf } from "../../models/base-url.js";
 import { givenKey, judgeServer } from "../../models/keys.js";
 import { pricing } from "../../models/prices.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
-import { callback, nonEmptyText, numberFrom, parseOptions, textList, wholeNumber } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
+import { callback, nonEmptyText, numberFrom, textList, wholeNumber } from "../../support/options/values.js";
 import { checkEmbedder, Embedder } from "../graph/align/embedder.js";
 import { isPaid, payThrough } from "../graph/align/paid-embeddings.js";
 import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
@@ -149,12 +151,12 @@ async function openServices(
 ): Promise<{ services: Services; about: object }> {
   const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
   const extractor = extractorOf(settings);
-  const ask = model ? await models.open(withSteadyReplies(settings)) : undefined;
+  const ask = model ? await models.open(withZeroTemperature(settings)) : undefined;
   // On one server, the two share its limit on requests in flight.
   const isShared = judgeUrl === settings.baseUrl && !givenKey("judge", settings);
   const askJudge =
     judgeModel &&
-    ((isShared && ask) || (await models.open(withSteadyReplies({ ...settings, ...judgeServer(settings) }))));
+    ((isShared && ask) || (await models.open(withZeroTemperature({ ...settings, ...judgeServer(settings) }))));
   const judge =
     judgeModel && askJudge
       ? modelJudge(judgeModel, askJudge, settings)
@@ -178,13 +180,22 @@ async function openServices(
   );
   return {
     services: {
-      ...{ graphs, judge, formatWeight, captionWeight },
+      graphs,
+      judge,
+      formatWeight,
+      captionWeight,
       extract: (caption, signal) => extractGraph(caption, extractor, ask, signal),
       align: (reference, candidate) => embedder.align(reference, candidate, settings),
     },
     about: {
-      ...{ profile, extractor: madeBy, judge: judgeModel ?? "built-in", embedder: embedder.name, thresholds },
-      ...{ graphs: graphs?.size ?? 0, format_weight: formatWeight, caption_weight: captionWeight },
+      profile,
+      extractor: madeBy,
+      judge: judgeModel ?? "built-in",
+      embedder: embedder.name,
+      thresholds,
+      graphs: graphs?.size ?? 0,
+      format_weight: formatWeight,
+      caption_weight: captionWeight,
     },
   };
 }

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { ProgressMeter } from "../../jobs/output/progress.js";
-import { defaultThreads } from "../../jobs/scheduling/threads.js";
 import type { WorkOptions } from "../../jobs/work-options.js";
+import { defaultThreads } from "../../jobs/work-options.js";
 import { codeOf, faultOf } from "../../support/errors.js";
 import { findOverlaps } from "../video/fingerprint/find-overlaps.js";
 import { contentKey, type Footage, readFootage } from "../video/fingerprint/footage.js";

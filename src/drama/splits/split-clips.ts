@@ -39,8 +39,14 @@ export class SplitClips {
     const { folders, hashes } = this.homeOf(place.file);
     const [key, videoId] = [this.keyOf(annotation), textIn(row, CLIP_FIELDS.id) ?? id];
     const clip = this.clips.get(key) ?? {
-      ...{ id, place, videoId, split, folders },
-      ...{ file: fileOf(videoId, folders), stretches: [], cut: undefined },
+      id,
+      place,
+      videoId,
+      split,
+      folders,
+      file: fileOf(videoId, folders),
+      stretches: [],
+      cut: undefined,
     };
     this.clips.set(key, clip);
     clip.cut ??= ifUsable(clipOf, row);

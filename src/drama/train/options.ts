@@ -2,7 +2,8 @@ import { z } from "zod";
 import { loadPrompt } from "../../models/prompts.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { flagOf, nonEmptyText, numberFrom, parseOptions, textList, wholeNumber } from "../../support/options.js";
+import { flagOf, parseOptions } from "../../support/options/declare.js";
+import { nonEmptyText, numberFrom, textList, wholeNumber } from "../../support/options/values.js";
 import { type TrainOptions, trainOptions } from "../../training/options.js";
 import { type StageChoice, stageOption } from "../export/stage-option.js";
 import { TRAININGS, type Training } from "../export/targets/target.js";
@@ -91,7 +92,14 @@ export function rlShaping(settings: DramaTrainSettings): Record<string, unknown>
     return [name, file && shortHashOf(loadPrompt("", flagOf(name), file))];
   });
   return {
-    ...{ captionLossWeight, maxReplyTokens, model, judgeModel, embedder, profile, thresholds, formatWeight },
+    captionLossWeight,
+    maxReplyTokens,
+    model,
+    judgeModel,
+    embedder,
+    profile,
+    thresholds,
+    formatWeight,
     ...Object.fromEntries(prompts),
   };
 }

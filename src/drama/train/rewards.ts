@@ -42,7 +42,10 @@ export async function reachRewards(url: string, signal?: AbortSignal): Promise<R
     );
   };
   const { statusCode, body } = await request(`${root}/v1/rewards`, {
-    ...{ method: "POST", body: '{"rollouts": []}', signal, headersTimeout: REPLY_MS },
+    method: "POST",
+    body: '{"rollouts": []}',
+    signal,
+    headersTimeout: REPLY_MS,
     headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
   }).catch((error) => refuse(`cannot be reached: ${messageOf(error)}.`));
   await body.dump();

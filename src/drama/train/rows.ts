@@ -48,7 +48,11 @@ async function outcomeOf(annotation: Annotation, context: Context): Promise<Outc
   if (fault && stages.length === 0) return { fault };
   const { system, user, reply } = example;
   const fields = {
-    ...{ stages, fault: fault ?? null, clip: await context.frames.clipAt(example.clip), system, user },
+    stages,
+    fault: fault ?? null,
+    clip: await context.frames.clipAt(example.clip),
+    system,
+    user,
     ...(stages.includes("sft") && { reply }),
     ...(stages.includes("rl") && { reference: referenceFields(example) }),
   };

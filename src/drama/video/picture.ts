@@ -21,8 +21,13 @@ export interface Picture {
 }
 
 const MATRICES: Record<string, Picture["matrix"]> = {
-  ...{ bt470bg: "bt601", smpte170m: "bt601", bt709: "bt709", bt2020nc: "bt2020", bt2020c: "bt2020" },
-  ...{ smpte240m: "smpte240m", fcc: "fcc" },
+  bt470bg: "bt601",
+  smpte170m: "bt601",
+  bt709: "bt709",
+  bt2020nc: "bt2020",
+  bt2020c: "bt2020",
+  smpte240m: "smpte240m",
+  fcc: "fcc",
 };
 const TRANSFERS: Record<string, Colours["transfer"]> = { smpte2084: "pq", "arib-std-b67": "hlg" };
 /** The primaries of PAL and NTSC are too near BT.709's to tell apart. */
@@ -46,7 +51,8 @@ export function pictureOf(stream: Stream): Picture {
     isLinear,
     fields: Math.min(width, height) < 8 ? undefined : fields,
     isTurned: stream.side_data_list.some(({ rotation = 0 }) => Math.abs(rotation) % 180 === 90),
-    ...{ width, height },
+    width,
+    height,
   };
 }
 

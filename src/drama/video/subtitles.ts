@@ -28,7 +28,10 @@ const PARTIAL = /(?<![a-z])(?:forced|signs?|songs|karaoke|commentary)(?![a-z])/i
 const WHOLE = /\b(?:full|dialog(?:ue)?)\b/i;
 /** How to take each kind of track out as it is written. ffmpeg's own conversion to text keeps drawings and comments. */
 const TRACK_FORMATS: Record<string, [codec: string, format: keyof typeof READERS]> = {
-  ...{ ass: ["copy", "ass"], ssa: ["ass", "ass"], webvtt: ["copy", "webvtt"], subrip: ["copy", "srt"] },
+  ass: ["copy", "ass"],
+  ssa: ["ass", "ass"],
+  webvtt: ["copy", "webvtt"],
+  subrip: ["copy", "srt"],
 };
 const READERS = { ass: assLines, webvtt: vttLines, srt: srtLines };
 

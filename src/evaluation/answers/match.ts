@@ -1,4 +1,4 @@
-import { faultOf, RecapkitError } from "../../support/errors.js";
+import { fatalError, faultOf, RecapkitError } from "../../support/errors.js";
 import { compareOnThread } from "./comparison-thread.js";
 import { bareGold, findAnswer } from "./find-answer.js";
 import { LONGEST_ANSWER, type Verdict } from "./limits.js";
@@ -28,8 +28,7 @@ export async function answersMatch(gold: string, answer: string): Promise<boolea
 
 function compareOrThrow(gold: string, found: string): Promise<Verdict> {
   return compareAnswers(gold, found).catch((error) => {
-    const { cause, message } = faultOf(error);
-    throw new RecapkitError(cause, message);
+    throw fatalError(faultOf(error));
   });
 }
 

@@ -1,33 +1,17 @@
 import { basename, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
 import { type Server, weightsDiffer } from "../../models/server.js";
 import { faultOf, RecapkitError } from "../../support/errors.js";
 import { writeWhole } from "../../support/files.js";
-import { abortSignal, nonEmptyText, parseOptions, requiredText } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
 import { compareAnswers } from "../answers/match.js";
 import { accuracyPlot, lineOf } from "../cache-plot.js";
 import { scoredOf, totalVerdicts } from "../items.js";
+import { type CompareOptions, compareOptions } from "./options.js";
 import { differencesOf, flipsOf, type Pair, pairItems } from "./pair-items.js";
 import { type Run, readRun } from "./read-run.js";
 import type { ComparedRun, Comparison } from "./report.js";
-
-export interface CompareOptions {
-  /** The folders of two evaluations of one kind. Differences are `b` less `a`. */
-  a: string;
-  b: string;
-  /** For `memento eval`: an SVG file to draw both runs' accuracy by cache size in. */
-  plot?: string;
-  signal?: AbortSignal;
-}
-
-const compareOptions = z.strictObject({
-  a: requiredText,
-  b: requiredText,
-  plot: nonEmptyText.regex(/\.svg$/i, "must be a file name that ends in .svg").optional(),
-  signal: abortSignal,
-});
 
 /** A change in any of these moves the scores of the very same answers. */
 const JUDGING = [
@@ -69,20 +53,22 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
   );
   if (plot) writeWhole(plot, plotOf(pairs, [a, b]));
   const sideOf = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
-    ...{ folder, model, items: items.length, departures: departures.map(({ message }) => message) },
+    folder,
+    model,
+    items: items.length,
+    departures: departures.map(({ message }) => message),
     verdicts: totalVerdicts(pairs.map((pair) => pair[side])),
   });
   return {
-    ...{
-      job: a.job,
-      a: sideOf(a, 0),
-      b: sideOf(b, 1),
-      shared_items: pairs.length,
-      scores,
-      flips: flipsOf(pairs),
-      settings,
-    },
-    ...{ warnings: await warningsOf(a, b, pairs, Object.keys(settings)), plot: plot ?? null },
+    job: a.job,
+    a: sideOf(a, 0),
+    b: sideOf(b, 1),
+    shared_items: pairs.length,
+    scores,
+    flips: flipsOf(pairs),
+    settings,
+    warnings: await warningsOf(a, b, pairs, Object.keys(settings)),
+    plot: plot ?? null,
   };
 }
 

@@ -1,4 +1,4 @@
-import { flagOf } from "../../support/options.js";
+import { flagOf } from "../../support/options/declare.js";
 import { excerpt, percent, plural } from "../../support/text.js";
 import { isQuality, metricOf, showInterval, showLabel, showValue } from "../metrics.js";
 import { listed, type Page, verdictsLine } from "../page.js";

@@ -12,13 +12,21 @@ import { ITEMS_FILE, type Item } from "../items.js";
 
 const count = z.number().nonnegative();
 const item = z.object({
-  ...{ id: z.string(), key: z.string(), cluster: z.string(), type: z.string() },
-  ...{ question: z.string(), gold: z.string().nullable(), scores: z.record(z.string(), z.number()) },
+  id: z.string(),
+  key: z.string(),
+  cluster: z.string(),
+  type: z.string(),
+  question: z.string(),
+  gold: z.string().nullable(),
+  scores: z.record(z.string(), z.number()),
   verdicts: z.object({ correct: count, wrong: count, unparsed: count, graded: count, ungraded: count, failed: count }),
   correct_peaks: z.object({ evicted: z.array(count), full: z.array(count) }).optional(),
 });
 const report = z.object({
-  ...{ job: z.string(), status: z.string(), model: z.string().nullable(), settings: z.record(z.string(), z.unknown()) },
+  job: z.string(),
+  status: z.string(),
+  model: z.string().nullable(),
+  settings: z.record(z.string(), z.unknown()),
   departures: z.array(
     z.union([
       z.string().transform((message) => ({ kind: "", message })),

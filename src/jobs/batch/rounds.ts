@@ -79,7 +79,12 @@ class Rounds<Unit, Config, Result> {
     const { job, settings, folder, stopper, meter, pins, notice, warn } = run;
     this.price = atBatchPrice(run.price);
     this.provider = new Provider({
-      ...{ clients, ledger, notice, price: this.price, overwrite: settings.overwrite, signal: stopper.signals.stop },
+      clients,
+      ledger,
+      notice,
+      price: this.price,
+      overwrite: settings.overwrite,
+      signal: stopper.signals.stop,
       isLeaving: !settings.batch,
       onCounts: (counts) => {
         meter.details.batch = { round: Math.max(1, this.round), ...counts };
@@ -95,7 +100,9 @@ class Rounds<Unit, Config, Result> {
         return { ...direct, call: rememberingFailures(unlessGathering) };
       }
       const call = replayingCaller({
-        ...{ ledger, store: folder.store, retries },
+        ledger,
+        store: folder.store,
+        retries,
         serverOf: async (model) => chats[role]?.server?.(model),
         admit: (server) => pins.admit(role, server),
         park: async (waiting, id) => {

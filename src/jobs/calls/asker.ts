@@ -5,11 +5,10 @@ import { type Fault, faultOf, RecapkitError, RowError } from "../../support/erro
 import { hashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import type { RequestSettings } from "../model-options.js";
+import { FIRST_OUTPUT_TOKENS } from "../model-options.js";
 import { type CallServices, endingFault, errorOf, type OnServer, redrawsOf } from "./paid-call.js";
 import { CONTEXT_TOO_SMALL, DECLINED, type Question } from "./question.js";
 
-/** Leaves room for a reasoning model's thinking, and is within what most hosted models allow. */
-const USUAL_REPLY_LIMIT = 8192;
 const LARGEST_REPLY_LIMIT = 32_768;
 
 interface Answered<Answer> {
@@ -90,7 +89,7 @@ export class Asker {
     const taken = promptTokens + countFrames(messages) * FRAME_TOKENS;
     const room = Math.max(contextTokens - Math.ceil(taken * 1.15), replyTokens);
     const tight = Math.ceil(replyTokens * 1.5) + 200;
-    let maxTokens = Math.min(room, maxOutputTokens ?? Math.max(USUAL_REPLY_LIMIT, 2 * replyTokens));
+    let maxTokens = Math.min(room, maxOutputTokens ?? Math.max(FIRST_OUTPUT_TOKENS, 2 * replyTokens));
     const fields = { extra: this.extra, defaults: Object.keys(this.extra).filter((name) => !(name in this.given)) };
     let complaint = "";
     for (let tries = 1; ; tries++) {

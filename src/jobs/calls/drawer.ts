@@ -59,8 +59,11 @@ export function drawer(
 
     const { promptTokens, ...asked } = await prepare();
     const call = {
-      ...{ key, stage: GENERATE, request: { ...asked, model, maxTokens } },
-      ...{ promptTokens, replyTokens: likelyTokens(maxTokens) },
+      key,
+      stage: GENERATE,
+      request: { ...asked, model, maxTokens },
+      promptTokens,
+      replyTokens: likelyTokens(maxTokens),
     };
     for (let tries = 1; ; tries++) {
       const { outcome, kept } = await services
@@ -76,7 +79,7 @@ export function drawer(
           throw errorOf(error, GENERATE, model, remedy);
         });
       if (!("cause" in outcome)) return [outcome, kept?.server];
-      if (outcome.cause === VIDEO_REFUSED) throw new RecapkitError(outcome.cause, outcome.message);
+      if (outcome.cause === VIDEO_REFUSED) throw new RecapkitError(VIDEO_REFUSED, outcome.message);
       if (tries > retries)
         throw new RowError(outcome.cause, `${GENERATE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`);
     }

@@ -19,8 +19,6 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export const INPUT_HELP = "files, folders, globs, - or hf:OWNER/NAME; as JSONL, JSON, CSV (also gzipped) or Parquet";
-
 export function addInputFlags(command: Command, split = "train, where a card names it"): Command {
   return command
     .optionsGroup("Input:")

@@ -1,7 +1,13 @@
+import { z } from "zod";
+import { option } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
 import type { Estimate } from "../cost/estimate-job.js";
+import type { Hooks, Outcome } from "./command.js";
 import { dollars, number, tallyLine, usageTable } from "./render.js";
-import type { Hooks, Outcome } from "./run-command.js";
+
+export const estimateFlag = option(z.boolean().optional(), {
+  help: "print the likely calls, tokens and cost, and send nothing",
+});
 
 export const COST_LIMIT_ADVICE =
   "The next call might not have fitted. To go on, run again with a higher --max-cost; --estimate gives the total.";

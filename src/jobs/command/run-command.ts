@@ -1,22 +1,6 @@
 import { describeError, RecapkitError } from "../../support/errors.js";
-import type { Progress } from "../output/progress.js";
+import { EXIT, type Hooks, type Outcome } from "./command.js";
 import { ProgressDisplay } from "./progress-display.js";
-
-export const EXIT = { done: 0, faults: 1, couldNotRun: 2, interrupted: 130 } as const;
-
-export interface Hooks {
-  signal: AbortSignal;
-  onProgress: (progress: Progress) => void;
-  onNotice: (message: string) => void;
-}
-
-export interface Outcome {
-  /** What `--json` prints. */
-  document: object;
-  /** What is printed otherwise: paragraphs, of which the empty ones are left out. */
-  sections: (string | false | undefined)[];
-  hasFaults?: boolean;
-}
 
 export function printJson(document: object): void {
   process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
@@ -40,7 +24,7 @@ export async function runCommand(
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   try {
-    const { document, sections, hasFaults } = await work({
+    const { document, sections, hasFaults, afterPrinting } = await work({
       signal: interruption.signal,
       onProgress: (progress) => display.show(progress),
       onNotice: (message) => display.notice(message),
@@ -49,6 +33,7 @@ export async function runCommand(
     if (json) printJson(document);
     else if (sections.length > 0) process.stdout.write(`${sections.filter(Boolean).join("\n\n")}\n`);
     process.exitCode = hasFaults ? EXIT.faults : EXIT.done;
+    afterPrinting?.();
   } catch (thrown) {
     display.close();
     const { aborted, reason } = interruption.signal;

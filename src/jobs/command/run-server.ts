@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import type { RunningServer } from "../../http/server.js";
+import { EXIT, type Hooks } from "./command.js";
 import { toNumber } from "./flags.js";
-import { EXIT, type Hooks, runCommand } from "./run-command.js";
+import { runCommand } from "./run-command.js";
 
 export interface ServerFlags {
   json?: boolean;

@@ -29,8 +29,13 @@ export interface UsageReport extends UsageTotals {
 /** Of one usable call. */
 export function stageUsage(stage: string, model: string, usage: Usage, cost: number | undefined): StageUsage {
   return {
-    ...{ stage, model, calls: 1, unusable_replies: 0 },
-    ...{ prompt_tokens: usage.prompt, cached_prompt_tokens: usage.cached, completion_tokens: usage.completion },
+    stage,
+    model,
+    calls: 1,
+    unusable_replies: 0,
+    prompt_tokens: usage.prompt,
+    cached_prompt_tokens: usage.cached,
+    completion_tokens: usage.completion,
     cost_usd: cost ?? null,
   };
 }

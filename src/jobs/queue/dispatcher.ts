@@ -6,6 +6,7 @@ import type { Redis } from "ioredis";
 import { untilAborted } from "../../support/abort.js";
 import { shortHashOf } from "../../support/hash.js";
 import { throttledNotices } from "../../support/notices.js";
+import { WORKER_TIMEOUT_SECONDS } from "../model-options.js";
 import type { OutputFolder } from "../output/output-folder.js";
 import { mapRoles, type Run, serversOf } from "../run.js";
 import type { Mapper } from "../scheduling/unit-runner.js";
@@ -21,7 +22,6 @@ import { beatMs, KEYS, PREFIX, QUEUE_NOTE, type RunSpec, sharedSettings } from "
 import { connectRedis, ifRedisAnswers, refusalNotices, shownUrl, watchRedis } from "./redis.js";
 import { Roster } from "./roster.js";
 
-const WORKER_TIMEOUT_SECONDS = 15;
 const BEATS_BEFORE_HINT = 3;
 
 /** Has a run's units mapped by the workers on a Redis, until its folder closes. */
@@ -72,7 +72,8 @@ class Dispatcher<Unit, Config, Result> {
     this.redisRefused = refusalNotices(notice);
     const desk = new Desk(run, this.units, this.roster, this.holds, this.spec.build);
     this.inbox = new Inbox(this.redis, KEYS.inbox(this.spec.folder), {
-      ...{ run: this.id, store: folder.store },
+      run: this.id,
+      store: folder.store,
       serve: (request, session) => desk.serve(request, session),
       onError: (error) => stopper.stop(error),
     });
@@ -185,8 +186,12 @@ class Dispatcher<Unit, Config, Result> {
 
 function specOf<Unit, Config, Result>({ job, settings, folder, pins }: Run<Unit, Config, Result>): RunSpec {
   return {
-    ...{ build: buildName(), job: job.job, out: settings.out, folder: folderId(folder) },
-    ...{ config: job.sharedConfig ?? job.config, concurrency: job.concurrency },
+    build: buildName(),
+    job: job.job,
+    out: settings.out,
+    folder: folderId(folder),
+    config: job.sharedConfig ?? job.config,
+    concurrency: job.concurrency,
     servers: mapRoles(serversOf(job, settings), sharedSettings),
     price: settings.price,
     redraws: mapRoles(serversOf(job, settings), (_, role) => pins.redraws(role)),

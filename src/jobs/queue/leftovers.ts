@@ -51,7 +51,9 @@ export async function collectLeftovers<Unit, Config, Result>(
   const redis = connectRedis(note.url);
   const { stop } = stopper.signals;
   const inbox = new Inbox(redis, KEYS.inbox(note.folder), {
-    ...{ run: "", store: folder.store, serve: async () => {} },
+    run: "",
+    store: folder.store,
+    serve: async () => {},
     onError: (error) => stopper.stop(error),
   });
   try {

@@ -1,4 +1,5 @@
 import type { Server } from "../../models/server.js";
+import type { ErrorCode } from "../../support/error-codes.js";
 import type { Fault } from "../../support/errors.js";
 import type { StageUsage } from "../cost/usage.js";
 import type { ModelSettings } from "../model-options.js";
@@ -66,7 +67,7 @@ export type AttemptOutcome = { result: unknown } | { fault: Fault } | undefined;
 export interface Requests {
   refuse(request: { name: string; build: string }): void;
   alive(request: { name: string; capacity: number }): { isStopping: boolean };
-  leave(request: { name: string; error?: { code: string; message: string } }): void;
+  leave(request: { name: string; error?: { code: ErrorCode; message: string } }): void;
   notice(request: { topic?: string; message: string }): void;
 
   /** A unit that workers have died with gets a `crowd`: ask again when no more units than that would be running. */

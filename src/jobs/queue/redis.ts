@@ -18,7 +18,9 @@ export function connectRedis(url: string, { lazyConnect = false } = {}): Redis {
   const { href, password } = parseUrl(url);
   const ownPassword = password ? undefined : process.env.RECAPKIT_QUEUE_PASSWORD;
   const redis = new Redis(href, {
-    ...{ lazyConnect, maxRetriesPerRequest: null, retryStrategy: (times) => Math.min(100 * times, 1000) },
+    lazyConnect,
+    maxRetriesPerRequest: null,
+    retryStrategy: (times) => Math.min(100 * times, 1000),
     ...(ownPassword && { password: ownPassword }),
   });
   // Each failed try to connect is an error. `watchRedis` tells of the outage once.

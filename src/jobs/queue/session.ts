@@ -101,10 +101,16 @@ export class Session {
       throw new WaitingError();
     };
     const worker = new Worker(this.run, take, {
-      ...{ connection: staff.redis, prefix: PREFIX, concurrency: attempts.capacity },
-      ...{ lockDuration: spec.timeoutMs, lockRenewTime: beatMs(spec) * 2, stalledInterval: beatMs(spec) * 2 },
+      connection: staff.redis,
+      prefix: PREFIX,
+      concurrency: attempts.capacity,
+      lockDuration: spec.timeoutMs,
+      lockRenewTime: beatMs(spec) * 2,
+      stalledInterval: beatMs(spec) * 2,
       // The coordinator decides which unit is to blame for a death.
-      ...{ maxStalledCount: Number.MAX_SAFE_INTEGER, runRetryDelay: beatMs(spec), drainDelay: 1 },
+      maxStalledCount: Number.MAX_SAFE_INTEGER,
+      runRetryDelay: beatMs(spec),
+      drainDelay: 1,
     });
     worker.on("error", staff.onRedisError);
     worker.waitUntilReady().catch(() => stopper.controller.abort(RUN_OVER));

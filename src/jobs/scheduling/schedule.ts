@@ -2,7 +2,7 @@ import { baseUrlOf } from "../../models/base-url.js";
 import type { Chat } from "../../models/chat.js";
 import { untilAborted } from "../../support/abort.js";
 import { RecapkitError } from "../../support/errors.js";
-import { flagOf } from "../../support/options.js";
+import { flagOf } from "../../support/options/declare.js";
 import { BatchLedger } from "../batch/ledger.js";
 import { onlineServices } from "../calls/online-calls.js";
 import { openChats } from "../calls/open-chat.js";
@@ -62,7 +62,9 @@ async function reach(job: JobOutline, settings: RunSettings, opened: ByRole<Chat
   const hosted: [Role, string][] = [...new Set(job.models)].map((model) => ["asked", model]);
   if (job.subject && !job.subject.chat) hosted.push(["subject", job.subject.model]);
   const asked = hosted.map(async ([role, model]) => ({
-    ...{ role, model, baseUrl: servers[role]?.baseUrl },
+    role,
+    model,
+    baseUrl: servers[role]?.baseUrl,
     server: await chats[role]?.server?.(model),
   }));
   return settings.signal ? untilAborted(Promise.all(asked), settings.signal) : Promise.all(asked);
@@ -95,8 +97,13 @@ function onlineByRole<Unit, Config, Result>(run: Run<Unit, Config, Result>, chat
   return mapRoles(chats, (chat, role) => {
     const sender = new Sender(chat, servers[role] ?? settings, stopper.signals, notice);
     return onlineServices({
-      ...{ sender, cache: folder.store, budget, price, notice: warn },
-      ...{ redraws: pins.redraws(role), admit: (server) => pins.admit(role, server) },
+      sender,
+      cache: folder.store,
+      budget,
+      price,
+      notice: warn,
+      redraws: pins.redraws(role),
+      admit: (server) => pins.admit(role, server),
     });
   });
 }

@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { Tinypool } from "tinypool";
 import { untilAborted } from "../../support/abort.js";
@@ -14,11 +13,6 @@ export interface Portable<Args extends unknown[], Result> {
 const CALLS_BEFORE_THREADS = 8;
 /** Work queued on each thread, so that it does not run dry while the main thread is busy. */
 const DEPTH = 12;
-
-/** One thread reads and writes for all, and cannot feed more than about this many. */
-export function defaultThreads(): number {
-  return Math.min(availableParallelism(), 8);
-}
 
 /** Runs one CPU-bound function on `size` cores. The main thread is one of them, and works when the others have enough. */
 export class Threads<Args extends unknown[], Result> {

@@ -2,17 +2,14 @@ import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { flagOf } from "../../support/options.js";
+import { flagOf } from "../../support/options/declare.js";
+import { isHigherLimit, type ResumeRules } from "../../support/options/resume.js";
 import { excerpt } from "../../support/text.js";
 import type { OutputFolder } from "../output/output-folder.js";
 
-export interface RunIdentity {
+export interface RunIdentity extends ResumeRules {
   /** Such as `memento build`. */
   job: string;
-  /** Every option that shapes the output, by its library name. Never a key. */
-  settings: Record<string, unknown>;
-  /** Changes that only add rows, and so need no permission. */
-  widens?: Record<string, (before: unknown, now: unknown) => boolean>;
   /** For a job that only adds to what is there: no change needs permission, though it makes stored results stale. */
   isCumulative?: boolean;
   /** What `--overwrite` does, where that is more than replacing the rows. */
@@ -20,11 +17,6 @@ export interface RunIdentity {
 }
 
 type WithInputs = RunIdentity & { inputs?: string[] };
-
-/** The `widens` of a `limit` option. */
-export function isHigherLimit(before: unknown, now: unknown): boolean {
-  return now === undefined || Number(now) > Number(before);
-}
 
 /** Makes these the folder's settings, unless rows were made there with others and the user did not ask for that. */
 export function adoptSettings(folder: OutputFolder, identity: WithInputs, overwrite: boolean): void {
@@ -39,13 +31,11 @@ export function adoptSettings(folder: OutputFolder, identity: WithInputs, overwr
  */
 export function isRepeat({ store }: OutputFolder, identity: WithInputs & { isEvaluation?: boolean }): boolean {
   const stamp = stampOf(identity);
-  const { widens = {}, isEvaluation } = identity;
-  const old = store.get<RunIdentity>("meta", "identity")?.settings ?? {};
-  const now = JSON.parse(JSON.stringify(identity.settings));
-  const differing = Object.keys({ ...old, ...now }).filter((name) => !isDeepStrictEqual(old[name], now[name]));
+  const { allowedChanges = {}, isEvaluation } = identity;
+  const differing = changedSettings(store.get<RunIdentity>("meta", "identity")?.settings ?? {}, identity);
   const asksMore =
-    differing.every((name) => widens[name]?.(old[name], now[name])) &&
-    differing.some((name) => widens[name] === isHigherLimit);
+    differing.every(({ isAllowed }) => isAllowed) &&
+    differing.some(({ name }) => allowedChanges[name] === isHigherLimit);
   return (
     store.get<{ status: string }>("meta", "state")?.status === "finished" &&
     (store.get("meta", "inputs") ?? stamp) === stamp &&
@@ -61,26 +51,35 @@ function stampOf({ inputs = [] }: WithInputs): string {
 /** Refuses as `adoptSettings` does, and changes nothing. Tells whether the settings differ from the folder's. */
 export function checkSettings(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
   const { store, path: out } = folder;
-  const now: RunIdentity = JSON.parse(JSON.stringify({ job: identity.job, settings: identity.settings }));
   const before = store.get<RunIdentity>("meta", "identity");
-  if (before && before.job !== now.job) {
+  if (before && before.job !== identity.job) {
     throw new RecapkitError("other_settings", `${out} holds the output of ${before.job}. Choose another --out.`);
   }
-  const old = before?.settings ?? {};
-  const changed = Object.keys({ ...old, ...now.settings }).filter(
-    (name) =>
-      !isDeepStrictEqual(old[name], now.settings[name]) && !identity.widens?.[name]?.(old[name], now.settings[name]),
-  );
+  const changed = changedSettings(before?.settings ?? {}, identity).filter(({ isAllowed }) => !isAllowed);
   if (changed.length > 0 && (store.hasResults() || folder.publishedRows > 0) && !overwrite && !identity.isCumulative) {
     const shown = (value: unknown): string =>
       (value ?? null) === null ? "not set" : excerpt(JSON.stringify(value), 80);
     const lines = changed
-      .filter((name) => (old[name] ?? now.settings[name] ?? null) !== null)
-      .map((name) => `  ${flagOf(name)}: was ${shown(old[name])}, now ${shown(now.settings[name])}`);
+      .filter(({ was, now }) => (was ?? now ?? null) !== null)
+      .map(({ name, was, now }) => `  ${flagOf(name)}: was ${shown(was)}, now ${shown(now)}`);
     const replacing =
       identity.replacing ?? `replace it${store.usage().calls > 0 ? "; stored model replies are kept" : ""}`;
     const remedy = `Choose another --out, or add --overwrite to ${replacing}.`;
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }
   return changed.length > 0;
+}
+
+/** The settings that differ from the stored ones. They are compared as JSON, which is how they are stored. */
+function changedSettings(
+  stored: Record<string, unknown>,
+  { settings, defaults = {}, allowedChanges = {} }: ResumeRules,
+): { name: string; was: unknown; now: unknown; isAllowed: boolean }[] {
+  const current = JSON.parse(JSON.stringify(settings));
+  return Object.keys({ ...stored, ...current }).flatMap((name) => {
+    const [was, now] = [stored[name], current[name]];
+    const isNewDefault = was === undefined && isDeepStrictEqual(now, defaults[name]);
+    if (isNewDefault || isDeepStrictEqual(was, now)) return [];
+    return { name, was, now, isAllowed: allowedChanges[name]?.(was, now) ?? false };
+  });
 }

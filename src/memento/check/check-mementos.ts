@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { lapsedBeside } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { count, type Tally } from "../../support/numbers.js";
-import { parseOptions } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
 import { TRACE } from "../rows/review.js";
 import { type MementoStatistics, StatisticsFold } from "../rows/statistics.js";

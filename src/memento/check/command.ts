@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { INPUT_HELP } from "../../datasets/input-options.js";
 import { lapsedLines } from "../../datasets/review/lapsed-rows.js";
-import { addGeneralFlags, addInputFlags, INPUT_HELP } from "../../jobs/command/flags.js";
+import { addGeneralFlags, addInputFlags } from "../../jobs/command/flags.js";
 import { failureLines, number, table, tallyLine } from "../../jobs/command/render.js";
 import { runCommand } from "../../jobs/command/run-command.js";
 import { plural } from "../../support/text.js";

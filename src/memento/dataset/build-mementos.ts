@@ -3,7 +3,7 @@ import { linkDecisions } from "../../datasets/review/link-decisions.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { runJob } from "../../jobs/run-job.js";
 import { roughTokens } from "../../models/tokenizer.js";
-import { parseOptions } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
 import { TRACE } from "../rows/review.js";
 import { buildJob } from "./job.js";
 import { buildOptions, type MementoBuildOptions, noteIdleOptions } from "./options.js";

@@ -2,16 +2,17 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import type { Job } from "../../jobs/job.js";
-import { isHigherLimit } from "../../jobs/state/settings.js";
 import { loadPrompts } from "../../models/prompts.js";
 import { shortHashOf } from "../../support/hash.js";
-import { portablePaths, snakeCased } from "../../support/options.js";
+import { snakeCased } from "../../support/options/declare.js";
+import { resumeRules } from "../../support/options/resume.js";
 import { type ModelConfig, PROMPT_NAMES } from "../summarise/model/config.js";
 import { callEstimator } from "../summarise/model/estimate.js";
 import type { Trace } from "../traces/trace.js";
 import { DATASET_FILES, DatasetFold, PIPELINE_FILE } from "./dataset-fold.js";
+import { mementoBuild } from "./definition.js";
 import { type BuiltTrace, keepsBlockSize, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
-import { type BuildSettings, scorerOf } from "./options.js";
+import { type BuildSettings, buildOptions, DEFAULT_JUDGE, scorerOf } from "./options.js";
 import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
 import type { Methods } from "./rows.js";
@@ -24,9 +25,15 @@ export async function buildJob(
   // Once a folder has the original's file, it is kept up to date.
   const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
   const methods = methodsOf(hosted);
-  const shaping = shapingSettings(settings, hosted);
-  const input = portablePaths(settings.input, settings.out);
-  const { model, scoreModel, compressModel, judgeModel, rewriteModel, extraBody } = settings;
+  const rules = resumeRules(buildOptions, settings, {
+    scorer: hosted && scorerOf(settings),
+    judge: hosted?.judge,
+    // Only the user's own prompts count, so that a folder still resumes after an upgrade.
+    prompts: settings.prompts && shortHashOf(hosted?.prompts),
+  });
+  // The report and the card name the input and the models elsewhere.
+  const { input, model, scoreModel, compressModel, judgeModel, rewriteModel, scorer, extraBody, ...listed } =
+    rules.settings;
   const segmentation = {
     lambda: settings.variancePenalty,
     minTokens: settings.minBlockTokens,
@@ -35,24 +42,8 @@ export async function buildJob(
   };
 
   return {
-    job: "memento build",
-    settings: {
-      input,
-      model,
-      scoreModel,
-      compressModel,
-      judgeModel,
-      rewriteModel,
-      extraBody: extraBody && shortHashOf(extraBody),
-      scorer: hosted && (hosted.models.score ? "model" : "builtin"),
-      ...shaping,
-    },
-    widens: {
-      limit: isHigherLimit,
-      untagged: (before) => before !== "thinking",
-      keepUnfinished: (_, now) => now === true,
-      rejectBelow: (before, now) => Number(now) < Number(before),
-    },
+    job: mementoBuild.name,
+    ...rules,
     outputs: DATASET_FILES,
     inputs: sources.map(({ name }) => name),
     models: [...new Set(Object.values(hosted?.models ?? {}))],
@@ -62,14 +53,14 @@ export async function buildJob(
     stillStands: (_, built) => keepsBlockSize(built, segmentation),
     estimate: hosted ? callEstimator(hosted) : () => [],
     finish: (folder) =>
-      new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(shaping) }),
+      new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(listed) }),
   };
 }
 
 function modelConfig(settings: BuildSettings): ModelConfig | undefined {
   const {
     model,
-    judge = "all",
+    judge = DEFAULT_JUDGE,
     scoreModel,
     maxRewrites,
     scoreThreshold,
@@ -88,7 +79,12 @@ function modelConfig(settings: BuildSettings): ModelConfig | undefined {
     },
     prompts: loadPrompts("memento", PROMPT_NAMES, settings.prompts),
     scoringPasses: settings.twoPassScoring ? 2 : 1,
-    ...{ judge, maxRewrites, scoreThreshold, rejectBelow, contextTokens, maxOutputTokens },
+    judge,
+    maxRewrites,
+    scoreThreshold,
+    rejectBelow,
+    contextTokens,
+    maxOutputTokens,
   };
 }
 
@@ -98,34 +94,5 @@ function methodsOf(hosted: ModelConfig | undefined): Methods {
     compressor: hosted?.models.compress ?? "built-in extractive",
     judge: hosted && hosted.judge !== "none" ? hosted.models.judge : null,
     rewriter: hosted?.models.rewrite ?? null,
-  };
-}
-
-/** The options that shape the rows. A folder remembers them, and its card lists them. */
-function shapingSettings(settings: BuildSettings, hosted: ModelConfig | undefined): Record<string, unknown> {
-  const always = [
-    "format",
-    "limit",
-    "config",
-    "split",
-    "problemField",
-    "responseField",
-    "thinkingField",
-    "answerField",
-    "idField",
-    "untagged",
-    "keepUnfinished",
-    "variancePenalty",
-    "minBlockTokens",
-    "meanBlockTokens",
-    "maxBlockSize",
-  ];
-  const withModel = ["twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow", "temperature"];
-  const names = new Set(hosted ? [...always, ...withModel] : always);
-  return {
-    ...Object.fromEntries(Object.entries(settings).filter(([name, value]) => names.has(name) && value !== undefined)),
-    ...(hosted && { judge: hosted.judge }),
-    // Only the user's own prompts count, so that a folder still resumes after an upgrade.
-    ...(hosted && settings.prompts && { prompts: shortHashOf(hosted.prompts) }),
   };
 }

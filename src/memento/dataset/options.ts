@@ -1,90 +1,85 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
-import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import { flagOf, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options.js";
-import type { TraceOptions } from "../traces/trace.js";
+import { inputOptions } from "../../datasets/input-options.js";
+import { modelOptions } from "../../jobs/model-options.js";
+import { workOptions } from "../../jobs/work-options.js";
+import { flagOf, group, option } from "../../support/options/declare.js";
+import { isHigherLimit, onlyWithModel } from "../../support/options/resume.js";
+import { numberFrom, optionalText, requiredText, wholeNumber } from "../../support/options/values.js";
+import { traceOptions } from "../traces/trace-options.js";
 
-/** The flags of `recapkit memento build`, in camel case. */
-export interface MementoBuildOptions extends InputOptions, TraceOptions, ModelOptions, WorkOptions {
-  out: string;
-  /** `parquet` by default. */
-  format?: "parquet" | "jsonl";
-  /** Also write the original pipeline's `pipeline_results.jsonl`. */
-  pipelineResults?: boolean;
-  /** Read only this many traces. */
-  limit?: number;
-  /** Build a folder again with other settings. Stored replies are reused. */
-  overwrite?: boolean;
-
-  /** The weight of uneven block sizes; 0.5 by default. */
-  variancePenalty?: number;
-  /** 200 by default. */
-  minBlockTokens?: number;
-  /** Bounds on a trace's mean block; 400 to 2,000 by default. False gives the paper's bare objective. */
-  meanBlockTokens?: [number, number] | false;
-  /** In sentences. */
-  maxBlockSize?: number;
-
-  /** Each is `model` by default, but rewriting follows compressing. */
-  scoreModel?: string;
-  compressModel?: string;
-  judgeModel?: string;
-  rewriteModel?: string;
-  /** `model` by default, and `builtin` with `judge: "flagged"`. */
-  scorer?: "model" | "builtin";
-  /** Score twice and take the mean. */
-  twoPassScoring?: boolean;
-  /** Which mementos the judge sees: `all` by default, or only those `flagged` by the carry-over check. */
-  judge?: "all" | "flagged" | "none";
-  /** 2 by default. */
-  maxRewrites?: number;
-  /** A memento under this score is rewritten; 8 by default. */
-  scoreThreshold?: number;
-  /** A trace fails if a memento stays under this score; 4 by default. */
-  rejectBelow?: number;
-  /** A folder of prompt files that replace the shipped ones. */
-  prompts?: string;
-}
-
-const NEED_MODEL = ["scoreModel", "compressModel", "judgeModel", "rewriteModel", "judge", "prompts"] as const;
 const MEAN_RANGE = "must be LOW,HIGH in tokens, such as 400,2000";
 
-export const buildOptions = z
-  .strictObject({
-    ...inputOptions,
-    ...workOptions,
-    ...modelOptions.shape,
-    out: requiredText,
-    format: z.enum(["parquet", "jsonl"]).default("parquet"),
-    pipelineResults: z.boolean().default(false),
-    limit: wholeNumber(1).optional(),
-    overwrite: z.boolean().default(false),
-    problemField: nonEmptyText.optional(),
-    responseField: nonEmptyText.optional(),
-    thinkingField: nonEmptyText.optional(),
-    answerField: nonEmptyText.optional(),
-    idField: nonEmptyText.optional(),
-    untagged: z.enum(["thinking", "skip"]).optional(),
-    keepUnfinished: z.boolean().optional(),
-    variancePenalty: numberFrom(0, 1000).default(0.5),
-    minBlockTokens: wholeNumber(0).default(200),
-    meanBlockTokens: z
+export const DEFAULT_JUDGE = "all";
+
+const outputOptions = group("Output", {
+  out: option(requiredText, { help: "the dataset folder", value: "dir", resume: "ignore" }),
+  format: option(z.enum(["parquet", "jsonl"]).default("parquet"), { help: "format of the data files" }),
+  pipelineResults: option(z.boolean().default(false), {
+    help: "also write the original's pipeline_results.jsonl",
+    resume: "ignore",
+  }),
+  overwrite: option(z.boolean().default(false), {
+    help: "build the folder again with other settings, reusing stored replies",
+    resume: "ignore",
+  }),
+  limit: option(wholeNumber(1).optional(), { help: "read only the first n traces", resume: isHigherLimit }),
+});
+
+const blockOptions = group("Blocks", {
+  variancePenalty: option(numberFrom(0, 1000).default(0.5), { help: "weight of uneven block sizes" }),
+  minBlockTokens: option(wholeNumber(0).default(200), { help: "smallest block" }),
+  /** False gives the paper's objective, which has no bounds. */
+  meanBlockTokens: option(
+    z
       .union([z.literal(false), z.tuple([numberFrom(1), numberFrom(1)])], { error: MEAN_RANGE })
       .refine((range) => !range || range[0] <= range[1], MEAN_RANGE)
       .default([400, 2000]),
-    maxBlockSize: wholeNumber(1).optional(),
-    scoreModel: nonEmptyText.optional(),
-    compressModel: nonEmptyText.optional(),
-    judgeModel: nonEmptyText.optional(),
-    rewriteModel: nonEmptyText.optional(),
-    scorer: z.enum(["model", "builtin"]).optional(),
-    twoPassScoring: z.boolean().default(false),
-    judge: z.enum(["all", "flagged", "none"]).optional(),
-    maxRewrites: wholeNumber(0, 10).default(2),
-    scoreThreshold: numberFrom(0, 10).default(8),
-    rejectBelow: numberFrom(0, 10).default(4),
-    prompts: nonEmptyText.optional(),
+    { help: "bounds on a trace's mean block", value: "low,high", parse: (text) => text.split(/[,:-]/).map(Number) },
+  ),
+  maxBlockSize: option(wholeNumber(1).optional(), { help: "most sentences in a block" }),
+});
+
+const stageModel = (help: string, shownDefault = "--model"): typeof optionalText =>
+  option(optionalText, { help, value: "name", shownDefault });
+
+const stageOptions = group(
+  "Stages",
+  {
+    judge: option(z.enum(["all", "flagged", "none"]).optional(), {
+      help: "which mementos the judge sees; flagged, the cheap mode, is those that lost a reused fact",
+      shownDefault: DEFAULT_JUDGE,
+    }),
+    scorer: option(z.enum(["model", "builtin"]).optional(), {
+      help: "what rates the gaps between sentences",
+      shownDefault: "model, unless --judge is flagged",
+    }),
+    twoPassScoring: option(z.boolean().default(false), { help: "score twice and take the mean" }),
+    maxRewrites: option(wholeNumber(0, 10).default(2), { help: "tries to improve a memento" }),
+    scoreThreshold: option(numberFrom(0, 10).default(8), { help: "rewrite a memento that scores less" }),
+    rejectBelow: option(numberFrom(0, 10).default(4), {
+      help: "fail a trace if a memento still scores less",
+      resume: (before, now) => Number(now) < Number(before),
+    }),
+    scoreModel: stageModel("the model that rates gaps"),
+    compressModel: stageModel("the model that writes mementos"),
+    judgeModel: stageModel("the model that judges them"),
+    rewriteModel: stageModel("the model that rewrites them", "the one that writes them"),
+    prompts: option(optionalText, { help: "folder of prompt files to use in place of the shipped ones", value: "dir" }),
+  },
+  { stored: onlyWithModel },
+);
+
+const NEED_MODEL = ["scoreModel", "compressModel", "judgeModel", "rewriteModel", "judge", "prompts"] as const;
+
+export const buildOptions = z
+  .strictObject({
+    ...outputOptions,
+    ...inputOptions,
+    ...traceOptions,
+    ...blockOptions,
+    ...modelOptions,
+    ...stageOptions,
+    ...workOptions,
   })
   .superRefine((options, context) => {
     const orphan = options.scorer === "model" ? "scorer" : NEED_MODEL.find((name) => options[name] !== undefined);
@@ -94,7 +89,8 @@ export const buildOptions = z
     }
   });
 
-export type BuildSettings = z.infer<typeof buildOptions>;
+export type MementoBuildOptions = z.input<typeof buildOptions>;
+export type BuildSettings = z.output<typeof buildOptions>;
 
 const IDLE_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow"] as const;
 

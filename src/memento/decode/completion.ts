@@ -67,7 +67,10 @@ export function completionTask(
   let tokens = 0;
   return {
     task: {
-      ...{ prompt, eviction, maxTokens, signal },
+      prompt,
+      eviction,
+      maxTokens,
+      signal,
       next(logits, forced) {
         if (stream.hasStopped) return undefined;
         const token = sampler.next(logits, forced);
@@ -82,7 +85,9 @@ export function completionTask(
     finish: (ending) => ({
       ...ending,
       reason: stream.hasStopped ? "stop" : ending.reason,
-      ...{ promptTokens: prompt.tokens.length, tokens, rest: stream.end() },
+      promptTokens: prompt.tokens.length,
+      tokens,
+      rest: stream.end(),
     }),
   };
 }

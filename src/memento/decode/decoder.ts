@@ -1,5 +1,5 @@
 import { RecapkitError } from "../../support/errors.js";
-import { snakeCased } from "../../support/options.js";
+import { snakeCased } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
 import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
 import type { DecoderFacts } from "./decoder-facts.js";
@@ -69,7 +69,11 @@ export class Decoder {
   get about(): DecoderFacts {
     const { architecture, device, cache, cacheBytes } = this.model;
     return {
-      ...{ architecture, device, max_model_len: this.positions, cache_tokens: cache.cells, cache_bytes: cacheBytes },
+      architecture,
+      device,
+      max_model_len: this.positions,
+      cache_tokens: cache.cells,
+      cache_bytes: cacheBytes,
       eviction: snakeCased({ ...this.eviction }),
     };
   }

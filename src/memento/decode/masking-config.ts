@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { nonEmptyText, wholeNumber } from "../../support/options.js";
+import { nonEmptyText, wholeNumber } from "../../support/options/values.js";
 import type { EvictionSettings } from "./eviction/eviction.js";
 import { evictionOptions } from "./eviction/eviction-options.js";
 

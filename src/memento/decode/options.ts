@@ -1,6 +1,13 @@
 import { z } from "zod";
 import { ggufOf } from "../../models/trained-files.js";
-import { abortSignal, callback, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options.js";
+import {
+  abortSignal,
+  callback,
+  nonEmptyText,
+  numberFrom,
+  requiredText,
+  wholeNumber,
+} from "../../support/options/values.js";
 import type { EvictionSettings } from "./eviction/eviction.js";
 import { evictionOptions } from "./eviction/eviction-options.js";
 import { maskingConfig } from "./masking-config.js";

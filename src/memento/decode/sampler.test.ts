@@ -55,7 +55,8 @@ it("finds the likeliest tokens as a full sort does", () => {
   );
   const shifted = LOGITS.map((logit) => logit + 7);
   expect(logprobsOf(shifted, 0, 1)).toEqual({
-    ...{ token: 0, logprob: expect.closeTo(Math.log(0.1)) },
+    token: 0,
+    logprob: expect.closeTo(Math.log(0.1)),
     top: [{ token: 1, logprob: expect.closeTo(Math.log(0.5)) }],
   });
 });

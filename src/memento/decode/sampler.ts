@@ -16,8 +16,14 @@ export interface Sampling {
 
 /** The paper's. */
 export const DEFAULT_SAMPLING: Sampling = {
-  ...{ temperature: 0.6, topP: 0.95, topK: 20, minP: 0 },
-  ...{ presencePenalty: 0, frequencyPenalty: 0, repetitionPenalty: 1, logitBias: new Map() },
+  temperature: 0.6,
+  topP: 0.95,
+  topK: 20,
+  minP: 0,
+  presencePenalty: 0,
+  frequencyPenalty: 0,
+  repetitionPenalty: 1,
+  logitBias: new Map(),
 };
 
 /**

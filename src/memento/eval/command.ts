@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { INPUT_HELP } from "../../datasets/input-options.js";
 import { addResultFlags, describeEvaluation } from "../../evaluation/eval-output.js";
 import {
   addGeneralFlags,
@@ -6,7 +7,6 @@ import {
   addPaceFlags,
   addServerOfModelFlags,
   collect,
-  INPUT_HELP,
   toJson,
   toNumber,
 } from "../../jobs/command/flags.js";

@@ -9,11 +9,11 @@ import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import type { Job } from "../../jobs/job.js";
 import type { RunSettings } from "../../jobs/run.js";
 import { runJob } from "../../jobs/run-job.js";
-import { defaultThreads } from "../../jobs/scheduling/threads.js";
-import { isHigherLimit } from "../../jobs/state/settings.js";
+import { defaultThreads } from "../../jobs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { flagOf, parseOptions, portablePaths, snakeCased } from "../../support/options.js";
+import { flagOf, parseOptions, snakeCased } from "../../support/options/declare.js";
+import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
 import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/eviction/eviction-options.js";
 import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { CODE_FILE, readGrades } from "./code.js";
@@ -94,36 +94,44 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
   const given = Object.fromEntries(Object.entries(settings).filter(([name]) => name in evictionOptions));
   const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
   const sentOf = ({ sampling: { fields, seed } }: Asking): Record<string, unknown> => ({
-    ...{ model: local ? `${model} (${local.identity})` : model, seed },
-    ...{ temperature: fields.temperature, topP: fields.top_p, topK: fields.top_k },
+    model: local ? `${model} (${local.identity})` : model,
+    seed,
+    temperature: fields.temperature,
+    topP: fields.top_p,
+    topK: fields.top_k,
   });
   const asking = model
     ? asFolderAsked(out, (hasDefaults) => askingOf(settings, snakeCased(given), local, hasDefaults), sentOf)
     : undefined;
 
   const ofModel = asking && {
-    ...{ ...sentOf(asking), samples, maxTokens: asking.maxTokens, system: asking.system },
+    ...sentOf(asking),
+    samples,
+    maxTokens: asking.maxTokens,
+    system: asking.system,
     prompt: asking.areShipped ? undefined : shortHashOf(asking.prompts),
     extraBody: settings.extraBody && shortHashOf(settings.extraBody),
   };
   const reading = { config, split, limit, k, problemField, goldField, responseField, idField };
   const shaping = { preset: settings.preset, ...reading, ...ofModel, ...given };
   const setup = {
-    ...{ model, settings: snakeCased(shaping), preset, ks: k, maxTokens: asking?.maxTokens },
+    model,
+    settings: snakeCased(shaping),
+    preset,
+    ks: k,
+    maxTokens: asking?.maxTokens,
     otherSampling: Object.entries(PAPER).flatMap(([name, value]) =>
       asking && asking.sampling.fields[name] !== value ? [name] : [],
     ),
     isCutShort: asking !== undefined && asking.maxTokens < MAX_TOKENS,
     hasOwnPrompt: asking !== undefined && (asking.system !== undefined || !asking.areShipped),
-    ...{
-      asksEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
-      evicts: eviction.keepLastNBlocks !== -1,
-    },
+    asksEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
+    evicts: eviction.keepLastNBlocks !== -1,
   };
   return {
     job: JOB,
     settings: { input: portablePaths(settings.input, out), ...shaping },
-    widens: { limit: isHigherLimit, samples: isHigherLimit, k: () => true },
+    allowedChanges: { limit: isHigherLimit, samples: isHigherLimit, k: () => true },
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE, PLOT_FILE, CODE_FILE],
     inputs: [...sources.map(({ name }) => name), ...settings.grades],
     models: [],
@@ -160,7 +168,10 @@ function askingOf(
 ): Asking {
   const { temperature, topP, topK, system, prompt, maxTokens = MAX_TOKENS } = settings;
   return {
-    ...{ ...loadProblemPrompts(prompt), system, maxTokens, local: local?.identity },
+    ...loadProblemPrompts(prompt),
+    system,
+    maxTokens,
+    local: local?.identity,
     // vLLM would otherwise drop the delimiters.
     sampling: samplingOf(
       hasDefaults ? { ...PAPER, skip_special_tokens: false } : undefined,

@@ -7,7 +7,7 @@ import { weightsDigest } from "../../models/weights-digest.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { untilSuccess } from "../../support/memo.js";
-import { parseOptions } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
 import { Decoder } from "../decode/decoder.js";
 import { requireGguf } from "../decode/llama/gguf-facts.js";
 import { decodeOptions } from "../decode/options.js";
@@ -63,7 +63,11 @@ export async function localModel(settings: MementoEvalSettings): Promise<LocalMo
         .then((prompt) => ({
           opensIn: prompt.opensIn,
           start: model.prepare({
-            ...{ prompt, maxTokens, signal, eviction: model.eviction, seed: [extra.seed, 0] },
+            prompt,
+            maxTokens,
+            signal,
+            eviction: model.eviction,
+            seed: [extra.seed, 0],
             sampling: { ...DEFAULT_SAMPLING, temperature, topP, topK },
             onStep: ({ text }) => {
               whole += text;
@@ -78,7 +82,10 @@ export async function localModel(settings: MementoEvalSettings): Promise<LocalMo
       const { rest, reason, promptTokens, tokens, peak, area } = await start();
       whole = `${opensIn === "reasoning" ? `${THINK_START}\n` : ""}${whole}${rest}`;
       return {
-        ...{ text: whole, whole, cache: { peak, area }, exhaustedForMs: undefined },
+        text: whole,
+        whole,
+        cache: { peak, area },
+        exhaustedForMs: undefined,
         ending: reason === "stop" ? "complete" : "cut_off",
         usage: { prompt: promptTokens, cached: 0, completion: tokens },
       };

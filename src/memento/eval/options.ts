@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { type SamplingOptions, samplingOptions } from "../../evaluation/sampling.js";
 import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import { flagOf, nonEmptyText, numberFrom, requiredText, textList, wholeNumber } from "../../support/options.js";
+import { flagOf } from "../../support/options/declare.js";
+import { nonEmptyText, numberFrom, requiredText, textList, wholeNumber } from "../../support/options/values.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { evictionOptions } from "../decode/eviction/eviction-options.js";
 import { decodeOptions } from "../decode/options.js";
@@ -47,8 +48,15 @@ const { chatTemplate, cacheTokens, maxModelLen, gpuLayers } = decodeOptions;
 
 export const mementoEvalOptions = z
   .strictObject({
-    ...{ ...inputOptions, ...workOptions, ...modelOptions.shape, ...samplingOptions, ...evictionOptions },
-    ...{ chatTemplate, cacheTokens, maxModelLen, gpuLayers },
+    ...inputOptions,
+    ...workOptions,
+    ...modelOptions,
+    ...samplingOptions,
+    ...evictionOptions,
+    chatTemplate,
+    cacheTokens,
+    maxModelLen,
+    gpuLayers,
     out: requiredText,
     threads: wholeNumber(1, 256).optional(),
     timeout: numberFrom(0.01, 86_400).default(3600),

@@ -59,7 +59,10 @@ export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalRe
     ratios.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
     ratios.area += measures.full_area_tokens / measures.area_tokens || 1;
     this.write(unit, {
-      ...{ verdict, extracted: answer, ...measures, finish_reason: isCutOff ? "length" : "stop" },
+      verdict,
+      extracted: answer,
+      ...measures,
+      finish_reason: isCutOff ? "length" : "stop",
       usage: tokens && { prompt_tokens: tokens.prompt, completion_tokens: tokens.completion },
       kv_cache: cache && { peak_tokens: cache.peak, area_tokens: cache.area },
       answered_by: servers.length > 0 ? servers : undefined,
@@ -112,8 +115,12 @@ export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalRe
     const report: MementoEvalReport = {
       ...head,
       warnings: [...head.warnings, ...unvoted],
-      ...{ model: setup.model ?? null, settings: setup.settings, problems: items.length, samples_per_problem: usual },
-      ...{ verdicts, scores: scoresOf(items) },
+      model: setup.model ?? null,
+      settings: setup.settings,
+      problems: items.length,
+      samples_per_problem: usual,
+      verdicts,
+      scores: scoresOf(items),
       ...(isPooled && { by_model: Object.fromEntries([...this.models.keys()].map((name, at) => [name, byModel[at]])) }),
       cache:
         counts.responses === 0
@@ -127,8 +134,10 @@ export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalRe
                 return { tokens, evicted, full };
               }),
             },
-      ...{ departures: departuresOf(setup, facts), notes: notesOf(setup, facts) },
-      ...{ files: Object.keys(files), published: PUBLISHED },
+      departures: departuresOf(setup, facts),
+      notes: notesOf(setup, facts),
+      files: Object.keys(files),
+      published: PUBLISHED,
     };
     const plot = PLOT_FILE in files ? `\n![pass@1 by the size of the cache](${PLOT_FILE})\n` : "";
     const results = markdownOf("memento eval", mementoPage(report)) + plot;

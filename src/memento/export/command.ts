@@ -1,13 +1,7 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import {
-  ACCEPTED_ONLY_HELP,
-  addGeneralFlags,
-  addInputFlags,
-  collect,
-  INPUT_HELP,
-  toNumber,
-} from "../../jobs/command/flags.js";
+import { INPUT_HELP } from "../../datasets/input-options.js";
+import { ACCEPTED_ONLY_HELP, addGeneralFlags, addInputFlags, collect, toNumber } from "../../jobs/command/flags.js";
 import { describeReview, leftOutSections, number, rowsLine } from "../../jobs/command/render.js";
 import { runCommand } from "../../jobs/command/run-command.js";
 import type { MementoExportOptions } from "./export-mementos.js";

@@ -2,28 +2,18 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
 import type { RowReview } from "../../datasets/review/decisions.js";
-import {
-  InputReview,
-  type ReviewCounts,
-  type ReviewOptions,
-  reviewOptions,
-} from "../../datasets/review/review-filter.js";
+import { InputReview, type ReviewCounts } from "../../datasets/review/review-filter.js";
+import { type ReviewOptions, reviewOptions } from "../../datasets/review/review-options.js";
 import { OutputFolder } from "../../jobs/output/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../jobs/output/row-ledger.js";
 import { adoptSettings } from "../../jobs/state/settings.js";
 import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import {
-  nonEmptyText,
-  numberFrom,
-  parseOptions,
-  portablePaths,
-  requiredText,
-  snakeCased,
-  wholeNumber,
-} from "../../support/options.js";
+import { parseOptions, snakeCased } from "../../support/options/declare.js";
+import { portablePaths } from "../../support/options/resume.js";
+import { nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options/values.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
 import { reviewOfTrace, TRACE } from "../rows/review.js";
 import { PREPARE_MODULE, type Prepared, prepareRow, type RowFilters } from "./prepare-row.js";

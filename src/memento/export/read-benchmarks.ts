@@ -1,7 +1,7 @@
 import { findSources } from "../../datasets/find-sources.js";
 import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, field } from "../../datasets/rows.js";
-import { RecapkitError } from "../../support/errors.js";
+import { fatalError, RecapkitError } from "../../support/errors.js";
 import { FIELDS } from "../traces/fields.js";
 import { problemOf } from "../traces/read-traces.js";
 import { OverlapIndex } from "./overlap.js";
@@ -34,7 +34,7 @@ export async function readBenchmarks({
     const before = problems.length;
     for await (const input of readRows([source], { encoding, expected, signal })) {
       const where = `--exclude ${describePlace(input.place)}`;
-      if ("fault" in input) throw new RecapkitError(input.fault.cause, `${where}: ${input.fault.message}`);
+      if ("fault" in input) throw fatalError({ ...input.fault, message: `${where}: ${input.fault.message}` });
       const named = excludeField ?? (field(input.row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
       const { problem } = problemOf(input.row, undefined, named);
       if (problem.trim() === "") {

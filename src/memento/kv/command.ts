@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addGeneralFlags, addInputFlags, collect, INPUT_HELP, toNumber } from "../../jobs/command/flags.js";
+import { INPUT_HELP } from "../../datasets/input-options.js";
+import { addGeneralFlags, addInputFlags, collect, toNumber } from "../../jobs/command/flags.js";
 import { failureLines, gigabytes, number, table, tallyLine } from "../../jobs/command/render.js";
 import { runCommand } from "../../jobs/command/run-command.js";
 import { excerpt, plural } from "../../support/text.js";

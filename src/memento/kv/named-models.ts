@@ -8,8 +8,13 @@ const dense = (
   inner: number,
   vocabulary: number,
 ): ModelConfig => ({
-  ...{ num_hidden_layers: layers, hidden_size: width, num_attention_heads: heads, num_key_value_heads: kvHeads },
-  ...{ head_dim: 128, intermediate_size: inner, vocab_size: vocabulary },
+  num_hidden_layers: layers,
+  hidden_size: width,
+  num_attention_heads: heads,
+  num_key_value_heads: kvHeads,
+  head_dim: 128,
+  intermediate_size: inner,
+  vocab_size: vocabulary,
 });
 
 /** The shapes of the model families that the paper trained. */

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
-import { type InputOptions, inputOptions } from "../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { describePlace } from "../../datasets/rows.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
@@ -11,7 +11,8 @@ import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { findModelFile } from "../../models/repository.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
-import { nonEmptyText, numberFrom, parseOptions } from "../../support/options.js";
+import { parseOptions } from "../../support/options/declare.js";
+import { nonEmptyText, numberFrom } from "../../support/options/values.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { evictionOptions } from "../decode/eviction/eviction-options.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
@@ -54,7 +55,9 @@ const { maxBlockTokens: _, ...replayable } = evictionOptions;
 
 const replayOptions = z
   .strictObject({
-    ...{ ...inputOptions, ...workOptions, ...replayable },
+    ...inputOptions,
+    ...workOptions,
+    ...replayable,
     model: z.preprocess((given) => [given].flat(), z.array(nonEmptyText)).prefault(Object.keys(NAMED_MODELS)),
     gpuMemory: numberFrom(0.1, 100_000).default(80),
     tokenizer: nonEmptyText.optional(),

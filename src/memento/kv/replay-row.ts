@@ -7,7 +7,8 @@ import { readMemento } from "../rows/read-memento.js";
 import { findOutputs } from "../traces/find-outputs.js";
 import { listedBlocks } from "../traces/memento-shapes.js";
 import { problemOf } from "../traces/read-traces.js";
-import type { Output, TraceOptions } from "../traces/trace.js";
+import type { Output } from "../traces/trace.js";
+import type { TraceOptions } from "../traces/trace-options.js";
 import { type Curve, replay } from "./replay.js";
 import { MARKS, marksOf, tokenCounter } from "./token-counter.js";
 

@@ -109,8 +109,20 @@ export class StatisticsFold {
   private readonly all = new Sizes();
   private readonly domains = new Map<string, Sizes>();
   private readonly totals = {
-    ...{ sentences: 0, rowsWithSentences: 0, blocks: 0, chars: 0, tokens: 0, summaryChars: 0, summaryTokens: 0 },
-    ...{ reusedFacts: 0, reusedNumbers: 0, missingNumbers: 0, missingFacts: 0, inventing: 0, judged: 0, good: 0 },
+    sentences: 0,
+    rowsWithSentences: 0,
+    blocks: 0,
+    chars: 0,
+    tokens: 0,
+    summaryChars: 0,
+    summaryTokens: 0,
+    reusedFacts: 0,
+    reusedNumbers: 0,
+    missingNumbers: 0,
+    missingFacts: 0,
+    inventing: 0,
+    judged: 0,
+    good: 0,
   };
 
   add(row: RowMeasure): void {

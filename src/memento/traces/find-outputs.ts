@@ -5,7 +5,8 @@ import { excerpt } from "../../support/text.js";
 import { ENDING_FIELDS, isCutEnding, outputOfTurn, outputsOfReply, type Turn, turnsOf } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
 import { isTextList, joinParts, listedAnswer, listedBlocks } from "./memento-shapes.js";
-import type { Output, TraceOptions } from "./trace.js";
+import type { Output } from "./trace.js";
+import type { TraceOptions } from "./trace-options.js";
 
 export const NO_TRACE = "no_trace";
 /** The rest of a row is read again for each of its responses. */

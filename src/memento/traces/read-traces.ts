@@ -7,7 +7,8 @@ import { FIELDS } from "./fields.js";
 import { type Found, findOutputs } from "./find-outputs.js";
 import { isTextList, listField } from "./memento-shapes.js";
 import { separate, UNCLEAR_TEXT } from "./separate.js";
-import type { Output, Trace, TraceOptions } from "./trace.js";
+import type { Output, Trace } from "./trace.js";
+import type { TraceOptions } from "./trace-options.js";
 
 /** About a million tokens. */
 const MAX_TRACE_CHARS = 4_000_000;

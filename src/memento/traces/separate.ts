@@ -7,7 +7,8 @@ import { excerpt } from "../../support/text.js";
 import { BLOCK_START, defuseMentions, findDelimiter, parseResponse, THINK_END } from "../format.js";
 import { requireText } from "./chat-shapes.js";
 import { thinkingOfBlocks } from "./memento-shapes.js";
-import type { Output, TraceOptions } from "./trace.js";
+import type { Output } from "./trace.js";
+import type { TraceOptions } from "./trace-options.js";
 
 export const UNCLEAR_TEXT = "unclear_text";
 

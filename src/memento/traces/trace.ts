@@ -26,16 +26,3 @@ export interface Output {
   /** The types of its parts that are not text. */
   unread?: string[];
 }
-
-export interface TraceOptions {
-  /** Names or dotted paths, for rows whose shape is not recognised. */
-  problemField?: string;
-  responseField?: string;
-  thinkingField?: string;
-  answerField?: string;
-  idField?: string;
-  /** What to do with a response that has no think tags: take all of it as thinking, or skip the row. */
-  untagged?: "thinking" | "skip";
-  /** Keep a trace that only looks cut off, by the way that it ends. */
-  keepUnfinished?: boolean;
-}

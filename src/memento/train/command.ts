@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { ACCEPTED_ONLY_HELP, addInputFlags, INPUT_HELP, toNumber } from "../../jobs/command/flags.js";
+import { INPUT_HELP } from "../../datasets/input-options.js";
+import { ACCEPTED_ONLY_HELP, addInputFlags, toNumber } from "../../jobs/command/flags.js";
 import { shellWord } from "../../jobs/command/render.js";
 import { runCommand } from "../../jobs/command/run-command.js";
 import { addTrainFlags, addTrainOutputFlags } from "../../training/train-flags.js";

@@ -14,7 +14,11 @@ export function failuresTable(file: string | undefined): TableSpec[] {
   if (!file) return [];
   return [
     {
-      ...{ name: "failures", label: "Failures", noun: "failure", titleLabel: "What went wrong", view: "fields" },
+      name: "failures",
+      label: "Failures",
+      noun: "failure",
+      titleLabel: "What went wrong",
+      view: "fields",
       columns: [
         { name: "cause", label: "Cause", type: "category" },
         { name: "place", label: "In the input", type: "text" },

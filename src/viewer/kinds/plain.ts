@@ -21,7 +21,12 @@ export function summariseAny(row: Row, { file }: Place): Summary {
 /** Rows that are shown as their fields. */
 export function plainTable(name: string, label: string, files: string[]): TableSpec {
   return {
-    ...{ name, label, noun: "row", titleLabel: "Text", view: "fields", shortcuts: [] },
+    name,
+    label,
+    noun: "row",
+    titleLabel: "Text",
+    view: "fields",
+    shortcuts: [],
     columns: files.length > 1 ? [{ name: "file", label: "File", type: "category" }] : [],
     files,
     expected: KNOWN_FIELDS,

@@ -62,7 +62,10 @@ async function decide(folder: Folder, name: string, number: number, request: Dec
   // An edit is no verdict, so a rejection that has lapsed still waits for one.
   const isSettled = request.action !== "edit" || lapse?.review.verdict !== "rejected";
   const decision = {
-    ...{ kind, row_id: id, ...request, names: reviewing?.identify(row)?.names },
+    kind,
+    row_id: id,
+    ...request,
+    names: reviewing?.identify(row)?.names,
     settles: isSettled ? lapse?.decisions.map((each) => each.id) : undefined,
     parts: request.action === "edit" && reviewing ? partsUnder(request.edits, reviewing.partsOf(row)) : undefined,
   };

@@ -116,7 +116,10 @@ export class RowIndex {
     const page = `SELECT number FROM rows WHERE ${test} ORDER BY ${order} LIMIT ? OFFSET ?`;
     const sql = `SELECT rows.*, id, title FROM rows JOIN details USING (number) WHERE number IN (${page}) ORDER BY ${order}`;
     return this.db.all<Listed & Record<string, Cell>>(sql, ...values, limit, offset).map((row) => ({
-      ...{ number: row.number, id: row.id, title: row.title, key: row.key },
+      number: row.number,
+      id: row.id,
+      title: row.title,
+      key: row.key,
       cells: Object.fromEntries(this.columns.map(({ name }, at) => [name, row[`c${at}`]])),
     }));
   }

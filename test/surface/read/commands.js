@@ -1,5 +1,6 @@
-import { program } from "../../../dist/cli/program.js";
-import { collect } from "../../../dist/jobs/command/flags.js";
+import { createProgram } from "../../../dist/cli/program.js";
+
+const program = await createProgram(() => true);
 
 /** A line for each command with what it requires, each flag, hidden or not, and each of a flag's choices. */
 export function commands(command = program, above = []) {
@@ -12,7 +13,7 @@ export function commands(command = program, above = []) {
   const flags = command.options.flatMap(({ long, short, required, optional, argChoices = [], parseArg }) => [
     long + (required ? " <value>" : optional ? " [value]" : ""),
     ...(short ? [short] : []),
-    ...(parseArg === collect ? [`${long} may be repeated`] : []),
+    ...(Array.isArray(attempt(parseArg)) ? [`${long} may be repeated`] : []),
     ...argChoices.map((choice) => `${long} ${choice}`),
   ]);
   const usage = [...words, ...places, ...(mandatory.length > 0 ? [`requires ${mandatory.sort().join(", ")}`] : [])];
@@ -21,4 +22,11 @@ export function commands(command = program, above = []) {
     ...flags.map((flag) => `${words.join(" ")} ${flag}`),
     ...command.commands.flatMap((below) => commands(below, words)),
   ];
+}
+
+function attempt(parse) {
+  try {
+    const found = parse?.("x", ["y"]);
+    return found?.[0] === "y" ? found : undefined;
+  } catch {}
 }

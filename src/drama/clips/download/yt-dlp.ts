@@ -108,7 +108,10 @@ async function attempt(
   try {
     if (cookies && jar) await copyFile(cookies, jar);
     const { succeeded, timedOut } = await runProgram("yt-dlp", args, {
-      ...{ input: call.info, cwd: call.cwd, timeout: call.timeout, signal },
+      input: call.info,
+      cwd: call.cwd,
+      timeout: call.timeout,
+      signal,
       onOutput: (chunk) => printed.push(chunk),
       onLog: (line) => {
         onLog(line);

@@ -1,15 +1,10 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import {
-  addDownloadFlags,
-  addInputFlags,
-  addQueueFlags,
-  collect,
-  INPUT_HELP,
-  toNumber,
-} from "../../../jobs/command/flags.js";
+import { INPUT_HELP } from "../../../datasets/input-options.js";
+import type { Outcome } from "../../../jobs/command/command.js";
+import { addDownloadFlags, addInputFlags, addQueueFlags, collect, toNumber } from "../../../jobs/command/flags.js";
 import { leftOutSections, number, shellWord, table } from "../../../jobs/command/render.js";
-import { type Outcome, runCommand } from "../../../jobs/command/run-command.js";
+import { runCommand } from "../../../jobs/command/run-command.js";
 import { percent, plural } from "../../../support/text.js";
 import { needsOtherSource } from "../download/causes.js";
 import type { FetchOptions } from "./fetch-clips.js";

@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../../datasets/input-options.js";
 import type { Job, Planned } from "../../../jobs/job.js";
 import { modelOptions, type QueueOptions, queueOptions } from "../../../jobs/model-options.js";
 import type { Progress } from "../../../jobs/output/progress.js";
 import { runJob } from "../../../jobs/run-job.js";
 import { workOptions } from "../../../jobs/work-options.js";
-import { commaList, parseOptions, requiredText, wholeNumber } from "../../../support/options.js";
+import { parseOptions } from "../../../support/options/declare.js";
+import { commaList, requiredText, wholeNumber } from "../../../support/options/values.js";
 import { findAnnotations } from "../../annotations/find-dataset.js";
 import { readAnnotations, readStage, STAGES } from "../../annotations/read-annotations.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
@@ -53,8 +54,8 @@ const fetchOptions = z.strictObject({
   id: commaList,
   maxHeight: maxHeightOption,
   workers: wholeNumber(1, 32).default(2),
-  retries: modelOptions.shape.retries,
-  maxConsecutiveFailures: modelOptions.shape.maxConsecutiveFailures,
+  retries: modelOptions.retries,
+  maxConsecutiveFailures: modelOptions.maxConsecutiveFailures,
   retryRemoved: z.boolean().default(false),
   overwrite: z.boolean().default(false),
   onProgress: workOptions.onProgress,
@@ -95,7 +96,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
     estimate: () => [],
     finish: () => new FetchFold(chosen, fingerprints, out),
   };
-  return runJob(job, { ...modelOptions.parse({}), ...settings, threads: 1 });
+  return runJob(job, { ...z.object(modelOptions).parse({}), ...settings, threads: 1 });
 }
 
 /**

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import type { Outcome } from "../../../jobs/command/command.js";
 import { addDownloadFlags, addModelFlags, collect, toNumber } from "../../../jobs/command/flags.js";
 import { number, shellWord, table, usageTable } from "../../../jobs/command/render.js";
-import { type Outcome, runCommand } from "../../../jobs/command/run-command.js";
+import { runCommand } from "../../../jobs/command/run-command.js";
 import { excerpt, plural } from "../../../support/text.js";
 import type { LocateOptions } from "./locate-clips.js";
 import type { LocateReport } from "./repairs-fold.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Job, PlannedCall } from "../../../jobs/job.js";
-import { type ModelOptions, modelOptions, withSteadyReplies } from "../../../jobs/model-options.js";
+import { type ModelOptions, modelOptions, withZeroTemperature } from "../../../jobs/model-options.js";
 import type { Progress } from "../../../jobs/output/progress.js";
 import { runJob } from "../../../jobs/run-job.js";
 import { runFolderOf } from "../../../jobs/state/status.js";
@@ -10,17 +10,17 @@ import { billedFrameTokens } from "../../../models/frames.js";
 import { loadPrompt } from "../../../models/prompts.js";
 import { roughTokens } from "../../../models/tokenizer.js";
 import { shortHashOf } from "../../../support/hash.js";
+import { parseOptions } from "../../../support/options/declare.js";
 import {
   abortSignal,
   callback,
   commaList,
   nonEmptyText,
   numberFrom,
-  parseOptions,
   requiredText,
   textList,
   wholeNumber,
-} from "../../../support/options.js";
+} from "../../../support/options/values.js";
 import { requireModelForUrl } from "../../graph/extract/extract-graph.js";
 import { type DownloadOptions, downloadOptions, downloadSettings, withoutAccess } from "../download/options.js";
 import { REPAIRS_FILE, readRepairs } from "../folder/repairs-file.js";
@@ -68,7 +68,7 @@ export interface LocateOptions extends Omit<ModelOptions, "batch">, DownloadOpti
 
 const locateOptions = z.strictObject({
   // Each round of a batch would download the candidates again.
-  ...modelOptions.omit({ batch: true }).shape,
+  ...z.object(modelOptions).omit({ batch: true }).shape,
   ...downloadOptions,
   folder: requiredText,
   candidates: textList,
@@ -98,7 +98,7 @@ const CANDIDATES_AT_ONCE = 2;
  * @example const { clips } = await locateClips({ folder: "clips", candidates: ["re-uploads/"] });
  */
 export async function locateClips(options: LocateOptions): Promise<LocateReport> {
-  const settings = withSteadyReplies(parseOptions(locateOptions, options));
+  const settings = withZeroTemperature(parseOptions(locateOptions, options));
   const { folder, model, query, accept, reject, maxFrames, offset } = settings;
   requireModelForUrl(settings);
   const stored = withDecisions(await readRepairs(folder), { accepted: accept, rejected: reject });

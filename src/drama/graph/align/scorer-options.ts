@@ -1,39 +1,50 @@
 import { z } from "zod";
-import { defaultThreads } from "../../../jobs/scheduling/threads.js";
-import { nonEmptyText, numberFrom, wholeNumber } from "../../../support/options.js";
-import type { ProfileName } from "./aligner.js";
-import type { Thresholds } from "./thresholds.js";
+import { workOptions } from "../../../jobs/work-options.js";
+import { group, type OptionsOf, option, type SettingsOf } from "../../../support/options/declare.js";
+import { numberFrom, optionalText } from "../../../support/options/values.js";
+
+const THRESHOLD_NAMES = [
+  "character",
+  "event",
+  "prop",
+  "scene",
+  "timelineText",
+  "timelineEvent",
+  "actionFloor",
+  "actionFull",
+  "chineseShift",
+  "labelFloor",
+  "labelFull",
+] as const;
 
 /** How graphs are compared. */
-export interface ScorerOptions {
-  /** `robust` by default; `saga` reproduces the published scorer. */
-  profile?: ProfileName;
-  /** The embedding model: a hub name or a folder, or its name at `embedderUrl`. A multilingual MiniLM by default. */
-  embedder?: string;
-  /** An OpenAI-compatible server to embed with, in place of a local model. */
-  embedderUrl?: string;
-  /** `RECAPKIT_EMBEDDER_KEY` by default. With neither, it gets the model's key only on the model's server, or OpenAI's on OpenAI's. */
-  embedderKey?: string;
-  /** In place of the embedder's own. */
-  thresholds?: Partial<Thresholds>;
-  /** For a local embedder; one for each core by default, up to 8. */
-  threads?: number;
-}
-
-const cosine = numberFrom(-1, 1).optional();
-
 export const scorerOptions = {
-  profile: z.enum(["robust", "saga"], { error: "must be robust or saga" }).default("robust"),
-  embedder: nonEmptyText.optional(),
-  embedderUrl: nonEmptyText.optional(),
-  embedderKey: z.string().optional(),
-  thresholds: z
-    .strictObject({
-      ...{ character: cosine, event: cosine, prop: cosine, scene: cosine, timelineText: cosine, timelineEvent: cosine },
-      ...{ actionFloor: cosine, actionFull: cosine, chineseShift: cosine, labelFloor: cosine, labelFull: cosine },
-    })
-    .optional(),
-  threads: wholeNumber(1, 256).default(defaultThreads()),
+  ...group("Alignment", {
+    profile: option(z.enum(["robust", "saga"], { error: "must be robust or saga" }).default("robust"), {
+      help: "how graphs are scored; saga is the published scorer",
+    }),
+    embedder: option(optionalText, {
+      help: "a hub model or a folder, or its name at --embedder-url",
+      value: "name",
+      shownDefault: "a multilingual MiniLM",
+    }),
+    embedderUrl: option(optionalText, {
+      help: "an OpenAI-compatible server to embed with",
+      value: "url",
+      resume: "ignore",
+    }),
+    embedderKey: option(z.string().optional(), {
+      help: "that server's key",
+      value: "key",
+      shownDefault: "$RECAPKIT_EMBEDDER_KEY, else the model's key, on its server or OpenAI's only",
+      resume: "ignore",
+    }),
+    thresholds: option(z.partialRecord(z.enum(THRESHOLD_NAMES), numberFrom(-1, 1).optional()).optional(), {
+      help: 'in place of the embedder\'s own, such as {"actionFull":0.7}',
+    }),
+  }),
+  threads: workOptions.threads,
 };
 
-export type ScorerSettings = z.infer<z.ZodObject<typeof scorerOptions>>;
+export type ScorerOptions = OptionsOf<typeof scorerOptions>;
+export type ScorerSettings = SettingsOf<typeof scorerOptions>;

@@ -1,15 +1,11 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import {
-  addExtractorFlags,
-  addGeneralFlags,
-  addInputFlags,
-  INPUT_HELP,
-  toNumber,
-} from "../../../jobs/command/flags.js";
+import { INPUT_HELP } from "../../../datasets/input-options.js";
+import type { Outcome } from "../../../jobs/command/command.js";
+import { addExtractorFlags, addGeneralFlags, addInputFlags, toNumber } from "../../../jobs/command/flags.js";
 import { COST_LIMIT_ADVICE, describeEstimate, withStopNotice } from "../../../jobs/command/long-job.js";
 import { leftOutSections, rowsLine, shellWord, usageTable } from "../../../jobs/command/render.js";
-import { type Outcome, runCommand } from "../../../jobs/command/run-command.js";
+import { runCommand } from "../../../jobs/command/run-command.js";
 import type { GraphsOptions } from "./extract-graphs.js";
 import type { GraphsReport } from "./graphs-fold.js";
 

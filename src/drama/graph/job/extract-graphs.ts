@@ -2,18 +2,19 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { findSources } from "../../../datasets/find-sources.js";
-import { type InputOptions, inputOptions } from "../../../datasets/read-rows.js";
+import { type InputOptions, inputOptions } from "../../../datasets/input-options.js";
 import { type Estimate, estimateJob } from "../../../jobs/cost/estimate-job.js";
 import type { Job } from "../../../jobs/job.js";
-import { type ModelOptions, modelOptions, withSteadyReplies } from "../../../jobs/model-options.js";
+import { type ModelOptions, modelOptions, withZeroTemperature } from "../../../jobs/model-options.js";
 import { runJob } from "../../../jobs/run-job.js";
-import { isHigherLimit } from "../../../jobs/state/settings.js";
 import { readReport, runFolderOf } from "../../../jobs/state/status.js";
 import { type WorkOptions, workOptions } from "../../../jobs/work-options.js";
 import { roughTokens } from "../../../models/tokenizer.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { shortHashOf } from "../../../support/hash.js";
-import { nonEmptyText, parseOptions, portablePaths, requiredText, wholeNumber } from "../../../support/options.js";
+import { parseOptions } from "../../../support/options/declare.js";
+import { isHigherLimit, portablePaths } from "../../../support/options/resume.js";
+import { nonEmptyText, requiredText, wholeNumber } from "../../../support/options/values.js";
 import {
   type Extractor,
   extractorOf,
@@ -40,7 +41,7 @@ export interface GraphsOptions extends InputOptions, ModelOptions, WorkOptions {
 
 const graphsOptions = z.strictObject({
   ...inputOptions,
-  ...modelOptions.shape,
+  ...modelOptions,
   ...workOptions,
   out: requiredText,
   graphPrompt: nonEmptyText.optional(),
@@ -68,7 +69,7 @@ export async function extractGraphs(options: GraphsOptions): Promise<GraphsRepor
       "folder_not_empty",
       `${out} is not ours, and would be replaced. Choose another --out, or add --overwrite.`,
     );
-  return runJob(job, { ...withSteadyReplies(settings), out: runFolderOf(out) });
+  return runJob(job, { ...withZeroTemperature(settings), out: runFolderOf(out) });
 }
 
 /** The calls, tokens and cost that `extractGraphs` is likely to need. It sends nothing and writes nothing. */
@@ -91,11 +92,17 @@ async function graphsJob(
     job: "drama graph",
     settings: {
       input: portablePaths(settings.input, runFolderOf(out)),
-      ...{ model, config, split, captionField, idField, limit, temperature },
+      model,
+      config,
+      split,
+      captionField,
+      idField,
+      limit,
+      temperature,
       extraBody: extraBody && shortHashOf(extraBody),
       graphPrompt: settings.graphPrompt && madeBy.prompt,
     },
-    widens: { limit: isHigherLimit },
+    allowedChanges: { limit: isHigherLimit },
     outputs: [STAGED_NAME],
     destinations: { [STAGED_NAME]: out },
     inputs: sources.map(({ name }) => name),

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import type { Outcome } from "../../../jobs/command/command.js";
 import { addExtractorFlags, addGeneralFlags, addScorerFlags } from "../../../jobs/command/flags.js";
-import { type Outcome, runCommand } from "../../../jobs/command/run-command.js";
+import { runCommand } from "../../../jobs/command/run-command.js";
 import { excerpt } from "../../../support/text.js";
 import type { AlignedItem, AlignedPair } from "../align/alignment.js";
 import type { ScoreOptions, ScoreReport } from "./score-caption.js";

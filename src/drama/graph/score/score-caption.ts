@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { inputOptions } from "../../../datasets/read-rows.js";
+import { inputOptions } from "../../../datasets/input-options.js";
 import type { LiveModels } from "../../../jobs/calls/live-models.js";
-import { type LiveModelOptions, liveModelOptions, withSteadyReplies } from "../../../jobs/model-options.js";
+import { type LiveModelOptions, liveModelOptions, withZeroTemperature } from "../../../jobs/model-options.js";
 import { untilAborted } from "../../../support/abort.js";
-import { RecapkitError, RowError } from "../../../support/errors.js";
-import { nonEmptyText, parseOptions, snakeCased } from "../../../support/options.js";
+import { fatalError, RowError } from "../../../support/errors.js";
+import { parseOptions, snakeCased } from "../../../support/options/declare.js";
+import { nonEmptyText } from "../../../support/options/values.js";
 import { sharedEmbedder } from "../align/align-graphs.js";
 import type { ProfileName } from "../align/aligner.js";
 import type { Alignment } from "../align/alignment.js";
@@ -95,16 +96,14 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
       : undefined;
 
   const score = async (): Promise<ScoreReport> => {
-    const ask = await models?.open(withSteadyReplies(settings));
+    const ask = await models?.open(withZeroTemperature(settings));
     const graphOf = async (one: Side, index: number): Promise<SceneGraph> => {
       try {
         return "graph" in one ? (one.graph as SceneGraph) : await extractGraph(one.caption, extractor, ask);
       } catch (error) {
         if (!(error instanceof RowError)) throw error;
-        throw new RecapkitError(
-          error.fault.cause,
-          `The ${["reference", "candidate"][index]} has no graph: ${error.message}`,
-        );
+        const message = `The ${["reference", "candidate"][index]} has no graph: ${error.message}`;
+        throw fatalError({ ...error.fault, message });
       }
     };
     const [reference, candidate] = await Promise.all(sides.map(graphOf));

@@ -1,8 +1,9 @@
 import { stat } from "node:fs/promises";
 import { z } from "zod";
 import { type Progress, ProgressMeter } from "../../../jobs/output/progress.js";
-import { codeOf, RecapkitError, RowError } from "../../../support/errors.js";
-import { abortSignal, callback, parseOptions, requiredText } from "../../../support/options.js";
+import { codeOf, fatalError, RecapkitError, RowError } from "../../../support/errors.js";
+import { parseOptions } from "../../../support/options/declare.js";
+import { abortSignal, callback, requiredText } from "../../../support/options/values.js";
 import type { Span } from "../cut.js";
 import { everyFrame } from "../ffmpeg.js";
 import { probeVideo, quotient, type Video } from "../probe.js";
@@ -43,7 +44,10 @@ export async function detectShots(options: ShotsOptions): Promise<ShotsReport> {
     (error: unknown): never => {
       if (!(error instanceof RowError)) throw error;
       const { cause, message } = error.fault;
-      throw new RecapkitError(cause, `${path}: ${message}${cause === "bad_video" ? remedy : ""}`, { cause: error });
+      throw fatalError(
+        { cause, message: `${path}: ${message}${cause === "bad_video" ? remedy : ""}` },
+        { cause: error },
+      );
     };
   // The scan needs this answer from ffmpeg, and reports a failure itself. Asking now hides the wait behind the probe.
   everyFrame().catch(() => {});

@@ -20,7 +20,11 @@ function strictCache(cells, slots, batchTokens) {
   const held = Array.from({ length: slots }, () => []);
   const requireRoom = () => expect(held.flat().length).toBeLessThanOrEqual(cells);
   return {
-    ...{ cells, slots, batchTokens, keepsHistory: true, held },
+    cells,
+    slots,
+    batchTokens,
+    keepsHistory: true,
+    held,
     async feed(chunks) {
       expect(chunks.flatMap(({ tokens }) => tokens).length).toBeLessThanOrEqual(batchTokens);
       const logits = chunks.map(({ slot, position, tokens, wantsLogits }) => {
@@ -74,8 +78,10 @@ function run(engine, { prompt, response, eviction, cancelAt }) {
   const logits = [];
   const cancel = new AbortController();
   const sequence = engine.prepare({
-    ...{ prompt: { tokens: Int32Array.from(idsOf(prompt)), assistantTurns: OWN }, eviction },
-    ...{ maxTokens: Infinity, signal: cancel.signal },
+    prompt: { tokens: Int32Array.from(idsOf(prompt)), assistantTurns: OWN },
+    eviction,
+    maxTokens: Infinity,
+    signal: cancel.signal,
     next([value]) {
       if (logits.length === cancelAt && cancelAt < response.length) cancel.abort("cancelled");
       return idsOf(response)[logits.push(value) - 1];

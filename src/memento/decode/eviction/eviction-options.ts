@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { wholeNumber } from "../../../support/options.js";
+import { wholeNumber } from "../../../support/options/values.js";
 import type { EvictionSettings } from "./eviction.js";
 
 export const DEFAULT_EVICTION: EvictionSettings = {

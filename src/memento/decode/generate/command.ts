@@ -1,8 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
+import { EXIT } from "../../../jobs/command/command.js";
 import { collect } from "../../../jobs/command/flags.js";
 import { number } from "../../../jobs/command/render.js";
-import { EXIT, runCommand } from "../../../jobs/command/run-command.js";
+import { runCommand } from "../../../jobs/command/run-command.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { plural } from "../../../support/text.js";
 import { addDecodeFlags } from "../decode-flags.js";

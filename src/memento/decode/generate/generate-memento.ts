@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
 import { round } from "../../../support/numbers.js";
-import { callback, parseOptions, requiredText } from "../../../support/options.js";
+import { parseOptions } from "../../../support/options/declare.js";
+import { callback, requiredText } from "../../../support/options/values.js";
 import { Decoder } from "../decoder.js";
 import type { DecoderFacts } from "../decoder-facts.js";
 import type { EndReason } from "../engine/sequence.js";
@@ -86,13 +87,22 @@ export async function generateMemento(options: GenerateOptions): Promise<Generat
     const show = (text: string, evicted: number): void => {
       response += text;
       settings.onProgress?.({
-        ...{ text, tokens: ids.length, cached_tokens: cached, cache_tokens: decoder.model.cache.cells },
-        ...{ full_tokens: prompt.tokens.length + ids.length, evicted_tokens: evicted },
+        text,
+        tokens: ids.length,
+        cached_tokens: cached,
+        cache_tokens: decoder.model.cache.cells,
+        full_tokens: prompt.tokens.length + ids.length,
+        evicted_tokens: evicted,
       });
     };
     const startedAt = performance.now();
     const completion = await decoder.prepare({
-      ...{ prompt, maxTokens, stop, signal, eviction: decoder.eviction, seed: [seed, 0] },
+      prompt,
+      maxTokens,
+      stop,
+      signal,
+      eviction: decoder.eviction,
+      seed: [seed, 0],
       sampling: { ...DEFAULT_SAMPLING, temperature, topP, topK },
       onStep({ token, text, cells, evicted }) {
         ids.push(token);

@@ -40,15 +40,17 @@ export class NativeCache implements KvCache {
     const { cells, leastCells, slots, threads, type } = settings;
     const context = await runtime.call.openContext(model, {
       ...runtime.call.contextDefaults(),
-      ...{
-        n_ctx: Math.max(cells, leastCells),
-        n_seq_max: slots,
-        n_outputs_max: slots,
-        n_batch: BATCH_TOKENS,
-        n_ubatch: BATCH_TOKENS,
-      },
-      ...{ n_threads: threads, n_threads_batch: threads, kv_unified: true, swa_full: true },
-      ...{ type_k: CACHE_TYPES[type].ggmlType, type_v: CACHE_TYPES[type].ggmlType },
+      n_ctx: Math.max(cells, leastCells),
+      n_seq_max: slots,
+      n_outputs_max: slots,
+      n_batch: BATCH_TOKENS,
+      n_ubatch: BATCH_TOKENS,
+      n_threads: threads,
+      n_threads_batch: threads,
+      kv_unified: true,
+      swa_full: true,
+      type_k: CACHE_TYPES[type].ggmlType,
+      type_v: CACHE_TYPES[type].ggmlType,
     });
     if (context) return new NativeCache(runtime, model, context, settings);
     const reason = `A cache of ${cells} tokens could not be made.${await runtime.complaints()}`;

@@ -121,7 +121,11 @@ export class CompletionDesk {
         promptIds: request.return_token_ids ? prompt.tokens : undefined,
       });
       const start = this.decoder.prepare({
-        ...{ ...asked, prompt, logprobs, signal, seed: [seed, sample] },
+        ...asked,
+        prompt,
+        logprobs,
+        signal,
+        seed: [seed, sample],
         onStep: (step) => {
           this.metrics.countStep(step);
           choice.add(step);

@@ -7,8 +7,11 @@ import { CHAT, TEXT } from "./reply-shapes.js";
 import { type ChatRequest, chatReply, chatRequest, type TextRequest, textReply, textRequest } from "./schemas.js";
 
 const modelCard = z.object({
-  ...{ id: z.string(), object: z.literal("model"), created: z.number() },
-  ...{ owned_by: z.string(), max_model_len: z.number() },
+  id: z.string(),
+  object: z.literal("model"),
+  created: z.number(),
+  owned_by: z.string(),
+  max_model_len: z.number(),
   digest: z.string().describe("Changes with the weights, and with the settings that shape a reply."),
 });
 

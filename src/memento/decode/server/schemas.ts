@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isRow } from "../../../datasets/rows.js";
-import { numberFrom, wholeNumber } from "../../../support/options.js";
+import { numberFrom, wholeNumber } from "../../../support/options/values.js";
 import { evictionFields, requestMasking } from "../masking-config.js";
 import { samplingValues } from "../options.js";
 import { cacheUse, usage } from "../usage.js";
@@ -117,7 +117,11 @@ export type TextRequest = z.infer<typeof textRequest>;
 
 const replyOf = (object: string, own: z.ZodRawShape): z.ZodType<object> =>
   z.object({
-    ...{ id: z.string(), object: z.literal(object), created: z.number(), model: z.string(), usage },
+    id: z.string(),
+    object: z.literal(object),
+    created: z.number(),
+    model: z.string(),
+    usage,
     choices: z.array(
       z.object({
         index: z.number(),

@@ -26,7 +26,10 @@ export function AlignPage(): ReactNode {
       : { reference: isOfClip ? { folder, clip } : { text: texts.get("reference") ?? "" }, candidate: caption };
   // Scoring may cost money, so it is not repeated unasked.
   const remote = useSWR<ShownAlignment, RequestError>(asked, (body: AlignRequest) => request("/align", body), {
-    ...{ revalidateOnFocus: false, revalidateOnReconnect: false, revalidateIfStale: false, shouldRetryOnError: false },
+    revalidateOnFocus: false,
+    revalidateOnReconnect: false,
+    revalidateIfStale: false,
+    shouldRetryOnError: false,
   });
   const form = useRef<HTMLFormElement>(null);
   const field = (name: string, label: string): ReactNode => (

@@ -64,7 +64,9 @@ export function RowPage({
   const leaving = (action: () => unknown) => (): unknown =>
     document.querySelector(".editor") ? announce("Save or cancel the edit first.", true) : action();
   useKeys({
-    ...{ j: leaving(() => step("next")), k: leaving(() => step("previous")), l: leaving(() => navigate(list, toList)) },
+    j: leaving(() => step("next")),
+    k: leaving(() => step("previous")),
+    l: leaving(() => navigate(list, toList)),
     ...(table.reviewKind && {
       a: leaving(() => give("accept")),
       r: leaving(() => give("reject")),

@@ -30,7 +30,9 @@ export function useNeighbours(folder: string, table: string, number: number, isS
 
   const page = found && found.page > 1 ? { page: String(found.page) } : undefined;
   return {
-    ...{ ...found, ...sides, linkTo },
+    ...found,
+    ...sides,
+    linkTo,
     list: withQuery(pathOf(folder, table), { ...Object.fromEntries(query), ...page }),
     async step(side) {
       const other = sides[side] ?? (await request<Neighbours>(path).catch(() => undefined))?.[side];

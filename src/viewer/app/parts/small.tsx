@@ -5,10 +5,27 @@ import { whole } from "../words.js";
 export type Tone = "good" | "bad" | "warn" | "info" | "";
 
 const TONES: Record<string, Tone> = {
-  ...{ accepted: "good", correct: "good", sure: "good", always: "good", finished: "" },
-  ...{ rejected: "bad", wrong: "bad", never: "bad", error: "bad", killed: "bad", missing: "bad" },
-  ...{ unparsed: "warn", failed: "warn", doubtful: "warn", sometimes: "warn", looping: "warn", "cut off": "warn" },
-  ...{ interrupted: "warn", "cost limit": "warn", edited: "info", running: "info" },
+  accepted: "good",
+  correct: "good",
+  sure: "good",
+  always: "good",
+  finished: "",
+  rejected: "bad",
+  wrong: "bad",
+  never: "bad",
+  error: "bad",
+  killed: "bad",
+  missing: "bad",
+  unparsed: "warn",
+  failed: "warn",
+  doubtful: "warn",
+  sometimes: "warn",
+  looping: "warn",
+  "cut off": "warn",
+  interrupted: "warn",
+  "cost limit": "warn",
+  edited: "info",
+  running: "info",
 };
 
 export function toneOf(word: string): Tone {

@@ -102,7 +102,11 @@ function summariseClip(found: Row): Summary {
 /** `files` are all whose change makes the list out of date. */
 export function clipsTable(sources: ClipSources, files: string[]): TableSpec {
   return {
-    ...{ name: "clips", label: "Clips", noun: "clip", titleLabel: "Caption", view: "clip" },
+    name: "clips",
+    label: "Clips",
+    noun: "clip",
+    titleLabel: "Caption",
+    view: "clip",
     columns: [
       { name: "split", label: "Split", type: "category" },
       { name: "video", label: "Video", type: "category" },

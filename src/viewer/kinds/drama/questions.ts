@@ -28,7 +28,8 @@ export function summariseQuestion(row: Row): Summary {
     id: textIn(row, ["qid"]),
     title: question,
     search: [clip, task?.answer, ...(task?.options ?? [])].join(" "),
-    ...{ key: identity.key, identity },
+    key: identity.key,
+    identity,
     group: clip,
     cells: {
       clip: clip ?? null,
@@ -55,8 +56,13 @@ function textsOf(row: Row): QuestionDetail["texts"] {
 
 export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenEmpty">): TableSpec {
   return {
-    ...{ name: "questions", label: "Questions", noun: "question", titleLabel: "Question", view: "question" },
-    ...{ reviewKind: QUESTION.name, reviewing: QUESTION },
+    name: "questions",
+    label: "Questions",
+    noun: "question",
+    titleLabel: "Question",
+    view: "question",
+    reviewKind: QUESTION.name,
+    reviewing: QUESTION,
     columns: [
       { name: "clip", label: "Clip", type: "text" },
       { name: "type", label: "Type", type: "category" },

@@ -46,14 +46,12 @@ export function servedSource(repair: Repair, clips: string, places: readonly str
 export function repairsTable(clips: string, places: readonly string[]): TableSpec {
   const file = join(clips, REPAIRS_FILE);
   return {
-    ...{
-      name: "repairs",
-      label: "Re-uploads",
-      noun: "re-upload",
-      titleLabel: "Source",
-      view: "repair",
-      reviewKind: "repair",
-    },
+    name: "repairs",
+    label: "Re-uploads",
+    noun: "re-upload",
+    titleLabel: "Source",
+    view: "repair",
+    reviewKind: "repair",
     columns: [
       { name: "status", label: "Status", type: "category" },
       { name: "method", label: "Found by", type: "category" },
@@ -84,7 +82,10 @@ function describeRepair(repair: Repair, clips: string, places: readonly string[]
   };
   const facts = { source, starts: clock(start), ends: end && clock(end), "found by": method, confidence, ...evidence };
   return {
-    ...{ videoId: video_id, status, doubt: doubt ?? null, caption: note?.caption ?? "" },
+    videoId: video_id,
+    status,
+    doubt: doubt ?? null,
+    caption: note?.caption ?? "",
     facts: Object.entries(facts).flatMap(([name, value]): RepairDetail["facts"] =>
       value === undefined ? [] : [[name.replaceAll("_", " "), textOf(value)]],
     ),

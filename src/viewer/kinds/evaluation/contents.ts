@@ -59,7 +59,11 @@ function itemsTable({ scores }: Report, file: string): TableSpec {
     };
   });
   return {
-    ...{ name: "items", label: "Items", noun: "item", titleLabel: "Question", view: "item" },
+    name: "items",
+    label: "Items",
+    noun: "item",
+    titleLabel: "Question",
+    view: "item",
     columns: [
       { name: "type", label: "Type", type: "category" },
       { name: "task_type", label: "Task", type: "category" },
@@ -83,7 +87,11 @@ function itemsTable({ scores }: Report, file: string): TableSpec {
 
 function samplesTable(file: string, eviction: () => EvictionSettings, shelf: ClipShelf | undefined): TableSpec {
   return {
-    ...{ name: "samples", label: "Samples", noun: "sample", titleLabel: "Question", view: "sample" },
+    name: "samples",
+    label: "Samples",
+    noun: "sample",
+    titleLabel: "Question",
+    view: "sample",
     columns: [
       { name: "verdict", label: "Verdict", type: "category" },
       { name: "answer", label: "Answer found", type: "text" },

@@ -50,16 +50,17 @@ export function open(folder: Folder): Contents {
       if (files.length === 0) files = await folder.dataFiles({ preferredConfig: second });
       return [
         {
-          ...{
-            name: "traces",
-            label: "Traces",
-            noun: "trace",
-            titleLabel: "Problem",
-            view: "trace",
-            reviewKind: TRACE.name,
-            reviewing: TRACE,
-          },
-          ...{ columns: COLUMNS, shortcuts: SHORTCUTS, expected: KNOWN_FIELDS, ...rowsSoFar(folder, files) },
+          name: "traces",
+          label: "Traces",
+          noun: "trace",
+          titleLabel: "Problem",
+          view: "trace",
+          reviewKind: TRACE.name,
+          reviewing: TRACE,
+          columns: COLUMNS,
+          shortcuts: SHORTCUTS,
+          expected: KNOWN_FIELDS,
+          ...rowsSoFar(folder, files),
           summarise: { module: SUMMARISE_MODULE, run: summariseTrace },
           // The tokenizer is slow to load, and a list does not need it.
           describe: async ({ row }, review) => (await import("./describe.js")).describeTrace(row, review),

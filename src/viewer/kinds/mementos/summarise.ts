@@ -17,7 +17,8 @@ export function summariseTrace(row: Row): Summary {
   const identity = traceIdentity(row, memento);
   return {
     title: problem || blocks[0]?.text || "",
-    ...{ key: identity.key, identity },
+    key: identity.key,
+    identity,
     cells: {
       domain,
       source: scalar(field(row, "source")),

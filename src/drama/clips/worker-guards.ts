@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isSafeId } from "../drama/annotations/clip.js";
-import type { Video } from "../drama/video/probe.js";
-import { STATE_FOLDER } from "../jobs/state/state-folder.js";
-import { RecapkitError } from "../support/errors.js";
-import { excerpt } from "../support/text.js";
+import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
+import { RecapkitError } from "../../support/errors.js";
+import { excerpt } from "../../support/text.js";
+import { isSafeId } from "../annotations/clip.js";
+import type { Video } from "../video/probe.js";
 
 // Anyone who can write to Redis can write a job. These checks keep what it writes inside a running job's own folder.
 

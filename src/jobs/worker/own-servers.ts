@@ -1,9 +1,9 @@
-import type { RunSpec } from "../jobs/queue/protocol.js";
-import type { Task } from "../jobs/queue/task.js";
-import { mapRoles } from "../jobs/run.js";
-import { baseUrlOf } from "../models/base-url.js";
-import { type KeyRole, type Keys, keysFor } from "../models/keys.js";
-import type { WorkerSettings } from "./options.js";
+import { baseUrlOf } from "../../models/base-url.js";
+import { type KeyRole, type Keys, keysFor } from "../../models/keys.js";
+import type { RunSpec } from "../queue/protocol.js";
+import type { Task } from "../queue/task.js";
+import { mapRoles } from "../run.js";
+import type { WorkerSettings } from "./worker-task.js";
 
 type Servers = Task<never, never, never>["servers"];
 
@@ -25,12 +25,12 @@ export function workerKeys(role: KeyRole, own: WorkerSettings): Keys {
 }
 
 /** The worker's address stands for the job's main server. A judge on another server keeps its own. */
-export function ownServers({ job, servers }: RunSpec, own: WorkerSettings): Servers {
+export function ownServers({ servers }: RunSpec, own: WorkerSettings, keyRole: KeyRole): Servers {
   const main = servers.subject ?? servers.asked;
   return mapRoles(servers, (server, role) => {
     const isMain = server.baseUrl === main?.baseUrl && !(server === main && role === "asked" && "judgeUrl" in server);
     const baseUrl = own.baseUrl && isMain ? own.baseUrl : server.baseUrl;
-    const keys = workerKeys(job === "drama eval" && role === "asked" ? "judge" : "model", own);
+    const keys = workerKeys(role === "asked" ? keyRole : "model", own);
     if (!("chatSettings" in server)) {
       const address = baseUrlOf({ baseUrl });
       const { key, remedy } = keys(address);

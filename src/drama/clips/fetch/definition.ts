@@ -1,0 +1,9 @@
+import type { JobDefinition } from "../../../jobs/definition.js";
+
+export const dramaFetch: JobDefinition = {
+  name: "drama fetch",
+  summary: "download and cut the clips that annotations point to",
+  command: () => import("./command.js") as never,
+  workerTask: () => import("./worker-task.js"),
+  viewerKind: "drama",
+};

@@ -1,0 +1,21 @@
+import type { WorkerTask } from "../../../jobs/worker/worker-task.js";
+import { requireFfmpeg } from "../../video/ffmpeg.js";
+import { withAccess } from "../download/options.js";
+import { requireClipName, requireRunningFolder } from "../worker-guards.js";
+import { FETCH_MODULE, type FetchConfig, fetchUpload } from "./fetch-upload.js";
+
+export const workerTask: WorkerTask<FetchConfig> = {
+  async run(config, { defaults, worker, use }) {
+    await requireFfmpeg();
+    return use({
+      ...defaults,
+      config: withAccess(config, worker),
+      map: { module: FETCH_MODULE, run: fetchUpload },
+      sharedPaths: ({ clips }) => {
+        requireRunningFolder(config.out, defaults.scratch);
+        for (const { clip } of clips) requireClipName(clip.id);
+        return [];
+      },
+    });
+  },
+};

@@ -1,0 +1,25 @@
+import { basename, dirname } from "node:path";
+import type { WorkerTask } from "../../jobs/worker/worker-task.js";
+import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
+import { refuse, requireClipName, requirePlainPicture, requireRunningFolder } from "../clips/worker-guards.js";
+import { requireFfmpeg } from "../video/ffmpeg.js";
+import { CLIP_MODULE, type ClipConfig, mapClip, videoPath } from "./map-clip.js";
+
+export const workerTask: WorkerTask<ClipConfig> = {
+  async run(config, { defaults, use }) {
+    await requireFfmpeg(config.burnSubtitles);
+    if (basename(config.clipsFolder) !== CLIPS_FOLDER) refuse(`writes clips in ${config.clipsFolder}`);
+    return use({
+      ...defaults,
+      config,
+      concurrency: defaults.concurrency && defaults.threads,
+      map: { module: CLIP_MODULE, run: mapClip },
+      sharedPaths: (unit) => {
+        requireRunningFolder(dirname(config.clipsFolder), defaults.scratch);
+        requireClipName(unit.clip.id);
+        requirePlainPicture(unit.video);
+        return [videoPath(unit, config)];
+      },
+    });
+  },
+};

@@ -1,0 +1,22 @@
+import { workerKeys } from "../../jobs/worker/own-servers.js";
+import type { WorkerTask } from "../../jobs/worker/worker-task.js";
+import { requireFfmpeg } from "../video/ffmpeg.js";
+import { withEmbedder } from "./embedders.js";
+import { CLIP_MODULE, type ClipConfig, mapClip } from "./map-clip.js";
+
+export const workerTask: WorkerTask<ClipConfig> = {
+  keyRole: "judge",
+  async run(config, { defaults, worker, use }) {
+    if (config.asking?.form) await requireFfmpeg();
+    const scorer = { ...config.scorer, threads: defaults.threads };
+    return withEmbedder(scorer, { ...worker, keys: workerKeys("embedder", worker) }, () =>
+      use({
+        ...defaults,
+        config: { ...config, scorer },
+        concurrency: defaults.concurrency && defaults.threads,
+        map: { module: CLIP_MODULE, run: mapClip },
+        sharedPaths: ({ file }) => (file && "path" in file ? [file.path] : []),
+      }),
+    );
+  },
+};

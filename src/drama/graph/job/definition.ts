@@ -1,0 +1,9 @@
+import type { JobDefinition } from "../../../jobs/definition.js";
+
+export const dramaGraph: JobDefinition = {
+  name: "drama graph",
+  summary: "turn captions into scene graphs",
+  command: () => import("./command.js") as never,
+  workerTask: () => import("./worker-task.js"),
+  viewerKind: "drama",
+};

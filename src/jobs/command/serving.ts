@@ -1,0 +1,36 @@
+import { z } from "zod";
+import type { RunningServer } from "../../http/server.js";
+import { option } from "../../support/options/declare.js";
+import { EXIT, type Outcome } from "./command.js";
+
+export const serverFlags = {
+  untilStdinCloses: option(z.boolean().optional(), { help: "end with the process that started it", cli: "hidden" }),
+};
+
+/** Prints the server's URL, then keeps it running until Ctrl-C or SIGTERM closes it cleanly. */
+export function serving(
+  server: RunningServer,
+  summary: string,
+  { untilStdinCloses, stopsAtOnce }: { untilStdinCloses?: boolean; stopsAtOnce?: boolean },
+): Outcome {
+  let isStopping = false;
+  const stop = (): void => {
+    if (isStopping) return;
+    isStopping = true;
+    // A request to a model that nobody waits for would keep the process alive.
+    server.close().then(() => process.exit(EXIT.done));
+  };
+  const interrupt = (): void => {
+    if (isStopping) process.exit(EXIT.interrupted);
+    if (!stopsAtOnce) process.stderr.write("Stopping. Requests in hand get 30 seconds; Ctrl-C again stops at once.\n");
+    stop();
+  };
+  return {
+    document: { url: server.url },
+    sections: [`Ready on ${server.url}\n${summary}`],
+    afterPrinting() {
+      process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+      if (untilStdinCloses) process.stdin.on("end", stop).resume();
+    },
+  };
+}
