@@ -2,8 +2,8 @@ import type { Place } from "../datasets/rows.js";
 import type { Chat, Usage } from "../models/chat.js";
 import type { Pricing } from "../models/prices.js";
 import type { Fault } from "../support/errors.js";
-import type { Draw } from "./calls/drawer.js";
 import type { Ask } from "./calls/question.js";
+import type { Sampler } from "./calls/sampler.js";
 import type { Budget } from "./cost/budget.js";
 import type { UsageReport } from "./cost/usage.js";
 import type { ModelSettings } from "./model-options.js";
@@ -41,7 +41,7 @@ export interface MapContext {
   /** For paid calls other than chat, which must count against the same limit. */
   paidThrough: { cache: ReplyCache; budget: Pick<Budget, "open">; price: Pricing };
   /** Samples the job's `subject`. */
-  draw?: Draw;
+  sample?: Sampler;
 }
 
 /** The part of `report.json` that every job has. */
@@ -90,11 +90,11 @@ export interface Job<Unit, Config, Result, Report extends RunReport> extends Run
   /** For a unit with several rows: the fault of each that failed. */
   faultsOf?(result: Result): (Fault | undefined)[];
   /** For a unit that has a result though a model failed it throughout: the fault that adds to a streak. */
-  wasteOf?(result: Result): Fault | undefined;
+  modelFailureOf?(result: Result): Fault | undefined;
   /** For units that repeat one request, and so fail together. One group alone is no streak of failures. */
   groupOf?(unit: Unit): string;
   /** Whether a stored result may be used. Not so where a file that `map` wrote is gone. */
-  stillStands?(unit: Unit, result: Result): boolean;
+  isResultValid?(unit: Unit, result: Result): boolean;
   /** What `map` is likely to ask. */
   estimate(unit: Unit): PlannedCall[];
   /** Opens a fold over the results, which come in input order. */

@@ -129,7 +129,7 @@ async function foldRows<Unit, Config, Result>(
   for await (const [row, outcome] of mapInOrder(rows, settle, schedule.limits)) {
     if (!outcome && "unit" in row) leftOver++;
     if (outcome && "unit" in row)
-      streak.add("fault" in outcome ? outcome.fault : job.wasteOf?.(outcome.result), job.groupOf?.(row.unit));
+      streak.add("fault" in outcome ? outcome.fault : job.modelFailureOf?.(outcome.result), job.groupOf?.(row.unit));
     try {
       if ("skip" in row) ledger.skipped(row.skip);
       if ("unit" in row && outcome && "result" in outcome)

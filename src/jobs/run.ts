@@ -1,9 +1,9 @@
 import type { Pricing } from "../models/prices.js";
 import type { Server } from "../models/server.js";
 import { Asker } from "./calls/asker.js";
-import { type Draw, drawer } from "./calls/drawer.js";
 import type { CallServices, Warn } from "./calls/paid-call.js";
 import type { Ask } from "./calls/question.js";
+import { createSampler, type Sampler } from "./calls/sampler.js";
 import type { Budget } from "./cost/budget.js";
 import type { Job, JobOutline, RunReport } from "./job.js";
 import type { ModelSettings } from "./model-options.js";
@@ -54,13 +54,14 @@ export function mapRoles<From, To>(values: ByRole<From>, change: (value: From, r
 }
 
 type WithModels = <Result>(
-  map: (ask: Ask | undefined, draw: Draw | undefined) => Promise<Result>,
+  map: (ask: Ask | undefined, draw: Sampler | undefined) => Promise<Result>,
 ) => Promise<Mapped<Result>>;
 
 /** Gives one unit's `map` its way to the models, and notes whose replies it uses. */
 export function modelTools({ asked, subject }: ByRole<ModelSettings>, services: ByRole<CallServices>): WithModels {
   const asker = asked && services.asked && new Asker(asked, services.asked);
-  const draw = subject && services.subject && drawer({ ...subject, model: subject.model as string }, services.subject);
+  const draw =
+    subject && services.subject && createSampler({ ...subject, model: subject.model as string }, services.subject);
   return async (map) => {
     const servers = new Map<string, Server>();
     const note = (server: Server): void => void servers.set(JSON.stringify(server), server);
@@ -87,5 +88,8 @@ export function mapperHere<Unit, Config, Result>(
     warn,
     paidThrough: { cache: folder.store, budget, price },
   };
-  return { limits: local.limits, map: (unit) => withModels((ask, draw) => local.map(unit, ask, { ...context, draw })) };
+  return {
+    limits: local.limits,
+    map: (unit) => withModels((ask, draw) => local.map(unit, ask, { ...context, sample: draw })),
+  };
 }

@@ -74,7 +74,7 @@ export async function buildJob(
     config,
     plan: (signal) => planClips(videos, shotsOf, settings, signal),
     map: { module: CLIP_MODULE, run: mapClip },
-    stillStands: (unit, { story }) => (story !== null || !teller) && existsSync(clipPath(unit, config)),
+    isResultValid: (unit, { story }) => (story !== null || !teller) && existsSync(clipPath(unit, config)),
     estimate: (unit) => (teller ? estimateStory(unit, teller) : []),
     finish: (folder, servers) =>
       new DatasetFold(folder, { format, rlShare, teller, settings: reported }, videos, servers),

@@ -1,4 +1,4 @@
-import { likelyTokens } from "../../jobs/calls/drawer.js";
+import { likelyTokens } from "../../jobs/calls/sampler.js";
 import type { PlannedCall } from "../../jobs/job.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import { JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";

@@ -1,5 +1,5 @@
 import { requireItems } from "../../evaluation/folders.js";
-import { GENERATE } from "../../jobs/calls/drawer.js";
+import { GENERATE } from "../../jobs/calls/sampler.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { withZeroTemperature } from "../../jobs/model-options.js";
 import type { RunSettings } from "../../jobs/run.js";

@@ -1,5 +1,5 @@
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
-import { isBlank } from "../../jobs/calls/drawer.js";
+import { isBlank } from "../../jobs/calls/sampler.js";
 import type { Job } from "../../jobs/job.js";
 import { loadPrompt } from "../../models/prompts.js";
 import { shortHashOf } from "../../support/hash.js";
@@ -126,8 +126,8 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
       planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
     map: { module: CLIP_MODULE, run: mapClip },
     faultsOf: (mapped) => mapped.flat().map(({ fault }) => fault),
-    wasteOf: judge && judgeFailure,
-    stillStands: ({ questions }, mapped) =>
+    modelFailureOf: judge && judgeFailure,
+    isResultValid: ({ questions }, mapped) =>
       mapped.every((samples, at) =>
         samples.every((answered, sample) => stands(answered, questions[at], sample, asking?.form)),
       ),

@@ -1,5 +1,5 @@
-import type { Draw } from "../../jobs/calls/drawer.js";
 import type { Ask } from "../../jobs/calls/question.js";
+import type { Sampler } from "../../jobs/calls/sampler.js";
 import type { MapContext } from "../../jobs/job.js";
 import { FRAMES_UNSEEN } from "../../models/frames.js";
 import { type Fault, faultOf, RowError } from "../../support/errors.js";
@@ -72,7 +72,7 @@ export async function mapClip(
         if ("fault" in saved) return saved;
         return wasUnseen(saved) ? { fault: UNSEEN } : score(saved, question, unit.graph, tools);
       }
-      const drawn = await answerQuestion(question, sample, { footage, asking, draw: context.draw as Draw }).catch(
+      const drawn = await answerQuestion(question, sample, { footage, asking, draw: context.sample as Sampler }).catch(
         faultOf,
       );
       if ("cause" in drawn) return { fault: drawn };

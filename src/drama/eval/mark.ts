@@ -1,6 +1,6 @@
 import { readChoice } from "../../evaluation/answers/choice.js";
 import type { Verdict } from "../../evaluation/items.js";
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import { withoutEndTokens } from "../../models/thinking/families.js";
 import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
 import { round } from "../../support/numbers.js";

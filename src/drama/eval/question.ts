@@ -1,5 +1,5 @@
 import type { Place } from "../../datasets/rows.js";
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import type { Fault } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import type { Clip as Cut } from "../annotations/clip.js";

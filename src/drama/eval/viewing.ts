@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { fieldsFor, type Sampling } from "../../evaluation/sampling.js";
-import type { Draw } from "../../jobs/calls/drawer.js";
+import type { Sampler } from "../../jobs/calls/sampler.js";
 import { defaultThreads } from "../../jobs/work-options.js";
 import { type Frame, type Message, VIDEO_REFUSED } from "../../models/chat.js";
 import { billedFrameTokens, FRAME_TOKENS, unseenFault } from "../../models/frames.js";
@@ -88,7 +88,7 @@ export function tokensPerFrame({ form, model }: Asking): number {
 export async function answerQuestion(
   question: Question,
   sample: number,
-  { footage, asking, draw }: { footage: Footage | undefined; asking: Asking; draw: Draw },
+  { footage, asking, draw }: { footage: Footage | undefined; asking: Asking; draw: Sampler },
 ): Promise<Prediction> {
   const { system, form, maxTokens, sampling } = asking;
   const content = footage ? questionText(question) : `${BLIND_NOTE}\n\n${questionText(question)}`;

@@ -110,6 +110,6 @@ export class Attempts<Unit, Config, Result> {
       warn,
       paidThrough: { cache, budget, price },
     };
-    return modelTools(task.servers, services)((ask, draw) => this.mapper.map(unit, ask, { ...context, draw }));
+    return modelTools(task.servers, services)((ask, draw) => this.mapper.map(unit, ask, { ...context, sample: draw }));
   }
 }

@@ -40,14 +40,14 @@ type AnyJob<Unit, Result> = Job<Unit, never, Result, RunReport>;
 /** Maps each unit once: a result is stored under the hash of its unit, and found there later. */
 export class UnitRunner<Unit, Result> {
   constructor(
-    private readonly job: Pick<AnyJob<Unit, Result>, "stillStands">,
+    private readonly job: Pick<AnyJob<Unit, Result>, "isResultValid">,
     private readonly store: Store,
     private readonly stopper: Stopper,
   ) {}
 
   stored(unit: Unit, key = hashOf(unit)): Mapped<Result> | undefined {
     const mapped = this.store.result<Result>(key);
-    return mapped && (this.job.stillStands?.(unit, mapped.result) ?? true) ? mapped : undefined;
+    return mapped && (this.job.isResultValid?.(unit, mapped.result) ?? true) ? mapped : undefined;
   }
 
   async run(unit: Unit, mapper: Mapper<Unit, Result>): Promise<Outcome<Result>> {

@@ -50,7 +50,7 @@ export async function buildJob(
     config: { segmentation, hosted },
     plan: (signal) => planTraces(sources, settings, signal),
     map: { module: MAP_MODULE, run: mapTrace },
-    stillStands: (_, built) => keepsBlockSize(built, segmentation),
+    isResultValid: (_, built) => keepsBlockSize(built, segmentation),
     estimate: hosted ? callEstimator(hosted) : () => [],
     finish: (folder) =>
       new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(listed) }),

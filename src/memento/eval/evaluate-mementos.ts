@@ -4,7 +4,7 @@ import { PLOT_FILE } from "../../evaluation/cache-plot.js";
 import { requireItems, samplesOfRuns } from "../../evaluation/folders.js";
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
 import { asFolderAsked, samplingOf } from "../../evaluation/sampling.js";
-import { isBlank, likelyTokens } from "../../jobs/calls/drawer.js";
+import { isBlank, likelyTokens } from "../../jobs/calls/sampler.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import type { Job } from "../../jobs/job.js";
 import type { RunSettings } from "../../jobs/run.js";
@@ -142,7 +142,7 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     config: { asking, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },
-    stillStands: (_, marked) => isCurrentMark(marked) && !(marked.generation && isBlank(marked.generation)),
+    isResultValid: (_, marked) => isCurrentMark(marked) && !(marked.generation && isBlank(marked.generation)),
     groupOf: ({ key }) => key,
     estimate: ({ problem }) => {
       if (!model || !asking) return [];

@@ -1,5 +1,5 @@
 import { fieldsFor, type Sampling } from "../../evaluation/sampling.js";
-import type { Draw, Generation } from "../../jobs/calls/drawer.js";
+import type { Generation, Sampler } from "../../jobs/calls/sampler.js";
 import type { MapContext } from "../../jobs/job.js";
 import type { Message } from "../../models/chat.js";
 import { withoutEndTokens } from "../../models/thinking/families.js";
@@ -41,7 +41,7 @@ export async function mapSample(
   _ask?: unknown,
   context?: MapContext,
 ): Promise<MarkedSample> {
-  const generation = asking && (await generate(unit, asking, context?.draw as Draw));
+  const generation = asking && (await generate(unit, asking, context?.sample as Sampler));
   const given = generation ?? unit.saved;
   if (!given) throw new RowError("no_response", "It failed in the run that saved it. Run that evaluation again.");
   const read = { ...given, response: withoutEndTokens(given.response) };
@@ -58,7 +58,7 @@ export function promptTokensOf(messages: readonly Message[]): number {
   return roughTokens(messages.map(({ content }) => content).join("\n"));
 }
 
-function generate({ problem, key, sample }: SampleUnit, asking: Asking, draw: Draw): Promise<Generation> {
+function generate({ problem, key, sample }: SampleUnit, asking: Asking, draw: Sampler): Promise<Generation> {
   const messages = messagesOf(problem, asking);
   const { extra, defaults } = fieldsFor(asking.sampling, key, sample);
   return draw({

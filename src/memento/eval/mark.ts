@@ -6,7 +6,7 @@ import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
 import { statedAnswer } from "../../evaluation/answers/find-answer.js";
 import { compareAnswers } from "../../evaluation/answers/match.js";
 import type { Verdict } from "../../evaluation/items.js";
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { BLOCK_START } from "../format.js";

@@ -1,4 +1,4 @@
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import { countTokens } from "../../models/tokenizer.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { BLOCK_START, parseResponse } from "../format.js";

@@ -2,7 +2,7 @@ import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, firstField, type InputRow, type Place } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import type { Planned } from "../../jobs/job.js";
 import { faultOf, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";

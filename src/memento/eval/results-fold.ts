@@ -13,7 +13,7 @@ import {
 import { type Score, scoresOf } from "../../evaluation/metrics.js";
 import { markdownOf } from "../../evaluation/page.js";
 import { asSent } from "../../evaluation/sampling.js";
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
 import { ticksTo } from "../../support/chart.js";
 import type { Fault } from "../../support/errors.js";

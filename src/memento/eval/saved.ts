@@ -2,7 +2,7 @@ import { field, fieldKey, firstField, type Row, structured } from "../../dataset
 import { dangles, replyBreaksOff } from "../../evaluation/answers/endings.js";
 import { lastBoxes } from "../../evaluation/answers/find/boxes.js";
 import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
-import type { Generation } from "../../jobs/calls/drawer.js";
+import type { Generation } from "../../jobs/calls/sampler.js";
 import { withThinking } from "../../models/thinking/read-message.js";
 import { readThinking } from "../../models/thinking/read-thinking.js";
 import { faultOf, RowError } from "../../support/errors.js";

@@ -92,7 +92,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
     map: { module: FETCH_MODULE, run: fetchUpload },
     faultsOf: (outcomes) => outcomes.map((outcome) => (typeof outcome === "string" ? undefined : outcome)),
     // The files say what is done.
-    stillStands: () => false,
+    isResultValid: () => false,
     estimate: () => [],
     finish: () => new FetchFold(chosen, fingerprints, out),
   };

@@ -135,7 +135,7 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
     map: { module: SEARCH_MODULE, run: searchCandidate },
     faultsOf: ({ fault }) => [fault],
-    stillStands: (_, { fault }) => !fault,
+    isResultValid: (_, { fault }) => !fault,
     estimate: (candidate) => (looker ? [captionCalls(candidate, looker)] : []),
     finish: () => fold,
   };

@@ -36,7 +36,7 @@ export interface Order {
 }
 
 /** Gives a generation, stored or fresh, or throws a `RowError` once retries are spent. */
-export type Draw = (order: Order) => Promise<Generation>;
+export type Sampler = (order: Order) => Promise<Generation>;
 
 /** How much of its limit a generation is taken to use, for estimates. */
 export function likelyTokens(maxTokens: number): number {
@@ -48,7 +48,7 @@ export function isBlank({ response, isCutOff, tokens }: Generation): boolean {
   return response === "" && !isCutOff && !(tokens && tokens.completion > 0 && tokens.completion <= END_TOKENS);
 }
 
-export function drawer(
+export function createSampler(
   { model, retries }: ModelSettings & { model: string },
   services: CallServices,
 ): (order: Order, onServer: OnServer) => Promise<Generation> {
