@@ -1,52 +1,22 @@
 import { z } from "zod";
 import { ggufOf } from "../../models/trained-files.js";
+import { group, type OptionsOf, option, type SettingsOf } from "../../support/options/declare.js";
 import {
   abortSignal,
-  callback,
-  nonEmptyText,
+  jsonObject,
+  noticeCallback,
   numberFrom,
+  optionalText,
   requiredText,
   wholeNumber,
 } from "../../support/options/values.js";
-import type { EvictionSettings } from "./eviction/eviction.js";
 import { evictionOptions } from "./eviction/eviction-options.js";
 import { maskingConfig } from "./masking-config.js";
 import { DEFAULT_SAMPLING } from "./sampler.js";
 
-/** What generating and serving share. On a server, the sampling and eviction settings are its requests' defaults. */
-export interface DecodeOptions extends Partial<EvictionSettings> {
-  /** A GGUF file, or the output of a training. */
-  model: string;
-  /** The original server's settings, by their own names. An option given beside it wins. */
-  blockMaskingConfig?: Record<string, unknown>;
-  /** The size of the cache. By default it is fitted to the free memory. */
-  cacheTokens?: number;
-  /** The most tokens in a prompt and its response, evicted or not; by default what the model was trained for. */
-  maxModelLen?: number;
-  /** `f16` by default. */
-  kvCacheDtype?: "f16" | "q8_0";
-  /** A Jinja file to use in place of the model's own template. */
-  chatTemplate?: string;
-  /** Layers on the GPU, if there is one; all by default. */
-  gpuLayers?: number;
-  /** The share of a GPU's memory to fill; 0.9 by default. */
-  gpuMemoryUtilization?: number;
-  /** One for each physical core by default. */
-  threads?: number;
-  /** 0.6, 0.95 and 20 by default, as in the paper. */
-  temperature?: number;
-  topP?: number;
-  topK?: number;
-  /** No limit by default. */
-  maxTokens?: number;
-  seed?: number;
-  signal?: AbortSignal;
-  onNotice?: (message: string) => void;
-}
-
 const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
 
-/** The values that a flag and a request both take. */
+/** Validation shared by the flags and the server's request fields. */
 export const samplingValues = {
   temperature: numberFrom(0, 100),
   topP: numberFrom(0, 1),
@@ -62,24 +32,63 @@ export const samplingValues = {
   ),
 };
 
+/** How a GGUF file is loaded. `memento eval` takes these too. */
+export const ggufOptions = group("For a GGUF file", {
+  chatTemplate: option(optionalText, { help: "a Jinja template, in place of the model's own", value: "file" }),
+  maxModelLen: option(wholeNumber(2, 2 ** 24).optional(), {
+    help: "most tokens of prompt and response, evicted or not",
+    shownDefault: "the model's",
+  }),
+  cacheTokens: option(wholeNumber(16, 2 ** 24).optional(), {
+    help: "size of the KV cache",
+    shownDefault: "fitted to the free memory",
+  }),
+  gpuLayers: option(wholeNumber(0, 9999).optional(), {
+    help: "layers on the GPU, if there is one",
+    shownDefault: "all",
+  }),
+});
+
+/** Shared by `generate` and `serve`. On a server, the sampling and eviction settings are defaults for its requests. */
 export const decodeOptions = {
-  model: requiredText.transform(ggufOf),
+  ...group("Model", {
+    model: option(requiredText.transform(ggufOf), { help: "a GGUF file, or the --out of a training", value: "file" }),
+    ...ggufOptions,
+    kvCacheDtype: option(z.enum(["f16", "q8_0"], { error: "must be f16 or q8_0" }).default("f16"), {
+      help: "the cache's number type; q8_0 takes half the memory and gives less exact logits",
+    }),
+    gpuMemoryUtilization: option(numberFrom(0.01, 1).default(0.9), { help: "share of the GPU's memory to fill" }),
+    threads: option(wholeNumber(1, 512).optional(), {
+      help: "CPU threads",
+      shownDefault: "one for each physical core",
+    }),
+  }),
   ...evictionOptions,
-  blockMaskingConfig: maskingConfig.optional(),
-  cacheTokens: wholeNumber(16, 2 ** 24).optional(),
-  maxModelLen: wholeNumber(2, 2 ** 24).optional(),
-  kvCacheDtype: z.enum(["f16", "q8_0"], { error: "must be f16 or q8_0" }).default("f16"),
-  chatTemplate: nonEmptyText.optional(),
-  gpuLayers: wholeNumber(0, 9999).optional(),
-  gpuMemoryUtilization: numberFrom(0.01, 1).default(0.9),
-  threads: wholeNumber(1, 512).optional(),
-  temperature: samplingValues.temperature.default(DEFAULT_SAMPLING.temperature),
-  topP: samplingValues.topP.default(DEFAULT_SAMPLING.topP),
-  topK: samplingValues.topK.default(DEFAULT_SAMPLING.topK),
-  maxTokens: samplingValues.maxTokens.optional(),
-  seed: samplingValues.seed.optional(),
+  blockMaskingConfig: option(jsonObject.pipe(maskingConfig).optional(), {
+    help: "the same settings, as Microsoft's server takes them; a flag given beside it wins",
+    heading: "Eviction",
+  }),
+  ...group("Sampling", {
+    temperature: option(samplingValues.temperature.default(DEFAULT_SAMPLING.temperature), {
+      help: "sampling temperature; 0 is greedy",
+    }),
+    topP: option(samplingValues.topP.default(DEFAULT_SAMPLING.topP), { help: "nucleus sampling's probability mass" }),
+    topK: option(samplingValues.topK.default(DEFAULT_SAMPLING.topK), {
+      help: "sample from this many of the likeliest tokens; 0 for no limit",
+    }),
+    maxTokens: option(samplingValues.maxTokens.optional(), {
+      help: "most tokens in a response",
+      shownDefault: "no limit",
+    }),
+    seed: option(samplingValues.seed.optional(), {
+      help: "makes sampling repeatable",
+      value: "n",
+      shownDefault: "random",
+    }),
+  }),
   signal: abortSignal,
-  onNotice: callback<(message: string) => void>(),
+  onNotice: noticeCallback,
 };
 
-export type DecodeSettings = z.infer<z.ZodObject<typeof decodeOptions>>;
+export type DecodeOptions = OptionsOf<typeof decodeOptions>;
+export type DecodeSettings = SettingsOf<typeof decodeOptions>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { group, option } from "../../../support/options/declare.js";
 import { wholeNumber } from "../../../support/options/values.js";
 import type { EvictionSettings } from "./eviction.js";
 
@@ -12,15 +13,30 @@ export const DEFAULT_EVICTION: EvictionSettings = {
 
 const trueOrFalse = z.boolean({ error: "must be true or false" });
 
-export const evictionOptions = {
-  keepLastNBlocks: wholeNumber(-1).optional(),
-  maskDelimiters: trueOrFalse.optional(),
-  keepLastBlockForAnswer: trueOrFalse.optional(),
-  maxBlockTokens: wholeNumber(0).optional(),
-  restartMode: trueOrFalse.optional(),
-};
+/** These have no schema defaults, since a model's file may say how it was trained. */
+export const evictionOptions = group("Eviction", {
+  keepLastNBlocks: option(wholeNumber(-1).optional(), {
+    help: "finished blocks that stay in the cache; -1 evicts nothing",
+    shownDefault: `as trained, else ${DEFAULT_EVICTION.keepLastNBlocks}`,
+  }),
+  maskDelimiters: option(trueOrFalse.optional(), {
+    help: "evict <|block_start|> and <|block_end|> too",
+    negatedHelp: "keep them",
+    shownDefault: "as trained, else only for Phi models",
+  }),
+  keepLastBlockForAnswer: option(trueOrFalse.optional(), {
+    help: "evict a block only when the next one starts",
+    negatedHelp: "evict it when its memento ends",
+    shownDefault: "as trained, else no",
+  }),
+  restartMode: option(trueOrFalse.optional(), { help: "recompute a memento once its block is evicted; less accurate" }),
+  maxBlockTokens: option(wholeNumber(0).optional(), {
+    help: "force <|block_end|> at this length",
+    shownDefault: "never",
+  }),
+});
 
-/** `base`, with each setting that `given` has. Anything else in `given` is left out. */
+/** Overrides `base` with the eviction settings that `given` sets. Its other properties are ignored. */
 export function withEviction(base: EvictionSettings, given: Partial<EvictionSettings>): EvictionSettings {
   return {
     keepLastNBlocks: given.keepLastNBlocks ?? base.keepLastNBlocks,
