@@ -5,7 +5,7 @@ import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
 import type { HubOptions } from "./hub/hub-client.js";
 import { byName, isDataFile, readConfigs, type Selection, selectFiles } from "./select-files.js";
-import { type Source, STANDARD_INPUT } from "./source.js";
+import { fileSource, type Source, STANDARD_INPUT } from "./source.js";
 
 export interface FindOptions extends Selection, HubOptions {
   /** A job's own output folder, which a wider folder or glob must not feed back in. */
@@ -63,7 +63,7 @@ async function expand(input: string, options: FindOptions): Promise<Source[]> {
   } else {
     throw new RecapkitError("input_not_found", `${input}: no such file or folder. For the hub, write hf:OWNER/NAME.`);
   }
-  return Promise.all(paths.map(async (name) => ({ name, size: (await stat(name)).size, localPath: async () => name })));
+  return Promise.all(paths.map(async (name) => fileSource(name, (await stat(name)).size)));
 }
 
 function selectWithin(folder: string, files: string[], choice: Selection): string[] {

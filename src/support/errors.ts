@@ -55,12 +55,15 @@ export function messageOf(error: unknown): string {
   return error.cause instanceof Error && error.cause.message ? messageOf(error.cause) : error.message;
 }
 
-/** The first `code` in a chain of causes, such as ECONNREFUSED. */
-export function codeOf(error: unknown): string | undefined {
+/**
+ * The first `code` in an error's chain of causes. The type lists the codes worth comparing with, so that a misspelt
+ * one does not compile: recapkit's own, and the upper-case codes of Node and SQLite, such as ECONNREFUSED.
+ */
+export function codeOf(error: unknown): ErrorCode | Uppercase<string> | undefined {
   if (!(error instanceof Error)) return undefined;
   // Node has no name for a spent disk quota, which is how shared storage fills.
   if ("errno" in error && error.errno === -constants.errno.EDQUOT) return "EDQUOT";
-  return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
+  return "code" in error && typeof error.code === "string" ? (error.code as ErrorCode) : codeOf(error.cause);
 }
 
 /** Whether the disk or the run's state failed, and not the work in hand. */

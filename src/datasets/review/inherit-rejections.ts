@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import type { Source } from "../source.js";
-import { type NewDecision, standing } from "./decisions.js";
+import { fileSource } from "../source.js";
+import type { NewDecision } from "./decisions.js";
 import { follow } from "./follow.js";
-import { appendDecisions, logsBeside, merged, readDecisions } from "./review-file.js";
+import { activeDecisionsOfKind, appendDecisions, logsBeside, readDecisions } from "./review-file.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
 import { survey } from "./survey.js";
 
@@ -13,12 +13,12 @@ export async function inheritRejections(
   kind: ReviewKind,
   options: ReadOptions,
 ): Promise<void> {
-  const sources = files.flatMap((name): Source[] => {
+  const sources = files.flatMap((name) => {
     const size = statSync(name, { throwIfNoEntry: false })?.size;
-    return size ? [{ name, size, localPath: async () => name }] : [];
+    return size ? fileSource(name, size) : [];
   });
   const logs = await logsBeside(sources);
-  const decisions = standing(merged(logs.map(({ log }) => log))).filter((decision) => decision.kind === kind.name);
+  const decisions = activeDecisionsOfKind(logs, kind.name);
   if (!decisions.some(({ action }) => action === "reject")) return;
   const find = await survey(sources, kind, decisions, options);
   const { byKey, rows } = follow(decisions, find);

@@ -6,15 +6,15 @@ import { RecapkitError } from "../../support/errors.js";
 import { readRows } from "../read-rows.js";
 import { describePlace } from "../rows.js";
 import { REVIEW_FILE } from "../select-files.js";
-import type { Source } from "../source.js";
-import { type Decision, decision, type NewDecision, REVIEW_VERSION } from "./decisions.js";
+import { fileSource, type Source } from "../source.js";
+import { type Decision, decision, type NewDecision, REVIEW_VERSION, type RowDecision, standing } from "./decisions.js";
 import { reviewFolders } from "./review-places.js";
 
 /** The log of a folder, which may have none. */
 export async function readDecisions(folder: string): Promise<Decision[]> {
   const name = join(folder, REVIEW_FILE);
   const size = statSync(name, { throwIfNoEntry: false })?.size;
-  return size ? readLog({ name, size, localPath: async (): Promise<string> => name }) : [];
+  return size ? readLog(fileSource(name, size)) : [];
 }
 
 /** Dropping a line in silence could let a rejected row through. */
@@ -82,4 +82,9 @@ export async function logsBeside(sources: readonly Source[]): Promise<HeldLog[]>
     ...[...onHub.values()].map(async (source) => ({ folder: undefined, log: await readLog(source) })),
   ]);
   return logs.filter(({ log }) => log.length > 0);
+}
+
+/** The decisions on rows of one kind that are still in force, across all these logs. */
+export function activeDecisionsOfKind(logs: readonly HeldLog[], kind: string): RowDecision[] {
+  return standing(merged(logs.map(({ log }) => log))).filter((decision) => decision.kind === kind);
 }

@@ -3,9 +3,9 @@ import { RecapkitError } from "../../support/errors.js";
 import { findSources } from "../find-sources.js";
 import type { Place } from "../rows.js";
 import type { Source } from "../source.js";
-import { type RowDecision, standing } from "./decisions.js";
+import type { RowDecision } from "./decisions.js";
 import { type Finder, type Followed, follow, searchOrder } from "./follow.js";
-import { type HeldLog, logsBeside, merged } from "./review-file.js";
+import { activeDecisionsOfKind, type HeldLog, logsBeside } from "./review-file.js";
 import { lookupNames, type ReadOptions, type ReviewKind } from "./review-kind.js";
 import { reviewFolders } from "./review-places.js";
 import type { NamedRow } from "./settle.js";
@@ -97,7 +97,7 @@ export async function followBeside(
   options: ReadOptions,
 ): Promise<Followed<SurveyedRow> & { logs: HeldLog[] }> {
   const logs = await logsBeside(sources);
-  const decisions = standing(merged(logs.map(({ log }) => log))).filter((decision) => decision.kind === kind.name);
+  const decisions = activeDecisionsOfKind(logs, kind.name);
   const folders = logs.flatMap(({ folder }) => folder ?? []);
   const taken = sources.map(({ name }) => name);
   const followed = await followWithin(
