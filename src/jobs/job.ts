@@ -4,7 +4,7 @@ import type { Pricing } from "../models/prices.js";
 import type { Fault } from "../support/errors.js";
 import type { Ask } from "./calls/question.js";
 import type { Sampler } from "./calls/sampler.js";
-import type { Budget } from "./cost/budget.js";
+import type { CallBudget } from "./cost/budget.js";
 import type { UsageReport } from "./cost/usage.js";
 import type { ModelSettings } from "./model-options.js";
 import type { JobFiles } from "./output/output-folder.js";
@@ -39,7 +39,7 @@ export interface MapContext {
   /** A folder for unfinished files, on the output's disk. It is emptied when a run starts and ends. */
   scratch: string;
   /** For paid calls other than chat, which must count against the same limit. */
-  paidThrough: { cache: ReplyCache; budget: Pick<Budget, "open">; price: Pricing };
+  paidThrough: { cache: ReplyCache; budget: CallBudget; price: Pricing };
   /** Samples the job's `subject`. */
   sample?: Sampler;
 }

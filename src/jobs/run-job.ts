@@ -1,8 +1,7 @@
-import type { Pricing } from "../models/prices.js";
-import { type Fault, RecapkitError } from "../support/errors.js";
+import type { Fault } from "../support/errors.js";
 import { plural } from "../support/text.js";
 import { Budget } from "./cost/budget.js";
-import { costOfStage, jobPricing } from "./cost/usage.js";
+import { costOfStage, jobPricing, requirePrice } from "./cost/usage.js";
 import type { Fold, Job, Planned, RowName, RunReport } from "./job.js";
 import { OutputFolder } from "./output/output-folder.js";
 import { ProgressMeter } from "./output/progress.js";
@@ -17,7 +16,7 @@ import { type Outcome, type Schedule, UnitRunner } from "./scheduling/unit-runne
 import { ServerTally } from "./servers/answered-by.js";
 import { ServerPins } from "./servers/server-pins.js";
 import { Heartbeat } from "./state/heartbeat.js";
-import { adoptSettings, checkSettings, isRepeat } from "./state/settings.js";
+import { checkSettings, isRepeat, saveSettings } from "./state/settings.js";
 
 /**
  * Runs a job into its folder, or goes on from where an earlier run got to. Whatever ends it, the rows done so far
@@ -31,8 +30,8 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   const { subject } = job;
   const { maxCost, onNotice: notice = () => {} } = settings;
   const price = jobPricing(settings, subject);
-  if (maxCost !== undefined)
-    requirePrices([...job.models, ...(job.embedders ?? []), ...(subject ? [subject.model] : [])], price);
+  const paidModels = [...job.models, ...(job.embedders ?? []), ...(subject ? [subject.model] : [])];
+  if (maxCost !== undefined) for (const model of paidModels) requirePrice(model, price);
   const scheduler = await chooseScheduler(job, settings);
 
   const folder = new OutputFolder(settings.out, job);
@@ -50,7 +49,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     };
     const pins = new ServerPins(store, scheduler.reached, rules);
     store.db.transaction(() => {
-      adoptSettings(folder, job, overwrite);
+      saveSettings(folder, job, { clearResults: hasOtherSettings || overwrite });
       pins.save();
       store.loseOpenCalls();
     });
@@ -160,11 +159,4 @@ function rowsSettled<Result>(
     place,
     fault: "fault" in outcome ? outcome.fault : faults?.[at],
   }));
-}
-
-function requirePrices(models: string[], price: Pricing): void {
-  const unknown = models.find((model) => price(model, { prompt: 1, cached: 0, completion: 1 }) === undefined);
-  if (unknown === undefined) return;
-  const remedy = "Give it in dollars per million tokens, such as --price 0.15,0.6.";
-  throw new RecapkitError("bad_option", `--max-cost needs the price of ${unknown}. ${remedy}`);
 }

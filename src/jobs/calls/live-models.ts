@@ -6,7 +6,7 @@ import { chatPool } from "../../models/chat-pool.js";
 import { pricing } from "../../models/prices.js";
 import { addressOf, weightsDiffer } from "../../models/server.js";
 import { throttledNotices } from "../../support/notices.js";
-import type { Budget } from "../cost/budget.js";
+import type { CallBudget } from "../cost/budget.js";
 import type { StageUsage } from "../cost/usage.js";
 import type { RequestSettings } from "../model-options.js";
 import { prepareState } from "../state/open-state.js";
@@ -19,7 +19,7 @@ import { Sender } from "./sender.js";
 /** Where replies are kept, and what counts each call before it is sent. */
 export interface Kept {
   store: Store;
-  budget: Pick<Budget, "open">;
+  budget: CallBudget;
 }
 
 interface Options {

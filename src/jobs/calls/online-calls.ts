@@ -3,7 +3,7 @@ import { FRAMES_UNSEEN } from "../../models/frames.js";
 import type { Pricing } from "../../models/prices.js";
 import type { Server } from "../../models/server.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
-import type { Budget, OpenCall } from "../cost/budget.js";
+import type { CallBudget, OpenCall } from "../cost/budget.js";
 import { type StageUsage, stageUsage, unusableReply } from "../cost/usage.js";
 import { takingTurns } from "../scheduling/turns.js";
 import { lacksFrames, mayLackFrames } from "../servers/frame-check.js";
@@ -21,7 +21,7 @@ export interface OnlineServices extends Omit<CallServices, "call"> {
   sender: Sender;
   price: Pricing;
   /** Absent where nothing is stored. */
-  budget?: Pick<Budget, "open">;
+  budget?: CallBudget;
   /** Throws for a server whose replies must not join those that are stored. */
   admit?: (server: Server) => void | Promise<void>;
 }

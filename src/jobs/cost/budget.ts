@@ -15,11 +15,17 @@ export interface OpenCall {
   close(): void;
 }
 
+/** What code that pays for a call needs of a budget. */
+export interface CallBudget {
+  /** Waits until the call's worst-case cost fits within the limit, and reserves that much. */
+  open(worstCase: StageUsage): Promise<OpenCall>;
+}
+
 /**
  * Keeps a folder's spending within `--max-cost`. A call starts only if its worst case fits, and only once that is on the disk.
  * A unit starts only if its likely cost fits too, so that the last of the money finishes rows and does not begin many.
  */
-export class Budget {
+export class Budget implements CallBudget {
   private readonly held = { units: { count: 0, cost: 0 }, calls: { count: 0, cost: 0 } };
   private readonly waiters: Record<"units" | "calls", Waiters>;
 

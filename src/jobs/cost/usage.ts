@@ -1,5 +1,6 @@
 import type { Usage } from "../../models/chat.js";
 import { type Pricing, pricing } from "../../models/prices.js";
+import { RecapkitError } from "../../support/errors.js";
 import { round, sum } from "../../support/numbers.js";
 import type { ModelSettings } from "../model-options.js";
 
@@ -69,6 +70,13 @@ export function jobPricing(settings: Priced, subject?: Priced): Pricing {
   const usual = pricing(settings.price, settings.baseUrl);
   const own = pricing(subject?.price ?? [], subject?.baseUrl);
   return (model, usage) => (model === subject?.model ? own : usual)(model, usage);
+}
+
+/** Throws unless the model has a known price, without which `--max-cost` cannot be enforced. */
+export function requirePrice(model: string, price: Pricing): void {
+  if (price(model, { prompt: 1, cached: 0, completion: 1 }) !== undefined) return;
+  const remedy = `Give it in dollars per million tokens, such as --price ${model}=0.15,0.6, or 0,0 for a server of your own.`;
+  throw new RecapkitError("bad_option", `--max-cost needs the price of ${model}. ${remedy}`);
 }
 
 /** What the same calls cost through the Batch API. */

@@ -1,14 +1,14 @@
 import type { Server } from "../../models/server.js";
 import { untilAborted } from "../../support/abort.js";
 import { Limiter, type Rates } from "../calls/limiter.js";
-import type { Budget, OpenCall } from "../cost/budget.js";
+import type { CallBudget, OpenCall } from "../cost/budget.js";
 import type { Role } from "../run.js";
 import type { ReplyCache } from "../state/store.js";
 import type { Link } from "./link.js";
 import type { Params } from "./protocol.js";
 
 /** The coordinator's reply cache and budget, for one attempt. */
-export function sharedServices(link: Link, attempt: string): { cache: ReplyCache; budget: Pick<Budget, "open"> } {
+export function sharedServices(link: Link, attempt: string): { cache: ReplyCache; budget: CallBudget } {
   const take = async (what: Params<"hold">["what"]): Promise<OpenCall> => {
     const hold = link.newId();
     const id = await link.ask("hold", { attempt, hold, what });

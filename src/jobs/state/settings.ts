@@ -20,9 +20,13 @@ type WithInputs = RunIdentity & { inputs?: string[] };
 
 /** Makes these the folder's settings, unless rows were made there with others and the user did not ask for that. */
 export function adoptSettings(folder: OutputFolder, identity: WithInputs, overwrite: boolean): void {
-  if (checkSettings(folder, identity, overwrite) || overwrite) folder.store.forgetResults();
-  folder.store.put("meta", "identity", { job: identity.job, settings: identity.settings });
-  folder.store.put("meta", "inputs", stampOf(identity));
+  saveSettings(folder, identity, { clearResults: checkSettings(folder, identity, overwrite) || overwrite });
+}
+
+export function saveSettings({ store }: OutputFolder, identity: WithInputs, options: { clearResults: boolean }): void {
+  if (options.clearResults) store.forgetResults();
+  store.put("meta", "identity", { job: identity.job, settings: identity.settings });
+  store.put("meta", "inputs", stampOf(identity));
 }
 
 /**
