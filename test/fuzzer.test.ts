@@ -1,5 +1,8 @@
-import { readFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { fuzzTarget } from "../bench/fuzz/supervisor.js";
 import { workspace } from "./support/workspace.js";
@@ -23,4 +26,23 @@ test.runIf(process.platform === "linux")("the fuzzer saves a planted throw, hang
       expect.objectContaining({ kind: "hang", input: expect.stringMatching(/^LOOP/) }),
     ]),
   );
+});
+
+// The targets name built files, so a moved file or a renamed export breaks them.
+test("every fuzz target loads, and has parsers with seeds", async () => {
+  const targets = readdirSync("bench/fuzz/targets").map((file) => pathToFileURL(`bench/fuzz/targets/${file}`).href);
+  const script = `
+    const counts = [];
+    for (const target of ${JSON.stringify(targets)})
+      counts.push((await import(target)).parsers.map(({ seeds }) => seeds.length));
+    console.log(JSON.stringify(counts));
+    process.exit();`;
+  const { root, write } = workspace();
+  const { stdout } = await promisify(execFile)(process.execPath, [write("load.mjs", script)], {
+    cwd: root,
+    env: { ...process.env, XDG_CACHE_HOME: root },
+  });
+  const seedCounts: number[][] = JSON.parse(stdout);
+  expect(seedCounts.filter((counts) => counts.length > 0)).toHaveLength(targets.length);
+  expect(seedCounts.flat()).not.toContain(0);
 });

@@ -1,5 +1,6 @@
 // Seeds and dictionaries that several targets share. RECAPKIT_TEST_DATA adds real ones.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { tamed } from "../../dist/datasets/tame-json.js";
 import { RowError } from "../../dist/support/errors.js";
 import { DATA, dataPath, readJsonl } from "../../test/support/shared-data.js";
@@ -24,14 +25,11 @@ export function shortened(value) {
   );
 }
 
-/** A parser's dictionary: the words in the strings and patterns of its own files, or folders, of dist/. */
-export function tokensOf(...paths) {
-  const files = paths.flatMap((path) => {
-    const url = new URL(`dist/${path}`, ROOT);
-    if (!path.endsWith("/")) return new URL(`${url}.js`);
-    return readdirSync(url, { recursive: true }).flatMap((name) => (name.endsWith(".js") ? new URL(name, url) : []));
-  });
-  const code = files.map((file) => readFileSync(file, "utf8").replace(/^\s*(?:import |\/\/|\/?\*).*/gm, "")).join("\n");
+/** A parser's dictionary: the words in the strings and patterns of its built files. Paths start at the repository's root. */
+export function wordsInFiles(...paths) {
+  const code = paths
+    .map((path) => readFileSync(new URL(path, ROOT), "utf8").replace(/^\s*(?:import |\/\/|\/?\*).*/gm, ""))
+    .join("\n");
   const literals = code.match(/"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|(?<=[=(,[!] ?|^\s*)\/(?:[^/\\\n]|\\.)+\//gm) ?? [];
   const words = literals.flatMap((literal) => {
     const body = literal.slice(1, -1).replace(/\\[bsdwSDW]|\\p\{\w+\}/g, "");
@@ -41,6 +39,14 @@ export function tokensOf(...paths) {
     );
   });
   return [...new Set(words)].filter((word) => word !== "" && word.length < 30);
+}
+
+/** The dictionary of every built file in the folder of each given file, and in its subfolders. */
+export function wordsInFoldersOf(...paths) {
+  const files = paths
+    .map(dirname)
+    .flatMap((folder) => readdirSync(new URL(folder, ROOT), { recursive: true }).map((name) => `${folder}/${name}`));
+  return wordsInFiles(...files.filter((file) => file.endsWith(".js")));
 }
 
 /** Has `read` take a value as the file readers hand it on. What they refuse never reaches a row's parser. */

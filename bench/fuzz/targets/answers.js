@@ -7,7 +7,7 @@ import { findAnswer } from "../../../dist/evaluation/answers/find-answer.js";
 import { LONGEST_ANSWER } from "../../../dist/evaluation/answers/limits.js";
 import { findCode } from "../../../dist/memento/eval/code.js";
 import { isLooping } from "../../../dist/memento/eval/looping.js";
-import { realRows, tokensOf } from "../corpus.js";
+import { realRows, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
 const pairs = [
   ...[
@@ -39,7 +39,10 @@ function withinLimit(compare, timeout = CPU_LIMIT_MS) {
 export const parsers = [
   {
     name: "finding an answer",
-    tokens: tokensOf("answers/find-answer", "answers/find/"),
+    tokens: [
+      ...wordsInFiles("dist/evaluation/answers/find-answer.js"),
+      ...wordsInFoldersOf("dist/evaluation/answers/find/statements.js"),
+    ],
     seeds: pairs.flatMap((pair) => {
       const [gold, answer] = pair.split("@");
       return [
@@ -52,13 +55,13 @@ export const parsers = [
   },
   {
     name: "choices",
-    tokens: tokensOf("answers/choice"),
+    tokens: wordsInFiles("dist/evaluation/answers/choice.js"),
     seeds: ["The answer is (B), not A.", "C. Theo, because D is wrong", "答案是 A 或者 B", "\\boxed{\\text{D}}"],
     run: (text) => assert.match(readChoice(text, ["A. Mara", "B. Theo"]) ?? "A", /^[A-J]$/),
   },
   {
     name: "code and loops",
-    tokens: tokensOf("eval/memento/code"),
+    tokens: wordsInFiles("dist/memento/eval/code.js"),
     seeds: ["Here:\n```python\nprint(1)\n```\n  ```\n  x = 1\n  ```"],
     run: (text) => [findCode(text), isLooping(text)],
   },
@@ -67,7 +70,14 @@ export const parsers = [
     seeds: pairs,
     longest: LONGEST_ANSWER,
     patience: 3,
-    tokens: tokensOf("answers/notation/", "answers/maths/", "answers/compare/", "answers/units"),
+    tokens: [
+      ...wordsInFiles("dist/evaluation/answers/units.js"),
+      ...wordsInFoldersOf(
+        "dist/evaluation/answers/notation/structure.js",
+        "dist/evaluation/answers/maths/complex.js",
+        "dist/evaluation/answers/compare/same-node.js",
+      ),
+    ],
     declares: isTimeout,
     run(text) {
       const [gold, found = "1"] = text.split("@");

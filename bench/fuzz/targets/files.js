@@ -15,7 +15,7 @@ import { readSide } from "../../../dist/drama/graph/score/read-side.js";
 import { readRun } from "../../../dist/evaluation/compare/read-run.js";
 import { LineCursor } from "../../../dist/viewer/table/line-cursor.js";
 import { annotation, csv, smallGraph } from "../../../test/support/annotations.js";
-import { all, fileWith, tokensOf } from "../corpus.js";
+import { all, fileWith, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
 const rows = [annotation(1), annotation(2)];
 const jsonl = rows.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -68,7 +68,7 @@ export const parsers = [
   {
     name: "JSON records",
     longest: 100_000,
-    tokens: tokensOf("datasets/json-records"),
+    tokens: wordsInFiles("dist/datasets/json-records.js"),
     seeds: [jsonl, JSON.stringify({ data: rows }, null, 1), '// note\n[\n{a: \'b\', "c": [NaN],},\n{"d": "\\\\"}\n]'],
     async run(text) {
       const cutAt = text.length >> 1;
@@ -88,7 +88,7 @@ export const parsers = [
     // csv-parse builds an error for each ragged line, which is linear but takes 50 µs. Any bytes can reach it.
     longest: 60_000,
     name: "CSV and sniffing",
-    tokens: tokensOf("datasets/csv-records", "datasets/file-records"),
+    tokens: wordsInFiles("dist/datasets/csv-records.js", "dist/datasets/file-records.js"),
     seeds: [csv(rows), `A title\n\n${csv(rows, ";")}`, "video_id\tquestion\nv1\tWho?", `# a\n\`\`\`\n${jsonl}`],
     run: async (text) => causes(await records("rows", text)),
   },
@@ -108,7 +108,7 @@ export const parsers = [
   {
     name: "dataset cards",
     longest: 50_000,
-    tokens: [...tokensOf("datasets/select-files"), "&a ", "*a", "- ", "  ", "**/", "{a,b}"],
+    tokens: [...wordsInFiles("dist/datasets/select-files.js"), "&a ", "*a", "- ", "  ", "**/", "{a,b}"],
     seeds: [
       "---\nconfigs:\n- config_name: default\n  data_dir: data\n  data_files:\n  - split: train\n    path: train-*\n---\n# A",
     ],
@@ -117,7 +117,10 @@ export const parsers = [
   {
     name: "stored rows",
     json: true,
-    tokens: tokensOf("drama/clip-folder/", "datasets/review/decisions"),
+    tokens: [
+      ...wordsInFiles("dist/datasets/review/decisions.js"),
+      ...wordsInFoldersOf("dist/drama/clips/folder/repairs-file.js"),
+    ],
     seeds: Object.entries(STORED).map(([name, [row]]) => ({ [name]: { format_version: 1, ...row } })),
     run(files) {
       const name = Object.keys(STORED).find((each) => each in files);
@@ -127,7 +130,7 @@ export const parsers = [
   {
     name: "predictions",
     json: true,
-    tokens: tokensOf("eval/drama/predictions"),
+    tokens: wordsInFiles("dist/drama/eval/predictions.js"),
     seeds: [
       {
         vid: "v1",
@@ -145,7 +148,7 @@ export const parsers = [
   {
     name: "graph files",
     json: true,
-    tokens: tokensOf("graph/graph-files"),
+    tokens: wordsInFiles("dist/drama/graph/graph-files.js"),
     seeds: [
       { v1: smallGraph() },
       { video_id: "v1", graph: { ...smallGraph(), made_by: { format_version: 1 } } },

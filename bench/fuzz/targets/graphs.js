@@ -8,7 +8,7 @@ import { checkGraph } from "../../../dist/drama/graph/schema.js";
 import { smallGraph } from "../../../test/support/annotations.js";
 import { dramaOfSize, wordVector } from "../../../test/support/graphs.js";
 import { linesFor } from "../../../test/support/scripted-drama.js";
-import { examples, onRow, realRows, tokensOf } from "../corpus.js";
+import { examples, onRow, realRows, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
 const captions = [
   ...[...examples("captions"), ...realRows("captions/dream-1k.jsonl")].map(({ caption }) => caption),
@@ -36,7 +36,12 @@ const aligned = (profile) => ({
   json: true,
   seeds: graphs,
   patience: 3,
-  tokens: tokensOf("graph/tidy", profile === "saga" ? "graph/align/saga/" : "graph/language/"),
+  tokens: [
+    ...wordsInFiles("dist/drama/graph/tidy.js"),
+    ...wordsInFoldersOf(
+      profile === "saga" ? "dist/drama/graph/align/saga/profile.js" : "dist/drama/graph/language/labels.js",
+    ),
+  ],
   run: onRow(async (graph) => {
     const fault = graphFault(graph);
     const { reward } = await alignGraphs(graph, graphs[0], { profile, embed });
@@ -51,12 +56,16 @@ export const parsers = [
     seeds: captions,
     longest: MAX_CAPTION_CHARS,
     patience: 2,
-    tokens: tokensOf("graph/extract/builtin/"),
+    tokens: wordsInFoldersOf("dist/drama/graph/extract/builtin/clauses.js"),
     run: async (caption) => requireSound(await extractGraph(caption, extractorOf({}))),
   },
   {
     name: "graph replies",
-    tokens: tokensOf("graph/extract/line-format", "graph/extract/parse-reply", "graph/tidy"),
+    tokens: wordsInFiles(
+      "dist/drama/graph/extract/line-format.js",
+      "dist/drama/graph/extract/parse-reply.js",
+      "dist/drama/graph/tidy.js",
+    ),
     seeds: [
       `P1 ring | C1\nS1 Office\n${linesFor("Mara slaps Theo. Theo fires Mara.")}`,
       "| C1 | Mara |\n| E1 | Mara and C1 | runs | - | S1 | Mara runs. |",

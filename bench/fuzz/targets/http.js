@@ -12,7 +12,7 @@ import { openAiChat } from "../../../dist/models/openai-chat.js";
 import { smallGraph } from "../../../test/support/annotations.js";
 import { rollout, startDramaModel } from "../../../test/support/scripted-drama.js";
 import { writeToyModel } from "../../../test/support/toy-model.js";
-import { examples, fileWith, tokensOf } from "../corpus.js";
+import { examples, fileWith, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
 const scripted = await startDramaModel({ script: () => void scripted.requests.splice(0) });
 const scorer = { embedder: "paraphrase-multilingual-MiniLM-L12-v2", embedderUrl: scripted.url };
@@ -78,7 +78,7 @@ export const parsers = [
     json: "text",
     declares,
     patience: 3,
-    tokens: tokensOf("reward/reference", "reward/schemas"),
+    tokens: wordsInFiles("dist/drama/reward/reference.js", "dist/drama/reward/schemas.js"),
     seeds: [
       { ...one, explain: true },
       { rollouts: [one, { response: rollout("Theo runs.", "Mara"), ground_truth: packed, group: 1 }], fill: true },
@@ -97,7 +97,7 @@ export const parsers = [
     declares,
     patience: 3,
     tokens: [
-      ...tokensOf("decode/text/"),
+      ...wordsInFoldersOf("dist/memento/decode/text/prompt-reader.js"),
       "stream",
       "n",
       "restart_mode",
@@ -144,7 +144,7 @@ export const parsers = [
     name: "server replies",
     json: "text",
     declares,
-    tokens: tokensOf("models/chat-errors", "models/openai-chat"),
+    tokens: wordsInFiles("dist/models/chat-errors.js", "dist/models/openai-chat.js"),
     seeds: [
       {
         choices: [{ finish_reason: "stop", message: { content: "<think>a</think>b" } }],
@@ -170,7 +170,7 @@ export const parsers = [
     name: "batch rows",
     json: "text",
     declares,
-    tokens: tokensOf("models/chat-errors", "models/openai-batch"),
+    tokens: wordsInFiles("dist/models/chat-errors.js", "dist/models/openai-batch.js"),
     seeds: [
       {
         custom_id: "a",

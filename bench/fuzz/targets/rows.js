@@ -13,7 +13,7 @@ import { replayRow } from "../../../dist/memento/kv/replay-row.js";
 import { readMemento } from "../../../dist/memento/rows/read-memento.js";
 import { tracesOfRow } from "../../../dist/memento/traces/read-traces.js";
 import { annotation } from "../../../test/support/annotations.js";
-import { onRow, realRows, shortened, tokensOf } from "../corpus.js";
+import { onRow, realRows, shortened, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
 const response = formatResponse({ blocks: [{ text: "Add 1 and 2.", summary: "It is 3." }], answer: "3" });
 const message = { role: "assistant", content: [{ type: "text", text: "3" }], reasoning_content: "Add them." };
@@ -66,7 +66,7 @@ const problems = [
   { question: "Which?\nA. one\nB. two", correct_answer: "one", incorrect_answer_1: "two" },
   { question_content: "Add.", starter_code: "def f():", code_list: ["pass"], graded_list: [true] },
 ];
-const traceTokens = tokensOf("memento/traces/");
+const traceTokens = wordsInFoldersOf("dist/memento/traces/separate.js");
 
 export const parsers = [
   {
@@ -85,7 +85,7 @@ export const parsers = [
     name: "memento rows",
     json: "parquet",
     seeds: mementos,
-    tokens: [...traceTokens, ...tokensOf("memento/read-memento")],
+    tokens: [...traceTokens, ...wordsInFiles("dist/memento/rows/read-memento.js")],
     run: onRow((row) => {
       const memento = readMemento(row);
       assert.deepEqual(parseResponse(formatResponse(memento)).faults, []);
@@ -96,26 +96,30 @@ export const parsers = [
     name: "saved generations",
     json: "parquet",
     seeds: traces,
-    tokens: [...traceTokens, ...tokensOf("eval/memento/saved")],
+    tokens: [...traceTokens, ...wordsInFiles("dist/memento/eval/saved.js")],
     run: onRow(async (row) => [savedGenerations(row, {}), await replayRow(row, { eviction: {} })]),
   },
   {
     name: "problems",
     json: "parquet",
     seeds: problems,
-    tokens: tokensOf("eval/memento/problem", "eval/memento/choices", "eval/memento/gold-text"),
+    tokens: wordsInFiles(
+      "dist/memento/eval/problem.js",
+      "dist/memento/eval/choices.js",
+      "dist/memento/eval/gold-text.js",
+    ),
     run: onRow((row) => [gradesIn(row), readProblem(row, {}), readProblem(row, {}, {})]),
   },
   {
     name: "annotations",
     json: "parquet",
-    tokens: tokensOf("drama/annotations/"),
+    tokens: wordsInFoldersOf("dist/drama/annotations/times.js"),
     seeds: [annotation(1), annotation(2, { q_type: "OE", candidates: null, answer: "Theo", url: "./a.mp4" })],
     run: onRow((row) => [questionKey(row), clipOf(row), taskOf(row)]),
   },
   {
     name: "options",
-    tokens: tokensOf("drama/annotations/candidates"),
+    tokens: wordsInFiles("dist/evaluation/answers/candidates.js"),
     seeds: [
       "['A. one', 'B. two']",
       "A. one; B. two; C) three",
@@ -134,7 +138,7 @@ export const parsers = [
   },
   {
     name: "times",
-    tokens: tokensOf("drama/annotations/times"),
+    tokens: wordsInFiles("dist/drama/annotations/times.js"),
     seeds: ["00:01:05|00:02:10", "1:05.5|2m10s", "0.000752315|1.5e-3", "1899-12-30 12:01:05 AM|PT1H2M", "1,5|1分30秒"],
     run(text) {
       const { start, end } = readSpan(...text.split("|", 2));

@@ -17,7 +17,7 @@ import { NAMED_MODELS } from "../../../dist/memento/kv/named-models.js";
 import { readShape } from "../../../dist/memento/kv/read-shape.js";
 import { Safetensors } from "../../../dist/models/embeddings/safetensors.js";
 import { TEMPLATE, writeToyModel } from "../../../test/support/toy-model.js";
-import { fileWith, onRow, tokensOf } from "../corpus.js";
+import { fileWith, onRow, wordsInFiles } from "../corpus.js";
 
 const runtime = await loadRuntime();
 const gguf = readFileSync(writeToyModel("toy.gguf"));
@@ -62,7 +62,7 @@ export const parsers = [
   },
   {
     name: "program logs",
-    tokens: tokensOf("video/ffmpeg", "drama/download/causes"),
+    tokens: wordsInFiles("dist/drama/video/ffmpeg.js", "dist/drama/clips/download/causes.js"),
     seeds: [
       "[Parsed_showinfo_1 @ 0x5] [info] n:   0 pts:  41667 pts_time:0.04\n[mov @ 0x1] [error] file:/a.mp4: Invalid data",
       "WARNING: a\nERROR: [youtube] abcdefghijk: Private video. http://a:b@c/ (caused by <HTTPError 403>)",
@@ -72,7 +72,7 @@ export const parsers = [
   {
     name: "ffprobe and yt-dlp",
     json: true,
-    tokens: tokensOf("video/probe", "drama/download/uploads"),
+    tokens: wordsInFiles("dist/drama/video/probe.js", "dist/drama/clips/download/uploads.js"),
     seeds: [
       {
         streams: [{ ...picture, duration: "5.0", side_data_list: [{ rotation: -90 }] }],

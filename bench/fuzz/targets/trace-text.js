@@ -6,14 +6,14 @@ import { formatResponse, parseResponse } from "../../../dist/memento/format.js";
 import { literalSpans } from "../../../dist/memento/text/spans.js";
 import { splitSentences } from "../../../dist/memento/text/split-sentences.js";
 import { DATA, realTraces } from "../../../test/support/shared-data.js";
-import { examples, tokensOf } from "../corpus.js";
+import { examples, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
 const traces = [...examples("traces"), ...(DATA ? realTraces() : [])].map((row) => row.response ?? JSON.stringify(row));
 const seeds = [
   "Let $x = \\frac{1}{2}$. Then:\n\n```python\ndef f(a_b):\n    return 1,000\n```\n\n\\[ y^2 = 3.50 \\]\n1. **Done** (e.g. 好。)",
   ...traces.map((text) => text.slice(text.length / 2, text.length / 2 + 700)),
 ];
-const tokens = tokensOf("memento/text/");
+const tokens = wordsInFoldersOf("dist/memento/text/spans.js");
 
 export const parsers = [
   {
@@ -22,7 +22,7 @@ export const parsers = [
       const block = { text: text.slice(0, 60), summary: "x = 12." };
       return formatResponse({ blocks: [block, block], answer: "12" });
     }),
-    tokens: tokensOf("memento/format"),
+    tokens: wordsInFiles("dist/memento/format.js"),
     run(text) {
       const { faults, ...response } = parseResponse(text);
       if (faults.length === 0) assert.deepEqual(parseResponse(formatResponse(response)), { ...response, faults });
@@ -49,7 +49,7 @@ export const parsers = [
   {
     name: "built-in mementos",
     seeds,
-    tokens: [...tokens, ...tokensOf("memento/builtin/")],
+    tokens: [...tokens, ...wordsInFoldersOf("dist/memento/summarise/builtin/extract-memento.js")],
     patience: 2,
     async run(text) {
       const thinking = text.toWellFormed();
