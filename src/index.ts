@@ -14,11 +14,14 @@ export { type DramaExportOptions, type DramaExportReport, exportDrama } from "./
 export { type AlignOptions, alignGraphs } from "./drama/graph/align/align-graphs.js";
 export type { Alignment } from "./drama/graph/align/alignment.js";
 export type { Thresholds } from "./drama/graph/align/thresholds.js";
-export { estimateGraphs, extractGraphs, type GraphsOptions } from "./drama/graph/job/extract-graphs.js";
+export { estimateGraphs, extractGraphs } from "./drama/graph/job/extract-graphs.js";
 export type { GraphsReport } from "./drama/graph/job/graphs-fold.js";
+export type { GraphsOptions } from "./drama/graph/job/options.js";
 export type { SceneGraph } from "./drama/graph/schema.js";
-export { type ScoreOptions, type ScoreReport, scoreCaption } from "./drama/graph/score/score-caption.js";
-export { type RewardServerOptions, serveRewards } from "./drama/reward/serve-rewards.js";
+export type { ScoreOptions } from "./drama/graph/score/options.js";
+export { type ScoreReport, scoreCaption } from "./drama/graph/score/score-caption.js";
+export type { RewardServerOptions } from "./drama/reward/options.js";
+export { serveRewards } from "./drama/reward/serve-rewards.js";
 export type { DramaTrainOptions } from "./drama/train/options.js";
 export { type DramaTrainReport, trainDrama } from "./drama/train/train-drama.js";
 export { detectShots, type ShotsOptions, type ShotsReport } from "./drama/video/shots/detect-shots.js";

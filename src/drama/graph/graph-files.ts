@@ -6,12 +6,11 @@ import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, firstField, type Row, structured } from "../../datasets/rows.js";
 import type { ErrorCode } from "../../support/error-codes.js";
 import { RecapkitError } from "../../support/errors.js";
-import { looksLikeGraph } from "./schema.js";
+import { ID_FIELDS, looksLikeGraph } from "./schema.js";
 
 /** Where a dataset keeps its graphs. */
 export const GRAPHS_FILE = "gt_graphs.json";
 
-export const ID_FIELDS = ["video_id", "vid", "clip_id", "id"];
 export const GRAPH_FIELDS = ["graph", "gt_graph", "scene_graph"];
 
 /** Of the `made_by` record in each graph that we write. */

@@ -77,3 +77,6 @@ export function checkGraphAsWritten(graph: unknown, side: string): Required<Scen
     throw badGraph(side, `has a node of over ${GRAPH_LIMITS.textChars} characters`);
   return checked;
 }
+
+/** The fields of a row that are searched for its clip's id, in order. */
+export const ID_FIELDS = ["video_id", "vid", "clip_id", "id"];

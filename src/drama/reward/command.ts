@@ -1,7 +1,9 @@
 import type { Command } from "commander";
-import { addGeneralFlags, addRewardModelFlags, collect, toNumber } from "../../jobs/command/flags.js";
-import { addServerFlags, runServer, type ServerFlags } from "../../jobs/command/run-server.js";
-import type { RewardServerOptions } from "./serve-rewards.js";
+import { defineCommand } from "../../jobs/command/command.js";
+import { addRewardModelFlags, toNumber } from "../../jobs/command/flags.js";
+import { serverFlags, serving } from "../../jobs/command/serving.js";
+import { scorerOptions } from "../graph/align/scorer-options.js";
+import { rewardServerOptions } from "./options.js";
 
 /** How a rollout is scored, and what that may cost. `cache` is the default folder, for the help. */
 export function addRewardFlags(command: Command, cache: string): void {
@@ -12,27 +14,20 @@ export function addRewardFlags(command: Command, cache: string): void {
     option.description = `the folder that keeps replies and counts their cost (default: ${cache})`;
 }
 
-export function dramaServeCommand(parent: Command): void {
-  const command = parent
-    .command("serve")
-    .summary("serve the rollout reward to an RL trainer")
-    .description(
-      "Serve the rollout reward: format, accuracy and the caption's graph alignment. A part that cannot be scored is null, never 0.",
-    );
-  addServerFlags(command, 8750)
-    .option("--max-pending <n>", "rollouts in hand beyond which requests get 429 (default: 16384)", toNumber)
-    .optionsGroup("Reward:")
-    .option("--graphs <file>", "reference graphs, so that a video_id is enough; may be repeated", collect)
-    .option("--caption-weight <x>", "the caption's share of the combined reward (default: 0.5)", toNumber);
-  addRewardFlags(command, "one for the model, in ~/.cache/recapkit");
-  addGeneralFlags(command).action(({ json, untilStdinCloses, ...flags }: RewardServerOptions & ServerFlags) =>
-    runServer({ json, untilStdinCloses }, async ({ signal, onNotice }) => {
-      const { serveRewards } = await import("./serve-rewards.js");
-      const methods = `Extractor: ${flags.model ?? "built-in (English only)"}. Judge: ${flags.judgeModel ?? flags.model ?? "built-in"}. Profile: ${flags.profile ?? "robust"}.`;
-      return {
-        server: await serveRewards({ ...flags, signal, onNotice }),
-        summary: `${methods}\nPOST /v1/reward, /v1/rewards or /get_reward; GET /health, /metrics or /openapi.json.`,
-      };
-    }),
-  );
-}
+export const command = defineCommand({
+  description:
+    "Serve the rollout reward: format, accuracy and the caption's graph alignment. A part that cannot be scored is null, never 0.",
+  options: rewardServerOptions,
+  flags: serverFlags,
+  common: ["port", "graphs", "model", "baseUrl", "judgeModel", "maxCost"],
+  interrupt: { resumes: false },
+  async run(options, { untilStdinCloses }) {
+    const { serveRewards } = await import("./serve-rewards.js");
+    const server = await serveRewards(options);
+    const { model, judgeModel = model } = options;
+    const profile = scorerOptions.profile.parse(options.profile);
+    const methods = `Extractor: ${model ?? "built-in (English only)"}. Judge: ${judgeModel ?? "built-in"}. Profile: ${profile}.`;
+    const routes = "POST /v1/reward, /v1/rewards or /get_reward; GET /health, /metrics or /openapi.json.";
+    return serving(server, `${methods}\n${routes}`, { untilStdinCloses });
+  },
+});

@@ -1,23 +1,25 @@
 import { Registry } from "prom-client";
-import { z } from "zod";
 import type { RunningServer } from "../../http/server.js";
-import { type ServerOptions, serverOptions } from "../../http/server-options.js";
 import { startServer } from "../../http/start-server.js";
 import { LiveModels } from "../../jobs/calls/live-models.js";
-import { type LiveModelOptions, liveModelOptions, withZeroTemperature } from "../../jobs/model-options.js";
+import { withZeroTemperature } from "../../jobs/model-options.js";
 import { baseUrlOf } from "../../models/base-url.js";
 import { givenKey, judgeServer } from "../../models/keys.js";
 import { pricing } from "../../models/prices.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { parseOptions } from "../../support/options/declare.js";
-import { callback, nonEmptyText, numberFrom, textList, wholeNumber } from "../../support/options/values.js";
 import { checkEmbedder, Embedder } from "../graph/align/embedder.js";
 import { isPaid, payThrough } from "../graph/align/paid-embeddings.js";
-import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
 import { extractGraph, extractorOf, mixedExtractors, provenanceOf } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { modelJudge } from "./judge/model-judge.js";
 import { RewardMetrics } from "./metrics.js";
+import {
+  type RewardModelSettings,
+  type RewardServerOptions,
+  type RewardServerSettings,
+  rewardServerOptions,
+} from "./options.js";
 import { RewardDesk } from "./reward-desk.js";
 import type { Services } from "./rollout-scorer.js";
 import { rewardRoutes } from "./routes.js";
@@ -25,61 +27,7 @@ import { LIMITS } from "./schemas.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 import { openSpending, requirePrices } from "./spending.js";
 
-/** `model` is the extractor, and the judge too unless `judgeModel` is given. */
-export interface RewardModelOptions extends ScorerOptions, LiveModelOptions {
-  judgeModel?: string;
-  /** `baseUrl` by default. */
-  judgeUrl?: string;
-  /** `RECAPKIT_JUDGE_KEY` by default. With neither, it gets the model's key only on the model's server, or OpenAI's on OpenAI's. */
-  judgeKey?: string;
-  /** Files to use in place of the shipped prompts. */
-  graphPrompt?: string;
-  answerPrompt?: string;
-  summaryPrompt?: string;
-  /** The share of format in the outcome; 0.1 by default. */
-  formatWeight?: number;
-  /** The folder that keeps replies, and counts their cost. By default, one for the model in the user's cache folder. */
-  cache?: string;
-  /** Dollars that all servers on that folder may spend, over all their runs. Past it, requests get 402. */
-  maxCost?: number;
-}
-
-export interface RewardServerOptions extends ServerOptions, RewardModelOptions {
-  /** Files of reference graphs, so that a request need name only a `video_id`. */
-  graphs?: string | string[];
-  /** The share of the caption in the combined reward; 0.5 by default. */
-  captionWeight?: number;
-  /** Rollouts in hand beyond which requests get 429; 16,384 by default. */
-  maxPending?: number;
-  onNotice?: (message: string) => void;
-}
-
-const DEFAULT_PORT = 8750;
-
-export const rewardModelOptions = {
-  ...scorerOptions,
-  ...liveModelOptions,
-  judgeModel: nonEmptyText.optional(),
-  judgeUrl: nonEmptyText.optional(),
-  judgeKey: z.string().optional(),
-  graphPrompt: nonEmptyText.optional(),
-  answerPrompt: nonEmptyText.optional(),
-  summaryPrompt: nonEmptyText.optional(),
-  formatWeight: numberFrom(0, 1).default(0.1),
-  maxCost: numberFrom(0).optional(),
-};
-
-const rewardServerOptions = z.strictObject({
-  ...serverOptions(DEFAULT_PORT),
-  ...rewardModelOptions,
-  graphs: textList,
-  captionWeight: numberFrom(0, 1).default(0.5),
-  maxPending: wholeNumber(1).default(LIMITS.pending),
-  onNotice: callback<(message: string) => void>(),
-});
-
-export type RewardModelSettings = z.infer<z.ZodObject<typeof rewardModelOptions>>;
-type Settings = z.infer<typeof rewardServerOptions>;
+export { type RewardModelOptions, rewardModelOptions } from "./options.js";
 
 /**
  * Starts the reward server, and resolves once it can score. docs/rewards.md has its routes.
@@ -145,7 +93,7 @@ export function checkRewardModels(settings: RewardModelSettings): void {
 
 /** Whatever is wrong with the settings shows here, and not as a null for every rollout. */
 async function openServices(
-  settings: Settings,
+  settings: RewardServerSettings,
   embedder: Embedder,
   models: LiveModels,
 ): Promise<{ services: Services; about: object }> {

@@ -1,45 +1,25 @@
 import { join } from "node:path";
-import type { Command } from "commander";
-import { INPUT_HELP } from "../../../datasets/input-options.js";
-import type { Outcome } from "../../../jobs/command/command.js";
-import { addExtractorFlags, addGeneralFlags, addInputFlags, toNumber } from "../../../jobs/command/flags.js";
-import { COST_LIMIT_ADVICE, describeEstimate, withStopNotice } from "../../../jobs/command/long-job.js";
-import { leftOutSections, rowsLine, shellWord, usageTable } from "../../../jobs/command/render.js";
-import { runCommand } from "../../../jobs/command/run-command.js";
-import type { GraphsOptions } from "./extract-graphs.js";
+import { defineCommand, type Outcome } from "../../../jobs/command/command.js";
+import { COST_LIMIT_ADVICE, describeEstimate, estimateFlag, withStopNotice } from "../../../jobs/command/long-job.js";
+import { leftOutSections, rowsLine, usageTable } from "../../../jobs/command/render.js";
+import { shellWord } from "../../../support/shell-word.js";
 import type { GraphsReport } from "./graphs-fold.js";
+import { graphsOptions } from "./options.js";
 
-type Flags = Omit<GraphsOptions, "input"> & { json?: boolean; estimate?: boolean };
-
-export function dramaGraphCommand(parent: Command): void {
-  const command = parent
-    .command("graph")
-    .summary("turn captions into scene graphs")
-    .description(
-      "Turn captions into scene graphs, in the form of M-Drama's gt_graphs.json. The same command again resumes, and retries failed rows.",
-    )
-    .argument("<INPUT...>", INPUT_HELP)
-    .optionsGroup("Output:")
-    .option("--out <file>", "the JSON file of graphs (required); the run's state goes in <file>.run")
-    .option("--overwrite", "make the file again with other settings, reusing stored replies");
-  addInputFlags(command)
-    .option("--limit <n>", "read only the first n rows", toNumber)
-    .option("--caption-field <path>", "(default: caption, description or text)")
-    .option("--id-field <path>", "(default: video_id, vid, clip_id or id; else the row's number)");
-  addGeneralFlags(addExtractorFlags(command, true)).action((input: string[], { json, estimate, ...flags }: Flags) =>
-    runCommand(json, async (hooks) => {
-      const { estimateGraphs, extractGraphs } = await import("./extract-graphs.js");
-      const { runFolderOf } = await import("../../../jobs/state/status.js");
-      const options = { ...flags, ...hooks, input };
-      if (estimate) return describeEstimate(await estimateGraphs(options), "captions");
-      return describeGraphs(
-        await withStopNotice(extractGraphs(options), hooks, flags.out),
-        flags.out,
-        runFolderOf(flags.out),
-      );
-    }),
-  );
-}
+export const command = defineCommand({
+  description:
+    "Turn captions into scene graphs, in the form of M-Drama's gt_graphs.json. The same command again resumes, and retries failed rows.",
+  options: graphsOptions,
+  flags: { estimate: estimateFlag },
+  common: ["out", "model", "baseUrl", "estimate", "maxCost", "limit"],
+  async run(options, { estimate }, hooks) {
+    const { estimateGraphs, extractGraphs } = await import("./extract-graphs.js");
+    const { runFolderOf } = await import("../../../jobs/state/status.js");
+    if (estimate) return describeEstimate(await estimateGraphs(options), "captions");
+    const report = await withStopNotice(extractGraphs(options), hooks, options.out);
+    return describeGraphs(report, options.out, runFolderOf(options.out));
+  },
+});
 
 function describeGraphs(report: GraphsReport, out: string, runFolder: string): Outcome {
   const { rows, usage, status, made_by: madeBy, nodes_by_type: nodes } = report;

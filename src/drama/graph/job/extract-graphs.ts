@@ -1,20 +1,15 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
 import { findSources } from "../../../datasets/find-sources.js";
-import { type InputOptions, inputOptions } from "../../../datasets/input-options.js";
 import { type Estimate, estimateJob } from "../../../jobs/cost/estimate-job.js";
 import type { Job } from "../../../jobs/job.js";
-import { type ModelOptions, modelOptions, withZeroTemperature } from "../../../jobs/model-options.js";
+import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { runJob } from "../../../jobs/run-job.js";
 import { readReport, runFolderOf } from "../../../jobs/state/status.js";
-import { type WorkOptions, workOptions } from "../../../jobs/work-options.js";
 import { roughTokens } from "../../../models/tokenizer.js";
 import { RecapkitError } from "../../../support/errors.js";
-import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions } from "../../../support/options/declare.js";
-import { isHigherLimit, portablePaths } from "../../../support/options/resume.js";
-import { nonEmptyText, requiredText, wholeNumber } from "../../../support/options/values.js";
+import { portablePaths, resumeRules } from "../../../support/options/resume.js";
 import {
   type Extractor,
   extractorOf,
@@ -22,34 +17,11 @@ import {
   provenanceOf,
   requireModelForUrl,
 } from "../extract/extract-graph.js";
+import { dramaGraph } from "./definition.js";
 import { GraphsFold, type GraphsReport } from "./graphs-fold.js";
 import { MAP_MODULE, type MadeGraph, mapCaption } from "./map-caption.js";
+import { type GraphsOptions, type GraphsSettings, graphsOptions } from "./options.js";
 import { planCaptions } from "./plan-captions.js";
-
-export interface GraphsOptions extends InputOptions, ModelOptions, WorkOptions {
-  /** The JSON file of graphs. The run's state, report and failures go in the folder `<out>.run`. */
-  out: string;
-  /** A file to use in place of the shipped prompt. */
-  graphPrompt?: string;
-  captionField?: string;
-  idField?: string;
-  /** Read only so many rows. */
-  limit?: number;
-  /** Replace a file that we did not make, or made with other settings. */
-  overwrite?: boolean;
-}
-
-const graphsOptions = z.strictObject({
-  ...inputOptions,
-  ...modelOptions,
-  ...workOptions,
-  out: requiredText,
-  graphPrompt: nonEmptyText.optional(),
-  captionField: nonEmptyText.optional(),
-  idField: nonEmptyText.optional(),
-  limit: wholeNumber(1).optional(),
-  overwrite: z.boolean().default(false),
-});
 
 const STAGED_NAME = "graphs.json";
 
@@ -78,10 +50,8 @@ export async function estimateGraphs(options: Omit<GraphsOptions, "out"> & { out
   return estimateJob(await graphsJob(settings), settings, roughTokens);
 }
 
-async function graphsJob(
-  settings: z.infer<typeof graphsOptions>,
-): Promise<Job<string, Extractor, MadeGraph, GraphsReport>> {
-  const { out, model, config, split, captionField, idField, limit, temperature, extraBody } = settings;
+async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extractor, MadeGraph, GraphsReport>> {
+  const { out, model } = settings;
   requireModelForUrl(settings);
   const extractor = extractorOf(settings);
   const madeBy = provenanceOf(extractor);
@@ -89,20 +59,11 @@ async function graphsJob(
   // A folder or a glob would take in the last run's output.
   const sources = found.filter(({ name }) => settings.input.includes(name) || portablePaths([name], out)[0] !== "");
   return {
-    job: "drama graph",
-    settings: {
+    job: dramaGraph.name,
+    ...resumeRules(graphsOptions, settings, {
       input: portablePaths(settings.input, runFolderOf(out)),
-      model,
-      config,
-      split,
-      captionField,
-      idField,
-      limit,
-      temperature,
-      extraBody: extraBody && shortHashOf(extraBody),
       graphPrompt: settings.graphPrompt && madeBy.prompt,
-    },
-    allowedChanges: { limit: isHigherLimit },
+    }),
     outputs: [STAGED_NAME],
     destinations: { [STAGED_NAME]: out },
     inputs: sources.map(({ name }) => name),

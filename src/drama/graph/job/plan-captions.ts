@@ -12,21 +12,13 @@ import type { Planned } from "../../../jobs/job.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { hashOf } from "../../../support/hash.js";
 import { captionOf } from "../extract/extract-graph.js";
-import { ID_FIELDS } from "../graph-files.js";
-
-const CAPTION_FIELDS = ["caption", "description", "text"];
-
-interface Settings {
-  encoding: string;
-  captionField?: string;
-  idField?: string;
-  limit?: number;
-}
+import { ID_FIELDS } from "../schema.js";
+import { CAPTION_FIELDS, type GraphsSettings } from "./options.js";
 
 /** One caption for each clip. M-Drama repeats a clip's caption beside each of its questions. */
 export async function* planCaptions(
   sources: readonly Source[],
-  settings: Settings,
+  settings: GraphsSettings,
   signal: AbortSignal,
 ): AsyncGenerator<Planned<string>> {
   const captionFields = settings.captionField ? [settings.captionField] : CAPTION_FIELDS;
@@ -75,7 +67,7 @@ export async function* planCaptions(
 /** Opens `{"video_1": "caption", "video_2": "caption"}`, which is a file's only row and has prose for every value. */
 async function* withMapsOpened(
   rows: AsyncIterable<InputRow>,
-  { captionField, idField }: Settings,
+  { captionField, idField }: GraphsSettings,
 ): AsyncGenerator<InputRow> {
   const isMap = (row: Row): boolean =>
     !captionField &&

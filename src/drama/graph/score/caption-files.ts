@@ -1,5 +1,6 @@
 import { firstField, isRow, type Row } from "../../../datasets/rows.js";
-import { graphsIn, ID_FIELDS } from "../graph-files.js";
+import { graphsIn } from "../graph-files.js";
+import { ID_FIELDS } from "../schema.js";
 
 const CAPTION_FIELDS = ["caption", "captions", "description", "text", "summary", "response", "prediction", "output"];
 

@@ -1,41 +1,22 @@
-import type { Command } from "commander";
-import type { Outcome } from "../../../jobs/command/command.js";
-import { addExtractorFlags, addGeneralFlags, addScorerFlags } from "../../../jobs/command/flags.js";
-import { runCommand } from "../../../jobs/command/run-command.js";
+import { defineCommand, type Outcome } from "../../../jobs/command/command.js";
 import { excerpt } from "../../../support/text.js";
 import type { AlignedItem, AlignedPair } from "../align/alignment.js";
-import type { ScoreOptions, ScoreReport } from "./score-caption.js";
+import { scoreOptions } from "./options.js";
+import type { ScoreReport } from "./score-caption.js";
 
 const SHOWN_CHARS = 160;
 
-export function dramaScoreCommand(parent: Command): void {
-  const command = parent
-    .command("score")
-    .summary("score one caption or graph against another, and show why")
-    .description(
-      "Score one caption or graph against another, and show what matched, is missing, was invented or is out of order.",
-    )
-    .argument("<REFERENCE>", "a file of graphs or captions, -, or the caption itself")
-    .argument("<CANDIDATE>", "likewise")
-    .optionsGroup("Input:")
-    .option("--id <video_id>", "pick a graph from a file that holds several")
-    .option("--encoding <name>", "of text files with no byte-order mark (default: utf-8)");
-  addGeneralFlags(addExtractorFlags(addScorerFlags(command), false)).action(
-    (
-      reference: string,
-      candidate: string,
-      { json, ...flags }: Omit<ScoreOptions, "reference" | "candidate"> & { json?: boolean },
-    ) =>
-      runCommand(
-        json,
-        async ({ signal, onNotice }) => {
-          const { scoreCaption } = await import("./score-caption.js");
-          return describeScore(await scoreCaption({ ...flags, signal, onNotice, reference, candidate }));
-        },
-        { resumes: false },
-      ),
-  );
-}
+export const command = defineCommand({
+  description:
+    "Score one caption or graph against another, and show what matched, is missing, was invented or is out of order.",
+  options: scoreOptions,
+  common: ["id", "profile", "model", "baseUrl"],
+  interrupt: { resumes: false },
+  async run(options) {
+    const { scoreCaption } = await import("./score-caption.js");
+    return describeScore(await scoreCaption(options));
+  },
+});
 
 function describeScore(report: ScoreReport): Outcome {
   const { reward, semantic_f1, structural_f1, profile, embedder, extractor } = report;

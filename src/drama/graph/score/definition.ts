@@ -3,5 +3,5 @@ import type { JobDefinition } from "../../../jobs/definition.js";
 export const dramaScore: JobDefinition = {
   name: "drama score",
   summary: "score one caption or graph against another, and show why",
-  command: () => import("./command.js") as never,
+  command: () => import("./command.js"),
 };

@@ -7,11 +7,10 @@ import { describeFields, describePlace, isRow, structured } from "../../../datas
 import { codeOf, RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import { captionOf } from "../extract/extract-graph.js";
-import { graphsIn, ID_FIELDS, readGraphs } from "../graph-files.js";
-import { looksLikeGraph, type SceneGraph } from "../schema.js";
+import { graphsIn, readGraphs } from "../graph-files.js";
+import { ID_FIELDS, looksLikeGraph } from "../schema.js";
 import { captionsIn, textIn } from "./caption-files.js";
-
-export type Given = string | SceneGraph | { caption: string };
+import type { ScoreInput } from "./options.js";
 
 export type Side = { graph: unknown } | { caption: string };
 
@@ -21,7 +20,7 @@ const TABLE = /^hf:|\.(?:(?:nd)?jsonl?|parquet|[ct]sv)(?:\.gz)?$/i;
 const MAX_TEXT_BYTES = 2 ** 24;
 
 /** What a user gave: a graph, a file of graphs or captions, a text file, `-`, or the caption itself. */
-export async function readSide(given: Given, options: Options): Promise<Side> {
+export async function readSide(given: ScoreInput, options: Options): Promise<Side> {
   if (typeof given !== "string")
     return "caption" in given && !looksLikeGraph(given as unknown)
       ? { caption: captionOf(textIn(given.caption) ?? String(given.caption)) }

@@ -1,15 +1,11 @@
-import { z } from "zod";
-import { inputOptions } from "../../../datasets/input-options.js";
 import type { LiveModels } from "../../../jobs/calls/live-models.js";
-import { type LiveModelOptions, liveModelOptions, withZeroTemperature } from "../../../jobs/model-options.js";
+import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { untilAborted } from "../../../support/abort.js";
 import { fatalError, RowError } from "../../../support/errors.js";
 import { parseOptions, snakeCased } from "../../../support/options/declare.js";
-import { nonEmptyText } from "../../../support/options/values.js";
 import { sharedEmbedder } from "../align/align-graphs.js";
 import type { ProfileName } from "../align/aligner.js";
 import type { Alignment } from "../align/alignment.js";
-import { type ScorerOptions, scorerOptions } from "../align/scorer-options.js";
 import {
   extractGraph,
   extractorOf,
@@ -19,20 +15,10 @@ import {
   requireModelForUrl,
 } from "../extract/extract-graph.js";
 import type { SceneGraph } from "../schema.js";
-import { type Given, readSide, type Side } from "./read-side.js";
+import { type ScoreOptions, scoreOptions } from "./options.js";
+import { readSide, type Side } from "./read-side.js";
 
-export interface ScoreOptions extends ScorerOptions, LiveModelOptions {
-  /** A graph, a caption, or a file that holds either. Bare text may name a file, so give a model's as `{ caption }`. */
-  reference: Given;
-  candidate: Given;
-  /** Picks a graph from a file that holds several. */
-  id?: string;
-  /** A file to use in place of the shipped extraction prompt. */
-  graphPrompt?: string;
-  encoding?: string;
-  signal?: AbortSignal;
-  onNotice?: (message: string) => void;
-}
+export { scoreOptions };
 
 /** An `Alignment` as JSON output spells it. */
 export interface AlignmentReport extends Pick<Alignment, "reward" | "matched" | "missing" | "invented"> {
@@ -49,22 +35,6 @@ export interface ScoreReport extends AlignmentReport {
   reference_graph: SceneGraph;
   candidate_graph: SceneGraph;
 }
-
-const side = z.union([z.string(), z.custom<Given>((value) => typeof value === "object" && value !== null)], {
-  error: "must be text or a graph",
-});
-
-export const scoreOptions = z.strictObject({
-  ...scorerOptions,
-  ...liveModelOptions,
-  reference: side,
-  candidate: side,
-  id: nonEmptyText.optional(),
-  graphPrompt: nonEmptyText.optional(),
-  encoding: inputOptions.encoding,
-  signal: inputOptions.signal,
-  onNotice: inputOptions.onNotice,
-});
 
 export function reportOf(alignment: Alignment): AlignmentReport {
   return snakeCased({ ...alignment }) as unknown as AlignmentReport;
