@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { estimateMementos, evaluateMementos, extractGraphs } from "../dist/index.js";
-import { BATCH_LIMITS } from "../dist/jobs/batch/spool.js";
+import { BATCH_LIMITS } from "../dist/jobs/batch/request-file.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { cli, dramaModel, filesOf, model, start, subjectModel, traces, workspace } from "./support/workspace.js";
 

@@ -7,14 +7,14 @@ import { OutputFolder } from "./output/output-folder.js";
 import { ProgressMeter } from "./output/progress.js";
 import { REPORT_VERSION, RowLedger } from "./output/row-ledger.js";
 import type { Run, RunSettings } from "./run.js";
+import { chooseScheduler } from "./scheduling/choose-scheduler.js";
 import { FailureStreak } from "./scheduling/failure-streak.js";
 import { mapInOrder } from "./scheduling/map-in-order.js";
 import { plannedRows, rowsIn } from "./scheduling/planned-rows.js";
-import { chooseScheduler } from "./scheduling/schedule.js";
-import { Stopper } from "./scheduling/stopper.js";
+import { Stopper } from "./scheduling/stop-controller.js";
 import { type Outcome, type Schedule, UnitRunner } from "./scheduling/unit-runner.js";
 import { ServerTally } from "./servers/answered-by.js";
-import { ServerPins } from "./servers/server-pins.js";
+import { ServerPins } from "./servers/reply-provenance.js";
 import { Heartbeat } from "./state/heartbeat.js";
 import { checkSettings, isRepeat, saveSettings } from "./state/settings.js";
 

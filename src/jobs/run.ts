@@ -1,7 +1,7 @@
 import type { Pricing } from "../models/prices.js";
 import type { Server } from "../models/server.js";
-import { Asker } from "./calls/asker.js";
-import type { CallServices, Warn } from "./calls/paid-call.js";
+import type { CallServices, Warn } from "./calls/model-call.js";
+import { Asker } from "./calls/query-runner.js";
 import type { Ask } from "./calls/question.js";
 import { createSampler, type Sampler } from "./calls/sampler.js";
 import type { Budget } from "./cost/budget.js";
@@ -10,9 +10,9 @@ import type { ModelSettings } from "./model-options.js";
 import type { OutputFolder } from "./output/output-folder.js";
 import type { Progress, ProgressMeter } from "./output/progress.js";
 import { LocalMapper } from "./scheduling/local-mapper.js";
-import type { Stopper } from "./scheduling/stopper.js";
+import type { Stopper } from "./scheduling/stop-controller.js";
 import type { Mapper, UnitRunner } from "./scheduling/unit-runner.js";
-import type { ServerPins } from "./servers/server-pins.js";
+import type { ServerPins } from "./servers/reply-provenance.js";
 import type { Mapped } from "./state/store.js";
 
 export interface RunSettings extends ModelSettings {

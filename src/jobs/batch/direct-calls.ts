@@ -1,7 +1,7 @@
 import { CallError, type ChatReply, type Usage } from "../../models/chat.js";
 import type { BatchClient } from "../../models/openai-batch.js";
 import { hashOf, shortHashOf } from "../../support/hash.js";
-import type { Caller } from "../calls/paid-call.js";
+import type { Caller } from "../calls/model-call.js";
 import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
 import type { Store } from "../state/store.js";

@@ -2,10 +2,10 @@ import { CallError, mayPassByItself } from "../../models/chat.js";
 import { refusedDefaults, withoutFields } from "../../models/default-fields.js";
 import type { Server } from "../../models/server.js";
 import { hashOf } from "../../support/hash.js";
-import { type Call, type Caller, usageOf } from "../calls/paid-call.js";
+import { type Call, type Caller, usageOf } from "../calls/model-call.js";
 import { unusableReply } from "../cost/usage.js";
 import type { Store } from "../state/store.js";
-import { type BatchLedger, CALL_PREFIX } from "./ledger.js";
+import { type BatchLedger, CALL_PREFIX } from "./batch-store.js";
 
 interface Replay {
   ledger: BatchLedger;

@@ -11,10 +11,10 @@ import type { StageUsage } from "../cost/usage.js";
 import type { RequestSettings } from "../model-options.js";
 import { prepareState } from "../state/open-state.js";
 import { type KeptReply, type ReplyCache, Store } from "../state/store.js";
-import { Asker } from "./asker.js";
 import { onlineServices } from "./online-calls.js";
+import { Asker } from "./query-runner.js";
 import type { Ask } from "./question.js";
-import { Sender } from "./sender.js";
+import { Sender } from "./request-sender.js";
 
 /** Where replies are kept, and what counts each call before it is sent. */
 export interface Kept {

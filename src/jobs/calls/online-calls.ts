@@ -5,12 +5,12 @@ import type { Server } from "../../models/server.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import type { CallBudget, OpenCall } from "../cost/budget.js";
 import { type StageUsage, stageUsage, unusableReply } from "../cost/usage.js";
-import { takingTurns } from "../scheduling/turns.js";
+import { takingTurns } from "../scheduling/event-loop.js";
 import { lacksFrames, mayLackFrames } from "../servers/frame-check.js";
-import type { Probe } from "../servers/prompt-check.js";
+import type { Probe } from "../servers/truncation-check.js";
 import type { KeptReply } from "../state/store.js";
-import { type Call, type Caller, type CallServices, usageOf } from "./paid-call.js";
-import type { Attempt, Sender } from "./sender.js";
+import { type Call, type Caller, type CallServices, usageOf } from "./model-call.js";
+import type { Attempt, Sender } from "./request-sender.js";
 
 /** The least that OpenAI's reasoning models take. */
 const PROBE_TOKENS = 16;

@@ -11,7 +11,7 @@ import { type Fault, RecapkitError, RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import type { ModelSettings } from "../model-options.js";
-import { type CallServices, endingFault, errorOf, type OnServer, redrawsOf } from "./paid-call.js";
+import { type CallServices, endingFault, errorOf, type OnServer, redrawsOf } from "./model-call.js";
 
 export const GENERATE = "generate";
 
@@ -25,7 +25,7 @@ export interface Generation {
   cache?: HeldCache;
 }
 
-export interface Order {
+export interface SampleRequest {
   /** Stands for `prepare`'s result, and tells apart repeats. With the model and the rest, it names the stored reply. */
   identity: unknown;
   /** Called only if no reply is stored, since it may decode a video. `promptTokens` is an estimate. */
@@ -36,7 +36,7 @@ export interface Order {
 }
 
 /** Gives a generation, stored or fresh, or throws a `RowError` once retries are spent. */
-export type Sampler = (order: Order) => Promise<Generation>;
+export type Sampler = (order: SampleRequest) => Promise<Generation>;
 
 /** How much of its limit a generation is taken to use, for estimates. */
 export function likelyTokens(maxTokens: number): number {
@@ -51,8 +51,11 @@ export function isBlank({ response, isCutOff, tokens }: Generation): boolean {
 export function createSampler(
   { model, retries }: ModelSettings & { model: string },
   services: CallServices,
-): (order: Order, onServer: OnServer) => Promise<Generation> {
-  const generate = async (key: string, { prepare, maxTokens, faultOf }: Order): Promise<[Generation, Server?]> => {
+): (order: SampleRequest, onServer: OnServer) => Promise<Generation> {
+  const generate = async (
+    key: string,
+    { prepare, maxTokens, faultOf }: SampleRequest,
+  ): Promise<[Generation, Server?]> => {
     const stored = await services.cache.reply(key);
     const earlier: Generation | undefined = stored && JSON.parse(stored.text);
     if (earlier && !isBlank(earlier) && !faultOf?.(earlier)) return [earlier, stored?.server];

@@ -1,6 +1,6 @@
 import type { Usage } from "../../models/chat.js";
 import { countFrames } from "../../models/frames.js";
-import type { Call } from "../calls/paid-call.js";
+import type { Call } from "../calls/model-call.js";
 
 /** A tokenizer that counts digits one by one takes up to half as many tokens again as ours. Frames vary more. */
 const PROMPT_MARGIN = { text: 1.5, frames: 2 };

@@ -1,6 +1,6 @@
-import { buildName } from "./build-name.js";
+import { Session, type Staff } from "../worker/worker-session.js";
+import { buildName } from "./build-id.js";
 import { KEYS, type RunSpec } from "./protocol.js";
-import { Session, type Staff } from "./session.js";
 
 /** How long a worker stays off a run that it could not serve. Its server or its disk may be mended by then. */
 const REST_MS = 300_000;

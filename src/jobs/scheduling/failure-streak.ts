@@ -1,5 +1,5 @@
 import { type Fault, RecapkitError } from "../../support/errors.js";
-import type { Stopper } from "./stopper.js";
+import type { Stopper } from "./stop-controller.js";
 
 /**
  * Stops a run that pays for failure after failure. It must be fed in input order: on a rerun the failed rows

@@ -1,8 +1,8 @@
 import type { Ask } from "../calls/question.js";
 import type { Job, MapContext, RunReport } from "../job.js";
+import { takingTurns } from "./event-loop.js";
 import type { Limits } from "./map-in-order.js";
 import { type Portable, Threads } from "./threads.js";
-import { takingTurns } from "./turns.js";
 
 export type Mapping<Unit, Config, Result> = Pick<
   Job<Unit, Config, Result, RunReport>,

@@ -1,6 +1,6 @@
 import type { Planned, RowName } from "../job.js";
 import type { ProgressMeter } from "../output/progress.js";
-import type { Stopper } from "./stopper.js";
+import type { Stopper } from "./stop-controller.js";
 
 export function rowsIn(planned: Planned<unknown>): RowName[] {
   return ("unit" in planned && planned.rows) || [planned];

@@ -5,7 +5,7 @@ import { sum } from "../../support/numbers.js";
 import type { Job, RunReport } from "../job.js";
 import type { Mapped, Store } from "../state/store.js";
 import type { Limits } from "./map-in-order.js";
-import type { Stopper } from "./stopper.js";
+import type { Stopper } from "./stop-controller.js";
 
 /** `undefined` is a unit that is left for later. */
 export type Outcome<Result> = (Mapped<Result> & { restored: boolean }) | { fault: Fault } | undefined;

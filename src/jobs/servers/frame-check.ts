@@ -2,7 +2,7 @@ import type { ChatRequest } from "../../models/chat.js";
 import { countFrames, FEWEST_FRAME_TOKENS, unseenFault } from "../../models/frames.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import { sum } from "../../support/numbers.js";
-import { countOfOneWord, type Probe } from "./prompt-check.js";
+import { countOfOneWord, type Probe } from "./truncation-check.js";
 
 /** Of our own count, with a chat template. */
 const MOST_TEXT_SHARE = 1.3;

@@ -1,6 +1,6 @@
 import type { RunReport } from "../job.js";
 import type { Progress, ProgressMeter } from "../output/progress.js";
-import type { Stopper } from "../scheduling/stopper.js";
+import type { Stopper } from "../scheduling/stop-controller.js";
 import type { Store } from "./store.js";
 
 /** What a run saves about itself twice a second. */

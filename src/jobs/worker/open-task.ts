@@ -1,7 +1,7 @@
 import { RecapkitError } from "../../support/errors.js";
 import type { JobDefinition } from "../definition.js";
-import type { WithTask } from "../queue/session.js";
 import { ownServers } from "./own-servers.js";
+import type { WithTask } from "./worker-session.js";
 import type { WorkerSettings } from "./worker-task.js";
 
 /** Finds the task of each job that the queue names, and gives it this worker's servers and keys. */

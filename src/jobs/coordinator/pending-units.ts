@@ -1,5 +1,5 @@
 import { RowError } from "../../support/errors.js";
-import type { Params, Requests } from "./protocol.js";
+import type { Params, Requests } from "../queue/protocol.js";
 
 /**
  * All units in a worker's hands die with it. So with each death a unit runs in a smaller crowd, and it is blamed only after

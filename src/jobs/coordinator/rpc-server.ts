@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
+import { batcher } from "../queue/batcher.js";
+import { type Answer, type Envelope, KEYS, type Params, type Request } from "../queue/protocol.js";
 import type { Store } from "../state/store.js";
-import { batcher } from "./batcher.js";
-import { type Answer, type Envelope, KEYS, type Params, type Request } from "./protocol.js";
 
 const READ_AT_ONCE = 256;
 const BLOCK_MS = 1000;

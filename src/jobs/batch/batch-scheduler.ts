@@ -5,7 +5,7 @@ import { type BatchClient, batchClient } from "../../models/openai-batch.js";
 import type { Pricing } from "../../models/prices.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
-import type { Call, Caller, CallServices } from "../calls/paid-call.js";
+import type { Call, Caller, CallServices } from "../calls/model-call.js";
 import { COST_LIMIT } from "../cost/budget.js";
 import { atBatchPrice } from "../cost/usage.js";
 import { WorstCase } from "../cost/worst-case.js";
@@ -14,10 +14,10 @@ import { type ByRole, mapperHere, mapRoles, type Role, type Run, serversOf } fro
 import { mapInOrder } from "../scheduling/map-in-order.js";
 import { plannedRows } from "../scheduling/planned-rows.js";
 import { likelyCost, type Mapper, PARKED, type Schedule } from "../scheduling/unit-runner.js";
+import { Outbox } from "./batch-builder.js";
+import type { BatchLedger } from "./batch-store.js";
+import { Provider } from "./batch-tracker.js";
 import { findDirectRole, rememberingFailures } from "./direct-calls.js";
-import type { BatchLedger } from "./ledger.js";
-import { Outbox } from "./outbox.js";
-import { Provider } from "./provider.js";
 import { replayingCaller } from "./replay.js";
 
 const FRUITLESS_ROUNDS = 6;

@@ -3,13 +3,13 @@ import { type Job, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { untilAborted } from "../../support/abort.js";
 import { describeError } from "../../support/errors.js";
-import { openChats } from "../calls/open-chat.js";
-import { Stopper } from "../scheduling/stopper.js";
-import { Attempts } from "./attempts.js";
-import { Link } from "./link.js";
-import { beatMs, PREFIX, type RunSpec } from "./protocol.js";
-import { ifRedisAnswers } from "./redis.js";
-import type { Task } from "./task.js";
+import { openChats } from "../calls/open-chats.js";
+import { beatMs, PREFIX, type RunSpec } from "../queue/protocol.js";
+import { ifRedisAnswers } from "../queue/redis.js";
+import type { Task } from "../queue/task.js";
+import { Stopper } from "../scheduling/stop-controller.js";
+import { Attempts } from "./attempt-runner.js";
+import { Link } from "./rpc-client.js";
 
 /** Opens what a job needs on this machine, for as long as `use` runs. */
 export type WithTask = (

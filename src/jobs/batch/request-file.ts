@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Role } from "../run.js";
-import type { SentCall } from "./ledger.js";
+import type { SentCall } from "./batch-store.js";
 
 export const BATCH_LIMITS = { requests: 50_000, bytes: 200_000_000 };
 

@@ -3,16 +3,16 @@ import type { Chat } from "../../models/chat.js";
 import { untilAborted } from "../../support/abort.js";
 import { RecapkitError } from "../../support/errors.js";
 import { flagOf } from "../../support/options/declare.js";
-import { BatchLedger } from "../batch/ledger.js";
+import { BatchLedger } from "../batch/batch-store.js";
+import type { CallServices } from "../calls/model-call.js";
 import { onlineServices } from "../calls/online-calls.js";
-import { openChats } from "../calls/open-chat.js";
-import type { CallServices } from "../calls/paid-call.js";
-import { Sender } from "../calls/sender.js";
+import { openChats } from "../calls/open-chats.js";
+import { Sender } from "../calls/request-sender.js";
+import type { QueueNote } from "../coordinator/recover-replies.js";
 import type { JobOutline } from "../job.js";
-import type { QueueNote } from "../queue/leftovers.js";
 import { QUEUE_NOTE } from "../queue/protocol.js";
 import { type ByRole, mapperHere, mapRoles, type Role, type Run, type RunSettings, serversOf } from "../run.js";
-import type { Reached } from "../servers/server-pins.js";
+import type { Reached } from "../servers/reply-provenance.js";
 import type { Mapped } from "../state/store.js";
 import { likelyCost, type Schedule } from "./unit-runner.js";
 
@@ -34,7 +34,7 @@ export async function chooseScheduler(job: JobOutline, settings: RunSettings): P
     throw new RecapkitError("bad_option", "--batch cannot go with --queue. The provider does the work of a batch.");
   if (workerTimeout && !queue) throw new RecapkitError("bad_option", "--worker-timeout needs --queue.");
   if (queue) await requireQueueable(job, settings, queue);
-  if (batch) (await import("../batch/rounds.js")).requireBatchable(job);
+  if (batch) (await import("../batch/batch-scheduler.js")).requireBatchable(job);
   const chats = queue ? {} : await openChats(serversOf(job, settings));
 
   const start: Scheduler["start"] = async (run) => {
@@ -42,12 +42,12 @@ export async function chooseScheduler(job: JobOutline, settings: RunSettings): P
     const online = onlineByRole(run, chats);
     const ledger = new BatchLedger(run.folder.store);
     if (batch || !ledger.isEmpty) {
-      const rounds = await (await import("../batch/rounds.js")).openRounds(run, ledger, online, chats);
+      const rounds = await (await import("../batch/batch-scheduler.js")).openRounds(run, ledger, online, chats);
       if (batch) return rounds.runAll();
       await rounds.collectEarlierBatches();
     }
     const mapper = queue
-      ? await (await import("../queue/dispatcher.js")).dispatch(run, queue)
+      ? await (await import("../coordinator/coordinator.js")).dispatch(run, queue)
       : mapperHere(run, online);
     return withinBudget(mapper, run);
   };
@@ -76,7 +76,7 @@ async function collectFromRedis<Unit, Config, Result>(run: Run<Unit, Config, Res
   const { queue } = run.settings;
   const note = store.get<QueueNote | null>("meta", QUEUE_NOTE);
   if (!note || (queue && (await import("../queue/redis.js")).shownUrl(queue) === note.url)) return;
-  if (store.hasOpenCalls()) await (await import("../queue/leftovers.js")).collectLeftovers(run, note);
+  if (store.hasOpenCalls()) await (await import("../coordinator/recover-replies.js")).collectLeftovers(run, note);
   store.put("meta", QUEUE_NOTE, null);
 }
 

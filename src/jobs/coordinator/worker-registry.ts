@@ -1,7 +1,7 @@
 import { RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
+import type { Params } from "../queue/protocol.js";
 import type { Limits } from "../scheduling/map-in-order.js";
-import type { Params } from "./protocol.js";
 
 /** As many units wait as the workers have in hand, within these bounds. */
 const QUEUED = { least: 16, most: 16_384 };

@@ -4,19 +4,19 @@ import type { Chat } from "../../models/chat.js";
 import type { Pricing } from "../../models/prices.js";
 import { anyFaultOf, codeOf, RecapkitError, RowError } from "../../support/errors.js";
 import { type OnlineServices, onlineServices } from "../calls/online-calls.js";
-import { Sender } from "../calls/sender.js";
+import { Sender } from "../calls/request-sender.js";
 import { jobPricing } from "../cost/usage.js";
 import type { ModelSettings } from "../model-options.js";
+import type { AttemptOutcome, RunSpec } from "../queue/protocol.js";
+import type { Task } from "../queue/task.js";
 import { type ByRole, mapRoles, modelTools } from "../run.js";
 import { LocalMapper } from "../scheduling/local-mapper.js";
-import type { Stopper } from "../scheduling/stopper.js";
+import type { Stopper } from "../scheduling/stop-controller.js";
 import { endsRun } from "../scheduling/unit-runner.js";
 import type { Mapped } from "../state/store.js";
-import { Gate } from "./gate.js";
-import { DENIED, type Link } from "./link.js";
-import type { AttemptOutcome, RunSpec } from "./protocol.js";
-import { SharedLimiter, sharedAdmission, sharedServices } from "./shared-services.js";
-import type { Task } from "./task.js";
+import { Gate } from "./concurrency-limiter.js";
+import { SharedLimiter, sharedAdmission, sharedServices } from "./remote-services.js";
+import { DENIED, type Link } from "./rpc-client.js";
 
 export type Ending = "mapped" | "dropped" | "handed back";
 

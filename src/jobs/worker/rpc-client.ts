@@ -1,9 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { RecapkitError } from "../../support/errors.js";
-import { batcher } from "./batcher.js";
-import { type Answer, type Envelope, KEYS, type Method, type Params, type Request, type Requests } from "./protocol.js";
-import { ifRedisAnswers } from "./redis.js";
+import { batcher } from "../queue/batcher.js";
+import {
+  type Answer,
+  type Envelope,
+  KEYS,
+  type Method,
+  type Params,
+  type Request,
+  type Requests,
+} from "../queue/protocol.js";
+import { ifRedisAnswers } from "../queue/redis.js";
 
 /** The code of the error with which a request ends if its unit is no longer this worker's. */
 export const DENIED = "denied";

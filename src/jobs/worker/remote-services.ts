@@ -1,11 +1,11 @@
 import type { Server } from "../../models/server.js";
 import { untilAborted } from "../../support/abort.js";
-import { Limiter, type Rates } from "../calls/limiter.js";
+import { Limiter, type Rates } from "../calls/rate-limiter.js";
 import type { CallBudget, OpenCall } from "../cost/budget.js";
+import type { Params } from "../queue/protocol.js";
 import type { Role } from "../run.js";
 import type { ReplyCache } from "../state/store.js";
-import type { Link } from "./link.js";
-import type { Params } from "./protocol.js";
+import type { Link } from "./rpc-client.js";
 
 /** The coordinator's reply cache and budget, for one attempt. */
 export function sharedServices(link: Link, attempt: string): { cache: ReplyCache; budget: CallBudget } {

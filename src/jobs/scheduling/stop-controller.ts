@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { codeOf } from "../../support/errors.js";
-import type { Signals } from "../calls/sender.js";
+import type { Signals } from "../calls/request-sender.js";
 import { COST_LIMIT } from "../cost/budget.js";
 import type { RunReport } from "../job.js";
 

@@ -6,7 +6,7 @@ import { hashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import type { RequestSettings } from "../model-options.js";
 import { FIRST_OUTPUT_TOKENS } from "../model-options.js";
-import { type CallServices, endingFault, errorOf, type OnServer, redrawsOf } from "./paid-call.js";
+import { type CallServices, endingFault, errorOf, type OnServer, redrawsOf } from "./model-call.js";
 import { CONTEXT_TOO_SMALL, DECLINED, type Question } from "./question.js";
 
 const LARGEST_REPLY_LIMIT = 32_768;

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { CallError, type ChatRequest, type Message } from "../../models/chat.js";
 import { countFrames } from "../../models/frames.js";
-import type { Call } from "../calls/paid-call.js";
+import type { Call } from "../calls/model-call.js";
 
 /** No server has a context so small that it cuts a shorter prompt. */
 const SHORTEST_CUT = 400;

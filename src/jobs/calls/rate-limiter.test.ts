@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { mapInOrder } from "../scheduling/map-in-order.js";
-import { Limiter } from "./limiter.js";
+import { Limiter } from "./rate-limiter.js";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

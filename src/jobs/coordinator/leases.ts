@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Budget, OpenCall } from "../cost/budget.js";
-import type { Params } from "./protocol.js";
+import type { Params } from "../queue/protocol.js";
 
 interface Hold {
   granted: Promise<string | undefined>;

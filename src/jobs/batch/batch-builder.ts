@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import pLimit from "p-limit";
 import { CallError } from "../../models/chat.js";
 import { sum } from "../../support/numbers.js";
-import type { Call } from "../calls/paid-call.js";
+import type { Call } from "../calls/model-call.js";
 import type { Role } from "../run.js";
-import type { Provider } from "./provider.js";
-import { BATCH_LIMITS, Spool } from "./spool.js";
+import type { Provider } from "./batch-tracker.js";
+import { BATCH_LIMITS, Spool } from "./request-file.js";
 
 /** Gathers a round's calls into files, and submits each as it fills, so that the disk holds one for each model. */
 export class Outbox {

@@ -5,11 +5,11 @@ import type { Pricing } from "../../models/prices.js";
 import { RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
 import { plural } from "../../support/text.js";
-import { usageOf } from "../calls/paid-call.js";
+import { usageOf } from "../calls/model-call.js";
 import { type StageUsage, stageUsage } from "../cost/usage.js";
 import type { ByRole, Role } from "../run.js";
-import type { BatchLedger, OpenBatch, SentCall } from "./ledger.js";
-import type { Spool } from "./spool.js";
+import type { BatchLedger, OpenBatch, SentCall } from "./batch-store.js";
+import type { Spool } from "./request-file.js";
 
 const POLL_MS = { first: 250, most: 60_000 };
 const STORED_AT_ONCE = 500;

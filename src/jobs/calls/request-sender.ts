@@ -6,8 +6,8 @@ import { throttledNotices } from "../../support/notices.js";
 import { backoffMs } from "../../support/retry.js";
 import { WorstCase } from "../cost/worst-case.js";
 import type { RequestSettings } from "../model-options.js";
-import { PromptCheck } from "../servers/prompt-check.js";
-import { Limiter, MAX_PAUSE_MS } from "./limiter.js";
+import { PromptCheck } from "../servers/truncation-check.js";
+import { Limiter, MAX_PAUSE_MS } from "./rate-limiter.js";
 
 /** 429s are the server pacing us, so they get more tries than faults do. */
 const RATE_LIMIT_TRIES = 20;

@@ -1,10 +1,10 @@
 import { throttledNotices } from "../../support/notices.js";
-import { Limiter } from "../calls/limiter.js";
+import { Limiter } from "../calls/rate-limiter.js";
+import type { Method, Params, Request, Requests } from "../queue/protocol.js";
 import { type Role, type Run, serversOf } from "../run.js";
-import type { Holds } from "./holds.js";
-import type { OpenUnits } from "./open-units.js";
-import type { Method, Params, Request, Requests } from "./protocol.js";
-import type { Roster } from "./roster.js";
+import type { Holds } from "./leases.js";
+import type { OpenUnits } from "./pending-units.js";
+import type { Roster } from "./worker-registry.js";
 
 type Handlers = {
   [Name in Exclude<Method, "record">]: (

@@ -3,10 +3,10 @@ import type { Redis } from "ioredis";
 import { untilAborted } from "../../support/abort.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { throttledNotices } from "../../support/notices.js";
+import { KEYS } from "../queue/protocol.js";
+import { connectRedis, requireRedis } from "../queue/redis.js";
 import type { Run } from "../run.js";
-import { Inbox } from "./inbox.js";
-import { KEYS } from "./protocol.js";
-import { connectRedis, requireRedis } from "./redis.js";
+import { Inbox } from "./rpc-server.js";
 
 /** What a folder remembers of a run on workers, until all its replies are in. */
 export interface QueueNote {
