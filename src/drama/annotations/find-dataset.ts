@@ -5,6 +5,7 @@ import { field } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { readReport } from "../../jobs/state/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
+import { dramaBuild } from "../dataset/definition.js";
 import { GRAPHS_FILE } from "../graph/graph-files.js";
 import { isVideoName } from "../video/find-videos.js";
 
@@ -40,7 +41,7 @@ export async function findAnnotations(
 
 /** Whether every input is a folder that `drama build` made with no model. */
 export function hasOnlyClips(inputs: readonly string[]): boolean {
-  return inputs.map(readReport).every((report) => report?.job === "drama build" && !field(report, "model"));
+  return inputs.map(readReport).every((report) => report?.job === dramaBuild.name && !field(report, "model"));
 }
 
 export function refuseOnlyClips(inputs: readonly string[]): void {

@@ -1,16 +1,12 @@
-import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { lapsedBeside } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
 import type { RowName } from "../../jobs/job.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
 import { readReport } from "../../jobs/state/status.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { type Fault, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
-import { nonEmptyText, textList } from "../../support/options/values.js";
 import { plural } from "../../support/text.js";
 import { findAnnotations, findClipFolders, findGraphFiles, hasOnlyClips } from "../annotations/find-dataset.js";
 import { NO_GRAPH } from "../annotations/graph-fault.js";
@@ -22,16 +18,9 @@ import { SplitClips } from "../splits/split-clips.js";
 import { checkClipFiles } from "./check-clips.js";
 import { checkGraphs } from "./check-graphs.js";
 import { checkSplits, countSharedUploads } from "./check-splits.js";
+import { checkOptions, type DramaCheckOptions } from "./options.js";
 import { RowChecker } from "./row-checker.js";
 import { DramaStatistics, type SplitStatistics } from "./statistics.js";
-
-/** The flags of `recapkit drama check`, in camel case. With no `split`, all are read. */
-export interface DramaCheckOptions extends InputOptions, WorkOptions {
-  /** `gt_graphs.json` in the input's folder by default. */
-  graphs?: string | string[];
-  /** A folder of `{video_id}.mp4` files, each of which is decoded. */
-  clips?: string;
-}
 
 export interface DramaCheckReport {
   rows: { read: number; valid: number; faulty: number };
@@ -45,13 +34,6 @@ export interface DramaCheckReport {
   lapsed_review: LapsedRow[];
   notes: string[];
 }
-
-const checkOptions = z.strictObject({
-  ...inputOptions,
-  ...workOptions,
-  graphs: textList,
-  clips: nonEmptyText.optional(),
-});
 
 /** Several for each row of a dataset the size of M-Drama. */
 const MOST_LISTED = 200_000;

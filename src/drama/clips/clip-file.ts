@@ -2,14 +2,11 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
-import { wholeNumber } from "../../support/options/values.js";
 import { clock } from "../annotations/times.js";
 import { cutClip, type Encoding, frameCount, type Span } from "../video/cut.js";
 import { type Fingerprint, fingerprintOf } from "../video/fingerprint/fingerprint.js";
 import { FootageReader } from "../video/fingerprint/footage.js";
 import { probeVideo, quotient, type Video } from "../video/probe.js";
-
-export const maxHeightOption = wholeNumber(32, 8192).default(720);
 
 /** Published times are whole seconds, so the last clip of an upload may end up to one after the upload does. */
 const SHORTFALL = 1;

@@ -1,56 +1,24 @@
 import { join } from "node:path";
-import { type Command, Option } from "commander";
-import type { Outcome } from "../../jobs/command/command.js";
-import { addGeneralFlags, addModelFlags, toNumber } from "../../jobs/command/flags.js";
-import { COST_LIMIT_ADVICE, describeEstimate, withStopNotice } from "../../jobs/command/long-job.js";
-import { leftOutSections, number, shellWord, table, usageTable } from "../../jobs/command/render.js";
-import { runCommand } from "../../jobs/command/run-command.js";
+import { defineCommand, type Outcome } from "../../jobs/command/command.js";
+import { COST_LIMIT_ADVICE, describeEstimate, estimateFlag, withStopNotice } from "../../jobs/command/long-job.js";
+import { leftOutSections, number, table, usageTable } from "../../jobs/command/render.js";
+import { shellWord } from "../../support/shell-word.js";
 import { plural } from "../../support/text.js";
-import type { DramaBuildOptions } from "./options.js";
+import { buildOptions } from "./options.js";
 import type { DramaBuildReport } from "./report.js";
 
-type Flags = Omit<DramaBuildOptions, "input"> & { json?: boolean; estimate?: boolean };
-
-export function dramaBuildCommand(parent: Command): void {
-  const group = "Vision model (with none, nothing is sent, and only clips and shots are made):";
-  const command = parent
-    .command("build")
-    .summary("turn videos into clips, captions, questions and scene graphs")
-    .description(
-      "Turn videos into a dataset in M-Drama's layout. Subtitles beside or inside a video are used. The same command again resumes, and retries failed clips.",
-    )
-    .argument("<VIDEO...>", "video files, folders or globs")
-    .optionsGroup("Output:")
-    .option("--out <dir>", "the dataset folder (required)")
-    .addOption(new Option("--format <name>", "parquet by default").choices(["parquet", "jsonl"]))
-    .option("--overwrite", "build again with other settings or without missing videos, reusing stored replies")
-    .option("--limit <n>", "make only n clips: those that the folder has, then the first", toNumber)
-    .optionsGroup("Clips and rows:")
-    .option("--clip-seconds <n>", "the length that clips aim for (default: 60)", toNumber)
-    .option("--max-height <pixels>", "scale taller clips down (default: 720)", toNumber)
-    .option("--test-share <x>", "share of the videos for the test split (default: 0.1)", toNumber)
-    .option("--rl-share <x>", "share of train rows with the stage SFT+RL (default: 0.44)", toNumber)
-    .addOption(
-      new Option("--language <code>", "by default that of each video's subtitles, or name").choices(["en", "zh"]),
-    )
-    .option("--burn-subtitles", "draw subtitles into the clips, so that questions may be about what is said")
-    .option("--encoding <name>", "of subtitle files with no byte-order mark (default: utf-8)");
-  addModelFlags(command, { group })
-    .optionsGroup(group)
-    .option("--text-model <name>", "for questions, their checks and graphs (default: --model)")
-    .option("--fps <x>", "frames a second that the model sees (default: 1)", toNumber)
-    .option("--max-frames <n>", "most frames in one request (default: 48)", toNumber)
-    .option("--prompts <dir>", "folder of prompt files to use in place of the shipped ones")
-    .option("--graph-prompt <file>", "your own prompt for graphs");
-  addGeneralFlags(command).action((input: string[], { json, estimate, ...flags }: Flags) =>
-    runCommand(json, async (hooks) => {
-      const { buildDrama, estimateDrama } = await import("./build-drama.js");
-      const options = { ...flags, ...hooks, input };
-      if (estimate) return describeEstimate(await estimateDrama(options), "subtitles", "clip");
-      return describeBuild(await withStopNotice(buildDrama(options), hooks, flags.out, "clip"), flags.out);
-    }),
-  );
-}
+export const command = defineCommand({
+  description:
+    "Turn videos into a dataset in M-Drama's layout. Subtitles beside or inside a video are used. The same command again resumes, and retries failed clips.",
+  options: buildOptions,
+  flags: { estimate: estimateFlag },
+  common: ["out", "model", "baseUrl", "estimate", "maxCost", "limit"],
+  async run(options, { estimate }, hooks) {
+    const { buildDrama, estimateDrama } = await import("./build-drama.js");
+    if (estimate) return describeEstimate(await estimateDrama(options), "subtitles", "clip");
+    return describeBuild(await withStopNotice(buildDrama(options), hooks, options.out, "clip"), options.out);
+  },
+});
 
 function describeBuild(report: DramaBuildReport, out: string): Outcome {
   const { rows, usage, status, model, questions, splits } = report;

@@ -11,6 +11,7 @@ import { shareable, shareableJson } from "../../support/shareable.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
 import type { MadeGraph } from "../graph/job/map-caption.js";
 import { CLIPS_FILE, DROPPED_FILE } from "./card.js";
+import { dramaBuild } from "./definition.js";
 import type { DatasetClip } from "./layout.js";
 import type { DramaBuildReport } from "./report.js";
 
@@ -23,7 +24,7 @@ export interface EarlierBuild {
 
 export async function readEarlierBuild(out: string, signal?: AbortSignal): Promise<EarlierBuild> {
   const found = readReport(out);
-  if (found?.job !== "drama build") return { report: undefined, clips: new Map() };
+  if (found?.job !== dramaBuild.name) return { report: undefined, clips: new Map() };
   const report = found as DramaBuildReport;
   const clips = new Map(report.videos.map(({ hash }): [string, DatasetClip[]] => [hash, []]));
   const hashes = new Map(report.videos.map(({ url, hash }) => [shareable(url), hash]));

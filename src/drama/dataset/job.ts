@@ -5,22 +5,21 @@ import { loadPrompts } from "../../models/prompts.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { snakeCased } from "../../support/options/declare.js";
-import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
+import { resumeRules } from "../../support/options/resume.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { extractorOf } from "../graph/extract/extract-graph.js";
 import { findVideos } from "../video/find-videos.js";
 import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
+import { dramaBuild } from "./definition.js";
 import { readEarlierBuild } from "./earlier-build.js";
 import { type BuiltClip, CLIP_MODULE, type ClipConfig, clipPath, mapClip } from "./map-clip.js";
-import type { BuildSettings } from "./options.js";
+import { type BuildSettings, buildOptions, hadNoModel } from "./options.js";
 import { type ClipUnit, planClips, type ShotFinder } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
 import { readSourceVideos } from "./source-videos.js";
 import { estimateStory } from "./story/estimate.js";
 import { PROMPT_NAMES, type Storyteller } from "./story/storyteller.js";
 import { VideoList } from "./video-list.js";
-
-const JOB = "drama build";
 
 export type BuildJob = Job<ClipUnit, ClipConfig, BuiltClip, DramaBuildReport>;
 
@@ -29,7 +28,7 @@ export async function buildJob(
   shotsOf: ShotFinder,
   isEstimate = false,
 ): Promise<BuildJob & { videos: VideoList }> {
-  const { out, format, clipSeconds, maxHeight, burnSubtitles, testShare, rlShare, limit } = settings;
+  const { out, format, maxHeight, burnSubtitles, rlShare } = settings;
   const teller = storytellerOf(settings);
   const clipsFolder = resolve(out, CLIPS_FOLDER);
   const paths = await findVideos(settings.input, clipsFolder);
@@ -39,33 +38,23 @@ export async function buildJob(
       `${join(out, CLIPS_FOLDER)} is where the clips go, so it cannot hold the input.`,
     );
 
-  const ofModel = teller && {
-    model: teller.model,
-    textModel: teller.textModel,
-    fps: teller.fps,
-    maxFrames: teller.maxFrames,
-    rlShare,
-    language: settings.language ?? null,
-    temperature: settings.temperature ?? null,
-    extraBody: settings.extraBody ? shortHashOf(settings.extraBody) : null,
-    prompts: settings.prompts ? shortHashOf(teller.prompts) : null,
-    graphPrompt: settings.graphPrompt ? shortHashOf(teller.extractor.prompt) : null,
-  };
-  const shaping = { format, clipSeconds, maxHeight, burnSubtitles, testShare, limit, ...ofModel };
-  const reported = snakeCased(shaping);
+  const rules = resumeRules(buildOptions, settings, {
+    textModel: teller?.textModel,
+    prompts: settings.prompts && shortHashOf(teller?.prompts),
+    graphPrompt: settings.graphPrompt && shortHashOf(teller?.extractor.prompt),
+  });
+  // With a model, an unset option is stored as null, so that `hadNoModel` does not let a later run set it.
+  for (const [name, rule] of Object.entries(rules.allowedChanges))
+    if (rule === hadNoModel) rules.settings[name] = teller && (rules.settings[name] ?? null);
+  const { input, ...listed } = rules.settings;
+  const reported = snakeCased(listed);
   const earlier = await readEarlierBuild(out, settings.signal);
   const videos = new VideoList(await readSourceVideos(paths, settings), earlier, reported, settings, isEstimate);
   const config = { clipsFolder, maxHeight, burnSubtitles, teller };
-  // A model only adds to a folder that was made with none.
-  const isNew = (before: unknown): boolean => before === undefined;
   return {
     videos,
-    job: JOB,
-    settings: { input: portablePaths(settings.input, out), ...shaping },
-    allowedChanges: {
-      limit: isHigherLimit,
-      ...Object.fromEntries(Object.keys(ofModel ?? {}).map((name) => [name, isNew])),
-    },
+    job: dramaBuild.name,
+    ...rules,
     outputs: DATASET_FILES,
     splits: ["train", "test"],
     inputs: paths,

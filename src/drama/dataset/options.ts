@@ -1,73 +1,79 @@
 import { z } from "zod";
 import { inputOptions } from "../../datasets/input-options.js";
-import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import { nonEmptyText, numberFrom, requiredText, wholeNumber } from "../../support/options/values.js";
-import { maxHeightOption } from "../clips/clip-file.js";
+import { workOptions } from "../../jobs/work-options.js";
+import { amend, group, option } from "../../support/options/declare.js";
+import { isHigherLimit } from "../../support/options/resume.js";
+import { numberFrom, optionalText, requiredText, wholeNumber } from "../../support/options/values.js";
+import { graphPromptOption } from "../options.js";
+import { maxHeightOption, visionModelOptions } from "../video-options.js";
 
-/** The flags of `recapkit drama build`, in camel case. `model` must see images. */
-export interface DramaBuildOptions extends ModelOptions, WorkOptions {
-  /** Video files, folders or globs. */
-  input: string | string[];
-  out: string;
-  format?: "parquet" | "jsonl";
-  /** The length that clips aim for; 60 by default. */
-  clipSeconds?: number;
-  /** In pixels; 720 by default. */
-  maxHeight?: number;
-  /** The share of the videos that go to the test split; 0.1 by default. */
-  testShare?: number;
-  /** The share of train rows with the stage `SFT+RL`; by default M-Drama's, 0.44. */
-  rlShare?: number;
-  /** Of captions and questions. By default that of each video's subtitles or name. */
-  language?: "en" | "zh";
-  /** Of subtitle files that have no byte-order mark. UTF-8 by default. */
-  encoding?: string;
-  /** Draw subtitles into the clips, so that a model can read what captions quote and questions ask about. */
-  burnSubtitles?: boolean;
-  /** For the steps that need no images: questions, their checks and the graph. `model` by default. */
-  textModel?: string;
-  /** Frames a second that the model sees; 1 by default. Every shot gets at least one. */
-  fps?: number;
-  /** The most frames in one request; 48 by default. */
-  maxFrames?: number;
-  /** A folder of prompt files to use in place of the shipped ones. */
-  prompts?: string;
-  /** A file to use in place of the shipped prompt for graphs. */
-  graphPrompt?: string;
-  /** Make only so many clips: those that the folder has, then the first. */
-  limit?: number;
-  /** Replace a dataset that was made with other settings, and remove the rows of missing videos. */
-  overwrite?: boolean;
-  signal?: AbortSignal;
-  onNotice?: (message: string) => void;
+const VISION_HEADING = "Vision model (with none, nothing is sent, and only clips and shots are made)";
+
+/** The `resume` rule of an option that counts only with `--model`. A folder that was built with no model may gain one. */
+export function hadNoModel(before: unknown): boolean {
+  return before === undefined;
 }
 
-const { input, encoding, signal, onNotice } = inputOptions;
+const outputOptions = group("Output", {
+  out: option(requiredText, { help: "the dataset folder", value: "dir", resume: "ignore" }),
+  format: option(z.enum(["parquet", "jsonl"]).default("parquet"), { help: "format of the data files" }),
+  overwrite: option(z.boolean().default(false), {
+    help: "build again with other settings or without missing videos, reusing stored replies",
+    resume: "ignore",
+  }),
+});
 
+const clipOptions = group("Clips", {
+  clipSeconds: option(numberFrom(1, 600).default(60), { help: "the length that clips aim for", value: "n" }),
+  maxHeight: maxHeightOption,
+  burnSubtitles: option(z.boolean().default(false), {
+    help: "draw subtitles into the clips, so that questions may be about what is said",
+  }),
+  encoding: amend(inputOptions.encoding, { help: "encoding of subtitle files with no byte-order mark" }),
+  testShare: option(numberFrom(0, 1).default(0.1), { help: "share of the videos that go to the test split" }),
+  limit: option(wholeNumber(1).optional(), {
+    help: "make only n clips: those that the folder has, then the first new ones",
+    resume: isHigherLimit,
+  }),
+});
+
+const { model, temperature, extraBody, ...requestOptions } = visionModelOptions({ heading: VISION_HEADING });
+
+const visionOptions = group(
+  VISION_HEADING,
+  {
+    model: amend(model, { help: "a model that sees images, on any OpenAI-compatible server" }),
+    textModel: option(optionalText, {
+      help: "the model for questions, their checks and graphs",
+      value: "name",
+      shownDefault: "--model",
+    }),
+    fps: option(numberFrom(0.05, 8).default(1), { help: "frames a second that the model sees; at least one a shot" }),
+    maxFrames: option(wholeNumber(1, 500).default(48), { help: "most frames in one request" }),
+    rlShare: option(numberFrom(0, 1).default(0.44), { help: "share of train rows with the stage SFT+RL" }),
+    language: option(z.enum(["en", "zh"]).optional(), {
+      help: "language of the captions and questions",
+      shownDefault: "that of each video's subtitles, or name",
+    }),
+    temperature,
+    extraBody,
+    prompts: option(optionalText, { help: "folder of prompt files to use in place of the shipped ones", value: "dir" }),
+    graphPrompt: graphPromptOption,
+  },
+  { resume: hadNoModel },
+);
+
+/** The dataset card lists the stored settings in this order. */
 export const buildOptions = z
   .strictObject({
-    input,
-    encoding,
-    signal,
-    onNotice,
-    ...modelOptions,
+    input: amend(inputOptions.input, { help: "video files, folders or globs", value: "video" }),
+    ...outputOptions,
+    ...clipOptions,
+    ...visionOptions,
+    ...requestOptions,
     ...workOptions,
-    out: requiredText,
-    format: z.enum(["parquet", "jsonl"]).default("parquet"),
-    clipSeconds: numberFrom(1, 600).default(60),
-    maxHeight: maxHeightOption,
-    testShare: numberFrom(0, 1).default(0.1),
-    rlShare: numberFrom(0, 1).default(0.44),
-    language: z.enum(["en", "zh"]).optional(),
-    burnSubtitles: z.boolean().default(false),
-    textModel: nonEmptyText.optional(),
-    fps: numberFrom(0.05, 8).default(1),
-    maxFrames: wholeNumber(1, 500).default(48),
-    prompts: nonEmptyText.optional(),
-    graphPrompt: nonEmptyText.optional(),
-    limit: wholeNumber(1).optional(),
-    overwrite: z.boolean().default(false),
+    signal: inputOptions.signal,
+    onNotice: inputOptions.onNotice,
   })
   .superRefine((settings, context) => {
     for (const name of ["baseUrl", "textModel", "prompts", "graphPrompt"] as const)
@@ -75,4 +81,5 @@ export const buildOptions = z
         context.addIssue({ code: "custom", path: [name], message: "needs --model" });
   });
 
-export type BuildSettings = z.infer<typeof buildOptions>;
+export type DramaBuildOptions = z.input<typeof buildOptions>;
+export type BuildSettings = z.output<typeof buildOptions>;

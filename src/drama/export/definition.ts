@@ -3,5 +3,5 @@ import type { JobDefinition } from "../../jobs/definition.js";
 export const dramaExport: JobDefinition = {
   name: "drama export",
   summary: "write annotations, clips and graphs as a trainer's SFT and RL files",
-  command: () => import("./command.js") as never,
+  command: () => import("./command.js"),
 };

@@ -1,17 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { InputReview, type ReviewCounts } from "../../datasets/review/review-filter.js";
-import { type ReviewOptions, reviewOptions } from "../../datasets/review/review-options.js";
 import { OutputFolder } from "../../jobs/output/output-folder.js";
 import { REPORT_VERSION, type RowCounts, RowLedger } from "../../jobs/output/row-ledger.js";
 import { adoptSettings } from "../../jobs/state/settings.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
 import { parseOptions, snakeCased } from "../../support/options/declare.js";
-import { portablePaths } from "../../support/options/resume.js";
-import { nonEmptyText, requiredText, textList, wholeNumber } from "../../support/options/values.js";
+import { resumeRules } from "../../support/options/resume.js";
 import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
 import { QUESTION } from "../annotations/review.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
@@ -19,31 +14,14 @@ import { readApart } from "../splits/read-apart.js";
 import { PLACEHOLDER } from "../task/escape-tags.js";
 import { systemPrompt } from "../task/task-prompt.js";
 import { clipFinder } from "./clip-finder.js";
+import { dramaExport } from "./definition.js";
+import { type DramaExportOptions, exportOptions } from "./options.js";
 import { readme } from "./readme.js";
-import { type StageChoice, stageOption } from "./stage-option.js";
 import type { Training } from "./targets/target.js";
-import { MAX_TOKENS, systemTokens } from "./token-cost.js";
-import { chooseLayouts, EXPORT_FILES, TARGETS, TRAINERS, type Trainer } from "./trainers.js";
+import { systemTokens } from "./token-cost.js";
+import { chooseLayouts, EXPORT_FILES, TARGETS } from "./trainers.js";
 import { type FileReport, TrainingFile } from "./training-file.js";
 import { writeRows } from "./write-rows.js";
-
-/** The flags of `recapkit drama export`, in camel case. */
-export interface DramaExportOptions extends InputOptions, ReviewOptions, Pick<WorkOptions, "onProgress"> {
-  to: Trainer;
-  out: string;
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the input's folder. */
-  clips?: string;
-  /** By default, `gt_graphs.json` in the input's folder. */
-  graphs?: string | string[];
-  /** Which files to write; both by default. */
-  stage?: StageChoice;
-  /** A file of instructions in place of ours. */
-  systemPrompt?: string;
-  /** A row whose video and text need more is refused. 16384 by default. */
-  maxTokens?: number;
-  /** Replace an export that was made with other settings. */
-  overwrite?: boolean;
-}
 
 /** `report.json` of an export. A row that is in only one of the two files that it was meant for counts as failed. */
 export interface DramaExportReport extends RowCounts {
@@ -55,23 +33,6 @@ export interface DramaExportReport extends RowCounts {
   /** Null where the input has no review. */
   review: ReviewCounts | null;
 }
-
-const exportOptions = z.strictObject({
-  ...inputOptions,
-  ...reviewOptions,
-  onProgress: workOptions.onProgress,
-  to: z.enum(TRAINERS),
-  out: requiredText,
-  split: nonEmptyText.toLowerCase().default("train"),
-  clips: nonEmptyText.optional(),
-  graphs: textList,
-  stage: stageOption.transform((stage) => (stage === "sft,rl" ? undefined : stage)).optional(),
-  systemPrompt: nonEmptyText.optional(),
-  maxTokens: wholeNumber(1).default(MAX_TOKENS),
-  overwrite: z.boolean().default(false),
-});
-
-const JOB = "drama export";
 
 /**
  * Writes annotations, their clips and their graphs as a trainer's SFT and RL files.
@@ -94,23 +55,13 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   const graphs =
     graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal: settings.signal, onNotice }));
 
-  const portable = (path?: string): string | undefined => path && portablePaths([path], out)[0];
-  const paths = { clips: portable(settings.clips), graphs: portablePaths(settings.graphs, out) };
-  const shaping = {
-    to,
-    split,
-    stage,
-    maxTokens,
-    acceptedOnly: acceptedOnly || undefined,
-    ...paths,
-    systemPrompt: portable(settings.systemPrompt),
-  };
+  const rules = resumeRules(exportOptions, settings);
+  const { input, ...listed } = rules.settings;
   const inputs = [...names, ...(graphFiles?.files ?? []), ...(settings.systemPrompt ? [settings.systemPrompt] : [])];
   const localOnly = [...layouts.values()].map(({ file }) => file);
   const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs, localOnly });
   try {
-    const identity = { job: JOB, settings: { input: portablePaths(settings.input, out), ...shaping } };
-    adoptSettings(folder, identity, settings.overwrite);
+    adoptSettings(folder, { job: dramaExport.name, ...rules }, settings.overwrite);
     const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
     const files = new Map(
       [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
@@ -141,12 +92,12 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
       writeFileSync(join(folder.staging, name), text(system));
     writeFileSync(join(folder.staging, "README.md"), readme(target, written, maxTokens));
 
-    const head = { format_version: REPORT_VERSION, job: JOB, status: "finished" } as const;
+    const head = { format_version: REPORT_VERSION, job: dramaExport.name, status: "finished" } as const;
     const reports = Object.fromEntries([...files].map(([training, { report }]) => [training, report]));
     const report = {
       ...head,
       ...ledger.counts,
-      settings: snakeCased(shaping),
+      settings: snakeCased(listed),
       files: reports,
       review: review.counts(),
     };

@@ -1,8 +1,7 @@
 import { countTokens } from "../../models/tokenizer.js";
 import { SAMPLING } from "../task/task-prompt.js";
 
-/** The paper's limits: on a supervised row, and on what a rollout may generate. */
-export const MAX_TOKENS = 16_384;
+/** The paper's limit on what a rollout may generate. */
 export const ROLLOUT_TOKENS = 2048;
 
 /** Qwen2.5-VL's 28 by 28. Qwen3-VL's tokens cover 32 by 32, which saves more than its timestamps cost. */

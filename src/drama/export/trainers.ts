@@ -1,4 +1,5 @@
 import { RecapkitError } from "../../support/errors.js";
+import type { Trainer } from "./options.js";
 import { easyr1 } from "./targets/easyr1.js";
 import { llamaFactory } from "./targets/llama-factory.js";
 import { msSwift } from "./targets/ms-swift.js";
@@ -6,9 +7,6 @@ import { saga } from "./targets/saga.js";
 import { type Layout, type Target, TRAININGS, type Training } from "./targets/target.js";
 import { trl } from "./targets/trl.js";
 import { verl } from "./targets/verl.js";
-
-export const TRAINERS = ["trl", "verl", "easyr1", "llama-factory", "ms-swift", "saga"] as const;
-export type Trainer = (typeof TRAINERS)[number];
 
 export const TARGETS: Record<Trainer, Target> = {
   trl,

@@ -7,6 +7,7 @@ import { findClipFolders, homesOf } from "../annotations/find-dataset.js";
 import { ifUsable } from "../annotations/if-usable.js";
 import type { Annotation } from "../annotations/read-annotations.js";
 import { bestRepairs, isApplied, readRepairs, repairsFor, sourceOf } from "../clips/folder/repairs-file.js";
+import { dramaBuild } from "../dataset/definition.js";
 import type { DramaBuildReport } from "../dataset/report.js";
 import type { Span } from "../video/cut.js";
 import { uploadKey } from "./upload-key.js";
@@ -101,7 +102,7 @@ export class SplitClips {
     const folders = (own.length > 0 ? own : findClipFolders(this.settings)).map((folder) => resolve(folder));
     const report = homesOf(file)
       .map(readReport)
-      .find((found) => found?.job === "drama build") as DramaBuildReport | undefined;
+      .find((found) => found?.job === dramaBuild.name) as DramaBuildReport | undefined;
     const hashes = new Map(report?.videos?.map(({ url, hash }) => [uploadKey(url), hash]));
     for (const [name, hash] of hashes) this.contents.set(name, (this.contents.get(name) ?? new Set()).add(hash));
     this.ofFile.set(file, { folders, hashes });

@@ -3,15 +3,20 @@ import { z } from "zod";
 import { group, type OptionsOf, option, type SettingsOf } from "../../../support/options/declare.js";
 import { nonEmptyText, numberFrom, optionalText } from "../../../support/options/values.js";
 
+export const DOWNLOAD_HEADING = "Downloading (with yt-dlp)";
+
 /** How yt-dlp reaches a site. */
 export const downloadOptions = group(
-  "Downloading (with yt-dlp)",
+  DOWNLOAD_HEADING,
   {
     cookies: option(
       nonEmptyText.refine((path) => statSync(path, { throwIfNoEntry: false })?.isFile(), "no such file").optional(),
       { help: "cookies in Netscape's format; the file is read, never written", value: "file" },
     ),
-    cookiesFromBrowser: option(optionalText, { help: "such as firefox or chrome", value: "name" }),
+    cookiesFromBrowser: option(optionalText, {
+      help: "take cookies from this browser, such as firefox or chrome",
+      value: "name",
+    }),
     proxy: option(z.string().optional(), { help: "an HTTP or SOCKS proxy", value: "url" }),
     limitRate: option(
       z

@@ -1,67 +1,25 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../../datasets/input-options.js";
 import type { Job, Planned } from "../../../jobs/job.js";
-import { modelOptions, type QueueOptions, queueOptions } from "../../../jobs/model-options.js";
-import type { Progress } from "../../../jobs/output/progress.js";
+import { modelOptions } from "../../../jobs/model-options.js";
 import { runJob } from "../../../jobs/run-job.js";
-import { workOptions } from "../../../jobs/work-options.js";
 import { parseOptions } from "../../../support/options/declare.js";
-import { commaList, requiredText, wholeNumber } from "../../../support/options/values.js";
+import { resumeRules } from "../../../support/options/resume.js";
 import { findAnnotations } from "../../annotations/find-dataset.js";
-import { readAnnotations, readStage, STAGES } from "../../annotations/read-annotations.js";
+import { readAnnotations } from "../../annotations/read-annotations.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
-import { maxHeightOption } from "../clip-file.js";
-import { type DownloadOptions, downloadOptions, downloadSettings, withoutAccess } from "../download/options.js";
+import { downloadSettings, withoutAccess } from "../download/options.js";
 import { Fingerprints } from "../folder/fingerprints-file.js";
 import { readRepairs } from "../folder/repairs-file.js";
-import { describeFetchEstimate } from "./describe-estimate.js";
-import { estimateDisk, type FetchEstimate } from "./disk-estimate.js";
+import { dramaFetch } from "./definition.js";
+import { describeFetchEstimate, estimateDisk, type FetchEstimate } from "./disk-estimate.js";
 import { FetchFold, type FetchReport } from "./fetch-fold.js";
 import { type ClipOutcome, FETCH_MODULE, type FetchConfig, fetchUpload } from "./fetch-upload.js";
+import { type FetchOptions, type FetchSettings, fetchOptions } from "./options.js";
 import { groupByUpload, type ListedClip, listClips, type UploadUnit } from "./plan-uploads.js";
 
-/** The flags of `recapkit drama fetch`, in camel case. With no `split`, all are fetched. */
-export interface FetchOptions extends InputOptions, DownloadOptions, QueueOptions {
-  out: string;
-  /** Only clips with a row of one of these stages: `SFT`, `SFT+RL` or `test`. */
-  stage?: string | string[];
-  /** Only the clips with these `video_id`s. */
-  id?: string | string[];
-  /** In pixels; 720 by default. */
-  maxHeight?: number;
-  /** Uploads in hand at once; 2 by default. */
-  workers?: number;
-  /** Further tries after a network fault; 3 by default. */
-  retries?: number;
-  /** Stop after this many uploads in a row fail through no fault of their links; 20 by default, 0 for never. */
-  maxConsecutiveFailures?: number;
-  /** Ask again for uploads that the site said were removed. */
-  retryRemoved?: boolean;
-  /** Cut clips again that were made with another `maxHeight`, and take footage that differs from its fingerprint. */
-  overwrite?: boolean;
-  onProgress?: (progress: Progress) => void;
-}
-
-const fetchOptions = z.strictObject({
-  ...inputOptions,
-  ...downloadOptions,
-  ...queueOptions,
-  out: requiredText,
-  stage: commaList
-    .transform((texts) => texts.map(readStage))
-    .pipe(z.array(z.enum(STAGES, "must be SFT, SFT+RL or test"))),
-  id: commaList,
-  maxHeight: maxHeightOption,
-  workers: wholeNumber(1, 32).default(2),
-  retries: modelOptions.retries,
-  maxConsecutiveFailures: modelOptions.maxConsecutiveFailures,
-  retryRemoved: z.boolean().default(false),
-  overwrite: z.boolean().default(false),
-  onProgress: workOptions.onProgress,
-});
-
-type FetchSettings = z.infer<typeof fetchOptions>;
+/** `runJob` takes model settings even from a job that calls no model. */
+const MODEL_DEFAULTS = z.object(modelOptions).parse({});
 
 /**
  * Downloads and cuts the clips of some annotations into `out`, as `{video_id}.mp4`, or those that are still missing.
@@ -77,9 +35,8 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
   settings.onNotice?.(describeFetchEstimate(estimate));
   const config = { out, maxHeight, overwrite, retryRemoved, download: downloadSettings(settings) };
   const job: Job<UploadUnit, FetchConfig, ClipOutcome[], FetchReport> = {
-    job: "drama fetch",
-    // Inputs and filters only choose clips, so one folder may be filled split by split.
-    settings: { maxHeight },
+    job: dramaFetch.name,
+    ...resumeRules(fetchOptions, settings),
     outputs: [],
     inputs,
     models: [],
@@ -96,7 +53,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
     estimate: () => [],
     finish: () => new FetchFold(chosen, fingerprints, out),
   };
-  return runJob(job, { ...z.object(modelOptions).parse({}), ...settings, threads: 1 });
+  return runJob(job, { ...MODEL_DEFAULTS, ...settings, threads: 1 });
 }
 
 /**

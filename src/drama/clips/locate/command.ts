@@ -1,50 +1,23 @@
 import { join } from "node:path";
-import type { Command } from "commander";
-import type { Outcome } from "../../../jobs/command/command.js";
-import { addDownloadFlags, addModelFlags, collect, toNumber } from "../../../jobs/command/flags.js";
-import { number, shellWord, table, usageTable } from "../../../jobs/command/render.js";
-import { runCommand } from "../../../jobs/command/run-command.js";
+import { defineCommand, type Outcome } from "../../../jobs/command/command.js";
+import { number, table, usageTable } from "../../../jobs/command/render.js";
+import { shellWord } from "../../../support/shell-word.js";
 import { excerpt, plural } from "../../../support/text.js";
-import type { LocateOptions } from "./locate-clips.js";
+import { locateOptions } from "./options.js";
 import type { LocateReport } from "./repairs-fold.js";
-
-type Flags = Omit<LocateOptions, "folder" | "candidates"> & { json?: boolean };
 
 const SHOWN_REPAIRS = 20;
 
-export function dramaLocateCommand(parent: Command): void {
-  const command = parent
-    .command("locate")
-    .summary("find missing clips in re-uploads")
-    .description(
-      "Find a folder's missing clips in re-uploads, and record them in its repairs.jsonl for the next drama fetch. With no candidates, it searches YouTube for each dead upload's title.",
-    )
-    .argument("<DIR>", "the folder that was given to drama fetch")
-    .argument("[CANDIDATE...]", "links, video files, folders or globs to look in")
-    .optionsGroup("What to look for, and where:")
-    .option("--fingerprints <file>", "someone else's fingerprints.jsonl; may be repeated", collect)
-    .option("--id <video_id>", "only this clip; may be repeated, or a list with commas", collect)
-    .option("--search", "search by title as well as in the candidates")
-    .option("--query <words>", "search YouTube for these words")
-    .option("--results <n>", "to try from each search (default: 5)", toNumber)
-    .optionsGroup("Deciding:")
-    .option("--accept <video_id>", "apply this clip's doubtful repair; may be repeated", collect)
-    .option("--reject <video_id>", "never apply this clip's best repair; may be repeated", collect);
-  const group = "Vision model, for clips that have only a caption:";
-  addModelFlags(addDownloadFlags(command), { hasEstimate: false, temperature: "0, but none is sent to OpenAI", group })
-    .optionsGroup(group)
-    .option("--offset <seconds>", "how much later the story is in the candidates (default: 0)", toNumber)
-    .option("--max-frames <n>", "frames shown of each clip (default: 16)", toNumber)
-    .option("--prompt <file>", "your own prompt for the check")
-    .optionsGroup("Options:")
-    .option("--json", "print one JSON document")
-    .action((folder: string, candidates: string[], { json, ...flags }: Flags) =>
-      runCommand(json, async (hooks) => {
-        const { locateClips } = await import("./locate-clips.js");
-        return describeLocate(await locateClips({ ...flags, ...hooks, folder, candidates }), folder);
-      }),
-    );
-}
+export const command = defineCommand({
+  description:
+    "Find a folder's missing clips in re-uploads, and record them in its repairs.jsonl for the next drama fetch. With no candidates, it searches YouTube for each dead upload's title.",
+  options: locateOptions,
+  common: ["fingerprints", "query", "accept", "reject", "model"],
+  async run(options) {
+    const { locateClips } = await import("./locate-clips.js");
+    return describeLocate(await locateClips(options), options.folder);
+  },
+});
 
 function describeLocate(report: LocateReport, folder: string): Outcome {
   const { clips, rows, repairs, usage, status, no_fingerprint: unknown, no_title: untitled } = report;

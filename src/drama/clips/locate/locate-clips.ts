@@ -1,31 +1,21 @@
 import { join } from "node:path";
-import { z } from "zod";
 import type { Job, PlannedCall } from "../../../jobs/job.js";
-import { type ModelOptions, modelOptions, withZeroTemperature } from "../../../jobs/model-options.js";
-import type { Progress } from "../../../jobs/output/progress.js";
+import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { runJob } from "../../../jobs/run-job.js";
 import { runFolderOf } from "../../../jobs/state/status.js";
-import { workOptions } from "../../../jobs/work-options.js";
 import { billedFrameTokens } from "../../../models/frames.js";
 import { loadPrompt } from "../../../models/prompts.js";
 import { roughTokens } from "../../../models/tokenizer.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions } from "../../../support/options/declare.js";
-import {
-  abortSignal,
-  callback,
-  commaList,
-  nonEmptyText,
-  numberFrom,
-  requiredText,
-  textList,
-  wholeNumber,
-} from "../../../support/options/values.js";
+import { resumeRules } from "../../../support/options/resume.js";
 import { requireModelForUrl } from "../../graph/extract/extract-graph.js";
-import { type DownloadOptions, downloadOptions, downloadSettings, withoutAccess } from "../download/options.js";
+import { downloadSettings, withoutAccess } from "../download/options.js";
 import { REPAIRS_FILE, readRepairs } from "../folder/repairs-file.js";
 import { type Looker, MATCH_REPLY_TOKENS } from "./caption-check.js";
+import { dramaLocate } from "./definition.js";
 import { readLosses } from "./lost-uploads.js";
+import { type LocateOptions, locateOptions } from "./options.js";
 import { planCandidates, planSearches, readGiven } from "./plan-candidates.js";
 import { type LocateReport, RepairsFold, withDecisions } from "./repairs-fold.js";
 import {
@@ -35,57 +25,6 @@ import {
   type Searched,
   searchCandidate,
 } from "./search-candidate.js";
-
-/** The flags of `recapkit drama locate`, in camel case. */
-export interface LocateOptions extends Omit<ModelOptions, "batch">, DownloadOptions {
-  /** The folder that `fetchClips` filled. */
-  folder: string;
-  /** Links, files, folders and globs to look in. */
-  candidates?: string | string[];
-  /** Search YouTube for each dead upload's title. It is the default when nothing else is asked for. */
-  search?: boolean;
-  /** Words of your own to search for. */
-  query?: string;
-  /** To try from each search; 5 by default. */
-  results?: number;
-  /** Other people's `fingerprints.jsonl` files. */
-  fingerprints?: string | string[];
-  /** Look only for these clips. */
-  id?: string | string[];
-  /** For the caption check: how many seconds later the story is in the candidates; 0 by default. */
-  offset?: number;
-  /** Frames that the model sees of each clip; 16 by default. */
-  maxFrames?: number;
-  /** A file to use in place of the caption check's prompt. */
-  prompt?: string;
-  /** Clips whose best repair is right, or wrong. */
-  accept?: string | string[];
-  reject?: string | string[];
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
-  onNotice?: (message: string) => void;
-}
-
-const locateOptions = z.strictObject({
-  // Each round of a batch would download the candidates again.
-  ...z.object(modelOptions).omit({ batch: true }).shape,
-  ...downloadOptions,
-  folder: requiredText,
-  candidates: textList,
-  search: z.boolean().optional(),
-  query: nonEmptyText.optional(),
-  results: wholeNumber(1, 50).default(5),
-  fingerprints: textList,
-  id: commaList,
-  offset: numberFrom(-86_400, 86_400).default(0),
-  maxFrames: wholeNumber(3, 500).default(16),
-  prompt: nonEmptyText.optional(),
-  accept: commaList,
-  reject: commaList,
-  signal: abortSignal,
-  onProgress: workOptions.onProgress,
-  onNotice: callback<(message: string) => void>(),
-});
 
 /** Enough for a fingerprint and for a model, in a vertical video too. */
 const CANDIDATE_HEIGHT = 480;
@@ -122,8 +61,8 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     isFound: (id: string) => fold.isFound(id),
   };
   const job: Job<Candidate, SearchConfig, Searched, LocateReport> = {
-    job: "drama locate",
-    settings: { looker: looker && shortHashOf(looker), offset },
+    job: dramaLocate.name,
+    ...resumeRules(locateOptions, settings, { looker: looker && shortHashOf(looker) }),
     // Repairs add up, so other settings need no permission. They only make earlier searches out of date.
     isCumulative: true,
     outputs: [],

@@ -3,5 +3,5 @@ import type { JobDefinition } from "../../../jobs/definition.js";
 export const dramaShots: JobDefinition = {
   name: "drama shots",
   summary: "list the shots of a video: where it cuts, fades or dissolves",
-  command: () => import("./command.js") as never,
+  command: () => import("./command.js"),
 };

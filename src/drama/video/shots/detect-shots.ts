@@ -1,21 +1,12 @@
 import { stat } from "node:fs/promises";
-import { z } from "zod";
 import { type Progress, ProgressMeter } from "../../../jobs/output/progress.js";
 import { codeOf, fatalError, RecapkitError, RowError } from "../../../support/errors.js";
 import { parseOptions } from "../../../support/options/declare.js";
-import { abortSignal, callback, requiredText } from "../../../support/options/values.js";
 import type { Span } from "../cut.js";
 import { everyFrame } from "../ffmpeg.js";
 import { probeVideo, quotient, type Video } from "../probe.js";
 import { findShots } from "./find-shots.js";
-
-export interface ShotsOptions {
-  /** The path of a video file. */
-  video: string;
-  signal?: AbortSignal;
-  /** Called about twice a second. It counts frames. */
-  onProgress?: (progress: Progress) => void;
-}
+import { type ShotsOptions, shotsOptions } from "./options.js";
 
 export interface ShotsReport {
   /** In seconds, one after another from 0 to the end of the picture. */
@@ -23,12 +14,6 @@ export interface ShotsReport {
 }
 
 const PROGRESS_EVERY_MS = 500;
-
-const shotsOptions = z.strictObject({
-  video: requiredText,
-  signal: abortSignal,
-  onProgress: callback<(progress: Progress) => void>(),
-});
 
 /**
  * Splits a video at its cuts, fades and dissolves. A shot starts at the time of its first frame, rounded down to the
