@@ -38,26 +38,23 @@ export type { RunningServer } from "./http/server.js";
 export type { Estimate } from "./jobs/cost/estimate-job.js";
 export type { Progress } from "./jobs/output/progress.js";
 export { type FolderStatus, readStatus } from "./jobs/state/status.js";
-export { checkMementos, type MementoCheckOptions, type MementoCheckReport } from "./memento/check/check-mementos.js";
+export { checkMementos, type MementoCheckReport } from "./memento/check/check-mementos.js";
+export type { MementoCheckOptions } from "./memento/check/options.js";
 export { buildMementos, estimateMementos } from "./memento/dataset/build-mementos.js";
 export type { MementoBuildOptions } from "./memento/dataset/options.js";
 export type { MementoBuildReport } from "./memento/dataset/report.js";
-export {
-  type GenerateOptions,
-  type GenerateReport,
-  generateMemento,
-} from "./memento/decode/generate/generate-memento.js";
-export { type MementoServerOptions, serveMementos } from "./memento/decode/server/serve-mementos.js";
+export { type GenerateReport, generateMemento } from "./memento/decode/generate/generate-memento.js";
+export type { GenerateOptions } from "./memento/decode/generate/options.js";
+export type { MementoServerOptions } from "./memento/decode/server/options.js";
+export { serveMementos } from "./memento/decode/server/serve-mementos.js";
 export { estimateMementoEval, evaluateMementos } from "./memento/eval/evaluate-mementos.js";
 export type { MementoEvalOptions } from "./memento/eval/options.js";
 export type { MementoEvalReport } from "./memento/eval/report.js";
-export {
-  exportMementos,
-  type MementoExportOptions,
-  type MementoExportReport,
-} from "./memento/export/export-mementos.js";
+export { exportMementos, type MementoExportReport } from "./memento/export/export-mementos.js";
+export type { MementoExportOptions } from "./memento/export/options.js";
 export { formatResponse, parseResponse } from "./memento/format.js";
-export { type ReplayOptions, type ReplayReport, replayCache } from "./memento/kv/replay-cache.js";
+export type { ReplayOptions } from "./memento/kv/options.js";
+export { type ReplayReport, replayCache } from "./memento/kv/replay-cache.js";
 export { segment } from "./memento/segment/segment.js";
 export { splitSentences } from "./memento/text/split-sentences.js";
 export { type MementoTrainOptions, type MementoTrainReport, trainMementos } from "./memento/train/train-mementos.js";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parseResponse } from "../dist/index.js";
 import { boundedBlocks } from "../dist/memento/segment/block-size.js";
-import { cutRun } from "../dist/memento/text/cut-run.js";
+import { cutRun } from "../dist/memento/text/split-long-text.js";
 import { countTokens } from "../dist/models/tokenizer.js";
 import { trace, workspace } from "./support/workspace.js";
 

@@ -21,7 +21,7 @@ import { checkGgufHeader } from "../dist/memento/decode/llama/gguf-header.js";
 import { gradesIn } from "../dist/memento/eval/code.js";
 import { readProblem } from "../dist/memento/eval/problem.js";
 import { readShape } from "../dist/memento/kv/read-shape.js";
-import { requireUsable } from "../dist/memento/summarise/model/usable.js";
+import { requireUsable } from "../dist/memento/summarise/model/validate-memento.js";
 import { codeSpans } from "../dist/memento/text/spans.js";
 import { turnsOf } from "../dist/memento/traces/chat-shapes.js";
 import { openAiEmbed } from "../dist/models/embeddings/openai-embed.js";

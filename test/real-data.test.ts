@@ -82,7 +82,7 @@ describe.skipIf(!DATA)("real data (needs RECAPKIT_TEST_DATA)", () => {
   });
 
   it("published mementos would all be accepted from a model", async () => {
-    const { requireUsable } = await import("../dist/memento/summarise/model/usable.js");
+    const { requireUsable } = await import("../dist/memento/summarise/model/validate-memento.js");
     for (const { problem, blocks, summaries } of readJsonl(dataPath("mementos", "published.jsonl"))) {
       for (const [index, block] of blocks.entries())
         expect(() => requireUsable(summaries[index], index, block, problem)).not.toThrow();

@@ -7,6 +7,9 @@ export const SUMMARY_END = "<|summary_end|>";
 export const THINK_START = "<think>";
 export const THINK_END = "</think>";
 
+/** The four special tokens of a memento model. */
+export const DELIMITERS: readonly string[] = [BLOCK_START, BLOCK_END, SUMMARY_START, SUMMARY_END];
+
 const DELIMITER = /<\|(?:block|summary)_(?:start|end)\|>|<\/?think>/;
 
 export interface MementoBlock {

@@ -9,7 +9,7 @@ import { parseGrade, parseVerdict } from "../../../dist/drama/reward/judge/verdi
 import { blockText } from "../../../dist/drama/task/escape-tags.js";
 import { parseRollout, splitQuery } from "../../../dist/drama/task/rollout.js";
 import { parseScores, parseTagged, parseVerdicts } from "../../../dist/memento/summarise/model/replies.js";
-import { requireUsable } from "../../../dist/memento/summarise/model/usable.js";
+import { requireUsable } from "../../../dist/memento/summarise/model/validate-memento.js";
 import { rollout } from "../../../test/support/scripted-drama.js";
 import { wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 

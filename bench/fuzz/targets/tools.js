@@ -11,8 +11,8 @@ import { srtLines, vttLines } from "../../../dist/drama/video/subtitles/srt-vtt.
 import { readGgufFacts } from "../../../dist/memento/decode/llama/gguf-facts.js";
 import { loadRuntime } from "../../../dist/memento/decode/llama/runtime.js";
 import { ChatTemplate } from "../../../dist/memento/decode/text/chat-template.js";
-import { ReasoningSplit } from "../../../dist/memento/decode/text/reasoning-split.js";
-import { TextStream } from "../../../dist/memento/decode/text/text-stream.js";
+import { TextStream } from "../../../dist/memento/decode/text/detokenizer.js";
+import { ReasoningSplit } from "../../../dist/memento/decode/text/reasoning-parser.js";
 import { NAMED_MODELS } from "../../../dist/memento/kv/named-models.js";
 import { readShape } from "../../../dist/memento/kv/read-shape.js";
 import { Safetensors } from "../../../dist/models/embeddings/safetensors.js";

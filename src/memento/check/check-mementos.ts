@@ -1,11 +1,8 @@
-import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
-import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { lapsedBeside } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
@@ -13,8 +10,7 @@ import { TRACE } from "../rows/review.js";
 import { type MementoStatistics, StatisticsFold } from "../rows/statistics.js";
 import { PUBLISHED } from "../rows/statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";
-
-export interface MementoCheckOptions extends InputOptions, WorkOptions {}
+import { checkOptions, type MementoCheckOptions } from "./options.js";
 
 export interface MementoCheckReport {
   rows: { read: number; valid: number; faulty: number };
@@ -31,8 +27,6 @@ export interface MementoCheckReport {
   published: Record<string, unknown>;
 }
 
-const checkOptions = z.strictObject({ ...inputOptions, ...workOptions });
-
 /**
  * Validates a memento dataset and measures it as the OpenMementos card does.
  *
@@ -47,12 +41,7 @@ export async function checkMementos(options: MementoCheckOptions): Promise<Memen
   const statistics = new StatisticsFold();
   const seen = new Set<string>();
 
-  for await (const row of mapMementoRows(
-    sources,
-    settings,
-    { module: MEASURE_MODULE, run: measureRow },
-    (): [] => [],
-  )) {
+  for await (const row of mapMementoRows(sources, settings, { module: MEASURE_MODULE, run: measureRow }, () => [])) {
     if ("fault" in row) {
       faults.add(row);
       continue;

@@ -3,5 +3,5 @@ import type { JobDefinition } from "../../jobs/definition.js";
 export const mementoCheck: JobDefinition = {
   name: "memento check",
   summary: "validate a memento dataset, and print its statistics beside the published ones",
-  command: () => import("./command.js") as never,
+  command: () => import("./command.js"),
 };

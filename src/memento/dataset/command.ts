@@ -6,9 +6,9 @@ import { leftOutSections, number, rowsLine, usageTable } from "../../jobs/comman
 import { option } from "../../support/options/declare.js";
 import { shellWord } from "../../support/shell-word.js";
 import { percent, plural } from "../../support/text.js";
+import { originalFlags, withOriginalFlags } from "../microsoft/pipeline-flags.js";
 import { describeNotes } from "../rows/notes.js";
 import { buildOptions } from "./options.js";
-import { originalFlags, withOriginalFlags } from "./original-flags.js";
 import type { MementoBuildReport } from "./report.js";
 
 export const command = defineCommand({

@@ -7,6 +7,7 @@ import type { Fold, RunReport } from "../../jobs/job.js";
 import { Preview } from "../../jobs/output/preview.js";
 import { count, ratio, type Tally } from "../../support/numbers.js";
 import { shareableJson } from "../../support/shareable.js";
+import { PIPELINE_FILE, toPipelineRow } from "../microsoft/pipeline-results.js";
 import { StatisticsFold } from "../rows/statistics.js";
 import type { Trace } from "../traces/trace.js";
 import { datasetCard } from "./card.js";
@@ -14,7 +15,6 @@ import type { BuiltTrace } from "./map-trace.js";
 import type { MementoBuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS, type Methods, rowsOf } from "./rows.js";
 
-export const PIPELINE_FILE = "pipeline_results.jsonl";
 export const DATASET_FILES: string[] = ["data", "full", PIPELINE_FILE, "README.md"];
 
 interface Layout {
@@ -48,9 +48,11 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> 
   }
 
   add(id: string, trace: Trace, built: BuiltTrace, servers: number[]): void {
-    const rows = rowsOf(id, trace, built, this.methods, servers);
-    for (const name of ["data", "full", "pipeline"] as const) this.writers[name]?.write(rows[name]);
-    this.preview.write(rows.full);
+    const { data, full } = rowsOf(id, trace, built, this.methods, servers);
+    this.writers.data.write(data);
+    this.writers.full.write(full);
+    this.writers.pipeline?.write(toPipelineRow(full, trace));
+    this.preview.write(full);
     const blocks = built.blocks.map((block) => ({ ...block, score: block.verdict?.score }));
     this.statistics.add({ domain: trace.domain, sentences: built.sentenceLengths.length, blocks });
     for (const note of trace.notes) count(this.notes, note);

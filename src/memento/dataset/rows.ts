@@ -1,7 +1,6 @@
 import type { Columns } from "../../datasets/columns.js";
 import type { Row } from "../../datasets/rows.js";
-import { ratio, sum } from "../../support/numbers.js";
-import { formatResponse, THINK_END, THINK_START } from "../format.js";
+import { formatResponse } from "../format.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuiltTrace } from "./map-trace.js";
 
@@ -41,14 +40,17 @@ export interface Methods {
   rewriter: string | null;
 }
 
-/** A trace as each file holds it. */
+/** A row of the `full` config. Only the columns that other code computes with are typed. */
+export type FullRow = Row & { sentences: string[]; blocks: [number, number][]; judge_scores: number[] };
+
+/** Makes a trace's row for each of the two configs. `servers` are the numbers of the servers that gave its replies. */
 export function rowsOf(
   id: string,
   trace: Trace,
   built: BuiltTrace,
   methods: Methods,
   servers: number[],
-): Record<"data" | "full" | "pipeline", Row> {
+): { data: Row; full: FullRow } {
   const { problem, thinking, answer, domain, source, difficulty } = trace;
   let offset = 0;
   const sentences = built.sentenceLengths.map((length) => {
@@ -61,19 +63,15 @@ export function rowsOf(
   }));
   // The judge's columns list only judged blocks, so they hold no nulls and can be averaged as they stand.
   const verdicts = built.blocks.flatMap(({ verdict }, block) => (verdict ? [{ block, ...verdict }] : []));
-  const scores = verdicts.map(({ score }) => score);
 
   const data = { problem, response: formatResponse({ blocks, answer }), domain, source, difficulty };
-  const lists = {
-    sentences,
-    blocks: built.blocks.map(({ range }) => range),
-    block_summaries: blocks.map(({ summary }) => summary),
-  };
   return {
     data,
     full: {
       ...data,
-      ...lists,
+      sentences,
+      blocks: built.blocks.map(({ range }) => range),
+      block_summaries: blocks.map(({ summary }) => summary),
       id,
       boundary_scores: built.scores,
       scorer: methods.scorer,
@@ -81,26 +79,12 @@ export function rowsOf(
       judge: methods.judge,
       answered_by: servers,
       judged_blocks: verdicts.map(({ block }) => block),
-      judge_scores: scores,
+      judge_scores: verdicts.map(({ score }) => score),
       judge_marks: verdicts.map(({ marks }) => marks),
       judge_feedback: verdicts.map(({ feedback }) => feedback),
       rewrites: built.blocks.map(({ rewrites }) => rewrites),
       missing_facts: built.blocks.map(({ missing }) => missing),
       invented_numbers: built.blocks.map(({ invented }) => invented),
-    },
-    pipeline: {
-      task_id: id,
-      ...lists,
-      boundary_scores: built.scores,
-      avg_final_score: ratio(sum(scores), scores.length),
-      problem,
-      num_sentences: sentences.length,
-      num_blocks: blocks.length,
-      domain,
-      source,
-      difficulty,
-      think_suffix: answer,
-      original_cot: `${THINK_START}${thinking}${THINK_END}${answer && `\n\n${answer}`}`,
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Ending } from "./engine/engine.js";
 import type { Prompt, Task } from "./engine/sequence.js";
 import type { Delimiters, EvictionSettings } from "./eviction/eviction.js";
 import { type Logprobs, logprobsOf, Sampler, type Sampling } from "./sampler.js";
-import { TextStream } from "./text/text-stream.js";
+import { TextStream } from "./text/detokenizer.js";
 import type { Vocabulary } from "./text/vocabulary.js";
 
 /** One generated token, once it has been fed. */

@@ -1,17 +1,17 @@
 import { RecapkitError } from "../../support/errors.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
+import { delimiterNames, evictionOf } from "../microsoft/masking-config.js";
 import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
-import type { DecoderFacts } from "./decoder-facts.js";
+import type { DecoderFacts } from "./decoder-info.js";
 import { Engine } from "./engine/engine.js";
 import type { EvictionSettings } from "./eviction/eviction.js";
 import { DEFAULT_EVICTION, withEviction } from "./eviction/eviction-options.js";
 import { findDelimiters } from "./find-delimiters.js";
 import type { LoadedModel } from "./load-model.js";
-import { evictionOf } from "./masking-config.js";
 import type { DecodeSettings } from "./options.js";
 import { ChatTemplate } from "./text/chat-template.js";
-import { PromptReader } from "./text/prompt-reader.js";
+import { PromptReader } from "./text/prompt-encoder.js";
 import { readChatTemplate } from "./text/template-file.js";
 
 type Found = Awaited<ReturnType<typeof findDelimiters>>;
@@ -29,7 +29,7 @@ export class Decoder {
     const { loadModel } = await import("./load-model.js");
     const model = await loadModel(settings, capacity.slots);
     try {
-      const found = await findDelimiters(settings.model, model.vocabulary, settings.blockMaskingConfig);
+      const found = await findDelimiters(settings.model, model.vocabulary, delimiterNames(settings.blockMaskingConfig));
       return new Decoder(settings, model, found, ownTemplate ?? model.chatTemplate, capacity.swapBytes);
     } catch (error) {
       await model.close();

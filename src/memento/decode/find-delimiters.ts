@@ -1,7 +1,5 @@
 import { RecapkitError } from "../../support/errors.js";
-import { BLOCK_END, BLOCK_START, SUMMARY_END, SUMMARY_START } from "../format.js";
 import type { Delimiters } from "./eviction/eviction.js";
-import type { MaskingConfig } from "./masking-config.js";
 import type { Vocabulary } from "./text/vocabulary.js";
 
 /** No token has a negative id, so with these nothing is ever evicted. */
@@ -11,14 +9,8 @@ const ABSENT: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, sum
 export async function findDelimiters(
   path: string,
   vocabulary: Vocabulary,
-  config: MaskingConfig = {},
+  names: string[],
 ): Promise<{ delimiters: Delimiters; refusal?: RecapkitError }> {
-  const names = [
-    config.block_start_token ?? BLOCK_START,
-    config.block_end_token ?? BLOCK_END,
-    config.summary_start_token ?? SUMMARY_START,
-    config.summary_end_token ?? SUMMARY_END,
-  ].map(String);
   const ids = await Promise.all(
     names.map(async (name) => {
       const tokens = /^\d+$/.test(name) ? [Number(name)] : await vocabulary.tokenize(name, true);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ggufOf } from "../../models/trained-files.js";
-import { group, type OptionsOf, option, type SettingsOf } from "../../support/options/declare.js";
+import { group, option, type SettingsOf } from "../../support/options/declare.js";
 import {
   abortSignal,
   jsonObject,
@@ -10,8 +10,8 @@ import {
   requiredText,
   wholeNumber,
 } from "../../support/options/values.js";
+import { maskingConfig } from "../microsoft/masking-config.js";
 import { evictionOptions } from "./eviction/eviction-options.js";
-import { maskingConfig } from "./masking-config.js";
 import { DEFAULT_SAMPLING } from "./sampler.js";
 
 const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
@@ -90,5 +90,4 @@ export const decodeOptions = {
   onNotice: noticeCallback,
 };
 
-export type DecodeOptions = OptionsOf<typeof decodeOptions>;
 export type DecodeSettings = SettingsOf<typeof decodeOptions>;

@@ -9,20 +9,17 @@ import { traceFingerprint } from "../rows/fingerprint.js";
 import { type MementoRow, readMemento } from "../rows/read-memento.js";
 import { withEditedMementos } from "../rows/review.js";
 import { thinkingOfBlocks } from "../traces/memento-shapes.js";
+import type { ExportSettings } from "./options.js";
 
 export const PREPARE_MODULE: string = import.meta.url;
 
-export interface RowFilters {
-  control: boolean;
-  minScore?: number;
-  minTokens?: number;
-  maxTokens?: number;
-  requireAnswer: boolean;
-  requireCarryOver: boolean;
-  acceptedOnly: boolean;
-  /** For a trainer that does not look for them itself. */
-  refusesTurnTokens: boolean;
+/** Picks the settings that `prepareRow` needs. They are sent to worker threads, which cannot take callbacks. */
+export function pickFilters(settings: ExportSettings) {
+  const { to, control, minScore, minTokens, maxTokens, requireAnswer, requireCarryOver, acceptedOnly } = settings;
+  return { to, control, minScore, minTokens, maxTokens, requireAnswer, requireCarryOver, acceptedOnly };
 }
+
+type RowFilters = ReturnType<typeof pickFilters>;
 
 /** What starts or ends a turn for Qwen, Phi, Olmo, Llama, Gemma and DeepSeek. */
 const TURN_TOKEN =
@@ -49,7 +46,8 @@ export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): P
     if (!blocks.every(({ summary }, index) => passes(carryOver.check(index, summary)))) return { skip: "carry_over" };
   }
   const texts = [problem, answer, ...blocks.flatMap(({ text, summary }) => [text, summary])];
-  const found = filters.refusesTurnTokens && TURN_TOKEN.exec(texts.join("\n"))?.[0];
+  // Our TRL trainer looks for control tokens itself, with the model's own tokenizer.
+  const found = filters.to !== "trl" && TURN_TOKEN.exec(texts.join("\n"))?.[0];
   if (found)
     throw new RowError(
       "control_token",

@@ -4,6 +4,7 @@ import { describeFields, describePlace, field } from "../../datasets/rows.js";
 import { fatalError, RecapkitError } from "../../support/errors.js";
 import { FIELDS } from "../traces/fields.js";
 import { problemOf } from "../traces/read-traces.js";
+import type { ExportSettings } from "./options.js";
 import { OverlapIndex } from "./overlap.js";
 
 /** LiveCodeBench's name for the problem. */
@@ -11,22 +12,9 @@ const CODE_PROBLEM = "question_content";
 /** The index takes about a hundred bytes a word. */
 const MAX_CHARS = 50_000_000;
 
-interface Settings {
-  exclude: string[];
-  excludeField?: string;
-  encoding: string;
-  signal?: AbortSignal;
-  onNotice?: (message: string) => void;
-}
-
 /** A benchmark row that cannot be read stops the export, since its problem would stay in the data unnoticed. */
-export async function readBenchmarks({
-  exclude,
-  excludeField,
-  encoding,
-  signal,
-  onNotice,
-}: Settings): Promise<OverlapIndex> {
+export async function readBenchmarks(settings: ExportSettings): Promise<OverlapIndex> {
+  const { exclude, excludeField, encoding, signal, onNotice } = settings;
   const problems: string[] = [];
   let chars = 0;
   const expected = [...(excludeField ? [excludeField] : []), ...FIELDS.problem, ...FIELDS.id, CODE_PROBLEM, "answer"];

@@ -1,14 +1,13 @@
 import { cardHeader } from "../../datasets/card.js";
 import { REPORT_VERSION } from "../../jobs/output/row-ledger.js";
-import { BLOCK_END, BLOCK_START, SUMMARY_END, SUMMARY_START } from "../format.js";
+import { DELIMITERS } from "../format.js";
+import type { ExportSettings } from "./options.js";
 
-export const TRAINERS = ["trl", "llama-factory", "ms-swift"] as const;
-export type Trainer = (typeof TRAINERS)[number];
+type Trainer = ExportSettings["to"];
 
 export const ROWS_FILE = "train.jsonl";
 export const EXPORT_FILES: string[] = [ROWS_FILE, "dataset_info.json", "README.md"];
 
-const DELIMITERS = [BLOCK_START, BLOCK_END, SUMMARY_START, SUMMARY_END];
 /** Beside the export, which then stays a dataset. */
 const MODELS = "../trained";
 /** These trainers drop or cut a row past their limit, and say little. Neither pads to it. */

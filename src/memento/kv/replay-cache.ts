@@ -1,43 +1,23 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { z } from "zod";
 import { findSources } from "../../datasets/find-sources.js";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
-import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
 import { describePlace } from "../../datasets/rows.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
 import { findModelFile } from "../../models/repository.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
-import { nonEmptyText, numberFrom } from "../../support/options/values.js";
-import type { EvictionSettings } from "../decode/eviction/eviction.js";
-import { evictionOptions } from "../decode/eviction/eviction-options.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
 import { type CacheFigures, CacheFold } from "./cache-fold.js";
+import { sawTooth } from "./cache-plot.js";
 import type { ModelShape } from "./model-shape.js";
-import { NAMED_MODELS } from "./named-models.js";
+import { DEFAULT_TOKENIZER, type ReplayOptions, replayOptions } from "./options.js";
 import { readShape } from "./read-shape.js";
 import { type Curve, stepsOf } from "./replay.js";
 import { REPLAY_MODULE, replayRow } from "./replay-row.js";
-import { sawTooth } from "./saw-tooth.js";
 import { forgetTokenizers, tokenCounter } from "./token-counter.js";
-
-export interface ReplayOptions extends InputOptions, WorkOptions, Partial<Omit<EvictionSettings, "maxBlockTokens">> {
-  /** To give gigabytes for: names such as `Qwen3-8B`, `config.json` files, their folders, or hub models. */
-  model?: string | string[];
-  /** A card's memory in gigabytes; 80 by default. */
-  gpuMemory?: number;
-  /** A `tokenizer.json`, its folder, or a hub model; cl100k_base by default. */
-  tokenizer?: string;
-  problemField?: string;
-  responseField?: string;
-  /** An SVG file to draw one response in: the longest, or that of the row whose id is `plotRow`. */
-  plot?: string;
-  plotRow?: string;
-}
 
 export interface ReplayReport extends CacheFigures {
   rows: { read: number; replayed: number; failed: number };
@@ -50,23 +30,6 @@ export interface ReplayReport extends CacheFigures {
   gpu_memory_gb: number;
   plot: { file: string; id: string } | null;
 }
-
-const { maxBlockTokens: _, ...replayable } = evictionOptions;
-
-const replayOptions = z
-  .strictObject({
-    ...inputOptions,
-    ...workOptions,
-    ...replayable,
-    model: z.preprocess((given) => [given].flat(), z.array(nonEmptyText)).prefault(Object.keys(NAMED_MODELS)),
-    gpuMemory: numberFrom(0.1, 100_000).default(80),
-    tokenizer: nonEmptyText.optional(),
-    problemField: nonEmptyText.optional(),
-    responseField: nonEmptyText.optional(),
-    plot: nonEmptyText.regex(/\.svg$/i, "must be a file name that ends in .svg").optional(),
-    plotRow: nonEmptyText.optional(),
-  })
-  .refine(({ plot, plotRow }) => plot !== undefined || plotRow === undefined, "--plot-row needs --plot FILE.svg.");
 
 /**
  * Replays a dataset or saved generations through the eviction rule, with no model, and measures the cache.
@@ -90,8 +53,8 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   try {
     const tokenizer = settings.tokenizer && (await findTokenizer(settings.tokenizer, settings));
     const task = { module: REPLAY_MODULE, run: replayRow };
-    const replaying = { eviction, tokenizer, problemField, responseField };
-    for await (const row of mapMementoRows(sources, settings, task, (): [typeof replaying] => [replaying])) {
+    const rowSettings = { eviction, tokenizer, problemField, responseField };
+    for await (const row of mapMementoRows(sources, settings, task, () => [rowSettings])) {
       if ("fault" in row) {
         faults.add(row);
         continue;
@@ -125,7 +88,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
     responses: { replayed: fold.count, with_no_block: withNoBlock },
     failed_by_cause: faults.byCause,
     failures: faults.listed,
-    tokenizer: settings.tokenizer ?? "cl100k_base",
+    tokenizer: settings.tokenizer ?? DEFAULT_TOKENIZER,
     gpu_memory_gb: settings.gpuMemory,
     plot: settings.plot && drawn ? await draw(settings.plot, drawn.id, drawn.curve) : null,
   };

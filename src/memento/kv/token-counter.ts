@@ -1,8 +1,7 @@
 import { countTokens } from "../../models/tokenizer.js";
 import type { Delimiters } from "../decode/eviction/eviction.js";
-import { BLOCK_END, BLOCK_START, SUMMARY_END, SUMMARY_START } from "../format.js";
+import { DELIMITERS } from "../format.js";
 
-const NAMES = [BLOCK_START, BLOCK_END, SUMMARY_START, SUMMARY_END];
 const DELIMITER = /(<\|(?:block|summary)_(?:start|end)\|>)/;
 
 /** A replay needs to tell only the delimiters apart, so these stand for their ids, and 0 for any other. */
@@ -35,7 +34,7 @@ async function load(path: string): Promise<TokenCounter> {
   ]);
   const tokenizer = new Tokenizer((await readJsonFile(path, path)) as object, {});
   const encode = (text: string): number[] => tokenizer.encode(text, { add_special_tokens: false }).ids;
-  const ids = NAMES.map(encode);
+  const ids = DELIMITERS.map(encode);
   return {
     count: (text) => encode(text).length,
     delimiterIds: ids.every(({ length }) => length === 1) ? ids.flat() : undefined,
@@ -50,7 +49,7 @@ export function marksOf(response: string | number[], { count, delimiterIds = [] 
   const marks = new Uint8Array(sizes.reduce((total, size) => total + size, 0));
   let position = 0;
   for (const [index, part] of parts.entries()) {
-    if (index % 2 === 1) marks[position] = NAMES.indexOf(part) + 1;
+    if (index % 2 === 1) marks[position] = DELIMITERS.indexOf(part) + 1;
     position += sizes[index];
   }
   return marks;

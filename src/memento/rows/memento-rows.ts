@@ -25,7 +25,7 @@ export async function* mapMementoRows<Extra extends unknown[], Result>(
   sources: Source[],
   settings: Settings,
   task: Portable<[Row, ...Extra], Result>,
-  extraOf: (row: Row) => Extra,
+  extraArguments: (row: Row) => [...Extra],
 ): AsyncGenerator<MappedRow<Result>> {
   for (const input of settings.input) {
     const status = readReport(input)?.status ?? "finished";
@@ -42,7 +42,7 @@ export async function* mapMementoRows<Extra extends unknown[], Result>(
       const head = { id: idOf(input, ++ordinal), place: input.place };
       meter.rowRead(input.progress);
       if ("fault" in input) return { ...head, fault: input.fault };
-      return threads.run(input.row, ...extraOf(input.row)).then(
+      return threads.run(input.row, ...extraArguments(input.row)).then(
         (result) => ({ ...head, result }),
         (error) => ({ ...head, fault: anyFaultOf(error) }),
       );

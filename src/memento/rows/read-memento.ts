@@ -5,7 +5,7 @@ import { readThinking } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { BLOCK_START, defuseMentions, findDelimiter, type MementoResponse, parseResponse } from "../format.js";
-import { isErrorMessage } from "../summarise/model/usable.js";
+import { isErrorMessage, MEAN_SCORE_FIELD } from "../microsoft/pipeline-results.js";
 import { requireText, turnsOf } from "../traces/chat-shapes.js";
 import { FIELDS } from "../traces/fields.js";
 import { listedAnswer, listedBlocks, listField, thinkingOfBlocks } from "../traces/memento-shapes.js";
@@ -72,7 +72,7 @@ export function readMemento(row: Row): MementoRow {
     sentences: listField(row, "sentences")?.length,
     scores: response.blocks.map((_, block) => asScore(scoreOf.get(block))),
     isJudged: scores.length > 0 || field(row, "judge") !== undefined,
-    meanScore: asScore(field(row, "avg_final_score")),
+    meanScore: asScore(field(row, MEAN_SCORE_FIELD)),
   };
 }
 

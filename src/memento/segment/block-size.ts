@@ -1,6 +1,6 @@
 import { countTokens } from "../../models/tokenizer.js";
 import { sum } from "../../support/numbers.js";
-import { cutRun } from "../text/cut-run.js";
+import { cutRun } from "../text/split-long-text.js";
 import { splitSentences } from "../text/split-sentences.js";
 import { segmentCapped } from "./segment.js";
 

@@ -2,6 +2,7 @@ import { field, firstField, isRow, type Row, structured } from "../../datasets/r
 import { marksThinking, readThinking } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
+import { isPipelineRow } from "../microsoft/pipeline-results.js";
 import { ENDING_FIELDS, isCutEnding, outputOfTurn, outputsOfReply, type Turn, turnsOf } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
 import { isTextList, joinParts, listedAnswer, listedBlocks } from "./memento-shapes.js";
@@ -23,7 +24,6 @@ export interface Found {
 /** Finds a row's model outputs: where the user says, else by the first shape that fits. */
 export function findOutputs(row: Row, options: TraceOptions): Found {
   const { responseField, thinkingField, answerField } = options;
-  const isOriginal = field(row, "task_id") !== undefined;
   const read = (path: string, kind: "text" | "thinking", replyFields: readonly string[]): Found | undefined => {
     const texts = textsAt(row, path);
     const reply = firstField(row, answerField ? [answerField] : replyFields)?.value;
@@ -78,7 +78,7 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
   if (found.outputs.length > MAX_OUTPUTS)
     throw new RowError("too_large", `It has over ${MAX_OUTPUTS} responses, which is the limit. Split it into rows.`);
   markCutOff(row, found.outputs);
-  return { lacksProblem: isOriginal, ...found };
+  return { lacksProblem: isPipelineRow(row), ...found };
 }
 
 /** A conversation's last assistant turn, or an API reply. */

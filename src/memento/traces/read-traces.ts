@@ -6,7 +6,7 @@ import { type Asked, problemOfTurns, requireText, type Turn, turnsOf } from "./c
 import { FIELDS } from "./fields.js";
 import { type Found, findOutputs } from "./find-outputs.js";
 import { isTextList, listField } from "./memento-shapes.js";
-import { separate, UNCLEAR_TEXT } from "./separate.js";
+import { separate, UNCLEAR_TEXT } from "./split-thinking.js";
 import type { Output, Trace } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 

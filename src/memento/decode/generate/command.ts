@@ -1,52 +1,28 @@
 import { buffer } from "node:stream/consumers";
-import type { Command } from "commander";
-import { EXIT } from "../../../jobs/command/command.js";
-import { collect } from "../../../jobs/command/flags.js";
+import { defineCommand, EXIT } from "../../../jobs/command/command.js";
 import { number } from "../../../jobs/command/render.js";
-import { runCommand } from "../../../jobs/command/run-command.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { plural } from "../../../support/text.js";
-import { addDecodeFlags } from "../decode-flags.js";
-import type { GenerateOptions, GenerateReport } from "./generate-memento.js";
+import type { GenerateReport } from "./generate-memento.js";
+import { generateOptions } from "./options.js";
 
-export function mementoGenerateCommand(parent: Command): void {
-  const command = parent
-    .command("generate")
-    .description("answer one prompt with a GGUF model, showing its blocks being evicted")
-    .argument("<PROMPT>", "the user's message, in quotes, or - to read it from stdin");
-  addDecodeFlags(command)
-    .option("--stop <text>", "end before this text; may be repeated", collect)
-    .optionsGroup("Options:")
-    .option("--system <text>", "a system message")
-    .option("--raw", "feed PROMPT as it is, with no chat template")
-    .option("--json", "print one JSON document, with the response and its cache use")
-    .action((given: string, { json, ...flags }: Omit<GenerateOptions, "prompt"> & { json?: boolean }) =>
-      runCommand(
-        json,
-        async ({ signal, onNotice }) => {
-          const [{ generateMemento }, { generationDisplay }] = await Promise.all([
-            import("./generate-memento.js"),
-            import("./generation-display.js"),
-          ]);
-          const prompt = given === "-" ? await readStdin() : given;
-          if (prompt === "") throw new RecapkitError("bad_option", "PROMPT is empty.");
-          // Once a reader such as `head` has gone, there is nobody to generate for.
-          process.stdout.once("error", () => process.exit(EXIT.done));
-          const display = generationDisplay(!json);
-          const report = await generateMemento({
-            ...flags,
-            prompt,
-            signal,
-            onNotice,
-            onProgress: display.show,
-          }).finally(display.close);
-          if (!json) onNotice(`\n${summaryOf(report)}`);
-          return { document: report, sections: [] };
-        },
-        { resumes: false },
-      ),
-    );
-}
+export const command = defineCommand({
+  options: generateOptions,
+  common: ["model", "system", "maxTokens", "temperature", "seed"],
+  interrupt: { resumes: false },
+  async run(options, { json }, { onNotice }) {
+    const { generateMemento } = await import("./generate-memento.js");
+    const { generationDisplay } = await import("./generation-display.js");
+    const prompt = options.prompt === "-" ? await readStdin() : options.prompt;
+    if (prompt === "") throw new RecapkitError("bad_option", "PROMPT is empty.");
+    // Stop generating when the reader of stdout, such as `head`, closes the pipe.
+    process.stdout.once("error", () => process.exit(EXIT.done));
+    const display = generationDisplay(!json);
+    const report = await generateMemento({ ...options, prompt, onProgress: display.show }).finally(display.close);
+    if (!json) onNotice(`\n${describeGeneration(report)}`);
+    return { document: report, sections: [] };
+  },
+});
 
 async function readStdin(): Promise<string> {
   const { legacyHookDecode } = await import("@exodus/bytes/encoding.js");
@@ -55,7 +31,7 @@ async function readStdin(): Promise<string> {
     .replace(/\n$/, "");
 }
 
-function summaryOf({ usage, seconds, seed, ended_by, model }: GenerateReport): string {
+function describeGeneration({ usage, seconds, seed, ended_by, model }: GenerateReport): string {
   const { peak_tokens: peak, full_peak_tokens: full, evicted_blocks: blocks } = usage.kv_cache;
   const cutOff = {
     stop: false,

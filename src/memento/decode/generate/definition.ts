@@ -3,5 +3,5 @@ import type { JobDefinition } from "../../../jobs/definition.js";
 export const mementoGenerate: JobDefinition = {
   name: "memento generate",
   summary: "answer one prompt with a GGUF model, showing its blocks being evicted",
-  command: () => import("./command.js") as never,
+  command: () => import("./command.js"),
 };

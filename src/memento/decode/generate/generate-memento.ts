@@ -1,15 +1,13 @@
 import { randomInt } from "node:crypto";
-import { z } from "zod";
 import { round } from "../../../support/numbers.js";
 import { parseOptions } from "../../../support/options/declare.js";
-import { callback, requiredText } from "../../../support/options/values.js";
 import { Decoder } from "../decoder.js";
-import type { DecoderFacts } from "../decoder-facts.js";
+import type { DecoderFacts } from "../decoder-info.js";
 import type { EndReason } from "../engine/sequence.js";
-import { type DecodeOptions, decodeOptions, samplingValues } from "../options.js";
 import { DEFAULT_SAMPLING } from "../sampler.js";
-import { ReasoningSplit } from "../text/reasoning-split.js";
+import { ReasoningSplit } from "../text/reasoning-parser.js";
 import { finishReasonOf, type Usage, usageOf } from "../usage.js";
+import { type GenerateOptions, generateOptions } from "./options.js";
 
 export interface GenerateProgress {
   /** What is new since the last event. */
@@ -23,16 +21,6 @@ export interface GenerateProgress {
   full_tokens: number;
   /** Above 0 when a block has just left the cache. */
   evicted_tokens: number;
-}
-
-export interface GenerateOptions extends DecodeOptions {
-  prompt: string;
-  system?: string;
-  /** Feeds the prompt as it is, with no chat template. */
-  raw?: boolean;
-  stop?: string | string[];
-  /** Called for each token. */
-  onProgress?: (progress: GenerateProgress) => void;
 }
 
 export interface GenerateReport {
@@ -51,20 +39,6 @@ export interface GenerateReport {
   seconds: number;
   model: DecoderFacts;
 }
-
-const generateOptions = z
-  .strictObject({
-    ...decodeOptions,
-    prompt: requiredText,
-    system: z.string().optional(),
-    raw: z.boolean().optional(),
-    stop: samplingValues.stop.optional(),
-    onProgress: callback<(progress: GenerateProgress) => void>(),
-  })
-  .refine(
-    ({ raw, system }) => !raw || system === undefined,
-    "--system needs the chat template, which --raw leaves out.",
-  );
 
 /**
  * Loads a model, answers one prompt with finished blocks evicted, and frees the model. For many, use `serveMementos`.

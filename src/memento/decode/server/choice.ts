@@ -1,7 +1,7 @@
 import type { Completion, Step } from "../completion.js";
 import type { Logprobs } from "../sampler.js";
 import { cacheUseOf, finishReasonOf } from "../usage.js";
-import type { Stretch } from "./reply-shapes.js";
+import type { Stretch } from "./response-formats.js";
 
 /** Gathers one choice's steps until they are taken. A slow reader so gets fewer events, and holds nothing up. */
 export class Choice {

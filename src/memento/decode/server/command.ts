@@ -1,45 +1,32 @@
-import { type Command, Option } from "commander";
-import { toNumber } from "../../../jobs/command/flags.js";
-import { addServerFlags, runServer, type ServerFlags } from "../../../jobs/command/run-server.js";
-import { addDecodeFlags, describeDecoder } from "../decode-flags.js";
-import type { MementoServerOptions } from "./serve-mementos.js";
+import { defineCommand } from "../../../jobs/command/command.js";
+import { gigabytes, number } from "../../../jobs/command/render.js";
+import { serverFlags, serving } from "../../../jobs/command/serving.js";
+import { vllmFlags } from "../../microsoft/server-flags.js";
+import type { DecoderFacts } from "../decoder-info.js";
+import { mementoServerOptions } from "./options.js";
 
-/** vLLM's flags that have another name here, or nothing to do. */
-interface OriginalFlags {
-  apiKey?: string;
-  trustRemoteCode?: boolean;
-  enablePrefixCaching?: boolean;
-}
+export const command = defineCommand({
+  description:
+    "Serve a GGUF model with finished blocks evicted from the KV cache, as an OpenAI-compatible API. The eviction and sampling flags are defaults, which a request may change.",
+  options: mementoServerOptions,
+  flags: { ...serverFlags, ...vllmFlags },
+  common: ["model", "port", "host", "token", "cacheTokens"],
+  interrupt: { resumes: false },
+  async run(options, { apiKey, untilStdinCloses }) {
+    const { serveMementos } = await import("./serve-mementos.js");
+    const server = await serveMementos({ token: apiKey, ...options });
+    return serving(server, describeServer(server.model), { untilStdinCloses });
+  },
+});
 
-export function mementoServeCommand(parent: Command): void {
-  const command = parent
-    .command("serve")
-    .summary("serve a GGUF model with eviction, as an OpenAI-compatible API")
-    .description(
-      "Serve a GGUF model with finished blocks evicted from the KV cache, as an OpenAI-compatible API. The eviction and sampling flags are defaults, which a request may change.",
-    );
-  addServerFlags(addDecodeFlags(command), 8010)
-    .option("--served-model-name <name>", "(default: the file's name, or a training's folder's)")
-    .option("--max-num-seqs <n>", "sequences decoded together, up to 256 (default: 64)", toNumber)
-    .option(
-      "--swap-space <gb>",
-      "memory for preempted sequences, which are otherwise recomputed (default: 4)",
-      toNumber,
-    )
-    .option("--max-pending <n>", "choices in hand beyond which requests get 429 (default: 16384)", toNumber)
-    .addOption(new Option("--api-key <secret>").conflicts("token").hideHelp())
-    .addOption(new Option("--trust-remote-code").hideHelp())
-    .addOption(new Option("--no-enable-prefix-caching").hideHelp())
-    .optionsGroup("Options:")
-    .option("--json", "print one JSON document")
-    .action((given: MementoServerOptions & ServerFlags & OriginalFlags) => {
-      const { json, untilStdinCloses, apiKey, trustRemoteCode, enablePrefixCaching, ...flags } = given;
-      return runServer({ json, untilStdinCloses }, async ({ signal, onNotice }) => {
-        const { serveMementos } = await import("./serve-mementos.js");
-        const server = await serveMementos({ token: apiKey, ...flags, signal, onNotice });
-        const routes =
-          "POST /v1/chat/completions or /v1/completions; GET /v1/models, /health, /metrics or /openapi.json.";
-        return { server, summary: `${describeDecoder(server.model)}\n${routes}` };
-      });
-    });
+function describeServer(model: DecoderFacts): string {
+  const { architecture, device, cache_tokens, cache_bytes, max_model_len, eviction } = model;
+  const settings = Object.entries(eviction).map(
+    ([name, value]) => `${name} ${name === "max_block_tokens" && value === 0 ? "off" : value}`,
+  );
+  return [
+    `A ${architecture} model on ${device}, up to ${number(max_model_len)} tokens long. Cache: ${number(cache_tokens)} tokens (${gigabytes(cache_bytes / 1e9)} GB).`,
+    `Eviction: ${eviction.keep_last_n_blocks === -1 ? "off" : settings.join(", ")}.`,
+    "POST /v1/chat/completions or /v1/completions; GET /v1/models, /health, /metrics or /openapi.json.",
+  ].join("\n");
 }

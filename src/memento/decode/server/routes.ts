@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { getRoute, postRoute, type Route } from "../../../http/routes.js";
 import type { Message } from "../text/chat-template.js";
-import type { PromptSource } from "../text/prompt-reader.js";
-import type { CompletionDesk } from "./completion-desk.js";
-import { CHAT, TEXT } from "./reply-shapes.js";
+import type { PromptSource } from "../text/prompt-encoder.js";
+import type { CompletionDesk } from "./completion-handler.js";
+import { CHAT, TEXT } from "./response-formats.js";
 import { type ChatRequest, chatReply, chatRequest, type TextRequest, textReply, textRequest } from "./schemas.js";
 
 const modelCard = z.object({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isRow } from "../../../datasets/rows.js";
 import { numberFrom, wholeNumber } from "../../../support/options/values.js";
-import { evictionFields, requestMasking } from "../masking-config.js";
+import { evictionFields, requestMasking } from "../../microsoft/masking-config.js";
 import { samplingValues } from "../options.js";
 import { cacheUse, usage } from "../usage.js";
 

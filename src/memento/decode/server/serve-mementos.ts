@@ -1,45 +1,20 @@
 import { basename, dirname, parse, resolve } from "node:path";
 import { Registry } from "prom-client";
-import { z } from "zod";
 import { SHARED_LIMITS } from "../../../http/limits.js";
 import { watch } from "../../../http/metrics.js";
 import type { RunningServer } from "../../../http/server.js";
-import { type ServerOptions, serverOptions } from "../../../http/server-options.js";
 import { startServer } from "../../../http/start-server.js";
 import { GGUF_FILE, ggufOf } from "../../../models/trained-files.js";
 import { weightsDigest } from "../../../models/weights-digest.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions, snakeCased } from "../../../support/options/declare.js";
-import { nonEmptyText, numberFrom, wholeNumber } from "../../../support/options/values.js";
 import { Decoder } from "../decoder.js";
-import type { DecoderFacts } from "../decoder-facts.js";
-import { type DecodeOptions, decodeOptions } from "../options.js";
-import { CompletionDesk } from "./completion-desk.js";
+import type { DecoderFacts } from "../decoder-info.js";
+import { CompletionDesk } from "./completion-handler.js";
 import { DecodeMetrics } from "./metrics.js";
+import { type MementoServerOptions, mementoServerOptions } from "./options.js";
 import { decodeRoutes } from "./routes.js";
 import { LIMITS } from "./schemas.js";
-
-export interface MementoServerOptions extends DecodeOptions, ServerOptions {
-  /** By default the file's name, or for a training's `model.gguf` its folder's. */
-  servedModelName?: string;
-  /** Sequences decoded together; 64 by default, and at most 256. */
-  maxNumSeqs?: number;
-  /** Gigabytes of memory for sequences that a full cache has preempted; 4 by default. */
-  swapSpace?: number;
-  /** Choices in hand beyond which requests get 429; 16,384 by default. */
-  maxPending?: number;
-}
-
-const DEFAULT_PORT = 8010;
-
-const mementoServerOptions = z.strictObject({
-  ...decodeOptions,
-  ...serverOptions(DEFAULT_PORT),
-  servedModelName: nonEmptyText.optional(),
-  maxNumSeqs: wholeNumber(1, 256).default(64),
-  swapSpace: numberFrom(0).default(4),
-  maxPending: wholeNumber(1, 2 ** 16).default(SHARED_LIMITS.pending),
-});
 
 /**
  * Starts an OpenAI-compatible server that evicts finished blocks, and resolves once it can answer. docs/decoding.md has

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { findAssistantTurns } from "./assistant-turns.js";
 import { ChatTemplate } from "./chat-template.js";
-import { ReasoningSplit } from "./reasoning-split.js";
-import { TextStream } from "./text-stream.js";
+import { TextStream } from "./detokenizer.js";
+import { ReasoningSplit } from "./reasoning-parser.js";
 
 const anyCuts = fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1 });
 

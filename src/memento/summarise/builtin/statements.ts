@@ -1,7 +1,7 @@
-import { cutRun } from "../../text/cut-run.js";
 import { splitPieces } from "../../text/pieces.js";
 import { plainText } from "../../text/plain-text.js";
 import { codeSpans } from "../../text/spans.js";
+import { cutRun } from "../../text/split-long-text.js";
 import { type Terms, termsOf } from "./terms.js";
 
 const FILLER =

@@ -3,7 +3,7 @@ import { fillPrompt } from "../../../models/prompts.js";
 import { countTokens } from "../../../models/tokenizer.js";
 import type { ModelConfig, Stage } from "./config.js";
 import { parseTagged, parseVerdicts, type Verdict } from "./replies.js";
-import { requireUsable } from "./usable.js";
+import { requireUsable } from "./validate-memento.js";
 import { inWindows, planWindows, shortened } from "./windows.js";
 
 export interface Block {

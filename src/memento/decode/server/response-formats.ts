@@ -1,6 +1,6 @@
 import type { Logprobs } from "../sampler.js";
-import type { ReadPrompt } from "../text/prompt-reader.js";
-import { ReasoningSplit } from "../text/reasoning-split.js";
+import type { ReadPrompt } from "../text/prompt-encoder.js";
+import { ReasoningSplit } from "../text/reasoning-parser.js";
 import type { Vocabulary } from "../text/vocabulary.js";
 
 /** A stretch of one choice: all of it, or what a stream has gained since its last event. */

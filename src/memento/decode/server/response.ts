@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Usage } from "../usage.js";
 import type { Choice } from "./choice.js";
-import type { ReplyShape } from "./reply-shapes.js";
+import type { ReplyShape } from "./response-formats.js";
 
 /** The choices of one request, as one JSON document or as a stream of them. */
 export class Reply {

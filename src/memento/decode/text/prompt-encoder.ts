@@ -5,7 +5,7 @@ import { findDelimiter, THINK_END, THINK_START } from "../../format.js";
 import type { Prompt } from "../engine/sequence.js";
 import { findAssistantTurns } from "./assistant-turns.js";
 import { type Chat, type ChatTemplate, NO_MARKS, type TurnMarks } from "./chat-template.js";
-import type { Parts } from "./reasoning-split.js";
+import type { Parts } from "./reasoning-parser.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** Messages, text that is fed as it is, or token ids. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { group, type OptionsOf, option, parseOptions } from "../../support/options/declare.js";
 import { optionalText, textList, wholeNumber } from "../../support/options/values.js";
-import type { MementoBuildOptions } from "./options.js";
+import type { MementoBuildOptions } from "../dataset/options.js";
 
-/** Every reply is saved at once, and the problem and the exact text are always written, so these do nothing. */
+/** These flags do nothing: every reply is saved at once, and the problem and the exact trace are always written. */
 const ignored = { help: "", cli: "hidden" } as const;
 
 /** The flags of Microsoft's pipeline that have another name here, or are not needed. */
@@ -21,6 +21,7 @@ export const originalFlags = group("The original pipeline's names", {
   includeOriginalCot: option(z.boolean().optional(), ignored),
 });
 
+/** Translates the pipeline's flags into the options of `memento build`. */
 export function withOriginalFlags(
   options: MementoBuildOptions,
   flags: OptionsOf<typeof originalFlags>,

@@ -3,18 +3,18 @@ import { HttpError } from "../../../http/errors.js";
 import { requireRoom } from "../../../http/limits.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
+import { evictionOf } from "../../microsoft/masking-config.js";
 import type { Completion, CompletionRequest } from "../completion.js";
 import type { Decoder } from "../decoder.js";
 import { withEviction } from "../eviction/eviction-options.js";
-import { evictionOf } from "../masking-config.js";
-import type { DecodeSettings } from "../options.js";
 import { DEFAULT_SAMPLING } from "../sampler.js";
-import type { PromptSource, ReadPrompt } from "../text/prompt-reader.js";
+import type { PromptSource, ReadPrompt } from "../text/prompt-encoder.js";
 import { usageOf } from "../usage.js";
 import { Choice } from "./choice.js";
 import type { DecodeMetrics } from "./metrics.js";
-import { Reply } from "./reply.js";
-import type { ReplyShape } from "./reply-shapes.js";
+import type { MementoServerSettings } from "./options.js";
+import { Reply } from "./response.js";
+import type { ReplyShape } from "./response-formats.js";
 import { LIMITS, type SharedRequest } from "./schemas.js";
 
 export interface Order {
@@ -36,7 +36,7 @@ export class CompletionDesk {
   constructor(
     private readonly decoder: Decoder,
     private readonly metrics: DecodeMetrics,
-    private readonly settings: DecodeSettings & { maxPending: number; servedModelName: string },
+    private readonly settings: MementoServerSettings & { servedModelName: string },
   ) {}
 
   /** Whatever is wrong with a request is thrown from here, before a stream has sent its status. */

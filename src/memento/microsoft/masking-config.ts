@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { nonEmptyText, wholeNumber } from "../../support/options/values.js";
-import type { EvictionSettings } from "./eviction/eviction.js";
-import { evictionOptions } from "./eviction/eviction-options.js";
+import type { EvictionSettings } from "../decode/eviction/eviction.js";
+import { evictionOptions } from "../decode/eviction/eviction-options.js";
+import { DELIMITERS } from "../format.js";
 
-/** The eviction settings, as the original server names them. A request may have them too. */
+/** The eviction settings under the names that Microsoft's server uses. A request may also set them as top-level fields. */
 export const evictionFields = {
   keep_last_n_blocks: evictionOptions.keepLastNBlocks,
   mask_delimiters: evictionOptions.maskDelimiters,
@@ -12,6 +13,7 @@ export const evictionFields = {
   restart_mode: evictionOptions.restartMode,
 };
 
+/** The `block_masking_config` field of a request. */
 export const requestMasking = z.strictObject({
   ...evictionFields,
   enable: z.boolean().optional(),
@@ -19,23 +21,35 @@ export const requestMasking = z.strictObject({
   debug: z.boolean().optional(),
 });
 
-/** Its text, or its id. */
+/** A token, given by its text or its id. */
 const token = z.union([nonEmptyText, wholeNumber(0)]).optional();
 
-/** The original server's `--block-masking-config`. */
+/** The `--block-masking-config` flag of Microsoft's server. */
 export const maskingConfig = requestMasking.extend({
   block_start_token: token,
   block_end_token: token,
   summary_start_token: token,
   summary_end_token: token,
   require_assistant_section: z.boolean().optional(),
-  // Turns are found from the chat template, so these two are not needed.
+  // Turns are found from the chat template, so these two are accepted and ignored.
   im_start_token: token,
   assistant_token: token,
 });
 
 export type MaskingConfig = z.infer<typeof maskingConfig>;
 
+/** The block start, block end, summary start and summary end tokens: those that the config names, else the standard ones. */
+export function delimiterNames(config: MaskingConfig = {}): string[] {
+  const given = [
+    config.block_start_token,
+    config.block_end_token,
+    config.summary_start_token,
+    config.summary_end_token,
+  ];
+  return DELIMITERS.map((standard, index) => String(given[index] ?? standard));
+}
+
+/** A setting that the config does not give is undefined. */
 export function evictionOf(config: z.infer<typeof requestMasking> = {}): Partial<EvictionSettings> {
   const isOff = config.enable === false || config.compact_on_summary_end === false;
   return {

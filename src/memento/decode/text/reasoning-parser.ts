@@ -1,5 +1,5 @@
 import { BLOCK_START, THINK_END, THINK_START } from "../../format.js";
-import { partialMatch } from "./text-stream.js";
+import { partialMatch } from "./detokenizer.js";
 
 export interface Parts {
   reasoning: string;

@@ -1,5 +1,6 @@
 import { RowError } from "../../../support/errors.js";
 import { findDelimiter } from "../../format.js";
+import { isErrorMessage } from "../../microsoft/pipeline-results.js";
 import { sharedTerms, termsOf } from "../builtin/terms.js";
 import { isRefusal } from "./replies.js";
 
@@ -8,14 +9,6 @@ const MAX_SHARE = 0.6;
 const ALWAYS_SHORT_ENOUGH = 160;
 /** Of a memento's content words, at least this share must come from its block or the problem. */
 const MIN_GROUNDED = 0.25;
-
-/** What the original pipeline stores, and some gateways send, where a call failed. */
-const PLACEHOLDER =
-  /^\W{0,3}(?:error(?: code)?: ?(?:\d{3}\b|.{0,40}\b(?:time(?:d )?out|upstream|API|request|server|connection|rate limit))|(?:summari[sz]ation|summary|refinement)(?: generation)? (?:failed|missing|unavailable)|(?:no|missing) summary\b|failed to (?:summari[sz]e|generate|parse))/i;
-
-export function isErrorMessage(memento: string): boolean {
-  return PLACEHOLDER.test(memento);
-}
 
 /** Throws for a memento that no judge need look at. A weak judge would pass many of these. */
 export function requireUsable(memento: string, number: number, block: string, problem: string): void {

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { group, option } from "../../../support/options/declare.js";
+import { callback, requiredText } from "../../../support/options/values.js";
+import { decodeOptions, samplingValues } from "../options.js";
+import type { GenerateProgress } from "./generate-memento.js";
+
+export const generateOptions = z
+  .strictObject({
+    ...decodeOptions,
+    stop: option(samplingValues.stop.optional(), { help: "end before this text", heading: "Sampling" }),
+    ...group("Prompt", {
+      prompt: option(requiredText, { help: "the user's message, in quotes, or - to read stdin", cli: "argument" }),
+      system: option(z.string().optional(), { help: "a system message" }),
+      raw: option(z.boolean().optional(), { help: "feed PROMPT as it is, with no chat template" }),
+    }),
+    /** Called for each token. */
+    onProgress: callback<(progress: GenerateProgress) => void>(),
+  })
+  .refine(
+    ({ raw, system }) => !raw || system === undefined,
+    "--system needs the chat template, which --raw leaves out.",
+  );
+
+export type GenerateOptions = z.input<typeof generateOptions>;
