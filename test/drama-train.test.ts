@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { openFootage } from "../dist/drama/eval/viewing.js";
-import { reachRewards } from "../dist/drama/train/rewards.js";
+import { openClipFrames } from "../dist/drama/eval/viewing.js";
+import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { trainDrama } from "../dist/index.js";
 import { annotation, smallGraph } from "./support/annotations.js";
 import { rewardServer, scriptedEmbedder } from "./support/reward-server.js";
@@ -45,10 +45,10 @@ describe("before any Python runs", () => {
     onTestFinished(() => vi.unstubAllEnvs());
     const { url, close } = await rewardServer({ token: "right" });
     const withToken = (token) => `${url.replace("//", `//user:${token}@`)}/v1/`;
-    expect(await reachRewards(withToken("right"))).toMatchObject({ url, token: "right" });
-    await expect(reachRewards(withToken("wrong"))).rejects.toThrow(`${url} wants another token`);
+    expect(await connectToRewardServer(withToken("right"))).toMatchObject({ url, token: "right" });
+    await expect(connectToRewardServer(withToken("wrong"))).rejects.toThrow(`${url} wants another token`);
     await close();
-    await expect(reachRewards(withToken("right"))).rejects.toThrow(`${url} cannot be reached`);
+    await expect(connectToRewardServer(withToken("right"))).rejects.toThrow(`${url} cannot be reached`);
   });
 });
 
@@ -102,7 +102,7 @@ it.skipIf(!PYTHON)(
       absent: expect.stringMatching(/^no_clip/),
     });
 
-    const sent = await (await openFootage(clip(0), 6, new AbortController().signal)).frames();
+    const sent = await (await openClipFrames(clip(0), 6, new AbortController().signal)).frames();
     const files = readdirSync(path("out"), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => readFileSync(path(entry.parentPath, entry.name)));

@@ -18,7 +18,7 @@ import { srtLines } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readChoice } from "../dist/evaluation/answers/choice.js";
 import { readGgufFacts } from "../dist/memento/decode/llama/gguf-facts.js";
 import { checkGgufHeader } from "../dist/memento/decode/llama/gguf-header.js";
-import { gradesIn } from "../dist/memento/eval/code.js";
+import { gradesInRow } from "../dist/memento/eval/code.js";
 import { readProblem } from "../dist/memento/eval/problem.js";
 import { readShape } from "../dist/memento/kv/read-shape.js";
 import { requireUsable } from "../dist/memento/summarise/model/validate-memento.js";
@@ -45,7 +45,9 @@ describe("values that cannot be printed", () => {
     const nested = (depth: number): string => `${"[".repeat(depth)}1${"]".repeat(depth)}`;
     expect(structured(nested(200))).toBeInstanceOf(Array);
     expect(structured(nested(201))).toBe(nested(201));
-    expect(gradesIn({ graded_list: [true], code_list: nested(20_000) })).toEqual([{ passed: true, code: undefined }]);
+    expect(gradesInRow({ graded_list: [true], code_list: nested(20_000) })).toEqual([
+      { passed: true, code: undefined },
+    ]);
   });
 
   test("a field named toString is dropped, from a row and from a cell", async () => {

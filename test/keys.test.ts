@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
-import { reachRewards } from "../dist/drama/train/rewards.js";
+import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { alignGraphs, evaluateDrama, scoreCaption, serveRewards } from "../dist/index.js";
 import { STATE_FOLDER } from "../dist/jobs/state/state-folder.js";
 import { keysFor } from "../dist/models/keys.js";
@@ -127,7 +127,7 @@ describe("a key goes only to the origin that it was given for", () => {
   it("so a reward server's own password comes before RECAPKIT_TOKEN", async () => {
     const server = await watched(await rewardServer({ token: "secret-own/1" }));
     vi.stubEnv("RECAPKIT_TOKEN", "secret-of-another");
-    await reachRewards(server.url.replace("//", "//:secret-own%2F1@"));
+    await connectToRewardServer(server.url.replace("//", "//:secret-own%2F1@"));
     expect(server.secrets()).toEqual(["secret-own"]);
   });
 

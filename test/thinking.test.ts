@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { markResponse } from "../dist/drama/eval/mark.js";
+import { gradeResponse } from "../dist/drama/eval/mark.js";
 import { parseRollout } from "../dist/drama/task/rollout.js";
 import { answersMatch, checkMementos, evaluateMementos, formatResponse, parseResponse } from "../dist/index.js";
 import { readJsonl } from "./support/shared-data.js";
@@ -236,7 +236,7 @@ describe("drama", () => {
   const DRAFT = "I could write <caption>no</caption> and <answer>A</answer>, but let me look again.";
   const marked = async (response, type, isCutOff) => {
     const question = { type, question: "Who?", answer: "B", options: type === "MC" ? ["A. Ann", "B. Bo"] : [] };
-    return (await markResponse(response, question, async () => 1, isCutOff)).verdict;
+    return (await gradeResponse(response, question, async () => 1, isCutOff)).verdict;
   };
 
   it("takes no block from the thinking of any family", async () => {

@@ -203,7 +203,7 @@ export const CASES = [
     "samples",
     (size) => {
       const ks = times(Math.ceil(Math.log2(size)), (power) => 2 ** power);
-      return () => majorityAtK({ correct: size / 2, wrong: times(size / 4, () => 2), silent: 0 }, ks);
+      return () => majorityAtK({ correct: size / 2, wrong: times(size / 4, () => 2), abstaining: 0 }, ks);
     },
     1024,
   ],

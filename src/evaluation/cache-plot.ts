@@ -8,13 +8,13 @@ export const PLOT_FILE = "accuracy-by-cache.svg";
 const STEPS = 300;
 
 /** The pass@1 of some items, had a response counted only if its peak fitted a cache of each size. */
-export interface Line {
+export interface AccuracyCurve {
   label: string;
   /** Rising sizes, and the share that each adds. */
   gains: [tokens: number, share: number][];
 }
 
-export function lineOf(label: string, items: readonly Item[], side: "evicted" | "full"): Line {
+export function toAccuracyCurve(label: string, items: readonly Item[], side: "evicted" | "full"): AccuracyCurve {
   const scored = items.filter(({ verdicts }) => scoredOf(verdicts) > 0);
   const gains = scored.flatMap(({ correct_peaks, verdicts }) =>
     (correct_peaks?.[side] ?? []).map((peak): [number, number] => [peak, 1 / scoredOf(verdicts) / scored.length]),
@@ -22,17 +22,17 @@ export function lineOf(label: string, items: readonly Item[], side: "evicted" | 
   return { label, gains: gains.sort(([a], [b]) => a - b) };
 }
 
-export function accuracyAt({ gains }: Line, tokens: number): number {
+export function accuracyAt({ gains }: AccuracyCurve, tokens: number): number {
   return gains.reduce((total, [peak, share]) => (peak <= tokens ? total + share : total), 0);
 }
 
 /** The smallest cache that loses no correct answer of any line. */
-export function largestPeak(lines: readonly Line[]): number {
+export function largestPeak(lines: readonly AccuracyCurve[]): number {
   return Math.max(1, ...lines.map(({ gains }) => gains.at(-1)?.[0] ?? 0));
 }
 
 /** An SVG document. The first line is drawn solid, and the second dashed. */
-export function accuracyPlot(title: string, lines: readonly Line[]): string {
+export function drawAccuracyPlot(title: string, lines: readonly AccuracyCurve[]): string {
   const most = Math.ceil(largestPeak(lines) * 1.05);
   const ends = lines.map((line) => 100 * accuracyAt(line, most));
   const frame = {

@@ -10,12 +10,12 @@ export function isEvaluation(report: RunReport | undefined): report is RunReport
 }
 
 /** An evaluation's folder stands for its samples. */
-export function samplesOfRuns(inputs: readonly string[], out: string): string[] {
-  return inputs.map((input) => (earlierReport(input, out) ? join(input, SAMPLES_FILE) : input));
+export function resolveEvaluationFolders(inputs: readonly string[], out: string): string[] {
+  return inputs.map((input) => (readEarlierReport(input, out) ? join(input, SAMPLES_FILE) : input));
 }
 
 /** For an input that is the folder of another evaluation. */
-export function earlierReport(input: string, out: string): RunReport | undefined {
+export function readEarlierReport(input: string, out: string): RunReport | undefined {
   const report = resolve(input) === resolve(out) ? undefined : readReport(input);
   return isEvaluation(report) ? report : undefined;
 }

@@ -34,12 +34,12 @@ export interface Item {
   language?: string;
 }
 
-export function noVerdicts(): Verdicts {
+export function emptyVerdictCounts(): Verdicts {
   return { correct: 0, wrong: 0, unparsed: 0, graded: 0, ungraded: 0, failed: 0 };
 }
 
 export function totalVerdicts(items: readonly Item[]): Verdicts {
-  const totals = noVerdicts();
+  const totals = emptyVerdictCounts();
   for (const name of Object.keys(totals) as Verdict[]) totals[name] = sum(items.map(({ verdicts }) => verdicts[name]));
   return totals;
 }
@@ -50,7 +50,7 @@ export function scoredOf({ correct, wrong, unparsed, graded }: Verdicts): number
 }
 
 /** The number of samples that most items have, failed ones too. */
-export function usualSamples(items: readonly Pick<Item, "verdicts">[]): number {
+export function typicalSampleCount(items: readonly Pick<Item, "verdicts">[]): number {
   const counts = new Map<number, number>();
   for (const { verdicts } of items) {
     const samples = sum(Object.values(verdicts));

@@ -13,7 +13,7 @@ export interface Score {
   clusters: number;
 }
 
-interface Metric {
+interface MetricInfo {
   label: string;
   scale: Scale;
   /** What a value is multiplied by when it is shown, and its decimals then. */
@@ -25,7 +25,7 @@ const SHARE = { scale: [0, 1], factor: 100, digits: 1 } as const;
 const COUNT = { scale: [0, Number.POSITIVE_INFINITY], factor: 1, digits: 0 } as const;
 
 /** In the order that they are shown, after those of the form `pass_at_k`. */
-const NAMED: Record<string, Metric> = {
+const NAMED: Record<string, MetricInfo> = {
   summary_grade: { label: "Summary (of 10)", scale: [1, 10], factor: 1, digits: 2 },
   graph_reward: { label: "Graph reward", scale: [0, 1], factor: 1, digits: 3 },
   well_formed: { label: "Well-formed", ...SHARE },
@@ -39,7 +39,7 @@ const NAMED: Record<string, Metric> = {
 };
 const FAMILIES: Record<string, string> = { pass: "pass", maj: "maj", mc: "MC", oe: "OE" };
 
-export function metricOf(name: string): Metric {
+export function metricOf(name: string): MetricInfo {
   const [family, k] = name.split("_at_");
   return NAMED[name] ?? { label: `${FAMILIES[family]}@${k}`, ...SHARE };
 }
@@ -59,16 +59,16 @@ export function metricNames(items: readonly Item[]): string[] {
   return [...Object.keys(FAMILIES).flatMap(ofFamily), ...Object.keys(NAMED).filter((name) => present.has(name))];
 }
 
-export function scoresOf(items: readonly Item[], names = metricNames(items)): Record<string, Score> {
+export function computeScores(items: readonly Item[], names = metricNames(items)): Record<string, Score> {
   return Object.fromEntries(
     names.map((name) => {
       const values = items.flatMap(({ cluster, scores }) => (name in scores ? [{ cluster, value: scores[name] }] : []));
-      return [name, asScore(meanInterval(values, metricOf(name).scale), values.length)];
+      return [name, toScore(meanInterval(values, metricOf(name).scale), values.length)];
     }),
   );
 }
 
-export function asScore({ mean, standardError, bounds, clusters }: Interval, items: number): Score {
+export function toScore({ mean, standardError, bounds, clusters }: Interval, items: number): Score {
   const short = (value: number | null | undefined): number | null =>
     typeof value === "number" ? round(value, 6) : null;
   return {
@@ -101,7 +101,7 @@ export function showLabel(name: string): string {
 }
 
 /** Sums by metric over an item's samples. */
-export class Means {
+export class MetricMeans {
   private readonly totals: Record<string, { total: number; count: number }> = {};
 
   add(values: Record<string, number | boolean | null>): void {

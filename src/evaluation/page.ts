@@ -29,7 +29,7 @@ export function markdownOf(title: string, page: Page): string {
 }
 
 /** A section that is there only if it has lines. */
-export function listed(text: string, list: readonly string[]): Page {
+export function listSection(text: string, list: readonly string[]): Page {
   return list.length > 0 ? [{ text, list: [...list] }] : [];
 }
 
@@ -46,7 +46,7 @@ export function scoreTable(
   return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", items], ...rows] }] : [];
 }
 
-export function verdictsLine(verdicts: Verdicts): string {
+export function formatVerdicts(verdicts: Verdicts): string {
   const names = { ...verdicts, unparsed: "unparsed (no answer found)", failed: "failed (left out of the scores)" };
   const shown = Object.entries(verdicts).filter(([name, count]) => count > 0 || ["unparsed", "failed"].includes(name));
   const word = (name: string): string => (name === "unparsed" || name === "failed" ? names[name] : name);
@@ -54,7 +54,10 @@ export function verdictsLine(verdicts: Verdicts): string {
 }
 
 /** What keeps a run's figures from covering its whole input, or from being of the requests that were meant. */
-export function gapsOf({ status, rows, answered_by = [] }: RunReport, { failed }: Pick<Verdicts, "failed">): string[] {
+export function coverageNotes(
+  { status, rows, answered_by = [] }: RunReport,
+  { failed }: Pick<Verdicts, "failed">,
+): string[] {
   const unread = rows.failed - failed;
   return [
     ...(status === "finished" ? [] : ["The run stopped early, so these are the figures of its beginning."]),

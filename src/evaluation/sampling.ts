@@ -45,7 +45,7 @@ export interface Sampling {
 }
 
 /** The user's fields over the paper's. A null in `extraBody` leaves a field out. With no `paper`, no default is sent. */
-export function samplingOf(
+export function resolveSampling(
   paper: Record<string, unknown> | undefined,
   given: Record<string, unknown>,
   { seed, extraBody = {} }: { seed: number; extraBody?: Record<string, unknown> },
@@ -65,7 +65,7 @@ export function samplingOf(
  * At version 1, OpenAI and Gemini were sent no defaults. A folder that was made so goes on so, since its stored replies are
  * named by their fields. `settingsOf` gives what a folder remembers of a way of asking.
  */
-export function asFolderAsked<Asking>(
+export function matchStoredSampling<Asking>(
   out: string,
   askingOf: (hasDefaults: boolean) => Asking,
   settingsOf: (asking: Asking) => Record<string, unknown>,
@@ -84,7 +84,7 @@ interface Described {
 }
 
 /** A run's description, less the defaults that its server refused. */
-export function asSent<Setup extends Described>(setup: Setup, { answered_by = [] }: RunReport): Setup {
+export function withoutRefusedDefaults<Setup extends Described>(setup: Setup, { answered_by = [] }: RunReport): Setup {
   const refused = refusedFields(answered_by, setup.model).filter((name) => name in setup.settings);
   return {
     ...setup,
@@ -94,7 +94,7 @@ export function asSent<Setup extends Described>(setup: Setup, { answered_by = []
 }
 
 /** Each sample has a seed of its own, since a server that was started with one would give them all the same reply. */
-export function fieldsFor(
+export function requestFieldsFor(
   { fields, seed, defaults }: Sampling,
   item: string,
   sample: number,

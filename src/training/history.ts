@@ -1,10 +1,10 @@
 import { sum } from "../support/numbers.js";
-import type { StageResult, StepFigures } from "./report.js";
+import type { StageResult, StepMetrics } from "./report.js";
 
 /** Counts that only grow, whose means say nothing. */
 const COUNTERS = ["step", "epoch", "num_tokens", "num_input_tokens_seen"];
 
-export function summarise(history: readonly StepFigures[], model: string): StageResult {
+export function summariseHistory(history: readonly StepMetrics[], model: string): StageResult {
   const tenth = Math.ceil(history.length / 10);
   return {
     model,
@@ -15,7 +15,7 @@ export function summarise(history: readonly StepFigures[], model: string): Stage
   };
 }
 
-function meansOf(steps: readonly StepFigures[]): StepFigures {
+function meansOf(steps: readonly StepMetrics[]): StepMetrics {
   const names = new Set(steps.flatMap(Object.keys).filter((name) => !COUNTERS.includes(name)));
   const meanOf = (name: string): number | null => {
     const known = steps.flatMap((step) => step[name] ?? []);
@@ -25,6 +25,6 @@ function meansOf(steps: readonly StepFigures[]): StepFigures {
 }
 
 /** The trainer sees all epochs as one, so its count of them is left out. */
-export function metricsLine(stage: string, { epoch, ...figures }: StepFigures): string {
+export function metricsLine(stage: string, { epoch, ...figures }: StepMetrics): string {
   return `${JSON.stringify({ stage, ...figures })}\n`;
 }

@@ -21,7 +21,7 @@ export async function joinTraining(recipe: Recipe, settings: TrainSettings, out:
     await trainer.runStage(
       name,
       processes as number,
-      (said) => said.event === "step" && onProgress?.(meter.after(said.figures)),
+      (said) => said.event === "step" && onProgress?.(meter.progressAfter(said.figures)),
     );
   }
   onNotice?.("Waiting for the first machine's report.");

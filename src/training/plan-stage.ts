@@ -4,10 +4,10 @@ import { plural } from "../support/text.js";
 import { estimateMemory } from "./memory.js";
 import type { TrainSettings } from "./options.js";
 import type { StageRecipe } from "./recipe.js";
-import type { Findings, StagePlan } from "./report.js";
+import type { StagePlan, TrainingFacts } from "./report.js";
 
 interface Circumstances {
-  findings: Findings;
+  findings: TrainingFacts;
   /** On all machines. */
   processes: number;
   /** Of a stage that has begun, which must go on as it was. */
@@ -58,8 +58,8 @@ export function planStage(
       tokens: quantile(1) * microBatch,
       hasAdapters: settings.lora !== undefined,
       hasReference: stage.hasReference ?? false,
-      isShared: processes > 1,
-      checkpoints: settings.gradientCheckpointing,
+      isDistributed: processes > 1,
+      gradientCheckpointing: settings.gradientCheckpointing,
     }),
   };
 }

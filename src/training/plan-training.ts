@@ -12,7 +12,7 @@ import { planStage } from "./plan-stage.js";
 import { measureRows, ROWS_FILE, writeRows } from "./prepare.js";
 import type { Recipe } from "./recipe.js";
 import type { TrainReport } from "./report.js";
-import { checkTraining, startAfresh } from "./train-folder.js";
+import { clearTraining, needsFreshStart } from "./train-folder.js";
 import { Trainer } from "./trainer.js";
 
 /** All that comes before the first step. The plan is also the report of a dry run. */
@@ -42,16 +42,16 @@ export async function planTraining(
     seed,
     trainerArgs,
   };
-  const isFresh = checkTraining(folder, { job, settings: shaping }, settings.overwrite);
+  const isFresh = needsFreshStart(folder, { job, settings: shaping }, settings.overwrite);
   const python = await findPython(settings);
   const trainer = new Trainer(recipe, settings, { python, base: base.name, out: folder.path });
-  renameSync(join(folder.staging, ROWS_FILE), join(trainer.work, ROWS_FILE));
+  renameSync(join(folder.staging, ROWS_FILE), join(trainer.workFolder, ROWS_FILE));
   settings.onNotice?.("Measuring the rows with the model's tokenizer.");
   const { findings, lengths } = await measureRows(trainer, recipe, ledger, { count, onProgress: settings.onProgress });
   ledger.close();
 
   const processes = (settings.processes ?? Math.max(1, findings.device.gpus)) * settings.machines;
-  const earlier = isFresh ? undefined : trainer.earlierStages();
+  const earlier = isFresh ? undefined : trainer.previousPlans();
   const stages = recipe.stages.map((stage, at) =>
     planStage(stage, lengths[at], settings, {
       findings,
@@ -61,9 +61,9 @@ export async function planTraining(
     }),
   );
   // Only now, so that a mistyped --base costs no earlier model.
-  if (isFresh) startAfresh(folder, { job, settings: shaping });
+  if (isFresh) clearTraining(folder, { job, settings: shaping });
   if (isFresh && recipe.review) pinReview(folder.path, recipe.review);
-  trainer.adopt(stages);
+  trainer.savePlan(stages);
   const { input, ...rest } = shaping;
   const plan: TrainReport = {
     format_version: REPORT_VERSION,

@@ -5,7 +5,7 @@ import { type Progress, ProgressMeter } from "../jobs/output/progress.js";
 import type { RowLedger } from "../jobs/output/row-ledger.js";
 import { RecapkitError } from "../support/errors.js";
 import type { Recipe } from "./recipe.js";
-import type { Findings } from "./report.js";
+import type { TrainingFacts } from "./report.js";
 import type { Trainer } from "./trainer.js";
 
 export const ROWS_FILE = "rows.jsonl";
@@ -39,14 +39,14 @@ export async function measureRows(
   { stages }: Recipe,
   ledger: RowLedger,
   { count, onProgress }: { count: number; onProgress?: (progress: Progress) => void },
-): Promise<{ findings: Findings; lengths: number[][] }> {
+): Promise<{ findings: TrainingFacts; lengths: number[][] }> {
   const lengths = stages.map((): number[] => []);
   const meter = new ProgressMeter();
   meter.rowRead(1, count);
   meter.inputEnded();
   let reportedAt: number | undefined;
-  let findings: Findings | undefined;
-  await trainer.runStep("prepare", {}, (said) => {
+  let findings: TrainingFacts | undefined;
+  await trainer.runFunction("prepare", {}, (said) => {
     if (said.event === "model") {
       const { event, ...found } = said;
       findings = found;
@@ -65,7 +65,7 @@ export async function measureRows(
   });
   const empty = stages.find((_, at) => lengths[at].length === 0);
   if (empty) throw nothingToTrainOn(ledger, ` in stage ${empty.name}`);
-  return { findings: findings as Findings, lengths };
+  return { findings: findings as TrainingFacts, lengths };
 }
 
 function nothingToTrainOn({ counts }: RowLedger, where: string): RecapkitError {

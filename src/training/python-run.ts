@@ -5,12 +5,12 @@ import { execa } from "execa";
 import type { Place } from "../datasets/rows.js";
 import { type Fault, RecapkitError } from "../support/errors.js";
 import { PYTHON_PROJECT } from "./environment.js";
-import type { Findings, StepFigures } from "./report.js";
+import type { StepMetrics, TrainingFacts } from "./report.js";
 
 export type TrainerEvent =
   | { event: "row"; id: string; place: Place; tokens: Record<string, number>; fault: Fault | null }
-  | ({ event: "model" } & Findings)
-  | { event: "step"; figures: StepFigures };
+  | ({ event: "model" } & TrainingFacts)
+  | { event: "step"; figures: StepMetrics };
 
 type Said =
   | TrainerEvent

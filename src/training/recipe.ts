@@ -40,7 +40,7 @@ export interface Recipe<Extra extends object = object> {
   /** Its own options that shape the model, by their library names. Never a key. */
   settings: Record<string, unknown>;
   /** Reaches Python as `job.options`, by way of a file. Never a key. */
-  options: Record<string, unknown>;
+  pythonOptions: Record<string, unknown>;
   /** The files that it reads, which no output may replace. */
   inputs: string[];
   /** What `rows` follows, where they can be reviewed. */
@@ -58,7 +58,7 @@ export interface FinishContext {
   /** The Hugging Face folder. */
   model: string;
   /** For files that are not whole yet. */
-  work: string;
+  workFolder: string;
   /** Runs a function of the task's `steps.py`, with more `job.options`. */
-  runStep(step: string, options: Record<string, unknown>): Promise<void>;
+  runFunction(step: string, options: Record<string, unknown>): Promise<void>;
 }

@@ -13,7 +13,7 @@ export interface ModelFacts {
 }
 
 /** What Python finds before any weights are loaded. */
-export interface Findings {
+export interface TrainingFacts {
   model: ModelFacts;
   /** `bytes` is the memory of one GPU, or else of the machine. */
   device: { name: string; gpus: number; bytes: number };
@@ -48,7 +48,7 @@ export interface StagePlan {
 }
 
 /** What the trainer logged for one step. */
-export type StepFigures = Record<string, number | null>;
+export type StepMetrics = Record<string, number | null>;
 
 export interface StageResult {
   /** Its Hugging Face folder, within the output. */
@@ -58,12 +58,12 @@ export interface StageResult {
   /** The most seen: allocated on a GPU, or else held by the process after a backward pass. */
   memory_bytes: number;
   /** Each figure's mean over the first and the last tenth of the steps. */
-  start: StepFigures;
-  end: StepFigures;
+  start: StepMetrics;
+  end: StepMetrics;
 }
 
 /** `report.json` of a training. A row counts as written if every stage that should train on it does. */
-export interface TrainReport extends RowCounts, Findings {
+export interface TrainReport extends RowCounts, TrainingFacts {
   format_version: number;
   job: string;
   status: "finished" | "dry_run";

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { MODEL_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
 import { findBase } from "./base-model.js";
-import { metricsLine, summarise } from "./history.js";
+import { metricsLine, summariseHistory } from "./history.js";
 import { joinTraining } from "./join-training.js";
 import { checkLaunch } from "./launcher.js";
 import type { TrainSettings } from "./options.js";
@@ -34,18 +34,23 @@ export async function runTraining<Extra extends object>(
   try {
     const { trainer, plan } = await planTraining(recipe, settings, base, folder);
     if (settings.dryRun) return plan as TrainReport & Partial<Extra>;
-    return await withSavedState(folder.store, new StepMeter(plan.stages[0], plan).after({}), settings, async (show) => {
-      await trainStages(trainer, plan, settings, folder, show);
-      const extra = await recipe.finish?.({
-        out,
-        model: resolve(out, MODEL_FOLDER),
-        work: trainer.work,
-        runStep: (step, options) => trainer.runStep(step, options),
-      });
-      const report = { ...withResults(plan, trainer.work, folder.staging), ...(extra as Extra) };
-      folder.publish(report);
-      return report;
-    });
+    return await withSavedState(
+      folder.store,
+      new StepMeter(plan.stages[0], plan).progressAfter({}),
+      settings,
+      async (show) => {
+        await trainStages(trainer, plan, settings, folder, show);
+        const extra = await recipe.finish?.({
+          out,
+          model: resolve(out, MODEL_FOLDER),
+          workFolder: trainer.workFolder,
+          runFunction: (step, options) => trainer.runFunction(step, options),
+        });
+        const report = { ...withResults(plan, trainer.workFolder, folder.staging), ...(extra as Extra) };
+        folder.publish(report);
+        return report;
+      },
+    );
   } finally {
     await folder.close();
     if (settings.dryRun) rmSync(out, { recursive: true, force: true });
@@ -57,7 +62,7 @@ function withResults(plan: TrainReport, work: string, staging: string): TrainRep
   const stages = plan.stages.map((stage) => {
     const history = readHistory(work, stage.name);
     appendFileSync(join(staging, METRICS_FILE), history.map((step) => metricsLine(stage.name, step)).join(""));
-    return { ...stage, result: summarise(history, modelFolderOf(stage.name, plan.stages)) };
+    return { ...stage, result: summariseHistory(history, modelFolderOf(stage.name, plan.stages)) };
   });
   return { ...plan, status: "finished", stages };
 }

@@ -1,7 +1,7 @@
 import type { Progress } from "../jobs/output/progress.js";
 import type { RowCounts } from "../jobs/output/row-ledger.js";
 import { round, sum } from "../support/numbers.js";
-import type { StepFigures } from "./report.js";
+import type { StepMetrics } from "./report.js";
 
 const RECENT_STEPS = 20;
 
@@ -14,7 +14,7 @@ export class StepMeter {
     private readonly counts?: RowCounts,
   ) {}
 
-  after({ step, seconds, loss, reward }: StepFigures): Progress {
+  progressAfter({ step, seconds, loss, reward }: StepMetrics): Progress {
     if (seconds && this.seconds.push(seconds) > RECENT_STEPS) this.seconds.shift();
     const { name, steps: total } = this.stage;
     const rate = this.seconds.length > 0 ? this.seconds.length / sum(this.seconds) : 0;

@@ -6,7 +6,7 @@ import { adoptSettings, checkSettings, type RunIdentity } from "../jobs/state/se
 import { STATE_ROOT, statePath } from "../jobs/state/state-folder.js";
 import { GGUF_FILE, MODEL_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
-import type { StepFigures } from "./report.js";
+import type { StepMetrics } from "./report.js";
 
 export const METRICS_FILE = "metrics.jsonl";
 /** Within the work folder, since logs name local paths and this machine. The output has a link to it. */
@@ -29,12 +29,12 @@ export function modelFolderOf(stage: string, stages: readonly { name: string }[]
 }
 
 /** Every step of a finished stage, over all runs. */
-export function readHistory(work: string, stage: string): StepFigures[] {
+export function readHistory(work: string, stage: string): StepMetrics[] {
   return JSON.parse(readFileSync(join(work, STAGES_FOLDER, `${stage}.json`), "utf8"));
 }
 
 /** The step of a stage's last whole checkpoint, or 0. */
-export function savedStepOf(work: string, stage: string): number {
+export function lastCheckpointStep(work: string, stage: string): number {
   const folder = join(work, STAGES_FOLDER, stage);
   const whole = existsSync(folder) ? readdirSync(folder).filter((name) => existsSync(join(folder, name, "whole"))) : [];
   return Math.max(0, ...whole.map((name) => Number(name.replace("checkpoint-", ""))));
@@ -64,7 +64,7 @@ export function hasTrained(out: string): boolean {
  * Refuses other settings once there is a checkpoint or a model to lose. Tells whether the run must start afresh. With the
  * same settings it never does, since a run that began with `--overwrite` is resumed by the same command.
  */
-export function checkTraining(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
+export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
   const { path: out, store } = folder;
   const stages = join(workFolderOf(out), STAGES_FOLDER);
   const hasWork = hasTrained(out);
@@ -77,7 +77,7 @@ export function checkTraining(folder: OutputFolder, identity: RunIdentity, overw
   return hasChanged || !hasWork;
 }
 
-export function startAfresh(folder: OutputFolder, identity: RunIdentity): void {
+export function clearTraining(folder: OutputFolder, identity: RunIdentity): void {
   const stale = [...MODELS, METRICS_FILE, REPORT_FILE, FAILURES_FILE].map((name) => join(folder.path, name));
   const emptied = [STAGES_FOLDER, LOGS_FOLDER].map((name) => join(workFolderOf(folder.path), name));
   for (const path of [...stale, ...emptied]) rmSync(path, { recursive: true, force: true });

@@ -8,7 +8,7 @@ import { metricsLine } from "./history.js";
 import type { TrainSettings } from "./options.js";
 import type { TrainReport } from "./report.js";
 import { StepMeter } from "./step-meter.js";
-import { METRICS_FILE, modelFolderOf, savedStepOf } from "./train-folder.js";
+import { lastCheckpointStep, METRICS_FILE, modelFolderOf } from "./train-folder.js";
 import type { Trainer } from "./trainer.js";
 
 /** Trains each stage that the folder lacks. */
@@ -37,17 +37,17 @@ export async function trainStages(
       );
     onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, on ${plan.device.name}.`);
     const meter = new StepMeter(stage, plan);
-    show(meter.after({}));
+    show(meter.progressAfter({}));
     let reached = 0;
     try {
       await trainer.runStage(name, plan.processes / machines, (said) => {
         if (said.event !== "step") return;
         reached = Number(said.figures.step);
         appendFileSync(join(folder.path, METRICS_FILE), metricsLine(name, said.figures));
-        show(meter.after(said.figures));
+        show(meter.progressAfter(said.figures));
       });
     } catch (error) {
-      const saved = savedStepOf(trainer.work, name);
+      const saved = lastCheckpointStep(trainer.workFolder, name);
       if (reached > saved)
         onNotice?.(`Stage ${name} reached step ${reached}, and will go on from step ${saved}. See --save-steps.`);
       throw error;

@@ -14,7 +14,7 @@ type Listener = (event: TrainerEvent) => void;
 
 /** The Python side of one training, as this machine runs it. */
 export class Trainer {
-  readonly work: string;
+  readonly workFolder: string;
   private readonly jobFile: string;
   private stages: readonly StagePlan[] = [];
 
@@ -23,26 +23,26 @@ export class Trainer {
     private readonly settings: TrainSettings,
     private readonly places: { python: string; base: string; out: string },
   ) {
-    this.work = resolve(places.out, STATE_FOLDER, WORK_FOLDER);
-    this.jobFile = join(this.work, "job.json");
+    this.workFolder = resolve(places.out, STATE_FOLDER, WORK_FOLDER);
+    this.jobFile = join(this.workFolder, "job.json");
   }
 
   /** The plan of each stage in the last run. */
-  earlierStages(): Map<string, StagePlan> {
+  previousPlans(): Map<string, StagePlan> {
     const stages: StagePlan[] = existsSync(this.jobFile) ? JSON.parse(readFileSync(this.jobFile, "utf8")).stages : [];
     return new Map(stages.map((stage) => [stage.name, stage]));
   }
 
   /** Runs a function of the task's `steps.py` in one process. */
-  runStep(step: string, options: Record<string, unknown> = {}, onEvent?: Listener): Promise<void> {
-    const file = join(this.work, `${step}-job.json`);
+  runFunction(step: string, options: Record<string, unknown> = {}, onEvent?: Listener): Promise<void> {
+    const file = join(this.workFolder, `${step}-job.json`);
     writeWhole(file, this.jobText(options));
     // A cluster may set this for every program that it starts.
     return this.run(["-m", TRAINER_MODULE, file, step], { WORLD_SIZE: undefined }, onEvent);
   }
 
   /** Only the first machine writes the job. The others read it from the folder that they share. */
-  adopt(stages: readonly StagePlan[]): void {
+  savePlan(stages: readonly StagePlan[]): void {
     this.stages = stages;
     writeWhole(this.jobFile, this.jobText());
   }
@@ -67,14 +67,14 @@ export class Trainer {
   private run(args: string[], env: Record<string, string | undefined>, onEvent?: Listener): Promise<void> {
     const { signal, onNotice, dryRun, machineRank } = this.settings;
     // Only the first machine holds the folder, so the others write nothing of their own to it.
-    const log = dryRun || machineRank > 0 ? undefined : join(this.work, LOGS_FOLDER, "trainer.log");
+    const log = dryRun || machineRank > 0 ? undefined : join(this.workFolder, LOGS_FOLDER, "trainer.log");
     if (log) mkdirSync(dirname(log), { recursive: true });
     return runPython({ python: this.places.python, args, env, log, signal, onNotice, onEvent });
   }
 
   /** As `job.py` reads it. */
   private jobText(options: Record<string, unknown> = {}): string {
-    const { recipe, settings, work } = this;
+    const { recipe, settings, workFolder: work } = this;
     const { base, out } = this.places;
     const targets = recipe.stages.map(({ name }) => resolve(out, modelFolderOf(name, recipe.stages)));
     return JSON.stringify({
@@ -95,7 +95,7 @@ export class Trainer {
       save_steps: settings.saveSteps,
       log_to: settings.logTo,
       trainer_args: settings.trainerArgs,
-      options: { max_tokens: settings.maxTokens ?? null, ...recipe.options, ...options },
+      options: { max_tokens: settings.maxTokens ?? null, ...recipe.pythonOptions, ...options },
     });
   }
 }

@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { createContext, Script } from "node:vm";
 import { readChoice } from "../../../dist/evaluation/answers/choice.js";
-import { verdictOn } from "../../../dist/evaluation/answers/compare/verdict.js";
+import { compareBareAnswers } from "../../../dist/evaluation/answers/compare/verdict.js";
 import { findAnswer } from "../../../dist/evaluation/answers/find-answer.js";
-import { LONGEST_ANSWER } from "../../../dist/evaluation/answers/limits.js";
+import { MAX_ANSWER_CHARS } from "../../../dist/evaluation/answers/limits.js";
 import { findCode } from "../../../dist/memento/eval/code.js";
 import { isLooping } from "../../../dist/memento/eval/looping.js";
 import { realRows, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
@@ -68,7 +68,7 @@ export const parsers = [
   {
     name: "notation and maths",
     seeds: pairs,
-    longest: LONGEST_ANSWER,
+    longest: MAX_ANSWER_CHARS,
     patience: 3,
     tokens: [
       ...wordsInFiles("dist/evaluation/answers/units.js"),
@@ -81,7 +81,7 @@ export const parsers = [
     declares: isTimeout,
     run(text) {
       const [gold, found = "1"] = text.split("@");
-      return withinLimit(() => verdictOn(gold, found));
+      return withinLimit(() => compareBareAnswers(gold, found));
     },
   },
 ];

@@ -5,9 +5,9 @@ import { questionKey } from "../../../dist/drama/annotations/review.js";
 import { taskOf } from "../../../dist/drama/annotations/task.js";
 import { readSpan } from "../../../dist/drama/annotations/times.js";
 import { readCandidates } from "../../../dist/evaluation/answers/candidates.js";
-import { gradesIn } from "../../../dist/memento/eval/code.js";
+import { gradesInRow } from "../../../dist/memento/eval/code.js";
 import { readProblem } from "../../../dist/memento/eval/problem.js";
-import { savedGenerations } from "../../../dist/memento/eval/saved.js";
+import { readSavedGenerations } from "../../../dist/memento/eval/saved.js";
 import { findDelimiter, formatResponse, parseResponse } from "../../../dist/memento/format.js";
 import { replayRow } from "../../../dist/memento/kv/replay-row.js";
 import { readMemento } from "../../../dist/memento/rows/read-memento.js";
@@ -97,7 +97,7 @@ export const parsers = [
     json: "parquet",
     seeds: traces,
     tokens: [...traceTokens, ...wordsInFiles("dist/memento/eval/saved.js")],
-    run: onRow(async (row) => [savedGenerations(row, {}), await replayRow(row, { eviction: {} })]),
+    run: onRow(async (row) => [readSavedGenerations(row, {}), await replayRow(row, { eviction: {} })]),
   },
   {
     name: "problems",
@@ -108,7 +108,7 @@ export const parsers = [
       "dist/memento/eval/choices.js",
       "dist/memento/eval/gold-text.js",
     ),
-    run: onRow((row) => [gradesIn(row), readProblem(row, {}), readProblem(row, {}, {})]),
+    run: onRow((row) => [gradesInRow(row), readProblem(row, {}), readProblem(row, {}, {})]),
   },
   {
     name: "annotations",

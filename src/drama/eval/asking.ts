@@ -1,22 +1,22 @@
-import { asFolderAsked, type Sampling, samplingOf } from "../../evaluation/sampling.js";
+import { matchStoredSampling, resolveSampling, type Sampling } from "../../evaluation/sampling.js";
 import { readSettings } from "../../jobs/state/status.js";
 import { SAMPLING, systemPrompt } from "../task/task-prompt.js";
 import { type DramaEvalSettings, FRAME_FORMS, type FrameForm } from "./options.js";
 import { PAPER } from "./protocol.js";
-import type { Asking } from "./viewing.js";
+import type { GenerationConfig } from "./viewing.js";
 
-export function samplesOf({ samples = PAPER.samples, summarySamples = 1 }: DramaEvalSettings): {
+export function sampleCounts({ samples = PAPER.samples, summarySamples = 1 }: DramaEvalSettings): {
   question: number;
   summary: number;
 } {
   return { question: samples, summary: summarySamples };
 }
 
-export function askingOf(settings: DramaEvalSettings, model: string, form: FrameForm): Asking {
+export function resolveGenerationConfig(settings: DramaEvalSettings, model: string, form: FrameForm): GenerationConfig {
   const { temperature, topP, blind, maxFrames = SAMPLING.maxFrames, maxTokens = PAPER.maxTokens } = settings;
-  const asking = (hasDefaults: boolean): Asking => {
+  const asking = (hasDefaults: boolean): GenerationConfig => {
     const sampling = (task: "question" | "summary"): Sampling =>
-      samplingOf(hasDefaults ? paperSampling(settings, task) : undefined, { temperature, top_p: topP }, settings);
+      resolveSampling(hasDefaults ? paperSampling(settings, task) : undefined, { temperature, top_p: topP }, settings);
     return {
       model,
       system: systemPrompt(settings.systemPrompt),
@@ -26,11 +26,11 @@ export function askingOf(settings: DramaEvalSettings, model: string, form: Frame
       form: blind ? undefined : form,
     };
   };
-  return asFolderAsked(settings.out, asking, samplingSettings);
+  return matchStoredSampling(settings.out, asking, samplingSettings);
 }
 
 /** What a folder remembers of its sampling. */
-export function samplingSettings(asking: Asking): Record<string, unknown> {
+export function samplingSettings(asking: GenerationConfig): Record<string, unknown> {
   const { model, sampling } = asking;
   return {
     model,
@@ -41,7 +41,7 @@ export function samplingSettings(asking: Asking): Record<string, unknown> {
 }
 
 /** The settings in which a run's sampling is not the paper's. */
-export function otherSampling(settings: DramaEvalSettings, { sampling, maxTokens }: Asking): string[] {
+export function samplingDepartures(settings: DramaEvalSettings, { sampling, maxTokens }: GenerationConfig): string[] {
   const differs = (name: string): boolean =>
     (["question", "summary"] as const).some(
       (task) => sampling[task].fields[name] !== paperSampling(settings, task)[name],
@@ -50,17 +50,17 @@ export function otherSampling(settings: DramaEvalSettings, { sampling, maxTokens
 }
 
 /** A sampling field's value, or both where questions and summaries differ in it. */
-function sentAs({ sampling }: Asking, name: string): unknown {
+function sentAs({ sampling }: GenerationConfig, name: string): unknown {
   const [questions, summaries] = [sampling.question.fields[name], sampling.summary.fields[name]];
   return questions === summaries ? questions : { questions, summaries };
 }
 
 function paperSampling(settings: DramaEvalSettings, task: "question" | "summary"): Record<string, number> {
-  return samplesOf(settings)[task] > 1 ? PAPER.sampling[task] : {};
+  return sampleCounts(settings)[task] > 1 ? PAPER.sampling[task] : {};
 }
 
 /** Only vLLM takes frames as a video. A folder keeps the form that it began with, so that its samples are alike. */
-export async function formTaken(settings: DramaEvalSettings): Promise<FrameForm> {
+export async function chooseFrameForm(settings: DramaEvalSettings): Promise<FrameForm> {
   const { model, blind, framesAs, out } = settings;
   const stored = readSettings(out);
   const chosen = framesAs ?? FRAME_FORMS.find((form) => form === stored.framesAs && model === stored.model);

@@ -1,12 +1,12 @@
-import { type Item, noVerdicts } from "../../evaluation/items.js";
-import { Means } from "../../evaluation/metrics.js";
+import { emptyVerdictCounts, type Item } from "../../evaluation/items.js";
+import { MetricMeans } from "../../evaluation/metrics.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { excerpt } from "../../support/text.js";
 import { Q_TYPES } from "../annotations/task.js";
 import { parseRollout } from "../task/rollout.js";
 import { BUILT_IN } from "./judges.js";
-import type { Answered } from "./map-clip.js";
-import { isPaperPrompt, type Observed } from "./protocol.js";
+import type { SampleResult } from "./map-clip.js";
+import { isPaperPrompt, type RunFacts } from "./protocol.js";
 import type { Prediction, Question } from "./question.js";
 
 const CLIP_CAUSES = ["no_clip", "bad_video", "too_large"];
@@ -15,7 +15,7 @@ const CLIP_CAUSES = ["no_clip", "bad_video", "too_large"];
 export class ClipTally {
   /** With no pass@k yet, since that needs the usual number of samples. */
   readonly items: Item[] = [];
-  readonly shown: Observed["shown"] = { images: 0, nothing: 0, otherFrames: 0, any: 0 };
+  readonly shown: RunFacts["shown"] = { images: 0, nothing: 0, otherFrames: 0, any: 0 };
   readonly judges = new Set<string>();
   readonly missingClips = new Set<string>();
   readonly graphFailures: Tally = {};
@@ -24,11 +24,11 @@ export class ClipTally {
 
   constructor(private readonly maxTokens = Number.POSITIVE_INFINITY) {}
 
-  add(videoId: string, question: Question, samples: readonly Answered[]): void {
+  add(videoId: string, question: Question, samples: readonly SampleResult[]): void {
     const { id, key, type, category, language, options, caption } = question;
     const { counts } = this;
-    const verdicts = noVerdicts();
-    const means = new Means();
+    const verdicts = emptyVerdictCounts();
+    const means = new MetricMeans();
     for (const { prediction, mark, fault, judge, graph } of samples) {
       verdicts[mark?.verdict ?? "failed"]++;
       if (fault && CLIP_CAUSES.includes(fault.cause)) this.missingClips.add(videoId);
@@ -66,7 +66,7 @@ export class ClipTally {
   private measure({
     generation: { response, isCutOff, tokens },
     shown: seen,
-  }: Prediction): Parameters<Means["add"]>[0] {
+  }: Prediction): Parameters<MetricMeans["add"]>[0] {
     const { shown, counts } = this;
     shown.any++;
     counts.overLimit += Number((tokens?.completion ?? 0) > this.maxTokens);

@@ -40,7 +40,7 @@ export async function withEmbedder<Result>(
 }
 
 /** For one unit of a job that runs within `withEmbedder`. It ends only once what it pays for is stored. */
-export async function usingEmbedder<Result>(
+export async function borrowEmbedder<Result>(
   scorer: Scorer,
   paidThrough: PaidThrough,
   work: (embedder: Embedder) => Promise<Result>,

@@ -5,7 +5,7 @@ import { JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";
 import type { ClipConfig } from "./map-clip.js";
 import { frameCount } from "./paper-frames.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { textTokensOf, tokensPerFrame } from "./viewing.js";
+import { estimateTextTokens, tokensPerFrame } from "./viewing.js";
 
 const ANSWER_TOKENS = 100;
 const CAPTION_TOKENS = 500;
@@ -23,7 +23,7 @@ export function estimateClip(
     const calls: PlannedCall[] = [];
     if (asking) {
       const frames = frameCount(seconds ?? Number.POSITIVE_INFINITY, asking.maxFrames);
-      const prompt = textTokensOf(question, asking) + frames * tokensPerFrame(asking);
+      const prompt = estimateTextTokens(question, asking) + frames * tokensPerFrame(asking);
       calls.push(planned("generate", asking.model, prompt, likelyTokens(asking.maxTokens)));
     }
     if (judge && question.type !== "MC") {

@@ -11,9 +11,9 @@ import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
-import { formTaken } from "./asking.js";
+import { chooseFrameForm } from "./asking.js";
 import { withEmbedder } from "./embedders.js";
-import { evalJobs } from "./job.js";
+import { prepareEvalJob } from "./job.js";
 import { type DramaEvalOptions, type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
 import type { DramaEvalReport } from "./report.js";
 
@@ -26,7 +26,7 @@ import type { DramaEvalReport } from "./report.js";
 export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEvalReport> {
   const settings = parseOptions(dramaEvalOptions, options);
   if (settings.model && !settings.blind) await requireFfmpeg();
-  const jobFor = await evalJobs(settings);
+  const jobFor = await prepareEvalJob(settings);
   const run = async (form: FrameForm): Promise<DramaEvalReport> => {
     const job = jobFor(form);
     const report = await withEmbedder(job.config.scorer, settings, () => runJob(job, judgeSettings(settings)));
@@ -34,7 +34,7 @@ export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEva
   };
   const mayChangeForm = !settings.framesAs && (settings.overwrite || !(await hasGenerations(settings.out)));
   try {
-    return await run(await formTaken(settings));
+    return await run(await chooseFrameForm(settings));
   } catch (error) {
     if (codeOf(error) !== VIDEO_REFUSED) throw error;
     if (!mayChangeForm) throw new RecapkitError(VIDEO_REFUSED, `${messageOf(error)} Or add --frames-as images.`);
@@ -58,7 +58,7 @@ async function hasGenerations(out: string): Promise<boolean> {
  */
 export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> & { out?: string }): Promise<Estimate> {
   const settings = parseOptions(dramaEvalOptions, { ...options, out: options.out ?? ".recapkit" });
-  const job = (await evalJobs(settings))(settings.framesAs ?? "images");
+  const job = (await prepareEvalJob(settings))(settings.framesAs ?? "images");
   return estimateJob(job, judgeSettings(settings), (unit) =>
     sum(job.estimate(unit).map(({ stage, usage }) => (stage === "generate" ? usage.prompt : 0))),
   );

@@ -10,19 +10,19 @@ import { type ClipFinder, clipFinder } from "../export/clip-finder.js";
 import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import type { TaskType } from "../task/task-type.js";
-import { askingOf, otherSampling, samplesOf, samplingSettings } from "./asking.js";
+import { resolveGenerationConfig, sampleCounts, samplingDepartures, samplingSettings } from "./asking.js";
 import { estimateClip } from "./estimate.js";
 import type { JudgeModel } from "./judges.js";
 import {
-  type Answered,
   CLIP_MODULE,
   type ClipConfig,
   judgeFailure,
   type MappedClip,
   mapClip,
-  wasUnseen,
+  missedFrames,
+  type SampleResult,
 } from "./map-clip.js";
-import { marksAnswerOf } from "./mark.js";
+import { gradesStatedAnswer } from "./mark.js";
 import type { DramaEvalSettings, FrameForm } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
 import { isPaperPrompt } from "./protocol.js";
@@ -39,7 +39,7 @@ const NO_GRAPHS =
 export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
 
 /** Reads the input, and gives the job for either form of frames. */
-export async function evalJobs(settings: DramaEvalSettings): Promise<(form: FrameForm) => EvalJob> {
+export async function prepareEvalJob(settings: DramaEvalSettings): Promise<(form: FrameForm) => EvalJob> {
   const { model, blind, only } = settings;
   const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
   const input = await readInput(settings, types);
@@ -61,8 +61,8 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
   const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
   const extractor = extractorOf({ model: graphModel, graphPrompt: settings.graphPrompt });
   const lacksGraphs = Boolean(model) && settings.graphReward && !blind && graphs.size === 0;
-  const asking = model ? askingOf(settings, model, form) : undefined;
-  const { question, summary } = samplesOf(settings);
+  const asking = model ? resolveGenerationConfig(settings, model, form) : undefined;
+  const { question, summary } = sampleCounts(settings);
 
   const hashed = (own: unknown, value: unknown): string | undefined => (own ? shortHashOf(value) : undefined);
   const ofModel = asking && {
@@ -98,7 +98,7 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
     ks: k,
     maxTokens: asking?.maxTokens,
     earlier,
-    otherSampling: asking ? otherSampling(settings, asking) : [],
+    otherSampling: asking ? samplingDepartures(settings, asking) : [],
     otherPrompts: {
       system: isOther(asking?.system),
       answer: isOther(judge?.prompts.OE),
@@ -137,15 +137,15 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
 }
 
 function stands(
-  { fault, graph, prediction, mark }: Answered,
+  { fault, graph, prediction, mark }: SampleResult,
   question: Question,
   sample: number,
   form: FrameForm | undefined,
 ): boolean {
   const given = prediction ?? question.predictions?.[sample];
-  if (fault || (graph && "fault" in graph) || !given || "fault" in given || wasUnseen(given)) return false;
+  if (fault || (graph && "fault" in graph) || !given || "fault" in given || missedFrames(given)) return false;
   if (prediction && (prediction.shown?.as !== (form ?? "nothing") || isBlank(prediction.generation))) return false;
-  return !mark || marksAnswerOf(mark, given.generation, question);
+  return !mark || gradesStatedAnswer(mark, given.generation, question);
 }
 
 function judgeOf(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {

@@ -7,18 +7,18 @@ import { unusableGraph } from "../annotations/graph-fault.js";
 import type { Embedder } from "../graph/align/embedder.js";
 import { type Extractor, extractGraph, MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { parseRollout } from "../task/rollout.js";
-import { type Scorer, usingEmbedder } from "./embedders.js";
+import { borrowEmbedder, type Scorer } from "./embedders.js";
 import { BUILT_IN, embeddingJudge, type JudgeModel, paperJudge, savedJudge } from "./judges.js";
-import { type Mark, markResponse } from "./mark.js";
+import { type GradedAnswer, gradeResponse } from "./mark.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { Prediction, Question } from "./question.js";
-import { type Asking, answerQuestion, type Footage, openFootage } from "./viewing.js";
+import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames } from "./viewing.js";
 
 export const CLIP_MODULE: string = import.meta.url;
 
 export interface ClipConfig {
   /** Absent for saved predictions. */
-  asking?: Asking;
+  asking?: GenerationConfig;
   /** Absent for the built-in judge. */
   judge?: JudgeModel;
   extractor: Extractor;
@@ -26,10 +26,10 @@ export interface ClipConfig {
 }
 
 /** One answer. With a fault it has no mark, though it may have a prediction. */
-export interface Answered {
+export interface SampleResult {
   /** Absent where the unit has it. */
   prediction?: Prediction;
-  mark?: Mark;
+  mark?: GradedAnswer;
   /** Who would judge it, for an open answer or a summary. */
   judge?: string;
   fault?: Fault;
@@ -38,7 +38,7 @@ export interface Answered {
 }
 
 /** For each question, its samples. */
-export type MappedClip = Answered[][];
+export type MappedClip = SampleResult[][];
 
 interface Tools extends ClipConfig {
   ask: Ask | undefined;
@@ -64,13 +64,13 @@ export async function mapClip(
   const footage = await footageOf(unit, asking, context.signal).catch(faultOf);
   if (footage && "cause" in footage) return everySample(() => ({ fault: footage }));
 
-  return usingEmbedder(config.scorer, context.paidThrough, async (embedder) => {
+  return borrowEmbedder(config.scorer, context.paidThrough, async (embedder) => {
     const tools = { ...config, ask, embedder };
-    const pending = everySample(async (question, sample): Promise<Answered> => {
+    const pending = everySample(async (question, sample): Promise<SampleResult> => {
       if (!asking) {
         const saved = question.predictions?.[sample] ?? { fault: NO_PREDICTION };
         if ("fault" in saved) return saved;
-        return wasUnseen(saved) ? { fault: UNSEEN } : score(saved, question, unit.graph, tools);
+        return missedFrames(saved) ? { fault: UNSEEN } : score(saved, question, unit.graph, tools);
       }
       const drawn = await answerQuestion(question, sample, { footage, asking, draw: context.sample as Sampler }).catch(
         faultOf,
@@ -96,20 +96,20 @@ export function judgeFailure(mapped: MappedClip): Fault | undefined {
 
 async function footageOf(
   { file }: ClipUnit,
-  asking: Asking | undefined,
+  asking: GenerationConfig | undefined,
   signal: AbortSignal,
-): Promise<Footage | undefined> {
+): Promise<ClipFrames | undefined> {
   if (!file || !asking) return undefined;
   if ("fault" in file) throw new RowError(file.fault.cause, file.fault.message);
-  return openFootage(file.path, asking.maxFrames, signal);
+  return openClipFrames(file.path, asking.maxFrames, signal);
 }
 
 /** Version 1 stored such answers. */
-export function wasUnseen({ shown }: Prediction): boolean {
+export function missedFrames({ shown }: Prediction): boolean {
   return shown?.arrived === "no" || shown?.arrived === "partly";
 }
 
-async function score(prediction: Prediction, question: Question, graph: unknown, tools: Tools): Promise<Answered> {
+async function score(prediction: Prediction, question: Question, graph: unknown, tools: Tools): Promise<SampleResult> {
   const { judge: model, ask, embedder } = tools;
   const { generation, judged } = prediction;
   const [name, judge] =
@@ -118,7 +118,7 @@ async function score(prediction: Prediction, question: Question, graph: unknown,
       : judged
         ? [judged.by, savedJudge(judged)]
         : [BUILT_IN, embeddingJudge(embedder)];
-  const marked = await markResponse(generation.response, question, judge, generation.isCutOff).then(
+  const marked = await gradeResponse(generation.response, question, judge, generation.isCutOff).then(
     (mark) => ({ mark }),
     (error) => ({ fault: faultOf(error) }),
   );

@@ -9,7 +9,7 @@ import type { Judge } from "../reward/judge/model-judge.js";
 import { parseRollout } from "../task/rollout.js";
 import type { Question } from "./question.js";
 
-export interface Mark {
+export interface GradedAnswer {
   verdict: Verdict;
   /** What was marked: a letter, or text. */
   answer: string | null;
@@ -23,12 +23,12 @@ const LOWEST_GRADE = 1;
 const BLOCK_TAG = /<(\/?)(?:caption|analysis)>/gi;
 
 /** Throws a `RowError` where the judge fails. */
-export async function markResponse(
+export async function gradeResponse(
   response: string,
   question: Question,
   judge: Judge,
   isCutOff = false,
-): Promise<Mark> {
+): Promise<GradedAnswer> {
   const { type, options } = question;
   const stated = statedAnswer(response, type === "MC", isCutOff);
   const { value, note } = await markAnswer(stated, question, judge);
@@ -45,7 +45,11 @@ export async function markResponse(
 }
 
 /** Whether a stored mark is of what the response states. The first release took some thinking for the answer. */
-export function marksAnswerOf({ answer, note }: Mark, { response, isCutOff }: Generation, question: Question): boolean {
+export function gradesStatedAnswer(
+  { answer, note }: GradedAnswer,
+  { response, isCutOff }: Generation,
+  question: Question,
+): boolean {
   const stated = statedAnswer(response, question.type === "MC", isCutOff);
   if (note !== undefined) return stated !== "";
   return answer === ((question.type === "MC" ? readChoice(stated, question.options) : stated) || null);

@@ -1,14 +1,24 @@
 import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
 import type { Fault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import type { Predictions, Saved } from "./predictions.js";
-import { type Asked, type Benchmark, type Clip, type Question, questionKey, type Unusable } from "./question.js";
+import type { PredictionRow, Predictions } from "./predictions.js";
+import {
+  type Benchmark,
+  type Clip,
+  type Question,
+  questionKey,
+  type SourcedQuestion,
+  type UnusableRow,
+} from "./question.js";
 
 /** The original's `vid` is the clip's id and its times. */
 const TIMES = /_[\d:.]+-[\d:.]+$/;
 
 /** A benchmark of the questions that the predictions themselves state. */
-export function benchmarkOfPredictions({ saved, unusable }: Predictions, limit = Number.POSITIVE_INFINITY): Benchmark {
+export function benchmarkFromPredictions(
+  { saved, unusable }: Predictions,
+  limit = Number.POSITIVE_INFINITY,
+): Benchmark {
   const cuts = new Map<string, Set<string>>();
   for (const { vid } of saved) cuts.set(withoutTimes(vid), (cuts.get(withoutTimes(vid)) ?? new Set()).add(vid));
   const clips = new Map<string, Clip>();
@@ -46,14 +56,14 @@ export function benchmarkOfPredictions({ saved, unusable }: Predictions, limit =
 }
 
 /** The annotations' questions of the types that were predicted, each with its predictions, if any. */
-export function withPredictions(benchmark: Benchmark, { saved, unusable }: Predictions, isWhole: boolean): Benchmark {
+export function attachPredictions(benchmark: Benchmark, { saved, unusable }: Predictions, isWhole: boolean): Benchmark {
   const types = new Set(saved.map(({ question }) => question.type));
-  const isPredicted = ({ question }: Asked): boolean => types.has(question.type);
+  const isPredicted = ({ question }: SourcedQuestion): boolean => types.has(question.type);
   const clips = benchmark.clips.map((clip) => ({
     ...clip,
     questions: clip.questions
       .filter(isPredicted)
-      .map((asked): Asked => ({ ...asked, question: { ...asked.question, predictions: [] } })),
+      .map((asked): SourcedQuestion => ({ ...asked, question: { ...asked.question, predictions: [] } })),
   }));
   const rejected = benchmark.rejected.filter(isPredicted);
   const byName = byNames(
@@ -79,8 +89,10 @@ export function withPredictions(benchmark: Benchmark, { saved, unusable }: Predi
 }
 
 /** A name that two questions share finds neither. */
-function byNames(questions: readonly (readonly [videoId: string, Asked])[]): Map<string, Asked | undefined> {
-  const byName = new Map<string, Asked | undefined>();
+function byNames(
+  questions: readonly (readonly [videoId: string, SourcedQuestion])[],
+): Map<string, SourcedQuestion | undefined> {
+  const byName = new Map<string, SourcedQuestion | undefined>();
   for (const [videoId, asked] of questions) {
     const { id: qid, key } = asked.question;
     const forms = [asked.question, { ...asked.question, ...asked.unedited }];
@@ -91,7 +103,7 @@ function byNames(questions: readonly (readonly [videoId: string, Asked])[]): Map
 }
 
 /** Why a prediction is no answer to the question that it names. */
-function mismatchOf(stated: Saved["question"], { question, unedited }: Asked): Fault | undefined {
+function mismatchOf(stated: PredictionRow["question"], { question, unedited }: SourcedQuestion): Fault | undefined {
   const asks = (text = ""): boolean =>
     stated.type === "SUMMARY" || stated.question === "" || sameWords(stated.question, text);
   const offers = (options: string[] = []): boolean => sameWords(stated.options.join(), options.join());
@@ -116,7 +128,7 @@ function mismatchOf(stated: Saved["question"], { question, unedited }: Asked): F
 }
 
 /** A saved verdict on an answer that was since corrected says nothing, so the prediction is judged again. */
-function withoutStaleVerdict(one: Saved, { question, unedited }: Asked): Saved {
+function withoutStaleVerdict(one: PredictionRow, { question, unedited }: SourcedQuestion): PredictionRow {
   const isStale = unedited && !sameWords(one.question.answer || (unedited.answer ?? ""), question.answer);
   return isStale && "generation" in one.prediction
     ? { ...one, prediction: { ...one.prediction, judged: undefined } }
@@ -125,7 +137,7 @@ function withoutStaleVerdict(one: Saved, { question, unedited }: Asked): Saved {
 
 /** The surest come first. */
 function namesOf(
-  { key, qid, question: { type, question, options } }: Pick<Saved, "key" | "qid" | "question">,
+  { key, qid, question: { type, question, options } }: Pick<PredictionRow, "key" | "qid" | "question">,
   videoIds: readonly string[],
   byText: boolean,
 ): string[] {
@@ -140,7 +152,7 @@ function namesOf(
   return [...(key ? [key] : []), ...names.map((name) => JSON.stringify(name))];
 }
 
-function attach({ prediction, place }: Saved, { id, predictions = [] }: Question): Unusable[] {
+function attach({ prediction, place }: PredictionRow, { id, predictions = [] }: Question): UnusableRow[] {
   if (predictions.length >= MAX_SAMPLES)
     return [
       {
@@ -158,7 +170,7 @@ function withoutTimes(vid: string): string {
 }
 
 /** The options were then in another order, or the annotations have been corrected. */
-function hasOtherLetter({ answer: saved }: Saved["question"], { answer }: Question): boolean {
+function hasOtherLetter({ answer: saved }: PredictionRow["question"], { answer }: Question): boolean {
   return [saved, answer].every((text) => /^[A-J]$/.test(text)) && saved !== answer;
 }
 

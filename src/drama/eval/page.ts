@@ -1,8 +1,8 @@
 import { isQuality, metricOf, type Score, showValue } from "../../evaluation/metrics.js";
-import { gapsOf, listed, type Page, scoreTable, verdictsLine } from "../../evaluation/page.js";
+import { coverageNotes, formatVerdicts, listSection, type Page, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, percent, plural } from "../../support/text.js";
-import { bearsOn } from "./protocol.js";
+import { affectsMetric } from "./protocol.js";
 import type { DramaEvalReport } from "./report.js";
 
 const MOST_GROUPS = 40;
@@ -11,7 +11,7 @@ const LANGUAGE_NAMES: Record<string, string> = { en: "English", zh: "Chinese" };
 export function dramaPage(report: DramaEvalReport): Page {
   const { model, judges, questions, clips, verdicts, scores, departures, chance } = report;
   const marks = (name: string): string => {
-    const numbers = departures.flatMap((departure, at) => (bearsOn(departure, name) ? [at + 1] : []));
+    const numbers = departures.flatMap((departure, at) => (affectsMetric(departure, name) ? [at + 1] : []));
     return numbers.length > 0 ? ` [${numbers.join(",")}]` : "";
   };
   const judged = judges.length > 0 ? ` Judge: ${judges.join(", ")}.` : "";
@@ -31,17 +31,17 @@ export function dramaPage(report: DramaEvalReport): Page {
   return [
     {
       text: `${model ?? "Saved predictions"} on ${plural(questions, "question")} of ${plural(clips, "clip")}.${judged}`,
-      list: Object.entries(verdicts).map(([type, counts]) => `${type}: ${verdictsLine(counts)}`),
+      list: Object.entries(verdicts).map(([type, counts]) => `${type}: ${formatVerdicts(counts)}`),
     },
     ...scoreTable(scores, "Items", marks),
-    ...listed(
+    ...listSection(
       "This run departs from the paper's protocol:",
       departures.map(({ message }, at) => `[${at + 1}] ${message}`),
     ),
     ...breakdown("Task type", Object.entries(report.by_task_type), quality),
     ...breakdown("Language", languages, quality),
-    ...listed("Notes:", [
-      ...gapsOf(report, { failed }),
+    ...listSection("Notes:", [
+      ...coverageNotes(report, { failed }),
       ...(chance === null ? [] : [`An option picked at random is right ${percent(chance)} of the time.`]),
       ...report.notes,
     ]),

@@ -10,7 +10,7 @@ import { captionOf } from "../graph/extract/extract-graph.js";
 import { isChinese } from "../language.js";
 import { namedTaskType, taskTypeOf } from "../task/task-type.js";
 import { FRAME_FORMS } from "./options.js";
-import type { Question, SavedSample, Unusable } from "./question.js";
+import type { Question, SavedSample, UnusableRow } from "./question.js";
 
 const PREDICTION_FIELDS = ["pred", "prediction"];
 /** The original saves a whole run as one JSON value. */
@@ -30,7 +30,7 @@ const NO_PRED = {
 };
 
 /** One saved answer, with what its own row says of the question. */
-export interface Saved {
+export interface PredictionRow {
   place: Place;
   vid: string;
   qid: string | undefined;
@@ -41,8 +41,8 @@ export interface Saved {
 }
 
 export interface Predictions {
-  saved: Saved[];
-  unusable: Unusable[];
+  saved: PredictionRow[];
+  unusable: UnusableRow[];
 }
 
 export async function readPredictions(
@@ -77,7 +77,7 @@ function predictionIn(row: Row): unknown {
   return name === undefined ? undefined : row[name];
 }
 
-function savedIn(row: Row, place: Place): Saved {
+function savedIn(row: Row, place: Place): PredictionRow {
   const [vid, qid, whole] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
   // The question may be saved as it was asked, with its options.
   const [asked, listed] = whole?.split(/\sOptions: ?\[(?=\(?A\b)/) ?? [];

@@ -27,7 +27,7 @@ export interface Departure {
 }
 
 /** What a run's settings and samples show. */
-export interface Observed {
+export interface RunFacts {
   questions: number;
   /** Counts of samples. */
   shown: Record<"images" | "nothing" | "otherFrames" | "any", number>;
@@ -51,7 +51,7 @@ const INHERITED = ["other_sampling", "system_prompt", "summary_request"];
 const ALL = ["mc", "oe", "summary", "graph"];
 const JUDGED = ["oe", "summary"];
 
-export function departuresOf(observed: Observed): Departure[] {
+export function listDepartures(observed: RunFacts): Departure[] {
   const { questions, shown, failed, missingClips, clips, judges, uncaptioned, otherPrompts, otherSampling } = observed;
   const some = (count: number): string => `${count.toLocaleString("en-US")} of ${plural(shown.any, "answer")}`;
   const otherJudges = judges.filter((judge) => judge !== BUILT_IN && !PAPER.judges.test(judge));
@@ -132,6 +132,6 @@ export function departuresOf(observed: Observed): Departure[] {
   });
 }
 
-export function bearsOn({ affects }: Departure, metric: string): boolean {
+export function affectsMetric({ affects }: Departure, metric: string): boolean {
   return affects.includes(metric.split("_")[0]);
 }

@@ -8,7 +8,7 @@ import type { TaskType } from "../task/task-type.js";
 import type { FrameForm } from "./options.js";
 
 /** What a model was shown for one answer, as `samples.jsonl` has it. */
-export interface Shown {
+export interface VideoInput {
   as: FrameForm | "nothing";
   frames: number;
   /** What the paper would have shown. */
@@ -20,7 +20,7 @@ export interface Shown {
 /** An answer that an earlier run saved. */
 export interface Prediction {
   generation: Generation;
-  shown?: Shown;
+  shown?: VideoInput;
   /** What the original's judge said of it. */
   judged?: { by: string; reply: string };
 }
@@ -52,17 +52,17 @@ export interface Clip {
   /** By its annotations. */
   seconds: number | undefined;
   cut?: Cut;
-  questions: Asked[];
+  questions: SourcedQuestion[];
 }
 
-export interface Asked {
+export interface SourcedQuestion {
   question: Question;
   place: Place;
   /** Where it was edited in review: what the annotations themselves have, if they are sound. */
   unedited?: Partial<Pick<Question, "question" | "options" | "answer">>;
 }
 
-export interface Unusable {
+export interface UnusableRow {
   id: string;
   place: Place;
   fault: Fault;
@@ -70,11 +70,11 @@ export interface Unusable {
 
 export interface Benchmark {
   clips: Clip[];
-  unusable: Unusable[];
+  unusable: UnusableRow[];
   /** Rows that repeat an earlier one. */
   repeats: { id: string; place: Place }[];
   /** Questions that were rejected in review. */
-  rejected: (Asked & { videoId: string })[];
+  rejected: (SourcedQuestion & { videoId: string })[];
 }
 
 /** Names a question in any file and any run. A clip has one summary, however it is asked for. */

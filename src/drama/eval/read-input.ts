@@ -1,9 +1,9 @@
 import { findSources } from "../../datasets/find-sources.js";
-import { earlierReport, samplesOfRuns } from "../../evaluation/folders.js";
+import { readEarlierReport, resolveEvaluationFolders } from "../../evaluation/folders.js";
 import { RecapkitError } from "../../support/errors.js";
 import { findAnnotations, isCompanion, refuseOnlyClips } from "../annotations/find-dataset.js";
 import type { TaskType } from "../task/task-type.js";
-import { benchmarkOfPredictions, withPredictions } from "./match-predictions.js";
+import { attachPredictions, benchmarkFromPredictions } from "./match-predictions.js";
 import type { DramaEvalSettings } from "./options.js";
 import { readPredictions } from "./predictions.js";
 import type { Departure } from "./protocol.js";
@@ -23,8 +23,8 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
   const { model, input, out, limit, signal, onNotice, encoding } = settings;
   const isAlone = !model && settings.predictions.length === 0;
   const named = isAlone ? input : [...new Set(settings.predictions)];
-  const earlier = named.flatMap((name) => (earlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? []);
-  const sourcesNamed = await findSources(samplesOfRuns(named, out), {
+  const earlier = named.flatMap((name) => (readEarlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? []);
+  const sourcesNamed = await findSources(resolveEvaluationFolders(named, out), {
     signal,
     onNotice,
     except: out,
@@ -37,14 +37,14 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
     requireQuestions(benchmark, types);
     return { benchmark, files: sources.map(({ name }) => name), earlier };
   };
-  if (predictions && isAlone) return found(benchmarkOfPredictions(predictions, limit), saved);
+  if (predictions && isAlone) return found(benchmarkFromPredictions(predictions, limit), saved);
 
   const sources = await findAnnotations({ ...settings, except: out });
   refuseOnlyClips(input);
   if (!predictions) return found(await readBenchmark(sources, settings, types), sources);
   const predicted = types.filter((type) => predictions.saved.some(({ question }) => question.type === type));
   const benchmark = await readBenchmark(sources, settings, predicted);
-  return found(withPredictions(benchmark, predictions, limit === undefined), [...sources, ...saved]);
+  return found(attachPredictions(benchmark, predictions, limit === undefined), [...sources, ...saved]);
 }
 
 /** Where rows are unusable, their own faults say more. */

@@ -7,13 +7,13 @@ import {
   SAMPLES_FILE,
   scoredOf,
   totalVerdicts,
-  usualSamples,
+  typicalSampleCount,
   writeItems,
 } from "../../evaluation/items.js";
-import { isQuality, metricNames, type Score, scoresOf } from "../../evaluation/metrics.js";
+import { computeScores, isQuality, metricNames, type Score } from "../../evaluation/metrics.js";
 import { fewSamplesNote, overLimitNote } from "../../evaluation/notes.js";
 import { markdownOf } from "../../evaluation/page.js";
-import { asSent } from "../../evaluation/sampling.js";
+import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import { passAtK } from "../../evaluation/statistics/pass-at-k.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
 import type { Fault } from "../../support/errors.js";
@@ -22,21 +22,21 @@ import { shareableJson } from "../../support/shareable.js";
 import { plural } from "../../support/text.js";
 import { Q_TYPES } from "../annotations/task.js";
 import { ClipTally } from "./clip-tally.js";
-import type { Answered, MappedClip } from "./map-clip.js";
+import type { MappedClip, SampleResult } from "./map-clip.js";
 import { dramaPage } from "./page.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { bearsOn, departuresOf, type Observed, PAPER } from "./protocol.js";
+import { affectsMetric, listDepartures, PAPER, type RunFacts } from "./protocol.js";
 import { PUBLISHED } from "./published.js";
 import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
 
 /** How a run was asked for. */
-export interface Setup extends Pick<Observed, "otherSampling" | "earlier"> {
+export interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
   model: string | undefined;
   settings: Record<string, unknown>;
   ks: number[] | undefined;
   maxTokens: number | undefined;
-  otherPrompts: Omit<Observed["otherPrompts"], "request">;
+  otherPrompts: Omit<RunFacts["otherPrompts"], "request">;
   notes: string[];
 }
 
@@ -47,7 +47,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
 
   constructor(
     private readonly folder: string,
-    private readonly setup: Setup,
+    private readonly setup: RunSetup,
   ) {
     this.samples = new JsonlWriter(join(folder, SAMPLES_FILE));
     this.tally = new ClipTally(setup.maxTokens);
@@ -75,19 +75,19 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
 
   end(head: RunReport): DramaEvalReport {
     const { tally, folder } = this;
-    const setup = asSent(this.setup, head);
+    const setup = withoutRefusedDefaults(this.setup, head);
     this.close();
     const questions = tally.items.filter(({ type }) => type !== Q_TYPES.SUMMARY);
-    const usual = usualSamples(questions);
+    const usual = typicalSampleCount(questions);
     const ks = [...new Set([1, ...(setup.ks ?? [PAPER.samples, usual].filter((k) => k > 0 && k <= usual))])];
     const items = tally.items.map((item) => withPassAtK(item, ks));
     writeItems(folder, items);
 
-    const scores = scoresOf(items);
+    const scores = computeScores(items);
     const { shown, counts } = tally;
     const clips = new Set(items.map(({ cluster }) => cluster)).size;
     const judges = [...tally.judges];
-    const departures = departuresOf({
+    const departures = listDepartures({
       questions: questions.length,
       shown,
       clips,
@@ -114,7 +114,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       chance: ratio(counts.chance, counts.choices),
       graph_failures: tally.graphFailures,
       departures: departures.filter(
-        (departure) => !hasScores || Object.keys(scores).some((name) => bearsOn(departure, name)),
+        (departure) => !hasScores || Object.keys(scores).some((name) => affectsMetric(departure, name)),
       ),
       notes: this.notes(ks, usual),
       published: PUBLISHED,
@@ -148,7 +148,7 @@ function rowOf(
   videoId: string,
   question: Question,
   sample: number,
-  { prediction, mark, judge, fault, graph }: Answered,
+  { prediction, mark, judge, fault, graph }: SampleResult,
 ): object {
   const { id, key, type, options, answer, caption, category, language } = question;
   const { response, isCutOff, tokens } = prediction?.generation ?? {};
@@ -190,7 +190,7 @@ function withPassAtK(item: Item, ks: readonly number[]): Item {
 }
 
 function qualityOf(items: readonly Item[]): Record<string, Score> {
-  return scoresOf(items, metricNames(items).filter(isQuality));
+  return computeScores(items, metricNames(items).filter(isQuality));
 }
 
 /** In the order of the groups' names. An item with no name is in none. */

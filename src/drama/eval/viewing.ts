@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
-import { fieldsFor, type Sampling } from "../../evaluation/sampling.js";
+import { requestFieldsFor, type Sampling } from "../../evaluation/sampling.js";
 import type { Sampler } from "../../jobs/calls/sampler.js";
 import { defaultThreads } from "../../jobs/work-options.js";
 import { type Frame, type Message, VIDEO_REFUSED } from "../../models/chat.js";
@@ -17,7 +17,7 @@ import { type FramePlan, planFrames } from "./paper-frames.js";
 import type { Prediction, Question } from "./question.js";
 
 /** How questions are put to the model. */
-export interface Asking {
+export interface GenerationConfig {
   model: string;
   system: string;
   /** Undefined for a blind run. */
@@ -27,7 +27,7 @@ export interface Asking {
   sampling: { question: Sampling; summary: Sampling };
 }
 
-export interface Footage {
+export interface ClipFrames {
   /** Of the file, and of what is corrected in its picture. With the plan, it stands for the frames, so that stored replies are found with no decoding. */
   hash: string;
   plan: FramePlan;
@@ -47,7 +47,7 @@ const FEWEST_VIDEO_FRAME_TOKENS = 12;
 /** Many clips are in hand to keep the requests flowing, but each ffmpeg takes a core. */
 const onCore = pLimit(defaultThreads());
 
-export function openFootage(path: string, maxFrames: number, signal: AbortSignal): Promise<Footage> {
+export function openClipFrames(path: string, maxFrames: number, signal: AbortSignal): Promise<ClipFrames> {
   return onCore(async () => {
     const video = await probeVideo(path, signal);
     const hash = createHash("sha256");
@@ -72,12 +72,12 @@ export function openFootage(path: string, maxFrames: number, signal: AbortSignal
   });
 }
 
-export function textTokensOf(question: Question, { system }: Asking): number {
+export function estimateTextTokens(question: Question, { system }: GenerationConfig): number {
   return roughTokens(system + questionText(question));
 }
 
 /** An estimate, for a frame of the paper's size. */
-export function tokensPerFrame({ form, model }: Asking): number {
+export function tokensPerFrame({ form, model }: GenerationConfig): number {
   if (form === undefined) return 0;
   if (form === "video") return SAMPLING.maxPixels / (2 * 28 * 28);
   const billed = billedFrameTokens(model);
@@ -88,16 +88,16 @@ export function tokensPerFrame({ form, model }: Asking): number {
 export async function answerQuestion(
   question: Question,
   sample: number,
-  { footage, asking, draw }: { footage: Footage | undefined; asking: Asking; draw: Sampler },
+  { footage, asking, draw }: { footage: ClipFrames | undefined; asking: GenerationConfig; draw: Sampler },
 ): Promise<Prediction> {
   const { system, form, maxTokens, sampling } = asking;
   const content = footage ? questionText(question) : `${BLIND_NOTE}\n\n${questionText(question)}`;
-  const { extra: fields, defaults } = fieldsFor(
+  const { extra: fields, defaults } = requestFieldsFor(
     question.type === "SUMMARY" ? sampling.summary : sampling.question,
     question.key,
     sample,
   );
-  const textTokens = textTokensOf(question, asking);
+  const textTokens = estimateTextTokens(question, asking);
   const count = footage?.plan.numbers.length ?? 0;
   const generation = await draw({
     identity: [question.key, sample, system, content, fields, footage && [footage.hash, footage.plan, form]],

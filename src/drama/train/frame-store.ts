@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
 import { writeWhole } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
-import { openFootage } from "../eval/viewing.js";
+import { openClipFrames } from "../eval/viewing.js";
 
 /** As `clip.py` reads it. */
 export interface StoredClip {
@@ -42,7 +42,7 @@ export class FrameStore {
   }
 
   private async store(path: string): Promise<StoredClip> {
-    const { hash, plan, frames } = await openFootage(path, this.maxFrames, this.signal);
+    const { hash, plan, frames } = await openClipFrames(path, this.maxFrames, this.signal);
     const file = `${hashOf([hash, plan])}.mjpeg`;
     const stored = this.folder && join(this.folder, file);
     if (stored && !existsSync(stored))

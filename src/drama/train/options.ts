@@ -58,7 +58,7 @@ export type DramaTrainSettings = z.output<typeof dramaTrainOptions> & {
   reward: RewardModelOptions;
 };
 
-export function readOptions(options: DramaTrainOptions): DramaTrainSettings {
+export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   const settings = parseOptions(dramaTrainOptions, options);
   const trainings = TRAININGS.filter((name) => settings.stage.split(",").includes(name));
   const given = Object.entries(options).filter(([, value]) => value !== undefined);

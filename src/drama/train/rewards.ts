@@ -5,7 +5,7 @@ import { messageOf, RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { RewardService } from "../../training/recipe.js";
-import type { StepFigures } from "../../training/report.js";
+import type { StepMetrics } from "../../training/report.js";
 import { type RewardModelOptions, serveRewards } from "../reward/serve-rewards.js";
 
 /** Rollouts, over all of RL, that had no reward of this kind and so no advantage from it. */
@@ -17,7 +17,7 @@ export interface Unscored {
 const REPLY_MS = 30_000;
 
 /** A server of our own on loopback. Keys stay in this process, and the trainer gets only a token. */
-export async function startRewards(
+export async function startRewardServer(
   options: RewardModelOptions,
   { signal, onNotice }: Pick<TrainSettings, "signal" | "onNotice">,
 ): Promise<RewardService> {
@@ -28,7 +28,7 @@ export async function startRewards(
 }
 
 /** Tries a running server as the trainer will use it: with no proxy, and a token that may be the URL's password. */
-export async function reachRewards(url: string, signal?: AbortSignal): Promise<RewardService> {
+export async function connectToRewardServer(url: string, signal?: AbortSignal): Promise<RewardService> {
   const address = URL.canParse(url) ? new URL(url) : undefined;
   if (!address || !/^https?:$/.test(address.protocol))
     throw new RecapkitError("bad_option", "--reward-url or RECAPKIT_URL must look like http://127.0.0.1:8750.");
@@ -55,7 +55,7 @@ export async function reachRewards(url: string, signal?: AbortSignal): Promise<R
   return { url: root, token, close: async () => {} };
 }
 
-export function countUnscored(history: readonly StepFigures[]): Unscored {
+export function countUnscored(history: readonly StepMetrics[]): Unscored {
   const total = (name: string): number => sum(history.map((step) => step[name] ?? 0));
   return { outcome: total("outcome_nulls"), caption: total("caption_nulls") };
 }

@@ -19,8 +19,8 @@ import { usageIn } from "../reward/spending.js";
 import { readApart } from "../splits/read-apart.js";
 import { systemPrompt } from "../task/task-prompt.js";
 import { FrameStore } from "./frame-store.js";
-import { type DramaTrainOptions, readOptions, rlShaping } from "./options.js";
-import { countUnscored, reachRewards, startRewards, type Unscored } from "./rewards.js";
+import { type DramaTrainOptions, resolveOptions, rlShaping } from "./options.js";
+import { connectToRewardServer, countUnscored, startRewardServer, type Unscored } from "./rewards.js";
 import { readTrainingRows } from "./rows.js";
 
 export interface DramaTrainReport extends TrainReport {
@@ -45,7 +45,7 @@ const REWARDS_FOLDER = "rewards-v1";
  * @example await trainDrama({ input: "m-drama", base: "Qwen/Qwen3-VL-8B-Instruct", out: "out/saga", stage: "sft,rl" });
  */
 export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrainReport> {
-  const settings = readOptions(options);
+  const settings = resolveOptions(options);
   const { input, out, split, trainings, maxFrames, rewardUrl, acceptedOnly, dryRun, signal, onNotice } = settings;
   const hasRl = trainings.includes("rl");
   const system = systemPrompt(settings.systemPrompt);
@@ -66,7 +66,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   const cache =
     settings.cache ?? resolve(out ?? "", STATE_FOLDER, REWARDS_FOLDER + (machineRank ? `-${machineRank}` : ""));
   const serveRewards = (): Promise<RewardService> =>
-    rewardUrl ? reachRewards(rewardUrl, signal) : startRewards({ ...settings.reward, cache }, settings);
+    rewardUrl ? connectToRewardServer(rewardUrl, signal) : startRewardServer({ ...settings.reward, cache }, settings);
   // A wrong setting should show before days of SFT. A server of our own writes in the folder, so it waits for that.
   const tryRewards = async (): Promise<void> => (hasRl && !dryRun ? (await serveRewards()).close() : undefined);
   if (rewardUrl) await tryRewards();
@@ -89,7 +89,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       task: "drama",
       stages: trainings.map((name) => ({ name, ...PAPER[name] })),
       settings: { maxFrames, ...(hasRl && rlShaping(settings)) },
-      options: {
+      pythonOptions: {
         frames,
         caption_weight: settings.captionLossWeight,
         max_reply_tokens: settings.maxReplyTokens,
@@ -99,7 +99,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       review,
       rows,
       serveRewards,
-      finish: async ({ work }) => {
+      finish: async ({ workFolder: work }) => {
         if (!hasRl) return {};
         const usage = rewardUrl || settings.machines > 1 ? undefined : usageIn(cache);
         return { unscored: countUnscored(readHistory(work, "rl")), ...(usage && { usage }) };

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { messageOf, RecapkitError, RowError } from "../../support/errors.js";
 import { PACKAGE_ROOT } from "../../support/package.js";
 import { excerpt } from "../../support/text.js";
-import { TIME_LIMITS_MS, type Verdict } from "./limits.js";
+import { type MatchResult, TIME_LIMITS_MS } from "./limits.js";
 
 const ENTRY = new URL("dist/evaluation/answers/thread-entry.js", PACKAGE_ROOT);
 const TICK_MS = 100;
@@ -16,7 +16,7 @@ interface Thread {
 let thread: Thread | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 /** Voting asks about the same pairs again and again. A failure is not kept, so that it is tried again. */
-const verdicts = new LRUCache<string, Promise<Verdict>>({
+const verdicts = new LRUCache<string, Promise<MatchResult>>({
   maxSize: 2 ** 22,
   sizeCalculation: (_, key) => key.length + 100,
 });
@@ -25,7 +25,7 @@ const verdicts = new LRUCache<string, Promise<Verdict>>({
  * Compares on a thread that can be ended. Pairs go one at a time, so that each has the whole time limit.
  * Throws a `RowError` where every attempt fails.
  */
-export function compareOnThread(gold: string, found: string): Promise<Verdict> {
+export function compareOnThread(gold: string, found: string): Promise<MatchResult> {
   const key = JSON.stringify([gold, found]);
   let verdict = verdicts.get(key);
   if (!verdict) {
@@ -36,7 +36,7 @@ export function compareOnThread(gold: string, found: string): Promise<Verdict> {
   return verdict;
 }
 
-async function attempt(gold: string, found: string): Promise<Verdict> {
+async function attempt(gold: string, found: string): Promise<MatchResult> {
   let reason = "";
   for (const limit of TIME_LIMITS_MS) {
     thread ??= await start();
@@ -74,9 +74,13 @@ function start(): Promise<Thread> {
 }
 
 /** The timer keeps the process alive while a pair is out, and nothing does afterwards. */
-function ask({ worker, port }: Thread, pair: [string, string], limitMs: number): Promise<Verdict | { reason: string }> {
+function ask(
+  { worker, port }: Thread,
+  pair: [string, string],
+  limitMs: number,
+): Promise<MatchResult | { reason: string }> {
   return new Promise((resolve) => {
-    const settle = (outcome: Verdict | { reason: string }): void => {
+    const settle = (outcome: MatchResult | { reason: string }): void => {
       clearInterval(timer);
       port.off("message", settle);
       worker.off("error", crashed);

@@ -33,7 +33,7 @@ export function trailsOff(text: string): boolean {
 }
 
 /** `breaksOff` for a reply that is to be marked, in which a whole box at the very end is enough. */
-export function replyBreaksOff(reply: string, context: string): boolean {
+export function replyEndsAbruptly(reply: string, context: string): boolean {
   return breaksOff(reply, context) && lastBoxes(reply)?.end !== reply.length;
 }
 

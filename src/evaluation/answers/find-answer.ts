@@ -2,8 +2,8 @@ import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.
 import { readChoice } from "./choice.js";
 import { hasOpenBox, lastBoxes } from "./find/boxes.js";
 import { lastValue } from "./find/last-value.js";
-import { isBare, statedFirst, unwrapped, WINDOW } from "./find/statements.js";
-import { afterWithdrawal, isDoubted } from "./find/withdrawal.js";
+import { isBareAnswer, leadingAnswer, stripDelimiters, WINDOW_CHARS } from "./find/statements.js";
+import { isDoubted, textAfterRetraction } from "./find/withdrawal.js";
 
 const IS = String.raw`\*{0,2}(?: (?:to|for) [^.\n:]{1,40}?)?(?: ?[:：=]| (?:is|are|(?:would|should|must|will) be)\b)`;
 const FINAL = new RegExp(
@@ -32,7 +32,7 @@ export function statedAnswer(reply: string): string | undefined {
   const box = lastBoxes(reply);
   if (hasOpenBox(reply, box?.end ?? 0)) return undefined;
   if (!box) return unboxedAnswer(withoutFlourish(inAnswerTags(reply) || reply));
-  const instead = afterWithdrawal(reply, box);
+  const instead = textAfterRetraction(reply, box);
   if (instead !== undefined)
     return afterPhrase(instead, FINAL) ?? afterPhrase(instead, STATED) ?? afterPhrase(instead, MENDED);
   // A reply may box a step on its way, or think again, and state another result at the end.
@@ -71,16 +71,16 @@ function unboxedAnswer(reply: string): string | undefined {
   const stated = afterPhrase(reply, FINAL) ?? afterPhrase(reply, STATED);
   if (stated) return stated;
   if (/^-?\d+$/.test(reply)) return reply;
-  if (reply.length <= WINDOW && isBare(reply)) return unwrapped(reply);
-  if (/^(?:\([A-J]\)|[A-J][.):])\s/.test(reply)) return readChoice(reply.slice(0, WINDOW)) ?? lastValue(reply);
+  if (reply.length <= WINDOW_CHARS && isBareAnswer(reply)) return stripDelimiters(reply);
+  if (/^(?:\([A-J]\)|[A-J][.):])\s/.test(reply)) return readChoice(reply.slice(0, WINDOW_CHARS)) ?? lastValue(reply);
   return lastValue(reply) ?? /^(yes|no|true|false)[,.!]/i.exec(reply)?.[1];
 }
 
 function afterPhrase(reply: string, phrase: RegExp): string | undefined {
   const ends = Array.from(reply.matchAll(phrase), (match) => match.index + match[0].length);
   for (const end of ends.slice(-MOST_PHRASES).reverse()) {
-    const rest = reply.slice(end, end + WINDOW);
-    const answer = WORKING.test(rest) ? undefined : statedFirst(rest);
+    const rest = reply.slice(end, end + WINDOW_CHARS);
+    const answer = WORKING.test(rest) ? undefined : leadingAnswer(rest);
     if (answer) return answer;
   }
   return undefined;

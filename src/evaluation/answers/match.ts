@@ -1,9 +1,9 @@
 import { fatalError, faultOf, RecapkitError } from "../../support/errors.js";
 import { compareOnThread } from "./comparison-thread.js";
 import { bareGold, findAnswer } from "./find-answer.js";
-import { LONGEST_ANSWER, type Verdict } from "./limits.js";
+import { MAX_ANSWER_CHARS, type MatchResult } from "./limits.js";
 
-export type { Verdict };
+export type { MatchResult as Verdict };
 
 const LONGEST_SENTENCE = 300;
 const INTEGER = /^[-+]?\d+$/;
@@ -26,19 +26,19 @@ export async function answersMatch(gold: string, answer: string): Promise<boolea
   return isWhole && (await compareOrThrow(expected, reply)) === "same";
 }
 
-function compareOrThrow(gold: string, found: string): Promise<Verdict> {
+function compareOrThrow(gold: string, found: string): Promise<MatchResult> {
   return compareAnswers(gold, found).catch((error) => {
     throw fatalError(faultOf(error));
   });
 }
 
 /** Compares two bare answers. "undecided" means that they are past a limit on size. Past that on time it throws a `RowError`. */
-export async function compareAnswers(gold: string, found: string): Promise<Verdict> {
+export async function compareAnswers(gold: string, found: string): Promise<MatchResult> {
   const [a, b] = [gold.trim(), found.trim()];
   if (a === "" || b === "") return "different";
   if (a === b) return "same";
   if (INTEGER.test(a) && INTEGER.test(b)) return plainInteger(a) === plainInteger(b) ? "same" : "different";
-  if (Math.max(a.length, b.length) > LONGEST_ANSWER) return "undecided";
+  if (Math.max(a.length, b.length) > MAX_ANSWER_CHARS) return "undecided";
   return compareOnThread(a, b);
 }
 

@@ -65,7 +65,7 @@ export const SCALES: ReadonlyMap<string, number> = new Map(
   Object.entries({ hundred: 2, thousand: 3, million: 6, billion: 9, trillion: 12, 万: 4, 亿: 8 }),
 );
 
-export function unitNamed(word: string): Unit | undefined {
+export function findUnit(word: string): Unit | undefined {
   if (word.length < 3) return UNITS.get(word);
   return UNITS.get(word) ?? UNITS.get(word.toLowerCase()) ?? UNITS.get(word.toLowerCase().replace(/s$/, ""));
 }

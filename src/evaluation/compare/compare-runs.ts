@@ -6,10 +6,10 @@ import { writeWhole } from "../../support/files.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
 import { compareAnswers } from "../answers/match.js";
-import { accuracyPlot, lineOf } from "../cache-plot.js";
+import { drawAccuracyPlot, toAccuracyCurve } from "../cache-plot.js";
 import { scoredOf, totalVerdicts } from "../items.js";
 import { type CompareOptions, compareOptions } from "./options.js";
-import { differencesOf, flipsOf, type Pair, pairItems } from "./pair-items.js";
+import { computeDifferences, findFlips, type Pair, pairItems } from "./pair-items.js";
 import { type Run, readRun } from "./read-run.js";
 import type { ComparedRun, Comparison } from "./report.js";
 
@@ -40,7 +40,7 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
     );
   if (plot && a.job !== "memento eval") throw new RecapkitError("bad_option", "--plot is for runs of memento eval.");
   const pairs = pairItems(a.items, b.items);
-  const scores = differencesOf(pairs);
+  const scores = computeDifferences(pairs);
   if (Object.keys(scores).length === 0)
     throw new RecapkitError(
       "no_rows",
@@ -65,7 +65,7 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
     b: sideOf(b, 1),
     shared_items: pairs.length,
     scores,
-    flips: flipsOf(pairs),
+    flips: findFlips(pairs),
     settings,
     warnings: await warningsOf(a, b, pairs, Object.keys(settings)),
     plot: plot ?? null,
@@ -75,13 +75,13 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
 function plotOf(pairs: readonly Pair[], runs: Run[]): string {
   const scored = pairs.filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0));
   const lines = runs.map(({ folder }, side) =>
-    lineOf(
+    toAccuracyCurve(
       `${"AB"[side]}: ${basename(resolve(folder))}`,
       scored.map((pair) => pair[side]),
       "evicted",
     ),
   );
-  return accuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, lines.reverse());
+  return drawAccuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, lines.reverse());
 }
 
 async function warningsOf(a: Run, b: Run, pairs: readonly Pair[], changed: readonly string[]): Promise<string[]> {

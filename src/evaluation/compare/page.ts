@@ -1,7 +1,7 @@
 import { flagOf } from "../../support/options/declare.js";
 import { excerpt, percent, plural } from "../../support/text.js";
 import { isQuality, metricOf, showInterval, showLabel, showValue } from "../metrics.js";
-import { listed, type Page, verdictsLine } from "../page.js";
+import { formatVerdicts, listSection, type Page } from "../page.js";
 import type { Difference, Flip } from "./pair-items.js";
 import type { Comparison } from "./report.js";
 
@@ -29,14 +29,17 @@ export function comparisonPage(comparison: Comparison): Page {
       text: `${plural(shared, "item")} in both runs.`,
       list: Object.entries({ A: a, B: b }).map(
         ([name, run]) =>
-          `${name} is ${run.folder} (${run.model ?? "saved responses"}, ${plural(run.items, "item")}): ${verdictsLine(run.verdicts)}`,
+          `${name} is ${run.folder} (${run.model ?? "saved responses"}, ${plural(run.items, "item")}): ${formatVerdicts(run.verdicts)}`,
       ),
     },
     { table: [["", "A", "B", "B - A", "95% interval", "Items", ""], ...rows] },
     ...(headline.length > 0 ? [{ text: headline.map(([name, score]) => findingOf(name, score)).join(" ") }] : []),
-    ...listed("Warnings:", warnings),
-    ...listed("Only one run departs from the paper's protocol in these:", [...only(a, b, "A"), ...only(b, a, "B")]),
-    ...listed(
+    ...listSection("Warnings:", warnings),
+    ...listSection("Only one run departs from the paper's protocol in these:", [
+      ...only(a, b, "A"),
+      ...only(b, a, "B"),
+    ]),
+    ...listSection(
       "Settings that differ:",
       Object.entries(settings).map(
         ([name, values]) => `${flagOf(name.replaceAll("_", "-"))}: ${shown(values.a)} in A, ${shown(values.b)} in B`,

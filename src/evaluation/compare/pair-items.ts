@@ -1,6 +1,6 @@
 import { round, sum } from "../../support/numbers.js";
 import { type Item, scoredOf } from "../items.js";
-import { asScore, metricNames, metricOf, type Score } from "../metrics.js";
+import { metricNames, metricOf, type Score, toScore } from "../metrics.js";
 import { differenceInterval } from "../statistics/intervals.js";
 
 export type Pair = [a: Item, b: Item];
@@ -30,7 +30,7 @@ export function pairItems(a: readonly Item[], b: readonly Item[]): Pair[] {
   });
 }
 
-export function differencesOf(pairs: readonly Pair[]): Record<string, Difference> {
+export function computeDifferences(pairs: readonly Pair[]): Record<string, Difference> {
   const entries = metricNames(pairs.flat()).flatMap((name) => {
     const shared = pairs.filter((pair) => pair.every(({ scores }) => name in scores));
     if (shared.length === 0) return [];
@@ -39,13 +39,13 @@ export function differencesOf(pairs: readonly Pair[]): Record<string, Difference
       cluster: first.cluster,
       value: second.scores[name] - first.scores[name],
     }));
-    return [[name, { a, b, difference: asScore(differenceInterval(changes, metricOf(name).scale), shared.length) }]];
+    return [[name, { a, b, difference: toScore(differenceInterval(changes, metricOf(name).scale), shared.length) }]];
   });
   return Object.fromEntries(entries);
 }
 
 /** The largest changes come first. */
-export function flipsOf(pairs: readonly Pair[]): { gained: Flip[]; lost: Flip[] } {
+export function findFlips(pairs: readonly Pair[]): { gained: Flip[]; lost: Flip[] } {
   const changes = pairs
     .filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0 && verdicts.graded === 0))
     .map((pair): Flip => {

@@ -13,11 +13,11 @@ export interface Votes {
   /** How many samples gave each wrong answer. */
   wrong: readonly number[];
   /** Samples with no answer. They are drawn like the rest, and do not vote. */
-  silent: number;
+  abstaining: number;
 }
 
 /** For each `k`, the exact chance that the commonest answer of `k` samples is correct. A tie is broken at random. */
-export function majorityAtK({ correct, wrong, silent }: Votes, ks: readonly number[]): number[] {
+export function majorityAtK({ correct, wrong, abstaining: silent }: Votes, ks: readonly number[]): number[] {
   const others = wrong.reduce((total, votes) => total + votes, silent);
   const most = Math.max(...ks);
   const correctWays = binomials(correct);

@@ -29,7 +29,7 @@ test("maj@k equals a vote in every subset, with ties split", () => {
     fc.property(answers, (list) => {
       const ks = list.map((_, at) => at + 1);
       const wrong = [..."abcd"].map((answer) => times(list, answer)).filter(Boolean);
-      const exact = majorityAtK({ correct: times(list, "right"), wrong, silent: times(list, null) }, ks);
+      const exact = majorityAtK({ correct: times(list, "right"), wrong, abstaining: times(list, null) }, ks);
       for (const k of ks) {
         const wins = subsets(list, k).map((drawn) => {
           const votes = ["right", ..."abcd"].map((answer) => times(drawn, answer));

@@ -9,14 +9,14 @@ export const CODE_FILE = "livecodebench.json";
 /** LiveCodeBench's rows hold their hidden tests, which can be very large. */
 export const MAX_CODE_ROW_CHARS = 500 * 2 ** 20;
 
-export interface Grade {
+export interface CodeGrade {
   passed: boolean;
   /** The program that was run. */
   code?: string;
 }
 
 /** By `question_id`, one for each sample. */
-export type Grades = Map<string, Grade[]>;
+export type CodeGrades = Map<string, CodeGrade[]>;
 
 /** The last Python block of an answer, else its last block with no language. */
 export function findCode(answer: string): string | undefined {
@@ -36,7 +36,7 @@ export function findCode(answer: string): string | undefined {
 }
 
 /** The grades in a row of the grader's `_eval_all.json`. */
-export function gradesIn(row: Row): Grade[] | undefined {
+export function gradesInRow(row: Row): CodeGrade[] | undefined {
   const codes = listField(row, "code_list");
   return listField(row, "graded_list")?.map((passed, at) => ({
     passed: passed === true,
@@ -44,11 +44,11 @@ export function gradesIn(row: Row): Grade[] | undefined {
   }));
 }
 
-export async function readGrades(files: readonly string[], signal: AbortSignal | undefined): Promise<Grades> {
-  const grades: Grades = new Map();
+export async function readGrades(files: readonly string[], signal: AbortSignal | undefined): Promise<CodeGrades> {
+  const grades: CodeGrades = new Map();
   const expected = ["question_id", "graded_list"];
   for await (const input of readRows(await findSources(files, { signal }), { encoding: "utf-8", expected, signal })) {
-    const found = "row" in input && gradesIn(input.row);
+    const found = "row" in input && gradesInRow(input.row);
     if (!found) {
       const reason = "fault" in input ? input.fault.message : "it has no graded_list.";
       throw new RecapkitError(

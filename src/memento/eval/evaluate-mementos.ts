@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import { PLOT_FILE } from "../../evaluation/cache-plot.js";
-import { requireItems, samplesOfRuns } from "../../evaluation/folders.js";
+import { requireItems, resolveEvaluationFolders } from "../../evaluation/folders.js";
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
-import { asFolderAsked, samplingOf } from "../../evaluation/sampling.js";
+import { matchStoredSampling, resolveSampling } from "../../evaluation/sampling.js";
 import { isBlank, likelyTokens } from "../../jobs/calls/sampler.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import type { Job } from "../../jobs/job.js";
@@ -17,17 +17,17 @@ import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
 import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/eviction/eviction-options.js";
 import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { CODE_FILE, readGrades } from "./code.js";
-import { isLocalModel, type LocalModel, localModel, withTrainedGguf } from "./local-model.js";
+import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
 import {
-  type Asking,
-  type MarkedSample,
+  buildMessages,
+  estimatePromptTokens,
+  type GenerationConfig,
+  type GradedSample,
   mapSample,
-  messagesOf,
-  promptTokensOf,
   SAMPLE_MODULE,
   type SampleConfig,
 } from "./map-sample.js";
-import { isCurrentMark } from "./mark.js";
+import { usesCurrentRules } from "./mark.js";
 import { LOCAL_ONLY, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
 import { planSamples, type SampleUnit } from "./plan-samples.js";
 import { PRESETS } from "./presets.js";
@@ -41,7 +41,7 @@ const JOB = "memento eval";
 const MAX_TOKENS = 30_000;
 const PAPER = { temperature: DEFAULT_SAMPLING.temperature, top_p: DEFAULT_SAMPLING.topP, top_k: DEFAULT_SAMPLING.topK };
 
-type EvalJob = Job<SampleUnit, SampleConfig, MarkedSample, MementoEvalReport>;
+type EvalJob = Job<SampleUnit, SampleConfig, GradedSample, MementoEvalReport>;
 
 /**
  * Samples a model on a file of problems, or scores saved responses, into `out`. The same call again resumes.
@@ -50,7 +50,7 @@ type EvalJob = Job<SampleUnit, SampleConfig, MarkedSample, MementoEvalReport>;
  */
 export async function evaluateMementos(options: MementoEvalOptions): Promise<MementoEvalReport> {
   const settings = withTrainedGguf(parseOptions(mementoEvalOptions, options));
-  const local = isLocalModel(settings) ? await localModel(settings) : undefined;
+  const local = isLocalModel(settings) ? await openLocalModel(settings) : undefined;
   try {
     const report = await runJob(await evalJob(settings, local), runSettingsOf(settings));
     return requireItems(report, report.problems);
@@ -68,7 +68,7 @@ export async function estimateMementoEval(
   options: Omit<MementoEvalOptions, "out"> & { out?: string },
 ): Promise<Estimate> {
   const settings = withTrainedGguf(parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" }));
-  const job = await evalJob(settings, isLocalModel(settings) ? await localModel(settings) : undefined);
+  const job = await evalJob(settings, isLocalModel(settings) ? await openLocalModel(settings) : undefined);
   return estimateJob(job, runSettingsOf(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
 }
 
@@ -87,13 +87,13 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
   if (idle) throw new RecapkitError("bad_option", `${flagOf(idle)} needs a GGUF file as --model.`);
   const preset = settings.preset && PRESETS[settings.preset];
   const choice = { ...settings, except: out, preferredConfig: preset?.config, preferredSplit: "test" };
-  const sources = await findSources(samplesOfRuns(settings.input, out), choice);
+  const sources = await findSources(resolveEvaluationFolders(settings.input, out), choice);
   const grades = settings.grades.length > 0 ? await readGrades(settings.grades, settings.signal) : undefined;
   const model = local ? basename(settings.model as string) : settings.model;
   const samples = samplesOf(settings);
   const given = Object.fromEntries(Object.entries(settings).filter(([name]) => name in evictionOptions));
   const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
-  const sentOf = ({ sampling: { fields, seed } }: Asking): Record<string, unknown> => ({
+  const sentOf = ({ sampling: { fields, seed } }: GenerationConfig): Record<string, unknown> => ({
     model: local ? `${model} (${local.identity})` : model,
     seed,
     temperature: fields.temperature,
@@ -101,7 +101,7 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     topK: fields.top_k,
   });
   const asking = model
-    ? asFolderAsked(out, (hasDefaults) => askingOf(settings, snakeCased(given), local, hasDefaults), sentOf)
+    ? matchStoredSampling(out, (hasDefaults) => askingOf(settings, snakeCased(given), local, hasDefaults), sentOf)
     : undefined;
 
   const ofModel = asking && {
@@ -123,9 +123,9 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     otherSampling: Object.entries(PAPER).flatMap(([name, value]) =>
       asking && asking.sampling.fields[name] !== value ? [name] : [],
     ),
-    isCutShort: asking !== undefined && asking.maxTokens < MAX_TOKENS,
+    hasLowerTokenLimit: asking !== undefined && asking.maxTokens < MAX_TOKENS,
     hasOwnPrompt: asking !== undefined && (asking.system !== undefined || !asking.areShipped),
-    asksEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
+    sendsEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
     evicts: eviction.keepLastNBlocks !== -1,
   };
   return {
@@ -142,11 +142,11 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     config: { asking, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },
-    isResultValid: (_, marked) => isCurrentMark(marked) && !(marked.generation && isBlank(marked.generation)),
+    isResultValid: (_, marked) => usesCurrentRules(marked) && !(marked.generation && isBlank(marked.generation)),
     groupOf: ({ key }) => key,
     estimate: ({ problem }) => {
       if (!model || !asking) return [];
-      const prompt = promptTokensOf(messagesOf(problem, asking));
+      const prompt = estimatePromptTokens(buildMessages(problem, asking));
       return [
         {
           stage: "generate",
@@ -165,7 +165,7 @@ function askingOf(
   eviction: Record<string, unknown>,
   local: LocalModel | undefined,
   hasDefaults: boolean,
-): Asking {
+): GenerationConfig {
   const { temperature, topP, topK, system, prompt, maxTokens = MAX_TOKENS } = settings;
   return {
     ...loadProblemPrompts(prompt),
@@ -173,7 +173,7 @@ function askingOf(
     maxTokens,
     local: local?.identity,
     // vLLM would otherwise drop the delimiters.
-    sampling: samplingOf(
+    sampling: resolveSampling(
       hasDefaults ? { ...PAPER, skip_special_tokens: false } : undefined,
       { temperature, top_p: topP, top_k: topK, ...eviction },
       settings,

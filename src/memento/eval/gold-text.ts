@@ -12,7 +12,7 @@ const TRUTHS: [RegExp, string][] = [
 ];
 
 /** A gold answer as text, or undefined where there is none. One that has been damaged throws a `RowError`. */
-export function goldText(value: unknown, problem = ""): string | undefined {
+export function readGoldText(value: unknown, problem = ""): string | undefined {
   // Text that only looks like a list, such as the interval [1, 2], stays as it is.
   const list = Array.isArray(value) || /^\s*\[\s*"/.test(String(value)) ? structured(value) : undefined;
   const text = Array.isArray(list)

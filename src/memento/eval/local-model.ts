@@ -40,7 +40,7 @@ export function withTrainedGguf(settings: MementoEvalSettings): MementoEvalSetti
 }
 
 /** A GGUF file as a chat. It is loaded for the first reply that is not stored. */
-export async function localModel(settings: MementoEvalSettings): Promise<LocalModel> {
+export async function openLocalModel(settings: MementoEvalSettings): Promise<LocalModel> {
   if (settings.extraBody) throw new RecapkitError("bad_option", "--extra-body is for a server, and --model is a file.");
   const decoding = parseOptions(z.object(decodeOptions), settings);
   await requireGguf(decoding.model);

@@ -1,6 +1,6 @@
 import { optionText } from "../../evaluation/answers/candidates.js";
 import { readChoice } from "../../evaluation/answers/choice.js";
-import { replyBreaksOff } from "../../evaluation/answers/endings.js";
+import { replyEndsAbruptly } from "../../evaluation/answers/endings.js";
 import { hasOpenBox, lastBoxes } from "../../evaluation/answers/find/boxes.js";
 import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
 import { statedAnswer } from "../../evaluation/answers/find-answer.js";
@@ -10,10 +10,10 @@ import type { Generation } from "../../jobs/calls/sampler.js";
 import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { BLOCK_START } from "../format.js";
-import { findCode, type Grade } from "./code.js";
+import { type CodeGrade, findCode } from "./code.js";
 import type { Problem } from "./problem.js";
 
-export interface Mark {
+export interface GradedAnswer {
   verdict: Verdict;
   /** What the response states: an expression, a letter or a program. */
   answer: string | null;
@@ -23,19 +23,27 @@ export interface Mark {
 
 /** Marks of the first version took some thinking for the answer, and a comparison that timed out for no answer. */
 const RULES = 2;
-const UNPARSED: Mark = { verdict: "unparsed", answer: null };
+const UNPARSED: GradedAnswer = { verdict: "unparsed", answer: null };
 
 /** Whether a stored mark may be used. Any other is made again, from the stored response. */
-export function isCurrentMark({ rules }: Mark): boolean {
+export function usesCurrentRules({ rules }: GradedAnswer): boolean {
   return rules === RULES;
 }
 
 /** Throws a `RowError` where the mark cannot be known. */
-export async function markResponse(generation: Generation, problem: Problem, grade: Grade | undefined): Promise<Mark> {
+export async function gradeResponse(
+  generation: Generation,
+  problem: Problem,
+  grade: CodeGrade | undefined,
+): Promise<GradedAnswer> {
   return { ...(await markOf(generation, problem, grade)), rules: RULES };
 }
 
-async function markOf({ response, isCutOff }: Generation, problem: Problem, grade: Grade | undefined): Promise<Mark> {
+async function markOf(
+  { response, isCutOff }: Generation,
+  problem: Problem,
+  grade: CodeGrade | undefined,
+): Promise<GradedAnswer> {
   const { thinking, answer: wrapped } = readThinking(response);
   const reply = wrapped.includes("<answer>") ? wrapped : unwrapAnswer(wrapped).answer;
   // The prompt may have opened the thinking, so a response that is cut off has left it only if it shows so.
@@ -44,7 +52,7 @@ async function markOf({ response, isCutOff }: Generation, problem: Problem, grad
   const { gold } = problem;
   if (gold === null) return markCode(endsInThinking(isCutOff) ? undefined : findCode(reply), grade);
   // Some servers report a stop at their own limit.
-  const isCut = isCutOff || replyBreaksOff(reply, `${problem.text}\n${gold}\n${thinking ?? ""}`);
+  const isCut = isCutOff || replyEndsAbruptly(reply, `${problem.text}\n${gold}\n${thinking ?? ""}`);
   if (endsInThinking(isCut)) return UNPARSED;
   const [box, answer] = [lastBoxes(reply), statedAnswer(reply)];
   // Any other value in an answer that is cut off is wherever the writing had got to.
@@ -70,7 +78,7 @@ async function boxedLetter(stated: string | undefined, options: readonly string[
   return undefined;
 }
 
-function markCode(code: string | undefined, grade: Grade | undefined): Mark {
+function markCode(code: string | undefined, grade: CodeGrade | undefined): GradedAnswer {
   if (grade === undefined) return { verdict: "ungraded", answer: code ?? null };
   if (grade.code !== undefined && grade.code !== (code ?? ""))
     throw new RowError(

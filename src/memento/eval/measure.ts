@@ -19,7 +19,7 @@ export type Measures = {
 };
 
 /** Where the server did not report its cache, the eviction rule is replayed on the text. */
-export function measure(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
+export function measureResponse(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
   const { response, isCutOff, tokens: counted, cache } = generation;
   const isReplayed = !cache && response.includes(BLOCK_START);
   const marks = isReplayed || !counted ? marksOf(response, { count: countTokens }) : [];

@@ -5,7 +5,7 @@ import { CODE_FILE } from "./code.js";
 import type { Preset } from "./presets.js";
 
 /** How a run was asked for. */
-export interface Setup {
+export interface RunSetup {
   model: string | undefined;
   settings: Record<string, unknown>;
   preset: Preset | undefined;
@@ -14,52 +14,64 @@ export interface Setup {
   /** The sampling settings that are not the paper's. */
   otherSampling: string[];
   /** Whether responses get fewer tokens than the paper's, and whether a prompt or system message is the user's. */
-  isCutShort: boolean;
+  hasLowerTokenLimit: boolean;
   hasOwnPrompt: boolean;
   /** Whether requests ask for a way of evicting, and whether that is any at all. */
-  asksEviction: boolean;
+  sendsEviction: boolean;
   evicts: boolean;
 }
 
 /** Of the samples that have a response. */
-export interface Counts {
+export interface ResponseCounts {
   responses: number;
   /** With the server's own figures for the cache, and for tokens. */
-  measured: number;
-  counted: number;
+  withCacheReport: number;
+  withTokenCounts: number;
   withBlocks: number;
   overLimit: number;
 }
 
-interface Facts extends Counts {
+interface Facts extends ResponseCounts {
   problems: number;
-  usual: number;
+  typicalSamples: number;
   ks: number[];
   verdicts: Verdicts;
   code: { programs: string[] }[];
-  isCodeWhole: boolean;
+  isCodeComplete: boolean;
 }
 
 type Line = string | false | undefined;
 
 const present = (lines: Line[]): string[] => lines.filter((line) => typeof line === "string");
 
-export function departuresOf(setup: Setup, { problems, usual }: Facts): string[] {
+export function listDepartures(setup: RunSetup, { problems, typicalSamples }: Facts): string[] {
   const { preset, otherSampling, maxTokens = 0 } = setup;
   if (!preset) return [];
   return present([
     preset.problems !== undefined &&
       problems !== preset.problems &&
       `It has ${plural(problems, "problem")}, and ${preset.label} has ${preset.problems}.`,
-    usual !== preset.samples && `It takes ${plural(usual, "sample")} of each, and the paper ${preset.samples}.`,
+    typicalSamples !== preset.samples &&
+      `It takes ${plural(typicalSamples, "sample")} of each, and the paper ${preset.samples}.`,
     otherSampling.length > 0 && `Its sampling is not the paper's in ${otherSampling.join(", ")}.`,
-    setup.isCutShort && `It allows only ${plural(maxTokens, "token")} a response.`,
+    setup.hasLowerTokenLimit && `It allows only ${plural(maxTokens, "token")} a response.`,
     setup.hasOwnPrompt && "It has a prompt or system message of its own.",
   ]);
 }
 
-export function notesOf(setup: Setup, facts: Facts): string[] {
-  const { responses, measured, counted, withBlocks, overLimit, verdicts, code, isCodeWhole, ks, usual } = facts;
+export function listNotes(setup: RunSetup, facts: Facts): string[] {
+  const {
+    responses,
+    withCacheReport: measured,
+    withTokenCounts: counted,
+    withBlocks,
+    overLimit,
+    verdicts,
+    code,
+    isCodeComplete,
+    ks,
+    typicalSamples,
+  } = facts;
   const isReplayed = measured < responses && withBlocks > 0 && setup.evicts;
   return present([
     responses > 0 &&
@@ -68,18 +80,18 @@ export function notesOf(setup: Setup, facts: Facts): string[] {
     isReplayed &&
       "The server did not report its cache, so those figures replay the eviction rule on the text. llama-server and stock vLLM evict nothing: their accuracy is that without eviction.",
     isReplayed &&
-      setup.asksEviction &&
+      setup.sendsEviction &&
       "The eviction flags were sent with each request, but only recapkit memento serve is known to obey them.",
     counted < responses && "Where the server gave no count, tokens are those of cl100k_base.",
     overLimitNote(overLimit, setup.maxTokens),
-    fewSamplesNote("problems", ks, usual),
+    fewSamplesNote("problems", ks, typicalSamples),
     code.length > 0 &&
-      !isCodeWhole &&
+      !isCodeComplete &&
       `${CODE_FILE} is written once every sample has its response. Run the same command again.`,
-    isCodeWhole &&
+    isCodeComplete &&
       new Set(code.map(({ programs }) => programs.length)).size > 1 &&
       "LiveCodeBench's grader needs the same number of samples for every problem, and these differ.",
-    isCodeWhole &&
+    isCodeComplete &&
       verdicts.ungraded > 0 &&
       `Code is never run here. Give ${CODE_FILE} to LiveCodeBench's custom_evaluator, then run this again with --grades and the _eval_all.json that it writes.`,
   ]);

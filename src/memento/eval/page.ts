@@ -1,5 +1,5 @@
 import { isQuality, type Score, showInterval, showLabel, showValue } from "../../evaluation/metrics.js";
-import { gapsOf, listed, type Page, scoreTable, verdictsLine } from "../../evaluation/page.js";
+import { coverageNotes, formatVerdicts, listSection, type Page, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, plural } from "../../support/text.js";
 import type { MementoEvalReport } from "./report.js";
@@ -22,7 +22,7 @@ export function mementoPage(report: MementoEvalReport): Page {
   ]);
   return [
     {
-      text: `${model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses")} on ${plural(problems, "problem")}, ${size}: ${verdictsLine(verdicts)}.${unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : ""}`,
+      text: `${model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses")} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : ""}`,
     },
     ...scoreTable(Object.fromEntries(scores), "Problems", mark),
     ...modelTable(models),
@@ -33,9 +33,9 @@ export function mementoPage(report: MementoEvalReport): Page {
           },
         ]
       : []),
-    ...listed("* This run departs from the paper's protocol:", departures),
-    ...listed("Notes:", [
-      ...gapsOf(report, report.rows),
+    ...listSection("* This run departs from the paper's protocol:", departures),
+    ...listSection("Notes:", [
+      ...coverageNotes(report, report.rows),
       ...(fewer
         ? ["A k counts only the problems with that many samples, so the rows are not of the same problems."]
         : []),

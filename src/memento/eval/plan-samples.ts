@@ -8,10 +8,10 @@ import { faultOf, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { KNOWN_FIELDS } from "../traces/fields.js";
 import { idOf, scalar } from "../traces/read-traces.js";
-import { type Grade, type Grades, gradesIn, MAX_CODE_ROW_CHARS } from "./code.js";
+import { type CodeGrade, type CodeGrades, gradesInRow, MAX_CODE_ROW_CHARS } from "./code.js";
 import type { MementoEvalSettings } from "./options.js";
-import { CODE_PROBLEM, GOLD_FIELDS, keyOf, type Problem, readProblem } from "./problem.js";
-import { savedGenerations } from "./saved.js";
+import { CODE_PROBLEM, GOLD_FIELDS, type Problem, problemKey, readProblem } from "./problem.js";
+import { readSavedGenerations } from "./saved.js";
 
 /** One response to one problem. */
 export interface SampleUnit {
@@ -21,7 +21,7 @@ export interface SampleUnit {
   sample: number;
   /** Absent where it is to be generated, or failed in the run that saved it. */
   saved?: Generation;
-  grade?: Grade;
+  grade?: CodeGrade;
   /** Whose the saved response is, where its row says. */
   model?: string;
 }
@@ -37,7 +37,7 @@ interface Seen {
 export async function* planSamples(
   sources: readonly Source[],
   settings: MementoEvalSettings & { samples: number },
-  grades: Grades | undefined,
+  grades: CodeGrades | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<Planned<SampleUnit>> {
   const { problemField, goldField, responseField, encoding } = settings;
@@ -53,7 +53,7 @@ export async function* planSamples(
       continue;
     }
     try {
-      const { generations, context } = settings.model ? {} : savedGenerations(input.row, settings);
+      const { generations, context } = settings.model ? {} : readSavedGenerations(input.row, settings);
       const problem = readProblem(input.row, settings, generations && { context });
       const model = (generations && scalar(firstField(input.row, ["model", "model_name"])?.value)) ?? undefined;
       if (problem.text === "" && (settings.model || problemField))
@@ -61,7 +61,7 @@ export async function* planSamples(
           "no_problem",
           `No problem was found. Fill it in, or name its field with --problem-field (it has: ${describeFields(input.row)}).`,
         );
-      const key = keyOf(problem, head.id);
+      const key = problemKey(problem, head.id);
       const first = seen.get(key) ?? { id: head.id, place: head.place, gold: problem.gold, samples: 0 };
       // Further responses to the first problems may stand anywhere.
       if (first.samples === 0 && seen.size === settings.limit) continue;
@@ -71,7 +71,7 @@ export async function* planSamples(
         yield { ...head, skip: "duplicate_problem" };
         continue;
       }
-      const ownGrades = generations && gradesIn(input.row);
+      const ownGrades = generations && gradesInRow(input.row);
       for (let at = 0; at < (generations?.length ?? settings.samples); at++) {
         const sample = first.samples++;
         const grade = grades?.get(first.id)?.[sample] ?? (ownGrades?.[at] && { passed: ownGrades[at].passed });

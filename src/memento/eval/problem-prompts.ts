@@ -22,7 +22,7 @@ export function loadProblemPrompts(file: string | undefined): ProblemPrompts {
   return { prompts: { math, choice, code }, areShipped: file === undefined };
 }
 
-export function questionOf({ kind, text }: Problem, { prompts, areShipped }: ProblemPrompts): string {
+export function formatQuestion({ kind, text }: Problem, { prompts, areShipped }: ProblemPrompts): string {
   const problem = defused(text);
   return areShipped && text.includes("\\boxed{}") ? problem : fillPrompt(prompts[kind], { problem });
 }

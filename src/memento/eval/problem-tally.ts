@@ -1,54 +1,61 @@
 import { compareAnswers } from "../../evaluation/answers/match.js";
-import { type Item, noVerdicts, scoredOf } from "../../evaluation/items.js";
-import { Means } from "../../evaluation/metrics.js";
+import { emptyVerdictCounts, type Item, scoredOf } from "../../evaluation/items.js";
+import { MetricMeans } from "../../evaluation/metrics.js";
 import { majorityAtK, passAtK } from "../../evaluation/statistics/pass-at-k.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import type { MarkedSample } from "./map-sample.js";
+import type { GradedSample } from "./map-sample.js";
 import type { SampleUnit } from "./plan-samples.js";
 
 /** One problem's samples, without their text. */
 export class ProblemTally {
-  readonly verdicts = noVerdicts();
+  readonly verdicts = emptyVerdictCounts();
   /** For code: each sample's program, or "" where it has none. */
   readonly programs: string[] = [];
-  readonly head: Pick<Item, "id" | "key" | "cluster" | "type" | "question" | "gold">;
+  readonly itemFields: Pick<Item, "id" | "key" | "cluster" | "type" | "question" | "gold">;
   /** Why its votes could not be counted. It then has no maj@k, until a later run counts them. */
   votingFault: Fault | undefined;
-  private readonly means = new Means();
+  private readonly means = new MetricMeans();
   private readonly wrong = new Map<string, number>();
   private readonly peaks = { evicted: [] as number[], full: [] as number[] };
 
   constructor({ id, key, problem: { kind, text, gold } }: SampleUnit) {
-    this.head = { id, key, cluster: key, type: kind, question: excerpt(text, 200), gold: gold && excerpt(gold, 200) };
+    this.itemFields = {
+      id,
+      key,
+      cluster: key,
+      type: kind,
+      question: excerpt(text, 200),
+      gold: gold && excerpt(gold, 200),
+    };
   }
 
-  add({ verdict, answer: found, measures }: MarkedSample): void {
+  add({ verdict, answer: found, measures }: GradedSample): void {
     // A slice of a response would keep all of it in memory.
     const answer = structuredClone(found);
     this.verdicts[verdict]++;
     this.means.add(measures);
-    if (this.head.type === "code") this.programs.push(answer ?? "");
+    if (this.itemFields.type === "code") this.programs.push(answer ?? "");
     else if (verdict === "wrong" && answer !== null) this.wrong.set(answer, (this.wrong.get(answer) ?? 0) + 1);
     if (verdict !== "correct") return;
     this.peaks.evicted.push(measures.peak_tokens);
     this.peaks.full.push(measures.full_peak_tokens);
   }
 
-  async item(allKs: readonly number[]): Promise<Item> {
+  async toItem(allKs: readonly number[]): Promise<Item> {
     const { verdicts } = this;
     const { correct, unparsed } = verdicts;
     const samples = scoredOf(verdicts);
     const ks = allKs.filter((k) => k <= samples);
     // Programs cannot be told apart by their text, so they get no vote.
-    const votingKs = this.head.type === "code" ? [] : ks.filter((k) => k > 1);
+    const votingKs = this.itemFields.type === "code" ? [] : ks.filter((k) => k > 1);
     const wrong = votingKs.length > 0 && correct > 0 ? await this.wrongVotes() : [verdicts.wrong];
-    const majority = wrong ? majorityAtK({ correct, wrong, silent: unparsed }, votingKs) : [];
+    const majority = wrong ? majorityAtK({ correct, wrong, abstaining: unparsed }, votingKs) : [];
     const scores = Object.fromEntries([
       ...ks.map((k) => [`pass_at_${k}`, passAtK(samples, correct, k)]),
       ...majority.map((share, at) => [`maj_at_${votingKs[at]}`, share]),
     ]);
-    return { ...this.head, verdicts, scores: { ...scores, ...this.means.values }, correct_peaks: this.peaks };
+    return { ...this.itemFields, verdicts, scores: { ...scores, ...this.means.values }, correct_peaks: this.peaks };
   }
 
   /** Two spellings of one wrong answer vote together. */

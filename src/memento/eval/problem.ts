@@ -6,7 +6,7 @@ import { requireText, type Turn } from "../traces/chat-shapes.js";
 import { problemOf, scalar } from "../traces/read-traces.js";
 
 import { gpqaChoice, listedChoice, withOptions } from "./choices.js";
-import { goldText } from "./gold-text.js";
+import { readGoldText } from "./gold-text.js";
 
 export type ProblemKind = "math" | "choice" | "code";
 
@@ -48,7 +48,7 @@ const PASSAGE_FIELDS = ["body", "passage"];
 const MAX_PROBLEM_CHARS = 4_000_000;
 const MAX_GOLD_CHARS = 1000;
 
-export function goldPathOf(row: Row, { goldField }: ProblemFields): string | undefined {
+export function findGoldField(row: Row, { goldField }: ProblemFields): string | undefined {
   return firstField(row, goldField ? [goldField] : GOLD_FIELDS)?.path;
 }
 
@@ -65,8 +65,8 @@ export function readProblem(row: Row, fields: ProblemFields, saved?: { context?:
   if (text.length > MAX_PROBLEM_CHARS)
     throw new RowError("too_large", "Its problem is over 4,000,000 characters. Shorten or remove it.");
   const isCode = [field(row, "domain"), field(row, "type")].some((kind) => /^cod(?:e|ing)$/i.test(String(kind)));
-  const path = goldPathOf(row, fields);
-  const gold = path === undefined ? undefined : goldText(field(row, path), text);
+  const path = findGoldField(row, fields);
+  const gold = path === undefined ? undefined : readGoldText(field(row, path), text);
   // A question about code may have a plain answer. One of several lines is a program.
   if (!fields.goldField && (named === CODE_PROBLEM || isCode) && (!gold || gold.includes("\n"))) {
     const starter = scalar(field(row, "starter_code"));
@@ -100,6 +100,6 @@ export function readProblem(row: Row, fields: ProblemFields, saved?: { context?:
 }
 
 /** Names a problem in any file and any run. */
-export function keyOf({ text }: Problem, id: string): string {
+export function problemKey({ text }: Problem, id: string): string {
   return hashOf(text === "" ? { id } : text.replace(/\s+/g, " ")).slice(0, 16);
 }

@@ -1,18 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
-import { accuracyAt, accuracyPlot, largestPeak, lineOf, PLOT_FILE } from "../../evaluation/cache-plot.js";
+import { accuracyAt, drawAccuracyPlot, largestPeak, PLOT_FILE, toAccuracyCurve } from "../../evaluation/cache-plot.js";
 import {
   type Item,
   RESULTS_FILE,
   SAMPLES_FILE,
   totalVerdicts,
-  usualSamples,
+  typicalSampleCount,
   writeItems,
 } from "../../evaluation/items.js";
-import { type Score, scoresOf } from "../../evaluation/metrics.js";
+import { computeScores, type Score } from "../../evaluation/metrics.js";
 import { markdownOf } from "../../evaluation/page.js";
-import { asSent } from "../../evaluation/sampling.js";
+import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
 import { ticksTo } from "../../support/chart.js";
@@ -21,8 +21,8 @@ import { round } from "../../support/numbers.js";
 import { shareable, shareableJson } from "../../support/shareable.js";
 import { BLOCK_START } from "../format.js";
 import { CODE_FILE } from "./code.js";
-import type { MarkedSample } from "./map-sample.js";
-import { type Counts, departuresOf, notesOf, type Setup } from "./notes.js";
+import type { GradedSample } from "./map-sample.js";
+import { listDepartures, listNotes, type ResponseCounts, type RunSetup } from "./notes.js";
 import { mementoPage } from "./page.js";
 import type { SampleUnit } from "./plan-samples.js";
 import { PUBLISHED } from "./presets.js";
@@ -30,29 +30,35 @@ import { ProblemTally } from "./problem-tally.js";
 import type { MementoEvalReport } from "./report.js";
 
 /** Writes each sample as it comes, and the problems' scores at the end. */
-export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalReport> {
+export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalReport> {
   private readonly samples: JsonlWriter;
   /** The same for each model that saved responses name. */
   private readonly models = new Map<string, Map<string, ProblemTally>>();
   private readonly problems = new Map<string, ProblemTally>();
-  private readonly counts: Counts = { responses: 0, measured: 0, counted: 0, withBlocks: 0, overLimit: 0 };
+  private readonly counts: ResponseCounts = {
+    responses: 0,
+    withCacheReport: 0,
+    withTokenCounts: 0,
+    withBlocks: 0,
+    overLimit: 0,
+  };
   private readonly ratios = { peak: 0, area: 0 };
 
   constructor(
     private readonly folder: string,
-    private readonly setup: Setup,
+    private readonly setup: RunSetup,
   ) {
     this.samples = new JsonlWriter(join(folder, SAMPLES_FILE));
   }
 
-  add(_id: string, unit: SampleUnit, marked: MarkedSample, servers: number[]): void {
+  add(_id: string, unit: SampleUnit, marked: GradedSample, servers: number[]): void {
     const { verdict, answer, measures } = marked;
     const { response, isCutOff, tokens, cache } = (marked.generation ?? unit.saved) as Generation;
     const { counts, ratios } = this;
     for (const tally of this.talliesOf(unit)) tally.add(marked);
     counts.responses++;
-    counts.measured += Number(cache !== undefined);
-    counts.counted += Number(tokens !== undefined);
+    counts.withCacheReport += Number(cache !== undefined);
+    counts.withTokenCounts += Number(tokens !== undefined);
     counts.withBlocks += Number(response.includes(BLOCK_START));
     counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.maxTokens ?? Number.POSITIVE_INFINITY));
     // An empty response has no area.
@@ -77,56 +83,56 @@ export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalRe
 
   async end(head: RunReport): Promise<MementoEvalReport> {
     const { counts, folder } = this;
-    const setup = asSent(this.setup, head);
+    const setup = withoutRefusedDefaults(this.setup, head);
     this.close();
     const tallies = [...this.problems.values()];
-    const usual = usualSamples(tallies);
+    const typicalSamples = typicalSampleCount(tallies);
     const byModel: Record<string, Score>[] = [];
     const isPooled = this.models.size > 1;
     for (const own of isPooled ? this.models.values() : []) {
       const theirs = [...own.values()];
-      byModel.push(scoresOf(await itemsOf(theirs, ksOf(setup, usualSamples(theirs)))));
+      byModel.push(computeScores(await itemsOf(theirs, ksOf(setup, typicalSampleCount(theirs)))));
     }
     // The best of k, or a vote, among different models is no model's score.
-    const ks = isPooled ? [1] : ksOf(setup, usual);
+    const ks = isPooled ? [1] : ksOf(setup, typicalSamples);
     const items = await itemsOf(tallies, ks);
     writeItems(folder, items);
 
-    const unvoted = tallies.flatMap(({ head: { id }, votingFault }) =>
+    const unvoted = tallies.flatMap(({ itemFields: { id }, votingFault }) =>
       votingFault ? [`Problem ${id} has no maj@k. ${votingFault.message}`] : [],
     );
 
     const verdicts = totalVerdicts(items);
-    const lines = [lineOf("With eviction", items, "evicted"), lineOf("No eviction", items, "full")];
-    const code = tallies.filter((tally) => tally.head.type === "code");
+    const lines = [toAccuracyCurve("With eviction", items, "evicted"), toAccuracyCurve("No eviction", items, "full")];
+    const code = tallies.filter((tally) => tally.itemFields.type === "code");
     // The grader takes a missing program for a wrong one.
-    const isCodeWhole = head.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
+    const isCodeComplete = head.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
     const evicts = this.ratios.peak > counts.responses;
     const files = {
       ...(verdicts.correct > 0 && {
-        [PLOT_FILE]: accuracyPlot(
+        [PLOT_FILE]: drawAccuracyPlot(
           `Accuracy by cache size: ${shareable(setup.model ?? "saved responses")}`,
           evicts ? lines : lines.slice(1),
         ),
       }),
-      ...(code.length > 0 && isCodeWhole && { [CODE_FILE]: graderFile(code) }),
+      ...(code.length > 0 && isCodeComplete && { [CODE_FILE]: graderFile(code) }),
     };
-    const facts = { ...counts, problems: items.length, usual, ks, verdicts, code, isCodeWhole };
+    const facts = { ...counts, problems: items.length, typicalSamples, ks, verdicts, code, isCodeComplete };
     const report: MementoEvalReport = {
       ...head,
       warnings: [...head.warnings, ...unvoted],
       model: setup.model ?? null,
       settings: setup.settings,
       problems: items.length,
-      samples_per_problem: usual,
+      samples_per_problem: typicalSamples,
       verdicts,
-      scores: scoresOf(items),
+      scores: computeScores(items),
       ...(isPooled && { by_model: Object.fromEntries([...this.models.keys()].map((name, at) => [name, byModel[at]])) }),
       cache:
         counts.responses === 0
           ? null
           : {
-              source: counts.measured === counts.responses ? "measured" : "replayed",
+              source: counts.withCacheReport === counts.responses ? "measured" : "replayed",
               peak_ratio: round(this.ratios.peak / counts.responses, 4),
               area_ratio: round(this.ratios.area / counts.responses, 4),
               accuracy_by_size: (verdicts.correct > 0 ? ticksTo(largestPeak(lines)).slice(1) : []).map((tokens) => {
@@ -134,8 +140,8 @@ export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalRe
                 return { tokens, evicted, full };
               }),
             },
-      departures: departuresOf(setup, facts),
-      notes: notesOf(setup, facts),
+      departures: listDepartures(setup, facts),
+      notes: listNotes(setup, facts),
       files: Object.keys(files),
       published: PUBLISHED,
     };
@@ -178,12 +184,12 @@ export class ResultsFold implements Fold<SampleUnit, MarkedSample, MementoEvalRe
 
 async function itemsOf(tallies: readonly ProblemTally[], ks: readonly number[]): Promise<Item[]> {
   const items: Item[] = [];
-  for (const tally of tallies) items.push(await tally.item(ks));
+  for (const tally of tallies) items.push(await tally.toItem(ks));
   return items;
 }
 
-function ksOf({ ks }: Setup, usual: number): number[] {
-  return [...new Set([1, ...(ks ?? doublingsTo(usual))])];
+function ksOf({ ks }: RunSetup, typicalSamples: number): number[] {
+  return [...new Set([1, ...(ks ?? doublingsTo(typicalSamples))])];
 }
 
 function doublingsTo(most: number): number[] {
@@ -194,7 +200,7 @@ function doublingsTo(most: number): number[] {
 
 /** What LiveCodeBench's `custom_evaluator` reads. */
 function graderFile(problems: readonly ProblemTally[]): string {
-  const rows = problems.map(({ head, programs }) => ({ question_id: head.id, code_list: programs }));
+  const rows = problems.map(({ itemFields: head, programs }) => ({ question_id: head.id, code_list: programs }));
   return `${JSON.stringify(
     rows.sort((a, b) => (a.question_id < b.question_id ? -1 : 1)),
     null,

@@ -1,5 +1,5 @@
 import { field, fieldKey, firstField, type Row, structured } from "../../datasets/rows.js";
-import { dangles, replyBreaksOff } from "../../evaluation/answers/endings.js";
+import { dangles, replyEndsAbruptly } from "../../evaluation/answers/endings.js";
 import { lastBoxes } from "../../evaluation/answers/find/boxes.js";
 import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
@@ -13,10 +13,10 @@ import { findOutputs, NO_TRACE } from "../traces/find-outputs.js";
 import { isTextList, listedAnswer, listedBlocks } from "../traces/memento-shapes.js";
 import { scalar } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
-import { goldPathOf, type ProblemFields } from "./problem.js";
+import { findGoldField, type ProblemFields } from "./problem.js";
 
 /** The responses that a row holds, and the turns before them. A sample that failed in an earlier run is undefined. */
-export function savedGenerations(
+export function readSavedGenerations(
   row: Row,
   fields: ProblemFields & { responseField?: string },
 ): { generations: (Generation | undefined)[]; context?: Turn[] } {
@@ -24,7 +24,7 @@ export function savedGenerations(
   const { filled, gaps } = withoutGaps(withoutGold(row, fields), fields.responseField);
   const { outputs, context } = outputsOf(filled, fields.responseField);
   const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
-  const givenText = [goldPathOf(row, fields) ?? "", ...FIELDS.problem]
+  const givenText = [findGoldField(row, fields) ?? "", ...FIELDS.problem]
     .map((path) => scalar(field(row, path)))
     .join("\n");
   const generations = outputs.map((output, index): Generation => {
@@ -58,7 +58,7 @@ function withoutGaps(row: Row, named: string | undefined): { filled: Row; gaps: 
 
 /** The reader of traces takes `answer` or `solution` for the reply to a row's thinking, which would mark gold against itself. */
 function withoutGold(row: Row, fields: ProblemFields & { responseField?: string }): Row {
-  const hidden = [goldPathOf(row, fields) ?? "", "solution", "answer", "final_answer"].map(fieldKey);
+  const hidden = [findGoldField(row, fields) ?? "", "solution", "answer", "final_answer"].map(fieldKey);
   const isKept = (name: string): boolean =>
     !hidden.includes(fieldKey(name)) || fieldKey(name) === fieldKey(fields.responseField ?? "");
   return Object.fromEntries(Object.entries(row).filter(([name]) => isKept(name)));
@@ -105,7 +105,7 @@ function responseOf({ text, thinking, answer, isCutOff = false }: Output): strin
 /** For a row that does not say how its response ended. */
 function looksCutOff(response: string, context: string): boolean {
   const { thinking, answer, isUnfinished } = readThinking(response);
-  if (isUnfinished || replyBreaksOff(answer, `${context}\n${thinking ?? ""}`) || dangles(answer)) return true;
+  if (isUnfinished || replyEndsAbruptly(answer, `${context}\n${thinking ?? ""}`) || dangles(answer)) return true;
   // Thinking that the prompt opened shows itself by doubting its box, and never coming to an end.
   const box = thinking === undefined ? lastBoxes(answer) : undefined;
   const goesOn = /[a-z]{2} [a-z]+$|\b(?:Wait|Hmm+|[Ll]et me(?! know))\b[^.!?:=\n]*[.?]?$/;

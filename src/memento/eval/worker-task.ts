@@ -9,7 +9,7 @@ export const workerTask: WorkerTask<SampleConfig> = {
     const { subject } = defaults.servers;
     if (!subject || !("chatSettings" in subject)) return use(task);
     // The model under test is a GGUF file, so this worker loads its own copy.
-    const { localModel } = await import("./local-model.js");
+    const { openLocalModel: localModel } = await import("./local-model.js");
     const settings = subject.chatSettings as MementoEvalSettings;
     const local = await localModel({ ...settings, workers: subject.workers, onNotice, signal });
     if (local.identity !== config.asking?.local)

@@ -24,7 +24,10 @@ export function findConverterBundle(): string | undefined {
 
 export const NO_CONVERTER = `A GGUF needs node-llama-cpp. Beside recapkit, run: npm install node-llama-cpp@${PINNED}`;
 
-export async function writeGguf(type: GgufType, { out, model, work, runStep }: FinishContext): Promise<GgufResult> {
+export async function writeGguf(
+  type: GgufType,
+  { out, model, workFolder: work, runFunction: runStep }: FinishContext,
+): Promise<GgufResult> {
   const [file, partial, madeAs] = [join(out, GGUF_FILE), join(work, GGUF_FILE), join(work, "gguf-type")];
   try {
     if (!existsSync(file) || !existsSync(madeAs) || readFileSync(madeAs, "utf8") !== type) {

@@ -5,7 +5,7 @@ import { postRoute } from "../../http/routes.js";
 import { startServer } from "../../http/start-server.js";
 import { faultOf } from "../../support/errors.js";
 import type { RewardService } from "../../training/recipe.js";
-import { markResponse } from "../eval/mark.js";
+import { gradeResponse } from "../eval/mark.js";
 import { isWellFormed } from "../eval/measure.js";
 
 const rollout = z.object({
@@ -21,7 +21,7 @@ const rollout = z.object({
 const result = z.object({ reward: z.number().nullable(), well_formed: z.boolean() });
 
 /** Gives the trainer the marks of `memento eval`, so that RL rewards what is later measured. It is not a public API. */
-export async function serveMarks(onNotice?: (message: string) => void): Promise<RewardService> {
+export async function serveAnswerRewards(onNotice?: (message: string) => void): Promise<RewardService> {
   const route = postRoute({
     path: "/v1/rewards",
     summary: "Marks rollouts",
@@ -43,7 +43,7 @@ async function mark(
   { response, cut_off: isCutOff, problem }: z.infer<typeof rollout>,
   onNotice: ((message: string) => void) | undefined,
 ): Promise<z.infer<typeof result>> {
-  const reward = await markResponse({ response, isCutOff }, problem, undefined).then(
+  const reward = await gradeResponse({ response, isCutOff }, problem, undefined).then(
     ({ verdict }) => Number(verdict === "correct"),
     (error) => {
       const { message } = faultOf(error);

@@ -6,8 +6,8 @@ import type { RowLedger } from "../../jobs/output/row-ledger.js";
 import { faultOf, RowError } from "../../support/errors.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { TrainingRow } from "../../training/recipe.js";
-import { GOLD_FIELDS, goldPathOf, type ProblemFields, readProblem } from "../eval/problem.js";
-import { type ProblemPrompts, questionOf } from "../eval/problem-prompts.js";
+import { findGoldField, GOLD_FIELDS, type ProblemFields, readProblem } from "../eval/problem.js";
+import { formatQuestion, type ProblemPrompts } from "../eval/problem-prompts.js";
 import { formatControl, readTrainable } from "../export/prepare-row.js";
 import { formatResponse } from "../format.js";
 import { reviewOfTrace, withEditedMementos } from "../rows/review.js";
@@ -25,7 +25,7 @@ export function traceReader(isControl: boolean, review: InputReview, acceptedOnl
     if (skip) return { skip };
     const hasReasoning =
       firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);
-    if (!hasReasoning && goldPathOf(row, {}))
+    if (!hasReasoning && findGoldField(row, {}))
       throw new RowError("no_blocks", "It has an answer, but no reasoning. To train on problems, add --stage rl.");
     const memento = withEditedMementos(readTrainable(row), reviewed?.edits ?? {});
     const texts = {
@@ -46,7 +46,7 @@ export function problemReader(fields: ProblemFields, prompts: ProblemPrompts): R
       throw new RowError("no_problem", "No problem was found. Name its field with --problem-field.");
     if (problem.gold === null)
       throw new RowError("no_gold", "It is a code problem, and no code is run. RL takes maths and multiple choice.");
-    return { problem: questionOf(problem, prompts), reference: JSON.stringify({ ...problem, text: "" }) };
+    return { problem: formatQuestion(problem, prompts), reference: JSON.stringify({ ...problem, text: "" }) };
   };
 }
 

@@ -14,7 +14,7 @@ import { readChatTemplate } from "../decode/text/template-file.js";
 import { loadProblemPrompts } from "../eval/problem-prompts.js";
 import { TRACE } from "../rows/review.js";
 import { findConverterBundle, GGUF_TYPES, type GgufResult, type GgufType, NO_CONVERTER, writeGguf } from "./gguf.js";
-import { serveMarks } from "./marking-server.js";
+import { serveAnswerRewards } from "./marking-server.js";
 import { problemReader, readTrainingRows, traceReader } from "./rows.js";
 
 /** The flags of `recapkit memento train`, in camel case. */
@@ -108,7 +108,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
       task: "memento",
       stages: stage.split(",").map((name): StageRecipe => ({ name, ...(isRl ? RL : SFT) })),
       settings: { ...eviction, fullAttentionShare, chatTemplate: template && shortHashOf(template) },
-      options: {
+      pythonOptions: {
         eviction: snakeCased(eviction),
         full_attention_share: fullAttentionShare ?? 0,
         chat_template: template ?? null,
@@ -117,7 +117,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
       inputs: sources.map(({ name }) => name),
       review,
       rows: (ledger) => readTrainingRows(sources, read, ledger, settings),
-      serveRewards: () => serveMarks(settings.onNotice),
+      serveRewards: () => serveAnswerRewards(settings.onNotice),
       finish: async (context) => (gguf === "none" ? {} : { gguf: await writeGguf(gguf, context) }),
     },
     settings,

@@ -9,14 +9,14 @@ export function isName(text: string): boolean {
 }
 
 /** The name that "x = 3" gives a value to. */
-export function nameOf(node: Node): string | undefined {
+export function assignedName(node: Node): string | undefined {
   const isAssignment = node.kind === "relation" && /[=≈]/.test(node.signs[0]) && isName(node.items[0].text);
   return isAssignment ? compact(node.items[0].text) : undefined;
 }
 
 /** The names of "x = 1, y = 2", where each item has its own. Numbered roots such as x_1 and x_2 do not count. */
 export function distinctNames(items: Node[]): string[] | undefined {
-  const names = items.map(nameOf);
+  const names = items.map(assignedName);
   if (!names.every((name) => name !== undefined) || names.every((name) => /^x_\d$/.test(name))) return undefined;
   return new Set(names).size === names.length && names.length > 1 ? names : undefined;
 }

@@ -1,4 +1,4 @@
-import { SCALES, unitNamed } from "../units.js";
+import { findUnit, SCALES } from "../units.js";
 
 export interface Quantity {
   /** LaTeX. */
@@ -19,7 +19,7 @@ const TOKEN = /\s*(平方|立方|[万亿每%°/]|\\cdot|\p{Script=Han}+|[a-zA-Z]
 const START = /(?<=[\d})!]|\\pi)(?= ?[%°\p{Script=Han}a-zA-Z])|(?<=[a-z])(?=°| [a-z]{4})/gu;
 
 /** Splits a value from the unit and the nouns that follow it. */
-export function quantityOf(answer: string): Quantity {
+export function parseQuantity(answer: string): Quantity {
   const text = answer
     .replace(/(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?/, "")
     .replace(/(?:°|degrees?) ?(?:C|[cC]elsius)$/, " celsius")
@@ -34,7 +34,7 @@ export function quantityOf(answer: string): Quantity {
     .replace(/(?<= dollars?) (?:per |an? |\/).*/, "")
     .replace(/(?<=\d) ?\\Omega$/, " ohm")
     .replace("per cent", "percent");
-  const compound = /^(\d+ ?[a-z]+) (\d+ ?[a-z]+)$/.exec(text)?.slice(1).map(quantityOf);
+  const compound = /^(\d+ ?[a-z]+) (\d+ ?[a-z]+)$/.exec(text)?.slice(1).map(parseQuantity);
   if (compound?.[0].dimension && compound[0].dimension === compound[1].dimension) {
     const [large, small] = compound;
     return { ...large, value: `${large.value}+\\frac{${small.value}\\cdot ${small.size}}{${large.size}}` };
@@ -63,7 +63,7 @@ function withTail(number: string, tail: string): Quantity | undefined {
     const unit =
       quantity.nouns.length > 0 || (word === "in" && /^ \w/.test(tail.slice(TOKEN.lastIndex)))
         ? undefined
-        : unitNamed(word);
+        : findUnit(word);
     const scale = SCALES.get(word.toLowerCase());
     if (scale) quantity.value = `(${quantity.value})\\cdot 10^{${scale}}`;
     else if (["per", "/", "每"].includes(word)) sign = -1;

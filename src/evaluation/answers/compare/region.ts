@@ -2,7 +2,7 @@ import type { Decimal } from "decimal.js";
 import { isReal, Real } from "../maths/complex.js";
 import { evaluate, type Point } from "../maths/evaluate.js";
 import { type Expression, parseExpression } from "../maths/parse.js";
-import { pointsFor } from "../maths/same-value.js";
+import { samplePoints } from "../maths/same-value.js";
 import type { Node } from "../notation/structure.js";
 import { isName } from "./names.js";
 
@@ -27,7 +27,7 @@ export function sameRegion(gold: Node, found: Node): boolean {
   const expressions = bounds.map(parseExpression);
   if (!expressions.every((expression) => expression !== undefined)) return false;
   let isEmpty = true;
-  for (const point of pointsFor(expressions)) {
+  for (const point of samplePoints(expressions)) {
     const values = realsAt(expressions, point);
     if (!values) continue;
     const lookUp: Lookup = (bound) => values[bounds.indexOf(bound)];

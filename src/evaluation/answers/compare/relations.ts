@@ -1,8 +1,8 @@
 import { parseExpression } from "../maths/parse.js";
 import { signOfMultiple } from "../maths/same-value.js";
 import { splitOutside } from "../notation/brackets.js";
-import { type Node, structureOf } from "../notation/structure.js";
-import { isName, nameOf } from "./names.js";
+import { type Node, parseStructure } from "../notation/structure.js";
+import { assignedName, isName } from "./names.js";
 import { compact } from "./words.js";
 
 type Relation = Node & { kind: "relation" };
@@ -59,15 +59,15 @@ function namesAgree(gold: Relation, found: Relation): boolean {
   );
   if (a === b || [a, b].some((name) => /^[a-zA-Z]{4,}$/.test(name))) return true;
   if ([a, b].includes("y")) return [a, b].some((name) => name.endsWith("()"));
-  return [gold, found].some((node) => !hasUnknown(node.items[0]) && !nameOf(node));
+  return [gold, found].some((node) => !hasUnknown(node.items[0]) && !assignedName(node));
 }
 
 /** The value of "f(t) = 2t" in the variable of the gold "f(x) = …". */
 function withVariableOf(gold: Relation, found: Relation, value: Node): Node {
-  const [to, from] = [gold, found].map((node) => /\(([a-z])\)$/.exec(nameOf(node) ?? "")?.[1]);
+  const [to, from] = [gold, found].map((node) => /\(([a-z])\)$/.exec(assignedName(node) ?? "")?.[1]);
   if (!to || !from || to === from) return value;
   const swapped = value.text.replace(/\\?[a-zA-Z]+/g, (run) =>
     run[0] === "\\" ? run : run.replace(/./g, (letter) => (letter === from ? to : letter === to ? from : letter)),
   );
-  return structureOf(swapped);
+  return parseStructure(swapped);
 }

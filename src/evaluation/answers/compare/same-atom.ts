@@ -1,11 +1,11 @@
 import { isReal, Real } from "../maths/complex.js";
 import { evaluate } from "../maths/evaluate.js";
-import { type Expression, parseExpression, unknownsOf } from "../maths/parse.js";
-import { pointsFor, sameValue } from "../maths/same-value.js";
+import { type Expression, listUnknowns, parseExpression } from "../maths/parse.js";
+import { sameValue, samplePoints } from "../maths/same-value.js";
 import { splitOutside } from "../notation/brackets.js";
 import { sameBase, sameClock } from "./numerals.js";
-import { quantityOf } from "./quantity.js";
-import { compact, inDigits, isWords, sameWords } from "./words.js";
+import { parseQuantity } from "./quantity.js";
+import { compact, isWords, numberWordsToDigits, sameWords } from "./words.js";
 
 const DECIMAL = /^[-+]? ?\d*\.(\d+)$/;
 /** The shortest decimals that may stand for an exact value. A short gold one shows that the problem asked for rounding. */
@@ -14,7 +14,7 @@ const ROUNDED_GOLD = { digits: 3, places: 2 };
 
 /** Compares two answers that have no parts. */
 export function sameAtom(goldText: string, foundText: string): boolean {
-  const [gold, found] = [inDigits(goldText), inDigits(foundText)];
+  const [gold, found] = [numberWordsToDigits(goldText), numberWordsToDigits(foundText)];
   if (compact(gold) === compact(found)) return true;
   if (isWords(gold) || isWords(found)) return sameWords(gold, found);
   return sameClock(gold, found) ?? sameBase(gold, found) ?? sameRatio(gold, found) ?? sameQuantity(gold, found);
@@ -30,7 +30,7 @@ function sameRatio(gold: string, found: string): boolean | undefined {
 }
 
 function sameQuantity(gold: string, found: string): boolean {
-  const [a, b] = [quantityOf(gold), quantityOf(found)];
+  const [a, b] = [parseQuantity(gold), parseQuantity(found)];
   const [fewer, more] = [a.nouns, b.nouns].sort((x, y) => x.length - y.length);
   if (!fewer.every((noun) => more.includes(noun))) return false;
   const [sizedA, sizedB] = [a, b].map(({ value, size }) => `(${value})\\cdot ${size}`);
@@ -69,7 +69,7 @@ function isRounded(decimal: string, exact: Expression, least: { digits: number; 
   const rounded = new Real(decimal.replace(" ", ""));
   const places = DECIMAL.exec(decimal)?.[1].length ?? 0;
   if (rounded.precision() < least.digits || rounded.decimalPlaces() < least.places) return false;
-  if (unknownsOf(exact).length > 0) return false;
-  const [value] = evaluate([exact, rounded.toFixed()], pointsFor([exact])[0]).values;
+  if (listUnknowns(exact).length > 0) return false;
+  const [value] = evaluate([exact, rounded.toFixed()], samplePoints([exact])[0]).values;
   return isReal(value) && value.re.toDecimalPlaces(places).eq(rounded);
 }

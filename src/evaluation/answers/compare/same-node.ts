@@ -1,5 +1,5 @@
-import { type Node, structureOf } from "../notation/structure.js";
-import { distinctNames, nameOf } from "./names.js";
+import { type Node, parseStructure } from "../notation/structure.js";
+import { assignedName, distinctNames } from "./names.js";
 import { sameRegion } from "./region.js";
 import { sameRelation, statedValues } from "./relations.js";
 import { sameAtom } from "./same-atom.js";
@@ -27,7 +27,9 @@ function sameShape(gold: Node, found: Node): boolean {
   if (gold.kind === "relation") {
     if (statedValues(gold, "gold").some((value) => sameNode(value, found))) return true;
     // An expression in x may stand for its curve.
-    return found.kind === "atom" && /^[^y]*x[^y]*$/.test(found.text) && sameNode(gold, structureOf(`y=${found.text}`));
+    return (
+      found.kind === "atom" && /^[^y]*x[^y]*$/.test(found.text) && sameNode(gold, parseStructure(`y=${found.text}`))
+    );
   }
   if (found.kind === "relation") return statedValues(found, "found").some((value) => sameNode(gold, value));
   if (gold.kind === "atom" || found.kind === "atom") return false;
@@ -62,14 +64,14 @@ function coordinatesOf(node: Node, other: Node): Node[] | undefined {
   }
   if (node.kind !== "list" || node.isSet || node.joints.some((joint) => joint.includes("or"))) return undefined;
   const names = distinctNames(node.items);
-  if (!names) return node.items.some(nameOf) ? undefined : node.items;
+  if (!names) return node.items.some(assignedName) ? undefined : node.items;
   const isAlphabetical = names.every((name) => /^[a-dx-z]$/.test(name));
   return isAlphabetical ? names.toSorted().map((name) => node.items[names.indexOf(name)]) : node.items;
 }
 
 function sameList(gold: List, found: List): boolean {
   // Only their order says which of the bare values is x and which is y.
-  if (distinctNames(gold.items) && !found.items.some(nameOf)) return inOrder(gold.items, found.items);
+  if (distinctNames(gold.items) && !found.items.some(assignedName)) return inOrder(gold.items, found.items);
   const isMixed = [gold, found].map(({ joints }) => joints.some((joint) => joint.includes("and")));
   if (isMixed[0] !== isMixed[1] && /[<>≤≥]/.test(gold.text) && [gold, found].some(({ text }) => /\bor\b/.test(text)))
     return false;

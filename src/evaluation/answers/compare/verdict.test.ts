@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { verdictOn } from "./verdict.js";
+import { compareBareAnswers } from "./verdict.js";
 
 /** Each line is a gold answer, `==` or `!=` between double spaces, and a found one. */
 const CASES: Record<string, string> = {
@@ -277,7 +277,7 @@ describe.each(Object.entries(CASES))("%s", (_, table) => {
   const rows = table.trim().split("\n");
   it.each(rows.map((row) => row.trim()))("%s", (row) => {
     const [gold, sign, found] = row.split("  ");
-    expect(verdictOn(gold, found)).toBe(sign === "==" ? "same" : "different");
+    expect(compareBareAnswers(gold, found)).toBe(sign === "==" ? "same" : "different");
   });
 });
 
@@ -288,15 +288,15 @@ it.each([
   String.raw`\binom{10^9}{10^8}`,
   "e^{e^{e^9}}",
   `${"{".repeat(99)}2${"}".repeat(99)}`,
-])("leaves %s undecided by its size alone", (found) => expect(verdictOn("5", found)).toBe("undecided"));
+])("leaves %s undecided by its size alone", (found) => expect(compareBareAnswers("5", found)).toBe("undecided"));
 
 it("tells fractions apart exactly", () => {
   const positive = fc.bigInt(1n, 10n ** 40n);
   fc.assert(
     fc.property(positive, positive, positive, (top, bottom, factor) => {
       const gold = `\\frac{${top}}{${bottom}}`;
-      expect(verdictOn(gold, `${top * factor}/${bottom * factor}`)).toBe("same");
-      expect(verdictOn(gold, `${top * factor + 1n}/${bottom * factor}`)).toBe("different");
+      expect(compareBareAnswers(gold, `${top * factor}/${bottom * factor}`)).toBe("same");
+      expect(compareBareAnswers(gold, `${top * factor + 1n}/${bottom * factor}`)).toBe("different");
     }),
   );
 });
@@ -305,8 +305,8 @@ it("knows a product from its expansion, and from one that is off by one", () => 
   const small = fc.integer({ min: -50, max: 50 });
   fc.assert(
     fc.property(small, small, (a, b) => {
-      expect(verdictOn(`(x+${a})(x+${b})`, `x^2+${a + b}x+${a * b}`)).toBe("same");
-      expect(verdictOn(`(x+${a})(x+${b})`, `x^2+${a + b}x+${a * b + 1}`)).toBe("different");
+      expect(compareBareAnswers(`(x+${a})(x+${b})`, `x^2+${a + b}x+${a * b}`)).toBe("same");
+      expect(compareBareAnswers(`(x+${a})(x+${b})`, `x^2+${a + b}x+${a * b + 1}`)).toBe("different");
     }),
     { numRuns: 50 },
   );
@@ -320,7 +320,7 @@ it("gives a verdict on any jumble of notation", () => {
   const jumble = fc.array(fc.constantFrom(...pieces, " "), { maxLength: 9 }).map((all) => all.join(""));
   fc.assert(
     fc.property(fc.oneof(jumble, fc.constantFrom("2", "x>1", "(1,2)", "1.25")), jumble, (gold, found) => {
-      expect(["same", "different", "undecided"]).toContain(verdictOn(gold, found));
+      expect(["same", "different", "undecided"]).toContain(compareBareAnswers(gold, found));
     }),
     { numRuns: 1000 },
   );

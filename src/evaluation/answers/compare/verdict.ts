@@ -1,7 +1,7 @@
-import { DEEPEST_NESTING, TooLarge, type Verdict } from "../limits.js";
-import { depthsOf } from "../notation/brackets.js";
-import { structureOf } from "../notation/structure.js";
-import { tidy } from "../notation/tidy.js";
+import { MAX_NESTING, type MatchResult, TooLarge } from "../limits.js";
+import { bracketDepths } from "../notation/brackets.js";
+import { parseStructure } from "../notation/structure.js";
+import { normalizeNotation } from "../notation/tidy.js";
 import { sameChoice } from "./same-choice.js";
 import { sameNode } from "./same-node.js";
 import { compact } from "./words.js";
@@ -21,10 +21,10 @@ const IN_WORDS: [RegExp, string][] = [
 ];
 
 /** Compares two bare answers. It may take long on a hostile one, and so runs on a thread that can be ended. */
-export function verdictOn(gold: string, found: string): Verdict {
+export function compareBareAnswers(gold: string, found: string): MatchResult {
   try {
-    if (depthsOf(`${gold} ${found}`).some((depth) => depth > DEEPEST_NESTING)) return "undecided";
-    return sameAnswer(tidy(gold), tidy(found)) ? "same" : "different";
+    if (bracketDepths(`${gold} ${found}`).some((depth) => depth > MAX_NESTING)) return "undecided";
+    return sameAnswer(normalizeNotation(gold), normalizeNotation(found)) ? "same" : "different";
   } catch (error) {
     // A RangeError is the stack or a BigInt running out.
     if (error instanceof TooLarge || error instanceof RangeError) return "undecided";
@@ -40,9 +40,9 @@ function sameAnswer(gold: string, found: string): boolean {
   const [[a, conditionA], [b, conditionB]] = [gold, found].map(withoutCondition);
   if ([conditionA, conditionB].every((condition) => /[<>≤≥≠]/.test(condition)) && conditionA !== conditionB)
     return false;
-  const others = readingsOf(b, a).map(structureOf);
+  const others = readingsOf(b, a).map(parseStructure);
   return readingsOf(a, b)
-    .map(structureOf)
+    .map(parseStructure)
     .some((expected) => others.some((other) => sameNode(expected, other)));
 }
 

@@ -30,7 +30,7 @@ export function sameWords(gold: string, found: string): boolean {
 }
 
 /** A leading number below a hundred, in digits. */
-export function inDigits(text: string): string {
+export function numberWordsToDigits(text: string): string {
   return text.replace(SPELT, (_, tens?: string, ones?: string, small?: string) => {
     const units = SMALL.indexOf((ones ?? small ?? "zero").toLowerCase());
     return String(units + (tens ? 20 + 10 * TENS.indexOf(tens.toLowerCase()) : 0));

@@ -1,29 +1,29 @@
 import { readChoice } from "../choice.js";
 import type { Span } from "./boxes.js";
-import { isBare, statedFirst, unwrapped, valueAt, WINDOW } from "./statements.js";
-import { boldSpans, joined, mathsSpans, numberSpans, widened } from "./values.js";
+import { isBareAnswer, leadingAnswer, stripDelimiters, valueWithUnit, WINDOW_CHARS } from "./statements.js";
+import { boldSpans, extendToExpression, mathsSpans, mergeAdjacent, numberSpans } from "./values.js";
 
 const CONCLUSION = /(?:^|[.\n]) ?(?:Therefore|Thus|So|Hence|In total|In conclusion)\b|所以|因此|综上/g;
 const CHOICE_CUE = /\b(?:[Oo]ption|[Cc]hoice|choose|pick|correct)\b|\([A-J]\)|选/;
 
 /** The answer of a reply that does not announce one. */
 export function lastValue(reply: string): string | undefined {
-  const tail = reply.slice(-WINDOW);
+  const tail = reply.slice(-WINDOW_CHARS);
   const closing = onLastLine(tail);
   if (closing) return closing;
 
-  const maths = joined(reply, mathsSpans(reply)).at(-1);
+  const maths = mergeAdjacent(reply, mathsSpans(reply)).at(-1);
   const after = reply.slice(maths?.end ?? 0);
-  const number = joined(after, numberSpans(after)).at(-1);
+  const number = mergeAdjacent(after, numberSpans(after)).at(-1);
   const stressed = (maths && claimAbout(maths, after)) ?? inBold(after, number);
   if (stressed) return stressed;
   const concluded = inConclusion(after, number);
   if (concluded && (/\d/.test(concluded) || !(maths || number))) return concluded;
   // A name such as $n$ or $ABC$ gives way to a number after it.
-  if (maths && !(number && /^[A-Za-z]{1,5}$/.test(maths.content))) return valueAt(reply, maths);
-  if (number) return valueAt(after, widened(after, number));
+  if (maths && !(number && /^[A-Za-z]{1,5}$/.test(maths.content))) return valueWithUnit(reply, maths);
+  if (number) return valueWithUnit(after, extendToExpression(after, number));
   const described = /(?:^|[.\n] ?)The [a-z ]{1,40} (?:is|are) ([^.\n]{1,40})\.?$/.exec(tail);
-  return described ? statedFirst(described[1]) : undefined;
+  return described ? leadingAnswer(described[1]) : undefined;
 }
 
 function onLastLine(tail: string): string | undefined {
@@ -32,10 +32,10 @@ function onLastLine(tail: string): string | undefined {
   // A lone word is an answer only if it came up before, unlike "Done".
   const isValue =
     !/[a-z]{2}/i.test(line) || /^\S*\d\S*$/.test(line) || (/^\w+$/.test(line) && tail.indexOf(line) < start);
-  if (tail.endsWith(`\n\n${line}`) && isValue && isBare(line)) return unwrapped(line);
+  if (tail.endsWith(`\n\n${line}`) && isValue && isBareAnswer(line)) return stripDelimiters(line);
   const named =
     /(?:^|[,.] |\b(?:so|[Tt]hus|[Hh]ence) )([^\s,]+|\$[^$]+\$) is (?:the|our|my) (?:final |correct )?answer/.exec(line);
-  if (named && /[\d$]/.test(named[1])) return unwrapped(named[1]);
+  if (named && /[\d$]/.test(named[1])) return stripDelimiters(named[1]);
   return CHOICE_CUE.test(line) && !/[\d$\\]/.test(line) ? readChoice(line) : undefined;
 }
 
@@ -43,22 +43,22 @@ function onLastLine(tail: string): string | undefined {
 function claimAbout(maths: Span, after: string): string | undefined {
   const verb = /^[a-z ]{0,40}?(?: (?:is|are|has|equals)\b|=|[是为])/.exec(after);
   if (!verb || /=|^[-\d.]+$/.test(maths.content)) return undefined;
-  const claim = statedFirst(after.slice(verb[0].length, WINDOW));
+  const claim = leadingAnswer(after.slice(verb[0].length, WINDOW_CHARS));
   return claim && /\d/.test(claim) ? claim : undefined;
 }
 
 function inBold(text: string, number: Span | undefined): string | undefined {
-  const bold = joined(text, boldSpans(text)).at(-1);
+  const bold = mergeAdjacent(text, boldSpans(text)).at(-1);
   if (!bold || text.includes("\n", bold.end) || (number && !/\d/.test(bold.content))) return undefined;
-  return statedFirst(valueAt(text, bold) ?? "");
+  return leadingAnswer(valueWithUnit(text, bold) ?? "");
 }
 
 /** What a sentence such as "Therefore, …" states, unless numbers follow on later lines. */
 function inConclusion(text: string, number: Span | undefined): string | undefined {
-  const offset = Math.max(0, text.length - WINDOW);
+  const offset = Math.max(0, text.length - WINDOW_CHARS);
   const conclusion = [...text.slice(offset).matchAll(CONCLUSION)].at(-1);
   if (!conclusion) return undefined;
   const start = offset + conclusion.index + conclusion[0].length;
   if (number && (number.start < start || /\n|\. /.test(text.slice(start, number.start)))) return undefined;
-  return statedFirst(text.slice(start));
+  return leadingAnswer(text.slice(start));
 }

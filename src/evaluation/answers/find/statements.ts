@@ -1,10 +1,10 @@
 import { readChoice } from "../choice.js";
-import { SCALES, unitNamed } from "../units.js";
+import { findUnit, SCALES } from "../units.js";
 import type { Span } from "./boxes.js";
-import { boldSpans, joined, mathsSpans, numberSpans, proseWords, widened } from "./values.js";
+import { boldSpans, extendToExpression, mathsSpans, mergeAdjacent, numberSpans, proseWords } from "./values.js";
 
 /** How much of a reply is read closely at one place, which keeps the work linear in its length. */
-export const WINDOW = 2000;
+export const WINDOW_CHARS = 2000;
 
 const REFUSAL =
   /\b(?:cannot|can't|unable|unsure|not sure|don't|do not|no idea|sorry|unknown|unclear|let me|let's|hmm|wait|okay)\b|^I\b.|不知道|无法|不确定/i;
@@ -20,7 +20,7 @@ const NAMED_VALUES = /^(?:[A-Za-z]{3,20}(?: \d)?: ?(?:[-\d./]{1,20}(?:, ?|,? and
 const LABELLED_CHOICE = /^(?:\([A-J]\)|[A-J][.):、])(?=\s|\p{Script=Han})/u;
 
 /** Whether a text is an answer as it stands: maths with at most a unit, or a few words. */
-export function isBare(text: string): boolean {
+export function isBareAnswer(text: string): boolean {
   if (!/[\p{L}\p{N}∞∅½-¾]|\{\s?\\?\}/u.test(text) || REFUSAL.test(text)) return false;
   if (/[^\\,;&\s]\s{0,9}\n\s{0,9}[^\\\s]/.test(text) && !text.includes("\\begin")) return false;
   if (NAMED_VALUES.test(text)) return true;
@@ -36,7 +36,7 @@ export function isBare(text: string): boolean {
 }
 
 /** The answer at the start of a text that follows a phrase such as "the answer is". */
-export function statedFirst(text: string): string | undefined {
+export function leadingAnswer(text: string): string | undefined {
   const rest = text.replace(/^(?:[\s:：]|\*\*(?=[\s:：]))+/, "");
   const maths = mathsSpans(rest);
   const masked = maths.reduce(
@@ -47,36 +47,36 @@ export function statedFirst(text: string): string | undefined {
   const ends = [SENTENCE_END, REASON].map((pattern) => masked.search(pattern)).filter((index) => index > 0);
   const sentence = rest.slice(0, Math.min(rest.length, ...ends)).trim();
   if (REMARK.test(sentence) && !/\d/.test(sentence)) return undefined;
-  if (isBare(sentence) || /^(?:at (?:least|most)|between) /.test(sentence)) return unwrapped(sentence);
+  if (isBareAnswer(sentence) || /^(?:at (?:least|most)|between) /.test(sentence)) return stripDelimiters(sentence);
   const verb = [...masked.slice(0, sentence.length).matchAll(VERB)].at(-1);
   const startsWithValue = /^[-\d$\\*(]/.test(sentence);
   const claim = verb && !startsWithValue ? sentence.slice(verb.index + verb[0].length).trim() : sentence;
   if (REMARK.test(claim) && !/\d/.test(claim)) return undefined;
-  if (isBare(claim)) return unwrapped(claim);
+  if (isBareAnswer(claim)) return stripDelimiters(claim);
   if (REFUSAL.test(claim)) return undefined;
   for (const spansOf of [boldSpans, mathsSpans, numberSpans]) {
-    const spans = joined(claim, spansOf(claim));
+    const spans = mergeAdjacent(claim, spansOf(claim));
     const isFirst = startsWithValue || (verb && !claim.includes("="));
     const span = isFirst ? spans[0] : (spans.findLast(({ content }) => content[0] === "$") ?? spans.at(-1));
     if (!span || (startsWithValue && span.start > 2)) continue;
-    return valueAt(claim, spansOf === numberSpans ? widened(claim, span) : span);
+    return valueWithUnit(claim, spansOf === numberSpans ? extendToExpression(claim, span) : span);
   }
   return readChoice(claim);
 }
 
 /** A value with the unit that follows it. Undefined where the text denies it. */
-export function valueAt(text: string, { start, end, content }: Span): string | undefined {
+export function valueWithUnit(text: string, { start, end, content }: Span): string | undefined {
   if (DENIAL.test(text.slice(Math.max(0, start - 30), start))) return undefined;
   const [unit = "", word = ""] =
     /^ ?(?:square |cubic |平方|立方)?([%°]|[ap]\.?m\b|[A-Za-z]+|千米|厘米|分钟|小时|千克|[万亿米元度])(?:\^?[23²³]|(?:\/| per )[a-z]+)?/.exec(
       text.slice(end, end + 40),
     ) ?? [];
-  const isUnit = word !== "in" && (unitNamed(word) || SCALES.has(word) || /^[ap]\.?m$/.test(word));
+  const isUnit = word !== "in" && (findUnit(word) || SCALES.has(word) || /^[ap]\.?m$/.test(word));
   return isUnit ? content + unit.replace(/^[a-z]/i, " $&") : content;
 }
 
 /** Without the marks around the whole. */
-export function unwrapped(text: string): string {
+export function stripDelimiters(text: string): string {
   const inner = text
     .replace(/[.。]$/, "")
     .replace(/^["“](.*)["”]$/, "$1")

@@ -1,4 +1,4 @@
-import { unitNamed } from "../units.js";
+import { findUnit } from "../units.js";
 import type { Span } from "./boxes.js";
 
 /** Each form stops at the next opener, so that a text full of unclosed ones is still read in one pass. */
@@ -67,7 +67,7 @@ function spansOf(text: string, pattern: RegExp): Span[] {
 }
 
 /** Joins neighbours such as "3, 4 or 5", so that neither a list nor a hedge is taken for one of its items. */
-export function joined(text: string, spans: Span[]): Span[] {
+export function mergeAdjacent(text: string, spans: Span[]): Span[] {
   const runs: Span[] = [];
   for (const span of spans) {
     const run = runs.at(-1);
@@ -84,7 +84,7 @@ const BREAK =
   /(?<![\\a-zA-Z])(?!sqrt|sin\(|cos\(|tan\(|ln\b|log|pi\b)[A-Za-z]{2,}|[,;:.?!](?:\s|$)|[\n$*]{2}|[\n$]|[^\p{ASCII}√π²³−×]/gu;
 
 /** A number with the maths around it that has no delimiters, as in "it comes to x^2 + 1". */
-export function widened(text: string, span: Span): Span {
+export function extendToExpression(text: string, span: Span): Span {
   const before =
     text
       .slice(Math.max(0, span.start - 200), span.start)
@@ -92,7 +92,7 @@ export function widened(text: string, span: Span): Span {
       .at(-1) ?? "";
   const [after] = text.slice(span.end, span.end + 200).split(BREAK);
   const whole = before + text.slice(span.start, span.end) + after;
-  const hasFactor = /^[a-z]\b/.test(after) && !unitNamed(after[0]);
+  const hasFactor = /^[a-z]\b/.test(after) && !findUnit(after[0]);
   if (hasFactor && !/[-+/^\\]/.test(before))
     return { ...span, end: span.end + after.length, content: (span.content + after).trim() };
   if (!/[\\^]|[a-z] ?[-+/<>]|[-+/] ?[a-z]\b/.test(before + after) || /=|\\[%$]/.test(whole)) return span;

@@ -36,7 +36,7 @@ const CONFIRMED =
 const DOUBT = /\b(?:wait|hmm+|actually|hold on|on second thought|let me (?:re|double|check|verify))|等等|重新/i;
 
 /** What follows the words that take a box back, or undefined where the box stands. */
-export function afterWithdrawal(reply: string, box: Span): string | undefined {
+export function textAfterRetraction(reply: string, box: Span): string | undefined {
   const rest = reply.slice(box.end);
   const but = BUT.exec(rest);
   const between = rest.slice(0, but?.index);

@@ -24,11 +24,11 @@ export const negate = (z: Complex): Complex => ({ re: z.re.neg(), im: z.im.neg()
 export const modulus = (z: Complex): Decimal => (isReal(z) ? z.re.abs() : Real.hypot(z.re, z.im));
 
 /** Zero where a result is only the rounding error of a number as large as `scale`. No fixed tolerance is used. */
-export function withoutNoise(value: Decimal, scale: Decimal): Decimal {
+export function dropRoundingError(value: Decimal, scale: Decimal): Decimal {
   return value.e < scale.e - Real.precision + GUARD_DIGITS ? new Real(0) : value;
 }
 
-const plus = (a: Decimal, b: Decimal): Decimal => (a.isZero() ? b : withoutNoise(a.plus(b), a));
+const plus = (a: Decimal, b: Decimal): Decimal => (a.isZero() ? b : dropRoundingError(a.plus(b), a));
 
 export const add = (a: Complex, b: Complex): Complex => ({ re: plus(a.re, b.re), im: plus(a.im, b.im) });
 export const subtract = (a: Complex, b: Complex): Complex => add(a, negate(b));
@@ -77,25 +77,25 @@ function wholePower(base: Complex, exponent: number): Complex {
 
 export function nearInteger(value: Decimal): Decimal | undefined {
   const whole = value.round();
-  return withoutNoise(value.minus(whole), value).isZero() ? whole : undefined;
+  return dropRoundingError(value.minus(whole), value).isZero() ? whole : undefined;
 }
 
 /** Guards a function that is computed by a series. */
-export function series(argument: Decimal): Decimal {
+export function checkSeriesArgument(argument: Decimal): Decimal {
   if (Real.precision > MOST_SERIES_DIGITS || argument.e > MOST_SERIES_DIGITS) throw new TooLarge();
   return argument;
 }
 
-export const sin = (x: Decimal): Decimal => withoutNoise(series(x).sin(), x);
-export const cos = (x: Decimal): Decimal => withoutNoise(series(x).cos(), x);
+export const sin = (x: Decimal): Decimal => dropRoundingError(checkSeriesArgument(x).sin(), x);
+export const cos = (x: Decimal): Decimal => dropRoundingError(checkSeriesArgument(x).cos(), x);
 
 export function exp({ re, im }: Complex): Complex {
   if (re.abs().gt(1e6)) throw new TooLarge();
-  const size = series(re).exp();
+  const size = checkSeriesArgument(re).exp();
   return im.isZero() ? complex(size) : { re: size.times(cos(im)), im: size.times(sin(im)) };
 }
 
 export function log(z: Complex): Complex {
-  const size = withoutNoise(series(modulus(z)).ln(), new Real(1));
+  const size = dropRoundingError(checkSeriesArgument(modulus(z)).ln(), new Real(1));
   return { re: size, im: isReal(z) && z.re.isPos() ? new Real(0) : Real.atan2(z.im.isZero() ? 0 : z.im, z.re) };
 }

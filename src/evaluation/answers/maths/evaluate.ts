@@ -1,4 +1,4 @@
-import { MOST_DIGITS, MOST_TERMS, TooLarge } from "../limits.js";
+import { MAX_DIGITS, MAX_TERMS, TooLarge } from "../limits.js";
 import { add, type Complex, complex, exp, isReal, multiply, Real } from "./complex.js";
 import { OPERATIONS, pi } from "./operations.js";
 import type { Expression } from "./parse.js";
@@ -37,7 +37,7 @@ class Run {
   valueOf(expression: Expression, point: Point): Complex {
     const value = typeof expression === "string" ? this.leaf(expression, point) : this.branch(expression, point);
     for (const part of [value.re, value.im]) if (part.isFinite()) this.spread = Math.max(this.spread, Math.abs(part.e));
-    if (this.spread > MOST_DIGITS) throw new TooLarge();
+    if (this.spread > MAX_DIGITS) throw new TooLarge();
     return value;
   }
 
@@ -69,7 +69,7 @@ class Run {
     const [from, to] = bounds.map((bound) => this.valueOf(bound, point).re.toNumber());
     if (!Number.isInteger(from) || !Number.isInteger(to)) return complex(Number.NaN);
     this.terms += Math.max(0, to - from + 1);
-    if (this.terms > MOST_TERMS || !Number.isSafeInteger(to)) throw new TooLarge();
+    if (this.terms > MAX_TERMS || !Number.isSafeInteger(to)) throw new TooLarge();
     let result = complex(head === "Sum" ? 0 : 1);
     for (let step = from; step <= to; step++) {
       const term = this.valueOf(body, (name) => (name === index ? complex(step) : point(name)));

@@ -1,11 +1,11 @@
 import type { Decimal } from "decimal.js";
-import { MOST_TERMS, TooLarge } from "../limits.js";
+import { MAX_TERMS, TooLarge } from "../limits.js";
 import * as z from "./complex.js";
 import { type Complex, complex, Real } from "./complex.js";
 
 type Operation = (...operands: Complex[]) => Complex;
 
-export const pi = (): Decimal => z.series(new Real(-1)).acos();
+export const pi = (): Decimal => z.checkSeriesArgument(new Real(-1)).acos();
 const inverse = (x: Decimal): Decimal => (x.isZero() ? new Real(Number.NaN) : new Real(1).div(x));
 /** Undefined, and so NaN, off the real line. */
 const real =
@@ -27,7 +27,7 @@ const hyperbolic = (x: Complex, sign: number): Complex =>
   z.divide(z.add(z.exp(x), z.multiply(complex(sign), z.exp(z.negate(x)))), complex(2));
 
 function falling(from: bigint, count: bigint, step = 1n): bigint {
-  if (count > MOST_TERMS) throw new TooLarge();
+  if (count > MAX_TERMS) throw new TooLarge();
   let product = 1n;
   for (let index = 0n; index < count; index++) product *= from - index * step;
   return product;
@@ -66,12 +66,12 @@ export const OPERATIONS: ReadonlyMap<string, Operation> = new Map(
     Cot: real((x) => z.cos(x).times(inverse(z.sin(x)))),
     Sec: real((x) => inverse(z.cos(x))),
     Csc: real((x) => inverse(z.sin(x))),
-    Arcsin: real((x) => z.series(x).asin()),
-    Arccos: real((x) => z.series(x).acos()),
-    Arctan: real((x) => z.series(x).atan()),
-    Arccot: real((x) => pi().div(2).minus(z.series(x).atan())),
-    Arcsec: real((x) => z.series(inverse(x)).acos()),
-    Arccsc: real((x) => z.series(inverse(x)).asin()),
+    Arcsin: real((x) => z.checkSeriesArgument(x).asin()),
+    Arccos: real((x) => z.checkSeriesArgument(x).acos()),
+    Arctan: real((x) => z.checkSeriesArgument(x).atan()),
+    Arccot: real((x) => pi().div(2).minus(z.checkSeriesArgument(x).atan())),
+    Arcsec: real((x) => z.checkSeriesArgument(inverse(x)).acos()),
+    Arccsc: real((x) => z.checkSeriesArgument(inverse(x)).asin()),
     Sinh: (x) => hyperbolic(x, -1),
     Cosh: (x) => hyperbolic(x, 1),
     Tanh: (x) => z.divide(hyperbolic(x, -1), hyperbolic(x, 1)),

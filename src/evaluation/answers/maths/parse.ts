@@ -1,14 +1,14 @@
 import { ComputeEngine } from "@cortex-js/compute-engine";
 import { memoized } from "../../../support/memo.js";
-import { depthsOf } from "../notation/brackets.js";
+import { bracketDepths } from "../notation/brackets.js";
 import { OPERATIONS } from "./operations.js";
-import { forParser, OWN_FUNCTIONS } from "./parser-traps.js";
+import { CUSTOM_FUNCTIONS, rewriteForParser } from "./parser-traps.js";
 
 /** A number's digits, a name, or an operation on others. */
 export type Expression = string | [string, ...Expression[]];
 
 const engine = new ComputeEngine();
-for (const name of OWN_FUNCTIONS) engine.declare(name, "function");
+for (const name of CUSTOM_FUNCTIONS) engine.declare(name, "function");
 
 const CONSTANTS = new Set(["Pi", "e", "i", "PositiveInfinity"]);
 const ALIASES: Record<string, string> = { ExponentialE: "e", ImaginaryUnit: "i", GoldenRatio: "phi" };
@@ -17,10 +17,10 @@ class Unreadable extends Error {}
 
 const parsed = memoized((latex): { expression?: Expression } => {
   // The parser tries every way to close an open bracket, which takes exponential time.
-  if (depthsOf(`${latex} `).at(-1) !== 0) return {};
+  if (bracketDepths(`${latex} `).at(-1) !== 0) return {};
   try {
     // The canonical form would round numbers and apply rules of its own.
-    return { expression: fromMathJson(engine.parse(forParser(latex), { canonical: false }).json) };
+    return { expression: fromMathJson(engine.parse(rewriteForParser(latex), { canonical: false }).json) };
   } catch {
     return {};
   }
@@ -31,11 +31,11 @@ export function parseExpression(latex: string): Expression | undefined {
   return parsed(latex).expression;
 }
 
-export function unknownsOf(expression: Expression): string[] {
+export function listUnknowns(expression: Expression): string[] {
   if (typeof expression === "string")
     return /^-?[\d.]/.test(expression) || CONSTANTS.has(expression) ? [] : [expression];
   const [head, ...operands] = expression;
-  const inner = operands.flatMap(unknownsOf);
+  const inner = operands.flatMap(listUnknowns);
   if (head === "Sum" || head === "Product") return inner.filter((name) => name !== operands[1]);
   return OPERATIONS.has(head) ? inner : [head, ...inner];
 }

@@ -1,7 +1,7 @@
 import { groupEnd, rewriteCommand } from "../notation/brackets.js";
 
 /** Functions that the parser lacks or misreads, under names that it leaves alone. */
-export const OWN_FUNCTIONS: readonly string[] = [
+export const CUSTOM_FUNCTIONS: readonly string[] = [
   ...["Choose", "CommonDivisor", "CommonMultiple", "Arccot", "Arcsec", "Arccsc"].map((name) => `our${name}`),
   ...["ourIndexed", "ourCalled"],
 ];
@@ -10,7 +10,7 @@ const call = (name: string, operands: string): string => `(\\operatorname{our${n
 const NAME = String.raw`(?<!\\[a-zA-Z]*)[a-zA-Z]|\\(?!log|sum|prod|int|lim|max|min)[a-zA-Z]+`;
 
 /** Rewrites what compute-engine would read wrongly, or not at all. */
-export function forParser(latex: string): string {
+export function rewriteForParser(latex: string): string {
   let text = rewriteCommand(latex, /\\frac/, 2, (top, bottom) => `\\frac{${top}}{${bottom}}`)
     .replace(/(\\log ?_)(\d\d(?=[ (\\])|\d)/g, "$1{$2}")
     .replace(/_(\d+)/g, "_{$1}")

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { TooLarge } from "../limits.js";
 import { type Complex, complex, divide, equal, isReal, isZero, Real } from "./complex.js";
 import { evaluate, type Point } from "./evaluate.js";
-import { type Expression, unknownsOf } from "./parse.js";
+import { type Expression, listUnknowns } from "./parse.js";
 
 /** Each point draws its unknowns from one range. Those below 1 are inside the domain of most functions. */
 const RANGES = [
@@ -20,8 +20,8 @@ const COUNTER = /^[kmnN]$/;
 const STEPS = /"(?:Floor|Ceil|Factorial2?|Choose|Sum|Product|Common\w+)"|"Power",(?:\["Negate","1"\]|"-1")/;
 
 /** Fixed points at which to compare expressions. Counters such as n are whole where an expression needs that. */
-export function pointsFor(expressions: Expression[]): Point[] {
-  if (expressions.every((expression) => unknownsOf(expression).length === 0)) return [() => complex(Number.NaN)];
+export function samplePoints(expressions: Expression[]): Point[] {
+  if (expressions.every((expression) => listUnknowns(expression).length === 0)) return [() => complex(Number.NaN)];
   const text = JSON.stringify(expressions);
   const hasSteps = STEPS.test(text);
   const ranges = /"(?:Abs|Max|Min)"/.test(text) ? WIDE_RANGES : RANGES;
@@ -63,7 +63,7 @@ export function signOfMultiple(a: Expression, b: Expression): number {
     first ??= ratio;
     return equal(first, ratio);
   };
-  if ([a, b].some((side) => unknownsOf(side).length === 0) || !holdsEverywhere([a, b], isConstant, 2) || !first)
+  if ([a, b].some((side) => listUnknowns(side).length === 0) || !holdsEverywhere([a, b], isConstant, 2) || !first)
     return 0;
   return isReal(first) ? Real.sign(first.re) : 1;
 }
@@ -76,7 +76,7 @@ function holdsEverywhere(
   let passed = 0;
   let tooLarge: unknown;
   const offTheReals: Point[] = [];
-  for (const point of pointsFor(expressions)) {
+  for (const point of samplePoints(expressions)) {
     try {
       const { values, leftReals } = evaluate(expressions, point);
       if (values.some(({ re }) => re.isNaN())) continue;

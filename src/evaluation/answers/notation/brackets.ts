@@ -12,7 +12,7 @@ export function groupEnd(text: string, start: number): number {
 }
 
 /** How many brackets are open before each character. */
-export function depthsOf(text: string): number[] {
+export function bracketDepths(text: string): number[] {
   let depth = 0;
   return text.split("").map((char) => {
     const before = depth;
@@ -24,7 +24,7 @@ export function depthsOf(text: string): number[] {
 
 /** Splits at a global pattern, outside all brackets. */
 export function splitOutside(text: string, separator: RegExp): { parts: string[]; separators: string[] } {
-  const depths = depthsOf(text);
+  const depths = bracketDepths(text);
   const parts: string[] = [];
   const separators: string[] = [];
   let start = 0;

@@ -6,7 +6,7 @@ const ENVIRONMENT = String.raw`\\begin\{([pbB]?matrix|smallmatrix|array)\}(?:(?<
 const OPERAND = new RegExp(String.raw`${SIGN_AND_FACTOR}[([]? ?${ENVIRONMENT} ?[)\]]? ?`, "gy");
 
 /** A matrix, or a sum of multiples and products of matrices. Undefined for any other text, or sizes that do not fit. */
-export function matrixOf(text: string): Matrix | undefined {
+export function parseMatrix(text: string): Matrix | undefined {
   const operands = [...text.matchAll(OPERAND)];
   if (operands.length === 0 || operands.map(([whole]) => whole).join("") !== text) return undefined;
   const terms: (Matrix | undefined)[] = [];

@@ -1,6 +1,6 @@
 import { TooLarge } from "../limits.js";
 import { groupEnd, splitOutside } from "./brackets.js";
-import { matrixOf } from "./matrices.js";
+import { parseMatrix } from "./matrices.js";
 
 /** The outer shape of an answer. Expressions stay as text. */
 export type Node = { text: string } & (
@@ -17,9 +17,9 @@ export type Node = { text: string } & (
 const JOINT = /,? ?\b(?:and|or)\b|[,⏎]/g;
 const MOST_SIGNS = 4;
 
-export function structureOf(text: string): Node {
-  const matrix = matrixOf(text);
-  if (matrix) return { kind: "matrix", text, items: matrix.flat().map(structureOf), columns: matrix[0].length };
+export function parseStructure(text: string): Node {
+  const matrix = parseMatrix(text);
+  if (matrix) return { kind: "matrix", text, items: matrix.flat().map(parseStructure), columns: matrix[0].length };
   // An environment holds separators of its own, and is split only at what stands before it.
   const flat = text.includes("\\begin") ? text.replace(/\\begin.*?\\end\{\w+\}/g, "{$&}") : text.replace(/&/g, "");
   const split = (pattern: RegExp): { parts: string[]; separators: string[] } => {
@@ -33,21 +33,21 @@ export function structureOf(text: string): Node {
     // Between semicolons, "x = 1, y = 2" is one solution.
     const items = parts
       .filter(Boolean)
-      .map(structureOf)
+      .map(parseStructure)
       .flatMap((item) =>
         item.kind === "list" && !item.isSet && (pattern === JOINT || !item.text.includes("=")) ? item.items : [item],
       );
     return items.length === 1 ? items[0] : { kind: "list", text, items, isSet: false, joints: separators };
   }
   if (/\\pm|\\mp/.test(text) && !/^\\?\{.*\}$|[∈≠∖]/.test(text)) {
-    return { kind: "list", text, items: withEachSign(text).map(structureOf), isSet: false, joints: ["or"] };
+    return { kind: "list", text, items: withEachSign(text).map(parseStructure), isSet: false, joints: ["or"] };
   }
   for (const [kind, pattern] of [
     ["relation", /[=≈≠<>≤≥∈]/g],
     ["sets", /[∪∩∖]|(?<=ℝ ?)-|-(?= ?\\\{)/g],
   ] as const) {
     const { parts, separators: signs } = split(pattern);
-    if (parts.length > 1 && !parts.includes("")) return { kind, text, items: parts.map(structureOf), signs };
+    if (parts.length > 1 && !parts.includes("")) return { kind, text, items: parts.map(parseStructure), signs };
   }
   return bracketed(text) ?? { kind: "atom", text };
 }
@@ -60,14 +60,14 @@ function bracketed(text: string): Node | undefined {
   if (open.endsWith("{")) return setOf(text, inside);
   const { parts } = splitOutside(inside, splitOutside(inside, /;/g).parts.length > 1 ? /;/g : /,/g);
   if (parts.length === 1) return undefined;
-  const items = parts.map(structureOf);
+  const items = parts.map(parseStructure);
   return { kind: "tuple", text, items, brackets: open === "<" ? "()" : open + close };
 }
 
 function setOf(text: string, inside: string): Node {
   const condition = /^[a-z](?: ?∈ ?ℝ)? ?[|:](.*[=≠<>≤≥∈].*)$/.exec(inside)?.[1];
-  if (condition) return structureOf(condition.trim());
-  const content = structureOf(inside);
+  if (condition) return parseStructure(condition.trim());
+  const content = parseStructure(inside);
   const items = inside === "" ? [] : content.kind === "list" && !content.isSet ? content.items : [content];
   return { kind: "list", text, items, isSet: true, joints: [] };
 }

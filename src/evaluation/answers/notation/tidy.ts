@@ -50,7 +50,7 @@ const SPELLINGS: [RegExp, string][] = [
 ];
 
 /** An answer without its dress: delimiters, fonts, spacing, money signs and other spellings of the same symbol. */
-export function tidy(answer: string): string {
+export function normalizeNotation(answer: string): string {
   let text = fromUnicode(withEscapesRestored(answer))
     .trim()
     .replace(/^\$?\\\$ ?([\d,.]*\d)\$?$|^\$([\d,.]*\d)$/, "$1$2 dollars")
