@@ -11,7 +11,7 @@ import { STATE_ROOT } from "../../jobs/state/state-folder.js";
 import { readReport, runFolderOf } from "../../jobs/state/status.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 
-import { EXPECTED_FIELDS, KINDS, PLAIN } from "../kinds/kinds.js";
+import { EXPECTED_FIELDS, KINDS, kindForJob, PLAIN } from "../kinds/kinds.js";
 import type { ViewerSettings } from "../options.js";
 import { isParquet } from "../table/parquet-rows.js";
 import { Folder, type KindEntry, statusOf } from "./folder.js";
@@ -19,10 +19,10 @@ import { Folder, type KindEntry, statusOf } from "./folder.js";
 const MAX_DEPTH = 3;
 const MAX_FOLDERS = 500;
 const SAMPLED = { files: 4, rows: 20 };
-/** The app's own pages. */
+/** URL segments that the app itself uses, which no folder may take as its name. */
 const RESERVED = ["api", "assets", "align", "compare"];
 
-/** Each input that is an output or a dataset, and the outputs inside any other folder. */
+/** Turns the command's inputs into folders with unique URL names. A parent folder is searched for job outputs. */
 export async function findFolders(settings: ViewerSettings): Promise<Folder[]> {
   const names = new Set(RESERVED);
   const folders: Folder[] = [];
@@ -66,7 +66,7 @@ async function viewablesOf(given: string, settings: ViewerSettings): Promise<[st
       settings.onNotice?.(`Warning: ${output} is left out, since it cannot be read: ${messageOf(error)}`);
     }
   }
-  // A downloaded dataset may have a folder of fetched clips in it, but stray files beside outputs are no dataset.
+  // The parent is listed too if it is a dataset itself, but not for a few stray data files beside the outputs.
   const kind = await kindOfData(given, outputs, settings);
   if (kind && (kind !== PLAIN || found.length === 0)) found.unshift([given, kind]);
   if (found.length > 0) return found;
@@ -93,7 +93,7 @@ function outputsIn(parent: string, depth: number): string[] {
 
 async function kindOfOutput(input: string): Promise<KindEntry | undefined> {
   const job = [input, runFolderOf(input)].some(isOutput) ? (await statusOf(input))?.job : undefined;
-  return job === undefined ? undefined : (KINDS.find((kind) => kind.recognises({ input, job })) ?? PLAIN);
+  return job === undefined ? undefined : kindForJob(job, input);
 }
 
 async function kindOfData(input: string, outputs: string[], settings: ViewerSettings): Promise<KindEntry | undefined> {
@@ -101,18 +101,18 @@ async function kindOfData(input: string, outputs: string[], settings: ViewerSett
     codeOf(error) === "input_not_found" ? [] : Promise.reject(error),
   );
   const sources = all.filter(({ name }) => !outputs.some((output) => isWithin(name, output)));
-  const byFiles = KINDS.find((kind) => kind.recognises({ input }));
+  const byFiles = KINDS.find(({ markerFiles }) => markerFiles?.some((name) => existsSync(join(input, name))));
   if (byFiles) return byFiles;
   for (const source of sources.slice(0, SAMPLED.files)) {
     for (const sample of await firstRows(source, settings.encoding)) {
-      const kind = KINDS.find((each) => each.recognises({ input, sample }));
+      const kind = KINDS.find((each) => each.recognisesRow?.(sample));
       if (kind) return kind;
     }
   }
   return sources.length > 0 ? PLAIN : undefined;
 }
 
-/** A file that cannot be read says so where its rows would be listed. */
+/** Ignores read errors, which are reported later on the page that lists the file's rows. */
 async function firstRows(source: Source, encoding: string): Promise<Row[]> {
   const rows: Row[] = [];
   try {

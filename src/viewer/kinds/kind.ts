@@ -4,34 +4,29 @@ import type { Panel } from "../api.js";
 
 import type { TableSpec } from "../table/table-spec.js";
 
-/** What is known of a folder before it is opened. */
-export interface Clues {
-  /** The folder, or a file where the user named one. */
-  input: string;
-  /** Such as `memento build`; undefined for a folder that recapkit did not write. */
-  job?: string;
-  /** With no `job`, the first row of one of its data files. */
-  sample?: Row;
-}
-
-/** A kind of folder, as far as choosing one needs. Its code is loaded only if such a folder is opened. */
+/** A kind of folder, such as a memento dataset or an evaluation. A job selects one by name with `viewerKind`. */
 export interface KindOf<Folder> {
   name: string;
   label: string;
   opensOnOverview?: boolean;
-  recognises(clues: Clues): boolean;
+  /** Whether one output of such a job should be shown as plain rows after all. */
+  excludes?(output: string): boolean;
+  /** Recognises a dataset that no job wrote, by one of these files or by one of its first rows. */
+  markerFiles?: string[];
+  recognisesRow?(row: Row): boolean;
+  /** Imports the kind's code, which happens only when such a folder is opened. */
   load(): Promise<{ open(folder: Folder): Contents }>;
 }
 
-/** What one folder has to show. */
+/** What an opened folder shows. Each kind's `open` function returns one. */
 export interface Contents {
-  /** Asked again every few seconds, since a job may be writing. The table of failures is added to these. */
+  /** Called every few seconds, since a job may still be writing. The viewer adds the table of failures itself. */
   tables(): Promise<TableSpec[]>;
-  /** What the overview shows besides progress, cost, failures and distributions. */
+  /** The overview's cards, other than progress, cost, failures and distributions. */
   panels?(): Promise<Panel[]>;
-  /** Mounted at `/api/folders/NAME/own`. */
+  /** Extra routes, mounted at `/api/folders/NAME/own`. */
   routes?: Hono;
-  /** The reference that a pasted caption is scored against. */
+  /** Returns a clip's reference graph, against which a pasted caption is scored. */
   graphOf?(videoId: string): Promise<unknown>;
   close?(): void;
 }

@@ -1,15 +1,12 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { field, firstField, type Row } from "../../datasets/rows.js";
 import { readReport } from "../../jobs/state/status.js";
 import { BLOCK_START } from "../../memento/format.js";
 import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
+import { JOBS } from "../../registry.js";
 import type { KindEntry } from "../folders/folder.js";
 
-/** What tells the header of a CSV file of any kind. */
+/** The field names of all kinds, by which the CSV reader recognises the header line. */
 export const EXPECTED_FIELDS: string[] = [...KNOWN_FIELDS, "qid", "video_id", "caption"];
-
-const isControl = (folder: string): boolean => field(readReport(folder), "settings.control") === true;
 
 function hasMementos(row: Row): boolean {
   const said = firstField(row, [...FIELDS.response, ...FIELDS.turns])?.value;
@@ -26,45 +23,41 @@ function isAboutClips(row: Row): boolean {
   return isAnnotation || isGraph(Object.values(row)[0]);
 }
 
-/** The first that recognises a folder shows it. */
+/** For data that no job wrote, the first kind that recognises it is used. */
 export const KINDS: KindEntry[] = [
   {
     name: "mementos",
     label: "Memento dataset",
-    recognises: ({ input, job, sample }) =>
-      job === "memento build" || (job === "memento export" && !isControl(input)) || (!!sample && hasMementos(sample)),
+    // A control export has no mementos in it.
+    excludes: (output) => field(readReport(output), "settings.control") === true,
+    recognisesRow: hasMementos,
     load: () => import("./mementos/contents.js"),
   },
   {
     name: "drama",
     label: "Video dataset",
-    recognises: ({ input, job, sample }) =>
-      job
-        ? ["drama build", "drama fetch", "drama graph"].includes(job)
-        : sample
-          ? isAboutClips(sample)
-          : ["gt_graphs.json", "repairs.jsonl"].some((name) => existsSync(join(input, name))),
+    markerFiles: ["gt_graphs.json", "repairs.jsonl"],
+    recognisesRow: isAboutClips,
     load: () => import("./drama/contents.js"),
   },
   {
     name: "evaluation",
     label: "Evaluation",
     opensOnOverview: true,
-    recognises: ({ job }) => job === "memento eval" || job === "drama eval",
     load: () => import("./evaluation/contents.js"),
   },
   {
     name: "training",
     label: "Training run",
     opensOnOverview: true,
-    recognises: ({ job }) => job === "memento train" || job === "drama train",
     load: () => import("./training.js"),
   },
 ];
 
-export const PLAIN: KindEntry = {
-  name: "plain",
-  label: "Rows",
-  recognises: () => true,
-  load: () => import("./plain.js"),
-};
+export const PLAIN: KindEntry = { name: "plain", label: "Rows", load: () => import("./plain.js") };
+
+/** The kind that a job's definition names for its output, or plain rows if it names none. */
+export function kindForJob(job: string, output: string): KindEntry {
+  const wanted = JOBS.find(({ name }) => name === job)?.viewerKind;
+  return KINDS.find((kind) => kind.name === wanted && !kind.excludes?.(output)) ?? PLAIN;
+}

@@ -5,7 +5,9 @@ import type { Source } from "../../../datasets/source.js";
 import { CLIPS_FOLDER, isCompanion } from "../../../drama/annotations/find-dataset.js";
 import { REPAIRS_FILE } from "../../../drama/clips/folder/repairs-file.js";
 import { CLIPS_FILE } from "../../../drama/dataset/card.js";
+import { dramaBuild } from "../../../drama/dataset/definition.js";
 import { GRAPHS_FILE, readGraphs } from "../../../drama/graph/graph-files.js";
+import { dramaGraph } from "../../../drama/graph/job/definition.js";
 import { isWithin } from "../../../jobs/output/output-folder.js";
 import { statePath } from "../../../jobs/state/state-folder.js";
 import { type Folder, statusOf } from "../../folders/folder.js";
@@ -17,13 +19,13 @@ export function asSources(files: readonly string[]): Source[] {
   return files.map((name) => ({ name, size: statSync(name).size, localPath: async () => name }));
 }
 
-/** The parts that a folder of the video job may have: annotations, clips, their listing, and graphs. */
+/** Finds and reads the files that a drama folder may have: annotations, clips, `clips.jsonl` and graphs. */
 export class DramaFiles {
   private opened: ClipShelf | undefined;
 
   constructor(private readonly folder: Folder) {}
 
-  /** Undefined until there is a folder of clips. A dataset's `clips` may be a link to another disk. */
+  /** Undefined until the folder of clips exists. A dataset's `clips` may be a symlink to another disk. */
   get shelf(): ClipShelf | undefined {
     const { path, input, settings } = this.folder;
     const isShelf = path === input && [statePath(path, "clips"), join(path, REPAIRS_FILE)].some(existsSync);
@@ -35,7 +37,8 @@ export class DramaFiles {
   async annotations(): Promise<string[]> {
     const { folder, shelf } = this;
     const job = (await statusOf(folder.input))?.job;
-    if (job === "drama build" ? !folder.published("full") : job !== undefined) return [];
+    // Among the outputs of jobs, only a finished build has annotations.
+    if (job === dramaBuild.name ? !folder.published("full") : job !== undefined) return [];
     const graphs = await this.graphFiles();
     const isOther = (file: string): boolean =>
       isCompanion(file) ||
@@ -54,7 +57,7 @@ export class DramaFiles {
     if (folder.settings.graphs.length > 0) return folder.settings.graphs;
     const isGraphs =
       folder.input !== folder.path &&
-      (isCompanion(folder.input) || (await statusOf(folder.input))?.job === "drama graph");
+      (isCompanion(folder.input) || (await statusOf(folder.input))?.job === dramaGraph.name);
     const file = folder.ifPresent(isGraphs ? folder.input : join(folder.path, GRAPHS_FILE));
     return file ? [file] : [];
   }
@@ -64,7 +67,7 @@ export class DramaFiles {
     (files) => readGraphs(files, { encoding: "utf-8" }),
   );
 
-  /** The shots that a build found, by clip. */
+  /** The shots that a build detected, by video id. */
   readonly shots: () => Promise<Map<string, Shot[]>> = whileUnchanged(
     async () => this.listing(),
     async (files) => {

@@ -4,6 +4,7 @@ import type { RowReview } from "../../../datasets/review/decisions.js";
 import type { Row } from "../../../datasets/rows.js";
 import { isLink, linkOf } from "../../../drama/annotations/clip.js";
 import { clock } from "../../../drama/annotations/times.js";
+import { dramaFetch } from "../../../drama/clips/fetch/definition.js";
 import { putBack, readNote, setAside } from "../../../drama/clips/folder/clip-notes.js";
 import {
   isApplied,
@@ -14,6 +15,7 @@ import {
   sourceOf,
   writeRepairs,
 } from "../../../drama/clips/folder/repairs-file.js";
+import { dramaLocate } from "../../../drama/clips/locate/definition.js";
 import { isVideoName } from "../../../drama/video/find-videos.js";
 import { HttpError } from "../../../http/errors.js";
 import { isWithin } from "../../../jobs/output/output-folder.js";
@@ -35,14 +37,14 @@ function summariseRepair(row: Row): Summary {
   return { id: video_id, title: doubt ? `${source}: ${doubt}` : source, key: keyOf(repair), cells };
 }
 
-/** A re-upload's file, where it is a video within one of the places that are being viewed. */
+/** Returns a re-upload's path only if it is a local video inside one of `roots`, the paths given to the viewer. */
 export function servedSource(repair: Repair, clips: string, places: readonly string[]): string | undefined {
   const path = sourceOf(repair, clips);
   const isOurs = !isLink(path) && isVideoName(path) && places.some((place) => isWithin(path, place));
   return isOurs && statSync(path).isFile() ? path : undefined;
 }
 
-/** `fetch` reads the status in `repairs.jsonl`, so a decision is written there as well as in the log. */
+/** The table of re-uploads found for missing clips. Verdicts also update `repairs.jsonl`, which the fetch job reads. */
 export function repairsTable(clips: string, places: readonly string[]): TableSpec {
   const file = join(clips, REPAIRS_FILE);
   return {
@@ -58,8 +60,8 @@ export function repairsTable(clips: string, places: readonly string[]): TableSpe
       { name: "confidence", label: "Confidence", type: "decimal" },
     ],
     shortcuts: [{ label: "Doubtful", query: "is.status=doubtful&sort=-confidence" }],
-    note: "After accepting a re-upload, run drama fetch again to cut its clip.",
-    whenEmpty: "drama locate has found no re-upload.",
+    note: `After accepting a re-upload, run ${dramaFetch.name} again to cut its clip.`,
+    whenEmpty: `${dramaLocate.name} has found no re-upload.`,
     files: [file],
     async *derive() {
       for (const [at, repair] of (await readRepairs(clips)).entries())
@@ -100,13 +102,13 @@ async function setStatus(clips: string, key: string, verdict: RowReview["verdict
     throw new HttpError(
       409,
       "folder_in_use",
-      "drama locate is running, and would overwrite this. Decide once it has ended.",
+      `${dramaLocate.name} is running, and would overwrite this. Decide once it has ended.`,
     );
   const repairs = await readRepairs(clips);
   for (const repair of repairs.filter((each) => keyOf(each) === key)) {
     const before = repair.status_before ?? repair.status;
     Object.assign(repair, { status: verdict ?? before, status_before: verdict ? before : undefined });
-    // An export must not take a clip that was cut from footage that is no longer trusted.
+    // A clip that was cut from a rejected re-upload is moved aside, so that exports leave it out.
     if (readNote(clips, repair.video_id)?.file?.repair === repairKey(repair))
       (isApplied(repair) ? putBack : setAside)(clips, repair.video_id);
   }
