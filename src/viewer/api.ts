@@ -1,4 +1,4 @@
-// What the server sends to the app. It is private to the two, and may change in any release.
+// The JSON that passes between the viewer's server and its React app. It is private, and may change in any release.
 import type { RowDecision, RowReview } from "../datasets/review/decisions.js";
 import type { Choice } from "../datasets/review/settle.js";
 import type { Place } from "../datasets/rows.js";
@@ -7,7 +7,7 @@ import type { Fault } from "../support/errors.js";
 
 export type Cell = string | number | null;
 
-/** Every table has this column, for the cause of a row that cannot be read. */
+/** Every table has this column. It holds the cause of the error, for a row that cannot be read. */
 export const FAULT_COLUMN: Column = { name: "fault", label: "Fault", type: "category" };
 
 export interface Column {
@@ -15,31 +15,31 @@ export interface Column {
   label: string;
   /** A `category` can be filtered by its values. A `share` runs from 0 to 1. */
   type: "text" | "category" | "count" | "decimal" | "share";
-  /** Listed only while the list is sorted or filtered by it. */
+  /** A minor column is hidden unless the list is sorted by it. */
   isMinor?: boolean;
-  /** Draws its distribution in the overview, with these published values marked. */
+  /** If set, the overview draws the column's histogram, with a reference line at each of these published values. */
   histogram?: { label: string; value: number }[];
 }
 
-/** One click to a sorted or filtered list. `query` is that of the list's URL: see `ListQuery`. */
+/** A preset link to a sorted or filtered list. `query` is a URL query string: see `ListQuery`. */
 export interface Shortcut {
   label: string;
   query: string;
 }
 
 export interface TableInfo {
-  /** Its part of the URL. */
+  /** Identifies the table in URLs. */
   name: string;
   label: string;
   /** What one row is, such as "trace". */
   noun: string;
-  /** Heads the rows' titles, such as "Problem". */
+  /** The heading of the title column, such as "Problem". */
   titleLabel: string;
   columns: Column[];
   shortcuts: Shortcut[];
-  /** Names the app's component for one row. */
+  /** Names the React component that shows one row: a key of `ROW_VIEWS`. */
   view: string;
-  /** The `kind` of its review decisions. Absent where rows are not reviewed. */
+  /** The `kind` that the table's review decisions are stored with. Absent if its rows cannot be reviewed. */
   reviewKind?: string;
   /** Shown above the list. */
   note?: string;
@@ -48,7 +48,7 @@ export interface TableInfo {
 }
 
 export interface FolderListing {
-  /** Its part of the URL. */
+  /** Identifies the folder in URLs. */
   name: string;
   path: string;
   kind: string;
@@ -59,13 +59,13 @@ export interface FolderListing {
 
 export interface FolderInfo extends FolderListing {
   tables: TableInfo[];
-  /** The table that the folder opens on; null for the overview. */
+  /** The table to show first, or null to start on the overview. */
   home: string | null;
 }
 
 /**
- * In a URL: `q`, `sort=COLUMN` or `sort=-COLUMN`, `review`, `group`, `page`, and for any column `is.COLUMN=VALUE`,
- * `min.COLUMN=N` and `max.COLUMN=N`.
+ * A list's search, order and filters. The URL parameters are `q`, `sort=COLUMN` or `sort=-COLUMN`, `review`, `group`,
+ * `page`, and for any column `is.COLUMN=VALUE`, `min.COLUMN=N` and `max.COLUMN=N`.
  */
 export interface ListQuery {
   search: string;
@@ -76,28 +76,28 @@ export interface ListQuery {
 }
 
 export interface ListedRow {
-  /** Counts the table's rows from 1, and is the row's part of the URL. */
+  /** The row's position in the table, from 1. It identifies the row in URLs. */
   number: number;
   id: string;
   title: string;
   cells: Record<string, Cell>;
   review: RowReview | null;
-  /** It has changed since it was reviewed. */
+  /** True if the row has changed since it was reviewed, so that the decision no longer applies. */
   isLapsed: boolean;
 }
 
 export interface LapsedRows {
-  /** Of the rows that match the list's query, its `review` aside. */
+  /** How many rows have changed since review, among those that match the list's other filters. */
   changed: number;
-  /** Reviewed rows that the table no longer has, and the ids that the first few had. */
+  /** How many reviewed rows are no longer in the table, and the ids of the first few. */
   gone: number;
   goneIds: string[];
 }
 
-/** Lists hold the rows read so far. */
+/** How far the background indexing of a table has come. Lists cover only the rows indexed so far. */
 export interface Indexing {
   rows: number;
-  /** Of the bytes; 1 once all are read. */
+  /** The share of the bytes that has been read, from 0 to 1. */
   share: number;
   error: string | null;
 }
@@ -107,13 +107,13 @@ export interface RowList {
   matches: number;
   pageSize: number;
   indexing: Indexing;
-  /** Newer rows are being read, and will take the place of these. */
+  /** True if the files have changed, and these rows come from the old index while a new one is built. */
   isBehind: boolean;
   lapsed: LapsedRows;
 }
 
 export interface Histogram {
-  /** Bars of equal width from `start`. The last also holds everything above it where `overflows`. */
+  /** The bars have equal width and begin at `start`. If `overflows`, the last bar also counts all higher values. */
   start: number;
   width: number;
   counts: number[];
@@ -133,26 +133,26 @@ export interface OpenedRow<Detail = unknown> {
   number: number;
   id: string;
   place: Place;
-  /** Null for a row that cannot be reviewed. */
+  /** The key that review decisions are stored under, or null if the row cannot be reviewed. */
   key: string | null;
   review: RowReview;
-  /** What was decided before the row changed, and no longer applies. */
+  /** The review that the row had before it changed, which no longer applies. */
   lapsed: RowReview | null;
-  /** A row with a fault has its `fields` for `detail`. */
+  /** If this is set, `detail` holds the row's raw `Fields`. */
   fault: Fault | null;
   detail: Detail;
 }
 
-/** The detail of any row: its fields, as text. */
+/** A row's raw fields as text: the fallback where a table has no view of its own. */
 export type Fields = { name: string; text: string }[];
 
 export interface Neighbours {
   previous: number | null;
   next: number | null;
-  /** From 1; null for a row that does not match. */
+  /** The row's position in the filtered list, from 1, or null if the filters exclude it. */
   position: number | null;
   matches: number;
-  /** Of the list, where the row is or would be. */
+  /** The page of the list that has the row, or would have it. */
   page: number;
 }
 
@@ -163,19 +163,19 @@ export type DecisionRequest = { key: string } & (
   | { action: "edit"; edits: Record<string, string | null> }
 );
 
-/** `listed` are the lapsed rows that match the request's query. */
+/** Resolves lapsed decisions: on all rows that match the URL's query, on the rows that are gone, or on one row. */
 export interface SettleRequest {
   choice: Choice;
   rows: "listed" | "gone" | { key: string };
 }
 
-/** `left` counts the rows that the choice could not settle. */
+/** `left` counts the rows that stay lapsed, because the choice could not be applied to them. */
 export interface Settled {
   settled: number;
   left: number;
 }
 
-/** `table` and `number` are null for a row that is no longer there, and for several. */
+/** `table` and `number` locate the row. They are null if it is gone, or if the undo covered several rows. */
 export interface Undone {
   decision: RowDecision;
   rows: number;
@@ -183,7 +183,7 @@ export interface Undone {
   number: number | null;
 }
 
-/** A mean with its 95% interval, as text and as places on a bar that runs from 0 to 1. */
+/** A mean with its 95% interval, as text and as positions on a bar that runs from 0 to 1. */
 export interface ShownScore {
   name: string;
   label: string;
@@ -193,15 +193,15 @@ export interface ShownScore {
   bar: { mean: number; low: number; high: number; zero?: number } | null;
 }
 
-/** A part of the overview. */
+/** One card on the overview page. */
 export interface Panel {
   title?: string;
   text?: string;
   scores?: ShownScore[];
-  /** Its first row is the head. */
+  /** The first row is the header. */
   table?: string[][];
   list?: string[];
-  /** A line for each series. */
+  /** A line chart, with one line per series. */
   chart?: { across: string; series: { label: string; points: [number, number][] }[] };
 }
 

@@ -8,7 +8,7 @@ import { amend } from "../support/options/declare.js";
 
 const VIEWER_PORT = 8760;
 
-/** The model and the scorer are for captions that are pasted in. */
+/** The options of `recapkit view`. The model and scorer options apply to captions pasted into the alignment page. */
 export const viewerOptions = z.strictObject({
   ...inputOptions,
   input: amend(inputOptions.input, {

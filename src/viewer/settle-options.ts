@@ -7,7 +7,7 @@ import { commaList } from "../support/options/values.js";
 export const settleOptions = z.strictObject({
   ...inputOptions,
   split: amend(inputOptions.split, { shownDefault: "every one" }),
-  /** What becomes of the lapsed decisions. With none, they are only listed. Each choice is a flag of its own. */
+  /** What to do with the lapsed decisions. By default they are only listed. On the CLI, each choice is its own flag. */
   choice: libraryOption(z.enum(CHOICES).optional()),
   id: option(commaList, { help: "only this row, or a list with commas", value: "id" }),
 });

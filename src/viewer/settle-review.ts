@@ -15,12 +15,12 @@ import { type SettleReviewOptions, settleOptions } from "./settle-options.js";
 
 export interface SettleReviewReport {
   settled: LapsedRow[];
-  /** Those that still wait. */
+  /** The rows that are still lapsed. */
   lapsed: LapsedRow[];
 }
 
 /**
- * Lists the rows of a dataset whose review no longer applies, or decides on them all at once.
+ * Lists the rows that changed after they were reviewed. With `choice`, it settles all their decisions at once.
  *
  * @example const { lapsed } = await settleReview({ input: "out/mementos", choice: "keep" });
  */

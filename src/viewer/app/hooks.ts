@@ -1,12 +1,12 @@
 import { type RefCallback, useCallback, useEffect, useEffectEvent, useState } from "react";
 
-/** A key is no shortcut while the user types or a dialog is open. */
+/** Whether a key press may act as a shortcut. It may not while the user is typing or a dialog is open. */
 export function isShortcut({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
   const isTyping = (target as Element).closest("input:not([type=range], [type=checkbox]), textarea, select");
   return !(isTyping || ctrlKey || metaKey || altKey || document.querySelector("dialog[open]"));
 }
 
-/** Single keys, for as long as the component is shown. */
+/** Binds single-key shortcuts while the component is mounted. */
 export function useKeys(actions: Record<string, (() => unknown) | undefined>): void {
   const press = useEffectEvent((event: KeyboardEvent): void => {
     const action = actions[event.key];
@@ -26,7 +26,7 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-/** Charts are drawn at their real size, so that their text is as large on a phone. */
+/** Tracks an element's width. Charts are drawn at that size rather than scaled, so their text stays legible. */
 export function useWidth(): [RefCallback<Element>, number] {
   const [width, setWidth] = useState(0);
   const ref = useCallback((element: Element | null) => {
@@ -38,7 +38,7 @@ export function useWidth(): [RefCallback<Element>, number] {
   return [ref, width];
 }
 
-/** Turns true, for good, once the element comes near the window. */
+/** Becomes true, and stays true, once the element comes near the viewport. */
 export function useIsNear(): [RefCallback<Element>, boolean] {
   const [isNear, setIsNear] = useState(false);
   const ref = useCallback((element: Element | null) => {

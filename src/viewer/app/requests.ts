@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import useSWR, { type SWRConfiguration, type SWRResponse } from "swr";
 
-/** How often a page asks again while a job runs or a table is being read. */
+/** The polling interval while a job runs or a table is being indexed. */
 export const POLL_MS = 1500;
 
 export class RequestError extends Error {
@@ -13,7 +13,7 @@ export class RequestError extends Error {
   }
 }
 
-/** With a body it is a POST. */
+/** Calls the viewer's API: with GET, or with POST if there is a body. */
 export async function request<Reply>(path: string, body?: object): Promise<Reply> {
   const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(new URL(`/api${path}`, location.origin), post).catch(() => {
@@ -38,11 +38,11 @@ export const REMOTE_DEFAULTS: SWRConfiguration = {
 };
 
 interface RemoteOptions<Reply> extends SWRConfiguration<Reply> {
-  /** Milliseconds until it asks again, or 0 for never. SWR's own interval never starts again once it has been 0. */
+  /** The milliseconds until the next poll, or 0 to stop. SWR's `refreshInterval` never restarts after a 0. */
   pollAfter?(reply: Reply): number;
 }
 
-/** A null path asks nothing. */
+/** Fetches an API path through SWR. A null path fetches nothing. */
 export function useRemote<Reply>(
   path: string | null,
   { pollAfter, ...options }: RemoteOptions<Reply> = {},
@@ -57,7 +57,7 @@ export function useRemote<Reply>(
   return remote;
 }
 
-/** Joins the parts of a path, each as text. */
+/** Joins URL path segments, and escapes each. */
 export function pathOf(...parts: (string | number)[]): string {
   return parts.map((part) => `/${encodeURIComponent(part)}`).join("");
 }

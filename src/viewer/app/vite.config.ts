@@ -1,6 +1,8 @@
 import { defineConfig, type Plugin } from "vite";
 
-/** KaTeX lists each font in three formats, and every browser that can run the app reads the first. */
+/**
+ * KaTeX lists each font in three formats. Every browser that can run the app reads WOFF2, so the others are dropped.
+ */
 const onlyWoff2: Plugin = {
   name: "only-woff2",
   enforce: "pre",
@@ -14,7 +16,7 @@ export default defineConfig({
   build: {
     outDir: "../../../dist/viewer/app",
     emptyOutDir: true,
-    // The page's content policy allows no data: URLs.
+    // The content security policy forbids data: URLs.
     assetsInlineLimit: 0,
     license: { fileName: "THIRD-PARTY-LICENCES.md" },
     chunkSizeWarningLimit: 800,

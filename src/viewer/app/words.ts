@@ -16,7 +16,7 @@ export function shownCell(value: Cell, { type }: Pick<Column, "type">): string {
   return type === "share" ? `${whole(100 * value)}%` : type === "count" ? whole(value) : decimal(value);
 }
 
-/** Seconds as `1:05` or `1:01:05`. */
+/** Formats seconds as `1:05` or `1:01:05`. */
 export function clock(seconds: number): string {
   return new Date(seconds * 1000)
     .toISOString()

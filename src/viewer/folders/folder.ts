@@ -21,28 +21,32 @@ import { Table } from "../table/table.js";
 import type { TableSpec } from "../table/table-spec.js";
 import { ReviewLog } from "./review-log.js";
 
-/** How long a listing of the folder's files is trusted. */
+/** How long the list of a folder's tables is cached. */
 const FRESH_MS = 1000;
-/** The files of a running job change all the time, and are read again no more often than this. */
+/** A running job's files change all the time. They are indexed again at most this often. */
 const REREAD_MS = 3000;
 
 export type KindEntry = KindOf<Folder>;
 
-/** Null for a folder that no job of ours wrote. */
+/** Returns null for a folder that no recapkit job wrote. */
 export function statusOf(input: string): Promise<FolderStatus | null> {
   return readStatus(input).catch((error) => (codeOf(error) === "input_not_found" ? null : Promise.reject(error)));
 }
 
-/** Derived rows are whole in their index, and a staged file only grows. A decision must show at once. */
+/**
+ * Whether the old index can keep serving while the new one is built. It can if it stores whole rows (a derived table),
+ * or if its file only grows (a staged file). It cannot if a review decision changes the rows, as that must show at
+ * once.
+ */
 function canStandIn(older: TableSpec, newer: TableSpec): boolean {
   if ("derive" in newer) return !newer.applyReview;
   return newer.files.length === 1 && isStaged(newer.files[0]) && older.files[0] === newer.files[0];
 }
 
-/** A folder that is being viewed, or a single file in one. */
+/** One job output or dataset in the viewer: a folder or a single file. It owns the open tables and the review log. */
 export class Folder {
   readonly path: string;
-  /** Where its report, failures and run state are. */
+  /** The folder that holds the report, the failures and the run state. */
   readonly runPath: string;
   readonly review: ReviewLog;
   readonly contents: () => Promise<Contents>;
@@ -56,7 +60,7 @@ export class Folder {
     readonly input: string,
     readonly kind: KindEntry,
     readonly settings: ViewerSettings,
-    /** Outputs and datasets within it, which are shown on their own. */
+    /** Outputs and datasets inside this folder. They are listed separately, so their files are left out here. */
     private readonly nested: readonly string[] = [],
   ) {
     this.path = statSync(input, { throwIfNoEntry: false })?.isDirectory() ? input : dirname(input);
@@ -77,12 +81,14 @@ export class Folder {
     return this.published(REPORT_FILE) ? (readReport(this.runPath) as Report | undefined) : undefined;
   }
 
-  /** A new decision on a row of this file goes in the last of them. */
+  /** The folders whose review logs apply to this file. New decisions are written to the last one. */
   reviewFoldersOf(file: string): string[] {
     return isStaged(file) ? [resolve(this.path)] : reviewFolders(file);
   }
 
-  /** Throws for a link that leads out of the folder. The hub's own cache links each file to a blob beside its snapshot. */
+  /**
+   * Returns `path`, or throws if it is a symlink that leaves the folder. The Hugging Face cache's blobs are allowed.
+   */
   ownFile(path: string): string {
     const real = realpathSync(this.path);
     const blobs = basename(dirname(real)) === "snapshots" ? [join(real, "../../blobs")] : [];
@@ -91,7 +97,7 @@ export class Folder {
     throw new RecapkitError("outside_folder", `${path} links to a file outside ${this.path}. ${remedy}`);
   }
 
-  /** The folder's data files, as any command would choose them; none if there are none yet. */
+  /** The folder's data files, chosen as any command would choose them. The list is empty if there are none yet. */
   async dataFiles(choice: FindOptions = {}): Promise<string[]> {
     const { config, split } = this.settings;
     try {
@@ -105,12 +111,12 @@ export class Folder {
     }
   }
 
-  /** A file that a job has written, if it is there. */
+  /** The path of a finished output file, if it exists. */
   published(name: string): string | undefined {
     return this.ifPresent(join(this.runPath, name));
   }
 
-  /** The same as it stands so far, while the job runs or after it was killed. */
+  /** The path of an output file that a running or killed job has only partly written, if it exists. */
   staged(name: string): string | undefined {
     return this.ifPresent(join(statePath(this.runPath, "staging"), name));
   }
@@ -121,7 +127,7 @@ export class Folder {
 
   async tables(): Promise<TableSpec[]> {
     const known = this.specs && performance.now() - this.specs.at < FRESH_MS ? await this.specs.found : undefined;
-    // A job that has just ended has taken its staged files away.
+    // The cached list is out of date if the job has just ended and removed its staged files.
     if (known?.every(({ files }) => files.filter(isStaged).every(existsSync))) return known;
     const found = this.contents().then(async (contents) =>
       [...(await contents.tables()), ...failuresTable(this.staged(FAILURES_FILE) ?? this.published(FAILURES_FILE))].map(
@@ -135,7 +141,7 @@ export class Folder {
     return found;
   }
 
-  /** A table that has grown is read again behind the scenes. One whose file was replaced can no longer be shown as it was. */
+  /** Opens a table, and indexes it again once its files change: in the background, if `canServeStale` allows. */
   async table(name: string): Promise<Table> {
     const spec = (await this.tables()).find((each) => each.name === name);
     if (!spec) throw new HttpError(404, "not_found", `${this.name} has no list named "${excerpt(name)}".`);
@@ -155,7 +161,7 @@ export class Folder {
     return table;
   }
 
-  /** Whether a table is shown as it was, while its files have changed. */
+  /** Whether the table's files have changed since it was indexed. */
   async isBehind(table: Table): Promise<boolean> {
     const spec = (await this.tables()).find(({ name }) => name === table.spec.name);
     return spec !== undefined && signatureOf(spec, this.settings.encoding) !== table.signature;
@@ -168,7 +174,7 @@ export class Folder {
     if (this.isOpen) (await this.contents()).close?.();
   }
 
-  /** The table that it replaces stays open a while, for the requests that hold it. */
+  /** The replaced table stays open for 10 seconds, so that requests in flight can finish with it. */
   private show(name: string, table: Table): void {
     const held = this.opened.get(name);
     this.opened.set(name, { shown: table, at: performance.now() });

@@ -5,13 +5,15 @@ import { REVIEW_FILE } from "../../datasets/select-files.js";
 import { whileUnchanged } from "./while-unchanged.js";
 
 interface Logs {
-  /** By a decision's id, the folder whose log holds it. */
+  /** Maps a decision's id to the folder whose log holds it. */
   homes: Map<string, string>;
   standing: RowDecision[];
   byKind: Map<string, RowDecision[]>;
 }
 
-/** The decisions on a folder's rows, read again whenever a file changes, as it does when two people review at once. */
+/**
+ * The review decisions on a folder's rows. The logs are reloaded when they change, as two people may review at once.
+ */
 export class ReviewLog {
   private readonly current: () => Promise<Logs>;
   private turn: Promise<unknown> = Promise.resolve();
@@ -28,7 +30,7 @@ export class ReviewLog {
     );
   }
 
-  /** Those that stand. It is the same list for as long as the logs are unchanged. */
+  /** The decisions of one kind that are in effect. Returns the same array until a log changes, so callers can cache. */
   async decisions(kind: string | undefined): Promise<readonly RowDecision[]> {
     if (kind === undefined) return NONE;
     const { standing, byKind } = await this.current();
@@ -37,19 +39,19 @@ export class ReviewLog {
     return own;
   }
 
-  /** The last decision, with those that were made at once with it. */
+  /** The most recent decision, together with the rest of its batch. */
   async latest(kinds: readonly (string | undefined)[]): Promise<RowDecision[]> {
     const { standing } = await this.current();
     const last = standing.findLast(({ kind }) => kinds.includes(kind));
     return last?.batch ? standing.filter(({ batch }) => batch === last.batch) : last ? [last] : [];
   }
 
-  /** The folder whose log holds each decision, by id. That is where its undoing or settling belongs. */
+  /** Maps a decision's id to the folder whose log holds it. Its undo or settlement must be written there too. */
   async homes(): Promise<ReadonlyMap<string, string>> {
     return (await this.current()).homes;
   }
 
-  /** Runs changes one at a time, so that two quick undos take back two decisions. */
+  /** Runs changes one at a time, so that two quick undos revert two different decisions. */
   inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
     const result = this.turn.then(change);
     this.turn = result.catch(() => {});

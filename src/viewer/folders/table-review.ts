@@ -5,23 +5,23 @@ import type { IndexedRow } from "../table/row-index.js";
 import type { Table } from "../table/table.js";
 import type { Folder } from "./folder.js";
 
-/** A folder's decisions, followed to the rows of one of its tables. */
+/** A folder's review decisions, matched to the rows of one table. */
 export interface TableReview {
   byKey: ReadonlyMap<string, RowReview>;
-  /** By the key of the row that has changed. */
+  /** Decisions whose row has changed, by the row's new key. `gone` has those whose row was not found. */
   lapsed: ReadonlyMap<string, Lapse<IndexedRow>>;
   gone: Lapse<IndexedRow>[];
 }
 
 interface Held {
   latest?: { decisions: readonly RowDecision[]; isWhole: boolean; review: Promise<TableReview> };
-  /** The folder's other files are read once for these decisions, and not again after each new one. */
+  /** A scan of the folder's other files for the rows of these decisions. It is slow, so it is reused. */
   others?: { ids: Set<string>; find: Promise<Finder<SurveyedRow>> };
 }
 
 const held = new WeakMap<Table, Held>();
 
-/** Until the whole table is indexed, a decision shows only on a row that is unchanged. */
+/** Cached per table. Until the table is fully indexed, decisions match by exact key only and none counts as lapsed. */
 export async function reviewOf(folder: Folder, table: Table): Promise<TableReview> {
   const decisions = await folder.review.decisions(table.spec.reviewKind);
   const own = held.get(table) ?? {};

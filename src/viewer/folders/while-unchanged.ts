@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 
-/** Equal for as long as the files are. */
+/** A string that changes whenever the size or modification time of one of the files does. */
 export function stampOf(files: readonly string[]): string {
   const stamps = files.map((file) => {
     const info = statSync(file, { throwIfNoEntry: false });
@@ -10,7 +10,7 @@ export function stampOf(files: readonly string[]): string {
   return JSON.stringify(stamps);
 }
 
-/** Reads files once, and again only after one of them has changed. */
+/** Caches the result of `read`, and calls it again only after one of the files has changed. */
 export function whileUnchanged<Result>(
   find: () => Promise<string[]>,
   read: (files: string[]) => Promise<Result>,

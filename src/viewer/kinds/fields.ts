@@ -1,7 +1,7 @@
 import type { Row } from "../../datasets/rows.js";
 import type { Fields } from "../api.js";
 
-/** A browser takes seconds to lay out more. */
+/** A browser takes seconds to lay out a longer text. */
 const MAX_SHOWN_CHARS = 500_000;
 
 export function textOf(value: unknown): string {
@@ -10,7 +10,7 @@ export function textOf(value: unknown): string {
   return JSON.stringify(value ?? null, (_, inner) => (typeof inner === "bigint" ? Number(inner) : inner), 2);
 }
 
-/** Any row as text. A list of chat turns is opened, since JSON would hide its line breaks. */
+/** Converts any row to text fields. Each chat turn becomes its own field, since JSON would escape its line breaks. */
 export function fieldsOf(row: Row): Fields {
   const isTurn = (turn: unknown): turn is { role: string; content: unknown } =>
     typeof turn === "object" && turn !== null && "role" in turn && "content" in turn;

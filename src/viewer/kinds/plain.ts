@@ -18,7 +18,7 @@ export function summariseAny(row: Row, { file }: Place): Summary {
   return { title: textOf(title), cells: { file: basename(file) } };
 }
 
-/** Rows that are shown as their fields. */
+/** The fallback table for any data files. A row is shown as its raw fields. */
 export function plainTable(name: string, label: string, files: string[]): TableSpec {
   return {
     name,

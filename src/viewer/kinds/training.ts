@@ -45,7 +45,7 @@ function planOf({ model, stages, device }: TrainReport): Panel {
   };
 }
 
-/** A long run is drawn as means over stretches of steps. */
+/** Charts one metric, with a line per stage. A long run is averaged over windows of steps, down to `MAX_POINTS`. */
 function curveOf(steps: readonly Row[], name: string, title: string): Panel[] {
   const known = steps.filter((step) => typeof step[name] === "number");
   const series = [...new Set(known.map(({ stage }) => String(stage)))].map((stage) => {

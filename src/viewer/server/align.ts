@@ -15,7 +15,7 @@ export const alignRequest: z.ZodType<AlignRequest> = z.object({
   candidate: z.string(),
 });
 
-/** Pasted text is a graph or a caption, and never the name of a file. */
+/** Reads pasted text as a graph or a caption. It is never taken as a file name, unlike on the command line. */
 function sideOf(text: string): SceneGraph | { caption: string } {
   const value = structured(text);
   return looksLikeGraph(value) ? (value as SceneGraph) : { caption: captionOf(text) };

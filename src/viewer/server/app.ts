@@ -19,7 +19,9 @@ const APP_FOLDER = fileURLToPath(new URL("../app", import.meta.url));
 const MAX_BODY_BYTES = 2 ** 21;
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
-/** Even if some text did become markup, it could run nothing and reach no other host. */
+/**
+ * Even if a row's text were rendered as HTML, this policy would keep it from running scripts or calling other hosts.
+ */
 const HEADERS = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: SELF,

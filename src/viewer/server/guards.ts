@@ -5,8 +5,8 @@ import { HttpError } from "../../http/errors.js";
 import { hasToken, isLoopback } from "../../http/guards.js";
 
 /**
- * Keeps other web pages out. One that points its own name at this machine shows in `Host`, and any other in `Origin`
- * or `Sec-Fetch-Site`. With a token any name will do, as behind a proxy, since such a page does not have the token.
+ * Blocks requests from other websites. `Host` reveals DNS rebinding, and `Origin` or `Sec-Fetch-Site` reveals a
+ * cross-site call. With a token, any host name is allowed (as a proxy needs), since another site lacks the token.
  */
 export function ownPagesOnly({ host, token }: { host: string; token?: string }): MiddlewareHandler {
   const isOurs = (name: string): boolean =>

@@ -59,7 +59,7 @@ async function decide(folder: Folder, name: string, number: number, request: Dec
     throw new HttpError(409, "row_changed", `This ${noun} has changed since it was shown. Reload the page.`);
   const { byKey, lapsed } = await reviewOf(folder, table);
   const lapse = lapsed.get(key);
-  // An edit is no verdict, so a rejection that has lapsed still waits for one.
+  // An edit is not a verdict, so it does not settle a lapsed rejection.
   const isSettled = request.action !== "edit" || lapse?.review.verdict !== "rejected";
   const decision = {
     kind,

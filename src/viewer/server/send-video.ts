@@ -2,7 +2,7 @@ import { basename, dirname, resolve } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import type { Context } from "hono";
 
-/** Sends a file, or the range of it that a player asks for. */
+/** Sends a video file, with support for range requests. */
 export async function sendVideo(context: Context, path: string): Promise<Response> {
   const send = serveStatic({ root: dirname(resolve(path)), path: basename(path) });
   return (await send(context, async () => {})) ?? context.notFound();

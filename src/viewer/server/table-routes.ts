@@ -13,7 +13,7 @@ import type { FoundRow, Table } from "../table/table.js";
 export type InFolder = { Variables: { folder: Folder } };
 
 const PAGE_SIZE = 50;
-/** How long a request waits for rows that are about to be indexed. */
+/** How long a request waits for rows that have not been indexed yet. */
 const PATIENCE_MS = 400;
 const SMALL_TABLE_MS = 50;
 const SHOWN_IDS = 10;
@@ -103,7 +103,7 @@ export function tableRoutes(): Hono<InFolder> {
       const { folder } = context.var;
       const table = await folder.table(context.req.param("table"));
       const { number, id, place, key, row, fault } = await requireRow(table, Number(context.req.param("number")));
-      // A decision can follow its row only in a whole index.
+      // Lapsed decisions can only be found in a complete index, so give a small table time to finish.
       await table.awaitRows(table.spec.reviewing ? Number.POSITIVE_INFINITY : 0, SMALL_TABLE_MS);
       const reviews = await reviewOf(folder, table);
       const review = reviews.byKey.get(key ?? "") ?? UNREVIEWED;

@@ -5,7 +5,7 @@ import type { RowIndex } from "./row-index.js";
 
 export type Distributions = Pick<TableFacts, "categories" | "histograms" | "filled">;
 
-/** Other requests get their turn between columns. The index is asked for each time, since it moves once it is whole. */
+/** Yields to other requests between columns. `index` is a getter, because the index is reopened once it is complete. */
 export async function distributionsOf(columns: readonly Column[], index: () => RowIndex): Promise<Distributions> {
   const found: Distributions = { categories: {}, histograms: {}, filled: [] };
   for (const { name, type, histogram: marks } of columns) {

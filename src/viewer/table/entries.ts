@@ -14,23 +14,23 @@ import type { Summary } from "./table-spec.js";
 const TITLE_CHARS = 200;
 const SEARCHED_CHARS = 1000;
 
-/** A row as the index holds it. */
+/** What the SQLite index stores for one row. */
 export interface Entry {
   id: string;
   title: string;
   searched: string;
   cells: Record<string, Cell>;
   key: string | null;
-  /** What a decision may find it by. */
+  /** The lookup names by which a review decision finds the row again after it has changed. */
   names: string[];
   group: string | null;
   place: Place;
   fault: Fault | null;
-  /** Where its line starts, in a JSONL file. */
+  /** The byte offset of the row's line, in a JSONL file. */
   offset: number | null;
-  /** The row itself, where its file cannot be read from the middle. */
+  /** The serialised row, if its file does not allow random access. */
   body: string | null;
-  /** The share of the table's bytes that is read. */
+  /** The share of the table's bytes that has been read. */
   progress: number;
 }
 
@@ -95,7 +95,7 @@ export async function entryOf(input: InputRow, number: number, summarise: Summar
     place: input.place,
     fault,
     offset: null,
-    // Unlike JSON, this keeps dates and big integers as the reader gave them.
+    // Unlike JSON, V8's serialisation preserves dates and big integers.
     body: keeps && "row" in input ? serialize(input.row).toString("base64") : null,
     progress: input.progress,
   };
@@ -105,7 +105,7 @@ export function searchable(text: string): string {
   return text.normalize("NFKC").toLowerCase();
 }
 
-/** Groups entries by time, so that the first rows show at once and the rest cost few transactions. */
+/** Batches entries by count and time, so that the first rows appear quickly and the rest need few transactions. */
 export async function* inBatches(entries: AsyncIterable<Entry>): AsyncGenerator<Entry[]> {
   let batch: Entry[] = [];
   let startedAt = performance.now();
@@ -118,7 +118,7 @@ export async function* inBatches(entries: AsyncIterable<Entry>): AsyncGenerator<
       startedAt = performance.now();
     }
   } finally {
-    // The rows before a damaged part of a file are still shown.
+    // If the file is damaged, the rows before the damage are still shown.
     if (batch.length > 0) yield batch;
   }
 }

@@ -1,10 +1,10 @@
 import type { Histogram } from "../api.js";
 
 const BARS = 24;
-/** The longest hundredth of rows would squeeze all the others into a few bars. */
+/** The range ends at this quantile, so that outliers do not squeeze the other rows into a few bars. */
 const SHOWN_SHARE = 0.99;
 
-/** Bars of a round width that cover the values and the `marks`. Undefined if there are no values. */
+/** Bins the values into bars of a round width, over a range that includes `marks`. Returns undefined for no values. */
 export function histogramOf(values: readonly number[], marks: readonly number[]): Histogram | undefined {
   if (values.length === 0) return undefined;
   const sorted = Float64Array.from(values).sort();
@@ -14,7 +14,7 @@ export function histogramOf(values: readonly number[], marks: readonly number[])
   const power = 10 ** Math.floor(Math.log10(rough));
   const round = [1, 2, 5, 10].map((step) => step * power).find((step) => step >= rough) ?? rough;
   const width = values.every(Number.isInteger) ? Math.max(1, round) : round;
-  // 0.3 / 0.1 is just under 3.
+  // The epsilon absorbs rounding: 0.3 / 0.1 is just under 3.
   const barOf = (value: number): number => Math.floor(value / width + 1e-9);
   const first = barOf(low);
   const counts = new Array<number>(barOf(high) - first + 1).fill(0);

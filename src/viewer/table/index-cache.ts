@@ -7,29 +7,29 @@ import { VERSION } from "../../support/package.js";
 import { stampOf } from "../folders/while-unchanged.js";
 import type { TableSpec } from "./table-spec.js";
 
-/** Of the tables in an index. */
+/** The version of the index's SQLite schema. */
 const INDEX_VERSION = 2;
 const DAY_MS = 24 * 3600 * 1000;
 const KEPT_DAYS = { ".db": 30, ".partial": 7 };
 
-/** A file that a job is still writing, whose index is not worth keeping. */
+/** Whether a job is still writing this file. Its index is not worth caching. */
 export function isStaged(file: string): boolean {
   return /\.recapkit[\\/](?:.*[\\/])?staging[\\/]/.test(file);
 }
 
-/** Equal for as long as the table's rows are. An index holds paths as they were typed, so those count too. */
+/** The cache key of a table's index. It includes the paths as typed, because the index stores them that way. */
 export function signatureOf({ name, columns, files }: TableSpec, encoding: string): string {
   return hashOf([VERSION, INDEX_VERSION, name, columns, encoding, files, stampOf(files)]).slice(0, 32);
 }
 
-/** Indexes stand in the user's cache, so that looking at a folder writes nothing in it. */
+/** Indexes live in the user's cache folder, so that viewing a folder never writes to it. */
 export function indexPaths(signature: string): { whole: string; partial: string } {
   const folder = cacheFolder("view-v1");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return { whole: join(folder, `${signature}.db`), partial: join(folder, `${randomUUID()}.partial`) };
 }
 
-/** Deletes those that have not been opened for long, and what a killed viewer left. */
+/** Deletes indexes that have not been opened for a long time, and partial ones that a killed viewer left behind. */
 export function pruneIndexes(): void {
   const folder = cacheFolder("view-v1");
   if (!statSync(folder, { throwIfNoEntry: false })) return;

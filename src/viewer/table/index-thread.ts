@@ -1,4 +1,4 @@
-// Reads a large table's files on a thread of its own, so that the server goes on answering.
+// A worker thread that reads and summarises a large table's files, so that the server stays responsive.
 import { once } from "node:events";
 import { constants, setPriority } from "node:os";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
@@ -11,7 +11,7 @@ export interface IndexTask {
   name: string;
 }
 
-// Pages come first. Only Linux gives a thread a priority of its own.
+// Serving pages takes priority. Only Linux can lower the priority of a single thread.
 if (process.platform === "linux") setPriority(constants.priority.PRIORITY_LOW);
 
 const { fileEntries, inBatches } = await import("./entries.js");

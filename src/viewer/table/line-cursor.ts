@@ -3,7 +3,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 const CHUNK_BYTES = 2 ** 20;
 const [LINE_FEED, RETURN] = [10, 13];
 
-/** Finds where lines start in a file, going forwards. It counts lines as the JSON reader does. */
+/** Finds the byte offsets of lines in a file, moving only forwards. It numbers lines as the JSON reader does. */
 export class LineCursor {
   private readonly descriptor: number;
   private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
@@ -16,7 +16,9 @@ export class LineCursor {
     this.descriptor = openSync(path, "r");
   }
 
-  /** The offset of a line that opens with an object, in UTF-8. Undefined for any other, and for one already given. */
+  /**
+   * Returns the line's offset if it starts with `{"`. Returns undefined otherwise, or if the line was already visited.
+   */
   objectAt(line: number): number | undefined {
     const isNew = line > this.line || this.chunk.length === 0;
     while (this.line < line) if (!this.passLine()) return undefined;
@@ -42,7 +44,7 @@ export class LineCursor {
     return false;
   }
 
-  /** Has so many bytes from the offset in hand, unless the file ends. */
+  /** Ensures that `bytes` bytes from the current offset are buffered. Returns false at the end of the file. */
   private load(bytes: number): boolean {
     if (this.offset + bytes <= this.chunkStart + this.chunk.length) return true;
     this.chunkStart = this.offset;

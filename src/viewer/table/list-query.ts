@@ -4,7 +4,7 @@ import type { Column, ListQuery } from "../api.js";
 
 const REVIEWS = ["accepted", "rejected", "edited", "unreviewed", "lapsed"] as const;
 
-/** Reads the query of a list's URL. Whatever it does not know, such as the page, it passes over. */
+/** Parses the query string of a list's URL. Unknown parameters, such as `page`, are ignored. */
 export function parseListQuery(given: Record<string, string>, columns: readonly Column[]): ListQuery {
   const refuse = (part: string): HttpError =>
     new HttpError(400, "bad_request", `This list has no "${excerpt(part)}". Clear the filters.`);

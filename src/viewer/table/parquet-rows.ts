@@ -24,7 +24,7 @@ export function rowAt({ file, row }: Place): Promise<Row> {
   return parquetRowAt(file, row - 1).catch(unreadable(file));
 }
 
-/** Opens any row of a run of Parquet files by its number, with no index. */
+/** Reads a row by its number from a sequence of Parquet files, without needing the index. */
 export class ParquetRows {
   private readonly counts: number[] = [];
 

@@ -6,10 +6,10 @@ import { derivedEntries, type Entry, fileEntries, inBatches } from "./entries.js
 import type { IndexTask } from "./index-thread.js";
 import type { RowSource } from "./table-spec.js";
 
-/** Below this, reading is over before a thread would have started. */
+/** Smaller tables are read on the main thread, which is faster than starting a worker. */
 const THREAD_BYTES = 2 ** 21;
 
-/** A table's rows as entries of its index, in order. */
+/** Reads a table's rows in order, as batches of index entries. */
 export function readBatches(source: RowSource, encoding: string, signal: AbortSignal): AsyncIterable<Entry[]> {
   const { files, summarise } = source;
   if ("derive" in source) return inBatches(derivedEntries(source.derive(signal), summarise.run));

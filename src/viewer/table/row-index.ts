@@ -7,7 +7,7 @@ export type Stored = Pick<Entry, "id" | "key" | "place" | "fault" | "offset" | "
 export type Listed = Omit<ListedRow, "review" | "isLapsed"> & { key: string | null };
 export type IndexedRow = { number: number; key: string };
 
-/** `before` counts the matches that come earlier. */
+/** `before` counts the matching rows that come earlier in the list. */
 type Beside = Pick<Neighbours, "previous" | "next"> & { before: number; isMatch: boolean };
 
 const MAX_SEARCH_WORDS = 12;
@@ -21,13 +21,13 @@ const REVIEW_TESTS: Record<NonNullable<ListQuery["review"]>, string> = {
   lapsed: "key IN lapsed",
 };
 
-/** A table's summaries in SQLite. What is sorted and filtered stands apart from the texts, so that a scan is short. */
+/** A table's row summaries in SQLite. Sortable cells are stored apart from the texts, which keeps scans short. */
 export class RowIndex {
   private readonly db: Database;
-  /** The search whose matches are in `found`, and the last row that it has been run on. */
+  /** The search whose matches are in the `found` table, and the last row that it has covered. */
   private searched = { text: "", upTo: 0 };
   private reviews: ReadonlyMap<string, RowReview> = new Map();
-  /** What `named` has found among the rows so far. */
+  /** Caches `findByName` until more rows are added. */
   private readonly byName = new Map<string, IndexedRow[]>();
   rows: number;
 
@@ -37,7 +37,7 @@ export class RowIndex {
   ) {
     this.db = new Database(path, 1000);
     const cells = columns.map((_, at) => `, c${at}`).join("");
-    // It can be made again, so it needs no care for a crash.
+    // The index can be rebuilt, so durability is turned off.
     this.db.exec(`
       PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -24000;
       CREATE TABLE IF NOT EXISTS rows (number INTEGER PRIMARY KEY, key TEXT, grouping TEXT${cells});
@@ -124,7 +124,9 @@ export class RowIndex {
     }));
   }
 
-  /** The matches on each side of a row, which may itself no longer match, as when it has just been reviewed. */
+  /**
+   * Finds the matching rows before and after a row. The row itself need not match: a review may just have excluded it.
+   */
   neighbours(query: ListQuery, number: number): Beside {
     const { test, values } = this.where(query);
     const order = this.order(query).join(", ");
@@ -144,7 +146,7 @@ export class RowIndex {
     return { previous: found?.previous ?? null, next: found?.next ?? null, before: found?.before ?? 0, isMatch };
   }
 
-  /** A column's commonest values. */
+  /** A column's most common values, with their counts. */
   categories(column: string): TableFacts["categories"][string] {
     const cell = this.cell(column);
     const counted = `SELECT CAST(${cell} AS TEXT) AS value, count(*) AS rows FROM rows WHERE ${cell} IS NOT NULL`;
@@ -166,7 +168,7 @@ export class RowIndex {
     this.db.close();
   }
 
-  /** Only a column's position enters the SQL, never its name. */
+  /** Columns are named by position in SQL, so a column's name cannot inject anything. */
   private cell(column: string): string {
     return `c${this.columns.findIndex(({ name }) => name === column)}`;
   }
@@ -192,7 +194,7 @@ export class RowIndex {
     return { test: tests.join(" AND ") || "1", values };
   }
 
-  /** Scans the texts once for a search, and after that only the rows that are new. */
+  /** Fills the `found` table with a search's matches. Repeating the search scans only the rows added since. */
   private find(text: string): void {
     if (text !== this.searched.text) {
       this.db.exec("DELETE FROM found");
@@ -208,7 +210,7 @@ export class RowIndex {
   }
 }
 
-/** SQLite takes a NUL for the end of a text. */
+/** Makes a value safe for SQLite, which would cut a text off at a NUL. */
 function storable(cell: Cell): Cell {
   if (typeof cell === "number") return Number.isFinite(cell) ? cell : null;
   return cell?.replaceAll("\0", "").toWellFormed() ?? null;

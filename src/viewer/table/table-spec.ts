@@ -4,19 +4,19 @@ import type { Place, Row } from "../../datasets/rows.js";
 import type { Portable } from "../../jobs/scheduling/threads.js";
 import type { Cell, TableInfo } from "../api.js";
 
-/** What the list knows of a row. */
+/** What a list shows and searches for one row. */
 export interface Summary {
-  /** By default, the row's own id or its number. */
+  /** Defaults to the row's own id, or else its number. */
   id?: string;
-  /** Its start is shown. It is searched, with the id and `search`. */
+  /** The list shows the start of the title. A search covers the title, the id and `search`. */
   title: string;
   search?: string;
   cells: Record<string, Cell>;
-  /** What review decisions are stored under. */
+  /** The key that review decisions are stored under. */
   key?: string;
-  /** For a table whose decisions follow their rows. */
+  /** Lets a review decision find the row again after it has changed. */
   identity?: RowIdentity;
-  /** For finding rows that belong together, such as the questions on a clip. */
+  /** Rows that belong together, such as the questions on one clip, share a group. */
   group?: string;
 }
 
@@ -26,33 +26,33 @@ export interface TableRow {
   place: Place;
 }
 
-/** A list of rows in a folder, and how to show one. */
+/** Declares one table of a folder: its columns, where its rows come from, and how to show and review a row. */
 export type TableSpec = TableInfo & RowSource & RowMethods;
 
 export type RowSource = {
-  /** Runs on another thread if the files are large. A `RowError` marks the row as faulty. */
+  /** Runs on a worker thread if the files are large. Throwing a `RowError` marks the row as faulty. */
   summarise: Portable<[row: Row, place: Place], Summary>;
-  /** A change to any of them has the table read again. */
+  /** The table is indexed again when one of these changes. */
   files: string[];
 } & (
   | {
-      /** Field names that tell a CSV's header from a title. */
+      /** The field names by which the CSV reader recognises the header line. */
       expected: readonly string[];
     }
   | {
-      /** For rows that are not the files' own, such as a clip for each `video_id`. */
+      /** Computes the rows instead of reading them from `files`: for example, one clip per `video_id`. */
       derive(signal: AbortSignal): AsyncIterable<{ row: Row; place: Place }>;
     }
 );
 
 interface RowMethods {
-  /** For a table whose decisions follow their rows. */
+  /** If set, a decision on a row that has since changed is found and shown as lapsed. */
   reviewing?: ReviewKind;
-  /** The detail that the table's `view` shows. By default, the row's fields. */
+  /** Returns the data for the table's `view`. Defaults to the row's raw fields. */
   describe?(row: TableRow, review: RowReview): unknown;
 
-  /** Throws a `RowError` for edits that would leave the row unfit for export. */
+  /** Throws a `RowError` if the edits would make the row invalid for export. */
   checkEdits?(row: TableRow, edits: Record<string, string>): void;
-  /** For a table whose decisions also change another file. It is called before a decision or an undo is stored. */
+  /** Applies a review to another file. It is called before a decision or an undo is stored. */
   applyReview?(row: TableRow, review: RowReview): Promise<void>;
 }

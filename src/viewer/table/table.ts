@@ -15,9 +15,9 @@ import { readBatches } from "./read-batches.js";
 import { RowIndex, type Stored } from "./row-index.js";
 import type { TableSpec } from "./table-spec.js";
 
-/** An index that took less is not worth its place in the cache. */
+/** An index that took less time than this to build is not cached. */
 const WORTH_KEEPING_MS = 2000;
-/** Time for the browser to draw the list, which it would do more slowly beside a busy server. */
+/** Warm-up waits this long, so that it does not compete with the browser's first drawing of the list. */
 const WARM_UP_AFTER_MS = 300;
 
 export interface FoundRow {
@@ -26,14 +26,14 @@ export interface FoundRow {
   key: string | null;
   place: Place;
   fault: Fault | null;
-  /** Undefined for a stretch of the file that is no row. */
+  /** Undefined if this part of the file could not be parsed. */
   row: Row | undefined;
 }
 
-/** One state of a table's files. It is indexed in the background, and answers meanwhile from what it has. */
+/** One version of a table's files. It is indexed in the background, and meanwhile answers from the rows so far. */
 export class Table {
   index: RowIndex;
-  /** Settles when every row is indexed, or reading has failed. */
+  /** Resolves when every row is indexed, or reading has failed. */
   readonly whole: Promise<void>;
   private share = 0;
   private error: string | null = null;
@@ -61,13 +61,13 @@ export class Table {
     return { rows: this.index.rows, share: this.share, error: this.error };
   }
 
-  /** Waits a moment for so many rows, so that a small table is never shown half read. */
+  /** Waits briefly until `rows` rows are indexed, so that a small table is never shown half read. */
   async awaitRows(rows: number, patienceMs: number): Promise<void> {
     const deadline = performance.now() + patienceMs;
     while (this.share < 1 && this.index.rows < rows && performance.now() < deadline) await setTimeout(10);
   }
 
-  /** Undefined for a row that there is not, or that reading has not reached. */
+  /** Returns undefined if the row does not exist, or has not been reached yet. */
   async row(number: number): Promise<FoundRow | undefined> {
     const stored = this.index.stored(number);
     if (stored) return { ...stored, number, row: await this.rowOf(stored) };
@@ -77,7 +77,7 @@ export class Table {
     return { ...entry, number, row: found.row };
   }
 
-  /** Opens a row and counts those of each file, so that the user's first is as quick as any. A fault shows when a row is asked for. */
+  /** Loads code and Parquet metadata ahead of the first click on a row. Errors are left for that request to report. */
   warmUp(): void {
     this.warming ??= setTimeout(WARM_UP_AFTER_MS, undefined, { signal: this.stopping.signal })
       .then(async () => {
@@ -88,7 +88,7 @@ export class Table {
       .catch(() => {});
   }
 
-  /** While rows are being read, these are worked out again only when there are a tenth more. */
+  /** During indexing, the result is recomputed only when the row count has grown by a tenth. */
   distributions(): Promise<Distributions> {
     const { rows } = this.index;
     if (!this.facts || rows > this.facts.rows * (this.share < 1 ? 1.1 : 1))
@@ -122,7 +122,7 @@ export class Table {
 
   private keep(): void {
     this.index.close();
-    // Another viewer may have that index open, and Windows then refuses the rename.
+    // Another viewer may already have that index open, and Windows would then refuse the rename.
     if (!existsSync(this.paths.whole)) renameSync(this.paths.partial, this.paths.whole);
     this.index = new RowIndex(this.paths.whole, this.spec.columns);
   }

@@ -8,7 +8,7 @@ import { Await, Empty } from "../parts/states.js";
 import { pathOf, type RequestError, request, withQuery } from "../requests.js";
 import { AlignmentView } from "./alignment-view.js";
 
-/** Captions stand in the fragment, which has no limit on its length and reaches no log. */
+/** The captions go in the URL's fragment, which has no length limit and never reaches a server log. */
 export function alignLink(texts: { reference: string; caption: string }): string {
   return `/align#${new URLSearchParams(texts)}`;
 }
@@ -24,7 +24,7 @@ export function AlignPage(): ReactNode {
     caption === null
       ? null
       : { reference: isOfClip ? { folder, clip } : { text: texts.get("reference") ?? "" }, candidate: caption };
-  // Scoring may cost money, so it is not repeated unasked.
+  // Scoring may call a paid model, so it is never repeated automatically.
   const remote = useSWR<ShownAlignment, RequestError>(asked, (body: AlignRequest) => request("/align", body), {
     revalidateOnFocus: false,
     revalidateOnReconnect: false,

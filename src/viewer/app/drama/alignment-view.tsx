@@ -75,7 +75,7 @@ export function AlignmentView({ alignment }: { alignment: ShownAlignment }): Rea
 
 const lookOf = ({ isOutOfOrder }: ShownPair): string => (isOutOfOrder ? "late" : "matched");
 
-/** Each graph's nodes down one side, and a curve between those that match. */
+/** Lists the two graphs' nodes side by side, with a curve between each matched pair. */
 function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents: boolean }): ReactNode {
   const { pairs, matchesNodes } = alignment;
   const root = useRef<HTMLDivElement>(null);

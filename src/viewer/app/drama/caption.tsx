@@ -6,7 +6,7 @@ import type { Playback } from "./player.js";
 const SHOT_LINE = /^\W{0,3}(?:Shot|镜头) ?(\d+)\W{0,3}[:：] ?/i;
 const BLOCK_TAG = /<\/?(caption|highlights|summary)>/;
 
-/** Line by line. Where it has as many shots as the video, each line leads to its own. */
+/** Shows a caption line by line. If it describes as many shots as the video has, each line can seek to its shot. */
 export function Caption({ text, playback: { shots, current, seek } }: { text: string; playback: Playback }): ReactNode {
   if (text.trim() === "") return <p className="muted">There is no caption.</p>;
   const lines = text

@@ -10,7 +10,7 @@ function roleOf(relation: string): string {
   return Object.hasOwn(ROLES, relation) ? ROLES[relation] : spaced(relation).toLowerCase();
 }
 
-/** The nodes that an event is tied to, off the timeline. */
+/** Lists the characters, props and scenes that are linked to one event. */
 export function Ties({ graph, node, chosen }: { graph: ShownGraph; node: number; chosen?: number }): ReactNode {
   const ties = graph.edges.filter(
     ({ from, relation, to }) => relation !== "NEXT_EVENT" && (from === node || to === node),
@@ -30,7 +30,7 @@ export function Ties({ graph, node, chosen }: { graph: ShownGraph; node: number;
   );
 }
 
-/** Its cast, props and places, and then its events along the timeline. Choosing one of the first picks out its events. */
+/** Shows a graph's characters, props and scenes, then its timeline. Selecting a node highlights its events. */
 export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
   const [chosen, setChosen] = useState<number>();
   const { nodes, edges } = graph;

@@ -8,13 +8,13 @@ import { clock } from "../words.js";
 
 export interface Playback {
   shots: Shot[] | undefined;
-  /** The shot on the screen. */
+  /** The index of the shot that is playing. */
   current: number;
   seek(shot: number): void;
   player: ReactNode;
 }
 
-/** Into the shot's first frame, whose own time is rounded down. */
+/** Seconds added when seeking, to land inside a shot's first frame although its start time is rounded down. */
 const FRAME_MARGIN = 0.01;
 
 export function Video({
@@ -37,7 +37,7 @@ export function Video({
   );
 }
 
-/** A clip with its shots beneath it. `hasVideo` is undefined until that is known. */
+/** Returns a clip's player and shot list, with controls for other components. `hasVideo` is undefined while loading. */
 export function usePlayback(folder: string, id: string, hasVideo: boolean | undefined): Playback {
   const video = useRef<HTMLVideoElement>(null);
   const [time, setTime] = useState(0);

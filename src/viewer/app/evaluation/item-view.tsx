@@ -8,7 +8,7 @@ import { Await, Problem } from "../parts/states.js";
 import { pathOf, useRemote, withQuery } from "../requests.js";
 import { Asked, Response } from "./sample-view.js";
 
-/** A problem or a question, with one of its samples open. */
+/** Shows one evaluation item (a problem or a question), its scores, and one of its samples. */
 export function ItemView({ folder, detail: { group, scores } }: { folder: FolderInfo; detail: ItemDetail }): ReactNode {
   const list = useList(folder, "samples", { group });
   const [chosen, setChosen] = useState<number>();

@@ -9,7 +9,7 @@ export interface FilterProps {
   table: TableInfo;
   facts: TableFacts | undefined;
   query: URLSearchParams;
-  /** An empty value takes the parameter out. */
+  /** Sets a URL parameter. An empty value removes it. */
   set(name: string, value: string, replace?: boolean): void;
 }
 
@@ -105,7 +105,7 @@ function Search({ label, text, search }: { label: string; text: string; search(t
       placeholder={label}
       value={typed ?? text}
       onChange={({ target }) => setTyped(target.value)}
-      // Leaving the box gives the keys back to the list.
+      // Enter moves the focus out of the box, so that the list's shortcuts work again.
       onKeyDown={({ key, nativeEvent }) =>
         key === "Enter" && !nativeEvent.isComposing && document.querySelector("main")?.focus()
       }

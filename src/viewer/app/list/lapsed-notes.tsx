@@ -21,7 +21,7 @@ function Choices({
   ));
 }
 
-/** Above a list: the rows in it whose review no longer applies, and the reviewed rows that are gone. */
+/** The warnings above a list: rows that changed after review, and reviewed rows that are gone. */
 export function LapsedInList(props: {
   lapsed: LapsedRows;
   noun: string;
@@ -69,7 +69,7 @@ export function LapsedInList(props: {
   );
 }
 
-/** Above a row: what was decided before it changed. */
+/** The warning above a row that changed after review. It shows the earlier decision. */
 export function LapsedOnRow(props: { lapsed: RowReview; noun: string; choose(choice: Choice): void }): ReactNode {
   const { lapsed, noun, choose } = props;
   const edits = Object.entries(lapsed.edits);

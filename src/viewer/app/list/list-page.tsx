@@ -36,7 +36,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
     links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + step)]?.focus();
   };
   const isListed = list.data !== undefined;
-  // On the way back from a row, the keys go on from there.
+  // When the user comes back from a row, its link gets the focus, so that j and k continue from there.
   useEffect(() => {
     if (isListed) body.current?.querySelector<HTMLElement>(`a[data-row="${Number(history.state?.row)}"]`)?.focus();
   }, [isListed]);
@@ -121,7 +121,9 @@ function countLine({ matches, indexing: { rows } }: RowList, { noun }: TableInfo
   return matches === rows ? plural(rows, noun) : `${whole(matches)} of ${plural(rows, noun)}`;
 }
 
-/** A column that is empty here, or the same in every row of the table, says nothing. */
+/**
+ * Hides columns that are minor, empty on this page, or constant in the whole table, unless the list is sorted by them.
+ */
 function shownColumns(
   { columns }: TableInfo,
   { rows }: RowList,

@@ -7,7 +7,7 @@ import { SampleView } from "../evaluation/sample-view.js";
 import { TraceView } from "../trace/trace-view.js";
 import type { ViewProps } from "./view-props.js";
 
-/** By a table's `view`. Any other shows a row's fields. */
+/** Maps a table's `view` to its component. Any other view shows the row's raw fields. */
 export const ROW_VIEWS: Record<string, ((props: ViewProps<never>) => ReactNode) | undefined> = {
   trace: TraceView,
   question: QuestionView,

@@ -6,7 +6,7 @@ export function tablePath(folder: string, table: string, ...rest: (string | numb
   return pathOf("folders", folder, "tables", table, ...rest);
 }
 
-/** Asks again whenever the folder's job has moved on. */
+/** Refetches the data whenever the folder's job reports progress. */
 export function useFollowing({ status }: FolderInfo, { mutate }: { mutate(): unknown }): void {
   const stamp = `${status?.status} ${status?.updated_at}`;
   const seen = useRef(stamp);
@@ -33,7 +33,7 @@ export function useList(
   return remote;
 }
 
-/** Once the table `isRead`, figures from part of it are not left to stand for the usual wait. */
+/** Polls during indexing, and much faster once the list `isIndexed`, so that partial figures are soon replaced. */
 export function useFacts(folder: FolderInfo, table: TableInfo, isRead = false): Remote<TableFacts> {
   const remote = useRemote<TableFacts>(tablePath(folder.name, table.name, "facts"), {
     pollAfter: (reply) => whileIndexing(reply) * (isRead ? 0.1 : 3),
@@ -42,7 +42,9 @@ export function useFacts(folder: FolderInfo, table: TableInfo, isRead = false): 
   return remote;
 }
 
-/** Those that would lead to something, with one for unreadable rows. */
+/**
+ * The table's shortcuts, and one for faulty rows, without those whose column is empty or whose filter matches nothing.
+ */
 export function shortcutsOf(table: TableInfo, { filled, categories }: TableFacts): Shortcut[] {
   const isOfUse = ({ query }: Shortcut): boolean =>
     [...new URLSearchParams(query)].every(([name, value]) => {

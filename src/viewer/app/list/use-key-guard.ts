@@ -5,14 +5,14 @@ import { Announce } from "../shell/announce.js";
 const REVIEW_KEYS = ["a", "r", "c", "e", "u"];
 const QUIET_MS = 700;
 
-/** Outlasts a row's page, as the keys of one burst do. */
+/** Kept at module level, because one burst of key presses can span several rows' pages. */
 let mutedUntil = 0;
 
 function areKeysMuted(): boolean {
   return performance.now() < mutedUntil;
 }
 
-/** Call as a change starts. Its confirmation is dropped if keys are refused meanwhile, as it would hide the warning. */
+/** Call this as a change starts. The result announces success, unless that would hide a warning about ignored keys. */
 export function unlessKeysRefused(announce: (text: string) => void): (text: string) => void {
   const started = performance.now();
   return (text) => {
@@ -21,8 +21,8 @@ export function unlessKeysRefused(announce: (text: string) => void): (text: stri
 }
 
 /**
- * Refuses a review key that comes before its row is ready, and says so. It then refuses every key until there is a
- * pause, since they were meant for other rows, or as the text of an edit.
+ * Ignores a review key that is pressed before the row is ready, and warns the user. All keys are then ignored until the
+ * user pauses, since they were meant for other rows or as the text of an edit.
  */
 export function useKeyGuard(isReady: () => boolean): void {
   const announce = use(Announce);

@@ -5,18 +5,18 @@ import { tablePath } from "./table-data.js";
 
 type Side = "previous" | "next";
 
-/** The row that each was reached from, which a decision may since have taken out of the list. */
+/** Maps a row's link to the row that the user came from, which a decision may since have filtered out of the list. */
 const cameFrom = new Map<string, number>();
 
 interface Moves extends Partial<Neighbours> {
-  /** The list, at the page that has this row. */
+  /** The link to the page of the list that has this row. */
   list: string;
   linkTo(other: number): string;
-  /** False at the end of the list. */
+  /** Goes to the previous or next row. Resolves to false at the end of the list. */
   step(side: Side): Promise<boolean>;
 }
 
-/** A row's place in the list that the URL describes. It is asked once the row `isShown`, since a search may take long. */
+/** Finds a row's position in the filtered list. A search can be slow, so the request waits until the row `isShown`. */
 export function useNeighbours(folder: string, table: string, number: number, isShown: boolean): Moves {
   const [, navigate] = useLocation();
   const query = new URLSearchParams(useSearch());
@@ -25,7 +25,7 @@ export function useNeighbours(folder: string, table: string, number: number, isS
   const linkTo = (other: number): string => withQuery(pathOf(folder, table, other), query.toString());
   const found = useRemote<Neighbours>(isShown ? path : null).data;
   const sides = { previous: cameFrom.get(linkTo(number)) ?? found?.previous, next: found?.next };
-  // Fetched ahead, so that it is there by the next key.
+  // Prefetches the next row.
   useRemote(sides.next ? tablePath(folder, table, sides.next) : null);
 
   const page = found && found.page > 1 ? { page: String(found.page) } : undefined;

@@ -8,7 +8,7 @@ import { Announce } from "../shell/announce.js";
 import { tablePath } from "./table-data.js";
 import { unlessKeysRefused } from "./use-key-guard.js";
 
-/** Has all that is shown of a folder's tables fetched again. */
+/** Returns a function that refetches everything shown from the folder's tables. */
 function useRefresh(folder: string): () => Promise<unknown> {
   const { mutate } = useSWRConfig();
   return () => mutate((key) => typeof key === "string" && key.startsWith(pathOf("folders", folder, "tables")));
@@ -22,7 +22,7 @@ export function useDecide(folder: string, table: string, number: number): (decis
   };
 }
 
-/** Decides on rows whose review has lapsed. */
+/** Returns a function that keeps, rejects or discards lapsed decisions. */
 export function useSettle(folder: string, table: string): (choice: SettleRequest) => Promise<void> {
   const search = useSearch();
   const refresh = useRefresh(folder);
@@ -40,7 +40,7 @@ export function useSettle(folder: string, table: string): (choice: SettleRequest
   };
 }
 
-/** Takes back the folder's last decision, and goes to its row. */
+/** Returns a function that undoes the folder's last decision and goes to its row. */
 export function useUndo(folder: string): () => Promise<void> {
   const [path, navigate] = useLocation();
   const search = useSearch();

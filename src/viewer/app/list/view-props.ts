@@ -1,10 +1,10 @@
 import type { FolderInfo } from "../../api.js";
 
-/** What the view of one row gets. */
+/** The props of every component in `ROW_VIEWS`. */
 export interface ViewProps<Detail> {
   folder: FolderInfo;
   number: number;
   detail: Detail;
-  /** Stores new texts by field, where null restores the original. It rejects with the reason for a refusal. */
+  /** Saves new texts by field; null restores the original. It rejects if the server refuses the edit. */
   edit(edits: Record<string, string | null>): Promise<void>;
 }

@@ -31,7 +31,7 @@ interface FrameProps {
   height: number;
   across: Range;
   up: Range;
-  /** Whether the vertical axis counts things. */
+  /** Restricts the y axis to integer ticks. */
   counts?: boolean;
   children: (scales: Scales) => ReactNode;
 }
@@ -82,7 +82,7 @@ export function Legend({ entries }: { entries: [look: string, label: string][] }
 export function Distribution({ column, histogram }: { column: Column; histogram: Histogram }): ReactNode {
   const { start, width, counts, overflows } = histogram;
   const marks = column.histogram ?? [];
-  // A bar of one whole number stands over that number.
+  // A bar that covers a single integer is centred on it.
   const shift = width === 1 && column.type === "count" ? 0.5 : 0;
   const from = (bar: number): number => start + bar * width - shift;
   const rangeOf = (bar: number): string =>

@@ -5,7 +5,7 @@ export interface EditedField {
   name: string;
   label: string;
   text: string;
-  /** The dataset's own text. An edit back to it is no edit. */
+  /** The dataset's own text. Saving this text removes the edit. */
   original: string;
 }
 
@@ -15,7 +15,7 @@ interface Props {
   close(): void;
 }
 
-/** Text that is typed and not saved outlasts a reload or a visit to another page. */
+/** Unsaved text is kept in `sessionStorage` under this key, so that it survives a reload or a change of page. */
 function draftOf({ name, text }: EditedField): string {
   return JSON.stringify([location.pathname, name, text]);
 }

@@ -6,9 +6,9 @@ import { Lines } from "./charts.js";
 import { Card, numbered, Scroller } from "./small.js";
 
 interface ScoreLinks {
-  /** Over the scores' values. */
+  /** The headings of the value columns. */
   heads: string[];
-  /** Leads to the items behind a score. */
+  /** Returns the link to the items behind a score. */
   linkOf(name: string): string;
 }
 

@@ -9,7 +9,7 @@ interface Props {
   text: string;
   /** Facts to highlight. */
   marks?: string[];
-  /** Sentences' lengths, each with the score to show after it. */
+  /** Each sentence's length, and the boundary score to show after it. */
   scores?: { length: number; score: number | null }[] | null;
 }
 
@@ -27,7 +27,7 @@ function useTypeset(isWanted: boolean): Typeset | undefined {
   return isWanted ? typeset : undefined;
 }
 
-/** Someone's text, with its maths and code set once it nears the window. Nothing else in it is read as markup. */
+/** Shows untrusted text. Maths and code are typeset once near the viewport; nothing else is treated as markup. */
 export const RichText = memo(function RichText({ text, marks = [], scores }: Props): ReactNode {
   const [ref, isNear] = useIsNear();
   const typeset = useTypeset(isNear);
@@ -60,7 +60,7 @@ export const RichText = memo(function RichText({ text, marks = [], scores }: Pro
   );
 });
 
-/** A line of a list, with its maths set small and nothing else changed. */
+/** A one-line version of `RichText` for lists. Display maths is set inline. */
 export function RichLine({ text }: { text: string }): ReactNode {
   const pieces = useMemo(
     () => piecesOf(text.replace(/\$\$|\\\[|\\\]/g, (mark) => ({ "\\[": " \\(", "\\]": "\\) " })[mark] ?? "$")),
@@ -91,7 +91,7 @@ function Maths({ piece, typeset }: { piece: Extract<Piece, { kind: "math" }>; ty
     const element = ref.current as HTMLSpanElement;
     if (!typeset.drawMaths(element, piece.text, piece.isDisplay)) element.textContent = piece.source;
   }, [piece, typeset]);
-  // A formula may be wider than its column, and the keyboard must be able to move it.
+  // A display formula may overflow its column, so it is focusable and the keyboard can scroll it.
   return (
     <span
       ref={ref}

@@ -89,7 +89,7 @@ export function Facts({ facts }: { facts: [label: string, value: ReactNode][] })
   );
 }
 
-/** For what may be wider than the window. It takes the focus, so that the arrow keys can move it. */
+/** Scrolls wide content sideways. It is focusable only while it overflows, so that the arrow keys can scroll it. */
 export function Scroller({ children }: { children: ReactNode }): ReactNode {
   const ref = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -127,7 +127,7 @@ export function Pager(props: { page: number; total: number; size: number; go: (p
   );
 }
 
-/** Pairs each item with its place, as the key of a list that is never reordered. */
+/** Pairs each item with its index, to use as the React key in a list that is never reordered. */
 export function numbered<Item>(items: readonly Item[]): [place: number, item: Item][] {
   return [...items.entries()];
 }

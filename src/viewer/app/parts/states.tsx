@@ -30,7 +30,7 @@ export function Note({ tone = "", children }: { tone?: "" | "warn"; children: Re
   return <p className={`note ${tone}`}>{children}</p>;
 }
 
-/** Shows a reply, the wait for it, or why it did not come. What came earlier stays in view. */
+/** Shows a request's data, its loading state or its error. Earlier data stays visible beside an error. */
 export function Await<Reply>(props: {
   remote: Remote<Reply>;
   waiting?: string;
@@ -46,7 +46,7 @@ export function Await<Reply>(props: {
   );
 }
 
-/** Keeps a row that cannot be drawn from taking the whole page with it. */
+/** Shows a rendering error in place, so that one bad row does not blank the whole page. */
 export class Fence extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 

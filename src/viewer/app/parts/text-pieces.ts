@@ -8,7 +8,7 @@ export type Piece =
 const FENCED = /^\s*(?:[-*>] *)*(`{3,}|~{3,}) *(\S*).*\n([\s\S]*?)(?:\n[ \t>]*\1[`~]*\s*)?$/;
 const ENCLOSED = /^(\$\$?|\\[[(])([\s\S]*?)(?:\$\$?|\\[\])])$/;
 
-/** Cuts a text into prose, code and maths, by the rules that keep a block from ending inside one. */
+/** Splits text into prose, code and maths, with the same rules that the memento segmenter uses. */
 export function piecesOf(text: string): Piece[] {
   const pieces: Piece[] = [];
   let from = 0;
@@ -25,7 +25,7 @@ export function piecesOf(text: string): Piece[] {
     } else pieces.push({ kind: "inline_code", text: source.replace(/^`+|`+$/g, "") });
   }
   pieces.push({ kind: "text", text: text.slice(from) });
-  // A display stands on lines of its own already.
+  // Code blocks and display maths get their own lines, so the whitespace around them is trimmed.
   const isDisplay = (piece: Piece | undefined): boolean =>
     piece?.kind === "code" || (piece?.kind === "math" && piece.isDisplay);
   return pieces.map((piece, at) => {
@@ -35,7 +35,7 @@ export function piecesOf(text: string): Piece[] {
   });
 }
 
-/** Finds facts as a text may spell them: spaced, braced, and not as part of a longer number or word. */
+/** A regex that finds the facts in a text. It allows extra spaces and braces, but no match inside a number or word. */
 export function factPattern(facts: readonly string[]): RegExp | undefined {
   const spelled = facts.map((fact) => {
     const signs = [...fact].map((sign) => sign.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&"));

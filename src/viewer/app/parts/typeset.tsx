@@ -1,4 +1,4 @@
-// KaTeX and the grammars are most of the app's size, so this loads apart from the first page.
+// KaTeX and the syntax grammars are most of the app's size, so this module is loaded on demand.
 import "katex/dist/katex.min.css";
 import { toJsxRuntime } from "hast-util-to-jsx-runtime";
 import bash from "highlight.js/lib/languages/bash";
@@ -19,7 +19,9 @@ lowlight.registerAlias({ cpp: "c", javascript: ["ts", "typescript"] });
 
 const MAX_COLOURED_CHARS = 50_000;
 
-/** Builds elements, never HTML. With `trust` off, KaTeX makes no link or image. False for what it cannot parse. */
+/**
+ * Renders TeX as DOM nodes, and returns false if it cannot be parsed. With `trust` off, KaTeX makes no link or image.
+ */
 export function drawMaths(element: HTMLElement, tex: string, displayMode: boolean): boolean {
   try {
     katex.render(tex, element, { displayMode, trust: false, strict: "ignore", maxSize: 10, maxExpand: 200 });

@@ -1,6 +1,6 @@
 import { type Context, createContext } from "react";
 
-/** Shows a line for a moment, and has a screen reader say it. */
+/** Shows a toast message, which screen readers also announce. */
 export const Announce: Context<(text: string, isBad?: boolean) => void> = createContext(
   (_: string, __?: boolean) => {},
 );

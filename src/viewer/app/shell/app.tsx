@@ -39,7 +39,7 @@ function Pages(): ReactNode {
   const folders = useRemote<FolderListing[]>("/folders", {
     pollAfter: (all) => (path === "/" && all.some(({ status }) => status?.status === "running") ? POLL_MS : 0),
   });
-  // As after a real page load, reading and tabbing start again from the top.
+  // Moves the focus and the scroll position to the top on navigation, as a real page load would.
   useEffect(() => {
     if (!path || document.activeElement?.matches("a[data-row]")) return;
     main.current?.focus({ preventScroll: true });

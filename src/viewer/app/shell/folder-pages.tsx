@@ -13,7 +13,7 @@ import { OverviewPage } from "./overview-page.js";
 const OVERVIEW = "overview";
 
 export function FolderPages({ name, table, row }: { name: string; table?: string; row?: string }): ReactNode {
-  // A finished job may be started again, so even then it looks now and again.
+  // A finished job may be started again, so polling slows down but never stops.
   const remote = useRemote<FolderInfo>(pathOf("folders", name), {
     pollAfter: (folder) => (folder.status?.status === "running" ? POLL_MS : 5 * POLL_MS),
   });

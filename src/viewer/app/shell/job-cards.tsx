@@ -90,7 +90,7 @@ export function CostCard({ status: { usage } }: { status: FolderStatus }): React
 
 const MAX_TALLIED = 10;
 
-/** Counts as bars, each a link to its rows. */
+/** A bar chart of counts, in which each label links to its rows. */
 export function Tally(props: {
   counts: { value: string; rows: number }[];
   tone?: string;

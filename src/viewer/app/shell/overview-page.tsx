@@ -12,7 +12,7 @@ import { pathOf, useRemote, withQuery } from "../requests.js";
 import { whole } from "../words.js";
 import { CostCard, FailuresCard, ProgressCard, Tally } from "./job-cards.js";
 
-/** A high value of these is the bad one. */
+/** For these metrics a high value is bad, so their links sort the items in descending order. */
 const WORSE_WHEN_HIGH = /tokens$|^cut_off$|^looping$/;
 
 export function OverviewPage({ folder }: { folder: FolderInfo }): ReactNode {
@@ -25,7 +25,7 @@ export function OverviewPage({ folder }: { folder: FolderInfo }): ReactNode {
   return (
     <div className="stack">
       <h1 className="unseen">Overview</h1>
-      {/* An evaluation tells its own counts, of problems and samples apart. */}
+      {/* An evaluation's own panels give its counts, with problems and samples apart. */}
       {status && <ProgressCard status={folder.kind === "evaluation" ? { ...status, rows: null } : status} />}
       {overview.data?.warnings.map((warning) => (
         <Note key={warning} tone="warn">

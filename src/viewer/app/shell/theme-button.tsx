@@ -2,7 +2,7 @@ import { type ReactNode, useLayoutEffect, useState } from "react";
 
 const STORED_AS = "recapkit-theme";
 
-/** The system's theme holds until the user picks the other. */
+/** Switches between the light and dark themes. The system's theme applies until the user chooses one. */
 export function ThemeButton(): ReactNode {
   const [chosen, setChosen] = useState(() => localStorage.getItem(STORED_AS));
   useLayoutEffect(() => {

@@ -5,17 +5,17 @@ import { numbered } from "../parts/small.js";
 import { whole } from "../words.js";
 import { describeSight, sightAt, stepsOf } from "./sight.js";
 
-/** Presses of an arrow key from one end to the other. */
+/** The number of arrow-key presses that cross the plot. */
 const KEY_STEPS = 200;
 
 interface Props {
   plan: CachePlan;
-  /** Null shows the whole trace. */
+  /** The selected position, in generated tokens, or null for none. */
   step: number | null;
   setStep(step: number | null): void;
 }
 
-/** The saw-tooth of the cache. An unseen slider lies over it, for the pointer and the keyboard alike. */
+/** Plots the KV cache's size through a trace. An invisible slider over it selects a position by pointer or keyboard. */
 export function CachePlot({ plan, step, setStep }: Props): ReactNode {
   const steps = stepsOf(plan);
   const full = plan.prompt + steps;

@@ -3,7 +3,7 @@ import type { CachePlan } from "../../kinds/mementos/trace-detail.js";
 
 export type Seen = "unwritten" | "writing" | "kept" | "evicted";
 
-/** What the cache holds once so many tokens are written. */
+/** What the KV cache holds after a given number of generated tokens. */
 export interface Sight {
   held: number;
   blocks: { text: Seen; memento: Seen }[];
@@ -31,7 +31,7 @@ export function sightAt({ teeth, blocks }: CachePlan, step: number): Sight {
   };
 }
 
-/** The same in words. */
+/** Lists in words what the model can still attend to. */
 export function describeSight({ blocks, isAnswering }: Sight): string {
   const numbers = (test: (block: Sight["blocks"][number]) => boolean): number[] =>
     blocks.flatMap((block, at) => (test(block) ? at + 1 : []));

@@ -20,7 +20,7 @@ export function TraceView({ detail, edit }: ViewProps<TraceDetail>): ReactNode {
   );
 }
 
-/** The cache, the blocks and the answer. With no `edit` it is only for reading. */
+/** Shows a trace's cache plot, blocks and answer. Without `edit` it is read-only. */
 export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProps<unknown>["edit"] }): ReactNode {
   const { blocks, cache, answer } = trace;
   const root = useRef<HTMLDivElement>(null);
@@ -35,7 +35,7 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
     pairs()[at]?.focus({ preventScroll: true });
     pairs()[at]?.scrollIntoView({ block: "start" });
   };
-  /** The block with the focus if it is in the window, and else the first that is. */
+  /** The index of the focused block if it is on screen, or else of the first block that is. */
   const current = (): number => {
     const shown = pairs().map((pair) => {
       const { top, bottom } = pair.getBoundingClientRect();

@@ -4,7 +4,7 @@ import { sendVideo } from "../../server/send-video.js";
 import type { ClipShelf } from "./clip-shelf.js";
 import type { Shot } from "./details.js";
 
-/** A clip's video and its shots, which are found on demand unless they are `stored`. */
+/** Routes for a clip's video and shots. Shots are detected on demand, unless `stored` returns them. */
 export function clipRoutes(
   findShelf: () => ClipShelf | undefined,
   stored?: (id: string) => Promise<Shot[] | undefined>,

@@ -7,16 +7,16 @@ import { isWithin } from "../../../jobs/output/output-folder.js";
 import { excerpt } from "../../../support/text.js";
 import type { Shot } from "./details.js";
 
-/** A folder of `VIDEO_ID.mp4` files. */
+/** A folder of `VIDEO_ID.mp4` files. It finds a clip's file by id, and detects the clip's shots. */
 export class ClipShelf {
   private readonly detected = new LRUCache<string, Promise<Shot[]>>({ max: 500 });
   private readonly closing = new AbortController();
-  /** Paging through clips must not start a decoder for each. */
+  /** Detections run one at a time, so that paging through clips does not start many ffmpeg processes. */
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(readonly folder: string) {}
 
-  /** Undefined for a clip that is absent, or is a link to a file elsewhere. */
+  /** Returns undefined if the clip is missing, or is a symlink that leaves the folder. */
   pathOf(id: string): string | undefined {
     const path = isSafeId(id) ? join(this.folder, clipFileName(id)) : undefined;
     return path && isWithin(path, this.folder) && statSync(path).isFile() ? path : undefined;
@@ -28,7 +28,7 @@ export class ClipShelf {
     return path;
   }
 
-  /** Found with ffmpeg, unless the asker has gone by the time that it is their turn. */
+  /** Detects shots with ffmpeg and caches them. `signal` cancels the work when the client disconnects. */
   shotsOf(id: string, asker: AbortSignal): Promise<Shot[]> {
     const video = this.require(id);
     const key = `${id} ${statSync(video).mtimeMs}`;

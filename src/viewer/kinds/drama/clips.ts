@@ -12,10 +12,10 @@ import type { Summary, TableSpec } from "../../table/table-spec.js";
 import type { ClipShelf } from "./clip-shelf.js";
 import type { ClipDetail, Shot } from "./details.js";
 
-/** Wherever a folder tells of its clips. */
+/** All the places in which a folder may describe its clips. */
 export interface ClipSources {
   annotations: Source[];
-  /** A build's `clips.jsonl`. */
+  /** The `clips.jsonl` that a build writes. */
   listing: Source[];
   shelf: ClipShelf | undefined;
   graphs(): Promise<Map<string, unknown>>;
@@ -31,7 +31,7 @@ type ClipRow = {
   questions?: number;
   shots?: number;
   events?: number;
-  /** Its events' sentences, for a clip with no caption. */
+  /** The text of the clip's graph events, used as the title when there is no caption. */
   told?: string;
   /** `present`, `missing`, or the cause of a failed download. */
   video?: string;
@@ -99,7 +99,7 @@ function summariseClip(found: Row): Summary {
   };
 }
 
-/** `files` are all whose change makes the list out of date. */
+/** The table with one row per clip, merged from all sources. It is rebuilt when one of `files` changes. */
 export function clipsTable(sources: ClipSources, files: string[]): TableSpec {
   return {
     name: "clips",
@@ -137,7 +137,7 @@ export function clipsTable(sources: ClipSources, files: string[]): TableSpec {
   };
 }
 
-/** A link that starts playing at this second. */
+/** Returns a link that starts playing at the given second. */
 export function linkAt(link: string, seconds: number): string {
   const isYouTube = link.startsWith("https://www.youtube.com/watch?");
   return `${link}${isYouTube ? "&" : "#"}t=${Math.floor(seconds)}`;

@@ -11,11 +11,11 @@ export interface QuestionDetail {
   videoId: string;
   type: string;
   tags: string[];
-  /** As the review has them, and as the dataset does. Options stand one to a line. */
+  /** `texts` has the reviewer's edits applied, and `original` does not. `candidates` has one option per line. */
   texts: Record<"question" | "candidates" | "answer" | "thinking", string>;
   original: QuestionDetail["texts"];
   caption: string;
-  /** What keeps the row from an export, unless it is edited. */
+  /** The error that keeps the row out of an export until an edit fixes it. */
   fault: Fault | null;
 }
 
@@ -26,7 +26,7 @@ export interface ClipDetail {
   caption: string;
 }
 
-/** What a folder has for a `video_id` besides its rows. */
+/** The video and the scene graph that a folder has for one `video_id`. */
 export interface ClipParts {
   hasVideo: boolean;
   graph: ShownGraph | null;
@@ -39,14 +39,14 @@ export interface RepairDetail {
   doubt: string | null;
   facts: [name: string, text: string][];
   caption: string;
-  /** A link that opens the re-upload at the clip's start, and one to the original. */
+  /** `link` opens the re-upload at the clip's start, and `originalLink` opens the original upload. */
   link: string | null;
   originalLink: string | null;
-  /** Where the clip is in a re-upload that is a file that may be served. */
+  /** The clip's position in the re-upload, if that is a local file which the viewer may serve. */
   span: Shot | null;
 }
 
-/** Nodes are named by their place in `nodes`. Events come last, along the timeline. */
+/** A scene graph for display. Edges refer to nodes by index. Events come last, in timeline order. */
 export interface ShownGraph {
   nodes: { kind: Kind; text: string; action: string }[];
   edges: { from: number; relation: string; to: number }[];
@@ -63,7 +63,7 @@ export interface ShownPair {
 export interface ShownAlignment extends Pick<Alignment, "reward" | "semanticF1" | "structuralF1" | "outOfOrder"> {
   reference: ShownGraph;
   candidate: ShownGraph;
-  /** Empty under the saga profile, which matches links and not nodes. */
+  /** Empty under the saga profile, which matches links rather than nodes. */
   pairs: ShownPair[];
   links: { matched: string[]; missing: string[]; invented: string[] };
   matchesNodes: boolean;

@@ -10,7 +10,7 @@ import type { Summary, TableSpec } from "../../table/table-spec.js";
 import { textOf } from "../fields.js";
 import type { QuestionDetail } from "./details.js";
 
-/** A row with a fault is still shown as a question, since an edit may mend it. */
+/** Returns the fault instead of throwing: an invalid row is still shown as a question, since an edit may fix it. */
 function attempt(row: Row): { task?: Task; fault?: Fault } {
   try {
     return { task: taskOf(row) };

@@ -5,10 +5,10 @@ import { tidyGraph } from "../../../drama/graph/tidy.js";
 import type { ShownAlignment, ShownGraph, ShownPair } from "./details.js";
 
 const KIND_ORDER = ["character", "prop", "scene", "other"];
-/** Between the events of one match, as an alignment writes them. */
+/** The separator that an alignment puts between several events that match as one. */
 const JOINT = " + ";
 
-/** A graph as the reward reads it. Throws a `RecapkitError` for one that is malformed. */
+/** Normalises a graph as the reward does, and orders it for display. Throws a `RecapkitError` if it is malformed. */
 export function shownGraph(graph: unknown, side: string): ShownGraph {
   const { nodes, edges } = tidyGraph(checkGraph(graph, side));
   const events = nodes.filter(({ kind }) => kind === "event");
@@ -30,7 +30,7 @@ export function shownGraph(graph: unknown, side: string): ShownGraph {
   };
 }
 
-/** An alignment names nodes by their texts. This finds them in the two graphs, taking equal texts in their order. */
+/** An alignment names nodes by text. This turns the texts into node indexes, taking duplicate texts in order. */
 export function placed(
   alignment: Alignment,
   reference: ShownGraph,

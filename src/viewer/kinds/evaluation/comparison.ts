@@ -36,7 +36,7 @@ export async function showComparison(
     }),
   );
   const count = (sign: number): number => changes.filter(({ change }) => Math.sign(change) === sign).length;
-  // The page ends with its two tables of flips, and the list of items takes their place.
+  // The last two sections list the items whose verdict flipped. The viewer shows its own list of items instead.
   const sections = comparisonPage(comparison).slice(0, -2);
   return {
     panels: panelsOf(sections, () => names.map((each) => shownDifference(each, comparison.scores[each]))),

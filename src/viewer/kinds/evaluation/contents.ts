@@ -23,7 +23,7 @@ type Report = MementoEvalReport | DramaEvalReport;
 
 export function open(folder: Folder): Contents {
   const shelf = folder.settings.clips === undefined ? undefined : new ClipShelf(folder.settings.clips);
-  // An earlier run's scores do not belong with the samples of the run in hand.
+  // While a run is in progress, any report in the folder belongs to an earlier run.
   const finished = (): Report | undefined => (folder.staged(SAMPLES_FILE) ? undefined : folder.report<Report>());
   return {
     async tables() {

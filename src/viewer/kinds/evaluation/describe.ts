@@ -53,7 +53,7 @@ export function describeSample(row: Row, eviction: EvictionSettings, shelf: Clip
   const videoId = text("video_id");
   if (videoId === null) {
     const parsed = parseResponse(response ?? "");
-    // Only its own text shows what is wrong with a response that has more than its end missing.
+    // A response with a format fault other than truncation is also shown raw, so that the fault is visible.
     const isSound = parsed.faults.every(({ kind }) => kind === "cut_off");
     const trace =
       response !== null && parsed.blocks.length > 0 ? describeResponse(question, parsed, response, eviction) : null;

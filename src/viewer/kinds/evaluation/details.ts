@@ -3,7 +3,7 @@ import type { Panel } from "../../api.js";
 import type { TraceDetail } from "../mementos/trace-detail.js";
 
 export interface ItemDetail {
-  /** Finds its samples. */
+  /** The `group` filter that selects this item's samples. */
   group: string;
   verdicts: Verdicts;
   scores: [label: string, value: string][];
@@ -15,27 +15,27 @@ export interface SampleDetail {
   gold: string | null;
   verdict: string;
   facts: [label: string, value: string][];
-  /** A response with blocks is a `trace`; a rollout has its `parts`, and any other is one part. */
+  /** `trace` is set for a response with blocks. `parts` holds a video rollout's sections, or the raw response. */
   trace: TraceDetail | null;
   parts: [label: string, text: string][];
-  /** Of a sample on a clip. */
+  /** Set if the sample is about a video clip. */
   clip: { videoId: string; hasVideo: boolean; reference: string | null; caption: string | null } | null;
 }
 
 export interface PairedItem {
   id: string;
   question: string;
-  /** Its row in each run's items, and its score there. */
+  /** The item's row number in runs A and B. `values` holds its score in each. */
   numbers: [number, number];
   values: [string, string];
   change: string;
-  /** Of B less A. */
+  /** The sign of B minus A. */
   sign: number;
 }
 
 export interface ShownComparison {
   panels: Panel[];
-  /** The metric whose items are listed, the largest changes first. */
+  /** The metric by which `items` is sorted, largest change first. */
   metric: { name: string; label: string };
   items: PairedItem[];
   counts: { higher: number; lower: number; same: number };

@@ -3,7 +3,7 @@ import { metricOf, type Score, showInterval, showLabel, showValue } from "../../
 import type { Page } from "../../../evaluation/page.js";
 import type { Panel, ShownScore } from "../../api.js";
 
-/** On the metric's own scale. A count of tokens has none, and gets no bar. */
+/** Draws the bar on the metric's own range. An unbounded metric, such as a token count, gets no bar. */
 export function shownScore(name: string, score: Score, label: string): ShownScore {
   const [least, most] = metricOf(name).scale;
   const bar = barOf(score, (value) => (value - least) / (most - least));
@@ -17,7 +17,7 @@ export function shownScore(name: string, score: Score, label: string): ShownScor
   };
 }
 
-/** Each bar has 0 in its middle, and its own scale, since what matters is whether the interval covers 0. */
+/** Each bar is centred on 0 and scaled to fit, since what matters is whether the interval covers 0. */
 export function shownDifference(name: string, { a, b, difference }: Difference): ShownScore {
   const reach =
     Math.max(...[difference.mean, difference.low, difference.high].map((value) => Math.abs(value ?? 0))) || 1;
@@ -27,7 +27,7 @@ export function shownDifference(name: string, { a, b, difference }: Difference):
     values: [showValue(name, a), showValue(name, b), showValue(name, difference.mean, true)],
     interval: showInterval(name, difference, true),
     items: difference.items,
-    // Its own scale would blow up a difference that rounds to nothing.
+    // A difference that rounds to 0 gets no bar, because scaling would exaggerate it.
     bar: /[1-9]/.test(showValue(name, reach))
       ? { ...barOf(difference, (value) => 0.5 + (0.45 * value) / reach), zero: 0.5 }
       : null,
@@ -38,7 +38,7 @@ function barOf({ mean, low, high }: Score, place: (value: number) => number): No
   return { mean: place(mean), low: place(low ?? mean), high: place(high ?? mean) };
 }
 
-/** The page that the terminal prints, with its table of scores made live. */
+/** Converts the report that the terminal prints into panels. Its table of scores gains bars and links. */
 export function panelsOf(page: Page, scores: (table: string[][]) => ShownScore[]): Panel[] {
   return page.map(({ text, table, list }) => {
     if (table && !text) return { title: "Scores", scores: scores(table) };

@@ -6,7 +6,9 @@ import type { Summary } from "../../table/table-spec.js";
 
 export const SUMMARISE_MODULE: string = import.meta.url;
 
-/** A sample on a clip has its item's key. Any other has only the id and the problem, and two problems may share an id. */
+/**
+ * Links an item to its samples. Video samples carry the item's key. Text samples carry only an id, which may repeat.
+ */
 export function groupOfItem({ id, key, question, language }: Item): string {
   return language === undefined ? shortHashOf([id, question]) : key;
 }

@@ -44,7 +44,8 @@ const SHORTCUTS = [
 export function open(folder: Folder): Contents {
   return {
     async tables() {
-      // The published `full` adds only sentences, at twice the size. Ours has the scores and the judge's marks.
+      // A build's own `full` config has scores and the judge's marks. The published one only adds sentences, at twice
+      // the size.
       const [first, second] = folder.report() ? ["full", "default"] : ["default", "full"];
       let files = await folder.dataFiles({ preferredConfig: first });
       if (files.length === 0) files = await folder.dataFiles({ preferredConfig: second });
@@ -62,7 +63,7 @@ export function open(folder: Folder): Contents {
           expected: KNOWN_FIELDS,
           ...rowsSoFar(folder, files),
           summarise: { module: SUMMARISE_MODULE, run: summariseTrace },
-          // The tokenizer is slow to load, and a list does not need it.
+          // Imported on demand: the tokenizer is slow to load, and the list does not need it.
           describe: async ({ row }, review) => (await import("./describe.js")).describeTrace(row, review),
           checkEdits: ({ row }, edits) => void withEditedMementos(readMemento(row), edits),
         },

@@ -38,7 +38,7 @@ export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
   return { ...detail, blocks, tags };
 }
 
-/** Any response with blocks, such as a model's own. `text` is what `response` was read from. */
+/** Describes any response with blocks, from a dataset or a model. `text` is the response before parsing. */
 export function describeResponse(
   problem: string,
   { blocks, answer }: MementoResponse,
@@ -81,7 +81,7 @@ function cachePlan(prompt: number, marks: Uint8Array, eviction: EvictionSettings
   return { ...replay(prompt, marks, MARKS, eviction), blocks };
 }
 
-/** By block. Undefined unless the row has boundary scores. */
+/** Groups the row's sentences by block. Returns undefined if the row has no boundary scores. */
 function sentencesOf(row: Row, blocks: number): { text: string; score: number | null }[][] | undefined {
   const [sentences, scores] = [listField(row, "sentences"), listField(row, "boundary_scores")];
   if (!isTextList(sentences) || !scores) return undefined;

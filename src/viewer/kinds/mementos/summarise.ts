@@ -31,7 +31,7 @@ export function summariseTrace(row: Row): Summary {
   };
 }
 
-/** Our own rows carry the check's result, which is most of the cost of a row. */
+/** Counts lost facts and invented numbers. The check is slow, so a result stored in the row is used if present. */
 function lossesOf(row: Row, { problem, blocks, answer }: MementoRow): { lost: number; invented: number } {
   const [lost, invented] = ["missing_facts", "invented_numbers"].map((name) => listField(row, name)?.flat().length);
   if (lost !== undefined && invented !== undefined) return { lost, invented };

@@ -3,19 +3,21 @@ import type { Tooth } from "../../../memento/kv/replay.js";
 export interface ShownBlock {
   text: string;
   memento: string;
-  /** The dataset's own memento, where the review has another. */
+  /** The dataset's memento if a reviewer has edited it, and otherwise null. */
   original: string | null;
-  /** What later text reuses and the memento lacks, and the memento's numbers that nothing before it has. */
+  /**
+   * `lost` are facts that later text reuses but the memento omits. `invented` are its numbers with no earlier source.
+   */
   lost: string[];
   invented: string[];
   reused: number;
-  /** Each sentence's length, and the score of the gap after it. */
+  /** Each sentence's length in characters, and the boundary score after it. */
   sentences: { length: number; score: number | null }[] | null;
   judge: { score: number; marks: { name: string; mark: number; of: number }[]; feedback: string } | null;
   rewrites: number;
 }
 
-/** Places are counts of the response's tokens. */
+/** The KV cache's size through one response, and where each block lies. Positions count the response's tokens. */
 export interface CachePlan {
   prompt: number;
   teeth: Tooth[];
