@@ -95,7 +95,7 @@ export interface LapsedRows {
 }
 
 /** How far the background indexing of a table has come. Lists cover only the rows indexed so far. */
-export interface Indexing {
+export interface IndexProgress {
   rows: number;
   /** The share of the bytes that has been read, from 0 to 1. */
   share: number;
@@ -106,7 +106,7 @@ export interface RowList {
   rows: ListedRow[];
   matches: number;
   pageSize: number;
-  indexing: Indexing;
+  indexing: IndexProgress;
   /** True if the files have changed, and these rows come from the old index while a new one is built. */
   isBehind: boolean;
   lapsed: LapsedRows;
@@ -120,13 +120,13 @@ export interface Histogram {
   overflows: boolean;
 }
 
-export interface TableFacts {
+export interface TableStats {
   categories: Record<string, { value: string; rows: number }[]>;
   histograms: Record<string, Histogram>;
   /** The columns that have a value other than 0 in some row. */
   filled: string[];
   review: { unreviewed: number; accepted: number; rejected: number; edited: number; lapsed: number };
-  indexing: Indexing;
+  indexing: IndexProgress;
 }
 
 export interface OpenedRow<Detail = unknown> {
@@ -170,13 +170,13 @@ export interface SettleRequest {
 }
 
 /** `left` counts the rows that stay lapsed, because the choice could not be applied to them. */
-export interface Settled {
+export interface SettleResult {
   settled: number;
   left: number;
 }
 
 /** `table` and `number` locate the row. They are null if it is gone, or if the undo covered several rows. */
-export interface Undone {
+export interface UndoResult {
   decision: RowDecision;
   rows: number;
   table: string | null;

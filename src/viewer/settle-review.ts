@@ -30,17 +30,17 @@ export async function settleReview(options: SettleReviewOptions): Promise<Settle
   const found = await findSources(input, { ...settings, preferredConfig: "full", everySplit: !settings.split });
   const sources = found.filter(({ name }) => !isCompanion(name));
   const logs = await logsBeside(sources);
-  const homes = new Map(logs.flatMap(({ folder, log }) => log.map(({ id }) => [id, folder] as const)));
+  const logFolders = new Map(logs.flatMap(({ folder, log }) => log.map(({ id }) => [id, folder] as const)));
   const kinds = new Set(logs.flatMap(({ log }) => standing(log).map(({ kind }) => kind)));
 
   const report: SettleReviewReport = { settled: [], lapsed: [] };
-  const byHome = new Map(logs.flatMap(({ folder }) => (folder ? [[folder, [] as NewDecision[]] as const] : [])));
+  const linesByFolder = new Map(logs.flatMap(({ folder }) => (folder ? [[folder, [] as NewDecision[]] as const] : [])));
   const batch = randomUUID();
   for (const kind of [TRACE, QUESTION].filter(({ name }) => kinds.has(name))) {
     for (const lapse of (await followBeside(sources, kind, settings)).lapses) {
       const row = lapsedRowOf(lapse);
       const lines = choice && (only.length === 0 || only.includes(row.id)) ? settlement(lapse, choice) : [];
-      const pending = byHome.get(homes.get(lapse.decisions[0].id) ?? "");
+      const pending = linesByFolder.get(logFolders.get(lapse.decisions[0].id) ?? "");
       if (lines.length > 0 && !pending)
         throw new RecapkitError(
           "bad_option",
@@ -54,6 +54,6 @@ export async function settleReview(options: SettleReviewOptions): Promise<Settle
   const unknown = only.find((id) => !known.has(id));
   if (unknown !== undefined)
     throw new RecapkitError("bad_option", `--id: no row called ${excerpt(unknown)} has a lapsed review.`);
-  for (const [folder, lines] of byHome) await appendDecisions(folder, lines);
+  for (const [folder, lines] of linesByFolder) await appendDecisions(folder, lines);
   return report;
 }

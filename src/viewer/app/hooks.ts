@@ -39,7 +39,7 @@ export function useWidth(): [RefCallback<Element>, number] {
 }
 
 /** Becomes true, and stays true, once the element comes near the viewport. */
-export function useIsNear(): [RefCallback<Element>, boolean] {
+export function useIsNearViewport(): [RefCallback<Element>, boolean] {
   const [isNear, setIsNear] = useState(false);
   const ref = useCallback((element: Element | null) => {
     if (!element) return undefined;

@@ -58,7 +58,7 @@ export function useRemote<Reply>(
 }
 
 /** Joins URL path segments, and escapes each. */
-export function pathOf(...parts: (string | number)[]): string {
+export function urlPath(...parts: (string | number)[]): string {
   return parts.map((part) => `/${encodeURIComponent(part)}`).join("");
 }
 

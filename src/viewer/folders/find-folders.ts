@@ -14,7 +14,7 @@ import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import { EXPECTED_FIELDS, KINDS, kindForJob, PLAIN } from "../kinds/kinds.js";
 import type { ViewerSettings } from "../options.js";
 import { isParquet } from "../table/parquet-rows.js";
-import { Folder, type KindEntry, statusOf } from "./folder.js";
+import { Folder, readStatusIfAny, type ViewerKind } from "./folder.js";
 
 const MAX_DEPTH = 3;
 const MAX_FOLDERS = 500;
@@ -27,7 +27,7 @@ export async function findFolders(settings: ViewerSettings): Promise<Folder[]> {
   const names = new Set(RESERVED);
   const folders: Folder[] = [];
   for (const given of settings.input) {
-    const found = await viewablesOf(given, settings);
+    const found = await findViewable(given, settings);
     for (const [input, kind] of found) {
       const nested = input === given ? found.map(([other]) => other).filter((other) => other !== given) : [];
       const shown = input === given ? basename(resolve(input)) : relative(given, input).replaceAll(sep, "-");
@@ -41,7 +41,7 @@ export async function findFolders(settings: ViewerSettings): Promise<Folder[]> {
   return folders;
 }
 
-async function viewablesOf(given: string, settings: ViewerSettings): Promise<[string, KindEntry][]> {
+async function findViewable(given: string, settings: ViewerSettings): Promise<[string, ViewerKind][]> {
   if (given.startsWith("hf:"))
     throw new RecapkitError(
       "bad_option",
@@ -55,10 +55,10 @@ async function viewablesOf(given: string, settings: ViewerSettings): Promise<[st
       `${given}: no such file or folder. Name the --out of a job, or a dataset.`,
     );
 
-  const outputs = statSync(given).isDirectory() ? outputsIn(given, MAX_DEPTH) : [];
+  const outputs = statSync(given).isDirectory() ? findOutputs(given, MAX_DEPTH) : [];
   if (outputs.length > MAX_FOLDERS)
     throw new RecapkitError("too_large", `${given} holds over ${MAX_FOLDERS} outputs. Name a folder inside it.`);
-  const found: [string, KindEntry][] = [];
+  const found: [string, ViewerKind][] = [];
   for (const output of outputs) {
     try {
       found.push([output, (await kindOfOutput(output)) ?? (await kindOfData(output, [], settings)) ?? PLAIN]);
@@ -80,23 +80,23 @@ function isOutput(folder: string): boolean {
   return existsSync(join(folder, STATE_ROOT)) || readReport(folder) !== undefined;
 }
 
-function outputsIn(parent: string, depth: number): string[] {
+function findOutputs(parent: string, depth: number): string[] {
   const names = readdirSync(parent, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
     .map(({ name }) => name);
   return names.sort(byName).flatMap((name) => {
     const folder = join(parent, name);
     if (isOutput(folder) || hasCard(folder)) return folder.replace(/\.run$/, "");
-    return depth > 1 ? outputsIn(folder, depth - 1) : [];
+    return depth > 1 ? findOutputs(folder, depth - 1) : [];
   });
 }
 
-async function kindOfOutput(input: string): Promise<KindEntry | undefined> {
-  const job = [input, runFolderOf(input)].some(isOutput) ? (await statusOf(input))?.job : undefined;
+async function kindOfOutput(input: string): Promise<ViewerKind | undefined> {
+  const job = [input, runFolderOf(input)].some(isOutput) ? (await readStatusIfAny(input))?.job : undefined;
   return job === undefined ? undefined : kindForJob(job, input);
 }
 
-async function kindOfData(input: string, outputs: string[], settings: ViewerSettings): Promise<KindEntry | undefined> {
+async function kindOfData(input: string, outputs: string[], settings: ViewerSettings): Promise<ViewerKind | undefined> {
   const all = await findSources([input], { allSplits: true }).catch((error) =>
     codeOf(error) === "input_not_found" ? [] : Promise.reject(error),
   );

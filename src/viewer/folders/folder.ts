@@ -14,22 +14,22 @@ import { untilSuccess } from "../../support/memo.js";
 import { excerpt } from "../../support/text.js";
 import { FAULT_COLUMN } from "../api.js";
 import { failuresTable } from "../kinds/failures.js";
-import type { Contents, KindOf } from "../kinds/kind.js";
+import type { FolderContents, FolderKind } from "../kinds/kind.js";
 import type { ViewerSettings } from "../options.js";
-import { isStaged, signatureOf } from "../table/index-cache.js";
+import { indexSignature, isStaged } from "../table/index-cache.js";
 import { Table } from "../table/table.js";
 import type { TableSpec } from "../table/table-spec.js";
 import { ReviewLog } from "./review-log.js";
 
 /** How long the list of a folder's tables is cached. */
-const FRESH_MS = 1000;
+const TABLE_LIST_TTL_MS = 1000;
 /** A running job's files change all the time. They are indexed again at most this often. */
-const REREAD_MS = 3000;
+const REINDEX_INTERVAL_MS = 3000;
 
-export type KindEntry = KindOf<Folder>;
+export type ViewerKind = FolderKind<Folder>;
 
 /** Returns null for a folder that no recapkit job wrote. */
-export function statusOf(input: string): Promise<FolderStatus | null> {
+export function readStatusIfAny(input: string): Promise<FolderStatus | null> {
   return readStatus(input).catch((error) => (codeOf(error) === "input_not_found" ? null : Promise.reject(error)));
 }
 
@@ -38,7 +38,7 @@ export function statusOf(input: string): Promise<FolderStatus | null> {
  * or if its file only grows (a staged file). It cannot if a review decision changes the rows, as that must show at
  * once.
  */
-function canStandIn(older: TableSpec, newer: TableSpec): boolean {
+function canServeStale(older: TableSpec, newer: TableSpec): boolean {
   if ("derive" in newer) return !newer.applyReview;
   return newer.files.length === 1 && isStaged(newer.files[0]) && older.files[0] === newer.files[0];
 }
@@ -49,7 +49,7 @@ export class Folder {
   /** The folder that holds the report, the failures and the run state. */
   readonly runPath: string;
   readonly review: ReviewLog;
-  readonly contents: () => Promise<Contents>;
+  readonly contents: () => Promise<FolderContents>;
   private isOpen = false;
   private specs: { at: number; found: Promise<TableSpec[]> } | undefined;
   private readonly opened = new Map<string, { shown: Table; at: number; next?: Table }>();
@@ -58,7 +58,7 @@ export class Folder {
   constructor(
     readonly name: string,
     readonly input: string,
-    readonly kind: KindEntry,
+    readonly kind: ViewerKind,
     readonly settings: ViewerSettings,
     /** Outputs and datasets inside this folder. They are listed separately, so their files are left out here. */
     private readonly nested: readonly string[] = [],
@@ -89,7 +89,7 @@ export class Folder {
   /**
    * Returns `path`, or throws if it is a symlink that leaves the folder. The Hugging Face cache's blobs are allowed.
    */
-  ownFile(path: string): string {
+  checkInside(path: string): string {
     const real = realpathSync(this.path);
     const blobs = basename(dirname(real)) === "snapshots" ? [join(real, "../../blobs")] : [];
     if (!existsSync(path) || [real, this.input, ...blobs].some((place) => isWithin(path, place))) return path;
@@ -104,7 +104,7 @@ export class Folder {
       const sources = await findSources([this.input], { config, split, everySplit: !split, ...choice });
       return sources
         .filter(({ name }) => !this.nested.some((other) => isWithin(name, other)))
-        .map(({ name }) => this.ownFile(name));
+        .map(({ name }) => this.checkInside(name));
     } catch (error) {
       if (codeOf(error) === "input_not_found" && !config && !split) return [];
       throw error;
@@ -122,21 +122,20 @@ export class Folder {
   }
 
   ifPresent(path: string): string | undefined {
-    return existsSync(path) ? this.ownFile(path) : undefined;
+    return existsSync(path) ? this.checkInside(path) : undefined;
   }
 
   async tables(): Promise<TableSpec[]> {
-    const known = this.specs && performance.now() - this.specs.at < FRESH_MS ? await this.specs.found : undefined;
+    const known =
+      this.specs && performance.now() - this.specs.at < TABLE_LIST_TTL_MS ? await this.specs.found : undefined;
     // The cached list is out of date if the job has just ended and removed its staged files.
     if (known?.every(({ files }) => files.filter(isStaged).every(existsSync))) return known;
-    const found = this.contents().then(async (contents) =>
-      [...(await contents.tables()), ...failuresTable(this.staged(FAILURES_FILE) ?? this.published(FAILURES_FILE))].map(
-        (spec) => ({
-          ...spec,
-          columns: [...spec.columns, FAULT_COLUMN],
-        }),
-      ),
-    );
+    const found = this.contents().then(async (contents) => {
+      const tables = await contents.tables();
+      const failures = this.staged(FAILURES_FILE) ?? this.published(FAILURES_FILE);
+      if (failures) tables.push(failuresTable(failures));
+      return tables.map((spec) => ({ ...spec, columns: [...spec.columns, FAULT_COLUMN] }));
+    });
     this.specs = { at: performance.now(), found };
     return found;
   }
@@ -146,15 +145,16 @@ export class Folder {
     const spec = (await this.tables()).find((each) => each.name === name);
     if (!spec) throw new HttpError(404, "not_found", `${this.name} has no list named "${excerpt(name)}".`);
     const { encoding } = this.settings;
-    const signature = signatureOf(spec, encoding);
-    const held = this.opened.get(name);
-    if (held?.shown.signature === signature) return held.shown;
-    if (held && canStandIn(held.shown.spec, spec)) {
-      if (held.next || held.shown.indexing.share < 1 || performance.now() - held.at < REREAD_MS) return held.shown;
+    const signature = indexSignature(spec, encoding);
+    const entry = this.opened.get(name);
+    if (entry?.shown.signature === signature) return entry.shown;
+    if (entry && canServeStale(entry.shown.spec, spec)) {
+      if (entry.next || entry.shown.indexing.share < 1 || performance.now() - entry.at < REINDEX_INTERVAL_MS)
+        return entry.shown;
       const next = new Table(spec, signature, encoding);
-      held.next = next;
-      next.whole.then(() => this.opened.get(name)?.next === next && this.show(name, next));
-      return held.shown;
+      entry.next = next;
+      next.indexed.then(() => this.opened.get(name)?.next === next && this.show(name, next));
+      return entry.shown;
     }
     const table = new Table(spec, signature, encoding);
     this.show(name, table);
@@ -164,7 +164,7 @@ export class Folder {
   /** Whether the table's files have changed since it was indexed. */
   async isBehind(table: Table): Promise<boolean> {
     const spec = (await this.tables()).find(({ name }) => name === table.spec.name);
-    return spec !== undefined && signatureOf(spec, this.settings.encoding) !== table.signature;
+    return spec !== undefined && indexSignature(spec, this.settings.encoding) !== table.signature;
   }
 
   async close(): Promise<void> {
@@ -176,9 +176,9 @@ export class Folder {
 
   /** The replaced table stays open for 10 seconds, so that requests in flight can finish with it. */
   private show(name: string, table: Table): void {
-    const held = this.opened.get(name);
+    const entry = this.opened.get(name);
     this.opened.set(name, { shown: table, at: performance.now() });
-    for (const old of [held?.shown, held?.next]) {
+    for (const old of [entry?.shown, entry?.next]) {
       if (!old || old === table) continue;
       this.retired.add(old);
       setTimeout(() => this.retired.delete(old) && old.close(), 10_000).unref();

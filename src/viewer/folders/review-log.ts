@@ -2,11 +2,11 @@ import { dirname, join } from "node:path";
 import { type RowDecision, standing } from "../../datasets/review/decisions.js";
 import { merged, readDecisions } from "../../datasets/review/review-file.js";
 import { REVIEW_FILE } from "../../datasets/select-files.js";
-import { whileUnchanged } from "./while-unchanged.js";
+import { cacheUntilChanged } from "./cache-until-changed.js";
 
-interface Logs {
+interface LoadedLogs {
   /** Maps a decision's id to the folder whose log holds it. */
-  homes: Map<string, string>;
+  logFolders: Map<string, string>;
   standing: RowDecision[];
   byKind: Map<string, RowDecision[]>;
 }
@@ -15,17 +15,17 @@ interface Logs {
  * The review decisions on a folder's rows. The logs are reloaded when they change, as two people may review at once.
  */
 export class ReviewLog {
-  private readonly current: () => Promise<Logs>;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly current: () => Promise<LoadedLogs>;
+  private queue: Promise<unknown> = Promise.resolve();
 
   constructor(findFolders: () => Promise<string[]>) {
-    this.current = whileUnchanged(
+    this.current = cacheUntilChanged(
       async () => (await findFolders()).map((folder) => join(folder, REVIEW_FILE)),
       async (files) => {
         const folders = files.map((file) => dirname(file));
         const logs = await Promise.all(folders.map(readDecisions));
-        const homes = new Map(logs.flatMap((log, at) => log.map(({ id }) => [id, folders[at]] as const)));
-        return { homes, standing: standing(merged(logs)), byKind: new Map() };
+        const logFolders = new Map(logs.flatMap((log, at) => log.map(({ id }) => [id, folders[at]] as const)));
+        return { logFolders, standing: standing(merged(logs)), byKind: new Map() };
       },
     );
   }
@@ -34,9 +34,9 @@ export class ReviewLog {
   async decisions(kind: string | undefined): Promise<readonly RowDecision[]> {
     if (kind === undefined) return NONE;
     const { standing, byKind } = await this.current();
-    const own = byKind.get(kind) ?? standing.filter((decision) => decision.kind === kind);
-    byKind.set(kind, own);
-    return own;
+    const ofKind = byKind.get(kind) ?? standing.filter((decision) => decision.kind === kind);
+    byKind.set(kind, ofKind);
+    return ofKind;
   }
 
   /** The most recent decision, together with the rest of its batch. */
@@ -47,14 +47,14 @@ export class ReviewLog {
   }
 
   /** Maps a decision's id to the folder whose log holds it. Its undo or settlement must be written there too. */
-  async homes(): Promise<ReadonlyMap<string, string>> {
-    return (await this.current()).homes;
+  async logFolders(): Promise<ReadonlyMap<string, string>> {
+    return (await this.current()).logFolders;
   }
 
   /** Runs changes one at a time, so that two quick undos revert two different decisions. */
-  inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.turn.then(change);
-    this.turn = result.catch(() => {});
+  runExclusive<Result>(change: () => Promise<Result>): Promise<Result> {
+    const result = this.queue.then(change);
+    this.queue = result.catch(() => {});
     return result;
   }
 }

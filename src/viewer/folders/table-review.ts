@@ -13,50 +13,54 @@ export interface TableReview {
   gone: Lapse<IndexedRow>[];
 }
 
-interface Held {
-  latest?: { decisions: readonly RowDecision[]; isWhole: boolean; review: Promise<TableReview> };
+interface CacheEntry {
+  latest?: { decisions: readonly RowDecision[]; isIndexed: boolean; review: Promise<TableReview> };
   /** A scan of the folder's other files for the rows of these decisions. It is slow, so it is reused. */
   others?: { ids: Set<string>; find: Promise<Finder<SurveyedRow>> };
 }
 
-const held = new WeakMap<Table, Held>();
+const cache = new WeakMap<Table, CacheEntry>();
 
 /** Cached per table. Until the table is fully indexed, decisions match by exact key only and none counts as lapsed. */
-export async function reviewOf(folder: Folder, table: Table): Promise<TableReview> {
+export async function loadTableReview(folder: Folder, table: Table): Promise<TableReview> {
   const decisions = await folder.review.decisions(table.spec.reviewKind);
-  const own = held.get(table) ?? {};
-  held.set(table, own);
-  const isWhole = table.indexing.share === 1 && table.indexing.error === null;
-  if (own.latest?.decisions !== decisions || own.latest.isWhole !== isWhole)
-    own.latest = { decisions, isWhole, review: followInTable(folder, table, decisions, isWhole, own).then(byRow) };
-  return own.latest.review;
+  const cached = cache.get(table) ?? {};
+  cache.set(table, cached);
+  const isIndexed = table.indexing.share === 1 && table.indexing.error === null;
+  if (cached.latest?.decisions !== decisions || cached.latest.isIndexed !== isIndexed)
+    cached.latest = {
+      decisions,
+      isIndexed,
+      review: followInTable(folder, table, decisions, isIndexed, cached).then(groupByRow),
+    };
+  return cached.latest.review;
 }
 
 async function followInTable(
   folder: Folder,
   table: Table,
   decisions: readonly RowDecision[],
-  isWhole: boolean,
-  own: Held,
+  isIndexed: boolean,
+  cached: CacheEntry,
 ): Promise<Followed<IndexedRow>> {
   const { reviewing, files } = table.spec;
-  if (!reviewing || !isWhole) return { byKey: reviewsOf(decisions), lapses: [] };
+  if (!reviewing || !isIndexed) return { byKey: reviewsOf(decisions), lapses: [] };
   return followWithin(
     decisions,
-    async () => (name) => table.index.named(name),
+    async () => (name) => table.index.findByName(name),
     (missing) => {
       const folders = [...new Set(files.flatMap((file) => folder.reviewFoldersOf(file)))];
-      if (!own.others || missing.some(({ id }) => !own.others?.ids.has(id)))
-        own.others = {
+      if (!cached.others || missing.some(({ id }) => !cached.others?.ids.has(id)))
+        cached.others = {
           ids: new Set(missing.map(({ id }) => id)),
           find: surveyOthers(folders, files, reviewing, missing, { encoding: folder.settings.encoding }),
         };
-      return own.others.find;
+      return cached.others.find;
     },
   );
 }
 
-function byRow({ byKey, lapses }: Followed<IndexedRow>): TableReview {
+function groupByRow({ byKey, lapses }: Followed<IndexedRow>): TableReview {
   const lapsed = new Map(lapses.flatMap((lapse) => (lapse.row ? [[lapse.row.key, lapse] as const] : [])));
   return { byKey, lapsed, gone: lapses.filter(({ row }) => !row) };
 }

@@ -10,24 +10,22 @@ export function summariseFailure(row: Row): Summary {
   return { title: String(failure.message), search: cells.place, cells };
 }
 
-export function failuresTable(file: string | undefined): TableSpec[] {
-  if (!file) return [];
-  return [
-    {
-      name: "failures",
-      label: "Failures",
-      noun: "failure",
-      titleLabel: "What went wrong",
-      view: "fields",
-      columns: [
-        { name: "cause", label: "Cause", type: "category" },
-        { name: "place", label: "In the input", type: "text" },
-      ],
-      shortcuts: [],
-      whenEmpty: "No row has failed.",
-      files: [file],
-      expected: ["cause", "message"],
-      summarise: { module: import.meta.url, run: summariseFailure },
-    },
-  ];
+/** The table of a job's `failures.jsonl`, which every kind of folder gets. */
+export function failuresTable(file: string): TableSpec {
+  return {
+    name: "failures",
+    label: "Failures",
+    noun: "failure",
+    titleLabel: "What went wrong",
+    view: "fields",
+    columns: [
+      { name: "cause", label: "Cause", type: "category" },
+      { name: "place", label: "In the input", type: "text" },
+    ],
+    shortcuts: [],
+    whenEmpty: "No row has failed.",
+    files: [file],
+    expected: ["cause", "message"],
+    summarise: { module: import.meta.url, run: summariseFailure },
+  };
 }

@@ -11,7 +11,7 @@ export function textOf(value: unknown): string {
 }
 
 /** Converts any row to text fields. Each chat turn becomes its own field, since JSON would escape its line breaks. */
-export function fieldsOf(row: Row): Fields {
+export function toFields(row: Row): Fields {
   const isTurn = (turn: unknown): turn is { role: string; content: unknown } =>
     typeof turn === "object" && turn !== null && "role" in turn && "content" in turn;
   return Object.entries(row)
@@ -20,11 +20,10 @@ export function fieldsOf(row: Row): Fields {
         ? value.map(({ role, content }) => ({ name: `${name}: ${textOf(role)}`, text: textOf(content) }))
         : [{ name, text: textOf(value) }],
     )
-    .map(({ name, text }) => ({
-      name,
-      text:
-        text.length > MAX_SHOWN_CHARS
-          ? `${text.slice(0, MAX_SHOWN_CHARS)}\n… and ${text.length - MAX_SHOWN_CHARS} more characters`
-          : text,
-    }));
+    .map(({ name, text }) => ({ name, text: truncate(text) }));
+}
+
+function truncate(text: string): string {
+  const excess = text.length - MAX_SHOWN_CHARS;
+  return excess > 0 ? `${text.slice(0, MAX_SHOWN_CHARS)}\n… and ${excess} more characters` : text;
 }

@@ -5,7 +5,7 @@ import type { Panel } from "../api.js";
 import type { TableSpec } from "../table/table-spec.js";
 
 /** A kind of folder, such as a memento dataset or an evaluation. A job selects one by name with `viewerKind`. */
-export interface KindOf<Folder> {
+export interface FolderKind<Folder> {
   name: string;
   label: string;
   opensOnOverview?: boolean;
@@ -15,11 +15,11 @@ export interface KindOf<Folder> {
   markerFiles?: string[];
   recognisesRow?(row: Row): boolean;
   /** Imports the kind's code, which happens only when such a folder is opened. */
-  load(): Promise<{ open(folder: Folder): Contents }>;
+  load(): Promise<{ open(folder: Folder): FolderContents }>;
 }
 
 /** What an opened folder shows. Each kind's `open` function returns one. */
-export interface Contents {
+export interface FolderContents {
   /** Called every few seconds, since a job may still be writing. The viewer adds the table of failures itself. */
   tables(): Promise<TableSpec[]>;
   /** The overview's cards, other than progress, cost, failures and distributions. */
@@ -27,6 +27,6 @@ export interface Contents {
   /** Extra routes, mounted at `/api/folders/NAME/own`. */
   routes?: Hono;
   /** Returns a clip's reference graph, against which a pasted caption is scored. */
-  graphOf?(videoId: string): Promise<unknown>;
+  findGraph?(videoId: string): Promise<unknown>;
   close?(): void;
 }

@@ -3,17 +3,18 @@ import { readReport } from "../../jobs/state/status.js";
 import { BLOCK_START } from "../../memento/format.js";
 import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
 import { JOBS } from "../../registry.js";
-import type { KindEntry } from "../folders/folder.js";
+import type { ViewerKind } from "../folders/folder.js";
 
 /** The field names of all kinds, by which the CSV reader recognises the header line. */
 export const EXPECTED_FIELDS: string[] = [...KNOWN_FIELDS, "qid", "video_id", "caption"];
 
 function hasMementos(row: Row): boolean {
-  const said = firstField(row, [...FIELDS.response, ...FIELDS.turns])?.value;
+  const response = firstField(row, [...FIELDS.response, ...FIELDS.turns])?.value;
   const isListed =
     field(row, "blocks") !== undefined && firstField(row, ["block_summaries", "summaries"]) !== undefined;
   return (
-    isListed || JSON.stringify(said ?? "", (_, value) => (typeof value === "bigint" ? 0 : value)).includes(BLOCK_START)
+    isListed ||
+    JSON.stringify(response ?? "", (_, value) => (typeof value === "bigint" ? 0 : value)).includes(BLOCK_START)
   );
 }
 
@@ -24,7 +25,7 @@ function isAboutClips(row: Row): boolean {
 }
 
 /** For data that no job wrote, the first kind that recognises it is used. */
-export const KINDS: KindEntry[] = [
+export const KINDS: ViewerKind[] = [
   {
     name: "mementos",
     label: "Memento dataset",
@@ -54,10 +55,10 @@ export const KINDS: KindEntry[] = [
   },
 ];
 
-export const PLAIN: KindEntry = { name: "plain", label: "Rows", load: () => import("./plain.js") };
+export const PLAIN: ViewerKind = { name: "plain", label: "Rows", load: () => import("./plain.js") };
 
 /** The kind that a job's definition names for its output, or plain rows if it names none. */
-export function kindForJob(job: string, output: string): KindEntry {
+export function kindForJob(job: string, output: string): ViewerKind {
   const wanted = JOBS.find(({ name }) => name === job)?.viewerKind;
   return KINDS.find((kind) => kind.name === wanted && !kind.excludes?.(output)) ?? PLAIN;
 }

@@ -4,17 +4,13 @@ import { FIELDS, KNOWN_FIELDS } from "../../memento/traces/fields.js";
 import type { Folder } from "../folders/folder.js";
 import type { Summary, TableSpec } from "../table/table-spec.js";
 import { textOf } from "./fields.js";
-import type { Contents } from "./kind.js";
+import type { FolderContents } from "./kind.js";
 
 export function summariseAny(row: Row, { file }: Place): Summary {
   const turns = firstField(row, [...FIELDS.turns, "prompt"])?.value;
-  const asked = Array.isArray(turns)
-    ? field(
-        turns.find((turn) => field(turn, "role") === "user"),
-        "content",
-      )
-    : undefined;
-  const title = asked ?? firstField(row, FIELDS.problem)?.value ?? Object.values(row).map(textOf).join(" · ");
+  const userTurn = Array.isArray(turns) ? turns.find((turn) => field(turn, "role") === "user") : undefined;
+  const question = field(userTurn, "content") ?? firstField(row, FIELDS.problem)?.value;
+  const title = question ?? Object.values(row).map(textOf).join(" · ");
   return { title: textOf(title), cells: { file: basename(file) } };
 }
 
@@ -34,6 +30,6 @@ export function plainTable(name: string, label: string, files: string[]): TableS
   };
 }
 
-export function open(folder: Folder): Contents {
+export function open(folder: Folder): FolderContents {
   return { tables: async () => [plainTable("rows", "Rows", await folder.dataFiles({ allSplits: true }))] };
 }

@@ -7,7 +7,7 @@ import { HttpError } from "../../http/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Folder } from "../folders/folder.js";
 import type { AlignRequest, ShownAlignment } from "../kinds/drama/details.js";
-import { placed, shownGraph } from "../kinds/drama/shown-graph.js";
+import { resolveMatches, toShownGraph } from "../kinds/drama/shown-graph.js";
 import type { ViewerSettings } from "../options.js";
 
 export const alignRequest: z.ZodType<AlignRequest> = z.object({
@@ -16,11 +16,12 @@ export const alignRequest: z.ZodType<AlignRequest> = z.object({
 });
 
 /** Reads pasted text as a graph or a caption. It is never taken as a file name, unlike on the command line. */
-function sideOf(text: string): SceneGraph | { caption: string } {
+function parseSide(text: string): SceneGraph | { caption: string } {
   const value = structured(text);
   return looksLikeGraph(value) ? (value as SceneGraph) : { caption: captionOf(text) };
 }
 
+/** Scores a pasted caption against a reference, and returns both graphs with their matches for display. */
 export async function align(
   { reference, candidate }: AlignRequest,
   folderNamed: (name: string) => Folder,
@@ -29,8 +30,8 @@ export async function align(
 ): Promise<ShownAlignment> {
   const given =
     "text" in reference
-      ? sideOf(reference.text)
-      : await (await folderNamed(reference.folder).contents()).graphOf?.(reference.clip);
+      ? parseSide(reference.text)
+      : await (await folderNamed(reference.folder).contents()).findGraph?.(reference.clip);
   if (typeof given !== "object" || given === null)
     throw new HttpError(
       404,
@@ -43,18 +44,24 @@ export async function align(
     settings.onNotice?.(message);
   };
   const scoring = Object.fromEntries(Object.entries(settings).filter(([name]) => name in scoreOptions.shape));
-  const report = await scoreCaption({ ...scoring, reference: given, candidate: sideOf(candidate), signal, onNotice });
+  const report = await scoreCaption({
+    ...scoring,
+    reference: given,
+    candidate: parseSide(candidate),
+    signal,
+    onNotice,
+  });
   const { reward, semantic_f1: semanticF1, structural_f1: structuralF1, out_of_order: outOfOrder, profile } = report;
   const scores = { reward, semanticF1, structuralF1, outOfOrder };
   const graphs = {
-    reference: shownGraph(report.reference_graph, "reference"),
-    candidate: shownGraph(report.candidate_graph, "candidate"),
+    reference: toShownGraph(report.reference_graph, "reference"),
+    candidate: toShownGraph(report.candidate_graph, "candidate"),
   };
   const extractor = report.extractor ? `; extractor: ${report.extractor.model}` : "";
   return {
     ...scores,
     ...graphs,
-    ...placed({ ...report, ...scores }, graphs.reference, graphs.candidate),
+    ...resolveMatches({ ...report, ...scores }, graphs.reference, graphs.candidate),
     matchesNodes: profile === "robust",
     method: `Profile: ${profile}; embedder: ${report.embedder}${extractor}.`,
     warnings,

@@ -8,12 +8,12 @@ import { readBody } from "../../http/routes.js";
 import { codeOf, messageOf, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { FolderInfo, FolderListing, Overview, TableInfo } from "../api.js";
-import { type Folder, statusOf } from "../folders/folder.js";
+import { type Folder, readStatusIfAny } from "../folders/folder.js";
 import type { ViewerSettings } from "../options.js";
 import type { TableSpec } from "../table/table-spec.js";
-import { ownPagesOnly } from "./guards.js";
 import { reviewRoutes } from "./review-routes.js";
-import { type InFolder, pageOf, tableRoutes } from "./table-routes.js";
+import { sameOriginOnly } from "./same-origin.js";
+import { type FolderEnv, requestedPage, tableRoutes } from "./table-routes.js";
 
 const APP_FOLDER = fileURLToPath(new URL("../app", import.meta.url));
 const MAX_BODY_BYTES = 2 ** 21;
@@ -34,15 +34,16 @@ const HEADERS = secureHeaders({
   strictTransportSecurity: false,
 });
 
+/** The viewer's HTTP app: the JSON API under `/api`, and the built React app on every other path. */
 export function createViewerApp(folders: readonly Folder[], settings: ViewerSettings): Hono {
-  const named = (name = ""): Folder => {
+  const findFolder = (name = ""): Folder => {
     const folder = folders.find((each) => each.name === name);
     if (!folder) throw new HttpError(404, "not_found", `The viewer has no folder named "${excerpt(name)}".`);
     return folder;
   };
   const tooLarge = new HttpError(413, "too_large", `That is over ${MAX_BODY_BYTES / 2 ** 20} MB.`);
   const app = new Hono();
-  app.use(HEADERS, ownPagesOnly(settings), async (context, next) => {
+  app.use(HEADERS, sameOriginOnly(settings), async (context, next) => {
     await next();
     context.header(
       "cache-control",
@@ -51,16 +52,18 @@ export function createViewerApp(folders: readonly Folder[], settings: ViewerSett
   });
   app.post("*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => errorReply(context, tooLarge) }));
 
-  app.get("/api/folders", async (context) => context.json(await Promise.all(folders.map(listingOf))));
-  app.route("/api/folders/:folder", folderRoutes(named));
+  app.get("/api/folders", async (context) => context.json(await Promise.all(folders.map(toListing))));
+  app.route("/api/folders/:folder", folderRoutes(findFolder));
   app.get("/api/compare", async (context) => {
     const { a, b, metric } = context.req.query();
     const { showComparison } = await import("../kinds/evaluation/comparison.js");
-    return context.json(await showComparison([named(a), named(b)], metric, pageOf(context)));
+    return context.json(await showComparison([findFolder(a), findFolder(b)], metric, requestedPage(context)));
   });
   app.post("/api/align", async (context) => {
     const { align, alignRequest } = await import("./align.js");
-    return context.json(await align(await readBody(context, alignRequest), named, settings, context.req.raw.signal));
+    return context.json(
+      await align(await readBody(context, alignRequest), findFolder, settings, context.req.raw.signal),
+    );
   });
 
   app.get("/assets/*", serveStatic({ root: APP_FOLDER }));
@@ -71,16 +74,16 @@ export function createViewerApp(folders: readonly Folder[], settings: ViewerSett
   return app;
 }
 
-function folderRoutes(named: (name?: string) => Folder): Hono<InFolder> {
-  return new Hono<InFolder>()
+function folderRoutes(findFolder: (name?: string) => Folder): Hono<FolderEnv> {
+  return new Hono<FolderEnv>()
     .use(async (context, next) => {
-      context.set("folder", named(context.req.param("folder")));
+      context.set("folder", findFolder(context.req.param("folder")));
       await next();
     })
     .get("/", async ({ var: { folder }, json }) => {
-      const tables = (await folder.tables()).map(infoOf);
+      const tables = (await folder.tables()).map(toTableInfo);
       const home = folder.kind.opensOnOverview || tables[0]?.name === "failures" ? null : (tables[0]?.name ?? null);
-      return json({ ...(await listingOf(folder)), tables, home } satisfies FolderInfo);
+      return json({ ...(await toListing(folder)), tables, home } satisfies FolderInfo);
     })
     .get("/overview", async ({ var: { folder }, json }) => {
       const panels = (await (await folder.contents()).panels?.()) ?? [];
@@ -99,11 +102,11 @@ function folderRoutes(named: (name?: string) => Folder): Hono<InFolder> {
     });
 }
 
-async function listingOf({ name, input, kind }: Folder): Promise<FolderListing> {
-  return { name, path: input, kind: kind.name, label: kind.label, status: await statusOf(input) };
+async function toListing({ name, input, kind }: Folder): Promise<FolderListing> {
+  return { name, path: input, kind: kind.name, label: kind.label, status: await readStatusIfAny(input) };
 }
 
-function infoOf(spec: TableSpec): TableInfo {
+function toTableInfo(spec: TableSpec): TableInfo {
   const { name, label, noun, titleLabel, columns, shortcuts, view, reviewKind, note, whenEmpty } = spec;
   return { name, label, noun, titleLabel, columns, shortcuts, view, reviewKind, note, whenEmpty };
 }

@@ -3,22 +3,22 @@ import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import { HttpError } from "../../http/errors.js";
 import { anyFaultOf } from "../../support/errors.js";
 import { excerpt, plural } from "../../support/text.js";
-import type { ListQuery, Neighbours, OpenedRow, RowList, TableFacts } from "../api.js";
+import type { ListQuery, Neighbours, OpenedRow, RowList, TableStats } from "../api.js";
 import type { Folder } from "../folders/folder.js";
-import { reviewOf, type TableReview } from "../folders/table-review.js";
-import { fieldsOf } from "../kinds/fields.js";
+import { loadTableReview, type TableReview } from "../folders/table-review.js";
+import { toFields } from "../kinds/fields.js";
 import { parseListQuery } from "../table/list-query.js";
 import type { FoundRow, Table } from "../table/table.js";
 
-export type InFolder = { Variables: { folder: Folder } };
+export type FolderEnv = { Variables: { folder: Folder } };
 
 const PAGE_SIZE = 50;
 /** How long a request waits for rows that have not been indexed yet. */
-const PATIENCE_MS = 400;
+const INDEX_WAIT_MS = 400;
 const SMALL_TABLE_MS = 50;
 const SHOWN_IDS = 10;
 
-export function pageOf(context: Context): number {
+export function requestedPage(context: Context): number {
   const page = Math.floor(Number(context.req.query("page")));
   return Number.isSafeInteger(page) && page > 0 ? Math.min(page, 1e9) : 1;
 }
@@ -26,46 +26,46 @@ export function pageOf(context: Context): number {
 export async function requireRow(table: Table, number: number): Promise<FoundRow> {
   let found = await table.row(number);
   if (!found) {
-    await table.awaitRows(number, PATIENCE_MS);
+    await table.awaitRows(number, INDEX_WAIT_MS);
     found = await table.row(number);
   }
   if (found) return found;
   const { rows, share } = table.indexing;
-  if (share < 1)
-    throw new HttpError(
-      503,
-      "not_yet",
-      `Reading has reached row ${rows.toLocaleString("en-US")}. This one opens when it gets there.`,
-      1,
-    );
-  throw new HttpError(
-    404,
-    "not_found",
-    `There is no ${table.spec.noun} ${number}: the list has ${plural(rows, table.spec.noun)}.`,
-  );
+  const { noun } = table.spec;
+  if (share < 1) {
+    const message = `Reading has reached row ${rows.toLocaleString("en-US")}. This one opens when it gets there.`;
+    throw new HttpError(503, "not_yet", message, 1);
+  }
+  throw new HttpError(404, "not_found", `There is no ${noun} ${number}: the list has ${plural(rows, noun)}.`);
 }
 
-async function listing(context: Context<InFolder>): Promise<{ table: Table; query: ListQuery; reviews: TableReview }> {
+/** Opens the request's table, waits briefly for the rows that it needs, and loads the reviews into the index. */
+async function prepareList(
+  context: Context<FolderEnv>,
+): Promise<{ table: Table; query: ListQuery; reviews: TableReview }> {
   const { folder } = context.var;
   const table = await folder.table(context.req.param("table") ?? "");
   const query = parseListQuery(context.req.query(), table.spec.columns);
   const isPlain = Object.keys(context.req.query()).every((name) => name === "page");
-  await table.awaitRows(isPlain ? pageOf(context) * PAGE_SIZE : Number.POSITIVE_INFINITY, PATIENCE_MS);
-  const reviews = await reviewOf(folder, table);
+  await table.awaitRows(isPlain ? requestedPage(context) * PAGE_SIZE : Number.POSITIVE_INFINITY, INDEX_WAIT_MS);
+  const reviews = await loadTableReview(folder, table);
   table.index.setReviews(reviews.byKey, reviews.lapsed);
   return { table, query, reviews };
 }
 
-export function tableRoutes(): Hono<InFolder> {
-  return new Hono<InFolder>()
+/** Routes that read a table: a page of its list, its statistics, one row, and a row's neighbours. */
+export function tableRoutes(): Hono<FolderEnv> {
+  return new Hono<FolderEnv>()
     .get("/:table", async (context) => {
-      const { table, query, reviews } = await listing(context);
+      const { table, query, reviews } = await prepareList(context);
       table.warmUp();
-      const rows = table.index.list(query, PAGE_SIZE, (pageOf(context) - 1) * PAGE_SIZE).map(({ key, ...row }) => ({
-        ...row,
-        review: reviews.byKey.get(key ?? "") ?? null,
-        isLapsed: reviews.lapsed.has(key ?? ""),
-      }));
+      const rows = table.index
+        .list(query, PAGE_SIZE, (requestedPage(context) - 1) * PAGE_SIZE)
+        .map(({ key, ...row }) => ({
+          ...row,
+          review: reviews.byKey.get(key ?? "") ?? null,
+          isLapsed: reviews.lapsed.has(key ?? ""),
+        }));
       return context.json({
         rows,
         matches: table.index.count(query),
@@ -80,7 +80,7 @@ export function tableRoutes(): Hono<InFolder> {
       } satisfies RowList);
     })
     .get("/:table/facts", async (context) => {
-      const { table, query } = await listing(context);
+      const { table, query } = await prepareList(context);
       const count = (review: ListQuery["review"]): number => table.index.count({ ...query, review });
       const review = {
         unreviewed: table.spec.reviewKind ? count("unreviewed") : 0,
@@ -90,10 +90,10 @@ export function tableRoutes(): Hono<InFolder> {
         lapsed: count("lapsed"),
       };
       const { indexing } = table;
-      return context.json({ ...(await table.distributions()), review, indexing } satisfies TableFacts);
+      return context.json({ ...(await table.distributions()), review, indexing } satisfies TableStats);
     })
     .get("/:table/:number{[0-9]{1,12}}/neighbours", async (context) => {
-      const { table, query } = await listing(context);
+      const { table, query } = await prepareList(context);
       const { before, isMatch, ...sides } = table.index.neighbours(query, Number(context.req.param("number")));
       const matches = table.index.count(query);
       const page = Math.floor(Math.min(before, Math.max(0, matches - 1)) / PAGE_SIZE) + 1;
@@ -105,7 +105,7 @@ export function tableRoutes(): Hono<InFolder> {
       const { number, id, place, key, row, fault } = await requireRow(table, Number(context.req.param("number")));
       // Lapsed decisions can only be found in a complete index, so give a small table time to finish.
       await table.awaitRows(table.spec.reviewing ? Number.POSITIVE_INFINITY : 0, SMALL_TABLE_MS);
-      const reviews = await reviewOf(folder, table);
+      const reviews = await loadTableReview(folder, table);
       const review = reviews.byKey.get(key ?? "") ?? UNREVIEWED;
       const lapsed = reviews.lapsed.get(key ?? "")?.review ?? null;
       const opened: OpenedRow = { number, id, place, key, review, lapsed, fault, detail: undefined };
@@ -114,6 +114,6 @@ export function tableRoutes(): Hono<InFolder> {
       } catch (error) {
         opened.fault = anyFaultOf(error);
       }
-      return context.json({ ...opened, detail: opened.detail ?? fieldsOf(row ?? {}) });
+      return context.json({ ...opened, detail: opened.detail ?? toFields(row ?? {}) });
     });
 }

@@ -3,6 +3,7 @@ import { serialize } from "node:v8";
 import { readRows } from "../../datasets/read-rows.js";
 import { lookupNames } from "../../datasets/review/review-kind.js";
 import { firstField, type InputRow, type Place, type Row } from "../../datasets/rows.js";
+import { fileSource } from "../../datasets/source.js";
 import { FIELDS } from "../../memento/traces/fields.js";
 import { anyFaultOf, type Fault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
@@ -36,6 +37,7 @@ export interface Entry {
 
 export type Summarise = (row: Row, place: Place) => Summary | Promise<Summary>;
 
+/** Reads data files, and summarises each row as an index entry. */
 export async function* fileEntries(
   files: readonly string[],
   options: { expected: readonly string[]; encoding: string; signal?: AbortSignal },
@@ -49,9 +51,9 @@ export async function* fileEntries(
     const isSeekable = isParquet(name);
     const cursor = /\.jsonl$/i.test(name) && options.encoding === "utf-8" ? new LineCursor(name) : undefined;
     try {
-      for await (const input of readRows([{ name, size: sizes[at], localPath: async () => name }], options)) {
+      for await (const input of readRows([fileSource(name, sizes[at])], options)) {
         const offset = (input.place.line === undefined ? undefined : cursor?.objectAt(input.place.line)) ?? null;
-        const entry = await entryOf(input, ++number, summarise, !isSeekable && offset === null);
+        const entry = await toEntry(input, ++number, summarise, !isSeekable && offset === null);
         const progress = (before + Math.min(1, input.progress) * sizes[at]) / total;
         yield { ...entry, offset: "row" in input ? offset : null, progress };
       }
@@ -67,10 +69,15 @@ export async function* derivedEntries(
   summarise: Summarise,
 ): AsyncGenerator<Entry> {
   let number = 0;
-  for await (const found of rows) yield entryOf({ ...found, progress: 0 }, ++number, summarise, true);
+  for await (const found of rows) yield toEntry({ ...found, progress: 0 }, ++number, summarise, true);
 }
 
-export async function entryOf(input: InputRow, number: number, summarise: Summarise, keeps: boolean): Promise<Entry> {
+export async function toEntry(
+  input: InputRow,
+  number: number,
+  summarise: Summarise,
+  storesBody: boolean,
+): Promise<Entry> {
   let fault = "fault" in input ? input.fault : null;
   let summary: Summary | undefined;
   try {
@@ -96,7 +103,7 @@ export async function entryOf(input: InputRow, number: number, summarise: Summar
     fault,
     offset: null,
     // Unlike JSON, V8's serialisation preserves dates and big integers.
-    body: keeps && "row" in input ? serialize(input.row).toString("base64") : null,
+    body: storesBody && "row" in input ? serialize(input.row).toString("base64") : null,
     progress: input.progress,
   };
 }

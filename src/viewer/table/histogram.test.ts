@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { histogramOf } from "./histogram.js";
+import { computeHistogram } from "./histogram.js";
 
 test("every value is counted in the bar that covers it, and the marks are in range", () => {
   const number = fc.integer({ min: -1e6, max: 1e6 });
@@ -8,7 +8,7 @@ test("every value is counted in the bar that covers it, and the marks are in ran
   fc.assert(
     fc.property(fc.array(number, { minLength: 1, maxLength: 300, size: "max" }), number, divisor, (whole, mark, by) => {
       const values = whole.map((value) => value / by);
-      const { start, width, counts, overflows } = histogramOf(values, [mark / by]);
+      const { start, width, counts, overflows } = computeHistogram(values, [mark / by]);
       const below = (bar) => values.filter((value) => value < start + (bar - 1e-8) * width).length;
       const expected = counts.map(
         (_, bar) => (bar === counts.length - 1 ? values.length : below(bar + 1)) - below(bar),

@@ -5,7 +5,7 @@ const BARS = 24;
 const SHOWN_SHARE = 0.99;
 
 /** Bins the values into bars of a round width, over a range that includes `marks`. Returns undefined for no values. */
-export function histogramOf(values: readonly number[], marks: readonly number[]): Histogram | undefined {
+export function computeHistogram(values: readonly number[], marks: readonly number[]): Histogram | undefined {
   if (values.length === 0) return undefined;
   const sorted = Float64Array.from(values).sort();
   const low = Math.min(0, sorted[0], ...marks);

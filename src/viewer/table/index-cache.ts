@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { cacheFolder } from "../../support/cache-folder.js";
 import { hashOf } from "../../support/hash.js";
 import { VERSION } from "../../support/package.js";
-import { stampOf } from "../folders/while-unchanged.js";
+import { fileFingerprint } from "../folders/cache-until-changed.js";
 import type { TableSpec } from "./table-spec.js";
 
 /** The version of the index's SQLite schema. */
@@ -18,15 +18,15 @@ export function isStaged(file: string): boolean {
 }
 
 /** The cache key of a table's index. It includes the paths as typed, because the index stores them that way. */
-export function signatureOf({ name, columns, files }: TableSpec, encoding: string): string {
-  return hashOf([VERSION, INDEX_VERSION, name, columns, encoding, files, stampOf(files)]).slice(0, 32);
+export function indexSignature({ name, columns, files }: TableSpec, encoding: string): string {
+  return hashOf([VERSION, INDEX_VERSION, name, columns, encoding, files, fileFingerprint(files)]).slice(0, 32);
 }
 
 /** Indexes live in the user's cache folder, so that viewing a folder never writes to it. */
-export function indexPaths(signature: string): { whole: string; partial: string } {
+export function indexPaths(signature: string): { complete: string; partial: string } {
   const folder = cacheFolder("view-v1");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  return { whole: join(folder, `${signature}.db`), partial: join(folder, `${randomUUID()}.partial`) };
+  return { complete: join(folder, `${signature}.db`), partial: join(folder, `${randomUUID()}.partial`) };
 }
 
 /** Deletes indexes that have not been opened for a long time, and partial ones that a killed viewer left behind. */

@@ -21,7 +21,7 @@ export class LineCursor {
    */
   objectAt(line: number): number | undefined {
     const isNew = line > this.line || this.chunk.length === 0;
-    while (this.line < line) if (!this.passLine()) return undefined;
+    while (this.line < line) if (!this.skipLine()) return undefined;
     return isNew && this.load(2) && this.peek(0) === 0x7b && this.peek(1) === 0x22 ? this.offset : undefined;
   }
 
@@ -29,15 +29,15 @@ export class LineCursor {
     closeSync(this.descriptor);
   }
 
-  private passLine(): boolean {
+  private skipLine(): boolean {
     while (this.load(1)) {
       const rest = this.chunk.subarray(this.offset - this.chunkStart);
-      const feed = rest.indexOf(LINE_FEED);
-      const back = (feed === -1 ? rest : rest.subarray(0, feed)).indexOf(RETURN);
-      const end = back === -1 ? feed : back;
+      const lineFeed = rest.indexOf(LINE_FEED);
+      const carriageReturn = (lineFeed === -1 ? rest : rest.subarray(0, lineFeed)).indexOf(RETURN);
+      const end = carriageReturn === -1 ? lineFeed : carriageReturn;
       this.offset += end === -1 ? rest.length : end + 1;
       if (end === -1) continue;
-      if (back !== -1 && this.load(1) && this.peek(0) === LINE_FEED) this.offset++;
+      if (carriageReturn !== -1 && this.load(1) && this.peek(0) === LINE_FEED) this.offset++;
       this.line++;
       return true;
     }

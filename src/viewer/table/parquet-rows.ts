@@ -14,14 +14,14 @@ export function isParquet(path: string): boolean {
   return head.toString("latin1") === "PAR1";
 }
 
-function unreadable(file: string): (error: unknown) => never {
+function throwUnreadable(file: string): (error: unknown) => never {
   return (error) => {
     throw new RecapkitError("unreadable_file", `${file}: cannot be read (${messageOf(error)}).`);
   };
 }
 
 export function rowAt({ file, row }: Place): Promise<Row> {
-  return parquetRowAt(file, row - 1).catch(unreadable(file));
+  return parquetRowAt(file, row - 1).catch(throwUnreadable(file));
 }
 
 /** Reads a row by its number from a sequence of Parquet files, without needing the index. */
@@ -33,7 +33,7 @@ export class ParquetRows {
   async at(number: number): Promise<{ row: Row; place: Place } | undefined> {
     let row = number;
     for (const [at, file] of this.files.entries()) {
-      this.counts[at] ??= await parquetRowCount(file).catch(unreadable(file));
+      this.counts[at] ??= await parquetRowCount(file).catch(throwUnreadable(file));
       if (row <= this.counts[at]) return { row: await rowAt({ file, row }), place: { file, row } };
       row -= this.counts[at];
     }

@@ -1,14 +1,14 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
 import { Database, type Value } from "../../jobs/state/sqlite.js";
-import type { Cell, Column, ListedRow, ListQuery, Neighbours, TableFacts } from "../api.js";
+import type { Cell, Column, ListedRow, ListQuery, Neighbours, TableStats } from "../api.js";
 import { type Entry, searchable } from "./entries.js";
 
-export type Stored = Pick<Entry, "id" | "key" | "place" | "fault" | "offset" | "body">;
-export type Listed = Omit<ListedRow, "review" | "isLapsed"> & { key: string | null };
+export type StoredRow = Pick<Entry, "id" | "key" | "place" | "fault" | "offset" | "body">;
+export type ListedEntry = Omit<ListedRow, "review" | "isLapsed"> & { key: string | null };
 export type IndexedRow = { number: number; key: string };
 
 /** `before` counts the matching rows that come earlier in the list. */
-type Beside = Pick<Neighbours, "previous" | "next"> & { before: number; isMatch: boolean };
+type NeighbourRows = Pick<Neighbours, "previous" | "next"> & { before: number; isMatch: boolean };
 
 const MAX_SEARCH_WORDS = 12;
 const MAX_CATEGORIES = 100;
@@ -55,16 +55,14 @@ export class RowIndex {
   add(entries: readonly Entry[]): void {
     const insert = `INSERT INTO rows VALUES (?, ?, ?${", ?".repeat(this.columns.length)})`;
     this.db.transaction(() => {
-      for (const [
-        at,
-        { id, title, searched, cells, key, names, group, place, fault, offset, body },
-      ] of entries.entries()) {
+      for (const [at, entry] of entries.entries()) {
+        const { id, title, searched, cells, key, names, group, place, fault, offset, body } = entry;
         const number = this.rows + at + 1;
-        const values = this.columns.map(({ name }) => storable(cells[name] ?? null));
-        this.db.run(insert, number, key, storable(group), ...values);
+        const values = this.columns.map(({ name }) => toSqlValue(cells[name] ?? null));
+        this.db.run(insert, number, key, toSqlValue(group), ...values);
         this.db.run("INSERT INTO texts VALUES (?, ?)", number, searched);
         this.db.run("INSERT INTO names SELECT value, ? FROM json_each(?)", number, JSON.stringify(names));
-        const stored = JSON.stringify({ id, key, place, fault, offset, body } satisfies Stored);
+        const stored = JSON.stringify({ id, key, place, fault, offset, body } satisfies StoredRow);
         this.db.run("INSERT INTO details VALUES (?, ?, ?, ?)", number, id, title, stored);
       }
     });
@@ -82,16 +80,16 @@ export class RowIndex {
     this.db.run(insert, JSON.stringify(rows));
   }
 
-  stored(number: number): Stored | undefined {
+  stored(number: number): StoredRow | undefined {
     const json = this.db.value<string>("SELECT stored FROM details WHERE number = ?", number);
     return json === undefined ? undefined : JSON.parse(json);
   }
 
-  numberOf(key: string): number | undefined {
+  findByKey(key: string): number | undefined {
     return this.db.value<number>("SELECT number FROM rows WHERE key = ? ORDER BY number", key);
   }
 
-  named(name: string): IndexedRow[] {
+  findByName(name: string): IndexedRow[] {
     const sql = "SELECT number, key FROM names JOIN rows USING (number) WHERE name = ?";
     const found = this.byName.get(name) ?? this.db.all<IndexedRow>(sql, name);
     this.byName.set(name, found);
@@ -110,12 +108,12 @@ export class RowIndex {
       : (this.db.value<number>(`SELECT count(*) FROM rows WHERE ${test}`, ...values) ?? 0);
   }
 
-  list(query: ListQuery, limit: number, offset: number): Listed[] {
+  list(query: ListQuery, limit: number, offset: number): ListedEntry[] {
     const { test, values } = this.where(query);
     const order = this.order(query).join(", ");
     const page = `SELECT number FROM rows WHERE ${test} ORDER BY ${order} LIMIT ? OFFSET ?`;
     const sql = `SELECT rows.*, id, title FROM rows JOIN details USING (number) WHERE number IN (${page}) ORDER BY ${order}`;
-    return this.db.all<Listed & Record<string, Cell>>(sql, ...values, limit, offset).map((row) => ({
+    return this.db.all<ListedEntry & Record<string, Cell>>(sql, ...values, limit, offset).map((row) => ({
       number: row.number,
       id: row.id,
       title: row.title,
@@ -127,7 +125,7 @@ export class RowIndex {
   /**
    * Finds the matching rows before and after a row. The row itself need not match: a review may just have excluded it.
    */
-  neighbours(query: ListQuery, number: number): Beside {
+  neighbours(query: ListQuery, number: number): NeighbourRows {
     const { test, values } = this.where(query);
     const order = this.order(query).join(", ");
     const sides = "lag(number) OVER along AS previous, lead(number) OVER along AS next";
@@ -137,17 +135,19 @@ export class RowIndex {
       `(SELECT ${pick}(number) FROM rows WHERE ${test} AND number ${sign} ?)`;
     const own = [...values, number];
     const [found] = query.sort
-      ? this.db.all<Beside>(`SELECT previous, next, before FROM (${ranked}) WHERE number = ?`, ...own, number)
-      : this.db.all<Beside>(
+      ? this.db.all<NeighbourRows>(`SELECT previous, next, before FROM (${ranked}) WHERE number = ?`, ...own, number)
+      : this.db.all<NeighbourRows>(
           `SELECT ${beside("max", "<")} AS previous, ${beside("min", ">")} AS next, ${beside("count", "<")} AS before`,
-          ...[...own, ...own, ...own],
+          ...own,
+          ...own,
+          ...own,
         );
     const isMatch = this.db.value(`SELECT 1 FROM rows WHERE ${test} AND number = ?`, ...own) !== undefined;
     return { previous: found?.previous ?? null, next: found?.next ?? null, before: found?.before ?? 0, isMatch };
   }
 
   /** A column's most common values, with their counts. */
-  categories(column: string): TableFacts["categories"][string] {
+  categories(column: string): TableStats["categories"][string] {
     const cell = this.cell(column);
     const counted = `SELECT CAST(${cell} AS TEXT) AS value, count(*) AS rows FROM rows WHERE ${cell} IS NOT NULL`;
     return this.db.all(`${counted} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${MAX_CATEGORIES}`);
@@ -181,10 +181,10 @@ export class RowIndex {
     const tests = filters.map(
       ({ column, test }) => `${this.cell(column)} ${{ is: "=", min: ">=", max: "<=" }[test]} ?`,
     );
-    const values: Value[] = filters.map(({ value }) => storable(value));
+    const values: Value[] = filters.map(({ value }) => toSqlValue(value));
     if (group !== undefined) {
       tests.push("grouping = ?");
-      values.push(storable(group));
+      values.push(toSqlValue(group));
     }
     if (review) tests.push(REVIEW_TESTS[review]);
     if (search.trim() !== "") {
@@ -211,7 +211,7 @@ export class RowIndex {
 }
 
 /** Makes a value safe for SQLite, which would cut a text off at a NUL. */
-function storable(cell: Cell): Cell {
+function toSqlValue(cell: Cell): Cell {
   if (typeof cell === "number") return Number.isFinite(cell) ? cell : null;
   return cell?.replaceAll("\0", "").toWellFormed() ?? null;
 }

@@ -6,17 +6,17 @@ import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import { type Fault, messageOf } from "../../support/errors.js";
 import { closeStream } from "../../support/files.js";
-import type { Indexing } from "../api.js";
-import { type Distributions, distributionsOf } from "./distributions.js";
-import { entryOf } from "./entries.js";
+import type { IndexProgress } from "../api.js";
+import { computeDistributions, type Distributions } from "./distributions.js";
+import { toEntry } from "./entries.js";
 import { indexPaths, isStaged } from "./index-cache.js";
 import { isParquet, ParquetRows, rowAt } from "./parquet-rows.js";
 import { readBatches } from "./read-batches.js";
-import { RowIndex, type Stored } from "./row-index.js";
+import { RowIndex, type StoredRow } from "./row-index.js";
 import type { TableSpec } from "./table-spec.js";
 
 /** An index that took less time than this to build is not cached. */
-const WORTH_KEEPING_MS = 2000;
+const MIN_CACHED_BUILD_MS = 2000;
 /** Warm-up waits this long, so that it does not compete with the browser's first drawing of the list. */
 const WARM_UP_AFTER_MS = 300;
 
@@ -34,14 +34,14 @@ export interface FoundRow {
 export class Table {
   index: RowIndex;
   /** Resolves when every row is indexed, or reading has failed. */
-  readonly whole: Promise<void>;
+  readonly indexed: Promise<void>;
   private share = 0;
   private error: string | null = null;
   private readonly stopping = new AbortController();
-  private readonly paths: { whole: string; partial: string };
+  private readonly paths: { complete: string; partial: string };
   private readonly parquet: ParquetRows | undefined;
   private warming: Promise<unknown> | undefined;
-  private facts: { rows: number; found: Promise<Distributions> } | undefined;
+  private stats: { rows: number; found: Promise<Distributions> } | undefined;
 
   constructor(
     readonly spec: TableSpec,
@@ -50,30 +50,30 @@ export class Table {
   ) {
     this.paths = indexPaths(signature);
     this.parquet = "expected" in spec && spec.files.every(isParquet) ? new ParquetRows(spec.files) : undefined;
-    const isCached = existsSync(this.paths.whole);
-    if (isCached) utimesSync(this.paths.whole, new Date(), new Date());
-    this.index = new RowIndex(isCached ? this.paths.whole : this.paths.partial, spec.columns);
+    const isCached = existsSync(this.paths.complete);
+    if (isCached) utimesSync(this.paths.complete, new Date(), new Date());
+    this.index = new RowIndex(isCached ? this.paths.complete : this.paths.partial, spec.columns);
     this.share = isCached ? 1 : 0;
-    this.whole = isCached ? Promise.resolve() : this.read(encoding);
+    this.indexed = isCached ? Promise.resolve() : this.read(encoding);
   }
 
-  get indexing(): Indexing {
+  get indexing(): IndexProgress {
     return { rows: this.index.rows, share: this.share, error: this.error };
   }
 
   /** Waits briefly until `rows` rows are indexed, so that a small table is never shown half read. */
-  async awaitRows(rows: number, patienceMs: number): Promise<void> {
-    const deadline = performance.now() + patienceMs;
+  async awaitRows(rows: number, timeoutMs: number): Promise<void> {
+    const deadline = performance.now() + timeoutMs;
     while (this.share < 1 && this.index.rows < rows && performance.now() < deadline) await setTimeout(10);
   }
 
   /** Returns undefined if the row does not exist, or has not been reached yet. */
   async row(number: number): Promise<FoundRow | undefined> {
     const stored = this.index.stored(number);
-    if (stored) return { ...stored, number, row: await this.rowOf(stored) };
+    if (stored) return { ...stored, number, row: await this.loadRow(stored) };
     const found = this.share < 1 || this.error ? await this.parquet?.at(number) : undefined;
     if (!found) return undefined;
-    const entry = await entryOf({ ...found, progress: 0 }, number, this.spec.summarise.run, false);
+    const entry = await toEntry({ ...found, progress: 0 }, number, this.spec.summarise.run, false);
     return { ...entry, number, row: found.row };
   }
 
@@ -91,14 +91,14 @@ export class Table {
   /** During indexing, the result is recomputed only when the row count has grown by a tenth. */
   distributions(): Promise<Distributions> {
     const { rows } = this.index;
-    if (!this.facts || rows > this.facts.rows * (this.share < 1 ? 1.1 : 1))
-      this.facts = { rows, found: distributionsOf(this.spec.columns, () => this.index) };
-    return this.facts.found;
+    if (!this.stats || rows > this.stats.rows * (this.share < 1 ? 1.1 : 1))
+      this.stats = { rows, found: computeDistributions(this.spec.columns, () => this.index) };
+    return this.stats.found;
   }
 
   async close(): Promise<void> {
     this.stopping.abort();
-    await Promise.allSettled([this.whole, this.facts?.found]);
+    await Promise.allSettled([this.indexed, this.stats?.found]);
     this.index.close();
     rmSync(this.paths.partial, { force: true });
   }
@@ -112,22 +112,22 @@ export class Table {
         this.share = Math.min(0.999, batch[batch.length - 1].progress);
         await setImmediate(undefined, { signal });
       }
-      const isLasting = "expected" in this.spec && !this.spec.files.some(isStaged);
-      if (isLasting && performance.now() - startedAt > WORTH_KEEPING_MS) this.keep();
+      const isCacheable = "expected" in this.spec && !this.spec.files.some(isStaged);
+      if (isCacheable && performance.now() - startedAt > MIN_CACHED_BUILD_MS) this.moveToCache();
     } catch (error) {
       this.error = messageOf(error);
     }
     this.share = 1;
   }
 
-  private keep(): void {
+  private moveToCache(): void {
     this.index.close();
     // Another viewer may already have that index open, and Windows would then refuse the rename.
-    if (!existsSync(this.paths.whole)) renameSync(this.paths.partial, this.paths.whole);
-    this.index = new RowIndex(this.paths.whole, this.spec.columns);
+    if (!existsSync(this.paths.complete)) renameSync(this.paths.partial, this.paths.complete);
+    this.index = new RowIndex(this.paths.complete, this.spec.columns);
   }
 
-  private async rowOf({ place, offset, body }: Stored): Promise<Row | undefined> {
+  private async loadRow({ place, offset, body }: StoredRow): Promise<Row | undefined> {
     if (body !== null) return deserialize(Buffer.from(body, "base64"));
     if (offset === null) return place.line === undefined ? rowAt(place) : undefined;
     const stream = createReadStream(place.file, { start: offset, encoding: "utf8" });

@@ -5,7 +5,7 @@ import { useLocationProperty } from "wouter/use-browser-location";
 import type { AlignRequest, ShownAlignment } from "../../kinds/drama/details.js";
 import { useTitle } from "../hooks.js";
 import { Await, Empty } from "../parts/states.js";
-import { pathOf, type RequestError, request, withQuery } from "../requests.js";
+import { type RequestError, request, urlPath, withQuery } from "../requests.js";
 import { AlignmentView } from "./alignment-view.js";
 
 /** The captions go in the URL's fragment, which has no length limit and never reaches a server log. */
@@ -13,6 +13,7 @@ export function alignLink(texts: { reference: string; caption: string }): string
   return `/align#${new URLSearchParams(texts)}`;
 }
 
+/** Scores a pasted caption against a clip's graph or a pasted reference. */
 export function AlignPage(): ReactNode {
   useTitle("Alignment");
   const [query] = useSearchParams();
@@ -20,12 +21,12 @@ export function AlignPage(): ReactNode {
   const texts = new URLSearchParams(fragment.slice(1));
   const [folder, clip, caption] = [query.get("folder"), query.get("clip"), texts.get("caption")];
   const isOfClip = folder !== null && clip !== null;
-  const asked: AlignRequest | null =
+  const alignRequest: AlignRequest | null =
     caption === null
       ? null
       : { reference: isOfClip ? { folder, clip } : { text: texts.get("reference") ?? "" }, candidate: caption };
   // Scoring may call a paid model, so it is never repeated automatically.
-  const remote = useSWR<ShownAlignment, RequestError>(asked, (body: AlignRequest) => request("/align", body), {
+  const remote = useSWR<ShownAlignment, RequestError>(alignRequest, (body: AlignRequest) => request("/align", body), {
     revalidateOnFocus: false,
     revalidateOnReconnect: false,
     revalidateIfStale: false,
@@ -51,7 +52,7 @@ export function AlignPage(): ReactNode {
         <h1>Alignment</h1>
         {isOfClip && (
           <span>
-            against the graph of <Link href={withQuery(pathOf(folder, "clips"), { group: clip })}>{clip}</Link>
+            against the graph of <Link href={withQuery(urlPath(folder, "clips"), { group: clip })}>{clip}</Link>
           </span>
         )}
       </div>
@@ -76,7 +77,7 @@ export function AlignPage(): ReactNode {
           </button>
         </div>
       </form>
-      {asked ? (
+      {alignRequest ? (
         <Await
           remote={remote}
           waiting="Scoring. The first time, the embedding model is downloaded (480 MB) and loaded."

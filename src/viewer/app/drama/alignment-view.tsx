@@ -2,14 +2,15 @@ import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { ShownAlignment, ShownPair } from "../../kinds/drama/details.js";
 import { useWidth } from "../hooks.js";
 import { Legend } from "../parts/charts.js";
-import { Badge, Card, Facts, numbered } from "../parts/small.js";
 import { Note } from "../parts/states.js";
-import { Ties } from "./graph-view.js";
+import { Badge, Card, Facts, PlainList, withIndex } from "../parts/widgets.js";
+import { EventLinks } from "./graph-view.js";
 
 type Side = "reference" | "candidate";
 const SIDES: Side[] = ["reference", "candidate"];
 const UNMATCHED = { reference: "missing", candidate: "invented" };
-const HEADS = { reference: "Reference", candidate: "Caption" };
+const LEGEND = { Matched: "matched", "Out of order": "late", Missing: "missing", Invented: "invented" };
+const HEADINGS = { reference: "Reference", candidate: "Caption" };
 
 export function AlignmentView({ alignment }: { alignment: ShownAlignment }): ReactNode {
   const { reward, semanticF1, structuralF1, outOfOrder, links, matchesNodes, method, warnings } = alignment;
@@ -36,21 +37,7 @@ export function AlignmentView({ alignment }: { alignment: ShownAlignment }): Rea
           {warning}
         </Note>
       ))}
-      <Card
-        title="Events"
-        aside={
-          matchesNodes && (
-            <Legend
-              entries={[
-                ["matched", "Matched"],
-                ["late", "Out of order"],
-                ["missing", "Missing"],
-                ["invented", "Invented"],
-              ]}
-            />
-          )
-        }
-      >
+      <Card title="Events" aside={matchesNodes && <Legend entries={LEGEND} />}>
         {!matchesNodes && <Note>The saga profile matches links and not events. They are listed below.</Note>}
         <Columns alignment={alignment} ofEvents />
       </Card>
@@ -61,11 +48,7 @@ export function AlignmentView({ alignment }: { alignment: ShownAlignment }): Rea
         ([title, lines]) =>
           lines.length > 0 && (
             <Card key={title} title={title}>
-              <ul className="plain-list">
-                {numbered(lines).map(([at, line]) => (
-                  <li key={at}>{line}</li>
-                ))}
-              </ul>
+              <PlainList lines={lines} />
             </Card>
           ),
       )}
@@ -73,32 +56,28 @@ export function AlignmentView({ alignment }: { alignment: ShownAlignment }): Rea
   );
 }
 
-const lookOf = ({ isOutOfOrder }: ShownPair): string => (isOutOfOrder ? "late" : "matched");
+const pairClass = ({ isOutOfOrder }: ShownPair): string => (isOutOfOrder ? "late" : "matched");
 
 /** Lists the two graphs' nodes side by side, with a curve between each matched pair. */
 function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents: boolean }): ReactNode {
   const { pairs, matchesNodes } = alignment;
   const root = useRef<HTMLDivElement>(null);
   const [widthRef, width] = useWidth();
-  const [curves, setCurves] = useState<{ path: string; look: string }[]>([]);
+  const [curves, setCurves] = useState<{ path: string; className: string }[]>([]);
   useLayoutEffect(() => {
     const frame = (root.current as HTMLDivElement).getBoundingClientRect();
     const boxOf = (side: Side, node: number): DOMRect | undefined =>
       root.current?.querySelector(`[data-node="${side} ${node}"]`)?.getBoundingClientRect();
     const between = (a: DOMRect, b: DOMRect): string => {
-      const [x1, x2, y1, y2] = [
-        a.right - frame.left,
-        b.left - frame.left,
-        a.top + a.height / 2 - frame.top,
-        b.top + b.height / 2 - frame.top,
-      ];
+      const [x1, y1] = [a.right - frame.left, a.top + a.height / 2 - frame.top];
+      const [x2, y2] = [b.left - frame.left, b.top + b.height / 2 - frame.top];
       return `M${x1},${y1} C${(x1 + x2) / 2},${y1} ${(x1 + x2) / 2},${y2} ${x2},${y2}`;
     };
     const all = pairs.flatMap((pair) =>
-      pair.reference.flatMap((ours) =>
-        pair.candidate.flatMap((theirs) => {
-          const [a, b] = [boxOf("reference", ours), boxOf("candidate", theirs)];
-          return a && b && width > 0 ? { path: between(a, b), look: lookOf(pair) } : [];
+      pair.reference.flatMap((referenceNode) =>
+        pair.candidate.flatMap((candidateNode) => {
+          const [a, b] = [boxOf("reference", referenceNode), boxOf("candidate", candidateNode)];
+          return a && b && width > 0 ? { path: between(a, b), className: pairClass(pair) } : [];
         }),
       ),
     );
@@ -106,18 +85,18 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
   }, [pairs, width]);
 
   const nodesOf = (side: Side): [number, ShownAlignment[Side]["nodes"][number]][] =>
-    numbered(alignment[side].nodes).filter(([, { kind }]) => (kind === "event") === ofEvents);
+    withIndex(alignment[side].nodes).filter(([, { kind }]) => (kind === "event") === ofEvents);
   return (
     <div ref={widthRef}>
       <div className="aligned" ref={root}>
         <svg aria-hidden="true">
-          {numbered(curves).map(([at, { path, look }]) => (
-            <path key={at} className={look} d={path} />
+          {withIndex(curves).map(([at, { path, className }]) => (
+            <path key={at} className={className} d={path} />
           ))}
         </svg>
         {SIDES.map((side) => (
           <div key={side} className="stack">
-            <h3>{HEADS[side]}</h3>
+            <h3>{HEADINGS[side]}</h3>
             {nodesOf(side).length === 0 && <p className="muted">None.</p>}
             {nodesOf(side).map(([node, { text, kind }], at) => {
               const pair = pairs.find((each) => each[side].includes(node));
@@ -128,13 +107,13 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
                 <div
                   key={node}
                   data-node={`${side} ${node}`}
-                  className={`aligned-node ${pair ? lookOf(pair) : matchesNodes ? UNMATCHED[side] : ""}`}
+                  className={`aligned-node ${pair ? pairClass(pair) : matchesNodes ? UNMATCHED[side] : ""}`}
                 >
                   <p>
                     <span className="muted">{at + 1}.</span> {text}{" "}
                     {!ofEvents && <span className="muted small">{kind}</span>}
                   </p>
-                  {ofEvents && <Ties graph={alignment[side]} node={node} />}
+                  {ofEvents && <EventLinks graph={alignment[side]} node={node} />}
                   {matchesNodes && (!pair || side === "candidate") && (
                     <p className="row small verdict">
                       {pair ? (

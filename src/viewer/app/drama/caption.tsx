@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { numbered } from "../parts/small.js";
-import { capitalised, clock } from "../words.js";
+import { capitalise, formatClock } from "../format.js";
+import { withIndex } from "../parts/widgets.js";
 import type { Playback } from "./player.js";
 
 const SHOT_LINE = /^\W{0,3}(?:Shot|镜头) ?(\d+)\W{0,3}[:：] ?/i;
@@ -16,16 +16,16 @@ export function Caption({ text, playback: { shots, current, seek } }: { text: st
   const areLinked = lines.filter((line) => SHOT_LINE.test(line)).length === shots?.length;
   return (
     <div className="caption">
-      {numbered(lines).map(([at, line]) => {
+      {withIndex(lines).map(([at, line]) => {
         const [tag, name] = BLOCK_TAG.exec(line) ?? [];
-        if (tag) return tag[1] === "/" || name === "caption" ? null : <h3 key={at}>{capitalised(name)}</h3>;
+        if (tag) return tag[1] === "/" || name === "caption" ? null : <h3 key={at}>{capitalise(name)}</h3>;
         const [head, number] = SHOT_LINE.exec(line) ?? [];
         const shot = areLinked && head ? shots[Number(number) - 1] : undefined;
         if (!shot) return <p key={at}>{line}</p>;
         return (
           <p key={at} className={Number(number) - 1 === current ? "shot-line current" : "shot-line"}>
             <button type="button" className="chip" onClick={() => seek(Number(number) - 1)}>
-              {number} · {clock(shot.start)}
+              {number} · {formatClock(shot.start)}
             </button>
             <span>{line.slice(head?.length)}</span>
           </p>

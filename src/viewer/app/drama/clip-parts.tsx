@@ -3,13 +3,13 @@ import { Link } from "wouter";
 import type { FolderInfo } from "../../api.js";
 import type { ClipParts } from "../../kinds/drama/details.js";
 import { useList } from "../list/table-data.js";
-import { Badge, Card, ReviewBadges } from "../parts/small.js";
-import { Await, Problem } from "../parts/states.js";
-import { pathOf, type Remote, useRemote, withQuery } from "../requests.js";
+import { Await, ErrorNote } from "../parts/states.js";
+import { Badge, Card, ReviewBadges } from "../parts/widgets.js";
+import { type Remote, urlPath, useRemote, withQuery } from "../requests.js";
 import { GraphView } from "./graph-view.js";
 
 export function useClipParts(folder: string, id: string): Remote<ClipParts> {
-  return useRemote<ClipParts>(withQuery(pathOf("folders", folder, "own", "parts"), { id }));
+  return useRemote<ClipParts>(withQuery(urlPath("folders", folder, "own", "parts"), { id }));
 }
 
 export function GraphCard({ folder, id }: { folder: string; id: string }): ReactNode {
@@ -24,7 +24,7 @@ export function GraphCard({ folder, id }: { folder: string; id: string }): React
           graph ? (
             <GraphView graph={graph} />
           ) : graphFault ? (
-            <Problem>{graphFault}</Problem>
+            <ErrorNote>{graphFault}</ErrorNote>
           ) : (
             <p className="muted">The clip has no graph.</p>
           )
@@ -34,15 +34,8 @@ export function GraphCard({ folder, id }: { folder: string; id: string }): React
   );
 }
 
-export function QuestionsCard({
-  folder,
-  id,
-  current,
-}: {
-  folder: FolderInfo;
-  id: string;
-  current?: number;
-}): ReactNode {
+export function QuestionsCard(props: { folder: FolderInfo; id: string; current?: number }): ReactNode {
+  const { folder, id, current } = props;
   return (
     <Card title="Questions on this clip">
       <Await remote={useList(folder, "questions", { group: id })}>
@@ -54,7 +47,7 @@ export function QuestionsCard({
                 {number === current ? (
                   <strong>{title}</strong>
                 ) : (
-                  <Link href={pathOf(folder.name, "questions", number)}>{title || "(no question)"}</Link>
+                  <Link href={urlPath(folder.name, "questions", number)}>{title || "(no question)"}</Link>
                 )}
                 <ReviewBadges review={review} isLapsed={isLapsed} />
               </li>
@@ -62,7 +55,7 @@ export function QuestionsCard({
             {matches === 0 && <li className="muted">There are none.</li>}
             {matches > rows.length && (
               <li>
-                <Link href={withQuery(pathOf(folder.name, "questions"), { group: id })}>All {matches}</Link>
+                <Link href={withQuery(urlPath(folder.name, "questions"), { group: id })}>All {matches}</Link>
               </li>
             )}
           </ul>

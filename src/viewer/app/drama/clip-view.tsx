@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { ClipDetail } from "../../kinds/drama/details.js";
 import type { ViewProps } from "../list/view-props.js";
-import { Card, Tags } from "../parts/small.js";
+import { Card, Tags } from "../parts/widgets.js";
 import { Caption } from "./caption.js";
 import { GraphCard, QuestionsCard, useClipParts } from "./clip-parts.js";
 import { usePlayback } from "./player.js";

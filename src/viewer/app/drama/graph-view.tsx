@@ -1,28 +1,36 @@
 import { type ReactNode, useState } from "react";
 import type { ShownGraph } from "../../kinds/drama/details.js";
+import { underscoresToSpaces } from "../format.js";
 import { Legend } from "../parts/charts.js";
-import { numbered } from "../parts/small.js";
-import { spaced } from "../words.js";
+import { withIndex } from "../parts/widgets.js";
 
 const ROLES: Record<string, string> = { AGENT_OF: "by", TARGET_OF: "to", LOCATED_IN: "at", HAS_PROP: "with" };
 
-function roleOf(relation: string): string {
-  return Object.hasOwn(ROLES, relation) ? ROLES[relation] : spaced(relation).toLowerCase();
+function relationLabel(relation: string): string {
+  return Object.hasOwn(ROLES, relation) ? ROLES[relation] : underscoresToSpaces(relation).toLowerCase();
 }
 
 /** Lists the characters, props and scenes that are linked to one event. */
-export function Ties({ graph, node, chosen }: { graph: ShownGraph; node: number; chosen?: number }): ReactNode {
-  const ties = graph.edges.filter(
+export function EventLinks({
+  graph,
+  node,
+  selected,
+}: {
+  graph: ShownGraph;
+  node: number;
+  selected?: number;
+}): ReactNode {
+  const links = graph.edges.filter(
     ({ from, relation, to }) => relation !== "NEXT_EVENT" && (from === node || to === node),
   );
-  if (ties.length === 0) return null;
+  if (links.length === 0) return null;
   return (
     <div className="row small">
-      {numbered(ties).map(([at, { from, relation, to }]) => {
+      {withIndex(links).map(([at, { from, relation, to }]) => {
         const other = from === node ? to : from;
         return (
-          <span key={at} className={`node ${graph.nodes[other].kind}${other === chosen ? " chosen" : ""}`}>
-            <i>{roleOf(relation)}</i> {graph.nodes[other].text}
+          <span key={at} className={`node ${graph.nodes[other].kind}${other === selected ? " chosen" : ""}`}>
+            <i>{relationLabel(relation)}</i> {graph.nodes[other].text}
           </span>
         );
       })}
@@ -32,14 +40,14 @@ export function Ties({ graph, node, chosen }: { graph: ShownGraph; node: number;
 
 /** Shows a graph's characters, props and scenes, then its timeline. Selecting a node highlights its events. */
 export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
-  const [chosen, setChosen] = useState<number>();
+  const [selected, setSelected] = useState<number>();
   const { nodes, edges } = graph;
   const [events, others] = [true, false].map((isEvent) =>
-    numbered(nodes).filter(([, { kind }]) => (kind === "event") === isEvent),
+    withIndex(nodes).filter(([, { kind }]) => (kind === "event") === isEvent),
   );
-  const isTied = (a: number, b: number): boolean =>
+  const isLinked = (a: number, b: number): boolean =>
     edges.some(({ from, to }) => (from === a && to === b) || (from === b && to === a));
-  const apart = edges.filter(({ from, to }) => nodes[from].kind !== "event" && nodes[to].kind !== "event");
+  const otherEdges = edges.filter(({ from, to }) => nodes[from].kind !== "event" && nodes[to].kind !== "event");
   return (
     <div className="stack">
       <div className="row">
@@ -48,51 +56,45 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
             key={node}
             type="button"
             className={`node ${kind}`}
-            aria-pressed={node === chosen}
+            aria-pressed={node === selected}
             aria-label={`${text}, ${kind}`}
-            onClick={() => setChosen(node === chosen ? undefined : node)}
+            onClick={() => setSelected(node === selected ? undefined : node)}
           >
             {text}
           </button>
         ))}
       </div>
-      <Legend
-        entries={[
-          ["character", "Character"],
-          ["prop", "Prop"],
-          ["scene", "Scene"],
-        ]}
-      />
+      <Legend entries={{ Character: "character", Prop: "prop", Scene: "scene" }} />
       {events.length === 0 && <p className="muted">The graph has no events.</p>}
       <ol className="timeline">
         {events.map(([node, { text }], at) => {
           const next = edges.flatMap(({ from, relation, to }) =>
             relation === "NEXT_EVENT" && from === node ? to : [],
           );
-          const far = next
+          const jumps = next
             .filter((to) => to !== node + 1 && nodes[to].kind === "event")
             .map((to) => to - others.length + 1);
-          const look = [
+          const className = [
             next.includes(node + 1) && "leads-on",
-            chosen !== undefined && !isTied(node, chosen) && "faded",
+            selected !== undefined && !isLinked(node, selected) && "faded",
           ];
           return (
-            <li key={node} className={look.filter(Boolean).join(" ")}>
+            <li key={node} className={className.filter(Boolean).join(" ")}>
               <span className="beat">{at + 1}</span>
               <div>
                 <p>
-                  {text} {far.length > 0 && <span className="muted small">leads to {far.join(", ")}</span>}
+                  {text} {jumps.length > 0 && <span className="muted small">leads to {jumps.join(", ")}</span>}
                 </p>
-                <Ties graph={graph} node={node} chosen={chosen} />
+                <EventLinks graph={graph} node={node} selected={selected} />
               </div>
             </li>
           );
         })}
       </ol>
-      {apart.length > 0 && (
+      {otherEdges.length > 0 && (
         <p className="muted small">
-          {apart
-            .map(({ from, relation, to }) => `${nodes[from].text} ${roleOf(relation)} ${nodes[to].text}`)
+          {otherEdges
+            .map(({ from, relation, to }) => `${nodes[from].text} ${relationLabel(relation)} ${nodes[to].text}`)
             .join("; ")}
           .
         </p>

@@ -1,10 +1,10 @@
 import { type ReactNode, useRef, useState } from "react";
 import { plural } from "../../../support/text.js";
 import type { Shot } from "../../kinds/drama/details.js";
-import { numbered } from "../parts/small.js";
-import { Empty, Problem } from "../parts/states.js";
-import { pathOf, useRemote, withQuery } from "../requests.js";
-import { clock } from "../words.js";
+import { formatClock } from "../format.js";
+import { Empty, ErrorNote } from "../parts/states.js";
+import { withIndex } from "../parts/widgets.js";
+import { urlPath, useRemote, withQuery } from "../requests.js";
 
 export interface Playback {
   shots: Shot[] | undefined;
@@ -23,7 +23,7 @@ export function Video({
   ...rest
 }: { source: string; label: string } & React.ComponentProps<"video">): ReactNode {
   const [hasFailed, setHasFailed] = useState(false);
-  if (hasFailed) return <Problem>This browser cannot play the file, or it is damaged.</Problem>;
+  if (hasFailed) return <ErrorNote>This browser cannot play the file, or it is damaged.</ErrorNote>;
   return (
     <video
       controls
@@ -41,8 +41,8 @@ export function Video({
 export function usePlayback(folder: string, id: string, hasVideo: boolean | undefined): Playback {
   const video = useRef<HTMLVideoElement>(null);
   const [time, setTime] = useState(0);
-  const own = (route: string): string => withQuery(pathOf("folders", folder, "own", route), { id });
-  const { data: shots, error } = useRemote<Shot[]>(hasVideo ? own("shots") : null, { revalidateOnFocus: false });
+  const routeFor = (route: string): string => withQuery(urlPath("folders", folder, "own", route), { id });
+  const { data: shots, error } = useRemote<Shot[]>(hasVideo ? routeFor("shots") : null, { revalidateOnFocus: false });
   const current = shots?.findLastIndex(({ start }) => start <= time) ?? -1;
   const seek = (shot: number): void => {
     if (!video.current || !shots?.[shot]) return;
@@ -53,13 +53,13 @@ export function usePlayback(folder: string, id: string, hasVideo: boolean | unde
     <div className="player">
       <Video
         ref={video}
-        source={own("video")}
+        source={routeFor("video")}
         label={`Clip ${id}`}
         onTimeUpdate={({ currentTarget }) => setTime(currentTarget.currentTime)}
       />
       {shots && (
         <div className="shots">
-          {numbered(shots).map(([at, { start, end }]) => (
+          {withIndex(shots).map(([at, { start, end }]) => (
             <span key={at} className={at === current ? "current" : undefined} style={{ flexGrow: end - start }} />
           ))}
         </div>
@@ -68,13 +68,13 @@ export function usePlayback(folder: string, id: string, hasVideo: boolean | unde
         <span className="muted">
           {shots ? plural(shots.length, "shot") : error ? `No shots: ${error.message}` : "Finding the shots…"}
         </span>
-        {numbered(shots ?? []).map(([at, { start }]) => (
+        {withIndex(shots ?? []).map(([at, { start }]) => (
           <button
             key={at}
             type="button"
             className="chip"
             aria-current={at === current || undefined}
-            aria-label={`${at + 1}: shot at ${clock(start)}`}
+            aria-label={`${at + 1}: shot at ${formatClock(start)}`}
             onClick={() => seek(at)}
           >
             {at + 1}

@@ -3,8 +3,8 @@ import type { QuestionDetail } from "../../kinds/drama/details.js";
 import { useKeys } from "../hooks.js";
 import type { ViewProps } from "../list/view-props.js";
 import { Editor } from "../parts/editor.js";
-import { Badge, Card, numbered, Tags } from "../parts/small.js";
-import { Problem } from "../parts/states.js";
+import { ErrorNote } from "../parts/states.js";
+import { Badge, Card, Tags, withIndex } from "../parts/widgets.js";
 import { Caption } from "./caption.js";
 import { GraphCard, QuestionsCard, useClipParts } from "./clip-parts.js";
 import { usePlayback } from "./player.js";
@@ -14,7 +14,7 @@ const LABELS = { question: "Question", candidates: "Options, one to a line", ans
 export function Options({ options, right }: { options: string[]; right: string | null }): ReactNode {
   return (
     <ul className="options">
-      {numbered(options).map(([at, option]) => {
+      {withIndex(options).map(([at, option]) => {
         const isRight = right !== null && option.startsWith(`${right}.`);
         return (
           <li key={at} className={isRight ? "right" : undefined}>
@@ -52,7 +52,7 @@ export function QuestionView({ folder, number, detail, edit }: ViewProps<Questio
     <div className="halves interleaved">
       <div className="stack">
         <Card title="Question" aside={aside}>
-          {fault && <Problem>{fault.message}</Problem>}
+          {fault && <ErrorNote>{fault.message}</ErrorNote>}
           {isEditing ? (
             <Editor
               fields={names.map((name) => ({ name, label: LABELS[name], text: texts[name], original: original[name] }))}

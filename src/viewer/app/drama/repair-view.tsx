@@ -1,11 +1,12 @@
 import type { ReactNode } from "react";
 import type { RepairDetail } from "../../kinds/drama/details.js";
 import type { ViewProps } from "../list/view-props.js";
-import { Badge, Card, Facts } from "../parts/small.js";
 import { Empty, Note } from "../parts/states.js";
-import { pathOf } from "../requests.js";
+import { Badge, Card, Facts } from "../parts/widgets.js";
+import { urlPath } from "../requests.js";
 import { Video } from "./player.js";
 
+/** Shows a re-upload that may hold a missing clip, beside that clip's caption, for a reviewer to check. */
 export function RepairView({ folder, number, detail }: ViewProps<RepairDetail>): ReactNode {
   const { videoId, status, doubt, facts, caption, link, originalLink, span } = detail;
   const links = Object.entries({ "Open the re-upload at the clip's start": link, "Open the original": originalLink });
@@ -16,7 +17,7 @@ export function RepairView({ folder, number, detail }: ViewProps<RepairDetail>):
         {span ? (
           <div className="player">
             <Video
-              source={`${pathOf("folders", folder.name, "own", "source", number)}#t=${span.start},${span.end}`}
+              source={`${urlPath("folders", folder.name, "own", "source", number)}#t=${span.start},${span.end}`}
               label={`The re-upload of ${videoId}`}
             />
           </div>

@@ -2,16 +2,16 @@ import type { ReactNode } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import type { FolderInfo, FolderListing, OpenedRow } from "../../api.js";
 import type { ItemDetail, ShownComparison } from "../../kinds/evaluation/details.js";
+import { formatInteger } from "../format.js";
 import { useTitle } from "../hooks.js";
 import { tablePath } from "../list/table-data.js";
 import { Panels } from "../parts/panels.js";
 import { RichLine } from "../parts/rich-text.js";
-import { Pager, Scroller } from "../parts/small.js";
 import { Await, Empty } from "../parts/states.js";
-import { pathOf, useRemote, withQuery } from "../requests.js";
-import { whole } from "../words.js";
+import { HorizontalScroll, Pager } from "../parts/widgets.js";
+import { urlPath, useRemote, withQuery } from "../requests.js";
 import { ItemView } from "./item-view.js";
-import { RunPicker, runsIn } from "./run-picker.js";
+import { evaluationRuns, RunPicker } from "./run-picker.js";
 
 export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNode {
   useTitle("Comparison");
@@ -26,12 +26,12 @@ export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNod
         {items ? (
           <Link href={withQuery("/compare", rest)}>Back to the scores</Link>
         ) : (
-          runsIn(folders).length > 1 && <RunPicker folders={folders} a={a} b={b} />
+          evaluationRuns(folders).length > 1 && <RunPicker folders={folders} a={a} b={b} />
         )}
       </div>
       {!a || !b ? (
         <Empty>
-          {runsIn(folders).length > 1
+          {evaluationRuns(folders).length > 1
             ? "Choose two evaluations."
             : "To compare two evaluations, open both: recapkit view A B"}
         </Empty>
@@ -55,9 +55,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
     <Await remote={useRemote<ShownComparison>(withQuery("/compare", query), { keepPreviousData: true })}>
       {({ panels, metric, items, counts: { higher, lower, same }, pageSize }) => (
         <div className="halves uneven">
-          {" "}
           <div className="stack">
-            {" "}
             <Panels
               panels={panels}
               scores={{ heads: ["A", "B", "B − A"], linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}
@@ -69,9 +67,9 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
               <span
                 className="muted"
                 role="status"
-              >{`${whole(higher)} higher in B, ${whole(lower)} lower, ${whole(same)} the same`}</span>
+              >{`${formatInteger(higher)} higher in B, ${formatInteger(lower)} lower, ${formatInteger(same)} the same`}</span>
             </div>
-            <Scroller>
+            <HorizontalScroll>
               <table className="rows">
                 <thead>
                   <tr>
@@ -105,7 +103,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
                   ))}
                 </tbody>
               </table>
-            </Scroller>
+            </HorizontalScroll>
             <Pager
               page={Number(page) || 1}
               total={higher + lower + same}
@@ -120,12 +118,12 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
 }
 
 function OneSide({ label, name, number }: { label: string; name: string; number: string }): ReactNode {
-  const folder = useRemote<FolderInfo>(pathOf("folders", name));
+  const folder = useRemote<FolderInfo>(urlPath("folders", name));
   const item = useRemote<OpenedRow<ItemDetail>>(tablePath(name, "items", number));
   return (
     <div className="stack">
       <h2>
-        {label}: <Link href={pathOf(name, "items", number)}>{name}</Link>
+        {label}: <Link href={urlPath(name, "items", number)}>{name}</Link>
       </h2>
       <Await remote={folder}>
         {(info) => <Await remote={item}>{({ detail }) => <ItemView folder={info} detail={detail} />}</Await>}

@@ -3,10 +3,10 @@ import { Link } from "wouter";
 import type { FolderInfo, OpenedRow } from "../../api.js";
 import type { ItemDetail, SampleDetail } from "../../kinds/evaluation/details.js";
 import { tablePath, useList } from "../list/table-data.js";
-import { Card, Facts, toneOf } from "../parts/small.js";
-import { Await, Problem } from "../parts/states.js";
-import { pathOf, useRemote, withQuery } from "../requests.js";
-import { Asked, Response } from "./sample-view.js";
+import { Await, ErrorNote } from "../parts/states.js";
+import { Card, Facts, toneOf } from "../parts/widgets.js";
+import { urlPath, useRemote, withQuery } from "../requests.js";
+import { QuestionCard, Response } from "./sample-view.js";
 
 /** Shows one evaluation item (a problem or a question), its scores, and one of its samples. */
 export function ItemView({ folder, detail: { group, scores } }: { folder: FolderInfo; detail: ItemDetail }): ReactNode {
@@ -18,7 +18,7 @@ export function ItemView({ folder, detail: { group, scores } }: { folder: Folder
   });
   return (
     <>
-      {sample.data && !sample.data.fault && <Asked folder={folder.name} sample={sample.data.detail} />}
+      {sample.data && !sample.data.fault && <QuestionCard folder={folder.name} sample={sample.data.detail} />}
       <Card title="Over its samples">
         <Facts facts={scores} />
         <Await remote={list}>
@@ -35,7 +35,7 @@ export function ItemView({ folder, detail: { group, scores } }: { folder: Folder
                   {at + 1}: {row.cells.verdict}
                 </button>
               ))}
-              <Link href={withQuery(pathOf(folder.name, "samples"), { group })}>
+              <Link href={withQuery(urlPath(folder.name, "samples"), { group })}>
                 List {matches === 1 ? "it" : `all ${matches}`}
               </Link>
             </div>
@@ -45,7 +45,7 @@ export function ItemView({ folder, detail: { group, scores } }: { folder: Folder
       {number && (
         <Await remote={sample}>
           {({ detail, fault, number: shown }) =>
-            fault ? <Problem>{fault.message}</Problem> : <Response key={shown} sample={detail} />
+            fault ? <ErrorNote>{fault.message}</ErrorNote> : <Response key={shown} sample={detail} />
           }
         </Await>
       )}

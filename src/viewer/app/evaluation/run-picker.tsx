@@ -3,13 +3,13 @@ import { useLocation } from "wouter";
 import type { FolderListing } from "../../api.js";
 import { withQuery } from "../requests.js";
 
-export function runsIn(folders: FolderListing[]): FolderListing[] {
+export function evaluationRuns(folders: FolderListing[]): FolderListing[] {
   return folders.filter(({ kind }) => kind === "evaluation");
 }
 
 export function RunPicker({ folders, a, b }: { folders: FolderListing[]; a?: string; b?: string }): ReactNode {
   const [, navigate] = useLocation();
-  const runs = runsIn(folders);
+  const runs = evaluationRuns(folders);
   const alike =
     runs.map((run) => runs.filter(({ status }) => status?.job === run.status?.job)).find(({ length }) => length > 1) ??
     runs;

@@ -6,28 +6,23 @@ import { usePlayback } from "../drama/player.js";
 import { Options } from "../drama/question-view.js";
 import type { ViewProps } from "../list/view-props.js";
 import { RichText } from "../parts/rich-text.js";
-import { Badge, Card, Facts } from "../parts/small.js";
+import { Badge, Card, Facts } from "../parts/widgets.js";
 import { Reasoning } from "../trace/trace-view.js";
 
 export function SampleView({ folder, detail }: Pick<ViewProps<SampleDetail>, "folder" | "detail">): ReactNode {
   return (
     <>
-      <Asked folder={folder.name} sample={detail} />
+      <QuestionCard folder={folder.name} sample={detail} />
       <Response sample={detail} />
     </>
   );
 }
 
-export function Asked({
-  folder,
-  sample: { question, options, gold, clip },
-}: {
-  folder: string;
-  sample: SampleDetail;
-}): ReactNode {
+export function QuestionCard({ folder, sample }: { folder: string; sample: SampleDetail }): ReactNode {
+  const { question, options, gold, clip } = sample;
   const { player } = usePlayback(folder, clip?.videoId ?? "", clip?.hasVideo);
   const isLettered = options.some((option) => option.startsWith(`${gold}.`));
-  const asked = (
+  const card = (
     <Card title="Question" aside={clip && <span className="muted id">{clip.videoId}</span>}>
       <RichText text={question} />
       {options.length > 0 && <Options options={options} right={gold} />}
@@ -35,10 +30,10 @@ export function Asked({
       {clip && !clip.hasVideo && <p className="muted small">To watch the clip here, name its folder with --clips.</p>}
     </Card>
   );
-  if (!clip?.hasVideo) return asked;
+  if (!clip?.hasVideo) return card;
   return (
     <div className="halves">
-      {asked}
+      {card}
       <Card>{player}</Card>
     </div>
   );

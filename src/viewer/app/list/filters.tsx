@@ -1,25 +1,22 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import type { TableFacts, TableInfo } from "../../api.js";
+import type { TableInfo, TableStats } from "../../api.js";
+import { formatInteger } from "../format.js";
 import { useKeys } from "../hooks.js";
-import { whole } from "../words.js";
 
 const TYPING_PAUSE_MS = 250;
 
-export interface FilterProps {
+type Option = [value: string, label: string];
+
+interface FilterProps {
   table: TableInfo;
-  facts: TableFacts | undefined;
+  stats: TableStats | undefined;
   query: URLSearchParams;
   /** Sets a URL parameter. An empty value removes it. */
   set(name: string, value: string, replace?: boolean): void;
 }
 
-export function Filters({ table, facts, query, set }: FilterProps): ReactNode {
-  const choice = (
-    name: string,
-    label: string,
-    options: [value: string, label: string][],
-    className?: string,
-  ): ReactNode => {
+export function Filters({ table, stats, query, set }: FilterProps): ReactNode {
+  const dropdown = (name: string, label: string, options: Option[], className?: string): ReactNode => {
     const chosen = query.get(name) ?? "";
     const all = chosen === "" || options.some(([value]) => value === chosen) ? options : [...options, [chosen, chosen]];
     return (
@@ -39,9 +36,14 @@ export function Filters({ table, facts, query, set }: FilterProps): ReactNode {
       </select>
     );
   };
-  const sortable = table.columns.filter(
-    ({ name, type }) => facts?.filled.includes(name) && type !== "text" && type !== "category",
-  );
+  const orders = table.columns
+    .filter(({ name, type }) => stats?.filled.includes(name) && type !== "text" && type !== "category")
+    .flatMap(({ name, label }): Option[] => [
+      [name, `${label}, lowest first`],
+      [`-${name}`, `${label}, highest first`],
+    ]);
+  const states = ["unreviewed", "accepted", "rejected", "edited", ...(stats?.review.lapsed ? ["lapsed"] : [])];
+  const reviews = states.map((state): Option => [state, state]);
   return (
     <div className="row filters">
       <Search
@@ -50,36 +52,13 @@ export function Filters({ table, facts, query, set }: FilterProps): ReactNode {
         search={(text) => set("q", text, query.has("q"))}
       />
       {table.columns.map(({ name, label }) => {
-        const counts = facts?.categories[name] ?? [];
-        const isOfUse = counts.length > (name === "fault" ? 0 : 1) || query.has(`is.${name}`);
-        return (
-          isOfUse &&
-          choice(
-            `is.${name}`,
-            label,
-            counts.map(({ value, rows }) => [value, `${value} (${whole(rows)})`]),
-          )
-        );
+        const counts = stats?.categories[name] ?? [];
+        const isUseful = counts.length > (name === "fault" ? 0 : 1) || query.has(`is.${name}`);
+        const options = counts.map(({ value, rows }): Option => [value, `${value} (${formatInteger(rows)})`]);
+        return isUseful && dropdown(`is.${name}`, label, options);
       })}
-      {table.reviewKind &&
-        choice(
-          "review",
-          "Review",
-          ["unreviewed", "accepted", "rejected", "edited", ...(facts?.review.lapsed ? ["lapsed"] : [])].map((name) => [
-            name,
-            name,
-          ]),
-        )}
-      {sortable.length > 0 &&
-        choice(
-          "sort",
-          "Order",
-          sortable.flatMap(({ name, label }): [string, string][] => [
-            [name, `${label}, lowest first`],
-            [`-${name}`, `${label}, highest first`],
-          ]),
-          "narrow-only",
-        )}
+      {table.reviewKind && dropdown("review", "Review", reviews)}
+      {orders.length > 0 && dropdown("sort", "Order", orders, "narrow-only")}
     </div>
   );
 }

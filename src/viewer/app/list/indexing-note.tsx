@@ -1,15 +1,17 @@
 import type { ReactNode } from "react";
-import type { Indexing } from "../../api.js";
-import { Problem } from "../parts/states.js";
-import { whole } from "../words.js";
+import type { IndexProgress } from "../../api.js";
+import { formatInteger } from "../format.js";
+import { ErrorNote } from "../parts/states.js";
 
-export function IndexingNote({ indexing: { rows, share, error } }: { indexing: Indexing }): ReactNode {
+export function IndexingNote({ indexing: { rows, share, error } }: { indexing: IndexProgress }): ReactNode {
   if (error)
-    return <Problem>{rows > 0 ? `Only the first ${whole(rows)} rows could be read. ${error}` : error}</Problem>;
+    return (
+      <ErrorNote>{rows > 0 ? `Only the first ${formatInteger(rows)} rows could be read. ${error}` : error}</ErrorNote>
+    );
   if (share >= 1) return null;
   return (
     <div className="note">
-      <span>Still reading. Search, filters and figures cover the first {whole(rows)} rows.</span>
+      <span>Still reading. Search, filters and figures cover the first {formatInteger(rows)} rows.</span>
       <progress aria-label="Read so far" value={share || undefined} />
     </div>
   );

@@ -7,13 +7,8 @@ import type { LapsedRows, SettleRequest } from "../../api.js";
 
 type Settle = (request: SettleRequest) => void;
 
-function Choices({
-  labels,
-  choose,
-}: {
-  labels: Partial<Record<Choice, string>>;
-  choose(choice: Choice): void;
-}): ReactNode {
+function Choices(props: { labels: Partial<Record<Choice, string>>; choose(choice: Choice): void }): ReactNode {
+  const { labels, choose } = props;
   return Object.entries(labels).map(([choice, label]) => (
     <button key={choice} type="button" onClick={() => choose(choice as Choice)}>
       {label}
@@ -22,7 +17,7 @@ function Choices({
 }
 
 /** The warnings above a list: rows that changed after review, and reviewed rows that are gone. */
-export function LapsedInList(props: {
+export function ListLapsedWarning(props: {
   lapsed: LapsedRows;
   noun: string;
   link: string | null;
@@ -70,7 +65,7 @@ export function LapsedInList(props: {
 }
 
 /** The warning above a row that changed after review. It shows the earlier decision. */
-export function LapsedOnRow(props: { lapsed: RowReview; noun: string; choose(choice: Choice): void }): ReactNode {
+export function RowLapsedWarning(props: { lapsed: RowReview; noun: string; choose(choice: Choice): void }): ReactNode {
   const { lapsed, noun, choose } = props;
   const edits = Object.entries(lapsed.edits);
   const was = [edits.length > 0 && "edited", lapsed.verdict].filter(Boolean).join(" and ");

@@ -1,26 +1,27 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { plural } from "../../../support/text.js";
-import type { FolderInfo, RowList, TableFacts, TableInfo } from "../../api.js";
+import type { FolderInfo, RowList, TableInfo, TableStats } from "../../api.js";
+import { formatInteger } from "../format.js";
 import { useKeys, useTitle } from "../hooks.js";
-import { Pager } from "../parts/small.js";
 import { Await, Empty, Loading, Note } from "../parts/states.js";
-import { pathOf, withQuery } from "../requests.js";
-import { whole } from "../words.js";
+import { Pager } from "../parts/widgets.js";
+import { urlPath, withQuery } from "../requests.js";
 import { Filters } from "./filters.js";
 import { IndexingNote } from "./indexing-note.js";
-import { LapsedInList } from "./lapsed-notes.js";
+import { ListLapsedWarning } from "./lapsed-notes.js";
 import { RowsTable } from "./rows-table.js";
-import { shortcutsOf, useFacts, useList } from "./table-data.js";
+import { usefulShortcuts, useList, useTableStats } from "./table-data.js";
 import { useSettle, useUndo } from "./use-review.js";
 
+/** A table's list, with search, filters and paging. All of its state is in the URL. */
 export function ListPage({ folder, table }: { folder: FolderInfo; table: TableInfo }): ReactNode {
   useTitle(`${table.label} of ${folder.name}`);
   const [query] = useSearchParams();
   const [, navigate] = useLocation();
-  const here = pathOf(folder.name, table.name);
+  const here = urlPath(folder.name, table.name);
   const list = useList(folder, table.name, query.toString(), true);
-  const facts = useFacts(folder, table, list.data?.indexing.share === 1).data;
+  const stats = useTableStats(folder, table, list.data?.indexing.share === 1).data;
   const body = useRef<HTMLDivElement>(null);
 
   const set = (name: string, value: string, replace = false): void => {
@@ -53,14 +54,14 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
     <div className="stack" ref={body}>
       <h1 className="unseen">{table.label}</h1>
       {table.note && <Note>{table.note}</Note>}
-      <Filters table={table} facts={facts} query={query} set={set} />
+      <Filters table={table} stats={stats} query={query} set={set} />
       <Await remote={{ ...list, data: list.error ? undefined : list.data }}>
         {(found) => (
           <>
             <div className="row">
               <span role="status">{countLine(found, table)}</span>
-              {facts &&
-                shortcutsOf(table, facts).map(({ label, query: own }) => (
+              {stats &&
+                usefulShortcuts(table, stats).map(({ label, query: own }) => (
                   <Link
                     key={label}
                     className="chip"
@@ -73,10 +74,10 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
               {isNarrowed && <Link href={here}>Clear</Link>}
               <span className="grow" />
               {found.indexing.rows > found.pageSize && (
-                <GoToRow open={(number) => navigate(pathOf(folder.name, table.name, number))} />
+                <GoToRow open={(number) => navigate(urlPath(folder.name, table.name, number))} />
               )}
             </div>
-            <LapsedInList
+            <ListLapsedWarning
               lapsed={found.lapsed}
               noun={table.noun}
               link={query.get("review") === "lapsed" ? null : withQuery(here, lapsedQuery.toString())}
@@ -87,9 +88,9 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
               <div className="card flush" aria-busy={list.isLoading}>
                 <RowsTable
                   table={table}
-                  columns={shownColumns(table, found, facts, query)}
+                  columns={shownColumns(table, found, stats, query)}
                   rows={found.rows}
-                  linkOf={({ number }) => withQuery(pathOf(folder.name, table.name, number), query.toString())}
+                  linkOf={({ number }) => withQuery(urlPath(folder.name, table.name, number), query.toString())}
                   sort={query.get("sort") ?? ""}
                   setSort={(sort) => set("sort", sort)}
                 />
@@ -118,7 +119,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
 }
 
 function countLine({ matches, indexing: { rows } }: RowList, { noun }: TableInfo): string {
-  return matches === rows ? plural(rows, noun) : `${whole(matches)} of ${plural(rows, noun)}`;
+  return matches === rows ? plural(rows, noun) : `${formatInteger(matches)} of ${plural(rows, noun)}`;
 }
 
 /**
@@ -127,15 +128,15 @@ function countLine({ matches, indexing: { rows } }: RowList, { noun }: TableInfo
 function shownColumns(
   { columns }: TableInfo,
   { rows }: RowList,
-  facts: TableFacts | undefined,
+  stats: TableStats | undefined,
   query: URLSearchParams,
 ): TableInfo["columns"] {
   const sorted = query.get("sort")?.replace(/^-/, "");
   return columns.filter(({ name, isMinor }) => {
     const isConstant =
-      facts?.categories[name]?.length === 1 &&
-      facts.categories[name][0].rows === facts.indexing.rows &&
-      facts.indexing.rows > 10;
+      stats?.categories[name]?.length === 1 &&
+      stats.categories[name][0].rows === stats.indexing.rows &&
+      stats.indexing.rows > 10;
     return (
       name !== "fault" &&
       (name === sorted || (!isMinor && !isConstant && rows.some(({ cells }) => cells[name] !== null)))

@@ -2,76 +2,66 @@ import { type ReactNode, use, useRef } from "react";
 import { Link, useLocation } from "wouter";
 import { describePlace } from "../../../datasets/rows.js";
 import type { Fields, FolderInfo, OpenedRow, TableInfo, Verdict } from "../../api.js";
+import { capitalise, formatInteger } from "../format.js";
 import { useKeys, useTitle } from "../hooks.js";
-import { Card, numbered, ReviewBadges } from "../parts/small.js";
-import { Await, Problem } from "../parts/states.js";
+import { Await, ErrorNote } from "../parts/states.js";
+import { Card, ReviewBadges, withIndex } from "../parts/widgets.js";
 import { useRemote } from "../requests.js";
-import { Announce } from "../shell/announce.js";
-import { capitalised, whole } from "../words.js";
-import { LapsedOnRow } from "./lapsed-notes.js";
+import { AnnounceContext } from "../shell/announce.js";
+import { RowLapsedWarning } from "./lapsed-notes.js";
 import { ROW_VIEWS } from "./row-views.js";
 import { tablePath } from "./table-data.js";
-import { unlessKeysRefused, useKeyGuard } from "./use-key-guard.js";
+import { unlessKeysIgnored, useKeyGuard } from "./use-key-guard.js";
 import { useNeighbours } from "./use-neighbours.js";
 import { useDecide, useSettle, useUndo } from "./use-review.js";
 
 const DONE: Record<Verdict, string> = { accept: "Accepted", reject: "Rejected", clear: "Cleared" };
 
-export function RowPage({
-  folder,
-  table,
-  number,
-}: {
-  folder: FolderInfo;
-  table: TableInfo;
-  number: number;
-}): ReactNode {
+/** One row in its table's view, with the review buttons and their keys. */
+export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: number }): ReactNode {
+  const { folder, table, number } = props;
   const [, navigate] = useLocation();
-  const announce = use(Announce);
-  const title = `${capitalised(table.noun)} ${whole(number)}`;
+  const announce = use(AnnounceContext);
+  const title = `${capitalise(table.noun)} ${formatInteger(number)}`;
   useTitle(`${title} of ${folder.name}`);
   const remote = useRemote<OpenedRow>(tablePath(folder.name, table.name, number));
   const row = remote.data;
-  const { previous, next, position, matches, list, linkTo, step } = useNeighbours(
-    folder.name,
-    table.name,
-    number,
-    !!row,
-  );
+  const navigation = useNeighbours(folder.name, table.name, number, !!row);
+  const { previous, next, position, matches, list, linkTo, step } = navigation;
   const toList = { state: { row: number } };
 
   const decide = useDecide(folder.name, table.name, number);
   const settle = useSettle(folder.name, table.name);
-  const takeBack = useUndo(folder.name);
+  const undoLast = useUndo(folder.name);
   const isBusy = useRef(false);
   useKeyGuard(() => !table.reviewKind || (!isBusy.current && (!!row || !!remote.error)));
-  const inTurn = async (change: () => Promise<void>): Promise<void> => {
+  const runExclusive = async (change: () => Promise<void>): Promise<void> => {
     if (isBusy.current) return;
     isBusy.current = true;
     await change().catch((error: Error) => announce(error.message, true));
     isBusy.current = false;
   };
   const key = table.reviewKind ? row?.key : undefined;
-  const undo = (): Promise<void> => inTurn(takeBack);
-  const give = (action: Verdict): Promise<void> =>
-    inTurn(async () => {
+  const undo = (): Promise<void> => runExclusive(undoLast);
+  const giveVerdict = (action: Verdict): Promise<void> =>
+    runExclusive(async () => {
       if (!key) return;
-      const confirm = unlessKeysRefused(announce);
+      const confirm = unlessKeysIgnored(announce);
       await decide({ key, action });
       const isLast = action !== "clear" && !(await step("next"));
       confirm(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
     });
-  const leaving = (action: () => unknown) => (): unknown =>
+  const unlessEditing = (action: () => unknown) => (): unknown =>
     document.querySelector(".editor") ? announce("Save or cancel the edit first.", true) : action();
   useKeys({
-    j: leaving(() => step("next")),
-    k: leaving(() => step("previous")),
-    l: leaving(() => navigate(list, toList)),
+    j: unlessEditing(() => step("next")),
+    k: unlessEditing(() => step("previous")),
+    l: unlessEditing(() => navigate(list, toList)),
     ...(table.reviewKind && {
-      a: leaving(() => give("accept")),
-      r: leaving(() => give("reject")),
-      c: () => give("clear"),
-      u: leaving(undo),
+      a: unlessEditing(() => giveVerdict("accept")),
+      r: unlessEditing(() => giveVerdict("reject")),
+      c: () => giveVerdict("clear"),
+      u: unlessEditing(undo),
     }),
   });
 
@@ -83,9 +73,9 @@ export function RowPage({
         type="button"
         className={action}
         aria-pressed={isGiven}
-        onClick={leaving(() => give(isGiven ? "clear" : action))}
+        onClick={unlessEditing(() => giveVerdict(isGiven ? "clear" : action))}
       >
-        {capitalised(action)} <kbd>{action[0]}</kbd>
+        {capitalise(action)} <kbd>{action[0]}</kbd>
       </button>
     );
   };
@@ -101,13 +91,15 @@ export function RowPage({
           <div className="row verdicts">
             {verdictButton("accept")}
             {verdictButton("reject")}
-            <button type="button" onClick={leaving(undo)}>
+            <button type="button" onClick={unlessEditing(undo)}>
               Undo <kbd>u</kbd>
             </button>
           </div>
         )}
         <nav className="row" aria-label="Rows">
-          {position && matches ? <span className="muted">{`${whole(position)} of ${whole(matches)}`}</span> : null}
+          {position && matches ? (
+            <span className="muted">{`${formatInteger(position)} of ${formatInteger(matches)}`}</span>
+          ) : null}
           <Link href={list} {...toList}>
             List
           </Link>
@@ -118,12 +110,12 @@ export function RowPage({
       <Await remote={remote}>
         {(opened) => (
           <>
-            {opened.fault && <Problem>{`${opened.fault.cause}: ${opened.fault.message}`}</Problem>}
+            {opened.fault && <ErrorNote>{`${opened.fault.cause}: ${opened.fault.message}`}</ErrorNote>}
             {opened.lapsed && key && (
-              <LapsedOnRow
+              <RowLapsedWarning
                 lapsed={opened.lapsed}
                 noun={table.noun}
-                choose={(choice) => inTurn(() => settle({ choice, rows: { key } }))}
+                choose={(choice) => runExclusive(() => settle({ choice, rows: { key } }))}
               />
             )}
             {View ? (
@@ -149,7 +141,7 @@ function FieldsView({ fields }: { fields: Fields }): ReactNode {
   return (
     <Card>
       <dl className="fields">
-        {numbered(fields).map(([at, { name, text }]) => (
+        {withIndex(fields).map(([at, { name, text }]) => (
           <div key={at}>
             <dt>{name}</dt>
             <dd className="prose">{text}</dd>

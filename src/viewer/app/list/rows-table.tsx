@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Column, ListedRow, TableInfo } from "../../api.js";
+import { formatCell, formatInteger } from "../format.js";
 import { RichLine } from "../parts/rich-text.js";
-import { Badge, ReviewBadges, Scroller, toneOf } from "../parts/small.js";
-import { shownCell, whole } from "../words.js";
+import { Badge, HorizontalScroll, ReviewBadges, toneOf } from "../parts/widgets.js";
 
 interface Props {
   table: TableInfo;
@@ -18,7 +18,7 @@ const isNumber = ({ type }: Column): boolean => type !== "text" && type !== "cat
 
 export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props): ReactNode {
   return (
-    <Scroller>
+    <HorizontalScroll>
       <table className="rows">
         <thead>
           <tr>
@@ -40,7 +40,7 @@ export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props
         <tbody>
           {rows.map((row) => (
             <tr key={row.number} className={row.review?.verdict === "rejected" ? "is-rejected" : undefined}>
-              <td className="number muted place">{whole(row.number)}</td>
+              <td className="number muted place">{formatInteger(row.number)}</td>
               <td className="title">
                 <Link href={linkOf(row)} data-row={row.number}>
                   <RichLine text={row.title || row.id} />
@@ -52,7 +52,7 @@ export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props
                 </div>
               </td>
               {columns.map((column) => {
-                const text = shownCell(row.cells[column.name], column);
+                const text = formatCell(row.cells[column.name], column);
                 return (
                   <td key={column.name} className={isNumber(column) ? "number" : "word"} data-label={column.label}>
                     {column.type === "category" && toneOf(text) ? <Badge>{text}</Badge> : text && <span>{text}</span>}
@@ -63,6 +63,6 @@ export function RowsTable({ table, columns, rows, linkOf, sort, setSort }: Props
           ))}
         </tbody>
       </table>
-    </Scroller>
+    </HorizontalScroll>
   );
 }

@@ -1,13 +1,13 @@
 import { useEffect, useEffectEvent, useRef } from "react";
-import type { FolderInfo, Indexing, RowList, Shortcut, TableFacts, TableInfo } from "../../api.js";
-import { POLL_MS, pathOf, type Remote, useRemote, withQuery } from "../requests.js";
+import type { FolderInfo, IndexProgress, RowList, Shortcut, TableInfo, TableStats } from "../../api.js";
+import { POLL_MS, type Remote, urlPath, useRemote, withQuery } from "../requests.js";
 
 export function tablePath(folder: string, table: string, ...rest: (string | number)[]): string {
-  return pathOf("folders", folder, "tables", table, ...rest);
+  return urlPath("folders", folder, "tables", table, ...rest);
 }
 
 /** Refetches the data whenever the folder's job reports progress. */
-export function useFollowing({ status }: FolderInfo, { mutate }: { mutate(): unknown }): void {
+export function useRefetchOnProgress({ status }: FolderInfo, { mutate }: { mutate(): unknown }): void {
   const stamp = `${status?.status} ${status?.updated_at}`;
   const seen = useRef(stamp);
   const refresh = useEffectEvent(() => mutate());
@@ -17,7 +17,7 @@ export function useFollowing({ status }: FolderInfo, { mutate }: { mutate(): unk
   }, [stamp]);
 }
 
-const whileIndexing = (reply: { indexing: Indexing }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
+const whileIndexing = (reply: { indexing: IndexProgress }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
 
 export function useList(
   folder: FolderInfo,
@@ -29,27 +29,27 @@ export function useList(
     pollAfter: (reply) => (reply.isBehind ? POLL_MS : whileIndexing(reply)),
     keepPreviousData,
   });
-  useFollowing(folder, remote);
+  useRefetchOnProgress(folder, remote);
   return remote;
 }
 
 /** Polls during indexing, and much faster once the list `isIndexed`, so that partial figures are soon replaced. */
-export function useFacts(folder: FolderInfo, table: TableInfo, isRead = false): Remote<TableFacts> {
-  const remote = useRemote<TableFacts>(tablePath(folder.name, table.name, "facts"), {
-    pollAfter: (reply) => whileIndexing(reply) * (isRead ? 0.1 : 3),
+export function useTableStats(folder: FolderInfo, table: TableInfo, isIndexed = false): Remote<TableStats> {
+  const remote = useRemote<TableStats>(tablePath(folder.name, table.name, "facts"), {
+    pollAfter: (reply) => whileIndexing(reply) * (isIndexed ? 0.1 : 3),
   });
-  useFollowing(folder, remote);
+  useRefetchOnProgress(folder, remote);
   return remote;
 }
 
 /**
  * The table's shortcuts, and one for faulty rows, without those whose column is empty or whose filter matches nothing.
  */
-export function shortcutsOf(table: TableInfo, { filled, categories }: TableFacts): Shortcut[] {
-  const isOfUse = ({ query }: Shortcut): boolean =>
+export function usefulShortcuts(table: TableInfo, { filled, categories }: TableStats): Shortcut[] {
+  const isUseful = ({ query }: Shortcut): boolean =>
     [...new URLSearchParams(query)].every(([name, value]) => {
       if (name === "sort") return filled.includes(value.replace(/^-/, ""));
       return !name.startsWith("is.") || categories[name.slice(3)].some((one) => one.value === value);
     });
-  return [...table.shortcuts, { label: "Faulty rows first", query: "sort=fault" }].filter(isOfUse);
+  return [...table.shortcuts, { label: "Faulty rows first", query: "sort=fault" }].filter(isUseful);
 }

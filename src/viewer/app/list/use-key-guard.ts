@@ -1,6 +1,6 @@
 import { use, useEffect, useEffectEvent } from "react";
 import { isShortcut } from "../hooks.js";
-import { Announce } from "../shell/announce.js";
+import { AnnounceContext } from "../shell/announce.js";
 
 const REVIEW_KEYS = ["a", "r", "c", "e", "u"];
 const QUIET_MS = 700;
@@ -13,7 +13,7 @@ function areKeysMuted(): boolean {
 }
 
 /** Call this as a change starts. The result announces success, unless that would hide a warning about ignored keys. */
-export function unlessKeysRefused(announce: (text: string) => void): (text: string) => void {
+export function unlessKeysIgnored(announce: (text: string) => void): (text: string) => void {
   const started = performance.now();
   return (text) => {
     if (mutedUntil <= started) announce(text);
@@ -25,7 +25,7 @@ export function unlessKeysRefused(announce: (text: string) => void): (text: stri
  * user pauses, since they were meant for other rows or as the text of an edit.
  */
 export function useKeyGuard(isReady: () => boolean): void {
-  const announce = use(Announce);
+  const announce = use(AnnounceContext);
   const press = useEffectEvent((event: KeyboardEvent): void => {
     if (!isShortcut(event) || event.key.length > 1) return;
     if (!areKeysMuted() && (isReady() || !REVIEW_KEYS.includes(event.key))) return;

@@ -1,6 +1,6 @@
 import { useLocation, useSearch } from "wouter";
 import type { Neighbours } from "../../api.js";
-import { pathOf, request, useRemote, withQuery } from "../requests.js";
+import { request, urlPath, useRemote, withQuery } from "../requests.js";
 import { tablePath } from "./table-data.js";
 
 type Side = "previous" | "next";
@@ -8,7 +8,7 @@ type Side = "previous" | "next";
 /** Maps a row's link to the row that the user came from, which a decision may since have filtered out of the list. */
 const cameFrom = new Map<string, number>();
 
-interface Moves extends Partial<Neighbours> {
+interface RowNavigation extends Partial<Neighbours> {
   /** The link to the page of the list that has this row. */
   list: string;
   linkTo(other: number): string;
@@ -17,12 +17,12 @@ interface Moves extends Partial<Neighbours> {
 }
 
 /** Finds a row's position in the filtered list. A search can be slow, so the request waits until the row `isShown`. */
-export function useNeighbours(folder: string, table: string, number: number, isShown: boolean): Moves {
+export function useNeighbours(folder: string, table: string, number: number, isShown: boolean): RowNavigation {
   const [, navigate] = useLocation();
   const query = new URLSearchParams(useSearch());
   query.delete("page");
   const path = withQuery(tablePath(folder, table, number, "neighbours"), query.toString());
-  const linkTo = (other: number): string => withQuery(pathOf(folder, table, other), query.toString());
+  const linkTo = (other: number): string => withQuery(urlPath(folder, table, other), query.toString());
   const found = useRemote<Neighbours>(isShown ? path : null).data;
   const sides = { previous: cameFrom.get(linkTo(number)) ?? found?.previous, next: found?.next };
   // Prefetches the next row.
@@ -33,7 +33,7 @@ export function useNeighbours(folder: string, table: string, number: number, isS
     ...found,
     ...sides,
     linkTo,
-    list: withQuery(pathOf(folder, table), { ...Object.fromEntries(query), ...page }),
+    list: withQuery(urlPath(folder, table), { ...Object.fromEntries(query), ...page }),
     async step(side) {
       const other = sides[side] ?? (await request<Neighbours>(path).catch(() => undefined))?.[side];
       if (other && side === "next") cameFrom.set(linkTo(other), number);

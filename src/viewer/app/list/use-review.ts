@@ -2,16 +2,16 @@ import { use } from "react";
 import { useSWRConfig } from "swr";
 import { useLocation, useSearch } from "wouter";
 import { plural } from "../../../support/text.js";
-import type { DecisionRequest, Settled, SettleRequest, Undone } from "../../api.js";
-import { pathOf, request, withQuery } from "../requests.js";
-import { Announce } from "../shell/announce.js";
+import type { DecisionRequest, SettleRequest, SettleResult, UndoResult } from "../../api.js";
+import { request, urlPath, withQuery } from "../requests.js";
+import { AnnounceContext } from "../shell/announce.js";
 import { tablePath } from "./table-data.js";
-import { unlessKeysRefused } from "./use-key-guard.js";
+import { unlessKeysIgnored } from "./use-key-guard.js";
 
 /** Returns a function that refetches everything shown from the folder's tables. */
 function useRefresh(folder: string): () => Promise<unknown> {
   const { mutate } = useSWRConfig();
-  return () => mutate((key) => typeof key === "string" && key.startsWith(pathOf("folders", folder, "tables")));
+  return () => mutate((key) => typeof key === "string" && key.startsWith(urlPath("folders", folder, "tables")));
 }
 
 export function useDecide(folder: string, table: string, number: number): (decision: DecisionRequest) => Promise<void> {
@@ -26,10 +26,13 @@ export function useDecide(folder: string, table: string, number: number): (decis
 export function useSettle(folder: string, table: string): (choice: SettleRequest) => Promise<void> {
   const search = useSearch();
   const refresh = useRefresh(folder);
-  const announce = use(Announce);
+  const announce = use(AnnounceContext);
   return async (choice) => {
     try {
-      const { settled, left } = await request<Settled>(withQuery(tablePath(folder, table, "settle"), search), choice);
+      const { settled, left } = await request<SettleResult>(
+        withQuery(tablePath(folder, table, "settle"), search),
+        choice,
+      );
       const unfit = `On ${plural(left, "row")}, an edit no longer fits: edit again, reject or discard.`;
       const done = `Decided on ${plural(settled, "row")}. To take that back, press u.`;
       announce([settled > 0 && done, left > 0 && unfit].filter(Boolean).join(" "), left > 0);
@@ -45,18 +48,18 @@ export function useUndo(folder: string): () => Promise<void> {
   const [path, navigate] = useLocation();
   const search = useSearch();
   const refresh = useRefresh(folder);
-  const announce = use(Announce);
+  const announce = use(AnnounceContext);
   return async () => {
-    const confirm = unlessKeysRefused(announce);
+    const confirm = unlessKeysIgnored(announce);
     try {
-      const { decision, rows, table, number } = await request<Undone>(pathOf("folders", folder, "undo"), {});
+      const { decision, rows, table, number } = await request<UndoResult>(urlPath("folders", folder, "undo"), {});
       confirm(
         rows > 1
           ? `Undone: the decisions on ${plural(rows, "row")}.`
           : `Undone: ${decision.action} ${decision.row_id}.`,
       );
       if (table && number)
-        navigate(withQuery(pathOf(folder, table, number), path.split("/")[2] === table ? search : ""));
+        navigate(withQuery(urlPath(folder, table, number), path.split("/")[2] === table ? search : ""));
       await refresh();
     } catch (error) {
       announce((error as Error).message, true);

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { Column, Histogram, Panel } from "../../api.js";
+import { formatDecimal, formatInteger } from "../format.js";
 import { useWidth } from "../hooks.js";
-import { decimal, whole } from "../words.js";
-import { numbered } from "./small.js";
+import { withIndex } from "./widgets.js";
 
 export type Range = [low: number, high: number];
 export interface Scales {
@@ -12,8 +12,8 @@ export interface Scales {
 
 export const MARGIN = { left: 44, right: 16, top: 10, bottom: 22 };
 
-function ticksOf([low, high]: Range, count: number, areWhole: boolean): number[] {
-  const rough = Math.max((high - low) / Math.max(1, count), areWhole ? 1 : 0);
+function computeTicks([low, high]: Range, count: number, integersOnly: boolean): number[] {
+  const rough = Math.max((high - low) / Math.max(1, count), integersOnly ? 1 : 0);
   const step =
     [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(rough))).find((one) => one >= rough) ?? rough;
   const first = Math.ceil(low / step);
@@ -23,31 +23,33 @@ function ticksOf([low, high]: Range, count: number, areWhole: boolean): number[]
 function tickLabel(value: number): string {
   return Math.abs(value) >= 1000
     ? value.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 })
-    : decimal(value);
+    : formatDecimal(value);
 }
 
-interface FrameProps {
+interface ChartFrameProps {
   label: string;
   height: number;
-  across: Range;
-  up: Range;
+  xRange: Range;
+  yRange: Range;
   /** Restricts the y axis to integer ticks. */
   counts?: boolean;
   children: (scales: Scales) => ReactNode;
 }
 
-export function Frame({ label, height, counts = false, children, ...ranges }: FrameProps): ReactNode {
+export function ChartFrame({ label, height, counts = false, children, ...ranges }: ChartFrameProps): ReactNode {
   const [ref, width] = useWidth();
-  const [across, up] = [ranges.across, ranges.up].map(([low, high]): Range => [low, high > low ? high : low + 1]);
+  const [xRange, yRange] = [ranges.xRange, ranges.yRange].map(
+    ([low, high]): Range => [low, high > low ? high : low + 1],
+  );
   const x = (value: number): number =>
-    MARGIN.left + ((value - across[0]) / (across[1] - across[0])) * (width - MARGIN.left - MARGIN.right);
+    MARGIN.left + ((value - xRange[0]) / (xRange[1] - xRange[0])) * (width - MARGIN.left - MARGIN.right);
   const y = (value: number): number =>
-    height - MARGIN.bottom - ((value - up[0]) / (up[1] - up[0])) * (height - MARGIN.top - MARGIN.bottom);
+    height - MARGIN.bottom - ((value - yRange[0]) / (yRange[1] - yRange[0])) * (height - MARGIN.top - MARGIN.bottom);
   return (
     <div ref={ref} className="frame" style={{ height }}>
       {width > 0 && (
         <svg width={width} height={height} role="img" aria-label={label}>
-          {ticksOf(up, height / 45, counts).map((tick) => (
+          {computeTicks(yRange, height / 45, counts).map((tick) => (
             <g key={tick}>
               <line className="grid" x1={MARGIN.left} x2={width - MARGIN.right} y1={y(tick)} y2={y(tick)} />
               <text x={MARGIN.left - 6} y={y(tick) + 4} textAnchor="end">
@@ -55,7 +57,7 @@ export function Frame({ label, height, counts = false, children, ...ranges }: Fr
               </text>
             </g>
           ))}
-          {ticksOf(across, width / 70, across.every(Number.isInteger) && across[1] > 1).map((tick) => (
+          {computeTicks(xRange, width / 70, xRange.every(Number.isInteger) && xRange[1] > 1).map((tick) => (
             <text key={tick} x={x(tick)} y={height - 5} textAnchor="middle">
               {tickLabel(tick)}
             </text>
@@ -67,19 +69,20 @@ export function Frame({ label, height, counts = false, children, ...ranges }: Fr
   );
 }
 
-export function Legend({ entries }: { entries: [look: string, label: string][] }): ReactNode {
+/** `entries` maps each label to the CSS class of its swatch. */
+export function Legend({ entries }: { entries: Record<string, string> }): ReactNode {
   return (
     <ul className="legend">
-      {entries.map(([look, label]) => (
+      {Object.entries(entries).map(([label, className]) => (
         <li key={label}>
-          <span className={`swatch ${look}`} /> {label}
+          <span className={`swatch ${className}`} /> {label}
         </li>
       ))}
     </ul>
   );
 }
 
-export function Distribution({ column, histogram }: { column: Column; histogram: Histogram }): ReactNode {
+export function HistogramChart({ column, histogram }: { column: Column; histogram: Histogram }): ReactNode {
   const { start, width, counts, overflows } = histogram;
   const marks = column.histogram ?? [];
   // A bar that covers a single integer is centred on it.
@@ -87,23 +90,24 @@ export function Distribution({ column, histogram }: { column: Column; histogram:
   const from = (bar: number): number => start + bar * width - shift;
   const rangeOf = (bar: number): string =>
     overflows && bar === counts.length - 1
-      ? `${decimal(start + bar * width)} or more`
+      ? `${formatDecimal(start + bar * width)} or more`
       : shift
-        ? whole(start + bar)
-        : `${decimal(from(bar))} to ${decimal(from(bar + 1))}`;
+        ? formatInteger(start + bar)
+        : `${formatDecimal(from(bar))} to ${formatDecimal(from(bar + 1))}`;
+  const medians = marks.map(({ label, value }) => `${label} ${formatDecimal(value)}`).join(", ");
   const top = Math.max(...counts);
   return (
     <>
-      <Frame
+      <ChartFrame
         label={`${column.label}: most rows have ${rangeOf(counts.indexOf(top))}`}
         height={150}
-        across={[from(0), from(counts.length)]}
-        up={[0, top]}
+        xRange={[from(0), from(counts.length)]}
+        yRange={[0, top]}
         counts
       >
         {({ x, y }) => (
           <>
-            {numbered(counts).map(([bar, rows]) => (
+            {withIndex(counts).map(([bar, rows]) => (
               <rect
                 key={bar}
                 className="bar"
@@ -112,7 +116,7 @@ export function Distribution({ column, histogram }: { column: Column; histogram:
                 y={y(rows)}
                 height={y(0) - y(rows)}
               >
-                <title>{`${rangeOf(bar)}: ${whole(rows)}`}</title>
+                <title>{`${rangeOf(bar)}: ${formatInteger(rows)}`}</title>
               </rect>
             ))}
             {marks.map(({ label, value }) => (
@@ -120,47 +124,39 @@ export function Distribution({ column, histogram }: { column: Column; histogram:
             ))}
           </>
         )}
-      </Frame>
-      {marks.length > 0 && (
-        <Legend
-          entries={[
-            [
-              "reference",
-              `Published medians: ${marks.map(({ label, value }) => `${label} ${decimal(value)}`).join(", ")}`,
-            ],
-          ]}
-        />
-      )}
+      </ChartFrame>
+      {marks.length > 0 && <Legend entries={{ [`Published medians: ${medians}`]: "reference" }} />}
       {overflows && <p className="muted small">The last bar holds all that is higher too.</p>}
     </>
   );
 }
 
-export function Lines({ title, chart }: { title: string; chart: NonNullable<Panel["chart"]> }): ReactNode {
+export function LineChart({ title, chart }: { title: string; chart: NonNullable<Panel["chart"]> }): ReactNode {
   const points = chart.series.flatMap((series) => series.points);
+  const legend = Object.fromEntries(chart.series.map(({ label }, at) => [label, `series-${at % 3}`]));
   const rangeOf = (axis: 0 | 1): Range => [
     Math.min(0, ...points.map((point) => point[axis])),
     Math.max(...points.map((point) => point[axis])),
   ];
   return (
     <>
-      <Frame label={`${title}, by ${chart.across.toLowerCase()}`} height={200} across={rangeOf(0)} up={rangeOf(1)}>
+      <ChartFrame
+        label={`${title}, by ${chart.across.toLowerCase()}`}
+        height={200}
+        xRange={rangeOf(0)}
+        yRange={rangeOf(1)}
+      >
         {({ x, y }) =>
-          numbered(chart.series).map(([at, { points }]) => (
+          withIndex(chart.series).map(([at, { points }]) => (
             <polyline
               key={at}
               className={`line series-${at % 3}`}
-              points={[points[0], ...points].map(([across, up]) => `${x(across)},${y(up)}`).join(" ")}
+              points={[points[0], ...points].map((point) => `${x(point[0])},${y(point[1])}`).join(" ")}
             />
           ))
         }
-      </Frame>
-      <Legend
-        entries={[
-          ...numbered(chart.series).map(([at, { label }]): [string, string] => [`series-${at % 3}`, label]),
-          ["none", `Across: ${chart.across.toLowerCase()}`],
-        ]}
-      />
+      </ChartFrame>
+      <Legend entries={{ ...legend, [`Across: ${chart.across.toLowerCase()}`]: "none" }} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { Note, Problem } from "./states.js";
+import { ErrorNote, Note } from "./states.js";
 
 export interface EditedField {
   name: string;
@@ -16,14 +16,15 @@ interface Props {
 }
 
 /** Unsaved text is kept in `sessionStorage` under this key, so that it survives a reload or a change of page. */
-function draftOf({ name, text }: EditedField): string {
+function draftKey({ name, text }: EditedField): string {
   return JSON.stringify([location.pathname, name, text]);
 }
 
+/** A form for a reviewer's edits to one or more text fields. */
 export function Editor({ fields, save, close: hide }: Props): ReactNode {
-  const [isRestored] = useState(() => fields.some((field) => sessionStorage.getItem(draftOf(field)) !== null));
+  const [isRestored] = useState(() => fields.some((field) => sessionStorage.getItem(draftKey(field)) !== null));
   const close = (): void => {
-    for (const field of fields) sessionStorage.removeItem(draftOf(field));
+    for (const field of fields) sessionStorage.removeItem(draftKey(field));
     hide();
   };
   const form = useRef<HTMLFormElement>(null);
@@ -65,13 +66,13 @@ export function Editor({ fields, save, close: hide }: Props): ReactNode {
           <span className={fields.length === 1 ? "unseen" : undefined}>{label}</span>
           <textarea
             name={name}
-            defaultValue={sessionStorage.getItem(draftOf(fields[at])) ?? text}
-            onChange={({ target }) => sessionStorage.setItem(draftOf(fields[at]), target.value)}
+            defaultValue={sessionStorage.getItem(draftKey(fields[at])) ?? text}
+            onChange={({ target }) => sessionStorage.setItem(draftKey(fields[at]), target.value)}
             rows={Math.min(14, text.split("\n").length + Math.ceil(text.length / 60))}
           />
         </label>
       ))}
-      {error && <Problem>{error}</Problem>}
+      {error && <ErrorNote>{error}</ErrorNote>}
       <div className="row">
         <button type="submit" className="primary">
           Save <kbd>Ctrl ↵</kbd>

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Panel, ShownScore } from "../../api.js";
-import { whole } from "../words.js";
-import { Lines } from "./charts.js";
-import { Card, numbered, Scroller } from "./small.js";
+import { formatInteger } from "../format.js";
+import { LineChart } from "./charts.js";
+import { Card, HorizontalScroll, PlainList, withIndex } from "./widgets.js";
 
 interface ScoreLinks {
   /** The headings of the value columns. */
@@ -13,49 +13,43 @@ interface ScoreLinks {
 }
 
 export function Panels({ panels, scores }: { panels: Panel[]; scores: ScoreLinks }): ReactNode {
-  return numbered(panels).map(([at, { title, text, list, table, chart, scores: own }]) => (
+  return withIndex(panels).map(([at, { title, text, list, table, chart, scores: own }]) => (
     <Card key={at} title={title}>
       {text && <p>{text}</p>}
       {own && <Scores scores={own} {...scores} />}
-      {list && (
-        <ul className="plain-list">
-          {numbered(list).map(([line, words]) => (
-            <li key={line}>{words}</li>
-          ))}
-        </ul>
-      )}
+      {list && <PlainList lines={list} />}
       {table && <TextTable rows={table} />}
-      {chart && <Lines title={title ?? ""} chart={chart} />}
+      {chart && <LineChart title={title ?? ""} chart={chart} />}
     </Card>
   ));
 }
 
 export function TextTable({ rows: [head, ...rows] }: { rows: string[][] }): ReactNode {
   return (
-    <Scroller>
+    <HorizontalScroll>
       <table className="figures">
         <thead>
-          <tr>{numbered(head).map(([at, cell]) => (cell === "" ? <td key={at} /> : <th key={at}>{cell}</th>))}</tr>
+          <tr>{withIndex(head).map(([at, cell]) => (cell === "" ? <td key={at} /> : <th key={at}>{cell}</th>))}</tr>
         </thead>
         <tbody>
-          {numbered(rows).map(([line, [name, ...cells]]) => (
+          {withIndex(rows).map(([line, [name, ...cells]]) => (
             <tr key={line}>
               <th scope="row">{name}</th>
-              {numbered(cells).map(([at, cell]) => (
+              {withIndex(cells).map(([at, cell]) => (
                 <td key={at}>{cell}</td>
               ))}
             </tr>
           ))}
         </tbody>
       </table>
-    </Scroller>
+    </HorizontalScroll>
   );
 }
 
 function Scores({ scores, heads, linkOf }: ScoreLinks & { scores: ShownScore[] }): ReactNode {
   const percent = (share: number): string => `${100 * share}%`;
   return (
-    <Scroller>
+    <HorizontalScroll>
       <table className="figures scores">
         <thead>
           <tr>
@@ -74,7 +68,7 @@ function Scores({ scores, heads, linkOf }: ScoreLinks & { scores: ShownScore[] }
               <th scope="row">
                 <Link href={linkOf(name)}>{label}</Link>
               </th>
-              {numbered(values).map(([at, value]) => (
+              {withIndex(values).map(([at, value]) => (
                 <td key={at}>{at === values.length - 1 ? <strong>{value}</strong> : value}</td>
               ))}
               <td className="range">{interval}</td>
@@ -87,11 +81,11 @@ function Scores({ scores, heads, linkOf }: ScoreLinks & { scores: ShownScore[] }
                   </div>
                 )}
               </td>
-              <td className="wide-only">{whole(items)}</td>
+              <td className="wide-only">{formatInteger(items)}</td>
             </tr>
           ))}
         </tbody>
       </table>
-    </Scroller>
+    </HorizontalScroll>
   );
 }

@@ -13,7 +13,7 @@ export function Empty({ children }: { children: ReactNode }): ReactNode {
   return <div className="state">{children}</div>;
 }
 
-export function Problem({ children, retry }: { children: ReactNode; retry?: () => void }): ReactNode {
+export function ErrorNote({ children, retry }: { children: ReactNode; retry?: () => void }): ReactNode {
   return (
     <div className="note bad" role="alert">
       <span>{children}</span>
@@ -40,14 +40,14 @@ export function Await<Reply>(props: {
   if (error?.code === "not_yet") return <Loading>{error.message}</Loading>;
   return (
     <>
-      {error && <Problem retry={() => mutate()}>{error.message}</Problem>}
+      {error && <ErrorNote retry={() => mutate()}>{error.message}</ErrorNote>}
       {data !== undefined ? props.children(data) : !error && <Loading>{props.waiting}</Loading>}
     </>
   );
 }
 
 /** Shows a rendering error in place, so that one bad row does not blank the whole page. */
-export class Fence extends Component<{ children: ReactNode }, { error?: Error }> {
+export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error): { error: Error } {
@@ -56,6 +56,6 @@ export class Fence extends Component<{ children: ReactNode }, { error?: Error }>
 
   override render(): ReactNode {
     const { error } = this.state;
-    return error ? <Problem>This could not be drawn: {error.message}</Problem> : this.props.children;
+    return error ? <ErrorNote>This could not be drawn: {error.message}</ErrorNote> : this.props.children;
   }
 }

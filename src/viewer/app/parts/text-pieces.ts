@@ -9,7 +9,7 @@ const FENCED = /^\s*(?:[-*>] *)*(`{3,}|~{3,}) *(\S*).*\n([\s\S]*?)(?:\n[ \t>]*\1
 const ENCLOSED = /^(\$\$?|\\[[(])([\s\S]*?)(?:\$\$?|\\[\])])$/;
 
 /** Splits text into prose, code and maths, with the same rules that the memento segmenter uses. */
-export function piecesOf(text: string): Piece[] {
+export function splitPieces(text: string): Piece[] {
   const pieces: Piece[] = [];
   let from = 0;
   for (const { start, end, kind } of literalSpans(text)) {

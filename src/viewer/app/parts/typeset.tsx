@@ -17,12 +17,12 @@ import { Fragment, jsx, jsxs } from "react/jsx-runtime";
 const lowlight = createLowlight({ bash, cpp, java, javascript, json, python, rust, sql });
 lowlight.registerAlias({ cpp: "c", javascript: ["ts", "typescript"] });
 
-const MAX_COLOURED_CHARS = 50_000;
+const MAX_HIGHLIGHTED_CHARS = 50_000;
 
 /**
  * Renders TeX as DOM nodes, and returns false if it cannot be parsed. With `trust` off, KaTeX makes no link or image.
  */
-export function drawMaths(element: HTMLElement, tex: string, displayMode: boolean): boolean {
+export function renderMaths(element: HTMLElement, tex: string, displayMode: boolean): boolean {
   try {
     katex.render(tex, element, { displayMode, trust: false, strict: "ignore", maxSize: 10, maxExpand: 200 });
     return true;
@@ -31,7 +31,7 @@ export function drawMaths(element: HTMLElement, tex: string, displayMode: boolea
   }
 }
 
-export function coloured(code: string, language: string): ReactNode {
-  if (!lowlight.registered(language) || code.length > MAX_COLOURED_CHARS) return code;
+export function highlightCode(code: string, language: string): ReactNode {
+  if (!lowlight.registered(language) || code.length > MAX_HIGHLIGHTED_CHARS) return code;
   return toJsxRuntime(lowlight.highlight(language, code), { Fragment, jsx, jsxs });
 }

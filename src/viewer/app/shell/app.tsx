@@ -4,9 +4,9 @@ import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import type { FolderListing } from "../../api.js";
 import { AlignPage } from "../drama/align-page.js";
 import { ComparePage } from "../evaluation/compare-page.js";
-import { Await, Fence } from "../parts/states.js";
-import { POLL_MS, pathOf, REMOTE_DEFAULTS, useRemote } from "../requests.js";
-import { Announce } from "./announce.js";
+import { Await, ErrorBoundary } from "../parts/states.js";
+import { POLL_MS, REMOTE_DEFAULTS, urlPath, useRemote } from "../requests.js";
+import { AnnounceContext } from "./announce.js";
 import { FolderPages } from "./folder-pages.js";
 import { FoldersPage } from "./folders-page.js";
 import { KeysHelp } from "./keys-help.js";
@@ -23,9 +23,9 @@ export function App(): ReactNode {
   }, [message]);
   return (
     <SWRConfig value={REMOTE_DEFAULTS}>
-      <Announce value={(text, isBad = false) => setMessage({ text, isBad })}>
+      <AnnounceContext value={(text, isBad = false) => setMessage({ text, isBad })}>
         <Pages />
-      </Announce>
+      </AnnounceContext>
       <div className="toast-place" role="status">
         {message && <p className={message.isBad ? "toast bad" : "toast"}>{message.text}</p>}
       </div>
@@ -60,12 +60,12 @@ function Pages(): ReactNode {
         <ThemeButton />
       </header>
       <main ref={main} tabIndex={-1}>
-        <Fence key={path.split("/")[1]}>
+        <ErrorBoundary key={path.split("/")[1]}>
           <Await remote={folders}>
             {(all) => (
               <Switch>
                 <Route path="/">
-                  {all.length === 1 ? <Redirect href={pathOf(all[0].name)} replace /> : <FoldersPage folders={all} />}
+                  {all.length === 1 ? <Redirect href={urlPath(all[0].name)} replace /> : <FoldersPage folders={all} />}
                 </Route>
                 <Route path="/compare">
                   <ComparePage folders={all} />
@@ -82,7 +82,7 @@ function Pages(): ReactNode {
               </Switch>
             )}
           </Await>
-        </Fence>
+        </ErrorBoundary>
       </main>
     </>
   );

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { Link, Redirect } from "wouter";
 import type { FolderInfo } from "../../api.js";
+import { formatInteger, underscoresToSpaces } from "../format.js";
 import { ListPage } from "../list/list-page.js";
 import { RowPage } from "../list/row-page.js";
-import { Badge } from "../parts/small.js";
-import { Await, Fence } from "../parts/states.js";
-import { POLL_MS, pathOf, useRemote } from "../requests.js";
-import { spaced, whole } from "../words.js";
+import { Await, ErrorBoundary } from "../parts/states.js";
+import { Badge } from "../parts/widgets.js";
+import { POLL_MS, urlPath, useRemote } from "../requests.js";
 import { NotFound } from "./not-found.js";
 import { OverviewPage } from "./overview-page.js";
 
@@ -14,18 +14,18 @@ const OVERVIEW = "overview";
 
 export function FolderPages({ name, table, row }: { name: string; table?: string; row?: string }): ReactNode {
   // A finished job may be started again, so polling slows down but never stops.
-  const remote = useRemote<FolderInfo>(pathOf("folders", name), {
+  const remote = useRemote<FolderInfo>(urlPath("folders", name), {
     pollAfter: (folder) => (folder.status?.status === "running" ? POLL_MS : 5 * POLL_MS),
   });
   return (
     <Await remote={remote}>
       {(folder) => {
-        if (table === undefined) return <Redirect href={pathOf(name, folder.home ?? OVERVIEW)} replace />;
+        if (table === undefined) return <Redirect href={urlPath(name, folder.home ?? OVERVIEW)} replace />;
         const info = folder.tables.find((each) => each.name === table);
         return (
           <>
             <FolderBar folder={folder} current={table} />
-            <Fence key={`${table} ${row}`}>
+            <ErrorBoundary key={`${table} ${row}`}>
               {table === OVERVIEW ? (
                 <OverviewPage folder={folder} />
               ) : !info || (row !== undefined && !/^[1-9]\d{0,11}$/.test(row)) ? (
@@ -35,7 +35,7 @@ export function FolderPages({ name, table, row }: { name: string; table?: string
               ) : (
                 <RowPage folder={folder} table={info} number={Number(row)} />
               )}
-            </Fence>
+            </ErrorBoundary>
           </>
         );
       }}
@@ -53,16 +53,18 @@ function FolderBar({ folder, current }: { folder: FolderInfo; current: string })
       <div className="row">
         <strong title={path}>{name}</strong>
         <span className="muted">{status?.job ?? label}</span>
-        {status && status.status !== "finished" && <Badge>{spaced(status.status)}</Badge>}
+        {status && status.status !== "finished" && <Badge>{underscoresToSpaces(status.status)}</Badge>}
         {status?.status === "running" && (
-          <span className="muted">{total ? `${whole(done)} of ${whole(total)}` : whole(done)}</span>
+          <span className="muted">
+            {total ? `${formatInteger(done)} of ${formatInteger(total)}` : formatInteger(done)}
+          </span>
         )}
       </div>
       <nav aria-label="This folder">
         {(home ? [...tables, overview] : [overview, ...tables]).map((tab) => (
-          <Link key={tab.name} href={pathOf(name, tab.name)} aria-current={tab.name === current ? "page" : undefined}>
+          <Link key={tab.name} href={urlPath(name, tab.name)} aria-current={tab.name === current ? "page" : undefined}>
             {tab.label}
-            {tab.name === "failures" && failed > 0 && <Badge tone="bad">{whole(failed)}</Badge>}
+            {tab.name === "failures" && failed > 0 && <Badge tone="bad">{formatInteger(failed)}</Badge>}
           </Link>
         ))}
       </nav>

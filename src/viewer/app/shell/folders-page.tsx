@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { FolderListing } from "../../api.js";
-import { RunPicker, runsIn } from "../evaluation/run-picker.js";
+import { evaluationRuns, RunPicker } from "../evaluation/run-picker.js";
+import { formatInteger, underscoresToSpaces } from "../format.js";
 import { useTitle } from "../hooks.js";
-import { Badge, Card, Scroller } from "../parts/small.js";
-import { pathOf } from "../requests.js";
-import { spaced, whole } from "../words.js";
+import { Badge, Card, HorizontalScroll } from "../parts/widgets.js";
+import { urlPath } from "../requests.js";
 
 export function FoldersPage({ folders }: { folders: FolderListing[] }): ReactNode {
   useTitle("Folders");
@@ -13,7 +13,7 @@ export function FoldersPage({ folders }: { folders: FolderListing[] }): ReactNod
     <div className="stack">
       <h1>Folders</h1>
       <div className="card flush">
-        <Scroller>
+        <HorizontalScroll>
           <table className="rows">
             <thead>
               <tr>
@@ -31,26 +31,26 @@ export function FoldersPage({ folders }: { folders: FolderListing[] }): ReactNod
                 return (
                   <tr key={name}>
                     <td className="title">
-                      <Link href={pathOf(name)}>
+                      <Link href={urlPath(name)}>
                         <strong>{name}</strong>
                       </Link>
                     </td>
                     <td>{status?.job ?? label}</td>
-                    <td>{status && <Badge>{spaced(status.status)}</Badge>}</td>
+                    <td>{status && <Badge>{underscoresToSpaces(status.status)}</Badge>}</td>
                     <td className="number" data-label="Rows">
-                      {done !== undefined && whole(done)}
+                      {done !== undefined && formatInteger(done)}
                     </td>
                     <td className="number" data-label="Failed">
-                      {failed !== undefined && whole(failed)}
+                      {failed !== undefined && formatInteger(failed)}
                     </td>
                   </tr>
                 );
               })}
             </tbody>
           </table>
-        </Scroller>
+        </HorizontalScroll>
       </div>
-      {runsIn(folders).length > 1 && (
+      {evaluationRuns(folders).length > 1 && (
         <Card title="Compare two evaluations">
           <RunPicker folders={folders} />
         </Card>

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { FolderStatus } from "../../../jobs/state/status.js";
+import { formatDecimal, formatDuration, formatInteger } from "../format.js";
 import { TextTable } from "../parts/panels.js";
-import { Card, Facts } from "../parts/small.js";
 import { Note } from "../parts/states.js";
-import { pathOf, withQuery } from "../requests.js";
-import { decimal, duration, whole } from "../words.js";
+import { Card, Facts } from "../parts/widgets.js";
+import { urlPath, withQuery } from "../requests.js";
 
 const UNFINISHED: Partial<Record<FolderStatus["status"], string>> = {
   cost_limit: "The job stopped at its cost limit. Run it again with a higher --max-cost.",
@@ -18,35 +18,36 @@ function dollars(cost: number | null): string {
   return cost === null ? "unknown" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
 }
 
-function figuresOf({ status, progress, rows, usage }: FolderStatus): [string, string][] {
+function progressFigures({ status, progress, rows, usage }: FolderStatus): [string, string][] {
   const isLive = status !== "finished" && progress !== null;
   const figures: Record<string, string | false | null | undefined> = isLive
     ? {
         Stage: progress.training?.stage,
-        [progress.training ? "Steps done" : "Done"]: whole(progress.done),
-        "In all": progress.total !== null && `${progress.total_is_exact ? "" : "about "}${whole(progress.total)}`,
-        Failed: !progress.training && whole(progress.failed),
+        [progress.training ? "Steps done" : "Done"]: formatInteger(progress.done),
+        "In all":
+          progress.total !== null && `${progress.total_is_exact ? "" : "about "}${formatInteger(progress.total)}`,
+        Failed: !progress.training && formatInteger(progress.failed),
         [progress.training ? "Steps a second" : "Rows a second"]:
-          status === "running" && decimal(progress.rows_per_second),
-        Left: status === "running" && progress.seconds_left !== null && duration(progress.seconds_left),
+          status === "running" && formatDecimal(progress.rows_per_second),
+        Left: status === "running" && progress.seconds_left !== null && formatDuration(progress.seconds_left),
       }
     : {
-        Read: rows && whole(rows.read),
-        Written: rows && whole(rows.written),
-        Skipped: rows && whole(rows.skipped),
-        Failed: rows && whole(rows.failed),
+        Read: rows && formatInteger(rows.read),
+        Written: rows && formatInteger(rows.written),
+        Skipped: rows && formatInteger(rows.skipped),
+        Failed: rows && formatInteger(rows.failed),
       };
-  const spent = usage?.calls ? { Calls: whole(usage.calls), Cost: dollars(usage.cost_usd) } : {};
+  const spent = usage?.calls ? { Calls: formatInteger(usage.calls), Cost: dollars(usage.cost_usd) } : {};
   return Object.entries({ ...figures, ...spent }).filter((figure): figure is [string, string] => Boolean(figure[1]));
 }
 
 export function ProgressCard({ status }: { status: FolderStatus }): ReactNode {
   const { progress } = status;
-  if (status.status === "finished" && figuresOf(status).length === 0) return null;
+  if (status.status === "finished" && progressFigures(status).length === 0) return null;
   return (
     <section className="card headline wide" aria-label="Progress">
       {UNFINISHED[status.status] && <Note tone="warn">{[UNFINISHED[status.status], status.error].join(" ")}</Note>}
-      <Facts facts={figuresOf(status)} />
+      <Facts facts={progressFigures(status)} />
       {status.status === "running" && (
         <progress
           aria-label="Progress"
@@ -63,10 +64,10 @@ export function FailuresCard({ folder, status }: { folder: string; status: Folde
   if (causes.length === 0) return null;
   return (
     <Card title="Failures by cause">
-      <Tally
+      <CountBars
         counts={causes}
         tone="bad"
-        linkOf={(cause) => withQuery(pathOf(folder, "failures"), { "is.cause": cause })}
+        linkOf={(cause) => withQuery(urlPath(folder, "failures"), { "is.cause": cause })}
       />
     </Card>
   );
@@ -77,7 +78,7 @@ export function CostCard({ status: { usage } }: { status: FolderStatus }): React
   const rows = usage.by_stage.map(
     ({ stage, model, calls, unusable_replies, prompt_tokens, completion_tokens, cost_usd }) => [
       `${stage}, ${model}`,
-      ...[calls, unusable_replies, prompt_tokens, completion_tokens].map(whole),
+      ...[calls, unusable_replies, prompt_tokens, completion_tokens].map(formatInteger),
       cost_usd === null ? "-" : dollars(cost_usd),
     ],
   );
@@ -88,10 +89,10 @@ export function CostCard({ status: { usage } }: { status: FolderStatus }): React
   );
 }
 
-const MAX_TALLIED = 10;
+const MAX_BARS = 10;
 
 /** A bar chart of counts, in which each label links to its rows. */
-export function Tally(props: {
+export function CountBars(props: {
   counts: { value: string; rows: number }[];
   tone?: string;
   linkOf(value: string): string;
@@ -99,16 +100,16 @@ export function Tally(props: {
   const counts = props.counts.toSorted((a, b) => b.rows - a.rows);
   return (
     <ul className={`tally ${props.tone ?? ""}`}>
-      {counts.slice(0, MAX_TALLIED).map(({ value, rows }) => (
+      {counts.slice(0, MAX_BARS).map(({ value, rows }) => (
         <li key={value}>
           <Link href={props.linkOf(value)}>{value}</Link>
           <span className="track">
             <span style={{ width: `${(100 * rows) / counts[0].rows}%` }} />
           </span>
-          <span className="number">{whole(rows)}</span>
+          <span className="number">{formatInteger(rows)}</span>
         </li>
       ))}
-      {counts.length > MAX_TALLIED && <li className="muted">and {counts.length - MAX_TALLIED} more</li>}
+      {counts.length > MAX_BARS && <li className="muted">and {counts.length - MAX_BARS} more</li>}
     </ul>
   );
 }

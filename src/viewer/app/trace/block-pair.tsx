@@ -1,44 +1,45 @@
 import type { ReactNode } from "react";
 import { plural } from "../../../support/text.js";
 import type { ShownBlock } from "../../kinds/mementos/trace-detail.js";
+import { formatDecimal } from "../format.js";
 import { Editor } from "../parts/editor.js";
 import { RichText } from "../parts/rich-text.js";
-import { Badge } from "../parts/small.js";
-import { decimal } from "../words.js";
-import type { Sight } from "./sight.js";
+import { Badge } from "../parts/widgets.js";
+import type { CacheState } from "./cache-state.js";
 
-const STATES = { unwritten: "not yet written", writing: "being written", kept: "in view", evicted: "evicted" };
+const STATE_LABELS = { unwritten: "not yet written", writing: "being written", kept: "in view", evicted: "evicted" };
 
 interface Props {
   block: ShownBlock;
   number: number;
   tokens: { text: number; memento: number } | undefined;
-  seen: Sight["blocks"][number] | undefined;
+  state: CacheState["blocks"][number] | undefined;
   showsScores: boolean;
   editing?: { isOpen: boolean; open(): void; close(): void; save(edits: Record<string, string | null>): Promise<void> };
 }
 
-export function BlockPair({ block, number, tokens, seen, showsScores, editing }: Props): ReactNode {
+/** One block of reasoning beside its memento, with the fact check and the judge's marks. */
+export function BlockPair({ block, number, tokens, state, showsScores, editing }: Props): ReactNode {
   const { text, memento, original, lost, invented, reused, sentences, judge, rewrites } = block;
   const cut = sentences?.at(-1)?.score ?? null;
   return (
     <section className="card flush pair" data-block={number} tabIndex={-1} aria-label={`Block ${number}`}>
-      <div className={`side ${seen?.text ?? ""}`}>
+      <div className={`side ${state?.text ?? ""}`}>
         <div className="row">
           <h3>Block {number}</h3>
           {tokens && <span className="muted small">{plural(tokens.text, "token")}</span>}
-          {cut !== null && <span className="muted small">boundary score at its end: {decimal(cut)}</span>}
-          {seen && <span className="seen small">{STATES[seen.text]}</span>}
+          {cut !== null && <span className="muted small">boundary score at its end: {formatDecimal(cut)}</span>}
+          {state && <span className="seen small">{STATE_LABELS[state.text]}</span>}
         </div>
         <RichText text={text} marks={lost} scores={showsScores ? sentences : null} />
       </div>
-      <div className={`side memento ${seen?.memento ?? ""}`}>
+      <div className={`side memento ${state?.memento ?? ""}`}>
         <div className="follows">
           <div className="row">
             <h3>Memento</h3>
             {tokens && <span className="muted small">{plural(tokens.memento, "token")}</span>}
             {original !== null && <Badge>edited</Badge>}
-            {seen && <span className="seen small">{STATES[seen.memento]}</span>}
+            {state && <span className="seen small">{STATE_LABELS[state.memento]}</span>}
             <span className="grow" />
             {editing && !editing.isOpen && (
               <button type="button" className="quiet" aria-label={`Edit memento ${number}`} onClick={editing.open}>
@@ -68,7 +69,7 @@ export function BlockPair({ block, number, tokens, seen, showsScores, editing }:
             )}
             {judge && (
               <div className="row">
-                <Badge tone={judge.score >= 8 ? "good" : "warn"}>Judge: {decimal(judge.score)} of 10</Badge>
+                <Badge tone={judge.score >= 8 ? "good" : "warn"}>Judge: {formatDecimal(judge.score)} of 10</Badge>
                 {judge.marks.map(({ name, mark, of }) => (
                   <span key={name} className={mark < of ? "short" : "muted"}>{`${name} ${mark}/${of}`}</span>
                 ))}

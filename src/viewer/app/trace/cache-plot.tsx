@@ -1,15 +1,15 @@
 import type { ReactNode } from "react";
-import type { CachePlan } from "../../kinds/mementos/trace-detail.js";
-import { Frame, Legend, MARGIN } from "../parts/charts.js";
-import { numbered } from "../parts/small.js";
-import { whole } from "../words.js";
-import { describeSight, sightAt, stepsOf } from "./sight.js";
+import type { CacheTimeline } from "../../kinds/mementos/trace-detail.js";
+import { formatInteger } from "../format.js";
+import { ChartFrame, Legend, MARGIN } from "../parts/charts.js";
+import { withIndex } from "../parts/widgets.js";
+import { cacheStateAt, describeCacheState, totalSteps } from "./cache-state.js";
 
 /** The number of arrow-key presses that cross the plot. */
 const KEY_STEPS = 200;
 
 interface Props {
-  plan: CachePlan;
+  plan: CacheTimeline;
   /** The selected position, in generated tokens, or null for none. */
   step: number | null;
   setStep(step: number | null): void;
@@ -17,61 +17,58 @@ interface Props {
 
 /** Plots the KV cache's size through a trace. An invisible slider over it selects a position by pointer or keyboard. */
 export function CachePlot({ plan, step, setStep }: Props): ReactNode {
-  const steps = stepsOf(plan);
+  const steps = totalSteps(plan);
   const full = plan.prompt + steps;
   const peak = Math.max(...plan.teeth.map(({ from, steps: length }) => from + length));
-  const sight = step === null ? undefined : sightAt(plan, step);
-  const told = sight
-    ? `After ${whole(step ?? 0)} tokens the cache holds ${whole(sight.held)}: ${describeSight(sight)}.`
-    : `The cache peaks at ${whole(peak)} tokens, against ${whole(full)} with no eviction. Move along the plot to see what the model can still see.`;
+  const cacheState = step === null ? undefined : cacheStateAt(plan, step);
+  const description = cacheState
+    ? `After ${formatInteger(step ?? 0)} tokens the cache holds ${formatInteger(cacheState.tokens)}: ${describeCacheState(cacheState)}.`
+    : `The cache peaks at ${formatInteger(peak)} tokens, against ${formatInteger(full)} with no eviction. Move along the plot to see what the model can still see.`;
   return (
     <section className="card cache" aria-label="The cache">
       <div className="plot">
         <h2 className="small">The cache, in cl100k tokens</h2>
-        <Frame label="Tokens in the cache, by tokens written" height={130} across={[0, steps]} up={[0, full]} counts>
+        <ChartFrame
+          label="Tokens in the cache, by tokens written"
+          height={130}
+          xRange={[0, steps]}
+          yRange={[0, full]}
+          counts
+        >
           {({ x, y }) => {
             let passed = 0;
             const points = plan.teeth.map(({ from, steps: length }) => {
               passed += length;
               return `${x(passed - length)},${y(from)} ${x(passed)},${y(from + length)}`;
             });
+            const strip = (from: number, to: number, className: string): ReactNode => (
+              <rect className={className} x={x(from)} width={Math.max(0, x(to) - x(from) - 1)} y={y(0)} height={5} />
+            );
             return (
               <>
                 <polygon className="under" points={`${x(0)},${y(0)} ${points.join(" ")} ${x(steps)},${y(0)}`} />
                 <line className="reference" x1={x(0)} y1={y(plan.prompt)} x2={x(steps)} y2={y(full)} />
                 <polyline className="line series-0" points={points.join(" ")} />
-                {numbered(plan.blocks).map(([at, { start, end, mementoEnd }]) => (
+                {withIndex(plan.blocks).map(([at, { start, end, mementoEnd }]) => (
                   <g key={at}>
-                    <rect
-                      className={`strip ${sight?.blocks[at]?.text ?? "kept"}`}
-                      x={x(start)}
-                      width={Math.max(0, x(end) - x(start) - 1)}
-                      y={y(0)}
-                      height={5}
-                    />
-                    <rect
-                      className={`strip memento ${sight?.blocks[at]?.memento ?? "kept"}`}
-                      x={x(end)}
-                      width={Math.max(0, x(mementoEnd) - x(end) - 1)}
-                      y={y(0)}
-                      height={5}
-                    />
+                    {strip(start, end, `strip ${cacheState?.blocks[at]?.text ?? "kept"}`)}
+                    {strip(end, mementoEnd, `strip memento ${cacheState?.blocks[at]?.memento ?? "kept"}`)}
                   </g>
                 ))}
-                {sight && (
+                {cacheState && (
                   <>
                     <line className="cursor" x1={x(step ?? 0)} x2={x(step ?? 0)} y1={y(0)} y2={y(full)} />
-                    <circle className="dot" cx={x(step ?? 0)} cy={y(sight.held)} r={4} />
+                    <circle className="dot" cx={x(step ?? 0)} cy={y(cacheState.tokens)} r={4} />
                   </>
                 )}
               </>
             );
           }}
-        </Frame>
+        </ChartFrame>
         <input
           type="range"
           aria-label="Tokens written"
-          aria-valuetext={told}
+          aria-valuetext={description}
           style={{ left: MARGIN.left, width: `calc(100% - ${MARGIN.left + MARGIN.right}px)` }}
           max={KEY_STEPS}
           value={Math.round(((step ?? 0) / steps) * KEY_STEPS)}
@@ -85,14 +82,8 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
         />
       </div>
       <div className="row spread">
-        <p className="sight">{told}</p>
-        <Legend
-          entries={[
-            ["series-0", "With eviction"],
-            ["reference", "Without"],
-            ["series-2", "Mementos"],
-          ]}
-        />
+        <p className="sight">{description}</p>
+        <Legend entries={{ "With eviction": "series-0", Without: "reference", Mementos: "series-2" }} />
       </div>
     </section>
   );

@@ -4,10 +4,10 @@ import type { TraceDetail } from "../../kinds/mementos/trace-detail.js";
 import { useKeys } from "../hooks.js";
 import type { ViewProps } from "../list/view-props.js";
 import { RichText } from "../parts/rich-text.js";
-import { Card, numbered, Tags } from "../parts/small.js";
+import { Card, Tags, withIndex } from "../parts/widgets.js";
 import { BlockPair } from "./block-pair.js";
 import { CachePlot } from "./cache-plot.js";
-import { sightAt } from "./sight.js";
+import { cacheStateAt } from "./cache-state.js";
 
 export function TraceView({ detail, edit }: ViewProps<TraceDetail>): ReactNode {
   return (
@@ -27,7 +27,7 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
   const [step, setStep] = useState<number | null>(null);
   const [showsScores, setShowsScores] = useState(false);
   const [edited, setEdited] = useState<number>();
-  const sight = step === null ? undefined : sightAt(cache, step);
+  const cacheState = step === null ? undefined : cacheStateAt(cache, step);
 
   const pairs = (): HTMLElement[] => [...(root.current?.querySelectorAll<HTMLElement>("[data-block]") ?? [])];
   const focused = (): number => pairs().findIndex((pair) => pair.contains(document.activeElement));
@@ -70,7 +70,7 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
           </label>
         )}
       </div>
-      {numbered(blocks).map(([at, block]) => {
+      {withIndex(blocks).map(([at, block]) => {
         const place = cache.blocks[at];
         const close = (): void => {
           setEdited(undefined);
@@ -79,7 +79,10 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
         return (
           <BlockPair
             key={at}
-            {...{ block, showsScores, number: at + 1, seen: sight?.blocks[at] }}
+            block={block}
+            number={at + 1}
+            showsScores={showsScores}
+            state={cacheState?.blocks[at]}
             tokens={place && { text: place.end - place.start, memento: place.mementoEnd - place.end }}
             editing={
               edit && (edited ?? at) === at

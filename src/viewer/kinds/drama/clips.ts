@@ -9,7 +9,7 @@ import { readNotes } from "../../../drama/clips/folder/clip-notes.js";
 import { looksLikeGraph } from "../../../drama/graph/schema.js";
 import { tidyNode } from "../../../drama/graph/tidy.js";
 import type { Summary, TableSpec } from "../../table/table-spec.js";
-import type { ClipShelf } from "./clip-shelf.js";
+import type { ClipFolder } from "./clip-folder.js";
 import type { ClipDetail, Shot } from "./details.js";
 
 /** All the places in which a folder may describe its clips. */
@@ -17,7 +17,7 @@ export interface ClipSources {
   annotations: Source[];
   /** The `clips.jsonl` that a build writes. */
   listing: Source[];
-  shelf: ClipShelf | undefined;
+  clipFolder: ClipFolder | undefined;
   graphs(): Promise<Map<string, unknown>>;
   encoding: string;
 }
@@ -32,13 +32,13 @@ type ClipRow = {
   shots?: number;
   events?: number;
   /** The text of the clip's graph events, used as the title when there is no caption. */
-  told?: string;
+  eventText?: string;
   /** `present`, `missing`, or the cause of a failed download. */
   video?: string;
 };
 
 async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenerator<{ row: ClipRow; place: Place }> {
-  const { annotations, listing, shelf, encoding } = sources;
+  const { annotations, listing, clipFolder, encoding } = sources;
   const clips = new Map<string, { row: ClipRow; place: Place }>();
   const clipOf = (id: string, place: Place): ClipRow => {
     if (!clips.has(id)) clips.set(id, { row: { id }, place });
@@ -61,8 +61,8 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
     }
   }
   const isListed = clips.size > 0;
-  const place = { file: shelf?.folder ?? "", row: 1 };
-  for (const { clip: cut, caption, failure } of shelf ? readNotes(shelf.folder) : []) {
+  const place = { file: clipFolder?.path ?? "", row: 1 };
+  for (const { clip: cut, caption, failure } of clipFolder ? readNotes(clipFolder.path) : []) {
     if (isListed && !clips.has(cut.id)) continue;
     const clip = clipOf(cut.id, place);
     Object.assign(clip, {
@@ -74,7 +74,7 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
   }
   const graphs = await sources.graphs();
   if (!isListed) {
-    for (const name of shelf ? readdirSync(shelf.folder) : [])
+    for (const name of clipFolder ? readdirSync(clipFolder.path) : [])
       if (name.endsWith(".mp4")) clipOf(name.slice(0, -4), place);
     if (clips.size === 0) for (const id of graphs.keys()) clipOf(id, place);
   }
@@ -83,18 +83,21 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
     const nodes =
       looksLikeGraph(graph) && Array.isArray(graph.nodes) ? graph.nodes.filter(Boolean).map(tidyNode) : undefined;
     const events = nodes?.filter(({ kind }) => kind === "event");
-    const video = shelf && (shelf.pathOf(row.id) ? "present" : (row.video ?? "missing"));
-    yield { row: { ...row, video, events: events?.length, told: events?.map(({ text }) => text).join(" ") }, place };
+    const video = clipFolder && (clipFolder.pathOf(row.id) ? "present" : (row.video ?? "missing"));
+    yield {
+      row: { ...row, video, events: events?.length, eventText: events?.map(({ text }) => text).join(" ") },
+      place,
+    };
   }
 }
 
 function summariseClip(found: Row): Summary {
-  const { id, caption, told, split, span, questions, shots, events, video, url } = found as ClipRow;
+  const { id, caption, eventText, split, span, questions, shots, events, video, url } = found as ClipRow;
   const cells = { split, seconds: span && span.end - span.start, shots, questions, events, video };
   return {
     id,
     group: id,
-    title: caption?.replace(/^<caption>/, "") ?? told ?? url ?? "",
+    title: caption?.replace(/^<caption>/, "") ?? eventText ?? url ?? "",
     cells: Object.fromEntries(Object.entries(cells).map(([name, value]) => [name, value ?? null])),
   };
 }

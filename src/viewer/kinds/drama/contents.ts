@@ -8,38 +8,37 @@ import { messageOf } from "../../../support/errors.js";
 import type { Folder } from "../../folders/folder.js";
 import { sendVideo } from "../../server/send-video.js";
 import type { TableSpec } from "../../table/table-spec.js";
-import type { Contents } from "../kind.js";
+import { filesOrPreview } from "../files-or-preview.js";
+import type { FolderContents } from "../kind.js";
 import { plainTable } from "../plain.js";
-import { rowsSoFar } from "../rows-so-far.js";
 import { clipRoutes } from "./clip-routes.js";
 import { clipsTable } from "./clips.js";
 import type { ClipParts } from "./details.js";
 import { asSources, DramaFiles } from "./drama-files.js";
 import { dramaPanels } from "./panels.js";
 import { questionsTable } from "./questions.js";
-import { repairsTable, servedSource } from "./repairs.js";
-import { shownGraph } from "./shown-graph.js";
+import { repairsTable, servablePath } from "./repairs.js";
+import { toShownGraph } from "./shown-graph.js";
 
-export function open(folder: Folder): Contents {
+/** Opens a video dataset: its tables of questions, clips and re-uploads, and the routes for its videos and graphs. */
+export function open(folder: Folder): FolderContents {
   const files = new DramaFiles(folder);
   const { encoding, input, clips } = folder.settings;
   const viewed = [...input, ...(clips ? [clips] : [])];
-  const graphOf = async (id: string): Promise<unknown> => (await files.graphs()).get(id);
+  const findGraph = async (id: string): Promise<unknown> => (await files.graphs()).get(id);
+  const storedShots = async (id: string) => (await files.shots()).get(id);
 
   const routes = new Hono()
     .route(
       "/",
-      clipRoutes(
-        () => files.shelf,
-        async (id) => (await files.shots()).get(id),
-      ),
+      clipRoutes(() => files.clipFolder, storedShots),
     )
     .get("/parts", async (context) => {
       const id = context.req.query("id") ?? "";
-      const parts: ClipParts = { hasVideo: files.shelf?.pathOf(id) !== undefined, graph: null, graphFault: null };
+      const parts: ClipParts = { hasVideo: files.clipFolder?.pathOf(id) !== undefined, graph: null, graphFault: null };
       try {
-        const graph = await graphOf(id);
-        if (graph !== undefined) parts.graph = shownGraph(graph, "clip's");
+        const graph = await findGraph(id);
+        if (graph !== undefined) parts.graph = toShownGraph(graph, "clip's");
       } catch (error) {
         parts.graphFault = messageOf(error);
       }
@@ -48,25 +47,30 @@ export function open(folder: Folder): Contents {
     .get("/source/:number{[0-9]+}", async (context) => {
       const found = await (await folder.table("repairs")).row(Number(context.req.param("number")));
       const path =
-        found?.row && files.shelf && servedSource(found.row as unknown as Repair, files.shelf.folder, viewed);
+        found?.row && files.clipFolder && servablePath(found.row as unknown as Repair, files.clipFolder.path, viewed);
       if (!path) throw new HttpError(404, "not_found", "That re-upload is not a video in the folders being viewed.");
       return sendVideo(context, path);
     });
 
   async function tables(): Promise<TableSpec[]> {
-    const { shelf, graphs } = files;
-    const rows = rowsSoFar(folder, await files.annotations());
+    const { clipFolder, graphs } = files;
+    const rows = filesOrPreview(folder, await files.annotations());
     const listing = files.listing();
-    const sources = { annotations: asSources(rows.files), listing: asSources(listing), shelf, graphs, encoding };
-    const watched = [...rows.files, ...listing, ...(await files.graphFiles()), ...(shelf ? [shelf.folder] : [])];
+    const sources = { annotations: asSources(rows.files), listing: asSources(listing), clipFolder, graphs, encoding };
+    const watched = [
+      ...rows.files,
+      ...listing,
+      ...(await files.graphFiles()),
+      ...(clipFolder ? [clipFolder.path] : []),
+    ];
     const dropped = folder.published(DROPPED_FILE);
     return [
       ...(sources.annotations.some(({ size }) => size > 0) ? [questionsTable(rows)] : []),
       clipsTable(sources, watched),
-      ...(shelf && existsSync(join(shelf.folder, REPAIRS_FILE)) ? [repairsTable(shelf.folder, viewed)] : []),
+      ...(clipFolder && existsSync(join(clipFolder.path, REPAIRS_FILE)) ? [repairsTable(clipFolder.path, viewed)] : []),
       ...(dropped ? [plainTable("dropped", "Dropped questions", [dropped])] : []),
     ];
   }
 
-  return { tables, routes, graphOf, panels: dramaPanels(folder, files), close: () => files.close() };
+  return { tables, routes, findGraph, panels: dramaPanels(folder, files), close: () => files.close() };
 }

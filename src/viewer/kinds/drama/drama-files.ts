@@ -1,7 +1,7 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readRows } from "../../../datasets/read-rows.js";
-import type { Source } from "../../../datasets/source.js";
+import { fileSource, type Source } from "../../../datasets/source.js";
 import { CLIPS_FOLDER, isCompanion } from "../../../drama/annotations/find-dataset.js";
 import { REPAIRS_FILE } from "../../../drama/clips/folder/repairs-file.js";
 import { CLIPS_FILE } from "../../../drama/dataset/card.js";
@@ -10,40 +10,40 @@ import { GRAPHS_FILE, readGraphs } from "../../../drama/graph/graph-files.js";
 import { dramaGraph } from "../../../drama/graph/job/definition.js";
 import { isWithin } from "../../../jobs/output/output-folder.js";
 import { statePath } from "../../../jobs/state/state-folder.js";
-import { type Folder, statusOf } from "../../folders/folder.js";
-import { whileUnchanged } from "../../folders/while-unchanged.js";
-import { ClipShelf } from "./clip-shelf.js";
+import { cacheUntilChanged } from "../../folders/cache-until-changed.js";
+import { type Folder, readStatusIfAny } from "../../folders/folder.js";
+import { ClipFolder } from "./clip-folder.js";
 import type { Shot } from "./details.js";
 
 export function asSources(files: readonly string[]): Source[] {
-  return files.map((name) => ({ name, size: statSync(name).size, localPath: async () => name }));
+  return files.map((name) => fileSource(name));
 }
 
 /** Finds and reads the files that a drama folder may have: annotations, clips, `clips.jsonl` and graphs. */
 export class DramaFiles {
-  private opened: ClipShelf | undefined;
+  private opened: ClipFolder | undefined;
 
   constructor(private readonly folder: Folder) {}
 
   /** Undefined until the folder of clips exists. A dataset's `clips` may be a symlink to another disk. */
-  get shelf(): ClipShelf | undefined {
+  get clipFolder(): ClipFolder | undefined {
     const { path, input, settings } = this.folder;
-    const isShelf = path === input && [statePath(path, "clips"), join(path, REPAIRS_FILE)].some(existsSync);
-    const found = isShelf ? path : (settings.clips ?? join(path, CLIPS_FOLDER));
-    if (existsSync(found)) this.opened ??= new ClipShelf(found);
+    const isClipFolder = path === input && [statePath(path, "clips"), join(path, REPAIRS_FILE)].some(existsSync);
+    const found = isClipFolder ? path : (settings.clips ?? join(path, CLIPS_FOLDER));
+    if (existsSync(found)) this.opened ??= new ClipFolder(found);
     return this.opened;
   }
 
   async annotations(): Promise<string[]> {
-    const { folder, shelf } = this;
-    const job = (await statusOf(folder.input))?.job;
+    const { folder, clipFolder } = this;
+    const job = (await readStatusIfAny(folder.input))?.job;
     // Among the outputs of jobs, only a finished build has annotations.
     if (job === dramaBuild.name ? !folder.published("full") : job !== undefined) return [];
     const graphs = await this.graphFiles();
     const isOther = (file: string): boolean =>
       isCompanion(file) ||
       graphs.some((own) => isWithin(file, own)) ||
-      (!!shelf && isWithin(file, shelf.folder) && shelf.folder !== folder.path);
+      (!!clipFolder && isWithin(file, clipFolder.path) && clipFolder.path !== folder.path);
     return (await folder.dataFiles({ preferredConfig: job && "full" })).filter((file) => !isOther(file));
   }
 
@@ -57,18 +57,18 @@ export class DramaFiles {
     if (folder.settings.graphs.length > 0) return folder.settings.graphs;
     const isGraphs =
       folder.input !== folder.path &&
-      (isCompanion(folder.input) || (await statusOf(folder.input))?.job === dramaGraph.name);
+      (isCompanion(folder.input) || (await readStatusIfAny(folder.input))?.job === dramaGraph.name);
     const file = folder.ifPresent(isGraphs ? folder.input : join(folder.path, GRAPHS_FILE));
     return file ? [file] : [];
   }
 
-  readonly graphs: () => Promise<Map<string, unknown>> = whileUnchanged(
+  readonly graphs: () => Promise<Map<string, unknown>> = cacheUntilChanged(
     () => this.graphFiles(),
     (files) => readGraphs(files, { encoding: "utf-8" }),
   );
 
   /** The shots that a build detected, by video id. */
-  readonly shots: () => Promise<Map<string, Shot[]>> = whileUnchanged(
+  readonly shots: () => Promise<Map<string, Shot[]>> = cacheUntilChanged(
     async () => this.listing(),
     async (files) => {
       const shots = new Map<string, Shot[]>();

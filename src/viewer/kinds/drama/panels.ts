@@ -7,12 +7,13 @@ import { statisticsTable } from "../../../drama/check/statistics-table.js";
 import type { FetchReport } from "../../../drama/clips/fetch/fetch-fold.js";
 import type { DramaBuildReport } from "../../../drama/dataset/report.js";
 import type { Panel } from "../../api.js";
+import { cacheUntilChanged } from "../../folders/cache-until-changed.js";
 import type { Folder } from "../../folders/folder.js";
-import { whileUnchanged } from "../../folders/while-unchanged.js";
 import { asSources, type DramaFiles } from "./drama-files.js";
 
+/** The overview's cards. The statistics come from the job's report, or else are computed from the annotations. */
 export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Panel[]> {
-  const counted = whileUnchanged(
+  const counted = cacheUntilChanged(
     () => files.annotations(),
     async (annotations): Promise<Record<string, SplitStatistics> | undefined> => {
       if (annotations.length === 0) return undefined;
@@ -33,11 +34,8 @@ export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Pa
     },
   );
   return async () => {
-    const {
-      splits = await counted(),
-      questions,
-      coverage,
-    }: Partial<DramaBuildReport & FetchReport> = folder.report() ?? {};
+    const report: Partial<DramaBuildReport & FetchReport> = folder.report() ?? {};
+    const { splits = await counted(), questions, coverage } = report;
     const fetched = Object.entries(coverage ?? {}).map(([split, { clips, present, repaired }]) => [
       split,
       ...[clips, present, repaired].map(String),

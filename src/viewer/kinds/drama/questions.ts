@@ -11,7 +11,7 @@ import { textOf } from "../fields.js";
 import type { QuestionDetail } from "./details.js";
 
 /** Returns the fault instead of throwing: an invalid row is still shown as a question, since an edit may fix it. */
-function attempt(row: Row): { task?: Task; fault?: Fault } {
+function tryParseTask(row: Row): { task?: Task; fault?: Fault } {
   try {
     return { task: taskOf(row) };
   } catch (error) {
@@ -20,7 +20,7 @@ function attempt(row: Row): { task?: Task; fault?: Fault } {
 }
 
 export function summariseQuestion(row: Row): Summary {
-  const { task, fault } = attempt(row);
+  const { task, fault } = tryParseTask(row);
   const [question = "", clip] = [textIn(row, ["question"]), textIn(row, CLIP_FIELDS.id)];
   const stage = textIn(row, ["stage"]);
   const identity = questionIdentity(row);
@@ -43,8 +43,8 @@ export function summariseQuestion(row: Row): Summary {
   };
 }
 
-function textsOf(row: Row): QuestionDetail["texts"] {
-  const { task } = attempt(row);
+function editableTexts(row: Row): QuestionDetail["texts"] {
+  const { task } = tryParseTask(row);
   const written = firstField(row, ["candidates", "options"])?.value ?? [];
   return {
     question: textIn(row, ["question"]) ?? "",
@@ -54,6 +54,7 @@ function textsOf(row: Row): QuestionDetail["texts"] {
   };
 }
 
+/** The table of a video dataset's questions, which can be reviewed and edited. */
 export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenEmpty">): TableSpec {
   return {
     name: "questions",
@@ -77,13 +78,13 @@ export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenE
     summarise: { module: import.meta.url, run: summariseQuestion },
     describe({ row }, { edits }): QuestionDetail {
       const edited = withEditedQuestion(row, edits);
-      const { task, fault } = attempt(edited);
+      const { task, fault } = tryParseTask(edited);
       return {
         videoId: textIn(row, CLIP_FIELDS.id) ?? "",
         type: task ? Q_TYPES[task.type] : (textIn(row, ["q_type"]) ?? ""),
         tags: ["task_type", "stage"].flatMap((name) => textIn(row, [name]) ?? []),
-        texts: textsOf(edited),
-        original: textsOf(row),
+        texts: editableTexts(edited),
+        original: editableTexts(row),
         caption: textIn(row, ["caption"]) ?? "",
         fault: fault ?? null,
       };

@@ -28,24 +28,24 @@ import { textOf } from "../fields.js";
 import { linkAt } from "./clips.js";
 import type { RepairDetail } from "./details.js";
 
-const keyOf = (repair: Repair): string => shortHashOf([repair.video_id, repairKey(repair)]);
+const reviewKey = (repair: Repair): string => shortHashOf([repair.video_id, repairKey(repair)]);
 
 function summariseRepair(row: Row): Summary {
   const repair = row as unknown as Repair;
   const { video_id, source, status, method, confidence, doubt } = repair;
   const cells = { status, method: method ?? null, confidence: confidence ?? null };
-  return { id: video_id, title: doubt ? `${source}: ${doubt}` : source, key: keyOf(repair), cells };
+  return { id: video_id, title: doubt ? `${source}: ${doubt}` : source, key: reviewKey(repair), cells };
 }
 
 /** Returns a re-upload's path only if it is a local video inside one of `roots`, the paths given to the viewer. */
-export function servedSource(repair: Repair, clips: string, places: readonly string[]): string | undefined {
+export function servablePath(repair: Repair, clips: string, roots: readonly string[]): string | undefined {
   const path = sourceOf(repair, clips);
-  const isOurs = !isLink(path) && isVideoName(path) && places.some((place) => isWithin(path, place));
-  return isOurs && statSync(path).isFile() ? path : undefined;
+  const isServable = !isLink(path) && isVideoName(path) && roots.some((place) => isWithin(path, place));
+  return isServable && statSync(path).isFile() ? path : undefined;
 }
 
 /** The table of re-uploads found for missing clips. Verdicts also update `repairs.jsonl`, which the fetch job reads. */
-export function repairsTable(clips: string, places: readonly string[]): TableSpec {
+export function repairsTable(clips: string, roots: readonly string[]): TableSpec {
   const file = join(clips, REPAIRS_FILE);
   return {
     name: "repairs",
@@ -68,12 +68,12 @@ export function repairsTable(clips: string, places: readonly string[]): TableSpe
         yield { row: { ...repair }, place: { file, row: at + 1 } };
     },
     summarise: { module: import.meta.url, run: summariseRepair },
-    describe: ({ row }) => describeRepair(row as unknown as Repair, clips, places),
-    applyReview: ({ row }, { verdict }) => setStatus(clips, keyOf(row as unknown as Repair), verdict),
+    describe: ({ row }) => describeRepair(row as unknown as Repair, clips, roots),
+    applyReview: ({ row }, { verdict }) => setStatus(clips, reviewKey(row as unknown as Repair), verdict),
   };
 }
 
-function describeRepair(repair: Repair, clips: string, places: readonly string[]): RepairDetail {
+function describeRepair(repair: Repair, clips: string, roots: readonly string[]): RepairDetail {
   const { video_id, status, source, start, original, method, confidence, doubt, evidence = {} } = repair;
   const note = readNote(clips, video_id);
   const cut = original ?? note?.clip;
@@ -93,7 +93,7 @@ function describeRepair(repair: Repair, clips: string, places: readonly string[]
     ),
     link: at(source, start),
     originalLink: at(cut?.url, cut?.start ?? 0),
-    span: servedSource(repair, clips, places) ? { start, end: end ?? start + 60 } : null,
+    span: servablePath(repair, clips, roots) ? { start, end: end ?? start + 60 } : null,
   };
 }
 
@@ -105,7 +105,7 @@ async function setStatus(clips: string, key: string, verdict: RowReview["verdict
       `${dramaLocate.name} is running, and would overwrite this. Decide once it has ended.`,
     );
   const repairs = await readRepairs(clips);
-  for (const repair of repairs.filter((each) => keyOf(each) === key)) {
+  for (const repair of repairs.filter((each) => reviewKey(each) === key)) {
     const before = repair.status_before ?? repair.status;
     Object.assign(repair, { status: verdict ?? before, status_before: verdict ? before : undefined });
     // A clip that was cut from a rejected re-upload is moved aside, so that exports leave it out.

@@ -6,10 +6,10 @@ import type { ShownAlignment, ShownGraph, ShownPair } from "./details.js";
 
 const KIND_ORDER = ["character", "prop", "scene", "other"];
 /** The separator that an alignment puts between several events that match as one. */
-const JOINT = " + ";
+const SEPARATOR = " + ";
 
 /** Normalises a graph as the reward does, and orders it for display. Throws a `RecapkitError` if it is malformed. */
-export function shownGraph(graph: unknown, side: string): ShownGraph {
+export function toShownGraph(graph: unknown, side: string): ShownGraph {
   const { nodes, edges } = tidyGraph(checkGraph(graph, side));
   const events = nodes.filter(({ kind }) => kind === "event");
   const steps = edges.flatMap(({ from, relation, to }): [number, number][] =>
@@ -23,43 +23,40 @@ export function shownGraph(graph: unknown, side: string): ShownGraph {
     ...KIND_ORDER.flatMap((kind) => nodes.filter((node) => node.kind === kind)),
     ...[...events.keys()].sort((a, b) => before[a] - before[b]).map((event) => events[event]),
   ];
-  const places = new Map(ordered.map((node, place) => [node, place]));
+  const indexes = new Map(ordered.map((node, place) => [node, place]));
   return {
     nodes: ordered.map(({ kind, text, action }) => ({ kind, text, action })),
-    edges: edges.map(({ from, relation, to }) => ({ from: places.get(from) ?? 0, relation, to: places.get(to) ?? 0 })),
+    edges: edges.map(({ from, relation, to }) => ({
+      from: indexes.get(from) ?? 0,
+      relation,
+      to: indexes.get(to) ?? 0,
+    })),
   };
 }
 
 /** An alignment names nodes by text. This turns the texts into node indexes, taking duplicate texts in order. */
-export function placed(
+export function resolveMatches(
   alignment: Alignment,
   reference: ShownGraph,
   candidate: ShownGraph,
 ): Pick<ShownAlignment, "pairs" | "links"> {
-  const [ours, theirs] = [finder(reference), finder(candidate)];
+  const [findInReference, findInCandidate] = [nodeFinder(reference), nodeFinder(candidate)];
+  const misordered = new Set(alignment.outOfOrder.flatMap(({ earlier, later }) => [earlier, later]));
   const pairs = alignment.matched
     .filter(({ kind }) => kind !== "link")
-    .map((pair) => ({
-      ...pair,
-      reference: ours(pair.kind, pair.reference),
-      candidate: theirs(pair.kind, pair.candidate),
-    }));
-  const isLate = ({ kind, reference: own }: (typeof pairs)[number]): boolean =>
-    kind === "event" &&
-    alignment.outOfOrder.some(({ earlier, later }) =>
-      own.some((node) => [earlier, later].includes(reference.nodes[node].text)),
-    );
-  const links = (items: AlignedItem[]): string[] => items.flatMap(({ kind, text }) => (kind === "link" ? text : []));
-  return {
-    pairs: pairs.map(
-      (pair): ShownPair => ({
-        reference: pair.reference,
-        candidate: pair.candidate,
+    .map((pair): ShownPair => {
+      const nodes = findInReference(pair.kind, pair.reference);
+      return {
+        reference: nodes,
+        candidate: findInCandidate(pair.kind, pair.candidate),
         credit: pair.credit,
         note: pair.note,
-        isOutOfOrder: isLate(pair),
-      }),
-    ),
+        isOutOfOrder: pair.kind === "event" && nodes.some((node) => misordered.has(reference.nodes[node].text)),
+      };
+    });
+  const links = (items: AlignedItem[]): string[] => items.flatMap(({ kind, text }) => (kind === "link" ? text : []));
+  return {
+    pairs,
     links: {
       matched: alignment.matched.flatMap((pair) =>
         pair.kind === "link" ? `${pair.reference} ≈ ${pair.candidate}` : [],
@@ -70,20 +67,21 @@ export function placed(
   };
 }
 
-function finder({ nodes }: ShownGraph): (kind: AlignedPair["kind"], text: string) => number[] {
-  const free = new Set(nodes.keys());
+/** Returns a function that finds the nodes behind a matched text, which may join several. Each node is used once. */
+function nodeFinder({ nodes }: ShownGraph): (kind: AlignedPair["kind"], text: string) => number[] {
+  const unused = new Set(nodes.keys());
   const take = (kind: string, text: string): number[] => {
     const isOfKind = (node: number): boolean => (nodes[node].kind === "event") === (kind === "event");
-    const fitting = [...free].filter(
-      (node) => isOfKind(node) && `${text}${JOINT}`.startsWith(`${nodes[node].text}${JOINT}`),
+    const candidates = [...unused].filter(
+      (node) => isOfKind(node) && `${text}${SEPARATOR}`.startsWith(`${nodes[node].text}${SEPARATOR}`),
     );
-    const [node] = fitting.sort(
+    const [node] = candidates.sort(
       (a, b) =>
         nodes[b].text.length - nodes[a].text.length || Number(nodes[b].kind === kind) - Number(nodes[a].kind === kind),
     );
     if (node === undefined) return [];
-    free.delete(node);
-    const rest = text.slice(nodes[node].text.length + JOINT.length);
+    unused.delete(node);
+    const rest = text.slice(nodes[node].text.length + SEPARATOR.length);
     return [node, ...(rest === "" ? [] : take(kind, rest))];
   };
   return take;

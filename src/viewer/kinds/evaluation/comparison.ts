@@ -6,10 +6,11 @@ import { ITEMS_FILE } from "../../../evaluation/items.js";
 import { showLabel, showValue } from "../../../evaluation/metrics.js";
 import type { Folder } from "../../folders/folder.js";
 import type { PairedItem, ShownComparison } from "./details.js";
-import { panelsOf, shownDifference } from "./scores.js";
+import { toPanels, toShownDifference } from "./scores.js";
 
 const PAGE_SIZE = 50;
 
+/** The data for the page that compares two evaluations: the score differences, and one page of paired items. */
 export async function showComparison(
   folders: [Folder, Folder],
   wanted: string | undefined,
@@ -39,7 +40,7 @@ export async function showComparison(
   // The last two sections list the items whose verdict flipped. The viewer shows its own list of items instead.
   const sections = comparisonPage(comparison).slice(0, -2);
   return {
-    panels: panelsOf(sections, () => names.map((each) => shownDifference(each, comparison.scores[each]))),
+    panels: toPanels(sections, () => names.map((each) => toShownDifference(each, comparison.scores[each]))),
     metric: { name, label: showLabel(name) },
     items,
     counts: { higher: count(1), lower: count(-1), same: count(0) },

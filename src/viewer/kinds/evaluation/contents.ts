@@ -12,38 +12,39 @@ import type { MementoEvalReport } from "../../../memento/eval/report.js";
 import type { Column, Panel } from "../../api.js";
 import type { Folder } from "../../folders/folder.js";
 import type { TableSpec } from "../../table/table-spec.js";
+import { ClipFolder } from "../drama/clip-folder.js";
 import { clipRoutes } from "../drama/clip-routes.js";
-import { ClipShelf } from "../drama/clip-shelf.js";
-import type { Contents } from "../kind.js";
+import type { FolderContents } from "../kind.js";
 import { describeItem, describeSample } from "./describe.js";
-import { panelsOf, shownScore } from "./scores.js";
+import { toPanels, toShownScore } from "./scores.js";
 import { SUMMARISE_MODULE, summariseItem, summariseSample } from "./summarise.js";
 
 type Report = MementoEvalReport | DramaEvalReport;
 
-export function open(folder: Folder): Contents {
-  const shelf = folder.settings.clips === undefined ? undefined : new ClipShelf(folder.settings.clips);
+/** Opens an evaluation's output: its tables of items and samples, and its scores. */
+export function open(folder: Folder): FolderContents {
+  const clipFolder = folder.settings.clips === undefined ? undefined : new ClipFolder(folder.settings.clips);
   // While a run is in progress, any report in the folder belongs to an earlier run.
-  const finished = (): Report | undefined => (folder.staged(SAMPLES_FILE) ? undefined : folder.report<Report>());
+  const finalReport = (): Report | undefined => (folder.staged(SAMPLES_FILE) ? undefined : folder.report<Report>());
   return {
     async tables() {
-      const report = finished();
+      const report = finalReport();
       const items = folder.published(ITEMS_FILE);
       const samples = folder.staged(SAMPLES_FILE) ?? folder.published(SAMPLES_FILE);
       return [
         ...(report && items ? [itemsTable(report, items)] : []),
         ...(samples
-          ? [samplesTable(samples, () => evictionOf(report?.settings ?? readSettings(folder.path)), shelf)]
+          ? [samplesTable(samples, () => evictionSettings(report?.settings ?? readSettings(folder.path)), clipFolder)]
           : []),
       ];
     },
-    panels: async () => resultsOf(finished()),
-    routes: clipRoutes(() => shelf),
-    close: () => shelf?.close(),
+    panels: async () => resultPanels(finalReport()),
+    routes: clipRoutes(() => clipFolder),
+    close: () => clipFolder?.close(),
   };
 }
 
-function evictionOf(settings: Record<string, unknown>): EvictionSettings {
+function evictionSettings(settings: Record<string, unknown>): EvictionSettings {
   const given = Object.keys(evictionOptions).map((name) => [name, field(settings, name)]);
   return withEviction(DEFAULT_EVICTION, z.object(evictionOptions).safeParse(Object.fromEntries(given)).data ?? {});
 }
@@ -85,7 +86,7 @@ function itemsTable({ scores }: Report, file: string): TableSpec {
   };
 }
 
-function samplesTable(file: string, eviction: () => EvictionSettings, shelf: ClipShelf | undefined): TableSpec {
+function samplesTable(file: string, eviction: () => EvictionSettings, clipFolder: ClipFolder | undefined): TableSpec {
   return {
     name: "samples",
     label: "Samples",
@@ -109,17 +110,17 @@ function samplesTable(file: string, eviction: () => EvictionSettings, shelf: Cli
     files: [file],
     expected: ["verdict"],
     summarise: { module: SUMMARISE_MODULE, run: summariseSample },
-    describe: ({ row }) => describeSample(row, eviction(), shelf),
+    describe: ({ row }) => describeSample(row, eviction(), clipFolder),
   };
 }
 
-function resultsOf(report: Report | undefined): Panel[] {
+function resultPanels(report: Report | undefined): Panel[] {
   if (!report) return [{ text: "The scores come when the run ends. The samples so far can be read now." }];
   const isDrama = "by_task_type" in report;
-  const panels = panelsOf(isDrama ? dramaPage(report) : mementoPage(report), (table) =>
+  const panels = toPanels(isDrama ? dramaPage(report) : mementoPage(report), (table) =>
     Object.entries(report.scores).flatMap(([name, score]) => {
       const label = table.map(([own]) => own).find((own) => own.replace(/ (\*|\[.*\])$/, "") === showLabel(name));
-      return label ? shownScore(name, score, label) : [];
+      return label ? toShownScore(name, score, label) : [];
     }),
   );
   const sizes = isDrama ? [] : (report.cache?.accuracy_by_size ?? []);

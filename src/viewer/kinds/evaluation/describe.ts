@@ -5,11 +5,11 @@ import type { Item } from "../../../evaluation/items.js";
 import { showLabel, showValue } from "../../../evaluation/metrics.js";
 import type { EvictionSettings } from "../../../memento/decode/eviction/eviction.js";
 import { parseResponse } from "../../../memento/format.js";
-import type { ClipShelf } from "../drama/clip-shelf.js";
+import type { ClipFolder } from "../drama/clip-folder.js";
 import { textOf } from "../fields.js";
 import { describeResponse } from "../mementos/describe.js";
 import type { ItemDetail, SampleDetail } from "./details.js";
-import { groupOfItem } from "./summarise.js";
+import { itemGroup } from "./summarise.js";
 
 const FACTS = {
   extracted: "Answer found",
@@ -29,10 +29,11 @@ export function describeItem(row: Row): ItemDetail {
     showLabel(name),
     showValue(name, value),
   ]);
-  return { group: groupOfItem(item), verdicts: item.verdicts, scores };
+  return { group: itemGroup(item), verdicts: item.verdicts, scores };
 }
 
-export function describeSample(row: Row, eviction: EvictionSettings, shelf: ClipShelf | undefined): SampleDetail {
+/** The data for one sample's page. The sample may come from either wing's evaluation. */
+export function describeSample(row: Row, eviction: EvictionSettings, clipFolder: ClipFolder | undefined): SampleDetail {
   const text = (name: string): string | null => (field(row, name) === undefined ? null : textOf(field(row, name)));
   const question = text("question") ?? text("problem") ?? "";
   const response = text("pred") ?? text("response");
@@ -49,15 +50,15 @@ export function describeSample(row: Row, eviction: EvictionSettings, shelf: Clip
         : [[label, typeof value === "number" ? value.toLocaleString("en-US") : textOf(value)]];
     }),
   };
-  const whole: SampleDetail["parts"] = response === null ? [] : [["Response", response]];
+  const rawParts: SampleDetail["parts"] = response === null ? [] : [["Response", response]];
   const videoId = text("video_id");
   if (videoId === null) {
     const parsed = parseResponse(response ?? "");
     // A response with a format fault other than truncation is also shown raw, so that the fault is visible.
-    const isSound = parsed.faults.every(({ kind }) => kind === "cut_off");
+    const isValid = parsed.faults.every(({ kind }) => kind === "cut_off");
     const trace =
       response !== null && parsed.blocks.length > 0 ? describeResponse(question, parsed, response, eviction) : null;
-    return { ...head, trace, parts: trace && isSound ? [] : whole, clip: null };
+    return { ...head, trace, parts: trace && isValid ? [] : rawParts, clip: null };
   }
   const { caption, think, answer, isWellFormed } = parseRollout(response ?? "");
   const reference = text("caption");
@@ -70,10 +71,10 @@ export function describeSample(row: Row, eviction: EvictionSettings, shelf: Clip
           ["Reasoning", think ?? ""],
           ["Answer", answer ?? ""],
         ]
-      : whole,
+      : rawParts,
     clip: {
       videoId,
-      hasVideo: shelf?.pathOf(videoId) !== undefined,
+      hasVideo: clipFolder?.pathOf(videoId) !== undefined,
       reference: reference && captionOf(reference),
       caption: caption ?? null,
     },

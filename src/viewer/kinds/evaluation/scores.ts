@@ -4,9 +4,9 @@ import type { Page } from "../../../evaluation/page.js";
 import type { Panel, ShownScore } from "../../api.js";
 
 /** Draws the bar on the metric's own range. An unbounded metric, such as a token count, gets no bar. */
-export function shownScore(name: string, score: Score, label: string): ShownScore {
+export function toShownScore(name: string, score: Score, label: string): ShownScore {
   const [least, most] = metricOf(name).scale;
-  const bar = barOf(score, (value) => (value - least) / (most - least));
+  const bar = toBar(score, (value) => (value - least) / (most - least));
   return {
     name,
     label,
@@ -18,8 +18,8 @@ export function shownScore(name: string, score: Score, label: string): ShownScor
 }
 
 /** Each bar is centred on 0 and scaled to fit, since what matters is whether the interval covers 0. */
-export function shownDifference(name: string, { a, b, difference }: Difference): ShownScore {
-  const reach =
+export function toShownDifference(name: string, { a, b, difference }: Difference): ShownScore {
+  const extent =
     Math.max(...[difference.mean, difference.low, difference.high].map((value) => Math.abs(value ?? 0))) || 1;
   return {
     name,
@@ -28,18 +28,18 @@ export function shownDifference(name: string, { a, b, difference }: Difference):
     interval: showInterval(name, difference, true),
     items: difference.items,
     // A difference that rounds to 0 gets no bar, because scaling would exaggerate it.
-    bar: /[1-9]/.test(showValue(name, reach))
-      ? { ...barOf(difference, (value) => 0.5 + (0.45 * value) / reach), zero: 0.5 }
+    bar: /[1-9]/.test(showValue(name, extent))
+      ? { ...toBar(difference, (value) => 0.5 + (0.45 * value) / extent), zero: 0.5 }
       : null,
   };
 }
 
-function barOf({ mean, low, high }: Score, place: (value: number) => number): NonNullable<ShownScore["bar"]> {
+function toBar({ mean, low, high }: Score, place: (value: number) => number): NonNullable<ShownScore["bar"]> {
   return { mean: place(mean), low: place(low ?? mean), high: place(high ?? mean) };
 }
 
 /** Converts the report that the terminal prints into panels. Its table of scores gains bars and links. */
-export function panelsOf(page: Page, scores: (table: string[][]) => ShownScore[]): Panel[] {
+export function toPanels(page: Page, scores: (table: string[][]) => ShownScore[]): Panel[] {
   return page.map(({ text, table, list }) => {
     if (table && !text) return { title: "Scores", scores: scores(table) };
     return text?.endsWith(":") ? { title: text.slice(0, -1), table, list } : { text, table, list };

@@ -9,7 +9,7 @@ export const SUMMARISE_MODULE: string = import.meta.url;
 /**
  * Links an item to its samples. Video samples carry the item's key. Text samples carry only an id, which may repeat.
  */
-export function groupOfItem({ id, key, question, language }: Item): string {
+export function itemGroup({ id, key, question, language }: Item): string {
   return language === undefined ? shortHashOf([id, question]) : key;
 }
 
@@ -24,7 +24,7 @@ export function summariseItem(row: Row): Summary {
     id,
     title: question,
     search: gold ?? "",
-    group: groupOfItem(item),
+    group: itemGroup(item),
     cells: { ...scores, type, task_type, language, outcome, unparsed, failed },
   };
 }
@@ -33,6 +33,7 @@ export function summariseSample(row: Row): Summary {
   const [id, question] = [String(row.qid ?? row.id), String(row.question ?? row.problem)];
   const number = (value: unknown): number | null => (typeof value === "number" ? value : null);
   const answer = typeof row.extracted === "string" ? excerpt(row.extracted, 40) : null;
+  const ending = row.finish_reason === "length" ? "cut off" : row.finish_reason ? "finished" : null;
   return {
     id,
     title: question,
@@ -43,14 +44,7 @@ export function summariseSample(row: Row): Summary {
       answer,
       grade: number(row.grade),
       graph_reward: number(row.graph_reward),
-      ending:
-        row.looping === true
-          ? "looping"
-          : row.finish_reason === "length"
-            ? "cut off"
-            : row.finish_reason
-              ? "finished"
-              : null,
+      ending: row.looping === true ? "looping" : ending,
       tokens: number(row.tokens ?? field(row, "usage.completion_tokens")),
       peak_tokens: number(row.peak_tokens),
     },

@@ -6,8 +6,8 @@ import { domainTable, PUBLISHED, statisticsTable } from "../../../memento/rows/s
 import { KNOWN_FIELDS } from "../../../memento/traces/fields.js";
 import type { Column, Panel } from "../../api.js";
 import type { Folder } from "../../folders/folder.js";
-import type { Contents } from "../kind.js";
-import { rowsSoFar } from "../rows-so-far.js";
+import { filesOrPreview } from "../files-or-preview.js";
+import type { FolderContents } from "../kind.js";
 
 import { SUMMARISE_MODULE, summariseTrace } from "./summarise.js";
 
@@ -41,7 +41,8 @@ const SHORTCUTS = [
   { label: "Least compressed", query: "sort=-ratio" },
 ];
 
-export function open(folder: Folder): Contents {
+/** Opens a memento dataset: its table of traces, and its statistics. */
+export function open(folder: Folder): FolderContents {
   return {
     async tables() {
       // A build's own `full` config has scores and the judge's marks. The published one only adds sentences, at twice
@@ -61,7 +62,7 @@ export function open(folder: Folder): Contents {
           columns: COLUMNS,
           shortcuts: SHORTCUTS,
           expected: KNOWN_FIELDS,
-          ...rowsSoFar(folder, files),
+          ...filesOrPreview(folder, files),
           summarise: { module: SUMMARISE_MODULE, run: summariseTrace },
           // Imported on demand: the tokenizer is slow to load, and the list does not need it.
           describe: async ({ row }, review) => (await import("./describe.js")).describeTrace(row, review),
@@ -69,11 +70,11 @@ export function open(folder: Folder): Contents {
         },
       ];
     },
-    panels: async () => panelsOf(folder.report<MementoBuildReport>()),
+    panels: async () => toPanels(folder.report<MementoBuildReport>()),
   };
 }
 
-function panelsOf(report: Partial<MementoBuildReport> | undefined): Panel[] {
+function toPanels(report: Partial<MementoBuildReport> | undefined): Panel[] {
   const { statistics, methods, notes = {} } = report ?? {};
   if (!statistics || !methods) return [];
   const made = Object.entries(methods).flatMap(([stage, method]) => (method ? `${stage}: ${method}` : []));

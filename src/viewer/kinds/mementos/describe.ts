@@ -12,13 +12,14 @@ import { RUBRIC } from "../../../memento/summarise/model/replies.js";
 import { isTextList, listField, tilingRanges } from "../../../memento/traces/memento-shapes.js";
 import { scalar } from "../../../memento/traces/read-traces.js";
 import { countTokens } from "../../../models/tokenizer.js";
-import type { CachePlan, ShownBlock, TraceDetail } from "./trace-detail.js";
+import type { CacheTimeline, ShownBlock, TraceDetail } from "./trace-detail.js";
 
+/** The data for one trace's page, with the reviewer's edits applied. */
 export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
   const read = readMemento(row);
   const memento = withEditedMementos(read, edits);
   const detail = describeResponse(memento.problem, memento, formatResponse(memento), DEFAULT_EVICTION);
-  const sentences = sentencesOf(row, read.blocks.length);
+  const sentences = sentencesByBlock(row, read.blocks.length);
   const blocks = detail.blocks.map(
     (block, at): ShownBlock => ({
       ...block,
@@ -27,7 +28,7 @@ export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
         sentences?.[at].map(({ text }) => text).join("") === block.text
           ? sentences[at].map(({ text, score }) => ({ length: text.length, score }))
           : null,
-      judge: verdictOf(row, at, memento.scores[at]),
+      judge: judgeVerdict(row, at, memento.scores[at]),
       rewrites: Number(listField(row, "rewrites")?.[at] ?? 0),
     }),
   );
@@ -59,13 +60,13 @@ export function describeResponse(
       const facts = { lost: missing.map((fact) => fact.text), invented, reused: carryOver.required(at).length };
       return { text, memento: summary, ...facts, original: null, sentences: null, judge: null, rewrites: 0 };
     }),
-    cache: cachePlan(countTokens(problem), marksOf(text, { count: countTokens }), eviction),
+    cache: cacheTimeline(countTokens(problem), marksOf(text, { count: countTokens }), eviction),
   };
 }
 
-function cachePlan(prompt: number, marks: Uint8Array, eviction: EvictionSettings): CachePlan {
+function cacheTimeline(prompt: number, marks: Uint8Array, eviction: EvictionSettings): CacheTimeline {
   const rule = new EvictionRule(MARKS, eviction, [{ start: 0, end: Number.POSITIVE_INFINITY }]);
-  const blocks: CachePlan["blocks"] = [];
+  const blocks: CacheTimeline["blocks"] = [];
   for (const [position, mark] of marks.entries()) {
     const open = blocks.at(-1);
     const step = position + 1;
@@ -82,7 +83,7 @@ function cachePlan(prompt: number, marks: Uint8Array, eviction: EvictionSettings
 }
 
 /** Groups the row's sentences by block. Returns undefined if the row has no boundary scores. */
-function sentencesOf(row: Row, blocks: number): { text: string; score: number | null }[][] | undefined {
+function sentencesByBlock(row: Row, blocks: number): { text: string; score: number | null }[][] | undefined {
   const [sentences, scores] = [listField(row, "sentences"), listField(row, "boundary_scores")];
   if (!isTextList(sentences) || !scores) return undefined;
   const ranges = tilingRanges(listField(row, "blocks") ?? [], sentences.length);
@@ -91,7 +92,7 @@ function sentencesOf(row: Row, blocks: number): { text: string; score: number | 
   return ranges.map(([first, last]) => scored.slice(first, last + 1));
 }
 
-function verdictOf(row: Row, block: number, score: number | undefined): ShownBlock["judge"] {
+function judgeVerdict(row: Row, block: number, score: number | undefined): ShownBlock["judge"] {
   if (score === undefined) return null;
   const at = listField(row, "judged_blocks")?.map(Number).indexOf(block) ?? block;
   const marks = listField(row, "judge_marks")?.[at];

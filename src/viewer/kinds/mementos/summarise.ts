@@ -9,6 +9,7 @@ import type { Summary } from "../../table/table-spec.js";
 
 export const SUMMARISE_MODULE: string = import.meta.url;
 
+/** A trace's title and cells in the list. */
 export function summariseTrace(row: Row): Summary {
   const memento = readMemento(row);
   const { problem, blocks, domain, scores, meanScore } = memento;
@@ -26,13 +27,13 @@ export function summariseTrace(row: Row): Summary {
       block_chars: ratio(chars, blocks.length, 0),
       ratio: ratio(sum(blocks.map(({ summary }) => summary.length)), chars, 3),
       score: judged.length > 0 ? Math.min(...judged) : (meanScore ?? null),
-      ...lossesOf(row, memento),
+      ...countFactErrors(row, memento),
     },
   };
 }
 
 /** Counts lost facts and invented numbers. The check is slow, so a result stored in the row is used if present. */
-function lossesOf(row: Row, { problem, blocks, answer }: MementoRow): { lost: number; invented: number } {
+function countFactErrors(row: Row, { problem, blocks, answer }: MementoRow): { lost: number; invented: number } {
   const [lost, invented] = ["missing_facts", "invented_numbers"].map((name) => listField(row, name)?.flat().length);
   if (lost !== undefined && invented !== undefined) return { lost, invented };
   const carryOver = new CarryOver(

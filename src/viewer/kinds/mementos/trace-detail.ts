@@ -18,7 +18,7 @@ export interface ShownBlock {
 }
 
 /** The KV cache's size through one response, and where each block lies. Positions count the response's tokens. */
-export interface CachePlan {
+export interface CacheTimeline {
   prompt: number;
   teeth: Tooth[];
   blocks: { start: number; end: number; mementoEnd: number; evictedAt: number | null }[];
@@ -29,5 +29,5 @@ export interface TraceDetail {
   answer: string;
   tags: string[];
   blocks: ShownBlock[];
-  cache: CachePlan;
+  cache: CacheTimeline;
 }

@@ -3,7 +3,7 @@ import type { Folder } from "../folders/folder.js";
 import type { TableSpec } from "../table/table-spec.js";
 
 /** Returns a build's `files`. Until the build has written them, it returns the preview of its first rows. */
-export function rowsSoFar(folder: Folder, files: string[]): Pick<TableSpec, "files" | "note" | "whenEmpty"> {
+export function filesOrPreview(folder: Folder, files: string[]): Pick<TableSpec, "files" | "note" | "whenEmpty"> {
   const preview = files.length === 0 ? folder.staged(PREVIEW_FILE) : undefined;
   if (!preview) return { files };
   return {

@@ -8,22 +8,22 @@ import { hasToken, isLoopback } from "../../http/guards.js";
  * Blocks requests from other websites. `Host` reveals DNS rebinding, and `Origin` or `Sec-Fetch-Site` reveals a
  * cross-site call. With a token, any host name is allowed (as a proxy needs), since another site lacks the token.
  */
-export function ownPagesOnly({ host, token }: { host: string; token?: string }): MiddlewareHandler {
-  const isOurs = (name: string): boolean =>
+export function sameOriginOnly({ host, token }: { host: string; token?: string }): MiddlewareHandler {
+  const isOwnHost = (name: string): boolean =>
     isLoopback(name) ||
     (!isLoopback(host) &&
       (isIP(name.replace(/^\[|\]$/g, "")) > 0 || [host, hostname()].some((own) => own.toLowerCase() === name)));
   return async (context, next) => {
     const { req } = context;
-    const asked = new URL(req.url);
-    if (token === undefined && !isOurs(asked.hostname))
+    const url = new URL(req.url);
+    if (token === undefined && !isOwnHost(url.hostname))
       throw new HttpError(
         403,
         "foreign_host",
         "Open the viewer at the address that it printed, or start it with --token.",
       );
     const origin = req.header("origin");
-    const isForeign = origin !== undefined && !(URL.canParse(origin) && new URL(origin).host === asked.host);
+    const isForeign = origin !== undefined && !(URL.canParse(origin) && new URL(origin).host === url.host);
     const isEmbedded =
       ["cross-site", "same-site"].includes(req.header("sec-fetch-site") ?? "") && req.path.startsWith("/api/");
     if (isForeign || isEmbedded) throw new HttpError(403, "foreign_origin", "Only the viewer's own pages may call it.");

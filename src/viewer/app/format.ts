@@ -1,38 +1,42 @@
 import type { Cell, Column } from "../api.js";
 
-export function whole(value: number): string {
+export function formatInteger(value: number): string {
   return Math.round(value).toLocaleString("en-US");
 }
 
-export function decimal(value: number): string {
+export function formatDecimal(value: number): string {
   return value.toLocaleString(
     "en-US",
     Math.abs(value) < 0.01 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 },
   );
 }
 
-export function shownCell(value: Cell, { type }: Pick<Column, "type">): string {
+export function formatCell(value: Cell, { type }: Pick<Column, "type">): string {
   if (typeof value !== "number") return value ?? "";
-  return type === "share" ? `${whole(100 * value)}%` : type === "count" ? whole(value) : decimal(value);
+  return type === "share"
+    ? `${formatInteger(100 * value)}%`
+    : type === "count"
+      ? formatInteger(value)
+      : formatDecimal(value);
 }
 
 /** Formats seconds as `1:05` or `1:01:05`. */
-export function clock(seconds: number): string {
+export function formatClock(seconds: number): string {
   return new Date(seconds * 1000)
     .toISOString()
     .slice(11, 19)
     .replace(/^(00:)?0?/, "");
 }
 
-export function duration(seconds: number): string {
+export function formatDuration(seconds: number): string {
   const [amount, unit] = seconds < 90 ? [seconds, "s"] : seconds < 5400 ? [seconds / 60, "min"] : [seconds / 3600, "h"];
-  return `${whole(amount)} ${unit}`;
+  return `${formatInteger(amount)} ${unit}`;
 }
 
-export function capitalised(text: string): string {
+export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-export function spaced(name: string): string {
+export function underscoresToSpaces(name: string): string {
   return name.replaceAll("_", " ");
 }

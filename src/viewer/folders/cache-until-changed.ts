@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 
 /** A string that changes whenever the size or modification time of one of the files does. */
-export function stampOf(files: readonly string[]): string {
+export function fileFingerprint(files: readonly string[]): string {
   const stamps = files.map((file) => {
     const info = statSync(file, { throwIfNoEntry: false });
     return [resolve(file), info?.size, info?.mtimeMs];
@@ -11,15 +11,15 @@ export function stampOf(files: readonly string[]): string {
 }
 
 /** Caches the result of `read`, and calls it again only after one of the files has changed. */
-export function whileUnchanged<Result>(
+export function cacheUntilChanged<Result>(
   find: () => Promise<string[]>,
   read: (files: string[]) => Promise<Result>,
 ): () => Promise<Result> {
-  let held: { stamp: string; result: Promise<Result> } | undefined;
+  let cached: { fingerprint: string; result: Promise<Result> } | undefined;
   return async () => {
     const files = await find();
-    const stamp = stampOf(files);
-    if (held?.stamp !== stamp) held = { stamp, result: read(files) };
-    return held.result;
+    const fingerprint = fileFingerprint(files);
+    if (cached?.fingerprint !== fingerprint) cached = { fingerprint, result: read(files) };
+    return cached.result;
   };
 }

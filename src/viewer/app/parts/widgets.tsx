@@ -1,35 +1,19 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import type { RowReview } from "../../../datasets/review/decisions.js";
-import { whole } from "../words.js";
+import { formatInteger } from "../format.js";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "";
 
-const TONES: Record<string, Tone> = {
-  accepted: "good",
-  correct: "good",
-  sure: "good",
-  always: "good",
-  finished: "",
-  rejected: "bad",
-  wrong: "bad",
-  never: "bad",
-  error: "bad",
-  killed: "bad",
-  missing: "bad",
-  unparsed: "warn",
-  failed: "warn",
-  doubtful: "warn",
-  sometimes: "warn",
-  looping: "warn",
-  "cut off": "warn",
-  interrupted: "warn",
-  "cost limit": "warn",
-  edited: "info",
-  running: "info",
-};
+/** The colour of a badge, by the status word that it shows. */
+const TONES: [tone: Tone, words: string[]][] = [
+  ["good", ["accepted", "correct", "sure", "always"]],
+  ["bad", ["rejected", "wrong", "never", "error", "killed", "missing"]],
+  ["warn", ["unparsed", "failed", "doubtful", "sometimes", "looping", "cut off", "interrupted", "cost limit"]],
+  ["info", ["edited", "running"]],
+];
 
 export function toneOf(word: string): Tone {
-  return Object.hasOwn(TONES, word) ? TONES[word] : "";
+  return TONES.find(([, words]) => words.includes(word))?.[0] ?? "";
 }
 
 export function Badge({ tone, children }: { tone?: Tone; children: ReactNode }): ReactNode {
@@ -54,15 +38,8 @@ export function ReviewBadges({ review, isLapsed }: { review: RowReview | null; i
   );
 }
 
-export function Card({
-  title,
-  aside,
-  children,
-}: {
-  title?: string;
-  aside?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+export function Card(props: { title?: string; aside?: ReactNode; children: ReactNode }): ReactNode {
+  const { title, aside, children } = props;
   return (
     <section className="card">
       {(title || aside) && (
@@ -89,8 +66,18 @@ export function Facts({ facts }: { facts: [label: string, value: ReactNode][] })
   );
 }
 
+export function PlainList({ lines }: { lines: string[] }): ReactNode {
+  return (
+    <ul className="plain-list">
+      {withIndex(lines).map(([at, line]) => (
+        <li key={at}>{line}</li>
+      ))}
+    </ul>
+  );
+}
+
 /** Scrolls wide content sideways. It is focusable only while it overflows, so that the arrow keys can scroll it. */
-export function Scroller({ children }: { children: ReactNode }): ReactNode {
+export function HorizontalScroll({ children }: { children: ReactNode }): ReactNode {
   const ref = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const element = ref.current as HTMLDivElement;
@@ -118,7 +105,7 @@ export function Pager(props: { page: number; total: number; size: number; go: (p
         Previous
       </button>
       <span>
-        Page {whole(page)} of {whole(Math.max(1, pages))}
+        Page {formatInteger(page)} of {formatInteger(Math.max(1, pages))}
       </span>
       <button type="button" disabled={page >= pages} onClick={() => go(page + 1)}>
         Next
@@ -128,6 +115,6 @@ export function Pager(props: { page: number; total: number; size: number; go: (p
 }
 
 /** Pairs each item with its index, to use as the React key in a list that is never reordered. */
-export function numbered<Item>(items: readonly Item[]): [place: number, item: Item][] {
+export function withIndex<Item>(items: readonly Item[]): [place: number, item: Item][] {
   return [...items.entries()];
 }
