@@ -108,7 +108,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a new folder, in which the data and the models stay")
     keep = parser.parse_args().keep
     if not os.environ.get("RECAPKIT_TEST_DATA"):
-        sys.exit("Set RECAPKIT_TEST_DATA to the folder of test data (see docs/architecture.md).")
+        sys.exit("Set RECAPKIT_TEST_DATA to the folder of test data (see docs/benchmark-data.md).")
     videos = Path(os.environ["RECAPKIT_TEST_DATA"], "video").resolve()
     script = ["node", ROOT / "test/support/serve-models.js"]
     with (

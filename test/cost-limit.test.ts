@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { billOf, PRICE, runAndKill } from "./support/killed-build.js";
 import { queue, until } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { model, start, traces, workspace } from "./support/workspace.js";
 
 const price = [PRICE.join()];
@@ -79,7 +78,7 @@ describe("--max-cost holds", () => {
   });
 });
 
-it.skipIf(!HAS_REDIS)("replies left in Redis are collected by a run without --queue (needs redis-server)", async () => {
+it("replies left in Redis are collected by a run without --queue", { tags: "queue" }, async () => {
   const { build, write, path } = workspace();
   const [redis, server] = [await queue(), await model()];
   const input = write("in.jsonl", traces(3));

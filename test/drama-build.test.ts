@@ -4,19 +4,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { buildDrama, checkDrama, estimateDrama, exportDrama } from "../dist/index.js";
+import { PYTHON } from "./support/programs.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { framesOf, textOf } from "./support/scripted-vision.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
-import { driftingVideo, ffmpeg, HAS_FFMPEG, HAS_LIBASS } from "./support/videos.js";
+import { driftingVideo, ffmpeg } from "./support/videos.js";
 import { cli, filesOf, start, visionModel, workspace } from "./support/workspace.js";
 
-const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 const VIDEOS = [1, 2, 3].map((number) => join(media, `episode ${number}.mp4`));
 afterAll(() => rmSync(media, { recursive: true }));
 beforeAll(() => {
-  if (HAS_FFMPEG)
-    for (const [seed, path] of VIDEOS.entries()) driftingVideo(path, { seed: seed * 9, seconds: 12, shot: 3 });
+  for (const [seed, path] of VIDEOS.entries()) driftingVideo(path, { seed: seed * 9, seconds: 12, shot: 3 });
 });
 
 const SRT =
@@ -52,7 +51,7 @@ function episode({ path, write }, files, name = "ep.mp4") {
   return path("in", name);
 }
 
-describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
+describe("drama build", { tags: "video" }, () => {
   it("gives the same dataset and calls in batches, in a bounded number of rounds", async () => {
     const [space, model] = [workspace(), await visionModel()];
     const api = await startBatches(model.url);
@@ -209,30 +208,27 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     );
   });
 
-  it.skipIf(!HAS_LIBASS)(
-    "draws subtitles into the clips when asked, and only then lets questions depend on them (needs libass)",
-    async () => {
-      const [space, model] = [workspace(), await visionModel()];
-      ffmpeg("-f", "lavfi", "-i", "color=black:s=320x180:r=2:d=4", space.path("dark.mp4"));
-      space.write("dark.srt", "1\n00:00:01,000 --> 00:00:02,400\nYou lied, Theo!\n");
-      const litFrames = async (burnSubtitles) => {
-        const { out, clips } = await build(space, model, {
-          input: space.path("dark.mp4"),
-          burnSubtitles,
-          overwrite: true,
-        });
-        const pixels = ffmpeg("-i", join(out, clips[0].file_name), "-pix_fmt", "gray", "-f", "rawvideo", "-");
-        return [0, 1, 2, 3, 4, 5, 6, 7].filter((frame) =>
-          pixels.subarray(frame * 57_600, (frame + 1) * 57_600).some((light) => light > 99),
-        );
-      };
-      expect([await litFrames(false), await litFrames(true)]).toEqual([[], [2, 3, 4]]);
-      expect(model.asked("questions").map((body) => textOf(body).includes("no sound and no subtitles"))).toEqual([
-        true,
-        false,
-      ]);
-    },
-  );
+  it("draws subtitles into the clips when asked, and only then lets questions depend on them", async () => {
+    const [space, model] = [workspace(), await visionModel()];
+    ffmpeg("-f", "lavfi", "-i", "color=black:s=320x180:r=2:d=4", space.path("dark.mp4"));
+    space.write("dark.srt", "1\n00:00:01,000 --> 00:00:02,400\nYou lied, Theo!\n");
+    const litFrames = async (burnSubtitles) => {
+      const { out, clips } = await build(space, model, {
+        input: space.path("dark.mp4"),
+        burnSubtitles,
+        overwrite: true,
+      });
+      const pixels = ffmpeg("-i", join(out, clips[0].file_name), "-pix_fmt", "gray", "-f", "rawvideo", "-");
+      return [0, 1, 2, 3, 4, 5, 6, 7].filter((frame) =>
+        pixels.subarray(frame * 57_600, (frame + 1) * 57_600).some((light) => light > 99),
+      );
+    };
+    expect([await litFrames(false), await litFrames(true)]).toEqual([[], [2, 3, 4]]);
+    expect(model.asked("questions").map((body) => textOf(body).includes("no sound and no subtitles"))).toEqual([
+      true,
+      false,
+    ]);
+  });
 
   it("writes Chinese for Chinese subtitles, and names a wrong encoding", async () => {
     const [space, model] = [workspace(), await visionModel()];
@@ -365,8 +361,9 @@ describe.skipIf(!HAS_FFMPEG)("drama build (needs ffmpeg)", () => {
     await expect(build(workspace(), blind)).rejects.toMatchObject({ code: "no_vision" });
   });
 
-  it.skipIf(!DATA || !PYTHON)(
-    "turns the real videos into a folder that opens in Python (needs RECAPKIT_TEST_DATA and RECAPKIT_TEST_PYTHON)",
+  it.skipIf(!DATA)(
+    "turns the real videos into a folder that opens in Python (needs RECAPKIT_TEST_DATA)",
+    { tags: "python" },
     async () => {
       const [space, model] = [workspace(), await visionModel()];
       const { out, report } = await build(space, model, {

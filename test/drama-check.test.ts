@@ -5,10 +5,9 @@ import { describe, expect, it } from "vitest";
 import { readSpan } from "../dist/drama/annotations/times.js";
 import { checkDrama, estimateFetch } from "../dist/index.js";
 import { annotation, clock, csv, smallGraph } from "./support/annotations.js";
-import { HAS_FFMPEG, numberedVideo } from "./support/videos.js";
+import { PYTHON } from "./support/programs.js";
+import { numberedVideo } from "./support/videos.js";
 import { cli, workspace } from "./support/workspace.js";
-
-const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 
 const OPEN = { q_type: "OE", candidates: null, answer: "The guard, in his pocket." };
 const SUMMARY = { ...OPEN, q_type: "summary", task_type: "caption", stage: "SFT" };
@@ -200,7 +199,7 @@ it("reads a spreadsheet's copy as it does the clean file", async () => {
   }
 });
 
-it.skipIf(!PYTHON)("reads times that pyarrow has typed (needs RECAPKIT_TEST_PYTHON)", async () => {
+it("reads times that pyarrow has typed", { tags: "python" }, async () => {
   const { write, path } = workspace();
   const input = write("clean.jsonl", CLEAN);
   const script = `
@@ -219,7 +218,7 @@ for at, (kind, scale) in enumerate(kinds):
     expect(await checkDrama({ input: path(`typed${at}.parquet`) }), String(at)).toEqual(clean);
 });
 
-describe.skipIf(!HAS_FFMPEG)("with --clips (needs ffmpeg)", () => {
+describe("with --clips", { tags: "video" }, () => {
   it("tells a missing, a short, a cut-off and a damaged file from a good one", async () => {
     const { write, path } = workspace();
     const good = readFileSync(numberedVideo(path("made.mp4"), { seconds: 6, args: ["-an", "-movflags", "faststart"] }));

@@ -8,7 +8,7 @@ import { annotation, csv, smallGraph } from "./support/annotations.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { rollout } from "./support/scripted-drama.js";
 import { DATA, dataPath } from "./support/shared-data.js";
-import { ffmpeg, frameNumbers, HAS_FFMPEG, numberedVideo } from "./support/videos.js";
+import { ffmpeg, frameNumbers, numberedVideo } from "./support/videos.js";
 import { cli, dramaModel, filesOf, start, subjectModel, workspace } from "./support/workspace.js";
 
 const CAPTION = "<caption>Mara slaps Theo.</caption><highlights>A slap.</highlights><summary>They quarrel.</summary>";
@@ -41,7 +41,7 @@ const judgeOptions = (judge, judgeModel = "gpt-5-mini") => ({ judgeModel, judgeU
 const noBatchApi = (route) => (route.includes("batches") ? 404 : undefined);
 const kinds = ({ departures }) => departures.map(({ kind }) => kind);
 
-describe.skipIf(!HAS_FFMPEG)("with video", () => {
+describe("with video", { tags: "video" }, () => {
   let folder = "";
   const video = (name) => join(folder, `${name}.mp4`);
   beforeAll(() => {
@@ -515,7 +515,7 @@ test("a file's words stay text in the terminal and in Markdown", async () => {
   expect(markdown).toContain("judge \\$x\\$ \\~\\~y\\~\\~");
 });
 
-test.skipIf(!HAS_FFMPEG)("SAGA's two CSV files stand for the annotations", async () => {
+test("SAGA's two CSV files stand for the annotations", { tags: "video" }, async () => {
   const { write, path } = workspace();
   numberedVideo(path("v0.mp4"), { seconds: 1, rate: 4 });
   const clip = { drama_name: "v0", start_time: "00:00:00", end_time: "00:00:01" };

@@ -15,22 +15,14 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { checkDrama, exportDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
-import {
-  asSeparateStreams,
-  ffmpeg,
-  frameNumbers,
-  HAS_FFMPEG,
-  HAS_YT_DLP,
-  numberedVideo,
-  serveVideos,
-} from "./support/videos.js";
+import { asSeparateStreams, ffmpeg, frameNumbers, numberedVideo, serveVideos } from "./support/videos.js";
 import { cli, start, workspace } from "./support/workspace.js";
 import { standIn } from "./support/yt-dlp.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 afterAll(() => rmSync(media, { recursive: true }));
 beforeAll(() => {
-  if (HAS_FFMPEG) numberedVideo(join(media, "short.mp4"));
+  numberedVideo(join(media, "short.mp4"));
 });
 
 async function site(folder = media, options = {}) {
@@ -56,7 +48,7 @@ async function fetch({ write, path }, rows, flags = [], options = {}) {
   };
 }
 
-describe.skipIf(!HAS_YT_DLP)("drama fetch, with the real yt-dlp (needs yt-dlp and ffmpeg)", () => {
+describe("drama fetch, with the real yt-dlp", { tags: "video" }, () => {
   it("cuts to the frame from one download, and then fetches only what is missing", async () => {
     const [space, server] = [workspace(), await site()];
     const spy = standIn(space, "real()");
@@ -206,7 +198,7 @@ describe.skipIf(!HAS_YT_DLP)("drama fetch, with the real yt-dlp (needs yt-dlp an
   });
 });
 
-describe.skipIf(!HAS_FFMPEG)("drama fetch, with a stand-in for yt-dlp (needs ffmpeg)", () => {
+describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
   const watch = (number) => `https://www.youtube.com/watch?v=${String(number).padStart(11, "0")}`;
   const quick = ["--sleep", "0", "--retries", "0"];
 

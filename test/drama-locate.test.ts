@@ -7,7 +7,7 @@ import { annotation } from "./support/annotations.js";
 import { FRAMINGS, MARKS, reupload, seeded } from "./support/reuploads.js";
 import { framesOf, textOf } from "./support/scripted-vision.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
-import { driftingVideo, ffmpeg, HAS_YT_DLP, serveVideos } from "./support/videos.js";
+import { driftingVideo, ffmpeg, serveVideos } from "./support/videos.js";
 import { cli, jsonl, visionModel, workspace } from "./support/workspace.js";
 import { standIn } from "./support/yt-dlp.js";
 
@@ -19,7 +19,6 @@ let site = null;
 let shared = [];
 
 beforeAll(async () => {
-  if (!HAS_YT_DLP) return;
   driftingVideo(at("episode.mp4"), { seconds: 30 });
   driftingVideo(at("other.mp4"), { seconds: 30, seed: 40 });
   reupload(at("episode.mp4"), at("again.mp4"), {
@@ -59,7 +58,7 @@ async function lateFolder(known = shared) {
 const summary = ({ repairs }) =>
   repairs.map(({ status, method, start }) => [status, method, Math.round(start * 2) / 2]);
 
-describe.skipIf(!HAS_YT_DLP)("drama locate (needs yt-dlp and ffmpeg)", () => {
+describe("drama locate", { tags: "video" }, () => {
   it("finds clips in a re-upload by shared fingerprints, and fetch then cuts them from there", async () => {
     const { folder, fetch, fingerprints } = await lateFolder();
     const located = await cli([

@@ -6,15 +6,14 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { buildDrama, checkDrama, exportDrama } from "../dist/index.js";
 import { textOf } from "./support/scripted-vision.js";
 import { readJsonl } from "./support/shared-data.js";
-import { driftingVideo, ffmpeg, HAS_FFMPEG } from "./support/videos.js";
+import { driftingVideo, ffmpeg } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 const video = (name) => join(media, `${name}.mp4`);
 afterAll(() => rmSync(media, { recursive: true }));
 beforeAll(() => {
-  if (HAS_FFMPEG)
-    for (const [seed, name] of [..."abcd"].entries()) driftingVideo(video(name), { seed: seed * 9, seconds: 4 });
+  for (const [seed, name] of [..."abcd"].entries()) driftingVideo(video(name), { seed: seed * 9, seconds: 4 });
 });
 
 /** A folder of videos, and its dataset. Each video gives one clip. */
@@ -36,7 +35,7 @@ function project(names, model) {
   return { ...space, out, file, add, build };
 }
 
-describe.skipIf(!HAS_FFMPEG)("running drama build again (needs ffmpeg)", () => {
+describe("running drama build again", { tags: "video" }, () => {
   it("keeps a video's rows, clips and graphs while it is unreadable, missing or renamed, and others come", async () => {
     const model = await visionModel();
     const { build, file, add, write, out } = project(["b", "c"], model);

@@ -9,7 +9,7 @@ import { readFootage } from "../dist/drama/video/fingerprint/footage.js";
 import { checkDrama, exportDrama, trainDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
-import { driftingVideo, ffmpeg, HAS_FFMPEG } from "./support/videos.js";
+import { driftingVideo, ffmpeg } from "./support/videos.js";
 import { cli, workspace } from "./support/workspace.js";
 
 const LINK = "https://www.youtube.com/watch?v=abcdefghijk";
@@ -168,7 +168,7 @@ describe("footage that the annotations put in two splits", () => {
   });
 });
 
-describe.skipIf(!HAS_FFMPEG)("footage that only the clips show to be in two splits (needs ffmpeg)", () => {
+describe("footage that only the clips show to be in two splits", { tags: "video" }, () => {
   const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
   const film = join(media, "film.mp4");
   beforeAll(() => driftingVideo(film, { seconds: 60 }));

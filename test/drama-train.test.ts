@@ -5,12 +5,12 @@ import { openClipFrames } from "../dist/drama/eval/viewing.js";
 import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { trainDrama } from "../dist/index.js";
 import { annotation, smallGraph } from "./support/annotations.js";
+import { PYTHON } from "./support/programs.js";
 import { rewardServer, scriptedEmbedder } from "./support/reward-server.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { driftingVideo } from "./support/videos.js";
 import { cli, dramaModel, workspace } from "./support/workspace.js";
 
-const PYTHON = process.env.RECAPKIT_TEST_TRL && process.env.RECAPKIT_TEST_PYTHON;
 const KEY = "sk-not-for-any-file";
 
 function dataset(rows, graphs = { video_00000: smallGraph(), video_00002: smallGraph() }) {
@@ -52,62 +52,61 @@ describe("before any Python runs", () => {
   });
 });
 
-it.skipIf(!PYTHON)(
-  "trains both stages on clips, and names each row that it leaves out (needs RECAPKIT_TEST_TRL and RECAPKIT_TEST_PYTHON)",
-  { timeout: 300_000 },
-  async () => {
-    const { root, path, write, clip } = dataset([
-      annotation(0),
-      annotation(0, { qid: "sft_only", stage: "SFT" }),
-      annotation(0, { qid: "long", question: "Why? ".repeat(500) }),
-      annotation(1, { qid: "graphless" }),
-      annotation(2, { qid: "broken" }),
-      annotation(3, { qid: "absent" }),
-    ]);
-    if (DATA) symlinkSync(dataPath("video", "sintel-trailer-5s.mp4"), clip(0));
-    else driftingVideo(clip(0), { seconds: 5 });
-    driftingVideo(clip(1), { seconds: 2 });
-    write(clip(2), "no video");
-    execFileSync(PYTHON, ["python/tests/tiny_video_model.py", path("base")], { stdio: "pipe" });
-    const models = await dramaModel();
-    const { embedder, embedderUrl } = scriptedEmbedder(models);
+it("trains both stages on clips, and names each row that it leaves out", {
+  tags: "train",
+  timeout: 300_000,
+}, async () => {
+  const { root, path, write, clip } = dataset([
+    annotation(0),
+    annotation(0, { qid: "sft_only", stage: "SFT" }),
+    annotation(0, { qid: "long", question: "Why? ".repeat(500) }),
+    annotation(1, { qid: "graphless" }),
+    annotation(2, { qid: "broken" }),
+    annotation(3, { qid: "absent" }),
+  ]);
+  if (DATA) symlinkSync(dataPath("video", "sintel-trailer-5s.mp4"), clip(0));
+  else driftingVideo(clip(0), { seconds: 5 });
+  driftingVideo(clip(1), { seconds: 2 });
+  write(clip(2), "no video");
+  execFileSync(PYTHON, ["python/tests/tiny_video_model.py", path("base")], { stdio: "pipe" });
+  const models = await dramaModel();
+  const { embedder, embedderUrl } = scriptedEmbedder(models);
 
-    const { code, stdout, stderr } = await cli(
-      [
-        ...["drama", "train", "in", "--base=base", "--out=out", "--stage=sft,rl", `--python=${PYTHON}`, "--json"],
-        ...["--max-frames=6", "--max-tokens=1500", "--max-reply-tokens=8", "--rollouts=2", "--batch-size=2"],
-        ...["--model=scripted", `--base-url=${models.url}`, `--api-key=${KEY}`],
-        ...[`--embedder=${embedder}`, `--embedder-url=${embedderUrl}`],
-      ],
-      { cwd: root },
-    );
-    expect(code, stderr).toBe(1);
-    const report = JSON.parse(stdout);
-    expect(report).toMatchObject({
-      status: "finished",
-      rows: { read: 6, written: 2, failed: 4 },
-      settings: { caption_loss_weight: 0.75, max_frames: 6 },
-      stages: [
-        { name: "sft", rows: 3, steps: 3, learning_rate: 1e-5, result: { model: "stage-sft" } },
-        { name: "rl", rows: 1, steps: 1, learning_rate: 1e-6, result: { model: "model", end: { outcome: 0 } } },
-      ],
-      unscored: { outcome: 0, caption: 0 },
-    });
-    expect(existsSync(path("out/model/model.safetensors"))).toBe(true);
-    const failures = readJsonl(path("out/failures.jsonl"));
-    expect(Object.fromEntries(failures.map(({ id, cause, message }) => [id, `${cause}: ${message}`]))).toEqual({
-      long: expect.stringMatching(/^too_long: For SFT it needs \d+ video tokens and [\d,]+ text tokens/),
-      graphless: expect.stringMatching(/^no_graph: It is used in SFT only/),
-      broken: expect.stringMatching(/^bad_video: .*video_00002\.mp4/),
-      absent: expect.stringMatching(/^no_clip/),
-    });
+  const { code, stdout, stderr } = await cli(
+    [
+      ...["drama", "train", "in", "--base=base", "--out=out", "--stage=sft,rl", `--python=${PYTHON}`, "--json"],
+      ...["--max-frames=6", "--max-tokens=1500", "--max-reply-tokens=8", "--rollouts=2", "--batch-size=2"],
+      ...["--model=scripted", `--base-url=${models.url}`, `--api-key=${KEY}`],
+      ...[`--embedder=${embedder}`, `--embedder-url=${embedderUrl}`],
+    ],
+    { cwd: root },
+  );
+  expect(code, stderr).toBe(1);
+  const report = JSON.parse(stdout);
+  expect(report).toMatchObject({
+    status: "finished",
+    rows: { read: 6, written: 2, failed: 4 },
+    settings: { caption_loss_weight: 0.75, max_frames: 6 },
+    stages: [
+      { name: "sft", rows: 3, steps: 3, learning_rate: 1e-5, result: { model: "stage-sft" } },
+      { name: "rl", rows: 1, steps: 1, learning_rate: 1e-6, result: { model: "model", end: { outcome: 0 } } },
+    ],
+    unscored: { outcome: 0, caption: 0 },
+  });
+  expect(existsSync(path("out/model/model.safetensors"))).toBe(true);
+  const failures = readJsonl(path("out/failures.jsonl"));
+  expect(Object.fromEntries(failures.map(({ id, cause, message }) => [id, `${cause}: ${message}`]))).toEqual({
+    long: expect.stringMatching(/^too_long: For SFT it needs \d+ video tokens and [\d,]+ text tokens/),
+    graphless: expect.stringMatching(/^no_graph: It is used in SFT only/),
+    broken: expect.stringMatching(/^bad_video: .*video_00002\.mp4/),
+    absent: expect.stringMatching(/^no_clip/),
+  });
 
-    const sent = await (await openClipFrames(clip(0), 6, new AbortController().signal)).frames();
-    const files = readdirSync(path("out"), { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => readFileSync(path(entry.parentPath, entry.name)));
-    const frames = Buffer.concat(sent.map(({ jpeg }) => Buffer.from(jpeg, "base64")));
-    expect(files.filter((file) => file.equals(frames))).toHaveLength(1);
-    expect([...files, stdout, stderr].some((content) => content.includes(KEY))).toBe(false);
-  },
-);
+  const sent = await (await openClipFrames(clip(0), 6, new AbortController().signal)).frames();
+  const files = readdirSync(path("out"), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(path(entry.parentPath, entry.name)));
+  const frames = Buffer.concat(sent.map(({ jpeg }) => Buffer.from(jpeg, "base64")));
+  expect(files.filter((file) => file.equals(frames))).toHaveLength(1);
+  expect([...files, stdout, stderr].some((content) => content.includes(KEY))).toBe(false);
+});

@@ -21,62 +21,58 @@ it.each([
   expect(alignGraphs(ONE, ONE, options())).rejects.toThrow(message),
 );
 
-describe.skipIf(!process.env.RECAPKIT_TEST_MODELS)(
-  "real embedders (needs RECAPKIT_TEST_MODELS)",
-  { timeout: 600_000 },
-  () => {
-    async function vectorsOf(name) {
-      const { embed, close } = await loadLocalModel(name, 2, {});
-      onTestFinished(close);
-      return new VectorCache(embed, { size: 512, calls: 1 });
-    }
+describe("real embedders", { tags: "models", timeout: 600_000 }, () => {
+  async function vectorsOf(name) {
+    const { embed, close } = await loadLocalModel(name, 2, {});
+    onTestFinished(close);
+    return new VectorCache(embed, { size: 512, calls: 1 });
+  }
 
-    it("the default gives the cosines of sentence-transformers, and its built-in thresholds", async () => {
-      const vectors = await vectorsOf(DEFAULT_EMBEDDER);
-      const [english, chinese, odd] = await vectors.get([
-        "Mara slaps Theo.",
-        "林雨薇打了顾寒一巴掌。",
-        "Zoë’s  café（二）",
-      ]);
-      expect(dot(english, chinese)).toBeCloseTo(0.562504, 4);
-      expect(dot(english, odd)).toBeCloseTo(0.159146, 4);
-      expect(await vectors.get(["very long ".repeat(400)])).toHaveLength(1);
-      const measured = await calibrate(vectors);
-      for (const [name, value] of Object.entries(knownCalibration(DEFAULT_EMBEDDER)))
-        expect(measured[name]).toBeCloseTo(value, 2);
-    });
+  it("the default gives the cosines of sentence-transformers, and its built-in thresholds", async () => {
+    const vectors = await vectorsOf(DEFAULT_EMBEDDER);
+    const [english, chinese, odd] = await vectors.get([
+      "Mara slaps Theo.",
+      "林雨薇打了顾寒一巴掌。",
+      "Zoë’s  café（二）",
+    ]);
+    expect(dot(english, chinese)).toBeCloseTo(0.562504, 4);
+    expect(dot(english, odd)).toBeCloseTo(0.159146, 4);
+    expect(await vectors.get(["very long ".repeat(400)])).toHaveLength(1);
+    const measured = await calibrate(vectors);
+    for (const [name, value] of Object.entries(knownCalibration(DEFAULT_EMBEDDER)))
+      expect(measured[name]).toBeCloseTo(value, 2);
+  });
 
-    it("a published ONNX file and our own assembly of the same weights agree", async () => {
-      const embed = async (owner) =>
-        (await (await vectorsOf(`${owner}/all-MiniLM-L6-v2`)).get(["The maid hides a ring."]))[0];
-      expect(dot(await embed("Xenova"), await embed("sentence-transformers"))).toBeCloseTo(1, 5);
-    });
+  it("a published ONNX file and our own assembly of the same weights agree", async () => {
+    const embed = async (owner) =>
+      (await (await vectorsOf(`${owner}/all-MiniLM-L6-v2`)).get(["The maid hides a ring."]))[0];
+    expect(dot(await embed("Xenova"), await embed("sentence-transformers"))).toBeCloseTo(1, 5);
+  });
 
-    it("asks the hub for nothing once a model is downloaded", async () => {
-      await alignGraphs(ONE, ONE);
-      const proxy = createServer().on("connect", (_, socket) => socket.destroy());
-      await once(proxy.listen(0, "127.0.0.1"), "listening");
-      onTestFinished(() => void proxy.close());
-      const env = {
-        https_proxy: `http://127.0.0.1:${proxy.address().port}`,
-        no_proxy: "",
-        HF_ENDPOINT: process.env.HF_ENDPOINT ?? "",
-      };
-      expect(await cli(["drama", "score", "Mara waves.", "Mara waves."], { env })).toMatchObject({
-        code: 0,
-        stderr: "",
-      });
+  it("asks the hub for nothing once a model is downloaded", async () => {
+    await alignGraphs(ONE, ONE);
+    const proxy = createServer().on("connect", (_, socket) => socket.destroy());
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void proxy.close());
+    const env = {
+      https_proxy: `http://127.0.0.1:${proxy.address().port}`,
+      no_proxy: "",
+      HF_ENDPOINT: process.env.HF_ENDPOINT ?? "",
+    };
+    expect(await cli(["drama", "score", "Mara waves.", "Mara waves."], { env })).toMatchObject({
+      code: 0,
+      stderr: "",
     });
+  });
 
-    it("a faithful rewrite outranks a corruption, on the stories that were not tuned on", async () => {
-      const all = triples(stories("held-out"));
-      const share = (kinds) =>
-        kinds.reduce((sum, { passed }) => sum + passed, 0) / kinds.reduce((sum, kind) => sum + kind.triples, 0);
-      const kinds = Object.values(await ranking(all, graphScores({}), 0.05));
-      expect(kinds).toHaveLength(20);
-      for (const kind of kinds) expect(share([kind])).toBeGreaterThanOrEqual(0.95);
-      const english = all.filter(({ language }) => language === "en");
-      expect(share(Object.values(await ranking(english, textScores({}), 0.0001)))).toBeGreaterThanOrEqual(0.9);
-    });
-  },
-);
+  it("a faithful rewrite outranks a corruption, on the stories that were not tuned on", async () => {
+    const all = triples(stories("held-out"));
+    const share = (kinds) =>
+      kinds.reduce((sum, { passed }) => sum + passed, 0) / kinds.reduce((sum, kind) => sum + kind.triples, 0);
+    const kinds = Object.values(await ranking(all, graphScores({}), 0.05));
+    expect(kinds).toHaveLength(20);
+    for (const kind of kinds) expect(share([kind])).toBeGreaterThanOrEqual(0.95);
+    const english = all.filter(({ language }) => language === "en");
+    expect(share(Object.values(await ranking(english, textScores({}), 0.0001)))).toBeGreaterThanOrEqual(0.9);
+  });
+});

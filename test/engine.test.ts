@@ -78,33 +78,30 @@ const ROW = {
   }),
 };
 
-describe.skipIf(!process.env.RECAPKIT_TEST_PYTHON || !process.env.RECAPKIT_TEST_MODELS)(
-  "beside PyTorch (needs RECAPKIT_TEST_PYTHON and RECAPKIT_TEST_MODELS)",
-  () => {
-    const [withRestart, withoutRestart] = [true, undefined].map((wanted) =>
-      Object.fromEntries(Object.entries(SETTINGS).filter(([, { restartMode }]) => restartMode === wanted)),
-    );
-    it.each([
-      ["HuggingFaceTB/SmolLM2-135M-Instruct", { default: {}, ...withRestart }],
-      // Its sliding window is shorter than the row.
-      ["olmo3", withoutRestart],
-    ])(
-      "%s, converted as documented, gives the logits of the block mask",
-      { timeout: 600_000 },
-      async (base, settings) => {
-        const { checkpoint, gguf } = await convertedModel(base, workspace().root, "f16");
-        const decoder = await opened({ model: gguf, cacheTokens: 4096 }, { slots: 16 });
-        expect(decoder.model.canRestart).toBe(settings !== withoutRestart);
-        for (const { name, masked, noEviction, reencoded } of await compareWithTorch(
-          decoder,
-          checkpoint,
-          ROW,
-          settings,
-        )) {
-          expect(masked, name).toBeLessThan(0.15);
-          if (name !== "keep all") expect(Math.min(noEviction, reencoded), name).toBeGreaterThan(1);
-        }
-      },
-    );
-  },
-);
+describe("beside PyTorch", { tags: "train" }, () => {
+  const [withRestart, withoutRestart] = [true, undefined].map((wanted) =>
+    Object.fromEntries(Object.entries(SETTINGS).filter(([, { restartMode }]) => restartMode === wanted)),
+  );
+  it.each([
+    ["HuggingFaceTB/SmolLM2-135M-Instruct", { default: {}, ...withRestart }],
+    // Its sliding window is shorter than the row.
+    ["olmo3", withoutRestart],
+  ])(
+    "%s, converted as documented, gives the logits of the block mask",
+    { timeout: 600_000 },
+    async (base, settings) => {
+      const { checkpoint, gguf } = await convertedModel(base, workspace().root, "f16");
+      const decoder = await opened({ model: gguf, cacheTokens: 4096 }, { slots: 16 });
+      expect(decoder.model.canRestart).toBe(settings !== withoutRestart);
+      for (const { name, masked, noEviction, reencoded } of await compareWithTorch(
+        decoder,
+        checkpoint,
+        ROW,
+        settings,
+      )) {
+        expect(masked, name).toBeLessThan(0.15);
+        if (name !== "keep all") expect(Math.min(noEviction, reencoded), name).toBeGreaterThan(1);
+      }
+    },
+  );
+});

@@ -10,10 +10,8 @@ import { keysFor } from "../dist/models/keys.js";
 import { tasksOf } from "../dist/worker/tasks.js";
 import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
 import { rollout } from "./support/scripted-drama.js";
-import { HAS_FFMPEG } from "./support/videos.js";
 import { dramaModel, model, subjectModel, traces, workspace } from "./support/workspace.js";
 
 const SECRETS = {
@@ -159,7 +157,7 @@ async function evaluation(wants = "") {
   return { subject, judge, options: { input, out: path("out"), blind: true, samples: 1, ...servers } };
 }
 
-describe.skipIf(!HAS_REDIS)("a worker's keys (needs redis-server)", () => {
+describe("a worker's keys", { tags: "queue" }, () => {
   const ONE_CALL = { model: "scripted", scorer: "builtin", judge: "none", workerTimeout: 2 };
 
   it("do not go to a server that only the job names", async () => {
@@ -207,7 +205,7 @@ describe.skipIf(!HAS_REDIS)("a worker's keys (needs redis-server)", () => {
   });
 });
 
-describe.skipIf(!HAS_FFMPEG)("a worker writes only in the folder of a running job", () => {
+describe("a worker writes only in the folder of a running job", { tags: "video" }, () => {
   const video = { path: "a.mp4", stream: 0, width: 64, height: 36, rate: "25/1", duration: 5, subtitles: [] };
   const check = (job, config, scratch, unit) =>
     tasksOf({ threads: 1 })({ job, config, scratch, servers: {} }, async (task) => task.sharedPaths(unit));

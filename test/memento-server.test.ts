@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parseResponse, replayCache } from "../dist/index.js";
 import { mementoServer, toyModel } from "./support/memento-server.js";
+import { PYTHON } from "./support/programs.js";
 import { idOf, seededRandom, toyTokenizer } from "./support/toy-model.js";
 import { start, workspace } from "./support/workspace.js";
 
@@ -300,20 +301,17 @@ it("starts from the original's command line, and lets a stream finish on SIGTERM
   expect((await done).code).toBe(0);
 });
 
-it.skipIf(!process.env.RECAPKIT_TEST_PYTHON)(
-  "answers OpenAI's Python client (needs RECAPKIT_TEST_PYTHON)",
-  async () => {
-    const { url, chat } = await mementoServer({ token: "s3cret" });
-    const script = ["test/support/openai_client.py", `${url}/v1`, "s3cret"];
-    const { stdout } = await promisify(execFile)(process.env.RECAPKIT_TEST_PYTHON, script);
-    const { choices, usage } = await chat({ n: 2 });
-    const [{ content, reasoning }] = choices.map(({ message }) => message);
-    expect(JSON.parse(stdout)).toEqual({
-      models: ["toy"],
-      whole: [content, reasoning, usage.kv_cache.peak_tokens],
-      streamed: [content, reasoning, usage.kv_cache.peak_tokens],
-      text: "<think><|block_start|>",
-      refusal: "context_length_exceeded",
-    });
-  },
-);
+it("answers OpenAI's Python client", { tags: "python" }, async () => {
+  const { url, chat } = await mementoServer({ token: "s3cret" });
+  const script = ["test/support/openai_client.py", `${url}/v1`, "s3cret"];
+  const { stdout } = await promisify(execFile)(PYTHON, script);
+  const { choices, usage } = await chat({ n: 2 });
+  const [{ content, reasoning }] = choices.map(({ message }) => message);
+  expect(JSON.parse(stdout)).toEqual({
+    models: ["toy"],
+    whole: [content, reasoning, usage.kv_cache.peak_tokens],
+    streamed: [content, reasoning, usage.kv_cache.peak_tokens],
+    text: "<think><|block_start|>",
+    refusal: "context_length_exceeded",
+  });
+});

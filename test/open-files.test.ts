@@ -4,7 +4,6 @@ import { resolve } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readStatus, serveRewards } from "../dist/index.js";
 import { everyJob } from "./support/every-job.js";
-import { HAS_FFMPEG } from "./support/videos.js";
 import { dramaModel, filesOf, traces, workspace } from "./support/workspace.js";
 
 /** The files at or under a path that this process has open. */
@@ -36,28 +35,24 @@ function watch(owner, names, before) {
 }
 
 describe.skipIf(!existsSync("/proc/self/fd"))("as Windows needs (needs /proc)", () => {
-  it.skipIf(!HAS_FFMPEG)(
-    "no call leaves a file open, or renames or deletes an open one",
-    { timeout: 300_000 },
-    async () => {
-      const { jobs, root } = await everyJob();
-      const faults = [];
-      let watched = 0;
-      const check = (name, args) => {
-        watched++;
-        for (const path of args.filter((arg) => typeof arg === "string"))
-          faults.push(...openUnder(path).map((file) => `${name} of ${file}`));
-      };
-      watch(fs, ["renameSync", "rmSync", "rmdirSync"], check);
-      watch(fs.promises, ["rename", "rm"], check);
-      for (const [name, job] of Object.entries(jobs)) {
-        await job();
-        faults.push(...openUnder(root).map((file) => `${name} left ${file}`));
-      }
-      expect(faults).toEqual([]);
-      expect(watched).toBeGreaterThan(50);
-    },
-  );
+  it("no call leaves a file open, or renames or deletes an open one", { tags: "video", timeout: 300_000 }, async () => {
+    const { jobs, root } = await everyJob();
+    const faults = [];
+    let watched = 0;
+    const check = (name, args) => {
+      watched++;
+      for (const path of args.filter((arg) => typeof arg === "string"))
+        faults.push(...openUnder(path).map((file) => `${name} of ${file}`));
+    };
+    watch(fs, ["renameSync", "rmSync", "rmdirSync"], check);
+    watch(fs.promises, ["rename", "rm"], check);
+    for (const [name, job] of Object.entries(jobs)) {
+      await job();
+      faults.push(...openUnder(root).map((file) => `${name} left ${file}`));
+    }
+    expect(faults).toEqual([]);
+    expect(watched).toBeGreaterThan(50);
+  });
 
   it("nor does a call that is refused", async () => {
     const { build, write, root, path } = workspace();

@@ -6,9 +6,9 @@ import { describe, expect, it } from "vitest";
 import { parquetRecords, parquetRowAt } from "../dist/datasets/parquet-records.js";
 import { ParquetShards } from "../dist/datasets/parquet-writer.js";
 import { damaged } from "./support/damage.js";
+import { PYTHON } from "./support/programs.js";
 import { cli, workspace } from "./support/workspace.js";
 
-const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 const CASE = "test/cases/damaged-page.parquet";
 
 async function rowsOf(path) {
@@ -66,7 +66,7 @@ describe("our own files", () => {
   });
 });
 
-describe.skipIf(!PYTHON)("beside pyarrow (needs RECAPKIT_TEST_PYTHON)", () => {
+describe("beside pyarrow", { tags: "python" }, () => {
   it("our checksums pass its check", () => {
     const script =
       "import sys, pyarrow.parquet as p; print(p.read_table(sys.argv[1], page_checksum_verification=True).num_rows)";

@@ -9,8 +9,7 @@ import { Database } from "../dist/jobs/state/sqlite.js";
 import { optionsOf } from "./stored/v1-options.js";
 import { everyJob, HOME } from "./support/every-job.js";
 import { readJsonl } from "./support/shared-data.js";
-import { PYTHON, upload } from "./support/uploads.js";
-import { HAS_FFMPEG } from "./support/videos.js";
+import { upload } from "./support/uploads.js";
 import { model, start, traces, workspace } from "./support/workspace.js";
 
 const PRIVATE = /alice|Runs, old|recapkit-test-|10\.1\.2\.3/;
@@ -40,8 +39,8 @@ function released(name) {
   return { ...space, options: optionsOf(space.path)[name], out: space.path(name) };
 }
 
-describe.skipIf(!PYTHON)("an upload with huggingface_hub (needs RECAPKIT_TEST_PYTHON)", () => {
-  it.skipIf(!HAS_FFMPEG)("of any output holds no state, path or address", { timeout: 300_000 }, async () => {
+describe("an upload with huggingface_hub", { tags: "python" }, () => {
+  it("of any output holds no state, path or address", { timeout: 300_000 }, async () => {
     const { jobs, path } = await everyJob();
     for (const job of Object.values(jobs)) await job();
     appendFileSync(path("out/trained/logs/trainer.log"), `Loading ${path(HOME)}\n`);

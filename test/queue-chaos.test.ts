@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { queue, until } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { HAS_MOUNTS, smallDisk } from "./support/small-disk.js";
-import { driftingVideo, HAS_FFMPEG } from "./support/videos.js";
+import { driftingVideo } from "./support/videos.js";
 import { filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
 
 const ROWS = Number(process.env.RECAPKIT_TEST_CHAOS_ROWS ?? 100);
@@ -15,7 +14,7 @@ const FAULTS = {
   "hung connection": { hang: true },
 };
 
-describe.skipIf(!HAS_REDIS || !HAS_MOUNTS)("on workers (needs redis-server and user namespaces)", () => {
+describe.skipIf(!HAS_MOUNTS)("on workers (needs user namespaces)", { tags: "queue" }, () => {
   it("one run that suffers every fault gives the rows of an undisturbed one", async () => {
     const { build, write, path } = workspace();
     const input = write("in.jsonl", traces(ROWS, 4));
@@ -91,7 +90,7 @@ describe.skipIf(!HAS_REDIS || !HAS_MOUNTS)("on workers (needs redis-server and u
     expect(good.length - calls).toBeLessThanOrEqual(6 * 8);
   });
 
-  it.skipIf(!HAS_FFMPEG)("a video job stops, saying why, if no worker sees its folder", async () => {
+  it("a video job stops, saying why, if no worker sees its folder", async () => {
     const [{ path }, redis] = [workspace(), await queue()];
     const disk = await smallDisk(path("disk"));
     redis.worker();

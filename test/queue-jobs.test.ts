@@ -4,9 +4,8 @@ import { buildDrama, evaluateDrama, evaluateMementos, extractGraphs, fetchClips,
 import { annotation } from "./support/annotations.js";
 import { toyModel } from "./support/memento-server.js";
 import { queue } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { rollout } from "./support/scripted-drama.js";
-import { driftingVideo, HAS_FFMPEG, HAS_YT_DLP, serveVideos } from "./support/videos.js";
+import { driftingVideo, serveVideos } from "./support/videos.js";
 import { cli, filesOf, subjectModel, visionModel, workspace } from "./support/workspace.js";
 
 /** Runs a job here and on a worker, which must do some of it. */
@@ -19,7 +18,7 @@ async function bothWays(job, own) {
   return [filesOf(space.path("queued")), filesOf(space.path("local"))];
 }
 
-describe.skipIf(!HAS_REDIS)("every long job gives the same files on workers (needs redis-server)", () => {
+describe("every long job gives the same files on workers", { tags: "queue" }, () => {
   it("drama graph", async () => {
     const [queued, local] = await bothWays((out, options) =>
       extractGraphs({ input: "examples/captions.jsonl", out: `${out}/graphs.json`, ...options }),
@@ -38,7 +37,7 @@ describe.skipIf(!HAS_REDIS)("every long job gives the same files on workers (nee
     }
   });
 
-  it.skipIf(!HAS_FFMPEG)("drama build, from another working folder, and drama eval", async () => {
+  it("drama build, from another working folder, and drama eval", async () => {
     const [{ root, path }, redis, vision] = [workspace(), await queue(), await visionModel()];
     const input = driftingVideo(path("episode.mp4"), { seconds: 12, shot: 3 });
     await buildDrama({ input, out: path("local"), clipSeconds: 6, testShare: 1, ...vision.options });
@@ -72,7 +71,7 @@ describe.skipIf(!HAS_REDIS)("every long job gives the same files on workers (nee
     expect(judge.requests.at(-1).key).not.toContain("sk-subject-1");
   });
 
-  it.skipIf(!HAS_YT_DLP)("drama fetch and drama locate, with no cookies or proxy in Redis", async () => {
+  it("drama fetch and drama locate, with no cookies or proxy in Redis", async () => {
     const [{ path, write }, redis] = [workspace(), await queue()];
     mkdirSync(path("site"));
     const video = driftingVideo(path("site/episode.mp4"), { seconds: 10 });

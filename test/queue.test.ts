@@ -4,7 +4,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { readStatus } from "../dist/index.js";
 import { queue, until } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { cli, filesOf, model, start, trace, traces, workspace } from "./support/workspace.js";
 
 const ONE_CALL = { scorer: "builtin", judge: "none" };
@@ -18,7 +17,7 @@ function sluice() {
   return { open, script: () => opened };
 }
 
-describe.skipIf(!HAS_REDIS)("workers (needs redis-server)", () => {
+describe("workers", { tags: "queue" }, () => {
   it("gives the files of a local run, with keys only on the workers, and leaves Redis empty", async () => {
     const [{ build, write, path }, redis, server] = [workspace(), await queue(), await model({ latencyMs: 20 })];
     const input = write("in.jsonl", [...traces(12), { id: "bad" }]);

@@ -3,11 +3,10 @@ import { describe, expect, it } from "vitest";
 import { buildMementos, checkMementos, exportMementos, parseResponse } from "../dist/index.js";
 import { countTokens } from "../dist/models/tokenizer.js";
 import { boundaryQuality, labelledTraces } from "./support/boundary-quality.js";
+import { PYTHON } from "./support/programs.js";
 import { reusedNumbersKept } from "./support/reused-numbers.js";
 import { DATA, dataPath, readJsonl, realTraces, thinkingOf } from "./support/shared-data.js";
 import { model, traces, workspace } from "./support/workspace.js";
-
-const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 
 describe.skipIf(!DATA)("real data (needs RECAPKIT_TEST_DATA)", () => {
   it("every complete trace comes out whole, with short mementos that keep the reused numbers", async () => {
@@ -95,7 +94,7 @@ describe.skipIf(!DATA)("real data (needs RECAPKIT_TEST_DATA)", () => {
   });
 });
 
-describe.skipIf(!PYTHON)("Python datasets (needs RECAPKIT_TEST_PYTHON)", () => {
+describe("Python datasets", { tags: "python" }, () => {
   it("writes Parquet that we read as the same rows, in every compression", async () => {
     const { build, write, path } = workspace();
     const rows = traces(5, 2).map(({ id, problem, response }, difficulty) => ({

@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { settleReview } from "../dist/index.js";
-import { HAS_CHROMIUM, launch, openTab, seriousFaults } from "./support/browser.js";
+import { launch, openTab, seriousFaults } from "./support/browser.js";
 import { reviewer } from "./support/reviewer.js";
 import { traces, workspace } from "./support/workspace.js";
 
-describe.skipIf(!HAS_CHROMIUM)("lapsed decisions in a browser (needs chromium)", () => {
+describe("lapsed decisions in a browser", { tags: "browser" }, () => {
   test("they are listed, shown on their row, and decided one by one or at once", async () => {
     const space = workspace();
     vi.stubEnv("RECAPKIT_CACHE", space.path("cache"));

@@ -6,7 +6,6 @@ import { annotation } from "./support/annotations.js";
 import { reviewer } from "./support/reviewer.js";
 import { rollout } from "./support/scripted-drama.js";
 import { readJsonl } from "./support/shared-data.js";
-import { HAS_FFMPEG } from "./support/videos.js";
 import { subjectModel, workspace } from "./support/workspace.js";
 
 const ROWS = [1, 2, 3].map((n) => annotation(n, { qid: `test_${n}`, question: `Who is ${n}?`, stage: "test" }));
@@ -105,15 +104,14 @@ test("a lapsed correction stops it before any call, and a lapsed acceptance does
   expect((await run()).verdicts.MC.correct).toBe(1);
 });
 
-test.skipIf(!HAS_FFMPEG)(
-  "an evaluation of the first release asks its edited question, and not its rejected summary",
-  async () => {
-    const space = workspace();
-    for (const name of ["drama", "drama-eval"]) cpSync(`test/stored/v1/${name}`, space.path(name), { recursive: true });
-    const server = await subjectModel(() => rollout("A slap.", "A"));
-    const report = await evaluateDrama({ ...optionsOf(space.path)["drama-eval"], ...server.options, sameModel: true });
-    expect(report).toMatchObject({ questions: 3, skipped_by_reason: { rejected_in_review: 1 } });
-    expect(server.requests.map(({ text }) => text)).toEqual([expect.stringContaining("Edited: why the slap?")]);
-    expect(readJsonl(space.path("drama-eval/samples.jsonl")).map(({ q_type }) => q_type)).not.toContain("summary");
-  },
-);
+test("an evaluation of the first release asks its edited question, and not its rejected summary", {
+  tags: "video",
+}, async () => {
+  const space = workspace();
+  for (const name of ["drama", "drama-eval"]) cpSync(`test/stored/v1/${name}`, space.path(name), { recursive: true });
+  const server = await subjectModel(() => rollout("A slap.", "A"));
+  const report = await evaluateDrama({ ...optionsOf(space.path)["drama-eval"], ...server.options, sameModel: true });
+  expect(report).toMatchObject({ questions: 3, skipped_by_reason: { rejected_in_review: 1 } });
+  expect(server.requests.map(({ text }) => text)).toEqual([expect.stringContaining("Edited: why the slap?")]);
+  expect(readJsonl(space.path("drama-eval/samples.jsonl")).map(({ q_type }) => q_type)).not.toContain("summary");
+});

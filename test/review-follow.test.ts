@@ -15,7 +15,7 @@ import {
 import { annotation } from "./support/annotations.js";
 import { reviewer } from "./support/reviewer.js";
 import { readJsonl } from "./support/shared-data.js";
-import { driftingVideo, HAS_FFMPEG } from "./support/videos.js";
+import { driftingVideo } from "./support/videos.js";
 import { cli, traces, visionModel, workspace } from "./support/workspace.js";
 
 const REVIEW = "recapkit-review.jsonl";
@@ -288,25 +288,24 @@ describe("drama", () => {
     await expect(asked(input)).rejects.toThrow("train_1 was rejected, and has changed");
   });
 
-  test.skipIf(!HAS_FFMPEG)(
-    "a rejection follows a built question through a renamed video and other settings",
-    async () => {
-      const space = workspace();
-      const video = driftingVideo(space.path("one.mp4"), { seconds: 6, shot: 3 });
-      const [out, { options }] = [space.path("out"), await visionModel()];
-      const build = (input, more) => buildDrama({ input, out, threads: 1, overwrite: true, ...options, ...more });
-      await build(video);
+  test("a rejection follows a built question through a renamed video and other settings", {
+    tags: "video",
+  }, async () => {
+    const space = workspace();
+    const video = driftingVideo(space.path("one.mp4"), { seconds: 6, shot: 3 });
+    const [out, { options }] = [space.path("out"), await visionModel()];
+    const build = (input, more) => buildDrama({ input, out, threads: 1, overwrite: true, ...options, ...more });
+    await build(video);
+    await (await reviewer(out)).decide(2, "reject");
+    const left = (await asked(out)).map(([text]) => text);
+    expect(left).toHaveLength(3);
+    renameSync(video, space.path("two.mp4"));
+    for (const more of [{}, { maxHeight: 4000 }]) {
+      await build(space.path("two.mp4"), more);
+      expect((await asked(out)).map(([text]) => text)).toEqual(left);
       await (await reviewer(out)).decide(2, "reject");
-      const left = (await asked(out)).map(([text]) => text);
-      expect(left).toHaveLength(3);
-      renameSync(video, space.path("two.mp4"));
-      for (const more of [{}, { maxHeight: 4000 }]) {
-        await build(space.path("two.mp4"), more);
-        expect((await asked(out)).map(([text]) => text)).toEqual(left);
-        await (await reviewer(out)).decide(2, "reject");
-      }
-      rmSync(join(out, REVIEW));
-      expect(await asked(out)).toHaveLength(4);
-    },
-  );
+    }
+    rmSync(join(out, REVIEW));
+    expect(await asked(out)).toHaveLength(4);
+  });
 });

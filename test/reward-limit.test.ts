@@ -2,7 +2,6 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { evaluateDrama, serveRewards, trainDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
 import { linesFor, rollout } from "./support/scripted-drama.js";
 import { dramaModel, start, subjectModel, workspace } from "./support/workspace.js";
@@ -130,7 +129,7 @@ describe("--max-cost on the reward server", () => {
   });
 });
 
-it.each([["here"], ...(HAS_REDIS ? [["on a worker"]] : [])])("drama eval counts a paid embedder %s", async (where) => {
+async function expectPaidEmbedderCounted(where: "here" | "on a worker") {
   const [{ write, path }, embedder] = [workspace(), await dramaModel()];
   const redis = where === "here" ? undefined : await queue();
   redis?.worker();
@@ -155,7 +154,10 @@ it.each([["here"], ...(HAS_REDIS ? [["on a worker"]] : [])])("drama eval counts 
   const { status, usage } = await evaluateDrama({ ...options, maxCost: 1e6 });
   expect([status, usage.cost_usd >= texts().join("").length]).toEqual(["finished", true]);
   expect(texts().length).toBeGreaterThan(40);
-});
+}
+
+it("drama eval counts a paid embedder here", () => expectPaidEmbedderCounted("here"));
+it("drama eval counts a paid embedder on a worker", { tags: "queue" }, () => expectPaidEmbedderCounted("on a worker"));
 
 describe("a kept reply", () => {
   const OPEN = { ...step(1)[0], response: rollout(STORY, "for revenge"), ground_truth: "spite" };

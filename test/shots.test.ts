@@ -4,7 +4,6 @@ import { describe, expect, it } from "vitest";
 import { detectShots, RecapkitError } from "../dist/index.js";
 import { DATA, dataPath } from "./support/shared-data.js";
 import { matchCuts, realVideos } from "./support/shot-truth.js";
-import { HAS_FFMPEG } from "./support/videos.js";
 import { cli, workspace } from "./support/workspace.js";
 
 const SIZE = "s=160x90";
@@ -31,7 +30,7 @@ async function cutsOf(video) {
   return (await detectShots({ video })).shots.slice(1).map(({ start }) => start);
 }
 
-describe.skipIf(!HAS_FFMPEG)("drama shots (needs ffmpeg)", () => {
+describe("drama shots", { tags: "video" }, () => {
   it("rounds a cut down, so that frame 50 at 30 fps is not skipped (fault 17)", async () => {
     const video = film(
       joined([`${plain("red", 2, 30)},trim=end_frame=50`, `${plain("blue", 2, 30)},trim=end_frame=40`]),
@@ -132,7 +131,7 @@ describe.skipIf(!HAS_FFMPEG)("drama shots (needs ffmpeg)", () => {
   });
 });
 
-describe.skipIf(!DATA || !HAS_FFMPEG)("shots of real videos (needs RECAPKIT_TEST_DATA)", () => {
+describe.skipIf(!DATA)("shots of real videos (needs RECAPKIT_TEST_DATA)", { tags: "video" }, () => {
   it("finds the model-labelled cuts to the frame, and no others", async () => {
     const videos = realVideos();
     expect(videos).not.toEqual([]);

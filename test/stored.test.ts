@@ -22,7 +22,6 @@ import { optionsOf } from "./stored/v1-options.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { readJsonl } from "./support/shared-data.js";
 import { writeToyModel } from "./support/toy-model.js";
-import { HAS_FFMPEG } from "./support/videos.js";
 import { model, readBuilt, subjectModel, workspace } from "./support/workspace.js";
 import { standIn } from "./support/yt-dlp.js";
 
@@ -131,7 +130,7 @@ it("graphs are made again with no call", async () => {
   expect(readJson(path("graphs.json"))).toMatchObject(readJson(stored("graphs.json")));
 });
 
-describe.skipIf(!HAS_FFMPEG)("video (needs ffmpeg)", () => {
+describe("video", { tags: "video" }, () => {
   it("a dataset is built again with no call", async () => {
     const path = await expectNothingAsked(buildDrama, "drama", "drama/clips.jsonl");
     expect(readJson(path("drama/gt_graphs.json"))).toMatchObject(readJson(stored("drama/gt_graphs.json")));

@@ -8,7 +8,7 @@ import { srtLines, vttLines } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readSubtitles } from "../dist/drama/video/subtitles.js";
 import { buildDrama } from "../dist/index.js";
 import { textOf } from "./support/scripted-vision.js";
-import { ffmpeg, HAS_FFMPEG } from "./support/videos.js";
+import { ffmpeg } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";
 
 const VIDEO = "test/cases/drawing.mp4";
@@ -87,7 +87,7 @@ const CUES = [
   [2, 2.5],
 ].map(([start, end], at) => ({ start, end, text: SAID[at] }));
 
-describe.skipIf(!HAS_FFMPEG)("subtitles give only dialogue (needs ffmpeg)", () => {
+describe("subtitles give only dialogue", { tags: "video" }, () => {
   it("in the prompts of a build", async () => {
     const model = await visionModel();
     await buildDrama({ input: VIDEO, out: workspace().path("out"), ...model.options });

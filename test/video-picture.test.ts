@@ -10,7 +10,7 @@ import { statePath } from "../dist/jobs/state/state-folder.js";
 import { annotation } from "./support/annotations.js";
 import { framesOf } from "./support/scripted-vision.js";
 import { readJsonl } from "./support/shared-data.js";
-import { ffmpeg, HAS_FFMPEG, HAS_YT_DLP, serveVideos } from "./support/videos.js";
+import { ffmpeg, serveVideos } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";
 
 const RED = [200, 60, 40];
@@ -36,7 +36,7 @@ async function frameAndClip({ path, write }, source) {
 const tags = (space, primaries, transfer, range = "tv") =>
   `-colorspace ${space} -color_primaries ${primaries} -color_trc ${transfer} -color_range ${range}`.split(" ");
 
-describe.skipIf(!HAS_FFMPEG)("frames and clips look as a player shows them (needs ffmpeg)", () => {
+describe("frames and clips look as a player shows them", { tags: "video" }, () => {
   // Each Y, Cb and Cr is that red, in the standard that the row names. Those of BT.2020 and HLG are from zimg.
   it.each([
     ["BT.601", [101, 98, 190], tags("smpte170m", "smpte170m", "smpte170m")],
@@ -71,7 +71,7 @@ describe.skipIf(!HAS_FFMPEG)("frames and clips look as a player shows them (need
     expect(streamOf(clip)).toMatchObject(SDR);
   });
 
-  it.skipIf(!HAS_YT_DLP)("a clip that fetch once cut in HDR is cut again (needs yt-dlp)", async () => {
+  it("a clip that fetch once cut in HDR is cut again", async () => {
     const [{ path, write }, site] = [workspace(), await serveVideos("test/cases")];
     onTestFinished(site.close);
     const input = write("rows.jsonl", [annotation(0, { url: site.url("hdr.mp4"), start_time: 0, end_time: 3 })]);

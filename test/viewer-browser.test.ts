@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { exportDrama, exportMementos, formatResponse, serveViewer } from "../dist/index.js";
-import { HAS_CHROMIUM, launch, openTab, SCREENS, seriousFaults } from "./support/browser.js";
+import { launch, openTab, SCREENS, seriousFaults } from "./support/browser.js";
 import { readJsonl } from "./support/shared-data.js";
-import { driftingVideo, HAS_FFMPEG } from "./support/videos.js";
+import { driftingVideo } from "./support/videos.js";
 import * as made from "./support/viewed-folders.js";
 import { jsonl, model, start, traces, workspace } from "./support/workspace.js";
 
@@ -15,7 +15,7 @@ const CAPTIONS = new URLSearchParams({
   caption: "Theo fires Mara. Mara slaps Theo. Iris hides Theo. Zed paints Quinn.",
 });
 
-describe.skipIf(!HAS_CHROMIUM || !HAS_FFMPEG)("the viewer in a browser (needs chromium and ffmpeg)", () => {
+describe("the viewer in a browser", { tags: "browser" }, () => {
   const root = mkdtempSync(join(tmpdir(), "recapkit-view-"));
   const at = (name) => join(root, "out", name);
   let [browser, viewer, scorer, tour] = [];

@@ -8,10 +8,10 @@ import fc from "fast-check";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { exportMementos, formatResponse, serveViewer } from "../dist/index.js";
 import { annotation, csv, smallGraph } from "./support/annotations.js";
+import { PYTHON } from "./support/programs.js";
 import { readJsonl } from "./support/shared-data.js";
 import { cli, filesOf, jsonl, traces, workspace } from "./support/workspace.js";
 
-const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 const REVIEW = "recapkit-review.jsonl";
 const CARD = `---
 configs:
@@ -84,25 +84,24 @@ describe("opening", () => {
       expect((await viewer.call(`/tables/traces/${number}`)).detail.problem).toBe(rows[number - 1].problem);
   });
 
-  test.skipIf(!PYTHON)(
-    "a large row group from pyarrow, with lists in it, is read in parts and loses nothing",
-    async () => {
-      const space = workspace();
-      const rows = Array.from({ length: 600 }, (_, at) => ({
-        problem: `Problem ${at}.`,
-        blocks: Array.from({ length: 1 + (at % 7) }, (_, block) => `Step ${at} ${"and so on ".repeat(800 + block)}`),
-        summaries: Array(1 + (at % 7)).fill(`Did ${at}.`),
-      }));
-      const convert = `import sys, pyarrow.json as j, pyarrow.parquet as p
+  test("a large row group from pyarrow, with lists in it, is read in parts and loses nothing", {
+    tags: "python",
+  }, async () => {
+    const space = workspace();
+    const rows = Array.from({ length: 600 }, (_, at) => ({
+      problem: `Problem ${at}.`,
+      blocks: Array.from({ length: 1 + (at % 7) }, (_, block) => `Step ${at} ${"and so on ".repeat(800 + block)}`),
+      summaries: Array(1 + (at % 7)).fill(`Did ${at}.`),
+    }));
+    const convert = `import sys, pyarrow.json as j, pyarrow.parquet as p
 p.write_table(j.read_json(sys.argv[1]).combine_chunks(), sys.argv[2], write_page_index=True, write_batch_size=16)`;
-      const files = [space.write("rows.jsonl", rows), space.path("rows.parquet")];
-      execFileSync(PYTHON, ["-c", convert, ...files]);
-      const [plain, sliced] = [await view(files[0]), await view(files[1])];
-      for (let page = 1; page <= 12; page++)
-        expect((await sliced.list(`traces?page=${page}`)).rows).toEqual((await plain.list(`traces?page=${page}`)).rows);
-      expect((await sliced.call("/tables/traces/599")).key).toBe((await plain.call("/tables/traces/599")).key);
-    },
-  );
+    const files = [space.write("rows.jsonl", rows), space.path("rows.parquet")];
+    execFileSync(PYTHON, ["-c", convert, ...files]);
+    const [plain, sliced] = [await view(files[0]), await view(files[1])];
+    for (let page = 1; page <= 12; page++)
+      expect((await sliced.list(`traces?page=${page}`)).rows).toEqual((await plain.list(`traces?page=${page}`)).rows);
+    expect((await sliced.call("/tables/traces/599")).key).toBe((await plain.call("/tables/traces/599")).key);
+  });
 
   test("a download of M-Drama has its questions, clips and graphs, from JSON or a spreadsheet's CSV", async () => {
     const rows = [annotation(1), annotation(2), annotation(3, { video_id: "video_00002", answer: "F" })];

@@ -4,7 +4,6 @@ import { evaluateDrama, evaluateMementos, readStatus } from "../dist/index.js";
 import { optionsOf } from "./stored/v1-options.js";
 import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
-import { HAS_REDIS } from "./support/redis.js";
 import { rollout, startDramaModel } from "./support/scripted-drama.js";
 import { readJsonl } from "./support/shared-data.js";
 import { model, subjectModel, traces, workspace } from "./support/workspace.js";
@@ -168,7 +167,7 @@ describe("an evaluation", () => {
     expect([(await evaluateMementos({ ...options, sameModel: true })).rows.written, server.count]).toEqual([9, 3]);
   });
 
-  it.skipIf(!HAS_REDIS)("refuses a worker whose server has other weights (needs redis-server)", async () => {
+  it("refuses a worker whose server has other weights", { tags: "queue" }, async () => {
     const [run, redis] = [evaluation(), await queue()];
     const serving = (root) => subjectModel(right, { card: { root } });
     const [first, copy, other] = [await serving("one"), await serving("one"), await serving("two")];

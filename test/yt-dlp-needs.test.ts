@@ -1,13 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { annotation } from "./support/annotations.js";
 import { readJsonl } from "./support/shared-data.js";
-import { HAS_FFMPEG, HAS_YT_DLP } from "./support/videos.js";
 import { cli, workspace } from "./support/workspace.js";
 import { standIn } from "./support/yt-dlp.js";
 
 const WARNING = "WARNING: [youtube] No supported JavaScript runtime could be found. Only deno is enabled by default";
 
-describe.skipIf(!HAS_FFMPEG)("with no JavaScript runtime for yt-dlp (needs ffmpeg)", () => {
+describe("with no JavaScript runtime for yt-dlp", { tags: "video" }, () => {
   it("fetch says once what is needed, and blames no link", async () => {
     const space = workspace();
     const { env } = standIn(
@@ -31,10 +30,10 @@ describe.skipIf(!HAS_FFMPEG)("with no JavaScript runtime for yt-dlp (needs ffmpe
   });
 });
 
-it.skipIf(!HAS_YT_DLP).each([
+it.each([
   ["2.2.0", null],
   ["2.5.1", "deno 2.5.1"],
-])("doctor asks the real yt-dlp whether it takes Deno %s (needs yt-dlp)", async (version, found) => {
+])("doctor asks the real yt-dlp whether it takes Deno %s", { tags: "video" }, async (version, found) => {
   const space = workspace();
   const deno = space.write("deno", `#!/bin/sh\necho deno ${version}\n`);
   const { env } = standIn(

@@ -1,15 +1,10 @@
 """The parts of Drama's GRPO that need no model."""
 
 import math
-import os
 from itertools import product
 from random import Random
 
 import pytest
-
-if not os.environ.get("RECAPKIT_TEST_TRL"):
-    pytest.skip("needs RECAPKIT_TEST_TRL, and TRL", allow_module_level=True)
-
 import torch
 
 from recapkit import RecapkitError

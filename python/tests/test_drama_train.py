@@ -1,7 +1,6 @@
 """Drama's trainers on a tiny Qwen-VL, with rewards from the real server."""
 
 import json
-import os
 import shutil
 from dataclasses import replace
 from itertools import product
@@ -9,10 +8,6 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 import pytest
-
-if not os.environ.get("RECAPKIT_TEST_TRL"):
-    pytest.skip("needs RECAPKIT_TEST_TRL, and TRL", allow_module_level=True)
-
 import torch
 from rows import GRAPH, STORY, rollout
 from tiny_video_model import noise_clip, save_tiny_model, tiny_processor

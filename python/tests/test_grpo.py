@@ -1,14 +1,10 @@
 """A real GRPOTrainer on a tiny model, whose words are whole blocks so that chance finds the format."""
 
 import json
-import os
 
-import pytest
 from rows import GRAPH, STORY
 
 from recapkit.rewards.trl import DramaReward
-
-pytestmark = pytest.mark.skipif(not os.environ.get("RECAPKIT_TEST_TRL"), reason="needs RECAPKIT_TEST_TRL, and TRL")
 
 CAPTIONS = [STORY, "Mara slaps Theo.", "Odile sings.", "Zed waits."]
 WORDS = [

@@ -1,14 +1,9 @@
 """The block mask, and decoding with eviction, beside a dense mask in stock attention."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
-
-if not os.environ.get("RECAPKIT_TEST_TRL"):
-    pytest.skip("needs RECAPKIT_TEST_TRL, and the train extra", allow_module_level=True)
-
 import torch
 from tiny_memento import MARKS, SHAPES, dense_logprobs, dense_visibility, random_row, tiny_model, word_tokenizer
 

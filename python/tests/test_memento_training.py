@@ -1,16 +1,11 @@
 """Rows, new embeddings and CISPO. test/memento-train.test.ts runs the command."""
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-
-if not os.environ.get("RECAPKIT_TEST_TRL"):
-    pytest.skip("needs RECAPKIT_TEST_TRL, and the train extra", allow_module_level=True)
-
 import torch
 import trl
 from datasets import Dataset

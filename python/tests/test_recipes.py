@@ -10,12 +10,8 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-import pytest
-
-if not os.environ.get("RECAPKIT_TEST_TRL"):
-    pytest.skip("needs RECAPKIT_TEST_TRL, TRL, ffmpeg and qwen-vl-utils[decord]", allow_module_level=True)
-
 import datasets
+import pytest
 import torch
 import trl
 from rows import GRAPH, STORY

@@ -4,8 +4,6 @@ import { chromium } from "playwright-core";
 
 const executablePath = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).stdout?.trim();
 
-/** With RECAPKIT_TEST_BROWSER set, a missing Chromium fails its tests. Otherwise they are skipped. */
-export const HAS_CHROMIUM = Boolean(executablePath || process.env.RECAPKIT_TEST_BROWSER);
 export const SCREENS = { laptop: { width: 1366, height: 800 }, phone: { width: 390, height: 800 } };
 
 export const launch = () => chromium.launch({ executablePath });

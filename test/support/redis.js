@@ -5,8 +5,6 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-export const HAS_REDIS = Boolean(process.env.RECAPKIT_TEST_REDIS) || !spawnSync("redis-server", ["--version"]).error;
-
 async function freePort() {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -1,5 +1,11 @@
-import { delimiter, resolve } from "node:path";
 import fc from "fast-check";
+import { afterAll, vi } from "vitest";
 
 fc.configureGlobal({ seed: Number(process.env.RECAPKIT_TEST_SEED ?? 2026) });
-process.env.PATH = resolve("test/support/bin") + delimiter + process.env.PATH;
+
+// The next test file runs in the same process.
+afterAll(() => {
+  vi.unstubAllEnvs();
+  vi.restoreAllMocks();
+  vi.useRealTimers();
+});

@@ -5,7 +5,7 @@ import { join } from "node:path";
 export const DATA = process.env.RECAPKIT_TEST_DATA;
 
 export function dataPath(...parts) {
-  if (!DATA) throw new Error("Set RECAPKIT_TEST_DATA to the folder of test data (see docs/architecture.md).");
+  if (!DATA) throw new Error("Set RECAPKIT_TEST_DATA to the folder of test data (see docs/benchmark-data.md).");
   return join(DATA, ...parts);
 }
 

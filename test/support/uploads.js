@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
+import { PYTHON } from "./programs.js";
 import { workspace } from "./workspace.js";
-
-export const PYTHON = process.env.RECAPKIT_TEST_PYTHON;
 
 /**
  * Uploads folders to a hub on loopback. Gives, for each way of uploading and each folder, the paths that the hub was

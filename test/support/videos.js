@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createReadStream, existsSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -105,10 +105,3 @@ export async function serveVideos(folder, { ranges = true } = {}) {
   };
   return Object.assign(site, { origin, url: (name) => `${origin}/${encodeURIComponent(name)}`, close });
 }
-
-/** With RECAPKIT_TEST_VIDEO set, a missing program fails its tests. Otherwise they are skipped. */
-const has = (program, flag) => Boolean(process.env.RECAPKIT_TEST_VIDEO) || spawnSync(program, [flag]).status === 0;
-export const HAS_FFMPEG = has("ffmpeg", "-version");
-export const HAS_YT_DLP = HAS_FFMPEG && has("yt-dlp", "--version");
-export const HAS_LIBASS =
-  Boolean(process.env.RECAPKIT_TEST_VIDEO) || (HAS_FFMPEG && ffmpeg("-filters").includes(" subtitles "));
