@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { calibrate, DEFAULT_EMBEDDER } from "../dist/drama/graph/align/calibration.js";
-import { readStory } from "../dist/drama/graph/align/robust/story.js";
+import { readStory } from "../dist/drama/graph/align/robust/prepare-graph.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { VectorCache } from "../dist/models/embeddings/vector-cache.js";
 import { graphOf, stories, tell } from "../test/support/stories.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readSide } from "../dist/drama/graph/score/read-side.js";
+import { readScoreInput } from "../dist/drama/graph/score/read-input.js";
 import { alignGraphs } from "../dist/index.js";
 import { byWords, graph } from "./support/graphs.js";
 import { workspace } from "./support/workspace.js";
@@ -46,7 +46,7 @@ describe("spelling does not lower a score", () => {
 
 describe("drama score reads a caption from", () => {
   const caption = "Mara slaps Theo.";
-  const read = (given, id) => readSide(given, { encoding: "utf-8", id });
+  const read = (given, id) => readScoreInput(given, { encoding: "utf-8", id });
   const rows = [
     { video_id: "v1", caption: "Theo leaves." },
     { video_id: "v2", caption, question: "Who?" },

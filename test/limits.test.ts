@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Inputs } from "../bench/limits/inputs.js";
 import { csvRecords } from "../dist/datasets/csv-records.js";
 import { checkGraph } from "../dist/drama/graph/schema.js";
-import { readSide } from "../dist/drama/graph/score/read-side.js";
+import { readScoreInput } from "../dist/drama/graph/score/read-input.js";
 import { videoOf } from "../dist/drama/video/probe.js";
 import { readSubtitles } from "../dist/drama/video/subtitles.js";
 import { readCandidates } from "../dist/evaluation/answers/candidates.js";
@@ -68,7 +68,7 @@ describe("files", () => {
   });
 
   test.each<[string, number, (path: string) => Promise<unknown>]>([
-    ["a.txt", 17, (path) => readSide(path, { encoding: "utf-8" })],
+    ["a.txt", 17, (path) => readScoreInput(path, { encoding: "utf-8" })],
     ["config.json", 257, (path) => readShape(path, {})],
     ["a.srt", 51, (path) => readSubtitles({ path: path.replace(/srt$/, "mp4"), subtitles: [] }, { preferred: /en/ })],
   ])("%s of %d MB", async (name, megabytes, read) => {

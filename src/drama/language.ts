@@ -1,15 +1,15 @@
 export type Language = "en" | "zh";
 
-interface Wording {
-  /** As prompts name it. */
+interface LanguageInfo {
+  /** The language's name in prompts. */
   name: string;
-  /** Matches its codes in the names and tracks of subtitles. */
+  /** Matches the language's codes in subtitle file names and track tags. */
   codes: RegExp;
   summaryRequest: string;
   shotLine: (number: number, text: string) => string;
 }
 
-export const LANGUAGES: Record<Language, Wording> = {
+export const LANGUAGES: Record<Language, LanguageInfo> = {
   en: {
     name: "English",
     codes: /^en/i,
@@ -24,13 +24,13 @@ export const LANGUAGES: Record<Language, Wording> = {
   },
 };
 
-/** Whether a text is mainly Chinese, by its start. One character says about as much as three letters. */
+/** Whether the start of a text is mainly Chinese. One Chinese character counts as three Latin letters. */
 export function isChinese(text: string): boolean {
-  let lead = 0;
+  let balance = 0;
   for (let at = 0; at < Math.min(text.length, 600); at++) {
     const code = text.charCodeAt(at);
-    if (code >= 0x3400 && code <= 0x9fff) lead += 3;
-    else if ((code | 32) >= 97 && (code | 32) <= 122) lead--;
+    if (code >= 0x3400 && code <= 0x9fff) balance += 3;
+    else if ((code | 32) >= 97 && (code | 32) <= 122) balance--;
   }
-  return lead > 0;
+  return balance > 0;
 }

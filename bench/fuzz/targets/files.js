@@ -11,7 +11,7 @@ import { Fingerprints } from "../../../dist/drama/clips/folder/fingerprints-file
 import { bestRepairs, readRepairs } from "../../../dist/drama/clips/folder/repairs-file.js";
 import { readPredictions } from "../../../dist/drama/eval/predictions.js";
 import { readGraphs } from "../../../dist/drama/graph/graph-files.js";
-import { readSide } from "../../../dist/drama/graph/score/read-side.js";
+import { readScoreInput } from "../../../dist/drama/graph/score/read-input.js";
 import { readRun } from "../../../dist/evaluation/compare/read-run.js";
 import { LineCursor } from "../../../dist/viewer/table/line-cursor.js";
 import { annotation, csv, smallGraph } from "../../../test/support/annotations.js";
@@ -157,7 +157,7 @@ export const parsers = [
     run: (row) =>
       asFile("graphs.json", async ({ name }) => [
         (await readGraphs([name], options)).size,
-        await asFile("side.txt", (side) => readSide(side.name, options))(row),
+        await asFile("side.txt", (side) => readScoreInput(side.name, options))(row),
       ])(row),
   },
 ];

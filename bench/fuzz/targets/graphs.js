@@ -39,7 +39,7 @@ const aligned = (profile) => ({
   tokens: [
     ...wordsInFiles("dist/drama/graph/tidy.js"),
     ...wordsInFoldersOf(
-      profile === "saga" ? "dist/drama/graph/align/saga/profile.js" : "dist/drama/graph/language/labels.js",
+      profile === "saga" ? "dist/drama/saga/scorer/profile.js" : "dist/drama/graph/language/labels.js",
     ),
   ],
   run: onRow(async (graph) => {

@@ -8,19 +8,19 @@ import type { ErrorCode } from "../../support/error-codes.js";
 import { RecapkitError } from "../../support/errors.js";
 import { ID_FIELDS, looksLikeGraph } from "./schema.js";
 
-/** Where a dataset keeps its graphs. */
+/** The name of the file in which a dataset keeps its reference graphs. */
 export const GRAPHS_FILE = "gt_graphs.json";
 
 export const GRAPH_FIELDS = ["graph", "gt_graph", "scene_graph"];
 
-/** Of the `made_by` record in each graph that we write. */
+/** Written to each graph as `made_by.format_version`. */
 export const GRAPHS_VERSION = 1;
-/** About the longest text that Node can hold. */
+/** Close to the longest string that Node can hold. */
 const MAX_FILE_CHARS = 500 * 2 ** 20;
 
 /**
- * Graphs by id, from a map such as `gt_graphs.json` or from rows with an id and a graph. A lone graph has the id "".
- * Each is checked only when it is used, so one bad graph does not cost the rest.
+ * Reads graphs by id, from a map such as `gt_graphs.json` or from rows with an id and a graph. A graph with no id gets "".
+ * Graphs are validated only when they are used, so that one bad graph does not reject the whole file.
  */
 export async function readGraphs(
   inputs: readonly string[],
@@ -33,30 +33,27 @@ export async function readGraphs(
   );
   const expected = [...ID_FIELDS, ...GRAPH_FIELDS, "nodes"];
   for await (const found of readRows(sources, { ...options, expected, maxRowChars: MAX_FILE_CHARS })) {
-    const refuse = (code: ErrorCode, reason: string): RecapkitError =>
+    const rowError = (code: ErrorCode, reason: string): RecapkitError =>
       new RecapkitError(code, `${describePlace(found.place)}: ${reason}`);
-    if ("fault" in found) throw refuse("bad_graph", found.fault.message);
-    const entries = graphsIn(found.row);
-    if (!entries)
-      throw refuse(
-        "bad_graph",
-        `no graph is among its fields (${describeFields(found.row)}). To make graphs from captions, use: recapkit drama graph`,
-      );
+    if ("fault" in found) throw rowError("bad_graph", found.fault.message);
+    const entries = findGraphs(found.row);
+    const advice = "To make graphs from captions, use: recapkit drama graph";
+    if (!entries) throw rowError("bad_graph", `no graph is among its fields (${describeFields(found.row)}). ${advice}`);
     for (const [id, graph] of entries) {
       if (Number(firstField(graph, ["made_by.format_version"])?.value) > GRAPHS_VERSION)
-        throw refuse("newer_format", "it was made by a later version of recapkit. Upgrade to open it.");
-      if (graphs.has(id) && JSON.stringify(graphs.get(id)) !== JSON.stringify(graph))
-        throw refuse(
-          "bad_graph",
-          id === "" ? "a second graph has no video_id." : `${id} has two different graphs. Keep one.`,
-        );
+        throw rowError("newer_format", "it was made by a later version of recapkit. Upgrade to open it.");
+      if (graphs.has(id) && JSON.stringify(graphs.get(id)) !== JSON.stringify(graph)) {
+        const reason = id === "" ? "a second graph has no video_id." : `${id} has two different graphs. Keep one.`;
+        throw rowError("bad_graph", reason);
+      }
       graphs.set(id, graph);
     }
   }
   return graphs;
 }
 
-export function graphsIn(row: Row): [string, unknown][] | undefined {
+/** The `[id, graph]` pairs in a row, which may be a graph, hold one in a field, or map ids to graphs. */
+export function findGraphs(row: Row): [string, unknown][] | undefined {
   const id = String(firstField(row, ID_FIELDS)?.value ?? "").trim();
   if (looksLikeGraph(row))
     return [[id, Object.fromEntries(Object.entries(row).map(([key, cell]) => [key, structured(cell)]))]];

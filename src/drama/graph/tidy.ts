@@ -1,32 +1,32 @@
 import { memoized } from "../../support/memo.js";
+import { wordKey } from "./field-names.js";
 import { plain } from "./language/words.js";
 import type { Kind, SceneGraph, SceneNode } from "./schema.js";
-import { bareWord } from "./spelling.js";
 
-export interface TidyNode {
+export interface NormalizedNode {
   id: string;
   kind: Kind;
   /** An event's sentence, or another node's label. Never empty. */
   text: string;
-  /** An event's verb phrase, where it has a sentence too. */
+  /** An event's verb phrase if it also has a sentence, and otherwise "". */
   action: string;
 }
 
-export interface TidyEdge {
-  from: TidyNode;
+export interface NormalizedEdge {
+  from: NormalizedNode;
   relation: string;
-  to: TidyNode;
+  to: NormalizedNode;
 }
 
-export interface TidyGraph {
-  nodes: TidyNode[];
-  edges: TidyEdge[];
+export interface NormalizedGraph {
+  nodes: NormalizedNode[];
+  edges: NormalizedEdge[];
 }
 
 function synonyms<Name extends string>(table: Record<Name, string>): Map<string, Name> {
   const entries = Object.entries<string>(table);
   return new Map(
-    entries.flatMap(([name, words]) => [bareWord(name), ...words.split(" ")].map((word) => [word, name as Name])),
+    entries.flatMap(([name, words]) => [wordKey(name), ...words.split(" ")].map((word) => [word, name as Name])),
   );
 }
 
@@ -45,8 +45,8 @@ const RELATIONS = synonyms({
   NEXT_EVENT: "next followedby",
 });
 
-/** Also reads `Main Character`, `Event 2`, `SceneNode`, `Prop (ring)` and `Character/Person`. */
-const kindOf = memoized((type: string): Kind => {
+/** Reads a node's type. It also accepts `Main Character`, `Event 2`, `SceneNode`, `Prop (ring)` and `Character/Person`. */
+const parseKind = memoized((type: string): Kind => {
   const head = plain(type)
     .replace(/^\P{L}+/u, "")
     .split(/[^\p{L}\s_-]/u, 1)[0];
@@ -55,13 +55,13 @@ const kindOf = memoized((type: string): Kind => {
       .replace(/node\s*$/i, "")
       .split(/[\s_-]+/)
       .findLast(Boolean) ?? "";
-  return [type, head, lastWord].map((words) => KINDS.get(bareWord(words))).find(Boolean) ?? "other";
+  return [type, head, lastWord].map((words) => KINDS.get(wordKey(words))).find(Boolean) ?? "other";
 });
 
-/** Also reads `is agent of`. */
-const relationOf = memoized(
+/** Reads an edge's relation, such as `is agent of`. An unknown relation is kept, in UPPER_SNAKE_CASE. */
+const parseRelation = memoized(
   (written: string): string =>
-    RELATIONS.get(bareWord(written).replace(/^is/, "")) ??
+    RELATIONS.get(wordKey(written).replace(/^is/, "")) ??
     (
       plain(written)
         .toUpperCase()
@@ -70,36 +70,38 @@ const relationOf = memoized(
 );
 
 /**
- * Mends what has one reading: letter case, width and punctuation in a type, relation or id, other words for a type or
- * relation, an edge that points the wrong way, a node listed twice, a node with no text, and an edge to nowhere. The
- * result does not depend on the order of the lists.
+ * Fixes a graph's unambiguous faults: case, character width and punctuation in types, relations and ids; synonyms for types
+ * and relations; reversed edges; duplicate nodes; nodes with no text; and dangling edges. The result does not depend on the
+ * order of the lists.
  */
-export function tidyGraph(graph: Required<SceneGraph>): TidyGraph {
-  const byId = new Map<string, TidyNode>();
+export function tidyGraph(graph: Required<SceneGraph>): NormalizedGraph {
+  const byId = new Map<string, NormalizedNode>();
   for (const raw of graph.nodes) {
     const node = tidyNode(raw);
     if (node.text === "") continue;
-    // A node with no id has no edges, but is still a claim.
-    const id = raw.id === undefined || raw.id === null ? `\0${contentOf(node)}` : node.id;
-    const twin = byId.get(id);
-    if (!twin || contentOf(node) < contentOf(twin)) byId.set(id, { ...node, id });
+    // A node with no id can have no edges, but it still counts in the score.
+    const id = raw.id === undefined || raw.id === null ? `\0${contentKey(node)}` : node.id;
+    const duplicate = byId.get(id);
+    if (!duplicate || contentKey(node) < contentKey(duplicate)) byId.set(id, { ...node, id });
   }
   const ids = new Set(graph.nodes.map(({ id }) => textOf(id)));
-  const byBareId = new Map<string, TidyNode | undefined>();
+  const byBareId = new Map<string, NormalizedNode | undefined>();
   for (const id of ids)
-    if (bareWord(id)) byBareId.set(bareWord(id), byBareId.has(bareWord(id)) ? undefined : byId.get(id));
-  const nodeAt = (end: string): TidyNode | undefined => (ids.has(end) ? byId.get(end) : byBareId.get(bareWord(end)));
-  const edges: TidyEdge[] = [];
+    if (wordKey(id)) byBareId.set(wordKey(id), byBareId.has(wordKey(id)) ? undefined : byId.get(id));
+  const nodeAt = (end: string): NormalizedNode | undefined =>
+    ids.has(end) ? byId.get(end) : byBareId.get(wordKey(end));
+  const edges: NormalizedEdge[] = [];
   for (const edge of graph.edges) {
     const [from, to] = [nodeAt(textOf(edge.source)), nodeAt(textOf(edge.target))];
     if (!from || !to || from === to) continue;
-    const relation = relationOf(textOf(edge.relation));
+    const relation = parseRelation(textOf(edge.relation));
     edges.push(isBackwards(from.kind, relation, to.kind) ? { from: to, relation, to: from } : { from, relation, to });
   }
   return { nodes: [...byId.values()], edges };
 }
 
-export function contentOf({ kind, text, action }: TidyNode): string {
+/** A key that is equal for nodes that say the same thing. */
+export function contentKey({ kind, text, action }: NormalizedNode): string {
   return `${kind}\0${text}\0${action}`;
 }
 
@@ -107,12 +109,12 @@ function textOf(value: unknown): string {
   return typeof value === "string" ? value.trim() : typeof value === "number" ? String(value) : "";
 }
 
-export function tidyNode(node: SceneNode): TidyNode {
+export function tidyNode(node: SceneNode): NormalizedNode {
   const [name, sentence] = [plain(textOf(node.name)), plain(textOf(node.semantic_context))];
-  const named = kindOf(textOf(node.type));
+  const named = parseKind(textOf(node.type));
   const kind = named === "other" && sentence !== "" ? "event" : named;
-  const isTold = kind === "event" && sentence !== "";
-  return { id: textOf(node.id), kind, text: isTold ? sentence : name, action: isTold ? name : "" };
+  const hasSentence = kind === "event" && sentence !== "";
+  return { id: textOf(node.id), kind, text: hasSentence ? sentence : name, action: hasSentence ? name : "" };
 }
 
 function isBackwards(from: Kind, relation: string, to: Kind): boolean {

@@ -4,9 +4,9 @@ import { SHARED_LIMITS } from "../../http/limits.js";
 export const LIMITS = { ...SHARED_LIMITS, batch: 8192 } as const;
 
 const text = z.string().nullish();
-const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();
+export const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();
 
-/** Loose, since a field may come under M-Drama's name for it. */
+/** Unknown keys are allowed, since a field may arrive under M-Drama's name for it. */
 const rolloutRequest = z.looseObject({
   response: z.string().describe("The model's output: <caption>, <think> and <answer> blocks."),
   ground_truth: jsonOrText.describe(
@@ -27,38 +27,34 @@ const rolloutRequest = z.looseObject({
     .describe("Shared by the rollouts of one prompt. By default, those with the same reference."),
 });
 
-const switches = {
+const requestFlags = {
   fill: z.boolean().default(false).describe("Add `filled`, for a trainer that cannot take a null."),
   explain: z.boolean().default(false).describe("Add `alignment` and `graph`."),
 };
 
-export const singleRequest = rolloutRequest.extend(switches);
+export const singleRequest = rolloutRequest.extend(requestFlags);
 
-export const batchRequest = z.object({ rollouts: z.array(rolloutRequest), ...switches });
+export const batchRequest = z.object({ rollouts: z.array(rolloutRequest), ...requestFlags });
 
-export const openRlhfRequest = z.object({
-  query: z.array(z.string()).describe("Each prompt followed by its response."),
-  prompts: z.array(z.string().nullable()).nullish(),
-  labels: z.array(jsonOrText).describe("Each as `ground_truth`."),
-});
-
-const share = z.number().min(0).max(1);
+export const unitScore = z.number().min(0).max(1);
+/** The parts of a reward that can fail to be scored. The format score never fails. */
 const part = z.enum(["accuracy", "caption"]);
 
+/** A reward whose null parts are imputed. `stood_in` names those parts. */
 const filled = z.object({
-  reward: share,
-  outcome: share,
-  accuracy: share,
-  caption: share,
+  reward: unitScore,
+  outcome: unitScore,
+  accuracy: unitScore,
+  caption: unitScore,
   stood_in: z.array(part).describe("The parts whose value is the group's, and not this rollout's own."),
 });
 
 export const rewardReply = z.object({
-  reward: share.nullable().describe("outcome and caption, weighted. Null if a part that it needs is null."),
-  outcome: share.nullable().describe("accuracy and format, weighted: SAGA's `overall`."),
-  format: share,
-  accuracy: share.nullable(),
-  caption: share.nullable().describe("The graph-alignment reward."),
+  reward: unitScore.nullable().describe("outcome and caption, weighted. Null if a part that it needs is null."),
+  outcome: unitScore.nullable().describe("accuracy and format, weighted: SAGA's `overall`."),
+  format: unitScore,
+  accuracy: unitScore.nullable(),
+  caption: unitScore.nullable().describe("The graph-alignment reward."),
   task_type: z.enum(["MC", "OE", "SUMMARY"]),
   failures: z.array(z.object({ part, cause: z.string(), message: z.string() })).describe("Why a part is null."),
   notes: z.array(z.string()).describe("Why a part is 0 without being compared, such as no_caption."),
@@ -72,15 +68,9 @@ export const rewardReply = z.object({
 
 export const batchReply = z.object({ results: z.array(rewardReply) });
 
-export const openRlhfReply = z.object({
-  rewards: z.array(share),
-  scores: z.array(share),
-  extra_logs: z.record(z.string(), z.array(z.number())),
-});
-
 export type RolloutRequest = z.infer<typeof rolloutRequest>;
 export type Reward = z.infer<typeof rewardReply>;
-export type Filled = z.infer<typeof filled>;
-export type Part = z.infer<typeof part>;
+export type ImputedReward = z.infer<typeof filled>;
+export type RewardPart = z.infer<typeof part>;
 
-export const PARTS: readonly Part[] = part.options;
+export const REWARD_PARTS: readonly RewardPart[] = part.options;

@@ -1,4 +1,5 @@
 import { Registry } from "prom-client";
+import { watch } from "../../http/metrics.js";
 import type { RunningServer } from "../../http/server.js";
 import { startServer } from "../../http/start-server.js";
 import { LiveModels } from "../../jobs/calls/live-models.js";
@@ -12,18 +13,18 @@ import { checkEmbedder, Embedder } from "../graph/align/embedder.js";
 import { isPaid, payThrough } from "../graph/align/paid-embeddings.js";
 import { extractGraph, extractorOf, mixedExtractors, provenanceOf } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
+import { BatchScorer } from "./batch-scorer.js";
 import { modelJudge } from "./judge/model-judge.js";
-import { RewardMetrics } from "./metrics.js";
+import { createRewardMetrics } from "./metrics.js";
 import {
   type RewardModelSettings,
   type RewardServerOptions,
   type RewardServerSettings,
   rewardServerOptions,
 } from "./options.js";
-import { RewardDesk } from "./reward-desk.js";
-import type { Services } from "./rollout-scorer.js";
 import { rewardRoutes } from "./routes.js";
 import { LIMITS } from "./schemas.js";
+import type { ScoringServices } from "./score-rollout.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 import { openSpending, requirePrices } from "./spending.js";
 
@@ -38,7 +39,7 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
   const settings = parseOptions(rewardServerOptions, options);
   checkRewardModels(settings);
   const registry = new Registry();
-  const metrics = new RewardMetrics(registry);
+  const metrics = createRewardMetrics(registry);
   const spending = openSpending(settings, settings.onNotice);
   const models = new LiveModels({ ...settings, kept: spending, onUsage: (usage) => metrics.countUsage(usage) });
   const price = pricing(settings.price, settings.embedderUrl);
@@ -54,20 +55,17 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
   };
   try {
     const { services, about } = await openServices(settings, embedder, models);
-    const desk = new RewardDesk(services, metrics, settings);
-    metrics.watch("texts_embedded", "Texts sent to the embedder since the start.", () => embedder.vectors.embedded);
-    const limits = {
-      max_body_bytes: LIMITS.bodyBytes,
-      max_batch: desk.maxBatch,
-      max_pending: settings.maxPending,
-    };
+    const scorer = new BatchScorer(services, metrics, settings);
+    watch(registry, "rollouts_pending", "Rollouts in hand.", () => scorer.pending);
+    watch(registry, "texts_embedded", "Texts sent to the embedder since the start.", () => embedder.vectors.embedded);
+    const limits = { max_body_bytes: LIMITS.bodyBytes, max_batch: scorer.maxBatch, max_pending: settings.maxPending };
     return await startServer(
       {
         title: "recapkit rewards",
-        routes: rewardRoutes(desk),
+        routes: rewardRoutes(scorer),
         registry,
         maxBodyBytes: LIMITS.bodyBytes,
-        about: () => ({ ...about, limits, pending: desk.pending, ...spending?.about() }),
+        about: () => ({ ...about, limits, pending: scorer.pending, ...spending?.about() }),
         release,
       },
       settings,
@@ -78,7 +76,7 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
   }
 }
 
-/** What can be refused before anything is opened or sent. */
+/** Rejects bad combinations of options before anything is opened or sent. */
 export function checkRewardModels(settings: RewardModelSettings): void {
   const { model, judgeModel = model, baseUrl, judgeUrl, answerPrompt, summaryPrompt } = settings;
   if (!judgeModel && (judgeUrl || answerPrompt || summaryPrompt || baseUrl))
@@ -91,16 +89,16 @@ export function checkRewardModels(settings: RewardModelSettings): void {
   if (settings.maxCost !== undefined) requirePrices(settings);
 }
 
-/** Whatever is wrong with the settings shows here, and not as a null for every rollout. */
+/** Opens the models and graphs and scores one sample, so that a bad setting fails at start-up and not on every rollout. */
 async function openServices(
   settings: RewardServerSettings,
   embedder: Embedder,
   models: LiveModels,
-): Promise<{ services: Services; about: object }> {
+): Promise<{ services: ScoringServices; about: object }> {
   const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
   const extractor = extractorOf(settings);
   const ask = model ? await models.open(withZeroTemperature(settings)) : undefined;
-  // On one server, the two share its limit on requests in flight.
+  // On the same server, the extractor and the judge share one client, and so one limit on requests in flight.
   const isShared = judgeUrl === settings.baseUrl && !givenKey("judge", settings);
   const askJudge =
     judgeModel &&
@@ -122,7 +120,7 @@ async function openServices(
   const thresholds = await embedder.align(sample, sample, settings).then(
     () => embedder.thresholds(settings),
     (error) => {
-      // A server at its limit still starts, and says so to each request.
+      // A server that has reached its cost limit still starts, and reports the limit to each request.
       if (codeOf(error) !== AT_COST_LIMIT) throw error;
     },
   );

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { OpenCall } from "../../jobs/cost/budget.js";
+import type { CallBudget, OpenCall } from "../../jobs/cost/budget.js";
 import type { StageUsage } from "../../jobs/cost/usage.js";
 import { Waiters } from "../../jobs/scheduling/waiters.js";
 import { tryLock } from "../../jobs/state/lock.js";
@@ -11,18 +11,18 @@ import { RecapkitError } from "../../support/errors.js";
 
 export const AT_COST_LIMIT = "cost_limit";
 
-/** How soon a call that waits learns that another process's calls have ended. */
+/** How often a waiting call checks whether other processes have freed some budget. */
 const POLL_MS = 100;
-/** The number that a call's id begins with. */
-const SEAT = "CAST(id AS INTEGER)";
+/** SQL for the slot number that a call's id starts with. */
+const SLOT_SQL = "CAST(id AS INTEGER)";
 
 /**
- * Keeps all the servers on one folder within `--max-cost`, since a trainer may start one in each of its processes.
- * A call starts only once its worst case is on the disk, in the transaction that found room for it.
+ * Keeps all reward servers that share a cache folder within `--max-cost`, since a trainer may start one per process. Before
+ * a call is sent, its worst-case cost is reserved in SQLite, in the same transaction that checks the limit.
  */
-export class SharedBudget {
-  /** Each live process holds one numbered lock, and its calls carry the number. */
-  private readonly seat: number;
+export class SharedBudget implements CallBudget {
+  /** Each running server holds the file lock of one numbered slot, so that others can tell when it has died. */
+  private readonly slot: number;
   private readonly stop = new AbortController();
   private readonly waiters = new Waiters(this.stop.signal);
   private readonly unlock: () => void;
@@ -34,27 +34,27 @@ export class SharedBudget {
     private readonly store: Store,
     private readonly folder: string,
   ) {
-    let seat = 0;
-    let unlock = this.trySeat(seat);
-    while (!unlock) unlock = this.trySeat(++seat);
-    [this.seat, this.unlock] = [seat, unlock];
-    this.loseCallsOfTheDead();
+    let slot = 0;
+    let unlock = this.tryLockSlot(slot);
+    while (!unlock) unlock = this.tryLockSlot(++slot);
+    [this.slot, this.unlock] = [slot, unlock];
+    this.releaseDeadSlots();
     this.timer = setInterval(() => this.waiters.wake(), POLL_MS).unref();
   }
 
-  /** Waits while open calls may yet leave room, and throws where there is none without them. */
-  async open(worst: StageUsage): Promise<OpenCall> {
-    const id = `${this.seat} ${randomUUID()}`;
-    let outcome: Promise<void> | undefined;
+  /** Reserves a call's worst-case cost. Waits if calls in flight may yet leave room, and throws if it can never fit. */
+  async open(worstCase: StageUsage): Promise<OpenCall> {
+    const id = `${this.slot} ${randomUUID()}`;
+    let reserved: Promise<void> | undefined;
     await this.waiters.wait(() => {
       try {
-        outcome = this.tryOpen(id, worst);
+        reserved = this.tryOpen(id, worstCase);
       } catch (error) {
-        outcome = Promise.reject(error);
+        reserved = Promise.reject(error);
       }
-      return outcome !== undefined;
+      return reserved !== undefined;
     });
-    await outcome;
+    await reserved;
     const close = (): void => {
       if (this.stop.signal.aborted) return;
       this.store.loseOpenCalls(id);
@@ -70,39 +70,43 @@ export class SharedBudget {
     this.unlock();
   }
 
-  private tryOpen(id: string, worst: StageUsage): Promise<void> | undefined {
+  /** Returns the write of the reservation, or undefined if the call must wait. */
+  private tryOpen(id: string, worstCase: StageUsage): Promise<void> | undefined {
     const { store, limit } = this;
-    const cost = worst.cost_usd ?? 0;
-    const write = (): Promise<void> => store.openCall(id, worst, { isDurable: false });
+    const cost = worstCase.cost_usd ?? 0;
+    const write = (): Promise<void> => store.openCall(id, worstCase, { isDurable: false });
     if (!Number.isFinite(limit) || cost === 0) return write();
     let written: Promise<void> | undefined;
     store.durably(() => {
       const spent = store.spent();
-      if (spent + cost > limit) throw this.refusal(spent, cost);
+      if (spent + cost > limit) throw this.costLimitError(spent, cost);
       const open = store.db.value<number>("SELECT total(cost_usd) FROM open_calls WHERE NOT is_lost") ?? 0;
       if (spent + open + cost <= limit) written = write();
     });
-    if (!written) this.loseCallsOfTheDead();
+    if (!written) this.releaseDeadSlots();
     return written;
   }
 
-  private loseCallsOfTheDead(): void {
-    const seats = this.store.db.all<{ seat: number }>(
-      `SELECT DISTINCT ${SEAT} AS seat FROM open_calls WHERE NOT is_lost`,
+  private releaseDeadSlots(): void {
+    const slots = this.store.db.all<{ slot: number }>(
+      `SELECT DISTINCT ${SLOT_SQL} AS slot FROM open_calls WHERE NOT is_lost`,
     );
-    for (const { seat } of seats) if (seat !== this.seat) this.trySeat(seat)?.();
+    for (const { slot } of slots) if (slot !== this.slot) this.tryLockSlot(slot)?.();
   }
 
-  /** The system drops a lock when its process dies. The calls that it left open then stay at their worst case. */
-  private trySeat(seat: number): (() => void) | undefined {
-    const place = join(this.folder, STATE_FOLDER, "servers", String(seat));
-    mkdirSync(place, { recursive: true });
-    const unlock = tryLock(place, 0);
-    if (unlock) this.store.db.run(`UPDATE open_calls SET is_lost = 1 WHERE NOT is_lost AND ${SEAT} = ?`, seat);
+  /**
+   * Locks a slot if it is free. Its last holder has then died, so that server's open calls are marked lost: they count at
+   * their worst-case cost for good.
+   */
+  private tryLockSlot(slot: number): (() => void) | undefined {
+    const lockFolder = join(this.folder, STATE_FOLDER, "servers", String(slot));
+    mkdirSync(lockFolder, { recursive: true });
+    const unlock = tryLock(lockFolder, 0);
+    if (unlock) this.store.db.run(`UPDATE open_calls SET is_lost = 1 WHERE NOT is_lost AND ${SLOT_SQL} = ?`, slot);
     return unlock;
   }
 
-  private refusal(spent: number, cost: number): RecapkitError {
+  private costLimitError(spent: number, cost: number): RecapkitError {
     const [has, needs] = [spent, cost].map((dollars) => `$${Number(dollars.toPrecision(4))}`);
     return new RecapkitError(
       AT_COST_LIMIT,

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Kept, openStore } from "../../jobs/calls/live-models.js";
-import { costOfStage, type UsageReport } from "../../jobs/cost/usage.js";
+import { costOfStage, requirePrice, type UsageReport } from "../../jobs/cost/usage.js";
 import { statePath } from "../../jobs/state/state-folder.js";
 import { STATE_FILE, Store } from "../../jobs/state/store.js";
 import { baseUrlOf, defaultBaseUrl } from "../../models/base-url.js";
@@ -10,28 +10,26 @@ import { addressOf } from "../../models/server.js";
 import { cacheFolder } from "../../support/cache-folder.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
+import type { RewardModelSettings } from "./options.js";
 import { SharedBudget } from "./shared-budget.js";
 
-/** What a reward server has paid for, which outlasts it. */
+/** A reward server's stored replies and running cost. Both are kept on disk, so they survive a restart. */
 export interface Spending extends Kept {
-  /** For `/health`. */
+  /** The fields that `/health` reports. */
   about(): object;
   close(reason: unknown): void;
 }
 
-type SpendingSettings = { price: string[]; maxCost?: number } & Partial<
-  Record<"model" | "baseUrl" | "judgeModel" | "judgeUrl" | "embedder" | "embedderUrl" | "cache", string>
->;
-
-interface Hosted {
+interface HostedModel {
   name: string;
   address: string;
   price: Pricing;
 }
 
-const UNWRITABLE = ["EACCES", "EPERM", "EROFS", "ENOENT", "ENOTDIR"];
+const UNWRITABLE_CODES = ["EACCES", "EPERM", "EROFS", "ENOENT", "ENOTDIR"];
 
-function hostedModels(settings: SpendingSettings): Hosted[] {
+/** The extractor, judge and embedder, less those that are not called over HTTP. */
+function hostedModels(settings: RewardModelSettings): HostedModel[] {
   const { model, judgeModel = model, baseUrl = defaultBaseUrl(), judgeUrl = baseUrl, embedder, embedderUrl } = settings;
   return [
     [model, baseUrl],
@@ -42,28 +40,25 @@ function hostedModels(settings: SpendingSettings): Hosted[] {
   );
 }
 
-export function requirePrices(settings: SpendingSettings): void {
-  const one = { prompt: 1, cached: 0, completion: 1 };
-  const unknown = hostedModels(settings).find(({ name, price }) => price(name, one) === undefined)?.name;
-  if (unknown)
-    throw new RecapkitError(
-      "bad_option",
-      `--max-cost needs the price of ${unknown}. Give it in dollars per million tokens, such as --price ${unknown}=0.15,0.6, or 0,0 for a server of your own.`,
-    );
+export function requirePrices(settings: RewardModelSettings): void {
+  for (const { name, price } of hostedModels(settings)) requirePrice(name, price);
 }
 
-/** Undefined where no model is on a server. */
-export function openSpending(settings: SpendingSettings, onNotice?: (message: string) => void): Spending | undefined {
+/** Opens the cache folder and its budget. Undefined if no hosted model is used. */
+export function openSpending(
+  settings: RewardModelSettings,
+  onNotice?: (message: string) => void,
+): Spending | undefined {
   const { cache, maxCost } = settings;
   const hosted = hostedModels(settings);
   if (hosted.length === 0) return undefined;
-  // By the first model alone, so that adding a judge or changing a weight keeps the replies and the count.
+  // Only the first model names the folder, so that adding a judge or changing a weight keeps the replies and the cost.
   const folder = resolve(cache ?? cacheFolder(`rewards-v1/${folderName(hosted[0])}`));
   let store: Store;
   try {
     store = openStore(folder);
   } catch (error) {
-    if (!UNWRITABLE.includes(codeOf(error) ?? "")) throw error;
+    if (!UNWRITABLE_CODES.includes(codeOf(error) ?? "")) throw error;
     throw new RecapkitError(
       "bad_option",
       `Replies cannot be kept in ${folder} (${messageOf(error)}). Name another folder with --cache.`,
@@ -86,12 +81,13 @@ export function openSpending(settings: SpendingSettings, onNotice?: (message: st
   };
 }
 
-/** The same however the addresses are spelt or ordered, so that the count does not start again. */
-function folderName({ name, address }: Hosted): string {
+/** Ignores the spelling and order of the addresses, so that rewriting them does not reset the cost. */
+function folderName({ name, address }: HostedModel): string {
   const addresses = address.split(",").map((url) => addressOf(baseUrlOf({ baseUrl: url.trim() })));
   return shortHashOf([name, addresses.sort()]);
 }
 
+/** The calls and cost that a cache folder has recorded, if it exists. */
 export function usageIn(folder: string): UsageReport | undefined {
   if (!existsSync(statePath(folder, STATE_FILE))) return undefined;
   const store = new Store(folder);

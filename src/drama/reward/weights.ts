@@ -5,16 +5,17 @@ export interface Weights {
   captionWeight: number;
 }
 
-/** A part of no weight is not needed, so it may be null. */
-function mix(a: number | null, b: number | null, weightOfB: number): number | null {
+/** The weighted mean of two scores. Null if a score is null, unless that score's weight is 0. */
+function weightedMean(a: number | null, b: number | null, weightOfB: number): number | null {
   if ((a === null && weightOfB < 1) || (b === null && weightOfB > 0)) return null;
   return round((1 - weightOfB) * (a ?? 0) + weightOfB * (b ?? 0), 4);
 }
 
-export function combine(
+/** `outcome` mixes accuracy with format, and `reward` mixes `outcome` with the caption's score. */
+export function combineScores(
   { format, accuracy, caption }: { format: number; accuracy: number | null; caption: number | null },
   { formatWeight, captionWeight }: Weights,
 ): { reward: number | null; outcome: number | null } {
-  const outcome = mix(accuracy, format, formatWeight);
-  return { reward: mix(outcome, caption, captionWeight), outcome };
+  const outcome = weightedMean(accuracy, format, formatWeight);
+  return { reward: weightedMean(outcome, caption, captionWeight), outcome };
 }

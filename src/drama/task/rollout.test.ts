@@ -5,12 +5,9 @@ import { parseRollout, splitQuery } from "./rollout.js";
 const GOOD = "<caption>c</caption>\n<think>t</think> <answer>a</answer>";
 const READ = { caption: "c", think: "t", answer: "a", isWellFormed: true };
 
-it.each([`${GOOD}\n`, ` \n${GOOD}`, `${GOOD}<|im_end|>\n<|endoftext|>`, `${GOOD}</s>`])(
-  "J3: %j is well formed",
-  (text) => {
-    expect(parseRollout(text)).toEqual(READ);
-  },
-);
+it.each([`${GOOD}\n`, ` \n${GOOD}`, `${GOOD}<|im_end|>\n<|endoftext|>`, `${GOOD}</s>`])("%j is well formed", (text) => {
+  expect(parseRollout(text)).toEqual(READ);
+});
 
 it.each([
   ["<caption></caption><think> </think><answer></answer>", ""],
@@ -20,7 +17,7 @@ it.each([
   [GOOD.replace("t</", "<answer>x</answer></"), "a"],
   ["<think>t</think><caption>c</caption><answer>a</answer>", "a"],
   ["a", undefined],
-])("J4: %j is not, though its answer is read", (text, answer) => {
+])("%j is malformed, but its answer is read", (text, answer) => {
   const rollout = parseRollout(text);
   expect([rollout.isWellFormed, rollout.answer]).toEqual([false, answer]);
 });

@@ -6,6 +6,7 @@ const BLOCKS = ["caption", "think", "answer"] as const;
 
 type Block = (typeof BLOCKS)[number];
 
+/** The blocks of one sampled response. A block that was not found is undefined. */
 export interface Rollout extends Partial<Record<Block, string>> {
   /** Exactly the three blocks, in order, none empty, with only white space around them. */
   isWellFormed: boolean;
@@ -15,18 +16,18 @@ const TAG = /<(\/?)(caption|think|answer)>/gi;
 const WELL_FORMED = BLOCKS.flatMap((name) => [`<${name}>`, `</${name}>`]).join("");
 
 /**
- * Reads `<caption>…</caption><think>…</think><answer>…</answer>`, as far as a rollout keeps to it. `prompt` may have
- * opened the first block, as some chat templates do. Blocks that are tried out in the thinking do not count.
+ * Parses `<caption>…</caption><think>…</think><answer>…</answer>`, and recovers what it can from a malformed response.
+ * `prompt` may end with the first opening tag, as in some chat templates. Blocks drafted inside the thinking are ignored.
  */
 export function parseRollout(response: string, prompt?: string): Rollout {
-  const whole = openingOf(response, prompt) + withoutEndTokens(response);
+  const whole = prefilledTag(response, prompt) + withoutEndTokens(response);
   const { marker, stray, thinking, answer } = readThinking(whole);
-  // A model's own thinking, in its family's markers, comes before the blocks that the prompt asks for.
-  const isOwn = thinking !== undefined && !stray && !/^<\/?think>$/i.test(marker ?? "");
-  const text = isOwn ? answer : whole;
+  // A model may first think in its own family's markers, before the blocks that the prompt asks for.
+  const hasNativeThinking = thinking !== undefined && !stray && !/^<\/?think>$/i.test(marker ?? "");
+  const text = hasNativeThinking ? answer : whole;
   const all = [...text.matchAll(TAG)];
-  const tags = outsideThinking(text, all);
-  const blocks: Partial<Record<Block, string>> = isOwn ? { think: thinking.trim() } : {};
+  const tags = tagsOutsideThinking(text, all);
+  const blocks: Partial<Record<Block, string>> = hasNativeThinking ? { think: thinking.trim() } : {};
   let outside = text.slice(0, tags[0]?.index);
   for (const [at, tag] of tags.entries()) {
     const name = tag[2].toLowerCase() as Block;
@@ -34,13 +35,14 @@ export function parseRollout(response: string, prompt?: string): Rollout {
     if (tag[1]) outside += following;
     else if (name === "answer" || !blocks[name]) blocks[name] = following.trim();
   }
-  // Its opening tag may be in a prompt that we were not shown, so the caption counts, though the format cannot.
+  // The opening tag may be in a prompt that was not passed. The caption then counts, but the format is not well formed.
   if (tags[0]?.[0] === "</caption>") blocks.caption ??= text.slice(0, tags[0].index).trim();
-  const hasForm = !isOwn && all.map(([tag]) => tag).join("") === WELL_FORMED;
-  return { ...blocks, isWellFormed: hasForm && outside.trim() === "" && BLOCKS.every((name) => blocks[name]) };
+  const hasAllTags = !hasNativeThinking && all.map(([tag]) => tag).join("") === WELL_FORMED;
+  return { ...blocks, isWellFormed: hasAllTags && outside.trim() === "" && BLOCKS.every((name) => blocks[name]) };
 }
 
-function outsideThinking(text: string, all: RegExpExecArray[]): RegExpExecArray[] {
+/** Drops the tags that stand inside `<think>`, and think tags that are only quoted. */
+function tagsOutsideThinking(text: string, all: RegExpExecArray[]): RegExpExecArray[] {
   const tags: RegExpExecArray[] = [];
   let inner: RegExpExecArray[] | undefined;
   for (const tag of all) {
@@ -50,16 +52,17 @@ function outsideThinking(text: string, all: RegExpExecArray[]): RegExpExecArray[
     (inner ?? tags).push(tag);
     if (name === "<think>") inner ??= [];
   }
-  // A rollout that ends on its answer has only left out the closer.
+  // If the rollout ends with `</answer>`, it only forgot `</think>`, so the later tags count.
   return inner && /<\/answer>$/i.test(text.slice(-9)) ? [...tags, ...inner] : tags;
 }
 
-function openingOf(response: string, prompt: string | undefined): string {
+/** The opening tag that the prompt supplied, or "". With no prompt, an unmatched `</think>` implies one. */
+function prefilledTag(response: string, prompt: string | undefined): string {
   const tags: string[] = response.match(TAG) ?? [];
   const [first] = tags;
   if (prompt === undefined) {
     const before = tags.slice(0, tags.findIndex((tag) => tag.endsWith("think>")) + 1);
-    // A rollout that starts with its caption has only left out the opener.
+    // A rollout that starts with its caption did not start inside the thinking; it only forgot `<think>`.
     const hasCaption = /^\s*<caption>/.test(response) || first === "</caption>";
     return before.at(-1) === "</think>" && !hasCaption ? "<think>" : "";
   }
@@ -70,13 +73,13 @@ function openingOf(response: string, prompt: string | undefined): string {
 const ASSISTANT_TURN =
   /<\|im_start\|>assistant\n?|assistant<\|end_header_id\|>|<[|｜]assistant[|｜]>|<start_of_turn>model\n?|\[\/INST\]/gi;
 
-/** Splits text that holds a prompt and then its response. Undefined if the join cannot be found. */
+/** Splits text that holds a prompt followed by its response. Undefined if the boundary cannot be found. */
 export function splitQuery(query: string, prompt: string): { prompt: string; response: string } | undefined {
   const at = (end: number): { prompt: string; response: string } => ({
     prompt: query.slice(0, end),
     response: query.slice(end),
   });
-  // Decoding may have added a start token or widened the video's placeholder, so only the prompt's end is sought.
+  // Decoding may add a start token or expand the video placeholder, so search only for the end of the prompt.
   const ending = prompt.trimEnd().slice(-64);
   const found = query.startsWith(prompt)
     ? prompt.length

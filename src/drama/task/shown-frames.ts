@@ -3,7 +3,7 @@ import { FRAME_PIXELS } from "../../models/frames.js";
 import { framesAt, sizeWithin } from "../video/frames.js";
 import type { Video } from "../video/probe.js";
 
-/** A video's frames at these rising times, as a model is shown them. */
+/** Extracts a video's frames as labelled JPEGs, sized for a vision model. `moments` must be in ascending order of time. */
 export async function shownFrames(
   video: Video,
   moments: readonly { time: number; label: string }[],

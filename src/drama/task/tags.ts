@@ -1,33 +1,34 @@
 import { RowError } from "../../support/errors.js";
 import { isChinese, LANGUAGES, type Language } from "../language.js";
 
-export interface Tagged {
-  /** What follows the name in the opening tag. */
+export interface TaggedBlock {
+  /** The rest of the opening tag, such as ` n="3"`. */
   attributes: string;
   text: string;
 }
 
-/** Each `<name …>text</name>` of a reply. A block that is never closed ends where the next of its name begins. */
-export function taggedBlocks(reply: string, name: string): Tagged[] {
+/** Finds each `<name …>text</name>` in a model's reply. An unclosed block ends where the next one of that name begins. */
+export function taggedBlocks(reply: string, name: string): TaggedBlock[] {
   const tags = [...reply.matchAll(new RegExp(`<(/?)${name}(?![a-z_])([^<>]{0,200})>`, "gi"))];
   return tags.flatMap((tag, at) =>
     tag[1] ? [] : [{ attributes: tag[2], text: reply.slice(tag.index + tag[0].length, tags[at + 1]?.index).trim() }],
   );
 }
 
+/** The error for a reply that cannot be parsed. The model is shown `reason` when it is asked again. */
 export function badReply(reason: string): RowError {
   return new RowError("bad_reply", reason);
 }
 
-/** The text of a block that must be there. `where` starts the complaint. */
+/** The text of the last such block, which must exist and not be empty. `where` is the subject of the error message. */
 export function requiredBlock(reply: string, name: string, where = "it"): string {
   const text = taggedBlocks(reply, name).at(-1)?.text;
   if (text) return text;
   throw badReply(`${where} has no <${name}> block, or an empty one.`);
 }
 
-/** Blocks by the number in their opening tag. Each of `numbers` must be there. */
-export function numberedBlocks(reply: string, name: string, numbers: readonly number[]): Tagged[] {
+/** The blocks whose opening tags carry `numbers`, in that order. Throws if one is missing or empty. */
+export function numberedBlocks(reply: string, name: string, numbers: readonly number[]): TaggedBlock[] {
   const byNumber = new Map(
     taggedBlocks(reply, name).map((block) => [Number(/\d+/.exec(block.attributes)?.[0]), block]),
   );
@@ -44,14 +45,14 @@ export function yesOrNo(text: string, where: string): boolean {
   throw badReply(`${where} must hold yes or no, and nothing else.`);
 }
 
-/** Quotations and the cast's names are left out, since they may stay in their own language. */
+/** Throws unless `text` is in `language`. Quotations and the names in `cast` are ignored, since they may be in another. */
 export function requireLanguage(text: string, language: Language, cast: readonly string[]): void {
   const names = cast.map((line) => line.split(/[:：]/)[0].trim());
-  const own = names
+  const narration = names
     .reduce((rest, name) => rest.replaceAll(name, ""), text)
     .replace(/"[^"]*"|“[^“”]*”|「[^「」]*」/g, "");
-  // Names that are not on the list still begin with a capital.
-  const isOwnChinese = isChinese(own.replace(/\b[A-Z][a-z]+/g, ""));
-  if (/\p{L}/u.test(own) && isOwnChinese !== (language === "zh"))
+  // Capitalised words are removed too, since they are likely to be names that `cast` lacks.
+  const isInChinese = isChinese(narration.replace(/\b[A-Z][a-z]+/g, ""));
+  if (/\p{L}/u.test(narration) && isInChinese !== (language === "zh"))
     throw badReply(`it is not in ${LANGUAGES[language].name}.`);
 }

@@ -3,20 +3,20 @@ import type { Task } from "../annotations/task.js";
 import { captionOf } from "../graph/extract/extract-graph.js";
 import { promptText } from "./escape-tags.js";
 
-/** How the paper samples a clip, in training and in evaluation. */
+/** How the SAGA paper samples a clip's frames, in training and in evaluation. */
 export const SAMPLING = { fps: 2, maxFrames: 192, minPixels: 50_176, maxPixels: 100_352 } as const;
 
-/** The instructions for the three blocks. Every export and every evaluation takes its prompt from this file. */
-export function systemPrompt(own?: string): string {
-  return loadPrompt("drama/system", "--system-prompt", own);
+/** The instructions that ask for a caption, thinking and an answer. `file` replaces the shipped prompt. */
+export function systemPrompt(file?: string): string {
+  return loadPrompt("drama/system", "--system-prompt", file);
 }
 
-/** The user's words, which follow the video. */
+/** The text of the user message, which follows the video. */
 export function questionText({ question, options }: Pick<Task, "question" | "options">): string {
   return promptText(options.length > 0 ? `${question}\nOptions: [${options.join("; ")}]` : question);
 }
 
-/** The reply that a model is taught. */
+/** The target reply for supervised training. */
 export function referenceReply(parts: { caption: string; thinking: string; answer: string }): string {
   const { caption, thinking, answer } = parts;
   return `<caption>\n${captionOf(caption)}\n</caption>\n<think>\n${thinking}\n</think>\n<answer>\n${answer}\n</answer>`;

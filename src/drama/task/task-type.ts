@@ -1,21 +1,23 @@
 import { fieldKey } from "../../datasets/rows.js";
 
+/** Multiple choice, open-ended, or a summary of the clip. */
 export type TaskType = "MC" | "OE" | "SUMMARY";
 
-const SPELLINGS = new Map<string, TaskType>([
-  ...["mc", "mcq", "multiplechoice", "choice"].map((word): [string, TaskType] => [word, "MC"]),
-  ...["oe", "openended", "open", "freeform"].map((word): [string, TaskType] => [word, "OE"]),
-  ...["summary", "summarization", "summarisation", "caption", "synopsis"].map((word): [string, TaskType] => [
-    word,
-    "SUMMARY",
-  ]),
-]);
+const SPELLINGS: [TaskType, string[]][] = [
+  ["MC", ["mc", "mcq", "multiplechoice", "choice"]],
+  ["OE", ["oe", "openended", "open", "freeform"]],
+  ["SUMMARY", ["summary", "summarization", "summarisation", "caption", "synopsis"]],
+];
 
 export function namedTaskType(label: unknown): TaskType | undefined {
-  return SPELLINGS.get(fieldKey(String(label)));
+  const word = fieldKey(String(label));
+  return SPELLINGS.find(([, words]) => words.includes(word))?.[0];
 }
 
-/** M-Drama's own `task_type` is mostly a content category, which says nothing of this. Then the answer's shape decides. */
+/**
+ * Takes the first label that names a type. M-Drama's `task_type` is mostly a content category that names none, and then an
+ * answer that is a choice's letter means multiple choice.
+ */
 export function taskTypeOf(labels: readonly unknown[], answer: string): TaskType {
   const named = labels.map(namedTaskType).find(Boolean);
   return named ?? (/^\(?[A-J](?:[.)]?$|[.)] )/.test(answer.trim()) ? "MC" : "OE");

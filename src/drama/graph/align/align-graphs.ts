@@ -10,13 +10,13 @@ import { Embedder } from "./embedder.js";
 import { type ScorerOptions, type ScorerSettings, scorerOptions } from "./scorer-options.js";
 
 export interface AlignOptions extends ScorerOptions {
-  /** Gives a vector for each text, in place of the local model. `embedder` then names its model, and keys its cache. */
+  /** Replaces the local model, returning one vector per text. `embedder` then names its model, and keys its cache. */
   embed?: (texts: string[]) => Promise<ArrayLike<number>[]>;
 }
 
 const alignOptions = z.strictObject({ ...scorerOptions, embed: callback<Embed>() });
 
-const opened = new Map<string, Embedder>();
+const sharedEmbedders = new Map<string, Embedder>();
 const byName = new LRUCache<string, { embedder: Embedder; latest: Embed }>({ max: 8 });
 const byFunction = new WeakMap<Embed, Embedder>();
 
@@ -33,21 +33,22 @@ export async function alignGraphs(
   options: AlignOptions = {},
 ): Promise<Alignment> {
   const settings = parseOptions(alignOptions, options);
-  const embedder = settings.embed ? callersEmbedder(settings.embed, settings.embedder) : sharedEmbedder(settings);
+  const embedder = settings.embed ? customEmbedder(settings.embed, settings.embedder) : sharedEmbedder(settings);
   return embedder.align(reference, candidate, settings);
 }
 
-/** One for each model, for the life of the process. */
+/** Returns the process-wide embedder for these settings, so that each model is loaded once. */
 export function sharedEmbedder(settings: ScorerSettings & KeyOwner, onNotice?: (message: string) => void): Embedder {
   const { baseUrl, apiKey, embedderUrl, embedderKey } = settings;
-  const owner = embedderUrl ? { baseUrl, apiKey, embedderUrl, embedderKey } : {};
-  const key = JSON.stringify([settings.embedder, owner]);
-  const embedder = opened.get(key) ?? Embedder.open(settings, { ...owner, onNotice });
-  opened.set(key, embedder);
+  const credentials = embedderUrl ? { baseUrl, apiKey, embedderUrl, embedderKey } : {};
+  const key = JSON.stringify([settings.embedder, credentials]);
+  const embedder = sharedEmbedders.get(key) ?? Embedder.open(settings, { ...credentials, onNotice });
+  sharedEmbedders.set(key, embedder);
   return embedder;
 }
 
-function callersEmbedder(embed: Embed, name: string | undefined): Embedder {
+/** Caches vectors by the model's name if it has one, since a caller may pass a new closure on every call. */
+function customEmbedder(embed: Embed, name: string | undefined): Embedder {
   if (name === undefined) {
     if (!byFunction.has(embed)) byFunction.set(embed, Embedder.ofFunction(embed));
     return byFunction.get(embed) as Embedder;

@@ -1,56 +1,56 @@
 import { LRUCache } from "lru-cache";
 import type { VectorCache } from "../../../models/embeddings/vector-cache.js";
-import { checkGraph, checkGraphAsWritten } from "../schema.js";
 import type { Alignment, Embedded, Profile } from "./alignment.js";
 import type { Thresholds } from "./thresholds.js";
 
 export type ProfileName = "robust" | "saga";
 
-/** In characters of JSON: about 2,000 graphs of the usual size. */
+/** In characters of JSON, which is about 2,000 graphs of the usual size. */
 const REFERENCE_CACHE_SIZE = 2 ** 23;
 
-/** Scores candidates against references, which it reads once for all their rollouts. */
-export class Aligner<Read extends object = object> {
-  private readonly references = new LRUCache<string, Read>({
+/** Scores graphs with one profile. Prepared references are cached, since all rollouts of a prompt share one. */
+export class Aligner<Prepared extends object = object> {
+  private readonly references = new LRUCache<string, Prepared>({
     maxSize: REFERENCE_CACHE_SIZE,
     sizeCalculation: (_, json) => json.length,
   });
 
   private constructor(
-    private readonly profile: Profile<Read>,
+    private readonly profile: Profile<Prepared>,
     private readonly vectors: VectorCache,
-    private readonly check: typeof checkGraph,
   ) {}
 
-  /** The robust profile's dictionaries take a moment to load, so each profile loads when it is first used. */
-  static async of(name: ProfileName, vectors: VectorCache): Promise<Aligner> {
+  /** Loads a profile on first use, since the robust profile's dictionaries are slow to load. */
+  static async load(name: ProfileName, vectors: VectorCache): Promise<Aligner> {
     const profile =
-      name === "saga" ? (await import("./saga/profile.js")).saga : (await import("./robust/profile.js")).robust;
-    return new Aligner(profile as Profile<object>, vectors, name === "saga" ? checkGraphAsWritten : checkGraph);
+      name === "saga"
+        ? (await import("../../saga/scorer/profile.js")).saga
+        : (await import("./robust/profile.js")).robust;
+    return new Aligner(profile as Profile<object>, vectors);
   }
 
   async align(reference: unknown, candidate: unknown, thresholds: Thresholds): Promise<Alignment> {
-    const ours = this.readReference(reference);
-    const theirs = this.profile.read(this.check(candidate, "candidate"), "candidate");
-    const settled = this.profile.settle(ours, theirs);
-    if (settled) return settled;
-    const [embeddedReference, embeddedCandidate] = await Promise.all([this.embedded(ours), this.embedded(theirs)]);
+    const ref = this.prepareReference(reference);
+    const cand = this.profile.prepare(this.profile.check(candidate, "candidate"), "candidate");
+    const trivial = this.profile.alignTrivially(ref, cand);
+    if (trivial) return trivial;
+    const [embeddedReference, embeddedCandidate] = await Promise.all([this.embed(ref), this.embed(cand)]);
     return this.profile.align(embeddedReference, embeddedCandidate, thresholds);
   }
 
-  /** Keyed by content, since a caller may change a graph between calls. */
-  private readReference(reference: unknown): Read {
-    const graph = this.check(reference, "reference");
+  /** The cache is keyed by content, since a caller may modify a graph between calls. */
+  private prepareReference(reference: unknown): Prepared {
+    const graph = this.profile.check(reference, "reference");
     const key = JSON.stringify(graph);
-    let read = this.references.get(key);
-    if (!read) {
-      read = this.profile.read(graph, "reference");
-      this.references.set(key, read);
+    let prepared = this.references.get(key);
+    if (!prepared) {
+      prepared = this.profile.prepare(graph, "reference");
+      this.references.set(key, prepared);
     }
-    return read;
+    return prepared;
   }
 
-  private async embedded(graph: Read): Promise<Embedded<Read>> {
+  private async embed(graph: Prepared): Promise<Embedded<Prepared>> {
     return { graph, vectors: await this.vectors.get(this.profile.texts(graph)) };
   }
 }

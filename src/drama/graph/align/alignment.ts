@@ -2,7 +2,7 @@ import type { Vector } from "../../../models/embeddings/cosines.js";
 import type { Kind, SceneGraph } from "../schema.js";
 import type { Thresholds } from "./thresholds.js";
 
-/** A node, or as a `link` an edge. */
+/** A node, or an edge if `kind` is `link`. */
 export interface AlignedItem {
   kind: Kind | "link";
   text: string;
@@ -14,7 +14,7 @@ export interface AlignedPair {
   candidate: string;
   /** From 0 to 1. */
   credit: number;
-  /** Why the credit was cut, where a rule cut it. */
+  /** Why a rule reduced the credit, if one did. */
   note: string | null;
 }
 
@@ -24,29 +24,31 @@ export interface Alignment {
   semanticF1: number;
   structuralF1: number;
   matched: AlignedPair[];
-  /** In the reference alone. */
+  /** What only the reference has. */
   missing: AlignedItem[];
-  /** In the candidate alone. */
+  /** What only the candidate has. */
   invented: AlignedItem[];
-  /** Reference events that follow one another, and that the candidate does not put in that order. */
+  /** Consecutive reference events that the candidate does not put in that order. */
   outOfOrder: { earlier: string; later: string }[];
 }
 
 export const SEMANTIC_WEIGHT = 0.725;
 export const STRUCTURAL_WEIGHT = 0.275;
 
-/** One way to score. A graph is read once, and then serves any number of comparisons. */
-export interface Profile<Read> {
-  read(graph: Required<SceneGraph>, side: string): Read;
-  /** What must be embedded, in the order in which `align` gets the vectors. */
-  texts(graph: Read): string[];
-  /** The result, where it needs no vectors. */
-  settle(reference: Read, candidate: Read): Alignment | undefined;
-  align(reference: Embedded<Read>, candidate: Embedded<Read>, thresholds: Thresholds): Alignment;
+/** A method of scoring graphs. A graph is prepared once, and can then be compared any number of times. */
+export interface Profile<Prepared> {
+  /** Validates a graph. `side` is "reference" or "candidate", for error messages. */
+  check(graph: unknown, side: string): Required<SceneGraph>;
+  prepare(graph: Required<SceneGraph>, side: string): Prepared;
+  /** The texts to embed, in the order in which `align` expects their vectors. */
+  texts(graph: Prepared): string[];
+  /** The result if it needs no embeddings, as when a graph is empty. */
+  alignTrivially(reference: Prepared, candidate: Prepared): Alignment | undefined;
+  align(reference: Embedded<Prepared>, candidate: Embedded<Prepared>, thresholds: Thresholds): Alignment;
 }
 
-export interface Embedded<Read> {
-  graph: Read;
+export interface Embedded<Prepared> {
+  graph: Prepared;
   vectors: Vector[];
 }
 

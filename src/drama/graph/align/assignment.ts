@@ -1,15 +1,19 @@
 import { munkres } from "munkres";
 
+/** A possible match between a reference item (`row`) and a candidate item (`column`). */
 export interface Pair {
   row: number;
   column: number;
-  worth: number;
+  weight: number;
 }
 
-/** The one-to-one choice among `pairs` with the greatest total of `bonus + worth`, by row. No term may be negative. */
+/**
+ * Maximum-weight one-to-one matching (the Hungarian algorithm), sorted by row. Each pair counts `bonus + weight`, which must
+ * not be negative.
+ */
 export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonus = 0): Chosen[] {
   const byRow = (a: Pair, b: Pair): number => a.row - b.row;
-  // Mostly no two rows want the same column.
+  // Fast path: usually no two rows prefer the same column.
   const best = bestOfEachRow(pairs);
   if (new Set(best.map(({ column }) => column)).size === best.length) return best.sort(byRow);
 
@@ -24,7 +28,7 @@ export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonu
   for (const pair of pairs) {
     const row = rows.get(pair.row) as number;
     const column = columns.get(pair.column) as number;
-    costs[row][column] = -(bonus + pair.worth);
+    costs[row][column] = -(bonus + pair.weight);
     cells[row * columns.size + column] = pair;
   }
   return munkres(costs)
@@ -35,6 +39,6 @@ export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonu
 function bestOfEachRow<Chosen extends Pair>(pairs: readonly Chosen[]): Chosen[] {
   const best = new Map<number, Chosen>();
   for (const pair of pairs)
-    if (pair.worth > (best.get(pair.row)?.worth ?? Number.NEGATIVE_INFINITY)) best.set(pair.row, pair);
+    if (pair.weight > (best.get(pair.row)?.weight ?? Number.NEGATIVE_INFINITY)) best.set(pair.row, pair);
   return [...best.values()];
 }

@@ -8,8 +8,8 @@ import type { Calibration } from "./thresholds.js";
 
 export const DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
-/** What `calibrate` gives for these, as printed by bench/calibrate.js. */
-const KNOWN: Record<string, Calibration> = {
+/** Precomputed results of `calibrate`, as printed by bench/calibrate.js. */
+const KNOWN_CALIBRATIONS: Record<string, Calibration> = {
   "paraphrase-multilingual-minilm-l12-v2": {
     actionFloor: 0.332,
     actionFull: 0.559,
@@ -35,31 +35,22 @@ const KNOWN: Record<string, Calibration> = {
   "e5-small-v2": { actionFloor: 0.84, actionFull: 0.874, chineseShift: 0.101, labelFloor: 0.807, labelFull: 0.849 },
 };
 
-/** For a caller's own `embed` function, where its model is not named or not known. */
-export const GENERIC: Calibration = {
-  actionFloor: 0.4,
-  actionFull: 0.7,
-  chineseShift: 0,
-  labelFloor: 0.3,
-  labelFull: 0.65,
-};
-
-/** By the model's own name, whoever publishes or serves it. */
+/** Looks a model up by the last part of its name, so that its publisher or folder does not matter. */
 export function knownCalibration(embedder: string): Calibration | undefined {
   const name = embedder.toLowerCase().split(/[/\\]/).findLast(Boolean) ?? "";
-  return Object.hasOwn(KNOWN, name) ? KNOWN[name] : undefined;
+  return Object.hasOwn(KNOWN_CALIBRATIONS, name) ? KNOWN_CALIBRATIONS[name] : undefined;
 }
 
-/** A text, the same in other words, and something else. */
+/** A text, a paraphrase of it, and a text with another meaning. */
 type Probe = [string, string, string];
 
-/** Measures an embedder on the probes that come with the package. docs/alignment.md gives the method. */
+/** Finds an embedder's thresholds from the probes that ship with the package. docs/alignment.md gives the method. */
 export async function calibrate(vectors: VectorCache): Promise<Calibration> {
   const probes: Record<"actions" | "chinese_actions" | "labels", Probe[]> = JSON.parse(
     await readFile(new URL("calibration/probes.json", PACKAGE_ROOT), "utf8"),
   );
   const [actions, chinese, labels] = await Promise.all(
-    [probes.actions, probes.chinese_actions, probes.labels].map((list) => rampOf(list, vectors)),
+    [probes.actions, probes.chinese_actions, probes.labels].map((list) => fitRamp(list, vectors)),
   );
   if (actions.full - actions.floor < 0.005 || labels.full - labels.floor < 0.005)
     throw new RecapkitError(
@@ -75,12 +66,12 @@ export async function calibrate(vectors: VectorCache): Promise<Calibration> {
   };
 }
 
-/** Half of the other meanings get no credit, and nine rewordings in ten get all of it. */
-async function rampOf(probes: Probe[], vectors: VectorCache): Promise<{ floor: number; full: number }> {
+/** Picks thresholds at which half of the unrelated texts get no credit, and 90% of the paraphrases get full credit. */
+async function fitRamp(probes: Probe[], vectors: VectorCache): Promise<{ floor: number; full: number }> {
   const embedded = await Promise.all(probes.map((probe) => vectors.get(probe)));
   const quantile = (column: number, share: number): number =>
     embedded.map((probe) => dot(probe[0], probe[column])).sort((a, b) => a - b)[Math.floor(share * probes.length)];
   const floor = quantile(2, 0.5);
-  // Where the two kinds overlap that much, the ramp would be a cliff.
+  // If the two distributions overlap, the ramp would become a step, so `full` is kept well above the floor.
   return { floor, full: Math.max(quantile(1, 0.1), (floor + quantile(1, 0.5)) / 2) };
 }

@@ -6,17 +6,19 @@ import { type Embed, VectorCache } from "../../../models/embeddings/vector-cache
 import { type KeyOwner, type Keys, keysFor } from "../../../models/keys.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { untilSuccess } from "../../../support/memo.js";
+import { SAGA_THRESHOLDS } from "../../saga/scorer/thresholds.js";
 import { Aligner, type ProfileName } from "./aligner.js";
 import type { Alignment } from "./alignment.js";
-import { calibrate, DEFAULT_EMBEDDER, GENERIC, knownCalibration } from "./calibration.js";
+import { calibrate, DEFAULT_EMBEDDER, knownCalibration } from "./calibration.js";
 import type { ScorerSettings } from "./scorer-options.js";
-import { type Calibration, PUBLISHED, type Thresholds } from "./thresholds.js";
+import { type Calibration, GENERIC_CALIBRATION, type Thresholds } from "./thresholds.js";
 
-/** What this process was given. The settings may come from elsewhere, so they have no say in who gets a key. */
+/** This process's own credentials. They are kept apart from the settings, which a worker receives over the queue. */
 export type EmbedderAccess = HubOptions & KeyOwner & { keys?: Keys; payer?: Payer };
 
-const ENDPOINT = { timeoutMs: 30_000, retries: 3 };
-/** Text Embeddings Inference takes no more than 32 texts in a request unless it is told to. */
+const TIMEOUT_MS = 30_000;
+const RETRIES = 3;
+/** Texts per batch, and batches in flight. Text Embeddings Inference accepts at most 32 texts per request by default. */
 const BATCHING = {
   local: { size: 512, calls: 2 },
   endpoint: { size: 32, calls: 16 },
@@ -30,7 +32,7 @@ export function checkEmbedder({ embedder, embedderUrl }: Pick<ScorerSettings, "e
   baseUrlOf({ baseUrl: embedderUrl });
 }
 
-/** One embedding model, with all that depends on it: its vectors, its thresholds and its prepared references. */
+/** One embedding model, with its cached vectors, its thresholds and an aligner for each profile. */
 export class Embedder {
   readonly calibration: () => Promise<Calibration>;
   private readonly aligners: Partial<Record<ProfileName, Promise<Aligner>>> = {};
@@ -38,43 +40,35 @@ export class Embedder {
   private constructor(
     readonly name: string,
     readonly vectors: VectorCache,
-    unknown: () => Promise<Calibration> = () => calibrate(vectors),
-    /** Ends a local model's thread. */
+    measure: () => Promise<Calibration> = () => calibrate(vectors),
+    /** Stops a local model's worker thread. */
     readonly close: () => Promise<void> = async () => {},
   ) {
-    this.calibration = untilSuccess(async () => knownCalibration(name) ?? unknown());
+    this.calibration = untilSuccess(async () => knownCalibration(name) ?? measure());
   }
 
-  /** A caller's function is given nothing but the graphs' texts, so it is not calibrated. */
+  /** Wraps a caller's `embed`. It is not calibrated, so that it never receives anything but the graphs' texts. */
   static ofFunction(embed: Embed, name = "custom"): Embedder {
-    return new Embedder(name, new VectorCache(embed, BATCHING.caller), async () => GENERIC);
+    return new Embedder(name, new VectorCache(embed, BATCHING.caller), async () => GENERIC_CALIBRATION);
   }
 
-  /** Nothing is loaded or sent until a text needs a vector. */
-  static open({ embedder, embedderUrl, threads }: ScorerSettings, hooks: EmbedderAccess): Embedder {
-    // Now, since with a queue the address would reach Redis before anything is embedded.
+  /** Opens a local or hosted model lazily: nothing is loaded or sent until a text needs a vector. */
+  static open({ embedder, embedderUrl, threads }: ScorerSettings, access: EmbedderAccess): Embedder {
+    // Validate the address now. With --queue, it would otherwise be written to Redis before it is first used.
     checkEmbedder({ embedder, embedderUrl });
-    if (!embedder || !embedderUrl) return Embedder.local(embedder ?? DEFAULT_EMBEDDER, threads, hooks);
+    if (!embedder || !embedderUrl) return Embedder.local(embedder ?? DEFAULT_EMBEDDER, threads, access);
     const client = untilSuccess(async () => {
       const { openAiEmbed } = await import("../../../models/embeddings/openai-embed.js");
-      return openAiEmbed(
-        embedder,
-        {
-          baseUrl: embedderUrl,
-          keys: hooks.keys ?? keysFor("embedder", hooks),
-          timeoutMs: ENDPOINT.timeoutMs,
-        },
-        ENDPOINT.retries,
-        hooks.payer,
-      );
+      const keys = access.keys ?? keysFor("embedder", access);
+      return openAiEmbed(embedder, { baseUrl: embedderUrl, keys, timeoutMs: TIMEOUT_MS }, RETRIES, access.payer);
     });
     return new Embedder(embedder, new VectorCache(async (texts) => (await client())(texts), BATCHING.endpoint));
   }
 
-  private static local(name: string, threads: number, hooks: HubOptions): Embedder {
+  private static local(name: string, threads: number, access: HubOptions): Embedder {
     let loaded: LocalModel | undefined;
     const model = untilSuccess(async () => {
-      loaded = await (await import("../../../models/embeddings/local-model.js")).loadLocalModel(name, threads, hooks);
+      loaded = await (await import("../../../models/embeddings/local-model.js")).loadLocalModel(name, threads, access);
       return loaded;
     });
     const vectors = new VectorCache(async (texts) => (await model()).embed(texts), BATCHING.local);
@@ -83,7 +77,11 @@ export class Embedder {
 
   async thresholds({ profile, thresholds = {} }: Pick<ScorerSettings, "profile" | "thresholds">): Promise<Thresholds> {
     const given = Object.fromEntries(Object.entries(thresholds).filter(([, value]) => value !== undefined));
-    const all = { ...PUBLISHED, ...(profile === "saga" ? GENERIC : await this.calibration()), ...given };
+    const all = {
+      ...SAGA_THRESHOLDS,
+      ...(profile === "saga" ? GENERIC_CALIBRATION : await this.calibration()),
+      ...given,
+    };
     if (all.actionFloor >= all.actionFull || all.labelFloor >= all.labelFull)
       throw new RecapkitError(
         "bad_option",
@@ -97,7 +95,7 @@ export class Embedder {
     candidate: unknown,
     settings: Pick<ScorerSettings, "profile" | "thresholds">,
   ): Promise<Alignment> {
-    const aligner = this.aligners[settings.profile] ?? Aligner.of(settings.profile, this.vectors);
+    const aligner = this.aligners[settings.profile] ?? Aligner.load(settings.profile, this.vectors);
     this.aligners[settings.profile] = aligner;
     return (await aligner).align(reference, candidate, await this.thresholds(settings));
   }

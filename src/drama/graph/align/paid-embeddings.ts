@@ -1,4 +1,4 @@
-import type { Budget } from "../../../jobs/cost/budget.js";
+import type { CallBudget } from "../../../jobs/cost/budget.js";
 import { type StageUsage, stageUsage } from "../../../jobs/cost/usage.js";
 import type { ReplyCache } from "../../../jobs/state/store.js";
 import { CallError } from "../../../models/chat.js";
@@ -10,60 +10,62 @@ import { sum } from "../../../support/numbers.js";
 
 export interface PaidThrough {
   cache: ReplyCache;
-  budget?: Pick<Budget, "open">;
+  budget?: CallBudget;
   price: Pricing;
 }
 
-/** The marks that a model puts around a text. */
+/** The special tokens that a model adds around each text. */
 const EXTRA_TOKENS = 2;
 
 export function isPaid(model: string, price: Pricing): boolean {
   return (price(model, { prompt: 1e6, cached: 0, completion: 0 }) ?? 0) > 0;
 }
 
-/** Treats embeddings as replies: each call is counted before it is sent, and each vector is kept with its server. */
+/** Bills a hosted embedder like a chat model: each call is reserved against the budget, and each vector is cached. */
 export function payThrough({ cache, budget, price }: PaidThrough): Payer {
   return async (texts, attempt, server) => {
     const { model, address } = server;
     const keyOf = (text: string): string => hashOf(["embedding", model, address, text]);
-    const priced = (prompt: number): StageUsage => {
+    const usageFor = (prompt: number): StageUsage => {
       const usage = { prompt, cached: 0, completion: 0 };
       return stageUsage("embed", model, usage, price(model, usage));
     };
-    const kept = await Promise.all(texts.map((text) => cache.reply(keyOf(text))));
-    const known = kept.map((one) =>
-      one?.server && !weightsDiffer(one.server, server) ? decoded(one.text) : undefined,
+    const cached = await Promise.all(texts.map((text) => cache.reply(keyOf(text))));
+    const known = cached.map((item) =>
+      item?.server && !weightsDiffer(item.server, server) ? decodeVector(item.text) : undefined,
     );
     const missing = texts.filter((_, at) => !known[at]);
     if (missing.length === 0) return known as Float32Array[];
 
-    // No tokenizer makes more tokens than bytes.
-    const most = sum(missing.map((text) => Buffer.byteLength(text) + EXTRA_TOKENS));
-    const open = await budget?.open(priced(most));
-    const call = { call: open?.id };
+    // The worst case, since no tokenizer produces more tokens than bytes.
+    const maxTokens = sum(missing.map((text) => Buffer.byteLength(text) + EXTRA_TOKENS));
+    const reservation = await budget?.open(usageFor(maxTokens));
+    const call = { call: reservation?.id };
     try {
-      const { vectors, tokens = most } = await attempt(missing).catch(async (error) => {
+      const { vectors, tokens = maxTokens } = await attempt(missing).catch(async (error) => {
         if (error instanceof CallError && !error.charge) await cache.record(undefined, undefined, call);
         throw error;
       });
-      const isUsable = vectors.length === missing.length && vectors.every((one) => one.every(Number.isFinite));
-      const fresh = isUsable ? vectors.map((one) => new Float32Array(one)) : [];
+      const isUsable = vectors.length === missing.length && vectors.every((item) => item.every(Number.isFinite));
+      const fresh = isUsable ? vectors.map((item) => new Float32Array(item)) : [];
       await Promise.all([
-        cache.record({ ...priced(tokens), unusable_replies: Number(!isUsable) }, undefined, call),
-        ...fresh.map((one, at) => cache.record(undefined, { key: keyOf(missing[at]), text: encoded(one), server })),
+        cache.record({ ...usageFor(tokens), unusable_replies: Number(!isUsable) }, undefined, call),
+        ...fresh.map((item, at) =>
+          cache.record(undefined, { key: keyOf(missing[at]), text: encodeVector(item), server }),
+        ),
       ]);
       if (!isUsable) throw new CallError("rejected", "it did not give a vector of finite numbers for each text");
-      return known.map((one) => one ?? (fresh.shift() as Float32Array));
+      return known.map((item) => item ?? (fresh.shift() as Float32Array));
     } finally {
-      open?.close();
+      reservation?.close();
     }
   };
 }
 
-function encoded(vector: Float32Array): string {
+function encodeVector(vector: Float32Array): string {
   return Buffer.from(vector.buffer).toString("base64");
 }
 
-function decoded(text: string): Float32Array {
+function decodeVector(text: string): Float32Array {
   return new Float32Array(new Uint8Array(Buffer.from(text, "base64")).buffer);
 }

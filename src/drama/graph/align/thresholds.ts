@@ -1,34 +1,28 @@
-/** All are cosines. */
-export interface Thresholds extends Calibration {
-  /** `saga`: the least similarity of a triplet's end, by its type. */
-  character: number;
-  event: number;
-  prop: number;
-  scene: number;
-  /** `saga`: the least cosine and the least event similarity of two events on the timeline. */
-  timelineText: number;
-  timelineEvent: number;
-}
+import type { SagaThresholds } from "../../saga/scorer/thresholds.js";
 
-/** `robust`: credit rises evenly from none at a floor to full. */
+/** The thresholds of both profiles, on the scale of a cosine similarity. */
+export interface Thresholds extends Calibration, SagaThresholds {}
+
+/** The `robust` profile's thresholds for one embedder. Credit rises linearly from 0 at `…Floor` to 1 at `…Full`. */
 export interface Calibration {
   actionFloor: number;
   actionFull: number;
-  /** Comes off the cosine of two Chinese sentences, which an embedder may find more alike than two English ones. */
+  /** Subtracted from the cosine of two Chinese sentences, which an embedder may rate closer than two English ones. */
   chineseShift: number;
   labelFloor: number;
   labelFull: number;
 }
 
-export const PUBLISHED = {
-  character: 0.8,
-  event: 0.65,
-  prop: 0.7,
-  scene: 0.7,
-  timelineText: 0.65,
-  timelineEvent: 0.75,
+/** Used with a caller's own `embed` function, if its model is unnamed or has no built-in calibration. */
+export const GENERIC_CALIBRATION: Calibration = {
+  actionFloor: 0.4,
+  actionFull: 0.7,
+  chineseShift: 0,
+  labelFloor: 0.3,
+  labelFull: 0.65,
 };
 
+/** 0 up to `floor`, 1 from `full`, and linear in between. */
 export function ramp(value: number, floor: number, full: number): number {
   return value >= full ? 1 : Math.max(0, (value - floor) / (full - floor));
 }

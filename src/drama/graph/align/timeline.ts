@@ -1,9 +1,9 @@
-/** Which of a graph's events lead to which. */
+/** The order of a graph's events: its NEXT_EVENT edges and their transitive closure. Events are numbered from 0. */
 export class Timeline {
   /** Each event's direct successors and predecessors, without repeats or self-loops. */
   readonly next: number[][];
   readonly previous: number[][];
-  private readonly reached: Uint8Array;
+  private readonly reachable: Uint8Array;
 
   constructor(
     readonly size: number,
@@ -13,13 +13,13 @@ export class Timeline {
     for (const [from, to] of links) if (from !== to && !this.next[from].includes(to)) this.next[from].push(to);
     this.previous = this.next.map(() => []);
     for (const [from, next] of this.next.entries()) for (const to of next) this.previous[to].push(from);
-    this.reached = new Uint8Array(size * size);
+    this.reachable = new Uint8Array(size * size);
     for (let start = 0; start < size; start++) {
       const stack = [start];
       while (stack.length > 0) {
         for (const to of this.next[stack.pop() as number]) {
-          if (to === start || this.reached[start * size + to]) continue;
-          this.reached[start * size + to] = 1;
+          if (to === start || this.reachable[start * size + to]) continue;
+          this.reachable[start * size + to] = 1;
           stack.push(to);
         }
       }
@@ -30,27 +30,28 @@ export class Timeline {
     return this.next[event].length + this.previous[event].length > 0;
   }
 
-  /** Whether a path leads from one event to another. In a ring it does both ways. */
-  leads(from: number, to: number): boolean {
-    return this.reached[from * this.size + to] === 1;
+  /** Whether a path leads from one event to another. In a cycle, paths lead both ways. */
+  hasPath(from: number, to: number): boolean {
+    return this.reachable[from * this.size + to] === 1;
   }
 
+  /** Whether one event is strictly before another, which is never so within a cycle. */
   precedes(earlier: number, later: number): boolean {
-    return this.leads(earlier, later) && !this.leads(later, earlier);
+    return this.hasPath(earlier, later) && !this.hasPath(later, earlier);
   }
 
-  /** How many ordered pairs a path joins. */
+  /** The number of ordered pairs of events that a path joins. */
   countPaths(): number {
-    return this.reached.reduce((total, bit) => total + bit, 0);
+    return this.reachable.reduce((total, bit) => total + bit, 0);
   }
 
-  /** The nearest events after `start` for which `counts` holds. */
-  nextAmong(start: number, counts: (event: number) => boolean): number[] {
+  /** The nearest events after `start` that `accepts` selects, skipping over the others. */
+  nextAmong(start: number, accepts: (event: number) => boolean): number[] {
     const seen = new Set(this.next[start]);
     const found: number[] = [];
     for (const event of seen) {
       if (event === start) continue;
-      if (counts(event)) found.push(event);
+      if (accepts(event)) found.push(event);
       else for (const to of this.next[event]) seen.add(to);
     }
     return found;

@@ -1,12 +1,12 @@
 import type { SceneEdge, SceneGraph, SceneNode } from "../schema.js";
 
-export interface Named {
+export interface OutlineEntity {
   id: string;
   name: string;
 }
 
-/** Its lists hold ids. */
-export interface Beat {
+/** One event. `agents` do it, `targets` undergo it, and `scenes` locate it; all three hold ids. */
+export interface OutlineEvent {
   doers: string[];
   action: string;
   recipients: string[];
@@ -14,17 +14,17 @@ export interface Beat {
   sentence: string;
 }
 
-/** A graph without its plumbing: the beats are in order, so the timeline can have no gap and no ring. */
+/** What both extractors produce: entities, and events in story order. Its timeline cannot have a gap or a cycle. */
 export interface Outline {
-  characters: Named[];
-  props: Named[];
-  scenes: Named[];
+  characters: OutlineEntity[];
+  props: OutlineEntity[];
+  scenes: OutlineEntity[];
   holders: [character: string, prop: string][];
-  beats: Beat[];
+  beats: OutlineEvent[];
 }
 
-export function graphOfOutline({ characters, props, scenes, holders, beats }: Outline): Required<SceneGraph> {
-  const typed = (list: Named[], type: string): SceneNode[] => list.map(({ id, name }) => ({ id, type, name }));
+export function outlineToGraph({ characters, props, scenes, holders, beats }: Outline): Required<SceneGraph> {
+  const typed = (list: OutlineEntity[], type: string): SceneNode[] => list.map(({ id, name }) => ({ id, type, name }));
   const nodes = [...typed(characters, "Character"), ...typed(props, "Prop"), ...typed(scenes, "Scene")];
   const edges: SceneEdge[] = holders.map(([source, target]) => ({ source, relation: "HAS_PROP", target }));
   for (const [index, beat] of beats.entries()) {

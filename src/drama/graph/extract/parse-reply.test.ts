@@ -40,7 +40,7 @@ describe("reads as the same graph", () => {
   it.each(
     Object.entries({
       lines: LINES,
-      "talk and a fence": `Here is the graph:\n\`\`\`text\n${LINES}\n\`\`\`\nEach event is in order.`,
+      "chatter and a code fence": `Here is the graph:\n\`\`\`text\n${LINES}\n\`\`\`\nEach event is in order.`,
       "bullets, colons and CRLF": LINES.replace(/^(\w+) /gm, "- $1: ").replaceAll("\n", "\r\n"),
       "numbered events with a bar": LINES.replace(/^E /gm, "E1 | "),
       "other starts to a line": LINES.replace("E C1", "Event C1").replace("E C2", "EC2"),
@@ -55,15 +55,15 @@ describe("reads as the same graph", () => {
       "Python's quotes": JSON_TEXT.replaceAll('"', "'"),
       "a wrapper": `{"scene_graph": ${JSON_TEXT}}`,
       "other spellings": JSON_TEXT.replace('"Scene"', '"location"').replace('"source":"c1"', '"from":"Heiress (Mara)"'),
-      "an edge turned round": JSON_TEXT.replace(
+      "a reversed edge": JSON_TEXT.replace(
         '"source":"e1","relation":"TARGET_OF","target":"c2"',
         '"source":"c2","relation":"target_of","target":"e1"',
       ),
-      "F3: a stray edge and repeats": edited(
+      "a stray edge and repeats": edited(
         [GRAPH.nodes[0]],
         [GRAPH.edges[0], { source: "e1", relation: "TARGET_OF", target: "c9" }],
       ),
-      "F4: a node with no name": edited([{ id: "x", type: "Prop", name: null }]),
+      "a node with no name": edited([{ id: "x", type: "Prop", name: null }]),
     }),
   )("%s", (_, reply) => expect(parseGraphReply(reply)).toEqual(GRAPH));
 });

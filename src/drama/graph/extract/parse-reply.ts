@@ -2,67 +2,68 @@ import { jsonrepair } from "jsonrepair";
 import { field, firstField, isRow, type Row, structured } from "../../../datasets/rows.js";
 import { RowError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
+import { withStandardFields } from "../field-names.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
-import { respelt } from "../spelling.js";
-import { contentOf, tidyGraph, tidyNode } from "../tidy.js";
+import { contentKey, tidyGraph, tidyNode } from "../tidy.js";
 import { parseLines } from "./line-format.js";
-import { graphOfOutline } from "./outline.js";
+import { outlineToGraph } from "./outline.js";
 
 const TYPES = { character: "Character", event: "Event", prop: "Prop", scene: "Scene", other: "Other" };
 const TOO_LARGE = "the graph is far too large";
-/** Repairing takes time that grows with the square of the length. */
+/** JSON repair takes quadratic time, so longer replies are rejected instead. */
 const MAX_REPAIRED_CHARS = 30_000;
 
-/** Reads a model's graph, as lines or as JSON. Throws a `RowError` whose message tells the model what to mend. */
+/** Parses a model's graph, in the line format or as JSON. Throws a `RowError` that tells the model what to fix. */
 export function parseGraphReply(reply: string): Required<SceneGraph> {
-  const graph = /\bnodes["'“”]?\s*:\s*\[/i.test(reply) ? repaired(parseJson(reply)) : graphOfOutline(parseLines(reply));
+  const graph = /\bnodes["'“”]?\s*:\s*\[/i.test(reply)
+    ? graphFromJson(parseJson(reply))
+    : outlineToGraph(parseLines(reply));
   const isLong = graph.nodes.some(
     ({ name, semantic_context }) => `${name}${semantic_context}`.length > GRAPH_LIMITS.textChars,
   );
-  if (isLong) throw unusable(TOO_LARGE);
-  requireFew(graph.nodes, graph.edges);
+  if (isLong) throw badReply(TOO_LARGE);
+  checkSize(graph.nodes, graph.edges);
   return graph;
 }
 
-function requireFew(nodes: readonly unknown[], edges: readonly unknown[]): void {
-  if (nodes.length > GRAPH_LIMITS.nodes || edges.length > GRAPH_LIMITS.edges) throw unusable(TOO_LARGE);
+function checkSize(nodes: readonly unknown[], edges: readonly unknown[]): void {
+  if (nodes.length > GRAPH_LIMITS.nodes || edges.length > GRAPH_LIMITS.edges) throw badReply(TOO_LARGE);
 }
 
 function parseJson(reply: string): unknown {
   const body =
     [...reply.matchAll(/```[a-z]{0,20}([\s\S]*?)```/gi)].map((fence) => fence[1]).find((text) => /nodes/i.test(text)) ??
     reply;
-  // Closing an unfinished object would drop the end of the story in silence.
-  const outline = body.replace(/"[^"\\\n]*(?:\\.[^"\\\n]*)*("?)/g, (text, closer) => (closer ? "" : text));
-  if (outline.split(/[{[]/).length > outline.split(/[}\]]/).length) throw unusable("the JSON is unfinished");
+  // Reject truncated JSON, since repairing it would silently drop the end of the story.
+  const withoutStrings = body.replace(/"[^"\\\n]*(?:\\.[^"\\\n]*)*("?)/g, (text, closer) => (closer ? "" : text));
+  if (withoutStrings.split(/[{[]/).length > withoutStrings.split(/[}\]]/).length)
+    throw badReply("the JSON is unfinished");
   const json = body.slice(body.indexOf("{"), body.lastIndexOf("}") + 1);
   const value = structured(json);
   if (typeof value !== "string") return value;
   try {
     if (json.length <= MAX_REPAIRED_CHARS) return structured(jsonrepair(json));
   } catch {}
-  throw unusable("the JSON is broken");
+  throw badReply("the JSON is broken");
 }
 
-/** Mends what has one reading, and refuses the rest. */
-function repaired(value: unknown): Required<SceneGraph> {
+/** Converts parsed JSON to a graph. Unambiguous faults are fixed, and the others throw. */
+function graphFromJson(value: unknown): Required<SceneGraph> {
   const root = [value, ...(isRow(value) ? Object.values(value) : [])].find((part) =>
     Array.isArray(field(part, "nodes")),
   );
-  const [rawNodes, rawEdges] = [
-    field(root, "nodes"),
-    firstField(root, ["edges", "relations", "relationships", "links"])?.value,
-  ];
-  if (!Array.isArray(rawNodes) || !Array.isArray(rawEdges)) throw unusable('it needs the lists "nodes" and "edges"');
-  requireFew(rawNodes, rawEdges);
-  if (![...rawNodes, ...rawEdges].every(isRow)) throw unusable("every node and edge must be an object");
+  const rawNodes = field(root, "nodes");
+  const rawEdges = firstField(root, ["edges", "relations", "relationships", "links"])?.value;
+  if (!Array.isArray(rawNodes) || !Array.isArray(rawEdges)) throw badReply('it needs the lists "nodes" and "edges"');
+  checkSize(rawNodes, rawEdges);
+  if (![...rawNodes, ...rawEdges].every(isRow)) throw badReply("every node and edge must be an object");
   const text = (row: Row, ...names: string[]): string => {
     const found = firstField(row, names)?.value;
     return typeof found === "string" || typeof found === "number" ? String(found).trim() : "";
   };
 
   const nodes = rawNodes
-    .map((row: Row) => respelt(row, "node"))
+    .map((row: Row) => withStandardFields(row, "nodes"))
     .map((node) => ({
       id: text(node, "id") || text(node, "name", "label"),
       type: text(node, "type"),
@@ -70,10 +71,10 @@ function repaired(value: unknown): Required<SceneGraph> {
       semantic_context: text(node, "semantic_context", "context"),
     }));
   const contents = new Map<string, string>();
-  for (const node of nodes.map(tidyNode).filter((one) => one.text !== "")) {
-    if ((contents.get(node.id) ?? contentOf(node)) !== contentOf(node))
-      throw unusable(`two nodes have the id "${excerpt(node.id)}"`);
-    contents.set(node.id, contentOf(node));
+  for (const node of nodes.map(tidyNode).filter((item) => item.text !== "")) {
+    if ((contents.get(node.id) ?? contentKey(node)) !== contentKey(node))
+      throw badReply(`two nodes have the id "${excerpt(node.id)}"`);
+    contents.set(node.id, contentKey(node));
   }
   const idOf = (end: string): string => {
     const named = contents.has(end)
@@ -82,26 +83,22 @@ function repaired(value: unknown): Required<SceneGraph> {
     return named.length === 1 ? named[0].id : end;
   };
   const edges = rawEdges
-    .map((row: Row) => respelt(row, "edge"))
+    .map((row: Row) => withStandardFields(row, "edges"))
     .map((edge) => ({
       source: idOf(text(edge, "source", "from")),
       relation: text(edge, "relation", "type", "label"),
       target: idOf(text(edge, "target", "to")),
     }));
 
-  const tidy = tidyGraph({ nodes, edges });
-  const live = tidy.edges.filter(({ relation }) => relation !== "");
-  if (tidy.nodes.length < nodes.length / 2) throw unusable("most nodes have no name");
-  if (edges.length - live.length > Math.max(1, edges.length / 4))
-    throw unusable("many edges lack a relation, or name an id that no node has");
-  const distinct = new Map(
-    live.map(({ from, relation, to }) => [
-      `${from.id}\0${relation}\0${to.id}`,
-      { source: from.id, relation, target: to.id },
-    ]),
-  );
+  const normalized = tidyGraph({ nodes, edges });
+  const validEdges = normalized.edges.filter(({ relation }) => relation !== "");
+  if (normalized.nodes.length < nodes.length / 2) throw badReply("most nodes have no name");
+  if (edges.length - validEdges.length > Math.max(1, edges.length / 4))
+    throw badReply("many edges lack a relation, or name an id that no node has");
+  const kept = validEdges.map(({ from, relation, to }) => ({ source: from.id, relation, target: to.id }));
+  const distinct = new Map(kept.map((edge) => [`${edge.source}\0${edge.relation}\0${edge.target}`, edge]));
   return {
-    nodes: tidy.nodes.map(({ id, kind, text, action }) =>
+    nodes: normalized.nodes.map(({ id, kind, text, action }) =>
       kind === "event"
         ? { id, type: TYPES.event, name: action || text, semantic_context: text }
         : { id, type: TYPES[kind], name: text },
@@ -110,6 +107,6 @@ function repaired(value: unknown): Required<SceneGraph> {
   };
 }
 
-function unusable(reason: string): RowError {
+function badReply(reason: string): RowError {
   return new RowError("bad_reply", `${reason}.`);
 }

@@ -23,6 +23,7 @@ import { MAP_MODULE, type MadeGraph, mapCaption } from "./map-caption.js";
 import { type GraphsOptions, type GraphsSettings, graphsOptions } from "./options.js";
 import { planCaptions } from "./plan-captions.js";
 
+/** The output's name inside the run folder, from where it is moved to `--out`. */
 const STAGED_NAME = "graphs.json";
 
 /**
@@ -56,7 +57,7 @@ async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extracto
   const extractor = extractorOf(settings);
   const madeBy = provenanceOf(extractor);
   const found = await findSources(settings.input, { ...settings, except: runFolderOf(out) });
-  // A folder or a glob would take in the last run's output.
+  // Exclude the output file, which an input folder or glob would match on the second run.
   const sources = found.filter(({ name }) => settings.input.includes(name) || portablePaths([name], out)[0] !== "");
   return {
     job: dramaGraph.name,

@@ -7,12 +7,12 @@ import type { MadeGraph } from "./map-caption.js";
 
 export interface GraphsReport extends RunReport {
   made_by: Provenance;
-  /** Over all the graphs written. */
+  /** Totals over all graphs written. */
   nodes_by_type: Tally;
   edges: number;
 }
 
-/** Writes one JSON object of graphs by id, a graph to a line. */
+/** Writes the output file: one JSON object of graphs by id, with one graph per line. */
 export class GraphsFold implements Fold<string, MadeGraph, GraphsReport> {
   private readonly descriptor: number;
   private isOpen = true;
@@ -29,7 +29,7 @@ export class GraphsFold implements Fold<string, MadeGraph, GraphsReport> {
   }
 
   add(id: string, _: string, graph: MadeGraph): void {
-    // A server may name its model by a path.
+    // A model's name may be a local path, which should not end up in a shared file.
     const published = { ...graph, made_by: shareableJson(graph.made_by) };
     appendFileSync(this.descriptor, `${this.separator}${JSON.stringify(id)}: ${JSON.stringify(published)}`);
     this.separator = ",\n";
@@ -40,7 +40,7 @@ export class GraphsFold implements Fold<string, MadeGraph, GraphsReport> {
   end(report: RunReport): GraphsReport {
     appendFileSync(this.descriptor, "\n}\n");
     fsyncSync(this.descriptor);
-    // Before the file is renamed.
+    // The file must be closed before the job renames it into place.
     this.close();
     return { ...report, made_by: this.madeBy, nodes_by_type: this.nodes, edges: this.edges };
   }

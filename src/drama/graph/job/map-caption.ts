@@ -8,6 +8,7 @@ export const MAP_MODULE: string = import.meta.url;
 
 export type MadeGraph = Required<SceneGraph> & { made_by: Provenance & { format_version: number } };
 
+/** The map step of `drama graph`: one caption becomes a graph that records which extractor made it. */
 export async function mapCaption(caption: string, extractor: Extractor, ask?: Ask): Promise<MadeGraph> {
   const graph = await extractGraph(caption, extractor, ask);
   if (!graph.nodes.some(({ type }) => type === "Event"))

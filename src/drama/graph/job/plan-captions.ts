@@ -15,7 +15,7 @@ import { captionOf } from "../extract/extract-graph.js";
 import { ID_FIELDS } from "../schema.js";
 import { CAPTION_FIELDS, type GraphsSettings } from "./options.js";
 
-/** One caption for each clip. M-Drama repeats a clip's caption beside each of its questions. */
+/** Yields one unit per clip. M-Drama repeats a clip's caption beside each of its questions, so repeats are skipped. */
 export async function* planCaptions(
   sources: readonly Source[],
   settings: GraphsSettings,
@@ -26,28 +26,23 @@ export async function* planCaptions(
   const seen = new Map<string, { hash: string; place: Place }>();
   const rows = readRows(sources, { encoding: settings.encoding, expected: [...captionFields, ...idFields], signal });
   let read = 0;
-  for await (const found of withMapsOpened(rows, settings)) {
+  for await (const found of expandCaptionMaps(rows, settings)) {
     if (++read > (settings.limit ?? read)) return;
     const { place, progress } = found;
-    const unnamed = sources.length > 1 ? `${place.file}:${place.row}` : String(place.row);
+    const fallbackId = sources.length > 1 ? `${place.file}:${place.row}` : String(place.row);
     if ("fault" in found) {
-      yield { id: unnamed, place, progress, fault: found.fault };
+      yield { id: fallbackId, place, progress, fault: found.fault };
       continue;
     }
-    const given = firstField(found.row, idFields)?.value;
-    const head = { id: String(given ?? unnamed).trim(), place, progress };
+    const givenId = firstField(found.row, idFields)?.value;
+    const head = { id: String(givenId ?? fallbackId).trim(), place, progress };
     const text = firstField(found.row, captionFields)?.value;
     const fail = (cause: string, message: string): Planned<string> => ({ ...head, fault: { cause, message } });
+    const nameField = (flag: string): string => `The fields are ${describeFields(found.row)}; name one with ${flag}.`;
     if (typeof text !== "string") {
-      yield fail(
-        "no_caption",
-        `No text is in ${captionFields.join(", ")}. The fields are ${describeFields(found.row)}; name one with --caption-field.`,
-      );
-    } else if (typeof given === "object" || (settings.idField && given === undefined)) {
-      yield fail(
-        "no_id",
-        `No id is in ${idFields.join(", ")}. The fields are ${describeFields(found.row)}; name one with --id-field.`,
-      );
+      yield fail("no_caption", `No text is in ${captionFields.join(", ")}. ${nameField("--caption-field")}`);
+    } else if (typeof givenId === "object" || (settings.idField && givenId === undefined)) {
+      yield fail("no_id", `No id is in ${idFields.join(", ")}. ${nameField("--id-field")}`);
     } else {
       const caption = captionOf(text.replaceAll("\r\n", "\n"));
       const [hash, earlier] = [hashOf(caption), seen.get(head.id)];
@@ -64,8 +59,8 @@ export async function* planCaptions(
   if (read === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
 }
 
-/** Opens `{"video_1": "caption", "video_2": "caption"}`, which is a file's only row and has prose for every value. */
-async function* withMapsOpened(
+/** Expands a file of the form `{"video_1": "caption", "video_2": "caption"}` into one row per entry. */
+async function* expandCaptionMaps(
   rows: AsyncIterable<InputRow>,
   { captionField, idField }: GraphsSettings,
 ): AsyncGenerator<InputRow> {

@@ -1,6 +1,6 @@
 import { memoized } from "../../../support/memo.js";
+import { type Sides, sidesOf } from "./antonyms.js";
 import { looksLikePinyin, type Name, readName } from "./names.js";
-import { type Sides, sidesOf } from "./opposites.js";
 import { CHINESE_ROLE, isCastNoun, isDescribingWord, type Traits, traitsOf } from "./people.js";
 import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize } from "./words.js";
 

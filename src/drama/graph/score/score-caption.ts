@@ -16,11 +16,11 @@ import {
 } from "../extract/extract-graph.js";
 import type { SceneGraph } from "../schema.js";
 import { type ScoreOptions, scoreOptions } from "./options.js";
-import { readSide, type Side } from "./read-side.js";
+import { type GraphOrCaption, readScoreInput } from "./read-input.js";
 
 export { scoreOptions };
 
-/** An `Alignment` as JSON output spells it. */
+/** An `Alignment` with the snake_case keys of JSON output. */
 export interface AlignmentReport extends Pick<Alignment, "reward" | "matched" | "missing" | "invented"> {
   semantic_f1: number;
   structural_f1: number;
@@ -30,13 +30,13 @@ export interface AlignmentReport extends Pick<Alignment, "reward" | "matched" | 
 export interface ScoreReport extends AlignmentReport {
   profile: ProfileName;
   embedder: string;
-  /** Null where both sides were graphs. */
+  /** Null if both inputs were graphs. */
   extractor: Provenance | null;
   reference_graph: SceneGraph;
   candidate_graph: SceneGraph;
 }
 
-export function reportOf(alignment: Alignment): AlignmentReport {
+export function toAlignmentReport(alignment: Alignment): AlignmentReport {
   return snakeCased({ ...alignment }) as unknown as AlignmentReport;
 }
 
@@ -51,14 +51,13 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   signal?.throwIfAborted();
   requireModelForUrl(settings);
   const extractor = extractorOf(settings);
-  const sides = [await readSide(settings.reference, settings), await readSide(settings.candidate, settings)];
-  const hasCaption = sides.some((one) => "caption" in one);
-  const warning =
-    hasCaption &&
-    mixedExtractors(
-      sides.flatMap((one) => ("graph" in one ? [one.graph] : [])),
-      extractor,
-    );
+  const inputs = [
+    await readScoreInput(settings.reference, settings),
+    await readScoreInput(settings.candidate, settings),
+  ];
+  const hasCaption = inputs.some((input) => "caption" in input);
+  const givenGraphs = inputs.flatMap((input) => ("graph" in input ? [input.graph] : []));
+  const warning = hasCaption && mixedExtractors(givenGraphs, extractor);
   if (warning) settings.onNotice?.(warning);
   const models: LiveModels | undefined =
     hasCaption && extractor.model
@@ -67,19 +66,19 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
 
   const score = async (): Promise<ScoreReport> => {
     const ask = await models?.open(withZeroTemperature(settings));
-    const graphOf = async (one: Side, index: number): Promise<SceneGraph> => {
+    const toGraph = async (input: GraphOrCaption, index: number): Promise<SceneGraph> => {
       try {
-        return "graph" in one ? (one.graph as SceneGraph) : await extractGraph(one.caption, extractor, ask);
+        return "graph" in input ? (input.graph as SceneGraph) : await extractGraph(input.caption, extractor, ask);
       } catch (error) {
         if (!(error instanceof RowError)) throw error;
         const message = `The ${["reference", "candidate"][index]} has no graph: ${error.message}`;
         throw fatalError({ ...error.fault, message });
       }
     };
-    const [reference, candidate] = await Promise.all(sides.map(graphOf));
+    const [reference, candidate] = await Promise.all(inputs.map(toGraph));
     const embedder = sharedEmbedder(settings, settings.onNotice);
     return {
-      ...reportOf(await embedder.align(reference, candidate, settings)),
+      ...toAlignmentReport(await embedder.align(reference, candidate, settings)),
       profile,
       embedder: embedder.name,
       extractor: hasCaption ? provenanceOf(extractor) : null,

@@ -3,10 +3,11 @@ import { RowError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import type { TaskType } from "../../task/task-type.js";
 import type { Judge } from "./model-judge.js";
-import { speaksToJudge } from "./tampering.js";
+import { isPromptInjection } from "./prompt-injection.js";
 
 const MAX_ANSWER_CHARS = 20_000;
 
+/** A question's type and its reference answer. */
 export interface Expected {
   type: TaskType;
   answer: string;
@@ -14,10 +15,10 @@ export interface Expected {
   options: string[];
 }
 
-/** Why an answer got 0 without being judged. These are the rollout's own doing, and no failure. */
+/** Why an answer scored 0 without being judged. The rollout is at fault, so this is a score and not a failure. */
 export type AnswerNote = "no_answer" | "no_choice" | "answer_too_long" | "speaks_to_judge";
 
-/** Accuracy from 0 to 1. Throws a `RowError` where it cannot be known. */
+/** Scores an answer from 0 to 1, calling the judge only if no rule decides. Throws a `RowError` if it cannot be scored. */
 export async function markAnswer(
   answer: string | undefined,
   expected: Expected,
@@ -36,6 +37,6 @@ export async function markAnswer(
     return choice === undefined ? { value: 0, note: "no_choice" } : { value: Number(choice === wanted) };
   }
   if (answer === reference || (wordsOf(answer) !== "" && wordsOf(answer) === wordsOf(reference))) return { value: 1 };
-  if (speaksToJudge(answer, reference)) return { value: 0, note: "speaks_to_judge" };
+  if (isPromptInjection(answer, reference)) return { value: 0, note: "speaks_to_judge" };
   return { value: await judge({ type, question, reference, answer }, signal) };
 }

@@ -4,30 +4,30 @@ import { roughTokens } from "../../../models/tokenizer.js";
 import { defused } from "../../../support/text.js";
 import { parseGrade, parseVerdict } from "./verdicts.js";
 
-export interface Case {
+export interface JudgeInput {
   type: "OE" | "SUMMARY";
   question: string | undefined;
   reference: string;
   answer: string;
 }
 
-/** Gives a mark from 0 to 1, or throws. */
-export type Judge = (judged: Case, signal?: AbortSignal) => Promise<number>;
+/** Scores an open-ended answer (`OE`) or a summary from 0 to 1, or throws. */
+export type Judge = (input: JudgeInput, signal?: AbortSignal) => Promise<number>;
 
 const VERDICT_TOKENS = 20;
 
-/** Instructions go in the system turn, and the rollout's words as a JSON string, which they cannot break out of. */
-export function modelJudge(model: string, ask: Ask, own: { answerPrompt?: string; summaryPrompt?: string }): Judge {
+/** An LLM judge. Instructions go in the system message, and the rollout's text in a JSON string that it cannot escape. */
+export function modelJudge(model: string, ask: Ask, files: { answerPrompt?: string; summaryPrompt?: string }): Judge {
   const prompts = {
-    OE: loadPrompt("drama/judge-answer", "--answer-prompt", own.answerPrompt),
-    SUMMARY: loadPrompt("drama/judge-summary", "--summary-prompt", own.summaryPrompt),
+    OE: loadPrompt("drama/judge-answer", "--answer-prompt", files.answerPrompt),
+    SUMMARY: loadPrompt("drama/judge-summary", "--summary-prompt", files.summaryPrompt),
   };
   return ({ type, question, reference, answer }, signal) => {
-    const material =
+    const fields =
       type === "OE"
         ? { question, reference_answer: reference, answer_to_check: answer }
         : { reference_synopsis: reference, synopsis_to_grade: answer };
-    const content = defused(JSON.stringify(material, null, 1));
+    const content = defused(JSON.stringify(fields, null, 1));
     return ask({
       stage: type === "OE" ? "judge_answer" : "judge_summary",
       model,

@@ -9,28 +9,28 @@ const NO = /^(?:no|false|incorrect|wrong|0(?:\.0)?)\.?$|^no[.,!:]\s(?!.*\b(?:yes
 
 /** 1 for yes and 0 for no. */
 export function parseVerdict(reply: string): number {
-  return onlyMark(reply, "<verdict>yes</verdict> or <verdict>no</verdict>", (text) =>
+  return parseSingleScore(reply, "<verdict>yes</verdict> or <verdict>no</verdict>", (text) =>
     YES.test(text) ? 1 : NO.test(text) ? 0 : undefined,
   );
 }
 
-/** A grade of 1 to 10, over 10. */
+/** Reads a grade from 1 to 10, and returns it divided by 10. */
 export function parseGrade(reply: string): number {
-  return onlyMark(reply, "one grade from 1 to 10, as in <verdict>N</verdict>", (text) => {
+  return parseSingleScore(reply, "one grade from 1 to 10, as in <verdict>N</verdict>", (text) => {
     const grade = Number(GRADE.exec(text)?.[1]);
     return grade >= 1 && grade <= 10 ? grade / 10 : undefined;
   });
 }
 
-/** The mark in tags or, with none, on the first or last line. Two marks that differ are no mark. */
-function onlyMark(reply: string, wanted: string, read: (text: string) => number | undefined): number {
-  const markOf = (text: string): number | undefined => read(text.replace(/[*`"]/g, "").trim().replace(LABEL, ""));
-  const tagged = [...reply.matchAll(TAGGED)].map((match) => markOf(match[2]));
+/** Reads the score in tags or, without tags, on the first or last line. Throws if there is none, or two that differ. */
+function parseSingleScore(reply: string, wanted: string, read: (text: string) => number | undefined): number {
+  const scoreOf = (text: string): number | undefined => read(text.replace(/[*`"]/g, "").trim().replace(LABEL, ""));
+  const tagged = [...reply.matchAll(TAGGED)].map((match) => scoreOf(match[2]));
   const lines = reply.trim().split("\n");
-  const marks = new Set(
-    tagged.length > 0 ? tagged : [lines[0], lines[lines.length - 1]].flatMap((line) => markOf(line) ?? []),
+  const scores = new Set(
+    tagged.length > 0 ? tagged : [lines[0], lines[lines.length - 1]].flatMap((line) => scoreOf(line) ?? []),
   );
-  const [mark] = marks;
-  if (marks.size === 1 && mark !== undefined) return mark;
+  const [score] = scores;
+  if (scores.size === 1 && score !== undefined) return score;
   throw new RowError("bad_reply", `"${excerpt(reply)}" does not give ${wanted}.`);
 }

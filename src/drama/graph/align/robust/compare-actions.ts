@@ -1,9 +1,9 @@
-import { addedActions } from "../../language/frame.js";
-import { type Conflict, conflictOf } from "../../language/stance.js";
+import { addedActions } from "../../language/content-words.js";
+import { type Conflict, conflictOf } from "../../language/meaning-cues.js";
 import type { Pair } from "../assignment.js";
 import { ramp } from "../thresholds.js";
 import { type Comparison, tieBreak } from "./comparison.js";
-import type { Happening } from "./story.js";
+import type { Happening } from "./prepare-graph.js";
 
 const CONFLICT_CREDIT: Record<Conflict, number> = { negated: 0, "the opposite action": 0.2, "another amount": 0.6 };
 
@@ -30,13 +30,13 @@ export function compareActions(comparison: Comparison): ActionPair[] {
       // A plain denial keeps its place, so that the event it denies cannot earn credit from a looser match.
       const standing = conflict === "negated" ? ramp(likeness, actionFull, 1) : credit;
       if (standing === 0) continue;
-      const worth =
+      const weight =
         standing * (1 + ramp(likeness, actionFloor, 1) + POSITION_WEIGHT * (1 - Math.abs(r.position - c.position))) +
         tieBreak(r, c);
       pairs.push({
         row: r.index,
         column: c.index,
-        worth,
+        weight,
         likeness,
         credit,
         note: conflict ?? (commitment < 1 ? "hedged" : null),

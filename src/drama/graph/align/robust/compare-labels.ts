@@ -1,11 +1,11 @@
-import { sharedShare } from "../../language/frame.js";
+import { areOpposite } from "../../language/antonyms.js";
+import { sharedShare } from "../../language/content-words.js";
 import type { Label } from "../../language/labels.js";
 import { compareNames, type NameMatch } from "../../language/names.js";
-import { areOpposite } from "../../language/opposites.js";
 import { differIn, isAnimal, isHuman, isPlainNoun } from "../../language/people.js";
 import { ramp } from "../thresholds.js";
 import { type Comparison, withoutLift } from "./comparison.js";
-import type { Entity } from "./story.js";
+import type { Entity } from "./prepare-graph.js";
 
 export interface Likeness {
   credit: number;

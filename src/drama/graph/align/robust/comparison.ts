@@ -1,9 +1,9 @@
 import { cosineTable, dot, type Vector } from "../../../../models/embeddings/cosines.js";
-import { sharedAroundVerb } from "../../language/frame.js";
-import { takeOneSide } from "../../language/opposites.js";
+import { takeOneSide } from "../../language/antonyms.js";
+import { sharedAroundVerb } from "../../language/content-words.js";
 import type { Embedded } from "../alignment.js";
 import type { Calibration } from "../thresholds.js";
-import type { Happening, Part, Story } from "./story.js";
+import type { Happening, Part, Story } from "./prepare-graph.js";
 
 /** Parts of the two stories that stand for one another. Only events come several to a side. */
 export interface Match<Matched extends Part = Part> {

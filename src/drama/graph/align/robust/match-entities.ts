@@ -3,7 +3,7 @@ import { bestMatching, type Pair } from "../assignment.js";
 import type { ActionPair } from "./compare-actions.js";
 import { compareDescriptions, compareLabels, type Likeness } from "./compare-labels.js";
 import { type Comparison, type Match, tieBreak } from "./comparison.js";
-import type { Entity, Happening, Link } from "./story.js";
+import type { Entity, Happening, Link } from "./prepare-graph.js";
 
 /** Less than the lead that an exact label has, so that swapping two people's deeds never swaps the people. */
 const CONTEXT_WEIGHT = 0.35;
@@ -29,7 +29,7 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
       const deeds = shared[r.index * theirs.entities.length + c.index];
       if (likeness.credit === 0 && !(likeness.isPossible && deeds > 1)) continue;
       const context = (2 * deeds) / (r.links.length + c.links.length || 1);
-      const worth = likeness.credit * likeness.ceiling + likeness.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
+      const weight = likeness.credit * likeness.ceiling + likeness.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
       // Each deed in common is further reason to read a loose description as the same. A name needs none.
       const doubt = 1 - likeness.credit;
       const credit = likeness.isByName
@@ -39,7 +39,7 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
       candidates.push({
         row: r.index,
         column: c.index,
-        worth,
+        weight,
         credit: Math.max(credit, byDeeds) * likeness.ceiling,
         likeness,
       });

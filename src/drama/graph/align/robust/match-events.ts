@@ -2,9 +2,9 @@ import { bestMatching } from "../assignment.js";
 import { ramp } from "../thresholds.js";
 import { type ActionPair, completeness } from "./compare-actions.js";
 import type { Comparison, Match } from "./comparison.js";
-import { joinNeighbours } from "./join-events.js";
+import { joinNeighbours } from "./merge-events.js";
 import { mentionCredit, peopleCredit } from "./people-credit.js";
-import type { Entity, Happening, Story } from "./story.js";
+import type { Entity, Happening, Story } from "./prepare-graph.js";
 
 /** Pairs events for the greatest credit, and then lets a beat that one side tells in parts match as a whole. */
 export function matchEvents(
@@ -16,12 +16,12 @@ export function matchEvents(
   const images = new Map(cast.map((match) => [match.theirs[0], match]));
   const weighed = actions.map((pair) => ({
     ...pair,
-    worth: pair.worth * peopleCredit([ours.events[pair.row]], [theirs.events[pair.column]], images),
+    weight: pair.weight * peopleCredit([ours.events[pair.row]], [theirs.events[pair.column]], images),
   }));
   const pairs = firstTellings(bestMatching(weighed), theirs);
   const used = new Set(pairs.flatMap(({ row, column }) => [ours.events[row], theirs.events[column]]));
   return pairs
-    .sort((a, b) => b.worth - a.worth)
+    .sort((a, b) => b.weight - a.weight)
     .map((pair) => {
       const [r, c] = [ours.events[pair.row], theirs.events[pair.column]];
       const match = { ours: [r], theirs: [c], credit: pair.credit, note: pair.note };

@@ -1,5 +1,5 @@
 import type { Comparison, Match } from "./comparison.js";
-import type { Entity, Happening } from "./story.js";
+import type { Entity, Happening } from "./prepare-graph.js";
 
 /** The match of each of the candidate's characters. */
 export type Images = Map<Entity, Match<Entity>>;

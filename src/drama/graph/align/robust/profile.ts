@@ -1,21 +1,23 @@
 import { RecapkitError } from "../../../../support/errors.js";
 import { round } from "../../../../support/numbers.js";
+import { checkGraph } from "../../schema.js";
 import { type AlignedItem, type AlignedPair, type Profile, SEMANTIC_WEIGHT, STRUCTURAL_WEIGHT } from "../alignment.js";
 import { bestMatching } from "../assignment.js";
 import { compareActions } from "./compare-actions.js";
 import { Comparison, type Match } from "./comparison.js";
 import { matchEntities } from "./match-entities.js";
 import { matchEvents } from "./match-events.js";
+import { type Part, readStory, type Story } from "./prepare-graph.js";
 import { scoreClaims } from "./score-claims.js";
 import { checkPlaces, scoreOrder } from "./score-order.js";
-import { type Part, readStory, type Story } from "./story.js";
 
 /** SAGA's formula over one consistent mapping of the candidate onto the reference. docs/alignment.md has the rules. */
 export const robust: Profile<Story> = {
-  read: readStory,
+  check: checkGraph,
+  prepare: readStory,
   texts: (story) => story.texts,
 
-  settle(reference, candidate) {
+  alignTrivially(reference, candidate) {
     if (isEmpty(reference))
       throw new RecapkitError("empty_reference", "The reference graph is empty, so nothing can be scored against it.");
     if (!isEmpty(candidate)) return undefined;

@@ -1,7 +1,7 @@
 import { sum } from "../../../../support/numbers.js";
 import { type AlignedItem, describeLink, f1 } from "../alignment.js";
 import type { Comparison, Match } from "./comparison.js";
-import type { Link, Part } from "./story.js";
+import type { Link, Part } from "./prepare-graph.js";
 
 export interface ClaimScore {
   semanticF1: number;
@@ -13,7 +13,7 @@ export interface ClaimScore {
 /** An invented event costs at least what the reference's mean event is worth, and this many times that with no edge. */
 const LOOSE_INVENTION_COST = 2;
 
-type Side = "ours" | "theirs";
+type GraphOrCaption = "ours" | "theirs";
 
 /** An edge between two matches, and how often each side lists it. */
 interface Tie {
@@ -50,7 +50,7 @@ class Ties {
 /** Semantic F1 over claims: each event, each edge off the timeline, and each other node that no edge touches. */
 export function scoreClaims(comparison: Comparison, matchOf: Map<Part, Match>): ClaimScore {
   const ties = new Ties();
-  const tied = (side: Side): { link: Link; from?: Match; to?: Match; tie?: Tie }[] =>
+  const tied = (side: GraphOrCaption): { link: Link; from?: Match; to?: Match; tie?: Tie }[] =>
     comparison[side].links.map((link) => {
       const from = matchOf.get(link.from);
       const to = matchOf.get(link.to);
@@ -60,7 +60,7 @@ export function scoreClaims(comparison: Comparison, matchOf: Map<Part, Match>): 
     });
   const links = { ours: tied("ours"), theirs: tied("theirs") };
 
-  const tally = (side: Side): { earned: number; claims: number; unmatched: AlignedItem[] } => {
+  const tally = (side: GraphOrCaption): { earned: number; claims: number; unmatched: AlignedItem[] } => {
     const { entities, events } = comparison[side];
     // A beat that the candidate tells in two parts is still one beat.
     const weightOf = (match: Match | undefined): number => (side === "theirs" && match ? 1 / match.theirs.length : 1);

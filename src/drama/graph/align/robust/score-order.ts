@@ -1,6 +1,6 @@
 import { type Alignment, f1 } from "../alignment.js";
 import type { Comparison, Match } from "./comparison.js";
-import type { Happening, Part, Story } from "./story.js";
+import type { Happening, Part, Story } from "./prepare-graph.js";
 
 export interface OrderScore {
   /** Undefined where the reference orders nothing. */
@@ -29,7 +29,7 @@ export function checkPlaces(
     for (const other of beat.credit > 0 ? earning : []) {
       const [otherR, otherC] = [other.ours[0].index, other.theirs[0].index];
       const [isBefore, isAfter] = [ours.timeline.precedes(r, otherR), ours.timeline.precedes(otherR, r)];
-      const [saysBefore, saysAfter] = [theirs.timeline.leads(c, otherC), theirs.timeline.leads(otherC, c)];
+      const [saysBefore, saysAfter] = [theirs.timeline.hasPath(c, otherC), theirs.timeline.hasPath(otherC, c)];
       if (isBefore || isAfter) ordered++;
       // A doubtful match says little of the order.
       const weight = stepCredit(beat, other);

@@ -1,11 +1,11 @@
-import { withoutCameraTalk } from "./camera-talk.js";
+import { withoutCameraTalk } from "./camera-directions.js";
 import { findVerb, type Verb } from "./find-verb.js";
 import { isSomeone, lastPhraseStart, phraseAt } from "./phrases.js";
+import { type Predicate, readPredicate } from "./predicates.js";
 import { hasJoint, RELATIVES, type Segment, SUBORDINATORS, splitSegments } from "./segments.js";
 import { joinSubjects, subjectStart, tellsEvent, withoutAdverbs } from "./subjects.js";
 import type { Token } from "./tokens.js";
 import { isAdverb } from "./verb-evidence.js";
-import { type Predicate, readPredicate } from "./verb-group.js";
 import { REPORTING_VERBS } from "./vocabulary.js";
 
 export interface Clause {

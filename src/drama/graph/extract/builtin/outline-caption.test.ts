@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { faultOf } from "../../../../support/errors.js";
 import { checkGraph } from "../../schema.js";
-import { graphOfOutline, type Outline } from "../outline.js";
+import { type Outline, outlineToGraph } from "../outline.js";
 import { tagWords } from "./lexicon.js";
 import { outlineCaption } from "./outline-caption.js";
 
@@ -123,7 +123,7 @@ describe("any input", () => {
       fc.property(fc.oneof(wordy, fc.string({ unit: "grapheme" })), (caption) => {
         const outline = outlineOrCause(caption);
         if (typeof outline === "string") return outline === "not_english";
-        const { nodes, edges } = graphOfOutline(outline);
+        const { nodes, edges } = outlineToGraph(outline);
         const ids = new Set(nodes.map(({ id }) => id));
         return ids.size === nodes.length && edges.every(({ source, target }) => ids.has(source) && ids.has(target));
       }),
@@ -132,7 +132,7 @@ describe("any input", () => {
   });
 
   it.each(["Mara hits Theo. ", "a man and ", "x", "(", "Mara's ", "Zed "])("fits a graph for a flood of %j", (unit) => {
-    const graph = graphOfOutline(outlineCaption(`A man sees ${unit.repeat(40_000 / unit.length)}`));
+    const graph = outlineToGraph(outlineCaption(`A man sees ${unit.repeat(40_000 / unit.length)}`));
     expect(() => checkGraph(graph, "candidate")).not.toThrow();
   });
 

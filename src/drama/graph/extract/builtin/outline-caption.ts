@@ -1,12 +1,12 @@
 import { RowError } from "../../../../support/errors.js";
 import type { Outline } from "../outline.js";
-import { foldAsides } from "./asides.js";
-import { BeatTeller } from "./beats.js";
+import { foldAsides } from "./appositives.js";
 import { type Clause, readClauses } from "./clauses.js";
 import { proseLines } from "./clean-caption.js";
-import { isForeignProse } from "./foreign-prose.js";
+import { isForeignProse } from "./detect-language.js";
+import { Participants } from "./entity-resolver.js";
+import { BeatTeller } from "./event-builder.js";
 import { MentionReader } from "./mentions.js";
-import { Participants } from "./participants.js";
 import { pruned } from "./prune.js";
 import { readSentences } from "./sentences.js";
 import { inStoryOrder } from "./story-order.js";

@@ -1,5 +1,5 @@
 import { GRAPH_LIMITS } from "../../schema.js";
-import type { Beat, Named, Outline } from "../outline.js";
+import type { Outline, OutlineEntity, OutlineEvent } from "../outline.js";
 
 /** A thing that is handled only once is seldom named alike in a retelling, and its beat's sentence has it anyway. */
 const LEAST_PROP_USES = 2;
@@ -37,11 +37,11 @@ export function pruned(outline: Outline): Outline {
 }
 
 /** By former id. */
-function renumbered(list: readonly Named[], prefix: string): Map<string, Named> {
+function renumbered(list: readonly OutlineEntity[], prefix: string): Map<string, OutlineEntity> {
   return new Map(list.map(({ id, name }, at) => [id, { id: `${prefix}${at + 1}`, name }]));
 }
 
-function withinEdges(beats: readonly Beat[], most: number): Beat[] {
+function withinEdges(beats: readonly OutlineEvent[], most: number): OutlineEvent[] {
   let edges = 0;
   return beats.filter(({ doers, recipients, scenes }) => {
     edges += 1 + doers.length + recipients.length + scenes.length;

@@ -4,101 +4,101 @@ import { excerpt } from "../../support/text.js";
 import type { Alignment } from "../graph/align/alignment.js";
 import { MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { checkGraph, type SceneGraph } from "../graph/schema.js";
-import { reportOf } from "../graph/score/score-caption.js";
+import { toAlignmentReport } from "../graph/score/score-caption.js";
 import { tidyNode } from "../graph/tidy.js";
 import { parseRollout } from "../task/rollout.js";
 import { markAnswer } from "./judge/mark-answer.js";
 import type { Judge } from "./judge/model-judge.js";
 import type { Reference } from "./reference.js";
-import type { Part, Reward, RolloutRequest } from "./schemas.js";
-import { combine, type Weights } from "./weights.js";
+import type { Reward, RewardPart, RolloutRequest } from "./schemas.js";
+import { combineScores, type Weights } from "./weights.js";
 
-export interface Services extends Weights {
-  /** Undefined where the server has loaded none. */
+/** What scoring a rollout depends on. The server builds these once, from its settings. */
+export interface ScoringServices extends Weights {
+  /** The reference graphs from `--graphs`, by video id. Undefined if none were given. */
   graphs: Map<string, unknown> | undefined;
   extract(caption: string, signal: AbortSignal): Promise<Required<SceneGraph>>;
   align(reference: unknown, candidate: SceneGraph): Promise<Alignment>;
   judge: Judge;
 }
 
-export interface Scored {
+export interface ScoredRollout {
   result: Reward;
-  /** As they apply to this rollout. */
+  /** The weights that were applied, which imputation needs again. */
   weights: Weights;
 }
 
-interface Marked {
+interface PartScore {
   value: number;
   note?: string;
   details?: { alignment: Alignment; graph: Required<SceneGraph> };
 }
 
-/** The whole reward of one rollout. It never throws: a part that cannot be known is null, with its cause. */
+/** Scores a rollout's format, accuracy and caption. It never throws: a part that fails is null, with its cause. */
 export async function scoreRollout(
   { response, prompt }: RolloutRequest,
   reference: Reference,
-  services: Services,
+  services: ScoringServices,
   { explain, signal }: { explain: boolean; signal: AbortSignal },
-): Promise<Scored> {
+): Promise<ScoredRollout> {
   const rollout = parseRollout(response, prompt ?? undefined);
   const failures: Reward["failures"] = [];
-  const attempt = (part: Part, work: Promise<Marked>): Promise<Marked | undefined> =>
+  const orRecordFailure = (part: RewardPart, work: Promise<PartScore>): Promise<PartScore | undefined> =>
     work.catch((error) => {
-      failures.push({
-        part,
-        ...(error instanceof RecapkitError ? { cause: error.code, message: error.message } : anyFaultOf(error)),
-      });
+      const fault = error instanceof RecapkitError ? { cause: error.code, message: error.message } : anyFaultOf(error);
+      failures.push({ part, ...fault });
       return undefined;
     });
   const [accuracy, caption] = await Promise.all([
-    attempt("accuracy", markAnswer(rollout.answer, reference, services.judge, signal)),
-    attempt("caption", markCaption(rollout.caption, reference, services, signal)),
+    orRecordFailure("accuracy", markAnswer(rollout.answer, reference, services.judge, signal)),
+    orRecordFailure("caption", scoreCaptionPart(rollout.caption, reference, services, signal)),
   ]);
 
-  // A row with no reference of any kind is a plain question, for every rollout of its group alike.
-  const isPlain =
+  // With no graph reference of any kind, the row is plain question answering, and the caption has no weight.
+  const isQuestionOnly =
     !services.graphs && [reference.graph, reference.videoId, reference.caption].every((given) => given === undefined);
-  const weights = { formatWeight: services.formatWeight, captionWeight: isPlain ? 0 : services.captionWeight };
+  const weights = { formatWeight: services.formatWeight, captionWeight: isQuestionOnly ? 0 : services.captionWeight };
   const parts = {
     format: Number(rollout.isWellFormed),
     accuracy: accuracy?.value ?? null,
     caption: caption?.value ?? null,
   };
   const result = {
-    ...combine(parts, weights),
+    ...combineScores(parts, weights),
     ...parts,
     task_type: reference.type,
     failures: failures.sort((a, b) => a.part.localeCompare(b.part)),
     notes: [accuracy?.note, caption?.note].flatMap((note) => note ?? []),
     ...(explain &&
-      caption?.details && { alignment: { ...reportOf(caption.details.alignment) }, graph: caption.details.graph }),
+      caption?.details && {
+        alignment: { ...toAlignmentReport(caption.details.alignment) },
+        graph: caption.details.graph,
+      }),
   };
   return { result, weights };
 }
 
-async function markCaption(
+async function scoreCaptionPart(
   caption: string | undefined,
   reference: Reference,
-  services: Services,
+  services: ScoringServices,
   signal: AbortSignal,
-): Promise<Marked> {
-  // The reference comes first, so that a row without one is null for its whole group, and costs nothing.
-  const ours = await referenceGraph(reference, services, signal);
+): Promise<PartScore> {
+  // Find the reference first. A row without one is then null for its whole group, and makes no model call.
+  const expected = await findReferenceGraph(reference, services, signal);
   if (!caption) return { value: 0, note: "no_caption" };
-  // As a failure, this would be a way for a policy to avoid a low score.
+  // This scores 0 and is not null, since a policy could otherwise avoid a low score by writing too much.
   if (caption.length > MAX_CAPTION_CHARS) return { value: 0, note: "caption_too_long" };
   const graph = await services.extract(caption, signal);
-  const alignment = await services.align(ours, graph);
-  return {
-    value: alignment.reward,
-    note: graph.nodes.length === 0 ? "no_events" : undefined,
-    details: { alignment, graph },
-  };
+  const alignment = await services.align(expected, graph);
+  const note = graph.nodes.length === 0 ? "no_events" : undefined;
+  return { value: alignment.reward, note, details: { alignment, graph } };
 }
 
-async function referenceGraph(
+/** Tries the request's own graph, then the server's graph for its video id, then a graph of the reference caption. */
+async function findReferenceGraph(
   { graph, videoId, caption }: Reference,
-  { graphs, extract }: Services,
+  { graphs, extract }: ScoringServices,
   signal: AbortSignal,
 ): Promise<SceneGraph> {
   const hasEvents = (value: unknown): boolean =>

@@ -1,10 +1,10 @@
-import type { Beat } from "../outline.js";
+import type { OutlineEvent } from "../outline.js";
 import type { Clause } from "./clauses.js";
-import { type Participants, type Retold, spokenName } from "./participants.js";
+import type { Character } from "./coreference.js";
+import { type Participants, type Retold, spokenName } from "./entity-resolver.js";
 import { phraseAt } from "./phrases.js";
-import type { Character } from "./same-character.js";
+import { conjugate, type Predicate } from "./predicates.js";
 import { type Token, tokenOf } from "./tokens.js";
-import { conjugate, type Predicate } from "./verb-group.js";
 import { APPEARANCE_VERBS, BE, HOLDING_VERBS, isPlural, PARTICLES } from "./vocabulary.js";
 
 interface Subject extends Retold {
@@ -25,7 +25,7 @@ export class BeatTeller {
 
   constructor(private readonly participants: Participants) {}
 
-  tell({ subjects, predicate, setting }: Clause, following: readonly Clause[]): Beat | undefined {
+  tell({ subjects, predicate, setting }: Clause, following: readonly Clause[]): OutlineEvent | undefined {
     const { cast } = this.participants;
     const subject = this.subjectOf(subjects, [
       predicate,

@@ -1,12 +1,12 @@
-import { badGraph, type SceneGraph } from "../../schema.js";
-import { Timeline } from "../timeline.js";
-import { type Label, readLabel, trim } from "./labels.js";
+import { Timeline } from "../../graph/align/timeline.js";
+import { badGraph, type SceneGraph } from "../../graph/schema.js";
+import { type Label, parseLabel, trim } from "./labels.js";
 
-/** Nodes of one type and text are the same to the published scorer. */
+/** A node as SAGA's scorer sees it. Nodes with the same type and text are one vertex. */
 export interface Vertex {
   type: string;
   text: string;
-  /** Its place among the graph's distinct texts. */
+  /** Its index in the graph's `texts`. */
   textIndex: number;
   label: Label | undefined;
 }
@@ -17,15 +17,18 @@ export interface Triplet {
   tail: Vertex;
 }
 
+/** The entities that are linked to an event, by relation. */
 export type Neighbourhood = Map<string, Vertex[]>;
 
 export interface SagaGraph {
   texts: string[];
+  /** The edges other than NEXT_EVENT. */
   semantic: Triplet[];
+  /** Whether there is any NEXT_EVENT edge. */
   hasStructure: boolean;
   /** By `textIndex`. */
   neighbourhoods: (Neighbourhood | undefined)[];
-  /** The vertices that the timeline orders. */
+  /** The vertices on the timeline, indexed as `timeline` numbers them. */
   ordered: Vertex[];
   timeline: Timeline;
   orderedPairs: number;
@@ -33,11 +36,12 @@ export interface SagaGraph {
 
 const PYTHON_NAMES: Record<string, string> = { null: "None", undefined: "None", true: "True", false: "False" };
 
-function idOf(id: unknown): string {
+/** Converts an id to text as Python's `str` does. */
+function pythonStr(id: unknown): string {
   return typeof id === "string" ? id : (PYTHON_NAMES[String(id)] ?? JSON.stringify(id));
 }
 
-/** Reads a graph as the published scorer does, and refuses what makes that one throw. */
+/** Reads a graph as SAGA's published scorer does, and rejects the graphs on which that scorer throws. */
 export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, side: string): SagaGraph {
   const text = (value: unknown, absent: string, name: string): string => {
     if (value === undefined || typeof value === "string") return trim(value ?? absent);
@@ -50,41 +54,41 @@ export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, side: stri
     const type = text(node.type, "Unknown", "type");
     const context =
       type === "Event" && !["[]", "{}"].includes(JSON.stringify(node.semantic_context)) && node.semantic_context;
-    const shown = context ? text(context, "", "semantic_context") : text(node.name, "", "name");
-    if (shown !== "") entries.set(idOf(node.id), [type, shown]);
+    const nodeText = context ? text(context, "", "semantic_context") : text(node.name, "", "name");
+    if (nodeText !== "") entries.set(pythonStr(node.id), [type, nodeText]);
   }
-  const table = new Map<string, Vertex>();
-  for (const [id, [type, shown]] of entries) {
-    const key = `${type.length} ${type}${shown}`;
-    const textIndex = texts.get(shown) ?? texts.size;
+  const vertexById = new Map<string, Vertex>();
+  for (const [id, [type, nodeText]] of entries) {
+    const key = `${type.length} ${type}${nodeText}`;
+    const textIndex = texts.get(nodeText) ?? texts.size;
     const vertex = vertices.get(key) ?? {
       type,
-      text: shown,
+      text: nodeText,
       textIndex,
-      label: type === "Event" ? undefined : readLabel(shown),
+      label: type === "Event" ? undefined : parseLabel(nodeText),
     };
-    texts.set(shown, textIndex);
+    texts.set(nodeText, textIndex);
     vertices.set(key, vertex);
-    table.set(id, vertex);
+    vertexById.set(id, vertex);
   }
 
-  const around = new Map(
-    [...table].filter(([, { type }]) => type === "Event").map(([id]): [string, Neighbourhood] => [id, new Map()]),
+  const neighbourhoodById = new Map(
+    [...vertexById].filter(([, { type }]) => type === "Event").map(([id]): [string, Neighbourhood] => [id, new Map()]),
   );
   const semantic: Triplet[] = [];
   const structural: Triplet[] = [];
   for (const edge of edges) {
     const relation = text(edge.relation, "", "relation").toUpperCase();
-    const [source, target] = [idOf(edge.source), idOf(edge.target)];
-    const [head, tail] = [table.get(source), table.get(target)];
+    const [source, target] = [pythonStr(edge.source), pythonStr(edge.target)];
+    const [head, tail] = [vertexById.get(source), vertexById.get(target)];
     if (!head || !tail) continue;
     if (relation !== "") (relation === "NEXT_EVENT" ? structural : semantic).push({ head, relation, tail });
-    if (relation === "NEXT_EVENT" || around.has(source) === around.has(target)) continue;
-    const lists = (around.get(source) ?? around.get(target)) as Neighbourhood;
-    lists.set(relation, [...(lists.get(relation) ?? []), around.has(source) ? tail : head]);
+    if (relation === "NEXT_EVENT" || neighbourhoodById.has(source) === neighbourhoodById.has(target)) continue;
+    const lists = (neighbourhoodById.get(source) ?? neighbourhoodById.get(target)) as Neighbourhood;
+    lists.set(relation, [...(lists.get(relation) ?? []), neighbourhoodById.has(source) ? tail : head]);
   }
   const neighbourhoods: SagaGraph["neighbourhoods"] = [];
-  for (const [id, lists] of around) neighbourhoods[(table.get(id) as Vertex).textIndex] = lists;
+  for (const [id, lists] of neighbourhoodById) neighbourhoods[(vertexById.get(id) as Vertex).textIndex] = lists;
 
   const steps = structural.filter(({ head, tail }) => head !== tail);
   const ordered = [...new Set(steps.flatMap(({ head, tail }) => [head, tail]))];

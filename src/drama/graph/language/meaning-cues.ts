@@ -1,6 +1,6 @@
 import { memoized } from "../../../support/memo.js";
-import { type Denial, denialsOf, deniesARefusal } from "./denials.js";
-import { areOpposite, type Sides, sidesOf } from "./opposites.js";
+import { areOpposite, type Sides, sidesOf } from "./antonyms.js";
+import { type Denial, denialsOf, deniesARefusal } from "./negations.js";
 import { stem, tokenize } from "./words.js";
 
 /** What an embedding barely sees in a sentence: whether it is denied or hedged, which way it goes, and its amounts. */

@@ -1,4 +1,4 @@
-/** The published scorer's text rules. They follow Python's idea of white space and length, not JavaScript's. */
+// How SAGA's published scorer compares node labels. White space and string length follow Python, not JavaScript.
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these separators as white space
 const SPACE = /[\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]/;
@@ -23,17 +23,18 @@ interface Phrase {
   lower: string;
   length: number;
   words: string[];
-  /** Whose relative this is, as in "Mara's mother". */
+  /** For a relative, whose relative it is: "mara" in "Mara's mother". */
   owner: string | undefined;
 }
 
+/** A label, and its two parts if it has the form `Role (Name)`. */
 export interface Label {
   whole: Phrase;
   role: Phrase;
   name: Phrase | undefined;
 }
 
-function phrase(raw: string): Phrase {
+function parsePhrase(raw: string): Phrase {
   const text = trim(raw);
   const wordsOf = (part: string): string[] => part.toLowerCase().split(SPACE).filter(Boolean);
   const [, owner, rest] = POSSESSIVE.exec(text) ?? [];
@@ -46,16 +47,17 @@ function phrase(raw: string): Phrase {
   };
 }
 
-export function readLabel(text: string): Label {
-  const whole = phrase(text);
+export function parseLabel(text: string): Label {
+  const whole = parsePhrase(text);
   const [, role, name] = /^([^(]+)\(([^)]+)\)$/.exec(text) ?? [];
   if (role === undefined) return { whole, role: whole, name: undefined };
-  return { whole, role: phrase(role), name: trim(name) === "" ? undefined : phrase(name) };
+  return { whole, role: parsePhrase(role), name: trim(name) === "" ? undefined : parsePhrase(name) };
 }
 
+/** Scales a cosine by how the two labels overlap. `part` shares whole words, and `fragment` only a substring. */
 const MULTIPLIERS = { same: 1, possessive: 0.3, part: 1, fragment: 0.5, unrelated: 1 };
 
-function classOf(x: Phrase, y: Phrase): keyof typeof MULTIPLIERS {
+function classifyOverlap(x: Phrase, y: Phrase): keyof typeof MULTIPLIERS {
   if (x.lower === y.lower) return "same";
   const [short, long] = y.length < x.length ? [y, x] : [x, y];
   if (long.owner === short.lower) return "possessive";
@@ -65,19 +67,19 @@ function classOf(x: Phrase, y: Phrase): keyof typeof MULTIPLIERS {
 }
 
 export function plainSimilarity(x: Label, y: Label, cosine: number): number {
-  return cosine * MULTIPLIERS[classOf(x.whole, y.whole)];
+  return cosine * MULTIPLIERS[classifyOverlap(x.whole, y.whole)];
 }
 
 export function characterSimilarity(x: Label, y: Label, cosine: number): number {
   if (x.name && y.name) {
-    const names = classOf(x.name, y.name);
+    const names = classifyOverlap(x.name, y.name);
     return names === "same" ? Math.max(cosine, 0.95) : names === "part" ? Math.max(cosine, 0.9) : 0;
   }
   const [named, unnamed] = y.name ? [y, x] : [x, y];
   if (named.name) {
-    const asName = classOf(unnamed.role, named.name);
+    const asName = classifyOverlap(unnamed.role, named.name);
     if (asName === "same" || asName === "part") return Math.max(cosine, 0.9);
-    if (classOf(unnamed.role, named.role) === "same") return Math.max(cosine, 0.85);
+    if (classifyOverlap(unnamed.role, named.role) === "same") return Math.max(cosine, 0.85);
   }
   return plainSimilarity(named, unnamed, cosine);
 }

@@ -1,5 +1,5 @@
 import { stem } from "../../language/words.js";
-import type { Named } from "../outline.js";
+import type { OutlineEntity } from "../outline.js";
 import type { Phrase } from "./phrases.js";
 import { type Token, textOf } from "./tokens.js";
 
@@ -7,15 +7,15 @@ const MOST_THINGS = 100;
 
 /** The props or the scenes of a caption. "A red cup" and "the cup" are one, and "a blue cup" is another. */
 export class Things {
-  private readonly known: (Named & { head: string; details: string[] })[] = [];
+  private readonly known: (OutlineEntity & { head: string; details: string[] })[] = [];
 
   constructor(private readonly prefix: string) {}
 
-  labels(): Named[] {
+  labels(): OutlineEntity[] {
     return this.known.map(({ id, name }) => ({ id, name }));
   }
 
-  resolve(tokens: readonly Token[], { start, end, head: noun }: Phrase): Named | undefined {
+  resolve(tokens: readonly Token[], { start, end, head: noun }: Phrase): OutlineEntity | undefined {
     const words = tokens.slice(start, end).filter(({ tag }) => tag !== "DET" && tag !== "NUM");
     const head = stem(noun.word);
     const details = words.slice(0, -1).map(({ word }) => word);

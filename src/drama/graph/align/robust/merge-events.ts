@@ -1,8 +1,8 @@
 import { dot, type Vector } from "../../../../models/embeddings/cosines.js";
 import { sum } from "../../../../support/numbers.js";
-import { conflictOf } from "../../language/stance.js";
+import { conflictOf } from "../../language/meaning-cues.js";
 import type { Comparison } from "./comparison.js";
-import type { Happening } from "./story.js";
+import type { Happening } from "./prepare-graph.js";
 
 /** How much better several events together must fit one beat than the best of them alone. */
 const JOINING_GAIN = 0.02;

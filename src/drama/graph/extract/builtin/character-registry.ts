@@ -1,8 +1,8 @@
 import { isAnimal, isPlainNoun, traitsOf } from "../../language/people.js";
-import type { Named } from "../outline.js";
+import type { OutlineEntity } from "../outline.js";
+import { type Character, described, holdsAll, isMemberOf } from "./coreference.js";
 import { genderWordOf } from "./given-names.js";
 import type { Mention } from "./mentions.js";
-import { type Character, described, holdsAll, isMemberOf } from "./same-character.js";
 import { isBeing } from "./vocabulary.js";
 
 const MOST_CHARACTERS = 100;
@@ -25,7 +25,7 @@ export class Cast {
   private recent: Character[] = [];
   private lastGroup: Character[] = [];
 
-  labels(): Named[] {
+  labels(): OutlineEntity[] {
     return this.all.map(({ id, role, name }) => ({ id, name: role && name ? `${role} (${name})` : role || name }));
   }
 

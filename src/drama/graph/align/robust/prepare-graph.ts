@@ -1,10 +1,10 @@
-import { type Frame, readFrame } from "../../language/frame.js";
+import { type Frame, readFrame } from "../../language/content-words.js";
+import { Mask } from "../../language/entity-masker.js";
 import { type Label, readCharacter, readRole, readThing } from "../../language/labels.js";
-import { Mask } from "../../language/mask.js";
-import { readStance, type Stance } from "../../language/stance.js";
+import { readStance, type Stance } from "../../language/meaning-cues.js";
 import { HAN } from "../../language/words.js";
 import type { Kind, SceneGraph } from "../../schema.js";
-import { type TidyGraph, type TidyNode, tidyGraph } from "../../tidy.js";
+import { type NormalizedGraph, type NormalizedNode, tidyGraph } from "../../tidy.js";
 import { Timeline } from "../timeline.js";
 import { canonicalOrder } from "./canonical-order.js";
 
@@ -67,7 +67,7 @@ export function readStory(graph: Required<SceneGraph>): Story {
     if (!texts.has(text)) texts.set(text, texts.size);
     return texts.get(text) as number;
   };
-  const parts = new Map<TidyNode, Part>();
+  const parts = new Map<NormalizedNode, Part>();
   const eventNodes = nodes.filter(({ kind }) => kind === "event");
   const prose = eventNodes.map(({ text }) => text).join("\n");
 
@@ -135,7 +135,7 @@ export function readStory(graph: Required<SceneGraph>): Story {
   for (const event of events) {
     let lead = 0;
     for (let other = 0; other < events.length; other++)
-      lead += Number(timeline.leads(other, event.index)) - Number(timeline.leads(event.index, other));
+      lead += Number(timeline.hasPath(other, event.index)) - Number(timeline.hasPath(event.index, other));
     event.position = 0.5 + lead / (2 * Math.max(1, events.length - 1));
   }
   return { entities, events, links, timeline, texts: [...texts.keys()] };
@@ -179,9 +179,9 @@ function escaped(text: string): string {
 }
 
 /** Two nodes for one office, or for one named person, are one. Two guards may be two. */
-function withoutTwins({ nodes, edges }: TidyGraph): TidyGraph {
-  const firsts = new Map<string, TidyNode>();
-  const same = new Map<TidyNode, TidyNode>();
+function withoutTwins({ nodes, edges }: NormalizedGraph): NormalizedGraph {
+  const firsts = new Map<string, NormalizedNode>();
+  const same = new Map<NormalizedNode, NormalizedNode>();
   for (const node of nodes) {
     const isUnique =
       node.kind !== "event" && (node.kind !== "character" || readCharacter(node.text).name !== undefined);
@@ -190,9 +190,9 @@ function withoutTwins({ nodes, edges }: TidyGraph): TidyGraph {
     same.set(node, (isUnique && firsts.get(key)) || node);
   }
   const joined = edges.map(({ from, relation, to }) => ({
-    from: same.get(from) as TidyNode,
+    from: same.get(from) as NormalizedNode,
     relation,
-    to: same.get(to) as TidyNode,
+    to: same.get(to) as NormalizedNode,
   }));
   return {
     nodes: nodes.filter((node) => same.get(node) === node),

@@ -1,10 +1,10 @@
-import type { Named } from "../outline.js";
-import { Cast } from "./cast.js";
+import type { OutlineEntity } from "../outline.js";
+import { Cast } from "./character-registry.js";
+import type { Character } from "./coreference.js";
 import type { MentionReader } from "./mentions.js";
+import { Things } from "./object-registry.js";
 import { type Phrase, phraseAt } from "./phrases.js";
 import { isObject } from "./positions.js";
-import type { Character } from "./same-character.js";
-import { Things } from "./things.js";
 import { type Token, textOf } from "./tokens.js";
 import { ABSTRACT_NOUNS, BODY_PARTS, hasNoun, PLACES } from "./vocabulary.js";
 
@@ -12,8 +12,8 @@ import { ABSTRACT_NOUNS, BODY_PARTS, hasNoun, PLACES } from "./vocabulary.js";
 export interface Retold {
   words: string[];
   characters: Character[];
-  props: Named[];
-  scenes: Named[];
+  props: OutlineEntity[];
+  scenes: OutlineEntity[];
 }
 
 /** For how many stretches "it" may still mean a prop. */
@@ -29,7 +29,7 @@ export class Participants {
   readonly props = new Things("p");
   readonly scenes = new Things("s");
   /** What "it" or "them" would mean. */
-  private lastProp: Named | undefined;
+  private lastProp: OutlineEntity | undefined;
   private lastPropAt = 0;
   private stretches = 0;
 

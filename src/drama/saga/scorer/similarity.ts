@@ -1,7 +1,7 @@
-import { cosineTable } from "../../../../models/embeddings/cosines.js";
-import { sum } from "../../../../support/numbers.js";
-import type { Embedded } from "../alignment.js";
-import { bestMatching } from "../assignment.js";
+import { cosineTable } from "../../../models/embeddings/cosines.js";
+import { sum } from "../../../support/numbers.js";
+import type { Embedded } from "../../graph/align/alignment.js";
+import { bestMatching } from "../../graph/align/assignment.js";
 import { characterSimilarity, type Label, plainSimilarity } from "./labels.js";
 import type { SagaGraph, Vertex } from "./read-graph.js";
 
@@ -9,7 +9,7 @@ const RELATION_WEIGHTS = Object.entries({ AGENT_OF: 1.5, TARGET_OF: 1.2, LOCATED
 const TEXT_SHARE = 0.65;
 const NEIGHBOURHOOD_SHARE = 0.35;
 
-/** The published similarities between a reference's vertices and a candidate's, each worked out once. */
+/** SAGA's similarities between a reference vertex (`r`) and a candidate vertex (`c`), memoised. */
 export class Similarity {
   private readonly cosines: Float64Array;
   private readonly events: Float64Array;
@@ -28,8 +28,8 @@ export class Similarity {
     return this.cosines[this.cell(r, c)];
   }
 
-  /** Of two vertices of one type. */
-  of(r: Vertex, c: Vertex): number {
+  /** The similarity of two vertices of the same type. */
+  between(r: Vertex, c: Vertex): number {
     if (r.type === "Event") return this.asEvents(r, c);
     if (r.type !== "Character") return plainSimilarity(r.label as Label, c.label as Label, this.cosine(r, c));
     const cell = this.cell(r, c);
@@ -38,7 +38,7 @@ export class Similarity {
     return this.characters[cell];
   }
 
-  /** Whether `of` might reach a threshold, at the cost of a cosine alone. */
+  /** A cheap upper bound: whether `between` could reach `threshold`, judging by the cosine alone. */
   mayReach(r: Vertex, c: Vertex, threshold: number): boolean {
     return r.type !== "Event" || TEXT_SHARE * this.cosine(r, c) + NEIGHBOURHOOD_SHARE + 1e-6 >= threshold;
   }
@@ -49,13 +49,14 @@ export class Similarity {
     return this.events[cell];
   }
 
+  /** Mixes the cosine of two events' sentences with how well their linked entities match. */
   private eventSimilarity(r: Vertex, c: Vertex): number {
-    const ours = this.reference.graph.neighbourhoods[r.textIndex];
-    const theirs = this.candidate.graph.neighbourhoods[c.textIndex];
-    if (!ours?.size && !theirs?.size) return this.cosine(r, c);
+    const ref = this.reference.graph.neighbourhoods[r.textIndex];
+    const cand = this.candidate.graph.neighbourhoods[c.textIndex];
+    if (!ref?.size && !cand?.size) return this.cosine(r, c);
     let [total, weights] = [0, 0];
     for (const [relation, weight] of RELATION_WEIGHTS) {
-      const [x, y] = [ours?.get(relation), theirs?.get(relation)];
+      const [x, y] = [ref?.get(relation), cand?.get(relation)];
       if (x || y) weights += weight;
       if (x && y) total += weight * this.listSimilarity(x, y);
     }
@@ -63,11 +64,11 @@ export class Similarity {
   }
 
   private listSimilarity(x: Vertex[], y: Vertex[]): number {
-    const worthOf = (r: Vertex, c: Vertex): number => (r.type === c.type ? this.of(r, c) : 0);
-    if (x.length === 1 && y.length === 1) return worthOf(x[0], y[0]);
-    const pairs = x.flatMap((r, row) => y.map((c, column) => ({ row, column, worth: worthOf(r, c) })));
-    // The bonus keeps negative pairs in, as the published scorer does.
-    return sum(bestMatching(pairs, 2).map(({ worth }) => worth)) / Math.max(x.length, y.length);
+    const weightOf = (r: Vertex, c: Vertex): number => (r.type === c.type ? this.between(r, c) : 0);
+    if (x.length === 1 && y.length === 1) return weightOf(x[0], y[0]);
+    const pairs = x.flatMap((r, row) => y.map((c, column) => ({ row, column, weight: weightOf(r, c) })));
+    // The bonus keeps pairs of negative similarity in the matching, as the published scorer does.
+    return sum(bestMatching(pairs, 2).map(({ weight }) => weight)) / Math.max(x.length, y.length);
   }
 
   private cell(r: Vertex, c: Vertex): number {

@@ -7,50 +7,49 @@ import { describeFields, describePlace, isRow, structured } from "../../../datas
 import { codeOf, RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import { captionOf } from "../extract/extract-graph.js";
-import { graphsIn, readGraphs } from "../graph-files.js";
+import { findGraphs, readGraphs } from "../graph-files.js";
 import { ID_FIELDS, looksLikeGraph } from "../schema.js";
-import { captionsIn, textIn } from "./caption-files.js";
+import { asCaptionText, findCaptions } from "./find-captions.js";
 import type { ScoreInput } from "./options.js";
 
-export type Side = { graph: unknown } | { caption: string };
+export type GraphOrCaption = { graph: unknown } | { caption: string };
 
 type Options = HubOptions & { encoding: string; id?: string };
 
-const TABLE = /^hf:|\.(?:(?:nd)?jsonl?|parquet|[ct]sv)(?:\.gz)?$/i;
+const TABLE_FILE = /^hf:|\.(?:(?:nd)?jsonl?|parquet|[ct]sv)(?:\.gz)?$/i;
 const MAX_TEXT_BYTES = 2 ** 24;
 
-/** What a user gave: a graph, a file of graphs or captions, a text file, `-`, or the caption itself. */
-export async function readSide(given: ScoreInput, options: Options): Promise<Side> {
+/** Resolves one argument of `drama score`: a graph, a file of graphs or captions, a text file, `-`, or a caption. */
+export async function readScoreInput(given: ScoreInput, options: Options): Promise<GraphOrCaption> {
   if (typeof given !== "string")
     return "caption" in given && !looksLikeGraph(given as unknown)
-      ? { caption: captionOf(textIn(given.caption) ?? String(given.caption)) }
+      ? { caption: captionOf(asCaptionText(given.caption) ?? String(given.caption)) }
       : { graph: given };
-  const file = given.length < 1000 && !given.includes("\n") ? statOf(given) : undefined;
-  const isName = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[\w.~-]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
-  if (given !== "-" && !isName) return ofText(given, "The text", options.id);
-  if (TABLE.test(given)) return ofTable(given, options);
+  const file = given.length < 1000 && !given.includes("\n") ? tryStat(given) : undefined;
+  const isPath = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[\w.~-]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
+  if (given !== "-" && !isPath) return parseText(given, "The text", options.id);
+  if (TABLE_FILE.test(given)) return readTable(given, options);
   if (given !== "-" && (!file || file.isDirectory()))
     throw new RecapkitError("input_not_found", `${given}: no such file.`);
-  return ofText(await textOf(file ? createReadStream(given) : process.stdin, given, options), given, options.id);
+  return parseText(await readText(file ? createReadStream(given) : process.stdin, given, options), given, options.id);
 }
 
-async function ofTable(name: string, options: Options): Promise<Side> {
+/** Reads a JSON, CSV or Parquet file as graphs or, if it holds none, as captions. */
+async function readTable(name: string, options: Options): Promise<GraphOrCaption> {
   try {
-    return { graph: chosen(await readGraphs([name], options), "graph", name, options.id) };
+    return { graph: pickById(await readGraphs([name], options), "graph", name, options.id) };
   } catch (error) {
     if (codeOf(error) !== "bad_graph") throw error;
     const entries: [string, string][] = [];
-    for await (const found of readRows(await findSources([name], options), {
-      ...options,
-      expected: ["caption", ...ID_FIELDS],
-    })) {
-      // Such as JSON that is one string.
-      if ("fault" in found && entries.length === 0 && name.toLowerCase().endsWith(".json") && statOf(name)?.isFile()) {
-        const caption = jsonText(await textOf(createReadStream(name), name, options));
+    const sources = await findSources([name], options);
+    for await (const found of readRows(sources, { ...options, expected: ["caption", ...ID_FIELDS] })) {
+      // A JSON file may hold a bare string, or a list of sentences, which is not a row.
+      if ("fault" in found && entries.length === 0 && name.toLowerCase().endsWith(".json") && tryStat(name)?.isFile()) {
+        const caption = parseJsonCaption(await readText(createReadStream(name), name, options));
         if (caption !== undefined) return { caption: captionOf(caption) };
       }
-      if ("fault" in found || graphsIn(found.row)) throw error;
-      const captions = captionsIn(found.row);
+      if ("fault" in found || findGraphs(found.row)) throw error;
+      const captions = findCaptions(found.row);
       if (!captions)
         throw new RecapkitError(
           "bad_graph",
@@ -58,12 +57,12 @@ async function ofTable(name: string, options: Options): Promise<Side> {
         );
       for (const entry of captions) entries.push(entry);
     }
-    return ofCaptions(entries, name, options.id);
+    return pickCaption(entries, name, options.id);
   }
 }
 
-async function textOf(stream: AsyncIterable<Buffer>, given: string, options: Options): Promise<string> {
-  const bytes = await bytesOf(stream, given);
+async function readText(stream: AsyncIterable<Buffer>, given: string, options: Options): Promise<string> {
+  const bytes = await readBytes(stream, given);
   const encoding = getBOMEncoding(bytes) ?? options.encoding;
   let text: string;
   try {
@@ -78,7 +77,7 @@ async function textOf(stream: AsyncIterable<Buffer>, given: string, options: Opt
   return text;
 }
 
-async function bytesOf(stream: AsyncIterable<Buffer>, name: string): Promise<Buffer> {
+async function readBytes(stream: AsyncIterable<Buffer>, name: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
@@ -90,54 +89,57 @@ async function bytesOf(stream: AsyncIterable<Buffer>, name: string): Promise<Buf
   return Buffer.concat(chunks);
 }
 
-function statOf(path: string): ReturnType<typeof statSync> {
+function tryStat(path: string): ReturnType<typeof statSync> {
   try {
     return statSync(path);
   } catch {
-    // A caption is no valid path, and may be too long for one.
+    // The text is probably a caption, which may be too long for a path.
     return undefined;
   }
 }
 
-function jsonText(json: string): string | undefined {
+function parseJsonCaption(json: string): string | undefined {
   try {
-    return textIn(JSON.parse(json));
+    return asCaptionText(JSON.parse(json));
   } catch {
     return undefined;
   }
 }
 
-function ofText(text: string, name: string, id: string | undefined): Side {
+/** Reads text that is JSON, JSON lines or a plain caption. */
+function parseText(text: string, name: string, id: string | undefined): GraphOrCaption {
   const value = structured(text);
   if (looksLikeGraph(value) || text.trim() === "{}") return { graph: value };
   const rows = typeof value === "string" ? text.trim().split("\n").map(structured) : [value].flat();
   if (rows.length > 0 && rows.every(isRow)) {
-    const [graphs, captions] = [rows.map(graphsIn), rows.map(captionsIn)];
+    const [graphs, captions] = [rows.map(findGraphs), rows.map(findCaptions)];
     if (graphs.every((found) => found !== undefined))
-      return { graph: chosen(new Map(graphs.flat()), "graph", name, id) };
-    if (captions.every((found) => found !== undefined)) return ofCaptions(captions.flat(), name, id);
+      return { graph: pickById(new Map(graphs.flat()), "graph", name, id) };
+    if (captions.every((found) => found !== undefined)) return pickCaption(captions.flat(), name, id);
   }
-  if (!/^\s*(?:\[\s*)?\{/.test(text)) return { caption: captionOf((Array.isArray(value) && textIn(value)) || text) };
+  if (!/^\s*(?:\[\s*)?\{/.test(text))
+    return { caption: captionOf((Array.isArray(value) && asCaptionText(value)) || text) };
   throw new RecapkitError(
     "bad_graph",
     `${name} starts like JSON, but is not an object with "nodes" and "edges", or with a "caption".`,
   );
 }
 
-/** M-Drama repeats a clip's caption beside each of its questions. Several with no id go by their number. */
-function ofCaptions(entries: [id: string, caption: string][], name: string, id: string | undefined): Side {
+/** Picks one caption. Exact repeats are merged, and several captions without ids are numbered from 1. */
+function pickCaption(entries: [id: string, caption: string][], name: string, id: string | undefined): GraphOrCaption {
   const byId = new Map<string, Set<string>>();
   for (const [at, [given, caption]] of entries.entries()) {
     const key = given === "" && entries.length > 1 ? String(at + 1) : given;
     byId.set(key, (byId.get(key) ?? new Set<string>()).add(captionOf(caption.replaceAll("\r\n", "\n"))));
   }
-  const [caption, other] = chosen(byId, "caption", name, id);
+  const [caption, other] = pickById(byId, "caption", name, id);
   if (other !== undefined)
     throw new RecapkitError("bad_option", `${name} has two different captions with one id. Keep one.`);
   return { caption };
 }
 
-function chosen<Value>(all: Map<string, Value>, noun: string, name: string, id: string | undefined): Value {
+/** Picks the entry with this id, or the only entry. Otherwise throws an error that suggests ids. */
+function pickById<Value>(all: Map<string, Value>, noun: string, name: string, id: string | undefined): Value {
   if (id !== undefined && all.has(id)) return all.get(id) as Value;
   if (all.size === 0) throw new RecapkitError("no_rows", `${name} holds no ${noun}.`);
   if (all.size === 1 && (id === undefined || all.has(""))) return [...all.values()][0];

@@ -1,0 +1,121 @@
+import { setImmediate } from "node:timers/promises";
+import { HttpError } from "../../http/errors.js";
+import { requireRoom } from "../../http/limits.js";
+import { hashOf } from "../../support/hash.js";
+import { throttledNotices } from "../../support/notices.js";
+import { RewardImputer } from "./imputed-rewards.js";
+import type { RewardMetrics } from "./metrics.js";
+import { readReference } from "./reference.js";
+import { LIMITS, type Reward, type RolloutRequest } from "./schemas.js";
+import { type ScoredRollout, type ScoringServices, scoreRollout } from "./score-rollout.js";
+import { AT_COST_LIMIT } from "./shared-budget.js";
+
+export interface BatchOptions {
+  /** Adds `filled`, the reward with its null parts imputed. */
+  fill: boolean;
+  /** Adds the caption's graph and its alignment. */
+  explain: boolean;
+  /** For a client that retries: answer 503 if an outage leaves a whole group with no value to impute from. */
+  rejectOnOutage?: boolean;
+  signal: AbortSignal;
+}
+
+/** After starting this many rollouts, yield to the event loop so that model calls go out and other requests run. */
+const YIELD_EVERY = 16;
+const NOTICE_EVERY_MS = 60_000;
+const UNTAGGED_BEFORE_NOTICE = 32;
+const OUTAGE_CAUSES = ["server_error", "rate_limited", "embedder_failed"];
+
+/** Scores batches of rollouts. It limits how many are in progress, imputes failed parts, and records metrics. */
+export class BatchScorer {
+  pending = 0;
+  readonly maxBatch: number;
+  /** How many consecutive rollouts have had neither a caption nor an answer block. */
+  private untaggedStreak = 0;
+  private readonly imputer = new RewardImputer();
+  private readonly notice: (topic: string, message: string) => void;
+
+  constructor(
+    private readonly services: ScoringServices,
+    private readonly metrics: RewardMetrics,
+    private readonly settings: { maxPending: number; onNotice?: (message: string) => void },
+  ) {
+    this.maxBatch = Math.min(LIMITS.batch, settings.maxPending);
+    this.notice = throttledNotices(settings.onNotice, NOTICE_EVERY_MS);
+  }
+
+  async score(requests: readonly RolloutRequest[], options: BatchOptions): Promise<Reward[]> {
+    const { maxPending } = this.settings;
+    if (requests.length > this.maxBatch) {
+      const message = `A request may hold ${this.maxBatch} rollouts, and this has ${requests.length}.`;
+      throw new HttpError(413, "too_large", `${message} Send whole groups in several.`);
+    }
+    requireRoom("rollouts", requests.length, this.pending, maxPending);
+    this.pending += requests.length;
+    try {
+      const results = await this.scoreAll(requests, options);
+      // The results of a cancelled request are never trained on, so they are not counted.
+      if (!options.signal.aborted) for (const result of results) this.record(result);
+      return results;
+    } finally {
+      this.pending -= requests.length;
+    }
+  }
+
+  private async scoreAll(requests: readonly RolloutRequest[], options: BatchOptions): Promise<Reward[]> {
+    const scored: Promise<ScoredRollout>[] = [];
+    const keys: string[] = [];
+    const costLimit = new AbortController();
+    const signal = AbortSignal.any([options.signal, costLimit.signal]);
+    const abortAtCostLimit = (rollout: ScoredRollout): ScoredRollout => {
+      const failure = rollout.result.failures.find(({ cause }) => cause === AT_COST_LIMIT);
+      if (failure) costLimit.abort(new HttpError(402, AT_COST_LIMIT, failure.message));
+      return rollout;
+    };
+    for (const [at, request] of requests.entries()) {
+      if (at % YIELD_EVERY === YIELD_EVERY - 1) await setImmediate();
+      const reference = readReference(request);
+      scored.push(scoreRollout(request, reference, this.services, { ...options, signal }).then(abortAtCostLimit));
+      if (options.fill) keys.push(hashOf(request.group ?? [reference, request.prompt]));
+    }
+    const groups = options.fill ? this.imputer.assignGroups(keys, scored) : [];
+    const all = await Promise.all(scored);
+    // Fail the whole request. Given nulls or imputed values, a trainer would keep learning from the unpaid parts alone.
+    if (costLimit.signal.aborted) {
+      this.notice(AT_COST_LIMIT, `Requests are refused. ${costLimit.signal.reason.message}`);
+      throw costLimit.signal.reason;
+    }
+    if (!options.fill) return all.map(({ result }) => result);
+
+    // A cancelled request has no meaningful group means to impute from.
+    if (options.signal.aborted) throw new HttpError(408, "cancelled", "The client went away.");
+    return Promise.all(
+      all.map(async (rollout, at) => {
+        for (const { part, cause, message } of options.rejectOnOutage ? rollout.result.failures : []) {
+          if (!OUTAGE_CAUSES.includes(cause) || (await this.imputer.groupMean(part, groups[at])) !== undefined)
+            continue;
+          this.record(rollout.result);
+          const problem = `The ${part} of this rollout, and of all its group, cannot be scored now`;
+          throw new HttpError(503, cause, `${problem}: ${message}`, 1);
+        }
+        return { ...rollout.result, filled: await this.imputer.impute(rollout, groups[at]) };
+      }),
+    );
+  }
+
+  private record(result: Reward): void {
+    this.metrics.countReward(result);
+    this.untaggedStreak =
+      result.notes.includes("no_caption") && result.notes.includes("no_answer") ? this.untaggedStreak + 1 : 0;
+    if (this.untaggedStreak === UNTAGGED_BEFORE_NOTICE) {
+      const advice = "If the tags are special tokens, the trainer removes them as it decodes; see docs/trainers.md.";
+      this.settings.onNotice?.(
+        `${this.untaggedStreak} rollouts in a row have no caption and no answer block, and score 0. ${advice}`,
+      );
+    }
+    for (const { part, cause, message } of result.failures) {
+      const notice = `A rollout has no ${part} score (${cause}; /metrics counts them all): ${message}`;
+      this.notice(`${part} ${cause}`, notice);
+    }
+  }
+}

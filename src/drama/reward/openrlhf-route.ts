@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { HttpError } from "../../http/errors.js";
+import { postRoute, type Route } from "../../http/routes.js";
+import { splitQuery } from "../task/rollout.js";
+import type { BatchScorer } from "./batch-scorer.js";
+import { type ImputedReward, jsonOrText, unitScore } from "./schemas.js";
+
+/** OpenRLHF's remote reward protocol. It cannot take a null, so a part that fails is always imputed. */
+export function openRlhfRoute(scorer: BatchScorer): Route {
+  return postRoute({
+    path: "/get_reward",
+    summary: "Score rollouts in OpenRLHF's protocol",
+    request: z.object({
+      query: z.array(z.string()).describe("Each prompt followed by its response."),
+      prompts: z.array(z.string().nullable()).nullish(),
+      labels: z.array(jsonOrText).describe("Each as `ground_truth`."),
+    }),
+    reply: z.object({
+      rewards: z.array(unitScore),
+      scores: z.array(unitScore),
+      extra_logs: z.record(z.string(), z.array(z.number())),
+    }),
+    handle: async ({ query, prompts, labels }, signal) => {
+      const badRequest = (message: string): HttpError => new HttpError(400, "bad_request", message);
+      if (labels.length !== query.length || (prompts && prompts.length !== query.length))
+        throw badRequest("query, prompts and labels must be lists of one length.");
+      const rollouts = query.map((text, at) => {
+        const parts = splitQuery(text, prompts?.[at] ?? "");
+        if (!parts) throw badRequest(`query.${at} does not hold prompts.${at}, so its response cannot be found.`);
+        return { ...parts, ground_truth: labels[at] };
+      });
+      const results = await scorer.score(rollouts, { fill: true, explain: false, rejectOnOutage: true, signal });
+      const imputed = results.map((result) => result.filled as ImputedReward);
+      const rewards = imputed.map(({ reward }) => reward);
+      const extra_logs = {
+        format: results.map(({ format }) => format),
+        accuracy: imputed.map(({ accuracy }) => accuracy),
+        caption: imputed.map(({ caption }) => caption),
+        accuracy_stood_in: imputed.map(({ stood_in }) => Number(stood_in.includes("accuracy"))),
+        caption_stood_in: imputed.map(({ stood_in }) => Number(stood_in.includes("caption"))),
+      };
+      return { rewards, scores: rewards, extra_logs };
+    },
+  });
+}
