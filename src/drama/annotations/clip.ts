@@ -61,10 +61,8 @@ export function urlOf(row: Row): string {
 const readUrl = memoized((written) => {
   const url = linkOf(written) ?? (isFileName(written) ? written : undefined);
   if (url !== undefined) return url;
-  throw new RowError(
-    "bad_url",
-    `Its url is ${written ? `"${excerpt(withoutPasswords(written))}"` : "empty"}. Give an http or https link, with no password in it.`,
-  );
+  const shown = written ? `"${excerpt(withoutPasswords(written))}"` : "empty";
+  throw new RowError("bad_url", `Its url is ${shown}. Give an http or https link, with no password in it.`);
 });
 
 function isFileName(text: string): boolean {

@@ -69,6 +69,12 @@ export function findClipFolders({ input, clips }: { input: string[]; clips?: str
   throw new RecapkitError("input_not_found", `--clips ${clips}: no such folder. To fill one: recapkit drama fetch`);
 }
 
+/** The clip folders for one file's rows. Two datasets may use the same ids, so a file's own folder hides the others. */
+export function findClipFoldersFor(file: string, settings: { input: string[]; clips?: string }): string[] {
+  const own = findClipFolders({ input: [file], clips: settings.clips });
+  return own.length > 0 ? own : findClipFolders(settings);
+}
+
 export interface GraphFiles {
   files: string[];
   encoding: string;

@@ -8,26 +8,24 @@ export const STAGES = ["SFT", "SFT+RL", "test"] as const;
 export type Stage = (typeof STAGES)[number];
 
 /** M-Drama's columns, in its order. */
-export const COLUMN_NAMES = [
-  ...["qid", "video_id", "question", "candidates", "answer", "thinking", "caption"],
-  ...["task_type", "q_type", "url", "start_time", "end_time", "stage"],
-] as const;
+export const COLUMN_NAMES: string[] =
+  "qid video_id question candidates answer thinking caption task_type q_type url start_time end_time stage".split(" ");
 
-export type Annotation = {
-  /** The qid, or else where the row stands. */ id: string;
+/** A row that could be read, though its fields may be faulty. */
+export interface AnnotationRow {
+  /** The qid, or else the row's number. */
+  id: string;
   place: Place;
   progress: number;
-} & (
-  | {
-      row: Row;
-      split: string;
-      /** Undefined if it is absent, or none of `STAGES`. */
-      stage: Stage | undefined;
-      /** From `readApart`: why it must not be trained on. */
-      leak?: Fault;
-    }
-  | { fault: Fault }
-);
+  row: Row;
+  split: string;
+  /** Undefined if the row has no stage, or an unknown one. */
+  stage: Stage | undefined;
+  /** Set by `readWithLeakCheck` if the row's footage is also in a held-out split. */
+  leak?: Fault;
+}
+
+export type Annotation = AnnotationRow | (Pick<AnnotationRow, "id" | "place" | "progress"> & { fault: Fault });
 
 const SPELLINGS = new Map<string, Stage>([
   ["sft", "SFT"],

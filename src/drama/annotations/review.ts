@@ -45,6 +45,12 @@ export function questionIdentity(row: Row): RowIdentity {
   const onFootage = (...parts: unknown[]): string[] => footages.map((footage) => nameOf(footage, ...parts));
   const choices = options.map(optionText).sort();
   const right = options.length > 0 ? optionText(options[LETTERS.indexOf(answer)]) : answer;
+  // These match a built question whose video was cut at another height or other times, and perhaps renamed too.
+  const recut = (): string[] => [
+    nameOf("story", times, caption, question),
+    nameOf("upload", url, question, right),
+    nameOf("asked", question, right, thinking),
+  ];
   return {
     key,
     ownId: qid,
@@ -52,14 +58,7 @@ export function questionIdentity(row: Row): RowIdentity {
       content: [nameOf(key, footages), ...onFootage("content", nameOf(question, options, answer, thinking))],
       source: [...onFootage("choices", question, choices), ...onFootage("question", question)],
       similar: [
-        // A built question whose video was cut at another height or at other times, and perhaps renamed too.
-        ...(mark
-          ? [
-              nameOf("story", times, caption, question),
-              nameOf("upload", url, question, right),
-              nameOf("asked", question, right, thinking),
-            ]
-          : []),
+        ...(mark ? recut() : []),
         // A question that was reworded.
         ...(qid ? onFootage("qid", mark ? qid.replace(videoId as string, "") : qid) : []),
         nameOf("ids", qid, videoId, qid ? null : question),
@@ -74,12 +73,8 @@ function statedIn(row: Row): { question: string; options: string[]; answer: stri
   const [question, answer, thinking] = ["question", "answer", "thinking"].map((name) =>
     unspaced(textIn(row, [name]) ?? ""),
   );
-  return {
-    question,
-    thinking,
-    options: task?.options.map(unspaced) ?? [],
-    answer: task?.type === "MC" ? task.answer : answer,
-  };
+  const options = task?.options.map(unspaced) ?? [];
+  return { question, thinking, options, answer: task?.type === "MC" ? task.answer : answer };
 }
 
 /** The same in every config and format of a dataset, and another once the row asks, reasons or answers otherwise. Stored. */

@@ -32,13 +32,10 @@ export function taskOf(row: Row): Task {
     throw new RowError("bad_q_type", `Its q_type is "${excerpt(label)}". Write MC, OE or summary.`);
   const options = readCandidates(firstField(row, ["candidates", "options"])?.value);
   const type = taskTypeOf([label, options.length > 0 && "MC", textIn(row, ["task_type"])], written);
-  if ((type === "MC") !== options.length > 0)
-    throw new RowError(
-      "bad_options",
-      type === "MC"
-        ? "It is multiple choice, but has no candidates."
-        : `Its q_type is ${label}, but it has candidates.`,
-    );
+  if (type === "MC" && options.length === 0)
+    throw new RowError("bad_options", "It is multiple choice, but has no candidates.");
+  if (type !== "MC" && options.length > 0)
+    throw new RowError("bad_options", `Its q_type is ${label}, but it has candidates.`);
   const answer = type === "MC" ? letterOf(written, options) : written;
   return { type, question, options, answer, thinking: textIn(row, ["thinking"]), caption: textIn(row, ["caption"]) };
 }

@@ -1,18 +1,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
+import { ProgressMeter } from "../../jobs/output/progress.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { clipFileName } from "../annotations/clip.js";
 import { inspectClip } from "../clips/clip-file.js";
 import { outdatedCheck } from "../clips/folder/outdated-clips.js";
+import type { CheckSettings } from "./options.js";
 import type { SeenClip } from "./row-checker.js";
 
 /** The fault of each clip's file, if it has one. Every frame is decoded. */
 export async function checkClipFiles(
   clips: readonly SeenClip[],
   folder: string,
-  { threads, signal, onProgress }: { threads: number; signal?: AbortSignal; onProgress?: (progress: Progress) => void },
+  { threads, signal, onProgress }: CheckSettings,
 ): Promise<(Fault | undefined)[]> {
   const outdated = await outdatedCheck(folder);
   const meter = new ProgressMeter();

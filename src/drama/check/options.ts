@@ -16,3 +16,4 @@ export const checkOptions = z.strictObject({
 });
 
 export type DramaCheckOptions = z.input<typeof checkOptions>;
+export type CheckSettings = z.output<typeof checkOptions>;

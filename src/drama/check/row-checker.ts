@@ -3,9 +3,10 @@ import type { RowName } from "../../jobs/job.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { type Clip, isSameCut, spanOf, textIn, urlOf, videoIdOf } from "../annotations/clip.js";
-import type { Stage } from "../annotations/read-annotations.js";
+import type { AnnotationRow } from "../annotations/read-annotations.js";
 import { type Task, taskOf } from "../annotations/task.js";
 import { requireClipLength } from "../annotations/times.js";
+import { IN_TWO_SPLITS } from "../splits/shared-footage.js";
 import type { Span } from "../video/cut.js";
 import type { CountedRow } from "./statistics.js";
 
@@ -17,8 +18,6 @@ export interface SeenClip extends RowName {
   clip: Clip | undefined;
 }
 
-type Checked = RowName & { row: Row; split: string; stage: Stage | undefined };
-
 /** Finds every fault of a row, alone and against the rows before it. */
 export class RowChecker {
   readonly clips = new Map<string, SeenClip>();
@@ -27,7 +26,7 @@ export class RowChecker {
   /** A folder that was built with no model has clips, and no questions. */
   constructor(private readonly hasQuestions: boolean) {}
 
-  check(checked: Checked): { counted: CountedRow; faults: Fault[] } {
+  check(checked: AnnotationRow): { counted: CountedRow; faults: Fault[] } {
     const { id, place, row, split, stage } = checked;
     const faults: Fault[] = [];
     const read = <Part>(part: (row: Row) => Part): Part | undefined => {
@@ -47,7 +46,7 @@ export class RowChecker {
     return { counted: { split, stage, videoId, clip, task }, faults };
   }
 
-  private qidFaults({ row, place }: Checked): Fault[] {
+  private qidFaults({ row, place }: AnnotationRow): Fault[] {
     const qid = textIn(row, ["qid"]);
     if (qid === undefined) return [{ cause: "no_qid", message: "Its qid is empty." }];
     const earlier = this.qids.get(qid);
@@ -58,37 +57,29 @@ export class RowChecker {
 
   private clipFaults(seen: SeenClip): Fault[] {
     const first = this.clips.get(seen.videoId);
-    if (!first) this.clips.set(seen.videoId, seen);
-    if (!first) return [];
+    if (!first) {
+      this.clips.set(seen.videoId, seen);
+      return [];
+    }
     first.span ??= seen.span;
     first.clip ??= seen.clip;
     const [name, there] = [excerpt(seen.videoId), describePlace(first.place)];
-    if (first.split !== seen.split)
-      return [
-        {
-          cause: "clip_in_two_splits",
-          message: `${name} is in ${seen.split} here, and in ${first.split} at ${there}.`,
-        },
-      ];
+    const message = `${name} is in ${seen.split} here, and in ${first.split} at ${there}.`;
+    if (first.split !== seen.split) return [{ cause: IN_TWO_SPLITS, message }];
     if (first.clip && seen.clip && !isSameCut(first.clip, seen.clip))
       return [{ cause: "clip_conflict", message: `${name} has another url or other times at ${there}.` }];
     return [];
   }
 }
 
-function stageFaults({ row, split, stage }: Checked): Fault[] {
+function stageFaults({ row, split, stage }: AnnotationRow): Fault[] {
   const written = textIn(row, ["stage"]);
-  if (stage === undefined)
-    return [
-      {
-        cause: "bad_stage",
-        message: `Its stage is ${written ? `"${excerpt(written)}"` : "empty"}. Write SFT, SFT+RL or test.`,
-      },
-    ];
-  const isMisplaced = split === (stage === "test" ? "train" : "test");
-  return isMisplaced
-    ? [{ cause: "bad_stage", message: `Its stage is ${stage}, but it is in the ${split} split.` }]
-    : [];
+  if (stage === undefined) {
+    const shown = written ? `"${excerpt(written)}"` : "empty";
+    return [{ cause: "bad_stage", message: `Its stage is ${shown}. Write SFT, SFT+RL or test.` }];
+  }
+  if (split !== (stage === "test" ? "train" : "test")) return [];
+  return [{ cause: "bad_stage", message: `Its stage is ${stage}, but it is in the ${split} split.` }];
 }
 
 function gaps(task: Task | undefined, split: string): Fault[] {

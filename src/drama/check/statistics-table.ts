@@ -1,10 +1,7 @@
 import type { SplitStatistics } from "./statistics.js";
 
-type Line = [
-  label: string,
-  figure: (split: SplitStatistics) => number | string | null | undefined,
-  published?: string[],
-];
+type Figure = number | string | null;
+type Line = [label: string, figure: (split: SplitStatistics) => Figure, published?: string[]];
 
 /** The last of each is M-Drama's train and test figure, where its card gives one. */
 const LINES: Line[] = [
@@ -22,13 +19,13 @@ const LINES: Line[] = [
     "Right letters",
     (split) =>
       Object.entries(split.by_answer)
-        .map(([letter, times]) => `${letter} ${times}`)
+        .map((entry) => entry.join(" "))
         .join(", "),
   ],
 ];
 
 export function statisticsTable(splits: Record<string, SplitStatistics>): string[][] {
-  const cell = (figure: ReturnType<Line[1]>): string => (figure ?? "-").toLocaleString("en-US") || "-";
+  const cell = (figure: Figure): string => (figure ?? "-").toLocaleString("en-US") || "-";
   return [
     ["", ...Object.keys(splits), "M-Drama train", "M-Drama test"],
     ...LINES.map(([label, figure, published = ["", ""]]) => [

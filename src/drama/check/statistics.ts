@@ -48,18 +48,16 @@ export class DramaStatistics {
   result(hasGraph: ((videoId: string) => boolean) | undefined): Record<string, SplitStatistics> {
     const entries = [...this.splits].map(([name, { clips, ...counts }]): [string, SplitStatistics] => {
       const cuts = [...clips.values()].flatMap(({ clip }) => clip ?? []);
-      return [
-        name,
-        {
-          ...counts,
-          by_answer: Object.fromEntries(Object.entries(counts.by_answer).sort()),
-          clips: clips.size,
-          chinese_clips: [...clips.values()].filter((clip) => clip.isChinese).length,
-          graphs: hasGraph ? [...clips.keys()].filter(hasGraph).length : null,
-          uploads: new Set(cuts.map(({ url }) => url)).size,
-          hours: round(sum(cuts.map(({ start, end }) => end - start)) / 3600, 4),
-        },
-      ];
+      const statistics = {
+        ...counts,
+        by_answer: Object.fromEntries(Object.entries(counts.by_answer).sort()),
+        clips: clips.size,
+        chinese_clips: [...clips.values()].filter((clip) => clip.isChinese).length,
+        graphs: hasGraph ? [...clips.keys()].filter(hasGraph).length : null,
+        uploads: new Set(cuts.map(({ url }) => url)).size,
+        hours: round(sum(cuts.map(({ start, end }) => end - start)) / 3600, 4),
+      };
+      return [name, statistics];
     });
     return Object.fromEntries(entries.sort(([a], [b]) => Number(b === "train") - Number(a === "train")));
   }

@@ -3,23 +3,20 @@ import { join } from "node:path";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
 import { RecapkitError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { isSafeId } from "../annotations/clip.js";
+import { type Clip, isSafeId } from "../annotations/clip.js";
 import type { Video } from "../video/probe.js";
 
 // Anyone who can write to Redis can write a job. These checks keep what it writes inside a running job's own folder.
 
-/** Only a coordinator makes a staging folder, and only for as long as it runs. */
-export function requireRunningFolder(out: string, scratch: string): void {
+/** Refuses to write clips anywhere but in the folder of a running job, which is when its staging folder exists. */
+export function requireSafeOutput(out: string, scratch: string, clips: readonly Clip[]): void {
   if (scratch !== join(out, STATE_FOLDER, "staging")) refuse(`writes in ${out} and in ${scratch}`);
   if (!existsSync(scratch))
     throw new RecapkitError(
       "no_shared_storage",
       `It does not see a running job in ${out}. Mount the input and --out at the same paths on every machine.`,
     );
-}
-
-export function requireClipName(id: string): void {
-  if (!isSafeId(id)) refuse(`names a clip "${id}"`);
+  for (const { id } of clips) if (!isSafeId(id)) refuse(`names a clip "${id}"`);
 }
 
 /** What describes a picture goes into ffmpeg's filters, some of which write files. */

@@ -1,15 +1,17 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import { linkDecisions } from "../../datasets/review/link-decisions.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { runJob } from "../../jobs/run-job.js";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
+import { writeWhole } from "../../support/files.js";
 import { parseOptions } from "../../support/options/declare.js";
+import { clipFileName } from "../annotations/clip.js";
+import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { QUESTION } from "../annotations/review.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { type BuildJob, buildJob } from "./job.js";
 import { buildOptions, type DramaBuildOptions } from "./options.js";
-import { settleOwnClips } from "./own-clips.js";
 import { type ShotFinder, storedShots } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
 import { tokensOfCues } from "./story/estimate.js";
@@ -59,10 +61,21 @@ export async function estimateDrama(options: Omit<DramaBuildOptions, "out"> & { 
   const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
   const evenShots: ShotFinder = async ({ video: { duration } }) => {
     const count = Math.ceil(duration / USUAL_SHOT_SECONDS);
-    return Array.from({ length: count }, (_, at) => ({
-      start: (at * duration) / count,
-      end: ((at + 1) * duration) / count,
-    }));
+    const timeAt = (index: number): number => (index * duration) / count;
+    return Array.from({ length: count }, (_, index) => ({ start: timeAt(index), end: timeAt(index + 1) }));
   };
   return estimateJob(await buildJob(settings, evenShots, true), settings, ({ cues }) => tokensOfCues(cues));
+}
+
+/**
+ * Adds these clips to the list of those that builds have planned in this folder. If the plan was complete, it removes
+ * the others on the list, which were cut with other settings or from videos that are gone. No other file is touched.
+ */
+function settleOwnClips(out: string, planned: ReadonlySet<string>, isComplete: boolean): void {
+  const path = join(out, STATE_FOLDER, "clips-v1.json");
+  const earlier: string[] = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : [];
+  const others = earlier.filter((id) => !planned.has(id));
+  for (const id of isComplete ? others : [])
+    rmSync(join(out, CLIPS_FOLDER, basename(clipFileName(id))), { force: true });
+  writeWhole(path, JSON.stringify([...planned, ...(isComplete ? [] : others)]));
 }

@@ -44,14 +44,22 @@ export async function readEarlierBuild(out: string, signal?: AbortSignal): Promi
   return { report, clips };
 }
 
+type ReportSummary = Pick<DramaBuildReport, "settings" | "warnings" | "answered_by">;
+
 /** Whether its rows could stand beside those that these settings make. */
-export function canBeKept({ report }: EarlierBuild, settings: Record<string, unknown>): boolean {
-  if (!report) return false;
-  // The first release wrote such rows, and only warned of them.
-  if (report.warnings.some((warning) => warning.includes("probably never arrived"))) return false;
+export function canBeKept(report: ReportSummary | undefined, settings: Record<string, unknown>): boolean {
+  if (!report || hasFramelessRows(report)) return false;
   const { limit, format, ...before } = shareableJson(report.settings);
   const now = shareableJson(settings);
   return Object.entries(before).every(([name, value]) => isDeepStrictEqual(value, now[name]));
+}
+
+/**
+ * Version 0.1.0 wrote rows even if the model never received their frames, and recorded that only in this warning. Its
+ * reports are those with no `answered_by`, so the wording of later warnings cannot cost a folder its rows.
+ */
+function hasFramelessRows({ answered_by, warnings }: ReportSummary): boolean {
+  return answered_by === undefined && warnings.some((warning) => warning.includes("probably never arrived"));
 }
 
 function filesIn(folder: string): string[] {

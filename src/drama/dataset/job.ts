@@ -30,13 +30,11 @@ export async function buildJob(
 ): Promise<BuildJob & { videos: VideoList }> {
   const { out, format, maxHeight, burnSubtitles, rlShare } = settings;
   const teller = storytellerOf(settings);
-  const clipsFolder = resolve(out, CLIPS_FOLDER);
+  const givenFolder = join(out, CLIPS_FOLDER);
+  const clipsFolder = resolve(givenFolder);
   const paths = await findVideos(settings.input, clipsFolder);
   if (paths.some((path) => resolve(path).startsWith(clipsFolder + sep)))
-    throw new RecapkitError(
-      "bad_option",
-      `${join(out, CLIPS_FOLDER)} is where the clips go, so it cannot hold the input.`,
-    );
+    throw new RecapkitError("bad_option", `${givenFolder} is where the clips go, so it cannot hold the input.`);
 
   const rules = resumeRules(buildOptions, settings, {
     textModel: teller?.textModel,

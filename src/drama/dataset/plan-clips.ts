@@ -88,10 +88,7 @@ export async function* planClips(
       yield { ...whole, fault: faultOf(error) };
       continue;
     }
-    left += videos.planned(
-      index,
-      units.map(({ clip }) => clip.id),
-    );
+    left += videos.planned(index, new Set(units.map(({ clip }) => clip.id)));
     const had = new Set(listed.earlier?.clips.map((clip) => clip.id));
     for (const [number, unit] of units.entries()) {
       const { clip } = unit;

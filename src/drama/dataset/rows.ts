@@ -20,13 +20,12 @@ export function datasetClip(unit: ClipUnit, story: Story | null, dealer: Dealer)
 }
 
 function clipRow({ clip, split, shots, cues }: ClipUnit): Row {
-  const [start_time, end_time] = [clip.start, clip.end].map(clock);
   return {
     video_id: clip.id,
     split,
     url: clip.url,
-    start_time,
-    end_time,
+    start_time: clock(clip.start),
+    end_time: clock(clip.end),
     file_name: `${CLIPS_FOLDER}/${clipFileName(clip.id)}`,
     shots,
     has_subtitles: cues.length > 0,

@@ -55,14 +55,14 @@ export async function settleSplits(
   const old = settled().filter((one) => seconds.has(one));
   const fresh = batch.filter((one) => one.source && seconds.has(one));
   const overlaps = await findOverlaps(fresh, [...old, ...fresh], footageOf, signal);
+  const isSameVideo = (one: Listed, other: Listed): boolean => {
+    const shared = merged(overlaps.get(one)?.filter((overlap) => overlap.other === other) ?? []);
+    const shorter = Math.min(seconds.get(one) ?? 0, seconds.get(other) ?? 0);
+    return sum(shared.map(({ start, end }) => end - start)) >= SAME_VIDEO * shorter;
+  };
   const links = [...overlaps].flatMap(([one, found]) =>
     [...new Set(found.map(({ other }) => other))]
-      .filter((other) => {
-        const common = sum(
-          merged(found.filter((overlap) => overlap.other === other)).map(({ start, end }) => end - start),
-        );
-        return common >= SAME_VIDEO * Math.min(seconds.get(one) ?? 0, seconds.get(other) ?? 0);
-      })
+      .filter((other) => isSameVideo(one, other))
       .map((other): [KnownVideo, KnownVideo] => [known(one), known(other)]),
   );
   const videos = listed.flatMap((one) => videoOf(one) ?? []);

@@ -28,7 +28,7 @@ export class VideoList {
     this.remembered = readRemembered(out, earlier, testShare);
     const { videos } = this.remembered;
     const isLower = [...earlier.clips.values()].flat().length > limit;
-    const clips = canBeKept(earlier, shaping) && !isLower ? earlier.clips : new Map<string, DatasetClip[]>();
+    const clips = canBeKept(earlier.report, shaping) && !isLower ? earlier.clips : new Map<string, DatasetClip[]>();
     this.listed = listVideos(probed, videos, clips, settings);
     const here = new Set(this.listed.flatMap(({ source, earlier }) => [source?.known, earlier?.known]));
     const gone = videos.filter((video) => !here.has(video));
@@ -68,9 +68,8 @@ export class VideoList {
   }
 
   /** Notes the clips that a video now has. Its other earlier clips go, and it gives their number. */
-  planned(index: number, all: readonly string[]): number {
+  planned(index: number, ids: ReadonlySet<string>): number {
     const one = this.listed[index];
-    const ids = new Set(all);
     const before = one.earlier?.clips ?? [];
     const clips = before.filter(({ id }) => ids.has(id));
     one.earlier = one.earlier && clips.length > 0 ? { ...one.earlier, clips } : undefined;

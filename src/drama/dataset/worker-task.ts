@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
-import { refuse, requireClipName, requirePlainPicture, requireRunningFolder } from "../clips/worker-guards.js";
+import { refuse, requirePlainPicture, requireSafeOutput } from "../clips/worker-guards.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { CLIP_MODULE, type ClipConfig, mapClip, videoPath } from "./map-clip.js";
 
@@ -15,8 +15,7 @@ export const workerTask: WorkerTask<ClipConfig> = {
       concurrency: defaults.concurrency && defaults.threads,
       map: { module: CLIP_MODULE, run: mapClip },
       sharedPaths: (unit) => {
-        requireRunningFolder(dirname(config.clipsFolder), defaults.scratch);
-        requireClipName(unit.clip.id);
+        requireSafeOutput(dirname(config.clipsFolder), defaults.scratch, [unit.clip]);
         requirePlainPicture(unit.video);
         return [videoPath(unit, config)];
       },

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { type Clip, clipFileName } from "../annotations/clip.js";
-import { findClipFolders } from "../annotations/find-dataset.js";
+import { findClipFolders, findClipFoldersFor } from "../annotations/find-dataset.js";
 import { type OutdatedCheck, outdatedCheck } from "../clips/folder/outdated-clips.js";
 
 /** The absolute path of a clip, for a row of the given file. Throws a `RowError` where it is missing or outdated. */
@@ -13,13 +13,7 @@ export async function clipFinder(
   files: readonly string[],
 ): Promise<ClipFinder> {
   const shared = findClipFolders(settings);
-  // Two datasets may use the same ids, so a file's own folder is the only one for its rows.
-  const ofFile = new Map(
-    files.map((file) => {
-      const own = findClipFolders({ input: [file], clips: settings.clips });
-      return [file, own.length > 0 ? own : shared];
-    }),
-  );
+  const ofFile = new Map(files.map((file) => [file, findClipFoldersFor(file, settings)]));
   if ([...ofFile.values()].some((folders) => folders.length === 0))
     throw new RecapkitError(
       "input_not_found",

@@ -41,7 +41,7 @@ export interface DramaExportReport extends RowCounts {
  */
 export async function exportDrama(options: DramaExportOptions): Promise<DramaExportReport> {
   const settings = parseOptions(exportOptions, options);
-  const { out, to, split, stage, maxTokens, acceptedOnly, onNotice } = settings;
+  const { out, to, split, stage, maxTokens, onNotice } = settings;
   const layouts = chooseLayouts(to, split, stage);
   const system = systemPrompt(settings.systemPrompt);
   if (system.search(PLACEHOLDER) >= 0)
@@ -66,16 +66,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
     const files = new Map(
       [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
     );
-    const context = {
-      split,
-      system,
-      systemTokens: systemTokens(system),
-      maxTokens,
-      graphs,
-      findClip,
-      review,
-      acceptedOnly,
-    };
+    const context = { ...settings, system, systemTokens: systemTokens(system), graphs, findClip, review };
     await writeRows(readApart(sources, settings), context, { files, ledger }, settings.onProgress);
     for (const file of [...files.values(), ledger]) file.close();
 
@@ -92,13 +83,13 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
       writeFileSync(join(folder.staging, name), text(system));
     writeFileSync(join(folder.staging, "README.md"), readme(target, written, maxTokens));
 
-    const head = { format_version: REPORT_VERSION, job: dramaExport.name, status: "finished" } as const;
-    const reports = Object.fromEntries([...files].map(([training, { report }]) => [training, report]));
-    const report = {
-      ...head,
+    const report: DramaExportReport = {
+      format_version: REPORT_VERSION,
+      job: dramaExport.name,
+      status: "finished",
       ...ledger.counts,
       settings: snakeCased(listed),
-      files: reports,
+      files: Object.fromEntries([...files].map(([training, file]) => [training, file.report])),
       review: review.counts(),
     };
     // A failed row may be in one file, and other settings must not replace that unasked.

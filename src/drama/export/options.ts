@@ -14,7 +14,10 @@ export type Trainer = (typeof TRAINERS)[number];
 const relativePath = (path: string, settings: Record<string, unknown>): string => relativeToOut([path], settings)[0];
 
 const outputOptions = group("Output", {
-  to: option(z.enum(TRAINERS, `must be one of ${TRAINERS.join(", ")}`), { help: "the trainer to write files for" }),
+  to: option(z.enum(TRAINERS, `must be one of ${TRAINERS.join(", ")}`), {
+    help: `whose files to write: ${TRAINERS.join(", ")}`,
+    value: "trainer",
+  }),
   out: option(requiredText, { help: "the folder to write", value: "dir", resume: "ignore" }),
   stage: option(stageOption.transform((stage) => (stage === "sft,rl" ? undefined : stage)).optional(), {
     help: "sft or rl for only that file, or sft,rl",

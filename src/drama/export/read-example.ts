@@ -1,11 +1,10 @@
 import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
-import type { Row } from "../../datasets/rows.js";
 import { type Fault, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
 import { unusableGraph } from "../annotations/graph-fault.js";
 import { ifUsable } from "../annotations/if-usable.js";
-import { type Annotation, STAGES } from "../annotations/read-annotations.js";
+import { type AnnotationRow, STAGES } from "../annotations/read-annotations.js";
 import { questionKey, withEditedQuestion } from "../annotations/review.js";
 import { taskOf } from "../annotations/task.js";
 import { captionOf } from "../graph/extract/extract-graph.js";
@@ -33,10 +32,7 @@ export interface Candidate {
 }
 
 /** A row as `drama export` and `drama train` take it. Throws a `RowError` where a fault keeps it from all training. */
-export function readExample(
-  annotation: Extract<Annotation, { row: Row }>,
-  context: ExampleContext,
-): Candidate | { skip: string } {
+export function readExample(annotation: AnnotationRow, context: ExampleContext): Candidate | { skip: string } {
   const { id, split, stage, place } = annotation;
   const wanted = context.trainings.filter((training) => training === "sft" || stage !== "SFT" || split === "test");
   const isWanted = split === context.split && wanted.length > 0;

@@ -33,11 +33,8 @@ async function heldOutBeside(sources: readonly Source[], { input, signal, onNoti
   const ofTraining = sources.map(({ name }) => name).filter((name) => (splitInName(name) ?? "test") !== "test");
   const found = new Map<string, Source>();
   for (const folder of new Set(ofTraining.map(dirname))) {
-    const beside = await findSources(folder.startsWith("hf:") ? hubGlobs(folder, input) : splitFilesIn(folder), {
-      signal,
-      onNotice,
-    });
-    for (const source of beside) {
+    const patterns = folder.startsWith("hf:") ? hubGlobs(folder, input) : splitFilesIn(folder);
+    for (const source of await findSources(patterns, { signal, onNotice })) {
       // The name of the file itself counts, since any folder may be called "test".
       const split = splitInName(basename(source.name));
       if (split && split !== "train" && !isCompanion(source.name) && !given.has(idOf(source.name)))

@@ -25,11 +25,8 @@ export async function* readApart(sources: readonly Source[], settings: Settings)
   const own = clips.filter((clip) => clip.split === split);
   const heldOut = clips.filter((clip) => clip.split !== split && rankOf(clip.split) > 0);
   const leaks = new Map<SplitClip | undefined, Fault>();
-  for (const {
-    clips: [clip, other],
-    sign,
-  } of await sharedFootage(own, heldOut, settings))
-    if (!leaks.has(clip)) leaks.set(clip, sharedFault(other, sign));
+  for (const { clips: pair, sign } of await sharedFootage(own, heldOut, settings))
+    if (!leaks.has(pair[0])) leaks.set(pair[0], sharedFault(pair[1], sign));
 
   for await (const found of held ?? readAnnotations(sources, settings))
     yield "row" in found && leaks.size > 0 ? { ...found, leak: leaks.get(gathered.of(found)) } : found;

@@ -2,6 +2,7 @@ import { describePlace } from "../../datasets/rows.js";
 import type { Fault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { splitNamed } from "../annotations/read-annotations.js";
+import { type Pair, pairBothWays, pairByKey } from "./pairs.js";
 import { type Comparing, sharedPictures } from "./shared-pictures.js";
 import { type Stretch, sharedTimes } from "./shared-times.js";
 import type { SplitClip } from "./split-clips.js";
@@ -15,7 +16,7 @@ const SIGNS = {
 };
 
 export interface Shared {
-  clips: [SplitClip, SplitClip];
+  clips: Pair<SplitClip>;
   sign: keyof typeof SIGNS;
 }
 
@@ -31,19 +32,12 @@ export async function sharedFootage(
   others: readonly SplitClip[],
   options: Comparing,
 ): Promise<Shared[]> {
-  const bothWays = (find: typeof sameIds): Shared["clips"][] => [
-    ...find(these, others),
-    ...find(others, these).map(([other, clip]): Shared["clips"] => [clip, other]),
-  ];
-  const signed = (sign: Shared["sign"], pairs: Shared["clips"][]): Shared[] => pairs.map((clips) => ({ clips, sign }));
-  return [
-    ...signed("id", bothWays(sameIds)),
-    ...signed(
-      "times",
-      bothWays((some, rest) => sharedTimes(stretchesOf(some), stretchesOf(rest))),
-    ),
-    ...signed("picture", await sharedPictures(these, others, options)),
-  ];
+  const pairs = {
+    id: pairByKey(these, others, idKeys),
+    times: pairBothWays(these, others, (from, to) => sharedTimes(stretchesOf(from), stretchesOf(to))),
+    picture: await sharedPictures(these, others, options),
+  };
+  return (["id", "times", "picture"] as const).flatMap((sign) => pairs[sign].map((clips) => ({ clips, sign })));
 }
 
 export function sharedFault(other: SplitClip, sign: Shared["sign"]): Fault {
@@ -55,12 +49,7 @@ function stretchesOf(clips: readonly SplitClip[]): Stretch<SplitClip>[] {
   return clips.flatMap((owner) => owner.stretches.map((stretch) => ({ ...stretch, owner })));
 }
 
-function sameIds(these: readonly SplitClip[], others: readonly SplitClip[]): Shared["clips"][] {
-  const keysOf = ({ videoId, folders }: SplitClip): string[] =>
-    (folders.length > 0 ? folders : [""]).map((folder) => `${folder}\0${videoId}`);
-  const byKey = new Map(others.flatMap((clip) => keysOf(clip).map((key) => [key, clip])));
-  return these.flatMap((clip): Shared["clips"][] => {
-    const other = keysOf(clip).flatMap((key) => byKey.get(key) ?? [])[0];
-    return other ? [[clip, other]] : [];
-  });
+/** Two datasets may use one id for two clips, so an id counts only within its clip folder. */
+function idKeys({ videoId, folders }: SplitClip): string[] {
+  return (folders.length > 0 ? folders : [""]).map((folder) => `${folder}\0${videoId}`);
 }

@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 import { ProgressMeter } from "../../jobs/output/progress.js";
-import type { WorkOptions } from "../../jobs/work-options.js";
-import { defaultThreads } from "../../jobs/work-options.js";
+import { defaultThreads, type WorkOptions } from "../../jobs/work-options.js";
 import { codeOf, faultOf } from "../../support/errors.js";
 import { findOverlaps } from "../video/fingerprint/find-overlaps.js";
 import { contentKey, type Footage, readFootage } from "../video/fingerprint/footage.js";
+import { type Pair, pairByKey } from "./pairs.js";
 import type { SplitClip } from "./split-clips.js";
 
 export interface Comparing extends WorkOptions {
@@ -19,27 +19,19 @@ export async function sharedPictures(
   these: readonly SplitClip[],
   others: readonly SplitClip[],
   options: Comparing,
-): Promise<[SplitClip, SplitClip][]> {
+): Promise<Pair<SplitClip>[]> {
   const [ours, theirs] = [these, others].map((clips) => clips.filter(({ file }) => file));
   if (ours.length === 0 || theirs.length === 0) return [];
   const keys = await decodeAll([...ours, ...theirs], options);
   const [ourVideos, theirVideos] = [ours, theirs].map((clips) => clips.filter((clip) => keys.has(clip)));
-  const twins = (some: SplitClip[], rest: SplitClip[]): [SplitClip, SplitClip][] => {
-    const byKey = new Map(rest.map((clip) => [keys.get(clip), clip]));
-    return some.flatMap((clip): [SplitClip, SplitClip][] => {
-      const twin = byKey.get(keys.get(clip));
-      return twin ? [[clip, twin]] : [];
-    });
-  };
   const footageOf = ({ file }: SplitClip): Promise<Footage> => readFootage(file as string, options.signal);
   const overlaps = await findOverlaps(ourVideos, theirVideos, footageOf, options.signal);
   return [
-    ...twins(ourVideos, theirVideos),
-    ...twins(theirVideos, ourVideos).map(([other, clip]): [SplitClip, SplitClip] => [clip, other]),
+    ...pairByKey(ourVideos, theirVideos, (clip) => [keys.get(clip)]),
     ...[...overlaps].flatMap(([clip, found]) =>
       found
         .filter(({ other, isExact }) => isExact || !isOneUpload(clip, other))
-        .map(({ other }): [SplitClip, SplitClip] => [clip, other]),
+        .map(({ other }): Pair<SplitClip> => [clip, other]),
     ),
   ];
 }

@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import type { RowName } from "../../jobs/job.js";
 import { readReport } from "../../jobs/state/status.js";
 import { CLIP_FIELDS, type Clip, clipFileName, clipOf, isSafeId, spanOf, textIn } from "../annotations/clip.js";
-import { findClipFolders, homesOf } from "../annotations/find-dataset.js";
+import { findClipFoldersFor, homesOf } from "../annotations/find-dataset.js";
 import { ifUsable } from "../annotations/if-usable.js";
-import type { Annotation } from "../annotations/read-annotations.js";
-import { bestRepairs, isApplied, readRepairs, repairsFor, sourceOf } from "../clips/folder/repairs-file.js";
+import type { AnnotationRow } from "../annotations/read-annotations.js";
+import { findAppliedRepairs, readRepairs, sourceOf } from "../clips/folder/repairs-file.js";
 import { dramaBuild } from "../dataset/definition.js";
 import type { DramaBuildReport } from "../dataset/report.js";
 import type { Span } from "../video/cut.js";
@@ -23,8 +23,6 @@ export interface SplitClip extends RowName {
   stretches: (Span & { upload: string })[];
 }
 
-type Sound = Extract<Annotation, { row: unknown }>;
-
 /** Gathers the clips of rows of any split. A row that has faults still gives what it can. */
 export class SplitClips {
   private readonly clips = new Map<string, SplitClip & { cut: Clip | undefined }>();
@@ -35,20 +33,12 @@ export class SplitClips {
 
   constructor(private readonly settings: { input: string[]; clips?: string }) {}
 
-  add(annotation: Sound): void {
+  add(annotation: AnnotationRow): void {
     const { id, place, row, split } = annotation;
     const { folders, hashes } = this.homeOf(place.file);
     const [key, videoId] = [this.keyOf(annotation), textIn(row, CLIP_FIELDS.id) ?? id];
-    const clip = this.clips.get(key) ?? {
-      id,
-      place,
-      videoId,
-      split,
-      folders,
-      file: fileOf(videoId, folders),
-      stretches: [],
-      cut: undefined,
-    };
+    const identity = { id, place, videoId, split, folders };
+    const clip = this.clips.get(key) ?? { ...identity, file: fileOf(videoId, folders), stretches: [], cut: undefined };
     this.clips.set(key, clip);
     clip.cut ??= ifUsable(clipOf, row);
     const [url, span] = [textIn(row, CLIP_FIELDS.url), ifUsable(spanOf, row)];
@@ -59,7 +49,7 @@ export class SplitClips {
     clip.stretches.push({ ...span, upload: hashes.get(name) ?? name });
   }
 
-  of(annotation: Sound): SplitClip | undefined {
+  of(annotation: AnnotationRow): SplitClip | undefined {
     return this.clips.get(this.keyOf(annotation));
   }
 
@@ -74,15 +64,11 @@ export class SplitClips {
     for (const folder of new Set([...this.ofFile.values()].flatMap(({ folders }) => folders))) {
       const repairs = await readRepairs(folder);
       const own = repairs.length > 0 ? clips.filter(({ folders }) => folders.includes(folder)) : [];
-      const best = bestRepairs(
-        repairsFor(
-          own.flatMap(({ cut }) => cut ?? []),
-          repairs,
-        ),
-      );
+      const cuts = own.flatMap(({ cut }) => cut ?? []);
+      const applied = findAppliedRepairs(cuts, repairs);
       for (const { cut, stretches } of own) {
-        const repair = cut && best.get(cut.id);
-        if (!repair || !isApplied(repair)) continue;
+        const repair = cut && applied.get(cut.id);
+        if (!repair) continue;
         const { start } = repair;
         stretches.push({ upload: uploadKey(sourceOf(repair, folder)), start, end: start + cut.end - cut.start });
       }
@@ -90,7 +76,7 @@ export class SplitClips {
     return clips;
   }
 
-  private keyOf({ row, split, place }: Sound): string {
+  private keyOf({ row, split, place }: AnnotationRow): string {
     return JSON.stringify([split, this.homeOf(place.file).folders, textIn(row, CLIP_FIELDS.id) ?? place]);
   }
 
@@ -98,8 +84,7 @@ export class SplitClips {
   private homeOf(file: string): { folders: string[]; hashes: Map<string, string> } {
     const known = this.ofFile.get(file);
     if (known) return known;
-    const own = findClipFolders({ input: [file], clips: this.settings.clips });
-    const folders = (own.length > 0 ? own : findClipFolders(this.settings)).map((folder) => resolve(folder));
+    const folders = findClipFoldersFor(file, this.settings).map((folder) => resolve(folder));
     const report = homesOf(file)
       .map(readReport)
       .find((found) => found?.job === dramaBuild.name) as DramaBuildReport | undefined;

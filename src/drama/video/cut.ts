@@ -19,6 +19,8 @@ export interface Span {
 const NEAR = 0.4;
 /** How long before the start to seek. In MPEG-TS, and in an open group of pictures, a seek lands too late. */
 const LEADS = [0, 30, Number.POSITIVE_INFINITY];
+const VIDEO_CODEC = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-g", "60"];
+const AUDIO_CODEC = ["-c:a", "aac", "-b:a", "96k", "-ac", "2"];
 
 export interface Cue extends Span {
   text: string;
@@ -73,15 +75,14 @@ export async function cutClip(
       ...(script ? [`subtitles=${script}`] : []),
     ];
     const sound = `atrim=${start.toFixed(6)}:duration=${(frames / quotient(video.rate)).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
-    const args = (resizing: string): string[] => [
-      ...(from > 0 ? ["-ss", from.toFixed(6), "-noaccurate_seek"] : []),
-      ...["-reinit_filter:v", "0", ...inputArgs(video.path)],
-      ...["-filter_complex", `[0:${video.stream}]${picture(resizing).join(",")}[picture]${decoy}`],
-      ...["-map", "[picture]", "-map", "0:a:0?"],
-      ...["-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-g", "60", ...tags],
-      ...["-af", sound, "-c:a", "aac", "-b:a", "96k", "-ac", "2", "-map_metadata", "-1", "-map_chapters", "-1"],
-      ...["-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
-    ];
+    const args = (resizing: string): string[] =>
+      [
+        from > 0 ? ["-ss", from.toFixed(6), "-noaccurate_seek"] : [],
+        ["-reinit_filter:v", "0", ...inputArgs(video.path)],
+        ["-filter_complex", `[0:${video.stream}]${picture(resizing).join(",")}[picture]${decoy}`],
+        ["-map", "[picture]", "-map", "0:a:0?", ...VIDEO_CODEC, ...tags, "-af", sound, ...AUDIO_CODEC],
+        ["-map_metadata", "-1", "-map_chapters", "-1", "-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
+      ].flat();
     const { times } = await withResizing(source, { width, height, pixels: "yuv420p", matrix }, (resizing) =>
       runFfmpeg("ffmpeg", args(resizing), { signal, cwd }),
     );

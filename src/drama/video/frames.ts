@@ -49,14 +49,14 @@ export async function framesAt(
     // A JPEG has no tag for its matrix, and is always read as BT.601.
     const jpegs = await withResizing(picture, { ...size, pixels: "yuvj420p", matrix: "bt601" }, async (resizing) => {
       const args = [
-        ...(first > 0 ? ["-ss", ((first - 0.25) / rate).toFixed(6)] : []),
-        ...["-reinit_filter", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`],
-        ...["-vf", [...choice, resizing].join(","), ...(await everyFrame())],
-        ...["-frames:v", String(wanted.length), "-c:v", "mjpeg", "-q:v", "4"],
+        first > 0 ? ["-ss", ((first - 0.25) / rate).toFixed(6)] : [],
+        ["-reinit_filter", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`],
+        ["-vf", [...choice, resizing].join(","), ...(await everyFrame())],
+        ["-frames:v", String(wanted.length), "-c:v", "mjpeg", "-q:v", "4"],
         // Without this, each image names ffmpeg's version, and an upgrade would miss every stored reply.
-        ...["-flags:v", "+bitexact", "-f", "image2pipe", "pipe:1"],
+        ["-flags:v", "+bitexact", "-f", "image2pipe", "pipe:1"],
       ];
-      return outputOf("ffmpeg", args, { signal });
+      return outputOf("ffmpeg", args.flat(), { signal });
     });
     const images = splitJpegs(jpegs);
     // The very last frame may not be there, since a file's length is only roughly known.

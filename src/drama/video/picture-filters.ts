@@ -1,12 +1,11 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Size } from "./frames.js";
 import type { Picture } from "./picture.js";
 import { lookupTable } from "./tone-map.js";
 
-export interface Target {
-  width: number;
-  height: number;
+export interface Target extends Size {
   /** Of the result, as ffmpeg names them. Those of a JPEG, `yuvj420p`, have the full range. */
   pixels: string;
   matrix: "bt601" | "bt709";

@@ -1,11 +1,10 @@
 import { RowError } from "../../support/errors.js";
 import { everyFrame, inputArgs, LOG_TIMES, type Log, runFfmpeg } from "./ffmpeg.js";
+import type { Size } from "./frames.js";
 import { withResizing } from "./picture-filters.js";
 import { probePicture, sharedClock, type Video } from "./probe.js";
 
-export interface Scan {
-  width: number;
-  height: number;
+export interface Scan extends Size {
   /** `yuv444p` is three planes, one after another. */
   pixels: "gray" | "yuv444p";
   /** Frames a second, from time 0 on. With none, every frame comes once. */
@@ -19,19 +18,15 @@ export interface Scan {
  */
 export async function scanVideo(video: Video, scan: Scan, onFrame: (frame: Uint8Array) => void): Promise<Log> {
   const { width, height, pixels, rate, signal } = scan;
-  const filters = (resizing: string): unknown[] => [
-    rate && `fps=${rate}:start_time=0:round=up`,
-    resizing,
-    LOG_TIMES,
-    // The muxer complains of two frames at one time.
-    "settb=1/25,setpts=N",
-  ];
+  const resampling = rate ? `fps=${rate}:start_time=0:round=up,` : "";
+  // Frames are renumbered at the end, since the muxer reports an error for two frames with one timestamp.
+  const filters = (resizing: string): string => `${resampling}${resizing},${LOG_TIMES},settb=1/25,setpts=N`;
   const passing = await everyFrame();
-  const args = (resizing: string): string[] => [
+  const args = (resizing: string): string[][] => [
     // Deblocking is a fifth of the work, and makes no difference at this size.
-    ...["-skip_loop_filter", "all", "-reinit_filter", "0", ...inputArgs(video.path)],
-    ...["-map", `0:${video.stream}`, "-vf", filters(resizing).filter(Boolean).join(","), ...passing],
-    ...["-enc_time_base", "1:25", "-f", "rawvideo", "pipe:1", ...sharedClock(video)],
+    ["-skip_loop_filter", "all", "-reinit_filter", "0", ...inputArgs(video.path)],
+    ["-map", `0:${video.stream}`, "-vf", filters(resizing), ...passing],
+    ["-enc_time_base", "1:25", "-f", "rawvideo", "pipe:1", ...sharedClock(video)],
   ];
   const frame = new Uint8Array(width * height * (pixels === "gray" ? 1 : 3));
   let filled = 0;
@@ -44,7 +39,7 @@ export async function scanVideo(video: Video, scan: Scan, onFrame: (frame: Uint8
     }
   };
   const picture = await probePicture(video, signal);
-  const decode = (resizing: string): Promise<Log> => runFfmpeg("ffmpeg", args(resizing), { signal, onOutput });
+  const decode = (resizing: string): Promise<Log> => runFfmpeg("ffmpeg", args(resizing).flat(), { signal, onOutput });
   // Frames are only compared, so a matrix or fields make no difference. HDR would hide their contrast.
   const log = await (picture.colours
     ? withResizing(picture, { width, height, pixels, matrix: "bt709", flags: "area" }, decode)

@@ -8,7 +8,7 @@ import { isVideoName } from "./find-videos.js";
 import type { Video } from "./probe.js";
 import { describeFile, readDescription } from "./streams.js";
 import { assLines } from "./subtitles/ass.js";
-import { cuesOf, type TimedText } from "./subtitles/cues.js";
+import { cuesOf } from "./subtitles/cues.js";
 import { srtLines, vttLines } from "./subtitles/srt-vtt.js";
 
 type Track = Omit<Video["subtitles"][number], "stream">;
@@ -74,7 +74,7 @@ function withPlainLines(text: string): string {
   return text.replace(/\r\n?/g, "\n").replaceAll("\0", "");
 }
 
-async function readFileLines(path: string, encoding: string, signal?: AbortSignal): Promise<TimedText[]> {
+async function readFileLines(path: string, encoding: string, signal?: AbortSignal): Promise<Cue[]> {
   const refuse = (reason: string): RowError => new RowError("bad_subtitles", `${path} ${reason}`);
   if ((await stat(path)).size > MAX_BYTES) throw refuse("is over 50 MB. Move it away from the video.");
   const bytes = await readFile(path);
@@ -85,11 +85,8 @@ async function readFileLines(path: string, encoding: string, signal?: AbortSigna
     throw refuse(`is not ${encoding} text. Name its encoding, such as --encoding gbk or --encoding windows-1252.`);
   }
   if (input.trim() === "") return [];
-  const format = /^WEBVTT/m.test(input)
-    ? "webvtt"
-    : /^(?:\[Events\]|Dialogue:[^,\n]*, *\d+:\d)/im.test(input)
-      ? "ass"
-      : "srt";
+  const isAss = /^(?:\[Events\]|Dialogue:[^,\n]*, *\d+:\d)/im.test(input);
+  const format = /^WEBVTT/m.test(input) ? "webvtt" : isAss ? "ass" : "srt";
   // SRT is written in many ways, which ffmpeg makes one.
   const args = ["-copyts", "-f", "srt", "-i", "pipe:0", "-c:s", "copy", "-f", "srt", "pipe:1"];
   const text = format === "srt" ? (await outputOf("ffmpeg", args, { input, signal })).toString() : input;

@@ -8,7 +8,7 @@ import { linkOf } from "../../annotations/clip.js";
 import type { Span } from "../../video/cut.js";
 import { probeVideo, VIDEO_LIMITS, type Video } from "../../video/probe.js";
 import type { DownloadSettings } from "./options.js";
-import { ytDlp } from "./yt-dlp.js";
+import { type CallContext, ytDlp } from "./yt-dlp.js";
 
 export interface Listing {
   url: string;
@@ -32,6 +32,16 @@ const described = z.object({
 
 const LOOKUP_SECONDS = 300;
 const DOWNLOAD_SECONDS = 6 * 3600;
+
+/** A missing fragment is an error, since skipping it would shift the times of all that follows. */
+const DOWNLOAD_ARGS = ["-o", "upload.%(ext)s", "--print", "after_move:filepath", "--abort-on-unavailable-fragments"];
+
+/** A section is copied with its timestamps. `--force-keyframes-at-cuts` would encode it one more time. */
+const SECTION_ARGS = [
+  ["--fixup", "never"],
+  ["--downloader-args", "ffmpeg_i:-rw_timeout 60000000"],
+  ["--downloader-args", "ffmpeg_o:-copyts -start_at_zero -avoid_negative_ts disabled -f matroska"],
+].flat();
 
 /** Asks the site about a link, and downloads nothing. */
 export async function describeUpload(url: string, settings: DownloadSettings, context: MapContext): Promise<Upload> {
@@ -57,18 +67,8 @@ export async function withDownload<Result>(
   use: (video: Video) => Promise<Result>,
 ): Promise<Result> {
   const cwd = await mkdtemp(join(context.scratch, "download-"));
-  // The section is copied as it is. --force-keyframes-at-cuts would encode it once more than we must.
-  const ofSection = section && [
-    ...["--download-sections", `*${section.start}-${section.end}`, "--fixup", "never"],
-    ...["--downloader-args", "ffmpeg_i:-rw_timeout 60000000"],
-    ...["--downloader-args", "ffmpeg_o:-copyts -start_at_zero -avoid_negative_ts disabled -f matroska"],
-  ];
-  const args = [
-    ...["-f", isSilent ? "bv*/b" : "bv*+ba/b", "-o", "upload.%(ext)s", "--print", "after_move:filepath"],
-    // A skipped fragment would move all that follows it.
-    "--abort-on-unavailable-fragments",
-    ...(ofSection ?? []),
-  ];
+  const args = ["-f", isSilent ? "bv*/b" : "bv*+ba/b", ...DOWNLOAD_ARGS];
+  if (section) args.push("--download-sections", `*${section.start}-${section.end}`, ...SECTION_ARGS);
   try {
     const call = { args, info, cwd, timeout: DOWNLOAD_SECONDS, retries: section && 0 };
     const name = basename(await ytDlp(call, settings, context));
@@ -84,13 +84,10 @@ export async function searchUploads(
   words: string,
   results: number,
   settings: DownloadSettings,
-  context: Pick<MapContext, "signal" | "notice">,
+  context: CallContext,
 ): Promise<Listing[]> {
-  const call = {
-    args: ["--flat-playlist", "--dump-json"],
-    target: `ytsearch${results}:${words}`,
-    timeout: LOOKUP_SECONDS,
-  };
+  const target = `ytsearch${results}:${words}`;
+  const call = { args: ["--flat-playlist", "--dump-json"], target, timeout: LOOKUP_SECONDS };
   return listingsIn(await ytDlp(call, settings, context));
 }
 

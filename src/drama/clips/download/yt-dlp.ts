@@ -23,6 +23,9 @@ export interface Call {
   retries?: number;
 }
 
+export type CallContext = Pick<MapContext, "signal" | "notice"> & Partial<Pick<MapContext, "warn">>;
+
+/** Failures that would hit every upload, and so end the run. */
 const STOPS: Record<string, (said: string) => RecapkitError> = {
   bot_check: (said) =>
     new RecapkitError(
@@ -38,6 +41,7 @@ const STOPS: Record<string, (said: string) => RecapkitError> = {
 };
 
 const OWN_MACHINE = /^https?:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])[:/]/;
+const COMMON_ARGS = "--ignore-config --no-playlist --no-progress --socket-timeout 30 --retries 3".split(" ");
 const KEPT_LINES = 100;
 
 /** How a video fails when the formats that need a JavaScript runtime are missing. */
@@ -50,11 +54,7 @@ const runs = new WeakMap<DownloadSettings, { pacer: Pacer; advised: Set<string> 
 export async function ytDlp(
   call: Call,
   settings: DownloadSettings,
-  {
-    signal,
-    notice,
-    warn = (_, message) => notice(message),
-  }: Pick<MapContext, "signal" | "notice"> & Partial<Pick<MapContext, "warn">>,
+  { signal, notice, warn = (_, message) => notice(message) }: CallContext,
 ): Promise<string> {
   const { pacer, advised } = runs.get(settings) ?? { pacer: new Pacer(settings), advised: new Set<string>() };
   runs.set(settings, { pacer, advised });
@@ -96,8 +96,10 @@ async function attempt(
   const jar = cookies && join(await mkdtemp(join(tmpdir(), "recapkit-")), "cookies.txt");
   const given = { cookies: jar, "cookies-from-browser": cookiesFromBrowser, proxy, "limit-rate": limitRate };
   const args = [
-    ...["--ignore-config", "--no-playlist", "--no-progress", "--socket-timeout", "30", "--retries", "3"],
-    ...[...RUNTIME_ARGS, "-S", `height:${maxHeight},proto,vcodec:h264,acodec:aac`],
+    ...COMMON_ARGS,
+    ...RUNTIME_ARGS,
+    "-S",
+    `height:${maxHeight},proto,vcodec:h264,acodec:aac`,
     ...(OWN_MACHINE.test(call.target ?? "") || settings.sleep === 0 ? [] : ["--sleep-requests", "0.75"]),
     ...Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),
     ...call.args,

@@ -65,9 +65,7 @@ export class ClipSlot {
       }
       const fingerprint = await inspectClip(this.path, this.wanted.clip, signal);
       const { title = null, upload_seconds = null } = this.note?.file ?? {};
-      this.record({
-        file: { bytes, max_height: null, title, upload_seconds, repair: null, fingerprint },
-      });
+      this.record({ file: { bytes, max_height: null, title, upload_seconds, repair: null, fingerprint } });
       return true;
     } catch (error) {
       notice(`${this.path}: ${faultOf(error).message} Fetching it again.`);
@@ -97,21 +95,11 @@ export class ClipSlot {
         "The video does not show there what the clip's fingerprint does, so it has been edited. Give it to drama locate, or take it as it is by deleting any clip file and adding --overwrite.",
       );
     }
-    const original = repair
-      ? { title: null, upload_seconds: null }
-      : { title: upload.title, upload_seconds: upload.seconds };
+    const [title, upload_seconds] = repair ? [null, null] : [upload.title, upload.seconds];
+    const bytes = statSync(path).size;
     // In this order, a crash never leaves a note beside a file that it is not about.
     rmSync(this.path, { force: true });
-    this.record({
-      file: {
-        bytes: statSync(path).size,
-        max_height: maxHeight,
-        is_sdr: true,
-        ...original,
-        repair,
-        fingerprint,
-      },
-    });
+    this.record({ file: { bytes, max_height: maxHeight, is_sdr: true, title, upload_seconds, repair, fingerprint } });
     moveIntoPlace(path, this.path);
   }
 

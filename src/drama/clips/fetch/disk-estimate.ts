@@ -23,18 +23,14 @@ const BITS_A_SECOND = { pictureAt720: 1_200_000, sound: 96_000 };
 export function estimateDisk(units: readonly UploadUnit[], unusable: number, settings: SlotSettings): FetchEstimate {
   const missing = units.map(({ clips }) => clips.filter((wanted) => !new ClipSlot(wanted, settings).seemsFilled));
   const wanted = sum(units.map(({ clips }) => clips.length));
+  const missingCount = missing.flat().length;
   const seconds = sum(missing.flat().map(({ cut }) => cut.end - cut.start));
   const picture = BITS_A_SECOND.pictureAt720 * (Math.min(settings.maxHeight, 1080) / 720) ** 1.5;
   let folder = resolve(settings.out);
   while (!existsSync(folder)) folder = dirname(folder);
   const { bavail, bsize } = statfsSync(folder);
   return {
-    clips: {
-      wanted: wanted + unusable,
-      present: wanted - missing.flat().length,
-      missing: missing.flat().length,
-      unusable,
-    },
+    clips: { wanted: wanted + unusable, present: wanted - missingCount, missing: missingCount, unusable },
     uploads: missing.filter((clips) => clips.length > 0).length,
     seconds: Math.round(seconds),
     bytes: Math.round((seconds * (picture + BITS_A_SECOND.sound)) / 8),

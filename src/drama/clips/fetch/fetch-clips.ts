@@ -75,20 +75,14 @@ async function planFetch(
   const sources = await findAnnotations(settings);
   const { chosen, skipped } = await listClips(readAnnotations(sources, settings), settings);
   const uploads = groupByUpload(chosen, { repairs: await readRepairs(settings.out), fingerprints }, settings.out);
-  const all = [
-    ...skipped,
-    ...chosen.filter((listed) => "fault" in listed),
-    ...uploads.map((upload) => ({ ...upload.rows[0], ...upload })),
-  ];
+  const unusable = chosen.filter((listed) => "fault" in listed);
+  const all = [...skipped, ...unusable, ...uploads.map((upload) => ({ ...upload.rows[0], ...upload }))];
   let clips = 0;
   const rows = all.map((row) => {
     clips += "rows" in row ? row.rows.length : 1;
     return { ...row, progress: clips / (chosen.length + skipped.length) };
   });
-  const estimate = estimateDisk(
-    uploads.map(({ unit }) => unit),
-    chosen.filter((listed) => "fault" in listed).length,
-    settings,
-  );
+  const units = uploads.map(({ unit }) => unit);
+  const estimate = estimateDisk(units, unusable.length, settings);
   return { inputs: sources.map(({ name }) => name), chosen, rows, estimate };
 }

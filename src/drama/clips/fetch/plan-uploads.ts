@@ -3,14 +3,15 @@ import type { RowName } from "../../../jobs/job.js";
 import { type Fault, faultOf, RecapkitError, RowError } from "../../../support/errors.js";
 import { excerpt, plural } from "../../../support/text.js";
 import { CLIP_FIELDS, type Clip, clipOf, isLink, isSameCut, textIn } from "../../annotations/clip.js";
-import type { Annotation, Stage } from "../../annotations/read-annotations.js";
+import type { Annotation, AnnotationRow } from "../../annotations/read-annotations.js";
 import { requireClipLength } from "../../annotations/times.js";
 import { captionOf } from "../../graph/extract/extract-graph.js";
 import type { Span } from "../../video/cut.js";
 import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
 import { readNote } from "../folder/clip-notes.js";
 import type { Fingerprints } from "../folder/fingerprints-file.js";
-import { bestRepairs, isApplied, type Repair, repairKey, repairsFor, sourceOf } from "../folder/repairs-file.js";
+import { findAppliedRepairs, type Repair, repairKey, sourceOf } from "../folder/repairs-file.js";
+import type { FetchSettings } from "./options.js";
 
 export interface WantedClip {
   clip: Clip;
@@ -32,11 +33,7 @@ export interface UploadUnit {
 /** A clip of the input, once however many rows it has. */
 export type ListedClip = RowName & { split: string } & ({ clip: Clip; caption: string | undefined } | { fault: Fault });
 
-export interface Filters {
-  split?: string;
-  stage: Stage[];
-  id: string[];
-}
+type Filters = Pick<FetchSettings, "split" | "stage" | "id">;
 
 /** The clips that pass the filters, and for each of the others the filter that it failed. */
 export async function listClips(
@@ -74,10 +71,7 @@ export async function listClips(
   };
 }
 
-function filterFailed(
-  filters: Filters,
-  row: { id: string; split: string; stage: Stage | undefined },
-): string | undefined {
+function filterFailed(filters: Filters, row: Pick<AnnotationRow, "id" | "split" | "stage">): string | undefined {
   if (filters.split !== undefined && row.split !== filters.split.toLowerCase()) return "other_split";
   if (filters.stage.length > 0 && !filters.stage.some((stage) => stage === row.stage)) return "other_stage";
   return filters.id.length > 0 && !filters.id.includes(row.id) ? "other_id" : undefined;
@@ -114,15 +108,10 @@ export function groupByUpload(
 ): { unit: UploadUnit; rows: RowName[] }[] {
   const uploads = new Map<string, { unit: UploadUnit; rows: RowName[] }>();
   const sound = chosen.filter((listed) => "clip" in listed);
-  const ranked = bestRepairs(
-    repairsFor(
-      sound.map(({ clip }) => clip),
-      repairs,
-    ),
-  );
+  const clips = sound.map(({ clip }) => clip);
+  const applied = findAppliedRepairs(clips, repairs);
   for (const { id, place, clip, caption } of sound) {
-    const best = ranked.get(id);
-    const repair = best && isApplied(best) ? best : undefined;
+    const repair = applied.get(id);
     const source = repair ? sourceOf(repair, folder) : clip.url;
     const start = repair?.start ?? clip.start;
     const upload = uploads.get(source) ?? { unit: { source, clips: [] }, rows: [] };

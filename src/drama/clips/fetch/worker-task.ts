@@ -1,7 +1,7 @@
 import type { WorkerTask } from "../../../jobs/worker/worker-task.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
 import { withAccess } from "../download/options.js";
-import { requireClipName, requireRunningFolder } from "../worker-guards.js";
+import { requireSafeOutput } from "../worker-guards.js";
 import { FETCH_MODULE, type FetchConfig, fetchUpload } from "./fetch-upload.js";
 
 export const workerTask: WorkerTask<FetchConfig> = {
@@ -12,8 +12,8 @@ export const workerTask: WorkerTask<FetchConfig> = {
       config: withAccess(config, worker),
       map: { module: FETCH_MODULE, run: fetchUpload },
       sharedPaths: ({ clips }) => {
-        requireRunningFolder(config.out, defaults.scratch);
-        for (const { clip } of clips) requireClipName(clip.id);
+        const toCut = clips.map(({ clip }) => clip);
+        requireSafeOutput(config.out, defaults.scratch, toCut);
         return [];
       },
     });

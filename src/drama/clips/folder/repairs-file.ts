@@ -57,10 +57,8 @@ export function withDueDoubt(one: Repair): Repair {
 }
 
 export function writeRepairs(folder: string, repairs: readonly Repair[]): void {
-  writeVersionedRows(
-    join(folder, REPAIRS_FILE),
-    repairs.map((row) => ({ ...row, source: storeSource(folder, row.source) })),
-  );
+  const rows = repairs.map((row) => ({ ...row, source: storeSource(folder, row.source) }));
+  writeVersionedRows(join(folder, REPAIRS_FILE), rows);
 }
 
 /** A link as `fetch` spells it, or an absolute path. */
@@ -103,4 +101,9 @@ export function isDistrusted(one: Repair): boolean {
 export function bestRepairs(repairs: readonly Repair[]): Map<string, Repair> {
   const worstFirst = [...repairs].sort(byRank).reverse();
   return new Map(worstFirst.map((one) => [one.video_id, one]));
+}
+
+/** By clip id, the repair that `drama fetch` cuts the clip from. */
+export function findAppliedRepairs(clips: readonly Clip[], repairs: readonly Repair[]): Map<string, Repair> {
+  return bestRepairs(repairsFor(clips, repairs).filter(isApplied));
 }

@@ -18,10 +18,6 @@ export async function isSameFootage(
   const distance = sum(ours.map((light, at) => Math.abs(light - theirs[at]))) / ours.length;
   if (distance < SAME_CUT) return true;
   const [seen] = await searchVideo(await probeVideo(cut.path, signal), [known], signal);
-  return (
-    seen !== undefined &&
-    Math.abs(seen.start) <= ALIKE.seconds &&
-    seen.look >= ALIKE.look &&
-    seen.worstLook >= ALIKE.worstLook
-  );
+  if (!seen || Math.abs(seen.start) > ALIKE.seconds) return false;
+  return seen.look >= ALIKE.look && seen.worstLook >= ALIKE.worstLook;
 }

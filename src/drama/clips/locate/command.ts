@@ -24,8 +24,12 @@ function describeLocate(report: LocateReport, folder: string): Outcome {
   const doubtful = repairs.filter((repair) => repair.status === "doubtful");
   const shown = [...doubtful, ...repairs.filter((repair) => repair.status !== "doubtful")].slice(0, SHOWN_REPAIRS);
   const lines = shown.map(({ video_id, status, method = "", source, start, confidence }) => [
-    ...[excerpt(video_id), status, excerpt(method), excerpt(source, 70)],
-    ...[`${start.toFixed(1)} s`, confidence?.toFixed(2) ?? ""],
+    excerpt(video_id),
+    status,
+    excerpt(method),
+    excerpt(source, 70),
+    `${start.toFixed(1)} s`,
+    confidence?.toFixed(2) ?? "",
   ]);
   const file = join(folder, "repairs.jsonl");
   const counts = `${number(clips.repaired)} repaired, ${number(clips.doubtful)} doubtful, ${number(clips.not_found)} not found`;
@@ -33,6 +37,15 @@ function describeLocate(report: LocateReport, folder: string): Outcome {
     ({ cause, id, message }) =>
       `  ${number(report.failed_by_cause[cause])} ${cause}, first ${excerpt(id, 100)}: ${message}`,
   );
+  const doubts = shown
+    .slice(0, doubtful.length)
+    .map(({ video_id, doubt = "" }) => `${excerpt(video_id)}: ${excerpt(doubt, 200)}`);
+  const acceptCommand = `recapkit drama locate ${shellWord(folder)} --accept VIDEO_ID`;
+  const hints = [
+    untitled > 0 && `No title is known for ${plural(untitled, "clip")}. To search, give --query.`,
+    unknown > 0 &&
+      `No fingerprint is known for ${plural(unknown, "clip")}. Give someone's --fingerprints, or a vision --model to check captions.`,
+  ];
   return {
     document: report,
     hasFaults: clips.repaired < clips.missing || rows.failed > 0 || status !== "finished",
@@ -42,24 +55,12 @@ function describeLocate(report: LocateReport, folder: string): Outcome {
         : `${folder}: ${plural(clips.missing, "clip")} missing: ${counts}. Looked in ${plural(rows.written, "video")}.`,
       lines.length > 0 && table([["Clip", "Status", "Method", "Source", "At", "Confidence"], ...lines], 4),
       repairs.length > shown.length && `All ${number(repairs.length)} are in ${file}.`,
-      doubtful.length > 0 &&
-        [
-          ...doubtful
-            .slice(0, SHOWN_REPAIRS)
-            .map(({ video_id, doubt = "" }) => `${excerpt(video_id)}: ${excerpt(doubt, 200)}`),
-          `Watch each, then: recapkit drama locate ${shellWord(folder)} --accept VIDEO_ID (or --reject)`,
-        ].join("\n"),
+      doubts.length > 0 && [...doubts, `Watch each, then: ${acceptCommand} (or --reject)`].join("\n"),
       rows.failed > 0 &&
         [`Could not be searched (all are in ${join(`${file}.run`, "failures.jsonl")}):`, ...failures].join("\n"),
       usage.calls > 0 && usageTable(usage),
       status === "cost_limit" && "It stopped at the cost limit. To go on, run again with a higher --max-cost.",
-      [
-        untitled > 0 && `No title is known for ${plural(untitled, "clip")}. To search, give --query.`,
-        unknown > 0 &&
-          `No fingerprint is known for ${plural(unknown, "clip")}. Give someone's --fingerprints, or a vision --model to check captions.`,
-      ]
-        .filter(Boolean)
-        .join("\n"),
+      hints.filter(Boolean).join("\n"),
       clips.repaired > 0 && "Next: run drama fetch again, and it cuts the repaired clips.",
     ],
   };

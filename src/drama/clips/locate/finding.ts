@@ -20,29 +20,24 @@ export function findingOfSighting(
   const { start, look, worstLook, edgeLook, motion, sharpness, framing, isMirrored } = sighting;
   const isFair = look >= WORTH_OFFERING.look && motion >= WORTH_OFFERING.motion;
   if (!isFair && look < WORTH_OFFERING.lookAlone) return undefined;
+  const overhang = Math.max(-start, start + seconds.clip - seconds.video);
   const doubts: [boolean, string][] = [
     [sharpness < SURE.sharpness, "The picture changes too little to place the clip within half a second."],
-    [
-      Math.max(-start, start + seconds.clip - seconds.video) > SURE.overhang,
-      "The video lacks the clip's start or end.",
-    ],
+    [overhang > SURE.overhang, "The video lacks the clip's start or end."],
     [motion < SURE.motion, "It looks the same, but moves differently."],
     [worstLook < SURE.worstLook || edgeLook < SURE.edgeLook, "Part of the clip is different here."],
     [look < SURE.look || SURE_TOGETHER.lookWeight * look + motion < SURE_TOGETHER.least, "The likeness is weak."],
   ];
-  const [shownLook, worst_look, shownMotion, shownSharpness] = [look, worstLook, motion, sharpness].map((share) =>
-    round(share, 3),
-  );
   return {
     start: Math.max(0, start),
     method: "fingerprint",
     confidence: round((look + worstLook + Math.max(0, motion)) / 3, 3),
     doubt: doubts.find(([holds]) => holds)?.[1],
     evidence: {
-      look: shownLook,
-      worst_look,
-      motion: shownMotion,
-      sharpness: shownSharpness,
+      look: round(look, 3),
+      worst_look: round(worstLook, 3),
+      motion: round(motion, 3),
+      sharpness: round(sharpness, 3),
       framing,
       mirrored: isMirrored,
     },

@@ -52,14 +52,9 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     : undefined;
   const download = downloadSettings({ ...settings, maxHeight: CANDIDATE_HEIGHT });
   const fold = new RepairsFold(folder, losses);
-  const plan = {
-    given,
-    searches,
-    uploads: losses.uploads,
-    results: settings.results,
-    download,
-    isFound: (id: string) => fold.isFound(id),
-  };
+  const isFound = (id: string): boolean => fold.isFound(id);
+  const plan = { given, searches, uploads: losses.uploads, results: settings.results, download, isFound };
+  const config = { download, looker, offset };
   const job: Job<Candidate, SearchConfig, Searched, LocateReport> = {
     job: dramaLocate.name,
     ...resumeRules(locateOptions, settings, { looker: looker && shortHashOf(looker) }),
@@ -69,8 +64,8 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     inputs: [],
     models: model ? [model] : [],
     concurrency: CANDIDATES_AT_ONCE,
-    config: { download, looker, offset },
-    sharedConfig: withoutAccess({ download, looker, offset }),
+    config,
+    sharedConfig: withoutAccess(config),
     plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
     map: { module: SEARCH_MODULE, run: searchCandidate },
     faultsOf: ({ fault }) => [fault],
@@ -84,10 +79,6 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
 function captionCalls({ uploads }: Candidate, { model, prompt, maxFrames }: Looker): PlannedCall {
   const calls = uploads.flatMap(({ clips }) => clips.filter(({ caption }) => caption)).length;
   const each = 2 * roughTokens(prompt) + maxFrames * billedFrameTokens(model);
-  return {
-    stage: "match",
-    model,
-    calls,
-    usage: { prompt: calls * each, cached: 0, completion: calls * MATCH_REPLY_TOKENS },
-  };
+  const usage = { prompt: calls * each, cached: 0, completion: calls * MATCH_REPLY_TOKENS };
+  return { stage: "match", model, calls, usage };
 }

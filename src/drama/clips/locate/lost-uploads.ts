@@ -38,10 +38,8 @@ export async function readLosses(
   const unknown = only.find((id) => !notesById.has(id));
   if (unknown) throw new RecapkitError("bad_option", `--id: ${folder} knows no clip called ${excerpt(unknown)}.`);
 
-  const repairs = repairsFor(
-    wanted.map(({ clip }) => clip),
-    stored,
-  ).map((repair): Repair => {
+  const clips = wanted.map(({ clip }) => clip);
+  const repairs = repairsFor(clips, stored).map((repair): Repair => {
     const { failure, file } = notesById.get(repair.video_id) ?? {};
     const key = repairKey(repair);
     if (file?.repair === key && isDistrusted(repair)) setAside(folder, repair.video_id);

@@ -58,13 +58,10 @@ export async function* planCandidates(
   context: Pick<MapContext, "signal" | "notice">,
 ): AsyncGenerator<Planned<Candidate>> {
   const steps = given.length + searches.length;
-  for (const [index, { name, source, stamp }] of uploads.length > 0 ? given.entries() : [])
-    yield {
-      id: name,
-      place: { file: "candidates", row: index + 1 },
-      progress: (index + 1) / steps,
-      unit: { source, stamp, uploads },
-    };
+  for (const [index, { name, source, stamp }] of uploads.length > 0 ? given.entries() : []) {
+    const place = { file: "candidates", row: index + 1 };
+    yield { id: name, place, progress: (index + 1) / steps, unit: { source, stamp, uploads } };
+  }
 
   for (const [index, { words, uploads: sought }] of searches.entries()) {
     const clips = sought.flatMap((upload) => upload.clips.filter(({ isMissing }) => isMissing));

@@ -62,17 +62,10 @@ export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
     const source = isLink(candidate.source)
       ? candidate.source
       : relative(this.folder, candidate.source).replaceAll(sep, "/");
-    for (const {
-      clip: { id, ...original },
-      finding,
-    } of findings) {
-      const repair = withDueDoubt({
-        video_id: id,
-        status: finding.doubt ? "doubtful" : "sure",
-        source,
-        ...finding,
-        original,
-      });
+    for (const { clip, finding } of findings) {
+      const { id, ...original } = clip;
+      const offered = finding.doubt ? "doubtful" : "sure";
+      const repair = withDueDoubt({ video_id: id, status: offered, source, ...finding, original });
       const { status, doubt } = this.repairs.get(keyOf(repair)) ?? {};
       if (status === "accepted" || status === "rejected" || doubt === NOT_FETCHED) continue;
       this.repairs.set(keyOf(repair), repair);
@@ -87,19 +80,13 @@ export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
     const { missing, uploads } = this.losses;
     const repairs = missing.flatMap((id) => best.get(id) ?? []);
     const repaired = repairs.filter(isApplied).length;
-    const lost = uploads.flatMap(({ title, clips }) =>
-      clips
-        .filter(({ clip, isMissing }) => isMissing && !best.has(clip.id))
-        .map(({ fingerprint }) => ({ title, fingerprint })),
-    );
+    const lost = uploads
+      .flatMap(({ title, clips }) => clips.map((sought) => ({ ...sought, title })))
+      .filter(({ clip, isMissing }) => isMissing && !best.has(clip.id));
+    const [doubtful, not_found] = [repairs.length - repaired, missing.length - repairs.length];
     return {
       ...report,
-      clips: {
-        missing: missing.length,
-        repaired,
-        doubtful: repairs.length - repaired,
-        not_found: missing.length - repairs.length,
-      },
+      clips: { missing: missing.length, repaired, doubtful, not_found },
       repairs,
       no_fingerprint: lost.filter(({ fingerprint }) => !fingerprint).length,
       no_title: lost.filter(({ title }) => !title).length,

@@ -49,9 +49,8 @@ async function askForCast(
   const frames = await shownFrames(video, moments, signal);
   const subtitles =
     dialogue.map(({ start, text }) => `${timeLabel(start)} ${withoutTags(text)}`).join("\n") || "(none)";
-  const question = questionFor("cast", teller, { subtitles, language: LANGUAGES[language].name }, parseCast, {
-    frames,
-  });
+  const values = { subtitles, language: LANGUAGES[language].name };
+  const question = questionFor("cast", teller, values, parseCast, { frames });
   return ask({ ...question, isOptional: true }).catch((error) => {
     if (DECLINED.includes(faultOf(error).cause)) return null;
     throw error;

@@ -88,14 +88,8 @@ function parseQuestion(block: string, number: number): Drafted {
     throw badReply(`${where} gives a shot's number, which a viewer cannot know.`);
   const named = wordsOf(taggedBlocks(block, "skill")[0]?.text ?? "");
   const [skill, group] = Object.entries(SKILLS).find(([name]) => wordsOf(name) === named) ?? ["Other", "Plot"];
-  return {
-    number,
-    category: `${group}-related-${skill}`,
-    question,
-    reasoning,
-    right: options[0],
-    wrong: options.slice(1),
-  };
+  const category = `${group}-related-${skill}`;
+  return { number, category, question, reasoning, right: options[0], wrong: options.slice(1) };
 }
 
 function textOf(reply: string, name: string, where: string): string {

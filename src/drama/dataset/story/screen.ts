@@ -53,20 +53,13 @@ function checkSupport(
   const shown = questions.map((drafted) =>
     drafted.wrong.length > 0 ? arranged(drafted, placeFor(drafted, 0)) : undefined,
   );
-  const texts = questions.map(({ number, question, right }, at) =>
-    [
-      `<question n="${number}">`,
-      question,
-      ...(shown[at]?.options ?? [`Proposed answer: ${right}`]),
-      "</question>",
-    ].join("\n"),
-  );
+  const texts = questions.map(({ number, question, right }, at) => {
+    const answers = shown[at]?.options.join("\n") ?? `Proposed answer: ${right}`;
+    return `<question n="${number}">\n${question}\n${answers}\n</question>`;
+  });
+  const numbers = questions.map(({ number }) => number);
   const parse = (reply: string): boolean[] =>
-    numberedBlocks(
-      reply,
-      "verdict",
-      questions.map(({ number }) => number),
-    ).map(({ text }, at) => {
+    numberedBlocks(reply, "verdict", numbers).map(({ text }, at) => {
       const [choices, where] = [shown[at], `verdict ${questions[at].number}`];
       if (!choices) return yesOrNo(text.replace(/^none$/i, "no"), where);
       const letter = /^\W*none\b/i.test(text) ? "" : readChoice(text, choices.options);
@@ -80,13 +73,7 @@ function checkSupport(
 async function isGuessable(drafted: Drafted, teller: Storyteller, ask: Ask): Promise<boolean> {
   const { question, right, wrong } = drafted;
   const guess = (lines: string[]): Promise<string> =>
-    ask(
-      questionFor("blind", teller, { question: lines.join("\n") }, (reply) => {
-        const text = (taggedBlocks(reply, "answer").at(-1)?.text ?? reply).trim();
-        if (text === "") throw badReply("it is empty.");
-        return text;
-      }),
-    );
+    ask(questionFor("blind", teller, { question: lines.join("\n") }, parseGuess));
   if (wrong.length === 0) {
     const judge = modelJudge(teller.textModel, ask, {});
     return (await judge({ type: "OE", question, reference: right, answer: await guess([question]) })) === 1;
@@ -96,4 +83,10 @@ async function isGuessable(drafted: Drafted, teller: Storyteller, ask: Ask): Pro
     if (readChoice(await guess([question, ...options]), options) !== letter) return false;
   }
   return true;
+}
+
+function parseGuess(reply: string): string {
+  const text = (taggedBlocks(reply, "answer").at(-1)?.text ?? reply).trim();
+  if (text === "") throw badReply("it is empty.");
+  return text;
 }

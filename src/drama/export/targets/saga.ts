@@ -1,11 +1,10 @@
 import { SAMPLING } from "../../task/task-prompt.js";
 import { dataFlags, TEMPLATES, TEMPLATES_NOTE } from "./easyr1.js";
-import { codeBlock, type Example, shellBlock, type Target } from "./target.js";
+import { codeBlock, type Example, shellBlock, type Target, textPart } from "./target.js";
 
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
 
 const problem = ({ user }: Example): string => `<video>\n${user}`;
-const text = (words: string): object => ({ type: "text", text: words });
 
 function video({ clip }: Example): object {
   const sampling = { max_pixels: maxPixels, min_pixels: minPixels, max_frames: maxFrames, video_fps: fps };
@@ -23,9 +22,9 @@ export const saga: Target = {
     file: "sft.json",
     row: (example) => ({
       messages: [
-        { role: "system", content: [text(example.system)] },
-        { role: "user", content: [video(example), text(problem(example))] },
-        { role: "assistant", content: [text(example.reply)] },
+        { role: "system", content: [textPart(example.system)] },
+        { role: "user", content: [video(example), textPart(problem(example))] },
+        { role: "assistant", content: [textPart(example.reply)] },
       ],
     }),
     usage: (maxTokens) =>
@@ -55,9 +54,8 @@ In the fork's \`sft/finetune/finetune_main.sh\`, name that copy as the model, po
       task_type: example.reference.type,
       gt_graph: JSON.stringify(example.reference.graph),
     }),
-    usage: (
-      maxTokens,
-    ) => `In the fork's \`train/qwen3_vl_8b_drama_dapo_graph.sh\`, set the model and the three servers, and these arguments:
+    usage: (maxTokens) =>
+      `In the fork's \`train/qwen3_vl_8b_drama_dapo_graph.sh\`, set the model and the three servers, and these arguments:
 
 ${shellBlock(
   ...dataFlags(maxTokens),

@@ -51,6 +51,10 @@ export function promptTurns({ system, user }: Example): Turn[] {
   ];
 }
 
+export function textPart(text: string): object {
+  return { type: "text", text };
+}
+
 export function allTurns(example: Example): Turn[] {
   return [...promptTurns(example), { role: "assistant", content: example.reply }];
 }

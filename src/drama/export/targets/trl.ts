@@ -8,6 +8,7 @@ import {
   referenceFields,
   type Target,
   TRAINS_LANGUAGE_MODEL,
+  textPart,
 } from "./target.js";
 
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
@@ -17,12 +18,10 @@ const TURNS: ColumnType = {
   list: { struct: { role: "string", content: { list: { struct: { type: "string", text: "string" } } } } },
 };
 
-const text = (words: string): object => ({ type: "text", text: words });
-
 function prompt({ system, user }: Example): object[] {
   return [
-    { role: "system", content: [text(system)] },
-    { role: "user", content: [{ type: "video" }, text(user)] },
+    { role: "system", content: [textPart(system)] },
+    { role: "user", content: [{ type: "video" }, textPart(user)] },
   ];
 }
 
@@ -78,7 +77,7 @@ export const trl: Target = {
     file: "sft.parquet",
     columns: { messages: TURNS, videos: { list: "string" } },
     row: (example) => ({
-      messages: [...prompt(example), { role: "assistant", content: [text(example.reply)] }],
+      messages: [...prompt(example), { role: "assistant", content: [textPart(example.reply)] }],
       videos: [example.clip],
     }),
     usage: () => `${TRAINS_LANGUAGE_MODEL} ${NEEDS}\n\n${SFT_SCRIPT}`,

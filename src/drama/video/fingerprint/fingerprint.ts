@@ -3,7 +3,7 @@ import { round } from "../../../support/numbers.js";
 import type { Video } from "../probe.js";
 import { scanVideo } from "../scan.js";
 import { pictureArea } from "./bars.js";
-import { type Box, CELLS, FrameSums, RATE, SIDE, WHOLE } from "./grid.js";
+import { type Box, CELLS, FrameSums, GREY_SCAN, RATE, WHOLE } from "./grid.js";
 
 const MOST_SAMPLES = 32;
 const LEAST_STEP = 2;
@@ -55,15 +55,11 @@ export async function fingerprintOf(
   const wanted = sampleFrames({ first, last }, Math.min(MOST_SAMPLES, 1 + Math.floor((last - first) / LEAST_STEP)));
   const frames: Uint8Array[] = [];
   let seen = 0;
-  const { complaint } = await scanVideo(
-    clip,
-    { width: SIDE, height: SIDE, pixels: "gray", rate: RATE, signal },
-    (frame) => {
-      if (seen === wanted[frames.length]) frames.push(frame.slice());
-      seen++;
-      onFrame?.(frame);
-    },
-  );
+  const { complaint } = await scanVideo(clip, { ...GREY_SCAN, signal }, (frame) => {
+    if (seen === wanted[frames.length]) frames.push(frame.slice());
+    seen++;
+    onFrame?.(frame);
+  });
   const found = pictureArea(frames);
   const box = found.map((side, at) => (Math.abs(side - WHOLE[at]) < THINNEST_BAR ? WHOLE[at] : round(side, 2))) as Box;
   const cells = Buffer.alloc(frames.length * CELLS);
@@ -73,9 +69,6 @@ export async function fingerprintOf(
     sums.writeGrid(box, cells, index * CELLS);
   }
   const aspect = round(clip.width / clip.height, 2);
-  return {
-    fingerprint: { aspect, box, first, last, samples: cells.toString("base64") },
-    seconds: seen / RATE,
-    complaint,
-  };
+  const fingerprint = { aspect, box, first, last, samples: cells.toString("base64") };
+  return { fingerprint, seconds: seen / RATE, complaint };
 }

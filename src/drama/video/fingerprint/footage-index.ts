@@ -1,7 +1,7 @@
 import type { Span } from "../cut.js";
 import type { Footage } from "./footage.js";
-import { CELLS, GRID, RATE } from "./grid.js";
-import { countBits, slopeBits, WORDS } from "./slopes.js";
+import { CELLS, mirrored, RATE } from "./grid.js";
+import { CLEAR_SLOPE, countBits, FEW_SLOPES, slopeBits, WORDS } from "./slopes.js";
 
 /** A stretch of one video that another shows too. */
 export interface Overlap<Owner> extends Span {
@@ -12,13 +12,10 @@ export interface Overlap<Owner> extends Span {
 
 /** Motion is the change over this many frames. */
 const LAG = RATE / 2;
-/** In grey levels. Smaller slopes, and smaller mean squares of a change, may be the encoder's noise. */
-const CLEAR_SLOPE = 4;
+/** A smaller mean squared change, in grey levels, may be encoder noise. */
 const NOISE = 0.5;
 /** A flat pair of cells must give one key in every encoding, so a key's bit is set only above this. */
 const KEY_SLOPE = 1;
-/** A frame with fewer clear slopes, such as a black one, says little. */
-const FEW_SLOPES = 12;
 /** Of the frames with one key, only so many are tried, which keeps a search linear. */
 const MOST_TRIED = 48;
 /** Of a frame's 112 slopes, how many may differ at a first glance. */
@@ -106,10 +103,9 @@ export class FootageIndex<Owner> {
 
   /** Times are those of `footage`. Where many videos show one stretch, it gives some of them. */
   overlapsOf(footage: Footage, except?: Owner): Overlap<Owner>[] {
-    const found: Overlap<Owner>[] = [];
-    for (const cells of footage.flatMap((plain) => [plain, mirrored(plain)]))
-      found.push(...this.search(new View(cells), except));
-    return found;
+    return footage
+      .flatMap((plain) => [plain, mirrored(plain)])
+      .flatMap((cells) => this.search(new View(cells), except));
   }
 
   private search(ours: View, except: Owner | undefined): Overlap<Owner>[] {
@@ -137,12 +133,8 @@ export class FootageIndex<Owner> {
           triedUntil.set(pairing, to);
           if (!isShared(ours, theirs, from, to, offset)) continue;
           foundUntil.set(owner, to);
-          found.push({
-            start: from / RATE,
-            end: to / RATE,
-            other: owner,
-            isExact: isExact(ours, theirs, from, to, offset),
-          });
+          const span = { start: from / RATE, end: to / RATE };
+          found.push({ ...span, other: owner, isExact: isExact(ours, theirs, from, to, offset) });
         }
       }
     }
@@ -167,12 +159,6 @@ export class FootageIndex<Owner> {
 /** The key of the other direction, in the other half of the picture. */
 function checkOf({ keys }: View, frame: number, word: number): number {
   return keys[frame * WORDS + WORDS - 1 - word];
-}
-
-function mirrored(cells: Uint8Array): Uint8Array {
-  const turned = new Uint8Array(cells.length);
-  for (let at = 0; at < cells.length; at++) turned[at] = cells[at ^ (GRID - 1)];
-  return turned;
 }
 
 function isAlikeAtGlance(ours: View, theirs: View, frame: number, offset: number): boolean {

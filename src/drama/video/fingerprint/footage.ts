@@ -5,7 +5,7 @@ import { cacheFolder } from "../../../support/cache-folder.js";
 import { probeVideo } from "../probe.js";
 import { sampleHash } from "../sample-hash.js";
 import { scanVideo } from "../scan.js";
-import { CELLS, RATE, SIDE, WHOLE } from "./grid.js";
+import { CELLS, GREY_SCAN, WHOLE } from "./grid.js";
 import { GridReader } from "./grid-reader.js";
 
 /** A video's grid at every tenth of a second: of the whole frame and, if it mostly has bars, of the picture between them. */
@@ -42,7 +42,7 @@ export async function readFootage(path: string, signal?: AbortSignal, onDecode?:
   const video = await probeVideo(path, signal);
   onDecode?.();
   const reader = new FootageReader();
-  await scanVideo(video, { width: SIDE, height: SIDE, pixels: "gray", rate: RATE, signal }, reader.add);
+  await scanVideo(video, { ...GREY_SCAN, signal }, reader.add);
   return reader.end(path);
 }
 

@@ -2,6 +2,9 @@
 export const SIDE = 96;
 export const RATE = 10;
 
+/** The `scanVideo` settings that give those frames. */
+export const GREY_SCAN = { width: SIDE, height: SIDE, pixels: "gray", rate: RATE } as const;
+
 /** A frame is summed up as the brightness of 8 × 8 cells. */
 export const GRID = 8;
 export const CELLS = GRID * GRID;
@@ -22,6 +25,13 @@ export function within(outer: Box, inner: Box): Box {
 
 export function centred(width: number, height: number): Box {
   return [(1 - width) / 2, (1 - height) / 2, (1 + width) / 2, (1 + height) / 2];
+}
+
+/** Flips grids left to right. */
+export function mirrored(cells: Uint8Array): Uint8Array {
+  const flipped = new Uint8Array(cells.length);
+  for (let at = 0; at < cells.length; at++) flipped[at] = cells[at ^ (GRID - 1)];
+  return flipped;
 }
 
 const STRIDE = SIDE + 1;

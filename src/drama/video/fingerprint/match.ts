@@ -1,6 +1,6 @@
 import { type Fingerprint, sampleFrames } from "./fingerprint.js";
-import { CELLS, GRID, RATE } from "./grid.js";
-import { countBits, slopeBits, WORDS } from "./slopes.js";
+import { CELLS, mirrored, RATE } from "./grid.js";
+import { CLEAR_SLOPE, countBits, FEW_SLOPES, slopeBits, WORDS } from "./slopes.js";
 
 /** A video's grid at every tenth of a second, for one guess at where the picture is. */
 export interface Track {
@@ -17,11 +17,7 @@ const OVERHANG = 3 * RATE;
 export function trackOf(grids: Uint8Array): Track {
   const repeated = (grid: Uint8Array): Uint8Array[] => Array(OVERHANG).fill(grid);
   const cells = Buffer.concat([...repeated(grids.subarray(0, CELLS)), grids, ...repeated(grids.subarray(-CELLS))]);
-  return { cells, rises: risesOf(cells) };
-}
-
-function risesOf(cells: Uint8Array): Int32Array {
-  return slopeBits(cells, 0);
+  return { cells, rises: slopeBits(cells, 0) };
 }
 
 /** How well a clip fits at one place. All shares are from 0 to 1. */
@@ -40,11 +36,8 @@ export interface Fit {
   sharpness: number;
 }
 
-/** Smaller slopes and changes, in grey levels, may be the encoder's noise. */
-const CLEAR_SLOPE = 4;
+/** Smaller changes, in grey levels, may be encoder noise. */
 const NOISE = 1;
-/** A sample with fewer clear slopes, such as a black frame, says little by itself. */
-const FEW_SLOPES = 12;
 const LEAST_LOOK = 0.8;
 const HALF_SECOND = RATE / 2;
 
@@ -61,8 +54,8 @@ export class Pattern {
 
   constructor(fingerprint: Fingerprint, isMirrored: boolean) {
     const cells = Buffer.from(fingerprint.samples, "base64");
-    this.cells = Uint8Array.from(cells, (_, at) => cells[isMirrored ? at ^ (GRID - 1) : at]);
-    this.rises = risesOf(this.cells);
+    this.cells = isMirrored ? mirrored(cells) : new Uint8Array(cells);
+    this.rises = slopeBits(this.cells, 0);
     const falls = slopeBits(this.cells, CLEAR_SLOPE - 1, -1);
     this.clear = slopeBits(this.cells, CLEAR_SLOPE - 1).map((rises, at) => rises | falls[at]);
     this.samples = cells.length / CELLS;
@@ -120,7 +113,7 @@ export class Pattern {
 
   /** A slope counts as the same if it is so a frame earlier or later, since fast action falls between samples. */
   private differing({ rises }: Track, offset: number, sample: number): number {
-    const now = this.frameOf(offset, sample) * WORDS;
+    const now = (offset + this.frames[sample]) * WORDS;
     const before = Math.max(0, now - WORDS);
     const after = Math.min(now + WORDS, rises.length - WORDS);
     let total = 0;
@@ -149,7 +142,8 @@ export class Pattern {
     // One step's worth of doubt, so that a clip with almost no motion gets almost no credit.
     let weights = 0.5;
     for (let sample = lag; sample < this.samples; sample++) {
-      const [now, then] = [this.frameOf(offset, sample) * CELLS, this.frameOf(offset, sample - lag) * CELLS];
+      const now = (offset + this.frames[sample]) * CELLS;
+      const then = (offset + this.frames[sample - lag]) * CELLS;
       let both = 0;
       let ours = 0;
       let theirs = 0;
@@ -166,9 +160,5 @@ export class Pattern {
       if (both !== 0) agreement += (weight * both) / Math.sqrt(ours * theirs);
     }
     return agreement / weights;
-  }
-
-  private frameOf(offset: number, sample: number): number {
-    return offset + this.frames[sample];
   }
 }

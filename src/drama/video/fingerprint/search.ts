@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Video } from "../probe.js";
 import { scanVideo } from "../scan.js";
 import type { Fingerprint } from "./fingerprint.js";
-import { type Box, centred, RATE, SIDE, WHOLE, within } from "./grid.js";
+import { type Box, centred, GREY_SCAN, WHOLE, within } from "./grid.js";
 import { GridReader } from "./grid-reader.js";
 import { type Fit, Pattern, trackOf } from "./match.js";
 
@@ -41,7 +41,9 @@ export async function searchVideo(
 ): Promise<(Sighting | undefined)[]> {
   const framings = fingerprints.map((fingerprint) => framingsOf(fingerprint, video));
   const boxes = new Map(framings.flat().map(([, box]) => [String(box), box]));
-  const grids = await readGrids(video, [...boxes.values()], signal);
+  const reader = new GridReader([...boxes.values()]);
+  await scanVideo(video, { ...GREY_SCAN, signal }, (frame) => reader.add(frame));
+  const grids = reader.end();
   const tracks = new Map([...boxes.keys()].map((key, index) => [key, trackOf(grids[index])]));
   const best: (Sighting | undefined)[] = [];
   for (const [index, fingerprint] of fingerprints.entries()) {
@@ -57,12 +59,4 @@ export async function searchVideo(
     best.push(sightings.sort((a, b) => b.motion + b.look - a.motion - a.look)[0]);
   }
   return best;
-}
-
-async function readGrids(video: Video, boxes: (Box | undefined)[], signal?: AbortSignal): Promise<Uint8Array[]> {
-  const reader = new GridReader(boxes);
-  await scanVideo(video, { width: SIDE, height: SIDE, pixels: "gray", rate: RATE, signal }, (frame) =>
-    reader.add(frame),
-  );
-  return reader.end();
 }

@@ -2,6 +2,10 @@ import { CELLS, GRID } from "./grid.js";
 
 /** 32-bit words for one grid: a bit for each cell and its right neighbour, then for each and the one below. */
 export const WORDS = 4;
+/** A gradient of at least this many grey levels is strong. A weaker one may be encoder noise. */
+export const CLEAR_SLOPE = 4;
+/** A grid with fewer strong gradients, such as a black frame's, is too flat to match by itself. */
+export const FEW_SLOPES = 12;
 
 /**
  * For each grid, a bit for each pair of neighbours that rises by more than `least`, or with a `way` of -1 falls so.

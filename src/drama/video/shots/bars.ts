@@ -1,3 +1,5 @@
+import type { Size } from "../frames.js";
+
 /** Black is 16. */
 const BAR_LUMA = 19;
 /** A vertical picture in a wide frame has bars of 34%. */
@@ -6,7 +8,7 @@ const DEEPEST_BAR = 0.35;
 const DARK_SHARE = { clean: 0.9, marked: 0.6 };
 
 /** The depth of the black bars at each side, and above and below. */
-export function barsOf(luma: Uint8Array, width: number, height: number): { width: number; height: number } {
+export function barsOf(luma: Uint8Array, width: number, height: number): Size {
   const columns = (margin: number, share: number): number =>
     depthOf(width, (x) => darkShare(luma, margin * width + x, width, height - 2 * margin) >= share);
   // Deep bars at the sides would make every row look like a bar.

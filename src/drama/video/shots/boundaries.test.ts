@@ -25,11 +25,8 @@ it("covers the video with shots that have length, whatever the frames and their 
     fc.property(frames, fc.integer({ min: 1, max: 20_000 }), (pairs, milliseconds) => {
       let time = 0;
       const times = pairs.map(([, gap]) => (time += gap));
-      const shots = shotsOf(
-        pairs.map(([one]) => one),
-        times,
-        milliseconds / 1000,
-      );
+      const measures = pairs.map(([features]) => features);
+      const shots = shotsOf(measures, times, milliseconds / 1000);
       expect(shots.map(({ start }) => start)).toEqual([0, ...shots.slice(0, -1).map(({ end }) => end)]);
       expect(shots.at(-1)?.end).toBe(milliseconds / 1000);
       for (const { start, end } of shots) expect(end).toBeGreaterThan(start);

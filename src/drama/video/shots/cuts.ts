@@ -1,6 +1,5 @@
 import type { Change } from "./frame-meter.js";
-import { secondsApart, type Timeline } from "./timeline.js";
-import { usualChange } from "./usual-change.js";
+import { secondsApart, type Timeline, usualChange } from "./timeline.js";
 
 /** Below this, most of the picture stayed: a subtitle came, or someone moved. */
 const LEAST_LAYOUT_CHANGE = 0.45;

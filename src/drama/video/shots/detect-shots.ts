@@ -13,6 +13,7 @@ export interface ShotsReport {
   shots: Span[];
 }
 
+const NOT_A_VIDEO_ADVICE = " Give a video file, such as an MP4, MKV or WebM.";
 const PROGRESS_EVERY_MS = 500;
 
 /**
@@ -24,20 +25,15 @@ const PROGRESS_EVERY_MS = 500;
 export async function detectShots(options: ShotsOptions): Promise<ShotsReport> {
   const { video: path, signal, onProgress } = parseOptions(shotsOptions, options);
   await requireFile(path);
-  const explained =
-    (remedy: string) =>
-    (error: unknown): never => {
-      if (!(error instanceof RowError)) throw error;
-      const { cause, message } = error.fault;
-      throw fatalError(
-        { cause, message: `${path}: ${message}${cause === "bad_video" ? remedy : ""}` },
-        { cause: error },
-      );
-    };
+  const fail = (error: unknown, remedy = ""): never => {
+    if (!(error instanceof RowError)) throw error;
+    const { cause, message } = error.fault;
+    throw fatalError({ cause, message: `${path}: ${message}${cause === "bad_video" ? remedy : ""}` }, { cause: error });
+  };
   // The scan needs this answer from ffmpeg, and reports a failure itself. Asking now hides the wait behind the probe.
   everyFrame().catch(() => {});
-  const video = await probeVideo(path, signal).catch(explained(" Give a video file, such as an MP4, MKV or WebM."));
-  return { shots: await findShots(video, signal, onProgress && frameCounter(video, onProgress)).catch(explained("")) };
+  const video = await probeVideo(path, signal).catch((error) => fail(error, NOT_A_VIDEO_ADVICE));
+  return { shots: await findShots(video, signal, onProgress && frameCounter(video, onProgress)).catch(fail) };
 }
 
 async function requireFile(path: string): Promise<void> {
@@ -46,11 +42,8 @@ async function requireFile(path: string): Promise<void> {
     throw error;
   });
   if (!found) throw new RecapkitError("input_not_found", `${path}: no such file. Check the path.`);
-  if (!found.isFile())
-    throw new RecapkitError(
-      "bad_video",
-      `${path}: It is ${found.isDirectory() ? "a folder" : "a pipe or a device"}. Give one video file.`,
-    );
+  const kind = found.isDirectory() ? "a folder" : "a pipe or a device";
+  if (!found.isFile()) throw new RecapkitError("bad_video", `${path}: It is ${kind}. Give one video file.`);
 }
 
 function frameCounter(video: Video, onProgress: (progress: Progress) => void): () => void {

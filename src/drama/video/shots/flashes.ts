@@ -1,6 +1,5 @@
 import type { Change } from "./frame-meter.js";
-import { framesOf, secondsApart, type Timeline } from "./timeline.js";
-import { usualChange } from "./usual-change.js";
+import { framesOf, secondsApart, type Timeline, usualChange } from "./timeline.js";
 
 /** Three frames at 12 a second. Where frames are sparser, a picture that stays longer is a shot. */
 const LONGEST_FLASH = 0.26;

@@ -1,7 +1,8 @@
+import type { Size } from "../frames.js";
 import { blendStrength } from "./blend.js";
 import { colourChange } from "./colour-change.js";
 import { layoutChange } from "./layout-change.js";
-import { type Picture, pictureOf, type Size, type Tone, toneOf } from "./picture.js";
+import { type Picture, pictureOf, type Tone, toneOf } from "./picture.js";
 import { windowOf } from "./window.js";
 
 /** Each from 0 to 1. */

@@ -26,14 +26,9 @@ export function layoutChange(before: Picture, after: Picture, area: Area): numbe
   const [oldLight, light] = [lightOf(olds), lightOf(blocks)];
 
   const lossFrom = (block: Block, old: Block, shift: Shift): number => {
-    const { x, y, misfit } = bestFit(
-      before,
-      after,
-      block,
-      area,
-      (block.at % width) + shift[0],
-      Math.floor(block.at / width) + shift[1],
-    );
+    const fromX = (block.at % width) + shift[0];
+    const fromY = Math.floor(block.at / width) + shift[1];
+    const { x, y, misfit } = bestFit(before, after, block, area, fromX, fromY);
     if (misfit >= NO_FIT) return 1;
     // Any two smooth slopes correlate, so the match must also have the right shade and tint.
     const match = y * width + x === old.at ? old : blockOf(before, y * width + x);

@@ -1,9 +1,5 @@
+import type { Size } from "../frames.js";
 import { barsOf } from "./bars.js";
-
-export interface Size {
-  width: number;
-  height: number;
-}
 
 export interface Area {
   left: number;
@@ -23,7 +19,7 @@ export interface Picture extends Size {
   detail: number;
 }
 
-export const [BLACK, WHITE, NEUTRAL] = [16, 235, 128];
+const [BLACK, WHITE, NEUTRAL] = [16, 235, 128];
 
 const PIXELS = 3600;
 

@@ -1,4 +1,5 @@
-import { secondsOf, type TimedText } from "./cues.js";
+import type { Cue } from "../cut.js";
+import { secondsOf } from "./cues.js";
 
 const USUAL_FORMAT = "Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text";
 const TIME = /^\d+:\d+:\d+(?:\.\d+)?$/;
@@ -11,10 +12,10 @@ const THEME_SONG = /(?<![A-Za-z])(?:OP|ED)(?:CN|JP|EN)?(?![A-Za-z])/;
 const MAIN_STYLE = /default|main|dialog|sub[ _-]?title|sign[ _-]?lang/i;
 
 /** The `Dialogue` events of an ASS or SSA script. Those that are not speech have no text. */
-export function assLines(script: string): TimedText[] {
+export function assLines(script: string): Cue[] {
   const columnsOf = (format: string): string[] => format.split(",").map((name) => name.trim().toLowerCase());
   let columns = columnsOf(USUAL_FORMAT);
-  const found: TimedText[] = [];
+  const found: Cue[] = [];
   for (const [, kind, rest] of script.matchAll(/^[ \t]*(Format|Dialogue):(.*)$/gim)) {
     if (kind.toLowerCase() === "format") {
       if (columnsOf(rest).at(-1) === "text") columns = columnsOf(rest);

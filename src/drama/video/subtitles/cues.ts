@@ -1,9 +1,4 @@
-import type { Cue, Span } from "../cut.js";
-
-/** One subtitle, with its markup gone. */
-export interface TimedText extends Span {
-  text: string;
-}
+import type { Cue } from "../cut.js";
 
 /** A drawing that a converter has left as text: `m 0 0 l 90 0 90 30`. */
 const DRAWING = /^m(?: +-?[\d.]+){2} +[mnlbspc] [mnlbspc\d. -]+$/;
@@ -20,7 +15,7 @@ export function secondsOf(time: string): number {
 }
 
 /** What is said, once each and in order. */
-export function cuesOf(subtitles: readonly TimedText[]): Cue[] {
+export function cuesOf(subtitles: readonly Cue[]): Cue[] {
   let before = { lines: new Set<string>(), start: -1, end: 0 };
   return [...subtitles]
     .sort((a, b) => a.start - b.start)

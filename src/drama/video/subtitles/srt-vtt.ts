@@ -1,5 +1,6 @@
+import type { Cue } from "../cut.js";
 import { shownText } from "./ass.js";
-import { secondsOf, type TimedText } from "./cues.js";
+import { secondsOf } from "./cues.js";
 
 const TIMES = /^[ \t]*((?:\d+:)?\d+:\d+[.,]\d+)[ \t]*-->[ \t]*((?:\d+:)?\d+:\d+[.,]\d+).*$/gm;
 /** ASS's tags and MicroDVD's, which players obey in SRT too. Other braces are text. */
@@ -10,44 +11,14 @@ const TAG =
 /** A ruby's reading repeats its word. */
 const UNSPOKEN = /<(r[tp])>[^<]*(?:<\/\1>)?|<!--[^<>]*-->/gi;
 
-const ENTITIES = new Map(
-  Object.entries({
-    amp: "&",
-    lt: "<",
-    gt: ">",
-    quot: '"',
-    apos: "'",
-    nbsp: " ",
-    lrm: "",
-    rlm: "",
-    shy: "",
-    hellip: "…",
-    mdash: "—",
-    ndash: "–",
-    lsquo: "‘",
-    rsquo: "’",
-    ldquo: "“",
-    rdquo: "”",
-    laquo: "«",
-    raquo: "»",
-    iexcl: "¡",
-    iquest: "¿",
-    middot: "·",
-    deg: "°",
-    euro: "€",
-    pound: "£",
-    yen: "¥",
-    copy: "©",
-    reg: "®",
-    szlig: "ß",
-    aelig: "æ",
-    AElig: "Æ",
-    oelig: "œ",
-    OElig: "Œ",
-    oslash: "ø",
-    Oslash: "Ø",
-  }),
-);
+/** HTML entities, as `name=character`. */
+const VISIBLE_ENTITIES = `amp=& lt=< gt=> quot=" apos=' hellip=… mdash=— ndash=– lsquo=‘ rsquo=’ ldquo=“ rdquo=” laquo=«
+  raquo=» iexcl=¡ iquest=¿ middot=· deg=° euro=€ pound=£ yen=¥ copy=© reg=® szlig=ß aelig=æ
+  AElig=Æ oelig=œ OElig=Œ oslash=ø Oslash=Ø`;
+const ENTITIES = new Map([
+  ...VISIBLE_ENTITIES.split(/\s+/).map((entry) => entry.split("=") as [string, string]),
+  ...Object.entries({ nbsp: " ", lrm: "", rlm: "", shy: "" }),
+]);
 /** `&eacute;` is `e` and this mark. */
 const ACCENTS = new Map(
   Object.entries({ grave: 0x300, acute: 0x301, circ: 0x302, tilde: 0x303, uml: 0x308, ring: 0x30a, cedil: 0x327 }),
@@ -70,7 +41,7 @@ function plainText(markup: string): string {
   );
 }
 
-function timedBlocks(text: string, end: RegExp): TimedText[] {
+function timedBlocks(text: string, end: RegExp): Cue[] {
   const heads = [...text.matchAll(TIMES)];
   return heads.map((head, at) => ({
     start: secondsOf(head[1]),
@@ -80,11 +51,11 @@ function timedBlocks(text: string, end: RegExp): TimedText[] {
 }
 
 /** SRT as ffmpeg writes it. A subtitle's text runs to the number of the next. */
-export function srtLines(text: string): TimedText[] {
+export function srtLines(text: string): Cue[] {
   return timedBlocks(text, /\n\n\d+\n$/);
 }
 
 /** A cue ends at an empty line. What follows is a note, a style, a region or the name of the next cue. */
-export function vttLines(text: string): TimedText[] {
+export function vttLines(text: string): Cue[] {
   return timedBlocks(text, /\n\n|(?<=\n[^\n]{1,500})\n[ \t]+\n/);
 }
