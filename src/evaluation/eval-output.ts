@@ -1,24 +1,9 @@
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
 import type { Outcome } from "../jobs/command/command.js";
-import { toNumber } from "../jobs/command/flags.js";
 import { COST_LIMIT_ADVICE } from "../jobs/command/long-job.js";
 import { leftOutSections, table, usageTable, wrapped } from "../jobs/command/render.js";
 import type { RunReport } from "../jobs/job.js";
 import type { Page } from "./page.js";
-
-export function addResultFlags(command: Command, items: string, ks: string): Command {
-  return command
-    .optionsGroup("Output:")
-    .option("--out <dir>", "the folder for results and stored replies (required)")
-    .option("--overwrite", "score again with other settings; with none changed, or another server, draw afresh")
-    .option("--limit <n>", `evaluate only the first n ${items}`, toNumber)
-    .option("--k <list>", `the values of k to report, with commas (default: ${ks})`, (text) => {
-      const parts = text.split(/[,\s]+/).filter(Boolean);
-      if (parts.every((part) => /^\d+$/.test(part))) return parts.map(Number);
-      throw new InvalidArgumentError("Write whole numbers with commas, such as 1,4,16.");
-    });
-}
 
 export function pageSections(page: Page): string[] {
   return page.map(({ text, table: rows, textColumns, list = [] }) =>

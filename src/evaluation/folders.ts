@@ -5,8 +5,9 @@ import { readReport } from "../jobs/state/status.js";
 import { RecapkitError } from "../support/errors.js";
 import { SAMPLES_FILE } from "./items.js";
 
+/** Only an evaluation's report has both scores and counts of verdicts. */
 export function isEvaluation(report: RunReport | undefined): report is RunReport {
-  return report?.job === "memento eval" || report?.job === "drama eval";
+  return report !== undefined && "scores" in report && "verdicts" in report;
 }
 
 /** An evaluation's folder stands for its samples. */

@@ -1,39 +1,8 @@
-import { z } from "zod";
 import type { RunReport } from "../jobs/job.js";
 import { refusedFields } from "../jobs/servers/answered-by.js";
 import { readSettings } from "../jobs/state/status.js";
 import type { ChatRequest } from "../models/chat.js";
 import { hashOf } from "../support/hash.js";
-import { numberFrom, wholeNumber } from "../support/options/values.js";
-import { MAX_SAMPLES } from "./statistics/pass-at-k.js";
-
-/** What both evaluations take. */
-export interface SamplingOptions {
-  /** For each problem or question. */
-  samples?: number;
-  /** The values of k to report. */
-  k?: number[];
-  topP?: number;
-  /** The most tokens in a response. */
-  maxTokens?: number;
-  /** Each sample's seed comes from this; 0 by default. */
-  seed?: number;
-  /** Evaluate only the first so many problems or questions. */
-  limit?: number;
-  out: string;
-  /** Score again with other settings, or draw afresh from a server that may have other weights. */
-  overwrite?: boolean;
-}
-
-export const samplingOptions = {
-  samples: wholeNumber(1, MAX_SAMPLES).optional(),
-  k: z.array(wholeNumber(1, MAX_SAMPLES)).min(1).optional(),
-  topP: numberFrom(0, 1).optional(),
-  maxTokens: wholeNumber(1).optional(),
-  seed: wholeNumber(0).default(0),
-  limit: wholeNumber(1).optional(),
-  overwrite: z.boolean().default(false),
-};
 
 /** Plain data: the fields of a request, besides its messages and limit. */
 export interface Sampling {

@@ -1,58 +1,27 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../datasets/input-options.js";
-import { type ReviewOptions, reviewOptions } from "../datasets/review/review-options.js";
-import { type WorkOptions, workOptions } from "../jobs/work-options.js";
-import { commaList, nonEmptyText, numberFrom, requiredText, wholeNumber } from "../support/options/values.js";
+import { inputOptions } from "../datasets/input-options.js";
+import { reviewOptions } from "../datasets/review/review-options.js";
+import { workOptions } from "../jobs/work-options.js";
+import { amend, group, option, type SettingsOf } from "../support/options/declare.js";
+import {
+  commaList,
+  jsonObject,
+  numberFrom,
+  optionalText,
+  requiredText,
+  wholeNumber,
+} from "../support/options/values.js";
+import { ADAPTER_RATE_FACTOR, type Hyperparameters } from "./recipe.js";
 
-/** What `memento train` and `drama train` share. A rate, size or count that is left out is the paper's. */
-export interface TrainOptions extends InputOptions, ReviewOptions, Pick<WorkOptions, "onProgress"> {
-  /** A Hugging Face model, its folder, or the output of an earlier training. */
-  base: string;
-  /** Not needed for a dry run. */
-  out?: string;
-  /** Measure the rows and estimate the memory, with no weights loaded and nothing written. */
-  dryRun?: boolean;
-  /** Start again, in place of a run with other settings. */
-  overwrite?: boolean;
-  epochs?: number;
-  /** Ends each stage early. The schedule of the rate then spans these steps. */
-  maxSteps?: number;
-  /** Rows in one step, over all processes. In RL, prompts. */
-  batchSize?: number;
-  /** Sequences in one pass of one process; 1 by default. It changes speed and memory, and not the result. */
-  microBatch?: number;
-  learningRate?: number;
-  /** For each prompt, in RL. */
-  rollouts?: number;
-  /** A row that needs more fails as `too_long`. */
-  maxTokens?: number;
-  /** Train adapters, of rank 32 or of this one, and merge them at the end. */
-  lora?: boolean | number;
-  /** By default, bf16 on a GPU that has it. */
-  precision?: "bf16" | "fp32";
-  gradientCheckpointing?: boolean;
-  seed?: number;
-  /** Steps between checkpoints; 20 by default. */
-  saveSteps?: number;
-  logTo?: string | string[];
-  /** More fields of the trainer's config, as in Transformers' `TrainingArguments`. */
-  trainerArgs?: Record<string, unknown>;
-  /** A Python that has the `train` extra; `RECAPKIT_PYTHON` by default. With neither, uv makes one. */
-  python?: string;
-  /** On this machine; one for each GPU by default. */
-  processes?: number;
-  machines?: number;
-  machineRank?: number;
-  /** `HOST:PORT` of the machine of rank 0. */
-  mainAddress?: string;
-  /** A file from `accelerate config`, for FSDP or DeepSpeed. */
-  accelerateConfig?: string;
-}
+export const TRAINING_HEADING = "Training";
+export const RL_HEADING = "For --stage rl";
 
-const LORA_RANK = 32;
+const DEFAULT_LORA_RANK = 32;
+const MAX_LORA_RANK = 4096;
 const LOGGERS = ["tensorboard", "wandb"];
-/** They would put a key in the folder, or undo the plan. */
-const NOT_TRAINER_ARGS: Record<string, string> = {
+
+/** Fields of `--trainer-args` that would store a key or contradict the plan, each with what to use instead. */
+const RESERVED_TRAINER_ARGS: Record<string, string> = {
   hub_token: "HF_TOKEN",
   output_dir: "--out",
   max_steps: "--max-steps",
@@ -61,47 +30,129 @@ const NOT_TRAINER_ARGS: Record<string, string> = {
   gradient_accumulation_steps: "--batch-size",
   num_generations: "--rollouts",
 };
-const aboveZero = z.number({ error: "must be a number" }).positive("must be above 0");
 
-export const trainOptions = {
-  ...inputOptions,
-  ...reviewOptions,
-  onProgress: workOptions.onProgress,
-  base: requiredText,
-  out: nonEmptyText.optional(),
-  dryRun: z.boolean().default(false),
-  overwrite: z.boolean().default(false),
-  epochs: aboveZero.optional(),
-  maxSteps: wholeNumber(1).optional(),
-  batchSize: wholeNumber(1).optional(),
-  microBatch: wholeNumber(1).default(1),
-  learningRate: numberFrom(0, 1).optional(),
-  rollouts: wholeNumber(2, 1024).optional(),
-  maxTokens: wholeNumber(1).optional(),
-  lora: z.preprocess((given) => (given === true ? LORA_RANK : given || undefined), wholeNumber(1, 4096).optional()),
-  precision: z.enum(["bf16", "fp32"], "must be bf16 or fp32").optional(),
-  gradientCheckpointing: z.boolean().default(true),
-  seed: wholeNumber(0, 2 ** 32 - 1).default(0),
-  saveSteps: wholeNumber(1).default(20),
-  logTo: commaList
-    .transform((names) => names.map((name) => name.toLowerCase()))
-    .refine((names) => names.every((name) => LOGGERS.includes(name)), "must be tensorboard, wandb or both"),
-  trainerArgs: z
-    .record(z.string(), z.unknown(), "must be a JSON object")
-    .default({})
-    .superRefine((given, context) => {
-      for (const [name, instead] of Object.entries(NOT_TRAINER_ARGS))
+/** For an option that only decides which rows are trained on, or their text. A resume compares the rows' hash instead. */
+export const COVERED_BY_ROW_HASH = { resume: "ignore" } as const;
+
+const outputOptions = group(
+  "Output",
+  {
+    out: option(optionalText, { help: "the folder to write; required, except for a dry run", value: "dir" }),
+    dryRun: option(z.boolean().default(false), {
+      help: "show lengths, steps and memory, with no weights loaded and nothing written",
+    }),
+    overwrite: option(z.boolean().default(false), { help: "start again, in place of a run with other settings" }),
+    saveSteps: option(wholeNumber(1).default(20), { help: "steps between checkpoints" }),
+    logTo: option(
+      commaList
+        .transform((names) => names.map((name) => name.toLowerCase()))
+        .refine((names) => names.every((name) => LOGGERS.includes(name)), "must be tensorboard, wandb or both"),
+      { help: `also log to ${LOGGERS.join(" or ")}`, value: "name" },
+    ),
+  },
+  { resume: "ignore" },
+);
+
+const hyperparameterOptions = group(TRAINING_HEADING, {
+  base: option(requiredText, {
+    help: "the model to train: a Hugging Face name, its folder, or an earlier training's --out",
+    value: "model",
+  }),
+  epochs: option(z.number({ error: "must be a number" }).positive("must be above 0").optional(), {
+    help: "passes over the rows in each stage",
+    value: "n",
+  }),
+  maxSteps: option(wholeNumber(1).optional(), { help: "end each stage after this many steps" }),
+  batchSize: option(wholeNumber(1).optional(), { help: "rows in one step, over all processes; in RL, prompts" }),
+  learningRate: option(numberFrom(0, 1).optional(), { help: "peak learning rate" }),
+  maxTokens: option(wholeNumber(1).optional(), { help: "a longer row fails, and is never cut" }),
+  lora: option(
+    z
+      .union([z.boolean(), wholeNumber(0, MAX_LORA_RANK)], `must be a whole number from 1 to ${MAX_LORA_RANK}`)
+      .transform((given) => (given === true ? DEFAULT_LORA_RANK : given || undefined))
+      .optional(),
+    { help: `train adapters of rank ${DEFAULT_LORA_RANK}, or this rank, and merge them at the end`, value: "rank" },
+  ),
+  seed: option(wholeNumber(0, 2 ** 32 - 1).default(0), { help: "random seed" }),
+  trainerArgs: option(
+    jsonObject.default({}).superRefine((given, context) => {
+      for (const [name, instead] of Object.entries(RESERVED_TRAINER_ARGS))
         if (name in given) context.addIssue(`use ${instead} in place of ${name}`);
     }),
-  python: nonEmptyText.optional(),
-  processes: wholeNumber(1, 1024).optional(),
-  machines: wholeNumber(1).default(1),
-  machineRank: wholeNumber(0).default(0),
-  mainAddress: z
-    .string()
-    .regex(/^[\w.-]+:\d{1,5}$/, "must be HOST:PORT, such as node0:29500")
-    .optional(),
-  accelerateConfig: nonEmptyText.optional(),
+    { help: "more fields of the trainer's config, as in TrainingArguments" },
+  ),
+});
+
+const hardwareOptions = group(
+  "Hardware",
+  {
+    microBatch: option(wholeNumber(1).default(1), { help: "sequences in one forward pass of one process" }),
+    precision: option(z.enum(["bf16", "fp32"], "must be bf16 or fp32").optional(), {
+      help: "the number type to compute in",
+      shownDefault: "bf16 on a GPU that has it",
+    }),
+    gradientCheckpointing: option(z.boolean().default(true), { help: "use more memory, and go faster" }),
+    processes: option(wholeNumber(1, 1024).optional(), {
+      help: "trainer processes on this machine",
+      shownDefault: "one for each GPU",
+    }),
+    machines: option(wholeNumber(1).default(1), {
+      help: "machines that train together; run the same command on each, with --out on a shared disk",
+    }),
+    machineRank: option(wholeNumber(0).default(0), { help: "this machine's number, from 0" }),
+    mainAddress: option(
+      z
+        .string()
+        .regex(/^[\w.-]+:\d{1,5}$/, "must be HOST:PORT, such as node0:29500")
+        .optional(),
+      { help: "where the machine of rank 0 listens", value: "host:port" },
+    ),
+    accelerateConfig: option(optionalText, {
+      help: "a file from `accelerate config`, for FSDP or DeepSpeed",
+      value: "file",
+    }),
+    python: option(optionalText, {
+      help: "a Python that has recapkit's train extra",
+      value: "path",
+      shownDefault: "$RECAPKIT_PYTHON, else uv sets one up",
+    }),
+  },
+  { resume: "ignore" },
+);
+
+const sharedOptions = {
+  ...inputOptions,
+  config: amend(inputOptions.config, COVERED_BY_ROW_HASH),
+  split: amend(inputOptions.split, COVERED_BY_ROW_HASH),
+  acceptedOnly: amend(reviewOptions.acceptedOnly, { stored: (isSet) => isSet || undefined }),
+  ...hyperparameterOptions,
+  ...hardwareOptions,
+  ...outputOptions,
+  rollouts: option(wholeNumber(2, 1024).optional(), { help: "responses sampled for each prompt", heading: RL_HEADING }),
+  onProgress: workOptions.onProgress,
 };
 
-export type TrainSettings = z.output<z.ZodObject<typeof trainOptions>>;
+/**
+ * The options that every training takes. A hyperparameter that is left out is the paper's for each stage, so `--help` shows
+ * those. The default of `--max-tokens` is applied in Python, and `maxTokens` describes it.
+ */
+export function trainOptions(
+  { sft, rl }: Record<"sft" | "rl", Hyperparameters>,
+  maxTokens: string,
+): typeof sharedOptions {
+  const byStage = (name: keyof Hyperparameters, format: (value: number) => string = String): string =>
+    [...new Set([sft[name], rl[name]].map((value) => format(Number(value))))].join("; in RL, ");
+  const rates = byStage("learningRate", (rate) => rate.toExponential());
+  return {
+    ...sharedOptions,
+    epochs: amend(sharedOptions.epochs, { shownDefault: byStage("epochs") }),
+    batchSize: amend(sharedOptions.batchSize, { shownDefault: byStage("batch") }),
+    learningRate: amend(sharedOptions.learningRate, {
+      shownDefault: `${rates}; ${ADAPTER_RATE_FACTOR} times that with --lora`,
+    }),
+    maxTokens: amend(sharedOptions.maxTokens, { shownDefault: maxTokens }),
+    rollouts: amend(sharedOptions.rollouts, { shownDefault: String(rl.rollouts) }),
+  };
+}
+
+export type TrainSettings = SettingsOf<typeof sharedOptions>;

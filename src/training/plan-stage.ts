@@ -3,7 +3,7 @@ import { sum } from "../support/numbers.js";
 import { plural } from "../support/text.js";
 import { estimateMemory } from "./memory.js";
 import type { TrainSettings } from "./options.js";
-import type { StageRecipe } from "./recipe.js";
+import { ADAPTER_RATE_FACTOR, type StageRecipe } from "./recipe.js";
 import type { StagePlan, TrainingFacts } from "./report.js";
 
 interface Circumstances {
@@ -14,9 +14,6 @@ interface Circumstances {
   earlierBatch?: number;
   earlierRate?: number;
 }
-
-/** The papers' rates are for training every weight. Adapters start at zero, and barely move at those. */
-const ADAPTER_RATE_FACTOR = 10;
 
 /** Works out the steps of a stage from the lengths of its rows. */
 export function planStage(

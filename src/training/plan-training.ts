@@ -22,27 +22,12 @@ export async function planTraining(
   base: BaseModel,
   folder: OutputFolder,
 ): Promise<{ trainer: Trainer; plan: TrainReport }> {
-  const { epochs, maxSteps, batchSize, learningRate, rollouts, maxTokens, lora, seed, trainerArgs } = settings;
-  const job = `${recipe.task} train`;
+  const { job, resume } = recipe;
   const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
   const { count, hash } = await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE));
-  const shaping = {
-    input: `${plural(count, "row")} with the hash ${hash}`,
-    base: base.identity,
-    stage: recipe.stages.map(({ name }) => name).join(),
-    ...recipe.settings,
-    acceptedOnly: settings.acceptedOnly || undefined,
-    epochs,
-    maxSteps,
-    batchSize,
-    learningRate,
-    rollouts,
-    maxTokens,
-    lora,
-    seed,
-    trainerArgs,
-  };
-  const isFresh = needsFreshStart(folder, { job, settings: shaping }, settings.overwrite);
+  const input = `${plural(count, "row")} with the hash ${hash}`;
+  const identity = { job, ...resume, settings: { ...resume.settings, input, base: base.identity } };
+  const isFresh = needsFreshStart(folder, identity, settings.overwrite);
   const python = await findPython(settings);
   const trainer = new Trainer(recipe, settings, { python, base: base.name, out: folder.path });
   renameSync(join(folder.staging, ROWS_FILE), join(trainer.workFolder, ROWS_FILE));
@@ -61,16 +46,15 @@ export async function planTraining(
     }),
   );
   // Only now, so that a mistyped --base costs no earlier model.
-  if (isFresh) clearTraining(folder, { job, settings: shaping });
+  if (isFresh) clearTraining(folder, identity);
   if (isFresh && recipe.review) pinReview(folder.path, recipe.review);
   trainer.savePlan(stages);
-  const { input, ...rest } = shaping;
   const plan: TrainReport = {
     format_version: REPORT_VERSION,
     job,
     status: "dry_run",
     ...ledger.counts,
-    settings: { input, ...snakeCased(rest) },
+    settings: snakeCased(identity.settings),
     review: recipe.review?.counts() ?? null,
     ...findings,
     processes,

@@ -1,21 +1,28 @@
 import type { InputReview } from "../datasets/review/review-filter.js";
 import type { Place } from "../datasets/rows.js";
 import type { RowLedger } from "../jobs/output/row-ledger.js";
+import type { ResumeRules } from "../support/options/resume.js";
 
-/** A stage with its paper's settings, which flags may replace. */
-export interface StageRecipe {
-  name: string;
+/** The papers' learning rates are for training every weight. LoRA adapters start at zero, and barely move at those rates. */
+export const ADAPTER_RATE_FACTOR = 10;
+
+/** A paper's settings for one kind of stage. Flags may override them. */
+export interface Hyperparameters {
   epochs: number;
   batch: number;
   /** Only in RL. */
   rollouts?: number;
-  /** Whether RL keeps a frozen copy of the model, for a KL term. */
-  hasReference?: boolean;
   learningRate: number;
   schedule: "cosine" | "constant";
   /** As a share of the steps. */
   warmup: number;
   weightDecay: number;
+}
+
+export interface StageRecipe extends Hyperparameters {
+  name: string;
+  /** Whether RL keeps a frozen reference model, for a KL term. */
+  hasReference?: boolean;
 }
 
 /** A row for Python, which accounts for it under this id and place. */
@@ -33,12 +40,14 @@ export interface RewardService {
 
 /** What one kind of training has of its own. */
 export interface Recipe<Extra extends object = object> {
-  /** Names the command, and the package in `recapkit._train`. */
-  task: "memento" | "drama";
+  /** The job's name, from its definition. */
+  job: string;
+  /** The Python package in `recapkit._train` that does the training. */
+  task: string;
   /** Each starts from the model of the one before. */
   stages: StageRecipe[];
-  /** Its own options that shape the model, by their library names. Never a key. */
-  settings: Record<string, unknown>;
+  /** From `resumeRules`. The `input` and `base` settings are replaced with hashes of their content. */
+  resume: ResumeRules;
   /** Reaches Python as `job.options`, by way of a file. Never a key. */
   pythonOptions: Record<string, unknown>;
   /** The files that it reads, which no output may replace. */

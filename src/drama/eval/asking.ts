@@ -2,10 +2,10 @@ import { matchStoredSampling, resolveSampling, type Sampling } from "../../evalu
 import { readSettings } from "../../jobs/state/status.js";
 import { SAMPLING, systemPrompt } from "../task/task-prompt.js";
 import { type DramaEvalSettings, FRAME_FORMS, type FrameForm } from "./options.js";
-import { PAPER } from "./protocol.js";
+import { PAPER } from "./published.js";
 import type { GenerationConfig } from "./viewing.js";
 
-export function sampleCounts({ samples = PAPER.samples, summarySamples = 1 }: DramaEvalSettings): {
+export function sampleCounts({ samples = PAPER.samples, summarySamples = PAPER.summarySamples }: DramaEvalSettings): {
   question: number;
   summary: number;
 } {

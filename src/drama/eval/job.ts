@@ -4,13 +4,14 @@ import type { Job } from "../../jobs/job.js";
 import { loadPrompt } from "../../models/prompts.js";
 import { shortHashOf } from "../../support/hash.js";
 import { snakeCased } from "../../support/options/declare.js";
-import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
+import { resumeRules } from "../../support/options/resume.js";
 import { findGraphFiles } from "../annotations/find-dataset.js";
 import { type ClipFinder, clipFinder } from "../export/clip-finder.js";
 import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import type { TaskType } from "../task/task-type.js";
 import { resolveGenerationConfig, sampleCounts, samplingDepartures, samplingSettings } from "./asking.js";
+import { dramaEval } from "./definition.js";
 import { estimateClip } from "./estimate.js";
 import type { JudgeModel } from "./judges.js";
 import {
@@ -23,7 +24,7 @@ import {
   type SampleResult,
 } from "./map-clip.js";
 import { gradesStatedAnswer } from "./mark.js";
-import type { DramaEvalSettings, FrameForm } from "./options.js";
+import { type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
 import { isPaperPrompt } from "./protocol.js";
 import type { Benchmark, Question } from "./question.js";
@@ -31,7 +32,6 @@ import { readInput } from "./read-input.js";
 import type { DramaEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
 
-const JOB = "drama eval";
 const TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
 const NO_GRAPHS =
   "No clip has a graph, so there is no graph reward. Make them with drama graph --split test --out test_graphs.json, and give that as --graphs.";
@@ -56,7 +56,7 @@ interface Material extends Awaited<ReturnType<typeof readInput>> {
 
 function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Material): EvalJob {
   const { benchmark, files, earlier, types, findClip, graphs } = material;
-  const { model, out, blind, split, limit, k, only, judgeModel, graphModel } = settings;
+  const { model, blind, k, judgeModel, graphModel } = settings;
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;
   const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
   const extractor = extractorOf({ model: graphModel, graphPrompt: settings.graphPrompt });
@@ -64,37 +64,28 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
   const asking = model ? resolveGenerationConfig(settings, model, form) : undefined;
   const { question, summary } = sampleCounts(settings);
 
-  const hashed = (own: unknown, value: unknown): string | undefined => (own ? shortHashOf(value) : undefined);
-  const ofModel = asking && {
-    model,
-    blind: blind || undefined,
-    framesAs: asking.form,
-    maxFrames: blind ? undefined : asking.maxFrames,
-    samples: question,
-    summarySamples: summary,
-    maxTokens: asking.maxTokens,
-    ...samplingSettings(asking),
-    systemPrompt: hashed(settings.systemPrompt, asking.system),
-    summaryRequest: settings.summaryRequest,
-    extraBody: hashed(settings.extraBody, settings.extraBody),
-  };
-  const ofJudge = {
-    judgeModel,
-    judgeExtraBody: hashed(settings.judgeExtraBody, settings.judgeExtraBody),
-    answerPrompt: hashed(settings.answerPrompt, judge?.prompts.OE),
-    summaryPrompt: hashed(settings.summaryPrompt, judge?.prompts.SUMMARY),
-    graphModel,
-    graphPrompt: hashed(settings.graphPrompt, extractor.prompt),
-    profile,
-    embedder,
-    thresholds,
-  };
-  const shaping = { split, limit, k, only: only.length > 0 ? only : undefined, ...ofModel, ...ofJudge };
+  // Only the user's own prompts are recorded, so that a folder still resumes after an upgrade.
+  const rules = resumeRules(dramaEvalOptions, settings, {
+    ...(asking && {
+      ...samplingSettings(asking),
+      framesAs: asking.form,
+      maxFrames: blind ? undefined : asking.maxFrames,
+      samples: question,
+      summarySamples: summary,
+      maxTokens: asking.maxTokens,
+      systemPrompt: settings.systemPrompt && shortHashOf(asking.system),
+    }),
+    extraBody: asking && settings.extraBody && shortHashOf(settings.extraBody),
+    answerPrompt: settings.answerPrompt && shortHashOf(judge?.prompts.OE),
+    summaryPrompt: settings.summaryPrompt && shortHashOf(judge?.prompts.SUMMARY),
+    graphPrompt: settings.graphPrompt && shortHashOf(extractor.prompt),
+  });
+  const { input, predictions, ...reported } = rules.settings;
   const config = { asking, judge, extractor, scorer: { profile, embedder, embedderUrl, thresholds, threads } };
   const isOther = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
     model,
-    settings: snakeCased(shaping),
+    settings: snakeCased(reported),
     ks: k,
     maxTokens: asking?.maxTokens,
     earlier,
@@ -107,13 +98,10 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
     notes: [mixedExtractors(graphs.values(), extractor) ?? [], lacksGraphs ? NO_GRAPHS : []].flat(),
   };
   return {
-    job: JOB,
-    settings: {
-      input: portablePaths(settings.input, out),
-      predictions: portablePaths(settings.predictions, out),
-      ...shaping,
-    },
-    allowedChanges: { limit: isHigherLimit, samples: isHigherLimit, k: () => true, framesAs: () => !settings.framesAs },
+    job: dramaEval.name,
+    ...rules,
+    // The form may change only where the job chose it, after a server refused video.
+    allowedChanges: { ...rules.allowedChanges, framesAs: () => !settings.framesAs },
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE],
     inputs: files,
     models: [judgeModel ?? [], graphModel ?? []].flat(),

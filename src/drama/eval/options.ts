@@ -1,123 +1,122 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
-import { type SamplingOptions, samplingOptions } from "../../evaluation/sampling.js";
+import { evaluationOptions as shared, TESTED_MODEL_HEADING } from "../../evaluation/options.js";
 import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
-import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import { flagOf } from "../../support/options/declare.js";
-import {
-  commaList,
-  nonEmptyText,
-  numberFrom,
-  requiredText,
-  textList,
-  wholeNumber,
-} from "../../support/options/values.js";
-import { type ScorerOptions, scorerOptions } from "../graph/align/scorer-options.js";
+import { workOptions } from "../../jobs/work-options.js";
+import { amend, flagOf, group, infoOf, option } from "../../support/options/declare.js";
+import { relativeToOut } from "../../support/options/resume.js";
+import { commaList, optionalText, textList, wholeNumber } from "../../support/options/values.js";
+import { scorerOptions } from "../graph/align/scorer-options.js";
+import { clipsOption, graphPromptOption, graphsOption } from "../options.js";
+import { judgeOptions } from "../reward/options.js";
 import { SAMPLING } from "../task/task-prompt.js";
 import { namedTaskType } from "../task/task-type.js";
+import { PAPER } from "./published.js";
 
 export const FRAME_FORMS = ["video", "images"] as const;
+/** How a clip's frames are sent: as one video, or as separate images. */
 export type FrameForm = (typeof FRAME_FORMS)[number];
 
-/** The flags of `recapkit drama eval`, in camel case. */
-export interface DramaEvalOptions
-  extends InputOptions,
-    WorkOptions,
-    SamplingOptions,
-    ScorerOptions,
-    Omit<ModelOptions, "contextTokens" | "maxOutputTokens"> {
-  /** The vision model to test. With none, `predictions` are scored, or the input's own. */
-  model?: string;
-  /** SAGA's prediction files, or the folder of an earlier evaluation. */
-  predictions?: string | string[];
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the input's folder. */
-  clips?: string;
-  /** Any of `mc`, `oe` and `summary`; all by default. */
-  only?: string | string[];
-  /** Send no video, and ask for no summaries. */
-  blind?: boolean;
-  /** `video` for vLLM, else `images`. */
-  framesAs?: FrameForm;
-  /** 192 by default. */
-  maxFrames?: number;
-  /** 1 by default. */
-  summarySamples?: number;
-  /** Files to use in place of the shipped prompts. */
-  systemPrompt?: string;
-  answerPrompt?: string;
-  summaryPrompt?: string;
-  graphPrompt?: string;
-  /** The words that ask for a summary. */
-  summaryRequest?: string;
-  /** With none, the built-in judge marks open answers and summaries. */
-  judgeModel?: string;
-  /** `baseUrl` by default. */
-  judgeUrl?: string;
-  /** `RECAPKIT_JUDGE_KEY` by default, else the model's key, on its server or OpenAI's only. */
-  judgeKey?: string;
-  judgeExtraBody?: Record<string, unknown>;
-  /** By default, `gt_graphs.json` in the input's folder. */
-  graphs?: string | string[];
-  /** Reads captions into graphs, on the judge's server. The built-in extractor by default. */
-  graphModel?: string;
-  /** False leaves out the graph reward. */
-  graphReward?: boolean;
-}
+export const DEFAULT_SPLIT = "test";
 
-const GENERATING = [
-  ...["samples", "summarySamples", "temperature", "topP", "maxTokens", "clips", "blind", "framesAs", "maxFrames"],
-  ...["systemPrompt", "summaryRequest"],
-] as const;
+/** Training takes the same limit, so that a model is tested on the frames that it was trained on. */
+export const frameLimit = wholeNumber(2, 4 * SAMPLING.maxFrames);
 
-const text = nonEmptyText.optional();
+/** Each clip's file and graph are part of its unit, so a change in them replaces that clip's stored result. */
+const PART_OF_UNIT = { resume: "ignore" } as const;
+
+const inputOptions = group("Input", {
+  input: amend(shared.input, { help: "annotations in M-Drama's layout, or else SAGA's prediction files" }),
+  config: amend(shared.config, PART_OF_UNIT),
+  split: amend(shared.split, { shownDefault: DEFAULT_SPLIT }),
+  clips: amend(clipsOption, PART_OF_UNIT),
+  predictions: option(textList, {
+    help: "score SAGA's prediction file, or an earlier evaluation's folder",
+    value: "path",
+    stored: relativeToOut,
+  }),
+  only: option(
+    commaList
+      .refine((names) => names.every(namedTaskType), "takes mc, oe and summary, with commas")
+      .transform((names) => [...new Set(names.flatMap((name) => namedTaskType(name) ?? []))].sort()),
+    {
+      help: "the types of question: any of mc, oe and summary, with commas",
+      value: "types",
+      shownDefault: "all",
+      parse: String,
+      stored: (types: string[]) => (types.length > 0 ? types : undefined),
+    },
+  ),
+});
+
+const SAMPLING_DEFAULT = "the paper's with several samples, else the server's";
+
+const generationOptions = group(TESTED_MODEL_HEADING, {
+  samples: amend(shared.samples, { help: "responses to each question", shownDefault: `${PAPER.samples}` }),
+  summarySamples: option(wholeNumber(1, MAX_SAMPLES).optional(), {
+    help: "summaries of each clip",
+    shownDefault: `${PAPER.summarySamples}`,
+  }),
+  temperature: amend(shared.temperature, { shownDefault: SAMPLING_DEFAULT }),
+  topP: amend(shared.topP, { shownDefault: SAMPLING_DEFAULT }),
+  maxTokens: amend(shared.maxTokens, { shownDefault: `${PAPER.maxTokens}` }),
+  blind: option(z.boolean().optional(), {
+    help: "send no video, to see how much is guesswork",
+    stored: (isSet) => isSet || undefined,
+  }),
+  framesAs: option(z.enum(FRAME_FORMS, { error: "must be video or images" }).optional(), {
+    help: "send a clip's frames as one video, or as separate images",
+    shownDefault: "video for vLLM, else images",
+  }),
+  maxFrames: option(frameLimit.optional(), { help: "most frames of a clip", shownDefault: `${SAMPLING.maxFrames}` }),
+  systemPrompt: option(optionalText, { help: "your own instructions for the model", value: "file" }),
+  summaryRequest: option(optionalText, { help: "the words that ask for a summary" }),
+});
+
+const graphRewardOptions = group("Graph reward", {
+  graphs: amend(graphsOption, PART_OF_UNIT),
+  graphModel: option(optionalText, {
+    help: "the model that extracts graphs from captions, on the judge's server",
+    value: "name",
+    shownDefault: "the built-in extractor",
+  }),
+  graphPrompt: graphPromptOption,
+  graphReward: option(z.boolean().default(true), { help: "leave out the graph reward", ...PART_OF_UNIT }),
+});
 
 export const dramaEvalOptions = z
   .strictObject({
+    ...shared,
+    k: amend(shared.k, { shownDefault: `1, ${PAPER.samples} and --samples` }),
+    model: amend(shared.model, {
+      help: "a vision model on any OpenAI-compatible server; with none, saved predictions are scored",
+    }),
     ...inputOptions,
-    ...workOptions,
-    ...modelOptions,
-    ...samplingOptions,
+    ...generationOptions,
+    ...judgeOptions,
+    judgeModel: amend(judgeOptions.judgeModel, { shownDefault: "the built-in judge" }),
+    judgeExtraBody: amend(shared.extraBody, {
+      help: "more fields for the judge's requests",
+      heading: infoOf(judgeOptions.judgeModel).heading,
+    }),
+    ...graphRewardOptions,
     ...scorerOptions,
-    out: requiredText,
-    timeout: numberFrom(0.01, 86_400).default(600),
-    predictions: textList,
-    graphs: textList,
-    clips: text,
-    only: commaList
-      .refine((names) => names.every(namedTaskType), "takes mc, oe and summary, with commas")
-      .transform((names) => [...new Set(names.flatMap((name) => namedTaskType(name) ?? []))].sort()),
-    blind: z.boolean().optional(),
-    framesAs: z.enum(FRAME_FORMS, { error: "must be video or images" }).optional(),
-    maxFrames: wholeNumber(2, 4 * SAMPLING.maxFrames).optional(),
-    summarySamples: wholeNumber(1, MAX_SAMPLES).optional(),
-    systemPrompt: text,
-    answerPrompt: text,
-    summaryPrompt: text,
-    graphPrompt: text,
-    summaryRequest: text,
-    judgeModel: text,
-    judgeUrl: text,
-    judgeKey: z.string().optional(),
-    judgeExtraBody: modelOptions.extraBody,
-    graphModel: text,
-    graphReward: z.boolean().default(true),
+    ...workOptions,
   })
   .superRefine((settings, context) => {
-    const isSet = (name: keyof typeof settings): boolean => settings[name] !== undefined && settings[name] !== false;
-    const needs = (names: readonly (keyof typeof settings)[], what: string): void => {
-      const idle = names.find(isSet);
-      if (idle) context.addIssue(`${flagOf(idle)} needs ${what}.`);
+    const refuseAny = (names: string[], needed: string): void => {
+      const unused = names.find((name) => (settings[name as keyof typeof settings] ?? false) !== false);
+      if (unused) context.addIssue(`${flagOf(unused)} needs ${needed}.`);
     };
-    const asksOthers = settings.judgeModel || settings.graphModel;
-    if (!settings.model)
-      needs([...GENERATING, ...(asksOthers ? [] : (["baseUrl"] as const))], "--model, the model to test");
-    if (!settings.judgeModel) needs(["answerPrompt", "summaryPrompt"], "--judge-model");
-    if (!asksOthers) needs(["judgeUrl", "judgeExtraBody"], "--judge-model");
-    if (!settings.graphModel) needs(["graphPrompt"], "--graph-model");
+    const hasScoringModel = settings.judgeModel || settings.graphModel;
+    const needModel = [...Object.keys(generationOptions), "clips", ...(hasScoringModel ? [] : ["baseUrl"])];
+    if (!settings.model) refuseAny(needModel, "--model, the model to test");
+    if (!settings.judgeModel) refuseAny(["answerPrompt", "summaryPrompt"], "--judge-model");
+    if (!hasScoringModel) refuseAny(["judgeUrl", "judgeExtraBody"], "--judge-model");
+    if (!settings.graphModel) refuseAny(["graphPrompt"], "--graph-model");
     if (settings.model && settings.predictions.length > 0)
       context.addIssue("Give --model to generate answers, or --predictions to score saved ones, and not both.");
     if (settings.blind && settings.only.join() === "SUMMARY") context.addIssue("A blind run asks for no summaries.");
   });
 
-export type DramaEvalSettings = z.infer<typeof dramaEvalOptions>;
+export type DramaEvalOptions = z.input<typeof dramaEvalOptions>;
+export type DramaEvalSettings = z.output<typeof dramaEvalOptions>;

@@ -1,16 +1,7 @@
 import { shortHashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import { BUILT_IN } from "./judges.js";
-
-/** SAGA's evaluation. */
-export const PAPER = {
-  samples: 3,
-  maxTokens: 2048,
-  /** With one sample, the checkpoint's own defaults apply. */
-  sampling: { question: { temperature: 1, top_p: 0.95 }, summary: { temperature: 0.7, top_p: 0.8 } },
-  questions: 2075,
-  judges: /gpt-5-mini|deepseek.?v3\.2/i,
-} as const;
+import { PAPER } from "./published.js";
 
 /** Of the letters and digits of its system prompt, summary request and two judge prompts, which are not ours to ship. */
 const PAPER_PROMPTS = ["6abedfb15b1f", "198f7cddef40", "c38db725cb5a", "966c6a75e760"];

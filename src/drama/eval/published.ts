@@ -1,5 +1,16 @@
 import { round } from "../../support/numbers.js";
 
+/** The settings of SAGA's evaluation. */
+export const PAPER = {
+  samples: 3,
+  summarySamples: 1,
+  maxTokens: 2048,
+  /** Used with several samples. With one, the checkpoint's own defaults apply. */
+  sampling: { question: { temperature: 1, top_p: 0.95 }, summary: { temperature: 0.7, top_p: 0.8 } },
+  questions: 2075,
+  judges: /gpt-5-mini|deepseek.?v3\.2/i,
+} as const;
+
 /** A row of SAGA's results on M-Drama. The two summary grades are by DeepSeek-V3.2 and by GPT-5-mini. */
 export interface Published {
   model: string;

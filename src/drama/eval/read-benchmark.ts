@@ -11,11 +11,9 @@ import { captionOf } from "../graph/extract/extract-graph.js";
 import { isChinese, LANGUAGES } from "../language.js";
 import { taggedBlocks } from "../task/tags.js";
 import { namedTaskType, type TaskType } from "../task/task-type.js";
-import type { DramaEvalSettings } from "./options.js";
+import { DEFAULT_SPLIT, type DramaEvalSettings } from "./options.js";
 import { type Benchmark, type Clip, type Question, questionKey } from "./question.js";
 import { reviewForEval } from "./reviewed-rows.js";
-
-const USUAL_SPLIT = "test";
 
 type CaptionedClip = Clip & { caption?: { text: string; synopsis?: string; place: Place } };
 
@@ -136,7 +134,7 @@ export async function readBenchmark(
   settings: DramaEvalSettings,
   types: readonly TaskType[],
 ): Promise<Benchmark> {
-  const wanted = settings.split?.toLowerCase() ?? USUAL_SPLIT;
+  const wanted = settings.split?.toLowerCase() ?? DEFAULT_SPLIT;
   const chosen = new Collector(types, settings.limit);
   let others = settings.split ? undefined : new Collector(types, settings.limit);
   const review = await reviewForEval(sources, settings);

@@ -25,8 +25,8 @@ import { ClipTally } from "./clip-tally.js";
 import type { MappedClip, SampleResult } from "./map-clip.js";
 import { dramaPage } from "./page.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { affectsMetric, listDepartures, PAPER, type RunFacts } from "./protocol.js";
-import { PUBLISHED } from "./published.js";
+import { affectsMetric, listDepartures, type RunFacts } from "./protocol.js";
+import { PAPER, PUBLISHED } from "./published.js";
 import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
 
@@ -119,7 +119,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       notes: this.notes(ks, usual),
       published: PUBLISHED,
     };
-    writeFileSync(join(folder, RESULTS_FILE), markdownOf("drama eval", dramaPage(report)));
+    writeFileSync(join(folder, RESULTS_FILE), markdownOf(head.job, dramaPage(report)));
     return report;
   }
 

@@ -1,69 +1,105 @@
 import { z } from "zod";
-import { loadPrompt } from "../../models/prompts.js";
+import { INPUT_HELP, inputOptions } from "../../datasets/input-options.js";
 import { RecapkitError } from "../../support/errors.js";
-import { shortHashOf } from "../../support/hash.js";
-import { flagOf, parseOptions } from "../../support/options/declare.js";
-import { nonEmptyText, numberFrom, textList, wholeNumber } from "../../support/options/values.js";
-import { type TrainOptions, trainOptions } from "../../training/options.js";
-import { type StageChoice, stageOption } from "../export/stage-option.js";
-import { TRAININGS, type Training } from "../export/targets/target.js";
+import { amend, flagOf, group, infoOf, option, parseOptions } from "../../support/options/declare.js";
+import { nonEmptyText, numberFrom, optionalText, wholeNumber } from "../../support/options/values.js";
+import { COVERED_BY_ROW_HASH, RL_HEADING, trainOptions } from "../../training/options.js";
+import type { Hyperparameters } from "../../training/recipe.js";
+import { frameLimit } from "../eval/options.js";
+import { stageOption } from "../export/stage-option.js";
+import type { Training } from "../export/targets/target.js";
 import { ROLLOUT_TOKENS } from "../export/token-cost.js";
-import { type RewardModelOptions, rewardModelOptions } from "../reward/serve-rewards.js";
+import { clipsOption, graphsOption } from "../options.js";
+import { type RewardModelOptions, rewardModelOptions } from "../reward/options.js";
 import { SAMPLING } from "../task/task-prompt.js";
 
-/** The flags of `recapkit drama train`, in camel case. `model` and `temperature` are the reward's, as in `serveRewards`. */
-export interface DramaTrainOptions extends TrainOptions, RewardModelOptions {
-  /** `sft` by default. */
-  stage?: StageChoice;
-  /** The folder of `VIDEO_ID.mp4` files. By default, `clips` in the input's folder. */
-  clips?: string;
-  /** For RL. By default, `gt_graphs.json` in the input's folder. */
-  graphs?: string | string[];
-  /** A file of instructions in place of ours. */
-  systemPrompt?: string;
-  /** Of one clip; 192 by default. */
-  maxFrames?: number;
-  /** The caption term's share of the RL loss; 0.75 by default. */
-  captionLossWeight?: number;
-  /** Where a rollout is cut off; 2048 by default. */
-  maxReplyTokens?: number;
-  /** The most rollouts of one prompt that a process generates together; 8 by default. */
-  rolloutBatch?: number;
-  /** A running `drama serve`; `RECAPKIT_URL` by default. With neither, the command starts its own. */
-  rewardUrl?: string;
-}
-
-const rlOptions = {
-  graphs: textList,
-  captionLossWeight: numberFrom(0, 1).default(0.75),
-  maxReplyTokens: wholeNumber(1).default(ROLLOUT_TOKENS),
-  rolloutBatch: wholeNumber(1, 1024).default(8),
-  rewardUrl: nonEmptyText.optional(),
+/** SAGA's hyperparameters. The paper gives no warm-up, and no weight decay for SFT. */
+export const PAPER: Record<Training, Hyperparameters> = {
+  sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
+  rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
 };
 
-const dramaTrainOptions = z.strictObject({
-  ...trainOptions,
-  ...rewardModelOptions,
-  ...rlOptions,
-  stage: stageOption.default("sft"),
-  split: nonEmptyText.toLowerCase().default("train"),
-  clips: nonEmptyText.optional(),
-  systemPrompt: nonEmptyText.optional(),
-  maxFrames: wholeNumber(2, 4 * SAMPLING.maxFrames).default(SAMPLING.maxFrames),
+const exampleOptions = group("Input", {
+  input: amend(inputOptions.input, { help: `annotations in M-Drama's layout: ${INPUT_HELP}` }),
+  split: option(nonEmptyText.toLowerCase().default("train"), {
+    help: "the split to train on",
+    value: "name",
+    ...COVERED_BY_ROW_HASH,
+  }),
+  clips: amend(clipsOption, COVERED_BY_ROW_HASH),
+  maxFrames: option(frameLimit.default(SAMPLING.maxFrames), { help: "most frames of a clip; evaluate with the same" }),
+  systemPrompt: option(optionalText, {
+    help: "your own instructions; evaluate with the same file",
+    value: "file",
+    ...COVERED_BY_ROW_HASH,
+  }),
 });
+
+const rlOptions = group(RL_HEADING, {
+  graphs: amend(graphsOption, COVERED_BY_ROW_HASH),
+  captionLossWeight: option(numberFrom(0, 1).default(0.75), { help: "the caption term's share of the loss" }),
+  maxReplyTokens: option(wholeNumber(1).default(ROLLOUT_TOKENS), { help: "the length at which a rollout is cut off" }),
+  rolloutBatch: option(wholeNumber(1, 1024).default(8), {
+    help: "most rollouts that one process generates together",
+    resume: "ignore",
+  }),
+  rewardUrl: option(optionalText, {
+    help: "a running drama serve",
+    value: "url",
+    shownDefault: "$RECAPKIT_URL, else one is started with the RL reward options",
+    resume: "ignore",
+  }),
+});
+
+const ownRewardOptions = {
+  ...rewardModelOptions,
+  model: amend(rewardModelOptions.model, {
+    help: "the hosted model that extracts graphs and judges answers; the model to train is --base",
+  }),
+  // Existing folders do not record these two, so comparing them would stop those runs from resuming.
+  temperature: amend(rewardModelOptions.temperature, {
+    help: "the temperature of that hosted model, and not of the rollouts",
+    resume: "ignore",
+  }),
+  extraBody: amend(rewardModelOptions.extraBody, { resume: "ignore" }),
+  cache: amend(rewardModelOptions.cache, { shownDefault: "inside --out" }),
+};
+
+/** The options of the reward server that RL starts. Their headings say that they are not about the model in training. */
+const rewardOptions = Object.fromEntries(
+  Object.entries(ownRewardOptions).map(([name, schema]) => {
+    const { heading = "Reward" } = infoOf(schema);
+    return [name, amend(schema, { heading: heading === "Reward" ? "RL reward" : `RL reward. ${heading}` })];
+  }),
+) as typeof ownRewardOptions;
+
+export const dramaTrainOptions = z.strictObject({
+  ...trainOptions(PAPER, "16384; in RL, 20000"),
+  stage: option(stageOption.default("sft"), {
+    help: "sft, rl, or sft,rl for both in turn",
+    value: "name",
+    parse: String,
+  }),
+  ...exampleOptions,
+  ...rlOptions,
+  ...rewardOptions,
+});
+
+export type DramaTrainOptions = z.input<typeof dramaTrainOptions>;
 
 export type DramaTrainSettings = z.output<typeof dramaTrainOptions> & {
   trainings: Training[];
-  /** Those that were given, for a server of our own. */
+  /** The reward options that the caller gave, without their defaults. */
   reward: RewardModelOptions;
 };
 
+/** Validates the options, and refuses those that would have no effect. */
 export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   const settings = parseOptions(dramaTrainOptions, options);
-  const trainings = TRAININGS.filter((name) => settings.stage.split(",").includes(name));
+  const trainings = settings.stage.split(",") as Training[];
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  const forReward = given.filter(([name]) => name in rewardModelOptions);
-  const forRl = given.find(([name]) => name in rewardModelOptions || name in rlOptions || name === "rollouts");
+  const forReward = given.filter(([name]) => name in rewardOptions);
+  const forRl = given.find(([name]) => name in rewardOptions || name in rlOptions || name === "rollouts");
   if (forRl && !trainings.includes("rl"))
     throw new RecapkitError(
       "bad_option",
@@ -83,23 +119,10 @@ export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   return { ...settings, trainings, rewardUrl, reward: Object.fromEntries(forReward) };
 }
 
-/** What decides an RL run's rewards and loss, so that it cannot resume under others. Addresses and keys may change. */
-export function rlShaping(settings: DramaTrainSettings): Record<string, unknown> {
-  const { captionLossWeight, maxReplyTokens } = settings;
-  const { model, judgeModel, embedder, profile, thresholds, formatWeight } = settings.reward;
-  const prompts = (["graphPrompt", "answerPrompt", "summaryPrompt"] as const).map((name) => {
-    const file = settings.reward[name];
-    return [name, file && shortHashOf(loadPrompt("", flagOf(name), file))];
-  });
-  return {
-    captionLossWeight,
-    maxReplyTokens,
-    model,
-    judgeModel,
-    embedder,
-    profile,
-    thresholds,
-    formatWeight,
-    ...Object.fromEntries(prompts),
-  };
+/** The settings that a folder records. It leaves out RL's where there is no RL, and the reward's unless they were given. */
+export function recordedSettings(settings: DramaTrainSettings): Record<string, unknown> {
+  const hasRl = settings.trainings.includes("rl");
+  const isRecorded = (name: string): boolean =>
+    name in rewardOptions ? name in settings.reward : hasRl || !(name in rlOptions);
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => isRecorded(name)));
 }

@@ -6,7 +6,8 @@ import { sum } from "../../support/numbers.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { RewardService } from "../../training/recipe.js";
 import type { StepMetrics } from "../../training/report.js";
-import { type RewardModelOptions, serveRewards } from "../reward/serve-rewards.js";
+import type { RewardModelOptions } from "../reward/options.js";
+import { serveRewards } from "../reward/serve-rewards.js";
 
 /** Rollouts, over all of RL, that had no reward of this kind and so no advantage from it. */
 export interface Unscored {

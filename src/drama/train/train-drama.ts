@@ -2,24 +2,28 @@ import { resolve } from "node:path";
 import type { UsageReport } from "../../jobs/cost/usage.js";
 import type { RowLedger } from "../../jobs/output/row-ledger.js";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
+import { loadPrompt } from "../../models/prompts.js";
 import { RecapkitError } from "../../support/errors.js";
+import { shortHashOf } from "../../support/hash.js";
+import { flagOf } from "../../support/options/declare.js";
+import { resumeRules } from "../../support/options/resume.js";
 import { reviewForTraining } from "../../training/pinned-review.js";
-import type { RewardService, StageRecipe, TrainingRow } from "../../training/recipe.js";
+import type { RewardService, TrainingRow } from "../../training/recipe.js";
 import type { TrainReport } from "../../training/report.js";
 import { runTraining } from "../../training/run-training.js";
 import { readHistory } from "../../training/train-folder.js";
 import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
 import { QUESTION } from "../annotations/review.js";
 import { clipFinder } from "../export/clip-finder.js";
-import type { Training } from "../export/targets/target.js";
 import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
 import { checkRewardModels } from "../reward/serve-rewards.js";
 import { usageIn } from "../reward/spending.js";
 import { readApart } from "../splits/read-apart.js";
 import { systemPrompt } from "../task/task-prompt.js";
+import { dramaTrain } from "./definition.js";
 import { FrameStore } from "./frame-store.js";
-import { type DramaTrainOptions, resolveOptions, rlShaping } from "./options.js";
+import { type DramaTrainOptions, dramaTrainOptions, PAPER, recordedSettings, resolveOptions } from "./options.js";
 import { connectToRewardServer, countUnscored, startRewardServer, type Unscored } from "./rewards.js";
 import { readTrainingRows } from "./rows.js";
 
@@ -30,14 +34,9 @@ export interface DramaTrainReport extends TrainReport {
   usage?: UsageReport;
 }
 
-/** SAGA's. It gives no warm-up, nor a weight decay for SFT. */
-const PAPER: Record<Training, Omit<StageRecipe, "name">> = {
-  sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
-  rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
-};
-
 const FRAMES_FOLDER = "frames-v2";
 const REWARDS_FOLDER = "rewards-v1";
+const PROMPT_OPTIONS = ["graphPrompt", "answerPrompt", "summaryPrompt"] as const;
 
 /**
  * Trains a Qwen-VL model to caption a clip, reason and answer: by SFT, and by GRPO with the graph reward on its captions.
@@ -84,11 +83,16 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
     yield* readTrainingRows(readApart(sources, settings), context, ledger, settings);
   }
 
+  const promptHashes = PROMPT_OPTIONS.map((name) => {
+    const file = settings[name];
+    return [name, file && shortHashOf(loadPrompt("", flagOf(name), file))];
+  });
   return runTraining(
     {
+      job: dramaTrain.name,
       task: "drama",
       stages: trainings.map((name) => ({ name, ...PAPER[name] })),
-      settings: { maxFrames, ...(hasRl && rlShaping(settings)) },
+      resume: resumeRules(dramaTrainOptions, recordedSettings(settings), Object.fromEntries(promptHashes)),
       pythonOptions: {
         frames,
         caption_weight: settings.captionLossWeight,

@@ -38,7 +38,8 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
       "bad_option",
       `${a.folder} is from ${a.job}, and ${b.folder} from ${b.job}. Name two of one kind.`,
     );
-  if (plot && a.job !== "memento eval") throw new RecapkitError("bad_option", "--plot is for runs of memento eval.");
+  if (plot && a.cache === undefined)
+    throw new RecapkitError("bad_option", `--plot is for runs that measure the KV cache, and ${a.job} does not.`);
   const pairs = pairItems(a.items, b.items);
   const scores = computeDifferences(pairs);
   if (Object.keys(scores).length === 0)

@@ -43,6 +43,7 @@ const report = z.object({
       }),
     )
     .default([]),
+  /** Absent where the evaluation does not measure the KV cache, and null where it had no response to measure. */
   cache: z.object({ source: z.string(), peak_ratio: z.number() }).nullish(),
 });
 
@@ -59,7 +60,7 @@ export async function readRun(folder: string, signal: AbortSignal | undefined): 
       found && !isEvaluation(found)
         ? `holds the output of ${(found as { job: string }).job}`
         : "holds no evaluation's results";
-    throw new RecapkitError("input_not_found", `${folder} ${held}. Name the --out of memento eval or drama eval.`);
+    throw new RecapkitError("input_not_found", `${folder} ${held}. Name the --out of an eval command.`);
   }
   if (found.format_version > REPORT_VERSION)
     throw new RecapkitError("newer_format", `${folder} was made by a later version of recapkit. Upgrade to open it.`);

@@ -12,7 +12,7 @@ export interface ComparedRun {
 }
 
 export interface Comparison {
-  /** `memento eval` or `drama eval`. */
+  /** The name of the job that made both runs. */
   job: string;
   a: ComparedRun;
   b: ComparedRun;

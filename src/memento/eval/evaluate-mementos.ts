@@ -13,10 +13,12 @@ import { defaultThreads } from "../../jobs/work-options.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { flagOf, parseOptions, snakeCased } from "../../support/options/declare.js";
-import { isHigherLimit, portablePaths } from "../../support/options/resume.js";
-import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/eviction/eviction-options.js";
+import { resumeRules } from "../../support/options/resume.js";
+import { DEFAULT_EVICTION, withEviction } from "../decode/eviction/eviction-options.js";
+import { ggufOptions } from "../decode/options.js";
 import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { CODE_FILE, readGrades } from "./code.js";
+import { mementoEval } from "./definition.js";
 import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
 import {
   buildMessages,
@@ -28,17 +30,27 @@ import {
   type SampleConfig,
 } from "./map-sample.js";
 import { usesCurrentRules } from "./mark.js";
-import { LOCAL_ONLY, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
+import {
+  DEFAULT_MAX_TOKENS,
+  DEFAULT_SAMPLES,
+  type MementoEvalOptions,
+  type MementoEvalSettings,
+  mementoEvalOptions,
+} from "./options.js";
 import { planSamples, type SampleUnit } from "./plan-samples.js";
 import { PRESETS } from "./presets.js";
 import { loadProblemPrompts } from "./problem-prompts.js";
 import type { MementoEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
 
-const JOB = "memento eval";
-
-/** Leaves room for a prompt in the paper's 32,768 positions. */
-const MAX_TOKENS = 30_000;
+/** The eviction settings that requests carry. Their order is part of each stored reply's key. */
+const EVICTION_FIELDS = [
+  "keepLastNBlocks",
+  "maskDelimiters",
+  "keepLastBlockForAnswer",
+  "maxBlockTokens",
+  "restartMode",
+] as const;
 const PAPER = { temperature: DEFAULT_SAMPLING.temperature, top_p: DEFAULT_SAMPLING.topP, top_k: DEFAULT_SAMPLING.topK };
 
 type EvalJob = Job<SampleUnit, SampleConfig, GradedSample, MementoEvalReport>;
@@ -78,20 +90,20 @@ function runSettingsOf(settings: MementoEvalSettings): RunSettings {
 }
 
 function samplesOf({ samples, preset }: MementoEvalSettings): number {
-  return samples ?? (preset ? PRESETS[preset].samples : 1);
+  return samples ?? (preset ? PRESETS[preset].samples : DEFAULT_SAMPLES);
 }
 
 async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefined): Promise<EvalJob> {
-  const { out, config, split, limit, k, problemField, goldField, responseField, idField } = settings;
-  const idle = local ? undefined : LOCAL_ONLY.find((name) => settings[name] !== undefined);
-  if (idle) throw new RecapkitError("bad_option", `${flagOf(idle)} needs a GGUF file as --model.`);
+  const { out } = settings;
+  const unused = Object.keys(ggufOptions).find((name) => settings[name as keyof typeof ggufOptions] !== undefined);
+  if (unused && !local) throw new RecapkitError("bad_option", `${flagOf(unused)} needs a GGUF file as --model.`);
   const preset = settings.preset && PRESETS[settings.preset];
   const choice = { ...settings, except: out, preferredConfig: preset?.config, preferredSplit: "test" };
   const sources = await findSources(resolveEvaluationFolders(settings.input, out), choice);
   const grades = settings.grades.length > 0 ? await readGrades(settings.grades, settings.signal) : undefined;
   const model = local ? basename(settings.model as string) : settings.model;
   const samples = samplesOf(settings);
-  const given = Object.fromEntries(Object.entries(settings).filter(([name]) => name in evictionOptions));
+  const evictionFields = snakeCased(Object.fromEntries(EVICTION_FIELDS.map((name) => [name, settings[name]])));
   const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
   const sentOf = ({ sampling: { fields, seed } }: GenerationConfig): Record<string, unknown> => ({
     model: local ? `${model} (${local.identity})` : model,
@@ -101,37 +113,32 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     topK: fields.top_k,
   });
   const asking = model
-    ? matchStoredSampling(out, (hasDefaults) => askingOf(settings, snakeCased(given), local, hasDefaults), sentOf)
+    ? matchStoredSampling(out, (hasDefaults) => askingOf(settings, evictionFields, local, hasDefaults), sentOf)
     : undefined;
 
-  const ofModel = asking && {
-    ...sentOf(asking),
-    samples,
-    maxTokens: asking.maxTokens,
-    system: asking.system,
-    prompt: asking.areShipped ? undefined : shortHashOf(asking.prompts),
-    extraBody: settings.extraBody && shortHashOf(settings.extraBody),
-  };
-  const reading = { config, split, limit, k, problemField, goldField, responseField, idField };
-  const shaping = { preset: settings.preset, ...reading, ...ofModel, ...given };
+  const rules = resumeRules(mementoEvalOptions, settings, {
+    ...(asking && { ...sentOf(asking), samples, maxTokens: asking.maxTokens }),
+    prompt: settings.prompt && shortHashOf(asking?.prompts),
+    extraBody: asking && settings.extraBody && shortHashOf(settings.extraBody),
+  });
+  const { input, ...reported } = rules.settings;
   const setup = {
     model,
-    settings: snakeCased(shaping),
+    settings: snakeCased(reported),
     preset,
-    ks: k,
+    ks: settings.k,
     maxTokens: asking?.maxTokens,
     otherSampling: Object.entries(PAPER).flatMap(([name, value]) =>
       asking && asking.sampling.fields[name] !== value ? [name] : [],
     ),
-    hasLowerTokenLimit: asking !== undefined && asking.maxTokens < MAX_TOKENS,
+    hasLowerTokenLimit: asking !== undefined && asking.maxTokens < DEFAULT_MAX_TOKENS,
     hasOwnPrompt: asking !== undefined && (asking.system !== undefined || !asking.areShipped),
-    sendsEviction: Boolean(asking) && Object.keys(snakeCased(given)).length > 0,
+    sendsEviction: Boolean(asking) && Object.keys(evictionFields).length > 0,
     evicts: eviction.keepLastNBlocks !== -1,
   };
   return {
-    job: JOB,
-    settings: { input: portablePaths(settings.input, out), ...shaping },
-    allowedChanges: { limit: isHigherLimit, samples: isHigherLimit, k: () => true },
+    job: mementoEval.name,
+    ...rules,
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE, PLOT_FILE, CODE_FILE],
     inputs: [...sources.map(({ name }) => name), ...settings.grades],
     models: [],
@@ -166,7 +173,7 @@ function askingOf(
   local: LocalModel | undefined,
   hasDefaults: boolean,
 ): GenerationConfig {
-  const { temperature, topP, topK, system, prompt, maxTokens = MAX_TOKENS } = settings;
+  const { temperature, topP, topK, system, prompt, maxTokens = DEFAULT_MAX_TOKENS } = settings;
   return {
     ...loadProblemPrompts(prompt),
     system,

@@ -1,89 +1,96 @@
 import { z } from "zod";
-import { type InputOptions, inputOptions } from "../../datasets/input-options.js";
-import { type SamplingOptions, samplingOptions } from "../../evaluation/sampling.js";
-import { type ModelOptions, modelOptions } from "../../jobs/model-options.js";
-import { type WorkOptions, workOptions } from "../../jobs/work-options.js";
-import { flagOf } from "../../support/options/declare.js";
-import { nonEmptyText, numberFrom, requiredText, textList, wholeNumber } from "../../support/options/values.js";
-import type { EvictionSettings } from "../decode/eviction/eviction.js";
+import { INPUT_HELP } from "../../datasets/input-options.js";
+import { evaluationOptions as shared, TESTED_MODEL_HEADING } from "../../evaluation/options.js";
+import { timeoutOption } from "../../jobs/model-options.js";
+import { workOptions } from "../../jobs/work-options.js";
+import { amend, flagOf, group, infoOf, option } from "../../support/options/declare.js";
+import { optionalText, textList, wholeNumber } from "../../support/options/values.js";
 import { evictionOptions } from "../decode/eviction/eviction-options.js";
-import { decodeOptions } from "../decode/options.js";
+import { ggufOptions } from "../decode/options.js";
+import { DEFAULT_SAMPLING } from "../decode/sampler.js";
+import { traceOptions } from "../traces/trace-options.js";
 import { PRESET_NAMES, type PresetName } from "./presets.js";
 
-/** The flags of `recapkit memento eval`, in camel case. */
-export interface MementoEvalOptions
-  extends InputOptions,
-    WorkOptions,
-    SamplingOptions,
-    Partial<EvictionSettings>,
-    Omit<ModelOptions, "contextTokens" | "maxOutputTokens"> {
-  /** A name on a server, or a GGUF file. With none, the input's own responses are scored. */
-  model?: string;
-  /** Sets `samples` as the paper does, and says where the run departs from it. */
-  preset?: PresetName;
-  topK?: number;
-  /** A file whose `{{problem}}` is replaced by each problem. */
-  prompt?: string;
-  /** A system message; none by default. */
-  system?: string;
-  /** Names or dotted paths, for rows whose shape is not recognised. */
-  problemField?: string;
-  goldField?: string;
-  responseField?: string;
-  idField?: string;
-  /** The `_eval_all.json` that LiveCodeBench's grader made of this run's `livecodebench.json`. */
-  grades?: string | string[];
-  /** For a GGUF file, as in `serveMementos`. */
-  chatTemplate?: string;
-  cacheTokens?: number;
-  maxModelLen?: number;
-  gpuLayers?: number;
-}
+/** Leaves room for a prompt within the paper's 32,768 positions. */
+export const DEFAULT_MAX_TOKENS = 30_000;
+export const DEFAULT_SAMPLES = 1;
 
-/** Names a model's settings, which mean nothing to saved responses. */
-const GENERATING = ["baseUrl", "samples", "temperature", "topP", "topK", "maxTokens", "prompt", "system"] as const;
-export const LOCAL_ONLY = ["chatTemplate", "cacheTokens", "maxModelLen", "gpuLayers"] as const;
+/** How a row is read as a problem and put to the model. RL takes these too. */
+export const problemOptions = {
+  problemField: traceOptions.problemField,
+  goldField: amend(traceOptions.problemField, { help: "field with the right answer" }),
+  prompt: option(optionalText, {
+    help: "your own prompt, with {{problem}} in it; use the same one to train and to evaluate",
+    value: "file",
+    heading: TESTED_MODEL_HEADING,
+  }),
+};
 
-const { chatTemplate, cacheTokens, maxModelLen, gpuLayers } = decodeOptions;
-
-export const mementoEvalOptions = z
-  .strictObject({
-    ...inputOptions,
-    ...workOptions,
-    ...modelOptions,
-    ...samplingOptions,
-    ...evictionOptions,
-    chatTemplate,
-    cacheTokens,
-    maxModelLen,
-    gpuLayers,
-    out: requiredText,
-    threads: wholeNumber(1, 256).optional(),
-    timeout: numberFrom(0.01, 86_400).default(3600),
-    preset: z
+const inputOptions = group("Input", {
+  input: amend(shared.input, { help: `problems with their gold answers: ${INPUT_HELP}` }),
+  split: amend(shared.split, { shownDefault: "test, else train" }),
+  preset: option(
+    z
       .preprocess(
-        (name) => PRESET_NAMES.find((known) => lettersOf(known) === lettersOf(String(name))) ?? name,
+        (name: PresetName) => PRESET_NAMES.find((known) => looseName(known) === looseName(String(name))) ?? name,
         z.enum(PRESET_NAMES, { error: `must be one of ${PRESET_NAMES.join(", ")}` }),
       )
       .optional(),
-    topK: wholeNumber(-1).optional(),
-    prompt: nonEmptyText.optional(),
-    system: nonEmptyText.optional(),
-    problemField: nonEmptyText.optional(),
-    goldField: nonEmptyText.optional(),
-    responseField: nonEmptyText.optional(),
-    idField: nonEmptyText.optional(),
-    grades: textList,
+    { help: `sample as the paper does for this benchmark: ${PRESET_NAMES.join(", ")}`, value: "name", parse: String },
+  ),
+  responseField: amend(traceOptions.responseField, { help: "field with saved responses" }),
+  idField: traceOptions.idField,
+  // Grades are part of each unit, so new ones replace the stored results.
+  grades: option(textList, {
+    help: "the _eval_all.json that LiveCodeBench's grader made of this run's code",
+    value: "file",
+    resume: "ignore",
+  }),
+});
+
+const samplingOptions = group(TESTED_MODEL_HEADING, {
+  samples: amend(shared.samples, { shownDefault: `the preset's, else ${DEFAULT_SAMPLES}` }),
+  maxTokens: amend(shared.maxTokens, { shownDefault: `${DEFAULT_MAX_TOKENS}` }),
+  temperature: amend(shared.temperature, {
+    shownDefault: `${DEFAULT_SAMPLING.temperature}; a default that the server refuses is left out`,
+  }),
+  topP: amend(shared.topP, { shownDefault: `${DEFAULT_SAMPLING.topP}` }),
+  topK: option(wholeNumber(-1).optional(), {
+    help: "sample from this many of the likeliest tokens",
+    shownDefault: `${DEFAULT_SAMPLING.topK}`,
+  }),
+  system: option(optionalText, { help: "a system message" }),
+});
+
+export const mementoEvalOptions = z
+  .strictObject({
+    ...shared,
+    k: amend(shared.k, { shownDefault: "1, 2, 4 and so on" }),
+    model: amend(shared.model, {
+      help: "a GGUF file, or a model on any OpenAI-compatible server; with none, saved responses are scored",
+    }),
+    timeout: timeoutOption(3600),
+    ...problemOptions,
+    ...inputOptions,
+    ...samplingOptions,
+    // Those that change a reply are part of the stored model's identity.
+    ...group("For a GGUF file", ggufOptions, { resume: "ignore" }),
+    ...evictionOptions,
+    ...workOptions,
+    // Left unset, a GGUF model picks its own number.
+    threads: option(workOptions.threads.unwrap().optional(), infoOf(workOptions.threads)),
   })
   .superRefine((settings, context) => {
-    const idle = settings.model ? undefined : GENERATING.find((name) => settings[name] !== undefined);
-    if (idle) context.addIssue(`${flagOf(idle)} needs --model. With none, the input's own responses are scored.`);
+    const needModel = ["baseUrl", ...Object.keys(samplingOptions), "prompt"] as (keyof typeof settings)[];
+    const unused = settings.model ? undefined : needModel.find((name) => settings[name] !== undefined);
+    if (unused) context.addIssue(`${flagOf(unused)} needs --model. With none, the input's own responses are scored.`);
     if (settings.model && settings.responseField)
       context.addIssue("--response-field is for saved responses. Leave out --model to score them.");
   });
 
-export type MementoEvalSettings = z.infer<typeof mementoEvalOptions>;
+export type MementoEvalOptions = z.input<typeof mementoEvalOptions>;
+export type MementoEvalSettings = z.output<typeof mementoEvalOptions>;
 
-function lettersOf(name: string): string {
+function looseName(name: string): string {
   return name.toLowerCase().replace(/[^a-z\d]/g, "");
 }

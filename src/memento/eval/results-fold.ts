@@ -146,7 +146,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
       published: PUBLISHED,
     };
     const plot = PLOT_FILE in files ? `\n![pass@1 by the size of the cache](${PLOT_FILE})\n` : "";
-    const results = markdownOf("memento eval", mementoPage(report)) + plot;
+    const results = markdownOf(head.job, mementoPage(report)) + plot;
     for (const [name, text] of Object.entries({ ...files, [RESULTS_FILE]: results }))
       writeFileSync(join(folder, name), text);
     return report;

@@ -7,9 +7,7 @@ import { cacheFolder } from "../../support/cache-folder.js";
 import { RecapkitError } from "../../support/errors.js";
 import { PEERS } from "../../support/package.js";
 import type { FinishContext } from "../../training/recipe.js";
-
-export const GGUF_TYPES = ["f16", "bf16", "f32", "q8_0", "none"] as const;
-export type GgufType = (typeof GGUF_TYPES)[number];
+import type { GgufType } from "./options.js";
 
 /** The file's name within the output, or why there is none. The Hugging Face folder is whole either way. */
 export type GgufResult = { file: string; type: GgufType } | { error: string };

@@ -7,6 +7,7 @@ import { faultOf } from "../../support/errors.js";
 import type { RewardService } from "../../training/recipe.js";
 import { gradeResponse } from "../eval/mark.js";
 import { isWellFormed } from "../eval/measure.js";
+import { mementoTrain } from "./definition.js";
 
 const rollout = z.object({
   response: z.string(),
@@ -30,7 +31,12 @@ export async function serveAnswerRewards(onNotice?: (message: string) => void): 
     handle: async ({ rollouts }) => ({ results: await Promise.all(rollouts.map((each) => mark(each, onNotice))) }),
   });
   const token = randomBytes(24).toString("hex");
-  const service = { title: "recapkit memento train", routes: [route], registry: new Registry(), maxBodyBytes: 2 ** 28 };
+  const service = {
+    title: `recapkit ${mementoTrain.name}`,
+    routes: [route],
+    registry: new Registry(),
+    maxBodyBytes: 2 ** 28,
+  };
   const server = await startServer(
     { ...service, about: () => ({}), release: async () => {} },
     { port: 0, host: "127.0.0.1", token },
