@@ -17,7 +17,7 @@ from recapkit._server import Server
 PASSING_STATUSES = (429, 502, 503, 504)
 BATCH_ROLLOUTS = 2048
 BATCH_BYTES = 2**25
-# A large step can wait this long on a slow extractor.
+# A large training step can take this long with a slow graph extractor.
 REPLY_SECONDS = 3600
 
 
@@ -50,7 +50,7 @@ class RewardClient:
     def score(
         self, rollouts: Sequence[Mapping[str, Any]], *, fill: bool = False, explain: bool = False
     ) -> list[dict[str, Any]]:
-        """One result for each rollout, in order, as `POST /v1/rewards` gives them. A part that failed is None."""
+        """Returns one result per rollout, in order, as `POST /v1/rewards` does. A part that failed is None."""
         switches = json.dumps({"fill": fill, "explain": explain})[1:]
         bodies = (f'{{"rollouts": [{",".join(batch)}], {switches}'.encode() for batch in _batches(plain(rollouts)))
         return [result for body in bodies for result in self._send(body)]
@@ -68,7 +68,7 @@ class RewardClient:
                 return results
             if status not in PASSING_STATUSES:
                 raise RecapkitError(f"The reward server refused the request ({status}): {_message(reply)}")
-            # A full server is working, so waiting for it costs no patience.
+            # A 429 means that the server is busy but alive, so it does not count against `patience`.
             failing_since = None if status == 429 else failing_since or time.monotonic()
             if failing_since and time.monotonic() - failing_since >= self._patience:
                 raise RecapkitError(f"The reward server has not answered for {self._patience:g} s: {_message(reply)}")
@@ -76,7 +76,7 @@ class RewardClient:
             pause = min(2 * pause, 5)
 
     def close(self) -> None:
-        """Ends the server that this client started, if any."""
+        """Stops the server that this client started, if any."""
         with self._lock:
             if self._server:
                 self._server.close()
@@ -99,7 +99,7 @@ class RewardClient:
     def _post(self, body: bytes) -> tuple[int, str]:
         url, token = self._address()
         parts = urlsplit(url)
-        # Not urllib, which would send a cluster's own traffic through HTTP_PROXY.
+        # urllib is avoided because it would send traffic within a cluster through HTTP_PROXY.
         connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
         connection = connect(parts.hostname or "", parts.port, timeout=REPLY_SECONDS)
         headers = {
@@ -115,7 +115,7 @@ class RewardClient:
 
 
 def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
-    """Rollouts as JSON, well within the server's limits. A cut waits for the end of a group."""
+    """Serialises rollouts in batches well within the server's limits. A group is split only if it is very large."""
     batch: list[str] = []
     size = 0
     previous = None
@@ -142,6 +142,6 @@ _shared: dict[str, RewardClient] = {}
 
 
 def shared_client(settings: Mapping[str, Any]) -> RewardClient:
-    """One client for each set of settings, for trainers that pass them with every call."""
+    """Returns one cached client per set of settings, for trainers that pass the settings with every call."""
     key = json.dumps(plain(settings), sort_keys=True, default=str)
     return _shared.get(key) or _shared.setdefault(key, RewardClient(**settings))

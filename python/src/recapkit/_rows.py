@@ -13,7 +13,7 @@ FIELDS = (
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON can hold it. Trainers read Parquet, so lists arrive as arrays and gaps as NaN."""
+    """Converts a value to JSON types. Trainers read Parquet, so lists arrive as arrays and missing values as NaN."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -29,7 +29,7 @@ def reference_of(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def merged_reference(truth: Any, row: Mapping[str, Any]) -> dict[str, Any]:
-    """A row's reference, under what `truth` holds: the answer alone, or a packed row."""
+    """Merges a row's reference columns with `truth`, which takes priority: a bare answer, or the output of `pack`."""
     truth = plain(truth)
     try:
         unpacked = json.loads(truth) if isinstance(truth, str) else truth

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def logged_parts(result: Mapping[str, Any]) -> dict[str, float]:
-    """The same keys for every rollout, all numbers, as trainers that average them require."""
+    """The reward's parts for logging. Trainers average them, so every rollout gets the same numeric keys."""
     filled = result["filled"]
     return {
         "format": float(result["format"]),

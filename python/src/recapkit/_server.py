@@ -11,7 +11,7 @@ from typing import Any
 
 from recapkit._errors import RecapkitError
 
-# These go by the environment, which other users of the machine cannot list.
+# API keys are passed in the environment, because other users of the machine can read a command line.
 KEY_VARIABLES = {
     "api_key": "RECAPKIT_MODEL_KEY",
     "judge_key": "RECAPKIT_JUDGE_KEY",
@@ -20,7 +20,7 @@ KEY_VARIABLES = {
 
 
 class Server:
-    """A `recapkit drama serve` on a free loopback port. It ends with this process, however that ends."""
+    """A `recapkit drama serve` subprocess on a free loopback port. It exits with this process, even after a kill."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.token = secrets.token_urlsafe()
@@ -48,7 +48,7 @@ class Server:
 
 
 def _stop(process: subprocess.Popen[str], owner: int) -> None:
-    # A forked data loader inherits this duty, and must not act on it.
+    # A forked data loader inherits this finalizer, but must not stop its parent's server.
     if os.getpid() != owner:
         return
     for pipe in (process.stdin, process.stdout):

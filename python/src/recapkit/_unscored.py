@@ -1,4 +1,4 @@
-"""What the adapters do about rollouts that could not be scored."""
+"""Handles rollouts that could not be scored: imputes their rewards, and stops training in a long outage."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from weakref import WeakKeyDictionary
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 
-# Fewer could be the groups of a few bad rows.
+# Fewer unscored rollouts than this could come from just a few bad rows.
 FEWEST_IN_OUTAGE = 64
 
 
 class _Outage:
-    """Counts from the start of a stretch in which most rollouts have had no reward."""
+    """Counts rollouts since the start of a period in which most have had no reward."""
 
     def __init__(self) -> None:
         self.began = time.monotonic()
@@ -33,7 +33,7 @@ _lock = threading.Lock()
 
 
 def score_or_stop(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *, fill: bool) -> list[dict[str, Any]]:
-    """Fails once an outage has outlasted the client's patience. The trainer would use up its rows and learn nothing."""
+    """Scores rollouts, but raises once an outage outlasts the client's `patience`, rather than train on no signal."""
     results = client.score(rollouts, fill=fill)
     unscored = [result for result in results if result["reward"] is None]
     with _lock:
@@ -52,7 +52,7 @@ def score_or_stop(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *
 
 
 def is_one_of_several(trainer_state: Any) -> bool:
-    """Whether a Transformers trainer runs in several processes, which all call a reward at the same time."""
+    """Whether the caller is a multi-process Transformers trainer, whose processes all call a reward together."""
     group = sys.modules.get("torch.distributed")
     is_theirs = type(trainer_state).__module__.startswith("transformers.")
     return bool(is_theirs and group and group.is_available() and group.is_initialized() and group.get_world_size() > 1)
@@ -61,9 +61,9 @@ def is_one_of_several(trainer_state: Any) -> bool:
 def with_group_means(
     rollouts: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]], trainer_state: Any
 ) -> list[Any]:
-    """The rewards, in which a null is the mean of its whole group, whichever processes hold that, and so no advantage.
+    """Returns the rewards, with each None replaced by its group's mean across processes, for an advantage of 0.
 
-    In a group with no reward at all, it is the filled value if there is one.
+    In a group with no reward at all, the server's `filled` value is used if there is one.
     """
     references = (json.dumps(rollout["ground_truth"], sort_keys=True, default=str) for rollout in rollouts)
     keys = [hashlib.sha256(reference.encode()).digest() for reference in references]

@@ -1,1 +1,1 @@
-"""What `recapkit memento train` and `recapkit drama train` run. None of it is public."""
+"""The private code that `recapkit memento train` and `recapkit drama train` launch. "The CLI" is that Node process."""

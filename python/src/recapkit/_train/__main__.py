@@ -20,7 +20,7 @@ def run(job_file: str, step: str) -> None:
 
         from recapkit._train.machine import has_only_cpus
 
-        # Other machines may read the job only once the first has written it and joined.
+        # Other machines must wait here until the first one has written the job file.
         PartialState(cpu=has_only_cpus(), timeout=timedelta(hours=6)).wait_for_everyone()
     job = Job.read(job_file)
     steps = import_module(f"recapkit._train.{job.task}.steps")
@@ -32,7 +32,7 @@ def run(job_file: str, step: str) -> None:
         steps.train(job, job.stages[step])
 
 
-# Collecting garbage is a third of the time that the libraries take to load. Training sets this back.
+# Garbage collection takes a third of the libraries' import time. `run_trainer` restores the threshold.
 gc.set_threshold(500_000)
 end_with_the_command()
 try:
@@ -40,5 +40,5 @@ try:
 except Exception as error:
     traceback.print_exc()
     emit("error", kind=type(error).__name__, message=str(error), is_ours=isinstance(error, RecapkitError))
-    # An ordinary exit would wait for the other processes.
+    # A normal exit would block, waiting for the other processes.
     os._exit(1)

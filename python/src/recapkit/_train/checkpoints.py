@@ -1,4 +1,4 @@
-"""Checkpoints that are whole, and those that keep a run's finished steps when it must stop."""
+"""Marks checkpoints as complete, and saves finished steps when a run has to stop."""
 
 from __future__ import annotations
 
@@ -20,15 +20,16 @@ Scores = TypeVar("Scores")
 
 
 def saved_step(folder: Path) -> int:
-    """That of the last whole checkpoint, or 0."""
+    """The step of the latest complete checkpoint, or 0."""
     marks = folder.glob(f"checkpoint-*/{WHOLE}")
     return max((int(mark.parent.name.removeprefix("checkpoint-")) for mark in marks), default=0)
 
 
 class Checkpoints(TrainerCallback):
-    """Marks a checkpoint once every process has written it. Asked to stop, it saves the step under way and then does.
+    """Marks a checkpoint once every process has written it. On a stop request, it saves the current step and stops.
 
-    The command asks by making a file, since PyTorch's launcher gives a signal only 30 seconds and Windows has none.
+    The CLI requests a stop by creating a file, since torchrun allows only 30 seconds after a signal and Windows has no
+    signals.
     """
 
     def __init__(self, accelerator: Any, folder: Path) -> None:
@@ -39,7 +40,8 @@ class Checkpoints(TrainerCallback):
 
     @contextmanager
     def heeding_sigterm(self) -> Iterator[None]:
-        """A scheduler sends it to every process of a job, and not to the command alone."""
+        """Treats SIGTERM as a stop request. A cluster scheduler sends it to every process of a job, not only the CLI.
+        """
         before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_was_signalled", True))
         try:
             yield
@@ -47,7 +49,7 @@ class Checkpoints(TrainerCallback):
             signal.signal(signal.SIGTERM, before)
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        # A checkpoint brings back the interval of its own run.
+        # Resuming restores the checkpoint's own save interval, so the current one is set again.
         state.save_steps = args.save_steps
         if state.is_world_process_zero:
             self._stop_file.unlink(missing_ok=True)
@@ -56,7 +58,7 @@ class Checkpoints(TrainerCallback):
             emit("training", stop_file=str(self._stop_file))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        # All must stop after the same step.
+        # All processes must stop after the same step.
         self._is_stopping = any(gather_object([self._was_signalled or self._stop_file.exists()]))
         control.should_save |= self._is_stopping
 
@@ -64,7 +66,7 @@ class Checkpoints(TrainerCallback):
         self._accelerator.wait_for_everyone()
         if state.is_world_process_zero:
             (self._folder / f"checkpoint-{state.global_step}" / WHOLE).touch()
-        # The first process to end takes the others with it.
+        # Wait again, since the launcher kills the other processes as soon as one exits.
         self._accelerator.wait_for_everyone()
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
@@ -73,8 +75,8 @@ class Checkpoints(TrainerCallback):
 
 
 def save_finished_steps(trainer: Any) -> None:
-    """For every process to call while a step's rollouts are scored, when the weights are still the last step's."""
-    # Asked before any process has begun to save.
+    """Saves a checkpoint during scoring, when the weights are still the last step's. Every process must call it."""
+    # All processes agree on this before any of them starts to save.
     is_needed = all(gather_object([trainer.state.global_step > saved_step(Path(trainer.args.output_dir))]))
     if is_needed:
         trainer._save_checkpoint(trainer.model_wrapped, trial=None)
@@ -82,7 +84,7 @@ def save_finished_steps(trainer: Any) -> None:
 
 
 def scored_by_all(score: Callable[[], Scores], before_failing: Callable[[], None]) -> Scores:
-    """If scoring fails in any process, every one calls `before_failing` and then fails."""
+    """Calls `score`. If it fails in any process, all of them call `before_failing` and then raise."""
     try:
         scores, fault = score(), None
     except RecapkitError as error:

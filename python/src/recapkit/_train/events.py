@@ -1,4 +1,4 @@
-"""What the trainer tells the command: marked lines of JSON, among whatever the libraries print."""
+"""Events for the CLI: JSON lines on stdout, prefixed to tell them apart from what the libraries print."""
 
 from __future__ import annotations
 
@@ -20,6 +20,6 @@ def notice(message: str) -> None:
 
 
 def measured(row: Mapping[str, Any], tokens: Mapping[str, int], fault: tuple[str, str] | None = None) -> None:
-    """Accounts for a row: its length in each stage that takes it, and the cause and message if any does not."""
+    """Reports a row's token count per stage that can use it, and the fault (cause, message) if any stage cannot."""
     failure = fault and {"cause": fault[0], "message": fault[1]}
     emit("row", id=row["id"], place=row["place"], tokens=tokens, fault=failure)

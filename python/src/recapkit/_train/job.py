@@ -1,4 +1,4 @@
-"""The settings that the command has checked and written down for the trainer."""
+"""The job file: the settings that the CLI has validated and written for the trainer."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from typing import Any
 @dataclass(frozen=True)
 class Stage:
     name: str
-    # The model that it starts from, and the folder that it writes.
+    # The model to start from, and the folder to write the trained model to.
     base: str
     target: str
     steps: int
-    # Rows in a step. In RL each has `rollouts` sequences, and otherwise one.
+    # Rows per step. Each row gives `rollouts` sequences in RL, and one otherwise.
     batch: int
     rollouts: int
-    # Sequences in one pass of one process, and its passes in a step.
+    # Sequences per forward pass in one process, and forward passes per step.
     micro_batch: int
     accumulation: int
     learning_rate: float
@@ -33,7 +33,7 @@ class Job:
     task: str
     base: str
     out: str
-    # Holds `rows.jsonl`, whatever `prepare` makes of it, and the checkpoints.
+    # The working folder. It holds `rows.jsonl`, the output of `prepare`, and the checkpoints.
     work: str
     stage_names: list[str]
     # Empty until the rows have been prepared.
@@ -45,7 +45,7 @@ class Job:
     save_steps: int
     log_to: list[str]
     trainer_args: dict[str, Any]
-    # The task's own.
+    # Settings that are specific to the task (memento or drama).
     options: dict[str, Any]
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""The hardware, and the precision that suits it."""
+"""Detects the hardware, and chooses the precision for it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def uses_bf16(job: Job) -> bool:
 
 
 def weight_dtype(job: Job) -> torch.dtype:
-    """Trained weights stay in 32 bits, since bf16 would round small updates away. Frozen ones need not."""
+    """Trained weights stay in fp32, since bf16 would round small updates away. LoRA's frozen base can use bf16."""
     return torch.bfloat16 if job.lora_rank and uses_bf16(job) else torch.float32
 
 

@@ -1,4 +1,4 @@
-"""Opening a base model, and telling the command its size."""
+"""Loads a base model, checks `--trainer-args`, and reports the model's size to the CLI."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from recapkit._train.job import Job
 from recapkit._train.machine import describe_device, uses_bf16
 
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
-# Fields of TRL's configs for what the trainers do themselves: preparing rows, and drawing rollouts.
+# Fields of TRL's configs that have no effect, since our trainers prepare rows and sample rollouts themselves.
 UNHEEDED = {
     *("max_length", "truncation_mode", "packing", "packing_strategy", "assistant_only_loss", "completion_only_loss"),
     *("dataset_text_field", "chat_template_path", "chat_template_kwargs", "max_completion_length"),
@@ -30,14 +30,14 @@ def pretrained(auto_class: Any, base: str, **settings: Any) -> Any:
             f"--base {base} {what}: {reason}\nName a Hugging Face model or its folder. For a gated one, set HF_TOKEN."
         ) from error
     if defaults := getattr(loaded, "generation_config", None):
-        # Some models ship sampling settings with sampling off, which Transformers loads but refuses to save.
+        # Some models ship sampling settings with `do_sample` off, which Transformers loads but refuses to save.
         defaults.do_sample = defaults.do_sample or any(getattr(defaults, name) is not None for name in SAMPLING)
         defaults.validate(strict=True)
     return loaded
 
 
 def check_trainer_args(job: Job) -> None:
-    """Before an earlier model is replaced, and in a dry run too."""
+    """Runs in the `prepare` step, so that bad arguments fail in a dry run and before an earlier model is replaced."""
     if not job.trainer_args:
         return
     if unheeded := sorted(job.trainer_args.keys() & UNHEEDED):
@@ -56,7 +56,7 @@ def check_trainer_args(job: Job) -> None:
 
 
 def report_model(job: Job, model: Any, max_tokens: int) -> None:
-    """`model` is as it will be trained, with its adapters, but may be on the meta device."""
+    """Reports the size of `model`, which has its adapters on and may be on the meta device."""
     text = model.config.get_text_config()
     emit(
         "model",

@@ -1,4 +1,4 @@
-"""The command holds our stdin open. However it ends, nothing may go on writing to a folder that it has unlocked."""
+"""Exits when the CLI does, which closes our stdin. An orphaned trainer must not write to the unlocked output folder."""
 
 import os
 import select
@@ -14,7 +14,8 @@ def end_with_the_command() -> None:
 
 
 def _watch() -> None:
-    # Never by a read. On Windows, one that waits blocks every library that looks at stdin as it loads, as NumPy does.
+    # Polls instead of reading: on Windows a blocked read hangs any library that inspects stdin on import, such as
+    # NumPy.
     while not _has_closed():
         time.sleep(POLL_SECONDS)
     os._exit(130)
@@ -30,5 +31,5 @@ def _has_closed() -> bool:
         except OSError:
             return True
         return False
-    # The command writes nothing, so all that there can be to read is the end.
+    # The CLI never writes to our stdin, so it becomes readable only when it closes.
     return bool(select.select([0], [], [], 0)[0])

@@ -27,7 +27,8 @@ USUAL_GC_THRESHOLD = 2000
 
 
 def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
-    """An `SFTConfig` or a `GRPOConfig`, for a dataset that has been put `in_order`."""
+    """Builds an `SFTConfig` or a `GRPOConfig`. It samples sequentially, so pass the dataset through `shuffled_epochs`.
+    """
     os.environ.setdefault("TENSORBOARD_LOGGING_DIR", str(Path(job.work, "logs", stage.name)))
     os.environ.setdefault("WANDB_DIR", str(Path(job.work, "logs")))
     os.environ.setdefault("WANDB_PROJECT", "recapkit")
@@ -37,7 +38,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
         "run_name": f"{Path(job.out).name} {stage.name}",
         "report_to": job.log_to,
         "logging_steps": 1,
-        # Otherwise a loss that is not a number is logged as the mean of earlier ones.
+        # Otherwise a NaN loss is logged as the mean of earlier losses.
         "logging_nan_inf_filter": False,
         "disable_tqdm": True,
         "save_steps": job.save_steps,
@@ -49,7 +50,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
         "gradient_accumulation_steps": stage.accumulation,
         "learning_rate": stage.learning_rate,
         "lr_scheduler_type": stage.schedule,
-        # Rounded down: warm-up starts at a rate of 0, which would waste the first of a few steps.
+        # Rounded down, since warm-up starts at a learning rate of 0, which would waste a step of a very short run.
         "warmup_steps": int(stage.warmup * stage.steps),
         "weight_decay": stage.weight_decay,
         "max_grad_norm": 1.0,
@@ -71,7 +72,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
 
 
 def in_order(rows: Any, job: Job, stage: Stage) -> Any:
-    """Shuffled epochs end to end. Every step is full, so it has the same rows for any number of processes."""
+    """Concatenates shuffled epochs. Every step is full, so it has the same rows for any number of processes."""
     random = Random(f"{job.seed} {stage.name}")
     order: list[int] = []
     while len(order) < stage.steps * stage.batch:
@@ -80,7 +81,7 @@ def in_order(rows: Any, job: Job, stage: Stage) -> Any:
 
 
 def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], Any]) -> None:
-    """Trains from the last whole checkpoint, and writes the stage's model. `load_base` gives it without adapters."""
+    """Trains from the latest complete checkpoint, and writes the model. `load_base` loads it without adapters."""
     folder = Path(job.work, "stages", stage.name)
     accelerator = trainer.accelerator
     planned = stage.batch * stage.rollouts // (stage.micro_batch * stage.accumulation)
@@ -89,14 +90,14 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
             f"The run was planned for {planned} processes, and {accelerator.num_processes} started. "
             "Check distributed_type in --accelerate-config, or give --processes."
         )
-    # cuDNN keeps a plan for every shape that it sees, and no two of our passes have the same.
+    # cuDNN caches a plan for every input shape, and our shapes never repeat.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    # Taken now, since sharding wraps the model.
+    # Read before training, since sharding wraps the model.
     model_class = type(trainer.model)
     sharding.allow_saving(trainer)
     checkpoints = Checkpoints(accelerator, folder)
     trainer.remove_callback(PrinterCallback)
-    # First, so that what the watcher adds to a step's figures reaches the other loggers.
+    # These go first, so that the metrics which StepReporter adds reach the other loggers.
     trainer.callback_handler.callbacks[:0] = [Watcher(), checkpoints]
     saved = saved_step(folder)
     if saved and accelerator.is_main_process:
@@ -116,7 +117,7 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
 
 
 def _write_model(job: Job, folder: Path, load_base: Callable[[], Any], model_class: Any) -> None:
-    # From the files, since the model in memory may be sharded.
+    # Reloaded from disk, since the model in memory may be sharded.
     trained = str(folder / "trained")
     if job.lora_rank:
         model = PeftModel.from_pretrained(load_base().float(), trained, torch_device="cpu").merge_and_unload()

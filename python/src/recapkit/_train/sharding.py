@@ -1,4 +1,6 @@
-"""What FSDP and DeepSpeed need beyond the defaults of `accelerate config`. It follows their source; never run."""
+"""Fixes to `accelerate config`'s defaults for FSDP and DeepSpeed. They follow those libraries' source, but are
+untested.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +11,7 @@ from transformers.integrations.deepspeed import unset_hf_deepspeed_config
 
 
 def leave_steps_to_the_trainer() -> None:
-    """A config file names its own accumulation and clipping, and the trainer refuses any that are not its own."""
+    """Drops the accelerate config's accumulation and clipping, since the trainer refuses values other than its own."""
     for name in ("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", "ACCELERATE_GRADIENT_CLIPPING"):
         os.environ.pop(name, None)
 
@@ -19,14 +21,14 @@ def fsdp_checkpoints_layers() -> bool:
 
 
 def allow_saving(trainer: Any) -> None:
-    """Before training. ZeRO-3 would otherwise save no weights."""
+    """Call this before training. ZeRO-3 would otherwise save no weights."""
     if trainer.is_deepspeed_enabled:
         zero = trainer.accelerator.state.deepspeed_plugin.deepspeed_config.setdefault("zero_optimization", {})
         zero["stage3_gather_16bit_weights_on_model_save"] = True
 
 
 def save_whole(trainer: Any, folder: str) -> None:
-    """Afterwards, one process may load the files without the others."""
+    """Saves unsharded weights, which a single process can then load."""
     if trainer.is_fsdp_enabled:
         plugin = trainer.accelerator.state.fsdp_plugin
         plugin.state_dict_config = plugin.optim_state_dict_config = None

@@ -12,7 +12,7 @@ from recapkit._train.machine import memory_in_use
 
 
 class Watcher(TrainerCallback):
-    """Reports each step, and stops a run that has diverged."""
+    """Reports each step's metrics to the CLI, and stops a run that has diverged."""
 
     def __init__(self) -> None:
         self._started = time.monotonic()
@@ -33,7 +33,7 @@ class Watcher(TrainerCallback):
                 "Lower --learning-rate, or try --precision fp32."
             )
         logs.update(seconds=time.monotonic() - self._started, memory_bytes=self._memory)
-        # The history is saved with each checkpoint, and so outlives a kill. JSON has no NaN.
+        # The history is saved with each checkpoint, so it survives a kill. NaN becomes None, as JSON has no NaN.
         state.log_history[-1] = {name: _finite(value) for name, value in {**state.log_history[-1], **logs}.items()}
         if state.is_local_process_zero:
             emit("step", figures=state.log_history[-1])

@@ -1,4 +1,4 @@
-"""Puts our attention in a stock Transformers model, through the interface that it has for that."""
+"""Plugs our attention function into a stock Transformers model, through `AttentionInterface`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from transformers import AttentionInterface
 
 from recapkit._errors import RecapkitError
 
-# No mask function has this name, so Transformers builds no mask.
+# No mask function is registered under this name, so Transformers builds no mask.
 ATTENTION = "recapkit_memento"
 PLAIN_LAYERS = {"full_attention", "sliding_attention"}
 
@@ -24,7 +24,7 @@ class Attender(Protocol):
 
 
 def model_inputs(rows: Sequence[Sequence[int]], attender: Attender, device: Any = None) -> dict[str, Any]:
-    """Rows end to end, with no padding, each counting its positions from 0."""
+    """Packs rows into one sequence without padding. Each row's positions start at 0."""
     return {
         "input_ids": torch.tensor([[token for row in rows for token in row]], device=device),
         "position_ids": torch.cat([torch.arange(len(row), device=device) for row in rows])[None],
@@ -62,7 +62,7 @@ def _attention(
         raise _unsupported(module.config, "its attention has capped scores or sinks")
     attender: Attender = extra["attender"]
     scale = extra.get("scaling") or query.shape[-1] ** -0.5
-    # Under autocast, the rotation leaves queries and keys wider than the values.
+    # Under autocast, RoPE leaves queries and keys in a wider dtype than the values.
     query, key = query.to(value.dtype), key.to(value.dtype)
     window, dropout = extra.get("sliding_window"), extra.get("dropout", 0.0)
     return attender.attend(module.layer_idx, query, key, value, window, scale, dropout), None

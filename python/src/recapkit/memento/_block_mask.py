@@ -1,7 +1,7 @@
-"""Attention under the block mask, with no dense mask and no work for hidden keys.
+"""Attention under the block mask, without a dense mask or any work for hidden keys.
 
-Between two evictions, every query sees the same earlier tokens. So a row is cut there into stretches, and each is
-ordinary causal attention over the keys gathered for it, which every SDPA kernel can differentiate.
+Between two evictions, every query sees the same earlier tokens. A row is therefore cut into segments at its evictions.
+Each is ordinary causal attention over the keys gathered for it, which every SDPA kernel can differentiate.
 """
 
 from __future__ import annotations
@@ -16,12 +16,12 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from recapkit.memento._eviction import Hidden
 
-# Where a kernel needs an explicit mask, it gets this many queries at a time.
+# A kernel that needs an explicit mask gets this many queries at a time.
 TILE = 256
 
 
 class BlockMask:
-    """For rows that lie end to end in one sequence, each given as its length and its hidden spans."""
+    """The attention of rows that are packed into one sequence. Each row is given as its length and hidden spans."""
 
     def __init__(self, rows: Sequence[tuple[int, Sequence[Hidden]]]) -> None:
         stretches = []
@@ -37,8 +37,8 @@ class BlockMask:
     def attend(
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, window: int | None, scale: float, dropout: float
     ) -> Tensor:
-        """Takes [1, heads, tokens, size], and gives [1, tokens, heads, size]."""
-        # One gather and one split: the backward pass of each slice would fill a tensor of the whole length.
+        """Takes [1, heads, tokens, head size], and returns [1, tokens, heads, head size]."""
+        # Gather and split once: with slices, each backward pass would allocate a tensor of the whole length.
         counts = [len(keys) for keys in self._keys]
         keys, values = (self._gather(states, query.shape[1]).split(counts, 2) for states in (key, value))
         sdpa = partial(scaled_dot_product_attention, scale=scale, dropout_p=dropout)
@@ -69,7 +69,7 @@ class BlockMask:
         return by_token.transpose(0, 1)[None]
 
     def _causal(self, tile: Tensor, count: int) -> Tensor:
-        """Every tile's causal mask is the lower right corner of one strip, which all layers share."""
+        """Each tile's causal mask is the lower right corner of one cached mask, which all layers share."""
         if self._corner is None:
             width = max(len(keys) for keys in self._keys)
             self._corner = tile.new_full((TILE, width), -torch.inf).triu(width - TILE + 1)
@@ -77,7 +77,7 @@ class BlockMask:
 
 
 def _stretches(length: int, spans: Sequence[Hidden]) -> Iterator[tuple[int, Tensor]]:
-    """Each stretch's number of queries, and the positions of its keys, its own last."""
+    """Yields each segment's number of queries, and the positions of its visible keys, which end with its own."""
     visible = torch.ones(length, dtype=torch.bool)
     start = 0
     for span in [*spans, Hidden(0, 0, length - 1)]:
@@ -89,7 +89,7 @@ def _stretches(length: int, spans: Sequence[Hidden]) -> Iterator[tuple[int, Tens
 
 
 def _within(window: int, tile: Tensor, places: Tensor) -> Tensor:
-    """The mask of a sliding window, which counts positions, evicted or not. It starts at the first key in reach."""
+    """A sliding-window mask, starting at the first key in range. Evicted positions still count towards the window."""
     queries = places[-tile.shape[2] :]
     keys = places[places > queries[0] - window]
     distances = queries.to(tile.device)[:, None] - keys.to(tile.device)

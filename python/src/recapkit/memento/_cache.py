@@ -1,4 +1,4 @@
-"""A KV cache whose cells are freed and used again. Attention does not care for their order, so nothing moves."""
+"""A KV cache whose cells are freed and reused. Attention ignores the order of keys, so nothing has to move."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ GROWTH = 128
 
 
 class EvictingCache:
-    """The first forward pass has the prompts end to end. Each later one follows `place`, and has a token a row."""
+    """The first forward pass takes the packed prompts. Each later one takes a token per row, after `allocate`."""
 
     def __init__(self, prompt_lengths: Sequence[int], device: torch.device) -> None:
         self._prompt_lengths = list(prompt_lengths)
@@ -29,7 +29,7 @@ class EvictingCache:
         self._layers: dict[int, list[Tensor]] = {}
 
     def place(self, positions: Tensor) -> None:
-        """Gives each row's next token its first free cell."""
+        """Assigns each row's next token to its first free cell, and grows the cache if a row has none."""
         self._prompt_mask = None
         if not (self._positions == FREE).any(1).all():
             self._positions = pad(self._positions, (0, GROWTH), value=FREE)
@@ -59,7 +59,7 @@ class EvictingCache:
         seen = self._positions != FREE
         if window:
             seen &= self._positions[self._newest][:, None] - self._positions < window
-        # The heads that share a key stand in for several queries, so that the cache is not copied for each.
+        # Query heads that share a KV head are treated as several queries, so that the cache is not copied per head.
         grouped = query.reshape(len(rows), keys.shape[1], -1, query.shape[-1])
         output = scaled_dot_product_attention(grouped, keys, values, seen[:, None, None].to(keys.device), scale=scale)
         return output.reshape(len(rows), 1, query.shape[1], -1)

@@ -27,7 +27,7 @@ class Sampling:
 
 @dataclass
 class Rollout:
-    """One response in the making. It has its own draws, so it does not depend on its batch."""
+    """One response as it is generated. It has its own random generator, so it does not depend on its batch."""
 
     prompt: Sequence[int]
     max_tokens: int
@@ -35,7 +35,7 @@ class Rollout:
     random: Random
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
-    # False for a token that was forced.
+    # False for a token that the eviction rule forced.
     was_sampled: list[bool] = field(default_factory=list)
     evicted: int = 0
     peak: int = 0
@@ -55,7 +55,7 @@ def require_fixed_rotation(config: Any) -> None:
 
 
 def decode(model: Any, rollouts: Sequence[Rollout], sampling: Sampling, batch_size: int) -> None:
-    """Fills in each rollout."""
+    """Generates each rollout's tokens, in place."""
     require_fixed_rotation(model.config)
     was_training = model.training
     model.eval()
@@ -108,7 +108,7 @@ def _extend(live: Sequence[Rollout], logits: Tensor, sampling: Sampling) -> None
 
 
 def _sample(logits: Tensor, draws: list[float], sampling: Sampling) -> Tensor:
-    """Temperature, top-k, then top-p, as in vLLM and `memento serve`."""
+    """Applies temperature, top-k and then top-p, in the same order as vLLM and `memento serve`."""
     if sampling.temperature == 0:
         return logits.argmax(1)
     scores = logits / sampling.temperature
@@ -117,6 +117,6 @@ def _sample(logits: Tensor, draws: list[float], sampling: Sampling) -> Tensor:
     if sampling.top_p < 1:
         scores = TopPLogitsWarper(sampling.top_p)(None, scores)
     running = scores.softmax(1).cumsum(1)
-    # In (0, 1], so that a token with no chance is never the first to reach it.
+    # Inverse-CDF sampling. The target is in (0, 1], so a token with probability 0 is never chosen.
     targets = running.new_tensor([1 - draw for draw in draws])[:, None] * running[:, -1:]
     return torch.searchsorted(running, targets).flatten()

@@ -1,4 +1,4 @@
-"""The eviction rule. `test/vectors/eviction.jsonl` holds it to the one in TypeScript."""
+"""The eviction rule. `test/vectors/eviction.jsonl` checks that it matches the TypeScript one."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 @dataclass(frozen=True, kw_only=True)
 class Eviction:
-    """The settings of `recapkit memento generate`, by the same names."""
+    """The eviction settings, named as in `recapkit memento generate`."""
 
     keep_last_n_blocks: int = 0
     mask_delimiters: bool = False
@@ -29,7 +29,7 @@ class Delimiters(NamedTuple):
 
 
 class Hidden(NamedTuple):
-    """Positions from `start` up to `end`, which no token past `after` can see."""
+    """The positions in [start, end) are hidden from every token after position `after`."""
 
     start: int
     end: int
@@ -37,7 +37,7 @@ class Hidden(NamedTuple):
 
 
 class EvictionRule:
-    """Is fed a response token by token. The prompt before it is never evicted."""
+    """Reads a response token by token, and says which span to evict when. The prompt is never evicted."""
 
     def __init__(self, delimiters: Delimiters, settings: Eviction, prompt_length: int) -> None:
         self._delimiters = delimiters
@@ -49,7 +49,7 @@ class EvictionRule:
 
     @property
     def forced(self) -> int | None:
-        """The token that must come next, where a block has reached its limit."""
+        """The token that must come next: the block's end delimiter, once the block has reached its limit."""
         length = self._position - self._start - self._settings.mask_delimiters
         is_full = self._state == "block" and 0 < self._settings.max_block_tokens <= length
         return self._delimiters.block_end if is_full else None
@@ -64,7 +64,7 @@ class EvictionRule:
         return Hidden(start, end, position) if start < end else None
 
     def _advance(self, token: int, position: int) -> bool:
-        """Tells whether this is a token after which evictions happen."""
+        """Updates the state, and returns whether evictions happen after this token."""
         marks, masks = self._delimiters, self._settings.mask_delimiters
         if token == marks.block_start:
             self._state, self._start = "block", position if masks else position + 1

@@ -15,13 +15,13 @@ Prompt = str | Sequence[Mapping[str, Any]] | Sequence[int]
 
 @dataclass(frozen=True)
 class Response:
-    # With its delimiters, and without the end token.
+    # Includes the delimiters, but not the end token.
     text: str
     token_ids: list[int]
-    # Of each token under the model itself, before the temperature.
+    # Each token's log-probability, before the temperature is applied.
     logprobs: list[float]
     cut_off: bool
-    # The most tokens in view at once, the prompt's included.
+    # The most tokens that were in the cache at once, including the prompt.
     peak_tokens: int
 
 

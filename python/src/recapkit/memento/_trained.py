@@ -1,4 +1,4 @@
-"""What a model and its tokenizer say of how they were trained."""
+"""Reads the delimiters, eviction settings, stop tokens and context length from a model and its tokenizer."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from recapkit._errors import RecapkitError
 from recapkit.memento._eviction import Delimiters, Eviction
 
 DELIMITERS = ["<|block_start|>", "<|block_end|>", "<|summary_start|>", "<|summary_end|>"]
-# No token has a negative id.
+# Used for a model without delimiters. No token has a negative id, so these never match.
 ABSENT = Delimiters(-1, -2, -3, -4)
-# Of `memento` in config.json.
+# The version of the `memento` entry in config.json.
 FORMAT_VERSION = 1
 
 
@@ -30,7 +30,7 @@ def delimiters_of(tokenizer: Any, *, required: bool = True) -> Delimiters:
 def eviction_of(config: Any) -> Eviction:
     saved = getattr(config, "memento", None)
     if saved is None:
-        # The paper's Phi-4 was trained with its delimiters hidden, and its other models with them in view.
+        # The Memento paper trained Phi-4 with its delimiters hidden, and its other models with them visible.
         return Eviction(mask_delimiters=config.model_type == "phi3")
     if saved["format_version"] > FORMAT_VERSION:
         raise RecapkitError("This model was trained by a later recapkit. Upgrade it.")

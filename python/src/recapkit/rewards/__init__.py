@@ -1,1 +1,1 @@
-"""One module for each trainer."""
+"""Reward adapters, one module per RL trainer."""

@@ -23,7 +23,7 @@ __all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
 REWARD_NAME = "drama"
 REWARD_TYPE = "batch"
 
-# The fork's name for each model server, and our settings for its address and its model.
+# The fork's name for each model server, with the names of our settings for its URL and its model.
 _SERVERS = {
     "graph": ("base_url", "model"),
     "llm_judge": ("judge_url", "judge_model"),
@@ -32,7 +32,7 @@ _SERVERS = {
 
 
 def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -> list[dict[str, float]]:
-    """The fork passes no question or options. They are found in the Parquet file or folder that `rows` names."""
+    """The fork passes no question or options, so they are looked up in the Parquet file or folder given as `rows`."""
     rows = settings.pop("rows", None)
     asked = _questions(str(rows)) if rows else {}
     rollouts = [
@@ -64,7 +64,7 @@ main = compute_score
 
 @cache
 def _questions(path: str) -> dict[str, dict[str, Any]]:
-    """By the row's `answer`, which is a whole reply. Two questions that have the same reply cannot be told apart."""
+    """Maps a row's `answer`, a whole reply, to its question. Questions that share a reply are left out as ambiguous."""
     import pyarrow.parquet as pq
 
     found: dict[str, dict[str, Any]] = {}
@@ -76,7 +76,7 @@ def _questions(path: str) -> dict[str, dict[str, Any]]:
 
 
 def _translated(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Points the server that we start at the fork's own model servers, unless the user has named others."""
+    """Converts the fork's settings to ours. Its model servers are used unless the user has named others."""
     settings = dict(given)
     addresses = {name: _urls(settings.pop(f"{name}_ip", None), settings.pop(f"{name}_port", None)) for name in _SERVERS}
     per_server = int(settings.pop("max_num_seqs", 16))
@@ -95,7 +95,7 @@ def _translated(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _urls(hosts: Any, ports: Any) -> list[str]:
-    """Hosts are separated by commas. So are ports, with a semicolon between one host's and the next's."""
+    """Hosts are separated by commas. Each host's ports are too, with a semicolon between hosts: "80,81;90"."""
     if not hosts or not ports:
         return []
     groups = str(ports).split(";")

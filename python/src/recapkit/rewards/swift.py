@@ -33,7 +33,7 @@ class DramaReward:
         for index, completion in enumerate(completions):
             row = {name: columns[name][index] for name in FIELDS if name in columns}
             rollouts.append({"response": completion, "ground_truth": merged_reference(row.pop("solution"), row)})
-        # ms-swift would add a None to the sum of rewards as 0.
+        # Failed parts are imputed, because ms-swift would count a None as 0.
         results = score_or_stop(self._client, rollouts, fill=True)
         if is_one_of_several(columns.get("trainer_state")):
             return with_group_means(rollouts, results, columns["trainer_state"])

@@ -36,7 +36,7 @@ class DramaReward:
 
     def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float | None]:
         _check_columns(columns)
-        # TRL passes no trainer, but this is one of its methods.
+        # TRL does not pass the trainer, but `log_metric` is one of its bound methods.
         trainer = getattr(columns.get("log_metric"), "__self__", None)
         tokenizer = self._tokenizer or _tokenizer_with_special_tags(trainer)
         rollouts = []
@@ -85,7 +85,7 @@ def _check_columns(columns: Mapping[str, Any]) -> None:
 
 
 def _log_parts(results: Sequence[Mapping[str, Any]], log_metric: Callable[[str, float], None]) -> None:
-    # TRL gathers each name over all processes, so every call logs the same ones.
+    # TRL gathers each metric across processes, so every call must log the same names.
     for part in ("format", "accuracy", "caption"):
         known = [result[part] for result in results if result[part] is not None]
         log_metric(f"drama/{part}", fmean(known) if known else float("nan"))
@@ -107,7 +107,7 @@ def _question(prompt: Any) -> str:
 
 
 def _ending(prompt: Any) -> str | None:
-    """The text that the completion continues, where it is known. A chat template may add to any other prompt."""
+    """The text that the completion continues, or None if a chat template may have added to the prompt."""
     if isinstance(prompt, str):
         return prompt
     return _content(prompt[-1]) if prompt and prompt[-1].get("role") == "assistant" else None
@@ -120,7 +120,7 @@ def _text(completion: Any) -> str:
     content, thinking = _content(message), message.get("reasoning_content")
     if not thinking:
         return content
-    # A response schema has taken the thinking out. It may have taken all that came before it too.
+    # A response schema has moved the thinking into its own field, perhaps with the caption before it. Reassemble it.
     if "<think>" in thinking:
         return f"{thinking}</think>{content}"
     caption, end, rest = content.rpartition("</caption>")

@@ -17,21 +17,21 @@ __all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
 # verl adds these to the user's own arguments when it runs a reward model.
 _VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
 
-# Each thread only waits on the server. The default pool has too few for a step's rollouts.
+# These threads only wait for the server. The default pool is too small for a step's rollouts.
 _waiting = ThreadPoolExecutor(max_workers=512)
 
 
 def compute_score(
     data_source: Any, solution_str: str, ground_truth: Any, extra_info: Mapping[str, Any] | None = None, **settings: Any
 ) -> dict[str, float]:
-    """One rollout. `extra_info` may hold the row's `video_id`, `graph`, `task_type` and `question`."""
+    """Scores one rollout. `extra_info` may hold the row's `video_id`, `graph`, `task_type` and `question`."""
     return compute_score_batch([data_source], [solution_str], [ground_truth], [extra_info], **settings)[0]
 
 
 async def compute_score_async(
     data_source: Any, solution_str: str, ground_truth: Any, extra_info: Mapping[str, Any] | None = None, **settings: Any
 ) -> dict[str, float]:
-    """The same, with a whole step in flight at once."""
+    """Like `compute_score`, but a whole step's rollouts can be in flight at once."""
     return await asyncio.wrap_future(
         _waiting.submit(compute_score, data_source, solution_str, ground_truth, extra_info, **settings)
     )
@@ -44,7 +44,7 @@ def compute_score_batch(
     extra_infos: Sequence[Mapping[str, Any] | None],
     **settings: Any,
 ) -> list[dict[str, float]]:
-    """For the `batch` reward manager of older versions."""
+    """For the `batch` reward manager of older verl versions."""
     rollouts = [
         {"response": response, "ground_truth": merged_reference(truth, info or {})}
         for response, truth, info in zip(solution_strs, ground_truths, extra_infos)

@@ -1,1 +1,1 @@
-"""What other trainers lack for the recipes of `recapkit memento export` and `recapkit drama export`."""
+"""Add-ons that other trainers need to train on the output of `recapkit memento export` and `recapkit drama export`."""

@@ -40,7 +40,7 @@ class MementoTrainer(SFTTrainer):
             raise RecapkitError('stage must be 1, 2 or "control".')
         tokenizer = pretrained(AutoTokenizer, model)
         added = ready_tokenizer(tokenizer, with_delimiters=stage != "control")
-        # In 32 bits, since bf16 would round small updates away.
+        # Loaded in fp32, since bf16 would round small updates away.
         loaded = pretrained(AutoModelForCausalLM, model, **{"dtype": "float32", **(args.model_init_kwargs or {})})
         eviction = NO_EVICTION if stage == "control" else eviction or eviction_of(loaded.config)
         ready_model(loaded, tokenizer, added, eviction, args.seed)

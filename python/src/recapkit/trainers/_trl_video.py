@@ -12,7 +12,7 @@ NO_LOSS = -100
 
 
 def video_collator(processor: Any, **sampling: float) -> Callable[[Sequence[Mapping[str, Any]]], Any]:
-    """For `SFTTrainer`, whose own reads no video. The loss is on the reply alone. `sampling` is as in qwen-vl-utils."""
+    """A video collator for `SFTTrainer`, with the loss on the reply only. `sampling` is as in qwen-vl-utils."""
     leave_room_for_caption(processor)
 
     def collate(rows: Sequence[Mapping[str, Any]]) -> Any:
@@ -25,9 +25,9 @@ def video_collator(processor: Any, **sampling: float) -> Callable[[Sequence[Mapp
 
 
 def frames_as_images(processor: Any, **sampling: float) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
-    """A dataset's transform for `GRPOTrainer`, which passes no video to the loss.
+    """A dataset transform that turns a video into images, since `GRPOTrainer` passes no video to the loss.
 
-    Each frame follows its time, as in `recapkit drama eval --frames-as images`.
+    Each frame comes after its timestamp, as in `recapkit drama eval --frames-as images`.
     """
     leave_room_for_caption(processor)
     # Qwen3-VL would enlarge an image of under 65,536 pixels.

@@ -1,4 +1,5 @@
-"""Clips with their frames' times. Without those, Qwen3-VL's processor assumes 24 a second, and keeps one in twelve."""
+"""Reads clips with frame timestamps. Without them, Qwen3-VL's processor assumes 24 fps and keeps one frame in twelve.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +12,7 @@ Turns = Sequence[Mapping[str, Any]]
 
 
 def read_clip(processor: Any, video: Mapping[str, Any]) -> tuple[torch.Tensor, dict[str, Any]]:
-    """`video` is a path and its sampling, as qwen-vl-utils takes them. The frames need no more resizing."""
+    """`video` is a path and sampling settings, as qwen-vl-utils takes them. The frames come back already resized."""
     from qwen_vl_utils import fetch_video
 
     frames, timing = fetch_video(dict(video), processor.image_processor.patch_size, return_video_metadata=True)
@@ -19,10 +20,10 @@ def read_clip(processor: Any, video: Mapping[str, Any]) -> tuple[torch.Tensor, d
 
 
 def encode_rows(processor: Any, rows: Sequence[tuple[Turns, Mapping[str, Any]]]) -> tuple[Any, torch.Tensor]:
-    """The model's inputs for turns and their videos, padded on the left, and which tokens are the last turn's."""
+    """Returns left-padded model inputs for conversations with videos, and a mask of the last turn's tokens."""
     clips = [read_clip(processor, video) for _, video in rows]
     prompts = [processor.apply_chat_template(turns[:-1], add_generation_prompt=True) for turns, _ in rows]
-    # Never through the chat template, which may delete what stands before `<think>`.
+    # The reply bypasses the chat template, which may delete the caption before `<think>`.
     replies = [turns[-1]["content"][0]["text"] + processor.tokenizer.eos_token for turns, _ in rows]
     batch = processor(
         text=[prompt + reply for prompt, reply in zip(prompts, replies)],

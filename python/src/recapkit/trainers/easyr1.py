@@ -16,7 +16,7 @@ _TIMING = "recapkit_timing"
 
 
 def video_reader(max_frames: int) -> Callable[..., Any]:
-    """EasyR1's `process_video`, whose frames carry their times to the processor."""
+    """Returns a replacement for EasyR1's `process_video`, whose frames carry their timestamps to the processor."""
     _pass_timing_on()
 
     def process_video(

@@ -45,7 +45,7 @@ class VideoDataset(torch.utils.data.Dataset[dict[str, Any]]):
         [ids] = batch["input_ids"]
         if len(ids) > self._max_length:
             raise RecapkitError(f"Row {index + 1} has {len(ids)} tokens. Raise data.max_length to that.")
-        # verl binds the model's own method to the processor.
+        # verl attaches the model's `get_rope_index` to the processor.
         positions, _ = self._processor.get_rope_index(**batch)
         per_token = ("input_ids", "attention_mask", "mm_token_type_ids")
         return {

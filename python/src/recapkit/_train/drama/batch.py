@@ -1,4 +1,4 @@
-"""Prompts and their replies as one batch, and what the model makes of the replies."""
+"""Batches prompts with their replies, and computes the replies' log-probabilities."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def model_inputs(
     prompts: Sequence[Prompt], replies: Sequence[Sequence[int]], pad_id: int, device: torch.device
 ) -> dict[str, torch.Tensor]:
     def joined(name: str, prompt: Prompt, reply: Sequence[int]) -> torch.Tensor:
-        # Any other value for each token is a type, and 0 is text.
+        # Any other per-token input is a token type id, where 0 means text.
         values = reply if name == "input_ids" else [int(name == "attention_mask")] * len(reply)
         return torch.cat([prompt.tokens[name], prompt.tokens[name].new_tensor(values)])
 
@@ -40,7 +40,7 @@ def reply_log_probs(
     device: torch.device,
     temperature: float = 1,
 ) -> list[torch.Tensor]:
-    """One value for each token of each reply. Logits for the video too would take gigabytes, so none are made."""
+    """Returns each reply token's log-probability. Logits for the prompt would take gigabytes, so they are skipped."""
     inputs = model_inputs(prompts, replies, pad_id, device)
     width = max(map(len, replies))
     logits = model(**inputs, logits_to_keep=width + 1, use_cache=False).logits[:, :-1]

@@ -1,4 +1,4 @@
-"""Which tokens of a reply are its caption."""
+"""Finds which tokens of a reply belong to its caption."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ TAG = re.compile(r"</?(?:caption|think|answer)>", re.IGNORECASE)
 
 
 def caption_characters(text: str) -> tuple[int, int] | None:
-    """Where the caption stands that the reward server scores: the first with any text. None unless it is closed."""
+    """The character span of the caption that the reward scores: the first non-empty one. None if it is not closed."""
     tags = list(TAG.finditer(text))
     for tag, following in zip(tags, [*tags[1:], None]):
         end = following.start() if following else len(text)
@@ -20,7 +20,7 @@ def caption_characters(text: str) -> tuple[int, int] | None:
 
 
 def caption_tokens(ids: Sequence[int], decode: Callable[[Sequence[int]], str]) -> range:
-    """The places of the tokens that hold any of the caption, however the tags and characters were cut into tokens."""
+    """The indexes of the tokens that overlap the caption, wherever the tokenizer split the tags and characters."""
     text = decode(ids)
     span = caption_characters(text)
     if span is None:
@@ -28,7 +28,7 @@ def caption_tokens(ids: Sequence[int], decode: Callable[[Sequence[int]], str]) -
     start, end = span
 
     def tokens_to_write(characters: int) -> int:
-        # Whole prefixes are compared, since half a character decodes as another one. A tag's `<` and `>` never do.
+        # Prefixes are compared as text, not by length: a partial UTF-8 character decodes as a different character.
         return bisect_left(range(len(ids)), True, key=lambda count: decode(ids[:count]).startswith(text[:characters]))
 
     opened, closing = tokens_to_write(start), tokens_to_write(end + 1)

@@ -1,4 +1,4 @@
-"""A clip's frames, as the command stored them: the very JPEGs that `drama eval` sends."""
+"""Loads a clip's frames. The CLI stores them as the same JPEGs that `drama eval` sends."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ START, END = b"\xff\xd8", b"\xff\xd9"
 
 @dataclass(frozen=True)
 class Clip:
-    # Holds the JPEGs one after another.
+    # A file of concatenated JPEGs.
     file: str
-    # Which frames they are, from 0, among `total` at `rate` a second.
+    # The frames' indexes, from 0, in a video of `total` frames at `rate` frames per second.
     numbers: tuple[int, ...]
     total: int
     rate: float
@@ -34,7 +34,7 @@ class Clip:
         return cls(**{**row["clip"], "numbers": tuple(row["clip"]["numbers"])})
 
     def timing(self) -> VideoMetadata:
-        """Without it, a processor guesses the rate, and the model is told the wrong times."""
+        """Without this metadata the processor guesses the frame rate, and gives the model wrong timestamps."""
         return VideoMetadata(
             total_num_frames=self.total,
             fps=self.rate,
@@ -43,7 +43,7 @@ class Clip:
         )
 
     def frames(self, folder: Path) -> torch.Tensor:
-        """Bytes, as (frame, colour, height, width)."""
+        """Returns uint8 pixels, as (frame, channel, height, width)."""
         path = folder / self.file
         try:
             bodies = path.read_bytes()[len(START) : -len(END)].split(END + START)

@@ -1,4 +1,4 @@
-"""TRL's GRPO, with video and with a second advantage for the caption."""
+"""TRL's GRPO trainer, extended with video input and a separate advantage for the caption's tokens."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ from recapkit._train.drama.prompts import Prompt, Prompter
 from recapkit._train.drama.reward_log import RewardLog
 from recapkit._train.drama.sampling import rollout_seed, sample_replies
 
-# The paper's. The ratio is held between 1 - epsilon and 1 + epsilon_high.
+# The SAGA paper's values. The probability ratio is clipped to [1 - epsilon, 1 + epsilon_high].
 SETTINGS = {"epsilon": 0.2, "epsilon_high": 0.28, "temperature": 1.0, "beta": 0.0, "disable_dropout": True}
-# Of what GRPOConfig adds to a trainer's arguments, all that this class heeds.
+# The only GRPO-specific fields of GRPOConfig that this trainer honours.
 ADJUSTABLE = ("epsilon", "epsilon_high", "temperature", "num_iterations")
 
 
@@ -33,10 +33,10 @@ class Rollout:
     caption: range
     outcome_advantage: float = 0
     caption_advantage: float = 0
-    # What one token counts for in each of the two means, with that mean's weight.
+    # One token's weight in each loss term: the term's weight, divided by its token count in the step.
     outcome_share: float = 0
     caption_share: float = 0
-    # Only where the rollouts serve for several updates.
+    # The sampling policy's log-probabilities. They are kept only if `num_iterations` is above 1.
     first_log_probs: torch.Tensor | None = None
 
 
@@ -51,15 +51,15 @@ class CaptionGrpoTrainer(GRPOTrainer):
         self._prompter, self._score, self._caption_weight = prompter, score, caption_weight
         self._reward_log = RewardLog(caption_weight, math.ceil(self.args.max_steps / self.num_iterations))
         self.add_callback(self._reward_log)
-        # A call to `generate` has one prompt, and every process makes as many calls, as a sharded model requires.
+        # Each `generate` call has one prompt, and all processes make equally many calls, as a sharded model requires.
         alike = math.gcd(self.args.generation_batch_size // self.accelerator.num_processes, self.num_generations)
         self._at_once = max(size for size in range(1, rollout_batch + 1) if alike % size == 0)
-        # A placeholder in a reply would have no pixels to stand for.
+        # An image or video placeholder token in a reply would have no pixels behind it.
         placeholders = [self.model.config.image_token_id, self.model.config.video_token_id]
         self.generation_config.update(suppress_tokens=placeholders, num_return_sequences=self._at_once)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
-        # The last step's pixels would otherwise stay while this one's are made.
+        # Frees the previous step's pixels before this step's are loaded.
         self._buffered_inputs = None
         first = self.accelerator.process_index * len(inputs)
         rows = [json.loads(each["row"]) for each in inputs]
@@ -71,7 +71,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
         for result, rollout in zip(results, rollouts):
             is_cut_off = rollout.ids[-1] not in self.eos_token_ids
             result.update(reply_tokens=len(rollout.ids), caption_tokens=len(rollout.caption), cut_off=is_cut_off)
-        # A group may be split over processes, and the two means are over the whole step.
+        # Gathered because a group may span processes, and both loss terms average over the whole step.
         step = gather_object(results)
         if self._reward_log.lacking(step):
             self._save_unless_outage()
@@ -89,7 +89,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
                 with torch.no_grad():
                     [rollout.first_log_probs] = self._log_probs(self.model_wrapped, [rollout])
 
-        # TRL cuts this into micro-batches, and sorts it by the mask so that each has replies of like length.
+        # TRL splits this into micro-batches, sorted by the mask so that each has replies of similar length.
         lengths = torch.tensor([len(rollout.ids) for rollout in rollouts])
         mask = torch.arange(int(lengths.max())) < lengths[:, None]
         return {"completion_ids": mask, "completion_mask": mask, "rollouts": rollouts}
@@ -127,7 +127,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
             in_caption = moved[rollout.caption.start : rollout.caption.stop]
             terms.append(rollout.outcome_share * token_losses(moved, rollout.outcome_advantage, clip).sum())
             terms.append(rollout.caption_share * token_losses(in_caption, rollout.caption_advantage, clip).sum())
-        # The processes' gradients are averaged, and their sum is wanted.
+        # Gradients are averaged over processes, so this scales the loss to give their sum.
         return torch.stack(terms).sum() * int(self.accelerator.num_processes)
 
     def _log_probs(self, model: Any, rollouts: list[Rollout]) -> list[torch.Tensor]:
@@ -136,6 +136,6 @@ class CaptionGrpoTrainer(GRPOTrainer):
         return reply_log_probs(model, prompts, replies, pad_id=pad_id, device=device, temperature=self.temperature)
 
     def _text(self, ids: Any) -> str:
-        """With special tokens, since the tags may be among them."""
+        """Decodes a reply. Special tokens are kept, since the tags may be special tokens."""
         kept = [token for token in ids if token not in self.eos_token_ids]
         return str(self._tokenizer.decode(kept, skip_special_tokens=False, clean_up_tokenization_spaces=False))

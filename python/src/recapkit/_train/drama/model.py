@@ -1,4 +1,4 @@
-"""The base model, and which of its weights are trained."""
+"""Loads the base video model, and chooses which of its weights are trained."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def open_prompter(base: str, job: Job) -> Prompter:
 
 def open_model(base: str, job: Job, prompter: Prompter) -> Any:
     model = pretrained(AutoModelForImageTextToText, base, dtype=weight_dtype(job))
-    # A reply must stop where training teaches it to.
+    # Generation must stop at the end-of-turn token that training teaches.
     stops = model.generation_config.eos_token_id
     stops = [stops] if isinstance(stops, int) else stops or []
     model.generation_config.eos_token_id = list(dict.fromkeys([*stops, prompter.end_id]))
@@ -30,7 +30,7 @@ def open_model(base: str, job: Job, prompter: Prompter) -> Any:
 
 
 def for_training(model: Any, job: Job) -> Any:
-    """Freezes the vision encoder with its projection. Adapters go on the language model's linear layers."""
+    """Freezes the vision encoder and its projection. With LoRA, adapts the language model's linear layers."""
     vision = model.get_encoder(modality="video")
     if vision is model:
         raise RecapkitError(f"--base: no vision encoder is found in a {model.config.model_type} model. Use a Qwen-VL.")

@@ -1,4 +1,4 @@
-"""SAGA's objective: two advantages, each under the clipped policy loss."""
+"""SAGA's objective: group-relative advantages, and the dual-clip PPO loss that is applied to each of the two."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ LOG_RATIO_LIMIT = 20.0
 
 
 def advantages(rewards: Sequence[float | None], group_size: int) -> list[float]:
-    """Standardised within each run of `group_size`. A null is no part of its group, and gets 0."""
+    """Standardises rewards within each group of `group_size`. A None is left out of the statistics, and gets 0."""
     result = []
     for start in range(0, len(rewards), group_size):
         group = rewards[start : start + group_size]
@@ -23,7 +23,8 @@ def advantages(rewards: Sequence[float | None], group_size: int) -> list[float]:
 
 
 def token_losses(log_ratios: torch.Tensor, advantage: float, clip: tuple[float, float]) -> torch.Tensor:
-    """`log_ratios` compares the policy now with the one that wrote the tokens, and `clip` bounds the ratio."""
+    """The clipped loss per token. `log_ratios` is log(current policy / sampling policy), and `clip` bounds the ratio.
+    """
     ratios = log_ratios.clamp(-LOG_RATIO_LIMIT, LOG_RATIO_LIMIT).exp()
     low, high = clip
     return -advantage * (ratios.clamp(max=high) if advantage >= 0 else ratios.clamp(low, DUAL_CLIP))

@@ -1,4 +1,4 @@
-"""Measures the command's rows with the model's own processor, and names each that cannot be trained on."""
+"""Counts each row's tokens with the model's processor, and reports the rows that cannot be trained on."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ from recapkit._train.events import measured
 from recapkit._train.job import Job
 from recapkit._train.models import pretrained, report_model
 
-# The paper's. In RL that is 17,952 for the prompt and 2,048 for the reply.
+# The SAGA paper's limits. In RL that is 17,952 tokens for the prompt and 2,048 for the reply.
 PAPER_MAX_TOKENS = {"sft": 16_384, "rl": 20_000}
-# A row as JSON, since graphs differ in shape.
+# Each row is stored as a JSON string, since graphs have no fixed schema.
 COLUMNS = pa.schema({"row": pa.string()})
 
 Fault = tuple[str, str]
@@ -56,7 +56,7 @@ def prepare(job: Job) -> None:
 def measure(
     row: Mapping[str, Any], prompter: Prompter, limits: Mapping[str, int], rollout_tokens: int
 ) -> tuple[dict[str, int], Fault | None]:
-    """The row's length in each stage that takes it, and why any does not. The command may have found a fault too."""
+    """Returns the row's token count per stage that can use it, and the fault (ours or the CLI's) if any cannot."""
     try:
         video = prompter.video_tokens(Clip.of(row))
     except ValueError as error:

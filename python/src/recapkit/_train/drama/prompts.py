@@ -1,4 +1,4 @@
-"""Turns a row into the tokens and pixels that the model sees in evaluation."""
+"""Turns a row into model inputs: the same tokens and pixels that the model sees in evaluation."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from recapkit._train.drama.clip import Clip
 
 @dataclass(frozen=True)
 class Prompt:
-    # One value for each token, `input_ids` among them.
+    # The inputs that have one value per token, such as `input_ids`.
     tokens: dict[str, torch.Tensor]
-    # The pixels and their layout.
+    # The pixel values and their grid.
     video: dict[str, torch.Tensor]
 
     def __len__(self) -> int:
@@ -28,7 +28,7 @@ class Prompt:
 
 
 class Prompter:
-    """`frames` is the folder of the clips' frames. The processor's chat template is changed if it opens `<think>`."""
+    """Encodes prompts and replies. `frames` is the folder of extracted frames. It may patch the chat template."""
 
     def __init__(self, processor: Any, frames: Path) -> None:
         if getattr(processor, "video_processor", None) is None or not processor.chat_template:
@@ -61,11 +61,11 @@ class Prompter:
         return Prompt({name: tensors.pop(name)[0] for name in per_token}, tensors)
 
     def reply(self, row: Mapping[str, Any]) -> list[int]:
-        """Never through the chat template, which may move `<think>` or delete what stands before it."""
+        """Tokenises the reply directly: the chat template may move `<think>`, or delete the caption before it."""
         return [*self._ids(row["reply"]), self.end_id]
 
     def text_tokens(self, row: Mapping[str, Any]) -> int:
-        """With `video_tokens`, the length of the prompt. Neither reads a frame."""
+        """The prompt's length is this plus `video_tokens`. Neither has to load a frame."""
         return len(self._ids(self._text(row["system"], row["user"])))
 
     def _video_tokens(self, clip: Clip) -> int:

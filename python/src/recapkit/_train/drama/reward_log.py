@@ -1,4 +1,4 @@
-"""A step's rewards as figures, and a watch on those that could not be scored."""
+"""Turns a step's rewards into logged metrics, and stops the run if scoring keeps failing."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from transformers import TrainerCallback
 from recapkit._errors import RecapkitError
 
 MEANS = ("outcome", "caption", "accuracy", "format", "reply_tokens", "caption_tokens", "cut_off")
-# So many steps in a row with most of a reward missing is an outage, and training on would waste the rows.
+# The run stops after this many consecutive steps in which most rollouts lack a reward.
 PATIENCE = 5
 
 
 class RewardLog(TrainerCallback):
-    """No checkpoint is saved during an outage, so a run that it stops takes those steps again, with their rewards.
+    """Suppresses checkpoints during a scoring outage, so that a resumed run repeats the affected steps.
 
-    `steps` is how many are scored in the whole run. One that is shorter than the patience must not end unrewarded.
+    `steps` is the number of scored steps in the run. It lowers the limit, so that a very short run also fails.
     """
 
     def __init__(self, caption_weight: float, steps: int = PATIENCE) -> None:
@@ -35,12 +35,12 @@ class RewardLog(TrainerCallback):
         control.should_save &= not self.is_outage
 
     def lacking(self, results: Sequence[Mapping[str, Any]]) -> list[str]:
-        """The rewards that count, and that most of a step's rollouts have not got."""
+        """The rewards with a non-zero weight that are missing for most of a step's rollouts."""
         used = [part for part, weight in self._weights.items() if weight > 0]
         return [part for part in used if 2 * _nulls(results, part) > len(results)]
 
     def add(self, results: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-        """Takes the results of a whole step. A mean leaves out the nulls, and is NaN if nothing is left."""
+        """Records a whole step's results, and returns its metrics. A mean skips None, and is NaN if all are None."""
         lost = self.lacking(results)
         self._bad_steps = self._bad_steps + 1 if lost else 0
         if self._bad_steps >= self._patience:

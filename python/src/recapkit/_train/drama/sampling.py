@@ -1,4 +1,4 @@
-"""Rollouts that depend on their seeds alone, and not on the batch or the process that makes them."""
+"""Samples rollouts that depend only on their seeds, not on the batch or the process."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def rollout_seed(seed: int, step: int, place: int) -> int:
 
 
 class SeededChoice(LogitsProcessor):
-    """Draws each row's token with the row's own generator, and leaves `generate` no other to choose."""
+    """Samples each row's token with that row's own generator, then masks all other tokens so `generate` picks it."""
 
     def __init__(self, seeds: Sequence[int], temperature: float, device: torch.device) -> None:
         self._generators = [torch.Generator(device).manual_seed(seed) for seed in seeds]
@@ -33,7 +33,7 @@ class SeededChoice(LogitsProcessor):
 def sample_replies(
     model: Any, prompt: Prompt, seeds: Sequence[int], config: Any, device: torch.device
 ) -> list[list[int]]:
-    """One reply for each seed, up to and with its end token. The vision encoder runs once for them all."""
+    """Returns one reply per seed, including its end token. The vision encoder runs once for all of them."""
     written = model.generate(
         **model_inputs([prompt], [[]], config.pad_token_id, device),
         generation_config=config,

@@ -1,4 +1,4 @@
-"""Supervised training on the reply alone."""
+"""Supervised fine-tuning, with the loss on the reply only."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ Rows = list[dict[str, Any]]
 
 
 class ReplyTrainer(Trainer):
-    """The loss is the mean over all reply tokens of a step, on all processes.
+    """The loss is the mean over all reply tokens of a step, across all processes.
 
-    A batch stays as rows until its turn. Trainer fetches a whole step at once, and a clip's pixels take up to 230 MB.
+    Pixels are loaded only in `compute_loss`, since Trainer prefetches a whole step and one clip takes up to 230 MB.
     """
 
     loss_is_scaled_for_ga = True
@@ -37,7 +37,7 @@ class ReplyTrainer(Trainer):
         prompter = self._prompter
         prompts, replies = [prompter.prompt(row) for row in inputs], [prompter.reply(row) for row in inputs]
         log_probs = reply_log_probs(model, prompts, replies, pad_id=prompter.pad_id, device=self.accelerator.device)
-        # The processes' gradients are averaged, and their sum is wanted.
+        # Gradients are averaged over processes, so this scales the loss to give their sum.
         return -torch.cat(log_probs).sum() / num_items_in_batch * int(self.accelerator.num_processes)
 
 

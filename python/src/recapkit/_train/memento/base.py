@@ -1,4 +1,4 @@
-"""Makes a base model and its tokenizer ready for mementos."""
+"""Loads a base model and its tokenizer, and adds the memento delimiters to both."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from recapkit._train.models import pretrained
 from recapkit.memento._eviction import NO_EVICTION, Eviction
 from recapkit.memento._trained import DELIMITERS, FORMAT_VERSION, eviction_of, stops_of
 
-# The paper's, for each delimiter in turn.
+# Each delimiter's embedding starts as the mean of these words' embeddings, plus noise, as in the Memento paper.
 RELATED_WORDS = [
     ["block", "start", "begin", "section", "step"],
     ["block", "end", "finish", "section", "done"],
@@ -26,7 +26,7 @@ NOISE = 0.01
 
 
 def open_tokenizer(base: str, job: Job, *, with_delimiters: bool) -> tuple[Any, list[str]]:
-    """The tokenizer, and the delimiters that are new to it."""
+    """Returns the tokenizer, and the delimiters that had to be added to it."""
     tokenizer = pretrained(AutoTokenizer, base)
     tokenizer.chat_template = job.options["chat_template"] or tokenizer.chat_template
     return tokenizer, ready_tokenizer(tokenizer, with_delimiters=with_delimiters)
@@ -34,11 +34,11 @@ def open_tokenizer(base: str, job: Job, *, with_delimiters: bool) -> tuple[Any, 
 
 def ready_tokenizer(tokenizer: Any, *, with_delimiters: bool) -> list[str]:
     tokenizer.chat_template = tokenizer.chat_template or PLAIN_TEMPLATE
-    # A base model's end token is often not the one that its template ends a turn with.
+    # A base model's EOS token often differs from the token with which its template ends a turn.
     tokenizer.eos_token = tokenizer.convert_ids_to_tokens(turn_ending(tokenizer)[-1])
     vocabulary = tokenizer.get_vocab()
     added = [name for name in DELIMITERS if name not in vocabulary] if with_delimiters else []
-    # Not special, or decoding would drop them by default.
+    # They are not marked special, since decoding drops special tokens by default.
     tokenizer.add_tokens([AddedToken(name, special=False, normalized=False) for name in added])
     return added
 
@@ -53,7 +53,7 @@ def ready_model(model: Any, tokenizer: Any, added: list[str], settings: Eviction
     add_embeddings(model, tokenizer, added, seed)
     model.generation_config.eos_token_id = sorted(stops_of(model, tokenizer))
     model.config.eos_token_id = tokenizer.eos_token_id
-    # A block's limit is for one run. The rest is how the model must always be decoded.
+    # These settings are saved because decoding must match training. `max_block_tokens` applies to one run only.
     recorded = ("keep_last_n_blocks", "mask_delimiters", "keep_last_block_for_answer")
     model.config.memento = {"format_version": FORMAT_VERSION, **{name: getattr(settings, name) for name in recorded}}
 
@@ -62,14 +62,14 @@ def eviction_for(job: Job, config: Any) -> Eviction:
     if job.stage_names == ["control"]:
         return NO_EVICTION
     as_trained = eviction_of(config)
-    # A control that is trained further has no setting of its own to keep.
+    # A control model records -1 (no eviction), which must not carry over when it is trained further.
     kept = replace(as_trained, keep_last_n_blocks=max(0, as_trained.keep_last_n_blocks))
     return replace(kept, **job.options["eviction"])
 
 
 @torch.no_grad()
 def add_embeddings(model: Any, tokenizer: Any, added: list[str], seed: int) -> None:
-    # Many models have spare rows, which are kept.
+    # Many models have spare embedding rows, so the table is never shrunk.
     if len(tokenizer) > model.get_input_embeddings().num_embeddings:
         model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
     random = torch.Generator().manual_seed(seed)

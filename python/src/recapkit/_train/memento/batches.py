@@ -16,11 +16,11 @@ NO_LOSS = -100
 
 @dataclass(frozen=True)
 class Collator:
-    """Rows end to end under the block mask, with the loss on all of each response and none of its prompt."""
+    """Packs rows into one sequence under the block mask, with the loss on the responses only."""
 
     delimiters: Delimiters
     eviction: Eviction
-    # Of the rows, which are then not masked.
+    # The share of rows that get full attention instead of the block mask.
     full_attention_share: float = 0
 
     def __call__(self, rows: Sequence[Mapping[str, Any]], device: Any = None) -> dict[str, Any]:
@@ -33,6 +33,6 @@ class Collator:
         return {**model_inputs(sequences, BlockMask(spans), device), "labels": torch.tensor([labels], device=device)}
 
     def _eviction_of(self, row: Mapping[str, Any]) -> Eviction:
-        # By the row's own text, so that its batch makes no difference.
+        # Seeded by the row's own tokens, so that the choice does not depend on the batch.
         is_drawn = Random(str(row["response_ids"][:256])).random() < self.full_attention_share
         return NO_EVICTION if is_drawn else self.eviction

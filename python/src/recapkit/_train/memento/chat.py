@@ -1,4 +1,4 @@
-"""The text around a response. The response itself never meets the chat template, which may delete its thinking."""
+"""Builds the text around a response. The response bypasses the chat template, which may delete its thinking."""
 
 from __future__ import annotations
 
@@ -28,12 +28,12 @@ def prompt_for(problem: str, tokenizer: Any) -> str:
 
 
 def continuation(prompt: str, response: str) -> str:
-    """Some templates open the thinking themselves."""
+    """Drops the response's opening `<think>` if the prompt already ends with one."""
     return response.removeprefix("<think>").lstrip() if OPEN_THINKING.search(prompt) else response
 
 
 def turn_ending(tokenizer: Any) -> list[int]:
-    """What the template puts after an answer, up to the token at which decoding stops."""
+    """The tokens that the template puts after an answer, up to and including the stop token."""
     turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": PROBE}]
     _, found, rest = tokenizer.apply_chat_template(turns, tokenize=False).rpartition(PROBE)
     if not found:
@@ -51,7 +51,7 @@ def control_tokens(tokenizer: Any) -> dict[int, str]:
 
 
 def control_token_in(tokenizer: Any) -> Callable[[str], str | None]:
-    """Finds in a row's text a control token that is no part of a memento response."""
+    """Returns a function that finds a special token in a text, other than the delimiters and the thinking tags."""
     ours = {*DELIMITERS, "<think>", "</think>"}
     controls = [name for name in control_tokens(tokenizer).values() if name not in ours]
     return lambda text: next((name for name in controls if name in text), None)

@@ -1,4 +1,4 @@
-"""TRL's CISPO, with rollouts that evict and a training pass under the same mask."""
+"""TRL's CISPO, with block eviction during rollouts and the matching attention mask during training."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from recapkit._train.memento.chat import OPEN_THINKING
 from recapkit.memento._decode import Rollout, Sampling, decode
 from recapkit.memento._eviction import EvictionRule
 
-# The paper's. TRL takes the upper bound of the ratio itself, so a clip of 0.2 is 1.2.
+# The Memento paper's values. For CISPO, TRL's `epsilon_high` is the ratio's upper bound, so a clip of 0.2 is 1.2.
 SETTINGS = {"loss_type": "cispo", "epsilon_high": 1.2, "beta": 0.001, "temperature": 1.0, "router_aux_loss_coef": 0.0}
 
 
@@ -33,7 +33,7 @@ class Rollouts:
 
 
 class CispoTrainer(GRPOTrainer):
-    """A row's `prompt` is its token ids as JSON: TRL wants text, and decoding and encoding again may change them."""
+    """A row's `prompt` is its token ids as JSON: TRL needs text, and a round trip through text may change the ids."""
 
     def __init__(self, rollouts: Rollouts, **settings: Any) -> None:
         self._rollouts = rollouts
@@ -48,7 +48,7 @@ class CispoTrainer(GRPOTrainer):
         rollouts = []
         for place, ids in enumerate(map(json.loads, prompts), first):
             rule = EvictionRule(collator.delimiters, collator.eviction, len(ids))
-            # By its place in the step, so that neither a restart nor the number of processes changes it.
+            # Seeded by position in the step, so that neither a restart nor the number of processes changes it.
             random = Random(f"{self.args.seed} {self.state.global_step} {place}")
             rollouts.append(Rollout(ids, settings.max_tokens - len(ids), rule, random))
         checkpointing = self.args.activation_checkpointing_kwargs
@@ -60,14 +60,14 @@ class CispoTrainer(GRPOTrainer):
             "prompt_ids": [each.prompt for each in rollouts],
             "completion_ids": [each.tokens for each in rollouts],
             "logprobs": [each.logprobs for each in rollouts],
-            # A forced token was not the policy's choice.
+            # Forced tokens were not the policy's choice, so they are left out of the loss.
             "env_mask": [list(map(int, each.was_sampled)) for each in rollouts],
         }
 
     def correct(
         self, prompts: list[str], completion_ids: list[list[int]], reference: list[str], **_: Any
     ) -> list[float | None]:
-        """The marks of `memento eval`, from the command. Text comes from the ids, since TRL drops special tokens."""
+        """Has the CLI grade responses as `memento eval` does. It decodes the ids, since TRL drops special tokens."""
         stops, text_of = self._rollouts.stops, self.processing_class.decode
         rollouts = [
             {
@@ -91,7 +91,7 @@ class CispoTrainer(GRPOTrainer):
         batch_size: int | None = None,
         **_: Any,
     ) -> tuple[Tensor, Tensor | None, None]:
-        """TRL's rows are padded on both sides of the column at which responses start."""
+        """Repacks TRL's rows (left-padded prompts, right-padded responses), and scores them under the block mask."""
         start = input_ids.shape[1] - logits_to_keep
         is_token = attention_mask.bool()
         rows = [

@@ -1,4 +1,4 @@
-"""Runs llama.cpp's own converter, from the release that the engine has."""
+"""Converts the trained model to GGUF with llama.cpp's converter, from the same release as the decoding engine."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def convert(job: Job) -> None:
     name_splitter, write_metadata = text_model.get_vocab_base_pre, text_model.prepare_metadata
 
     def name_any_splitter(self: Any, tokenizer: Any) -> Any:
-        # The converter knows a tokenizer only by a hash of its output, and so none that was trained from scratch.
+        # The converter identifies a tokenizer by a hash of its output, so it rejects any that was trained from scratch.
         try:
             return name_splitter(self, tokenizer)
         except NotImplementedError:
@@ -32,7 +32,7 @@ def convert(job: Job) -> None:
         write_metadata(self, vocab_only)
         self.gguf_writer.add_string("recapkit.memento", json.dumps(self.hparams["memento"]))
 
-    # The converter knows Phi-4's tokenizer by a class name that Transformers no longer saves.
+    # The converter identifies Phi-4's tokenizer by a class name that Transformers no longer saves.
     phi = import_module("conversion.phi").Phi3MiniModel
     has_pieces = Path(settings["model"], "tokenizer.model").exists()
     flags = [f"--outfile={settings['file']}", f"--outtype={settings['type']}", f"--model-name={Path(job.out).name}"]

@@ -10,7 +10,7 @@ from recapkit.memento._trained import ABSENT, delimiters_of
 
 
 def with_adapters(model: Any, job: Job, tokenizer: Any) -> Any:
-    """Adapters on every linear layer. The delimiters' embeddings are trained in full, since they start as guesses."""
+    """Adds LoRA to every linear layer. The delimiters' embeddings are new, so they are trained in full."""
     if not job.lora_rank:
         return model
     delimiters = delimiters_of(tokenizer, required=False)
@@ -22,10 +22,10 @@ def with_adapters(model: Any, job: Job, tokenizer: Any) -> Any:
         r=job.lora_rank,
         lora_alpha=2 * job.lora_rank,
         target_modules="all-linear",
-        # In RL the reference is this model with its adapters off, and TRL would read the trained rows even so.
+        # Not in RL: its reference is this model with adapters off, and TRL would still use the trained embeddings.
         trainable_token_indices=None if delimiters == ABSENT or job.stage_names == ["rl"] else rows,
     )
     adapted = get_peft_model(model, config)
-    # TRL reads the head's bias, which PEFT's wrapper does not pass on.
+    # TRL reads the output head's bias, which PEFT's wrapper does not expose.
     adapted.get_output_embeddings().bias = outputs.bias
     return adapted

@@ -1,4 +1,4 @@
-"""Turns the command's rows into token ids, and names each that cannot be trained on."""
+"""Tokenises the rows, and reports those that cannot be trained on."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class RowEncoder:
         self._stages = job.stage_names
         self._max_tokens = max_tokens
         self._is_rl, self._is_control = self._stages == ["rl"], self._stages == ["control"]
-        # The control is measured in its memento form, so that it keeps the same rows.
+        # A control run's lengths are measured with the mementos in, so that it drops the same rows as a memento run.
         self._measurer, _ = open_tokenizer(job.base, job, with_delimiters=not self._is_rl)
         delimiters_of(self._measurer)
         self.tokenizer = open_tokenizer(job.base, job, with_delimiters=False)[0] if self._is_control else self._measurer

@@ -1,4 +1,4 @@
-"""Each step imports only what it needs, since the libraries take seconds to load."""
+"""The steps that `__main__` can run. Each imports its code on demand, since the libraries take seconds to load."""
 
 from recapkit._train.job import Job, Stage
 
