@@ -36,6 +36,10 @@ interface ChartFrameProps {
   children: (scales: Scales) => ReactNode;
 }
 
+/**
+ * Draws the axes and grid, and gives its children the scales. Observable Plot would save about 30 lines, but it doubles
+ * the app's main script, redraws at half the speed, and adds a `<style>` that the content security policy forbids.
+ */
 export function ChartFrame({ label, height, counts = false, children, ...ranges }: ChartFrameProps): ReactNode {
   const [ref, width] = useWidth();
   const [xRange, yRange] = [ranges.xRange, ranges.yRange].map(
