@@ -17,9 +17,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "python/tests"))
 
 from tiny_memento import MARKS, dense_logprobs, dense_visibility, random_row, tiny_model
 
-from recapkit._train.memento.batches import Collator
+from recapkit._train.memento.collator import Collator
 from recapkit.memento import Eviction
-from recapkit.memento._attention import our_attention
+from recapkit.memento._attention import memento_attention
 from recapkit.memento._block_mask import BlockMask
 from recapkit.memento._eviction import hidden_spans
 
@@ -73,7 +73,7 @@ model = tiny_model(**shape, initializer_range=0.02)
 
 
 def sparse_loss():
-    with our_attention(model):
+    with memento_attention(model):
         return model(**Collator(MARKS, Eviction())([row])).loss
 
 

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from recapkit._client import _message
+from recapkit._client import _error_message
 from recapkit._rows import merged_reference
 from recapkit._train.drama.caption_tokens import caption_characters, caption_tokens
 
@@ -26,7 +26,7 @@ def reference(text: str) -> list[str]:
     return list(merged)
 
 
-PARSERS = {"caption": caption, "reference": reference, "message": lambda text: _message(text) == text}
+PARSERS = {"caption": caption, "reference": reference, "message": lambda text: _error_message(text) == text}
 
 for line in sys.stdin.buffer:
     name, text = json.loads(line)

@@ -9,9 +9,9 @@ import pytest
 from rows import GRAPH, rollout
 
 from recapkit import RecapkitError, RewardClient, pack
-from recapkit._client import _message
+from recapkit._client import _error_message
 from recapkit._rows import merged_reference
-from recapkit._server import _keys
+from recapkit._server import _key_environment
 
 PERFECT = [{"response": rollout(), "ground_truth": "B", "graph": GRAPH}]
 
@@ -86,8 +86,10 @@ def test_packs_what_pandas_gives():
 def test_text_nested_too_deep_to_parse_stays_text():
     deep = "[" * 200_000
     assert merged_reference(deep, {}) == {"answer": deep}
-    assert _message(deep) == deep[:200]
+    assert _error_message(deep) == deep[:200]
 
 
 def test_keeps_the_key_of_the_extractor_from_other_servers():
-    assert _keys({"model": "m", "api_key": "sk-a", "judge_url": "http://b/v1"}) == {"RECAPKIT_MODEL_KEY": "sk-a"}
+    assert _key_environment({"model": "m", "api_key": "sk-a", "judge_url": "http://b/v1"}) == {
+        "RECAPKIT_MODEL_KEY": "sk-a"
+    }

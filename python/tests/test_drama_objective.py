@@ -10,7 +10,7 @@ import torch
 from recapkit import RecapkitError
 from recapkit._train.drama.caption_tokens import caption_tokens
 from recapkit._train.drama.objective import advantages, token_losses
-from recapkit._train.drama.reward_log import PATIENCE, RewardLog
+from recapkit._train.drama.reward_log import MAX_BAD_STEPS, RewardLog
 
 
 def test_advantages_are_standardised_within_each_group():
@@ -82,7 +82,7 @@ def test_nulls_are_counted_but_never_averaged():
 def test_an_outage_stops_the_run_if_the_reward_is_used():
     unused, used = RewardLog(0), RewardLog(0.75)
     outage = [result(None), result(None), result(0)]
-    for step in [*[outage] * (PATIENCE - 1), [result(1)], *[outage] * (PATIENCE - 1)]:
+    for step in [*[outage] * (MAX_BAD_STEPS - 1), [result(1)], *[outage] * (MAX_BAD_STEPS - 1)]:
         unused.add(step)
         used.add(step)
     unused.add(outage)

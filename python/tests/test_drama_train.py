@@ -17,9 +17,9 @@ from recapkit import RecapkitError, RewardClient
 from recapkit._server import Server
 from recapkit._train.drama import grpo, steps
 from recapkit._train.drama.clip import Clip
-from recapkit._train.drama.model import open_prompter
+from recapkit._train.drama.model import load_prompt_encoder
 from recapkit._train.drama.prepare import measure
-from recapkit._train.drama.prompts import Prompter
+from recapkit._train.drama.prompts import PromptEncoder
 from recapkit._train.drama.train import build_trainer
 from recapkit._train.job import Job, Stage
 
@@ -90,10 +90,10 @@ class Run(TrainerCallback):
     def __init__(self, job, stage):
         self.gradients, self.rollouts, self.results = [], [], []
         job = replace(job, trainer_args={"max_grad_norm": 0, "save_strategy": "no", **job.trainer_args})
-        self.trainer = trainer = build_trainer(job, stage, open_prompter(stage.base, job))
+        self.trainer = trainer = build_trainer(job, stage, load_prompt_encoder(stage.base, job))
         trainer.add_callback(self)
         if stage.name == "rl":
-            trainer._roll_out = keeping(trainer._roll_out, self.rollouts)
+            trainer._sample_rollouts = keeping(trainer._sample_rollouts, self.rollouts)
             trainer._score = keeping(trainer._score, self.results)
         trainer.train()
         self.figures = trainer.state.log_history[0]
@@ -134,7 +134,7 @@ def plain_log_probs(model, prompt, reply):
 
 
 def test_the_prompt_has_the_video_with_its_true_times_and_then_the_question(job):
-    prompter, row = open_prompter(job.base, job), next(job.rows())
+    prompter, row = load_prompt_encoder(job.base, job), next(job.rows())
     pair = "<|vision_start|>" + "<|video_pad|>" * 4 + "<|vision_end|>"
     assert prompter.tokenizer.decode(prompter.prompt(row).tokens["input_ids"]) == (
         f"<|im_start|>system\nTell it.<|im_end|>\n<|im_start|>user\n<1.0 seconds>{pair}<5.0 seconds>{pair}"
@@ -146,8 +146,8 @@ def test_the_prompt_has_the_video_with_its_true_times_and_then_the_question(job)
 @pytest.mark.parametrize("opening", ["<think>\n", "<think>\n\n</think>\n\n"])
 def test_a_template_that_opens_the_thinking_is_changed_for_good(job, tmp_path, opening):
     row = next(job.rows())
-    usual = open_prompter(job.base, job).prompt(row).tokens["input_ids"]
-    prompter = Prompter(tiny_processor(texts=TEXTS, opening=opening), Path(job.work))
+    usual = load_prompt_encoder(job.base, job).prompt(row).tokens["input_ids"]
+    prompter = PromptEncoder(tiny_processor(texts=TEXTS, opening=opening), Path(job.work))
     assert torch.equal(prompter.prompt(row).tokens["input_ids"], usual)
     prompter.processor.save_pretrained(tmp_path)
     turns = [{"role": "user", "content": [{"type": "text", "text": "Why?"}]}]
@@ -157,7 +157,7 @@ def test_a_template_that_opens_the_thinking_is_changed_for_good(job, tmp_path, o
 
 @pytest.mark.parametrize("family", ["qwen3", "qwen2.5"])
 def test_a_row_is_measured_exactly_and_refused_with_both_counts(job, family):
-    prompter = Prompter(tiny_processor(family), Path(job.work))
+    prompter = PromptEncoder(tiny_processor(family), Path(job.work))
     for row in list(job.rows())[:2]:
         prompt, reply = len(prompter.prompt(row)), len(prompter.reply(row))
         limits = {"sft": prompt + reply, "rl": prompt + 100}
@@ -169,7 +169,7 @@ def test_a_row_is_measured_exactly_and_refused_with_both_counts(job, family):
 
 
 def test_frames_that_the_processor_refuses_or_that_are_damaged_are_named(job, tmp_path):
-    prompter, row = Prompter(tiny_processor(), tmp_path), next(job.rows())
+    prompter, row = PromptEncoder(tiny_processor(), tmp_path), next(job.rows())
     sliver = {**row, "clip": {**row["clip"], "width": 28 * 300, "height": 28}}
     assert measure(sliver, prompter, {"sft": 9999, "rl": 9999}, 1)[1][0] == "bad_video"
     noise_clip(tmp_path, 0, numbers=(0, 1))
@@ -179,7 +179,7 @@ def test_frames_that_the_processor_refuses_or_that_are_damaged_are_named(job, tm
 
 def test_sft_has_the_gradient_of_the_mean_over_reply_tokens_for_any_micro_batch(job):
     runs = [Run(job, stage_of(job, "sft", micro_batch=size)) for size in (1, 2, 4)]
-    model, prompter = plain_model(job.base), open_prompter(job.base, job)
+    model, prompter = plain_model(job.base), load_prompt_encoder(job.base, job)
     rows = [json.loads(row) for row in runs[0].trainer.train_dataset["row"]]
     assert len({len(row["reply"]) for row in rows}) > 1
     (-torch.cat([plain_log_probs(model, prompter.prompt(row), prompter.reply(row)) for row in rows]).mean()).backward()
@@ -221,7 +221,7 @@ def test_grpo_has_the_gradient_of_its_formula_for_any_micro_batch(job, tuned, mo
 
 
 def test_a_step_with_no_caption_tokens_still_learns_from_the_outcome(job, monkeypatch):
-    tokenizer = open_prompter(job.base, job).tokenizer
+    tokenizer = load_prompt_encoder(job.base, job).tokenizer
     replies = [tokenizer.encode(f"<caption>Mara slaps Theo.<answer>{letter}</answer>") for letter in "ABAB"]
     monkeypatch.setattr(grpo, "sample_replies", lambda *_: replies)
     run = Run(job, stage_of(job, "rl", batch=1, micro_batch=2))

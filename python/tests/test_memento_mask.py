@@ -8,9 +8,9 @@ import torch
 from tiny_memento import MARKS, SHAPES, dense_logprobs, dense_visibility, random_row, tiny_model, word_tokenizer
 
 from recapkit import RecapkitError
-from recapkit._train.memento.batches import Collator
+from recapkit._train.memento.collator import Collator
 from recapkit.memento import Eviction, generate
-from recapkit.memento._attention import our_attention
+from recapkit.memento._attention import memento_attention
 from recapkit.memento._block_mask import TILE, BlockMask
 from recapkit.memento._eviction import NO_EVICTION, Delimiters, EvictionRule, hidden_spans
 
@@ -50,7 +50,7 @@ def test_loss_and_gradients_are_those_of_the_dense_mask(kind, eviction):
     expected = -torch.cat([dense_logprobs(dense, row, spans_of(row, eviction)) for row in rows]).mean()
     expected.backward()
     sparse.gradient_checkpointing_enable()
-    with our_attention(sparse):
+    with memento_attention(sparse):
         loss = sparse(**Collator(MARKS, eviction)(rows)).loss
         loss.backward()
 
@@ -88,7 +88,7 @@ def test_a_share_of_rows_keeps_full_attention():
         collator = Collator(MARKS, eviction, share)
         return [model(**collator([random_row(seed, [9, 9])])).loss.item() for seed in range(40)]
 
-    with our_attention(model), torch.no_grad():
+    with memento_attention(model), torch.no_grad():
         mixed, masked, full = losses(Eviction(), 0.25), losses(Eviction(), 0), losses(NO_EVICTION, 0)
     assert all(loss in pair for loss, *pair in zip(mixed, masked, full))
     assert 4 < sum(loss != other for loss, other in zip(mixed, masked)) < 16

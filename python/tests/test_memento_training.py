@@ -15,13 +15,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from recapkit import RecapkitError
 from recapkit._train.job import Stage
 from recapkit._train.memento import cispo, steps
-from recapkit._train.memento.base import open_model, open_tokenizer
-from recapkit._train.memento.batches import Collator
+from recapkit._train.memento.base import load_model, load_tokenizer
+from recapkit._train.memento.collator import Collator
 from recapkit._train.models import check_trainer_args
-from recapkit._train.run import arguments
+from recapkit._train.run import trainer_arguments
 from recapkit.memento import Eviction
-from recapkit.memento._attention import our_attention
-from recapkit.memento._trained import eviction_of
+from recapkit.memento._attention import memento_attention
+from recapkit.memento._model_info import saved_eviction
 
 THINKING = "<|block_start|>Two and two.<|block_end|>\n<|summary_start|>Four.<|summary_end|>\n</think>\nIt is 4."
 ROW = {
@@ -47,7 +47,7 @@ def prepared(folder, rows, stages=("2",), template=CHATML, **options):
 def test_no_template_touches_the_thinking(name, tmp_path):
     template = name and (Path(trl.__file__).parent / f"chat_templates/{name}.jinja").read_text()
     job, [row] = prepared(tmp_path, [ROW], template=template)
-    tokenizer, _ = open_tokenizer(job.base, job, with_delimiters=True)
+    tokenizer, _ = load_tokenizer(job.base, job, with_delimiters=True)
     whole = tokenizer.decode(row["prompt_ids"] + row["response_ids"], skip_special_tokens=True)
     assert whole.endswith(f"<think>\n{THINKING}") and whole.count("<think>") == 1
     assert row["response_ids"][-1] == tokenizer.eos_token_id
@@ -65,8 +65,8 @@ def test_the_control_loses_the_same_rows(stage, tmp_path, capsys):
 
 def test_a_delimiter_starts_near_the_mean_of_its_words(tmp_path):
     job, _ = prepared(tmp_path, [ROW])
-    tokenizer, added = open_tokenizer(job.base, job, with_delimiters=True)
-    model = open_model(job.base, job, tokenizer, added)
+    tokenizer, added = load_tokenizer(job.base, job, with_delimiters=True)
+    model = load_model(job.base, job, tokenizer, added)
     [token] = tokenizer.encode("<|summary_start|>")
     for table in (model.get_input_embeddings().weight, model.get_output_embeddings().weight):
         words = [" summary", " summarize", " brief", " recap", " overview"]
@@ -81,7 +81,7 @@ def test_lora_trains_the_delimiters_and_no_other_embedding(tied, tmp_path):
     (tmp_path / "base/generation_config.json").write_text('{"temperature": 0.6}')
     job = replace(job, lora_rank=2, gradient_checkpointing=True)
     steps.train(job, replace(STAGE, base=job.base, target=str(tmp_path / "model")))
-    before = open_model(job.base, job, *open_tokenizer(job.base, job, with_delimiters=True))
+    before = load_model(job.base, job, *load_tokenizer(job.base, job, with_delimiters=True))
     after = AutoModelForCausalLM.from_pretrained(tmp_path / "model")
     for layer in ("get_input_embeddings", "get_output_embeddings"):
         moved = (getattr(before, layer)().weight != getattr(after, layer)().weight).any(1)
@@ -112,7 +112,7 @@ def test_cispo_trains_under_the_mask_of_its_rollouts_and_learns(tmp_path, monkey
     tokenizer.eos_token = "<eos>"
     stage = replace(STAGE, name="rl", steps=8, rollouts=8, micro_batch=8)
     job = replace(job_in(tmp_path, ["rl"], ""), gradient_checkpointing=True)
-    rollouts = cispo.Rollouts(Collator(MARKS, Eviction(max_block_tokens=2)), {0}, 40, 16)
+    rollouts = cispo.RolloutSettings(Collator(MARKS, Eviction(max_block_tokens=2)), {0}, 40, 16)
     rows = Dataset.from_list([{"prompt": prompt, "reference": "{}"} for prompt in ["[5]", "[6, 7, 7]"] * 8])
     gaps, forced = [], []
 
@@ -128,8 +128,8 @@ def test_cispo_trains_under_the_mask_of_its_rollouts_and_learns(tmp_path, monkey
             forced.extend(inputs["completion_ids"][inputs["tool_mask"] == 0].tolist())
             return super()._compute_loss(model, inputs)
 
-    with our_attention(model):
-        args = arguments(trl.GRPOConfig, job, stage, **cispo.SETTINGS, num_generations=8)
+    with memento_attention(model):
+        args = trainer_arguments(trl.GRPOConfig, job, stage, **cispo.SETTINGS, num_generations=8)
         trainer = Checked(rollouts, model=model, processing_class=tokenizer, train_dataset=rows, args=args)
         trainer.train()
 
@@ -141,7 +141,9 @@ def test_cispo_trains_under_the_mask_of_its_rollouts_and_learns(tmp_path, monkey
 def test_reads_the_settings_that_the_first_release_stored():
     stored = Path(__file__).parents[2] / "test/stored/v1/trained/model/config.json"
     config = SimpleNamespace(**json.loads(stored.read_text()))
-    assert eviction_of(config) == Eviction(keep_last_n_blocks=2, mask_delimiters=True, keep_last_block_for_answer=True)
+    assert saved_eviction(config) == Eviction(
+        keep_last_n_blocks=2, mask_delimiters=True, keep_last_block_for_answer=True
+    )
     config.memento["format_version"] = 99
     with pytest.raises(RecapkitError, match="a later recapkit"):
-        eviction_of(config)
+        saved_eviction(config)

@@ -9,7 +9,7 @@ WITHOUT_THINKING = """{%% set prompt_so_far %%}
     else prompt_so_far }}"""
 
 
-def leave_room_for_caption(processor: Any) -> None:
+def remove_think_prefill(processor: Any) -> None:
     """Patches a chat template whose prompt ends in `<think>`, because a reply must begin with its caption instead."""
     turns = [{"role": "user", "content": [{"type": "text", "text": "?"}]}]
     if processor.apply_chat_template(turns, add_generation_prompt=True, tokenize=False).rstrip().endswith("think>"):

@@ -11,14 +11,14 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from recapkit._errors import RecapkitError
-from recapkit._rows import plain
+from recapkit._rows import to_jsonable
 from recapkit._server import Server
 
-PASSING_STATUSES = (429, 502, 503, 504)
+RETRYABLE_STATUSES = (429, 502, 503, 504)
 BATCH_ROLLOUTS = 2048
 BATCH_BYTES = 2**25
 # A large training step can take this long with a slow graph extractor.
-REPLY_SECONDS = 3600
+TIMEOUT_SECONDS = 3600
 
 
 class RewardClient:
@@ -36,7 +36,7 @@ class RewardClient:
         self._url = url or os.environ.get("RECAPKIT_URL")
         self._token = token or unquote(urlsplit(self._url or "").password or "") or os.environ.get("RECAPKIT_TOKEN")
         self._patience = patience
-        self._settings = plain({name: value for name, value in settings.items() if value is not None})
+        self._settings = to_jsonable({name: value for name, value in settings.items() if value is not None})
         self._server: Server | None = None
         self._lock = threading.Lock()
         if self._url and urlsplit(self._url).scheme not in ("http", "https"):
@@ -51,13 +51,13 @@ class RewardClient:
         self, rollouts: Sequence[Mapping[str, Any]], *, fill: bool = False, explain: bool = False
     ) -> list[dict[str, Any]]:
         """Returns one result per rollout, in order, as `POST /v1/rewards` does. A part that failed is None."""
-        switches = json.dumps({"fill": fill, "explain": explain})[1:]
-        bodies = (f'{{"rollouts": [{",".join(batch)}], {switches}'.encode() for batch in _batches(plain(rollouts)))
+        flags = json.dumps({"fill": fill, "explain": explain})[1:]
+        bodies = (f'{{"rollouts": [{",".join(batch)}], {flags}'.encode() for batch in _batches(to_jsonable(rollouts)))
         return [result for body in bodies for result in self._send(body)]
 
     def _send(self, body: bytes) -> list[dict[str, Any]]:
         failing_since = None
-        pause = 0.25
+        backoff = 0.25
         while True:
             try:
                 status, reply = self._post(body)
@@ -66,14 +66,16 @@ class RewardClient:
             if status == 200:
                 results: list[dict[str, Any]] = json.loads(reply)["results"]
                 return results
-            if status not in PASSING_STATUSES:
-                raise RecapkitError(f"The reward server refused the request ({status}): {_message(reply)}")
+            if status not in RETRYABLE_STATUSES:
+                raise RecapkitError(f"The reward server refused the request ({status}): {_error_message(reply)}")
             # A 429 means that the server is busy but alive, so it does not count against `patience`.
             failing_since = None if status == 429 else failing_since or time.monotonic()
             if failing_since and time.monotonic() - failing_since >= self._patience:
-                raise RecapkitError(f"The reward server has not answered for {self._patience:g} s: {_message(reply)}")
-            time.sleep(pause * random.uniform(0.75, 1))
-            pause = min(2 * pause, 5)
+                raise RecapkitError(
+                    f"The reward server has not answered for {self._patience:g} s: {_error_message(reply)}"
+                )
+            time.sleep(backoff * random.uniform(0.75, 1))
+            backoff = min(2 * backoff, 5)
 
     def close(self) -> None:
         """Stops the server that this client started, if any."""
@@ -101,7 +103,7 @@ class RewardClient:
         parts = urlsplit(url)
         # urllib is avoided because it would send traffic within a cluster through HTTP_PROXY.
         connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        connection = connect(parts.hostname or "", parts.port, timeout=REPLY_SECONDS)
+        connection = connect(parts.hostname or "", parts.port, timeout=TIMEOUT_SECONDS)
         headers = {
             "content-type": "application/json",
             **({"authorization": f"Bearer {token.strip()}"} if token else {}),
@@ -131,7 +133,7 @@ def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
     yield batch
 
 
-def _message(reply: str) -> str:
+def _error_message(reply: str) -> str:
     try:
         return str(json.loads(reply)["error"]["message"])
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -143,5 +145,5 @@ _shared: dict[str, RewardClient] = {}
 
 def shared_client(settings: Mapping[str, Any]) -> RewardClient:
     """Returns one cached client per set of settings, for trainers that pass the settings with every call."""
-    key = json.dumps(plain(settings), sort_keys=True, default=str)
+    key = json.dumps(to_jsonable(settings), sort_keys=True, default=str)
     return _shared.get(key) or _shared.setdefault(key, RewardClient(**settings))

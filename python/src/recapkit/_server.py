@@ -29,7 +29,7 @@ class Server:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_keys(settings), "RECAPKIT_TOKEN": self.token},
+            env={**os.environ, **_key_environment(settings), "RECAPKIT_TOKEN": self.token},
             encoding="utf-8",
         )
         self.close = weakref.finalize(self, _stop, self.process, os.getpid())
@@ -61,7 +61,7 @@ def _stop(process: subprocess.Popen[str], owner: int) -> None:
         process.wait()
 
 
-def _keys(settings: Mapping[str, Any]) -> dict[str, str]:
+def _key_environment(settings: Mapping[str, Any]) -> dict[str, str]:
     return {variable: str(settings[name]) for name, variable in KEY_VARIABLES.items() if settings.get(name)}
 
 

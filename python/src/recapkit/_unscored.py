@@ -17,7 +17,7 @@ from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 
 # Fewer unscored rollouts than this could come from just a few bad rows.
-FEWEST_IN_OUTAGE = 64
+MIN_OUTAGE_ROLLOUTS = 64
 
 
 class _Outage:
@@ -32,7 +32,7 @@ _outages: WeakKeyDictionary[RewardClient, _Outage] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def score_or_stop(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *, fill: bool) -> list[dict[str, Any]]:
+def score_or_raise(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *, fill: bool) -> list[dict[str, Any]]:
     """Scores rollouts, but raises once an outage outlasts the client's `patience`, rather than train on no signal."""
     results = client.score(rollouts, fill=fill)
     unscored = [result for result in results if result["reward"] is None]
@@ -42,7 +42,9 @@ def score_or_stop(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *
         outage.unscored += len(unscored)
         if 2 * outage.unscored <= outage.rollouts:
             del _outages[client]
-        elif unscored and outage.unscored >= FEWEST_IN_OUTAGE and time.monotonic() - outage.began >= client._patience:
+        elif (
+            unscored and outage.unscored >= MIN_OUTAGE_ROLLOUTS and time.monotonic() - outage.began >= client._patience
+        ):
             fault = unscored[0]["failures"][0]
             raise RecapkitError(
                 f"{outage.unscored} of the last {outage.rollouts} rollouts could not be scored ({fault['cause']}): "
@@ -51,14 +53,16 @@ def score_or_stop(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *
     return results
 
 
-def is_one_of_several(trainer_state: Any) -> bool:
+def is_distributed(trainer_state: Any) -> bool:
     """Whether the caller is a multi-process Transformers trainer, whose processes all call a reward together."""
     group = sys.modules.get("torch.distributed")
-    is_theirs = type(trainer_state).__module__.startswith("transformers.")
-    return bool(is_theirs and group and group.is_available() and group.is_initialized() and group.get_world_size() > 1)
+    is_transformers = type(trainer_state).__module__.startswith("transformers.")
+    return bool(
+        is_transformers and group and group.is_available() and group.is_initialized() and group.get_world_size() > 1
+    )
 
 
-def with_group_means(
+def impute_group_means(
     rollouts: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]], trainer_state: Any
 ) -> list[Any]:
     """Returns the rewards, with each None replaced by its group's mean across processes, for an advantage of 0.
@@ -67,13 +71,13 @@ def with_group_means(
     """
     references = (json.dumps(rollout["ground_truth"], sort_keys=True, default=str) for rollout in rollouts)
     keys = [hashlib.sha256(reference.encode()).digest() for reference in references]
-    shares: list[Any] = [[(key, result["reward"]) for key, result in zip(keys, results)]]
-    if is_one_of_several(trainer_state):
-        group, [own] = sys.modules["torch.distributed"], shares
-        shares = [None] * group.get_world_size()
-        group.all_gather_object(shares, own)
+    per_process: list[Any] = [[(key, result["reward"]) for key, result in zip(keys, results)]]
+    if is_distributed(trainer_state):
+        group, [local] = sys.modules["torch.distributed"], per_process
+        per_process = [None] * group.get_world_size()
+        group.all_gather_object(per_process, local)
     known = defaultdict(list)
-    for key, reward in (pair for share in shares for pair in share if pair[1] is not None):
+    for key, reward in (pair for pairs in per_process for pair in pairs if pair[1] is not None):
         known[key].append(reward)
     return [
         fmean(known[key]) if result["reward"] is None and key in known else (result.get("filled") or result)["reward"]

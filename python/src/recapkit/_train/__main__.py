@@ -11,14 +11,14 @@ from pathlib import Path
 from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
 from recapkit._train.job import Job
-from recapkit._train.parent import end_with_the_command
+from recapkit._train.parent import exit_with_parent
 
 
 def run(job_file: str, step: str) -> None:
     if "WORLD_SIZE" in os.environ:
         from accelerate import PartialState
 
-        from recapkit._train.machine import has_only_cpus
+        from recapkit._train.hardware import has_only_cpus
 
         # Other machines must wait here until the first one has written the job file.
         PartialState(cpu=has_only_cpus(), timeout=timedelta(hours=6)).wait_for_everyone()
@@ -34,7 +34,7 @@ def run(job_file: str, step: str) -> None:
 
 # Garbage collection takes a third of the libraries' import time. `run_trainer` restores the threshold.
 gc.set_threshold(500_000)
-end_with_the_command()
+exit_with_parent()
 try:
     run(*sys.argv[1:])
 except Exception as error:

@@ -14,18 +14,18 @@ from transformers import TrainerCallback
 from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
 
-WHOLE = "whole"
+COMPLETE_MARKER = "whole"
 
 Scores = TypeVar("Scores")
 
 
 def saved_step(folder: Path) -> int:
     """The step of the latest complete checkpoint, or 0."""
-    marks = folder.glob(f"checkpoint-*/{WHOLE}")
+    marks = folder.glob(f"checkpoint-*/{COMPLETE_MARKER}")
     return max((int(mark.parent.name.removeprefix("checkpoint-")) for mark in marks), default=0)
 
 
-class Checkpoints(TrainerCallback):
+class CheckpointCallback(TrainerCallback):
     """Marks a checkpoint once every process has written it. On a stop request, it saves the current step and stops.
 
     The CLI requests a stop by creating a file, since torchrun allows only 30 seconds after a signal and Windows has no
@@ -39,9 +39,8 @@ class Checkpoints(TrainerCallback):
         self._was_signalled = self._is_stopping = False
 
     @contextmanager
-    def heeding_sigterm(self) -> Iterator[None]:
-        """Treats SIGTERM as a stop request. A cluster scheduler sends it to every process of a job, not only the CLI.
-        """
+    def stop_on_sigterm(self) -> Iterator[None]:
+        """Treats SIGTERM as a stop request. A scheduler sends it to every process of a job, not only the CLI."""
         before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_was_signalled", True))
         try:
             yield
@@ -65,7 +64,7 @@ class Checkpoints(TrainerCallback):
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._accelerator.wait_for_everyone()
         if state.is_world_process_zero:
-            (self._folder / f"checkpoint-{state.global_step}" / WHOLE).touch()
+            (self._folder / f"checkpoint-{state.global_step}" / COMPLETE_MARKER).touch()
         # Wait again, since the launcher kills the other processes as soon as one exits.
         self._accelerator.wait_for_everyone()
 
@@ -83,7 +82,7 @@ def save_finished_steps(trainer: Any) -> None:
         trainer.callback_handler.on_save(trainer.args, trainer.state, trainer.control)
 
 
-def scored_by_all(score: Callable[[], Scores], before_failing: Callable[[], None]) -> Scores:
+def score_on_all_processes(score: Callable[[], Scores], before_failing: Callable[[], None]) -> Scores:
     """Calls `score`. If it fails in any process, all of them call `before_failing` and then raise."""
     try:
         scores, fault = score(), None

@@ -19,7 +19,7 @@ def notice(message: str) -> None:
     emit("notice", message=message)
 
 
-def measured(row: Mapping[str, Any], tokens: Mapping[str, int], fault: tuple[str, str] | None = None) -> None:
+def report_row(row: Mapping[str, Any], tokens: Mapping[str, int], fault: tuple[str, str] | None = None) -> None:
     """Reports a row's token count per stage that can use it, and the fault (cause, message) if any stage cannot."""
     failure = fault and {"cause": fault[0], "message": fault[1]}
     emit("row", id=row["id"], place=row["place"], tokens=tokens, fault=failure)

@@ -8,19 +8,19 @@ from typing import Any
 
 from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
+from recapkit._train.hardware import describe_device, uses_bf16
 from recapkit._train.job import Job
-from recapkit._train.machine import describe_device, uses_bf16
 
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 # Fields of TRL's configs that have no effect, since our trainers prepare rows and sample rollouts themselves.
-UNHEEDED = {
-    *("max_length", "truncation_mode", "packing", "packing_strategy", "assistant_only_loss", "completion_only_loss"),
-    *("dataset_text_field", "chat_template_path", "chat_template_kwargs", "max_completion_length"),
-    *("top_p", "top_k", "min_p", "repetition_penalty", "generation_kwargs"),
-}
+IGNORED_ARGS = (  # noqa: SIM905
+    "max_length truncation_mode packing packing_strategy assistant_only_loss completion_only_loss "
+    "dataset_text_field chat_template_path chat_template_kwargs max_completion_length "
+    "top_p top_k min_p repetition_penalty generation_kwargs"
+).split()
 
 
-def pretrained(auto_class: Any, base: str, **settings: Any) -> Any:
+def load_pretrained(auto_class: Any, base: str, **settings: Any) -> Any:
     try:
         loaded = auto_class.from_pretrained(base, trust_remote_code=False, **settings)
     except (OSError, ValueError) as error:
@@ -40,9 +40,9 @@ def check_trainer_args(job: Job) -> None:
     """Runs in the `prepare` step, so that bad arguments fail in a dry run and before an earlier model is replaced."""
     if not job.trainer_args:
         return
-    if unheeded := sorted(job.trainer_args.keys() & UNHEEDED):
+    if ignored := sorted(job.trainer_args.keys() & IGNORED_ARGS):
         raise RecapkitError(
-            f"--trainer-args: {', '.join(unheeded)} would have no effect, since recapkit prepares the rows and draws "
+            f"--trainer-args: {', '.join(ignored)} would have no effect, since recapkit prepares the rows and draws "
             "the rollouts. For lengths, use --max-tokens."
         )
     if job.trainer_args.get("save_only_model"):

@@ -9,7 +9,7 @@ import time
 POLL_SECONDS = 0.1
 
 
-def end_with_the_command() -> None:
+def exit_with_parent() -> None:
     threading.Thread(target=_watch, daemon=True).start()
 
 

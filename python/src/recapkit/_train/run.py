@@ -17,22 +17,21 @@ from transformers import PrinterCallback
 
 from recapkit._errors import RecapkitError
 from recapkit._train import sharding
-from recapkit._train.checkpoints import Checkpoints, saved_step
+from recapkit._train.checkpoints import CheckpointCallback, saved_step
 from recapkit._train.events import notice
+from recapkit._train.hardware import has_only_cpus, uses_bf16
 from recapkit._train.job import Job, Stage
-from recapkit._train.machine import has_only_cpus, uses_bf16
-from recapkit._train.watcher import Watcher
+from recapkit._train.step_reporter import StepReporter
 
-USUAL_GC_THRESHOLD = 2000
+TRAINING_GC_THRESHOLD = 2000
 
 
-def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
-    """Builds an `SFTConfig` or a `GRPOConfig`. It samples sequentially, so pass the dataset through `shuffled_epochs`.
-    """
+def trainer_arguments(config_class: Any, job: Job, stage: Stage, **overrides: Any) -> Any:
+    """Builds an `SFTConfig` or a `GRPOConfig`. It does not shuffle, so use it with `shuffled_epochs`."""
     os.environ.setdefault("TENSORBOARD_LOGGING_DIR", str(Path(job.work, "logs", stage.name)))
     os.environ.setdefault("WANDB_DIR", str(Path(job.work, "logs")))
     os.environ.setdefault("WANDB_PROJECT", "recapkit")
-    sharding.leave_steps_to_the_trainer()
+    sharding.drop_accelerate_step_settings()
     shared = {
         "output_dir": str(Path(job.work, "stages", stage.name)),
         "run_name": f"{Path(job.out).name} {stage.name}",
@@ -61,7 +60,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
         "ddp_find_unused_parameters": False,
     }
     try:
-        args = config_class(**{**shared, **own, **job.trainer_args})
+        args = config_class(**{**shared, **overrides, **job.trainer_args})
     except (TypeError, ValueError) as error:
         if not job.trainer_args:
             raise
@@ -71,7 +70,7 @@ def arguments(config_class: Any, job: Job, stage: Stage, **own: Any) -> Any:
     return args
 
 
-def in_order(rows: Any, job: Job, stage: Stage) -> Any:
+def shuffled_epochs(rows: Any, job: Job, stage: Stage) -> Any:
     """Concatenates shuffled epochs. Every step is full, so it has the same rows for any number of processes."""
     random = Random(f"{job.seed} {stage.name}")
     order: list[int] = []
@@ -95,17 +94,17 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     # Read before training, since sharding wraps the model.
     model_class = type(trainer.model)
     sharding.allow_saving(trainer)
-    checkpoints = Checkpoints(accelerator, folder)
+    checkpoints = CheckpointCallback(accelerator, folder)
     trainer.remove_callback(PrinterCallback)
     # These go first, so that the metrics which StepReporter adds reach the other loggers.
-    trainer.callback_handler.callbacks[:0] = [Watcher(), checkpoints]
+    trainer.callback_handler.callbacks[:0] = [StepReporter(), checkpoints]
     saved = saved_step(folder)
     if saved and accelerator.is_main_process:
         notice(f"Stage {stage.name} goes on from step {saved:,}.")
-    gc.set_threshold(USUAL_GC_THRESHOLD)
-    with checkpoints.heeding_sigterm():
+    gc.set_threshold(TRAINING_GC_THRESHOLD)
+    with checkpoints.stop_on_sigterm():
         trainer.train(resume_from_checkpoint=str(folder / f"checkpoint-{saved}") if saved else None)
-    sharding.save_whole(trainer, str(folder / "trained"))
+    sharding.save_unsharded(trainer, str(folder / "trained"))
     if accelerator.is_main_process:
         _write_model(job, folder, load_base, model_class)
         trainer.processing_class.save_pretrained(folder / "model")

@@ -10,7 +10,7 @@ from typing import Any
 from transformers.integrations.deepspeed import unset_hf_deepspeed_config
 
 
-def leave_steps_to_the_trainer() -> None:
+def drop_accelerate_step_settings() -> None:
     """Drops the accelerate config's accumulation and clipping, since the trainer refuses values other than its own."""
     for name in ("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", "ACCELERATE_GRADIENT_CLIPPING"):
         os.environ.pop(name, None)
@@ -27,7 +27,7 @@ def allow_saving(trainer: Any) -> None:
         zero["stage3_gather_16bit_weights_on_model_save"] = True
 
 
-def save_whole(trainer: Any, folder: str) -> None:
+def save_unsharded(trainer: Any, folder: str) -> None:
     """Saves unsharded weights, which a single process can then load."""
     if trainer.is_fsdp_enabled:
         plugin = trainer.accelerator.state.fsdp_plugin

@@ -17,13 +17,15 @@ ATTENTION = "recapkit_memento"
 PLAIN_LAYERS = {"full_attention", "sliding_attention"}
 
 
-class Attender(Protocol):
+class AttentionBackend(Protocol):
+    """Computes one layer's attention. A forward pass gets one as `attender`: a `BlockMask` or an `EvictingCache`."""
+
     def attend(
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, window: int | None, scale: float, dropout: float
     ) -> Tensor: ...
 
 
-def model_inputs(rows: Sequence[Sequence[int]], attender: Attender, device: Any = None) -> dict[str, Any]:
+def model_inputs(rows: Sequence[Sequence[int]], attender: AttentionBackend, device: Any = None) -> dict[str, Any]:
     """Packs rows into one sequence without padding. Each row's positions start at 0."""
     return {
         "input_ids": torch.tensor([[token for row in rows for token in row]], device=device),
@@ -41,7 +43,8 @@ def require_plain_attention(config: Any) -> None:
 
 
 @contextmanager
-def our_attention(model: Any) -> Iterator[None]:
+def memento_attention(model: Any) -> Iterator[None]:
+    """Within this context, the model's attention is computed by the `attender` that each forward pass is given."""
     require_plain_attention(model.config)
     before = model.config._attn_implementation
     model.set_attn_implementation(ATTENTION)
@@ -60,7 +63,7 @@ def _attention(
         raise _unsupported(module.config, "it does not pass our mask on to its layers")
     if extra.get("softcap") is not None or extra.get("s_aux") is not None:
         raise _unsupported(module.config, "its attention has capped scores or sinks")
-    attender: Attender = extra["attender"]
+    attender: AttentionBackend = extra["attender"]
     scale = extra.get("scaling") or query.shape[-1] ** -0.5
     # Under autocast, RoPE leaves queries and keys in a wider dtype than the values.
     query, key = query.to(value.dtype), key.to(value.dtype)

@@ -10,7 +10,7 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
 from recapkit.memento._block_mask import BlockMask
-from recapkit.memento._eviction import Hidden
+from recapkit.memento._eviction import HiddenSpan
 
 FREE = -1
 GROWTH = 128
@@ -28,7 +28,7 @@ class EvictingCache:
         # Keys and values, as [rows, heads, cells, size].
         self._layers: dict[int, list[Tensor]] = {}
 
-    def place(self, positions: Tensor) -> None:
+    def allocate(self, positions: Tensor) -> None:
         """Assigns each row's next token to its first free cell, and grows the cache if a row has none."""
         self._prompt_mask = None
         if not (self._positions == FREE).any(1).all():
@@ -38,7 +38,7 @@ class EvictingCache:
         self._newest = (torch.arange(len(positions), device=positions.device), self._positions.argmin(1))
         self._positions[self._newest] = positions
 
-    def evict(self, row: int, span: Hidden) -> None:
+    def evict(self, row: int, span: HiddenSpan) -> None:
         cells = self._positions[row]
         cells[(cells >= span.start) & (cells < span.end)] = FREE
 

@@ -28,7 +28,7 @@ class Delimiters(NamedTuple):
     summary_end: int
 
 
-class Hidden(NamedTuple):
+class HiddenSpan(NamedTuple):
     """The positions in [start, end) are hidden from every token after position `after`."""
 
     start: int
@@ -54,14 +54,14 @@ class EvictionRule:
         is_full = self._state == "block" and 0 < self._settings.max_block_tokens <= length
         return self._delimiters.block_end if is_full else None
 
-    def feed(self, token: int) -> Hidden | None:
+    def feed(self, token: int) -> HiddenSpan | None:
         position = self._position
         self._position += 1
         is_due = self._advance(token, position)
         if not is_due or not 0 <= self._settings.keep_last_n_blocks < len(self._finished):
             return None
         start, end = self._finished.popleft()
-        return Hidden(start, end, position) if start < end else None
+        return HiddenSpan(start, end, position) if start < end else None
 
     def _advance(self, token: int, position: int) -> bool:
         """Updates the state, and returns whether evictions happen after this token."""
@@ -80,6 +80,8 @@ class EvictionRule:
         return False
 
 
-def hidden_spans(tokens: Sequence[int], prompt_length: int, delimiters: Delimiters, settings: Eviction) -> list[Hidden]:
+def hidden_spans(
+    tokens: Sequence[int], prompt_length: int, delimiters: Delimiters, settings: Eviction
+) -> list[HiddenSpan]:
     rule = EvictionRule(delimiters, settings, prompt_length)
     return [span for token in tokens[prompt_length:] if (span := rule.feed(token))]

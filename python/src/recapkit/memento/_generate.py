@@ -8,7 +8,7 @@ from typing import Any
 from recapkit._errors import RecapkitError
 from recapkit.memento._decode import Rollout, Sampling, decode
 from recapkit.memento._eviction import Eviction, EvictionRule
-from recapkit.memento._trained import delimiters_of, eviction_of, positions_of, stops_of
+from recapkit.memento._model_info import context_length, delimiter_ids, saved_eviction, stop_token_ids
 
 Prompt = str | Sequence[Mapping[str, Any]] | Sequence[int]
 
@@ -48,9 +48,9 @@ def generate(
         raise RecapkitError("`prompts` is a list of prompts. Put a single one in a list.")
     if min(max_tokens, batch_size) < 1 or temperature < 0:
         raise RecapkitError("`max_tokens` and `batch_size` must be 1 or more, and `temperature` 0 or more.")
-    settings = eviction or eviction_of(model.config)
-    delimiters = delimiters_of(tokenizer, required=settings.keep_last_n_blocks >= 0)
-    positions = positions_of(model.config)
+    settings = eviction or saved_eviction(model.config)
+    delimiters = delimiter_ids(tokenizer, required=settings.keep_last_n_blocks >= 0)
+    positions = context_length(model.config)
     rollouts = []
     for index, prompt in enumerate(prompts):
         ids = _ids_of(prompt, tokenizer)
@@ -59,7 +59,7 @@ def generate(
         rule = EvictionRule(delimiters, settings, len(ids))
         random = Random(None if seed is None else f"{seed} {index}")
         rollouts.append(Rollout(ids, min(max_tokens, positions - len(ids)), rule, random))
-    stops = stops_of(model, tokenizer)
+    stops = stop_token_ids(model, tokenizer)
     decode(model, rollouts, Sampling(stops, temperature, top_p, top_k), batch_size)
     return [
         Response(

@@ -10,7 +10,7 @@ from typing import Any
 
 from recapkit._client import shared_client
 from recapkit._scores import logged_parts
-from recapkit._unscored import score_or_stop
+from recapkit._unscored import score_or_raise
 
 __all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
 
@@ -20,7 +20,7 @@ REWARD_TYPE = "batch"
 
 def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -> list[dict[str, float]]:
     rollouts = [{"response": item["response"], "ground_truth": item["ground_truth"]} for item in reward_inputs]
-    results = score_or_stop(shared_client(settings), rollouts, fill=True)
+    results = score_or_raise(shared_client(settings), rollouts, fill=True)
     return [{"overall": float(result["filled"]["reward"]), **logged_parts(result)} for result in results]
 
 

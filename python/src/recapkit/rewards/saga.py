@@ -16,7 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 from recapkit._client import shared_client
 from recapkit._errors import RecapkitError
 from recapkit._scores import logged_parts
-from recapkit._unscored import score_or_stop
+from recapkit._unscored import score_or_raise
 
 __all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
 
@@ -34,19 +34,19 @@ _SERVERS = {
 def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -> list[dict[str, float]]:
     """The fork passes no question or options, so they are looked up in the Parquet file or folder given as `rows`."""
     rows = settings.pop("rows", None)
-    asked = _questions(str(rows)) if rows else {}
+    questions = _questions(str(rows)) if rows else {}
     rollouts = [
         {
             "response": item["response"],
             "ground_truth": item["ground_truth"],
             "task_type": item.get("task_type"),
             "graph": item.get("gt_graph"),
-            **asked.get(item["ground_truth"], {}),
+            **questions.get(item["ground_truth"], {}),
         }
         for item in reward_inputs
     ]
     scores = []
-    for result in score_or_stop(shared_client(_translated(settings)), rollouts, fill=True):
+    for result in score_or_raise(shared_client(_convert_settings(settings)), rollouts, fill=True):
         parts = logged_parts(result)
         scores.append(
             {
@@ -70,12 +70,12 @@ def _questions(path: str) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for row in pq.read_table(path, columns=["problem", "answer"]).to_pylist():
         question, _, options = row["problem"].removeprefix("<video>").strip().partition("\nOptions: [")
-        asked = {"question": question, "options": re.split(r"; (?=[A-Z]\. )", options[:-1]) if options else None}
-        found[row["answer"]] = asked if found.get(row["answer"], asked) == asked else {}
+        entry = {"question": question, "options": re.split(r"; (?=[A-Z]\. )", options[:-1]) if options else None}
+        found[row["answer"]] = entry if found.get(row["answer"], entry) == entry else {}
     return found
 
 
-def _translated(given: Mapping[str, Any]) -> dict[str, Any]:
+def _convert_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """Converts the fork's settings to ours. Its model servers are used unless the user has named others."""
     settings = dict(given)
     addresses = {name: _urls(settings.pop(f"{name}_ip", None), settings.pop(f"{name}_port", None)) for name in _SERVERS}

@@ -15,7 +15,7 @@ from typing import Any
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 from recapkit._rows import FIELDS, merged_reference
-from recapkit._unscored import is_one_of_several, score_or_stop, with_group_means
+from recapkit._unscored import impute_group_means, is_distributed, score_or_raise
 
 __all__ = ["DramaReward"]
 
@@ -34,9 +34,9 @@ class DramaReward:
             row = {name: columns[name][index] for name in FIELDS if name in columns}
             rollouts.append({"response": completion, "ground_truth": merged_reference(row.pop("solution"), row)})
         # Failed parts are imputed, because ms-swift would count a None as 0.
-        results = score_or_stop(self._client, rollouts, fill=True)
-        if is_one_of_several(columns.get("trainer_state")):
-            return with_group_means(rollouts, results, columns["trainer_state"])
+        results = score_or_raise(self._client, rollouts, fill=True)
+        if is_distributed(columns.get("trainer_state")):
+            return impute_group_means(rollouts, results, columns["trainer_state"])
         return [float(result["filled"]["reward"]) for result in results]
 
 

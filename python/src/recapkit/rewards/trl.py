@@ -11,8 +11,8 @@ from typing import Any
 
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
-from recapkit._rows import FIELDS, reference_of
-from recapkit._unscored import is_one_of_several, score_or_stop, with_group_means
+from recapkit._rows import FIELDS, reference_columns
+from recapkit._unscored import impute_group_means, is_distributed, score_or_raise
 
 __all__ = ["DramaReward"]
 
@@ -41,21 +41,21 @@ class DramaReward:
         tokenizer = self._tokenizer or _tokenizer_with_special_tags(trainer)
         rollouts = []
         for index, (prompt, completion) in enumerate(zip(prompts, completions)):
-            reference = reference_of({name: columns[name][index] for name in FIELDS if name in columns})
+            reference = reference_columns({name: columns[name][index] for name in FIELDS if name in columns})
             reference.setdefault("question", _question(prompt))
             response = (
                 tokenizer.decode(columns["completion_ids"][index], skip_special_tokens=False)
                 if tokenizer
                 else _text(completion)
             )
-            rollouts.append({"response": response, "ground_truth": reference, "prompt": _ending(prompt)})
-        results = score_or_stop(self._client, rollouts, fill=self._fill)
+            rollouts.append({"response": response, "ground_truth": reference, "prompt": _prefill(prompt)})
+        results = score_or_raise(self._client, rollouts, fill=self._fill)
 
         if "log_metric" in columns:
             _log_parts(results, columns["log_metric"])
         state = columns.get("trainer_state")
-        if is_one_of_several(state) if self._fill else _adds_none_as_zero(trainer):
-            return with_group_means(rollouts, results, state)
+        if is_distributed(state) if self._fill else _adds_none_as_zero(trainer):
+            return impute_group_means(rollouts, results, state)
         return [(result["filled"] if self._fill else result)["reward"] for result in results]
 
 
@@ -106,7 +106,7 @@ def _question(prompt: Any) -> str:
     )
 
 
-def _ending(prompt: Any) -> str | None:
+def _prefill(prompt: Any) -> str | None:
     """The text that the completion continues, or None if a chat template may have added to the prompt."""
     if isinstance(prompt, str):
         return prompt

@@ -10,7 +10,7 @@ from typing import Any
 from recapkit._client import shared_client
 from recapkit._rows import merged_reference
 from recapkit._scores import logged_parts
-from recapkit._unscored import score_or_stop
+from recapkit._unscored import score_or_raise
 
 __all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
 
@@ -18,7 +18,7 @@ __all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
 _VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
 
 # These threads only wait for the server. The default pool is too small for a step's rollouts.
-_waiting = ThreadPoolExecutor(max_workers=512)
+_pool = ThreadPoolExecutor(max_workers=512)
 
 
 def compute_score(
@@ -33,7 +33,7 @@ async def compute_score_async(
 ) -> dict[str, float]:
     """Like `compute_score`, but a whole step's rollouts can be in flight at once."""
     return await asyncio.wrap_future(
-        _waiting.submit(compute_score, data_source, solution_str, ground_truth, extra_info, **settings)
+        _pool.submit(compute_score, data_source, solution_str, ground_truth, extra_info, **settings)
     )
 
 
@@ -52,5 +52,5 @@ def compute_score_batch(
     client = shared_client({name: value for name, value in settings.items() if name not in _VERL_ARGUMENTS})
     return [
         {"score": float(result["filled"]["reward"]), **logged_parts(result)}
-        for result in score_or_stop(client, rollouts, fill=True)
+        for result in score_or_raise(client, rollouts, fill=True)
     ]

@@ -7,13 +7,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import SFTTrainer
 
 from recapkit._errors import RecapkitError
-from recapkit._train.memento.base import ready_model, ready_tokenizer
-from recapkit._train.memento.batches import Collator
-from recapkit._train.memento.chat import continuation, control_token_in, prompt_for, turn_ending
-from recapkit._train.models import pretrained
-from recapkit.memento._attention import our_attention
+from recapkit._train.memento.base import prepare_model, prepare_tokenizer
+from recapkit._train.memento.chat import continuation, control_token_finder, prompt_for, turn_ending
+from recapkit._train.memento.collator import Collator
+from recapkit._train.models import load_pretrained
+from recapkit.memento._attention import memento_attention
 from recapkit.memento._eviction import NO_EVICTION, Eviction
-from recapkit.memento._trained import delimiters_of, eviction_of
+from recapkit.memento._model_info import delimiter_ids, saved_eviction
 
 AS_GIVEN = {"skip_prepare_dataset": True}
 
@@ -38,18 +38,18 @@ class MementoTrainer(SFTTrainer):
     ) -> None:
         if stage not in (1, 2, "control"):
             raise RecapkitError('stage must be 1, 2 or "control".')
-        tokenizer = pretrained(AutoTokenizer, model)
-        added = ready_tokenizer(tokenizer, with_delimiters=stage != "control")
+        tokenizer = load_pretrained(AutoTokenizer, model)
+        added = prepare_tokenizer(tokenizer, with_delimiters=stage != "control")
         # Loaded in fp32, since bf16 would round small updates away.
-        loaded = pretrained(AutoModelForCausalLM, model, **{"dtype": "float32", **(args.model_init_kwargs or {})})
-        eviction = NO_EVICTION if stage == "control" else eviction or eviction_of(loaded.config)
-        ready_model(loaded, tokenizer, added, eviction, args.seed)
+        loaded = load_pretrained(AutoModelForCausalLM, model, **{"dtype": "float32", **(args.model_init_kwargs or {})})
+        eviction = NO_EVICTION if stage == "control" else eviction or saved_eviction(loaded.config)
+        prepare_model(loaded, tokenizer, added, eviction, args.seed)
         super().__init__(
             loaded,
             replace(
                 args, model_init_kwargs=None, max_length=None, remove_unused_columns=False, dataset_kwargs=AS_GIVEN
             ),
-            Collator(delimiters_of(tokenizer, required=False), eviction if stage == 2 else NO_EVICTION),
+            Collator(delimiter_ids(tokenizer, required=False), eviction if stage == 2 else NO_EVICTION),
             train_dataset=_encoded(train_dataset, tokenizer),
             eval_dataset=eval_dataset and _encoded(eval_dataset, tokenizer),
             processing_class=tokenizer,
@@ -57,16 +57,16 @@ class MementoTrainer(SFTTrainer):
         )
 
     def train(self, *arguments: Any, **settings: Any) -> Any:
-        with our_attention(self.model):
+        with memento_attention(self.model):
             return super().train(*arguments, **settings)
 
 
 def _encoded(rows: Any, tokenizer: Any) -> Any:
-    ending, control_in = turn_ending(tokenizer), control_token_in(tokenizer)
+    ending, find_control_token = turn_ending(tokenizer), control_token_finder(tokenizer)
 
     def encode(row: dict[str, Any], index: int) -> dict[str, list[int]]:
         problem, response = (turn["content"] for turn in row["messages"])
-        if found := control_in(problem + response):
+        if found := find_control_token(problem + response):
             raise RecapkitError(f"Row {index + 1} holds {found}, which the model would take for its own. Remove it.")
         prompt = prompt_for(problem, tokenizer)
         ids = tokenizer([prompt, continuation(prompt, response)], add_special_tokens=False, verbose=False)["input_ids"]

@@ -5,20 +5,20 @@ from typing import Any
 
 from torchvision.transforms.functional import to_pil_image
 
-from recapkit._caption_first import leave_room_for_caption
+from recapkit._caption_first import remove_think_prefill
 from recapkit.trainers._video import encode_rows, read_clip
 
-NO_LOSS = -100
+IGNORE_INDEX = -100
 
 
 def video_collator(processor: Any, **sampling: float) -> Callable[[Sequence[Mapping[str, Any]]], Any]:
     """A video collator for `SFTTrainer`, with the loss on the reply only. `sampling` is as in qwen-vl-utils."""
-    leave_room_for_caption(processor)
+    remove_think_prefill(processor)
 
     def collate(rows: Sequence[Mapping[str, Any]]) -> Any:
         pairs = [(row["messages"], {"video": row["videos"][0], **sampling}) for row in rows]
         batch, is_reply = encode_rows(processor, pairs)
-        batch["labels"] = batch["input_ids"].masked_fill(~is_reply, NO_LOSS)
+        batch["labels"] = batch["input_ids"].masked_fill(~is_reply, IGNORE_INDEX)
         return batch
 
     return collate
@@ -29,7 +29,7 @@ def frames_as_images(processor: Any, **sampling: float) -> Callable[[Mapping[str
 
     Each frame comes after its timestamp, as in `recapkit drama eval --frames-as images`.
     """
-    leave_room_for_caption(processor)
+    remove_think_prefill(processor)
     # Qwen3-VL would enlarge an image of under 65,536 pixels.
     processor.image_processor.size["shortest_edge"] = sampling["min_pixels"] // 2
 

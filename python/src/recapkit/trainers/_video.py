@@ -1,5 +1,4 @@
-"""Reads clips with frame timestamps. Without them, Qwen3-VL's processor assumes 24 fps and keeps one frame in twelve.
-"""
+"""Reads clips with timestamps. Without them, Qwen3-VL's processor assumes 24 fps and keeps one frame in twelve."""
 
 from __future__ import annotations
 
@@ -29,8 +28,12 @@ def encode_rows(processor: Any, rows: Sequence[tuple[Turns, Mapping[str, Any]]])
         text=[prompt + reply for prompt, reply in zip(prompts, replies)],
         videos=[frames for frames, _ in clips],
         video_metadata=[timing for _, timing in clips],
-        **{"do_sample_frames": False, "do_resize": False, "add_special_tokens": False},
-        **{"padding": True, "padding_side": "left", "return_tensors": "pt"},
+        do_sample_frames=False,
+        do_resize=False,
+        add_special_tokens=False,
+        padding=True,
+        padding_side="left",
+        return_tensors="pt",
     )
     lengths = torch.tensor([len(processor.tokenizer.encode(reply, add_special_tokens=False)) for reply in replies])
     return batch, torch.arange(batch["input_ids"].shape[1], 0, -1) <= lengths[:, None]

@@ -17,7 +17,7 @@ _TIMING = "recapkit_timing"
 
 def video_reader(max_frames: int) -> Callable[..., Any]:
     """Returns a replacement for EasyR1's `process_video`, whose frames carry their timestamps to the processor."""
-    _pass_timing_on()
+    _patch_video_processor()
 
     def process_video(
         video: str,
@@ -40,7 +40,7 @@ def video_reader(max_frames: int) -> Callable[..., Any]:
 
 
 @cache
-def _pass_timing_on() -> None:
+def _patch_video_processor() -> None:
     from transformers.video_processing_utils import BaseVideoProcessor
 
     preprocess = BaseVideoProcessor.preprocess

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow.parquet as pq
 import torch
 
-from recapkit._caption_first import leave_room_for_caption
+from recapkit._caption_first import remove_think_prefill
 from recapkit._errors import RecapkitError
 from recapkit.trainers._video import encode_rows
 
@@ -33,7 +33,7 @@ class VideoDataset(torch.utils.data.Dataset[dict[str, Any]]):
         self._rows = rows[:max_samples] if max_samples > 0 else rows
         self._processor = processor
         self._max_length = config["max_length"]
-        leave_room_for_caption(processor)
+        remove_think_prefill(processor)
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -11,20 +11,20 @@ from torch.nn.utils.rnn import pad_sequence
 from recapkit._train.drama.prompts import Prompt
 
 
-def right_aligned(rows: Sequence[torch.Tensor], padding: float = 0) -> torch.Tensor:
+def pad_left(rows: Sequence[torch.Tensor], padding: float = 0) -> torch.Tensor:
     return pad_sequence(list(rows), batch_first=True, padding_value=padding, padding_side="left")
 
 
 def model_inputs(
     prompts: Sequence[Prompt], replies: Sequence[Sequence[int]], pad_id: int, device: torch.device
 ) -> dict[str, torch.Tensor]:
-    def joined(name: str, prompt: Prompt, reply: Sequence[int]) -> torch.Tensor:
+    def append_reply(name: str, prompt: Prompt, reply: Sequence[int]) -> torch.Tensor:
         # Any other per-token input is a token type id, where 0 means text.
         values = reply if name == "input_ids" else [int(name == "attention_mask")] * len(reply)
         return torch.cat([prompt.tokens[name], prompt.tokens[name].new_tensor(values)])
 
     tokens = {
-        name: right_aligned([joined(name, *pair) for pair in zip(prompts, replies)], pad_id * (name == "input_ids"))
+        name: pad_left([append_reply(name, *pair) for pair in zip(prompts, replies)], pad_id * (name == "input_ids"))
         for name in prompts[0].tokens
     }
     video = {name: torch.cat([prompt.video[name] for prompt in prompts]) for name in prompts[0].video}

@@ -27,11 +27,11 @@ def caption_tokens(ids: Sequence[int], decode: Callable[[Sequence[int]], str]) -
         return range(0)
     start, end = span
 
-    def tokens_to_write(characters: int) -> int:
+    def tokens_covering(characters: int) -> int:
         # Prefixes are compared as text, not by length: a partial UTF-8 character decodes as a different character.
         return bisect_left(range(len(ids)), True, key=lambda count: decode(ids[:count]).startswith(text[:characters]))
 
-    opened, closing = tokens_to_write(start), tokens_to_write(end + 1)
+    opened, closing = tokens_covering(start), tokens_covering(end + 1)
     opening_straddles = decode(ids[:opened]) != text[:start]
     closing_straddles = decode(ids[: closing - 1]) != text[:end]
     return range(opened - opening_straddles, closing - 1 + closing_straddles)

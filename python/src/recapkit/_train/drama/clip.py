@@ -15,7 +15,7 @@ from transformers.video_utils import VideoMetadata
 
 from recapkit._errors import RecapkitError
 
-START, END = b"\xff\xd8", b"\xff\xd9"
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,10 @@ class Clip:
         """Returns uint8 pixels, as (frame, channel, height, width)."""
         path = folder / self.file
         try:
-            bodies = path.read_bytes()[len(START) : -len(END)].split(END + START)
-            images = [np.asarray(Image.open(io.BytesIO(START + body + END)).convert("RGB")) for body in bodies]
+            bodies = path.read_bytes()[len(JPEG_START) : -len(JPEG_END)].split(JPEG_END + JPEG_START)
+            images = [
+                np.asarray(Image.open(io.BytesIO(JPEG_START + body + JPEG_END)).convert("RGB")) for body in bodies
+            ]
             if len(images) != len(self.numbers):
                 raise OSError(f"it holds {len(images)} frames of {len(self.numbers)}")
         except OSError as error:

@@ -12,18 +12,18 @@ from accelerate.utils import gather_object
 from trl import GRPOTrainer
 from trl.models import unwrap_model_for_generation
 
-from recapkit._train.checkpoints import save_finished_steps, scored_by_all
+from recapkit._train.checkpoints import save_finished_steps, score_on_all_processes
 from recapkit._train.drama.batch import reply_log_probs
 from recapkit._train.drama.caption_tokens import caption_tokens
 from recapkit._train.drama.objective import advantages, token_losses
-from recapkit._train.drama.prompts import Prompt, Prompter
+from recapkit._train.drama.prompts import Prompt, PromptEncoder
 from recapkit._train.drama.reward_log import RewardLog
 from recapkit._train.drama.sampling import rollout_seed, sample_replies
 
 # The SAGA paper's values. The probability ratio is clipped to [1 - epsilon, 1 + epsilon_high].
 SETTINGS = {"epsilon": 0.2, "epsilon_high": 0.28, "temperature": 1.0, "beta": 0.0, "disable_dropout": True}
 # The only GRPO-specific fields of GRPOConfig that this trainer honours.
-ADJUSTABLE = ("epsilon", "epsilon_high", "temperature", "num_iterations")
+SUPPORTED_ARGS = ("epsilon", "epsilon_high", "temperature", "num_iterations")
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Rollout:
     outcome_share: float = 0
     caption_share: float = 0
     # The sampling policy's log-probabilities. They are kept only if `num_iterations` is above 1.
-    first_log_probs: torch.Tensor | None = None
+    old_log_probs: torch.Tensor | None = None
 
 
 class CaptionGrpoTrainer(GRPOTrainer):
@@ -46,34 +46,36 @@ class CaptionGrpoTrainer(GRPOTrainer):
     `score` is `RewardClient.score`. `rollout_batch` limits the replies that are generated at once.
     """
 
-    def __init__(self, prompter: Prompter, score: Any, *, caption_weight: float, rollout_batch: int, **settings: Any):
-        super().__init__(reward_funcs=score, processing_class=prompter.processor, **settings)
-        self._prompter, self._score, self._caption_weight = prompter, score, caption_weight
+    def __init__(
+        self, encoder: PromptEncoder, score: Any, *, caption_weight: float, rollout_batch: int, **settings: Any
+    ):
+        super().__init__(reward_funcs=score, processing_class=encoder.processor, **settings)
+        self._encoder, self._score, self._caption_weight = encoder, score, caption_weight
         self._reward_log = RewardLog(caption_weight, math.ceil(self.args.max_steps / self.num_iterations))
         self.add_callback(self._reward_log)
         # Each `generate` call has one prompt, and all processes make equally many calls, as a sharded model requires.
-        alike = math.gcd(self.args.generation_batch_size // self.accelerator.num_processes, self.num_generations)
-        self._at_once = max(size for size in range(1, rollout_batch + 1) if alike % size == 0)
+        same_prompt = math.gcd(self.args.generation_batch_size // self.accelerator.num_processes, self.num_generations)
+        self._generate_batch = max(size for size in range(1, rollout_batch + 1) if same_prompt % size == 0)
         # An image or video placeholder token in a reply would have no pixels behind it.
         placeholders = [self.model.config.image_token_id, self.model.config.video_token_id]
-        self.generation_config.update(suppress_tokens=placeholders, num_return_sequences=self._at_once)
+        self.generation_config.update(suppress_tokens=placeholders, num_return_sequences=self._generate_batch)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         # Frees the previous step's pixels before this step's are loaded.
         self._buffered_inputs = None
         first = self.accelerator.process_index * len(inputs)
         rows = [json.loads(each["row"]) for each in inputs]
-        rollouts = self._roll_out(rows, first)
-        ask = [
-            {"response": self._text(each.ids), "ground_truth": row["reference"]} for row, each in zip(rows, rollouts)
+        rollouts = self._sample_rollouts(rows, first)
+        requests = [
+            {"response": self._decode(each.ids), "ground_truth": row["reference"]} for row, each in zip(rows, rollouts)
         ]
-        results = scored_by_all(lambda: self._score(ask), self._save_unless_outage)
+        results = score_on_all_processes(lambda: self._score(requests), self._save_unless_outage)
         for result, rollout in zip(results, rollouts):
             is_cut_off = rollout.ids[-1] not in self.eos_token_ids
             result.update(reply_tokens=len(rollout.ids), caption_tokens=len(rollout.caption), cut_off=is_cut_off)
         # Gathered because a group may span processes, and both loss terms average over the whole step.
         step = gather_object(results)
-        if self._reward_log.lacking(step):
+        if self._reward_log.missing_rewards(step):
             self._save_unless_outage()
         for name, value in self._reward_log.add(step).items():
             self._metrics["train"][name].append(value)
@@ -82,12 +84,12 @@ class CaptionGrpoTrainer(GRPOTrainer):
         weight = self._caption_weight
         outcome_share = (1 - weight) / sum(result["reply_tokens"] for result in step)
         caption_share = weight / max(1, sum(result["caption_tokens"] for result in step))
-        for place, rollout in enumerate(rollouts, first):
-            rollout.outcome_advantage, rollout.caption_advantage = outcome[place], caption[place]
+        for index, rollout in enumerate(rollouts, first):
+            rollout.outcome_advantage, rollout.caption_advantage = outcome[index], caption[index]
             rollout.outcome_share, rollout.caption_share = outcome_share, caption_share
             if self.num_iterations > 1:
                 with torch.no_grad():
-                    [rollout.first_log_probs] = self._log_probs(self.model_wrapped, [rollout])
+                    [rollout.old_log_probs] = self._log_probs(self.model_wrapped, [rollout])
 
         # TRL splits this into micro-batches, sorted by the mask so that each has replies of similar length.
         lengths = torch.tensor([len(rollout.ids) for rollout in rollouts])
@@ -98,7 +100,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
         if not self._reward_log.is_outage:
             save_finished_steps(self)
 
-    def _roll_out(self, rows: list[dict[str, Any]], first: int) -> list[Rollout]:
+    def _sample_rollouts(self, rows: list[dict[str, Any]], first: int) -> list[Rollout]:
         rollouts = []
         checkpointing = self.args.activation_checkpointing_kwargs
         with (
@@ -111,31 +113,33 @@ class CaptionGrpoTrainer(GRPOTrainer):
             torch.no_grad(),
             self._dist.summon_full_params(self.model_wrapped, recurse=False),
         ):
-            for place in range(first, first + len(rows), self._at_once):
-                if place == first or place % self.num_generations == 0:
-                    prompt = self._prompter.prompt(rows[place - first])
-                seeds = [rollout_seed(self.args.seed, self.state.global_step, place + n) for n in range(self._at_once)]
+            for index in range(first, first + len(rows), self._generate_batch):
+                if index == first or index % self.num_generations == 0:
+                    prompt = self._encoder.prompt(rows[index - first])
+                seeds = [
+                    rollout_seed(self.args.seed, self.state.global_step, index + n) for n in range(self._generate_batch)
+                ]
                 replies = sample_replies(model, prompt, seeds, self.generation_config, self.accelerator.device)
-                rollouts += [Rollout(prompt, ids, caption_tokens(ids, self._text)) for ids in replies]
+                rollouts += [Rollout(prompt, ids, caption_tokens(ids, self._decode)) for ids in replies]
         return rollouts
 
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> torch.Tensor:
         clip = (1 - self.epsilon_low, 1 + self.epsilon_high)
         terms = []
         for rollout, log_probs in zip(inputs["rollouts"], self._log_probs(model, inputs["rollouts"])):
-            moved = log_probs - (log_probs.detach() if rollout.first_log_probs is None else rollout.first_log_probs)
-            in_caption = moved[rollout.caption.start : rollout.caption.stop]
-            terms.append(rollout.outcome_share * token_losses(moved, rollout.outcome_advantage, clip).sum())
+            log_ratios = log_probs - (log_probs.detach() if rollout.old_log_probs is None else rollout.old_log_probs)
+            in_caption = log_ratios[rollout.caption.start : rollout.caption.stop]
+            terms.append(rollout.outcome_share * token_losses(log_ratios, rollout.outcome_advantage, clip).sum())
             terms.append(rollout.caption_share * token_losses(in_caption, rollout.caption_advantage, clip).sum())
         # Gradients are averaged over processes, so this scales the loss to give their sum.
         return torch.stack(terms).sum() * int(self.accelerator.num_processes)
 
     def _log_probs(self, model: Any, rollouts: list[Rollout]) -> list[torch.Tensor]:
         prompts, replies = [rollout.prompt for rollout in rollouts], [rollout.ids for rollout in rollouts]
-        pad_id, device = self._prompter.pad_id, self.accelerator.device
+        pad_id, device = self._encoder.pad_id, self.accelerator.device
         return reply_log_probs(model, prompts, replies, pad_id=pad_id, device=device, temperature=self.temperature)
 
-    def _text(self, ids: Any) -> str:
+    def _decode(self, ids: Any) -> str:
         """Decodes a reply. Special tokens are kept, since the tags may be special tokens."""
         kept = [token for token in ids if token not in self.eos_token_ids]
         return str(self._tokenizer.decode(kept, skip_special_tokens=False, clean_up_tokenization_spaces=False))

@@ -10,26 +10,26 @@ from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from recapkit._errors import RecapkitError
-from recapkit._train.drama.prompts import Prompter
+from recapkit._train.drama.prompts import PromptEncoder
+from recapkit._train.hardware import weight_dtype
 from recapkit._train.job import Job
-from recapkit._train.machine import weight_dtype
-from recapkit._train.models import pretrained
+from recapkit._train.models import load_pretrained
 
 
-def open_prompter(base: str, job: Job) -> Prompter:
-    return Prompter(pretrained(AutoProcessor, base), Path(job.options["frames"]))
+def load_prompt_encoder(base: str, job: Job) -> PromptEncoder:
+    return PromptEncoder(load_pretrained(AutoProcessor, base), Path(job.options["frames"]))
 
 
-def open_model(base: str, job: Job, prompter: Prompter) -> Any:
-    model = pretrained(AutoModelForImageTextToText, base, dtype=weight_dtype(job))
+def load_model(base: str, job: Job, encoder: PromptEncoder) -> Any:
+    model = load_pretrained(AutoModelForImageTextToText, base, dtype=weight_dtype(job))
     # Generation must stop at the end-of-turn token that training teaches.
     stops = model.generation_config.eos_token_id
     stops = [stops] if isinstance(stops, int) else stops or []
-    model.generation_config.eos_token_id = list(dict.fromkeys([*stops, prompter.end_id]))
+    model.generation_config.eos_token_id = list(dict.fromkeys([*stops, encoder.end_id]))
     return model
 
 
-def for_training(model: Any, job: Job) -> Any:
+def freeze_and_adapt(model: Any, job: Job) -> Any:
     """Freezes the vision encoder and its projection. With LoRA, adapts the language model's linear layers."""
     vision = model.get_encoder(modality="video")
     if vision is model:
@@ -37,6 +37,8 @@ def for_training(model: Any, job: Job) -> Any:
     vision.requires_grad_(False)
     if not job.lora_rank:
         return model
-    spared = {*vision.modules(), model.get_output_embeddings()}
-    layers = [name for name, each in model.named_modules() if isinstance(each, torch.nn.Linear) and each not in spared]
+    excluded = {*vision.modules(), model.get_output_embeddings()}
+    layers = [
+        name for name, each in model.named_modules() if isinstance(each, torch.nn.Linear) and each not in excluded
+    ]
     return get_peft_model(model, LoraConfig(r=job.lora_rank, lora_alpha=2 * job.lora_rank, target_modules=layers))

@@ -17,14 +17,13 @@ def advantages(rewards: Sequence[float | None], group_size: int) -> list[float]:
     for start in range(0, len(rewards), group_size):
         group = rewards[start : start + group_size]
         known = [reward for reward in group if reward is not None]
-        mean, spread = (fmean(known), stdev(known)) if len(known) > 1 else (0.0, 0.0)
-        result += [0.0 if reward is None or spread == 0 else (reward - mean) / (spread + 1e-6) for reward in group]
+        mean, std = (fmean(known), stdev(known)) if len(known) > 1 else (0.0, 0.0)
+        result += [0.0 if reward is None or std == 0 else (reward - mean) / (std + 1e-6) for reward in group]
     return result
 
 
 def token_losses(log_ratios: torch.Tensor, advantage: float, clip: tuple[float, float]) -> torch.Tensor:
-    """The clipped loss per token. `log_ratios` is log(current policy / sampling policy), and `clip` bounds the ratio.
-    """
+    """The clipped loss per token. `log_ratios` is log(new policy / old policy), and `clip` bounds the ratio."""
     ratios = log_ratios.clamp(-LOG_RATIO_LIMIT, LOG_RATIO_LIMIT).exp()
     low, high = clip
     return -advantage * (ratios.clamp(max=high) if advantage >= 0 else ratios.clamp(low, DUAL_CLIP))

@@ -14,11 +14,11 @@ from transformers import AutoConfig, AutoModelForImageTextToText
 
 from recapkit._errors import RecapkitError
 from recapkit._train.drama.clip import Clip
-from recapkit._train.drama.model import for_training, open_prompter
-from recapkit._train.drama.prompts import Prompter
-from recapkit._train.events import measured
+from recapkit._train.drama.model import freeze_and_adapt, load_prompt_encoder
+from recapkit._train.drama.prompts import PromptEncoder
+from recapkit._train.events import report_row
 from recapkit._train.job import Job
-from recapkit._train.models import pretrained, report_model
+from recapkit._train.models import load_pretrained, report_model
 
 # The SAGA paper's limits. In RL that is 17,952 tokens for the prompt and 2,048 for the reply.
 PAPER_MAX_TOKENS = {"sft": 16_384, "rl": 20_000}
@@ -33,38 +33,38 @@ def rows_file(job: Job, stage: str) -> str:
 
 
 def prepare(job: Job) -> None:
-    config = pretrained(AutoConfig, job.base)
+    config = load_pretrained(AutoConfig, job.base)
     if getattr(config, "video_token_id", None) is None:
         raise RecapkitError(
             f"--base {job.base} is a {config.model_type} model, which takes no video. "
             "Use a Qwen-VL, such as Qwen/Qwen3-VL-8B-Instruct."
         )
-    prompter = open_prompter(job.base, job)
+    encoder = load_prompt_encoder(job.base, job)
     limits = {stage: job.options["max_tokens"] or PAPER_MAX_TOKENS[stage] for stage in job.stage_names}
     with torch.device("meta"):
-        report_model(job, for_training(AutoModelForImageTextToText.from_config(config), job), max(limits.values()))
+        report_model(job, freeze_and_adapt(AutoModelForImageTextToText.from_config(config), job), max(limits.values()))
 
     with ExitStack() as stack:
         files = {stage: stack.enter_context(pa.ipc.new_stream(rows_file(job, stage), COLUMNS)) for stage in limits}
         for row in job.rows():
-            lengths, fault = measure(row, prompter, limits, job.options["max_reply_tokens"])
-            measured(row, lengths, fault)
+            lengths, fault = measure(row, encoder, limits, job.options["max_reply_tokens"])
+            report_row(row, lengths, fault)
             for stage in lengths:
                 files[stage].write_table(pa.table({"row": [json.dumps(row)]}, COLUMNS))
 
 
 def measure(
-    row: Mapping[str, Any], prompter: Prompter, limits: Mapping[str, int], rollout_tokens: int
+    row: Mapping[str, Any], encoder: PromptEncoder, limits: Mapping[str, int], rollout_tokens: int
 ) -> tuple[dict[str, int], Fault | None]:
     """Returns the row's token count per stage that can use it, and the fault (ours or the CLI's) if any cannot."""
     try:
-        video = prompter.video_tokens(Clip.of(row))
+        video = encoder.video_tokens(Clip.of(row))
     except ValueError as error:
         return {}, ("bad_video", f"The model's processor refuses its frames: {error}")
     lengths = {}
     fault = row["fault"] and (row["fault"]["cause"], row["fault"]["message"])
     for stage in row["stages"]:
-        text = prompter.text_tokens(row) + (rollout_tokens if stage == "rl" else len(prompter.reply(row)))
+        text = encoder.text_tokens(row) + (rollout_tokens if stage == "rl" else len(encoder.reply(row)))
         if video + text <= limits[stage]:
             lengths[stage] = video + text
             continue

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 
-from recapkit._caption_first import leave_room_for_caption
+from recapkit._caption_first import remove_think_prefill
 from recapkit._errors import RecapkitError
 from recapkit._train.drama.clip import Clip
 
@@ -27,7 +27,7 @@ class Prompt:
         return len(self.tokens["input_ids"])
 
 
-class Prompter:
+class PromptEncoder:
     """Encodes prompts and replies. `frames` is the folder of extracted frames. It may patch the chat template."""
 
     def __init__(self, processor: Any, frames: Path) -> None:
@@ -39,7 +39,7 @@ class Prompter:
         self.processor = processor
         self.tokenizer = processor.tokenizer
         self._frames = frames
-        leave_room_for_caption(processor)
+        remove_think_prefill(processor)
         end = get_chat_template_end_of_turn_token_id(processor)
         self.end_id: int = self.tokenizer.eos_token_id if end is None else end
         self.pad_id: int = self.end_id if self.tokenizer.pad_token_id is None else self.tokenizer.pad_token_id
@@ -70,9 +70,9 @@ class Prompter:
 
     def _video_tokens(self, clip: Clip) -> int:
         video = {"video_grid_thw": self._grid(len(clip.numbers), clip.height, clip.width)}
-        filling = self.processor.replace_video_token({**video, "video_metadata": [clip.timing()]}, 0)
+        placeholder = self.processor.replace_video_token({**video, "video_metadata": [clip.timing()]}, 0)
         bare = self._text("", "")
-        [filled], _ = self.processor.get_text_with_replacements([bare], videos_replacements=[filling])
+        [filled], _ = self.processor.get_text_with_replacements([bare], videos_replacements=[placeholder])
         return len(self._ids(filled)) - len(self._ids(bare))
 
     def _blank_grid(self, count: int, height: int, width: int) -> Any:

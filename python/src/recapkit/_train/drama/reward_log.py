@@ -13,7 +13,7 @@ from recapkit._errors import RecapkitError
 
 MEANS = ("outcome", "caption", "accuracy", "format", "reply_tokens", "caption_tokens", "cut_off")
 # The run stops after this many consecutive steps in which most rollouts lack a reward.
-PATIENCE = 5
+MAX_BAD_STEPS = 5
 
 
 class RewardLog(TrainerCallback):
@@ -22,8 +22,8 @@ class RewardLog(TrainerCallback):
     `steps` is the number of scored steps in the run. It lowers the limit, so that a very short run also fails.
     """
 
-    def __init__(self, caption_weight: float, steps: int = PATIENCE) -> None:
-        self._patience = min(PATIENCE, steps)
+    def __init__(self, caption_weight: float, steps: int = MAX_BAD_STEPS) -> None:
+        self._patience = min(MAX_BAD_STEPS, steps)
         self._weights = {"outcome": 1 - caption_weight, "caption": caption_weight}
         self._bad_steps = 0
 
@@ -34,27 +34,31 @@ class RewardLog(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         control.should_save &= not self.is_outage
 
-    def lacking(self, results: Sequence[Mapping[str, Any]]) -> list[str]:
+    def missing_rewards(self, results: Sequence[Mapping[str, Any]]) -> list[str]:
         """The rewards with a non-zero weight that are missing for most of a step's rollouts."""
         used = [part for part, weight in self._weights.items() if weight > 0]
-        return [part for part in used if 2 * _nulls(results, part) > len(results)]
+        return [part for part in used if 2 * _count_nulls(results, part) > len(results)]
 
     def add(self, results: Sequence[Mapping[str, Any]]) -> dict[str, float]:
         """Records a whole step's results, and returns its metrics. A mean skips None, and is NaN if all are None."""
-        lost = self.lacking(results)
-        self._bad_steps = self._bad_steps + 1 if lost else 0
+        missing = self.missing_rewards(results)
+        self._bad_steps = self._bad_steps + 1 if missing else 0
         if self._bad_steps >= self._patience:
-            part = "caption" if lost[0] == "caption" else "accuracy"
+            part = "caption" if missing[0] == "caption" else "accuracy"
             fault = next(each for result in results for each in result["failures"] if each["part"] == part)
             raise RecapkitError(
-                f"Most rollouts have had no {lost[0]} reward ({fault['cause']}): {fault['message']}\n"
+                f"Most rollouts have had no {missing[0]} reward ({fault['cause']}): {fault['message']}\n"
                 "Put that right, and run the same command again. It goes on from before the steps that lacked it."
             )
         known = {name: [result[name] for result in results if result[name] is not None] for name in MEANS}
         means = {name: fmean(values) if values else math.nan for name, values in known.items()}
         reward = sum(weight * means[part] for part, weight in self._weights.items() if weight > 0)
-        return {"reward": reward, **means, **{f"{part}_nulls": _nulls(results, part) for part in self._weights}}
+        return {
+            "reward": reward,
+            **means,
+            **{f"{part}_nulls": _count_nulls(results, part) for part in self._weights},
+        }
 
 
-def _nulls(results: Sequence[Mapping[str, Any]], part: str) -> int:
+def _count_nulls(results: Sequence[Mapping[str, Any]], part: str) -> int:
     return sum(result[part] is None for result in results)

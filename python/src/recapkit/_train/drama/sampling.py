@@ -13,11 +13,11 @@ from recapkit._train.drama.batch import model_inputs
 from recapkit._train.drama.prompts import Prompt
 
 
-def rollout_seed(seed: int, step: int, place: int) -> int:
-    return int.from_bytes(hashlib.sha256(f"{seed} {step} {place}".encode()).digest()[:7], "big")
+def rollout_seed(seed: int, step: int, index: int) -> int:
+    return int.from_bytes(hashlib.sha256(f"{seed} {step} {index}".encode()).digest()[:7], "big")
 
 
-class SeededChoice(LogitsProcessor):
+class SeededSampler(LogitsProcessor):
     """Samples each row's token with that row's own generator, then masks all other tokens so `generate` picks it."""
 
     def __init__(self, seeds: Sequence[int], temperature: float, device: torch.device) -> None:
@@ -25,8 +25,8 @@ class SeededChoice(LogitsProcessor):
         self._temperature = temperature
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        chances = torch.softmax(scores.float() / self._temperature, dim=-1)
-        chosen = [torch.multinomial(row, 1, generator=own) for row, own in zip(chances, self._generators)]
+        probs = torch.softmax(scores.float() / self._temperature, dim=-1)
+        chosen = [torch.multinomial(row, 1, generator=generator) for row, generator in zip(probs, self._generators)]
         return torch.full_like(scores, -torch.inf).scatter_(1, torch.stack(chosen), 0.0)
 
 
@@ -34,11 +34,11 @@ def sample_replies(
     model: Any, prompt: Prompt, seeds: Sequence[int], config: Any, device: torch.device
 ) -> list[list[int]]:
     """Returns one reply per seed, including its end token. The vision encoder runs once for all of them."""
-    written = model.generate(
+    output = model.generate(
         **model_inputs([prompt], [[]], config.pad_token_id, device),
         generation_config=config,
-        logits_processor=LogitsProcessorList([SeededChoice(seeds, config.temperature, device)]),
+        logits_processor=LogitsProcessorList([SeededSampler(seeds, config.temperature, device)]),
     )
-    replies: list[list[int]] = written[:, len(prompt) :].tolist()
+    replies: list[list[int]] = output[:, len(prompt) :].tolist()
     ends = [next((at + 1 for at, token in enumerate(ids) if token in config.eos_token_id), None) for ids in replies]
     return [ids[:end] for ids, end in zip(replies, ends)]

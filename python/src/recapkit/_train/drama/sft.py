@@ -9,7 +9,7 @@ import torch
 from transformers import Trainer
 
 from recapkit._train.drama.batch import reply_log_probs
-from recapkit._train.drama.prompts import Prompter
+from recapkit._train.drama.prompts import PromptEncoder
 
 Rows = list[dict[str, Any]]
 
@@ -22,24 +22,24 @@ class ReplyTrainer(Trainer):
 
     loss_is_scaled_for_ga = True
 
-    def __init__(self, prompter: Prompter, **settings: Any) -> None:
-        self._prompter = prompter
-        super().__init__(data_collator=_unpacked, processing_class=prompter.processor, **settings)
+    def __init__(self, encoder: PromptEncoder, **settings: Any) -> None:
+        self._encoder = encoder
+        super().__init__(data_collator=_parse_rows, processing_class=encoder.processor, **settings)
 
     def _get_num_items_in_batch(self, batch_samples: list[Rows], device: torch.device) -> Any:
-        own = sum(len(self._prompter.reply(row)) for rows in batch_samples for row in rows)
-        return self.accelerator.reduce(torch.tensor(own, device=device), "sum")
+        local_tokens = sum(len(self._encoder.reply(row)) for rows in batch_samples for row in rows)
+        return self.accelerator.reduce(torch.tensor(local_tokens, device=device), "sum")
 
     def floating_point_ops(self, inputs: Rows) -> int:
         return 0
 
     def compute_loss(self, model: Any, inputs: Rows, *_: Any, num_items_in_batch: torch.Tensor) -> torch.Tensor:
-        prompter = self._prompter
-        prompts, replies = [prompter.prompt(row) for row in inputs], [prompter.reply(row) for row in inputs]
-        log_probs = reply_log_probs(model, prompts, replies, pad_id=prompter.pad_id, device=self.accelerator.device)
+        encoder = self._encoder
+        prompts, replies = [encoder.prompt(row) for row in inputs], [encoder.reply(row) for row in inputs]
+        log_probs = reply_log_probs(model, prompts, replies, pad_id=encoder.pad_id, device=self.accelerator.device)
         # Gradients are averaged over processes, so this scales the loss to give their sum.
         return -torch.cat(log_probs).sum() / num_items_in_batch * int(self.accelerator.num_processes)
 
 
-def _unpacked(stored: list[dict[str, str]]) -> Rows:
+def _parse_rows(stored: list[dict[str, str]]) -> Rows:
     return [json.loads(each["row"]) for each in stored]

@@ -10,40 +10,43 @@ from trl import GRPOConfig
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 from recapkit._train.drama import grpo
-from recapkit._train.drama.model import for_training, open_model, open_prompter
+from recapkit._train.drama.model import freeze_and_adapt, load_model, load_prompt_encoder
 from recapkit._train.drama.prepare import rows_file
-from recapkit._train.drama.prompts import Prompter
+from recapkit._train.drama.prompts import PromptEncoder
 from recapkit._train.drama.sft import ReplyTrainer
 from recapkit._train.job import Job, Stage
-from recapkit._train.run import arguments, in_order, run_trainer
+from recapkit._train.run import run_trainer, shuffled_epochs, trainer_arguments
 
 
 def train(job: Job, stage: Stage) -> None:
-    prompter = open_prompter(stage.base, job)
-    run_trainer(build_trainer(job, stage, prompter), job, stage, lambda: open_model(stage.base, job, prompter))
+    encoder = load_prompt_encoder(stage.base, job)
+    run_trainer(build_trainer(job, stage, encoder), job, stage, lambda: load_model(stage.base, job, encoder))
 
 
-def build_trainer(job: Job, stage: Stage, prompter: Prompter) -> Any:
+def build_trainer(job: Job, stage: Stage, encoder: PromptEncoder) -> Any:
     args = _arguments(job, stage)
     set_seed(job.seed)
-    model = for_training(open_model(stage.base, job, prompter), job)
-    rows = in_order(Dataset.from_file(rows_file(job, stage.name)), job, stage)
+    model = freeze_and_adapt(load_model(stage.base, job, encoder), job)
+    rows = shuffled_epochs(Dataset.from_file(rows_file(job, stage.name)), job, stage)
     shared = {"model": model, "args": args, "train_dataset": rows}
     if stage.name == "sft":
-        return ReplyTrainer(prompter, **shared)
-    own = {name: job.options[name] for name in ("caption_weight", "rollout_batch")}
-    return grpo.CaptionGrpoTrainer(prompter, RewardClient().score, **own, **shared)
+        return ReplyTrainer(encoder, **shared)
+    selected = {name: job.options[name] for name in ("caption_weight", "rollout_batch")}
+    return grpo.CaptionGrpoTrainer(encoder, RewardClient().score, **selected, **shared)
 
 
 def _arguments(job: Job, stage: Stage) -> Any:
-    heeded = {*(field.name for field in fields(TrainingArguments)), *(grpo.ADJUSTABLE * ("rl" in job.stage_names))}
-    if unheeded := sorted(set(job.trainer_args) - heeded):
+    supported = {
+        *(field.name for field in fields(TrainingArguments)),
+        *(grpo.SUPPORTED_ARGS * ("rl" in job.stage_names)),
+    }
+    if ignored := sorted(set(job.trainer_args) - supported):
         raise RecapkitError(
-            f"--trainer-args: {', '.join(unheeded)} would have no effect. "
-            f"Use those of TrainingArguments, or for RL {', '.join(grpo.ADJUSTABLE)}."
+            f"--trainer-args: {', '.join(ignored)} would have no effect. "
+            f"Use those of TrainingArguments, or for RL {', '.join(grpo.SUPPORTED_ARGS)}."
         )
     if stage.name == "sft":
-        own = {name: value for name, value in job.trainer_args.items() if name not in grpo.ADJUSTABLE}
-        return arguments(TrainingArguments, replace(job, trainer_args=own), stage)
+        selected = {name: value for name, value in job.trainer_args.items() if name not in grpo.SUPPORTED_ARGS}
+        return trainer_arguments(TrainingArguments, replace(job, trainer_args=selected), stage)
     lengths = {"num_generations": stage.rollouts, "max_completion_length": job.options["max_reply_tokens"]}
-    return arguments(GRPOConfig, job, stage, **grpo.SETTINGS, **lengths, shuffle_dataset=False)
+    return trainer_arguments(GRPOConfig, job, stage, **grpo.SETTINGS, **lengths, shuffle_dataset=False)

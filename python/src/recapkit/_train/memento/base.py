@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from transformers import AddedToken, AutoModelForCausalLM, AutoTokenizer
 
+from recapkit._train.hardware import weight_dtype
 from recapkit._train.job import Job
-from recapkit._train.machine import weight_dtype
 from recapkit._train.memento.chat import PLAIN_TEMPLATE, turn_ending
-from recapkit._train.models import pretrained
+from recapkit._train.models import load_pretrained
 from recapkit.memento._eviction import NO_EVICTION, Eviction
-from recapkit.memento._trained import DELIMITERS, FORMAT_VERSION, eviction_of, stops_of
+from recapkit.memento._model_info import DELIMITERS, FORMAT_VERSION, saved_eviction, stop_token_ids
 
 # Each delimiter's embedding starts as the mean of these words' embeddings, plus noise, as in the Memento paper.
 RELATED_WORDS = [
@@ -25,14 +25,14 @@ RELATED_WORDS = [
 NOISE = 0.01
 
 
-def open_tokenizer(base: str, job: Job, *, with_delimiters: bool) -> tuple[Any, list[str]]:
+def load_tokenizer(base: str, job: Job, *, with_delimiters: bool) -> tuple[Any, list[str]]:
     """Returns the tokenizer, and the delimiters that had to be added to it."""
-    tokenizer = pretrained(AutoTokenizer, base)
+    tokenizer = load_pretrained(AutoTokenizer, base)
     tokenizer.chat_template = job.options["chat_template"] or tokenizer.chat_template
-    return tokenizer, ready_tokenizer(tokenizer, with_delimiters=with_delimiters)
+    return tokenizer, prepare_tokenizer(tokenizer, with_delimiters=with_delimiters)
 
 
-def ready_tokenizer(tokenizer: Any, *, with_delimiters: bool) -> list[str]:
+def prepare_tokenizer(tokenizer: Any, *, with_delimiters: bool) -> list[str]:
     tokenizer.chat_template = tokenizer.chat_template or PLAIN_TEMPLATE
     # A base model's EOS token often differs from the token with which its template ends a turn.
     tokenizer.eos_token = tokenizer.convert_ids_to_tokens(turn_ending(tokenizer)[-1])
@@ -43,15 +43,15 @@ def ready_tokenizer(tokenizer: Any, *, with_delimiters: bool) -> list[str]:
     return added
 
 
-def open_model(base: str, job: Job, tokenizer: Any, added: list[str]) -> Any:
-    model = pretrained(AutoModelForCausalLM, base, dtype=weight_dtype(job))
-    ready_model(model, tokenizer, added, eviction_for(job, model.config), job.seed)
+def load_model(base: str, job: Job, tokenizer: Any, added: list[str]) -> Any:
+    model = load_pretrained(AutoModelForCausalLM, base, dtype=weight_dtype(job))
+    prepare_model(model, tokenizer, added, eviction_for(job, model.config), job.seed)
     return model
 
 
-def ready_model(model: Any, tokenizer: Any, added: list[str], settings: Eviction, seed: int) -> None:
+def prepare_model(model: Any, tokenizer: Any, added: list[str], settings: Eviction, seed: int) -> None:
     add_embeddings(model, tokenizer, added, seed)
-    model.generation_config.eos_token_id = sorted(stops_of(model, tokenizer))
+    model.generation_config.eos_token_id = sorted(stop_token_ids(model, tokenizer))
     model.config.eos_token_id = tokenizer.eos_token_id
     # These settings are saved because decoding must match training. `max_block_tokens` applies to one run only.
     recorded = ("keep_last_n_blocks", "mask_delimiters", "keep_last_block_for_answer")
@@ -61,7 +61,7 @@ def ready_model(model: Any, tokenizer: Any, added: list[str], settings: Eviction
 def eviction_for(job: Job, config: Any) -> Eviction:
     if job.stage_names == ["control"]:
         return NO_EVICTION
-    as_trained = eviction_of(config)
+    as_trained = saved_eviction(config)
     # A control model records -1 (no eviction), which must not carry over when it is trained further.
     kept = replace(as_trained, keep_last_n_blocks=max(0, as_trained.keep_last_n_blocks))
     return replace(kept, **job.options["eviction"])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from recapkit._errors import RecapkitError
-from recapkit.memento._trained import DELIMITERS
+from recapkit.memento._model_info import DELIMITERS
 
 PLAIN_TEMPLATE = (
     "{{ bos_token or '' }}{% for turn in messages %}{{ turn.role | capitalize }}:\n{{ turn.content }}"
@@ -50,7 +50,7 @@ def control_tokens(tokenizer: Any) -> dict[int, str]:
     return {token: added.content for token, added in tokenizer.added_tokens_decoder.items() if added.special}
 
 
-def control_token_in(tokenizer: Any) -> Callable[[str], str | None]:
+def control_token_finder(tokenizer: Any) -> Callable[[str], str | None]:
     """Returns a function that finds a special token in a text, other than the delimiters and the thinking tags."""
     ours = {*DELIMITERS, "<think>", "</think>"}
     controls = [name for name in control_tokens(tokenizer).values() if name not in ours]

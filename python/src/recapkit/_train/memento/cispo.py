@@ -14,9 +14,9 @@ from trl.models import unwrap_model_for_generation
 
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
-from recapkit._train.checkpoints import save_finished_steps, scored_by_all
-from recapkit._train.memento.batches import NO_LOSS, Collator
+from recapkit._train.checkpoints import save_finished_steps, score_on_all_processes
 from recapkit._train.memento.chat import OPEN_THINKING
+from recapkit._train.memento.collator import IGNORE_INDEX, Collator
 from recapkit.memento._decode import Rollout, Sampling, decode
 from recapkit.memento._eviction import EvictionRule
 
@@ -25,7 +25,7 @@ SETTINGS = {"loss_type": "cispo", "epsilon_high": 1.2, "beta": 0.001, "temperatu
 
 
 @dataclass(frozen=True)
-class Rollouts:
+class RolloutSettings:
     collator: Collator
     stops: set[int]
     max_tokens: int
@@ -35,21 +35,21 @@ class Rollouts:
 class CispoTrainer(GRPOTrainer):
     """A row's `prompt` is its token ids as JSON: TRL needs text, and a round trip through text may change the ids."""
 
-    def __init__(self, rollouts: Rollouts, **settings: Any) -> None:
+    def __init__(self, rollouts: RolloutSettings, **settings: Any) -> None:
         self._rollouts = rollouts
         self._client = RewardClient()
-        super().__init__(rollout_func=self._roll_out, reward_funcs=self.correct, **settings)
+        super().__init__(rollout_func=self._sample_rollouts, reward_funcs=self.correct, **settings)
         if self.is_fsdp_enabled:
             raise RecapkitError("Rollouts end at different times, which stalls FSDP. Use DeepSpeed or --lora for RL.")
 
-    def _roll_out(self, prompts: list[str], _: Any) -> dict[str, Any]:
+    def _sample_rollouts(self, prompts: list[str], _: Any) -> dict[str, Any]:
         settings, collator = self._rollouts, self._rollouts.collator
         first = self.accelerator.process_index * len(prompts)
         rollouts = []
-        for place, ids in enumerate(map(json.loads, prompts), first):
+        for index, ids in enumerate(map(json.loads, prompts), first):
             rule = EvictionRule(collator.delimiters, collator.eviction, len(ids))
             # Seeded by position in the step, so that neither a restart nor the number of processes changes it.
-            random = Random(f"{self.args.seed} {self.state.global_step} {place}")
+            random = Random(f"{self.args.seed} {self.state.global_step} {index}")
             rollouts.append(Rollout(ids, settings.max_tokens - len(ids), rule, random))
         checkpointing = self.args.activation_checkpointing_kwargs
         with unwrap_model_for_generation(
@@ -78,7 +78,7 @@ class CispoTrainer(GRPOTrainer):
             }
             for prompt, ids, problem in zip(prompts, completion_ids, reference)
         ]
-        results = scored_by_all(lambda: self._client.score(rollouts), lambda: save_finished_steps(self))
+        results = score_on_all_processes(lambda: self._client.score(rollouts), lambda: save_finished_steps(self))
         self._log_metric("well_formed", sum(result["well_formed"] for result in results) / len(results))
         return [result["reward"] for result in results]
 
@@ -104,7 +104,7 @@ class CispoTrainer(GRPOTrainer):
             batch = self._rollouts.collator(rows[first : first + size], input_ids.device)
             with self.accelerator.autocast():
                 output = model(**batch, fused_lm_head=True)
-            is_scored = batch["labels"][:, 1:] != NO_LOSS
+            is_scored = batch["labels"][:, 1:] != IGNORE_INDEX
             logprobs.append(output.log_probs[is_scored])
             if output.entropy is not None:
                 entropies.append(output.entropy[is_scored])

@@ -6,14 +6,14 @@ from peft import LoraConfig, get_peft_model
 
 from recapkit._train.job import Job
 from recapkit._train.memento.base import embedding_layers
-from recapkit.memento._trained import ABSENT, delimiters_of
+from recapkit.memento._model_info import NO_DELIMITERS, delimiter_ids
 
 
 def with_adapters(model: Any, job: Job, tokenizer: Any) -> Any:
     """Adds LoRA to every linear layer. The delimiters' embeddings are new, so they are trained in full."""
     if not job.lora_rank:
         return model
-    delimiters = delimiters_of(tokenizer, required=False)
+    delimiters = delimiter_ids(tokenizer, required=False)
     inputs, outputs = embedding_layers(model)
     layers = [inputs] if inputs.weight is outputs.weight else [inputs, outputs]
     rows = {name: list(delimiters) for name, module in model.named_modules() if module in layers}
@@ -23,7 +23,7 @@ def with_adapters(model: Any, job: Job, tokenizer: Any) -> Any:
         lora_alpha=2 * job.lora_rank,
         target_modules="all-linear",
         # Not in RL: its reference is this model with adapters off, and TRL would still use the trained embeddings.
-        trainable_token_indices=None if delimiters == ABSENT or job.stage_names == ["rl"] else rows,
+        trainable_token_indices=None if delimiters == NO_DELIMITERS or job.stage_names == ["rl"] else rows,
     )
     adapted = get_peft_model(model, config)
     # TRL reads the output head's bias, which PEFT's wrapper does not expose.

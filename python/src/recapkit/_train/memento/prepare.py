@@ -12,15 +12,15 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from recapkit._errors import RecapkitError
-from recapkit._train.events import measured, notice
+from recapkit._train.events import notice, report_row
 from recapkit._train.job import Job
-from recapkit._train.memento.base import open_tokenizer
-from recapkit._train.memento.chat import PLAIN_TEMPLATE, continuation, control_token_in, prompt_for, turn_ending
+from recapkit._train.memento.base import load_tokenizer
+from recapkit._train.memento.chat import PLAIN_TEMPLATE, continuation, control_token_finder, prompt_for, turn_ending
 from recapkit._train.memento.lora import with_adapters
-from recapkit._train.models import pretrained, report_model
+from recapkit._train.models import load_pretrained, report_model
 from recapkit.memento._attention import require_plain_attention
-from recapkit.memento._decode import require_fixed_rotation
-from recapkit.memento._trained import delimiters_of, positions_of
+from recapkit.memento._decode import require_static_rope
+from recapkit.memento._model_info import context_length, delimiter_ids
 
 PAPER_MAX_TOKENS = 32_768
 ROWS_FILE = "rows.arrow"
@@ -31,17 +31,17 @@ CHUNK_ROWS = 256
 
 
 def max_tokens_for(job: Job, config: Any) -> int:
-    return int(job.options["max_tokens"] or min(PAPER_MAX_TOKENS, positions_of(config)))
+    return int(job.options["max_tokens"] or min(PAPER_MAX_TOKENS, context_length(config)))
 
 
 def prepare(job: Job) -> None:
-    config = pretrained(AutoConfig, job.base)
+    config = load_pretrained(AutoConfig, job.base)
     require_plain_attention(config)
     if job.stage_names == ["rl"]:
-        require_fixed_rotation(config)
+        require_static_rope(config)
     max_tokens = max_tokens_for(job, config)
-    if max_tokens > positions_of(config):
-        notice(f"Warning: the model was trained for {positions_of(config):,} tokens, and --max-tokens is higher.")
+    if max_tokens > context_length(config):
+        notice(f"Warning: the model was trained for {context_length(config):,} tokens, and --max-tokens is higher.")
     encoder = RowEncoder(job, max_tokens)
     if encoder.tokenizer.chat_template == PLAIN_TEMPLATE:
         notice("The model has no chat template of its own, so it gets a plain one.")
@@ -69,11 +69,13 @@ class RowEncoder:
         self._max_tokens = max_tokens
         self._is_rl, self._is_control = self._stages == ["rl"], self._stages == ["control"]
         # A control run's lengths are measured with the mementos in, so that it drops the same rows as a memento run.
-        self._measurer, _ = open_tokenizer(job.base, job, with_delimiters=not self._is_rl)
-        delimiters_of(self._measurer)
-        self.tokenizer = open_tokenizer(job.base, job, with_delimiters=False)[0] if self._is_control else self._measurer
+        self._memento_tokenizer, _ = load_tokenizer(job.base, job, with_delimiters=not self._is_rl)
+        delimiter_ids(self._memento_tokenizer)
+        self.tokenizer = (
+            load_tokenizer(job.base, job, with_delimiters=False)[0] if self._is_control else self._memento_tokenizer
+        )
         self._ending = turn_ending(self.tokenizer)
-        self._control_in = control_token_in(self.tokenizer)
+        self._find_control_token = control_token_finder(self.tokenizer)
 
     def encode(self, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         prompts = [prompt_for(row["problem"], self.tokenizer) for row in rows]
@@ -82,17 +84,19 @@ class RowEncoder:
             texts = [continuation(prompt, row[field]) for prompt, row in zip(prompts, rows)]
             return [ids + self._ending for ids in _ids(tokenizer, texts)]
 
-        mementos: list[list[int]] = [[] for _ in rows] if self._is_rl else responses(self._measurer, "response")
+        mementos: list[list[int]] = (
+            [[] for _ in rows] if self._is_rl else responses(self._memento_tokenizer, "response")
+        )
         trained = responses(self.tokenizer, "plain") if self._is_control else mementos
         for row, prompt, memento, response in zip(rows, _ids(self.tokenizer, prompts), mementos, trained):
             fault = self._control_token(row) or self._too_long(len(prompt), len(memento))
             length = self._max_tokens if self._is_rl else len(prompt) + len(response)
-            measured(row, {} if fault else dict.fromkeys(self._stages, length), fault)
+            report_row(row, {} if fault else dict.fromkeys(self._stages, length), fault)
             if not fault:
                 yield {"prompt_ids": prompt, "response_ids": response, "reference": row.get("reference")}
 
     def _control_token(self, row: dict[str, Any]) -> tuple[str, str] | None:
-        found = self._control_in(row["problem"] + row.get("response", ""))
+        found = self._find_control_token(row["problem"] + row.get("response", ""))
         message = f"It holds {found}, which the model would take for its own control token. Remove that from the text."
         return ("control_token", message) if found else None
 

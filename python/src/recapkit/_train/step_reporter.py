@@ -8,10 +8,10 @@ from transformers import TrainerCallback
 
 from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
-from recapkit._train.machine import memory_in_use
+from recapkit._train.hardware import memory_in_use
 
 
-class Watcher(TrainerCallback):
+class StepReporter(TrainerCallback):
     """Reports each step's metrics to the CLI, and stops a run that has diverged."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from recapkit.memento._attention import model_inputs
 from recapkit.memento._block_mask import BlockMask
 from recapkit.memento._eviction import NO_EVICTION, Delimiters, Eviction, hidden_spans
 
-NO_LOSS = -100
+IGNORE_INDEX = -100
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Collator:
             (len(tokens), hidden_spans(tokens, len(row["prompt_ids"]), self.delimiters, self._eviction_of(row)))
             for row, tokens in zip(rows, sequences)
         ]
-        labels = [label for row in rows for label in [NO_LOSS] * len(row["prompt_ids"]) + row["response_ids"]]
+        labels = [label for row in rows for label in [IGNORE_INDEX] * len(row["prompt_ids"]) + row["response_ids"]]
         return {**model_inputs(sequences, BlockMask(spans), device), "labels": torch.tensor([labels], device=device)}
 
     def _eviction_of(self, row: Mapping[str, Any]) -> Eviction:
