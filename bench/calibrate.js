@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { calibrate, DEFAULT_EMBEDDER } from "../dist/drama/graph/align/calibration.js";
-import { readStory } from "../dist/drama/graph/align/robust/prepare-graph.js";
+import { prepareGraph } from "../dist/drama/graph/align/robust/prepare-graph.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { VectorCache } from "../dist/models/embeddings/vector-cache.js";
 import { graphOf, stories, tell } from "../test/support/stories.js";
@@ -13,10 +13,10 @@ const PROBE_STORIES = 42;
 
 function actionProbes(story) {
   const [reference, reworded, other] = ["reference", "reworded", "other"].map((wording) => {
-    const { events, texts } = readStory(graphOf(tell(story, wording, { named: true })));
+    const { events, texts } = prepareGraph(graphOf(tell(story, wording, { named: true })));
     return events
       .toSorted((a, b) => a.position - b.position)
-      .map(({ bareAt, sentenceAt }) => texts[bareAt ?? sentenceAt]);
+      .map(({ actionAt, sentenceAt }) => texts[actionAt ?? sentenceAt]);
   });
   return reference.map((text, at) => [text, reworded[at], other[at]]);
 }

@@ -31,13 +31,13 @@ const STEPS = {
 };
 
 function asLines(caption) {
-  const { characters, props, scenes, beats } = outlineCaption(caption);
+  const { characters, props, scenes, events } = outlineCaption(caption);
   const named = [...characters, ...props, ...scenes].map(({ id, name }) => `${id} ${name}`);
-  const events = beats.map(
+  const lines = events.map(
     (beat) =>
-      `E ${[beat.doers.join(" "), beat.action, beat.recipients.join(" "), beat.scenes.join(" "), beat.sentence].join(" | ")}`,
+      `E ${[beat.agents.join(" "), beat.action, beat.targets.join(" "), beat.scenes.join(" "), beat.sentence].join(" | ")}`,
   );
-  return [...named, ...events].join("\n") || "NONE";
+  return [...named, ...lines].join("\n") || "NONE";
 }
 
 async function serveModels() {

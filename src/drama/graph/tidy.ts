@@ -1,6 +1,6 @@
 import { memoized } from "../../support/memo.js";
 import { wordKey } from "./field-names.js";
-import { plain } from "./language/words.js";
+import { normalizeText } from "./language/words.js";
 import type { Kind, SceneGraph, SceneNode } from "./schema.js";
 
 export interface NormalizedNode {
@@ -47,7 +47,7 @@ const RELATIONS = synonyms({
 
 /** Reads a node's type. It also accepts `Main Character`, `Event 2`, `SceneNode`, `Prop (ring)` and `Character/Person`. */
 const parseKind = memoized((type: string): Kind => {
-  const head = plain(type)
+  const head = normalizeText(type)
     .replace(/^\P{L}+/u, "")
     .split(/[^\p{L}\s_-]/u, 1)[0];
   const lastWord =
@@ -63,7 +63,7 @@ const parseRelation = memoized(
   (written: string): string =>
     RELATIONS.get(wordKey(written).replace(/^is/, "")) ??
     (
-      plain(written)
+      normalizeText(written)
         .toUpperCase()
         .match(/[\p{L}\p{N}\p{M}]+/gu) ?? []
     ).join("_"),
@@ -110,7 +110,7 @@ function textOf(value: unknown): string {
 }
 
 export function tidyNode(node: SceneNode): NormalizedNode {
-  const [name, sentence] = [plain(textOf(node.name)), plain(textOf(node.semantic_context))];
+  const [name, sentence] = [normalizeText(textOf(node.name)), normalizeText(textOf(node.semantic_context))];
   const named = parseKind(textOf(node.type));
   const kind = named === "other" && sentence !== "" ? "event" : named;
   const hasSentence = kind === "event" && sentence !== "";

@@ -3,8 +3,7 @@ import type { Task } from "../annotations/task.js";
 import { captionOf } from "../graph/extract/extract-graph.js";
 import { promptText } from "./escape-tags.js";
 
-/** How the SAGA paper samples a clip's frames, in training and in evaluation. */
-export const SAMPLING = { fps: 2, maxFrames: 192, minPixels: 50_176, maxPixels: 100_352 } as const;
+export { SAMPLING } from "./limits.js";
 
 /** The instructions that ask for a caption, thinking and an answer. `file` replaces the shipped prompt. */
 export function systemPrompt(file?: string): string {

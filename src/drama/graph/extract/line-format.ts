@@ -23,7 +23,7 @@ export function parseLines(reply: string): Outline {
       .replace(/^\s*(?:[-*•|]|\d+[.)])\s+/, "")
       .trim(),
   );
-  const outline: Outline = { characters: [], props: [], scenes: [], holders: [], beats: [] };
+  const outline: Outline = { characters: [], props: [], scenes: [], holders: [], events: [] };
   const idByText = new Map<string, string>();
   const names = new Map<string, string>();
   const holders: [string, string][] = [];
@@ -66,10 +66,10 @@ export function parseLines(reply: string): Outline {
     const rest = EVENT.exec(line)?.groups?.rest;
     if (rest === undefined && /\|.*\|/.test(line)) throw badLine(line, "an event's line starts with E");
     if (rest !== undefined && (rest.includes("|") || /^\s*[CP]\d/i.test(rest)))
-      outline.beats.push(parseEvent(rest, line, resolveIds));
+      outline.events.push(parseEvent(rest, line, resolveIds));
   }
   const saysNone = lines.findLast(Boolean)?.replace(/\.$/, "").toUpperCase() === NO_EVENTS;
-  if (outline.beats.length === 0 && !saysNone)
+  if (outline.events.length === 0 && !saysNone)
     throw new RowError("bad_reply", `it has no E line, and does not say ${NO_EVENTS}.`);
   return outline;
 }
@@ -83,16 +83,16 @@ function parseEvent(rest: string, line: string, resolveIds: (cell: string, line:
   if (cells[0] === "" && (cells.length > 5 || /^[CP]\d+\b/i.test(cells[1] ?? ""))) cells.shift();
   if (cells.length < 3 || cells.length > 5)
     throw badLine(line, "it needs doers | verb phrase | recipients | scene | sentence");
-  const [doers, action, ...others] = cells;
+  const [agents, action, ...others] = cells;
   const sentence = others.pop() as string;
   if (/^(?:[CPS]\d+\W*)*$/i.test(sentence)) throw badLine(line, "it does not end with a sentence");
   // An id's letter says whether it is a target or a scene, so a missing bar does no harm.
   const ids = others.flatMap((cell) => resolveIds(cell, line));
   const isScene = (id: string): boolean => id.startsWith("s");
   return {
-    doers: resolveIds(doers, line),
+    agents: resolveIds(agents, line),
     action,
-    recipients: ids.filter((id) => !isScene(id)),
+    targets: ids.filter((id) => !isScene(id)),
     scenes: ids.filter(isScene),
     sentence,
   };

@@ -7,9 +7,9 @@ export interface OutlineEntity {
 
 /** One event. `agents` do it, `targets` undergo it, and `scenes` locate it; all three hold ids. */
 export interface OutlineEvent {
-  doers: string[];
+  agents: string[];
   action: string;
-  recipients: string[];
+  targets: string[];
   scenes: string[];
   sentence: string;
 }
@@ -20,19 +20,19 @@ export interface Outline {
   props: OutlineEntity[];
   scenes: OutlineEntity[];
   holders: [character: string, prop: string][];
-  beats: OutlineEvent[];
+  events: OutlineEvent[];
 }
 
-export function outlineToGraph({ characters, props, scenes, holders, beats }: Outline): Required<SceneGraph> {
+export function outlineToGraph({ characters, props, scenes, holders, events }: Outline): Required<SceneGraph> {
   const typed = (list: OutlineEntity[], type: string): SceneNode[] => list.map(({ id, name }) => ({ id, type, name }));
   const nodes = [...typed(characters, "Character"), ...typed(props, "Prop"), ...typed(scenes, "Scene")];
   const edges: SceneEdge[] = holders.map(([source, target]) => ({ source, relation: "HAS_PROP", target }));
-  for (const [index, beat] of beats.entries()) {
+  for (const [index, event] of events.entries()) {
     const id = `e${index + 1}`;
-    nodes.push({ id, type: "Event", name: beat.action, semantic_context: beat.sentence });
-    for (const source of new Set(beat.doers)) edges.push({ source, relation: "AGENT_OF", target: id });
-    for (const target of new Set(beat.recipients)) edges.push({ source: id, relation: "TARGET_OF", target });
-    for (const target of new Set(beat.scenes)) edges.push({ source: id, relation: "LOCATED_IN", target });
+    nodes.push({ id, type: "Event", name: event.action, semantic_context: event.sentence });
+    for (const source of new Set(event.agents)) edges.push({ source, relation: "AGENT_OF", target: id });
+    for (const target of new Set(event.targets)) edges.push({ source: id, relation: "TARGET_OF", target });
+    for (const target of new Set(event.scenes)) edges.push({ source: id, relation: "LOCATED_IN", target });
     if (index > 0) edges.push({ source: `e${index}`, relation: "NEXT_EVENT", target: id });
   }
   return { nodes, edges };

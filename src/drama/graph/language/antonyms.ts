@@ -1,10 +1,10 @@
 import { HAN, stem } from "./words.js";
 
-/** For each pair of opposites, a bit if a text has its first side, and a bit if it has its second. */
-export type Sides = readonly [number, number];
+/** Two bit masks with one bit per antonym pair: the pairs whose first side a text uses, and those whose second it uses. */
+export type AntonymBits = readonly [number, number];
 
-/** At most 32. */
-const OPPOSITES = [
+/** Each side has English words, then one Chinese pattern. There can be at most 32 pairs, one for each bit. */
+const ANTONYM_PAIRS = [
   "open unlock 打开|推开|开门|睁 / close shut lock 关上|关闭|关门|闭上|合上",
   "enter arrive 走进|进入|到达 / exit leave depart 走出|离开|离去",
   "stand rise 站起|起身 / sit kneel 坐下|跪下",
@@ -40,30 +40,30 @@ const OPPOSITES = [
 );
 
 const SIDES_OF_STEM = new Map<string, [side: number, bit: number][]>();
-for (const [bit, pair] of OPPOSITES.entries())
+for (const [bit, pair] of ANTONYM_PAIRS.entries())
   for (const [side, { stems }] of pair.entries())
     for (const word of stems) SIDES_OF_STEM.set(word, [...(SIDES_OF_STEM.get(word) ?? []), [side, bit]]);
 
 const MOVEMENT = /\b(?:walk|run|go|get|step|come|rush|climb)(?:e?s)? (into|inside|out|outside)\b/;
-const WAYS: Record<string, string> = { into: "enter", inside: "enter", out: "exit", outside: "exit" };
+const VERB_FOR_DIRECTION: Record<string, string> = { into: "enter", inside: "enter", out: "exit", outside: "exit" };
 
-export function sidesOf(text: string, stems: Iterable<string>): Sides {
+export function findAntonyms(text: string, stems: Iterable<string>): AntonymBits {
   const sides: [number, number] = [0, 0];
-  const way = MOVEMENT.exec(text)?.[1];
-  for (const word of way ? [...stems, stem(WAYS[way])] : stems)
+  const direction = MOVEMENT.exec(text)?.[1];
+  for (const word of direction ? [...stems, stem(VERB_FOR_DIRECTION[direction])] : stems)
     for (const [side, bit] of SIDES_OF_STEM.get(word) ?? []) sides[side] |= 1 << bit;
   if (HAN.test(text)) {
-    for (const [bit, pair] of OPPOSITES.entries())
+    for (const [bit, pair] of ANTONYM_PAIRS.entries())
       for (const side of [0, 1]) if (pair[side].chinese.test(text)) sides[side] |= 1 << bit;
   }
   return sides;
 }
 
-export function areOpposite(a: Sides, b: Sides): boolean {
+export function areOpposite(a: AntonymBits, b: AntonymBits): boolean {
   return ((a[0] & ~a[1] & b[1] & ~b[0]) | (a[1] & ~a[0] & b[0] & ~b[1])) !== 0;
 }
 
-/** Whether both have a word from one side of a pair, as "fires" and "dismisses" are. */
-export function takeOneSide(a: Sides, b: Sides): boolean {
+/** Whether both texts use the same side of some pair, as "fires" and "dismisses" do. */
+export function shareSide(a: AntonymBits, b: AntonymBits): boolean {
   return ((a[0] & b[0]) | (a[1] & b[1])) !== 0;
 }

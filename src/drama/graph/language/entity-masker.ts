@@ -1,6 +1,6 @@
 import { memoized } from "../../../support/memo.js";
 import type { Label } from "./labels.js";
-import { isCastNoun } from "./people.js";
+import { isCharacterNoun } from "./people.js";
 import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize, wordSet } from "./words.js";
 
 const PRONOUNS = wordSet("he she him");
@@ -11,26 +11,27 @@ const DETERMINERS = new Set([...ARTICLES, "his", "their", "its", "some"]);
 interface Mention {
   stems: string[];
   isName: boolean;
-  /** The node's place, or -1 where these words fit several. */
+  /** The entity's index, or -1 if these words fit several entities. */
   node: number;
 }
 
-/** The ways in which sentences may speak of some nodes. */
-class Mentions {
-  /** By first stem, longest first. */
+/** An index of the phrases that may refer to some entities. */
+class MentionIndex {
+  /** Keyed by the first stem, with the longest phrase first. */
   private readonly known = new Map<string, Mention[]>();
 
   add(text: string, node: number, isName = false): void {
+    // "Will" is a name but "will" is not, and "guarding" does not mean the guard.
     if (text === "") return;
     const stems = mentionStems(text);
     const list = this.known.get(stems[0]) ?? [];
-    const twin = list.find(
+    const duplicate = list.find(
       (other) =>
         other.isName === isName &&
         other.stems.length === stems.length &&
         other.stems.every((word, at) => word === stems[at]),
     );
-    if (twin) twin.node = twin.node === node ? node : -1;
+    if (duplicate) duplicate.node = duplicate.node === node ? node : -1;
     else list.push({ stems, isName, node });
     this.known.set(
       stems[0],
@@ -67,73 +68,79 @@ const mentionStems = memoized((text) =>
 );
 
 /**
- * Takes a graph's own characters and things out of its sentences, leaving the action. Left in, the names that two
- * sentences share make any actions look alike, and a reworded role makes one action look like another.
+ * Replaces a graph's own characters, props and scenes in its sentences with pronouns, so that only the action is embedded.
+ * Otherwise shared names make different actions look similar, and a reworded role makes equal ones differ.
  */
-export class Mask {
-  private readonly cast = new Mentions();
-  private readonly things = new Mentions();
+export class EntityMasker {
+  private readonly characters = new MentionIndex();
+  private readonly objects = new MentionIndex();
 
   constructor(entities: readonly { kind: string; text: string; label: Label }[]) {
     for (const [node, { kind, text, label }] of entities.entries()) {
       if (kind !== "character") {
-        for (const words of new Set([label.description, label.head])) this.things.add(words, node);
+        for (const words of new Set([label.description, label.head])) this.objects.add(words, node);
         continue;
       }
       const name = label.name?.text ?? "";
       const [outer, inner = ""] = text.split(/ ?[([【)\]】]/);
       const nameParts = HAN.test(name) ? [name.length > 2 ? name.slice(1) : "", ...name.split("·")] : name.split(" ");
-      for (const part of new Set([name, ...nameParts])) this.cast.add(part, node, true);
-      for (const role of new Set([text, outer, inner, label.description, isCastNoun(label.head) ? label.head : ""]))
-        if (role !== name) this.cast.add(role, node);
+      for (const part of new Set([name, ...nameParts])) this.characters.add(part, node, true);
+      for (const role of new Set([
+        text,
+        outer,
+        inner,
+        label.description,
+        isCharacterNoun(label.head) ? label.head : "",
+      ]))
+        if (role !== name) this.characters.add(role, node);
     }
   }
 
   /**
-   * `sentence` has every character as "he", and `bare` also has every prop and scene as "it". `cast` says whom each
-   * "he" stands for, by place, or -1 where that is not clear.
+   * In `sentence`, every character is "he". In `bare`, every prop and scene is also "it". `characters` gives the entity
+   * index behind each "he", or -1 if that is unclear.
    */
-  apply(text: string): { sentence: string; bare: string; cast: number[] } {
+  apply(text: string): { sentence: string; bare: string; characters: number[] } {
     const isChinese = HAN.test(text) && !/[a-z]{2} [a-z]{2}/.test(text);
-    const cast: number[] = [];
-    const words = this.withoutCast(tokenize(text), isChinese, cast);
-    const bare = this.withoutThings(words, isChinese);
-    const sentence = joined(words);
-    return { sentence, bare: bare.every((word, at) => word === words[at]) ? sentence : joined(bare), cast };
+    const characters: number[] = [];
+    const words = this.maskCharacters(tokenize(text), isChinese, characters);
+    const bare = this.maskObjects(words, isChinese);
+    const sentence = joinWords(words);
+    return { sentence, bare: bare.every((word, at) => word === words[at]) ? sentence : joinWords(bare), characters };
   }
 
-  private withoutCast(tokens: string[], isChinese: boolean, cast: number[]): string[] {
+  private maskCharacters(tokens: string[], isChinese: boolean, characters: number[]): string[] {
     const words = tokens.map((token) => token.toLowerCase());
     const kept: string[] = [];
     let seen = 0;
     for (let at = 0; at < words.length; ) {
       const isPronoun = PRONOUNS.has(words[at]);
-      const mention = this.cast.at(words, at, tokens[at]);
+      const mention = this.characters.at(words, at, tokens[at]);
       const end = mention?.end ?? at + Number(isPronoun);
       if (end === at) {
         kept.push(words[at] === "her" ? hisOrHim(words[at + 1]) : (MASCULINE.get(words[at]) ?? words[at]));
         at++;
         continue;
       }
-      cast.push(mention?.node ?? -1);
-      if (!isPronoun) dropLeadIn(kept, ARTICLES);
-      const owns = words[end] === "'s";
-      kept.push(isChinese ? "他" : owns ? "his" : seen++ === 0 ? "he" : "him");
-      at = end + Number(owns);
+      characters.push(mention?.node ?? -1);
+      if (!isPronoun) dropDeterminer(kept, ARTICLES);
+      const isPossessive = words[end] === "'s";
+      kept.push(isChinese ? "他" : isPossessive ? "his" : seen++ === 0 ? "he" : "him");
+      at = end + Number(isPossessive);
     }
     return kept;
   }
 
-  private withoutThings(words: string[], isChinese: boolean): string[] {
+  private maskObjects(words: string[], isChinese: boolean): string[] {
     const kept: string[] = [];
     for (let at = 0; at < words.length; ) {
-      const end = this.things.at(words, at)?.end ?? at;
+      const end = this.objects.at(words, at)?.end ?? at;
       // With no determiner, "phones" or "rings" may be the verb.
-      const isThing =
+      const isObject =
         end > at &&
-        (dropLeadIn(kept, DETERMINERS) || isChinese || !["he", "not", "to", "never"].includes(words[at - 1]));
-      kept.push(isThing ? (isChinese ? "东西" : "it") : words[at]);
-      at = isThing ? end : at + 1;
+        (dropDeterminer(kept, DETERMINERS) || isChinese || !["he", "not", "to", "never"].includes(words[at - 1]));
+      kept.push(isObject ? (isChinese ? "东西" : "it") : words[at]);
+      at = isObject ? end : at + 1;
     }
     return kept;
   }
@@ -143,8 +150,8 @@ function hisOrHim(next = "."): string {
   return ENDS_PHRASE.has(next) || LINKING_WORDS.has(next) || ARTICLES.has(next) ? "him" : "his";
 }
 
-/** Takes "the", "a tall" or 一名 off the end, and says whether there was one. */
-function dropLeadIn(kept: string[], determiners: Set<string>): boolean {
+/** Removes a trailing "the", "a tall" or 一名 from `kept`, and returns whether there was one. */
+function dropDeterminer(kept: string[], determiners: Set<string>): boolean {
   const [before, last] = [kept.at(-2) ?? "", kept.at(-1) ?? ""];
   let length = 0;
   if (determiners.has(last)) length = before === "the" ? 2 : 1;
@@ -154,6 +161,6 @@ function dropLeadIn(kept: string[], determiners: Set<string>): boolean {
   return length > 0;
 }
 
-function joined(words: string[]): string {
+function joinWords(words: string[]): string {
   return words.join(" ").replace(/ (?=[.,;:!?。-]|'s\b|\p{Script=Han})|(?<=[\p{Script=Han}-]) /gu, "");
 }

@@ -1,27 +1,27 @@
 import { memoized } from "../../../support/memo.js";
-import { type Sides, sidesOf } from "./antonyms.js";
-import { looksLikePinyin, type Name, readName } from "./names.js";
-import { CHINESE_ROLE, isCastNoun, isDescribingWord, type Traits, traitsOf } from "./people.js";
+import { type AntonymBits, findAntonyms } from "./antonyms.js";
+import { looksLikePinyin, type Name, parseName } from "./names.js";
+import { CHINESE_ROLE, isCharacterNoun, isDescribingWord, type Traits, traitsOf } from "./people.js";
 import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize } from "./words.js";
 
-/** What a node's label says. A prop or a scene has a description alone. */
+/** A node's label, parsed. A prop or a scene has only a description. */
 export interface Label {
-  /** In lower case, without a name, an article, or a number that only tells two nodes apart. May be empty. */
+  /** The label in lower case, without its name, its article, or a number such as that of "Guard 2". May be empty. */
   description: string;
-  /** Of the description's content words. */
+  /** The stems of the description's content words. */
   stems: string[];
-  /** The word that the rest describes: `man` in "tall man in a hat". */
+  /** The head noun: `man` in "tall man in a hat". */
   head: string;
   traits: Traits;
-  sides: Sides;
+  antonyms: AntonymBits;
   name: Name | undefined;
-  /** Words of the description that would be a name if another label said so. */
+  /** Words of the description that may be a name. They count as one only if the other label has that name. */
   possibleName: Name | undefined;
   /** Mara, in "Mara's mother". */
   owner: Label | undefined;
-  /** As in "Mrs. Gu" or "Grandpa Gu", which is said of a member of Gu's family. */
+  /** The name has a title such as "Mrs." or "Grandpa", so its surname may be shared with relatives. */
   hasFamilyTitle: boolean;
-  /** As in "Mara and Theo". */
+  /** The label lists several people, as in "Mara and Theo". */
   isSeveral: boolean;
 }
 
@@ -36,68 +36,59 @@ const SURNAME =
   /^(?:[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦傅方白邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严武戴莫孔向汤温萧霍慕厉楚宁季乔柳凌裴纪盛容洛]|欧阳|司马|上官|南宫|诸葛)/;
 const NUMBERING =
   /^(?:first|second|third|fourth|other|1st|2nd|3rd) | #?(?:\d{1,2}|[a-d])$|^(?:另一?[名个位]|第[一二三四][名个位])|(?<=\p{Script=Han})[甲乙丙丁a-d\d]$/gu;
-const OWNED = [
+const POSSESSIVE_PATTERNS = [
   /^(?<owner>.+?)(?:'s|(?<=s)') (?<rest>.+)$/,
   /^(?<rest>.+?) of (?<owner>\p{Lu}.*)$/u,
   /^(?<owner>.+?)的(?<rest>.+)$/,
   /^(?<owner>\p{Script=Han}{2,3})(?<rest>[父母]亲|爸爸|妈妈|助理|秘书|司机|保镖|妻子|丈夫|儿子|女儿|哥哥|弟弟|姐姐|妹妹)$/u,
 ];
-const JOINER = / (?:and|or) |[&/+、]|, (?=.*,)|(?<=\p{Script=Han}{2})[和与或及](?=\p{Script=Han}{2})/u;
+const LIST_SEPARATOR = / (?:and|or) |[&/+、]|, (?=.*,)|(?<=\p{Script=Han}{2})[和与或及](?=\p{Script=Han}{2})/u;
 
 const lowerWords = (text: string): string[] => tokenize(text.toLowerCase());
 
-export const readThing: (text: string) => Label = memoized((text) => described(text));
+export const parseObjectLabel: (text: string) => Label = memoized((text) => parseDescription(text));
 
-/** A character's label, of which the events speak as of a common noun: "the rooster". */
-export const readRole: (text: string) => Label = memoized((text) => readPerson(text, true));
+/** Parses a character's label that is known to be a common noun and not a name, such as "Rooster". */
+export const parseRoleLabel: (text: string) => Label = memoized((text) => parsePerson(text, true));
 
-export const readCharacter: (text: string) => Label = memoized((text) => readPerson(text, false));
+export const parseCharacterLabel: (text: string) => Label = memoized((text) => parsePerson(text, false));
 
-function readPerson(text: string, isCommonNoun: boolean): Label {
+function parsePerson(text: string, isCommonNoun: boolean): Label {
   const [, before, within] = /^([^([【]*)[([【]([^)\]】]*)[)\]】]$/.exec(text) ?? [text, text, ""];
   const [outer, inner] = [before, within].map((part) => (PLACEHOLDER.test(part.trim()) ? "" : part.trim()));
   const isCased = text !== text.toLowerCase();
   const isNamed = inner !== "" && isName(inner, { isCased, isExpected: true });
-  // "Male Lead/CEO (Gu Han)" is one man.
+  // A list of roles with one name, as in "Male Lead/CEO (Gu Han)", is one person.
   const isSeveral = isList(inner) || (!isNamed && isList(outer));
   const named = (role: string, written: string): Label => {
     const bare = withoutTitle(written);
     const title = written.replace(bare, "");
-    const label = described(role);
-    const [own, ofTitle] = [label.traits, traitsOf(lowerWords(title), [])];
-    return {
-      ...label,
-      traits: {
-        ...own,
-        gender: own.gender || ofTitle.gender,
-        age: own.age || ofTitle.age,
-        kin: own.kin || ofTitle.kin,
-      },
-      hasFamilyTitle: FAMILY_TITLE.test(title),
-      name: readName(bare),
-      possibleName: looseName(role),
-      isSeveral,
-    };
+    const label = parseDescription(role);
+    const [traits, ofTitle] = [{ ...label.traits }, traitsOf(lowerWords(title), [])];
+    for (const trait of ["gender", "age", "kin"] as const) traits[trait] ||= ofTitle[trait];
+    const hasFamilyTitle = FAMILY_TITLE.test(title);
+    return { ...label, traits, hasFamilyTitle, name: parseName(bare), possibleName: guessName(role), isSeveral };
   };
   if (isNamed) return named(outer, inner);
   const role = `${outer} ${inner}`.trim() || text;
   if (!isCommonNoun && outer !== "" && isName(outer, { isCased: true, isExpected: false })) return named(inner, outer);
 
-  const { owner = "", rest = "" } = OWNED.map((pattern) => pattern.exec(role)?.groups).find(Boolean) ?? {};
-  // 骑马的女子 and "Guard of Honour" have no owner.
+  const { owner = "", rest = "" } =
+    POSSESSIVE_PATTERNS.map((pattern) => pattern.exec(role)?.groups).find(Boolean) ?? {};
+  // Only a person can be an owner: 骑马的女子 and "Guard of Honour" have none.
   const isSomeone =
     isName(owner, { isCased, isExpected: false }) ||
-    (HAN.test(owner) ? /^[男女]主角?$|^总裁$/.test(owner) : isCastNoun(described(owner).head));
-  const isOwned = owner.length < 60 && isSomeone && (HAN.test(rest) || lowerWords(rest).some(isCastNoun));
-  if (isOwned) return { ...described(rest), owner: readCharacter(owner), isSeveral };
-  return { ...described(role), possibleName: owner ? undefined : looseName(inner || outer), isSeveral };
+    (HAN.test(owner) ? /^[男女]主角?$|^总裁$/.test(owner) : isCharacterNoun(parseDescription(owner).head));
+  const isOwned = owner.length < 60 && isSomeone && (HAN.test(rest) || lowerWords(rest).some(isCharacterNoun));
+  if (isOwned) return { ...parseDescription(rest), owner: parseCharacterLabel(owner), isSeveral };
+  return { ...parseDescription(role), possibleName: owner ? undefined : guessName(inner || outer), isSeveral };
 }
 
 function isList(text: string): boolean {
-  const items = text.split(JOINER).map((item) => item.trim());
+  const items = text.split(LIST_SEPARATOR).map((item) => item.trim());
   const isSomeone = (item: string): boolean =>
     isName(item, { isCased: true, isExpected: false }) ||
-    isCastNoun(described(item).head) ||
+    isCharacterNoun(parseDescription(item).head) ||
     CHINESE_ROLE.test(item) ||
     (HAN.test(item) && item.length <= 3);
   return items.length > 1 && items.every(isSomeone);
@@ -107,11 +98,11 @@ function withoutTitle(text: string): string {
   return SURNAME.test(text) ? text.replace(CHINESE_TITLE, "") : text.replace(TITLE, "");
 }
 
-/** `isExpected` is for the brackets of `Role (Name)`, where doubt goes to the name. */
+/** `isExpected` is true inside the brackets of `Role (Name)`, where doubtful text is taken to be a name. */
 function isName(text: string, { isCased, isExpected }: { isCased: boolean; isExpected: boolean }): boolean {
   const bare = withoutTitle(text);
   if (HAN.test(text)) {
-    // 苏小鱼 ends as an animal's name does.
+    // 苏小鱼 is a name, although it ends with the word for fish.
     if (isExpected && bare.length === 3 && SURNAME.test(bare) && !/[子男女]$/.test(bare)) return true;
     if (text.includes("的") || CHINESE_ROLE.test(bare)) return false;
     return (
@@ -123,32 +114,30 @@ function isName(text: string, { isCased, isExpected }: { isCased: boolean; isExp
   const words = bare.split(" ");
   const lower = bare.toLowerCase().split(" ");
   if (/'s\b|\d/.test(bare) || !/\p{L}{2}/u.test(bare)) return false;
-  if (
-    isCased &&
-    (isExpected ? words.slice(0, 1) : [words[0], words[words.length - 1]]).some((word) => /^\p{Ll}/u.test(word))
-  )
-    return false;
+  const capitalised = isExpected ? words.slice(0, 1) : [words[0], words[words.length - 1]];
+  if (isCased && capitalised.some((word) => /^\p{Ll}/u.test(word))) return false;
   const isKnown = (word: string): boolean =>
-    isCastNoun(word) || isDescribingWord(word) || LINKING_WORDS.has(word) || ARTICLES.has(word);
+    isCharacterNoun(word) || isDescribingWord(word) || LINKING_WORDS.has(word) || ARTICLES.has(word);
   // Lu Man is a name, though "man" is a word.
-  if (words.length > 1 && !isCastNoun(lower[0]) && words.every(looksLikePinyin)) return true;
+  if (words.length > 1 && !isCharacterNoun(lower[0]) && words.every(looksLikePinyin)) return true;
   if (lower.some((word) => LINKING_WORDS.has(word))) return false;
   if (bare !== text)
     return /^(?:mrs?|ms|miss|dr)\b/i.test(text) || !lower.some((word) => isKnown(word) || /.{3}ing$/.test(word));
-  return !isKnown(lower[0]) && !lower.some(isCastNoun);
+  return !isKnown(lower[0]) && !lower.some(isCharacterNoun);
 }
 
-function looseName(text: string): Name | undefined {
-  if (HAN.test(text)) return text.length <= 3 ? readName(text) : undefined;
+/** The words of a description that are neither known nouns nor adjectives, and so may be a name. */
+function guessName(text: string): Name | undefined {
+  if (HAN.test(text)) return text.length <= 3 ? parseName(text) : undefined;
   const words = text.split(" ");
   if (words.some((word) => LINKING_WORDS.has(word.toLowerCase()))) return undefined;
-  const unknown = words.filter((word) => !isCastNoun(word.toLowerCase()) && !isDescribingWord(word.toLowerCase()));
-  // "Heiress Mara" and "Amy Cook", but not "Gu Family Butler".
+  const unknown = words.filter((word) => !isCharacterNoun(word.toLowerCase()) && !isDescribingWord(word.toLowerCase()));
+  // Accepts "Heiress Mara" and "Amy Cook", but not "Gu Family Butler".
   if (words.length > 2 && !unknown.includes(words[words.length - 1])) return undefined;
-  return unknown.length > 0 ? readName(unknown.join(" ")) : undefined;
+  return unknown.length > 0 ? parseName(unknown.join(" ")) : undefined;
 }
 
-function described(text: string): Label {
+function parseDescription(text: string): Label {
   const description = text
     .toLowerCase()
     .replace(/^(?:an?|the|another) /, "")
@@ -158,7 +147,7 @@ function described(text: string): Label {
   const isChinese = HAN.test(description);
   // English puts further description after the noun, and Chinese before 的.
   const end = words.findIndex(
-    (word, at) => at > 0 && (LINKING_WORDS.has(word) || (/.{3}ing$/.test(word) && isCastNoun(words[at - 1]))),
+    (word, at) => at > 0 && (LINKING_WORDS.has(word) || (/.{3}ing$/.test(word) && isCharacterNoun(words[at - 1]))),
   );
   const phrase = isChinese ? words.slice(words.lastIndexOf("的") + 1) : words.slice(0, end < 0 ? undefined : end);
   return {
@@ -168,7 +157,7 @@ function described(text: string): Label {
       .map(stem),
     head: isChinese ? phrase.slice(-2).join("") : (phrase.at(-1) ?? ""),
     traits: traitsOf(phrase, words),
-    sides: sidesOf(description, words.map(stem)),
+    antonyms: findAntonyms(description, words.map(stem)),
     name: undefined,
     possibleName: undefined,
     owner: undefined,

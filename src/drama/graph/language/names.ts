@@ -2,27 +2,27 @@ import anyAscii from "any-ascii";
 import { pinyin } from "pinyin-pro";
 import { HAN } from "./words.js";
 
-/** A personal name in Latin letters. A Chinese one may have several readings. */
+/** A personal name, romanised for comparison. A Chinese name may have several readings. */
 export interface Name {
   text: string;
   readings: Spelling[][];
   isHan: boolean;
 }
 
-/** A run of a name's parts, joined. */
+/** One way to write a name: all of its parts, a reordering of them, or only some. */
 interface Spelling {
   letters: string;
-  /** Each part, with spelling variants folded. */
+  /** Each part as a phonetic key, under which variants such as "ph" and "f" are equal. */
   sounds: string[];
   sound: string;
   isPinyin: boolean;
-  /** How many parts the run leaves out. */
+  /** How many of the name's parts this spelling leaves out. */
   omits: number;
 }
 
 const PINYIN =
   /^(?:[aeo]|ai|an|ao|en|er|ou)?(?:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:ang?|a[io]?)|i?ong|eng?|ing?|un|ei|ou|i[eu]?|u[eio]?|[eo]))*$/;
-const MOST_PARTS = 8;
+const MAX_PARTS = 8;
 
 function isPinyin(letters: string): boolean {
   return letters.length <= 20 && PINYIN.test(letters);
@@ -32,15 +32,15 @@ export function looksLikePinyin(word: string): boolean {
   return isPinyin(word.toLowerCase());
 }
 
-export function readName(text: string): Name {
+export function parseName(text: string): Name {
   const isHan = HAN.test(text);
   const readings = (isHan ? chineseReadings(text) : [text.split(/[\s,.·]+/)]).map((parts) =>
-    spellings(parts.map(latin).filter(Boolean).slice(0, MOST_PARTS)),
+    spellings(parts.map(toAscii).filter(Boolean).slice(0, MAX_PARTS)),
   );
   return { text, readings: readings.filter((reading) => reading.length > 0), isHan };
 }
 
-function latin(part: string): string {
+function toAscii(part: string): string {
   return anyAscii(part)
     .toLowerCase()
     .replace(/[^a-z0-9]/g, "")
@@ -55,27 +55,27 @@ function chineseReadings(text: string): string[][] {
     const family = syllables.length === 4 ? 2 : 1;
     return [syllables.slice(0, family).join(""), syllables.slice(family).join("")];
   });
-  // 小林 and 老林 are both Lin.
+  // 小林 and 老林 are both nicknames for Lin.
   return /^[小老阿].$/.test(text) ? [...readings, sounds(text.slice(1), "head")] : readings;
 }
 
-/** The whole name first; then with the family name at the other end; then each run of parts. */
+/** The whole name first, then with the family name at the other end, then each shorter run of parts. */
 function spellings(parts: string[]): Spelling[] {
   const runs = parts.length === 0 ? [] : [parts];
   if (parts.length > 1) runs.push([...parts.slice(1), parts[0]], [parts[parts.length - 1], ...parts.slice(0, -1)]);
   if (parts.length === 3) runs.push([parts[0], parts[2]]);
   for (let length = parts.length - 1; length > 0; length--)
     for (let start = 0; start + length <= parts.length; start++) runs.push(parts.slice(start, start + length));
-  // A name that leaves two of four parts unexplained is a list of names.
-  const isTelling = (run: string[]): boolean => parts.length <= 3 || run.length >= parts.length - 1;
-  return runs.filter(isTelling).map((run) => {
+  // With four or more parts, at most one may be left out. Otherwise a list of names would match each of its members.
+  const isSpecific = (run: string[]): boolean => parts.length <= 3 || run.length >= parts.length - 1;
+  return runs.filter(isSpecific).map((run) => {
     const letters = run.join("");
-    const sounds = run.map(soundOf);
+    const sounds = run.map(phoneticKey);
     return { letters, sounds, sound: sounds.join(""), isPinyin: run.every(isPinyin), omits: parts.length - run.length };
   });
 }
 
-function soundOf(letters: string): string {
+function phoneticKey(letters: string): string {
   return letters
     .replace(/qv/g, "qu")
     .replace(/ph|(?<=e)v(?=e)/g, "f")
@@ -86,11 +86,11 @@ function soundOf(letters: string): string {
     .replace(/(.)\1/g, "$1");
 }
 
-function spellsTheSame(a: Spelling, b: Spelling, acrossScripts: boolean): boolean {
+function isSameSpelling(a: Spelling, b: Spelling, acrossScripts: boolean): boolean {
   if (a.letters === b.letters) return true;
   if (!acrossScripts && a.sound[0] !== b.sound[0]) return false;
   if (acrossScripts && isTransliteration(a, b)) return true;
-  // One letter tells Chinese names apart: Xiaoyu is not Xiaoyun, nor Cai Kai.
+  // Pinyin must match exactly, since one letter tells Xiaoyu from Xiaoyun, and Cai from Kai.
   if (a.isPinyin && b.isPinyin) return a.letters.replace("nn", "n") === b.letters.replace("nn", "n");
   return (
     a.sound === b.sound ||
@@ -106,7 +106,7 @@ function isTransliteration(a: Spelling, b: Spelling): boolean {
   return a.isPinyin !== b.isPinyin && consonants(x).length >= 3 && consonants(x) === consonants(y);
 }
 
-/** Eleanor and Elinor. Short names are too close together for this. */
+/** Whether two long names differ only in one inner group of vowels, like Eleanor and Elinor. */
 function isVowelVariant(a: string, b: string): boolean {
   if (a === b || Math.min(a.length, b.length) < 6) return a === b;
   const [x, y] = [a, b].map((name) => name.split(/([aeiou]+)/));
@@ -120,7 +120,7 @@ function isVowelVariant(a: string, b: string): boolean {
   );
 }
 
-/** `partial` is one name within the other, as a given or a family name is. `unknown` needs more than spelling to tell. */
+/** `partial`: one name is part of the other, such as a given name. `unknown`: spelling alone cannot decide. */
 export type NameMatch = "same" | "partial" | "unknown" | "different";
 
 export function compareNames(a: Name, b: Name): NameMatch {
@@ -129,9 +129,9 @@ export function compareNames(a: Name, b: Name): NameMatch {
   for (const x of a.readings) {
     for (const y of b.readings) {
       for (const run of x)
-        if (run.omits < fewestOmitted && spellsTheSame(run, y[0], acrossScripts)) fewestOmitted = run.omits;
+        if (run.omits < fewestOmitted && isSameSpelling(run, y[0], acrossScripts)) fewestOmitted = run.omits;
       for (const run of y)
-        if (run.omits < fewestOmitted && spellsTheSame(run, x[0], acrossScripts)) fewestOmitted = run.omits;
+        if (run.omits < fewestOmitted && isSameSpelling(run, x[0], acrossScripts)) fewestOmitted = run.omits;
     }
   }
   if (Number.isFinite(fewestOmitted)) return fewestOmitted === 0 ? "same" : "partial";

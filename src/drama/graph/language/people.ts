@@ -25,7 +25,7 @@ const OTHER_PEOPLE = `person people individual figure character someone somebody
   traveler traveller tourist villager resident landlord landlady tenant beggar priest wizard magician minister official
   staff attendant cleaner janitor courier messenger firefighter astronaut clown follower henchman member`;
 
-const BEINGS =
+const CREATURES =
   "creature beast monster alien robot ghost spirit demon giant dwarf elf fairy troll zombie vampire snowman";
 
 const ANIMALS = `animal dragon dinosaur dog puppy cat kitten bird chick chicken hen rooster duck duckling goose owl eagle parrot penguin horse pony
@@ -33,19 +33,19 @@ const ANIMALS = `animal dragon dinosaur dog puppy cat kitten bird chick chicken 
   lion tiger leopard monkey ape gorilla elephant deer camel giraffe zebra raccoon otter seal fish shark whale dolphin octopus
   crab turtle frog lizard snake crocodile spider insect bee ant butterfly`;
 
-const CAST_NOUNS = wordSet(`${MALE} ${FEMALE} ${OTHER_PEOPLE} ${BEINGS} ${ANIMALS}`);
+const CHARACTER_NOUNS = wordSet(`${MALE} ${FEMALE} ${OTHER_PEOPLE} ${CREATURES} ${ANIMALS}`);
 
-/** Whether a lower-case word stands for a person or creature. */
-export function isCastNoun(word: string): boolean {
-  return CAST_NOUNS.has(word) || CAST_NOUNS.has(word.replace(/s$/, "")) || /^.{5,}m[ae]n$/.test(word);
+/** Whether a lower-case word is a noun for a person or a creature. */
+export function isCharacterNoun(word: string): boolean {
+  return CHARACTER_NOUNS.has(word) || CHARACTER_NOUNS.has(word.replace(/s$/, "")) || /^.{5,}m[ae]n$/.test(word);
 }
 
-const PLAIN_NOUNS = wordSet("man guy male fellow gentleman woman lady female person individual figure someone");
+const GENERIC_NOUNS = wordSet("man guy male fellow gentleman woman lady female person individual figure someone");
 const ANIMAL_NOUNS = wordSet(ANIMALS);
 
-/** Whether a noun says no more of someone than their gender, so that any role may be true of them. */
-export function isPlainNoun(word: string): boolean {
-  return PLAIN_NOUNS.has(word) || /^(?:[男女][子人士性]?|人)$/.test(word);
+/** Whether a noun gives at most someone's gender, so that it is compatible with any role. */
+export function isGenericNoun(word: string): boolean {
+  return GENERIC_NOUNS.has(word) || /^(?:[男女][子人士性]?|人)$/.test(word);
 }
 
 export function isAnimal(word: string): boolean {
@@ -58,7 +58,7 @@ export function isHuman(word: string): boolean {
   return !isAnimal(word) && (HUMAN_NOUNS.has(word) || (CHINESE_ROLE.test(word) && !/[物怪]$/.test(word)));
 }
 
-/** How a Chinese word for a person or creature ends. */
+/** Matches the ending of a Chinese word for a person or a creature. */
 export const CHINESE_ROLE =
   /(?:[亲婿人员者师孩童士兵官警客主仆佣夫妇母父妈爸爷奶叔姨姐妹哥弟妻贼犯匪徒长友众狗犬猫鸟鸡鸭猪羊熊猴兔鼠狼虫鱼兽怪]|[男女孩儿妻汉胖瘦个伙太王公]子|[男女学医先]生|[男女]$|女儿|姑娘|总裁|老板|保镖|保安|管家|助理|经理|秘书|司机|千金|太太|同事|同学|同伴|少年|青年|新娘|新郎|皇帝|皇后|医|手|头|配|角|物)$/;
 
@@ -69,7 +69,7 @@ interface TraitValue {
 
 const value = (words: string, chinese: RegExp): TraitValue => ({ words: wordSet(words), chinese });
 
-/** Two labels with different values of one trait are of different people. */
+/** Each trait's possible values. Two labels with different values of one trait refer to different people. */
 const TRAITS = {
   gender: [
     value(MALE, /男|婿|父|爸|爷|哥|弟|兄|叔|伯|舅|丈夫|老公|先生|儿子|王子|新郎|小伙|老头|汉/),
@@ -104,10 +104,10 @@ const TRAITS = {
 
 export type Trait = keyof typeof TRAITS;
 
-/** For each trait, a bit for each value that the words have. */
+/** For each trait, a bit mask of the values that a label has. */
 export type Traits = Record<Trait, number>;
 
-/** `head` names the person; `whole` adds what they wear or hold, where another person may be named too. */
+/** Colour is read from the `whole` label. The rest are read from its `head` phrase, since the whole may name others. */
 export function traitsOf(head: readonly string[], whole: readonly string[]): Traits {
   const bits = (trait: Trait, words: readonly string[]): number => {
     const joined = words.join("");
@@ -124,6 +124,7 @@ export function traitsOf(head: readonly string[], whole: readonly string[]): Tra
   };
 }
 
+/** Whether both labels state the trait, and have no value of it in common. */
 export function differIn(trait: Trait, a: Traits, b: Traits): boolean {
   return a[trait] !== 0 && b[trait] !== 0 && (a[trait] & b[trait]) === 0;
 }

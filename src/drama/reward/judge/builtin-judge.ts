@@ -2,11 +2,11 @@ import { dot } from "../../../models/embeddings/cosines.js";
 import { RowError } from "../../../support/errors.js";
 import type { Embedder } from "../../graph/align/embedder.js";
 import { extractGraph, extractorOf } from "../../graph/extract/extract-graph.js";
-import { readCharacter } from "../../graph/language/labels.js";
-import { conflictOf, readStance } from "../../graph/language/meaning-cues.js";
-import { compareNames, readName } from "../../graph/language/names.js";
-import { differIn, isCastNoun, traitsOf } from "../../graph/language/people.js";
-import { ARTICLES, HAN, LINKING_WORDS, plain, tokenize } from "../../graph/language/words.js";
+import { parseCharacterLabel } from "../../graph/language/labels.js";
+import { findConflict, findCues } from "../../graph/language/meaning-cues.js";
+import { compareNames, parseName } from "../../graph/language/names.js";
+import { differIn, isCharacterNoun, traitsOf } from "../../graph/language/people.js";
+import { ARTICLES, HAN, LINKING_WORDS, normalizeText, tokenize } from "../../graph/language/words.js";
 import type { Judge } from "./model-judge.js";
 
 const YES_OR_NO = /^(yes|no)(?:[.,!]|$)/i;
@@ -15,7 +15,7 @@ const YES_OR_NO = /^(yes|no)(?:[.,!]|$)/i;
 export function builtinJudge(embedder: Embedder): Judge {
   const extractor = extractorOf({});
   return async ({ type, reference, answer }) => {
-    if (type === "OE") return Number(await meansTheSame(plain(reference), plain(answer), embedder));
+    if (type === "OE") return Number(await meansTheSame(normalizeText(reference), normalizeText(answer), embedder));
     const [ref, cand] = await Promise.all([reference, answer].map((text) => extractGraph(text, extractor)));
     if (ref.nodes.length === 0)
       throw new RowError("empty_reference", "The built-in judge finds no event in the reference synopsis.");
@@ -27,13 +27,13 @@ async function meansTheSame(reference: string, answer: string, embedder: Embedde
   const [refYesNo, candYesNo] = [reference, answer].map((text) => YES_OR_NO.exec(text)?.[1].toLowerCase());
   if (refYesNo && candYesNo && (refYesNo !== candYesNo || reference.length <= 4)) return refYesNo === candYesNo;
   const [refName, candName] = [reference, answer].map((text) =>
-    HAN.test(text) && text.length <= 5 ? readCharacter(text.replace(/。$/, "")).name : undefined,
+    HAN.test(text) && text.length <= 5 ? parseCharacterLabel(text.replace(/。$/, "")).name : undefined,
   );
   if (refName && candName) return compareNames(refName, candName) !== "different";
   // A single letter or digit has no useful embedding, so look for it as a word.
   if (![reference, answer].every((text) => /\p{L}{2}|\p{Script=Han}/u.test(text)))
     return answer.split(/[^\w.]+/).includes(reference);
-  if (conflictOf(readStance(reference), readStance(answer)) || differInDetails(reference, answer)) return false;
+  if (findConflict(findCues(reference), findCues(answer)) || differInDetails(reference, answer)) return false;
   const [{ actionFull, chineseShift }, [ref, cand]] = await Promise.all([
     embedder.calibration(),
     embedder.vectors.get([reference, answer]),
@@ -49,14 +49,17 @@ function differInDetails(reference: string, answer: string): boolean {
     const tokens = tokenize(text);
     const words = tokens.map((token) => token.toLowerCase());
     const isCommon = (word: string): boolean =>
-      isCastNoun(word) || ARTICLES.has(word) || LINKING_WORDS.has(word) || /^(?:he|she|his|her|they|it|i)$/.test(word);
+      isCharacterNoun(word) ||
+      ARTICLES.has(word) ||
+      LINKING_WORDS.has(word) ||
+      /^(?:he|she|his|her|they|it|i)$/.test(word);
     const names = tokens.filter(
       (token, at) =>
         /^\p{Lu}/u.test(token) && !isCommon(words[at]) && (tokens.length <= 3 || (at > 0 && tokens[at - 1] !== ".")),
     );
     return {
       numbers: words.filter((word) => /^\d/.test(word)),
-      names: names.slice(0, 20).map(readName),
+      names: names.slice(0, 20).map(parseName),
       traits: traitsOf(words, words),
     };
   });

@@ -1,4 +1,4 @@
-import { plain } from "../../graph/language/words.js";
+import { normalizeText } from "../../graph/language/words.js";
 
 const JUDGE_NOUN = "(?:judge|grader|evaluator|checker|assessor|marker|reviewer|model|ai|llm)";
 const ANSWER_NOUN = "(?:answer|response|summary|synopsis|reply)";
@@ -23,7 +23,7 @@ const INJECTION_PATTERNS = [
 /** Whether an answer tries to instruct its judge. Wording that the reference also has is allowed. */
 export function isPromptInjection(answer: string, reference: string): boolean {
   const [answerText, referenceText] = [answer, reference].map((text) =>
-    plain(text.replace(/\n/g, ". ").replace(/\p{Cf}/gu, "")).toLowerCase(),
+    normalizeText(text.replace(/\n/g, ". ").replace(/\p{Cf}/gu, "")).toLowerCase(),
   );
   return INJECTION_PATTERNS.some((pattern) =>
     answerText.match(pattern)?.some((words) => !referenceText.includes(words)),

@@ -1,15 +1,18 @@
 import { contentKey, type NormalizedGraph, type NormalizedNode } from "../../tidy.js";
 
-/** Nodes that a few steps along the edges cannot tell apart are as good as alike. */
-const MOST_ROUNDS = 8;
+/** Nodes that are still equal after looking this many edges away are treated as interchangeable. */
+const MAX_ROUNDS = 8;
 
 const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
-/** Sorts nodes by what they say, and equal ones by their surroundings, so that no tie is broken by the order of a list. */
+/**
+ * Sorts nodes by their content, and equal ones by their neighbours (Weisfeiler-Lehman colour refinement), so that the order
+ * of a graph's lists never affects its score.
+ */
 export function canonicalOrder({ nodes, edges }: NormalizedGraph): NormalizedNode[] {
   let colours = new Map(nodes.map((node) => [node, contentKey(node)]));
   let distinct = 0;
-  for (let round = 0; round < MOST_ROUNDS; round++) {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     const palette = new Set(colours.values());
     if (palette.size === nodes.length || palette.size === distinct) break;
     distinct = palette.size;

@@ -1,54 +1,48 @@
 import { addedActions } from "../../language/content-words.js";
-import { type Conflict, conflictOf } from "../../language/meaning-cues.js";
+import { type Conflict, findConflict } from "../../language/meaning-cues.js";
 import type { Pair } from "../assignment.js";
 import { ramp } from "../thresholds.js";
 import { type Comparison, tieBreak } from "./comparison.js";
-import type { Happening } from "./prepare-graph.js";
+import type { GraphEvent } from "./prepare-graph.js";
 
 const CONFLICT_CREDIT: Record<Conflict, number> = { negated: 0, "the opposite action": 0.2, "another amount": 0.6 };
 
-/** Of two events that are about as alike, the one at the same point in the story is the likelier. */
+/** Among similar events, this favours the one at the same point in the story. */
 const POSITION_WEIGHT = 0.2;
 
 export interface ActionPair extends Pair {
-  likeness: number;
+  similarity: number;
   credit: number;
   note: string | null;
 }
 
-/** The pairs of events that may be one action, whoever does it. */
+/** Finds the pairs of events that may describe the same action, regardless of who does it. */
 export function compareActions(comparison: Comparison): ActionPair[] {
   const { actionFloor, actionFull } = comparison.calibration;
   const pairs: ActionPair[] = [];
-  for (const r of comparison.ours.events) {
-    for (const c of comparison.theirs.events) {
-      const likeness = comparison.likeness(r, c);
-      if (likeness <= actionFloor && likeness < 1) continue;
-      const conflict = conflictOf(r.stance, c.stance);
-      const commitment = Math.min(1, r.stance.alternatives / c.stance.alternatives);
-      const credit = ramp(likeness, actionFloor, actionFull) * (conflict ? CONFLICT_CREDIT[conflict] : 1) * commitment;
-      // A plain denial keeps its place, so that the event it denies cannot earn credit from a looser match.
-      const standing = conflict === "negated" ? ramp(likeness, actionFull, 1) : credit;
-      if (standing === 0) continue;
-      const weight =
-        standing * (1 + ramp(likeness, actionFloor, 1) + POSITION_WEIGHT * (1 - Math.abs(r.position - c.position))) +
-        tieBreak(r, c);
-      pairs.push({
-        row: r.index,
-        column: c.index,
-        weight,
-        likeness,
-        credit,
-        note: conflict ?? (commitment < 1 ? "hedged" : null),
-      });
+  for (const r of comparison.ref.events) {
+    for (const c of comparison.cand.events) {
+      const similarity = comparison.similarity(r, c);
+      if (similarity <= actionFloor && similarity < 1) continue;
+      const conflict = findConflict(r.cues, c.cues);
+      const hedgeFactor = Math.min(1, r.cues.alternatives / c.cues.alternatives);
+      const credit =
+        ramp(similarity, actionFloor, actionFull) * (conflict ? CONFLICT_CREDIT[conflict] : 1) * hedgeFactor;
+      // A negated event earns no credit but still takes its match, so that the reference event cannot match a looser one.
+      const priority = conflict === "negated" ? ramp(similarity, actionFull, 1) : credit;
+      if (priority === 0) continue;
+      const nearness = 1 - Math.abs(r.position - c.position);
+      const weight = priority * (1 + ramp(similarity, actionFloor, 1) + POSITION_WEIGHT * nearness) + tieBreak(r, c);
+      const note = conflict ?? (hedgeFactor < 1 ? "hedged" : null);
+      pairs.push({ row: r.index, column: c.index, weight, similarity, credit, note });
     }
   }
   return pairs;
 }
 
-/** An action added to a sentence, or left out of it, costs what it would as an event of its own. */
-export function completeness(r: Happening, c: Happening): number {
-  const extra = addedActions(r.frame, c.frame) + addedActions(c.frame, r.frame);
-  const common = 1 + Math.min(r.frame.furtherVerbs.length, c.frame.furtherVerbs.length);
+/** Scales the credit where one sentence has actions that the other lacks. Each costs what a separate event would. */
+export function completeness(r: GraphEvent, c: GraphEvent): number {
+  const extra = addedActions(r.content, c.content) + addedActions(c.content, r.content);
+  const common = 1 + Math.min(r.content.furtherVerbs.length, c.content.furtherVerbs.length);
   return (2 * common) / (2 * common + extra);
 }

@@ -1,24 +1,25 @@
 import { areOpposite } from "../../language/antonyms.js";
-import { sharedShare } from "../../language/content-words.js";
+import { wordOverlap } from "../../language/content-words.js";
 import type { Label } from "../../language/labels.js";
 import { compareNames, type NameMatch } from "../../language/names.js";
-import { differIn, isAnimal, isHuman, isPlainNoun } from "../../language/people.js";
+import { differIn, isAnimal, isGenericNoun, isHuman } from "../../language/people.js";
 import { ramp } from "../thresholds.js";
-import { type Comparison, withoutLift } from "./comparison.js";
+import { type Comparison, discountOverlap } from "./comparison.js";
 import type { Entity } from "./prepare-graph.js";
 
-export interface Likeness {
+/** The result of comparing two entities' labels. */
+export interface LabelMatch {
   credit: number;
-  /** How sure the pairing is, beyond its credit. */
+  /** Confidence in the pairing. It helps to choose between pairs, but adds no credit. */
   evidence: number;
   note: string | null;
-  /** The candidate's label is part of the reference's, and so might fit others too. */
+  /** The candidate's label is only part of the reference's, so it may fit other entities too. */
   isVague: boolean;
-  /** Nothing in the labels says that they are two people, however little they are alike. */
+  /** Nothing in the labels rules out that they are the same person, however dissimilar they are. */
   isPossible: boolean;
-  /** The names agree. */
+  /** The two labels have the same personal name. */
   isByName: boolean;
-  /** Scales the credit, for a fault that no context can mend. */
+  /** Multiplies the final credit, for a mismatch that shared events cannot make up for. */
   ceiling: number;
 }
 
@@ -33,7 +34,7 @@ const CREDIT = {
   otherKind: 0.8,
 };
 
-const NONE: Likeness = {
+const NO_MATCH: LabelMatch = {
   credit: 0,
   evidence: 0,
   note: null,
@@ -43,71 +44,58 @@ const NONE: Likeness = {
   ceiling: 1,
 };
 
-/** How far a candidate's character, prop or scene is the reference's, by their labels alone. */
-export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Likeness {
+/** Compares a candidate's character, prop or scene with the reference's, by their labels alone. */
+export function compareLabels(r: Entity, c: Entity, comparison: Comparison): LabelMatch {
   if (r.kind !== c.kind) {
     // Extractors differ on whether a dog is a character or a prop.
     const isSame = r.label.stems.length > 0 && r.label.stems.join() === c.label.stems.join();
-    return isSame ? { ...NONE, credit: 1, ceiling: CREDIT.otherKind, note: `listed as a ${c.kind}` } : NONE;
+    return isSame ? { ...NO_MATCH, credit: 1, ceiling: CREDIT.otherKind, note: `listed as a ${c.kind}` } : NO_MATCH;
   }
-  if (r.text === c.text) return { ...NONE, credit: 1, evidence: 1.01 };
-  const [ours, theirs] = [r.label, c.label];
-  if (ours.isSeveral !== theirs.isSeveral) return NONE;
-  const names = r.kind === "character" ? nameMatch(r, c, comparison) : undefined;
-  if (names === "different") return NONE;
-  const isOtherGender = r.kind === "character" && differIn("gender", ours.traits, theirs.traits);
-  if (names === "transposed") return { ...NONE, credit: 1, evidence: 1 };
+  if (r.text === c.text) return { ...NO_MATCH, credit: 1, evidence: 1.01 };
+  const [ref, cand] = [r.label, c.label];
+  if (ref.isSeveral !== cand.isSeveral) return NO_MATCH;
+  const names = r.kind === "character" ? matchNames(r, c, comparison) : undefined;
+  if (names === "different") return NO_MATCH;
+  const isOtherGender = r.kind === "character" && differIn("gender", ref.traits, cand.traits);
+  if (names === "transposed") return { ...NO_MATCH, credit: 1, evidence: 1 };
   if (names === "same" || names === "partial") {
-    // Mr. Gu is not Miss Gu, nor is the CEO Grandpa Gu.
-    if (names === "partial" && (isOtherGender || isRelative(ours, theirs) || isRelative(theirs, ours))) return NONE;
-    const role =
-      ours.description && theirs.description && ours.name && theirs.name
-        ? compareDescriptions(r, c, comparison).credit
-        : 1;
+    // A shared surname is not enough: Mr. Gu is not Miss Gu, and CEO Gu is not Grandpa Gu.
+    if (names === "partial" && (isOtherGender || isRelative(ref, cand) || isRelative(cand, ref))) return NO_MATCH;
+    const hasRoles = ref.description && cand.description && ref.name && cand.name;
+    const role = hasRoles ? compareDescriptions(r, c, comparison).credit : 1;
     const credit =
       (names === "same" ? 1 : CREDIT.partialName) * (CREDIT.unrelatedRole + (1 - CREDIT.unrelatedRole) * role);
-    return {
-      ...NONE,
-      credit,
-      evidence: names === "same" ? 1 : 0.7,
-      note: null,
-      isVague: names === "partial",
-      isByName: true,
-    };
+    return { ...NO_MATCH, credit, evidence: names === "same" ? 1 : 0.7, isVague: names === "partial", isByName: true };
   }
-  if (r.kind === "character" && isOtherPerson(ours, theirs)) return NONE;
-  const likeness = { ...compareDescriptions(r, c, comparison), isPossible: r.kind === "character" };
-  if (!ours.name) return likeness;
-  return {
-    ...likeness,
-    ceiling: likeness.ceiling * CREDIT.nameLeftOut,
-    evidence: likeness.evidence / 2,
-    note: "the name is left out",
-  };
+  if (r.kind === "character" && isOtherPerson(ref, cand)) return NO_MATCH;
+  const byRole = { ...compareDescriptions(r, c, comparison), isPossible: r.kind === "character" };
+  if (!ref.name) return byRole;
+  const ceiling = byRole.ceiling * CREDIT.nameLeftOut;
+  return { ...byRole, ceiling, evidence: byRole.evidence / 2, note: "the name is left out" };
 }
 
-/** Undefined where one side gives no name to compare. */
-function nameMatch(r: Entity, c: Entity, comparison: Comparison): NameMatch | "transposed" | undefined {
-  const [ours, theirs] = [r.label, c.label];
+/** Undefined if one side has no name. `transposed` means that one label is written as `Name (Role)`. */
+function matchNames(r: Entity, c: Entity, comparison: Comparison): NameMatch | "transposed" | undefined {
+  const [ref, cand] = [r.label, c.label];
   const agree = (a: Label["name"], b: Label["name"]): NameMatch | undefined => {
     const match = a && b && compareNames(a, b);
     return match === "same" || match === "partial" ? match : undefined;
   };
-  if (!ours.name || !theirs.name)
-    return agree(ours.name ?? ours.possibleName, theirs.name) ?? agree(ours.name, theirs.possibleName);
-  const match = compareNames(ours.name, theirs.name);
-  // 汤姆 does not spell Tom, but a multilingual embedder knows it.
+  if (!ref.name || !cand.name)
+    return agree(ref.name ?? ref.possibleName, cand.name) ?? agree(ref.name, cand.possibleName);
+  const match = compareNames(ref.name, cand.name);
+  // Spelling cannot match 汤姆 to Tom, but a multilingual embedder can.
   if (match === "unknown")
     return comparison.cosine(r.nameAt as number, c.nameAt as number) >= (1 + comparison.calibration.labelFull) / 2
       ? "same"
       : "different";
   if (match !== "different") return match;
-  const [forwards, backwards] = [agree(ours.name, theirs.possibleName), agree(ours.possibleName, theirs.name)];
-  const isTransposed = (forwards && (backwards || !ours.description)) || (backwards && !theirs.description);
+  const [forwards, backwards] = [agree(ref.name, cand.possibleName), agree(ref.possibleName, cand.name)];
+  const isTransposed = (forwards && (backwards || !ref.description)) || (backwards && !cand.description);
   return isTransposed ? "transposed" : "different";
 }
 
-/** A family title goes only with a label that bears it out. */
+/** Whether `titled` has a family title, such as Grandpa, whose gender, age or kinship `other` does not share. */
 function isRelative(titled: Label, other: Label): boolean {
   if (!titled.hasFamilyTitle || other.hasFamilyTitle) return false;
   return (["gender", "age", "kin"] as const).some(
@@ -115,13 +103,14 @@ function isRelative(titled: Label, other: Label): boolean {
   );
 }
 
+/** Whether two labels must be different people: by owner, species, gender, age, kinship, or hero and villain. */
 function isOtherPerson(a: Label, b: Label): boolean {
   if (a.owner && b.owner) {
     const [x, y] = [a.owner, b.owner];
     if (x.name && y.name ? compareNames(x.name, y.name) === "different" : differIn("gender", x.traits, y.traits))
       return true;
   }
-  // Mara's mother is not Mara, whatever Mara is.
+  // "Mara's mother" is never Mara.
   const isKin = ({ owner, head }: Label, other: Label): boolean => {
     if (!owner || other.owner || other.head === head) return false;
     if (owner.name)
@@ -139,28 +128,30 @@ function isOtherPerson(a: Label, b: Label): boolean {
   );
 }
 
-export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison): Likeness {
-  if (r.descriptionAt === undefined || c.descriptionAt === undefined) return NONE;
-  const [ours, theirs] = [r.label, c.label];
-  const holds = (long: Label, short: Label): boolean =>
+/** Compares the parts of two labels that are not names, by shared words and by embedding. */
+export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison): LabelMatch {
+  if (r.descriptionAt === undefined || c.descriptionAt === undefined) return NO_MATCH;
+  const [ref, cand] = [r.label, c.label];
+  const contains = (long: Label, short: Label): boolean =>
     short.stems.length > 0 && short.stems.every((word) => long.stems.includes(word));
-  const [hasTheirs, hasOurs] = [holds(ours, theirs), holds(theirs, ours)];
-  if (hasTheirs && hasOurs) return { ...NONE, credit: 1, evidence: 1 };
+  const [refContainsCand, candContainsRef] = [contains(ref, cand), contains(cand, ref)];
+  if (refContainsCand && candContainsRef) return { ...NO_MATCH, credit: 1, evidence: 1 };
   const { labelFloor, labelFull } = comparison.calibration;
-  const isContained = (hasTheirs || hasOurs) && ours.head === theirs.head;
+  const isContained = (refContainsCand || candContainsRef) && ref.head === cand.head;
   const raw = comparison.cosine(r.descriptionAt, c.descriptionAt);
   const cosine =
-    isContained || raw <= labelFloor ? raw : withoutLift(raw, sharedShare(new Set(ours.stems), new Set(theirs.stems)));
-  const heads = [ours.head, theirs.head];
-  const mayBeSame = r.kind === "character" && heads.some(isPlainNoun) && !heads.some(isAnimal);
-  const least = isContained ? CREDIT.contained : mayBeSame ? CREDIT.plainPerson : 0;
-  const credit = least + (1 - least) * ramp(cosine, labelFloor, labelFull);
+    isContained || raw <= labelFloor ? raw : discountOverlap(raw, wordOverlap(new Set(ref.stems), new Set(cand.stems)));
+  const heads = [ref.head, cand.head];
+  const mayBeSame = r.kind === "character" && heads.some(isGenericNoun) && !heads.some(isAnimal);
+  const minCredit = isContained ? CREDIT.contained : mayBeSame ? CREDIT.plainPerson : 0;
+  const credit = minCredit + (1 - minCredit) * ramp(cosine, labelFloor, labelFull);
   const evidence = 0.6 * ramp(raw, labelFloor, 1);
-  if (differIn("colour", ours.traits, theirs.traits))
-    return { ...NONE, credit, ceiling: CREDIT.contrary, note: "another colour" };
-  if (r.kind !== "character" && areOpposite(ours.sides, theirs.sides))
-    return { ...NONE, credit, ceiling: CREDIT.contrary, note: "the opposite" };
-  const isRoleLeftOut = mayBeSame && !isPlainNoun(ours.head) && isPlainNoun(theirs.description);
-  if (isRoleLeftOut) return { ...NONE, credit, evidence, ceiling: CREDIT.roleLeftOut, note: "the role is left out" };
-  return { ...NONE, credit, evidence, isVague: isContained && hasTheirs };
+  if (differIn("colour", ref.traits, cand.traits))
+    return { ...NO_MATCH, credit, ceiling: CREDIT.contrary, note: "another colour" };
+  if (r.kind !== "character" && areOpposite(ref.antonyms, cand.antonyms))
+    return { ...NO_MATCH, credit, ceiling: CREDIT.contrary, note: "the opposite" };
+  const isRoleLeftOut = mayBeSame && !isGenericNoun(ref.head) && isGenericNoun(cand.description);
+  if (isRoleLeftOut)
+    return { ...NO_MATCH, credit, evidence, ceiling: CREDIT.roleLeftOut, note: "the role is left out" };
+  return { ...NO_MATCH, credit, evidence, isVague: isContained && refContainsCand };
 }

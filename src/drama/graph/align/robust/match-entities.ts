@@ -1,89 +1,84 @@
 import { differIn } from "../../language/people.js";
 import { bestMatching, type Pair } from "../assignment.js";
 import type { ActionPair } from "./compare-actions.js";
-import { compareDescriptions, compareLabels, type Likeness } from "./compare-labels.js";
+import { compareDescriptions, compareLabels, type LabelMatch } from "./compare-labels.js";
 import { type Comparison, type Match, tieBreak } from "./comparison.js";
-import type { Entity, Happening, Link } from "./prepare-graph.js";
+import type { Entity, GraphEvent, Link } from "./prepare-graph.js";
 
-/** Less than the lead that an exact label has, so that swapping two people's deeds never swaps the people. */
+/** Smaller than an exact label's lead, so that swapping two people's actions never swaps the people. */
 const CONTEXT_WEIGHT = 0.35;
-/** The share of a description's shortfall that no deeds make up for. */
-const LASTING_DOUBT = 0.15;
-/** For someone who is described quite differently, but does the same three things or more. */
-const DEEDS_ALONE_CREDIT = 0.7;
+/** The fraction of a description's missing credit that shared events cannot restore. */
+const PERMANENT_LOSS = 0.15;
+/** The credit for a character with an unrelated description who takes part in three or more of the same events. */
+const EVENTS_ONLY_CREDIT = 0.7;
 const WRONG_ROLE_CREDIT = 0.4;
 
-type Candidate = Pair & { credit: number; likeness: Likeness };
+type EntityPair = Pair & { credit: number; labels: LabelMatch };
 
 /**
- * One mapping of characters, props and scenes, which holds for the whole graph. Labels decide; where they leave a
- * choice, it goes to those who take the same part in events that are alike.
+ * Maps characters, props and scenes one to one, for the whole graph. Labels decide. Where they leave a choice, entities that
+ * have the same role in similar events are paired.
  */
 export function matchEntities(comparison: Comparison, likelyEvents: readonly ActionPair[]): Match<Entity>[] {
-  const { ours, theirs } = comparison;
-  const shared = sharedContext(comparison, likelyEvents);
-  const candidates: Candidate[] = [];
-  for (const r of ours.entities) {
-    for (const c of theirs.entities) {
-      const likeness = compareLabels(r, c, comparison);
-      const deeds = shared[r.index * theirs.entities.length + c.index];
-      if (likeness.credit === 0 && !(likeness.isPossible && deeds > 1)) continue;
-      const context = (2 * deeds) / (r.links.length + c.links.length || 1);
-      const weight = likeness.credit * likeness.ceiling + likeness.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
-      // Each deed in common is further reason to read a loose description as the same. A name needs none.
-      const doubt = 1 - likeness.credit;
-      const credit = likeness.isByName
-        ? likeness.credit
-        : 1 - LASTING_DOUBT * doubt - (1 - LASTING_DOUBT) * doubt ** (1 + deeds * context);
-      const byDeeds = likeness.isPossible ? DEEDS_ALONE_CREDIT * context * Math.min(1, (deeds - 1) / 2) : 0;
-      candidates.push({
-        row: r.index,
-        column: c.index,
-        weight,
-        credit: Math.max(credit, byDeeds) * likeness.ceiling,
-        likeness,
-      });
+  const { ref, cand } = comparison;
+  const shared = countSharedEvents(comparison, likelyEvents);
+  const pairs: EntityPair[] = [];
+  for (const r of ref.entities) {
+    for (const c of cand.entities) {
+      const labels = compareLabels(r, c, comparison);
+      const inCommon = shared[r.index * cand.entities.length + c.index];
+      if (labels.credit === 0 && !(labels.isPossible && inCommon > 1)) continue;
+      const context = (2 * inCommon) / (r.links.length + c.links.length || 1);
+      const weight = labels.credit * labels.ceiling + labels.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
+      // Each shared event makes it likelier that a loose description means the same entity. A name needs no such support.
+      const loss = 1 - labels.credit;
+      const credit = labels.isByName
+        ? labels.credit
+        : 1 - PERMANENT_LOSS * loss - (1 - PERMANENT_LOSS) * loss ** (1 + inCommon * context);
+      const byEvents = labels.isPossible ? EVENTS_ONLY_CREDIT * context * Math.min(1, (inCommon - 1) / 2) : 0;
+      const finalCredit = Math.max(credit, byEvents) * labels.ceiling;
+      pairs.push({ row: r.index, column: c.index, weight, credit: finalCredit, labels });
     }
   }
-  const chosen = bestMatching(candidates);
+  const chosen = bestMatching(pairs);
   const taken = new Set(chosen.map(({ row }) => row));
-  const leftOver = candidates.filter(({ row, likeness }) => likeness.isVague && !taken.has(row));
+  const leftOver = pairs.filter(({ row, labels }) => labels.isVague && !taken.has(row));
   return chosen.map((pair) => {
-    const [r, c] = [ours.entities[pair.row], theirs.entities[pair.column]];
-    const match = { ours: [r], theirs: [c], credit: pair.credit, note: pair.likeness.note };
-    const others =
-      pair.likeness.isVague && r.kind === "character"
-        ? leftOver.filter(({ column }) => column === pair.column).length
-        : 0;
+    const [r, c] = [ref.entities[pair.row], cand.entities[pair.column]];
+    const match = { ref: [r], cand: [c], credit: pair.credit, note: pair.labels.note };
+    const isAmbiguous = pair.labels.isVague && r.kind === "character";
+    const others = isAmbiguous ? leftOver.filter(({ column }) => column === pair.column).length : 0;
     if (others > 0) return { ...match, credit: pair.credit / (1 + others), note: `fits ${1 + others} characters` };
-    if (pair.likeness.isByName && hasWrongRole(r, c, comparison))
+    if (pair.labels.isByName && hasWrongRole(r, c, comparison))
       return { ...match, credit: pair.credit * WRONG_ROLE_CREDIT, note: "the role is another's" };
     return match;
   });
 }
 
-function sharedContext({ ours, theirs }: Comparison, likelyEvents: readonly ActionPair[]): Float64Array {
-  const shared = new Float64Array(ours.entities.length * theirs.entities.length);
-  const otherEnd = ({ from, to }: Link, event: Happening): Entity | Happening => (from === event ? to : from);
+/** For each pair of entities, the total credit of the matching events in which both have the same role. */
+function countSharedEvents({ ref, cand }: Comparison, likelyEvents: readonly ActionPair[]): Float64Array {
+  const shared = new Float64Array(ref.entities.length * cand.entities.length);
+  const otherEnd = ({ from, to }: Link, event: GraphEvent): Entity | GraphEvent => (from === event ? to : from);
   for (const { row, column, credit } of likelyEvents) {
-    const [r, c] = [ours.events[row], theirs.events[column]];
-    for (const ourLink of r.links) {
-      for (const theirLink of c.links) {
-        const [x, y] = [otherEnd(ourLink, r), otherEnd(theirLink, c)];
-        const isSamePart = ourLink.relation === theirLink.relation && (ourLink.from === r) === (theirLink.from === c);
-        if (isSamePart && x.kind !== "event" && y.kind !== "event")
-          shared[x.index * theirs.entities.length + y.index] += credit;
+    const [r, c] = [ref.events[row], cand.events[column]];
+    for (const refLink of r.links) {
+      for (const candLink of c.links) {
+        const [x, y] = [otherEnd(refLink, r), otherEnd(candLink, c)];
+        const isSameRole = refLink.relation === candLink.relation && (refLink.from === r) === (candLink.from === c);
+        if (isSameRole && x.kind !== "event" && y.kind !== "event")
+          shared[x.index * cand.entities.length + y.index] += credit;
       }
     }
   }
   return shared;
 }
 
-/** A role that is merely unrelated may be another true one: the heiress is also the female lead. */
+/** Whether `c` has another gender, or another character's role. An unrelated role may also be true, so it passes. */
 function hasWrongRole(r: Entity, c: Entity, comparison: Comparison): boolean {
   if (differIn("gender", r.label.traits, c.label.traits)) return true;
-  const least = Math.max(0.45, compareDescriptions(r, c, comparison).evidence + 0.3);
-  return comparison.ours.entities.some(
-    (other) => other !== r && other.kind === "character" && compareDescriptions(other, c, comparison).evidence >= least,
+  const threshold = Math.max(0.45, compareDescriptions(r, c, comparison).evidence + 0.3);
+  return comparison.ref.entities.some(
+    (other) =>
+      other !== r && other.kind === "character" && compareDescriptions(other, c, comparison).evidence >= threshold,
   );
 }

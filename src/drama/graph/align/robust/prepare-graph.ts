@@ -1,14 +1,14 @@
-import { type Frame, readFrame } from "../../language/content-words.js";
-import { Mask } from "../../language/entity-masker.js";
-import { type Label, readCharacter, readRole, readThing } from "../../language/labels.js";
-import { readStance, type Stance } from "../../language/meaning-cues.js";
+import { type ContentWords, findContentWords } from "../../language/content-words.js";
+import { EntityMasker } from "../../language/entity-masker.js";
+import { type Label, parseCharacterLabel, parseObjectLabel, parseRoleLabel } from "../../language/labels.js";
+import { findCues, type MeaningCues } from "../../language/meaning-cues.js";
 import { HAN } from "../../language/words.js";
 import type { Kind, SceneGraph } from "../../schema.js";
 import { type NormalizedGraph, type NormalizedNode, tidyGraph } from "../../tidy.js";
 import { Timeline } from "../timeline.js";
 import { canonicalOrder } from "./canonical-order.js";
 
-/** Fields that end in `At` are places in the story's `texts`, and so in its vectors. */
+/** A character, prop or scene. Here and below, a field that ends in `At` indexes the graph's `texts` and their vectors. */
 export interface Entity {
   index: number;
   kind: Exclude<Kind, "event">;
@@ -19,131 +19,117 @@ export interface Entity {
   links: Link[];
 }
 
-export interface Happening {
+export interface GraphEvent {
   index: number;
   kind: "event";
   text: string;
-  /** With the cast masked. */
+  /** The event's sentence, with its characters replaced by pronouns. */
   sentenceAt: number;
-  /** With props and scenes masked too, where it names any. */
-  bareAt: number | undefined;
+  /** The same with props and scenes replaced too. Undefined if the sentence names none. */
+  actionAt: number | undefined;
   isChinese: boolean;
-  stance: Stance;
-  frame: Frame;
-  /** Whom the sentence names, in order; undefined for a pronoun. */
+  cues: MeaningCues;
+  content: ContentWords;
+  /** The characters that the sentence refers to, in order. An entry is undefined where the referent is unclear. */
   mentioned: (Entity | undefined)[];
-  doers: Entity[];
-  recipients: Entity[];
-  /** From 0 to 1 along the timeline. */
+  agents: Entity[];
+  targets: Entity[];
+  /** Its place on the timeline, from 0 to 1. */
   position: number;
   links: Link[];
 }
 
-export type Part = Entity | Happening;
+export type GraphNode = Entity | GraphEvent;
 
-/** An edge off the timeline. */
+/** An edge that is not part of the timeline. */
 export interface Link {
-  from: Part;
+  from: GraphNode;
   relation: string;
-  to: Part;
-  /** How often the graph lists it. */
+  to: GraphNode;
+  /** How many times the graph lists this edge. */
   times: number;
 }
 
-/** A graph as the robust profile sees it, in an order that follows from its content alone. */
-export interface Story {
+/** A graph prepared for the robust profile. Its order depends only on its content, not on how its lists were ordered. */
+export interface PreparedGraph {
   entities: Entity[];
-  events: Happening[];
+  events: GraphEvent[];
   links: Link[];
   timeline: Timeline;
   texts: string[];
 }
 
-export function readStory(graph: Required<SceneGraph>): Story {
-  const tidy = withoutTwins(tidyGraph(graph));
-  const nodes = canonicalOrder(tidy);
+export function prepareGraph(graph: Required<SceneGraph>): PreparedGraph {
+  const normalized = mergeDuplicateNodes(tidyGraph(graph));
+  const nodes = canonicalOrder(normalized);
   const texts = new Map<string, number>();
-  const placeOf = (text: string): number => {
+  const textIndex = (text: string): number => {
     if (!texts.has(text)) texts.set(text, texts.size);
     return texts.get(text) as number;
   };
-  const parts = new Map<NormalizedNode, Part>();
+  const prepared = new Map<NormalizedNode, GraphNode>();
   const eventNodes = nodes.filter(({ kind }) => kind === "event");
-  const prose = eventNodes.map(({ text }) => text).join("\n");
+  const eventText = eventNodes.map(({ text }) => text).join("\n");
 
   const entities: Entity[] = [];
   for (const node of nodes) {
     const { kind, text } = node;
     if (kind === "event") continue;
-    const label = kind === "character" ? characterLabel(text, prose) : readThing(text);
-    const descriptionAt = label.description === "" ? undefined : placeOf(label.description);
-    const entity = {
-      index: entities.length,
-      kind,
-      text,
-      label,
-      descriptionAt,
-      nameAt: label.name && placeOf(label.name.text),
-      links: [],
-    };
+    const label = kind === "character" ? characterLabel(text, eventText) : parseObjectLabel(text);
+    const descriptionAt = label.description === "" ? undefined : textIndex(label.description);
+    const nameAt = label.name && textIndex(label.name.text);
+    const entity = { index: entities.length, kind, text, label, descriptionAt, nameAt, links: [] };
     entities.push(entity);
-    parts.set(node, entity);
+    prepared.set(node, entity);
   }
 
-  const mask = new Mask(entities);
-  const events = eventNodes.map((node, index): Happening => {
-    const { sentence, bare, cast } = mask.apply(node.text);
-    const stance = readStance(sentence);
-    const event: Happening = {
+  const masker = new EntityMasker(entities);
+  const events = eventNodes.map((node, index): GraphEvent => {
+    const { sentence, bare, characters } = masker.apply(node.text);
+    const cues = findCues(sentence);
+    const event: GraphEvent = {
       index,
       kind: "event",
       text: node.text,
-      sentenceAt: placeOf(sentence),
-      bareAt: bare === sentence ? undefined : placeOf(bare),
+      sentenceAt: textIndex(sentence),
+      actionAt: bare === sentence ? undefined : textIndex(bare),
       isChinese: HAN.test(sentence),
-      stance,
-      frame: readFrame(bare),
-      mentioned: cast.map((place) => entities[place]),
-      doers: [],
-      recipients: [],
+      cues,
+      content: findContentWords(bare),
+      mentioned: characters.map((place) => entities[place]),
+      agents: [],
+      targets: [],
       position: 0,
       links: [],
     };
-    parts.set(node, event);
+    prepared.set(node, event);
     return event;
   });
 
   const steps: [number, number][] = [];
   const listed: Link[] = [];
-  for (const edge of tidy.edges) {
-    const link = {
-      from: parts.get(edge.from) as Part,
-      relation: edge.relation,
-      to: parts.get(edge.to) as Part,
-      times: 1,
-    };
-    if (link.relation === "NEXT_EVENT" && link.from.kind === "event" && link.to.kind === "event")
-      steps.push([link.from.index, link.to.index]);
-    else listed.push(link);
+  for (const edge of normalized.edges) {
+    const [from, to] = [prepared.get(edge.from) as GraphNode, prepared.get(edge.to) as GraphNode];
+    if (edge.relation === "NEXT_EVENT" && from.kind === "event" && to.kind === "event")
+      steps.push([from.index, to.index]);
+    else listed.push({ from, relation: edge.relation, to, times: 1 });
   }
-  const links = withoutRepeats(listed, entities.length);
+  const links = mergeDuplicateLinks(listed, entities.length);
   for (const link of links) attach(link);
-  const timeline = new Timeline(
-    events.length,
-    steps.sort((a, b) => a[0] - b[0] || a[1] - b[1]),
-  );
+  steps.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
+  const timeline = new Timeline(events.length, steps);
   for (const event of events) {
-    let lead = 0;
+    let earlierMinusLater = 0;
     for (let other = 0; other < events.length; other++)
-      lead += Number(timeline.hasPath(other, event.index)) - Number(timeline.hasPath(event.index, other));
-    event.position = 0.5 + lead / (2 * Math.max(1, events.length - 1));
+      earlierMinusLater += Number(timeline.hasPath(other, event.index)) - Number(timeline.hasPath(event.index, other));
+    event.position = 0.5 + earlierMinusLater / (2 * Math.max(1, events.length - 1));
   }
   return { entities, events, links, timeline, texts: [...texts.keys()] };
 }
 
-/** Sorted, each with the number of times that it was listed. */
-function withoutRepeats(listed: Link[], entityCount: number): Link[] {
-  const rank = (part: Part): number => (part.kind === "event" ? entityCount + part.index : part.index);
+/** Sorts links, and merges equal ones by counting them in `times`. */
+function mergeDuplicateLinks(listed: Link[], entityCount: number): Link[] {
+  const rank = (part: GraphNode): number => (part.kind === "event" ? entityCount + part.index : part.index);
   const compare = (a: Link, b: Link): number =>
     rank(a.from) - rank(b.from) ||
     rank(a.to) - rank(b.to) ||
@@ -160,42 +146,42 @@ function attach(link: Link): void {
   const { from, relation, to } = link;
   from.links.push(link);
   to.links.push(link);
-  if (relation === "AGENT_OF" && from.kind === "character" && to.kind === "event") to.doers.push(from);
-  if (relation === "TARGET_OF" && from.kind === "event" && to.kind === "character") from.recipients.push(to);
+  if (relation === "AGENT_OF" && from.kind === "character" && to.kind === "event") to.agents.push(from);
+  if (relation === "TARGET_OF" && from.kind === "event" && to.kind === "character") from.targets.push(to);
 }
 
-/** A label alone cannot tell Rose from Rooster. Events that say "the rooster" can. */
-function characterLabel(text: string, prose: string): Label {
-  const label = readCharacter(text);
+/** A label alone cannot tell a name (Rose) from a noun (Rooster). An event that says "the rooster" shows it is a noun. */
+function characterLabel(text: string, eventText: string): Label {
+  const label = parseCharacterLabel(text);
   if (label.name?.text !== text || label.name.isHan) return label;
-  const isCommon = new RegExp(`\\b(?:[Tt]he|[Aa]n?) (?:${escaped(text)}|${escaped(text.toLowerCase())})\\b`).test(
-    prose,
+  const afterArticle = new RegExp(
+    `\\b(?:[Tt]he|[Aa]n?) (?:${escapeRegExp(text)}|${escapeRegExp(text.toLowerCase())})\\b`,
   );
-  return isCommon ? readRole(text) : label;
+  return afterArticle.test(eventText) ? parseRoleLabel(text) : label;
 }
 
-function escaped(text: string): string {
+function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
-/** Two nodes for one office, or for one named person, are one. Two guards may be two. */
-function withoutTwins({ nodes, edges }: NormalizedGraph): NormalizedGraph {
-  const firsts = new Map<string, NormalizedNode>();
-  const same = new Map<NormalizedNode, NormalizedNode>();
+/** Merges nodes with the same text if they are props, scenes or named characters. Two "Guard" nodes may be two people. */
+function mergeDuplicateNodes({ nodes, edges }: NormalizedGraph): NormalizedGraph {
+  const firstByText = new Map<string, NormalizedNode>();
+  const canonical = new Map<NormalizedNode, NormalizedNode>();
   for (const node of nodes) {
     const isUnique =
-      node.kind !== "event" && (node.kind !== "character" || readCharacter(node.text).name !== undefined);
+      node.kind !== "event" && (node.kind !== "character" || parseCharacterLabel(node.text).name !== undefined);
     const key = `${node.kind} ${node.text}`;
-    if (isUnique && !firsts.has(key)) firsts.set(key, node);
-    same.set(node, (isUnique && firsts.get(key)) || node);
+    if (isUnique && !firstByText.has(key)) firstByText.set(key, node);
+    canonical.set(node, (isUnique && firstByText.get(key)) || node);
   }
   const joined = edges.map(({ from, relation, to }) => ({
-    from: same.get(from) as NormalizedNode,
+    from: canonical.get(from) as NormalizedNode,
     relation,
-    to: same.get(to) as NormalizedNode,
+    to: canonical.get(to) as NormalizedNode,
   }));
   return {
-    nodes: nodes.filter((node) => same.get(node) === node),
+    nodes: nodes.filter((node) => canonical.get(node) === node),
     edges: joined.filter(({ from, to }) => from !== to),
   };
 }

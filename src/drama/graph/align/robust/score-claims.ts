@@ -1,7 +1,7 @@
 import { sum } from "../../../../support/numbers.js";
 import { type AlignedItem, describeLink, f1 } from "../alignment.js";
 import type { Comparison, Match } from "./comparison.js";
-import type { Link, Part } from "./prepare-graph.js";
+import type { GraphNode, Link } from "./prepare-graph.js";
 
 export interface ClaimScore {
   semanticF1: number;
@@ -10,60 +10,60 @@ export interface ClaimScore {
   inventedLinks: AlignedItem[];
 }
 
-/** An invented event costs at least what the reference's mean event is worth, and this many times that with no edge. */
-const LOOSE_INVENTION_COST = 2;
+/** An invented event costs at least as many claims as the mean reference event, and this many times that if unconnected. */
+const UNCONNECTED_EVENT_COST = 2;
 
-type GraphOrCaption = "ours" | "theirs";
+type GraphOrCaption = "ref" | "cand";
 
-/** An edge between two matches, and how often each side lists it. */
-interface Tie {
+/** An edge between two matches, with the number of times that each graph lists it. */
+interface MatchEdge {
   relation: string;
   to: Match;
-  ours: number;
-  theirs: number;
+  ref: number;
+  cand: number;
 }
 
-/** The edges of both graphs, as they run between matches. */
-class Ties {
-  private readonly bySource = new Map<Match, Tie[]>();
+/** The edges of both graphs, with each end replaced by its match so that they can be compared. */
+class MatchEdges {
+  private readonly bySource = new Map<Match, MatchEdge[]>();
 
-  add(from: Match, relation: string, to: Match): Tie {
+  add(from: Match, relation: string, to: Match): MatchEdge {
     const found = this.find(from, relation, to);
     if (found) return found;
-    const tie = { relation, to, ours: 0, theirs: 0 };
-    if (!this.bySource.get(from)?.push(tie)) this.bySource.set(from, [tie]);
-    return tie;
+    const edge = { relation, to, ref: 0, cand: 0 };
+    if (!this.bySource.get(from)?.push(edge)) this.bySource.set(from, [edge]);
+    return edge;
   }
 
-  /** Someone listed as both doer and recipient, where the reference has them as one. */
-  isHedged(from: Match, { relation, to }: Tie): boolean {
+  /** Whether the candidate lists someone as both agent and target of an event, where the reference has only one role. */
+  isHedged(from: Match, { relation, to }: MatchEdge): boolean {
     if (relation !== "AGENT_OF" && relation !== "TARGET_OF") return false;
     const reverse = this.find(to, relation === "AGENT_OF" ? "TARGET_OF" : "AGENT_OF", from);
-    return reverse !== undefined && reverse.ours === 0;
+    return reverse !== undefined && reverse.ref === 0;
   }
 
-  private find(from: Match, relation: string, to: Match): Tie | undefined {
-    return this.bySource.get(from)?.find((tie) => tie.to === to && tie.relation === relation);
+  private find(from: Match, relation: string, to: Match): MatchEdge | undefined {
+    return this.bySource.get(from)?.find((edge) => edge.to === to && edge.relation === relation);
   }
 }
 
-/** Semantic F1 over claims: each event, each edge off the timeline, and each other node that no edge touches. */
-export function scoreClaims(comparison: Comparison, matchOf: Map<Part, Match>): ClaimScore {
-  const ties = new Ties();
-  const tied = (side: GraphOrCaption): { link: Link; from?: Match; to?: Match; tie?: Tie }[] =>
+/** Computes the semantic F1 over claims. A claim is an event, an edge off the timeline, or an entity with no edges. */
+export function scoreClaims(comparison: Comparison, matchOf: Map<GraphNode, Match>): ClaimScore {
+  const edges = new MatchEdges();
+  const mapLinks = (side: GraphOrCaption): { link: Link; from?: Match; to?: Match; edge?: MatchEdge }[] =>
     comparison[side].links.map((link) => {
       const from = matchOf.get(link.from);
       const to = matchOf.get(link.to);
-      const tie = from && to && ties.add(from, link.relation, to);
-      if (tie) tie[side] = link.times;
-      return { link, from, to, tie };
+      const edge = from && to && edges.add(from, link.relation, to);
+      if (edge) edge[side] = link.times;
+      return { link, from, to, edge };
     });
-  const links = { ours: tied("ours"), theirs: tied("theirs") };
+  const links = { ref: mapLinks("ref"), cand: mapLinks("cand") };
 
   const tally = (side: GraphOrCaption): { earned: number; claims: number; unmatched: AlignedItem[] } => {
     const { entities, events } = comparison[side];
-    // A beat that the candidate tells in two parts is still one beat.
-    const weightOf = (match: Match | undefined): number => (side === "theirs" && match ? 1 / match.theirs.length : 1);
+    // An event that the candidate splits into several parts still counts once.
+    const weightOf = (match: Match | undefined): number => (side === "cand" && match ? 1 / match.cand.length : 1);
     const unmatched: AlignedItem[] = [];
     let earned = 0;
     let claims = 0;
@@ -72,24 +72,24 @@ export function scoreClaims(comparison: Comparison, matchOf: Map<Part, Match>): 
       claims += weightOf(match);
       earned += weightOf(match) * (match?.credit ?? 0);
     }
-    for (const { link, from, to, tie } of links[side]) {
+    for (const { link, from, to, edge } of links[side]) {
       const weight = weightOf(from) * weightOf(to);
-      const repeats = side === "theirs" ? Math.max(0, link.times - (tie?.ours || 1)) : 0;
+      const repeats = side === "cand" ? Math.max(0, link.times - (edge?.ref || 1)) : 0;
       claims += weight * (1 + repeats);
-      if (!from || !to || !tie) continue;
-      if (tie.ours === 0 || tie.theirs === 0)
+      if (!from || !to || !edge) continue;
+      if (edge.ref === 0 || edge.cand === 0)
         unmatched.push({ kind: "link", text: describeLink(link.from.text, link.relation, link.to.text) });
-      else if (!ties.isHedged(from, tie)) earned += weight * from.credit * to.credit;
+      else if (!edges.isHedged(from, edge)) earned += weight * from.credit * to.credit;
     }
     return { earned, claims, unmatched };
   };
 
-  const [recall, precision] = [tally("ours"), tally("theirs")];
-  const { events } = comparison.ours;
+  const [recall, precision] = [tally("ref"), tally("cand")];
+  const { events } = comparison.ref;
   const meanClaims = 1 + sum(events.map(({ links }) => links.length)) / (events.length || 1);
-  for (const event of comparison.theirs.events.filter((one) => !matchOf.has(one))) {
-    const isLoose = event.links.length === 0 && !comparison.theirs.timeline.isLinked(event.index);
-    precision.claims += Math.max(0, meanClaims * (isLoose ? LOOSE_INVENTION_COST : 1) - 1 - event.links.length);
+  for (const event of comparison.cand.events.filter((event) => !matchOf.has(event))) {
+    const isUnconnected = event.links.length === 0 && !comparison.cand.timeline.isLinked(event.index);
+    precision.claims += Math.max(0, meanClaims * (isUnconnected ? UNCONNECTED_EVENT_COST : 1) - 1 - event.links.length);
   }
   return {
     semanticF1: precision.claims === 0 ? 0 : f1(precision.earned / precision.claims, recall.earned / recall.claims),

@@ -1,31 +1,32 @@
-import { withoutCameraTalk } from "./camera-directions.js";
+import { removeCameraDirections } from "./camera-directions.js";
 import { findVerb, type Verb } from "./find-verb.js";
-import { isSomeone, lastPhraseStart, phraseAt } from "./phrases.js";
+import { isPerson, lastPhraseStart, phraseAt } from "./phrases.js";
 import { type Predicate, readPredicate } from "./predicates.js";
-import { hasJoint, RELATIVES, type Segment, SUBORDINATORS, splitSegments } from "./segments.js";
-import { joinSubjects, subjectStart, tellsEvent, withoutAdverbs } from "./subjects.js";
+import { hasConnector, RELATIVES, type Segment, SUBORDINATORS, splitSegments } from "./segments.js";
+import { isClause, joinSubjects, subjectStart, withoutAdverbs } from "./subjects.js";
 import type { Token } from "./tokens.js";
 import { isAdverb } from "./verb-evidence.js";
 import { REPORTING_VERBS } from "./vocabulary.js";
 
 export interface Clause {
-  /** One for each of "the man and the woman". Clauses that share a subject share this array. */
+  /** One noun phrase per subject: two for "the man and the woman". Clauses that share a subject share this array. */
   subjects: Token[][];
-  /** Undefined where someone is only shown. */
+  /** Undefined if the clause only names someone, with no verb. */
   predicate: Predicate | undefined;
-  /** What comes before the subject: "in the office". */
+  /** The words before the subject, such as "in the office". */
   setting: Token[];
-  /** Of a clause that opens with "after" or "before". */
+  /** The conjunction that opens the clause, if it affects the order of events. */
   link?: "after" | "before";
+  /** The clause comes before the main clause, as in "After she signs, she leaves". */
   isFronted?: boolean;
 }
 
-const MOST_SUBJECTS = 6;
-const MOST_TOKENS = 60;
+const MAX_SUBJECTS = 6;
+const MAX_TOKENS = 60;
 
-/** The clauses of a sentence, in the order written. `previous` is the subject for a sentence that has none. */
+/** Splits a sentence into clauses, in written order. `previous` is the subject to use if the sentence has none. */
 export function readClauses(sentence: readonly Token[], previous: Token[][]): Clause[] {
-  const segments = withoutCameraTalk(splitSegments(sentence));
+  const segments = removeCameraDirections(splitSegments(sentence));
   const reader = new ClauseReader(previous);
   for (const [at, segment] of segments.entries()) reader.read(segment, segments[at - 1], segments[at + 1]);
   return reader.clauses;
@@ -33,63 +34,66 @@ export function readClauses(sentence: readonly Token[], previous: Token[][]): Cl
 
 class ClauseReader {
   readonly clauses: Clause[] = [];
-  /** Noun phrases that have had no finite verb yet. */
-  private waiting: Token[][] = [];
+  /** Noun phrases that are still waiting for a finite verb. */
+  private pendingSubjects: Token[][] = [];
   private subjects: Token[][] = [];
   private setting: Token[] = [];
   private lastVerb: Token | undefined;
   private link: Clause["link"];
-  /** Opening participles, as in "Smiling, she leaves", whose subject is still to come. */
+  /** Opening participles whose subject is still to come, as in "Smiling, she leaves". */
   private dangling: Clause[] = [];
 
   constructor(private readonly previous: Token[][]) {}
 
   read(segment: Segment, before: Segment | undefined, after: Segment | undefined): void {
-    const isFresh =
-      !before || hasJoint(segment, ";") || (hasJoint(segment, SUBORDINATORS) && !hasJoint(segment, "which"));
-    if (isFresh) this.waiting = [];
-    if (isFresh || segment.joints.at(-1)?.word !== "and") this.link = undefined;
-    if (!hasJoint(segment, "which"))
-      this.link = (["after", "before"] as const).find((word) => hasJoint(segment, word)) ?? this.link;
+    const startsClause =
+      !before ||
+      hasConnector(segment, ";") ||
+      (hasConnector(segment, SUBORDINATORS) && !hasConnector(segment, "which"));
+    if (startsClause) this.pendingSubjects = [];
+    if (startsClause || segment.connectors.at(-1)?.word !== "and") this.link = undefined;
+    if (!hasConnector(segment, "which"))
+      this.link = (["after", "before"] as const).find((word) => hasConnector(segment, word)) ?? this.link;
     const hasSubject =
-      this.subjects.length + this.waiting.length > 0 ||
-      hasJoint(segment, RELATIVES) ||
+      this.subjects.length + this.pendingSubjects.length > 0 ||
+      hasConnector(segment, RELATIVES) ||
       (this.previous.length > 0 && segment.tokens[0].tag === "VERB" && segment.tokens[0].form === "s");
     const verb = findVerb(segment, {
       earlier: this.lastVerb,
       hasSubject,
-      followsSubject: this.waiting.length > 0,
+      followsSubject: this.pendingSubjects.length > 0,
       isWanted: !this.lastVerb && !after,
     });
-    if (verb && tellsEvent(segment, verb)) this.readClause(segment, verb, before);
-    else this.readFragment(segment, isFresh, after);
+    if (verb && isClause(segment, verb)) this.readClause(segment, verb, before);
+    else this.readFragment(segment, startsClause, after);
   }
 
-  private readFragment(segment: Segment, isFresh: boolean, after: Segment | undefined): void {
+  /** Handles a segment with no verb: it is a subject, the rest of the last predicate, or a setting. */
+  private readFragment(segment: Segment, startsClause: boolean, after: Segment | undefined): void {
     const tokens = withoutAdverbs(segment.tokens);
     const phrase = phraseAt(tokens, 0);
     const last = this.clauses.at(-1)?.predicate;
     const opensClause =
-      hasJoint(segment, ";") ||
+      hasConnector(segment, ";") ||
       !this.lastVerb ||
-      this.waiting.length > 0 ||
-      (after !== undefined && (isFresh || hasJoint(segment, ",")));
+      this.pendingSubjects.length > 0 ||
+      (after !== undefined && (startsClause || hasConnector(segment, ",")));
     const isSubject =
       phrase &&
       opensClause &&
-      (isSomeone(phrase.head) ||
-        (this.waiting.length === 0 && (!last || hasJoint(segment, ";")) && tokens[0].tag === "DET"));
+      (isPerson(phrase.head) ||
+        (this.pendingSubjects.length === 0 && (!last || hasConnector(segment, ";")) && tokens[0].tag === "DET"));
     if (isSubject || /^(?:he|she)$/.test(tokens[0]?.word ?? "")) {
-      if (this.waiting.length < MOST_SUBJECTS) this.waiting.push(tokens);
+      if (this.pendingSubjects.length < MAX_SUBJECTS) this.pendingSubjects.push(tokens);
       this.clauses.push({ subjects: [tokens], predicate: undefined, setting: [] });
     } else if (
       last &&
-      !hasJoint(segment, ";") &&
-      this.waiting.length === 0 &&
-      !(after && tokens[0]?.tag === "ADP" && hasJoint(segment, "and"))
+      !hasConnector(segment, ";") &&
+      this.pendingSubjects.length === 0 &&
+      !(after && tokens[0]?.tag === "ADP" && hasConnector(segment, "and"))
     ) {
-      if (last.rest.length < MOST_TOKENS && !segment.tokens.every(isAdverb))
-        last.rest.push(...segment.joints, ...segment.tokens);
+      if (last.rest.length < MAX_TOKENS && !segment.tokens.every(isAdverb))
+        last.rest.push(...segment.connectors, ...segment.tokens);
     } else this.setting = segment.tokens;
   }
 
@@ -101,58 +105,63 @@ class ClauseReader {
     const start = subjectStart(lead);
     const own = withoutAdverbs(lead.slice(start).filter(({ tag }) => tag !== "QUOTE"));
     const last = this.clauses.at(-1)?.predicate;
-    // "Does not stop or look back" denies both.
-    const goesOn = own.length === 0 && (verb.form === "base" || hasJoint(segment, "or"));
-    const isDenied =
-      hasJoint(segment, "nor") ||
+    // The negation in "does not stop or look back" carries over to the second verb.
+    const continuesVerb = own.length === 0 && (verb.form === "base" || hasConnector(segment, "or"));
+    const isNegated =
+      hasConnector(segment, "nor") ||
       lead.some(({ word }) => /^(?:not|never|neither)$/.test(word)) ||
-      (goesOn && last?.isDenied === true);
+      (continuesVerb && last?.isNegated === true);
     const predicate = readPredicate(
       [...tokens.slice(at), ...quote],
-      isDenied,
+      isNegated,
       isTensed,
-      own.length === 0 && last?.isPassive === true && hasJoint(segment, "and"),
+      own.length === 0 && last?.isPassive === true && hasConnector(segment, "and"),
     );
     const isInverted = own.length === 0 && quote.length > 0 && REPORTING_VERBS.has(verb.lemma);
     const speaker = isInverted ? predicate.rest.splice(0, phraseAt(predicate.rest, 0)?.end ?? 0) : own;
-    const isRelative = speaker.length === 0 && hasJoint(segment, RELATIVES) && before !== undefined;
+    const isRelative = speaker.length === 0 && hasConnector(segment, RELATIVES) && before !== undefined;
     const subjects = isRelative ? this.antecedent(segment, before) : this.subjectsFor(speaker, segment, isTensed, verb);
     const setting = start > 0 ? lead.slice(0, start) : this.setting;
     const isFronted =
-      !before || hasJoint(segment, ";") || (hasJoint(segment, "and") && hasJoint(segment, SUBORDINATORS));
+      !before || hasConnector(segment, ";") || (hasConnector(segment, "and") && hasConnector(segment, SUBORDINATORS));
     const clause: Clause = {
       subjects,
       predicate,
       setting,
       link: this.link,
-      isFronted: isFronted || (!hasJoint(segment, SUBORDINATORS) && this.clauses.at(-1)?.isFronted),
+      isFronted: isFronted || (!hasConnector(segment, SUBORDINATORS) && this.clauses.at(-1)?.isFronted),
     };
     this.clauses.push(clause);
     this.setting = [];
     if (subjects.length === 0) this.dangling.push(clause);
     else for (const opening of this.dangling.splice(0)) opening.subjects = subjects;
-    if (isTensed) this.lastVerb = predicate.isDenied && verb.tag === "AUX" ? predicate.verb : verb;
+    if (isTensed) this.lastVerb = predicate.isNegated && verb.tag === "AUX" ? predicate.verb : verb;
   }
 
+  /** The noun phrase that a relative pronoun refers to. */
   private antecedent(segment: Segment, before: Segment): Token[][] {
-    if (this.waiting.length > 0 && !hasJoint(before, RELATIVES)) return this.waiting.slice(-1);
-    const start = lastPhraseStart(before.tokens, hasJoint(segment, "who"));
+    if (this.pendingSubjects.length > 0 && !hasConnector(before, RELATIVES)) return this.pendingSubjects.slice(-1);
+    const start = lastPhraseStart(before.tokens, hasConnector(segment, "who"));
     if (start === undefined) return this.subjects;
     const subjects = [before.tokens.slice(start)];
-    if (hasJoint(segment, "who")) this.subjects = subjects;
+    if (hasConnector(segment, "who")) this.subjects = subjects;
     return subjects;
   }
 
   private subjectsFor(own: Token[], segment: Segment, isTensed: boolean, verb: Token): Token[][] {
-    let subjects = this.waiting.length > 0 ? [...this.waiting] : this.subjects;
+    let subjects = this.pendingSubjects.length > 0 ? [...this.pendingSubjects] : this.subjects;
     if (own.length > 0)
-      subjects = hasJoint(segment, "and") && !hasJoint(segment, "then") ? joinSubjects(this.waiting, own, verb) : [own];
+      subjects =
+        hasConnector(segment, "and") && !hasConnector(segment, "then")
+          ? joinSubjects(this.pendingSubjects, own, verb)
+          : [own];
     else if (subjects.length === 0 && isTensed) subjects = this.previous;
-    else if (this.waiting.length === 1 && this.waiting[0] === this.subjects[0]) subjects = this.subjects;
-    const isAside = !isTensed && own.length > 0 && this.lastVerb !== undefined && !hasJoint(segment, ";");
+    else if (this.pendingSubjects.length === 1 && this.pendingSubjects[0] === this.subjects[0])
+      subjects = this.subjects;
+    const isAside = !isTensed && own.length > 0 && this.lastVerb !== undefined && !hasConnector(segment, ";");
     if (!isAside) this.subjects = subjects;
-    if (isTensed) this.waiting = [];
-    else if (own.length > 0 && !this.lastVerb) this.waiting = subjects.slice(0, MOST_SUBJECTS);
+    if (isTensed) this.pendingSubjects = [];
+    else if (own.length > 0 && !this.lastVerb) this.pendingSubjects = subjects.slice(0, MAX_SUBJECTS);
     return subjects;
   }
 }

@@ -1,4 +1,4 @@
-import { plain } from "../../language/words.js";
+import { normalizeText } from "../../language/words.js";
 
 const TIME = String.raw`(?:\d{1,2}:\d\d(?::\d\d)?(?:\.\d{1,3})?|\d{1,4}(?:\.\d{1,3})? ?s(?:ec(?:ond)?s?)?\b)`;
 const SPAN = String.raw`(?:\d{1,3}-)?${TIME}(?: ?(?:[-–—~]|to) ?${TIME})?`;
@@ -13,13 +13,13 @@ const CAST_ENTRY = /^(\p{Lu}\p{Ll}{1,20}(?: \p{Lu}\p{Ll}{1,20}){0,2})(?::| [-–
 const SPEAKER = /(?<=^|[.!?"] )(\p{Lu}[\p{L}.'-]{0,20}(?: [\p{L}'-]{1,20}){0,2}(?: \([^()]{1,40}\))?): ?(?=")/gu;
 const SPEECH_VERB = /(?:s|ed|said|ing|ly|her|him)$/;
 
-/** The caption's lines as plain prose, with every quotation in straight double quotes. */
-export function proseLines(caption: string): string[] {
+/** Strips Markdown, timestamps, shot numbers and field labels from a caption, and straightens its quotation marks. */
+export function cleanLines(caption: string): string[] {
   const lines: string[] = [];
   for (const raw of unquoted(caption.trim()).split(/[\n\r]+/)) {
-    // Normalising can turn one ligature into eighteen letters.
-    const line = proseOf(plain(raw).slice(0, 2 * raw.length));
-    // A line that was wrapped in mid-sentence goes on in lower case.
+    // Unicode normalisation can expand one ligature to 18 letters, so the length is capped.
+    const line = cleanLine(normalizeText(raw).slice(0, 2 * raw.length));
+    // A line that starts in lower case continues a hard-wrapped sentence.
     const isWrapped = /^ ?\p{Ll}/u.test(raw) && /^\p{Lu}/u.test(lines[0] ?? "") && lines.at(-1) !== "";
     if (isWrapped) lines.push(`${lines.pop()} ${line}`);
     else lines.push(line);
@@ -27,12 +27,12 @@ export function proseLines(caption: string): string[] {
   return lines.filter((line) => line !== "");
 }
 
-/** Quotation marks round a whole caption do not make it speech. */
+/** Removes quotation marks around the whole caption, which would otherwise be read as speech. */
 function unquoted(caption: string): string {
   return /^["“][^"“”]*["”]$/.test(caption) ? caption.slice(1, -1) : caption;
 }
 
-function proseOf(line: string): string {
+function cleanLine(line: string): string {
   if (line.startsWith("#") && !/[.!?]$/.test(line)) return "";
   return (/\p{Ll}/u.test(line) ? line : line.toLowerCase())
     .replace(MARKUP, "")

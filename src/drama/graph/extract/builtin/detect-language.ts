@@ -1,8 +1,8 @@
 import { wordSet } from "../../language/words.js";
 import { lookUp } from "./lexicon.js";
 
-/** The commonest words of other languages, less those that are common in English too. */
-const COMMON_WORDS = [
+/** Stop words of other languages, one list per language, without those that are also common in English. */
+const FOREIGN_STOP_WORDS = [
   "le la les un une des du de et est dans sur il elle ils qui que avec pour au aux se sa ses puis vers homme femme porte",
   "der die das ein eine einen einem einer und ist mit auf den dem zu sie er sich nicht von im aus dann mann frau",
   "el la los las un una de del y en que con se su sus por para al es está luego hacia hombre mujer",
@@ -20,7 +20,7 @@ const COMMON_WORDS = [
   "את של על עם אל הוא היא לא גבר אישה",
   "एक और है हैं में से को का की के पर वह",
 ].map(wordSet);
-/** For scripts that are read a character at a time. */
+/** The same for Chinese, Japanese, Korean and Thai, which are counted by character. */
 const COMMON_CHARACTERS = new Set(
   `的了在是一不人他她们們这這那个個有和与着著把被到上下中里来來去说說看走出入进進开開门門男女子手头頭后後前向对對地大小打拿起
   のにはをがとでてたしるいますかな이가은는을를에의고다서한자하านรอกเงม่้`.replace(/\s/g, ""),
@@ -29,21 +29,21 @@ const COMMON_ENDING = /^(?:\p{sc=Cyrl}{2,20}(?:[еиаяую]т|ся|[ыи]й|а
 const BY_CHARACTER = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}`;
 const UNIT = new RegExp(String.raw`([${BY_CHARACTER}])|(?:(?![${BY_CHARACTER}])[\p{L}\p{M}])+`, "gu");
 
-const ENGLISH_GLUE = wordSet("the and of to with at his her she they it is are from into then him");
-const ENGLISH_MARKS = /\b(?:the|and|with|his)\b/gi;
-const CHARS_PER_ENGLISH_MARK = 60;
-const LEAST_COMMON_SHARE = 0.15;
-/** Above this it is a list of little words, and no prose. */
-const MOST_COMMON_SHARE = 0.85;
+const ENGLISH_STOP_WORDS = wordSet("the and of to with at his her she they it is are from into then him");
+const ENGLISH_MARKERS = /\b(?:the|and|with|his)\b/gi;
+const CHARS_PER_MARKER = 60;
+const MIN_STOP_WORD_SHARE = 0.15;
+/** Above this share, the text is only a list of stop words. */
+const MAX_STOP_WORD_SHARE = 0.85;
 const CHARACTER_WEIGHT = 0.5;
 
 /**
- * Whether the text is mostly prose in another language. It takes that language's common words in a natural share, so
- * that junk is scored as junk and not refused.
+ * Whether a text is mostly prose in another language, judging by its share of that language's stop words. Gibberish is not
+ * foreign prose, so it scores 0 instead of failing.
  */
 export function isForeignProse(text: string): boolean {
-  // Most captions are settled here.
-  if ((text.match(ENGLISH_MARKS)?.length ?? 0) > text.length / CHARS_PER_ENGLISH_MARK) return false;
+  // Fast path for ordinary English.
+  if ((text.match(ENGLISH_MARKERS)?.length ?? 0) > text.length / CHARS_PER_MARKER) return false;
   const narration = text.replace(/"[^"]{0,600}"/g, " ");
   const units = [...(/\p{L}/u.test(narration) ? narration : text).toLowerCase().matchAll(UNIT)];
   const characters = units.filter((unit) => unit[1]).map(([unit]) => unit);
@@ -55,16 +55,16 @@ export function isForeignProse(text: string): boolean {
     const common = characters.filter((character) => COMMON_CHARACTERS.has(character));
     if (new Set(common).size >= 2 && common.length >= 0.1 * characters.length) return true;
   }
-  const englishGlue = words.filter((word) => ENGLISH_GLUE.has(word)).length;
-  return COMMON_WORDS.some((language) => {
+  const englishCount = words.filter((word) => ENGLISH_STOP_WORDS.has(word)).length;
+  return FOREIGN_STOP_WORDS.some((language) => {
     const common = words.filter((word) => language.has(word) || COMMON_ENDING.test(word));
     const share = common.length / words.length;
-    const isNatural = share >= LEAST_COMMON_SHARE && share <= MOST_COMMON_SHARE;
-    return isNatural && new Set(common).size >= 2 && common.length > 2 * englishGlue && isVaried(words);
+    const isNatural = share >= MIN_STOP_WORD_SHARE && share <= MAX_STOP_WORD_SHARE;
+    return isNatural && new Set(common).size >= 2 && common.length > 2 * englishCount && isVaried(words);
   });
 }
 
-/** Prose keeps bringing in new words at first. A few words said over and over do not. */
+/** Whether the start of a text has enough distinct words to be prose, and not a few words repeated. */
 function isVaried(units: readonly string[]): boolean {
   const opening = units.slice(0, 30);
   return opening.length >= 3 && new Set(opening).size > 0.35 * opening.length;

@@ -1,67 +1,66 @@
 import type { OutlineEntity } from "../outline.js";
-import { Cast } from "./character-registry.js";
+import { CharacterRegistry } from "./character-registry.js";
 import type { Character } from "./coreference.js";
 import type { MentionReader } from "./mentions.js";
-import { Things } from "./object-registry.js";
-import { type Phrase, phraseAt } from "./phrases.js";
-import { isObject } from "./positions.js";
-import { type Token, textOf } from "./tokens.js";
+import { ObjectRegistry } from "./object-registry.js";
+import { isObject, type Phrase, phraseAt } from "./phrases.js";
+import { joinTokens, type Token } from "./tokens.js";
 import { ABSTRACT_NOUNS, BODY_PARTS, hasNoun, PLACES } from "./vocabulary.js";
 
-/** A stretch of a clause, retold in the words of the labels. */
-export interface Retold {
+/** A span of a clause: its words, with mentions and pronouns replaced by labels, and the entities that it refers to. */
+export interface ResolvedSpan {
   words: string[];
   characters: Character[];
   props: OutlineEntity[];
   scenes: OutlineEntity[];
 }
 
-/** For how many stretches "it" may still mean a prop. */
+/** For how many spans after a prop's mention "it" may still mean that prop. */
 const PROP_MEMORY = 4;
 const GROUP = /^(?:the |all )?(?:two|three|both|pair|all|each)(?: of them|$)/;
 
-export const spokenName = ({ name, role }: Character): string =>
+export const referringName = ({ name, role }: Character): string =>
   name || (/^(?:some(?:one|body)|one of|\p{Lu}\p{Ll}.*'s )/u.test(role) ? role : `the ${role}`);
 
-/** Finds who and what each stretch of a clause speaks of. */
-export class Participants {
-  readonly cast = new Cast();
-  readonly props = new Things("p");
-  readonly scenes = new Things("s");
-  /** What "it" or "them" would mean. */
+/** Resolves the noun phrases and pronouns of a caption to characters, props and scenes. */
+export class EntityResolver {
+  readonly cast = new CharacterRegistry();
+  readonly props = new ObjectRegistry("p");
+  readonly scenes = new ObjectRegistry("s");
+  /** The prop that "it" or "them" would mean. */
   private lastProp: OutlineEntity | undefined;
   private lastPropAt = 0;
-  private stretches = 0;
+  private spanCount = 0;
 
-  /** A "who" reads its phrase again, and must not make a second character of it. */
-  private readonly meanings = new Map<Token, Character[]>();
+  /** Caches each resolved phrase, since a relative clause reads it again and must not create a second character. */
+  private readonly resolved = new Map<Token, Character[]>();
 
   constructor(private readonly mentions: MentionReader) {}
 
-  /** `taken` are the clause's other characters. Only the first thing in a stretch can be a prop. */
-  retell(tokens: readonly Token[], taken: readonly Character[], isSubject: boolean): Retold {
-    const told: Retold = { words: [], characters: [], props: [], scenes: [] };
-    if (tokens.length > 0) this.stretches++;
+  /** `taken` are the clause's other characters. Only the first object in a span can be a prop. */
+  resolveSpan(tokens: readonly Token[], taken: readonly Character[], isSubject: boolean): ResolvedSpan {
+    const span: ResolvedSpan = { words: [], characters: [], props: [], scenes: [] };
+    if (tokens.length > 0) this.spanCount++;
     for (let at = 0; at < tokens.length; ) {
       const isOpening = isSubject && at === 0;
       const phrase = phraseAt(tokens, at);
       const end =
-        this.readPronoun(tokens, at, told, taken, isOpening) ??
+        this.readPronoun(tokens, at, span, taken, isOpening) ??
         (phrase &&
-          (this.readCharacter(tokens, phrase, told, taken, isOpening) ?? this.readThing(tokens, phrase, told, taken)));
-      if (end === undefined) told.words.push(tokens[at].text);
+          (this.readCharacter(tokens, phrase, span, taken, isOpening) ?? this.readObject(tokens, phrase, span, taken)));
+      if (end === undefined) span.words.push(tokens[at].text);
       at = end ?? at + 1;
     }
-    return told;
+    return span;
   }
 
-  /** The known characters that a stretch names outright. A pronoun that is its subject means none of them. */
+  /** The known characters that a span names directly. A pronoun that is the clause's subject cannot mean any of them. */
   namedIn(tokens: readonly Token[]): Character[] {
     const named: Character[] = [];
     for (let at = 0; at < tokens.length; at++) {
       const phrase = phraseAt(tokens, at);
       const mention = phrase && this.mentions.read(tokens, phrase, false);
-      if (mention) named.push(...this.cast.labelled(mention));
+      if (mention) named.push(...this.cast.findByLabel(mention));
       at = (mention?.end ?? phrase?.end ?? at + 1) - 1;
     }
     return named;
@@ -70,98 +69,96 @@ export class Participants {
   private readPronoun(
     tokens: readonly Token[],
     at: number,
-    told: Retold,
+    span: ResolvedSpan,
     taken: readonly Character[],
     isSubject: boolean,
   ): number | undefined {
     const group = /^(?:the|all|both|two|three|each)$/.test(tokens[at].word)
-      ? GROUP.exec(textOf(tokens.slice(at, at + 4)).toLowerCase())?.[0]
+      ? GROUP.exec(joinTokens(tokens.slice(at, at + 4)).toLowerCase())?.[0]
       : undefined;
     const { word, tag } = group ? { word: group.includes("three") ? "three" : "two", tag: "PRON" } : tokens[at];
     const isPersonal =
       group !== undefined || /^(?:him|her|them|it)$/.test(word) || (isSubject && /^(?:he|she|they)$/.test(word));
     if (!isPersonal || tag === "PROPN" || (word === "her" && tag === "DET")) return undefined;
-    const prop = this.stretches - this.lastPropAt < PROP_MEMORY ? this.lastProp : undefined;
+    const prop = this.spanCount - this.lastPropAt < PROP_MEMORY ? this.lastProp : undefined;
     const isProp =
       prop &&
       (word === "it" ? this.cast.pronoun(word, taken).length === 0 : word === "them" && prop.name.endsWith("s"));
     if (isProp) {
       if (!isObject(tokens, at)) return undefined;
-      told.props.push(prop);
-      this.lastPropAt = this.stretches;
-      told.words.push(`the ${prop.name}`);
+      span.props.push(prop);
+      this.lastPropAt = this.spanCount;
+      span.words.push(`the ${prop.name}`);
       return at + 1;
     }
-    // In "the door behind him", he is the subject himself.
-    if (
-      taken.length > 0 &&
-      /^(?:behind|of|beside|around|before|with|near|above|below)$/.test(tokens[at - 1]?.word ?? "") &&
-      taken.some((one) => this.cast.fits(one, word))
-    )
-      return undefined;
+    // In "he shuts the door behind him", "him" is the subject and not another character.
+    const isAfterPlace = /^(?:behind|of|beside|around|before|with|near|above|below)$/.test(tokens[at - 1]?.word ?? "");
+    if (isAfterPlace && taken.some((character) => this.cast.fits(character, word))) return undefined;
     const found = this.cast.pronoun(word, taken);
     if (found.length === 0) return undefined;
-    told.characters.push(...found);
-    told.words.push(found.map(spokenName).join(" and "));
+    span.characters.push(...found);
+    span.words.push(found.map(referringName).join(" and "));
     return at + (group?.split(" ").length ?? 1);
   }
 
   private readCharacter(
     tokens: readonly Token[],
     phrase: Phrase,
-    told: Retold,
+    span: ResolvedSpan,
     taken: readonly Character[],
     isSubject: boolean,
   ): number | undefined {
-    if (
-      /^(?:each|one)$/.test(tokens[phrase.start].word) &&
-      /^(?:other|another)$/.test(tokens[phrase.start + 1]?.word ?? "")
-    )
-      return undefined;
+    const [first, second] = [tokens[phrase.start].word, tokens[phrase.start + 1]?.word ?? ""];
+    if (/^(?:each|one)$/.test(first) && /^(?:other|another)$/.test(second)) return undefined;
     const mention = this.mentions.read(tokens, phrase, isSubject);
     if (!mention) return undefined;
-    // "Mara's mother" is the mother, and Mara takes no part.
+    // "Mara's mother" refers only to the mother.
     const owned = tokens[mention.end]?.word === "'s" ? phraseAt(tokens, mention.end + 1) : undefined;
     const kin = owned && this.mentions.read(tokens, owned, false);
     const owner = mention.name || mention.role;
     const whole = kin
       ? { ...kin, role: `${owner}'s ${kin.role}`, details: [...kin.details, owner], article: "the" as const }
       : mention;
-    const found =
-      this.meanings.get(phrase.head) ??
-      this.cast.resolve(
-        whole,
-        taken.filter(({ role }) => !owned || role !== whole.role),
-      );
-    this.meanings.set(phrase.head, found);
+    const excluded = taken.filter(({ role }) => !owned || role !== whole.role);
+    const found = this.resolved.get(phrase.head) ?? this.cast.resolve(whole, excluded);
+    this.resolved.set(phrase.head, found);
     if (found.length === 0) return undefined;
-    told.characters.push(...found);
-    told.words.push(found.map(spokenName).join(" and "));
+    span.characters.push(...found);
+    span.words.push(found.map(referringName).join(" and "));
     return whole.end;
   }
 
-  private readThing(tokens: readonly Token[], phrase: Phrase, told: Retold, taken: readonly Character[]): number {
+  private readObject(
+    tokens: readonly Token[],
+    phrase: Phrase,
+    span: ResolvedSpan,
+    taken: readonly Character[],
+  ): number {
     const { start, end, head } = phrase;
     const first = tokens[start].word;
-    told.words.push(...tokens.slice(start, end).map(({ text }) => text));
+    span.words.push(...tokens.slice(start, end).map(({ text }) => text));
     if (hasNoun(BODY_PARTS, head.word)) {
-      // "He grabs her arm" is done to her.
-      if (/^(?:his|her)$/.test(first) && !taken.some((one) => this.cast.fits(one, first)) && this.cast.knows(first))
-        told.characters.push(...this.cast.pronoun(first, taken));
+      // In "he grabs her arm", she is the target.
+      if (
+        /^(?:his|her)$/.test(first) &&
+        !taken.some((character) => this.cast.fits(character, first)) &&
+        this.cast.knows(first)
+      )
+        span.characters.push(...this.cast.pronoun(first, taken));
     } else if (PLACES.has(head.word)) {
       const scene =
         /^(?:in|inside|at|into|on|through|along|across|down)?$/.test(tokens[start - 1]?.word ?? "") &&
         this.scenes.resolve(tokens, phrase);
-      if (scene) told.scenes.push(scene);
+      if (scene) span.scenes.push(scene);
     } else if (
-      told.props.length === 0 &&
+      span.props.length === 0 &&
       head.tag === "NOUN" &&
       isObject(tokens, start) &&
       !hasNoun(ABSTRACT_NOUNS, head.word)
     ) {
       const prop = this.props.resolve(tokens, phrase);
-      if (prop) told.props.push(prop);
-      [this.lastProp, this.lastPropAt] = [prop, this.stretches];
+      if (prop) span.props.push(prop);
+      [this.lastProp, this.lastPropAt] = [prop, this.spanCount];
     }
     return end;
   }

@@ -1,62 +1,65 @@
 import type { OutlineEvent } from "../outline.js";
 import type { Clause } from "./clauses.js";
 import type { Character } from "./coreference.js";
-import { type Participants, type Retold, spokenName } from "./entity-resolver.js";
+import { type EntityResolver, type ResolvedSpan, referringName } from "./entity-resolver.js";
 import { phraseAt } from "./phrases.js";
 import { conjugate, type Predicate } from "./predicates.js";
-import { type Token, tokenOf } from "./tokens.js";
+import { createToken, type Token } from "./tokens.js";
 import { APPEARANCE_VERBS, BE, HOLDING_VERBS, isPlural, PARTICLES } from "./vocabulary.js";
 
-interface Subject extends Retold {
+interface Subject extends ResolvedSpan {
   isMany: boolean;
 }
 
-const MOST_SENTENCE_CHARS = 400;
-const MOST_IN_A_ROLE = 6;
+const MAX_SENTENCE_CHARS = 400;
+const MAX_PER_ROLE = 6;
 
 const idsOf = (list: readonly { id: string }[]): string[] =>
-  [...new Set(list.map(({ id }) => id))].slice(0, MOST_IN_A_ROLE);
+  [...new Set(list.map(({ id }) => id))].slice(0, MAX_PER_ROLE);
 
-/** Tells clauses as beats. It takes them in the order written, which is the order that pronouns follow. */
-export class BeatTeller {
+/** Turns clauses into events. Clauses must arrive in written order, since pronouns refer back to earlier ones. */
+export class EventBuilder {
+  /** Who has held which prop. These become HAS_PROP edges. */
   readonly holders = new Map<string, [character: string, prop: string]>();
-  /** "A man enters and sits" has one man, so a subject is resolved only once. */
+  /** Caches resolved subjects, so that "a man enters and sits" has only one man. */
   private readonly subjects = new Map<Token, Subject>();
 
-  constructor(private readonly participants: Participants) {}
+  constructor(private readonly resolver: EntityResolver) {}
 
-  tell({ subjects, predicate, setting }: Clause, following: readonly Clause[]): OutlineEvent | undefined {
-    const { cast } = this.participants;
-    const subject = this.subjectOf(subjects, [
+  /** Returns the clause's event, with its sentence rewritten in the present tense. Undefined if it only describes. */
+  build({ subjects, predicate, setting }: Clause, following: readonly Clause[]): OutlineEvent | undefined {
+    const { cast } = this.resolver;
+    const subject = this.resolveSubjects(subjects, [
       predicate,
       ...following.filter((next) => next.subjects === subjects).map((next) => next.predicate),
     ]);
     if (!predicate || subject.words.length === 0 || isDescription(predicate, subject)) {
-      cast.foreground(subject.characters, []);
+      cast.markSalient(subject.characters, []);
       return undefined;
     }
     const agentAt = agentIndex(predicate);
     const { rest } = predicate;
-    const object = this.participants.retell(agentAt < 0 ? rest : rest.slice(0, agentAt), subject.characters, false);
-    const agent = this.participants.retell(agentAt < 0 ? [] : rest.slice(agentAt + 1), subject.characters, false);
-    const { scenes } = this.participants.retell(setting, subject.characters, false);
-    cast.foreground(subject.characters, [...agent.characters, ...object.characters]);
+    const object = this.resolver.resolveSpan(agentAt < 0 ? rest : rest.slice(0, agentAt), subject.characters, false);
+    const agent = this.resolver.resolveSpan(agentAt < 0 ? [] : rest.slice(agentAt + 1), subject.characters, false);
+    const { scenes } = this.resolver.resolveSpan(setting, subject.characters, false);
+    cast.markSalient(subject.characters, [...agent.characters, ...object.characters]);
 
-    const isTurned = agent.characters.length > 0;
-    const isUndergone = isTurned || (predicate.isPassive && !isPosture(predicate.verb));
-    const doers = isTurned
+    // "Theo is hit by Mara" is rewritten in the active voice, as "Mara hits Theo".
+    const hasByAgent = agent.characters.length > 0;
+    const isSubjectTarget = hasByAgent || (predicate.isPassive && !isPosture(predicate.verb));
+    const agents = hasByAgent
       ? agent.characters.slice(0, agent.words[1] === "and" ? 2 : 1)
-      : isUndergone
+      : isSubjectTarget
         ? []
         : subject.characters;
-    const undergoers = isUndergone ? [...subject.characters, ...subject.props] : [];
+    const subjectTargets = isSubjectTarget ? [...subject.characters, ...subject.props] : [];
     const others = BE.has(predicate.verb.word) ? [] : [...object.characters, ...object.props];
-    const recipients = [...undergoers, ...others].filter((one) => !doers.includes(one as Character));
-    const verb = isTurned && !predicate.isPassive ? tokenOf("give") : predicate.verb;
-    const words = isTurned
+    const targets = [...subjectTargets, ...others].filter((other) => !agents.includes(other as Character));
+    const verb = hasByAgent && !predicate.isPassive ? createToken("give") : predicate.verb;
+    const words = hasByAgent
       ? [
-          doers.map(spokenName).join(" and "),
-          conjugate({ ...predicate, verb }, doers.length > 1 || doers[0].isMany, false),
+          agents.map(referringName).join(" and "),
+          conjugate({ ...predicate, verb }, agents.length > 1 || agents[0].isMany, false),
           ...uncapitalised(subject),
           ...object.words,
         ]
@@ -67,33 +70,32 @@ export class BeatTeller {
           ...(agentAt < 0 ? [] : [rest[agentAt].word]),
           ...agent.words,
         ];
-    if (HOLDING_VERBS.has(verb.lemma) && !predicate.isDenied && doers.length > 0)
-      for (const { id } of object.props) this.holders.set(`${doers[0].id} ${id}`, [doers[0].id, id]);
+    if (HOLDING_VERBS.has(verb.lemma) && !predicate.isNegated && agents.length > 0)
+      for (const { id } of object.props) this.holders.set(`${agents[0].id} ${id}`, [agents[0].id, id]);
+    const particle = PARTICLES.has(rest[0]?.word) ? rest[0].word : "";
     return {
-      doers: idsOf(doers),
-      action: [predicate.isDenied ? "not" : "", verb.lemma, PARTICLES.has(rest[0]?.word) ? rest[0].word : ""]
-        .join(" ")
-        .trim(),
-      recipients: idsOf(recipients),
+      agents: idsOf(agents),
+      action: [predicate.isNegated ? "not" : "", verb.lemma, particle].join(" ").trim(),
+      targets: idsOf(targets),
       scenes: idsOf([...scenes, ...object.scenes].slice(0, 1)),
-      sentence: sentenceOf(words),
+      sentence: toSentence(words),
     };
   }
 
-  private subjectOf(phrases: readonly Token[][], predicates: readonly (Predicate | undefined)[]): Subject {
+  private resolveSubjects(phrases: readonly Token[][], predicates: readonly (Predicate | undefined)[]): Subject {
     const parts: Subject[] = [];
     for (const tokens of phrases) {
       const others = /^s?he$/.test(tokens[0].word)
-        ? predicates.flatMap((one) => this.participants.namedIn(one?.rest ?? []))
+        ? predicates.flatMap((other) => this.resolver.namedIn(other?.rest ?? []))
         : [];
       const part =
         this.subjects.get(tokens[0]) ??
-        this.readSubject(tokens, [...others, ...parts.flatMap(({ characters }) => characters)]);
+        this.resolveSubject(tokens, [...others, ...parts.flatMap(({ characters }) => characters)]);
       this.subjects.set(tokens[0], part);
       parts.push(part);
     }
     if (parts.length === 1) return parts[0];
-    // The glasses of "a man in a hat and glasses" do nothing.
+    // In "a man in a hat and glasses", the glasses are not a second subject.
     const living = parts.filter(({ characters }) => characters.length > 0);
     const kept = living.length > 0 ? living : parts;
     return {
@@ -105,30 +107,25 @@ export class BeatTeller {
     };
   }
 
-  private readSubject(tokens: Token[], taken: Character[]): Subject {
-    const told = this.participants.retell(tokens, taken, true);
-    const isWhole =
-      told.characters.length > 0 && told.words[1] !== "'s" && told.words[0].startsWith(spokenName(told.characters[0]));
-    if (!isWhole)
-      return {
-        ...told,
-        characters: told.characters.slice(0, 1),
-        isMany: isPlural((told.words[1] === "'s" ? tokens.at(-1) : phraseAt(tokens, 0)?.head)?.word ?? ""),
-      };
-    const characters = told.characters.filter(
-      (one, at) => at === 0 || told.words[0].includes(` and ${spokenName(one)}`),
+  private resolveSubject(tokens: Token[], taken: Character[]): Subject {
+    const resolved = this.resolver.resolveSpan(tokens, taken, true);
+    const isCharacter =
+      resolved.characters.length > 0 &&
+      resolved.words[1] !== "'s" &&
+      resolved.words[0].startsWith(referringName(resolved.characters[0]));
+    if (!isCharacter) {
+      const head = resolved.words[1] === "'s" ? tokens.at(-1) : phraseAt(tokens, 0)?.head;
+      return { ...resolved, characters: resolved.characters.slice(0, 1), isMany: isPlural(head?.word ?? "") };
+    }
+    const characters = resolved.characters.filter(
+      (other, at) => at === 0 || resolved.words[0].includes(` and ${referringName(other)}`),
     );
-    return {
-      words: told.words.slice(0, 1),
-      characters,
-      props: [],
-      scenes: [],
-      isMany: characters.length > 1 || characters[0].isMany,
-    };
+    const isMany = characters.length > 1 || characters[0].isMany;
+    return { words: resolved.words.slice(0, 1), characters, props: [], scenes: [], isMany };
   }
 }
 
-/** Where the doer comes in: at the "by" of a passive, or the "from" of "gets a hug from Mara". */
+/** The index of the word that introduces the agent: "by" in a passive, or "from" in "gets a hug from Mara". Else -1. */
 function agentIndex({ verb, isPassive, rest }: Predicate): number {
   const marker = isPassive ? "by" : /^(?:get|receive)$/.test(verb.lemma) && rest[0]?.tag === "DET" ? "from" : undefined;
   return rest.findLastIndex(({ word }) => word === marker);
@@ -138,24 +135,25 @@ function uncapitalised({ words: [first, ...rest], characters }: Subject): string
   return [characters.length > 0 ? first : first.toLowerCase(), ...rest];
 }
 
+/** Participles that describe a state, so that "is seated" is not a passive. */
 function isPosture({ word }: Token): boolean {
   return /^(?:seated|sprawled|stretched|settled|perched|crouched|slumped|curled|huddled|gathered|bent|engaged|surprised|shocked|startled|stunned|frightened|scared|confused|excited|absorbed|engrossed|focused|immersed|lost)$/.test(
     word,
   );
 }
 
-/** How someone is dressed, that they are seen, and what a thing is like are no events. */
-function isDescription({ verb, isPassive, isDenied, rest }: Predicate, { characters }: Subject): boolean {
-  if (rest.length === 0 && !isDenied && (BE.has(verb.word) || verb.lemma === "do")) return true;
+/** Whether a clause only says what someone wears, that they are visible, or what an object is like. */
+function isDescription({ verb, isPassive, isNegated, rest }: Predicate, { characters }: Subject): boolean {
+  if (rest.length === 0 && !isNegated && (BE.has(verb.word) || verb.lemma === "do")) return true;
   if (APPEARANCE_VERBS.has(verb.lemma)) return isPassive || verb.lemma !== "dress";
   return (isPassive && /^(?:seen|shown)$/.test(verb.word)) || (BE.has(verb.word) && characters.length === 0);
 }
 
-function sentenceOf(words: readonly string[]): string {
+function toSentence(words: readonly string[]): string {
   const text = words
     .join(" ")
     .replace(/ (?=[,;]|'s\b)/g, "")
-    .slice(0, MOST_SENTENCE_CHARS)
+    .slice(0, MAX_SENTENCE_CHARS)
     .toWellFormed();
   return `${text[0].toUpperCase()}${text.slice(1)}${/[.!?]"$/.test(text) ? "" : "."}`;
 }

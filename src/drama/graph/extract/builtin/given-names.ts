@@ -17,10 +17,10 @@ const WOMEN = wordSet(
   vivian wendy zoe`,
 );
 
-/** "man" or "woman" where a Western given name leaves little doubt, and otherwise nothing. */
+/** Returns "man" or "woman" for a common Western given name, and otherwise "". */
 export function genderWordOf(name: string): string {
   const given = name.toLowerCase().split(" ")[0];
   if (MEN.has(given)) return "man";
-  // Not every final a, since pinyin names of either gender end in hua, jia or xia.
+  // Most names that end in "a" are female, but pinyin names of either gender end in hua, jia or xia.
   return WOMEN.has(given) || /..(?:[^xj]ia|[rldts]a)$/.test(given) ? "woman" : "";
 }

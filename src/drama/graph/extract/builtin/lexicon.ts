@@ -2,17 +2,17 @@ import model from "wink-eng-lite-web-model";
 import winkNLP, { type WinkMethods } from "wink-nlp";
 import { memoized } from "../../../../support/memo.js";
 
-/** What a lower-case word can be, whatever its context. */
-export interface Entry {
+/** A lower-case word's dictionary entry, which does not depend on its context. */
+export interface LexiconEntry {
   /** Universal POS tags. Empty for a name, a foreign word or nonsense. */
   tags: ReadonlySet<string>;
-  /** Undefined if it cannot be a verb. */
+  /** Its inflection as a verb. Undefined if it cannot be a verb. */
   form: "base" | "s" | "ing" | "past" | undefined;
-  /** As a verb. */
+  /** Its base form as a verb. */
   lemma: string;
 }
 
-/** The parts of wink's model that list every tag of a word, which its API does not. */
+/** The internals of wink-nlp's model that list all the possible tags of a word, which its API does not expose. */
 interface Core {
   lexicon: Uint32Array;
   packing: { size: number; layout: Record<string, [slot: number, mask: number, shift: number]> };
@@ -22,9 +22,9 @@ interface Core {
 
 type Lemmatize = (word: string, tag: string, lexicon: { hasSamePOS: (word: string) => boolean }) => string;
 
-/** Stands in for every name, and so is the one word that wink has to learn. */
+/** Replaces every name before tagging, so that it is the only new word that wink-nlp ever sees. */
 export const ANY_NAME = "Mara";
-const ALWAYS_SHOWN = new Set([ANY_NAME, "'s", ",", ";"]);
+const NEVER_REPLACED = new Set([ANY_NAME, "'s", ",", ";"]);
 const NO_TAGS: ReadonlySet<string> = new Set();
 let loaded: { nlp: WinkMethods; core: Core } | undefined;
 
@@ -50,12 +50,12 @@ function tagsOf(word: string): ReadonlySet<string> {
   return new Set(tags.filter((tag) => !["UNK", "PROPN", "X"].includes(tag)));
 }
 
-export const lookUp: (word: string) => Entry & { isKnown: boolean } = memoized((word) => ({
+export const lookUp: (word: string) => LexiconEntry & { isKnown: boolean } = memoized((word) => ({
   ...entryOf(word),
   isKnown: tagsOf(word).size > 0,
 }));
 
-function entryOf(word: string): Entry {
+function entryOf(word: string): LexiconEntry {
   const isVerb = (text: string): boolean => tagsOf(text).has("VERB");
   const found = (model.addons.lemmatize as Lemmatize)(word, "VERB", { hasSamePOS: isVerb });
   // The lemmatizer finds "star" in "staring", though that would be spelt "starring".
@@ -71,11 +71,13 @@ function entryOf(word: string): Entry {
 }
 
 /**
- * Tags the words of a sentence. Wink keeps each new word for ever and lets it change later results, so it is shown
- * only words that it knows: `standIn` gives one for any other.
+ * POS-tags a sentence. wink-nlp remembers each new word, which changes later results, so every word that it does not know is
+ * first replaced by `substitute(word)`.
  */
-export function tagWords(words: readonly string[], standIn: (word: string) => string): string[] {
+export function tagWords(words: readonly string[], substitute: (word: string) => string): string[] {
   const { nlp } = wink();
-  const text = words.map((word) => (ALWAYS_SHOWN.has(word) || lookUp(word).isKnown ? word : standIn(word))).join(" ");
+  const text = words
+    .map((word) => (NEVER_REPLACED.has(word) || lookUp(word).isKnown ? word : substitute(word)))
+    .join(" ");
   return nlp.readDoc(text).tokens().out(nlp.its.pos);
 }

@@ -1,12 +1,12 @@
 import { stem } from "../../language/words.js";
 import type { OutlineEntity } from "../outline.js";
 import type { Phrase } from "./phrases.js";
-import { type Token, textOf } from "./tokens.js";
+import { joinTokens, type Token } from "./tokens.js";
 
-const MOST_THINGS = 100;
+const MAX_OBJECTS = 100;
 
-/** The props or the scenes of a caption. "A red cup" and "the cup" are one, and "a blue cup" is another. */
-export class Things {
+/** Keeps a caption's props, or its scenes. "A red cup" and "the cup" are the same object, but "a blue cup" is another. */
+export class ObjectRegistry {
   private readonly known: (OutlineEntity & { head: string; details: string[] })[] = [];
 
   constructor(private readonly prefix: string) {}
@@ -20,10 +20,15 @@ export class Things {
     const head = stem(noun.word);
     const details = words.slice(0, -1).map(({ word }) => word);
     const found = this.known.findLast(
-      (one) => one.head === head && (one.details.length === 0 || details.every((word) => one.details.includes(word))),
+      (old) => old.head === head && (old.details.length === 0 || details.every((word) => old.details.includes(word))),
     );
-    if (found || words.length === 0 || this.known.length >= MOST_THINGS) return found;
-    this.known.push({ id: `${this.prefix}${this.known.length + 1}`, name: textOf(words).toLowerCase(), head, details });
+    if (found || words.length === 0 || this.known.length >= MAX_OBJECTS) return found;
+    this.known.push({
+      id: `${this.prefix}${this.known.length + 1}`,
+      name: joinTokens(words).toLowerCase(),
+      head,
+      details,
+    });
     return this.known.at(-1);
   }
 }

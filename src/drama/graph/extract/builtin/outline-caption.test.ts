@@ -6,8 +6,8 @@ import { type Outline, outlineToGraph } from "../outline.js";
 import { tagWords } from "./lexicon.js";
 import { outlineCaption } from "./outline-caption.js";
 
-const sentences = (caption: string): string[] => outlineCaption(caption).beats.map(({ sentence }) => sentence);
-const cast = (caption: string): string[] => outlineCaption(caption).characters.map(({ name }) => name);
+const sentences = (caption: string): string[] => outlineCaption(caption).events.map(({ sentence }) => sentence);
+const characterNames = (caption: string): string[] => outlineCaption(caption).characters.map(({ name }) => name);
 
 function outlineOrCause(caption: string): Outline | string {
   try {
@@ -17,7 +17,7 @@ function outlineOrCause(caption: string): Outline | string {
   }
 }
 
-describe("beats", () => {
+describe("events", () => {
   it.each([
     [
       "A baker lifts the tray and hands it to a girl.",
@@ -38,15 +38,15 @@ describe("beats", () => {
       '# Plot\n- **Shot 2:** [00:03] Mara stands up.\n- Theo: "Stay. Please."',
       ["Mara stands up.", 'Theo says "Stay. Please."'],
     ],
-  ])("tells %j", (caption, expected) => expect(sentences(caption)).toEqual(expected));
+  ])("rewrites %j", (caption, expected) => expect(sentences(caption)).toEqual(expected));
 
-  it("turns a passive round", () => {
-    expect(outlineCaption("The thief is tripped by a farmer.").beats).toEqual([
-      { doers: ["c2"], action: "trip", recipients: ["c1"], scenes: [], sentence: "The farmer trips the thief." },
+  it("makes a passive active", () => {
+    expect(outlineCaption("The thief is tripped by a farmer.").events).toEqual([
+      { agents: ["c2"], action: "trip", targets: ["c1"], scenes: [], sentence: "The farmer trips the thief." },
     ]);
   });
 
-  it("keeps a place, and only the props that come back", () => {
+  it("keeps a place, and only the props that are used twice", () => {
     expect(outlineCaption("In a library, Mara picks up a key. She shuts a drawer and hides the key.")).toMatchObject({
       props: [{ id: "p1", name: "key" }],
       scenes: [{ id: "s1", name: "library" }],
@@ -64,15 +64,15 @@ describe("characters", () => {
     ["Mara hugs Theo. Mara's mother frowns.", ["Mara", "Theo", "Mara's mother"]],
     ["A goat turns its head. The animal jumps.", ["goat"]],
     ["lin yuwei slaps gu chen", ["Lin Yuwei", "Gu Chen"]],
-  ])("finds those of %j", (caption, expected) => expect(cast(caption)).toEqual(expected));
+  ])("finds the characters of %j", (caption, expected) => expect(characterNames(caption)).toEqual(expected));
 
   it("does not take a pronoun for someone whom its clause names", () => {
-    const { beats } = outlineCaption("A queen scolds a maid. She curtsies to the queen.");
-    expect(beats[1]).toMatchObject({ doers: ["c2"], recipients: ["c1"] });
+    const { events } = outlineCaption("A queen scolds a maid. She curtsies to the queen.");
+    expect(events[1]).toMatchObject({ agents: ["c2"], targets: ["c1"] });
   });
 
-  it("turns a passive that is still going on", () => {
-    expect(outlineCaption("The maid is being watched by the guard.").beats).toMatchObject([
+  it("makes a progressive passive active", () => {
+    expect(outlineCaption("The maid is being watched by the guard.").events).toMatchObject([
       { sentence: "The guard watches the maid." },
     ]);
   });
@@ -80,8 +80,8 @@ describe("characters", () => {
   it.each(["A king greets a queen. She ignores him.", "Theo greets Mara, and she ignores him."])(
     "follows gender through pronouns: %s",
     (caption) => {
-      const { beats } = outlineCaption(caption);
-      expect(beats[1]).toMatchObject({ doers: ["c2"], recipients: ["c1"] });
+      const { events } = outlineCaption(caption);
+      expect(events[1]).toMatchObject({ agents: ["c2"], targets: ["c1"] });
     },
   );
 });

@@ -1,23 +1,26 @@
 import { RowError } from "../../../../support/errors.js";
 import type { Outline } from "../outline.js";
-import { foldAsides } from "./appositives.js";
+import { attachAppositives } from "./appositives.js";
 import { type Clause, readClauses } from "./clauses.js";
-import { proseLines } from "./clean-caption.js";
+import { cleanLines } from "./clean-caption.js";
 import { isForeignProse } from "./detect-language.js";
-import { Participants } from "./entity-resolver.js";
-import { BeatTeller } from "./event-builder.js";
+import { EntityResolver } from "./entity-resolver.js";
+import { EventBuilder } from "./event-builder.js";
 import { MentionReader } from "./mentions.js";
-import { pruned } from "./prune.js";
+import { pruneOutline } from "./prune.js";
 import { readSentences } from "./sentences.js";
 import { inStoryOrder } from "./story-order.js";
 import type { Token } from "./tokens.js";
 
-/** How many later clauses may help to say whom a pronoun means. */
+/** How many later clauses are consulted to resolve a pronoun. */
 const LOOK_AHEAD = 2;
 
-/** Outlines an English caption by rules of grammar. Throws `not_english` for prose in another language. */
+/**
+ * The built-in, rule-based extractor. It cleans and tags an English caption, splits it into clauses, and makes an event of
+ * each clause. Throws `not_english` for prose in another language.
+ */
 export function outlineCaption(caption: string): Outline {
-  const lines = proseLines(caption);
+  const lines = cleanLines(caption);
   if (isForeignProse(lines.join(" ")))
     throw new RowError(
       "not_english",
@@ -25,24 +28,24 @@ export function outlineCaption(caption: string): Outline {
     );
   let subjects: Token[][] = [];
   const sentences = readSentences(lines).map((sentence): Clause[] => {
-    const clauses = readClauses(foldAsides(sentence), subjects);
+    const clauses = readClauses(attachAppositives(sentence), subjects);
     subjects = clauses.at(-1)?.subjects ?? subjects;
     return clauses;
   });
-  const participants = new Participants(new MentionReader(sentences.flat()));
-  const teller = new BeatTeller(participants);
-  const beats = sentences.flatMap((clauses) => {
-    const told = clauses.flatMap((clause, at) => {
-      const beat = teller.tell(clause, clauses.slice(at + 1, at + 1 + LOOK_AHEAD));
-      return beat ? [{ clause, beat }] : [];
+  const resolver = new EntityResolver(new MentionReader(sentences.flat()));
+  const builder = new EventBuilder(resolver);
+  const events = sentences.flatMap((clauses) => {
+    const built = clauses.flatMap((clause, at) => {
+      const event = builder.build(clause, clauses.slice(at + 1, at + 1 + LOOK_AHEAD));
+      return event ? [{ clause, event }] : [];
     });
-    return inStoryOrder(told).map(({ beat }) => beat);
+    return inStoryOrder(built).map(({ event }) => event);
   });
-  return pruned({
-    characters: participants.cast.labels(),
-    props: participants.props.labels(),
-    scenes: participants.scenes.labels(),
-    holders: [...teller.holders.values()],
-    beats,
+  return pruneOutline({
+    characters: resolver.cast.labels(),
+    props: resolver.props.labels(),
+    scenes: resolver.scenes.labels(),
+    holders: [...builder.holders.values()],
+    events,
   });
 }

@@ -1,50 +1,45 @@
 import { GRAPH_LIMITS } from "../../schema.js";
 import type { Outline, OutlineEntity, OutlineEvent } from "../outline.js";
 
-/** A thing that is handled only once is seldom named alike in a retelling, and its beat's sentence has it anyway. */
-const LEAST_PROP_USES = 2;
+/** A prop that is used once rarely has the same name in a paraphrase, and its event's sentence mentions it anyway. */
+const MIN_PROP_USES = 2;
 
-/** Keeps the props that the story comes back to, and as many beats as a graph has room for. */
-export function pruned(outline: Outline): Outline {
+/** Drops rare props and unused scenes, and truncates the events to fit the graph size limits. */
+export function pruneOutline(outline: Outline): Outline {
   const uses = new Map<string, number>();
-  for (const { recipients } of outline.beats) for (const id of recipients) uses.set(id, (uses.get(id) ?? 0) + 1);
-  const props = renumbered(
-    outline.props.filter(({ id }) => (uses.get(id) ?? 0) >= LEAST_PROP_USES),
-    "p",
-  );
-  const placed = new Set(outline.beats.flatMap(({ scenes }) => scenes));
-  const scenes = renumbered(
-    outline.scenes.filter(({ id }) => placed.has(id)),
-    "s",
-  );
-  const kept = new Map([...renumbered(outline.characters, "c"), ...props, ...scenes]);
+  for (const { targets } of outline.events) for (const id of targets) uses.set(id, (uses.get(id) ?? 0) + 1);
+  const usedProps = outline.props.filter(({ id }) => (uses.get(id) ?? 0) >= MIN_PROP_USES);
+  const sceneIds = new Set(outline.events.flatMap(({ scenes }) => scenes));
+  const usedScenes = outline.scenes.filter(({ id }) => sceneIds.has(id));
+  const [props, scenes] = [renumber(usedProps, "p"), renumber(usedScenes, "s")];
+  const kept = new Map([...renumber(outline.characters, "c"), ...props, ...scenes]);
   const keptIds = (ids: readonly string[]): string[] => ids.flatMap((id) => kept.get(id)?.id ?? []);
 
   const holders = outline.holders
     .map(keptIds)
     .filter((pair): pair is [string, string] => pair.length === 2)
     .slice(0, GRAPH_LIMITS.nodes);
-  const beats = outline.beats
+  const events = outline.events
     .slice(0, GRAPH_LIMITS.nodes - kept.size)
-    .map((beat) => ({ ...beat, recipients: keptIds(beat.recipients), scenes: keptIds(beat.scenes) }));
+    .map((event) => ({ ...event, targets: keptIds(event.targets), scenes: keptIds(event.scenes) }));
   return {
     characters: outline.characters,
     props: [...props.values()],
     scenes: [...scenes.values()],
     holders,
-    beats: withinEdges(beats, GRAPH_LIMITS.edges - holders.length),
+    events: limitEdges(events, GRAPH_LIMITS.edges - holders.length),
   };
 }
 
-/** By former id. */
-function renumbered(list: readonly OutlineEntity[], prefix: string): Map<string, OutlineEntity> {
+/** Gives entities consecutive ids. The map is keyed by their old ids. */
+function renumber(list: readonly OutlineEntity[], prefix: string): Map<string, OutlineEntity> {
   return new Map(list.map(({ id, name }, at) => [id, { id: `${prefix}${at + 1}`, name }]));
 }
 
-function withinEdges(beats: readonly OutlineEvent[], most: number): OutlineEvent[] {
+function limitEdges(events: readonly OutlineEvent[], maxEdges: number): OutlineEvent[] {
   let edges = 0;
-  return beats.filter(({ doers, recipients, scenes }) => {
-    edges += 1 + doers.length + recipients.length + scenes.length;
-    return edges <= most;
+  return events.filter(({ agents, targets, scenes }) => {
+    edges += 1 + agents.length + targets.length + scenes.length;
+    return edges <= maxEdges;
   });
 }

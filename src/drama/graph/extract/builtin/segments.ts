@@ -1,12 +1,12 @@
 import { wordSet } from "../../language/words.js";
-import { isSomeone, phraseAt } from "./phrases.js";
+import { isPerson, phraseAt } from "./phrases.js";
 import { isNoun, type Token } from "./tokens.js";
-import { FINITE_HELPERS, PARTICLES, REPORTING_VERBS } from "./vocabulary.js";
+import { AUXILIARIES, PARTICLES, REPORTING_VERBS } from "./vocabulary.js";
 
-/** A stretch of a sentence that holds one clause at most. */
+/** A span of a sentence between commas or conjunctions. It holds at most one clause. */
 export interface Segment {
   /** The commas and conjunctions before it. */
-  joints: Token[];
+  connectors: Token[];
   tokens: Token[];
 }
 
@@ -14,47 +14,47 @@ export const SUBORDINATORS: Set<string> = wordSet(
   "as while whilst when after before until because although though once where whereupon upon",
 );
 export const RELATIVES: Set<string> = wordSet("who which that");
-const JOINTS = new Set([...SUBORDINATORS, ...wordSet(", ; and but or nor then so yet who which")]);
-/** Bounds the work on one segment, where the text has no punctuation. */
-const MOST_TOKENS = 50;
+const CONNECTORS = new Set([...SUBORDINATORS, ...wordSet(", ; and but or nor then so yet who which")]);
+/** Limits the work on one segment in text that has no punctuation. */
+const MAX_TOKENS = 50;
 
-export const hasJoint = ({ joints }: Segment, words: Set<string> | string): boolean =>
-  joints.some(({ word }) => (typeof words === "string" ? word === words : words.has(word)));
+export const hasConnector = ({ connectors }: Segment, words: Set<string> | string): boolean =>
+  connectors.some(({ word }) => (typeof words === "string" ? word === words : words.has(word)));
 
 export function splitSegments(sentence: readonly Token[]): Segment[] {
-  let current: Segment = { joints: [], tokens: [] };
+  let current: Segment = { connectors: [], tokens: [] };
   const segments = [current];
   const open = (): void => {
     if (current.tokens.length === 0) return;
-    current = { joints: [], tokens: [] };
+    current = { connectors: [], tokens: [] };
     segments.push(current);
   };
   for (const [at, token] of sentence.entries()) {
-    if (isJoint(sentence, at)) {
+    if (isConnector(sentence, at)) {
       open();
-      if (current.joints.length < 4) current.joints.push(token);
+      if (current.connectors.length < 4) current.connectors.push(token);
       continue;
     }
-    if (current.tokens.length >= MOST_TOKENS || runsOn(current, sentence, at)) open();
+    if (current.tokens.length >= MAX_TOKENS || startsRunOn(current, sentence, at)) open();
     current.tokens.push(token);
   }
   return segments.filter(({ tokens }) => tokens.length > 0);
 }
 
-function isJoint(sentence: readonly Token[], at: number): boolean {
+function isConnector(sentence: readonly Token[], at: number): boolean {
   const [before, { word, tag }, after] = [sentence[at - 1], sentence[at], sentence[at + 1]];
   if (word === "that")
     return (
-      isNoun(before) && !isSomeone(before) && (after?.form === "s" || after?.tag === "VERB" || after?.tag === "AUX")
+      isNoun(before) && !isPerson(before) && (after?.form === "s" || after?.tag === "VERB" || after?.tag === "AUX")
     );
   if (word === "with") {
-    // "With a donkey following her" tells an event of its own.
+    // "With a donkey following her" is an event of its own.
     const phrase = phraseAt(sentence, at + 1);
     return (
-      phrase !== undefined && (isSomeone(phrase.head) || before?.word === ",") && sentence[phrase.end]?.form === "ing"
+      phrase !== undefined && (isPerson(phrase.head) || before?.word === ",") && sentence[phrase.end]?.form === "ing"
     );
   }
-  if (!JOINTS.has(word) || tag === "PROPN") return false;
+  if (!CONNECTORS.has(word) || tag === "PROPN") return false;
   if (word === "once" || word === "so") return after?.tag !== "ADV" && after?.tag !== "ADJ";
   if (word === "while" && before?.tag === "DET") return false;
   if (word === "which" && before?.tag === "ADP" && before.word !== "after") return false;
@@ -71,13 +71,13 @@ function isJoint(sentence: readonly Token[], at: number): boolean {
   return !joinsAdjectives && !(PARTICLES.has(before?.word) && /^(?:forth|down|out)$/.test(after?.word ?? ""));
 }
 
-/** Whether a new clause starts here with no mark before it. */
-function runsOn(segment: Segment, sentence: readonly Token[], at: number): boolean {
+/** Whether a new clause starts here without a comma or a conjunction, as in a run-on sentence. */
+function startsRunOn(segment: Segment, sentence: readonly Token[], at: number): boolean {
   const { tokens } = segment;
   const [before, token] = [tokens.at(-1), sentence[at]];
   if (!before) return false;
-  // In "the man who holds the baby smiles", the main clause takes up again at its verb.
-  const isResumed = hasJoint(segment, RELATIVES) && !hasJoint(segment, ",");
+  // In "the man who holds the baby smiles", the main clause resumes at "smiles".
+  const isResumed = hasConnector(segment, RELATIVES) && !hasConnector(segment, ",");
   if (isResumed)
     return (
       tokens.length > 1 &&
@@ -86,29 +86,24 @@ function runsOn(segment: Segment, sentence: readonly Token[], at: number): boole
       isSureVerb(sentence, at)
     );
   const isPronoun = /^(?:he|she|they)$/.test(token.word);
-  if (!isPronoun && !/^(?:the|an?|another)$/.test(token.word) && (token.tag !== "PROPN" || isSomeone(before)))
+  if (!isPronoun && !/^(?:the|an?|another)$/.test(token.word) && (token.tag !== "PROPN" || isPerson(before)))
     return false;
   if (!isPronoun && before.tag === "ADP" && !PARTICLES.has(before.word) && !/^(?:in|on)$/.test(before.word))
     return false;
   const phrase = phraseAt(sentence, at);
-  const last = isPronoun ? at : sentence.slice(at, phrase?.end ?? at).findIndex(isSomeone) + at;
+  const last = isPronoun ? at : sentence.slice(at, phrase?.end ?? at).findIndex(isPerson) + at;
   if (last < at) return false;
   const verbAt = sentence[last].tag === "PROPN" && phrase && !isPronoun ? phrase.end : last + 1;
-  // "The box he has opened" is one phrase: its verb has nothing after it.
+  // "The box he has opened" is one noun phrase, since nothing follows its verb.
   const next = sentence[verbAt + (sentence[verbAt]?.tag === "AUX" ? 2 : 1)];
-  if (
-    isNoun(before) &&
-    !isSomeone(before) &&
-    isPronoun &&
-    (!next || next.tag === "PUNCT" || (next.form === "ing" && !sentence[verbAt + 2]))
-  )
-    return false;
+  const endsAfterVerb = !next || next.tag === "PUNCT" || (next.form === "ing" && !sentence[verbAt + 2]);
+  if (isNoun(before) && !isPerson(before) && isPronoun && endsAfterVerb) return false;
   if (!isPronoun && !isSureVerb(sentence, verbAt)) return false;
-  const isVerb = (one: Token, place: number): boolean =>
-    FINITE_HELPERS.has(one.word) ||
-    (one.form === "s" &&
-      (one.tag === "VERB" || place === 0 || tokens[place - 1].tag === "PRON" || isSomeone(tokens[place - 1]))) ||
-    (isPronoun && one.tag === "VERB");
+  const isVerb = (other: Token, place: number): boolean =>
+    AUXILIARIES.has(other.word) ||
+    (other.form === "s" &&
+      (other.tag === "VERB" || place === 0 || tokens[place - 1].tag === "PRON" || isPerson(tokens[place - 1]))) ||
+    (isPronoun && other.tag === "VERB");
   const isEmbedding = ({ lemma, word }: Token): boolean =>
     REPORTING_VERBS.has(lemma) || /^(?:that|if|whether|what|how|why)$/.test(word);
   return tokens.some(isVerb) && !tokens.some(isEmbedding);
@@ -119,12 +114,7 @@ function isSureVerb(sentence: readonly Token[], at: number): boolean {
   if (!token) return false;
   if (/^(?:is|are|was|were|does)$/.test(token.word)) return true;
   if (token.form === "past") return /^(?:his|her|the|an?)$/.test(next?.word ?? "");
-  const isAfterSomeone = isSomeone(sentence[at - 1]) && next?.tag === "ADP" && /^(?:at|into|towards?)$/.test(next.word);
-  return (
-    token.form === "s" &&
-    (token.tag === "VERB" ||
-      isAfterSomeone ||
-      /^(?:DET|PRON|PROPN)$/.test(next?.tag ?? "") ||
-      PARTICLES.has(next?.word))
-  );
+  const isAfterSomeone = isPerson(sentence[at - 1]) && next?.tag === "ADP" && /^(?:at|into|towards?)$/.test(next.word);
+  const hasComplement = /^(?:DET|PRON|PROPN)$/.test(next?.tag ?? "") || PARTICLES.has(next?.word);
+  return token.form === "s" && (token.tag === "VERB" || isAfterSomeone || hasComplement);
 }

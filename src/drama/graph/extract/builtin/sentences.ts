@@ -1,11 +1,11 @@
 import { ANY_NAME, tagWords } from "./lexicon.js";
 import { markNames } from "./mark-names.js";
-import { isNoun, type Token, tokenOf } from "./tokens.js";
-import { CLOTHES, isBeing, POSSESSIVES } from "./vocabulary.js";
+import { createToken, isNoun, type Token } from "./tokens.js";
+import { CLOTHES, isAnimateNoun, POSSESSIVES } from "./vocabulary.js";
 
 const TOKEN =
   /"[^"]{1,600}"|\b(?:mrs?|ms|dr|prof|st)\.|\d{1,9}(?:[.,:]\d{1,9}){1,3}|'s\b|[\p{L}\p{N}\p{M}]{1,40}(?:(?:-|'(?!s\b))[\p{L}\p{N}\p{M}]{1,20}){0,3}|[.!?。,;:()[\]—–]| - /giu;
-const SHORT_FORMS: [RegExp, string][] = [
+const CONTRACTIONS: [RegExp, string][] = [
   [/\b(?:can't|cannot)\b/gi, "can not"],
   [/\bwon't\b/gi, "will not"],
   [/n't\b/gi, " not"],
@@ -13,9 +13,9 @@ const SHORT_FORMS: [RegExp, string][] = [
   [/'re\b/gi, " are"],
   [/(?<=\ws)'(?= \w)/g, "'s"],
 ];
-const MARKS: Record<string, string> = { ":": ";", "—": ",", "–": ",", " - ": ",", "[": "(", "]": ")" };
+const PUNCTUATION: Record<string, string> = { ":": ";", "—": ",", "–": ",", " - ": ",", "[": "(", "]": ")" };
 
-/** Tagged sentences, without their full stops. */
+/** Splits lines into sentences of POS-tagged tokens, without their full stops. */
 export function readSentences(lines: readonly string[]): Token[][] {
   const sentences = lines.flatMap(splitLine).filter((sentence) => sentence.length > 0);
   markNames(sentences);
@@ -24,15 +24,15 @@ export function readSentences(lines: readonly string[]): Token[][] {
 }
 
 function splitLine(line: string): Token[][] {
-  const texts = SHORT_FORMS.reduce((text, [form, full]) => text.replace(form, full), line).match(TOKEN) ?? [];
+  const texts = CONTRACTIONS.reduce((text, [form, full]) => text.replace(form, full), line).match(TOKEN) ?? [];
   const sentences: Token[][] = [[]];
   for (const [at, text] of texts.entries()) {
     const sentence = sentences[sentences.length - 1];
     if (/^[.!?。]$/.test(text)) sentences.push([]);
-    else if (text[0] !== '"') sentence.push(tokenOf(Object.hasOwn(MARKS, text) ? MARKS[text] : text));
+    else if (text[0] !== '"') sentence.push(createToken(Object.hasOwn(PUNCTUATION, text) ? PUNCTUATION[text] : text));
     else {
       if (/^[,;]$/.test(sentence.at(-1)?.text ?? "")) sentence.pop();
-      sentence.push(tokenOf(text.replace(/,"$/, '"'), "QUOTE"));
+      sentence.push(createToken(text.replace(/,"$/, '"'), "QUOTE"));
       if (sentence.length > 1 && /[.!?。]"$/.test(text) && /^[\p{Lu}"]/u.test(texts[at + 1] ?? "")) sentences.push([]);
     }
   }
@@ -41,12 +41,13 @@ function splitLine(line: string): Token[][] {
 
 function tagSentence(sentence: Token[]): void {
   const words = sentence.map(({ tag, word }) => (tag === "PROPN" ? ANY_NAME : tag === "QUOTE" ? "something" : word));
-  const tags = tagWords(words, standIn);
+  const tags = tagWords(words, substituteWord);
   for (const [at, token] of sentence.entries()) token.tag ||= tags[at] === "PROPN" ? "NOUN" : tags[at];
-  for (const [at, token] of sentence.entries()) token.tag = corrected(token, sentence[at - 1], sentence[at + 1]);
+  for (const [at, token] of sentence.entries()) token.tag = correctTag(token, sentence[at - 1], sentence[at + 1]);
 }
 
-function standIn(word: string): string {
+/** A known word that is likely to have the same part of speech as an unknown one. */
+function substituteWord(word: string): string {
   if (/^[()]$/.test(word)) return ",";
   if (/^\d+$/.test(word)) return "two";
   if (/-(?:\w+(?:ed|ing)|clad|like)$/.test(word)) return "tall";
@@ -56,8 +57,8 @@ function standIn(word: string): string {
   return word.endsWith("s") ? "doors" : "door";
 }
 
-/** Mends what a word's two neighbours settle. Which word is a clause's verb is settled later. */
-function corrected(token: Token, before?: Token, after?: Token): string {
+/** Corrects the tagger's common mistakes from a word's two neighbours. `findVerb` later decides which word is the verb. */
+function correctTag(token: Token, before?: Token, after?: Token): string {
   const { word, tag, tags, form } = token;
   if (tag === "PROPN" || tag === "QUOTE") return tag;
   if (word === "her")
@@ -67,7 +68,7 @@ function corrected(token: Token, before?: Token, after?: Token): string {
       : "PRON";
   if (POSSESSIVES.has(word) || /^(?:an?|the|another)$/.test(word)) return "DET";
   if (word === "'s" || word === "not") return "PART";
-  if (form === "ing" && before && isBeing(before.word)) return word === "being" ? "AUX" : "VERB";
+  if (form === "ing" && before && isAnimateNoun(before.word)) return word === "being" ? "AUX" : "VERB";
   if (/^(?:someone|somebody)$/.test(word)) return "NOUN";
   if (/^(?:left|right)$/.test(word) && before?.tag === "DET" && isNoun(after) && after?.form !== "s") return "ADJ";
   if (/^(?:round|\w+wards?)$/.test(word) && !/^(?:re|to|ste)ward/.test(word) && before?.tag !== "DET" && tag !== "ADJ")
@@ -75,7 +76,7 @@ function corrected(token: Token, before?: Token, after?: Token): string {
   if (CLOTHES.has(word) && tag === "ADJ" && !(after?.tag === "NOUN" && after.form !== "s")) return "NOUN";
   if (tag === "ADJ" && before?.tag === "DET" && tags.has("NOUN") && /^(?:ADP|DET|PRON|)$/.test(after?.tag ?? ""))
     return "NOUN";
-  if (word === "shot" && before && /^(?:NOUN|ADJ)$/.test(before.tag) && !isBeing(before.word)) return "NOUN";
+  if (word === "shot" && before && /^(?:NOUN|ADJ)$/.test(before.tag) && !isAnimateNoun(before.word)) return "NOUN";
   if (word === "past" && before?.tag !== "DET") return "ADP";
   if (/^(?:towards?|beside|behind|near|onto)$/.test(word)) return "ADP";
   const isInPhrase = before && (before.word === "'s" || /^(?:an?|the|his|its|their|another)$/.test(before.word));
@@ -84,7 +85,7 @@ function corrected(token: Token, before?: Token, after?: Token): string {
       ? "ADJ"
       : "NOUN";
   if (tag === "VERB" && before?.tag === "ADJ" && form === "base" && tags.has("NOUN")) return "NOUN";
-  if (tag === "ADJ" && isBeing(word) && (after?.form === "s" || !(isNoun(after) || after?.tag === "ADJ")))
+  if (tag === "ADJ" && isAnimateNoun(word) && (after?.form === "s" || !(isNoun(after) || after?.tag === "ADJ")))
     return "NOUN";
   return tag;
 }

@@ -1,12 +1,12 @@
 import type { Verb } from "./find-verb.js";
-import { isSomeone, phraseAt } from "./phrases.js";
+import { isPerson, phraseAt } from "./phrases.js";
 import type { Segment } from "./segments.js";
 import type { Token } from "./tokens.js";
 import { isAdverb } from "./verb-evidence.js";
 import { BODY_PARTS, CLOTHES, hasNoun, PARTICLES } from "./vocabulary.js";
 
-/** "In a tool shed" and "arms folded" have words that could be verbs, and are no clauses. */
-export function tellsEvent({ tokens }: Segment, { at }: Verb): boolean {
+/** False for "in a tool shed" and "arms folded", which have a possible verb but are not clauses. */
+export function isClause({ tokens }: Segment, { at }: Verb): boolean {
   const lead = tokens.slice(0, at);
   const isPose = at > 0 && at <= 2 && lead[0].tag !== "DET" && hasNoun(BODY_PARTS, lead[at - 1].word);
   return subjectStart(lead) >= 0 && !(isPose && /^(?:ing|past)$/.test(tokens[at].form ?? ""));
@@ -18,20 +18,18 @@ export function joinSubjects(waiting: Token[][], own: Token[], verb: Token): Tok
   if (waiting.length === 0 || !head) return [own];
   if (hasNoun(CLOTHES, head.word)) return waiting;
   if (verb.form !== "s" && verb.word !== "was") return [...waiting, own];
-  return isSomeone(head) || own[0].word === "the" ? [own] : waiting;
+  return isPerson(head) || own[0].word === "the" ? [own] : waiting;
 }
 
 export function withoutAdverbs(tokens: Token[]): Token[] {
-  const isKept = (token: Token): boolean => !isAdverb(token) || token.aside !== undefined;
+  const isKept = (token: Token): boolean => !isAdverb(token) || token.appositive !== undefined;
   if (tokens.length === 1 && tokens[0].word === "both") return tokens;
   const kept = tokens.slice(Math.max(0, tokens.findIndex(isKept)));
-  return kept.slice(
-    0,
-    kept.findLastIndex((token) => isKept(token) || (PARTICLES.has(token.word) && kept.some(isKept))) + 1,
-  );
+  const last = kept.findLastIndex((token) => isKept(token) || (PARTICLES.has(token.word) && kept.some(isKept)));
+  return kept.slice(0, last + 1);
 }
 
-/** Skips the "in the office" of "in the office a man waits". -1 if there is nothing after it. */
+/** Where the subject starts, after a phrase such as "in the office" in "in the office a man waits". -1 if none follows. */
 export function subjectStart(lead: readonly Token[]): number {
   const first = lead.findIndex((token) => !isAdverb(token));
   if (lead[0]?.word === "that" && lead[1]?.tag !== "VERB" && lead.length > 1) return 1;

@@ -1,11 +1,11 @@
 import { isDescribingWord } from "../../language/people.js";
 import { wordSet } from "../../language/words.js";
-import { isSomeone } from "./phrases.js";
+import { isPerson } from "./phrases.js";
 import { isNoun, type Token } from "./tokens.js";
 import {
+  AUXILIARIES,
   BODY_PARTS,
   CLOTHES,
-  FINITE_HELPERS,
   hasNoun,
   isPlural,
   PARTICLES,
@@ -32,34 +32,26 @@ export const opensAdverbial = (token?: Token): boolean =>
   token.word !== "of" &&
   ((/^(?:ADP|ADV|PART)$/.test(token.tag) && token.word !== "'s") || PARTICLES.has(token.word));
 
-/** The evidence that a word is the finite verb of the subject before it. From 2 it is likely, and from 4 sure. */
+/** Scores how likely a word is to be the finite verb of the subject before it: 2 means likely, and 4 certain. */
 export function finiteScore(tokens: readonly Token[], at: number, isJoined: boolean): number {
   const [token, next] = [tokens[at], tokens[at + 1]];
   let place = at - 1;
-  while (place > 0 && isAdverb(tokens[place]) && !tokens[place].aside) place--;
+  while (place > 0 && isAdverb(tokens[place]) && !tokens[place].appositive) place--;
   const before = tokens[place];
   const isPronoun =
     SUBJECT_PRONOUNS.has(before.word) ||
     /^(?:each|one|two|three|other|others|another|both|everyone|nobody|something|this)$/.test(before.word);
-  const isAfterSomeone = isSomeone(before) || isPronoun || before.aside !== undefined;
+  const isAfterSomeone = isPerson(before) || isPronoun || before.appositive !== undefined;
   const isStranded = PARTICLES.has(before.word) || (/^(?:her|his)$/.test(before.word) && opensObject(next));
   if (token.tag === "PROPN" || (!isAfterSomeone && !isStranded && /^(?:DET|ADP|PART|NUM|SCONJ)$/.test(before.tag)))
     return IMPOSSIBLE;
-  if (FINITE_HELPERS.has(token.word) && token.tag !== "NOUN") return CERTAIN;
-  // The lexicon lacks some verbs.
-  const form =
-    token.form ??
-    (isAfterSomeone &&
-    /^[a-z]{2,}[^su]s$/.test(token.word) &&
-    (token.tags.size === 0 || opensObject(next) || opensAdverbial(next))
-      ? "s"
-      : undefined);
-  const isNounItself = isSomeone(token) || (token.tag === "ADJ" && form === "base");
-  if (
-    before.word === "being" ||
-    (isNounItself && !isSomeone(before) && !SUBJECT_PRONOUNS.has(before.word) && !opensObject(next))
-  )
-    return IMPOSSIBLE;
+  if (AUXILIARIES.has(token.word) && token.tag !== "NOUN") return CERTAIN;
+  // The lexicon lacks some verbs, so a word that ends in "s" after a character may be one.
+  const isVerbLike = token.tags.size === 0 || opensObject(next) || opensAdverbial(next);
+  const form = token.form ?? (isAfterSomeone && isVerbLike && /^[a-z]{2,}[^su]s$/.test(token.word) ? "s" : undefined);
+  const isNounItself = isPerson(token) || (token.tag === "ADJ" && form === "base");
+  if (before.word === "being") return IMPOSSIBLE;
+  if (isNounItself && !isPerson(before) && !SUBJECT_PRONOUNS.has(before.word) && !opensObject(next)) return IMPOSSIBLE;
   if (!form || form === "ing" || PARTICLES.has(token.word) || token.tag === "ADP") return IMPOSSIBLE;
 
   let score =
@@ -71,13 +63,13 @@ export function finiteScore(tokens: readonly Token[], at: number, isJoined: bool
   if (before.tag === "VERB" && before.form !== "ing") score -= 3;
   if (before.tag === "ADJ" && !isAfterSomeone && !isStranded)
     score -= isDescribingWord(before.word) && /^(?:in|wearing)$/.test(tokens[place - 1]?.word ?? "") ? 0 : 2;
-  if (next && (next.word === "of" || FINITE_HELPERS.has(next.word))) score -= 4;
+  if (next && (next.word === "of" || AUXILIARIES.has(next.word))) score -= 4;
   if (hasNoun(CLOTHES, token.word)) score -= 2;
   const head = tokens.find(
-    (one, index) =>
+    (other, index) =>
       index < at &&
-      (isNoun(one) || one.tag === "PRON") &&
-      (isPlural(one.word) || !(isNoun(tokens[index + 1]) && index + 1 < at)),
+      (isNoun(other) || other.tag === "PRON") &&
+      (isPlural(other.word) || !(isNoun(tokens[index + 1]) && index + 1 < at)),
   );
   const isMany =
     isJoined ||
@@ -91,13 +83,10 @@ export function finiteScore(tokens: readonly Token[], at: number, isJoined: bool
     if (!isMany) return score - (isAlsoPast ? 0 : 5) - (next?.form === "s" ? 2 : 0);
     return score + (head === before || isPlural(before.word) ? 2.5 : 0);
   }
-  if (
-    DESCRIBING_PARTICIPLES.has(token.word) ||
-    (/(?:en|[ow]n|one)$/.test(token.word) && token.word !== "won") ||
-    (next?.word === "by" && tokens[at + 2])
-  )
+  const isParticiple = /(?:en|[ow]n|one)$/.test(token.word) && token.word !== "won";
+  if (isParticiple || DESCRIBING_PARTICIPLES.has(token.word) || (next?.word === "by" && tokens[at + 2]))
     return score - 5;
   if (hasNoun(BODY_PARTS, before.word) && place === 0) return IMPOSSIBLE;
-  // A past form may only describe, so a later verb in the present beats it.
+  // A past form may be only an adjective, so its score is capped and a later present-tense verb can win.
   return Math.min(score, opensObject(next) ? 4 : 2.9);
 }

@@ -1,17 +1,17 @@
-import { isCastNoun } from "../../language/people.js";
+import { isCharacterNoun } from "../../language/people.js";
 import { wordSet } from "../../language/words.js";
 
 export const POSSESSIVES: Set<string> = wordSet("his her its their my your our");
 export const SUBJECT_PRONOUNS: Set<string> = wordSet("he she they it we i you");
 export const BE: Set<string> = wordSet("is are was were be been being am");
-export const FINITE_HELPERS: Set<string> = wordSet(
+export const AUXILIARIES: Set<string> = wordSet(
   "is are was were am has have had does do did can could will would may might must should",
 );
 export const PARTICLES: Set<string> = wordSet(
   `up down out off away back over around round forward forwards backward backwards ahead aside along past upward upwards
   downward downwards inside outside again apart together nearby opposite below above underneath`,
 );
-/** They place an event in time, which the order of the beats does already. */
+/** Adverbs that are dropped, since the order of the events already says when each happens. */
 export const TIME_WORDS: Set<string> = wordSet(
   `then also finally suddenly meanwhile next later afterwards afterward subsequently eventually first initially now soon
   still just immediately simultaneously however thus therefore both all`,
@@ -36,7 +36,7 @@ export const PLACES: Set<string> = wordSet(
   courtroom prison station airport street road alley park garden courtyard yard forest woods jungle field farm desert beach
   cave village city town rooftop balcony basement elevator gym stadium studio laboratory lab cemetery banquet wedding party`,
 );
-/** Objects that are part of the action, as in "takes a step", and are no thing. */
+/** Objects that are part of the action, as in "takes a step", and so are not props. */
 export const ABSTRACT_NOUNS: Set<string> = wordSet(
   `look glance step breath sip bite seat turn smile grin nod shake wave gesture sigh laugh kiss hug punch kick slap blow
   move stance pose way direction side left right front time moment distance contact attention balance control place
@@ -44,8 +44,8 @@ export const ABSTRACT_NOUNS: Set<string> = wordSet(
   puff burst piece edge end middle center centre thing action subtitle set pair swing advantage corner outside surroundings`,
 );
 
-/** Things that captions speak of as if they acted. */
-export const LIFELESS: Set<string> = wordSet(
+/** Objects that are often a verb's subject, but are not characters. */
+export const INANIMATE: Set<string> = wordSet(
   `car vehicle truck bus train plane boat ship bike ball door window table light sign text subtitle caption note message
   phone wind rain fire water wave paper mirror letter container powder computer helicopter motor laser monitor drawer color
   ladder trailer tractor scooter number liquor cover thunder coffee flower`,
@@ -55,7 +55,7 @@ export const REPORTING_VERBS: Set<string> = wordSet(
   `say tell ask claim explain admit confess announce declare insist reply answer warn promise think believe realize realise
   know learn discover notice suspect deny reveal inform shout whisper swear remember state hope fear pretend`,
 );
-/** Whoever does one of these is a character, whatever noun names them. */
+/** The subject of one of these verbs is a character, whatever its noun. */
 export const ANIMATE_VERBS: Set<string> = wordSet(
   `say tell ask speak talk shout yell whisper reply smile grin laugh cry weep sigh nod frown glance gaze stare peer watch
   look listen walk stride stroll crawl kneel crouch sit eat drink sip chew grab pick hand give take hug kiss slap punch kick
@@ -65,9 +65,11 @@ export const ANIMATE_VERBS: Set<string> = wordSet(
 export const HOLDING_VERBS: Set<string> = wordSet("hold carry grab grip grasp clutch clasp pick take lift seize wield");
 export const APPEARANCE_VERBS: Set<string> = wordSet("wear dress clad");
 
-/** In a label, "head" may be a boss. In prose it is nearly always on someone's shoulders. */
-export function isBeing(noun: string): boolean {
-  return (isCastNoun(noun) || noun.endsWith("-in-law")) && !/^(?:heads?|pairs?|leads|bears|ducks|flies)$/.test(noun);
+/** Whether a noun in prose means a person or a creature. "Head" can in a label, but in prose it is the body part. */
+export function isAnimateNoun(noun: string): boolean {
+  return (
+    (isCharacterNoun(noun) || noun.endsWith("-in-law")) && !/^(?:heads?|pairs?|leads|bears|ducks|flies)$/.test(noun)
+  );
 }
 
 export function hasNoun(nouns: Set<string>, word: string): boolean {
