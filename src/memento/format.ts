@@ -12,6 +12,7 @@ export const DELIMITERS: readonly string[] = [BLOCK_START, BLOCK_END, SUMMARY_ST
 
 const DELIMITER = /<\|(?:block|summary)_(?:start|end)\|>|<\/?think>/;
 
+/** A block of reasoning and its memento: the short summary that stays in the KV cache after the block is evicted. */
 export interface MementoBlock {
   text: string;
   summary: string;
@@ -39,8 +40,8 @@ export function findDelimiter(text: string): string | undefined {
 }
 
 /**
- * Puts a space into each delimiter that a part of a response only speaks of. It stays readable, and is no longer the
- * token at which chat templates and servers cut. A think tag that did not part the response is always such a mention.
+ * Inserts a space into each delimiter that a text merely quotes, so that chat templates and servers do not treat it as
+ * the real token. `part` is the thinking or the answer alone, so any think tag left in it is such a mention.
  */
 export function defuseMentions(part: string): string {
   return part.replace(new RegExp(DELIMITER, "g"), (mark: string, at: number) =>
@@ -89,7 +90,8 @@ export function parseResponse(text: string): ParsedResponse {
     state = "between";
   };
 
-  // Only a think tag can be quoted: the engine evicts at the other delimiters, wherever they stand.
+  // A quoted think tag is skipped. The other delimiters always count, since the engine evicts at them wherever they
+  // are.
   const marks = [...text.matchAll(new RegExp(DELIMITER, "g"))].filter(
     ({ 0: mark, index }) => !mark.includes("think") || !isQuoted(text, index, index + mark.length),
   );

@@ -17,11 +17,11 @@ export interface MementoCheckReport {
   faults_by_cause: Tally;
   /** The first fault of each faulty row, for the first 1,000 such rows. */
   faults: RowFailure[];
-  /** Rows whose review no longer applies. They stop an export. */
+  /** Reviewed rows that have changed since their review. An export refuses to run while there are any. */
   lapsed_review: LapsedRow[];
-  /** Valid rows that deserve a look, counted by reason. */
+  /** Warnings about valid rows, counted by reason. */
   notes: Tally;
-  /** Of the valid rows. */
+  /** Computed over the valid rows. */
   statistics: MementoStatistics;
   /** The figures that OpenMementos publishes, under the same names. */
   published: Record<string, unknown>;

@@ -11,6 +11,7 @@ import { measureBlock, type RowMeasure } from "../rows/statistics.js";
 
 export const MEASURE_MODULE: string = import.meta.url;
 
+/** Validates one row and measures its blocks, on a worker thread. Throws a `RowError` for the row's first fault. */
 export function measureRow(row: Row): RowMeasure & { notes: string[]; fingerprint: string } {
   const { problem, blocks, answer, domain, sentences, scores } = readMemento(row);
   const texts = blocks.map(({ text }) => text);

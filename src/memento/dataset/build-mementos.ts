@@ -21,7 +21,7 @@ export async function buildMementos(options: MementoBuildOptions): Promise<Memen
   noteIdleOptions(options);
   await linkDecisions(settings.out, TRACE, settings.signal);
   const job = await buildJob(settings);
-  // By the time of the plan, the folder is known to be this build's.
+  // Review decisions are copied during planning, since only then has the folder been checked to belong to this build.
   async function* plan(signal: AbortSignal): ReturnType<typeof job.plan> {
     await inheritRejections(job.inputs, settings.out, TRACE, { encoding: settings.encoding, signal });
     yield* job.plan(signal);

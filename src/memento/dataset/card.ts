@@ -6,7 +6,7 @@ import { domainTable, statisticsTable } from "../rows/statistics-table.js";
 import type { MementoBuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS } from "./rows.js";
 
-/** It holds no time, cost or local path, so that one input and one set of replies give one card. */
+/** Writes the dataset's README.md. It has no time, cost or local path, so the same input and replies give the same card. */
 export function datasetCard(report: MementoBuildReport, format: "parquet" | "jsonl"): string {
   const { rows, methods, statistics } = report;
   const files = format === "jsonl" ? "train.jsonl" : "train-*.parquet";

@@ -18,18 +18,19 @@ import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
 import type { Methods } from "./rows.js";
 
+/** Describes `memento build` to the job runner: how to plan, map and finish. */
 export async function buildJob(
   settings: BuildSettings,
 ): Promise<Job<Trace, MapConfig, BuiltTrace, MementoBuildReport>> {
   const hosted = modelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
-  // Once a folder has the original's file, it is kept up to date.
+  // Once a folder has pipeline_results.jsonl, later runs keep it up to date.
   const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
   const methods = methodsOf(hosted);
   const rules = resumeRules(buildOptions, settings, {
     scorer: hosted && scorerOf(settings),
     judge: hosted?.judge,
-    // Only the user's own prompts count, so that a folder still resumes after an upgrade.
+    // Only the user's own prompts are hashed, so that a folder still resumes after the shipped ones are upgraded.
     prompts: settings.prompts && shortHashOf(hosted?.prompts),
   });
   // The report and the card name the input and the models elsewhere.
@@ -59,28 +60,19 @@ export async function buildJob(
 }
 
 function modelConfig(settings: BuildSettings): ModelConfig | undefined {
-  const {
-    model,
-    judge = DEFAULT_JUDGE,
-    scoreModel,
-    maxRewrites,
-    scoreThreshold,
-    rejectBelow,
-    contextTokens,
-    maxOutputTokens,
-  } = settings;
+  const { model, maxRewrites, scoreThreshold, rejectBelow, contextTokens, maxOutputTokens } = settings;
   if (!model) return undefined;
   const compress = settings.compressModel ?? model;
   return {
     models: {
-      ...(scorerOf(settings) === "model" && { score: scoreModel ?? model }),
+      ...(scorerOf(settings) === "model" && { score: settings.scoreModel ?? model }),
       compress,
       judge: settings.judgeModel ?? model,
       rewrite: settings.rewriteModel ?? compress,
     },
     prompts: loadPrompts("memento", PROMPT_NAMES, settings.prompts),
     scoringPasses: settings.twoPassScoring ? 2 : 1,
-    judge,
+    judge: settings.judge ?? DEFAULT_JUDGE,
     maxRewrites,
     scoreThreshold,
     rejectBelow,

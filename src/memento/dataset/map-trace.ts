@@ -16,10 +16,12 @@ import type { Trace } from "../traces/trace.js";
 
 export interface MapConfig {
   segmentation: BlockRules;
+  /** The model stages' settings. Absent when the built-in methods run. */
   hosted?: ModelConfig;
 }
 
 export interface BuiltBlock extends BlockMeasure {
+  /** The block's first and last sentence. */
   range: [number, number];
   summary: string;
   verdict?: Verdict;
@@ -27,7 +29,7 @@ export interface BuiltBlock extends BlockMeasure {
   rewrites: number;
 }
 
-/** This is stored for every finished trace, so it holds lengths and not the text again. */
+/** The stored result for one trace. It has sentence lengths, so that the text is not stored twice. */
 export interface BuiltTrace {
   sentenceLengths: number[];
   scores: number[];
@@ -36,15 +38,16 @@ export interface BuiltTrace {
 
 export const MAP_MODULE: string = import.meta.url;
 
-/** Whether a stored trace may be used. The first release had no upper size for blocks. */
+/** Tells whether a stored result can be reused. The first release had no upper size for blocks, so its results may not be. */
 export function keepsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {
   return blocks.every(({ tokens }) => tokens <= maxBlockTokens(rules));
 }
 
-/** One trace through the pipeline: split, score, segment, compress, check. */
+/** Runs one trace through the pipeline: split into sentences, score the gaps, segment, write mementos, check them. */
 export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: Ask): Promise<BuiltTrace> {
   const sentences = sentencesForBlocks(trace.thinking, segmentation);
-  // A space is part of the next word's token, so it is counted there, and sentences add up to their block.
+  // A trailing space belongs to the next word's token. Counting it there makes the sentences' counts add up to their
+  // block's.
   const tokens = sentences.map((sentence, index) =>
     countTokens((sentences[index - 1]?.endsWith(" ") ? " " : "") + sentence.replace(/ $/, "")),
   );
@@ -59,7 +62,7 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
       `No blocks of at most ${maxSentences} sentences all reach ${minTokens} tokens. ${remedy}`,
     );
   };
-  // Cutting first finds limits that cannot be met before anything is paid for.
+  // Segment with the built-in scores first, so that impossible limits fail before any model call is paid for.
   let ranges = cut();
   if (ask && hosted?.models.score && sum(tokens) >= 2 * Math.max(segmentation.minTokens, 1)) {
     scores = await scoreWithModel({ sentences, tokens, builtinScores: scores }, hosted.models.score, hosted, ask);

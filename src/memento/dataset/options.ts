@@ -94,7 +94,7 @@ export type BuildSettings = z.output<typeof buildOptions>;
 
 const IDLE_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow"] as const;
 
-/** These are not refused, since the original's command line has them with a model that it need not name. */
+/** Warns of options that have no effect. They are not errors, since Microsoft's command line may give them without `--model`. */
 export function noteIdleOptions(options: MementoBuildOptions): void {
   const { model, twoPassScoring, onNotice } = options;
   const idle = IDLE_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);
@@ -104,11 +104,8 @@ export function noteIdleOptions(options: MementoBuildOptions): void {
     onNotice?.("Warning: the built-in scorer runs once. For --two-pass-scoring, add --scorer model.");
 }
 
-/** For a build that has a model. */
-export function scorerOf({
-  scorer,
-  judge,
-  scoreModel,
-}: Pick<MementoBuildOptions, "scorer" | "judge" | "scoreModel">): "model" | "builtin" {
+/** Chooses what rates the gaps between sentences, in a build that has a model. */
+export function scorerOf(options: MementoBuildOptions): "model" | "builtin" {
+  const { scorer, judge, scoreModel } = options;
   return scorer ?? (judge === "flagged" && !scoreModel ? "builtin" : "model");
 }

@@ -9,9 +9,10 @@ import { tracesOfRow } from "../traces/read-traces.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuildSettings } from "./options.js";
 
-/** An input that opens with this many rows and no trace in any is the wrong file, or needs a field named. */
+/** If this many rows at the start hold no trace, the input is the wrong file or needs a field flag, and the job stops. */
 const MAX_OPENING_MISSES = 200;
 
+/** Reads the input and yields each trace as a unit of work, or as a skip or a fault. */
 export async function* planTraces(
   sources: Source[],
   settings: BuildSettings,
@@ -20,13 +21,11 @@ export async function* planTraces(
   const { problemField, responseField, thinkingField, answerField, idField, limit } = settings;
   const named = [problemField, responseField, thinkingField, answerField, idField].filter((name) => name !== undefined);
   let [rows, traces] = [0, 0];
+  // Becomes undefined at the first row that holds a trace.
   let misses: string[] | undefined = [];
 
-  reading: for await (const input of readRows(sources, {
-    encoding: settings.encoding,
-    expected: [...named, ...KNOWN_FIELDS],
-    signal,
-  })) {
+  const inputs = readRows(sources, { encoding: settings.encoding, expected: [...named, ...KNOWN_FIELDS], signal });
+  reading: for await (const input of inputs) {
     for (const planned of tracesOfRow(input, ++rows, settings)) {
       const isMiss = "fault" in planned && (planned.fault.cause === NO_TRACE || "fault" in input);
       if (isMiss) misses?.push(`${describePlace(planned.place)}: ${planned.fault.message}`);

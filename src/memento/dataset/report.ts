@@ -7,7 +7,7 @@ import type { Methods } from "./rows.js";
 export interface MementoBuildReport extends RunReport {
   methods: Methods;
   settings: Record<string, unknown>;
-  /** Written rows that deserve a look, counted by reason. */
+  /** Warnings about written rows, counted by reason. */
   notes: Tally;
   statistics: MementoStatistics;
   refinement: { first_drafts_8_or_better: number | null; rewritten_mementos: number };

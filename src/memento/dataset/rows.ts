@@ -4,6 +4,7 @@ import { formatResponse } from "../format.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuiltTrace } from "./map-trace.js";
 
+/** The columns of OpenMementos' default config. */
 export const DEFAULT_COLUMNS: Columns = {
   problem: "string",
   response: "string",
@@ -32,7 +33,7 @@ export const FULL_COLUMNS: Columns = {
   invented_numbers: { list: { list: "string" } },
 };
 
-/** What made a dataset: a model's name, or that of a built-in method. */
+/** For each stage, the name of the model or the built-in method that ran it. */
 export interface Methods {
   scorer: string;
   compressor: string;

@@ -1,21 +1,21 @@
 export interface Memory {
-  /** Bytes, once the weights are loaded. */
+  /** Free bytes after the weights are loaded. */
   free: number;
-  /** Of the GPU, and the share of it to fill. Absent where the cache is in the machine's own memory. */
+  /** The GPU's total bytes and the share of them to fill. Absent when the cache is in system memory. */
   gpu?: { total: number; utilization: number };
 }
 
-/** llama.cpp's own buffers for a batch. */
+/** Left free for llama.cpp's compute buffers. */
 const GPU_RESERVE_BYTES = 2 ** 30;
-/** A cell's column in a batch's attention mask. */
+/** Each cache cell (one token's keys and values) also adds a column to a batch's attention mask. */
 const MASK_BYTES_PER_CELL = 2048;
-/** A CPU gains little from more sequences than fit in this, and the whole cache is zeroed at the start. */
+/** A larger cache gains a CPU little, and slows start-up, when the whole cache is zeroed. */
 const MOST_CPU_CELLS = 32_768;
-/** A smaller cache would cut most responses off. It is better to fail to make one, and say so. */
+/** A smaller cache would cut off most responses, so failing to allocate this many is the better outcome. */
 const LEAST_CELLS = 4096;
 const CELL_STEP = 256;
 
-/** The cache to make when the user names no size. `useful` is the most that the sequences could ever hold. */
+/** Chooses the cache size when the user gives none. `maxNeeded` is the most tokens that all sequences could hold. */
 export function defaultCacheTokens(useful: number, bytesPerToken: number, { free, gpu }: Memory): number {
   const room = gpu ? free - (1 - gpu.utilization) * gpu.total - GPU_RESERVE_BYTES : free / 2;
   const fitting = Math.floor(room / (bytesPerToken + MASK_BYTES_PER_CELL) / CELL_STEP) * CELL_STEP;

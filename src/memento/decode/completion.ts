@@ -7,13 +7,13 @@ import { type Logprobs, logprobsOf, Sampler, type Sampling } from "./sampler.js"
 import { TextStream } from "./text/detokenizer.js";
 import type { Vocabulary } from "./text/vocabulary.js";
 
-/** One generated token, once it has been fed. */
+/** One generated token, reported once it is in the cache. */
 export interface Step {
   token: number;
-  /** What can be shown so far. It lags where a character or a stop string is incomplete. */
+  /** The newly decoded text. It lags behind the tokens while a character or a possible stop string is incomplete. */
   text: string;
   logprobs?: Logprobs;
-  /** The cells held with it, and those that left the cache after it. */
+  /** The sequence's cache cells including this token, and how many of them were evicted right after it. */
   cells: number;
   evicted: number;
 }
@@ -22,7 +22,7 @@ export interface CompletionRequest {
   prompt: Prompt;
   eviction: EvictionSettings;
   sampling: Sampling;
-  /** Any JSON value. The same one gives the same draws. */
+  /** Any JSON value. The same seed gives the same random draws. */
   seed: unknown;
   maxTokens?: number;
   stop?: string | string[];
@@ -37,15 +37,15 @@ export interface CompletionRequest {
 
 export interface Completion extends Ending {
   promptTokens: number;
-  /** The token that ends the turn is not fed, and not counted. */
+  /** Generated tokens, not counting the end-of-turn token. */
   tokens: number;
-  /** Text that the steps held back. */
+  /** Final text that no step has reported. */
   rest: string;
 }
 
 const NOTHING = new Uint8Array();
 
-/** Sampling, stopping and text, as a task for the engine. */
+/** Wraps a request's sampling, stop conditions and detokenizing as a task for the engine. */
 export function completionTask(
   request: CompletionRequest,
   vocabulary: Vocabulary,

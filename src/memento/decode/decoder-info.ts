@@ -1,6 +1,6 @@
-// Apart from the decoder, so that the library's types do not need the optional node-llama-cpp.
+// This type has its own file so that the library's declarations do not need the optional node-llama-cpp.
 
-/** A loaded model's settings, as reports spell them. */
+/** A loaded model's settings, as they appear in reports. */
 export interface DecoderFacts {
   architecture: string;
   /** `cpu`, `cuda`, `metal` or `vulkan`. */

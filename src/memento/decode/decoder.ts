@@ -14,18 +14,19 @@ import { ChatTemplate } from "./text/chat-template.js";
 import { PromptReader } from "./text/prompt-encoder.js";
 import { readChatTemplate } from "./text/template-file.js";
 
-type Found = Awaited<ReturnType<typeof findDelimiters>>;
+type DelimiterLookup = Awaited<ReturnType<typeof findDelimiters>>;
 
 /** A loaded model that completes prompts, many at a time. */
 export class Decoder {
   readonly engine: Engine;
   readonly prompts: PromptReader;
   readonly eviction: EvictionSettings;
+  /** The most tokens of prompt and response together. */
   readonly positions: number;
 
   static async open(settings: DecodeSettings, capacity: { slots: number; swapBytes: number }): Promise<Decoder> {
     const ownTemplate = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
-    // It loads native code, which no other part of the library should need.
+    // Imported on demand, because it loads native code that the rest of the library does not need.
     const { loadModel } = await import("./load-model.js");
     const model = await loadModel(settings, capacity.slots);
     try {
@@ -40,14 +41,14 @@ export class Decoder {
   private constructor(
     settings: DecodeSettings,
     readonly model: LoadedModel,
-    private readonly found: Found,
+    private readonly found: DelimiterLookup,
     template: string | undefined,
     swapBytes: number,
   ) {
     const config = settings.blockMaskingConfig;
-    // The paper's Phi-4 was trained with its delimiters hidden, and its other models with them in view.
+    // The paper trained Phi-4 with its block delimiters masked, and its other models with them visible.
     const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.asTrained };
-    this.eviction = withEviction(withEviction(asTrained, evictionOf(config)), settings);
+    this.eviction = withEviction(asTrained, evictionOf(config), settings);
     this.requirePossible(this.eviction);
     const positions = settings.maxModelLen ?? model.positions;
     if (positions > model.positions)
@@ -56,14 +57,9 @@ export class Decoder {
       );
     this.positions = positions;
     this.engine = new Engine(model.cache, found.delimiters, { positions, swapBytes });
-    this.prompts = new PromptReader(
-      model.vocabulary,
-      template ? new ChatTemplate(template, model.vocabulary) : undefined,
-      {
-        positions,
-        requireAssistantSection: config?.require_assistant_section ?? true,
-      },
-    );
+    const chatTemplate = template ? new ChatTemplate(template, model.vocabulary) : undefined;
+    const requireAssistantSection = config?.require_assistant_section ?? true;
+    this.prompts = new PromptReader(model.vocabulary, chatTemplate, { positions, requireAssistantSection });
   }
 
   get about(): DecoderFacts {
@@ -78,7 +74,7 @@ export class Decoder {
     };
   }
 
-  /** Throws at once if the request cannot run. The function that it gives starts it. */
+  /** Validates a request, throwing if it cannot run, and returns a function that starts it. */
   prepare(request: CompletionRequest): () => Promise<Completion> {
     this.requirePossible(request.eviction);
     const { task, finish } = completionTask(request, this.model.vocabulary, this.found.delimiters);

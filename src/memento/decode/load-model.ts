@@ -16,12 +16,12 @@ export interface LoadedModel extends GgufFacts {
   cacheBytes: number;
   /** `cpu`, `cuda`, `metal` or `vulkan`. */
   device: string;
-  /** Whether a sequence can go back and compute its last tokens again. */
+  /** Whether restart mode works: a sequence can rewind and recompute its last tokens. */
   canRestart: boolean;
   close(): Promise<void>;
 }
 
-/** Loads a GGUF file with a cache for `slots` sequences, and proves that the cache can drop a range. */
+/** Loads a GGUF file with a cache for `slots` sequences, and checks that the cache can evict a range of tokens. */
 export async function loadModel(settings: DecodeSettings, slots: number): Promise<LoadedModel> {
   const { model: path, signal } = settings;
   await requireGguf(path);
@@ -53,7 +53,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
     const memory = await memoryOf(runtime, gpu ? settings.gpuMemoryUtilization : undefined);
     const cells = settings.cacheTokens ?? defaultCacheTokens(positions * slots, bytesPerToken, memory);
     const cacheBytes = cells * bytesPerToken;
-    // Such an allocation succeeds, and the process is then killed while the cache is zeroed.
+    // Allocating more than is free would succeed, and the system would then kill the process while it zeroes the cache.
     if (!gpu && cacheBytes > memory.free) {
       const sizes = `${(cacheBytes / 1e9).toFixed(1)} GB, and ${(memory.free / 1e9).toFixed(1)} GB is free`;
       throw new RecapkitError("no_cache", `A cache of ${cells} tokens takes ${sizes}. Lower --cache-tokens.`);
@@ -73,13 +73,14 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
 }
 
 async function memoryOf({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
-  // A container's own count of its free memory leaves out the page cache, which the weights have just filled.
+  // `process.availableMemory` is not used: in a container it counts the page cache, which the weights have just filled,
+  // as taken.
   if (utilization === undefined) return { free: Math.min(freemem(), process.constrainedMemory() || freemem()) };
   const { free, total } = await llama.getVramState();
   return { free, gpu: { total, utilization } };
 }
 
-/** Evicts from a few tokens, which also warms the model up. Tells whether restarting works too. */
+/** Runs a trial eviction, which also warms up the model. Returns whether restart mode works too. */
 async function tryEviction(cache: KvCache): Promise<boolean> {
   const feed = (position: number, tokens: number[]): Promise<unknown> =>
     cache.feed([{ slot: 0, position, tokens, wantsLogits: true }]);

@@ -14,6 +14,7 @@ import { maskingConfig } from "../microsoft/masking-config.js";
 import { evictionOptions } from "./eviction/eviction-options.js";
 import { DEFAULT_SAMPLING } from "./sampler.js";
 
+/** The most stop strings in a request, and the longest. */
 const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
 
 /** Validation shared by the flags and the server's request fields. */

@@ -9,12 +9,12 @@ export interface Sampling {
   minP: number;
   presencePenalty: number;
   frequencyPenalty: number;
-  /** Of tokens in the prompt or the response; 1 for none. */
+  /** Applies to tokens already in the prompt or the response; 1 for no penalty. */
   repetitionPenalty: number;
   logitBias: ReadonlyMap<number, number>;
 }
 
-/** The paper's. */
+/** The Memento paper's settings. */
 export const DEFAULT_SAMPLING: Sampling = {
   temperature: 0.6,
   topP: 0.95,
@@ -65,7 +65,7 @@ export class Sampler {
   }
 }
 
-/** Of each token, relative to the likeliest. It is kept between draws, which never overlap. */
+/** Each token's weight relative to the likeliest. One buffer serves all draws, since they are synchronous. */
 let weights = new Float64Array();
 
 function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling, chance: number): number {
@@ -75,7 +75,8 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
   if (!Number.isFinite(highest)) throw new Error("The model's logits are not numbers. Its weights may be damaged.");
   if (temperature === 0) return best[0];
 
-  // With no top-k this runs over the whole vocabulary at every step, so it makes no list of its own where it can.
+  // With no top-k this covers the whole vocabulary at every step, so `tokens` stays undefined (meaning all) to avoid a
+  // large list.
   let tokens = isCut ? best : undefined;
   let count = tokens?.length ?? logits.length;
   if (weights.length < logits.length) weights = new Float64Array(logits.length);
@@ -86,14 +87,14 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
     total += weights[token];
   }
   if (!tokens && topP < 1) {
-    // All the tokens under this weight together have less mass than top-p leaves out.
+    // Tokens below this weight cannot be in the top-p set, even all together, so they need not be sorted.
     const least = ((1 - topP) * total) / count;
     tokens = [];
     for (let token = 0; token < count; token++) if (weights[token] >= Math.min(least, 1)) tokens.push(token);
     count = tokens.sort((a, b) => logits[b] - logits[a]).length;
   }
 
-  /** Adds up the weights in order until they pass `goal`, and gives their sum and the last token taken. */
+  /** Adds up the weights in order until they pass `goal`. Returns their sum and the last token added. */
   const walk = (goal: number): { mass: number; last: number } => {
     let [mass, last] = [0, best[0]];
     for (let at = 0; at < count && mass <= goal; at++) {
@@ -122,21 +123,17 @@ export function likeliest(logits: Float32Array, count: number): number[] {
   return found;
 }
 
-export interface Logprobs {
-  token: number;
-  logprob: number;
-  top: { token: number; logprob: number }[];
-}
+export type TokenLogprob = { token: number; logprob: number };
 
-/** Under the model itself, before temperature or any penalty. */
+/** A sampled token's log probability, with those of the likeliest alternatives. */
+export type Logprobs = TokenLogprob & { top: TokenLogprob[] };
+
+/** Computes log probabilities from the raw logits, before temperature or any penalty. */
 export function logprobsOf(logits: Float32Array, token: number, alternatives: number): Logprobs {
   const best = likeliest(logits, Math.max(1, alternatives));
   const highest = logits[best[0]];
   let total = 0;
   for (let other = 0; other < logits.length; other++) total += Math.exp(logits[other] - highest);
-  const of = (token: number): { token: number; logprob: number } => ({
-    token,
-    logprob: logits[token] - highest - Math.log(total),
-  });
-  return { ...of(token), top: best.slice(0, alternatives).map(of) };
+  const describe = (token: number): TokenLogprob => ({ token, logprob: logits[token] - highest - Math.log(total) });
+  return { ...describe(token), top: best.slice(0, alternatives).map(describe) };
 }

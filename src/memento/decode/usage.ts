@@ -35,7 +35,7 @@ export function cacheUseOf(completions: readonly Completion[]): z.infer<typeof c
   };
 }
 
-/** A prompt counts once, however many choices it has. */
+/** Makes a response's `usage` field. A prompt counts once, however many choices it has. */
 export function usageOf(promptTokens: number, completions: readonly Completion[]): Usage {
   const generated = sum(completions.map(({ tokens }) => tokens));
   return {

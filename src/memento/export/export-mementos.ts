@@ -23,7 +23,7 @@ export interface MementoExportReport extends RowCounts {
   job: string;
   status: "finished";
   settings: Record<string, unknown>;
-  /** Of the written rows, in their memento form. */
+  /** Token counts of the written rows, with their mementos. */
   tokens: { total: number; longest_row: number };
   /** Null where the input has no review. */
   review: ReviewCounts | null;

@@ -1,12 +1,12 @@
-/** Words in a run. Short runs survive small edits, and the share below keeps stock phrases from counting. */
+/** Words in an n-gram. Short n-grams survive small edits, and `MIN_SHARE` keeps stock phrases from counting as overlap. */
 const RUN = 5;
-/** A row overlaps a benchmark problem if it holds this share of the problem's own runs. */
+/** A row overlaps a benchmark problem if it has this share of that problem's n-grams. */
 const MIN_SHARE = 0.5;
-/** A run that this many problems share is boilerplate, such as "your answer in a box". */
+/** An n-gram that this many problems share is boilerplate, such as "your answer in a box". */
 const BOILERPLATE = 5;
-/** Fewer runs could be shared by chance, so a problem that short must be the row's whole problem. */
+/** Fewer n-grams could be shared by chance, so a shorter problem counts only as an exact match. */
 const MIN_SHARED_RUNS = 3;
-/** A row with this many runs may also be the bare problem, where the benchmark wraps it in a long prompt. */
+/** From this many n-grams on, the row's own count may set the threshold, in case the benchmark wraps it in a long prompt. */
 const MIN_OWN_RUNS = 20;
 
 /** Words and numbers in lower case, with no punctuation or LaTeX commands. Each ideograph is a word. */
@@ -27,7 +27,7 @@ function runsOf(words: string[]): Set<string> {
 export class OverlapIndex {
   private readonly exact = new Set<string>();
   private readonly problemsOfRun = new Map<string, number[]>();
-  /** How many telling runs each problem has. */
+  /** For each problem, how many of its n-grams are not boilerplate. */
   private readonly sizes: number[] = [];
 
   constructor(problems: readonly string[]) {

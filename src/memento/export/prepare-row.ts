@@ -21,14 +21,17 @@ export function pickFilters(settings: ExportSettings) {
 
 type RowFilters = ReturnType<typeof pickFilters>;
 
-/** What starts or ends a turn for Qwen, Phi, Olmo, Llama, Gemma and DeepSeek. */
+/** The control tokens that start or end a turn for Qwen, Phi, Olmo, Llama, Gemma and DeepSeek. */
 const TURN_TOKEN =
   /<\|(?:im_(?:start|end|sep)|endoftext|eot_id|(?:start|end)_header_id|end_of_text)\|>|<(?:start|end)_of_turn>|<｜(?:User|Assistant|end▁of▁sentence)｜>/;
 
 export type Prepared =
   { skip: string } | { problem: string; response: string; tokens: number; fingerprint: string; isEdited: boolean };
 
-/** One row's assistant turn, or the filter that leaves it out. Filters see the memento form, so a control gets the same rows. */
+/**
+ * Formats one row for export, or names the filter that skips it. Filters see the mementos even with `--control`, so
+ * both exports have the same rows.
+ */
 export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): Prepared {
   const skip = reviewSkip(review, filters.acceptedOnly);
   if (skip) return { skip };
@@ -38,11 +41,8 @@ export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): P
   if (filters.requireAnswer && answer === "") return { skip: "no_answer" };
   if (filters.minScore !== undefined && lowestScore(memento) < filters.minScore) return { skip: "low_score" };
   if (filters.requireCarryOver) {
-    const carryOver = new CarryOver(
-      problem,
-      blocks.map(({ text }) => text),
-      answer,
-    );
+    const blockTexts = blocks.map(({ text }) => text);
+    const carryOver = new CarryOver(problem, blockTexts, answer);
     if (!blocks.every(({ summary }, index) => passes(carryOver.check(index, summary)))) return { skip: "carry_over" };
   }
   const texts = [problem, answer, ...blocks.flatMap(({ text, summary }) => [text, summary])];
@@ -53,7 +53,7 @@ export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): P
       "control_token",
       `It holds ${found}, which the model would take for its own control token. Remove that from the text.`,
     );
-  // A trainer makes each of a block's four delimiters one token.
+  // A block adds four delimiters, one token each, and two newlines. The think tags and their newlines add four more.
   const tokens = texts.reduce((total, text) => total + countTokens(text), blocks.length * 6 + 4);
   if (tokens < (filters.minTokens ?? 0)) return { skip: "too_short" };
   if (tokens > (filters.maxTokens ?? tokens)) return { skip: "too_long" };
@@ -66,6 +66,7 @@ export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): P
   };
 }
 
+/** Reads a memento row that has a problem, which training needs as the user turn. */
 export function readTrainable(row: Row): MementoRow {
   const memento = readMemento(row);
   if (memento.problem.trim() !== "") return memento;

@@ -9,10 +9,10 @@ import { OverlapIndex } from "./overlap.js";
 
 /** LiveCodeBench's name for the problem. */
 const CODE_PROBLEM = "question_content";
-/** The index takes about a hundred bytes a word. */
+/** A limit on the benchmarks' total text, since the index takes about a hundred bytes for each word. */
 const MAX_CHARS = 50_000_000;
 
-/** A benchmark row that cannot be read stops the export, since its problem would stay in the data unnoticed. */
+/** Indexes the problems of the `--exclude` files. An unreadable row stops the export, since its problem could leak unnoticed. */
 export async function readBenchmarks(settings: ExportSettings): Promise<OverlapIndex> {
   const { exclude, excludeField, encoding, signal, onNotice } = settings;
   const problems: string[] = [];

@@ -4,8 +4,8 @@ import { hashOf } from "../../support/hash.js";
 import { linesOf } from "../../support/lines.js";
 
 /**
- * A seeded subset that keeps only a number a row in memory. Rows are ranked by a hash of the seed and their
- * content, so the subset does not depend on their order, and a smaller one lies within a larger.
+ * Draws a seeded random subset. Rows wait in a temporary file, and only their ranks stay in memory. A rank is a hash of
+ * the seed and the row, so the subset does not depend on row order, and a smaller sample is part of a larger one.
  */
 export class SampleSpool<Item extends { fingerprint: string }> {
   private readonly writer: JsonlWriter;
@@ -23,7 +23,7 @@ export class SampleSpool<Item extends { fingerprint: string }> {
     this.writer.write(item);
   }
 
-  /** Every item in its first order, or undefined in place of one that is not among the `size` chosen. */
+  /** Yields every item in its original order, with undefined in place of those that are not among the `size` chosen. */
   async *draw(size: number, signal?: AbortSignal): AsyncGenerator<Item | undefined> {
     this.close();
     const chosen = new Set([...this.ranks.keys()].sort((a, b) => this.ranks[a] - this.ranks[b]).slice(0, size));

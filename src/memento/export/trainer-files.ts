@@ -8,9 +8,9 @@ type Trainer = ExportSettings["to"];
 export const ROWS_FILE = "train.jsonl";
 export const EXPORT_FILES: string[] = [ROWS_FILE, "dataset_info.json", "README.md"];
 
-/** Beside the export, which then stays a dataset. */
+/** Where the recipes save models: outside the export, so that its folder still loads as a dataset. */
 const MODELS = "../trained";
-/** These trainers drop or cut a row past their limit, and say little. Neither pads to it. */
+/** LLaMA-Factory and ms-swift silently drop or truncate rows past their length limit. Neither pads to it, so it can be huge. */
 const NO_CUTOFF = 1_000_000;
 
 const shell = (...lines: string[]): string => `\`\`\`sh\n${lines.join(" \\\n  ")}\n\`\`\``;
@@ -43,7 +43,10 @@ for stage in ${isControl ? '["control"]' : "[1, 2]"}:
 \`\`\``;
 }
 
-/** Both default to LoRA, under which ms-swift would leave the new delimiters frozen. */
+/**
+ * The recipe for LLaMA-Factory or ms-swift. It turns off their default LoRA, under which ms-swift would not train the
+ * delimiters.
+ */
 function commandRecipe(trainer: Exclude<Trainer, "trl">, isControl: boolean): string {
   const out = `${MODELS}/stage-${isControl ? "control" : 1}`;
   const { command, delimiters, model, note } = {
@@ -76,7 +79,7 @@ Stage 2 hides each block after its memento. ${trainer} has no such mask, so reca
 ${shell(`recapkit memento train ${ROWS_FILE} --base ${model} --stage 2 --out ${MODELS}/stage-2`)}`;
 }
 
-/** All three trainers read this row. */
+/** The row format that all three trainers read. */
 export function chatRow({ problem, response }: { problem: string; response: string }): object {
   return {
     messages: [
@@ -86,7 +89,7 @@ export function chatRow({ problem, response }: { problem: string; response: stri
   };
 }
 
-/** The files that go beside the rows, by name. */
+/** The README with the training recipe, and any config that the trainer needs, by file name. */
 export function companionFiles(trainer: Trainer, isControl: boolean): Record<string, string> {
   const readme = [
     cardHeader([{ name: "default", path: ROWS_FILE }], ["memento", "reasoning", "recapkit"]),

@@ -9,15 +9,16 @@ export interface CarryOverResult {
 }
 
 /**
- * What each block of a trace must hand on. Once a block is evicted, its memento is the only place where later
- * reasoning can find what the block introduced. The problem stays in view, so its facts need no carrying.
+ * The carry-over check: does each memento keep the facts that its block introduces and later text reuses? After a block
+ * is evicted, its memento is the only source of those facts. The problem is never evicted, so its facts need not be
+ * kept.
  */
 export class CarryOver {
-  /** By block. Minor numbers are here too, though `check` does not insist on them. */
+  /** Each block's reused facts. Minor numbers are included, though `check` does not require them. */
   readonly reused: Fact[][];
-  /** The first block that holds each key; -1 for the problem. */
+  /** The first block in which each fact's key appears; -1 for the problem. */
   private readonly firstSeen = new Map<string, number>();
-  /** The same for numbers in words, which few traces need. */
+  /** The same for numbers written as words. It is built on demand, since few traces need it. */
   private spelled: Map<string, number> | undefined;
   private readonly texts: string[];
 
@@ -41,7 +42,7 @@ export class CarryOver {
     return this.reused[block].filter(({ kind }) => kind !== "minor");
   }
 
-  /** What to tell the writer of a memento: numbers within their terms, and none that a listed formula holds. */
+  /** The facts to list in the prompt for a memento. A number is given with its term, or left out if a listed formula has it. */
   toKeep(block: number): string[] {
     const facts = this.required(block);
     const formulas = factsOf(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));
@@ -62,15 +63,13 @@ export class CarryOver {
     return { missing, invented: unknown.filter(({ key }) => !this.isSpelled(key, block)).map(({ text }) => text) };
   }
 
-  /** Whether the number stands as a word in this block or before it. */
+  /** Whether the number is written as a word in this block or before it. */
   private isSpelled(key: string, block: number): boolean {
+    const numbersIn = (text: string): string[] => [...spelledNumbers(text), ...(text.includes("²") ? ["2"] : [])];
+    // Reversed, so that the map keeps each number's first block.
     this.spelled ??= new Map(
       this.texts
-        .flatMap((text, position) =>
-          [...spelledNumbers(text), ...(text.includes("²") ? ["2"] : [])].map(
-            (number) => [number, position - 1] as const,
-          ),
-        )
+        .flatMap((text, position) => numbersIn(text).map((number) => [number, position - 1] as const))
         .reverse(),
     );
     return (this.spelled.get(key) ?? Number.POSITIVE_INFINITY) <= block;

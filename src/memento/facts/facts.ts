@@ -1,16 +1,17 @@
 import { plainText } from "../text/plain-text.js";
 
+/** A number, formula or identifier in a text: something that later reasoning may need a memento to keep. */
 export interface Fact {
   /** `minor` is a number that may be no more than a count or a label: a lone digit, a list marker, a tuple. */
   kind: "number" | "minor" | "formula" | "identifier";
-  /** The same for every spelling. */
+  /** A normal form, which is the same for every spelling of the fact. */
   key: string;
   text: string;
   /** For a number: the term that it is part of, such as `17π/16` or `50%`. */
   term?: string;
 }
 
-/** The facts that a text states, by key, and other keys that it can be read to hold. */
+/** The facts that a text states, by key, and the keys of other readings, such as `3` and `141` for `3,141`. */
 export interface Facts {
   stated: Map<string, Fact>;
   implied: Set<string>;
@@ -28,7 +29,7 @@ export function factsOf(text: string): Facts {
   return factsOfPlain(plainText(text));
 }
 
-/** For text that has been through `plainText`. */
+/** `extractFacts` for text that has already been through `toPlainText`. */
 export function factsOfPlain(plain: string): Facts {
   const facts: Facts = { stated: new Map(), implied: new Set() };
   addNumbers(plain, facts);
@@ -44,7 +45,7 @@ export function holds({ stated, implied }: Facts, key: string): boolean {
   return stated.has(key) || implied.has(key);
 }
 
-/** Numbers that a text spells as words, so that a memento may write them as digits. */
+/** Finds the numbers that a text writes as words, and returns them as digits. */
 export function spelledNumbers(text: string): string[] {
   return Array.from(text.matchAll(NUMBER_WORD), ([word]) =>
     String(
@@ -106,7 +107,7 @@ function addFormulas(plain: string, { stated, implied }: Facts): void {
     for (const [index, key] of keys.entries()) for (const other of keys.slice(0, index)) implied.add(pair(key, other));
 
     const [left, right] = [sides[0], sides[sides.length - 1]];
-    // Arithmetic, and a name given a value, are carried by their numbers.
+    // Plain arithmetic and an assignment such as `x=7` are not formulas, since their numbers are already facts.
     const isRelation = LETTER.test(left) && (LETTER.test(right) || /.[-+*/^×·]./.test(left));
     if (!isRelation || !standsAlone || left.length + right.length > MAX_FORMULA_CHARS || left.length + right.length < 3)
       continue;
@@ -115,7 +116,7 @@ function addFormulas(plain: string, { stated, implied }: Facts): void {
   }
 }
 
-/** Each with whether it stands alone. In `z=2 e^x` it does not, and `z=2` would be false. */
+/** Finds each word with an `=`, and whether it is a whole equation. In `z=2 e^x` it is not, and `z=2` would be false. */
 function wordsWithEquals(plain: string): Map<string, boolean> {
   const words = new Map<string, boolean>();
   for (let at = plain.indexOf("="), end = 0; at !== -1; at = plain.indexOf("=", end)) {
@@ -136,7 +137,7 @@ function wordsWithEquals(plain: string): Map<string, boolean> {
   return words;
 }
 
-/** Not the broken-off part of a longer expression, and not a word of the sentence around it. */
+/** Whether one side of an equation is complete, and not a fragment of a longer expression or a word of the sentence. */
 function isWhole(side: string): boolean {
   const balance = (side.match(/[([{]/g)?.length ?? 0) - (side.match(/[)\]}]/g)?.length ?? 0);
   return side !== "" && balance === 0 && !/[-+*/^×·]$|^[a-z]{4,}$/.test(side);

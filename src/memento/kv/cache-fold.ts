@@ -2,6 +2,7 @@ import { round } from "../../support/numbers.js";
 import { bytesOf, type ModelShape } from "./model-shape.js";
 import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
 
+/** A figure with eviction and without it. */
 export interface Pair {
   evicted: number;
   full: number;
@@ -9,18 +10,18 @@ export interface Pair {
 
 export interface ModelCache {
   model: string;
-  /** Of a token that every layer holds. */
+  /** Cache bytes for one token, over all layers. */
   bytes_per_token: number;
   weights_gb: number;
   /** Means over responses. The area is in GB times thousands of tokens. */
   peak_gb: Pair;
   area_gb_ktok: Pair;
-  /** Responses at the mean peak that fit on the card beside the weights. */
+  /** How many responses, each at the mean peak, fit on the GPU beside the weights. */
   requests_per_card: Pair;
 }
 
 export interface CacheFigures {
-  /** Without eviction over with it, as means over responses. */
+  /** The figure without eviction divided by the figure with it, averaged over responses. */
   peak_ratio: number;
   area_ratio: number;
   /** Means over responses. */
@@ -29,12 +30,12 @@ export interface CacheFigures {
   evicted_blocks: number;
   peak_tokens: Pair;
   area_tokens: Pair;
-  /** The highest of any response: a smaller cache cannot finish them all. */
+  /** The highest peak of any response, which is the smallest cache that can finish them all. */
   max_peak_tokens: Pair;
   models: ModelCache[];
 }
 
-/** The share of a card that servers fill. */
+/** The share of a GPU's memory that servers fill by default. */
 const UTILIZATION = 0.9;
 
 const zero = (): Pair => ({ evicted: 0, full: 0 });
@@ -43,7 +44,7 @@ const mapPair = ({ evicted, full }: Pair, change: (value: number) => number): Pa
   full: change(full),
 });
 
-/** Means over a stream of responses. */
+/** Accumulates the cache figures of replayed responses. */
 export class CacheFold {
   count = 0;
   private readonly sums = { peakRatio: 0, areaRatio: 0, prompt: 0, response: 0, evictions: 0 };
@@ -59,7 +60,7 @@ export class CacheFold {
     const { sums, tokens, highest } = this;
     const curves = { evicted: curve, full: withoutEviction(curve) };
     this.count++;
-    // An empty response has no area.
+    // An empty response gives 0 / 0, which counts as a ratio of 1.
     sums.peakRatio += peakOf(curves.full) / peakOf(curve) || 1;
     sums.areaRatio += areaOf(curves.full) / areaOf(curve) || 1;
     sums.prompt += curve.prompt;

@@ -3,7 +3,7 @@ import { chart, PLOT, whole } from "../../support/chart.js";
 import { excerpt } from "../../support/text.js";
 import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
 
-/** The cache through one response, with and without eviction, as an SVG document. */
+/** Plots the cache size through one response, with and without eviction, as an SVG document. */
 export function sawTooth(curve: Curve, id: string): string {
   const { left, right, bottom } = PLOT;
   const full = withoutEviction(curve);

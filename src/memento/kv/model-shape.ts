@@ -1,20 +1,20 @@
 import { z } from "zod";
 import { areaOf, type Curve, peakOf } from "./replay.js";
 
-/** What a model's cache and weights take, in 16-bit numbers. */
+/** The memory that a model's cache and weights take at 16-bit precision. */
 export interface ModelShape {
-  /** Layers that hold every token, and those that hold at most `window`. */
+  /** Full-attention layers cache every token, and sliding-window layers at most `window` tokens. */
   fullLayers: number;
   slidingLayers: number;
   window: number;
-  /** Of one token in one layer. */
+  /** Cache bytes for one token in one layer. */
   layerBytes: number;
   /** Estimated from the sizes of its matrices. */
   weightBytes: number;
 }
 
 const BYTES_PER_VALUE = 2;
-/** Where a config may leave the pattern to its class. */
+/** For models whose config.json may omit `sliding_window_pattern`: every nth layer has full attention. */
 const FULL_LAYER_EVERY = new Map(Object.entries({ gemma2: 2, gemma3_text: 6 }));
 const size = z.number({ error: "is missing, or not a number" }).int().positive();
 /** Some configs write -1 for none. */

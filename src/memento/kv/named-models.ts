@@ -1,13 +1,8 @@
 import type { ModelConfig } from "./model-shape.js";
 
-const dense = (
-  layers: number,
-  width: number,
-  heads: number,
-  kvHeads: number,
-  inner: number,
-  vocabulary: number,
-): ModelConfig => ({
+type Sizes = [layers: number, width: number, heads: number, kvHeads: number, inner: number, vocabulary: number];
+
+const dense = (...[layers, width, heads, kvHeads, inner, vocabulary]: Sizes): ModelConfig => ({
   num_hidden_layers: layers,
   hidden_size: width,
   num_attention_heads: heads,

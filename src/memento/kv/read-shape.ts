@@ -5,11 +5,11 @@ import { RecapkitError } from "../../support/errors.js";
 import { type ModelShape, modelConfig, shapeOf } from "./model-shape.js";
 import { NAMED_MODELS } from "./named-models.js";
 
-/** The same shape, whoever publishes it and however it was tuned. */
+/** Drops a name's publisher, tuning suffix and punctuation, which do not change the model's shape. */
 const keyOf = (name: string): string =>
   name.toLowerCase().replace(/^(?:qwen|microsoft|allenai)\/|-(?:base|reasoning(?:-plus)?|think|instruct)$|[\s_-]/g, "");
 
-/** A named model, or a `config.json`: the file, its folder, or a hub model. */
+/** Reads the shape of one of `NAMED_MODELS`, or of a `config.json` given as a file, a folder or a hub model. */
 export async function readShape(name: string, options: HubOptions): Promise<ModelShape> {
   const known = Object.keys(NAMED_MODELS);
   const named = known.find((candidate) => keyOf(candidate) === keyOf(name));

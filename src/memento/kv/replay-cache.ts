@@ -21,10 +21,10 @@ import { forgetTokenizers, tokenCounter } from "./token-counter.js";
 
 export interface ReplayReport extends CacheFigures {
   rows: { read: number; replayed: number; failed: number };
-  /** A row may hold several. One with no block counts with ratios of 1. */
+  /** A row may hold several responses. A response with no block counts with ratios of 1. */
   responses: { replayed: number; with_no_block: number };
   failed_by_cause: Tally;
-  /** The first 1,000. */
+  /** The first 1,000 failures. */
   failures: RowFailure[];
   tokenizer: string;
   gpu_memory_gb: number;

@@ -25,13 +25,13 @@ export interface Replayed {
   hasBlocks: boolean;
 }
 
-/** Replays each response of a row, however ill-formed: a model's own output is replayed as it would have run. */
+/** Replays each response of a row. Malformed responses are replayed too, just as the engine would have run them. */
 export async function replayRow(row: Row, settings: ReplaySettings): Promise<Replayed[]> {
   const counter = await tokenCounter(settings.tokenizer);
   const { texts, problem } = responsesOf(row, settings);
   const reply = [field(row, "response.body"), field(row, "response")].find((value) => field(value, "choices")) ?? row;
-  const eviction = withEviction(withEviction(DEFAULT_EVICTION, recordedEviction(row)), settings.eviction);
-  // A server's own count includes the chat template.
+  const eviction = withEviction(DEFAULT_EVICTION, recordedEviction(row), settings.eviction);
+  // Prefer the server's count of prompt tokens, which includes the chat template.
   const counted = Number(field(reply, "usage.prompt_tokens"));
   const promptTokens = Number.isSafeInteger(counted) && counted >= 0 ? counted : marksOf(problem, counter).length;
   return texts.map((text, index) => {
@@ -39,7 +39,8 @@ export async function replayRow(row: Row, settings: ReplaySettings): Promise<Rep
       const ids = structured(field(reply, `choices.${index}.${name}`) ?? (texts.length === 1 && field(reply, name)));
       return Array.isArray(ids) ? ids.map(Number) : undefined;
     };
-    // A model may spell a text with other tokens than its tokenizer would. Ids with no block may be another model's.
+    // Prefer saved token ids, since re-tokenizing may give other tokens. Ids with no block start may be from another
+    // tokenizer.
     const ids = idsAt("token_ids");
     const marks = marksOf(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
     return {
@@ -67,7 +68,8 @@ function responsesOf(row: Row, options: ReplaySettings): { texts: string[]; prob
   };
 }
 
-export function textOf({ text = "", thinking, answer }: Output): string {
+/** Puts thinking and answer from separate fields back together as the model wrote them. */
+function textOf({ text = "", thinking, answer }: Output): string {
   if (thinking === undefined) return text;
   if (thinking.includes(THINK_END)) return thinking;
   return `${thinking.includes(THINK_START) ? "" : `${THINK_START}\n`}${thinking}${answer ? `\n${THINK_END}\n${answer}` : ""}`;

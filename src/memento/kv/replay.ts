@@ -1,6 +1,6 @@
 import { type Delimiters, EvictionRule, type EvictionSettings } from "../decode/eviction/eviction.js";
 
-/** A stretch of a response with no eviction in it: the cache holds `from` tokens, and grows by one at each step. */
+/** The cache size is a sawtooth. A tooth is the part between two evictions: it starts at `from` tokens and grows by one a step. */
 export interface Tooth {
   from: number;
   steps: number;
@@ -12,6 +12,7 @@ export interface Curve {
   teeth: Tooth[];
 }
 
+/** Runs a response's tokens through the eviction rule, with no model, and returns the cache size over time. */
 export function replay(
   promptTokens: number,
   response: Iterable<number>,
@@ -39,7 +40,7 @@ export function withoutEviction(curve: Curve): Curve {
   return risingCurve(curve.prompt, stepsOf(curve));
 }
 
-/** Of a response from which nothing is evicted. */
+/** The curve of a response from which nothing is evicted. */
 export function risingCurve(prompt: number, steps: number): Curve {
   return { prompt, teeth: [{ from: prompt, steps }] };
 }
@@ -50,7 +51,7 @@ export function peakOf({ teeth }: Curve, window = Number.POSITIVE_INFINITY): num
   return Math.min(highest, window);
 }
 
-/** The sum, over the response's tokens, of the tokens held once each has been fed. */
+/** The area under the curve: the sum, over the response's tokens, of the cache size after each. */
 export function areaOf({ teeth }: Curve, window = Number.POSITIVE_INFINITY): number {
   let area = 0;
   for (const { from, steps } of teeth) {

@@ -1,10 +1,11 @@
 import { countTokens } from "../../models/tokenizer.js";
+import { sum } from "../../support/numbers.js";
 import type { Delimiters } from "../decode/eviction/eviction.js";
 import { DELIMITERS } from "../format.js";
 
 const DELIMITER = /(<\|(?:block|summary)_(?:start|end)\|>)/;
 
-/** A replay needs to tell only the delimiters apart, so these stand for their ids, and 0 for any other. */
+/** A replay only needs to tell the delimiters apart, so it uses these ids for them, and 0 for every other token. */
 export const MARKS: Delimiters = { blockStart: 1, blockEnd: 2, summaryStart: 3, summaryEnd: 4 };
 
 export interface TokenCounter {
@@ -15,7 +16,7 @@ export interface TokenCounter {
 
 const loaded = new Map<string, Promise<TokenCounter>>();
 
-/** By a `tokenizer.json`, which is loaded once on each thread, or else by cl100k_base. */
+/** Returns a counter for a `tokenizer.json`, which is loaded once on each thread, or else for cl100k_base. */
 export function tokenCounter(path: string | undefined): TokenCounter | Promise<TokenCounter> {
   if (path === undefined) return { count: countTokens };
   const counter = loaded.get(path) ?? load(path);
@@ -41,12 +42,12 @@ async function load(path: string): Promise<TokenCounter> {
   };
 }
 
-/** A mark for each token of a text or of a list of ids. A delimiter is one token, whatever the tokenizer makes of it. */
+/** Converts a text or a model's token ids to `REPLAY_DELIMITERS` ids. A delimiter is always one token, whatever the tokenizer. */
 export function marksOf(response: string | number[], { count, delimiterIds = [] }: TokenCounter): Uint8Array {
   if (typeof response !== "string") return Uint8Array.from(response, (id) => delimiterIds.indexOf(id) + 1);
   const parts = response.split(DELIMITER);
   const sizes = parts.map((part, index) => (index % 2 === 1 ? 1 : count(part)));
-  const marks = new Uint8Array(sizes.reduce((total, size) => total + size, 0));
+  const marks = new Uint8Array(sum(sizes));
   let position = 0;
   for (const [index, part] of parts.entries()) {
     if (index % 2 === 1) marks[position] = DELIMITERS.indexOf(part) + 1;

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 
-/** Equal for two rows of one problem and one reasoning, however each was spaced, cut or summarised. */
+/**
+ * A hash for finding duplicates. It covers the problem and the reasoning, and ignores white space, block boundaries and
+ * mementos.
+ */
 export function traceFingerprint(problem: string, blocks: readonly { text: string }[]): string {
   const bare = (text: string): string => text.normalize("NFKC").replace(/\s+/g, "");
   const thinking = blocks.map(({ text }) => text).join("");

@@ -1,7 +1,7 @@
 import type { Tally } from "../../support/numbers.js";
 import { plural } from "../../support/text.js";
 
-/** What each note means, to follow "3 rows with". A note marks a valid row that deserves a look. */
+/** A note is a warning about a valid row. Each text completes the phrase "3 rows with". */
 const NOTE_TEXTS: Record<string, string> = {
   no_problem: "no problem",
   no_answer: "no answer after the thinking",
@@ -12,7 +12,7 @@ const NOTE_TEXTS: Record<string, string> = {
   duplicate: "the problem and reasoning of an earlier row",
 };
 
-/** The notes that apply. */
+/** Lists the notes whose condition is true. */
 export function notesOf(conditions: Record<string, boolean>): string[] {
   return Object.keys(conditions).filter((note) => conditions[note]);
 }

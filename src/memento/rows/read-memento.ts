@@ -15,11 +15,11 @@ export interface MementoRow extends MementoResponse {
   problem: string;
   domain: string | null;
   sentences: number | undefined;
-  /** By block; undefined for one that no judge saw. */
+  /** Each block's judge score; undefined for a block that was not judged. */
   scores: (number | undefined)[];
-  /** Whether a judge took part, even if it had no cause to look at this row. */
+  /** Whether the build had a judge, even if none of this row's mementos was sent to it. */
   isJudged: boolean;
-  /** The original pipeline's rows have only this. */
+  /** The row's mean judge score, which is all that Microsoft's pipeline stores. */
   meanScore: number | undefined;
 }
 
@@ -31,7 +31,7 @@ const FAULT_TEXTS: Record<string, string> = {
   stray_delimiter: "A delimiter is missing or out of place",
 };
 
-/** Reads a row of any memento dataset: published, ours, the original pipeline's, or chat rows. Throws its first fault. */
+/** Reads a row of OpenMementos, our datasets, Microsoft's pipeline or a chat export. Throws a `RowError` for its first fault. */
 export function readMemento(row: Row): MementoRow {
   const turns = turnsOf(firstField(row, FIELDS.turns)?.value) ?? [];
   const last = turns.findLastIndex(({ role }) => role === "assistant");
@@ -88,7 +88,7 @@ function fromText(text: string): MementoResponse {
   throw new RowError(kind, `${FAULT_TEXTS[kind]}, at character ${offset} ("${near}"). Repair or remove the row.`);
 }
 
-/** A response of another family that was taken whole as thinking has its markers and its answer in the blocks. */
+/** Catches a row built from a trace whose thinking markers were not recognised, so that its answer ended up in the blocks. */
 function requireParted({ blocks, answer }: MementoResponse): void {
   const inner = answer === "" ? readThinking(thinkingOfBlocks(blocks)) : undefined;
   if (inner?.thinking !== undefined && inner.answer !== "")
@@ -108,12 +108,8 @@ function fromLists(row: Row): MementoResponse | undefined {
     throw new RowError("no_summary", `It has ${texts.length} blocks but ${summaries.length} mementos.`);
   const blocks = texts.map((text, index) => {
     const summary = typeof summaries[index] === "string" ? summaries[index].trim() : "";
-    const kind =
-      summary === ""
-        ? "no_summary"
-        : text.trim() === ""
-          ? "empty_block"
-          : findDelimiter(text + summary) && "stray_delimiter";
+    const emptyKind = summary === "" ? "no_summary" : text.trim() === "" && "empty_block";
+    const kind = emptyKind || (findDelimiter(text + summary) && "stray_delimiter");
     if (kind) throw new RowError(kind, `${FAULT_TEXTS[kind]}: block ${index + 1}. Repair or remove the row.`);
     return { text, summary };
   });
@@ -123,7 +119,7 @@ function fromLists(row: Row): MementoResponse | undefined {
   return { blocks, answer };
 }
 
-/** Published sentences are trimmed, so white space is not compared. */
+/** Checks that the response and the list columns agree. White space is ignored, since OpenMementos trims its sentences. */
 function requireAgreement(marked: MementoResponse, listed: MementoResponse): void {
   const same = (a: string, b: string): boolean => a === b || a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
   const differs = marked.blocks.findIndex(({ text, summary }, index) => {

@@ -11,7 +11,7 @@ import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
 import { idOf, scalar } from "../traces/read-traces.js";
 import { type MementoRow, readMemento } from "./read-memento.js";
 
-/** Memento rows under review. Their edits are named `memento_1` and so on. */
+/** How review decisions from the viewer are tied to memento rows. A row's editable parts are `memento_1`, `memento_2` and so on. */
 export const TRACE: ReviewKind = {
   name: "trace",
   identify(row) {
@@ -27,12 +27,12 @@ export const TRACE: ReviewKind = {
   },
 };
 
-/** A row's source is its trace, however that was cut and summarised. */
+/** Identifies a row by its exact content (`key`) and by the trace that it came from, whatever its blocks and mementos. */
 export function traceIdentity(row: Row, memento: MementoRow): RowIdentity {
   const [problem, answer] = [memento.problem, memento.answer].map(unspaced);
   const thinking = nameOf("thinking", unspaced(memento.blocks.map(({ text }) => text).join("")));
   const id = scalar(firstField(row, FIELDS.id)?.value) ?? undefined;
-  // A build numbers the rows that have no id.
+  // An id such as `row-12` was made up by a build, and does not identify the trace.
   const ownId = id && /^row-\d/.test(id) ? undefined : id;
   const similar = [nameOf(problem, thinking), thinking, ...(ownId ? [nameOf("problem", problem, ownId)] : [])];
   return {
@@ -42,7 +42,7 @@ export function traceIdentity(row: Row, memento: MementoRow): RowIdentity {
   };
 }
 
-/** The same in every config and format of a dataset, and another once the row says anything else. Stored. */
+/** A hash of the row's content, equal in every config and format of a dataset. Review decisions are stored under it. */
 function traceKey({ problem, blocks, answer }: MementoRow): string {
   const hash = createHash("sha256").update(problem.trim()).update("\0").update(answer.trim());
   for (const { text, summary } of blocks) hash.update("\0").update(text.trim()).update("\0").update(summary);
@@ -63,7 +63,7 @@ function ifReadable(row: Row): MementoRow | undefined {
   }
 }
 
-/** An edited memento loses its judge's score, which was for another text. */
+/** Applies a reviewer's edits. An edited memento loses its judge score, which was for the old text. */
 export function withEditedMementos(memento: MementoRow, edits: RowReview["edits"]): MementoRow {
   const [blocks, scores] = [[...memento.blocks], [...memento.scores]];
   for (const [field, text] of Object.entries(edits)) {

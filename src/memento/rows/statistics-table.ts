@@ -21,12 +21,11 @@ const whole = (value: number | null | undefined): string =>
   value == null ? "-" : Math.round(value).toLocaleString("en-US");
 const decimal = (value: number | null | undefined): string => value?.toFixed(2) ?? "-";
 
-/** A dataset's statistics beside the published ones, as rows of text under a head. */
+/** A dataset's statistics beside the published ones, as table cells with a header row. */
 export function statisticsTable(own: MementoStatistics): string[][] {
-  const both = (
-    label: string,
-    key: Extract<keyof typeof PUBLISHED, `${string}_per_row` | `mean_${string}` | "rows">,
-  ): string[] => [label, whole(own[key]), whole(PUBLISHED[key])];
+  const both = (label: string, key: Exclude<keyof typeof PUBLISHED, "by_domain">): string[] => {
+    return [label, whole(own[key]), whole(PUBLISHED[key])];
+  };
   return [
     ["", "This dataset", "OpenMementos"],
     both("Rows", "rows"),
@@ -52,12 +51,8 @@ export function domainTable({ by_domain }: MementoStatistics): string[][] {
     const published = Object.hasOwn(PUBLISHED.by_domain, name) ? PUBLISHED.by_domain[name] : undefined;
     const beside = (key: "median_blocks" | "median_block_chars" | "median_ratio", show: typeof whole): string =>
       published?.[key] === undefined ? show(own[key]) : `${show(own[key])} (${show(published[key])})`;
-    const medians = [
-      beside("median_blocks", whole),
-      beside("median_block_chars", whole),
-      beside("median_ratio", decimal),
-    ];
-    return [excerpt(name, 30), whole(own.rows), ...medians];
+    const counts = [beside("median_blocks", whole), beside("median_block_chars", whole)];
+    return [excerpt(name, 30), whole(own.rows), ...counts, beside("median_ratio", decimal)];
   });
   return [["Domain (OpenMementos)", "Rows", "Median blocks", "Median characters", "Median ratio"], ...rows];
 }

@@ -1,9 +1,10 @@
 import { countTokens } from "../../models/tokenizer.js";
-import { Histogram, ratio, round, sum } from "../../support/numbers.js";
+import { Histogram, ratio, round } from "../../support/numbers.js";
 import type { CarryOverResult } from "../facts/carry-over.js";
 import type { Fact } from "../facts/facts.js";
 import type { MementoBlock } from "../format.js";
 
+/** One block's sizes, and the results of its carry-over check. */
 export interface BlockMeasure {
   chars: number;
   tokens: number;
@@ -28,7 +29,7 @@ export interface SizeStatistics {
   median_blocks: number | null;
   median_block_chars: number | null;
   median_memento_chars: number | null;
-  /** Of each memento's characters to its block's. */
+  /** The median of a memento's characters divided by its block's. */
   median_ratio: number | null;
 }
 
@@ -39,7 +40,7 @@ export interface MementoStatistics extends SizeStatistics {
   mean_memento_tokens: number | null;
   block_tokens_per_row: number | null;
   memento_tokens_per_row: number | null;
-  /** Of all mementos together to all blocks together. */
+  /** The size of all mementos divided by the size of all blocks. */
   token_ratio: number | null;
   char_ratio: number | null;
   /** Shares, from the carry-over check. */
@@ -51,7 +52,7 @@ export interface MementoStatistics extends SizeStatistics {
   by_domain: Record<string, SizeStatistics>;
 }
 
-/** A `domain` column may hold anything, and must not grow the report without end. */
+/** A `domain` column may hold any number of values. Those past this limit are counted together as "(others)". */
 const MAX_DOMAINS = 20;
 
 export function measureBlock(
@@ -76,30 +77,28 @@ export function measureBlock(
 
 class Sizes {
   private rows = 0;
-  private readonly medians = {
-    blocks: new Histogram(),
-    block: new Histogram(),
-    memento: new Histogram(),
-    ratio: new Histogram(),
-  };
+  private readonly blockCounts = new Histogram();
+  private readonly blockChars = new Histogram();
+  private readonly mementoChars = new Histogram();
+  private readonly ratios = new Histogram();
 
   add({ blocks }: RowMeasure): void {
     this.rows++;
-    this.medians.blocks.add(blocks.length);
+    this.blockCounts.add(blocks.length);
     for (const { chars, summaryChars } of blocks) {
-      this.medians.block.add(chars);
-      this.medians.memento.add(summaryChars);
-      this.medians.ratio.add(round(summaryChars / chars, 3));
+      this.blockChars.add(chars);
+      this.mementoChars.add(summaryChars);
+      this.ratios.add(round(summaryChars / chars, 3));
     }
   }
 
   result(): SizeStatistics {
     return {
       rows: this.rows,
-      median_blocks: this.medians.blocks.median(),
-      median_block_chars: this.medians.block.median(),
-      median_memento_chars: this.medians.memento.median(),
-      median_ratio: this.medians.ratio.median(),
+      median_blocks: this.blockCounts.median(),
+      median_block_chars: this.blockChars.median(),
+      median_memento_chars: this.mementoChars.median(),
+      median_ratio: this.ratios.median(),
     };
   }
 }
@@ -108,25 +107,12 @@ class Sizes {
 export class StatisticsFold {
   private readonly all = new Sizes();
   private readonly domains = new Map<string, Sizes>();
-  private readonly totals = {
-    sentences: 0,
-    rowsWithSentences: 0,
-    blocks: 0,
-    chars: 0,
-    tokens: 0,
-    summaryChars: 0,
-    summaryTokens: 0,
-    reusedFacts: 0,
-    reusedNumbers: 0,
-    missingNumbers: 0,
-    missingFacts: 0,
-    inventing: 0,
-    judged: 0,
-    good: 0,
-  };
+  private readonly totals = { sentences: 0, rowsWithSentences: 0, blocks: 0, judged: 0, good: 0 };
+  private readonly lengths = { chars: 0, tokens: 0, summaryChars: 0, summaryTokens: 0 };
+  private readonly facts = { reused: 0, missing: 0, reusedNumbers: 0, missingNumbers: 0, inventing: 0 };
 
   add(row: RowMeasure): void {
-    const { totals } = this;
+    const { totals, lengths, facts } = this;
     this.all.add(row);
     if (row.domain !== null) {
       const name = this.domains.has(row.domain) || this.domains.size < MAX_DOMAINS ? row.domain : "(others)";
@@ -136,42 +122,36 @@ export class StatisticsFold {
     }
     totals.sentences += row.sentences ?? 0;
     totals.rowsWithSentences += row.sentences === undefined ? 0 : 1;
-    for (const key of [
-      "chars",
-      "tokens",
-      "summaryChars",
-      "summaryTokens",
-      "reusedFacts",
-      "reusedNumbers",
-      "missingNumbers",
-    ] as const) {
-      totals[key] += sum(row.blocks.map((block) => block[key]));
-    }
-    for (const { missing, invented, score } of row.blocks) {
+    for (const block of row.blocks) {
+      const { score } = block;
       totals.blocks++;
-      totals.missingFacts += missing.length;
-      if (invented.length > 0) totals.inventing++;
+      for (const key of ["chars", "tokens", "summaryChars", "summaryTokens"] as const) lengths[key] += block[key];
+      facts.reused += block.reusedFacts;
+      facts.missing += block.missing.length;
+      facts.reusedNumbers += block.reusedNumbers;
+      facts.missingNumbers += block.missingNumbers;
+      if (block.invented.length > 0) facts.inventing++;
       if (score !== undefined) totals.judged++;
       if (score !== undefined && score >= 8) totals.good++;
     }
   }
 
   result(): MementoStatistics {
-    const { totals } = this;
+    const { totals, lengths, facts } = this;
     const sizes = this.all.result();
     return {
       ...sizes,
       blocks: totals.blocks,
       sentences_per_row: ratio(totals.sentences, totals.rowsWithSentences, 1),
-      mean_block_tokens: ratio(totals.tokens, totals.blocks, 1),
-      mean_memento_tokens: ratio(totals.summaryTokens, totals.blocks, 1),
-      block_tokens_per_row: ratio(totals.tokens, sizes.rows, 1),
-      memento_tokens_per_row: ratio(totals.summaryTokens, sizes.rows, 1),
-      token_ratio: ratio(totals.summaryTokens, totals.tokens),
-      char_ratio: ratio(totals.summaryChars, totals.chars),
-      reused_numbers_kept: ratio(totals.reusedNumbers - totals.missingNumbers, totals.reusedNumbers),
-      reused_facts_kept: ratio(totals.reusedFacts - totals.missingFacts, totals.reusedFacts),
-      mementos_with_invented_numbers: ratio(totals.inventing, totals.blocks),
+      mean_block_tokens: ratio(lengths.tokens, totals.blocks, 1),
+      mean_memento_tokens: ratio(lengths.summaryTokens, totals.blocks, 1),
+      block_tokens_per_row: ratio(lengths.tokens, sizes.rows, 1),
+      memento_tokens_per_row: ratio(lengths.summaryTokens, sizes.rows, 1),
+      token_ratio: ratio(lengths.summaryTokens, lengths.tokens),
+      char_ratio: ratio(lengths.summaryChars, lengths.chars),
+      reused_numbers_kept: ratio(facts.reusedNumbers - facts.missingNumbers, facts.reusedNumbers),
+      reused_facts_kept: ratio(facts.reused - facts.missing, facts.reused),
+      mementos_with_invented_numbers: ratio(facts.inventing, totals.blocks),
       judged_mementos: totals.judged,
       judged_8_or_better: ratio(totals.good, totals.judged),
       by_domain: Object.fromEntries([...this.domains].map(([name, domain]) => [name, domain.result()])),

@@ -1,14 +1,15 @@
 /** A partition as its edges: block b holds sentences edges[b] to edges[b + 1] - 1. */
 export type Edges = number[];
 
+/** A segmentation problem: the sentences' sizes, the gaps' scores and the limits on a block. */
 export interface Trace {
   /** prefix[i] is the number of tokens before sentence i. */
   prefix: Float64Array;
-  /** Of the gap after each sentence; 0 after the last. */
+  /** The score of the gap after each sentence; 0 after the last. */
   scores: Float64Array;
   minTokens: number;
   maxSentences: number;
-  /** Kept between passes, of which there are hundreds. */
+  /** Buffers that are reused, since a search makes hundreds of passes. */
   tables?: Tables;
 }
 
@@ -16,24 +17,25 @@ interface Tables {
   /** The best value of each prefix, and where its last block starts. */
   best: Float64Array;
   cameFrom: Int32Array;
-  /** The starts that may still lead, and the token position from which each does. */
+  /** The block starts that may still be the best choice, and the token position from which each one is. */
   queue: Int32Array;
   leadsFrom: Float64Array;
 }
 
 const UNREACHABLE = Number.NEGATIVE_INFINITY;
 
+/** The Lagrange multipliers of one pass. */
 export interface Prices {
-  /** Of a block's squared distance from `centre`. */
+  /** The penalty on the squared distance of a block's size from `centre`. */
   mu: number;
   centre: number;
-  /** Of each block. */
+  /** The penalty for each block. */
   nu: number;
 }
 
 /**
- * Maximises `scores of cuts - mu * sum((size - centre)^2) - nu * blocks` with the number of blocks free.
- * The value is -Infinity where no partition keeps the limits.
+ * One dynamic-programming pass. It maximises `cut scores - mu * sum((size - centre)^2) - nu * blocks` over any number
+ * of blocks. The value is -Infinity if no partition meets the limits.
  */
 export function additivePass(trace: Trace, prices: Prices): { value: number; edges: Edges } {
   const n = trace.prefix.length - 1;
@@ -50,10 +52,13 @@ export function additivePass(trace: Trace, prices: Prices): { value: number; edg
   return { value: best[n], edges: edges.reverse() };
 }
 
-/** Starts are parabolas of equal curvature, so a later one overtakes an earlier once and for good: a queue is enough. */
+/**
+ * The convex hull trick. Each block start's value is a parabola in the block's end, and all have the same curvature. So
+ * a later start overtakes an earlier one at most once, and a monotone queue finds the best in linear time.
+ */
 function fillTables(trace: Trace, { best, cameFrom, queue, leadsFrom }: Tables, { mu, centre, nu }: Prices): void {
   const { prefix, scores, minTokens, maxSentences } = trace;
-  // Under a cap on sentences the leader may expire, so no start is dropped early and all in reach are tried.
+  // With a cap on sentences the best start may go out of range, so none is dropped early and all in range are tried.
   const isCapped = maxSentences < scores.length;
   let head = 0;
   let tail = 0;
@@ -94,8 +99,8 @@ function fillTables(trace: Trace, { best, cameFrom, queue, leadsFrom }: Tables, 
 }
 
 /**
- * Crosses two partitions that tie under some prices into one with `count` blocks. It ties with them, because
- * squared size obeys the quadrangle inequality.
+ * Joins the head of one partition to the tail of another to get `count` blocks. If both are optimal under the same
+ * penalties, so is the result, because squared size obeys the quadrangle inequality.
  */
 export function splice(fewer: Edges, more: Edges, count: number): Edges {
   const extra = count - (fewer.length - 1);

@@ -15,25 +15,25 @@ type Range = [first: number, last: number];
 
 const MAX_BLOCK_TOKENS = 4000;
 
-/** The upper size of a block. It gives way only to settings that ask for blocks of about that size. */
+/** The most tokens in a block. It is raised above `MAX_BLOCK_TOKENS` only when the settings ask for larger blocks. */
 export function maxBlockTokens({ minTokens, meanTokens }: BlockRules): number {
   return Math.max(MAX_BLOCK_TOKENS, 2 * (meanTokens?.[1] ?? MAX_BLOCK_TOKENS), 6 * minTokens);
 }
 
-/** A trace's sentences, with any that is too long for a block cut into parts. They join to the text. */
+/** Splits a trace into sentences, and splits again any that is too long for a block. The results join back to the text. */
 export function sentencesForBlocks(text: string, rules: BlockRules): string[] {
-  // With this much room, a block that is too large can always be cut into two that reach the least size.
+  // With no sentence longer than this, an oversized block can always be split into two that both reach `minTokens`.
   const longest = maxBlockTokens(rules) - 2 * rules.minTokens;
   return splitSentences(text).flatMap((sentence) => {
     // No character takes more than three tokens.
     if (sentence.length * 3 <= longest) return sentence;
-    // The parts are counted, since the time to count one unbroken word grows with the square of its length.
+    // Count the parts and not the whole, since tokenizing one unbroken word takes quadratic time.
     const parts = cutRun(sentence);
     return sum(parts.map(countTokens)) > longest ? parts : sentence;
   });
 }
 
-/** The best blocks, with any that is over the upper size cut again. Undefined where `maxSentences` cannot be met. */
+/** Finds the best blocks, and segments again any that exceeds `maxBlockTokens`. Undefined if `maxSentences` cannot be met. */
 export function boundedBlocks(tokens: number[], scores: number[], rules: BlockRules): Range[] | undefined {
   const largest = maxBlockTokens(rules);
   const within = ([first, last]: Range): Range[] => {

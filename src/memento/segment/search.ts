@@ -2,11 +2,12 @@ import { additivePass, type Edges, type Prices, splice, type Trace } from "./add
 
 const TOLERANCE = 1e-10;
 
-/** What one pass proves for every block count: the score total is at most a line in the size deviation. */
+/** One pass's optimum. For every block count it gives an upper bound on the score total that is linear in the size deviation. */
 interface Bound extends Prices {
   value: number;
 }
 
+/** A vertex of one block count's polygon. `steepest` is the largest slope among the polygon's sides. */
 interface Corner {
   objective: number;
   deviation: number;
@@ -14,9 +15,12 @@ interface Corner {
 }
 
 /**
- * Finds the partition with the best `S / K - lambda * CV`, exactly. For a fixed K the objective is convex in the
- * score total S and the squared deviation D, so it peaks at a corner of any polygon that holds all (S, D). Each
- * additive pass adds a side to the polygon of every K, until no corner is above the best partition seen.
+ * Finds exactly the partition with the best `S / K - lambda * CV`, where S is the total score of the cuts, K the number
+ * of blocks and CV the coefficient of variation of their sizes.
+ *
+ * For a fixed K the objective is convex in S and the squared size deviation D, so its maximum over any polygon that
+ * contains all feasible (S, D) is at a corner. Each additive pass adds a side to every K's polygon, until no corner
+ * beats the best partition found.
  */
 export class Search {
   best: { edges: Edges; objective: number; meanScore: number };
@@ -24,18 +28,14 @@ export class Search {
   /** Ordered by falling `mu`. */
   private readonly bounds: Bound[] = [];
   /** Scratch space for the lines that make up one block count's polygon. */
-  private readonly envelope: Record<"slopes" | "intercepts" | "starts", number[]> = {
-    slopes: [],
-    intercepts: [],
-    starts: [],
-  };
+  private readonly envelope = { slopes: [] as number[], intercepts: [] as number[], starts: [] as number[] };
   /** topScores[k] is the sum of the k highest scores. */
   private readonly topScores: Float64Array;
 
   constructor(
     private readonly trace: Trace,
     private readonly lambda: number,
-    /** The partitions with the fewest and the most blocks that keep the limits. */
+    /** The partitions with the fewest and the most blocks that meet the limits. */
     private readonly extremes: [Edges, Edges],
     private readonly counts: [number, number],
   ) {
@@ -55,6 +55,7 @@ export class Search {
     }
   }
 
+  /** Runs passes until no partition with `count` blocks can beat the best one found. */
   private settle(count: number): void {
     if (this.extremes[0].length === 2 && count === 1) return;
     if (this.topScores[count - 1] / count <= this.best.objective + TOLERANCE) return;
@@ -69,7 +70,10 @@ export class Search {
     }
   }
 
-  /** The slope of the objective's level curve at a corner: a line with it cuts the corner off or reaches it. */
+  /**
+   * Chooses `mu`: the slope of the objective's level curve at a corner. A bound with that slope either cuts the corner
+   * off or attains it.
+   */
   private priceOfDeviation(count: number, { deviation, objective, steepest }: Corner): number {
     if (this.total === 0 || this.lambda === 0) return 0;
     const slope = (cv: number): number => (this.lambda * count ** 2) / (2 * cv * this.total ** 2);
@@ -79,7 +83,7 @@ export class Search {
     return Math.max(2 * slope(tyingCv), 4 * steepest);
   }
 
-  /** Searches for the price per block at which a pass gives `count` blocks. */
+  /** Searches for the per-block penalty `nu` at which a pass returns `count` blocks, adding a bound at each pass. */
   private tighten(count: number, mu: number, corner: Corner): void {
     const centre = this.total / count;
     const gain = (edges: Edges): number => this.scoreTotal(edges) - mu * this.squares(edges, centre);
@@ -103,7 +107,7 @@ export class Search {
       }
       if (found < count) fewer = edges;
       else more = edges;
-      // The extremes are far off, so a few steps by the size term's own curvature first look for a nearer bracket.
+      // The two extremes are a loose bracket, so the first passes take Newton-like steps to find a tighter one.
       bracketed = pass >= 3 || mu === 0 || (fewer !== this.extremes[0] && more !== this.extremes[1]);
       if (bracketed) nu = (gain(more) - gain(fewer)) / (more.length - fewer.length);
       else nu += (4 ** pass * 2 * mu * centre ** 2 * (found - count)) / count;

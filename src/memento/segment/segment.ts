@@ -3,13 +3,13 @@ import { additivePass, type Edges, type Trace } from "./additive-pass.js";
 import { Search } from "./search.js";
 
 export interface SegmentInput {
-  /** The size of each sentence. */
+  /** The number of tokens in each sentence. */
   tokens: number[];
   /** `scores[i]` rates the gap after sentence i. One after the last sentence is allowed, and ignored. */
   scores: number[];
   /** The weight of uneven block sizes; 0.5 by default. */
   lambda?: number;
-  /** The least size of a block; 200 by default. A shorter trace is one block. */
+  /** The fewest tokens in a block; 200 by default. A shorter trace is one block. */
   minTokens?: number;
   /** Bounds on the mean block size. Where no partition meets them, the nearest block count is used. */
   meanTokens?: [number, number];
@@ -42,27 +42,23 @@ export function segment(input: SegmentInput): Segmentation {
   return segmentCapped({ tokens, scores, lambda, minTokens, meanTokens }) as Segmentation;
 }
 
-/** `segment` for trusted input, with a cap on the sentences in a block. Undefined where the cap cannot be met. */
+/** `segment` without validation, and with a cap on the sentences in a block. Undefined if the cap cannot be met. */
 export function segmentCapped(
   input: SegmentInput & { lambda: number; minTokens: number; maxSentences?: number },
 ): Segmentation | undefined {
-  const { tokens, lambda, meanTokens, maxSentences = Number.POSITIVE_INFINITY } = input;
+  const { tokens, lambda, minTokens, meanTokens, maxSentences = Number.POSITIVE_INFINITY } = input;
   if (tokens.length === 0) return { blocks: [], objective: 0 };
   const prefix = new Float64Array(tokens.length + 1);
   for (let index = 0; index < tokens.length; index++) prefix[index + 1] = prefix[index] + tokens[index];
   const total = prefix[tokens.length];
-  if (total < input.minTokens) {
+  if (total < minTokens) {
     return tokens.length > maxSentences ? undefined : { blocks: [[0, tokens.length - 1]], objective: 0 };
   }
   const scores = new Float64Array(tokens.length);
   scores.set(input.scores.slice(0, tokens.length - 1));
-  const trace: Trace = {
-    prefix,
-    scores,
-    minTokens: input.minTokens,
-    maxSentences: Math.min(maxSentences, tokens.length),
-  };
+  const trace: Trace = { prefix, scores, minTokens, maxSentences: Math.min(maxSentences, tokens.length) };
 
+  // With no scores, a penalty or a reward for each block gives the partitions with the fewest and the most blocks.
   const unscored = { ...trace, scores: new Float64Array(tokens.length) };
   const [coarsest, finest] = [1, -1].map((nu) => additivePass(unscored, { mu: 0, centre: 0, nu }));
   if (coarsest.value === Number.NEGATIVE_INFINITY) return undefined;

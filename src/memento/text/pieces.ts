@@ -6,7 +6,7 @@ const MAX_WRAPPED_CHARS = 1500;
 const CANDIDATE = /(?:(?:[。！？]+|．(?<![\d０-９]．))[”’」』）】》"')*]*\s*)|(?:[.!?…]["'”’)\]*_]{0,4}\s+)|[\r\n]\s*/g;
 const ABBREVIATION =
   /(?:^|[^\w.])(?:e\.g|i\.e|w\.r\.t|s\.t|w\.l\.o\.g|vs|cf|viz|al|approx|resp|incl|[Ee]qs?|[Ee]qn|[Ff]igs?|Thm|Def|Sec|Ch|Ref|Dr|Mrs?|Ms|Prof|St|Mt|Jr|Sr|E\.g|I\.e|U\.S|U\.K|Ph\.D)$/;
-/** These may end a sentence, but not when lower case follows. */
+/** These abbreviations may end a sentence, but not when lower case follows. */
 const SHORT_FORM = /\b(?:etc|ie|eg|esp|min|max|avg|sec|hrs?|sq|ft|in|lbs?|oz|cm|km|kg|mol|deg|[Ii]nc|[Ll]td|[Cc]o)$/;
 const NUMBERED_LABEL = /(?:^|[\r\n])[ \t>*#-]*(?:\d{1,3}|[a-z]|[ivx]{1,4})$/;
 const LIST_ITEM = /^(?:[-*•+][ \t]|\d{1,3}[.)、][ \t*]|#{1,6} |\*\*|```|(?:Step|Case) \d)/;
@@ -14,8 +14,9 @@ const COMMON_OPENER =
   /^(?:So|The|Then|This|That|But|And|If|We|It|In|Let|Now|Wait|For|Thus|Therefore|Hence|There|Since|Which|What|However|Also|Hmm|Maybe|Is|Yes|No|I|A)\b/;
 
 /**
- * Cuts a text at every sentence end, paragraph and list item outside code, maths and brackets. Each piece keeps
- * the space after it, but for the next line's indentation, so the pieces join to the text.
+ * The first step of `splitSentences`: cuts at every sentence end, paragraph and list item outside code, maths and
+ * brackets. Each piece keeps the white space after it, except the next line's indentation, so the pieces join back to
+ * the text.
  */
 export function splitPieces(text: string): string[] {
   const isProtected = insideSpans(protectedSpans(text));
@@ -48,7 +49,7 @@ function endsSentence(found: string, before: string, after: string, atLineEnd: b
   if (mark === "." && ABBREVIATION.test(before)) return false;
   if (atLineEnd) return true;
   if (/^[=+*/<>^,;:×·≈≤≥≠)]/.test(after) && !after.startsWith("**")) return false;
-  // A factorial, unless a new sentence plainly follows.
+  // This `!` is a factorial, unless a new sentence clearly follows.
   if (mark === "!" && /(?:[\d)}!]|\b[A-Za-z])$/.test(before)) return /^[A-Z][a-z]/.test(after);
   if (mark === "?" || mark === "!") return !/^[a-z]/.test(after) || /^[?!]\s/.test(found);
   if (mark === "…" || before.endsWith(".")) return /^[A-Z]/.test(after);
@@ -59,14 +60,14 @@ function endsSentence(found: string, before: string, after: string, atLineEnd: b
   return !(isInitial && (/^[A-Z]\./.test(after) || /\b[A-Z](?:[a-z]+|\.) [A-Z]$/.test(before)));
 }
 
-/** What separates a piece from the next. */
+/** Classifies the white space at the end of a piece. */
 export function gapAfter(piece: string): "paragraph" | "line" | "space" {
   const breaks = piece.slice(piece.trimEnd().length).match(/\r\n?|\n/g)?.length ?? 0;
   if (breaks === 0) return "space";
   return breaks === 1 ? "line" : "paragraph";
 }
 
-/** An equation or a row of figures, with next to no words. */
+/** Whether a piece is an equation or a row of figures, with almost no words. */
 export function isMath(piece: string): boolean {
   const start = piece.slice(0, 400).trim();
   if (/^(?:\\\[|\$\$|\\begin)/.test(start)) return true;

@@ -1,60 +1,17 @@
 import { literalSpans } from "./spans.js";
 
-const SYMBOLS: Record<string, string> = {
-  times: "×",
-  cdot: "·",
-  div: "÷",
-  pm: "±",
-  approx: "≈",
-  equiv: "≡",
-  neq: "≠",
-  ne: "≠",
-  infty: "∞",
-  le: "≤",
-  leq: "≤",
-  ge: "≥",
-  geq: "≥",
-  lt: "<",
-  gt: ">",
-  in: "∈",
-  cup: "∪",
-  cap: "∩",
-  mid: "|",
-  to: "→",
-  rightarrow: "→",
-  implies: "⇒",
-  Rightarrow: "⇒",
-  iff: "⇔",
-  angle: "∠",
-  triangle: "△",
-  alpha: "α",
-  beta: "β",
-  gamma: "γ",
-  delta: "δ",
-  theta: "θ",
-  lambda: "λ",
-  mu: "μ",
-  pi: "π",
-  phi: "φ",
-  sigma: "σ",
-  omega: "ω",
-  Delta: "Δ",
-  dots: "…",
-  ldots: "…",
-  cdots: "…",
-  sqrt: "√",
-  lfloor: "⌊",
-  rfloor: "⌋",
-  dfrac: "\\frac",
-  tfrac: "\\frac",
-  quad: " ",
-  qquad: " ",
-  left: "",
-  right: "",
-  displaystyle: "",
-  ...Object.fromEntries(["sin", "cos", "tan", "log", "ln", "gcd", "max", "min"].map((name) => [name, ` ${name}`])),
-};
-const SYMBOL_OF = new Map(Object.entries(SYMBOLS));
+/** LaTeX commands and their Unicode symbols, as `command:symbol`. */
+const SYMBOLS = `times:× cdot:· div:÷ pm:± approx:≈ equiv:≡ neq:≠ ne:≠ infty:∞ le:≤ leq:≤ ge:≥ geq:≥ lt:< gt:> in:∈
+  cup:∪ cap:∩ mid:| to:→ rightarrow:→ implies:⇒ Rightarrow:⇒ iff:⇔ angle:∠ triangle:△ alpha:α beta:β
+  gamma:γ delta:δ theta:θ lambda:λ mu:μ pi:π phi:φ sigma:σ omega:ω Delta:Δ dots:… ldots:… cdots:…
+  sqrt:√ lfloor:⌊ rfloor:⌋`;
+
+/** The plain text that replaces each LaTeX command. */
+const REPLACEMENTS = new Map<string, string>([
+  ...SYMBOLS.split(/\s+/).map((pair) => pair.split(":") as [string, string]),
+  ..."sin cos tan log ln gcd max min".split(" ").map((name) => [name, ` ${name}`] as const),
+  ...Object.entries({ dfrac: "\\frac", tfrac: "\\frac", quad: " ", qquad: " ", left: "", right: "", displaystyle: "" }),
+]);
 const ATOM = /^(?:\d+(?:\.\d+)?|\p{L}|√\d+)$/u;
 
 /**
@@ -87,7 +44,7 @@ function plainMaths(text: string): string {
     .replace(/\\(?:begin|end)\{(?:align|aligned|equation|gather)\*?\}|&(?=\s?=)/g, " ")
     .replace(/\\(\\|[,;! ]|[A-Za-z]+)/g, (whole, name: string) => {
       if (name === "\\") return "; ";
-      return ",;! ".includes(name) ? " " : (SYMBOL_OF.get(name) ?? whole);
+      return ",;! ".includes(name) ? " " : (REPLACEMENTS.get(name) ?? whole);
     })
     .replace(/([_^√])\{(\d+|[A-Za-z])\}(?![\w{]|\.\d)/g, "$1$2");
   // Innermost first; deeper nesting stays as LaTeX.
@@ -99,7 +56,7 @@ function plainMaths(text: string): string {
 
 function slashed(whole: string, top: string, bottom: string, at: number, text: string): string {
   const before = text.slice(Math.max(0, at - 2), at).trim();
-  // 2\frac{1}{2} is a mixed number, which no slash can spell.
+  // 2\frac{1}{2} is a mixed number, which a slash would turn into 21/2.
   if (/\d$/.test(before)) return whole;
   const [over, under] = [top.trim(), bottom.trim()].map((part) => (ATOM.test(part) ? part : `(${part})`));
   const after = text.slice(at + whole.length, at + whole.length + 4);
@@ -107,7 +64,8 @@ function slashed(whole: string, top: string, bottom: string, at: number, text: s
   return touches ? `(${over}/${under})` : `${over}/${under}`;
 }
 
-// Each pattern opens with a literal and only then looks behind, which is several times faster.
+// Removes bold marks and needless spaces. Each pattern starts with a literal before its lookbehind, which is several
+// times faster.
 function tighten(text: string): string {
   return (text.includes("**") ? text.replace(/\*\*(?<![\w)]..)([^\s*][^*\n]{0,300})\*\*(?![\w(])/g, "$1") : text)
     .replace(/[^\S ]\s*| \s+/g, " ")

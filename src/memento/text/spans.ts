@@ -1,11 +1,11 @@
-/** A stretch of text that no cut may fall inside. */
+/** A range of text that must not be split. */
 export interface Span {
   start: number;
   end: number;
   kind: "code" | "inline_code" | "math" | "brackets";
 }
 
-/** An opener with no closer within this reach is ordinary text, so a slip never swallows what follows it. */
+/** An opener with no closer within this many characters is plain text, so that a typo cannot swallow the rest of a trace. */
 const DISPLAY_REACH = 6000;
 const INLINE_REACH = 1000;
 
@@ -20,7 +20,7 @@ interface Line {
   text: string;
 }
 
-/** Code and maths, in order, with no overlap. */
+/** Finds the code and maths spans, in order and without overlap. */
 export function literalSpans(text: string): Span[] {
   const spans: Span[] = [];
   let from = 0;
@@ -33,7 +33,7 @@ export function literalSpans(text: string): Span[] {
   return spans;
 }
 
-/** Code, maths and brackets, ordered by start. Brackets may enclose the others. */
+/** Finds the code, maths and bracket spans, ordered by start. Brackets may enclose the others. */
 export function protectedSpans(text: string): Span[] {
   const literals = literalSpans(text);
   const brackets: Span[] = [];
@@ -54,7 +54,7 @@ export function protectedSpans(text: string): Span[] {
   return [...literals, ...brackets].sort((a, b) => a.start - b.start);
 }
 
-/** Tells whether offsets, asked in rising order, lie strictly inside a span. */
+/** Returns a test for whether an offset is strictly inside a span. It must be called with increasing offsets. */
 export function insideSpans(spans: readonly Span[]): (offset: number) => boolean {
   let next = 0;
   let reach = 0;
@@ -77,6 +77,7 @@ export function codeSpans(text: string): Span[] {
   return spans;
 }
 
+/** Finds the line that closes a code fence, if line `first` opens one. */
 function fenceEnd(lines: Line[], first: number): number | undefined {
   const opener = FENCE.exec(lines[first].text) ?? /:\s?(```)\w*$/.exec(lines[first].text);
   if (!opener) return undefined;
@@ -88,9 +89,9 @@ function fenceEnd(lines: Line[], first: number): number | undefined {
     const followsBlank = start - lines[index - 1].start - lines[index - 1].text.length > 1;
     if (followsBlank && text.search(/\S/) <= indent && PROSE_LINE.test(text) && ++paragraphs === 3) return undefined;
     const fence = FENCE.exec(text);
-    // Shorter or different fences may be quoted inside this one, but only so far.
+    // A shorter or different fence may be quoted inside this one, within the first 200 lines.
     if (fence && !fence[1].startsWith(opener[1]) && index - first < 200) continue;
-    // A fence that names a language opens a block, so this one was never closed.
+    // A fence that names a language opens a new block, which means that this one was never closed.
     if (fence) return fence[2] === "" && fence[1].startsWith(opener[1]) ? index : undefined;
     if (text.endsWith(opener[1])) return index;
     if (/:\s?```\w+$/.test(text)) return undefined;
@@ -98,7 +99,7 @@ function fenceEnd(lines: Line[], first: number): number | undefined {
   return undefined;
 }
 
-/** Code with no fence: a header such as `def f(x):` and all that is indented under it. */
+/** Finds the last line of unfenced code: a header such as `def f(x):` and the lines indented under it. */
 function indentedEnd(lines: Line[], first: number): number | undefined {
   if (!CODE_HEAD.test(lines[first].text)) return undefined;
   const indent = lines[first].text.search(/\S/);
@@ -113,11 +114,10 @@ function indentedEnd(lines: Line[], first: number): number | undefined {
   return last > first ? last : undefined;
 }
 
+/** Appends the maths and inline code between `from` and `to` to `spans`. */
 function markedSpans(text: string, from: number, to: number, spans: Span[]): void {
-  const marks = Array.from(text.slice(from, to).matchAll(MARK), (match) => ({
-    mark: match[0],
-    at: from + match.index,
-  }));
+  const matches = text.slice(from, to).matchAll(MARK);
+  const marks = Array.from(matches, (match) => ({ mark: match[0], at: from + match.index }));
   for (let index = 0; index < marks.length; index++) {
     const { mark, at } = marks[index];
     const closer = closerOf(mark);

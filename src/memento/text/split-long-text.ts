@@ -1,4 +1,4 @@
-/** Where a run may be cut, best first: after a paragraph, a line, a clause or a word. */
+/** Where to split, best first: after a paragraph, a line, a clause, a word or a punctuation mark. */
 const SEAMS = [
   /\n[ \t\r]*\n/g,
   /\n/g,
@@ -8,13 +8,13 @@ const SEAMS = [
 ];
 const GRAPHEMES = new Intl.Segmenter("en", { granularity: "grapheme" });
 
-/** Cuts a run with no sentence end, such as one long line or a block of code, into parts that join to it. */
+/** Splits text that has no sentence end, such as one long line or a code block, into parts that join back to it. */
 export function cutRun(run: string, longest = 600): string[] {
   const parts: string[] = [];
   for (let start = 0; start < run.length; ) {
     const end = run.length - start > longest ? start + seamIn(run.slice(start, start + longest)) : run.length;
     const part = run.slice(start, end);
-    // White space alone could become an empty block.
+    // A part that is only white space could become an empty block, so it joins a neighbour.
     if (parts.length > 0 && (part.trim() === "" || !/\S/.test(parts[0]))) parts[parts.length - 1] += part;
     else parts.push(part);
     start = end;
@@ -27,7 +27,7 @@ function seamIn(window: string): number {
     const last = [...window.matchAll(seam)].at(-1);
     if (last && last.index >= window.length / 2) return last.index + last[0].length;
   }
-  // The window may end in half a character, which is left out with the one before it.
+  // Split between graphemes. The window may end in half a surrogate pair, so step back past that.
   return (
     GRAPHEMES.segment(window).containing(window.length - 3)?.index || window.replace(/[\ud800-\udbff]$/, "").length
   );

@@ -1,6 +1,6 @@
 import { gapAfter, isMath, splitPieces } from "./pieces.js";
 
-/** Merging for style stops at this length, and a derivation at the next, so that long runs can still be cut. */
+/** Related sentences are merged up to the first length, and a derivation up to the second, so that long runs can still be cut. */
 const MAX_MERGED_CHARS = 1200;
 const MAX_DERIVATION_CHARS = 6000;
 const MIN_TOKENS = 5;
@@ -48,7 +48,10 @@ function belongTogether(current: string, previous: string, next: string): boolea
   return gapAfter(previous) !== "paragraph" || (gapAfter(next) === "paragraph" && /[.!。！]\s*$/.test(next));
 }
 
-/** Counts words, signs and ideographs, which is close enough to tokens here and needs no vocabulary. */
+/**
+ * Whether a text has under `MIN_TOKENS` tokens. It counts words, signs and ideographs, which is close enough and needs
+ * no tokenizer.
+ */
 function isFragment(text: string): boolean {
   if (text.length > 80 && text.trim().length > 80) return false;
   const units = /[A-Za-z\u00c0-\u052f]{1,10}|\d{1,3}|\S/g;

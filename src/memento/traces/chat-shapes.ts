@@ -5,9 +5,10 @@ import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Output } from "./trace.js";
 
+/** One message of a conversation, in a form common to all chat formats. */
 export interface Turn {
   role: string;
-  /** With its calls of tools, and their results. */
+  /** The message's text, including its tool calls and their results. */
   text: string;
   thinking: string;
   usesTools: boolean;
@@ -16,7 +17,7 @@ export interface Turn {
   isCutOff: boolean;
 }
 
-/** What a model was asked. `unread` names the parts of it that are not text, and so are not in `problem`. */
+/** A problem as it was read. `unread` lists the types of its parts that are not text, which `problem` therefore lacks. */
 export interface Asked {
   problem: string;
   isMultiTurn: boolean;
@@ -26,6 +27,7 @@ export interface Asked {
 const ROLES = new Map(Object.entries({ human: "user", gpt: "assistant", model: "assistant", developer: "system" }));
 const TOOL_ROLE = /tool|function|observation|ipython/;
 export const ENDING_FIELDS = ["finish_reason", "finish_reasons", "stop_reason", "done_reason"];
+/** The finish reasons, over all APIs, that mean that a response was cut off. */
 const CUT_ENDINGS =
   /^(?:length|max_(?:output_|new_)?tokens|model_length|model_context_window_exceeded|content_filter|abort)$/i;
 
@@ -33,7 +35,7 @@ export function isCutEnding(reason: unknown): boolean {
   return CUT_ENDINGS.test(String(reason));
 }
 
-/** The turns of an OpenAI or ShareGPT message list; undefined for any other value. */
+/** Parses an OpenAI or ShareGPT message list. Returns undefined for any other value. */
 export function turnsOf(value: unknown): Turn[] | undefined {
   const list = structured(value);
   if (!Array.isArray(list)) return undefined;
@@ -45,7 +47,7 @@ export function turnsOf(value: unknown): Turn[] | undefined {
     : undefined;
 }
 
-/** Harmony and the Responses API list a turn's thinking apart, before the rest of it. */
+/** Harmony and the Responses API put a turn's thinking in a message of its own. This merges it into the message after it. */
 function withThinkingJoined(turns: Turn[]): Turn[] {
   const joined: Turn[] = [];
   for (const turn of turns) {
@@ -78,7 +80,7 @@ export function outputOfTurn({ text, thinking, usesTools, unread, isCutOff }: Tu
   return { ...(thinking === "" ? { text } : { thinking, answer: text }), usesTools, unread, isCutOff };
 }
 
-/** What the model was asked: one user turn as it is, a longer exchange as a transcript. System turns are left out. */
+/** Makes the problem: a single user turn as it is, or a longer conversation as a transcript. System turns are left out. */
 export function problemOfTurns(turns: Turn[]): Asked {
   const spoken = turns.filter(({ role }) => role !== "system");
   const unread = spoken.flatMap((turn) => turn.unread);
@@ -87,13 +89,13 @@ export function problemOfTurns(turns: Turn[]): Asked {
   return { problem: lines.join("\n\n"), isMultiTurn: true, unread };
 }
 
-/** Chat templates drop the thinking of earlier turns. A turn that is more than thinking and an answer stays whole. */
+/** Drops an earlier turn's thinking, as chat templates do. A turn that is more than thinking and an answer stays whole. */
 function withoutThinking(text: string): string {
   const { thinking, answer, callsTools, stray, isUnfinished } = readThinking(text);
   return thinking === undefined || callsTools || stray || isUnfinished ? text : answer;
 }
 
-/** Throws where parts would be left out of a problem or a response. */
+/** Throws if a problem or a response has parts that are not text, since they would be lost silently. */
 export function requireText(unread: readonly string[] | undefined, where: "problem" | "response"): void {
   if (!unread?.length) return;
   throw new RowError(
@@ -102,7 +104,7 @@ export function requireText(unread: readonly string[] | undefined, where: "probl
   );
 }
 
-/** The outputs of a reply from OpenAI's two APIs, Gemini or Ollama, or of a bare list of parts. Else undefined. */
+/** Reads the outputs in a reply from OpenAI's two APIs, Gemini or Ollama, or in a bare list of parts. Otherwise undefined. */
 export function outputsOfReply(value: unknown): Output[] | undefined {
   const choices = structured(firstField(value, ["choices", "candidates"])?.value);
   const messageIn = (choice: unknown): unknown => {

@@ -1,37 +1,27 @@
-/** The names under which datasets keep each part of a trace, most telling first. */
+const names = (list: string): readonly string[] => list.split(/\s+/);
+
+/** The field names under which datasets keep each part of a trace, in order of preference. */
 export const FIELDS = {
   id: ["id", "task_id", "uuid", "item_id", "unique_id", "custom_id", "problem_id", "question_id", "idx"],
   problem: ["problem", "question", "prompt", "instruction", "query", "input", "original_problem", "original_question"],
   turns: ["messages", "conversations", "conversation"],
   /** Where logs keep an API call's request and reply. */
-  request: [
-    "request.messages",
-    "request.body.messages",
-    "body.messages",
-    "responses_create_params.input",
-    "request.input",
-  ],
+  request: names(`request.messages request.body.messages body.messages responses_create_params.input request.input`),
   reply: ["response.body", "response", "completion"],
-  response: [
-    ...["response", "full_response", "generations", "generation", "responses", "completion", "completions"],
-    ...["output", "outputs", "model_response", "model_output", "generated_solution"],
-  ],
-  /** Where the result files of evaluations keep one. */
+  response: names(`response full_response generations generation responses completion completions output outputs
+    model_response model_output generated_solution`),
+  /** Where evaluation harnesses keep a response. */
   prediction: ["output_list", "prediction", "predictions", "pred", "generated_text", "model_answer", "resps.0"],
   /** These often hold a reference solution, so they count only with think tags. */
   taggedOnly: ["code", "solution", "answer", "text", "content"],
-  thinking: [
-    ...["reasoning_content", "reasoning", "thinking", "message_thinking", "thinking_trajectories", "reasoning_trace"],
-    ...["deepseek_thinking_trajectory", "deepseek_reasoning", "full_cot", "cot", "complex_cot", "chain_of_thought"],
-    ...["thought", "thoughts", "trace"],
-  ],
-  /** The model's reply. With one of these beside it, an untagged response is the thinking. */
+  thinking: names(`reasoning_content reasoning thinking message_thinking thinking_trajectories reasoning_trace
+    deepseek_thinking_trajectory deepseek_reasoning full_cot cot complex_cot chain_of_thought thought
+    thoughts trace`),
+  /** The answer after the thinking. When a row has one of these, an untagged response is taken as the thinking. */
   finalReply: ["final_response", "message_content"],
-  /** The reply beside a thinking field. The last ones are often the gold answer, so they come last. */
-  otherReply: [
-    ...["deepseek_attempt", "deepseek_solution", "answer_text", "response", "content", "output", "completion"],
-    ...["model_answer", "prediction", "pred", "generated_text", "attempt", "final_answer", "answer", "solution"],
-  ],
+  /** The answer that goes with a thinking field. The last names often hold the gold answer, which is why they are last. */
+  otherReply: names(`deepseek_attempt deepseek_solution answer_text response content output completion model_answer
+    prediction pred generated_text attempt final_answer answer solution`),
 } as const;
 
 export const KNOWN_FIELDS: string[] = [...Object.values(FIELDS).flat(), "domain", "source", "difficulty", "blocks"];

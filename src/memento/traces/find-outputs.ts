@@ -10,18 +10,18 @@ import type { Output } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 
 export const NO_TRACE = "no_trace";
-/** The rest of a row is read again for each of its responses. */
+/** A limit on the responses in one row, since the rest of the row is parsed again for each. */
 const MAX_OUTPUTS = 1024;
 
 export interface Found {
   outputs: Output[];
   /** The turns before the output, where the row is a conversation. */
   context?: Turn[];
-  /** The shape has no place for a problem, so its absence is not a misreading. */
+  /** True if this row shape has no problem field, so that a missing problem is not a fault. */
   lacksProblem?: boolean;
 }
 
-/** Finds a row's model outputs: where the user says, else by the first shape that fits. */
+/** Finds a row's model outputs: in the fields that the user names, or else by the first known row shape that fits. */
 export function findOutputs(row: Row, options: TraceOptions): Found {
   const { responseField, thinkingField, answerField } = options;
   const read = (path: string, kind: "text" | "thinking", replyFields: readonly string[]): Found | undefined => {
@@ -46,7 +46,8 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
   else if (responseField) found = nested(field(row, responseField)) ?? asResponse(responseField);
   else {
     const isTagged = (path: string): boolean => textsAt(row, path).some(marksThinking);
-    // Beside a field of thinking, a response may hold only the closer, tags of its own, or what a server left after a quoted one.
+    // A response beats a thinking field only if it has real thinking, and not just a closing tag, unrelated tags, or
+    // the text that a server left after a quoted tag.
     const holdsThinking = (path: string): boolean =>
       textsAt(row, path).some((text) => {
         const { thinking, stray } = readThinking(text);
@@ -81,7 +82,7 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
   return { lacksProblem: isPipelineRow(row), ...found };
 }
 
-/** A conversation's last assistant turn, or an API reply. */
+/** Reads a conversation's last assistant turn, or the outputs of an API reply. */
 function nested(value: unknown): Found | undefined {
   const turns = turnsOf(isRow(value) && "role" in value && !("choices" in value) ? [value] : value) ?? [];
   const last = turns.findLastIndex(({ role }) => role === "assistant");

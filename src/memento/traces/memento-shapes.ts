@@ -10,14 +10,14 @@ export function isTextList(list: unknown[] | undefined): list is string[] {
   return list?.every((item) => typeof item === "string") ?? false;
 }
 
-/** Ours keep the space between them. Published ones are trimmed, and need `glue` put back. */
+/** Joins sentences or blocks. Ours keep the white space between them. OpenMementos trims them, so `glue` is put back. */
 export function joinParts(parts: readonly string[], glue: string): string {
   const seams = parts.slice(1).map((part, index) => parts[index].slice(-3) + part.slice(0, 1));
   const isExact = seams.some((seam) => /\s.?$/.test(seam)) || seams.every((seam) => /[。！？]/.test(seam));
   return parts.join(isExact ? "" : glue);
 }
 
-/** `[first, last]` ranges, if they cover `count` sentences in order with no gap. */
+/** Parses `[first, last]` ranges. Undefined unless they cover all `count` sentences in order with no gap. */
 export function tilingRanges(list: unknown[], count: number): [number, number][] | undefined {
   const ranges: [number, number][] = [];
   for (const item of list) {
@@ -28,7 +28,7 @@ export function tilingRanges(list: unknown[], count: number): [number, number][]
   return ranges.at(-1)?.[1] === count - 1 ? ranges : undefined;
 }
 
-/** The blocks of a row that lists them: as texts, or as ranges of its sentences. */
+/** Reads a row's `blocks` column, which holds texts or ranges of its sentences. `texts` is undefined if the ranges are invalid. */
 export function listedBlocks(row: Row): { texts: string[] | undefined; summaries: unknown[] } | undefined {
   const blocks = listField(row, "blocks");
   if (!blocks) return undefined;
@@ -47,8 +47,6 @@ export function listedAnswer(row: Row): string {
 }
 
 export function thinkingOfBlocks(blocks: readonly MementoBlock[]): string {
-  return joinParts(
-    blocks.map(({ text }) => text),
-    "\n\n",
-  );
+  const texts = blocks.map(({ text }) => text);
+  return joinParts(texts, "\n\n");
 }

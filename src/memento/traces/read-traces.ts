@@ -13,7 +13,7 @@ import type { TraceOptions } from "./trace-options.js";
 /** About a million tokens. */
 const MAX_TRACE_CHARS = 4_000_000;
 
-/** A row's traces: one, or one for each of its generations. `ordinal` names a row that has no id. */
+/** Reads a row's traces, one for each of its generations. `ordinal` is the row's number, used if it has no id. */
 export function tracesOfRow(input: InputRow, ordinal: number, options: TraceOptions): Planned<Trace>[] {
   const { place, progress } = input;
   const id = idOf(input, ordinal, options.idField);
@@ -42,9 +42,9 @@ export function idOf(input: InputRow, ordinal: number, idField?: string): string
   return id ?? `row-${ordinal}`;
 }
 
-/** A row's problem, from a field of its own or from the turns before the output. */
+/** Reads a row's problem, from the turns before the output or from a field of its own. */
 export function problemOf(row: Row, context?: Turn[], problemField?: string): Asked {
-  // The turns are what the model saw. A field beside them, such as `instruction`, may be only a label.
+  // Prefer the turns, which are what the model saw. A field beside them, such as `instruction`, may be only a label.
   const fromTurns = problemOfTurns(problemField ? [] : (context ?? []));
   if (fromTurns.problem !== "" || fromTurns.unread.length > 0) return fromTurns;
   for (const path of problemField ? [problemField] : [...FIELDS.problem, ...FIELDS.request]) {
@@ -54,11 +54,8 @@ export function problemOf(row: Row, context?: Turn[], problemField?: string): As
     if (typeof value !== "string") continue;
     // Alpaca rows split the problem in two.
     const input = path === "instruction" && !problemField ? field(row, "input") : undefined;
-    return {
-      problem: typeof input === "string" && input !== value ? `${value}\n\n${input}` : value,
-      isMultiTurn: false,
-      unread: [],
-    };
+    const problem = typeof input === "string" && input !== value ? `${value}\n\n${input}` : value;
+    return { problem, isMultiTurn: false, unread: [] };
   }
   const asked = turnsOf(firstField(row, FIELDS.turns)?.value)?.filter(({ role }) => role !== "assistant");
   return problemOfTurns(problemField ? [] : (asked ?? []));
@@ -68,7 +65,7 @@ function traceOf(row: Row, found: Found, output: Output, options: TraceOptions):
   const { problem: asked, isMultiTurn, unread } = problemOf(row, found.context, options.problemField);
   const { thinking, answer } = separate(output, options, asked);
   requireText(unread, "problem");
-  // Turns are all that the model saw.
+  // A conversation already has all that the model saw, so choices are added only to a problem field.
   const problem = found.context ? asked : withChoices(asked, listField(row, "choices", "options"));
   if (problem.trim() === "" && (options.problemField || !found.lacksProblem)) {
     const fields = describeFields(row);
@@ -111,7 +108,7 @@ function traceOf(row: Row, found: Found, output: Output, options: TraceOptions):
   };
 }
 
-/** Reasoning that weighs "option B" makes no sense beside a problem that has none. */
+/** Appends a multiple-choice row's options to its problem, since the reasoning may refer to "option B". */
 function withChoices(problem: string, choices: unknown[] | undefined): string {
   if (problem.trim() === "" || !isTextList(choices) || choices.every((choice) => problem.includes(choice)))
     return problem;
@@ -122,6 +119,7 @@ function withChoices(problem: string, choices: unknown[] | undefined): string {
   return `${problem}\n\n${lines.join("\n")}`;
 }
 
+/** A string or number as trimmed text; null for any other value. */
 export function scalar(value: unknown): string | null {
   const isScalar = typeof value === "string" || typeof value === "bigint" || Number.isFinite(value);
   return isScalar ? String(value).trim().toWellFormed() : null;

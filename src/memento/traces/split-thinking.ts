@@ -7,26 +7,24 @@ import { excerpt } from "../../support/text.js";
 import { BLOCK_START, defuseMentions, findDelimiter, parseResponse, THINK_END } from "../format.js";
 import { requireText } from "./chat-shapes.js";
 import { thinkingOfBlocks } from "./memento-shapes.js";
-import type { Output } from "./trace.js";
+import type { Output, Trace } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 
 export const UNCLEAR_TEXT = "unclear_text";
 
 const SPECIAL_TOKEN = /<[|｜][\w▁:]{1,40}[|｜]?>|<\w{1,40}\|>/g;
 
-interface Parts {
-  thinking: string;
-  answer: string;
-}
+type Parts = Pick<Trace, "thinking" | "answer">;
 
-/** Parts a model's output into thinking and answer. Throws where that is not safe. */
+/** Splits a model's output into thinking and answer. Throws a `RowError` if the output is cut off or the split is ambiguous. */
 export function separate(given: Output, options: TraceOptions, problem: string): Parts {
   const output = rejoined(given);
   if (output.isCutOff) throw cutOff("the row says that it stopped at the token limit, or was stopped");
   requireText(output.unread, "response");
   const text = output.thinking ?? output.text ?? "";
   const first = output.answer && output.thinking ? readField(text) : readThinking(text);
-  // Beside a reply, the end of the field closes the thinking, so a closer inside a sentence is only spoken of.
+  // With a separate answer, the thinking runs to the end of its field, so a `</think>` inside a sentence is only a
+  // mention.
   const reading = output.answer && first.marker === THINK_END ? readThinking(`${text}\n${THINK_END}`) : first;
   if (output.hasResults || reading.callsTools)
     throw new RowError(
@@ -49,7 +47,7 @@ export function separate(given: Output, options: TraceOptions, problem: string):
   return { thinking, answer };
 }
 
-/** Where thinking and answer have fields of their own, a tag such as <thinking> that opens in the middle of one is its text. */
+/** Parses a field that holds only thinking or only an answer. A tag such as <thinking> in the middle of it is plain text. */
 function readField(text: string): Reading {
   const reading = readThinking(text);
   const isText = reading.stray === reading.marker && /^<(?!think>)[a-z]+>$/i.test(reading.stray ?? "");
@@ -58,7 +56,7 @@ function readField(text: string): Reading {
     : reading;
 }
 
-/** A server that cuts at a quoted closer leaves the rest of the thinking, and the real closer, in the answer. */
+/** Undoes a server's split at a quoted `</think>`, which leaves the rest of the thinking and the real tag in the answer. */
 function rejoined(output: Output): Output {
   const { thinking, answer } = output;
   if (!thinking || !answer?.includes(THINK_END)) return output;
@@ -72,13 +70,13 @@ function marked(text: string, { thinking = "", answer, isUnfinished, stray }: Re
     const { blocks, answer, faults } = parseResponse(text);
     if (faults.length === 0) return { thinking: thinkingOfBlocks(blocks), answer };
   }
-  // Where the answer has a field of its own, the thinking needs no closer.
+  // If the answer has a field of its own, the thinking needs no closing tag.
   if (isUnfinished && (output.thinking === undefined || !output.answer)) throw cutOff("its thinking is never closed");
   if (stray) throw strayDelimiter("response", stray);
   return { thinking, answer };
 }
 
-/** Servers that part thinking from answer sometimes leave the closer, or all of the thinking, with the answer too. */
+/** Reads the separate answer field. Servers sometimes leave the closing tag, or a copy of the thinking, in it. */
 function replyBeside({ answer: reply = "" }: Output, known: string): string {
   const { thinking = "", answer, stray, isUnfinished, marker = "" } = readField(reply);
   if (isUnfinished) throw cutOff("its answer opens more thinking, which is never closed");
@@ -100,7 +98,7 @@ function withoutMarkers(whole: string, { thinking, answer, usesTools }: Output, 
   return { thinking: whole, answer: "" };
 }
 
-/** Such text holds thinking and an answer, so taking all of it as thinking would corrupt the row. */
+/** Throws for text with an unknown or stripped end-of-thinking token. Taking it all as thinking would put the answer in a block. */
 function requireNoMarker(text: string): void {
   if (/^thought\r?\n/.test(text))
     throw new RowError(
@@ -123,7 +121,7 @@ function unwrapped(text: string): string {
   return answer;
 }
 
-/** With no answer after it, thinking must end as a finished text does. */
+/** Whether thinking that has no answer after it looks cut off. */
 function thinkingStopsShort(text: string): boolean {
   const end = text.trimEnd().slice(-200);
   const isClosed = /(?:[.!?。！？]["'”’)*_`$]{0,3}|```|\\\]|\$\$)$/.test(end) && !/\n[ \t]*\d+\.[ *]*$/.test(end);

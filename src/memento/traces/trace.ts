@@ -6,7 +6,7 @@ export interface Trace {
   domain: string | null;
   source: string | null;
   difficulty: number | null;
-  /** What the user should know about how the row was read, such as `multi_turn`. */
+  /** Warnings about how the row was read, such as `multi_turn`. */
   notes: string[];
 }
 
@@ -14,14 +14,14 @@ export interface Trace {
 export interface Output {
   /** Text that may hold both thinking and answer. */
   text?: string;
-  /** Text from a field of its own. */
+  /** The thinking and the answer, where the row has a separate field for each. */
   thinking?: string;
   answer?: string;
   /** The row itself says that generation stopped at a limit. */
   isCutOff?: boolean;
-  /** Its text ends with calls of tools. */
+  /** The text ends with tool calls. */
   usesTools?: boolean;
-  /** Results of those calls follow it. */
+  /** The results of those calls follow it. */
   hasResults?: boolean;
   /** The types of its parts that are not text. */
   unread?: string[];

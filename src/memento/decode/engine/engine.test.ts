@@ -9,13 +9,13 @@ const [blockStart, blockEnd, summaryStart, summaryEnd] = idsOf("[]()");
 const DELIMITERS = { blockStart, blockEnd, summaryStart, summaryEnd };
 const OWN = [{ start: 0, end: Infinity }];
 
-/** A cell's value depends on its token, its position and every cell in view, as a real one does. */
+/** Like a real KV entry, a fake cell's value depends on its token, its position and every cell that it attends to. */
 const cellOf = (token, position, inView) => ({
   position,
   value: inView.reduce((hash, { value }) => (hash * 31 + value) % 1_000_003, token + 257 * position),
 });
 
-/** It refuses what llama.cpp refuses. */
+/** A fake cache that throws on the same misuse as llama.cpp. */
 function strictCache(cells, slots, batchTokens) {
   const held = Array.from({ length: slots }, () => []);
   const requireRoom = () => expect(held.flat().length).toBeLessThanOrEqual(cells);
@@ -36,12 +36,9 @@ function strictCache(cells, slots, batchTokens) {
       requireRoom();
       return logits;
     },
-    remove: (slot, { start, end }) =>
-      held.splice(
-        slot,
-        1,
-        held[slot].filter(({ position }) => position < start || position >= end),
-      ),
+    remove(slot, { start, end }) {
+      held[slot] = held[slot].filter(({ position }) => position < start || position >= end);
+    },
     clear: (slot) => held.splice(slot, 1, []),
     share: (from, to, count) => held[to].push(...held[from].filter(({ position }) => position < count)),
     skipTo: async (slot, position) =>
@@ -55,7 +52,7 @@ function strictCache(cells, slots, batchTokens) {
   };
 }
 
-/** The logits that each response token is chosen from, computed the slow way, and where the cache would be full. */
+/** The reference: runs one task alone, token by token, and returns each response token's logits and the peak cache size. */
 function alone({ prompt, response, eviction }) {
   const tokens = idsOf(prompt + response);
   const rule = new EvictionRule(DELIMITERS, eviction, OWN);

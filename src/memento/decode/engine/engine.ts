@@ -7,9 +7,9 @@ import type { Chunk, KvCache } from "./kv-cache.js";
 import { type CacheUse, type EndReason, Sequence, type Task } from "./sequence.js";
 
 export interface EngineLimits {
-  /** Prompt and response together, evicted or not. */
+  /** The most tokens of prompt and response together, evicted or not. */
   positions: number;
-  /** Memory for preempted sequences. Past it they are computed again instead. */
+  /** Memory for swapping out preempted sequences. When it is full, they are recomputed instead. */
   swapBytes: number;
 }
 
@@ -17,21 +17,23 @@ export interface Ending extends CacheUse {
   reason: EndReason;
 }
 
+/** A sequence that is waiting or running. */
 interface Job {
   sequence: Sequence;
   resolve(ending: Ending): void;
   reject(error: unknown): void;
   slot: number;
+  /** Its cache contents, while it is swapped out. */
   saved?: Buffer;
-  /** A running job with the same first tokens, which this one waits for and does not compute again. */
+  /** A running sequence with the same prompt prefix. This one waits for it and then shares those cells. */
   donor?: { job: Job; tokens: number };
 }
 
-/** Room that each running sequence has to grow in before another is let in, so that none is preempted at once. */
+/** A new sequence is admitted only if every running one can still grow by this many cells, to avoid instant preemption. */
 const HEADROOM = 256;
 const LEAST_SHARED_TOKENS = 16;
 
-/** Continuous batching over one cache. Tasks run in order of arrival, and the youngest gives way when cells run out. */
+/** The scheduler: continuous batching over one KV cache. Tasks run in arrival order, and the newest is preempted first. */
 export class Engine {
   readonly totals = { promptTokens: 0, sharedTokens: 0, swapped: 0, recomputed: 0 };
   private waiting: Job[] = [];
@@ -73,14 +75,14 @@ export class Engine {
     });
   }
 
-  /** Fails what is in hand, and resolves once the cache is no longer in use. */
+  /** Fails all waiting and running sequences, and resolves once the cache is no longer in use. */
   async close(reason: Error): Promise<void> {
     this.closedBy = reason;
     await this.loop;
   }
 
   private async work(): Promise<void> {
-    // Tasks that arrive together start together.
+    // Yield once, so that tasks submitted in the same tick share the first batch.
     await undefined;
     while (this.dropCancelled()) {
       try {
@@ -88,16 +90,17 @@ export class Engine {
         await this.admit();
         await this.step();
       } catch (error) {
-        // Nothing says which sequence was at fault, or what state the others' cells are in.
+        // The error does not say which sequence caused it or what state the cache is in, so all running sequences fail.
         for (const job of [...this.running]) this.release(job).reject(error);
       }
-      // Streams are written now. During a step that would take a core from a thread for which the others spin.
+      // Let streams flush between steps. During a step, writing would take a core from llama.cpp's threads and stall
+      // them all.
       await setImmediate();
     }
     this.loop = undefined;
   }
 
-  /** Tells whether any job is left. */
+  /** Rejects the cancelled sequences. Returns whether any sequence is left. */
   private dropCancelled(): boolean {
     const isCancelled = ({ sequence }: Job): boolean => Boolean(this.closedBy ?? sequence.task.signal?.aborted);
     const cancelled = [
@@ -109,7 +112,7 @@ export class Engine {
     return this.running.length + this.waiting.length > 0;
   }
 
-  /** Cells that are neither held nor promised. */
+  /** Cells that no running sequence holds or has reserved. Negative when the cache is overcommitted. */
   private get spare(): number {
     return this.cache.cells - sum(this.running.map(({ sequence }) => sequence.claim));
   }
@@ -154,7 +157,7 @@ export class Engine {
     return best;
   }
 
-  /** Takes over what the job's donor has computed, or tells that it must still wait for it. */
+  /** Returns false while the entry's shared prefix is still being computed. Once it is, the entry takes over those cells. */
   private isReady(job: Job): boolean {
     const { donor } = job;
     if (donor && this.running.includes(donor.job)) {
@@ -168,8 +171,9 @@ export class Engine {
   }
 
   /**
-   * A token for each sequence that is generating, then a batch for those that are behind. llama.cpp attends over each
-   * sequence's own cells only where all have the same number of tokens, so the two are fed apart.
+   * Runs one decode batch (a token for each generating sequence) and then one prefill batch. They are separate because
+   * llama.cpp limits attention to each sequence's own cells only when all sequences in a batch add the same number of
+   * tokens.
    */
   private async step(): Promise<void> {
     const ready = this.running.filter((job) => this.isReady(job));
@@ -178,7 +182,7 @@ export class Engine {
     await this.feed(behind);
   }
 
-  /** Feeds as many of the jobs' tokens as one batch takes, the oldest job's first. */
+  /** Feeds as many of the candidates' tokens as fit in one batch, oldest sequence first. */
   private async feed(candidates: readonly Job[]): Promise<void> {
     let spareCells = Math.max(0, this.spare);
     let spareTokens = this.cache.batchTokens;
@@ -211,7 +215,7 @@ export class Engine {
     for (const { slot, sequence } of restarting) await this.cache.skipTo(slot, sequence.position);
   }
 
-  /** Adds a token, or tells why the sequence ends. Every token that is added is also fed. */
+  /** Samples and appends the next token, or returns why the sequence ends. Every appended token is later fed. */
   private choose(sequence: Sequence, logits: Float32Array): EndReason | undefined {
     if (sequence.generatedCount === 0) this.totals.promptTokens += sequence.length;
     if (sequence.generatedCount >= sequence.task.maxTokens) return "max_tokens";

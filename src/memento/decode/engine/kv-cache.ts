@@ -8,7 +8,7 @@ export interface Chunk {
   wantsLogits: boolean;
 }
 
-/** A model with one pool of cells, which all its slots draw on. Calls must not overlap. */
+/** A model and its KV cache. A cell holds one token, a slot one sequence, and all slots share the cells. Calls must not overlap. */
 export interface KvCache {
   readonly cells: number;
   readonly slots: number;
@@ -16,14 +16,14 @@ export interface KvCache {
   readonly batchTokens: number;
   /** False where a layer forgets what falls out of its window, so that a slot's early cells may be gone. */
   readonly keepsHistory: boolean;
-  /** Gives the logits after each chunk that wants them. They last until the next call. */
+  /** Runs the model, and returns the logits after each chunk that wants them. They are valid until the next call. */
   feed(chunks: readonly Chunk[]): Promise<(Float32Array | undefined)[]>;
-  /** Frees the cells of some positions, and moves no other. */
+  /** Frees the cells of a range of positions. Other tokens keep their positions. */
   remove(slot: number, span: Span): void;
   clear(slot: number): void;
   /** Lets an empty slot use another's first `count` positions. */
   share(from: number, to: number, count: number): void;
-  /** Makes `position` the next one that a slot takes, though those just before it are gone. */
+  /** Makes `position` the next one that a slot accepts, even though the positions just before it were removed. */
   skipTo(slot: number, position: number): Promise<void>;
   savedBytes(slot: number): number;
   save(slot: number): Promise<Buffer>;

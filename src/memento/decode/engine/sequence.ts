@@ -8,7 +8,7 @@ import {
 
 export interface Prompt {
   tokens: Int32Array;
-  /** The last one is open, and goes on into what is generated. */
+  /** The last turn has no end, since it continues into the generated tokens. */
   assistantTurns: Span[];
 }
 
@@ -20,9 +20,9 @@ export interface Task {
   prompt: Prompt;
   eviction: EvictionSettings;
   maxTokens: number;
-  /** Gives the next token, which must be `forced` if that is set, or undefined to stop. */
+  /** Returns the next token, which must be `forced` if that is set, or undefined to stop. */
   next(logits: Float32Array, forced: number | undefined): number | undefined;
-  /** Told once of each generated token that has been fed, with the cells held then and those that its eviction freed. */
+  /** Called once for each generated token after it is fed, with the cells then held and the cells evicted after it. */
   onFed?(cells: number, evicted: number): void;
   signal?: AbortSignal;
 }
@@ -36,23 +36,23 @@ export interface CacheUse {
   evictedTokens: number;
 }
 
-/** A task's tokens, and how far through them the cache is. */
+/** A task's tokens, and how many of them have been fed into the cache. */
 export class Sequence {
   /** The next position to feed. */
   position = 0;
-  /** The cells that it holds, in the cache or saved. */
+  /** The cells that the sequence holds, in the cache or swapped out. */
   cells = 0;
   readonly use: CacheUse = { peak: 0, area: 0, evictedBlocks: 0, evictedTokens: 0 };
-  /** The cells that it will hold at most before it can generate. */
+  /** The most cells that the sequence holds at once during prefill. */
   needed = 0;
-  /** How many first tokens never leave the cache, and are computed with nothing evicted. Others may share them. */
+  /** The length of the prefix that other sequences may share: it is never evicted, and no eviction precedes it. */
   private readonly shareable: number;
   private readonly generated: number[] = [];
   private readonly rule: EvictionRule;
-  /** All that its tokens cause. Those from `applied` on are still to come. */
+  /** Every eviction that the tokens so far cause. Those from index `applied` on have not happened yet. */
   private readonly evictions: Eviction[] = [];
   private applied = 0;
-  /** The positions that have been fed at least once. */
+  /** How many positions have been fed at least once. Recomputed tokens are not counted again in `use`. */
   private reached = 0;
 
   constructor(
@@ -66,7 +66,8 @@ export class Sequence {
       this.needed = Math.max(this.needed, ++held);
       held -= this.follow(token);
     }
-    // The last token stays its own, for its logits; so does the one before a block, which a restart renumbers.
+    // Two tokens are never shared: the last, whose logits are needed, and the one before a block, which restart mode
+    // renumbers.
     const firstBlock = tokens.indexOf(delimiters.blockStart);
     this.shareable = Math.max(0, (firstBlock === -1 ? tokens.length : firstBlock) - 1);
   }
@@ -83,17 +84,17 @@ export class Sequence {
     return this.rule.forced;
   }
 
-  /** Whether it has more to feed than the token that it has just chosen. */
+  /** Whether there is more to feed than the token just sampled: the prompt, or tokens to recompute. */
   get isBehind(): boolean {
     return this.length - this.position > 1;
   }
 
-  /** The cells that it must have to go on: one more, or enough to catch up with its tokens. */
+  /** The cells that the sequence needs to continue: one more than it holds, or enough to finish prefill. */
   get claim(): number {
     return Math.max(this.cells + 1, this.isBehind ? this.needed : 0);
   }
 
-  /** How many first tokens have the same cells in both. */
+  /** The length of the prefix whose cells the two sequences can share. */
   sharedWith(other: Sequence): number {
     const most = Math.min(this.shareable, other.shareable);
     let count = 0;
@@ -106,7 +107,7 @@ export class Sequence {
     this.follow(token);
   }
 
-  /** The next tokens to feed. They stop at an eviction, since those after it must not see the block. */
+  /** The next tokens to feed. They stop at an eviction, since later tokens must not attend to the evicted block. */
   peek(most: number): { tokens: number[]; wantsLogits: boolean } {
     const eviction = this.evictions[this.applied];
     const end = Math.min(this.position + most, eviction ? eviction.after + 1 : this.length);
@@ -117,7 +118,7 @@ export class Sequence {
     return { tokens, wantsLogits: end === this.length && !willRestart };
   }
 
-  /** Records that tokens were fed, and gives the positions that must now leave the cache. */
+  /** Records that `count` tokens were fed, and returns the positions that must now be evicted. */
   advance(count: number): Span | undefined {
     this.position += count;
     this.cells += count;
@@ -133,7 +134,10 @@ export class Sequence {
     return removed;
   }
 
-  /** Its cells are lost. A memento's entries depend on its block, so every token is fed again, with the same evictions. */
+  /**
+   * Starts again after preemption. A memento's KV entries depend on its block, so all tokens are fed again with the
+   * same evictions.
+   */
   rewind(): void {
     this.needed = Math.max(this.needed, this.use.peak);
     this.position = 0;
@@ -141,6 +145,7 @@ export class Sequence {
     this.applied = 0;
   }
 
+  /** Passes a token to the eviction rule, and returns how many tokens will be evicted after it. */
   private follow(token: number): number {
     const eviction = this.rule.feed(token);
     if (!eviction) return 0;

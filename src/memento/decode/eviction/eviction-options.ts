@@ -36,13 +36,15 @@ export const evictionOptions = group("Eviction", {
   }),
 });
 
-/** Overrides `base` with the eviction settings that `given` sets. Its other properties are ignored. */
-export function withEviction(base: EvictionSettings, given: Partial<EvictionSettings>): EvictionSettings {
+/** Overrides `base` with each layer in turn. A layer's undefined settings, and its other properties, are ignored. */
+export function withEviction(base: EvictionSettings, ...layers: Partial<EvictionSettings>[]): EvictionSettings {
+  const pick = <Name extends keyof EvictionSettings>(name: Name): EvictionSettings[Name] =>
+    layers.reduce((value, layer) => layer[name] ?? value, base[name]);
   return {
-    keepLastNBlocks: given.keepLastNBlocks ?? base.keepLastNBlocks,
-    maskDelimiters: given.maskDelimiters ?? base.maskDelimiters,
-    keepLastBlockForAnswer: given.keepLastBlockForAnswer ?? base.keepLastBlockForAnswer,
-    maxBlockTokens: given.maxBlockTokens ?? base.maxBlockTokens,
-    restartMode: given.restartMode ?? base.restartMode,
+    keepLastNBlocks: pick("keepLastNBlocks"),
+    maskDelimiters: pick("maskDelimiters"),
+    keepLastBlockForAnswer: pick("keepLastBlockForAnswer"),
+    maxBlockTokens: pick("maxBlockTokens"),
+    restartMode: pick("restartMode"),
   };
 }

@@ -17,7 +17,7 @@ function evictionsOf(text, settings?, turns?) {
   return idsOf(text).flatMap((token) => rule.feed(token) ?? []);
 }
 
-/** The text with a dot for each token that has left. */
+/** The text with a dot in place of each evicted token. */
 function left(text, settings?, turns?) {
   const characters = [...text];
   for (const { start, end } of evictionsOf(text, settings, turns)) characters.fill(".", start, end);

@@ -1,13 +1,13 @@
 export interface EvictionSettings {
   /** Finished blocks that stay in the cache: 0 (the default) evicts every one, and -1 none. */
   keepLastNBlocks: number;
-  /** Whether `<|block_start|>` and `<|block_end|>` leave with their block. It must be as the model was trained. */
+  /** Whether `<|block_start|>` and `<|block_end|>` are evicted with their block. It must match the model's training. */
   maskDelimiters: boolean;
-  /** Puts an eviction off until the next block starts, so that the answer sees the last block. */
+  /** Delays an eviction until the next block starts, so that the answer can attend to the last block. */
   keepLastBlockForAnswer: boolean;
-  /** Forces `<|block_end|>` after so many tokens in a block; 0 (the default) never does. */
+  /** Forces `<|block_end|>` after this many tokens in a block; 0 (the default) never does. */
   maxBlockTokens: number;
-  /** Computes what follows an evicted block again, without it. The block's delimiters always leave. */
+  /** Recomputes the tokens after an evicted block, without that block. The block's delimiters are then always evicted. */
   restartMode: boolean;
 }
 
@@ -25,15 +25,12 @@ export interface Span {
   end: number;
 }
 
-/** A span that leaves the cache once the token at position `after` has been fed. */
+/** A span that is evicted once the token at position `after` has been fed. */
 export interface Eviction extends Span {
   after: number;
 }
 
-/**
- * Decides what leaves the cache, one token at a time. Only a block with a finished memento ever does: whatever else a
- * model emits stays in view.
- */
+/** Decides what to evict, one token at a time. Only a block with a finished memento is evicted; all else stays in the cache. */
 export class EvictionRule {
   private position = 0;
   private state: "outside" | "block" | "after_block" | "summary" = "outside";
@@ -51,13 +48,12 @@ export class EvictionRule {
     this.masksDelimiters = settings.maskDelimiters || settings.restartMode;
   }
 
-  /** The token that must come next, where a block has reached its limit. */
+  /** The token that must come next, when a block has reached `maxBlockTokens`. */
   get forced(): number | undefined {
     const { maxBlockTokens } = this.settings;
     const length = this.position - this.block.start - (this.masksDelimiters ? 1 : 0);
-    return this.state === "block" && maxBlockTokens > 0 && length >= maxBlockTokens
-      ? this.delimiters.blockEnd
-      : undefined;
+    const isFull = this.state === "block" && maxBlockTokens > 0 && length >= maxBlockTokens;
+    return isFull ? this.delimiters.blockEnd : undefined;
   }
 
   feed(token: number): Eviction | undefined {
@@ -75,7 +71,7 @@ export class EvictionRule {
     return start < end ? { start, end, after: position } : undefined;
   }
 
-  /** Tells whether this is a token after which evictions happen. */
+  /** Updates the state for a token, and returns whether a finished block may be evicted after it. */
   private advance(token: number, position: number): boolean {
     const { blockStart, blockEnd, summaryStart, summaryEnd } = this.delimiters;
     if (token === blockStart) {

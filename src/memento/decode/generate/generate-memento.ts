@@ -10,16 +10,16 @@ import { finishReasonOf, type Usage, usageOf } from "../usage.js";
 import { type GenerateOptions, generateOptions } from "./options.js";
 
 export interface GenerateProgress {
-  /** What is new since the last event. */
+  /** The text added since the last event. */
   text: string;
-  /** Generated so far. */
+  /** Tokens generated so far. */
   tokens: number;
-  /** In the cache now, and its size. */
+  /** The tokens in the cache now, and the cache's capacity. */
   cached_tokens: number;
   cache_tokens: number;
   /** What the cache would hold had nothing been evicted. */
   full_tokens: number;
-  /** Above 0 when a block has just left the cache. */
+  /** Above 0 when a block has just been evicted. */
   evicted_tokens: number;
 }
 
@@ -34,7 +34,7 @@ export interface GenerateReport {
   ended_by: EndReason;
   token_ids: number[];
   usage: Usage;
-  /** The one given, or the one drawn. */
+  /** The seed that was given, or else the random one that was used. */
   seed: number;
   seconds: number;
   model: DecoderFacts;

@@ -12,7 +12,7 @@ export interface GenerationDisplay {
   close(): void;
 }
 
-/** On a terminal the text has a live line under it. Elsewhere stdout gets the text alone, and stderr the evictions. */
+/** Shows a generation as it runs. A terminal gets a live status line; otherwise text goes to stdout and evictions to stderr. */
 export function generationDisplay(printsText: boolean): GenerationDisplay {
   let blocks = 0;
   const evictionNote = ({ evicted_tokens, cached_tokens }: GenerateProgress): string =>
@@ -44,12 +44,13 @@ function liveDisplay(evictionNote: (progress: GenerateProgress) => string): Gene
     show(progress) {
       const now = performance.now();
       startedAt ||= now;
-      // A model's escape codes must not drive the terminal.
+      // Remove control characters, so that a model's output cannot send escape codes to the terminal.
       const text = progress.text.replaceAll("\t", "    ").replace(/[^\P{Cc}\n]/gu, "");
       const lines = (line + (followsNote ? text.replace(/^\n/, "") : text)).split("\n");
       followsNote = progress.evicted_tokens > 0;
       line = followsNote ? "" : (lines.pop() as string);
-      // Only what fits on the screen can be drawn again, so a paragraph is let go of row by row.
+      // Only text that is still on the screen can be redrawn, so each full row is printed for good and dropped from
+      // `line`.
       const { columns } = process.stdout;
       while (line.length >= columns && columns > 1) {
         const end = line.lastIndexOf(" ", columns - 1) + 1 || [...line].slice(0, columns).join("").length;

@@ -5,7 +5,7 @@ import { Batch, ContextParams, ModelParams, ThreadPoolParams } from "./structs.j
 export type Pointer = bigint;
 type Struct = Record<string, unknown>;
 
-/** The part of llama.h that we call. A function that gives a promise runs off the main thread. */
+/** The part of llama.h that we call. Functions that return a promise run off the main thread. */
 export interface LlamaFunctions {
   modelDefaults(): Struct;
   loadModel(path: string, params: Struct): Promise<Pointer | null>;
@@ -47,7 +47,7 @@ export interface LlamaFunctions {
   setState(context: Pointer, state: Buffer, size: number, sequence: number): Promise<number>;
 }
 
-/** llama.cpp recurses over graphs and regular expressions, and koffi gives a thread only 128 KB. */
+/** The stack for async calls. llama.cpp recurses deeply over graphs and regular expressions, and koffi's default is 128 KB. */
 const STACK_BYTES = 2 ** 24;
 
 export function bindFunctions(paths: { llama: string; cpu: string }): LlamaFunctions {

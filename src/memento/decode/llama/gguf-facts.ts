@@ -10,17 +10,17 @@ import type { EvictionSettings } from "../eviction/eviction.js";
 import { checkGgufHeader } from "./gguf-header.js";
 import type { Runtime } from "./runtime.js";
 
-/** What a GGUF file's header says, which is known before its weights are loaded. */
+/** What a GGUF file's header says about the model. It is read before the weights are loaded. */
 export interface GgufFacts {
   architecture: string;
-  /** The positions that the model was trained for. */
+  /** The context length that the model was trained for. */
   positions: number;
   /** The keys and values that one token adds to the cache, over all layers. */
   valuesPerToken: number;
-  /** llama.cpp takes a LongRoPE model's factors for long texts only if the cache has more cells than this. */
+  /** For a LongRoPE model: llama.cpp uses the long-context factors only if the cache has more cells than this. */
   shortRopePositions: number | undefined;
   chatTemplate: string | undefined;
-  /** What `memento train` recorded. */
+  /** The eviction settings that `memento train` recorded in the file. */
   asTrained: Partial<EvictionSettings>;
 }
 
@@ -33,6 +33,7 @@ const recorded = z.object({
 
 const HOW_TO_CONVERT = "docs/decoding.md shows how to convert a Hugging Face checkpoint.";
 
+/** Throws an error with a remedy unless `path` is a GGUF file. */
 export async function requireGguf(path: string): Promise<void> {
   const found = await stat(path).catch(() => undefined);
   if (!found && hasTrainedModel(dirname(path))) {

@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 
 const [STRING, LIST] = [8, 9];
-/** Of each type of value, by its number. A string's is that of its length, and a list cannot hold lists. */
+/** The size of each GGUF value type, by type id. For a string it is the size of its length. A list cannot hold lists. */
 const BYTES = [1, 1, 2, 2, 4, 4, 4, 1, 8, undefined, 8, 8, 8];
 const MOST_DIMENSIONS = 4;
 const CHUNK_BYTES = 2 ** 16;
 
-/** Throws unless every count and length in the header fits the file. node-llama-cpp would read on past its end for ever. */
+/** Throws unless every count and length in the header fits the file. On a damaged file, node-llama-cpp would hang. */
 export function checkGgufHeader(path: string): void {
   const descriptor = openSync(path, "r");
   try {
@@ -53,7 +53,7 @@ class Cursor {
     if (this.offset > this.size) throw new Error("it ends inside its header");
   }
 
-  /** An empty one is refused, or a stretch of zeros would read as countless entries. */
+  /** An empty name is an error. Otherwise a run of zero bytes would parse as a huge number of entries. */
   skipName(): void {
     const length = this.number(8);
     if (length === 0) throw new Error("a name is empty");

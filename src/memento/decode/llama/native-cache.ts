@@ -12,7 +12,7 @@ export const CACHE_TYPES = {
 
 export interface CacheSettings {
   cells: number;
-  /** Cells to make, though only `cells` are used. */
+  /** Allocate at least this many cells, though only `cells` are used. See `shortRopePositions`. */
   leastCells: number;
   slots: number;
   threads: number;
@@ -20,10 +20,10 @@ export interface CacheSettings {
 }
 
 const BATCH_TOKENS = 512;
-/** A saved slot starts with four 32-bit numbers, the last being its count of cells. Then come three for each cell. */
+/** The layout of a saved slot: four 32-bit numbers, the last being the cell count, then position, 1 and slot for each cell. */
 const SAVED = { countAt: 12, cellsAt: 16, cellBytes: 12 };
 
-/** A llama.cpp context with a unified cache. */
+/** A `KvCache` on a llama.cpp context whose cache is shared by all sequences (`kv_unified`). */
 export class NativeCache implements KvCache {
   readonly cells: number;
   readonly slots: number;
@@ -70,7 +70,7 @@ export class NativeCache implements KvCache {
     this.keepsHistory = call.slidingWindow(model) === 0;
     this.vocabularySize = call.vocabularySize(call.vocabularyOf(model));
     this.memory = call.memoryOf(context);
-    // Without one, every step starts its threads anew, and they spin on one core until the system spreads them out.
+    // Without a thread pool, each step starts new threads, which spin on one core until the system spreads them out.
     this.threadPool = call.newThreadPool({ n_threads: threads, poll: 0 });
     call.attachThreadPool(context, this.threadPool, this.threadPool);
     this.batch = call.newBatch(BATCH_TOKENS, 0, 1);
@@ -99,7 +99,7 @@ export class NativeCache implements KvCache {
     });
     const status = await this.call.decode(this.context, { ...this.batch, n_tokens: count });
     if (status !== 0) throw await this.failure(`Decoding failed with status ${status}.`);
-    // A GPU is still at work when decode returns, and reading the logits would wait for it on the main thread.
+    // The GPU is still working when decode returns. Wait here, since reading the logits would block the main thread.
     if (this.runtime.gpu) await this.call.synchronize(this.context);
     return chunks.map(({ wantsLogits }, index) =>
       wantsLogits
@@ -121,8 +121,9 @@ export class NativeCache implements KvCache {
   }
 
   /**
-   * llama.cpp takes only the position after a slot's highest. So the highest cell is saved and restored under another
-   * number. That number only orders it for the causal mask: its key keeps the rotation of its true position.
+   * llama.cpp accepts only the position right after a slot's highest. So the slot is saved, its highest cell is
+   * renumbered, and it is restored. The number only orders the cell for the causal mask: its key keeps the RoPE
+   * rotation of its true position.
    */
   async skipTo(slot: number, position: number): Promise<void> {
     const saved = await this.save(slot);

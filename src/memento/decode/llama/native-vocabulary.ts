@@ -7,14 +7,14 @@ const RUNS = new RegExp(
   "gu",
 );
 
-/** Some of llama.cpp's tokenizers recurse on each character of a run, and a long one would end the process. */
+/** Some llama.cpp tokenizers recurse on each character of a run of letters, digits or signs, so a long run would crash them. */
 function cutAtLongRuns(text: string): string[] {
   const cuts = [0];
   for (const { 0: run, index } of text.matchAll(RUNS)) if (run.length >= LONGEST_RUN) cuts.push(index + run.length);
   return cuts.map((start, at) => text.slice(start, cuts[at + 1]));
 }
 
-/** `close` waits for the tokenizer, which the model must outlive. */
+/** Reads a loaded model's vocabulary. `close` waits for tokenizing in flight, and must finish before the model is freed. */
 export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary & { close(): Promise<void> } {
   const native = call.vocabularyOf(model);
   const size = call.vocabularySize(native);
@@ -22,7 +22,7 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
   const controls = new Map<string, number>();
   const pieces: Buffer[] = [];
   for (let token = 0; token < size; token++) {
-    // Given no room, it answers with minus the room that it needs.
+    // Called with an empty buffer, llama.cpp returns the needed size, negated.
     const piece = Buffer.allocUnsafe(-call.piece(native, token, Buffer.alloc(0), 0, 0, true) || 0);
     call.piece(native, token, piece, piece.length, 0, true);
     pieces.push(piece);
@@ -32,7 +32,8 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
 
   const tokenizePart = async (text: string, readsControls: boolean): Promise<Int32Array> => {
     const bytes = Buffer.from(text);
-    // At worst a token for each byte, a space being three bytes to SentencePiece, which also adds one in front.
+    // The worst case is a token for each byte. SentencePiece spells a space in three bytes, and adds one space in
+    // front.
     const tokens = new Int32Array(3 * bytes.length + 3);
     const count = await call.tokenize(native, bytes, bytes.length, tokens, tokens.length, false, readsControls);
     if (count < 0) throw new Error(`The tokenizer wanted room for ${-count} tokens, for ${bytes.length} bytes.`);
@@ -43,7 +44,7 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
     for (const part of cutAtLongRuns(text)) parts.push(await tokenizePart(part, readsControls));
     return parts.length === 1 ? parts[0] : Int32Array.from(parts.flatMap((part) => [...part]));
   };
-  // One at a time, so that a burst of prompts never takes all of the threads that decoding runs on.
+  // Tokenize one text at a time, so that a burst of prompts cannot take all the worker threads that decoding needs.
   let queue: Promise<unknown> = Promise.resolve();
   let isClosed = false;
   return {

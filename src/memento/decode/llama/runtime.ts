@@ -12,9 +12,10 @@ import { bindFunctions, type LlamaFunctions } from "./functions.js";
 export interface Runtime {
   peer: typeof Peer;
   llama: Peer.Llama;
-  /** False too for a Vulkan build that has found no device, as wherever Vulkan is installed with no GPU. */
+  /** The GPU backend, or false. It is also false where Vulkan is installed but finds no device. */
   gpu: Peer.LlamaGpuType;
-  call: LlamaFunctions /** What llama.cpp has complained of since the last call, as a sentence or nothing. */;
+  call: LlamaFunctions;
+  /** Returns the errors that llama.cpp has logged since the last call, as a sentence, or an empty string. */
   complaints(): Promise<string>;
 }
 
@@ -48,7 +49,7 @@ export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
     throw unavailable(`node-llama-cpp was built with llama.cpp ${llama.llamaCppRelease.release}. Run: ${INSTALL}`);
 
   const complaints = async (): Promise<string> => {
-    // Its log reaches this thread a little after the call that failed.
+    // llama.cpp's log reaches this thread shortly after the call that failed.
     await new Promise((resolve) => setTimeout(resolve, 50));
     const said = logged.splice(0).join("; ");
     return said && ` llama.cpp says: ${said}.`;
@@ -61,9 +62,12 @@ function unavailable(message: string): RecapkitError {
   return new RecapkitError("engine_unavailable", message);
 }
 
-/** Such as libllama.cuda.v0.9.0.so and libggml-cpu-haswell.so. A build that was tried and given up may be loaded too. */
+/**
+ * Finds the libraries that node-llama-cpp loaded, such as libllama.cuda.v0.9.0.so and libggml-cpu-haswell.so. A build
+ * that it tried and rejected may be loaded too.
+ */
 function loadedLibraries(gpu: string | false): { llama: string; cpu: string } {
-  // A report otherwise looks up the name of every open socket's peer.
+  // Without `excludeNetwork`, making a process report does a DNS lookup for every open socket.
   const report = process.report as NodeJS.ProcessReport & { excludeNetwork?: boolean };
   const { excludeNetwork = false } = report;
   report.excludeNetwork = true;

@@ -3,7 +3,7 @@ import type { Logprobs } from "../sampler.js";
 import { cacheUseOf, finishReasonOf } from "../usage.js";
 import type { Stretch } from "./response-formats.js";
 
-/** Gathers one choice's steps until they are taken. A slow reader so gets fewer events, and holds nothing up. */
+/** Buffers one choice's tokens until they are sent. A slow client gets fewer, larger events, and never blocks decoding. */
 export class Choice {
   completion: Completion | undefined;
   private text = "";
@@ -23,7 +23,7 @@ export class Choice {
     if (logprobs) this.logprobs.push(logprobs);
   }
 
-  /** What it has gained since it was last taken, as an entry of `choices`. */
+  /** Empties the buffer, and returns its contents as an entry of the response's `choices`. */
   take(): object {
     const { index, completion, wanted, isFirst, tokens } = this;
     const text = this.text + (completion?.rest ?? "");

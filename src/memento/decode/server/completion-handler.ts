@@ -17,6 +17,7 @@ import { Reply } from "./response.js";
 import type { ReplyShape } from "./response-formats.js";
 import { LIMITS, type SharedRequest } from "./schemas.js";
 
+/** A chat or text completion request, in one common form. */
 export interface Order {
   shape: ReplyShape;
   sources: PromptSource[];
@@ -29,7 +30,7 @@ interface Plan {
   start(): Promise<Completion>;
 }
 
-/** Takes in requests while there is room, and accounts for every sequence. */
+/** Runs completion requests on the decoder. It refuses them when too many choices are in flight, and updates the metrics. */
 export class CompletionDesk {
   pending = 0;
 
@@ -39,7 +40,7 @@ export class CompletionDesk {
     private readonly settings: MementoServerSettings & { servedModelName: string },
   ) {}
 
-  /** Whatever is wrong with a request is thrown from here, before a stream has sent its status. */
+  /** Throws for any invalid request before returning, so that a stream never starts with a 200 and then fails validation. */
   async complete(order: Order, clientGone: AbortSignal): Promise<object | AsyncIterable<object>> {
     const { shape, sources, request } = order;
     const count = sources.length * (request.n ?? 1);
@@ -78,19 +79,15 @@ export class CompletionDesk {
     const promptTokens = sum(prompts.map(({ tokens }) => tokens.length));
     const finished = Promise.all(plans.map(run)).then((completions) => usageOf(promptTokens, completions));
     if (request.stream) return reply.events(finished, request.stream_options?.include_usage ?? false);
-    return reply.whole(
-      plans.map(({ choice }) => choice),
-      await finished,
-    );
+    const choices = plans.map(({ choice }) => choice);
+    return reply.whole(choices, await finished);
   }
 
-  /** A reply that is not streamed holds all of them until it ends. */
+  /** A response that is not streamed keeps all its log probabilities in memory, so their number is limited. */
   private requireFewLogprobs({ request, logprobs }: Order, count: number): void {
     if (logprobs === undefined || request.stream) return;
-    const tokens = Math.min(
-      request.max_tokens ?? this.settings.maxTokens ?? Number.POSITIVE_INFINITY,
-      this.decoder.positions,
-    );
+    const { positions } = this.decoder;
+    const tokens = Math.min(request.max_tokens ?? this.settings.maxTokens ?? positions, positions);
     if (count * tokens * (logprobs + 1) > LIMITS.logprobs)
       throw new HttpError(
         413,
@@ -136,15 +133,12 @@ export class CompletionDesk {
     });
   }
 
-  /** The request's settings, over the server's. */
+  /** Takes each setting from the request, or else from the server's defaults. */
   private askedOf(request: SharedRequest): Omit<CompletionRequest, "prompt" | "seed" | "onStep"> {
     const { settings, decoder } = this;
     const biases = Object.entries(request.logit_bias ?? {});
     return {
-      eviction: withEviction(
-        withEviction(decoder.eviction, evictionOf(request.block_masking_config)),
-        evictionOf(request),
-      ),
+      eviction: withEviction(decoder.eviction, evictionOf(request.block_masking_config), evictionOf(request)),
       sampling: {
         temperature: request.temperature ?? settings.temperature,
         topP: request.top_p ?? settings.topP,

@@ -5,6 +5,7 @@ import type { Decoder } from "../decoder.js";
 
 const POWERS_OF_TWO = Array.from({ length: 10 }, (_, step) => 256 * 2 ** step);
 
+/** The Prometheus metrics of `memento serve`. */
 export class DecodeMetrics {
   private readonly sequences: Counter;
   private readonly generated: Counter;

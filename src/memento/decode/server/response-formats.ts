@@ -1,9 +1,9 @@
-import type { Logprobs } from "../sampler.js";
+import type { Logprobs, TokenLogprob } from "../sampler.js";
 import type { ReadPrompt } from "../text/prompt-encoder.js";
 import { ReasoningSplit } from "../text/reasoning-parser.js";
 import type { Vocabulary } from "../text/vocabulary.js";
 
-/** A stretch of one choice: all of it, or what a stream has gained since its last event. */
+/** Part of one choice: all of it, or in a stream what was generated since the last event. */
 export interface Stretch {
   text: string;
   logprobs: Logprobs[] | undefined;
@@ -14,7 +14,7 @@ export interface Stretch {
 export interface ReplyShape {
   idPrefix: string;
   object(isStream: boolean): string;
-  /** Gives the fields of one choice, for each of its stretches in turn. */
+  /** Returns a function that formats one choice's deltas, called in order. */
   writer(prompt: ReadPrompt, isStream: boolean, vocabulary: Vocabulary): (stretch: Stretch) => object;
 }
 
@@ -23,7 +23,7 @@ export const CHAT: ReplyShape = {
   object: (isStream) => (isStream ? "chat.completion.chunk" : "chat.completion"),
   writer(prompt, isStream, { piece }) {
     const split = new ReasoningSplit(prompt.opensIn);
-    const described = ({ token, logprob }: Logprobs["top"][number]): object => ({
+    const described = ({ token, logprob }: TokenLogprob): object => ({
       token: piece(token).toString(),
       logprob,
       bytes: [...piece(token)],
@@ -31,7 +31,7 @@ export const CHAT: ReplyShape = {
     let isFirst = true;
     return ({ text, logprobs, isLast }) => {
       const { reasoning, content } = split.push(text, isLast);
-      // Clients know the field by one name or the other.
+      // Some clients read `reasoning_content` and others `reasoning`.
       const thinking = { reasoning_content: reasoning || null, reasoning: reasoning || null };
       const delta = {
         ...(isFirst && { role: "assistant" }),
@@ -66,7 +66,8 @@ export const TEXT: ReplyShape = {
         ? {
             tokens: logprobs.map(textOf),
             token_logprobs: logprobs.map(({ logprob }) => logprob),
-            // Parts of characters all read as U+FFFD, and the likeliest must be the one that stays.
+            // Partial characters all decode to U+FFFD and share one key. The reversed copy makes the likeliest one's
+            // value win.
             top_logprobs: logprobs.map(({ top }) =>
               Object.fromEntries([...top, ...top.toReversed()].map((entry) => [textOf(entry), entry.logprob])),
             ),

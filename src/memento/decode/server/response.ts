@@ -7,6 +7,7 @@ import type { ReplyShape } from "./response-formats.js";
 export class Reply {
   private readonly head: object;
   private readonly changed = new Set<Choice>();
+  private isOver = false;
   private wake = (): void => {};
 
   constructor(shape: ReplyShape, model: string, isStream: boolean) {
@@ -25,22 +26,17 @@ export class Reply {
 
   /** `finished` settles once every choice has ended, or one has failed. */
   events(finished: Promise<Usage>, includesUsage: boolean): AsyncIterable<object> {
-    let isOver = false;
     const end = (): void => {
-      isOver = true;
+      this.isOver = true;
       this.wake();
     };
-    // Here, and not in the generator, which a client that has gone may never start.
+    // Handled here, not in the generator, which never starts if the client has disconnected.
     finished.then(end, end);
-    return this.changes(() => isOver, finished, includesUsage);
+    return this.changes(finished, includesUsage);
   }
 
-  private async *changes(
-    isOver: () => boolean,
-    finished: Promise<Usage>,
-    includesUsage: boolean,
-  ): AsyncGenerator<object> {
-    while (!isOver() || this.changed.size > 0) {
+  private async *changes(finished: Promise<Usage>, includesUsage: boolean): AsyncGenerator<object> {
+    while (!this.isOver || this.changed.size > 0) {
       if (this.changed.size === 0)
         await new Promise<void>((resolve) => {
           this.wake = resolve;

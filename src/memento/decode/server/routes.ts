@@ -67,7 +67,6 @@ function messageOf({ role, content, reasoning_content, reasoning }: ChatRequest[
 }
 
 function sourcesOf({ prompt }: TextRequest): PromptSource[] {
-  return typeof prompt === "string" || typeof prompt[0] === "number"
-    ? [prompt as PromptSource]
-    : (prompt as PromptSource[]);
+  const isSingle = typeof prompt === "string" || typeof prompt[0] === "number";
+  return (isSingle ? [prompt] : prompt) as PromptSource[];
 }

@@ -14,9 +14,9 @@ export const LIMITS = {
 } as const;
 
 const flag = z.boolean().optional();
-const tokenId = wholeNumber(0);
+const tokenIds = z.array(wholeNumber(0));
 
-/** A field that would change the reply, and so must not be passed over in silence. */
+/** A field that we do not implement. Ignoring it would change the output, so only its no-op value is accepted. */
 const unsupported = (isIdle: (value: unknown) => boolean, remedy = "Leave it out"): z.ZodType =>
   z.unknown().refine(isIdle, `is not supported. ${remedy}`).optional();
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
@@ -35,7 +35,7 @@ const shared = {
   seed: samplingValues.seed.optional(),
   n: wholeNumber(1, LIMITS.choices).optional(),
   stop: samplingValues.stop.optional(),
-  stop_token_ids: z.array(tokenId).max(LIMITS.tokenList).optional(),
+  stop_token_ids: tokenIds.max(LIMITS.tokenList).optional(),
   ignore_eos: flag,
   skip_special_tokens: flag,
   return_token_ids: flag,
@@ -82,13 +82,10 @@ export const chatRequest = withoutNulls(
       tools: unsupported(isEmptyList),
       functions: unsupported(isEmptyList),
     })
-    .refine(
-      ({ continue_final_message, messages }) => !continue_final_message || messages.at(-1)?.role === "assistant",
-      {
-        path: ["continue_final_message"],
-        error: "needs a last message from the assistant",
-      },
-    )
+    .refine((request) => !request.continue_final_message || request.messages.at(-1)?.role === "assistant", {
+      path: ["continue_final_message"],
+      error: "needs a last message from the assistant",
+    })
     .refine((request) => request.add_generation_prompt !== false || request.continue_final_message, {
       path: ["add_generation_prompt"],
       error: "can be false only with continue_final_message",
@@ -98,12 +95,9 @@ export const chatRequest = withoutNulls(
 export const textRequest = withoutNulls(
   z.object({
     ...shared,
-    prompt: z.union(
-      [z.string(), z.array(z.string()).min(1), z.array(tokenId).min(1), z.array(z.array(tokenId)).min(1)],
-      {
-        error: "must be text, token ids, or a list of either",
-      },
-    ),
+    prompt: z.union([z.string(), z.array(z.string()).min(1), tokenIds.min(1), z.array(tokenIds).min(1)], {
+      error: "must be text, token ids, or a list of either",
+    }),
     logprobs: wholeNumber(0, LIMITS.alternatives).optional(),
     echo: unsupported((echo) => echo === false),
     suffix: unsupported((suffix) => suffix === ""),
@@ -130,8 +124,8 @@ const replyOf = (object: string, own: z.ZodRawShape): z.ZodType<object> =>
         finish_reason: z.enum(["stop", "length"]),
         ended_by: z.enum(["stop", "max_tokens", "position_limit", "cache_limit"]),
         kv_cache: cacheUse,
-        token_ids: z.array(tokenId).optional(),
-        prompt_token_ids: z.array(tokenId).optional(),
+        token_ids: tokenIds.optional(),
+        prompt_token_ids: tokenIds.optional(),
       }),
     ),
   });

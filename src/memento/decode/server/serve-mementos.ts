@@ -56,7 +56,7 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
   }
 }
 
-/** Every training's file has the same name, and clients store replies under this one. */
+/** Every training writes a model.gguf, and clients cache replies by model name, so such a file takes its folder's name. */
 function servedNameOf(path: string): string {
   return (basename(path) === GGUF_FILE && basename(dirname(resolve(path)))) || parse(path).name;
 }

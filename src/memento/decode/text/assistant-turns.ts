@@ -5,23 +5,20 @@ import type { Vocabulary } from "./vocabulary.js";
 const OPEN = Number.POSITIVE_INFINITY;
 
 /**
- * Where the assistant speaks in a prompt. The last span is open, for what is generated. A prompt with no turns at all
- * is taken for the start of the model's own text.
+ * Finds the assistant's turns in a prompt's tokens. The last span has no end, since it continues into the generated
+ * tokens. A prompt with no turns at all is treated as the start of the assistant's own text.
  */
 export function findAssistantTurns(
   tokens: Int32Array,
   marks: Record<keyof TurnMarks, Int32Array>,
   { piece, ends, controls }: Pick<Vocabulary, "piece" | "ends" | "controls">,
 ): Span[] {
-  // Text is matched as bytes with no white space, since a mark's tokens may merge with their neighbours. A control
-  // token is matched by its id, so that a user's spelling of it opens no turn.
+  // Markers are matched as bytes without white space, since their tokens may merge with their neighbours. A control
+  // token is matched by id, so a user who types its text cannot open a turn.
   const controlIds = new Set(controls.values());
+  const bytesOf = (token: number): string => piece(token).toString("latin1");
   const spelt = (token: number): string =>
-    controlIds.has(token)
-      ? `‹${token}›`
-      : piece(token)
-          .toString("latin1")
-          .replace(/[ \t\r\n]/g, "");
+    controlIds.has(token) ? `‹${token}›` : bytesOf(token).replace(/[ \t\r\n]/g, "");
   const [opener, closer] = [marks.opener, marks.closer].map((mark) => Array.from(mark, spelt).join(""));
   const longest = Math.max(1, opener.length, closer.length);
   const turns: Span[] = [];
@@ -32,7 +29,7 @@ export function findAssistantTurns(
     recent = earlier + spelt(token);
     const completes = (mark: string): boolean => mark !== "" && recent.includes(mark, earlier.length - mark.length + 1);
     const turn = turns.at(-1);
-    // Some models open a text with the token that ends one.
+    // Position 0 is excluded, since some models use their end-of-turn token as BOS.
     const closes = position > 0 && (ends.has(token) || completes(closer));
     hasTurns ||= closes;
     if (turn?.end === OPEN) {

@@ -14,7 +14,7 @@ export interface Chat {
   messages: Message[];
   /** More variables for the template, such as `enable_thinking`. */
   variables?: Record<string, unknown>;
-  /** Goes on with the last message, in place of starting an assistant turn. */
+  /** Continues the last message instead of starting a new assistant turn. */
   continuesLast?: boolean;
 }
 
@@ -35,7 +35,7 @@ export class ChatTemplate {
     private readonly vocabulary: Pick<Vocabulary, "bosText" | "eosText">,
   ) {
     try {
-      // These tags only mark what a trainer takes its loss on.
+      // `{% generation %}` tags only mark a trainer's loss mask, so they are replaced with no-ops.
       this.template = new Template(source.replace(/\{%(-?)\s*(?:end)?generation\s*(-?)%\}/g, "{%$1 set _ = 0 $2%}"));
     } catch (error) {
       const reason = excerpt(messageOf(error), 200);
@@ -48,14 +48,14 @@ export class ChatTemplate {
 
   render({ messages, variables, continuesLast }: Chat): string {
     if (!continuesLast) return this.fill(messages, variables);
-    // Templates rewrite a last turn's thinking and close it, so its text is added after them.
+    // Templates rewrite and close the last turn's thinking, so that turn is appended after rendering.
     const { content, reasoning_content: reasoning } = messages[messages.length - 1];
     const head = this.fill(messages.slice(0, -1), variables);
     const said = reasoning ? `<think>\n${reasoning}${content && `\n</think>\n${content}`}` : content;
     return /<think>\s*$/.test(head) ? head + said.replace(/^\s*<think>\s*/, "") : head + said;
   }
 
-  /** Found by rendering a short exchange, so that no model's tags need be known. */
+  /** Finds the markers by rendering a short conversation, so that no model's tags are hard-coded. */
   turnMarks(): TurnMarks {
     const said = [randomUUID(), randomUUID(), randomUUID()];
     const messages = said.map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
@@ -64,10 +64,11 @@ export class ChatTemplate {
       const [, asked = ""] = this.fill(messages.slice(0, 1)).split(said[0]);
       let length = 0;
       while (length < earlier.length && earlier[length] === asked[length]) length++;
-      // A think tag, or the part of one that the two have in common, is the assistant's own text.
+      // A think tag, or the start of one that both renderings share, belongs to the assistant's text and not to the
+      // opener.
       return { opener: earlier.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
     } catch {
-      // Such a template may still take the messages that users send.
+      // A template that rejects this test conversation may still accept the messages that users send.
       return NO_MARKS;
     }
   }

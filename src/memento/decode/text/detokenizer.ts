@@ -1,11 +1,11 @@
-/** The length of the longest end of `text` that could grow into `marker`. */
+/** The length of the longest suffix of `text` that is the start of `marker`. */
 export function partialMatch(text: string, marker: string): number {
   let at = text.indexOf(marker[0], text.length - marker.length + 1);
   while (at !== -1 && !marker.startsWith(text.slice(at))) at = text.indexOf(marker[0], at + 1);
   return at === -1 ? 0 : text.length - at;
 }
 
-/** Turns tokens' bytes into text. It holds back half a character, and whatever may become a stop string. */
+/** Turns tokens' bytes into text as they arrive. It buffers an incomplete character, and any possible start of a stop string. */
 export class TextStream {
   hasStopped = false;
   private held = "";

@@ -12,7 +12,7 @@ import type { Vocabulary } from "./vocabulary.js";
 export type PromptSource = Chat | string | number[];
 
 export interface ReadPrompt extends Prompt {
-  /** The part of the response that the prompt has already begun. */
+  /** The part of the response that the prompt has already started, if any. */
   opensIn: keyof Parts | undefined;
 }
 
@@ -40,7 +40,7 @@ export class PromptReader {
     let turns = findAssistantTurns(tokens, this.marks, this.vocabulary);
     let ownStart = turns[turns.length - 1].start;
     if (isChat(source) && ownStart === 0) {
-      // The template shows no mark of the assistant's turn, so only what is generated can be known for its own.
+      // The template has no marker for the assistant's turn, so only generated tokens count as the assistant's.
       ownStart = tokens.length;
       turns = [{ start: ownStart, end: Number.POSITIVE_INFINITY }];
     }
@@ -78,7 +78,7 @@ export class PromptReader {
     return Int32Array.from(opener === undefined || tokens[0] === opener ? tokens : [opener, ...tokens]);
   }
 
-  /** Gives the rendered text in pieces. Every second one is a user's spelling of a control token, which must stay text. */
+  /** Renders a chat, in pieces. Each odd piece is a control token's text typed by a user, which must be tokenized as plain text. */
   private render(chat: Chat): string[] {
     if (!this.template)
       throw new RecapkitError(
@@ -86,7 +86,7 @@ export class PromptReader {
         "The model has no chat template. Give one with --chat-template, or send a raw prompt.",
       );
     const { controls, piece } = this.vocabulary;
-    // The template sees only an id between two fences, and so has nothing to cut at.
+    // Each such text is swapped for its token id between two random fences, so that the template cannot act on it.
     const fence = randomUUID();
     const fenced = (text: string): string =>
       this.structural ? text.replace(this.structural, (control) => `${fence}${controls.get(control)}${fence}`) : text;

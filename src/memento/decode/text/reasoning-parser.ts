@@ -6,13 +6,13 @@ export interface Parts {
   content: string;
 }
 
-/** Parts a response into reasoning and answer as it arrives. The think tags, and the space around them, go to neither. */
+/** Splits a streamed response into reasoning and answer. The think tags and the white space around them are dropped. */
 export class ReasoningSplit {
   private held = "";
-  private isAtStart = true;
+  private isAtStart: boolean;
   private state: "undecided" | keyof Parts;
 
-  /** `opensIn` is where the prompt left off: some chat templates end with `<think>`. */
+  /** `startsIn` is the part that the prompt has already started: some chat templates end with `<think>`. */
   constructor(opensIn: keyof Parts | undefined) {
     this.state = opensIn ?? "undecided";
     this.isAtStart = opensIn === undefined;

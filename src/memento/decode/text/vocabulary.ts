@@ -1,17 +1,17 @@
-/** A model's tokens. */
+/** A model's vocabulary and tokenizer. */
 export interface Vocabulary {
   size: number;
-  /** The token that the model wants before a prompt, if it wants one. */
+  /** The BOS token, if the model expects one before a prompt. */
   opener: number | undefined;
   bosText: string;
   eosText: string;
   /** Tokens that end a turn. */
   ends: ReadonlySet<number>;
-  /** Tokens that mark structure and that plain text never yields, by their text. */
+  /** The ids of control tokens, such as `<|im_start|>`, by their text. Plain text never tokenizes to them. */
   controls: ReadonlyMap<string, number>;
   longestPieceBytes: number;
   /** A token's bytes, which need not be whole characters. */
   piece(token: number): Buffer;
-  /** With `readsControls`, the text of a control token becomes that token. */
+  /** With `parseControls`, the text of a control token becomes that token. */
   tokenize(text: string, readsControls: boolean): Promise<Int32Array>;
 }

@@ -7,13 +7,14 @@ export interface Size {
   tokens: number;
 }
 
+/** An excerpt that may be added to a draft. */
 export interface Choice extends Excerpt {
-  /** The wanted facts that it holds. */
+  /** The keys of the wanted facts that the excerpt contains. */
   keys: string[];
   tokens?: number;
 }
 
-/** A memento in the making: excerpts that do not overlap, within a budget. */
+/** A memento being assembled from excerpts that do not overlap, within a size budget. */
 export class Draft {
   choices: Choice[] = [];
   private covered = new Set<string>();
@@ -33,7 +34,7 @@ export class Draft {
     return this.choices.some((choice) => choice.statement === statement);
   }
 
-  /** Adds an excerpt in place of any that it overlaps, if it fits in a share of the budget and loses no fact. */
+  /** Adds an excerpt, replacing any that it overlaps, unless that would exceed `share` of the budget or lose a fact. */
   tryAdd(choice: Choice, share = 1): boolean {
     const replaced = this.choices.filter(
       ({ statement, from, to }) => statement === choice.statement && from < choice.to && choice.from < to,
@@ -51,13 +52,10 @@ export class Draft {
     return true;
   }
 
-  /** In the block's own order. */
+  /** Joins the excerpts in the order that they have in the block. */
   toString(): string {
     const ordered = this.choices.toSorted((a, b) => a.statement - b.statement || a.from - b.from);
-    return ordered
-      .map(({ text }) => text)
-      .join(" ")
-      .replaceAll("… …", " … ")
-      .replace(/(?<=。) /g, "");
+    const joined = ordered.map(({ text }) => text).join(" ");
+    return joined.replaceAll("… …", " … ").replace(/(?<=。) /g, "");
   }
 }

@@ -8,14 +8,14 @@ export interface Excerpt {
   text: string;
 }
 
-/** From the most readable way to quote a statement to the shortest. Anything shorter reads as a list of numbers. */
+/** How much of a statement to quote, from the most readable to the shortest. Anything shorter reads as a list of numbers. */
 export const GRAINS = ["sentence", "clause", "phrase"] as const;
 export type Grain = (typeof GRAINS)[number];
 
 /** Words kept before and after a word that holds a wanted fact. */
 const [WORDS_BEFORE, WORDS_AFTER] = [4, 2];
 
-/** The ways to quote a statement at one grain. `wanted` tells which pieces of text are worth quoting. */
+/** Lists the ways to quote a statement at one granularity. `wanted` tells whether a piece of text is worth quoting. */
 export function excerptsOf(
   source: Statement,
   statement: number,
@@ -41,7 +41,7 @@ export function excerptsOf(
   });
 }
 
-/** Splits at a separator, but not inside brackets, unless they stay open for long. */
+/** Splits at a separator, except inside brackets within the first 40 characters of a part. */
 function rangesBetween(text: string, separator: RegExp): [number, number][] {
   const ranges: [number, number][] = [];
   let from = 0;
@@ -55,7 +55,7 @@ function rangesBetween(text: string, separator: RegExp): [number, number][] {
   return ranges;
 }
 
-/** `a=b=c=d` becomes `a=d`, but for steps that hold something wanted and not in the ends. */
+/** Shortens `a=b=c=d` to `a=d`, keeping any middle step that has a wanted fact. */
 function withoutWorking(text: string, wanted: (text: string) => boolean): string {
   return text.replace(/=(?<![=!<>]=)([^ =,;≈]+)(?==[^=>])/g, (step, middle: string) => {
     const isBalanced = middle.split(/[([{]/).length === middle.split(/[)\]}]/).length;
@@ -63,7 +63,7 @@ function withoutWorking(text: string, wanted: (text: string) => boolean): string
   });
 }
 
-/** An ellipsis shows that words were left out, since they may have been a condition. */
+/** Punctuates an excerpt. An ellipsis marks omitted words, since they may have been a condition. */
 function quote({ text, isCode }: Statement, from: number, to: number, body: string): string {
   const isCutShort = /[\p{L}\p{N}]/u.test(text.slice(to, to + 12));
   const core = isCode ? `\`${body.replaceAll("`", "")}\`` : body.replace(/[,;:，；：]$/, "");

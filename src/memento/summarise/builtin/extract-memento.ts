@@ -6,19 +6,19 @@ import { type Statement, statementsOf } from "./statements.js";
 import { sharedTerms, unionOfTerms } from "./terms.js";
 import { WantedFacts } from "./wanted-facts.js";
 
-/** Under a quarter, with room for another tokenizer's count. */
+/** The budget, as a share of the block. It is under a quarter by a margin, since tokenizers count differently. */
 const MAX_SHARE = 0.24;
 /** Sentences that carry no reused fact may fill this much of the budget. */
 const FILL_SHARE = 0.85;
 /** The block's main result may take this much of the budget before reused facts get their turn. */
 const RESULT_SHARE = 0.45;
-/** Greedy choice is quadratic, so a block of thousands of sentences offers only its best. */
+/** The greedy choice takes quadratic time, so only this many of a block's best statements are considered. */
 const MAX_CANDIDATES = 600;
 
 /**
- * Writes a memento with no model, by quoting the block: its main result, then the statements that hold reused
- * facts, then its most telling other statements. It quotes whole sentences where the reused numbers fit that way,
- * and shorter excerpts only where they do not.
+ * Writes a memento with no model, by quoting the block: its main result, then the statements that hold reused facts,
+ * then the most salient other statements. It quotes whole sentences if the reused numbers fit that way, and shorter
+ * excerpts if not.
  */
 export function extractMemento(block: string, tokens: number, reused: readonly Fact[]): string {
   const budget = { chars: Math.floor(block.length * MAX_SHARE), tokens: Math.floor(tokens * MAX_SHARE) };
@@ -40,6 +40,7 @@ class Extraction {
   private readonly salience: number[];
   /** Statements by falling salience. */
   private readonly ranking: number[];
+  /** The ranked statements that contain a wanted fact. */
   private readonly holders: number[];
   private readonly cache = new Map<string, Choice[]>();
 
@@ -56,7 +57,7 @@ class Extraction {
     );
   }
 
-  /** The most readable draft that holds all reused numbers, or else the one that holds most. */
+  /** Returns the most readable draft that has all the reused numbers, or else the draft that has the most. */
   coverNumbers(): Draft {
     let best: { draft: Draft; held: number } | undefined;
     for (const [depth, grain] of GRAINS.entries()) {
@@ -71,7 +72,10 @@ class Extraction {
     return (best as { draft: Draft }).draft;
   }
 
-  /** Spends what is left: on whole sentences in place of fragments, on other reused facts, then on telling statements. */
+  /**
+   * Spends the remaining budget: first on widening fragments to sentences, then on other reused facts, then on salient
+   * statements.
+   */
   enrich(draft: Draft): void {
     for (const grain of ["clause", "sentence"] as const) {
       for (const part of [...draft.choices]) {
@@ -87,7 +91,7 @@ class Extraction {
       const { terms, raw } = this.statements[index];
       if (this.salience[index] < 0.2 && draft.choices.length > 1) break;
       const share = draft.choices.length < 2 ? 1 : FILL_SHARE;
-      // Cleaning shortens maths a good deal, and prose hardly at all.
+      // A cheap lower bound on the cleaned length. Cleaning shortens maths a lot, and prose hardly at all.
       const leastChars = raw.length * (raw.includes("=") ? 0.3 : 0.8);
       if (leastChars > draft.charsLeft(share) || draft.quotes(index) || sharedTerms(terms, said) > terms.length * 0.7)
         continue;
@@ -108,7 +112,7 @@ class Extraction {
     let open = this.holders.flatMap((index) => grains.flatMap((grain) => this.choices(index, grain)));
     const worth = ({ keys: held, text, statement }: Choice): number => {
       const gain = sum(held.filter(isOpen).map((key) => this.wanted.worthOf(key, !this.statements[statement].isCode)));
-      // The constant stands for the reader's effort at each new excerpt, and so favours whole thoughts.
+      // The constant is a fixed cost for each excerpt, which favours a few whole thoughts over many fragments.
       return (gain * 1.4 ** this.salience[statement]) / (text.length + (grains.length === 1 ? 60 : 15));
     };
     while (open.length > 0) {
@@ -132,7 +136,7 @@ class Extraction {
   }
 }
 
-/** A statement's own weight, plus how much of the block's recurring vocabulary it has, less a charge for length. */
+/** Salience is a statement's weight, plus its use of the block's recurring words, minus a penalty for length. */
 function salienceOf(statements: readonly Statement[]): number[] {
   const uses = new Map<number, number>();
   for (const { terms } of statements) for (const term of terms) uses.set(term, (uses.get(term) ?? 0) + 1);

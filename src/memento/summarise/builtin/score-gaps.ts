@@ -4,7 +4,7 @@ import { sharedTerms, type Terms, termsOf, unionOfTerms } from "./terms.js";
 
 type Cue = [pattern: RegExp, weight: number];
 
-/** How the sentence after a gap opens. The first match counts. */
+/** Cues at the start of the sentence after a gap. Only the first match counts. */
 const OPENINGS: Cue[] = [
   [/^(?:#{1,6} |\*\*|(?:Step|Case|Approach|Method|Option|Part) \w{1,3}\b|\d{1,2}\. +\*\*)/, 1.7],
   [
@@ -28,7 +28,7 @@ const OPENINGS: Cue[] = [
   [/^(?:[-*•] |[a-z]|\d)/, -0.7],
 ];
 
-/** How the sentence before a gap ends. Every match counts. */
+/** Cues at the end of the sentence before a gap. Every match counts. */
 const ENDINGS: Cue[] = [
   [/\b(?:[Tt]herefore|[Tt]hus|[Hh]ence|So)\b|\\boxed|\banswer is\b|因此|所以|综上/, 0.5],
   [
@@ -38,12 +38,12 @@ const ENDINGS: Cue[] = [
   [/[:：=,，][*_]*$/, -4],
 ];
 
-/** A plan or a question belongs with the work that answers it. */
+/** A plan or a question belongs in the same block as the work that follows it. */
 const ANNOUNCEMENT = /(?:^|[.?!] )(?:\w{2,13}, ){0,2}(?:[Ll]et me|[Ll]et's)\b[^.?!=]{0,120}\.$|[?？]$/;
 
 const GAP_WEIGHT = { paragraph: 1.2, line: 0.4, space: 0 };
 const BIAS = -2.7;
-/** Figures on both sides mean that a calculation runs across the gap, whatever the layout. */
+/** Numbers on both sides of a gap mean that a calculation continues across it, whatever the layout. */
 const CALCULATION_WEIGHT = -1.2;
 const ANNOUNCEMENT_WEIGHT = -0.5;
 const TOPIC_SHIFT_WEIGHT = 2.4;

@@ -4,9 +4,11 @@ import { codeSpans } from "../../text/spans.js";
 import { cutRun } from "../../text/split-long-text.js";
 import { type Terms, termsOf } from "./terms.js";
 
+/** List markers and opening words, such as "So," or "Wait,", that a quotation can drop. */
 const FILLER =
   /^(?:(?:[-*•>]|#{1,6}|\d{1,2}[.)]) |(?:so|thus|therefore|hence|okay|ok|wait(?: a (?:second|minute|moment))?|hmm+|now|well|alright|actually|but|however|also|and|then|again|alternatively|next(?=,)|oh|ah|hold on|anyway|indeed|in other words|(?:this|that|which) (?:means|gives(?: us)?|implies)(?: that)?|note that|we (?:have|get)(?= \S*=)|I think)(?:[,.:!]+ | (?!far\b|much\b|many\b|(?<=(?:so|now) )that\b(?!')))|(?:yes|right|good|great)[,.!] |(?:嗯|好的?|那么|所以|因此|不过|但是|另外|然后|接下来|首先|最后|等等|总之)[，,]?)+/i;
 
+/** Wording that suggests a result (a positive weight) or a passing thought (a negative one). */
 const CUES: [pattern: RegExp, weight: number][] = [
   [/\\boxed|\b(?:final answer|answer (?:is|should be|would be|must be))\b|答案/i, 1.6],
   [
@@ -26,20 +28,22 @@ const CUES: [pattern: RegExp, weight: number][] = [
   [/\b(?:[Mm]aybe|[Pp]erhaps|might|[Ss]uppose|[Ff]or example)\b|可能|也许|比如/, -0.6],
   [/\b[Tt]he (?:problem|question|user) (?:says|states|asks|said|is asking)\b/, -0.6],
 ];
-/** It leans on a sentence that the memento may not have. */
+/** An opening that refers to an earlier sentence, which the memento may not include. */
 const DEPENDENT =
   /^(?:(?:That|This|It|These|Those|They|Which|Because|Or|Same|Similarly|Here|Otherwise|Not|Plugging|Substituting|Multiply|Divide|Subtract|Add|Simplify|Unless|He|She)\b|这|它)/i;
 
 const [LONGEST_STATEMENT, PART_CHARS] = [1200, 160];
 
+type RawStatement = { raw: string; isCode: boolean };
+
 /** One sentence, list item or line of code. */
 export class Statement {
   readonly terms: Terms;
-  /** How much its wording and place suggest a result rather than a musing; about -2 to 3. */
+  /** How strongly the wording and position suggest a result and not a passing thought; about -2 to 3. */
   readonly weight: number;
   private cleaned: string | undefined;
 
-  /** `place` runs from 0 at the start of the block to 1 at its end. */
+  /** `position` runs from 0 at the start of the block to 1 at its end. */
   constructor(
     readonly raw: string,
     readonly isCode: boolean,
@@ -55,7 +59,7 @@ export class Statement {
     this.weight = weight;
   }
 
-  /** Cleaned so that it can stand alone. Most statements are never quoted, so this waits until it is needed. */
+  /** The text, cleaned so that it can stand alone. It is computed on demand, since most statements are never quoted. */
   get text(): string {
     this.cleaned ??= this.isCode ? this.raw : withoutFiller(plainText(this.raw));
     return this.cleaned;
@@ -72,15 +76,14 @@ function withoutFiller(plain: string): string {
     : rest;
 }
 
-/** A run with no sentence end would fit no memento, so its parts stand in for sentences. */
-function quotable<Found extends { raw: string }>(found: Found): Found[] {
-  return found.raw.length > LONGEST_STATEMENT
-    ? cutRun(found.raw, PART_CHARS).map((raw) => ({ ...found, raw }))
-    : [found];
+/** A very long statement would fit in no memento, so it is split into parts that can be quoted. */
+function quotable(found: RawStatement): RawStatement[] {
+  if (found.raw.length <= LONGEST_STATEMENT) return [found];
+  return cutRun(found.raw, PART_CHARS).map((raw) => ({ ...found, raw }));
 }
 
 export function statementsOf(block: string): Statement[] {
-  const found: { raw: string; isCode: boolean }[] = [];
+  const found: RawStatement[] = [];
   const addProse = (prose: string): void => {
     let lead = "";
     for (const piece of splitPieces(prose)) {

@@ -9,7 +9,7 @@ const SLOTS = 2 ** 16;
 const STEM_LENGTH = 6;
 const [OTHER, LETTER, DIGIT, IDEOGRAPH] = [0, 1, 2, 3];
 
-/** A set of terms that empties in no time: a slot is in it when it holds the current stamp. */
+/** A set of terms that is cleared in constant time: a term is in it when its slot holds the current `stamp`. */
 const stamps = new Float64Array(SLOTS);
 let stamp = 0;
 
@@ -27,7 +27,7 @@ function classOf(code: number): number {
   return code >= 0xc0 && code < 0x2000 ? LETTER : OTHER;
 }
 
-/** Words of three letters or more, numbers of two digits or more, and pairs of ideographs. Not LaTeX commands. */
+/** Extracts words of three letters or more, numbers of two digits or more, and pairs of ideographs. It skips LaTeX commands. */
 export function termsOf(text: string): Terms {
   const terms: number[] = [];
   stamp++;

@@ -2,13 +2,13 @@ import { type Fact, factsOfPlain } from "../../facts/facts.js";
 
 const VALUE: Record<Fact["kind"], number> = { number: 1, formula: 0.5, identifier: 0.4, minor: 0.3 };
 
-/** The facts that a memento should hold, and where a text holds them. */
+/** The facts that a memento should keep, with quick ways to find them in a text. */
 export class WantedFacts {
   readonly keys: ReadonlySet<string>;
-  /** Those that come before readability. */
+  /** The keys of the numbers, which are kept even at a cost in readability. */
   readonly numbers: ReadonlySet<string>;
   private readonly values: Map<string, number>;
-  /** A text with none of these holds no wanted fact, which saves reading most texts in full. */
+  /** Substrings for a quick pre-check: a text with none of them has no wanted fact, and need not be parsed. */
   private readonly signs: { raw: string[]; plain: string[] };
 
   constructor(facts: readonly Fact[]) {
@@ -22,7 +22,7 @@ export class WantedFacts {
     };
   }
 
-  /** A lone digit or a label is no reason to quote a line of code. */
+  /** The value of quoting a fact. A lone digit or a label is not worth quoting a line of code for. */
   worthOf(key: string, isProse: boolean): number {
     const value = this.values.get(key) ?? 0;
     return isProse || value > VALUE.minor || this.numbers.has(key) ? value : 0;

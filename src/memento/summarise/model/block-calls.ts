@@ -7,7 +7,7 @@ import { requireUsable } from "./validate-memento.js";
 import { inWindows, planWindows, shortened } from "./windows.js";
 
 export interface Block {
-  /** From 1, and the same in every call, whichever blocks are sent. */
+  /** The block's number in prompts. It counts from 1 over the whole trace, whichever blocks a call sends. */
   number: number;
   text: string;
   tokens: number;
@@ -22,8 +22,8 @@ export const MAX_PROBLEM_CHARS = 6000;
 const MAX_LISTED_FACTS = 40;
 
 /**
- * The three calls that look at blocks. All have one system prompt, then the problem and the blocks, and only then
- * their own task. So judging repeats the prefix of the call before it, and a provider's cache serves most of it.
+ * Makes the model calls that compress, judge and rewrite. Every prompt has the same system message, the problem and the
+ * blocks, and only then its task. So a judge call shares a long prefix with the call before it, which providers cache.
  */
 export class BlockCalls {
   private readonly problem: string;
@@ -46,15 +46,10 @@ export class BlockCalls {
       block,
       text: `<memento n="${block.number}">\n${memento}\n</memento>`,
     }));
-    return this.call("judge", "mementos", entries, 0, (reply, sent) =>
-      parseVerdicts(
-        reply,
-        sent.map(({ number }) => number),
-      ),
-    );
+    return this.call("judge", "mementos", entries, 0, (reply, sent) => parseVerdicts(reply, numbersOf(sent)));
   }
 
-  /** `round` keeps a second try at the same draft from being answered by the cache. */
+  /** `round` is part of the cache key, so that a second rewrite of the same draft gets a new reply. */
   rewrite(drafts: { block: Block; memento: string; feedback: string }[], round: number): Promise<string[]> {
     const entries = drafts.map(({ block, memento, feedback }) => ({
       block,
@@ -64,11 +59,7 @@ export class BlockCalls {
   }
 
   private mementos(reply: string, blocks: Block[]): string[] {
-    const mementos = parseTagged(
-      reply,
-      "memento",
-      blocks.map(({ number }) => number),
-    );
+    const mementos = parseTagged(reply, "memento", numbersOf(blocks));
     for (const [index, { number, text }] of blocks.entries())
       requireUsable(mementos[index], number, text, this.problem);
     return mementos;
@@ -93,13 +84,8 @@ export class BlockCalls {
     return inWindows(planWindows(items, fixedTokens, this.config), fixedTokens, (window, size) => {
       const blocks = window.map(({ block }) => block);
       const material = blocks.map(({ number, text }) => `<block n="${number}">\n${text.trim()}\n</block>`);
-      const values = {
-        [placeholder]: window
-          .map(({ text }) => text)
-          .join("\n")
-          .trim(),
-        first: blocks[0].number,
-      };
+      const listed = window.map(({ text }) => text).join("\n");
+      const values = { [placeholder]: listed.trim(), first: blocks[0].number };
       return this.ask({
         stage,
         model: models[stage],
@@ -115,6 +101,9 @@ export class BlockCalls {
   }
 }
 
+const numbersOf = (blocks: Block[]): number[] => blocks.map(({ number }) => number);
+
+/** The instructions for one memento: its length, and the facts to keep. */
 function brief({ text, keep }: Block): string {
   const length = `up to ${Math.max(MIN_MEMENTO_CHARS, Math.round((text.length * MEMENTO_SHARE) / 10) * 10)} characters`;
   return keep.length === 0 ? length : `${length}; keep ${listFacts(keep)}`;

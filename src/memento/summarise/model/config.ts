@@ -1,10 +1,11 @@
 import type { Room } from "./windows.js";
 
-export const PROMPT_NAMES = ["system", "score", "compress", "judge", "rewrite"] as const;
+export const STAGES = ["score", "compress", "judge", "rewrite"] as const;
+export type Stage = (typeof STAGES)[number];
 
-export type Stage = "score" | "compress" | "judge" | "rewrite";
+export const PROMPT_NAMES = ["system", ...STAGES] as const;
 
-/** How the hosted stages run. */
+/** The settings of the stages that call a model. */
 export interface ModelConfig extends Room {
   /** With no model for `score`, the built-in scorer runs. */
   models: Record<Exclude<Stage, "score">, string> & { score?: string };

@@ -2,50 +2,42 @@ import type { PlannedCall } from "../../../jobs/job.js";
 import { countTokens, roughTokens } from "../../../models/tokenizer.js";
 import type { Trace } from "../../traces/trace.js";
 import { MAX_PROBLEM_CHARS } from "./block-calls.js";
-import type { ModelConfig, Stage } from "./config.js";
+import { type ModelConfig, STAGES, type Stage } from "./config.js";
 import { CONTEXT_SHARE } from "./windows.js";
 
-/** From the published dataset: block size, memento share, and the shares that fail the judge at first and later. */
+/** From OpenMementos: the block size, a memento's share of it, and the shares of first drafts and rewrites that fail the judge. */
 const BLOCK_TOKENS = 1150;
 const MEMENTO_SHARE = 0.18;
 const FAILS_FIRST = 0.72;
 const FAILS_LATER = 0.11;
 /** Assumed share of first drafts that fail the carry-over check. */
 const FLAGGED = 0.15;
-/** Measured on real traces: the scorer's text for each trace token, and trace tokens for each marker. */
+/** Measured on real traces: the scoring prompt's tokens for each trace token, and the trace tokens for each marker. */
 const SCORED_SHARE = 0.9;
 const MARKER_TOKENS = 55;
 const VERDICT_TOKENS = 60;
 
-/** Gives a function for the calls that a trace is likely to need. */
+/** Returns a function that predicts a trace's model calls and their tokens, for `--estimate`. */
 export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCall[] {
   const { prompts, models } = config;
-  const instructions = (stage: Stage): number =>
+  const instructionTokens = (stage: Stage): number =>
     countTokens(stage === "score" ? prompts.score : prompts.system + prompts[stage]);
-  const fixed = {
-    score: instructions("score"),
-    compress: instructions("compress"),
-    judge: instructions("judge"),
-    rewrite: instructions("rewrite"),
-  };
+  const fixed = Object.fromEntries(STAGES.map((stage) => [stage, instructionTokens(stage)]));
 
   return ({ problem, thinking }) => {
     const tokens = roughTokens(thinking);
     const problemTokens = roughTokens(problem.slice(0, MAX_PROBLEM_CHARS));
     const blocks = Math.max(1, Math.round(tokens / BLOCK_TOKENS));
     const planned: PlannedCall[] = [];
+    // `share` is the fraction of the blocks that the stage sees. `prompt` and `completion` are its tokens if it saw them all.
     const add = (stage: Stage, share: number, prompt: number, completion: number): void => {
       const model = models[stage];
       if (!model || share === 0) return;
       const windows = Math.ceil((share * (prompt + completion)) / (config.contextTokens * CONTEXT_SHARE));
       const calls = (1 - (1 - share) ** blocks) * Math.max(1, windows);
       const overhead = calls * (fixed[stage] + (stage === "score" ? 0 : problemTokens));
-      planned.push({
-        stage,
-        model,
-        calls,
-        usage: { prompt: share * prompt + overhead, cached: 0, completion: share * completion },
-      });
+      const usage = { prompt: share * prompt + overhead, cached: 0, completion: share * completion };
+      planned.push({ stage, model, calls, usage });
     };
     const mementos = tokens * MEMENTO_SHARE + blocks * 10;
     const judge = (share: number): void =>

@@ -5,10 +5,9 @@ import { type CarryOver, type CarryOverResult, passes } from "../../facts/carry-
 import { type Block, type BlockCalls, listFacts } from "./block-calls.js";
 import type { ModelConfig } from "./config.js";
 import type { Verdict } from "./replies.js";
-
 import { shortened } from "./windows.js";
 
-/** A judge that rambles should not be paid for twice. */
+/** Feedback is sent back in the rewrite prompt, so a long one is truncated to save tokens. */
 const MAX_FEEDBACK_CHARS = 800;
 
 export interface Attempt {
@@ -47,16 +46,14 @@ export async function writeMementos(
 
   const first = await assess(blocks, await calls.compress(blocks));
   const best = first.map((attempt): Refined => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }));
-  // Each round goes on from the latest version, even a worse one, so that it has fresh feedback to act on.
+  // Each round rewrites the latest version, even if it was worse, so that the model has fresh feedback to act on.
   let latest = first;
   for (let round = 0; round < config.maxRewrites; round++) {
     const drafts = latest
       .filter((attempt) => !isGood(attempt))
       .map((attempt) => ({ ...attempt, feedback: feedbackOn(attempt) }));
-    latest = await assess(
-      drafts.map(({ block }) => block),
-      await calls.rewrite(drafts, round),
-    );
+    const rewritten = drafts.map(({ block }) => block);
+    latest = await assess(rewritten, await calls.rewrite(drafts, round));
     for (const attempt of latest) {
       const kept = best[attempt.block.number - 1];
       kept.rewrites++;
@@ -68,6 +65,7 @@ export async function writeMementos(
   return best;
 }
 
+/** Fails the row if the best version of a memento is still too weak. */
 function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: number): void {
   const weak = (defect: string): RowError => {
     const remedy =
@@ -76,12 +74,13 @@ function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: n
   };
   if (verdict && verdict.score < rejectBelow)
     throw weak(`scores ${verdict.score} of 10${verdict.feedback && ` ("${excerpt(verdict.feedback)}")`}`);
-  // A lone digit may be a fair count of cases. Any other number that outlives a rewrite is made up.
+  // A lone digit may be a valid count of cases. Any other unknown number that survives a rewrite is treated as
+  // invented.
   const invented = check.invented.find((number) => number.length > 1);
   if (invented && rewrites > 0 && rejectBelow > 0) throw weak(`holds ${invented}, which the trace does not`);
 }
 
-/** The judge's score, less what the check found. No score makes up for an invented number. */
+/** Ranks versions: the judge's score minus carry-over penalties. An invented number outweighs any score. */
 function merit({ check, verdict }: Attempt): number {
   const invention = sum(check.invented.map((number) => (number.length > 1 ? 20 : 2)));
   return (verdict?.score ?? 10) - Math.sqrt(check.missing.length) - invention;

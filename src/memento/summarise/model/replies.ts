@@ -2,11 +2,11 @@ import { RowError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
 import { excerpt } from "../../../support/text.js";
 
-/** The judge's marks, and the most that each can be. They add up to 10. */
+/** The judge's criteria and the most points for each. They add up to 10. */
 export const RUBRIC = { formulas: 3, numbers: 2, methods: 2, checks: 1, faithful: 1, order: 1 } as const;
 
 export interface Verdict {
-  /** In the order of `RUBRIC`. */
+  /** The points for each criterion, in the order of `RUBRIC`. */
   marks: number[];
   score: number;
   feedback: string;
@@ -28,7 +28,7 @@ function listed(numbers: number[]): string {
   return numbers.length > 8 ? `${numbers.slice(0, 8).join(", ")} and ${numbers.length - 8} more` : numbers.join(", ");
 }
 
-/** Orders what a reply says of each number as `wanted` is ordered. Each must come once, and no other may. */
+/** Puts a reply's numbered items in the order of `wanted`. Throws if a number is missing, unexpected or has two values. */
 function byNumber<T>(found: [number, T][], wanted: readonly number[], what: string, reply: string): T[] {
   const values = new Map<number, T>();
   const expected = new Set(wanted);
@@ -44,7 +44,7 @@ function byNumber<T>(found: [number, T][], wanted: readonly number[], what: stri
   return wanted.map((number) => values.get(number) as T);
 }
 
-/** The bodies of `<tag n="3">…</tag>`, for exactly the wanted numbers. Prose around them is ignored. */
+/** Parses the bodies of `<tag n="3">…</tag>` for exactly the wanted numbers. Prose around them is ignored. */
 export function parseTagged(reply: string, tag: string, wanted: readonly number[]): string[] {
   const opener = new RegExp(`<${tag}[ _]?(?:(?:n|id|block|number) ?= ?)?["'“]?(\\d{1,6})["'”]? ?>`, "i");
   const [, ...parts] = reply.split(opener);
@@ -58,11 +58,7 @@ export function parseTagged(reply: string, tag: string, wanted: readonly number[
 }
 
 export function parseScores(reply: string, wanted: readonly number[]): number[] {
-  const body =
-    reply
-      .split(/<scores>/i)
-      .at(-1)
-      ?.split(/<\/scores>/i)[0] ?? "";
+  const [body] = (reply.split(/<scores>/i).at(-1) ?? "").split(/<\/scores>/i);
   const pairs = Array.from(
     body.matchAll(/\b(\d{1,7})[\]*"]{0,3} ?[:=] ?\*{0,2}(-?\d+(?:\.\d+)?)/g),
     ([, number, score]): [number, number] => [Number(number), Number(score)],
@@ -83,13 +79,7 @@ export function parseVerdicts(reply: string, wanted: readonly number[]): Verdict
       feedback = feedback.replace(mark, "");
       return value;
     });
-    return {
-      marks,
-      score: sum(marks),
-      feedback: feedback
-        .replace(/^[\s.,;|*-]+/, "")
-        .trim()
-        .toWellFormed(),
-    };
+    feedback = feedback.replace(/^[\s.,;|*-]+/, "").trim();
+    return { marks, score: sum(marks), feedback: feedback.toWellFormed() };
   });
 }

@@ -7,15 +7,19 @@ import type { ModelConfig } from "./config.js";
 import { parseScores } from "./replies.js";
 import { inWindows, type Load, planWindows, shortened } from "./windows.js";
 
-/** A gap is put to the model once the text since the last one is this long, by what the gap looks like. */
+/**
+ * A gap gets a marker for the model to rate once this many tokens have passed since the last one. It depends on the
+ * kind of gap.
+ */
 const MIN_PASSAGE_TOKENS = { promising: 0, paragraph: 15, other: 120 };
 /** The built-in score from which a gap is promising. */
 const PROMISING = 0.9;
-/** A break is judged by what stands near it, so the middle of a longer passage is left out. */
+/** A gap is rated by the text near it, so the middle of a longer passage is left out. */
 const MAX_PASSAGE_CHARS = 360;
-/** In this much text, a scorer that finds no break at all has not read it. */
+/** In a prompt this long, a reply with only zeros means that the model has not read it. */
 const FLAT_REPLY_TOKENS = 2500;
 
+/** A numbered gap in the scoring prompt, with the passages on either side. */
 interface Marker extends Load {
   number: number;
   gap: number;
@@ -24,8 +28,8 @@ interface Marker extends Load {
 }
 
 /**
- * Has a model rate the gaps. Gaps in mid-paragraph with no cue of a turn are not asked about and score 0, which
- * saves about two markers in five, in the prompt and the reply.
+ * Asks a model to rate the gaps between sentences. Mid-paragraph gaps with no sign of a topic change are not sent and
+ * score 0, which saves about two markers in five, in both prompt and reply.
  */
 export async function scoreWithModel(
   trace: { sentences: string[]; tokens: number[]; builtinScores: number[] },
@@ -71,7 +75,7 @@ function markersOf({ sentences, tokens, builtinScores }: Parameters<typeof score
     const opensParagraph = gapAfter(sentence) === "paragraph" && !/^\s*[-*•] /.test(sentences[gap + 1] ?? "");
     const kind = builtinScores[gap] >= PROMISING ? "promising" : opensParagraph ? "paragraph" : "other";
     if (size < MIN_PASSAGE_TOKENS[kind] && gap < sentences.length - 1) continue;
-    // One line a passage, so that nothing in the trace can pass for a marker.
+    // Each passage becomes one line, so that nothing in the trace can be mistaken for a marker.
     const line = plainText(sentences.slice(first, gap + 1).join(""));
     passages.push({ text: shortened(line, MAX_PASSAGE_CHARS), gap });
     [first, size] = [gap + 1, 0];

@@ -4,13 +4,14 @@ import { isErrorMessage } from "../../microsoft/pipeline-results.js";
 import { sharedTerms, termsOf } from "../builtin/terms.js";
 import { isRefusal } from "./replies.js";
 
-/** Published mementos reach half their block. Past this share a memento is a retelling. */
+/** The longest memento, as a share of its block. Those in OpenMementos reach one half. */
 const MAX_SHARE = 0.6;
 const ALWAYS_SHORT_ENOUGH = 160;
-/** Of a memento's content words, at least this share must come from its block or the problem. */
+/** At least this share of a memento's content words must come from its block or the problem. */
 const MIN_GROUNDED = 0.25;
+const STUB = /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)(?:\W*\d+)?)\W*$/i;
 
-/** Throws for a memento that no judge need look at. A weak judge would pass many of these. */
+/** Throws for a plainly broken memento, such as a refusal or a bare list. A weak judge would pass many of these. */
 export function requireUsable(memento: string, number: number, block: string, problem: string): void {
   const reason = defectOf(memento, block, problem);
   if (reason)
@@ -18,11 +19,7 @@ export function requireUsable(memento: string, number: number, block: string, pr
 }
 
 function defectOf(memento: string, block: string, problem: string): string | undefined {
-  if (
-    !/[\p{L}\p{N}]/u.test(memento) ||
-    /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)(?:\W*\d+)?)\W*$/i.test(memento)
-  )
-    return "is empty";
+  if (!/[\p{L}\p{N}]/u.test(memento) || STUB.test(memento)) return "is empty";
   if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";
   if (isErrorMessage(memento)) return "reads as an error message";
   const markup =
@@ -32,7 +29,7 @@ function defectOf(memento: string, block: string, problem: string): string | und
   if (memento.length > Math.max(ALWAYS_SHORT_ENOUGH, block.length * MAX_SHARE)) {
     return `is too long: ${memento.length} characters for a block of ${block.length}`;
   }
-  // Small models answer with just the terms that they were told to keep, which passes the carry-over check.
+  // Small models may reply with only the terms that they were told to keep, which would pass the carry-over check.
   const words = memento.match(/[\u3040-\ud7af]{2}|(?<![\p{L}\\_])\p{L}{2,}(?![\p{L}_])/gu)?.length ?? 0;
   const saysSomething = words >= 3 || (/[=≈<>≤≥]/.test(memento) && !memento.includes(" | "));
   if (!saysSomething && block.length > ALWAYS_SHORT_ENOUGH)

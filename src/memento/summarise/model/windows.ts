@@ -2,7 +2,7 @@ import { CONTEXT_TOO_SMALL } from "../../../jobs/calls/question.js";
 import { RowError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
 
-/** Our count is not the model's, so only this share of the context is planned. */
+/** Our token counts differ from the model's, so only this share of its context is used. */
 export const CONTEXT_SHARE = 0.8;
 const MAX_REPLY_TOKENS = 8000;
 
@@ -11,13 +11,13 @@ export interface Room {
   maxOutputTokens?: number;
 }
 
-/** What one item adds to a call. */
+/** The tokens that one item adds to a call. */
 export interface Load {
   promptTokens: number;
   replyTokens: number;
 }
 
-/** Groups items, in order, into as few calls as fit. `fixedTokens` is the part of the prompt that every call has. */
+/** Groups items, in order, into as few windows (one call each) as fit the context. `fixedTokens` is the prompt's shared part. */
 export function planWindows<Item extends Load>(items: readonly Item[], fixedTokens: number, room: Room): Item[][] {
   const maxTotal = room.contextTokens * CONTEXT_SHARE - fixedTokens;
   const maxReply = room.maxOutputTokens ? room.maxOutputTokens / 1.5 : MAX_REPLY_TOKENS;
@@ -35,7 +35,7 @@ export function planWindows<Item extends Load>(items: readonly Item[], fixedToke
   return windows;
 }
 
-/** Asks about every item, a window at a time. A window that the server finds too long is halved. */
+/** Makes one call for each window, and returns all the answers in order. A window that the server finds too long is halved. */
 export async function inWindows<Item extends Load, Answer>(
   windows: Item[][],
   fixedTokens: number,
@@ -60,7 +60,7 @@ export async function inWindows<Item extends Load, Answer>(
   return answers.flat();
 }
 
-/** A long text's beginning and end. */
+/** Cuts the middle out of a text that is longer than about `maxChars`. */
 export function shortened(text: string, maxChars: number): string {
   if (text.length <= maxChars + 40) return text;
   const [head, tail] = [text.slice(0, Math.ceil(maxChars * 0.55)), text.slice(-Math.floor(maxChars * 0.45))];
