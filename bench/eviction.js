@@ -16,7 +16,7 @@ const most = Math.min(positions, Number(cacheTokens));
 const rows = await mementoRows(decoder, { count: Number(count), least: most * 0.75, most });
 const tokens = sum(rows.map(({ response }) => response.length));
 const delimiterIds = ["block_start", "block_end", "summary_start", "summary_end"].map((name) =>
-  vocabulary.controls.get(`<|${name}|>`),
+  vocabulary.controlTokens.get(`<|${name}|>`),
 );
 console.log(`${tokens} tokens to generate on ${device}, with a cache of ${cacheTokens}.`);
 

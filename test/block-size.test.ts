@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parseResponse } from "../dist/index.js";
-import { boundedBlocks } from "../dist/memento/segment/block-size.js";
-import { cutRun } from "../dist/memento/text/split-long-text.js";
+import { findBoundedBlocks } from "../dist/memento/segment/block-size.js";
+import { splitLongText } from "../dist/memento/text/split-long-text.js";
 import { countTokens } from "../dist/models/tokenizer.js";
 import { trace, workspace } from "./support/workspace.js";
 
@@ -41,7 +41,7 @@ it("cuts a run into whole characters that join to it", () => {
   fc.assert(
     fc.property(run, (pieces) => {
       const text = pieces.map(([piece, count]) => piece.repeat(count)).join("");
-      const parts = cutRun(text);
+      const parts = splitLongText(text);
       return parts.join("") === text && parts.every((part) => part.isWellFormed());
     }),
   );
@@ -52,7 +52,7 @@ it("keeps every block within both sizes, whatever the scores", () => {
   fc.assert(
     fc.property(fc.array(sentence, { minLength: 1, maxLength: 60, size: "max" }), fc.nat(1), (sentences, lambda) => {
       const [tokens, scores] = [0, 1].map((at) => sentences.map((pair) => pair[at]));
-      const blocks = boundedBlocks(tokens, scores, { lambda, minTokens: 200, meanTokens: [400, 2000] });
+      const blocks = findBoundedBlocks(tokens, scores, { lambda, minTokens: 200, meanTokens: [400, 2000] });
       expect(blocks.flatMap(([first, last]) => tokens.slice(first, last + 1))).toEqual(tokens);
       const sizes = blocks.map(([first, last]) => tokens.slice(first, last + 1).reduce((a, b) => a + b));
       expect(sizes.filter((size) => size > 4000 || (size < 200 && sizes.length > 1))).toEqual([]);

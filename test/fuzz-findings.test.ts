@@ -16,14 +16,14 @@ import { videoOf } from "../dist/drama/video/probe.js";
 import { cuesOf } from "../dist/drama/video/subtitles/cues.js";
 import { srtLines } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readChoice } from "../dist/evaluation/answers/choice.js";
-import { readGgufFacts } from "../dist/memento/decode/llama/gguf-facts.js";
+import { readGgufMetadata } from "../dist/memento/decode/llama/gguf-facts.js";
 import { checkGgufHeader } from "../dist/memento/decode/llama/gguf-header.js";
 import { gradesInRow } from "../dist/memento/eval/code.js";
 import { readProblem } from "../dist/memento/eval/problem.js";
 import { readShape } from "../dist/memento/kv/read-shape.js";
 import { requireUsable } from "../dist/memento/summarise/model/validate-memento.js";
 import { codeSpans } from "../dist/memento/text/spans.js";
-import { turnsOf } from "../dist/memento/traces/chat-shapes.js";
+import { parseTurns } from "../dist/memento/traces/chat-shapes.js";
 import { openAiEmbed } from "../dist/models/embeddings/openai-embed.js";
 import { Safetensors } from "../dist/models/embeddings/safetensors.js";
 import { openAiChat } from "../dist/models/openai-chat.js";
@@ -82,7 +82,9 @@ describe("values that cannot be printed", () => {
 
   test("a tool call from Parquet may hold a whole number", () => {
     const call = { function: { name: "add", arguments: { a: 7n } } };
-    expect(turnsOf([{ role: "assistant", tool_calls: [call] }])?.[0].text).toBe('{"name":"add","arguments":{"a":7}}');
+    expect(parseTurns([{ role: "assistant", tool_calls: [call] }])?.[0].text).toBe(
+      '{"name":"add","arguments":{"a":7}}',
+    );
   });
 });
 
@@ -160,7 +162,7 @@ describe("damaged files", () => {
   test("a GGUF file whose facts cannot be worked out is called damaged", async () => {
     const GgufInsights = { from: () => Promise.reject(new TypeError("Cannot mix BigInt and other types")) };
     const runtime = { peer: { readGgufFileInfo: async () => ({ metadata: {} }), GgufInsights } };
-    await expect(readGgufFacts(runtime, writeToyModel(written("")))).rejects.toMatchObject({ code: "bad_model" });
+    await expect(readGgufMetadata(runtime, writeToyModel(written("")))).rejects.toMatchObject({ code: "bad_model" });
   });
 
   test.each([

@@ -43,7 +43,7 @@ export function findDelimiter(text: string): string | undefined {
  * Inserts a space into each delimiter that a text merely quotes, so that chat templates and servers do not treat it as
  * the real token. `part` is the thinking or the answer alone, so any think tag left in it is such a mention.
  */
-export function defuseMentions(part: string): string {
+export function escapeMentions(part: string): string {
   return part.replace(new RegExp(DELIMITER, "g"), (mark: string, at: number) =>
     mark.includes("think") || isQuoted(part, at, at + mark.length) ? `< ${mark.slice(1)}` : mark,
   );

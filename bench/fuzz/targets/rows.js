@@ -11,7 +11,7 @@ import { readSavedGenerations } from "../../../dist/memento/eval/saved.js";
 import { findDelimiter, formatResponse, parseResponse } from "../../../dist/memento/format.js";
 import { replayRow } from "../../../dist/memento/kv/replay-row.js";
 import { readMemento } from "../../../dist/memento/rows/read-memento.js";
-import { tracesOfRow } from "../../../dist/memento/traces/read-traces.js";
+import { readTraces } from "../../../dist/memento/traces/read-traces.js";
 import { annotation } from "../../../test/support/annotations.js";
 import { onRow, realRows, shortened, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
@@ -75,7 +75,7 @@ export const parsers = [
     seeds: traces,
     tokens: traceTokens,
     run: onRow((row) => {
-      const planned = tracesOfRow({ row, place: { file: "a", row: 1 }, progress: 0 }, 1, {});
+      const planned = readTraces({ row, place: { file: "a", row: 1 }, progress: 0 }, 1, {});
       for (const { unit } of planned)
         assert(!unit || (unit.thinking.trim() && !findDelimiter(unit.thinking)), "a trace would corrupt its row");
       return planned.map(({ fault, unit }) => fault?.cause.slice(0, 10) ?? unit.notes);

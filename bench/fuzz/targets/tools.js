@@ -8,11 +8,11 @@ import { videoOf } from "../../../dist/drama/video/probe.js";
 import { assLines } from "../../../dist/drama/video/subtitles/ass.js";
 import { cuesOf } from "../../../dist/drama/video/subtitles/cues.js";
 import { srtLines, vttLines } from "../../../dist/drama/video/subtitles/srt-vtt.js";
-import { readGgufFacts } from "../../../dist/memento/decode/llama/gguf-facts.js";
+import { readGgufMetadata } from "../../../dist/memento/decode/llama/gguf-facts.js";
 import { loadRuntime } from "../../../dist/memento/decode/llama/runtime.js";
 import { ChatTemplate } from "../../../dist/memento/decode/text/chat-template.js";
-import { TextStream } from "../../../dist/memento/decode/text/detokenizer.js";
-import { ReasoningSplit } from "../../../dist/memento/decode/text/reasoning-parser.js";
+import { Detokenizer } from "../../../dist/memento/decode/text/detokenizer.js";
+import { ReasoningParser } from "../../../dist/memento/decode/text/reasoning-parser.js";
 import { NAMED_MODELS } from "../../../dist/memento/kv/named-models.js";
 import { readShape } from "../../../dist/memento/kv/read-shape.js";
 import { Safetensors } from "../../../dist/models/embeddings/safetensors.js";
@@ -33,7 +33,7 @@ const picture = {
 };
 
 function split(pieces) {
-  const splitter = new ReasoningSplit(undefined);
+  const splitter = new ReasoningParser(undefined);
   const parts = pieces.map((piece, at) => splitter.push(piece, at === pieces.length - 1));
   return ["reasoning", "content"].map((name) =>
     parts
@@ -97,7 +97,7 @@ export const parsers = [
     run(source) {
       const template = new ChatTemplate(source, { bosText: "<s>", eosText: "</s>" });
       const messages = ["user", "assistant"].map((role) => ({ role, content: "Hi" }));
-      return [template.turnMarks(), template.render({ messages, continuesLast: true })];
+      return [template.findTurnMarkers(), template.render({ messages, continuesLast: true })];
     },
   },
   {
@@ -107,7 +107,7 @@ export const parsers = [
     tokens: ["<think>", "</think>", "</thi", "<|block_start|>", "STO", "STOP"],
     run(text) {
       assert.deepEqual(split(text.match(/.{1,5}/gs) ?? [""]), split([text]), "the parts depend on where a token ends");
-      const [bytes, stream] = [Buffer.from(text), new TextStream(["STOP"])];
+      const [bytes, stream] = [Buffer.from(text), new Detokenizer(["STOP"])];
       let streamed = "";
       for (let at = 0; at < bytes.length && !stream.hasStopped; at += 5)
         streamed += stream.push(bytes.subarray(at, at + 5));
@@ -127,7 +127,7 @@ export const parsers = [
         "model.gguf",
         Buffer.concat([Buffer.from(head, "latin1"), gguf.subarray(GGUF_HEAD, 20_000)]),
       );
-      return readGgufFacts(runtime, name);
+      return readGgufMetadata(runtime, name);
     },
   },
   {

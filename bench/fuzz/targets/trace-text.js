@@ -1,7 +1,7 @@
 // Reasoning as text: the memento format, sentences, spans and facts.
 import assert from "node:assert/strict";
 import { mapTrace } from "../../../dist/memento/dataset/map-trace.js";
-import { factsOf } from "../../../dist/memento/facts/facts.js";
+import { extractFacts } from "../../../dist/memento/facts/facts.js";
 import { formatResponse, parseResponse } from "../../../dist/memento/format.js";
 import { literalSpans } from "../../../dist/memento/text/spans.js";
 import { splitSentences } from "../../../dist/memento/text/split-sentences.js";
@@ -45,7 +45,7 @@ export const parsers = [
       return [sentences, spans];
     },
   },
-  { name: "facts", seeds, tokens, run: (text) => [...factsOf(text).stated.values()] },
+  { name: "facts", seeds, tokens, run: (text) => [...extractFacts(text).stated.values()] },
   {
     name: "built-in mementos",
     seeds,

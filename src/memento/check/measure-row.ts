@@ -5,7 +5,7 @@ import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { CarryOver } from "../facts/carry-over.js";
 import { traceFingerprint } from "../rows/fingerprint.js";
-import { notesOf } from "../rows/notes.js";
+import { listNotes } from "../rows/notes.js";
 import { readMemento } from "../rows/read-memento.js";
 import { measureBlock, type RowMeasure } from "../rows/statistics.js";
 
@@ -33,7 +33,7 @@ export function measureRow(row: Row): RowMeasure & { notes: string[]; fingerprin
       ...measureBlock(block, countTokens(block.text), carryOver.required(index), carryOver.check(index, block.summary)),
       score: scores[index],
     })),
-    notes: notesOf(notes),
+    notes: listNotes(notes),
     fingerprint: traceFingerprint(problem, blocks),
   };
 }

@@ -6,7 +6,7 @@ import { roughTokens } from "../../models/tokenizer.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { TRACE } from "../rows/review.js";
 import { buildJob } from "./job.js";
-import { buildOptions, type MementoBuildOptions, noteIdleOptions } from "./options.js";
+import { buildOptions, type MementoBuildOptions, warnOfUnusedOptions } from "./options.js";
 import type { MementoBuildReport } from "./report.js";
 
 /**
@@ -18,7 +18,7 @@ import type { MementoBuildReport } from "./report.js";
  */
 export async function buildMementos(options: MementoBuildOptions): Promise<MementoBuildReport> {
   const settings = parseOptions(buildOptions, options);
-  noteIdleOptions(options);
+  warnOfUnusedOptions(options);
   await linkDecisions(settings.out, TRACE, settings.signal);
   const job = await buildJob(settings);
   // Review decisions are copied during planning, since only then has the folder been checked to belong to this build.

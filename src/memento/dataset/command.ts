@@ -6,7 +6,7 @@ import { leftOutSections, number, rowsLine, usageTable } from "../../jobs/comman
 import { option } from "../../support/options/declare.js";
 import { shellWord } from "../../support/shell-word.js";
 import { percent, plural } from "../../support/text.js";
-import { originalFlags, withOriginalFlags } from "../microsoft/pipeline-flags.js";
+import { applyPipelineFlags, pipelineFlags } from "../microsoft/pipeline-flags.js";
 import { describeNotes } from "../rows/notes.js";
 import { buildOptions } from "./options.js";
 import type { MementoBuildReport } from "./report.js";
@@ -21,12 +21,12 @@ export const command = defineCommand({
       heading: "Blocks",
       conflicts: ["meanBlockTokens"],
     }),
-    ...originalFlags,
+    ...pipelineFlags,
   },
   common: ["out", "model", "baseUrl", "estimate", "maxCost", "limit"],
   async run(given, flags, hooks) {
     const { buildMementos, estimateMementos } = await import("./build-mementos.js");
-    const options = withOriginalFlags(flags.paperObjective ? { ...given, meanBlockTokens: false } : given, flags);
+    const options = applyPipelineFlags(flags.paperObjective ? { ...given, meanBlockTokens: false } : given, flags);
     if (flags.estimate) return describeEstimate(await estimateMementos(options), "thinking");
     return describeBuild(await withStopNotice(buildMementos(options), hooks, options.out), options.out);
   },

@@ -10,14 +10,14 @@ import { shareableJson } from "../../support/shareable.js";
 import { PIPELINE_FILE, toPipelineRow } from "../microsoft/pipeline-results.js";
 import { StatisticsFold } from "../rows/statistics.js";
 import type { Trace } from "../traces/trace.js";
-import { datasetCard } from "./card.js";
+import { formatDatasetCard } from "./card.js";
 import type { BuiltTrace } from "./map-trace.js";
 import type { MementoBuildReport } from "./report.js";
-import { DEFAULT_COLUMNS, FULL_COLUMNS, type Methods, rowsOf } from "./rows.js";
+import { DEFAULT_COLUMNS, FULL_COLUMNS, type Methods, toDatasetRows } from "./rows.js";
 
 export const DATASET_FILES: string[] = ["data", "full", PIPELINE_FILE, "README.md"];
 
-interface Layout {
+interface DatasetLayout {
   format: "parquet" | "jsonl";
   pipelineResults: boolean;
   methods: Methods;
@@ -35,7 +35,7 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> 
 
   constructor(
     private readonly folder: string,
-    private readonly layout: Layout,
+    private readonly layout: DatasetLayout,
   ) {
     const open = (name: string, columns: Columns): JsonlWriter | ParquetShards =>
       layout.format === "jsonl"
@@ -48,7 +48,7 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> 
   }
 
   add(id: string, trace: Trace, built: BuiltTrace, servers: number[]): void {
-    const { data, full } = rowsOf(id, trace, built, this.methods, servers);
+    const { data, full } = toDatasetRows(id, trace, built, this.methods, servers);
     this.writers.data.write(data);
     this.writers.full.write(full);
     this.writers.pipeline?.write(toPipelineRow(full, trace));
@@ -69,7 +69,7 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> 
     const { judged, good, rewritten } = this.drafts;
     const refinement = { first_drafts_8_or_better: ratio(good, judged), rewritten_mementos: rewritten };
     const report = { ...run, methods, settings, notes: this.notes, statistics: this.statistics.result(), refinement };
-    writeFileSync(join(this.folder, "README.md"), datasetCard(report, format));
+    writeFileSync(join(this.folder, "README.md"), formatDatasetCard(report, format));
     return report;
   }
 

@@ -12,8 +12,8 @@ import { callEstimator } from "../summarise/model/estimate.js";
 import type { Trace } from "../traces/trace.js";
 import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
 import { mementoBuild } from "./definition.js";
-import { type BuiltTrace, keepsBlockSize, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
-import { type BuildSettings, buildOptions, DEFAULT_JUDGE, scorerOf } from "./options.js";
+import { type BuiltTrace, fitsBlockSize, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
+import { type BuildSettings, buildOptions, chooseScorer, DEFAULT_JUDGE } from "./options.js";
 import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
 import type { Methods } from "./rows.js";
@@ -22,13 +22,13 @@ import type { Methods } from "./rows.js";
 export async function buildJob(
   settings: BuildSettings,
 ): Promise<Job<Trace, MapConfig, BuiltTrace, MementoBuildReport>> {
-  const hosted = modelConfig(settings);
+  const hosted = toModelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   // Once a folder has pipeline_results.jsonl, later runs keep it up to date.
   const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
-  const methods = methodsOf(hosted);
+  const methods = describeMethods(hosted);
   const rules = resumeRules(buildOptions, settings, {
-    scorer: hosted && scorerOf(settings),
+    scorer: hosted && chooseScorer(settings),
     judge: hosted?.judge,
     // Only the user's own prompts are hashed, so that a folder still resumes after the shipped ones are upgraded.
     prompts: settings.prompts && shortHashOf(hosted?.prompts),
@@ -52,20 +52,20 @@ export async function buildJob(
     config: { segmentation, hosted },
     plan: (signal) => planTraces(sources, settings, signal),
     map: { module: MAP_MODULE, run: mapTrace },
-    isResultValid: (_, built) => keepsBlockSize(built, segmentation),
+    isResultValid: (_, built) => fitsBlockSize(built, segmentation),
     estimate: hosted ? callEstimator(hosted) : () => [],
     finish: (folder) =>
       new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(listed) }),
   };
 }
 
-function modelConfig(settings: BuildSettings): ModelConfig | undefined {
+function toModelConfig(settings: BuildSettings): ModelConfig | undefined {
   const { model, maxRewrites, scoreThreshold, rejectBelow, contextTokens, maxOutputTokens } = settings;
   if (!model) return undefined;
   const compress = settings.compressModel ?? model;
   return {
     models: {
-      ...(scorerOf(settings) === "model" && { score: settings.scoreModel ?? model }),
+      ...(chooseScorer(settings) === "model" && { score: settings.scoreModel ?? model }),
       compress,
       judge: settings.judgeModel ?? model,
       rewrite: settings.rewriteModel ?? compress,
@@ -81,7 +81,7 @@ function modelConfig(settings: BuildSettings): ModelConfig | undefined {
   };
 }
 
-function methodsOf(hosted: ModelConfig | undefined): Methods {
+function describeMethods(hosted: ModelConfig | undefined): Methods {
   return {
     scorer: hosted?.models.score ?? "built-in",
     compressor: hosted?.models.compress ?? "built-in extractive",

@@ -4,12 +4,12 @@ import { RowError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
 import { CarryOver } from "../facts/carry-over.js";
 import { type BlockMeasure, measureBlock } from "../rows/statistics.js";
-import { type BlockRules, boundedBlocks, maxBlockTokens, sentencesForBlocks } from "../segment/block-size.js";
+import { type BlockRules, findBoundedBlocks, maxBlockTokens, sentencesForBlocks } from "../segment/block-size.js";
 import { extractMemento } from "../summarise/builtin/extract-memento.js";
 import { scoreGaps } from "../summarise/builtin/score-gaps.js";
 import { type Block, BlockCalls } from "../summarise/model/block-calls.js";
 import type { ModelConfig } from "../summarise/model/config.js";
-import { type Refined, writeMementos } from "../summarise/model/refine.js";
+import { type RefinedMemento, writeMementos } from "../summarise/model/refine.js";
 import type { Verdict } from "../summarise/model/replies.js";
 import { scoreWithModel } from "../summarise/model/score.js";
 import type { Trace } from "../traces/trace.js";
@@ -39,7 +39,7 @@ export interface BuiltTrace {
 export const MAP_MODULE: string = import.meta.url;
 
 /** Tells whether a stored result can be reused. The first release had no upper size for blocks, so its results may not be. */
-export function keepsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {
+export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {
   return blocks.every(({ tokens }) => tokens <= maxBlockTokens(rules));
 }
 
@@ -53,7 +53,7 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
   );
   let scores = scoreGaps(sentences);
   const cut = (): [number, number][] => {
-    const blocks = boundedBlocks(tokens, scores, segmentation);
+    const blocks = findBoundedBlocks(tokens, scores, segmentation);
     if (blocks) return blocks;
     const { maxSentences, minTokens } = segmentation;
     const remedy = "Raise --max-block-size or lower --min-block-tokens.";
@@ -72,10 +72,10 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
   const texts = ranges.map(([first, last]) => sentences.slice(first, last + 1).join(""));
   const carryOver = new CarryOver(trace.problem, texts, trace.answer);
   const blocks = ranges.map(([first, last], index): Block => {
-    const keep = hosted ? carryOver.toKeep(index) : [];
+    const keep = hosted ? carryOver.factsToKeep(index) : [];
     return { number: index + 1, text: texts[index], tokens: sum(tokens.slice(first, last + 1)), keep };
   });
-  const extracted = (block: Block, index: number): Refined => {
+  const extracted = (block: Block, index: number): RefinedMemento => {
     const memento = extractMemento(block.text, block.tokens, carryOver.reused[index]);
     return { block, memento, check: carryOver.check(index, memento), rewrites: 0 };
   };

@@ -92,20 +92,20 @@ export const buildOptions = z
 export type MementoBuildOptions = z.input<typeof buildOptions>;
 export type BuildSettings = z.output<typeof buildOptions>;
 
-const IDLE_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow"] as const;
+const UNUSED_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow"] as const;
 
 /** Warns of options that have no effect. They are not errors, since Microsoft's command line may give them without `--model`. */
-export function noteIdleOptions(options: MementoBuildOptions): void {
+export function warnOfUnusedOptions(options: MementoBuildOptions): void {
   const { model, twoPassScoring, onNotice } = options;
-  const idle = IDLE_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);
+  const idle = UNUSED_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);
   if (!model && idle.length > 0)
     onNotice?.(`Warning: with no --model, built-in methods run. Not used: ${idle.map(flagOf).join(", ")}.`);
-  if (model && twoPassScoring && scorerOf(options) === "builtin")
+  if (model && twoPassScoring && chooseScorer(options) === "builtin")
     onNotice?.("Warning: the built-in scorer runs once. For --two-pass-scoring, add --scorer model.");
 }
 
 /** Chooses what rates the gaps between sentences, in a build that has a model. */
-export function scorerOf(options: MementoBuildOptions): "model" | "builtin" {
+export function chooseScorer(options: MementoBuildOptions): "model" | "builtin" {
   const { scorer, judge, scoreModel } = options;
   return scorer ?? (judge === "flagged" && !scoreModel ? "builtin" : "model");
 }

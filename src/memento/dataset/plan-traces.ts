@@ -5,12 +5,12 @@ import type { Planned } from "../../jobs/job.js";
 import { RecapkitError } from "../../support/errors.js";
 import { KNOWN_FIELDS } from "../traces/fields.js";
 import { NO_TRACE } from "../traces/find-outputs.js";
-import { tracesOfRow } from "../traces/read-traces.js";
+import { readTraces } from "../traces/read-traces.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuildSettings } from "./options.js";
 
 /** If this many rows at the start hold no trace, the input is the wrong file or needs a field flag, and the job stops. */
-const MAX_OPENING_MISSES = 200;
+const MAX_LEADING_MISSES = 200;
 
 /** Reads the input and yields each trace as a unit of work, or as a skip or a fault. */
 export async function* planTraces(
@@ -26,12 +26,12 @@ export async function* planTraces(
 
   const inputs = readRows(sources, { encoding: settings.encoding, expected: [...named, ...KNOWN_FIELDS], signal });
   reading: for await (const input of inputs) {
-    for (const planned of tracesOfRow(input, ++rows, settings)) {
+    for (const planned of readTraces(input, ++rows, settings)) {
       const isMiss = "fault" in planned && (planned.fault.cause === NO_TRACE || "fault" in input);
       if (isMiss) misses?.push(`${describePlace(planned.place)}: ${planned.fault.message}`);
       else misses = undefined;
       yield planned;
-      if (++traces === limit || misses?.length === MAX_OPENING_MISSES) break reading;
+      if (++traces === limit || misses?.length === MAX_LEADING_MISSES) break reading;
     }
   }
   if (misses) throw new RecapkitError(NO_TRACE, misses[0] ?? `${settings.input.join(", ")} holds no rows.`);

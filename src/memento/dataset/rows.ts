@@ -45,7 +45,7 @@ export interface Methods {
 export type FullRow = Row & { sentences: string[]; blocks: [number, number][]; judge_scores: number[] };
 
 /** Makes a trace's row for each of the two configs. `servers` are the numbers of the servers that gave its replies. */
-export function rowsOf(
+export function toDatasetRows(
   id: string,
   trace: Trace,
   built: BuiltTrace,

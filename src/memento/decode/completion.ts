@@ -1,10 +1,10 @@
 import { RecapkitError } from "../../support/errors.js";
 import { THINK_END, THINK_START } from "../format.js";
-import type { Ending } from "./engine/engine.js";
+import type { SequenceResult } from "./engine/engine.js";
 import type { Prompt, Task } from "./engine/sequence.js";
 import type { Delimiters, EvictionSettings } from "./eviction/eviction.js";
-import { type Logprobs, logprobsOf, Sampler, type Sampling } from "./sampler.js";
-import { TextStream } from "./text/detokenizer.js";
+import { computeLogprobs, type Logprobs, Sampler, type Sampling } from "./sampler.js";
+import { Detokenizer } from "./text/detokenizer.js";
 import type { Vocabulary } from "./text/vocabulary.js";
 
 /** One generated token, reported once it is in the cache. */
@@ -35,7 +35,7 @@ export interface CompletionRequest {
   signal?: AbortSignal;
 }
 
-export interface Completion extends Ending {
+export interface Completion extends SequenceResult {
   promptTokens: number;
   /** Generated tokens, not counting the end-of-turn token. */
   tokens: number;
@@ -43,25 +43,25 @@ export interface Completion extends Ending {
   rest: string;
 }
 
-const NOTHING = new Uint8Array();
+const NO_BYTES = new Uint8Array();
 
 /** Wraps a request's sampling, stop conditions and detokenizing as a task for the engine. */
 export function completionTask(
   request: CompletionRequest,
   vocabulary: Vocabulary,
   delimiters: Delimiters,
-): { task: Task; finish(ending: Ending): Completion } {
+): { task: Task; finish(result: SequenceResult): Completion } {
   const { prompt, eviction, sampling, signal, stopTokens = [], maxTokens = Number.POSITIVE_INFINITY } = request;
   const unknown = [...sampling.logitBias.keys()].find((token) => token >= vocabulary.size);
   if (unknown !== undefined) throw new RecapkitError("bad_request", `logit_bias: the model has no token ${unknown}.`);
   const sampler = new Sampler(sampling, request.seed, prompt.tokens);
-  const stream = new TextStream([request.stop ?? []].flat().filter(Boolean));
-  const shown = (token: number): Uint8Array => {
+  const detokenizer = new Detokenizer([request.stop ?? []].flat().filter(Boolean));
+  const visibleBytes = (token: number): Uint8Array => {
     const piece = vocabulary.piece(token);
     if (!request.skipSpecialTokens) return piece;
     const text = piece.toString();
-    const isSpecial = vocabulary.controls.get(text) === token || Object.values(delimiters).includes(token);
-    return isSpecial && text !== THINK_START && text !== THINK_END ? NOTHING : piece;
+    const isSpecial = vocabulary.controlTokens.get(text) === token || Object.values(delimiters).includes(token);
+    return isSpecial && text !== THINK_START && text !== THINK_END ? NO_BYTES : piece;
   };
   let chosen: Omit<Step, "cells" | "evicted">;
   let tokens = 0;
@@ -72,22 +72,22 @@ export function completionTask(
       maxTokens,
       signal,
       next(logits, forced) {
-        if (stream.hasStopped) return undefined;
+        if (detokenizer.hasStopped) return undefined;
         const token = sampler.next(logits, forced);
-        if (stopTokens.includes(token) || (vocabulary.ends.has(token) && !request.ignoreEos)) return undefined;
-        const logprobs = request.logprobs === undefined ? undefined : logprobsOf(logits, token, request.logprobs);
-        chosen = { token, text: stream.push(shown(token)), logprobs };
+        if (stopTokens.includes(token) || (vocabulary.endTokens.has(token) && !request.ignoreEos)) return undefined;
+        const logprobs = request.logprobs === undefined ? undefined : computeLogprobs(logits, token, request.logprobs);
+        chosen = { token, text: detokenizer.push(visibleBytes(token)), logprobs };
         tokens++;
         return token;
       },
       onFed: (cells, evicted) => request.onStep({ ...chosen, cells, evicted }),
     },
-    finish: (ending) => ({
-      ...ending,
-      reason: stream.hasStopped ? "stop" : ending.reason,
+    finish: (result) => ({
+      ...result,
+      reason: detokenizer.hasStopped ? "stop" : result.reason,
       promptTokens: prompt.tokens.length,
       tokens,
-      rest: stream.end(),
+      rest: detokenizer.end(),
     }),
   };
 }

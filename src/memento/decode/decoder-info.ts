@@ -1,7 +1,7 @@
 // This type has its own file so that the library's declarations do not need the optional node-llama-cpp.
 
 /** A loaded model's settings, as they appear in reports. */
-export interface DecoderFacts {
+export interface DecoderInfo {
   architecture: string;
   /** `cpu`, `cuda`, `metal` or `vulkan`. */
   device: string;

@@ -1,9 +1,9 @@
 import { RecapkitError } from "../../support/errors.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
-import { delimiterNames, evictionOf } from "../microsoft/masking-config.js";
+import { delimiterNames, toEvictionSettings } from "../microsoft/masking-config.js";
 import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
-import type { DecoderFacts } from "./decoder-info.js";
+import type { DecoderInfo } from "./decoder-info.js";
 import { Engine } from "./engine/engine.js";
 import type { EvictionSettings } from "./eviction/eviction.js";
 import { DEFAULT_EVICTION, withEviction } from "./eviction/eviction-options.js";
@@ -11,7 +11,7 @@ import { findDelimiters } from "./find-delimiters.js";
 import type { LoadedModel } from "./load-model.js";
 import type { DecodeSettings } from "./options.js";
 import { ChatTemplate } from "./text/chat-template.js";
-import { PromptReader } from "./text/prompt-encoder.js";
+import { PromptEncoder } from "./text/prompt-encoder.js";
 import { readChatTemplate } from "./text/template-file.js";
 
 type DelimiterLookup = Awaited<ReturnType<typeof findDelimiters>>;
@@ -19,7 +19,7 @@ type DelimiterLookup = Awaited<ReturnType<typeof findDelimiters>>;
 /** A loaded model that completes prompts, many at a time. */
 export class Decoder {
   readonly engine: Engine;
-  readonly prompts: PromptReader;
+  readonly prompts: PromptEncoder;
   readonly eviction: EvictionSettings;
   /** The most tokens of prompt and response together. */
   readonly positions: number;
@@ -47,9 +47,9 @@ export class Decoder {
   ) {
     const config = settings.blockMaskingConfig;
     // The paper trained Phi-4 with its block delimiters masked, and its other models with them visible.
-    const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.asTrained };
-    this.eviction = withEviction(asTrained, evictionOf(config), settings);
-    this.requirePossible(this.eviction);
+    const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.trainedEviction };
+    this.eviction = withEviction(asTrained, toEvictionSettings(config), settings);
+    this.requireSupported(this.eviction);
     const positions = settings.maxModelLen ?? model.positions;
     if (positions > model.positions)
       settings.onNotice?.(
@@ -59,10 +59,10 @@ export class Decoder {
     this.engine = new Engine(model.cache, found.delimiters, { positions, swapBytes });
     const chatTemplate = template ? new ChatTemplate(template, model.vocabulary) : undefined;
     const requireAssistantSection = config?.require_assistant_section ?? true;
-    this.prompts = new PromptReader(model.vocabulary, chatTemplate, { positions, requireAssistantSection });
+    this.prompts = new PromptEncoder(model.vocabulary, chatTemplate, { positions, requireAssistantSection });
   }
 
-  get about(): DecoderFacts {
+  get info(): DecoderInfo {
     const { architecture, device, cache, cacheBytes } = this.model;
     return {
       architecture,
@@ -76,7 +76,7 @@ export class Decoder {
 
   /** Validates a request, throwing if it cannot run, and returns a function that starts it. */
   prepare(request: CompletionRequest): () => Promise<Completion> {
-    this.requirePossible(request.eviction);
+    this.requireSupported(request.eviction);
     const { task, finish } = completionTask(request, this.model.vocabulary, this.found.delimiters);
     const sequence = this.engine.prepare(task);
     return async () => finish(await this.engine.run(sequence));
@@ -87,9 +87,9 @@ export class Decoder {
     await this.model.close();
   }
 
-  private requirePossible({ keepLastNBlocks, restartMode }: EvictionSettings): void {
+  private requireSupported({ keepLastNBlocks, restartMode }: EvictionSettings): void {
     if (keepLastNBlocks === -1) return;
-    if (this.found.refusal) throw this.found.refusal;
+    if (this.found.missingError) throw this.found.missingError;
     if (restartMode && !this.model.canRestart)
       throw new RecapkitError(
         "unsupported_architecture",

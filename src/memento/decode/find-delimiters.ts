@@ -10,7 +10,7 @@ export async function findDelimiters(
   path: string,
   vocabulary: Vocabulary,
   names: string[],
-): Promise<{ delimiters: Delimiters; refusal?: RecapkitError }> {
+): Promise<{ delimiters: Delimiters; missingError?: RecapkitError }> {
   const ids = await Promise.all(
     names.map(async (name) => {
       const tokens = /^\d+$/.test(name) ? [Number(name)] : await vocabulary.tokenize(name, true);
@@ -27,5 +27,5 @@ export async function findDelimiters(
     "  recapkit memento train out/mementos --base MODEL --out out/trained    # writes out/trained/model.gguf",
     "To run this one with nothing evicted, add --keep-last-n-blocks -1.",
   ];
-  return { delimiters: ABSENT, refusal: new RecapkitError("not_a_memento_model", message.join("\n")) };
+  return { delimiters: ABSENT, missingError: new RecapkitError("not_a_memento_model", message.join("\n")) };
 }

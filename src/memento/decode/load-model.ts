@@ -3,14 +3,14 @@ import { resolve } from "node:path";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { defaultCacheTokens, type Memory } from "./cache-size.js";
 import type { KvCache } from "./engine/kv-cache.js";
-import { cannotEvict, type GgufFacts, readGgufFacts, requireGguf } from "./llama/gguf-facts.js";
+import { cannotEvictError, type GgufMetadata, readGgufMetadata, requireGguf } from "./llama/gguf-facts.js";
 import { CACHE_TYPES, NativeCache } from "./llama/native-cache.js";
 import { openVocabulary } from "./llama/native-vocabulary.js";
 import { loadRuntime, type Runtime } from "./llama/runtime.js";
 import type { DecodeSettings } from "./options.js";
 import type { Vocabulary } from "./text/vocabulary.js";
 
-export interface LoadedModel extends GgufFacts {
+export interface LoadedModel extends GgufMetadata {
   vocabulary: Vocabulary;
   cache: KvCache;
   cacheBytes: number;
@@ -27,7 +27,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
   await requireGguf(path);
   const runtime = await loadRuntime();
   const { call, llama } = runtime;
-  const facts = await readGgufFacts(runtime, path);
+  const metadata = await readGgufMetadata(runtime, path);
   signal?.throwIfAborted();
 
   const gpu = settings.gpuLayers !== 0 && runtime.gpu;
@@ -37,7 +37,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
   });
   if (!model) {
     const remedy = gpu ? "If it is too large for the GPU, lower --gpu-layers." : "Download or convert it again.";
-    throw new RecapkitError("bad_model", `${path} could not be loaded.${await runtime.complaints()} ${remedy}`);
+    throw new RecapkitError("bad_model", `${path} could not be loaded.${await runtime.takeLoggedErrors()} ${remedy}`);
   }
   const vocabulary = openVocabulary(call, model);
   let cache: NativeCache | undefined;
@@ -48,9 +48,9 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
   };
   try {
     signal?.throwIfAborted();
-    const positions = settings.maxModelLen ?? facts.positions;
-    const bytesPerToken = facts.valuesPerToken * CACHE_TYPES[settings.kvCacheDtype].bytesPerValue;
-    const memory = await memoryOf(runtime, gpu ? settings.gpuMemoryUtilization : undefined);
+    const positions = settings.maxModelLen ?? metadata.positions;
+    const bytesPerToken = metadata.valuesPerToken * CACHE_TYPES[settings.kvCacheDtype].bytesPerValue;
+    const memory = await measureMemory(runtime, gpu ? settings.gpuMemoryUtilization : undefined);
     const cells = settings.cacheTokens ?? defaultCacheTokens(positions * slots, bytesPerToken, memory);
     const cacheBytes = cells * bytesPerToken;
     // Allocating more than is free would succeed, and the system would then kill the process while it zeroes the cache.
@@ -59,20 +59,26 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
       throw new RecapkitError("no_cache", `A cache of ${cells} tokens takes ${sizes}. Lower --cache-tokens.`);
     }
     const threads = settings.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
-    const { shortRopePositions = positions } = facts;
-    const leastCells = positions > shortRopePositions ? shortRopePositions + 1 : 0;
-    cache = await NativeCache.open(runtime, model, { cells, leastCells, slots, threads, type: settings.kvCacheDtype });
-    const canRestart = await tryEviction(cache).catch((error) => {
-      throw error instanceof RecapkitError ? error : cannotEvict(path, facts.architecture, messageOf(error));
+    const { shortRopePositions = positions } = metadata;
+    const minCells = positions > shortRopePositions ? shortRopePositions + 1 : 0;
+    cache = await NativeCache.open(runtime, model, {
+      cells,
+      minCells,
+      slots,
+      threads,
+      type: settings.kvCacheDtype,
     });
-    return { ...facts, vocabulary, cache, cacheBytes, device: gpu || "cpu", canRestart, close };
+    const canRestart = await tryEviction(cache).catch((error) => {
+      throw error instanceof RecapkitError ? error : cannotEvictError(path, metadata.architecture, messageOf(error));
+    });
+    return { ...metadata, vocabulary, cache, cacheBytes, device: gpu || "cpu", canRestart, close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-async function memoryOf({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
+async function measureMemory({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
   // `process.availableMemory` is not used: in a container it counts the page cache, which the weights have just filled,
   // as taken.
   if (utilization === undefined) return { free: Math.min(freemem(), process.constrainedMemory() || freemem()) };

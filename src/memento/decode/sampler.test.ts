@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { defaultCacheTokens } from "./cache-size.js";
-import { DEFAULT_SAMPLING, likeliest, logprobsOf, Sampler } from "./sampler.js";
+import { computeLogprobs, DEFAULT_SAMPLING, Sampler, topTokens } from "./sampler.js";
 
 const LOGITS = Float32Array.from([0.1, 0.5, 0.15, 0.2, 0.05], Math.log);
 const OPEN = { ...DEFAULT_SAMPLING, temperature: 1, topK: 0, topP: 1 };
@@ -49,12 +49,12 @@ it("finds the likeliest tokens as a full sort does", () => {
       fc.integer({ min: 1, max: 30 }),
       (values, count) => {
         const sorted = [...values.keys()].sort((a, b) => values[b] - values[a]);
-        expect(likeliest(Float32Array.from(values), count)).toEqual(sorted.slice(0, count));
+        expect(topTokens(Float32Array.from(values), count)).toEqual(sorted.slice(0, count));
       },
     ),
   );
   const shifted = LOGITS.map((logit) => logit + 7);
-  expect(logprobsOf(shifted, 0, 1)).toEqual({
+  expect(computeLogprobs(shifted, 0, 1)).toEqual({
     token: 0,
     logprob: expect.closeTo(Math.log(0.1)),
     top: [{ token: 1, logprob: expect.closeTo(Math.log(0.5)) }],

@@ -46,13 +46,13 @@ export class Sampler {
   }
 
   next(logits: Float32Array, forced?: number): number {
-    const chance = Number.parseInt(hashOf([this.seed, this.step++]).slice(0, 13), 16) / 16 ** 13;
-    const token = forced ?? draw(this.adjusted(logits), this.sampling, chance);
+    const uniform = Number.parseInt(hashOf([this.seed, this.step++]).slice(0, 13), 16) / 16 ** 13;
+    const token = forced ?? draw(this.applyPenalties(logits), this.sampling, uniform);
     if (this.isPenalised) this.counts.set(token, (this.counts.get(token) ?? 0) + 1);
     return token;
   }
 
-  private adjusted(logits: Float32Array): Float32Array {
+  private applyPenalties(logits: Float32Array): Float32Array {
     const { presencePenalty, frequencyPenalty, repetitionPenalty, logitBias } = this.sampling;
     if (this.counts.size + logitBias.size === 0) return logits;
     const scores = logits.slice();
@@ -68,9 +68,9 @@ export class Sampler {
 /** Each token's weight relative to the likeliest. One buffer serves all draws, since they are synchronous. */
 let weights = new Float64Array();
 
-function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling, chance: number): number {
+function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling, uniform: number): number {
   const isCut = topK > 0 && topK < logits.length;
-  const best = likeliest(logits, isCut && temperature > 0 ? topK : 1);
+  const best = topTokens(logits, isCut && temperature > 0 ? topK : 1);
   const highest = logits[best[0]];
   if (!Number.isFinite(highest)) throw new Error("The model's logits are not numbers. Its weights may be damaged.");
   if (temperature === 0) return best[0];
@@ -105,11 +105,11 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
     }
     return { mass, last };
   };
-  return walk(chance * walk(topP * total).mass).last;
+  return walk(uniform * walk(topP * total).mass).last;
 }
 
 /** The `count` tokens with the highest logits, in order, found in one pass. */
-export function likeliest(logits: Float32Array, count: number): number[] {
+export function topTokens(logits: Float32Array, count: number): number[] {
   const found: number[] = [];
   const keepBest = (): void => void found.sort((a, b) => logits[b] - logits[a]).splice(count);
   let floor = Number.NEGATIVE_INFINITY;
@@ -129,8 +129,8 @@ export type TokenLogprob = { token: number; logprob: number };
 export type Logprobs = TokenLogprob & { top: TokenLogprob[] };
 
 /** Computes log probabilities from the raw logits, before temperature or any penalty. */
-export function logprobsOf(logits: Float32Array, token: number, alternatives: number): Logprobs {
-  const best = likeliest(logits, Math.max(1, alternatives));
+export function computeLogprobs(logits: Float32Array, token: number, alternatives: number): Logprobs {
+  const best = topTokens(logits, Math.max(1, alternatives));
   const highest = logits[best[0]];
   let total = 0;
   for (let other = 0; other < logits.length; other++) total += Math.exp(logits[other] - highest);

@@ -23,7 +23,7 @@ export const usage = z.object({
 
 export type Usage = z.infer<typeof usage>;
 
-export function cacheUseOf(completions: readonly Completion[]): z.infer<typeof cacheUse> {
+export function toCacheUse(completions: readonly Completion[]): z.infer<typeof cacheUse> {
   const total = (read: (completion: Completion) => number): number => sum(completions.map(read));
   return {
     peak_tokens: Math.max(...completions.map(({ peak }) => peak)),
@@ -36,16 +36,16 @@ export function cacheUseOf(completions: readonly Completion[]): z.infer<typeof c
 }
 
 /** Makes a response's `usage` field. A prompt counts once, however many choices it has. */
-export function usageOf(promptTokens: number, completions: readonly Completion[]): Usage {
+export function toUsage(promptTokens: number, completions: readonly Completion[]): Usage {
   const generated = sum(completions.map(({ tokens }) => tokens));
   return {
     prompt_tokens: promptTokens,
     completion_tokens: generated,
     total_tokens: promptTokens + generated,
-    kv_cache: cacheUseOf(completions),
+    kv_cache: toCacheUse(completions),
   };
 }
 
-export function finishReasonOf({ reason }: Completion): "stop" | "length" {
+export function toFinishReason({ reason }: Completion): "stop" | "length" {
   return reason === "stop" ? "stop" : "length";
 }

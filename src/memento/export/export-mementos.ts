@@ -12,10 +12,10 @@ import { mapMementoRows } from "../rows/memento-rows.js";
 import { reviewOfTrace, TRACE } from "../rows/review.js";
 import { mementoExport } from "./definition.js";
 import { exportOptions, type MementoExportOptions } from "./options.js";
-import { PREPARE_MODULE, type Prepared, pickFilters, prepareRow } from "./prepare-row.js";
+import { PREPARE_MODULE, type PreparedRow, pickFilters, prepareRow } from "./prepare-row.js";
 import { readBenchmarks } from "./read-benchmarks.js";
-import { SampleSpool } from "./seeded-sample.js";
-import { chatRow, companionFiles, EXPORT_FILES, ROWS_FILE } from "./trainer-files.js";
+import { SeededSample } from "./seeded-sample.js";
+import { companionFiles, EXPORT_FILES, ROWS_FILE, toChatRow } from "./trainer-files.js";
 
 /** `report.json` of an export. */
 export interface MementoExportReport extends RowCounts {
@@ -48,13 +48,13 @@ export async function exportMementos(options: MementoExportOptions): Promise<Mem
     adoptSettings(folder, { job: mementoExport.name, ...rules }, settings.overwrite);
     const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
     const writer = folder.own(new JsonlWriter(join(folder.staging, ROWS_FILE)));
-    type Kept = Exclude<Prepared, { skip: string }>;
-    const spool = sample ? folder.own(new SampleSpool<Kept>(join(folder.staging, "candidates"), seed)) : undefined;
+    type Kept = Exclude<PreparedRow, { skip: string }>;
+    const sampler = sample ? folder.own(new SeededSample<Kept>(join(folder.staging, "candidates"), seed)) : undefined;
     const tokens = { total: 0, longest_row: 0 };
     let edited = 0;
     const write = (row: Kept): void => {
       if (row.isEdited) edited++;
-      writer.write(chatRow(row));
+      writer.write(toChatRow(row));
       ledger.written();
       tokens.total += row.tokens;
       tokens.longest_row = Math.max(tokens.longest_row, row.tokens);
@@ -71,11 +71,11 @@ export async function exportMementos(options: MementoExportOptions): Promise<Mem
       else if (seen.has(row.result.fingerprint)) ledger.skipped("duplicate");
       else {
         if (dedupe) seen.add(row.result.fingerprint);
-        if (spool) spool.add(row.result);
+        if (sampler) sampler.add(row.result);
         else write(row.result);
       }
     }
-    for await (const row of spool?.draw(sample ?? 0, settings.signal) ?? []) {
+    for await (const row of sampler?.draw(sample ?? 0, settings.signal) ?? []) {
       if (row) write(row);
       else ledger.skipped("not_sampled");
     }

@@ -1,16 +1,16 @@
 /** Words in an n-gram. Short n-grams survive small edits, and `MIN_SHARE` keeps stock phrases from counting as overlap. */
-const RUN = 5;
+const NGRAM_WORDS = 5;
 /** A row overlaps a benchmark problem if it has this share of that problem's n-grams. */
 const MIN_SHARE = 0.5;
 /** An n-gram that this many problems share is boilerplate, such as "your answer in a box". */
-const BOILERPLATE = 5;
+const BOILERPLATE_PROBLEMS = 5;
 /** Fewer n-grams could be shared by chance, so a shorter problem counts only as an exact match. */
-const MIN_SHARED_RUNS = 3;
+const MIN_SHARED_NGRAMS = 3;
 /** From this many n-grams on, the row's own count may set the threshold, in case the benchmark wraps it in a long prompt. */
-const MIN_OWN_RUNS = 20;
+const MIN_OWN_NGRAMS = 20;
 
 /** Words and numbers in lower case, with no punctuation or LaTeX commands. Each ideograph is a word. */
-function wordsOf(text: string): string[] {
+function splitWords(text: string): string[] {
   // A form feed is what careless escaping makes of the start of \frac.
   const bare = text
     .normalize("NFKC")
@@ -19,46 +19,46 @@ function wordsOf(text: string): string[] {
   return bare.match(/[\u3040-\u9fff]|(?:(?![\u3040-\u9fff])\p{L})+|\p{N}+/gu) ?? [];
 }
 
-function runsOf(words: string[]): Set<string> {
-  return new Set(words.slice(RUN - 1).map((_, start) => words.slice(start, start + RUN).join(" ")));
+function toNgrams(words: string[]): Set<string> {
+  return new Set(words.slice(NGRAM_WORDS - 1).map((_, start) => words.slice(start, start + NGRAM_WORDS).join(" ")));
 }
 
 /** Finds benchmark problems in training problems, though reformatted, wrapped in instructions or lightly edited. */
 export class OverlapIndex {
   private readonly exact = new Set<string>();
-  private readonly problemsOfRun = new Map<string, number[]>();
+  private readonly problemsByNgram = new Map<string, number[]>();
   /** For each problem, how many of its n-grams are not boilerplate. */
   private readonly sizes: number[] = [];
 
   constructor(problems: readonly string[]) {
-    for (const words of problems.map(wordsOf)) {
+    for (const words of problems.map(splitWords)) {
       const whole = words.join(" ");
       if (whole === "" || this.exact.has(whole)) continue;
       this.exact.add(whole);
-      for (const run of runsOf(words)) {
-        const holders = this.problemsOfRun.get(run) ?? [];
-        this.problemsOfRun.set(run, holders);
-        holders.push(this.sizes.length);
+      for (const ngram of toNgrams(words)) {
+        const owners = this.problemsByNgram.get(ngram) ?? [];
+        this.problemsByNgram.set(ngram, owners);
+        owners.push(this.sizes.length);
       }
       this.sizes.push(0);
     }
-    for (const [run, holders] of this.problemsOfRun) {
-      if (holders.length >= BOILERPLATE) this.problemsOfRun.delete(run);
-      else for (const problem of holders) this.sizes[problem]++;
+    for (const [ngram, owners] of this.problemsByNgram) {
+      if (owners.length >= BOILERPLATE_PROBLEMS) this.problemsByNgram.delete(ngram);
+      else for (const problem of owners) this.sizes[problem]++;
     }
   }
 
   overlaps(problem: string): boolean {
-    const words = wordsOf(problem);
+    const words = splitWords(problem);
     if (this.exact.has(words.join(" "))) return true;
-    const runs = runsOf(words);
+    const ngrams = toNgrams(words);
     const hits = new Map<number, number>();
-    for (const run of runs) {
-      for (const holder of this.problemsOfRun.get(run) ?? []) hits.set(holder, (hits.get(holder) ?? 0) + 1);
+    for (const ngram of ngrams) {
+      for (const owner of this.problemsByNgram.get(ngram) ?? []) hits.set(owner, (hits.get(owner) ?? 0) + 1);
     }
-    const ownRuns = runs.size >= MIN_OWN_RUNS ? runs.size : Number.POSITIVE_INFINITY;
-    const needed = (holder: number): number =>
-      Math.max(MIN_SHARED_RUNS, Math.min(this.sizes[holder], ownRuns) * MIN_SHARE);
-    return [...hits].some(([holder, shared]) => shared >= needed(holder));
+    const ownNgrams = ngrams.size >= MIN_OWN_NGRAMS ? ngrams.size : Number.POSITIVE_INFINITY;
+    const needed = (owner: number): number =>
+      Math.max(MIN_SHARED_NGRAMS, Math.min(this.sizes[owner], ownNgrams) * MIN_SHARE);
+    return [...hits].some(([owner, shared]) => shared >= needed(owner));
   }
 }

@@ -3,12 +3,12 @@ import { reviewSkip } from "../../datasets/review/review-filter.js";
 import type { Row } from "../../datasets/rows.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
-import { CarryOver, passes } from "../facts/carry-over.js";
+import { CarryOver, passesCarryOver } from "../facts/carry-over.js";
 import { formatResponse, THINK_END, THINK_START } from "../format.js";
 import { traceFingerprint } from "../rows/fingerprint.js";
 import { type MementoRow, readMemento } from "../rows/read-memento.js";
 import { withEditedMementos } from "../rows/review.js";
-import { thinkingOfBlocks } from "../traces/memento-shapes.js";
+import { joinBlocks } from "../traces/memento-shapes.js";
 import type { ExportSettings } from "./options.js";
 
 export const PREPARE_MODULE: string = import.meta.url;
@@ -25,14 +25,14 @@ type RowFilters = ReturnType<typeof pickFilters>;
 const TURN_TOKEN =
   /<\|(?:im_(?:start|end|sep)|endoftext|eot_id|(?:start|end)_header_id|end_of_text)\|>|<(?:start|end)_of_turn>|<｜(?:User|Assistant|end▁of▁sentence)｜>/;
 
-export type Prepared =
+export type PreparedRow =
   { skip: string } | { problem: string; response: string; tokens: number; fingerprint: string; isEdited: boolean };
 
 /**
  * Formats one row for export, or names the filter that skips it. Filters see the mementos even with `--control`, so
  * both exports have the same rows.
  */
-export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): Prepared {
+export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): PreparedRow {
   const skip = reviewSkip(review, filters.acceptedOnly);
   if (skip) return { skip };
   const memento = withEditedMementos(readTrainable(row), review?.edits ?? {});
@@ -43,7 +43,8 @@ export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): P
   if (filters.requireCarryOver) {
     const blockTexts = blocks.map(({ text }) => text);
     const carryOver = new CarryOver(problem, blockTexts, answer);
-    if (!blocks.every(({ summary }, index) => passes(carryOver.check(index, summary)))) return { skip: "carry_over" };
+    if (!blocks.every(({ summary }, index) => passesCarryOver(carryOver.check(index, summary))))
+      return { skip: "carry_over" };
   }
   const texts = [problem, answer, ...blocks.flatMap(({ text, summary }) => [text, summary])];
   // Our TRL trainer looks for control tokens itself, with the model's own tokenizer.
@@ -78,7 +79,7 @@ export function readTrainable(row: Row): MementoRow {
 
 /** The same reasoning with no mementos. */
 export function formatControl({ blocks, answer }: MementoRow): string {
-  return `${THINK_START}\n${thinkingOfBlocks(blocks).trim()}\n${THINK_END}\n${answer}`;
+  return `${THINK_START}\n${joinBlocks(blocks).trim()}\n${THINK_END}\n${answer}`;
 }
 
 /** With `--judge flagged`, a block that was not judged has passed the carry-over check, and counts as good. */

@@ -7,7 +7,7 @@ import { linesOf } from "../../support/lines.js";
  * Draws a seeded random subset. Rows wait in a temporary file, and only their ranks stay in memory. A rank is a hash of
  * the seed and the row, so the subset does not depend on row order, and a smaller sample is part of a larger one.
  */
-export class SampleSpool<Item extends { fingerprint: string }> {
+export class SeededSample<Item extends { fingerprint: string }> {
   private readonly writer: JsonlWriter;
   private readonly ranks: number[] = [];
 

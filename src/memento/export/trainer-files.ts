@@ -9,7 +9,7 @@ export const ROWS_FILE = "train.jsonl";
 export const EXPORT_FILES: string[] = [ROWS_FILE, "dataset_info.json", "README.md"];
 
 /** Where the recipes save models: outside the export, so that its folder still loads as a dataset. */
-const MODELS = "../trained";
+const MODELS_FOLDER = "../trained";
 /** LLaMA-Factory and ms-swift silently drop or truncate rows past their length limit. Neither pads to it, so it can be huge. */
 const NO_CUTOFF = 1_000_000;
 
@@ -33,7 +33,7 @@ from trl import SFTConfig
 rows = load_dataset("json", data_files="${ROWS_FILE}", split="train")
 model = os.environ["MODEL"]
 for stage in ${isControl ? '["control"]' : "[1, 2]"}:
-    args = SFTConfig(f"${MODELS}/stage-{stage}", per_device_train_batch_size=1, bf16=torch.cuda.is_available())
+    args = SFTConfig(f"${MODELS_FOLDER}/stage-{stage}", per_device_train_batch_size=1, bf16=torch.cuda.is_available())
     trainer = MementoTrainer(model, args, stage=stage, train_dataset=rows)
     trainer.train()
     trainer.save_model()
@@ -48,7 +48,7 @@ for stage in ${isControl ? '["control"]' : "[1, 2]"}:
  * delimiters.
  */
 function commandRecipe(trainer: Exclude<Trainer, "trl">, isControl: boolean): string {
-  const out = `${MODELS}/stage-${isControl ? "control" : 1}`;
+  const out = `${MODELS_FOLDER}/stage-${isControl ? "control" : 1}`;
   const { command, delimiters, model, note } = {
     "llama-factory": {
       command: [
@@ -76,11 +76,11 @@ ${shell(...command, delimiters)}
 
 Stage 2 hides each block after its memento. ${trainer} has no such mask, so recapkit trains it:
 
-${shell(`recapkit memento train ${ROWS_FILE} --base ${model} --stage 2 --out ${MODELS}/stage-2`)}`;
+${shell(`recapkit memento train ${ROWS_FILE} --base ${model} --stage 2 --out ${MODELS_FOLDER}/stage-2`)}`;
 }
 
 /** The row format that all three trainers read. */
-export function chatRow({ problem, response }: { problem: string; response: string }): object {
+export function toChatRow({ problem, response }: { problem: string; response: string }): object {
   return {
     messages: [
       { role: "user", content: problem },

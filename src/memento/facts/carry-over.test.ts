@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { countTokens } from "../../models/tokenizer.js";
 import { extractMemento } from "../summarise/builtin/extract-memento.js";
-import { plainText } from "../text/plain-text.js";
+import { toPlainText } from "../text/plain-text.js";
 import { CarryOver } from "./carry-over.js";
 
 function check(block, later, memento, problem = "") {
@@ -43,7 +43,7 @@ describe("the carry-over check", () => {
 
   it("lists whole terms to keep, and never a formula with a factor broken off", () => {
     const text = "The angle is 17pi/16, or 53% of a turn. So a + b = 11. Then z = k e^x holds.";
-    expect(new CarryOver("", [text], text).toKeep(0)).toEqual(["17pi/16", "53%", "a+b=11"]);
+    expect(new CarryOver("", [text], text).factsToKeep(0)).toEqual(["17pi/16", "53%", "a+b=11"]);
   });
 
   it("counts the answer as later text, and asks only the first block that has a fact", () => {
@@ -69,7 +69,7 @@ describe("plain text", () => {
     ["It is **bold** and 2**10 or x**2", "It is bold and 2**10 or x**2"],
     ["$x \\constructor y$", "x \\constructor y"],
   ])("of %j keeps its meaning", (text, plain) => {
-    expect(plainText(text)).toBe(plain);
+    expect(toPlainText(text)).toBe(plain);
   });
 });
 

@@ -1,5 +1,5 @@
-import { plainText } from "../text/plain-text.js";
-import { type Fact, type Facts, factsOf, holds, spelledNumbers } from "./facts.js";
+import { toPlainText } from "../text/plain-text.js";
+import { extractFacts, type Fact, type Facts, findNumberWords, hasFact } from "./facts.js";
 
 export interface CarryOverResult {
   /** Facts that the block introduces and later text reuses, but the memento lacks. */
@@ -24,7 +24,7 @@ export class CarryOver {
 
   constructor(problem: string, blocks: readonly string[], answer: string) {
     this.texts = [problem, ...blocks];
-    const facts = [...this.texts, answer].map(factsOf);
+    const facts = [...this.texts, answer].map(extractFacts);
     const lastStated = new Map<string, number>();
     for (const [position, { stated, implied }] of facts.entries()) {
       for (const key of stated.keys()) lastStated.set(key, position - 1);
@@ -43,16 +43,16 @@ export class CarryOver {
   }
 
   /** The facts to list in the prompt for a memento. A number is given with its term, or left out if a listed formula has it. */
-  toKeep(block: number): string[] {
+  factsToKeep(block: number): string[] {
     const facts = this.required(block);
-    const formulas = factsOf(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));
-    const listed = facts.filter(({ kind, key }) => kind !== "number" || !holds(formulas, key));
+    const formulas = extractFacts(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));
+    const listed = facts.filter(({ kind, key }) => kind !== "number" || !hasFact(formulas, key));
     return [...new Set(listed.map(({ term, text }) => term ?? text))];
   }
 
   check(block: number, memento: string): CarryOverResult {
-    const facts = factsOf(memento);
-    const missing = this.required(block).filter((fact) => !carries(memento, facts, fact));
+    const facts = extractFacts(memento);
+    const missing = this.required(block).filter((fact) => !containsFact(memento, facts, fact));
     const isKnown = (key: string): boolean => (this.firstSeen.get(key) ?? Number.POSITIVE_INFINITY) <= block;
     const unknown = [...facts.stated.values()].filter(
       ({ kind, key, text }) =>
@@ -65,7 +65,7 @@ export class CarryOver {
 
   /** Whether the number is written as a word in this block or before it. */
   private isSpelled(key: string, block: number): boolean {
-    const numbersIn = (text: string): string[] => [...spelledNumbers(text), ...(text.includes("²") ? ["2"] : [])];
+    const numbersIn = (text: string): string[] => [...findNumberWords(text), ...(text.includes("²") ? ["2"] : [])];
     // Reversed, so that the map keeps each number's first block.
     this.spelled ??= new Map(
       this.texts
@@ -76,13 +76,13 @@ export class CarryOver {
   }
 }
 
-export function passes({ missing, invented }: CarryOverResult): boolean {
+export function passesCarryOver({ missing, invented }: CarryOverResult): boolean {
   return missing.length === 0 && invented.length === 0;
 }
 
-function carries(memento: string, facts: Facts, { kind, key, text }: Fact): boolean {
-  if (holds(facts, key)) return true;
+function containsFact(memento: string, facts: Facts, { kind, key, text }: Fact): boolean {
+  if (hasFact(facts, key)) return true;
   if (kind === "identifier") return new RegExp(`\\b${key}\\b`).test(memento);
   // A formula may stand inside a longer expression, or be spaced in another way.
-  return kind === "formula" && plainText(memento).replaceAll(" ", "").includes(text);
+  return kind === "formula" && toPlainText(memento).replaceAll(" ", "").includes(text);
 }

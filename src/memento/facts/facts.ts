@@ -1,4 +1,4 @@
-import { plainText } from "../text/plain-text.js";
+import { toPlainText } from "../text/plain-text.js";
 
 /** A number, formula or identifier in a text: something that later reasoning may need a memento to keep. */
 export interface Fact {
@@ -25,12 +25,12 @@ const SPELLINGS: Record<string, string> = { "²": "^2", "³": "^3", "−": "-", 
 const LETTER = /[A-Za-zα-ωΑ-Ω]/;
 const MAX_FORMULA_CHARS = 80;
 
-export function factsOf(text: string): Facts {
-  return factsOfPlain(plainText(text));
+export function extractFacts(text: string): Facts {
+  return extractPlainFacts(toPlainText(text));
 }
 
 /** `extractFacts` for text that has already been through `toPlainText`. */
-export function factsOfPlain(plain: string): Facts {
+export function extractPlainFacts(plain: string): Facts {
   const facts: Facts = { stated: new Map(), implied: new Set() };
   addNumbers(plain, facts);
   if (plain.includes("=")) addFormulas(plain, facts);
@@ -41,12 +41,12 @@ export function factsOfPlain(plain: string): Facts {
   return facts;
 }
 
-export function holds({ stated, implied }: Facts, key: string): boolean {
+export function hasFact({ stated, implied }: Facts, key: string): boolean {
   return stated.has(key) || implied.has(key);
 }
 
 /** Finds the numbers that a text writes as words, and returns them as digits. */
-export function spelledNumbers(text: string): string[] {
+export function findNumberWords(text: string): string[] {
   return Array.from(text.matchAll(NUMBER_WORD), ([word]) =>
     String(
       Math.max(NUMBER_WORDS.indexOf(word.toLowerCase()), "零一二三四五六七八九十".indexOf(word.replace("两", "二"))),
@@ -98,10 +98,10 @@ function numberKey(text: string): string {
 
 /** A chain `a=b=c` states that its ends are equal, and implies every other pair. */
 function addFormulas(plain: string, { stated, implied }: Facts): void {
-  for (const [word, standsAlone] of wordsWithEquals(plain)) {
+  for (const [word, standsAlone] of findEquations(plain)) {
     if (!LETTER.test(word) || word.length > 400 || /[=!<>+*-]=|=>/.test(word)) continue;
     const sides = word.replace(/[.,:?]+$/, "").split("=", 8);
-    if (!sides.every(isWhole)) continue;
+    if (!sides.every(isCompleteSide)) continue;
     const keys = sides.map(expressionKey);
     const pair = (a: string, b: string): string => (a < b ? `${a}=${b}` : `${b}=${a}`);
     for (const [index, key] of keys.entries()) for (const other of keys.slice(0, index)) implied.add(pair(key, other));
@@ -117,7 +117,7 @@ function addFormulas(plain: string, { stated, implied }: Facts): void {
 }
 
 /** Finds each word with an `=`, and whether it is a whole equation. In `z=2 e^x` it is not, and `z=2` would be false. */
-function wordsWithEquals(plain: string): Map<string, boolean> {
+function findEquations(plain: string): Map<string, boolean> {
   const words = new Map<string, boolean>();
   for (let at = plain.indexOf("="), end = 0; at !== -1; at = plain.indexOf("=", end)) {
     const [start, space] = [plain.lastIndexOf(" ", at) + 1, plain.indexOf(" ", at)];
@@ -138,7 +138,7 @@ function wordsWithEquals(plain: string): Map<string, boolean> {
 }
 
 /** Whether one side of an equation is complete, and not a fragment of a longer expression or a word of the sentence. */
-function isWhole(side: string): boolean {
+function isCompleteSide(side: string): boolean {
   const balance = (side.match(/[([{]/g)?.length ?? 0) - (side.match(/[)\]}]/g)?.length ?? 0);
   return side !== "" && balance === 0 && !/[-+*/^×·]$|^[a-z]{4,}$/.test(side);
 }

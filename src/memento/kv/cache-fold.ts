@@ -1,9 +1,9 @@
 import { round } from "../../support/numbers.js";
-import { bytesOf, type ModelShape } from "./model-shape.js";
-import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
+import { cacheBytes, type ModelShape } from "./model-shape.js";
+import { areaOf, type Curve, countSteps, peakOf, withoutEviction } from "./replay.js";
 
 /** A figure with eviction and without it. */
-export interface Pair {
+export interface Comparison {
   evicted: number;
   full: number;
 }
@@ -14,10 +14,10 @@ export interface ModelCache {
   bytes_per_token: number;
   weights_gb: number;
   /** Means over responses. The area is in GB times thousands of tokens. */
-  peak_gb: Pair;
-  area_gb_ktok: Pair;
+  peak_gb: Comparison;
+  area_gb_ktok: Comparison;
   /** How many responses, each at the mean peak, fit on the GPU beside the weights. */
-  requests_per_card: Pair;
+  requests_per_card: Comparison;
 }
 
 export interface CacheFigures {
@@ -28,18 +28,18 @@ export interface CacheFigures {
   prompt_tokens: number;
   response_tokens: number;
   evicted_blocks: number;
-  peak_tokens: Pair;
-  area_tokens: Pair;
+  peak_tokens: Comparison;
+  area_tokens: Comparison;
   /** The highest peak of any response, which is the smallest cache that can finish them all. */
-  max_peak_tokens: Pair;
+  max_peak_tokens: Comparison;
   models: ModelCache[];
 }
 
 /** The share of a GPU's memory that servers fill by default. */
 const UTILIZATION = 0.9;
 
-const zero = (): Pair => ({ evicted: 0, full: 0 });
-const mapPair = ({ evicted, full }: Pair, change: (value: number) => number): Pair => ({
+const zero = (): Comparison => ({ evicted: 0, full: 0 });
+const mapBoth = ({ evicted, full }: Comparison, change: (value: number) => number): Comparison => ({
   evicted: change(evicted),
   full: change(full),
 });
@@ -50,7 +50,7 @@ export class CacheFold {
   private readonly sums = { peakRatio: 0, areaRatio: 0, prompt: 0, response: 0, evictions: 0 };
   private readonly tokens = { peak: zero(), area: zero() };
   private readonly highest = zero();
-  private readonly models: { name: string; shape: ModelShape; peak: Pair; area: Pair }[];
+  private readonly models: { name: string; shape: ModelShape; peak: Comparison; area: Comparison }[];
 
   constructor(shapes: [name: string, shape: ModelShape][]) {
     this.models = shapes.map(([name, shape]) => ({ name, shape, peak: zero(), area: zero() }));
@@ -64,21 +64,21 @@ export class CacheFold {
     sums.peakRatio += peakOf(curves.full) / peakOf(curve) || 1;
     sums.areaRatio += areaOf(curves.full) / areaOf(curve) || 1;
     sums.prompt += curve.prompt;
-    sums.response += stepsOf(curve);
+    sums.response += countSteps(curve);
     sums.evictions += curve.teeth.length - 1;
     for (const side of ["evicted", "full"] as const) {
       tokens.peak[side] += peakOf(curves[side]);
       tokens.area[side] += areaOf(curves[side]);
       highest[side] = Math.max(highest[side], peakOf(curves[side]));
       for (const { shape, peak, area } of this.models) {
-        const bytes = bytesOf(curves[side], shape);
+        const bytes = cacheBytes(curves[side], shape);
         peak[side] += bytes.peak;
         area[side] += bytes.area;
       }
     }
   }
 
-  result(cardBytes: number): CacheFigures {
+  result(gpuBytes: number): CacheFigures {
     const { sums, tokens, count } = this;
     const mean = (total: number, digits = 1): number => round(total / count, digits);
     return {
@@ -87,17 +87,17 @@ export class CacheFold {
       prompt_tokens: mean(sums.prompt),
       response_tokens: mean(sums.response),
       evicted_blocks: mean(sums.evictions),
-      peak_tokens: mapPair(tokens.peak, mean),
-      area_tokens: mapPair(tokens.area, mean),
+      peak_tokens: mapBoth(tokens.peak, mean),
+      area_tokens: mapBoth(tokens.area, mean),
       max_peak_tokens: this.highest,
       models: this.models.map(({ name, shape, peak, area }) => ({
         model: name,
         bytes_per_token: shape.layerBytes * (shape.fullLayers + shape.slidingLayers),
         weights_gb: round(shape.weightBytes / 1e9, 2),
-        peak_gb: mapPair(peak, (bytes) => mean(bytes / 1e9, 6)),
-        area_gb_ktok: mapPair(area, (bytes) => mean(bytes / 1e12, 6)),
-        requests_per_card: mapPair(peak, (bytes) =>
-          Math.max(0, Math.floor(((UTILIZATION * cardBytes - shape.weightBytes) * count) / bytes)),
+        peak_gb: mapBoth(peak, (bytes) => mean(bytes / 1e9, 6)),
+        area_gb_ktok: mapBoth(area, (bytes) => mean(bytes / 1e12, 6)),
+        requests_per_card: mapBoth(peak, (bytes) =>
+          Math.max(0, Math.floor(((UTILIZATION * gpuBytes - shape.weightBytes) * count) / bytes)),
         ),
       })),
     };

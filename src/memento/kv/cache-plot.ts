@@ -1,17 +1,17 @@
 import { html } from "hono/html";
 import { chart, PLOT, whole } from "../../support/chart.js";
 import { excerpt } from "../../support/text.js";
-import { areaOf, type Curve, peakOf, stepsOf, withoutEviction } from "./replay.js";
+import { areaOf, type Curve, countSteps, peakOf, withoutEviction } from "./replay.js";
 
 /** Plots the cache size through one response, with and without eviction, as an SVG document. */
-export function sawTooth(curve: Curve, id: string): string {
+export function plotCache(curve: Curve, id: string): string {
   const { left, right, bottom } = PLOT;
   const full = withoutEviction(curve);
   const times = (measure: typeof peakOf): string => (measure(full) / measure(curve)).toFixed(1);
   const frame = {
     title: `KV cache through ${excerpt(id, 50)}`,
     subtitle: `Eviction lowers the peak from ${whole(peakOf(full))} to ${whole(peakOf(curve))} tokens (${times(peakOf)}×), and the area ${times(areaOf)}×.`,
-    across: { label: "Tokens generated", most: stepsOf(curve) },
+    across: { label: "Tokens generated", most: countSteps(curve) },
     up: { label: "Tokens in the cache", most: peakOf(full) },
   };
   return chart(frame, (x, y) => {

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../jobs/command/command.js";
 import { failureLines, gigabytes, number, table, tallyLine } from "../../jobs/command/render.js";
 import { excerpt, plural } from "../../support/text.js";
-import type { Pair } from "./cache-fold.js";
+import type { Comparison } from "./cache-fold.js";
 import { DEFAULT_TOKENIZER, replayOptions } from "./options.js";
 import type { ReplayReport } from "./replay-cache.js";
 
@@ -32,7 +32,7 @@ export const command = defineCommand({
 
 function tokenTable(report: ReplayReport): string {
   const whole = (value: number): string => number(Math.round(value));
-  const row = (name: string, { full, evicted }: Pair, ratio?: number): string[] => {
+  const row = (name: string, { full, evicted }: Comparison, ratio?: number): string[] => {
     return [name, whole(full), whole(evicted), ratio === undefined ? "" : `${ratio.toFixed(2)}×`];
   };
   const mean = `${whole(report.prompt_tokens)} tokens of prompt, ${whole(report.response_tokens)} of response and ${report.evicted_blocks} evictions`;
@@ -45,7 +45,7 @@ function tokenTable(report: ReplayReport): string {
 }
 
 function modelTable({ models, gpu_memory_gb }: ReplayReport): string {
-  const change = ({ full, evicted }: Pair, format: (value: number) => string): string =>
+  const change = ({ full, evicted }: Comparison, format: (value: number) => string): string =>
     `${format(full)} → ${format(evicted)}`;
   return table([
     ["Model (16-bit)", "Mean peak, GB", "Mean area, GB·ktok", `Requests on ${gpu_memory_gb} GB`],

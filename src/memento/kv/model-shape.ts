@@ -51,7 +51,7 @@ export const modelConfig = z.object({
 
 export type ModelConfig = z.infer<typeof modelConfig>;
 
-export function shapeOf(config: ModelConfig): ModelShape {
+export function computeShape(config: ModelConfig): ModelShape {
   const { num_hidden_layers: layers, hidden_size: width, num_attention_heads: heads } = config;
   const headSize = config.head_dim ?? width / heads;
   const kvWidth = (config.num_key_value_heads ?? heads) * headSize;
@@ -87,7 +87,7 @@ function layerCounts(config: ModelConfig): Pick<ModelShape, "fullLayers" | "slid
 }
 
 /** The peak in bytes, and the area in bytes times tokens. */
-export function bytesOf(curve: Curve, shape: ModelShape): { peak: number; area: number } {
+export function cacheBytes(curve: Curve, shape: ModelShape): { peak: number; area: number } {
   const { fullLayers, slidingLayers, window, layerBytes } = shape;
   const over = (measure: typeof peakOf): number =>
     layerBytes * (fullLayers * measure(curve) + slidingLayers * measure(curve, window));

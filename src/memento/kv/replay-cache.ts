@@ -11,13 +11,13 @@ import type { Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
 import { type CacheFigures, CacheFold } from "./cache-fold.js";
-import { sawTooth } from "./cache-plot.js";
+import { plotCache } from "./cache-plot.js";
 import type { ModelShape } from "./model-shape.js";
 import { DEFAULT_TOKENIZER, type ReplayOptions, replayOptions } from "./options.js";
 import { readShape } from "./read-shape.js";
-import { type Curve, stepsOf } from "./replay.js";
+import { type Curve, countSteps } from "./replay.js";
 import { REPLAY_MODULE, replayRow } from "./replay-row.js";
-import { forgetTokenizers, tokenCounter } from "./token-counter.js";
+import { clearTokenizerCache, loadTokenCounter } from "./token-counter.js";
 
 export interface ReplayReport extends CacheFigures {
   rows: { read: number; replayed: number; failed: number };
@@ -64,11 +64,11 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
         fold.add(curve);
         if (!hasBlocks) withNoBlock++;
         const isCandidate = plotRow === undefined ? hasBlocks : row.id === plotRow;
-        if (isCandidate && (!drawn || stepsOf(curve) > stepsOf(drawn.curve))) drawn = { id: row.id, curve };
+        if (isCandidate && (!drawn || countSteps(curve) > countSteps(drawn.curve))) drawn = { id: row.id, curve };
       }
     }
   } finally {
-    forgetTokenizers();
+    clearTokenizerCache();
   }
   if (replayed === 0)
     throw new RecapkitError(
@@ -90,7 +90,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
     failures: faults.listed,
     tokenizer: settings.tokenizer ?? DEFAULT_TOKENIZER,
     gpu_memory_gb: settings.gpuMemory,
-    plot: settings.plot && drawn ? await draw(settings.plot, drawn.id, drawn.curve) : null,
+    plot: settings.plot && drawn ? await writePlot(settings.plot, drawn.id, drawn.curve) : null,
   };
 }
 
@@ -100,12 +100,12 @@ async function findTokenizer(name: string, options: HubOptions): Promise<string>
     throw new RecapkitError("bad_option", `--tokenizer ${name} ${reason}. ${remedy}`);
   };
   const path = (await findModelFile(name, "tokenizer.json", options)) ?? refuse("was not found");
-  await Promise.resolve(tokenCounter(path)).catch((error) => refuse(`is not a tokenizer (${messageOf(error)})`));
+  await Promise.resolve(loadTokenCounter(path)).catch((error) => refuse(`is not a tokenizer (${messageOf(error)})`));
   return path;
 }
 
-async function draw(file: string, id: string, curve: Curve): Promise<ReplayReport["plot"]> {
+async function writePlot(file: string, id: string, curve: Curve): Promise<ReplayReport["plot"]> {
   await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, sawTooth(curve, id));
+  await writeFile(file, plotCache(curve, id));
   return { file, id };
 }

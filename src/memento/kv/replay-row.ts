@@ -10,7 +10,7 @@ import { problemOf } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import type { TraceOptions } from "../traces/trace-options.js";
 import { type Curve, replay } from "./replay.js";
-import { MARKS, marksOf, tokenCounter } from "./token-counter.js";
+import { loadTokenCounter, MARKS, marksOf } from "./token-counter.js";
 
 export const REPLAY_MODULE: string = import.meta.url;
 
@@ -20,15 +20,15 @@ export interface ReplaySettings extends Pick<TraceOptions, "problemField" | "res
   tokenizer: string | undefined;
 }
 
-export interface Replayed {
+export interface ReplayedResponse {
   curve: Curve;
   hasBlocks: boolean;
 }
 
 /** Replays each response of a row. Malformed responses are replayed too, just as the engine would have run them. */
-export async function replayRow(row: Row, settings: ReplaySettings): Promise<Replayed[]> {
-  const counter = await tokenCounter(settings.tokenizer);
-  const { texts, problem } = responsesOf(row, settings);
+export async function replayRow(row: Row, settings: ReplaySettings): Promise<ReplayedResponse[]> {
+  const counter = await loadTokenCounter(settings.tokenizer);
+  const { texts, problem } = readResponses(row, settings);
   const reply = [field(row, "response.body"), field(row, "response")].find((value) => field(value, "choices")) ?? row;
   const eviction = withEviction(DEFAULT_EVICTION, recordedEviction(row), settings.eviction);
   // Prefer the server's count of prompt tokens, which includes the chat template.
@@ -42,10 +42,10 @@ export async function replayRow(row: Row, settings: ReplaySettings): Promise<Rep
     // Prefer saved token ids, since re-tokenizing may give other tokens. Ids with no block start may be from another
     // tokenizer.
     const ids = idsAt("token_ids");
-    const marks = marksOf(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
+    const tokens = marksOf(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
     return {
-      curve: replay(idsAt("prompt_token_ids")?.length ?? promptTokens, marks, MARKS, eviction),
-      hasBlocks: marks.includes(MARKS.blockStart),
+      curve: replay(idsAt("prompt_token_ids")?.length ?? promptTokens, tokens, MARKS, eviction),
+      hasBlocks: tokens.includes(MARKS.blockStart),
     };
   });
 }
@@ -58,9 +58,9 @@ function recordedEviction(row: Row): Partial<EvictionSettings> {
   return z.object(evictionOptions).safeParse(Object.fromEntries(entries)).data ?? {};
 }
 
-function responsesOf(row: Row, options: ReplaySettings): { texts: string[]; problem: string } {
+function readResponses(row: Row, options: ReplaySettings): { texts: string[]; problem: string } {
   const { outputs, context } = findOutputs(row, options);
-  const texts = outputs.map(textOf);
+  const texts = outputs.map(joinOutput);
   const isListed = !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && listedBlocks(row);
   return {
     texts: isListed ? [formatResponse(readMemento(row))] : texts,
@@ -69,7 +69,7 @@ function responsesOf(row: Row, options: ReplaySettings): { texts: string[]; prob
 }
 
 /** Puts thinking and answer from separate fields back together as the model wrote them. */
-function textOf({ text = "", thinking, answer }: Output): string {
+function joinOutput({ text = "", thinking, answer }: Output): string {
   if (thinking === undefined) return text;
   if (thinking.includes(THINK_END)) return thinking;
   return `${thinking.includes(THINK_START) ? "" : `${THINK_START}\n`}${thinking}${answer ? `\n${THINK_END}\n${answer}` : ""}`;

@@ -32,12 +32,12 @@ export function replay(
   return { prompt: promptTokens, teeth };
 }
 
-export function stepsOf({ teeth }: Curve): number {
+export function countSteps({ teeth }: Curve): number {
   return teeth.reduce((total, { steps }) => total + steps, 0);
 }
 
 export function withoutEviction(curve: Curve): Curve {
-  return risingCurve(curve.prompt, stepsOf(curve));
+  return risingCurve(curve.prompt, countSteps(curve));
 }
 
 /** The curve of a response from which nothing is evicted. */

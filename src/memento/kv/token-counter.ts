@@ -17,14 +17,14 @@ export interface TokenCounter {
 const loaded = new Map<string, Promise<TokenCounter>>();
 
 /** Returns a counter for a `tokenizer.json`, which is loaded once on each thread, or else for cl100k_base. */
-export function tokenCounter(path: string | undefined): TokenCounter | Promise<TokenCounter> {
+export function loadTokenCounter(path: string | undefined): TokenCounter | Promise<TokenCounter> {
   if (path === undefined) return { count: countTokens };
   const counter = loaded.get(path) ?? load(path);
   loaded.set(path, counter);
   return counter;
 }
 
-export function forgetTokenizers(): void {
+export function clearTokenizerCache(): void {
   loaded.clear();
 }
 
@@ -47,11 +47,11 @@ export function marksOf(response: string | number[], { count, delimiterIds = [] 
   if (typeof response !== "string") return Uint8Array.from(response, (id) => delimiterIds.indexOf(id) + 1);
   const parts = response.split(DELIMITER);
   const sizes = parts.map((part, index) => (index % 2 === 1 ? 1 : count(part)));
-  const marks = new Uint8Array(sum(sizes));
+  const tokens = new Uint8Array(sum(sizes));
   let position = 0;
   for (const [index, part] of parts.entries()) {
-    if (index % 2 === 1) marks[position] = DELIMITERS.indexOf(part) + 1;
+    if (index % 2 === 1) tokens[position] = DELIMITERS.indexOf(part) + 1;
     position += sizes[index];
   }
-  return marks;
+  return tokens;
 }

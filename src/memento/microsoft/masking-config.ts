@@ -50,7 +50,7 @@ export function delimiterNames(config: MaskingConfig = {}): string[] {
 }
 
 /** A setting that the config does not give is undefined. */
-export function evictionOf(config: z.infer<typeof requestMasking> = {}): Partial<EvictionSettings> {
+export function toEvictionSettings(config: z.infer<typeof requestMasking> = {}): Partial<EvictionSettings> {
   const isOff = config.enable === false || config.compact_on_summary_end === false;
   return {
     keepLastNBlocks: isOff ? -1 : (config.keep_last_n_blocks ?? (config.enable ? 0 : undefined)),

@@ -7,7 +7,7 @@ import type { MementoBuildOptions } from "../dataset/options.js";
 const ignored = { help: "", cli: "hidden" } as const;
 
 /** The flags of Microsoft's pipeline that have another name here, or are not needed. */
-export const originalFlags = group("The original pipeline's names", {
+export const pipelineFlags = group("The original pipeline's names", {
   input: option(textList, { help: "an INPUT", value: "path" }),
   outputDir: option(optionalText, { help: "--out with --pipeline-results", value: "dir", conflicts: ["out"] }),
   maxIterations: option(wholeNumber(0, 11).optional(), {
@@ -22,11 +22,11 @@ export const originalFlags = group("The original pipeline's names", {
 });
 
 /** Translates the pipeline's flags into the options of `memento build`. */
-export function withOriginalFlags(
+export function applyPipelineFlags(
   options: MementoBuildOptions,
-  flags: OptionsOf<typeof originalFlags>,
+  flags: OptionsOf<typeof pipelineFlags>,
 ): MementoBuildOptions {
-  const { input, outputDir, maxIterations, earlyStop } = parseOptions(z.object(originalFlags), flags);
+  const { input, outputDir, maxIterations, earlyStop } = parseOptions(z.object(pipelineFlags), flags);
   return {
     ...(maxIterations === 0 && options.model && { judge: "none" }),
     ...options,

@@ -13,7 +13,7 @@ const NOTE_TEXTS: Record<string, string> = {
 };
 
 /** Lists the notes whose condition is true. */
-export function notesOf(conditions: Record<string, boolean>): string[] {
+export function listNotes(conditions: Record<string, boolean>): string[] {
   return Object.keys(conditions).filter((note) => conditions[note]);
 }
 

@@ -4,11 +4,11 @@ import { withThinking } from "../../models/thinking/read-message.js";
 import { readThinking } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { BLOCK_START, defuseMentions, findDelimiter, type MementoResponse, parseResponse } from "../format.js";
+import { BLOCK_START, escapeMentions, findDelimiter, type MementoResponse, parseResponse } from "../format.js";
 import { isErrorMessage, MEAN_SCORE_FIELD } from "../microsoft/pipeline-results.js";
-import { requireText, turnsOf } from "../traces/chat-shapes.js";
+import { parseTurns, requireText } from "../traces/chat-shapes.js";
 import { FIELDS } from "../traces/fields.js";
-import { listedAnswer, listedBlocks, listField, thinkingOfBlocks } from "../traces/memento-shapes.js";
+import { joinBlocks, listedAnswer, listedBlocks, listField } from "../traces/memento-shapes.js";
 import { problemOf, scalar } from "../traces/read-traces.js";
 
 export interface MementoRow extends MementoResponse {
@@ -33,15 +33,15 @@ const FAULT_TEXTS: Record<string, string> = {
 
 /** Reads a row of OpenMementos, our datasets, Microsoft's pipeline or a chat export. Throws a `RowError` for its first fault. */
 export function readMemento(row: Row): MementoRow {
-  const turns = turnsOf(firstField(row, FIELDS.turns)?.value) ?? [];
+  const turns = parseTurns(firstField(row, FIELDS.turns)?.value) ?? [];
   const last = turns.findLastIndex(({ role }) => role === "assistant");
   const turn = last === -1 ? undefined : turns[last];
   const own = firstField(row, [...FIELDS.response, ...FIELDS.prediction])?.value;
   if (own === undefined) requireText(turn?.unread, "response");
   const text = own ?? (turn && withThinking(turn.thinking, turn.text, turn.isCutOff));
-  const listed = fromLists(row);
+  const listed = readListColumns(row);
   const isMarked = typeof text === "string" && text.includes(BLOCK_START);
-  const response = isMarked ? fromText(text) : listed;
+  const response = isMarked ? readResponseText(text) : listed;
   if (!response) {
     const cause =
       text === undefined
@@ -50,9 +50,9 @@ export function readMemento(row: Row): MementoRow {
     throw new RowError("no_blocks", `${cause}. To turn traces into mementos, use: recapkit memento build`);
   }
   if (isMarked && listed) requireAgreement(response, listed);
-  requireParted(response);
-  const asked = problemOf(row, last > 0 ? turns.slice(0, last) : undefined);
-  requireText(asked.unread, "problem");
+  requireAnswerOutsideBlocks(response);
+  const problemText = problemOf(row, last > 0 ? turns.slice(0, last) : undefined);
+  requireText(problemText.unread, "problem");
   const placeholder = response.blocks.find(({ summary }) => isErrorMessage(summary));
   if (placeholder)
     throw new RowError(
@@ -67,7 +67,7 @@ export function readMemento(row: Row): MementoRow {
     scalar(value) === null || Number.isNaN(Number(value)) ? undefined : Number(value);
   return {
     ...response,
-    problem: asked.problem,
+    problem: problemText.problem,
     domain: scalar(field(row, "domain")),
     sentences: listField(row, "sentences")?.length,
     scores: response.blocks.map((_, block) => asScore(scoreOf.get(block))),
@@ -76,12 +76,12 @@ export function readMemento(row: Row): MementoRow {
   };
 }
 
-function fromText(text: string): MementoResponse {
+function readResponseText(text: string): MementoResponse {
   const { faults, blocks, answer } = parseResponse(text);
   if (faults.length === 0)
     return {
-      blocks: blocks.map((block) => ({ text: defuseMentions(block.text), summary: defuseMentions(block.summary) })),
-      answer: defuseMentions(withoutEndTokens(answer)),
+      blocks: blocks.map((block) => ({ text: escapeMentions(block.text), summary: escapeMentions(block.summary) })),
+      answer: escapeMentions(withoutEndTokens(answer)),
     };
   const { kind, offset } = faults[0];
   const near = excerpt(text.slice(Math.max(0, offset - 30), offset + 30));
@@ -89,8 +89,8 @@ function fromText(text: string): MementoResponse {
 }
 
 /** Catches a row built from a trace whose thinking markers were not recognised, so that its answer ended up in the blocks. */
-function requireParted({ blocks, answer }: MementoResponse): void {
-  const inner = answer === "" ? readThinking(thinkingOfBlocks(blocks)) : undefined;
+function requireAnswerOutsideBlocks({ blocks, answer }: MementoResponse): void {
+  const inner = answer === "" ? readThinking(joinBlocks(blocks)) : undefined;
   if (inner?.thinking !== undefined && inner.answer !== "")
     throw new RowError(
       "foreign_marker",
@@ -98,7 +98,7 @@ function requireParted({ blocks, answer }: MementoResponse): void {
     );
 }
 
-function fromLists(row: Row): MementoResponse | undefined {
+function readListColumns(row: Row): MementoResponse | undefined {
   const listed = listedBlocks(row);
   if (!listed) return undefined;
   const { texts, summaries } = listed;

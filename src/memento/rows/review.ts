@@ -15,7 +15,7 @@ import { type MementoRow, readMemento } from "./read-memento.js";
 export const TRACE: ReviewKind = {
   name: "trace",
   identify(row) {
-    const memento = ifReadable(row);
+    const memento = tryReadMemento(row);
     return memento && traceIdentity(row, memento);
   },
   partsOf: (row) =>
@@ -50,11 +50,11 @@ function traceKey({ problem, blocks, answer }: MementoRow): string {
 }
 
 export function reviewOfTrace(review: InputReview, row: Row): RowReview | undefined {
-  const memento = review.isEmpty ? undefined : ifReadable(row);
+  const memento = review.isEmpty ? undefined : tryReadMemento(row);
   return memento && review.of(traceKey(memento));
 }
 
-function ifReadable(row: Row): MementoRow | undefined {
+function tryReadMemento(row: Row): MementoRow | undefined {
   try {
     return readMemento(row);
   } catch {

@@ -75,7 +75,7 @@ export function measureBlock(
   };
 }
 
-class Sizes {
+class SizeFold {
   private rows = 0;
   private readonly blockCounts = new Histogram();
   private readonly blockChars = new Histogram();
@@ -105,8 +105,8 @@ class Sizes {
 
 /** The dataset card's statistics, gathered a row at a time. */
 export class StatisticsFold {
-  private readonly all = new Sizes();
-  private readonly domains = new Map<string, Sizes>();
+  private readonly all = new SizeFold();
+  private readonly domains = new Map<string, SizeFold>();
   private readonly totals = { sentences: 0, rowsWithSentences: 0, blocks: 0, judged: 0, good: 0 };
   private readonly lengths = { chars: 0, tokens: 0, summaryChars: 0, summaryTokens: 0 };
   private readonly facts = { reused: 0, missing: 0, reusedNumbers: 0, missingNumbers: 0, inventing: 0 };
@@ -116,7 +116,7 @@ export class StatisticsFold {
     this.all.add(row);
     if (row.domain !== null) {
       const name = this.domains.has(row.domain) || this.domains.size < MAX_DOMAINS ? row.domain : "(others)";
-      const sizes = this.domains.get(name) ?? new Sizes();
+      const sizes = this.domains.get(name) ?? new SizeFold();
       this.domains.set(name, sizes);
       sizes.add(row);
     }

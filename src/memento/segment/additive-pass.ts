@@ -2,7 +2,7 @@
 export type Edges = number[];
 
 /** A segmentation problem: the sentences' sizes, the gaps' scores and the limits on a block. */
-export interface Trace {
+export interface SegmentProblem {
   /** prefix[i] is the number of tokens before sentence i. */
   prefix: Float64Array;
   /** The score of the gap after each sentence; 0 after the last. */
@@ -25,7 +25,7 @@ interface Tables {
 const UNREACHABLE = Number.NEGATIVE_INFINITY;
 
 /** The Lagrange multipliers of one pass. */
-export interface Prices {
+export interface Penalties {
   /** The penalty on the squared distance of a block's size from `centre`. */
   mu: number;
   centre: number;
@@ -37,7 +37,7 @@ export interface Prices {
  * One dynamic-programming pass. It maximises `cut scores - mu * sum((size - centre)^2) - nu * blocks` over any number
  * of blocks. The value is -Infinity if no partition meets the limits.
  */
-export function additivePass(trace: Trace, prices: Prices): { value: number; edges: Edges } {
+export function additivePass(trace: SegmentProblem, prices: Penalties): { value: number; edges: Edges } {
   const n = trace.prefix.length - 1;
   trace.tables ??= {
     best: new Float64Array(n + 1),
@@ -56,7 +56,11 @@ export function additivePass(trace: Trace, prices: Prices): { value: number; edg
  * The convex hull trick. Each block start's value is a parabola in the block's end, and all have the same curvature. So
  * a later start overtakes an earlier one at most once, and a monotone queue finds the best in linear time.
  */
-function fillTables(trace: Trace, { best, cameFrom, queue, leadsFrom }: Tables, { mu, centre, nu }: Prices): void {
+function fillTables(
+  trace: SegmentProblem,
+  { best, cameFrom, queue, leadsFrom }: Tables,
+  { mu, centre, nu }: Penalties,
+): void {
   const { prefix, scores, minTokens, maxSentences } = trace;
   // With a cap on sentences the best start may go out of range, so none is dropped early and all in range are tried.
   const isCapped = maxSentences < scores.length;

@@ -1,6 +1,6 @@
 import { countTokens } from "../../models/tokenizer.js";
 import { sum } from "../../support/numbers.js";
-import { cutRun } from "../text/split-long-text.js";
+import { splitLongText } from "../text/split-long-text.js";
 import { splitSentences } from "../text/split-sentences.js";
 import { segmentCapped } from "./segment.js";
 
@@ -28,13 +28,13 @@ export function sentencesForBlocks(text: string, rules: BlockRules): string[] {
     // No character takes more than three tokens.
     if (sentence.length * 3 <= longest) return sentence;
     // Count the parts and not the whole, since tokenizing one unbroken word takes quadratic time.
-    const parts = cutRun(sentence);
+    const parts = splitLongText(sentence);
     return sum(parts.map(countTokens)) > longest ? parts : sentence;
   });
 }
 
 /** Finds the best blocks, and segments again any that exceeds `maxBlockTokens`. Undefined if `maxSentences` cannot be met. */
-export function boundedBlocks(tokens: number[], scores: number[], rules: BlockRules): Range[] | undefined {
+export function findBoundedBlocks(tokens: number[], scores: number[], rules: BlockRules): Range[] | undefined {
   const largest = maxBlockTokens(rules);
   const within = ([first, last]: Range): Range[] => {
     const sizes = tokens.slice(first, last + 1);

@@ -1,9 +1,9 @@
-import { additivePass, type Edges, type Prices, splice, type Trace } from "./additive-pass.js";
+import { additivePass, type Edges, type Penalties, type SegmentProblem, splice } from "./additive-pass.js";
 
 const TOLERANCE = 1e-10;
 
 /** One pass's optimum. For every block count it gives an upper bound on the score total that is linear in the size deviation. */
-interface Bound extends Prices {
+interface Bound extends Penalties {
   value: number;
 }
 
@@ -22,7 +22,7 @@ interface Corner {
  * contains all feasible (S, D) is at a corner. Each additive pass adds a side to every K's polygon, until no corner
  * beats the best partition found.
  */
-export class Search {
+export class PartitionSearch {
   best: { edges: Edges; objective: number; meanScore: number };
   private readonly total: number;
   /** Ordered by falling `mu`. */
@@ -33,7 +33,7 @@ export class Search {
   private readonly topScores: Float64Array;
 
   constructor(
-    private readonly trace: Trace,
+    private readonly trace: SegmentProblem,
     private readonly lambda: number,
     /** The partitions with the fewest and the most blocks that meet the limits. */
     private readonly extremes: [Edges, Edges],
@@ -51,17 +51,17 @@ export class Search {
   run(): void {
     const [fewest, most] = this.counts;
     for (let stride = 2 ** Math.floor(Math.log2(most)); stride >= 1; stride /= 2) {
-      for (let count = stride; count <= most; count += 2 * stride) if (count >= fewest) this.settle(count);
+      for (let count = stride; count <= most; count += 2 * stride) if (count >= fewest) this.searchCount(count);
     }
   }
 
   /** Runs passes until no partition with `count` blocks can beat the best one found. */
-  private settle(count: number): void {
+  private searchCount(count: number): void {
     if (this.extremes[0].length === 2 && count === 1) return;
     if (this.topScores[count - 1] / count <= this.best.objective + TOLERANCE) return;
     const tried = new Set<number>();
     for (let corner = this.highestCorner(count); corner.objective > this.best.objective + TOLERANCE; ) {
-      const mu = this.priceOfDeviation(count, corner);
+      const mu = this.deviationPenalty(count, corner);
       // Only rounding can bring the same corner back, and then it is within rounding of the best.
       if (tried.has(mu)) return;
       tried.add(mu);
@@ -74,7 +74,7 @@ export class Search {
    * Chooses `mu`: the slope of the objective's level curve at a corner. A bound with that slope either cuts the corner
    * off or attains it.
    */
-  private priceOfDeviation(count: number, { deviation, objective, steepest }: Corner): number {
+  private deviationPenalty(count: number, { deviation, objective, steepest }: Corner): number {
     if (this.total === 0 || this.lambda === 0) return 0;
     const slope = (cv: number): number => (this.lambda * count ** 2) / (2 * cv * this.total ** 2);
     if (deviation > 0) return slope(this.cv(count, deviation));

@@ -1,6 +1,6 @@
 import { RecapkitError } from "../../support/errors.js";
-import { additivePass, type Edges, type Trace } from "./additive-pass.js";
-import { Search } from "./search.js";
+import { additivePass, type Edges, type SegmentProblem } from "./additive-pass.js";
+import { PartitionSearch } from "./search.js";
 
 export interface SegmentInput {
   /** The number of tokens in each sentence. */
@@ -56,7 +56,7 @@ export function segmentCapped(
   }
   const scores = new Float64Array(tokens.length);
   scores.set(input.scores.slice(0, tokens.length - 1));
-  const trace: Trace = { prefix, scores, minTokens, maxSentences: Math.min(maxSentences, tokens.length) };
+  const trace: SegmentProblem = { prefix, scores, minTokens, maxSentences: Math.min(maxSentences, tokens.length) };
 
   // With no scores, a penalty or a reward for each block gives the partitions with the fewest and the most blocks.
   const unscored = { ...trace, scores: new Float64Array(tokens.length) };
@@ -64,7 +64,7 @@ export function segmentCapped(
   if (coarsest.value === Number.NEGATIVE_INFINITY) return undefined;
   const extremes: [Edges, Edges] = [coarsest.edges, finest.edges];
 
-  const search = new Search(trace, lambda, extremes, blockCounts(total, extremes, meanTokens));
+  const search = new PartitionSearch(trace, lambda, extremes, blockCounts(total, extremes, meanTokens));
   search.run();
   const { edges, objective } = search.best;
   return { blocks: edges.slice(1).map((end, index) => [edges[index], end - 1]), objective };

@@ -18,24 +18,24 @@ const ATOM = /^(?:\d+(?:\.\d+)?|\p{L}|√\d+)$/u;
  * Rewrites prose on one line, with LaTeX as short plain maths: `\( \frac{1}{2} \le x \)` becomes `1/2≤x`.
  * It costs fewer tokens, and two spellings of one formula come out alike.
  */
-export function plainText(text: string): string {
+export function toPlainText(text: string): string {
   let result = "";
   let from = 0;
   for (const { start, end, kind } of /[$`\\]/.test(text) ? literalSpans(text) : []) {
-    result += plainMaths(text.slice(from, start));
+    result += simplifyLatex(text.slice(from, start));
     const literal = text.slice(start, end);
-    result += kind === "math" ? plainMaths(undelimited(literal)) : literal;
+    result += kind === "math" ? simplifyLatex(stripMathDelimiters(literal)) : literal;
     from = end;
   }
-  return tighten(result + plainMaths(text.slice(from)));
+  return tightenSpacing(result + simplifyLatex(text.slice(from)));
 }
 
-function undelimited(math: string): string {
+function stripMathDelimiters(math: string): string {
   const width = math.startsWith("\\begin") ? 0 : math[0] === "$" && math[1] !== "$" ? 1 : 2;
   return math.slice(width, math.length - width).trim();
 }
 
-function plainMaths(text: string): string {
+function simplifyLatex(text: string): string {
   if (!text.includes("\\") && !text.includes("{")) return text;
   let plain = text
     .replace(/(?<=\d)(?:\{,\}|,\\!|\\,)(?=\d{3}(?!\d))/g, ",")
@@ -49,12 +49,12 @@ function plainMaths(text: string): string {
     .replace(/([_^√])\{(\d+|[A-Za-z])\}(?![\w{]|\.\d)/g, "$1$2");
   // Innermost first; deeper nesting stays as LaTeX.
   for (let depth = 0; depth < 3 && /\\frac\{|√\{/.test(plain); depth++) {
-    plain = plain.replace(/√\{([^{}]*)\}/g, "√($1)").replace(/\\frac\{([^{}]*)\}\{([^{}]*)\}/g, slashed);
+    plain = plain.replace(/√\{([^{}]*)\}/g, "√($1)").replace(/\\frac\{([^{}]*)\}\{([^{}]*)\}/g, toSlashFraction);
   }
   return plain;
 }
 
-function slashed(whole: string, top: string, bottom: string, at: number, text: string): string {
+function toSlashFraction(whole: string, top: string, bottom: string, at: number, text: string): string {
   const before = text.slice(Math.max(0, at - 2), at).trim();
   // 2\frac{1}{2} is a mixed number, which a slash would turn into 21/2.
   if (/\d$/.test(before)) return whole;
@@ -66,7 +66,7 @@ function slashed(whole: string, top: string, bottom: string, at: number, text: s
 
 // Removes bold marks and needless spaces. Each pattern starts with a literal before its lookbehind, which is several
 // times faster.
-function tighten(text: string): string {
+function tightenSpacing(text: string): string {
   return (text.includes("**") ? text.replace(/\*\*(?<![\w)]..)([^\s*][^*\n]{0,300})\*\*(?![\w(])/g, "$1") : text)
     .replace(/[^\S ]\s*| \s+/g, " ")
     .replace(/ ([=+*/<>^≈≡≠≤≥×·÷±]|[=!<>+-]=) | ([=+≠≤≥])(?=[\w(])/g, "$1$2")

@@ -6,8 +6,8 @@ export interface Span {
 }
 
 /** An opener with no closer within this many characters is plain text, so that a typo cannot swallow the rest of a trace. */
-const DISPLAY_REACH = 6000;
-const INLINE_REACH = 1000;
+const MAX_DISPLAY_CHARS = 6000;
+const MAX_INLINE_CHARS = 1000;
 
 const BLANK_LINE = /\n[ \t\r]*\n/;
 const FENCE = /^[ \t>]*(?:[-*] +)?(`{3,}|~{3,}(?!~))([^`]*)$/;
@@ -25,11 +25,11 @@ export function literalSpans(text: string): Span[] {
   const spans: Span[] = [];
   let from = 0;
   for (const code of codeSpans(text)) {
-    markedSpans(text, from, code.start, spans);
+    addDelimitedSpans(text, from, code.start, spans);
     spans.push(code);
     from = code.end;
   }
-  markedSpans(text, from, text.length, spans);
+  addDelimitedSpans(text, from, text.length, spans);
   return spans;
 }
 
@@ -47,7 +47,7 @@ export function protectedSpans(text: string): Span[] {
     else {
       // Any closer ends any opener, as in the interval [0, 1).
       const start = open.pop();
-      if (start !== undefined && index - start <= INLINE_REACH)
+      if (start !== undefined && index - start <= MAX_INLINE_CHARS)
         brackets.push({ start, end: index + 1, kind: "brackets" });
     }
   }
@@ -108,22 +108,22 @@ function indentedEnd(lines: Line[], first: number): number | undefined {
     const { text, start } = lines[index];
     if (text === "") continue;
     const continues = text.search(/\S/) > indent || /^\s*(?:\}|(?:else|elif|except|finally)\b.*:$)/.test(text);
-    if (!continues || start - lines[first].start > DISPLAY_REACH) break;
+    if (!continues || start - lines[first].start > MAX_DISPLAY_CHARS) break;
     last = index;
   }
   return last > first ? last : undefined;
 }
 
 /** Appends the maths and inline code between `from` and `to` to `spans`. */
-function markedSpans(text: string, from: number, to: number, spans: Span[]): void {
+function addDelimitedSpans(text: string, from: number, to: number, spans: Span[]): void {
   const matches = text.slice(from, to).matchAll(MARK);
   const marks = Array.from(matches, (match) => ({ mark: match[0], at: from + match.index }));
   for (let index = 0; index < marks.length; index++) {
     const { mark, at } = marks[index];
-    const closer = closerOf(mark);
+    const closer = closerFor(mark);
     if (!closer) continue;
     const isInline = mark === "$" || mark === "\\(" || mark[0] === "`";
-    const limit = at + (isInline ? INLINE_REACH : DISPLAY_REACH);
+    const limit = at + (isInline ? MAX_INLINE_CHARS : MAX_DISPLAY_CHARS);
     for (let other = index + 1; other < marks.length && marks[other].at <= limit; other++) {
       if (marks[other].mark === closer) {
         const end = marks[other].at + closer.length;
@@ -137,7 +137,7 @@ function markedSpans(text: string, from: number, to: number, spans: Span[]): voi
   }
 }
 
-function closerOf(mark: string): string | undefined {
+function closerFor(mark: string): string | undefined {
   if (mark === "\\[") return "\\]";
   if (mark === "\\(") return "\\)";
   if (mark.startsWith("\\begin")) return mark.replace("begin", "end");

@@ -1,5 +1,5 @@
 /** Where to split, best first: after a paragraph, a line, a clause, a word or a punctuation mark. */
-const SEAMS = [
+const SPLIT_POINTS = [
   /\n[ \t\r]*\n/g,
   /\n/g,
   /[.!?;,:]\s|[。！？；，、：।؟،]/g,
@@ -9,11 +9,12 @@ const SEAMS = [
 const GRAPHEMES = new Intl.Segmenter("en", { granularity: "grapheme" });
 
 /** Splits text that has no sentence end, such as one long line or a code block, into parts that join back to it. */
-export function cutRun(run: string, longest = 600): string[] {
+export function splitLongText(text: string, longest = 600): string[] {
   const parts: string[] = [];
-  for (let start = 0; start < run.length; ) {
-    const end = run.length - start > longest ? start + seamIn(run.slice(start, start + longest)) : run.length;
-    const part = run.slice(start, end);
+  for (let start = 0; start < text.length; ) {
+    const end =
+      text.length - start > longest ? start + findSplitPoint(text.slice(start, start + longest)) : text.length;
+    const part = text.slice(start, end);
     // A part that is only white space could become an empty block, so it joins a neighbour.
     if (parts.length > 0 && (part.trim() === "" || !/\S/.test(parts[0]))) parts[parts.length - 1] += part;
     else parts.push(part);
@@ -22,9 +23,9 @@ export function cutRun(run: string, longest = 600): string[] {
   return parts;
 }
 
-function seamIn(window: string): number {
-  for (const seam of SEAMS) {
-    const last = [...window.matchAll(seam)].at(-1);
+function findSplitPoint(window: string): number {
+  for (const pattern of SPLIT_POINTS) {
+    const last = [...window.matchAll(pattern)].at(-1);
     if (last && last.index >= window.length / 2) return last.index + last[0].length;
   }
   // Split between graphemes. The window may end in half a surrogate pair, so step back past that.

@@ -18,7 +18,7 @@ export interface Turn {
 }
 
 /** A problem as it was read. `unread` lists the types of its parts that are not text, which `problem` therefore lacks. */
-export interface Asked {
+export interface ProblemText {
   problem: string;
   isMultiTurn: boolean;
   unread: string[];
@@ -28,27 +28,27 @@ const ROLES = new Map(Object.entries({ human: "user", gpt: "assistant", model: "
 const TOOL_ROLE = /tool|function|observation|ipython/;
 export const ENDING_FIELDS = ["finish_reason", "finish_reasons", "stop_reason", "done_reason"];
 /** The finish reasons, over all APIs, that mean that a response was cut off. */
-const CUT_ENDINGS =
+const CUT_OFF_REASONS =
   /^(?:length|max_(?:output_|new_)?tokens|model_length|model_context_window_exceeded|content_filter|abort)$/i;
 
-export function isCutEnding(reason: unknown): boolean {
-  return CUT_ENDINGS.test(String(reason));
+export function isCutOffReason(reason: unknown): boolean {
+  return CUT_OFF_REASONS.test(String(reason));
 }
 
 /** Parses an OpenAI or ShareGPT message list. Returns undefined for any other value. */
-export function turnsOf(value: unknown): Turn[] | undefined {
+export function parseTurns(value: unknown): Turn[] | undefined {
   const list = structured(value);
   if (!Array.isArray(list)) return undefined;
   const hasRole = (item: unknown): boolean => firstField(item, ["role", "from"]) !== undefined;
   // The Responses API lists calls and results between the messages, with a type and no role.
   const isTurns = list.some(hasRole) && list.every((item) => hasRole(item) || field(item, "type"));
   return isTurns
-    ? withThinkingJoined(list.map((item) => turnOf(hasRole(item) ? item : messageOfItem(item))))
+    ? mergeThinkingTurns(list.map((item) => parseTurn(hasRole(item) ? item : itemToMessage(item))))
     : undefined;
 }
 
 /** Harmony and the Responses API put a turn's thinking in a message of its own. This merges it into the message after it. */
-function withThinkingJoined(turns: Turn[]): Turn[] {
+function mergeThinkingTurns(turns: Turn[]): Turn[] {
   const joined: Turn[] = [];
   for (const turn of turns) {
     const last = joined.at(-1);
@@ -59,11 +59,11 @@ function withThinkingJoined(turns: Turn[]): Turn[] {
   return joined;
 }
 
-function messageOfItem(item: unknown): object {
+function itemToMessage(item: unknown): object {
   return { role: String(field(item, "type")).endsWith("_output") ? "tool" : "assistant", content: [item] };
 }
 
-function turnOf(message: unknown, holder: unknown = message): Turn {
+function parseTurn(message: unknown, holder: unknown = message): Turn {
   const role = String(firstField(message, ["role", "from"])?.value).toLowerCase();
   const { text, withTools, thinking, unread } = readMessage(message);
   return {
@@ -72,20 +72,20 @@ function turnOf(message: unknown, holder: unknown = message): Turn {
     thinking,
     usesTools: withTools !== text || TOOL_ROLE.test(role),
     unread,
-    isCutOff: isCutEnding(firstField(holder, ENDING_FIELDS)?.value),
+    isCutOff: isCutOffReason(firstField(holder, ENDING_FIELDS)?.value),
   };
 }
 
-export function outputOfTurn({ text, thinking, usesTools, unread, isCutOff }: Turn): Output {
+export function turnToOutput({ text, thinking, usesTools, unread, isCutOff }: Turn): Output {
   return { ...(thinking === "" ? { text } : { thinking, answer: text }), usesTools, unread, isCutOff };
 }
 
 /** Makes the problem: a single user turn as it is, or a longer conversation as a transcript. System turns are left out. */
-export function problemOfTurns(turns: Turn[]): Asked {
-  const spoken = turns.filter(({ role }) => role !== "system");
-  const unread = spoken.flatMap((turn) => turn.unread);
-  if (spoken.length <= 1) return { problem: spoken[0]?.text ?? "", isMultiTurn: false, unread };
-  const lines = spoken.map(({ role, text }) => `${role}: ${role === "assistant" ? withoutThinking(text) : text}`);
+export function turnsToProblem(turns: Turn[]): ProblemText {
+  const kept = turns.filter(({ role }) => role !== "system");
+  const unread = kept.flatMap((turn) => turn.unread);
+  if (kept.length <= 1) return { problem: kept[0]?.text ?? "", isMultiTurn: false, unread };
+  const lines = kept.map(({ role, text }) => `${role}: ${role === "assistant" ? withoutThinking(text) : text}`);
   return { problem: lines.join("\n\n"), isMultiTurn: true, unread };
 }
 
@@ -105,7 +105,7 @@ export function requireText(unread: readonly string[] | undefined, where: "probl
 }
 
 /** Reads the outputs in a reply from OpenAI's two APIs, Gemini or Ollama, or in a bare list of parts. Otherwise undefined. */
-export function outputsOfReply(value: unknown): Output[] | undefined {
+export function readReplyOutputs(value: unknown): Output[] | undefined {
   const choices = structured(firstField(value, ["choices", "candidates"])?.value);
   const messageIn = (choice: unknown): unknown => {
     const text = field(choice, "text");
@@ -113,15 +113,15 @@ export function outputsOfReply(value: unknown): Output[] | undefined {
     return field(choice, "message") ?? content ?? (text && { content: text });
   };
   if (Array.isArray(choices) && choices.some(messageIn))
-    return choices.map((choice) => outputOfTurn(turnOf(messageIn(choice), choice)));
-  if (field(value, "message.role") === "assistant") return [outputOfTurn(turnOf(field(value, "message"), value))];
+    return choices.map((choice) => turnToOutput(parseTurn(messageIn(choice), choice)));
+  if (field(value, "message.role") === "assistant") return [turnToOutput(parseTurn(field(value, "message"), value))];
 
   const listed = structured(value);
   const items = Array.isArray(listed) ? listed : structured(field(value, "output"));
   const isOfType = (pattern: RegExp) => (item: unknown) => isRow(item) && pattern.test(String(item.type));
   if (!Array.isArray(items) || !items.some(isOfType(/^(?:reasoning|thinking|message)$/))) return undefined;
   const parts = items.flatMap((item) => (isOfType(/^message$/)(item) ? structured(field(item, "content")) : item));
-  const output = outputOfTurn(turnOf({ content: parts }));
+  const output = turnToOutput(parseTurn({ content: parts }));
   const hasResults = items.some(isOfType(/_output$/));
   return [{ ...output, hasResults, isCutOff: field(value, "status") === "incomplete" }];
 }

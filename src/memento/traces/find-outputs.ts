@@ -3,7 +3,7 @@ import { marksThinking, readThinking } from "../../models/thinking/read-thinking
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { isPipelineRow } from "../microsoft/pipeline-results.js";
-import { ENDING_FIELDS, isCutEnding, outputOfTurn, outputsOfReply, type Turn, turnsOf } from "./chat-shapes.js";
+import { ENDING_FIELDS, isCutOffReason, parseTurns, readReplyOutputs, type Turn, turnToOutput } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
 import { isTextList, joinParts, listedAnswer, listedBlocks } from "./memento-shapes.js";
 import type { Output } from "./trace.js";
@@ -13,7 +13,7 @@ export const NO_TRACE = "no_trace";
 /** A limit on the responses in one row, since the rest of the row is parsed again for each. */
 const MAX_OUTPUTS = 1024;
 
-export interface Found {
+export interface RowOutputs {
   outputs: Output[];
   /** The turns before the output, where the row is a conversation. */
   context?: Turn[];
@@ -22,9 +22,9 @@ export interface Found {
 }
 
 /** Finds a row's model outputs: in the fields that the user names, or else by the first known row shape that fits. */
-export function findOutputs(row: Row, options: TraceOptions): Found {
+export function findOutputs(row: Row, options: TraceOptions): RowOutputs {
   const { responseField, thinkingField, answerField } = options;
-  const read = (path: string, kind: "text" | "thinking", replyFields: readonly string[]): Found | undefined => {
+  const read = (path: string, kind: "text" | "thinking", replyFields: readonly string[]): RowOutputs | undefined => {
     const texts = textsAt(row, path);
     const reply = firstField(row, answerField ? [answerField] : replyFields)?.value;
     // A reply such as ["a", "b"] is a list of replies only where the thinking is a list too.
@@ -37,13 +37,13 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
       ? undefined
       : { outputs: texts.map((text, index) => ({ [kind]: text, answer: answerOf(index) })) };
   };
-  const asThinking = (path: string): Found | undefined =>
+  const asThinking = (path: string): RowOutputs | undefined =>
     read(path, "thinking", [...(responseField ? [responseField] : []), ...FIELDS.finalReply, ...FIELDS.otherReply]);
-  const asResponse = (path: string): Found | undefined => read(path, "text", FIELDS.finalReply);
+  const asResponse = (path: string): RowOutputs | undefined => read(path, "text", FIELDS.finalReply);
 
-  let found: Found | undefined;
+  let found: RowOutputs | undefined;
   if (thinkingField) found = asThinking(thinkingField);
-  else if (responseField) found = nested(field(row, responseField)) ?? asResponse(responseField);
+  else if (responseField) found = readChatOrReply(field(row, responseField)) ?? asResponse(responseField);
   else {
     const isTagged = (path: string): boolean => textsAt(row, path).some(marksThinking);
     // A response beats a thinking field only if it has real thinking, and not just a closing tag, unrelated tags, or
@@ -56,12 +56,14 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
     const has = (path: string): boolean => textsAt(row, path).length > 0;
     // A field named `reasoning` may also hold a setting, such as "high".
     const isProse = (path: string): boolean => textsAt(row, path).some((text) => !/^[\w.-]{0,40}$/.test(text));
-    const by = (paths: readonly string[], test: typeof has, as: typeof asResponse): Found | undefined => {
+    const by = (paths: readonly string[], test: typeof has, as: typeof asResponse): RowOutputs | undefined => {
       const path = paths.find(test);
       return path === undefined ? undefined : as(path);
     };
     const responses = [...FIELDS.response, ...FIELDS.prediction];
-    const chat = [row, ...[...FIELDS.turns, ...FIELDS.reply].map((path) => field(row, path))].map(nested).find(Boolean);
+    const chat = [row, ...[...FIELDS.turns, ...FIELDS.reply].map((path) => field(row, path))]
+      .map(readChatOrReply)
+      .find(Boolean);
     const showsThinking = chat?.outputs.some(
       ({ text, thinking }) => thinking !== undefined || marksThinking(text ?? ""),
     );
@@ -72,10 +74,10 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
       by(responses, isTagged, asResponse) ??
       by(FIELDS.taggedOnly, isTagged, asResponse) ??
       chat ??
-      fromLists(row) ??
+      readListedBlocks(row) ??
       by(responses, has, asResponse);
   }
-  if (!found) throw new RowError(NO_TRACE, nothingFound(row, thinkingField ?? responseField));
+  if (!found) throw new RowError(NO_TRACE, describeMissingTrace(row, thinkingField ?? responseField));
   if (found.outputs.length > MAX_OUTPUTS)
     throw new RowError("too_large", `It has over ${MAX_OUTPUTS} responses, which is the limit. Split it into rows.`);
   markCutOff(row, found.outputs);
@@ -83,21 +85,21 @@ export function findOutputs(row: Row, options: TraceOptions): Found {
 }
 
 /** Reads a conversation's last assistant turn, or the outputs of an API reply. */
-function nested(value: unknown): Found | undefined {
-  const turns = turnsOf(isRow(value) && "role" in value && !("choices" in value) ? [value] : value) ?? [];
+function readChatOrReply(value: unknown): RowOutputs | undefined {
+  const turns = parseTurns(isRow(value) && "role" in value && !("choices" in value) ? [value] : value) ?? [];
   const last = turns.findLastIndex(({ role }) => role === "assistant");
   // The output of the Responses API lists one turn's thinking and message as items of their own.
-  const outputs = turns.some(({ role }) => role === "user") ? undefined : outputsOfReply(value);
+  const outputs = turns.some(({ role }) => role === "user") ? undefined : readReplyOutputs(value);
   if (outputs) return { outputs, lacksProblem: true };
   if (last === -1) return undefined;
   const hasResults = turns.slice(last + 1).some(({ usesTools }) => usesTools);
   return {
-    outputs: [{ ...outputOfTurn(turns[last]), hasResults }],
+    outputs: [{ ...turnToOutput(turns[last]), hasResults }],
     context: last > 0 ? turns.slice(0, last) : undefined,
   };
 }
 
-function fromLists(row: Row): Found | undefined {
+function readListedBlocks(row: Row): RowOutputs | undefined {
   const texts = listedBlocks(row)?.texts;
   return texts && { outputs: [{ thinking: joinParts(texts, "\n\n"), answer: listedAnswer(row) }] };
 }
@@ -117,11 +119,11 @@ function markCutOff(row: Row, outputs: Output[]): void {
   const reasons = firstField(row, ENDING_FIELDS)?.value;
   for (const [index, output] of outputs.entries()) {
     const isIncomplete = at(field(row, "is_reasoning_complete"), index) === "false";
-    if (isIncomplete || isCutEnding(at(reasons, index))) output.isCutOff = true;
+    if (isIncomplete || isCutOffReason(at(reasons, index))) output.isCutOff = true;
   }
 }
 
-function nothingFound(row: Row, named: string | undefined): string {
+function describeMissingTrace(row: Row, named: string | undefined): string {
   const pythonList = Object.keys(row).find((name) => typeof row[name] === "string" && row[name].startsWith("[{'"));
   if (pythonList) return `"${excerpt(pythonList)}" holds a Python list, not JSON. Save the data as JSONL or Parquet.`;
   const filled = Object.keys(row).filter((name) => field(row, name) !== undefined);

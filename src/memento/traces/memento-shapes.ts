@@ -46,7 +46,7 @@ export function listedAnswer(row: Row): string {
   return String(firstField(row, ["final_response", "think_suffix", "answer"])?.value ?? "").trim();
 }
 
-export function thinkingOfBlocks(blocks: readonly MementoBlock[]): string {
+export function joinBlocks(blocks: readonly MementoBlock[]): string {
   const texts = blocks.map(({ text }) => text);
   return joinParts(texts, "\n\n");
 }

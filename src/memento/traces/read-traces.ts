@@ -1,12 +1,12 @@
 import { describeFields, field, firstField, type InputRow, type Row } from "../../datasets/rows.js";
 import type { Planned } from "../../jobs/job.js";
 import { type Fault, faultOf, RowError } from "../../support/errors.js";
-import { notesOf } from "../rows/notes.js";
-import { type Asked, problemOfTurns, requireText, type Turn, turnsOf } from "./chat-shapes.js";
+import { listNotes } from "../rows/notes.js";
+import { type ProblemText, parseTurns, requireText, type Turn, turnsToProblem } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
-import { type Found, findOutputs } from "./find-outputs.js";
+import { findOutputs, type RowOutputs } from "./find-outputs.js";
 import { isTextList, listField } from "./memento-shapes.js";
-import { separate, UNCLEAR_TEXT } from "./split-thinking.js";
+import { splitThinking, UNCLEAR_TEXT } from "./split-thinking.js";
 import type { Output, Trace } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 
@@ -14,14 +14,14 @@ import type { TraceOptions } from "./trace-options.js";
 const MAX_TRACE_CHARS = 4_000_000;
 
 /** Reads a row's traces, one for each of its generations. `ordinal` is the row's number, used if it has no id. */
-export function tracesOfRow(input: InputRow, ordinal: number, options: TraceOptions): Planned<Trace>[] {
+export function readTraces(input: InputRow, ordinal: number, options: TraceOptions): Planned<Trace>[] {
   const { place, progress } = input;
   const id = idOf(input, ordinal, options.idField);
   if ("fault" in input) return [{ id, place, progress, fault: input.fault }];
   const failed = (fault: Fault): { fault: Fault } | { skip: string } =>
     fault.cause === UNCLEAR_TEXT && options.untagged === "skip" ? { skip: "untagged" } : { fault };
 
-  let found: Found;
+  let found: RowOutputs;
   try {
     found = findOutputs(input.row, options);
   } catch (error) {
@@ -30,7 +30,7 @@ export function tracesOfRow(input: InputRow, ordinal: number, options: TraceOpti
   return found.outputs.map((output, index) => {
     const head = { id: found.outputs.length > 1 ? `${id}#${index + 1}` : id, place, progress };
     try {
-      return { ...head, unit: traceOf(input.row, found, output, options) };
+      return { ...head, unit: toTrace(input.row, found, output, options) };
     } catch (error) {
       return { ...head, ...failed(faultOf(error)) };
     }
@@ -43,30 +43,30 @@ export function idOf(input: InputRow, ordinal: number, idField?: string): string
 }
 
 /** Reads a row's problem, from the turns before the output or from a field of its own. */
-export function problemOf(row: Row, context?: Turn[], problemField?: string): Asked {
+export function problemOf(row: Row, context?: Turn[], problemField?: string): ProblemText {
   // Prefer the turns, which are what the model saw. A field beside them, such as `instruction`, may be only a label.
-  const fromTurns = problemOfTurns(problemField ? [] : (context ?? []));
+  const fromTurns = turnsToProblem(problemField ? [] : (context ?? []));
   if (fromTurns.problem !== "" || fromTurns.unread.length > 0) return fromTurns;
   for (const path of problemField ? [problemField] : [...FIELDS.problem, ...FIELDS.request]) {
     const value = field(row, path);
-    const turns = turnsOf(value);
-    if (turns) return problemOfTurns(turns);
+    const turns = parseTurns(value);
+    if (turns) return turnsToProblem(turns);
     if (typeof value !== "string") continue;
     // Alpaca rows split the problem in two.
     const input = path === "instruction" && !problemField ? field(row, "input") : undefined;
     const problem = typeof input === "string" && input !== value ? `${value}\n\n${input}` : value;
     return { problem, isMultiTurn: false, unread: [] };
   }
-  const asked = turnsOf(firstField(row, FIELDS.turns)?.value)?.filter(({ role }) => role !== "assistant");
-  return problemOfTurns(problemField ? [] : (asked ?? []));
+  const question = parseTurns(firstField(row, FIELDS.turns)?.value)?.filter(({ role }) => role !== "assistant");
+  return turnsToProblem(problemField ? [] : (question ?? []));
 }
 
-function traceOf(row: Row, found: Found, output: Output, options: TraceOptions): Trace {
-  const { problem: asked, isMultiTurn, unread } = problemOf(row, found.context, options.problemField);
-  const { thinking, answer } = separate(output, options, asked);
+function toTrace(row: Row, found: RowOutputs, output: Output, options: TraceOptions): Trace {
+  const { problem: question, isMultiTurn, unread } = problemOf(row, found.context, options.problemField);
+  const { thinking, answer } = splitThinking(output, options, question);
   requireText(unread, "problem");
   // A conversation already has all that the model saw, so choices are added only to a problem field.
-  const problem = found.context ? asked : withChoices(asked, listField(row, "choices", "options"));
+  const problem = found.context ? question : withChoices(question, listField(row, "choices", "options"));
   if (problem.trim() === "" && (options.problemField || !found.lacksProblem)) {
     const fields = describeFields(row);
     throw new RowError(
@@ -104,7 +104,7 @@ function traceOf(row: Row, found: Found, output: Output, options: TraceOptions):
     domain: scalar(field(row, "domain")),
     source: scalar(field(row, "source")),
     difficulty: Number.isSafeInteger(difficulty) ? difficulty : null,
-    notes: notesOf(notes),
+    notes: listNotes(notes),
   };
 }
 

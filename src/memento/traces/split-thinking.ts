@@ -4,9 +4,9 @@ import { isInSentence, isQuoted } from "../../models/thinking/mentions.js";
 import { type Reading, readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { BLOCK_START, defuseMentions, findDelimiter, parseResponse, THINK_END } from "../format.js";
+import { BLOCK_START, escapeMentions, findDelimiter, parseResponse, THINK_END } from "../format.js";
 import { requireText } from "./chat-shapes.js";
-import { thinkingOfBlocks } from "./memento-shapes.js";
+import { joinBlocks } from "./memento-shapes.js";
 import type { Output, Trace } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 
@@ -17,9 +17,9 @@ const SPECIAL_TOKEN = /<[|｜][\w▁:]{1,40}[|｜]?>|<\w{1,40}\|>/g;
 type Parts = Pick<Trace, "thinking" | "answer">;
 
 /** Splits a model's output into thinking and answer. Throws a `RowError` if the output is cut off or the split is ambiguous. */
-export function separate(given: Output, options: TraceOptions, problem: string): Parts {
-  const output = rejoined(given);
-  if (output.isCutOff) throw cutOff("the row says that it stopped at the token limit, or was stopped");
+export function splitThinking(given: Output, options: TraceOptions, problem: string): Parts {
+  const output = undoFalseSplit(given);
+  if (output.isCutOff) throw cutOffError("the row says that it stopped at the token limit, or was stopped");
   requireText(output.unread, "response");
   const text = output.thinking ?? output.text ?? "";
   const first = output.answer && output.thinking ? readField(text) : readThinking(text);
@@ -31,19 +31,20 @@ export function separate(given: Output, options: TraceOptions, problem: string):
       "agent_run",
       "Its last turn calls a tool in a way that one problem and one response cannot hold. Give it as messages that end with a turn of the model.",
     );
-  const found = reading.thinking === undefined ? withoutMarkers(text, output, options) : marked(text, reading, output);
-  const thinking = defuseMentions(found.thinking);
-  const answer = defuseMentions(unwrapped(found.answer || replyBeside(output, found.thinking)));
+  const found =
+    reading.thinking === undefined ? splitUntagged(text, output, options) : splitAtMarkers(text, reading, output);
+  const thinking = escapeMentions(found.thinking);
+  const answer = escapeMentions(stripAnswerTags(found.answer || readAnswerField(output, found.thinking)));
 
   if (thinking.trim() === "")
     throw new RowError("no_thinking", "Its thinking is empty, so there is nothing to cut into blocks.");
   for (const [part, content] of Object.entries({ thinking, answer })) {
     const stray = findDelimiter(content);
-    if (stray) throw strayDelimiter(part, stray);
+    if (stray) throw strayDelimiterError(part, stray);
   }
   const stopsShort = (): boolean =>
     breaksOff(answer, `${problem}\n${thinking}`) || dangles(answer) || trailsOff(answer);
-  if (!options.keepUnfinished && !output.usesTools && stopsShort()) throw looksCutOff(answer, "--keep-unfinished");
+  if (!options.keepUnfinished && !output.usesTools && stopsShort()) throw looksCutOffError(answer, "--keep-unfinished");
   return { thinking, answer };
 }
 
@@ -57,7 +58,7 @@ function readField(text: string): Reading {
 }
 
 /** Undoes a server's split at a quoted `</think>`, which leaves the rest of the thinking and the real tag in the answer. */
-function rejoined(output: Output): Output {
+function undoFalseSplit(output: Output): Output {
   const { thinking, answer } = output;
   if (!thinking || !answer?.includes(THINK_END)) return output;
   const text = thinking + THINK_END + answer;
@@ -65,36 +66,37 @@ function rejoined(output: Output): Output {
   return wasQuoted ? { ...output, text, thinking: undefined, answer: undefined } : output;
 }
 
-function marked(text: string, { thinking = "", answer, isUnfinished, stray }: Reading, output: Output): Parts {
+function splitAtMarkers(text: string, { thinking = "", answer, isUnfinished, stray }: Reading, output: Output): Parts {
   if (text.includes(BLOCK_START)) {
     const { blocks, answer, faults } = parseResponse(text);
-    if (faults.length === 0) return { thinking: thinkingOfBlocks(blocks), answer };
+    if (faults.length === 0) return { thinking: joinBlocks(blocks), answer };
   }
   // If the answer has a field of its own, the thinking needs no closing tag.
-  if (isUnfinished && (output.thinking === undefined || !output.answer)) throw cutOff("its thinking is never closed");
-  if (stray) throw strayDelimiter("response", stray);
+  if (isUnfinished && (output.thinking === undefined || !output.answer))
+    throw cutOffError("its thinking is never closed");
+  if (stray) throw strayDelimiterError("response", stray);
   return { thinking, answer };
 }
 
 /** Reads the separate answer field. Servers sometimes leave the closing tag, or a copy of the thinking, in it. */
-function replyBeside({ answer: reply = "" }: Output, known: string): string {
+function readAnswerField({ answer: reply = "" }: Output, known: string): string {
   const { thinking = "", answer, stray, isUnfinished, marker = "" } = readField(reply);
-  if (isUnfinished) throw cutOff("its answer opens more thinking, which is never closed");
-  if (stray || !known.includes(thinking.trim())) throw strayDelimiter("answer", stray ?? marker);
+  if (isUnfinished) throw cutOffError("its answer opens more thinking, which is never closed");
+  if (stray || !known.includes(thinking.trim())) throw strayDelimiterError("answer", stray ?? marker);
   return answer;
 }
 
-function withoutMarkers(whole: string, { thinking, answer, usesTools }: Output, options: TraceOptions): Parts {
+function splitUntagged(whole: string, { thinking, answer, usesTools }: Output, options: TraceOptions): Parts {
   if (answer?.trim() || whole.trim() === "") return { thinking: whole, answer: "" };
-  if (usesTools && options.untagged === "skip") throw unclearText();
+  if (usesTools && options.untagged === "skip") throw unclearTextError();
   if (usesTools)
     throw new RowError("no_thinking", "Its last turn calls a tool, and has no thinking to cut into blocks.");
   const isUnclear = thinking === undefined && options.untagged !== "thinking";
-  if (isUnclear && options.untagged === "skip") throw unclearText();
+  if (isUnclear && options.untagged === "skip") throw unclearTextError();
   if (thinking === undefined) requireNoMarker(readThinking(whole).answer);
-  if (!options.keepUnfinished && thinkingStopsShort(whole))
-    throw looksCutOff(whole, `${isUnclear ? "--untagged thinking " : ""}--keep-unfinished`);
-  if (isUnclear) throw unclearText();
+  if (!options.keepUnfinished && looksUnfinished(whole))
+    throw looksCutOffError(whole, `${isUnclear ? "--untagged thinking " : ""}--keep-unfinished`);
+  if (isUnclear) throw unclearTextError();
   return { thinking: whole, answer: "" };
 }
 
@@ -115,21 +117,21 @@ function requireNoMarker(text: string): void {
   }
 }
 
-function unwrapped(text: string): string {
+function stripAnswerTags(text: string): string {
   const { answer, unclosed } = unwrapAnswer(text);
-  if (unclosed) throw cutOff(`${unclosed} is never closed`);
+  if (unclosed) throw cutOffError(`${unclosed} is never closed`);
   return answer;
 }
 
 /** Whether thinking that has no answer after it looks cut off. */
-function thinkingStopsShort(text: string): boolean {
+function looksUnfinished(text: string): boolean {
   const end = text.trimEnd().slice(-200);
   const isClosed = /(?:[.!?。！？]["'”’)*_`$]{0,3}|```|\\\]|\$\$)$/.test(end) && !/\n[ \t]*\d+\.[ *]*$/.test(end);
   const statesAnswer = /\\boxed\{.*\}.{0,20}$|(?:answer|答案)\W{0,3}(?:is|[:：=是为])\W*\w.{0,30}$|####.{1,30}$/is;
   return !isClosed && (!statesAnswer.test(end) || breaksOff(text) || dangles(text));
 }
 
-function unclearText(): RowError {
+function unclearTextError(): RowError {
   const remedy = "Add --untagged thinking to take all of it as thinking, or --untagged skip to leave such rows out.";
   return new RowError(
     UNCLEAR_TEXT,
@@ -137,15 +139,15 @@ function unclearText(): RowError {
   );
 }
 
-function strayDelimiter(part: string, delimiter: string): RowError {
+function strayDelimiterError(part: string, delimiter: string): RowError {
   return new RowError("stray_delimiter", `Its ${part} holds ${delimiter}, which would corrupt the row. Remove it.`);
 }
 
-function cutOff(reason: string): RowError {
+function cutOffError(reason: string): RowError {
   return new RowError("cut_off", `It is cut off: ${reason}. Generate it again with a higher limit.`);
 }
 
-function looksCutOff(text: string, flags: string): RowError {
+function looksCutOffError(text: string, flags: string): RowError {
   return new RowError(
     "cut_off",
     `It looks cut off, ending "${excerpt(text.trimEnd().slice(-40))}". If it is whole, add ${flags}.`,

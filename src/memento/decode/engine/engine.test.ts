@@ -53,7 +53,7 @@ function strictCache(cells, slots, batchTokens) {
 }
 
 /** The reference: runs one task alone, token by token, and returns each response token's logits and the peak cache size. */
-function alone({ prompt, response, eviction }) {
+function runAlone({ prompt, response, eviction }) {
   const tokens = idsOf(prompt + response);
   const rule = new EvictionRule(DELIMITERS, eviction, OWN);
   let cells = [];
@@ -120,7 +120,7 @@ it("gives every sequence the logits that it has alone, however tight the cache, 
       fc.array(anyTask, { minLength: 4, maxLength: 8 }),
       anyEngine,
       async (tasks, { spare, slots, batch, swapBytes }) => {
-        const expected = tasks.map(alone);
+        const expected = tasks.map(runAlone);
         const cache = strictCache(Math.max(...expected.map(({ peak }) => peak)) + 1 + spare, slots, batch);
         const engine = new Engine(cache, DELIMITERS, { positions: Infinity, swapBytes });
         expect(await Promise.all(tasks.map((task) => run(engine, task)))).toEqual(
@@ -145,5 +145,5 @@ it("fails the sequences of a batch that fails, and goes on with those that wait"
   };
   const engine = new Engine(cache, DELIMITERS, { positions: Infinity, swapBytes: 0 });
   const task = { prompt: "pp", response: "[a](b)c", eviction: DEFAULT_EVICTION };
-  expect(await Promise.all([run(engine, task), run(engine, task)])).toEqual(["Error: out of memory", alone(task)]);
+  expect(await Promise.all([run(engine, task), run(engine, task)])).toEqual(["Error: out of memory", runAlone(task)]);
 });

@@ -13,34 +13,34 @@ export interface EngineLimits {
   swapBytes: number;
 }
 
-export interface Ending extends CacheUse {
+export interface SequenceResult extends CacheUse {
   reason: EndReason;
 }
 
 /** A sequence that is waiting or running. */
-interface Job {
+interface Entry {
   sequence: Sequence;
-  resolve(ending: Ending): void;
+  resolve(result: SequenceResult): void;
   reject(error: unknown): void;
   slot: number;
   /** Its cache contents, while it is swapped out. */
-  saved?: Buffer;
+  swapped?: Buffer;
   /** A running sequence with the same prompt prefix. This one waits for it and then shares those cells. */
-  donor?: { job: Job; tokens: number };
+  sharedPrefix?: { entry: Entry; tokens: number };
 }
 
 /** A new sequence is admitted only if every running one can still grow by this many cells, to avoid instant preemption. */
 const HEADROOM = 256;
-const LEAST_SHARED_TOKENS = 16;
+const MIN_SHARED_TOKENS = 16;
 
 /** The scheduler: continuous batching over one KV cache. Tasks run in arrival order, and the newest is preempted first. */
 export class Engine {
   readonly totals = { promptTokens: 0, sharedTokens: 0, swapped: 0, recomputed: 0 };
-  private waiting: Job[] = [];
-  private readonly running: Job[] = [];
+  private waiting: Entry[] = [];
+  private readonly running: Entry[] = [];
   private readonly freeSlots: number[];
   private loop: Promise<void> | undefined;
-  private closedBy: Error | undefined;
+  private closeReason: Error | undefined;
 
   constructor(
     private readonly cache: KvCache,
@@ -55,7 +55,7 @@ export class Engine {
       running: this.running.length,
       waiting: this.waiting.length,
       cells: sum(this.running.map(({ sequence }) => sequence.cells)),
-      swappedBytes: sum(this.waiting.map(({ saved }) => saved?.length ?? 0)),
+      swappedBytes: sum(this.waiting.map(({ swapped }) => swapped?.length ?? 0)),
     };
   }
 
@@ -63,35 +63,35 @@ export class Engine {
   prepare(task: Task): Sequence {
     const sequence = new Sequence(task, this.delimiters);
     if (sequence.length === 0) throw new RecapkitError("bad_request", "The prompt is empty.");
-    if (sequence.needed < this.cache.cells) return sequence;
-    const sizes = `The prompt needs ${plural(sequence.needed, "token")} of a cache that holds ${plural(this.cache.cells, "token")}`;
+    if (sequence.prefillCells < this.cache.cells) return sequence;
+    const sizes = `The prompt needs ${plural(sequence.prefillCells, "token")} of a cache that holds ${plural(this.cache.cells, "token")}`;
     throw new RecapkitError("context_length_exceeded", `${sizes}. Shorten it, or raise --cache-tokens.`);
   }
 
-  run(sequence: Sequence): Promise<Ending> {
+  run(sequence: Sequence): Promise<SequenceResult> {
     return new Promise((resolve, reject) => {
       this.waiting.push({ sequence, resolve, reject, slot: -1 });
-      this.loop ??= this.work();
+      this.loop ??= this.runLoop();
     });
   }
 
   /** Fails all waiting and running sequences, and resolves once the cache is no longer in use. */
   async close(reason: Error): Promise<void> {
-    this.closedBy = reason;
+    this.closeReason = reason;
     await this.loop;
   }
 
-  private async work(): Promise<void> {
+  private async runLoop(): Promise<void> {
     // Yield once, so that tasks submitted in the same tick share the first batch.
     await undefined;
     while (this.dropCancelled()) {
       try {
-        await this.makeRoom();
+        await this.preempt();
         await this.admit();
         await this.step();
       } catch (error) {
         // The error does not say which sequence caused it or what state the cache is in, so all running sequences fail.
-        for (const job of [...this.running]) this.release(job).reject(error);
+        for (const entry of [...this.running]) this.release(entry).reject(error);
       }
       // Let streams flush between steps. During a step, writing would take a core from llama.cpp's threads and stall
       // them all.
@@ -102,71 +102,71 @@ export class Engine {
 
   /** Rejects the cancelled sequences. Returns whether any sequence is left. */
   private dropCancelled(): boolean {
-    const isCancelled = ({ sequence }: Job): boolean => Boolean(this.closedBy ?? sequence.task.signal?.aborted);
+    const isCancelled = ({ sequence }: Entry): boolean => Boolean(this.closeReason ?? sequence.task.signal?.aborted);
     const cancelled = [
-      ...this.running.filter(isCancelled).map((job) => this.release(job)),
+      ...this.running.filter(isCancelled).map((entry) => this.release(entry)),
       ...this.waiting.filter(isCancelled),
     ];
-    if (cancelled.length > 0) this.waiting = this.waiting.filter((job) => !isCancelled(job));
-    for (const job of cancelled) job.reject(this.closedBy ?? job.sequence.task.signal?.reason);
+    if (cancelled.length > 0) this.waiting = this.waiting.filter((entry) => !isCancelled(entry));
+    for (const entry of cancelled) entry.reject(this.closeReason ?? entry.sequence.task.signal?.reason);
     return this.running.length + this.waiting.length > 0;
   }
 
   /** Cells that no running sequence holds or has reserved. Negative when the cache is overcommitted. */
-  private get spare(): number {
-    return this.cache.cells - sum(this.running.map(({ sequence }) => sequence.claim));
+  private get freeCells(): number {
+    return this.cache.cells - sum(this.running.map(({ sequence }) => sequence.reservedCells));
   }
 
-  private async makeRoom(): Promise<void> {
-    while (this.spare < 0) {
-      const job = this.running[this.running.length - 1];
-      if (job.sequence.cells > 0) {
-        const fits = this.load.swappedBytes + this.cache.savedBytes(job.slot) <= this.limits.swapBytes;
-        if (fits) job.saved = await this.cache.save(job.slot);
-        else job.sequence.rewind();
+  private async preempt(): Promise<void> {
+    while (this.freeCells < 0) {
+      const entry = this.running[this.running.length - 1];
+      if (entry.sequence.cells > 0) {
+        const fits = this.load.swappedBytes + this.cache.savedBytes(entry.slot) <= this.limits.swapBytes;
+        if (fits) entry.swapped = await this.cache.save(entry.slot);
+        else entry.sequence.rewind();
         this.totals[fits ? "swapped" : "recomputed"]++;
       }
-      this.waiting.unshift(this.release(job));
+      this.waiting.unshift(this.release(entry));
     }
   }
 
   private async admit(): Promise<void> {
-    const most = Math.min(HEADROOM, this.cache.cells / 8);
-    const headroom = ({ sequence }: Job): number =>
-      Math.min(most, sequence.task.maxTokens - sequence.generatedCount - 1);
+    const maxHeadroom = Math.min(HEADROOM, this.cache.cells / 8);
+    const headroom = ({ sequence }: Entry): number =>
+      Math.min(maxHeadroom, sequence.task.maxTokens - sequence.generatedCount - 1);
     while (this.waiting.length > 0 && this.freeSlots.length > 0) {
-      const [job] = this.waiting;
-      const wanted = job.sequence.claim + Math.max(0, sum([job, ...this.running].map(headroom)));
-      if (this.running.length > 0 && wanted > this.spare) return;
-      const { saved } = job;
-      job.saved = undefined;
-      job.donor = saved ? undefined : this.findDonor(job);
-      job.slot = this.freeSlots.pop() as number;
-      this.running.push(this.waiting.shift() as Job);
-      if (saved) await this.cache.restore(job.slot, saved);
+      const [entry] = this.waiting;
+      const wanted = entry.sequence.reservedCells + Math.max(0, sum([entry, ...this.running].map(headroom)));
+      if (this.running.length > 0 && wanted > this.freeCells) return;
+      const { swapped } = entry;
+      entry.swapped = undefined;
+      entry.sharedPrefix = swapped ? undefined : this.findSharedPrefix(entry);
+      entry.slot = this.freeSlots.pop() as number;
+      this.running.push(this.waiting.shift() as Entry);
+      if (swapped) await this.cache.restore(entry.slot, swapped);
     }
   }
 
-  private findDonor({ sequence }: Job): Job["donor"] {
+  private findSharedPrefix({ sequence }: Entry): Entry["sharedPrefix"] {
     if (!this.cache.keepsHistory) return undefined;
-    let best: Job["donor"];
-    for (const job of this.running) {
-      const tokens = sequence.sharedWith(job.sequence);
-      if (tokens >= LEAST_SHARED_TOKENS && tokens > (best?.tokens ?? 0)) best = { job, tokens };
+    let best: Entry["sharedPrefix"];
+    for (const entry of this.running) {
+      const tokens = sequence.sharedPrefixLength(entry.sequence);
+      if (tokens >= MIN_SHARED_TOKENS && tokens > (best?.tokens ?? 0)) best = { entry, tokens };
     }
     return best;
   }
 
   /** Returns false while the entry's shared prefix is still being computed. Once it is, the entry takes over those cells. */
-  private isReady(job: Job): boolean {
-    const { donor } = job;
-    if (donor && this.running.includes(donor.job)) {
-      if (donor.job.sequence.position < donor.tokens) return false;
-      this.cache.share(donor.job.slot, job.slot, donor.tokens);
-      job.sequence.advance(donor.tokens);
-      this.totals.sharedTokens += donor.tokens;
+  private isReady(entry: Entry): boolean {
+    const { sharedPrefix } = entry;
+    if (sharedPrefix && this.running.includes(sharedPrefix.entry)) {
+      if (sharedPrefix.entry.sequence.position < sharedPrefix.tokens) return false;
+      this.cache.share(sharedPrefix.entry.slot, entry.slot, sharedPrefix.tokens);
+      entry.sequence.advance(sharedPrefix.tokens);
+      this.totals.sharedTokens += sharedPrefix.tokens;
     }
-    job.donor = undefined;
+    entry.sharedPrefix = undefined;
     return true;
   }
 
@@ -176,47 +176,47 @@ export class Engine {
    * tokens.
    */
   private async step(): Promise<void> {
-    const ready = this.running.filter((job) => this.isReady(job));
-    const behind = ready.filter(({ sequence }) => sequence.isBehind);
-    await this.feed(ready.filter(({ sequence }) => !sequence.isBehind));
-    await this.feed(behind);
+    const ready = this.running.filter((entry) => this.isReady(entry));
+    const prefilling = ready.filter(({ sequence }) => sequence.needsPrefill);
+    await this.feed(ready.filter(({ sequence }) => !sequence.needsPrefill));
+    await this.feed(prefilling);
   }
 
   /** Feeds as many of the candidates' tokens as fit in one batch, oldest sequence first. */
-  private async feed(candidates: readonly Job[]): Promise<void> {
-    let spareCells = Math.max(0, this.spare);
+  private async feed(candidates: readonly Entry[]): Promise<void> {
+    let spareCells = Math.max(0, this.freeCells);
     let spareTokens = this.cache.batchTokens;
     const chunks: Chunk[] = [];
     for (const { sequence, slot } of candidates) {
       if (spareTokens === 0) break;
-      const promised = sequence.claim - sequence.cells;
-      const { tokens, wantsLogits } = sequence.peek(Math.min(spareTokens, promised + spareCells));
+      const reserved = sequence.reservedCells - sequence.cells;
+      const { tokens, wantsLogits } = sequence.peek(Math.min(spareTokens, reserved + spareCells));
       spareTokens -= tokens.length;
-      spareCells -= Math.max(0, tokens.length - promised);
+      spareCells -= Math.max(0, tokens.length - reserved);
       chunks.push({ slot, position: sequence.position, tokens, wantsLogits });
     }
     if (chunks.length === 0) return;
     const logits = await this.cache.feed(chunks);
 
-    const restarting: Job[] = [];
-    for (const [index, job] of candidates.slice(0, chunks.length).entries()) {
-      const { sequence, slot } = job;
+    const restarting: Entry[] = [];
+    for (const [index, entry] of candidates.slice(0, chunks.length).entries()) {
+      const { sequence, slot } = entry;
       try {
         const removed = sequence.advance(chunks[index].tokens.length);
         if (removed) this.cache.remove(slot, removed);
-        if (removed && sequence.task.eviction.restartMode) restarting.push(job);
+        if (removed && sequence.task.eviction.restartMode) restarting.push(entry);
         const scores = logits[index];
-        const reason = scores && this.choose(sequence, scores);
-        if (reason) this.release(job).resolve({ ...sequence.use, reason });
+        const reason = scores && this.sampleNext(sequence, scores);
+        if (reason) this.release(entry).resolve({ ...sequence.use, reason });
       } catch (error) {
-        this.release(job).reject(error);
+        this.release(entry).reject(error);
       }
     }
     for (const { slot, sequence } of restarting) await this.cache.skipTo(slot, sequence.position);
   }
 
   /** Samples and appends the next token, or returns why the sequence ends. Every appended token is later fed. */
-  private choose(sequence: Sequence, logits: Float32Array): EndReason | undefined {
+  private sampleNext(sequence: Sequence, logits: Float32Array): EndReason | undefined {
     if (sequence.generatedCount === 0) this.totals.promptTokens += sequence.length;
     if (sequence.generatedCount >= sequence.task.maxTokens) return "max_tokens";
     if (sequence.length >= this.limits.positions) return "position_limit";
@@ -227,10 +227,10 @@ export class Engine {
     return undefined;
   }
 
-  private release(job: Job): Job {
-    this.running.splice(this.running.indexOf(job), 1);
-    this.cache.clear(job.slot);
-    this.freeSlots.push(job.slot);
-    return job;
+  private release(entry: Entry): Entry {
+    this.running.splice(this.running.indexOf(entry), 1);
+    this.cache.clear(entry.slot);
+    this.freeSlots.push(entry.slot);
+    return entry;
   }
 }

@@ -44,16 +44,16 @@ export class Sequence {
   cells = 0;
   readonly use: CacheUse = { peak: 0, area: 0, evictedBlocks: 0, evictedTokens: 0 };
   /** The most cells that the sequence holds at once during prefill. */
-  needed = 0;
+  prefillCells = 0;
   /** The length of the prefix that other sequences may share: it is never evicted, and no eviction precedes it. */
-  private readonly shareable: number;
+  private readonly shareableLength: number;
   private readonly generated: number[] = [];
   private readonly rule: EvictionRule;
   /** Every eviction that the tokens so far cause. Those from index `applied` on have not happened yet. */
   private readonly evictions: Eviction[] = [];
   private applied = 0;
   /** How many positions have been fed at least once. Recomputed tokens are not counted again in `use`. */
-  private reached = 0;
+  private furthestPosition = 0;
 
   constructor(
     readonly task: Task,
@@ -63,13 +63,13 @@ export class Sequence {
     this.rule = new EvictionRule(delimiters, task.eviction, assistantTurns);
     let held = 0;
     for (const token of tokens) {
-      this.needed = Math.max(this.needed, ++held);
-      held -= this.follow(token);
+      this.prefillCells = Math.max(this.prefillCells, ++held);
+      held -= this.trackEviction(token);
     }
     // Two tokens are never shared: the last, whose logits are needed, and the one before a block, which restart mode
     // renumbers.
     const firstBlock = tokens.indexOf(delimiters.blockStart);
-    this.shareable = Math.max(0, (firstBlock === -1 ? tokens.length : firstBlock) - 1);
+    this.shareableLength = Math.max(0, (firstBlock === -1 ? tokens.length : firstBlock) - 1);
   }
 
   get length(): number {
@@ -85,32 +85,32 @@ export class Sequence {
   }
 
   /** Whether there is more to feed than the token just sampled: the prompt, or tokens to recompute. */
-  get isBehind(): boolean {
+  get needsPrefill(): boolean {
     return this.length - this.position > 1;
   }
 
   /** The cells that the sequence needs to continue: one more than it holds, or enough to finish prefill. */
-  get claim(): number {
-    return Math.max(this.cells + 1, this.isBehind ? this.needed : 0);
+  get reservedCells(): number {
+    return Math.max(this.cells + 1, this.needsPrefill ? this.prefillCells : 0);
   }
 
   /** The length of the prefix whose cells the two sequences can share. */
-  sharedWith(other: Sequence): number {
-    const most = Math.min(this.shareable, other.shareable);
+  sharedPrefixLength(other: Sequence): number {
+    const limit = Math.min(this.shareableLength, other.shareableLength);
     let count = 0;
-    while (count < most && this.task.prompt.tokens[count] === other.task.prompt.tokens[count]) count++;
+    while (count < limit && this.task.prompt.tokens[count] === other.task.prompt.tokens[count]) count++;
     return count;
   }
 
   append(token: number): void {
     this.generated.push(token);
-    this.follow(token);
+    this.trackEviction(token);
   }
 
   /** The next tokens to feed. They stop at an eviction, since later tokens must not attend to the evicted block. */
-  peek(most: number): { tokens: number[]; wantsLogits: boolean } {
+  peek(limit: number): { tokens: number[]; wantsLogits: boolean } {
     const eviction = this.evictions[this.applied];
-    const end = Math.min(this.position + most, eviction ? eviction.after + 1 : this.length);
+    const end = Math.min(this.position + limit, eviction ? eviction.after + 1 : this.length);
     const prompt = this.task.prompt.tokens;
     const tokens: number[] = [];
     for (let at = this.position; at < end; at++) tokens.push(prompt[at] ?? this.generated[at - prompt.length]);
@@ -124,7 +124,7 @@ export class Sequence {
     this.cells += count;
     const eviction =
       this.evictions[this.applied]?.after === this.position - 1 ? this.evictions[this.applied++] : undefined;
-    if (this.position > this.reached) this.measure(eviction ? eviction.end - eviction.start : 0);
+    if (this.position > this.furthestPosition) this.recordUse(eviction ? eviction.end - eviction.start : 0);
     if (!eviction) return undefined;
 
     const { restartMode } = this.task.eviction;
@@ -139,23 +139,23 @@ export class Sequence {
    * same evictions.
    */
   rewind(): void {
-    this.needed = Math.max(this.needed, this.use.peak);
+    this.prefillCells = Math.max(this.prefillCells, this.use.peak);
     this.position = 0;
     this.cells = 0;
     this.applied = 0;
   }
 
   /** Passes a token to the eviction rule, and returns how many tokens will be evicted after it. */
-  private follow(token: number): number {
+  private trackEviction(token: number): number {
     const eviction = this.rule.feed(token);
     if (!eviction) return 0;
     this.evictions.push(eviction);
     return eviction.end - eviction.start;
   }
 
-  private measure(evicted: number): void {
+  private recordUse(evicted: number): void {
     const { use, cells } = this;
-    this.reached = this.position;
+    this.furthestPosition = this.position;
     use.peak = Math.max(use.peak, cells);
     use.evictedBlocks += Math.sign(evicted);
     use.evictedTokens += evicted;

@@ -18,7 +18,7 @@ function evictionsOf(text, settings?, turns?) {
 }
 
 /** The text with a dot in place of each evicted token. */
-function left(text, settings?, turns?) {
+function afterEviction(text, settings?, turns?) {
   const characters = [...text];
   for (const { start, end } of evictionsOf(text, settings, turns)) characters.fill(".", start, end);
   return characters.join("");
@@ -35,7 +35,7 @@ describe("the eviction rule", () => {
     [{ keepLastBlockForAnswer: true }, "[..] (1)[..](2)[ef](3)z"],
     [{ keepLastBlockForAnswer: true, keepLastNBlocks: 1 }, "[..] (1)[cd](2)[ef](3)z"],
   ])("with %j leaves %s", (settings, expected) => {
-    expect(left("[ab] (1)[cd](2)[ef](3)z", settings)).toBe(expected);
+    expect(afterEviction("[ab] (1)[cd](2)[ef](3)z", settings)).toBe(expected);
   });
 
   it("evicts after the memento's end, or after the next block's start when put off", () => {
@@ -56,7 +56,7 @@ describe("the eviction rule", () => {
     ["repeated delimiters", "[[a]b]((1))(2)", "[[.]b]((1))(2)"],
     ["an empty block", "[](1)[a](2)", "[](1)[.](2)"],
   ])("copes with %s", (_, text, expected) => {
-    expect(left(text)).toBe(expected);
+    expect(afterEviction(text)).toBe(expected);
   });
 
   it("counts delimiters only in the assistant's turns, and carries no open block past one", () => {
@@ -64,7 +64,7 @@ describe("the eviction rule", () => {
       { start: 6, end: 14 },
       { start: 18, end: Infinity },
     ];
-    expect(left("[u](u)[a](1)[b](u)u(2)[c](3)", {}, turns)).toBe("[u](u)[.](1)[b](u)u(2)[.](3)");
+    expect(afterEviction("[u](u)[a](1)[b](u)u(2)[c](3)", {}, turns)).toBe("[u](u)[.](1)[b](u)u(2)[.](3)");
   });
 
   it.each([false, true])(

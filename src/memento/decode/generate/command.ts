@@ -12,7 +12,7 @@ export const command = defineCommand({
   interrupt: { resumes: false },
   async run(options, { json }, { onNotice }) {
     const { generateMemento } = await import("./generate-memento.js");
-    const { generationDisplay } = await import("./generation-display.js");
+    const { createDisplay: generationDisplay } = await import("./generation-display.js");
     const prompt = options.prompt === "-" ? await readStdin() : options.prompt;
     if (prompt === "") throw new RecapkitError("bad_option", "PROMPT is empty.");
     // Stop generating when the reader of stdout, such as `head`, closes the pipe.

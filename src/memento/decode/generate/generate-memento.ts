@@ -2,11 +2,11 @@ import { randomInt } from "node:crypto";
 import { round } from "../../../support/numbers.js";
 import { parseOptions } from "../../../support/options/declare.js";
 import { Decoder } from "../decoder.js";
-import type { DecoderFacts } from "../decoder-info.js";
+import type { DecoderInfo } from "../decoder-info.js";
 import type { EndReason } from "../engine/sequence.js";
 import { DEFAULT_SAMPLING } from "../sampler.js";
-import { ReasoningSplit } from "../text/reasoning-parser.js";
-import { finishReasonOf, type Usage, usageOf } from "../usage.js";
+import { ReasoningParser } from "../text/reasoning-parser.js";
+import { toFinishReason, toUsage, type Usage } from "../usage.js";
 import { type GenerateOptions, generateOptions } from "./options.js";
 
 export interface GenerateProgress {
@@ -37,7 +37,7 @@ export interface GenerateReport {
   /** The seed that was given, or else the random one that was used. */
   seed: number;
   seconds: number;
-  model: DecoderFacts;
+  model: DecoderInfo;
 }
 
 /**
@@ -88,14 +88,14 @@ export async function generateMemento(options: GenerateOptions): Promise<Generat
     return {
       prompt: settings.prompt,
       response,
-      answer: new ReasoningSplit(prompt.opensIn).push(response, true).content.trim(),
-      finish_reason: finishReasonOf(completion),
+      answer: new ReasoningParser(prompt.opensIn).push(response, true).content.trim(),
+      finish_reason: toFinishReason(completion),
       ended_by: completion.reason,
       token_ids: ids,
-      usage: usageOf(prompt.tokens.length, [completion]),
+      usage: toUsage(prompt.tokens.length, [completion]),
       seed,
       seconds: round((performance.now() - startedAt) / 1000, 3),
-      model: decoder.about,
+      model: decoder.info,
     };
   } finally {
     await decoder.close();

@@ -13,11 +13,11 @@ export interface GenerationDisplay {
 }
 
 /** Shows a generation as it runs. A terminal gets a live status line; otherwise text goes to stdout and evictions to stderr. */
-export function generationDisplay(printsText: boolean): GenerationDisplay {
+export function createDisplay(printsText: boolean): GenerationDisplay {
   let blocks = 0;
   const evictionNote = ({ evicted_tokens, cached_tokens }: GenerateProgress): string =>
     `block ${++blocks} evicted: ${plural(evicted_tokens, "token")} freed, ${number(cached_tokens)} in the cache`;
-  if (printsText && process.stdout.isTTY && process.env.TERM !== "dumb") return liveDisplay(evictionNote);
+  if (printsText && process.stdout.isTTY && process.env.TERM !== "dumb") return createLiveDisplay(evictionNote);
   let endsLine = true;
   return {
     show(progress) {
@@ -31,7 +31,7 @@ export function generationDisplay(printsText: boolean): GenerationDisplay {
   };
 }
 
-function liveDisplay(evictionNote: (progress: GenerateProgress) => string): GenerationDisplay {
+function createLiveDisplay(evictionNote: (progress: GenerateProgress) => string): GenerationDisplay {
   const screen = createLogUpdate(process.stdout, { showCursor: true });
   const paint = (style: "dim" | "cyan" | "yellow", text: string): string =>
     process.stdout.hasColors() ? styleText(style, text) : text;

@@ -11,7 +11,7 @@ import { checkGgufHeader } from "./gguf-header.js";
 import type { Runtime } from "./runtime.js";
 
 /** What a GGUF file's header says about the model. It is read before the weights are loaded. */
-export interface GgufFacts {
+export interface GgufMetadata {
   architecture: string;
   /** The context length that the model was trained for. */
   positions: number;
@@ -21,10 +21,10 @@ export interface GgufFacts {
   shortRopePositions: number | undefined;
   chatTemplate: string | undefined;
   /** The eviction settings that `memento train` recorded in the file. */
-  asTrained: Partial<EvictionSettings>;
+  trainedEviction: Partial<EvictionSettings>;
 }
 
-const recorded = z.object({
+const recordedSettings = z.object({
   format_version: z.literal(1),
   keep_last_n_blocks: z.int().min(-1),
   mask_delimiters: z.boolean(),
@@ -51,17 +51,17 @@ export async function requireGguf(path: string): Promise<void> {
   throw new RecapkitError("bad_model", `${path} is ${kind} GGUF file. ${HOW_TO_CONVERT}`);
 }
 
-export function cannotEvict(path: string, architecture: string, reason: string): RecapkitError {
+export function cannotEvictError(path: string, architecture: string, reason: string): RecapkitError {
   return new RecapkitError(
     "unsupported_architecture",
     `${path} is a ${architecture} model, whose cache cannot drop a range of tokens: ${reason}. Use a model with attention in every layer, such as Qwen3, Llama, Olmo 3 or Phi-4.`,
   );
 }
 
-export async function readGgufFacts(runtime: Runtime, path: string): Promise<GgufFacts> {
+export async function readGgufMetadata(runtime: Runtime, path: string): Promise<GgufMetadata> {
   try {
     checkGgufHeader(path);
-    return await factsOf(runtime, path);
+    return await parseMetadata(runtime, path);
   } catch (error) {
     if (error instanceof RecapkitError) throw error;
     const reason = excerpt(messageOf(error), 200);
@@ -69,13 +69,13 @@ export async function readGgufFacts(runtime: Runtime, path: string): Promise<Ggu
   }
 }
 
-async function factsOf({ peer, llama }: Runtime, path: string): Promise<GgufFacts> {
+async function parseMetadata({ peer, llama }: Runtime, path: string): Promise<GgufMetadata> {
   const options = { sourceType: "filesystem", logWarnings: false } as const;
   const info = await peer.readGgufFileInfo(resolve(path), options);
   const architecture = excerpt(String(info.metadata.general?.architecture));
   const insights = await peer.GgufInsights.from(info, llama);
   if (insights.isRecurrent || insights.isHybrid)
-    throw cannotEvict(path, architecture, "its recurrent layers keep one running state");
+    throw cannotEvictError(path, architecture, "its recurrent layers keep one running state");
   if (!insights.isSupportedByLlamaCpp)
     throw new RecapkitError(
       "unsupported_architecture",
@@ -89,14 +89,14 @@ async function factsOf({ peer, llama }: Runtime, path: string): Promise<GgufFact
       ? info.architectureMetadata.rope?.scaling?.original_context_length
       : undefined,
     chatTemplate: info.metadata.tokenizer?.chat_template,
-    asTrained: recordedEviction(info, path),
+    trainedEviction: recordedEviction(info, path),
   };
 }
 
 function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<EvictionSettings> {
   const text = (metadata as { recapkit?: { memento?: unknown } }).recapkit?.memento;
   if (text === undefined) return {};
-  const { data } = recorded.safeParse(structured(text));
+  const { data } = recordedSettings.safeParse(structured(text));
   if (!data) throw new RecapkitError("bad_model", `${path} was trained by a later recapkit. Upgrade it.`);
   return {
     keepLastNBlocks: data.keep_last_n_blocks,
@@ -108,8 +108,8 @@ function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<Evi
 function valuesPerToken({ architectureMetadata }: GgufFileInfo): number {
   const { attention, block_count: layers = 0, embedding_length: width = 0 } = architectureMetadata ?? {};
   // Some models list a count for each layer.
-  const most = (count: number | number[]): number => Math.max(...[count].flat());
-  const heads = most(attention?.head_count ?? 1);
+  const largest = (count: number | number[]): number => Math.max(...[count].flat());
+  const heads = largest(attention?.head_count ?? 1);
   const { key_length = width / heads, value_length = width / heads } = attention ?? {};
-  return layers * most(attention?.head_count_kv ?? heads) * (key_length + value_length);
+  return layers * largest(attention?.head_count_kv ?? heads) * (key_length + value_length);
 }

@@ -3,37 +3,37 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 const [STRING, LIST] = [8, 9];
 /** The size of each GGUF value type, by type id. For a string it is the size of its length. A list cannot hold lists. */
 const BYTES = [1, 1, 2, 2, 4, 4, 4, 1, 8, undefined, 8, 8, 8];
-const MOST_DIMENSIONS = 4;
+const MAX_DIMENSIONS = 4;
 const CHUNK_BYTES = 2 ** 16;
 
 /** Throws unless every count and length in the header fits the file. On a damaged file, node-llama-cpp would hang. */
 export function checkGgufHeader(path: string): void {
   const descriptor = openSync(path, "r");
   try {
-    walk(new Cursor(descriptor));
+    walkHeader(new Cursor(descriptor));
   } finally {
     closeSync(descriptor);
   }
 }
 
-function walk(file: Cursor): void {
+function walkHeader(file: Cursor): void {
   file.skip(4);
-  const version = file.number(4);
+  const version = file.readUint(4);
   if (version !== 2 && version !== 3) throw new Error(`its version is ${version}`);
-  const [tensors, entries] = [file.number(8), file.number(8)];
+  const [tensors, entries] = [file.readUint(8), file.readUint(8)];
   for (let entry = 0; entry < entries; entry++) {
     file.skipName();
-    const stated = file.number(4);
-    const [type, count] = stated === LIST ? [file.number(4), file.number(8)] : [stated, 1];
+    const stated = file.readUint(4);
+    const [type, count] = stated === LIST ? [file.readUint(4), file.readUint(8)] : [stated, 1];
     const bytes = BYTES[type];
     if (bytes === undefined) throw new Error(`a value has the type ${type}`);
     if (type !== STRING) file.skip(count * bytes);
-    else for (let item = 0; item < count; item++) file.skip(file.number(8));
+    else for (let item = 0; item < count; item++) file.skip(file.readUint(8));
   }
   for (let tensor = 0; tensor < tensors; tensor++) {
     file.skipName();
-    const dimensions = file.number(4);
-    if (dimensions > MOST_DIMENSIONS) throw new Error(`a tensor has ${dimensions} dimensions`);
+    const dimensions = file.readUint(4);
+    if (dimensions > MAX_DIMENSIONS) throw new Error(`a tensor has ${dimensions} dimensions`);
     file.skip(8 * dimensions + 12);
   }
 }
@@ -55,12 +55,12 @@ class Cursor {
 
   /** An empty name is an error. Otherwise a run of zero bytes would parse as a huge number of entries. */
   skipName(): void {
-    const length = this.number(8);
+    const length = this.readUint(8);
     if (length === 0) throw new Error("a name is empty");
     this.skip(length);
   }
 
-  number(bytes: 4 | 8): number {
+  readUint(bytes: 4 | 8): number {
     if (this.offset + bytes > this.chunkStart + CHUNK_BYTES) {
       this.chunkStart = this.offset;
       readSync(this.descriptor, this.chunk, 0, CHUNK_BYTES, this.offset);

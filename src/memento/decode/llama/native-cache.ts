@@ -13,7 +13,7 @@ export const CACHE_TYPES = {
 export interface CacheSettings {
   cells: number;
   /** Allocate at least this many cells, though only `cells` are used. See `shortRopePositions`. */
-  leastCells: number;
+  minCells: number;
   slots: number;
   threads: number;
   type: keyof typeof CACHE_TYPES;
@@ -21,7 +21,7 @@ export interface CacheSettings {
 
 const BATCH_TOKENS = 512;
 /** The layout of a saved slot: four 32-bit numbers, the last being the cell count, then position, 1 and slot for each cell. */
-const SAVED = { countAt: 12, cellsAt: 16, cellBytes: 12 };
+const SAVED_LAYOUT = { countAt: 12, cellsAt: 16, cellBytes: 12 };
 
 /** A `KvCache` on a llama.cpp context whose cache is shared by all sequences (`kv_unified`). */
 export class NativeCache implements KvCache {
@@ -37,10 +37,10 @@ export class NativeCache implements KvCache {
   private readonly vocabularySize: number;
 
   static async open(runtime: Runtime, model: Pointer, settings: CacheSettings): Promise<NativeCache> {
-    const { cells, leastCells, slots, threads, type } = settings;
+    const { cells, minCells, slots, threads, type } = settings;
     const context = await runtime.call.openContext(model, {
       ...runtime.call.contextDefaults(),
-      n_ctx: Math.max(cells, leastCells),
+      n_ctx: Math.max(cells, minCells),
       n_seq_max: slots,
       n_outputs_max: slots,
       n_batch: BATCH_TOKENS,
@@ -53,7 +53,7 @@ export class NativeCache implements KvCache {
       type_v: CACHE_TYPES[type].ggmlType,
     });
     if (context) return new NativeCache(runtime, model, context, settings);
-    const reason = `A cache of ${cells} tokens could not be made.${await runtime.complaints()}`;
+    const reason = `A cache of ${cells} tokens could not be made.${await runtime.takeLoggedErrors()}`;
     throw new RecapkitError("no_cache", `${reason} Lower --cache-tokens, or change --kv-cache-dtype.`);
   }
 
@@ -128,8 +128,8 @@ export class NativeCache implements KvCache {
   async skipTo(slot: number, position: number): Promise<void> {
     const saved = await this.save(slot);
     const offsets = Array.from(
-      { length: saved.readUInt32LE(SAVED.countAt) },
-      (_, cell) => SAVED.cellsAt + cell * SAVED.cellBytes,
+      { length: saved.readUInt32LE(SAVED_LAYOUT.countAt) },
+      (_, cell) => SAVED_LAYOUT.cellsAt + cell * SAVED_LAYOUT.cellBytes,
     );
     if (offsets.length === 0) return;
     if (offsets.some((at) => saved.readUInt32LE(at + 4) !== 1 || saved.readInt32LE(at + 8) !== slot))
@@ -163,6 +163,6 @@ export class NativeCache implements KvCache {
   }
 
   private async failure(message: string): Promise<RecapkitError> {
-    return new RecapkitError("decode_failed", message + (await this.runtime.complaints()));
+    return new RecapkitError("decode_failed", message + (await this.runtime.takeLoggedErrors()));
   }
 }

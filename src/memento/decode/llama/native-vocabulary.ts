@@ -8,7 +8,7 @@ const RUNS = new RegExp(
 );
 
 /** Some llama.cpp tokenizers recurse on each character of a run of letters, digits or signs, so a long run would crash them. */
-function cutAtLongRuns(text: string): string[] {
+function splitAtLongRuns(text: string): string[] {
   const cuts = [0];
   for (const { 0: run, index } of text.matchAll(RUNS)) if (run.length >= LONGEST_RUN) cuts.push(index + run.length);
   return cuts.map((start, at) => text.slice(start, cuts[at + 1]));
@@ -18,30 +18,30 @@ function cutAtLongRuns(text: string): string[] {
 export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary & { close(): Promise<void> } {
   const native = call.vocabularyOf(model);
   const size = call.vocabularySize(native);
-  const ends = new Set<number>();
-  const controls = new Map<string, number>();
+  const endTokens = new Set<number>();
+  const controlTokens = new Map<string, number>();
   const pieces: Buffer[] = [];
   for (let token = 0; token < size; token++) {
     // Called with an empty buffer, llama.cpp returns the needed size, negated.
     const piece = Buffer.allocUnsafe(-call.piece(native, token, Buffer.alloc(0), 0, 0, true) || 0);
     call.piece(native, token, piece, piece.length, 0, true);
     pieces.push(piece);
-    if (call.isEnd(native, token)) ends.add(token);
-    if (call.isControl(native, token) && piece.length > 0) controls.set(piece.toString(), token);
+    if (call.isEnd(native, token)) endTokens.add(token);
+    if (call.isControl(native, token) && piece.length > 0) controlTokens.set(piece.toString(), token);
   }
 
-  const tokenizePart = async (text: string, readsControls: boolean): Promise<Int32Array> => {
+  const tokenizePart = async (text: string, parseControls: boolean): Promise<Int32Array> => {
     const bytes = Buffer.from(text);
     // The worst case is a token for each byte. SentencePiece spells a space in three bytes, and adds one space in
     // front.
     const tokens = new Int32Array(3 * bytes.length + 3);
-    const count = await call.tokenize(native, bytes, bytes.length, tokens, tokens.length, false, readsControls);
+    const count = await call.tokenize(native, bytes, bytes.length, tokens, tokens.length, false, parseControls);
     if (count < 0) throw new Error(`The tokenizer wanted room for ${-count} tokens, for ${bytes.length} bytes.`);
     return tokens.slice(0, count);
   };
-  const tokenize = async (text: string, readsControls: boolean): Promise<Int32Array> => {
+  const tokenize = async (text: string, parseControls: boolean): Promise<Int32Array> => {
     const parts: Int32Array[] = [];
-    for (const part of cutAtLongRuns(text)) parts.push(await tokenizePart(part, readsControls));
+    for (const part of splitAtLongRuns(text)) parts.push(await tokenizePart(part, parseControls));
     return parts.length === 1 ? parts[0] : Int32Array.from(parts.flatMap((part) => [...part]));
   };
   // Tokenize one text at a time, so that a burst of prompts cannot take all the worker threads that decoding needs.
@@ -49,16 +49,16 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
   let isClosed = false;
   return {
     size,
-    opener: call.addsBos(native) ? call.bos(native) : undefined,
+    bosToken: call.addsBos(native) ? call.bos(native) : undefined,
     bosText: pieces[call.bos(native)]?.toString() ?? "",
     eosText: pieces[call.eos(native)]?.toString() ?? "",
-    ends,
-    controls,
+    endTokens,
+    controlTokens,
     longestPieceBytes: pieces.reduce((most, { length }) => Math.max(most, length), 1),
     piece: (token) => pieces[token],
-    tokenize(text, readsControls) {
+    tokenize(text, parseControls) {
       const tokens = queue.then(() =>
-        isClosed ? Promise.reject(new Error("The model is closed.")) : tokenize(text, readsControls),
+        isClosed ? Promise.reject(new Error("The model is closed.")) : tokenize(text, parseControls),
       );
       queue = tokens.catch(() => {});
       return tokens;

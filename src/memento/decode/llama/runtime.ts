@@ -16,12 +16,12 @@ export interface Runtime {
   gpu: Peer.LlamaGpuType;
   call: LlamaFunctions;
   /** Returns the errors that llama.cpp has logged since the last call, as a sentence, or an empty string. */
-  complaints(): Promise<string>;
+  takeLoggedErrors(): Promise<string>;
 }
 
 const PINNED = PEERS["node-llama-cpp"];
 const INSTALL = `npm install node-llama-cpp@${PINNED}`;
-const KEPT_COMPLAINTS = 4;
+const MAX_LOGGED_ERRORS = 4;
 
 export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
   const peer = await import("node-llama-cpp").catch((error) => {
@@ -38,7 +38,7 @@ export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
       build: "never",
       progressLogs: false,
       logLevel: peer.LlamaLogLevel.error,
-      logger: (_, message) => void (logged.length < KEPT_COMPLAINTS && logged.push(message.trim())),
+      logger: (_, message) => void (logged.length < MAX_LOGGED_ERRORS && logged.push(message.trim())),
     })
     .catch((error) => {
       const remedy = "Install it again without --omit=optional, or build it: npx node-llama-cpp source build";
@@ -48,14 +48,14 @@ export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
   if (llama.llamaCppRelease.release !== "v0.9.0")
     throw unavailable(`node-llama-cpp was built with llama.cpp ${llama.llamaCppRelease.release}. Run: ${INSTALL}`);
 
-  const complaints = async (): Promise<string> => {
+  const takeLoggedErrors = async (): Promise<string> => {
     // llama.cpp's log reaches this thread shortly after the call that failed.
     await new Promise((resolve) => setTimeout(resolve, 50));
-    const said = logged.splice(0).join("; ");
-    return said && ` llama.cpp says: ${said}.`;
+    const messages = logged.splice(0).join("; ");
+    return messages && ` llama.cpp says: ${messages}.`;
   };
   const gpu = (await llama.getGpuDeviceNames()).length > 0 && llama.gpu;
-  return { peer, llama, gpu, call: bindFunctions(loadedLibraries(llama.gpu)), complaints };
+  return { peer, llama, gpu, call: bindFunctions(findLoadedLibraries(llama.gpu)), takeLoggedErrors };
 });
 
 function unavailable(message: string): RecapkitError {
@@ -66,7 +66,7 @@ function unavailable(message: string): RecapkitError {
  * Finds the libraries that node-llama-cpp loaded, such as libllama.cuda.v0.9.0.so and libggml-cpu-haswell.so. A build
  * that it tried and rejected may be loaded too.
  */
-function loadedLibraries(gpu: string | false): { llama: string; cpu: string } {
+function findLoadedLibraries(gpu: string | false): { llama: string; cpu: string } {
   // Without `excludeNetwork`, making a process report does a DNS lookup for every open socket.
   const report = process.report as NodeJS.ProcessReport & { excludeNetwork?: boolean };
   const { excludeNetwork = false } = report;

@@ -1,7 +1,7 @@
 import type { Completion, Step } from "../completion.js";
 import type { Logprobs } from "../sampler.js";
-import { cacheUseOf, finishReasonOf } from "../usage.js";
-import type { Stretch } from "./response-formats.js";
+import { toCacheUse, toFinishReason } from "../usage.js";
+import type { ChoiceDelta } from "./response-formats.js";
 
 /** Buffers one choice's tokens until they are sent. A slow client gets fewer, larger events, and never blocks decoding. */
 export class Choice {
@@ -13,31 +13,31 @@ export class Choice {
 
   constructor(
     private readonly index: number,
-    private readonly write: (stretch: Stretch) => object,
-    private readonly wanted: { logprobs: boolean; promptIds: Int32Array | undefined },
+    private readonly format: (delta: ChoiceDelta) => object,
+    private readonly include: { logprobs: boolean; promptIds: Int32Array | undefined },
   ) {}
 
   add({ token, text, logprobs }: Step): void {
     this.text += text;
-    if (this.wanted.promptIds) this.tokens.push(token);
+    if (this.include.promptIds) this.tokens.push(token);
     if (logprobs) this.logprobs.push(logprobs);
   }
 
   /** Empties the buffer, and returns its contents as an entry of the response's `choices`. */
-  take(): object {
-    const { index, completion, wanted, isFirst, tokens } = this;
+  flush(): object {
+    const { index, completion, include, isFirst, tokens } = this;
     const text = this.text + (completion?.rest ?? "");
-    const logprobs = wanted.logprobs ? this.logprobs : undefined;
+    const logprobs = include.logprobs ? this.logprobs : undefined;
     this.text = "";
     this.tokens = [];
     this.logprobs = [];
     this.isFirst = false;
     return {
       index,
-      ...this.write({ text, logprobs, isLast: completion !== undefined }),
-      finish_reason: completion ? finishReasonOf(completion) : null,
-      ...(completion && { ended_by: completion.reason, kv_cache: cacheUseOf([completion]) }),
-      ...(wanted.promptIds && { token_ids: tokens, ...(isFirst && { prompt_token_ids: [...wanted.promptIds] }) }),
+      ...this.format({ text, logprobs, isLast: completion !== undefined }),
+      finish_reason: completion ? toFinishReason(completion) : null,
+      ...(completion && { ended_by: completion.reason, kv_cache: toCacheUse([completion]) }),
+      ...(include.promptIds && { token_ids: tokens, ...(isFirst && { prompt_token_ids: [...include.promptIds] }) }),
     };
   }
 }

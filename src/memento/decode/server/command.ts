@@ -2,7 +2,7 @@ import { defineCommand } from "../../../jobs/command/command.js";
 import { gigabytes, number } from "../../../jobs/command/render.js";
 import { serverFlags, serving } from "../../../jobs/command/serving.js";
 import { vllmFlags } from "../../microsoft/server-flags.js";
-import type { DecoderFacts } from "../decoder-info.js";
+import type { DecoderInfo } from "../decoder-info.js";
 import { mementoServerOptions } from "./options.js";
 
 export const command = defineCommand({
@@ -19,7 +19,7 @@ export const command = defineCommand({
   },
 });
 
-function describeServer(model: DecoderFacts): string {
+function describeServer(model: DecoderInfo): string {
   const { architecture, device, cache_tokens, cache_bytes, max_model_len, eviction } = model;
   const settings = Object.entries(eviction).map(
     ([name, value]) => `${name} ${name === "max_block_tokens" && value === 0 ? "off" : value}`,

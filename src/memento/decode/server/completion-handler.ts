@@ -3,35 +3,35 @@ import { HttpError } from "../../../http/errors.js";
 import { requireRoom } from "../../../http/limits.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
-import { evictionOf } from "../../microsoft/masking-config.js";
+import { toEvictionSettings } from "../../microsoft/masking-config.js";
 import type { Completion, CompletionRequest } from "../completion.js";
 import type { Decoder } from "../decoder.js";
 import { withEviction } from "../eviction/eviction-options.js";
 import { DEFAULT_SAMPLING } from "../sampler.js";
-import type { PromptSource, ReadPrompt } from "../text/prompt-encoder.js";
-import { usageOf } from "../usage.js";
+import type { EncodedPrompt, PromptSource } from "../text/prompt-encoder.js";
+import { toUsage } from "../usage.js";
 import { Choice } from "./choice.js";
 import type { DecodeMetrics } from "./metrics.js";
 import type { MementoServerSettings } from "./options.js";
-import { Reply } from "./response.js";
-import type { ReplyShape } from "./response-formats.js";
+import { CompletionResponse } from "./response.js";
+import type { ResponseFormat } from "./response-formats.js";
 import { LIMITS, type SharedRequest } from "./schemas.js";
 
 /** A chat or text completion request, in one common form. */
-export interface Order {
-  shape: ReplyShape;
+export interface CompletionCall {
+  format: ResponseFormat;
   sources: PromptSource[];
   request: SharedRequest;
   logprobs: number | undefined;
 }
 
-interface Plan {
+interface PreparedChoice {
   choice: Choice;
   start(): Promise<Completion>;
 }
 
 /** Runs completion requests on the decoder. It refuses them when too many choices are in flight, and updates the metrics. */
-export class CompletionDesk {
+export class CompletionHandler {
   pending = 0;
 
   constructor(
@@ -41,50 +41,50 @@ export class CompletionDesk {
   ) {}
 
   /** Throws for any invalid request before returning, so that a stream never starts with a 200 and then fails validation. */
-  async complete(order: Order, clientGone: AbortSignal): Promise<object | AsyncIterable<object>> {
-    const { shape, sources, request } = order;
+  async complete(call: CompletionCall, clientGone: AbortSignal): Promise<object | AsyncIterable<object>> {
+    const { format, sources, request } = call;
     const count = sources.length * (request.n ?? 1);
-    this.requireFewLogprobs(order, count);
-    this.takeIn(count);
-    const oneFailed = new AbortController();
-    const signal = AbortSignal.any([clientGone, oneFailed.signal]);
-    const reply = new Reply(shape, this.settings.servedModelName, request.stream ?? false);
-    const prompts: ReadPrompt[] = [];
-    let plans: Plan[];
+    this.checkLogprobLimit(call, count);
+    this.admit(count);
+    const siblingFailed = new AbortController();
+    const signal = AbortSignal.any([clientGone, siblingFailed.signal]);
+    const response = new CompletionResponse(format, this.settings.servedModelName, request.stream ?? false);
+    const prompts: EncodedPrompt[] = [];
+    let prepared: PreparedChoice[];
     try {
       for (const source of sources) {
         signal.throwIfAborted();
         prompts.push(await this.decoder.prompts.read(source));
       }
-      plans = prompts.flatMap((prompt, index) => this.plan(order, prompt, index, reply, signal));
+      prepared = prompts.flatMap((prompt, index) => this.prepareChoices(call, prompt, index, response, signal));
     } catch (error) {
       this.pending -= count;
       throw error instanceof RecapkitError ? new HttpError(400, error.code, error.message) : error;
     }
 
-    const run = async ({ choice, start }: Plan): Promise<Completion> => {
+    const run = async ({ choice, start }: PreparedChoice): Promise<Completion> => {
       try {
         choice.completion = await start();
         this.metrics.countEnd(choice.completion);
-        reply.noteChange(choice);
+        response.markChanged(choice);
         return choice.completion;
       } catch (error) {
-        this.metrics.countLoss(clientGone.aborted ? "cancelled" : "failed");
-        oneFailed.abort(error);
+        this.metrics.countUnfinished(clientGone.aborted ? "cancelled" : "failed");
+        siblingFailed.abort(error);
         throw error;
       } finally {
         this.pending--;
       }
     };
     const promptTokens = sum(prompts.map(({ tokens }) => tokens.length));
-    const finished = Promise.all(plans.map(run)).then((completions) => usageOf(promptTokens, completions));
-    if (request.stream) return reply.events(finished, request.stream_options?.include_usage ?? false);
-    const choices = plans.map(({ choice }) => choice);
-    return reply.whole(choices, await finished);
+    const finished = Promise.all(prepared.map(run)).then((completions) => toUsage(promptTokens, completions));
+    if (request.stream) return response.toStream(finished, request.stream_options?.include_usage ?? false);
+    const choices = prepared.map(({ choice }) => choice);
+    return response.toDocument(choices, await finished);
   }
 
   /** A response that is not streamed keeps all its log probabilities in memory, so their number is limited. */
-  private requireFewLogprobs({ request, logprobs }: Order, count: number): void {
+  private checkLogprobLimit({ request, logprobs }: CompletionCall, count: number): void {
     if (logprobs === undefined || request.stream) return;
     const { positions } = this.decoder;
     const tokens = Math.min(request.max_tokens ?? this.settings.maxTokens ?? positions, positions);
@@ -96,7 +96,7 @@ export class CompletionDesk {
       );
   }
 
-  private takeIn(count: number): void {
+  private admit(count: number): void {
     const { maxPending } = this.settings;
     if (count > maxPending)
       throw new HttpError(
@@ -108,17 +108,27 @@ export class CompletionDesk {
     this.pending += count;
   }
 
-  private plan(order: Order, prompt: ReadPrompt, promptIndex: number, reply: Reply, signal: AbortSignal): Plan[] {
-    const { shape, request, logprobs } = order;
+  private prepareChoices(
+    call: CompletionCall,
+    prompt: EncodedPrompt,
+    promptIndex: number,
+    response: CompletionResponse,
+    signal: AbortSignal,
+  ): PreparedChoice[] {
+    const { format, request, logprobs } = call;
     const { n = 1, stream = false, seed = this.settings.seed ?? randomUUID() } = request;
-    const asked = this.askedOf(request);
+    const resolved = this.resolveSettings(request);
     return Array.from({ length: n }, (_, sample) => {
-      const choice = new Choice(promptIndex * n + sample, shape.writer(prompt, stream, this.decoder.model.vocabulary), {
-        logprobs: logprobs !== undefined,
-        promptIds: request.return_token_ids ? prompt.tokens : undefined,
-      });
+      const choice = new Choice(
+        promptIndex * n + sample,
+        format.formatter(prompt, stream, this.decoder.model.vocabulary),
+        {
+          logprobs: logprobs !== undefined,
+          promptIds: request.return_token_ids ? prompt.tokens : undefined,
+        },
+      );
       const start = this.decoder.prepare({
-        ...asked,
+        ...resolved,
         prompt,
         logprobs,
         signal,
@@ -126,7 +136,7 @@ export class CompletionDesk {
         onStep: (step) => {
           this.metrics.countStep(step);
           choice.add(step);
-          reply.noteChange(choice);
+          response.markChanged(choice);
         },
       });
       return { choice, start };
@@ -134,11 +144,15 @@ export class CompletionDesk {
   }
 
   /** Takes each setting from the request, or else from the server's defaults. */
-  private askedOf(request: SharedRequest): Omit<CompletionRequest, "prompt" | "seed" | "onStep"> {
+  private resolveSettings(request: SharedRequest): Omit<CompletionRequest, "prompt" | "seed" | "onStep"> {
     const { settings, decoder } = this;
     const biases = Object.entries(request.logit_bias ?? {});
     return {
-      eviction: withEviction(decoder.eviction, evictionOf(request.block_masking_config), evictionOf(request)),
+      eviction: withEviction(
+        decoder.eviction,
+        toEvictionSettings(request.block_masking_config),
+        toEvictionSettings(request),
+      ),
       sampling: {
         temperature: request.temperature ?? settings.temperature,
         topP: request.top_p ?? settings.topP,

@@ -58,7 +58,7 @@ export class DecodeMetrics {
     this.peaks.observe(peak);
   }
 
-  countLoss(how: "cancelled" | "failed"): void {
+  countUnfinished(how: "cancelled" | "failed"): void {
     this.sequences.inc({ ended_by: how });
   }
 }

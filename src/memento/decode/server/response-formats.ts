@@ -1,36 +1,36 @@
 import type { Logprobs, TokenLogprob } from "../sampler.js";
-import type { ReadPrompt } from "../text/prompt-encoder.js";
-import { ReasoningSplit } from "../text/reasoning-parser.js";
+import type { EncodedPrompt } from "../text/prompt-encoder.js";
+import { ReasoningParser } from "../text/reasoning-parser.js";
 import type { Vocabulary } from "../text/vocabulary.js";
 
 /** Part of one choice: all of it, or in a stream what was generated since the last event. */
-export interface Stretch {
+export interface ChoiceDelta {
   text: string;
   logprobs: Logprobs[] | undefined;
   isLast: boolean;
 }
 
 /** What differs between chat completions and completions. */
-export interface ReplyShape {
+export interface ResponseFormat {
   idPrefix: string;
   object(isStream: boolean): string;
   /** Returns a function that formats one choice's deltas, called in order. */
-  writer(prompt: ReadPrompt, isStream: boolean, vocabulary: Vocabulary): (stretch: Stretch) => object;
+  formatter(prompt: EncodedPrompt, isStream: boolean, vocabulary: Vocabulary): (delta: ChoiceDelta) => object;
 }
 
-export const CHAT: ReplyShape = {
+export const CHAT_FORMAT: ResponseFormat = {
   idPrefix: "chatcmpl",
   object: (isStream) => (isStream ? "chat.completion.chunk" : "chat.completion"),
-  writer(prompt, isStream, { piece }) {
-    const split = new ReasoningSplit(prompt.opensIn);
-    const described = ({ token, logprob }: TokenLogprob): object => ({
+  formatter(prompt, isStream, { piece }) {
+    const parser = new ReasoningParser(prompt.opensIn);
+    const describe = ({ token, logprob }: TokenLogprob): object => ({
       token: piece(token).toString(),
       logprob,
       bytes: [...piece(token)],
     });
     let isFirst = true;
     return ({ text, logprobs, isLast }) => {
-      const { reasoning, content } = split.push(text, isLast);
+      const { reasoning, content } = parser.push(text, isLast);
       // Some clients read `reasoning_content` and others `reasoning`.
       const thinking = { reasoning_content: reasoning || null, reasoning: reasoning || null };
       const delta = {
@@ -42,17 +42,17 @@ export const CHAT: ReplyShape = {
       return {
         ...(isStream ? { delta } : { message: { ...delta, ...thinking } }),
         logprobs: logprobs
-          ? { content: logprobs.map((entry) => ({ ...described(entry), top_logprobs: entry.top.map(described) })) }
+          ? { content: logprobs.map((entry) => ({ ...describe(entry), top_logprobs: entry.top.map(describe) })) }
           : null,
       };
     };
   },
 };
 
-export const TEXT: ReplyShape = {
+export const TEXT_FORMAT: ResponseFormat = {
   idPrefix: "cmpl",
   object: () => "text_completion",
-  writer(_prompt, _isStream, { piece }) {
+  formatter(_prompt, _isStream, { piece }) {
     const textOf = ({ token }: { token: number }): string => piece(token).toString();
     let offset = 0;
     const offsetOf = (entry: Logprobs): number => {

@@ -1,31 +1,31 @@
 import { randomUUID } from "node:crypto";
 import type { Usage } from "../usage.js";
 import type { Choice } from "./choice.js";
-import type { ReplyShape } from "./response-formats.js";
+import type { ResponseFormat } from "./response-formats.js";
 
 /** The choices of one request, as one JSON document or as a stream of them. */
-export class Reply {
-  private readonly head: object;
+export class CompletionResponse {
+  private readonly commonFields: object;
   private readonly changed = new Set<Choice>();
   private isOver = false;
   private wake = (): void => {};
 
-  constructor(shape: ReplyShape, model: string, isStream: boolean) {
-    const id = `${shape.idPrefix}-${randomUUID()}`;
-    this.head = { id, object: shape.object(isStream), created: Math.floor(Date.now() / 1000), model };
+  constructor(format: ResponseFormat, model: string, isStream: boolean) {
+    const id = `${format.idPrefix}-${randomUUID()}`;
+    this.commonFields = { id, object: format.object(isStream), created: Math.floor(Date.now() / 1000), model };
   }
 
-  noteChange(choice: Choice): void {
+  markChanged(choice: Choice): void {
     this.changed.add(choice);
     this.wake();
   }
 
-  whole(choices: readonly Choice[], usage: Usage): object {
-    return { ...this.head, choices: choices.map((choice) => choice.take()), usage };
+  toDocument(choices: readonly Choice[], usage: Usage): object {
+    return { ...this.commonFields, choices: choices.map((choice) => choice.flush()), usage };
   }
 
   /** `finished` settles once every choice has ended, or one has failed. */
-  events(finished: Promise<Usage>, includesUsage: boolean): AsyncIterable<object> {
+  toStream(finished: Promise<Usage>, includesUsage: boolean): AsyncIterable<object> {
     const end = (): void => {
       this.isOver = true;
       this.wake();
@@ -43,10 +43,10 @@ export class Reply {
         });
       for (const choice of this.changed) {
         this.changed.delete(choice);
-        yield { ...this.head, choices: [choice.take()] };
+        yield { ...this.commonFields, choices: [choice.flush()] };
       }
     }
     const usage = await finished;
-    if (includesUsage) yield { ...this.head, choices: [], usage };
+    if (includesUsage) yield { ...this.commonFields, choices: [], usage };
   }
 }

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { getRoute, postRoute, type Route } from "../../../http/routes.js";
 import type { Message } from "../text/chat-template.js";
 import type { PromptSource } from "../text/prompt-encoder.js";
-import type { CompletionDesk } from "./completion-handler.js";
-import { CHAT, TEXT } from "./response-formats.js";
-import { type ChatRequest, chatReply, chatRequest, type TextRequest, textReply, textRequest } from "./schemas.js";
+import type { CompletionHandler } from "./completion-handler.js";
+import { CHAT_FORMAT, TEXT_FORMAT } from "./response-formats.js";
+import { type ChatRequest, chatRequest, chatResponse, type TextRequest, textRequest, textResponse } from "./schemas.js";
 
 const modelCard = z.object({
   id: z.string(),
@@ -15,7 +15,7 @@ const modelCard = z.object({
   digest: z.string().describe("Changes with the weights, and with the settings that shape a reply."),
 });
 
-export function decodeRoutes(desk: CompletionDesk, name: string, positions: number, digest: string): Route[] {
+export function decodeRoutes(handler: CompletionHandler, name: string, positions: number, digest: string): Route[] {
   const created = Math.floor(Date.now() / 1000);
   const card = { id: name, object: "model" as const, created, owned_by: "recapkit", max_model_len: positions, digest };
   return [
@@ -23,25 +23,28 @@ export function decodeRoutes(desk: CompletionDesk, name: string, positions: numb
       path: "/v1/chat/completions",
       summary: "Answer a conversation. With stream, the reply is server-sent events.",
       request: chatRequest,
-      reply: chatReply,
+      reply: chatResponse,
       handle(request, signal) {
         const { messages, chat_template_kwargs: variables, continue_final_message: continuesLast } = request;
-        const order = {
-          shape: CHAT,
-          sources: [{ messages: messages.map(messageOf), variables, continuesLast }],
+        const call = {
+          format: CHAT_FORMAT,
+          sources: [{ messages: messages.map(toMessage), variables, continuesLast }],
           request: { ...request, max_tokens: request.max_completion_tokens ?? request.max_tokens },
           logprobs: request.logprobs ? (request.top_logprobs ?? 0) : undefined,
         };
-        return desk.complete(order, signal);
+        return handler.complete(call, signal);
       },
     }),
     postRoute({
       path: "/v1/completions",
       summary: "Go on from text or token ids, with no chat template. With stream, the reply is server-sent events.",
       request: textRequest,
-      reply: textReply,
+      reply: textResponse,
       handle: (request, signal) =>
-        desk.complete({ shape: TEXT, sources: sourcesOf(request), request, logprobs: request.logprobs }, signal),
+        handler.complete(
+          { format: TEXT_FORMAT, sources: toPromptSources(request), request, logprobs: request.logprobs },
+          signal,
+        ),
     }),
     getRoute({
       path: "/v1/models",
@@ -58,7 +61,7 @@ export function decodeRoutes(desk: CompletionDesk, name: string, positions: numb
   ];
 }
 
-function messageOf({ role, content, reasoning_content, reasoning }: ChatRequest["messages"][number]): Message {
+function toMessage({ role, content, reasoning_content, reasoning }: ChatRequest["messages"][number]): Message {
   return {
     role: role === "developer" ? "system" : role,
     content: Array.isArray(content) ? content.map(({ text }) => text).join("\n") : (content ?? ""),
@@ -66,7 +69,7 @@ function messageOf({ role, content, reasoning_content, reasoning }: ChatRequest[
   };
 }
 
-function sourcesOf({ prompt }: TextRequest): PromptSource[] {
+function toPromptSources({ prompt }: TextRequest): PromptSource[] {
   const isSingle = typeof prompt === "string" || typeof prompt[0] === "number";
   return (isSingle ? [prompt] : prompt) as PromptSource[];
 }

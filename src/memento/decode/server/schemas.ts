@@ -17,8 +17,8 @@ const flag = z.boolean().optional();
 const tokenIds = z.array(wholeNumber(0));
 
 /** A field that we do not implement. Ignoring it would change the output, so only its no-op value is accepted. */
-const unsupported = (isIdle: (value: unknown) => boolean, remedy = "Leave it out"): z.ZodType =>
-  z.unknown().refine(isIdle, `is not supported. ${remedy}`).optional();
+const unsupported = (isNoOp: (value: unknown) => boolean, remedy = "Leave it out"): z.ZodType =>
+  z.unknown().refine(isNoOp, `is not supported. ${remedy}`).optional();
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
 
 const shared = {
@@ -109,7 +109,7 @@ export type SharedRequest = z.infer<z.ZodObject<typeof shared>>;
 export type ChatRequest = z.infer<typeof chatRequest>;
 export type TextRequest = z.infer<typeof textRequest>;
 
-const replyOf = (object: string, own: z.ZodRawShape): z.ZodType<object> =>
+const responseSchema = (object: string, own: z.ZodRawShape): z.ZodType<object> =>
   z.object({
     id: z.string(),
     object: z.literal(object),
@@ -132,7 +132,7 @@ const replyOf = (object: string, own: z.ZodRawShape): z.ZodType<object> =>
 
 const thinking = z.string().nullable();
 
-export const chatReply = replyOf("chat.completion", {
+export const chatResponse = responseSchema("chat.completion", {
   message: z.object({
     role: z.literal("assistant"),
     content: z.string(),
@@ -141,4 +141,4 @@ export const chatReply = replyOf("chat.completion", {
   }),
 });
 
-export const textReply = replyOf("text_completion", { text: z.string() });
+export const textResponse = responseSchema("text_completion", { text: z.string() });

@@ -9,8 +9,8 @@ import { weightsDigest } from "../../../models/weights-digest.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions, snakeCased } from "../../../support/options/declare.js";
 import { Decoder } from "../decoder.js";
-import type { DecoderFacts } from "../decoder-info.js";
-import { CompletionDesk } from "./completion-handler.js";
+import type { DecoderInfo } from "../decoder-info.js";
+import { CompletionHandler } from "./completion-handler.js";
 import { DecodeMetrics } from "./metrics.js";
 import { type MementoServerOptions, mementoServerOptions } from "./options.js";
 import { decodeRoutes } from "./routes.js";
@@ -22,18 +22,21 @@ import { LIMITS } from "./schemas.js";
  *
  * @example const { url, close } = await serveMementos({ model: "memento.gguf", port: 0 });
  */
-export async function serveMementos(options: MementoServerOptions): Promise<RunningServer & { model: DecoderFacts }> {
+export async function serveMementos(options: MementoServerOptions): Promise<RunningServer & { model: DecoderInfo }> {
   const settings = parseOptions(mementoServerOptions, options);
-  const { maxNumSeqs, maxPending, servedModelName = servedNameOf(settings.model) } = settings;
+  const { maxNumSeqs, maxPending, servedModelName = defaultModelName(settings.model) } = settings;
   const decoder = await Decoder.open(settings, { slots: maxNumSeqs, swapBytes: settings.swapSpace * 1e9 });
   try {
     const registry = new Registry();
-    const desk = new CompletionDesk(decoder, new DecodeMetrics(registry, decoder), { ...settings, servedModelName });
-    watch(registry, "choices_pending", "Choices in hand.", () => desk.pending);
+    const handler = new CompletionHandler(decoder, new DecodeMetrics(registry, decoder), {
+      ...settings,
+      servedModelName,
+    });
+    watch(registry, "choices_pending", "Choices in hand.", () => handler.pending);
     const { temperature, topP, topK, maxTokens } = settings;
     const about = {
       model: servedModelName,
-      ...decoder.about,
+      ...decoder.info,
       sampling: snakeCased({ temperature, topP, topK, maxTokens }),
       limits: snakeCased({ maxBodyBytes: SHARED_LIMITS.bodyBytes, maxN: LIMITS.choices, maxNumSeqs, maxPending }),
     };
@@ -41,15 +44,15 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
     const server = await startServer(
       {
         title: "recapkit mementos",
-        routes: decodeRoutes(desk, servedModelName, decoder.positions, digest),
+        routes: decodeRoutes(handler, servedModelName, decoder.positions, digest),
         registry,
         maxBodyBytes: SHARED_LIMITS.bodyBytes,
-        about: () => ({ ...about, pending: desk.pending, cache_tokens_used: decoder.engine.load.cells }),
+        about: () => ({ ...about, pending: handler.pending, cache_tokens_used: decoder.engine.load.cells }),
         release: () => decoder.close(),
       },
       settings,
     );
-    return { ...server, model: decoder.about };
+    return { ...server, model: decoder.info };
   } catch (error) {
     await decoder.close();
     throw error;
@@ -57,6 +60,6 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
 }
 
 /** Every training writes a model.gguf, and clients cache replies by model name, so such a file takes its folder's name. */
-function servedNameOf(path: string): string {
+function defaultModelName(path: string): string {
   return (basename(path) === GGUF_FILE && basename(dirname(resolve(path)))) || parse(path).name;
 }

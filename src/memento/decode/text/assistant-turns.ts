@@ -1,5 +1,5 @@
 import type { Span } from "../eviction/eviction.js";
-import type { TurnMarks } from "./chat-template.js";
+import type { TurnMarkers } from "./chat-template.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 const OPEN = Number.POSITIVE_INFINITY;
@@ -10,27 +10,28 @@ const OPEN = Number.POSITIVE_INFINITY;
  */
 export function findAssistantTurns(
   tokens: Int32Array,
-  marks: Record<keyof TurnMarks, Int32Array>,
-  { piece, ends, controls }: Pick<Vocabulary, "piece" | "ends" | "controls">,
+  markers: Record<keyof TurnMarkers, Int32Array>,
+  { piece, endTokens, controlTokens }: Pick<Vocabulary, "piece" | "endTokens" | "controlTokens">,
 ): Span[] {
   // Markers are matched as bytes without white space, since their tokens may merge with their neighbours. A control
   // token is matched by id, so a user who types its text cannot open a turn.
-  const controlIds = new Set(controls.values());
+  const controlIds = new Set(controlTokens.values());
   const bytesOf = (token: number): string => piece(token).toString("latin1");
-  const spelt = (token: number): string =>
+  const spell = (token: number): string =>
     controlIds.has(token) ? `‹${token}›` : bytesOf(token).replace(/[ \t\r\n]/g, "");
-  const [opener, closer] = [marks.opener, marks.closer].map((mark) => Array.from(mark, spelt).join(""));
+  const [opener, closer] = [markers.opener, markers.closer].map((marker) => Array.from(marker, spell).join(""));
   const longest = Math.max(1, opener.length, closer.length);
   const turns: Span[] = [];
   let recent = "";
   let hasTurns = false;
   for (const [position, token] of tokens.entries()) {
     const earlier = recent.slice(-longest);
-    recent = earlier + spelt(token);
-    const completes = (mark: string): boolean => mark !== "" && recent.includes(mark, earlier.length - mark.length + 1);
+    recent = earlier + spell(token);
+    const completes = (marker: string): boolean =>
+      marker !== "" && recent.includes(marker, earlier.length - marker.length + 1);
     const turn = turns.at(-1);
     // Position 0 is excluded, since some models use their end-of-turn token as BOS.
-    const closes = position > 0 && (ends.has(token) || completes(closer));
+    const closes = position > 0 && (endTokens.has(token) || completes(closer));
     hasTurns ||= closes;
     if (turn?.end === OPEN) {
       if (closes) turn.end = position + 1;

@@ -19,12 +19,12 @@ export interface Chat {
 }
 
 /** The text that a template puts before and after what an assistant says. */
-export interface TurnMarks {
+export interface TurnMarkers {
   opener: string;
   closer: string;
 }
 
-export const NO_MARKS: TurnMarks = { opener: "", closer: "" };
+export const NO_MARKERS: TurnMarkers = { opener: "", closer: "" };
 
 /** A model's own chat template. */
 export class ChatTemplate {
@@ -51,25 +51,25 @@ export class ChatTemplate {
     // Templates rewrite and close the last turn's thinking, so that turn is appended after rendering.
     const { content, reasoning_content: reasoning } = messages[messages.length - 1];
     const head = this.fill(messages.slice(0, -1), variables);
-    const said = reasoning ? `<think>\n${reasoning}${content && `\n</think>\n${content}`}` : content;
-    return /<think>\s*$/.test(head) ? head + said.replace(/^\s*<think>\s*/, "") : head + said;
+    const lastTurn = reasoning ? `<think>\n${reasoning}${content && `\n</think>\n${content}`}` : content;
+    return /<think>\s*$/.test(head) ? head + lastTurn.replace(/^\s*<think>\s*/, "") : head + lastTurn;
   }
 
   /** Finds the markers by rendering a short conversation, so that no model's tags are hard-coded. */
-  turnMarks(): TurnMarks {
-    const said = [randomUUID(), randomUUID(), randomUUID()];
-    const messages = said.map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
+  findTurnMarkers(): TurnMarkers {
+    const contents = [randomUUID(), randomUUID(), randomUUID()];
+    const messages = contents.map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
     try {
-      const [, earlier = "", closer = ""] = this.fill(messages).split(new RegExp(said.join("|")));
-      const [, asked = ""] = this.fill(messages.slice(0, 1)).split(said[0]);
+      const [, earlier = "", closer = ""] = this.fill(messages).split(new RegExp(contents.join("|")));
+      const [, generationPrompt = ""] = this.fill(messages.slice(0, 1)).split(contents[0]);
       let length = 0;
-      while (length < earlier.length && earlier[length] === asked[length]) length++;
+      while (length < earlier.length && earlier[length] === generationPrompt[length]) length++;
       // A think tag, or the start of one that both renderings share, belongs to the assistant's text and not to the
       // opener.
       return { opener: earlier.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
     } catch {
       // A template that rejects this test conversation may still accept the messages that users send.
-      return NO_MARKS;
+      return NO_MARKERS;
     }
   }
 

@@ -6,24 +6,24 @@ export function partialMatch(text: string, marker: string): number {
 }
 
 /** Turns tokens' bytes into text as they arrive. It buffers an incomplete character, and any possible start of a stop string. */
-export class TextStream {
+export class Detokenizer {
   hasStopped = false;
-  private held = "";
+  private buffered = "";
   private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
   constructor(private readonly stops: readonly string[]) {}
 
   push(bytes: Uint8Array): string {
-    const text = this.held + this.decoder.decode(bytes, { stream: true });
+    const text = this.buffered + this.decoder.decode(bytes, { stream: true });
     const stopsAt = Math.min(...this.stops.map((stop) => text.indexOf(stop)).filter((at) => at !== -1));
     this.hasStopped = Number.isFinite(stopsAt);
     if (this.hasStopped) return text.slice(0, stopsAt);
     const safe = text.length - Math.max(0, ...this.stops.map((stop) => partialMatch(text, stop)));
-    this.held = text.slice(safe);
+    this.buffered = text.slice(safe);
     return text.slice(0, safe);
   }
 
   end(): string {
-    return this.hasStopped ? "" : this.held + this.decoder.decode();
+    return this.hasStopped ? "" : this.buffered + this.decoder.decode();
   }
 }

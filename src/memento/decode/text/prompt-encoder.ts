@@ -4,61 +4,65 @@ import { plural } from "../../../support/text.js";
 import { findDelimiter, THINK_END, THINK_START } from "../../format.js";
 import type { Prompt } from "../engine/sequence.js";
 import { findAssistantTurns } from "./assistant-turns.js";
-import { type Chat, type ChatTemplate, NO_MARKS, type TurnMarks } from "./chat-template.js";
-import type { Parts } from "./reasoning-parser.js";
+import { type Chat, type ChatTemplate, NO_MARKERS, type TurnMarkers } from "./chat-template.js";
+import type { ResponseParts } from "./reasoning-parser.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** Messages, text that is fed as it is, or token ids. */
 export type PromptSource = Chat | string | number[];
 
-export interface ReadPrompt extends Prompt {
+export interface EncodedPrompt extends Prompt {
   /** The part of the response that the prompt has already started, if any. */
-  opensIn: keyof Parts | undefined;
+  opensIn: keyof ResponseParts | undefined;
 }
 
 /** Turns what a user sends into tokens, and finds the assistant's turns among them. */
-export class PromptReader {
-  private marks: Record<keyof TurnMarks, Int32Array> | undefined;
-  private readonly structural: RegExp | undefined;
+export class PromptEncoder {
+  private markers: Record<keyof TurnMarkers, Int32Array> | undefined;
+  private readonly controlPattern: RegExp | undefined;
 
   constructor(
     private readonly vocabulary: Vocabulary,
     private readonly template: ChatTemplate | undefined,
     private readonly settings: { positions: number; requireAssistantSection: boolean },
   ) {
-    const controls = [...vocabulary.controls.keys()].filter((text) => findDelimiter(text) !== text);
-    const patterns = controls
+    const controlTokens = [...vocabulary.controlTokens.keys()].filter((text) => findDelimiter(text) !== text);
+    const patterns = controlTokens
       .sort((a, b) => b.length - a.length)
       .map((text) => text.replace(/[^\w\s]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`));
-    this.structural = patterns.length > 0 ? new RegExp(patterns.join("|"), "gu") : undefined;
+    this.controlPattern = patterns.length > 0 ? new RegExp(patterns.join("|"), "gu") : undefined;
   }
 
-  async read(source: PromptSource): Promise<ReadPrompt> {
-    const tokens = Array.isArray(source) ? this.checked(source) : await this.tokenize(source);
+  async read(source: PromptSource): Promise<EncodedPrompt> {
+    const tokens = Array.isArray(source) ? this.validateIds(source) : await this.tokenize(source);
     this.requireFit(tokens.length);
-    this.marks ??= await this.findMarks();
-    let turns = findAssistantTurns(tokens, this.marks, this.vocabulary);
-    let ownStart = turns[turns.length - 1].start;
-    if (isChat(source) && ownStart === 0) {
+    this.markers ??= await this.tokenizeMarkers();
+    let turns = findAssistantTurns(tokens, this.markers, this.vocabulary);
+    let assistantStart = turns[turns.length - 1].start;
+    if (isChat(source) && assistantStart === 0) {
       // The template has no marker for the assistant's turn, so only generated tokens count as the assistant's.
-      ownStart = tokens.length;
-      turns = [{ start: ownStart, end: Number.POSITIVE_INFINITY }];
+      assistantStart = tokens.length;
+      turns = [{ start: assistantStart, end: Number.POSITIVE_INFINITY }];
     }
-    const said = Buffer.concat(Array.from(tokens.subarray(ownStart), this.vocabulary.piece)).toString();
+    const assistantText = Buffer.concat(Array.from(tokens.subarray(assistantStart), this.vocabulary.piece)).toString();
     return {
       tokens,
       assistantTurns: this.settings.requireAssistantSection ? turns : [{ start: 0, end: Number.POSITIVE_INFINITY }],
-      opensIn: said.includes(THINK_END) ? "content" : said.includes(THINK_START) ? "reasoning" : undefined,
+      opensIn: assistantText.includes(THINK_END)
+        ? "content"
+        : assistantText.includes(THINK_START)
+          ? "reasoning"
+          : undefined,
     };
   }
 
-  private async findMarks(): Promise<Record<keyof TurnMarks, Int32Array>> {
-    const { opener, closer } = this.template?.turnMarks() ?? NO_MARKS;
+  private async tokenizeMarkers(): Promise<Record<keyof TurnMarkers, Int32Array>> {
+    const { opener, closer } = this.template?.findTurnMarkers() ?? NO_MARKERS;
     const { tokenize } = this.vocabulary;
     return { opener: await tokenize(opener, true), closer: await tokenize(closer, true) };
   }
 
-  private checked(ids: number[]): Int32Array {
+  private validateIds(ids: number[]): Int32Array {
     const { size } = this.vocabulary;
     const unknown = ids.find((id) => id >= size);
     if (unknown === undefined) return Int32Array.from(ids);
@@ -69,13 +73,13 @@ export class PromptReader {
   }
 
   private async tokenize(source: Chat | string): Promise<Int32Array> {
-    const { opener, tokenize, longestPieceBytes } = this.vocabulary;
+    const { bosToken, tokenize, longestPieceBytes } = this.vocabulary;
     const pieces = typeof source === "string" ? [source] : this.render(source);
     this.requireFit(Math.max(pieces.length >> 1, pieces.join("").length / longestPieceBytes), "over ");
     const lists: Int32Array[] = [];
     for (const [index, text] of pieces.entries()) lists.push(await tokenize(text, index % 2 === 0));
     const tokens = lists.flatMap((list) => [...list]);
-    return Int32Array.from(opener === undefined || tokens[0] === opener ? tokens : [opener, ...tokens]);
+    return Int32Array.from(bosToken === undefined || tokens[0] === bosToken ? tokens : [bosToken, ...tokens]);
   }
 
   /** Renders a chat, in pieces. Each odd piece is a control token's text typed by a user, which must be tokenized as plain text. */
@@ -85,11 +89,13 @@ export class PromptReader {
         "bad_request",
         "The model has no chat template. Give one with --chat-template, or send a raw prompt.",
       );
-    const { controls, piece } = this.vocabulary;
+    const { controlTokens, piece } = this.vocabulary;
     // Each such text is swapped for its token id between two random fences, so that the template cannot act on it.
     const fence = randomUUID();
     const fenced = (text: string): string =>
-      this.structural ? text.replace(this.structural, (control) => `${fence}${controls.get(control)}${fence}`) : text;
+      this.controlPattern
+        ? text.replace(this.controlPattern, (control) => `${fence}${controlTokens.get(control)}${fence}`)
+        : text;
     const messages = chat.messages.map(({ role, content, reasoning_content }) => ({
       role,
       content: fenced(content),

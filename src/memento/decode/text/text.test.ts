@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { findAssistantTurns } from "./assistant-turns.js";
 import { ChatTemplate } from "./chat-template.js";
-import { TextStream } from "./detokenizer.js";
-import { ReasoningSplit } from "./reasoning-parser.js";
+import { Detokenizer } from "./detokenizer.js";
+import { ReasoningParser } from "./reasoning-parser.js";
 
 const anyCuts = fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1 });
 
@@ -18,7 +18,7 @@ it("streams whole characters, and ends before a stop string wherever the tokens 
   const anyText = (maxLength) => fc.string({ unit: fc.constantFrom(..."ab\n好😀\ufeff"), minLength: 1, maxLength });
   fc.assert(
     fc.property(anyText(30), fc.option(anyText(3)), anyCuts, (text, stop, sizes) => {
-      const stream = new TextStream(stop ? [stop] : []);
+      const stream = new Detokenizer(stop ? [stop] : []);
       const shown = cut(Buffer.from(text), sizes).map((bytes) => (stream.hasStopped ? "" : stream.push(bytes)));
       expect(shown.every((piece) => piece.isWellFormed())).toBe(true);
       expect(shown.join("") + stream.end()).toBe(stop ? text.split(stop)[0] : text);
@@ -36,19 +36,19 @@ describe("parting reasoning from the answer", () => {
     [undefined, "<thi", "", "<thi"],
     ["reasoning", "r</think>a</think>b", "r", "a</think>b"],
     ["content", " <think>a", "", " <think>a"],
-  ])("from %s, reads %j", (opensIn, text, reasoning, content) => {
-    expect(new ReasoningSplit(opensIn).push(text, true)).toEqual({ reasoning, content });
+  ])("from %s, reads %j", (startsIn, text, reasoning, content) => {
+    expect(new ReasoningParser(startsIn).push(text, true)).toEqual({ reasoning, content });
   });
 
   it("gives a stream the same parts as a whole reply", () => {
     const anyText = fc.string({ unit: fc.constantFrom("<think>", "</think>", "<|block_start|>", "</", ..."a< \n") });
     fc.assert(
-      fc.property(anyText, fc.constantFrom(undefined, "reasoning", "content"), anyCuts, (text, opensIn, sizes) => {
-        const split = new ReasoningSplit(opensIn);
-        const parts = [...cut(text, sizes).map((piece) => split.push(piece)), split.push("", true)];
+      fc.property(anyText, fc.constantFrom(undefined, "reasoning", "content"), anyCuts, (text, startsIn, sizes) => {
+        const parser = new ReasoningParser(startsIn);
+        const parts = [...cut(text, sizes).map((piece) => parser.push(piece)), parser.push("", true)];
         const joined = (name) => parts.map((part) => part[name]).join("");
         expect({ reasoning: joined("reasoning"), content: joined("content") }).toEqual(
-          new ReasoningSplit(opensIn).push(text, true),
+          new ReasoningParser(startsIn).push(text, true),
         );
       }),
       { numRuns: 1000 },
@@ -67,34 +67,34 @@ describe("finding the assistant's turns", () => {
   // A token is a character, and § ends a turn.
   const vocabulary = {
     piece: (token) => Buffer.from(String.fromCharCode(token)),
-    ends: new Set([167]),
-    controls: new Map([["§", 167]]),
+    endTokens: new Set([167]),
+    controlTokens: new Map([["§", 167]]),
     bosText: "§",
     eosText: "§",
   };
   const tokensOf = (text) => Int32Array.from(text, (character) => character.charCodeAt(0));
-  const spoken = (text, { opener, closer }) =>
+  const assistantTexts = (text, { opener, closer }) =>
     findAssistantTurns(tokensOf(text), { opener: tokensOf(opener), closer: tokensOf(closer) }, vocabulary).map(
       ({ start, end }) => text.slice(start, end),
     );
 
   it("leaves a think tag that the template writes inside the turn", () => {
     const template = new ChatTemplate(loop("<{{ m.role }}></think>{{ m.content }}", "<assistant><think>"), vocabulary);
-    expect(spoken(template.render({ messages: [{ role: "user", content: "1" }] }), template.turnMarks())).toEqual([
-      "<think>",
-    ]);
+    expect(
+      assistantTexts(template.render({ messages: [{ role: "user", content: "1" }] }), template.findTurnMarkers()),
+    ).toEqual(["<think>"]);
   });
 
   it.each(Object.keys(TEMPLATES))("works with %s", (name) => {
     const template = new ChatTemplate(TEMPLATES[name], vocabulary);
     const messages = ["1", "2", "3"].map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
-    const turns = spoken(template.render({ messages }), template.turnMarks());
+    const turns = assistantTexts(template.render({ messages }), template.findTurnMarkers());
     expect(turns.map((turn) => turn.replace(/\D/g, ""))).toEqual(["2", ""]);
   });
 
   it("takes a prompt with no turns for the model's own text, but not a user's turn that is left open", () => {
-    const marks = new ChatTemplate(TEMPLATES.ChatML, vocabulary).turnMarks();
-    expect(spoken("§Solve it. <think>", marks)).toEqual(["§Solve it. <think>"]);
-    expect(spoken("<s>system\n1§\n<s>user\n2", marks)).toEqual([""]);
+    const marks = new ChatTemplate(TEMPLATES.ChatML, vocabulary).findTurnMarkers();
+    expect(assistantTexts("§Solve it. <think>", marks)).toEqual(["§Solve it. <think>"]);
+    expect(assistantTexts("<s>system\n1§\n<s>user\n2", marks)).toEqual([""]);
   });
 });

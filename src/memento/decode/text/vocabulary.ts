@@ -2,16 +2,16 @@
 export interface Vocabulary {
   size: number;
   /** The BOS token, if the model expects one before a prompt. */
-  opener: number | undefined;
+  bosToken: number | undefined;
   bosText: string;
   eosText: string;
   /** Tokens that end a turn. */
-  ends: ReadonlySet<number>;
+  endTokens: ReadonlySet<number>;
   /** The ids of control tokens, such as `<|im_start|>`, by their text. Plain text never tokenizes to them. */
-  controls: ReadonlyMap<string, number>;
+  controlTokens: ReadonlyMap<string, number>;
   longestPieceBytes: number;
   /** A token's bytes, which need not be whole characters. */
   piece(token: number): Buffer;
   /** With `parseControls`, the text of a control token becomes that token. */
-  tokenize(text: string, readsControls: boolean): Promise<Int32Array>;
+  tokenize(text: string, parseControls: boolean): Promise<Int32Array>;
 }

@@ -8,7 +8,7 @@ export interface Size {
 }
 
 /** An excerpt that may be added to a draft. */
-export interface Choice extends Excerpt {
+export interface Candidate extends Excerpt {
   /** The keys of the wanted facts that the excerpt contains. */
   keys: string[];
   tokens?: number;
@@ -16,7 +16,7 @@ export interface Choice extends Excerpt {
 
 /** A memento being assembled from excerpts that do not overlap, within a size budget. */
 export class Draft {
-  choices: Choice[] = [];
+  excerpts: Candidate[] = [];
   private covered = new Set<string>();
   private readonly used: Size = { chars: 0, tokens: 0 };
 
@@ -31,30 +31,30 @@ export class Draft {
   }
 
   quotes(statement: number): boolean {
-    return this.choices.some((choice) => choice.statement === statement);
+    return this.excerpts.some((candidate) => candidate.statement === statement);
   }
 
   /** Adds an excerpt, replacing any that it overlaps, unless that would exceed `share` of the budget or lose a fact. */
-  tryAdd(choice: Choice, share = 1): boolean {
-    const replaced = this.choices.filter(
-      ({ statement, from, to }) => statement === choice.statement && from < choice.to && choice.from < to,
+  tryAdd(candidate: Candidate, share = 1): boolean {
+    const replaced = this.excerpts.filter(
+      ({ statement, from, to }) => statement === candidate.statement && from < candidate.to && candidate.from < to,
     );
-    const chars = this.used.chars + choice.text.length + 1 - sum(replaced.map(({ text }) => text.length + 1));
+    const chars = this.used.chars + candidate.text.length + 1 - sum(replaced.map(({ text }) => text.length + 1));
     if (chars > this.budget.chars * share) return false;
-    if (replaced.some(({ keys }) => keys.some((key) => !choice.keys.includes(key)))) return false;
-    choice.tokens ??= countTokens(` ${choice.text}`);
-    const tokens = this.used.tokens + choice.tokens - sum(replaced.map((other) => other.tokens ?? 0));
+    if (replaced.some(({ keys }) => keys.some((key) => !candidate.keys.includes(key)))) return false;
+    candidate.tokens ??= countTokens(` ${candidate.text}`);
+    const tokens = this.used.tokens + candidate.tokens - sum(replaced.map((other) => other.tokens ?? 0));
     if (tokens > this.budget.tokens * share) return false;
 
     Object.assign(this.used, { chars, tokens });
-    this.choices = [...this.choices.filter((other) => !replaced.includes(other)), choice];
-    for (const key of choice.keys) this.covered.add(key);
+    this.excerpts = [...this.excerpts.filter((other) => !replaced.includes(other)), candidate];
+    for (const key of candidate.keys) this.covered.add(key);
     return true;
   }
 
   /** Joins the excerpts in the order that they have in the block. */
   toString(): string {
-    const ordered = this.choices.toSorted((a, b) => a.statement - b.statement || a.from - b.from);
+    const ordered = this.excerpts.toSorted((a, b) => a.statement - b.statement || a.from - b.from);
     const joined = ordered.map(({ text }) => text).join(" ");
     return joined.replaceAll("… …", " … ").replace(/(?<=。) /g, "");
   }

@@ -9,25 +9,25 @@ export interface Excerpt {
 }
 
 /** How much of a statement to quote, from the most readable to the shortest. Anything shorter reads as a list of numbers. */
-export const GRAINS = ["sentence", "clause", "phrase"] as const;
-export type Grain = (typeof GRAINS)[number];
+export const GRANULARITIES = ["sentence", "clause", "phrase"] as const;
+export type Granularity = (typeof GRANULARITIES)[number];
 
 /** Words kept before and after a word that holds a wanted fact. */
 const [WORDS_BEFORE, WORDS_AFTER] = [4, 2];
 
 /** Lists the ways to quote a statement at one granularity. `wanted` tells whether a piece of text is worth quoting. */
-export function excerptsOf(
+export function listExcerpts(
   source: Statement,
   statement: number,
-  grain: Grain,
+  granularity: Granularity,
   wanted: (text: string) => boolean,
 ): Excerpt[] {
   const { text } = source;
   let ranges: [number, number][] = [[0, text.length]];
-  if (grain === "clause")
-    ranges = rangesBetween(text, /[,;:] |[，；：]| (?=(?:which|because|since|but|so|and then) )/g);
-  else if (grain === "phrase") {
-    const words = rangesBetween(text, / |[，；：]/g);
+  if (granularity === "clause")
+    ranges = splitRanges(text, /[,;:] |[，；：]| (?=(?:which|because|since|but|so|and then) )/g);
+  else if (granularity === "phrase") {
+    const words = splitRanges(text, / |[，；：]/g);
     const around = (index: number): [number, number] => [
       words[Math.max(0, index - WORDS_BEFORE)][0],
       words[Math.min(words.length - 1, index + WORDS_AFTER)][1],
@@ -36,13 +36,13 @@ export function excerptsOf(
   }
   return ranges.flatMap(([from, to]) => {
     const whole = quote(source, from, to, text.slice(from, to));
-    const short = quote(source, from, to, withoutWorking(text.slice(from, to), wanted));
+    const short = quote(source, from, to, dropMiddleSteps(text.slice(from, to), wanted));
     return [...new Set([short, whole])].map((quoted) => ({ statement, from, to, text: quoted }));
   });
 }
 
 /** Splits at a separator, except inside brackets within the first 40 characters of a part. */
-function rangesBetween(text: string, separator: RegExp): [number, number][] {
+function splitRanges(text: string, separator: RegExp): [number, number][] {
   const ranges: [number, number][] = [];
   let from = 0;
   for (const { 0: found, index } of text.matchAll(separator)) {
@@ -56,7 +56,7 @@ function rangesBetween(text: string, separator: RegExp): [number, number][] {
 }
 
 /** Shortens `a=b=c=d` to `a=d`, keeping any middle step that has a wanted fact. */
-function withoutWorking(text: string, wanted: (text: string) => boolean): string {
+function dropMiddleSteps(text: string, wanted: (text: string) => boolean): string {
   return text.replace(/=(?<![=!<>]=)([^ =,;≈]+)(?==[^=>])/g, (step, middle: string) => {
     const isBalanced = middle.split(/[([{]/).length === middle.split(/[)\]}]/).length;
     return isBalanced && !wanted(middle) ? "" : step;

@@ -1,6 +1,6 @@
 import { round } from "../../../support/numbers.js";
 import { gapAfter } from "../../text/pieces.js";
-import { sharedTerms, type Terms, termsOf, unionOfTerms } from "./terms.js";
+import { countSharedTerms, extractTerms, type Terms, unionOfTerms } from "./terms.js";
 
 type Cue = [pattern: RegExp, weight: number];
 
@@ -53,7 +53,7 @@ const TOPIC_WINDOW = 3;
 
 /** Rates each gap from 0 (mid-thought) to 3 (a major turn), from layout, discourse cues and change of vocabulary. */
 export function scoreGaps(sentences: readonly string[]): number[] {
-  const terms = sentences.map(termsOf);
+  const terms = sentences.map(extractTerms);
   const windowOf = (from: number, to: number): Terms => unionOfTerms(terms.slice(from, to));
   const windows = sentences.map((_, index) => windowOf(index, index + TOPIC_WINDOW));
 
@@ -62,7 +62,7 @@ export function scoreGaps(sentences: readonly string[]): number[] {
     const ending = sentences[gap].trimEnd().slice(-160);
     const behind = gap + 1 >= TOPIC_WINDOW ? windows[gap + 1 - TOPIC_WINDOW] : windowOf(0, gap + 1);
     const ahead = windows[gap + 1];
-    const cohesion = (sharedTerms(behind, ahead) + 1) / (Math.sqrt(behind.length * ahead.length) + 3);
+    const cohesion = (countSharedTerms(behind, ahead) + 1) / (Math.sqrt(behind.length * ahead.length) + 3);
 
     let evidence = BIAS + GAP_WEIGHT[gapAfter(sentences[gap])] + TOPIC_SHIFT_WEIGHT * (USUAL_COHESION - cohesion);
     evidence += OPENINGS.find(([pattern]) => pattern.test(opening))?.[1] ?? 0;

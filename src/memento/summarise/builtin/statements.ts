@@ -1,8 +1,8 @@
 import { splitPieces } from "../../text/pieces.js";
-import { plainText } from "../../text/plain-text.js";
+import { toPlainText } from "../../text/plain-text.js";
 import { codeSpans } from "../../text/spans.js";
-import { cutRun } from "../../text/split-long-text.js";
-import { type Terms, termsOf } from "./terms.js";
+import { splitLongText } from "../../text/split-long-text.js";
+import { extractTerms, type Terms } from "./terms.js";
 
 /** List markers and opening words, such as "So," or "Wait,", that a quotation can drop. */
 const FILLER =
@@ -47,12 +47,12 @@ export class Statement {
   constructor(
     readonly raw: string,
     readonly isCode: boolean,
-    place: number,
+    position: number,
   ) {
-    this.terms = termsOf(raw);
+    this.terms = extractTerms(raw);
     const core = raw.replace(FILLER, "");
     const isEquation = /[=≈≤≥]/.test(raw);
-    let weight = place ** 2 * 0.8 + (isCode ? -1 : 0) + (isEquation ? 0.3 : 0);
+    let weight = position ** 2 * 0.8 + (isCode ? -1 : 0) + (isEquation ? 0.3 : 0);
     for (const [pattern, value] of CUES) if (pattern.test(raw)) weight += value;
     if (DEPENDENT.test(core) || raw.endsWith(":")) weight -= 1.5;
     if (this.terms.length < 3 && !(isEquation && /[A-Za-z]/.test(core))) weight -= 1.2;
@@ -61,7 +61,7 @@ export class Statement {
 
   /** The text, cleaned so that it can stand alone. It is computed on demand, since most statements are never quoted. */
   get text(): string {
-    this.cleaned ??= this.isCode ? this.raw : withoutFiller(plainText(this.raw));
+    this.cleaned ??= this.isCode ? this.raw : withoutFiller(toPlainText(this.raw));
     return this.cleaned;
   }
 }
@@ -77,12 +77,12 @@ function withoutFiller(plain: string): string {
 }
 
 /** A very long statement would fit in no memento, so it is split into parts that can be quoted. */
-function quotable(found: RawStatement): RawStatement[] {
+function splitIfLong(found: RawStatement): RawStatement[] {
   if (found.raw.length <= LONGEST_STATEMENT) return [found];
-  return cutRun(found.raw, PART_CHARS).map((raw) => ({ ...found, raw }));
+  return splitLongText(found.raw, PART_CHARS).map((raw) => ({ ...found, raw }));
 }
 
-export function statementsOf(block: string): Statement[] {
+export function splitStatements(block: string): Statement[] {
   const found: RawStatement[] = [];
   const addProse = (prose: string): void => {
     let lead = "";
@@ -109,6 +109,6 @@ export function statementsOf(block: string): Statement[] {
   }
   addProse(block.slice(from));
 
-  const spoken = found.flatMap(quotable).filter(({ raw }) => /[^\s!-/:-@[-`{-~]/.test(raw));
-  return spoken.map(({ raw, isCode }, index) => new Statement(raw.trim(), isCode, index / spoken.length));
+  const nonEmpty = found.flatMap(splitIfLong).filter(({ raw }) => /[^\s!-/:-@[-`{-~]/.test(raw));
+  return nonEmpty.map(({ raw, isCode }, index) => new Statement(raw.trim(), isCode, index / nonEmpty.length));
 }

@@ -14,31 +14,31 @@ const stamps = new Float64Array(SLOTS);
 let stamp = 0;
 
 const isStopWord = new Uint8Array(SLOTS);
-for (const term of termsOf(`the and that this for with but not are was were have has had can could would should will let
+for (const term of extractTerms(`the and that this for with but not are was were have has had can could would should will let
   its from then than there here which what when where who how why also just now wait hmm okay maybe perhaps need think
   see check again each all any some one two they them their our you your into because since thus therefore hence however
   actually yes get does doesn don been being more other only same such these those about might may`)) {
   isStopWord[term] = 1;
 }
 
-function classOf(code: number): number {
+function characterClass(code: number): number {
   if (code < 0x80) return (code | 32) >= 97 && (code | 32) <= 122 ? LETTER : code >= 48 && code <= 57 ? DIGIT : OTHER;
   if (code >= 0x3040 && code <= 0xd7af) return IDEOGRAPH;
   return code >= 0xc0 && code < 0x2000 ? LETTER : OTHER;
 }
 
 /** Extracts words of three letters or more, numbers of two digits or more, and pairs of ideographs. It skips LaTeX commands. */
-export function termsOf(text: string): Terms {
+export function extractTerms(text: string): Terms {
   const terms: number[] = [];
   stamp++;
   for (let start = 0, end = 1; start < text.length; start = end++) {
-    const kind = classOf(text.charCodeAt(start));
+    const kind = characterClass(text.charCodeAt(start));
     if (kind === OTHER) continue;
     let length = 2;
     if (kind === IDEOGRAPH) {
-      if (end === text.length || classOf(text.charCodeAt(end)) !== IDEOGRAPH) continue;
+      if (end === text.length || characterClass(text.charCodeAt(end)) !== IDEOGRAPH) continue;
     } else {
-      while (end < text.length && classOf(text.charCodeAt(end)) === kind) end++;
+      while (end < text.length && characterClass(text.charCodeAt(end)) === kind) end++;
       if (end - start < (kind === DIGIT ? 2 : 3) || (start > 0 && text[start - 1] === "\\")) continue;
       length = Math.min(end - start, STEM_LENGTH);
     }
@@ -66,6 +66,6 @@ export function unionOfTerms(lists: readonly Terms[]): Terms {
   return union;
 }
 
-export function sharedTerms(a: Terms, b: Terms): number {
+export function countSharedTerms(a: Terms, b: Terms): number {
   return a.length + b.length - unionOfTerms([a, b]).length;
 }

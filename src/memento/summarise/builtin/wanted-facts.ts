@@ -1,4 +1,4 @@
-import { type Fact, factsOfPlain } from "../../facts/facts.js";
+import { extractPlainFacts, type Fact } from "../../facts/facts.js";
 
 const VALUE: Record<Fact["kind"], number> = { number: 1, formula: 0.5, identifier: 0.4, minor: 0.3 };
 
@@ -9,32 +9,32 @@ export class WantedFacts {
   readonly numbers: ReadonlySet<string>;
   private readonly values: Map<string, number>;
   /** Substrings for a quick pre-check: a text with none of them has no wanted fact, and need not be parsed. */
-  private readonly signs: { raw: string[]; plain: string[] };
+  private readonly substrings: { raw: string[]; plain: string[] };
 
   constructor(facts: readonly Fact[]) {
     this.values = new Map(facts.map(({ key, kind }) => [key, VALUE[kind]]));
     this.keys = new Set(this.values.keys());
     const isNumber = ({ kind, key }: Fact): boolean => kind === "number" || (kind === "minor" && /^\d\d+$/.test(key));
     this.numbers = new Set(facts.filter(isNumber).map(({ key }) => key));
-    this.signs = {
+    this.substrings = {
       raw: [...new Set(facts.map(({ kind, text }) => (kind === "formula" ? "=" : text.split(",")[0])))],
       plain: facts.map(({ kind, text }) => (kind === "formula" ? text.slice(0, text.indexOf("=") + 1) : text)),
     };
   }
 
   /** The value of quoting a fact. A lone digit or a label is not worth quoting a line of code for. */
-  worthOf(key: string, isProse: boolean): number {
+  valueOfFact(key: string, isProse: boolean): number {
     const value = this.values.get(key) ?? 0;
     return isProse || value > VALUE.minor || this.numbers.has(key) ? value : 0;
   }
 
   mayBeIn(raw: string): boolean {
-    return this.signs.raw.some((sign) => raw.includes(sign));
+    return this.substrings.raw.some((substring) => raw.includes(substring));
   }
 
   keysIn(plain: string): string[] {
-    if (!this.signs.plain.some((sign) => plain.includes(sign))) return [];
-    const { stated, implied } = factsOfPlain(plain);
+    if (!this.substrings.plain.some((substring) => plain.includes(substring))) return [];
+    const { stated, implied } = extractPlainFacts(plain);
     return [...new Set([...stated.keys(), ...implied])].filter((key) => this.keys.has(key));
   }
 }

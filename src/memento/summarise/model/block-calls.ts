@@ -4,7 +4,7 @@ import { countTokens } from "../../../models/tokenizer.js";
 import type { ModelConfig, Stage } from "./config.js";
 import { parseTagged, parseVerdicts, type Verdict } from "./replies.js";
 import { requireUsable } from "./validate-memento.js";
-import { inWindows, planWindows, shortened } from "./windows.js";
+import { askInWindows, planWindows, truncateMiddle } from "./windows.js";
 
 export interface Block {
   /** The block's number in prompts. It counts from 1 over the whole trace, whichever blocks a call sends. */
@@ -33,12 +33,12 @@ export class BlockCalls {
     private readonly config: ModelConfig,
     private readonly ask: Ask,
   ) {
-    this.problem = shortened(problem.trim(), Math.min(MAX_PROBLEM_CHARS, config.contextTokens / 3));
+    this.problem = truncateMiddle(problem.trim(), Math.min(MAX_PROBLEM_CHARS, config.contextTokens / 3));
   }
 
   compress(blocks: Block[]): Promise<string[]> {
-    const entries = blocks.map((block) => ({ block, text: `Block ${block.number}: ${brief(block)}` }));
-    return this.call("compress", "briefs", entries, 0, (reply, sent) => this.mementos(reply, sent));
+    const entries = blocks.map((block) => ({ block, text: `Block ${block.number}: ${describeTarget(block)}` }));
+    return this.call("compress", "briefs", entries, 0, (reply, sent) => this.parseMementos(reply, sent));
   }
 
   judge(drafts: { block: Block; memento: string }[]): Promise<Verdict[]> {
@@ -53,12 +53,12 @@ export class BlockCalls {
   rewrite(drafts: { block: Block; memento: string; feedback: string }[], round: number): Promise<string[]> {
     const entries = drafts.map(({ block, memento, feedback }) => ({
       block,
-      text: `<draft n="${block.number}">\n${memento}\n</draft>\nFeedback: ${feedback}\nNew memento: ${brief(block)}\n`,
+      text: `<draft n="${block.number}">\n${memento}\n</draft>\nFeedback: ${feedback}\nNew memento: ${describeTarget(block)}\n`,
     }));
-    return this.call("rewrite", "drafts", entries, round, (reply, sent) => this.mementos(reply, sent));
+    return this.call("rewrite", "drafts", entries, round, (reply, sent) => this.parseMementos(reply, sent));
   }
 
-  private mementos(reply: string, blocks: Block[]): string[] {
+  private parseMementos(reply: string, blocks: Block[]): string[] {
     const mementos = parseTagged(reply, "memento", numbersOf(blocks));
     for (const [index, { number, text }] of blocks.entries())
       requireUsable(mementos[index], number, text, this.problem);
@@ -81,7 +81,7 @@ export class BlockCalls {
       promptTokens: entry.block.tokens + countTokens(entry.text) + 10,
       replyTokens: stage === "judge" ? VERDICT_TOKENS : Math.ceil(entry.block.tokens * MEMENTO_SHARE) + 20,
     }));
-    return inWindows(planWindows(items, fixedTokens, this.config), fixedTokens, (window, size) => {
+    return askInWindows(planWindows(items, fixedTokens, this.config), fixedTokens, (window, size) => {
       const blocks = window.map(({ block }) => block);
       const material = blocks.map(({ number, text }) => `<block n="${number}">\n${text.trim()}\n</block>`);
       const listed = window.map(({ text }) => text).join("\n");
@@ -104,7 +104,7 @@ export class BlockCalls {
 const numbersOf = (blocks: Block[]): number[] => blocks.map(({ number }) => number);
 
 /** The instructions for one memento: its length, and the facts to keep. */
-function brief({ text, keep }: Block): string {
+function describeTarget({ text, keep }: Block): string {
   const length = `up to ${Math.max(MIN_MEMENTO_CHARS, Math.round((text.length * MEMENTO_SHARE) / 10) * 10)} characters`;
   return keep.length === 0 ? length : `${length}; keep ${listFacts(keep)}`;
 }

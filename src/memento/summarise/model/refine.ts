@@ -1,11 +1,11 @@
 import { RowError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
 import { excerpt } from "../../../support/text.js";
-import { type CarryOver, type CarryOverResult, passes } from "../../facts/carry-over.js";
+import { type CarryOver, type CarryOverResult, passesCarryOver } from "../../facts/carry-over.js";
 import { type Block, type BlockCalls, listFacts } from "./block-calls.js";
 import type { ModelConfig } from "./config.js";
 import type { Verdict } from "./replies.js";
-import { shortened } from "./windows.js";
+import { truncateMiddle } from "./windows.js";
 
 /** Feedback is sent back in the rewrite prompt, so a long one is truncated to save tokens. */
 const MAX_FEEDBACK_CHARS = 800;
@@ -17,7 +17,7 @@ export interface Attempt {
   verdict?: Verdict;
 }
 
-export interface Refined extends Attempt {
+export interface RefinedMemento extends Attempt {
   /** How often the block's memento was rewritten, whichever version was kept. */
   rewrites: number;
   /** The judge's score of the first version. */
@@ -30,43 +30,46 @@ export async function writeMementos(
   calls: BlockCalls,
   carryOver: CarryOver,
   config: ModelConfig,
-): Promise<Refined[]> {
+): Promise<RefinedMemento[]> {
   const assess = async (subjects: Block[], mementos: string[]): Promise<Attempt[]> => {
     const attempts = subjects.map((block, index): Attempt => {
       return { block, memento: mementos[index], check: carryOver.check(block.number - 1, mementos[index]) };
     });
     const judged = attempts.filter(
-      ({ check }) => config.judge === "all" || (config.judge === "flagged" && !passes(check)),
+      ({ check }) => config.judge === "all" || (config.judge === "flagged" && !passesCarryOver(check)),
     );
     for (const [index, verdict] of (await calls.judge(judged)).entries()) judged[index].verdict = verdict;
     return attempts;
   };
   const isGood = ({ check, verdict }: Attempt): boolean =>
-    passes(check) && (verdict?.score ?? 10) >= config.scoreThreshold;
+    passesCarryOver(check) && (verdict?.score ?? 10) >= config.scoreThreshold;
 
   const first = await assess(blocks, await calls.compress(blocks));
-  const best = first.map((attempt): Refined => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }));
+  const best = first.map(
+    (attempt): RefinedMemento => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }),
+  );
   // Each round rewrites the latest version, even if it was worse, so that the model has fresh feedback to act on.
   let latest = first;
   for (let round = 0; round < config.maxRewrites; round++) {
     const drafts = latest
       .filter((attempt) => !isGood(attempt))
-      .map((attempt) => ({ ...attempt, feedback: feedbackOn(attempt) }));
+      .map((attempt) => ({ ...attempt, feedback: formatFeedback(attempt) }));
     const rewritten = drafts.map(({ block }) => block);
     latest = await assess(rewritten, await calls.rewrite(drafts, round));
     for (const attempt of latest) {
       const kept = best[attempt.block.number - 1];
       kept.rewrites++;
-      if (isGood(attempt) || merit(attempt) > merit(kept)) Object.assign(kept, { verdict: undefined }, attempt);
+      if (isGood(attempt) || rankAttempt(attempt) > rankAttempt(kept))
+        Object.assign(kept, { verdict: undefined }, attempt);
     }
   }
 
-  for (const kept of best) requireFit(kept, config.rejectBelow);
+  for (const kept of best) requireAcceptable(kept, config.rejectBelow);
   return best;
 }
 
 /** Fails the row if the best version of a memento is still too weak. */
-function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: number): void {
+function requireAcceptable({ block, verdict, check, rewrites }: RefinedMemento, rejectBelow: number): void {
   const weak = (defect: string): RowError => {
     const remedy =
       "Its replies are stored, so change something: a stronger --rewrite-model, more --max-rewrites, or --reject-below 0.";
@@ -81,15 +84,15 @@ function requireFit({ block, verdict, check, rewrites }: Refined, rejectBelow: n
 }
 
 /** Ranks versions: the judge's score minus carry-over penalties. An invented number outweighs any score. */
-function merit({ check, verdict }: Attempt): number {
+function rankAttempt({ check, verdict }: Attempt): number {
   const invention = sum(check.invented.map((number) => (number.length > 1 ? 20 : 2)));
   return (verdict?.score ?? 10) - Math.sqrt(check.missing.length) - invention;
 }
 
-function feedbackOn({ check, verdict }: Attempt): string {
+function formatFeedback({ check, verdict }: Attempt): string {
   const lost = check.missing.map(({ text }) => text);
   return [
-    verdict && `Scored ${verdict.score} of 10. ${shortened(verdict.feedback, MAX_FEEDBACK_CHARS)}`.trim(),
+    verdict && `Scored ${verdict.score} of 10. ${truncateMiddle(verdict.feedback, MAX_FEEDBACK_CHARS)}`.trim(),
     lost.length > 0 && `Missing, though later reasoning uses them: ${listFacts(lost)}.`,
     check.invented.length > 0 && `Not in the block or before it, so remove: ${listFacts(check.invented)}.`,
   ]

@@ -24,12 +24,12 @@ function malformed(problem: string, reply: string): RowError {
   return new RowError("reply_malformed", reply.trim() === "" ? "the reply was empty." : problem);
 }
 
-function listed(numbers: number[]): string {
+function formatNumbers(numbers: number[]): string {
   return numbers.length > 8 ? `${numbers.slice(0, 8).join(", ")} and ${numbers.length - 8} more` : numbers.join(", ");
 }
 
 /** Puts a reply's numbered items in the order of `wanted`. Throws if a number is missing, unexpected or has two values. */
-function byNumber<T>(found: [number, T][], wanted: readonly number[], what: string, reply: string): T[] {
+function orderByNumber<T>(found: [number, T][], wanted: readonly number[], what: string, reply: string): T[] {
   const values = new Map<number, T>();
   const expected = new Set(wanted);
   for (const [number, value] of found) {
@@ -40,7 +40,7 @@ function byNumber<T>(found: [number, T][], wanted: readonly number[], what: stri
     values.set(number, value);
   }
   const missing = wanted.filter((number) => !values.has(number));
-  if (missing.length > 0) throw malformed(`it has no ${what} for number ${listed(missing)}.`, reply);
+  if (missing.length > 0) throw malformed(`it has no ${what} for number ${formatNumbers(missing)}.`, reply);
   return wanted.map((number) => values.get(number) as T);
 }
 
@@ -54,7 +54,7 @@ export function parseTagged(reply: string, tag: string, wanted: readonly number[
     if (end === -1) throw malformed(`<${tag} n="${parts[index]}"> is never closed.`, reply);
     found.push([Number(parts[index]), parts[index + 1].slice(0, end).trim()]);
   }
-  return byNumber(found, wanted, `<${tag}>`, reply);
+  return orderByNumber(found, wanted, `<${tag}>`, reply);
 }
 
 export function parseScores(reply: string, wanted: readonly number[]): number[] {
@@ -65,7 +65,7 @@ export function parseScores(reply: string, wanted: readonly number[]): number[] 
   );
   const outside = pairs.find(([, score]) => score < 0 || score > 3);
   if (outside) throw malformed(`number ${outside[0]} has the rating ${outside[1]}, which is not from 0 to 3.`, reply);
-  return byNumber(pairs, wanted, "rating", reply);
+  return orderByNumber(pairs, wanted, "rating", reply);
 }
 
 export function parseVerdicts(reply: string, wanted: readonly number[]): Verdict[] {

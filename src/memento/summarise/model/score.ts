@@ -2,10 +2,10 @@ import type { Ask } from "../../../jobs/calls/question.js";
 import { countTokens } from "../../../models/tokenizer.js";
 import { RowError } from "../../../support/errors.js";
 import { gapAfter } from "../../text/pieces.js";
-import { plainText } from "../../text/plain-text.js";
+import { toPlainText } from "../../text/plain-text.js";
 import type { ModelConfig } from "./config.js";
 import { parseScores } from "./replies.js";
-import { inWindows, type Load, planWindows, shortened } from "./windows.js";
+import { askInWindows, planWindows, type TokenCounts, truncateMiddle } from "./windows.js";
 
 /**
  * A gap gets a marker for the model to rate once this many tokens have passed since the last one. It depends on the
@@ -20,7 +20,7 @@ const MAX_PASSAGE_CHARS = 360;
 const FLAT_REPLY_TOKENS = 2500;
 
 /** A numbered gap in the scoring prompt, with the passages on either side. */
-interface Marker extends Load {
+interface Marker extends TokenCounts {
   number: number;
   gap: number;
   before: string;
@@ -37,12 +37,12 @@ export async function scoreWithModel(
   config: ModelConfig,
   ask: Ask,
 ): Promise<number[]> {
-  const markers = markersOf(trace);
+  const markers = placeMarkers(trace);
   const fixedTokens = countTokens(config.prompts.score) + 100;
   const windows = planWindows(markers, fixedTokens, config);
   const scores = trace.builtinScores.map(() => 0);
   for (let sample = 0; sample < config.scoringPasses; sample++) {
-    const ratings = await inWindows(windows, fixedTokens, (window, size) => {
+    const ratings = await askInWindows(windows, fixedTokens, (window, size) => {
       const numbers = window.map(({ number }) => number);
       const text = [window[0].before, ...window.map(({ number, after }) => `[${number}] ${after}`)].join("\n");
       const task = `Rate markers ${numbers[0]} to ${numbers.at(-1)}.`;
@@ -67,7 +67,7 @@ export async function scoreWithModel(
   return scores;
 }
 
-function markersOf({ sentences, tokens, builtinScores }: Parameters<typeof scoreWithModel>[0]): Marker[] {
+function placeMarkers({ sentences, tokens, builtinScores }: Parameters<typeof scoreWithModel>[0]): Marker[] {
   const passages: { text: string; gap: number }[] = [];
   let [first, size] = [0, 0];
   for (const [gap, sentence] of sentences.entries()) {
@@ -76,8 +76,8 @@ function markersOf({ sentences, tokens, builtinScores }: Parameters<typeof score
     const kind = builtinScores[gap] >= PROMISING ? "promising" : opensParagraph ? "paragraph" : "other";
     if (size < MIN_PASSAGE_TOKENS[kind] && gap < sentences.length - 1) continue;
     // Each passage becomes one line, so that nothing in the trace can be mistaken for a marker.
-    const line = plainText(sentences.slice(first, gap + 1).join(""));
-    passages.push({ text: shortened(line, MAX_PASSAGE_CHARS), gap });
+    const line = toPlainText(sentences.slice(first, gap + 1).join(""));
+    passages.push({ text: truncateMiddle(line, MAX_PASSAGE_CHARS), gap });
     [first, size] = [gap + 1, 0];
   }
   return passages.slice(1).map(({ text }, index) => ({

@@ -1,7 +1,7 @@
 import { RowError } from "../../../support/errors.js";
 import { findDelimiter } from "../../format.js";
 import { isErrorMessage } from "../../microsoft/pipeline-results.js";
-import { sharedTerms, termsOf } from "../builtin/terms.js";
+import { countSharedTerms, extractTerms } from "../builtin/terms.js";
 import { isRefusal } from "./replies.js";
 
 /** The longest memento, as a share of its block. Those in OpenMementos reach one half. */
@@ -13,12 +13,12 @@ const STUB = /^\W*(?:n\/a|none|todo|tbd|null|(?:memento|summary|block)(?:\W*\d+)
 
 /** Throws for a plainly broken memento, such as a refusal or a bare list. A weak judge would pass many of these. */
 export function requireUsable(memento: string, number: number, block: string, problem: string): void {
-  const reason = defectOf(memento, block, problem);
+  const reason = findDefect(memento, block, problem);
   if (reason)
     throw new RowError(isRefusal(memento) ? "reply_refused" : "reply_unusable", `memento ${number} ${reason}.`);
 }
 
-function defectOf(memento: string, block: string, problem: string): string | undefined {
+function findDefect(memento: string, block: string, problem: string): string | undefined {
   if (!/[\p{L}\p{N}]/u.test(memento) || STUB.test(memento)) return "is empty";
   if (isRefusal(memento) && !block.includes(memento.slice(0, 12))) return "is a refusal";
   if (isErrorMessage(memento)) return "reads as an error message";
@@ -36,8 +36,8 @@ function defectOf(memento: string, block: string, problem: string): string | und
     return "is a bare list, which does not say what the block found";
   const clauses = memento.split(/[.;]\s+|[\n。；]/).filter((clause) => clause.length > 15);
   if (clauses.length >= 4 && new Set(clauses).size <= clauses.length / 2) return "repeats itself";
-  const terms = termsOf(memento);
+  const terms = extractTerms(memento);
   const isGrounded =
-    terms.length < 5 || sharedTerms(terms, termsOf(`${problem} ${block}`)) >= terms.length * MIN_GROUNDED;
+    terms.length < 5 || countSharedTerms(terms, extractTerms(`${problem} ${block}`)) >= terms.length * MIN_GROUNDED;
   return isGrounded ? undefined : "is not about its block, or not in its language";
 }

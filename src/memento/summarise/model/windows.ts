@@ -6,21 +6,25 @@ import { sum } from "../../../support/numbers.js";
 export const CONTEXT_SHARE = 0.8;
 const MAX_REPLY_TOKENS = 8000;
 
-export interface Room {
+export interface ContextLimits {
   contextTokens: number;
   maxOutputTokens?: number;
 }
 
 /** The tokens that one item adds to a call. */
-export interface Load {
+export interface TokenCounts {
   promptTokens: number;
   replyTokens: number;
 }
 
 /** Groups items, in order, into as few windows (one call each) as fit the context. `fixedTokens` is the prompt's shared part. */
-export function planWindows<Item extends Load>(items: readonly Item[], fixedTokens: number, room: Room): Item[][] {
-  const maxTotal = room.contextTokens * CONTEXT_SHARE - fixedTokens;
-  const maxReply = room.maxOutputTokens ? room.maxOutputTokens / 1.5 : MAX_REPLY_TOKENS;
+export function planWindows<Item extends TokenCounts>(
+  items: readonly Item[],
+  fixedTokens: number,
+  limits: ContextLimits,
+): Item[][] {
+  const maxTotal = limits.contextTokens * CONTEXT_SHARE - fixedTokens;
+  const maxReply = limits.maxOutputTokens ? limits.maxOutputTokens / 1.5 : MAX_REPLY_TOKENS;
   const windows: Item[][] = [];
   let [total, reply] = [Number.POSITIVE_INFINITY, 0];
   for (const item of items) {
@@ -36,10 +40,10 @@ export function planWindows<Item extends Load>(items: readonly Item[], fixedToke
 }
 
 /** Makes one call for each window, and returns all the answers in order. A window that the server finds too long is halved. */
-export async function inWindows<Item extends Load, Answer>(
+export async function askInWindows<Item extends TokenCounts, Answer>(
   windows: Item[][],
   fixedTokens: number,
-  ask: (window: Item[], size: Load & { isDivisible: boolean }) => Promise<Answer[]>,
+  ask: (window: Item[], size: TokenCounts & { isDivisible: boolean }) => Promise<Answer[]>,
 ): Promise<Answer[]> {
   const answers: Answer[][] = [];
   for (const window of windows) {
@@ -54,14 +58,14 @@ export async function inWindows<Item extends Load, Answer>(
         throw new RowError(CONTEXT_TOO_SMALL, `${error.message} ${remedy}`);
       }
       const middle = Math.ceil(window.length / 2);
-      answers.push(await inWindows([window.slice(0, middle), window.slice(middle)], fixedTokens, ask));
+      answers.push(await askInWindows([window.slice(0, middle), window.slice(middle)], fixedTokens, ask));
     }
   }
   return answers.flat();
 }
 
 /** Cuts the middle out of a text that is longer than about `maxChars`. */
-export function shortened(text: string, maxChars: number): string {
+export function truncateMiddle(text: string, maxChars: number): string {
   if (text.length <= maxChars + 40) return text;
   const [head, tail] = [text.slice(0, Math.ceil(maxChars * 0.55)), text.slice(-Math.floor(maxChars * 0.45))];
   return `${head.replace(/ \S{0,15}$/, "")} [...] ${tail.replace(/^\S{0,15} /, "")}`.toWellFormed();
