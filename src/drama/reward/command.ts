@@ -1,18 +1,7 @@
-import type { Command } from "commander";
 import { defineCommand } from "../../jobs/command/command.js";
-import { addRewardModelFlags, toNumber } from "../../jobs/command/flags.js";
 import { serverFlags, serving } from "../../jobs/command/serving.js";
 import { scorerOptions } from "../graph/align/scorer-options.js";
 import { rewardServerOptions } from "./options.js";
-
-/** How a rollout is scored, and what that may cost. `cache` is the default folder, for the help. */
-export function addRewardFlags(command: Command, cache: string): void {
-  addRewardModelFlags(command)
-    .optionsGroup("Cost and pace:")
-    .option("--max-cost <usd>", "the most that may be spent, over all runs with that folder", toNumber);
-  for (const option of command.options.filter(({ long }) => long === "--cache"))
-    option.description = `the folder that keeps replies and counts their cost (default: ${cache})`;
-}
 
 export const command = defineCommand({
   description:

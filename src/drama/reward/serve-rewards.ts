@@ -28,8 +28,6 @@ import type { ScoringServices } from "./score-rollout.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 import { openSpending, requirePrices } from "./spending.js";
 
-export { type RewardModelOptions, rewardModelOptions } from "./options.js";
-
 /**
  * Starts the reward server, and resolves once it can score. docs/rewards.md has its routes.
  *

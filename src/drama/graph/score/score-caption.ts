@@ -18,8 +18,6 @@ import type { SceneGraph } from "../schema.js";
 import { type ScoreOptions, scoreOptions } from "./options.js";
 import { type GraphOrCaption, readScoreInput } from "./read-input.js";
 
-export { scoreOptions };
-
 /** An `Alignment` with the snake_case keys of JSON output. */
 export interface AlignmentReport extends Pick<Alignment, "reward" | "matched" | "missing" | "invented"> {
   semantic_f1: number;
