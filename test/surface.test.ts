@@ -1,26 +1,37 @@
-import { Command } from "commander";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import * as recapkit from "../dist/index.js";
-import { commands } from "./surface/read/commands.js";
-import { changes, complaint, HAS_PYTHON, PARTS, promised } from "./surface/surface.js";
+import { currentNames } from "./surface/current.js";
+import { brokenPromises, readPromised, userDocs } from "./surface/promise.js";
 
-// These are not Vitest's snapshots, so `vitest -u` cannot accept a removal.
-test.for(Object.keys(PARTS))("the public surface is as promised: %s", (part, { skip }) => {
-  skip(part === "python" && !HAS_PYTHON);
-  const found = complaint(part, changes(promised(part), PARTS[part]()));
-  if (found) expect.fail(found);
+const current = await currentNames();
+
+test("each name that a release's docs showed is still there, or has an upgrade step", () => {
+  const advice = 'Put these back, or give each an upgrade step under "### Removed" in CHANGELOG.md';
+  expect(brokenPromises(readPromised(), current, readFileSync("CHANGELOG.md", "utf8")), advice).toEqual([]);
 });
 
-test("every function that the types promise is there when the library runs", () => {
-  const declared = promised("library").flatMap((line) => /^(\w+)\(\) requires/.exec(line)?.[1] ?? []);
-  expect(Object.keys(recapkit).sort()).toEqual(declared.sort());
+test("a name may go only with its upgrade step", () => {
+  const promised = readPromised("recapkit old: --a\nrecapkit new: --kept --gone --lost\n");
+  const now = new Map([["recapkit new", ["--kept", "--added"]]]);
+  const changelog =
+    "### Removed\n\n| `--gone` | Use `--added` |\n\n### Other\n\n`--lost` is faster, and so is `old`.\n";
+  expect(brokenPromises(promised, now, changelog)).toEqual(["recapkit old", "recapkit new: --lost"]);
+  expect(brokenPromises(promised, now, "### Removed\n\n`old`, `--gone` and `--lost`")).toEqual([]);
 });
 
-test("a flag that goes, or becomes required, breaks the promise", () => {
-  const before = commands(new Command("x").option("--old").option("--out <dir>"));
-  const now = commands(new Command("x").option("--new").requiredOption("--out <dir>"));
-  expect(changes(before, now)).toEqual({ removed: ["x", "x --old"], added: ["x --new", "x requires --out"] });
-  expect(complaint("commands", changes(before, now))).toMatch(/must keep working.*- x --old.*npm run surface/s);
+test("each command line in the docs names a real command, and its flags", () => {
+  const lines = [...userDocs().values()].flatMap(
+    (text) => text.replaceAll("\\\n", " ").match(/(?<=^|`|… )recapkit [a-z][^`#\n]*/gm) ?? [],
+  );
+  const unknown = lines.filter((line) => {
+    const flags = current.get(line.match(/^recapkit(?: memento| drama)? \w+/)[0]);
+    // A sentence may start with the project's name too.
+    if (!flags) return /^recapkit (?:memento|drama) | --/.test(line);
+    return line.match(/(?<= )--[\w-]+/g)?.some((flag) => !flags.includes(flag));
+  });
+  expect(lines.length).toBeGreaterThan(50);
+  expect(unknown).toEqual([]);
 });
 
 test.for([

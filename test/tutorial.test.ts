@@ -1,8 +1,11 @@
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { execa } from "execa";
-import { afterAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { writeBlankModel } from "../bench/proof/blank-model.js";
+import { PYTHON } from "./support/programs.js";
 
 /** Each line of a `sh` block is a command. A `text` block right after it holds lines that the command must print. */
 function stepsOf(page) {
@@ -13,16 +16,31 @@ function stepsOf(page) {
   );
 }
 
-describe.each(["docs/tutorial-mementos.md", "docs/tutorial-drama.md"])("%s", (page) => {
-  const cwd = mkdtempSync(join(tmpdir(), "recapkit-tutorial-"));
+describe("the memento tutorial", { tags: "train" }, () => {
+  const cwd = followTutorial("docs/tutorial-mementos.md");
+  // A folder of the model's name takes its place. This one has a hundredth of the weights, which saves minutes.
+  beforeAll(() => {
+    writeBlankModel(join(cwd, "HuggingFaceTB/SmolLM2-135M-Instruct"), readFileSync("examples/traces.jsonl", "utf8"));
+  });
+});
+
+describe("the drama tutorial", { tags: "models" }, () => {
+  followTutorial("docs/tutorial-drama.md");
+});
+
+/** Adds a test for each command of a page, in order, and returns the folder in which they run. */
+function followTutorial(page) {
+  const cwd = join(tmpdir(), `recapkit-tutorial-${randomUUID()}`);
+  beforeAll(() => {
+    cpSync("examples", join(cwd, "examples"), { recursive: true });
+    mkdirSync(join(cwd, "bin"), { recursive: true });
+    symlinkSync(resolve("dist/cli/main.js"), join(cwd, "bin", "recapkit"));
+  });
   afterAll(() => rmSync(cwd, { recursive: true, force: true }));
-  cpSync("examples", join(cwd, "examples"), { recursive: true });
-  mkdirSync(join(cwd, "bin"));
-  symlinkSync(resolve("dist/cli/main.js"), join(cwd, "bin", "recapkit"));
   const env = {
     PATH: join(cwd, "bin") + delimiter + process.env.PATH,
     // The tests' Python has PyTorch already, which spares the 7 GB install.
-    RECAPKIT_PYTHON: process.env.RECAPKIT_TEST_PYTHON,
+    RECAPKIT_PYTHON: PYTHON,
   };
 
   it.for(stepsOf(page))("$command", async ({ command, printed }) => {
@@ -30,7 +48,8 @@ describe.each(["docs/tutorial-mementos.md", "docs/tutorial-drama.md"])("%s", (pa
     const { stdout } = await execa(command, { cwd, env, shell: true });
     expect(stdout.split("\n")).toEqual(expect.arrayContaining(printed));
   });
-});
+  return cwd;
+}
 
 async function expectViewerToOpen(command, options) {
   const viewer = execa(`exec ${command} --port 0`, { ...options, shell: true });
