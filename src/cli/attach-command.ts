@@ -1,9 +1,9 @@
 import type { Command as Commander } from "commander";
 import { z } from "zod";
 import type { Command } from "../jobs/command/command.js";
-import { runCommand } from "../jobs/command/run-command.js";
 import { infoOf, type OptionShape, option } from "../support/options/declare.js";
 import { addFlags, argumentFor, OTHER_HEADING } from "./declared-flags.js";
+import { runCommand } from "./run-command.js";
 
 const json = option(z.boolean().optional(), { help: "print one JSON document" });
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { EXIT } from "../jobs/command/command.js";
-import { printJson } from "../jobs/command/run-command.js";
 import { createProgram } from "./program.js";
+import { printJson } from "./run-command.js";
 
 // A reader such as `head` may close the pipe early, which is no fault and must not end a job.
 for (const stream of [process.stdout, process.stderr])

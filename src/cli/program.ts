@@ -22,15 +22,8 @@ export async function createProgram(isNeeded: (definition: JobDefinition) => boo
     const [first, second] = definition.name.split(" ");
     const entry = (wings.get(first) ?? program).command(second ?? first).summary(definition.summary);
     if (!isNeeded(definition)) continue;
-    const [{ attachCommand }, loaded] = await Promise.all([import("./attach-command.js"), definition.command()]);
-    // TRANSITION: delete once every command is declared.
-    if (!loaded.command) {
-      const parent = entry.parent as Commander;
-      (parent.commands as Commander[]).pop();
-      for (const [name, add] of Object.entries(loaded as object)) if (name.endsWith("Command")) add(parent);
-      continue;
-    }
-    attachCommand(entry, loaded.command);
+    const [{ attachCommand }, { command }] = await Promise.all([import("./attach-command.js"), definition.command()]);
+    attachCommand(entry, command);
   }
   return program;
 }

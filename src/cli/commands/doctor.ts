@@ -7,7 +7,7 @@ export const command = defineCommand({
   options: z.strictObject({}),
   interrupt: { resumes: false },
   async run() {
-    const { probeAll } = await import("./probes.js");
+    const { probeAll } = await import("./doctor-checks.js");
     const checks = await probeAll();
     const missing = checks.filter(({ found }) => found === null);
     const isBroken = missing.some(({ required }) => required);

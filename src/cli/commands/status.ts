@@ -17,7 +17,7 @@ const STATES: Record<FolderStatus["status"], string> = {
   error: "stopped on an error. Fix the cause and run it again.",
 };
 
-function gotTo({ done, total, training, batch }: Progress, updatedAt: string | null): string {
+function describeLastProgress({ done, total, training, batch }: Progress, updatedAt: string | null): string {
   const when = `at ${new Date(updatedAt ?? 0).toLocaleString()}`;
   if (batch)
     return `Got to: batch round ${batch.round}, ${when}. The provider goes on with its batches, and the same command collects them.`;
@@ -44,7 +44,7 @@ export const command = defineCommand({
       `${folder}: ${report.job} ${STATES[status]}`,
       report.error,
       progress && status === "running" && `Progress: ${progressLine(progress)}`,
-      progress && status !== "running" && status !== "finished" && gotTo(progress, report.updated_at),
+      progress && status !== "running" && status !== "finished" && describeLastProgress(progress, report.updated_at),
       rows
         ? `${progress?.training ? "Its input" : "Last written"}: ${rowsLine(rows)}.`
         : !progress?.training && "No dataset files are written yet.",

@@ -12,7 +12,7 @@ export const estimateFlag = option(z.boolean().optional(), {
 export const COST_LIMIT_ADVICE =
   "The next call might not have fitted. To go on, run again with a higher --max-cost; --estimate gives the total.";
 
-/** After Ctrl-C, says what `out` holds. */
+/** Awaits a job. If Ctrl-C stops it, tells the user how many rows `out` holds so far. */
 export async function withStopNotice<Report>(
   job: Promise<Report>,
   hooks: Hooks,
@@ -32,7 +32,7 @@ export async function withStopNotice<Report>(
   }
 }
 
-/** `material` is what the input's tokens are of. */
+/** What `--estimate` prints. `material` names what the input's tokens were counted in, such as "thinking". */
 export function describeEstimate(estimate: Estimate, material: string, noun = "row"): Outcome {
   const { rows, usage } = estimate;
   return {

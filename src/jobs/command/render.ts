@@ -6,6 +6,9 @@ import type { UsageReport, UsageTotals } from "../cost/usage.js";
 import type { Progress } from "../output/progress.js";
 import type { RowCounts, RowFailure } from "../output/row-ledger.js";
 
+// Formats figures, tables and the common parts of a report for the terminal.
+
+/** Adds thousands separators. */
 export function number(value: number): string {
   return value.toLocaleString("en-US");
 }
@@ -27,7 +30,7 @@ export function table(rows: string[][], textColumns = 1): string {
 
 const LINE_WIDTH = 110;
 
-/** A paragraph in lines. A word that is too long, such as a path, stays whole. */
+/** Wraps a paragraph, with `first` and `rest` as the indents. A word that is too long, such as a path, stays whole. */
 export function wrapped(text: string, first = "", rest = first): string {
   const [opening, ...words] = text.split(" ");
   const lines = [first + opening];
@@ -140,9 +143,7 @@ export function usageTable(usage: UsageReport): string {
     .join("\n");
 }
 
-export { shellWord } from "../../support/shell-word.js";
-
-/** Three digits that matter, from a small model's megabytes to a card's worth. */
+/** Gives three significant digits, since a cache may take anything from a few megabytes to a whole GPU. */
 export function gigabytes(amount: number): string {
   return amount.toLocaleString("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 }

@@ -17,7 +17,7 @@ export function serving(
   const stop = (): void => {
     if (isStopping) return;
     isStopping = true;
-    // A request to a model that nobody waits for would keep the process alive.
+    // Exit explicitly, because an abandoned request to a model would keep the process alive.
     server.close().then(() => process.exit(EXIT.done));
   };
   const interrupt = (): void => {

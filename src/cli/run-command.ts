@@ -1,5 +1,5 @@
-import { describeError, RecapkitError } from "../../support/errors.js";
-import { EXIT, type Hooks, type Outcome } from "./command.js";
+import { EXIT, type Hooks, type Outcome } from "../jobs/command/command.js";
+import { describeError, RecapkitError } from "../support/errors.js";
 import { ProgressDisplay } from "./progress-display.js";
 
 export function printJson(document: object): void {

@@ -9,7 +9,7 @@ import { HOW_TO_GET } from "../../support/programs.js";
 
 export interface Probe {
   name: string;
-  /** A version or a word, never a secret. Null if it is missing. */
+  /** The version that was found, or a word such as "set", and never a secret. Null if it is missing. */
   found: string | null;
   required: boolean;
   needed_for: string;
@@ -21,12 +21,12 @@ async function output(program: string, ...args: string[]): Promise<string> {
   return stdout + stderr;
 }
 
-/** Given no link, it prints its header and fails. */
+/** With no link, yt-dlp prints what it has found on this machine and then fails, so its error output is read. */
 const ytDlpSupport = untilSuccess(async () =>
   supportIn(await output("yt-dlp", "--ignore-config", "--verbose", ...RUNTIME_ARGS).catch(({ stderr }) => `${stderr}`)),
 );
 
-/** Looks at this machine only; nothing is sent anywhere. */
+/** What `recapkit doctor` looks for. It looks only at this machine, and sends nothing anywhere. */
 const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> })[] = [
   {
     name: "Node.js",

@@ -1,11 +1,11 @@
 import { SingleBar } from "cli-progress";
-import type { Progress } from "../output/progress.js";
-import { progressLine } from "./render.js";
+import { progressLine } from "../jobs/command/render.js";
+import type { Progress } from "../jobs/output/progress.js";
 
 const LOG_EVERY_MS = 15_000;
 const BAR_WIDTH = 20;
 
-/** A bar on a terminal, and a line now and then in a log. */
+/** Shows progress on stderr: as a bar on a terminal, and otherwise as a line every 15 seconds. */
 export class ProgressDisplay {
   private bar: SingleBar | undefined;
   private loggedAt = Date.now();
