@@ -5,7 +5,7 @@ import { openClipFrames } from "../dist/drama/eval/viewing.js";
 import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { trainDrama } from "../dist/index.js";
 import { annotation, smallGraph } from "./support/annotations.js";
-import { PYTHON } from "./support/programs.js";
+import { preloadedPython } from "./support/preloaded-python.js";
 import { rewardServer, scriptedEmbedder } from "./support/reward-server.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { driftingVideo } from "./support/videos.js";
@@ -68,13 +68,14 @@ it("trains both stages on clips, and names each row that it leaves out", {
   else driftingVideo(clip(0), { seconds: 5 });
   driftingVideo(clip(1), { seconds: 2 });
   write(clip(2), "no video");
-  execFileSync(PYTHON, ["python/tests/tiny_video_model.py", path("base")], { stdio: "pipe" });
+  const python = await preloadedPython();
+  execFileSync(python, ["python/tests/tiny_video_model.py", path("base")], { stdio: "pipe" });
   const models = await dramaModel();
   const { embedder, embedderUrl } = scriptedEmbedder(models);
 
   const { code, stdout, stderr } = await cli(
     [
-      ...["drama", "train", "in", "--base=base", "--out=out", "--stage=sft,rl", `--python=${PYTHON}`, "--json"],
+      ...["drama", "train", "in", "--base=base", "--out=out", "--stage=sft,rl", `--python=${python}`, "--json"],
       ...["--max-frames=6", "--max-tokens=1500", "--max-reply-tokens=8", "--rollouts=2", "--batch-size=2"],
       ...["--model=scripted", `--base-url=${models.url}`, `--api-key=${KEY}`],
       ...[`--embedder=${embedder}`, `--embedder-url=${embedderUrl}`],

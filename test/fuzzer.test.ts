@@ -28,9 +28,9 @@ test.runIf(process.platform === "linux")("the fuzzer saves a planted throw, hang
   );
 });
 
-// The targets name built files, so a moved file or a renamed export breaks them.
-test("every fuzz target loads, and has parsers with seeds", async () => {
-  const targets = readdirSync("bench/fuzz/targets").map((file) => pathToFileURL(`bench/fuzz/targets/${file}`).href);
+/** The targets name built files, so a moved file or a renamed export breaks them. */
+async function expectTargetsToLoad(files: string[]) {
+  const targets = files.map((file) => pathToFileURL(`bench/fuzz/targets/${file}`).href);
   const script = `
     const counts = [];
     for (const target of ${JSON.stringify(targets)})
@@ -45,4 +45,9 @@ test("every fuzz target loads, and has parsers with seeds", async () => {
   const seedCounts: number[][] = JSON.parse(stdout);
   expect(seedCounts.filter((counts) => counts.length > 0)).toHaveLength(targets.length);
   expect(seedCounts.flat()).not.toContain(0);
-});
+}
+
+test("every fuzz target of Node's loads, and has parsers with seeds", () =>
+  expectTargetsToLoad(readdirSync("bench/fuzz/targets").filter((file) => file !== "python.js")));
+
+test("so does the fuzz target of Python's parsers", { tags: "python" }, () => expectTargetsToLoad(["python.js"]));

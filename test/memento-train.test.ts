@@ -8,13 +8,13 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { readStatus, trainMementos } from "../dist/index.js";
 import { planStage } from "../dist/training/plan-stage.js";
 import { largestGap, openDecoder } from "./support/force-feed.js";
+import { preloadedPython } from "./support/preloaded-python.js";
 import { PYTHON } from "./support/programs.js";
 import { readJsonl } from "./support/shared-data.js";
 import { compareWithTorch } from "./support/torch-comparison.js";
 import { decideOnTrace } from "./support/viewed-folders.js";
 import { cli, start, workspace } from "./support/workspace.js";
 
-const env = { RECAPKIT_PYTHON: PYTHON, OMP_NUM_THREADS: "1" };
 const ROW = { problem: "Add.", blocks: ["One and one."], summaries: ["Two."], answer: "2" };
 
 function weightsIn(out) {
@@ -117,9 +117,11 @@ test("a step has the paper's batch on any number of processes, and no more than 
 describe("with a trainer", { tags: "train", timeout: 800_000 }, () => {
   const folder = mkdtempSync(join(tmpdir(), "recapkit-test-"));
   const at = (name) => join(folder, name);
+  const env = { RECAPKIT_PYTHON: "" };
   const train = (...args) => start(["memento", "train", ...args], { env, cwd: folder });
   let printed = "";
   beforeAll(async () => {
+    env.RECAPKIT_PYTHON = await preloadedPython();
     const args = ["bench/proof/run.js", "--smoke", "--out", folder];
     printed = (await promisify(execFile)("node", args, { env: { ...process.env, ...env } })).stdout;
   }, 800_000);
@@ -176,7 +178,7 @@ describe("with a trainer", { tags: "train", timeout: 800_000 }, () => {
       message: expect.stringContaining("700"),
     });
 
-    const first = train(...same, "--out=killed", "--save-steps=2");
+    const first = train(...same, "--out=killed", "--save-steps=2", `--python=${PYTHON}`);
     const checkpoint = at("killed/.recapkit/.cache/huggingface/train-v1/stages/2/checkpoint-2/whole");
     await vi.waitUntil(() => existsSync(checkpoint), { timeout: 200_000, interval: 10 });
     first.child.kill("SIGKILL");
@@ -195,7 +197,12 @@ describe("with a trainer", { tags: "train", timeout: 800_000 }, () => {
     const command = [resolve("dist/cli/main.js"), "memento", "train", ...same, "--out=killed", "--processes=2"];
     const stepsDone = () => readJsonl(at("killed/metrics.jsonl")).map(({ step }) => step);
     const before = stepsDone().length;
-    const second = execa("node", [...command, "--overwrite"], { env, cwd: folder, detached: true, reject: false });
+    const second = execa("node", [...command, "--overwrite", `--python=${PYTHON}`], {
+      env,
+      cwd: folder,
+      detached: true,
+      reject: false,
+    });
     await vi.waitUntil(() => stepsDone().length > before, { timeout: 200_000, interval: 5 });
     process.kill(-second.pid, "SIGINT");
     const stopped = await second;

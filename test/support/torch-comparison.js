@@ -3,10 +3,10 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { forceFeed, largestGap, largestGapOf } from "./force-feed.js";
-import { PYTHON } from "./programs.js";
+import { preloadedPython } from "./preloaded-python.js";
 
 const run = promisify(execFile);
-const python = (...args) => run(PYTHON, args, { maxBuffer: 2 ** 26 });
+const python = async (...args) => run(await preloadedPython(), args, { maxBuffer: 2 ** 26 });
 const REFERENCE = resolve("test/support/torch_reference.py");
 
 /** Makes a checkpoint with the delimiters, and converts it as docs/decoding.md says. */
