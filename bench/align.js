@@ -1,6 +1,6 @@
 // Time for one pair through alignGraphs, with vectors cached. Each call has a candidate that must be read afresh.
 import { alignGraphs } from "../dist/index.js";
-import { byWords, dramaOfSize } from "../test/support/graphs.js";
+import { dramaOfSize, embedByWords } from "../test/support/graphs.js";
 
 const VARIANTS = 12;
 
@@ -18,7 +18,7 @@ async function medianMs(size, profile, embed, calls) {
 
 // In a real embedder, many more pairs of events are close enough to need a second look.
 for (const [name, embed] of [
-  ["word vectors", byWords],
+  ["word vectors", embedByWords],
   ["default embedder", undefined],
 ]) {
   for (const [size, calls] of [

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { answerCases, SET_ASIDE } from "../test/support/answer-cases.js";
+import { answerCases, MISLABELLED } from "../test/support/answer-cases.js";
 
 const { values: flags } = parseArgs({ options: { "held-out": { type: "boolean" }, errors: { type: "boolean" } } });
 const python = process.env.MATH_VERIFY_PYTHON;
@@ -40,9 +40,9 @@ for (const { name, startUpMs, results } of [await ours(), peer()]) {
       checker: name,
       file,
       pairs: count(rows, () => true),
-      "set aside": count(rows, ({ id }) => SET_ASIDE[id]),
-      "false accepts": count(wrong, ({ id, verdict }) => verdict && !SET_ASIDE[id]),
-      "false rejects": count(wrong, ({ id, verdict }) => !verdict && !SET_ASIDE[id]),
+      "set aside": count(rows, ({ id }) => MISLABELLED[id]),
+      "false accepts": count(wrong, ({ id, verdict }) => verdict && !MISLABELLED[id]),
+      "false rejects": count(wrong, ({ id, verdict }) => !verdict && !MISLABELLED[id]),
       "accepts, all labels": count(wrong, ({ verdict }) => verdict),
       "rejects, all labels": count(wrong, ({ verdict }) => !verdict),
     });

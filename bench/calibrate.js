@@ -6,14 +6,14 @@ import { calibrate, DEFAULT_EMBEDDER } from "../dist/drama/graph/align/calibrati
 import { prepareGraph } from "../dist/drama/graph/align/robust/prepare-graph.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { VectorCache } from "../dist/models/embeddings/vector-cache.js";
-import { graphOf, stories, tell } from "../test/support/stories.js";
+import { stories, tell, toGraph } from "../test/support/stories.js";
 
 /** More would slow the start for every model that is not known. */
 const PROBE_STORIES = 42;
 
 function actionProbes(story) {
   const [reference, reworded, other] = ["reference", "reworded", "other"].map((wording) => {
-    const { events, texts } = prepareGraph(graphOf(tell(story, wording, { named: true })));
+    const { events, texts } = prepareGraph(toGraph(tell(story, wording, { named: true })));
     return events
       .toSorted((a, b) => a.position - b.position)
       .map(({ actionAt, sentenceAt }) => texts[actionAt ?? sentenceAt]);

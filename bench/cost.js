@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { buildMementos, estimateMementos } from "../dist/index.js";
 import { countTokens } from "../dist/models/tokenizer.js";
 import { startModel } from "../test/support/scripted-model.js";
-import { realTraces, thinkingOf } from "../test/support/shared-data.js";
+import { extractThinking, realTraces } from "../test/support/shared-data.js";
 import { inScratchFolder } from "./scratch.js";
 
 const TRACE_TOKENS = 12_000;
@@ -14,7 +14,7 @@ const feedback = "State the method that the block settled on, and say which chec
 /** Every real trace that is long enough, cut back to the paragraph nearest the wanted length. */
 const traces = realTraces().flatMap((trace) => {
   let [thinking, tokens] = ["", 0];
-  for (const paragraph of thinkingOf(trace).split(/(?<=\n\n)/)) {
+  for (const paragraph of extractThinking(trace).split(/(?<=\n\n)/)) {
     thinking += paragraph;
     tokens += countTokens(paragraph);
     if (tokens >= TRACE_TOKENS) return [{ problem: trace.problem, thinking, final_response: "Done." }];

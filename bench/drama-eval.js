@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { annotation } from "../test/support/annotations.js";
 import { rollout } from "../test/support/scripted-drama.js";
-import { startSubject } from "../test/support/scripted-subject.js";
+import { startEvaluatedModel } from "../test/support/scripted-subject.js";
 import { dataPath } from "../test/support/shared-data.js";
 import { ffmpeg } from "../test/support/videos.js";
 import { inScratchFolder } from "./scratch.js";
@@ -24,14 +24,14 @@ await inScratchFolder(async (folder) => {
   chmodSync(shim, 0o755);
 
   let frameBytes = 0;
-  const model = await startSubject(
+  const model = await startEvaluatedModel(
     ({ frames }, { seed }) => {
       frameBytes = (Buffer.concat(frames).length * 4) / 3;
       return rollout(STORY, `B, take ${seed}`);
     },
     { owner: "vllm", keeps: false },
   );
-  const judge = await startSubject(() => "<answer>1</answer>", { keeps: false });
+  const judge = await startEvaluatedModel(() => "<answer>1</answer>", { keeps: false });
   const results = [];
   for (const questions of [200, 600, 2000]) {
     const clips = questions / QUESTIONS_PER_CLIP;

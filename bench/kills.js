@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { buildMementos, readStatus } from "../dist/index.js";
-import { billOf, PRICE, runAndKill } from "../test/support/killed-build.js";
+import { PRICE, runAndKill, totalBill } from "../test/support/killed-build.js";
 import { startModel } from "../test/support/scripted-model.js";
 import { realTraces } from "../test/support/shared-data.js";
 import { inScratchFolder } from "./scratch.js";
@@ -31,8 +31,8 @@ await inScratchFolder(async (folder) => {
     const args = ["memento", "build", input, "--out", out, ...flags, "--workers", "4", "--max-cost", String(limit)];
     const wasKilled = await runAndKill(args, server, moment);
     await sleep(2 * LATENCY_MS);
-    over += Number(billOf(server) > limit);
-    highest = Math.max(highest, billOf(server) / limit);
+    over += Number(totalBill(server) > limit);
+    highest = Math.max(highest, totalBill(server) / limit);
     if (wasKilled && ++kills === KILLS) break;
     if (wasKilled) continue;
     if ((await readStatus(out)).status !== "cost_limit") break;
@@ -47,7 +47,7 @@ await inScratchFolder(async (folder) => {
     rows: rows.written,
     same_rows: rowsOf("killed") === rowsOf("unbroken"),
     unbroken_usd: unbroken.usage.cost_usd,
-    billed_usd: billOf(server),
+    billed_usd: totalBill(server),
     reported_usd: usage.cost_usd,
     lost: usage.lost,
   });

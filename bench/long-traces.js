@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { countTokens } from "../dist/models/tokenizer.js";
-import { realTraces, thinkingOf } from "../test/support/shared-data.js";
+import { extractThinking, realTraces } from "../test/support/shared-data.js";
 
 /** The longest finished traces, as many as keep their mean at `meanTokens` or more. */
 export function tracesOfMean(meanTokens) {
@@ -8,7 +8,7 @@ export function tracesOfMean(meanTokens) {
     .filter(
       (trace) => !trace.looks_cut_off && (trace.final_response || /<\/think>|end_of_thought/.test(trace.response)),
     )
-    .map((trace) => ({ trace, tokens: countTokens(thinkingOf(trace)) }))
+    .map((trace) => ({ trace, tokens: countTokens(extractThinking(trace)) }))
     .sort((a, b) => b.tokens - a.tokens);
   let total = 0;
   const kept = finished.filter(({ tokens }, at) => {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "../dist/models/tokenizer.js";
-import { thinkingOf } from "../test/support/shared-data.js";
+import { extractThinking } from "../test/support/shared-data.js";
 import { tracesOfMean, writeCopies } from "./long-traces.js";
 import { inScratchFolder } from "./scratch.js";
 
@@ -11,7 +11,7 @@ const BASE_COPIES = Number(process.argv[2] ?? 5);
 const traces = tracesOfMean(0);
 
 const started = performance.now();
-const tokens = traces.reduce((total, { trace }) => total + countTokens(thinkingOf(trace)), 0);
+const tokens = traces.reduce((total, { trace }) => total + countTokens(extractThinking(trace)), 0);
 console.log(
   `Baseline, tokenising alone on one core: ${Math.round((tokens * 1000) / (performance.now() - started))} tokens/s`,
 );

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { alignGraphs } from "../dist/index.js";
-import { alike, byWords, graph } from "./support/graphs.js";
+import { alike, embedByWords, graph } from "./support/graphs.js";
 
 // The published scorer's defects, by their names in docs/alignment.md. The embedders here are as unhelpful as can be.
 
@@ -15,7 +15,7 @@ const TEN = "arrives bows cooks dances eats faints grins hums jogs kneels"
   .split(" ")
   .map((verb) => [0, `Mara ${verb}.`]);
 
-const reward = async (reference, candidate, embed = byWords) =>
+const reward = async (reference, candidate, embed = embedByWords) =>
   (await alignGraphs(reference, candidate, { embed })).reward;
 const withEdges = ({ nodes, edges }, change) => ({ nodes, edges: change(edges) });
 const asRing = (chain, last) =>
@@ -116,7 +116,7 @@ describe("a wrong graph scores low", () => {
   ])("H5: the deeds of %s and %s exchanged", async (...cast) => {
     const labels = alike(0.85);
     const embed = (texts) =>
-      Promise.all(texts.map(async (text) => (await (text.endsWith(".") ? byWords : labels)([text]))[0]));
+      Promise.all(texts.map(async (text) => (await (text.endsWith(".") ? embedByWords : labels)([text]))[0]));
     const deeds = BEATS.map(([doer, text, to]) => [doer, `He ${text.split(" ")[1]} him.`, to]);
     expect(
       await reward(
@@ -332,7 +332,7 @@ describe("a right graph scores high", () => {
   it("L8: an event that is related to a neighbour takes nothing from the exact ones", async () => {
     const seven = TEN.slice(0, 7).map(([doer], at) => [doer, `Mara word${at} word${at + 1}.`]);
     const shifted = graph(CAST, [[0, "Mara word9 word0."], ...seven.slice(0, 6)]);
-    const { matched } = await alignGraphs(graph(CAST, seven), shifted, { embed: byWords });
+    const { matched } = await alignGraphs(graph(CAST, seven), shifted, { embed: embedByWords });
     expect(matched.filter(({ kind, credit }) => kind === "event" && credit === 1)).toHaveLength(6);
   });
 

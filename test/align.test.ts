@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { alignGraphs } from "../dist/index.js";
-import { byWords, dramaOfSize, graph } from "./support/graphs.js";
+import { dramaOfSize, embedByWords, graph } from "./support/graphs.js";
 import { readJsonl } from "./support/shared-data.js";
 
 it("agrees with the published scorer, digit for digit, on all 150 cases", async () => {
@@ -89,7 +89,7 @@ const anyGraphs = fc
 const whole = (list) => fc.shuffledSubarray(list, { minLength: list.length });
 const withShuffle = (graphs) =>
   graphs.chain((one) => fc.tuple(fc.constant(one), fc.record({ nodes: whole(one.nodes), edges: whole(one.edges) })));
-const align = (reference, candidate, options) => alignGraphs(reference, candidate, { embed: byWords, ...options });
+const align = (reference, candidate, options) => alignGraphs(reference, candidate, { embed: embedByWords, ...options });
 const RUNS = { numRuns: Number(process.env.RUNS ?? 500) };
 
 describe("properties", () => {
@@ -168,7 +168,7 @@ describe("alignGraphs", () => {
           embedder: `counted-${profile}`,
           embed: (texts) => {
             seen.push(...texts);
-            return byWords(texts);
+            return embedByWords(texts);
           },
         });
       await Promise.all([1, 2, 3].map(call));
@@ -187,7 +187,7 @@ describe("alignGraphs", () => {
 
   it.each([
     ["throws", () => Promise.reject(new Error("down"))],
-    ["gives too few vectors", async (texts) => byWords(texts.slice(1))],
+    ["gives too few vectors", async (texts) => embedByWords(texts.slice(1))],
     ["gives NaN", async (texts) => texts.map(() => [Number.NaN, 1])],
     ["gives null", async (texts) => texts.map(() => [null, 1])],
     ["gives two widths", async (texts) => texts.map((_, at) => new Array(2 + at).fill(1))],

@@ -2,7 +2,7 @@ import { execa } from "execa";
 import { expect, it } from "vitest";
 import { findAnswer } from "../dist/evaluation/answers/find-answer.js";
 import { answersMatch } from "../dist/index.js";
-import { answerCases, SET_ASIDE } from "./support/answer-cases.js";
+import { answerCases, MISLABELLED } from "./support/answer-cases.js";
 import { DATA } from "./support/shared-data.js";
 
 const MATCH = JSON.stringify(new URL("../dist/evaluation/answers/match.js", import.meta.url).href);
@@ -76,7 +76,7 @@ it("works inside a worker thread", async () => {
 });
 
 it.skipIf(!DATA)("keeps its error counts on the labelled answers", async () => {
-  const cases = answerCases().filter(({ id }) => !(id in SET_ASIDE));
+  const cases = answerCases().filter(({ id }) => !(id in MISLABELLED));
   const verdicts = await Promise.all(cases.map(({ gold, answer }) => answersMatch(gold, answer)));
   const wrong = cases.filter(({ equivalent }, index) => verdicts[index] !== equivalent);
   expect(cases.length).toBeGreaterThan(800);

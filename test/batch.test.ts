@@ -3,7 +3,16 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { estimateMementos, evaluateMementos, extractGraphs } from "../dist/index.js";
 import { BATCH_LIMITS } from "../dist/jobs/batch/request-file.js";
 import { startBatches } from "./support/scripted-batches.js";
-import { cli, dramaModel, filesOf, model, start, subjectModel, traces, workspace } from "./support/workspace.js";
+import {
+  cli,
+  dramaModel,
+  evaluatedModel,
+  model,
+  readPublishedFiles,
+  start,
+  traces,
+  workspace,
+} from "./support/workspace.js";
 
 const PRICE = { price: ["1,2"] };
 const ONE_CALL = { scorer: "builtin", judge: "none" };
@@ -290,13 +299,13 @@ describe("--batch", () => {
     expect(readFileSync(path("batched.json"), "utf8")).toBe(readFileSync(path("online.json"), "utf8"));
     expect(sizes(api)).toEqual([2]);
 
-    const subject = await subjectModel((_, { seed }) => ({
+    const subject = await evaluatedModel((_, { seed }) => ({
       text: `\\boxed{${seed % 2}}`,
       finish: seed % 3 ? "stop" : "length",
     }));
     const sampled = { input: write("sums.jsonl", [{ problem: "0 + 1?", answer: "1" }]), samples: 8, seed: 1 };
     await evaluateMementos({ ...sampled, ...(await batches(subject)).options, out: path("a") });
     await evaluateMementos({ ...sampled, ...subject.options, out: path("b") });
-    expect(filesOf(path("a"))["samples.jsonl"]).toBe(filesOf(path("b"))["samples.jsonl"]);
+    expect(readPublishedFiles(path("a"))["samples.jsonl"]).toBe(readPublishedFiles(path("b"))["samples.jsonl"]);
   });
 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { buildMementos, checkMementos, parseResponse, readStatus } from "../dist/index.js";
 import { readJsonl } from "./support/shared-data.js";
-import { cli, filesOf, jsonl, readBuilt, trace, traces, workspace } from "./support/workspace.js";
+import { cli, jsonl, readBuilt, readPublishedFiles, trace, traces, workspace } from "./support/workspace.js";
 
 describe("a build with no model", () => {
   it("writes the published columns, with blocks that join to the thinking", async () => {
@@ -43,7 +43,7 @@ describe("a build with no model", () => {
     const input = Array.from({ length: 70 }, (_, seed) => trace(seed, 1 + ((seed * 7) % 12)));
     const [one, many] = [await build(input, { threads: 1 }), await build(input, { threads: 3 })];
     expect(many.rows.map(({ id }) => id)).toEqual(input.map(({ id }) => id));
-    expect(filesOf(many.out)).toEqual(filesOf(one.out));
+    expect(readPublishedFiles(many.out)).toEqual(readPublishedFiles(one.out));
   });
 
   it("names a row that fails on a thread", async () => {
@@ -85,11 +85,11 @@ describe("a build with no model", () => {
 describe("the output folder", () => {
   it("refuses other settings by name, and takes them with overwrite", async () => {
     const { build } = workspace();
-    const before = filesOf((await build(traces(2), { out: "o" })).out);
+    const before = readPublishedFiles((await build(traces(2), { out: "o" })).out);
     await expect(build(traces(2), { out: "o", minBlockTokens: 900 })).rejects.toThrow(
       "--min-block-tokens: was 200, now 900",
     );
-    expect(filesOf((await build(traces(2), { out: "o" })).out)).toEqual(before);
+    expect(readPublishedFiles((await build(traces(2), { out: "o" })).out)).toEqual(before);
     expect((await build(traces(2), { out: "o", minBlockTokens: 900, overwrite: true })).rows[0].blocks).toHaveLength(1);
   });
 

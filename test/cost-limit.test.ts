@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { billOf, PRICE, runAndKill } from "./support/killed-build.js";
+import { PRICE, runAndKill, totalBill } from "./support/killed-build.js";
 import { queue, until } from "./support/queue.js";
 import { model, start, traces, workspace } from "./support/workspace.js";
 
@@ -12,7 +12,7 @@ describe("--max-cost holds", () => {
     const server = await model({ latencyMs: 20 });
     const input = write("in.jsonl", traces(24));
     const unbroken = await build(input, { ...server.options, price });
-    const maxCost = billOf(server) * 0.7;
+    const maxCost = totalBill(server) * 0.7;
     server.requests = [];
     const flags = ["--format", "jsonl", "--workers", "4", "--price", price[0], "--max-cost", String(maxCost)];
     const args = ["memento", "build", input, "--out", path("o"), ...server.flags, ...flags];
@@ -23,7 +23,7 @@ describe("--max-cost holds", () => {
     for (const moment of moments) await runAndKill(args, server, moment);
     const { report } = await build(input, { ...server.options, price, maxCost, out: "o" });
     expect([report.status, report.usage.lost.calls > 0]).toEqual(["cost_limit", true]);
-    expect(billOf(server)).toBeLessThanOrEqual(report.usage.cost_usd);
+    expect(totalBill(server)).toBeLessThanOrEqual(report.usage.cost_usd);
     expect(report.usage.cost_usd).toBeLessThanOrEqual(maxCost);
     expect((await build(input, { ...server.options, price, maxCost: 100, out: "o" })).rows).toEqual(unbroken.rows);
   });
@@ -42,7 +42,7 @@ describe("--max-cost holds", () => {
     const options = { ...server.options, price, maxCost: 0.2, timeout, maxConsecutiveFailures: 0 };
     const { report } = await workspace().build(traces(30), options);
     expect(report.status).toBe("cost_limit");
-    expect(billOf(server)).toBeLessThanOrEqual(report.usage.cost_usd + 1e-6);
+    expect(totalBill(server)).toBeLessThanOrEqual(report.usage.cost_usd + 1e-6);
     expect(report.usage.cost_usd).toBeLessThanOrEqual(0.2);
   });
 

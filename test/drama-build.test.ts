@@ -6,10 +6,10 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { buildDrama, checkDrama, estimateDrama, exportDrama } from "../dist/index.js";
 import { PYTHON } from "./support/programs.js";
 import { startBatches } from "./support/scripted-batches.js";
-import { framesOf, textOf } from "./support/scripted-vision.js";
+import { promptFrames, promptText } from "./support/scripted-vision.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { driftingVideo, ffmpeg } from "./support/videos.js";
-import { cli, filesOf, start, visionModel, workspace } from "./support/workspace.js";
+import { cli, readPublishedFiles, start, visionModel, workspace } from "./support/workspace.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 const VIDEOS = [1, 2, 3].map((number) => join(media, `episode ${number}.mp4`));
@@ -99,8 +99,8 @@ describe("drama build", { tags: "video" }, () => {
       caption: expect.stringMatching(/^<caption>\nShot 1: .*<\/highlights>\n<summary>/s),
     });
     expect(model.asked("cast")).toHaveLength(3);
-    expect(model.asked("caption").every((body) => textOf(body).includes("Theo: grey beard"))).toBe(true);
-    expect(Object.values(filesOf(out)).join()).not.toContain(media);
+    expect(model.asked("caption").every((body) => promptText(body).includes("Theo: grey beard"))).toBe(true);
+    expect(Object.values(readPublishedFiles(out)).join()).not.toContain(media);
     expect((await exportDrama({ input: out, to: "ms-swift", out: space.path("swift") })).files).toMatchObject({
       sft: { rows: 16 },
       rl: { rows: 8 },
@@ -165,7 +165,7 @@ describe("drama build", { tags: "video" }, () => {
 
   it("drops, counts and lists questions that need no video or that the caption does not support", async () => {
     const model = await visionModel((stage, body) => {
-      const text = textOf(body);
+      const text = promptText(body);
       if (stage === "blind" && text.includes("(1, ")) return /^([A-D])\. .*✓/m.exec(text)[1];
       if (stage === "blind" && text.includes("(3, ")) return "<answer>He lied ✓, I guess</answer>";
       if (stage === "support")
@@ -175,7 +175,9 @@ describe("drama build", { tags: "video" }, () => {
     expect(report.questions).toEqual({ drafted: 3, kept: 0, guessable: 2, unsupported: 1 });
     expect(read("dropped.jsonl").map(({ reason }) => reason)).toEqual(["guessable", "unsupported", "guessable"]);
     expect(train.map(({ q_type }) => q_type)).toEqual(["summary"]);
-    expect(model.asked("blind").some((body) => textOf(body).includes("Mara") || framesOf(body).length > 0)).toBe(false);
+    expect(
+      model.asked("blind").some((body) => promptText(body).includes("Mara") || promptFrames(body).length > 0),
+    ).toBe(false);
   });
 
   it.each([
@@ -200,10 +202,10 @@ describe("drama build", { tags: "video" }, () => {
     }
     await build(space, model, { input, clipSeconds: 12, maxFrames: 6 });
     const [first, second] = model.asked("caption");
-    expect(textOf(first)).toContain("<subtitles>\nShot 1, 0:01.0: You lied, Theo!\n</subtitles>");
-    expect(textOf(second)).toMatch(/<earlier>\nShot 1: .*Shot 4, 0:09.5: .*Go\./s);
-    expect(textOf(second).match(/<\/subtitles>/g)).toHaveLength(1);
-    expect(framesOf(second).map(({ label }) => label.slice(0, 6))).toEqual(
+    expect(promptText(first)).toContain("<subtitles>\nShot 1, 0:01.0: You lied, Theo!\n</subtitles>");
+    expect(promptText(second)).toMatch(/<earlier>\nShot 1: .*Shot 4, 0:09.5: .*Go\./s);
+    expect(promptText(second).match(/<\/subtitles>/g)).toHaveLength(1);
+    expect(promptFrames(second).map(({ label }) => label.slice(0, 6))).toEqual(
       [3, 3, 3, 4, 4, 4].map((shot) => `Shot ${shot}`),
     );
   });
@@ -224,7 +226,7 @@ describe("drama build", { tags: "video" }, () => {
       );
     };
     expect([await litFrames(false), await litFrames(true)]).toEqual([[], [2, 3, 4]]);
-    expect(model.asked("questions").map((body) => textOf(body).includes("no sound and no subtitles"))).toEqual([
+    expect(model.asked("questions").map((body) => promptText(body).includes("no sound and no subtitles"))).toEqual([
       true,
       false,
     ]);
@@ -239,7 +241,7 @@ describe("drama build", { tags: "video" }, () => {
     const input = episode(space, { "ep.srt": gbk });
     expect((await build(space, model, { input })).report.failure_examples[0].message).toContain("--encoding gbk");
     const { train, report } = await build(space, model, { input, encoding: "gbk" });
-    expect(textOf(model.asked("cast")[0])).toContain("你骗了我");
+    expect(promptText(model.asked("cast")[0])).toContain("你骗了我");
     expect(train[0]).toMatchObject({
       question: expect.stringMatching(/^请/),
       caption: expect.stringMatching(/^镜头1：玛拉/),
@@ -254,8 +256,8 @@ describe("drama build", { tags: "video" }, () => {
     let seen = null;
     const model = await visionModel((stage, body) => {
       if (stage !== "caption") return undefined;
-      seen ??= framesOf(body)[0].jpeg;
-      return isBroken && framesOf(body)[0].jpeg.equals(seen) ? '<shot n="1">Mara waits.</shot>' : undefined;
+      seen ??= promptFrames(body)[0].jpeg;
+      return isBroken && promptFrames(body)[0].jpeg.equals(seen) ? '<shot n="1">Mara waits.</shot>' : undefined;
     });
     const first = await build(space, model, { input: space.path("in") });
     expect(first.report).toMatchObject({
@@ -287,7 +289,10 @@ describe("drama build", { tags: "video" }, () => {
     expect([limited.report.status, cost_usd - (lost?.cost_usd ?? 0) <= maxCost]).toEqual(["cost_limit", true]);
     const resumed = await build(space, model, priced);
     expect(model.requests.length).toBeLessThanOrEqual(calls + 1);
-    expect({ ...filesOf(resumed.out), "report.json": "" }).toEqual({ ...filesOf(whole.out), "report.json": "" });
+    expect({ ...readPublishedFiles(resumed.out), "report.json": "" }).toEqual({
+      ...readPublishedFiles(whole.out),
+      "report.json": "",
+    });
   });
 
   it("goes on without a cast list that the model will not give, and takes Latin names in Chinese", async () => {

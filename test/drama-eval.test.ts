@@ -9,7 +9,7 @@ import { startBatches } from "./support/scripted-batches.js";
 import { rollout } from "./support/scripted-drama.js";
 import { DATA, dataPath } from "./support/shared-data.js";
 import { ffmpeg, frameNumbers, numberedVideo } from "./support/videos.js";
-import { cli, dramaModel, filesOf, start, subjectModel, workspace } from "./support/workspace.js";
+import { cli, dramaModel, evaluatedModel, readPublishedFiles, start, workspace } from "./support/workspace.js";
 
 const CAPTION = "<caption>Mara slaps Theo.</caption><highlights>A slap.</highlights><summary>They quarrel.</summary>";
 
@@ -55,7 +55,7 @@ describe("with video", { tags: "video" }, () => {
     const space = workspace();
     mkdirSync(space.path("clips"));
     for (const [at, path] of clips.entries()) symlinkSync(path, space.path(`clips/v${at}.mp4`));
-    const [server, judge] = [await subjectModel(script, { owner }), await subjectModel(lenient)];
+    const [server, judge] = [await evaluatedModel(script, { owner }), await evaluatedModel(lenient)];
     const options = {
       input: space.write("test.jsonl", rows),
       out: space.path("out"),
@@ -242,7 +242,7 @@ describe("with video", { tags: "video" }, () => {
     };
     await run.done;
     expect((await cli(args("killed"))).code).toBe(0);
-    expect(filesOf(space.path("killed"))).toEqual(filesOf(space.path("whole")));
+    expect(readPublishedFiles(space.path("killed"))).toEqual(readPublishedFiles(space.path("whole")));
     expect(server.count).toBeLessThanOrEqual(84 + 3);
   });
 
@@ -297,7 +297,7 @@ test("a blind run needs no clips, and is broken down by task type and language",
     task_type: "__proto__",
   });
   const input = space.write("all.jsonl", [annotation(1), ...testRows(2), chinese]);
-  const [server, judge] = [await subjectModel(usual), await subjectModel(lenient)];
+  const [server, judge] = [await evaluatedModel(usual), await evaluatedModel(lenient)];
   const report = await evaluateDrama({
     input,
     out: space.path("out"),
@@ -388,7 +388,7 @@ describe("the original's predictions", () => {
 
   test("with annotations they get captions, categories and the graph reward, and can be compared", async () => {
     const space = workspace();
-    const [judge, embedder] = [await subjectModel(lenient), await dramaModel()];
+    const [judge, embedder] = [await evaluatedModel(lenient), await dramaModel()];
     const input = space.write("data/test.jsonl", testRows(3));
     space.write("data/gt_graphs.json", JSON.stringify({ v0: smallGraph(), v1: { nodes: [], edges: [] } }));
     const run = (name, details) =>
@@ -438,9 +438,9 @@ describe("an earlier evaluation's folder", () => {
     const space = workspace();
     const rows = testRows(2).map((row) => unnamed({ ...row, video_id: `${row.video_id}_0-60` }));
     rows.push({ ...rows[0], candidates: ["A. Nobody", "B. Everybody"], answer: "A" });
-    const server = await subjectModel((asked) => (asked.text.includes("Why") ? { status: 400 } : usual(asked)));
+    const server = await evaluatedModel((asked) => (asked.text.includes("Why") ? { status: 400 } : usual(asked)));
     const input = space.write("test.jsonl", rows);
-    const judge = judgeOptions(await subjectModel(lenient));
+    const judge = judgeOptions(await evaluatedModel(lenient));
     const run = (out, options) => evaluateDrama({ input, out: space.path(out), ...judge, ...options });
     const first = await run("first", { ...server.options, blind: true, samples: 2, temperature: 0.2 });
     expect(kinds(first)).toEqual(expect.arrayContaining(["failed_samples", "other_sampling", "system_prompt"]));
@@ -471,7 +471,7 @@ test("predictions find their own question where qids start again in each clip", 
 
 test("--limit counts the questions that --only leaves, and a k with too few samples is named", async () => {
   const space = workspace();
-  const server = await subjectModel(() => rollout("Nothing.", "He lied"));
+  const server = await evaluatedModel(() => rollout("Nothing.", "He lied"));
   const options = { ...server.options, blind: true, only: "oe", out: space.path("out"), samples: 1 };
   const report = await evaluateDrama({ ...options, input: space.write("a.jsonl", testRows(4)), limit: 3, k: [1, 5] });
   expect([report.questions, report.notes]).toEqual([3, [expect.stringContaining("too few samples for k = 5")]]);
@@ -482,7 +482,7 @@ test("--limit counts the questions that --only leaves, and a k with too few samp
 
 test("a judge that fails clip after clip stops the run", async () => {
   const space = workspace();
-  const [server, judge] = [await subjectModel(usual), await subjectModel(() => "I cannot say.")];
+  const [server, judge] = [await evaluatedModel(usual), await evaluatedModel(() => "I cannot say.")];
   const run = evaluateDrama({
     input: space.write("test.jsonl", testRows(3)),
     out: space.path("out"),
@@ -498,7 +498,7 @@ test("a judge that fails clip after clip stops the run", async () => {
 
 test("a temperature that changes only the summaries' is another setting", async () => {
   const space = workspace();
-  const server = await subjectModel(usual);
+  const server = await evaluatedModel(usual);
   const input = space.write("test.jsonl", testRows(1));
   const options = { ...server.options, input, blind: true, only: "mc", out: space.path("out") };
   await evaluateDrama(options);
@@ -521,7 +521,7 @@ test("SAGA's two CSV files stand for the annotations", { tags: "video" }, async 
   const clip = { drama_name: "v0", start_time: "00:00:00", end_time: "00:00:01" };
   const asked = { qid: "test_0b", ...clip, question: "Why?", q_type: "OE", candidates: [], answer: "He lied" };
   const input = [write("test_summary.csv", csv([{ ...clip, caption: CAPTION }])), write("test_qa.csv", csv([asked]))];
-  const [subject, judge] = [await subjectModel(usual), await subjectModel(lenient)];
+  const [subject, judge] = [await evaluatedModel(usual), await evaluatedModel(lenient)];
   const options = { input, clips: path(), ...subject.options, ...judgeOptions(judge), samples: 1, graphReward: false };
   expect((await estimateDramaEval(options)).usage.calls).toBe(4);
   expect((await evaluateDrama({ ...options, out: path("out") })).rows).toMatchObject({ written: 2, failed: 0 });

@@ -3,7 +3,7 @@ import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
 import { describe, expect, it } from "vitest";
 import { exportDrama } from "../dist/index.js";
 import { readJsonl } from "./support/shared-data.js";
-import { cli, filesOf, workspace } from "./support/workspace.js";
+import { cli, readPublishedFiles, workspace } from "./support/workspace.js";
 
 const SYSTEM = readFileSync("prompts/drama/system.txt", "utf8").trim();
 const ASKED = "Who slaps?\nOptions: [A. Theo; B. Mara]";
@@ -111,7 +111,7 @@ describe("drama export", () => {
     await expect(run("verl", { stage: "rl" })).rejects.toMatchObject({ code: "other_settings" });
     const rl = await run("verl", { stage: "rl", overwrite: true });
     expect(rl.skipped_by_reason).toEqual({ sft_only: 1, other_split: 1 });
-    expect(Object.keys(filesOf(path("out")))).toEqual([
+    expect(Object.keys(readPublishedFiles(path("out")))).toEqual([
       ".gitignore",
       "README.md",
       "failures.jsonl",
@@ -129,7 +129,7 @@ describe("drama export", () => {
     const { files } = await run("trl", { ...options, onNotice: (line) => notices.push(line) });
     expect(files).toMatchObject({ sft: { rows: 1 }, rl: { name: null, rows: 0 } });
     expect(notices).toEqual([expect.stringContaining("--graphs")]);
-    expect(filesOf(path("out"))["README.md"]).not.toContain("rl.parquet");
+    expect(readPublishedFiles(path("out"))["README.md"]).not.toContain("rl.parquet");
     await expect(run("verl", options)).rejects.toMatchObject({ code: "other_settings" });
   });
 

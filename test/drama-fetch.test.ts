@@ -17,7 +17,7 @@ import { annotation } from "./support/annotations.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { asSeparateStreams, ffmpeg, frameNumbers, numberedVideo, serveVideos } from "./support/videos.js";
 import { cli, start, workspace } from "./support/workspace.js";
-import { standIn } from "./support/yt-dlp.js";
+import { fakeYtDlp } from "./support/yt-dlp.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 afterAll(() => rmSync(media, { recursive: true }));
@@ -51,7 +51,7 @@ async function fetch({ write, path }, rows, flags = [], options = {}) {
 describe("drama fetch, with the real yt-dlp", { tags: "video" }, () => {
   it("cuts to the frame from one download, and then fetches only what is missing", async () => {
     const [space, server] = [workspace(), await site()];
-    const spy = standIn(space, "real()");
+    const spy = fakeYtDlp(space, "real()");
     const url = server.url("short.mp4");
     const rows = [
       clip(0, url, "00:00:17", "00:00:21"),
@@ -98,7 +98,7 @@ describe("drama fetch, with the real yt-dlp", { tags: "video" }, () => {
       ["long.mpd", true, 2, 0],
     ]) {
       const [space, server] = [workspace(), await site(media, { ranges })];
-      const spy = standIn(space, "real()");
+      const spy = fakeYtDlp(space, "real()");
       const rows = [
         [1, 4],
         [317, 321],
@@ -218,7 +218,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
       ["Video unavailable", "unavailable"],
       ["Unable to download API page: Tunnel to http://me:hunter2@proxy failed, timed out", "network"],
     ];
-    const spy = standIn(
+    const spy = fakeYtDlp(
       space,
       `fail("WARNING: HTTP Error 429\\nERROR: [youtube] x: " + ${JSON.stringify(said)}[Number(target.slice(-11))][0])`,
     );
@@ -240,7 +240,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
     ["Video unavailable. This content isn't available, try again later.", "rate_limited"],
   ])("stops at %j, and marks nothing as dead", async (said, code) => {
     const space = workspace();
-    const spy = standIn(space, `fail(${JSON.stringify(`ERROR: [youtube] x: ${said}`)})`);
+    const spy = fakeYtDlp(space, `fail(${JSON.stringify(`ERROR: [youtube] x: ${said}`)})`);
     const ended = await fetch(
       space,
       range(0, 9).map((number) => clip(number, watch(number), 0, 5)),
@@ -253,7 +253,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
 
   it("tries a link that was limited last, so that it cannot hold up the rest", async () => {
     const space = workspace();
-    const spy = standIn(space, 'fail(target.endsWith("0") ? "ERROR: HTTP Error 429" : "ERROR: Private video")');
+    const spy = fakeYtDlp(space, 'fail(target.endsWith("0") ? "ERROR: HTTP Error 429" : "ERROR: Private video")');
     const rows = [0, 1].map((number) => clip(number, watch(number), 0, 5));
     const flags = [...quick, "--max-wait", "0", "--workers", "1"];
     expect((await fetch(space, rows, flags, spy)).causes).toEqual({});
@@ -262,7 +262,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
 
   it("stops when nothing can be reached, and pauses between uploads", async () => {
     const space = workspace();
-    const spy = standIn(
+    const spy = fakeYtDlp(
       space,
       `fs.appendFileSync(${JSON.stringify(space.path("times.jsonl"))}, Date.now() + "\\n"); fail("ERROR: Name or service not known")`,
     );
@@ -281,7 +281,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
   it("rejects a download that is not the stretch asked for", async () => {
     const space = workspace();
     const eleven = numberedVideo(space.path("eleven.mp4"), { seconds: 11 });
-    const spy = standIn(
+    const spy = fakeYtDlp(
       space,
       `if (target !== "-") console.log(JSON.stringify({ title: "t", duration: 900 }));
        else { fs.copyFileSync(${JSON.stringify(eleven)}, "upload.mp4"); console.log("upload.mp4"); }`,
@@ -292,7 +292,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
 
   it("keeps a hostile url or id from yt-dlp and from the disk, and spells each link one way", async () => {
     const space = workspace();
-    const spy = standIn(space, 'fail("ERROR: Video unavailable")');
+    const spy = fakeYtDlp(space, 'fail("ERROR: Video unavailable")');
     const urls = [
       "--exec=touch pwned",
       "-o/x.mp4",
@@ -325,7 +325,7 @@ describe("drama fetch, with a stand-in for yt-dlp", { tags: "video" }, () => {
 
   it("adopts sound clips that another tool fetched, and estimates without writing", async () => {
     const space = workspace();
-    const spy = standIn(space, 'fail("ERROR: Video unavailable")');
+    const spy = fakeYtDlp(space, 'fail("ERROR: Video unavailable")');
     const rows = [clip(0, watch(0), 60, 90), clip(1, watch(1), 0, 20)];
     const estimate = await fetch(space, rows, ["--estimate"], spy);
     expect(estimate.report).toMatchObject({ clips: { missing: 2 }, uploads: 2, seconds: 50 });

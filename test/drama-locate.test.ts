@@ -5,11 +5,11 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { checkDrama, evaluateDrama, exportDrama, fetchClips, locateClips } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { FRAMINGS, MARKS, reupload, seeded } from "./support/reuploads.js";
-import { framesOf, textOf } from "./support/scripted-vision.js";
+import { promptFrames, promptText } from "./support/scripted-vision.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { driftingVideo, ffmpeg, serveVideos } from "./support/videos.js";
 import { cli, jsonl, visionModel, workspace } from "./support/workspace.js";
-import { standIn } from "./support/yt-dlp.js";
+import { fakeYtDlp } from "./support/yt-dlp.js";
 
 const media = mkdtempSync(join(tmpdir(), "recapkit-media-"));
 const at = (name) => join(media, name);
@@ -131,7 +131,7 @@ describe("drama locate", { tags: "video" }, () => {
       ["absent.mp4", 2],
       ["again.mp4", 33],
     ].map(([name, duration]) => ({ url: site.url(name), duration }));
-    const spy = standIn(
+    const spy = fakeYtDlp(
       space,
       `if (target.startsWith("ytsearch")) console.log(${JSON.stringify(jsonl(results))}); else real();`,
     );
@@ -200,8 +200,8 @@ describe("drama locate", { tags: "video" }, () => {
       ["doubtful", "caption", 26],
     ];
     expect(summary(await locate(options))).toEqual(expected);
-    expect(textOf(model.requests[0])).toContain("The guard hides the ring.");
-    expect(framesOf(model.requests[0])).toHaveLength(7);
+    expect(promptText(model.requests[0])).toContain("The guard hides the ring.");
+    expect(promptFrames(model.requests[0])).toHaveLength(7);
     expect(summary(await locate(options))).toEqual(expected);
     expect(model.requests).toHaveLength(4);
 

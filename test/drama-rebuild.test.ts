@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { buildDrama, checkDrama, exportDrama } from "../dist/index.js";
-import { textOf } from "./support/scripted-vision.js";
+import { promptText } from "./support/scripted-vision.js";
 import { readJsonl } from "./support/shared-data.js";
 import { driftingVideo, ffmpeg } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";
@@ -106,7 +106,7 @@ describe("running drama build again", { tags: "video" }, () => {
     const stop = new AbortController();
     let isStalled = false;
     const model = await visionModel(async (_, body) => {
-      if (isStalled && textOf(body).includes("Wait."))
+      if (isStalled && promptText(body).includes("Wait."))
         await new Promise((go) => stop.signal.addEventListener("abort", go));
     });
     const { build, file, write, path } = project(["a", "b"], model);

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { formatResponse } from "../dist/index.js";
-import { forceFeed, largestGapOf, openDecoder, SETTINGS } from "./support/force-feed.js";
+import { forceFeed, largestGapOverRows, openDecoder, SETTINGS } from "./support/force-feed.js";
 import { toyModel } from "./support/memento-server.js";
 import { compareWithTorch, convertedModel } from "./support/torch-comparison.js";
 import { workspace } from "./support/workspace.js";
@@ -34,7 +34,7 @@ describe("on llama.cpp", () => {
     const [tight, roomy] = [await forceFeed(small, row), await forceFeed(large, row)];
     expect(row.response.length).toBeGreaterThan(4 * 256);
     expect(tight).toMatchObject({ reason: "stop", evictedBlocks: 16, logits: { length: row.response.length } });
-    expect(largestGapOf(tight.logits, roomy.logits)).toBeLessThan(0.1);
+    expect(largestGapOverRows(tight.logits, roomy.logits)).toBeLessThan(0.1);
     expect(await forceFeed(small, { ...row, eviction: { keepLastNBlocks: -1 } })).toMatchObject({
       reason: "cache_limit",
       peak: 256,
@@ -55,10 +55,10 @@ describe("on llama.cpp", () => {
     for (const [index, row] of rows.entries()) {
       const { logits, ...alone } = await forceFeed(decoder, row);
       expect(together[index]).toMatchObject({ ...alone, reason: "stop" });
-      expect(largestGapOf(together[index].logits, logits)).toBeLessThan(0.1);
+      expect(largestGapOverRows(together[index].logits, logits)).toBeLessThan(0.1);
     }
     const unevicted = await forceFeed(decoder, { ...rows[0], eviction: { keepLastNBlocks: -1 } });
-    expect(largestGapOf(together[0].logits, unevicted.logits)).toBeGreaterThan(0.5);
+    expect(largestGapOverRows(together[0].logits, unevicted.logits)).toBeGreaterThan(0.5);
   });
 });
 

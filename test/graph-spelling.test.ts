@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { readScoreInput } from "../dist/drama/graph/score/read-input.js";
 import { alignGraphs } from "../dist/index.js";
-import { byWords, graph } from "./support/graphs.js";
+import { embedByWords, graph } from "./support/graphs.js";
 import { workspace } from "./support/workspace.js";
 
 const STORY = graph(
@@ -19,7 +19,7 @@ const values = (names, change) => (row) => ({
 const keys = (change) => (row) => Object.fromEntries(Object.entries(row).map(([key, value]) => [change(key), value]));
 const changed = (change) => ({ nodes: STORY.nodes.map(change), edges: STORY.edges.map(change) });
 const reward = async (reference, candidate, profile) =>
-  (await alignGraphs(reference, candidate, { embed: byWords, profile })).reward;
+  (await alignGraphs(reference, candidate, { embed: embedByWords, profile })).reward;
 
 describe("spelling does not lower a score", () => {
   const both = ["type", "relation"];

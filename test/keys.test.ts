@@ -12,7 +12,7 @@ import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
 import { rollout } from "./support/scripted-drama.js";
-import { dramaModel, model, subjectModel, traces, workspace } from "./support/workspace.js";
+import { dramaModel, evaluatedModel, model, traces, workspace } from "./support/workspace.js";
 
 const SECRETS = {
   OPENAI_API_KEY: "sk-secret-main",
@@ -150,8 +150,8 @@ describe("a key goes only to the origin that it was given for", () => {
 
 async function evaluation(wants = "") {
   const { write, path } = workspace();
-  const subject = await watched(await subjectModel(() => OPEN.response));
-  const judge = await watched(await subjectModel(() => "<answer>1.0</answer>"), { wants });
+  const subject = await watched(await evaluatedModel(() => OPEN.response));
+  const judge = await watched(await evaluatedModel(() => "<answer>1.0</answer>"), { wants });
   const input = write("test.jsonl", [annotation(1, { q_type: "OE", candidates: null, answer: "A slap." })]);
   const servers = { model: "scripted", baseUrl: subject.url, judgeModel: "judge", judgeUrl: judge.url };
   return { subject, judge, options: { input, out: path("out"), blind: true, samples: 1, ...servers } };

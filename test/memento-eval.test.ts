@@ -7,7 +7,7 @@ import { csv } from "./support/annotations.js";
 import { mementoServer, toyModel } from "./support/memento-server.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { writeToyModel } from "./support/toy-model.js";
-import { cli, filesOf, start, subjectModel, workspace } from "./support/workspace.js";
+import { cli, evaluatedModel, readPublishedFiles, start, workspace } from "./support/workspace.js";
 
 const sums = (count) =>
   Array.from({ length: count }, (_, n) => ({ id: `p${n}`, problem: `Add ${n} and 10.`, answer: n + 10 }));
@@ -31,7 +31,7 @@ async function scored(rows, options = {}) {
 describe("generating", () => {
   test("samples as the paper does, each with its own seed, and keeps wrong, unparsed and failed apart", async () => {
     const replies = [boxed(10), boxed(99), "I give up.", { status: 400 }];
-    const server = await subjectModel((asked) => replies[addend(asked)]);
+    const server = await evaluatedModel((asked) => replies[addend(asked)]);
     const { report, out, space } = await scored(sums(4), { flags: { ...server.options, samples: 2 } });
     expect(report.verdicts).toMatchObject({ correct: 2, wrong: 2, unparsed: 2, failed: 2 });
     expect(report.scores.pass_at_1).toMatchObject({ mean: 0.333333, items: 3 });
@@ -52,7 +52,7 @@ describe("generating", () => {
   });
 
   test("says when stored responses are used, and where a run departs from its preset", async () => {
-    const [server, notices] = [await subjectModel(() => boxed(10)), []];
+    const [server, notices] = [await evaluatedModel(() => boxed(10)), []];
     const flags = { ...server.options, preset: "gpqa-diamond", onNotice: (message) => notices.push(message) };
     const { report, out, space } = await scored(sums(1), { flags: { ...flags, maxTokens: 900, system: "Be brief." } });
     expect(report.departures.slice(1)).toEqual([
@@ -71,7 +71,7 @@ describe("generating", () => {
       { text: `${boxed(12)} ${"Wait, let me check that again, to be sure of it. ".repeat(40)}`, finish: "length" },
       { text: `${boxed(13)}<|im_end|>`, message: { reasoning: `Perhaps ${boxed(7)}` } },
     ];
-    const server = await subjectModel((asked) => replies[addend(asked)]);
+    const server = await evaluatedModel((asked) => replies[addend(asked)]);
     const { report, samples } = await scored(sums(4), { flags: server.options });
     expect(samples.map(({ verdict }) => verdict)).toEqual(["unparsed", "unparsed", "unparsed", "correct"]);
     expect([server.count, report.scores.cut_off.mean, report.scores.looping.mean]).toEqual([4, 0.75, 0.25]);
@@ -86,7 +86,7 @@ describe("generating", () => {
   );
 
   test("one problem that always fails does not stop the run, and stays failed when the folder is scored again", async () => {
-    const server = await subjectModel((asked) => (addend(asked) === 0 ? { status: 400 } : boxed(11)));
+    const server = await evaluatedModel((asked) => (addend(asked) === 0 ? { status: 400 } : boxed(11)));
     const flags = { ...server.options, samples: 4, maxConsecutiveFailures: 3 };
     const { report, out, space } = await scored(sums(2), { flags });
     expect(report.verdicts).toMatchObject({ correct: 4, failed: 4 });
@@ -98,13 +98,13 @@ describe("generating", () => {
   });
 
   test("a bad row past --limit is no failure", async () => {
-    const server = await subjectModel(() => boxed(10));
+    const server = await evaluatedModel(() => boxed(10));
     const { report } = await scored([...sums(1), { problem: "Why?" }], { flags: { ...server.options, limit: 1 } });
     expect(report.rows).toMatchObject({ written: 1, failed: 0 });
   });
 
   test("a server that ignores the token limit is named, on a resumed run too", async () => {
-    const server = await subjectModel(() => ({ text: boxed(10), usage: { completion_tokens: 500 } }));
+    const server = await evaluatedModel(() => ({ text: boxed(10), usage: { completion_tokens: 500 } }));
     const { out, space } = await scored(sums(1), { flags: { ...server.options, maxTokens: 16 } });
     const { notes } = await evaluateMementos({ input: space.path("in.jsonl"), out, ...server.options, maxTokens: 16 });
     expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([16]);
@@ -120,7 +120,7 @@ describe("generating", () => {
       "Incorrect Answer 2": "Salt",
       "Incorrect Answer 3": "Glass",
     }));
-    const server = await subjectModel(
+    const server = await evaluatedModel(
       ({ text }) => `Because it glows, \\boxed{\\text{(${/([A-D])\. Neon/.exec(text)[1]})}}`,
     );
     const flags = { ...server.options, preset: "GPQA_Diamond" };
@@ -147,12 +147,12 @@ describe("generating", () => {
     [{ question: "Add 1.", options: ["$\\frac12$", "$2$"], answer: "A" }, "0.5"],
     [{ question: "Add 1. (A) one (B) two", answer: "(B)" }, "\\textbf{(B)}"],
   ])("reads the gold answer of %j", async (row, reply) => {
-    const server = await subjectModel(() => boxed(reply));
+    const server = await evaluatedModel(() => boxed(reply));
     expect((await scored([row], { flags: server.options })).report.verdicts.correct).toBe(1);
   });
 
   test("rows that cannot be marked fail by name, and a repeated problem is asked once", async () => {
-    const server = await subjectModel(() => boxed(10));
+    const server = await evaluatedModel(() => boxed(10));
     const [first] = sums(1);
     const rows = [
       first,
@@ -170,7 +170,7 @@ describe("generating", () => {
   test("a killed run resumes to the same files, and asks for nothing twice but what was in flight", async () => {
     const space = workspace();
     const script = (asked, { seed }) => inBlocks(boxed(addend(asked) + 10 + (seed % 3)));
-    const server = await subjectModel(script);
+    const server = await evaluatedModel(script);
     const args = (out) => [
       "memento",
       "eval",
@@ -192,7 +192,7 @@ describe("generating", () => {
     await run.done;
     expect(existsSync(space.path("killed/report.json"))).toBe(false);
     expect((await cli(args("killed"))).stdout).toContain("maj@6");
-    expect(filesOf(space.path("killed"))).toEqual(filesOf(space.path("whole")));
+    expect(readPublishedFiles(space.path("killed"))).toEqual(readPublishedFiles(space.path("whole")));
     expect(server.count).toBeLessThanOrEqual(120 + 5);
   });
 });
@@ -312,7 +312,7 @@ test("code goes into LiveCodeBench's file only when whole, and its grades come b
   const program =
     "<think>```python\nprint(0)\n```</think>Here:\n```python\nif True:\n    print(1)\n```\nIt prints:\n```\n1\n```";
   let isDown = true;
-  const server = await subjectModel(({ text }) =>
+  const server = await evaluatedModel(({ text }) =>
     text.includes("a_1") ? program : isDown ? { status: 400 } : "No idea.",
   );
   const { out, space } = await scored(rows, { flags: server.options });
@@ -339,7 +339,7 @@ test("code goes into LiveCodeBench's file only when whole, and its grades come b
 
 describe("files that could be misread", () => {
   const asked = async (row) => {
-    const server = await subjectModel(() => boxed("B"));
+    const server = await evaluatedModel(() => boxed("B"));
     const { report } = await scored([row, ...sums(1)], { flags: server.options });
     const texts = server.requests.map(({ body }) => body.messages[0].content);
     return { report, text: texts.find((text) => !text.startsWith("Add")) };

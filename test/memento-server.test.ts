@@ -5,11 +5,11 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parseResponse, replayCache } from "../dist/index.js";
 import { mementoServer, toyModel } from "./support/memento-server.js";
 import { PYTHON } from "./support/programs.js";
-import { idOf, seededRandom, toyTokenizer } from "./support/toy-model.js";
+import { seededRandom, tokenId, toyTokenizer } from "./support/toy-model.js";
 import { start, workspace } from "./support/workspace.js";
 
 /** It never reaches the end of its thinking. */
-const ENDLESS = { logit_bias: { [idOf("</think>")]: -100 } };
+const ENDLESS = { logit_bias: { [tokenId("</think>")]: -100 } };
 const PAIR = "<|block_start|>abcde<|block_end|><|summary_start|>1<|summary_end|>";
 
 async function gathered(stream) {
@@ -102,7 +102,7 @@ describe("chat completions", () => {
     ];
     const [{ kv_cache, prompt_token_ids }] = (await chat({ messages, max_tokens: 1, return_token_ids: true })).choices;
     expect(kv_cache).toMatchObject({ evicted_blocks: 1, evicted_tokens: 5 });
-    expect(prompt_token_ids.filter((token) => token === idOf("<|im_end|>"))).toHaveLength(3);
+    expect(prompt_token_ids.filter((token) => token === tokenId("<|im_end|>"))).toHaveLength(3);
     const raw = await client.completions.create({ model: "any", prompt: prompt_token_ids, max_tokens: 1 });
     expect(raw.choices[0].kv_cache).toEqual(kv_cache);
   });

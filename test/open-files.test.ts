@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readStatus, serveRewards } from "../dist/index.js";
 import { everyJob } from "./support/every-job.js";
-import { dramaModel, filesOf, traces, workspace } from "./support/workspace.js";
+import { dramaModel, readPublishedFiles, traces, workspace } from "./support/workspace.js";
 
 /** The files at or under a path that this process has open. */
 function openUnder(path) {
@@ -81,11 +81,11 @@ describe.skipIf(!existsSync("/proc/self/fd"))("as Windows needs (needs /proc)", 
 it("a file that cannot be replaced leaves all the earlier files as they were", async () => {
   const { build, path } = workspace();
   await build(traces(1), { out: "o" });
-  const before = filesOf(path("o"));
+  const before = readPublishedFiles(path("o"));
   // As Windows refuses to move a folder while another program reads a file in it.
   watch(fs, ["renameSync"], (_, [from]) => {
     if (from === path("o/full")) throw Object.assign(new Error("operation not permitted"), { code: "EPERM" });
   });
   await expect(build(traces(2), { out: "o" })).rejects.toMatchObject({ code: "file_in_use" });
-  expect(filesOf(path("o"))).toEqual(before);
+  expect(readPublishedFiles(path("o"))).toEqual(before);
 });

@@ -3,7 +3,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { queue, until } from "./support/queue.js";
 import { HAS_MOUNTS, smallDisk } from "./support/small-disk.js";
 import { driftingVideo } from "./support/videos.js";
-import { filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
+import { model, readBuilt, readPublishedFiles, start, traces, workspace } from "./support/workspace.js";
 
 const ROWS = Number(process.env.RECAPKIT_TEST_CHAOS_ROWS ?? 100);
 
@@ -83,7 +83,9 @@ describe.skipIf(!HAS_MOUNTS)("on workers (needs user namespaces)", { tags: "queu
     const last = await coordinator().done;
     expect([last.code, JSON.parse(last.stdout).rows]).toEqual([0, calm.report.rows]);
     expect(readBuilt(`${disk.outside}/out`).rows).toEqual(calm.rows);
-    expect(filesOf(`${disk.outside}/out`)["data/train.jsonl"]).toBe(filesOf(calm.out)["data/train.jsonl"]);
+    expect(readPublishedFiles(`${disk.outside}/out`)["data/train.jsonl"]).toBe(
+      readPublishedFiles(calm.out)["data/train.jsonl"],
+    );
     expect(suffered.size).toBe(4);
     // Only calls that were in flight at one of the six blows are paid for twice.
     const good = server.requests.filter(({ index }) => index % 53 >= suffered.size);

@@ -6,7 +6,7 @@ import { toyModel } from "./support/memento-server.js";
 import { queue } from "./support/queue.js";
 import { rollout } from "./support/scripted-drama.js";
 import { driftingVideo, serveVideos } from "./support/videos.js";
-import { cli, filesOf, subjectModel, visionModel, workspace } from "./support/workspace.js";
+import { cli, evaluatedModel, readPublishedFiles, visionModel, workspace } from "./support/workspace.js";
 
 /** Runs a job here and on a worker, which must do some of it. */
 async function bothWays(job, own) {
@@ -15,7 +15,7 @@ async function bothWays(job, own) {
   await job(space.path("local"), {});
   await job(space.path("queued"), redis.options);
   expect((await worker.leave()).units).toBeGreaterThan(0);
-  return [filesOf(space.path("queued")), filesOf(space.path("local"))];
+  return [readPublishedFiles(space.path("queued")), readPublishedFiles(space.path("local"))];
 }
 
 describe("every long job gives the same files on workers", { tags: "queue" }, () => {
@@ -28,7 +28,7 @@ describe("every long job gives the same files on workers", { tags: "queue" }, ()
 
   it("memento eval, with a server and with a GGUF file", async () => {
     const input = workspace().write("sums.jsonl", [{ problem: "0 + 1?", answer: "1" }]);
-    const server = await subjectModel((_, { seed }) => `\\boxed{${seed % 2}}`);
+    const server = await evaluatedModel((_, { seed }) => `\\boxed{${seed % 2}}`);
     for (const subject of [server.options, { model: toyModel(), workers: 1 }]) {
       const [queued, local] = await bothWays((out, options) =>
         evaluateMementos({ input, samples: 3, seed: 1, maxTokens: 20, ...subject, out, ...options }),
@@ -49,11 +49,12 @@ describe("every long job gives the same files on workers", { tags: "queue" }, ()
     });
     expect(built.code).toBe(0);
     expect(vision.requests).toHaveLength(calls);
-    const rowsOf = (out) => Object.entries(filesOf(path(out))).filter(([name]) => /^(?:data|clips)\//.test(name));
+    const rowsOf = (out) =>
+      Object.entries(readPublishedFiles(path(out))).filter(([name]) => /^(?:data|clips)\//.test(name));
     expect(rowsOf("queued")).toEqual(rowsOf("local"));
 
-    const subject = await subjectModel(() => rollout("Mara slaps Theo.", "B"));
-    const judge = await subjectModel(({ body }) => `<answer>${body.messages.length === 2 ? 7 : "1.0"}</answer>`);
+    const subject = await evaluatedModel(() => rollout("Mara slaps Theo.", "B"));
+    const judge = await evaluatedModel(({ body }) => `<answer>${body.messages.length === 2 ? 7 : "1.0"}</answer>`);
     const judged = {
       input: path("local"),
       samples: 1,

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { readStatus } from "../dist/index.js";
 import { queue, until } from "./support/queue.js";
-import { cli, filesOf, model, start, trace, traces, workspace } from "./support/workspace.js";
+import { cli, model, readPublishedFiles, start, trace, traces, workspace } from "./support/workspace.js";
 
 const ONE_CALL = { scorer: "builtin", judge: "none" };
 
@@ -29,7 +29,7 @@ describe("workers", { tags: "queue" }, () => {
     const flags = ["--format", "jsonl", "--api-key", "sk-coordinator-3", ...server.flags, ...redis.flags];
     const { code, stderr } = await cli(["memento", "build", input, "--out", path("queued"), ...flags]);
     expect([code, stderr.match(/joined/g).length]).toEqual([1, 2]);
-    expect(filesOf(path("queued"))).toEqual(filesOf(local.out));
+    expect(readPublishedFiles(path("queued"))).toEqual(readPublishedFiles(local.out));
     expect(new Set(server.requests.map(({ headers }) => headers.authorization))).toEqual(
       new Set(["Bearer sk-first-1", "Bearer sk-second-2"]),
     );

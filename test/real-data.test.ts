@@ -5,7 +5,7 @@ import { countTokens } from "../dist/models/tokenizer.js";
 import { boundaryQuality, labelledTraces } from "./support/boundary-quality.js";
 import { PYTHON } from "./support/programs.js";
 import { reusedNumbersKept } from "./support/reused-numbers.js";
-import { DATA, dataPath, readJsonl, realTraces, thinkingOf } from "./support/shared-data.js";
+import { DATA, dataPath, extractThinking, readJsonl, realTraces } from "./support/shared-data.js";
 import { model, traces, workspace } from "./support/workspace.js";
 
 describe.skipIf(!DATA)("real data (needs RECAPKIT_TEST_DATA)", () => {
@@ -21,7 +21,7 @@ describe.skipIf(!DATA)("real data (needs RECAPKIT_TEST_DATA)", () => {
     const parsed = rows.map(({ id, problem, response }) => ({ id, problem, ...parseResponse(response) }));
     for (const { id, blocks, faults } of parsed) {
       expect(faults).toEqual([]);
-      expect(blocks.map(({ text }) => text).join("")).toBe(thinkingOf(sources.get(id)));
+      expect(blocks.map(({ text }) => text).join("")).toBe(extractThinking(sources.get(id)));
       for (const { text, summary } of blocks) {
         expect(summary.length).toBeLessThanOrEqual(text.length / 4);
         expect(countTokens(summary)).toBeLessThanOrEqual(countTokens(text) / 4);

@@ -6,7 +6,7 @@ import { checkMementos, readStatus } from "../dist/index.js";
 import { Database } from "../dist/jobs/state/sqlite.js";
 import { statePath } from "../dist/jobs/state/state-folder.js";
 import { hashOf } from "../dist/support/hash.js";
-import { cli, filesOf, model, readBuilt, start, traces, workspace } from "./support/workspace.js";
+import { cli, model, readBuilt, readPublishedFiles, start, traces, workspace } from "./support/workspace.js";
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 2 });
 
@@ -76,7 +76,7 @@ describe("a run that is stopped", () => {
     expect((await cli(args("killed"))).code).toBe(0);
     expectOnlyNewRequests();
     const [killed, unbroken] = ["killed", "unbroken"].map((out) => {
-      const { "report.json": json, ...files } = filesOf(path(out));
+      const { "report.json": json, ...files } = readPublishedFiles(path(out));
       const { usage, ...report } = JSON.parse(json);
       return { files, report, usage };
     });

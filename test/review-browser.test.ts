@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { settleReview } from "../dist/index.js";
-import { launch, openTab, seriousFaults } from "./support/browser.js";
+import { findAccessibilityFaults, launch, openTab } from "./support/browser.js";
 import { reviewer } from "./support/reviewer.js";
 import { traces, workspace } from "./support/workspace.js";
 
@@ -22,7 +22,7 @@ describe("lapsed decisions in a browser", { tags: "browser" }, () => {
     const press = (name) => page.getByRole("button", { name }).click();
     await page.goto("/");
     await page.getByText("3 traces here changed after review").waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await findAccessibilityFaults(page)).toEqual([]);
     await press("Discard these decisions");
     await expect.poll(waiting).toEqual(["t0", "t1", "t2"]);
     await press("Keep the decisions");
@@ -30,7 +30,7 @@ describe("lapsed decisions in a browser", { tags: "browser" }, () => {
     await page.getByRole("link", { name: "List them" }).click();
     await page.getByRole("link", { name: "town 0" }).click();
     await page.getByText("The ledger holds 1000.").waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await findAccessibilityFaults(page)).toEqual([]);
     await press("Discard the decision");
     await page.getByRole("region", { name: "Lapsed decision" }).waitFor({ state: "detached" });
     expect([await waiting(), page.troubles]).toEqual([[], []]);

@@ -6,7 +6,7 @@ import { annotation } from "./support/annotations.js";
 import { reviewer } from "./support/reviewer.js";
 import { rollout } from "./support/scripted-drama.js";
 import { readJsonl } from "./support/shared-data.js";
-import { subjectModel, workspace } from "./support/workspace.js";
+import { evaluatedModel, workspace } from "./support/workspace.js";
 
 const ROWS = [1, 2, 3].map((n) => annotation(n, { qid: `test_${n}`, question: `Who is ${n}?`, stage: "test" }));
 const OPEN = { ...ROWS[0], q_type: "OE", candidates: null, answer: "Mara" };
@@ -16,7 +16,7 @@ beforeEach(() => void vi.stubEnv("RECAPKIT_CACHE", workspace().root));
 async function benchmark(rows = ROWS) {
   const space = workspace();
   const input = space.write("set/test.jsonl", rows);
-  const server = await subjectModel(() => rollout("A slap.", "C"));
+  const server = await evaluatedModel(() => rollout("A slap.", "C"));
   const base = { input, out: space.path("out"), threads: 1 };
   return {
     space,
@@ -109,7 +109,7 @@ test("an evaluation of the first release asks its edited question, and not its r
 }, async () => {
   const space = workspace();
   for (const name of ["drama", "drama-eval"]) cpSync(`test/stored/v1/${name}`, space.path(name), { recursive: true });
-  const server = await subjectModel(() => rollout("A slap.", "A"));
+  const server = await evaluatedModel(() => rollout("A slap.", "A"));
   const report = await evaluateDrama({ ...optionsOf(space.path)["drama-eval"], ...server.options, sameModel: true });
   expect(report).toMatchObject({ questions: 3, skipped_by_reason: { rejected_in_review: 1 } });
   expect(server.requests.map(({ text }) => text)).toEqual([expect.stringContaining("Edited: why the slap?")]);

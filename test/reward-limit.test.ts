@@ -4,7 +4,7 @@ import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
 import { linesFor, rollout } from "./support/scripted-drama.js";
-import { dramaModel, start, subjectModel, workspace } from "./support/workspace.js";
+import { dramaModel, evaluatedModel, start, workspace } from "./support/workspace.js";
 
 const FREE_EMBEDDER = `${scriptedEmbedder({}).embedder}=0,0`;
 /** A dollar a token, so that a limit reads as a count. */
@@ -136,7 +136,7 @@ async function expectPaidEmbedderCounted(where: "here" | "on a worker") {
   const rows = Array.from({ length: 40 }, (_, at) =>
     annotation(at, { q_type: "OE", candidates: null, answer: `The guard takes ring ${at}.` }),
   );
-  const subject = await subjectModel(() => rollout(STORY, "A thief steals it."));
+  const subject = await evaluatedModel(() => rollout(STORY, "A thief steals it."));
   const options = {
     input: write("test.jsonl", rows),
     out: path("out"),

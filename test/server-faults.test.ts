@@ -6,7 +6,7 @@ import { countTokens } from "../dist/models/tokenizer.js";
 import { optionsOf } from "./stored/v1-options.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { linesFor } from "./support/scripted-drama.js";
-import { model, subjectModel, traces, workspace } from "./support/workspace.js";
+import { evaluatedModel, model, traces, workspace } from "./support/workspace.js";
 
 const RIGHT = "It is \\boxed{7}.";
 const ALL_PASS = { passRates: [1, 1, 1] };
@@ -25,7 +25,7 @@ describe("a reply that the server spoilt", () => {
     ["an unknown finish reason", { text: "It is \\boxed{1}", finish: "insufficient_system_resource" }],
     ["a part that is not text", { message: { content: [{ type: "audio", id: "a" }] } }],
   ])("with %s is paid for, fails its sample, and is asked again", async (_, reply) => {
-    const [run, server] = [evaluation(), await subjectModel(() => reply)];
+    const [run, server] = [evaluation(), await evaluatedModel(() => reply)];
     const { verdicts, usage } = await run(server, { retries: 1, price: ["1000,0"] });
     expect([verdicts.failed, verdicts.unparsed, usage.calls, usage.unusable_replies]).toEqual([1, 0, 2, 2]);
     expect(usage.cost_usd).toBeCloseTo(usage.prompt_tokens / 1000);
@@ -39,7 +39,7 @@ describe("a reply that the server spoilt", () => {
     ["ended at once", { text: "", usage: { completion_tokens: 1 } }],
     ["ran out of tokens, which OpenAI gives as an error", { status: 400, error: "Try again with higher max_tokens." }],
   ])("is not that of a model that %s", async (_, reply) => {
-    const [run, server] = [evaluation(), await subjectModel(() => reply)];
+    const [run, server] = [evaluation(), await evaluatedModel(() => reply)];
     await run(server);
     expect([(await run(server)).verdicts.unparsed, server.count]).toEqual([1, 1]);
   });
@@ -51,7 +51,7 @@ describe("a reply that the server spoilt", () => {
     db.run("UPDATE replies SET value = ?", JSON.stringify(JSON.stringify({ response: "", isCutOff: false })));
     db.exec(`UPDATE results SET value = json_set(value, '$.generation', json('{"response":"","isCutOff":false}'))`);
     db.close();
-    const server = await subjectModel(() => RIGHT);
+    const server = await evaluatedModel(() => RIGHT);
     await evaluateMementos({ ...optionsOf(path)["memento-eval"], ...server.options, sameModel: true });
     expect(server.count).toBe(6);
   });
@@ -94,7 +94,7 @@ describe("a server that cuts prompts in silence", () => {
   });
 
   it("is found out in Chinese, where even a cut prompt has more tokens than a quarter of its characters", async () => {
-    const server = await subjectModel(({ text }) => ({
+    const server = await evaluatedModel(({ text }) => ({
       text: RIGHT,
       usage: { prompt_tokens: Math.min(1300, text.length) },
     }));
@@ -103,7 +103,7 @@ describe("a server that cuts prompts in silence", () => {
   });
 
   it("fails a sample, and does not score it", async () => {
-    const server = await subjectModel(({ text }) => ({
+    const server = await evaluatedModel(({ text }) => ({
       text: RIGHT,
       usage: { prompt_tokens: Math.min(countTokens(text), 1024) },
     }));
@@ -140,7 +140,7 @@ describe("a server that cuts prompts in silence", () => {
 
 describe("a default that the server refuses", () => {
   const refusing = (errors, answer = () => RIGHT) =>
-    subjectModel((asked, body) => {
+    evaluatedModel((asked, body) => {
       const refused = Object.keys(errors).find((name) => name in body);
       return refused ? { status: 400, error: errors[refused] } : answer(asked);
     });

@@ -2,7 +2,7 @@ import Database from "libsql";
 import { expect, it } from "vitest";
 import { evaluateMementos } from "../dist/index.js";
 import { statePath } from "../dist/jobs/state/state-folder.js";
-import { subjectModel, workspace } from "./support/workspace.js";
+import { evaluatedModel, workspace } from "./support/workspace.js";
 
 /** Edits each stored result, to make it as the first release would have left it. */
 function rewriteResults(out, edit) {
@@ -23,7 +23,7 @@ it("a comparison that does not end is a recorded failure, and no score", async (
 
 it("a timed-out comparison that the first release stored is made again, with no call", async () => {
   const { write, path } = workspace();
-  const server = await subjectModel(() => "It is \\boxed{0.5}.");
+  const server = await evaluatedModel(() => "It is \\boxed{0.5}.");
   const input = write("in.jsonl", [{ problem: "What is it?", answer: "1/2" }]);
   const run = () => evaluateMementos({ input, out: path("out"), ...server.options });
   await run();

@@ -22,8 +22,8 @@ import { optionsOf } from "./stored/v1-options.js";
 import { startBatches } from "./support/scripted-batches.js";
 import { readJsonl } from "./support/shared-data.js";
 import { writeToyModel } from "./support/toy-model.js";
-import { model, readBuilt, subjectModel, workspace } from "./support/workspace.js";
-import { standIn } from "./support/yt-dlp.js";
+import { evaluatedModel, model, readBuilt, workspace } from "./support/workspace.js";
+import { fakeYtDlp } from "./support/yt-dlp.js";
 
 const stored = (name) => `test/stored/v1/${name}`;
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
@@ -41,7 +41,7 @@ function project() {
 async function expectNothingAsked(run, name, file, { without } = {}) {
   const { options, path } = project();
   if (without) rmSync(path(without));
-  const server = await subjectModel(() => ({ status: 401 }));
+  const server = await evaluatedModel(() => ({ status: 401 }));
   const report = await run({ ...options[name], ...server.options });
   expect(server.count).toBe(0);
   const { rows, usage, statistics, scores } = readJson(
@@ -152,7 +152,7 @@ describe("video", { tags: "video" }, () => {
 
   it("a folder of clips keeps its clip, and cuts the other by its repair", async () => {
     const space = project();
-    const { env, calls } = standIn(space, `args.includes("--version") ? console.log("2099.01.01") : fail("offline")`);
+    const { env, calls } = fakeYtDlp(space, `args.includes("--version") ? console.log("2099.01.01") : fail("offline")`);
     vi.stubEnv("PATH", env.PATH);
     const report = await fetchClips(space.options.clips);
     expect(report).toMatchObject({ fetched: 1, coverage: { train: { clips: 2, present: 2, repaired: 1 } } });

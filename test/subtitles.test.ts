@@ -7,7 +7,7 @@ import { cuesOf } from "../dist/drama/video/subtitles/cues.js";
 import { srtLines, vttLines } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readSubtitles } from "../dist/drama/video/subtitles.js";
 import { buildDrama } from "../dist/index.js";
-import { textOf } from "./support/scripted-vision.js";
+import { promptText } from "./support/scripted-vision.js";
 import { ffmpeg } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";
 
@@ -91,10 +91,10 @@ describe("subtitles give only dialogue", { tags: "video" }, () => {
   it("in the prompts of a build", async () => {
     const model = await visionModel();
     await buildDrama({ input: VIDEO, out: workspace().path("out"), ...model.options });
-    expect(textOf(model.asked("caption")[0])).toContain(
+    expect(promptText(model.asked("caption")[0])).toContain(
       "<subtitles>\nShot 1, 0:01.2: Who took the ring?\n</subtitles>",
     );
-    expect(textOf(model.asked("cast")[0])).not.toContain("m 0 0");
+    expect(promptText(model.asked("cast")[0])).not.toContain("m 0 0");
   });
 
   it.each([

@@ -8,7 +8,7 @@ import { probeVideo, videoOf } from "../dist/drama/video/probe.js";
 import { buildDrama, fetchClips } from "../dist/index.js";
 import { statePath } from "../dist/jobs/state/state-folder.js";
 import { annotation } from "./support/annotations.js";
-import { framesOf } from "./support/scripted-vision.js";
+import { promptFrames } from "./support/scripted-vision.js";
 import { readJsonl } from "./support/shared-data.js";
 import { ffmpeg, serveVideos } from "./support/videos.js";
 import { visionModel, workspace } from "./support/workspace.js";
@@ -65,7 +65,7 @@ describe("frames and clips look as a player shows them", { tags: "video" }, () =
     onTestFinished(() => vi.unstubAllEnvs());
     await buildDrama({ input: "test/cases/hdr.mp4", out: space.path("out"), ...model.options });
     for (const stage of ["cast", "caption"])
-      expectRed(space.write("frame.jpg", framesOf(model.asked(stage)[0])[0].jpeg));
+      expectRed(space.write("frame.jpg", promptFrames(model.asked(stage)[0])[0].jpeg));
     const clip = space.path("out", readJsonl(space.path("out/clips.jsonl"))[0].file_name);
     expectRed(clip);
     expect(streamOf(clip)).toMatchObject(SDR);

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { exportDrama, exportMementos, formatResponse, serveViewer } from "../dist/index.js";
-import { launch, openTab, SCREENS, seriousFaults } from "./support/browser.js";
+import { findAccessibilityFaults, launch, openTab, SCREENS } from "./support/browser.js";
 import { readJsonl } from "./support/shared-data.js";
 import { driftingVideo } from "./support/videos.js";
 import * as made from "./support/viewed-folders.js";
@@ -104,11 +104,11 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     await sees(page, "Paste a caption");
     await page.evaluate((to) => history.pushState(null, "", to), path);
     await sees(page, text);
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await findAccessibilityFaults(page)).toEqual([]);
     await page.emulateMedia({ colorScheme: "dark" });
     await page.setViewportSize(SCREENS.phone);
     await eventually(() => page.evaluate("document.documentElement.scrollWidth")).toBe(SCREENS.phone.width);
-    expect([...(await seriousFaults(page)), ...page.troubles.splice(0)]).toEqual([]);
+    expect([...(await findAccessibilityFaults(page)), ...page.troubles.splice(0)]).toEqual([]);
   });
 
   test("a list is searched, sorted and opened by keyboard, and its state is in the URL", async () => {
@@ -127,7 +127,7 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     await page.locator(".side:not(.memento) mark", { hasText: "1107" }).first().waitFor();
     await page.keyboard.press("?");
     await page.getByRole("dialog", { name: "Keys" }).waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await findAccessibilityFaults(page)).toEqual([]);
     await page.keyboard.press("Escape");
     await page.keyboard.press("l");
     await page.waitForURL(/traces\?sort=-lost/);
@@ -166,7 +166,7 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     await editor.fill("<|block_end|>");
     await page.keyboard.press("Control+Enter");
     await sees(page, "A memento cannot hold");
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await findAccessibilityFaults(page)).toEqual([]);
     await editor.fill("A rare total of 1200.");
     await page.keyboard.press("Control+Enter");
     await page.getByRole("button", { name: "Edit memento 1" }).waitFor();

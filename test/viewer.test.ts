@@ -10,7 +10,7 @@ import { exportMementos, formatResponse, serveViewer } from "../dist/index.js";
 import { annotation, csv, smallGraph } from "./support/annotations.js";
 import { PYTHON } from "./support/programs.js";
 import { readJsonl } from "./support/shared-data.js";
-import { cli, filesOf, jsonl, traces, workspace } from "./support/workspace.js";
+import { cli, jsonl, readPublishedFiles, traces, workspace } from "./support/workspace.js";
 
 const REVIEW = "recapkit-review.jsonl";
 const CARD = `---
@@ -63,11 +63,11 @@ describe("opening", () => {
     for (const format of ["parquet", "jsonl"]) {
       const out = space.path(format);
       await cli(["memento", "build", space.write("in.jsonl", traces(3)), "--out", out, "--format", format]);
-      const before = filesOf(out);
+      const before = readPublishedFiles(out);
       const viewer = await view(out);
       const { key, detail } = await viewer.call("/tables/traces/3");
       seen.push({ rows: (await viewer.list("traces")).rows, key, detail });
-      expect(filesOf(out)).toEqual(before);
+      expect(readPublishedFiles(out)).toEqual(before);
     }
     expect(seen[0].rows.map(({ id }) => id)).toEqual(["t0", "t1", "t2"]);
     expect(seen[1]).toEqual(seen[0]);

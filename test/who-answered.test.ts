@@ -6,7 +6,7 @@ import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
 import { rollout, startDramaModel } from "./support/scripted-drama.js";
 import { readJsonl } from "./support/shared-data.js";
-import { model, subjectModel, traces, workspace } from "./support/workspace.js";
+import { evaluatedModel, model, traces, workspace } from "./support/workspace.js";
 
 const OTHER_SERVER = { code: "other_server", message: expect.stringMatching(/--overwrite.*--same-model/) };
 const wrong = () => "It is \\boxed{0}.";
@@ -25,7 +25,7 @@ function evaluation() {
 
 describe("an evaluation", () => {
   it("refuses a server at another address, until it is told to draw afresh", async () => {
-    const [run, a, b] = [evaluation(), await subjectModel(wrong), await subjectModel(right)];
+    const [run, a, b] = [evaluation(), await evaluatedModel(wrong), await evaluatedModel(right)];
     expect(score(await run(a))).toBe(0);
     await expect(run(b)).rejects.toMatchObject(OTHER_SERVER);
     await expect(run(b, { samples: 2 })).rejects.toMatchObject(OTHER_SERVER);
@@ -37,7 +37,7 @@ describe("an evaluation", () => {
   });
 
   it("goes on at a new address on the user's word, and says who gave each sample", async () => {
-    const [run, a, b] = [evaluation(), await subjectModel(right), await subjectModel(right)];
+    const [run, a, b] = [evaluation(), await evaluatedModel(right), await evaluatedModel(right)];
     await run(a);
     const report = await run(b, { samples: 2, sameModel: true });
     expect(report.answered_by.map(({ address, rows }) => [address, rows])).toEqual([
@@ -67,7 +67,7 @@ describe("an evaluation", () => {
       }),
     ],
   ])("refuses other weights at one address, by %s", async (_, serving) => {
-    const [run, server] = [evaluation(), await subjectModel(wrong)];
+    const [run, server] = [evaluation(), await evaluatedModel(wrong)];
     await run(Object.assign(server, serving("step-100")));
     server.card.created = 1;
     await run(server);
@@ -78,7 +78,7 @@ describe("an evaluation", () => {
 
   it("stops when the server restarts with other weights, and keeps none of their replies", async () => {
     const run = evaluation();
-    const server = await subjectModel(
+    const server = await evaluatedModel(
       () => {
         if (server.count !== 2) return server.count === 1 ? right() : wrong();
         server.card = { root: "second" };
@@ -92,7 +92,7 @@ describe("an evaluation", () => {
   });
 
   it("draws afresh from a server that says nothing, if --overwrite can mean nothing else", async () => {
-    const [run, server] = [evaluation(), await subjectModel(wrong)];
+    const [run, server] = [evaluation(), await evaluatedModel(wrong)];
     await run(server);
     await run(server, { overwrite: true, limit: 2 });
     run.write("in.jsonl", readFileSync(run.path("in.jsonl"), "utf8").replaceAll('"7"', '"7.0"'));
@@ -103,7 +103,7 @@ describe("an evaluation", () => {
   });
 
   it("draws afresh when --overwrite comes with more samples, but not with another k", async () => {
-    const [run, server] = [evaluation(), await subjectModel(wrong)];
+    const [run, server] = [evaluation(), await evaluatedModel(wrong)];
     await run(server);
     server.script = right;
     expect(score(await run(server, { overwrite: true, k: [1] }))).toBe(0);
@@ -130,7 +130,7 @@ describe("an evaluation", () => {
   ])("of the first release is drawn afresh by --overwrite %s", async (_, changed, calls) => {
     const { root, path } = workspace();
     cpSync("test/stored/v1", root, { recursive: true });
-    const server = await subjectModel(right);
+    const server = await evaluatedModel(right);
     const options = { ...optionsOf(path)["memento-eval"], ...server.options, ...changed };
     await expect(evaluateMementos(options)).rejects.toThrow(/--overwrite/);
     await evaluateMementos({ ...options, overwrite: true });
@@ -138,16 +138,16 @@ describe("an evaluation", () => {
   });
 
   it("lets a server that gave nothing be replaced", async () => {
-    const [run, broken] = [evaluation(), await subjectModel(() => ({ status: 400 }))];
+    const [run, broken] = [evaluation(), await evaluatedModel(() => ({ status: 400 }))];
     await run(broken);
-    expect(score(await run(await subjectModel(right)))).toBe(1);
+    expect(score(await run(await evaluatedModel(right)))).toBe(1);
   });
 
   it("holds its judge to the same rule, and keeps the generations", async () => {
     const { write, path } = workspace();
     const open = { stage: "test", q_type: "OE", candidates: null, answer: "He lied" };
-    const server = await subjectModel(() => rollout("Mara slaps Theo.", "Because of a lie"));
-    const judgeOf = (mark) => subjectModel(() => `<answer>${mark}</answer>`);
+    const server = await evaluatedModel(() => rollout("Mara slaps Theo.", "Because of a lie"));
+    const judgeOf = (mark) => evaluatedModel(() => `<answer>${mark}</answer>`);
     const [harsh, kind] = [await judgeOf("0.0"), await judgeOf("1.0")];
     const input = write("test.jsonl", [annotation(0, open)]);
     const options = { input, out: path("out"), ...server.options, blind: true, samples: 1, judgeModel: "judge" };
@@ -160,7 +160,7 @@ describe("an evaluation", () => {
   it("of the first release takes no new samples from a server that nobody vouches for", async () => {
     const { root, path } = workspace();
     cpSync("test/stored/v1", root, { recursive: true });
-    const server = await subjectModel(right);
+    const server = await evaluatedModel(right);
     const options = { ...optionsOf(path)["memento-eval"], ...server.options, samples: 3 };
     await expect(evaluateMementos(options)).rejects.toMatchObject(OTHER_SERVER);
     expect(server.count).toBe(0);
@@ -169,7 +169,7 @@ describe("an evaluation", () => {
 
   it("refuses a worker whose server has other weights", { tags: "queue" }, async () => {
     const [run, redis] = [evaluation(), await queue()];
-    const serving = (root) => subjectModel(right, { card: { root } });
+    const serving = (root) => evaluatedModel(right, { card: { root } });
     const [first, copy, other] = [await serving("one"), await serving("one"), await serving("two")];
     const through = async ({ url }, samples) => {
       const worker = redis.worker({ baseUrl: url });

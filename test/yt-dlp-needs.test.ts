@@ -2,14 +2,14 @@ import { describe, expect, it } from "vitest";
 import { annotation } from "./support/annotations.js";
 import { readJsonl } from "./support/shared-data.js";
 import { cli, workspace } from "./support/workspace.js";
-import { standIn } from "./support/yt-dlp.js";
+import { fakeYtDlp } from "./support/yt-dlp.js";
 
 const WARNING = "WARNING: [youtube] No supported JavaScript runtime could be found. Only deno is enabled by default";
 
 describe("with no JavaScript runtime for yt-dlp", { tags: "video" }, () => {
   it("fetch says once what is needed, and blames no link", async () => {
     const space = workspace();
-    const { env } = standIn(
+    const { env } = fakeYtDlp(
       space,
       `if (args.includes("--load-info-json")) fail("ERROR: No video formats found!");
       console.error("WARNING: skipping cookie file entry: SID=hunter2\\n${WARNING}");
@@ -36,7 +36,7 @@ it.each([
 ])("doctor asks the real yt-dlp whether it takes Deno %s", { tags: "video" }, async (version, found) => {
   const space = workspace();
   const deno = space.write("deno", `#!/bin/sh\necho deno ${version}\n`);
-  const { env } = standIn(
+  const { env } = fakeYtDlp(
     space,
     `fs.chmodSync("${deno}", 0o755); args.push("--no-js-runtimes", "--js-runtimes", "deno:${deno}"); real()`,
   );

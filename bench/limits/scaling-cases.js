@@ -6,14 +6,14 @@
 import { majorityAtK } from "../../dist/evaluation/statistics/pass-at-k.js";
 import * as recapkit from "../../dist/index.js";
 import { annotation } from "../../test/support/annotations.js";
-import { byWords, dramaOfSize } from "../../test/support/graphs.js";
+import { dramaOfSize, embedByWords } from "../../test/support/graphs.js";
 import { rollout } from "../../test/support/scripted-drama.js";
-import { realTraces, thinkingOf } from "../../test/support/shared-data.js";
+import { extractThinking, realTraces } from "../../test/support/shared-data.js";
 import { seededRandom } from "../../test/support/toy-model.js";
 import { times } from "./inputs.js";
 
 const PROSE = realTraces()
-  .map(thinkingOf)
+  .map(extractThinking)
   .join("\n\n")
   .replace(/<\/?think>/g, "");
 const prose = (chars, turn) => PROSE.substr((turn * 100_003) % (PROSE.length - chars), chars).toWellFormed();
@@ -162,7 +162,7 @@ export const CASES = [
     "nodes",
     (size, { turn }) => {
       const [a, b] = [dramaOfSize(size, turn), dramaOfSize(size, turn + 1)];
-      return () => recapkit.alignGraphs(a, b, { profile, embed: byWords });
+      return () => recapkit.alignGraphs(a, b, { profile, embed: embedByWords });
     },
     1000,
   ]),

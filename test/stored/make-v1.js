@@ -21,7 +21,7 @@ import { annotation } from "../support/annotations.js";
 import { startBatches } from "../support/scripted-batches.js";
 import { rollout, startDramaModel } from "../support/scripted-drama.js";
 import { startModel } from "../support/scripted-model.js";
-import { startSubject } from "../support/scripted-subject.js";
+import { startEvaluatedModel } from "../support/scripted-subject.js";
 import { startVisionModel } from "../support/scripted-vision.js";
 import { driftingVideo, ffmpeg, serveVideos } from "../support/videos.js";
 import { jsonl, traces } from "../support/workspace.js";
@@ -98,7 +98,7 @@ async function mementoEvaluation() {
   const problems = [0, 1, 2].map((n) => ({ id: `p${n}`, problem: `Add ${n} and 10.`, answer: n + 10 }));
   writeFileSync("inputs/problems.jsonl", jsonl(problems));
   const blocks = Array(2).fill({ text: "One, two, three, and so on up to ten.", summary: "Counted." });
-  const subject = await startSubject(({ text }) =>
+  const subject = await startEvaluatedModel(({ text }) =>
     recapkit.formatResponse({ blocks, answer: `\\boxed{${text.includes("Add 0") ? 10 : 11}}` }),
   );
   await recapkit.evaluateMementos({ ...options["memento-eval"], ...served(subject) });
@@ -110,8 +110,8 @@ async function drama() {
   await recapkit.extractGraphs({ ...options["graphs.json"], ...served(await startDramaModel()) });
 
   await recapkit.buildDrama({ ...options.drama, ...served(await startVisionModel()) });
-  const subject = await startSubject(() => rollout("Mara slaps Theo.", "B"));
-  const judge = await startSubject(({ body }) => `<answer>${body.messages.length === 2 ? "7" : "1.0"}</answer>`);
+  const subject = await startEvaluatedModel(() => rollout("Mara slaps Theo.", "B"));
+  const judge = await startEvaluatedModel(({ body }) => `<answer>${body.messages.length === 2 ? "7" : "1.0"}</answer>`);
   await recapkit.evaluateDrama({ ...options["drama-eval"], ...served(subject), judgeUrl: judge.url });
   await review("drama", "questions", [
     [1, { action: "reject" }],

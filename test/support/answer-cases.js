@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { dataPath, readJsonl } from "./shared-data.js";
 
 /** Rows whose label is plainly wrong, by file and line. The reasons are model-labelled. */
-export const SET_ASIDE = {
+export const MISLABELLED = {
   "hardverify-math:54": "Called different, but it is the gold set in another order",
   "hardverify-math:193": "Called equal, but the exact answer is 2 more than the gold integer",
   "hardverify-math:197": "Called equal, but the two numbers differ by more than 1",
@@ -12,7 +12,7 @@ export const SET_ASIDE = {
 };
 
 /** Rows that share a gold answer fall in one half, so that no problem is both tuned on and reported. */
-export function halfOf(gold) {
+export function assignSplit(gold) {
   return createHash("sha256").update(gold).digest()[0] % 2 === 0 ? "tuning" : "held-out";
 }
 
@@ -36,6 +36,6 @@ export function answerCases() {
   });
   return [...rowsOf("hardverify-math"), ...rowsOf("math-verify"), ...made].map((row) => ({
     ...row,
-    half: halfOf(row.gold),
+    half: assignSplit(row.gold),
   }));
 }

@@ -8,7 +8,7 @@ export const SCREENS = { laptop: { width: 1366, height: 800 }, phone: { width: 3
 
 export const launch = () => chromium.launch({ executablePath });
 
-/** A tab whose `troubles` are uncaught errors, breaches of the content policy, and requests to any other server. */
+/** Opens a tab. Its `troubles` list collects uncaught errors, breaches of the content policy, and requests to any other server. */
 export async function openTab(browser, url, options = {}) {
   const context = await browser.newContext({ baseURL: url, viewport: SCREENS.laptop, ...options });
   context.setDefaultTimeout(30_000);
@@ -23,8 +23,8 @@ export async function openTab(browser, url, options = {}) {
   return Object.assign(page, { troubles });
 }
 
-/** What axe finds serious or critical. */
-export async function seriousFaults(page) {
+/** Returns the accessibility violations that axe rates serious or critical. */
+export async function findAccessibilityFaults(page) {
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
   return violations

@@ -5,21 +5,21 @@ import * as recapkit from "../../dist/index.js";
 import { optionsOf } from "../stored/v1-options.js";
 import { rollout } from "./scripted-drama.js";
 import { decideOnTrace } from "./viewed-folders.js";
-import { dramaModel, model, subjectModel, traces, visionModel, workspace } from "./workspace.js";
-import { standIn } from "./yt-dlp.js";
+import { dramaModel, evaluatedModel, model, traces, visionModel, workspace } from "./workspace.js";
+import { fakeYtDlp } from "./yt-dlp.js";
 
 export const HOME = "home/alice/Runs, old (v1.2)";
 const MODEL = "/scratch/alice/sft/step-500";
 const REFUSAL = { status: 400, error: { message: "Cannot open /srv/alice/a.bin from http://10.1.2.3:8000/v1" } };
 
-/** Gives the workspace, and `jobs`: a function for each call, in an order that works. The folders are under `out`. */
+/** Returns the workspace, and `jobs`: one function for each library call, in dependency order. The folders are under `out`. */
 export async function everyJob() {
   const space = workspace();
   const { path, write } = space;
   cpSync("test/stored/v1/inputs", path(HOME), { recursive: true });
   const input = (name) => path(HOME, name);
   const out = (name) => path("out", name);
-  const { env } = standIn(
+  const { env } = fakeYtDlp(
     space,
     `args.includes("--version") ? console.log("2099.01.01") : fail("ERROR: cannot read ${input("cookies.txt")}")`,
   );
@@ -31,13 +31,13 @@ export async function everyJob() {
   const chat = named(await model());
   const vision = named(await visionModel());
   const extractor = named(await dramaModel());
-  const adder = await subjectModel(({ text }) => (text.includes("Add 1") ? REFUSAL : "So \\boxed{10}."));
+  const adder = await evaluatedModel(({ text }) => (text.includes("Add 1") ? REFUSAL : "So \\boxed{10}."));
   adder.card = { id: MODEL, root: "/home/alice/runs/rl/step-9" };
   const sums = named(adder);
   const viewing = named(
-    await subjectModel(({ text }) => (text.includes("sum up") ? REFUSAL : rollout("Mara slaps Theo.", "B"))),
+    await evaluatedModel(({ text }) => (text.includes("sum up") ? REFUSAL : rollout("Mara slaps Theo.", "B"))),
   );
-  const judge = { judgeModel: MODEL, judgeUrl: (await subjectModel(() => "<answer>1.0</answer>")).url };
+  const judge = { judgeModel: MODEL, judgeUrl: (await evaluatedModel(() => "<answer>1.0</answer>")).url };
   const shards = ["a", "b"].map((name, at) => write(`${HOME}/${name}/train.jsonl`, [traces(2)[at], { id: name }]));
   const training = optionsOf(out).trained;
   const clips = out("clips");

@@ -34,8 +34,8 @@ export function largestGap(a, b) {
   return gap;
 }
 
-/** Over lists of logits. */
-export const largestGapOf = (as, bs) => Math.max(...as.map((a, index) => largestGap(a, bs[index])));
+/** The largest difference between two lists of logit rows. */
+export const largestGapOverRows = (as, bs) => Math.max(...as.map((a, index) => largestGap(a, bs[index])));
 
 export const SETTINGS = {
   default: {},

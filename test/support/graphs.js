@@ -1,4 +1,4 @@
-/** A stand-in embedder in which texts are alike by the words they share. A Chinese character is a word. */
+/** A fake embedding: texts are similar if they share words. Each Chinese character counts as a word. */
 export function wordVector(text, width = 384) {
   const vector = new Float32Array(width);
   for (const word of text.toLowerCase().match(/\p{Script=Han}|[\p{L}\p{N}]+/gu) ?? [text]) {
@@ -12,9 +12,9 @@ export function wordVector(text, width = 384) {
   return vector;
 }
 
-export const byWords = async (texts) => texts.map((text) => wordVector(text));
+export const embedByWords = async (texts) => texts.map((text) => wordVector(text));
 
-/** An embedder to which any two different texts have this cosine. */
+/** Returns a fake embedder that gives any two different texts this cosine similarity. */
 export function alike(cosine) {
   const places = new Map();
   return async (texts) =>
@@ -24,7 +24,7 @@ export function alike(cosine) {
     });
 }
 
-/** `beats` are [doers, sentence, recipients], by place in `cast`. All happen in `scene`, in order. */
+/** Builds a scene graph. Each beat is an event, as [agents, sentence, targets] with indices into `cast`. */
 export function graph(cast, beats, scene = "Office") {
   const edge = (source, relation, target) => ({ source, relation, target });
   return {

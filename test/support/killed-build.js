@@ -7,14 +7,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const PRICE = [10, 1];
 
 /** What a scripted model would bill: every request that reached it, whether or not the reply was received. */
-export const billOf = ({ requests }) =>
+export const totalBill = ({ requests }) =>
   requests.reduce(
     (total, { promptTokens, completionTokens = 0 }) =>
       total + (promptTokens * PRICE[0] + completionTokens * PRICE[1]) / 1e6,
     0,
   );
 
-/** Runs the CLI, and kills it `delayMs` after the server has had so many more `requests`. Tells whether it was still running. */
+/** Runs the CLI, and kills it `delayMs` after the server has received `requests` more requests. Returns whether it was still running. */
 export async function runAndKill(args, server, { requests, delayMs }) {
   const child = spawn(process.execPath, [resolve("dist/cli/main.js"), ...args], { stdio: "ignore" });
   const ended = once(child, "exit");

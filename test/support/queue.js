@@ -12,7 +12,7 @@ export async function queue(options) {
   return Object.assign(redis, {
     options: { queue: redis.url },
     flags: ["--queue", redis.url],
-    /** In this process, which starts much sooner. */
+    /** Runs a worker in this process, which starts much faster than a new one. */
     worker(own = {}) {
       const stop = new AbortController();
       const notices = [];

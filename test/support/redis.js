@@ -13,7 +13,7 @@ async function freePort() {
   return port;
 }
 
-/** A Redis of one's own on loopback, which logs every write. */
+/** Starts a private Redis on loopback, which logs every write. */
 export async function startRedis({ password } = {}) {
   const [port, dir] = [await freePort(), mkdtempSync(join(tmpdir(), "recapkit-redis-"))];
   const settings = {
@@ -47,7 +47,7 @@ export async function startRedis({ password } = {}) {
       spawnSync("redis-cli", ["-p", port, ...words].map(String))
         .stdout.toString()
         .trim(),
-    /** All that was ever written to it. */
+    /** Returns everything that was ever written to this Redis. */
     written: () =>
       readdirSync(dir, { recursive: true })
         .filter((name) => name.endsWith(".aof"))

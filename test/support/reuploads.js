@@ -12,7 +12,7 @@ const even = (value) => 2 * Math.round(value / 2);
 const bars = (width, height, colour) =>
   `scale=${width}:${height}:force_original_aspect_ratio=decrease:force_divisible_by=2,pad=${width}:${height}:-1:-1:${colour}`;
 
-/** Each gives a filter, from a source of random numbers. */
+/** Ways in which a re-upload reframes the picture. Each takes a random generator and returns an ffmpeg filter. */
 export const FRAMINGS = {
   rescaled: (random) => `scale=-2:${even(120 + 200 * random())}`,
   stretched: () => "scale=320:320",
@@ -33,7 +33,7 @@ export const MARKS = {
   mirrored: () => "hflip",
 };
 
-/** Encodes `from` to `to` of a video after `intro` seconds of a test card. A time t in it moves by the result. */
+/** Encodes `from` to `to` of a video after `intro` seconds of a test card. Returns the offset from source times to new times. */
 export function reupload(source, path, { filters, from = 0, to, intro = 0, rate = 25, crf = 30 }) {
   const film = `[0:v]trim=${from}${to ? `:${to}` : ""},setpts=PTS-${from}/TB,fps=${rate}:start_time=0,${filters},setsar=1,format=yuv420p`;
   const opening = `;testsrc2=r=${rate}:d=${intro}[card];[card][film]scale2ref[sized][same];[sized]setsar=1[intro];[intro][same]concat`;

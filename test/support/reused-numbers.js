@@ -1,4 +1,7 @@
-/** Of the numbers that a block introduces and later text repeats, the share that `mementoOf(block)` holds, found apart from the product. */
+/**
+ * Of the numbers that a block introduces and later text repeats, returns the share that `mementoOf(block)` keeps.
+ * This shares no code with the product's own fact finder.
+ */
 export function reusedNumbersKept(rows, mementoOf, minDigits = 2) {
   const numbersIn = (text) => new Set(text.match(/\d+(?:\.\d+)?/g)?.filter(({ length }) => length >= minDigits));
   let [reused, kept] = [0, 0];

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { serveViewer } from "../../dist/index.js";
 
-/** A person in the viewer, on the first list of a folder. Rows are named by their number in it. */
+/** Reviews a folder's first table through the viewer's API. Rows are addressed by their number in the table. */
 export async function reviewer(input, options = {}) {
   const { url, close } = await serveViewer({ input, port: 0, threads: 1, ...options });
   onTestFinished(close);

@@ -81,7 +81,7 @@ export async function startBatches(chatUrl, { fate, intercept, tokenLimit = Numb
     }
     if (route === "POST /batches") return shown(create(JSON.parse(body)));
     if (route === "GET /batches") {
-      // One to a page, so that a client has to turn them.
+      // Each page has one item, so that the client must paginate.
       const newestFirst = api.batches.toReversed();
       const from = newestFirst.findIndex((batch) => batch.id === query.get("after")) + 1;
       return { data: newestFirst.slice(from, from + 1).map(shown), has_more: from + 1 < newestFirst.length };

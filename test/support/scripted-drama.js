@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { wordVector } from "./graphs.js";
 
-/** The lines for a caption of sentences such as "Mara slaps Theo." */
+/** The graph, in the extractor's line format, for a caption of sentences such as "Mara slaps Theo." */
 export function linesFor(caption) {
   const sentences = (caption.match(/[A-Z][^.]*\./g) ?? []).filter((text) => /\b[A-Z][a-z]/.test(text));
   const names = [...new Set(caption.match(/\b[A-Z][a-z]+/g))];
@@ -15,7 +15,7 @@ export function linesFor(caption) {
   return events.length === 0 ? "NONE" : [...names.map((name, at) => `C${at + 1} ${name}`), ...events].join("\n");
 }
 
-function usualReply({ messages }) {
+function defaultReply({ messages }) {
   const { content } = messages.at(-1);
   if (messages.length === 1)
     return linesFor(
@@ -32,7 +32,7 @@ function usualReply({ messages }) {
 /**
  * An OpenAI-compatible extractor, judge and embedder on loopback, which serves `slots` requests at once in `latencyMs`.
  * `script(body, count)` may give a reply's text, `{ status }`, `{ body }` or `{ finish, text }` in place of the usual.
- * `card` is what it says of its weights.
+ * `card` is the entry that it lists under /v1/models.
  */
 export async function startDramaModel({
   latencyMs = 0,
@@ -61,12 +61,12 @@ export async function startDramaModel({
     const scripted = await script?.(body, count);
     if (scripted?.status) return send(scripted.status, { error: { message: scripted.message ?? "scripted fault" } });
     if (scripted?.body) return send(200, scripted.body);
-    // Reversed, since a client must go by the index.
+    // The list is reversed, to check that the client matches vectors to texts by index.
     if (body.input)
       return send(200, {
         data: body.input.map((text, index) => ({ index, embedding: [...wordVector(text)] })).reverse(),
       });
-    const content = typeof scripted === "string" ? scripted : (scripted?.text ?? usualReply(body));
+    const content = typeof scripted === "string" ? scripted : (scripted?.text ?? defaultReply(body));
     const usage = {
       prompt_tokens: Math.ceil(JSON.stringify(body.messages).length / 4),
       completion_tokens: Math.ceil(content.length / 4),

@@ -67,8 +67,8 @@ export function scriptedReply(
 
 /**
  * An OpenAI-compatible server on loopback. `script(request, normalText)` may change a reply by returning
- * `{ text, finish, usage, message }`, an error as `{ status, error, headers }`, or `{ hang: true }`. `card` is what it
- * says of its model.
+ * `{ text, finish, usage, message }`, an error as `{ status, error, headers }`, or `{ hang: true }`. `card` is the
+ * entry that it lists under /v1/models.
  */
 export async function startModel({ script = () => undefined, latencyMs = 0, card = {}, ...behaviour } = {}) {
   const model = { requests: [], script, card, inFlight: 0, peakInFlight: 0 };

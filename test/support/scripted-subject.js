@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
-const jpegOf = (base64) => Buffer.from(base64, "base64");
+const decodeJpeg = (base64) => Buffer.from(base64, "base64");
 
-/** What a request shows and asks, in either form of sending frames. */
-export function readAsked(body) {
+/** Extracts a request's text and frames, whether the frames were sent as images or as one video. */
+export function parseRequest(body) {
   const { content } = body.messages.at(-1);
   const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
   const video = parts.find(({ type }) => type === "video_url")?.video_url.url;
@@ -13,17 +13,17 @@ export function readAsked(body) {
   return {
     text: parts.at(-1).text,
     labels: parts.slice(0, -1).flatMap((part) => part.text ?? []),
-    frames: (video ? video.replace(/^data:video\/jpeg;base64,/, "").split(",") : images).map(jpegOf),
+    frames: (video ? video.replace(/^data:video\/jpeg;base64,/, "").split(",") : images).map(decodeJpeg),
     isVideo: video !== undefined,
   };
 }
 
 /**
  * A model under test, or a judge, on loopback. `script(asked, body)` gives a reply's text, or `{ text, finish, message,
- * usage, choice }`, or `{ status, error }`. With `keeps` off, requests are counted and not kept. `card` is what
- * it says of its model, and `routes` may be set to the replies of other routes.
+ * usage, choice }`, or `{ status, error }`. With `keeps` off, requests are counted and not kept. `card` is the
+ * entry that it lists under /v1/models, and `routes` may be set to the replies of other routes.
  */
-export async function startSubject(script, { owner = "someone", keeps = true, card } = {}) {
+export async function startEvaluatedModel(script, { owner = "someone", keeps = true, card } = {}) {
   const subject = { requests: [], count: 0, script, card };
   const server = createServer(async (request, response) => {
     const send = (status, body) =>
@@ -32,7 +32,7 @@ export async function startSubject(script, { owner = "someone", keeps = true, ca
     if (request.method === "GET") return send(200, { data: [{ id: "scripted", owned_by: owner, ...subject.card }] });
     const body = await json(request).catch(() => undefined);
     if (!body) return;
-    const asked = { ...readAsked(body), body, key: request.headers.authorization };
+    const asked = { ...parseRequest(body), body, key: request.headers.authorization };
     subject.count++;
     if (keeps) subject.requests.push(asked);
     const reply = await subject.script(asked, body);

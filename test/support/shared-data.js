@@ -22,7 +22,7 @@ export function realTraces() {
     .flatMap((name) => readJsonl(dataPath("traces", name)));
 }
 
-/** A real trace's thinking, found apart from the product's own reader. */
-export function thinkingOf({ response }) {
+/** Extracts a real trace's thinking, without using the product's own reader. */
+export function extractThinking({ response }) {
   return response.split(/<\/think>|<\|end_of_thought\|>/)[0].replace(/^\s*(<think>|<\|begin_of_thought\|>)/, "");
 }

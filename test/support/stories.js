@@ -4,7 +4,7 @@ import { readJsonl } from "./shared-data.js";
 export const stories = (half) => readJsonl(new URL(`../triples/${half}.jsonl`, import.meta.url));
 
 /**
- * One way to tell a story, as plain data that a triple then bends: a cast, things, and events in order.
+ * Returns one telling of a story as plain data: a cast, things, and events in order. A test triple then alters it.
  * `wording` is `reference`, `reworded`, `negated`, `other` or `english`.
  */
 export function tell(story, wording, { named }) {
@@ -33,7 +33,7 @@ function sentence(telling, template, mention = (member) => member.name ?? member
   return capital(template.replace(/\{(\w)\}/g, (_, key) => mention(telling.cast.find((member) => member.key === key))));
 }
 
-export function graphOf(telling) {
+export function toGraph(telling) {
   const idOf = (key) => telling.cast.find((member) => member.key === key)?.node ?? key;
   const edge = (source, relation, target) => ({ source: idOf(source), relation, target: idOf(target) });
   const event = (id, [name, text]) => ({ id, type: "Event", name, semantic_context: sentence(telling, text) });
@@ -61,7 +61,7 @@ export function graphOf(telling) {
 }
 
 /** As prose, in which a named character is introduced with their role. */
-export function textOf(telling) {
+export function toProse(telling) {
   const introduced = new Set();
   const mention = (member) => {
     const isNew = !introduced.has(member.key);

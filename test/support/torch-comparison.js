@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { forceFeed, largestGap, largestGapOf } from "./force-feed.js";
+import { forceFeed, largestGap, largestGapOverRows } from "./force-feed.js";
 import { preloadedPython } from "./preloaded-python.js";
 
 const run = promisify(execFile);
@@ -64,8 +64,8 @@ export async function compareWithTorch(decoder, checkpoint, { problem, response:
       name,
       evictedBlocks,
       tokens: tokens.length,
-      masked: largestGapOf(masked, logits),
-      noEviction: largestGapOf(full, logits),
+      masked: largestGapOverRows(masked, logits),
+      noEviction: largestGapOverRows(full, logits),
       reencoded: largestGap(reencoded, logits.at(-1)),
     };
   });

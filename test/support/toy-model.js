@@ -20,7 +20,7 @@ const PLAIN = [
   ...bytes.map((byte) => String.fromCodePoint(isPrintable(byte) ? byte : 256 + unprintable.indexOf(byte))),
   "~~",
 ];
-export const idOf = (token) => [...PLAIN, ...SPECIALS].indexOf(token);
+export const tokenId = (token) => [...PLAIN, ...SPECIALS].indexOf(token);
 
 const [LETTERS, DIGITS, CAPITALS] = [[..."abcdefghijklmnop"], [..."012"], [..."XYZ"]];
 const FOLLOWERS = [
@@ -87,8 +87,8 @@ export function writeToyModel(
     "tokenizer.ggml.tokens": tokens,
     "tokenizer.ggml.token_type": tokens.map((token) => (!specials.includes(token) ? 1 : token.includes("|") ? 3 : 4)),
     "tokenizer.ggml.merges": ["~ ~"],
-    "tokenizer.ggml.bos_token_id": idOf("<|im_start|>"),
-    "tokenizer.ggml.eos_token_id": idOf("<|im_end|>"),
+    "tokenizer.ggml.bos_token_id": tokenId("<|im_start|>"),
+    "tokenizer.ggml.eos_token_id": tokenId("<|im_end|>"),
     ...notes,
     ...(template && { "tokenizer.chat_template": template }),
   };
@@ -100,7 +100,7 @@ export function writeToyModel(
 export function toyTokenizer() {
   const byteLevel = { type: "ByteLevel", add_prefix_space: false, use_regex: true };
   return JSON.stringify({
-    added_tokens: SPECIALS.map((content) => ({ id: idOf(content), content, special: true })),
+    added_tokens: SPECIALS.map((content) => ({ id: tokenId(content), content, special: true })),
     normalizer: null,
     pre_tokenizer: byteLevel,
     post_processor: null,

@@ -1,5 +1,5 @@
 import { alignGraphs, scoreCaption } from "../../dist/index.js";
-import { graphOf, tell, textOf } from "./stories.js";
+import { tell, toGraph, toProse } from "./stories.js";
 
 const change = (telling, list, edit) => ({
   ...telling,
@@ -9,7 +9,7 @@ const withGraph = (telling, bend) => ({ ...telling, bend });
 const reversed = (telling) => ({ ...telling, events: telling.events.toReversed() });
 const isCast = (telling, key) => telling.cast.some((member) => member.key === key);
 
-/** The first two of whom one does something to the other. */
+/** The first pair of characters in which one acts on the other. */
 function leads(telling) {
   const toOther = ({ doers, recipients }) => recipients.find((key) => isCast(telling, key) && !doers.includes(key));
   const event = telling.events.find((one) => one.doers.length > 0 && toOther(one));
@@ -203,8 +203,8 @@ export function triples(stories) {
       kind,
       source: story.source,
       language: story.language,
-      graphs: tellings.map((telling) => (telling.bend ?? ((graph) => graph))(graphOf(telling))),
-      texts: tellings.map((telling) => telling.text ?? textOf(telling)),
+      graphs: tellings.map((telling) => (telling.bend ?? ((graph) => graph))(toGraph(telling))),
+      texts: tellings.map((telling) => telling.text ?? toProse(telling)),
     }));
   });
 }
@@ -267,7 +267,7 @@ export function retoldTriples(stories, readGraph) {
       kind,
       source: story.source,
       language: story.language,
-      graphs: [readGraph(story.retelling_graph), graphOf(faithful), graphOf(corruption)],
+      graphs: [readGraph(story.retelling_graph), toGraph(faithful), toGraph(corruption)],
     }));
   });
 }

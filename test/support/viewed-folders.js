@@ -11,7 +11,7 @@ import {
 } from "../../dist/index.js";
 import { rollout, startDramaModel } from "./scripted-drama.js";
 import { startModel } from "./scripted-model.js";
-import { startSubject } from "./scripted-subject.js";
+import { startEvaluatedModel } from "./scripted-subject.js";
 import { startVisionModel } from "./scripted-vision.js";
 
 const writeRows = (path, rows) => {
@@ -19,7 +19,7 @@ const writeRows = (path, rows) => {
   return path;
 };
 
-async function using(starting, work) {
+async function withScriptedModel(starting, work) {
   const server = await starting;
   try {
     return await work({ model: "scripted", baseUrl: server.url });
@@ -32,7 +32,9 @@ async function using(starting, work) {
 export function mementoFolder(out, input, options = {}) {
   const forgets = ({ stage }, text) =>
     stage === "score" || stage === "judge" ? {} : { text: text.replace(/1107/g, "") };
-  return using(startModel({ script: forgets }), (model) => buildMementos({ input, out, ...model, ...options }));
+  return withScriptedModel(startModel({ script: forgets }), (model) =>
+    buildMementos({ input, out, ...model, ...options }),
+  );
 }
 
 /** Six sums with two samples each, of which the first `solved` are answered rightly. */
@@ -44,18 +46,20 @@ export function sumsEvaluation(out, solved) {
     return formatResponse({ blocks, answer: `So it is $\\boxed{${n < solved ? n + 10 : 99}}$.` });
   };
   const input = writeRows(`${out}.problems`, problems);
-  return using(startSubject(answer), (model) => evaluateMementos({ input, out, samples: 2, ...model }));
+  return withScriptedModel(startEvaluatedModel(answer), (model) =>
+    evaluateMementos({ input, out, samples: 2, ...model }),
+  );
 }
 
 export function videoFolder(out, input, { script, ...options } = {}) {
-  return using(startVisionModel(script), (model) => buildDrama({ input, out, ...model, ...options }));
+  return withScriptedModel(startVisionModel(script), (model) => buildDrama({ input, out, ...model, ...options }));
 }
 
 export function videoEvaluation(out, input, options = {}) {
   const answer = () => rollout("Mara slaps Theo. Theo fires Mara.", "B");
   const grade = ({ body }) => (body.messages.length === 2 ? "<answer>7</answer>" : "It agrees. <answer>1.0</answer>");
-  return using(startSubject(answer), (model) =>
-    using(startSubject(grade), (judge) =>
+  return withScriptedModel(startEvaluatedModel(answer), (model) =>
+    withScriptedModel(startEvaluatedModel(grade), (judge) =>
       evaluateDrama({ input, out, ...model, judgeModel: judge.model, judgeUrl: judge.baseUrl, ...options }),
     ),
   );

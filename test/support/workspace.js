@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { buildMementos } from "../../dist/index.js";
 import { startDramaModel } from "./scripted-drama.js";
 import { startModel } from "./scripted-model.js";
-import { startSubject } from "./scripted-subject.js";
+import { startEvaluatedModel } from "./scripted-subject.js";
 import { startVisionModel } from "./scripted-vision.js";
 import { readJsonl } from "./shared-data.js";
 
@@ -40,7 +40,7 @@ export function readBuilt(out) {
 }
 
 /** Every published file of a folder, by name. */
-export function filesOf(out) {
+export function readPublishedFiles(out) {
   const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const names = files
     .map((entry) => relative(out, join(entry.parentPath, entry.name)))
@@ -60,7 +60,7 @@ export async function model(behaviour) {
   });
 }
 
-/** Starts the CLI with none of the developer's own keys. Await `done` for its result. `through` is a command that runs it. */
+/** Starts the CLI without the developer's API keys. Await `done` for its result. `through` is a wrapper command, such as nsenter. */
 export function start(args, { env, cwd, input, through = [], main = resolve("dist/cli/main.js") } = {}) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(OPENAI_|HF_|HUGGING_|RECAPKIT_(TOKEN|URL|\w+_KEY))/.test(name),
@@ -129,8 +129,8 @@ export async function visionModel(script, options) {
   return server;
 }
 
-export async function subjectModel(script, options) {
-  const server = await startSubject(script, options);
+export async function evaluatedModel(script, options) {
+  const server = await startEvaluatedModel(script, options);
   onTestFinished(server.close);
   return server;
 }

@@ -2,8 +2,8 @@ import { chmodSync, existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { readJsonl } from "./shared-data.js";
 
-/** Puts a script in yt-dlp's place, which logs its arguments. `body` may hand over to the real one with `real()`. */
-export function standIn({ write, path }, body) {
+/** Writes a fake yt-dlp that logs its arguments and runs `body`, which may call `real()` to run the real yt-dlp. */
+export function fakeYtDlp({ write, path }, body) {
   const program = write(
     "bin/yt-dlp",
     `#!${process.execPath}
