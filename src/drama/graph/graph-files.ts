@@ -19,8 +19,8 @@ export const GRAPHS_VERSION = 1;
 const MAX_FILE_CHARS = 500 * 2 ** 20;
 
 /**
- * Reads graphs by id, from a map such as `gt_graphs.json` or from rows with an id and a graph. A graph with no id gets "".
- * Graphs are validated only when they are used, so that one bad graph does not reject the whole file.
+ * Reads graphs by id, from a map such as `gt_graphs.json` or from rows with an id and a graph. A graph with no id gets
+ * "". Graphs are validated only when they are used, so that one bad graph does not reject the whole file.
  */
 export async function readGraphs(
   inputs: readonly string[],

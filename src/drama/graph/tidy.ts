@@ -70,9 +70,9 @@ const parseRelation = memoized(
 );
 
 /**
- * Fixes a graph's unambiguous faults: case, character width and punctuation in types, relations and ids; synonyms for types
- * and relations; reversed edges; duplicate nodes; nodes with no text; and dangling edges. The result does not depend on the
- * order of the lists.
+ * Fixes a graph's unambiguous faults: case, character width and punctuation in types, relations and ids; synonyms for
+ * types and relations; reversed edges; duplicate nodes; nodes with no text; and dangling edges. The result does not
+ * depend on the order of the lists.
  */
 export function tidyGraph(graph: Required<SceneGraph>): NormalizedGraph {
   const byId = new Map<string, NormalizedNode>();

@@ -18,8 +18,8 @@ interface Group {
 }
 
 /**
- * Imputes rewards for a trainer that cannot take a null. A part that failed gets its mean over the rest of the group, which
- * leaves the group's mean unchanged and gives the rollout no advantage from that part.
+ * Imputes rewards for a trainer that cannot take a null. A part that failed gets its mean over the rest of the group,
+ * which leaves the group's mean unchanged and gives the rollout no advantage from that part.
  */
 export class RewardImputer {
   private readonly recent = new LRUCache<string, Group>({ max: 20_000, ttl: GROUP_TTL_MS });

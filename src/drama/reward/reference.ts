@@ -21,8 +21,8 @@ const ASKS_FOR_SUMMARY =
   /\bsummari[sz]e (?:the|this) (?:\w+ )?(?:video|clip|plot|story|episode|scene|drama)\b|\b(?:give|write|provide)\b[\w ,]{0,30}\b(?:summary|synopsis)\b|\bplot analysis\b|\banaly[sz]e (?:the|its) plot\b|^summari[sz]e\W*$|(?:总结|概括|概述).{0,8}(?:视频|片段|剧情|故事)|剧情(?:梗概|简介|分析)/i;
 
 /**
- * Reads a request's reference, under any of the usual field names. Some trainers pass a reward function only `ground_truth`,
- * so that field may be an object, or JSON text, with the rest of the row packed into it.
+ * Reads a request's reference, under any of the usual field names. Some trainers pass a reward function only
+ * `ground_truth`, so that field may be an object, or JSON text, with the rest of the row packed into it.
  */
 export function readReference(request: RolloutRequest): Reference {
   const unpacked = structured(request.ground_truth);

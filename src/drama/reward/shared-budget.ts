@@ -17,8 +17,8 @@ const POLL_MS = 100;
 const SLOT_SQL = "CAST(id AS INTEGER)";
 
 /**
- * Keeps all reward servers that share a cache folder within `--max-cost`, since a trainer may start one per process. Before
- * a call is sent, its worst-case cost is reserved in SQLite, in the same transaction that checks the limit.
+ * Keeps all reward servers that share a cache folder within `--max-cost`, since a trainer may start one per process.
+ * Before a call is sent, its worst-case cost is reserved in SQLite, in the same transaction that checks the limit.
  */
 export class SharedBudget implements CallBudget {
   /** Each running server holds the file lock of one numbered slot, so that others can tell when it has died. */
@@ -95,8 +95,8 @@ export class SharedBudget implements CallBudget {
   }
 
   /**
-   * Locks a slot if it is free. Its last holder has then died, so that server's open calls are marked lost: they count at
-   * their worst-case cost for good.
+   * Locks a slot if it is free. Its last holder has then died, so that server's open calls are marked lost: they count
+   * at their worst-case cost for good.
    */
   private tryLockSlot(slot: number): (() => void) | undefined {
     const lockFolder = join(this.folder, STATE_FOLDER, "servers", String(slot));

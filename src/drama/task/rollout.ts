@@ -17,7 +17,8 @@ const WELL_FORMED = BLOCKS.flatMap((name) => [`<${name}>`, `</${name}>`]).join("
 
 /**
  * Parses `<caption>…</caption><think>…</think><answer>…</answer>`, and recovers what it can from a malformed response.
- * `prompt` may end with the first opening tag, as in some chat templates. Blocks drafted inside the thinking are ignored.
+ * `prompt` may end with the first opening tag, as in some chat templates. Blocks drafted inside the thinking are
+ * ignored.
  */
 export function parseRollout(response: string, prompt?: string): Rollout {
   const whole = prefilledTag(response, prompt) + withoutEndTokens(response);

@@ -15,8 +15,8 @@ export function namedTaskType(label: unknown): TaskType | undefined {
 }
 
 /**
- * Takes the first label that names a type. M-Drama's `task_type` is mostly a content category that names none, and then an
- * answer that is a choice's letter means multiple choice.
+ * Takes the first label that names a type. M-Drama's `task_type` is mostly a content category that names none, and then
+ * an answer that is a choice's letter means multiple choice.
  */
 export function taskTypeOf(labels: readonly unknown[], answer: string): TaskType {
   const named = labels.map(namedTaskType).find(Boolean);

@@ -8,8 +8,8 @@ export interface Pair {
 }
 
 /**
- * Maximum-weight one-to-one matching (the Hungarian algorithm), sorted by row. Each pair counts `bonus + weight`, which must
- * not be negative.
+ * Maximum-weight one-to-one matching (the Hungarian algorithm), sorted by row. Each pair counts `bonus + weight`, which
+ * must not be negative.
  */
 export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonus = 0): Chosen[] {
   const byRow = (a: Pair, b: Pair): number => a.row - b.row;

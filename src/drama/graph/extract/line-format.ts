@@ -11,8 +11,8 @@ const LIST_OF = { C: "characters", P: "props", S: "scenes" } as const;
 const NO_EVENTS = "NONE";
 
 /**
- * Parses the compact line format that prompts/drama/graph.txt describes. It skips chatter around the lines, and accepts a
- * label in place of an id. It throws instead of guessing, since a dropped event would lower the score.
+ * Parses the compact line format that prompts/drama/graph.txt describes. It skips chatter around the lines, and accepts
+ * a label in place of an id. It throws instead of guessing, since a dropped event would lower the score.
  */
 export function parseLines(reply: string): Outline {
   const lines = reply.split(/\r?\n/).map((line) =>

@@ -38,7 +38,7 @@ export const graphsOptions = z.strictObject({
     limit: option(wholeNumber(1).optional(), { help: "read only the first n rows", resume: isHigherLimit }),
   }),
   ...modelOptions,
-  // Folders hold the temperature even where no model was used.
+  // Existing folders store the temperature even where no model was used.
   temperature: amend(rewardTemperature, { stored: (value) => value }),
   graphPrompt: graphPromptOption,
   ...workOptions,

@@ -21,7 +21,6 @@ class MentionIndex {
   private readonly known = new Map<string, Mention[]>();
 
   add(text: string, node: number, isName = false): void {
-    // "Will" is a name but "will" is not, and "guarding" does not mean the guard.
     if (text === "") return;
     const stems = mentionStems(text);
     const list = this.known.get(stems[0]) ?? [];
@@ -44,12 +43,9 @@ class MentionIndex {
     const mentions = this.known.get(stem(words[start]));
     if (!mentions) return undefined;
     for (const { stems, isName, node } of mentions) {
-      // "Will" is a name, and "will" is not. Nor is "guarding" the guard.
-      if (
-        (isName && /^\p{Ll}/u.test(written)) ||
-        (stems.length === 1 && /(?:ing|ed)$/.test(words[start]) && words[start] !== stems[0])
-      )
-        continue;
+      // "Will" is a name but "will" is not, and "guarding" does not mean the guard.
+      const isVerbForm = stems.length === 1 && /(?:ing|ed)$/.test(words[start]) && words[start] !== stems[0];
+      if (isVerbForm || (isName && /^\p{Ll}/u.test(written))) continue;
       let end = start;
       const matches = stems.every((wanted) => {
         if (end > start && ARTICLES.has(words[end])) end++;
@@ -68,8 +64,8 @@ const mentionStems = memoized((text) =>
 );
 
 /**
- * Replaces a graph's own characters, props and scenes in its sentences with pronouns, so that only the action is embedded.
- * Otherwise shared names make different actions look similar, and a reworded role makes equal ones differ.
+ * Replaces a graph's own characters, props and scenes in its sentences with pronouns, so that only the action is
+ * embedded. Otherwise shared names make different actions look similar, and a reworded role makes equal ones differ.
  */
 export class EntityMasker {
   private readonly characters = new MentionIndex();

@@ -19,8 +19,8 @@ function findCaption(row: Row): string | undefined {
 }
 
 /**
- * The `[id, caption]` pairs in a row, which may hold one caption or be a map such as `{"video_1": "…"}`. A caption with no
- * id gets "". Undefined if the row has a graph, or no caption.
+ * The `[id, caption]` pairs in a row, which may hold one caption or be a map such as `{"video_1": "…"}`. A caption with
+ * no id gets "". Undefined if the row has a graph, or no caption.
  */
 export function findCaptions(row: Row): [id: string, caption: string][] | undefined {
   if (Object.keys(row).length === 0 || findGraphs(row)) return undefined;

@@ -6,8 +6,8 @@ const MAX_ROUNDS = 8;
 const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
 /**
- * Sorts nodes by their content, and equal ones by their neighbours (Weisfeiler-Lehman colour refinement), so that the order
- * of a graph's lists never affects its score.
+ * Sorts nodes by their content, and equal ones by their neighbours (Weisfeiler-Lehman colour refinement), so that the
+ * order of a graph's lists never affects its score.
  */
 export function canonicalOrder({ nodes, edges }: NormalizedGraph): NormalizedNode[] {
   let colours = new Map(nodes.map((node) => [node, contentKey(node)]));

@@ -23,6 +23,7 @@ export interface LabelMatch {
   ceiling: number;
 }
 
+/** The credit for each way in which two labels may nearly match. */
 const CREDIT = {
   nameLeftOut: 0.45,
   partialName: 0.98,

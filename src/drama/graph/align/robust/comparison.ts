@@ -48,8 +48,8 @@ export class Comparison {
   }
 
   /**
-   * The similarity of two events' actions, on the scale of a cosine. The sentences are compared with their objects, so that
-   * the object counts, and also without them, so that a shared object cannot hide a different action.
+   * The similarity of two events' actions, on the scale of a cosine. The sentences are compared with their objects, so
+   * that the object counts, and also without them, so that a shared object cannot hide a different action.
    */
   similarity(r: GraphEvent, c: GraphEvent): number {
     let similarity = this.sentences[r.index * this.cand.events.length + c.index];

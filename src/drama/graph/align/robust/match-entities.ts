@@ -16,8 +16,8 @@ const WRONG_ROLE_CREDIT = 0.4;
 type EntityPair = Pair & { credit: number; labels: LabelMatch };
 
 /**
- * Maps characters, props and scenes one to one, for the whole graph. Labels decide. Where they leave a choice, entities that
- * have the same role in similar events are paired.
+ * Maps characters, props and scenes one to one, for the whole graph. Labels decide. Where they leave a choice, entities
+ * that have the same role in similar events are paired.
  */
 export function matchEntities(comparison: Comparison, likelyEvents: readonly ActionPair[]): Match<Entity>[] {
   const { ref, cand } = comparison;

@@ -9,8 +9,8 @@ const MIN_GAIN = 0.02;
 const MAX_MERGED = 3;
 
 /**
- * Merges `first` with its timeline neighbours for as long as that brings their summed embedding closer to `whole`, the event
- * on the other side. This handles one event that the other graph splits into several.
+ * Merges `first` with its timeline neighbours for as long as that brings their summed embedding closer to `whole`, the
+ * event on the other side. This handles one event that the other graph splits into several.
  */
 export function mergeNeighbours(
   comparison: Comparison,

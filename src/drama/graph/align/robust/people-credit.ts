@@ -9,6 +9,7 @@ const CREDIT = {
   wrongPeople: 0.15,
   /** An event with no agent earns what a guess at the agent would. */
   noAgent: 0.5,
+  /** For a sentence that mentions the wrong people, or swaps two. */
   wrongSubject: 0.4,
 };
 

@@ -38,8 +38,8 @@ const MAX_STOP_WORD_SHARE = 0.85;
 const CHARACTER_WEIGHT = 0.5;
 
 /**
- * Whether a text is mostly prose in another language, judging by its share of that language's stop words. Gibberish is not
- * foreign prose, so it scores 0 instead of failing.
+ * Whether a text is mostly prose in another language, judging by its share of that language's stop words. Gibberish is
+ * not foreign prose, so it scores 0 instead of failing.
  */
 export function isForeignProse(text: string): boolean {
   // Fast path for ordinary English.

@@ -44,7 +44,7 @@ function tagsOf(word: string): ReadonlySet<string> {
     const [slot, mask, shift] = packing.layout[name];
     return (lexicon[index * packing.size + slot] & mask) >>> shift;
   };
-  // Wink would split "gonna" in two, and its tags would fall out of step with our tokens.
+  // wink-nlp would split "gonna" in two, and its tags would no longer line up with our tokens.
   if (field("isContraction")) return NO_TAGS;
   const tags = [...features.posClusters.list[field("lexemeCID")]].map((tag) => pos.list[tag]);
   return new Set(tags.filter((tag) => !["UNK", "PROPN", "X"].includes(tag)));
@@ -71,8 +71,8 @@ function entryOf(word: string): LexiconEntry {
 }
 
 /**
- * POS-tags a sentence. wink-nlp remembers each new word, which changes later results, so every word that it does not know is
- * first replaced by `substitute(word)`.
+ * POS-tags a sentence. wink-nlp remembers each new word, which changes later results, so every word that it does not
+ * know is first replaced by `substitute(word)`.
  */
 export function tagWords(words: readonly string[], substitute: (word: string) => string): string[] {
   const { nlp } = wink();

@@ -15,8 +15,8 @@ const isFunctionWord = ({ tags }: Token): boolean =>
 const isOpening = (sentence: Token[], at: number): boolean => at === 0 || /^[;"]/.test(sentence[at - 1].text);
 
 /**
- * Tags personal names as `PROPN`. A capital at the start of a sentence is weak evidence, so a word that is a name elsewhere
- * in the caption counts as one there too.
+ * Tags personal names as `PROPN`. A capital at the start of a sentence is weak evidence, so a word that is a name
+ * elsewhere in the caption counts as one there too.
  */
 export function markNames(sentences: readonly Token[][]): void {
   const isCased = sentences.some((sentence) => sentence.some(isCapitalised));

@@ -16,8 +16,8 @@ import type { Token } from "./tokens.js";
 const LOOK_AHEAD = 2;
 
 /**
- * The built-in, rule-based extractor. It cleans and tags an English caption, splits it into clauses, and makes an event of
- * each clause. Throws `not_english` for prose in another language.
+ * The built-in, rule-based extractor. It cleans and tags an English caption, splits it into clauses, and makes an event
+ * of each clause. Throws `not_english` for prose in another language.
  */
 export function outlineCaption(caption: string): Outline {
   const lines = cleanLines(caption);
