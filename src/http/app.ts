@@ -7,15 +7,15 @@ import { errorReply, HttpError } from "./errors.js";
 import { hasToken, refuseWebPages, requireToken } from "./guards.js";
 import { openApiDocument, type Route } from "./routes.js";
 
-/** What one of our servers has of its own. */
+/** The parts of a server that are specific to it. `createApp` adds the rest. */
 export interface Service {
   title: string;
   routes: Route[];
   registry: Registry;
   maxBodyBytes: number;
-  /** Its settings and limits, for `/health`. Never a key. */
+  /** The server's settings and limits, for `/health`. It must not include a key. */
   about(): object;
-  /** Frees what it holds, once no request is left. */
+  /** Frees its resources. It is called after the last request. */
   release(): Promise<void>;
 }
 
@@ -25,9 +25,9 @@ interface Settings {
   onNotice?: (message: string) => void;
 }
 
-const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
+const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
 
-/** Puts a service's routes behind the token and the limits, beside health, metrics and the OpenAPI document. */
+/** Builds the app: the service's routes behind the token and size limit, plus `/health`, `/metrics` and `/openapi.json`. */
 export function createApp(
   { title, routes, registry, maxBodyBytes, about }: Service,
   { token, isClosing, onNotice }: Settings,
@@ -38,18 +38,18 @@ export function createApp(
     name: "recapkit_http_request_duration_seconds",
     help: "Requests, by route and status.",
     labelNames: ["route", "status"],
-    buckets: SECONDS,
+    buckets: DURATION_BUCKETS,
     registers: [registry],
   });
   app.use(async (context, next) => {
     const end = durations.startTimer();
     await next();
     end({ route: paths.includes(context.req.path) ? context.req.path : "other", status: context.res.status });
-    // A connection that stayed open would hold the shutdown back.
+    // A connection that stayed open would delay the shutdown.
     if (isClosing()) context.header("connection", "close");
   });
 
-  // A probe needs no token to learn that the server is up.
+  // A liveness probe needs no token, but gets no details without one.
   app.get("/health", async (context) => {
     const isTrusted = token === undefined || (await hasToken(context, token));
     return context.json({ status: "ok", ...(isTrusted && { version: VERSION, ...about() }) });
@@ -60,11 +60,8 @@ export function createApp(
   );
   app.get("/openapi.json", (context) => context.json(openApiDocument(title, routes, token !== undefined)));
 
-  const tooLarge = new HttpError(
-    413,
-    "too_large",
-    `The body is over ${maxBodyBytes / 2 ** 20} MB. Send it in several requests.`,
-  );
+  const overLimit = `The body is over ${maxBodyBytes / 2 ** 20} MB. Send it in several requests.`;
+  const tooLarge = new HttpError(413, "too_large", overLimit);
   const limit = bodyLimit({ maxSize: maxBodyBytes, onError: (context) => errorReply(context, tooLarge) });
   for (const { path, request, respond } of routes) {
     if (request) app.post(path, limit, respond);
@@ -73,12 +70,10 @@ export function createApp(
 
   const posts = routes.filter(({ request }) => request).map(({ path }) => path);
   const known = `POST ${posts.join(", ")}; GET ${paths.filter((path) => !posts.includes(path)).join(", ")}`;
-  app.notFound((context) =>
-    errorReply(
-      context,
-      new HttpError(paths.includes(context.req.path) ? 405 : 404, "no_such_route", `The routes are: ${known}.`),
-    ),
-  );
+  app.notFound((context) => {
+    const status = paths.includes(context.req.path) ? 405 : 404;
+    return errorReply(context, new HttpError(status, "no_such_route", `The routes are: ${known}.`));
+  });
   app.onError((error, context) => {
     if (error instanceof HttpError) return errorReply(context, error);
     if (!context.req.raw.signal.aborted) onNotice?.(`${context.req.path} failed: ${error.stack}`);

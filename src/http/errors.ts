@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 
-/** A request that is refused, with the cause and the remedy. */
+/** Refuses a request. The message gives the cause and the remedy. */
 export class HttpError extends Error {
   constructor(
     readonly status: ContentfulStatusCode,

@@ -2,10 +2,10 @@ import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import { messageOf } from "../support/errors.js";
 
-/** A request may wait its turn for longer than clients and proxies wait on a silent connection. */
+/** A queued request may wait longer than clients and proxies keep a silent connection open. */
 const KEEP_ALIVE_MS = 15_000;
 
-/** Sends JSON documents as OpenAI's servers do. Once the status has gone, an error can only be the last event. */
+/** Streams JSON as server-sent events, in OpenAI's format. The status is sent first, so an error becomes the last event. */
 export function eventStream(context: Context, events: AsyncIterable<object>): Response {
   return streamSSE(context, async (stream) => {
     const keepAlive = setInterval(() => stream.write(": waiting\n\n"), KEEP_ALIVE_MS);

@@ -6,8 +6,9 @@ import { SHARED_LIMITS } from "./limits.js";
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = Buffer.from('"\\,[{]}');
 
+/** Parses a JSON request body, and refuses one that is too deeply nested or has too many values. */
 export function parseBody(bytes: Buffer): unknown {
-  requireFewValues(bytes);
+  requireWithinLimits(bytes);
   try {
     const body: unknown = JSON.parse(new TextDecoder().decode(bytes));
     tamed(body);
@@ -17,19 +18,19 @@ export function parseBody(bytes: Buffer): unknown {
   }
 }
 
-/** Counts before parsing, since a body of tiny values takes twenty times its size once parsed. */
-function requireFewValues(bytes: Buffer): void {
+/** Scans the raw bytes before parsing, since a body of tiny values takes twenty times its size in memory once parsed. */
+function requireWithinLimits(bytes: Buffer): void {
   const tooMany = (limit: number, things: string): HttpError =>
     new HttpError(413, "too_large", `The body has over ${limit} ${things}. Send it in several requests.`);
   let [depth, values, items, isInList] = [0, 0, 0, false];
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at];
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index];
     const opens = byte === OPEN_LIST || byte === OPEN_OBJECT;
     if ((opens || byte === COMMA) && ++values > SHARED_LIMITS.bodyValues)
       throw tooMany(SHARED_LIMITS.bodyValues, "values");
     if ((opens || byte === QUOTE) && depth === 2 && isInList && ++items > SHARED_LIMITS.listItems)
       throw tooMany(SHARED_LIMITS.listItems, "items in one list");
-    if (byte === QUOTE) at = endOfString(bytes, at);
+    if (byte === QUOTE) index = findEndOfString(bytes, index);
     else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
     else if (opens && ++depth === 2) [items, isInList] = [0, byte === OPEN_LIST];
     if (depth > MAX_DEPTH)
@@ -37,8 +38,8 @@ function requireFewValues(bytes: Buffer): void {
   }
 }
 
-function endOfString(bytes: Buffer, start: number): number {
-  let at = start + 1;
-  while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
-  return at;
+function findEndOfString(bytes: Buffer, start: number): number {
+  let index = start + 1;
+  while (index < bytes.length && bytes[index] !== QUOTE) index += bytes[index] === BACKSLASH ? 2 : 1;
+  return index;
 }

@@ -4,7 +4,7 @@ export function counter(registry: Registry, name: string, help: string, ...label
   return new Counter({ name: `recapkit_${name}_total`, help, labelNames, registers: [registry] });
 }
 
-/** Reports a figure that something else keeps. */
+/** Adds a gauge whose value is read at each scrape. */
 export function watch(registry: Registry, name: string, help: string, read: () => number): void {
   const gauge: Gauge = new Gauge({
     name: `recapkit_${name}`,

@@ -12,7 +12,7 @@ export interface Route {
   /** It may end in a `{name}`, which matches anything. */
   path: string;
   summary: string;
-  /** A route with none is a GET. */
+  /** The schema of the body. A route without one is a GET. */
   request?: z.ZodType;
   reply: z.ZodType;
   respond(context: Context): Promise<Response>;
@@ -28,8 +28,8 @@ export function getRoute<Reply extends object>(route: {
 }
 
 /**
- * A JSON route, whose schemas both check it and document it. `signal` is aborted if the client goes away. A handler that
- * gives an iterable is streamed.
+ * Defines a JSON route, whose schemas both validate and document it. `signal` aborts if the client disconnects. If the
+ * handler returns an async iterable, it is streamed.
  */
 export function postRoute<Request, Reply extends object>(route: {
   path: string;
@@ -41,10 +41,8 @@ export function postRoute<Request, Reply extends object>(route: {
   return {
     ...route,
     async respond(context) {
-      const reply = await route.handle(
-        await readBody(context, route.request, " See /openapi.json."),
-        context.req.raw.signal,
-      );
+      const body = await readBody(context, route.request, " See /openapi.json.");
+      const reply = await route.handle(body, context.req.raw.signal);
       return Symbol.asyncIterator in reply ? eventStream(context, reply as AsyncIterable<object>) : context.json(reply);
     },
   };
@@ -59,7 +57,7 @@ export async function readBody<Body>(context: Context, schema: z.ZodType<Body>, 
 
 const errorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
-const REFUSALS = {
+const ERROR_RESPONSES = {
   400: "The request is malformed.",
   401: "The token is missing or wrong.",
   402: "The server's cost limit is reached.",
@@ -68,43 +66,34 @@ const REFUSALS = {
   503: "It cannot be done now. Wait for Retry-After.",
 };
 
-export function openApiDocument(title: string, routes: readonly Route[], hasToken: boolean): object {
-  const json = (schema: z.ZodType, io: "input" | "output"): object => {
-    const { $schema: _, ...described } = z.toJSONSchema(schema, { io });
-    // A later version may add fields to a reply.
-    return {
-      "application/json": {
-        schema: JSON.parse(
-          JSON.stringify(described, (key, value) =>
-            key === "additionalProperties" && value === false ? undefined : value,
-          ),
-        ),
-      },
-    };
-  };
-  const refusals = Object.fromEntries(
-    Object.entries(REFUSALS).map(([status, description]) => [
-      status,
-      { description, content: json(errorBody, "output") },
-    ]),
+function toJsonContent(schema: z.ZodType, io: "input" | "output"): object {
+  const { $schema: _, ...described } = z.toJSONSchema(schema, { io });
+  // Objects are left open, since a later version may add fields to a reply.
+  const open = JSON.stringify(described, (key, value) =>
+    key === "additionalProperties" && value === false ? undefined : value,
   );
-  const own = routes.map(({ path, summary, request, reply }) => {
-    const responses = { 200: { description: "Done.", content: json(reply, "output") }, ...refusals };
-    const parameters = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
-      name,
-      in: "path",
-      required: true,
-      schema: { type: "string" },
-    }));
+  return { "application/json": { schema: JSON.parse(open) } };
+}
+
+export function openApiDocument(title: string, routes: readonly Route[], hasToken: boolean): object {
+  const errorContent = toJsonContent(errorBody, "output");
+  const errorResponses = Object.fromEntries(
+    Object.entries(ERROR_RESPONSES).map(([status, description]) => [status, { description, content: errorContent }]),
+  );
+  const routePaths = routes.map(({ path, summary, request, reply }) => {
+    const responses = { 200: { description: "Done.", content: toJsonContent(reply, "output") }, ...errorResponses };
+    const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
+    const parameters = names.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } }));
     if (!request) return [path, { get: { summary, parameters, responses } }];
-    return [path, { post: { summary, requestBody: { required: true, content: json(request, "input") }, responses } }];
+    const requestBody = { required: true, content: toJsonContent(request, "input") };
+    return [path, { post: { summary, requestBody, responses } }];
   });
   const get = (summary: string): object => ({ get: { summary, responses: { 200: { description: "Done." } } } });
   return {
     openapi: "3.1.0",
     info: { title, version: VERSION },
     paths: {
-      ...Object.fromEntries(own),
+      ...Object.fromEntries(routePaths),
       "/health": get("Whether the server is up; with the token, also its settings and limits"),
       "/metrics": get("Prometheus metrics"),
       "/openapi.json": get("This document"),

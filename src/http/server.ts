@@ -9,15 +9,16 @@ import type { ServerSettings } from "./server-options.js";
 
 export interface RunningServer {
   url: string;
-  /** Takes no new request, gives those in hand 30 seconds, and then frees everything. */
+  /** Stops accepting requests, gives those in flight 30 seconds to finish, and then frees everything. */
   close(): Promise<void>;
 }
 
 /** Trainers open a connection for each rollout, all at once. */
 const BACKLOG = 4096;
-/** Longer than clients keep an idle connection, so that they never send on one that we have just closed. */
+/** This is longer than clients keep an idle connection, so that they never send on one that we have just closed. */
 const KEEP_ALIVE_MS = 120_000;
 
+/** Serves an app until `close` or the signal, and then shuts down gracefully. */
 export async function listen(
   site: { open(isClosing: () => boolean): Hono; release(): Promise<void>; graceMs: number },
   { port, host, token, signal, onNotice }: ServerSettings,
@@ -30,30 +31,28 @@ export async function listen(
     { keepAliveTimeout: KEEP_ALIVE_MS },
     getRequestListener(app.fetch, { overrideGlobalObjects: false }),
   );
-  let inHand = 0;
+  let inFlight = 0;
   server.on("request", (_, response) => {
-    inHand++;
-    response.once("close", () => inHand--);
+    inFlight++;
+    response.once("close", () => inFlight--);
   });
   try {
     await once(server.listen({ port, host, backlog: BACKLOG }), "listening");
   } catch (error) {
     const reason = codeOf(error) === "EADDRINUSE" ? "it is in use" : messageOf(error);
-    throw new RecapkitError(
-      "cannot_listen",
-      `Cannot listen on ${host}, port ${port}: ${reason}. Choose another --port or --host.`,
-    );
+    const cause = `Cannot listen on ${host}, port ${port}: ${reason}.`;
+    throw new RecapkitError("cannot_listen", `${cause} Choose another --port or --host.`);
   }
   if (token === undefined && !isLoopback(host))
     onNotice?.(`Anyone who can reach ${host} can use this server. Set RECAPKIT_TOKEN to prevent that.`);
 
   const shutDown = async (): Promise<void> => {
     const deadline = setTimeout(() => server.closeAllConnections(), site.graceMs);
-    // A stream that began before now leaves its connection open when it ends, and so does a client that sent nothing.
-    const sweep = setInterval(() => inHand === 0 && server.closeAllConnections(), 100);
+    // Finished streams and idle clients leave their connections open, so close them all once no request is in flight.
+    const idleCheck = setInterval(() => inFlight === 0 && server.closeAllConnections(), 100);
     await new Promise((resolve) => server.close(resolve));
     clearTimeout(deadline);
-    clearInterval(sweep);
+    clearInterval(idleCheck);
     signal?.removeEventListener("abort", close);
     await site.release();
   };
@@ -62,6 +61,6 @@ export async function listen(
     return closing;
   };
   signal?.addEventListener("abort", close);
-  const shown = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[host] ?? (host.includes(":") ? `[${host}]` : host);
-  return { url: `http://${shown}:${(server.address() as AddressInfo).port}`, close };
+  const urlHost = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[host] ?? (host.includes(":") ? `[${host}]` : host);
+  return { url: `http://${urlHost}:${(server.address() as AddressInfo).port}`, close };
 }

@@ -14,33 +14,37 @@ import type { AnsweredBy, ServerTally } from "./servers/answered-by.js";
 import type { RunIdentity } from "./state/settings.js";
 import type { ReplyCache } from "./state/store.js";
 
+/** Identifies a row by its id and its position in the input. */
 export interface RowName {
   id: string;
   place: Place;
 }
 
-/** A row of the input: a unit of work, the reason that it cannot be one, or the filter that leaves it out. */
+/**
+ * One row of the input: a unit to map, the fault that makes it unusable, or the reason why a filter skips it. `progress`
+ * is the share of the input read so far, from 0 to 1.
+ */
 export type Planned<Unit> = RowName & { progress: number } & (
     | {
         unit: Unit;
-        /** For a unit that makes several rows. They are counted in its place. */
+        /** The output rows, if the unit makes several. The report counts these instead of the input row. */
         rows?: RowName[];
       }
     | { fault: Fault }
     | { skip: string }
   );
 
-/** What `map` gets in a job that does not run on threads. */
+/** The services that `map` can use. A job that runs on threads gets none. */
 export interface MapContext {
   signal: AbortSignal;
   notice: (message: string) => void;
-  /** Shown once for each topic, and kept in the report. */
+  /** Shows a warning once per topic, and adds it to the report. */
   warn: (topic: string, message: string) => void;
-  /** A folder for unfinished files, on the output's disk. It is emptied when a run starts and ends. */
+  /** A folder for temporary files, on the same disk as the output. It is emptied when a run starts and ends. */
   scratch: string;
-  /** For paid calls other than chat, which must count against the same limit. */
+  /** Lets paid calls other than chat, such as embeddings, use the reply cache and count against `--max-cost`. */
   paidThrough: { cache: ReplyCache; budget: CallBudget; price: Pricing };
-  /** Samples the job's `subject`. */
+  /** Generates from the job's `subject`, the model under test. */
   sample?: Sampler;
 }
 
@@ -48,69 +52,72 @@ export interface MapContext {
 export interface RunReport extends RowCounts {
   format_version: number;
   job: string;
-  /** Unless `finished`, the output holds the rows done so far, and the same command goes on from there. */
+  /** With any status but `finished`, the output holds the rows done so far, and the same command resumes. */
   status: "finished" | "cost_limit" | "interrupted" | "error";
   usage: UsageReport;
-  /** The servers whose replies are in the rows. Absent in a report of the first release. */
+  /** The servers whose replies are in the rows. Reports from the first release lack it. */
   answered_by?: AnsweredBy[];
   warnings: string[];
 }
 
+/** The expected model calls of one stage of a unit, for `--estimate` and the cost limit. */
 export interface PlannedCall {
   stage: string;
   model: string;
-  /** May be a fraction, for a call that only some units need. `usage` is for all of them together. */
+  /** A fraction if only some units need the call. `usage` is the total over these calls. */
   calls: number;
   usage: Usage;
 }
 
-/** A long job is three steps. `runs/` supplies resuming, concurrency, retries, cost and progress. */
+/**
+ * A long job is three steps. `plan` turns the input into units of work, `map` computes the result of one unit, and `finish`
+ * folds the results into files and a report. `runJob` adds resuming, concurrency, retries, cost limits and progress.
+ */
 export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity, JobFiles {
-  /** The hosted models that `map` asks. With none, it runs on threads. */
-  models: string[];
-  /**
-   * The model that an evaluation tests. It may be on another server than those, or in this process, as `chat`. A worker
-   * then opens its own from `chatSettings`.
-   */
-  subject?: ModelSettings & { model: string; chat?: Chat; chatSettings?: object };
-  /** The hosted embedders that it pays for, through `paidThrough`. */
-  embedders?: string[];
-  /** Its scores must come from one model each, so another server under the same name is refused. */
-  isEvaluation?: boolean;
-  /** For a job that runs other programs, and so needs no threads: how many units it works on at once. */
-  concurrency?: number;
-  /** Plain data, passed to `map` with every unit. */
-  config: Config;
-  /** What workers get in its place, where it holds a secret. */
-  sharedConfig?: Config;
-
   plan(signal: AbortSignal): AsyncIterable<Planned<Unit>>;
-  /** Deterministic given its replies. Units, results and `config` are plain data, so any process can run it. */
+  /** Must be deterministic given its replies. Units, results and `config` are plain data, so any process can run it. */
   map: Portable<[unit: Unit, config: Config, ask: Ask | undefined, context: MapContext], Result>;
-  /** For a unit with several rows: the fault of each that failed. */
-  faultsOf?(result: Result): (Fault | undefined)[];
-  /** For a unit that has a result though a model failed it throughout: the fault that adds to a streak. */
-  modelFailureOf?(result: Result): Fault | undefined;
-  /** For units that repeat one request, and so fail together. One group alone is no streak of failures. */
-  groupOf?(unit: Unit): string;
-  /** Whether a stored result may be used. Not so where a file that `map` wrote is gone. */
-  isResultValid?(unit: Unit, result: Result): boolean;
-  /** What `map` is likely to ask. */
-  estimate(unit: Unit): PlannedCall[];
-  /** Opens a fold over the results, which come in input order. */
+  /** Starts the fold, which writes its files into `folder`. */
   finish(folder: string, servers: ServerTally): Fold<Unit, Result, Report>;
+  /** Predicts the model calls that `map` will make for a unit. */
+  estimate(unit: Unit): PlannedCall[];
+
+  /** Passed to `map` with every unit. */
+  config: Config;
+  /** A copy of `config` without its secrets, which is sent to workers instead. */
+  sharedConfig?: Config;
+  /** The hosted models that `map` queries through `ask`. A job that calls no model runs on threads. */
+  models: string[];
+  /** The model under test in an evaluation. If it runs in this process it is `chat`, which workers open from `chatSettings`. */
+  subject?: ModelSettings & { model: string; chat?: Chat; chatSettings?: object };
+  /** The hosted embedding models that `map` pays for through `MapContext.billing`. */
+  embedders?: string[];
+  /** An evaluation refuses to mix stored replies with those of a different server under the same model name. */
+  isEvaluation?: boolean;
+  /** How many units to map at once, for a job that waits on other programs and so needs no threads. */
+  concurrency?: number;
+
+  /** For a unit with several rows, returns each row's fault, or undefined for a row that succeeded. */
+  faultsOf?(result: Result): (Fault | undefined)[];
+  /** Returns a fault if every model call behind a result failed. It counts towards `--max-consecutive-failures`. */
+  modelFailureOf?(result: Result): Fault | undefined;
+  /** Groups units that repeat one request. Failures within a single group do not stop the run. */
+  groupOf?(unit: Unit): string;
+  /** Whether a stored result can be reused. It cannot if, for example, a file that `map` wrote is gone. */
+  isResultValid?(unit: Unit, result: Result): boolean;
 }
 
-/** What a job reads and asks, whatever its units. */
+/** A job's inputs and models, for code that does not handle its units. */
 export type JobOutline = Pick<Job<never, never, never, RunReport>, "models" | "subject" | "inputs" | "isEvaluation">;
 
+/** Receives the results in input order, and writes the output files. */
 export interface Fold<Unit, Result, Report> {
-  /** `servers` are those that made it, by their numbers in the report's `answered_by`. */
+  /** `servers` are the servers whose replies made the result, by their numbers in the report's `answered_by`. */
   add(id: string, unit: Unit, result: Result, servers: number[]): void;
   /** Called in place of `add` for a unit that failed. */
   addFailed?(unit: Unit, fault: Fault): void;
-  /** Completes the files, and extends the report. */
+  /** Completes the files, and adds the job's own fields to the report. */
   end(report: RunReport): Report | Promise<Report>;
-  /** Frees what is open, whether or not `end` came. */
+  /** Releases open files. It is always called, even if `end` was not. */
   close(): void;
 }

@@ -2,55 +2,55 @@ import { rmSync } from "node:fs";
 import pLimit from "p-limit";
 import { CallError } from "../../models/chat.js";
 import { sum } from "../../support/numbers.js";
-import type { Call } from "../calls/model-call.js";
+import type { ModelCall } from "../calls/model-call.js";
 import type { Role } from "../run.js";
-import type { Provider } from "./batch-tracker.js";
-import { BATCH_LIMITS, Spool } from "./request-file.js";
+import type { BatchTracker } from "./batch-tracker.js";
+import { BATCH_LIMITS, RequestFile } from "./request-file.js";
 
-/** Gathers a round's calls into files, and submits each as it fills, so that the disk holds one for each model. */
-export class Outbox {
-  private readonly spools = new Map<string, Spool>();
+/** Collects a round's calls into request files. A file is submitted when it is full, so only one per model is on disk. */
+export class BatchBuilder {
+  private readonly files = new Map<string, RequestFile>();
   private readonly unsent = new Set<string>();
-  private readonly inTurn = pLimit(1);
+  private readonly serially = pLimit(1);
 
   constructor(
     private readonly folder: string,
-    private readonly provider: Provider,
+    private readonly tracker: BatchTracker,
   ) {}
 
-  /** `fits` is given the worst cost of all calls that are gathered or out, with this one. Tells whether it was taken. */
-  add(role: Role, call: Call, id: string, worstCost: number, fits?: (cost: number) => boolean): Promise<boolean> {
-    return this.inTurn(async () => {
-      const { provider, spools } = this;
+  /** Returns false if `fits` rejects the worst-case cost of all collected and pending calls, including this one. */
+  add(role: Role, call: ModelCall, id: string, worstCost: number, fits?: (cost: number) => boolean): Promise<boolean> {
+    return this.serially(async () => {
+      const { tracker, files } = this;
       const { stage, request, promptTokens, replyTokens } = call;
-      if (this.unsent.has(id) || provider.has(id)) return true;
-      const line = Buffer.from(`${provider.lineOf(role, id, request)}\n`);
+      if (this.unsent.has(id) || tracker.has(id)) return true;
+      const line = Buffer.from(`${tracker.formatRequest(role, id, request)}\n`);
       if (line.length > BATCH_LIMITS.bytes) throw new CallError("too_long", "the request is over a batch's 200 MB.");
-      if (fits && !fits(sum([...spools.values(), ...provider.out].map((held) => held.worstCost)) + worstCost))
+      if (fits && !fits(sum([...files.values(), ...tracker.pending].map((batch) => batch.worstCost)) + worstCost))
         return false;
 
       const sent = { id, stage, promptTokens, replyTokens, limit: request.maxTokens };
-      const lane = `${role} ${request.model}`;
-      // Half, so that one file can be queued while another runs.
-      if (spools.get(lane)?.hasRoom(line, sent, provider.tokenLimit(request.model) / 2) === false)
-        await this.submit(lane);
-      const spool = spools.get(lane) ?? new Spool(this.folder, role, request.model);
-      spools.set(lane, spool);
-      spool.add(line, sent, worstCost);
+      const fileKey = `${role} ${request.model}`;
+      // A file takes half of the account's token limit, so that one batch can wait while another runs.
+      if (files.get(fileKey)?.hasRoom(line, sent, tracker.tokenLimit(request.model) / 2) === false)
+        await this.submit(fileKey);
+      const file = files.get(fileKey) ?? new RequestFile(this.folder, role, request.model);
+      files.set(fileKey, file);
+      file.add(line, sent, worstCost);
       this.unsent.add(id);
       return true;
     });
   }
 
   async flush(): Promise<void> {
-    for (const lane of this.spools.keys()) await this.submit(lane);
+    for (const fileKey of this.files.keys()) await this.submit(fileKey);
   }
 
-  private async submit(lane: string): Promise<void> {
-    const spool = this.spools.get(lane) as Spool;
-    this.spools.delete(lane);
-    await this.provider.submit(spool);
-    for (const { id } of spool.calls) this.unsent.delete(id);
-    rmSync(spool.path);
+  private async submit(fileKey: string): Promise<void> {
+    const file = this.files.get(fileKey) as RequestFile;
+    this.files.delete(fileKey);
+    await this.tracker.submit(file);
+    for (const { id } of file.calls) this.unsent.delete(id);
+    rmSync(file.path);
   }
 }

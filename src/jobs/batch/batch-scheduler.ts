@@ -5,186 +5,177 @@ import { type BatchClient, batchClient } from "../../models/openai-batch.js";
 import type { Pricing } from "../../models/prices.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
-import type { Call, Caller, CallServices } from "../calls/model-call.js";
-import { COST_LIMIT } from "../cost/budget.js";
+import type { CallServices, ModelCall, ModelCaller } from "../calls/model-call.js";
 import { atBatchPrice } from "../cost/usage.js";
-import { WorstCase } from "../cost/worst-case.js";
+import { WorstCaseEstimator } from "../cost/worst-case.js";
 import type { JobOutline, Planned } from "../job.js";
-import { type ByRole, mapperHere, mapRoles, type Role, type Run, serversOf } from "../run.js";
+import { type ByRole, mapRoles, type Role, type Run, settingsByRole } from "../run.js";
+import { openLocalMapper } from "../scheduling/local-mapper.js";
 import { mapInOrder } from "../scheduling/map-in-order.js";
-import { plannedRows } from "../scheduling/planned-rows.js";
-import { likelyCost, type Mapper, PARKED, type Schedule } from "../scheduling/unit-runner.js";
-import { Outbox } from "./batch-builder.js";
-import type { BatchLedger } from "./batch-store.js";
-import { Provider } from "./batch-tracker.js";
-import { findDirectRole, rememberingFailures } from "./direct-calls.js";
-import { replayingCaller } from "./replay.js";
+import { readPlannedRows } from "../scheduling/planned-rows.js";
+import { COST_LIMIT } from "../scheduling/run-control.js";
+import { estimateUnitCost, type Mapper, PARKED, type Schedule } from "../scheduling/unit-runner.js";
+import { BatchBuilder } from "./batch-builder.js";
+import { BatchStore } from "./batch-store.js";
+import { BatchTracker } from "./batch-tracker.js";
+import { findDirectRole, withFailureCache } from "./direct-calls.js";
+import { createReplayCaller } from "./replay.js";
 
-const FRUITLESS_ROUNDS = 6;
+/** The run fails after this many consecutive rounds that bring no reply. */
+const MAX_EMPTY_ROUNDS = 6;
 
-const parked = (): RecapkitError => new RecapkitError(PARKED, "The call waits for a later round.");
+const parkedError = (): RecapkitError => new RecapkitError(PARKED, "The call waits for a later round.");
 
 export function requireBatchable(job: JobOutline): void {
   if (job.models.length === 0 && (!job.subject || job.subject.chat))
     throw new RecapkitError("bad_option", "--batch needs a --model on a server.");
-  requireFiles(job);
+  requireRereadableInputs(job);
 }
 
-function requireFiles({ inputs }: JobOutline): void {
-  if (inputs.some((name) => name === STANDARD_INPUT || statSync(name, { throwIfNoEntry: false })?.isFIFO()))
-    throw new RecapkitError(
-      "bad_option",
-      "Batches read the input once a round, so it cannot be a pipe. Save it to a file.",
-    );
+function requireRereadableInputs({ inputs }: JobOutline): void {
+  if (!inputs.some((name) => name === STANDARD_INPUT || statSync(name, { throwIfNoEntry: false })?.isFIFO())) return;
+  const cause = "Batches read the input once a round, so it cannot be a pipe.";
+  throw new RecapkitError("bad_option", `${cause} Save it to a file.`);
 }
 
-export async function openRounds<Unit, Config, Result>(
+export async function openBatchScheduler<Unit, Config, Result>(
   run: Run<Unit, Config, Result>,
-  ledger: BatchLedger,
   online: ByRole<CallServices>,
   chats: ByRole<Chat>,
-): Promise<Rounds<Unit, Config, Result>> {
-  const { job, settings, stopper, notice } = run;
-  requireFiles(job);
-  const servers = serversOf(job, settings);
+): Promise<BatchScheduler<Unit, Config, Result>> {
+  const { job, settings, control, notice } = run;
+  requireRereadableInputs(job);
+  const servers = settingsByRole(job, settings);
   const hosted = Object.keys(servers).length > 0 ? servers : { asked: settings };
   const clients = mapRoles(hosted, (server) =>
-    batchClient({ ...server, timeoutMs: server.timeout * 1000 }, stopper.signals.stop, notice),
+    batchClient({ ...server, timeoutMs: server.timeout * 1000 }, control.signals.stop, notice),
   );
   const direct = await findDirectRole(servers, clients, run.folder.store);
   if (direct) {
     notice(`The server of the ${direct === "subject" ? "model" : "judge"} has no Batch API, so it is called directly.`);
     delete clients[direct];
   }
-  return new Rounds(run, ledger, clients, online, chats);
+  return new BatchScheduler(run, clients, online, chats);
 }
 
-/** Takes every unit as far as the stored replies go, sends all the calls that they then need, waits, and repeats. */
-class Rounds<Unit, Config, Result> {
-  private readonly provider: Provider;
+/**
+ * Runs a job through the Batch API in rounds. A round maps each unit until it needs a reply that is not stored, parks
+ * the unit there, submits all such calls as batches, and waits for them.
+ */
+class BatchScheduler<Unit, Config, Result> {
+  private readonly batches: BatchStore;
+  private readonly tracker: BatchTracker;
   private readonly mapper: Mapper<Unit, Result>;
   private readonly price: Pricing;
-  private park: (role: Role, call: Call, id: string | undefined) => Promise<void> = async () => {};
-  private round = 0;
+  /** Handles a call that has no answer yet. Each phase sets its own. */
+  private park: (role: Role, call: ModelCall, id: string | undefined) => Promise<void> = async () => {};
+  /** The models whose server has no Batch API. */
   private readonly directModels: string[];
-  private isGatheringWithinLimit = false;
+  /** While calls are being collected against `--max-cost`, direct calls wait, so as not to spend the same money. */
+  private areDirectCallsPaused = false;
 
   constructor(
     private readonly run: Run<Unit, Config, Result>,
-    private readonly ledger: BatchLedger,
     clients: ByRole<BatchClient>,
     online: ByRole<CallServices>,
     chats: ByRole<Chat>,
   ) {
-    const { job, settings, folder, stopper, meter, pins, notice, warn } = run;
+    const { job, settings, folder, provenance } = run;
     this.price = atBatchPrice(run.price);
-    this.provider = new Provider({
-      clients,
-      ledger,
-      notice,
-      price: this.price,
-      overwrite: settings.overwrite,
-      signal: stopper.signals.stop,
-      isLeaving: !settings.batch,
-      onCounts: (counts) => {
-        meter.details.batch = { round: Math.max(1, this.round), ...counts };
-      },
-    });
-    const directOf = (role: Role): CallServices | undefined => (clients[role] ? undefined : online[role]);
-    this.directModels = [directOf("asked") ? job.models : [], (directOf("subject") && job.subject?.model) ?? []].flat();
-    const services = mapRoles(serversOf(job, settings), ({ retries }, role): CallServices => {
-      const direct = directOf(role);
+    this.batches = new BatchStore(folder.store);
+    this.tracker = new BatchTracker(run, clients, this.batches);
+    const directServices = (role: Role): CallServices | undefined => (clients[role] ? undefined : online[role]);
+    this.directModels = directServices("asked") ? [...job.models] : [];
+    if (job.subject && directServices("subject")) this.directModels.push(job.subject.model);
+    const services = mapRoles(settingsByRole(job, settings), ({ retries }, role): CallServices => {
+      const direct = directServices(role);
       if (direct) {
-        const unlessGathering: Caller = (call, read) =>
-          this.isGatheringWithinLimit ? Promise.reject(parked()) : direct.call(call, read);
-        return { ...direct, call: rememberingFailures(unlessGathering) };
+        const unlessPaused: ModelCaller = (call, parse) =>
+          this.areDirectCallsPaused ? Promise.reject(parkedError()) : direct.call(call, parse);
+        return { ...direct, call: withFailureCache(unlessPaused) };
       }
-      const call = replayingCaller({
-        ledger,
+      const call = createReplayCaller({
+        batches: this.batches,
         store: folder.store,
         retries,
-        serverOf: async (model) => chats[role]?.server?.(model),
-        admit: (server) => pins.admit(role, server),
+        getServer: async (model) => chats[role]?.server?.(model),
+        checkServer: (server) => provenance.checkServer(role, server),
         park: async (waiting, id) => {
           await this.park(role, waiting, id);
-          throw parked();
+          throw parkedError();
         },
       });
-      return { call, cache: folder.store, notice: warn, redraws: pins.redraws(role) };
+      return { call, cache: folder.store, cacheVersions: provenance.cacheVersions(role) };
     });
-    this.mapper = mapperHere(run, services);
+    this.mapper = openLocalMapper(run, services);
   }
 
-  /** Gets every reply that the money allows. The schedule then needs no more. */
-  async runAll(): Promise<Schedule<Unit, Result>> {
-    const { stopper } = this.run;
-    let most = 0;
-    let isCapped = false;
-    await this.guarded(async () => {
-      await this.provider.collect();
-      // What an earlier run has sent must be counted first, and it may have had no limit or no price.
-      if (this.run.settings.maxCost !== undefined) await this.provider.waitForAll();
-      while (!isCapped && Number.isFinite(most)) {
-        most = await this.affordableRows(most);
-        isCapped = !(await this.finishRows(most));
+  /** Runs rounds until every reply that the budget allows is stored. The returned schedule maps units from those. */
+  async runAllRounds(): Promise<Schedule<Unit, Result>> {
+    const { control } = this.run;
+    let maxRows = 0;
+    let hitCostLimit = false;
+    await this.stopOnError(async () => {
+      await this.tracker.poll();
+      // An earlier run's batches must be counted first, since that run may have had no cost limit or no price.
+      if (this.run.settings.maxCost !== undefined) await this.tracker.waitForAll();
+      while (!hitCostLimit && Number.isFinite(maxRows)) {
+        maxRows = await this.countAffordableRows(maxRows);
+        hitCostLimit = !(await this.finishRows(maxRows));
       }
-      await this.provider.waitForAll();
+      await this.tracker.waitForAll();
     });
     this.park = async () => {
-      if (!isCapped) throw new RowError("not_batched", "The row changed while its batches were out. Run again.");
+      if (!hitCostLimit) throw new RowError("not_batched", "The row changed while its batches were out. Run again.");
     };
     const end = (): void => {
-      if (isCapped) stopper.controller.abort(COST_LIMIT);
-      if (stopper.status === "finished" || stopper.status === "cost_limit") this.ledger.forgetAnswers();
+      if (hitCostLimit) control.drain(COST_LIMIT);
+      if (control.status === "finished" || control.status === "cost_limit") this.batches.clearAnswers();
     };
-    return { ...this.mapper, most, end };
+    return { ...this.mapper, maxRows, end };
   }
 
-  /** For a run without `--batch`: what is paid for is waited for, and moved into the reply cache. */
+  /** For a run without `--batch`: waits for an earlier run's batches, and moves their replies into the reply cache. */
   async collectEarlierBatches(): Promise<void> {
-    const { length } = this.provider.out;
-    if (length > 0)
-      this.run.notice(
-        `Waiting for ${plural(length, "batch", "batches")} of an earlier run. To go on sooner, cancel at the provider.`,
-      );
-    await this.guarded(async () => {
-      await this.provider.waitForAll();
-      await this.pass(Number.POSITIVE_INFINITY);
-      this.ledger.forgetAnswers();
+    const { length } = this.tracker.pending;
+    const waiting = `Waiting for ${plural(length, "batch", "batches")} of an earlier run.`;
+    if (length > 0) this.run.notice(`${waiting} To go on sooner, cancel at the provider.`);
+    await this.stopOnError(async () => {
+      await this.tracker.waitForAll();
+      await this.mapAllRows(Number.POSITIVE_INFINITY);
+      this.batches.clearAnswers();
     });
   }
 
-  private async guarded(work: () => Promise<void>): Promise<void> {
-    const { stopper, meter, notice } = this.run;
+  private async stopOnError(work: () => Promise<void>): Promise<void> {
+    const { control, meter, notice } = this.run;
     try {
       await work();
     } catch (error) {
-      if (!stopper.signals.stop.aborted) stopper.stop(error);
-      const { length } = this.provider.out;
-      if (length > 0)
-        notice(
-          `The provider goes on with ${plural(length, "batch", "batches")}. The same command collects the replies.`,
-        );
+      if (!control.isStopping) control.stop(error);
+      const { length } = this.tracker.pending;
+      const running = `The provider goes on with ${plural(length, "batch", "batches")}.`;
+      if (length > 0) notice(`${running} The same command collects the replies.`);
     }
-    // Otherwise it stays in the saved state, for `status` to tell of.
-    if (this.provider.out.length === 0) delete meter.details.batch;
+    // While batches are pending, their progress stays in the saved state for `recapkit status` to show.
+    if (this.tracker.pending.length === 0) delete meter.details.batch;
   }
 
   /**
-   * How many rows the money is likely to finish, counting the first `from` as done. Starting them all would spend it on
-   * their first steps. Infinite if it reaches every row.
+   * Estimates how many rows the budget can finish, counting the first `from` as done; infinite if it covers them all.
+   * Starting every row instead would spend the budget on first steps and finish none.
    */
-  private async affordableRows(from: number): Promise<number> {
-    const { job, settings, folder, stopper, runner } = this.run;
+  private async countAffordableRows(from: number): Promise<number> {
+    const { job, settings, folder, control, runner } = this.run;
     if (settings.maxCost === undefined) return Number.POSITIVE_INFINITY;
     let left = settings.maxCost - folder.store.spent();
     let [rows, units] = [0, 0];
     const price: Pricing = (model, usage) =>
       (this.directModels.includes(model) ? this.run.price : this.price)(model, usage);
-    for await (const row of plannedRows(job, stopper)) {
-      if (rows >= from && "unit" in row && runner.stored(row.unit) === undefined) {
-        // A lone unit may try: most of its replies may be stored already.
-        left -= likelyCost(job, row.unit, price);
+    for await (const row of readPlannedRows(job, control)) {
+      if (rows >= from && "unit" in row && runner.findStored(row.unit) === undefined) {
+        // The first unit is always tried, since most of its replies may be cached.
+        left -= estimateUnitCost(job, row.unit, price);
         if (left < 0 && units > 0) return rows;
         units++;
       }
@@ -193,49 +184,47 @@ class Rounds<Unit, Config, Result> {
     return Number.POSITIVE_INFINITY;
   }
 
-  /** False if a call that they need no longer fits within the cost limit. */
-  private async finishRows(most: number): Promise<boolean> {
-    const { provider, run } = this;
+  /** Runs rounds until the first `maxRows` rows need no more calls. Returns false if the cost limit prevents that. */
+  private async finishRows(maxRows: number): Promise<boolean> {
+    const { tracker, run } = this;
     const { maxCost } = run.settings;
     const fits =
       maxCost === undefined ? undefined : (cost: number): boolean => run.folder.store.spent() + cost <= maxCost;
-    for (let fruitless = 0; fruitless < FRUITLESS_ROUNDS; ) {
-      if (fits && this.directModels.length > 0) await this.makeDirectCalls(most);
-      const outbox = new Outbox(run.folder.staging, provider);
-      const calls = { out: 0, unaffordable: 0 };
-      const answeredBefore = provider.answered;
+    for (let emptyRounds = 0; emptyRounds < MAX_EMPTY_ROUNDS; ) {
+      // Direct calls get their own pass while no batch is pending, so that the two cannot count on the same money.
+      this.park = async () => {};
+      if (fits && this.directModels.length > 0) await this.mapAllRows(maxRows);
+      const builder = new BatchBuilder(run.folder.staging, tracker);
+      const calls = { pending: 0, unaffordable: 0 };
+      const answeredBefore = tracker.answered;
       this.park = async (role, call, id) => {
-        const worst = (fits && this.price(call.request.model, new WorstCase().of(call))) ?? 0;
-        const isOut = id === undefined || (await outbox.add(role, call, id, worst, fits));
-        calls[isOut ? "out" : "unaffordable"]++;
+        const worst = (fits && this.price(call.request.model, new WorstCaseEstimator().estimate(call))) ?? 0;
+        const isPending = id === undefined || (await builder.add(role, call, id, worst, fits));
+        calls[isPending ? "pending" : "unaffordable"]++;
       };
-      this.round++;
-      this.isGatheringWithinLimit = fits !== undefined;
-      await this.pass(most);
-      this.isGatheringWithinLimit = false;
-      await outbox.flush();
-      if (calls.out === 0 && (calls.unaffordable === 0 || provider.out.length === 0)) return calls.unaffordable === 0;
+      tracker.round++;
+      this.areDirectCallsPaused = fits !== undefined;
+      await this.mapAllRows(maxRows);
+      this.areDirectCallsPaused = false;
+      await builder.flush();
+      if (calls.pending === 0 && (calls.unaffordable === 0 || tracker.pending.length === 0))
+        return calls.unaffordable === 0;
       if (calls.unaffordable > 0)
         run.notice(
           `--max-cost holds back ${plural(calls.unaffordable, "call")}, since each counts at its longest reply. A higher limit, or shorter replies, would take fewer rounds.`,
         );
-      await provider.waitForAll();
-      fruitless = provider.answered > answeredBefore ? 0 : fruitless + 1;
+      await tracker.waitForAll();
+      emptyRounds = tracker.answered > answeredBefore ? 0 : emptyRounds + 1;
     }
-    const message = `${FRUITLESS_ROUNDS} rounds in a row brought no reply. ${provider.lastSetback}`;
+    const message = `${MAX_EMPTY_ROUNDS} rounds in a row brought no reply. ${tracker.lastFailure}`;
     throw new RecapkitError("batch_failed", `${message}\nRun again later, or without --batch.`);
   }
 
-  /** They get a pass of their own, with no batch out, so that both kinds of call cannot count on the same money. */
-  private async makeDirectCalls(most: number): Promise<void> {
-    this.park = async () => {};
-    await this.pass(most);
-  }
-
-  private async pass(most: number): Promise<void> {
-    const { job, stopper, runner } = this.run;
+  /** Maps each of the first `maxRows` rows as far as the stored replies allow. */
+  private async mapAllRows(maxRows: number): Promise<void> {
+    const { job, control, runner } = this.run;
     const step = async (row: Planned<Unit>): Promise<unknown> => "unit" in row && runner.run(row.unit, this.mapper);
-    for await (const _ of mapInOrder(plannedRows(job, stopper, { most }), step, this.mapper.limits));
-    stopper.signals.stop.throwIfAborted();
+    for await (const _ of mapInOrder(readPlannedRows(job, control, { maxRows }), step, this.mapper.limits));
+    control.signals.stop.throwIfAborted();
   }
 }

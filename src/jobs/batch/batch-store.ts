@@ -3,8 +3,9 @@ import type { StageUsage } from "../cost/usage.js";
 import type { Role } from "../run.js";
 import type { Store } from "../state/store.js";
 
-/** A file that is uploaded. It is written down before its batch is created, so that a crash cannot create two. */
+/** A batch at the provider, as stored. It is saved before it is created, so that a crash cannot create it twice. */
 export interface OpenBatch {
+  /** The provider's id of the uploaded request file. */
   file: string;
   /** By the provider's clock, in seconds. */
   uploadedAt: number;
@@ -13,14 +14,14 @@ export interface OpenBatch {
   role: Role;
   model: string;
   requests: number;
-  /** Our estimate of the prompts. */
+  /** Our estimate of its prompt tokens. */
   tokens: number;
-  /** With those of the model's other batches, when it was sent. */
+  /** `tokens` plus those of the model's other pending batches, when it was submitted. */
   queuedTokens: number;
   worstCost: number;
 }
 
-/** Of the ids of calls. */
+/** Every call id in a batch starts with this. */
 export const CALL_PREFIX = "call-";
 
 export interface SentCall {
@@ -28,40 +29,44 @@ export interface SentCall {
   stage: string;
   promptTokens: number;
   replyTokens: number;
-  /** Of the reply's tokens. Absent at version 1. */
+  /** The reply's token limit. Calls stored by the first release lack it. */
   limit?: number;
 }
 
-export type CallAnswer = { reply: ChatReply } | { error: { kind: CallError["kind"]; message: string } };
+type CallAnswer = { reply: ChatReply } | { error: { kind: CallError["kind"]; message: string } };
 
-/** The batches that are out, and what came back from earlier ones, usable or not. */
-export class BatchLedger {
+/** Stores the pending batches, and the answers from finished ones, whether usable or not. */
+export class BatchStore {
   constructor(private readonly store: Store) {}
 
   get isEmpty(): boolean {
     return this.store.db.value("SELECT 1 FROM batches UNION ALL SELECT 1 FROM batch_calls LIMIT 1") === undefined;
   }
 
-  open(): OpenBatch[] {
+  listOpen(): OpenBatch[] {
     return this.store.db.all<{ value: string }>("SELECT value FROM batches").map(({ value }) => JSON.parse(value));
   }
 
-  /** Undefined for a call that was never sent, or was lost with its batch. */
-  answerTo(id: string): CallAnswer | "out" | undefined {
+  /** Returns undefined for a call that was never sent, or was lost with its batch. */
+  getAnswer(id: string): CallAnswer | "pending" | undefined {
     const json = this.store.db.value<string>(
-      `SELECT iif(file IS NULL, value, '"out"') FROM batch_calls WHERE id = ?`,
+      `SELECT iif(file IS NULL, value, '"pending"') FROM batch_calls WHERE id = ?`,
       id,
     );
     return json === undefined ? undefined : JSON.parse(json);
   }
 
-  /** A call with the same stem that is out, or whose reply ended by itself. */
-  likeCall(stem: string): string | undefined {
-    const isLike = "file IS NOT NULL OR json_extract(value, '$.reply.ending') = 'complete'";
-    return this.store.db.value(`SELECT id FROM batch_calls WHERE id > ? AND id < ? AND (${isLike})`, stem, `${stem}g`);
+  /** Finds a pending or completely answered call whose id starts with `stem`. Ids are hex, so `g` ends the range. */
+  findEquivalentCall(stem: string): string | undefined {
+    const isReusable = "file IS NOT NULL OR json_extract(value, '$.reply.ending') = 'complete'";
+    return this.store.db.value(
+      `SELECT id FROM batch_calls WHERE id > ? AND id < ? AND (${isReusable})`,
+      stem,
+      `${stem}g`,
+    );
   }
 
-  sentIn(batch: OpenBatch, id: string): SentCall | undefined {
+  getSentCall(batch: OpenBatch, id: string): SentCall | undefined {
     const json = this.store.db.value<string>("SELECT value FROM batch_calls WHERE id = ? AND file = ?", id, batch.file);
     return json === undefined ? undefined : JSON.parse(json);
   }
@@ -75,8 +80,8 @@ export class BatchLedger {
     });
   }
 
-  /** A call is counted when its answer is first stored. */
-  answer(answers: { id: string; answer: CallAnswer; usage?: StageUsage }[]): void {
+  /** A call's usage is added only the first time that its answer is saved. */
+  saveAnswers(answers: { id: string; answer: CallAnswer; usage?: StageUsage }[]): void {
     const update = "UPDATE batch_calls SET file = NULL, value = ? WHERE id = ? AND file IS NOT NULL";
     this.store.durably(() => {
       for (const { id, answer, usage } of answers)
@@ -84,8 +89,8 @@ export class BatchLedger {
     });
   }
 
-  /** Gives the number of calls that it left unanswered, which the next round sends again. */
-  close({ file }: OpenBatch): number {
+  /** Removes a batch. Returns the number of its calls left unanswered, which the next round sends again. */
+  remove({ file }: OpenBatch): number {
     const { db } = this.store;
     let unanswered = 0;
     this.store.durably(() => {
@@ -96,10 +101,10 @@ export class BatchLedger {
   }
 
   /**
-   * Forgets errors, and the replies that were replayed, which have receipts. The usable ones are in the cache by now, and
-   * without the others the next run tries the failed rows afresh. Replies that no row has asked for yet are kept.
+   * Deletes errors and replayed replies, which are those with receipts. The usable replies are in the reply cache by
+   * now, and deleting the rest lets the next run retry the failed rows. Replies that no row has asked for yet are kept.
    */
-  forgetAnswers(): void {
+  clearAnswers(): void {
     const { db } = this.store;
     db.transaction(() => {
       db.exec(`

@@ -1,12 +1,12 @@
 import { CallError, type ChatReply, type Usage } from "../../models/chat.js";
 import type { BatchClient } from "../../models/openai-batch.js";
 import { hashOf, shortHashOf } from "../../support/hash.js";
-import type { Caller } from "../calls/model-call.js";
+import type { ModelCaller } from "../calls/model-call.js";
 import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
 import type { Store } from "../state/store.js";
 
-/** A model under test is often on a server of one's own, with no Batch API, and only its judge is hosted. */
+/** Finds a role whose server has no Batch API. Often the model under test is self-hosted, and only its judge is not. */
 export async function findDirectRole(
   servers: ByRole<ModelSettings>,
   clients: ByRole<BatchClient>,
@@ -14,7 +14,7 @@ export async function findDirectRole(
 ): Promise<Role | undefined> {
   if (!clients.asked || !clients.subject || servers.asked?.baseUrl === servers.subject?.baseUrl) return undefined;
   const roles = ["subject", "asked"] as const;
-  // It is stored, since such a server is shut down once its work is done.
+  // The answer is stored, because a self-hosted server may be shut down once its part is done.
   const keyOf = (role: Role): string => `no_batch_api ${shortHashOf([role, servers[role]?.baseUrl])}`;
   for (const role of roles) {
     if (!store.get("meta", keyOf(role)) && (await clients[role]?.isOffered())) continue;
@@ -24,22 +24,22 @@ export async function findDirectRole(
   return undefined;
 }
 
-/** Every round goes through a unit's calls again. One that has failed fails the same way, and is not paid for again. */
-export function rememberingFailures(call: Caller): Caller {
+/** Remembers failed calls. Every round repeats a unit's calls, and a failed one would otherwise be paid for each time. */
+export function withFailureCache(caller: ModelCaller): ModelCaller {
   const failures = new Map<string, CallError | [ChatReply, Usage]>();
-  return async (asked, read) => {
-    const name = hashOf([asked.key, asked.tries, asked.request.maxTokens]);
-    const earlier = failures.get(name);
+  return async (call, parse) => {
+    const id = hashOf([call.key, call.tries, call.request.maxTokens]);
+    const earlier = failures.get(id);
     if (earlier instanceof CallError) throw earlier;
-    if (earlier) return read(...earlier);
+    if (earlier) return parse(...earlier);
     try {
-      return await call(asked, (reply, usage) => {
-        const reading = read(reply, usage);
-        if (!reading.kept) failures.set(name, [reply, usage]);
-        return reading;
+      return await caller(call, (reply, usage) => {
+        const parsed = parse(reply, usage);
+        if (!parsed.toCache) failures.set(id, [reply, usage]);
+        return parsed;
       });
     } catch (error) {
-      if (error instanceof CallError) failures.set(name, error);
+      if (error instanceof CallError) failures.set(id, error);
       throw error;
     }
   };

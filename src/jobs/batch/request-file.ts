@@ -6,8 +6,8 @@ import type { SentCall } from "./batch-store.js";
 
 export const BATCH_LIMITS = { requests: 50_000, bytes: 200_000_000 };
 
-/** One file of requests to one model, as it is being filled. */
-export class Spool {
+/** A JSONL file of requests to one model, which is being filled to be submitted as one batch. */
+export class RequestFile {
   readonly path: string;
   readonly calls: SentCall[] = [];
   tokens = 0;
@@ -22,11 +22,9 @@ export class Spool {
     this.path = join(folder, `batch-${randomUUID()}.jsonl`);
   }
 
-  hasRoom(line: Buffer, { promptTokens }: SentCall, mostTokens: number): boolean {
+  hasRoom(line: Buffer, { promptTokens }: SentCall, maxTokens: number): boolean {
     const { requests, bytes } = BATCH_LIMITS;
-    return (
-      this.calls.length < requests && this.bytes + line.length <= bytes && this.tokens + promptTokens <= mostTokens
-    );
+    return this.calls.length < requests && this.bytes + line.length <= bytes && this.tokens + promptTokens <= maxTokens;
   }
 
   add(line: Buffer, call: SentCall, worstCost: number): void {

@@ -10,68 +10,67 @@ import type { CallBudget } from "../cost/budget.js";
 import type { StageUsage } from "../cost/usage.js";
 import type { RequestSettings } from "../model-options.js";
 import { prepareState } from "../state/open-state.js";
-import { type KeptReply, type ReplyCache, Store } from "../state/store.js";
-import { onlineServices } from "./online-calls.js";
-import { Asker } from "./query-runner.js";
+import { type CachedReply, type ReplyCache, Store } from "../state/store.js";
+import { createOnlineServices } from "./online-calls.js";
+import { QueryRunner } from "./query-runner.js";
 import type { Ask } from "./question.js";
-import { Sender } from "./request-sender.js";
+import { RequestSender } from "./request-sender.js";
 
-/** Where replies are kept, and what counts each call before it is sent. */
+/** A store for replies, and the budget that counts each call before it is sent. */
 export interface Kept {
   store: Store;
   budget: CallBudget;
 }
 
 interface Options {
-  /** A folder that keeps replies. Without one, the latest are kept in memory. */
+  /** A folder in which to cache replies. Without one, the most recent are cached in memory. */
   cache?: string;
-  /** In place of `cache`. The caller closes it. */
+  /** Used instead of `cache`. The caller closes it. */
   kept?: Kept;
   onUsage?: (usage: StageUsage) => void;
   onNotice?: (message: string) => void;
 }
 
-const REMEMBERED_CHARS = 2 ** 25;
+const MEMORY_CACHE_CHARS = 2 ** 25;
 
-/** Models for a server or a single command. A fault fails the question at hand, where in a job it would stop the run. */
+/** Queries models outside a job, for a server or a one-off command. An error fails only the query that met it. */
 export class LiveModels {
   readonly cache: ReplyCache;
   private readonly stop = new AbortController();
   private readonly ownStore: Store | undefined;
-  private readonly noticeOnce: (topic: string, message: string) => void;
+  private readonly warnOnce: (topic: string, message: string) => void;
 
   constructor(private readonly options: Options) {
     setMaxListeners(100_000, this.stop.signal);
-    this.noticeOnce = throttledNotices(options.onNotice, Number.POSITIVE_INFINITY);
+    this.warnOnce = throttledNotices(options.onNotice, Number.POSITIVE_INFINITY);
     this.ownStore = options.kept || options.cache === undefined ? undefined : openStore(options.cache);
-    const kept = options.kept?.store ?? this.ownStore ?? memoryCache();
+    const backend = options.kept?.store ?? this.ownStore ?? createMemoryCache();
     this.cache = {
-      reply: (key) => kept.reply(key),
-      record: async (usage, reply, names) => {
-        await kept.record(usage, reply, names);
+      reply: (key) => backend.reply(key),
+      record: async (usage, reply, ids) => {
+        await backend.record(usage, reply, ids);
         if (usage) options.onUsage?.(usage);
       },
     };
   }
 
-  /** `baseUrl` may list several servers of one model, with commas. */
+  /** `baseUrl` may be a comma-separated list of servers of the same model. */
   async open(settings: RequestSettings): Promise<Ask> {
     const { openAiChat } = await import("../../models/openai-chat.js");
     const urls = (settings.baseUrl ?? defaultBaseUrl()).split(",").map((url) => url.trim());
     const chats = urls.map((baseUrl) => openAiChat({ ...settings, baseUrl, timeoutMs: settings.timeout * 1000 }));
-    const byAddress = new Map(urls.map((baseUrl, at) => [addressOf(baseUrlOf({ baseUrl })), chats[at]]));
+    const byAddress = new Map(urls.map((baseUrl, index) => [addressOf(baseUrlOf({ baseUrl })), chats[index]]));
     const { signal } = this.stop;
-    const asker = new Asker(
-      settings,
-      onlineServices({
-        sender: new Sender(chatPool(chats), settings, { stop: signal, abandon: signal }, this.options.onNotice),
-        cache: repliesOf(byAddress, this.cache),
-        budget: this.options.kept?.budget,
-        price: pricing(settings.price, urls[0]),
-        notice: this.noticeOnce,
-      }),
-    );
-    return (question) => asker.ask(question);
+    const { onNotice } = this.options;
+    const services = createOnlineServices({
+      sender: new RequestSender(chatPool(chats), settings, { stop: signal, abandon: signal }, onNotice),
+      cache: keyedByServer(byAddress, this.cache),
+      budget: this.options.kept?.budget,
+      price: pricing(settings.price, urls[0]),
+      warn: this.warnOnce,
+    });
+    const queries = new QueryRunner(settings, services);
+    return (query) => queries.ask(query);
   }
 
   close(reason?: unknown): void {
@@ -81,7 +80,7 @@ export class LiveModels {
   }
 }
 
-/** With no lock, since several processes may share it. */
+/** Opens a folder's store without taking its lock, so that several processes can share it. */
 export function openStore(folder: string): Store {
   prepareState(folder);
   const store = new Store(folder);
@@ -89,30 +88,30 @@ export function openStore(folder: string): Store {
   return store;
 }
 
-/** A cache outlasts servers, so a reply is kept under its address, and serves only while that has the same weights. */
-function repliesOf(chats: Map<string, Chat>, cache: ReplyCache): ReplyCache {
-  const stands = async ({ server }: KeptReply): Promise<boolean> => {
+/** Keys replies by server address too, and ignores one whose server now has other weights: a cache outlives servers. */
+function keyedByServer(chats: Map<string, Chat>, cache: ReplyCache): ReplyCache {
+  const isStillValid = async ({ server }: CachedReply): Promise<boolean> => {
     if (!server) return true;
     const now = await chats.get(server.address)?.server?.(server.model);
     return now !== undefined && !weightsDiffer(server, now);
   };
   return {
     async reply(key) {
-      // A job, or the first release, stored its replies under the bare key.
+      // Jobs, and the first release, store replies under the key alone.
       for (const name of [...[...chats.keys()].map((address) => `${key} ${address}`), key]) {
         const found = await cache.reply(name);
-        if (found && (await stands(found))) return found;
+        if (found && (await isStillValid(found))) return found;
       }
       return undefined;
     },
-    record: (usage, reply, names) =>
-      cache.record(usage, reply?.server ? { ...reply, key: `${reply.key} ${reply.server.address}` } : reply, names),
+    record: (usage, reply, ids) =>
+      cache.record(usage, reply?.server ? { ...reply, key: `${reply.key} ${reply.server.address}` } : reply, ids),
   };
 }
 
-function memoryCache(): ReplyCache {
-  const replies = new LRUCache<string, KeptReply>({
-    maxSize: REMEMBERED_CHARS,
+function createMemoryCache(): ReplyCache {
+  const replies = new LRUCache<string, CachedReply>({
+    maxSize: MEMORY_CACHE_CHARS,
     sizeCalculation: ({ text }) => text.length + 200,
   });
   return {

@@ -4,10 +4,10 @@ import type { Server } from "../../models/server.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { type Fault, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import type { KeptReply, ReplyCache } from "../state/store.js";
+import type { CachedReply, ReplyCache } from "../state/store.js";
 import { CONTEXT_TOO_SMALL } from "./question.js";
 
-const CAUSE_OF: Record<Exclude<CallError["kind"], "bad_field">, string> = {
+const FAULT_CAUSES: Record<Exclude<CallError["kind"], "bad_field">, string> = {
   rate_limited: "rate_limited",
   server_error: "server_error",
   unreachable: "server_error",
@@ -17,46 +17,46 @@ const CAUSE_OF: Record<Exclude<CallError["kind"], "bad_field">, string> = {
   refused: "reply_refused",
 };
 
-export interface Call {
-  /** The key of the reply that is wanted, and which try this is. Together they name the call in a batch. */
+export interface ModelCall {
+  /** The reply's cache key and the attempt number, from 1. Together they identify the call in a batch. */
   key: string;
   tries: number;
   stage: string;
   request: ChatRequest;
-  /** Estimates, with frames. */
+  /** Token estimates, including images. */
   promptTokens: number;
   replyTokens: number;
-  isWanted?: () => boolean;
+  /** Checked just before sending. False cancels the call. */
+  isNeeded?: () => boolean;
 }
 
-/** One call, recorded before anything else can happen to it. A reply that `read` does not keep counts as unusable. */
-export type Caller = <Reading extends { kept: KeptReply | undefined }>(
-  call: Call,
-  read: (reply: ChatReply, usage: Usage) => Reading,
-) => Promise<Reading>;
+/** Makes one call and records its cost, together with `parse`'s `toCache`. A reply without that counts as unusable. */
+export type ModelCaller = <Parsed extends { toCache: CachedReply | undefined }>(
+  call: ModelCall,
+  parse: (reply: ChatReply, usage: Usage) => Parsed,
+) => Promise<Parsed>;
 
 export type Warn = (topic: string, message: string) => void;
 
-/** Told of the server of each reply that a unit uses. */
+/** Called with the server of each reply that a unit uses. */
 export type OnServer = (server: Server) => void;
 
 export interface CallServices {
-  call: Caller;
+  call: ModelCaller;
   cache: ReplyCache;
-  notice: Warn;
-  /** How often each model's replies have been set aside to be drawn afresh. It is part of their keys. */
-  redraws?: Record<string, number>;
+  /** How many times each model's cached replies have been invalidated. The number is part of its cache keys. */
+  cacheVersions?: Record<string, number>;
 }
 
-/** What a model's keys end in. Nothing, until its replies are first drawn afresh. */
-export function redrawsOf({ redraws = {} }: CallServices, model: string): number[] {
-  return Object.hasOwn(redraws, model) && redraws[model] > 0 ? [redraws[model]] : [];
+/** The last part of a model's cache keys. It is empty until the model's replies are first invalidated. */
+export function cacheVersionSuffix({ cacheVersions = {} }: CallServices, model: string): number[] {
+  return Object.hasOwn(cacheVersions, model) && cacheVersions[model] > 0 ? [cacheVersions[model]] : [];
 }
 
-/** The server's own counts, or else ours. A reply that was cut off before any text has thought its whole limit away. */
-export function usageOf(
+/** Returns the server's token counts, or else estimates. A reply cut off before any text spent its limit on thinking. */
+export function resolveUsage(
   reply: ChatReply,
-  call: Pick<Call, "promptTokens" | "replyTokens"> & { limit?: number },
+  call: Pick<ModelCall, "promptTokens" | "replyTokens"> & { limit?: number },
 ): Usage {
   const { promptTokens, replyTokens, limit = replyTokens } = call;
   if (reply.usage) return { ...reply.usage, prompt: reply.usage.prompt || promptTokens };
@@ -64,23 +64,22 @@ export function usageOf(
   return { prompt: promptTokens, cached: 0, completion };
 }
 
-/** A field that the server refuses would fail every row, and so stops the run. */
-export function errorOf(error: CallError, stage: string, model: string, remedy = ""): RowError | RecapkitError {
+/** Converts a failed call to a row error. A request field that the server refuses would fail every row, so it is fatal. */
+export function toJobError(error: CallError, stage: string, model: string, remedy = ""): RowError | RecapkitError {
   if (error.kind !== "bad_field")
-    return new RowError(CAUSE_OF[error.kind], `${stage} (${model}): ${error.message}${remedy}`);
+    return new RowError(FAULT_CAUSES[error.kind], `${stage} (${model}): ${error.message}${remedy}`);
   const cause = `The server does not take a field of the request (it said: ${error.message}).`;
   return new RecapkitError("bad_request", `${cause} Check --temperature, --extra-body and the like.`);
 }
 
-export function endingFault({ ending, text }: ChatReply): Fault | undefined {
+/** Returns the fault of a reply that did not end normally. */
+export function findEndingFault({ ending, text }: ChatReply): Fault | undefined {
   if (ending === "refused") return { cause: "reply_refused", message: `the model refused ("${excerpt(text)}").` };
   if (ending === "timed_out") return { cause: "server_error", message: "no reply came in time. See --timeout." };
-  if (ending === FRAMES_UNSEEN)
-    return {
-      cause: FRAMES_UNSEEN,
-      message:
-        "the video never arrived: the server counts the text alone as nearly as long. Check that the model sees images through it.",
-    };
+  if (ending === FRAMES_UNSEEN) {
+    const problem = "the video never arrived: the server counts the text alone as nearly as long.";
+    return { cause: FRAMES_UNSEEN, message: `${problem} Check that the model sees images through it.` };
+  }
   if (ending === "complete") return undefined;
   return { cause: "reply_cut_off", message: "the reply was cut off. See --max-output-tokens and --context-tokens." };
 }

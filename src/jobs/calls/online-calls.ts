@@ -5,138 +5,135 @@ import type { Server } from "../../models/server.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import type { CallBudget, OpenCall } from "../cost/budget.js";
 import { type StageUsage, stageUsage, unusableReply } from "../cost/usage.js";
-import { takingTurns } from "../scheduling/event-loop.js";
+import { createEventLoopYielder } from "../scheduling/event-loop.js";
 import { lacksFrames, mayLackFrames } from "../servers/frame-check.js";
 import type { Probe } from "../servers/truncation-check.js";
-import type { KeptReply } from "../state/store.js";
-import { type Call, type Caller, type CallServices, usageOf } from "./model-call.js";
-import type { Attempt, Sender } from "./request-sender.js";
+import type { CachedReply } from "../state/store.js";
+import { type CallServices, type ModelCall, type ModelCaller, resolveUsage, type Warn } from "./model-call.js";
+import type { RequestSender } from "./request-sender.js";
 
-/** The least that OpenAI's reasoning models take. */
+/** The smallest output limit that OpenAI's reasoning models accept. */
 const PROBE_TOKENS = 16;
 
-const nextTurn = takingTurns();
+const yieldToEventLoop = createEventLoopYielder();
 
-export interface OnlineServices extends Omit<CallServices, "call"> {
-  sender: Sender;
+export interface OnlineOptions extends Omit<CallServices, "call"> {
+  sender: RequestSender;
   price: Pricing;
-  /** Absent where nothing is stored. */
+  warn: Warn;
+  /** Absent if spending is not stored. */
   budget?: CallBudget;
-  /** Throws for a server whose replies must not join those that are stored. */
-  admit?: (server: Server) => void | Promise<void>;
+  /** Throws for a server whose replies must not be mixed with the stored ones. */
+  checkServer?: (server: Server) => void | Promise<void>;
 }
 
-type Settle = (kept: KeptReply | undefined, isUsable: boolean) => Promise<void>;
+/** Stores a reply's cost, and `toCache` if it is given. */
+type RecordReply = (toCache: CachedReply | undefined, isUsable: boolean) => Promise<void>;
 
-/** Services whose calls go to the server one by one. Each attempt is counted before it is sent. */
-export function onlineServices({ sender, budget, price, admit, ...services }: OnlineServices): CallServices {
-  const { cache, notice } = services;
+/** Sends each call straight to the server, not in a batch. Its worst-case cost is reserved before it is sent. */
+export function createOnlineServices(options: OnlineOptions): CallServices {
+  const { sender, budget, price, checkServer, cache, warn, cacheVersions } = options;
 
-  /** A reply may raise the worst case while a call waits for its money. */
-  const openCall = async (worstCase: () => StageUsage): Promise<OpenCall | undefined> => {
+  /** Another reply may raise the worst case while this call waits for the budget. It then reserves again. */
+  const reserve = async (worstCase: () => StageUsage): Promise<OpenCall | undefined> => {
     for (;;) {
-      const worst = worstCase();
-      const open = await budget?.open(worst);
-      if (!open || worstCase().cost_usd === worst.cost_usd) return open;
+      const reserved = worstCase();
+      const open = await budget?.open(reserved);
+      if (!open || worstCase().cost_usd === reserved.cost_usd) return open;
       await cache.record(undefined, undefined, { call: open.id }).finally(open.close);
     }
   };
 
-  /** `take` must `settle` the reply, which stores it with its cost. */
+  /** `onReply` must call `record`, or the call stays counted at its worst case. */
   const send = <Result>(
-    asked: Call,
-    take: (reply: ChatReply, usage: Usage, settle: Settle) => Promise<Result>,
+    call: ModelCall,
+    onReply: (reply: ChatReply, usage: Usage, record: RecordReply) => Promise<Result>,
   ): Promise<Result> => {
-    const { stage, request, promptTokens, replyTokens, isWanted = () => true } = asked;
+    const { stage, request, promptTokens, replyTokens, isNeeded = () => true } = call;
     const { model, maxTokens } = request;
-    const priced = (usage: Usage, isUsable: boolean): StageUsage => ({
+    const withCost = (usage: Usage, isUsable: boolean): StageUsage => ({
       ...stageUsage(stage, model, usage, price(model, usage)),
       unusable_replies: isUsable ? 0 : 1,
     });
-    const begin = async (): Promise<Attempt<Result>> => {
+    return sender.send(request, promptTokens + replyTokens, isNeeded, async () => {
       const server = await sender.server(model);
-      if (server) await admit?.(server);
-      const open = await openCall(() => priced(sender.worstCase.of(asked), false));
-      const record = (spent: StageUsage | undefined, kept?: KeptReply): Promise<void> =>
-        cache.record(spent, kept, { call: open?.id });
+      if (server) await checkServer?.(server);
+      const open = await reserve(() => withCost(sender.worstCase.estimate(call), false));
+      const record = (spent: StageUsage | undefined, toCache?: CachedReply): Promise<void> =>
+        cache.record(spent, toCache, { call: open?.id });
       const failed = async (error: unknown): Promise<void> => {
-        const charge =
-          error instanceof CallError
-            ? error.charge
-            : error instanceof RecapkitError || error instanceof RowError
-              ? undefined
-              : "unknown";
-        if (charge !== "unknown") await record(charge && priced(charge, false));
+        const charge = findCharge(error);
+        if (charge !== "unknown") await record(charge && withCost(charge, false));
       };
       const answered = async (reply: ChatReply): Promise<Result> => {
-        await nextTurn();
-        const usage = usageOf(reply, { ...asked, limit: maxTokens });
-        if (reply.usage) sender.worstCase.learn(asked, usage);
-        if (reply.usage && usage.completion > maxTokens)
-          notice(
-            "overrun",
-            `${model} wrote ${usage.completion} tokens against a limit of ${maxTokens}. The server ignores the limit.`,
-          );
-        return take(reply, usage, async (kept, isUsable) => {
-          const spent = priced(usage, isUsable);
-          // The server may have gone on to its limit, so the worst case stays.
-          if (!(reply.ending === "timed_out" && open && spent.cost_usd)) await record(spent, kept);
+        await yieldToEventLoop();
+        const usage = resolveUsage(reply, { ...call, limit: maxTokens });
+        if (reply.usage) sender.worstCase.observe(call, usage);
+        if (reply.usage && usage.completion > maxTokens) {
+          const overrun = `${model} wrote ${usage.completion} tokens against a limit of ${maxTokens}.`;
+          warn("overrun", `${overrun} The server ignores the limit.`);
+        }
+        return onReply(reply, usage, async (toCache, isUsable) => {
+          const spent = withCost(usage, isUsable);
+          // After a timeout the server may have generated up to the limit, so the worst case stays counted.
+          if (!(reply.ending === "timed_out" && open && spent.cost_usd)) await record(spent, toCache);
         });
       };
       return {
         failed: (error) => failed(error).finally(open?.close),
         answered: (reply) => answered(reply).finally(open?.close),
       };
-    };
-    return sender.send(request, promptTokens + replyTokens, isWanted, begin);
+    });
   };
 
-  const probe: Probe = (request, promptTokens) => {
-    const sizes = { promptTokens, replyTokens: PROBE_TOKENS };
-    const call = {
-      key: "",
-      tries: 1,
-      stage: "probe",
-      request: { ...request, maxTokens: PROBE_TOKENS, isProbe: true },
-      ...sizes,
-    };
-    return send(call, async (reply, _, settle) => {
-      await settle(undefined, true);
+  const probe: Probe = (original, promptTokens) => {
+    const request = { ...original, maxTokens: PROBE_TOKENS, isProbe: true };
+    const call = { key: "", tries: 1, stage: "probe", request, promptTokens, replyTokens: PROBE_TOKENS };
+    return send(call, async (reply, _, record) => {
+      await record(undefined, true);
       if (reply.ending === "timed_out") throw new CallError("server_error", "no reply came in time. See --timeout.");
       return reply.usage?.prompt;
     });
   };
 
-  const call: Caller = async (asked, read) => {
-    const check = sender.promptCheck(asked.request.model);
-    check.requireFits(asked);
-    const first = await send(asked, async (reply, usage, settle) => {
+  /** If the server's token count suggests that it dropped text or frames, probes check that before the reply is used. */
+  const callAndVerify: ModelCaller = async (call, parse) => {
+    const truncation = sender.truncationCheck(call.request.model);
+    truncation.requireFits(call);
+    const first = await send(call, async (reply, usage, record) => {
       try {
-        if (reply.server) await admit?.(reply.server);
+        if (reply.server) await checkServer?.(reply.server);
       } catch (error) {
-        await settle(undefined, false);
+        await record(undefined, false);
         throw error;
       }
-      // A probe is a call of its own, so this one is settled first.
-      const counted = reply.usage?.prompt ?? 0;
-      const doubts = { cut: check.isDoubtful(asked, counted), frames: mayLackFrames(asked.request, counted) };
-      const isDoubtful = doubts.cut || doubts.frames;
-      const reading = isDoubtful ? undefined : read(reply, usage);
-      await settle(reading?.kept, isDoubtful || reading?.kept !== undefined);
-      return { reply, usage, reading, doubts };
+      const serverTokens = reply.usage?.prompt ?? 0;
+      const mayBeTruncated = truncation.isSuspect(call, serverTokens);
+      const mayHaveLostFrames = mayLackFrames(call.request, serverTokens);
+      const needsProbe = mayBeTruncated || mayHaveLostFrames;
+      const parsed = needsProbe ? undefined : parse(reply, usage);
+      // A probe needs a request slot and budget of its own, so this call is recorded first.
+      await record(parsed?.toCache, needsProbe || parsed?.toCache !== undefined);
+      return { reply, usage, parsed, mayBeTruncated, mayHaveLostFrames };
     });
-    if (first.reading) return first.reading;
+    if (first.parsed) return first.parsed;
 
-    let reading: ReturnType<typeof read> | undefined;
+    let parsed: ReturnType<typeof parse> | undefined;
     try {
-      const { reply, usage, doubts } = first;
-      if (doubts.cut) await check.settle(asked, usage.prompt, probe);
-      const isUnseen = doubts.frames && (await lacksFrames(asked.request, usage.prompt, probe));
-      reading = read(isUnseen ? { ...reply, ending: FRAMES_UNSEEN } : reply, usage);
-      return reading;
+      const { reply, usage } = first;
+      if (first.mayBeTruncated) await truncation.verify(call, usage.prompt, probe);
+      const hasLostFrames = first.mayHaveLostFrames && (await lacksFrames(call.request, usage.prompt, probe));
+      parsed = parse(hasLostFrames ? { ...reply, ending: FRAMES_UNSEEN } : reply, usage);
+      return parsed;
     } finally {
-      await cache.record(reading?.kept ? undefined : unusableReply(asked.stage, asked.request.model), reading?.kept);
+      await cache.record(parsed?.toCache ? undefined : unusableReply(call.stage, call.request.model), parsed?.toCache);
     }
   };
-  return { ...services, call };
+  return { call: callAndVerify, cache, cacheVersions };
+}
+
+/** What the provider bills for a failed request: undefined if nothing, or "unknown" if it may have been processed. */
+function findCharge(error: unknown): CallError["charge"] {
+  if (error instanceof CallError) return error.charge;
+  return error instanceof RecapkitError || error instanceof RowError ? undefined : "unknown";
 }

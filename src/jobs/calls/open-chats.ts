@@ -2,7 +2,7 @@ import type { Chat } from "../../models/chat.js";
 import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
 
-/** The client is slow to load, and a job with no model never needs it. A server may come with its own `chat`. */
+/** Opens a chat client for each role that has none. The import is lazy, since it is slow and many jobs need no model. */
 export async function openChats(servers: ByRole<ModelSettings & { chat?: Chat }>): Promise<ByRole<Chat>> {
   const chats: ByRole<Chat> = {};
   for (const [role, server] of Object.entries(servers)) {

@@ -1,32 +1,32 @@
 import type { Message } from "../../models/chat.js";
 
-/** One thing that a job wants from a model. */
+/** A prompt for a model, with the parser that turns its reply into an answer. */
 export interface Question<Answer> {
   /** Names the call in reports and failures. */
   stage: string;
   model: string;
   messages: Message[];
-  /** Tells apart repeats of one request. */
+  /** A number that distinguishes repeats of one prompt, so that each gets its own reply. */
   sample?: number;
-  /** Estimates, for rate limits, the cost limit and the reply's token limit. Frames are not counted here. */
+  /** Token estimates without images, for rate limits, the cost limit and the reply's token limit. */
   promptTokens: number;
   replyTokens: number;
-  /** Whether the job can ask in smaller parts. If so, `context_too_small` comes without delay. */
+  /** Whether the job can split this prompt into smaller ones. If so, a prompt that does not fit fails at once. */
   isDivisible: boolean;
-  /** Whether the job goes on if the model gives no usable answer. If so that is stored, and holds for every unit that asks. */
+  /** Whether the job can go on without an answer. If so, a refusal is cached, so that it is not paid for again. */
   isOptional?: boolean;
-  /** Stop the run, and not only the row, if the frames did not reach the model. */
+  /** Whether to stop the whole run, not just fail the row, if the frames did not reach the model. */
   mustSee?: boolean;
-  /** Once this is aborted, a call that has not begun is not made. */
+  /** Aborting cancels the call if it has not been sent yet. */
   signal?: AbortSignal;
   /** Throws a `RowError` for a reply that cannot be used. Its message is shown to the model on the retry. */
   parse(reply: string): Answer;
 }
 
-/** Gives a valid answer, stored or fresh, or throws a `RowError` once retries are spent. */
+/** Returns a parsed answer from the cache or the model, or throws a `RowError` when retries run out. */
 export type Ask = <Answer>(question: Question<Answer>) => Promise<Answer>;
 
 export const CONTEXT_TOO_SMALL = "context_too_small";
 
-/** The causes with which a model has declined to answer. */
+/** The fault causes which mean that the model replied, but would not or could not answer. */
 export const DECLINED: readonly string[] = ["bad_reply", "reply_refused"];

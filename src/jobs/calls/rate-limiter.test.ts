@@ -1,7 +1,5 @@
-import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { mapInOrder } from "../scheduling/map-in-order.js";
-import { Limiter } from "./rate-limiter.js";
+import { RateLimiter } from "./rate-limiter.js";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -20,7 +18,7 @@ async function startTimes(limiter, sizes, extraTokens = 0) {
 }
 
 describe("the limiter", () => {
-  const limiter = (rates) => new Limiter({ workers: 8, ...rates }, new AbortController().signal);
+  const limiter = (rates) => new RateLimiter({ workers: 8, ...rates }, new AbortController().signal);
 
   it("spreads requests over the minute", async () => {
     expect(await startTimes(limiter({ rpm: 120 }), [1, 1, 1])).toEqual([0, 500, 1000]);
@@ -28,7 +26,7 @@ describe("the limiter", () => {
 
   it("holds requests back while as many replies as it has slots wait to be saved", async () => {
     const slow = limiter({ workers: 2 });
-    for (const ms of [300, 900]) slow.saving(() => new Promise((saved) => setTimeout(saved, ms)));
+    for (const ms of [300, 900]) slow.whileSaving(() => new Promise((saved) => setTimeout(saved, ms)));
     expect(await startTimes(slow, [1])).toEqual([300]);
   });
 
@@ -61,37 +59,5 @@ describe("the limiter", () => {
     for (let request = 0; request < 40; request++) adaptive.succeeded(0);
     for (let request = 0; request < 8; request++) adaptive.release();
     expect(await slots()).toBe(8);
-  });
-});
-
-describe("mapInOrder", () => {
-  it("keeps order within its bounds, and yields all work in hand before a source's error", async () => {
-    await fc.assert(
-      fc.asyncProperty(
-        fc.array(fc.nat(50)),
-        fc.integer({ min: 1, max: 4 }),
-        fc.integer({ min: 1, max: 8 }),
-        async (delays, concurrency, window) => {
-          const results = [];
-          let [running, started] = [0, 0];
-          async function* source() {
-            yield* delays.entries();
-            throw new Error("end");
-          }
-          const map = async ([index, delay]) => {
-            expect(++running).toBeLessThanOrEqual(concurrency);
-            expect(++started - results.length).toBeLessThanOrEqual(window);
-            await new Promise((resolve) => setTimeout(resolve, delay));
-            running--;
-            return index;
-          };
-          const consumed = (async () => {
-            for await (const result of mapInOrder(source(), map, { concurrency, window })) results.push(result);
-          })().catch((error) => error.message);
-          await vi.runAllTimersAsync();
-          expect([await consumed, results]).toEqual(["end", [...delays.keys()]]);
-        },
-      ),
-    );
   });
 });

@@ -1,6 +1,6 @@
 import { Waiters } from "../scheduling/waiters.js";
 
-export interface Rates {
+export interface RateLimits {
   /** The most requests in flight. */
   workers: number;
   /** Requests and tokens per minute. */
@@ -8,37 +8,37 @@ export interface Rates {
   tpm?: number;
 }
 
-/** The longest that a server may hold all requests back before we ask again. */
+/** The longest pause that a server's Retry-After can impose. */
 export const MAX_PAUSE_MS = 120_000;
 
 /**
- * Paces one model's requests. Rates are spread evenly, since providers enforce them over seconds and not minutes.
- * Concurrency halves on a 429 and creeps back with each success.
+ * Paces one model's requests. They are spread evenly, since providers enforce per-minute rates over seconds. Concurrency
+ * halves on a 429, and grows back slowly with each success.
  */
-export class Limiter {
+export class RateLimiter {
   private readonly waiters: Waiters;
-  private allowed: number;
+  private concurrency: number;
   private inFlight = 0;
   private unsaved = 0;
   private nextRequestAt = 0;
   private nextTokensAt = 0;
   private pausedUntil = 0;
-  private lastCutAt = 0;
+  private lastHalvedAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly rates: Rates,
+    private readonly rates: RateLimits,
     signal: AbortSignal,
   ) {
-    this.allowed = rates.workers;
+    this.concurrency = rates.workers;
     this.waiters = new Waiters(signal);
     signal.addEventListener("abort", () => clearTimeout(this.timer));
   }
 
-  /** Waits for a turn, and gives the time at which it came. Call `release` afterwards. */
+  /** Waits until a request may be sent, and returns that time. Call `release` afterwards. */
   async acquire(tokens: number): Promise<number> {
     await this.waiters.wait(() => {
-      if (this.inFlight >= Math.floor(this.allowed) || this.unsaved >= this.rates.workers) return false;
+      if (this.inFlight >= Math.floor(this.concurrency) || this.unsaved >= this.rates.workers) return false;
       const now = performance.now();
       const wait = Math.max(this.nextRequestAt, this.nextTokensAt, this.pausedUntil) - now;
       if (wait > 0) {
@@ -59,8 +59,8 @@ export class Limiter {
     this.waiters.wake();
   }
 
-  /** Where replies come faster than they are saved, requests wait, so that a kill can lose only a few. */
-  async saving<Result>(save: () => Promise<Result>): Promise<Result> {
+  /** Runs `save`. While too many replies wait to be saved, new requests wait too, so that a crash loses only a few. */
+  async whileSaving<Result>(save: () => Promise<Result>): Promise<Result> {
     this.unsaved++;
     try {
       return await save();
@@ -72,23 +72,23 @@ export class Limiter {
 
   /** `extraTokens` is what the call used beyond the amount given to `acquire`. */
   succeeded(extraTokens: number): void {
-    this.allowed = Math.min(this.rates.workers, this.allowed + 1 / this.allowed);
+    this.concurrency = Math.min(this.rates.workers, this.concurrency + 1 / this.concurrency);
     if (this.rates.tpm && extraTokens > 0) {
       this.nextTokensAt = Math.max(this.nextTokensAt, performance.now()) + (60_000 * extraTokens) / this.rates.tpm;
     }
   }
 
-  /** A burst of 429s is one signal, so only a request that began after the last cut can cause another. */
+  /** Reacts to a 429. Only a request sent after the last halving can cause another, so a burst of 429s counts once. */
   throttled(startedAt: number, pauseMs: number): void {
-    if (startedAt >= this.lastCutAt) {
-      this.allowed = Math.max(1, Math.min(this.allowed, this.inFlight) / 2);
-      this.lastCutAt = performance.now();
+    if (startedAt >= this.lastHalvedAt) {
+      this.concurrency = Math.max(1, Math.min(this.concurrency, this.inFlight) / 2);
+      this.lastHalvedAt = performance.now();
     }
     this.pause(pauseMs);
   }
 
-  /** After a fault that ends this process's work. */
-  holdBack(): void {
+  /** Keeps waiting requests from being sent in the moment between a fatal error and the stop of the run. */
+  haltAfterFatalError(): void {
     this.pausedUntil = performance.now() + 60_000;
   }
 

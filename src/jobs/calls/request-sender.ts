@@ -4,43 +4,43 @@ import type { Server } from "../../models/server.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { throttledNotices } from "../../support/notices.js";
 import { backoffMs } from "../../support/retry.js";
-import { WorstCase } from "../cost/worst-case.js";
+import { WorstCaseEstimator } from "../cost/worst-case.js";
 import type { RequestSettings } from "../model-options.js";
-import { PromptCheck } from "../servers/truncation-check.js";
-import { Limiter, MAX_PAUSE_MS } from "./rate-limiter.js";
+import { TruncationCheck } from "../servers/truncation-check.js";
+import { MAX_PAUSE_MS, RateLimiter } from "./rate-limiter.js";
 
-/** 429s are the server pacing us, so they get more tries than faults do. */
+/** A 429 only asks us to slow down, so it is retried more often than an error. */
 const RATE_LIMIT_TRIES = 20;
-/** A server that answered before may be restarting; one that never did is a wrong address. */
+/** A server that answered before may be restarting. One that never did probably has a wrong address. */
 const UNREACHABLE_TRIES = { first: 2, later: 9 };
 
-export interface Signals {
-  /** No new request starts. */
+export interface StopSignals {
+  /** Once this aborts, no new request starts. */
   stop: AbortSignal;
-  /** Requests in flight are given up. */
+  /** Once this aborts, requests in flight are cancelled. */
   abandon: AbortSignal;
 }
 
-/** One request, which ends in either of these. */
-export interface Attempt<Result> {
+/** Callbacks for one HTTP request. Exactly one of them is called. */
+interface RequestHandlers<Result> {
   answered(reply: ChatReply): Promise<Result>;
   failed(error: unknown): Promise<void>;
 }
 
-/** Gets one reply from the server, good or bad, within rate limits and through passing faults. */
-export class Sender {
-  readonly worstCase: WorstCase = new WorstCase();
-  private readonly checks = new Map<string, PromptCheck>();
-  private readonly limiters = new Map<string, Limiter>();
+/** Sends requests to one server within its rate limits, and retries transient errors. It does not judge the reply. */
+export class RequestSender {
+  readonly worstCase: WorstCaseEstimator = new WorstCaseEstimator();
+  private readonly truncationChecks = new Map<string, TruncationCheck>();
+  private readonly limiters = new Map<string, RateLimiter>();
   private readonly notice: (topic: string, message: string) => void;
   private hasAnswered = false;
 
   constructor(
     private readonly chat: Chat,
     private readonly settings: RequestSettings,
-    private readonly signals: Signals,
+    private readonly signals: StopSignals,
     onNotice?: (message: string) => void,
-    private readonly limiterFor: (model: string) => Limiter = () => new Limiter(settings, signals.stop),
+    private readonly createLimiter: (model: string) => RateLimiter = () => new RateLimiter(settings, signals.stop),
   ) {
     this.notice = throttledNotices(onNotice);
   }
@@ -49,44 +49,43 @@ export class Sender {
     return this.chat.server?.(model);
   }
 
-  promptCheck(model: string): PromptCheck {
-    const check = this.checks.get(model) ?? new PromptCheck();
-    this.checks.set(model, check);
+  truncationCheck(model: string): TruncationCheck {
+    const check = this.truncationChecks.get(model) ?? new TruncationCheck();
+    this.truncationChecks.set(model, check);
     return check;
   }
 
-  /** `begin` is called before each request leaves. Throws the last `CallError` when tries run out. */
+  /** Calls `beforeSend` before each HTTP request. Throws the last `CallError` when retries run out. */
   async send<Result>(
     request: ChatRequest,
     tokens: number,
-    isWanted: () => boolean,
-    begin: () => Promise<Attempt<Result>>,
+    isNeeded: () => boolean,
+    beforeSend: () => Promise<RequestHandlers<Result>>,
   ): Promise<Result> {
-    const limiter = this.limiters.get(request.model) ?? this.limiterFor(request.model);
+    const limiter = this.limiters.get(request.model) ?? this.createLimiter(request.model);
     this.limiters.set(request.model, limiter);
     const failures = { rate_limited: 0, server_error: 0, unreachable: 0 };
     for (;;) {
       const startedAt = await limiter.acquire(tokens);
       let waitMs: number;
       try {
-        if (!isWanted()) throw new RowError("cancelled", "The request was cancelled.");
-        const attempt = await begin();
+        if (!isNeeded()) throw new RowError("cancelled", "The request was cancelled.");
+        const handlers = await beforeSend();
         const reply = await this.chat(request, this.signals.abandon).catch(async (error) => {
-          // For the moment that the run takes to stop.
-          if (error instanceof RecapkitError) limiter.holdBack();
-          await attempt.failed(error);
+          if (error instanceof RecapkitError) limiter.haltAfterFatalError();
+          await handlers.failed(error);
           throw error;
         });
         this.hasAnswered = true;
         limiter.succeeded(reply.usage ? reply.usage.prompt + reply.usage.completion - tokens : 0);
         if (reply.exhaustedForMs) limiter.pause(reply.exhaustedForMs);
-        // Not awaited, so that the next request can leave meanwhile.
-        return limiter.saving(() => attempt.answered(reply));
+        // This is not awaited, so that the slot is released and the next request can be sent meanwhile.
+        return limiter.whileSaving(() => handlers.answered(reply));
       } catch (error) {
         if (!(error instanceof CallError && error.kind in failures)) throw error;
         const kind = error.kind as keyof typeof failures;
         waitMs = Math.min(error.retryAfterMs ?? backoffMs(failures[kind]), MAX_PAUSE_MS);
-        this.requireTries(error, ++failures[kind]);
+        this.requireRetriesLeft(error, ++failures[kind]);
         if (kind === "rate_limited") limiter.throttled(startedAt, error.retryAfterMs ?? 0);
       } finally {
         limiter.release();
@@ -95,7 +94,7 @@ export class Sender {
     }
   }
 
-  private requireTries(error: CallError, failures: number): void {
+  private requireRetriesLeft(error: CallError, failures: number): void {
     if (error.kind === "unreachable") {
       if (this.hasAnswered)
         this.notice("unreachable", `The server is gone (${error.message}). Waiting two minutes for it.`);

@@ -8,170 +8,171 @@ import { shortHashOf } from "../../support/hash.js";
 import { throttledNotices } from "../../support/notices.js";
 import { WORKER_TIMEOUT_SECONDS } from "../model-options.js";
 import type { OutputFolder } from "../output/output-folder.js";
-import { batcher } from "../queue/batcher.js";
-import { buildName } from "../queue/build-id.js";
-import { beatMs, KEYS, PREFIX, QUEUE_NOTE, type RunSpec, sharedSettings } from "../queue/protocol.js";
-import { connectRedis, ifRedisAnswers, refusalNotices, shownUrl, watchRedis } from "../queue/redis.js";
-import { mapRoles, type Run, serversOf } from "../run.js";
+import { computeBuildId } from "../queue/build-id.js";
+import { heartbeatMs, KEYS, LAST_QUEUE_KEY, PREFIX, pickSharedSettings, type RunSpec } from "../queue/protocol.js";
+import { awaitDuringShutdown, connectRedis, refusalNotices, shownUrl, watchRedis } from "../queue/redis.js";
+import { mapRoles, type Run, settingsByRole } from "../run.js";
+import { batchPerTurn } from "../scheduling/event-loop.js";
 import type { Mapper } from "../scheduling/unit-runner.js";
-import type { Mapped } from "../state/store.js";
-import { Holds } from "./leases.js";
-import { OpenUnits } from "./pending-units.js";
-import { awaitEarlierCalls, type QueueNote } from "./recover-replies.js";
-import { Desk } from "./request-handlers.js";
-import { Inbox } from "./rpc-server.js";
-import { Roster } from "./worker-registry.js";
+import type { UnitResult } from "../state/store.js";
+import { Leases } from "./leases.js";
+import { PendingUnits } from "./pending-units.js";
+import { awaitEarlierCalls, type LastQueue } from "./recover-replies.js";
+import { createRequestHandler } from "./request-handlers.js";
+import { RpcServer } from "./rpc-server.js";
+import { WorkerRegistry } from "./worker-registry.js";
 
-const BEATS_BEFORE_HINT = 3;
+/** How many ticks with no worker pass before the user is told to start one. */
+const TICKS_BEFORE_HINT = 3;
 
-/** Has a run's units mapped by the workers on a Redis, until its folder closes. */
-export async function dispatch<Unit, Config, Result>(
+/** Returns a mapper that sends units to the workers on a Redis. It stops when the run's folder is closed. */
+export async function startCoordinator<Unit, Config, Result>(
   run: Run<Unit, Config, Result>,
   url: string,
 ): Promise<Mapper<Unit, Result>> {
-  const dispatcher = run.folder.own(new Dispatcher(run, url));
-  await untilAborted(dispatcher.open(), run.stopper.signals.stop);
-  return { limits: dispatcher.roster, map: (unit) => dispatcher.map(unit) };
+  const coordinator = run.folder.own(new Coordinator(run, url));
+  await untilAborted(coordinator.open(), run.control.signals.stop);
+  return { limits: coordinator.workers, map: (unit) => coordinator.map(unit) };
 }
 
-class Dispatcher<Unit, Config, Result> {
-  readonly roster: Roster;
+class Coordinator<Unit, Config, Result> {
+  readonly workers: WorkerRegistry;
   private readonly spec: RunSpec;
   private readonly id: string;
   private readonly redis: Redis;
   private readonly queue: Queue;
-  private readonly inbox: Inbox;
-  private readonly units: OpenUnits;
-  private readonly holds: Holds;
-  private readonly redisRefused: (error: unknown) => void;
+  private readonly rpcServer: RpcServer;
+  private readonly units: PendingUnits;
+  private readonly leases: Leases;
+  private readonly onRedisError: (error: unknown) => void;
   private readonly notice: (topic: string, message: string) => void;
-  private readonly enqueue = batcher<{ id: string; unit: unknown }>((units) => {
-    this.addJobs(units).catch((error) => this.redisRefused(error));
+  private readonly enqueue = batchPerTurn<{ id: string; unit: unknown }>((units) => {
+    this.addJobs(units).catch((error) => this.onRedisError(error));
   });
   private timer: NodeJS.Timeout | undefined;
-  private count = 0;
-  private lonelyBeats = 0;
-  private shortSweeps = 0;
-  private isSweeping = false;
+  private nextUnitNumber = 0;
+  private ticksWithoutWorkers = 0;
+  private shortfalls = 0;
+  private isCheckingQueue = false;
   private isClosed = false;
 
   constructor(
     private readonly run: Run<Unit, Config, Result>,
     private readonly url: string,
   ) {
-    const { folder, stopper, notice } = run;
-    this.spec = specOf(run);
+    const { control, notice } = run;
+    this.spec = createRunSpec(run);
     this.id = `${this.spec.folder}-${randomUUID().slice(0, 8)}`;
     this.notice = throttledNotices(notice);
     this.redis = connectRedis(url);
     watchRedis(this.redis, url, notice);
-    this.queue = this.queueOf(this.id);
-    this.units = new OpenUnits(stopper.signals);
-    this.roster = new Roster(this.spec.timeoutMs / beatMs(this.spec), notice);
-    this.holds = new Holds(run.budget);
-    this.redisRefused = refusalNotices(notice);
-    const desk = new Desk(run, this.units, this.roster, this.holds, this.spec.build);
-    this.inbox = new Inbox(this.redis, KEYS.inbox(this.spec.folder), {
-      run: this.id,
-      store: folder.store,
-      serve: (request, session) => desk.serve(request, session),
-      onError: (error) => stopper.stop(error),
+    this.queue = this.openQueue(this.id);
+    this.units = new PendingUnits(control.signals);
+    this.workers = new WorkerRegistry(this.spec.timeoutMs / heartbeatMs(this.spec), notice);
+    this.leases = new Leases(run.budget);
+    this.onRedisError = refusalNotices(notice);
+    this.rpcServer = new RpcServer(this.redis, this.spec.folder, run, {
+      runId: this.id,
+      handle: createRequestHandler(run, this.units, this.workers, this.leases, this.spec.build),
     });
   }
 
   async open(): Promise<void> {
     await this.queue.waitUntilReady();
     await this.removeDeadRuns();
-    const { folder, stopper, notice } = this.run;
+    const { folder, control, notice } = this.run;
     const timeouts = Object.values(this.spec.servers).map(({ timeout }) => timeout * 1000);
-    const note: QueueNote = { url: shownUrl(this.url), folder: this.spec.folder, callMs: Math.max(0, ...timeouts) };
-    await awaitEarlierCalls(this.redis, note, notice, stopper.signals.stop);
-    await this.inbox.drain();
+    const callMs = Math.max(0, ...timeouts);
+    const lastQueue: LastQueue = { url: shownUrl(this.url), folder: this.spec.folder, callMs };
+    await awaitEarlierCalls(this.redis, lastQueue, notice, control.signals.stop);
+    await this.rpcServer.processBacklog();
     if (this.isClosed) return;
-    folder.store.durably(() => folder.store.put("meta", QUEUE_NOTE, note));
+    folder.store.durably(() => folder.store.put("meta", LAST_QUEUE_KEY, lastQueue));
     await this.announce();
     if (this.isClosed) return;
-    void this.inbox.listen();
+    void this.rpcServer.listen();
     this.redis.on("ready", () => this.units.excuseAttempts());
-    this.timer = setInterval(() => this.beat(), beatMs(this.spec));
+    this.timer = setInterval(() => this.tick(), heartbeatMs(this.spec));
     this.run.meter.details.workers = 0;
   }
 
-  async map(unit: Unit): Promise<Mapped<Result>> {
-    this.run.stopper.signals.stop.throwIfAborted();
-    const id = `unit-${this.count++}`;
+  async map(unit: Unit): Promise<UnitResult<Result>> {
+    this.run.control.signals.stop.throwIfAborted();
+    const id = `unit-${this.nextUnitNumber++}`;
     this.enqueue({ id, unit });
-    return (await this.units.add(id, unit)) as Mapped<Result>;
+    return (await this.units.add(id, unit)) as UnitResult<Result>;
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     clearInterval(this.timer);
-    this.inbox.close();
-    await ifRedisAnswers(this.redis, this.remove(this.id, this.queue));
-    await ifRedisAnswers(this.redis, this.queue.close());
+    this.rpcServer.close();
+    await awaitDuringShutdown(this.redis, this.remove(this.id, this.queue));
+    await awaitDuringShutdown(this.redis, this.queue.close());
     this.redis.disconnect();
   }
 
-  private queueOf(id: string): Queue {
+  private openQueue(id: string): Queue {
     const options = { connection: this.redis, prefix: PREFIX, streams: { events: { maxLen: 100 } } };
     return new Queue(id, options).on("error", () => {});
   }
 
   private async addJobs(units: { id: string; unit: unknown }[]): Promise<void> {
     if (this.isClosed) return;
-    const kept = { removeOnComplete: true, removeOnFail: true };
+    const cleanup = { removeOnComplete: true, removeOnFail: true };
     await this.queue.addBulk(
-      units.map(({ id, unit }) => ({ name: "unit", data: { unit }, opts: { jobId: id, ...kept } })),
+      units.map(({ id, unit }) => ({ name: "unit", data: { unit }, opts: { jobId: id, ...cleanup } })),
     );
   }
 
+  /** Publishes the run's spec for workers, or extends its expiry. */
   private async announce(): Promise<void> {
     const { redis, id, spec } = this;
-    const lifeMs = Math.ceil(2 * spec.timeoutMs);
-    if ((await redis.pexpire(KEYS.run(id), lifeMs)) === 0 && !this.isClosed)
-      await redis.set(KEYS.run(id), JSON.stringify(spec), "PX", lifeMs);
+    const ttlMs = Math.ceil(2 * spec.timeoutMs);
+    if ((await redis.pexpire(KEYS.run(id), ttlMs)) === 0 && !this.isClosed)
+      await redis.set(KEYS.run(id), JSON.stringify(spec), "PX", ttlMs);
     if (!this.isClosed) await redis.sadd(KEYS.runs, id);
   }
 
-  private beat(): void {
+  /** Runs once per heartbeat interval: drops dead workers, frees their units and leases, and checks the queue. */
+  private tick(): void {
     if (this.redis.status !== "ready") return;
-    const { roster, units, run } = this;
-    const error = roster.beat();
-    if (error) run.stopper.stop(error);
-    const isGone = (session: string): boolean => !roster.has(session);
-    units.loseAttempts(isGone);
-    this.holds.releaseAll(isGone);
-    run.meter.details.workers = roster.size;
-    this.lonelyBeats = roster.size === 0 && units.size > 0 ? this.lonelyBeats + 1 : 0;
-    if (this.lonelyBeats > BEATS_BEFORE_HINT)
-      this.notice("lonely", `Waiting for workers. Start one with: recapkit worker --queue ${shownUrl(this.url)}`);
-    if (this.isSweeping) return;
-    this.isSweeping = true;
-    this.sweep()
-      .catch((refusal) => this.redisRefused(refusal))
+    const { workers, units, run } = this;
+    const error = workers.tick();
+    if (error) run.control.stop(error);
+    const isGone = (session: string): boolean => !workers.has(session);
+    units.failAttempts(isGone);
+    this.leases.releaseAll(isGone);
+    run.meter.details.workers = workers.size;
+    this.ticksWithoutWorkers = workers.size === 0 && units.size > 0 ? this.ticksWithoutWorkers + 1 : 0;
+    if (this.ticksWithoutWorkers > TICKS_BEFORE_HINT)
+      this.notice("no workers", `Waiting for workers. Start one with: recapkit worker --queue ${shownUrl(this.url)}`);
+    if (this.isCheckingQueue) return;
+    this.isCheckingQueue = true;
+    this.requeueLostUnits()
+      .catch(this.onRedisError)
       .finally(() => {
-        this.isSweeping = false;
+        this.isCheckingQueue = false;
       });
   }
 
-  /** Puts back whatever Redis has lost. BullMQ ignores a job whose id it has. */
-  private async sweep(): Promise<void> {
+  /** Enqueues the pending units again if Redis has lost any. BullMQ ignores a job whose id it already has. */
+  private async requeueLostUnits(): Promise<void> {
     await this.announce();
-    const open = this.units.list();
+    const pending = this.units.list();
     const queued = await this.queue.getJobCountByTypes("waiting", "active");
-    const stillOpen = new Set(this.units.list().map(({ id }) => id));
-    const expected = open.filter(({ id }) => stillOpen.has(id));
-    // Once may only mean that new units are on their way.
-    this.shortSweeps = queued < expected.length ? this.shortSweeps + 1 : 0;
-    if (this.shortSweeps > 1) await this.addJobs(expected);
+    const stillPending = new Set(this.units.list().map(({ id }) => id));
+    const expected = pending.filter(({ id }) => stillPending.has(id));
+    // A single shortfall may only mean that new units are still on their way to Redis.
+    this.shortfalls = queued < expected.length ? this.shortfalls + 1 : 0;
+    if (this.shortfalls > 1) await this.addJobs(expected);
   }
 
-  /** Those of killed coordinators, this folder's or any other's. */
+  /** Removes the queues of killed coordinators, and of this folder's earlier runs. */
   private async removeDeadRuns(): Promise<void> {
     for (const id of await this.redis.smembers(KEYS.runs)) {
       if (!id.startsWith(this.spec.folder) && (await this.redis.exists(KEYS.run(id)))) continue;
-      const queue = this.queueOf(id);
+      const queue = this.openQueue(id);
       await this.remove(id, queue);
       await queue.close();
     }
@@ -184,23 +185,24 @@ class Dispatcher<Unit, Config, Result> {
   }
 }
 
-function specOf<Unit, Config, Result>({ job, settings, folder, pins }: Run<Unit, Config, Result>): RunSpec {
+function createRunSpec<Unit, Config, Result>(run: Run<Unit, Config, Result>): RunSpec {
+  const { job, settings, folder, provenance } = run;
   return {
-    build: buildName(),
+    build: computeBuildId(),
     job: job.job,
     out: settings.out,
     folder: folderId(folder),
     config: job.sharedConfig ?? job.config,
     concurrency: job.concurrency,
-    servers: mapRoles(serversOf(job, settings), sharedSettings),
+    servers: mapRoles(settingsByRole(job, settings), pickSharedSettings),
     price: settings.price,
-    redraws: mapRoles(serversOf(job, settings), (_, role) => pins.redraws(role)),
+    cacheVersions: mapRoles(settingsByRole(job, settings), (_, role) => provenance.cacheVersions(role)),
     scratch: resolve(folder.staging),
     timeoutMs: Math.round((settings.workerTimeout ?? WORKER_TIMEOUT_SECONDS) * 1000),
   };
 }
 
-/** The same for each run in a folder, and another for a copy of it or for the same path on another machine. */
+/** An id that all runs in a folder share. It differs for a copy, or for the same path on another machine. */
 function folderId({ store, path }: OutputFolder): string {
   const id = store.get<string>("meta", "queue_id") ?? randomUUID();
   store.put("meta", "queue_id", id);

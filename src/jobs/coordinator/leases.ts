@@ -2,72 +2,71 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { Budget, OpenCall } from "../cost/budget.js";
 import type { Params } from "../queue/protocol.js";
 
-interface Hold {
+interface Lease {
+  /** Resolves when the lease is granted, with the id of the open call if it is a budget reservation. */
   granted: Promise<string | undefined>;
   release(): void;
 }
 
 /**
- * What workers hold while they call a model: money, and the sole right to a question. A hold lasts as long as its worker,
- * even if the unit goes to another, since the call is still being paid for.
+ * The cache-key locks and budget reservations that workers hold while they call a model. A lease lasts until it is released
+ * or its worker is gone, even if the unit moves to another worker, because the call is still being paid for.
  */
-export class Holds {
-  private readonly bySession = new Map<string, Map<number, Hold>>();
-  private readonly askers = new Map<string, { turn: LimitFunction; users: number }>();
+export class Leases {
+  private readonly bySession = new Map<string, Map<number, Lease>>();
+  private readonly keyLocks = new Map<string, { serially: LimitFunction; users: number }>();
 
   constructor(private readonly budget: Budget) {}
 
-  /** Rejects if `requireWanted` throws when the turn comes. */
-  take(session: string, { hold: number, what }: Params<"hold">, requireWanted: () => void): Hold["granted"] {
-    const holds = this.bySession.get(session) ?? new Map<number, Hold>();
-    this.bySession.set(session, holds);
-    const known = holds.get(number);
-    if (known) return known.granted;
+  /** A repeated request gets the same lease. `requireNeeded` may throw to cancel a lease that had to wait. */
+  acquire(session: string, { lease: id, target }: Params<"acquireLease">, requireNeeded: () => void): Lease["granted"] {
+    const leases = this.bySession.get(session) ?? new Map<number, Lease>();
+    this.bySession.set(session, leases);
+    const existing = leases.get(id);
+    if (existing) return existing.granted;
     let release = (): void => {};
     const released = new Promise<void>((resolve) => {
       release = resolve;
     });
     const granted = new Promise<string | undefined>((grant, deny) => {
-      const keepQuestion = async (): Promise<void> => {
-        requireWanted();
-        grant(undefined);
+      const holdUntilReleased = async (call?: OpenCall): Promise<void> => {
+        grant(call?.id);
         await released;
+        call?.close();
       };
-      const keepCall = async (call: OpenCall): Promise<void> => {
-        grant(call.id);
-        await released;
-        call.close();
-      };
-      const kept =
-        "key" in what
-          ? this.soleAsker(what.key, keepQuestion)
-          : this.budget.open(what.worst, requireWanted).then(keepCall);
-      kept.catch(deny).finally(() => holds.delete(number));
+      const held =
+        "key" in target
+          ? this.withKeyLock(target.key, requireNeeded, holdUntilReleased)
+          : this.budget.open(target.worstCase, requireNeeded).then(holdUntilReleased);
+      held.catch(deny).finally(() => leases.delete(id));
     });
-    holds.set(number, { granted, release });
+    leases.set(id, { granted, release });
     return granted;
   }
 
-  release(session: string, number: number): void {
-    this.bySession.get(session)?.get(number)?.release();
+  release(session: string, id: number): void {
+    this.bySession.get(session)?.get(id)?.release();
   }
 
   releaseAll(isGone: (session: string) => boolean): void {
-    for (const [session, holds] of this.bySession) {
+    for (const [session, leases] of this.bySession) {
       if (!isGone(session)) continue;
-      for (const { release } of holds.values()) release();
+      for (const { release } of leases.values()) release();
       this.bySession.delete(session);
     }
   }
 
-  private async soleAsker(key: string, work: () => Promise<void>): Promise<void> {
-    const entry = this.askers.get(key) ?? { turn: pLimit(1), users: 0 };
-    this.askers.set(key, entry);
-    entry.users++;
+  private async withKeyLock(key: string, requireNeeded: () => void, work: () => Promise<void>): Promise<void> {
+    const lock = this.keyLocks.get(key) ?? { serially: pLimit(1), users: 0 };
+    this.keyLocks.set(key, lock);
+    lock.users++;
     try {
-      await entry.turn(work);
+      await lock.serially(() => {
+        requireNeeded();
+        return work();
+      });
     } finally {
-      if (--entry.users === 0) this.askers.delete(key);
+      if (--lock.users === 0) this.keyLocks.delete(key);
     }
   }
 }

@@ -1,20 +1,21 @@
 import { RowError } from "../../support/errors.js";
-import type { Params, Requests } from "../queue/protocol.js";
+import type { Params, Returned } from "../queue/protocol.js";
 
 /**
- * All units in a worker's hands die with it. So with each death a unit runs in a smaller crowd, and it is blamed only after
- * dying alone.
+ * How many units may run on a worker alongside a unit, itself included, by how many workers have died while mapping it.
+ * A crash loses all of a worker's units, so a suspect is isolated step by step, and fails only after killing workers
+ * alone.
  */
-const CROWD_BY_DEATHS = [undefined, undefined, 16, 1, 1];
+const MAX_CONCURRENT_BY_DEATHS = [undefined, undefined, 16, 1, 1];
 
 interface Attempt {
   id: string;
   session: string;
-  /** Redis was lost meanwhile, which can take a unit from a healthy worker. */
+  /** True if Redis went down during the attempt. That can take a unit from a healthy worker, so it counts as no death. */
   isExcused: boolean;
 }
 
-interface OpenUnit {
+interface PendingUnit {
   unit: unknown;
   attempt?: Attempt;
   deaths: number;
@@ -22,18 +23,18 @@ interface OpenUnit {
   reject(error: unknown): void;
 }
 
-/** The units that are queued or with workers. Each has one current attempt, and a newer one takes its place. */
-export class OpenUnits {
-  private readonly units = new Map<string, OpenUnit>();
+/** The units that are queued or being mapped. Each has at most one current attempt, which a newer attempt replaces. */
+export class PendingUnits {
+  private readonly units = new Map<string, PendingUnit>();
   private readonly attempts = new Map<string, Attempt>();
 
   constructor(private readonly signals: { stop: AbortSignal; abandon: AbortSignal }) {
     const { stop, abandon } = signals;
     stop.addEventListener("abort", () => {
-      for (const [id, { attempt }] of this.units) if (!attempt) this.take(id)?.reject(stop.reason);
+      for (const [id, { attempt }] of this.units) if (!attempt) this.remove(id)?.reject(stop.reason);
     });
     abandon.addEventListener("abort", () => {
-      for (const id of this.units.keys()) this.take(id)?.reject(stop.reason);
+      for (const id of this.units.keys()) this.remove(id)?.reject(stop.reason);
     });
   }
 
@@ -45,74 +46,76 @@ export class OpenUnits {
     return [...this.units].map(([id, { unit }]) => ({ id, unit }));
   }
 
-  isCurrent(attempt: string): boolean {
-    return this.attempts.has(attempt);
+  requireCurrent(attempt: string): void {
+    if (!this.attempts.has(attempt)) throw new Error("The attempt is over.");
   }
 
+  /** Resolves with the result that a worker sends. */
   add(id: string, unit: unknown): Promise<unknown> {
     return new Promise((resolve, reject) => {
       this.units.set(id, { unit, resolve, reject, deaths: 0 });
     });
   }
 
-  begin({ unit: id, attempt, crowd }: Params<"begin">, session: string): ReturnType<Requests["begin"]> {
+  begin({ unit: id, attempt, maxConcurrent }: Params<"begin">, session: string): Returned<"begin"> {
     if (this.attempts.has(attempt)) return "go";
-    this.lose(id);
-    const open = this.units.get(id);
-    if (!open) return "drop";
-    const most = CROWD_BY_DEATHS[open.deaths];
-    if (most !== crowd) return { crowd: most };
-    open.attempt = { id: attempt, session, isExcused: false };
-    this.attempts.set(attempt, open.attempt);
+    // If BullMQ handed the unit out again, its earlier attempt has stalled.
+    this.failAttempt(id);
+    const pending = this.units.get(id);
+    if (!pending) return "drop";
+    const required = MAX_CONCURRENT_BY_DEATHS[pending.deaths];
+    if (required !== maxConcurrent) return { maxConcurrent: required };
+    pending.attempt = { id: attempt, session, isExcused: false };
+    this.attempts.set(attempt, pending.attempt);
     return "go";
   }
 
-  /** An outcome is as good from an attempt that was replaced. */
+  /** A result or fault is accepted even from an attempt that has been replaced. */
   end({ unit: id, attempt, outcome }: Params<"end">): void {
     if (!outcome) {
       if (this.attempts.has(attempt)) this.release(id);
-    } else if ("result" in outcome) this.take(id)?.resolve(outcome.result);
-    else this.take(id)?.reject(new RowError(outcome.fault.cause, outcome.fault.message));
+    } else if ("result" in outcome) this.remove(id)?.resolve(outcome.result);
+    else this.remove(id)?.reject(new RowError(outcome.fault.cause, outcome.fault.message));
   }
 
-  loseAttempts(isLost: (session: string) => boolean): void {
-    for (const [id, { attempt }] of this.units) if (attempt && isLost(attempt.session)) this.lose(id);
+  failAttempts(isGone: (session: string) => boolean): void {
+    for (const [id, { attempt }] of this.units) if (attempt && isGone(attempt.session)) this.failAttempt(id);
   }
 
   excuseAttempts(): void {
     for (const attempt of this.attempts.values()) attempt.isExcused = true;
   }
 
-  private lose(id: string): void {
-    const open = this.units.get(id);
-    if (!open?.attempt) return;
-    if (!open.attempt.isExcused) open.deaths++;
-    if (open.deaths < CROWD_BY_DEATHS.length) {
+  private failAttempt(id: string): void {
+    const pending = this.units.get(id);
+    if (!pending?.attempt) return;
+    if (!pending.attempt.isExcused) pending.deaths++;
+    if (pending.deaths < MAX_CONCURRENT_BY_DEATHS.length) {
       this.release(id);
       return;
     }
-    const cause = `${open.deaths} workers died or hung with this row, the last two with no other in hand.`;
+    const cause = `${pending.deaths} workers died or hung with this row, the last two with no other in hand.`;
     const remedy = "See their logs, and give them more memory or a longer --worker-timeout.";
-    this.take(id)?.reject(new RowError("kills_workers", `${cause} ${remedy}`));
+    this.remove(id)?.reject(new RowError("kills_workers", `${cause} ${remedy}`));
   }
 
-  /** Ends a unit's attempt. It waits for another, unless the run is stopping. */
+  /** Ends the unit's attempt. The unit waits for another, unless the run is stopping. */
   private release(id: string): void {
     const { stop } = this.signals;
-    if (stop.aborted) this.take(id)?.reject(stop.reason);
+    if (stop.aborted) this.remove(id)?.reject(stop.reason);
     else this.endAttempt(this.units.get(id));
   }
 
-  private take(id: string): OpenUnit | undefined {
-    const open = this.units.get(id);
+  private remove(id: string): PendingUnit | undefined {
+    const pending = this.units.get(id);
     this.units.delete(id);
-    this.endAttempt(open);
-    return open;
+    this.endAttempt(pending);
+    return pending;
   }
 
-  private endAttempt(open: OpenUnit | undefined): void {
-    if (!open?.attempt) return;
-    this.attempts.delete(open.attempt.id);
-    open.attempt = undefined;
+  private endAttempt(pending: PendingUnit | undefined): void {
+    if (!pending?.attempt) return;
+    this.attempts.delete(pending.attempt.id);
+    pending.attempt = undefined;
   }
 }

@@ -5,22 +5,23 @@ import { messageOf, RecapkitError } from "../../support/errors.js";
 import { throttledNotices } from "../../support/notices.js";
 import { KEYS } from "../queue/protocol.js";
 import { connectRedis, requireRedis } from "../queue/redis.js";
-import type { Run } from "../run.js";
-import { Inbox } from "./rpc-server.js";
+import type { RunContext } from "../run.js";
+import { RpcServer } from "./rpc-server.js";
 
-/** What a folder remembers of a run on workers, until all its replies are in. */
-export interface QueueNote {
-  /** With no password. */
+/** What the store remembers about a run on workers until all its replies are in. The field names are stored. */
+export interface LastQueue {
+  /** The Redis URL, without its password. */
   url: string;
+  /** The folder's id in Redis keys. */
   folder: string;
-  /** The longest that one of its calls can take. */
+  /** The longest that one of the run's calls can take. */
   callMs: number;
 }
 
-/** Calls of the folder's last run may still be in flight. Starting now would pay for them twice. */
+/** Waits for workers to finish the calls of the folder's last run, which would otherwise be paid for twice. */
 export async function awaitEarlierCalls(
   redis: Redis,
-  { folder, callMs }: Omit<QueueNote, "url">,
+  { folder, callMs }: Omit<LastQueue, "url">,
   onNotice: (message: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
@@ -33,35 +34,28 @@ export async function awaitEarlierCalls(
   }
 }
 
-/** Takes in the replies that an earlier run's workers left in a Redis that this run does not use. */
-export async function collectLeftovers<Unit, Config, Result>(
-  { folder, settings, stopper, notice }: Run<Unit, Config, Result>,
-  note: QueueNote,
-): Promise<void> {
+/** Stores the replies that an earlier run's workers left in a Redis which this run does not use. */
+export async function recoverReplies(run: RunContext, lastQueue: LastQueue): Promise<void> {
+  const { settings, control, notice } = run;
   try {
-    await requireRedis(note.url);
+    await requireRedis(lastQueue.url);
   } catch (error) {
     const cause = `The last run's workers may have left paid replies in Redis. ${messageOf(error)}`;
-    // They are within reach, so paying again takes the user's word.
+    // With the password the replies could be recovered, so paying for them again needs the user's consent.
     if (cause.includes("RECAPKIT_QUEUE_PASSWORD") && !settings.overwrite)
       throw new RecapkitError("queue_unreachable", `${cause} Or add --overwrite to pay for them again.`);
-    notice(`Redis at ${note.url} cannot be reached, so the calls that were in flight there are made again.`);
+    notice(`Redis at ${lastQueue.url} cannot be reached, so the calls that were in flight there are made again.`);
     return;
   }
-  const redis = connectRedis(note.url);
-  const { stop } = stopper.signals;
-  const inbox = new Inbox(redis, KEYS.inbox(note.folder), {
-    run: "",
-    store: folder.store,
-    serve: async () => {},
-    onError: (error) => stopper.stop(error),
-  });
+  const redis = connectRedis(lastQueue.url);
+  const { stop } = control.signals;
+  const rpcServer = new RpcServer(redis, lastQueue.folder, run);
   try {
-    await untilAborted(awaitEarlierCalls(redis, note, notice, stop), stop);
-    await untilAborted(inbox.drain(), stop);
+    await untilAborted(awaitEarlierCalls(redis, lastQueue, notice, stop), stop);
+    await untilAborted(rpcServer.processBacklog(), stop);
     stop.throwIfAborted();
   } finally {
-    inbox.close();
+    rpcServer.close();
     redis.disconnect();
   }
 }

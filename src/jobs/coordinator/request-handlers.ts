@@ -1,90 +1,74 @@
 import { throttledNotices } from "../../support/notices.js";
-import { Limiter } from "../calls/rate-limiter.js";
-import type { Method, Params, Request, Requests } from "../queue/protocol.js";
-import { type Role, type Run, serversOf } from "../run.js";
-import type { Holds } from "./leases.js";
-import type { OpenUnits } from "./pending-units.js";
-import type { Roster } from "./worker-registry.js";
+import { RateLimiter } from "../calls/rate-limiter.js";
+import type { Method, Params, Returned, RpcRequest } from "../queue/protocol.js";
+import { type Role, type RunContext, settingsByRole } from "../run.js";
+import type { Leases } from "./leases.js";
+import type { PendingUnits } from "./pending-units.js";
+import type { WorkerRegistry } from "./worker-registry.js";
 
+/** `RpcServer` handles `record` itself, since it must also accept that from earlier runs. */
 type Handlers = {
   [Name in Exclude<Method, "record">]: (
     params: Params<Name>,
     session: string,
-  ) => ReturnType<Requests[Name]> | Promise<ReturnType<Requests[Name]>>;
+  ) => Returned<Name> | Promise<Returned<Name>>;
 };
 
-/** Answers workers from the run's own store, rate limits and budget, which they thereby share. */
-export class Desk<Unit, Config, Result> {
-  private readonly limiters = new Map<string, Limiter>();
-  private readonly handlers: Handlers;
-
-  constructor(
-    private readonly run: Run<Unit, Config, Result>,
-    private readonly units: OpenUnits,
-    roster: Roster,
-    holds: Holds,
-    build: string,
-  ) {
-    const { folder, stopper, pins, warn } = run;
-    // Many workers say the same thing.
-    const notice = throttledNotices(run.notice);
-    this.handlers = {
-      refuse: ({ name, build: other }) =>
-        notice(
-          name,
-          `Worker ${name} is refused: it runs recapkit ${other}, and this is ${build}. Install the same on both.`,
-        ),
-      alive: (params, session) => {
-        roster.heardFrom(session, params);
-        return { isStopping: stopper.signals.stop.aborted };
-      },
-      leave: (params, session) => roster.left(session, params),
-      notice: ({ topic, message }) => (topic ? warn(topic, message) : notice(message, message)),
-      begin: (params, session) => units.begin(params, session),
-      end: (params) => units.end(params),
-      reply: ({ attempt, key }) => {
-        this.requireCurrent(attempt);
-        return folder.store.reply(key);
-      },
-      admit: ({ role, server }) => {
-        try {
-          pins.admit(role, server);
-        } catch (error) {
-          stopper.stop(error);
-          throw error;
-        }
-      },
-      hold: (params, session) => holds.take(session, params, () => this.requireCurrent(params.attempt)),
-      release: ({ hold }, session) => holds.release(session, hold),
-      turn: async ({ role, model, tokens }) => {
-        const limiter = this.limiter(role, model);
-        await limiter.acquire(tokens);
-        limiter.release();
-      },
-      slow: ({ role, model, pauseMs = 0, extraTokens = 0 }) => {
-        this.limiter(role, model).pause(pauseMs);
-        this.limiter(role, model).succeeded(extraTokens);
-      },
-    };
-  }
-
-  /** A rejection denies the request. */
-  async serve({ method, params }: Request, session: string): Promise<unknown> {
-    return this.handlers[method as keyof Handlers](params as never, session);
-  }
-
-  private requireCurrent(attempt: string): void {
-    if (!this.units.isCurrent(attempt)) throw new Error("The attempt is over.");
-  }
-
-  /** Only rates are shared. Each worker keeps its own number of requests in flight. */
-  private limiter(role: Role, model: string): Limiter {
-    const { job, settings, stopper } = this.run;
-    const { rpm, tpm } = serversOf(job, settings)[role] ?? settings;
+/** Serves workers' requests from the run's own store, rate limits and budget. A handler that throws denies the request. */
+export function createRequestHandler(
+  { job, settings, folder, control, provenance, warn, notice: onNotice }: RunContext,
+  units: PendingUnits,
+  workers: WorkerRegistry,
+  leases: Leases,
+  build: string,
+): (request: RpcRequest, session: string) => Promise<unknown> {
+  // Many workers send the same notice.
+  const notice = throttledNotices(onNotice);
+  const limiters = new Map<string, RateLimiter>();
+  /** Only the per-minute rates are shared. Each worker limits its own requests in flight. */
+  const getLimiter = (role: Role, model: string): RateLimiter => {
+    const { rpm, tpm } = settingsByRole(job, settings)[role] ?? settings;
+    const key = `${role} ${model}`;
     const limiter =
-      this.limiters.get(`${role} ${model}`) ??
-      new Limiter({ rpm, tpm, workers: Number.MAX_SAFE_INTEGER }, stopper.signals.stop);
-    this.limiters.set(`${role} ${model}`, limiter);
+      limiters.get(key) ?? new RateLimiter({ rpm, tpm, workers: Number.MAX_SAFE_INTEGER }, control.signals.stop);
+    limiters.set(key, limiter);
     return limiter;
-  }
+  };
+  const handlers: Handlers = {
+    refuse: ({ name, build: other }) => {
+      const reason = `it runs recapkit ${other}, and this is ${build}`;
+      notice(name, `Worker ${name} is refused: ${reason}. Install the same on both.`);
+    },
+    heartbeat: (params, session) => {
+      workers.onHeartbeat(session, params);
+      return { isStopping: control.isStopping };
+    },
+    leave: (params, session) => workers.onLeave(session, params),
+    notice: ({ topic, message }) => (topic ? warn(topic, message) : notice(message, message)),
+    begin: (params, session) => units.begin(params, session),
+    end: (params) => units.end(params),
+    getReply: ({ attempt, key }) => {
+      units.requireCurrent(attempt);
+      return folder.store.reply(key);
+    },
+    checkServer: ({ role, server }) => {
+      try {
+        provenance.checkServer(role, server);
+      } catch (error) {
+        control.stop(error);
+        throw error;
+      }
+    },
+    acquireLease: (params, session) => leases.acquire(session, params, () => units.requireCurrent(params.attempt)),
+    releaseLease: ({ lease }, session) => leases.release(session, lease),
+    waitForRateLimit: async ({ role, model, tokens }) => {
+      await getLimiter(role, model).acquire(tokens);
+      getLimiter(role, model).release();
+    },
+    throttle: ({ role, model, pauseMs = 0, extraTokens = 0 }) => {
+      getLimiter(role, model).pause(pauseMs);
+      getLimiter(role, model).succeeded(extraTokens);
+    },
+  };
+  return async ({ method, params }, session) => handlers[method as keyof Handlers](params as never, session);
 }

@@ -1,64 +1,48 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import { batcher } from "../queue/batcher.js";
-import { type Answer, type Envelope, KEYS, type Params, type Request } from "../queue/protocol.js";
-import type { Store } from "../state/store.js";
+import { type Envelope, KEYS, type Params, type RpcRequest, type RpcResponse } from "../queue/protocol.js";
+import type { RunContext } from "../run.js";
+import { batchPerTurn } from "../scheduling/event-loop.js";
 
-const READ_AT_ONCE = 256;
+const READ_COUNT = 256;
 const BLOCK_MS = 1000;
 
-interface Owner {
-  run: string;
-  store: Store;
-  serve(request: Request, session: string): Promise<unknown>;
-  /** For a reply that could not be stored. It stays in Redis for the next run. */
-  onError(error: unknown): void;
-}
-
-/** The coordinator's end of the link to its workers. */
-export class Inbox {
+/** The coordinator's end of the RPC link. It reads workers' requests from a Redis stream, and publishes the responses. */
+export class RpcServer {
+  private readonly key: string;
   private readonly reader: Redis;
-  private readonly inHand = new Set<string>();
-  private readonly answer = batcher<[session: string, answer: Answer]>((answers) => this.publish(answers));
+  private readonly inFlight = new Set<string>();
+  private readonly respond = batchPerTurn<[session: string, response: RpcResponse]>((all) => this.publish(all));
   private isClosed = false;
-  /** Entries whose replies could not be stored are kept, and must be read past. */
-  private after = "0";
+  /** Where reading starts. It moves past entries whose replies could not be stored, which stay for the next run. */
+  private cursor = "0";
 
+  /** Replies are stored whichever run they are from. Other requests are handled only if they are for `current`. */
   constructor(
     private readonly redis: Redis,
-    private readonly key: string,
-    private readonly owner: Owner,
+    folderId: string,
+    private readonly context: Pick<RunContext, "folder" | "control">,
+    private readonly current?: { runId: string; handle(request: RpcRequest, session: string): Promise<unknown> },
   ) {
+    this.key = KEYS.inbox(folderId);
     this.reader = redis.duplicate().on("error", () => {});
   }
 
-  get hasKeptEntries(): boolean {
-    return this.after !== "0";
-  }
-
-  /** Takes in all that waits, which may be the last replies of an earlier run. */
-  async drain(): Promise<void> {
+  /** Processes the entries that are already waiting, which may hold the last replies of an earlier run. */
+  async processBacklog(): Promise<void> {
     for (;;) {
-      const entries = await this.redis.xrange(this.key, "-", "+", "COUNT", READ_AT_ONCE);
-      await this.take(entries);
-      if (entries.length < READ_AT_ONCE || this.hasKeptEntries) return;
+      const entries = await this.redis.xrange(this.key, "-", "+", "COUNT", READ_COUNT);
+      await this.process(entries);
+      if (entries.length < READ_COUNT || this.cursor !== "0") return;
     }
   }
 
   async listen(): Promise<void> {
     while (!this.isClosed) {
       try {
-        // Entries are deleted once they are dealt with, so a Redis that comes back with older ones does no harm.
-        const found = await this.reader.xread(
-          "COUNT",
-          READ_AT_ONCE,
-          "BLOCK",
-          BLOCK_MS,
-          "STREAMS",
-          this.key,
-          this.after,
-        );
-        if (!this.isClosed) await this.take(found?.[0][1] ?? []);
+        // Processed entries are deleted instead of moving the cursor, which stays right if Redis restores a snapshot.
+        const found = await this.reader.xread("COUNT", READ_COUNT, "BLOCK", BLOCK_MS, "STREAMS", this.key, this.cursor);
+        if (!this.isClosed) await this.process(found?.[0][1] ?? []);
       } catch {
         if (!this.isClosed) await sleep(100);
       }
@@ -70,58 +54,58 @@ export class Inbox {
     this.reader.disconnect();
   }
 
-  private async take(entries: [id: string, fields: string[]][]): Promise<void> {
+  private async process(entries: [id: string, fields: string[]][]): Promise<void> {
     if (entries.length === 0) return;
     const records: Promise<void>[] = [];
     for (const [, [, json]] of entries) {
       const { run, session, requests }: Envelope = JSON.parse(json);
       for (const request of requests) {
         if (request.method === "record") records.push(this.record(request, session));
-        else if (run === this.owner.run) this.serve(request, session);
+        else if (run === this.current?.runId) this.serve(request, session);
       }
     }
     const ids = entries.map(([id]) => id);
     try {
       await Promise.all(records);
     } catch (error) {
-      this.after = ids[ids.length - 1];
-      return this.owner.onError(error);
+      this.cursor = ids[ids.length - 1];
+      return this.context.control.stop(error);
     }
     await this.redis.xdel(this.key, ...ids);
   }
 
-  private async record({ id, params }: Request, session: string): Promise<void> {
+  private async record({ id, params }: RpcRequest, session: string): Promise<void> {
     const { usage, reply, call } = params as Params<"record">;
-    const answer: Answer = { id };
+    const response: RpcResponse = { id };
     try {
-      await this.owner.store.record(usage, reply, { call, receipt: `${session}:${id}` });
+      await this.context.folder.store.record(usage, reply, { call, receipt: `${session}:${id}` });
     } catch (error) {
-      answer.isDenied = true;
+      response.isDenied = true;
       throw error;
     } finally {
-      this.answer([session, answer]);
+      this.respond([session, response]);
     }
   }
 
-  private serve(request: Request, session: string): void {
+  private serve(request: RpcRequest, session: string): void {
     const { id } = request;
     const name = `${session}:${id}`;
-    if (this.inHand.has(name)) return;
-    this.inHand.add(name);
-    this.owner
-      .serve(request, session)
+    if (this.inFlight.has(name)) return;
+    this.inFlight.add(name);
+    this.current
+      ?.handle(request, session)
       .then(
-        (value) => this.answer([session, { id, value }]),
-        () => this.answer([session, { id, isDenied: true }]),
+        (value) => this.respond([session, { id, value }]),
+        () => this.respond([session, { id, isDenied: true }]),
       )
-      .finally(() => this.inHand.delete(name));
+      .finally(() => this.inFlight.delete(name));
   }
 
-  /** An answer that is lost is asked for again. */
-  private publish(answers: [string, Answer][]): void {
-    for (const session of new Set(answers.map(([to]) => to))) {
-      const own = answers.flatMap(([to, answer]) => (to === session ? [answer] : []));
-      this.redis.publish(KEYS.answers(session), JSON.stringify(own)).catch(() => {});
+  /** Errors are ignored, because a worker resends a request whose response was lost. */
+  private publish(responses: [string, RpcResponse][]): void {
+    for (const session of new Set(responses.map(([to]) => to))) {
+      const own = responses.flatMap(([to, response]) => (to === session ? [response] : []));
+      this.redis.publish(KEYS.responses(session), JSON.stringify(own)).catch(() => {});
     }
   }
 }

@@ -1,17 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { COST_LIMIT, type RunControl } from "../scheduling/run-control.js";
 import { Waiters } from "../scheduling/waiters.js";
 import type { Store } from "../state/store.js";
 import type { StageUsage } from "./usage.js";
 
-export const COST_LIMIT = Symbol("cost limit");
+/** Concurrent calls reserve this multiple until a model has replied, since its server may exceed our worst case. */
+const UNTRIED_MODEL_MARGIN = 5;
 
-/** Until a model has answered, its server may ignore the reply's limit or add to the prompt. So few calls go at once near the limit. */
-const UNTRIED_MARGIN = 5;
-
-/** A call that is counted at its worst case, until a record that names it gives its real cost. */
+/** A call in flight. It counts at its worst-case cost until its real cost is recorded under this id. */
 export interface OpenCall {
   id: string;
-  /** With no such record, the call is lost, and its worst case stays. */
+  /** Ends the call. If no cost was recorded, the call is "lost", and its worst case counts as spent. */
   close(): void;
 }
 
@@ -22,25 +21,26 @@ export interface CallBudget {
 }
 
 /**
- * Keeps a folder's spending within `--max-cost`. A call starts only if its worst case fits, and only once that is on the disk.
- * A unit starts only if its likely cost fits too, so that the last of the money finishes rows and does not begin many.
+ * Keeps a folder's spending within `--max-cost`. A call starts only once its worst-case cost fits and is saved to disk.
+ * A unit starts only if its estimated cost fits, so that the last of the money finishes a few rows rather than starts
+ * many.
  */
 export class Budget implements CallBudget {
-  private readonly held = { units: { count: 0, cost: 0 }, calls: { count: 0, cost: 0 } };
+  private readonly reserved = { units: { count: 0, cost: 0 }, calls: { count: 0, cost: 0 } };
   private readonly waiters: Record<"units" | "calls", Waiters>;
 
   /** With an infinite `limit`, calls are only counted. */
   constructor(
     private readonly limit: number,
     private readonly store: Store,
-    private readonly stop: AbortController,
+    private readonly control: RunControl,
   ) {
-    this.waiters = { units: new Waiters(stop.signal), calls: new Waiters(stop.signal) };
+    this.waiters = { units: new Waiters(control.signals.stop), calls: new Waiters(control.signals.stop) };
   }
 
-  /** Sets a unit's cost aside while `work` runs. */
-  async holding<T>(cost: number, work: () => Promise<T>): Promise<T> {
-    const release = await this.hold("units", cost);
+  /** Reserves a unit's estimated cost while `work` runs. */
+  async reserveForUnit<T>(cost: number, work: () => Promise<T>): Promise<T> {
+    const release = await this.reserve("units", cost);
     try {
       return await work();
     } finally {
@@ -48,15 +48,15 @@ export class Budget implements CallBudget {
     }
   }
 
-  /** Where the call cannot fit even alone, the run is stopped. `requireWanted` may throw when its turn comes. */
-  async open(worst: StageUsage, requireWanted?: () => void): Promise<OpenCall> {
-    const release = await this.hold("calls", worst.cost_usd ?? 0, () =>
-      this.store.answered.has(worst.model) ? 1 : UNTRIED_MARGIN,
+  /** Stops the run if the call cannot fit even alone. `requireNeeded` may throw to cancel a call that had to wait. */
+  async open(worstCase: StageUsage, requireNeeded?: () => void): Promise<OpenCall> {
+    const release = await this.reserve("calls", worstCase.cost_usd ?? 0, () =>
+      this.store.modelsWithUsage.has(worstCase.model) ? 1 : UNTRIED_MODEL_MARGIN,
     );
     const id = randomUUID();
     try {
-      requireWanted?.();
-      await this.store.openCall(id, worst, { isDurable: Number.isFinite(this.limit) });
+      requireNeeded?.();
+      await this.store.openCall(id, worstCase, { isDurable: Number.isFinite(this.limit) });
     } catch (error) {
       release();
       throw error;
@@ -71,24 +71,24 @@ export class Budget implements CallBudget {
     return { id, close };
   }
 
-  private async hold(kind: "units" | "calls", cost: number, margin = (): number => 1): Promise<() => void> {
-    const held = this.held[kind];
+  private async reserve(kind: "units" | "calls", cost: number, margin = (): number => 1): Promise<() => void> {
+    const reserved = this.reserved[kind];
     await this.waiters[kind].wait(() => {
-      const needed = (held.cost + cost) * (held.count > 0 ? margin() : 1);
+      const needed = (reserved.cost + cost) * (reserved.count > 0 ? margin() : 1);
       const fits = !Number.isFinite(this.limit) || this.store.spent() + needed <= this.limit;
-      if (!fits && held.count > 0) return false;
-      // A lone unit may try: its replies may be stored already.
+      if (!fits && reserved.count > 0) return false;
+      // A unit with no others running may start even if it does not fit, since its replies may be cached.
       if (!fits && kind === "calls") {
-        this.stop.abort(COST_LIMIT);
+        this.control.drain(COST_LIMIT);
         return false;
       }
-      held.count++;
-      held.cost += cost;
+      reserved.count++;
+      reserved.cost += cost;
       return true;
     });
     return () => {
-      held.count--;
-      held.cost -= cost;
+      reserved.count--;
+      reserved.cost -= cost;
       this.waiters[kind].wake();
     };
   }

@@ -2,21 +2,30 @@ import type { Tally } from "../../support/numbers.js";
 import type { Job, RunReport } from "../job.js";
 import { ProgressMeter } from "../output/progress.js";
 import type { RunSettings } from "../run.js";
-import { atBatchPrice, costOfStage, jobPricing, type StageUsage, type UsageReport, usageReport } from "./usage.js";
+import {
+  atBatchPrice,
+  costOfStage,
+  emptyUsage,
+  jobPricing,
+  type StageUsage,
+  type UsageReport,
+  usageReport,
+} from "./usage.js";
 
 export interface Estimate {
   rows: { read: number; usable: number; skipped: number; failed: number };
   failed_by_cause: Tally;
-  /** Of the usable rows. */
+  /** The total over the usable rows. */
   input_tokens: number;
-  /** For the whole input, with no discount for prefix caches and no hidden reasoning tokens. */
+  /** The usage for the whole input, with no discount for prefix caching and no hidden reasoning tokens. */
   usage: UsageReport;
 }
 
+/** Predicts the calls, tokens and cost of a job by running only its `plan` step. */
 export async function estimateJob<Unit, Config, Result>(
   job: Job<Unit, Config, Result, RunReport>,
   settings: RunSettings,
-  tokensOf: (unit: Unit) => number,
+  countInputTokens: (unit: Unit) => number,
 ): Promise<Estimate> {
   const listPrice = jobPricing(settings, job.subject);
   const price = settings.batch ? atBatchPrice(listPrice) : listPrice;
@@ -30,10 +39,9 @@ export async function estimateJob<Unit, Config, Result>(
     if (++rows.read % 500 === 0) settings.onProgress?.(meter.snapshot(null));
     rows["unit" in row ? "usable" : "skip" in row ? "skipped" : "failed"]++;
     if (!("unit" in row)) continue;
-    tokens += tokensOf(row.unit);
+    tokens += countInputTokens(row.unit);
     for (const { stage, model, calls, usage } of job.estimate(row.unit)) {
-      const zeros = { calls: 0, unusable_replies: 0, prompt_tokens: 0, cached_prompt_tokens: 0, completion_tokens: 0 };
-      const total = stages.get(stage) ?? { stage, model, ...zeros, cost_usd: null };
+      const total = stages.get(stage) ?? emptyUsage(stage, model);
       stages.set(stage, total);
       total.calls += calls;
       total.prompt_tokens += usage.prompt;
@@ -45,10 +53,6 @@ export async function estimateJob<Unit, Config, Result>(
     const rounded = { ...total, calls, prompt_tokens: prompt, completion_tokens: completion };
     return { ...rounded, cost_usd: costOfStage(rounded, price) };
   });
-  return {
-    rows,
-    failed_by_cause: meter.snapshot(null).failed_by_cause,
-    input_tokens: tokens,
-    usage: usageReport(byStage),
-  };
+  const { failed_by_cause } = meter.snapshot(null);
+  return { rows, failed_by_cause, input_tokens: tokens, usage: usageReport(byStage) };
 }

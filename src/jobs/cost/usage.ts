@@ -5,7 +5,7 @@ import { round, sum } from "../../support/numbers.js";
 import type { ModelSettings } from "../model-options.js";
 
 export interface UsageTotals {
-  /** Usable or not. */
+  /** All calls, whether or not their replies were usable. */
   calls: number;
   /** Replies that were paid for but cut off, refused, malformed or never received. */
   unusable_replies: number;
@@ -23,11 +23,11 @@ export interface StageUsage extends UsageTotals {
 
 export interface UsageReport extends UsageTotals {
   by_stage: StageUsage[];
-  /** Calls whose cost never came back, as after a kill or a timeout. The costs count each at its worst case. */
+  /** Calls whose real cost is unknown, as after a crash or a timeout. Each is counted at its worst case. */
   lost?: { calls: number; cost_usd: number };
 }
 
-/** Of one usable call. */
+/** The usage of one call with a usable reply. */
 export function stageUsage(stage: string, model: string, usage: Usage, cost: number | undefined): StageUsage {
   return {
     stage,
@@ -41,9 +41,13 @@ export function stageUsage(stage: string, model: string, usage: Usage, cost: num
   };
 }
 
-/** For a reply that was counted as usable, and then was not. */
+export function emptyUsage(stage: string, model: string): StageUsage {
+  return { ...stageUsage(stage, model, { prompt: 0, cached: 0, completion: 0 }, 0), calls: 0 };
+}
+
+/** A correction to add for a reply that was first counted as usable, and then rejected. */
 export function unusableReply(stage: string, model: string): StageUsage {
-  return { ...stageUsage(stage, model, { prompt: 0, cached: 0, completion: 0 }, 0), calls: 0, unusable_replies: 1 };
+  return { ...emptyUsage(stage, model), unusable_replies: 1 };
 }
 
 export function usageReport(stages: StageUsage[]): UsageReport {
@@ -56,20 +60,17 @@ export function usageReport(stages: StageUsage[]): UsageReport {
     cached_prompt_tokens: total("cached_prompt_tokens"),
     completion_tokens: total("completion_tokens"),
     cost_usd: isPriced ? round(total("cost_usd"), 6) : null,
-    by_stage: stages.map((stage) => ({
-      ...stage,
-      cost_usd: stage.cost_usd === null ? null : round(stage.cost_usd, 6),
-    })),
+    by_stage: stages.map((stage) => ({ ...stage, cost_usd: stage.cost_usd && round(stage.cost_usd, 6) })),
   };
 }
 
-type Priced = Pick<ModelSettings, "price" | "baseUrl" | "model">;
+type PriceSettings = Pick<ModelSettings, "price" | "baseUrl" | "model">;
 
-/** A model under test has the prices of its own server. */
-export function jobPricing(settings: Priced, subject?: Priced): Pricing {
-  const usual = pricing(settings.price, settings.baseUrl);
-  const own = pricing(subject?.price ?? [], subject?.baseUrl);
-  return (model, usage) => (model === subject?.model ? own : usual)(model, usage);
+/** Prices the model under test by its own server's settings, and all other models by the job's. */
+export function jobPricing(settings: PriceSettings, subject?: PriceSettings): Pricing {
+  const jobPrice = pricing(settings.price, settings.baseUrl);
+  const subjectPrice = pricing(subject?.price ?? [], subject?.baseUrl);
+  return (model, usage) => (model === subject?.model ? subjectPrice : jobPrice)(model, usage);
 }
 
 /** Throws unless the model has a known price, without which `--max-cost` cannot be enforced. */
@@ -87,12 +88,12 @@ export function atBatchPrice(price: Pricing): Pricing {
   };
 }
 
-/** Priced by the mean call, since some models charge more above a prompt size. */
+/** Prices a stage by its mean call, not its total tokens, since some models charge more above a prompt size. */
 export function costOfStage(usage: StageUsage, price: Pricing): number | null {
   const { model, calls, prompt_tokens, cached_prompt_tokens, completion_tokens } = usage;
   const [prompt, cached, completion] = [prompt_tokens, cached_prompt_tokens, completion_tokens].map((tokens) =>
     Math.ceil(tokens / calls),
   );
-  const each = price(model, { prompt, cached, completion });
-  return each === undefined ? null : each * calls;
+  const costPerCall = price(model, { prompt, cached, completion });
+  return costPerCall === undefined ? null : costPerCall * calls;
 }

@@ -1,26 +1,26 @@
 import type { Usage } from "../../models/chat.js";
 import { countFrames } from "../../models/frames.js";
-import type { Call } from "../calls/model-call.js";
+import type { ModelCall } from "../calls/model-call.js";
 
-/** A tokenizer that counts digits one by one takes up to half as many tokens again as ours. Frames vary more. */
+/** How far a server's count may exceed ours. Splitting numbers into digits adds up to half, and images vary more. */
 const PROMPT_MARGIN = { text: 1.5, frames: 2 };
-/** What a chat template adds. */
+/** The tokens that a chat template adds. */
 const TEMPLATE_TOKENS = 100;
 
-/** The most that a call can use. It rises for a model whose server has shown that it counts more, or ignores the limit. */
-export class WorstCase {
-  private readonly seen = new Map<string, { margin: number; overrun: number }>();
+/** Bounds the tokens that a call can use. The bound rises if a model's server counts more, or ignores the output limit. */
+export class WorstCaseEstimator {
+  private readonly observed = new Map<string, { margin: number; overrun: number }>();
 
-  of({ request, promptTokens }: Call): Usage {
-    const { margin = 0, overrun = 0 } = this.seen.get(request.model) ?? {};
-    const usual = PROMPT_MARGIN[countFrames(request.messages) > 0 ? "frames" : "text"];
-    const prompt = Math.ceil(promptTokens * Math.max(usual, margin)) + TEMPLATE_TOKENS;
+  estimate({ request, promptTokens }: ModelCall): Usage {
+    const { margin = 0, overrun = 0 } = this.observed.get(request.model) ?? {};
+    const defaultMargin = PROMPT_MARGIN[countFrames(request.messages) > 0 ? "frames" : "text"];
+    const prompt = Math.ceil(promptTokens * Math.max(defaultMargin, margin)) + TEMPLATE_TOKENS;
     return { prompt, cached: 0, completion: Math.max(request.maxTokens, overrun) };
   }
 
-  learn({ request, promptTokens }: Call, { prompt, completion }: Usage): void {
-    const { margin = 0, overrun = 0 } = this.seen.get(request.model) ?? {};
-    this.seen.set(request.model, {
+  observe({ request, promptTokens }: ModelCall, { prompt, completion }: Usage): void {
+    const { margin = 0, overrun = 0 } = this.observed.get(request.model) ?? {};
+    this.observed.set(request.model, {
       margin: Math.max(margin, (1.1 * (prompt - TEMPLATE_TOKENS)) / Math.max(1, promptTokens)),
       overrun: Math.max(overrun, completion > request.maxTokens ? 2 * completion : 0),
     });

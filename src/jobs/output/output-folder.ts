@@ -25,16 +25,17 @@ const SYSTEM_FILES = [".DS_Store", "Thumbs.db"];
 export interface JobFiles {
   /** The files and folders that the job may write, besides the report and the failures. */
   outputs: string[];
-  /** The splits that it writes into those folders; only `train` by default. */
+  /** The dataset splits that the job writes into those folders. The default is `train`. */
   splits?: string[];
-  /** For a job whose `--out` is a file: where that output goes, in place of the folder. */
+  /** The paths of outputs that go outside the folder, for a job whose `--out` is a file. */
   destinations?: Record<string, string>;
   /** The names of the files that it reads, which no output may replace. */
   inputs: string[];
-  /** Outputs whose format needs local paths. The folder's `.gitignore` keeps them from the hub. */
+  /** Outputs that must contain local paths. They are added to the folder's `.gitignore`, so that they are not uploaded. */
   localOnly?: string[];
 }
 
+/** Whether `path` is `place` or lies inside it, following links. False if either does not exist. */
 export function isWithin(path: string, place: string): boolean {
   return (
     existsSync(path) && existsSync(place) && `${realpathSync(path)}${sep}`.startsWith(`${realpathSync(place)}${sep}`)
@@ -43,13 +44,13 @@ export function isWithin(path: string, place: string): boolean {
 
 type Move = [from: string, to: string];
 
-/** All or none. Windows refuses to move what another program has open. */
+/** Makes all the moves, or undoes them if one fails. Windows refuses to move a file that another program has open. */
 function renameAll(moves: readonly Move[]): void {
-  for (const [at, [from, to]] of moves.entries()) {
+  for (const [index, [from, to]] of moves.entries()) {
     try {
       renameSync(from, to);
     } catch (error) {
-      for (const [was, is] of moves.slice(0, at).reverse()) renameSync(is, was);
+      for (const [source, target] of moves.slice(0, index).reverse()) renameSync(target, source);
       if (!["EPERM", "EBUSY"].includes(codeOf(error) ?? "")) throw error;
       const remedy = "Close any program that has it open, and run the same command; nothing stored is lost.";
       throw new RecapkitError("file_in_use", `${from} cannot be moved (${codeOf(error)}). ${remedy}`);
@@ -57,17 +58,16 @@ function renameAll(moves: readonly Move[]): void {
   }
 }
 
-/** A locked output folder. Files are written to `staging` and get their real names only when they are whole. */
+/** An output folder, locked for one run. Files are written to `staging`, and `publish` moves them into place. */
 export class OutputFolder {
   readonly staging: string;
   readonly store: Store;
   readonly inputs: readonly string[];
   private readonly isNew: boolean;
-  private readonly names: string[];
+  private readonly outputNames: string[];
   private readonly localOnly: string[];
-  private readonly open: { close(): unknown }[] = [];
-
-  private readonly placeOf: (name: string) => string;
+  private readonly resources: { close(): unknown }[] = [];
+  private readonly finalPath: (name: string) => string;
 
   constructor(
     readonly path: string,
@@ -75,20 +75,18 @@ export class OutputFolder {
   ) {
     this.inputs = inputs;
     this.localOnly = localOnly;
-    this.names = [...outputs, FAILURES_FILE, REPORT_FILE];
-    this.placeOf = (name) => destinations?.[name] ?? join(path, name);
-    const isReplaced = (input: string): boolean => this.names.some((name) => isWithin(input, this.placeOf(name)));
+    this.outputNames = [...outputs, FAILURES_FILE, REPORT_FILE];
+    this.finalPath = (name) => destinations?.[name] ?? join(path, name);
+    const isReplaced = (input: string): boolean =>
+      this.outputNames.some((name) => isWithin(input, this.finalPath(name)));
     if (inputs.some(isReplaced))
       throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
-    if (existsSync(path) && !statSync(path).isDirectory()) {
+    if (existsSync(path) && !statSync(path).isDirectory())
       throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
-    }
-    const foreign = this.foreignFile(existsSync(join(path, STATE_ROOT)), splits);
+    const foreign = this.findForeignFile(existsSync(join(path, STATE_ROOT)), splits);
     if (foreign) {
-      throw new RecapkitError(
-        "folder_not_empty",
-        `${join(path, foreign)} is not ours, and would be replaced. Move it, or choose another --out.`,
-      );
+      const cause = `${join(path, foreign)} is not ours, and would be replaced.`;
+      throw new RecapkitError("folder_not_empty", `${cause} Move it, or choose another --out.`);
     }
     this.isNew = !existsSync(path);
     this.own({ close: lockState(path) });
@@ -101,14 +99,14 @@ export class OutputFolder {
       mkdirSync(this.staging);
       this.own({ close: clear });
     } catch (error) {
-      for (const resource of this.open.reverse()) resource.close();
+      for (const resource of this.resources.reverse()) resource.close();
       throw error;
     }
   }
 
-  /** In a folder of ours, only what a user has put among the data files is foreign. */
-  private foreignFile(isOurs: boolean, splits: string[]): string | undefined {
-    const present = this.names.filter((name) => existsSync(join(this.path, name)));
+  /** Finds a user's file that publishing would replace. In a recapkit folder, that can only be one among the data files. */
+  private findForeignFile(isOurs: boolean, splits: string[]): string | undefined {
+    const present = this.outputNames.filter((name) => existsSync(join(this.path, name)));
     if (!isOurs) return present[0];
     return present
       .filter((name) => statSync(join(this.path, name)).isDirectory())
@@ -119,9 +117,9 @@ export class OutputFolder {
       )[0];
   }
 
-  /** Has a resource closed with the folder, in the reverse order of opening. */
+  /** Registers a resource to be closed with the folder, in reverse order of registration. */
   own<Resource extends { close(): unknown }>(resource: Resource): Resource {
-    this.open.push(resource);
+    this.resources.push(resource);
     return resource;
   }
 
@@ -130,17 +128,17 @@ export class OutputFolder {
     return this.store.get<number>("meta", "published_rows") ?? 0;
   }
 
-  /** Replaces the folder's files with the staged ones and this report, less its local paths and addresses. */
+  /** Replaces the folder's files with the staged ones, and writes the report without local paths and private addresses. */
   publish(report: RowCounts): void {
     const examples = report.failure_examples.map(shareableFailures(this.inputs));
     const published = { ...shareableJson(JSON.parse(JSON.stringify(report))), failure_examples: examples };
     writeFileSync(join(this.staging, REPORT_FILE), `${JSON.stringify(published, null, 2)}\n`);
     const staged = readdirSync(this.staging);
-    this.ignore(this.localOnly.filter((name) => staged.includes(name)));
+    this.addToGitignore(this.localOnly.filter((name) => staged.includes(name)));
     renameAll(
-      this.names.flatMap((name): Move[] => {
-        // Moved aside first, since deleting a large folder would leave a long gap with half a dataset.
-        const [place, aside] = [this.placeOf(name), join(this.staging, `old-${name}`)];
+      this.outputNames.flatMap((name): Move[] => {
+        // The old output is moved aside, not deleted: deleting a large folder is slow, and would expose half a dataset.
+        const [place, aside] = [this.finalPath(name), join(this.staging, `old-${name}`)];
         const out: Move[] = existsSync(place) ? [[place, aside]] : [];
         return staged.includes(name) ? [...out, [join(this.staging, name), place]] : out;
       }),
@@ -148,27 +146,27 @@ export class OutputFolder {
     this.store.put("meta", "published_rows", report.rows.written);
   }
 
-  /** Adds to the file, which may be the user's own. */
-  private ignore(names: string[]): void {
+  /** Appends to the folder's `.gitignore`, which may be the user's own. */
+  private addToGitignore(outputNames: string[]): void {
     const path = join(this.path, ".gitignore");
     const text = existsSync(path) ? readFileSync(path, "utf8") : "";
-    const lines = names.map((name) => `/${name}`).filter((line) => !text.split(/\r?\n/).includes(line));
+    const lines = outputNames.map((name) => `/${name}`).filter((line) => !text.split(/\r?\n/).includes(line));
     if (lines.length > 0) appendFileSync(path, `${text && "\n"}# They hold local paths.\n${lines.join("\n")}\n`);
   }
 
-  /** For a run whose input was refused: removes the folder as it closes, if this run made it. */
+  /** Removes the folder on close if this run created it. It is for a run whose input was refused. */
   discardIfNew(): void {
     const close = (): void => {
       rmSync(join(this.path, STATE_ROOT), { recursive: true });
       if (readdirSync(this.path).length === 0) rmdirSync(this.path);
     };
-    if (this.isNew) this.open.unshift({ close });
+    if (this.isNew) this.resources.unshift({ close });
   }
 
   /** Closes everything, and only then throws the first error, so that the lock is always freed. */
   async close(): Promise<void> {
     const errors: unknown[] = [];
-    for (const resource of this.open.splice(0).reverse()) {
+    for (const resource of this.resources.splice(0).reverse()) {
       try {
         await resource.close();
       } catch (error) {

@@ -4,7 +4,7 @@ import { JsonlWriter } from "../../datasets/jsonl-writer.js";
 export const PREVIEW_FILE = "preview.jsonl";
 export const PREVIEW_ROWS = 500;
 
-/** A job's first rows, for the viewer: a Parquet file cannot be read until it is whole. They are never published. */
+/** Writes a running job's first rows to `staging` for the viewer, since an unfinished Parquet file cannot be read. */
 export class Preview {
   private readonly writer: JsonlWriter;
   private rows = 0;

@@ -1,28 +1,29 @@
 import { count, round, type Tally } from "../../support/numbers.js";
 
 export interface Progress {
-  /** Rows dealt with, failed ones included. */
+  /** Rows finished, including failed ones. */
   done: number;
   failed: number;
   failed_by_cause: Tally;
   /** Estimated from the bytes read until the input ends. Null for a pipe. */
   total: number | null;
   total_is_exact: boolean;
-  /** Of rows worked on in this run, not of those restored from an earlier one. */
+  /** Counts only the rows mapped in this run, not those restored from an earlier one. */
   rows_per_second: number;
   seconds_left: number | null;
-  /** Of all runs in the folder. Null where a model has no known price. */
+  /** The total over all runs in the folder. Null if a model has no known price. */
   cost_usd: number | null;
-  /** Only with a queue: the workers that are on the job. */
+  /** The number of workers on the job. Present only with a queue. */
   workers?: number;
-  /** Only while batches are out: the requests of this round, and how many of them the provider has done. */
+  /** This round's requests, and how many the provider has done. Present only while batches are pending. */
   batch?: { round: number; requests: number; done: number };
-  /** Only in training, where `done`, `total` and the rate count the steps of this stage. */
+  /** Present only in training, where `done`, `total` and the rate count the steps of this stage. */
   training?: { stage: string; loss: number | null; reward: number | null };
 }
 
+/** Counts rows as they are read and finished, and estimates the total, the rate and the time left. */
 export class ProgressMeter {
-  /** Set by whatever runs the units. */
+  /** Extra fields that the scheduler sets. */
   readonly details: Pick<Progress, "workers" | "batch"> = {};
   private readonly failures: Tally = {};
   private startedAt = performance.now();
@@ -31,7 +32,7 @@ export class ProgressMeter {
   private hasEnded = false;
   private done = 0;
   private failed = 0;
-  private worked = 0;
+  private newlyDone = 0;
 
   constructor(private readonly limit = Number.POSITIVE_INFINITY) {}
 
@@ -45,7 +46,7 @@ export class ProgressMeter {
     this.share = share;
   }
 
-  /** Leaves the time so far out of the rate. */
+  /** Excludes the time so far from the rate. */
   restartClock(): void {
     this.startedAt = performance.now();
   }
@@ -57,20 +58,19 @@ export class ProgressMeter {
 
   rowDone({ cause, restored = false }: { cause?: string; restored?: boolean } = {}): void {
     this.done++;
-    if (!restored) this.worked++;
-    else if (this.worked === this.failed) this.startedAt = performance.now();
+    if (!restored) this.newlyDone++;
+    // Until a row is newly mapped, the time spent on restoring rows is excluded from the rate.
+    else if (this.newlyDone === this.failed) this.startedAt = performance.now();
     if (cause === undefined) return;
     this.failed++;
     count(this.failures, cause);
   }
 
   snapshot(cost: number | null): Progress {
-    const estimate = Math.min(
-      this.limit,
-      this.share > 0 ? Math.round(this.read / this.share) : Number.POSITIVE_INFINITY,
-    );
+    const extrapolated = this.share > 0 ? Math.round(this.read / this.share) : Number.POSITIVE_INFINITY;
+    const estimate = Math.min(this.limit, extrapolated);
     const total = Number.isFinite(estimate) ? Math.max(estimate, this.read) : null;
-    const rate = this.worked / Math.max(0.001, (performance.now() - this.startedAt) / 1000);
+    const rate = this.newlyDone / Math.max(0.001, (performance.now() - this.startedAt) / 1000);
     return {
       done: this.done,
       failed: this.failed,

@@ -7,7 +7,7 @@ import { shareable, shareableNames } from "../../support/shareable.js";
 
 export const FAILURES_FILE = "failures.jsonl";
 export const REPORT_FILE = "report.json";
-/** Of `report.json` and the files that it describes. */
+/** The format version of `report.json` and the files that it describes. */
 export const REPORT_VERSION = 1;
 
 export interface RowFailure extends Place, Fault {
@@ -23,23 +23,23 @@ export interface RowCounts {
   failure_examples: RowFailure[];
 }
 
-/** Gives a failure of a row in these files as it is published. An id of the user's own stays as it is, to find the row by. */
+/** Returns a function that removes local paths from a failure before publishing. An id from the input is kept. */
 export function shareableFailures(inputs: readonly string[]): (failure: RowFailure) => RowFailure {
   const names = shareableNames(inputs);
   return (failure) => {
     const { id, file, message } = failure;
     const name = names.get(file) ?? shareable(file);
-    const named = (text: string): string => text.replaceAll(file, () => name);
+    const hidePath = (text: string): string => text.replaceAll(file, () => name);
     return {
       ...failure,
-      id: names.has(file) ? named(id) : shareable(id),
+      id: names.has(file) ? hidePath(id) : shareable(id),
       file: name,
-      message: shareable(named(message)),
+      message: shareable(hidePath(message)),
     };
   };
 }
 
-/** Accounts for every row read, and writes `failures.jsonl`. */
+/** Counts every row as written, skipped or failed, and writes `failures.jsonl`. */
 export class RowLedger {
   readonly counts: RowCounts = {
     rows: { read: 0, written: 0, skipped: 0, failed: 0 },
@@ -48,10 +48,10 @@ export class RowLedger {
     failure_examples: [],
   };
   private readonly failures: JsonlWriter;
-  private readonly published: (failure: RowFailure) => RowFailure;
+  private readonly toShareable: (failure: RowFailure) => RowFailure;
 
   constructor(folder: string, inputs: readonly string[]) {
-    this.published = shareableFailures(inputs);
+    this.toShareable = shareableFailures(inputs);
     this.failures = new JsonlWriter(join(folder, FAILURES_FILE));
   }
 
@@ -69,7 +69,7 @@ export class RowLedger {
     const failure = { id, ...place, ...fault };
     if (!(fault.cause in this.counts.failed_by_cause)) this.counts.failure_examples.push(failure);
     count(this.counts.failed_by_cause, fault.cause);
-    this.failures.write(this.published(failure));
+    this.failures.write(this.toShareable(failure));
   }
 
   close(): void {

@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { globSync } from "tinyglobby";
 import { PACKAGE_ROOT, VERSION } from "../../support/package.js";
 
-/** The version with a hash of the code, since two commits that give different rows can have one version number. */
-export function buildName(): string {
+/** The version plus a hash of the code, since two commits with the same version number can produce different rows. */
+export function computeBuildId(): string {
   const cwd = fileURLToPath(new URL("dist", PACKAGE_ROOT));
   const hash = createHash("sha256");
   for (const file of globSync("**/*.js", { cwd, ignore: ["viewer/**"] }).sort())

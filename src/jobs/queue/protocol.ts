@@ -4,43 +4,42 @@ import type { Fault } from "../../support/errors.js";
 import type { StageUsage } from "../cost/usage.js";
 import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
-import type { KeptReply } from "../state/store.js";
+import type { CachedReply } from "../state/store.js";
 
-// BullMQ hands out the units. All that workers share (replies, rate limits, the cost limit) stays with the coordinator,
-// and they ask it through Redis. So Redis holds nothing that cannot be made again, except replies on their way.
+// With `--queue`, the job's own process is the coordinator. BullMQ distributes its units to workers. The reply cache,
+// rate limits and budget stay in the coordinator, and workers reach them by RPC over Redis. So Redis holds nothing that
+// cannot be recreated, except paid replies that the coordinator has not stored yet.
 
 export const PREFIX = "recapkit";
 
-/** The key in a folder's `meta` that says which Redis may hold replies of its last run. */
-export const QUEUE_NOTE = "queue";
+/** The key in the store's `meta` table that names the Redis which may hold replies from the folder's last run. */
+export const LAST_QUEUE_KEY = "queue";
 
 export const KEYS = {
-  /** The ids of runs, which also name their BullMQ queues. */
+  /** The set of run ids. A run id also names its BullMQ queue. */
   runs: `${PREFIX}:runs`,
   /** A `RunSpec`, which expires soon after its coordinator dies. */
   run: (run: string): string => `${PREFIX}:run:${run}`,
-  /** A stream of `Envelope`s. It belongs to the folder, so that the next run gets the replies that a killed one missed. */
+  /** A stream of `Envelope`s. It is per folder, so that the next run gets the replies that a killed one missed. */
   inbox: (folder: string): string => `${PREFIX}:inbox:${folder}`,
-  /** A channel that is never published to. Its subscribers are the workers that may still have calls in flight. */
+  /** A channel with no messages. Its subscribers are the workers that may still have calls in flight. */
   presence: (folder: string): string => `${PREFIX}:presence:${folder}`,
-  /** A channel of `Answer`s. */
-  answers: (session: string): string => `${PREFIX}:answers:${session}`,
+  /** A channel of `RpcResponse`s for one session, which is one worker's part in one run. */
+  responses: (session: string): string => `${PREFIX}:answers:${session}`,
 };
 
-const SHARED_SETTINGS = [
-  ...["model", "baseUrl", "judgeUrl", "workers", "retries", "timeout", "price"],
-  ...["contextTokens", "maxOutputTokens", "temperature", "extraBody", "defaultFields", "chatSettings"],
-];
+const SHARED_SETTINGS = `model baseUrl judgeUrl workers retries timeout price
+  contextTokens maxOutputTokens temperature extraBody defaultFields chatSettings`.split(/\s+/);
 
-export type SharedSettings = Omit<ModelSettings, "apiKey" | "queue"> & { chatSettings?: object };
+type SharedSettings = Omit<ModelSettings, "apiKey" | "queue"> & { chatSettings?: object };
 
-/** By a list of names, so that no key can enter Redis. */
-export function sharedSettings(settings: ModelSettings): SharedSettings {
+/** Picks the settings that workers need. It uses an allowlist, so that no API key can reach Redis. */
+export function pickSharedSettings(settings: ModelSettings): SharedSettings {
   const all = { ...settings, baseUrl: settings.baseUrl ?? (process.env.OPENAI_BASE_URL?.trim() || undefined) };
   return Object.fromEntries(Object.entries(all).filter(([name]) => SHARED_SETTINGS.includes(name))) as SharedSettings;
 }
 
-/** `build`, `job`, `out`, `folder` and the request `refuse` keep their meaning in every version. */
+/** Describes a run to workers. `build`, `job`, `out`, `folder` and the `refuse` request are fixed across versions. */
 export interface RunSpec {
   build: string;
   job: string;
@@ -50,45 +49,51 @@ export interface RunSpec {
   concurrency: number | undefined;
   servers: ByRole<SharedSettings>;
   price: string[];
-  redraws: ByRole<Record<string, number>>;
+  cacheVersions: ByRole<Record<string, number>>;
   scratch: string;
-  /** A worker that is silent for so long is taken for dead. */
+  /** A worker that sends no heartbeat for this long is considered dead. */
   timeoutMs: number;
 }
 
-export function beatMs({ timeoutMs }: Pick<RunSpec, "timeoutMs">): number {
+export function heartbeatMs({ timeoutMs }: Pick<RunSpec, "timeoutMs">): number {
   return Math.min(1000, timeoutMs / 5);
 }
 
-/** An attempt is one worker's try at one unit. With no outcome, the unit is handed back. */
+/** An attempt is one worker's try at one unit. With no outcome, the unit goes back to the queue. */
 export type AttemptOutcome = { result: unknown } | { fault: Fault } | undefined;
 
-/** What a worker may ask. Any request can arrive twice. */
-export interface Requests {
+/** A lease is the exclusive right to fetch the reply for a cache key, or a budget reservation for one call. */
+export type LeaseTarget = { key: string } | { worstCase: StageUsage };
+
+/** What a worker can ask of the coordinator. Any request may arrive twice. */
+interface RpcMethods {
+  /** The worker cannot join, because it runs a different build. */
   refuse(request: { name: string; build: string }): void;
-  alive(request: { name: string; capacity: number }): { isStopping: boolean };
+  heartbeat(request: { name: string; capacity: number }): { isStopping: boolean };
   leave(request: { name: string; error?: { code: ErrorCode; message: string } }): void;
   notice(request: { topic?: string; message: string }): void;
 
-  /** A unit that workers have died with gets a `crowd`: ask again when no more units than that would be running. */
-  begin(request: { unit: string; attempt: string; crowd?: number }): "go" | "drop" | { crowd?: number };
+  /** Starts an attempt. If a `maxConcurrent` comes back, ask again with it once no more units than that would be running. */
+  begin(request: { unit: string; attempt: string; maxConcurrent?: number }): "go" | "drop" | { maxConcurrent?: number };
   end(request: { unit: string; attempt: string; outcome: AttemptOutcome }): void;
 
-  reply(request: { attempt: string; key: string }): KeptReply | undefined;
-  record(request: { usage: StageUsage | undefined; reply: KeptReply | undefined; call: string | undefined }): void;
-  admit(request: { role: Role; server: Server }): void;
-  /** Waits for the sole right to ask a question, or for the money for a call, and keeps it until `release`. Gives the call's id. */
-  hold(request: { attempt: string; hold: number; what: { key: string } | { worst: StageUsage } }): string | undefined;
-  release(request: { hold: number }): void;
+  getReply(request: { attempt: string; key: string }): CachedReply | undefined;
+  /** Its format must not change: a later version may find these requests in Redis. */
+  record(request: { usage: StageUsage | undefined; reply: CachedReply | undefined; call: string | undefined }): void;
+  checkServer(request: { role: Role; server: Server }): void;
+  /** Waits for a lease. For a budget reservation, it returns the id of the open call. */
+  acquireLease(request: { attempt: string; lease: number; target: LeaseTarget }): string | undefined;
+  releaseLease(request: { lease: number }): void;
 
-  turn(request: { role: Role; model: string; tokens: number }): void;
-  slow(request: { role: Role; model: string; pauseMs?: number; extraTokens?: number }): void;
+  waitForRateLimit(request: { role: Role; model: string; tokens: number }): void;
+  throttle(request: { role: Role; model: string; pauseMs?: number; extraTokens?: number }): void;
 }
 
-export type Method = keyof Requests;
-export type Params<Name extends Method> = Parameters<Requests[Name]>[0];
+export type Method = keyof RpcMethods;
+export type Params<Name extends Method> = Parameters<RpcMethods[Name]>[0];
+export type Returned<Name extends Method> = ReturnType<RpcMethods[Name]>;
 
-export interface Request {
+export interface RpcRequest {
   id: number;
   method: Method;
   params: unknown;
@@ -97,8 +102,8 @@ export interface Request {
 export interface Envelope {
   run: string;
   session: string;
-  requests: Request[];
+  requests: RpcRequest[];
 }
 
-/** A request is denied when the run is stopping, or its unit has gone to another worker. */
-export type Answer = { id: number; value?: unknown; isDenied?: boolean };
+/** A request is denied if the run is stopping, or if its unit has gone to another worker. */
+export type RpcResponse = { id: number; value?: unknown; isDenied?: boolean };

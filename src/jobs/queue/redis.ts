@@ -3,9 +3,9 @@ import { Redis, ReplyError } from "ioredis";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { throttledNotices } from "../../support/notices.js";
 
-const TOO_OLD = /^(?:[0-5]\.|6\.[01]\.)/;
-const CONNECT_MS = 10_000;
-const FAREWELL_MS = 3000;
+const UNSUPPORTED_VERSION = /^(?:[0-5]\.|6\.[01]\.)/;
+const CONNECT_TIMEOUT_MS = 10_000;
+const SHUTDOWN_WAIT_MS = 3000;
 
 /** The URL without its password, for messages. */
 export function shownUrl(url: string): string {
@@ -13,40 +13,40 @@ export function shownUrl(url: string): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-/** A connection that outlasts Redis: it keeps its commands and connects again for as long as it takes. */
+/** Opens a connection that survives outages: it queues commands and reconnects for as long as it takes. */
 export function connectRedis(url: string, { lazyConnect = false } = {}): Redis {
   const { href, password } = parseUrl(url);
-  const ownPassword = password ? undefined : process.env.RECAPKIT_QUEUE_PASSWORD;
+  const envPassword = password ? undefined : process.env.RECAPKIT_QUEUE_PASSWORD;
   const redis = new Redis(href, {
     lazyConnect,
     maxRetriesPerRequest: null,
     retryStrategy: (times) => Math.min(100 * times, 1000),
-    ...(ownPassword && { password: ownPassword }),
+    ...(envPassword && { password: envPassword }),
   });
-  // Each failed try to connect is an error. `watchRedis` tells of the outage once.
+  // Every failed reconnection emits an error. They are ignored here, and `reportOutages` reports the outage once.
   return redis.on("error", () => {});
 }
 
-/** Refuses a Redis that cannot be used now. Once a job has begun, it is waited for instead. */
+/** Throws unless Redis is usable now. This is checked only at the start; later outages are waited out. */
 export async function requireRedis(url: string): Promise<void> {
   const redis = connectRedis(url, { lazyConnect: true });
-  const fault = new Promise<never>((_, reject) => {
+  const failure = new Promise<never>((_, reject) => {
     redis.once("error", reject);
-    AbortSignal.timeout(CONNECT_MS).onabort = () => reject(new Error("no answer"));
+    AbortSignal.timeout(CONNECT_TIMEOUT_MS).onabort = () => reject(new Error("no answer"));
   });
   let version: string | undefined;
   try {
-    version = /redis_version:(\S+)/.exec(await Promise.race([fault, redis.info("server")]))?.[1];
+    version = /redis_version:(\S+)/.exec(await Promise.race([failure, redis.info("server")]))?.[1];
   } catch (error) {
-    const said = messageOf(error);
-    const remedy = /NOAUTH|WRONGPASS|password/.test(said)
+    const reason = messageOf(error);
+    const remedy = /NOAUTH|WRONGPASS|password/.test(reason)
       ? "Put its password in RECAPKIT_QUEUE_PASSWORD."
       : "Start it, or check --queue.";
-    throw new RecapkitError("queue_unreachable", `Cannot use Redis at ${shownUrl(url)} (${said}). ${remedy}`);
+    throw new RecapkitError("queue_unreachable", `Cannot use Redis at ${shownUrl(url)} (${reason}). ${remedy}`);
   } finally {
     redis.disconnect();
   }
-  if (TOO_OLD.test(version ?? ""))
+  if (UNSUPPORTED_VERSION.test(version ?? ""))
     throw new RecapkitError("queue_unreachable", `${shownUrl(url)} runs Redis ${version}. Use 6.2 or later.`);
 }
 
@@ -62,7 +62,7 @@ export function watchRedis(redis: Redis, url: string, notice: (message: string) 
   });
 }
 
-/** Tells now and then of commands that Redis refuses. Other errors, such as a lost lock, only make a unit run again. */
+/** Occasionally reports commands that Redis refuses. Other errors, such as a lost lock, only make a unit run again. */
 export function refusalNotices(onNotice: (message: string) => void): (error: unknown) => void {
   const notice = throttledNotices(onNotice);
   return (error) => {
@@ -70,10 +70,10 @@ export function refusalNotices(onNotice: (message: string) => void): (error: unk
   };
 }
 
-/** Waits briefly for last commands, which would never end while Redis is down. */
-export async function ifRedisAnswers(redis: Redis, work: Promise<unknown>): Promise<void> {
+/** Waits briefly for commands sent during shutdown, which would never finish while Redis is down. */
+export async function awaitDuringShutdown(redis: Redis, work: Promise<unknown>): Promise<void> {
   const timer = new AbortController();
-  const waitMs = redis.status === "ready" ? FAREWELL_MS : 0;
+  const waitMs = redis.status === "ready" ? SHUTDOWN_WAIT_MS : 0;
   await Promise.race([work, sleep(waitMs, undefined, { signal: timer.signal })]).catch(() => {});
   timer.abort();
 }

@@ -1,47 +1,47 @@
-import { Session, type Staff } from "../worker/worker-session.js";
-import { buildName } from "./build-id.js";
+import { type WorkerProcess, WorkerSession } from "../worker/worker-session.js";
+import { computeBuildId } from "./build-id.js";
 import { KEYS, type RunSpec } from "./protocol.js";
 
-/** How long a worker stays off a run that it could not serve. Its server or its disk may be mended by then. */
-const REST_MS = 300_000;
+/** How long a worker waits before rejoining a run that it left with an error. The cause may be fixed by then. */
+const REJOIN_DELAY_MS = 300_000;
 
-/** After Redis comes back, coordinators get this long to say that their runs go on. */
-const RETURN_MS = 5000;
+/** After a Redis outage, coordinators get this long to announce their runs again before those count as ended. */
+const RECONNECT_GRACE_MS = 5000;
 
-interface Shift {
-  session: Session;
-  /** Set once the session has ended. */
-  restsUntil?: number;
+interface JoinedRun {
+  session: WorkerSession;
+  /** When the worker may join the run again. It is set once the session has ended. */
+  rejoinAt?: number;
 }
 
-/** Keeps a worker on every live run of its own build. */
+/** Watches Redis for live runs, and keeps a session open for each one that has the same build as this worker. */
 export class Shifts {
-  readonly build = buildName();
-  private readonly shifts = new Map<string, Shift>();
-  private lostAt = 0;
+  readonly build = computeBuildId();
+  private readonly joinedRuns = new Map<string, JoinedRun>();
+  private disconnectedAt = 0;
   private readonly working = new Set<Promise<void>>();
 
   constructor(
-    private readonly staff: Staff,
+    private readonly worker: WorkerProcess,
     private readonly notice: (message: string) => void,
   ) {
-    staff.redis.on("reconnecting", () => {
-      this.lostAt = Date.now();
+    worker.redis.on("reconnecting", () => {
+      this.disconnectedAt = Date.now();
     });
   }
 
   /** Joins new runs, and leaves those whose coordinator is gone. */
   async follow(): Promise<void> {
-    const { redis, signal } = this.staff;
+    const { redis, signal } = this.worker;
     const listed = await redis.smembers(KEYS.runs);
-    for (const run of new Set([...this.shifts.keys(), ...listed])) {
-      const shift = this.shifts.get(run);
-      if (!shift) {
+    for (const run of new Set([...this.joinedRuns.keys(), ...listed])) {
+      const joined = this.joinedRuns.get(run);
+      if (!joined) {
         const json = await redis.get(KEYS.run(run));
         if (json && !signal?.aborted) this.join(run, JSON.parse(json));
-      } else if (Date.now() > (shift.restsUntil ?? Number.POSITIVE_INFINITY) || (await this.isOver(run))) {
-        shift.session.coordinatorGone();
-        this.shifts.delete(run);
+      } else if (Date.now() > (joined.rejoinAt ?? Number.POSITIVE_INFINITY) || (await this.isOver(run))) {
+        joined.session.coordinatorGone();
+        this.joinedRuns.delete(run);
       }
     }
   }
@@ -51,26 +51,25 @@ export class Shifts {
   }
 
   private async isOver(run: string): Promise<boolean> {
-    return !(await this.staff.redis.exists(KEYS.run(run))) && Date.now() - this.lostAt > RETURN_MS;
+    return !(await this.worker.redis.exists(KEYS.run(run))) && Date.now() - this.disconnectedAt > RECONNECT_GRACE_MS;
   }
 
   private join(run: string, spec: RunSpec): void {
-    const shift: Shift = { session: new Session(run, spec, this.staff) };
-    this.shifts.set(run, shift);
-    const working = this.work(shift.session, spec).then((isUnfit) => {
-      shift.restsUntil = Date.now() + (isUnfit ? REST_MS : spec.timeoutMs);
+    const joined: JoinedRun = { session: new WorkerSession(run, spec, this.worker) };
+    this.joinedRuns.set(run, joined);
+    const working = this.work(joined.session, spec).then((hasFailed) => {
+      joined.rejoinAt = Date.now() + (hasFailed ? REJOIN_DELAY_MS : spec.timeoutMs);
       this.working.delete(working);
     });
     this.working.add(working);
   }
 
-  /** Tells whether this worker could not serve the run. */
-  private async work(session: Session, { job, out, build }: RunSpec): Promise<boolean> {
+  /** Returns true if this worker failed to serve the run. */
+  private async work(session: WorkerSession, { job, out, build }: RunSpec): Promise<boolean> {
     const title = `${job} into ${out}`;
     if (build !== this.build) {
-      this.notice(
-        `Refused for ${title}: it runs recapkit ${build}, and this is ${this.build}. Install the same on both.`,
-      );
+      const reason = `it runs recapkit ${build}, and this is ${this.build}`;
+      this.notice(`Refused for ${title}: ${reason}. Install the same on both.`);
       await session.refuse(this.build);
       return true;
     }

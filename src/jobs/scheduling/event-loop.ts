@@ -1,11 +1,19 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 
 /**
- * Lets callers go on one to a turn of the event loop. Work that hundreds began in one turn would hold back the requests
- * that are ready to go, and could silence a worker for long enough to seem dead.
+ * Returns a function that resumes one waiting caller per event-loop turn, so that timers and I/O are not starved.
+ * Otherwise hundreds of units could start in one turn, delaying requests and making a worker miss its heartbeats.
  */
-export function takingTurns(): () => Promise<void> {
-  const inOrder = pLimit(1);
-  return () => inOrder(() => setImmediate());
+export function createEventLoopYielder(): () => Promise<void> {
+  const serially = pLimit(1);
+  return () => serially(() => nextTurn());
+}
+
+/** Returns a function that collects the items added in one event-loop turn, and then flushes them together. */
+export function batchPerTurn<Item>(flush: (items: Item[]) => void): (item: Item) => void {
+  const items: Item[] = [];
+  return (item) => {
+    if (items.push(item) === 1) setImmediate(() => flush(items.splice(0)));
+  };
 }

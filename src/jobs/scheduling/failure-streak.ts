@@ -1,9 +1,9 @@
 import { type Fault, RecapkitError } from "../../support/errors.js";
-import type { Stopper } from "./stop-controller.js";
+import type { RunControl } from "./run-control.js";
 
 /**
- * Stops a run that pays for failure after failure. It must be fed in input order: on a rerun the failed rows
- * finish back to back, though good ones stand between them.
+ * Stops a run after too many consecutive failures. Outcomes must be added in input order, not as they finish: on a rerun
+ * only the failed rows are mapped again, so they finish back to back even if good rows lie between them.
  */
 export class FailureStreak {
   private length = 0;
@@ -12,9 +12,10 @@ export class FailureStreak {
   /** A limit of 0 never stops. */
   constructor(
     private readonly limit: number,
-    private readonly stopper: Stopper,
+    private readonly control: Pick<RunControl, "stop">,
   ) {}
 
+  /** No fault ends the streak. Failures in the `group` that began the streak lengthen it, but do not stop the run. */
   add(fault: Fault | undefined, group?: string): void {
     this.length = fault ? this.length + 1 : 0;
     if (this.length === 1) this.firstGroup = group;
@@ -22,6 +23,6 @@ export class FailureStreak {
     if (group !== undefined && group === this.firstGroup) return;
     const remedy = "Fix the cause and run again, or go on regardless with --max-consecutive-failures 0.";
     const message = `${this.length} rows in a row failed, the last with ${fault.cause}: ${fault.message}\n${remedy}`;
-    this.stopper.stop(new RecapkitError("too_many_failures", message));
+    this.control.stop(new RecapkitError("too_many_failures", message));
   }
 }

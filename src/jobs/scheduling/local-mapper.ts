@@ -1,44 +1,93 @@
+import type { Server } from "../../models/server.js";
+import type { CallServices } from "../calls/model-call.js";
+import { QueryRunner } from "../calls/query-runner.js";
 import type { Ask } from "../calls/question.js";
+import { createSampler, type Sampler } from "../calls/sampler.js";
 import type { Job, MapContext, RunReport } from "../job.js";
-import { takingTurns } from "./event-loop.js";
-import type { Limits } from "./map-in-order.js";
+import type { ModelSettings } from "../model-options.js";
+import { type ByRole, type Run, settingsByRole } from "../run.js";
+import type { UnitResult } from "../state/store.js";
+import { createEventLoopYielder } from "./event-loop.js";
+import type { ConcurrencyLimits } from "./map-in-order.js";
 import { type Portable, Threads } from "./threads.js";
+import type { Mapper } from "./unit-runner.js";
 
-export type Mapping<Unit, Config, Result> = Pick<
+export type MapStep<Unit, Config, Result> = Pick<
   Job<Unit, Config, Result, RunReport>,
   "map" | "config" | "concurrency"
 >;
 
+interface ModelClients {
+  queries: QueryRunner | undefined;
+  sampler: ReturnType<typeof createSampler> | undefined;
+}
+
+export function createModelClients(
+  { asked, subject }: ByRole<ModelSettings>,
+  services: ByRole<CallServices>,
+): ModelClients {
+  return {
+    queries: asked && services.asked && new QueryRunner(asked, services.asked),
+    sampler: subject && services.subject && createSampler(subject.model as string, subject.retries, services.subject),
+  };
+}
+
 /** Runs a job's `map` in this process: on threads, unless it waits for models or other programs. */
 export class LocalMapper<Unit, Config, Result> {
-  private readonly nextTurn = takingTurns();
+  private readonly yieldToEventLoop = createEventLoopYielder();
   private readonly threads: Threads<[Unit, Config], Result>;
 
-  /** `requests` is the most in flight, for a job that calls models. */
+  /** `maxRequests` is the limit on requests in flight, or undefined for a job that calls no model. */
   constructor(
-    private readonly job: Mapping<Unit, Config, Result>,
-    private readonly size: { threads: number; requests: number | undefined },
+    private readonly job: MapStep<Unit, Config, Result>,
+    threads: number,
+    private readonly maxRequests: number | undefined,
   ) {
     // A job that runs on threads takes neither models nor a context.
-    this.threads = new Threads(job.map as unknown as Portable<[Unit, Config], Result>, size.threads);
+    this.threads = new Threads(job.map as unknown as Portable<[Unit, Config], Result>, threads);
   }
 
-  get limits(): Limits {
+  get limits(): ConcurrencyLimits {
     const { concurrency } = this.job;
-    const { requests } = this.size;
     if (concurrency) return { concurrency, window: 512 + concurrency * 4 };
-    // Spare units keep every request slot busy while others parse or wait to retry.
-    return requests ? { concurrency: Math.ceil(requests * 1.5), window: 512 + requests * 4 } : this.threads.limits;
+    if (!this.maxRequests) return this.threads.limits;
+    // Extra units keep every request slot busy while others parse a reply or wait to retry.
+    return { concurrency: Math.ceil(this.maxRequests * 1.5), window: 512 + this.maxRequests * 4 };
   }
 
-  async map(unit: Unit, ask: Ask | undefined, context: MapContext): Promise<Result> {
+  /** Maps one unit, and records which servers' replies it used. */
+  async map(unit: Unit, { queries, sampler }: ModelClients, context: MapContext): Promise<UnitResult<Result>> {
     const { map, config, concurrency } = this.job;
-    if (!concurrency && !this.size.requests) return this.threads.run(unit, config);
-    await this.nextTurn();
-    return map.run(unit, config, ask, context);
+    if (!concurrency && !this.maxRequests) return { result: await this.threads.run(unit, config), servers: [] };
+    const servers = new Map<string, Server>();
+    const onServer = (server: Server): void => void servers.set(JSON.stringify(server), server);
+    const ask: Ask | undefined = queries && ((query) => queries.ask(query, onServer));
+    const sample: Sampler | undefined = sampler && ((request) => sampler(request, onServer));
+    await this.yieldToEventLoop();
+    const result = await map.run(unit, config, ask, { ...context, sample });
+    return { result, servers: [...servers.values()] };
   }
 
   close(): Promise<void> {
     return this.threads.close();
   }
+}
+
+/** Maps a run's units in this process, with model calls going through `services`. */
+export function openLocalMapper<Unit, Config, Result>(
+  { job, settings, folder, control, budget, price, notice, warn }: Run<Unit, Config, Result>,
+  services: ByRole<CallServices>,
+): Mapper<Unit, Result> {
+  const clients = createModelClients(settingsByRole(job, settings), services);
+  const maxRequests = services.asked || services.subject ? settings.workers : undefined;
+  const mapper = folder.own(new LocalMapper(job, settings.threads, maxRequests));
+  const billing = { cache: folder.store, budget, price };
+  const context: MapContext = {
+    signal: control.signals.stop,
+    scratch: folder.staging,
+    notice,
+    warn,
+    paidThrough: billing,
+  };
+  return { limits: mapper.limits, map: (unit) => mapper.map(unit, clients, context) };
 }

@@ -1,44 +1,44 @@
-export interface Limits {
+export interface ConcurrencyLimits {
   readonly concurrency: number;
   readonly window: number;
-  /** For limits that change as the work goes on. */
-  whenRaised?(listener: () => void): void;
+  /** Registers a listener for limits that can rise while the work goes on, as when a worker joins. */
+  onRaised?(listener: () => void): void;
 }
 
 /**
- * Maps up to `concurrency` items at once and yields the results in order. At most `window` results wait behind a
- * slow one, which bounds memory. If the source throws, work in hand is yielded first.
+ * Maps up to `concurrency` items at once and yields the results in order. At most `window` items are started but not yet
+ * yielded, which bounds memory behind a slow item. If the source throws, the items already started are yielded first.
  */
 export async function* mapInOrder<Item, Result>(
   source: AsyncIterable<Item>,
   map: (item: Item) => Promise<Result>,
-  limits: Limits,
+  limits: ConcurrencyLimits,
 ): AsyncGenerator<Result> {
   const queue: { result: Promise<Result>; isDone: boolean }[] = [];
   let running = 0;
   let wake = (): void => {};
-  let failure: { error: unknown } | undefined;
+  let sourceFailure: { error: unknown } | undefined;
 
-  limits.whenRaised?.(() => wake());
+  limits.onRaised?.(() => wake());
 
-  async function* guarded(): AsyncGenerator<Item> {
+  async function* itemsUntilError(): AsyncGenerator<Item> {
     try {
       yield* source;
     } catch (error) {
-      failure = { error };
+      sourceFailure = { error };
     }
   }
 
   try {
-    for await (const item of guarded()) {
+    for await (const item of itemsUntilError()) {
       const entry = { result: map(item), isDone: false };
-      const settle = (): void => {
+      const onSettled = (): void => {
         entry.isDone = true;
         running--;
         wake();
       };
       running++;
-      entry.result.then(settle, settle);
+      entry.result.then(onSettled, onSettled);
       queue.push(entry);
       do {
         while (queue[0]?.isDone) yield await queue.splice(0, 1)[0].result;
@@ -52,5 +52,5 @@ export async function* mapInOrder<Item, Result>(
   } finally {
     await Promise.allSettled(queue.map(({ result }) => result));
   }
-  if (failure) throw failure.error;
+  if (sourceFailure) throw sourceFailure.error;
 }

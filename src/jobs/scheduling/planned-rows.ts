@@ -1,26 +1,27 @@
 import type { Planned, RowName } from "../job.js";
 import type { ProgressMeter } from "../output/progress.js";
-import type { Stopper } from "./stop-controller.js";
+import type { RunControl } from "./run-control.js";
 
-export function rowsIn(planned: Planned<unknown>): RowName[] {
+/** The output rows that a planned row stands for: those that it lists, or else itself. */
+export function outputRows(planned: Planned<unknown>): RowName[] {
   return ("unit" in planned && planned.rows) || [planned];
 }
 
-/** The job's rows until they end, `most` have come, or the run stops. An error in reading them stops the run. */
-export async function* plannedRows<Unit>(
+/** Yields the job's rows until they end, `maxRows` is reached or the run stops. An error in reading them stops the run. */
+export async function* readPlannedRows<Unit>(
   job: { plan(signal: AbortSignal): AsyncIterable<Planned<Unit>> },
-  stopper: Stopper,
-  { meter, most = Number.POSITIVE_INFINITY }: { meter?: ProgressMeter; most?: number } = {},
+  control: RunControl,
+  { meter, maxRows = Number.POSITIVE_INFINITY }: { meter?: ProgressMeter; maxRows?: number } = {},
 ): AsyncGenerator<Planned<Unit>> {
   let count = 0;
   try {
-    for await (const row of job.plan(stopper.signals.stop)) {
-      if (stopper.signals.stop.aborted || count++ >= most) return;
-      meter?.rowRead(row.progress, rowsIn(row).length);
+    for await (const row of job.plan(control.signals.stop)) {
+      if (control.isStopping || count++ >= maxRows) return;
+      meter?.rowRead(row.progress, outputRows(row).length);
       yield row;
     }
     meter?.inputEnded();
   } catch (error) {
-    if (!stopper.signals.stop.aborted) stopper.stop(error);
+    if (!control.isStopping) control.stop(error);
   }
 }

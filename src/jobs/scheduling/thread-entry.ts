@@ -1,6 +1,6 @@
 import { type Fault, faultOf } from "../../support/errors.js";
 
-/** An error loses its class between threads, so a row's fault goes back as data. */
+/** The entry point of pool threads. An error loses its class between threads, so a row's fault is returned as data. */
 export default async function runInThread(task: {
   module: string;
   name: string;

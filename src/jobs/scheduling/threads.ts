@@ -3,18 +3,18 @@ import { Tinypool } from "tinypool";
 import { untilAborted } from "../../support/abort.js";
 import { type Fault, RowError } from "../../support/errors.js";
 
-/** A function that another thread can find: an export of `module` under its own name, on plain data. */
+/** A function on plain data that another thread can import. `module` must export it under its own name. */
 export interface Portable<Args extends unknown[], Result> {
   module: string;
   run: (...args: Args) => Result | Promise<Result>;
 }
 
-/** Threads take most of a second to start, which a small job never earns back. */
+/** Threads take most of a second to start, so a small job is faster without them. */
 const CALLS_BEFORE_THREADS = 8;
-/** Work queued on each thread, so that it does not run dry while the main thread is busy. */
-const DEPTH = 12;
+/** Calls queued on each thread, so that it stays busy while the main thread is occupied. */
+const QUEUE_DEPTH = 12;
 
-/** Runs one CPU-bound function on `size` cores. The main thread is one of them, and works when the others have enough. */
+/** Runs a CPU-bound function on `size` cores. The main thread counts as one, and takes calls when the queues are full. */
 export class Threads<Args extends unknown[], Result> {
   private pool: Tinypool | undefined;
   private calls = 0;
@@ -25,7 +25,7 @@ export class Threads<Args extends unknown[], Result> {
     private readonly task: Portable<Args, Result>,
     private readonly size: number,
   ) {
-    this.capacity = (size - 1) * DEPTH;
+    this.capacity = (size - 1) * QUEUE_DEPTH;
   }
 
   get limits(): { concurrency: number; window: number } {
@@ -40,7 +40,7 @@ export class Threads<Args extends unknown[], Result> {
     this.pool ??= openPool(this.size - 1);
     this.queued++;
     try {
-      return await runIn(this.pool, this.task, args);
+      return await runInPool(this.pool, this.task, args);
     } finally {
       this.queued--;
     }
@@ -51,7 +51,7 @@ export class Threads<Args extends unknown[], Result> {
   }
 }
 
-/** Runs one call on a thread of its own, which the signal ends. */
+/** Runs one call on a new thread, which is killed if the signal aborts. */
 export async function onThread<Args extends unknown[], Result>(
   task: Portable<Args, Result>,
   args: Args,
@@ -59,7 +59,7 @@ export async function onThread<Args extends unknown[], Result>(
 ): Promise<Result> {
   const pool = openPool(1);
   try {
-    return await untilAborted(runIn(pool, task, args), signal);
+    return await untilAborted(runInPool(pool, task, args), signal);
   } finally {
     await pool.destroy();
   }
@@ -70,13 +70,13 @@ function openPool(threads: number): Tinypool {
     filename: new URL("thread-entry.js", import.meta.url).href,
     minThreads: threads,
     maxThreads: threads,
-    concurrentTasksPerWorker: DEPTH,
+    concurrentTasksPerWorker: QUEUE_DEPTH,
     // Flags such as --input-type describe the caller's script, and would break a thread.
     execArgv: [],
   });
 }
 
-async function runIn<Args extends unknown[], Result>(
+async function runInPool<Args extends unknown[], Result>(
   pool: Tinypool,
   { module, run }: Portable<Args, Result>,
   args: Args,

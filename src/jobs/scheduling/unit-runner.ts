@@ -3,68 +3,74 @@ import { anyFaultOf, codeOf, type Fault, isStorageFault, RecapkitError, RowError
 import { hashOf } from "../../support/hash.js";
 import { sum } from "../../support/numbers.js";
 import type { Job, RunReport } from "../job.js";
-import type { Mapped, Store } from "../state/store.js";
-import type { Limits } from "./map-in-order.js";
-import type { Stopper } from "./stop-controller.js";
+import type { Store, UnitResult } from "../state/store.js";
+import type { ConcurrencyLimits } from "./map-in-order.js";
+import type { RunControl } from "./run-control.js";
 
-/** `undefined` is a unit that is left for later. */
-export type Outcome<Result> = (Mapped<Result> & { restored: boolean }) | { fault: Fault } | undefined;
+/** How a unit ended. `restored` marks a result from an earlier run, and `undefined` a unit that is left for later. */
+export type UnitOutcome<Result> = (UnitResult<Result> & { restored: boolean }) | { fault: Fault } | undefined;
 
-/** Where units are mapped: in this process, on workers, or from the replies of batches. */
+/** Maps units: in this process, on workers, or from the replies of batches. */
 export interface Mapper<Unit, Result> {
-  limits: Limits;
-  map(unit: Unit): Promise<Mapped<Result>>;
+  limits: ConcurrencyLimits;
+  map(unit: Unit): Promise<UnitResult<Result>>;
 }
 
 export interface Schedule<Unit, Result> extends Mapper<Unit, Result> {
-  /** How many planned rows the money reaches, where that is settled beforehand. */
-  most?: number;
+  /** How many planned rows the cost limit allows, if that is known in advance. */
+  maxRows?: number;
   /** Called after the last row, while the run's status can still change. */
   end?(): void | Promise<void>;
 }
 
-/** The code of the error that leaves a unit for later, and lets the others go on. */
+/** The code of the error that defers a unit until a batch brings its reply. The other units go on. */
 export const PARKED = "parked";
 
-/** Whether an error is the machine's or the job's, and so would strike every unit. */
-export function endsRun(error: unknown): boolean {
-  return error instanceof RecapkitError || isStorageFault(error);
+/**
+ * Handles an error from `map`. Returns the fault if only this unit failed, or undefined if the unit is left for later,
+ * as for `deferredCode`. An error that would hit every unit, such as a bad key or a full disk, stops the run.
+ */
+export function handleMapError(
+  error: unknown,
+  control: RunControl,
+  deferredCode: string,
+): { fault: Fault } | undefined {
+  if (error instanceof RowError) return { fault: error.fault };
+  if (control.isStopping || codeOf(error) === deferredCode) return undefined;
+  if (!(error instanceof RecapkitError || isStorageFault(error))) return { fault: anyFaultOf(error) };
+  control.stop(error);
+  return undefined;
 }
 
-export function likelyCost<Unit>(job: Pick<AnyJob<Unit, never>, "estimate">, unit: Unit, price: Pricing): number {
+export function estimateUnitCost<Unit>(job: Pick<AnyJob<Unit, never>, "estimate">, unit: Unit, price: Pricing): number {
   return sum(job.estimate(unit).map(({ model, usage }) => price(model, usage) ?? 0));
 }
 
 type AnyJob<Unit, Result> = Job<Unit, never, Result, RunReport>;
 
-/** Maps each unit once: a result is stored under the hash of its unit, and found there later. */
+/** Maps each unit at most once over all runs, by storing its result under the hash of the unit. */
 export class UnitRunner<Unit, Result> {
   constructor(
     private readonly job: Pick<AnyJob<Unit, Result>, "isResultValid">,
     private readonly store: Store,
-    private readonly stopper: Stopper,
+    private readonly control: RunControl,
   ) {}
 
-  stored(unit: Unit, key = hashOf(unit)): Mapped<Result> | undefined {
+  findStored(unit: Unit, key = hashOf(unit)): UnitResult<Result> | undefined {
     const mapped = this.store.result<Result>(key);
     return mapped && (this.job.isResultValid?.(unit, mapped.result) ?? true) ? mapped : undefined;
   }
 
-  async run(unit: Unit, mapper: Mapper<Unit, Result>): Promise<Outcome<Result>> {
-    const { store, stopper } = this;
+  async run(unit: Unit, mapper: Mapper<Unit, Result>): Promise<UnitOutcome<Result>> {
     const key = hashOf(unit);
     try {
-      const stored = this.stored(unit, key);
+      const stored = this.findStored(unit, key);
       if (stored) return { ...stored, restored: true };
       const mapped = await mapper.map(unit);
-      store.putResult(key, mapped);
+      this.store.putResult(key, mapped);
       return { ...mapped, restored: false };
     } catch (error) {
-      if (error instanceof RowError) return { fault: error.fault };
-      if (stopper.signals.stop.aborted || codeOf(error) === PARKED) return undefined;
-      if (!endsRun(error)) return { fault: anyFaultOf(error) };
-      stopper.stop(error);
-      return undefined;
+      return handleMapError(error, this.control, PARKED);
     }
   }
 }

@@ -1,4 +1,4 @@
-/** Callers that wait for a condition, served in the order that they came. */
+/** A first-in, first-out queue of callers that each wait for a condition. Aborting the signal rejects them all. */
 export class Waiters {
   private readonly queue: { tryProceed: () => boolean; resolve: () => void; reject: (reason: unknown) => void }[] = [];
 
@@ -8,7 +8,7 @@ export class Waiters {
     });
   }
 
-  /** Resolves once `tryProceed` has returned true. It should take what it needs in the same step. */
+  /** Resolves once `tryProceed` returns true. It must claim its resource in the same call, before another waiter can. */
   wait(tryProceed: () => boolean): Promise<void> {
     return new Promise((resolve, reject) => {
       this.signal.throwIfAborted();
@@ -17,6 +17,7 @@ export class Waiters {
     });
   }
 
+  /** Rechecks the waiters in order. Call it whenever a condition may have changed. */
   wake(): void {
     while (this.queue[0]?.tryProceed()) this.queue.shift()?.resolve();
   }

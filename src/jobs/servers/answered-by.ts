@@ -2,14 +2,15 @@ import type { Server } from "../../models/server.js";
 import { shortHashOf } from "../../support/hash.js";
 import { shareableJson } from "../../support/shareable.js";
 
+/** An entry of the report's `answered_by` list. */
 export interface AnsweredBy extends Server {
-  /** As rows name it. */
+  /** The number by which rows refer to this server. */
   server: number;
-  /** How many rows have a reply of its. */
+  /** How many rows used one of its replies. */
   rows: number;
 }
 
-/** Numbers servers in the order of the rows that they made, so that the same rows get the same numbers anywhere. */
+/** Counts rows by server. Servers are numbered in row order, so that the numbers do not depend on timing. */
 export class ServerTally {
   private readonly known = new Map<string, AnsweredBy>();
 
@@ -19,6 +20,7 @@ export class ServerTally {
     return [...this.known.values()];
   }
 
+  /** Counts `rows` rows for each server, and returns their numbers. */
   add(servers: readonly Server[], rows: number): number[] {
     const numbers = servers
       .toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1))
@@ -32,15 +34,15 @@ export class ServerTally {
     return numbers.sort((a, b) => a - b);
   }
 
-  /** For a row that an earlier run wrote. Its report hides private addresses, so each server is found among the stored ones. */
+  /** Adds a row from an earlier run. Its report hides private addresses, so each entry is matched to a stored server. */
   addPublished(entries: readonly AnsweredBy[]): number[] {
-    const whole = ({ server, rows, ...shown }: AnsweredBy): Server =>
-      this.stored.find((one) => shortHashOf(shareableJson(one)) === shortHashOf(shown)) ?? shown;
-    return this.add(entries.map(whole), 1);
+    const toStoredServer = ({ server, rows, ...published }: AnsweredBy): Server =>
+      this.stored.find((stored) => shortHashOf(shareableJson(stored)) === shortHashOf(published)) ?? published;
+    return this.add(entries.map(toStoredServer), 1);
   }
 }
 
-/** The defaults that the server of a model would not take. */
+/** The default request fields that a model's servers refused. */
 export function refusedFields(answeredBy: readonly AnsweredBy[], model: string | undefined): string[] {
-  return [...new Set(answeredBy.flatMap((one) => (one.model === model ? (one.refused_fields ?? []) : [])))];
+  return [...new Set(answeredBy.flatMap((entry) => (entry.model === model ? (entry.refused_fields ?? []) : [])))];
 }

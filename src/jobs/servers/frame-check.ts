@@ -2,27 +2,34 @@ import type { ChatRequest } from "../../models/chat.js";
 import { countFrames, FEWEST_FRAME_TOKENS, unseenFault } from "../../models/frames.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import { sum } from "../../support/numbers.js";
-import { countOfOneWord, type Probe } from "./truncation-check.js";
+import { type Probe, probeOneWord } from "./truncation-check.js";
 
-/** Of our own count, with a chat template. */
-const MOST_TEXT_SHARE = 1.3;
+/** The most that a server's count of the text is likely to exceed ours, as a ratio, including its chat template. */
+const MAX_TEXT_RATIO = 1.3;
 
-/** A few frames beside a long text add less to a count than tokenizers differ by. */
-export function mayLackFrames({ messages }: ChatRequest, counted: number): boolean {
+/**
+ * Whether the server's prompt token count is too low to prove that it saw the frames. A few frames beside a long text
+ * add fewer tokens than tokenizers differ by, so `lacksFrames` must then decide.
+ */
+export function mayLackFrames({ messages }: ChatRequest, serverTokens: number): boolean {
   const frames = countFrames(messages.filter(({ isVideo }) => !isVideo));
-  if (counted === 0 || frames === 0) return false;
-  const text = textTokensOf(messages);
-  return !unseenFault(counted, text, frames) && counted < MOST_TEXT_SHARE * text + frames * FEWEST_FRAME_TOKENS;
+  if (serverTokens === 0 || frames === 0) return false;
+  const textTokens = countTextTokens(messages);
+  return (
+    !unseenFault(serverTokens, textTokens, frames) &&
+    serverTokens < MAX_TEXT_RATIO * textTokens + frames * FEWEST_FRAME_TOKENS
+  );
 }
 
-/** Sends the text alone, to learn what the frames added to the server's count. */
-export async function lacksFrames(request: ChatRequest, counted: number, probe: Probe): Promise<boolean> {
+/** Sends the text without the frames. If the server's count barely drops, it had ignored them. */
+export async function lacksFrames(request: ChatRequest, serverTokens: number, probe: Probe): Promise<boolean> {
   const messages = request.messages.map(({ role, content }) => ({ role, content }));
-  const alone = await probe({ ...request, messages }, textTokensOf(messages));
-  if (!alone || counted - alone >= countFrames(request.messages) * FEWEST_FRAME_TOKENS) return false;
-  return (await countOfOneWord(request, probe)) !== counted;
+  const withoutFrames = await probe({ ...request, messages }, countTextTokens(messages));
+  if (!withoutFrames || serverTokens - withoutFrames >= countFrames(request.messages) * FEWEST_FRAME_TOKENS)
+    return false;
+  return (await probeOneWord(request, probe)) !== serverTokens;
 }
 
-function textTokensOf(messages: ChatRequest["messages"]): number {
+function countTextTokens(messages: ChatRequest["messages"]): number {
   return sum(messages.map(({ content }) => roughTokens(content)));
 }

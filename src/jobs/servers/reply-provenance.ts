@@ -2,122 +2,125 @@ import { baseUrlOf } from "../../models/base-url.js";
 import { addressOf, type Server, weightsDiffer } from "../../models/server.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { UNATTRIBUTED } from "../state/state-schema.js";
+import { UNATTRIBUTED_KEY } from "../state/state-schema.js";
 import type { Store } from "../state/store.js";
 
-/** Whose replies a folder holds for one model. */
-interface Pin {
-  /** How often they have been set aside. */
+/** Records which servers gave a folder's replies for one model. The field names are stored. */
+interface ModelRecord {
+  /** How many times the replies have been invalidated. It is part of their cache keys. */
   redraws: number;
-  /** The job's own, which a worker may have replaced with that of its copy. */
+  /** The addresses that the job was given. A worker may have used another, for its own copy of the model. */
   addresses: string[];
   servers: Server[];
   hasReplies: boolean;
 }
 
-/** A model as a run reaches it. */
-export interface Reached {
+/** A hosted model that this run uses. */
+export interface ModelEndpoint {
   role: string;
   model: string;
   baseUrl: string | undefined;
-  /** Absent where this process cannot ask. */
+  /** What the server reports about itself. Absent if this process cannot query it. */
   server: Server | undefined;
 }
 
-export interface PinRules {
+interface ProvenanceRules {
   out: string;
-  /** An evaluation takes one model's replies only. A build takes any, and says whose made each row. */
+  /** An evaluation accepts replies from one set of weights only. Other jobs accept any, and record each row's servers. */
   isEvaluation: boolean;
-  sameModel: boolean;
+  sameModel?: boolean;
   overwrite: boolean;
-  /** Whether this command has already run to its end here, so that `overwrite` can only be meant for the replies. */
+  /** Whether the same command already finished in this folder, so `overwrite` can only be asking for new replies. */
   isRepeat: boolean;
   hasOtherSettings: boolean;
 }
 
-/** The key in `meta` of the `Refused` that stopped the last run, since some servers name their weights only in a reply. */
-const REFUSED = "refused server";
+/** The `meta` key of the `Refused` that stopped the last run. Some servers name their weights only in a reply. */
+const REFUSED_KEY = "refused server";
 
 interface Refused {
   key: string;
   server: Server;
 }
 
-const pinKey = (role: string, model: string): string => `pin ${role} ${model}`;
+/** The `meta` key of a `ModelRecord`. */
+const recordKey = (role: string, model: string): string => `pin ${role} ${model}`;
 
-/** Keeps the replies of one model from being taken for those of another with the same name. */
-export class ServerPins {
-  private readonly pins = new Map<string, Pin>();
-  /** Pins whose replies came from a server that nobody recorded. */
+/** Keeps a model's cached replies from being reused for another model of the same name, such as a later checkpoint. */
+export class ReplyProvenance {
+  private readonly records = new Map<string, ModelRecord>();
+  /** The keys of models whose replies the first release cached, without recording their server. */
   private readonly unattributed = new Set<string>();
   readonly notices: string[] = [];
 
-  /** Throws for an evaluation whose server is another. Nothing is stored until `save`. */
+  /** Throws if an evaluation's server has changed. Nothing is stored until `save`. */
   constructor(
     private readonly store: Store,
-    reached: Reached[],
-    private readonly rules: PinRules,
+    endpoints: ModelEndpoint[],
+    private readonly rules: ProvenanceRules,
   ) {
-    for (const one of reached) this.pins.set(pinKey(one.role, one.model), this.pinFor(one));
+    for (const endpoint of endpoints)
+      this.records.set(recordKey(endpoint.role, endpoint.model), this.resolveRecord(endpoint));
   }
 
   save(): void {
-    this.store.put("meta", REFUSED, null);
-    for (const [key, pin] of this.pins) if (!this.unattributed.has(key)) this.store.put("meta", key, pin);
+    this.store.put("meta", REFUSED_KEY, null);
+    for (const [key, record] of this.records) if (!this.unattributed.has(key)) this.store.put("meta", key, record);
   }
 
-  redraws(role: string): Record<string, number> {
-    const prefix = pinKey(role, "");
-    const own = [...this.pins].filter(([key]) => key.startsWith(prefix));
+  cacheVersions(role: string): Record<string, number> {
+    const prefix = recordKey(role, "");
+    const own = [...this.records].filter(([key]) => key.startsWith(prefix));
     return Object.fromEntries(own.map(([key, { redraws }]) => [key.slice(prefix.length), redraws]));
   }
 
-  /** For each call, since a server can restart with other weights while a job runs. */
-  admit(role: string, server: Server): void {
+  /** Records a server, or throws if an evaluation must not use it. It runs for every call, since servers restart. */
+  checkServer(role: string, server: Server): void {
     const { model } = server;
-    const key = pinKey(role, model);
-    const pin = this.pins.get(key);
-    if (!pin || pin.servers.some((known) => shortHashOf(known) === shortHashOf(server))) return;
+    const key = recordKey(role, model);
+    const record = this.records.get(key);
+    if (!record || record.servers.some((known) => shortHashOf(known) === shortHashOf(server))) return;
     const { isEvaluation, sameModel, hasOtherSettings } = this.rules;
-    // Where other settings call for new replies, these replace the stored ones, and do not join them.
+    // If the settings have changed, new replies replace the unattributed ones rather than mix with them.
     const isUnknown = this.unattributed.has(key) && !hasOtherSettings;
-    const difference = isUnknown ? "it does not record whose they are" : differenceOf(pin.servers, server);
+    const difference = isUnknown ? "it does not record whose they are" : findWeightsDifference(record.servers, server);
     if (isEvaluation && difference && !sameModel) {
-      this.store.put("meta", REFUSED, { key, server } satisfies Refused);
+      this.store.put("meta", REFUSED_KEY, { key, server } satisfies Refused);
       throw this.refusal(model, difference);
     }
-    pin.servers.push(server);
-    this.store.put("meta", key, pin);
+    record.servers.push(server);
+    this.store.put("meta", key, record);
   }
 
-  private pinFor({ role, model, baseUrl, server }: Reached): Pin {
+  /** Compares a model's server with the stored record, and decides whether its replies are kept, invalidated or refused. */
+  private resolveRecord({ role, model, baseUrl, server }: ModelEndpoint): ModelRecord {
     const { isEvaluation, sameModel, overwrite, isRepeat } = this.rules;
-    const key = pinKey(role, model);
+    const key = recordKey(role, model);
     const address = addressOf(baseUrlOf({ baseUrl }));
-    const before = this.store.get<Pin>("meta", key);
+    const before = this.store.get<ModelRecord>("meta", key);
     const fresh = { redraws: before?.redraws ?? 0, addresses: [address], servers: [], hasReplies: false };
-    const kept = new Set(this.store.servers().map(shortHashOf));
+    const storedServers = new Set(this.store.servers().map(shortHashOf));
     const hasReplies = before
-      ? before.hasReplies || before.servers.some((known) => kept.has(shortHashOf(known)))
-      : this.store.get<string[]>("meta", UNATTRIBUTED)?.includes(model);
+      ? before.hasReplies || before.servers.some((known) => storedServers.has(shortHashOf(known)))
+      : this.store.get<string[]>("meta", UNATTRIBUTED_KEY)?.includes(model);
     if (!hasReplies) return fresh;
     if (sameModel) return { ...fresh, servers: server ? [server] : [], hasReplies };
 
     const { addresses = [], servers = [] } = before ?? {};
     const earlier = addresses.find((other) => other !== address);
     const moved = earlier && `it was at ${earlier}, and is now at ${address}`;
-    // With workers, the server at the job's address may never have been one of those that answered.
+    // Only servers at the job's own addresses are compared, since workers may have used others.
     const comparable = servers.filter((known) => addresses.includes(known.address));
-    const changed = server && differenceOf(comparable, server);
-    const refused = this.store.get<Refused | null>("meta", REFUSED);
+    const changed = server && findWeightsDifference(comparable, server);
+    const refused = this.store.get<Refused | null>("meta", REFUSED_KEY);
     const wasRefused =
       refused && (refused.key === key || !before) && !(server && weightsDiffer(refused.server, server));
+    // With `overwrite`, replies are invalidated if the weights have changed, or may have in a way that we cannot see.
     const mayBeOther = moved || wasRefused || (isRepeat && (role === "subject" || !before));
-    const isRedrawn = changed || (isEvaluation ? mayBeOther : moved && isRepeat);
-    if (overwrite && isRedrawn) {
-      this.notices.push(
-        `The stored replies of ${model} are set aside, and drawn afresh. --same-model would keep them.`,
-      );
+    const shouldInvalidate = changed || (isEvaluation ? mayBeOther : moved && isRepeat);
+    if (overwrite && shouldInvalidate) {
+      const invalidated = `The stored replies of ${model} are set aside, and drawn afresh.`;
+      this.notices.push(`${invalidated} --same-model would keep them.`);
       return { ...fresh, redraws: fresh.redraws + 1 };
     }
     const difference = changed || moved;
@@ -142,6 +145,6 @@ export class ServerPins {
   }
 }
 
-function differenceOf(known: Server[], server: Server): string | undefined {
-  return known.map((one) => weightsDiffer(one, server)).find(Boolean);
+function findWeightsDifference(known: Server[], server: Server): string | undefined {
+  return known.map((each) => weightsDiffer(each, server)).find(Boolean);
 }

@@ -1,102 +1,109 @@
 import pLimit from "p-limit";
 import { CallError, type ChatRequest, type Message } from "../../models/chat.js";
 import { countFrames } from "../../models/frames.js";
-import type { Call } from "../calls/model-call.js";
+import type { ModelCall } from "../calls/model-call.js";
 
-/** No server has a context so small that it cuts a shorter prompt. */
-const SHORTEST_CUT = 400;
-/** Of our own count. Tokenizers agree on English, and a thriftier one is cleared by the first probe. */
+/** Prompts up to this many tokens fit in any context, and are never checked. */
+const MIN_CONTEXT_TOKENS = 400;
+/** A server's count below this share of ours is suspect. If its tokenizer is just more efficient, one probe shows that. */
 const LOW_SHARE = 0.9;
-/** Some gateways count so, whatever the language. */
-const CHARS_A_TOKEN = 4;
-const PADDING = { share: 0.05, leastChars: 200 };
-const NEVER_CUTS = { size: Number.POSITIVE_INFINITY, counted: Number.POSITIVE_INFINITY };
+/** Some gateways estimate tokens this way, in any language. */
+const CHARS_PER_TOKEN = 4;
+const PADDING = { share: 0.05, minChars: 200 };
+const NEVER_TRUNCATES = { size: Number.POSITIVE_INFINITY, serverTokens: Number.POSITIVE_INFINITY };
 
-/** Sends a request for its count of prompt tokens alone. */
+/** Sends a request only to learn the server's count of its prompt tokens. */
 export type Probe = (request: ChatRequest, promptTokens: number) => Promise<number | undefined>;
 
 /**
- * Finds out whether a server cut a prompt in silence, as Ollama does. Its count cannot settle that, since its tokenizer is not
- * ours. So a doubtful prompt is sent again, a little longer: if it arrived whole, the count grows. Sizes are in our tokens.
+ * Detects a server that silently truncates long prompts, as Ollama does. Its token count alone proves nothing, since its
+ * tokenizer differs from ours. So a suspect prompt is sent again with padding: if it was not truncated, the count grows.
+ * Here `size` is always our count of a prompt, and `serverTokens` the server's.
  */
-export class PromptCheck {
-  /** The largest probe that arrived whole, by our count and the server's. */
-  private whole = { size: 0, counted: 0 };
-  private cut: { size: number; counted: number } | undefined;
-  private highest = { size: 0, counted: 0 };
-  private readonly inTurn = pLimit(1);
+export class TruncationCheck {
+  /** The largest prompt known to arrive intact, and the smallest known to be truncated. */
+  private intact = { size: 0, serverTokens: 0 };
+  private truncated: { size: number; serverTokens: number } | undefined;
+  private highest = { size: 0, serverTokens: 0 };
+  private readonly serially = pLimit(1);
 
-  /** Spares a call that is known to be too long. */
-  requireFits({ promptTokens }: Call): void {
-    if (this.cut && promptTokens >= this.cut.size) throw cutError(this.cut.counted);
+  /** Throws for a prompt that is known to be too long, which saves the call. */
+  requireFits({ promptTokens }: ModelCall): void {
+    if (this.truncated && promptTokens >= this.truncated.size) throw truncationError(this.truncated.serverTokens);
   }
 
-  isDoubtful({ request, promptTokens: size }: Call, counted: number): boolean {
-    const isAtCeiling = counted === this.highest.counted && Math.abs(size / this.highest.size - 1) > 0.02;
-    if (counted > this.highest.counted) this.highest = { size, counted };
-    if (counted === 0 || this.isCleared(size, counted)) return false;
-    // Contexts are round numbers, and Ollama's count is up to two off.
-    const isRound = (counted + 2) % 1024 <= 4 || counted % 512 === 0 || counted % 500 === 0;
-    const byChars = counted / (charsOf(request.messages) / CHARS_A_TOKEN);
-    // Our count of frames is only a guess, so with them no count is too high to be explained.
+  isSuspect({ request, promptTokens: size }: ModelCall, serverTokens: number): boolean {
+    const isAtCeiling = serverTokens === this.highest.serverTokens && Math.abs(size / this.highest.size - 1) > 0.02;
+    if (serverTokens > this.highest.serverTokens) this.highest = { size, serverTokens };
+    if (serverTokens === 0 || this.isKnownIntact(size, serverTokens)) return false;
+    // A truncated prompt has the length of the context, which is a round number. Ollama's count is off by up to two.
+    const isRound = (serverTokens + 2) % 1024 <= 4 || serverTokens % 512 === 0 || serverTokens % 500 === 0;
+    const byChars = serverTokens / (countChars(request.messages) / CHARS_PER_TOKEN);
+    // Our count for images is only a guess, so with images any high count is plausible.
     const isExplained = byChars >= LOW_SHARE && (byChars <= 1 / LOW_SHARE || countFrames(request.messages) > 0);
-    const isLow = counted < LOW_SHARE * size && !isExplained;
-    return isAtCeiling || isRound || isLow || counted === this.cut?.counted;
+    const isLow = serverTokens < LOW_SHARE * size && !isExplained;
+    return isAtCeiling || isRound || isLow || serverTokens === this.truncated?.serverTokens;
   }
 
-  /** Throws a `CallError` if the prompt was cut. Probes take turns, since one can settle the others. */
-  settle(call: Call, counted: number, probe: Probe): Promise<void> {
-    return this.inTurn(async () => {
+  /** Throws a `CallError` if the prompt was truncated. Probes run one at a time, since one may answer for the others. */
+  verify(call: ModelCall, serverTokens: number, probe: Probe): Promise<void> {
+    return this.serially(async () => {
       const size = call.promptTokens;
-      if (this.isCleared(size, counted)) return;
-      if (counted !== this.cut?.counted && (await this.arrivedWhole(call, counted, probe))) return;
-      this.cut = { size: Math.min(size, this.cut?.size ?? size), counted };
-      throw cutError(counted);
+      if (this.isKnownIntact(size, serverTokens)) return;
+      if (serverTokens !== this.truncated?.serverTokens && (await this.probeIsIntact(call, serverTokens, probe)))
+        return;
+      this.truncated = { size: Math.min(size, this.truncated?.size ?? size), serverTokens };
+      throw truncationError(serverTokens);
     });
   }
 
-  private isCleared(size: number, counted: number): boolean {
-    const { whole, cut } = this;
-    return size <= SHORTEST_CUT || (size <= whole.size && counted < whole.counted && counted !== cut?.counted);
+  private isKnownIntact(size: number, serverTokens: number): boolean {
+    const { intact, truncated } = this;
+    return (
+      size <= MIN_CONTEXT_TOKENS ||
+      (size <= intact.size && serverTokens < intact.serverTokens && serverTokens !== truncated?.serverTokens)
+    );
   }
 
-  private async arrivedWhole({ request, promptTokens }: Call, counted: number, probe: Probe): Promise<boolean> {
+  private async probeIsIntact(call: ModelCall, serverTokens: number, probe: Probe): Promise<boolean> {
+    const { request, promptTokens } = call;
     const { messages } = request;
     const last = messages[messages.length - 1];
-    const chars = charsOf(messages);
-    // The prompt's own words, so that they take as many tokens a character as the rest.
-    const padding = last.content.slice(0, Math.max(PADDING.leastChars, chars * PADDING.share)).toWellFormed();
+    const chars = countChars(messages);
+    // Padding with the prompt's own text keeps its ratio of tokens to characters.
+    const padding = last.content.slice(0, Math.max(PADDING.minChars, chars * PADDING.share)).toWellFormed();
     const padded = [...messages.slice(0, -1), { ...last, content: `${padding}\n${last.content}` }];
-    const longer = await probe({ ...request, messages: padded }, promptTokens).catch((error) => {
+    const paddedTokens = await probe({ ...request, messages: padded }, promptTokens).catch((error) => {
       if (error instanceof CallError && error.kind === "too_long") return undefined;
       throw error;
     });
-    // A server that refuses a long prompt cuts none. Nor does OpenAI, which gives no count if thinking takes the whole limit.
-    if (longer === undefined) {
-      this.whole = NEVER_CUTS;
+    // No count means no truncation: the server rejected the long prompt, or is OpenAI and spent the limit on thinking.
+    if (paddedTokens === undefined) {
+      this.intact = NEVER_TRUNCATES;
       return true;
     }
-    const textTokens = countFrames(messages) > 0 ? chars / CHARS_A_TOKEN : counted;
-    if (longer - counted > (textTokens * padding.length) / chars / 3) {
-      this.whole = { size: Math.max(this.whole.size, promptTokens), counted: Math.max(this.whole.counted, longer) };
+    const textTokens = countFrames(messages) > 0 ? chars / CHARS_PER_TOKEN : serverTokens;
+    if (paddedTokens - serverTokens > (textTokens * padding.length) / chars / 3) {
+      const size = Math.max(this.intact.size, promptTokens);
+      this.intact = { size, serverTokens: Math.max(this.intact.serverTokens, paddedTokens) };
       return true;
     }
-    const shortest = await countOfOneWord(request, probe);
-    if (shortest === counted) this.whole = NEVER_CUTS;
-    return shortest === counted;
+    const oneWordTokens = await probeOneWord(request, probe);
+    if (oneWordTokens === serverTokens) this.intact = NEVER_TRUNCATES;
+    return oneWordTokens === serverTokens;
   }
 }
 
-/** A server that gives this the same count as a whole prompt makes its counts up, so they say nothing. */
-export function countOfOneWord(request: ChatRequest, probe: Probe): Promise<number | undefined> {
+/** Probes with a one-word prompt. A server that gives it the same count as a long prompt invents its counts. */
+export function probeOneWord(request: ChatRequest, probe: Probe): Promise<number | undefined> {
   return probe({ ...request, messages: [{ role: "user", content: "Hello." }] }, 2);
 }
 
-function charsOf(messages: readonly Message[]): number {
+function countChars(messages: readonly Message[]): number {
   return messages.reduce((total, { content }) => total + content.length, 0);
 }
 
-function cutError(counted: number): CallError {
+function truncationError(serverTokens: number): CallError {
   const remedy = "Give it a longer context, as Ollama's OLLAMA_CONTEXT_LENGTH does.";
-  return new CallError("prompt_cut", `the server cuts the prompt to ${counted} tokens, with no error. ${remedy}`);
+  return new CallError("prompt_cut", `the server cuts the prompt to ${serverTokens} tokens, with no error. ${remedy}`);
 }

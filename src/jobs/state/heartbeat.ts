@@ -1,9 +1,8 @@
 import type { RunReport } from "../job.js";
-import type { Progress, ProgressMeter } from "../output/progress.js";
-import type { Stopper } from "../scheduling/stop-controller.js";
-import type { Store } from "./store.js";
+import type { Progress } from "../output/progress.js";
+import type { RunContext } from "../run.js";
 
-/** What a run saves about itself twice a second. */
+/** The state of a run as it is stored. */
 export interface SavedState {
   status: RunReport["status"] | "running";
   error: string | null;
@@ -11,34 +10,30 @@ export interface SavedState {
   updated_at: string;
 }
 
-/** Tells the caller and `status` how a run is going. */
+/** Reports a run's progress twice a second, to `onProgress` and to the store, where `recapkit status` reads it. */
 export class Heartbeat {
   private readonly timer: NodeJS.Timeout;
 
-  constructor(
-    private readonly store: Store,
-    private readonly meter: ProgressMeter,
-    private readonly stopper: Stopper,
-    private readonly onProgress?: (progress: Progress) => void,
-  ) {
+  constructor(private readonly run: RunContext) {
     this.save("running");
     this.timer = setInterval(() => {
       try {
         this.save("running");
       } catch (error) {
-        stopper.stop(error);
+        run.control.stop(error);
       }
     }, 500);
   }
 
   save(status: SavedState["status"]): void {
     if (status !== "running") this.close();
-    const progress = this.meter.snapshot(this.store.usage().cost_usd);
-    const { reason } = this.stopper.signals.stop;
+    const { folder, meter, control, settings } = this.run;
+    const progress = meter.snapshot(folder.store.usage().cost_usd);
+    const { reason } = control.signals.stop;
     const error = status === "error" && reason instanceof Error ? reason.message : null;
     const state: SavedState = { status, error, progress, updated_at: new Date().toISOString() };
-    this.store.put("meta", "state", state);
-    this.onProgress?.(progress);
+    folder.store.put("meta", "state", state);
+    settings.onProgress?.(progress);
   }
 
   close(): void {

@@ -6,13 +6,13 @@ import { Database } from "./sqlite.js";
 export const LOCK_FILE = "lock";
 
 /**
- * Takes the folder's lock and gives its release, or undefined if another run has it. The lock is an open SQLite
- * transaction, so the system drops it when the process dies, and none is ever stale.
+ * Takes the folder's lock and returns a function that releases it, or undefined if another run holds it. The lock is an
+ * open SQLite transaction, so the operating system releases it when the process dies, and it is never stale.
  */
-export function tryLock(stateFolder: string, patienceMs = 500): (() => void) | undefined {
+export function tryLock(stateFolder: string, timeoutMs = 500): (() => void) | undefined {
   let db: Database | undefined;
   try {
-    db = new Database(join(stateFolder, LOCK_FILE), patienceMs);
+    db = new Database(join(stateFolder, LOCK_FILE), timeoutMs);
     db.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
     return db.close.bind(db);
   } catch (error) {

@@ -7,17 +7,14 @@ import { Database } from "./sqlite.js";
 import { STATE_FOLDER, STATE_ROOT } from "./state-folder.js";
 import { STATE_FILE } from "./store.js";
 
-/** Makes a folder ready to have its state written, and gives the release of its lock. */
+/** Creates or upgrades an output folder's state directory, and locks it. Returns a function that releases the lock. */
 export function lockState(out: string): () => void {
-  const state = makeState(out);
+  const state = createStateFolder(out);
   const unlock = isLocked(join(out, STATE_ROOT)) ? undefined : tryLock(state);
-  if (!unlock)
-    throw new RecapkitError(
-      "folder_in_use",
-      `Another recapkit process is working in ${out}. See: recapkit status ${out}`,
-    );
+  const inUse = `Another recapkit process is working in ${out}. See: recapkit status ${out}`;
+  if (!unlock) throw new RecapkitError("folder_in_use", inUse);
   try {
-    moveReleasedState(out);
+    moveLegacyState(out);
   } catch (error) {
     unlock();
     throw error;
@@ -25,29 +22,30 @@ export function lockState(out: string): () => void {
   return unlock;
 }
 
-/** The same, for a state that processes share without its lock. */
+/** Creates or upgrades a state directory that several processes share. It is locked only during an upgrade. */
 export function prepareState(out: string): void {
-  makeState(out);
-  if (releasedNames(out).length > 0) lockState(out)();
+  createStateFolder(out);
+  if (listLegacyEntries(out).length > 0) lockState(out)();
 }
 
-function makeState(out: string): string {
+function createStateFolder(out: string): string {
   const state = join(out, STATE_FOLDER);
   mkdirSync(state, { recursive: true });
-  // For those who publish with git.
+  // Keeps the state out of a dataset that is published with git.
   writeFileSync(join(state, ".gitignore"), "*\n");
   return state;
 }
 
-function releasedNames(out: string): string[] {
+/** The first release kept its state directly in `STATE_ROOT`. */
+function listLegacyEntries(out: string): string[] {
   return readdirSync(join(out, STATE_ROOT)).filter((name) => name !== STATE_FOLDER.split(sep)[1]);
 }
 
-/** Each piece moves by one rename, and `statePath` finds it on either side, so a crash loses nothing. */
-function moveReleasedState(out: string): void {
+/** Moves each entry with a single rename. `statePath` finds it in either place, so a crash midway loses nothing. */
+function moveLegacyState(out: string): void {
   const [root, state] = [join(out, STATE_ROOT), join(out, STATE_FOLDER)];
   if (existsSync(join(root, STATE_FILE))) {
-    // A killed run's last replies are in the write-ahead log. This folds it in, and fails if a process has the file open.
+    // This merges the write-ahead log, which holds a killed run's last replies. It fails if the file is in use.
     const db = new Database(join(root, STATE_FILE), 10_000);
     try {
       db.exec("PRAGMA journal_mode = DELETE");
@@ -56,9 +54,9 @@ function moveReleasedState(out: string): void {
     }
   }
   for (const name of [LOCK_FILE, ".gitignore"]) rmSync(join(root, name), { force: true });
-  for (const name of releasedNames(out)) {
-    // Both are there if the first release has run here since. Its work is kept, but not used.
-    const free = existsSync(join(state, name)) ? `${name}.${randomUUID()}` : name;
-    renameSync(join(root, name), join(state, free));
+  for (const name of listLegacyEntries(out)) {
+    // Both exist if the first release ran here after an upgrade. Its files are kept under another name, unused.
+    const freeName = existsSync(join(state, name)) ? `${name}.${randomUUID()}` : name;
+    renameSync(join(root, name), join(state, freeName));
   }
 }

@@ -4,14 +4,14 @@ import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 /** libsql aborts the whole process on a boolean or a lone Buffer, so only these are ever bound. */
 export type Value = string | number | null;
 
-/** SQL that acts on the main database unless it names another. All else finds its tables wherever they are. */
+/** These statements act on the main database unless they name a schema. Other SQL finds its tables in any schema. */
 const NEEDS_SCHEMA = /\b(?:PRAGMA|CREATE (?:TABLE|VIEW|(?:UNIQUE )?INDEX)(?: IF NOT EXISTS)?) /g;
 
-const onFile = (sql: string): string => sql.replace(NEEDS_SCHEMA, "$&file.");
+const qualifyWithFile = (sql: string): string => sql.replace(NEEDS_SCHEMA, "$&file.");
 
 /**
- * The little of SQLite that we use, so that the driver can be swapped. libsql keeps a connection open until each of its
- * statements is garbage collected. So the file is attached to an empty database, and detaching closes it at once.
+ * A small wrapper around the SQLite driver. libsql keeps a connection open until all its statements are garbage
+ * collected. So the file is attached to an empty in-memory database instead, and detaching it closes the file at once.
  */
 export class Database {
   private readonly db: Libsql.Database;
@@ -22,27 +22,27 @@ export class Database {
     busyMs: number,
   ) {
     this.db = new Libsql(":memory:");
-    // With no room in the main database, a table that missed the file is an error, and never a silent loss.
+    // The main database gets no space, so a table created there by mistake is an error rather than a silent loss.
     this.db.exec(`PRAGMA busy_timeout = ${busyMs}; PRAGMA max_page_count = 1`);
     this.run("ATTACH ? AS file", path);
   }
 
   exec(sql: string): void {
-    this.named(() => this.db.exec(onFile(sql)));
+    this.explainCorruption(() => this.db.exec(qualifyWithFile(sql)));
   }
 
-  /** Gives the number of rows changed. */
+  /** Returns the number of rows changed. */
   run(sql: string, ...values: Value[]): number {
-    return this.named(() => this.prepared(sql).run(values).changes);
+    return this.explainCorruption(() => this.prepared(sql).run(values).changes);
   }
 
   /** The first column of the first row. */
   value<T extends Value>(sql: string, ...values: Value[]): T | undefined {
-    return this.named(() => this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
+    return this.explainCorruption(() => this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
   }
 
   all<T>(sql: string, ...values: Value[]): T[] {
-    return this.named(() => this.prepared(sql).all(values) as T[]);
+    return this.explainCorruption(() => this.prepared(sql).all(values) as T[]);
   }
 
   transaction(work: () => void): void {
@@ -58,14 +58,14 @@ export class Database {
   close(): void {
     if (!this.db.open) return;
     if (this.db.inTransaction) this.exec("ROLLBACK");
-    // Temporary tables may have a file too, which changing their store closes.
+    // Temporary tables may have a file open too. Changing `temp_store` closes it.
     this.db.exec("DETACH file; PRAGMA temp_store = MEMORY");
     this.statements.clear();
     this.db.close();
   }
 
-  /** SQLite's own message does not say which file is damaged. */
-  private named<T>(work: () => T): T {
+  /** Adds the path to errors about corruption, since SQLite's message does not say which file is damaged. */
+  private explainCorruption<T>(work: () => T): T {
     try {
       return work();
     } catch (error) {
@@ -77,7 +77,7 @@ export class Database {
   }
 
   private prepared(sql: string): Libsql.Statement<Value[][]> {
-    const statement = this.statements.get(sql) ?? this.db.prepare<Value[][]>(onFile(sql));
+    const statement = this.statements.get(sql) ?? this.db.prepare<Value[][]>(qualifyWithFile(sql));
     this.statements.set(sql, statement);
     return statement;
   }

@@ -15,17 +15,17 @@ import { STATE_FILE, Store } from "./store.js";
 
 export interface FolderStatus {
   job: string;
-  /** `killed` is a run that ended without warning. The same command resumes any that is not `finished`. */
+  /** `killed` is a run that ended without saving its status. The same command resumes any run that is not `finished`. */
   status: SavedState["status"] | "killed";
   error: string | null;
-  /** Null for a folder that came without its run state. */
+  /** Null if the folder was copied or downloaded without its run state. */
   progress: Progress | null;
   updated_at: string | null;
-  /** What the files in the folder hold. Null until some are written. */
+  /** The row counts of the folder's files. Null until some are written. */
   rows: RowCounts["rows"] | null;
   failed_by_cause: RowCounts["failed_by_cause"];
   usage: UsageReport | null;
-  /** Those that answered, with the addresses and paths that `report.json` leaves out. None without the run state. */
+  /** The servers that replied, with the addresses and paths that `report.json` omits. Empty without the run state. */
   servers: Server[];
 }
 
@@ -37,20 +37,16 @@ export interface FolderStatus {
 export async function readStatus(out: string): Promise<FolderStatus> {
   const folder = existsSync(join(runFolderOf(out), STATE_ROOT)) ? runFolderOf(out) : out;
   const report: Partial<RunReport> = readReport(folder) ?? {};
-  // The lock is read first: a run that ends just now then shows as finished, never as killed.
+  // The lock is checked first, so that a run which ends right now shows as finished rather than killed.
   const isRunning = isLocked(dirname(statePath(folder, LOCK_FILE)));
   const { identity, state, usage, servers = [] } = readState(folder);
   const job = identity?.job ?? report.job;
-  if (job === undefined && !isRunning) {
-    throw new RecapkitError(
-      "input_not_found",
-      `${folder} holds no recapkit run. Name the folder that was given to --out.`,
-    );
-  }
-  const ended = state?.status ?? report.status ?? "running";
+  const notFound = `${folder} holds no recapkit run. Name the folder that was given to --out.`;
+  if (job === undefined && !isRunning) throw new RecapkitError("input_not_found", notFound);
+  const savedStatus = state?.status ?? report.status ?? "running";
   return {
     job: job ?? "a job",
-    status: isRunning ? "running" : ended === "running" ? "killed" : ended,
+    status: isRunning ? "running" : savedStatus === "running" ? "killed" : savedStatus,
     error: state?.error ?? null,
     progress: state?.progress ?? null,
     updated_at: state?.updated_at ?? null,
@@ -66,7 +62,7 @@ export function runFolderOf(out: string): string {
   return `${out}.run`;
 }
 
-/** A folder's `report.json`, if it has one of ours. */
+/** Reads a folder's `report.json`, if recapkit wrote it. */
 export function readReport(folder: string): RunReport | undefined {
   const path = join(folder, REPORT_FILE);
   const report = existsSync(path) ? structured(readFileSync(path, "utf8")) : undefined;
@@ -78,16 +74,13 @@ export function readSettings(folder: string): RunIdentity["settings"] {
   return readState(folder).identity?.settings ?? {};
 }
 
-function readState(folder: string): {
-  identity?: RunIdentity;
-  state?: SavedState;
-  usage?: UsageReport;
-  servers?: Server[];
-} {
+type StoredState = { identity: RunIdentity; state: SavedState; usage: UsageReport; servers: Server[] };
+
+function readState(folder: string): Partial<StoredState> {
   if (!existsSync(statePath(folder, STATE_FILE))) return {};
   const store = new Store(folder);
   try {
-    if (!store.isReady()) return {};
+    if (!store.hasSchema()) return {};
     return {
       identity: store.get("meta", "identity"),
       state: store.get("meta", "state"),

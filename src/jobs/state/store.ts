@@ -6,7 +6,7 @@ import { round, sum } from "../../support/numbers.js";
 import { type StageUsage, type UsageReport, usageReport } from "../cost/usage.js";
 import { Database } from "./sqlite.js";
 import { statePath } from "./state-folder.js";
-import { migrate, STATE_VERSION, versionOf } from "./state-schema.js";
+import { migrate, STATE_VERSION, schemaVersion } from "./state-schema.js";
 
 export const STATE_FILE = "state.db";
 
@@ -17,64 +17,64 @@ const ADD_USAGE = `
   INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
     ${[...COUNTS, "cost_usd"].map((name) => `${name} = ${name} + excluded.${name}`)}`;
 
-/** A worst case bounds the cost. It is no count of tokens, and says nothing of a call that has no price. */
-const LOST = `
+/** A lost call adds its worst-case cost but no tokens, since those are unknown. One with no price is left out. */
+const LOST_CALLS = `
   SELECT stage, model, calls, unusable_replies, 0, 0, 0, cost_usd FROM open_calls WHERE is_lost AND cost_usd > 0`;
-const WITH_LOST = `SELECT * FROM usage UNION ALL ${LOST}`;
+const WITH_LOST = `SELECT * FROM usage UNION ALL ${LOST_CALLS}`;
 const BY_STAGE = `
   SELECT stage, model, ${COUNTS.map((name) => `sum(${name}) AS ${name}`)},
     iif(count(cost_usd) = count(*), sum(cost_usd), NULL) AS cost_usd
   FROM (${WITH_LOST}) GROUP BY stage, model ORDER BY stage, model`;
 
-export interface KeptReply {
+export interface CachedReply {
   key: string;
   text: string;
-  /** Absent for a model in this process, and for a reply that was stored at version 1. */
+  /** Absent for a model in this process, and for a reply that the first release cached. */
   server?: Server;
 }
 
 /** A unit's result, and the servers whose replies went into it. */
-export interface Mapped<Result> {
+export interface UnitResult<Result> {
   result: Result;
   servers: Server[];
 }
 
-export interface RecordNames {
-  /** The open call whose real cost this is. */
+interface RecordIds {
+  /** The id of the open call whose real cost this record gives. */
   call?: string;
-  /** For a record that may come twice, and must count once. */
+  /** An idempotency key, for a record that may arrive twice but must count once. */
   receipt?: string;
 }
 
-/** Where valid replies are kept, by the hash of their request. */
+/** Caches valid replies by the hash of their request. */
 export interface ReplyCache {
-  reply(key: string): Promise<KeptReply | undefined>;
-  /** Records what a call cost and, if it was usable, its reply: both or neither. */
-  record(usage: StageUsage | undefined, reply?: KeptReply, names?: RecordNames): Promise<void>;
-  /** For a cache that processes share: keeps the others from asking the same question while `work` runs. */
-  exclusively?<Answer>(key: string, work: () => Promise<Answer>): Promise<Answer>;
+  reply(key: string): Promise<CachedReply | undefined>;
+  /** Atomically records a call's cost and, if it was usable, its reply. */
+  record(usage: StageUsage | undefined, reply?: CachedReply, names?: RecordIds): Promise<void>;
+  /** In a cache that processes share, keeps the others from requesting the same reply while `work` runs. */
+  withLock?<Answer>(key: string, work: () => Promise<Answer>): Promise<Answer>;
 }
 
-/** A run's state: its settings, the result of each finished unit, every valid reply with who gave it, and what was spent. */
+/** An output folder's SQLite database: its settings, each finished unit's result, the reply cache, and what was spent. */
 export class Store implements ReplyCache {
   readonly db: Database;
-  /** The models that have had their usage recorded since the state was opened. */
-  readonly answered: Set<string> = new Set();
+  /** The models whose usage has been recorded since the store was opened. */
+  readonly modelsWithUsage: Set<string> = new Set();
   private readonly unsaved: (() => void)[] = [];
   private saving: Promise<void> | undefined;
 
   constructor(out: string) {
     this.db = new Database(statePath(out, STATE_FILE), 10_000);
-    if (versionOf(this.db) <= STATE_VERSION) return;
+    if (schemaVersion(this.db) <= STATE_VERSION) return;
     this.db.close();
     throw new RecapkitError("newer_format", `${out} was made by a later version of recapkit. Upgrade to open it.`);
   }
 
-  isReady(): boolean {
-    return versionOf(this.db) > 0;
+  hasSchema(): boolean {
+    return schemaVersion(this.db) > 0;
   }
 
-  /** Before any writing. A reader leaves the state at its version. */
+  /** Call this before writing. It upgrades the schema, which a reader must leave as it is. */
   prepare(): void {
     this.db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
     migrate(this.db);
@@ -89,7 +89,7 @@ export class Store implements ReplyCache {
     this.db.run(`INSERT OR REPLACE INTO ${table} (key, value) VALUES (?, ?)`, key, JSON.stringify(value));
   }
 
-  result<Result>(key: string): Mapped<Result> | undefined {
+  result<Result>(key: string): UnitResult<Result> | undefined {
     const [row] = this.db.all<{ value: string; servers: string | null }>("SELECT * FROM results WHERE key = ?", key);
     const ids = row?.servers?.split(" ") ?? [];
     return (
@@ -97,7 +97,7 @@ export class Store implements ReplyCache {
     );
   }
 
-  putResult(key: string, { result, servers }: Mapped<unknown>): void {
+  putResult(key: string, { result, servers }: UnitResult<unknown>): void {
     const ids = servers.map((server) => this.addServer(server)).join(" ") || null;
     this.db.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, JSON.stringify(result), ids);
   }
@@ -106,13 +106,13 @@ export class Store implements ReplyCache {
     return this.db.value("SELECT 1 FROM results LIMIT 1") !== undefined;
   }
 
-  forgetResults(): void {
+  clearResults(): void {
     this.db.exec("DELETE FROM results");
   }
 
-  /** Those that have given a reply that was kept. */
+  /** The servers that gave a cached reply. */
   servers(): Server[] {
-    if (versionOf(this.db) < STATE_VERSION) return [];
+    if (schemaVersion(this.db) < STATE_VERSION) return [];
     return this.db.all<{ value: string }>("SELECT value FROM servers").map(({ value }) => JSON.parse(value));
   }
 
@@ -129,14 +129,14 @@ export class Store implements ReplyCache {
     }
   }
 
-  async reply(key: string): Promise<KeptReply | undefined> {
+  async reply(key: string): Promise<CachedReply | undefined> {
     const [row] = this.db.all<{ value: string; server: string | null }>("SELECT * FROM replies WHERE key = ?", key);
     return (
       row && { key, text: JSON.parse(row.value), server: row.server ? this.get("servers", row.server) : undefined }
     );
   }
 
-  record(usage: StageUsage | undefined, reply?: KeptReply, { call, receipt }: RecordNames = {}): Promise<void> {
+  record(usage: StageUsage | undefined, reply?: CachedReply, { call, receipt }: RecordIds = {}): Promise<void> {
     return this.saveSoon(() => {
       const isNew = receipt === undefined || this.db.run("INSERT OR IGNORE INTO receipts VALUES (?)", receipt) > 0;
       if (usage && isNew) this.addUsage(usage);
@@ -147,9 +147,9 @@ export class Store implements ReplyCache {
     });
   }
 
-  /** Writes a call down before it is sent. That outlasts a kill in any case, and a power cut if it `isDurable`. */
-  async openCall(id: string, worst: StageUsage, { isDurable }: { isDurable: boolean }): Promise<void> {
-    const values = USAGE_COLUMNS.map((column) => ({ ...worst, unusable_replies: 1 })[column]);
+  /** Saves a call before it is sent. The entry survives a crash, and also a power cut if `isDurable` is set. */
+  async openCall(id: string, worstCase: StageUsage, { isDurable }: { isDurable: boolean }): Promise<void> {
+    const values = USAGE_COLUMNS.map((column) => ({ ...worstCase, unusable_replies: 1 })[column]);
     const write = (): void =>
       void this.db.run("INSERT INTO open_calls VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", id, ...values);
     return isDurable ? this.saveSoon(write) : write();
@@ -159,13 +159,13 @@ export class Store implements ReplyCache {
     return this.db.value("SELECT 1 FROM open_calls LIMIT 1") !== undefined;
   }
 
-  /** An open call, or else all, will get no reply here. Each counts at its worst case, unless a record still comes. */
+  /** Marks one open call as lost, or all of them. A lost call counts at its worst case, unless its record arrives. */
   loseOpenCalls(id?: string): void {
     if (id) this.db.run("UPDATE open_calls SET is_lost = 1 WHERE id = ?", id);
     else this.db.run("UPDATE open_calls SET is_lost = 1 WHERE NOT is_lost");
   }
 
-  /** What is paid for must survive a power cut too. All else can be worked out again. */
+  /** Runs a transaction that survives a power cut. Only paid work needs that, since the rest can be recomputed. */
   durably(work: () => void): void {
     this.db.exec("PRAGMA synchronous = FULL");
     this.db.transaction(work);
@@ -173,14 +173,14 @@ export class Store implements ReplyCache {
   }
 
   addUsage(usage: StageUsage): void {
-    this.answered.add(usage.model);
+    this.modelsWithUsage.add(usage.model);
     this.db.run(ADD_USAGE, ...USAGE_COLUMNS.map((column) => usage[column]));
   }
 
   usage(): UsageReport {
-    if (versionOf(this.db) < STATE_VERSION)
+    if (schemaVersion(this.db) < STATE_VERSION)
       return usageReport(this.db.all("SELECT * FROM usage ORDER BY stage, model"));
-    const lost = this.db.all<{ cost_usd: number }>(LOST);
+    const lost = this.db.all<{ cost_usd: number }>(LOST_CALLS);
     return {
       ...usageReport(this.db.all(BY_STAGE)),
       ...(lost.length > 0 && {
@@ -189,7 +189,7 @@ export class Store implements ReplyCache {
     };
   }
 
-  /** In dollars, over all runs. */
+  /** The dollars spent over all runs. */
   spent(): number {
     return this.db.value<number>(`SELECT total(cost_usd) FROM (${WITH_LOST})`) ?? 0;
   }
@@ -208,7 +208,7 @@ export class Store implements ReplyCache {
     return id;
   }
 
-  /** Writes that come together are saved together, since each save waits for the disk. */
+  /** Groups the writes of one event-loop turn into one transaction, since each durable commit waits for the disk. */
   private saveSoon(write: () => void): Promise<void> {
     this.unsaved.push(write);
     this.saving ??= setImmediate().then(() => this.save());

@@ -2,76 +2,77 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Chat } from "../../models/chat.js";
 import type { Pricing } from "../../models/prices.js";
-import { anyFaultOf, codeOf, RecapkitError, RowError } from "../../support/errors.js";
-import { type OnlineServices, onlineServices } from "../calls/online-calls.js";
-import { Sender } from "../calls/request-sender.js";
+import { RecapkitError } from "../../support/errors.js";
+import { createOnlineServices, type OnlineOptions } from "../calls/online-calls.js";
+import { RequestSender } from "../calls/request-sender.js";
 import { jobPricing } from "../cost/usage.js";
+import type { MapContext } from "../job.js";
 import type { ModelSettings } from "../model-options.js";
 import type { AttemptOutcome, RunSpec } from "../queue/protocol.js";
-import type { Task } from "../queue/task.js";
-import { type ByRole, mapRoles, modelTools } from "../run.js";
-import { LocalMapper } from "../scheduling/local-mapper.js";
-import type { Stopper } from "../scheduling/stop-controller.js";
-import { endsRun } from "../scheduling/unit-runner.js";
-import type { Mapped } from "../state/store.js";
-import { Gate } from "./concurrency-limiter.js";
-import { SharedLimiter, sharedAdmission, sharedServices } from "./remote-services.js";
-import { DENIED, type Link } from "./rpc-client.js";
+import { type ByRole, mapRoles } from "../run.js";
+import { createModelClients, LocalMapper } from "../scheduling/local-mapper.js";
+import type { RunControl } from "../scheduling/run-control.js";
+import { handleMapError } from "../scheduling/unit-runner.js";
+import type { UnitResult } from "../state/store.js";
+import { ConcurrencyLimiter } from "./concurrency-limiter.js";
+import { RemoteRateLimiter, remoteCacheAndBudget, remoteServerCheck } from "./remote-services.js";
+import { DENIED, type RpcClient } from "./rpc-client.js";
+import type { Task } from "./worker-task.js";
 
-export type Ending = "mapped" | "dropped" | "handed back";
+type AttemptEnding = "mapped" | "dropped" | "requeue";
 
-/** Maps one run's units on a worker, as its coordinator allows. */
-export class Attempts<Unit, Config, Result> {
+/** Maps a run's units on a worker. Each attempt is begun and ended through the coordinator. */
+export class AttemptRunner<Unit, Config, Result> {
   private readonly mapper: LocalMapper<Unit, Config, Result>;
-  private readonly senders: ByRole<Pick<OnlineServices, "sender" | "admit" | "redraws">>;
+  private readonly senders: ByRole<Pick<OnlineOptions, "sender" | "checkServer" | "cacheVersions">>;
   private readonly price: Pricing;
-  private readonly gate: Gate;
-  private readonly notice = (message: string): void => this.link.tell("notice", { message });
-  private readonly warn = (topic: string, message: string): void => this.link.tell("notice", { topic, message });
+  private readonly limiter: ConcurrencyLimiter;
+  private readonly notice = (message: string): void => this.rpc.notify("notice", { message });
+  private readonly warn = (topic: string, message: string): void => this.rpc.notify("notice", { topic, message });
 
   constructor(
     private readonly spec: RunSpec,
     private readonly task: Task<Unit, Config, Result>,
     chats: ByRole<Chat>,
-    private readonly link: Link,
-    private readonly stopper: Stopper,
+    private readonly rpc: RpcClient,
+    private readonly control: RunControl,
   ) {
     const { servers, threads } = task;
-    const { signals } = stopper;
-    this.mapper = new LocalMapper(task, { threads, requests: (servers.subject ?? servers.asked)?.workers });
+    const { signals } = control;
+    this.mapper = new LocalMapper(task, threads, (servers.subject ?? servers.asked)?.workers);
     this.senders = mapRoles(chats, (chat, role) => {
       const settings = servers[role] as ModelSettings;
-      const limiterFor = (model: string): SharedLimiter =>
-        new SharedLimiter(settings, signals.stop, link, { role, model });
-      const sender = new Sender(chat, settings, signals, this.notice, limiterFor);
-      return { sender, admit: sharedAdmission(link, role), redraws: spec.redraws[role] };
+      const createLimiter = (model: string): RemoteRateLimiter =>
+        new RemoteRateLimiter(settings, signals.stop, rpc, { role, model });
+      const sender = new RequestSender(chat, settings, signals, this.notice, createLimiter);
+      return { sender, checkServer: remoteServerCheck(rpc, role), cacheVersions: spec.cacheVersions[role] };
     });
-    // By the job's own addresses, which the worker may have replaced.
+    // Prices follow the job's server addresses, even if this worker uses another.
     this.price = jobPricing(spec.servers.asked ?? { price: spec.price }, spec.servers.subject);
-    this.gate = new Gate(signals.stop);
+    this.limiter = new ConcurrencyLimiter(signals.stop);
   }
 
   get capacity(): number {
     return this.mapper.limits.concurrency;
   }
 
-  async run(id: string, unit: Unit): Promise<Ending> {
-    const names = { unit: id, attempt: randomUUID() };
-    const tryAmong = (crowd?: number): Promise<Ending | { crowd?: number }> =>
-      this.gate.through(crowd, async () => {
-        const order = await this.link.ask("begin", { ...names, crowd });
-        if (order !== "go") return order === "drop" ? "dropped" : order;
-        const outcome = await this.outcomeOf(unit, names.attempt);
-        await this.link.ask("end", { ...names, outcome });
-        return outcome ? "mapped" : "handed back";
+  async run(id: string, unit: Unit): Promise<AttemptEnding> {
+    const ids = { unit: id, attempt: randomUUID() };
+    const tryWithLimit = (maxConcurrent?: number): Promise<AttemptEnding | { maxConcurrent?: number }> =>
+      this.limiter.run(maxConcurrent, async () => {
+        const response = await this.rpc.call("begin", { ...ids, maxConcurrent });
+        if (response !== "go") return response === "drop" ? "dropped" : response;
+        const outcome = await this.runAttempt(unit, ids.attempt);
+        await this.rpc.call("end", { ...ids, outcome });
+        return outcome ? "mapped" : "requeue";
       });
     try {
-      let ending = await tryAmong();
-      while (typeof ending !== "string") ending = await tryAmong(ending.crowd);
+      let ending = await tryWithLimit();
+      while (typeof ending !== "string") ending = await tryWithLimit(ending.maxConcurrent);
       return ending;
     } catch {
       // The run or the worker is stopping.
-      return "handed back";
+      return "requeue";
     }
   }
 
@@ -79,37 +80,26 @@ export class Attempts<Unit, Config, Result> {
     return this.mapper.close();
   }
 
-  private async outcomeOf(unit: Unit, attempt: string): Promise<AttemptOutcome> {
-    const { stop } = this.stopper.signals;
+  private async runAttempt(unit: Unit, attempt: string): Promise<AttemptOutcome> {
     try {
-      stop.throwIfAborted();
+      this.control.signals.stop.throwIfAborted();
       return { result: await this.map(unit, attempt) };
     } catch (error) {
-      if (error instanceof RowError) return { fault: error.fault };
-      if (stop.aborted || codeOf(error) === DENIED) return undefined;
-      if (!endsRun(error)) return { fault: anyFaultOf(error) };
-      this.stopper.stop(error);
-      return undefined;
+      return handleMapError(error, this.control, DENIED);
     }
   }
 
-  private map(unit: Unit, attempt: string): Promise<Mapped<Result>> {
+  private map(unit: Unit, attempt: string): Promise<UnitResult<Result>> {
     const { task, price, notice, warn } = this;
-    const unseen = task.sharedPaths?.(unit).find((path) => !existsSync(path));
-    if (unseen)
-      throw new RecapkitError(
-        "no_shared_storage",
-        `It does not see ${unseen}. For ${this.spec.job}, mount the input and --out at the same paths on every machine.`,
-      );
-    const { cache, budget } = sharedServices(this.link, attempt);
-    const services = mapRoles(this.senders, (own) => onlineServices({ ...own, cache, budget, price, notice: warn }));
-    const context = {
-      signal: this.stopper.signals.stop,
-      scratch: task.scratch,
-      notice,
-      warn,
-      paidThrough: { cache, budget, price },
-    };
-    return modelTools(task.servers, services)((ask, draw) => this.mapper.map(unit, ask, { ...context, sample: draw }));
+    const missingPath = task.sharedPaths?.(unit).find((path) => !existsSync(path));
+    if (missingPath) {
+      const remedy = `For ${this.spec.job}, mount the input and --out at the same paths on every machine.`;
+      throw new RecapkitError("no_shared_storage", `It does not see ${missingPath}. ${remedy}`);
+    }
+    const billing = { ...remoteCacheAndBudget(this.rpc, attempt), price };
+    const services = mapRoles(this.senders, (options) => createOnlineServices({ ...options, ...billing, warn }));
+    const signal = this.control.signals.stop;
+    const context: MapContext = { signal, scratch: task.scratch, notice, warn, paidThrough: billing };
+    return this.mapper.map(unit, createModelClients(task.servers, services), context);
   }
 }

@@ -1,29 +1,29 @@
 import { Waiters } from "../scheduling/waiters.js";
 
-/** Lets a worker's units run together, except that some may have only so many beside them. */
-export class Gate {
+/** Limits how many units run on a worker while one of them is suspected of crashing workers. See `PendingUnits`. */
+export class ConcurrencyLimiter {
   private readonly waiters: Waiters;
-  /** Those of the running units that have one. */
-  private readonly crowds: number[] = [];
+  /** The limits of the running units that have one. */
+  private readonly limits: number[] = [];
   private running = 0;
 
   constructor(stop: AbortSignal) {
     this.waiters = new Waiters(stop);
   }
 
-  /** `crowd` is the most units that may run while this one does, itself included. */
-  async through<Result>(crowd: number | undefined, work: () => Promise<Result>): Promise<Result> {
+  /** `maxConcurrent` is the most units that may run while this one does, itself included. */
+  async run<Result>(maxConcurrent: number | undefined, work: () => Promise<Result>): Promise<Result> {
     await this.waiters.wait(() => {
-      if (this.running >= Math.min(crowd ?? Number.POSITIVE_INFINITY, ...this.crowds)) return false;
+      if (this.running >= Math.min(maxConcurrent ?? Number.POSITIVE_INFINITY, ...this.limits)) return false;
       this.running++;
-      if (crowd) this.crowds.push(crowd);
+      if (maxConcurrent) this.limits.push(maxConcurrent);
       return true;
     });
     try {
       return await work();
     } finally {
       this.running--;
-      if (crowd) this.crowds.splice(this.crowds.indexOf(crowd), 1);
+      if (maxConcurrent) this.limits.splice(this.limits.indexOf(maxConcurrent), 1);
       this.waiters.wake();
     }
   }

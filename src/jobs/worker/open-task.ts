@@ -1,17 +1,20 @@
 import { RecapkitError } from "../../support/errors.js";
 import type { JobDefinition } from "../definition.js";
-import { ownServers } from "./own-servers.js";
-import type { WithTask } from "./worker-session.js";
-import type { WorkerSettings } from "./worker-task.js";
+import type { RunSpec } from "../queue/protocol.js";
+import { resolveWorkerServers } from "./own-servers.js";
+import type { WorkerContext, WorkerSettings } from "./worker-task.js";
 
-/** Finds the task of each job that the queue names, and gives it this worker's servers and keys. */
+/** Opens what a run's job needs on this machine, and keeps it open while `use` runs. */
+export type WithTask = (spec: RunSpec, use: WorkerContext["use"]) => Promise<void>;
+
+/** Looks up each run's job by name, and gives its task this worker's servers and keys. */
 export function taskOpener(jobs: readonly JobDefinition[], worker: WorkerSettings): WithTask {
   return async (spec, use) => {
     const load = jobs.find(({ name }) => name === spec.job)?.workerTask;
     if (!load) throw new RecapkitError("bad_request", `There is no job "${spec.job}".`);
     const { workerTask } = await load();
     const { scratch, concurrency } = spec;
-    const servers = ownServers(spec, worker, workerTask.keyRole ?? "model");
+    const servers = resolveWorkerServers(spec, worker, workerTask.keyRole ?? "model");
     const defaults = { servers, threads: worker.threads, scratch, concurrency };
     return workerTask.run(spec.config as never, { defaults, worker, use });
   };

@@ -1,50 +1,48 @@
 import type { Server } from "../../models/server.js";
 import { untilAborted } from "../../support/abort.js";
-import { Limiter, type Rates } from "../calls/rate-limiter.js";
+import { RateLimiter, type RateLimits } from "../calls/rate-limiter.js";
 import type { CallBudget, OpenCall } from "../cost/budget.js";
-import type { Params } from "../queue/protocol.js";
+import type { LeaseTarget } from "../queue/protocol.js";
 import type { Role } from "../run.js";
 import type { ReplyCache } from "../state/store.js";
-import type { Link } from "./rpc-client.js";
+import type { RpcClient } from "./rpc-client.js";
 
-/** The coordinator's reply cache and budget, for one attempt. */
-export function sharedServices(link: Link, attempt: string): { cache: ReplyCache; budget: CallBudget } {
-  const take = async (what: Params<"hold">["what"]): Promise<OpenCall> => {
-    const hold = link.newId();
-    const id = await link.ask("hold", { attempt, hold, what });
-    return { id: id ?? "", close: () => link.tell("release", { hold }) };
+/** The coordinator's reply cache and budget, reached by RPC on behalf of one attempt. */
+export function remoteCacheAndBudget(rpc: RpcClient, attempt: string): { cache: ReplyCache; budget: CallBudget } {
+  const acquireLease = async (target: LeaseTarget): Promise<OpenCall> => {
+    const lease = rpc.newId();
+    const id = await rpc.call("acquireLease", { attempt, lease, target });
+    return { id: id ?? "", close: () => rpc.notify("releaseLease", { lease }) };
   };
-  return {
-    cache: {
-      reply: (key) => link.ask("reply", { attempt, key }),
-      record: (usage, reply, names) => link.ask("record", { usage, reply, call: names?.call }),
-      async exclusively(key, work) {
-        const { close } = await take({ key });
-        return work().finally(close);
-      },
+  const cache: ReplyCache = {
+    reply: (key) => rpc.call("getReply", { attempt, key }),
+    record: (usage, reply, ids) => rpc.call("record", { usage, reply, call: ids?.call }),
+    async withLock(key, work) {
+      const { close } = await acquireLease({ key });
+      return work().finally(close);
     },
-    budget: { open: (worst) => take({ worst }) },
   };
+  return { cache, budget: { open: (worstCase) => acquireLease({ worstCase }) } };
 }
 
-/** Asks the coordinator once about each server. */
-export function sharedAdmission(link: Link, role: Role): (server: Server) => Promise<void> {
-  const asked = new Map<string, Promise<void>>();
+/** Asks the coordinator whether a server's replies may be used, once for each server. */
+export function remoteServerCheck(rpc: RpcClient, role: Role): (server: Server) => Promise<void> {
+  const checks = new Map<string, Promise<void>>();
   return (server) => {
-    const name = JSON.stringify(server);
-    const answer = asked.get(name) ?? link.ask("admit", { role, server });
-    asked.set(name, answer);
-    return answer;
+    const key = JSON.stringify(server);
+    const check = checks.get(key) ?? rpc.call("checkServer", { role, server });
+    checks.set(key, check);
+    return check;
   };
 }
 
-/** Keeps this worker's requests in flight within bounds, and takes its turns and pauses with all the others. */
-export class SharedLimiter extends Limiter {
+/** Limits this worker's requests in flight locally, and shares per-minute rates and pauses through the coordinator. */
+export class RemoteRateLimiter extends RateLimiter {
   constructor(
-    { workers }: Rates,
+    { workers }: RateLimits,
     private readonly stop: AbortSignal,
-    private readonly link: Link,
-    private readonly lane: { role: Role; model: string },
+    private readonly rpc: RpcClient,
+    private readonly target: { role: Role; model: string },
   ) {
     super({ workers }, stop);
   }
@@ -52,7 +50,7 @@ export class SharedLimiter extends Limiter {
   override async acquire(tokens: number): Promise<number> {
     await super.acquire(tokens);
     try {
-      await untilAborted(this.link.ask("turn", { ...this.lane, tokens }), this.stop);
+      await untilAborted(this.rpc.call("waitForRateLimit", { ...this.target, tokens }), this.stop);
     } catch (error) {
       this.release();
       throw error;
@@ -62,11 +60,11 @@ export class SharedLimiter extends Limiter {
 
   override succeeded(extraTokens: number): void {
     super.succeeded(extraTokens);
-    if (extraTokens > 0) this.link.tell("slow", { ...this.lane, extraTokens });
+    if (extraTokens > 0) this.rpc.notify("throttle", { ...this.target, extraTokens });
   }
 
   override pause(pauseMs: number): void {
     super.pause(pauseMs);
-    if (pauseMs > 0) this.link.tell("slow", { ...this.lane, pauseMs });
+    if (pauseMs > 0) this.rpc.notify("throttle", { ...this.target, pauseMs });
   }
 }

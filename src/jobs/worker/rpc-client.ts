@@ -1,125 +1,123 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { RecapkitError } from "../../support/errors.js";
-import { batcher } from "../queue/batcher.js";
 import {
-  type Answer,
   type Envelope,
   KEYS,
   type Method,
   type Params,
-  type Request,
-  type Requests,
+  type Returned,
+  type RpcRequest,
+  type RpcResponse,
 } from "../queue/protocol.js";
-import { ifRedisAnswers } from "../queue/redis.js";
+import { awaitDuringShutdown } from "../queue/redis.js";
+import { batchPerTurn } from "../scheduling/event-loop.js";
 
-/** The code of the error with which a request ends if its unit is no longer this worker's. */
+/** The error code of a request that is denied because the run has stopped or the unit has moved. */
 export const DENIED = "denied";
 
-/** These are sent even when no answer will be waited for. */
-const LAST_WORDS: Method[] = ["record", "end", "leave"];
-const RESEND_MS = { first: 2000, most: 16_000 };
-/** How long paid replies wait in Redis for a coordinator to come back. */
+/** These requests are still sent after `stopWaiting`, though their responses are ignored. */
+const ALWAYS_SENT: Method[] = ["record", "end", "leave"];
+const RESEND_MS = { first: 2000, max: 16_000 };
+/** How long Redis keeps paid replies for a coordinator that has died. */
 const INBOX_DAYS = 30;
 
-interface Waiting {
-  request: Request;
+interface PendingRequest {
+  request: RpcRequest;
   sentAt: number;
-  patienceMs: number;
-  settle(answer: Answer): void;
+  retryMs: number;
+  settle(response: RpcResponse): void;
 }
 
-/** A worker's end of the link to one coordinator. A request is sent again until it is answered. */
-export class Link {
+/** A worker's end of the RPC link to one coordinator. A request is resent, with backoff, until it gets a response. */
+export class RpcClient {
   private readonly session = randomUUID().slice(-12);
   private readonly subscriber: Redis;
-  private readonly waiting = new Map<number, Waiting>();
+  private readonly pending = new Map<number, PendingRequest>();
   private readonly timer = setInterval(() => this.resend(), RESEND_MS.first / 4);
-  private readonly post = batcher<Request>((requests) => this.send(requests));
+  private readonly enqueue = batchPerTurn<RpcRequest>((requests) => this.send(requests));
   private sending: Promise<unknown> = Promise.resolve();
-  private ids = 0;
-  private isCut = false;
+  private nextId = 0;
+  private hasStoppedWaiting = false;
 
   constructor(
     private readonly redis: Redis,
-    private readonly to: { run: string; folder: string },
+    private readonly target: { run: string; folder: string },
   ) {
     this.subscriber = redis.duplicate().on("error", () => {});
     this.subscriber.on("ready", () => {
-      for (const waiting of this.waiting.values()) waiting.patienceMs = RESEND_MS.first;
+      for (const pending of this.pending.values()) pending.retryMs = RESEND_MS.first;
     });
     this.subscriber.on("message", (_, json) => {
-      for (const answer of JSON.parse(json) as Answer[]) this.waiting.get(answer.id)?.settle(answer);
+      for (const response of JSON.parse(json) as RpcResponse[]) this.pending.get(response.id)?.settle(response);
     });
   }
 
   async open(): Promise<void> {
-    await this.subscriber.subscribe(KEYS.answers(this.session), KEYS.presence(this.to.folder));
+    await this.subscriber.subscribe(KEYS.responses(this.session), KEYS.presence(this.target.folder));
   }
 
   newId(): number {
-    return this.ids++;
+    return this.nextId++;
   }
 
-  ask<Name extends Method>(method: Name, params: Params<Name>): Promise<ReturnType<Requests[Name]>> {
+  call<Name extends Method>(method: Name, params: Params<Name>): Promise<Returned<Name>> {
     const request = { id: this.newId(), method, params };
-    if (!this.isCut || LAST_WORDS.includes(method)) this.post(request);
+    if (!this.hasStoppedWaiting || ALWAYS_SENT.includes(method)) this.enqueue(request);
     return new Promise((resolve, reject) => {
-      const settle = ({ value, isDenied }: Answer): void => {
-        this.waiting.delete(request.id);
+      const settle = ({ value, isDenied }: RpcResponse): void => {
+        this.pending.delete(request.id);
         if (isDenied)
           reject(new RecapkitError(DENIED, "The job has stopped, or has given the unit to another worker."));
-        else resolve(value as ReturnType<Requests[Name]>);
+        else resolve(value as Returned<Name>);
       };
-      if (this.isCut) settle({ id: request.id, isDenied: true });
-      else this.waiting.set(request.id, { request, settle, sentAt: performance.now(), patienceMs: RESEND_MS.first });
+      if (this.hasStoppedWaiting) settle({ id: request.id, isDenied: true });
+      else this.pending.set(request.id, { request, settle, sentAt: performance.now(), retryMs: RESEND_MS.first });
     });
   }
 
-  /** For a request whose answer does not matter. */
-  tell<Name extends Method>(method: Name, params: Params<Name>): void {
-    this.ask(method, params).catch(() => {});
+  /** Sends a request without waiting for its response. */
+  notify<Name extends Method>(method: Name, params: Params<Name>): void {
+    this.call(method, params).catch(() => {});
   }
 
-  /** No more answers will come. Replies that were not confirmed are sent once more, in case Redis lost them. */
-  cut(): void {
-    this.isCut = true;
-    for (const { request, settle } of this.waiting.values()) {
-      if (request.method === "record") this.post(request);
+  /** Denies all pending and future requests. Unconfirmed replies are sent once more, in case Redis lost them. */
+  stopWaiting(): void {
+    this.hasStoppedWaiting = true;
+    for (const { request, settle } of this.pending.values()) {
+      if (request.method === "record") this.enqueue(request);
       settle({ id: request.id, isDenied: true });
     }
   }
 
-  /** The next run in the folder waits for this, and then finds all that was sent. */
+  /** Unsubscribes after the last request is sent. The folder's next run waits for that, and so finds every reply. */
   async close(): Promise<void> {
-    this.cut();
+    this.stopWaiting();
     clearInterval(this.timer);
     await new Promise(setImmediate);
-    await ifRedisAnswers(this.redis, this.sending);
+    await awaitDuringShutdown(this.redis, this.sending);
     this.subscriber.disconnect();
   }
 
-  private send(requests: Request[]): void {
-    const { run, folder } = this.to;
+  private send(requests: RpcRequest[]): void {
+    const { run, folder } = this.target;
     const envelope: Envelope = { run, session: this.session, requests };
     const inbox = KEYS.inbox(folder);
     const commands = this.redis.pipeline().xadd(inbox, "*", "envelope", JSON.stringify(envelope));
-    this.sending = commands
-      .expire(inbox, INBOX_DAYS * 86_400)
-      .exec()
-      .catch(() => {});
+    commands.expire(inbox, INBOX_DAYS * 86_400);
+    this.sending = commands.exec().catch(() => {});
   }
 
   private resend(): void {
     if (this.redis.status !== "ready") return;
     const now = performance.now();
-    for (const waiting of this.waiting.values()) {
-      const { request, sentAt, patienceMs, settle } = waiting;
-      if (now - sentAt < patienceMs) continue;
-      Object.assign(waiting, { sentAt: now, patienceMs: Math.min(2 * patienceMs, RESEND_MS.most) });
-      // Later beats have taken its place.
-      if (request.method === "alive") settle({ id: request.id, isDenied: true });
-      else this.post(request);
+    for (const pending of this.pending.values()) {
+      const { request, sentAt, retryMs, settle } = pending;
+      if (now - sentAt < retryMs) continue;
+      Object.assign(pending, { sentAt: now, retryMs: Math.min(2 * retryMs, RESEND_MS.max) });
+      // A heartbeat is not resent, since later ones have replaced it.
+      if (request.method === "heartbeat") settle({ id: request.id, isDenied: true });
+      else this.enqueue(request);
     }
   }
 }

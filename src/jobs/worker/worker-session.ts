@@ -4,20 +4,16 @@ import type { Redis } from "ioredis";
 import { untilAborted } from "../../support/abort.js";
 import { describeError } from "../../support/errors.js";
 import { openChats } from "../calls/open-chats.js";
-import { beatMs, PREFIX, type RunSpec } from "../queue/protocol.js";
-import { ifRedisAnswers } from "../queue/redis.js";
-import type { Task } from "../queue/task.js";
-import { Stopper } from "../scheduling/stop-controller.js";
-import { Attempts } from "./attempt-runner.js";
-import { Link } from "./rpc-client.js";
+import { heartbeatMs, PREFIX, type RunSpec } from "../queue/protocol.js";
+import { awaitDuringShutdown } from "../queue/redis.js";
+import { RunControl } from "../scheduling/run-control.js";
+import { AttemptRunner } from "./attempt-runner.js";
+import type { WithTask } from "./open-task.js";
+import { RpcClient } from "./rpc-client.js";
+import type { Task } from "./worker-task.js";
 
-/** Opens what a job needs on this machine, for as long as `use` runs. */
-export type WithTask = (
-  spec: RunSpec,
-  use: <Unit, Config, Result>(task: Task<Unit, Config, Result>) => Promise<void>,
-) => Promise<void>;
-
-export interface Staff {
+/** What all the sessions of one worker process share. */
+export interface WorkerProcess {
   name: string;
   redis: Redis;
   withTask: WithTask;
@@ -27,99 +23,98 @@ export interface Staff {
   onRedisError(error: unknown): void;
 }
 
-/** The reason for a stop that is no fault of this worker. */
+/** The stop reason when the run has ended, through no fault of this worker. */
 const RUN_OVER = Symbol("run over");
 
-/** One worker's part in one run. */
-export class Session {
-  private readonly link: Link;
-  private readonly stopper: Stopper;
+/** One worker's part in one run: it takes units from the run's queue and sends heartbeats until the run ends. */
+export class WorkerSession {
+  private readonly rpc: RpcClient;
+  private readonly control: RunControl;
 
   constructor(
-    private readonly run: string,
+    private readonly runId: string,
     private readonly spec: RunSpec,
-    private readonly staff: Staff,
+    private readonly worker: WorkerProcess,
   ) {
-    this.link = new Link(staff.redis, { run, folder: spec.folder });
-    this.stopper = new Stopper(staff.signal);
-    this.stopper.signals.abandon.addEventListener("abort", () => this.link.cut());
+    this.rpc = new RpcClient(worker.redis, { run: runId, folder: spec.folder });
+    this.control = new RunControl(worker.signal);
+    this.control.signals.abandon.addEventListener("abort", () => this.rpc.stopWaiting());
   }
 
-  /** Resolves at the end of the run or the worker, or with the error that takes this worker off the run. */
+  /** Resolves when the run ends or the worker stops, with the error if one made this worker leave the run. */
   async work(): Promise<{ code: string; message: string } | undefined> {
-    const { link, stopper, staff } = this;
+    const { rpc, control, worker } = this;
     try {
-      await untilAborted(link.open(), stopper.signals.stop);
-      await staff.withTask(this.spec, (task) => this.takeUnits(task));
+      await untilAborted(rpc.open(), control.signals.stop);
+      await worker.withTask(this.spec, (task) => this.processUnits(task));
     } catch (error) {
-      if (!stopper.signals.stop.aborted) stopper.stop(error);
+      if (!control.isStopping) control.stop(error);
     }
-    const { reason } = stopper.signals.stop;
-    const error = stopper.status === "error" && reason !== RUN_OVER ? describeError(reason) : undefined;
-    await ifRedisAnswers(staff.redis, link.ask("leave", { name: staff.name, error }));
-    await link.close();
-    stopper.close();
+    const { reason } = control.signals.stop;
+    const error = control.status === "error" && reason !== RUN_OVER ? describeError(reason) : undefined;
+    await awaitDuringShutdown(worker.redis, rpc.call("leave", { name: worker.name, error }));
+    await rpc.close();
+    control.close();
     return error;
   }
 
-  /** Tells the coordinator that this worker cannot join. */
+  /** Tells the coordinator that this worker cannot join, because it runs a different build. */
   async refuse(build: string): Promise<void> {
-    await ifRedisAnswers(
-      this.staff.redis,
-      this.link.open().then(() => this.link.ask("refuse", { name: this.staff.name, build })),
-    );
-    await this.link.close();
-    this.stopper.close();
+    const sent = this.rpc.open().then(() => this.rpc.call("refuse", { name: this.worker.name, build }));
+    await awaitDuringShutdown(this.worker.redis, sent);
+    await this.rpc.close();
+    this.control.close();
   }
 
-  /** Requests in flight are paid for, so they run to their end, and their replies wait in Redis. */
+  /** Requests in flight are paid for anyway, so they finish, and their replies wait in Redis for the next run. */
   coordinatorGone(): void {
-    this.stopper.controller.abort(RUN_OVER);
-    this.link.cut();
+    this.control.drain(RUN_OVER);
+    this.rpc.stopWaiting();
   }
 
-  private async takeUnits<Unit, Config, Result>(task: Task<Unit, Config, Result>): Promise<void> {
-    const { spec, link, stopper, staff } = this;
-    const { stop } = stopper.signals;
-    const attempts = new Attempts(spec, task, await openChats(task.servers), link, stopper);
-    const beat = async (): Promise<void> => {
-      const { isStopping } = await link.ask("alive", { name: staff.name, capacity: attempts.capacity });
-      if (isStopping) stopper.controller.abort(RUN_OVER);
-    };
-    beat().catch(() => {});
-    const timer = setInterval(() => staff.redis.status === "ready" && beat().catch(() => {}), beatMs(spec));
+  private async processUnits<Unit, Config, Result>(task: Task<Unit, Config, Result>): Promise<void> {
+    const { spec, rpc, control, worker } = this;
+    const { stop } = control.signals;
+    const attempts = new AttemptRunner(spec, task, await openChats(task.servers), rpc, control);
+    const sendHeartbeat = (): Promise<void> =>
+      rpc.call("heartbeat", { name: worker.name, capacity: attempts.capacity }).then(
+        ({ isStopping }) => (isStopping ? control.drain(RUN_OVER) : undefined),
+        () => {},
+      );
+    void sendHeartbeat();
+    const timer = setInterval(() => worker.redis.status === "ready" && sendHeartbeat(), heartbeatMs(spec));
 
-    const inHand = new Set<Promise<unknown>>();
-    const take = async (job: Job<{ unit: Unit }>, token = ""): Promise<void> => {
+    const inFlight = new Set<Promise<unknown>>();
+    const processJob = async (job: Job<{ unit: Unit }>, token = ""): Promise<void> => {
       const attempt = attempts.run(job.id as string, job.data.unit);
-      inHand.add(attempt);
+      inFlight.add(attempt);
       const ending = await attempt;
-      inHand.delete(attempt);
-      if (ending === "mapped") staff.onMapped();
-      if (ending !== "handed back") return;
+      inFlight.delete(attempt);
+      if (ending === "mapped") worker.onMapped();
+      if (ending !== "requeue") return;
       await job.moveToWait(token);
       throw new WaitingError();
     };
-    const worker = new Worker(this.run, take, {
-      connection: staff.redis,
+    const consumer = new Worker(this.runId, processJob, {
+      connection: worker.redis,
       prefix: PREFIX,
       concurrency: attempts.capacity,
       lockDuration: spec.timeoutMs,
-      lockRenewTime: beatMs(spec) * 2,
-      stalledInterval: beatMs(spec) * 2,
-      // The coordinator decides which unit is to blame for a death.
+      lockRenewTime: heartbeatMs(spec) * 2,
+      stalledInterval: heartbeatMs(spec) * 2,
+      // BullMQ must not fail a stalled job. The coordinator decides which unit is to blame when a worker dies.
       maxStalledCount: Number.MAX_SAFE_INTEGER,
-      runRetryDelay: beatMs(spec),
+      runRetryDelay: heartbeatMs(spec),
       drainDelay: 1,
     });
-    worker.on("error", staff.onRedisError);
-    worker.waitUntilReady().catch(() => stopper.controller.abort(RUN_OVER));
+    consumer.on("error", worker.onRedisError);
+    consumer.waitUntilReady().catch(() => control.drain(RUN_OVER));
 
     if (!stop.aborted) await once(stop, "abort");
-    const closed = worker.close();
-    while (inHand.size > 0) await Promise.all(inHand);
+    const closed = consumer.close();
+    while (inFlight.size > 0) await Promise.all(inFlight);
     clearInterval(timer);
-    await ifRedisAnswers(staff.redis, closed);
+    await awaitDuringShutdown(worker.redis, closed);
     await attempts.close();
   }
 }

@@ -1,5 +1,17 @@
+import type { Chat } from "../../models/chat.js";
 import type { KeyRole } from "../../models/keys.js";
-import type { Task } from "../queue/task.js";
+import type { ModelSettings } from "../model-options.js";
+import type { ByRole } from "../run.js";
+import type { MapStep } from "../scheduling/local-mapper.js";
+
+/** A job as a worker sees it: the coordinator's settings, combined with the worker's own code, keys and files. */
+export interface Task<Unit, Config, Result> extends MapStep<Unit, Config, Result> {
+  servers: ByRole<ModelSettings & { chat?: Chat }>;
+  threads: number;
+  scratch: string;
+  /** Files and folders that the worker must see at the same paths as the coordinator. */
+  sharedPaths?(unit: Unit): string[];
+}
 
 /** The worker's own settings. They never pass through the queue. */
 export interface WorkerSettings {
@@ -24,9 +36,9 @@ export interface WorkerContext {
   use<Unit, Config, Result>(task: Task<Unit, Config, Result>): Promise<void>;
 }
 
-/** How a worker runs one kind of job. A queue can make a worker run no other code. */
+/** Defines how a worker runs one kind of job. A worker runs only these, never code that comes from the queue. */
 export interface WorkerTask<Config> {
-  /** Whose key the job's `models` get; the model's by default. */
+  /** Which API key is used for the job's `models`. The default is `model`. */
   keyRole?: KeyRole;
   /** Checks and opens what the job needs on this machine, calls `use`, and closes it again. */
   run(config: Config, context: WorkerContext): Promise<void>;
