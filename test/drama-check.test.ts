@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readSpan } from "../dist/drama/annotations/times.js";
+import { parseSpan } from "../dist/drama/annotations/times.js";
 import { checkDrama, estimateFetch } from "../dist/index.js";
 import { annotation, clock, csv, smallGraph } from "./support/annotations.js";
 import { PYTHON } from "./support/programs.js";
@@ -134,14 +134,14 @@ it("reads any span the same in every spelling, and never throws but for a row", 
   );
   fc.assert(
     fc.property(spans, ([start, length, spell]) => {
-      expect(readSpan(spell(start), spell(start + length))).toEqual({ start, end: start + length });
+      expect(parseSpan(spell(start), spell(start + length))).toEqual({ start, end: start + length });
     }),
     { numRuns: 2000 },
   );
   fc.assert(
     fc.property(fc.oneof(fc.stringMatching(/^[\d:., APMTeh-]{0,12}$/), fc.jsonValue()), (value) => {
       try {
-        expect(readSpan(0, value).end).toBeGreaterThan(0);
+        expect(parseSpan(0, value).end).toBeGreaterThan(0);
       } catch (error) {
         expect(error.fault?.cause).toBe("bad_times");
       }
@@ -151,7 +151,7 @@ it("reads any span the same in every spelling, and never throws but for a row", 
 });
 
 it("reads a share of a day beside a clock time", () => {
-  expect([readSpan("00:00:00", "0.000694444"), readSpan(0.000694444, "2:00"), readSpan("0.04", "5")]).toEqual([
+  expect([parseSpan("00:00:00", "0.000694444"), parseSpan(0.000694444, "2:00"), parseSpan("0.04", "5")]).toEqual([
     { start: 0, end: 60 },
     { start: 60, end: 120 },
     { start: 0.04, end: 5 },
@@ -164,7 +164,7 @@ it.each([
   ["12:01 AM", "12:02 AM", /Write HH:MM:SS/],
   ["1,234", "1,300", /Write HH:MM:SS/],
 ])("refuses %s to %s, which could be misread", (start, end, reason) => {
-  expect(() => readSpan(start, end)).toThrow(reason);
+  expect(() => parseSpan(start, end)).toThrow(reason);
 });
 
 const LISTS = [

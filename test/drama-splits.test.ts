@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { sharedTimes } from "../dist/drama/splits/shared-times.js";
+import { findSharedTimes } from "../dist/drama/splits/shared-times.js";
 import { findOverlaps } from "../dist/drama/video/fingerprint/find-overlaps.js";
 import { readFootage } from "../dist/drama/video/fingerprint/footage.js";
 import { checkDrama, exportDrama, trainDrama } from "../dist/index.js";
@@ -83,7 +83,7 @@ describe("footage that the annotations put in two splits", () => {
     };
     fc.assert(
       fc.property(spans.map(stretches), spans.map(stretches), (these, others) => {
-        const pairs = sharedTimes(these, others);
+        const pairs = findSharedTimes(these, others);
         expect(pairs.map(([one]) => one)).toEqual(
           these.filter((one) => others.some((other) => share(one, other))).map(({ owner }) => owner),
         );

@@ -7,14 +7,14 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { readRows } from "../dist/datasets/read-rows.js";
 import { structured } from "../dist/datasets/rows.js";
 import { selectFiles } from "../dist/datasets/select-files.js";
-import { secondsOf } from "../dist/drama/annotations/times.js";
+import { parseSeconds } from "../dist/drama/annotations/times.js";
 import { readPredictions } from "../dist/drama/eval/predictions.js";
 import { parseGraphReply } from "../dist/drama/graph/extract/parse-reply.js";
 import { requireLanguage } from "../dist/drama/task/tags.js";
 import { readLogLine } from "../dist/drama/video/ffmpeg.js";
-import { videoOf } from "../dist/drama/video/probe.js";
-import { cuesOf } from "../dist/drama/video/subtitles/cues.js";
-import { srtLines } from "../dist/drama/video/subtitles/srt-vtt.js";
+import { parseVideo } from "../dist/drama/video/probe.js";
+import { toDialogue } from "../dist/drama/video/subtitles/cues.js";
+import { parseSrt } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readChoice } from "../dist/evaluation/answers/choice.js";
 import { readGgufMetadata } from "../dist/memento/decode/llama/gguf-facts.js";
 import { checkGgufHeader } from "../dist/memento/decode/llama/gguf-header.js";
@@ -100,7 +100,7 @@ describe("long runs of one sign", () => {
     ["letters after a fence", `nodes: [ \`\`\`${long("a")}`, "unfinished"],
   ])("of %s in a graph's JSON", (_, reply, reason) => expect(() => parseGraphReply(reply)).toThrow(reason));
 
-  test("in a time", () => expect(secondsOf(`1:a${long("0")}`)).toBeUndefined());
+  test("in a time", () => expect(parseSeconds(`1:a${long("0")}`)).toBeUndefined());
 
   test("in a choice", () => expect(readChoice(`${long("answer")}. The answer is clearly b`)).toBe("B"));
 
@@ -120,10 +120,10 @@ describe("long runs of one sign", () => {
   });
 
   test("in ffmpeg's output", () => {
-    expect(readLogLine(`${long("showinfo")}[error] Bad`).complaint).toBe("Bad");
+    expect(readLogLine(`${long("showinfo")}[error] Bad`).error).toBe("Bad");
     const lines = (mark: string): string => Array.from({ length: 50_000 }, (_, at) => `${mark}${at}`).join("\n");
     const cue = (mark: string): string => `1\n00:00:01,000 --> 00:00:02,000\n${lines(mark)}\n\n`;
-    expect(cuesOf(srtLines(cue("a") + cue("b"))).map(({ text }) => text.slice(0, 5))).toEqual(["a0 a1", "b0 b1"]);
+    expect(toDialogue(parseSrt(cue("a") + cue("b"))).map(({ text }) => text.slice(0, 5))).toEqual(["a0 a1", "b0 b1"]);
   });
 });
 
@@ -187,7 +187,7 @@ describe("damaged files", () => {
   test("ffprobe's account of a video must give it a size", async () => {
     const probe = (fields: object) => {
       const streams = [{ index: 0, codec_type: "video", width: 640, height: 360, duration: 5, ...fields }];
-      return videoOf("a.mp4", JSON.stringify({ streams, format: {} }), async () => 5);
+      return parseVideo("a.mp4", JSON.stringify({ streams, format: {} }), async () => 5);
     };
     for (const fields of [{ width: "video" }, { height: 0.5 }, { height: 0 }])
       await expect(probe(fields)).rejects.toMatchObject({ fault: { cause: "bad_video" } });

@@ -4,7 +4,7 @@ import { Inputs } from "../bench/limits/inputs.js";
 import { csvRecords } from "../dist/datasets/csv-records.js";
 import { checkGraph } from "../dist/drama/graph/schema.js";
 import { readScoreInput } from "../dist/drama/graph/score/read-input.js";
-import { videoOf } from "../dist/drama/video/probe.js";
+import { parseVideo } from "../dist/drama/video/probe.js";
 import { readSubtitles } from "../dist/drama/video/subtitles.js";
 import { readCandidates } from "../dist/evaluation/answers/candidates.js";
 import { parseBody } from "../dist/http/json-body.js";
@@ -19,7 +19,7 @@ const inputs = () => new Inputs(workspace().root);
 const many = <Item>(count: number, item: Item): Item[] => new Array(count).fill(item);
 const probe = (fields: object) => {
   const streams = [{ index: 0, codec_type: "video", width: 64, height: 64, duration: 5, ...fields }];
-  return videoOf("a.mp4", JSON.stringify({ streams, format: {} }), async () => 5);
+  return parseVideo("a.mp4", JSON.stringify({ streams, format: {} }), async () => 5);
 };
 
 test.each<[string, number, (size: number) => unknown, string]>([

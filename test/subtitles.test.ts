@@ -2,9 +2,9 @@ import { copyFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { probeVideo } from "../dist/drama/video/probe.js";
-import { assLines } from "../dist/drama/video/subtitles/ass.js";
-import { cuesOf } from "../dist/drama/video/subtitles/cues.js";
-import { srtLines, vttLines } from "../dist/drama/video/subtitles/srt-vtt.js";
+import { parseAss } from "../dist/drama/video/subtitles/ass.js";
+import { toDialogue } from "../dist/drama/video/subtitles/cues.js";
+import { parseSrt, parseVtt } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readSubtitles } from "../dist/drama/video/subtitles.js";
 import { buildDrama } from "../dist/index.js";
 import { promptText } from "./support/scripted-vision.js";
@@ -129,11 +129,11 @@ describe("subtitles give only dialogue", { tags: "video" }, () => {
 });
 
 it("tells sounds from speech in brackets, and signs from sign language", () => {
-  const said = (text) => cuesOf([{ start: 1, end: 2, text }]).length > 0;
+  const said = (text) => toDialogue([{ start: 1, end: 2, text }]).length > 0;
   const speech = ["[Where is he?]", "[I must not tell]", "[He took the ring.]", "[他一定是在骗我]", "(Be quiet)"];
   const sounds = ["[Laughs.]", "[sighs] [door closes]", ">> [Music]", "- (DOOR SLAMS)", "(sighs)", "[音乐]"];
   expect([...speech, ...sounds].filter(said)).toEqual(speech);
-  const line = (style, text) => assLines(`Dialogue: 0,0:00:01.00,0:00:02.00,${style},,0,0,0,,${text}`)[0].text;
+  const line = (style, text) => parseAss(`Dialogue: 0,0:00:01.00,0:00:02.00,${style},,0,0,0,,${text}`)[0].text;
   expect([line("Sign Language", "Hello"), line("Default", "{\\alpha&HFF&\\1a&H00&}Hello")]).toEqual(["Hello", "Hello"]);
 });
 
@@ -144,13 +144,13 @@ it("any words come through any markup unchanged", () => {
     fc.assert(
       fc.property(marked(marks), ([said, chosen]) => {
         const text = said.map((word, at) => chosen[at % chosen.length] + word).join(" ");
-        expect(cuesOf(lines(text))).toEqual([{ start: 1, end: 2, text: said.join(" ") }]);
+        expect(toDialogue(lines(text))).toEqual([{ start: 1, end: 2, text: said.join(" ") }]);
       }),
     );
   check(["{\\i1}", "{a note}", "{\\p1}m 1 2 l 3 4{\\p0}", "{\\t(0,5,\\alpha&HFF&)}"], (text) =>
-    assLines(`Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,${text}`),
+    parseAss(`Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,${text}`),
   );
-  for (const lines of [srtLines, vttLines])
+  for (const lines of [parseSrt, parseVtt])
     check(["<i>", "</b>", "<c.a>", "<00:01.500>", "{\\an8}", "&lrm;", "<rt>x</rt>"], (text) =>
       lines(`1\n00:00:01.000 --> 00:00:02.000\n${text}\n`),
     );

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { cutClip } from "../dist/drama/video/cut.js";
 import { framesAt } from "../dist/drama/video/frames.js";
-import { probeVideo, videoOf } from "../dist/drama/video/probe.js";
+import { parseVideo, probeVideo } from "../dist/drama/video/probe.js";
 import { buildDrama, fetchClips } from "../dist/index.js";
 import { statePath } from "../dist/jobs/state/state-folder.js";
 import { annotation } from "./support/annotations.js";
@@ -104,7 +104,7 @@ describe("frames and clips look as a player shows them", { tags: "video" }, () =
 
 it("refuses colours that ffmpeg would get wrong", async () => {
   const streams = [{ index: 0, codec_type: "video", width: 64, height: 36, side_data_list: [{ dv_profile: 5 }] }];
-  await expect(videoOf("a.mp4", JSON.stringify({ streams, format: {} }), async () => 5)).rejects.toThrow(
+  await expect(parseVideo("a.mp4", JSON.stringify({ streams, format: {} }), async () => 5)).rejects.toThrow(
     "Dolby Vision",
   );
 });

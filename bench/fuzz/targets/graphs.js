@@ -1,6 +1,6 @@
 // Scene graphs: from a caption, from a model's reply, and as given.
 import assert from "node:assert/strict";
-import { graphFault } from "../../../dist/drama/annotations/graph-fault.js";
+import { findGraphFault } from "../../../dist/drama/annotations/graph-fault.js";
 import { alignGraphs } from "../../../dist/drama/graph/align/align-graphs.js";
 import { extractGraph, extractorOf, MAX_CAPTION_CHARS } from "../../../dist/drama/graph/extract/extract-graph.js";
 import { parseGraphReply } from "../../../dist/drama/graph/extract/parse-reply.js";
@@ -43,7 +43,7 @@ const aligned = (profile) => ({
     ),
   ],
   run: onRow(async (graph) => {
-    const fault = graphFault(graph);
+    const fault = findGraphFault(graph);
     const { reward } = await alignGraphs(graph, graphs[0], { profile, embed });
     assert(reward >= 0 && reward <= 1, "a reward is out of range");
     return [fault, reward.toFixed(1)];

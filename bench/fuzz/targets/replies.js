@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { parseShots } from "../../../dist/drama/dataset/story/caption.js";
 import { parseCast } from "../../../dist/drama/dataset/story/cast.js";
 import { parseDraft } from "../../../dist/drama/dataset/story/questions.js";
-import { screenQuestions } from "../../../dist/drama/dataset/story/screen.js";
+import { findDropReasons } from "../../../dist/drama/dataset/story/screen.js";
 import { isPromptInjection } from "../../../dist/drama/reward/judge/prompt-injection.js";
 import { parseGrade, parseVerdict } from "../../../dist/drama/reward/judge/verdicts.js";
 import { blockText } from "../../../dist/drama/task/escape-tags.js";
@@ -26,7 +26,7 @@ const storyTokens = [
   ...wordsInFoldersOf("dist/drama/dataset/story/questions.js"),
 ];
 const { questions } = parseDraft(DRAFT, "en", CAST);
-const teller = { textModel: "any", prompts: { support: "", blind: "" } };
+const annotator = { textModel: "any", prompts: { support: "", blind: "" } };
 
 /** Reads a text with the parser of its first letter, so that one entry covers a stage's several replies. */
 const byLetter = (readers) => (text) => readers[text[0]]?.(text.slice(1));
@@ -66,7 +66,7 @@ export const parsers = [
       q: (reply) => parseDraft(reply, "en", CAST),
       c: parseCast,
       s: (reply) => parseShots(reply, [1, 2], "en", CAST),
-      v: (reply) => screenQuestions("A slap.", questions, teller, async ({ parse }) => parse(reply)),
+      v: (reply) => findDropReasons("A slap.", questions, annotator, async ({ parse }) => parse(reply)),
     }),
   },
   {

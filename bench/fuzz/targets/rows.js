@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { clipOf } from "../../../dist/drama/annotations/clip.js";
 import { questionKey } from "../../../dist/drama/annotations/review.js";
 import { taskOf } from "../../../dist/drama/annotations/task.js";
-import { readSpan } from "../../../dist/drama/annotations/times.js";
+import { parseSpan } from "../../../dist/drama/annotations/times.js";
 import { readCandidates } from "../../../dist/evaluation/answers/candidates.js";
 import { gradesInRow } from "../../../dist/memento/eval/code.js";
 import { readProblem } from "../../../dist/memento/eval/problem.js";
@@ -141,7 +141,7 @@ export const parsers = [
     tokens: wordsInFiles("dist/drama/annotations/times.js"),
     seeds: ["00:01:05|00:02:10", "1:05.5|2m10s", "0.000752315|1.5e-3", "1899-12-30 12:01:05 AM|PT1H2M", "1,5|1分30秒"],
     run(text) {
-      const { start, end } = readSpan(...text.split("|", 2));
+      const { start, end } = parseSpan(...text.split("|", 2));
       assert(start >= 0 && end > start && end <= 86_400, "a span is out of range");
     },
   },

@@ -1,13 +1,13 @@
 // What other programs and model files say: ffmpeg, yt-dlp, chat templates, GGUF, safetensors and configs.
 import assert from "node:assert/strict";
 import { closeSync, readFileSync } from "node:fs";
-import { faultOfLog } from "../../../dist/drama/clips/download/causes.js";
-import { listingsIn, uploadOf } from "../../../dist/drama/clips/download/uploads.js";
+import { classifyFailure } from "../../../dist/drama/clips/download/causes.js";
+import { parseListings, parseUpload } from "../../../dist/drama/clips/download/uploads.js";
 import { readLogLine } from "../../../dist/drama/video/ffmpeg.js";
-import { videoOf } from "../../../dist/drama/video/probe.js";
-import { assLines } from "../../../dist/drama/video/subtitles/ass.js";
-import { cuesOf } from "../../../dist/drama/video/subtitles/cues.js";
-import { srtLines, vttLines } from "../../../dist/drama/video/subtitles/srt-vtt.js";
+import { parseVideo } from "../../../dist/drama/video/probe.js";
+import { parseAss } from "../../../dist/drama/video/subtitles/ass.js";
+import { toDialogue } from "../../../dist/drama/video/subtitles/cues.js";
+import { parseSrt, parseVtt } from "../../../dist/drama/video/subtitles/srt-vtt.js";
 import { readGgufMetadata } from "../../../dist/memento/decode/llama/gguf-facts.js";
 import { loadRuntime } from "../../../dist/memento/decode/llama/runtime.js";
 import { ChatTemplate } from "../../../dist/memento/decode/text/chat-template.js";
@@ -54,7 +54,7 @@ export const parsers = [
     ],
     run: (text) =>
       assert(
-        cuesOf([srtLines, vttLines, assLines].flatMap((read) => read(text))).every(
+        toDialogue([parseSrt, parseVtt, parseAss].flatMap((read) => read(text))).every(
           (cue) => cue.text !== "" && cue.start >= 0,
         ),
         "a cue is empty",
@@ -67,7 +67,7 @@ export const parsers = [
       "[Parsed_showinfo_1 @ 0x5] [info] n:   0 pts:  41667 pts_time:0.04\n[mov @ 0x1] [error] file:/a.mp4: Invalid data",
       "WARNING: a\nERROR: [youtube] abcdefghijk: Private video. http://a:b@c/ (caused by <HTTPError 403>)",
     ],
-    run: (text) => [text.split("\n").map(readLogLine), faultOfLog(text.split("\n"))],
+    run: (text) => [text.split("\n").map(readLogLine), classifyFailure(text.split("\n"))],
   },
   {
     name: "ffprobe and yt-dlp",
@@ -83,8 +83,8 @@ export const parsers = [
     ],
     run: onRow(async (value) => {
       const text = JSON.stringify(value);
-      if ("url" in value) return [listingsIn(text), uploadOf("a", text)];
-      const { width, height, duration } = await videoOf("a.mp4", text, async () => 5);
+      if ("url" in value) return [parseListings(text), parseUpload("a", text)];
+      const { width, height, duration } = await parseVideo("a.mp4", text, async () => 5);
       assert(duration > 0 && [width, height].every((side) => side >= 1 && side < 2 ** 31), "a video has no size");
       return undefined;
     }),

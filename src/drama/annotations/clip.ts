@@ -4,15 +4,16 @@ import { memoized } from "../../support/memo.js";
 import { excerpt, withoutPasswords } from "../../support/text.js";
 import type { Span } from "../video/cut.js";
 import { isVideoName } from "../video/find-videos.js";
-import { readSpan } from "./times.js";
+import { parseSpan } from "./times.js";
 
-/** Where a clip comes from. */
+/** A clip, as a time span of a source video. A source video on a website is called an upload. */
 export interface Clip extends Span {
   id: string;
-  /** One spelling for each upload. In a dataset built from files, the file's name. */
+  /** The upload's normalised link. In a dataset that was built from files, it is the file's name. */
   url: string;
 }
 
+/** The column names that are accepted for each field of a clip. */
 export const CLIP_FIELDS = {
   id: ["video_id", "vid", "clip_id", "drama_name"],
   url: ["url", "video_url", "link"],
@@ -20,7 +21,7 @@ export const CLIP_FIELDS = {
   end: ["end_time", "end"],
 } as const;
 
-/** Safe as a file's name on every system, and never taken for an option. */
+/** Matches an id that is a valid file name on every system, and cannot be mistaken for a flag. */
 const SAFE_ID = /^(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[^.\s-][^\\/:*?"<>|\p{C}]*$/iu;
 const MAX_ID_BYTES = 200;
 const YOUTUBE = /^(?:(?:www|m|music)\.)?(?:youtube(?:-nocookie)?\.com|youtu\.be)$/;
@@ -33,7 +34,7 @@ export function isSafeId(id: string): boolean {
   return SAFE_ID.test(id) && Buffer.byteLength(id) <= MAX_ID_BYTES;
 }
 
-/** A field as trimmed text. A data frame writes its gaps as `nan`. */
+/** Reads the first of these fields as trimmed text. Markers of a missing value, such as `nan`, give undefined. */
 export function textIn(row: Row, names: readonly string[]): string | undefined {
   const value = firstField(row, names)?.value;
   if (value === undefined || typeof value === "object") return undefined;
@@ -50,18 +51,18 @@ export function videoIdOf(row: Row): string {
 }
 
 export function spanOf(row: Row): Span {
-  return readSpan(firstField(row, CLIP_FIELDS.start)?.value, firstField(row, CLIP_FIELDS.end)?.value);
+  return parseSpan(firstField(row, CLIP_FIELDS.start)?.value, firstField(row, CLIP_FIELDS.end)?.value);
 }
 
-export function urlOf(row: Row): string {
-  return readUrl(textIn(row, CLIP_FIELDS.url) ?? "");
+export function parseUrl(row: Row): string {
+  return parseUrlText(textIn(row, CLIP_FIELDS.url) ?? "");
 }
 
-/** Many rows share an upload. */
-const readUrl = memoized((written) => {
-  const url = linkOf(written) ?? (isFileName(written) ? written : undefined);
+/** Memoised, since many rows have the same url. */
+const parseUrlText = memoized((given) => {
+  const url = linkOf(given) ?? (isFileName(given) ? given : undefined);
   if (url !== undefined) return url;
-  const shown = written ? `"${excerpt(withoutPasswords(written))}"` : "empty";
+  const shown = given ? `"${excerpt(withoutPasswords(given))}"` : "empty";
   throw new RowError("bad_url", `Its url is ${shown}. Give an http or https link, with no password in it.`);
 });
 
@@ -74,12 +75,12 @@ export function urlOfFile(path: string): string {
   return isFileName(path) ? path : `./${path}`;
 }
 
-/** The one spelling of a web address, or undefined for anything else. */
-export function linkOf(written: string): string | undefined {
-  const text = YOUTUBE.test(written.split("/")[0].toLowerCase()) ? `https://${written}` : written;
+/** Normalises an http(s) link, so that equal uploads compare equal. Other text gives undefined. */
+export function linkOf(given: string): string | undefined {
+  const text = YOUTUBE.test(given.split("/")[0].toLowerCase()) ? `https://${given}` : given;
   if (!/^https?:\/\/\P{Cc}+$/iu.test(text) || text.length > 4000 || !URL.canParse(text)) return undefined;
   const url = new URL(text);
-  // A link is written into files that users share.
+  // Links are written into files that users share, so they must hold no credentials.
   if (url.username || url.password) return undefined;
   const id = url.searchParams.get("v") ?? /^\/(?:shorts\/|embed\/|live\/)?([\w-]{11})\/?$/.exec(url.pathname)?.[1];
   const isVideo = id && /^[\w-]{11}$/.test(id) && YOUTUBE.test(url.hostname);
@@ -92,9 +93,10 @@ export function isLink(url: string): boolean {
 }
 
 export function clipOf(row: Row): Clip {
-  return { id: videoIdOf(row), url: urlOf(row), ...spanOf(row) };
+  return { id: videoIdOf(row), url: parseUrl(row), ...spanOf(row) };
 }
 
+/** Whether two clips are the same span of the same source video. */
 export function isSameCut(a: Omit<Clip, "id">, b: Omit<Clip, "id">): boolean {
   return a.url === b.url && Math.abs(a.start - b.start) < 0.002 && Math.abs(a.end - b.end) < 0.002;
 }

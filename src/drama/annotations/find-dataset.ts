@@ -11,14 +11,14 @@ import { isVideoName } from "../video/find-videos.js";
 
 export const CLIPS_FOLDER = "clips";
 
-/** What stands beside annotations in a folder, and is not one. */
+/** Data files that may be in a dataset's folder but are not annotations: graphs, fingerprints and repairs. */
 const COMPANION = /(?:graphs?\.json|(?:^|[\\/])(?:fingerprints|repairs)\.jsonl)(?:\.gz)?$/i;
 
 export function isCompanion(path: string): boolean {
   return COMPANION.test(path);
 }
 
-/** The files of every split, since a row's split is told by its stage. */
+/** Finds the annotation files of every split, since a row's split may come from its `stage` and not its file. */
 export async function findAnnotations(
   settings: FindOptions & { input: string[]; graphs?: string[] },
 ): Promise<Source[]> {
@@ -50,21 +50,23 @@ export function refuseOnlyClips(inputs: readonly string[]): void {
 }
 
 /** The folders that may hold a local input's graphs and clips. */
-export function homesOf(input: string): string[] {
+export function datasetFoldersOf(input: string): string[] {
   const info = statSync(input, { throwIfNoEntry: false });
   if (!info) return [];
   const folder = info.isDirectory() ? input : dirname(input);
   return ["data", "full"].includes(basename(resolve(folder))) ? [folder, join(folder, "..")] : [folder];
 }
 
-function beside(inputs: readonly string[], name: string): string[] {
-  const found = inputs.flatMap((input) => homesOf(input).map((home) => join(home, name))).filter(existsSync);
+function findBesideInputs(inputs: readonly string[], name: string): string[] {
+  const found = inputs
+    .flatMap((input) => datasetFoldersOf(input).map((folder) => join(folder, name)))
+    .filter(existsSync);
   return [...new Map(found.map((path) => [resolve(path), path])).values()];
 }
 
-/** The folders of `--clips`, or else those named `clips` in the input's folder. */
+/** The folder of `--clips`, or else each folder named `clips` beside the input. */
 export function findClipFolders({ input, clips }: { input: string[]; clips?: string }): string[] {
-  if (clips === undefined) return beside(input, CLIPS_FOLDER);
+  if (clips === undefined) return findBesideInputs(input, CLIPS_FOLDER);
   if (statSync(clips, { throwIfNoEntry: false })?.isDirectory()) return [clips];
   throw new RecapkitError("input_not_found", `--clips ${clips}: no such folder. To fill one: recapkit drama fetch`);
 }
@@ -80,13 +82,13 @@ export interface GraphFiles {
   encoding: string;
 }
 
-/** Those of `--graphs`, or else each `gt_graphs.json` in the input's folder. Undefined where there is neither. */
+/** The files of `--graphs`, or else each `gt_graphs.json` beside the input. Undefined if there are none. */
 export async function findGraphFiles(
   settings: FindOptions & { input: string[]; graphs?: string[]; encoding: string },
 ): Promise<GraphFiles | undefined> {
   const { input, graphs = [], signal, onNotice, encoding } = settings;
   if (graphs.includes("-")) throw new RecapkitError("bad_option", "--graphs cannot be standard input. Name a file.");
-  const files = graphs.length > 0 ? graphs : beside(input, GRAPHS_FILE);
+  const files = graphs.length > 0 ? graphs : findBesideInputs(input, GRAPHS_FILE);
   const repositories = input.flatMap((name) => /^hf:(?:\/\/datasets\/)?[^/]+\/[^/]+/.exec(name) ?? []);
   for (const file of new Set(graphs.length > 0 ? [] : repositories.map((name) => `${name}/${GRAPHS_FILE}`))) {
     try {
@@ -96,7 +98,7 @@ export async function findGraphFiles(
       if (codeOf(error) !== "input_not_found") throw error;
     }
   }
-  // --encoding is for the annotations. A spreadsheet never saved the graphs that came with them.
+  // --encoding is meant for annotations that a spreadsheet saved. JSON graphs are always UTF-8.
   const isJson = files.every((file) => /\.json$/i.test(file));
   return files.length > 0 ? { files, encoding: isJson ? "utf-8" : encoding } : undefined;
 }

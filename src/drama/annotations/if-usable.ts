@@ -1,7 +1,7 @@
 import type { Row } from "../../datasets/rows.js";
 import { faultOf } from "../../support/errors.js";
 
-/** A part of a row, or undefined where it is faulty. */
+/** Applies a field parser to a row. Returns undefined if it throws a `RowError`, and rethrows any other error. */
 export function ifUsable<Part>(read: (row: Row) => Part, row: Row): Part | undefined {
   try {
     return read(row);

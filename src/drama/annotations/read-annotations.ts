@@ -4,6 +4,7 @@ import type { Source } from "../../datasets/source.js";
 import { type Fault, RecapkitError } from "../../support/errors.js";
 import { CLIP_FIELDS, textIn } from "./clip.js";
 
+/** The values of M-Drama's `stage` column, which says what a row is used for. */
 export const STAGES = ["SFT", "SFT+RL", "test"] as const;
 export type Stage = (typeof STAGES)[number];
 
@@ -38,26 +39,26 @@ export function readStage(text: string): Stage | undefined {
   return SPELLINGS.get(fieldKey(text).replace(/[+,&/]/g, ""));
 }
 
-/** Streams rows of any split. Each command then reads the parts of a row that it needs. */
+/** Streams the rows of every split, with each row's split and stage. Each command parses the other fields itself. */
 export async function* readAnnotations(
   sources: readonly Source[],
   options: { encoding: string; signal?: AbortSignal },
 ): AsyncGenerator<Annotation> {
-  const ofFile = new Map(sources.map(({ name }) => [name, splitInName(name)]));
-  // A lone file may be called "test" for any reason.
-  const named = new Set(ofFile.values());
-  const isSplitByFile = named.size > 1 && (named.has("train") || named.has("validation"));
+  const splitByFile = new Map(sources.map(({ name }) => [name, splitFromPath(name)]));
+  // File names decide the split only if they name several splits, since one file may be called "test" by chance.
+  const fileSplits = new Set(splitByFile.values());
+  const isSplitByFile = fileSplits.size > 1 && (fileSplits.has("train") || fileSplits.has("validation"));
   const expected = [...COLUMN_NAMES, ...Object.values(CLIP_FIELDS).flat()];
-  let read = 0;
-  for await (const found of readRows(sources, { ...options, expected })) {
-    const { place, progress } = found;
+  let rowCount = 0;
+  for await (const record of readRows(sources, { ...options, expected })) {
+    const { place, progress } = record;
     const unnamed = `row ${place.row}`;
-    read++;
-    if ("fault" in found) {
-      yield { id: unnamed, ...found };
+    rowCount++;
+    if ("fault" in record) {
+      yield { id: unnamed, ...record };
       continue;
     }
-    const { row } = found;
+    const { row } = record;
     if (place.row === 1 && !firstField(row, expected))
       throw new RecapkitError(
         "bad_format",
@@ -67,27 +68,28 @@ export async function* readAnnotations(
     const stage = readStage(textIn(row, ["stage"]) ?? "");
     const byStage = stage && (stage === "test" ? "test" : "train");
     const byId = /^test_/.test(id) ? "test" : undefined;
-    const byFile = ofFile.get(place.file);
+    const byFile = splitByFile.get(place.file);
     const split =
       textIn(row, ["split"])?.toLowerCase() ?? (isSplitByFile ? byFile : undefined) ?? byStage ?? byId ?? byFile;
     yield { id, place, progress, row, split: split ?? "train", stage };
   }
-  if (read === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
+  if (rowCount === 0)
+    throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
 }
 
-/** The words by which the hub tells a file's split. */
+/** The words in a file's name from which the Hugging Face hub infers its split. */
 const SPLIT_WORDS = {
   train: ["train", "training"],
   validation: ["validation", "valid", "val", "dev"],
   test: ["test", "testing", "eval", "evaluation"],
 };
 
-export function splitNamed(...words: string[]): string | undefined {
-  return Object.entries(SPLIT_WORDS).find(([, own]) => own.some((word) => words.includes(word)))?.[0];
+export function splitFromWords(...words: string[]): string | undefined {
+  return Object.entries(SPLIT_WORDS).find(([, aliases]) => aliases.some((word) => words.includes(word)))?.[0];
 }
 
-export function splitInName(path: string): string | undefined {
+export function splitFromPath(path: string): string | undefined {
   const [file, folder] = path.toLowerCase().split(/[\\/]/).reverse();
-  // A folder may be called "dev" or "training" for any reason.
-  return splitNamed(...file.split(/[^a-z]+/)) ?? Object.keys(SPLIT_WORDS).find((split) => split === folder);
+  // A folder counts only with a split's exact name, since it may be called "dev" or "training" for other reasons.
+  return splitFromWords(...file.split(/[^a-z]+/)) ?? Object.keys(SPLIT_WORDS).find((split) => split === folder);
 }

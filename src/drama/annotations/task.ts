@@ -10,18 +10,19 @@ import { textIn } from "./clip.js";
 export interface Task {
   type: TaskType;
   question: string;
-  /** Each starts `A. `, `B. ` and so on. Empty unless the type is MC. */
+  /** The options, labelled `A. `, `B. ` and so on. Empty unless the type is MC (multiple choice). */
   options: string[];
   /** For MC, a capital letter. */
   answer: string;
   thinking: string | undefined;
-  /** As written, so in a test row it may hold other blocks too. */
+  /** The caption as written. In a test row it may also hold highlights and a summary. */
   caption: string | undefined;
 }
 
+/** Each task type as M-Drama's `q_type` column spells it. */
 export const Q_TYPES: Record<TaskType, string> = { MC: "MC", OE: "OE", SUMMARY: "summary" };
 
-/** Throws a `RowError` for a row that cannot be asked or marked. */
+/** Throws a `RowError` if the row's question cannot be asked or graded. */
 export function taskOf(row: Row): Task {
   const question = textIn(row, ["question"]);
   const written = textIn(row, ["answer"]);
@@ -36,12 +37,12 @@ export function taskOf(row: Row): Task {
     throw new RowError("bad_options", "It is multiple choice, but has no candidates.");
   if (type !== "MC" && options.length > 0)
     throw new RowError("bad_options", `Its q_type is ${label}, but it has candidates.`);
-  const answer = type === "MC" ? letterOf(written, options) : written;
+  const answer = type === "MC" ? toOptionLetter(written, options) : written;
   return { type, question, options, answer, thinking: textIn(row, ["thinking"]), caption: textIn(row, ["caption"]) };
 }
 
-/** Stricter than the reading of a model's answer: a letter, an option's text, or both. */
-function letterOf(answer: string, options: string[]): string {
+/** Accepts only a letter, an option's text, or both. This is stricter than the parsing of a model's answer. */
+function toOptionLetter(answer: string, options: string[]): string {
   const letter = readChoice(answer, options) ?? "";
   const option = letter === "" ? undefined : options[LETTERS.indexOf(letter)];
   if (option && [letter, option, optionText(option)].map(wordsOf).includes(wordsOf(answer))) return letter;

@@ -7,11 +7,11 @@ import { VIDEO_LIMITS } from "../video/probe.js";
 const DAY = 86_400;
 const MAX_CHARS = 100;
 const LONGEST_IN_WHOLE_MINUTES = 20 * 60;
-/** No clip ends within a quarter of a second, so a smaller number is a spreadsheet's share of a day. */
-const LATEST_DAY_SHARE = 0.25;
+/** Spreadsheets store times as fractions of a day. No clip ends before 0.25 s, so a smaller number is one. */
+const MAX_DAY_FRACTION = 0.25;
 
 const NUMBER = String.raw`\d+(?:\.\d+)?`;
-const PUBLISHED = /^(\d\d):([0-5]\d):([0-5]\d)$/;
+const HH_MM_SS = /^(\d\d):([0-5]\d):([0-5]\d)$/;
 const PLAIN = /^(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const CLOCK = new RegExp(String.raw`^(?:(\d+):)?(\d+):(${NUMBER})$`);
 const UNITS = new RegExp(
@@ -19,23 +19,23 @@ const UNITS = new RegExp(
 );
 /** The date that a spreadsheet or pandas puts before a time of day, and the zone after it. */
 const DATED = /^(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4},?[ t]+|0 days? +)(?=.*\d:\d)|(?:z|\+00:?00)$/g;
-/** Not in `1,234`, which may be thousands. */
+/** Does not match `1,234`, where the comma may separate thousands. */
 const DECIMAL_COMMA = /(?<=^0),|(?<=^\d+),(?!\d{3}$)/;
-const HALF_DAY = /([ap])\.? ?m\.?|(上|下)午/;
+const AM_PM = /([ap])\.? ?m\.?|(上|下)午/;
 
-/** A clip's times, however a person, a spreadsheet or a data frame has spelt them. */
-export function readSpan(startValue: unknown, endValue: unknown): Span {
-  const texts = [startValue, endValue].map(textOf);
-  const isSmall = (text: string): boolean => PLAIN.test(text) && Number(text) < LATEST_DAY_SHARE;
-  const endsInDayShare = isSmall(texts[1]);
-  if (endsInDayShare && Number(texts[1]) > 0 && !texts.some((text) => /\.\d{5}|e-/i.test(text)))
+/** Parses a clip's start and end, in any form that a person, a spreadsheet or a data frame may write them. */
+export function parseSpan(startValue: unknown, endValue: unknown): Span {
+  const texts = [startValue, endValue].map(toTimeText);
+  const isSmall = (text: string): boolean => PLAIN.test(text) && Number(text) < MAX_DAY_FRACTION;
+  const endIsDayFraction = isSmall(texts[1]);
+  if (endIsDayFraction && Number(texts[1]) > 0 && !texts.some((text) => /\.\d{5}|e-/i.test(text)))
     throw tooFewDigits("end_time", texts[1]);
   const [start, end] = texts.map((text, side) => {
     const name = ["start_time", "end_time"][side];
     if (text === "") throw new RowError("bad_times", `${name} is empty.`);
-    // A start such as 0.04 is a frame or two, unless it has a day share's many digits.
-    const isDayShare = isSmall(text) && (endsInDayShare || /\.\d{7}|e-/i.test(text));
-    const seconds = isDayShare ? secondsOfDayShare(text, name) : secondsOf(text);
+    // A start such as 0.04 is in seconds, unless it has as many digits as a day fraction has.
+    const isDayFraction = isSmall(text) && (endIsDayFraction || /\.\d{7}|e-/i.test(text));
+    const seconds = isDayFraction ? parseDayFraction(text, name) : parseSeconds(text);
     if (seconds !== undefined && seconds <= VIDEO_LIMITS.seconds) return round(seconds, 6);
     throw new RowError("bad_times", `${name} is "${excerpt(text)}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`);
   });
@@ -43,7 +43,7 @@ export function readSpan(startValue: unknown, endValue: unknown): Span {
   throw new RowError("bad_times", `end_time (${clock(end)}) is not after start_time (${clock(start)}).`);
 }
 
-/** A spreadsheet saves `01:05` as an hour and five minutes. Read so, a clip is very long, and in whole minutes. */
+/** Refuses a very long clip in whole minutes, the sign that a spreadsheet took `01:05` for hours and minutes. */
 export function requireClipLength({ start, end }: Span): void {
   if (end - start <= LONGEST_IN_WHOLE_MINUTES || start % 60 > 0 || end % 60 > 0) return;
   throw new RowError(
@@ -60,7 +60,7 @@ export function clock(seconds: number): string {
     .replace(/\.000$/, "");
 }
 
-function textOf(value: unknown): string {
+function toTimeText(value: unknown): string {
   if (value instanceof Date) return value.toJSON() ?? "";
   if (typeof value === "object" && value !== null) return "a list or an object";
   return String(value ?? "")
@@ -71,34 +71,35 @@ function textOf(value: unknown): string {
     .replace(DECIMAL_COMMA, ".");
 }
 
-export function secondsOf(written: string): number | undefined {
+export function parseSeconds(written: string): number | undefined {
   if (written.length > MAX_CHARS) return undefined;
-  const published = PUBLISHED.exec(written);
-  if (published) return Number(published[1]) * 3600 + Number(published[2]) * 60 + Number(published[3]);
+  const standard = HH_MM_SS.exec(written);
+  if (standard) return Number(standard[1]) * 3600 + Number(standard[2]) * 60 + Number(standard[3]);
   const dateless = written.toLowerCase().replace(DATED, "");
-  const half = HALF_DAY.exec(dateless);
+  const amPm = AM_PM.exec(dateless);
   const text = dateless
-    .replace(HALF_DAY, "")
+    .replace(AM_PM, "")
     .replaceAll(" ", "")
     .replace(/^(\d\d?)\.(\d\d)\.(?=\d\d)/, "$1:$2:")
     .replace(/(?<=:\d+),/, ".");
-  if (PLAIN.test(text) && !half) return Number(text);
-  const parts = CLOCK.exec(text) ?? (half || !/\d/.test(text) ? null : UNITS.exec(text));
+  if (PLAIN.test(text) && !amPm) return Number(text);
+  const parts = CLOCK.exec(text) ?? (amPm || !/\d/.test(text) ? null : UNITS.exec(text));
   if (!parts) return undefined;
   const [hours, minutes, seconds] = parts.slice(1).map((part) => Number(part ?? 0));
   const overflows = text.includes(":") && (seconds >= 60 || (parts[1] !== undefined && minutes >= 60));
-  // "12:01 AM" has lost its seconds.
-  if (overflows || (half && parts[1] === undefined)) return undefined;
-  const hour = half ? (hours % 12) + (half[1] === "p" || half[2] === "下" ? 12 : 0) : hours;
+  // A time such as "12:01 AM" is refused, since its seconds were lost.
+  if (overflows || (amPm && parts[1] === undefined)) return undefined;
+  const hour = amPm ? (hours % 12) + (amPm[1] === "p" || amPm[2] === "下" ? 12 : 0) : hours;
   return hour * 3600 + minutes * 60 + seconds;
 }
 
-function secondsOfDayShare(text: string, name: string): number {
+/** Converts a fraction of a day to seconds, or throws if it has too few digits to be exact. */
+function parseDayFraction(text: string, name: string): number {
   const [digits, exponent = "0"] = text.split(/e/i);
   const lastDigit = DAY * 10 ** (Number(exponent) - (digits.split(".")[1]?.length ?? 0));
   const seconds = Number(text) * DAY;
-  const offWhole = Math.abs(seconds - Math.round(seconds));
-  if (offWhole < 1e-4 || (lastDigit < 1 && offWhole <= 0.501 * lastDigit)) return Math.round(seconds);
+  const distanceToWhole = Math.abs(seconds - Math.round(seconds));
+  if (distanceToWhole < 1e-4 || (lastDigit < 1 && distanceToWhole <= 0.501 * lastDigit)) return Math.round(seconds);
   if (lastDigit < 0.1) return round(seconds, 3);
   throw tooFewDigits(name, text);
 }

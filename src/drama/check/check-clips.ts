@@ -5,17 +5,17 @@ import { ProgressMeter } from "../../jobs/output/progress.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { clipFileName } from "../annotations/clip.js";
 import { inspectClip } from "../clips/clip-file.js";
-import { outdatedCheck } from "../clips/folder/outdated-clips.js";
+import { createOutdatedCheck } from "../clips/folder/outdated-clips.js";
 import type { CheckSettings } from "./options.js";
-import type { SeenClip } from "./row-checker.js";
+import type { CheckedClip } from "./row-checker.js";
 
-/** The fault of each clip's file, if it has one. Every frame is decoded. */
+/** Decodes every frame of each clip's file. Returns each clip's fault, or undefined for a good clip. */
 export async function checkClipFiles(
-  clips: readonly SeenClip[],
+  clips: readonly CheckedClip[],
   folder: string,
   { threads, signal, onProgress }: CheckSettings,
 ): Promise<(Fault | undefined)[]> {
-  const outdated = await outdatedCheck(folder);
+  const outdated = await createOutdatedCheck(folder);
   const meter = new ProgressMeter();
   meter.rowRead(1, clips.length);
   meter.inputEnded();

@@ -14,7 +14,7 @@ import { readAnnotations } from "../annotations/read-annotations.js";
 import { QUESTION } from "../annotations/review.js";
 import { addHeldOutFiles } from "../splits/held-out-files.js";
 import { IN_TWO_SPLITS } from "../splits/shared-footage.js";
-import { SplitClips } from "../splits/split-clips.js";
+import { SplitClipCollector } from "../splits/split-clips.js";
 import { checkClipFiles } from "./check-clips.js";
 import { checkGraphs } from "./check-graphs.js";
 import { checkSplits, countSharedUploads } from "./check-splits.js";
@@ -28,15 +28,15 @@ export interface DramaCheckReport {
   /** Null unless `clips` was given. */
   clip_files: { checked: number; good: number } | null;
   faults_by_cause: Tally;
-  /** A row may have several. The fault of a clip or its graph stands at the clip's first row. */
+  /** A row may have several faults. A fault of a clip or its graph is listed at the clip's first row. */
   faults: RowFailure[];
-  /** Rows whose review no longer applies. They stop an export. */
+  /** Rows that changed after they were reviewed. They make an export fail. */
   lapsed_review: LapsedRow[];
   notes: string[];
 }
 
-/** Several for each row of a dataset the size of M-Drama. */
-const MOST_LISTED = 200_000;
+/** This allows several faults for each row of a dataset the size of M-Drama. */
+const MAX_LISTED_FAULTS = 200_000;
 
 /**
  * Validates annotations in M-Drama's layout, with their graphs and clips, and describes them.
@@ -50,10 +50,10 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const hasQuestions = !hasOnlyClips(settings.input);
   const graphFiles = hasQuestions ? await findGraphFiles(settings) : undefined;
 
-  const faults = new FaultList(MOST_LISTED);
+  const faults = new FaultList(MAX_LISTED_FAULTS);
   const faultyRows = new Set<RowName["place"]>();
   const inTwoSplits = new Set<RowName["place"]>();
-  const report = (name: RowName, fault: Fault | undefined): void => {
+  const addFault = (name: RowName, fault: Fault | undefined): void => {
     if (!fault) return;
     faults.add({ id: name.id, place: name.place, fault });
     faultyRows.add(name.place);
@@ -61,20 +61,21 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   };
   const checker = new RowChecker(hasQuestions);
   const statistics = new DramaStatistics();
-  const gathered = new SplitClips(settings);
-  const isChosen = ({ split }: { split: string }): boolean => split === (settings.split?.toLowerCase() ?? split);
+  const collector = new SplitClipCollector(settings);
+  const isInChosenSplit = ({ split }: { split: string }): boolean => split === (settings.split?.toLowerCase() ?? split);
   let read = 0;
   const readAll = async (signal: AbortSignal): Promise<void> => {
-    for await (const found of readAnnotations(sources, { ...settings, signal })) {
-      if ("row" in found) gathered.add(found);
-      if ("row" in found && !isChosen(found)) continue;
+    for await (const annotation of readAnnotations(sources, { ...settings, signal })) {
+      if ("row" in annotation) collector.add(annotation);
+      if ("row" in annotation && !isInChosenSplit(annotation)) continue;
       read++;
-      const checked = "row" in found ? checker.check(found) : { counted: undefined, faults: [found.fault] };
+      const checked =
+        "row" in annotation ? checker.check(annotation) : { counted: undefined, faults: [annotation.fault] };
       if (checked.counted) statistics.add(checked.counted, hasQuestions);
-      for (const fault of checked.faults) report(found, fault);
+      for (const fault of checked.faults) addFault(annotation, fault);
     }
   };
-  // Whichever fails first ends the other.
+  // Graphs and rows are read concurrently. If either fails, the other is aborted.
   const done = new AbortController();
   const signal = AbortSignal.any([done.signal, settings.signal ?? done.signal]);
   const [graphs] = await Promise.all([graphFiles && checkGraphs(graphFiles, signal), readAll(signal)]).finally(() =>
@@ -85,19 +86,19 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const clips = [...checker.clips.values()];
   // M-Drama's test clips have no graphs.
   for (const clip of clips) {
-    if (graphs?.has(clip.videoId)) report(clip, graphs.get(clip.videoId));
-    else if (graphs && clip.split === "train") report(clip, NO_GRAPH);
+    if (graphs?.has(clip.videoId)) addFault(clip, graphs.get(clip.videoId));
+    else if (graphs && clip.split === "train") addFault(clip, NO_GRAPH);
   }
-  const ofFiles = folder === undefined ? undefined : await checkClipFiles(clips, folder, settings);
-  for (const [index, fault] of (ofFiles ?? []).entries()) report(clips[index], fault);
-  // After the files, since checking them caches their footage.
-  await addHeldOutFiles(gathered, sources, settings);
-  const ofAllSplits = await gathered.finish();
+  const fileFaults = folder === undefined ? undefined : await checkClipFiles(clips, folder, settings);
+  for (const [index, fault] of (fileFaults ?? []).entries()) addFault(clips[index], fault);
+  // Splits are compared after the files are checked, since checking caches the footage that comparing needs.
+  await addHeldOutFiles(collector, sources, settings);
+  const allClips = await collector.finish();
   const order = new Map(sources.map(({ name }, index) => [name, index]));
-  const shared = await checkSplits(ofAllSplits, (clip) => order.has(clip.place.file) && isChosen(clip), settings);
-  for (const [clip, fault] of shared) if (!inTwoSplits.has(clip.place)) report(clip, fault);
+  const shared = await checkSplits(allClips, (clip) => order.has(clip.place.file) && isInChosenSplit(clip), settings);
+  for (const [clip, fault] of shared) if (!inTwoSplits.has(clip.place)) addFault(clip, fault);
 
-  const sharedUploads = countSharedUploads(ofAllSplits);
+  const sharedUploads = countSharedUploads(allClips);
   const notes = [
     !hasQuestions && "It was built with no model, so it has clips and shots but no questions.",
     settings.input.some((input) => (readReport(input)?.status ?? "finished") !== "finished") &&
@@ -110,7 +111,7 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   return {
     rows: { read, valid: read - faultyRows.size, faulty: faultyRows.size },
     splits: statistics.result(graphs && ((id) => graphs.has(id))),
-    clip_files: ofFiles ? { checked: ofFiles.length, good: ofFiles.filter((fault) => !fault).length } : null,
+    clip_files: fileFaults ? { checked: fileFaults.length, good: fileFaults.filter((fault) => !fault).length } : null,
     faults_by_cause: faults.byCause,
     faults: faults.listed.sort((a, b) => Number(order.get(a.file)) - Number(order.get(b.file)) || a.row - b.row),
     lapsed_review: await lapsedBeside(sources, QUESTION, settings),

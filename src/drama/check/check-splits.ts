@@ -1,25 +1,25 @@
 import type { Fault } from "../../support/errors.js";
-import { rankOf, sharedFault, sharedFootage } from "../splits/shared-footage.js";
-import type { Comparing } from "../splits/shared-pictures.js";
+import { findSharedFootage, sharedFootageFault, splitRank } from "../splits/shared-footage.js";
+import type { CompareOptions } from "../splits/shared-pictures.js";
 import type { SplitClip } from "../splits/split-clips.js";
 
-/** The faults of footage that is in two splits. Each stands at the held-out clip, or else at the one that is checked. */
+/** Finds footage that is in two splits. The fault goes to the held-out clip if it is checked, else to the other. */
 export async function checkSplits(
   clips: readonly SplitClip[],
   isChecked: (clip: SplitClip) => boolean,
-  options: Comparing,
+  options: CompareOptions,
 ): Promise<Map<SplitClip, Fault>> {
-  const splits = [...new Set(clips.map(({ split }) => split))].sort((a, b) => rankOf(a) - rankOf(b));
+  const splits = [...new Set(clips.map(({ split }) => split))].sort((a, b) => splitRank(a) - splitRank(b));
   const numbers = new Map(splits.map((split, number) => [split, number]));
   const numberOf = ({ split }: SplitClip): number => numbers.get(split) as number;
   const faults = new Map<SplitClip, Fault>();
-  // Any two numbers differ in some bit, so a few rounds compare every split with every other.
+  // Any two split numbers differ in some bit, so one round for each bit compares every pair of splits.
   for (let bit = 1; bit < splits.length; bit *= 2) {
-    const [these, others] = [0, bit].map((side) => clips.filter((clip) => (numberOf(clip) & bit) === side));
-    for (const { clips: pair, sign } of await sharedFootage(these, others, options)) {
+    const [ours, theirs] = [0, bit].map((side) => clips.filter((clip) => (numberOf(clip) & bit) === side));
+    for (const { clips: pair, evidence } of await findSharedFootage(ours, theirs, options)) {
       const [higher, lower] = pair.sort((a, b) => numberOf(b) - numberOf(a));
       const [clip, other] = isChecked(higher) ? [higher, lower] : [lower, higher];
-      if (isChecked(clip) && !faults.has(clip)) faults.set(clip, sharedFault(other, sign));
+      if (isChecked(clip) && !faults.has(clip)) faults.set(clip, sharedFootageFault(other, evidence));
     }
   }
   return faults;
@@ -29,8 +29,8 @@ export async function checkSplits(
 export function countSharedUploads(clips: readonly SplitClip[]): number {
   const firstSplits = new Map<string, string>();
   const shared = new Set<string>();
-  for (const { split, stretches } of clips) {
-    for (const { upload } of stretches.slice(0, 1)) {
+  for (const { split, uploadSpans } of clips) {
+    for (const { upload } of uploadSpans.slice(0, 1)) {
       if (!firstSplits.has(upload)) firstSplits.set(upload, split);
       if (firstSplits.get(upload) !== split) shared.add(upload);
     }

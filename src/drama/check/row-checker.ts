@@ -2,7 +2,7 @@ import { describePlace, type Row } from "../../datasets/rows.js";
 import type { RowName } from "../../jobs/job.js";
 import { type Fault, faultOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { type Clip, isSameCut, spanOf, textIn, urlOf, videoIdOf } from "../annotations/clip.js";
+import { type Clip, isSameCut, parseUrl, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
 import { type Task, taskOf } from "../annotations/task.js";
 import { requireClipLength } from "../annotations/times.js";
@@ -10,26 +10,26 @@ import { IN_TWO_SPLITS } from "../splits/shared-footage.js";
 import type { Span } from "../video/cut.js";
 import type { CountedRow } from "./statistics.js";
 
-/** A clip as its first row gives it. */
-export interface SeenClip extends RowName {
+/** A clip, as its first row describes it. */
+export interface CheckedClip extends RowName {
   videoId: string;
   split: string;
   span: Span | undefined;
   clip: Clip | undefined;
 }
 
-/** Finds every fault of a row, alone and against the rows before it. */
+/** Finds every fault of a row, including conflicts with the rows that were checked before it. */
 export class RowChecker {
-  readonly clips = new Map<string, SeenClip>();
+  readonly clips = new Map<string, CheckedClip>();
   private readonly qids = new Map<string, RowName["place"]>();
 
-  /** A folder that was built with no model has clips, and no questions. */
+  /** `hasQuestions` is false for a folder that was built with no model. */
   constructor(private readonly hasQuestions: boolean) {}
 
-  check(checked: AnnotationRow): { counted: CountedRow; faults: Fault[] } {
-    const { id, place, row, split, stage } = checked;
+  check(annotation: AnnotationRow): { counted: CountedRow; faults: Fault[] } {
+    const { id, place, row, split, stage } = annotation;
     const faults: Fault[] = [];
-    const read = <Part>(part: (row: Row) => Part): Part | undefined => {
+    const tryField = <Part>(part: (row: Row) => Part): Part | undefined => {
       try {
         return part(row);
       } catch (error) {
@@ -37,11 +37,12 @@ export class RowChecker {
         return undefined;
       }
     };
-    const [videoId, url, span] = [read(videoIdOf), read(urlOf), read(spanOf)];
-    if (span) read(() => requireClipLength(span));
+    const [videoId, url, span] = [tryField(videoIdOf), tryField(parseUrl), tryField(spanOf)];
+    if (span) tryField(() => requireClipLength(span));
     const clip = videoId && url && span ? { id: videoId, url, ...span } : undefined;
-    const task = this.hasQuestions ? read(taskOf) : undefined;
-    if (this.hasQuestions) faults.push(...this.qidFaults(checked), ...stageFaults(checked), ...gaps(task, split));
+    const task = this.hasQuestions ? tryField(taskOf) : undefined;
+    if (this.hasQuestions)
+      faults.push(...this.qidFaults(annotation), ...stageFaults(annotation), ...missingTextFaults(task, split));
     if (videoId) faults.push(...this.clipFaults({ id, place, videoId, split, span, clip }));
     return { counted: { split, stage, videoId, clip, task }, faults };
   }
@@ -55,7 +56,7 @@ export class RowChecker {
     return [];
   }
 
-  private clipFaults(seen: SeenClip): Fault[] {
+  private clipFaults(seen: CheckedClip): Fault[] {
     const first = this.clips.get(seen.videoId);
     if (!first) {
       this.clips.set(seen.videoId, seen);
@@ -63,11 +64,11 @@ export class RowChecker {
     }
     first.span ??= seen.span;
     first.clip ??= seen.clip;
-    const [name, there] = [excerpt(seen.videoId), describePlace(first.place)];
-    const message = `${name} is in ${seen.split} here, and in ${first.split} at ${there}.`;
+    const [name, firstPlace] = [excerpt(seen.videoId), describePlace(first.place)];
+    const message = `${name} is in ${seen.split} here, and in ${first.split} at ${firstPlace}.`;
     if (first.split !== seen.split) return [{ cause: IN_TWO_SPLITS, message }];
     if (first.clip && seen.clip && !isSameCut(first.clip, seen.clip))
-      return [{ cause: "clip_conflict", message: `${name} has another url or other times at ${there}.` }];
+      return [{ cause: "clip_conflict", message: `${name} has another url or other times at ${firstPlace}.` }];
     return [];
   }
 }
@@ -82,7 +83,7 @@ function stageFaults({ row, split, stage }: AnnotationRow): Fault[] {
   return [{ cause: "bad_stage", message: `Its stage is ${stage}, but it is in the ${split} split.` }];
 }
 
-function gaps(task: Task | undefined, split: string): Fault[] {
+function missingTextFaults(task: Task | undefined, split: string): Fault[] {
   const faults: Fault[] = [];
   if (task && !task.caption) faults.push({ cause: "no_caption", message: "Its caption is empty." });
   if (task && !task.thinking && split === "train")

@@ -3,7 +3,7 @@ import type { SplitStatistics } from "./statistics.js";
 type Figure = number | string | null;
 type Line = [label: string, figure: (split: SplitStatistics) => Figure, published?: string[]];
 
-/** The last of each is M-Drama's train and test figure, where its card gives one. */
+/** `published` holds M-Drama's train and test figures, where its dataset card gives them. */
 const LINES: Line[] = [
   ["Rows", (split) => split.rows, ["32,361", "2,075"]],
   ["Multiple choice", (split) => split.by_q_type.MC ?? 0, ["", "1,562"]],

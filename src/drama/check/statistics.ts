@@ -7,7 +7,7 @@ export interface SplitStatistics {
   rows: number;
   by_q_type: Tally;
   by_stage: Tally;
-  /** The right letters of the multiple-choice rows. */
+  /** How often each letter is the correct answer of a multiple-choice row. */
   by_answer: Tally;
   clips: number;
   chinese_clips: number;
@@ -17,6 +17,7 @@ export interface SplitStatistics {
   hours: number;
 }
 
+/** The parts of a row that are counted. A part that could not be parsed is undefined. */
 export interface CountedRow {
   split: string;
   stage: string | undefined;
@@ -29,7 +30,7 @@ interface Split extends Pick<SplitStatistics, "rows" | "by_q_type" | "by_stage" 
   clips: Map<string, { clip: Clip | undefined; isChinese: boolean }>;
 }
 
-/** The figures of M-Drama's card, by split. A row adds whichever of its parts could be read. */
+/** Accumulates, for each split, the statistics that M-Drama's dataset card gives. */
 export class DramaStatistics {
   private readonly splits = new Map<string, Split>();
 

@@ -4,51 +4,52 @@ import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
 import { clock } from "../annotations/times.js";
 import { cutClip, type Encoding, frameCount, type Span } from "../video/cut.js";
-import { type Fingerprint, fingerprintOf } from "../video/fingerprint/fingerprint.js";
+import { computeFingerprint, type Fingerprint } from "../video/fingerprint/fingerprint.js";
 import { FootageReader } from "../video/fingerprint/footage.js";
 import { probeVideo, quotient, type Video } from "../video/probe.js";
 
-/** Published times are whole seconds, so the last clip of an upload may end up to one after the upload does. */
-const SHORTFALL = 1;
-/** Other tools' cuts run over by a few frames. */
-const EXCESS = 0.25;
+/** Seconds that a clip may be too short. Published times are rounded, so a clip may end after its upload does. */
+const MAX_SHORTFALL = 1;
+/** Seconds that a clip may be too long. Other tools' cuts run over by a few frames. */
+const MAX_EXCESS = 0.25;
 
-async function decoded(clip: Video, signal?: AbortSignal): Promise<Fingerprint> {
-  // Cached now, so that comparing the splits need not decode the clip again.
+async function decodeAndFingerprint(clip: Video, signal?: AbortSignal): Promise<Fingerprint> {
+  // The footage is cached now, so that comparing the splits need not decode the clip again.
   const footage = new FootageReader();
-  const { fingerprint, seconds, complaint } = await fingerprintOf(clip, signal, footage.add);
-  if (complaint) throw new RowError("bad_video", `It is damaged (${complaint}).`);
-  if (seconds < clip.duration - EXCESS) throw new RowError("bad_video", `Only ${seconds} s of it decodes.`);
+  const { fingerprint, seconds, firstError } = await computeFingerprint(clip, signal, footage.add);
+  if (firstError) throw new RowError("bad_video", `It is damaged (${firstError}).`);
+  if (seconds < clip.duration - MAX_EXCESS) throw new RowError("bad_video", `Only ${seconds} s of it decodes.`);
   await footage.end(clip.path);
   return fingerprint;
 }
 
-/** Decodes a clip from any source, and throws a `RowError` unless it is whole and as long as `span`, where that is known. */
+/** Decodes a clip and returns its fingerprint. Throws a `RowError` if it is damaged or is not as long as `span`. */
 export async function inspectClip(path: string, span: Span | undefined, signal?: AbortSignal): Promise<Fingerprint> {
   const clip = await probeVideo(path, signal);
   const wanted = span ? span.end - span.start : clip.duration;
-  if (clip.duration > wanted + EXCESS || clip.duration < wanted - SHORTFALL - 1 / quotient(clip.rate))
+  if (clip.duration > wanted + MAX_EXCESS || clip.duration < wanted - MAX_SHORTFALL - 1 / quotient(clip.rate))
     throw wrongLength(clip.duration, wanted);
-  return decoded(clip, signal);
+  return decodeAndFingerprint(clip, signal);
 }
 
-/** Cuts a span into `scratch`, and proves that every frame of it is there. The caller gives the file its name. */
+/** Cuts a span into a file in `scratch`, and verifies that every frame decodes. The caller moves the file. */
 export async function cutVerified(
   video: Video,
   span: Span,
   { scratch, ...encoding }: Encoding & { scratch: string },
 ): Promise<{ path: string; fingerprint: Fingerprint }> {
-  if (span.end > video.duration + SHORTFALL || span.start >= video.duration)
+  if (span.end > video.duration + MAX_SHORTFALL || span.start >= video.duration)
     throw new RowError("past_end", `It ends at ${clock(span.end)}, but its video ends at ${clock(video.duration)}.`);
   const { signal } = encoding;
-  const there = { start: span.start, end: Math.min(span.end, video.duration) };
+  const available = { start: span.start, end: Math.min(span.end, video.duration) };
   const path = join(scratch, `${randomUUID()}.partial`);
   try {
-    await cutClip(video, there, path, encoding);
+    await cutClip(video, available, path, encoding);
     const clip = await probeVideo(path, signal);
     const frames = Math.round(clip.duration * quotient(video.rate));
-    if (Math.abs(frames - frameCount(video, there)) > 1) throw wrongLength(clip.duration, there.end - there.start);
-    return { path, fingerprint: await decoded(clip, signal) };
+    if (Math.abs(frames - frameCount(video, available)) > 1)
+      throw wrongLength(clip.duration, available.end - available.start);
+    return { path, fingerprint: await decodeAndFingerprint(clip, signal) };
   } catch (error) {
     await rm(path, { force: true });
     throw error;

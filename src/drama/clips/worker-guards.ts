@@ -10,24 +10,24 @@ import type { Video } from "../video/probe.js";
 
 /** Refuses to write clips anywhere but in the folder of a running job, which is when its staging folder exists. */
 export function requireSafeOutput(out: string, scratch: string, clips: readonly Clip[]): void {
-  if (scratch !== join(out, STATE_FOLDER, "staging")) refuse(`writes in ${out} and in ${scratch}`);
+  if (scratch !== join(out, STATE_FOLDER, "staging")) refuseJob(`writes in ${out} and in ${scratch}`);
   if (!existsSync(scratch))
     throw new RecapkitError(
       "no_shared_storage",
       `It does not see a running job in ${out}. Mount the input and --out at the same paths on every machine.`,
     );
-  for (const { id } of clips) if (!isSafeId(id)) refuse(`names a clip "${id}"`);
+  for (const { id } of clips) if (!isSafeId(id)) refuseJob(`names a clip "${id}"`);
 }
 
-/** What describes a picture goes into ffmpeg's filters, some of which write files. */
-export function requirePlainPicture({ path, subtitles, ...picture }: Video): void {
+/** Refuses unusual text in a video's description. It goes into ffmpeg filters, some of which can write files. */
+export function requireSafeVideo({ path, subtitles, ...picture }: Video): void {
   JSON.stringify(picture, (_, value) => {
-    if (typeof value === "string" && !/^[\w/.+-]*$/.test(value)) refuse(`describes a video as "${value}"`);
+    if (typeof value === "string" && !/^[\w/.+-]*$/.test(value)) refuseJob(`describes a video as "${value}"`);
     return value;
   });
 }
 
-export function refuse(what: string): never {
+export function refuseJob(what: string): never {
   throw new RecapkitError(
     "bad_request",
     `The job ${excerpt(what, 300)}, which no job of recapkit does. Check who can write to Redis.`,

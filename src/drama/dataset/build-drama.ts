@@ -12,12 +12,12 @@ import { QUESTION } from "../annotations/review.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { type BuildJob, buildJob } from "./job.js";
 import { buildOptions, type DramaBuildOptions } from "./options.js";
-import { type ShotFinder, storedShots } from "./plan-clips.js";
+import { cachedShotFinder, type ShotFinder } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
-import { tokensOfCues } from "./story/estimate.js";
+import { countCueTokens } from "./story/estimate.js";
 
-/** An estimate decodes nothing, and takes shots to be as long as they usually are in drama. */
-const USUAL_SHOT_SECONDS = 3;
+/** An estimate decodes no video, so it assumes this typical shot length. */
+const TYPICAL_SHOT_SECONDS = 3;
 
 /**
  * Turns videos into a dataset in M-Drama's layout in `out`, or resumes doing so. With no `model` it makes only the
@@ -29,7 +29,7 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
   const settings = parseOptions(buildOptions, options);
   await requireFfmpeg(settings.burnSubtitles);
   await linkDecisions(settings.out, QUESTION, settings.signal);
-  const job = await buildJob(settings, storedShots(settings.out));
+  const job = await buildJob(settings, cachedShotFinder(settings.out));
   const planned = new Set<string>();
   let hasUnreadVideos = false;
   const watched: BuildJob = {
@@ -43,12 +43,12 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
     },
   };
   const report = await runJob(watched, settings).catch((error) => {
-    // A later run with other settings must know the clips of this one.
-    if (planned.size > 0 && existsSync(join(settings.out, STATE_FOLDER))) settleOwnClips(settings.out, planned, false);
+    // The planned clips are recorded even after an error, so that a later run with other settings can prune them.
+    if (planned.size > 0 && existsSync(join(settings.out, STATE_FOLDER))) pruneStaleClips(settings.out, planned, false);
     throw error;
   });
   for (const { id } of job.videos.earlierClips) planned.add(id);
-  settleOwnClips(settings.out, planned, report.status === "finished" && !hasUnreadVideos);
+  pruneStaleClips(settings.out, planned, report.status === "finished" && !hasUnreadVideos);
   return report;
 }
 
@@ -60,18 +60,18 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
 export async function estimateDrama(options: Omit<DramaBuildOptions, "out"> & { out?: string }): Promise<Estimate> {
   const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
   const evenShots: ShotFinder = async ({ video: { duration } }) => {
-    const count = Math.ceil(duration / USUAL_SHOT_SECONDS);
+    const count = Math.ceil(duration / TYPICAL_SHOT_SECONDS);
     const timeAt = (index: number): number => (index * duration) / count;
     return Array.from({ length: count }, (_, index) => ({ start: timeAt(index), end: timeAt(index + 1) }));
   };
-  return estimateJob(await buildJob(settings, evenShots, true), settings, ({ cues }) => tokensOfCues(cues));
+  return estimateJob(await buildJob(settings, evenShots, true), settings, ({ cues }) => countCueTokens(cues));
 }
 
 /**
- * Adds these clips to the list of those that builds have planned in this folder. If the plan was complete, it removes
- * the others on the list, which were cut with other settings or from videos that are gone. No other file is touched.
+ * Records the clips that this run planned. If its plan was complete, it deletes the clips that only earlier runs
+ * planned, which were cut with other settings or from videos that are gone. No other file is touched.
  */
-function settleOwnClips(out: string, planned: ReadonlySet<string>, isComplete: boolean): void {
+function pruneStaleClips(out: string, planned: ReadonlySet<string>, isComplete: boolean): void {
   const path = join(out, STATE_FOLDER, "clips-v1.json");
   const earlier: string[] = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : [];
   const others = earlier.filter((id) => !planned.has(id));

@@ -8,7 +8,7 @@ import type { DramaBuildReport } from "./report.js";
 export const CLIPS_FILE = "clips.jsonl";
 export const DROPPED_FILE = "dropped.jsonl";
 
-/** It holds no time, cost or local path, so that one input and one set of replies give one card. */
+/** Renders the dataset's README.md. It has no date, cost or local path, so that it is reproducible. */
 export function datasetCard(report: DramaBuildReport, format: "parquet" | "jsonl"): string {
   const { rows, model, questions, splits } = report;
   const filesIn = (folder: string): Record<string, string> =>
@@ -21,7 +21,7 @@ export function datasetCard(report: DramaBuildReport, format: "parquet" | "jsonl
         { name: "full", path: filesIn("full"), columns: FULL_COLUMNS },
       ]
     : [{ name: "default", path: CLIPS_FILE }];
-  const made = Object.entries(report.settings).flatMap(([name, value]) =>
+  const settingRows = Object.entries(report.settings).flatMap(([name, value]) =>
     value === null ? [] : [[name, String(value)]],
   );
   const sections = [
@@ -46,7 +46,7 @@ rows = load_dataset("path/to/this/folder")  # each row's clip is clips/{video_id
     "## Statistics",
     markdownTable(statisticsTable(splits)),
     "## How it was made",
-    markdownTable([["Setting", "Value"], ...made]),
+    markdownTable([["Setting", "Value"], ...settingRows]),
   ];
   return `${cardHeader(configs, ["video", "drama", "recapkit"])}\n${sections.filter(Boolean).join("\n\n")}\n`;
 }

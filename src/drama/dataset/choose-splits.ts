@@ -1,20 +1,21 @@
 import type { Split } from "./source-videos.js";
 
-export interface Candidate {
+/** A video's state in the choice of splits. These keys are stored. */
+export interface SplitState {
   hash: string;
-  /** Undefined for a video that has none yet. */
+  /** Undefined if the video has no split yet. */
   split: Split | undefined;
-  /** Whether it must keep its split. Any other follows a video that shows the same footage. */
+  /** Whether its split is final. If not, it joins the split of any video that shows the same footage. */
   isSettled: boolean;
-  /** Under another test share. */
+  /** Whether it was a test video under an earlier `--test-share`. */
   wasTest: boolean;
 }
 
 /**
- * A split for each video. Those that `links` join count as one. Of two or more, each split gets at least one, and a video
- * never changes its split when others are added.
+ * Chooses each video's split, with about `share` of them in test. Videos that `links` joins stay together. With two or
+ * more groups, each split gets at least one. Adding videos never changes a final split.
  */
-export function chooseSplits<Video extends Candidate>(
+export function chooseSplits<Video extends SplitState>(
   videos: readonly Video[],
   links: readonly [Video, Video][],
   share: number,
@@ -28,24 +29,28 @@ export function chooseSplits<Video extends Candidate>(
   }
   const groups = [...new Set(groupOf.values())];
   const splits = new Map(
-    groups.map((group) => [group, splitOf(group.filter(({ isSettled }) => isSettled)) ?? splitOf(group)]),
+    groups.map((group) => [group, existingSplit(group.filter(({ isSettled }) => isSettled)) ?? existingSplit(group)]),
   );
   const [least, most] = [share > 0 ? 1 : 0, groups.length - (share < 1 ? 1 : 0)];
   const wanted = Math.min(most, Math.max(least, Math.round(share * groups.length)));
-  const lacking = wanted - [...splits.values()].filter((split) => split === "test").length;
-  const free = groups.filter((group) => !splits.get(group)).map((group) => ({ group, turn: turnOf(group) }));
-  for (const { group } of free.sort((a, b) => (a.turn < b.turn ? -1 : 1)).slice(0, Math.max(0, lacking)))
+  const shortfall = wanted - [...splits.values()].filter((split) => split === "test").length;
+  const unassigned = groups
+    .filter((group) => !splits.get(group))
+    .map((group) => ({ group, priority: testPriority(group) }));
+  for (const { group } of unassigned
+    .sort((a, b) => (a.priority < b.priority ? -1 : 1))
+    .slice(0, Math.max(0, shortfall)))
     splits.set(group, "test");
   const chosen = (video: Video): Split | undefined =>
     video.isSettled ? video.split : splits.get(groupOf.get(video) ?? []);
   return new Map(videos.map((video) => [video, chosen(video) ?? "train"]));
 }
 
-function splitOf(videos: readonly Candidate[]): Split | undefined {
+function existingSplit(videos: readonly SplitState[]): Split | undefined {
   return (["test", "train"] as const).find((name) => videos.some(({ split }) => split === name));
 }
 
-/** Videos join the test split in the order of their hashes, which no name or place changes. */
-function turnOf(group: readonly Candidate[]): string {
+/** Former test videos join the test split first, then others in hash order, which renaming does not change. */
+function testPriority(group: readonly SplitState[]): string {
   return group.map(({ hash, wasTest }) => `${wasTest ? 0 : 1}${hash}`).sort()[0];
 }

@@ -6,15 +6,16 @@ import type { Stage } from "../annotations/read-annotations.js";
 import type { Split } from "./source-videos.js";
 import type { VideoList } from "./video-list.js";
 
-const PLACES = [0, 1, 2, 3];
+const POSITIONS = [0, 1, 2, 3];
 const RL: Stage = "SFT+RL";
 
 /**
- * Deals out right letters and RL stages, so that both are even at any size. A row that the folder has keeps its own, since
- * a decision on it, or a model trained on it, must not be undone by another video.
+ * Assigns each question's correct letter and each train row's stage, so that both are balanced at any dataset size. A
+ * row from an earlier run keeps what it had, so that adding a video never invalidates a review or a trained model.
  */
-export class Dealer {
-  private readonly dealt = new Map<string, { row: Row; isCounted: boolean }>();
+export class RowBalancer {
+  /** Earlier rows by key. `isCounted` says whether a row is already included in `counts`. */
+  private readonly earlierRows = new Map<string, { row: Row; isCounted: boolean }>();
   private readonly clips = new Set<string>();
   private readonly counts: Tally = {};
   private readonly keepsStages: boolean;
@@ -24,36 +25,37 @@ export class Dealer {
     { earlier, earlierClips, outOfTurn }: VideoList,
   ) {
     this.keepsStages = earlier.report?.settings.rl_share === rlShare;
-    const [staying, undone] = [new Set(earlierClips), new Set(outOfTurn)];
-    for (const clip of [...earlier.clips.values()].flat().filter(({ id }) => !undone.has(id))) {
-      const [split, isCounted] = [String(clip.line.split), staying.has(clip)];
+    const [retained, toReassign] = [new Set(earlierClips), new Set(outOfTurn)];
+    for (const clip of [...earlier.clips.values()].flat().filter(({ id }) => !toReassign.has(id))) {
+      const [split, isCounted] = [String(clip.line.split), retained.has(clip)];
       for (const row of clip.rows) {
         this.clips.add(clip.id);
-        this.dealt.set(keyOf(row, split), { row, isCounted });
+        this.earlierRows.set(keyOf(row, split), { row, isCounted });
         if (isCounted && row.q_type === "MC") count(this.counts, `${split} ${LETTERS.indexOf(String(row.answer))}`);
         if (isCounted && split === "train") this.countStage(row.q_type, row.stage);
       }
     }
   }
 
-  hasDealt(clip: string): boolean {
+  hasEarlierRows(clip: string): boolean {
     return this.clips.has(clip);
   }
 
-  /** One of the places that are least used, in an order that cannot be learnt. */
-  placeOf(asked: Row, split: Split): number {
-    const before = this.dealt.get(keyOf(asked, split));
-    const kept = PLACES.find((place) => LETTERS[place] === before?.row.answer);
+  /** Chooses the least used position for the correct option. Ties are broken by hash, so no pattern can be learnt. */
+  chooseAnswerPosition(question: Row, split: Split): number {
+    const before = this.earlierRows.get(keyOf(question, split));
+    const kept = POSITIONS.find((position) => LETTERS[position] === before?.row.answer);
     if (kept !== undefined && before?.isCounted) return kept;
-    const uses = (place: number): number => this.counts[`${split} ${place}`] ?? 0;
-    const lot = (place: number): string => hashOf([asked.qid, place]);
-    const place = kept ?? [...PLACES].sort((a, b) => uses(a) - uses(b) || lot(a).localeCompare(lot(b)))[0];
-    count(this.counts, `${split} ${place}`);
-    return place;
+    const uses = (position: number): number => this.counts[`${split} ${position}`] ?? 0;
+    const tieBreaker = (position: number): string => hashOf([question.qid, position]);
+    const position =
+      kept ?? [...POSITIONS].sort((a, b) => uses(a) - uses(b) || tieBreaker(a).localeCompare(tieBreaker(b)))[0];
+    count(this.counts, `${split} ${position}`);
+    return position;
   }
 
-  stageOf(row: Row): Stage {
-    const before = this.keepsStages ? this.dealt.get(keyOf(row, "train")) : undefined;
+  chooseStage(row: Row): Stage {
+    const before = this.keepsStages ? this.earlierRows.get(keyOf(row, "train")) : undefined;
     const kept = before?.row.stage as Stage | undefined;
     if (kept && before?.isCounted) return kept;
     const [all, rl] = [`${row.q_type}`, `${row.q_type} ${RL}`].map((name) => this.counts[name] ?? 0);

@@ -18,7 +18,7 @@ import type { DramaBuildReport } from "./report.js";
 /** What an output folder holds before a run replaces its files. */
 export interface EarlierBuild {
   report: DramaBuildReport | undefined;
-  /** By the hash of their video. */
+  /** The clips, by the hash of their source video. */
   clips: Map<string, DatasetClip[]>;
 }
 
@@ -30,15 +30,15 @@ export async function readEarlierBuild(out: string, signal?: AbortSignal): Promi
   const hashes = new Map(report.videos.map(({ url, hash }) => [shareable(url), hash]));
   const byId = new Map<unknown, DatasetClip>();
   const graphs = await unlessDamaged(() => readGraphs([join(out, GRAPHS_FILE)], { encoding: "utf-8", signal }));
-  await eachRow([join(out, CLIPS_FILE)], signal, (line) => {
+  await forEachRow([join(out, CLIPS_FILE)], signal, (line) => {
     const id = String(line.video_id);
     const clip = { id, line, rows: [], dropped: [], graph: graphs?.get(id) as MadeGraph | undefined };
     byId.set(id, clip);
     clips.get(hashes.get(shareable(String(line.url))) ?? "")?.push(clip);
   });
   const files = ["full", "data"].map((name) => filesIn(join(out, name))).find((found) => found.length > 0);
-  await eachRow(files ?? [], signal, (row) => byId.get(row.video_id)?.rows.push(row));
-  await eachRow([join(out, DROPPED_FILE)], signal, (row) =>
+  await forEachRow(files ?? [], signal, (row) => byId.get(row.video_id)?.rows.push(row));
+  await forEachRow([join(out, DROPPED_FILE)], signal, (row) =>
     byId.get(String(row.qid).replace(/_q\d+$/, ""))?.dropped.push(row),
   );
   return { report, clips };
@@ -46,7 +46,7 @@ export async function readEarlierBuild(out: string, signal?: AbortSignal): Promi
 
 type ReportSummary = Pick<DramaBuildReport, "settings" | "warnings" | "answered_by">;
 
-/** Whether its rows could stand beside those that these settings make. */
+/** Whether an earlier build's rows may be mixed with those that these settings make. */
 export function canBeKept(report: ReportSummary | undefined, settings: Record<string, unknown>): boolean {
   if (!report || hasFramelessRows(report)) return false;
   const { limit, format, ...before } = shareableJson(report.settings);
@@ -69,15 +69,15 @@ function filesIn(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
-async function eachRow(paths: string[], signal: AbortSignal | undefined, take: (row: Row) => void): Promise<void> {
+async function forEachRow(paths: string[], signal: AbortSignal | undefined, onRow: (row: Row) => void): Promise<void> {
   for (const path of paths)
     await unlessDamaged(async () => {
       const options = { encoding: "utf-8", expected: ["video_id", "qid"], signal };
-      for await (const found of readRows(await findSources([path], {}), options)) if ("row" in found) take(found.row);
+      for await (const found of readRows(await findSources([path], {}), options)) if ("row" in found) onRow(found.row);
     });
 }
 
-/** Running a build again is how a lost or damaged file is mended, so such a file must not stop it. */
+/** Ignores a missing or damaged file, since running the build again is how a user repairs one. */
 function unlessDamaged<Result>(read: () => Promise<Result>): Promise<Result | undefined> {
   return read().catch((error) => {
     if (["input_not_found", "unreadable_file", "bad_format", "bad_graph", "bad_encoding"].includes(codeOf(error) ?? ""))

@@ -16,20 +16,20 @@ import { type BuiltClip, CLIP_MODULE, type ClipConfig, clipPath, mapClip } from 
 import { type BuildSettings, buildOptions, hadNoModel } from "./options.js";
 import { type ClipUnit, planClips, type ShotFinder } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
-import { readSourceVideos } from "./source-videos.js";
-import { estimateStory } from "./story/estimate.js";
-import { PROMPT_NAMES, type Storyteller } from "./story/storyteller.js";
+import { probeSourceVideos } from "./source-videos.js";
+import { estimateClipCalls } from "./story/estimate.js";
+import { type AnnotatorConfig, PROMPT_NAMES } from "./story/storyteller.js";
 import { VideoList } from "./video-list.js";
 
 export type BuildJob = Job<ClipUnit, ClipConfig, BuiltClip, DramaBuildReport>;
 
 export async function buildJob(
   settings: BuildSettings,
-  shotsOf: ShotFinder,
+  findVideoShots: ShotFinder,
   isEstimate = false,
 ): Promise<BuildJob & { videos: VideoList }> {
   const { out, format, maxHeight, burnSubtitles, rlShare } = settings;
-  const teller = storytellerOf(settings);
+  const annotator = annotatorConfig(settings);
   const givenFolder = join(out, CLIPS_FOLDER);
   const clipsFolder = resolve(givenFolder);
   const paths = await findVideos(settings.input, clipsFolder);
@@ -37,18 +37,18 @@ export async function buildJob(
     throw new RecapkitError("bad_option", `${givenFolder} is where the clips go, so it cannot hold the input.`);
 
   const rules = resumeRules(buildOptions, settings, {
-    textModel: teller?.textModel,
-    prompts: settings.prompts && shortHashOf(teller?.prompts),
-    graphPrompt: settings.graphPrompt && shortHashOf(teller?.extractor.prompt),
+    textModel: annotator?.textModel,
+    prompts: settings.prompts && shortHashOf(annotator?.prompts),
+    graphPrompt: settings.graphPrompt && shortHashOf(annotator?.extractor.prompt),
   });
   // With a model, an unset option is stored as null, so that `hadNoModel` does not let a later run set it.
   for (const [name, rule] of Object.entries(rules.allowedChanges))
-    if (rule === hadNoModel) rules.settings[name] = teller && (rules.settings[name] ?? null);
+    if (rule === hadNoModel) rules.settings[name] = annotator && (rules.settings[name] ?? null);
   const { input, ...listed } = rules.settings;
   const reported = snakeCased(listed);
   const earlier = await readEarlierBuild(out, settings.signal);
-  const videos = new VideoList(await readSourceVideos(paths, settings), earlier, reported, settings, isEstimate);
-  const config = { clipsFolder, maxHeight, burnSubtitles, teller };
+  const videos = new VideoList(await probeSourceVideos(paths, settings), earlier, reported, settings, isEstimate);
+  const config = { clipsFolder, maxHeight, burnSubtitles, annotator };
   return {
     videos,
     job: dramaBuild.name,
@@ -56,19 +56,19 @@ export async function buildJob(
     outputs: DATASET_FILES,
     splits: ["train", "test"],
     inputs: paths,
-    models: teller ? [teller.model, teller.textModel] : [],
-    concurrency: teller ? undefined : settings.threads,
+    models: annotator ? [annotator.model, annotator.textModel] : [],
+    concurrency: annotator ? undefined : settings.threads,
     config,
-    plan: (signal) => planClips(videos, shotsOf, settings, signal),
+    plan: (signal) => planClips(videos, findVideoShots, settings, signal),
     map: { module: CLIP_MODULE, run: mapClip },
-    isResultValid: (unit, { story }) => (story !== null || !teller) && existsSync(clipPath(unit, config)),
-    estimate: (unit) => (teller ? estimateStory(unit, teller) : []),
+    isResultValid: (unit, { story }) => (story !== null || !annotator) && existsSync(clipPath(unit, config)),
+    estimate: (unit) => (annotator ? estimateClipCalls(unit, annotator) : []),
     finish: (folder, servers) =>
-      new DatasetFold(folder, { format, rlShare, teller, settings: reported }, videos, servers),
+      new DatasetFold(folder, { format, rlShare, annotator, settings: reported }, videos, servers),
   };
 }
 
-function storytellerOf(settings: BuildSettings): Storyteller | undefined {
+function annotatorConfig(settings: BuildSettings): AnnotatorConfig | undefined {
   const { model, fps, maxFrames, burnSubtitles: areSubtitlesSeen } = settings;
   if (!model) return undefined;
   const textModel = settings.textModel ?? model;

@@ -3,25 +3,25 @@ import { join, parse } from "node:path";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
 import { writeWhole } from "../../support/files.js";
 import type { Span } from "../video/cut.js";
-import type { Candidate } from "./choose-splits.js";
+import type { SplitState } from "./choose-splits.js";
 import type { EarlierBuild } from "./earlier-build.js";
 
-/** A video that a folder has ever had. It is never forgotten, so one that comes back has its old split. */
-export interface KnownVideo extends Candidate {
-  /** Of its file when it first came, less the extension. Its clips are named after it. */
+/** A video that the folder has ever been built from. It stays on record, so it keeps its split if it returns. */
+export interface KnownVideo extends SplitState {
+  /** Its file name when it was first seen, without the extension. Its clips are named after this. */
   name: string;
   url: string;
-  /** Where it last was, from the output folder. */
+  /** Its last known path, relative to the output folder. */
   path?: string;
-  /** The stretches that the other split shows. They get no clips. */
+  /** The spans whose footage is also in the other split. No clips are made from them. */
   elsewhere: Span[];
 }
 
 /** `videos-v1.json` in the folder's state. */
-export interface Remembered {
+export interface VideoState {
   testShare: number;
   videos: KnownVideo[];
-  /** Clips that a stopped run wrote after a gap. Their letters and stages are dealt again once it is filled. */
+  /** Clips that a stopped run wrote after a gap. Their letters and stages are assigned again on resume. */
   outOfTurn: string[];
 }
 
@@ -31,9 +31,9 @@ export function newVideo(hash: string, url: string): KnownVideo {
   return { hash, url, name: parse(url).name, split: undefined, isSettled: false, wasTest: false, elsewhere: [] };
 }
 
-/** The folder's rows have the last word, and are all that a folder of the first release has. */
-export function readRemembered(out: string, { report, clips }: EarlierBuild, testShare: number): Remembered {
-  const stored: Remembered | undefined = existsSync(pathOf(out))
+/** Reads the stored videos. The published report overrides them, and is all that version 0.1.0 left. */
+export function readVideoState(out: string, { report, clips }: EarlierBuild, testShare: number): VideoState {
+  const stored: VideoState | undefined = existsSync(pathOf(out))
     ? JSON.parse(readFileSync(pathOf(out), "utf8"))
     : undefined;
   const videos = new Map(stored?.videos.map((video) => [video.hash, video]));
@@ -50,6 +50,6 @@ export function readRemembered(out: string, { report, clips }: EarlierBuild, tes
   return { testShare, videos: [...videos.values()], outOfTurn: stored?.outOfTurn ?? [] };
 }
 
-export function writeRemembered(out: string, remembered: Remembered): void {
+export function writeVideoState(out: string, remembered: VideoState): void {
   writeWhole(pathOf(out), JSON.stringify(remembered));
 }

@@ -19,11 +19,11 @@ export const FULL_COLUMNS: Columns = {
 /** All that a dataset holds of one clip. */
 export interface DatasetClip {
   id: string;
-  /** Of `clips.jsonl`. */
+  /** Its line in `clips.jsonl`. */
   line: Row;
-  /** With the columns of `full/`. */
+  /** Its question and summary rows, with the columns of `full/`. */
   rows: Row[];
-  /** Of `dropped.jsonl`. */
+  /** Its lines in `dropped.jsonl`. */
   dropped: Row[];
   graph: MadeGraph | undefined;
 }

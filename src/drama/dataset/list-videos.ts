@@ -4,70 +4,74 @@ import type { Fault } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import { type KnownVideo, newVideo } from "./known-videos.js";
 import type { DatasetClip } from "./layout.js";
-import type { Probed, SourceVideo } from "./source-videos.js";
+import type { ProbedFile, SourceVideo } from "./source-videos.js";
 
-/** A file of the input, or a video of the folder that has gone from it. */
-export interface Listed extends RowName {
+/** A file of the input, or a video from an earlier run that is no longer in the input. */
+export interface VideoEntry extends RowName {
   url: string;
-  /** Absent where there is no video to cut, and then it has a fault or is skipped. */
+  /** Absent if there is no video to cut. The entry then has a `fault` or a `skip` reason. */
   source?: SourceVideo & { known: KnownVideo };
   fault?: Fault;
   skip?: string;
-  /** The folder's clips from this video, or from the one that its file held before. They stay until others replace them. */
+  /** Clips that earlier runs made from this video, or from an older version of its file. They stay until replaced. */
   earlier?: { known: KnownVideo; clips: DatasetClip[] };
 }
 
-/** Matches files with the folder's videos, first by content and then by place. New videos are added to `known`. */
+/** Matches input files to known videos, first by content hash and then by path. New videos are added to `known`. */
 export function listVideos(
-  probed: readonly Probed[],
+  probed: readonly ProbedFile[],
   known: KnownVideo[],
   clips: ReadonlyMap<string, DatasetClip[]>,
   { out, overwrite }: { out: string; overwrite: boolean },
-): Listed[] {
+): VideoEntry[] {
   const pathOf = ({ place }: RowName): string => relative(resolve(out), resolve(place.file));
   const byHash = new Map(known.map((video) => [video.hash, video]));
-  const isAt = (video: KnownVideo | undefined, file: Probed): boolean =>
+  const isAt = (video: KnownVideo | undefined, file: ProbedFile): boolean =>
     video !== undefined && (video.path === undefined ? video.url === file.url : video.path === pathOf(file));
 
-  // Of a video's copies, the one that the folder was built from stays in use.
-  const chosen = new Map<string, Probed>();
-  for (const file of probed.filter((one) => "hash" in one)) {
+  // Among duplicate files, the one that the folder was built from is preferred.
+  const chosen = new Map<string, ProbedFile>();
+  for (const file of probed.filter((entry) => "hash" in entry)) {
     const [video, first] = [byHash.get(file.hash), chosen.get(file.hash)];
     if (!first || (isAt(video, file) && !isAt(video, first))) chosen.set(file.hash, file);
   }
   const gone = known.filter(({ hash }) => !chosen.has(hash));
-  const earlierOf = (video: KnownVideo | undefined): Listed["earlier"] => {
-    const own = video && clips.get(video.hash);
-    return own?.length ? { known: video as KnownVideo, clips: own } : undefined;
+  const earlierOf = (video: KnownVideo | undefined): VideoEntry["earlier"] => {
+    const earlierClips = video && clips.get(video.hash);
+    return earlierClips?.length ? { known: video as KnownVideo, clips: earlierClips } : undefined;
   };
 
-  const listed = probed.map((file): Listed => {
+  const listed = probed.map((file): VideoEntry => {
     const { id, place, url } = file;
     const before = gone.filter((video) => isAt(video, file));
     const replaced = before.map(earlierOf).find(Boolean);
     if ("fault" in file) return { id, place, url, fault: file.fault, earlier: replaced };
     if (chosen.get(file.hash) !== file) return { id, place, url, skip: "duplicate_video" };
-    // A file that was fetched or encoded again has other bytes, but the same story.
+    // A re-encoded file has a new hash but the same story, so it inherits the split of the file that it replaced.
     const video = byHash.get(file.hash) ?? { ...newVideo(file.hash, url), split: before.at(-1)?.split };
     if (!byHash.has(file.hash)) known.push(video);
     Object.assign(video, { url, path: pathOf(file) });
     return { id, place, url, source: { ...file, known: video }, earlier: earlierOf(video) ?? replaced };
   });
 
-  // A missing video keeps its turn, so that its rows stay where they are.
+  // A missing video keeps its position in the list, so that its rows stay in order.
   let after = -1;
   for (const hash of clips.keys()) {
     const earlier = earlierOf(byHash.get(hash));
-    const at = listed.findIndex((one) => one.earlier?.known.hash === hash);
+    const at = listed.findIndex((entry) => entry.earlier?.known.hash === hash);
     if (at >= 0) after = at;
-    else if (earlier && !overwrite) listed.splice(++after, 0, missing(earlier, listed, out));
+    else if (earlier && !overwrite) listed.splice(++after, 0, missingVideoEntry(earlier, listed, out));
   }
   return listed;
 }
 
-function missing(earlier: NonNullable<Listed["earlier"]>, others: readonly Listed[], out: string): Listed {
+function missingVideoEntry(
+  earlier: NonNullable<VideoEntry["earlier"]>,
+  others: readonly VideoEntry[],
+  out: string,
+): VideoEntry {
   const { known, clips } = earlier;
-  // Two videos with one url would pass for the same footage.
+  // The url is made unique, since two videos with one url would be taken for the same footage.
   const url = others.some((other) => other.url === known.url) ? `${known.hash}/${known.url}` : known.url;
   const message = `It is no longer in the input. Put it back, or add --overwrite to remove its ${plural(clips.length, "clip")}.`;
   const file = known.path === undefined ? known.url : resolve(out, known.path);

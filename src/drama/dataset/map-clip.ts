@@ -9,10 +9,10 @@ import { type MadeGraph, mapCaption } from "../graph/job/map-caption.js";
 import { probeVideo } from "../video/probe.js";
 import type { ClipUnit } from "./plan-clips.js";
 import { captionClip } from "./story/caption.js";
-import { castOf } from "./story/cast.js";
-import { type Drafted, draftQuestions } from "./story/questions.js";
-import { type Drop, screenQuestions } from "./story/screen.js";
-import type { Storyteller } from "./story/storyteller.js";
+import { getCast } from "./story/cast.js";
+import { type DraftQuestion, draftQuestions } from "./story/questions.js";
+import { type DropReason, findDropReasons } from "./story/screen.js";
+import type { AnnotatorConfig } from "./story/storyteller.js";
 
 export const CLIP_MODULE: string = import.meta.url;
 
@@ -20,22 +20,23 @@ export interface ClipConfig {
   clipsFolder: string;
   maxHeight: number;
   burnSubtitles: boolean;
-  teller: Storyteller | undefined;
+  annotator: AnnotatorConfig | undefined;
 }
 
-export interface Story {
-  /** Null where the model gave none. */
+/** Everything that the models wrote about one clip. */
+export interface ClipAnnotation {
+  /** The video's characters. Null if the model declined to list them. */
   cast: string[] | null;
   caption: string;
   graph: MadeGraph;
   highlights: string;
   summary: string;
-  questions: (Drafted & { drop?: Drop })[];
+  questions: (DraftQuestion & { drop?: DropReason })[];
 }
 
 export interface BuiltClip {
   /** Null with no model. */
-  story: Story | null;
+  story: ClipAnnotation | null;
 }
 
 export function clipPath({ clip }: ClipUnit, { clipsFolder }: ClipConfig): string {
@@ -46,7 +47,7 @@ export function videoPath({ video }: ClipUnit, { clipsFolder }: ClipConfig): str
   return resolve(clipsFolder, video.path);
 }
 
-/** Cuts a clip and, with a model, tells and questions it. */
+/** Cuts a clip and, with a model, writes its caption, scene graph, summary and questions. */
 export async function mapClip(
   planned: ClipUnit,
   config: ClipConfig,
@@ -54,20 +55,26 @@ export async function mapClip(
   context: MapContext,
 ): Promise<BuiltClip> {
   const unit = { ...planned, video: { ...planned.video, path: videoPath(planned, config) } };
-  const { teller, maxHeight } = config;
+  const { annotator, maxHeight } = config;
   const { signal } = context;
   const path = clipPath(unit, config);
   const encoding = { maxHeight, cues: config.burnSubtitles ? unit.cues : [], ...context };
   if (!existsSync(path)) moveIntoPlace((await cutVerified(unit.video, unit.clip, encoding)).path, path);
-  if (!teller || !ask) return { story: null };
+  if (!annotator || !ask) return { story: null };
 
-  const cast = await castOf(unit, teller, ask, signal);
-  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], { teller, ask, signal });
-  // Before the questions, since a clip in which nothing happens fails here.
-  const graph = await mapCaption(caption, teller.extractor, ask);
-  const { questions, ...draft } = await draftQuestions(caption, unit, cast ?? [], teller, ask);
-  const drops = await screenQuestions(caption, questions, teller, ask);
+  const cast = await getCast(unit, annotator, ask, signal);
+  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], { annotator, ask, signal });
+  // The graph comes first: it fails for a clip in which nothing happens, before any question is paid for.
+  const graph = await mapCaption(caption, annotator.extractor, ask);
+  const { questions, ...draft } = await draftQuestions(caption, unit, cast ?? [], annotator, ask);
+  const drops = await findDropReasons(caption, questions, annotator, ask);
   return {
-    story: { cast, caption, graph, ...draft, questions: questions.map((one, at) => ({ ...one, drop: drops[at] })) },
+    story: {
+      cast,
+      caption,
+      graph,
+      ...draft,
+      questions: questions.map((question, at) => ({ ...question, drop: drops[at] })),
+    },
   };
 }

@@ -14,36 +14,37 @@ import type { Video } from "../video/probe.js";
 import { findShots } from "../video/shots/find-shots.js";
 import { readSubtitles } from "../video/subtitles.js";
 import { groupShots } from "./group-shots.js";
-import type { Listed } from "./list-videos.js";
+import type { VideoEntry } from "./list-videos.js";
 import type { BuildSettings } from "./options.js";
 import type { SourceVideo, Split } from "./source-videos.js";
 import type { VideoList } from "./video-list.js";
 
+/** The unit of work: one clip to cut and annotate. Results are stored under its hash. */
 export interface ClipUnit {
   clip: Clip;
-  /** Its path is from the folder of clips, so that stored results still stand when a project is moved. */
+  /** The source video. Its path is relative to the clips folder, so that moving a project keeps the hash. */
   video: Video;
   split: Split;
   language: Language;
-  /** Both count from the start of the clip. */
+  /** The times of shots and subtitle cues count from the start of the clip. */
   shots: Span[];
   cues: Cue[];
-  /** From across the whole video, for its cast list. */
+  /** A sample of the whole video's subtitles, from which its cast list is made. */
   dialogue: Cue[];
   isFirst: boolean;
 }
 
 const DIALOGUE_CHARS = 12_000;
 const LINES_IN_A_RUN = 10;
-/** The ends of shared footage are known to about this. */
+/** The ends of shared footage are only known to about this many seconds. */
 const EDGE_SECONDS = 1;
 
-type Source = NonNullable<Listed["source"]>;
+type Source = NonNullable<VideoEntry["source"]>;
 
 export type ShotFinder = (source: SourceVideo, signal: AbortSignal) => Promise<Span[]>;
 
-/** Finding shots decodes the whole video. They are stored, so that clips and their paid replies stay as they are. */
-export function storedShots(out: string): ShotFinder {
+/** Caches each video's shots. Detection is slow, and other shots would invalidate the clips' paid replies. */
+export function cachedShotFinder(out: string): ShotFinder {
   return async ({ video, hash }, signal) => {
     const path = join(out, STATE_FOLDER, "shots-v1", `${hash}.json`);
     if (existsSync(path)) return JSON.parse(readFileSync(path, "utf8"));
@@ -54,12 +55,12 @@ export function storedShots(out: string): ShotFinder {
 }
 
 /**
- * The clips of each video in turn. A video that cannot be read is one failed row. A limit counts the clips that the folder
- * has before any new ones.
+ * Yields the clips of each video in order. A video that cannot be read becomes one failed row. Clips from earlier runs
+ * count towards `limit` before any new ones.
  */
 export async function* planClips(
   videos: VideoList,
-  shotsOf: ShotFinder,
+  findVideoShots: ShotFinder,
   settings: BuildSettings,
   signal: AbortSignal,
 ): AsyncGenerator<Planned<ClipUnit>> {
@@ -68,38 +69,38 @@ export async function* planClips(
   const total = sum(lengths);
   const progressAt = (seconds: number): number => (total > 0 ? seconds / total : 1);
   let end = 0;
-  let left = (settings.limit ?? Number.POSITIVE_INFINITY) - videos.earlierClips.length;
+  let remaining = (settings.limit ?? Number.POSITIVE_INFINITY) - videos.earlierClips.length;
   for (const [index, listed] of videos.listed.entries()) {
     const start = end;
     end += lengths[index];
-    if (left <= 0 && !listed.earlier) continue;
-    await videos.settle(index, left * settings.clipSeconds, signal);
+    if (remaining <= 0 && !listed.earlier) continue;
+    await videos.assignSplit(index, remaining * settings.clipSeconds, signal);
     const { id, place, source, fault, skip } = listed;
-    const whole = { id, place, progress: progressAt(end) };
+    const videoRow = { id, place, progress: progressAt(end) };
     if (!source) {
-      yield fault ? { ...whole, fault } : { ...whole, skip: String(skip) };
+      yield fault ? { ...videoRow, fault } : { ...videoRow, skip: String(skip) };
       continue;
     }
     let units: ClipUnit[];
     try {
-      const cues = await cuesOf(source, settings, signal);
-      units = unitsOf(source, await shotsOf(source, signal), cues, settings);
+      const cues = await loadSubtitles(source, settings, signal);
+      units = toClipUnits(source, await findVideoShots(source, signal), cues, settings);
     } catch (error) {
-      yield { ...whole, fault: faultOf(error) };
+      yield { ...videoRow, fault: faultOf(error) };
       continue;
     }
-    left += videos.planned(index, new Set(units.map(({ clip }) => clip.id)));
-    const had = new Set(listed.earlier?.clips.map((clip) => clip.id));
+    remaining += videos.dropUnplanned(index, new Set(units.map(({ clip }) => clip.id)));
+    const earlierIds = new Set(listed.earlier?.clips.map((clip) => clip.id));
     for (const [number, unit] of units.entries()) {
       const { clip } = unit;
-      if (left <= 0 && !had.has(clip.id)) continue;
+      if (remaining <= 0 && !earlierIds.has(clip.id)) continue;
       const row = { id: clip.id, place: { file: place.file, row: number + 1 }, progress: progressAt(start + clip.end) };
       if (source.known.elsewhere.some((span) => overlaps(span, clip))) {
         yield { ...row, skip: "footage_in_other_split" };
         continue;
       }
-      if (!had.has(clip.id)) left--;
-      videos.giveTurn(clip.id, index);
+      if (!earlierIds.has(clip.id)) remaining--;
+      videos.recordPosition(clip.id, index);
       yield { ...row, unit };
     }
   }
@@ -110,7 +111,11 @@ function overlaps(span: Span, clip: Span): boolean {
   return common > Math.min(EDGE_SECONDS, (clip.end - clip.start) / 2);
 }
 
-async function cuesOf({ video, place, known }: Source, settings: BuildSettings, signal: AbortSignal): Promise<Cue[]> {
+async function loadSubtitles(
+  { video, place, known }: Source,
+  settings: BuildSettings,
+  signal: AbortSignal,
+): Promise<Cue[]> {
   const preferred = LANGUAGES[settings.language ?? (isChinese(known.name) ? "zh" : "en")].codes;
   const cues = await readSubtitles(video, { preferred, encoding: settings.encoding, signal });
   if (settings.burnSubtitles && !cues.some(({ start }) => start < video.duration))
@@ -120,41 +125,46 @@ async function cuesOf({ video, place, known }: Source, settings: BuildSettings, 
   return cues;
 }
 
-function unitsOf({ video, url, hash, known }: Source, shots: Span[], cues: Cue[], settings: BuildSettings): ClipUnit[] {
+function toClipUnits(
+  { video, url, hash, known }: Source,
+  shots: Span[],
+  cues: Cue[],
+  settings: BuildSettings,
+): ClipUnit[] {
   // Only an estimate has a video with no split.
   const { name, split = "train" } = known;
-  const dialogue = thinned(cues);
+  const dialogue = sampleDialogue(cues);
   const sample = dialogue.map(({ text }) => text).join(" ") || name;
   const language = settings.language ?? (isChinese(sample) ? "zh" : "en");
   const stem = [...name.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "")].slice(0, 40).join("") || "video";
   return groupShots(shots, cues, settings.clipSeconds).map((group, index) => {
     const [start, end] = [group[0].start, group[group.length - 1].end];
-    const moved = <Timed extends Span>(timed: Timed): Timed => ({
+    const toClipTime = <Timed extends Span>(timed: Timed): Timed => ({
       ...timed,
       start: round(timed.start - start, 3),
       end: round(timed.end - start, 3),
     });
     const middleOf = (cue: Cue): number =>
       Math.min((cue.start + cue.end) / 2, Math.max(cue.start, video.duration - 0.1));
-    const own = cues.filter((cue) => middleOf(cue) >= start && middleOf(cue) < end).map(moved);
-    // Another picture gets another name, so a file that is there is always the right one.
-    const picture = [settings.maxHeight, settings.burnSubtitles ? own : [], ...(video.corrections ?? [])];
-    const mark = hashOf([hash, start, end, ...picture]).slice(0, 6);
+    const clipCues = cues.filter((cue) => middleOf(cue) >= start && middleOf(cue) < end).map(toClipTime);
+    // The id includes a hash of all that affects the pixels, so an existing file with that name is always current.
+    const picture = [settings.maxHeight, settings.burnSubtitles ? clipCues : [], ...(video.corrections ?? [])];
+    const footageHash = hashOf([hash, start, end, ...picture]).slice(0, 6);
     return {
-      clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${mark}`, url, start, end },
+      clip: { id: `${stem}_${String(index + 1).padStart(3, "0")}_${footageHash}`, url, start, end },
       video: { ...video, path: relative(join(settings.out, CLIPS_FOLDER), video.path) },
       split,
       language,
       dialogue,
       isFirst: index === 0,
-      shots: group.map(moved),
-      cues: own,
+      shots: group.map(toClipTime),
+      cues: clipCues,
     };
   });
 }
 
-/** Keeps runs of lines, since a name is tied to its bearer by the lines around it. */
-function thinned(cues: Cue[]): Cue[] {
+/** Samples runs of consecutive lines, since it takes the surrounding lines to tell whom a name refers to. */
+function sampleDialogue(cues: Cue[]): Cue[] {
   const stride = Math.ceil(sum(cues.map(({ text }) => text.length + 10)) / DIALOGUE_CHARS);
   return cues.filter((_, index) => Math.floor(index / LINES_IN_A_RUN) % stride === 0);
 }

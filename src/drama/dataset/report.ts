@@ -8,11 +8,11 @@ export interface DramaBuildReport extends RunReport {
   model: string | null;
   settings: Record<string, unknown>;
   videos: { url: string; hash: string; split: Split }[];
-  /** Of the clips written, those that this run could not make or did not reach, and that stay as they were. */
+  /** How many of the written clips were carried over from an earlier run, because this one failed or stopped. */
   kept_clips: number;
   shots: number;
   clips_with_subtitles: number;
-  /** Of videos for which the model gave no cast list. Their names may differ from clip to clip. */
+  /** Clips of videos for which the model gave no cast list. Character names may differ between them. */
   clips_without_cast: number;
   /** `drafted` is the sum of the other three. */
   questions: { drafted: number; kept: number; guessable: number; unsupported: number };

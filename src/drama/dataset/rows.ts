@@ -4,22 +4,28 @@ import { clipFileName } from "../annotations/clip.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { clock } from "../annotations/times.js";
 import { LANGUAGES } from "../language.js";
-import type { Dealer } from "./dealer.js";
+import type { RowBalancer } from "./dealer.js";
 import { type DatasetClip, FULL_COLUMNS } from "./layout.js";
-import type { Story } from "./map-clip.js";
+import type { ClipAnnotation } from "./map-clip.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { arranged } from "./story/screen.js";
+import { arrangeOptions } from "./story/screen.js";
 
-/** With no story, it has only its line. */
-export function datasetClip(unit: ClipUnit, story: Story | null, dealer: Dealer): DatasetClip {
+/** Converts a finished clip to the rows that the dataset holds. With no model, it has only its `line`. */
+export function toDatasetClip(unit: ClipUnit, story: ClipAnnotation | null, balancer: RowBalancer): DatasetClip {
   const { id } = unit.clip;
   const dropped = (story?.questions ?? []).flatMap(({ drop, number, question, right, wrong }) =>
     drop ? [{ qid: `${id}_q${number}`, reason: drop, question, right, wrong }] : [],
   );
-  return { id, line: clipRow(unit), rows: story ? rowsOf(unit, story, dealer) : [], dropped, graph: story?.graph };
+  return {
+    id,
+    line: toClipLine(unit),
+    rows: story ? toTaskRows(unit, story, balancer) : [],
+    dropped,
+    graph: story?.graph,
+  };
 }
 
-function clipRow({ clip, split, shots, cues }: ClipUnit): Row {
+function toClipLine({ clip, split, shots, cues }: ClipUnit): Row {
   return {
     video_id: clip.id,
     split,
@@ -33,7 +39,11 @@ function clipRow({ clip, split, shots, cues }: ClipUnit): Row {
 }
 
 /** As in M-Drama, a test clip has questions only, and its summary is in its caption. */
-function rowsOf(unit: ClipUnit, { cast, caption, highlights, summary, questions }: Story, dealer: Dealer): Row[] {
+function toTaskRows(
+  unit: ClipUnit,
+  { cast, caption, highlights, summary, questions }: ClipAnnotation,
+  balancer: RowBalancer,
+): Row[] {
   const { clip, split, language, shots } = unit;
   const isTest = split === "test";
   const summaryRow = {
@@ -49,7 +59,8 @@ function rowsOf(unit: ClipUnit, { cast, caption, highlights, summary, questions 
     .filter(({ drop }) => !drop)
     .map((drafted) => {
       const asked = { qid: `${clip.id}_q${drafted.number}`, question: drafted.question };
-      const choices = drafted.wrong.length > 0 ? arranged(drafted, dealer.placeOf(asked, split)) : undefined;
+      const choices =
+        drafted.wrong.length > 0 ? arrangeOptions(drafted, balancer.chooseAnswerPosition(asked, split)) : undefined;
       return {
         ...asked,
         candidates: choices?.options ?? null,
@@ -63,17 +74,17 @@ function rowsOf(unit: ClipUnit, { cast, caption, highlights, summary, questions 
     ([name, text]) => `<${name}>\n${text}\n</${name}>`,
   );
   const shared = {
-    ...clipRow(unit),
+    ...toClipLine(unit),
     caption: isTest ? blocks.join("\n") : caption,
     language,
     cast,
     shot_starts: shots.map(({ start }) => start),
   };
-  return [...(isTest ? [] : [summaryRow]), ...questionRows].map((own) =>
-    withColumns({ ...shared, ...own, stage: isTest ? "test" : dealer.stageOf(own) }, FULL_COLUMNS),
+  return [...(isTest ? [] : [summaryRow]), ...questionRows].map((fields) =>
+    pickColumns({ ...shared, ...fields, stage: isTest ? "test" : balancer.chooseStage(fields) }, FULL_COLUMNS),
   );
 }
 
-export function withColumns(row: Row, columns: Columns): Row {
+export function pickColumns(row: Row, columns: Columns): Row {
   return Object.fromEntries(Object.keys(columns).map((name) => [name, row[name]]));
 }

@@ -13,90 +13,93 @@ import { CELLS, RATE } from "../video/fingerprint/grid.js";
 import { scanVideo } from "../video/scan.js";
 import { chooseSplits } from "./choose-splits.js";
 import type { KnownVideo } from "./known-videos.js";
-import type { Listed } from "./list-videos.js";
+import type { VideoEntry } from "./list-videos.js";
 import type { BuildSettings } from "./options.js";
 
-/** Two videos are one if they have this share of the shorter in common. Less is more likely a title or a recap. */
-const SAME_VIDEO = 0.5;
+/** Two videos are duplicates if they share this much of the shorter. Less is probably a title or a recap. */
+const DUPLICATE_SHARE = 0.5;
 
-function videoOf({ source, earlier }: Listed): KnownVideo | undefined {
+function knownVideoOf({ source, earlier }: VideoEntry): KnownVideo | undefined {
   return source?.known ?? earlier?.known;
 }
 
 /**
- * Compares new videos with each other and with those that the folder has, and fixes their splits for good. Where the two
- * splits still share footage, the newer video gives way, or else the one in train. One that does not decode gets a fault.
+ * Compares a batch of new videos with each other and with the known ones, and makes their splits final. Footage that is
+ * still in both splits is left out of the newer video, or else the train one. A video that does not decode gets a
+ * fault.
  */
-export async function settleSplits(
-  batch: readonly Listed[],
-  listed: readonly Listed[],
+export async function assignSplits(
+  batch: readonly VideoEntry[],
+  listed: readonly VideoEntry[],
   settings: BuildSettings,
   signal: AbortSignal,
 ): Promise<void> {
-  const known = (one: Listed): KnownVideo => videoOf(one) as KnownVideo;
-  const settled = (): Listed[] => listed.filter((one) => videoOf(one)?.isSettled);
-  const footageOf = (one: Listed): Promise<Footage> => readListed(one, settings.out, signal);
-  const seconds = new Map<Listed, number>();
-  const decode = async (one: Listed): Promise<void> => {
+  const known = (entry: VideoEntry): KnownVideo => knownVideoOf(entry) as KnownVideo;
+  const settled = (): VideoEntry[] => listed.filter((entry) => knownVideoOf(entry)?.isSettled);
+  const footageOf = (entry: VideoEntry): Promise<Footage> => readVideoFootage(entry, settings.out, signal);
+  const seconds = new Map<VideoEntry, number>();
+  const decode = async (entry: VideoEntry): Promise<void> => {
     try {
-      await requireSoundReplacement(one, signal);
-      seconds.set(one, (await footageOf(one))[0].length / CELLS / RATE);
+      await refuseDamagedReplacement(entry, signal);
+      seconds.set(entry, (await footageOf(entry))[0].length / CELLS / RATE);
     } catch (error) {
       const fault = faultOf(error);
-      if (!known(one).isSettled) Object.assign(one, { source: undefined, fault });
+      if (!known(entry).isSettled) Object.assign(entry, { source: undefined, fault });
     }
   };
   if (batch.length + settled().length > 1 || batch.some(isReplacement)) {
     settings.onNotice?.(`Comparing ${plural(batch.length, "new video")} for footage that another has too.`);
     await pLimit(settings.threads).map(batch, decode);
-    // Only now, since a file that did not decode stands for the video that it held before.
+    // Known videos come second, since a file that failed above now stands for the video that it replaced.
     await pLimit(settings.threads).map(settled(), decode);
   }
-  const old = settled().filter((one) => seconds.has(one));
-  const fresh = batch.filter((one) => one.source && seconds.has(one));
+  const old = settled().filter((entry) => seconds.has(entry));
+  const fresh = batch.filter((entry) => entry.source && seconds.has(entry));
   const overlaps = await findOverlaps(fresh, [...old, ...fresh], footageOf, signal);
-  const isSameVideo = (one: Listed, other: Listed): boolean => {
-    const shared = merged(overlaps.get(one)?.filter((overlap) => overlap.other === other) ?? []);
-    const shorter = Math.min(seconds.get(one) ?? 0, seconds.get(other) ?? 0);
-    return sum(shared.map(({ start, end }) => end - start)) >= SAME_VIDEO * shorter;
+  const isSameVideo = (entry: VideoEntry, other: VideoEntry): boolean => {
+    const shared = mergeSpans(overlaps.get(entry)?.filter((overlap) => overlap.other === other) ?? []);
+    const shorter = Math.min(seconds.get(entry) ?? 0, seconds.get(other) ?? 0);
+    return sum(shared.map(({ start, end }) => end - start)) >= DUPLICATE_SHARE * shorter;
   };
-  const links = [...overlaps].flatMap(([one, found]) =>
+  const links = [...overlaps].flatMap(([entry, found]) =>
     [...new Set(found.map(({ other }) => other))]
-      .filter((other) => isSameVideo(one, other))
-      .map((other): [KnownVideo, KnownVideo] => [known(one), known(other)]),
+      .filter((other) => isSameVideo(entry, other))
+      .map((other): [KnownVideo, KnownVideo] => [known(entry), known(other)]),
   );
-  const videos = listed.flatMap((one) => videoOf(one) ?? []);
+  const videos = listed.flatMap((entry) => knownVideoOf(entry) ?? []);
   for (const [video, split] of chooseSplits(videos, links, settings.testShare)) video.split = split;
 
-  // Where many videos open alike, the search above may have met only those of one split.
-  const sharing = new Set([...overlaps].flatMap(([one, found]) => [one, ...found.map(({ other }) => other)]));
-  const inSplit = (some: Listed[], split: string): Listed[] => some.filter((one) => known(one).split === split);
-  const suspects = fresh.filter((one) => sharing.has(one));
+  // The search above returns only some matches of common footage, such as an intro, so search again across splits.
+  const sharing = new Set([...overlaps].flatMap(([entry, found]) => [entry, ...found.map(({ other }) => other)]));
+  const inSplit = (entries: VideoEntry[], split: string): VideoEntry[] =>
+    entries.filter((entry) => known(entry).split === split);
+  const suspects = fresh.filter((entry) => sharing.has(entry));
   const elsewhere = new Map([
     ...(await findOverlaps(inSplit(suspects, "train"), inSplit([...old, ...fresh], "test"), footageOf, signal)),
     ...(await findOverlaps(inSplit(suspects, "test"), inSplit(old, "train"), footageOf, signal)),
   ]);
-  for (const one of batch)
-    if (one.source) Object.assign(one.source.known, { isSettled: true, elsewhere: merged(elsewhere.get(one) ?? []) });
+  for (const entry of batch)
+    if (entry.source)
+      Object.assign(entry.source.known, { isSettled: true, elsewhere: mergeSpans(elsewhere.get(entry) ?? []) });
 }
 
-function isReplacement({ source, earlier }: Listed): boolean {
+function isReplacement({ source, earlier }: VideoEntry): boolean {
   return source !== undefined && earlier !== undefined && !source.known.isSettled && source.known !== earlier.known;
 }
 
-/** ffmpeg decodes past damage. That will do for a new video, but must not cost the rows of a sound one. */
-async function requireSoundReplacement(one: Listed, signal: AbortSignal): Promise<void> {
-  if (!one.source || !isReplacement(one)) return;
-  const { complaint } = await scanVideo(one.source.video, { width: 8, height: 8, pixels: "gray", signal }, () => {});
-  if (complaint)
+/** Refuses a damaged file that would replace a good video's rows. In a new video, damage is tolerated. */
+async function refuseDamagedReplacement(entry: VideoEntry, signal: AbortSignal): Promise<void> {
+  if (!entry.source || !isReplacement(entry)) return;
+  const { firstError } = await scanVideo(entry.source.video, { width: 8, height: 8, pixels: "gray", signal }, () => {});
+  if (firstError)
     throw new RowError(
       "bad_video",
-      `It has changed, and is damaged (${complaint}). Get the file again, or rename it to use it as it is.`,
+      `It has changed, and is damaged (${firstError}). Get the file again, or rename it to use it as it is.`,
     );
 }
 
-/** A video that cannot be read is still there as its clips. */
-async function readListed({ source, earlier }: Listed, out: string, signal: AbortSignal): Promise<Footage> {
+/** Reads a video's footage. If the video is missing or unreadable, its existing clips are read instead. */
+async function readVideoFootage({ source, earlier }: VideoEntry, out: string, signal: AbortSignal): Promise<Footage> {
   if (source) return readFootage(source.video.path, signal);
   const views: Uint8Array[] = [];
   for (const { id } of earlier?.clips ?? []) {
@@ -106,12 +109,12 @@ async function readListed({ source, earlier }: Listed, out: string, signal: Abor
   return [Buffer.concat(views)];
 }
 
-function merged(spans: readonly Span[]): Span[] {
-  const whole: Span[] = [];
+function mergeSpans(spans: readonly Span[]): Span[] {
+  const result: Span[] = [];
   for (const { start, end } of [...spans].sort((a, b) => a.start - b.start)) {
-    const last = whole.at(-1);
+    const last = result.at(-1);
     if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else whole.push({ start, end });
+    else result.push({ start, end });
   }
-  return whole;
+  return result;
 }

@@ -10,28 +10,28 @@ import { sampleHash } from "../video/sample-hash.js";
 export type Split = "train" | "test";
 
 export interface SourceFile extends RowName {
-  /** Its path from the folder that holds all the videos. */
+  /** Its path relative to the folder that holds all the input videos. */
   url: string;
 }
 
 export interface SourceVideo extends SourceFile {
   video: Video;
-  /** Of its content, so that it survives a move. */
+  /** A hash of its content, which identifies it after a move or a rename. */
   hash: string;
 }
 
-export type Probed = SourceVideo | (SourceFile & { fault: Fault });
+export type ProbedFile = SourceVideo | (SourceFile & { fault: Fault });
 
 const SAMPLE_BYTES = 2 ** 18;
 
-export function readSourceVideos(
+export function probeSourceVideos(
   paths: readonly string[],
   { threads, signal }: { threads: number; signal?: AbortSignal },
-): Promise<Probed[]> {
+): Promise<ProbedFile[]> {
   const root = commonFolder(paths.map((path) => dirname(resolve(path))));
-  const ends = shareableNames([...new Set(paths.map((path) => resolve(path)))]);
-  return pLimit(threads).map(paths, async (path): Promise<Probed> => {
-    const shown = revealsPlace(root, path) ? ends.get(resolve(path)) : undefined;
+  const safeNames = shareableNames([...new Set(paths.map((path) => resolve(path)))]);
+  return pLimit(threads).map(paths, async (path): Promise<ProbedFile> => {
+    const shown = revealsPlace(root, path) ? safeNames.get(resolve(path)) : undefined;
     const url = urlOfFile(shown ?? relative(root, path).replaceAll(sep, "/"));
     const file = { id: url, url, place: { file: path, row: 1 } };
     try {

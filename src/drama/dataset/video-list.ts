@@ -1,52 +1,53 @@
 import { plural } from "../../support/text.js";
 import { canBeKept, type EarlierBuild } from "./earlier-build.js";
-import { type Remembered, readRemembered, writeRemembered } from "./known-videos.js";
+import { readVideoState, type VideoState, writeVideoState } from "./known-videos.js";
 import type { DatasetClip } from "./layout.js";
-import { type Listed, listVideos } from "./list-videos.js";
+import { listVideos, type VideoEntry } from "./list-videos.js";
 import type { BuildSettings } from "./options.js";
 import type { DramaBuildReport } from "./report.js";
-import { settleSplits } from "./settle-splits.js";
-import type { Probed } from "./source-videos.js";
+import { assignSplits } from "./settle-splits.js";
+import type { ProbedFile } from "./source-videos.js";
 
 /** A build's videos, with their splits and the clips that the folder has of them. The plan and the fold share it. */
 export class VideoList {
-  readonly listed: Listed[];
-  private readonly remembered: Remembered;
-  /** Each planned clip's turn among all clips, and its video's among the videos. */
-  private readonly turns = new Map<string, { clip: number; video: number }>();
+  readonly listed: VideoEntry[];
+  private readonly state: VideoState;
+  /** Each planned clip's index among all clips, and its video's index in `listed`. */
+  private readonly positions = new Map<string, { clip: number; video: number }>();
   private removed: string[];
 
-  /** An estimate neither decodes nor writes. */
+  /** With `isEstimate`, no video is decoded and nothing is written. */
   constructor(
-    probed: readonly Probed[],
+    probed: readonly ProbedFile[],
     readonly earlier: EarlierBuild,
-    shaping: Record<string, unknown>,
+    reportedSettings: Record<string, unknown>,
     private readonly settings: BuildSettings,
     private readonly isEstimate: boolean,
   ) {
     const { out, testShare, limit = Number.POSITIVE_INFINITY } = settings;
-    this.remembered = readRemembered(out, earlier, testShare);
-    const { videos } = this.remembered;
-    const isLower = [...earlier.clips.values()].flat().length > limit;
-    const clips = canBeKept(earlier.report, shaping) && !isLower ? earlier.clips : new Map<string, DatasetClip[]>();
+    this.state = readVideoState(out, earlier, testShare);
+    const { videos } = this.state;
+    const exceedsLimit = [...earlier.clips.values()].flat().length > limit;
+    const clips =
+      canBeKept(earlier.report, reportedSettings) && !exceedsLimit ? earlier.clips : new Map<string, DatasetClip[]>();
     this.listed = listVideos(probed, videos, clips, settings);
-    const here = new Set(this.listed.flatMap(({ source, earlier }) => [source?.known, earlier?.known]));
-    const gone = videos.filter((video) => !here.has(video));
-    // Should one come back, it must be compared with those that came meanwhile.
+    const present = new Set(this.listed.flatMap(({ source, earlier }) => [source?.known, earlier?.known]));
+    const gone = videos.filter((video) => !present.has(video));
+    // If a removed video returns, it must be compared with those that were added meanwhile.
     for (const video of gone) video.isSettled = false;
     this.removed = gone.filter(({ hash }) => earlier.clips.get(hash)?.length).map(({ url }) => url);
   }
 
   get outOfTurn(): readonly string[] {
-    return this.remembered.outOfTurn;
+    return this.state.outOfTurn;
   }
 
-  /** Those that stay unless this run makes them again. */
+  /** The clips of earlier runs, which are kept unless this run makes them again. */
   get earlierClips(): DatasetClip[] {
     return this.listed.flatMap(({ earlier }) => earlier?.clips ?? []);
   }
 
-  /** As the report lists them. A file stands for its earlier video until its clips are replaced. */
+  /** The videos for the report. A changed file is listed under its old hash until its clips are replaced. */
   get videos(): DramaBuildReport["videos"] {
     return this.listed.flatMap(({ url, source, earlier }) => {
       const { hash, split } = earlier?.known ?? source?.known ?? {};
@@ -54,8 +55,8 @@ export class VideoList {
     });
   }
 
-  /** Fixes the split of the video at `index`, and of as many new ones after it as `seconds` reach. */
-  async settle(index: number, seconds: number, signal: AbortSignal): Promise<void> {
+  /** Makes the split of the video at `index` final, along with the next new videos, up to `seconds` of video. */
+  async assignSplit(index: number, seconds: number, signal: AbortSignal): Promise<void> {
     if (this.isEstimate || this.listed[index].source?.known.isSettled !== false) return;
     let left = seconds;
     const batch = this.listed.slice(index).filter(({ source }, at) => {
@@ -63,34 +64,34 @@ export class VideoList {
       left -= source.video.duration;
       return true;
     });
-    await settleSplits(batch, this.listed, this.settings, signal);
+    await assignSplits(batch, this.listed, this.settings, signal);
     this.save();
   }
 
-  /** Notes the clips that a video now has. Its other earlier clips go, and it gives their number. */
-  planned(index: number, ids: ReadonlySet<string>): number {
-    const one = this.listed[index];
-    const before = one.earlier?.clips ?? [];
+  /** Drops a video's earlier clips that are not among its newly planned `ids`. Returns how many were dropped. */
+  dropUnplanned(index: number, ids: ReadonlySet<string>): number {
+    const entry = this.listed[index];
+    const before = entry.earlier?.clips ?? [];
     const clips = before.filter(({ id }) => ids.has(id));
-    one.earlier = one.earlier && clips.length > 0 ? { ...one.earlier, clips } : undefined;
+    entry.earlier = entry.earlier && clips.length > 0 ? { ...entry.earlier, clips } : undefined;
     return before.length - clips.length;
   }
 
-  /** A plan may run several times, and gives the same turns. */
-  giveTurn(id: string, video: number): void {
-    if (!this.turns.has(id)) this.turns.set(id, { clip: this.turns.size, video });
+  /** Records a clip's position. The plan may run several times, and the first position stands. */
+  recordPosition(id: string, video: number): void {
+    if (!this.positions.has(id)) this.positions.set(id, { clip: this.positions.size, video });
   }
 
-  turnOf(id: string): { clip: number; video: number } {
-    return this.turns.get(id) as { clip: number; video: number };
+  positionOf(id: string): { clip: number; video: number } {
+    return this.positions.get(id) as { clip: number; video: number };
   }
 
-  /** Only while the folder is locked, and has taken this run's settings. */
-  save(outOfTurn = this.remembered.outOfTurn): void {
+  /** Call this only while the folder is locked and has adopted this run's settings. */
+  save(outOfTurn = this.state.outOfTurn): void {
     if (this.isEstimate) return;
     const [first, count] = [this.removed[0], this.removed.length];
     if (first) this.settings.onNotice?.(`The rows of ${plural(count, "video")}, such as ${first}, are not made again.`);
     this.removed = [];
-    writeRemembered(this.settings.out, { ...this.remembered, outOfTurn });
+    writeVideoState(this.settings.out, { ...this.state, outOfTurn });
   }
 }

@@ -1,14 +1,14 @@
 import { basename, dirname } from "node:path";
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
-import { refuse, requirePlainPicture, requireSafeOutput } from "../clips/worker-guards.js";
+import { refuseJob, requireSafeOutput, requireSafeVideo } from "../clips/worker-guards.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { CLIP_MODULE, type ClipConfig, mapClip, videoPath } from "./map-clip.js";
 
 export const workerTask: WorkerTask<ClipConfig> = {
   async run(config, { defaults, use }) {
     await requireFfmpeg(config.burnSubtitles);
-    if (basename(config.clipsFolder) !== CLIPS_FOLDER) refuse(`writes clips in ${config.clipsFolder}`);
+    if (basename(config.clipsFolder) !== CLIPS_FOLDER) refuseJob(`writes clips in ${config.clipsFolder}`);
     return use({
       ...defaults,
       config,
@@ -16,7 +16,7 @@ export const workerTask: WorkerTask<ClipConfig> = {
       map: { module: CLIP_MODULE, run: mapClip },
       sharedPaths: (unit) => {
         requireSafeOutput(dirname(config.clipsFolder), defaults.scratch, [unit.clip]);
-        requirePlainPicture(unit.video);
+        requireSafeVideo(unit.video);
         return [videoPath(unit, config)];
       },
     });

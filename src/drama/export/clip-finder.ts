@@ -3,9 +3,9 @@ import { dirname, resolve } from "node:path";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { type Clip, clipFileName } from "../annotations/clip.js";
 import { findClipFolders, findClipFoldersFor } from "../annotations/find-dataset.js";
-import { type OutdatedCheck, outdatedCheck } from "../clips/folder/outdated-clips.js";
+import { createOutdatedCheck, type OutdatedCheck } from "../clips/folder/outdated-clips.js";
 
-/** The absolute path of a clip, for a row of the given file. Throws a `RowError` where it is missing or outdated. */
+/** Returns the absolute path of the clip for a row of `file`. Throws a `RowError` if it is missing or outdated. */
 export type ClipFinder = (videoId: string, file: string, cut: Clip | undefined) => string;
 
 export async function clipFinder(
@@ -13,17 +13,17 @@ export async function clipFinder(
   files: readonly string[],
 ): Promise<ClipFinder> {
   const shared = findClipFolders(settings);
-  const ofFile = new Map(files.map((file) => [file, findClipFoldersFor(file, settings)]));
-  if ([...ofFile.values()].some((folders) => folders.length === 0))
+  const foldersByFile = new Map(files.map((file) => [file, findClipFoldersFor(file, settings)]));
+  if ([...foldersByFile.values()].some((folders) => folders.length === 0))
     throw new RecapkitError(
       "input_not_found",
       `${settings.input.join(", ")} has no clips folder of its own. Name one with --clips. To fill one: recapkit drama fetch`,
     );
   const checks = new Map<string, OutdatedCheck>();
-  for (const folder of new Set([shared, ...ofFile.values()].flat()))
-    checks.set(resolve(folder), await outdatedCheck(folder));
+  for (const folder of new Set([shared, ...foldersByFile.values()].flat()))
+    checks.set(resolve(folder), await createOutdatedCheck(folder));
   return (videoId, file, cut) => {
-    const paths = (ofFile.get(file) ?? shared).map((folder) => resolve(folder, clipFileName(videoId)));
+    const paths = (foldersByFile.get(file) ?? shared).map((folder) => resolve(folder, clipFileName(videoId)));
     const present = paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
     const path = present.find((candidate) => statSync(candidate).size > 0);
     const outdated = path && checks.get(dirname(path))?.(videoId, cut);

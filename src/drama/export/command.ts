@@ -21,7 +21,7 @@ export const command = defineCommand({
       sections: [
         `${rowsLine(report.rows)}.`,
         files.map(([training, file]) => fileLine(training, file, out)).join("\n"),
-        !report.settings.stage && TARGETS[to].lacks,
+        !report.settings.stage && TARGETS[to].missingStageAdvice,
         files.some(([, { rows }]) => rows > 0) && `${join(out, "README.md")} shows how to train on them.`,
         report.review !== null && describeReview(report.review),
         ...leftOutSections(report, join(out, "failures.jsonl")),

@@ -16,7 +16,7 @@ import { systemPrompt } from "../task/task-prompt.js";
 import { clipFinder } from "./clip-finder.js";
 import { dramaExport } from "./definition.js";
 import { type DramaExportOptions, exportOptions } from "./options.js";
-import { readme } from "./readme.js";
+import { renderReadme } from "./readme.js";
 import type { Training } from "./targets/target.js";
 import { systemTokens } from "./token-cost.js";
 import { chooseLayouts, EXPORT_FILES, TARGETS } from "./trainers.js";
@@ -79,9 +79,9 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
       onNotice?.(`Warning: no ${GRAPHS_FILE} is in the input's folder. Name the graphs with --graphs.`);
     if (written.length === 0) onNotice?.("Warning: no row passed, so the export is empty.");
     const target = TARGETS[to];
-    for (const [name, text] of Object.entries(target.companions ?? {}))
+    for (const [name, text] of Object.entries(target.extraFiles ?? {}))
       writeFileSync(join(folder.staging, name), text(system));
-    writeFileSync(join(folder.staging, "README.md"), readme(target, written, maxTokens));
+    writeFileSync(join(folder.staging, "README.md"), renderReadme(target, written, maxTokens));
 
     const report: DramaExportReport = {
       format_version: REPORT_VERSION,
@@ -92,10 +92,10 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
       files: Object.fromEntries([...files].map(([training, file]) => [training, file.report])),
       review: review.counts(),
     };
-    // A failed row may be in one file, and other settings must not replace that unasked.
-    const held = Math.max(...[...files.values()].map((file) => file.report.rows));
+    // A failed row may still be in one file. It counts as published, so that replacing it needs --overwrite.
+    const publishedRows = Math.max(...[...files.values()].map((file) => file.report.rows));
     folder.publish(report);
-    folder.store.put("meta", "published_rows", held);
+    folder.store.put("meta", "published_rows", publishedRows);
     return report;
   } finally {
     await folder.close();

@@ -23,16 +23,16 @@ export interface ExampleContext {
   acceptedOnly: boolean;
 }
 
-export interface Candidate {
+export interface ParsedExample {
   example: Example;
-  /** By the row's times, where it has usable ones. */
+  /** The clip's length, if the row has valid times. */
   seconds: number | undefined;
-  /** The trainings that it is meant for, each with what it lacks for that one. */
+  /** The kinds of training that the row is meant for, each with the fault that rules it out, if any. */
   wanted: { training: Training; fault: Fault | undefined }[];
 }
 
-/** A row as `drama export` and `drama train` take it. Throws a `RowError` where a fault keeps it from all training. */
-export function readExample(annotation: AnnotationRow, context: ExampleContext): Candidate | { skip: string } {
+/** Converts a row to a training example. Throws a `RowError` if it is unfit for every kind of training. */
+export function readExample(annotation: AnnotationRow, context: ExampleContext): ParsedExample | { skip: string } {
   const { id, split, stage, place } = annotation;
   const wanted = context.trainings.filter((training) => training === "sft" || stage !== "SFT" || split === "test");
   const isWanted = split === context.split && wanted.length > 0;
@@ -63,12 +63,12 @@ export function readExample(annotation: AnnotationRow, context: ExampleContext):
   if (blocks.answer === "") throw new RowError("no_answer", "Its answer is empty.");
   const [user, reply] = [questionText(asked), referenceReply(blocks)];
   const graph = context.graphs?.get(videoId);
-  const lacking = { sft: () => missingBlock(blocks), rl: () => unusableGraph(graph) };
+  const faultFor = { sft: () => missingBlock(blocks), rl: () => unusableGraph(graph) };
   const reference = { answer: blocks.answer, type: task.type, ...asked, videoId, graph };
   return {
     example: { id, split, clip, system: context.system, user, reply, reference },
     seconds: span && span.end - span.start,
-    wanted: wanted.map((training) => ({ training, fault: lacking[training]() })),
+    wanted: wanted.map((training) => ({ training, fault: faultFor[training]() })),
   };
 }
 

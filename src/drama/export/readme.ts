@@ -1,15 +1,15 @@
 import { cardHeader } from "../../datasets/card.js";
 import { REPORT_VERSION } from "../../jobs/output/row-ledger.js";
 import { SAMPLING } from "../task/task-prompt.js";
-import type { Layout, Target, Training } from "./targets/target.js";
+import type { FileLayout, Target, Training } from "./targets/target.js";
 
-const OWN_SERVER = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or
+const REWARD_SETUP = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or
 \`pip install ./node_modules/recapkit/python\` where it is installed.
 Rows carry their own graphs. To have a model extract and judge in place of the built-in methods, run
 \`recapkit drama serve --model NAME --base-url URL\` and set \`RECAPKIT_URL\` to its address.`;
 
-/** How to train on the files that were written. */
-export function readme(target: Target, written: [Training, Layout][], maxTokens: number): string {
+/** Renders the export's README.md, which shows how to train on the files that were written. */
+export function renderReadme(target: Target, written: [Training, FileLayout][], maxTokens: number): string {
   // `load_dataset` reads every config of a folder in one format.
   const isParquet = written.some(([, { columns }]) => columns);
   const configs = written.filter(([, { columns }]) => !isParquet || columns);
@@ -26,11 +26,11 @@ the dataset, and export on the machine that trains.`,
     `The recipes are for Qwen-VL's Instruct models, with the paper's sampling: ${fps} frames a second, up to ${maxFrames} frames of ${minPixels} to
 ${maxPixels} pixels. The loss is on the reply alone. Every row fits ${maxTokens} tokens by estimate. Set \`DATA\` to this folder's
 absolute path and \`MODEL\` to the model, and add your own batch and optimiser settings.`,
-    target.lacks,
+    target.missingStageAdvice,
     ...written.flatMap(([training, layout]) => [
       `## ${training.toUpperCase()}: ${layout.file}`,
       layout.usage(maxTokens),
-      training === "rl" && OWN_SERVER,
+      training === "rl" && REWARD_SETUP,
     ]),
   ];
   return `${configs.length > 0 ? `${header}\n` : ""}${sections.filter(Boolean).join("\n\n")}\n`;

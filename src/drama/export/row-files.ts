@@ -11,16 +11,16 @@ export interface RowFile {
   close(): void;
 }
 
-/** A row holds a few thousand characters, so a group is a few megabytes. */
+/** Rows in a Parquet row group. A row has a few thousand characters, so a group is a few megabytes. */
 const GROUP_ROWS = 500;
 
-/** Parquet where there are columns, and else what the name says. */
+/** Opens a Parquet file if `columns` is given, and otherwise a JSONL or JSON file, by its extension. */
 export function openRowFile(path: string, columns: Columns | undefined): RowFile {
   if (columns) return new ParquetFile(path, columns);
   return path.endsWith(".jsonl") ? new JsonlWriter(path) : new JsonListFile(path);
 }
 
-/** One file and no shards, since a trainer is given one path. */
+/** Writes one Parquet file, not shards, since a trainer is given one path. */
 class ParquetFile implements RowFile {
   private writer: ParquetWriter | undefined;
   private readonly group: Row[] = [];

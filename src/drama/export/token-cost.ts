@@ -4,7 +4,7 @@ import { SAMPLING } from "../task/task-prompt.js";
 /** The paper's limit on what a rollout may generate. */
 export const ROLLOUT_TOKENS = 2048;
 
-/** Qwen2.5-VL's 28 by 28. Qwen3-VL's tokens cover 32 by 32, which saves more than its timestamps cost. */
+/** This is Qwen2.5-VL's figure. It is an upper bound for Qwen3-VL, whose tokens cover 32 by 32 pixels. */
 const PIXELS_PER_TOKEN = 28 * 28;
 const FRAMES_PER_PATCH = 2;
 const MIN_FRAMES = 4;
@@ -21,7 +21,7 @@ export function totalTokens(cost: TokenCost): number {
   return cost.video_tokens + cost.text_tokens;
 }
 
-/** What Qwen-VL spends on a clip of the largest frames. With no known length, on the longest too. */
+/** Qwen-VL's tokens for a clip at the largest frame size. With no length, it assumes the most frames. */
 export function videoTokens(seconds = Number.POSITIVE_INFINITY): number {
   const frames = Math.min(Math.max(seconds * SAMPLING.fps, MIN_FRAMES), SAMPLING.maxFrames);
   return Math.ceil(frames / FRAMES_PER_PATCH) * Math.floor(SAMPLING.maxPixels / PIXELS_PER_TOKEN);

@@ -4,7 +4,7 @@ import { easyr1 } from "./targets/easyr1.js";
 import { llamaFactory } from "./targets/llama-factory.js";
 import { msSwift } from "./targets/ms-swift.js";
 import { saga } from "./targets/saga.js";
-import { type Layout, type Target, TRAININGS, type Training } from "./targets/target.js";
+import { type FileLayout, type Target, TRAININGS, type Training } from "./targets/target.js";
 import { trl } from "./targets/trl.js";
 import { verl } from "./targets/verl.js";
 
@@ -17,23 +17,23 @@ export const TARGETS: Record<Trainer, Target> = {
   saga,
 };
 
-/** Of every trainer, so that an export which replaces another leaves none of its files. */
+/** The file names of every trainer, so that an export which replaces another removes all the old files. */
 export const EXPORT_FILES: string[] = [
   ...new Set(
-    Object.values(TARGETS).flatMap(({ sft, rl, companions = {} }) => [
+    Object.values(TARGETS).flatMap(({ sft, rl, extraFiles = {} }) => [
       ...[sft, rl].flatMap((layout) => layout?.file ?? []),
-      ...Object.keys(companions),
+      ...Object.keys(extraFiles),
     ]),
   ),
   "README.md",
 ];
 
-/** The files that a run writes. Test rows are not for SFT, unless that is asked for by name. */
-export function chooseLayouts(to: Trainer, split: string, stage: Training | undefined): Map<Training, Layout> {
+/** Chooses the files to write. The test split gets an SFT file only with `--stage sft`. */
+export function chooseLayouts(to: Trainer, split: string, stage: Training | undefined): Map<Training, FileLayout> {
   const target = TARGETS[to];
   const wanted: readonly Training[] = stage ? [stage] : split === "test" ? ["rl"] : TRAININGS;
   const layouts = new Map(wanted.flatMap((training) => (target[training] ? [[training, target[training]]] : [])));
   if (layouts.size > 0) return layouts;
   const asked = stage ? `--stage ${stage}` : "--split test writes only an RL file";
-  throw new RecapkitError("bad_option", `${asked}: ${target.lacks}`);
+  throw new RecapkitError("bad_option", `${asked}: ${target.missingStageAdvice}`);
 }

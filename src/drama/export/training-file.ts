@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { openRowFile, type RowFile } from "./row-files.js";
-import type { Example, Layout } from "./targets/target.js";
+import type { Example, FileLayout } from "./targets/target.js";
 import { type TokenCost, totalTokens } from "./token-cost.js";
 
 export interface FileReport {
@@ -17,7 +17,7 @@ export class TrainingFile {
 
   constructor(
     private readonly folder: string,
-    private readonly layout: Layout,
+    private readonly layout: FileLayout,
   ) {}
 
   write(example: Example, cost: TokenCost): void {

@@ -19,7 +19,7 @@ interface Context extends ExampleContext {
 /** A row may go into one file and still fail for the other. */
 type Prepared = { skip: string } | { example: Example; fits: { training: Training; cost: TokenCost }[]; fault?: Fault };
 
-/** Puts each row in the files that take it, and accounts for it once. */
+/** Writes each row to the files that it fits, and counts it once as written, skipped or failed. */
 export async function writeRows(
   annotations: AsyncIterable<Annotation>,
   settings: Omit<Context, "trainings">,
@@ -29,7 +29,7 @@ export async function writeRows(
   const context = { ...settings, trainings: [...files.keys()] };
   const meter = new ProgressMeter();
   for await (const annotation of annotations) {
-    const row = outcomeOf(annotation, context);
+    const row = tryPrepareRow(annotation, context);
     const fault = "fault" in row ? row.fault : undefined;
     if ("fits" in row) for (const { training, cost } of row.fits) files.get(training)?.write(row.example, cost);
     if (fault) ledger.failed(annotation.id, annotation.place, fault);
@@ -41,7 +41,7 @@ export async function writeRows(
   }
 }
 
-function outcomeOf(annotation: Annotation, context: Context): Prepared | { fault: Fault } {
+function tryPrepareRow(annotation: Annotation, context: Context): Prepared | { fault: Fault } {
   try {
     return "fault" in annotation ? annotation : prepareRow(annotation, context);
   } catch (error) {
@@ -49,7 +49,7 @@ function outcomeOf(annotation: Annotation, context: Context): Prepared | { fault
   }
 }
 
-/** Decides which files take a row. Throws a `RowError` where a fault keeps it from all. */
+/** Decides which files a row fits. Throws a `RowError` if it is unfit for all of them. */
 function prepareRow(annotation: AnnotationRow, context: Context): Prepared {
   const candidate = readExample(annotation, context);
   if ("skip" in candidate) return candidate;
@@ -61,7 +61,7 @@ function prepareRow(annotation: AnnotationRow, context: Context): Prepared {
       video_tokens,
       text_tokens: promptTokens + (training === "rl" ? ROLLOUT_TOKENS : countTokens(example.reply)),
     };
-    return { training, cost, fault: fault ?? tooLong(training, cost, context.maxTokens) };
+    return { training, cost, fault: fault ?? lengthFault(training, cost, context.maxTokens) };
   });
   const fits = outcomes.filter(({ fault }) => !fault);
   const fault = outcomes.find((outcome) => outcome.fault)?.fault;
@@ -69,7 +69,7 @@ function prepareRow(annotation: AnnotationRow, context: Context): Prepared {
   return { example, fits, fault: fault && { cause: fault.cause, message: only + fault.message } };
 }
 
-function tooLong(training: Training, cost: TokenCost, limit: number): Fault | undefined {
+function lengthFault(training: Training, cost: TokenCost, limit: number): Fault | undefined {
   if (totalTokens(cost) <= limit) return undefined;
   const room = training === "rl" ? ` (${plural(ROLLOUT_TOKENS, "token")} of that is for the rollout)` : "";
   const parts = `${plural(cost.video_tokens, "video token")} and ${plural(cost.text_tokens, "text token")}${room}`;

@@ -3,31 +3,33 @@ import type { Source } from "../../datasets/source.js";
 import type { Fault } from "../../support/errors.js";
 import { type Annotation, readAnnotations } from "../annotations/read-annotations.js";
 import { addHeldOutFiles } from "./held-out-files.js";
-import { rankOf, sharedFault, sharedFootage } from "./shared-footage.js";
-import type { Comparing } from "./shared-pictures.js";
-import { type SplitClip, SplitClips } from "./split-clips.js";
+import { findSharedFootage, sharedFootageFault, splitRank } from "./shared-footage.js";
+import type { CompareOptions } from "./shared-pictures.js";
+import { type SplitClip, SplitClipCollector } from "./split-clips.js";
 
-type Settings = FindOptions & Comparing & { input: string[]; clips?: string; encoding: string; split: string };
+type Settings = FindOptions & CompareOptions & { input: string[]; clips?: string; encoding: string; split: string };
 
-/** The rows as `readAnnotations` gives them. One of `split` has a `leak` if a held-out split shows its footage too. */
+/** Like `readAnnotations`, but sets `leak` on each row of `split` whose footage is also in a held-out split. */
 export async function* readApart(sources: readonly Source[], settings: Settings): AsyncGenerator<Annotation> {
   const { split } = settings;
-  if (rankOf(split) === rankOf("test")) return yield* readAnnotations(sources, settings);
-  // The test rows may come last, and a pipe can be read only once.
-  const held: Annotation[] | undefined = sources.some(({ size }) => size === 0) ? [] : undefined;
-  const gathered = new SplitClips(settings);
-  for await (const found of readAnnotations(sources, settings)) {
-    held?.push(found);
-    if ("row" in found) gathered.add(found);
+  if (splitRank(split) === splitRank("test")) return yield* readAnnotations(sources, settings);
+  // This takes two passes, since test rows may come last. A pipe can be read only once, so its rows are buffered.
+  const buffered: Annotation[] | undefined = sources.some(({ size }) => size === 0) ? [] : undefined;
+  const collector = new SplitClipCollector(settings);
+  for await (const annotation of readAnnotations(sources, settings)) {
+    buffered?.push(annotation);
+    if ("row" in annotation) collector.add(annotation);
   }
-  await addHeldOutFiles(gathered, sources, settings);
-  const clips = await gathered.finish();
+  await addHeldOutFiles(collector, sources, settings);
+  const clips = await collector.finish();
   const own = clips.filter((clip) => clip.split === split);
-  const heldOut = clips.filter((clip) => clip.split !== split && rankOf(clip.split) > 0);
+  const heldOut = clips.filter((clip) => clip.split !== split && splitRank(clip.split) > 0);
   const leaks = new Map<SplitClip | undefined, Fault>();
-  for (const { clips: pair, sign } of await sharedFootage(own, heldOut, settings))
-    if (!leaks.has(pair[0])) leaks.set(pair[0], sharedFault(pair[1], sign));
+  for (const { clips: pair, evidence } of await findSharedFootage(own, heldOut, settings))
+    if (!leaks.has(pair[0])) leaks.set(pair[0], sharedFootageFault(pair[1], evidence));
 
-  for await (const found of held ?? readAnnotations(sources, settings))
-    yield "row" in found && leaks.size > 0 ? { ...found, leak: leaks.get(gathered.of(found)) } : found;
+  for await (const annotation of buffered ?? readAnnotations(sources, settings))
+    yield "row" in annotation && leaks.size > 0
+      ? { ...annotation, leak: leaks.get(collector.get(annotation)) }
+      : annotation;
 }

@@ -1,52 +1,55 @@
 import { describePlace } from "../../datasets/rows.js";
 import type { Fault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { splitNamed } from "../annotations/read-annotations.js";
+import { splitFromWords } from "../annotations/read-annotations.js";
 import { type Pair, pairBothWays, pairByKey } from "./pairs.js";
-import { type Comparing, sharedPictures } from "./shared-pictures.js";
-import { type Stretch, sharedTimes } from "./shared-times.js";
+import { type CompareOptions, findSharedPictures } from "./shared-pictures.js";
+import { findSharedTimes, type UploadSpan } from "./shared-times.js";
 import type { SplitClip } from "./split-clips.js";
 
 export const IN_TWO_SPLITS = "clip_in_two_splits";
 
-const SIGNS = {
+/** The ways to tell that two clips share footage, each with its wording for a fault. */
+const EVIDENCE = {
   id: "has the same video_id",
   times: "shows the same stretch of its video",
   picture: "shows the same footage",
 };
 
-export interface Shared {
+export interface SharedFootage {
   clips: Pair<SplitClip>;
-  sign: keyof typeof SIGNS;
+  evidence: keyof typeof EVIDENCE;
 }
 
-/** Footage belongs to the split of the highest rank that has it. */
-export function rankOf(split: string): number {
-  const name = splitNamed(split);
+/** Ranks train below validation below test. Shared footage belongs to the split with the higher rank. */
+export function splitRank(split: string): number {
+  const name = splitFromWords(split);
   return name === "train" ? 0 : name === "test" ? 2 : 1;
 }
 
-/** Pairs of one of `these` and one of `others` that share footage. Each of `these` that shares any is in a pair. */
-export async function sharedFootage(
-  these: readonly SplitClip[],
-  others: readonly SplitClip[],
-  options: Comparing,
-): Promise<Shared[]> {
+/** Finds pairs of clips that share footage. Each clip of `ours` that shares any is in at least one pair. */
+export async function findSharedFootage(
+  ours: readonly SplitClip[],
+  theirs: readonly SplitClip[],
+  options: CompareOptions,
+): Promise<SharedFootage[]> {
   const pairs = {
-    id: pairByKey(these, others, idKeys),
-    times: pairBothWays(these, others, (from, to) => sharedTimes(stretchesOf(from), stretchesOf(to))),
-    picture: await sharedPictures(these, others, options),
+    id: pairByKey(ours, theirs, idKeys),
+    times: pairBothWays(ours, theirs, (from, to) => findSharedTimes(ownedSpans(from), ownedSpans(to))),
+    picture: await findSharedPictures(ours, theirs, options),
   };
-  return (["id", "times", "picture"] as const).flatMap((sign) => pairs[sign].map((clips) => ({ clips, sign })));
+  return (["id", "times", "picture"] as const).flatMap((evidence) =>
+    pairs[evidence].map((clips) => ({ clips, evidence })),
+  );
 }
 
-export function sharedFault(other: SplitClip, sign: Shared["sign"]): Fault {
+export function sharedFootageFault(other: SplitClip, evidence: SharedFootage["evidence"]): Fault {
   const where = `${excerpt(other.videoId)}, in ${excerpt(other.split)}, at ${describePlace(other.place)}`;
-  return { cause: IN_TWO_SPLITS, message: `It ${SIGNS[sign]} as ${where}.` };
+  return { cause: IN_TWO_SPLITS, message: `It ${EVIDENCE[evidence]} as ${where}.` };
 }
 
-function stretchesOf(clips: readonly SplitClip[]): Stretch<SplitClip>[] {
-  return clips.flatMap((owner) => owner.stretches.map((stretch) => ({ ...stretch, owner })));
+function ownedSpans(clips: readonly SplitClip[]): UploadSpan<SplitClip>[] {
+  return clips.flatMap((owner) => owner.uploadSpans.map((span) => ({ ...span, owner })));
 }
 
 /** Two datasets may use one id for two clips, so an id counts only within its clip folder. */

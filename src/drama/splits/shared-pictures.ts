@@ -7,20 +7,20 @@ import { contentKey, type Footage, readFootage } from "../video/fingerprint/foot
 import { type Pair, pairByKey } from "./pairs.js";
 import type { SplitClip } from "./split-clips.js";
 
-export interface Comparing extends WorkOptions {
+export interface CompareOptions extends WorkOptions {
   signal?: AbortSignal;
   onNotice?: (message: string) => void;
 }
 
 const DECODING = "Decoding the clips once, to find footage that is in two splits.";
 
-/** Pairs of one of `these` and one of `others` whose files have the same bytes, or show the same footage. */
-export async function sharedPictures(
-  these: readonly SplitClip[],
-  others: readonly SplitClip[],
-  options: Comparing,
+/** Finds pairs of clips whose files have the same bytes, or whose frames show the same footage. */
+export async function findSharedPictures(
+  ourClips: readonly SplitClip[],
+  theirClips: readonly SplitClip[],
+  options: CompareOptions,
 ): Promise<Pair<SplitClip>[]> {
-  const [ours, theirs] = [these, others].map((clips) => clips.filter(({ file }) => file));
+  const [ours, theirs] = [ourClips, theirClips].map((clips) => clips.filter(({ file }) => file));
   if (ours.length === 0 || theirs.length === 0) return [];
   const keys = await decodeAll([...ours, ...theirs], options);
   const [ourVideos, theirVideos] = [ours, theirs].map((clips) => clips.filter((clip) => keys.has(clip)));
@@ -36,15 +36,15 @@ export async function sharedPictures(
   ];
 }
 
-/** Their times say that they differ, so only an exact repeat counts, and not a loop that looks much the same. */
+/** Clips of one upload are already compared by time, so only an exact repeat counts, not a similar-looking loop. */
 function isOneUpload(one: SplitClip, other: SplitClip): boolean {
-  return one.stretches.some(({ upload }) => other.stretches.some((stretch) => stretch.upload === upload));
+  return one.uploadSpans.some(({ upload }) => other.uploadSpans.some((span) => span.upload === upload));
 }
 
-/** Fills the cache on all cores, and gives the content of each file. One that is no whole video shows no footage. */
+/** Decodes the clips into the footage cache, and returns their content hashes. Unreadable files are left out. */
 async function decodeAll(
   clips: readonly SplitClip[],
-  { threads = defaultThreads(), signal, onNotice, onProgress }: Comparing,
+  { threads = defaultThreads(), signal, onNotice, onProgress }: CompareOptions,
 ): Promise<Map<SplitClip, string>> {
   const keys = new Map<SplitClip, string>();
   const meter = new ProgressMeter();

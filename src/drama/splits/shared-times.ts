@@ -1,29 +1,29 @@
 import type { Span } from "../video/cut.js";
 
 /** Clips that touch may overlap by this many milliseconds, since published times are whole seconds. */
-const ROUNDING = 1000;
+const TOLERANCE_MS = 1000;
 
-/** A stretch of an upload. */
-export interface Stretch<Owner> extends Span {
+/** A time span of an upload, and the clip that it belongs to. */
+export interface UploadSpan<Owner> extends Span {
   upload: string;
   owner: Owner;
 }
 
-/** For each of these that lies within one of the others, holds one or overlaps one by over a second, such a one. */
-export function sharedTimes<Owner>(
-  these: readonly Stretch<Owner>[],
-  others: readonly Stretch<Owner>[],
+/** Pairs each of `ours` with one of `theirs` that contains it, lies within it, or overlaps it by over a second. */
+export function findSharedTimes<Owner>(
+  ours: readonly UploadSpan<Owner>[],
+  theirs: readonly UploadSpan<Owner>[],
 ): [Owner, Owner][] {
-  const byUpload = new Map<string, Stretch<Owner>[]>();
-  for (const other of others.map(inMilliseconds)) {
-    const stretches = byUpload.get(other.upload) ?? [];
-    byUpload.set(other.upload, stretches);
-    stretches.push(other);
+  const byUpload = new Map<string, UploadSpan<Owner>[]>();
+  for (const other of theirs.map(inMilliseconds)) {
+    const uploadSpans = byUpload.get(other.upload) ?? [];
+    byUpload.set(other.upload, uploadSpans);
+    uploadSpans.push(other);
   }
-  const finders = new Map([...byUpload].map(([upload, stretches]) => [upload, overlapFinder(stretches)]));
-  return these.map(inMilliseconds).flatMap((one): [Owner, Owner][] => {
-    const other = finders.get(one.upload)?.(one);
-    return other ? [[one.owner, other.owner]] : [];
+  const finders = new Map([...byUpload].map(([upload, uploadSpans]) => [upload, overlapFinder(uploadSpans)]));
+  return ours.map(inMilliseconds).flatMap((span): [Owner, Owner][] => {
+    const other = finders.get(span.upload)?.(span);
+    return other ? [[span.owner, other.owner]] : [];
   });
 }
 
@@ -32,19 +32,21 @@ function inMilliseconds<Timed extends Span>(timed: Timed): Timed {
 }
 
 function overlapFinder<Timed extends Span>(spans: Timed[]): (span: Span) => Timed | undefined {
-  const isLong = ({ start, end }: Span): boolean => end - start > ROUNDING;
-  const around = reachFinder(spans);
-  const across = reachFinder(spans.filter(isLong));
-  const inside = reachFinder(spans.map((span) => ({ ...span, start: -span.start, end: -span.end })));
+  const isLong = ({ start, end }: Span): boolean => end - start > TOLERANCE_MS;
+  const around = coveringSpanFinder(spans);
+  const across = coveringSpanFinder(spans.filter(isLong));
+  const inside = coveringSpanFinder(spans.map((span) => ({ ...span, start: -span.start, end: -span.end })));
   return (span) =>
     around(span.start, span.end) ??
     inside(-span.start, -span.end) ??
-    (isLong(span) ? across(span.end - ROUNDING - 1, span.start + ROUNDING + 1) : undefined);
+    (isLong(span) ? across(span.end - TOLERANCE_MS - 1, span.start + TOLERANCE_MS + 1) : undefined);
 }
 
-/** Finds a span that starts by one time and ends no sooner than another. */
-function reachFinder<Timed extends Span>(spans: Timed[]): (startBy: number, endFrom: number) => Timed | undefined {
-  // Each of these reaches further than all that start before it.
+/** Returns a binary search for a span that starts at or before `startBy` and ends at or after `endFrom`. */
+function coveringSpanFinder<Timed extends Span>(
+  spans: Timed[],
+): (startBy: number, endFrom: number) => Timed | undefined {
+  // Only spans that end later than every earlier span are kept, so both starts and ends are sorted.
   const furthest: Timed[] = [];
   for (const span of [...spans].sort((a, b) => a.start - b.start))
     if (span.end > (furthest.at(-1)?.end ?? Number.NEGATIVE_INFINITY)) furthest.push(span);

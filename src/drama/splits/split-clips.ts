@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { RowName } from "../../jobs/job.js";
 import { readReport } from "../../jobs/state/status.js";
 import { CLIP_FIELDS, type Clip, clipFileName, clipOf, isSafeId, spanOf, textIn } from "../annotations/clip.js";
-import { findClipFoldersFor, homesOf } from "../annotations/find-dataset.js";
+import { datasetFoldersOf, findClipFoldersFor } from "../annotations/find-dataset.js";
 import { ifUsable } from "../annotations/if-usable.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
 import { findAppliedRepairs, readRepairs, sourceOf } from "../clips/folder/repairs-file.js";
@@ -12,90 +12,98 @@ import type { DramaBuildReport } from "../dataset/report.js";
 import type { Span } from "../video/cut.js";
 import { uploadKey } from "./upload-key.js";
 
-/** A clip of one split, with all that tells what it shows. It is named after its first row. */
+/** A clip of one split, with everything that identifies its footage. `id` and `place` are of its first row. */
 export interface SplitClip extends RowName {
   videoId: string;
   split: string;
-  /** Where its file should be. Two datasets may use one id for two clips. */
+  /** The folders that may hold its file. Two datasets may use one id for different clips. */
   folders: string[];
   file: string | undefined;
-  /** Each place in an upload that its rows or its repair give. */
-  stretches: (Span & { upload: string })[];
+  /** Every span of an upload that its rows or its repair point to. */
+  uploadSpans: (Span & { upload: string })[];
 }
 
-/** Gathers the clips of rows of any split. A row that has faults still gives what it can. */
-export class SplitClips {
+/** Collects the clips of rows from all splits. A faulty row still contributes the fields that can be parsed. */
+export class SplitClipCollector {
   private readonly clips = new Map<string, SplitClip & { cut: Clip | undefined }>();
-  private readonly ofFile = new Map<string, { folders: string[]; hashes: Map<string, string> }>();
-  private readonly stretchesSeen = new Set<string>();
-  /** By the key of a video's name, its content in each build that has one of that name. */
-  private readonly contents = new Map<string, Set<string>>();
+  private readonly datasetByFile = new Map<string, { folders: string[]; hashes: Map<string, string> }>();
+  private readonly seenSpans = new Set<string>();
+  /** Maps a video file's name to the content hashes that it has in each built dataset. */
+  private readonly hashesByName = new Map<string, Set<string>>();
 
   constructor(private readonly settings: { input: string[]; clips?: string }) {}
 
   add(annotation: AnnotationRow): void {
     const { id, place, row, split } = annotation;
-    const { folders, hashes } = this.homeOf(place.file);
+    const { folders, hashes } = this.datasetOf(place.file);
     const [key, videoId] = [this.keyOf(annotation), textIn(row, CLIP_FIELDS.id) ?? id];
     const identity = { id, place, videoId, split, folders };
-    const clip = this.clips.get(key) ?? { ...identity, file: fileOf(videoId, folders), stretches: [], cut: undefined };
+    const clip = this.clips.get(key) ?? {
+      ...identity,
+      file: findClipFile(videoId, folders),
+      uploadSpans: [],
+      cut: undefined,
+    };
     this.clips.set(key, clip);
     clip.cut ??= ifUsable(clipOf, row);
     const [url, span] = [textIn(row, CLIP_FIELDS.url), ifUsable(spanOf, row)];
     const seen = JSON.stringify([key, url, span]);
-    if (!url || !span || this.stretchesSeen.has(seen)) return;
-    this.stretchesSeen.add(seen);
+    if (!url || !span || this.seenSpans.has(seen)) return;
+    this.seenSpans.add(seen);
     const name = uploadKey(url);
-    clip.stretches.push({ ...span, upload: hashes.get(name) ?? name });
+    clip.uploadSpans.push({ ...span, upload: hashes.get(name) ?? name });
   }
 
-  of(annotation: AnnotationRow): SplitClip | undefined {
+  get(annotation: AnnotationRow): SplitClip | undefined {
     return this.clips.get(this.keyOf(annotation));
   }
 
-  /** Call it once, after the last row. */
+  /** Returns the clips, with the spans of their repairs added. Call it once, after the last row. */
   async finish(): Promise<SplitClip[]> {
     const clips = [...this.clips.values()];
-    // Rows that were copied out of a build have only the name.
-    for (const { stretches } of clips)
-      stretches.push(
-        ...stretches.flatMap((one) => [...(this.contents.get(one.upload) ?? [])].map((upload) => ({ ...one, upload }))),
+    // Rows that were copied out of a built dataset know their video only by name, so its hashes are added.
+    for (const { uploadSpans } of clips)
+      uploadSpans.push(
+        ...uploadSpans.flatMap((span) =>
+          [...(this.hashesByName.get(span.upload) ?? [])].map((upload) => ({ ...span, upload })),
+        ),
       );
-    for (const folder of new Set([...this.ofFile.values()].flatMap(({ folders }) => folders))) {
+    for (const folder of new Set([...this.datasetByFile.values()].flatMap(({ folders }) => folders))) {
       const repairs = await readRepairs(folder);
       const own = repairs.length > 0 ? clips.filter(({ folders }) => folders.includes(folder)) : [];
       const cuts = own.flatMap(({ cut }) => cut ?? []);
       const applied = findAppliedRepairs(cuts, repairs);
-      for (const { cut, stretches } of own) {
+      for (const { cut, uploadSpans } of own) {
         const repair = cut && applied.get(cut.id);
         if (!repair) continue;
         const { start } = repair;
-        stretches.push({ upload: uploadKey(sourceOf(repair, folder)), start, end: start + cut.end - cut.start });
+        uploadSpans.push({ upload: uploadKey(sourceOf(repair, folder)), start, end: start + cut.end - cut.start });
       }
     }
     return clips;
   }
 
   private keyOf({ row, split, place }: AnnotationRow): string {
-    return JSON.stringify([split, this.homeOf(place.file).folders, textIn(row, CLIP_FIELDS.id) ?? place]);
+    return JSON.stringify([split, this.datasetOf(place.file).folders, textIn(row, CLIP_FIELDS.id) ?? place]);
   }
 
-  /** Two builds may each have an `ep1.mp4`, so a build's videos go by their content. */
-  private homeOf(file: string): { folders: string[]; hashes: Map<string, string> } {
-    const known = this.ofFile.get(file);
+  /** A file's clip folders and video hashes. Videos go by hash, since two datasets may each have an `ep1.mp4`. */
+  private datasetOf(file: string): { folders: string[]; hashes: Map<string, string> } {
+    const known = this.datasetByFile.get(file);
     if (known) return known;
     const folders = findClipFoldersFor(file, this.settings).map((folder) => resolve(folder));
-    const report = homesOf(file)
+    const report = datasetFoldersOf(file)
       .map(readReport)
       .find((found) => found?.job === dramaBuild.name) as DramaBuildReport | undefined;
     const hashes = new Map(report?.videos?.map(({ url, hash }) => [uploadKey(url), hash]));
-    for (const [name, hash] of hashes) this.contents.set(name, (this.contents.get(name) ?? new Set()).add(hash));
-    this.ofFile.set(file, { folders, hashes });
+    for (const [name, hash] of hashes)
+      this.hashesByName.set(name, (this.hashesByName.get(name) ?? new Set()).add(hash));
+    this.datasetByFile.set(file, { folders, hashes });
     return { folders, hashes };
   }
 }
 
-function fileOf(videoId: string, folders: string[]): string | undefined {
+function findClipFile(videoId: string, folders: string[]): string | undefined {
   return (isSafeId(videoId) ? folders : [])
     .map((folder) => resolve(folder, clipFileName(videoId)))
     .find((path) => {

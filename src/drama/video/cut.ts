@@ -3,32 +3,33 @@ import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { RowError } from "../../support/errors.js";
 import { fileArg, inputArgs, LOG_TIMES, runFfmpeg } from "./ffmpeg.js";
-import { deinterlacing, withResizing } from "./picture-filters.js";
+import { deinterlaceFilters, withResizeFilters } from "./picture-filters.js";
 import { probePicture, quotient, type Video } from "./probe.js";
 
-/** In seconds. */
+/** A time span, in seconds. */
 export interface Span {
   start: number;
   end: number;
 }
 
 /**
- * A frame that comes this share of a frame after a time counts as being at it. Times get rounded, and sound that starts
- * early moves a file's clock. A half would be a tie for many rates.
+ * A frame that is up to this fraction of a frame after a time counts as being at that time. Times get rounded, and
+ * audio that starts early shifts a file's timestamps. With 0.5, many frame rates would give ties.
  */
-const NEAR = 0.4;
-/** How long before the start to seek. In MPEG-TS, and in an open group of pictures, a seek lands too late. */
-const LEADS = [0, 30, Number.POSITIVE_INFINITY];
+const FRAME_TOLERANCE = 0.4;
+/** Seconds to seek before the start, tried in order. In MPEG-TS or an open GOP, a seek can land too late. */
+const SEEK_LEADS = [0, 30, Number.POSITIVE_INFINITY];
 const VIDEO_CODEC = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-g", "60"];
 const AUDIO_CODEC = ["-c:a", "aac", "-b:a", "96k", "-ac", "2"];
 
+/** One subtitle, as plain text. */
 export interface Cue extends Span {
   text: string;
 }
 
 export interface Encoding {
   maxHeight: number;
-  /** To draw into the picture. Their times count from the start of the clip. */
+  /** Subtitles to burn in. Their times count from the start of the clip. */
   cues?: readonly Cue[];
   signal?: AbortSignal;
 }
@@ -52,10 +53,10 @@ export async function cutClip(
     Math.max(2, 2 * Math.floor((side * scale) / 2 + 1e-6)),
   );
   const frames = frameCount(video, span);
-  const slack = NEAR / quotient(video.rate);
-  // A bare name in the working folder, so that it needs no escaping.
+  const slack = FRAME_TOLERANCE / quotient(video.rate);
+  // The subtitle file has a bare name in the working folder, so that the filter graph needs no escaping.
   const [cwd, script] = [dirname(path), cues.length > 0 && `${randomUUID()}.srt`];
-  if (script) await writeFile(join(cwd, script), asSrt(cues));
+  if (script) await writeFile(join(cwd, script), toSrt(cues));
   const source = await probePicture(video, signal);
   const matrix = source.matrix === "bt601" && !source.colours ? "bt601" : "bt709";
   const space = matrix === "bt601" ? "smpte170m" : "bt709";
@@ -63,12 +64,12 @@ export async function cutClip(
   const tagging = `setparams=field_mode=prog:range=tv:color_primaries=bt709:color_trc=bt709:colorspace=${space}`;
   const tags = ["-color_range", "tv", "-color_primaries", "bt709", "-color_trc", "bt709", "-colorspace", space];
   // ffmpeg 4 and 5 copy HDR metadata to the output of any graph that has just one input.
-  const decoy = source.colours ? `;[0:${video.stream}]trim=end_frame=1,nullsink` : "";
-  for (const lead of LEADS) {
+  const dummyBranch = source.colours ? `;[0:${video.stream}]trim=end_frame=1,nullsink` : "";
+  for (const lead of SEEK_LEADS) {
     const from = Math.max(0, span.start - lead);
     const start = span.start - from;
     const picture = (resizing: string): string[] => [
-      ...deinterlacing(source),
+      ...deinterlaceFilters(source),
       `${LOG_TIMES},setpts=PTS-${Math.round((start + slack) * 1e6)}`,
       `fps=${video.rate}:start_time=0:round=up,trim=end_frame=${frames}`,
       `${resizing},${tagging}`,
@@ -79,11 +80,11 @@ export async function cutClip(
       [
         from > 0 ? ["-ss", from.toFixed(6), "-noaccurate_seek"] : [],
         ["-reinit_filter:v", "0", ...inputArgs(video.path)],
-        ["-filter_complex", `[0:${video.stream}]${picture(resizing).join(",")}[picture]${decoy}`],
+        ["-filter_complex", `[0:${video.stream}]${picture(resizing).join(",")}[picture]${dummyBranch}`],
         ["-map", "[picture]", "-map", "0:a:0?", ...VIDEO_CODEC, ...tags, "-af", sound, ...AUDIO_CODEC],
         ["-map_metadata", "-1", "-map_chapters", "-1", "-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
       ].flat();
-    const { times } = await withResizing(source, { width, height, pixels: "yuv420p", matrix }, (resizing) =>
+    const { times } = await withResizeFilters(source, { width, height, pixels: "yuv420p", matrix }, (resizing) =>
       runFfmpeg("ffmpeg", args(resizing), { signal, cwd }),
     );
     if (times.length > 0 && (from === 0 || times[0] / 1e6 <= start + slack)) return;
@@ -92,8 +93,8 @@ export async function cutClip(
   throw new RowError("bad_video", `No frame decodes at ${span.start} s.`);
 }
 
-/** Wide brackets keep a line's own `<` and `{` from being read as styles. */
-function asSrt(cues: readonly Cue[]): string {
+/** Formats cues as SRT. `<`, `{` and `\` become their full-width forms, so that they are not read as markup. */
+function toSrt(cues: readonly Cue[]): string {
   const time = (seconds: number): string =>
     new Date(Math.max(0, seconds) * 1000).toISOString().slice(11, 23).replace(".", ",");
   const plain = (text: string): string =>

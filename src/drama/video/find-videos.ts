@@ -16,8 +16,8 @@ function isBuiltClip(path: string): boolean {
 }
 
 /**
- * Expands files, folders and globs into videos, in order. A wider folder or glob finds nothing under `except`, and no
- * build's clips, which would put one video's footage in both splits.
+ * Expands files, folders and globs into videos, in order. Folders and globs skip everything under `except`. They also
+ * skip the clips of built datasets unless the input names `clips`, since those would put one video in both splits.
  */
 export async function findVideos(inputs: readonly string[], except: string): Promise<string[]> {
   const found: string[] = [];

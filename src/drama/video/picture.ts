@@ -2,25 +2,25 @@ import { RowError } from "../../support/errors.js";
 import type { Stream } from "./streams.js";
 import type { Colours } from "./tone-map.js";
 
-/** How a video's pixels are stored. What its tags leave open is guessed as players guess it. */
-export interface Picture {
-  /** As ffmpeg's `scale` names it. */
+/** A video's colour encoding, interlacing and rotation. Missing tags are guessed as video players guess them. */
+export interface PictureFormat {
+  /** The YUV matrix, as ffmpeg's `scale` filter names it. */
   matrix: "bt601" | "bt709" | "bt2020" | "smpte240m" | "fcc" | "rgb";
   isFullRange: boolean;
-  /** Only where they are not an ordinary screen's. */
+  /** Set only if the colours need converting to SDR BT.709. */
   colours: Colours | undefined;
-  /** Its values are light itself, as in a render. */
+  /** Whether the values are linear light, with no gamma, as in a 3D render. */
   isLinear: boolean;
-  /** Whether it is interlaced. With `possible`, only each frame can tell. */
+  /** Whether it is interlaced. With `possible`, only each frame's own flag can tell. */
   fields: "declared" | "possible" | undefined;
-  /** ffmpeg turns it by a quarter before any filter. */
+  /** Whether ffmpeg rotates it by 90 degrees before any filter. */
   isTurned: boolean;
-  /** Before it is turned. */
+  /** The size before rotation. */
   width: number;
   height: number;
 }
 
-const MATRICES: Record<string, Picture["matrix"]> = {
+const MATRICES: Record<string, PictureFormat["matrix"]> = {
   bt470bg: "bt601",
   smpte170m: "bt601",
   bt709: "bt709",
@@ -32,18 +32,18 @@ const MATRICES: Record<string, Picture["matrix"]> = {
 const TRANSFERS: Record<string, Colours["transfer"]> = { smpte2084: "pq", "arib-std-b67": "hlg" };
 /** The primaries of PAL and NTSC are too near BT.709's to tell apart. */
 const GAMUTS: Record<string, Colours["gamut"]> = { bt2020: "bt2020", smpte431: "p3", smpte432: "p3", bt709: "bt709" };
-/** Their frames may have fields where the header says otherwise, and broadcasts switch to fields and back. */
-const MAY_HAVE_FIELDS = ["h264", "mpeg2video", "mpeg4", "vc1", "dvvideo", "dnxhd", "prores", "ffv1", "mjpeg"];
+/** Codecs whose frames may be interlaced though the header says not, as when a broadcast switches midway. */
+const INTERLACEABLE_CODECS = ["h264", "mpeg2video", "mpeg4", "vc1", "dvvideo", "dnxhd", "prores", "ffv1", "mjpeg"];
 
-export function pictureOf(stream: Stream): Picture {
+export function readPictureFormat(stream: Stream): PictureFormat {
   const { width, height, pix_fmt, color_space, field_order, codec_name } = stream;
   const transfer = TRANSFERS[stream.color_transfer] ?? "sdr";
   const gamut = GAMUTS[stream.color_primaries] ?? (transfer === "sdr" ? "bt709" : "bt2020");
   const guess = gamut === "bt2020" ? "bt2020" : width >= 1280 || height > 576 ? "bt709" : "bt601";
   const isLinear = stream.color_transfer === "linear";
   const isRgb = /rgb|bgr|gbr|pal8/.test(pix_fmt);
-  const mayHaveFields = MAY_HAVE_FIELDS.includes(codec_name) && !isRgb;
-  const fields = /^[tb]{2}$/.test(field_order) ? "declared" : mayHaveFields ? "possible" : undefined;
+  const mayBeInterlaced = INTERLACEABLE_CODECS.includes(codec_name) && !isRgb;
+  const fields = /^[tb]{2}$/.test(field_order) ? "declared" : mayBeInterlaced ? "possible" : undefined;
   return {
     matrix: isRgb ? "rgb" : (MATRICES[color_space] ?? guess),
     isFullRange: stream.color_range === "pc" || pix_fmt.startsWith("yuvj"),

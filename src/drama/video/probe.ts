@@ -1,75 +1,79 @@
 import { RowError } from "../../support/errors.js";
-import { inputArgs, outputOf } from "./ffmpeg.js";
-import { type Picture, pictureOf, requireKnownColours } from "./picture.js";
-import { describeFile, readDescription, streamOf } from "./streams.js";
+import { captureOutput, inputArgs } from "./ffmpeg.js";
+import { type PictureFormat, readPictureFormat, requireKnownColours } from "./picture.js";
+import { describeFile, parseProbeOutput, probeStream } from "./streams.js";
 
 export const VIDEO_LIMITS = { seconds: 24 * 3600, pixels: 8192 * 8192 } as const;
 
 /**
- * Plain data. All times count from the start of the file, as a player shows them. A build stores its results under a
- * hash of this, so a field that every video had would make it pay for them again.
+ * What ffprobe says of a video file. Times count from the start of the file, as a player shows them. A build stores
+ * results under a hash of this object, so adding a field to every video would make users pay for them again.
  */
 export interface Video {
   path: string;
-  /** The index of the picture stream. */
+  /** The index of the video stream. */
   stream: number;
-  /** As shown: after rotation, and with square pixels. */
+  /** The display size: after rotation, and with square pixels. */
   width: number;
   height: number;
   /** The usual frame rate, as a fraction such as `30000/1001`. */
   rate: string;
-  /** When the picture ends, by the file's own account. */
+  /** When the video stream ends, according to the file's metadata. */
   duration: number;
   /** The timestamp at which the file starts. */
   origin: number;
   hasSound: boolean;
   /** The streams that hold subtitles as text. */
   subtitles: { stream: number; language: string | undefined; isForced: boolean }[];
-  /** Only for a video that is HDR, wide in gamut or interlaced: what is done about it. */
+  /** The conversions that it needs: `colours` for HDR or a wide gamut, `fields` for interlacing. Absent if none. */
   corrections?: string[];
 }
 
 const TEXT_SUBTITLES = ["subrip", "srt", "ass", "ssa", "webvtt", "mov_text", "text"];
-/** Of a pixel's width to its height. */
-const MOST_STRETCH = 16;
+/** A pixel aspect ratio beyond this is taken for a bad tag, and ignored. */
+const MAX_PIXEL_ASPECT = 16;
 
 export function quotient(fraction: string): number {
-  const [above, below] = fraction.split(/[/:]/).map(Number);
-  return above / below;
+  const [numerator, denominator] = fraction.split(/[/:]/).map(Number);
+  return numerator / denominator;
 }
 
-/** Throws a `RowError` for a file that is no video, or is past the limits. */
+/** Throws a `RowError` if the file is not a video, or exceeds `VIDEO_LIMITS`. */
 export async function probeVideo(path: string, signal?: AbortSignal): Promise<Video> {
-  return videoOf(path, await describeFile(path, signal), (stream) => lastFrameTime(path, stream, signal));
+  return parseVideo(path, await describeFile(path, signal), (stream) => lastFrameTime(path, stream, signal));
 }
 
-export async function probePicture({ path, stream }: Video, signal?: AbortSignal): Promise<Picture> {
-  return pictureOf(await streamOf(path, stream, signal));
+export async function probePicture({ path, stream }: Video, signal?: AbortSignal): Promise<PictureFormat> {
+  return readPictureFormat(await probeStream(path, stream, signal));
 }
 
-/** Reads what ffprobe printed. */
-export async function videoOf(
+/** Converts ffprobe's JSON to a `Video`. `lastFrameOf` is called only if the stream has no duration. */
+export async function parseVideo(
   path: string,
   json: string,
   lastFrameOf: (stream: number) => Promise<number>,
 ): Promise<Video> {
-  const { streams, format } = readDescription(json);
-  const picture = streams.find((one) => one.codec_type === "video" && !one.disposition?.attached_pic && one.width > 0);
+  const { streams, format } = parseProbeOutput(json);
+  const picture = streams.find(
+    (candidate) => candidate.codec_type === "video" && !candidate.disposition?.attached_pic && candidate.width > 0,
+  );
   if (!picture || picture.height < 1) throw new RowError("bad_video", "It holds no moving picture.");
   if (picture.width * picture.height > VIDEO_LIMITS.pixels)
     throw new RowError("too_large", `Its frames are ${picture.width}×${picture.height}, and the limit is 8192×8192.`);
   requireKnownColours(picture);
 
-  const { isTurned, colours, fields } = pictureOf(picture);
-  const stretch = quotient(picture.sample_aspect_ratio);
-  const isBelievable = stretch >= 1 / MOST_STRETCH && stretch <= MOST_STRETCH;
-  const stored = [Math.round(picture.width * (isBelievable ? stretch : 1)) || 1, picture.height];
+  const { isTurned, colours, fields } = readPictureFormat(picture);
+  const pixelAspect = quotient(picture.sample_aspect_ratio);
+  const isPlausible = pixelAspect >= 1 / MAX_PIXEL_ASPECT && pixelAspect <= MAX_PIXEL_ASPECT;
+  const stored = [Math.round(picture.width * (isPlausible ? pixelAspect : 1)) || 1, picture.height];
   const [width, height] = isTurned ? stored.reverse() : stored;
-  // With a variable rate, the first of these can be 1000 or more.
+  // With a variable frame rate, `r_frame_rate` can be 1000 or more.
   const rate =
-    [picture.r_frame_rate, picture.avg_frame_rate].find((one) => quotient(one) > 0 && quotient(one) < 121) ?? "30/1";
+    [picture.r_frame_rate, picture.avg_frame_rate].find(
+      (candidate) => quotient(candidate) > 0 && quotient(candidate) < 121,
+    ) ?? "30/1";
   const origin = format.start_time ?? 0;
-  // Matroska gives only the length of the whole, which sound or subtitles may stretch.
+  // Matroska gives only the container's duration, which audio or subtitles may extend.
   const end = picture.duration
     ? (picture.start_time ?? origin) + picture.duration
     : (await lastFrameOf(picture.index)) + 1 / quotient(rate);
@@ -90,14 +94,14 @@ export async function videoOf(
   return corrections.length > 0 ? { ...video, corrections } : video;
 }
 
-/** A further output that keeps the sound in use. In MPEG-TS, time 0 is the start of the streams that are in use. */
-export function sharedClock({ hasSound }: Video): string[] {
+/** A null output that keeps the audio stream in use. In MPEG-TS, time 0 depends on which streams are in use. */
+export function keepAudioArgs({ hasSound }: Video): string[] {
   return hasSound ? ["-map", "0:a:0", "-c", "copy", "-f", "null", "-"] : [];
 }
 
 /** Reads the packets without decoding them. */
 async function lastFrameTime(path: string, stream: number, signal?: AbortSignal): Promise<number> {
   const wanted = ["-select_streams", String(stream), "-show_entries", "packet=pts_time", "-of", "csv=p=0"];
-  const times = await outputOf("ffprobe", [...wanted, ...inputArgs(path)], { signal });
+  const times = await captureOutput("ffprobe", [...wanted, ...inputArgs(path)], { signal });
   return (times.toString().match(/-?[\d.]+/g) ?? []).reduce((last, time) => Math.max(last, Number(time)), -Infinity);
 }

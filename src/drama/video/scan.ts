@@ -1,32 +1,36 @@
 import { RowError } from "../../support/errors.js";
-import { everyFrame, inputArgs, LOG_TIMES, type Log, runFfmpeg } from "./ffmpeg.js";
+import { type FfmpegLog, inputArgs, LOG_TIMES, passthroughArgs, runFfmpeg } from "./ffmpeg.js";
 import type { Size } from "./frames.js";
-import { withResizing } from "./picture-filters.js";
-import { probePicture, sharedClock, type Video } from "./probe.js";
+import { withResizeFilters } from "./picture-filters.js";
+import { keepAudioArgs, probePicture, type Video } from "./probe.js";
 
-export interface Scan extends Size {
+export interface ScanOptions extends Size {
   /** `yuv444p` is three planes, one after another. */
   pixels: "gray" | "yuv444p";
-  /** Frames a second, from time 0 on. With none, every frame comes once. */
+  /** Resamples to this many frames a second, from time 0. If absent, every frame is delivered once. */
   rate?: number;
   signal?: AbortSignal;
 }
 
 /**
- * Decodes a whole video into small frames. `onFrame` may not keep its argument. It resolves to the time of each frame
- * in microseconds, and throws a `RowError` for a file that breaks off.
+ * Decodes a whole video into small raw frames. `onFrame` must copy a frame to keep it, since the buffer is reused.
+ * Returns the frames' timestamps in microseconds, and throws a `RowError` if the file is truncated.
  */
-export async function scanVideo(video: Video, scan: Scan, onFrame: (frame: Uint8Array) => void): Promise<Log> {
+export async function scanVideo(
+  video: Video,
+  scan: ScanOptions,
+  onFrame: (frame: Uint8Array) => void,
+): Promise<FfmpegLog> {
   const { width, height, pixels, rate, signal } = scan;
   const resampling = rate ? `fps=${rate}:start_time=0:round=up,` : "";
   // Frames are renumbered at the end, since the muxer reports an error for two frames with one timestamp.
   const filters = (resizing: string): string => `${resampling}${resizing},${LOG_TIMES},settb=1/25,setpts=N`;
-  const passing = await everyFrame();
+  const passthrough = await passthroughArgs();
   const args = (resizing: string): string[][] => [
     // Deblocking is a fifth of the work, and makes no difference at this size.
     ["-skip_loop_filter", "all", "-reinit_filter", "0", ...inputArgs(video.path)],
-    ["-map", `0:${video.stream}`, "-vf", filters(resizing), ...passing],
-    ["-enc_time_base", "1:25", "-f", "rawvideo", "pipe:1", ...sharedClock(video)],
+    ["-map", `0:${video.stream}`, "-vf", filters(resizing), ...passthrough],
+    ["-enc_time_base", "1:25", "-f", "rawvideo", "pipe:1", ...keepAudioArgs(video)],
   ];
   const frame = new Uint8Array(width * height * (pixels === "gray" ? 1 : 3));
   let filled = 0;
@@ -39,19 +43,20 @@ export async function scanVideo(video: Video, scan: Scan, onFrame: (frame: Uint8
     }
   };
   const picture = await probePicture(video, signal);
-  const decode = (resizing: string): Promise<Log> => runFfmpeg("ffmpeg", args(resizing).flat(), { signal, onOutput });
-  // Frames are only compared, so a matrix or fields make no difference. HDR would hide their contrast.
+  const decode = (resizing: string): Promise<FfmpegLog> =>
+    runFfmpeg("ffmpeg", args(resizing).flat(), { signal, onOutput });
+  // Frames are only compared, so the matrix and interlacing do not matter. HDR is converted, as it hides contrast.
   const log = await (picture.colours
-    ? withResizing(picture, { width, height, pixels, matrix: "bt709", flags: "area" }, decode)
+    ? withResizeFilters(picture, { width, height, pixels, matrix: "bt709", flags: "area" }, decode)
     : decode(`scale=${width}:${height}:flags=area,format=${pixels}`));
   const last = (log.times.at(-1) ?? 0) / 1e6;
-  const breaksOff = log.complaint && (last < video.duration - 1 || /ended prematurely/.test(log.complaint));
-  if (log.times.length === 0 || breaksOff)
+  const isTruncated = log.firstError && (last < video.duration - 1 || /ended prematurely/.test(log.firstError));
+  if (log.times.length === 0 || isTruncated)
     throw new RowError(
       "bad_video",
-      `It breaks off at ${last.toFixed(1)} s (${log.complaint ?? "no frame decodes"}). Get the file again.`,
+      `It breaks off at ${last.toFixed(1)} s (${log.firstError ?? "no frame decodes"}). Get the file again.`,
     );
-  // Cuts seek by timestamp, so they would miss a part or take the wrong one.
+  // Clips are cut by timestamp, so timestamps that restart would make a cut miss footage or take the wrong part.
   if (last > video.duration + 1 || log.times.some((time, at) => time < log.times[at - 1] - 1e6))
     throw new RowError(
       "bad_video",

@@ -3,40 +3,40 @@ import { join, parse } from "node:path";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { RowError } from "../../support/errors.js";
 import type { Cue } from "./cut.js";
-import { inputArgs, outputOf } from "./ffmpeg.js";
+import { captureOutput, inputArgs } from "./ffmpeg.js";
 import { isVideoName } from "./find-videos.js";
 import type { Video } from "./probe.js";
-import { describeFile, readDescription } from "./streams.js";
-import { assLines } from "./subtitles/ass.js";
-import { cuesOf } from "./subtitles/cues.js";
-import { srtLines, vttLines } from "./subtitles/srt-vtt.js";
+import { describeFile, parseProbeOutput } from "./streams.js";
+import { parseAss } from "./subtitles/ass.js";
+import { toDialogue } from "./subtitles/cues.js";
+import { parseSrt, parseVtt } from "./subtitles/srt-vtt.js";
 
 type Track = Omit<Video["subtitles"][number], "stream">;
 
-interface Choice {
+interface SubtitleOptions {
   /** Matches the language codes to prefer, such as `en` and `eng`. */
   preferred: RegExp;
   encoding: string;
   signal?: AbortSignal;
 }
 
-/** What follows a video's name in that of its subtitles: perhaps its own extension, then labels, then the format. */
+/** What follows a video's name in its subtitle file's name: perhaps its extension, then labels, then the format. */
 const SUFFIX = /^(?:\.(?:mp4|mkv|mov|webm|avi))?(?:[._]([^/]+))?\.(?:srt|vtt|ass|ssa)$/;
 const MAX_BYTES = 50 * 2 ** 20;
-/** Such subtitles hold only the foreign lines, or no dialogue of the story at all. */
+/** Labels of partial subtitles, which hold only foreign lines, signs, songs or commentary. */
 const PARTIAL = /(?<![a-z])(?:forced|signs?|songs|karaoke|commentary)(?![a-z])/i;
 const WHOLE = /\b(?:full|dialog(?:ue)?)\b/i;
-/** How to take each kind of track out as it is written. ffmpeg's own conversion to text keeps drawings and comments. */
+/** How to extract each codec with its markup intact. ffmpeg's conversion to text keeps drawings and comments. */
 const TRACK_FORMATS: Record<string, [codec: string, format: keyof typeof READERS]> = {
   ass: ["copy", "ass"],
   ssa: ["ass", "ass"],
   webvtt: ["copy", "webvtt"],
   subrip: ["copy", "srt"],
 };
-const READERS = { ass: assLines, webvtt: vttLines, srt: srtLines };
+const READERS = { ass: parseAss, webvtt: parseVtt, srt: parseSrt };
 
-/** The dialogue in a subtitle file beside the video, or else in a text track inside it. */
-export async function readSubtitles(video: Video, { preferred, encoding, signal }: Choice): Promise<Cue[]> {
+/** Reads a video's dialogue from a subtitle file beside it, or else from a text track inside it. */
+export async function readSubtitles(video: Video, { preferred, encoding, signal }: SubtitleOptions): Promise<Cue[]> {
   const { dir, name } = parse(video.path);
   const starts = (file: string, stem: string): boolean => file.toLowerCase().startsWith(stem.toLowerCase());
   const names = (await readdir(dir || ".")).filter((file) => starts(file, name)).sort();
@@ -52,9 +52,9 @@ export async function readSubtitles(video: Video, { preferred, encoding, signal 
   const rank = ({ language, isForced }: Track): number =>
     (isForced ? 4 : 0) + (preferred.test(language ?? "-") ? 0 : language ? 2 : 1);
   const best = <Kind extends Track>(tracks: Kind[]): Kind => [...tracks].sort((a, b) => rank(a) - rank(b))[0];
-  if (files.length > 0) return cuesOf(await readFileLines(best(files).path, encoding, signal));
+  if (files.length > 0) return toDialogue(await readSubtitleFile(best(files).path, encoding, signal));
   if (video.subtitles.length === 0) return [];
-  const { streams } = readDescription(await describeFile(video.path, signal));
+  const { streams } = parseProbeOutput(await describeFile(video.path, signal));
   const tracks = video.subtitles.map((track) => {
     const { codec_name = "", tags } = streams.find(({ index }) => index === track.stream) ?? {};
     return { ...track, codec_name, isForced: track.isForced || isPartial(tags?.title ?? "") };
@@ -62,34 +62,34 @@ export async function readSubtitles(video: Video, { preferred, encoding, signal 
   const { stream, codec_name } = best(tracks);
   const [codec, format] = TRACK_FORMATS[codec_name] ?? ["text", "srt"];
   const args = [...inputArgs(video.path), "-map", `0:${stream}`, "-c:s", codec, "-f", format, "pipe:1"];
-  return cuesOf(READERS[format](withPlainLines((await outputOf("ffmpeg", args, { signal })).toString())));
+  return toDialogue(READERS[format](normaliseText((await captureOutput("ffmpeg", args, { signal })).toString())));
 }
 
 function isPartial(label: string): boolean {
   return PARTIAL.test(label) && !WHOLE.test(label);
 }
 
-/** ffmpeg would stop at a NUL, in silence. */
-function withPlainLines(text: string): string {
+/** Normalises line ends, and removes NUL characters, at which ffmpeg would silently stop. */
+function normaliseText(text: string): string {
   return text.replace(/\r\n?/g, "\n").replaceAll("\0", "");
 }
 
-async function readFileLines(path: string, encoding: string, signal?: AbortSignal): Promise<Cue[]> {
+async function readSubtitleFile(path: string, encoding: string, signal?: AbortSignal): Promise<Cue[]> {
   const refuse = (reason: string): RowError => new RowError("bad_subtitles", `${path} ${reason}`);
   if ((await stat(path)).size > MAX_BYTES) throw refuse("is over 50 MB. Move it away from the video.");
   const bytes = await readFile(path);
   let input: string;
   try {
-    input = withPlainLines(new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true }).decode(bytes));
+    input = normaliseText(new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true }).decode(bytes));
   } catch {
     throw refuse(`is not ${encoding} text. Name its encoding, such as --encoding gbk or --encoding windows-1252.`);
   }
   if (input.trim() === "") return [];
   const isAss = /^(?:\[Events\]|Dialogue:[^,\n]*, *\d+:\d)/im.test(input);
   const format = /^WEBVTT/m.test(input) ? "webvtt" : isAss ? "ass" : "srt";
-  // SRT is written in many ways, which ffmpeg makes one.
+  // SRT has many dialects, so ffmpeg normalises it first.
   const args = ["-copyts", "-f", "srt", "-i", "pipe:0", "-c:s", "copy", "-f", "srt", "pipe:1"];
-  const text = format === "srt" ? (await outputOf("ffmpeg", args, { input, signal })).toString() : input;
+  const text = format === "srt" ? (await captureOutput("ffmpeg", args, { input, signal })).toString() : input;
   const lines = READERS[format](text);
   if (lines.length > 0 || (format !== "srt" && !/-->|^Dialogue:/im.test(input))) return lines;
   throw refuse("has no line that can be read. Save it as SRT, with times such as 00:01:02,500 --> 00:01:04,000.");

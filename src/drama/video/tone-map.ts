@@ -1,36 +1,36 @@
-// HDR and wide-gamut colours as an ordinary screen shows them. Many builds of ffmpeg lack zscale, and all have lut3d.
+// Tone-maps HDR and wide-gamut colours to SDR with a 3D lookup table, since many ffmpeg builds lack zscale.
 
 type Rgb = [number, number, number];
 
-/** From linear light in these primaries to BT.709's. */
+/** Matrices from linear light in each gamut to BT.709. */
 const GAMUTS = {
   bt709: [1, 0, 0, 0, 1, 0, 0, 0, 1],
   bt2020: [1.6605, -0.5876, -0.0728, -0.1246, 1.1329, -0.0083, -0.0182, -0.1006, 1.1187],
   p3: [1.2249, -0.2249, 0, -0.0421, 1.0421, 0, -0.0196, -0.0786, 1.0983],
 } as const;
 
-/** In nits: HDR's white paper, by ITU-R BT.2408. */
+/** HDR reference white in nits, from ITU-R BT.2408. */
 const WHITE = 203;
-/** Of BT.1886's screen. */
+/** The display gamma of BT.1886. */
 const GAMMA = 2.4;
-/** HDR is shown as it is up to this share of white, and squeezed above. White lands at 91%, as BT.2408 advises. */
+/** Light is unchanged up to this share of white, and compressed above. White maps to 91%, as BT.2408 advises. */
 const KNEE = 0.6;
-const STEPS = 49;
+const TABLE_SIZE = 49;
 
-/** From a signal to light, with white at 1. The constants are those of ITU-R BT.2100, for HLG on a screen of 1,000 nits. */
+/** Transfer functions from signal to light, with white at 1. They follow BT.2100, with HLG at 1,000 nits. */
 const TRANSFERS = {
-  sdr: (signal: Rgb): Rgb => each(signal, (value) => value ** GAMMA),
+  sdr: (signal: Rgb): Rgb => mapRgb(signal, (value) => value ** GAMMA),
   pq: (signal: Rgb): Rgb =>
-    each(signal, (value) => {
+    mapRgb(signal, (value) => {
       const power = value ** (1 / 78.84375);
       return (10_000 / WHITE) * (Math.max(0, power - 0.8359375) / (18.8515625 - 18.6875 * power)) ** (16_384 / 2610);
     }),
   hlg: (signal: Rgb): Rgb => {
-    const scene = each(signal, (value) =>
+    const scene = mapRgb(signal, (value) =>
       value <= 0.5 ? value ** 2 / 3 : (Math.exp((value - 0.55991073) / 0.17883277) + 0.28466892) / 12,
     );
     const luminance = 0.2627 * scene[0] + 0.678 * scene[1] + 0.0593 * scene[2];
-    return each(scene, (value) => (1000 / WHITE) * luminance ** 0.2 * value);
+    return mapRgb(scene, (value) => (1000 / WHITE) * luminance ** 0.2 * value);
   },
 } as const;
 
@@ -39,32 +39,38 @@ export interface Colours {
   gamut: keyof typeof GAMUTS;
 }
 
-function each([red, green, blue]: Rgb, change: (value: number) => number): Rgb {
+function mapRgb([red, green, blue]: Rgb, change: (value: number) => number): Rgb {
   return [change(red), change(green), change(blue)];
 }
 
-/** A signal, from 0 to 1, as BT.709's. */
+/** Converts a signal, from 0 to 1, to SDR BT.709. */
 function toneMapped(signal: Rgb, { transfer, gamut }: Colours): Rgb {
   const [red, green, blue] = TRANSFERS[transfer](signal);
   const matrix = GAMUTS[gamut];
-  const light = each([0, 3, 6], (at) => Math.max(0, matrix[at] * red + matrix[at + 1] * green + matrix[at + 2] * blue));
-  // One factor for all three keeps the hue.
+  const light = mapRgb([0, 3, 6], (at) =>
+    Math.max(0, matrix[at] * red + matrix[at + 1] * green + matrix[at + 2] * blue),
+  );
+  // Scaling all three channels by one factor keeps the hue.
   const top = Math.max(...light);
   const excess = (top - KNEE) / (1 - KNEE);
   const factor = transfer !== "sdr" && excess > 0 ? (KNEE + ((1 - KNEE) * excess) / (1 + excess)) / top : 1;
-  return each(light, (value) => Math.min(1, value * factor) ** (1 / GAMMA));
+  return mapRgb(light, (value) => Math.min(1, value * factor) ** (1 / GAMMA));
 }
 
 const tables = new Map<string, string>();
 
-/** The text of a `.cube` file. */
+/** The lookup table, as the text of a `.cube` file for ffmpeg's `lut3d` filter. */
 export function lookupTable(colours: Colours): string {
   const name = `${colours.transfer} ${colours.gamut}`;
   const line = (_: unknown, at: number): string => {
-    const signal = each([1, STEPS, STEPS ** 2], (stride) => (Math.floor(at / stride) % STEPS) / (STEPS - 1));
-    return each(toneMapped(signal, colours), (value) => Math.round(value * 1e4) / 1e4).join(" ");
+    const signal = mapRgb(
+      [1, TABLE_SIZE, TABLE_SIZE ** 2],
+      (stride) => (Math.floor(at / stride) % TABLE_SIZE) / (TABLE_SIZE - 1),
+    );
+    return mapRgb(toneMapped(signal, colours), (value) => Math.round(value * 1e4) / 1e4).join(" ");
   };
-  const table = tables.get(name) ?? `LUT_3D_SIZE ${STEPS}\n${Array.from({ length: STEPS ** 3 }, line).join("\n")}\n`;
+  const table =
+    tables.get(name) ?? `LUT_3D_SIZE ${TABLE_SIZE}\n${Array.from({ length: TABLE_SIZE ** 3 }, line).join("\n")}\n`;
   tables.set(name, table);
   return table;
 }

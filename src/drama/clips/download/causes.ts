@@ -1,8 +1,8 @@
 import type { Fault } from "../../../support/errors.js";
 import { excerpt, withoutPasswords } from "../../../support/text.js";
 
-/** In order, since several of YouTube's messages begin "Video unavailable", and several say "sign in". */
-const CAUSES: [cause: string, said: RegExp][] = [
+/** Failure causes and their messages. The first match wins, since several of YouTube's messages share words. */
+const CAUSES: [cause: string, logText: RegExp][] = [
   ["bad_program", /no such option|ffmpeg is not installed/i],
   ["bad_cookies", /netscape format|failed to load cookies|cookies? database|unsupported browser/i],
   ["disk_full", /no space left on device|dis[ck] quota exceeded/i],
@@ -22,23 +22,23 @@ const CAUSES: [cause: string, said: RegExp][] = [
   ],
 ];
 
-/** What the link itself is at fault for. A re-upload may help, and trying again at once will not. */
-const DEAD = ["private", "blocked", "removed", "needs_sign_in", "not_found", "unavailable", "not_a_video"];
+/** Causes that mean the link is dead. Retrying will not help, but a re-upload may. */
+const DEAD_LINK_CAUSES = ["private", "blocked", "removed", "needs_sign_in", "not_found", "unavailable", "not_a_video"];
 
 export function isDeadLink(cause: string): boolean {
-  return DEAD.includes(cause);
+  return DEAD_LINK_CAUSES.includes(cause);
 }
 
-/** That, or the link works and its video does not hold the clip. */
+/** Whether the link is dead, or works but its video does not contain the clip. */
 export function needsOtherSource(cause: string): boolean {
   return isDeadLink(cause) || ["past_end", "other_footage", "bad_video"].includes(cause);
 }
 
-/** Sorts a failure by what yt-dlp wrote, since all exit with 1. Its warnings count only if it gave no error. */
-export function faultOfLog(lines: readonly string[]): Fault {
+/** Classifies a failure by yt-dlp's log, since its exit code is always 1. Warnings count only if it has no error. */
+export function classifyFailure(lines: readonly string[]): Fault {
   const firstError = lines.findIndex((line) => /^ERROR\b|: error: /.test(line));
-  const said = withoutPasswords(lines.slice(Math.max(0, firstError)).join(" "));
-  const [cause] = CAUSES.find(([, pattern]) => pattern.test(said)) ?? ["download_failed"];
-  const words = said.replace(/^ERROR: (?:\[[\w:]+\] (?:\S+: )?)?/, "").replace(/ \(caused by .*/, "");
+  const logText = withoutPasswords(lines.slice(Math.max(0, firstError)).join(" "));
+  const [cause] = CAUSES.find(([, pattern]) => pattern.test(logText)) ?? ["download_failed"];
+  const words = logText.replace(/^ERROR: (?:\[[\w:]+\] (?:\S+: )?)?/, "").replace(/ \(caused by .*/, "");
   return { cause, message: `yt-dlp said: ${excerpt(words, 240) || "nothing"}` };
 }

@@ -1,6 +1,6 @@
 import { HOW_TO_GET } from "../../../support/programs.js";
 
-/** yt-dlp looks for Deno by itself. It refuses a Node before 22, and then the one on the PATH may be newer than ours. */
+/** Offers Node as yt-dlp's JavaScript runtime. It needs 22 or later, so an older Node defers to the PATH. */
 export const RUNTIME_ARGS: readonly string[] = [
   "--js-runtimes",
   Number.parseInt(process.versions.node, 10) >= 22 ? `node:${process.execPath}` : "node",
@@ -8,8 +8,8 @@ export const RUNTIME_ARGS: readonly string[] = [
 
 export const NEEDS_RUNTIME = `For YouTube, yt-dlp needs its challenge solver and a JavaScript runtime: Deno 2.3 or Node 22, or later. This is Node ${process.versions.node}. To get both: ${HOW_TO_GET["yt-dlp"]}`;
 
-/** The warnings that cost a user videos or quality. They are reworded, since others may quote a cookie. */
-const WARNINGS: [said: RegExp, advice: string][] = [
+/** yt-dlp's warnings that cost videos or quality. We show our own words, since its text may quote a cookie. */
+const WARNINGS: [logText: RegExp, advice: string][] = [
   [
     /no supported javascript runtime|(?:signature|challenge) solving failed|remote components? .{0,200}skipped/i,
     NEEDS_RUNTIME,
@@ -23,15 +23,15 @@ const WARNINGS: [said: RegExp, advice: string][] = [
 ];
 
 /** What the user must do about a line of yt-dlp's log, if anything. */
-export function adviceOn(line: string): string | undefined {
-  return line.startsWith("WARNING") ? WARNINGS.find(([said]) => said.test(line))?.[1] : undefined;
+export function adviceForLogLine(line: string): string | undefined {
+  return line.startsWith("WARNING") ? WARNINGS.find(([logText]) => logText.test(line))?.[1] : undefined;
 }
 
-/** Reads the header that `yt-dlp --verbose` prints. Only yt-dlp knows where it looks, and which versions it takes. */
+/** Finds yt-dlp's JavaScript runtime and challenge solver in the header that `yt-dlp --verbose` prints. */
 export function supportIn(header: string): { runtime?: string; solver?: string } {
   const runtimes = /JS runtimes: (.*)/.exec(header)?.[1].trim().split(", ") ?? [];
   return {
-    runtime: runtimes.find((one) => /^[\w-]+-\d\S*$/.test(one))?.replace(/-(?=\d)/, " "),
+    runtime: runtimes.find((name) => /^[\w-]+-\d\S*$/.test(name))?.replace(/-(?=\d)/, " "),
     solver: /\byt_dlp_ejs-?([\w.]*)/.exec(header)?.[1],
   };
 }

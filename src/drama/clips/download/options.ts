@@ -38,12 +38,12 @@ export type DownloadOptions = OptionsOf<typeof downloadOptions>;
 
 export type DownloadSettings = SettingsOf<typeof downloadOptions> & { retries: number; maxHeight: number };
 
-/** Cookies and a proxy's password must not enter a queue. Workers have their own. */
-export function withoutAccess<Config extends { download: DownloadSettings }>(config: Config): Config {
-  return withAccess(config, {});
+/** Removes the cookies and the proxy, which may hold secrets, before a config is queued. Workers use their own. */
+export function withoutCredentials<Config extends { download: DownloadSettings }>(config: Config): Config {
+  return withCredentials(config, {});
 }
 
-export function withAccess<Config extends { download: DownloadSettings }>(
+export function withCredentials<Config extends { download: DownloadSettings }>(
   config: Config,
   { cookies, cookiesFromBrowser, proxy }: DownloadOptions,
 ): Config {

@@ -8,8 +8,9 @@ import { linkOf } from "../../annotations/clip.js";
 import type { Span } from "../../video/cut.js";
 import { probeVideo, VIDEO_LIMITS, type Video } from "../../video/probe.js";
 import type { DownloadSettings } from "./options.js";
-import { type CallContext, ytDlp } from "./yt-dlp.js";
+import { type CallContext, runYtDlp } from "./yt-dlp.js";
 
+/** What a site says about one video. */
 export interface Listing {
   url: string;
   title: string | null;
@@ -17,12 +18,12 @@ export interface Listing {
   seconds: number | null;
 }
 
-/** `info` may hold cookies, so it is passed to yt-dlp through a pipe and never stored. */
+/** `info` is yt-dlp's JSON for the video. It may hold cookies, so it is only piped back to yt-dlp, never stored. */
 export interface Upload extends Listing {
   info: string;
 }
 
-const described = z.object({
+const metadataSchema = z.object({
   _type: z.string().nullish(),
   url: z.string().nullish(),
   title: z.string().nullable().catch(null),
@@ -43,22 +44,22 @@ const SECTION_ARGS = [
   ["--downloader-args", "ffmpeg_o:-copyts -start_at_zero -avoid_negative_ts disabled -f matroska"],
 ].flat();
 
-/** Asks the site about a link, and downloads nothing. */
+/** Fetches a link's metadata, and downloads no video. */
 export async function describeUpload(url: string, settings: DownloadSettings, context: MapContext): Promise<Upload> {
   const args = ["--dump-single-json", "--flat-playlist", "--playlist-items", "1"];
-  return uploadOf(url, await ytDlp({ args, target: url, timeout: LOOKUP_SECONDS }, settings, context));
+  return parseUpload(url, await runYtDlp({ args, target: url, timeout: LOOKUP_SECONDS }, settings, context));
 }
 
-export function uploadOf(url: string, info: string): Upload {
-  const found = described.safeParse(structured(info)).data;
-  if (!found) throw new RowError("download_failed", "yt-dlp did not describe the video.");
-  if ((found._type ?? "video") !== "video" || /^is_/.test(found.live_status ?? ""))
+export function parseUpload(url: string, info: string): Upload {
+  const metadata = metadataSchema.safeParse(structured(info)).data;
+  if (!metadata) throw new RowError("download_failed", "yt-dlp did not describe the video.");
+  if ((metadata._type ?? "video") !== "video" || /^is_/.test(metadata.live_status ?? ""))
     throw new RowError("not_a_video", "The link is to a playlist or a live stream. Give the link of one video.");
-  if ((found.duration ?? 0) > VIDEO_LIMITS.seconds) throw new RowError("too_large", "It lasts over 24 hours.");
-  return { url, title: found.title, seconds: found.duration, info };
+  if ((metadata.duration ?? 0) > VIDEO_LIMITS.seconds) throw new RowError("too_large", "It lasts over 24 hours.");
+  return { url, title: metadata.title, seconds: metadata.duration, info };
 }
 
-/** Downloads an upload, or a section that keeps the upload's timestamps, for as long as `use` runs. */
+/** Downloads an upload, or one section of it, to a temporary file that is deleted when `use` ends. */
 export async function withDownload<Result>(
   { info }: Upload,
   { section, isSilent }: { section?: Span; isSilent?: boolean },
@@ -71,7 +72,7 @@ export async function withDownload<Result>(
   if (section) args.push("--download-sections", `*${section.start}-${section.end}`, ...SECTION_ARGS);
   try {
     const call = { args, info, cwd, timeout: DOWNLOAD_SECONDS, retries: section && 0 };
-    const name = basename(await ytDlp(call, settings, context));
+    const name = basename(await runYtDlp(call, settings, context));
     if (name === "") throw new RowError("download_failed", "yt-dlp wrote no file.");
     return await use(await probeVideo(join(cwd, name), context.signal));
   } finally {
@@ -79,7 +80,7 @@ export async function withDownload<Result>(
   }
 }
 
-/** YouTube's first results for some words. */
+/** Returns YouTube's first results for a search. */
 export async function searchUploads(
   words: string,
   results: number,
@@ -88,13 +89,13 @@ export async function searchUploads(
 ): Promise<Listing[]> {
   const target = `ytsearch${results}:${words}`;
   const call = { args: ["--flat-playlist", "--dump-json"], target, timeout: LOOKUP_SECONDS };
-  return listingsIn(await ytDlp(call, settings, context));
+  return parseListings(await runYtDlp(call, settings, context));
 }
 
-export function listingsIn(printed: string): Listing[] {
+export function parseListings(printed: string): Listing[] {
   return printed.split("\n").flatMap((line) => {
-    const found = described.safeParse(structured(line)).data;
-    const url = linkOf(found?.url ?? "");
-    return found && url ? [{ url, title: found.title, seconds: found.duration }] : [];
+    const metadata = metadataSchema.safeParse(structured(line)).data;
+    const url = linkOf(metadata?.url ?? "");
+    return metadata && url ? [{ url, title: metadata.title, seconds: metadata.duration }] : [];
   });
 }

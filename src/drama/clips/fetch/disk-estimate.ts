@@ -3,25 +3,25 @@ import { dirname, resolve } from "node:path";
 import { sum } from "../../../support/numbers.js";
 import { byteSize, plural } from "../../../support/text.js";
 import { clock } from "../../annotations/times.js";
-import { ClipSlot, type SlotSettings } from "./clip-slot.js";
+import { LocalClip, type OutputSettings } from "./clip-slot.js";
 import type { UploadUnit } from "./plan-uploads.js";
 
 export interface FetchEstimate {
-  /** Of the clips that pass the filters. `wanted` is the sum of the rest; the unusable have a fault in their rows. */
+  /** Counts of the clips that pass the filters. `wanted` is the total, and `unusable` ones have faulty rows. */
   clips: { wanted: number; present: number; missing: number; unusable: number };
-  /** To be downloaded. */
+  /** The uploads to download. */
   uploads: number;
   seconds: number;
-  /** For the missing clips. Each upload also needs room while it is being cut. */
+  /** The size of the missing clips. Each upload also needs temporary space while it is cut. */
   bytes: number;
   free_bytes: number;
 }
 
-/** Wide films come to 1.0 to 1.2 million at 720 lines, and 0.4 to 0.5 at 360. A vertical one of that height takes less. */
+/** Landscape video takes 1.0 to 1.2 Mbit/s at 720p, and 0.4 to 0.5 at 360p. Vertical video takes less. */
 const BITS_A_SECOND = { pictureAt720: 1_200_000, sound: 96_000 };
 
-export function estimateDisk(units: readonly UploadUnit[], unusable: number, settings: SlotSettings): FetchEstimate {
-  const missing = units.map(({ clips }) => clips.filter((wanted) => !new ClipSlot(wanted, settings).seemsFilled));
+export function estimateDisk(units: readonly UploadUnit[], unusable: number, settings: OutputSettings): FetchEstimate {
+  const missing = units.map(({ clips }) => clips.filter((wanted) => !new LocalClip(wanted, settings).seemsPresent));
   const wanted = sum(units.map(({ clips }) => clips.length));
   const missingCount = missing.flat().length;
   const seconds = sum(missing.flat().map(({ cut }) => cut.end - cut.start));

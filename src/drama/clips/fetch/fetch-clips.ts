@@ -8,7 +8,7 @@ import { resumeRules } from "../../../support/options/resume.js";
 import { findAnnotations } from "../../annotations/find-dataset.js";
 import { readAnnotations } from "../../annotations/read-annotations.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
-import { downloadSettings, withoutAccess } from "../download/options.js";
+import { downloadSettings, withoutCredentials } from "../download/options.js";
 import { Fingerprints } from "../folder/fingerprints-file.js";
 import { readRepairs } from "../folder/repairs-file.js";
 import { dramaFetch } from "./definition.js";
@@ -42,13 +42,13 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
     models: [],
     concurrency: workers,
     config,
-    sharedConfig: withoutAccess({ ...config, out: resolve(out) }),
+    sharedConfig: withoutCredentials({ ...config, out: resolve(out) }),
     async *plan() {
       yield* rows;
     },
     map: { module: FETCH_MODULE, run: fetchUpload },
     faultsOf: (outcomes) => outcomes.map((outcome) => (typeof outcome === "string" ? undefined : outcome)),
-    // The files say what is done.
+    // Stored results are never reused, since the clip files themselves show what is done.
     isResultValid: () => false,
     estimate: () => [],
     finish: () => new FetchFold(chosen, fingerprints, out),

@@ -7,7 +7,7 @@ import type { ListedClip, UploadUnit } from "./plan-uploads.js";
 export interface Coverage {
   clips: number;
   present: number;
-  /** Of those present, how many are from a re-upload. */
+  /** How many of the present clips were cut from a re-upload. */
   repaired: number;
 }
 
@@ -15,14 +15,14 @@ export interface Coverage {
 export interface FetchReport extends RunReport {
   /** Clips that this run cut. */
   fetched: number;
-  /** By split, of the clips that pass the filters. */
+  /** Coverage by split, counting only the clips that pass the filters. */
   coverage: Record<string, Coverage>;
 }
 
 /** Counts coverage, and brings `fingerprints.jsonl` up to date. */
 export class FetchFold implements Fold<UploadUnit, ClipOutcome[], FetchReport> {
   private readonly coverage = new Map<string, Coverage>();
-  private readonly ofClip = new Map<string, Coverage>();
+  private readonly coverageByClip = new Map<string, Coverage>();
   private fetched = 0;
 
   constructor(
@@ -34,13 +34,13 @@ export class FetchFold implements Fold<UploadUnit, ClipOutcome[], FetchReport> {
       const coverage = this.coverage.get(split) ?? { clips: 0, present: 0, repaired: 0 };
       coverage.clips++;
       this.coverage.set(split, coverage);
-      this.ofClip.set(id, coverage);
+      this.coverageByClip.set(id, coverage);
     }
   }
 
   add(_: string, { clips }: UploadUnit, outcomes: ClipOutcome[]): void {
     for (const [index, { clip, repair }] of clips.entries()) {
-      const coverage = this.ofClip.get(clip.id);
+      const coverage = this.coverageByClip.get(clip.id);
       if (!coverage || typeof outcomes[index] !== "string") continue;
       coverage.present++;
       if (repair) coverage.repaired++;

@@ -13,29 +13,30 @@ import type { Fingerprints } from "../folder/fingerprints-file.js";
 import { findAppliedRepairs, type Repair, repairKey, sourceOf } from "../folder/repairs-file.js";
 import type { FetchSettings } from "./options.js";
 
+/** A clip to fetch. */
 export interface WantedClip {
   clip: Clip;
   caption: string | undefined;
-  /** Where it is in the upload to cut from. A repair moves it. */
+  /** The span to cut. It differs from the clip's own times if the clip is cut from a re-upload. */
   cut: Span;
-  /** Names the repair, if there is one. */
+  /** The `repairKey` of the repair that applies, if any. */
   repair: string | null;
-  /** What it must show. A repair that a person has accepted is taken as it is. */
+  /** The fingerprint that the new cut must match. There is none to match if a person has accepted the repair. */
   known: Fingerprint | undefined;
 }
 
-/** One download, and all that is cut from it. */
+/** The unit of work: one source video, and every clip that is cut from it. */
 export interface UploadUnit {
   source: string;
   clips: WantedClip[];
 }
 
-/** A clip of the input, once however many rows it has. */
+/** A clip of the input. It is listed once, however many rows it has. */
 export type ListedClip = RowName & { split: string } & ({ clip: Clip; caption: string | undefined } | { fault: Fault });
 
 type Filters = Pick<FetchSettings, "split" | "stage" | "id">;
 
-/** The clips that pass the filters, and for each of the others the filter that it failed. */
+/** Lists the clips that pass the filters, and the reason that each other clip is skipped. */
 export async function listClips(
   rows: AsyncIterable<Annotation>,
   filters: Filters,
@@ -43,20 +44,20 @@ export async function listClips(
   const chosen = new Map<unknown, ListedClip>();
   const skipped = new Map<unknown, RowName & { skip: string }>();
   const unmatched = new Set(filters.id);
-  for await (const found of rows) {
-    const { place } = found;
-    if ("fault" in found) {
-      chosen.set(place, { id: found.id, place, split: "unknown", fault: found.fault });
+  for await (const annotation of rows) {
+    const { place } = annotation;
+    if ("fault" in annotation) {
+      chosen.set(place, { id: annotation.id, place, split: "unknown", fault: annotation.fault });
       continue;
     }
-    const videoId = textIn(found.row, CLIP_FIELDS.id);
-    const head = { id: videoId ?? found.id, place, split: found.split };
+    const videoId = textIn(annotation.row, CLIP_FIELDS.id);
+    const head = { id: videoId ?? annotation.id, place, split: annotation.split };
     // Names that differ only in case are one file on Windows and macOS.
     const key = videoId?.toLowerCase() ?? place;
     unmatched.delete(head.id);
-    const skip = filterFailed(filters, { ...head, stage: found.stage });
+    const skip = findSkipReason(filters, { ...head, stage: annotation.stage });
     if (skip) skipped.set(key, { id: head.id, place, skip });
-    else chosen.set(key, merged(chosen.get(key), readClip(head, found.row)));
+    else chosen.set(key, mergeRows(chosen.get(key), toListedClip(head, annotation.row)));
   }
   if (unmatched.size > 0)
     throw new RecapkitError("bad_option", `--id: no row has the video_id ${excerpt([...unmatched].join(", "), 200)}.`);
@@ -67,17 +68,17 @@ export async function listClips(
     );
   return {
     chosen: [...chosen.values()],
-    skipped: [...skipped].flatMap(([key, one]) => (chosen.has(key) ? [] : [one])),
+    skipped: [...skipped].flatMap(([key, skip]) => (chosen.has(key) ? [] : [skip])),
   };
 }
 
-function filterFailed(filters: Filters, row: Pick<AnnotationRow, "id" | "split" | "stage">): string | undefined {
+function findSkipReason(filters: Filters, row: Pick<AnnotationRow, "id" | "split" | "stage">): string | undefined {
   if (filters.split !== undefined && row.split !== filters.split.toLowerCase()) return "other_split";
   if (filters.stage.length > 0 && !filters.stage.some((stage) => stage === row.stage)) return "other_stage";
   return filters.id.length > 0 && !filters.id.includes(row.id) ? "other_id" : undefined;
 }
 
-function readClip(head: RowName & { split: string }, row: Record<string, unknown>): ListedClip {
+function toListedClip(head: RowName & { split: string }, row: Record<string, unknown>): ListedClip {
   try {
     const clip = clipOf(row);
     if (!isLink(clip.url))
@@ -90,8 +91,8 @@ function readClip(head: RowName & { split: string }, row: Record<string, unknown
   }
 }
 
-/** Any sound row of a clip will do, unless two of them disagree. */
-function merged(earlier: ListedClip | undefined, later: ListedClip): ListedClip {
+/** Merges two rows of one clip. A valid row wins over a faulty one, and two valid rows must agree. */
+function mergeRows(earlier: ListedClip | undefined, later: ListedClip): ListedClip {
   if (!earlier) return later;
   if ("fault" in later) return earlier;
   if ("fault" in earlier) return earlier.fault.cause === "clip_conflict" ? earlier : later;
@@ -107,21 +108,21 @@ export function groupByUpload(
   folder: string,
 ): { unit: UploadUnit; rows: RowName[] }[] {
   const uploads = new Map<string, { unit: UploadUnit; rows: RowName[] }>();
-  const sound = chosen.filter((listed) => "clip" in listed);
-  const clips = sound.map(({ clip }) => clip);
+  const valid = chosen.filter((listed) => "clip" in listed);
+  const clips = valid.map(({ clip }) => clip);
   const applied = findAppliedRepairs(clips, repairs);
-  for (const { id, place, clip, caption } of sound) {
+  for (const { id, place, clip, caption } of valid) {
     const repair = applied.get(id);
     const source = repair ? sourceOf(repair, folder) : clip.url;
     const start = repair?.start ?? clip.start;
     const upload = uploads.get(source) ?? { unit: { source, clips: [] }, rows: [] };
     uploads.set(source, upload);
     const cut = { start, end: repair ? start + clip.end - clip.start : clip.end };
-    const known = repair?.status === "accepted" ? undefined : fingerprints.of(clip)?.fingerprint;
+    const known = repair?.status === "accepted" ? undefined : fingerprints.get(clip)?.fingerprint;
     upload.unit.clips.push({ clip, caption, cut, repair: repair ? repairKey(repair) : null, known });
     upload.rows.push({ id, place });
   }
-  // A link that is limited every time must not hold up the others on every run.
+  // Uploads that were rate-limited last time go last, so that they do not hold up the others on every run.
   const limited = [...uploads.values()].filter(({ rows }) =>
     rows.some(({ id }) => readNote(folder, id)?.failure?.cause === "rate_limited"),
   );

@@ -1,28 +1,32 @@
 import { sum } from "../../../support/numbers.js";
 import type { Span } from "../../video/cut.js";
 
-/** What a section costs besides its length, in seconds of video: a request, an index, and the run-up from a keyframe. */
-const OVERHEAD = 30;
-/** ffmpeg fetches a section in one request, which sites serve more slowly than yt-dlp's many. */
+/** The fixed cost of a section, in seconds of video: a request, the index, and the frames since a keyframe. */
+const OVERHEAD_SECONDS = 30;
+/** Sections must cost under this share of the upload, since ffmpeg downloads more slowly than yt-dlp. */
 const WORTHWHILE_SHARE = 0.5;
-/** A copied stream ends by decoding order, a few frames early. */
-const MARGIN = 2;
+/** Seconds added to each end. A stream copy stops in decoding order, so it ends a few frames early. */
+const MARGIN_SECONDS = 2;
 
-/** The stretches to download for these clips, or undefined where the whole upload is cheaper. */
+/** The sections to download for these clips, or undefined if downloading the whole upload is cheaper. */
 export function planSections(clips: readonly Span[], uploadSeconds: number | null): Span[] | undefined {
   const sections: Span[] = [];
   for (const { start, end } of [...clips].sort((a, b) => a.start - b.start)) {
     const last = sections.at(-1);
-    if (last && start - last.end < OVERHEAD) last.end = Math.max(last.end, Math.ceil(end) + MARGIN);
-    else sections.push({ start: Math.max(0, Math.floor(start) - MARGIN), end: Math.ceil(end) + MARGIN });
+    if (last && start - last.end < OVERHEAD_SECONDS) last.end = Math.max(last.end, Math.ceil(end) + MARGIN_SECONDS);
+    else
+      sections.push({ start: Math.max(0, Math.floor(start) - MARGIN_SECONDS), end: Math.ceil(end) + MARGIN_SECONDS });
   }
-  const cost = sum(sections.map(({ start, end }) => end - start + OVERHEAD));
+  const cost = sum(sections.map(({ start, end }) => end - start + OVERHEAD_SECONDS));
   // An upload of unknown length is at least as long as its clips say.
   return cost < WORTHWHILE_SHARE * (uploadSeconds ?? sections.at(-1)?.end ?? 0) ? sections : undefined;
 }
 
 /** Whether a download that spans `got` is this section, with the upload's own timestamps. */
-export function isSection(got: Span, section: Span, uploadSeconds: number | null): boolean {
+export function isSection(downloaded: Span, section: Span, uploadSeconds: number | null): boolean {
   const end = Math.min(section.end, uploadSeconds ?? section.end);
-  return got.start <= section.start + (section.start === 0 ? 0.5 : MARGIN / 2) && Math.abs(got.end - end) <= MARGIN / 2;
+  return (
+    downloaded.start <= section.start + (section.start === 0 ? 0.5 : MARGIN_SECONDS / 2) &&
+    Math.abs(downloaded.end - end) <= MARGIN_SECONDS / 2
+  );
 }

@@ -1,6 +1,6 @@
 import type { WorkerTask } from "../../../jobs/worker/worker-task.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
-import { withAccess } from "../download/options.js";
+import { withCredentials } from "../download/options.js";
 import { requireSafeOutput } from "../worker-guards.js";
 import { FETCH_MODULE, type FetchConfig, fetchUpload } from "./fetch-upload.js";
 
@@ -9,7 +9,7 @@ export const workerTask: WorkerTask<FetchConfig> = {
     await requireFfmpeg();
     return use({
       ...defaults,
-      config: withAccess(config, worker),
+      config: withCredentials(config, worker),
       map: { module: FETCH_MODULE, run: fetchUpload },
       sharedPaths: ({ clips }) => {
         const toCut = clips.map(({ clip }) => clip);

@@ -8,24 +8,24 @@ import { type Clip, clipFileName } from "../../annotations/clip.js";
 import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
 import { CLIP_FOLDER_VERSION, requireKnownVersion } from "./versioned-rows.js";
 
-/** What `fetch` last learnt of one clip. Each is a file of its own, written as it happens, so a crash loses none. */
+/** What `drama fetch` last recorded about a clip. Each note is its own JSON file, so a crash loses none. */
 export interface ClipNote {
   clip: Clip;
   caption: string | undefined;
-  /** The last good cut. It stays when the clip's file is gone. */
+  /** The last good cut. It is kept even if the clip's file is deleted. */
   file?: {
     bytes: number;
     /** Null for a file that another tool made. */
     max_height: number | null;
     title: string | null;
     upload_seconds: number | null;
-    /** The repair that it was cut from, as its source and start. */
+    /** The `repairKey` of the repair that the file was cut from. */
     repair: string | null;
     fingerprint: Fingerprint;
     /** Absent from notes of version 0.1.0, whose cuts of an HDR upload kept its colours. */
     is_sdr?: true;
   };
-  /** Why the last try at `source` failed. */
+  /** Why the last attempt to fetch the clip from `source` failed. */
   failure?: Fault & { source: string; repair: string | null };
 }
 
@@ -33,13 +33,13 @@ function notesFolder(folder: string): string {
   return statePath(folder, "clips");
 }
 
-/** Renames a clip's file, so that a file of other footage cannot pass for it in a report or an export. */
+/** Adds `.rejected` to a clip's file name, so that wrong footage cannot reach a report or an export. */
 export function setAside(folder: string, id: string): void {
   const path = join(folder, clipFileName(id));
   if (existsSync(path)) renameSync(path, `${path}.rejected`);
 }
 
-/** Undoes `setAside`, where the file that was set aside is the one that the clip's note tells of. */
+/** Undoes `rejectClipFile`, if the rejected file is the one that the clip's note describes. */
 export function putBack(folder: string, id: string): void {
   const path = join(folder, clipFileName(id));
   const bytes = statSync(`${path}.rejected`, { throwIfNoEntry: false })?.size;

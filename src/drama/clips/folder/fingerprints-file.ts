@@ -7,10 +7,10 @@ import { ifPresent, readVersionedRows, writeVersionedRows } from "./versioned-ro
 
 export const FINGERPRINTS_FILE = "fingerprints.jsonl";
 
-export const videoId: z.ZodString = z.string().refine(isSafeId, "cannot name a file");
+export const videoIdSchema: z.ZodString = z.string().refine(isSafeId, "cannot name a file");
 
 const record = z.object({
-  video_id: videoId,
+  video_id: videoIdSchema,
   url: z.string(),
   start: z.number().min(0),
   end: z.number().positive(),
@@ -21,7 +21,7 @@ const record = z.object({
 
 export type FingerprintRecord = z.infer<typeof record>;
 
-/** A key for one cut of one upload. */
+/** Identifies a clip by its id, link and times. */
 export function cutKey({ id, url, start, end }: Clip): string {
   return JSON.stringify([id, url, start.toFixed(2), end.toFixed(2)]);
 }
@@ -30,7 +30,7 @@ export function clipOfRecord({ video_id: id, url, start, end }: FingerprintRecor
   return { id, url, start, end };
 }
 
-/** The fingerprints that a folder knows, and those of other people's files. */
+/** The fingerprints in a folder's `fingerprints.jsonl`, merged with those that other people have shared. */
 export class Fingerprints {
   private readonly records = new Map<string, FingerprintRecord>();
 
@@ -45,7 +45,7 @@ export class Fingerprints {
 
   addNotes(notes: readonly ClipNote[]): void {
     for (const { clip, file } of notes) {
-      // A wrong repair must not vouch for itself, here or in a file that is shared.
+      // A repaired clip may be the wrong footage, so its fingerprint must not become the reference.
       if (!file || file.repair) continue;
       const { title, upload_seconds, fingerprint } = file;
       const { id, url, start, end } = clip;
@@ -57,7 +57,7 @@ export class Fingerprints {
     return [...this.records.values()];
   }
 
-  of(clip: Clip): FingerprintRecord | undefined {
+  get(clip: Clip): FingerprintRecord | undefined {
     return this.records.get(cutKey(clip));
   }
 

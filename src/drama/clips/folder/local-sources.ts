@@ -6,20 +6,23 @@ import { shortHashOf } from "../../../support/hash.js";
 import { revealsPlace } from "../../../support/shareable.js";
 import { linkOf } from "../../annotations/clip.js";
 
-const STAND_IN = /^elsewhere\/([\da-f]+)\/[^/]+$/;
+const PLACEHOLDER = /^elsewhere\/([\da-f]+)\/[^/]+$/;
 
-const recordOf = (folder: string, hash: string): string => join(folder, STATE_FOLDER, "sources-v1", hash);
+const statePathFor = (folder: string, hash: string): string => join(folder, STATE_FOLDER, "sources-v1", hash);
 
-/** A repair's source as `repairs.jsonl` has it. A path that would give away its place is kept in the state instead. */
-export function storeSource(folder: string, source: string): string {
+/**
+ * Converts a repair's source for `repairs.jsonl`, which users share. A path that would reveal local folder names is
+ * replaced by a placeholder, and kept in the folder's private state.
+ */
+export function toShareableSource(folder: string, source: string): string {
   if (linkOf(source) || !(isAbsolute(source) || revealsPlace(folder, resolve(folder, source)))) return source;
   const hash = shortHashOf(source);
-  if (!existsSync(recordOf(folder, hash))) writeWhole(recordOf(folder, hash), source);
+  if (!existsSync(statePathFor(folder, hash))) writeWhole(statePathFor(folder, hash), source);
   return `elsewhere/${hash}/${basename(source)}`;
 }
 
-/** Undoes `storeSource`. Without the state, the source is a file that the folder lacks. */
-export function restoreSource(folder: string, source: string): string {
-  const hash = STAND_IN.exec(source)?.[1];
-  return hash && existsSync(recordOf(folder, hash)) ? readFileSync(recordOf(folder, hash), "utf8") : source;
+/** Undoes `toShareableSource`. If the state is gone, the placeholder is returned, and names a missing file. */
+export function fromShareableSource(folder: string, source: string): string {
+  const hash = PLACEHOLDER.exec(source)?.[1];
+  return hash && existsSync(statePathFor(folder, hash)) ? readFileSync(statePathFor(folder, hash), "utf8") : source;
 }

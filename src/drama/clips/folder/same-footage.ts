@@ -3,21 +3,21 @@ import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
 import { searchVideo } from "../../video/fingerprint/search.js";
 import { probeVideo } from "../../video/probe.js";
 
-/** In grey levels. Two encodings of one cut differ by less. */
-const SAME_CUT = 3;
-/** Looser than what `locate` asks, so that this never refuses what that was sure of. */
-const ALIKE = { seconds: 1, look: 0.8, worstLook: 0.7 };
+/** Two encodings of one cut have a smaller mean difference than this, in grey levels. */
+const MAX_MEAN_DIFFERENCE = 3;
+/** These are looser than the thresholds of `drama locate`, so that a match it was sure of is never refused here. */
+const THRESHOLDS = { seconds: 1, similarity: 0.8, worstSimilarity: 0.7 };
 
-/** Whether a newly cut clip shows what an earlier fingerprint of it does. */
+/** Whether a newly cut clip matches a fingerprint that was taken earlier. */
 export async function isSameFootage(
   cut: { path: string; fingerprint: Fingerprint },
   known: Fingerprint,
   signal: AbortSignal,
 ): Promise<boolean> {
   const [ours, theirs] = [cut.fingerprint, known].map(({ samples }) => [...Buffer.from(samples, "base64")]);
-  const distance = sum(ours.map((light, at) => Math.abs(light - theirs[at]))) / ours.length;
-  if (distance < SAME_CUT) return true;
-  const [seen] = await searchVideo(await probeVideo(cut.path, signal), [known], signal);
-  if (!seen || Math.abs(seen.start) > ALIKE.seconds) return false;
-  return seen.look >= ALIKE.look && seen.worstLook >= ALIKE.worstLook;
+  const distance = sum(ours.map((brightness, at) => Math.abs(brightness - theirs[at]))) / ours.length;
+  if (distance < MAX_MEAN_DIFFERENCE) return true;
+  const [match] = await searchVideo(await probeVideo(cut.path, signal), [known], signal);
+  if (!match || Math.abs(match.start) > THRESHOLDS.seconds) return false;
+  return match.similarity >= THRESHOLDS.similarity && match.worstSimilarity >= THRESHOLDS.worstSimilarity;
 }

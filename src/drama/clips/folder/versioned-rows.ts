@@ -6,7 +6,7 @@ import { describePlace } from "../../../datasets/rows.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { writeWhole } from "../../../support/files.js";
 
-/** Of `fingerprints.jsonl`, `repairs.jsonl` and the notes on each clip. */
+/** The format version of `fingerprints.jsonl`, `repairs.jsonl` and the clip notes. */
 export const CLIP_FOLDER_VERSION = 1;
 
 export function requireKnownVersion(version: unknown, where: string): void {
@@ -14,7 +14,7 @@ export function requireKnownVersion(version: unknown, where: string): void {
     throw new RecapkitError("newer_format", `${where} was written by a later version of recapkit. Upgrade to open it.`);
 }
 
-/** The rows of files that users share, join and edit. */
+/** Reads and validates JSONL files that users may share, concatenate and edit by hand. */
 export async function readVersionedRows<Row>(inputs: readonly string[], schema: z.ZodType<Row>): Promise<Row[]> {
   const rows: Row[] = [];
   const sources = await findSources(inputs, {});

@@ -7,27 +7,28 @@ import { requiredBlock, yesOrNo } from "../../task/tags.js";
 import type { Span } from "../../video/cut.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
-import { MODEL_ALONE } from "../folder/repairs-file.js";
+import { CAPTION_DOUBT } from "../folder/repairs-file.js";
 import type { Finding } from "./finding.js";
 
-export interface Looker {
+/** The settings of the caption check. A hash of this object is stored, so its keys must not change. */
+export interface CaptionCheckConfig {
   model: string;
   prompt: string;
   maxFrames: number;
 }
 
 export const MATCH_REPLY_TOKENS = 120;
-/** Published times are whole seconds, so a clip's outermost frames may belong to the shots beside it. */
-const EDGE = 0.5;
+/** Seconds to skip at each end. Published times are rounded, so the outer frames may be of the adjacent shots. */
+const EDGE_SECONDS = 0.5;
 
-/** Asks a vision model whether a span shows what a caption tells. Undefined if it does not. */
+/** Asks a vision model whether a span shows what a caption describes. Returns undefined if it does not. */
 export async function checkCaption(
   video: Video,
   { start, end }: Span,
   caption: string,
-  { model, prompt, maxFrames, ask, signal }: Looker & { ask: Ask; signal: AbortSignal },
+  { model, prompt, maxFrames, ask, signal }: CaptionCheckConfig & { ask: Ask; signal: AbortSignal },
 ): Promise<Finding | undefined> {
-  const edge = Math.min(EDGE, (end - start) / 4);
+  const edge = Math.min(EDGE_SECONDS, (end - start) / 4);
   const inner = spreadTimes(start + edge, end - edge, Math.min(maxFrames - 2, Math.floor(end - start)));
   const times = [start + edge, ...inner, end - edge];
   const moments = times.map((time) => ({ time, label: `${(time - start).toFixed(1)} s` }));
@@ -55,7 +56,7 @@ export async function checkCaption(
     method: "caption",
     confidence: isAligned ? 0.7 : 0.4,
     doubt: isAligned
-      ? MODEL_ALONE
+      ? CAPTION_DOUBT
       : "The model sees the story, but not its opening or its ending. Try another --offset.",
     evidence: { model, ...verdict },
   };

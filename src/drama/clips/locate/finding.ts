@@ -1,41 +1,55 @@
 import { round } from "../../../support/numbers.js";
-import type { Sighting } from "../../video/fingerprint/search.js";
+import type { VideoMatch } from "../../video/fingerprint/search.js";
 import type { Repair } from "../folder/repairs-file.js";
 
-/** Where one method puts a clip. With no `doubt`, it is sure. */
+/** Where one search method places a clip in a candidate video. A finding with no `doubt` is sure. */
 export type Finding = Required<Pick<Repair, "start" | "method" | "confidence" | "evidence">> & Pick<Repair, "doubt">;
 
-/** What a match must reach to be applied. bench/locate.js measures the result. */
-const SURE = { look: 0.85, worstLook: 0.82, edgeLook: 0.78, motion: 0.55, sharpness: 0.15, overhang: 0.35 };
-/** A logo lowers the look and fast action the motion, but a scene that is only similar has both low. */
-const SURE_TOGETHER = { lookWeight: 3, least: 3.4 };
-/** What it must reach to be offered: a fair look with fair motion, or the very same look. */
-const WORTH_OFFERING = { look: 0.85, motion: 0.45, lookAlone: 0.97 };
+/** The thresholds for applying a match with no review. bench/locate.js measures their accuracy. */
+const SURE = {
+  similarity: 0.85,
+  worstSimilarity: 0.82,
+  edgeSimilarity: 0.78,
+  motion: 0.55,
+  sharpness: 0.15,
+  overhang: 0.35,
+};
+/** A logo lowers the similarity, and fast action the motion score. A different scene has both low. */
+const SURE_COMBINED = { similarityWeight: 3, least: 3.4 };
+/** The thresholds for offering a match as doubtful: fair similarity and motion, or very high similarity alone. */
+const DOUBTFUL = { similarity: 0.85, motion: 0.45, similarityAlone: 0.97 };
 
-export function findingOfSighting(
-  sighting: Sighting | undefined,
+/** Grades a fingerprint match as sure or doubtful. Returns undefined if it is too weak to offer. */
+export function gradeMatch(
+  match: VideoMatch | undefined,
   seconds: { clip: number; video: number },
 ): Finding | undefined {
-  if (!sighting) return undefined;
-  const { start, look, worstLook, edgeLook, motion, sharpness, framing, isMirrored } = sighting;
-  const isFair = look >= WORTH_OFFERING.look && motion >= WORTH_OFFERING.motion;
-  if (!isFair && look < WORTH_OFFERING.lookAlone) return undefined;
+  if (!match) return undefined;
+  const { start, similarity, worstSimilarity, edgeSimilarity, motion, sharpness, framing, isMirrored } = match;
+  const isFair = similarity >= DOUBTFUL.similarity && motion >= DOUBTFUL.motion;
+  if (!isFair && similarity < DOUBTFUL.similarityAlone) return undefined;
   const overhang = Math.max(-start, start + seconds.clip - seconds.video);
   const doubts: [boolean, string][] = [
     [sharpness < SURE.sharpness, "The picture changes too little to place the clip within half a second."],
     [overhang > SURE.overhang, "The video lacks the clip's start or end."],
     [motion < SURE.motion, "It looks the same, but moves differently."],
-    [worstLook < SURE.worstLook || edgeLook < SURE.edgeLook, "Part of the clip is different here."],
-    [look < SURE.look || SURE_TOGETHER.lookWeight * look + motion < SURE_TOGETHER.least, "The likeness is weak."],
+    [
+      worstSimilarity < SURE.worstSimilarity || edgeSimilarity < SURE.edgeSimilarity,
+      "Part of the clip is different here.",
+    ],
+    [
+      similarity < SURE.similarity || SURE_COMBINED.similarityWeight * similarity + motion < SURE_COMBINED.least,
+      "The likeness is weak.",
+    ],
   ];
   return {
     start: Math.max(0, start),
     method: "fingerprint",
-    confidence: round((look + worstLook + Math.max(0, motion)) / 3, 3),
-    doubt: doubts.find(([holds]) => holds)?.[1],
+    confidence: round((similarity + worstSimilarity + Math.max(0, motion)) / 3, 3),
+    doubt: doubts.find(([applies]) => applies)?.[1],
     evidence: {
-      look: round(look, 3),
-      worst_look: round(worstLook, 3),
+      look: round(similarity, 3),
+      worst_look: round(worstSimilarity, 3),
       motion: round(motion, 3),
       sharpness: round(sharpness, 3),
       framing,

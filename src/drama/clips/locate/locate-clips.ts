@@ -10,23 +10,23 @@ import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions } from "../../../support/options/declare.js";
 import { resumeRules } from "../../../support/options/resume.js";
 import { requireModelForUrl } from "../../graph/extract/extract-graph.js";
-import { downloadSettings, withoutAccess } from "../download/options.js";
+import { downloadSettings, withoutCredentials } from "../download/options.js";
 import { REPAIRS_FILE, readRepairs } from "../folder/repairs-file.js";
-import { type Looker, MATCH_REPLY_TOKENS } from "./caption-check.js";
+import { type CaptionCheckConfig, MATCH_REPLY_TOKENS } from "./caption-check.js";
 import { dramaLocate } from "./definition.js";
-import { readLosses } from "./lost-uploads.js";
+import { findMissingClips } from "./lost-uploads.js";
 import { type LocateOptions, locateOptions } from "./options.js";
-import { planCandidates, planSearches, readGiven } from "./plan-candidates.js";
+import { findNamedCandidates, planCandidates, planSearches } from "./plan-candidates.js";
 import { type LocateReport, RepairsFold, withDecisions } from "./repairs-fold.js";
 import {
   type Candidate,
   SEARCH_MODULE,
   type SearchConfig,
-  type Searched,
+  type SearchResult,
   searchCandidate,
 } from "./search-candidate.js";
 
-/** Enough for a fingerprint and for a model, in a vertical video too. */
+/** This height is enough for fingerprints and for a vision model, even in a vertical video. */
 const CANDIDATE_HEIGHT = 480;
 const CANDIDATES_AT_ONCE = 2;
 
@@ -41,44 +41,44 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
   const { folder, model, query, accept, reject, maxFrames, offset } = settings;
   requireModelForUrl(settings);
   const stored = withDecisions(await readRepairs(folder), { accepted: accept, rejected: reject });
-  const losses = await readLosses(folder, stored, settings);
+  const losses = await findMissingClips(folder, stored, settings);
   for (const id of reject)
     settings.onNotice?.(`The repair of ${id} is rejected. A clip that was cut from it is now ${id}.mp4.rejected.`);
-  const given = await readGiven(settings.candidates, folder);
-  const isAskedForMore = given.length + accept.length + reject.length > 0 || query !== undefined;
-  const searches = planSearches(losses, query, settings.search ?? !isAskedForMore);
-  const looker = model
+  const given = await findNamedCandidates(settings.candidates, folder);
+  const hasExplicitRequest = given.length + accept.length + reject.length > 0 || query !== undefined;
+  const searches = planSearches(losses, query, settings.search ?? !hasExplicitRequest);
+  const captionCheck = model
     ? { model, maxFrames, prompt: loadPrompt("drama/locate/match", "--prompt", settings.prompt) }
     : undefined;
   const download = downloadSettings({ ...settings, maxHeight: CANDIDATE_HEIGHT });
   const fold = new RepairsFold(folder, losses);
   const isFound = (id: string): boolean => fold.isFound(id);
   const plan = { given, searches, uploads: losses.uploads, results: settings.results, download, isFound };
-  const config = { download, looker, offset };
-  const job: Job<Candidate, SearchConfig, Searched, LocateReport> = {
+  const config = { download, captionCheck, offset };
+  const job: Job<Candidate, SearchConfig, SearchResult, LocateReport> = {
     job: dramaLocate.name,
-    ...resumeRules(locateOptions, settings, { looker: looker && shortHashOf(looker) }),
-    // Repairs add up, so other settings need no permission. They only make earlier searches out of date.
+    ...resumeRules(locateOptions, settings, { looker: captionCheck && shortHashOf(captionCheck) }),
+    // Repairs accumulate, so changed settings need no --overwrite. They only make stored search results stale.
     isCumulative: true,
     outputs: [],
     inputs: [],
     models: model ? [model] : [],
     concurrency: CANDIDATES_AT_ONCE,
     config,
-    sharedConfig: withoutAccess(config),
+    sharedConfig: withoutCredentials(config),
     plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
     map: { module: SEARCH_MODULE, run: searchCandidate },
     faultsOf: ({ fault }) => [fault],
     isResultValid: (_, { fault }) => !fault,
-    estimate: (candidate) => (looker ? [captionCalls(candidate, looker)] : []),
+    estimate: (candidate) => (captionCheck ? [estimateCaptionCalls(candidate, captionCheck)] : []),
     finish: () => fold,
   };
   return runJob(job, { ...settings, out: runFolderOf(join(folder, REPAIRS_FILE)), overwrite: false, threads: 1 });
 }
 
-function captionCalls({ uploads }: Candidate, { model, prompt, maxFrames }: Looker): PlannedCall {
+function estimateCaptionCalls({ uploads }: Candidate, { model, prompt, maxFrames }: CaptionCheckConfig): PlannedCall {
   const calls = uploads.flatMap(({ clips }) => clips.filter(({ caption }) => caption)).length;
-  const each = 2 * roughTokens(prompt) + maxFrames * billedFrameTokens(model);
-  const usage = { prompt: calls * each, cached: 0, completion: calls * MATCH_REPLY_TOKENS };
+  const tokensPerCall = 2 * roughTokens(prompt) + maxFrames * billedFrameTokens(model);
+  const usage = { prompt: calls * tokensPerCall, cached: 0, completion: calls * MATCH_REPLY_TOKENS };
   return { stage: "match", model, calls, usage };
 }

@@ -9,21 +9,22 @@ import { clipOfRecord, cutKey, FINGERPRINTS_FILE, Fingerprints } from "../folder
 import { isApplied, isDistrusted, NOT_FETCHED, type Repair, repairKey, repairsFor } from "../folder/repairs-file.js";
 import type { LostUpload } from "./search-candidate.js";
 
-export interface Losses {
-  /** Every clip that `fetch` was asked for and the folder lacks. */
+/** What a clip folder lacks, and the repairs that it already has. */
+export interface MissingClips {
+  /** The ids of the clips that `drama fetch` was asked for and the folder lacks. */
   missing: string[];
-  /** The uploads of those that have no working repair. */
+  /** The uploads of the missing clips that have no working repair. */
   uploads: (LostUpload & { isDead: boolean })[];
-  /** Those that `fetch` could not use are doubtful here. */
+  /** The stored repairs. Any whose source `drama fetch` could not use is marked doubtful. */
   repairs: Repair[];
 }
 
-/** Also takes in other people's fingerprints, and sets aside a clip that was cut from a repair that is no longer trusted. */
-export async function readLosses(
+/** Finds the missing clips. It also saves shared fingerprints, and rejects files cut from distrusted repairs. */
+export async function findMissingClips(
   folder: string,
   stored: readonly Repair[],
   { fingerprints: shared, id: only, accept }: { fingerprints: string[]; id: string[]; accept: string[] },
-): Promise<Losses> {
+): Promise<MissingClips> {
   const notes = readNotes(folder);
   const fingerprints = await Fingerprints.read(folder, shared);
   fingerprints.addNotes(notes);
@@ -44,30 +45,35 @@ export async function readLosses(
     const key = repairKey(repair);
     if (file?.repair === key && isDistrusted(repair)) setAside(folder, repair.video_id);
     else if (file?.repair === key && accept.includes(repair.video_id)) putBack(folder, repair.video_id);
-    const hasDied = failure?.repair === key && needsOtherSource(failure.cause) && !accept.includes(repair.video_id);
-    return isApplied(repair) && hasDied ? { ...repair, status: "doubtful", doubt: NOT_FETCHED } : repair;
+    const isSourceDead =
+      failure?.repair === key && needsOtherSource(failure.cause) && !accept.includes(repair.video_id);
+    return isApplied(repair) && isSourceDead ? { ...repair, status: "doubtful", doubt: NOT_FETCHED } : repair;
   });
   const repaired = new Set(repairs.filter(isApplied).map(({ video_id }) => video_id));
   const missing = wanted.filter(
     ({ clip }) => (only.length === 0 || only.includes(clip.id)) && !existsSync(join(folder, clipFileName(clip.id))),
   );
 
-  // `fetch` checks what it cuts against them.
+  // Shared fingerprints are saved, since `drama fetch` checks its cuts against them.
   if (shared.length > 0) fingerprints.write();
 
   const unrepaired = missing.filter(({ clip }) => !repaired.has(clip.id));
-  const uploads = uploadsOf(unrepaired, fingerprints, notes.length > 0);
+  const uploads = groupLostClips(unrepaired, fingerprints, notes.length > 0);
   return { missing: missing.map(({ clip }) => clip.id), uploads, repairs };
 }
 
-/** Groups lost clips by upload, with its other clips where one of them may need siblings. */
-function uploadsOf(lost: readonly ClipNote[], fingerprints: Fingerprints, wasFetched: boolean): Losses["uploads"] {
-  const uploads = new Map<string, Losses["uploads"][number]>();
+/** Groups missing clips by upload. If one has no fingerprint, the upload's other clips are added as siblings. */
+function groupLostClips(
+  lost: readonly ClipNote[],
+  fingerprints: Fingerprints,
+  wasFetched: boolean,
+): MissingClips["uploads"] {
+  const uploads = new Map<string, MissingClips["uploads"][number]>();
   const sought = new Set<string>();
   for (const { clip, caption, failure } of lost) {
     const upload = uploads.get(clip.url) ?? { url: clip.url, title: null, seconds: null, clips: [], isDead: false };
     uploads.set(clip.url, upload);
-    const fingerprint = fingerprints.of(clip)?.fingerprint;
+    const fingerprint = fingerprints.get(clip)?.fingerprint;
     upload.clips.push({ clip, isMissing: true, ...(fingerprint ? { fingerprint } : { caption }) });
     upload.isDead ||= !wasFetched || needsOtherSource(failure?.cause ?? "");
     sought.add(cutKey(clip));

@@ -39,7 +39,7 @@ const searchOptions = group(
 // There is no --batch, since each round of a batch would download the candidates again.
 const { batch, ...modelOptions } = visionModelOptions({ heading: CAPTION_HEADING, resume: "ignore" });
 
-/** The model, `maxFrames` and `prompt` are stored as one hash, by `locateClips`. */
+/** The model, `maxFrames` and `prompt` are stored as one hash, under the name `looker`. */
 const captionOptions = group(CAPTION_HEADING, {
   temperature: amend(modelOptions.temperature, { shownDefault: "0, unless the server refuses it" }),
   offset: option(numberFrom(-86_400, 86_400).default(0), {

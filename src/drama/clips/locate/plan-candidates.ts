@@ -7,18 +7,19 @@ import { linkOf } from "../../annotations/clip.js";
 import { findVideos } from "../../video/find-videos.js";
 import type { DownloadSettings } from "../download/options.js";
 import { type Listing, searchUploads } from "../download/uploads.js";
-import type { Losses } from "./lost-uploads.js";
+import type { MissingClips } from "./lost-uploads.js";
 import type { Candidate, LostUpload } from "./search-candidate.js";
 
-export interface Given {
+/** A candidate video that the user named. */
+export interface NamedCandidate {
   name: string;
   source: string;
   stamp: string | null;
 }
 
-/** The links, files, folders and globs that the user named, as videos. */
-export async function readGiven(candidates: readonly string[], folder: string): Promise<Given[]> {
-  const given = new Map<string, Given>();
+/** Expands the links, files, folders and globs that the user named into videos. */
+export async function findNamedCandidates(candidates: readonly string[], folder: string): Promise<NamedCandidate[]> {
+  const given = new Map<string, NamedCandidate>();
   for (const candidate of candidates) {
     const link = linkOf(candidate);
     if (link) given.set(link, { name: link, source: link, stamp: null });
@@ -35,8 +36,8 @@ export interface Search {
   uploads: LostUpload[];
 }
 
-/** One search for the user's words, and with `byTitle`, one for each dead upload whose title is known. */
-export function planSearches({ uploads }: Losses, query: string | undefined, byTitle: boolean): Search[] {
+/** Plans a search for the user's query and, with `byTitle`, one for each dead upload whose title is known. */
+export function planSearches({ uploads }: MissingClips, query: string | undefined, byTitle: boolean): Search[] {
   const titled = uploads.flatMap((upload) =>
     byTitle && upload.isDead && upload.title ? [{ words: upload.title, uploads: [upload] }] : [],
   );
@@ -44,7 +45,7 @@ export function planSearches({ uploads }: Losses, query: string | undefined, byT
 }
 
 interface Plan {
-  given: readonly Given[];
+  given: readonly NamedCandidate[];
   searches: readonly Search[];
   uploads: LostUpload[];
   results: number;
@@ -52,7 +53,7 @@ interface Plan {
   isFound: (id: string) => boolean;
 }
 
-/** The given videos, then each search's results for as long as some clip of its uploads is still sought. */
+/** Yields the user's candidates, then each search's results until all the clips that it is for are found. */
 export async function* planCandidates(
   { given, searches, uploads, results, download, isFound }: Plan,
   context: Pick<MapContext, "signal" | "notice">,
@@ -74,9 +75,9 @@ export async function* planCandidates(
       yield { id: words, ...head, fault: faultOf(error) };
     }
     const shortest = Math.min(...clips.map(({ clip }) => clip.end - clip.start));
-    const unlikeness = ({ seconds }: Listing): number =>
+    const lengthDifference = ({ seconds }: Listing): number =>
       Math.abs((seconds ?? 0) - (sought[0]?.seconds ?? seconds ?? 0));
-    for (const { url, seconds } of listings.sort((a, b) => unlikeness(a) - unlikeness(b))) {
+    for (const { url, seconds } of listings.sort((a, b) => lengthDifference(a) - lengthDifference(b))) {
       const isUseless = sought.some((upload) => upload.url === url) || (seconds ?? shortest) < shortest - 1;
       if (!isUseless && !isDone()) yield { id: url, ...head, unit: { source: url, stamp: null, uploads: sought } };
     }

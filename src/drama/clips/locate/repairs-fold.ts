@@ -6,27 +6,27 @@ import { isLink } from "../../annotations/clip.js";
 import {
   bestRepairs,
   byRank,
+  downgradeCaptionMatch,
   isApplied,
   NOT_FETCHED,
   type Repair,
-  withDueDoubt,
   writeRepairs,
 } from "../folder/repairs-file.js";
-import type { Losses } from "./lost-uploads.js";
-import type { Candidate, Searched } from "./search-candidate.js";
+import type { MissingClips } from "./lost-uploads.js";
+import type { Candidate, SearchResult } from "./search-candidate.js";
 
 /** The rows of this report are the candidates. */
 export interface LocateReport extends RunReport {
-  /** Of the clips that the folder lacks. `missing` is the sum of the other three. */
+  /** Counts of the clips that the folder lacks. `missing` is the sum of the other three. */
   clips: { missing: number; repaired: number; doubtful: number; not_found: number };
-  /** The best repair of each of them that has one. */
+  /** The best repair of each missing clip that has one. */
   repairs: Repair[];
-  /** Of those not found: how many have no fingerprint, and how many no title to search by. */
+  /** Of the clips not found, how many have no fingerprint, and how many have no title to search by. */
   no_fingerprint: number;
   no_title: number;
 }
 
-/** Sets the status of each named clip's best repair that has another. */
+/** Applies `--accept` and `--reject` to each named clip's best repair. A clip in both gets its next best accepted. */
 export function withDecisions(
   repairs: readonly Repair[],
   decided: Record<"accepted" | "rejected", string[]>,
@@ -34,7 +34,7 @@ export function withDecisions(
   const decisions = new Map<Repair, Repair["status"]>();
   for (const status of ["rejected", "accepted"] as const) {
     for (const id of decided[status]) {
-      const [best] = repairs.filter((one) => one.video_id === id && !decisions.has(one)).sort(byRank);
+      const [best] = repairs.filter((repair) => repair.video_id === id && !decisions.has(repair)).sort(byRank);
       if (!best) throw new RecapkitError("bad_option", `No repair of ${excerpt(id)} has been offered.`);
       decisions.set(best, status);
     }
@@ -43,13 +43,13 @@ export function withDecisions(
 }
 
 /** Adds findings to `repairs.jsonl`. A person's decision on a source is never replaced. */
-export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
+export class RepairsFold implements Fold<Candidate, SearchResult, LocateReport> {
   private readonly repairs: Map<string, Repair>;
   private readonly found = new Set<string>();
 
   constructor(
     private readonly folder: string,
-    private readonly losses: Losses,
+    private readonly losses: MissingClips,
   ) {
     this.repairs = new Map(losses.repairs.map((repair) => [keyOf(repair), repair]));
   }
@@ -58,14 +58,14 @@ export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
     return this.found.has(id);
   }
 
-  add(_: string, candidate: Candidate, { findings }: Searched): void {
+  add(_: string, candidate: Candidate, { findings }: SearchResult): void {
     const source = isLink(candidate.source)
       ? candidate.source
       : relative(this.folder, candidate.source).replaceAll(sep, "/");
     for (const { clip, finding } of findings) {
       const { id, ...original } = clip;
       const offered = finding.doubt ? "doubtful" : "sure";
-      const repair = withDueDoubt({ video_id: id, status: offered, source, ...finding, original });
+      const repair = downgradeCaptionMatch({ video_id: id, status: offered, source, ...finding, original });
       const { status, doubt } = this.repairs.get(keyOf(repair)) ?? {};
       if (status === "accepted" || status === "rejected" || doubt === NOT_FETCHED) continue;
       this.repairs.set(keyOf(repair), repair);
@@ -96,7 +96,7 @@ export class RepairsFold implements Fold<Candidate, Searched, LocateReport> {
   close(): void {}
 }
 
-/** The same source at another second is another offer. */
+/** Repairs from one source are distinct if they start at different seconds. */
 function keyOf({ video_id, source, start }: Repair): string {
   return JSON.stringify([video_id, source, Math.round(start)]);
 }

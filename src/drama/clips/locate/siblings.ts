@@ -2,7 +2,7 @@ import { round } from "../../../support/numbers.js";
 import type { Clip } from "../../annotations/clip.js";
 import type { Finding } from "./finding.js";
 
-/** A clip of the same upload that its fingerprint has placed, `offset` seconds later than in the original. */
+/** A sibling is another clip of the same upload. Its fingerprint was found `offset` seconds later than before. */
 export interface Sibling {
   clip: Clip;
   offset: number;
@@ -10,14 +10,14 @@ export interface Sibling {
 
 const SAME_OFFSET = 0.5;
 const SAME_LENGTH = 1;
-/** How far before the first of several agreeing siblings their offset is trusted. */
-const REACH = 60;
+/** Siblings that all agree raise the confidence of a clip that is within this many seconds of them. */
+const NEAR_SECONDS = 60;
 
 /**
- * Places a clip by its siblings' offset. That holds unless something was cut out or put in between them, such as an
- * advertisement, so it is sure only where the other side of the clip is pinned down too.
+ * Places a clip that has no fingerprint at the same offset as its nearest sibling. An edit between the two, such as an
+ * advertisement, would break that. So the finding is sure only if the offsets on both sides of the clip agree.
  */
-export function findingOfSiblings(
+export function placeBySiblings(
   clip: Clip,
   siblings: readonly Sibling[],
   seconds: { original: number | null; candidate: number },
@@ -29,15 +29,18 @@ export function findingOfSiblings(
   const start = clip.start + nearest.offset;
   if (start < -SAME_OFFSET || clip.end + nearest.offset > seconds.candidate + SAME_LENGTH) return undefined;
 
-  // The two ends of the videos serve as siblings where there are none.
-  const before = nearestFirst.find((one) => one.clip.start <= clip.start);
-  const after = nearestFirst.find((one) => one.clip.end >= clip.end);
+  // On a side with no sibling, the start or end of the video gives the offset.
+  const before = nearestFirst.find((sibling) => sibling.clip.start <= clip.start);
+  const after = nearestFirst.find((sibling) => sibling.clip.end >= clip.end);
   const agrees = (offset: number, within = SAME_OFFSET): boolean => Math.abs(offset - nearest.offset) <= within;
-  const isEndPinned = seconds.original !== null && agrees(seconds.candidate - seconds.original, SAME_LENGTH);
-  const isPinned = agrees(before?.offset ?? 0) && (after ? agrees(after.offset) : isEndPinned);
-  // The offset is then most likely a new opening. But an insert just after the clip would look the same.
+  const agreesWithEnd = seconds.original !== null && agrees(seconds.candidate - seconds.original, SAME_LENGTH);
+  const agreesOnBothSides = agrees(before?.offset ?? 0) && (after ? agrees(after.offset) : agreesWithEnd);
+  // The offset then probably comes from an added intro, though an insert just after the clip would look the same.
   const isNear =
-    isEndPinned && siblings.length > 1 && siblings.every(({ offset }) => agrees(offset)) && gapTo(nearest) <= REACH;
+    agreesWithEnd &&
+    siblings.length > 1 &&
+    siblings.every(({ offset }) => agrees(offset)) &&
+    gapTo(nearest) <= NEAR_SECONDS;
   const doubt =
     before && after
       ? "The siblings on its two sides have different offsets, so the video was edited near it."
@@ -45,10 +48,12 @@ export function findingOfSiblings(
   return {
     start: round(Math.max(0, start), 3),
     method: "siblings",
-    confidence: isPinned ? 0.9 : isNear ? 0.8 : 0.5,
-    doubt: isPinned ? undefined : doubt,
+    confidence: agreesOnBothSides ? 0.9 : isNear ? 0.8 : 0.5,
+    doubt: agreesOnBothSides ? undefined : doubt,
     evidence: {
-      offsets: Object.fromEntries([before, after].flatMap((one) => (one ? [[one.clip.id, round(one.offset, 3)]] : []))),
+      offsets: Object.fromEntries(
+        [before, after].flatMap((sibling) => (sibling ? [[sibling.clip.id, round(sibling.offset, 3)]] : [])),
+      ),
       siblings: siblings.length,
       gap: round(gapTo(nearest), 3),
     },

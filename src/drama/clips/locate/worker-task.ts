@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { WorkerTask } from "../../../jobs/worker/worker-task.js";
 import { isLink } from "../../annotations/clip.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
-import { withAccess } from "../download/options.js";
+import { withCredentials } from "../download/options.js";
 import { SEARCH_MODULE, type SearchConfig, searchCandidate } from "./search-candidate.js";
 
 export const workerTask: WorkerTask<SearchConfig> = {
@@ -14,7 +14,7 @@ export const workerTask: WorkerTask<SearchConfig> = {
     await use({
       ...defaults,
       scratch,
-      config: withAccess(config, worker),
+      config: withCredentials(config, worker),
       map: { module: SEARCH_MODULE, run: searchCandidate },
       sharedPaths: ({ source }) => (isLink(source) ? [] : [source]),
     }).finally(() => rm(scratch, { recursive: true, force: true }));

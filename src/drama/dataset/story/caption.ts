@@ -6,19 +6,19 @@ import type { Cue, Span } from "../../video/cut.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyteller.js";
+import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./storyteller.js";
 
 interface SampledShot {
-  /** From 1. */
+  /** The shot's number, from 1. */
   number: number;
   times: number[];
 }
 
-/** One frame shows who is there. It takes two to show what they do. */
+/** A shot that is due this many frames gets at least two, since one frame cannot show an action. */
 const SHORTEST_FOR_TWO_FRAMES = 1;
 
-/** The frames to show of each shot, in as few requests as `maxFrames` allows. */
-export function planRequests(shots: readonly Span[], { fps, maxFrames }: Storyteller): SampledShot[][] {
+/** Samples frames from each shot, and packs the shots into as few requests as `maxFrames` allows. */
+export function planRequests(shots: readonly Span[], { fps, maxFrames }: AnnotatorConfig): SampledShot[][] {
   const requests: SampledShot[][] = [];
   let room = 0;
   for (const [index, { start, end }] of shots.entries()) {
@@ -34,45 +34,45 @@ export function planRequests(shots: readonly Span[], { fps, maxFrames }: Storyte
   return requests;
 }
 
-/** Tells a clip shot by shot, from its own file, so that the caption is of what a trained model will see. */
+/** Captions a clip shot by shot. Frames come from the cut file, which is what a trained model will see. */
 export async function captionClip(
   file: Video,
   { shots, cues, language }: ClipUnit,
   cast: readonly string[],
-  { teller, ask, signal }: { teller: Storyteller; ask: Ask; signal: AbortSignal },
+  { annotator, ask, signal }: { annotator: AnnotatorConfig; ask: Ask; signal: AbortSignal },
 ): Promise<string> {
-  const told: string[] = [];
-  for (const request of planRequests(shots, teller)) {
+  const captionLines: string[] = [];
+  for (const request of planRequests(shots, annotator)) {
     const numbers = request.map(({ number }) => number);
     const moments = request.flatMap(({ number, times }) =>
-      times.map((time) => ({ time, label: `Shot ${number}, ${timeLabel(time)}` })),
+      times.map((time) => ({ time, label: `Shot ${number}, ${formatTime(time)}` })),
     );
     const frames = await shownFrames(file, moments, signal);
     const spoken = cues.flatMap((cue) => {
-      const number = shotOf(cue, shots);
-      return numbers.includes(number) ? [`Shot ${number}, ${timeLabel(cue.start)}: ${withoutTags(cue.text)}`] : [];
+      const number = shotNumberAt(cue, shots);
+      return numbers.includes(number) ? [`Shot ${number}, ${formatTime(cue.start)}: ${escapeTags(cue.text)}`] : [];
     });
     const values = {
       shots: numbers.length === 1 ? `shot ${numbers[0]}` : `each of shots ${numbers[0]} to ${numbers.at(-1)}`,
       first: numbers[0],
       cast: cast.join("\n") || "(none)",
-      earlier: told.join("\n") || "(none)",
+      earlier: captionLines.join("\n") || "(none)",
       subtitles: spoken.join("\n") || "(none)",
       language: LANGUAGES[language].name,
     };
     const parse = (reply: string): string[] => parseShots(reply, numbers, language, cast);
-    const texts = await ask(questionFor("caption", teller, values, parse, { frames, parts: numbers.length }));
-    told.push(...texts.map((text, at) => LANGUAGES[language].shotLine(numbers[at], text)));
+    const texts = await ask(buildQuery("caption", annotator, values, parse, { frames, parts: numbers.length }));
+    captionLines.push(...texts.map((text, at) => LANGUAGES[language].shotLine(numbers[at], text)));
   }
-  return told.join("\n");
+  return captionLines.join("\n");
 }
 
-function shotOf({ start, end }: Cue, shots: readonly Span[]): number {
+function shotNumberAt({ start, end }: Cue, shots: readonly Span[]): number {
   return shots.findIndex((shot) => (start + end) / 2 < shot.end) + 1 || shots.length;
 }
 
 export function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
-  const texts = numberedBlocks(reply, "shot", numbers).map(({ text }) => withoutTags(text.replace(/\s+/g, " ")));
+  const texts = numberedBlocks(reply, "shot", numbers).map(({ text }) => escapeTags(text.replace(/\s+/g, " ")));
   if (texts.some((text) => /^what happens\W*$/i.test(text))) throw badReply("it repeats the form, and tells nothing.");
   requireLanguage(texts.join(" "), language, cast);
   return texts;

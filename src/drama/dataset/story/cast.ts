@@ -7,30 +7,35 @@ import { badReply, requiredBlock } from "../../task/tags.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { questionFor, type Storyteller, timeLabel, withoutTags } from "./storyteller.js";
+import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./storyteller.js";
 
-const SECONDS_A_FRAME = 3;
-const MOST_CHARACTERS = 20;
+const SECONDS_PER_FRAME = 3;
+const MAX_CAST_SIZE = 20;
 
-const castsOfRun = new WeakMap<Storyteller, LRUCache<string, Promise<string[] | null>>>();
+const castCaches = new WeakMap<AnnotatorConfig, LRUCache<string, Promise<string[] | null>>>();
 
-export function castFrameCount({ duration }: Video, { maxFrames }: Storyteller): number {
-  return Math.min(maxFrames, Math.ceil(duration / SECONDS_A_FRAME));
+export function castFrameCount({ duration }: Video, { maxFrames }: AnnotatorConfig): number {
+  return Math.min(maxFrames, Math.ceil(duration / SECONDS_PER_FRAME));
 }
 
 /**
- * A video's characters, as `name: looks`. All its clips share one list, which keeps their names the same. Null if the
- * model will not give one, as some do not describe people; each clip is then still told, with labels of its own.
+ * Lists a video's characters as `name: appearance`. All its clips share the list, which keeps names consistent. Returns
+ * null if the model declines, as some do not describe people. Each clip is then captioned with its own labels.
  */
-export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: AbortSignal): Promise<string[] | null> {
-  // The reply is stored in any case. This spares each clip the decoding of the frames.
-  const casts = castsOfRun.get(teller) ?? new LRUCache({ max: 256 });
-  castsOfRun.set(teller, casts);
+export function getCast(
+  unit: ClipUnit,
+  annotator: AnnotatorConfig,
+  ask: Ask,
+  signal: AbortSignal,
+): Promise<string[] | null> {
+  // The reply is cached anyway. This cache saves decoding the same frames for every clip.
+  const casts = castCaches.get(annotator) ?? new LRUCache({ max: 256 });
+  castCaches.set(annotator, casts);
   const { path } = unit.video;
   const cast =
     casts.get(path) ??
-    askForCast(unit, teller, ask, signal).catch((error) => {
-      // Such as a call that waits for a batch, which the next round must ask again.
+    requestCast(unit, annotator, ask, signal).catch((error) => {
+      // Other errors are not cached. A call that is waiting for a batch, for one, must be made again in the next round.
       if (!(error instanceof RowError)) casts.delete(path);
       throw error;
     });
@@ -38,19 +43,19 @@ export function castOf(unit: ClipUnit, teller: Storyteller, ask: Ask, signal: Ab
   return cast;
 }
 
-async function askForCast(
+async function requestCast(
   { video, dialogue, language }: ClipUnit,
-  teller: Storyteller,
+  annotator: AnnotatorConfig,
   ask: Ask,
   signal: AbortSignal,
 ): Promise<string[] | null> {
-  const times = spreadTimes(0, video.duration, castFrameCount(video, teller));
-  const moments = times.map((time) => ({ time, label: timeLabel(time) }));
+  const times = spreadTimes(0, video.duration, castFrameCount(video, annotator));
+  const moments = times.map((time) => ({ time, label: formatTime(time) }));
   const frames = await shownFrames(video, moments, signal);
   const subtitles =
-    dialogue.map(({ start, text }) => `${timeLabel(start)} ${withoutTags(text)}`).join("\n") || "(none)";
+    dialogue.map(({ start, text }) => `${formatTime(start)} ${escapeTags(text)}`).join("\n") || "(none)";
   const values = { subtitles, language: LANGUAGES[language].name };
-  const question = questionFor("cast", teller, values, parseCast, { frames });
+  const question = buildQuery("cast", annotator, values, parseCast, { frames });
   return ask({ ...question, isOptional: true }).catch((error) => {
     if (DECLINED.includes(faultOf(error).cause)) return null;
     throw error;
@@ -63,5 +68,5 @@ export function parseCast(reply: string): string[] {
   const lines = text.split("\n").map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+|\*\*/g, "").trim());
   const cast = lines.filter((line) => /^[^:：]{1,80}[:：]\s*\S/.test(line) && !/^name: how to/i.test(line));
   if (cast.length === 0) throw badReply('no line of <cast> has the form "name: how to recognise them".');
-  return [...new Set(cast)].slice(0, MOST_CHARACTERS).map(withoutTags);
+  return [...new Set(cast)].slice(0, MAX_CAST_SIZE).map(escapeTags);
 }

@@ -7,36 +7,41 @@ import type { Cue } from "../../video/cut.js";
 import type { ClipUnit } from "../plan-clips.js";
 import { planRequests } from "./caption.js";
 import { castFrameCount } from "./cast.js";
-import { REPLY_TOKENS, type Stage, type Storyteller } from "./storyteller.js";
+import { type AnnotatorConfig, type PromptStage, REPLY_TOKENS } from "./storyteller.js";
 
-/** One guess at the open question, and at each of the others until one is wrong. */
+/** Expected calls of the no-video check: one for the open question, and a few for each multiple-choice one. */
 const BLIND_CALLS = 4.5;
 const QUESTION_TOKENS = 90;
 const JUDGE_TOKENS = { prompt: 280, completion: 10 };
 
-export function tokensOfCues(cues: readonly Cue[]): number {
+export function countCueTokens(cues: readonly Cue[]): number {
   return sum(cues.map(({ text }) => roughTokens(text) + 8));
 }
 
-/** What one clip is likely to ask. A video's first clip carries the cost of its cast list. */
-export function estimateStory(unit: ClipUnit, teller: Storyteller): PlannedCall[] {
-  const { model, textModel, prompts, extractor } = teller;
-  const call = (stage: Stage, calls: number, material: number, reply = calls * REPLY_TOKENS[stage]): PlannedCall => ({
+/** Estimates the model calls for one clip. A video's first clip carries the cost of its cast list. */
+export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): PlannedCall[] {
+  const { model, textModel, prompts, extractor } = annotator;
+  const call = (
+    stage: PromptStage,
+    calls: number,
+    inputTokens: number,
+    reply = calls * REPLY_TOKENS[stage],
+  ): PlannedCall => ({
     stage,
     model: stage === "cast" || stage === "caption" ? model : textModel,
     calls,
-    usage: { prompt: calls * roughTokens(prompts[stage]) + material, cached: 0, completion: reply },
+    usage: { prompt: calls * roughTokens(prompts[stage]) + inputTokens, cached: 0, completion: reply },
   });
-  const requests = planRequests(unit.shots, teller);
+  const requests = planRequests(unit.shots, annotator);
   const frames = sum(requests.flat().map(({ times }) => times.length)) * billedFrameTokens(model);
   const caption = unit.shots.length * REPLY_TOKENS.caption;
   const repeated = requests.length * REPLY_TOKENS.cast + ((requests.length - 1) * caption) / 2;
   const graph = graphQuestion("", textModel, extractor.prompt);
   const graphUsage = { prompt: graph.promptTokens + caption, cached: 0, completion: graph.replyTokens + caption };
-  const castFrames = castFrameCount(unit.video, teller) * billedFrameTokens(model);
+  const castFrames = castFrameCount(unit.video, annotator) * billedFrameTokens(model);
   return [
-    ...(unit.isFirst ? [call("cast", 1, castFrames + tokensOfCues(unit.dialogue))] : []),
-    call("caption", requests.length, frames + repeated + tokensOfCues(unit.cues), caption),
+    ...(unit.isFirst ? [call("cast", 1, castFrames + countCueTokens(unit.dialogue))] : []),
+    call("caption", requests.length, frames + repeated + countCueTokens(unit.cues), caption),
     { stage: "graph", model: textModel, calls: 1, usage: graphUsage },
     call("questions", 1, caption),
     call("support", 1, caption + 3 * QUESTION_TOKENS),

@@ -4,54 +4,60 @@ import type { Ask } from "../../../jobs/calls/question.js";
 import { hashOf } from "../../../support/hash.js";
 import { modelJudge } from "../../reward/judge/model-judge.js";
 import { badReply, numberedBlocks, taggedBlocks, yesOrNo } from "../../task/tags.js";
-import type { Drafted } from "./questions.js";
-import { questionFor, type Storyteller } from "./storyteller.js";
+import type { DraftQuestion } from "./questions.js";
+import { type AnnotatorConfig, buildQuery } from "./storyteller.js";
 
-export type Drop = "unsupported" | "guessable";
+export type DropReason = "unsupported" | "guessable";
 
-/** Luck picks the right option once in four, but in all of these orders only once in 64. */
+/** A question is guessable if this many shuffles are all answered correctly. By luck, that is 1 in 64. */
 const BLIND_TRIES = 3;
 
-/** The options with the right one at `place`. The wrong ones are in an order of their own, not the writer's. */
-export function arranged({ question, right, wrong }: Drafted, place: number): { options: string[]; letter: string } {
+/** Letters the options, with the correct one at `position`. The wrong ones are shuffled by hash. */
+export function arrangeOptions(
+  { question, right, wrong }: DraftQuestion,
+  position: number,
+): { options: string[]; letter: string } {
   const shuffled = wrong
-    .map((text) => [hashOf([question, text, place]), text])
+    .map((text) => [hashOf([question, text, position]), text])
     .sort()
     .map(([, text]) => text);
-  return { options: lettered([...shuffled.slice(0, place), right, ...shuffled.slice(place)]), letter: LETTERS[place] };
+  return {
+    options: lettered([...shuffled.slice(0, position), right, ...shuffled.slice(position)]),
+    letter: LETTERS[position],
+  };
 }
 
-function placeFor({ question, wrong }: Drafted, turn: number): number {
-  return (Number.parseInt(hashOf(question).slice(0, 6), 16) + turn) % (wrong.length + 1);
+function positionFor({ question, wrong }: DraftQuestion, attempt: number): number {
+  return (Number.parseInt(hashOf(question).slice(0, 6), 16) + attempt) % (wrong.length + 1);
 }
 
-/** Why each question should be dropped, if it should. */
-export async function screenQuestions(
+/** For each question, the reason to drop it: the caption does not support it, or it can be guessed with no video. */
+export async function findDropReasons(
   caption: string,
-  questions: readonly Drafted[],
-  teller: Storyteller,
+  questions: readonly DraftQuestion[],
+  annotator: AnnotatorConfig,
   ask: Ask,
-): Promise<(Drop | undefined)[]> {
-  const supported = await checkSupport(caption, questions, teller, ask);
-  // Side by side, since in batches each call that waits for another takes a round.
+): Promise<(DropReason | undefined)[]> {
+  const supported = await checkSupport(caption, questions, annotator, ask);
+  // The questions are checked concurrently, since with --batch each dependent call takes another round.
   const drops = questions.map(
-    async (drafted, at): Promise<Drop | undefined> =>
-      !supported[at] ? "unsupported" : (await isGuessable(drafted, teller, ask)) ? "guessable" : undefined,
+    async (draft, at): Promise<DropReason | undefined> =>
+      !supported[at] ? "unsupported" : (await isGuessable(draft, annotator, ask)) ? "guessable" : undefined,
   );
-  // Replies on their way are paid for, so an error waits until they are stored.
+  // Requests in flight are already paid for, so an error is thrown only after their replies are stored.
   await Promise.allSettled(drops);
   return Promise.all(drops);
 }
 
-/** The checker is not told which option is meant, so it must find it in the caption. */
+/** Checks that the caption supports each answer. For multiple choice, the model must find the option by itself. */
 function checkSupport(
   caption: string,
-  questions: readonly Drafted[],
-  teller: Storyteller,
+  questions: readonly DraftQuestion[],
+  annotator: AnnotatorConfig,
   ask: Ask,
 ): Promise<boolean[]> {
-  const shown = questions.map((drafted) =>
-    drafted.wrong.length > 0 ? arranged(drafted, placeFor(drafted, 0)) : undefined,
+  const shown = questions.map((draft) =>
+    draft.wrong.length > 0 ? arrangeOptions(draft, positionFor(draft, 0)) : undefined,
   );
   const texts = questions.map(({ number, question, right }, at) => {
     const answers = shown[at]?.options.join("\n") ?? `Proposed answer: ${right}`;
@@ -66,20 +72,20 @@ function checkSupport(
       if (letter === undefined) throw badReply(`${where} must hold one letter, or NONE.`);
       return letter === choices.letter;
     });
-  return ask(questionFor("support", teller, { caption, questions: texts.join("\n") }, parse));
+  return ask(buildQuery("support", annotator, { caption, questions: texts.join("\n") }, parse));
 }
 
-/** Each question is asked alone, since one would give away another. A reply that makes no guess is not right. */
-async function isGuessable(drafted: Drafted, teller: Storyteller, ask: Ask): Promise<boolean> {
-  const { question, right, wrong } = drafted;
+/** Whether a model answers correctly with no video. Each question is asked alone, since one may hint at another. */
+async function isGuessable(draft: DraftQuestion, annotator: AnnotatorConfig, ask: Ask): Promise<boolean> {
+  const { question, right, wrong } = draft;
   const guess = (lines: string[]): Promise<string> =>
-    ask(questionFor("blind", teller, { question: lines.join("\n") }, parseGuess));
+    ask(buildQuery("blind", annotator, { question: lines.join("\n") }, parseGuess));
   if (wrong.length === 0) {
-    const judge = modelJudge(teller.textModel, ask, {});
+    const judge = modelJudge(annotator.textModel, ask, {});
     return (await judge({ type: "OE", question, reference: right, answer: await guess([question]) })) === 1;
   }
-  for (let turn = 1; turn <= BLIND_TRIES; turn++) {
-    const { options, letter } = arranged(drafted, placeFor(drafted, turn));
+  for (let attempt = 1; attempt <= BLIND_TRIES; attempt++) {
+    const { options, letter } = arrangeOptions(draft, positionFor(draft, attempt));
     if (readChoice(await guess([question, ...options]), options) !== letter) return false;
   }
   return true;

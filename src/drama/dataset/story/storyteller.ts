@@ -6,39 +6,46 @@ import { defused } from "../../../support/text.js";
 import type { Extractor } from "../../graph/extract/extract-graph.js";
 
 export const PROMPT_NAMES = ["cast", "caption", "questions", "support", "blind"] as const;
-export type Stage = (typeof PROMPT_NAMES)[number];
+export type PromptStage = (typeof PROMPT_NAMES)[number];
 
-/** How clips are told and questioned. Plain data. */
-export interface Storyteller {
+/** The models and prompts that annotate clips. It is plain data, so that it can be sent to workers. */
+export interface AnnotatorConfig {
   model: string;
   textModel: string;
   fps: number;
   maxFrames: number;
-  /** Whether they are burned into the clips. */
+  /** Whether subtitles are burned into the clips. */
   areSubtitlesSeen: boolean;
-  prompts: Record<Stage, string>;
+  prompts: Record<PromptStage, string>;
   extractor: Extractor;
 }
 
-/** The usual length of a reply. For a caption, that of each shot. */
-export const REPLY_TOKENS: Record<Stage, number> = { cast: 250, caption: 70, questions: 750, support: 30, blind: 20 };
+/** The typical length of each stage's reply. The figure for a caption is for each shot. */
+export const REPLY_TOKENS: Record<PromptStage, number> = {
+  cast: 250,
+  caption: 70,
+  questions: 750,
+  support: 30,
+  blind: 20,
+};
 
-/** Text from a video or a model, bound for a prompt or a row, where it must not open or close a block. */
-export function withoutTags(text: string): string {
+/** Escapes text from a video or a model, so that it cannot open or close a tag in a prompt or a row. */
+export function escapeTags(text: string): string {
   return defused(text).replace(/<(?=\/?[a-z])/gi, "< ");
 }
 
-export function questionFor<Answer>(
-  stage: Stage,
-  teller: Storyteller,
+/** Builds one stage's request. It goes to the vision model if it has frames, and otherwise to the text model. */
+export function buildQuery<Answer>(
+  stage: PromptStage,
+  annotator: AnnotatorConfig,
   values: Record<string, string | number>,
   parse: (reply: string) => Answer,
   { frames, parts = 1 }: { frames?: Frame[]; parts?: number } = {},
 ): Question<Answer> {
-  const content = fillPrompt(teller.prompts[stage], values);
+  const content = fillPrompt(annotator.prompts[stage], values);
   return {
     stage,
-    model: frames ? teller.model : teller.textModel,
+    model: frames ? annotator.model : annotator.textModel,
     messages: [{ role: "user", content, frames }],
     promptTokens: roughTokens(content),
     replyTokens: parts * REPLY_TOKENS[stage],
@@ -48,7 +55,7 @@ export function questionFor<Answer>(
 }
 
 /** `m:ss`, for a model to read. */
-export function timeLabel(seconds: number): string {
+export function formatTime(seconds: number): string {
   const tenths = Math.max(0, Math.round(seconds * 10));
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }

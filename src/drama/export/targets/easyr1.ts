@@ -4,7 +4,7 @@ import { codeBlock, packedReference, shellBlock, type Target, TRAINS_LANGUAGE_MO
 
 /** EasyR1 builds one user turn and no other, so the instructions go before the video. */
 function formatPrompt(system: string): string {
-  // As a literal, nothing in a user's own prompt is read as Jinja.
+  // The prompt is a string literal, so that nothing in a user's own prompt is run as Jinja.
   return `{{ ${JSON.stringify(`${system}\n\n`)} }}{{ content | replace("<video>\\n", "<video>", 1) }}\n`;
 }
 
@@ -30,8 +30,8 @@ const CHAT_TEMPLATE = `{#- Qwen-VL's turns. With no system turn, the text before
 {%- endif -%}
 `;
 
-/** Together they give the turns of evaluation, in EasyR1 and in SAGA's fork of it. */
-export const TEMPLATES: Target["companions"] = {
+/** These two templates make EasyR1, and SAGA's fork of it, build the same turns as evaluation sends. */
+export const TEMPLATES: Target["extraFiles"] = {
   "format_prompt.jinja": formatPrompt,
   "chat_template.jinja": () => CHAT_TEMPLATE,
 };
@@ -46,13 +46,13 @@ export function dataFlags(maxTokens: number): string[] {
     "data.prompt_key=problem data.answer_key=answer data.video_key=videos",
     'data.format_prompt="$DATA/format_prompt.jinja" data.override_chat_template="$DATA/chat_template.jinja"',
     `data.video_fps=${fps} data.min_pixels=${minPixels} data.max_pixels=${maxPixels}`,
-    // A longer prompt is dropped or cut, and a row's length is an estimate. So a prompt may also take its rollout's share.
+    // The trainer drops or cuts longer prompts, and our lengths are estimates, so a prompt gets the whole limit.
     `data.max_prompt_length=${maxTokens} data.max_response_length=${ROLLOUT_TOKENS} worker.rollout.max_num_batched_tokens=${maxTokens + ROLLOUT_TOKENS}`,
     "worker.reward.skip_special_tokens=false",
   ];
 }
 
-const READ_WITH_TIMES = `grep -q recapkit verl/utils/dataset.py || cat >> verl/utils/dataset.py <<'END'
+const PATCH_VIDEO_READER = `grep -q recapkit verl/utils/dataset.py || cat >> verl/utils/dataset.py <<'END'
 
 from recapkit.trainers.easyr1 import video_reader
 process_video = video_reader(max_frames=${SAMPLING.maxFrames})
@@ -60,8 +60,8 @@ END`;
 
 export const easyr1: Target = {
   title: "EasyR1",
-  lacks: "EasyR1 has no SFT. For that stage, export with --to llama-factory.",
-  companions: TEMPLATES,
+  missingStageAdvice: "EasyR1 has no SFT. For that stage, export with --to llama-factory.",
+  extraFiles: TEMPLATES,
   rl: {
     file: "rl.parquet",
     columns: { problem: "string", answer: "string", videos: { list: "string" }, qid: "string" },
@@ -76,7 +76,7 @@ export const easyr1: Target = {
 The first command gives the clone recapkit's video reader. EasyR1's own drops the frames' times, so Qwen3-VL's processor
 would keep one frame in twelve.
 
-${codeBlock("sh", READ_WITH_TIMES)}
+${codeBlock("sh", PATCH_VIDEO_READER)}
 
 ${shellBlock(
   'python -m verl.trainer.main config=examples/config.yaml worker.actor.model.model_path="$MODEL"',

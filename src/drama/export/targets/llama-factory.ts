@@ -20,8 +20,8 @@ const DATASET_INFO = {
 
 export const llamaFactory: Target = {
   title: "LLaMA-Factory",
-  lacks: "LLaMA-Factory has no GRPO. For the RL stage, export with --to easyr1.",
-  companions: { "dataset_info.json": () => `${JSON.stringify(DATASET_INFO, null, 2)}\n` },
+  missingStageAdvice: "LLaMA-Factory has no GRPO. For the RL stage, export with --to easyr1.",
+  extraFiles: { "dataset_info.json": () => `${JSON.stringify(DATASET_INFO, null, 2)}\n` },
   sft: {
     file: "sft.jsonl",
     row: (example) => ({ messages: allTurns(example), videos: [example.clip] }),

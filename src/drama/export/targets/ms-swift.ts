@@ -12,8 +12,8 @@ import {
 
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
 const VARIABLES = `FPS=${fps} FPS_MAX_FRAMES=${maxFrames} VIDEO_MIN_PIXELS=${minPixels} VIDEO_MAX_PIXELS=${maxPixels}`;
-/** By default it trains adapters, and passes over a row that it cannot read. */
-const EVERY_WEIGHT_AND_ROW = `--tuner_type full --strict true --max_length ${NO_CUTOFF}`;
+/** By default, ms-swift trains only adapters, and silently skips rows that it cannot read. */
+const SHARED_FLAGS = `--tuner_type full --strict true --max_length ${NO_CUTOFF}`;
 
 const recipe = (...lines: string[]): string =>
   `${TRAINS_LANGUAGE_MODEL} It needs \`qwen-vl-utils[decord]\`.\n\n${shellBlock(VARIABLES, ...lines)}`;
@@ -23,7 +23,7 @@ export const msSwift: Target = {
   sft: {
     file: "sft.jsonl",
     row: (example) => ({ messages: allTurns(example), videos: [example.clip] }),
-    usage: () => recipe('swift sft --model "$MODEL" --dataset "$DATA/sft.jsonl"', EVERY_WEIGHT_AND_ROW),
+    usage: () => recipe('swift sft --model "$MODEL" --dataset "$DATA/sft.jsonl"', SHARED_FLAGS),
   },
   rl: {
     file: "rl.jsonl",
@@ -37,7 +37,7 @@ export const msSwift: Target = {
     usage: () =>
       recipe(
         'swift rlhf --rlhf_type grpo --model "$MODEL" --dataset "$DATA/rl.jsonl"',
-        `${EVERY_WEIGHT_AND_ROW} --max_completion_length ${ROLLOUT_TOKENS}`,
+        `${SHARED_FLAGS} --max_completion_length ${ROLLOUT_TOKENS}`,
         '--external_plugins "$(python -m recapkit ms-swift)" --reward_funcs drama',
       ),
   },

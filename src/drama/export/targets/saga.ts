@@ -14,10 +14,10 @@ function video({ clip }: Example): object {
 const WITH_OUR_TEMPLATE = `base="$PWD/$(basename "$MODEL")-drama"
 mkdir "$base" && ln -s "$(cd "$MODEL" && pwd)"/* "$base" && rm -f "$base"/chat_template.* && cp "$DATA/chat_template.jinja" "$base"`;
 
-/** The layouts that the fork's own scripts write, with nothing added. */
+/** The same layouts that the scripts of SAGA's fork write, with no extra columns. */
 export const saga: Target = {
   title: "SAGA's fork of EasyR1",
-  companions: TEMPLATES,
+  extraFiles: TEMPLATES,
   sft: {
     file: "sft.json",
     row: (example) => ({

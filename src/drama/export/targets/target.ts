@@ -6,14 +6,14 @@ import type { TaskType } from "../../task/task-type.js";
 export const TRAININGS = ["sft", "rl"] as const;
 export type Training = (typeof TRAININGS)[number];
 
-/** One row, before it takes any trainer's shape. */
+/** One training example, before it is converted to a trainer's format. */
 export interface Example {
   id: string;
   split: string;
   /** An absolute path. */
   clip: string;
   system: string;
-  /** The words that follow the video. */
+  /** The user turn's text, which follows the video. */
   user: string;
   reply: string;
   /** What a rollout is scored against. The graph is usable in every row that reaches an RL file. */
@@ -21,21 +21,22 @@ export interface Example {
 }
 
 /** A trainer's file for one kind of training. */
-export interface Layout {
+export interface FileLayout {
   file: string;
-  /** For Parquet. */
+  /** The schema, if the file is Parquet. */
   columns?: Columns;
   row(example: Example, index: number): Row;
   /** Markdown that shows how to train on the file. */
   usage(maxTokens: number): string;
 }
 
-export interface Target extends Partial<Record<Training, Layout>> {
+/** How to export for one trainer. */
+export interface Target extends Partial<Record<Training, FileLayout>> {
   title: string;
-  /** For a trainer with only one kind of training: where to go for the other. */
-  lacks?: string;
-  /** Further files by name, each made from the system prompt. */
-  companions?: Record<string, (system: string) => string>;
+  /** For a trainer that has only SFT or only RL: advice on what to use for the other. */
+  missingStageAdvice?: string;
+  /** Extra files by name. Each function takes the system prompt and returns the file's text. */
+  extraFiles?: Record<string, (system: string) => string>;
 }
 
 export interface Turn {
@@ -43,7 +44,7 @@ export interface Turn {
   content: string;
 }
 
-/** Trainers keep whatever follows the placeholder, so a line feed there would be one that evaluation never sends. */
+/** No line feed follows `<video>`, since trainers would keep it and evaluation does not send one. */
 export function promptTurns({ system, user }: Example): Turn[] {
   return [
     { role: "system", content: system },
@@ -79,7 +80,7 @@ export function packedReference(example: Example): string {
   return JSON.stringify({ ...referenceFields(example), graph: example.reference.graph });
 }
 
-/** For a trainer that drops or cuts a row past its limit, and does not pad to it. The export's lengths are estimates. */
+/** A length limit that no row reaches. Our lengths are estimates, and these trainers drop or cut longer rows. */
 export const NO_CUTOFF = 1_000_000;
 
 export const TRAINS_LANGUAGE_MODEL = "This trains every weight of the language model, and freezes the vision encoder.";
@@ -88,7 +89,7 @@ export function codeBlock(language: string, code: string): string {
   return `\`\`\`${language}\n${code}\n\`\`\``;
 }
 
-/** One command over several lines. */
+/** Renders one shell command over several lines. */
 export function shellBlock(...lines: string[]): string {
   return codeBlock("sh", lines.join(" \\\n  "));
 }

@@ -13,7 +13,7 @@ import {
 
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
 
-/** Paths stay out of the parts: Parquet would give a text part a null `video`, and Qwen's template takes that for one. */
+/** Clip paths have their own column. Parquet would give text parts a null `video`, which Qwen takes for a video. */
 const TURNS: ColumnType = {
   list: { struct: { role: "string", content: { list: { struct: { type: "string", text: "string" } } } } },
 };

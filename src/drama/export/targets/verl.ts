@@ -24,8 +24,8 @@ function videos({ clip }: Example): object[] {
 
 const TRAINS_ALL =
   "This trains every weight, the vision encoder's too. It needs `qwen-vl-utils[decord]`, and each row holds its sampling.";
-/** By default its RL saves no model at all, and both trainers send their logs to Weights & Biases. */
-const SAVING = "trainer.save_freq=20 'trainer.logger=[console]'";
+/** By default, verl's RL saves no checkpoint, and both of its trainers log to Weights & Biases. */
+const CHECKPOINT_FLAGS = "trainer.save_freq=20 'trainer.logger=[console]'";
 
 export const verl: Target = {
   title: "verl",
@@ -40,7 +40,7 @@ ${shellBlock(
   'torchrun --nproc_per_node 8 -m verl.trainer.sft_trainer model.path="$MODEL" data.train_files="$DATA/sft.parquet"',
   `data.max_length=${maxTokens} data.max_token_len_per_gpu=${maxTokens}`,
   "data.custom_cls.path=pkg://recapkit.trainers.verl data.custom_cls.name=VideoDataset",
-  SAVING,
+  CHECKPOINT_FLAGS,
 )}`,
   },
   rl: {
@@ -70,7 +70,7 @@ ${shellBlock(
   `data.max_prompt_length=${maxTokens - ROLLOUT_TOKENS} data.max_response_length=${ROLLOUT_TOKENS} data.filter_overlong_prompts=False`,
   'reward.custom_reward_function.path="$(python -m recapkit verl)"',
   "reward.custom_reward_function.name=compute_score_async",
-  SAVING,
+  CHECKPOINT_FLAGS,
 )}
 
 verl scores in several processes, so give them one server, as below.`,

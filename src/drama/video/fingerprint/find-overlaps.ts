@@ -3,10 +3,10 @@ import type { Footage } from "./footage.js";
 import { FootageIndex, type Overlap } from "./footage-index.js";
 import { CELLS } from "./grid.js";
 
-/** About 55 hours, which take 250 MB. More is searched in several rounds. */
-const MOST_INDEXED = 2e6 * CELLS;
+/** One index holds about 55 hours of video, in 250 MB. More than that is searched in several rounds. */
+const MAX_INDEXED_CELLS = 2e6 * CELLS;
 
-/** For each of `videos` that shows footage of any of `others` but itself, the stretches that do. */
+/** For each of `videos`, finds the spans whose footage is also in one of `others`. No video matches itself. */
 export async function findOverlaps<Video>(
   videos: readonly Video[],
   others: readonly Video[],
@@ -15,16 +15,16 @@ export async function findOverlaps<Video>(
 ): Promise<Map<Video, Overlap<Video>[]>> {
   const found = new Map<Video, Overlap<Video>[]>();
   for (let next = 0; next < others.length && videos.length > 0; ) {
-    const held: { owner: Video; footage: Footage }[] = [];
-    for (let cells = 0; next < others.length && cells < MOST_INDEXED; next++) {
+    const batch: { owner: Video; footage: Footage }[] = [];
+    for (let cells = 0; next < others.length && cells < MAX_INDEXED_CELLS; next++) {
       const footage = await footageOf(others[next]);
-      held.push({ owner: others[next], footage });
-      for (const view of footage) cells += view.length;
+      batch.push({ owner: others[next], footage });
+      for (const grids of footage) cells += grids.length;
     }
-    const index = new FootageIndex(held);
+    const index = new FootageIndex(batch);
     for (const video of videos) {
       await setImmediate(undefined, { signal });
-      const overlaps = index.overlapsOf(await footageOf(video), video);
+      const overlaps = index.findOverlaps(await footageOf(video), video);
       if (overlaps.length > 0) found.set(video, [...(found.get(video) ?? []), ...overlaps]);
     }
   }

@@ -1,12 +1,12 @@
 import type { Span } from "../cut.js";
 import type { Footage } from "./footage.js";
 import { CELLS, mirrored, RATE } from "./grid.js";
-import { CLEAR_SLOPE, countBits, FEW_SLOPES, slopeBits, WORDS } from "./slopes.js";
+import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./slopes.js";
 
-/** A stretch of one video that another shows too. */
+/** A span of one video whose footage is also in `other`. */
 export interface Overlap<Owner> extends Span {
   other: Owner;
-  /** Whether no part of the picture differs, as it would under a logo, or in another turn of a loop with a clock. */
+  /** Whether the whole picture matches. It does not under a logo, or in a looped scene with a running clock. */
   isExact: boolean;
 }
 
@@ -14,57 +14,55 @@ export interface Overlap<Owner> extends Span {
 const LAG = RATE / 2;
 /** A smaller mean squared change, in grey levels, may be encoder noise. */
 const NOISE = 0.5;
-/** A flat pair of cells must give one key in every encoding, so a key's bit is set only above this. */
-const KEY_SLOPE = 1;
-/** Of the frames with one key, only so many are tried, which keeps a search linear. */
-const MOST_TRIED = 48;
-/** Of a frame's 112 slopes, how many may differ at a first glance. */
-const GLANCE = 24;
-/** The share of a frame's clear slopes that must run the same way. */
-const LEAST_LOOK = 0.85;
-/** The cosine between two changes: at one frame, to start from it, and as the mean over a stretch. */
-const LEAST_MOTION = { frame: 0.8, stretch: 0.75 };
-/** A stretch goes on over this many unlike frames, as at a flash or a caption. */
-const LONGEST_GAP = RATE / 2;
-/**
- * A stretch must last this many frames, or nearly all of a shorter video. That is well over the second by which clips
- * that touch may overlap.
- */
-const LEAST_FRAMES = 3 * RATE;
-/** It must also move in this share of that many frames. A cut between the same two camera positions moves in fewer. */
-const LEAST_MOVING = 0.45;
+/** A hash key's bit is set only for a gradient above this, so that flat areas hash alike in every encoding. */
+const KEY_GRADIENT = 1;
+/** At most this many frames of one hash bucket are tried, which keeps a search linear. */
+const MAX_BUCKET_TRIES = 48;
+/** The quick prefilter allows this many of a frame's 112 gradient bits to differ. */
+const PREFILTER_BITS = 24;
+/** The share of a frame's strong gradients that must have the same sign in both videos. */
+const MIN_SIMILARITY = 0.85;
+/** The least cosine between the two videos' frame differences: at a seed frame, and on average over a span. */
+const MIN_MOTION_COSINE = { frame: 0.8, span: 0.75 };
+/** A span continues over this many frames that do not match, as at a flash or a caption. */
+const MAX_GAP = RATE / 2;
+/** A span must last this many frames, or nearly all of a shorter video. Adjacent clips may overlap by a second. */
+const MIN_FRAMES = 3 * RATE;
+/** It must have motion in this share of those frames. A cut between the same two camera angles has less. */
+const MIN_MOVING_SHARE = 0.45;
 
-/** Of a longer stretch, a part of this many frames is enough. */
-const PART = 4 * RATE;
-/** A cell's change counts up to this, so that a subtitle that comes and goes does not outweigh the picture. */
-const MOST_CHANGE = 6;
-/** In an exact copy, this share of the frames have no cell further than so many grey levels from the other's. */
+/** In a longer span, it is enough that one window of this many frames matches. */
+const WINDOW = 4 * RATE;
+/** A cell's change is clamped to this, so that a subtitle appearing does not outweigh the picture. */
+const MAX_CHANGE = 6;
+/** In an exact copy, at least `share` of the frames have every cell within `levels` grey levels of the other's. */
 const EXACT = { share: 0.8, levels: 14 };
+/** Integers in each entry of the hash table. */
 const ENTRY = 3;
-const SLOPES = {
-  falls: { least: KEY_SLOPE, way: -1 },
-  clearRises: { least: CLEAR_SLOPE - 1, way: 1 },
-  clearFalls: { least: CLEAR_SLOPE - 1, way: -1 },
+const GRADIENT_KINDS = {
+  falls: { threshold: KEY_GRADIENT, sign: -1 },
+  strongRises: { threshold: STRONG_GRADIENT - 1, sign: 1 },
+  strongFalls: { threshold: STRONG_GRADIENT - 1, sign: -1 },
 };
 
-/** One run of grids, with what a search asks of it. */
-class View {
+/** A video's grids, one for each frame, with the gradient bits that a search compares. */
+class GridSequence {
   readonly frames: number;
   readonly keys: Int32Array;
-  private readonly known: Partial<Record<keyof typeof SLOPES, Int32Array>> = {};
+  private readonly cache: Partial<Record<keyof typeof GRADIENT_KINDS, Int32Array>> = {};
 
   constructor(readonly cells: Uint8Array) {
     this.frames = cells.length / CELLS;
-    this.keys = slopeBits(cells, KEY_SLOPE);
+    this.keys = gradientBits(cells, KEY_GRADIENT);
   }
 
-  /** Most views never get past a glance, and need none of these. */
-  slopes(kind: keyof typeof SLOPES): Int32Array {
-    this.known[kind] ??= slopeBits(this.cells, SLOPES[kind].least, SLOPES[kind].way);
-    return this.known[kind];
+  /** These are computed on demand, since most sequences never pass the prefilter. */
+  gradients(kind: keyof typeof GRADIENT_KINDS): Int32Array {
+    this.cache[kind] ??= gradientBits(this.cells, GRADIENT_KINDS[kind].threshold, GRADIENT_KINDS[kind].sign);
+    return this.cache[kind];
   }
 
-  moves(frame: number): boolean {
+  hasMotion(frame: number): boolean {
     const { cells } = this;
     let energy = 0;
     for (let at = frame * CELLS; at < (frame + 1) * CELLS && energy < NOISE * CELLS; at++) {
@@ -76,62 +74,64 @@ class View {
 }
 
 /**
- * Finds the footage that a video shares with any of many others, in a time that does not grow with their number. It must
- * look the same and move the same, so neither a still picture nor the same room at another moment counts.
+ * A hash index that finds the footage a video shares with many others, in time independent of their number. Both
+ * appearance and motion must match, so neither a still image nor the same room at another moment counts.
  */
 export class FootageIndex<Owner> {
-  private readonly views: { view: View; owner: Owner }[];
-  /** A hash table of the frames that move, under each of their `WORDS` keys. A slot's entries stand together. */
+  private readonly sequences: { sequence: GridSequence; owner: Owner }[];
+  /** Each bucket's offset in `entries`. Every frame with motion is indexed under each of its `WORDS` keys. */
   private readonly starts: Int32Array;
-  /** Each is another of the frame's keys, by which most are ruled out at once, then its view and the frame. */
+  /** Triples of a second key (which rules out most candidates at once), a sequence number and a frame number. */
   private readonly entries: Int32Array;
   private readonly shift: number;
 
   constructor(videos: readonly { owner: Owner; footage: Footage }[]) {
-    this.views = videos.flatMap(({ owner, footage }) => footage.map((cells) => ({ owner, view: new View(cells) })));
-    this.shift = Math.clz32(this.views.reduce((total, { view }) => total + view.frames, 1));
+    this.sequences = videos.flatMap(({ owner, footage }) =>
+      footage.map((cells) => ({ owner, sequence: new GridSequence(cells) })),
+    );
+    this.shift = Math.clz32(this.sequences.reduce((total, { sequence }) => total + sequence.frames, 1));
     const starts = new Int32Array(2 ** (32 - this.shift) + 1);
-    this.eachKey((slot) => starts[slot]++);
-    for (let slot = 1; slot < starts.length; slot++) starts[slot] += starts[slot - 1];
+    this.eachKey((bucket) => starts[bucket]++);
+    for (let bucket = 1; bucket < starts.length; bucket++) starts[bucket] += starts[bucket - 1];
     const entries = new Int32Array(ENTRY * starts[starts.length - 1]);
-    this.eachKey((slot, view, frame, check) => {
-      const at = ENTRY * --starts[slot];
-      [entries[at], entries[at + 1], entries[at + 2]] = [check, view, frame];
+    this.eachKey((bucket, sequence, frame, check) => {
+      const at = ENTRY * --starts[bucket];
+      [entries[at], entries[at + 1], entries[at + 2]] = [check, sequence, frame];
     });
     [this.starts, this.entries] = [starts, entries];
   }
 
-  /** Times are those of `footage`. Where many videos show one stretch, it gives some of them. */
-  overlapsOf(footage: Footage, except?: Owner): Overlap<Owner>[] {
+  /** Finds the overlaps, in the times of `footage`. If many videos share one span, only some are returned. */
+  findOverlaps(footage: Footage, except?: Owner): Overlap<Owner>[] {
     return footage
       .flatMap((plain) => [plain, mirrored(plain)])
-      .flatMap((cells) => this.search(new View(cells), except));
+      .flatMap((cells) => this.search(new GridSequence(cells), except));
   }
 
-  private search(ours: View, except: Owner | undefined): Overlap<Owner>[] {
+  private search(ours: GridSequence, except: Owner | undefined): Overlap<Owner>[] {
     const { starts, entries } = this;
     const found: Overlap<Owner>[] = [];
-    /** The frame up to which each video is found, and each pairing of frames is ruled out. */
+    /** The frame up to which each video is already matched, and each (sequence, offset) pair already tried. */
     const [foundUntil, triedUntil] = [new Map<Owner, number>(), new Map<string, number>()];
-    const step = ours.frames < 2 * LEAST_FRAMES ? 1 : 4;
+    const step = ours.frames < 2 * MIN_FRAMES ? 1 : 4;
     for (let frame = LAG; frame < ours.frames; frame += step) {
-      if (!ours.moves(frame)) continue;
+      if (!ours.hasMotion(frame)) continue;
       for (let word = 0; word < WORDS; word++) {
-        const slot = this.slotOf(ours, frame, word);
-        const check = checkOf(ours, frame, word);
-        const end = ENTRY * Math.min(starts[slot + 1], starts[slot] + MOST_TRIED);
-        for (let at = ENTRY * starts[slot]; at < end; at += ENTRY) {
-          if (countBits(entries[at] ^ check) > GLANCE / WORDS) continue;
-          const { view: theirs, owner } = this.views[entries[at + 1]];
+        const bucket = this.bucketOf(ours, frame, word);
+        const check = secondKey(ours, frame, word);
+        const end = ENTRY * Math.min(starts[bucket + 1], starts[bucket] + MAX_BUCKET_TRIES);
+        for (let at = ENTRY * starts[bucket]; at < end; at += ENTRY) {
+          if (countBits(entries[at] ^ check) > PREFILTER_BITS / WORDS) continue;
+          const { sequence: theirs, owner } = this.sequences[entries[at + 1]];
           const offset = entries[at + 2] - frame;
-          if (owner === except || !isAlikeAtGlance(ours, theirs, frame, offset)) continue;
+          if (owner === except || !passesPrefilter(ours, theirs, frame, offset)) continue;
           if (frame < (foundUntil.get(owner) ?? 0)) continue;
-          if (motionAt(ours, theirs, frame, offset).cosine < LEAST_MOTION.frame) continue;
+          if (motionAt(ours, theirs, frame, offset).cosine < MIN_MOTION_COSINE.frame) continue;
           const pairing = `${entries[at + 1]} ${offset}`;
           if (frame < (triedUntil.get(pairing) ?? 0)) continue;
-          const [from, to] = alikeAround(ours, theirs, frame, offset);
+          const [from, to] = extendMatch(ours, theirs, frame, offset);
           triedUntil.set(pairing, to);
-          if (!isShared(ours, theirs, from, to, offset)) continue;
+          if (!movesAlike(ours, theirs, from, to, offset)) continue;
           foundUntil.set(owner, to);
           const span = { start: from / RATE, end: to / RATE };
           found.push({ ...span, other: owner, isExact: isExact(ours, theirs, from, to, offset) });
@@ -141,88 +141,103 @@ export class FootageIndex<Owner> {
     return found;
   }
 
-  private eachKey(visit: (slot: number, view: number, frame: number, check: number) => void): void {
-    for (const [number, { view }] of this.views.entries()) {
-      for (let frame = LAG; frame < view.frames; frame++) {
-        if (!view.moves(frame)) continue;
+  private eachKey(visit: (bucket: number, sequence: number, frame: number, check: number) => void): void {
+    for (const [number, { sequence }] of this.sequences.entries()) {
+      for (let frame = LAG; frame < sequence.frames; frame++) {
+        if (!sequence.hasMotion(frame)) continue;
         for (let word = 0; word < WORDS; word++)
-          visit(this.slotOf(view, frame, word), number, frame, checkOf(view, frame, word));
+          visit(this.bucketOf(sequence, frame, word), number, frame, secondKey(sequence, frame, word));
       }
     }
   }
 
-  private slotOf({ keys }: View, frame: number, word: number): number {
+  private bucketOf({ keys }: GridSequence, frame: number, word: number): number {
     return Math.imul(keys[frame * WORDS + word] + word * 0x3c6ef372, 0x9e3779b1) >>> this.shift;
   }
 }
 
-/** The key of the other direction, in the other half of the picture. */
-function checkOf({ keys }: View, frame: number, word: number): number {
+/** The second key for a word: the gradients in the other direction and the other half of the picture. */
+function secondKey({ keys }: GridSequence, frame: number, word: number): number {
   return keys[frame * WORDS + WORDS - 1 - word];
 }
 
-function isAlikeAtGlance(ours: View, theirs: View, frame: number, offset: number): boolean {
+function passesPrefilter(ours: GridSequence, theirs: GridSequence, frame: number, offset: number): boolean {
   let differing = 0;
   for (let at = frame * WORDS; at < (frame + 1) * WORDS; at++)
     differing += countBits(ours.keys[at] ^ theirs.keys[at + offset * WORDS]);
-  return differing <= GLANCE;
+  return differing <= PREFILTER_BITS;
 }
 
-/** Whether nearly all our clear slopes run the same way in theirs. */
-function looksAlike(ours: View, theirs: View, frame: number, offset: number): boolean {
-  const [rises, falls, theirFalls] = [ours.slopes("clearRises"), ours.slopes("clearFalls"), theirs.slopes("falls")];
-  let [clear, same] = [0, 0];
+/** Whether nearly all our strong gradients have the same sign in theirs. */
+function looksAlike(ours: GridSequence, theirs: GridSequence, frame: number, offset: number): boolean {
+  const [rises, falls, theirFalls] = [
+    ours.gradients("strongRises"),
+    ours.gradients("strongFalls"),
+    theirs.gradients("falls"),
+  ];
+  let [strong, same] = [0, 0];
   for (let at = frame * WORDS, other = at + offset * WORDS; at < (frame + 1) * WORDS; at++, other++) {
-    clear += countBits(rises[at] | falls[at]);
+    strong += countBits(rises[at] | falls[at]);
     same += countBits((rises[at] & theirs.keys[other]) | (falls[at] & theirFalls[other]));
   }
-  return clear < FEW_SLOPES ? isAlikeAtGlance(ours, theirs, frame, offset) : same >= LEAST_LOOK * clear;
+  return strong < MIN_STRONG_GRADIENTS ? passesPrefilter(ours, theirs, frame, offset) : same >= MIN_SIMILARITY * strong;
 }
 
-/** The frames around this one, from the first to just past the last, that look the same in both. */
-function alikeAround(ours: View, theirs: View, frame: number, offset: number): [number, number] {
+/** Extends a match both ways from a seed frame. Returns the half-open range of frames that look the same. */
+function extendMatch(ours: GridSequence, theirs: GridSequence, frame: number, offset: number): [number, number] {
   const [first, end] = [Math.max(0, -offset), Math.min(ours.frames, theirs.frames - offset)];
-  // Fast action and cuts fall between frames.
+  // One frame of jitter is allowed, since fast action and cuts fall between sampled frames.
   const isAlike = (at: number): boolean =>
     [0, -1, 1].some(
-      (slip) =>
-        at + offset + slip >= 0 && at + offset + slip < theirs.frames && looksAlike(ours, theirs, at, offset + slip),
+      (jitter) =>
+        at + offset + jitter >= 0 &&
+        at + offset + jitter < theirs.frames &&
+        looksAlike(ours, theirs, at, offset + jitter),
     );
-  const [from, last] = [-1, 1].map((way) => {
+  const [from, last] = [-1, 1].map((step) => {
     let reached = frame;
-    for (let at = frame + way; at >= first && at < end && Math.abs(at - reached) <= LONGEST_GAP + 1; at += way)
+    for (let at = frame + step; at >= first && at < end && Math.abs(at - reached) <= MAX_GAP + 1; at += step)
       if (isAlike(at)) reached = at;
     return reached;
   });
   return [from, last + 1];
 }
 
-/** How far the two pictures change in the same way, and from 0 to 1 how surely the stiller of them changes at all. */
-function motionAt({ cells }: View, theirs: View, frame: number, offset: number): { cosine: number; weight: number } {
-  let [both, here, there] = [0, 0, 0];
+/** The cosine between the two videos' frame differences, with a weight from 0 to 1 for how much either moves. */
+function motionAt(
+  { cells }: GridSequence,
+  theirs: GridSequence,
+  frame: number,
+  offset: number,
+): { cosine: number; weight: number } {
+  let [dot, ourEnergy, theirEnergy] = [0, 0, 0];
   for (let at = frame * CELLS, other = at + offset * CELLS; at < (frame + 1) * CELLS; at++, other++) {
-    const change = bounded(cells[at] - cells[at - LAG * CELLS]);
-    const theirChange = bounded(theirs.cells[other] - theirs.cells[other - LAG * CELLS]);
-    both += change * theirChange;
-    here += change * change;
-    there += theirChange * theirChange;
+    const change = clampChange(cells[at] - cells[at - LAG * CELLS]);
+    const theirChange = clampChange(theirs.cells[other] - theirs.cells[other - LAG * CELLS]);
+    dot += change * theirChange;
+    ourEnergy += change * change;
+    theirEnergy += theirChange * theirChange;
   }
-  const energy = Math.max(here, there) / CELLS;
-  return { cosine: both && both / Math.sqrt(here * there), weight: energy < NOISE ? 0 : energy / (energy + NOISE) };
+  const energy = Math.max(ourEnergy, theirEnergy) / CELLS;
+  return {
+    cosine: dot && dot / Math.sqrt(ourEnergy * theirEnergy),
+    weight: energy < NOISE ? 0 : energy / (energy + NOISE),
+  };
 }
 
-function bounded(change: number): number {
-  return Math.max(-MOST_CHANGE, Math.min(MOST_CHANGE, change));
+function clampChange(change: number): number {
+  return Math.max(-MAX_CHANGE, Math.min(MAX_CHANGE, change));
 }
 
-function isShared(ours: View, theirs: View, from: number, to: number, offset: number): boolean {
-  const least = Math.min(LEAST_FRAMES, 0.9 * Math.min(ours.frames, theirs.frames));
+/** Whether a span that looks the same is long enough, and also moves the same. */
+function movesAlike(ours: GridSequence, theirs: GridSequence, from: number, to: number, offset: number): boolean {
+  const least = Math.min(MIN_FRAMES, 0.9 * Math.min(ours.frames, theirs.frames));
   if (to - from < least) return false;
-  // Sums up to each frame. Any part will do, since violent action or a subtitle may spoil the rest.
+  // These are prefix sums. Any one window may match, since fast action or a subtitle may spoil the rest.
   const [agreement, weights] = [[0], [0]];
-  const slips = [0, -1, 1].map((slip) => offset + slip);
+  const offsets = [0, -1, 1].map((jitter) => offset + jitter);
   for (let frame = from + LAG; frame < to; frame++) {
-    const [{ cosine, weight }] = slips
+    const [{ cosine, weight }] = offsets
       .filter((near) => frame + near >= LAG && frame + near < theirs.frames)
       .map((near) => motionAt(ours, theirs, frame, near))
       .sort((a, b) => b.cosine - a.cosine);
@@ -231,18 +246,18 @@ function isShared(ours: View, theirs: View, from: number, to: number, offset: nu
     weights.push(weights[end - 1] + weight);
     const isSame = (start: number): boolean =>
       agreement[end] - agreement[start] >=
-      Math.max(LEAST_MOVING * least, LEAST_MOTION.stretch * (weights[end] - weights[start]));
-    if (frame === to - 1 ? isSame(0) : end >= PART && isSame(end - PART)) return true;
+      Math.max(MIN_MOVING_SHARE * least, MIN_MOTION_COSINE.span * (weights[end] - weights[start]));
+    if (frame === to - 1 ? isSame(0) : end >= WINDOW && isSame(end - WINDOW)) return true;
   }
   return false;
 }
 
-function isExact({ cells }: View, theirs: View, from: number, to: number, offset: number): boolean {
-  const lightAt = (at: number, slip: number): number =>
-    theirs.cells[at + (offset + slip) * CELLS] ?? theirs.cells[at + offset * CELLS];
+function isExact({ cells }: GridSequence, theirs: GridSequence, from: number, to: number, offset: number): boolean {
+  const brightnessAt = (at: number, jitter: number): number =>
+    theirs.cells[at + (offset + jitter) * CELLS] ?? theirs.cells[at + offset * CELLS];
   // Our frame may fall anywhere between two of theirs.
   const fits = (at: number): boolean => {
-    const near = [lightAt(at, -1), lightAt(at, 0), lightAt(at, 1)];
+    const near = [brightnessAt(at, -1), brightnessAt(at, 0), brightnessAt(at, 1)];
     return cells[at] >= Math.min(...near) - EXACT.levels && cells[at] <= Math.max(...near) + EXACT.levels;
   };
   let exact = 0;

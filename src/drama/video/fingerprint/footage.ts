@@ -8,18 +8,18 @@ import { scanVideo } from "../scan.js";
 import { CELLS, GREY_SCAN, WHOLE } from "./grid.js";
 import { GridReader } from "./grid-reader.js";
 
-/** A video's grid at every tenth of a second: of the whole frame and, if it mostly has bars, of the picture between them. */
+/** A video's brightness grids, ten a second: one array for the whole frame, and one inside its bars if it has any. */
 export type Footage = Uint8Array[];
 
-/** The number of grids in a view, which also shows that a cached file is whole. */
-const HEAD_BYTES = 4;
+/** A cache file starts with its number of grids, which also shows whether the file is complete. */
+const HEADER_BYTES = 4;
 
-/** The same for two files with the same bytes. */
+/** A hash that is equal for files with the same bytes. */
 export function contentKey(path: string): Promise<string> {
   return sampleHash(path, 2 ** 14);
 }
 
-/** Takes the footage from frames that are being decoded anyway, and caches it. */
+/** Builds and caches a video's `Footage` from frames that the caller is already decoding. */
 export class FootageReader {
   private readonly grids = new GridReader([WHOLE, undefined]);
 
@@ -27,14 +27,14 @@ export class FootageReader {
 
   async end(path: string): Promise<Footage> {
     const [whole, inner] = this.grids.end();
-    const barred = whole.reduce((cells, light, at) => cells + Number(light !== inner[at]), 0);
-    const footage = barred > whole.length / 3 ? [whole, inner] : [whole];
+    const differing = whole.reduce((cells, brightness, at) => cells + Number(brightness !== inner[at]), 0);
+    const footage = differing > whole.length / 3 ? [whole, inner] : [whole];
     await writeCache(cachePath(await contentKey(path)), footage);
     return footage;
   }
 }
 
-/** Decodes a file, unless one with the same bytes was decoded before. Throws a `RowError` for one that is no video. */
+/** Reads a file's `Footage` from the cache, or decodes it. Throws a `RowError` if the file is not a video. */
 export async function readFootage(path: string, signal?: AbortSignal, onDecode?: () => void): Promise<Footage> {
   signal?.throwIfAborted();
   const cached = await readCache(cachePath(await contentKey(path)));
@@ -52,16 +52,18 @@ function cachePath(key: string): string {
 
 async function readCache(path: string): Promise<Footage | undefined> {
   const bytes = await readFile(path).catch(() => undefined);
-  if (!bytes || bytes.length <= HEAD_BYTES) return undefined;
+  if (!bytes || bytes.length <= HEADER_BYTES) return undefined;
   const size = bytes.readUInt32LE() * CELLS;
-  const views = [1, 2].find((count) => HEAD_BYTES + count * size === bytes.length);
+  const views = [1, 2].find((count) => HEADER_BYTES + count * size === bytes.length);
   if (!views) return undefined;
-  return Array.from({ length: views }, (_, at) => bytes.subarray(HEAD_BYTES + at * size, HEAD_BYTES + (at + 1) * size));
+  return Array.from({ length: views }, (_, at) =>
+    bytes.subarray(HEADER_BYTES + at * size, HEADER_BYTES + (at + 1) * size),
+  );
 }
 
-/** Where the cache cannot be written, the file is only decoded again. Two processes may write one entry at once. */
+/** Writes atomically, since processes may race. A failure is ignored, as it only means decoding again. */
 async function writeCache(path: string, footage: Footage): Promise<void> {
-  const head = Buffer.alloc(HEAD_BYTES);
+  const head = Buffer.alloc(HEADER_BYTES);
   head.writeUInt32LE(footage[0].length / CELLS);
   const partial = `${path}.${randomUUID()}`;
   try {

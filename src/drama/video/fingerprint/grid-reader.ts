@@ -1,10 +1,10 @@
-import { pictureArea } from "./bars.js";
+import { findPictureArea } from "./bars.js";
 import { type Box, CELLS, FrameSums, RATE } from "./grid.js";
 
-/** Bars are found anew for each stretch of this many frames, since a compilation's come and go. */
-const STRETCH = 2 * RATE;
+/** Bars are detected again for each chunk of this many frames, since in a compilation they come and go. */
+const CHUNK_FRAMES = 2 * RATE;
 
-/** Turns a video's frames into a run of grids for each box. With no box, it takes the picture between any bars. */
+/** Reduces a video's frames to one grid sequence for each box. An undefined box means the area inside any bars. */
 export class GridReader {
   private readonly parts: Uint8Array[][];
   private readonly sums = new FrameSums();
@@ -15,7 +15,7 @@ export class GridReader {
   }
 
   add(frame: Uint8Array): void {
-    if (this.frames.push(frame.slice()) === STRETCH) this.flush();
+    if (this.frames.push(frame.slice()) === CHUNK_FRAMES) this.flush();
   }
 
   end(): Uint8Array[] {
@@ -25,7 +25,7 @@ export class GridReader {
 
   private flush(): void {
     const { boxes, frames, sums } = this;
-    const found = pictureArea(frames.filter((_, index) => index % 4 === 0));
+    const found = findPictureArea(frames.filter((_, index) => index % 4 === 0));
     const grids = boxes.map(() => new Uint8Array(frames.length * CELLS));
     for (const [index, frame] of frames.splice(0).entries()) {
       sums.load(frame);

@@ -1,15 +1,15 @@
-/** Videos are read as square grey frames of this side, whatever their shape, at this many a second. */
+/** Videos of any shape are decoded to grey frames of `SIDE` × `SIDE` pixels, at `RATE` frames a second. */
 export const SIDE = 96;
 export const RATE = 10;
 
 /** The `scanVideo` settings that give those frames. */
 export const GREY_SCAN = { width: SIDE, height: SIDE, pixels: "gray", rate: RATE } as const;
 
-/** A frame is summed up as the brightness of 8 × 8 cells. */
+/** A frame is reduced to a grid: the mean brightness of each of 8 × 8 cells. */
 export const GRID = 8;
 export const CELLS = GRID * GRID;
 
-/** Left, top, right and bottom, as shares of the frame. */
+/** A rectangle, in fractions of the frame's width and height. */
 export type Box = [left: number, top: number, right: number, bottom: number];
 
 export const WHOLE: Box = [0, 0, 1, 1];
@@ -17,7 +17,7 @@ export const WHOLE: Box = [0, 0, 1, 1];
 /** The grid leaves out the picture's edge, where re-uploads crop, and where they put logos and subtitles. */
 const GRID_AREA: Box = [0.08, 0.08, 0.92, 0.92];
 
-/** `inner`, which is given in shares of `outer`, in shares of the frame. */
+/** Converts `inner` from fractions of `outer` to fractions of the frame. */
 export function within(outer: Box, inner: Box): Box {
   const [left, top, right, bottom] = outer;
   return inner.map((share, at) => (at % 2 === 0 ? left + share * (right - left) : top + share * (bottom - top))) as Box;
@@ -36,7 +36,7 @@ export function mirrored(cells: Uint8Array): Uint8Array {
 
 const STRIDE = SIDE + 1;
 
-/** A frame's summed-area table, from which the grid of any box costs the same small work. */
+/** A frame's summed-area table (integral image), which gives the grid of any box in constant time. */
 export class FrameSums {
   private readonly sums = new Int32Array(STRIDE * STRIDE);
   private readonly corners = new Float64Array((GRID + 1) ** 2);
@@ -52,14 +52,14 @@ export class FrameSums {
     }
   }
 
-  /** Writes the cells of the picture in `box` at `into[offset]`. */
+  /** Writes the grid of the area `box` into `into`, starting at `offset`. */
   writeGrid(box: Box, into: Uint8Array, offset: number): void {
     const { corners } = this;
     const [left, top, right, bottom] = within(box, GRID_AREA).map((share) => Math.max(0, Math.min(1, share)) * SIDE);
     const [width, height] = [(right - left) / GRID, (bottom - top) / GRID];
     for (let row = 0, at = 0; row <= GRID; row++)
       for (let column = 0; column <= GRID; column++)
-        corners[at++] = this.upTo(left + column * width, top + row * height);
+        corners[at++] = this.integralAt(left + column * width, top + row * height);
     for (let row = 0; row < GRID; row++) {
       for (let column = 0; column < GRID; column++) {
         const at = row * (GRID + 1) + column;
@@ -69,7 +69,8 @@ export class FrameSums {
     }
   }
 
-  private upTo(x: number, y: number): number {
+  /** The sum of the pixels above and left of a point, by bilinear interpolation. */
+  private integralAt(x: number, y: number): number {
     const column = Math.min(SIDE - 1, Math.floor(x));
     const row = Math.min(SIDE - 1, Math.floor(y));
     const { sums } = this;

@@ -4,20 +4,20 @@ import { scanVideo } from "../scan.js";
 import type { Fingerprint } from "./fingerprint.js";
 import { type Box, centred, GREY_SCAN, WHOLE, within } from "./grid.js";
 import { GridReader } from "./grid-reader.js";
-import { type Fit, Pattern, trackOf } from "./match.js";
+import { FingerprintMatcher, type Match, toTrack } from "./match.js";
 
-/** Where a clip's picture may be in a re-upload's frame. */
+/** How a re-upload may have framed the original picture. `fitted` is scaled to fit, and `filled` is cropped. */
 export type Framing = "same" | "fitted" | "between_bars" | "zoomed" | "filled";
 
-export interface Sighting extends Fit {
+export interface VideoMatch extends Match {
   framing: Framing;
   isMirrored: boolean;
 }
 
 const ZOOM = 1.12;
 
-/** With no box, it is found from the frames. */
-function framingsOf({ aspect, box }: Fingerprint, video: Video): [Framing, Box | undefined][] {
+/** The boxes in which to look for the clip's picture. An undefined box is detected from the video's bars. */
+function possibleFramings({ aspect, box }: Fingerprint, video: Video): [Framing, Box | undefined][] {
   const widening = aspect / (video.width / video.height);
   const fitted = centred(Math.min(1, widening), Math.min(1, 1 / widening));
   const filled = centred(Math.max(1, widening), Math.max(1, 1 / widening));
@@ -33,30 +33,30 @@ function framingsOf({ aspect, box }: Fingerprint, video: Video): [Framing, Box |
   return framings;
 }
 
-/** Decodes a video once, and gives the best sighting of each fingerprint, however poor. */
+/** Decodes a video once, and returns the best match of each fingerprint, however poor. */
 export async function searchVideo(
   video: Video,
   fingerprints: readonly Fingerprint[],
   signal?: AbortSignal,
-): Promise<(Sighting | undefined)[]> {
-  const framings = fingerprints.map((fingerprint) => framingsOf(fingerprint, video));
+): Promise<(VideoMatch | undefined)[]> {
+  const framings = fingerprints.map((fingerprint) => possibleFramings(fingerprint, video));
   const boxes = new Map(framings.flat().map(([, box]) => [String(box), box]));
   const reader = new GridReader([...boxes.values()]);
   await scanVideo(video, { ...GREY_SCAN, signal }, (frame) => reader.add(frame));
   const grids = reader.end();
-  const tracks = new Map([...boxes.keys()].map((key, index) => [key, trackOf(grids[index])]));
-  const best: (Sighting | undefined)[] = [];
+  const tracks = new Map([...boxes.keys()].map((key, index) => [key, toTrack(grids[index])]));
+  const best: (VideoMatch | undefined)[] = [];
   for (const [index, fingerprint] of fingerprints.entries()) {
     await setImmediate(undefined, { signal });
-    const sightings = [false, true].flatMap((isMirrored) => {
-      const pattern = new Pattern(fingerprint, isMirrored);
+    const matches = [false, true].flatMap((isMirrored) => {
+      const matcher = new FingerprintMatcher(fingerprint, isMirrored);
       return framings[index].flatMap(([framing, box]) => {
         const track = tracks.get(String(box));
-        const fit = track && pattern.bestFit(track);
+        const fit = track && matcher.bestMatch(track);
         return fit ? [{ ...fit, framing, isMirrored }] : [];
       });
     });
-    best.push(sightings.sort((a, b) => b.motion + b.look - a.motion - a.look)[0]);
+    best.push(matches.sort((a, b) => b.motion + b.similarity - a.motion - a.similarity)[0]);
   }
   return best;
 }

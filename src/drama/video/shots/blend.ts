@@ -1,41 +1,43 @@
-import { layoutChange } from "./layout-change.js";
-import { insideBars, type Picture } from "./picture.js";
-import { windowOf } from "./window.js";
+import { structureChange } from "./layout-change.js";
+import { type Frame, insideBars } from "./picture.js";
+import { findActiveArea } from "./window.js";
 
-/** An even mix of two unrelated pictures has half their detail, however they move. */
-const MIXED_DETAIL = 0.5;
-const DETAIL_WEIGHT = 1.5;
-/** Doubt is the residue, plus the weighted error in detail. */
-const MOST_DOUBT = 0.75;
-/** Dissolves seldom leave less, so with less room than this the residue is not worth working out. */
-const USUAL_RESIDUE = 0.2;
-/** The least change of layout between the two ends. */
-const UNRELATED = 0.65;
-/** So that plain pictures, which have no detail to lose, are judged by their colours alone. */
-const LEAST_DETAIL = 500;
+/** An even mix of two unrelated frames has half their gradient energy, however they move. */
+const MIXED_ENERGY = 0.5;
+const ENERGY_WEIGHT = 1.5;
+/** A dissolve's error must be below this. The error is the residual plus the weighted error in gradient energy. */
+const MAX_ERROR = 0.75;
+/** Dissolves seldom have a smaller residual, so it is not computed if less error than this is left to spend. */
+const TYPICAL_RESIDUAL = 0.2;
+/** The least structure change between the two ends of a dissolve. */
+const MIN_STRUCTURE_CHANGE = 0.65;
+/** Added to the energies, so that flat frames, which have no detail to lose, are judged by colour alone. */
+const ENERGY_FLOOR = 500;
 
-/** How sure it is, above 0, that `middle` is halfway through a dissolve from `first` to `last`. Otherwise 0. */
-export function blendStrength(first: Picture, middle: Picture, last: Picture): number {
-  const detail = (2 * middle.detail + LEAST_DETAIL) / (first.detail + last.detail + LEAST_DETAIL / MIXED_DETAIL);
-  const afterDetail = MOST_DOUBT - DETAIL_WEIGHT * Math.abs(detail - MIXED_DETAIL);
-  if (afterDetail <= USUAL_RESIDUE) return 0;
-  const strength = afterDetail - residue(first, middle, last);
-  return strength > 0 && layoutChange(first, last, windowOf(first, last)) >= UNRELATED ? strength : 0;
+/** Scores how much `middle` looks like the midpoint of a dissolve from `first` to `last`. 0 means not at all. */
+export function dissolveScore(first: Frame, middle: Frame, last: Frame): number {
+  const gradientEnergy =
+    (2 * middle.gradientEnergy + ENERGY_FLOOR) /
+    (first.gradientEnergy + last.gradientEnergy + ENERGY_FLOOR / MIXED_ENERGY);
+  const errorBudget = MAX_ERROR - ENERGY_WEIGHT * Math.abs(gradientEnergy - MIXED_ENERGY);
+  if (errorBudget <= TYPICAL_RESIDUAL) return 0;
+  const score = errorBudget - blendResidual(first, middle, last);
+  return score > 0 && structureChange(first, last, findActiveArea(first, last)) >= MIN_STRUCTURE_CHANGE ? score : 0;
 }
 
 /** 0 if the middle picture is the mean of the other two, and 1 if it is one of them. */
-function residue(first: Picture, middle: Picture, last: Picture): number {
+function blendResidual(first: Frame, middle: Frame, last: Frame): number {
   const { left, top, right, bottom } = insideBars(first, middle, last);
   const { width } = middle;
-  let off = 1;
-  let apart = 1;
-  for (const plane of ["luma", "blue", "red"] as const) {
+  let error = 1;
+  let distance = 1;
+  for (const plane of ["luma", "cb", "cr"] as const) {
     const [from, mix, to] = [first[plane], middle[plane], last[plane]];
     for (let y = top; y < bottom; y += 2)
       for (let at = y * width + left, end = y * width + right; at < end; at += 2) {
-        off += Math.abs(2 * mix[at] - from[at] - to[at]);
-        apart += Math.abs(from[at] - to[at]);
+        error += Math.abs(2 * mix[at] - from[at] - to[at]);
+        distance += Math.abs(from[at] - to[at]);
       }
   }
-  return off / apart;
+  return error / distance;
 }

@@ -1,28 +1,28 @@
-import type { Area, Picture } from "./picture.js";
+import type { Area, Frame } from "./picture.js";
 
 export const BLOCK = 8;
 const BLOCK_PIXELS = BLOCK * BLOCK;
-/** The variance of luma that grain and compression leave. */
+/** The luma variance that film grain and compression leave in a flat block. */
 export const NOISE = 0.5;
-/** The most pixels, each way, that a block is followed from where the search starts. */
-const LONGEST_WALK = 5;
-/** A block that fits this well needs no further search. */
-const GOOD_FIT = 0.04;
+/** The search moves at most this many pixels in each direction. */
+const MAX_STEPS = 5;
+/** A match with a cost this low ends the search. */
+const GOOD_COST = 0.04;
 
-/** The means of a block's planes, and the variance of its luma. Chroma is sampled. */
+/** A block's pixel offset, the means of its planes, and its luma variance. Chroma is subsampled. */
 export interface Block {
   at: number;
   luma: number;
-  blue: number;
-  red: number;
+  cb: number;
+  cr: number;
   variance: number;
 }
 
-export function blockOf({ luma, blue, red, width }: Picture, at: number): Block {
+export function measureBlock({ luma, cb, cr, width }: Frame, at: number): Block {
   let sum = 0;
   let squares = 0;
-  let blues = 0;
-  let reds = 0;
+  let cbSum = 0;
+  let crSum = 0;
   for (let row = at; row < at + BLOCK * width; row += width)
     for (let pixel = row; pixel < row + BLOCK; pixel += 4) {
       const a = luma[pixel];
@@ -31,18 +31,18 @@ export function blockOf({ luma, blue, red, width }: Picture, at: number): Block 
       const d = luma[pixel + 3];
       sum += a + b + c + d;
       squares += a * a + b * b + c * c + d * d;
-      blues += 4 * blue[pixel + 2];
-      reds += 4 * red[pixel + 2];
+      cbSum += 4 * cb[pixel + 2];
+      crSum += 4 * cr[pixel + 2];
     }
   const mean = sum / BLOCK_PIXELS;
   const variance = squares / BLOCK_PIXELS - mean * mean;
-  return { at, luma: mean, blue: blues / BLOCK_PIXELS, red: reds / BLOCK_PIXELS, variance };
+  return { at, luma: mean, cb: cbSum / BLOCK_PIXELS, cr: crSum / BLOCK_PIXELS, variance };
 }
 
-export interface Fit {
+export interface BlockMatch {
   x: number;
   y: number;
-  misfit: number;
+  cost: number;
 }
 
 const STEPS = [
@@ -52,45 +52,52 @@ const STEPS = [
   [0, 1],
 ];
 
-/** Walks from a place in the picture before to where the block fits best. */
-export function bestFit(before: Picture, after: Picture, block: Block, area: Area, fromX: number, fromY: number): Fit {
+/** Block matching: descends from a starting point in `before` to where a block of `after` matches best. */
+export function matchBlock(
+  before: Frame,
+  after: Frame,
+  block: Block,
+  area: Area,
+  fromX: number,
+  fromY: number,
+): BlockMatch {
   const lastX = area.right - BLOCK;
   const lastY = area.bottom - BLOCK;
-  const fit = {
+  const best = {
     x: Math.min(lastX, Math.max(area.left, fromX)),
     y: Math.min(lastY, Math.max(area.top, fromY)),
-    misfit: 0,
+    cost: 0,
   };
-  fit.misfit = misfitOf(before, after, block, fit.y * after.width + fit.x);
+  best.cost = matchCost(before, after, block, best.y * after.width + best.x);
   let cameFrom = -1;
-  // Every way is tried in turn, until none has helped since the last move.
+  // The four directions are tried in turn, until none has lowered the cost since the last move.
   let untried = STEPS.length;
-  for (let turn = 0; untried > 0 && turn < LONGEST_WALK * STEPS.length; turn++) {
-    const way = turn % STEPS.length;
-    if (way === 0 && fit.misfit <= GOOD_FIT) break;
+  for (let turn = 0; untried > 0 && turn < MAX_STEPS * STEPS.length; turn++) {
+    const direction = turn % STEPS.length;
+    if (direction === 0 && best.cost <= GOOD_COST) break;
     untried--;
-    const x = fit.x + STEPS[way][0];
-    const y = fit.y + STEPS[way][1];
+    const x = best.x + STEPS[direction][0];
+    const y = best.y + STEPS[direction][1];
     const at = y * after.width + x;
     if (at === cameFrom || x < area.left || y < area.top || x > lastX || y > lastY) continue;
-    const misfit = misfitOf(before, after, block, at);
-    if (misfit >= fit.misfit) continue;
-    cameFrom = fit.y * after.width + fit.x;
+    const cost = matchCost(before, after, block, at);
+    if (cost >= best.cost) continue;
+    cameFrom = best.y * after.width + best.x;
     untried = STEPS.length;
-    fit.x = x;
-    fit.y = y;
-    fit.misfit = misfit;
+    best.x = x;
+    best.y = y;
+    best.cost = cost;
   }
-  return fit;
+  return best;
 }
 
-/** One minus the correlation of a block with the place `from` in the picture before. */
-function misfitOf({ luma: old }: Picture, { luma, width }: Picture, block: Block, from: number): number {
+/** One minus the normalised cross-correlation of a block with the pixels at offset `from` in the earlier frame. */
+function matchCost({ luma: old }: Frame, { luma, width }: Frame, block: Block, from: number): number {
   const offset = block.at - from;
   let sum = 0;
   let squares = 0;
   let products = 0;
-  // The hottest loop. Four pixels a turn is much quicker than one.
+  // This is the hottest loop, and unrolling it by four makes it much quicker.
   for (let row = from; row < from + BLOCK * width; row += width)
     for (let at = row; at < row + BLOCK; at += 4) {
       const a = old[at];

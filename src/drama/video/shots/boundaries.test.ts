@@ -1,23 +1,23 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { shotsOf } from "./boundaries.js";
-import { FrameMeter, type Measure } from "./frame-meter.js";
-import { pictureSize } from "./picture.js";
+import { toShots } from "./boundaries.js";
+import { FrameAnalyzer, type FrameFeatures } from "./frame-meter.js";
+import { analysisSize } from "./picture.js";
 
 const share = fc.double({ min: 0, max: 1, noNaN: true });
 const level = fc.oneof(fc.nat(30), fc.nat(219));
 
-const measure: fc.Arbitrary<Measure> = fc.record({
-  layout: share,
+const frameFeatures: fc.Arbitrary<FrameFeatures> = fc.record({
+  structure: share,
   colour: share,
   fromBlack: level,
   fromWhite: level,
   later: fc.constant(undefined),
-  blend: fc.option(fc.record({ strength: share, reach: fc.integer({ min: 2, max: 30 }) }), { nil: undefined }),
+  dissolve: fc.option(fc.record({ score: share, radius: fc.integer({ min: 2, max: 30 }) }), { nil: undefined }),
 });
 
 it("covers the video with shots that have length, whatever the frames and their times", () => {
-  const frames = fc.array(fc.tuple(measure, fc.integer({ min: -50_000, max: 400_000 })), {
+  const frames = fc.array(fc.tuple(frameFeatures, fc.integer({ min: -50_000, max: 400_000 })), {
     minLength: 1,
     size: "medium",
   });
@@ -25,8 +25,8 @@ it("covers the video with shots that have length, whatever the frames and their 
     fc.property(frames, fc.integer({ min: 1, max: 20_000 }), (pairs, milliseconds) => {
       let time = 0;
       const times = pairs.map(([, gap]) => (time += gap));
-      const measures = pairs.map(([features]) => features);
-      const shots = shotsOf(measures, times, milliseconds / 1000);
+      const features = pairs.map(([first]) => first);
+      const shots = toShots(features, times, milliseconds / 1000);
       expect(shots.map(({ start }) => start)).toEqual([0, ...shots.slice(0, -1).map(({ end }) => end)]);
       expect(shots.at(-1)?.end).toBe(milliseconds / 1000);
       for (const { start, end } of shots) expect(end).toBeGreaterThan(start);
@@ -41,16 +41,16 @@ it("finds every change of plain colour, at its frame's time rounded down, for an
   const rates = fc.constantFrom(12, 24000 / 1001, 25, 30, 60);
   fc.assert(
     fc.property(shape, colours, rates, fc.integer({ min: 30, max: 80 }), (video, shots, rate, hundredths) => {
-      const size = pictureSize(video);
+      const size = analysisSize(video);
       const pixels = size.width * size.height;
       const length = Math.ceil((rate * hundredths) / 100);
-      const meter = new FrameMeter(size, rate);
+      const analyzer = new FrameAnalyzer(size, rate);
       for (const colour of shots) {
         const frame = new Uint8Array(3 * pixels).map((_, at) => colour[Math.floor(at / pixels)]);
-        for (let count = 0; count < length; count++) meter.add(frame);
+        for (let count = 0; count < length; count++) analyzer.add(frame);
       }
-      const times = meter.measures.map((_, frame) => Math.round((frame * 1e6) / rate));
-      const found = shotsOf(meter.measures, times, times.length / rate);
+      const times = analyzer.features.map((_, frame) => Math.round((frame * 1e6) / rate));
+      const found = toShots(analyzer.features, times, times.length / rate);
       expect(found).toHaveLength(shots.length);
       found.forEach(({ start }, shot) => {
         const early = times[shot * length] - Math.round(start * 1e6);

@@ -1,19 +1,19 @@
-import type { Area, Picture } from "./picture.js";
+import type { Area, Frame } from "./picture.js";
 
-/** A mean shift of so many levels counts as a complete change. */
+/** A mean shift of this many levels counts as a complete change. */
 const FULL_CHANGE = 40;
 /** Chroma spans far fewer levels than luma. */
 const CHROMA_WEIGHT = 2;
 
 const surplus = new Int32Array(256);
 
-/** How far the levels of one picture's histograms must move to become the other's, from 0 to 1. Motion changes little. */
-export function colourChange(before: Picture, after: Picture, area: Area): number {
-  const moved = (plane: "luma" | "blue" | "red"): number => meanShift(before[plane], after[plane], after.width, area);
-  return Math.min(1, (moved("luma") + CHROMA_WEIGHT * (moved("blue") + moved("red"))) / FULL_CHANGE);
+/** The earth mover's distance between two frames' histograms, scaled from 0 to 1. Motion barely affects it. */
+export function colourChange(before: Frame, after: Frame, area: Area): number {
+  const moved = (plane: "luma" | "cb" | "cr"): number => meanShift(before[plane], after[plane], after.width, area);
+  return Math.min(1, (moved("luma") + CHROMA_WEIGHT * (moved("cb") + moved("cr"))) / FULL_CHANGE);
 }
 
-/** Every second pixel of every second row is sample enough. */
+/** The distance for one plane. Sampling every second pixel of every second row is enough. */
 function meanShift(old: Uint8Array, plane: Uint8Array, width: number, { left, top, right, bottom }: Area): number {
   surplus.fill(0);
   let samples = 0;

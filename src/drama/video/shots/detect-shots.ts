@@ -3,13 +3,13 @@ import { type Progress, ProgressMeter } from "../../../jobs/output/progress.js";
 import { codeOf, fatalError, RecapkitError, RowError } from "../../../support/errors.js";
 import { parseOptions } from "../../../support/options/declare.js";
 import type { Span } from "../cut.js";
-import { everyFrame } from "../ffmpeg.js";
+import { passthroughArgs } from "../ffmpeg.js";
 import { probeVideo, quotient, type Video } from "../probe.js";
 import { findShots } from "./find-shots.js";
 import { type ShotsOptions, shotsOptions } from "./options.js";
 
 export interface ShotsReport {
-  /** In seconds, one after another from 0 to the end of the picture. */
+  /** Consecutive spans in seconds, from 0 to the end of the video. */
   shots: Span[];
 }
 
@@ -30,8 +30,8 @@ export async function detectShots(options: ShotsOptions): Promise<ShotsReport> {
     const { cause, message } = error.fault;
     throw fatalError({ cause, message: `${path}: ${message}${cause === "bad_video" ? remedy : ""}` }, { cause: error });
   };
-  // The scan needs this answer from ffmpeg, and reports a failure itself. Asking now hides the wait behind the probe.
-  everyFrame().catch(() => {});
+  // The scan needs this cached answer, and reports any failure itself. Starting now overlaps it with the probe.
+  passthroughArgs().catch(() => {});
   const video = await probeVideo(path, signal).catch((error) => fail(error, NOT_A_VIDEO_ADVICE));
   return { shots: await findShots(video, signal, onProgress && frameCounter(video, onProgress)).catch(fail) };
 }

@@ -1,16 +1,16 @@
-import { framesOf, type Timeline } from "./timeline.js";
+import { framesIn, type Timeline } from "./timeline.js";
 
 /** The middle frame of each dissolve. `explained` holds the frames that belong to a cut, a fade or a flash. */
-export function findDissolves({ measures }: Timeline, explained: ReadonlySet<number>): number[] {
-  const blends = measures.flatMap(({ blend }, frame) => (blend ? [{ ...blend, frame }] : []));
+export function findDissolves({ features }: Timeline, explained: ReadonlySet<number>): number[] {
+  const candidates = features.flatMap(({ dissolve }, frame) => (dissolve ? [{ ...dissolve, frame }] : []));
   const taken = new Set<number>();
   const middles: number[] = [];
-  for (const { frame, reach } of blends.sort((a, b) => b.strength - a.strength)) {
-    const frames = framesOf({ first: frame - reach + 1, last: frame + reach });
-    if (frames.some((one) => explained.has(one))) continue;
-    // A long dissolve matches in many overlapping places, and the best speaks for all.
-    if (!frames.some((one) => taken.has(one))) middles.push(frame);
-    if (middles.at(-1) === frame || taken.has(frame)) for (const one of frames) taken.add(one);
+  for (const { frame, radius } of candidates.sort((a, b) => b.score - a.score)) {
+    const frames = framesIn({ first: frame - radius + 1, last: frame + radius });
+    if (frames.some((index) => explained.has(index))) continue;
+    // Non-maximum suppression: a long dissolve matches at many overlapping places, and only the best is kept.
+    if (!frames.some((index) => taken.has(index))) middles.push(frame);
+    if (middles.at(-1) === frame || taken.has(frame)) for (const index of frames) taken.add(index);
   }
   return middles;
 }

@@ -1,17 +1,17 @@
 import type { Span } from "../cut.js";
 import { quotient, type Video } from "../probe.js";
 import { scanVideo } from "../scan.js";
-import { shotsOf } from "./boundaries.js";
-import { FrameMeter } from "./frame-meter.js";
-import { pictureSize } from "./picture.js";
+import { toShots } from "./boundaries.js";
+import { FrameAnalyzer } from "./frame-meter.js";
+import { analysisSize } from "./picture.js";
 
-/** Shots that follow one another from 0 to the end of the picture. Times are rounded down to the millisecond. */
+/** Decodes a video and returns its shots, which cover it with no gaps. Times are rounded down to milliseconds. */
 export async function findShots(video: Video, signal?: AbortSignal, onFrame?: () => void): Promise<Span[]> {
-  const size = pictureSize(video);
-  const meter = new FrameMeter(size, quotient(video.rate));
+  const size = analysisSize(video);
+  const analyzer = new FrameAnalyzer(size, quotient(video.rate));
   const { times } = await scanVideo(video, { ...size, pixels: "yuv444p", signal }, (frame) => {
-    meter.add(frame);
+    analyzer.add(frame);
     onFrame?.();
   });
-  return shotsOf(meter.measures, times, video.duration);
+  return toShots(analyzer.features, times, video.duration);
 }

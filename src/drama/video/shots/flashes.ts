@@ -1,28 +1,28 @@
 import type { Change } from "./frame-meter.js";
-import { framesOf, secondsApart, type Timeline, usualChange } from "./timeline.js";
+import { baselineChange, framesIn, secondsApart, type Timeline } from "./timeline.js";
 
-/** Three frames at 12 a second. Where frames are sparser, a picture that stays longer is a shot. */
+/** In seconds: three frames at 12 fps. An image that stays longer is a shot, even at a low frame rate. */
 const LONGEST_FLASH = 0.26;
-/** How much of the layout may be new after a flash: in a still shot, and however fast things were moving. */
-const NEW_LAYOUT = { still: 0.55, most: 0.85 };
-/** The share of a change that may be left once it is undone. */
-const LEFT_OVER = { colour: 0.4, layout: 0.5 };
+/** The most structure change across a flash: `still` with no motion, rising to `most` with fast motion. */
+const MAX_STRUCTURE_CHANGE = { still: 0.55, most: 0.85 };
+/** A sudden change counts as reverted if less than this share of it remains. */
+const REMAINING = { colour: 0.4, structure: 0.5 };
 
-/** The frames of each flash, and the one that brings the old picture back. */
+/** Finds the frames of each flash, including the frame that returns to the earlier image. */
 export function findFlashes(timeline: Timeline): Set<number> {
   const flashes = new Set<number>();
-  timeline.measures.forEach((measure, first) => {
-    if (!measure.later || flashes.has(first)) return;
-    const motion = usualChange(timeline, flashes, first, "layout", -1);
-    const last = first + 1 + measure.later.findIndex((change) => isUndone(measure, change, motion));
+  timeline.features.forEach((feature, first) => {
+    if (!feature.later || flashes.has(first)) return;
+    const motion = baselineChange(timeline, flashes, first, "structure", -1);
+    const last = first + 1 + feature.later.findIndex((change) => isReverted(feature, change, motion));
     if (last === first || secondsApart(timeline, first, last) > LONGEST_FLASH) return;
-    for (const frame of framesOf({ first, last })) flashes.add(frame);
+    for (const frame of framesIn({ first, last })) flashes.add(frame);
   });
   return flashes;
 }
 
-function isUndone(sudden: Change, later: Change, motion: number): boolean {
-  if (later.colour < LEFT_OVER.colour * sudden.colour)
-    return later.layout < Math.min(NEW_LAYOUT.most, NEW_LAYOUT.still + 2 * motion);
-  return later.layout < LEFT_OVER.layout * sudden.layout && later.colour <= sudden.colour;
+function isReverted(sudden: Change, later: Change, motion: number): boolean {
+  if (later.colour < REMAINING.colour * sudden.colour)
+    return later.structure < Math.min(MAX_STRUCTURE_CHANGE.most, MAX_STRUCTURE_CHANGE.still + 2 * motion);
+  return later.structure < REMAINING.structure * sudden.structure && later.colour <= sudden.colour;
 }

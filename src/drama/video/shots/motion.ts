@@ -1,15 +1,15 @@
-import type { Area, Picture } from "./picture.js";
+import type { Area, Frame } from "./picture.js";
 
 export type Shift = readonly [x: number, y: number];
 
-/** The farthest that the camera is followed between two frames, as a share of the picture. */
-const REACH = 0.3;
+/** The largest camera motion between two frames that is searched for, as a share of the frame. */
+const MAX_SHIFT = 0.3;
 const COARSE_STEP = 3;
-/** One pixel in so many is compared, each way. */
+/** Only every fourth pixel of every fourth row is compared. */
 const STRIDE = 4;
 
-/** Where in `before` the picture `after` is best found, by a coarse search and then a fine one. */
-export function cameraShift(before: Picture, after: Picture, area: Area): Shift {
+/** Estimates the global translation between two frames, by a coarse search and then a fine one. */
+export function cameraShift(before: Frame, after: Frame, area: Area): Shift {
   let best: Shift = [0, 0];
   let least = errorAt(before, after, area, 0, 0, 255);
   const search = ([nearX, nearY]: Shift, stepsX: number, stepsY: number, step: number): void => {
@@ -19,14 +19,14 @@ export function cameraShift(before: Picture, after: Picture, area: Area): Shift 
         if (error < least) [least, best] = [error, [x, y]];
       }
   };
-  const stepsOver = (side: number): number => Math.floor((side * REACH) / COARSE_STEP);
+  const stepsOver = (side: number): number => Math.floor((side * MAX_SHIFT) / COARSE_STEP);
   search(best, stepsOver(area.right - area.left), stepsOver(area.bottom - area.top), COARSE_STEP);
   search(best, 1, 1, 1);
   return best;
 }
 
-/** The mean difference in luma. It gives up once that is sure to pass `limit`. */
-function errorAt(before: Picture, { luma, width }: Picture, area: Area, dx: number, dy: number, limit: number): number {
+/** The mean absolute luma difference at a shift. It stops early once the mean must exceed `limit`. */
+function errorAt(before: Frame, { luma, width }: Frame, area: Area, dx: number, dy: number, limit: number): number {
   const old = before.luma;
   const left = area.left + Math.max(0, -dx);
   const right = area.right - Math.max(0, dx);

@@ -1,5 +1,5 @@
 import type { Size } from "../frames.js";
-import { barsOf } from "./bars.js";
+import { measureBars } from "./bars.js";
 
 export interface Area {
   left: number;
@@ -8,77 +8,76 @@ export interface Area {
   bottom: number;
 }
 
-/** A small frame, in limited-range YUV. */
-export interface Picture extends Size {
+/** A downscaled frame, in limited-range YCbCr. */
+export interface Frame extends Size {
   luma: Uint8Array;
-  blue: Uint8Array;
-  red: Uint8Array;
-  /** The depth of the dark bars at each side, and above and below. */
+  cb: Uint8Array;
+  cr: Uint8Array;
+  /** The thickness of its black bars. See `measureBars`. */
   bars: Size;
-  /** The sum of the squared steps in luma between neighbours. */
-  detail: number;
+  /** Gradient energy: the sum of the squared luma differences between adjacent pixels. */
+  gradientEnergy: number;
 }
 
 const [BLACK, WHITE, NEUTRAL] = [16, 235, 128];
 
 const PIXELS = 3600;
 
-export function pictureSize({ width, height }: Size): Size {
+/** The size at which a video is analysed: about `PIXELS` pixels, in roughly its own shape. */
+export function analysisSize({ width, height }: Size): Size {
   const stretch = Math.sqrt(Math.min(2.4, Math.max(1 / 2.4, width / height)));
   const side = (factor: number): number => 2 * Math.round((Math.sqrt(PIXELS) * factor) / 2);
   return { width: side(stretch), height: side(1 / stretch) };
 }
 
 /** Copies a `yuv444p` frame. */
-export function pictureOf(frame: Uint8Array, { width, height }: Size): Picture {
+export function toFrame(frame: Uint8Array, { width, height }: Size): Frame {
   const copy = frame.slice();
-  const [luma, blue, red] = [0, 1, 2].map((plane) =>
-    copy.subarray(plane * width * height, (plane + 1) * width * height),
-  );
-  const bars = barsOf(luma, width, height);
-  const picture = { width, height, luma, blue, red, bars, detail: 0 };
-  picture.detail = detailOf(picture);
+  const [luma, cb, cr] = [0, 1, 2].map((plane) => copy.subarray(plane * width * height, (plane + 1) * width * height));
+  const bars = measureBars(luma, width, height);
+  const picture = { width, height, luma, cb, cr, bars, gradientEnergy: 0 };
+  picture.gradientEnergy = measureGradientEnergy(picture);
   return picture;
 }
 
-function detailOf(picture: Picture): number {
+function measureGradientEnergy(picture: Frame): number {
   const { left, top, right, bottom } = insideBars(picture);
   const { luma, width } = picture;
-  let detail = 0;
+  let gradientEnergy = 0;
   for (let y = top; y < bottom - 1; y++)
     for (let at = y * width + left, end = y * width + right - 1; at < end; at++) {
       const across = luma[at + 1] - luma[at];
       const down = luma[at + width] - luma[at];
-      detail += across * across + down * down;
+      gradientEnergy += across * across + down * down;
     }
-  return detail;
+  return gradientEnergy;
 }
 
-/** What lies inside the bars that all the pictures have. */
-export function insideBars(...pictures: Picture[]): Area {
+/** The area inside the bars that all these frames have. */
+export function insideBars(...pictures: Frame[]): Area {
   const left = Math.min(...pictures.map(({ bars }) => bars.width));
   const top = Math.min(...pictures.map(({ bars }) => bars.height));
   return { left, top, right: pictures[0].width - left, bottom: pictures[0].height - top };
 }
 
-export interface Tone {
-  /** How far nearly all of the picture is from plain black, and from plain white. A subtitle does not count. */
+export interface BlankDistance {
+  /** How far the frame is from plain black, and from plain white. Small overlays such as subtitles are ignored. */
   fromBlack: number;
   fromWhite: number;
 }
 
 const OVERLAY_SHARE = 0.1;
 
-export function toneOf(picture: Picture): Tone {
+export function measureBlankDistance(picture: Frame): BlankDistance {
   const { left, top, right, bottom } = insideBars(picture);
-  const { luma, blue, red, width } = picture;
+  const { luma, cb, cr, width } = picture;
   const counts = new Uint16Array(256);
-  let tint = 0;
+  let chroma = 0;
   let pixels = 0;
   for (let y = top; y < bottom; y += 2)
     for (let at = y * width + left; at < y * width + right; at += 2, pixels++) {
       counts[luma[at]]++;
-      tint += Math.abs(blue[at] - NEUTRAL) + Math.abs(red[at] - NEUTRAL);
+      chroma += Math.abs(cb[at] - NEUTRAL) + Math.abs(cr[at] - NEUTRAL);
     }
   const quantile = (share: number): number => {
     let level = 0;
@@ -86,7 +85,7 @@ export function toneOf(picture: Picture): Tone {
     return level;
   };
   return {
-    fromBlack: Math.max(0, quantile(1 - OVERLAY_SHARE) - BLACK) + tint / pixels / 2,
-    fromWhite: Math.max(0, WHITE - quantile(OVERLAY_SHARE)) + tint / pixels / 2,
+    fromBlack: Math.max(0, quantile(1 - OVERLAY_SHARE) - BLACK) + chroma / pixels / 2,
+    fromWhite: Math.max(0, WHITE - quantile(OVERLAY_SHARE)) + chroma / pixels / 2,
   };
 }

@@ -1,32 +1,32 @@
-import type { Change, Measure } from "./frame-meter.js";
+import type { Change, FrameFeatures } from "./frame-meter.js";
 
-/** One of each for every frame. */
+/** The features and the time of every frame. */
 export interface Timeline {
-  measures: readonly Measure[];
+  features: readonly FrameFeatures[];
   seconds: readonly number[];
 }
 
-/** Frame numbers, both included. */
-export interface Stretch {
+/** An inclusive range of frame numbers. */
+export interface FrameRange {
   first: number;
   last: number;
 }
 
 export type Direction = -1 | 1;
 
-export function secondsApart({ seconds }: Timeline, one: number, other: number): number {
-  return Math.abs(seconds[one] - seconds[other]);
+export function secondsApart({ seconds }: Timeline, frame: number, other: number): number {
+  return Math.abs(seconds[frame] - seconds[other]);
 }
 
-export function framesOf({ first, last }: Stretch): number[] {
+export function framesIn({ first, last }: FrameRange): number[] {
   return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }
 
-/** Seconds to each side that set the usual change: less than a short shot. Twice that where frames are sparse. */
+/** The seconds on each side that set the baseline. It is less than a short shot, and doubles at low frame rates. */
 const NEIGHBOURHOOD = 0.26;
 
-/** The second largest change on one side: the largest may be another cut, and most may be repeated frames. */
-export function usualChange(
+/** The second largest change on one side of a frame. The largest may be another cut; most may be repeated frames. */
+export function baselineChange(
   timeline: Timeline,
   flashes: ReadonlySet<number>,
   frame: number,
@@ -34,8 +34,8 @@ export function usualChange(
   direction: Direction,
 ): number {
   const changes: number[] = [];
-  const reach = (): number => (changes.length < 2 ? 2 : 1) * NEIGHBOURHOOD;
-  for (let other = frame + direction; secondsApart(timeline, frame, other) <= reach(); other += direction)
-    if (!flashes.has(other)) changes.push(timeline.measures[other][kind]);
+  const radius = (): number => (changes.length < 2 ? 2 : 1) * NEIGHBOURHOOD;
+  for (let other = frame + direction; secondsApart(timeline, frame, other) <= radius(); other += direction)
+    if (!flashes.has(other)) changes.push(timeline.features[other][kind]);
   return changes.sort((a, b) => b - a)[1] ?? 0;
 }

@@ -1,16 +1,16 @@
 import { sum } from "../../../support/numbers.js";
 import { BLOCK } from "./blocks.js";
-import { type Area, insideBars, type Picture } from "./picture.js";
+import { type Area, type Frame, insideBars } from "./picture.js";
 
-/** Luma that moves by no more than this has stayed. */
+/** A pixel whose luma changes by no more than this is static. */
 const STILL = 3;
 /** A wide picture in a vertical frame fills 32% of it. Subtitles fill less. */
-const SMALLEST_WINDOW = 0.27;
-/** The share of pixels that change: at least inside a window, and at most around it. */
+const MIN_ACTIVE_SHARE = 0.27;
+/** The share of pixels that change: the least inside an active area, and the most around it. */
 const CHANGED = { inside: 0.65, around: 0.04 };
 
-/** The part worth comparing: inside black bars, and inside a fixed surround such as a coloured band with a title. */
-export function windowOf(before: Picture, after: Picture): Area {
+/** The area to compare: inside black bars, and inside any static border, such as a coloured band with a title. */
+export function findActiveArea(before: Frame, after: Frame): Area {
   const area = insideBars(before, after);
   const { left, top, right, bottom } = area;
   const { luma, width } = after;
@@ -23,18 +23,18 @@ export function windowOf(before: Picture, after: Picture): Area {
       rows[y - top]++;
       columns[x - left]++;
     }
-  const down = liveBand(rows, columns.length);
+  const down = findActiveBand(rows, columns.length);
   if (down) return { left, right, top: top + down.from, bottom: top + down.to };
-  const across = liveBand(columns, rows.length);
+  const across = findActiveBand(columns, rows.length);
   return across ? { top, bottom, left: left + across.from, right: left + across.to } : area;
 }
 
-/** `changes` counts the changed pixels in each line of `length` pixels. */
-function liveBand(changes: Uint8Array, length: number): { from: number; to: number } | undefined {
-  const isLive = (count: number): boolean => count > length / 2;
-  const [from, to] = [changes.findIndex(isLive), changes.findLastIndex(isLive) + 1];
+/** Finds a band of changing lines between static ones. `changes` counts the changed pixels in each line. */
+function findActiveBand(changes: Uint8Array, length: number): { from: number; to: number } | undefined {
+  const isActive = (count: number): boolean => count > length / 2;
+  const [from, to] = [changes.findIndex(isActive), changes.findLastIndex(isActive) + 1];
   const lines = to - from;
-  if (from < 1 || to === changes.length || lines < Math.max(SMALLEST_WINDOW * changes.length, BLOCK)) return undefined;
+  if (from < 1 || to === changes.length || lines < Math.max(MIN_ACTIVE_SHARE * changes.length, BLOCK)) return undefined;
   const inside = sum(changes.subarray(from, to));
   const around = sum(changes) - inside;
   const isFramed = around <= CHANGED.around * (changes.length - lines) * length;

@@ -1,18 +1,18 @@
 import type { Cue } from "../cut.js";
-import { secondsOf } from "./cues.js";
+import { parseTimestamp } from "./cues.js";
 
 const USUAL_FORMAT = "Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text";
 const TIME = /^\d+:\d+:\d+(?:\.\d+)?$/;
-/** Karaoke templates, the syllables made from them, and text that scrolls past. */
+/** Effects that are not speech: karaoke templates, the syllables made from them, and scrolling text. */
 const EFFECT = /^(?:fx|template|code|banner|scroll (?:up|down))\b/i;
-/** Typesetters name a style for its use. `ED`, an ending's song, is in capitals, since Ed may be a speaker. */
+/** Style names of text that is not speech. `THEME_SONG` is case-sensitive, since "Ed" may be a speaker. */
 const NOT_SPEECH =
   /(?<![a-z])(?:signs?|typeset(?:ting)?|titles?|credits?|staff|notes?|karaoke|lyrics?|romaji)(?![a-z])|注释|註釋|标题|標題|屏幕字|歌词|歌詞|片头曲|片尾曲/i;
 const THEME_SONG = /(?<![A-Za-z])(?:OP|ED)(?:CN|JP|EN)?(?![A-Za-z])/;
 const MAIN_STYLE = /default|main|dialog|sub[ _-]?title|sign[ _-]?lang/i;
 
-/** The `Dialogue` events of an ASS or SSA script. Those that are not speech have no text. */
-export function assLines(script: string): Cue[] {
+/** Parses the `Dialogue` events of an ASS or SSA script. Events that are not speech get empty text. */
+export function parseAss(script: string): Cue[] {
   const columnsOf = (format: string): string[] => format.split(",").map((name) => name.trim().toLowerCase());
   let columns = columnsOf(USUAL_FORMAT);
   const found: Cue[] = [];
@@ -26,16 +26,16 @@ export function assLines(script: string): Cue[] {
       (column) => cells[columns.indexOf(column)]?.trim() ?? "",
     );
     if (!TIME.test(start) || !TIME.test(end)) continue;
-    const span = { start: secondsOf(start), end: secondsOf(end) };
+    const span = { start: parseTimestamp(start), end: parseTimestamp(end) };
     const isOtherUse = (NOT_SPEECH.test(style) || THEME_SONG.test(style)) && !MAIN_STYLE.test(style);
     const isSpeech = span.end > span.start && !isOtherUse && !EFFECT.test(effect) && !/^signs?$/i.test(name);
-    found.push({ ...span, text: isSpeech ? shownText(cells.slice(columns.length - 1).join(","), /\{[^{}]*\}/) : "" });
+    found.push({ ...span, text: isSpeech ? visibleText(cells.slice(columns.length - 1).join(","), /\{[^{}]*\}/) : "" });
   }
   return found;
 }
 
-/** Drops what `block` matches, which is tags or a comment, and the text that the tags make a drawing or invisible. */
-export function shownText(text: string, block: RegExp): string {
+/** Removes the tag blocks and comments that `block` matches, and any text that they make a drawing or invisible. */
+export function visibleText(text: string, block: RegExp): string {
   let [isDrawing, isHidden] = [false, false];
   const parts = text.split(new RegExp(`(?<!\\\\)(${block.source})`)).map((part, at) => {
     if (at % 2 === 0) return isDrawing || isHidden ? "" : part;

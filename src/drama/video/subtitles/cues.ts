@@ -2,20 +2,20 @@ import type { Cue } from "../cut.js";
 
 /** A drawing that a converter has left as text: `m 0 0 l 90 0 90 30`. */
 const DRAWING = /^m(?: +-?[\d.]+){2} +[mnlbspc] [mnlbspc\d. -]+$/;
-/** `[door slams]`, `(SIGHS)` and `♪♪` are for the deaf, and nobody says them. */
+/** Sound descriptions such as `[door slams]`, `(SIGHS)` and `♪♪`, which are not speech. */
 const SOUND = /^[-–>\s♪♫]*(?:(?:\[[^[\]]*\]|\((?:[a-z][a-z ,-]*|[A-Z][A-Z ,-]*)\))[\s♪♫]*)*$/;
-/** Brackets also hold thoughts, whispers and foreign speech, which ask, exclaim, speak of "I" and "you", or are sentences. */
+/** Signs that bracketed text is speech after all, such as a whisper: punctuation, pronouns or a whole sentence. */
 const SPEECH = /[?!…？！。，我你]|\.\.\.|\b(?:I|me|my|we|your?)\b| \S+ \S+\.\]/i;
 
 /** Reads `1:02:03.45`, `02:03.450` and `01:02:03,450`. */
-export function secondsOf(time: string): number {
+export function parseTimestamp(time: string): number {
   const [whole, fraction = ""] = time.trim().split(/[.,]/);
   const seconds = whole.split(":").reduce((total, part) => total * 60 + Number(part), 0);
   return seconds + Number(fraction.slice(0, 3).padEnd(3, "0")) / 1000;
 }
 
-/** What is said, once each and in order. */
-export function cuesOf(subtitles: readonly Cue[]): Cue[] {
+/** Sorts cues, and removes sound descriptions, drawings and repeated lines. */
+export function toDialogue(subtitles: readonly Cue[]): Cue[] {
   let before = { lines: new Set<string>(), start: -1, end: 0 };
   return [...subtitles]
     .sort((a, b) => a.start - b.start)

@@ -1,14 +1,14 @@
 import type { Cue } from "../cut.js";
-import { shownText } from "./ass.js";
-import { secondsOf } from "./cues.js";
+import { visibleText } from "./ass.js";
+import { parseTimestamp } from "./cues.js";
 
 const TIMES = /^[ \t]*((?:\d+:)?\d+:\d+[.,]\d+)[ \t]*-->[ \t]*((?:\d+:)?\d+:\d+[.,]\d+).*$/gm;
-/** ASS's tags and MicroDVD's, which players obey in SRT too. Other braces are text. */
+/** Override tags from ASS and MicroDVD, which players obey in SRT too. Other braces are text. */
 const OVERRIDE = /\{(?:\\|[CcFfoPSsYy]:|=\d)[^{}]*\}/;
 /** `<i>`, `<font color=…>`, `<c.yellow>`, `<v Mara>` and `<00:01.500>`. Words in angle brackets, and `a < b`, are text. */
 const TAG =
   /<(?:\/?[a-z][\w.-]*(?: +[\w-]+ *=[^<>]*| *\/?)|(?:v|lang)(?:\.[^\s<>]*)? [^<>]*|c\.[^<>]*|\d[\d:]*\.\d+| *\/ *[a-z]+ *| +[ibu] *)>/gi;
-/** A ruby's reading repeats its word. */
+/** Comments, and ruby annotations, which only repeat their word's pronunciation. */
 const UNSPOKEN = /<(r[tp])>[^<]*(?:<\/\1>)?|<!--[^<>]*-->/gi;
 
 /** HTML entities, as `name=character`. */
@@ -19,12 +19,12 @@ const ENTITIES = new Map([
   ...VISIBLE_ENTITIES.split(/\s+/).map((entry) => entry.split("=") as [string, string]),
   ...Object.entries({ nbsp: " ", lrm: "", rlm: "", shy: "" }),
 ]);
-/** `&eacute;` is `e` and this mark. */
+/** Combining marks by entity suffix: `&eacute;` is `e` followed by the mark for `acute`. */
 const ACCENTS = new Map(
   Object.entries({ grave: 0x300, acute: 0x301, circ: 0x302, tilde: 0x303, uml: 0x308, ring: 0x30a, cedil: 0x327 }),
 );
 
-function character(entity: string, name: string): string {
+function decodeEntity(entity: string, name: string): string {
   const [code, accent] = [Number(name.replace("#", "0")), ACCENTS.get(name.slice(1))];
   if (code > 0 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff)) return String.fromCodePoint(code);
   return ENTITIES.get(name) ?? (accent ? (name[0] + String.fromCodePoint(accent)).normalize() : entity);
@@ -32,30 +32,30 @@ function character(entity: string, name: string): string {
 
 function plainText(markup: string): string {
   return (
-    shownText(markup, OVERRIDE)
+    visibleText(markup, OVERRIDE)
       .replace(/<\/?br *\/?>/gi, "\n")
       .replace(UNSPOKEN, "")
       .replace(TAG, "")
       // YouTube escapes twice.
-      .replace(/&(?:amp;)?(#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,7});/gi, character)
+      .replace(/&(?:amp;)?(#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,7});/gi, decodeEntity)
   );
 }
 
-function timedBlocks(text: string, end: RegExp): Cue[] {
-  const heads = [...text.matchAll(TIMES)];
-  return heads.map((head, at) => ({
-    start: secondsOf(head[1]),
-    end: secondsOf(head[2]),
-    text: plainText(text.slice(head.index + head[0].length, heads[at + 1]?.index).split(end, 1)[0]),
+function parseCueBlocks(text: string, end: RegExp): Cue[] {
+  const headers = [...text.matchAll(TIMES)];
+  return headers.map((header, at) => ({
+    start: parseTimestamp(header[1]),
+    end: parseTimestamp(header[2]),
+    text: plainText(text.slice(header.index + header[0].length, headers[at + 1]?.index).split(end, 1)[0]),
   }));
 }
 
-/** SRT as ffmpeg writes it. A subtitle's text runs to the number of the next. */
-export function srtLines(text: string): Cue[] {
-  return timedBlocks(text, /\n\n\d+\n$/);
+/** Parses SRT as ffmpeg writes it. A cue's text runs up to the number of the next cue. */
+export function parseSrt(text: string): Cue[] {
+  return parseCueBlocks(text, /\n\n\d+\n$/);
 }
 
-/** A cue ends at an empty line. What follows is a note, a style, a region or the name of the next cue. */
-export function vttLines(text: string): Cue[] {
-  return timedBlocks(text, /\n\n|(?<=\n[^\n]{1,500})\n[ \t]+\n/);
+/** Parses WebVTT. A cue ends at an empty line; what follows is a note, a style, a region or the next cue's name. */
+export function parseVtt(text: string): Cue[] {
+  return parseCueBlocks(text, /\n\n|(?<=\n[^\n]{1,500})\n[ \t]+\n/);
 }
