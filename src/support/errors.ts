@@ -57,9 +57,9 @@ export function messageOf(error: unknown): string {
 
 /**
  * The first `code` in an error's chain of causes. The type lists the codes worth comparing with, so that a misspelt
- * one does not compile: recapkit's own, and the upper-case codes of Node and SQLite, such as ECONNREFUSED.
+ * one does not compile: recapkit's own, and those of Node and SQLite, such as ECONNREFUSED.
  */
-export function codeOf(error: unknown): ErrorCode | Uppercase<string> | undefined {
+export function codeOf(error: unknown): ErrorCode | `E${string}` | `SQLITE_${string}` | undefined {
   if (!(error instanceof Error)) return undefined;
   // Node has no name for a spent disk quota, which is how shared storage fills.
   if ("errno" in error && error.errno === -constants.errno.EDQUOT) return "EDQUOT";
