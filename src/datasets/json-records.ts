@@ -7,173 +7,128 @@ import { MAX_DEPTH, tamed } from "./tame-json.js";
 /** Keys under which tools wrap a list of rows in one object. */
 export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "results", "examples", "train", "details"];
 
+/** Skips to the next bracket outside a string, or to the line's end. Group 1 matches if a string is open there. */
+const TO_BRACKET = /[^"{}[\]\n]*(?:"[^"\\\n]*(?:\\[^\n][^"\\\n]*)*(?:"[^"{}[\]\n]*|(\\?)(?=\n|$)))*/y;
+const TO_VALUE = /(?:[^\S\n]|,)*/y;
+const TO_LINE_END = /[^\n]*/y;
+/** The depth of an object in which a string broke off. Its brackets can no longer be counted, so it never closes. */
+const UNKNOWN_DEPTH = Number.POSITIVE_INFINITY;
+
 /**
- * Reads the objects of a JSONL file, a JSON array or a run of indented objects, whatever the extension says.
- * It only finds where each object ends, so that one broken record costs one row and not the rest of the file.
+ * Streams the objects of a JSONL file, a JSON array or concatenated JSON. Streaming JSON parsers stop at the first
+ * error, so this only finds where each object ends and gives it to `JSON.parse`. A broken object then costs one row.
  */
 export async function* jsonRecords(
   chunks: AsyncIterable<string>,
   maxChars: number = MAX_ROW_CHARS,
 ): AsyncGenerator<Parsed> {
-  const framer = new Framer(maxChars);
-  for await (const chunk of chunks) yield* framer.push(chunk);
-  yield* framer.push("\n");
-  yield* framer.end();
+  const splitter = new RecordSplitter();
+  let previous = "";
+  for await (const chunk of chunks) {
+    const text = previous.endsWith("\r") && chunk.startsWith("\n") ? chunk.slice(1) : chunk;
+    previous = chunk || previous;
+    splitter.read(text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text);
+    yield* splitter.finished.splice(0);
+    if (splitter.open && splitter.open.text.length > maxChars) {
+      const message = `line ${splitter.open.line} starts a record of over ${maxChars / 2 ** 20} MB. Save one row a line.`;
+      throw new RecapkitError("too_large", message);
+    }
+  }
+  yield* splitter.endFile();
 }
 
-const TOO_DEEP = `it is nested more than ${MAX_DEPTH} levels deep`;
-
-type Mode = "between" | "record" | "string" | "remark" | "stray" | "recover";
-
-const NEXT_MARK: Record<Mode, RegExp> = {
-  between: /[^ \t,]/g,
-  record: /["{}[\]\r\n]/g,
-  string: /["\\\r\n]/g,
-  remark: /[\r\n]/g,
-  stray: /[\r\n]/g,
-  recover: /[{\r\n]/g,
-};
-
-/** Whole strings, and what stands between them, up to a bracket or the end of the line. */
-const PLAIN_RUN = /(?:[^"{}[\]\r\n]*"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*")*/y;
-
-class Framer {
-  private mode: Mode = "between";
-  /** The unfinished record's text from earlier chunks. */
-  private held = "";
-  private depth = 0;
-  private openLists = 0;
-  private records = 0;
-  /** The record has more than white space on a second line. */
-  private spansLines = false;
-  private escaped = false;
+class RecordSplitter {
+  readonly finished: Parsed[] = [];
+  /** The record being read, and where it began. `depth` counts its open brackets, and is 0 for a line of other text. */
+  open?: { text: string; line: number; column: number; depth: number; isMultiline: boolean };
   private line = 1;
-  /** Offsets in the whole text. */
-  private base = 0;
+  /** The offset of the line's start from the start of the next chunk. */
   private lineStart = 0;
-  private lastReturn = -2;
-  private start = { line: 1, column: 0 };
+  private openArrays = 0;
+  private objects = 0;
+  /** If the text so far ends inside a string: a quote and any unfinished escape, to put before the next chunk. */
+  private openString = "";
 
-  constructor(private readonly maxChars: number) {}
-
-  *push(chunk: string): Generator<Parsed> {
-    let from = 0;
-    for (let at = 0; at < chunk.length; at++) {
-      if (this.escaped) {
-        this.escaped = false;
-        if (chunk[at] !== "\n" && chunk[at] !== "\r") continue;
-      }
-      // The first mark on a record's second line must be seen, since it sets `spansLines`.
-      if (this.mode === "record" && (this.spansLines || this.line === this.start.line)) {
-        PLAIN_RUN.lastIndex = at;
-        if (PLAIN_RUN.test(chunk)) at = PLAIN_RUN.lastIndex;
-      }
-      const marks = NEXT_MARK[this.mode];
-      marks.lastIndex = at;
-      if (!marks.test(chunk)) break;
-      at = marks.lastIndex - 1;
-      const char = chunk[at];
-      const column = this.base + at - this.lineStart;
-
-      if (char === "\n" || char === "\r") {
-        yield* this.endLine(char, this.base + at, () => this.held + chunk.slice(from, at));
-      } else if (this.mode === "string") {
-        if (char === "\\") this.escaped = true;
-        else this.mode = "record";
-      } else if (char === "{" && this.opensRecord(column, () => this.held + chunk.slice(from, at))) {
-        if (this.mode === "record") yield this.broken("the object is not closed");
-        this.begin("record", column);
-        from = at;
-      } else if (this.mode === "record") {
-        this.spansLines = this.line > this.start.line;
-        if (char === '"') this.mode = "string";
-        else this.depth += char === "{" || char === "[" ? 1 : -1;
-        if (this.depth > MAX_DEPTH) yield this.unframed(TOO_DEEP, "remark");
-        else if (this.depth === 0) yield* this.parse(this.held + chunk.slice(from, at + 1));
-      } else if (this.mode === "between") {
-        if (char === "[" || char === "]") this.openLists += char === "[" ? 1 : -1;
-        // Comments, and the fence around text copied from a chat, are not rows.
-        else if ("/#`".includes(char)) this.mode = "remark";
-        else if (char.trim() !== "") {
-          this.begin("stray", column);
-          from = at;
-        }
+  /** Reads the next chunk, whose lines end in LF. */
+  read(chunk: string): void {
+    const text = this.openString + chunk;
+    let start = this.openString.length;
+    let at = 0;
+    const recordText = (): string => this.open?.text + text.slice(start, at);
+    this.lineStart += start;
+    for (; ; at++) {
+      const pattern = this.open ? (this.open.depth > 0 ? TO_BRACKET : TO_LINE_END) : TO_VALUE;
+      pattern.lastIndex = at;
+      const match = pattern.exec(text) as RegExpExecArray;
+      at = pattern.lastIndex;
+      this.openString = match[1] === undefined ? "" : `"${match[1]}`;
+      if (this.open && this.line > this.open.line) this.open.isMultiline ||= match[0].includes('"');
+      if (at === text.length) break;
+      const char = text[at];
+      if (char === "{" && this.startsNextRow(at - this.lineStart, recordText)) this.fail("the object is not closed");
+      if (char === "\n") {
+        this.endLine(recordText);
+        this.lineStart = at + 1;
+      } else if (this.open) {
+        this.open.isMultiline = this.line > this.open.line;
+        this.open.depth += char === "{" || char === "[" ? 1 : -1;
+        if (this.open.depth === 0) this.parse(this.open.text + text.slice(start, at + 1), this.open.line);
+      } else if (char === "[" || char === "]") this.openArrays += char === "[" ? 1 : -1;
+      else {
+        const depth = char === "{" ? 1 : 0;
+        this.open = { text: "", line: this.line, column: at - this.lineStart, depth, isMultiline: false };
+        this.objects += depth;
+        start = at;
       }
     }
-    this.base += chunk.length;
-    if (this.mode === "record" || this.mode === "string" || this.mode === "stray") this.held += chunk.slice(from);
-    if (this.held.length > this.maxChars) {
-      const limit = `${this.maxChars / 2 ** 20} MB`;
-      throw new RecapkitError(
-        "too_large",
-        `line ${this.start.line} starts a record of over ${limit}. Save one row a line.`,
-      );
-    }
+    if (this.open) this.open.text = recordText();
+    this.lineStart -= text.length;
   }
 
-  *end(): Generator<Parsed> {
-    if (this.mode === "record") yield this.broken("the file ends inside it");
-    else if (this.mode === "between" && this.openLists > 0) {
-      this.start = { line: this.line - 1, column: 0 };
-      yield this.broken("the file ends before its closing ], so rows may be missing");
-    }
+  endFile(): Parsed[] {
+    this.read("\n");
+    if (this.open) this.fail("the file ends inside it");
+    else if (this.openArrays > 0)
+      this.fail("the file ends before its closing ], so rows may be missing", this.line - 1);
+    return this.finished;
   }
 
-  private opensRecord(column: number, textSoFar: () => string): boolean {
-    if (this.mode === "between") return true;
-    if (this.mode === "recover") return column <= this.start.column;
-    if (this.spansLines || this.line === this.start.line) return false;
-    // A brace opens the line after an unfinished one. Either that line was cut, or the record goes on.
-    const ending = textSoFar().trimEnd().slice(-20);
-    if (column > 0) return this.depth === 1 && !ending.endsWith(":");
-    return !(this.records === 1 && WRAPPER_KEYS.includes(/"(\w+)" ?: ?\[$/.exec(ending)?.[1] ?? ""));
+  private endLine(recordText: () => string): void {
+    const { open, openString } = this;
+    // Comments, and the fence around text copied from a chat, are not rows.
+    if (open?.depth === 0 && /^[/#`]/.test(recordText())) this.open = undefined;
+    else if (open?.depth === 0) this.fail(`it reads "${excerpt(recordText())}"`);
+    else if (open && openString && (open.isMultiline || this.openArrays !== 0)) open.depth = UNKNOWN_DEPTH;
+    else if (openString) this.fail("the line ends inside a string");
+    this.line++;
   }
 
-  private begin(mode: "record" | "stray", column: number): void {
-    this.mode = mode;
-    this.held = "";
-    this.depth = 1;
-    this.spansLines = false;
-    if (mode === "record") this.records++;
-    this.start = { line: this.line, column };
+  /** Whether a `{` in this column begins a new row, which means that the open record was cut off. */
+  private startsNextRow(column: number, recordText: () => string): boolean {
+    const { open } = this;
+    if (open?.depth === UNKNOWN_DEPTH) return column <= open.column;
+    if (!open || open.isMultiline || open.line === this.line) return false;
+    const ending = recordText().trimEnd().slice(-20);
+    if (column > 0) return open.depth === 1 && !ending.endsWith(":");
+    return !(this.objects === 1 && WRAPPER_KEYS.includes(/"(\w+)" ?: ?\[$/.exec(ending)?.[1] ?? ""));
   }
 
-  private *endLine(char: string, offset: number, text: () => string): Generator<Parsed> {
-    if (char === "\r" || this.lastReturn !== offset - 1) this.line++;
-    if (char === "\r") this.lastReturn = offset;
-    this.lineStart = offset + 1;
-    if (this.mode === "string") yield this.unframed("the line ends inside a string", "between");
-    else if (this.mode === "remark") this.mode = "between";
-    else if (this.mode === "stray") yield this.broken(`it reads "${excerpt(text())}"`);
-  }
-
-  /** A record whose end is unknown. In JSONL the next line is safe; elsewhere, the next object at its indentation. */
-  private unframed(reason: string, inJsonl: Mode): Parsed {
-    const isJsonl = this.openLists === 0 && !this.spansLines;
-    const fault = this.broken(isJsonl ? reason : `${reason}, so nothing is read up to the next line that opens a row`);
-    this.mode = isJsonl ? inJsonl : "recover";
-    return fault;
-  }
-
-  private broken(reason: string): Parsed {
-    this.mode = "between";
-    this.held = "";
-    const message = `Not a JSON object: ${reason}. Repair or remove it.`;
-    return { line: this.start.line, fault: { cause: "bad_json", message } };
-  }
-
-  private *parse(text: string): Generator<Parsed> {
-    this.mode = "between";
-    this.held = "";
-    let row: Record<string, unknown>;
+  private parse(text: string, line: number): void {
     try {
-      row = parseLeniently(text);
+      const row = parseLeniently(text);
+      if (!tamed(row)) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
+      this.finished.push({ line, row });
+      this.open = undefined;
     } catch (error) {
-      yield this.broken(excerpt(messageOf(error), 100));
-      return;
+      this.fail(excerpt(messageOf(error), 100));
     }
-    if (tamed(row)) yield { line: this.start.line, row };
-    else yield this.broken(TOO_DEEP);
+  }
+
+  private fail(reason: string, line = this.open?.line): void {
+    const skipped = "the line ends inside a string, so nothing is read up to the next line that opens a row";
+    const message = `Not a JSON object: ${this.open?.depth === UNKNOWN_DEPTH ? skipped : reason}. Repair or remove it.`;
+    this.finished.push({ line, fault: { cause: "bad_json", message } });
+    this.open = undefined;
   }
 }
 
@@ -182,7 +137,7 @@ function parseLeniently(text: string): Record<string, unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    // JSON5 would drop the backslash of unescaped LaTeX such as \sqrt, changing the text in silence.
+    // JSON5 would drop the backslash of unescaped LaTeX such as \sqrt, silently changing the text.
     if (/\\[^"/bfnrtu']/.test(text.replaceAll("\\\\", ""))) throw error;
     return JSON5.parse(text);
   }
