@@ -2,14 +2,16 @@ import { stringify } from "yaml";
 import { shareable } from "../support/shareable.js";
 import { type Columns, cardFeatures } from "./columns.js";
 
-export interface CardConfig {
+interface CardConfig {
   name: string;
   /** A pattern for the train split's files, or one for each split. */
   path: string | Record<string, string>;
   columns?: Columns;
 }
 
-/** The front matter that lets `load_dataset` open a folder. The first config is the default. */
+/**
+ * The YAML front matter of a Hugging Face dataset card, which `load_dataset` reads. The first config is the default.
+ */
 export function cardHeader(configs: CardConfig[], tags: string[]): string {
   const typed = configs.flatMap(({ name, columns }) =>
     columns ? [{ config_name: name, features: cardFeatures(columns) }] : [],
@@ -29,14 +31,14 @@ export function cardHeader(configs: CardConfig[], tags: string[]): string {
   return `---\n${stringify(header)}---\n`;
 }
 
-/** One line that stays text in Markdown, and may be published. */
+/** Escapes a text for one line of Markdown, and redacts its local paths and private hosts. */
 export function markdownText(text: string): string {
   return shareable(text)
     .replace(/\s+/g, " ")
     .replace(/[\\|<>[\]`*_&]/g, "\\$&");
 }
 
-/** A Markdown table whose cells stay text. The first row is the head. */
+/** A Markdown table with escaped cells. The first row is the header. */
 export function markdownTable([head, ...body]: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
   return [

@@ -5,36 +5,40 @@ type SchemaElement = ParquetWriter["schema"][number];
 type Scalar = "string" | "int64" | "float64";
 export type ColumnType = Scalar | { list: ColumnType } | { struct: Columns };
 
-/** Declared up front, so that a shard of nulls and empty lists has the same schema as any other. */
+/**
+ * A table's column types. They are declared, not inferred, so that a shard of nulls has the same schema as the rest.
+ */
 export interface Columns {
   [name: string]: ColumnType;
 }
 
-const PHYSICAL: Record<Scalar, Partial<SchemaElement>> = {
+const PARQUET_TYPES: Record<Scalar, Partial<SchemaElement>> = {
   string: { type: "BYTE_ARRAY", converted_type: "UTF8" },
   int64: { type: "INT64" },
   float64: { type: "DOUBLE" },
 };
 
+/** Parquet's flattened schema tree for these columns. */
 export function parquetSchema(columns: Columns): SchemaElement[] {
   return group({ name: "schema" }, columns);
 }
 
 function group(head: SchemaElement, columns: Columns): SchemaElement[] {
   const entries = Object.entries(columns);
-  return [{ ...head, num_children: entries.length }, ...entries.flatMap(([name, type]) => elements(name, type))];
+  return [{ ...head, num_children: entries.length }, ...entries.flatMap(([name, type]) => columnElements(name, type))];
 }
 
-function elements(name: string, type: ColumnType): SchemaElement[] {
-  if (typeof type === "string") return [{ name, repetition_type: "OPTIONAL", ...PHYSICAL[type] }];
+function columnElements(name: string, type: ColumnType): SchemaElement[] {
+  if (typeof type === "string") return [{ name, repetition_type: "OPTIONAL", ...PARQUET_TYPES[type] }];
   if ("struct" in type) return group({ name, repetition_type: "OPTIONAL" }, type.struct);
   return [
     { name, repetition_type: "OPTIONAL", converted_type: "LIST", num_children: 1 },
     { name: "list", repetition_type: "REPEATED", num_children: 1 },
-    ...elements("element", type.list),
+    ...columnElements("element", type.list),
   ];
 }
 
+/** Converts a value to the form that hyparquet-writer takes for its column type. */
 export function parquetValue(value: unknown, type: ColumnType): unknown {
   if (value === null || value === undefined) return null;
   if (typeof type === "string") return type === "int64" ? BigInt(value as number) : value;

@@ -6,10 +6,10 @@ import { excerpt } from "../support/text.js";
 import { fieldKey, MAX_ROW_CHARS, type Parsed } from "./rows.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-/** How far down a file its header may stand. */
+/** The header must be among this many lines at the top of the file. */
 const HEADER_LINES = 30;
-/** Past these, separators are kept as text. Empty cells do not count towards a record's size, and would fill the memory. */
-const SPARE_CELLS = 20_000;
+/** Cells allowed beyond the header's. csv-parse's size limit ignores empty cells, which could fill the memory. */
+const MAX_EXTRA_CELLS = 20_000;
 
 const DIALECT: Options = {
   record_delimiter: ["\r\n", "\n", "\r"],
@@ -25,7 +25,7 @@ interface Header {
   names: string[];
 }
 
-/** Reads a table whose start is `head`. The header is the first line that names two `expected` columns, or else the best. */
+/** Streams the rows of a CSV file. `head` is a copy of the file's start, in which the header is looked for. */
 export async function* csvRecords(
   head: string,
   chunks: AsyncIterable<string>,
@@ -34,12 +34,12 @@ export async function* csvRecords(
   const header = findHeader(head, expected);
   if (!header) return;
   const { delimiter, names } = header;
-  // Without the empty lines, which the parser skips and counts.
+  // This count leaves out empty lines, which the parser skips and counts itself.
   let nextLine = 1;
-  // Counted while parsing, since an error discards the records that were waiting to be read.
-  const numbered = (record: string[], { empty_lines }: Info): { record: string[]; line: number } => {
+  // Lines are counted inside the parser, because an error discards the records that it has buffered.
+  const withLineNumber = (record: string[], { empty_lines }: Info): { record: string[]; line: number } => {
     const line = empty_lines + nextLine++;
-    // Windows and spreadsheets rewrite the line ends inside cells too.
+    // Windows and spreadsheets also rewrite the line ends inside cells.
     const cells = record.map((cell) => cell.replace(/\r\n?/g, "\n"));
     for (const cell of cells) for (let at = cell.indexOf("\n"); at >= 0; at = cell.indexOf("\n", at + 1)) nextLine++;
     return { record: cells, line };
@@ -47,16 +47,16 @@ export async function* csvRecords(
   const parser = parse({
     ...DIALECT,
     delimiter,
-    // Else it builds an error for each, and a spreadsheet can save a million.
+    // Otherwise the parser builds an error object for each empty line, and a spreadsheet can save a million.
     skip_empty_lines: true,
-    ignore_last_delimiters: names.length + SPARE_CELLS,
-    on_record: numbered as unknown as Options["on_record"],
+    ignore_last_delimiters: names.length + MAX_EXTRA_CELLS,
+    on_record: withLineNumber as unknown as Options["on_record"],
   });
   // Errors reach the loop below, because pipeline destroys the parser with them.
   pipeline(Readable.from(chunks), parser, () => {});
 
   try {
-    for await (const { record, line } of parser as AsyncIterable<ReturnType<typeof numbered>>) {
+    for await (const { record, line } of parser as AsyncIterable<ReturnType<typeof withLineNumber>>) {
       const isBlank = record.every((cell) => cell === "") || (record.length === 1 && record[0] === "```");
       const repeatsHeader = names.every((name, column) => name === record[column]);
       if (line <= header.line || isBlank || repeatsHeader) continue;
@@ -81,23 +81,25 @@ export async function* csvRecords(
   }
 }
 
+/**
+ * Finds the header line and its delimiter, since a spreadsheet may have a title or a `sep=` line above the header. It is
+ * the first line with two `expected` names, or else the first with one, or else the first with several cells.
+ */
 function findHeader(head: string, expected: readonly string[]): Header | undefined {
   const known = new Set(expected.map(fieldKey));
   let best: Header | undefined;
-  let bestRank = -1;
+  let bestRank = 0;
   for (const [index, text] of head.split(/\r\n?|\n/, HEADER_LINES).entries()) {
     for (const delimiter of DELIMITERS) {
       const names: string[] = parseAll(text, { ...DIALECT, delimiter, skip_records_with_error: true })[0] ?? [];
       const filled = names.filter((name) => name !== "");
-      if (filled.length === 0) continue;
       const matches = new Set(filled.map(fieldKey).filter((name) => known.has(name))).size;
-      // With no known name in sight, the first line of several cells is the best guess.
-      const rank = matches * 2 + (filled.length > 1 ? 1 : 0);
+      const rank = 2 * matches + Math.min(filled.length, 2);
       if (rank > bestRank) [best, bestRank] = [{ delimiter, line: index + 1, names }, rank];
     }
     // Lines inside a quoted cell can look like a header, so the search ends where such a cell begins.
     const opensCell = /(?:^|[,;\t|] *)"/.test(text) && text.split('"').length % 2 === 0;
-    if (opensCell || bestRank >= 4) break;
+    if (opensCell || bestRank > 4) break;
   }
   const keys = best?.names.map(fieldKey) ?? [];
   const twice = best?.names.find((_, column) => known.has(keys[column]) && keys.indexOf(keys[column]) !== column);

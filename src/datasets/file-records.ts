@@ -16,44 +16,46 @@ import type { Source } from "./source.js";
 
 export interface FileOptions {
   encoding: string;
-  /** Column names that the caller looks for. They tell a header from a title, and a row from a wrapper. */
+  /** Field names that the caller looks for. They tell a CSV header from a title, and a JSON row from a wrapper. */
   expected: readonly string[];
-  /** For a JSON file that is one object by design. */
+  /** Raises the limit on a record's size, for a JSON file that is one large object by design. */
   maxRowChars?: number;
   signal?: AbortSignal;
   onProgress: (share: number) => void;
 }
 
 const HEAD_BYTES = 2 ** 16;
-const OTHER_FORMATS: [magic: string, advice: string][] = [
+const UNSUPPORTED_FORMATS: [magic: string, advice: string][] = [
   ["504b0304", "is a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV."],
   ["d0cf11e0", "is an Excel workbook. Save the sheet as CSV."],
   ["28b52ffd", "is compressed with zstd. Pipe it in: zstd -dc FILE | recapkit ... -"],
   ["ffffffff", "is an Arrow file. Convert it in Python: load_from_disk(DIR).to_parquet(FILE)."],
 ];
 
-/** The records of one file. Its first bytes decide the format, so a pipe works like any file. */
+/** Streams the records of one file. The format is detected from its first bytes, so a pipe works like any file. */
 export async function* fileRecords(source: Source, options: FileOptions): AsyncGenerator<Parsed> {
   const path = await source.localPath(options.signal);
   const stream = path === undefined ? process.stdin : createReadStream(path);
   if (options.signal) addAbortSignal(options.signal, stream);
   try {
     let { head, all } = await peek(stream);
-    all = counted(all, source.size, options.onProgress);
+    all = withProgress(all, source.size, options.onProgress);
     if (head.toString("latin1", 0, 4) === "PAR1") {
-      yield* path !== undefined && source.size > 0 ? parquetRecords(path, options.onProgress) : spooled(all, options);
+      yield* path !== undefined && source.size > 0
+        ? parquetRecords(path, options.onProgress)
+        : pipedParquetRecords(all, options);
       return;
     }
     if (head[0] === 0x1f && head[1] === 0x8b) {
       ({ head, all } = await peek(pipeline(Readable.from(all), createGunzip(), () => {})));
     }
-    const other = OTHER_FORMATS.find(([magic]) => head.toString("hex", 0, 4) === magic);
+    const other = UNSUPPORTED_FORMATS.find(([magic]) => head.toString("hex", 0, 4) === magic);
     if (other) throw new RecapkitError("bad_format", other[1]);
 
     const encoding = getBOMEncoding(head) ?? options.encoding;
     const start = new TextDecoder(encoding).decode(head);
     const text = decode(all, encoding);
-    if (isJson(source.name, start)) yield* unwrapped(jsonRecords(text, options.maxRowChars), options.expected);
+    if (isJson(source.name, start)) yield* unwrapRows(jsonRecords(text, options.maxRowChars), options.expected);
     else yield* csvRecords(start, text, options.expected);
   } finally {
     if (path === undefined) stream.destroy();
@@ -66,15 +68,16 @@ function isJson(name: string, start: string): boolean {
   return /\.(nd)?jsonl?(\.gz)?$/i.test(name) || /^(\s*(\/\/|#|```).*[\r\n])*\s*[[{]/.test(start.slice(0, 2000));
 }
 
-/** Opens objects such as `{"data": [row, row]}`. */
-async function* unwrapped(records: AsyncIterable<Parsed>, expected: readonly string[]): AsyncGenerator<Parsed> {
+/** Replaces a wrapper such as `{"data": [row, row]}` by its rows, if they have more of the expected fields. */
+async function* unwrapRows(records: AsyncIterable<Parsed>, expected: readonly string[]): AsyncGenerator<Parsed> {
   for await (const record of records) {
     const row = "row" in record ? record.row : {};
     const list = WRAPPER_KEYS.map((key) => row[key]).find(
       (value) => Array.isArray(value) && value.length > 0 && value.every(isRow),
     );
-    const known = (candidate: object): number => expected.filter((name) => name in candidate).length;
-    if (Array.isArray(list) && known(list[0]) > known(row)) yield* list.map((inner) => ({ row: inner }));
+    const countExpected = (candidate: object): number => expected.filter((name) => name in candidate).length;
+    if (Array.isArray(list) && countExpected(list[0]) > countExpected(row))
+      yield* list.map((inner) => ({ row: inner }));
     else yield record;
   }
 }
@@ -94,8 +97,8 @@ async function* decode(bytes: AsyncIterable<Buffer>, encoding: string): AsyncGen
   yield text();
 }
 
-/** Parquet keeps its index at the end, so a pipe goes to disk first. */
-async function* spooled(bytes: AsyncIterable<Buffer>, { onProgress }: FileOptions): AsyncGenerator<Parsed> {
+/** Parquet has its footer at the end, so piped Parquet is written to a temporary file first. */
+async function* pipedParquetRecords(bytes: AsyncIterable<Buffer>, { onProgress }: FileOptions): AsyncGenerator<Parsed> {
   const folder = await mkdtemp(join(tmpdir(), "recapkit-"));
   try {
     const path = join(folder, "piped.parquet");
@@ -106,8 +109,8 @@ async function* spooled(bytes: AsyncIterable<Buffer>, { onProgress }: FileOption
   }
 }
 
-/** Passes on a small file in small steps, so that the share read tells how many rows are left. */
-async function* counted(
+/** Reports the share of bytes read. A small file is split into 200 steps, so that the share predicts the rows left. */
+async function* withProgress(
   chunks: AsyncIterable<Buffer>,
   size: number,
   onProgress: (share: number) => void,
@@ -124,6 +127,7 @@ async function* counted(
   }
 }
 
+/** Reads the start of a stream without consuming it: `all` still yields every byte. */
 async function peek(chunks: AsyncIterable<Buffer>): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
   const rest = chunks[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);

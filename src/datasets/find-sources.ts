@@ -8,7 +8,7 @@ import { byName, isDataFile, readConfigs, type Selection, selectFiles } from "./
 import { fileSource, type Source, STANDARD_INPUT } from "./source.js";
 
 export interface FindOptions extends Selection, HubOptions {
-  /** A job's own output folder, which a wider folder or glob must not feed back in. */
+  /** The job's output folder. It is left out of any input folder or glob that contains it. */
   except?: string;
 }
 
@@ -16,7 +16,7 @@ export interface FindOptions extends Selection, HubOptions {
 export async function findSources(inputs: readonly string[], options: FindOptions): Promise<Source[]> {
   const sources: Source[] = [];
   for (const input of inputs) {
-    const found = await expand(input, options);
+    const found = await expandInput(input, options);
     if (found.length === 0) {
       const chosen = options.config || options.split ? " for that --config and --split" : "";
       throw new RecapkitError("input_not_found", `${input} holds no JSONL, JSON, Parquet or CSV file${chosen}.`);
@@ -27,56 +27,53 @@ export async function findSources(inputs: readonly string[], options: FindOption
 }
 
 export function hasCard(folder: string): boolean {
-  return cardOf(folder) !== undefined;
+  return readCard(folder) !== undefined;
 }
 
-/** A folder's README, if it names a dataset's configs. */
-function cardOf(folder: string): string | undefined {
+/** Reads a folder's README.md if it is a dataset card, which means that it lists configs. */
+function readCard(folder: string): string | undefined {
   const path = join(folder, "README.md");
   const readme = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : undefined;
   return readConfigs(readme) && readme;
 }
 
-async function expand(input: string, options: FindOptions): Promise<Source[]> {
+async function expandInput(input: string, options: FindOptions): Promise<Source[]> {
   if (input === "-") return [{ name: STANDARD_INPUT, size: 0, localPath: async () => undefined }];
   if (input.startsWith("hf:")) return (await import("./hub/hub-sources.js")).hubSources(input, options);
 
-  const own = options.except === undefined ? undefined : resolve(options.except) + sep;
-  if (own === resolve(input) + sep)
+  const output = options.except === undefined ? undefined : resolve(options.except) + sep;
+  if (output === resolve(input) + sep)
     throw new RecapkitError("bad_option", `${input} is both the input and --out. Choose another --out.`);
-  const isOwn = (path: string): boolean => own !== undefined && resolve(path).startsWith(own);
-  const isForeign = (path: string): boolean => isOwn(input) || !isOwn(path);
+  const isInOutput = (path: string): boolean => output !== undefined && resolve(path).startsWith(output);
+  const isAllowed = (path: string): boolean => isInOutput(input) || !isInOutput(path);
   const info = await stat(input).catch(() => undefined);
   let paths: string[];
   if (info?.isDirectory()) {
     const files = await glob("**", { cwd: input, ignore: ["**/node_modules/**"] });
-    paths = selectWithin(
-      input,
-      files.filter((file) => isForeign(join(input, file))),
-      options,
-    );
+    const allowed = files.filter((file) => isAllowed(join(input, file)));
+    paths = selectInFolder(input, allowed, options);
   } else if (info) {
     paths = [input];
   } else if (isDynamicPattern(input)) {
     const matches = await glob(input.split(sep).join("/"), { absolute: resolve(input) === input });
-    paths = matches.filter((path) => isDataFile(path.replace(/^.*\//, "")) && isForeign(path)).sort(byName);
+    paths = matches.filter((path) => isDataFile(path.replace(/^.*\//, "")) && isAllowed(path)).sort(byName);
   } else {
     throw new RecapkitError("input_not_found", `${input}: no such file or folder. For the hub, write hf:OWNER/NAME.`);
   }
-  return Promise.all(paths.map(async (name) => fileSource(name, (await stat(name)).size)));
+  return Promise.all(paths.map(async (path) => fileSource(path, (await stat(path)).size)));
 }
 
-function selectWithin(folder: string, files: string[], choice: Selection): string[] {
-  const card = cardOf(folder);
+function selectInFolder(folder: string, files: string[], choice: Selection): string[] {
+  const card = readCard(folder);
   const offered = card === undefined && !choice.config ? withoutOtherConfigs(folder, files, choice) : files;
   return selectFiles(folder, offered, card, choice).map((file) => join(folder, file));
 }
 
-/** Of each dataset below a folder, keeps one config. Else a build's rows would come once for each. */
+/** Keeps one config of each dataset below a folder. Otherwise a built dataset's rows would be read once per config. */
 function withoutOtherConfigs(folder: string, files: string[], { preferredConfig, allSplits }: Selection): string[] {
   const roots = files.filter((file) => file.endsWith("/README.md")).map((file) => `${dirname(file)}/`);
   const others = roots.flatMap((root) => {
-    const card = cardOf(join(folder, root));
+    const card = readCard(join(folder, root));
     if (card === undefined) return [];
     const own = files.flatMap((file) => (file.startsWith(root) ? file.slice(root.length) : []));
     const kept = new Set(selectFiles(join(folder, root), own, card, { preferredConfig, allSplits, everySplit: true }));

@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, fsyncSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 
+/** Writes rows to a new JSONL file, and syncs it to disk on closing. */
 export class JsonlWriter {
   private descriptor: number | undefined;
 

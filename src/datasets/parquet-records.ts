@@ -7,10 +7,11 @@ import { asyncBuffer, CheckedGroup } from "./parquet/checked-group.js";
 import type { Parsed, Row } from "./rows.js";
 import { MAX_DEPTH, tamed } from "./tame-json.js";
 
-/** With no page index a row group is decoded whole, so its size sets the memory used. */
+/** Without a page index a row group is decoded whole, so its size determines the memory used. */
 const MAX_GROUP_BYTES = 2n ** 31n;
 const SLICE_BYTES = 2 ** 23;
 
+/** Streams the rows of a Parquet file. A row group with a page index is read in slices, to keep memory low. */
 export async function* parquetRecords(path: string, onProgress: (share: number) => void): AsyncGenerator<Parsed> {
   const { metadata, open, close } = await openParquetFile(path);
   try {
@@ -21,11 +22,11 @@ export async function* parquetRecords(path: string, onProgress: (share: number) 
       const slices = checked.isIndexed ? Math.max(1, Math.ceil(Number(group.total_byte_size) / SLICE_BYTES)) : 1;
       const step = Math.ceil(rows / slices);
       for (let start = 0; start < rows; start += step) {
-        // Lets Ctrl-C in.
+        // Yields to the event loop, so that Ctrl-C is handled.
         await setImmediate();
         for (const row of await checked.rows(start, Math.min(rows, start + step))) {
           onProgress(++done / Number(metadata.num_rows));
-          yield { row: withTimes(row, times) };
+          yield { row: normalizeRow(row, times) };
         }
       }
     }
@@ -34,13 +35,13 @@ export async function* parquetRecords(path: string, onProgress: (share: number) 
   }
 }
 
-/** One row, counted from 0. Only its pages are read where the file has a page index, and else only its group. */
+/** Reads one row, counted from 0. It decodes only that row's pages if there is a page index, or else its row group. */
 export async function parquetRowAt(path: string, index: number): Promise<Row> {
   const { metadata, open, close } = await openParquetFile(path);
   try {
     let at = index;
     for (const group of metadata.row_groups) {
-      if (at < group.num_rows) return withTimes((await open(group).rows(at, at + 1))[0], timeColumns(metadata));
+      if (at < group.num_rows) return normalizeRow((await open(group).rows(at, at + 1))[0], timeColumns(metadata));
       at -= Number(group.num_rows);
     }
     throw new Error(`it has no row ${index + 1}`);
@@ -55,18 +56,18 @@ export async function parquetRowCount(path: string): Promise<number> {
   return sum(metadata.row_groups.map(({ num_rows }) => Number(num_rows)));
 }
 
-function withTimes(row: Row, times: [name: string, perMs: number][]): Row {
+function normalizeRow(row: Row, times: [name: string, perMs: number][]): Row {
   if (!tamed(row)) throw new RecapkitError("too_large", `has a row nested more than ${MAX_DEPTH} levels deep.`);
   for (const [name, perMs] of times)
     if (row[name] !== null && row[name] !== undefined) row[name] = new Date(Number(row[name]) / perMs);
   return row;
 }
 
-/** The reader gives a time of day as a bare count, which would pass for seconds. These are the counts in a millisecond. */
+/** Finds the time-of-day columns and their ticks per millisecond. hyparquet's bare counts would pass for seconds. */
 function timeColumns({ schema }: FileMetaData): [name: string, perMs: number][] {
   const counts: Record<string, number> = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
-  return schema.flatMap(({ name, logical_type: type, converted_type: older }) => {
-    const unit = type?.type === "TIME" ? type.unit : /^TIME_(.+)/.exec(older ?? "")?.[1];
+  return schema.flatMap(({ name, logical_type: type, converted_type: legacyType }) => {
+    const unit = type?.type === "TIME" ? type.unit : /^TIME_(.+)/.exec(legacyType ?? "")?.[1];
     return unit ? [[name, counts[unit]]] : [];
   });
 }
@@ -109,13 +110,13 @@ function checkFooter({ row_groups: groups, num_rows: total, schema }: FileMetaDa
     throw new RecapkitError("too_large", `has a row group of over 2 GB. ${remedy}`);
   }
   const leaves = schema.slice(1).filter(({ num_children }) => !num_children).length;
-  const isWhole = ({ num_rows: rows, columns }: RowGroup): boolean =>
+  const isComplete = ({ num_rows: rows, columns }: RowGroup): boolean =>
     Number(rows) === 0 ||
     (rows > 0 &&
       leaves > 0 &&
       new Set(columns.map(({ meta_data: column }) => column?.path_in_schema.join("\0"))).size === leaves &&
       columns.every(({ meta_data: column }) => column && column.num_values >= rows));
   // Early Rust writers left the total at 0.
-  const isCounted = Number(total) === 0 || Number(total) === sum(groups.map(({ num_rows }) => Number(num_rows)));
-  if (!isCounted || !groups.every(isWhole)) throw new Error("its footer does not add up");
+  const totalMatches = Number(total) === 0 || Number(total) === sum(groups.map(({ num_rows }) => Number(num_rows)));
+  if (!totalMatches || !groups.every(isComplete)) throw new Error("its footer does not add up");
 }

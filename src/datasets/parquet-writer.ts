@@ -6,7 +6,7 @@ import { type Columns, parquetSchema, parquetValue } from "./columns.js";
 import { withChecksums } from "./parquet/add-checksums.js";
 import type { Row } from "./rows.js";
 
-/** Small groups keep memory low, here and in every reader. */
+/** Small row groups keep memory low, both here and in every reader. */
 const GROUP_CHARS = 4 * 2 ** 20;
 const SHARD_CHARS = 512 * 2 ** 20;
 
@@ -43,7 +43,7 @@ export class ParquetShards {
 
   write(row: Row): void {
     this.group.push(row);
-    this.groupChars += sum(Object.keys(this.columns).map((name) => charsIn(row[name])));
+    this.groupChars += sum(Object.keys(this.columns).map((name) => countChars(row[name])));
     if (this.groupChars >= Math.min(GROUP_CHARS, this.shardLimit)) this.flush();
   }
 
@@ -56,14 +56,14 @@ export class ParquetShards {
     const padded = (value: number): string => String(value).padStart(5, "0");
     for (let index = 0; index < this.shards; index++) {
       renameSync(
-        this.pathOf(index),
+        this.partialPath(index),
         join(this.folder, `${this.split}-${padded(index)}-of-${padded(this.shards)}.parquet`),
       );
     }
   }
 
   private flush(): void {
-    this.shard ??= openParquet(this.pathOf(this.shards++), this.columns);
+    this.shard ??= openParquet(this.partialPath(this.shards++), this.columns);
     writeRowGroup(this.shard, this.columns, this.group);
     this.shardChars += this.groupChars;
     this.group = [];
@@ -74,12 +74,12 @@ export class ParquetShards {
     this.shardChars = 0;
   }
 
-  private pathOf(index: number): string {
+  private partialPath(index: number): string {
     return join(this.folder, `${this.split}-${index}.partial`);
   }
 }
 
-function charsIn(value: unknown): number {
+function countChars(value: unknown): number {
   if (typeof value === "string") return value.length;
-  return Array.isArray(value) ? sum(value.map(charsIn)) : 8;
+  return Array.isArray(value) ? sum(value.map(countChars)) : 8;
 }

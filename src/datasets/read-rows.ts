@@ -4,7 +4,7 @@ import { type FileOptions, fileRecords } from "./file-records.js";
 import type { InputRow } from "./rows.js";
 import type { Source } from "./source.js";
 
-/** Streams the rows of each file in turn. A broken row comes as a fault; a broken file throws. */
+/** Streams the rows of each file in turn. A broken row is yielded as a fault, and a broken file throws. */
 export async function* readRows(
   sources: readonly Source[],
   options: Omit<FileOptions, "onProgress">,
@@ -18,9 +18,9 @@ export async function* readRows(
       if (totalBytes > 0) progress = (earlierBytes + share * source.size) / totalBytes;
     };
     try {
-      for await (const { line, ...found } of fileRecords(source, { ...options, onProgress })) {
+      for await (const { line, ...record } of fileRecords(source, { ...options, onProgress })) {
         options.signal?.throwIfAborted();
-        yield { place: { file: source.name, row: ++row, line }, progress, ...found };
+        yield { place: { file: source.name, row: ++row, line }, progress, ...record };
       }
     } catch (error) {
       options.signal?.throwIfAborted();

@@ -5,20 +5,18 @@ import { tamed } from "./tame-json.js";
 
 export type Row = Record<string, unknown>;
 
-/** Where a row stands. `row` counts a file's records from 1; `line` is given for text files. */
+/** A row's location in the input. `row` counts the file's records from 1. Only text files have a `line`. */
 export interface Place {
   file: string;
   row: number;
   line?: number;
 }
 
-/** What a parser finds: a row, or the reason that this stretch of the file is not one. */
+/** What a file's parser yields: a row, or the fault of a record that could not be parsed. */
 export type Parsed = { line?: number } & ({ row: Row } | { fault: Fault });
 
-export type InputRow = { place: Place /** The share of all input bytes read so far. */; progress: number } & (
-  | { row: Row }
-  | { fault: Fault }
-);
+/** A record of a job's input. `progress` is the share of all input bytes read so far. */
+export type InputRow = { place: Place; progress: number } & ({ row: Row } | { fault: Fault });
 
 export const MAX_ROW_CHARS = 64 * 2 ** 20;
 
@@ -35,10 +33,10 @@ export function describeFields(row: Row): string {
   return excerpt(Object.keys(row).join(", "), 200);
 }
 
-/** `Task ID`, `task-id`, `taskId` and `task_id` are one name. */
+/** Normalises a field name, so that `Task ID`, `task-id`, `taskId` and `task_id` compare equal. */
 export const fieldKey: (name: string) => string = memoized((name) => name.toLowerCase().replace(/[\s_-]+/g, ""));
 
-/** A list or object, also where a table cell holds it as JSON text. */
+/** Parses a string that holds a JSON array or object, as a table cell may. Any other value is returned unchanged. */
 export function structured(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {

@@ -4,24 +4,25 @@ import { z } from "zod";
 import { RecapkitError } from "../support/errors.js";
 import { MAX_DEPTH } from "./tame-json.js";
 
+/** Which config and split of a Hugging Face dataset to read. */
 export interface Selection {
   config?: string;
   split?: string;
-  /** Taken instead of the default config where the dataset has it. */
+  /** Replaces the default config, if the dataset has it. */
   preferredConfig?: string;
-  /** Taken, where the dataset has it, if no split is named. */
+  /** Replaces the default split, if the dataset has it. */
   preferredSplit?: string;
-  /** Takes every data file, of any config and split. */
+  /** Selects every data file, of every config and split. */
   allSplits?: boolean;
-  /** Takes all the splits of one config. */
+  /** Selects every split, but of one config only. */
   everySplit?: boolean;
 }
 
-/** The viewer's decisions, which stand beside the data. */
+/** The log of review decisions, which the viewer writes beside the data. */
 export const REVIEW_FILE = "recapkit-review.jsonl";
 
 const DATA_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet|arrow)(\.gz)?$/i;
-const BOOKKEEPING = /(^|\/)(\.|__MACOSX\/|(dataset_infos?|dataset_dict|state|report)\.json$|failures\.jsonl$)/;
+const METADATA_FILE = /(^|\/)(\.|__MACOSX\/|(dataset_infos?|dataset_dict|state|report)\.json$|failures\.jsonl$)/;
 
 const glob = z.string().min(1).max(500);
 const patterns = z.union([glob.transform((pattern) => [pattern]), z.array(glob)]);
@@ -44,13 +45,13 @@ const card = z.object({
 type Config = z.infer<typeof card>["configs"][number];
 
 export function isDataFile(path: string): boolean {
-  return DATA_FILE.test(path) && !BOOKKEEPING.test(path) && !path.endsWith(REVIEW_FILE);
+  return DATA_FILE.test(path) && !METADATA_FILE.test(path) && !path.endsWith(REVIEW_FILE);
 }
 
-/** `part-2` comes before `part-10`. */
+/** Compares names with numbers by value, so that `part-2` comes before `part-10`. */
 export const byName: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
 
-/** Picks a repository's data files: those that its card names for one config and split, else all of them. */
+/** Picks a dataset's data files: those that its card lists for one config and split, or all if it has no card. */
 export function selectFiles(name: string, paths: string[], readme: string | undefined, choice: Selection): string[] {
   const files = paths.filter(isDataFile).sort(byName);
   if (choice.allSplits) return files;
@@ -62,24 +63,20 @@ export function selectFiles(name: string, paths: string[], readme: string | unde
   const inFolder = filesUnder(files, config.data_dir);
   if (!config.data_files) return ofSplit(inFolder);
   const splits = config.data_files;
-  const preferred = splits.find((entry) => entry.split === choice.preferredSplit)?.split;
-  const wanted = choice.split ?? preferred ?? (splits.length === 1 ? splits[0].split : "train");
+  const splitNames = splits.map((entry) => entry.split);
+  const preferred = splitNames.find((split) => split === choice.preferredSplit);
+  const wanted = choice.split ?? preferred ?? (splits.length === 1 ? splitNames[0] : "train");
   const chosen = splits.filter((entry) => choice.everySplit || entry.split === wanted);
-  if (chosen.length === 0)
-    throw noSuch(
-      name,
-      "split",
-      wanted,
-      splits.map((entry) => entry.split),
-    );
+  if (chosen.length === 0) throw noSuch(name, "split", wanted, splitNames);
   const prefix = config.data_dir ? `${config.data_dir.replace(/\/$/, "")}/` : "";
-  const ofEach = chosen.flatMap((split) => {
+  const matching = chosen.flatMap((split) => {
     const matches = picomatch(split.path.map((pattern) => prefix + pattern.replace(/^\.\/(?=.)/, "")));
     return inFolder.filter((path) => matches(path));
   });
-  return [...new Set(ofEach)];
+  return [...new Set(matching)];
 }
 
+/** Parses the configs in a dataset card's YAML front matter. It returns undefined if there are no valid ones. */
 export function readConfigs(readme: string | undefined): Config[] | undefined {
   const frontMatter = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(readme ?? "")?.[1];
   if (nestsTooDeeply(frontMatter ?? "")) return undefined;
@@ -90,7 +87,7 @@ export function readConfigs(readme: string | undefined): Config[] | undefined {
       prettyErrors: false,
       stringKeys: true,
     });
-    // Keys that are themselves maps are turned into text at each level, which takes minutes.
+    // `toJS` stringifies a key that is itself a map at every level of nesting, which can take minutes.
     if (yaml.errors.some(({ code }) => code === "NON_STRING_KEY")) return undefined;
     return card.safeParse(yaml.toJS()).data?.configs;
   } catch {
@@ -116,12 +113,8 @@ function pickConfig(name: string, configs: Config[], { config, preferredConfig }
     ? named(config)
     : (named(preferredConfig) ?? configs.find((entry) => entry.default) ?? named("default") ?? only);
   if (picked) return picked;
-  throw noSuch(
-    name,
-    "config",
-    config ?? "default",
-    configs.map((entry) => entry.config_name),
-  );
+  const configNames = configs.map((entry) => entry.config_name);
+  throw noSuch(name, "config", config ?? "default", configNames);
 }
 
 function filesUnder(files: string[], folder: string | undefined): string[] {
@@ -129,7 +122,7 @@ function filesUnder(files: string[], folder: string | undefined): string[] {
   return folder === undefined || folder === "default" ? files : files.filter((path) => path.startsWith(prefix));
 }
 
-/** With no card, the hub tells splits by a word in the path. Test rows must not slip into training data. */
+/** Finds a split by a word in the path, as the hub does. It refuses to mix splits, which would train on test rows. */
 function filesOfSplit(name: string, files: string[], { split, preferredSplit }: Selection): string[] {
   const named = (word: string): string[] => files.filter((path) => path.split(/[-._ /\d]+/).includes(word));
   if (split) return named(split);

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 
-/** One file of an input. */
+/** One input file, which may be local, on the hub, or standard input. */
 export interface Source {
-  /** As the user knows it. */
+  /** The name shown in messages. */
   name: string;
   /** In bytes; 0 for a pipe. */
   size: number;
-  /** Downloads the file if need be. Undefined for standard input. */
+  /** Returns the file's local path, downloading it first if needed. Standard input has none. */
   localPath(signal?: AbortSignal): Promise<string | undefined>;
-  /** The review decisions of its dataset, where that is on the hub and has some. */
+  /** For a file on the hub: its dataset's log of review decisions, if there is one. */
   reviewLog?: Source;
 }
 

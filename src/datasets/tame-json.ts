@@ -1,8 +1,8 @@
 export const MAX_DEPTH = 200;
 
 /**
- * Makes a parsed value safe to print and convert, or gives false if it nests deep enough to overflow the stack.
- * It drops any field named `toString`, with which `String(value)` and `Number(value)` throw.
+ * Makes parsed JSON safe to print and convert, in place. It returns false if the value nests deeply enough to overflow
+ * the stack. It deletes any field named `toString`, which would make `String(value)` and `Number(value)` throw.
  */
 export function tamed(value: unknown, levels: number = MAX_DEPTH): boolean {
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return true;

@@ -4,7 +4,7 @@ export function defaultBaseUrl(): string {
   return process.env.OPENAI_BASE_URL?.trim() || "https://api.openai.com/v1";
 }
 
-/** The server that a `baseUrl` option means: itself, else `OPENAI_BASE_URL`, else OpenAI. */
+/** Parses the model server's URL: the `baseUrl` option, else `OPENAI_BASE_URL`, else OpenAI's. */
 export function baseUrlOf({ baseUrl }: { baseUrl?: string }): URL {
   const text = baseUrl || defaultBaseUrl();
   const url = URL.canParse(text) ? new URL(text) : undefined;

@@ -20,43 +20,42 @@ const OUT_OF_TOKENS =
   /(?:higher|larger|increas\w+|rais\w+)\W{1,3}(?:(?:the|value|limit|of|for)\W{1,3}){0,3}max_(?:completion_|output_)?tokens|output limit was reached/i;
 const NO_VISION =
   /image input is not supported|not a multimodal model|image_url is only supported|(?:not|n't) support (?:image|vision|multimodal)|unknown variant .image_url/i;
-/** In the words of vLLM, OpenAI and Bedrock, Azure and Mistral, Anthropic, SGLang, and others. */
+/** Covers the wording of vLLM, OpenAI, Bedrock, Azure, Mistral, Anthropic, SGLang and others. */
 const TOO_MANY_IMAGES =
   /at most \d+ image|too many (?:images|media)|(?:max\w*|limit|exceed\w*)\b.{0,30}\bnumber of images|number of images\b.{0,40}\b(?:exceed|limit)|too much media|image count\b.{0,20}\bexceed|(?:up to|more than|max(?:imum)?(?: of)?|limit of) \d+ images|\d+ images\b.{0,20}\bexceed/i;
 const IMAGE_LIMIT =
   /(?:at most|up to|more than|exceeds (?:the )?limit(?: of)?|allowed(?: of|:| is)?|max(?:imum)?(?: is| of|:)?|number of images \(|>) ?(\d+)/i;
-/** From 0.36, vLLM takes the times of frames only from clients that it is told to trust. */
+/** From 0.36, vLLM accepts frame timestamps only if it was started with a flag that trusts clients. */
 const TIMES_REFUSED = /media_io_kwargs/;
-/** vLLM drops the frames past its ceiling, and then finds more times than frames. */
+/** vLLM drops the frames over its limit, and then complains that there are more timestamps than frames. */
 const FRAMES_CUT = /frames_indices length .{0,20} must match number of frames sent \((\d+)\)/i;
 const NO_VIDEO = /(?:invalid|unknown|unsupported)\b.{0,25}(?:video_url|content\[\]\.type)|at most 0 video/i;
 const BAD_FIELD =
   /unsupported.(?:parameter|value|field)|unknown.(?:parameter|name|field)|unrecognized (?:request argument|key|field)|extra.(?:inputs|fields|forbidden)|property\b.{0,30}\bunsupported|\bparameter\b.{0,30}\bis not (?:allowed|supported)/i;
-/** A gateway gave up on a server that may have gone on with the work. */
+/** With these statuses a gateway timed out, but the server behind it may have done the work and billed it. */
 const GATEWAY_TIMEOUTS = [504, 524];
 
 export function ranOutOfTokens(error: unknown): boolean {
-  return error instanceof APIError && error.status === 400 && OUT_OF_TOKENS.test(wordsOf(error));
+  return error instanceof APIError && error.status === 400 && OUT_OF_TOKENS.test(errorText(error));
 }
 
-/** OpenRouter's own message is "Provider returned error", and the provider's is beside it. */
-function wordsOf(error: unknown): string {
+/** An error's full text. OpenRouter says only "Provider returned error", and puts the provider's text in metadata. */
+function errorText(error: unknown): string {
   const raw = error instanceof APIError && field(error.error, "metadata.raw");
   return typeof raw === "string" ? `${messageOf(error)}: ${raw}` : messageOf(error);
 }
 
-/** Sorts what the client threw by what should happen next. `redact` takes the key out of the server's words. */
+/**
+ * Classifies a failed request: a `CallError` fails one attempt, and a `RecapkitError` means that no request can
+ * succeed.
+ */
 export function classify(
   error: unknown,
-  {
-    model,
-    origin,
-    redact,
-    keyRemedy,
-    usage,
-  }: Omit<Connection, "client" | "isOpenAi"> & { model: string; usage?: Usage },
+  { origin, redact, keyRemedy }: Connection,
+  model: string,
+  usage?: Usage,
 ): CallError | RecapkitError {
-  const said = excerpt(redact(wordsOf(error)), 300);
+  const said = excerpt(redact(errorText(error)), 300);
   if (!(error instanceof APIError) || error.status === undefined) {
     const isUnreachable = UNREACHABLE.test(codeOf(error) ?? "") || said === "bad port";
     if (isUnreachable) return new CallError("unreachable", `${origin}: ${said}`);
@@ -71,43 +70,33 @@ export function classify(
   const failed = (kind: CallError["kind"], message = said): CallError =>
     new CallError(kind, message, { retryAfterMs: wait, charge });
 
-  // OpenRouter's, while calls in flight have a hold on the credit.
+  // OpenRouter sends 402 with a wait while calls in flight have reserved the remaining credit.
   if (status === 402 && wait !== undefined && !QUOTA.test(all)) return failed("rate_limited");
   if (status === 402 || QUOTA.test(all))
     return fatal("quota_spent", "The account's quota is spent", "Add credit, then run again.");
-  const ceiling = FRAMES_CUT.exec(all)?.[1];
-  if (ceiling)
-    return fatal(
-      VIDEO_REFUSED,
-      `The server keeps only ${ceiling} frames of a video`,
-      `Start vLLM with --media-io-kwargs '{"video":{"num_frames":192}}', or add --max-frames ${ceiling}.`,
-    );
-  if (status < 500 && TIMES_REFUSED.test(all))
-    return fatal(
-      VIDEO_REFUSED,
-      "The server will not take the times of a video's frames",
-      "Start vLLM with --trust-request-mm-kwargs.",
-    );
+  const frameLimit = FRAMES_CUT.exec(all)?.[1];
+  if (frameLimit) {
+    const remedy = `Start vLLM with --media-io-kwargs '{"video":{"num_frames":192}}', or add --max-frames ${frameLimit}.`;
+    return fatal(VIDEO_REFUSED, `The server keeps only ${frameLimit} frames of a video`, remedy);
+  }
+  if (status < 500 && TIMES_REFUSED.test(all)) {
+    const remedy = "Start vLLM with --trust-request-mm-kwargs.";
+    return fatal(VIDEO_REFUSED, "The server will not take the times of a video's frames", remedy);
+  }
   if (NO_VIDEO.test(all)) return fatal(VIDEO_REFUSED, "The server takes no video", "Only vLLM is known to.");
-  if (NO_VISION.test(all))
-    return fatal(
-      "no_vision",
-      `${model} cannot see images`,
-      "Name a vision model with --model; llama-server needs its --mmproj.",
-    );
-  if (TOO_MANY_IMAGES.test(all))
-    return fatal(
-      "bad_request",
-      "The server takes fewer images",
-      `Lower --max-frames${IMAGE_LIMIT.exec(said)?.[1].replace(/^/, " to ") ?? ""}, or raise the server's limit, as vLLM's --limit-mm-per-prompt does.`,
-    );
+  if (NO_VISION.test(all)) {
+    const remedy = "Name a vision model with --model; llama-server needs its --mmproj.";
+    return fatal("no_vision", `${model} cannot see images`, remedy);
+  }
+  if (TOO_MANY_IMAGES.test(all)) {
+    const limit = IMAGE_LIMIT.exec(said)?.[1];
+    const remedy = `Lower --max-frames${limit ? ` to ${limit}` : ""}, or raise the server's limit, as vLLM's --limit-mm-per-prompt does.`;
+    return fatal("bad_request", "The server takes fewer images", remedy);
+  }
   if (status < 500 && FILTERED.test(all)) return failed("refused");
   if (status === 404 || ([400, 403].includes(status) && UNKNOWN_MODEL.test(all))) {
-    return fatal(
-      "unknown_model",
-      `No model "${model}" was found`,
-      "Check --model, and --base-url, which usually ends in /v1.",
-    );
+    const remedy = "Check --model, and --base-url, which usually ends in /v1.";
+    return fatal("unknown_model", `No model "${model}" was found`, remedy);
   }
   if (status === 401 || status === 403 || (status === 400 && BAD_KEY.test(all))) {
     return fatal("bad_key", "The API key was refused", keyRemedy);
@@ -119,6 +108,6 @@ export function classify(
   if ((status === 400 || status === 422) && BAD_FIELD.test(all)) return failed("bad_field", withField);
   if ((status === 400 || status === 422) && LIMIT_TOO_HIGH.test(all)) return failed("too_long");
   const advice = headers?.get("x-should-retry");
-  const mayPass = advice ? advice === "true" : status >= 500 || status === 408 || status === 409;
-  return failed(mayPass ? "server_error" : "rejected", withField);
+  const isTransient = advice ? advice === "true" : status >= 500 || status === 408 || status === 409;
+  return failed(isTransient ? "server_error" : "rejected", withField);
 }

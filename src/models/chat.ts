@@ -1,15 +1,16 @@
 import type { Server } from "./server.js";
 
+/** A video frame that is shown to a model. */
 export interface Frame {
   label: string;
-  /** In base64. */
+  /** The image, in base64. */
   jpeg: string;
 }
 
 export interface Message {
   role: "system" | "user";
   content: string;
-  /** Shown before the text. */
+  /** Frames that are shown before the text. */
   frames?: Frame[];
   /** Sends the frames as one video, which vLLM takes, and not as images. */
   isVideo?: boolean;
@@ -21,9 +22,9 @@ export interface ChatRequest {
   maxTokens: number;
   /** Further fields of the request body, such as `temperature`. */
   extra: Record<string, unknown>;
-  /** Those of `extra` that the user did not set. One that the server refuses is left out. */
+  /** The names of the `extra` fields that are our defaults. If the server refuses one, it is dropped. */
   defaults?: string[];
-  /** Only the count of prompt tokens is wanted, so a spoilt reply will do. */
+  /** Only the prompt's token count is wanted, so a malformed reply is acceptable. */
   isProbe?: boolean;
 }
 
@@ -34,37 +35,36 @@ export interface Usage {
   completion: number;
 }
 
-/** What `memento serve` held in its KV cache through one reply, in tokens. */
+/** The KV cache that a recapkit server used for one reply, in tokens: its peak, and its sum over all steps. */
 export interface HeldCache {
   peak: number;
   area: number;
 }
 
-/** All that a model has written when it chose to say nothing. */
+/** A deliberately empty reply uses at most this many tokens, which end the turn. */
 export const END_TOKENS = 2;
 
 export interface ChatReply {
-  /** With any thinking removed. */
+  /** The answer, with any thinking removed. */
   text: string;
-  /** All that the model wrote. Thinking that the server gave apart is put back, in think tags. */
+  /** All that the model wrote. Thinking that the server sent in a separate field is put back, in think tags. */
   whole: string;
   cache?: HeldCache;
   ending: "complete" | "cut_off" | "refused" | "timed_out" | "frames_unseen";
   usage: Usage | undefined;
-  /** How long until the server's rate window reopens, where it says that nothing is left. */
+  /** The time until the server's rate limit resets, if its headers say that the limit is used up. */
   exhaustedForMs: number | undefined;
-  /** Absent for a model in this process. */
+  /** The server that replied. A model that runs in this process has none. */
   server?: Server;
 }
 
 /**
- * One attempt failed, and the run may go on.
- * `rate_limited` and `server_error` pass by themselves; `unreachable` means that nothing listens;
- * `too_long` and `prompt_cut` need a smaller request; `bad_field`, `rejected` and `refused` will not change.
+ * One failed attempt at a model call, which does not stop the run. `rate_limited`, `server_error` and `unreachable` are
+ * worth retrying. `too_long` and `prompt_cut` need a smaller request. The other kinds would fail again.
  */
 export class CallError extends Error {
   readonly retryAfterMs: number | undefined;
-  /** What the attempt used all the same, or `unknown` where the server may have done the work. */
+  /** The tokens billed for the failed attempt, or `unknown` if the server may have done the work. */
   readonly charge: Usage | "unknown" | undefined;
 
   constructor(
@@ -86,7 +86,6 @@ export class CallError extends Error {
   }
 }
 
-/** Whether the same request may succeed later. */
 export function mayPassByItself(kind: CallError["kind"]): boolean {
   return kind === "rate_limited" || kind === "server_error" || kind === "unreachable";
 }
@@ -94,9 +93,9 @@ export function mayPassByItself(kind: CallError["kind"]): boolean {
 export interface Chat {
   /** Makes one attempt. Throws `CallError`, or `RecapkitError` where no request can succeed. */
   (request: ChatRequest, signal: AbortSignal): Promise<ChatReply>;
-  /** Who would answer. */
+  /** Identifies the server and weights that currently serve this model. */
   server?(model: string): Promise<Server>;
 }
 
-/** The code of the error for a server that will not take all of a clip's frames, with their times, as one video. */
+/** The error code for a server that will not take a clip's frames and their timestamps as one video. */
 export const VIDEO_REFUSED = "video_refused";

@@ -1,9 +1,11 @@
 import type { CallError, ChatRequest } from "./chat.js";
 
-/** Those that OpenAI's API does not have. A server that will not say which field it refuses means one of these. */
-const EXTENSIONS = ["top_k", "skip_special_tokens"];
+/** Request fields that OpenAI's API lacks. If a server refuses a field without naming it, these are dropped. */
+const NONSTANDARD_FIELDS = ["top_k", "skip_special_tokens"];
 
-/** The defaults of a request that an error refuses. What the user set is never among them. */
+/**
+ * Finds which of our default request fields a server's error complains of. Fields that the user set are never returned.
+ */
 export function refusedDefaults(
   { kind, message }: Pick<CallError, "kind" | "message">,
   request: ChatRequest,
@@ -12,13 +14,14 @@ export function refusedDefaults(
   const defaults = request.defaults ?? [];
   const isNamed = (name: string): boolean =>
     new RegExp(`(?<![a-z])${name.replace(/\W/g, "").replaceAll("_", "[_ -]?")}(?![a-z])`, "i").test(message);
-  // One at a time, from the end: Anthropic refuses top_p only beside a temperature.
+  // Fields are dropped one at a time, last first: Anthropic refuses top_p only together with temperature.
   const named = defaults.findLast(isNamed);
   if (named) return [named];
-  const isUsers = Object.keys(request.extra).some(isNamed);
-  return kind === "bad_field" && !isUsers ? defaults.filter((name) => EXTENSIONS.includes(name)) : [];
+  const namesUserField = Object.keys(request.extra).some(isNamed);
+  return kind === "bad_field" && !namesUserField ? defaults.filter((name) => NONSTANDARD_FIELDS.includes(name)) : [];
 }
 
+/** Removes the named fields from a request, if they are our defaults. */
 export function withoutFields(request: ChatRequest, names: readonly string[]): ChatRequest {
   const { extra, defaults = [] } = request;
   const dropped = defaults.filter((name) => names.includes(name));

@@ -2,15 +2,17 @@ import type { Fault } from "../support/errors.js";
 import { plural } from "../support/text.js";
 import type { Message } from "./chat.js";
 
-/** 640 × 360. Burned-in subtitles can still be read, and it is two of OpenAI's tiles. */
+/** The size of a frame sent to a model: 640 × 360. Subtitles stay legible, and it is two of OpenAI's image tiles. */
 export const FRAME_PIXELS = 230_400;
 
-/** What such a frame takes of the context, with its label. Models differ by a factor of two either way. */
+/** The typical tokens of one frame and its label. Models differ by a factor of two either way. */
 export const FRAME_TOKENS = 440;
-/** Half of what the thriftiest vision models spend on an image. */
+/** Half of the fewest tokens that any known vision model uses for an image. */
 export const FEWEST_FRAME_TOKENS = 32;
 
-/** gpt-4o-mini counts an image 33 times over, so that it costs what it does on gpt-4o. */
+/**
+ * The tokens billed for one frame. gpt-4o-mini bills 33 times as many, so that an image costs the same as on gpt-4o.
+ */
 export function billedFrameTokens(model: string): number {
   return /gpt-4o-mini/.test(model) ? 14_200 : /gemini-3/.test(model) ? 1130 : FRAME_TOKENS;
 }
@@ -21,26 +23,26 @@ export function countFrames(messages: readonly Message[]): number {
 
 export const FRAMES_UNSEEN = "frames_unseen";
 
-/** Gateways can drop images and answer all the same. The server's own count of the prompt, if it has one, gives it away. */
+/** Detects a gateway that dropped the images but still answered: the server then counts too few prompt tokens. */
 export function unseenFault(
   counted: number | undefined,
   textTokens: number,
   frames: number,
-  fewest = FEWEST_FRAME_TOKENS,
+  minTokensPerFrame = FEWEST_FRAME_TOKENS,
 ): Fault | undefined {
-  if (!counted || frames === 0 || counted >= 0.7 * textTokens + frames * fewest) return undefined;
+  if (!counted || frames === 0 || counted >= 0.7 * textTokens + frames * minTokensPerFrame) return undefined;
   const cause = `the video never arrived: the server counted ${counted} prompt tokens for ${plural(frames, "frame")} and their text.`;
   return { cause: FRAMES_UNSEEN, message: `${cause} Check that the model sees images through it.` };
 }
 
-/** A message as chat completions take it. OpenAI's have no part for video, so there each frame is an image after its label. */
+/** Converts a message to the chat completions format. Frames become one video part (vLLM), or labelled images. */
 export function wireMessage({ role, content, frames, isVideo }: Message): { role: string; content: string | object[] } {
   if (!frames) return { role, content };
-  const shown = isVideo
+  const frameParts = isVideo
     ? [{ type: "video_url", video_url: { url: `data:video/jpeg;base64,${frames.map(({ jpeg }) => jpeg).join(",")}` } }]
     : frames.flatMap(({ label, jpeg }) => [
         { type: "text", text: label },
         { type: "image_url", image_url: { url: `data:image/jpeg;base64,${jpeg}` } },
       ]);
-  return { role, content: [...shown, { type: "text", text: content }] };
+  return { role, content: [...frameParts, { type: "text", text: content }] };
 }

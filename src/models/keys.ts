@@ -4,17 +4,17 @@ import { defaultBaseUrl } from "./base-url.js";
 
 export type KeyRole = "model" | "judge" | "embedder";
 
-/** The servers and keys that a user gave to this process. An address may list several servers, with commas. */
+/** The server URLs and API keys that the user gave. A URL option may list several servers, with commas. */
 export type KeyOwner = Partial<
   Record<"baseUrl" | "apiKey" | "judgeUrl" | "judgeKey" | "embedderUrl" | "embedderKey", string>
 >;
 
-/** What one address is sent. */
-export interface Access {
+/** The credentials to send to one server. */
+interface Access {
   key: string | undefined;
-  /** OpenAI's organisation and project. */
+  /** The headers for OpenAI's organisation and project. */
   account: Record<string, string>;
-  /** What to do if the server wants another key. */
+  /** The advice to show if the server refuses the key. */
   remedy: string;
 }
 
@@ -29,43 +29,46 @@ const ROLES = {
 const OPENAI = /^https:\/\/(?:\w+\.)?api\.openai\.com$/;
 
 /**
- * Each key goes only to the origin that it was given for. `OPENAI_API_KEY` is for the main server, and for OpenAI.
- * Any other address gets none, whoever names it.
+ * Returns a function that picks the credentials for a URL. Each key goes only to the origin that it was given for, and
+ * `OPENAI_API_KEY` only to the main server and to OpenAI. Any other origin gets no key.
  */
-export function keysFor(role: KeyRole, owner: KeyOwner): Keys {
-  const urls = { ...owner, baseUrl: owner.baseUrl || defaultBaseUrl() };
+export function keysFor(role: KeyRole, settings: KeyOwner): Keys {
+  const urls = { ...settings, baseUrl: settings.baseUrl || defaultBaseUrl() };
   return ({ origin }) => {
-    const isServerOf = (one: KeyRole): boolean => originsOf(urls[ROLES[one].url]).includes(origin);
-    const keyOf = (one: KeyRole): string | undefined => (isServerOf(one) ? givenKey(one, owner) : undefined);
+    const isServerOf = (candidate: KeyRole): boolean => parseOrigins(urls[ROLES[candidate].url]).includes(origin);
+    const keyOf = (candidate: KeyRole): string | undefined =>
+      isServerOf(candidate) ? givenKey(candidate, settings) : undefined;
     const hasAccount = isServerOf("model") || OPENAI.test(origin);
     const { OPENAI_API_KEY, OPENAI_ORG_ID, OPENAI_PROJECT_ID } = hasAccount ? process.env : ({} as NodeJS.ProcessEnv);
     const account = { "openai-organization": OPENAI_ORG_ID?.trim(), "openai-project": OPENAI_PROJECT_ID?.trim() };
     return {
       key: keyOf(role) ?? keyOf("model") ?? (OPENAI_API_KEY?.trim() || undefined),
       account: Object.fromEntries(Object.entries(account).filter((entry): entry is [string, string] => !!entry[1])),
-      remedy: remedyFor(keyOf(role) || !hasAccount ? role : "model", owner),
+      remedy: remedyFor(keyOf(role) || !hasAccount ? role : "model", settings),
     };
   };
 }
 
-/** The key that was given for one role alone. */
-export function givenKey(role: KeyRole, owner: KeyOwner): string | undefined {
-  return owner[ROLES[role].key]?.trim() || process.env[ROLES[role].variable]?.trim() || undefined;
+/** The key that the user gave for this role, by its option or its environment variable. */
+export function givenKey(role: KeyRole, settings: KeyOwner): string | undefined {
+  return settings[ROLES[role].key]?.trim() || process.env[ROLES[role].variable]?.trim() || undefined;
 }
 
-/** Settings to spread over the main server's. With no address of its own, the judge is on that server. */
-export function judgeServer(owner: KeyOwner): { baseUrl: string | undefined; keys: Keys } {
-  const baseUrl = owner.judgeUrl ?? owner.baseUrl;
-  return { baseUrl, keys: keysFor("judge", { ...owner, judgeUrl: baseUrl ?? defaultBaseUrl() }) };
+/**
+ * The judge model's URL and keys, to override the main server's. Without a URL of its own, the judge uses that server.
+ */
+export function judgeServer(settings: KeyOwner): { baseUrl: string | undefined; keys: Keys } {
+  const baseUrl = settings.judgeUrl ?? settings.baseUrl;
+  return { baseUrl, keys: keysFor("judge", { ...settings, judgeUrl: baseUrl ?? defaultBaseUrl() }) };
 }
 
-function originsOf(list = ""): string[] {
+function parseOrigins(list = ""): string[] {
   return list.split(",").flatMap((url) => (URL.canParse(url.trim()) ? [new URL(url.trim()).origin] : []));
 }
 
-function remedyFor(role: KeyRole, owner: KeyOwner): string {
+function remedyFor(role: KeyRole, settings: KeyOwner): string {
   const { variable } = ROLES[role];
   if (role !== "model")
     return `Give this server's key as ${variable} or --${role}-key. OPENAI_API_KEY goes only to the main server, and to OpenAI.`;
-  return `Set ${givenKey(role, owner) ? `--api-key or ${variable}` : "OPENAI_API_KEY"} to a key for this server.`;
+  return `Set ${givenKey(role, settings) ? `--api-key or ${variable}` : "OPENAI_API_KEY"} to a key for this server.`;
 }

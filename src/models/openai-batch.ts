@@ -11,16 +11,18 @@ import { CallError, type ChatReply, type ChatRequest, mayPassByItself } from "./
 import { classify, ranOutOfTokens } from "./chat-errors.js";
 import { bodyOf, limitFieldOf, spentReply } from "./openai-chat.js";
 import { connect, type Endpoint } from "./openai-client.js";
-
 import { readReply, usageIn } from "./read-reply.js";
 
 const ENDPOINT = "/v1/chat/completions";
-/** A job that waits for days should outlast a quarter of an hour of faults. A server that never answered is a wrong address. */
+/**
+ * Attempts at one request. 36 outlast a 15-minute outage. A server that has never answered gets 3: its URL is likely
+ * wrong.
+ */
 const TRIES = { first: 3, later: 36 };
-/** Between the clocks that date files and batches. */
-const CLOCK_GAP_SECONDS = 3600;
+/** How far the provider's timestamps of files and of batches may disagree. */
+const CLOCK_SKEW_SECONDS = 3600;
 const ENDINGS = ["completed", "failed", "expired", "cancelled"] as const;
-/** These rows of the error file were never run. */
+/** Error codes of requests that the provider never ran. */
 const NOT_RUN = ["batch_expired", "batch_cancelled"];
 
 const fault = z.object({ code: z.string().nullish(), message: z.string().nullish() });
@@ -37,13 +39,15 @@ const row = z.object({
   error: fault.nullish(),
 });
 
+type Outcome = ChatReply | CallError | RecapkitError;
+
 export interface BatchState {
-  /** Absent while it runs. */
+  /** Undefined while the batch is running. */
   ending: (typeof ENDINGS)[number] | undefined;
   done: number;
-  /** The part of `done` that has replies. */
+  /** How many of the `done` requests succeeded. */
   completed: number;
-  /** Of replies and of errors. Either may be missing, however the batch ended. */
+  /** The ids of the output file and the error file. Either may be missing, however the batch ended. */
   files: string[];
   faults: { code: string; message: string }[];
 }
@@ -54,39 +58,33 @@ export interface Upload {
 }
 
 export interface BatchClient {
+  /** Whether the server has a Batch API. */
   isOffered(): Promise<boolean>;
+  /** Formats one request as a line of a batch's input file. */
   line(id: string, request: ChatRequest): string;
   upload(path: string): Promise<Upload>;
+  /** The id of the batch that was already created from this upload, if any. */
   find(upload: Upload): Promise<string | undefined>;
-  /** The id of the file's one batch, or the server's refusal, after which there is certainly none. */
+  /** Creates an upload's batch, never twice, and returns its id. A returned error means that none was created. */
   create(upload: Upload, mayExist: boolean): Promise<string | RecapkitError>;
   /** Undefined for a batch that the server does not know. */
   state(id: string): Promise<BatchState | undefined>;
-  /** Gives the number of rows, or undefined for a missing file. A row comes twice if the download has to start again. */
-  read(
-    file: string,
-    model: string,
-    take: (id: string, outcome: ChatReply | CallError | RecapkitError) => void,
-  ): Promise<number | undefined>;
-  /** Uploads count against an account's storage for good. */
+  /** Passes each row of a result file to `take`, and counts them; undefined if it is missing. A retry repeats rows. */
+  read(file: string, model: string, take: (id: string, outcome: Outcome) => void): Promise<number | undefined>;
+  /** Deletes a file, which would otherwise count against the account's storage for ever. */
   remove(file: string): Promise<void>;
 }
 
-/** OpenAI's Batch API. Passing faults are retried here, and any other throws a `RecapkitError`. */
+/** A client for OpenAI's Batch API. It retries transient failures, and throws a `RecapkitError` for any other. */
 export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (message: string) => void): BatchClient {
-  const { client, origin, isOpenAi, redact, keyRemedy } = connect(endpoint);
+  const connection = connect(endpoint);
+  const { client, origin, isOpenAi, redact } = connection;
   let hasAnswered = false;
-  // The client never unhooks from a signal that outlives the call.
+  // The SDK never removes its abort listener, so each call gets a signal of its own.
   const options = (): { signal: AbortSignal } => ({ signal: AbortSignal.any([signal]) });
 
-  const stopFor = (error: unknown): RecapkitError => {
-    const sorted = classify(error, { model: "", origin, redact, keyRemedy });
-    if (sorted instanceof RecapkitError) return sorted;
-    const code = sorted.kind === "unreachable" ? "server_unreachable" : "batch_failed";
-    return new RecapkitError(code, `The Batch API failed (${sorted.message}). Run the same command to go on.`);
-  };
-  /** Undefined for a 404. */
-  const patiently = async <Result>(request: (isRetry: boolean) => Promise<Result>): Promise<Result | undefined> => {
+  /** Runs a request with retries. It returns undefined if the server has no such route or object. */
+  const withRetries = async <Result>(request: (isRetry: boolean) => Promise<Result>): Promise<Result | undefined> => {
     for (let tries = 1; ; tries++) {
       try {
         const result = await request(tries > 1);
@@ -96,13 +94,16 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         signal.throwIfAborted();
         if (isStorageFault(error)) throw error;
         if (error instanceof APIError && [404, 405, 501].includes(error.status)) return undefined;
-        const sorted = classify(error, { model: "", origin, redact, keyRemedy });
-        const mayPass = sorted instanceof CallError && mayPassByItself(sorted.kind);
-        const isWrongAddress = mayPass && sorted.kind === "unreachable" && !hasAnswered;
-        if (!mayPass || tries >= TRIES[isWrongAddress ? "first" : "later"]) throw stopFor(error);
+        const classified = classify(error, connection, "");
+        if (classified instanceof RecapkitError) throw classified;
+        const isUnreachable = classified.kind === "unreachable";
+        if (!mayPassByItself(classified.kind) || tries >= TRIES[isUnreachable && !hasAnswered ? "first" : "later"]) {
+          const message = `The Batch API failed (${classified.message}). Run the same command to go on.`;
+          throw new RecapkitError(isUnreachable ? "server_unreachable" : "batch_failed", message);
+        }
         if (tries === TRIES.first)
-          notice(`The Batch API is failing (${sorted.message}). Trying for a quarter of an hour.`);
-        await sleep(Math.min(sorted.retryAfterMs ?? backoffMs(tries - 1), 120_000), undefined, { signal });
+          notice(`The Batch API is failing (${classified.message}). Trying for a quarter of an hour.`);
+        await sleep(Math.min(classified.retryAfterMs ?? backoffMs(tries - 1), 120_000), undefined, { signal });
       }
     }
   };
@@ -113,22 +114,19 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
     for await (const { id, input_file_id, created_at } of client.batches.list({ limit: 100 }, options())) {
       if (input_file_id === file) return id;
       // The newest come first.
-      if (created_at < uploadedAt - CLOCK_GAP_SECONDS) break;
+      if (created_at < uploadedAt - CLOCK_SKEW_SECONDS) break;
     }
     return undefined;
   };
 
-  const outcomeOf = (
-    { response, error }: z.infer<typeof row>,
-    model: string,
-  ): ChatReply | CallError | RecapkitError => {
+  const parseOutcome = ({ response, error }: z.infer<typeof row>, model: string): Outcome => {
     const said = (response?.body as { error?: object } | undefined)?.error ?? error ?? undefined;
     const status = response?.status_code ?? 500;
     try {
       if (status === 200 && !error) return readReply(response?.body, new Headers(), redact);
       const refusal = new APIError(status, said, undefined, new Headers());
       if (ranOutOfTokens(refusal)) return spentReply(response?.body);
-      return classify(refusal, { model, origin, redact, keyRemedy, usage: usageIn(response?.body) });
+      return classify(refusal, connection, model, usageIn(response?.body));
     } catch (thrown) {
       if (thrown instanceof CallError) return thrown;
       throw thrown;
@@ -136,7 +134,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
   };
 
   return {
-    isOffered: async () => (await patiently(async () => client.batches.list({ limit: 1 }, options()))) !== undefined,
+    isOffered: async () => (await withRetries(async () => client.batches.list({ limit: 1 }, options()))) !== undefined,
     line: (id, request) =>
       JSON.stringify({ custom_id: id, method: "POST", url: ENDPOINT, body: bodyOf(request, limitFieldOf(isOpenAi)) }),
 
@@ -147,17 +145,17 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       // Encoded here, since the client's `fetch` is undici's own, which does not know Node's FormData.
       const encoded = new Response(form);
       const upload = { headers: encoded.headers, body: await encoded.arrayBuffer() };
-      const uploaded = await patiently(() => client.post<FileObject>("/files", { ...upload, ...options() }));
+      const uploaded = await withRetries(() => client.post<FileObject>("/files", { ...upload, ...options() }));
       if (!uploaded?.id) throw notOffered();
       return { file: uploaded.id, uploadedAt: uploaded.created_at ?? 0 };
     },
 
-    find: (upload) => patiently(() => find(upload)),
+    find: (upload) => withRetries(() => find(upload)),
 
     async create(upload, mayExist) {
       const body = { input_file_id: upload.file, endpoint: ENDPOINT, completion_window: "24h" } as const;
-      const created = await patiently(async (isRetry) => {
-        // A request whose answer was lost may have been carried out.
+      const created = await withRetries(async (isRetry) => {
+        // An earlier request may have created the batch even though its response was lost.
         const found = mayExist || isRetry ? await find(upload) : undefined;
         if (found) return found;
         try {
@@ -172,7 +170,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
     },
 
     state: (id) =>
-      patiently(async () => {
+      withRetries(async () => {
         const found = batch.parse(await client.batches.retrieve(id, options()));
         const { status, output_file_id, error_file_id, errors, request_counts: counts } = found;
         return {
@@ -187,13 +185,13 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       }),
 
     read(file, model, take) {
-      return patiently(async () => {
+      return withRetries(async () => {
         let rows = 0;
         const { body } = await client.files.content(file, options());
         for await (const line of linesOf(body ?? [])) {
           const found = row.safeParse(structured(line)).data;
           if (found) rows++;
-          if (found && !NOT_RUN.includes(found.error?.code ?? "")) take(found.custom_id, outcomeOf(found, model));
+          if (found && !NOT_RUN.includes(found.error?.code ?? "")) take(found.custom_id, parseOutcome(found, model));
         }
         return rows;
       });

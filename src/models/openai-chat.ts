@@ -11,19 +11,19 @@ import { ServerWatch } from "./server-watch.js";
 
 const NO_TEXT = { text: "", whole: "", exhaustedForMs: undefined };
 
-/** Any server that speaks OpenAI's chat completions. It makes single attempts; `runs/` decides on retries. */
+/** A chat client for any OpenAI-compatible server. It makes single attempts, and `jobs/` decides on retries. */
 export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "server">> {
   const { timeoutMs } = endpoint;
-  const { client, origin, isOpenAi, redact, keyRemedy } = connect(endpoint);
+  const connection = connect(endpoint);
+  const { client, isOpenAi, redact } = connection;
   const post = poster(client, "/chat/completions");
-  const watch = new ServerWatch(client, redact);
-  const refusedBy = new Map<string, string[]>();
+  const probe = new ServerWatch(client, redact);
+  const refusedFieldsByModel = new Map<string, string[]>();
   let limitField = limitFieldOf(isOpenAi);
 
   const send = async (request: ChatRequest, signal: AbortSignal): Promise<ChatReply & { name?: unknown }> => {
-    const { model } = request;
     const sentField = limitField;
-    // A server that trickles is never idle, so the whole call is timed.
+    // A server that trickles bytes never hits the idle timeout, so the whole call is timed too.
     const call = new AbortController();
     const cancel = (): void => call.abort();
     const timer = setTimeout(cancel, timeoutMs);
@@ -34,7 +34,7 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
       const { status, headers, text } = await post(JSON.stringify(bodyOf(request, sentField)), call.signal);
       data = structured(text);
       if (status >= 300) throw new APIError(status, isRow(data) ? (data.error ?? data) : undefined, text, headers);
-      // Gateways send their errors with status 200.
+      // Some gateways send their errors with status 200.
       if (isRow(data) && isRow(data.error) && !data.choices) {
         const code = Number(data.error.code);
         throw new APIError(code >= 400 ? code : 502, data.error, undefined, headers);
@@ -44,13 +44,12 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
       signal.throwIfAborted();
       if (request.isProbe && usageIn(data)) return spentReply(data);
       if (error instanceof CallError) throw error;
-      if (!(error instanceof APIError) || error.status >= 500) watch.forget();
-      // Not an error: the server may well have done the work, and charged for it.
+      if (!(error instanceof APIError) || error.status >= 500) probe.forget();
+      // A timeout is returned as a reply, since the server may have done the work and billed it.
       if (call.signal.aborted) return { ...NO_TEXT, ending: "timed_out", usage: undefined };
       if (ranOutOfTokens(error)) return spentReply(data);
       const wantsNewField = error instanceof APIError && /use\W+max_completion_tokens/i.test(error.message);
-      if (!wantsNewField || sentField !== "max_tokens")
-        throw classify(error, { model, origin, redact, keyRemedy, usage: usageIn(data) });
+      if (!wantsNewField || sentField !== "max_tokens") throw classify(error, connection, request.model, usageIn(data));
       limitField = "max_completion_tokens";
       return await send(request, signal);
     } finally {
@@ -61,15 +60,15 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
 
   const chat = async (request: ChatRequest, signal: AbortSignal): Promise<ChatReply> => {
     const { model, defaults = [] } = request;
-    // A refusal costs nothing, and is remembered only once leaving the field out has helped.
-    for (let refused = refusedBy.get(model) ?? []; ; ) {
+    // Default fields that the server refuses are dropped, and remembered once the request succeeds without them.
+    for (let refused = refusedFieldsByModel.get(model) ?? []; ; ) {
       const sent = withoutFields(request, refused);
       try {
         const { name, ...reply } = await send(sent, signal);
-        refusedBy.set(model, [...new Set([...refused, ...(refusedBy.get(model) ?? [])])]);
+        refusedFieldsByModel.set(model, [...new Set([...refused, ...(refusedFieldsByModel.get(model) ?? [])])]);
         if (reply.ending === "timed_out") return reply;
-        const left = defaults.filter((one) => refused.includes(one));
-        return { ...reply, server: serverOf(await watch.current(model), name, left, redact) };
+        const dropped = defaults.filter((fieldName) => refused.includes(fieldName));
+        return { ...reply, server: describeServer(await probe.current(model), name, dropped, redact) };
       } catch (error) {
         const more = error instanceof CallError ? refusedDefaults(error, sent) : [];
         if (more.length === 0) throw error;
@@ -77,10 +76,10 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
       }
     }
   };
-  return Object.assign(chat, { server: (model: string) => watch.current(model) });
+  return Object.assign(chat, { server: (model: string) => probe.current(model) });
 }
 
-function serverOf(server: Server, name: unknown, refused: string[], redact: (text: string) => string): Server {
+function describeServer(server: Server, name: unknown, refused: string[], redact: (text: string) => string): Server {
   return {
     ...server,
     weights: { ...server.weights, ...(typeof name === "string" && { name: redact(name) }) },
@@ -88,21 +87,16 @@ function serverOf(server: Server, name: unknown, refused: string[], redact: (tex
   };
 }
 
-/** OpenAI sends an error, in place of a cut-off reply, when thinking has used the whole limit. */
+/** An empty, cut-off reply. It stands in for OpenAI's error when thinking has used the whole token limit. */
 export function spentReply(body: unknown): ChatReply {
   return { ...NO_TEXT, ending: "cut_off", usage: usageIn(body) };
 }
 
-/** OpenAI's reasoning models refuse `max_tokens`, while Ollama ignores its successor in silence. */
+/** OpenAI's reasoning models refuse `max_tokens`, while Ollama silently ignores `max_completion_tokens`. */
 export function limitFieldOf(isOpenAi: boolean): string {
   return isOpenAi ? "max_completion_tokens" : "max_tokens";
 }
 
 export function bodyOf({ model, messages, maxTokens, extra }: ChatRequest, limitField: string): object {
-  return {
-    ...extra,
-    model,
-    messages: messages.map(wireMessage),
-    [limitField]: maxTokens,
-  };
+  return { ...extra, model, messages: messages.map(wireMessage), [limitField]: maxTokens };
 }

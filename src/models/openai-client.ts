@@ -8,7 +8,7 @@ import { type Keys, keysFor } from "./keys.js";
 export interface Endpoint {
   baseUrl?: string;
   apiKey?: string;
-  /** For a server other than the user's main one, in place of `apiKey`. */
+  /** Replaces `apiKey` for a server other than the main one, such as the judge's. */
   keys?: Keys;
   timeoutMs: number;
 }
@@ -17,17 +17,19 @@ export interface Connection {
   client: OpenAI;
   origin: string;
   isOpenAi: boolean;
-  /** Takes the key out of the server's words. */
+  /** Removes the API key from text that the server sent. */
   redact: (text: string) => string;
-  /** What to do if the server wants another key. */
+  /** The advice to show if the server refuses the key. */
   keyRemedy: string;
 }
 
 const HEADERS = { accept: "application/json", "user-agent": `recapkit/${VERSION}` };
 
-const credentialsOf = new WeakMap<OpenAI, Credentials>();
+const credentialsByClient = new WeakMap<OpenAI, Credentials>();
 
-/** A client that makes single attempts. */
+/**
+ * Creates a client for an OpenAI-compatible server. It never retries, and sends the key only to that server's origin.
+ */
 export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
   const url = baseUrlOf(endpoint);
   const { key, account, remedy } = (endpoint.keys ?? keysFor("model", endpoint))(url);
@@ -47,14 +49,14 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
     apiKey: "none",
     maxRetries: 0,
     timeout: timeoutMs,
-    // The client reads keys and headers from the environment, and would send them to any address.
+    // The SDK reads keys and headers from the environment and would send them anywhere, so its headers are replaced.
     fetch: (target, init) => {
       const type = new Headers(init?.headers).get("content-type");
       return send(target, { ...init, headers: { ...HEADERS, ...(type && { "content-type": type }) } });
     },
     logLevel: "off",
   });
-  credentialsOf.set(client, credentials);
+  credentialsByClient.set(client, credentials);
   // A key that is a plain word, such as "EMPTY" or "ollama", is a placeholder, and replacing it would garble replies.
   const redact = (text: string): string =>
     key && key.length > 5 && !/^[A-Za-z]{1,15}$/.test(key) ? text.replaceAll(key, "[key]") : text;
@@ -64,5 +66,10 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
 /** Posts JSON to one route with the client's address and credentials. */
 export function poster(client: OpenAI, route: string): Post {
   const headers = { ...HEADERS, "content-type": "application/json" };
-  return createPost(client.baseURL.replace(/\/$/, "") + route, headers, client.timeout, credentialsOf.get(client));
+  return createPost(
+    client.baseURL.replace(/\/$/, "") + route,
+    headers,
+    client.timeout,
+    credentialsByClient.get(client),
+  );
 }

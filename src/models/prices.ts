@@ -8,8 +8,8 @@ export type Pricing = (model: string, usage: Usage) => number | undefined;
 const PRICE = /^(?:(.+)=)?\$?(\d*\.?\d+), ?\$?(\d*\.?\d+)(?:, ?\$?(\d*\.?\d+))?$/;
 
 /**
- * Prices given as `[MODEL=]INPUT,OUTPUT[,CACHED]` per million tokens come first. Otherwise the list prices bundled
- * in genai-prices apply: those of the provider at `baseUrl` where it is known, else those of the model's maker.
+ * Builds the price function. The user's prices, written `[MODEL=]INPUT,OUTPUT[,CACHED]` per million tokens, come first.
+ * Otherwise genai-prices gives the list price: of the provider at `baseUrl` if it is known, else of the model's maker.
  */
 export function pricing(given: readonly string[], baseUrl: string | undefined = process.env.OPENAI_BASE_URL): Pricing {
   const rates = new Map<string | undefined, number[]>();

@@ -6,7 +6,7 @@ import { PACKAGE_ROOT } from "../support/package.js";
 
 const PLACEHOLDER = /\{\{(\w+)\}\}/g;
 
-/** Reads `prompts/GROUP/NAME.txt` for each name, or the file of that name in the user's folder. */
+/** Reads `prompts/GROUP/NAME.txt` for each name. A file of the same name in the `overrides` folder replaces it. */
 export function loadPrompts<Name extends string>(
   group: string,
   names: readonly Name[],
@@ -41,7 +41,7 @@ export function loadPrompts<Name extends string>(
   return Object.fromEntries(entries);
 }
 
-/** Reads `prompts/NAME.txt`, or the user's own file, which `flag` named. */
+/** Reads `prompts/NAME.txt`, or the user's `own` file if given. `flag` is that option's name, for the error message. */
 export function loadPrompt(name: string, flag: string, own?: string): string {
   if (own === undefined) return readPrompt(fileURLToPath(new URL(`prompts/${name}.txt`, PACKAGE_ROOT)));
   const text = statSync(own, { throwIfNoEntry: false })?.isFile() ? readPrompt(own) : "";
@@ -49,7 +49,7 @@ export function loadPrompt(name: string, flag: string, own?: string): string {
   return text;
 }
 
-/** One pass, so a value that looks like a placeholder stays as it is. */
+/** Fills in `{{name}}` placeholders in one pass, so that a value that looks like a placeholder is left alone. */
 export function fillPrompt(template: string, values: Record<string, string | number>): string {
   return template.replace(PLACEHOLDER, (_, name: string) => String(values[name]));
 }

@@ -30,7 +30,7 @@ const ENDINGS: [RegExp, ChatReply["ending"]][] = [
   [/^(?:content_filter(?:ed)?|refusal|safety|sensitive|recitation|prohibited_content)\b/i, "refused"],
 ];
 
-/** What a body says was used, even if it holds no reply. */
+/** Parses the token usage in a response body, which may be there even if the body holds no reply. */
 export function usageIn(body: unknown): Usage | undefined {
   const usage = counts.safeParse(field(body, "usage")).data;
   // Some gateways fill in zeros.
@@ -44,37 +44,39 @@ export function usageIn(body: unknown): Usage | undefined {
   };
 }
 
-/** Reads a chat completion. One that the server spoilt throws a `CallError`, which carries what it cost. */
+/** Parses a chat completion. A malformed one throws a `CallError` that carries the tokens billed for it. */
 export function readReply(body: unknown, headers: Headers, redact: (text: string) => string): ChatReply {
   const usage = usageIn(body);
-  const spoilt = (message: string): CallError =>
+  const malformed = (message: string): CallError =>
     new CallError("server_error", redact(message), { charge: usage ?? "unknown" });
   const parsed = completion.safeParse(body);
-  if (!parsed.success) throw spoilt(`not a chat completion: ${excerpt(redact(JSON.stringify(body) ?? ""), 200)}`);
+  if (!parsed.success) throw malformed(`not a chat completion: ${excerpt(redact(JSON.stringify(body) ?? ""), 200)}`);
   const { message, finish_reason: finish, kv_cache: cache } = parsed.data.choices[0];
   const ending = message.refusal ? "refused" : ENDINGS.find(([names]) => names.test(finish ?? ""))?.[1];
   if (!ending)
-    throw spoilt(`the reply broke off, with ${finish ? `the finish_reason "${excerpt(finish)}"` : "no finish_reason"}`);
+    throw malformed(
+      `the reply broke off, with ${finish ? `the finish_reason "${excerpt(finish)}"` : "no finish_reason"}`,
+    );
   const { text, whole, unread } = replyTexts(message, ending === "cut_off");
-  if (unread.length > 0) throw spoilt(`the reply has a part that is not text: ${excerpt(unread.join(", "))}`);
+  if (unread.length > 0) throw malformed(`the reply has a part that is not text: ${excerpt(unread.join(", "))}`);
   const written = usage?.completion ?? 0;
   const saidNothing = typeof message.content === "string" && written > 0 && written <= END_TOKENS;
-  if (ending === "complete" && whole === "" && !saidNothing) throw spoilt("the reply has no content");
+  if (ending === "complete" && whole === "" && !saidNothing) throw malformed("the reply has no content");
   return {
     text: redact(message.refusal || text),
     whole: redact(whole),
     ending,
     usage,
     cache: cache && { peak: cache.peak_tokens, area: cache.area_tokens },
-    exhaustedForMs: exhaustedFor(headers),
+    exhaustedForMs: rateLimitResetMs(headers),
   };
 }
 
-/** Reads `x-ratelimit-reset-*`, which holds durations such as `1m30s` and `250ms`. */
-function exhaustedFor(headers: Headers): number | undefined {
-  const spent = ["requests", "tokens"].find((kind) => headers.get(`x-ratelimit-remaining-${kind}`) === "0");
-  if (!spent) return undefined;
+/** The time until a used-up rate limit resets. `x-ratelimit-reset-*` holds durations such as `1m30s` and `250ms`. */
+function rateLimitResetMs(headers: Headers): number | undefined {
+  const exhausted = ["requests", "tokens"].find((kind) => headers.get(`x-ratelimit-remaining-${kind}`) === "0");
+  if (!exhausted) return undefined;
   const unit: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-  const parts = [...(headers.get(`x-ratelimit-reset-${spent}`) ?? "").matchAll(/([\d.]+)(ms|s|m|h)/g)];
+  const parts = [...(headers.get(`x-ratelimit-reset-${exhausted}`) ?? "").matchAll(/([\d.]+)(ms|s|m|h)/g)];
   return parts.reduce((total, [, amount, name]) => total + Number(amount) * unit[name], 0);
 }

@@ -10,7 +10,8 @@ import { hashOf } from "../support/hash.js";
 import { excerpt } from "../support/text.js";
 import { MODEL_FOLDER } from "./trained-files.js";
 
-export interface Repository {
+/** A model's files. `path` returns a file's local path, and downloads the file first if needed. */
+interface Repository {
   has(name: string): boolean;
   path(name: string): Promise<string>;
 }
@@ -18,7 +19,7 @@ export interface Repository {
 const LISTING_VERSION = 1;
 const MAX_JSON_BYTES = 2 ** 28;
 
-/** A model's files: a folder, or `OWNER/NAME` on the hub. Undefined if `name` is neither. */
+/** Opens a local model folder, or `OWNER/NAME` on the hub. It returns undefined if `name` is neither. */
 export async function openRepository(name: string, options: HubOptions): Promise<Repository | undefined> {
   if (existsSync(name)) return { has: (file) => existsSync(join(name, file)), path: async (file) => join(name, file) };
   return /^\w[\w.-]*\/\w[\w.-]*$/.test(name) ? hubRepository(name, options) : undefined;
@@ -39,7 +40,7 @@ export async function findModelFile(name: string, file: string, options: HubOpti
   return repository?.has(file) ? repository.path(file) : undefined;
 }
 
-/** `name` is what the user called it. */
+/** Parses a model's JSON file. `name` is what the user called it, for the error message. */
 export async function readJsonFile(path: string, name: string): Promise<unknown> {
   try {
     if (statSync(path).size > MAX_JSON_BYTES) throw new Error("it is far too large");
@@ -49,18 +50,18 @@ export async function readJsonFile(path: string, name: string): Promise<unknown>
   }
 }
 
-/** The list of files is kept too, so that a model never changes under a user, and works offline. */
+/** The file listing is cached too, so that a model works offline and does not change between runs. */
 async function hubRepository(name: string, options: HubOptions): Promise<Repository> {
   const hub = new HubClient(name, options);
-  const kept = join(downloadFolder(), `${hashOf([hub.endpoint, name])}.v${LISTING_VERSION}.json`);
-  const wasKept = existsSync(kept);
-  const files: Map<string, HubFile> = wasKept
-    ? new Map(JSON.parse(await readFile(kept, "utf8")))
+  const listingPath = join(downloadFolder(), `${hashOf([hub.endpoint, name])}.v${LISTING_VERSION}.json`);
+  const isCached = existsSync(listingPath);
+  const files: Map<string, HubFile> = isCached
+    ? new Map(JSON.parse(await readFile(listingPath, "utf8")))
     : await listFiles(hub, "main");
-  if (!wasKept) {
+  if (!isCached) {
     await mkdir(downloadFolder(), { recursive: true });
-    await writeFile(`${kept}.${process.pid}`, JSON.stringify([...files]));
-    await rename(`${kept}.${process.pid}`, kept);
+    await writeFile(`${listingPath}.${process.pid}`, JSON.stringify([...files]));
+    await rename(`${listingPath}.${process.pid}`, listingPath);
   }
   return { has: (file) => files.has(file), path: (file) => download(hub, "main", files.get(file) as HubFile) };
 }

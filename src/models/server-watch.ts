@@ -3,18 +3,21 @@ import { APIConnectionTimeoutError, APIError } from "openai";
 import { field } from "../datasets/rows.js";
 import { addressOf, type Server } from "./server.js";
 
-const ASK_MS = 10_000;
-/** An adapter can be swapped with no restart, and so with no failed call. */
-const TRUSTED_MS = 60_000;
+const TIMEOUT_MS = 10_000;
+/** Answers expire, because a LoRA adapter can be swapped with no restart, and so with no failed call to reveal it. */
+const CACHE_TTL_MS = 60_000;
 
 type Weights = Server["weights"];
 type Get = (route: string) => Promise<unknown>;
 
-/** Not `created`, which most servers set to the time of asking. */
-const CARD_FIELDS = ["id", "owned_by", "root", "parent", "digest", "revision", "meta.n_params", "meta.size"];
+/**
+ * The fields of a `/models` entry that identify weights. `created` is left out: most servers set it to the current
+ * time.
+ */
+const IDENTITY_FIELDS = ["id", "owned_by", "root", "parent", "digest", "revision", "meta.n_params", "meta.size"];
 
-/** These servers name their weights only on a route of their own. Ollama's models are owned by `library`. */
-const OWN_ROUTES: Record<string, (get: Get, id: unknown) => Promise<Weights>> = {
+/** These servers report their weights only on a route of their own. The key is `owned_by`, and `library` is Ollama. */
+const VENDOR_ROUTES: Record<string, (get: Get, id: unknown) => Promise<Weights>> = {
   llamacpp: async (get) => pick(await get("../props"), ["model_path"]),
   sglang: async (get) => pick(await get("../get_model_info"), ["model_path", "weight_version"]),
   library: async (get, id) =>
@@ -24,7 +27,7 @@ const OWN_ROUTES: Record<string, (get: Get, id: unknown) => Promise<Weights>> = 
     ),
 };
 
-/** Knows what a server serves under each name, and asks again whenever that may have changed. */
+/** Asks a server which weights it serves under a model name, and caches the answer until it may have changed. */
 export class ServerWatch {
   private readonly known = new Map<string, { server: Promise<Server>; at: number }>();
   private readonly address: string;
@@ -36,32 +39,32 @@ export class ServerWatch {
     this.address = addressOf(new URL(client.baseURL));
   }
 
-  /** Never fails: a server that cannot be asked has no known weights. */
+  /** Never throws. If the server cannot be asked, `weights` is empty. */
   current(model: string): Promise<Server> {
     const known = this.known.get(model);
-    if (known && performance.now() - known.at < TRUSTED_MS) return known.server;
-    const server = this.weightsOf(model).then((weights) => ({ model, address: this.address, weights }));
+    if (known && performance.now() - known.at < CACHE_TTL_MS) return known.server;
+    const server = this.fetchWeights(model).then((weights) => ({ model, address: this.address, weights }));
     this.known.set(model, { server, at: performance.now() });
     return server;
   }
 
-  /** After a failed call, since the server may be restarting with other weights. */
+  /** Clears the cache. Call it after a failed request, since the server may be restarting with other weights. */
   forget(): void {
     this.known.clear();
   }
 
-  private async weightsOf(model: string): Promise<Weights> {
+  private async fetchWeights(model: string): Promise<Weights> {
     const get: Get = (route) =>
-      this.client.get(new URL(route, this.client.baseURL.replace(/\/*$/, "/")).href, { timeout: ASK_MS });
+      this.client.get(new URL(route, this.client.baseURL.replace(/\/*$/, "/")).href, { timeout: TIMEOUT_MS });
     try {
       const cards = listAt(await get("models"), "data");
       // llama-server answers to any name.
       const card =
-        cards.find((one) => [model, `${model}:latest`].includes(field(one, "id") as string)) ??
+        cards.find((entry) => [model, `${model}:latest`].includes(field(entry, "id") as string)) ??
         (cards.length === 1 ? cards[0] : undefined);
-      const weights = pick(card, CARD_FIELDS);
-      const own = Object.hasOwn(OWN_ROUTES, weights.owned_by) ? OWN_ROUTES[weights.owned_by] : undefined;
-      const more = await own?.(get, weights.id).catch(() => undefined);
+      const weights = pick(card, IDENTITY_FIELDS);
+      const vendorRoute = Object.hasOwn(VENDOR_ROUTES, weights.owned_by) ? VENDOR_ROUTES[weights.owned_by] : undefined;
+      const more = await vendorRoute?.(get, weights.id).catch(() => undefined);
       return JSON.parse(this.redact(JSON.stringify({ ...weights, ...more })));
     } catch (error) {
       const isStarting = error instanceof APIError && (error.status === undefined || error.status === 503);

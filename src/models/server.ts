@@ -1,14 +1,14 @@
-/** Who gave a reply. Checkpoints are often served under one name, so the name alone does not say. */
+/** The server and weights that gave a reply. Checkpoints are often served under one name, so the name is not enough. */
 export interface Server {
   model: string;
   address: string;
-  /** What the server says of its weights, such as vLLM's `root`. Empty where it could not be asked. */
+  /** What the server reports about its weights, such as vLLM's `root`. It is empty if the server could not be asked. */
   weights: Record<string, string | number>;
-  /** Defaults of ours that it refused, and that were left out. */
+  /** Our default request fields that the server refused, and that were therefore dropped. */
   refused_fields?: string[];
 }
 
-/** How two servers' accounts of their weights contradict each other, if they do. */
+/** Describes the first difference between two reports of a server's weights, or returns undefined if they agree. */
 export function weightsDiffer(before: Server, now: Server): string | undefined {
   const name = Object.keys(before.weights).find(
     (key) => key in now.weights && before.weights[key] !== now.weights[key],
@@ -16,7 +16,7 @@ export function weightsDiffer(before: Server, now: Server): string | undefined {
   return name && `its ${name} was "${before.weights[name]}", and is now "${now.weights[name]}"`;
 }
 
-/** One spelling of a base URL. */
+/** Normalises a base URL, so that two spellings of one address compare equal. */
 export function addressOf(url: URL): string {
   return url.href.replace(/\/\/localhost(?=[:/])/, "//127.0.0.1").replace(/\/+$/, "");
 }

@@ -1,13 +1,17 @@
 import { clearMergeCache, countTokens as countWithOptions } from "gpt-tokenizer/encoding/cl100k_base";
 
-/** Traces quote `<|endoftext|>` and its like. They are text here, and must not throw. */
+/**
+ * Traces may quote special tokens such as `<|endoftext|>`. These are counted as text, where the default is to throw.
+ */
 const AS_TEXT = { disallowedSpecial: new Set<string>() };
 
-/** The library's cache keys are slices that keep their whole trace alive, so it is emptied this often. */
+/**
+ * The library's cache keys are string slices that keep whole traces in memory, so it is cleared after this much text.
+ */
 const CHARS_PER_CACHE = 4_000_000;
 let cachedChars = 0;
 
-/** The size of a text in cl100k_base, the unit of the published figures. */
+/** Counts a text's tokens in cl100k_base, the encoding that the published figures use. */
 export function countTokens(text: string): number {
   cachedChars += text.length;
   if (cachedChars > CHARS_PER_CACHE) {
@@ -17,7 +21,7 @@ export function countTokens(text: string): number {
   return countWithOptions(text, AS_TEXT);
 }
 
-/** Counts a long text from three samples, so that a large input is estimated at the speed of reading it. */
+/** Estimates a long text's tokens from three samples, so that estimating an input is as fast as reading it. */
 export function roughTokens(text: string): number {
   const sample = 1000;
   if (text.length <= 4 * sample) return countTokens(text);

@@ -1,4 +1,4 @@
-/** Stops waiting for work that others may share, and so cannot be stopped itself. */
+/** Waits for `work`, or rejects when the signal aborts. The work itself goes on, since other callers may share it. */
 export function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal?.reason);

@@ -1,4 +1,4 @@
-/** Every `code` of a `RecapkitError`. `docs/errors.md` gives the cause and the remedy of each, and a test checks that. */
+/** Every `code` of a `RecapkitError`. A test checks that docs/errors.md gives the cause and the remedy of each. */
 export const ERROR_CODES = [
   "ambiguous_input",
   "bad_csv",
@@ -42,7 +42,6 @@ export const ERROR_CODES = [
   "newer_format",
   "no_batch_api",
   "no_cache",
-  "no_font",
   "no_problem",
   "no_python",
   "no_reward_server",
@@ -77,7 +76,7 @@ export const ERROR_CODES = [
   "video_refused",
 ] as const;
 
-/** These two unwind a unit that waits for a batch, or that was given to another worker. They never reach the caller. */
+/** These abort a unit that must wait for a batch, or that was reassigned to another worker. Users never see them. */
 type InternalCode = "parked" | "denied";
 
 export type ErrorCode = (typeof ERROR_CODES)[number] | InternalCode;

@@ -1,10 +1,10 @@
 import { constants } from "node:os";
 import { ERROR_CODES, type ErrorCode } from "./error-codes.js";
 
-/** The job cannot run, or cannot go on. The message gives the cause and the remedy. */
+/** An error that stops a whole command. The message gives the cause and the remedy. */
 export class RecapkitError extends Error {
   override readonly name = "RecapkitError";
-  /** Stable and snake_case, such as `bad_key` or `folder_in_use`. */
+  /** A stable name such as `bad_key` or `folder_in_use`. docs/errors.md lists them all. */
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
@@ -13,13 +13,13 @@ export class RecapkitError extends Error {
   }
 }
 
-/** Why one row has no result. Plain data, so that it can cross threads and be stored. */
+/** One row's recorded failure. It is plain data, so that it can be stored and sent between threads. */
 export interface Fault {
   cause: string;
   message: string;
 }
 
-/** One row cannot be done. The job records it and goes on. */
+/** An error that fails only one row. The job records its fault and continues. */
 export class RowError extends Error {
   override readonly name = "RowError";
   readonly fault: Fault;
@@ -30,18 +30,18 @@ export class RowError extends Error {
   }
 }
 
-/** The fault of a row. Any other error is thrown on, since it is not the row's. */
+/** Returns the fault of a `RowError`, and rethrows any other error. */
 export function faultOf(error: unknown): Fault {
   if (error instanceof RowError) return error.fault;
   throw error;
 }
 
-/** For a command that has only one row, or cannot go on without this one. */
+/** Turns a row's fault into an error that stops the command, for a command that cannot go on without that row. */
 export function fatalError({ cause, message }: Fault, options?: ErrorOptions): RecapkitError {
   return new RecapkitError(ERROR_CODES.find((code) => code === cause) ?? "internal_error", message, options);
 }
 
-/** For the loop over a whole input: a fault of ours on one odd row should not end a job of days. */
+/** Turns any error into a row's fault, so that a bug triggered by one odd row does not end a job that takes days. */
 export function anyFaultOf(error: unknown): Fault {
   if (error instanceof RowError) return error.fault;
   return { cause: "internal_error", message: `${messageOf(error)}. Please report this, with the row.` };
@@ -49,7 +49,7 @@ export function anyFaultOf(error: unknown): Fault {
 
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  // A name with two addresses fails twice, with no message of its own.
+  // Connecting to a host with several addresses gives an AggregateError with no message of its own.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   // fetch says only "fetch failed"; the reason is its cause.
   return error.cause instanceof Error && error.cause.message ? messageOf(error.cause) : error.message;
@@ -61,17 +61,17 @@ export function messageOf(error: unknown): string {
  */
 export function codeOf(error: unknown): ErrorCode | `E${string}` | `SQLITE_${string}` | undefined {
   if (!(error instanceof Error)) return undefined;
-  // Node has no name for a spent disk quota, which is how shared storage fills.
+  // Node has no code for an exceeded disk quota, which is how shared storage usually fills up.
   if ("errno" in error && error.errno === -constants.errno.EDQUOT) return "EDQUOT";
   return "code" in error && typeof error.code === "string" ? (error.code as ErrorCode) : codeOf(error.cause);
 }
 
-/** Whether the disk or the run's state failed, and not the work in hand. */
+/** Whether the error came from the disk or the run's database, and not from the row being processed. */
 export function isStorageFault(error: unknown): boolean {
   return /^(?:SQLITE|ENOSPC|EDQUOT|EROFS)/.test(codeOf(error) ?? "");
 }
 
-/** What a user is told of an error that ends a command. */
+/** The code and message shown to the user for an error that ends a command. */
 export function describeError(error: unknown): { code: ErrorCode; message: string } {
   if (error instanceof RecapkitError) return { code: error.code, message: error.message };
   const code = codeOf(error) ?? "";

@@ -1,7 +1,7 @@
 import { closeSync, fsyncSync, mkdirSync, openSync, type ReadStream, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-/** Gives a finished file its name, so that not even a power cut leaves part of one there. */
+/** Syncs a finished file to disk and renames it, so that even a power cut cannot leave a partial file at `path`. */
 export function moveIntoPlace(finished: string, path: string): void {
   const descriptor = openSync(finished, "r+");
   try {
@@ -20,7 +20,7 @@ export function writeWhole(path: string, content: string | Uint8Array): void {
   moveIntoPlace(partial, path);
 }
 
-/** A stream closes its file some time after it ends or is destroyed. This waits for that. */
+/** Destroys a stream and waits until its file descriptor is closed, which Node does asynchronously. */
 export async function closeStream(stream: ReadStream): Promise<void> {
   if (!stream.closed) await new Promise<void>((closed) => stream.once("close", closed).destroy());
 }

@@ -5,7 +5,7 @@ export function hashOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }
 
-/** Enough of the hash to tell two settings apart, and to show. */
+/** The first 12 digits of `hashOf`: short enough to show, and long enough to tell two settings apart. */
 export function shortHashOf(value: unknown): string {
   return hashOf(value).slice(0, 12);
 }

@@ -1,18 +1,18 @@
 import { type Dispatcher, EnvHttpProxyAgent, interceptors, request, fetch as undiciFetch } from "undici";
 
-/** Headers that only one origin may see. */
+/** Secret headers, such as an API key, and the only origin that may receive them. */
 export interface Credentials {
   origin: string;
   headers: Record<string, string>;
 }
 
-/** Credentials join each request as it leaves, after any redirect, so none can carry them to another origin. */
+/** Adds the credentials as each request is sent, after any redirect, so that a redirect cannot leak them. */
 function agentOf(idleMs: number, credentials: Credentials | undefined): Dispatcher {
   const agent = new EnvHttpProxyAgent({ headersTimeout: idleMs, bodyTimeout: idleMs });
   if (!credentials) return agent;
   return agent.compose((dispatch) => (options, handler) => {
     if (new URL(options.origin ?? "").origin !== credentials.origin) return dispatch(options, handler);
-    // After a redirect they are a flat list of names and values.
+    // After a redirect, undici gives the headers as a flat list of names and values.
     const headers = Array.isArray(options.headers)
       ? [...options.headers, ...Object.entries(credentials.headers).flat()]
       : { ...options.headers, ...credentials.headers };
@@ -30,7 +30,7 @@ export function createFetch(idleMs: number, credentials?: Credentials): typeof f
   return (url, init) => send(url, { ...init, dispatcher });
 }
 
-export interface TextReply {
+interface TextReply {
   status: number;
   headers: Headers;
   text: string;
@@ -38,7 +38,7 @@ export interface TextReply {
 
 export type Post = (body: string, signal: AbortSignal) => Promise<TextReply>;
 
-/** As `createFetch`, for the calls that a job makes by the million. It skips the web streams, which are most of a call's CPU. */
+/** A POST-only `createFetch` for high request rates. It avoids web streams, which take most of a fetch's CPU time. */
 export function createPost(
   url: string,
   headers: Record<string, string>,

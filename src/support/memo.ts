@@ -1,25 +1,25 @@
 const MOST_CHARS = 2 ** 22;
 
-/** Remembers a pure function's results by text. It starts afresh when full, which is cheaper than keeping an order. */
+/** Caches a pure function of a string. The cache is emptied when full, which is cheaper than tracking recent use. */
 export function memoized<Result extends object | string>(work: (text: string) => Result): (text: string) => Result {
-  const known = new Map<string, Result>();
+  const cache = new Map<string, Result>();
   let chars = 0;
   return (text) => {
-    let result = known.get(text);
+    let result = cache.get(text);
     if (result === undefined) {
       result = work(text);
       chars += text.length + 100;
       if (chars > MOST_CHARS) {
-        known.clear();
+        cache.clear();
         chars = 0;
       }
-      known.set(text, result);
+      cache.set(text, result);
     }
     return result;
   };
 }
 
-/** Does `work` once for all callers, and again only after it has failed. */
+/** Runs `work` once and shares its promise with all callers. After a failure, the next call runs it again. */
 export function untilSuccess<Result>(work: () => Promise<Result>): () => Promise<Result> {
   let result: Promise<Result> | undefined;
   return () => {

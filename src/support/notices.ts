@@ -1,4 +1,4 @@
-/** Passes on the first message of each topic, and another only after `everyMs`, ten minutes by default. */
+/** Limits notices to one per topic every `everyMs`, which is ten minutes by default. */
 export function throttledNotices(
   onNotice: ((message: string) => void) | undefined,
   everyMs = 600_000,

@@ -8,7 +8,7 @@ export function round(value: number, digits: number): number {
   return Math.round(value * 10 ** digits) / 10 ** digits;
 }
 
-/** A quotient for a report: null where there is nothing to divide by. */
+/** `part / whole`, rounded for a report, or null if `whole` is 0. */
 export function ratio(part: number, whole: number, digits = 4): number | null {
   return whole === 0 ? null : round(part / whole, digits);
 }
@@ -20,7 +20,7 @@ export function count(tally: Tally, name: string, amount = 1): void {
   tally[name] = (tally[name] ?? 0) + amount;
 }
 
-/** Medians of a stream, in memory that follows the number of distinct values and not of rows. */
+/** Gives the median of a stream of numbers. Memory grows with the number of distinct values, not of rows. */
 export class Histogram {
   private readonly counts = new Map<number, number>();
   private size = 0;

@@ -6,5 +6,5 @@ const manifest = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), 
 
 export const VERSION: string = manifest.version;
 
-/** The versions of the optional peers, by name. */
+/** The version ranges of the optional peer dependencies, by package name. */
 export const PEERS: Record<string, string> = manifest.peerDependencies;

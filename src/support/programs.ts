@@ -7,17 +7,17 @@ export const HOW_TO_GET = {
   "yt-dlp": 'pip install -U "yt-dlp[default,deno]"',
 } as const;
 
-export interface ProgramRun {
+interface ProgramRun {
   input?: string;
   cwd?: string;
   signal?: AbortSignal;
-  /** Seconds, after which it is killed and `timedOut` is set. */
+  /** In seconds. After this the program is killed and `timedOut` is set. */
   timeout?: number;
   onOutput?: (chunk: Buffer) => void;
   onLog: (line: string) => void;
 }
 
-/** Runs a program with no shell, and streams what it writes. How it ended is for the caller to judge. */
+/** Runs a program without a shell and streams its output. A non-zero exit is returned, not thrown. */
 export async function runProgram(
   program: "ffmpeg" | "ffprobe" | "yt-dlp",
   args: readonly string[],
@@ -36,21 +36,21 @@ export async function runProgram(
     env: { AV_LOG_FORCE_NOCOLOR: "1" },
   });
   createInterface({ input: child.stderr }).on("line", onLog);
-  const reading = async (): Promise<void> => {
+  const readOutput = async (): Promise<void> => {
     for await (const chunk of child.stdout) onOutput?.(chunk);
   };
-  const [ended] = await Promise.all([
+  const [result] = await Promise.all([
     child,
-    reading().catch((error) => {
+    readOutput().catch((error) => {
       child.kill("SIGKILL");
       if (codeOf(error) !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
     }),
   ]);
   signal?.throwIfAborted();
-  if (ended.code === "ENOENT") {
+  if (result.code === "ENOENT") {
     const remedy = HOW_TO_GET[program === "ffprobe" ? "ffmpeg" : program];
     throw new RecapkitError("missing_program", `${program} is not on the PATH. To get it: ${remedy}`);
   }
-  if (ended.code !== undefined) throw ended.cause;
-  return { succeeded: !ended.failed, timedOut: ended.timedOut };
+  if (result.code !== undefined) throw result.cause;
+  return { succeeded: !result.failed, timedOut: result.timedOut };
 }

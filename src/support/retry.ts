@@ -9,7 +9,7 @@ export function retryAfterMs(headers: Headers | undefined): number | undefined {
   return waits.find((wait) => wait >= 0);
 }
 
-/** Jittered, and doubling from half a second to half a minute. */
+/** The wait before a retry: exponential backoff with jitter, from half a second to half a minute. */
 export function backoffMs(attempt: number): number {
   return Math.min(500 * 2 ** attempt, 30_000) * (1 - Math.random() / 4);
 }

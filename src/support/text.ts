@@ -1,4 +1,4 @@
-/** One short line of someone else's text, safe to put in a message. */
+/** Shortens untrusted text to one line with no control characters, for quoting in a message. */
 export function excerpt(text: string, length = 60): string {
   const line = text
     .slice(0, length * 4)
@@ -15,12 +15,12 @@ export function percent(share: number | null): string {
   return share === null ? "-" : `${Number((share * 100).toFixed(1))}%`;
 }
 
-/** Someone else's text, bound for a prompt. A server would read `<|im_end|>` in it as the end of the turn. */
+/** Puts a space inside special tokens in text for a prompt. A server would read `<|im_end|>` as the turn's end. */
 export function defused(text: string): string {
   return text.replace(/<(?=[|｜]|\/?(?:s|think|start_of_turn|end_of_turn)>)|\[(?=\/?INST\])/g, "$& ");
 }
 
-/** Takes the user and password out of every address in a text. */
+/** Removes the user name and password from every URL in a text. */
 export function withoutPasswords(text: string): string {
   return text.replace(/:\/\/[^\s/]{1,500}@/g, "://…@");
 }

@@ -7,6 +7,7 @@ import { messageOf } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { type HubClient, Transient } from "./hub-client.js";
 
+/** An entry of the hub's file listing. `oid` is the Git object id, and `lfs.oid` is the content's SHA-256. */
 export interface HubFile {
   path: string;
   size: number;
@@ -18,9 +19,9 @@ export function downloadFolder(): string {
   return cacheFolder("hub");
 }
 
-/** Fetches a file once, resuming a broken download, and gives its place in the cache. */
+/** Downloads a file into the cache unless it is there, and returns its path. A broken download resumes. */
 export async function download(hub: HubClient, revision: string, file: HubFile): Promise<string> {
-  // Named by a hash: a changed file is a new entry, and no remote name becomes a local path.
+  // The cache name is a hash, so a changed file is a new entry, and no remote name becomes a local path.
   const target = join(downloadFolder(), hashOf([hub.endpoint, hub.repository, file.path, file.oid, file.size]));
   if (existsSync(target)) return target;
   await mkdir(downloadFolder(), { recursive: true });
@@ -31,7 +32,8 @@ export async function download(hub: HubClient, revision: string, file: HubFile):
   const partial = `${target}.partial`;
   try {
     await hub.retrying(async () => {
-      if ((await fetchRest(hub, url, partial, file.size)) === file.size && (await matchesHash(partial, file))) return;
+      if ((await resumeDownload(hub, url, partial, file.size)) === file.size && (await matchesHash(partial, file)))
+        return;
       await rm(partial, { force: true });
       throw new Transient(`${file.path} does not match its listed size or checksum`);
     });
@@ -43,13 +45,17 @@ export async function download(hub: HubClient, revision: string, file: HubFile):
   return target;
 }
 
-async function fetchRest(hub: HubClient, url: string, partial: string, size: number): Promise<number> {
+/** Downloads the bytes that the partial file lacks, and returns its new size. */
+async function resumeDownload(hub: HubClient, url: string, partial: string, size: number): Promise<number> {
   const handle = await open(partial, constants.O_WRONLY | constants.O_CREAT);
-  const had = (await handle.stat()).size;
-  let position = had;
+  const existingBytes = (await handle.stat()).size;
+  let position = existingBytes;
   try {
-    if (had >= size) return had;
-    const response = await hub.get(url, { "accept-encoding": "identity", ...(had > 0 && { range: `bytes=${had}-` }) });
+    if (existingBytes >= size) return existingBytes;
+    const response = await hub.get(url, {
+      "accept-encoding": "identity",
+      ...(existingBytes > 0 && { range: `bytes=${existingBytes}-` }),
+    });
     // A server may ignore the range and send everything.
     if (response.status !== 206) position = 0;
     for await (const chunk of response.body ?? []) {
@@ -60,7 +66,7 @@ async function fetchRest(hub: HubClient, url: string, partial: string, size: num
     return position;
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    throw Object.assign(new Transient(messageOf(error)), { progressed: position > had });
+    throw Object.assign(new Transient(messageOf(error)), { progressed: position > existingBytes });
   } finally {
     await handle.close();
   }

@@ -12,10 +12,10 @@ export interface HubOptions {
 }
 
 const ATTEMPTS = 6;
-/** The hub counts requests over five minutes, so no honest wait is longer. */
+/** The hub's rate-limit window is five minutes, so it never needs a longer wait. */
 const MAX_WAIT_MS = 310_000;
 
-/** Looks where huggingface_hub does, in its order. */
+/** Finds the user's hub token in the places where huggingface_hub looks, in the same order. */
 export function hubToken(): string | undefined {
   const { HF_TOKEN, HUGGING_FACE_HUB_TOKEN, HF_TOKEN_PATH, HF_HOME } = process.env;
   const file = HF_TOKEN_PATH || join(HF_HOME || join(userCacheFolder(), "huggingface"), "token");
@@ -23,14 +23,18 @@ export function hubToken(): string | undefined {
   return token.replace(/\s/g, "") || undefined;
 }
 
-/** Worth another try. */
+/** A failure that is worth retrying. */
 export class Transient extends Error {
   waitMs: number | undefined;
-  /** The attempt got somewhere, so it does not count against the limit. */
+  /** The attempt downloaded some bytes, so it does not count against the limit on attempts. */
   progressed = false;
 }
 
-/** Requests to one repository: the token, the hub's error codes, and retries. */
+/**
+ * Sends requests to one repository on the Hugging Face hub, with the token, retries and clear errors.
+ * `@huggingface/hub` 2.17 is not used: it never retries, restarts a broken download, caches a corrupt one unchecked,
+ * and logs to stdout. Its file listing works, but would save 20 lines here for 12 MB of dependencies.
+ */
 export class HubClient {
   readonly endpoint = (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
   private readonly token = hubToken();
@@ -42,27 +46,29 @@ export class HubClient {
     readonly options: HubOptions,
   ) {}
 
-  /** One attempt. `fetch` itself drops the token when a redirect leaves the host. */
+  /** Makes one attempt. `fetch` itself drops the token when a redirect leaves the host. */
   async get(url: string, headers: Record<string, string> = {}): Promise<Response> {
     const isHub = new URL(url).origin === new URL(this.endpoint).origin;
     const authorization: Record<string, string> = this.token && isHub ? { authorization: `Bearer ${this.token}` } : {};
     const response = await this.fetch(url, { headers: { ...headers, ...authorization }, signal: this.options.signal });
     if (response.ok) return response;
     await response.body?.cancel();
-    if (response.status < 500 && response.status !== 429 && response.status !== 408) throw this.refusal(response);
+    if (response.status < 500 && response.status !== 429 && response.status !== 408)
+      throw this.explainRefusal(response);
     const error = new Transient(response.status === 429 ? "rate limited" : `HTTP ${response.status}`);
     const reset = /;\s*t=(\d+)/.exec(response.headers.get("ratelimit") ?? "");
     error.waitMs = reset && response.status === 429 ? Number(reset[1]) * 1000 : retryAfterMs(response.headers);
     throw error;
   }
 
+  /** Repeats `attempt` after a network error or a `TransientError`, with backoff. */
   async retrying<T>(attempt: () => Promise<T>): Promise<T> {
     for (let failures = 0; ; failures++) {
       try {
         return await attempt();
       } catch (error) {
         this.options.signal?.throwIfAborted();
-        // fetch reports every network fault as a TypeError.
+        // fetch reports every network failure as a TypeError.
         if (!(error instanceof Transient || error instanceof TypeError)) throw error;
         const transient = error instanceof Transient ? error : undefined;
         const reason = this.token ? messageOf(error).replaceAll(this.token, "[token]") : messageOf(error);
@@ -78,7 +84,7 @@ export class HubClient {
     }
   }
 
-  private refusal({ status, headers }: Response): RecapkitError {
+  private explainRefusal({ status, headers }: Response): RecapkitError {
     const page = `${this.endpoint}/${this.repository}`;
     const name = this.repository.replace(/^datasets\//, "");
     const token = this.token ? "check that your token may read it" : "set HF_TOKEN";

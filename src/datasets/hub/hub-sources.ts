@@ -9,7 +9,7 @@ import { listFiles } from "./list-files.js";
 
 const NAME = /^hf:(?:\/\/datasets\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@([^/]+))?(?:\/(.*?)\/?)?$/;
 
-/** The files of `hf:OWNER/NAME[@REVISION][/PATH]`. Each is downloaded only when its turn comes. */
+/** Lists the data files of `hf:OWNER/NAME[@REVISION][/PATH]`. Each is downloaded only when it is read. */
 export async function hubSources(input: string, options: Selection & HubOptions): Promise<Source[]> {
   const [, name, encodedRevision = "main", path] = NAME.exec(input) ?? [];
   if (!name) throw new RecapkitError("bad_option", `${input}: write a hub dataset as hf:OWNER/NAME[@REVISION][/PATH].`);
@@ -26,7 +26,7 @@ export async function hubSources(input: string, options: Selection & HubOptions)
     const readme = card && (await readFile(await download(hub, revision, card), "utf8"));
     paths = selectFiles(input, [...files.keys()], readme, options);
   }
-  const sourceOf = (chosen: string): Source => {
+  const toSource = (chosen: string): Source => {
     const file = files.get(chosen) as HubFile;
     return {
       name: `hf:${name}/${chosen}`,
@@ -34,6 +34,6 @@ export async function hubSources(input: string, options: Selection & HubOptions)
       localPath: (signal) => download(new HubClient(hub.repository, { ...options, signal }), revision, file),
     };
   };
-  const reviewLog = files.get(REVIEW_FILE)?.size ? sourceOf(REVIEW_FILE) : undefined;
-  return paths.map((chosen) => ({ ...sourceOf(chosen), reviewLog }));
+  const reviewLog = files.get(REVIEW_FILE)?.size ? toSource(REVIEW_FILE) : undefined;
+  return paths.map((chosen) => ({ ...toSource(chosen), reviewLog }));
 }

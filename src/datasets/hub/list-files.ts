@@ -14,7 +14,7 @@ const listing = z.array(
   }),
 );
 
-/** Every file of a repository, by path. */
+/** Lists every file of a repository by path, following the listing's pages. */
 export async function listFiles(hub: HubClient, revision: string): Promise<Map<string, HubFile>> {
   const files = new Map<string, HubFile>();
   const path = hub.repository.startsWith("datasets/") ? hub.repository : `models/${hub.repository}`;

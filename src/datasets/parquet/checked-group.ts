@@ -16,14 +16,16 @@ function stringFromBytes(bytes: Uint8Array): string {
   }
 }
 
-/** A CRC would not do: gzip ends in one, which gives different pages the same. */
-function keyOf(packed: Uint8Array): string {
-  return createHash("sha1").update(packed).digest("base64");
+/**
+ * Identifies a compressed page. A CRC would not do: gzip data ends in its own, which can make different pages collide.
+ */
+function pageKey(compressed: Uint8Array): string {
+  return createHash("sha1").update(compressed).digest("base64");
 }
 
-/** A row group, of which hyparquet sees only pages that have been checked. */
+/** Reads a Parquet row group through hyparquet, and checks each page for damage before hyparquet decodes it. */
 export class CheckedGroup {
-  /** Whether a few of its rows can be read without the rest. */
+  /** Whether the group has a valid page index, so that some rows can be read without the rest. */
   readonly isIndexed: boolean;
   private readonly pages: Page[];
   private readonly usesIndex: boolean;
@@ -40,47 +42,47 @@ export class CheckedGroup {
     this.isIndexed = this.usesIndex && group.columns.every((chunk) => chunk.offset_index_offset);
   }
 
-  /** Rows count from the start of the group. */
+  /** Reads a range of rows, counted from the start of the group. */
   rows(rowStart: number, rowEnd: number): Promise<Row[]> {
     const { metadata, group } = this;
-    // hyparquet does not say which page it wants decompressed, so a page's check waits under a hash of its bytes.
-    const waiting = new Map<string, ((body: Uint8Array) => void)[]>();
+    // hyparquet does not say which page it is decompressing, so pending checks are keyed by a hash of the page.
+    const pendingChecks = new Map<string, ((body: Uint8Array) => void)[]>();
 
-    const admit = (page: Page, stored: Uint8Array): void => {
+    const checkPage = (page: Page, stored: Uint8Array): void => {
       const { checksum, v2, column } = page;
       if (checksum !== undefined && crc32(stored) !== checksum)
         throw new Error(`a page of "${column.name}" fails its checksum`);
       const levelBytes = v2 ? v2.repetitionBytes + v2.definitionBytes : 0;
-      const [packed, length] = [stored.subarray(levelBytes), page.unpackedBytes - levelBytes];
+      const [compressed, length] = [stored.subarray(levelBytes), page.unpackedBytes - levelBytes];
       const check = contentsCheck(stored.subarray(0, levelBytes), page, column);
       if (column.codec === "UNCOMPRESSED" || v2?.isCompressed === false || length === 0)
-        check(decompress(packed, length, "UNCOMPRESSED"));
+        check(decompress(compressed, length, "UNCOMPRESSED"));
       else {
-        const key = keyOf(packed);
-        if (!waiting.get(key)?.push(check)) waiting.set(key, [check]);
+        const key = pageKey(compressed);
+        if (!pendingChecks.get(key)?.push(check)) pendingChecks.set(key, [check]);
       }
     };
     const slice = async (start: number, end: number): Promise<ArrayBuffer> => {
       const bytes = this.file.read(start, end);
       for (const page of this.pages)
         if (page.start >= start && page.end <= end)
-          admit(page, bytes.subarray(page.start + page.headerBytes - start, page.end - start));
+          checkPage(page, bytes.subarray(page.start + page.headerBytes - start, page.end - start));
       return bytes.buffer as ArrayBuffer;
     };
     const compressors = Object.fromEntries(
       [...new Set(this.pages.map(({ column }) => column.codec))].map((codec) => [
         codec,
-        (packed: Uint8Array, length: number): Uint8Array => {
-          const [checks, body] = [waiting.get(keyOf(packed)), decompress(packed, length, codec)];
+        (compressed: Uint8Array, length: number): Uint8Array => {
+          const [checks, body] = [pendingChecks.get(pageKey(compressed)), decompress(compressed, length, codec)];
           if (!checks && length > 0) throw new Error("a page is not where its header says");
           for (const check of checks?.splice(0) ?? []) check(body);
           return body;
         },
       ]),
     );
-    // Bytes with no type, such as images, go through the same parser as text.
-    const hasBytes = metadata.schema.some(
-      (one) => one.type === "BYTE_ARRAY" && !one.converted_type && !one.logical_type,
+    // Binary columns, such as images, go through the same parser as text, so UTF-8 cannot be enforced with them.
+    const hasBinaryColumn = metadata.schema.some(
+      (element) => element.type === "BYTE_ARRAY" && !element.converted_type && !element.logical_type,
     );
     return parquetReadObjects({
       file: asyncBuffer(this.file.byteLength, slice),
@@ -89,12 +91,12 @@ export class CheckedGroup {
       rowStart,
       rowEnd,
       useOffsetIndex: this.usesIndex,
-      parsers: hasBytes ? {} : { stringFromBytes },
+      parsers: hasBinaryColumn ? {} : { stringFromBytes },
     });
   }
 }
 
-/** hyparquet starts its reads together, and one that fails before it is awaited would end the process. */
+/** Wraps `read` for hyparquet, which starts reads in parallel. A rejection not yet awaited would end the process. */
 export function asyncBuffer(
   byteLength: number,
   read: (start: number, end: number) => Promise<ArrayBuffer>,

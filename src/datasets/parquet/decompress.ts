@@ -13,12 +13,13 @@ const DECODERS: Compressors = {
   BROTLI: (input, maxOutputLength) => brotliDecompressSync(input, { maxOutputLength }),
 };
 
+/** Decompresses a Parquet page, and throws unless the result has exactly the `length` that its header gives. */
 export function decompress(input: Uint8Array, length: number, codec: CompressionCodec): Uint8Array {
   if (codec === "LZO")
     throw new RecapkitError("bad_format", "is compressed with LZO. Write it again with Snappy or zstd.");
   if (length === 0) return new Uint8Array(0);
   try {
-    // This decoder gives the length that it is asked for, whatever its input holds.
+    // The Snappy decoder returns any length that it is asked for, so the length in its input is checked here.
     const isOtherLength = codec === "SNAPPY" && readVarInt(readerOf(input)) !== length;
     const output = isOtherLength ? undefined : DECODERS[codec]?.(input, length);
     if (output?.length === length) return new Uint8Array(output.buffer, output.byteOffset, length);

@@ -3,7 +3,7 @@ import { type LapsedRow, lapsedRowOf } from "./lapsed-rows.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
 import { followBeside } from "./survey.js";
 
-/** The rows whose review no longer applies, which stop an export. */
+/** Finds the rows of these files whose review decisions have lapsed. Such rows stop an export. */
 export async function lapsedBeside(
   sources: readonly Source[],
   kind: ReviewKind,

@@ -4,52 +4,56 @@ export const REVIEW_VERSION = 1;
 
 const hashes = z.array(z.string());
 
-/** Hashes by which a row is found again once its key has changed. In each list the narrowest comes first. */
+/**
+ * A row's fingerprints: hashes that find it again after a rebuild has changed its key. They are stored as `names`. In
+ * each list the most specific hash comes first.
+ */
 const rowNames = z.object({
-  /** The row says the same, under other ids. Every decision holds. */
+  /** A match has the same content, perhaps under another id. Every decision still applies. */
   content: hashes,
-  /** The row was made from the same source. A rejection holds. */
+  /** A match was made from the same source. Only a rejection still applies. */
   source: hashes,
-  /** The row may be the same one, changed. Only a person can tell. */
+  /** A match may be the same row, changed. Only a person can tell. */
   similar: hashes,
 });
 export type RowNames = z.infer<typeof rowNames>;
 
-/** By editable field, a hash of what an edit of it rests on. */
+/** For each editable field, a hash of the content that an edit of that field depends on. It is stored as `parts`. */
 const rowParts = z.record(z.string(), z.string());
 export type RowParts = z.infer<typeof rowParts>;
 
-const stamp = { id: z.string(), at: z.string() };
+const idAndTime = { id: z.string(), at: z.string() };
 const subject = {
-  /** What is decided on. A decision on anything else would be passed over in silence. */
+  /** The kind of row. Other kinds are refused, since their decisions would be silently ignored. */
   kind: z.string().regex(/^(?:trace|question|repair)$/),
   /** A hash of the row as it was shown. */
   key: z.string(),
 };
-const onRow = {
-  ...stamp,
+const rowFields = {
+  ...idAndTime,
   ...subject,
   row_id: z.string(),
   names: rowNames.optional(),
-  /** The lapsed decisions that this one takes the place of. */
+  /** The ids of the lapsed decisions that this one replaces. */
   settles: z.array(z.string()).optional(),
-  /** Shared by decisions that were made at once, and are undone at once. */
+  /** An id shared by decisions that were made together, and so are undone together. */
   batch: z.string().optional(),
 };
 
+/** One line of the review log: what a person decided about a row in the viewer. */
 export const decision = z.discriminatedUnion("action", [
-  // A discard only settles.
-  z.object({ ...onRow, action: z.enum(["accept", "reject", "clear", "discard"]) }),
-  // A null text puts the original back.
+  // `clear` removes a verdict. `discard` does nothing but settle lapsed decisions.
+  z.object({ ...rowFields, action: z.enum(["accept", "reject", "clear", "discard"]) }),
+  // A null text restores the field's original.
   z.object({
-    ...onRow,
+    ...rowFields,
     action: z.literal("edit"),
     edits: z.record(z.string(), z.string().nullable()),
     parts: rowParts.optional(),
   }),
-  z.object({ ...stamp, action: z.literal("undo"), undoes: z.string() }),
-  // Gives names to the decisions on a key that have none.
-  z.object({ ...stamp, ...subject, action: z.literal("link"), names: rowNames, parts: rowParts }),
+  z.object({ ...idAndTime, action: z.literal("undo"), undoes: z.string() }),
+  // `link` adds fingerprints to earlier decisions that have only a key.
+  z.object({ ...idAndTime, ...subject, action: z.literal("link"), names: rowNames, parts: rowParts }),
 ]);
 
 export type Decision = z.infer<typeof decision>;
@@ -58,10 +62,10 @@ export type RowDecision = Exclude<Decision, { action: "undo" | "link" }>;
 type Unstamped<Entry> = Entry extends Decision ? Omit<Entry, "id" | "at"> : never;
 export type NewDecision = Unstamped<Decision>;
 
-/** What the decisions on one row come to. */
+/** The net result of all decisions on one row. */
 export interface RowReview {
   verdict: "accepted" | "rejected" | null;
-  /** New texts by field. */
+  /** The edited texts, by field. */
   edits: Record<string, string>;
 }
 
@@ -77,7 +81,7 @@ export function isReviewed(review: RowReview): boolean {
   return review.verdict !== null || isEdited(review);
 }
 
-/** The decisions that have not been undone, oldest first, with the names that links give them. */
+/** The decisions that have not been undone, oldest first, with any fingerprints that `link` lines add to them. */
 export function standing(log: readonly Decision[]): RowDecision[] {
   const undone = new Set(log.flatMap((entry) => (entry.action === "undo" ? entry.undoes : [])));
   const links = new Map(log.flatMap((entry) => (entry.action === "link" ? [[entry.key, entry] as const] : [])));
@@ -88,7 +92,7 @@ export function standing(log: readonly Decision[]): RowDecision[] {
   });
 }
 
-/** By the keys that the decisions were made on. A row whose decisions cancel out is absent. */
+/** Folds decisions into one review for each row key. A row whose decisions cancel out is left out. */
 export function reviewsOf(decisions: readonly RowDecision[]): Map<string, RowReview> {
   const reviews = new Map<string, RowReview>();
   for (const entry of decisions) {

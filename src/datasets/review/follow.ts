@@ -10,100 +10,106 @@ import {
 } from "./decisions.js";
 import { idName } from "./review-kind.js";
 
-/** Decisions that no longer apply, and wait for a person. */
-export interface Lapse<Found> {
-  /** The row that they were made on, as it is now. Undefined where none was found. */
-  row: Found | undefined;
+/** Decisions that have lapsed: their row has changed or gone, so a person must decide again. */
+export interface Lapse<Target> {
+  /** The row as it is now, or undefined if it was not found. */
+  row: Target | undefined;
   decisions: RowDecision[];
-  /** What they came to. */
+  /** The net result of the decisions. */
   review: RowReview;
-  /** What each of the edits rested on. */
+  /** The hashes of the edited fields at the time of the edits. */
   parts: RowParts;
 }
 
-export interface Followed<Found> {
-  /** By the keys that the rows have now. Decisions whose row was not found stand under their own. */
+export interface Followed<Target> {
+  /** The reviews in force, by each row's current key. A review whose row was not found keeps its old key. */
   byKey: Map<string, RowReview>;
-  lapses: Lapse<Found>[];
+  lapses: Lapse<Target>[];
 }
 
-/** The rows that have a name. */
-export type Finder<Found> = (name: string) => readonly Found[];
+/** Returns the rows that have a given key or fingerprint. */
+export type Finder<Target> = (name: string) => readonly Target[];
 
-type Likeness = "content" | "source" | "similar";
-type Hit = { decision: RowDecision; likeness: Likeness };
+type MatchLevel = "content" | "source" | "similar";
+type Match = { decision: RowDecision; level: MatchLevel };
 
-/** The names to look a decision's row up by, surest first. */
-export function searchOrder({ key, row_id, names }: RowDecision): [Likeness, string][] {
+/** The fingerprints by which to look up a decision's row, the most certain first. */
+export function searchOrder({ key, row_id, names }: RowDecision): [MatchLevel, string][] {
   const { content = [], source = [], similar = [idName(row_id)] } = names ?? {};
   const lists = { content: [...content, key], source, similar };
-  return Object.entries(lists).flatMap(([likeness, list]) =>
-    list.map((name): [Likeness, string] => [likeness as Likeness, name]),
+  return Object.entries(lists).flatMap(([level, list]) =>
+    list.map((name): [MatchLevel, string] => [level as MatchLevel, name]),
   );
 }
 
-/** Finds the row of each decision among a dataset's rows as they are now, and works out what still holds. It also gives the rows found. */
-export function follow<Found extends { key: string }>(
+/** Matches each review decision to a dataset's current rows, and works out which still apply and which have lapsed. */
+export function follow<Target extends { key: string }>(
   decisions: readonly RowDecision[],
-  find: Finder<Found>,
-): Followed<Found> & { rows: Found[] } {
-  const rows = new Map<string, { row: Found; hits: Hit[] }>();
+  find: Finder<Target>,
+): Followed<Target> & { rows: Target[] } {
+  const rows = new Map<string, { row: Target; matches: Match[] }>();
   const settled = new Set(decisions.flatMap(({ settles = [] }) => settles));
-  const homeless: RowDecision[] = [];
+  const unmatched: RowDecision[] = [];
   for (const decision of decisions) {
     const match = searchOrder(decision).find(([, name]) => find(name).length > 0);
     if (!match) {
-      if (!settled.has(decision.id)) homeless.push(decision);
+      if (!settled.has(decision.id)) unmatched.push(decision);
       continue;
     }
     for (const row of find(match[1])) {
-      const held = rows.get(row.key) ?? { row, hits: [] };
-      rows.set(row.key, held);
-      if (held.hits.at(-1)?.decision !== decision) held.hits.push({ decision, likeness: match[0] });
+      const entry = rows.get(row.key) ?? { row, matches: [] };
+      rows.set(row.key, entry);
+      if (entry.matches.at(-1)?.decision !== decision) entry.matches.push({ decision, level: match[0] });
     }
   }
 
-  const byKey = reviewsOf(homeless);
-  const lapses: Lapse<Found>[] = [];
-  for (const [key, { row, hits }] of rows) {
-    const { holding, lapsed, decisions } = outcomeOf(hits);
-    if (isReviewed(holding)) byKey.set(key, holding);
-    // A rejected row is left out, whatever else was said of it.
-    if (holding.verdict !== "rejected" && isReviewed(lapsed)) lapses.push(lapseOf(row, decisions, lapsed));
+  const byKey = reviewsOf(unmatched);
+  const lapses: Lapse<Target>[] = [];
+  for (const [key, { row, matches }] of rows) {
+    const { inForce, lapsed, decisions } = splitByValidity(matches);
+    if (isReviewed(inForce)) byKey.set(key, inForce);
+    // A rejected row is left out anyway, so its other decisions need no second look.
+    if (inForce.verdict !== "rejected" && isReviewed(lapsed)) lapses.push(toLapse(row, decisions, lapsed));
   }
-  const gone = new Map<string, RowDecision[]>();
-  for (const decision of homeless) gone.set(decision.key, [...(gone.get(decision.key) ?? []), decision]);
-  for (const own of gone.values()) {
-    const review = own.reduce(after, UNREVIEWED);
-    // With no names, nothing shows that a rejected row has not come back under another key.
-    const waits = review.verdict === "rejected" ? own.every(({ names }) => !names) : isReviewed(review);
-    if (waits) lapses.push(lapseOf<Found>(undefined, own, review));
+  const unmatchedByKey = new Map<string, RowDecision[]>();
+  for (const decision of unmatched)
+    unmatchedByKey.set(decision.key, [...(unmatchedByKey.get(decision.key) ?? []), decision]);
+  for (const ofOneRow of unmatchedByKey.values()) {
+    const review = ofOneRow.reduce(after, UNREVIEWED);
+    // Without fingerprints, a rejected row that seems gone may have come back under another key.
+    const hasLapsed = review.verdict === "rejected" ? ofOneRow.every(({ names }) => !names) : isReviewed(review);
+    if (hasLapsed) lapses.push(toLapse<Target>(undefined, ofOneRow, review));
   }
   return { byKey, lapses, rows: [...rows.values()].map(({ row }) => row) };
 }
 
-function outcomeOf(hits: readonly Hit[]): { holding: RowReview; lapsed: RowReview; decisions: RowDecision[] } {
-  const settled = new Set(hits.flatMap(({ decision }) => decision.settles ?? []));
-  let [holding, lapsed] = [UNREVIEWED, UNREVIEWED];
+/** Splits the decisions matched to one row into the review that still applies and the review that has lapsed. */
+function splitByValidity(matches: readonly Match[]): {
+  inForce: RowReview;
+  lapsed: RowReview;
+  decisions: RowDecision[];
+} {
+  const settled = new Set(matches.flatMap(({ decision }) => decision.settles ?? []));
+  let [inForce, lapsed] = [UNREVIEWED, UNREVIEWED];
   const decisions: RowDecision[] = [];
-  for (const { decision, likeness } of hits) {
-    if (likeness !== "content" && settled.has(decision.id)) continue;
-    if (likeness !== "content") decisions.push(decision);
+  for (const { decision, level } of matches) {
+    if (level !== "content" && settled.has(decision.id)) continue;
+    if (level !== "content") decisions.push(decision);
     const isVerdict = decision.action !== "edit" && decision.action !== "discard";
-    if (likeness === "content" || (likeness === "source" && isVerdict && decision.action !== "accept")) {
-      holding = after(holding, decision);
+    if (level === "content" || (level === "source" && isVerdict && decision.action !== "accept")) {
+      inForce = after(inForce, decision);
       if (isVerdict) lapsed = { ...lapsed, verdict: null };
     } else {
       lapsed = after(lapsed, decision);
       // A later acceptance of the same source takes back its rejection.
-      if (likeness === "source" && isVerdict && holding.verdict === "rejected") holding = { ...holding, verdict: null };
+      if (level === "source" && isVerdict && inForce.verdict === "rejected") inForce = { ...inForce, verdict: null };
     }
   }
-  if (lapsed.verdict === holding.verdict) lapsed = { ...lapsed, verdict: null };
-  return { holding, lapsed, decisions };
+  if (lapsed.verdict === inForce.verdict) lapsed = { ...lapsed, verdict: null };
+  return { inForce, lapsed, decisions };
 }
 
-function lapseOf<Found>(row: Found | undefined, decisions: RowDecision[], review: RowReview): Lapse<Found> {
+function toLapse<Target>(row: Target | undefined, decisions: RowDecision[], review: RowReview): Lapse<Target> {
   const parts = decisions.flatMap((decision) =>
     decision.action === "edit"
       ? Object.keys(decision.edits).map((field) => [field, decision.parts?.[field] ?? ""])

@@ -6,7 +6,7 @@ import { activeDecisionsOfKind, appendDecisions, logsBeside, readDecisions } fro
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
 import { survey } from "./survey.js";
 
-/** Where a build's input is itself a reviewed dataset, its rejections go into the log of `out`, each only once. */
+/** If a build's input is itself a reviewed dataset, copies its rejections into the review log of `out`, once each. */
 export async function inheritRejections(
   files: readonly string[],
   out: string,

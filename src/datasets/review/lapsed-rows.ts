@@ -5,11 +5,11 @@ import { describeVerdict, type Lapse } from "./follow.js";
 import { CHOICE_HELP } from "./settle.js";
 import type { SurveyedRow } from "./survey.js";
 
-const SHOWN = 10;
+const MAX_ROWS_SHOWN = 10;
 
 /** A row whose review no longer applies. */
 export interface LapsedRow {
-  /** As it is now, or for a row that is gone, as it was. */
+  /** The row's current id, or its old one if the row is gone. */
   id: string;
   /** Null for a row that is gone. */
   place: Place | null;
@@ -21,10 +21,10 @@ export function lapsedRowOf({ row, decisions, review }: Lapse<SurveyedRow>): Lap
   return { id: row?.id ?? decisions[0].row_id, place: row?.place ?? null, was: describeVerdict(review) };
 }
 
-/** Names the rows, and says how to decide. */
+/** The message that lists lapsed rows and tells the user how to settle them. */
 export function lapsedLines(lapsed: readonly LapsedRow[], input: readonly string[]): string {
   const rows = lapsed
-    .slice(0, SHOWN)
+    .slice(0, MAX_ROWS_SHOWN)
     .map(
       ({ id, place, was }) =>
         `  ${excerpt(id)} was ${was}, and ${place ? `has changed (${describePlace(place)})` : "cannot be found"}`,
@@ -33,7 +33,7 @@ export function lapsedLines(lapsed: readonly LapsedRow[], input: readonly string
   return [
     `The review of ${plural(lapsed.length, "row")} no longer applies:`,
     ...rows,
-    ...(lapsed.length > SHOWN ? [`  and ${plural(lapsed.length - SHOWN, "more", "more")}`] : []),
+    ...(lapsed.length > MAX_ROWS_SHOWN ? [`  and ${plural(lapsed.length - MAX_ROWS_SHOWN, "more", "more")}`] : []),
     `Decide on each in the viewer: recapkit view ${named}`,
     `Or on all at once: recapkit review ${named}, with one of`,
     ...Object.entries(CHOICE_HELP).map(([choice, help]) => `  --${choice.padEnd(9)}${help}`),

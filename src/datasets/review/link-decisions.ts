@@ -5,15 +5,20 @@ import { appendDecisions, readDecisions } from "./review-file.js";
 import type { ReviewKind } from "./review-kind.js";
 import { surveyOthers } from "./survey.js";
 
-/** Before a build replaces a folder's rows, gives names to the decisions that have only a key, so that they can follow. */
+/**
+ * Adds fingerprints to the decisions that have only a row key. A build calls this before it replaces a folder's rows,
+ * so that the decisions can be matched to the new rows.
+ */
 export async function linkDecisions(out: string, kind: ReviewKind, signal?: AbortSignal): Promise<void> {
   const folder = resolve(out);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
-  const unnamed = standing(await readDecisions(folder)).filter((one) => one.kind === kind.name && !one.names);
-  if (unnamed.length === 0) return;
-  const find = await surveyOthers([folder], [], kind, unnamed, { encoding: "utf-8", signal });
-  const links = [...new Set(unnamed.map(({ key }) => key))].flatMap((key): NewDecision[] => {
-    // Of a dataset's configs, the fuller gives more names.
+  const keyOnly = standing(await readDecisions(folder)).filter(
+    (decision) => decision.kind === kind.name && !decision.names,
+  );
+  if (keyOnly.length === 0) return;
+  const find = await surveyOthers([folder], [], kind, keyOnly, { encoding: "utf-8", signal });
+  const links = [...new Set(keyOnly.map(({ key }) => key))].flatMap((key): NewDecision[] => {
+    // The row may be in several configs. The one with more columns gives more fingerprints.
     const [row] = [...find(key)].sort((a, b) => b.names.similar.length - a.names.similar.length);
     return row ? [{ action: "link", kind: kind.name, key, names: row.names, parts: row.parts }] : [];
   });

@@ -10,14 +10,14 @@ import { fileSource, type Source } from "../source.js";
 import { type Decision, decision, type NewDecision, REVIEW_VERSION, type RowDecision, standing } from "./decisions.js";
 import { reviewFolders } from "./review-places.js";
 
-/** The log of a folder, which may have none. */
+/** Reads a folder's review log, which is empty if the folder has none. */
 export async function readDecisions(folder: string): Promise<Decision[]> {
   const name = join(folder, REVIEW_FILE);
   const size = statSync(name, { throwIfNoEntry: false })?.size;
   return size ? readLog(fileSource(name, size)) : [];
 }
 
-/** Dropping a line in silence could let a rejected row through. */
+/** Throws on a broken line, since skipping it could let a rejected row through. */
 async function readLog(source: Source): Promise<Decision[]> {
   const log: Decision[] = [];
   for await (const found of readRows([source], { encoding: "utf-8", expected: ["format_version", "action"] })) {
@@ -34,7 +34,7 @@ async function readLog(source: Source): Promise<Decision[]> {
   return log;
 }
 
-/** Adds lines, which are on the disk when this returns. Lines are never changed. */
+/** Appends decisions to a folder's log and syncs it to disk. Existing lines are never changed. */
 export async function appendDecisions(folder: string, entries: readonly NewDecision[]): Promise<void> {
   if (entries.length === 0) return;
   const at = new Date().toISOString();
@@ -53,7 +53,7 @@ export async function appendDecisions(folder: string, entries: readonly NewDecis
     await file.appendFile(`${lines.join("\n")}\n`);
     await file.sync();
   } catch (error) {
-    // Half a line, as a full disk leaves, would make the whole log unreadable.
+    // A partial line, as a full disk leaves, would make the whole log unreadable.
     await file.truncate(size);
     throw error;
   } finally {
@@ -61,19 +61,19 @@ export async function appendDecisions(folder: string, entries: readonly NewDecis
   }
 }
 
-/** Several folders' logs as one. A lone log keeps its order, which a wrong clock cannot upset. */
+/** Merges several logs by time. A single log keeps its own order, so that a wrong clock cannot reorder it. */
 export function merged(logs: readonly Decision[][]): Decision[] {
-  const filled = logs.filter((log) => log.length > 0);
-  return filled.length > 1 ? filled.flat().sort((a, b) => a.at.localeCompare(b.at)) : filled.flat();
+  const nonEmpty = logs.filter((log) => log.length > 0);
+  return nonEmpty.length > 1 ? nonEmpty.flat().sort((a, b) => a.at.localeCompare(b.at)) : nonEmpty.flat();
 }
 
-/** A folder's log, or that of a dataset on the hub, which has no folder to write in. */
+/** A review log and its folder. A log on the hub has no folder, and cannot be written to. */
 export interface HeldLog {
   folder: string | undefined;
   log: Decision[];
 }
 
-/** The logs that stand beside these data files, less the empty ones. */
+/** Reads the non-empty review logs that cover these data files. */
 export async function logsBeside(sources: readonly Source[]): Promise<HeldLog[]> {
   const folders = new Set(sources.flatMap(({ name }) => (existsSync(name) ? reviewFolders(name) : [])));
   const onHub = new Map(sources.flatMap(({ reviewLog }) => (reviewLog ? [[reviewLog.name, reviewLog] as const] : [])));

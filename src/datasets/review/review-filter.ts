@@ -6,46 +6,48 @@ import type { ReadOptions, ReviewKind } from "./review-kind.js";
 import type { ReviewOptions } from "./review-options.js";
 import { followBeside } from "./survey.js";
 
-export interface ReviewSettings extends ReadOptions, ReviewOptions {
+interface ReviewSettings extends ReadOptions, ReviewOptions {
   input: string[];
-  /** Where rows have a split, the one that the job takes. */
+  /** The split that the job reads, if rows have one. */
   split?: string;
   onNotice?: (message: string) => void;
 }
 
-/** What a review did to a job's rows. */
+/** How review decisions affected a job's rows. */
 export interface ReviewCounts {
   accepted: number;
   rejected: number;
-  /** Rows that the job took as edited. */
+  /** Rows that the job used in their edited form. */
   edited: number;
-  /** With `acceptedOnly`: the edited rows that it left out. */
+  /** With `acceptedOnly`: edited rows that were left out because they were never accepted. */
   edited_not_accepted?: number;
   /** Reviewed rows that the input does not have. */
   unmatched: number;
 }
 
-/** The filter that leaves a row out, if one does. */
+/** The reason to skip a row because of its review, or undefined if the row is kept. */
 export function reviewSkip(review: RowReview | undefined, acceptedOnly: boolean): string | undefined {
   if (review?.verdict === "rejected") return "rejected_in_review";
   return acceptedOnly && review?.verdict !== "accepted" ? "not_accepted" : undefined;
 }
 
-/** The review of a job's input, which counts the rows that it is asked about. */
+/** The review decisions on a job's input. It counts the rows that are looked up, for the job's report. */
 export class InputReview {
-  /** By key, whether the job has a use for the row. */
-  private readonly met = new Map<string, boolean>();
+  /** The keys of the reviewed rows that were looked up, and whether the job uses each. */
+  private readonly seen = new Map<string, boolean>();
 
   constructor(
     readonly byKey: ReadonlyMap<string, RowReview>,
     private readonly acceptedOnly = false,
   ) {}
 
-  /** Throws while a decision on the job's rows has lapsed. */
+  /** Loads the reviews of these files. It throws if a decision on one of the job's rows has lapsed. */
   static async beside(sources: readonly Source[], kind: ReviewKind, settings: ReviewSettings): Promise<InputReview> {
     const { byKey, lapses } = await followBeside(sources, kind, settings);
-    const own = lapses.filter(({ row }) => row?.split === undefined || row.split === (settings.split ?? row.split));
-    requireSettled(own.map(lapsedRowOf), settings.input);
+    const relevant = lapses.filter(
+      ({ row }) => row?.split === undefined || row.split === (settings.split ?? row.split),
+    );
+    requireSettled(relevant.map(lapsedRowOf), settings.input);
     if (settings.acceptedOnly && ![...byKey.values()].some(({ verdict }) => verdict === "accepted"))
       throw new RecapkitError("bad_option", "--accepted-only: no row has been accepted. To review some: recapkit view");
     return new InputReview(byKey, settings.acceptedOnly);
@@ -55,24 +57,24 @@ export class InputReview {
     return this.byKey.size === 0;
   }
 
-  /** A row that is not `isWanted`, as one of another split, is not counted. */
+  /** Returns a row's review. A row that is not `isWanted`, such as one of another split, is not counted. */
   of(key: string, isWanted = true): RowReview | undefined {
     const review = this.byKey.get(key);
-    if (review) this.met.set(key, isWanted || this.met.get(key) === true);
+    if (review) this.seen.set(key, isWanted || this.seen.get(key) === true);
     return review;
   }
 
-  /** Null where nothing was reviewed. */
+  /** Returns null if nothing was reviewed. */
   counts(): ReviewCounts | null {
     if (this.isEmpty) return null;
-    const met = [...this.byKey].flatMap(([key, review]) => (this.met.get(key) ? review : []));
-    const edited = met.filter(isEdited).map((review) => reviewSkip(review, this.acceptedOnly));
+    const seen = [...this.byKey].flatMap(([key, review]) => (this.seen.get(key) ? review : []));
+    const edited = seen.filter(isEdited).map((review) => reviewSkip(review, this.acceptedOnly));
     return {
-      accepted: met.filter(({ verdict }) => verdict === "accepted").length,
-      rejected: met.filter(({ verdict }) => verdict === "rejected").length,
+      accepted: seen.filter(({ verdict }) => verdict === "accepted").length,
+      rejected: seen.filter(({ verdict }) => verdict === "rejected").length,
       edited: edited.filter((skip) => skip === undefined).length,
       ...(this.acceptedOnly && { edited_not_accepted: edited.filter((skip) => skip === "not_accepted").length }),
-      unmatched: this.byKey.size - this.met.size,
+      unmatched: this.byKey.size - this.seen.size,
     };
   }
 }

@@ -6,7 +6,7 @@ import type { RowNames, RowParts } from "./decisions.js";
 export interface RowIdentity {
   key: string;
   names: RowNames;
-  /** The row's own id. Its place in a file is none, since that shifts. */
+  /** The id that the row itself holds. An id made from its position is not used, since positions shift. */
   ownId: string | undefined;
 }
 
@@ -15,7 +15,7 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
-/** Rows of one kind, as review tells them apart. */
+/** How to read and identify one kind of reviewable row, such as traces or questions. */
 export interface ReviewKind {
   /** The `kind` of its decisions. */
   name: string;
@@ -28,12 +28,12 @@ export interface ReviewKind {
   ): AsyncIterable<{ id: string; place: Place; row?: Row; split?: string }>;
 }
 
-/** One of a row's names or parts. They are stored, so what goes into one must never change. */
+/** Hashes values into a fingerprint. Fingerprints are stored in review logs, so their inputs must never change. */
 export function nameOf(...parts: unknown[]): string {
   return hashOf(parts).slice(0, 16);
 }
 
-/** A text however it was spaced, and in whichever Unicode form. */
+/** Removes white space and normalises Unicode, so that neither affects a fingerprint. */
 export function unspaced(text: string): string {
   return text.normalize("NFC").replace(/\s+/g, "");
 }
@@ -42,7 +42,7 @@ export function idName(id: string): string {
   return nameOf("id", id);
 }
 
-/** Every name that a row can be looked up by. */
+/** The key and every fingerprint by which a row can be looked up. */
 export function lookupNames({ key, names, ownId }: RowIdentity): string[] {
   const byId = ownId === undefined ? [] : [idName(ownId)];
   return [...new Set([key, ...names.content, ...names.source, ...names.similar, ...byId])];

@@ -1,6 +1,7 @@
 import { isEdited, type NewDecision, type RowNames, type RowParts } from "./decisions.js";
 import type { Lapse } from "./follow.js";
 
+/** What a person can do about decisions that have lapsed because their row changed. */
 export const CHOICES = ["keep", "reject", "discard"] as const;
 export type Choice = (typeof CHOICES)[number];
 
@@ -10,7 +11,7 @@ export const CHOICE_HELP: Record<Choice, string> = {
   discard: "forget the decisions, and take the rows as unreviewed",
 };
 
-/** A row as a decision names it. */
+/** A row's id, key and fingerprints, as a decision records them. */
 export interface NamedRow {
   id: string;
   key: string;
@@ -19,30 +20,36 @@ export interface NamedRow {
 }
 
 /**
- * The lines that settle a lapse. There are none where the choice cannot: only `discard` is for a row that is gone, and
- * an edit is kept only where what it rested on is unchanged.
+ * Returns the new decisions that settle a lapse as chosen, or none if that choice is not possible. A row that is gone
+ * can only be discarded, and an edit can be kept only if the content that it depends on is unchanged.
  */
 export function settlement({ row, decisions, review, parts }: Lapse<NamedRow>, choice: Choice): NewDecision[] {
   const [last] = decisions.slice(-1);
   const { key, names } = row ?? last;
-  const head = { kind: last.kind, row_id: row?.id ?? last.row_id, key, names, settles: decisions.map(({ id }) => id) };
-  if (choice === "discard") return [{ ...head, action: "discard" }];
+  const common = {
+    kind: last.kind,
+    row_id: row?.id ?? last.row_id,
+    key,
+    names,
+    settles: decisions.map(({ id }) => id),
+  };
+  if (choice === "discard") return [{ ...common, action: "discard" }];
   if (!row) return [];
-  if (choice === "reject" || review.verdict === "rejected") return [{ ...head, action: "reject" }];
+  if (choice === "reject" || review.verdict === "rejected") return [{ ...common, action: "reject" }];
 
   const edits: Record<string, string> = {};
   for (const [field, text] of Object.entries(review.edits)) {
-    const now = [field, ...Object.keys(row.parts)].find((name) => row.parts[name] === parts[field]);
-    if (now === undefined) return [];
-    edits[now] = text;
+    const currentField = [field, ...Object.keys(row.parts)].find((name) => row.parts[name] === parts[field]);
+    if (currentField === undefined) return [];
+    edits[currentField] = text;
   }
   const lines: NewDecision[] = isEdited(review)
-    ? [{ ...head, action: "edit", edits, parts: partsUnder(edits, row.parts) }]
+    ? [{ ...common, action: "edit", edits, parts: partsUnder(edits, row.parts) }]
     : [];
-  return review.verdict === "accepted" ? [...lines, { ...head, action: "accept" }] : lines;
+  return review.verdict === "accepted" ? [...lines, { ...common, action: "accept" }] : lines;
 }
 
-/** Only those of the edited fields are stored. */
+/** Picks the hashes of the edited fields, which are the only ones stored. */
 export function partsUnder(edits: Record<string, unknown>, parts: RowParts): RowParts {
   return Object.fromEntries(Object.entries(parts).filter(([field]) => Object.hasOwn(edits, field)));
 }

@@ -15,9 +15,9 @@ export interface SurveyedRow extends NamedRow {
   split: string | undefined;
 }
 
-export type Search<Found> = (decisions: readonly RowDecision[]) => Promise<Finder<Found>>;
+export type Search<Target> = (decisions: readonly RowDecision[]) => Promise<Finder<Target>>;
 
-/** Reads files once, and keeps only the rows that these decisions may be about. */
+/** Reads the files once, and builds a lookup of only those rows that these decisions may refer to. */
 export async function survey(
   sources: readonly Source[],
   kind: ReviewKind,
@@ -37,7 +37,7 @@ export async function survey(
   return (name) => wanted.get(name) ?? [];
 }
 
-/** The same over the data files that share these folders' logs, less those `taken`. */
+/** Like `indexReviewedRows`, for the other data files that these folders' logs cover. Files in `taken` are skipped. */
 export async function surveyOthers(
   folders: readonly string[],
   taken: readonly string[],
@@ -46,51 +46,53 @@ export async function surveyOthers(
   options: ReadOptions,
 ): Promise<Finder<SurveyedRow>> {
   const seen = new Set(taken.map((name) => resolve(name)));
-  const finders: Finder<SurveyedRow>[] = [];
-  // These files were not asked for, so one that cannot be read only holds no row.
-  const orNone = (error: unknown): undefined => {
+  const lookups: Finder<SurveyedRow>[] = [];
+  // The user did not ask for these files, so one that cannot be read is treated as empty.
+  const ignoreUnreadable = (error: unknown): undefined => {
     if (!(error instanceof RecapkitError) || options.signal?.aborted) throw error;
   };
   for (const folder of folders) {
     const sharesLog = (name: string): boolean => dirname(name) === folder || reviewFolders(name).includes(folder);
-    for (const source of (await findSources([folder], { allSplits: true }).catch(orNone)) ?? []) {
+    for (const source of (await findSources([folder], { allSplits: true }).catch(ignoreUnreadable)) ?? []) {
       if (seen.has(source.name) || !sharesLog(source.name)) continue;
       seen.add(source.name);
-      const finder = await survey([source], kind, decisions, options).catch(orNone);
-      if (finder) finders.push(finder);
+      const lookup = await survey([source], kind, decisions, options).catch(ignoreUnreadable);
+      if (lookup) lookups.push(lookup);
     }
   }
-  return (name) => finders.flatMap((find) => find(name));
+  return (name) => lookups.flatMap((find) => find(name));
 }
 
 /**
- * Follows decisions to the rows `within` an input. A log serves a whole folder, so a decision whose row is `elsewhere` in
- * it has not lapsed.
+ * Matches decisions to the rows `within` an input. A log covers a whole folder, of which the input may be only a part,
+ * so a decision whose row is found `elsewhere` in the folder has not lapsed.
  */
-export async function followWithin<Found extends { key: string }>(
+export async function followWithin<Target extends { key: string }>(
   given: readonly RowDecision[],
-  within: Search<Found>,
+  within: Search<Target>,
   elsewhere: Search<SurveyedRow>,
-): Promise<Followed<Found>> {
+): Promise<Followed<Target>> {
   const find = await within(given);
-  const followed = follow(given, find);
-  const missing = followed.lapses.flatMap(({ row, decisions }) => decisions.filter(({ names }) => !row || !names));
-  if (missing.length === 0) return followed;
+  const matched = follow(given, find);
+  const missing = matched.lapses.flatMap(({ row, decisions }) => decisions.filter(({ names }) => !row || !names));
+  if (missing.length === 0) return matched;
 
   const findOther = await elsewhere(missing);
-  const named = given.map((decision) => {
+  const withFingerprints = given.map((decision) => {
     const [other] = decision.names ? [] : findOther(decision.key);
     return other ? { ...decision, names: other.names, parts: other.parts } : decision;
   });
-  const { byKey, lapses } = named.some((decision, at) => decision !== given[at])
-    ? follow(named, await within(named))
-    : followed;
+  const { byKey, lapses } = withFingerprints.some((decision, at) => decision !== given[at])
+    ? follow(withFingerprints, await within(withFingerprints))
+    : matched;
   const isElsewhere = (decision: RowDecision): boolean =>
     searchOrder(decision).some(([likeness, name]) => likeness !== "similar" && findOther(name).length > 0);
   return { byKey, lapses: lapses.filter(({ row, decisions }) => row || !decisions.some(isElsewhere)) };
 }
 
-/** The decisions beside these files, followed to their rows. Where there are none, no file is read. */
+/**
+ * Loads the review logs that cover these files, and matches their decisions to rows. With no decisions, no row is read.
+ */
 export async function followBeside(
   sources: readonly Source[],
   kind: ReviewKind,
@@ -100,13 +102,13 @@ export async function followBeside(
   const decisions = activeDecisionsOfKind(logs, kind.name);
   const folders = logs.flatMap(({ folder }) => folder ?? []);
   const taken = sources.map(({ name }) => name);
-  const followed = await followWithin(
+  const matched = await followWithin(
     decisions,
     (wanted) => survey(sources, kind, wanted, options),
     (wanted) => surveyOthers(folders, taken, kind, wanted, options),
   );
-  // The rest of a dataset on the hub is not downloaded to look for a row.
+  // The rest of a hub dataset is not downloaded to look for a row, so a missing row does not count as lapsed.
   const onHub = new Set(logs.flatMap(({ folder, log }) => (folder ? [] : log.map(({ id }) => id))));
-  const lapses = followed.lapses.filter(({ row, decisions: [first] }) => row || !onHub.has(first.id));
-  return { byKey: followed.byKey, lapses, logs };
+  const lapses = matched.lapses.filter(({ row, decisions: [first] }) => row || !onHub.has(first.id));
+  return { byKey: matched.byKey, lapses, logs };
 }

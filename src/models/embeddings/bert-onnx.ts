@@ -20,18 +20,19 @@ const SCHEMA = `syntax = "proto2";
     repeated string inputs = 1; repeated string outputs = 2; optional string op = 4;
     repeated Attribute attributes = 5; optional string domain = 7;
   }
-  message Attribute { optional string name = 1; optional float real = 2; optional int64 whole = 3; optional int32 type = 20; }
+  message Attribute { optional string name = 1; optional float real = 2; optional int64 integer = 3; optional int32 type = 20; }
   message Tensor { repeated int64 shape = 1; optional int32 type = 2; optional string name = 8; optional bytes data = 9; }
   message Value { optional string name = 1; optional Type type = 2; }
   message Type { optional TensorType tensor = 1; }
   message TensorType { optional int32 type = 1; }`;
 
+/** ONNX's type codes. */
 const FLOAT = 1;
-const WHOLE_ATTRIBUTE = 2;
+const INT_ATTRIBUTE = 2;
 
 /**
- * An ONNX model of a BERT's layers, for repositories that publish weights only. It maps `vectors`, the summed token
- * and position vectors of texts of one length, to their hidden states.
+ * Builds an ONNX model of a BERT's layers, for repositories that publish only safetensors weights. Its input,
+ * `vectors`, is the summed token and position embeddings of equally long texts, and its output is their hidden states.
  */
 export function bertOnnx(file: Safetensors, config: BertConfig): Uint8Array {
   const nodes: object[] = [];
@@ -63,7 +64,7 @@ export function bertOnnx(file: Safetensors, config: BertConfig): Uint8Array {
     const attention = node(
       "MultiHeadAttention",
       ["query", "key", "value"].map((part) => linear(hidden, `${layer}.attention.self.${part}`)),
-      [{ name: "num_heads", whole: config.num_attention_heads, type: WHOLE_ATTRIBUTE }],
+      [{ name: "num_heads", integer: config.num_attention_heads, type: INT_ATTRIBUTE }],
       "com.microsoft",
     );
     hidden = residual(hidden, attention, `${layer}.attention.output`);

@@ -1,8 +1,8 @@
-/** Of unit length, so that a dot product is a cosine. */
+/** An embedding scaled to unit length, so that a dot product is a cosine. */
 export type Vector = Float32Array;
 
 export function dot(a: Vector, b: Vector): number {
-  // Two sums, since one would wait on each addition.
+  // Two independent sums let the CPU overlap the additions.
   let even = 0;
   let odd = 0;
   const pairs = a.length & ~1;
@@ -13,7 +13,9 @@ export function dot(a: Vector, b: Vector): number {
   return even + odd + (pairs < a.length ? a[pairs] * b[pairs] : 0);
 }
 
-/** The cosine of every row with every column, row by row. Blocks of three by three read each number once for three sums. */
+/**
+ * The cosine of every row with every column, in row-major order. Working in 3 × 3 blocks cuts memory reads to a third.
+ */
 export function cosineTable(rows: readonly Vector[], columns: readonly Vector[]): Float64Array {
   const table = new Float64Array(rows.length * columns.length);
   const width = columns.length;

@@ -20,24 +20,24 @@ export interface EncoderReply {
 interface Encoder {
   runtime: EncoderReply["runtime"];
   tokenize(text: string): number[];
-  /** The hidden states of texts of one length. */
+  /** Returns the hidden states for a batch of equally long token sequences. */
   run(batch: number[][]): Promise<Ort.Tensor>;
 }
 
 const BATCH_TOKENS = 1024;
 
-let loaded: Promise<Encoder> | undefined;
+let encoder: Promise<Encoder> | undefined;
 
-/** Runs on a thread of its own, which holds one model. Texts of one length go together, so nothing is padded. */
+/** The worker thread's entry point: embeds texts with one model. Texts are batched by length, so none is padded. */
 export default async function encode({ files, threads, texts }: EncoderTask): Promise<EncoderReply> {
-  loaded ??= load(files, threads);
-  const { runtime, tokenize, run } = await loaded;
+  encoder ??= load(files, threads);
+  const { runtime, tokenize, run } = await encoder;
   const tokens = texts.map(tokenize);
   const vectors: Float32Array[] = [];
   for (const length of new Set(tokens.map((ids) => ids.length))) {
-    const waiting = [...tokens.keys()].filter((index) => tokens[index].length === length);
-    while (waiting.length > 0) {
-      const batch = waiting.splice(0, Math.ceil(BATCH_TOKENS / length));
+    const remaining = [...tokens.keys()].filter((index) => tokens[index].length === length);
+    while (remaining.length > 0) {
+      const batch = remaining.splice(0, Math.ceil(BATCH_TOKENS / length));
       const states = await run(batch.map((index) => tokens[index]));
       for (const [row, index] of batch.entries()) vectors[index] = pool(states, row, files.pooling);
     }
@@ -45,7 +45,7 @@ export default async function encode({ files, threads, texts }: EncoderTask): Pr
   return { vectors, runtime };
 }
 
-/** A sum does for the mean, since vectors are scaled to unit length later. */
+/** Pools one text's hidden states into a vector. A sum serves as the mean, since vectors are normalised later. */
 function pool(
   { data, dims: [, length, width] }: Ort.Tensor,
   row: number,
@@ -77,7 +77,7 @@ async function load(files: ModelFiles, threads: number): Promise<Encoder> {
   return {
     runtime,
     tokenize: (text) => {
-      // No token is this long, so the cut only spares the tokenizer's time.
+      // No token has 32 characters, so this cut loses nothing and saves the tokenizer's time.
       const { ids } = tokenizer.encode(text.slice(0, files.maxTokens * 32));
       return ids.length > files.maxTokens ? [...ids.slice(0, files.maxTokens - 1), ids[ids.length - 1]] : ids;
     },
@@ -98,6 +98,7 @@ async function loadRuntime(threads: number): Promise<{ ort: typeof Ort; runtime:
 
 type Feed = (batch: number[][]) => Record<string, Ort.Tensor>;
 
+/** Builds the inputs of a published ONNX model, which takes token ids. */
 function tokenFeed(ort: typeof Ort, names: readonly string[]): Feed {
   return (batch) => {
     const ids = BigInt64Array.from(batch.flat(), BigInt);
@@ -108,6 +109,7 @@ function tokenFeed(ort: typeof Ort, names: readonly string[]): Feed {
   };
 }
 
+/** Builds the input of `bertOnnx`'s model. Token embeddings are read from disk, so their table is never in memory. */
 function vectorFeed(ort: typeof Ort, weights: Safetensors, width: number): Feed {
   const positions = weights.tensor("embeddings.position_embeddings.weight").values;
   const segment = weights.tensor("embeddings.token_type_embeddings.weight").values;

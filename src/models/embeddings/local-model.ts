@@ -12,10 +12,10 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
-/** Downloads a sentence encoder if need be, and loads it on a thread that lets the process end when it is idle. */
+/** Downloads a sentence encoder if needed, and loads it on a worker thread. An idle thread does not block exit. */
 export async function loadLocalModel(name: string, threads: number, options: HubOptions): Promise<LocalModel> {
   const files = await findModelFiles(name, options);
-  // The native runtime would otherwise report to its maker.
+  // The native runtime would otherwise send telemetry.
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const pool = new Tinypool({
     filename: new URL("encoder-thread.js", import.meta.url).href,

@@ -22,22 +22,21 @@ export async function findModelFiles(name: string, options: HubOptions): Promise
     const remedy = "Name a folder or a hub model as OWNER/NAME; for a model on a server, add --embedder-url.";
     throw new RecapkitError("bad_option", `--embedder ${name} was not found. ${remedy}`);
   }
+  const unsupported = (reason: string): RecapkitError =>
+    new RecapkitError("bad_model", `${name} ${reason} Serve it, and use --embedder-url.`);
   const json = async (file: string): Promise<unknown> =>
     repository.has(file) ? structured(await readFile(await repository.path(file), "utf8")) : {};
   const config = await json("config.json");
   const isBert = field(config, "model_type") === "bert" && field(config, "hidden_act") === "gelu";
-  // Weights come first: their token table stays on disk, which for a multilingual model is four fifths of it.
+  // Safetensors are preferred: their embedding table, 80% of a multilingual model, can stay on disk.
   const weights = [...(isBert ? ["model.safetensors"] : []), "onnx/model.onnx", "model.onnx"].find(repository.has);
   if (!weights || !repository.has("tokenizer.json") || repository.has(`${weights}_data`)) {
     const needs = "It needs tokenizer.json, and either onnx/model.onnx in one file or a BERT's model.safetensors.";
-    throw new RecapkitError("bad_model", `${name} cannot run here. ${needs} Serve it, and use --embedder-url.`);
+    throw unsupported(`cannot run here. ${needs}`);
   }
   const pooling = await json("1_Pooling/config.json");
   if (field(pooling, "pooling_mode_lasttoken") || field(pooling, "pooling_mode_max_tokens"))
-    throw new RecapkitError(
-      "bad_model",
-      `${name} pools by neither mean nor first token. Serve it, and use --embedder-url.`,
-    );
+    throw unsupported("pools by neither mean nor first token.");
   return {
     weights: { format: weights.endsWith("onnx") ? "onnx" : "safetensors", path: await repository.path(weights) },
     tokenizer: await repository.path("tokenizer.json"),

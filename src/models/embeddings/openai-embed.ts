@@ -11,26 +11,27 @@ import type { Server } from "../server.js";
 import { ServerWatch } from "../server-watch.js";
 import type { Embed } from "./vector-cache.js";
 
-const LONGEST_WAIT_MS = 30_000;
+const MAX_WAIT_MS = 30_000;
 
 const reply = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.custom<number[]>(Array.isArray) })),
   usage: z.object({ prompt_tokens: z.number().positive() }).optional().catch(undefined),
 });
 
-/** One attempt, which throws a `CallError`. `tokens` is the server's own count. */
-export type EmbedOnce = (texts: string[]) => Promise<{ vectors: number[][]; tokens: number | undefined }>;
+/** Makes one attempt, and throws a `CallError` if it fails. `tokens` is the server's own count. */
+type EmbedOnce = (texts: string[]) => Promise<{ vectors: number[][]; tokens: number | undefined }>;
 
-/** Stands around each attempt, to count its cost and keep its vectors. */
+/** Wraps each attempt, to count its cost and store its vectors. */
 export type Payer = (texts: string[], attempt: EmbedOnce, server: Server) => ReturnType<Embed>;
 
-/** Any server with OpenAI's embeddings route. */
-export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, payer?: Payer): Embed {
-  const { client, ...server } = connect(endpoint);
-  const watch = new ServerWatch(client, server.redact);
+/** An embedder that calls any server with OpenAI's embeddings route, with retries. */
+export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, wrapper?: Payer): Embed {
+  const connection = connect(endpoint);
+  const { client, redact } = connection;
+  const probe = new ServerWatch(client, redact);
   const attempt: EmbedOnce = async (input) => {
     try {
-      // Left to itself the client asks for base64, which some servers ignore.
+      // By default the SDK asks for base64, which some servers ignore.
       const body = { model, input, encoding_format: "float" as const };
       const { data: parsed } = reply.safeParse(
         await client.embeddings.create(body, { signal: AbortSignal.timeout(endpoint.timeoutMs) }),
@@ -41,16 +42,16 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
       const inOrder = parsed.data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0));
       return { vectors: inOrder.map(({ embedding }) => embedding), tokens: parsed.usage?.prompt_tokens };
     } catch (thrown) {
-      watch.forget();
+      probe.forget();
       const isReadable = !(thrown instanceof APIError) || tamed(thrown.error);
-      const error = classify(isReadable ? thrown : new Error("its error is nested too deep"), { model, ...server });
+      const error = classify(isReadable ? thrown : new Error("its error is nested too deep"), connection, model);
       throw error instanceof CallError ? error : new CallError("rejected", messageOf(error));
     }
   };
   return async (texts) => {
     for (let failures = 0; ; failures++) {
       try {
-        return payer ? await payer(texts, attempt, await watch.current(model)) : (await attempt(texts)).vectors;
+        return wrapper ? await wrapper(texts, attempt, await probe.current(model)) : (await attempt(texts)).vectors;
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
         if (!mayPassByItself(error.kind) || failures >= retries)
@@ -58,7 +59,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
             "embedder_failed",
             `The embedder (--embedder, --embedder-url) failed: ${error.message}`,
           );
-        await sleep(Math.min(error.retryAfterMs ?? backoffMs(failures), LONGEST_WAIT_MS));
+        await sleep(Math.min(error.retryAfterMs ?? backoffMs(failures), MAX_WAIT_MS));
       }
     }
   };

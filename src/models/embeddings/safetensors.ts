@@ -8,7 +8,7 @@ const entry = z.object({ dtype: z.literal("F32"), shape: z.array(count), data_of
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100_000_000;
 
-const unusable = (reason: string): RecapkitError => new RecapkitError("bad_model", reason);
+const badModel = (reason: string): RecapkitError => new RecapkitError("bad_model", reason);
 const INCOMPLETE = "the weights file is incomplete";
 
 export interface Tensor {
@@ -16,7 +16,9 @@ export interface Tensor {
   values: Float32Array;
 }
 
-/** Reads 32-bit tensors from a safetensors file, whole or a row at a time. It stays open for the thread's life. */
+/**
+ * Reads float32 tensors from a safetensors file, whole or one row at a time. The file stays open until the thread ends.
+ */
 export class Safetensors {
   private readonly descriptor: number;
   private readonly size: number;
@@ -30,7 +32,7 @@ export class Safetensors {
       const headerBytes = Number(this.read(Buffer.alloc(8), 0).readBigUInt64LE());
       const fits = headerBytes <= Math.min(this.size, MAX_HEADER_BYTES);
       const header = fits && structured(this.read(Buffer.alloc(headerBytes), 8).toString());
-      if (!isRow(header)) throw unusable("the weights file is damaged");
+      if (!isRow(header)) throw badModel("the weights file is damaged");
       this.entries = header;
       this.dataStart = 8 + headerBytes;
     } catch (error) {
@@ -50,15 +52,15 @@ export class Safetensors {
 
   private entry(name: string): z.infer<typeof entry> {
     const { data } = entry.safeParse(this.entries[name] ?? this.entries[`bert.${name}`]);
-    if (!data) throw unusable(`the weights have no 32-bit ${name}`);
+    if (!data) throw badModel(`the weights have no 32-bit ${name}`);
     const [start, end] = data.data_offsets;
-    if (end - start !== data.shape.reduce((bytes, side) => bytes * side, 4)) throw unusable(`${name} is damaged`);
-    if (this.dataStart + end > this.size) throw unusable(INCOMPLETE);
+    if (end - start !== data.shape.reduce((bytes, side) => bytes * side, 4)) throw badModel(`${name} is damaged`);
+    if (this.dataStart + end > this.size) throw badModel(INCOMPLETE);
     return data;
   }
 
   private read<View extends NodeJS.ArrayBufferView>(into: View, position: number): View {
-    if (readSync(this.descriptor, into, 0, into.byteLength, position) < into.byteLength) throw unusable(INCOMPLETE);
+    if (readSync(this.descriptor, into, 0, into.byteLength, position) < into.byteLength) throw badModel(INCOMPLETE);
     return into;
   }
 }

@@ -4,8 +4,8 @@ import type { Vector } from "./cosines.js";
 
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
 
-export interface Batching {
-  /** The most texts in one call, and the most calls at once. */
+interface Batching {
+  /** `size` is the most texts in one call, and `calls` is the most calls in flight. */
   size: number;
   calls: number;
 }
@@ -18,15 +18,15 @@ interface Request {
   reject(error: unknown): void;
 }
 
-/** Embeds each distinct text once. Texts that come while the embedder is busy go together in its next call. */
+/** Embeds each distinct text once. Texts that arrive while the embedder is busy are batched into its next call. */
 export class VectorCache {
   /** How many texts have gone to the embedder. */
   embedded = 0;
-  private readonly known = new LRUCache<string, Vector>({
+  private readonly cache = new LRUCache<string, Vector>({
     maxSize: CACHE_BYTES,
     sizeCalculation: (vector, text) => vector.byteLength + 2 * text.length + 200,
   });
-  private readonly coming = new Map<string, Promise<Vector>>();
+  private readonly pending = new Map<string, Promise<Vector>>();
   private readonly queue: Request[] = [];
   private calls = 0;
   private width: number | undefined;
@@ -37,7 +37,7 @@ export class VectorCache {
   ) {}
 
   async get(texts: readonly string[]): Promise<Vector[]> {
-    const found = texts.map((text) => this.known.get(text) ?? this.request(text));
+    const found = texts.map((text) => this.cache.get(text) ?? this.request(text));
     if (found.every((vector) => vector instanceof Float32Array)) return found;
     queueMicrotask(() => this.send());
     return Promise.all(found);
@@ -45,8 +45,8 @@ export class VectorCache {
 
   private request(text: string): Promise<Vector> {
     const vector =
-      this.coming.get(text) ?? new Promise<Vector>((resolve, reject) => this.queue.push({ text, resolve, reject }));
-    this.coming.set(text, vector);
+      this.pending.get(text) ?? new Promise<Vector>((resolve, reject) => this.queue.push({ text, resolve, reject }));
+    this.pending.set(text, vector);
     return vector;
   }
 
@@ -61,13 +61,13 @@ export class VectorCache {
       const vectors = await this.embed(batch.map(({ text }) => text));
       if (vectors?.length !== batch.length)
         throw new Error(`it gave ${vectors?.length} vectors for ${batch.length} texts`);
-      const scaled = vectors.map(unit);
+      const scaled = vectors.map(toUnitVector);
       const width = this.width ?? scaled[0].length;
       if (scaled.some(({ length }) => length !== width)) throw new Error("its vectors differ in length");
       this.width = width;
       this.embedded += batch.length;
       for (const [index, { text, resolve }] of batch.entries()) {
-        this.known.set(text, scaled[index]);
+        this.cache.set(text, scaled[index]);
         resolve(scaled[index]);
       }
     } catch (cause) {
@@ -75,18 +75,18 @@ export class VectorCache {
         cause instanceof RecapkitError
           ? cause
           : new RecapkitError("embedder_failed", `The embedder failed: ${messageOf(cause)}`, { cause });
-      // What waits would meet the same fault, one slow batch after another.
+      // The queued texts fail too, since they would meet the same error, one slow batch after another.
       batch.push(...this.queue.splice(0));
       for (const { reject } of batch) reject(error);
     } finally {
-      for (const { text } of batch) this.coming.delete(text);
+      for (const { text } of batch) this.pending.delete(text);
       this.calls--;
       this.send();
     }
   }
 }
 
-function unit(values: ArrayLike<number> | undefined): Vector {
+function toUnitVector(values: ArrayLike<number> | undefined): Vector {
   if (!values?.length) throw new Error("a text got no vector");
   let squares = 0;
   for (let at = 0; at < values.length; at++) squares += typeof values[at] === "number" ? values[at] ** 2 : Number.NaN;

@@ -1,6 +1,6 @@
 import { isQuoted } from "./mentions.js";
 
-/** One message of a turn. `tool` is a call or its result, and `aside` is said to the user on the way. */
+/** One message of a model's turn. `tool` is a tool call or its result, and `aside` is commentary for the user. */
 export interface ChannelMessage {
   kind: "thinking" | "answer" | "aside" | "tool";
   text: string;
@@ -30,29 +30,30 @@ const BARE_HEADER = new RegExp(
   "g",
 );
 
-/** The messages of a turn that is written in channels, or undefined for any other text. */
+/** Splits a turn that is written in channels, such as gpt-oss's, into its messages. Any other text gives undefined. */
 export function channelMessages(turn: string): ChannelMessage[] | undefined {
   const start = turn.trimStart();
   // Some decoders put white space where a special token was.
   const text = /^analysis\s/.test(start) ? start.replace(/\sassistant\sfinal\s/, "assistantfinal") : start;
-  const headersOf = (pattern: RegExp): RegExpExecArray[] =>
+  const findHeaders = (pattern: RegExp): RegExpExecArray[] =>
     [...text.matchAll(pattern)].filter(({ 0: header, index }) => !isQuoted(text, index, index + header.length));
-  const marked = headersOf(HEADER);
-  const headers = marked.length > 0 ? marked : headersOf(BARE_HEADER);
+  const marked = findHeaders(HEADER);
+  const headers = marked.length > 0 ? marked : findHeaders(BARE_HEADER);
   if (headers.length === 0) return undefined;
   const messages = headers.map(({ 0: header, index }, at) => ({
-    kind: kindOf(header),
+    kind: messageKind(header),
     text: text.slice(index + header.length, headers[at + 1]?.index),
   }));
-  // Text that was decoded with its prompt holds that too.
-  const asked = headers.findLastIndex(([header]) => /<\|start\|>(?:system|developer|user)</.test(header));
-  if (asked !== -1) return asked + 1 < messages.length ? messages.slice(asked + 1) : undefined;
-  // The prompt may have opened the first message.
+  // Text that was decoded together with its prompt starts with the prompt's messages, which are dropped.
+  const lastPromptMessage = headers.findLastIndex(([header]) => /<\|start\|>(?:system|developer|user)</.test(header));
+  if (lastPromptMessage !== -1)
+    return lastPromptMessage + 1 < messages.length ? messages.slice(lastPromptMessage + 1) : undefined;
+  // The first message's header may have been in the prompt.
   const lead = text.slice(0, headers[0].index);
   return lead.trim() === "" ? messages : [{ kind: "thinking", text: lead }, ...messages];
 }
 
-function kindOf(header: string): ChannelMessage["kind"] {
+function messageKind(header: string): ChannelMessage["kind"] {
   if (/to=(?!(?:self|user|commentary)\b)|invoke_tool/.test(header)) return "tool";
   if (/analysis|to=self|think/.test(header)) return "thinking";
   return header.includes("commentary") ? "aside" : "answer";

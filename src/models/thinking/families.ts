@@ -1,8 +1,14 @@
-/** How one family of models marks its thinking. Each is as vLLM's parser, or others' code for that model, has it. */
+/**
+ * How one family of models marks its thinking. The markers follow vLLM's reasoning parsers or others' code for the
+ * model.
+ */
 export interface Family {
   /** Matches either marker. Its first group is the opener. */
   marker: RegExp;
-  /** Ordinary text may hold these words, so they count only where the opener starts the text or the closer stands alone. */
+  /**
+   * For markers that ordinary text may contain. `start` counts them only if the opener starts the text, and
+   * `start_or_no_opener` also if there is a closer with no opener.
+   */
   needs?: "start" | "start_or_no_opener";
 }
 
@@ -12,10 +18,10 @@ const family = (open: string, close: string, needs?: Family["needs"]): Family =>
   needs,
 });
 const tag = (name: string, needs?: Family["needs"]): Family => family(`<${name}>`, `</${name}>`, needs);
-/** Any model may open with such a phrase, so it counts only with its closer. */
+/** Markers that are plain phrases. Any model may write the opening phrase, so it counts only if the closer follows. */
 const phrases = (open: string, close: string, needs?: Family["needs"]): Family =>
   family(raw`^\s*${open}(?=[^]*${close})`, close, needs);
-const xtml = (edge: string, name: string): string => raw`<\|${edge}\|> ?${name} ?<\|sep\|>`;
+const kimiTag = (edge: string, name: string): string => raw`<\|${edge}\|> ?${name} ?<\|sep\|>`;
 
 export const FAMILIES: Family[] = [
   // DeepSeek, Qwen, GLM, Kimi K2, Nemotron, OLMo and most others.
@@ -32,7 +38,7 @@ export const FAMILIES: Family[] = [
   family(raw`\[THINK\]`, raw`\[/THINK\]`),
   // Kimi VL, and Kimi K3, which may go straight on to its response.
   family("◁think▷", "◁/think▷"),
-  family(xtml("open", "think"), `${xtml("close", "think")}|${xtml("open", "response")}`),
+  family(kimiTag("open", "think"), `${kimiTag("close", "think")}|${kimiTag("open", "response")}`),
   // Cohere.
   family(raw`<\|START_THINKING\|>`, raw`<\|END_THINKING\|>`),
   // Sky-T1 and OpenThoughts, and s1.
@@ -51,7 +57,7 @@ export const FAMILIES: Family[] = [
   family(raw`\[Start thinking\]`, raw`\[End thinking\]`, "start"),
 ];
 
-/** What some families put around the answer. */
+/** The tags that some families put around the answer. */
 export const ANSWER_TAGS: [open: string, close: string][] = [
   ["<|begin_of_solution|>", "<|end_of_solution|>"],
   ["<answer>", "</answer>"],

@@ -1,11 +1,11 @@
-/** How much of its line is read around a marker. */
-const REACH = 300;
+/** How many characters on each side of a marker are examined. */
+const CONTEXT_CHARS = 300;
 
-/** Whether the marker between two offsets is spoken of, as in "end with `</think>`", and so is plain text. */
+/** Whether a thinking marker is only quoted or named, as in "end with `</think>`", and so is plain text. */
 export function isQuoted(text: string, start: number, end: number): boolean {
-  const near = text.slice(Math.max(0, start - REACH), start);
+  const near = text.slice(Math.max(0, start - CONTEXT_CHARS), start);
   const before = near.slice(near.lastIndexOf("\n") + 1);
-  const [after] = text.slice(end, end + REACH).split("\n", 1);
+  const [after] = text.slice(end, end + CONTEXT_CHARS).split("\n", 1);
   const isInside = (mark: RegExp): boolean => (before.match(mark)?.length ?? 0) % 2 === 1;
   return (
     (isInside(/`+/g) && !before.endsWith("```") && /^[^`]{0,80}`(?!\w)/.test(after)) ||
@@ -18,18 +18,20 @@ export function isQuoted(text: string, start: number, end: number): boolean {
   );
 }
 
-/** Whether a marker stands in the middle of a sentence, as in "end with </think> and go on". Some real ones do. */
+/**
+ * Whether a marker is in mid-sentence, as in "end with </think> and go on". That suggests a mention, but is not proof.
+ */
 export function isInSentence(text: string, start: number, end: number): boolean {
   const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
   return /^[.,;:)，。、）]/.test(after) ? /[^\n]$/.test(before) : /[^\s.!?。] $/.test(before) && /^ [a-z]/.test(after);
 }
 
-/** Whether a word and a space come before a marker, where a real closer mostly follows a sentence or a line. */
+/** Whether a marker follows a word and a space. A real closer usually follows the end of a sentence or a line. */
 export function followsWord(text: string, start: number): boolean {
   return /[A-Za-z,:] $/.test(text.slice(Math.max(0, start - 2), start));
 }
 
-/** Tells whether an offset lies in a fenced block of code. Offsets must come in order. */
+/** Returns a test of whether an offset is inside a fenced code block. It must be called with ascending offsets. */
 export function fenceTest(text: string): (offset: number) => boolean {
   const fences = Array.from(text.matchAll(/^[ \t]{0,8}```/gm), ({ index }) => index);
   let passed = 0;

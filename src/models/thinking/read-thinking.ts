@@ -2,19 +2,19 @@ import { type ChannelMessage, channelMessages } from "./channels.js";
 import { ANSWER_TAGS, FAMILIES, type Family, withoutTurnTokens } from "./families.js";
 import { fenceTest, followsWord, isInSentence, isQuoted } from "./mentions.js";
 
-/** A model's turn, parted. */
+/** A model's turn, split into its thinking and its answer. */
 export interface Reading {
-  /** To the letter. Undefined where the text marks none. */
+  /** The thinking, verbatim, or undefined if the text marks none. */
   thinking: string | undefined;
-  /** Trimmed. Empty where the thinking never ends. */
+  /** The trimmed answer, which is empty if the thinking never ends. */
   answer: string;
   /** The text ends inside its thinking. */
   isUnfinished: boolean;
-  /** The first marker, where they come in pairs. */
+  /** The first marker, for families that use an opener and a closer. */
   marker?: string;
-  /** A marker that stands out of place, so that one thinking and one answer do not hold all of the text. */
+  /** A misplaced marker, which means that the text is not simply one thinking followed by one answer. */
   stray?: string;
-  /** The turn calls tools, which neither part holds. */
+  /** The turn has tool calls, which are in neither `thinking` nor `answer`. */
   callsTools?: boolean;
 }
 
@@ -25,18 +25,18 @@ interface Marker {
   isOpener: boolean;
 }
 
-/** Tells thinking from the answer in a model's text, for every family. The opener may have been in the prompt. */
+/** Splits a model's text into thinking and answer, for any known family. The opener may have been in the prompt. */
 export function readThinking(turn: string): Reading {
-  const text = withBoxes(withoutTurnTokens(turn));
-  const found = FAMILIES.map((family) => markersOf(text, family)).filter((markers) => markers.length > 0);
+  const text = convertBoxTokens(withoutTurnTokens(turn));
+  const found = FAMILIES.map((family) => findMarkers(text, family)).filter((markers) => markers.length > 0);
   const opened = found.find(([first]) => first.isOpener && startsText(text, first));
   const messages = opened ? undefined : channelMessages(text);
   if (messages) return fromMessages(messages);
   const markers = opened ?? found.sort(([a], [b]) => a.start - b.start)[0];
-  return markers ? between(text, markers) : { thinking: undefined, answer: text.trim(), isUnfinished: false };
+  return markers ? splitAtMarkers(text, markers) : { thinking: undefined, answer: text.trim(), isUnfinished: false };
 }
 
-/** Whether a text shows where its thinking starts or ends. */
+/** Whether a text marks where its thinking starts or ends. */
 export function marksThinking(text: string): boolean {
   return readThinking(text).thinking !== undefined;
 }
@@ -52,8 +52,8 @@ export function unwrapAnswer(text: string): { answer: string; unclosed?: string 
   return { answer: rest.replace(close, "").trim(), unclosed: rest.includes(close) ? undefined : open };
 }
 
-/** GLM's vision models have tokens for a box. */
-function withBoxes(text: string): string {
+/** Rewrites the box tokens of GLM's vision models as `\boxed{}`. */
+function convertBoxTokens(text: string): string {
   return text.replace(/<\|begin_of_box\|>((?:(?!<\|).){0,1000})<\|end_of_box\|>/gs, (_, inner: string) =>
     inner.includes("\\boxed") ? inner : `\\boxed{${inner}}`,
   );
@@ -63,8 +63,8 @@ function startsText(text: string, { start }: Marker): boolean {
   return text.slice(0, start).trim() === "";
 }
 
-/** A family's markers, less those that the text only speaks of. */
-function markersOf(text: string, { marker, needs }: Family): Marker[] {
+/** Finds a family's markers in a text, leaving out those that the text only mentions. */
+function findMarkers(text: string, { marker, needs }: Family): Marker[] {
   const all = Array.from(text.matchAll(marker), (match): Marker => {
     return { text: match[0], start: match.index, end: match.index + match[0].length, isOpener: match[1] !== undefined };
   });
@@ -80,22 +80,22 @@ function markersOf(text: string, { marker, needs }: Family): Marker[] {
         isFenced(start) || isInSentence(text, start, end) || (!isOpener && !needs && followsWord(text, start)),
     ),
   );
-  // "Reply as <think>…</think> and so on" shows the form.
+  // A short pair in mid-sentence, as in "Reply as <think>…</think>", only illustrates the format.
   for (const [at, opener] of unquoted.entries()) {
     const closer = unquoted[at + 1];
-    const isShown = opener.isOpener && /[^\s>] $/.test(text.slice(Math.max(0, opener.start - 2), opener.start));
-    if (isShown && closer && /^[^\n]{0,40}$/.test(text.slice(opener.end, closer.start)))
+    const isExample = opener.isOpener && /[^\s>] $/.test(text.slice(Math.max(0, opener.start - 2), opener.start));
+    if (isExample && closer && /^[^\n]{0,40}$/.test(text.slice(opener.end, closer.start)))
       mentions.add(opener).add(closer);
   }
-  const sure = unquoted.filter((each) => !mentions.has(each));
-  if (sure.some(({ isOpener }) => !isOpener) || (needs && lead.length === 0)) return [...lead, ...sure];
+  const certain = unquoted.filter((each) => !mentions.has(each));
+  if (certain.some(({ isOpener }) => !isOpener) || (needs && lead.length === 0)) return [...lead, ...certain];
   // With no better closer, one in a sentence will do: some models write "<think> so it is 4 </think> four".
   const doubtful = unquoted.findLast(({ isOpener }) => !isOpener);
-  const isAlone = lead.length > 0 || sure.length > 0 || !unquoted.some(({ isOpener }) => isOpener);
-  return [...lead, ...sure, ...(doubtful && isAlone ? [doubtful] : [])].sort((a, b) => a.start - b.start);
+  const isAlone = lead.length > 0 || certain.length > 0 || !unquoted.some(({ isOpener }) => isOpener);
+  return [...lead, ...certain, ...(doubtful && isAlone ? [doubtful] : [])].sort((a, b) => a.start - b.start);
 }
 
-function between(text: string, markers: Marker[]): Reading {
+function splitAtMarkers(text: string, markers: Marker[]): Reading {
   const thoughts: string[] = [];
   let [answer, from, isOpen] = ["", 0, false];
   let stray: string | undefined;
