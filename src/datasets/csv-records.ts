@@ -3,7 +3,7 @@ import { CsvError, type Info, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { RecapkitError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
-import { fieldKey, MAX_ROW_CHARS, type Parsed } from "./rows.js";
+import { fieldKey, MAX_ROW_CHARS, type ParsedRecord } from "./rows.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** The header must be among this many lines at the top of the file. */
@@ -30,7 +30,7 @@ export async function* csvRecords(
   head: string,
   chunks: AsyncIterable<string>,
   expected: readonly string[],
-): AsyncGenerator<Parsed> {
+): AsyncGenerator<ParsedRecord> {
   const header = findHeader(head, expected);
   if (!header) return;
   const { delimiter, names } = header;

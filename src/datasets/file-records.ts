@@ -11,7 +11,7 @@ import { closeStream } from "../support/files.js";
 import { csvRecords } from "./csv-records.js";
 import { jsonRecords, WRAPPER_KEYS } from "./json-records.js";
 import { parquetRecords } from "./parquet-records.js";
-import { isRow, type Parsed } from "./rows.js";
+import { isRow, type ParsedRecord } from "./rows.js";
 import type { Source } from "./source.js";
 
 export interface FileOptions {
@@ -33,7 +33,7 @@ const UNSUPPORTED_FORMATS: [magic: string, advice: string][] = [
 ];
 
 /** Streams the records of one file. The format is detected from its first bytes, so a pipe works like any file. */
-export async function* fileRecords(source: Source, options: FileOptions): AsyncGenerator<Parsed> {
+export async function* fileRecords(source: Source, options: FileOptions): AsyncGenerator<ParsedRecord> {
   const path = await source.localPath(options.signal);
   const stream = path === undefined ? process.stdin : createReadStream(path);
   if (options.signal) addAbortSignal(options.signal, stream);
@@ -69,7 +69,10 @@ function isJson(name: string, start: string): boolean {
 }
 
 /** Replaces a wrapper such as `{"data": [row, row]}` by its rows, if they have more of the expected fields. */
-async function* unwrapRows(records: AsyncIterable<Parsed>, expected: readonly string[]): AsyncGenerator<Parsed> {
+async function* unwrapRows(
+  records: AsyncIterable<ParsedRecord>,
+  expected: readonly string[],
+): AsyncGenerator<ParsedRecord> {
   for await (const record of records) {
     const row = "row" in record ? record.row : {};
     const list = WRAPPER_KEYS.map((key) => row[key]).find(
@@ -98,7 +101,10 @@ async function* decode(bytes: AsyncIterable<Buffer>, encoding: string): AsyncGen
 }
 
 /** Parquet has its footer at the end, so piped Parquet is written to a temporary file first. */
-async function* pipedParquetRecords(bytes: AsyncIterable<Buffer>, { onProgress }: FileOptions): AsyncGenerator<Parsed> {
+async function* pipedParquetRecords(
+  bytes: AsyncIterable<Buffer>,
+  { onProgress }: FileOptions,
+): AsyncGenerator<ParsedRecord> {
   const folder = await mkdtemp(join(tmpdir(), "recapkit-"));
   try {
     const path = join(folder, "piped.parquet");

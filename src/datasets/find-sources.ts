@@ -4,10 +4,10 @@ import { dirname, join, resolve, sep } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
 import type { HubOptions } from "./hub/hub-client.js";
-import { byName, isDataFile, readConfigs, type Selection, selectFiles } from "./select-files.js";
+import { byName, type FileSelection, isDataFile, readConfigs, selectFiles } from "./select-files.js";
 import { fileSource, type Source, STANDARD_INPUT } from "./source.js";
 
-export interface FindOptions extends Selection, HubOptions {
+export interface FindOptions extends FileSelection, HubOptions {
   /** The job's output folder. It is left out of any input folder or glob that contains it. */
   except?: string;
 }
@@ -63,14 +63,14 @@ async function expandInput(input: string, options: FindOptions): Promise<Source[
   return Promise.all(paths.map(async (path) => fileSource(path, (await stat(path)).size)));
 }
 
-function selectInFolder(folder: string, files: string[], choice: Selection): string[] {
+function selectInFolder(folder: string, files: string[], choice: FileSelection): string[] {
   const card = readCard(folder);
   const offered = card === undefined && !choice.config ? withoutOtherConfigs(folder, files, choice) : files;
   return selectFiles(folder, offered, card, choice).map((file) => join(folder, file));
 }
 
 /** Keeps one config of each dataset below a folder. Otherwise a built dataset's rows would be read once per config. */
-function withoutOtherConfigs(folder: string, files: string[], { preferredConfig, allSplits }: Selection): string[] {
+function withoutOtherConfigs(folder: string, files: string[], { preferredConfig, allSplits }: FileSelection): string[] {
   const roots = files.filter((file) => file.endsWith("/README.md")).map((file) => `${dirname(file)}/`);
   const others = roots.flatMap((root) => {
     const card = readCard(join(folder, root));

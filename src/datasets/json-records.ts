@@ -1,7 +1,7 @@
 import JSON5 from "json5";
 import { messageOf, RecapkitError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
-import { MAX_ROW_CHARS, type Parsed } from "./rows.js";
+import { MAX_ROW_CHARS, type ParsedRecord } from "./rows.js";
 import { MAX_DEPTH, tamed } from "./tame-json.js";
 
 /** Keys under which tools wrap a list of rows in one object. */
@@ -21,7 +21,7 @@ const UNKNOWN_DEPTH = Number.POSITIVE_INFINITY;
 export async function* jsonRecords(
   chunks: AsyncIterable<string>,
   maxChars: number = MAX_ROW_CHARS,
-): AsyncGenerator<Parsed> {
+): AsyncGenerator<ParsedRecord> {
   const splitter = new RecordSplitter();
   let previous = "";
   for await (const chunk of chunks) {
@@ -38,7 +38,7 @@ export async function* jsonRecords(
 }
 
 class RecordSplitter {
-  readonly finished: Parsed[] = [];
+  readonly finished: ParsedRecord[] = [];
   /** The record being read, and where it began. `depth` counts its open brackets, and is 0 for a line of other text. */
   open?: { text: string; line: number; column: number; depth: number; isMultiline: boolean };
   private line = 1;
@@ -85,7 +85,7 @@ class RecordSplitter {
     this.lineStart -= text.length;
   }
 
-  endFile(): Parsed[] {
+  endFile(): ParsedRecord[] {
     this.read("\n");
     if (this.open) this.fail("the file ends inside it");
     else if (this.openArrays > 0)

@@ -3,8 +3,8 @@ import { setImmediate } from "node:timers/promises";
 import { type FileMetaData, parquetMetadataAsync, type RowGroup } from "hyparquet";
 import { RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
-import { asyncBuffer, CheckedGroup } from "./parquet/checked-group.js";
-import type { Parsed, Row } from "./rows.js";
+import { asyncBuffer, CheckedRowGroup } from "./parquet/checked-group.js";
+import type { ParsedRecord, Row } from "./rows.js";
 import { MAX_DEPTH, tamed } from "./tame-json.js";
 
 /** Without a page index a row group is decoded whole, so its size determines the memory used. */
@@ -12,7 +12,7 @@ const MAX_GROUP_BYTES = 2n ** 31n;
 const SLICE_BYTES = 2 ** 23;
 
 /** Streams the rows of a Parquet file. A row group with a page index is read in slices, to keep memory low. */
-export async function* parquetRecords(path: string, onProgress: (share: number) => void): AsyncGenerator<Parsed> {
+export async function* parquetRecords(path: string, onProgress: (share: number) => void): AsyncGenerator<ParsedRecord> {
   const { metadata, open, close } = await openParquetFile(path);
   try {
     const times = timeColumns(metadata);
@@ -74,7 +74,7 @@ function timeColumns({ schema }: FileMetaData): [name: string, perMs: number][] 
 
 interface ParquetFile {
   metadata: FileMetaData;
-  open(group: RowGroup): CheckedGroup;
+  open(group: RowGroup): CheckedRowGroup;
   close(): void;
 }
 
@@ -97,7 +97,7 @@ async function openParquetFile(path: string): Promise<ParquetFile> {
       asyncBuffer(byteLength, async (start, end) => read(start, end).buffer as ArrayBuffer),
     );
     checkFooter(metadata);
-    return { metadata, open: (group) => new CheckedGroup(metadata, group, { byteLength, read }), close };
+    return { metadata, open: (group) => new CheckedRowGroup(metadata, group, { byteLength, read }), close };
   } catch (error) {
     close();
     throw error;

@@ -13,7 +13,7 @@ export interface Place {
 }
 
 /** What a file's parser yields: a row, or the fault of a record that could not be parsed. */
-export type Parsed = { line?: number } & ({ row: Row } | { fault: Fault });
+export type ParsedRecord = { line?: number } & ({ row: Row } | { fault: Fault });
 
 /** A record of a job's input. `progress` is the share of all input bytes read so far. */
 export type InputRow = { place: Place; progress: number } & ({ row: Row } | { fault: Fault });

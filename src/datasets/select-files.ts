@@ -5,7 +5,7 @@ import { RecapkitError } from "../support/errors.js";
 import { MAX_DEPTH } from "./tame-json.js";
 
 /** Which config and split of a Hugging Face dataset to read. */
-export interface Selection {
+export interface FileSelection {
   config?: string;
   split?: string;
   /** Replaces the default config, if the dataset has it. */
@@ -52,7 +52,12 @@ export function isDataFile(path: string): boolean {
 export const byName: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
 
 /** Picks a dataset's data files: those that its card lists for one config and split, or all if it has no card. */
-export function selectFiles(name: string, paths: string[], readme: string | undefined, choice: Selection): string[] {
+export function selectFiles(
+  name: string,
+  paths: string[],
+  readme: string | undefined,
+  choice: FileSelection,
+): string[] {
   const files = paths.filter(isDataFile).sort(byName);
   if (choice.allSplits) return files;
   const configs = readConfigs(readme);
@@ -106,7 +111,7 @@ function nestsTooDeeply(yaml: string): boolean {
   return false;
 }
 
-function pickConfig(name: string, configs: Config[], { config, preferredConfig }: Selection): Config {
+function pickConfig(name: string, configs: Config[], { config, preferredConfig }: FileSelection): Config {
   const named = (wanted?: string): Config | undefined => configs.find((entry) => entry.config_name === wanted);
   const only = configs.length === 1 ? configs[0] : undefined;
   const picked = config
@@ -123,7 +128,7 @@ function filesUnder(files: string[], folder: string | undefined): string[] {
 }
 
 /** Finds a split by a word in the path, as the hub does. It refuses to mix splits, which would train on test rows. */
-function filesOfSplit(name: string, files: string[], { split, preferredSplit }: Selection): string[] {
+function filesOfSplit(name: string, files: string[], { split, preferredSplit }: FileSelection): string[] {
   const named = (word: string): string[] => files.filter((path) => path.split(/[-._ /\d]+/).includes(word));
   if (split) return named(split);
   const present = ["train", "validation", "test"].filter((word) => named(word).length > 0);

@@ -49,7 +49,7 @@ function errorText(error: unknown): string {
  * Classifies a failed request: a `CallError` fails one attempt, and a `RecapkitError` means that no request can
  * succeed.
  */
-export function classify(
+export function classifyError(
   error: unknown,
   { origin, redact, keyRemedy }: Connection,
   model: string,

@@ -10,7 +10,7 @@ export type KeyOwner = Partial<
 >;
 
 /** The credentials to send to one server. */
-interface Access {
+interface ServerAccess {
   key: string | undefined;
   /** The headers for OpenAI's organisation and project. */
   account: Record<string, string>;
@@ -18,7 +18,7 @@ interface Access {
   remedy: string;
 }
 
-export type Keys = (address: URL) => Access;
+export type Keys = (address: URL) => ServerAccess;
 
 const ROLES = {
   model: { url: "baseUrl", key: "apiKey", variable: "RECAPKIT_MODEL_KEY" },

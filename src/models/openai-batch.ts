@@ -8,10 +8,10 @@ import { isStorageFault, messageOf, RecapkitError } from "../support/errors.js";
 import { linesOf } from "../support/lines.js";
 import { backoffMs } from "../support/retry.js";
 import { CallError, type ChatReply, type ChatRequest, mayPassByItself } from "./chat.js";
-import { classify, ranOutOfTokens } from "./chat-errors.js";
-import { bodyOf, limitFieldOf, spentReply } from "./openai-chat.js";
+import { classifyError, ranOutOfTokens } from "./chat-errors.js";
+import { maxTokensField, outOfTokensReply, toRequestBody } from "./openai-chat.js";
 import { connect, type Endpoint } from "./openai-client.js";
-import { readReply, usageIn } from "./read-reply.js";
+import { parseUsage, readReply } from "./read-reply.js";
 
 const ENDPOINT = "/v1/chat/completions";
 /**
@@ -94,7 +94,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         signal.throwIfAborted();
         if (isStorageFault(error)) throw error;
         if (error instanceof APIError && [404, 405, 501].includes(error.status)) return undefined;
-        const classified = classify(error, connection, "");
+        const classified = classifyError(error, connection, "");
         if (classified instanceof RecapkitError) throw classified;
         const isUnreachable = classified.kind === "unreachable";
         if (!mayPassByItself(classified.kind) || tries >= TRIES[isUnreachable && !hasAnswered ? "first" : "later"]) {
@@ -125,8 +125,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
     try {
       if (status === 200 && !error) return readReply(response?.body, new Headers(), redact);
       const refusal = new APIError(status, said, undefined, new Headers());
-      if (ranOutOfTokens(refusal)) return spentReply(response?.body);
-      return classify(refusal, connection, model, usageIn(response?.body));
+      if (ranOutOfTokens(refusal)) return outOfTokensReply(response?.body);
+      return classifyError(refusal, connection, model, parseUsage(response?.body));
     } catch (thrown) {
       if (thrown instanceof CallError) return thrown;
       throw thrown;
@@ -136,7 +136,12 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
   return {
     isOffered: async () => (await withRetries(async () => client.batches.list({ limit: 1 }, options()))) !== undefined,
     line: (id, request) =>
-      JSON.stringify({ custom_id: id, method: "POST", url: ENDPOINT, body: bodyOf(request, limitFieldOf(isOpenAi)) }),
+      JSON.stringify({
+        custom_id: id,
+        method: "POST",
+        url: ENDPOINT,
+        body: toRequestBody(request, maxTokensField(isOpenAi)),
+      }),
 
     async upload(path) {
       const form = new FormData();

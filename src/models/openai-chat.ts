@@ -1,13 +1,13 @@
 import { APIError } from "openai";
 import { field, isRow, structured } from "../datasets/rows.js";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.js";
-import { classify, ranOutOfTokens } from "./chat-errors.js";
+import { classifyError, ranOutOfTokens } from "./chat-errors.js";
 import { refusedDefaults, withoutFields } from "./default-fields.js";
-import { wireMessage } from "./frames.js";
-import { connect, type Endpoint, poster } from "./openai-client.js";
-import { readReply, usageIn } from "./read-reply.js";
+import { toApiMessage } from "./frames.js";
+import { connect, createJsonPost, type Endpoint } from "./openai-client.js";
+import { parseUsage, readReply } from "./read-reply.js";
 import type { Server } from "./server.js";
-import { ServerWatch } from "./server-watch.js";
+import { WeightsProbe } from "./server-watch.js";
 
 const NO_TEXT = { text: "", whole: "", exhaustedForMs: undefined };
 
@@ -16,10 +16,10 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
   const { timeoutMs } = endpoint;
   const connection = connect(endpoint);
   const { client, isOpenAi, redact } = connection;
-  const post = poster(client, "/chat/completions");
-  const probe = new ServerWatch(client, redact);
+  const post = createJsonPost(client, "/chat/completions");
+  const probe = new WeightsProbe(client, redact);
   const refusedFieldsByModel = new Map<string, string[]>();
-  let limitField = limitFieldOf(isOpenAi);
+  let limitField = maxTokensField(isOpenAi);
 
   const send = async (request: ChatRequest, signal: AbortSignal): Promise<ChatReply & { name?: unknown }> => {
     const sentField = limitField;
@@ -31,7 +31,7 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
     let data: unknown;
     try {
       signal.throwIfAborted();
-      const { status, headers, text } = await post(JSON.stringify(bodyOf(request, sentField)), call.signal);
+      const { status, headers, text } = await post(JSON.stringify(toRequestBody(request, sentField)), call.signal);
       data = structured(text);
       if (status >= 300) throw new APIError(status, isRow(data) ? (data.error ?? data) : undefined, text, headers);
       // Some gateways send their errors with status 200.
@@ -42,14 +42,15 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
       return { ...readReply(data, headers, redact), name: field(data, "model") };
     } catch (error) {
       signal.throwIfAborted();
-      if (request.isProbe && usageIn(data)) return spentReply(data);
+      if (request.isProbe && parseUsage(data)) return outOfTokensReply(data);
       if (error instanceof CallError) throw error;
       if (!(error instanceof APIError) || error.status >= 500) probe.forget();
       // A timeout is returned as a reply, since the server may have done the work and billed it.
       if (call.signal.aborted) return { ...NO_TEXT, ending: "timed_out", usage: undefined };
-      if (ranOutOfTokens(error)) return spentReply(data);
+      if (ranOutOfTokens(error)) return outOfTokensReply(data);
       const wantsNewField = error instanceof APIError && /use\W+max_completion_tokens/i.test(error.message);
-      if (!wantsNewField || sentField !== "max_tokens") throw classify(error, connection, request.model, usageIn(data));
+      if (!wantsNewField || sentField !== "max_tokens")
+        throw classifyError(error, connection, request.model, parseUsage(data));
       limitField = "max_completion_tokens";
       return await send(request, signal);
     } finally {
@@ -88,15 +89,15 @@ function describeServer(server: Server, name: unknown, refused: string[], redact
 }
 
 /** An empty, cut-off reply. It stands in for OpenAI's error when thinking has used the whole token limit. */
-export function spentReply(body: unknown): ChatReply {
-  return { ...NO_TEXT, ending: "cut_off", usage: usageIn(body) };
+export function outOfTokensReply(body: unknown): ChatReply {
+  return { ...NO_TEXT, ending: "cut_off", usage: parseUsage(body) };
 }
 
 /** OpenAI's reasoning models refuse `max_tokens`, while Ollama silently ignores `max_completion_tokens`. */
-export function limitFieldOf(isOpenAi: boolean): string {
+export function maxTokensField(isOpenAi: boolean): string {
   return isOpenAi ? "max_completion_tokens" : "max_tokens";
 }
 
-export function bodyOf({ model, messages, maxTokens, extra }: ChatRequest, limitField: string): object {
-  return { ...extra, model, messages: messages.map(wireMessage), [limitField]: maxTokens };
+export function toRequestBody({ model, messages, maxTokens, extra }: ChatRequest, limitField: string): object {
+  return { ...extra, model, messages: messages.map(toApiMessage), [limitField]: maxTokens };
 }

@@ -64,7 +64,7 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
 }
 
 /** Posts JSON to one route with the client's address and credentials. */
-export function poster(client: OpenAI, route: string): Post {
+export function createJsonPost(client: OpenAI, route: string): Post {
   const headers = { ...HEADERS, "content-type": "application/json" };
   return createPost(
     client.baseURL.replace(/\/$/, "") + route,

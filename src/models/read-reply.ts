@@ -31,7 +31,7 @@ const ENDINGS: [RegExp, ChatReply["ending"]][] = [
 ];
 
 /** Parses the token usage in a response body, which may be there even if the body holds no reply. */
-export function usageIn(body: unknown): Usage | undefined {
+export function parseUsage(body: unknown): Usage | undefined {
   const usage = counts.safeParse(field(body, "usage")).data;
   // Some gateways fill in zeros.
   if (!usage || usage.prompt_tokens + usage.completion_tokens === 0) return undefined;
@@ -46,7 +46,7 @@ export function usageIn(body: unknown): Usage | undefined {
 
 /** Parses a chat completion. A malformed one throws a `CallError` that carries the tokens billed for it. */
 export function readReply(body: unknown, headers: Headers, redact: (text: string) => string): ChatReply {
-  const usage = usageIn(body);
+  const usage = parseUsage(body);
   const malformed = (message: string): CallError =>
     new CallError("server_error", redact(message), { charge: usage ?? "unknown" });
   const parsed = completion.safeParse(body);

@@ -7,7 +7,7 @@ export interface Credentials {
 }
 
 /** Adds the credentials as each request is sent, after any redirect, so that a redirect cannot leak them. */
-function agentOf(idleMs: number, credentials: Credentials | undefined): Dispatcher {
+function createAgent(idleMs: number, credentials: Credentials | undefined): Dispatcher {
   const agent = new EnvHttpProxyAgent({ headersTimeout: idleMs, bodyTimeout: idleMs });
   if (!credentials) return agent;
   return agent.compose((dispatch) => (options, handler) => {
@@ -25,7 +25,7 @@ function agentOf(idleMs: number, credentials: Credentials | undefined): Dispatch
  * silence; Node's gives up after five minutes whatever the caller asks, which a long model reply can exceed.
  */
 export function createFetch(idleMs: number, credentials?: Credentials): typeof fetch {
-  const dispatcher = agentOf(idleMs, credentials);
+  const dispatcher = createAgent(idleMs, credentials);
   const send = undiciFetch as unknown as (url: unknown, init: object) => Promise<Response>;
   return (url, init) => send(url, { ...init, dispatcher });
 }
@@ -45,7 +45,7 @@ export function createPost(
   idleMs: number,
   credentials?: Credentials,
 ): Post {
-  const dispatcher = agentOf(idleMs, credentials).compose(interceptors.redirect({ maxRedirections: 5 }));
+  const dispatcher = createAgent(idleMs, credentials).compose(interceptors.redirect({ maxRedirections: 5 }));
   return async (body, signal) => {
     const reply = await request(url, { method: "POST", headers, body, signal, dispatcher });
     return {

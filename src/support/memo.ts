@@ -1,4 +1,4 @@
-const MOST_CHARS = 2 ** 22;
+const MAX_CACHED_CHARS = 2 ** 22;
 
 /** Caches a pure function of a string. The cache is emptied when full, which is cheaper than tracking recent use. */
 export function memoized<Result extends object | string>(work: (text: string) => Result): (text: string) => Result {
@@ -9,7 +9,7 @@ export function memoized<Result extends object | string>(work: (text: string) =>
     if (result === undefined) {
       result = work(text);
       chars += text.length + 100;
-      if (chars > MOST_CHARS) {
+      if (chars > MAX_CACHED_CHARS) {
         cache.clear();
         chars = 0;
       }

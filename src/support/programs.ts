@@ -7,7 +7,7 @@ export const HOW_TO_GET = {
   "yt-dlp": 'pip install -U "yt-dlp[default,deno]"',
 } as const;
 
-interface ProgramRun {
+interface ProgramOptions {
   input?: string;
   cwd?: string;
   signal?: AbortSignal;
@@ -21,7 +21,7 @@ interface ProgramRun {
 export async function runProgram(
   program: "ffmpeg" | "ffprobe" | "yt-dlp",
   args: readonly string[],
-  { input, cwd, signal, timeout = 0, onOutput, onLog }: ProgramRun,
+  { input, cwd, signal, timeout = 0, onOutput, onLog }: ProgramOptions,
 ): Promise<{ succeeded: boolean; timedOut: boolean }> {
   signal?.throwIfAborted();
   const child = execa(program, args, {

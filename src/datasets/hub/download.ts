@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { cacheFolder } from "../../support/cache-folder.js";
 import { messageOf } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
-import { type HubClient, Transient } from "./hub-client.js";
+import { type HubClient, TransientError } from "./hub-client.js";
 
 /** An entry of the hub's file listing. `oid` is the Git object id, and `lfs.oid` is the content's SHA-256. */
 export interface HubFile {
@@ -31,11 +31,11 @@ export async function download(hub: HubClient, revision: string, file: HubFile):
   const url = `${hub.endpoint}/${hub.repository}/resolve/${encodeURIComponent(revision)}/${path}`;
   const partial = `${target}.partial`;
   try {
-    await hub.retrying(async () => {
+    await hub.withRetries(async () => {
       if ((await resumeDownload(hub, url, partial, file.size)) === file.size && (await matchesHash(partial, file)))
         return;
       await rm(partial, { force: true });
-      throw new Transient(`${file.path} does not match its listed size or checksum`);
+      throw new TransientError(`${file.path} does not match its listed size or checksum`);
     });
     await rename(partial, target);
   } catch (error) {
@@ -66,7 +66,7 @@ async function resumeDownload(hub: HubClient, url: string, partial: string, size
     return position;
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    throw Object.assign(new Transient(messageOf(error)), { progressed: position > existingBytes });
+    throw Object.assign(new TransientError(messageOf(error)), { progressed: position > existingBytes });
   } finally {
     await handle.close();
   }

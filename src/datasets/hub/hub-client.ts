@@ -24,7 +24,7 @@ export function hubToken(): string | undefined {
 }
 
 /** A failure that is worth retrying. */
-export class Transient extends Error {
+export class TransientError extends Error {
   waitMs: number | undefined;
   /** The attempt downloaded some bytes, so it does not count against the limit on attempts. */
   progressed = false;
@@ -55,22 +55,22 @@ export class HubClient {
     await response.body?.cancel();
     if (response.status < 500 && response.status !== 429 && response.status !== 408)
       throw this.explainRefusal(response);
-    const error = new Transient(response.status === 429 ? "rate limited" : `HTTP ${response.status}`);
+    const error = new TransientError(response.status === 429 ? "rate limited" : `HTTP ${response.status}`);
     const reset = /;\s*t=(\d+)/.exec(response.headers.get("ratelimit") ?? "");
     error.waitMs = reset && response.status === 429 ? Number(reset[1]) * 1000 : retryAfterMs(response.headers);
     throw error;
   }
 
   /** Repeats `attempt` after a network error or a `TransientError`, with backoff. */
-  async retrying<T>(attempt: () => Promise<T>): Promise<T> {
+  async withRetries<T>(attempt: () => Promise<T>): Promise<T> {
     for (let failures = 0; ; failures++) {
       try {
         return await attempt();
       } catch (error) {
         this.options.signal?.throwIfAborted();
         // fetch reports every network failure as a TypeError.
-        if (!(error instanceof Transient || error instanceof TypeError)) throw error;
-        const transient = error instanceof Transient ? error : undefined;
+        if (!(error instanceof TransientError || error instanceof TypeError)) throw error;
+        const transient = error instanceof TransientError ? error : undefined;
         const reason = this.token ? messageOf(error).replaceAll(this.token, "[token]") : messageOf(error);
         if (transient?.progressed) failures = 0;
         if (failures + 1 >= ATTEMPTS) {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import picomatch from "picomatch";
 import { RecapkitError } from "../../support/errors.js";
-import { byName, isDataFile, REVIEW_FILE, type Selection, selectFiles } from "../select-files.js";
+import { byName, type FileSelection, isDataFile, REVIEW_FILE, selectFiles } from "../select-files.js";
 import type { Source } from "../source.js";
 import { download, type HubFile } from "./download.js";
 import { HubClient, type HubOptions } from "./hub-client.js";
@@ -10,7 +10,7 @@ import { listFiles } from "./list-files.js";
 const NAME = /^hf:(?:\/\/datasets\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@([^/]+))?(?:\/(.*?)\/?)?$/;
 
 /** Lists the data files of `hf:OWNER/NAME[@REVISION][/PATH]`. Each is downloaded only when it is read. */
-export async function hubSources(input: string, options: Selection & HubOptions): Promise<Source[]> {
+export async function hubSources(input: string, options: FileSelection & HubOptions): Promise<Source[]> {
   const [, name, encodedRevision = "main", path] = NAME.exec(input) ?? [];
   if (!name) throw new RecapkitError("bad_option", `${input}: write a hub dataset as hf:OWNER/NAME[@REVISION][/PATH].`);
   const revision = encodedRevision.replace(/%2F/gi, "/");

@@ -21,7 +21,7 @@ export async function listFiles(hub: HubClient, revision: string): Promise<Map<s
   let next: string | undefined = `${hub.endpoint}/api/${path}/tree/${encodeURIComponent(revision)}?recursive=true`;
   while (next) {
     const url: string = next;
-    const { body, link } = await hub.retrying(async () => {
+    const { body, link } = await hub.withRetries(async () => {
       const response = await hub.get(url);
       return { body: await response.text(), link: response.headers.get("link") ?? "" };
     });

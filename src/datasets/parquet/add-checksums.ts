@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import { ByteWriter, type ParquetWriter } from "hyparquet-writer";
 import { serializeTCompactProtocol } from "hyparquet-writer/src/thrift.js";
-import { readerOf } from "./page-header.js";
+import { createReader } from "./page-header.js";
 
 /**
  * Adds page checksums, which hyparquet-writer does not write. `write` is redirected to memory, each page is then copied
@@ -21,7 +21,7 @@ export function withChecksums(parquet: ParquetWriter, write: () => void): void {
   const bytes = memory.getBytes();
   // Maps each page's offset in memory to its offset in the file.
   const fileOffsets = new Map([[0, file.offset]]);
-  for (const reader = readerOf(bytes); reader.offset < bytes.length; fileOffsets.set(reader.offset, file.offset)) {
+  for (const reader = createReader(bytes); reader.offset < bytes.length; fileOffsets.set(reader.offset, file.offset)) {
     // These are Thrift fields of the page header: 3 is the page's stored size, and 4 is its CRC.
     const { field_1, field_2, field_3, ...rest } = deserializeTCompactProtocol(reader);
     const page = bytes.subarray(reader.offset, reader.offset + field_3);

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { type AsyncBuffer, type FileMetaData, parquetReadObjects, parquetSchema, type RowGroup } from "hyparquet";
 import type { Row } from "../rows.js";
-import { columnPages, isIndexSound, type Page, type ReadBytes } from "./column-pages.js";
+import { findColumnPages, isPageIndexValid, type Page, type ReadBytes } from "./column-pages.js";
 import { decompress } from "./decompress.js";
-import { contentsCheck } from "./page-contents.js";
+import { createPageCheck } from "./page-contents.js";
 
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
@@ -24,7 +24,7 @@ function pageKey(compressed: Uint8Array): string {
 }
 
 /** Reads a Parquet row group through hyparquet, and checks each page for damage before hyparquet decodes it. */
-export class CheckedGroup {
+export class CheckedRowGroup {
   /** Whether the group has a valid page index, so that some rows can be read without the rest. */
   readonly isIndexed: boolean;
   private readonly pages: Page[];
@@ -36,9 +36,9 @@ export class CheckedGroup {
     private readonly file: { byteLength: number; read: ReadBytes },
   ) {
     const schema = parquetSchema(metadata);
-    const columns = group.columns.map((chunk) => columnPages(chunk, Number(group.num_rows), schema, file.read));
+    const columns = group.columns.map((chunk) => findColumnPages(chunk, Number(group.num_rows), schema, file.read));
     this.pages = columns.flat();
-    this.usesIndex = group.columns.every((chunk, at) => isIndexSound(chunk, columns[at], file.read));
+    this.usesIndex = group.columns.every((chunk, at) => isPageIndexValid(chunk, columns[at], file.read));
     this.isIndexed = this.usesIndex && group.columns.every((chunk) => chunk.offset_index_offset);
   }
 
@@ -53,8 +53,8 @@ export class CheckedGroup {
       if (checksum !== undefined && crc32(stored) !== checksum)
         throw new Error(`a page of "${column.name}" fails its checksum`);
       const levelBytes = v2 ? v2.repetitionBytes + v2.definitionBytes : 0;
-      const [compressed, length] = [stored.subarray(levelBytes), page.unpackedBytes - levelBytes];
-      const check = contentsCheck(stored.subarray(0, levelBytes), page, column);
+      const [compressed, length] = [stored.subarray(levelBytes), page.uncompressedBytes - levelBytes];
+      const check = createPageCheck(stored.subarray(0, levelBytes), page, column);
       if (column.codec === "UNCOMPRESSED" || v2?.isCompressed === false || length === 0)
         check(decompress(compressed, length, "UNCOMPRESSED"));
       else {

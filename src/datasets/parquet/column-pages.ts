@@ -1,6 +1,6 @@
 import { type ColumnChunk, type CompressionCodec, type OffsetIndex, readOffsetIndex, type SchemaTree } from "hyparquet";
 import type { ColumnShape } from "./page-contents.js";
-import { type PageHeader, readerOf, readPageHeader } from "./page-header.js";
+import { createReader, type PageHeader, readPageHeader } from "./page-header.js";
 
 export type ReadBytes = (start: number, end: number) => Uint8Array;
 
@@ -20,7 +20,7 @@ export interface Page extends PageHeader {
 const HEADER_BYTES = [2 ** 10, 2 ** 16, 2 ** 24];
 
 /** Finds a column's pages in one row group by their headers, and throws unless they agree with the footer. */
-export function columnPages(
+export function findColumnPages(
   { meta_data: meta }: ColumnChunk,
   rows: number,
   schema: SchemaTree,
@@ -71,12 +71,12 @@ function maxLevels(root: SchemaTree, path: string[]): Pick<Column, "maxRepetitio
 }
 
 /** Whether a column's page index matches its pages. The index has no checksum, and a wrong one gives wrong rows. */
-export function isIndexSound(chunk: ColumnChunk, pages: readonly Page[], read: ReadBytes): boolean {
+export function isPageIndexValid(chunk: ColumnChunk, pages: readonly Page[], read: ReadBytes): boolean {
   if (!chunk.offset_index_offset || !chunk.offset_index_length) return true;
   let locations: OffsetIndex["page_locations"];
   try {
     const start = Number(chunk.offset_index_offset);
-    locations = readOffsetIndex(readerOf(read(start, start + chunk.offset_index_length))).page_locations;
+    locations = readOffsetIndex(createReader(read(start, start + chunk.offset_index_length))).page_locations;
   } catch {
     return false;
   }

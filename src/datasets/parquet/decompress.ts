@@ -3,7 +3,7 @@ import type { CompressionCodec, Compressors } from "hyparquet";
 import { readVarInt } from "hyparquet/src/thrift.js";
 import { compressors } from "hyparquet-compressors";
 import { RecapkitError } from "../../support/errors.js";
-import { readerOf } from "./page-header.js";
+import { createReader } from "./page-header.js";
 
 /** Node's own decoders verify more than hyparquet's, and stop at the length that the page claims. */
 const DECODERS: Compressors = {
@@ -20,7 +20,7 @@ export function decompress(input: Uint8Array, length: number, codec: Compression
   if (length === 0) return new Uint8Array(0);
   try {
     // The Snappy decoder returns any length that it is asked for, so the length in its input is checked here.
-    const isOtherLength = codec === "SNAPPY" && readVarInt(readerOf(input)) !== length;
+    const isOtherLength = codec === "SNAPPY" && readVarInt(createReader(input)) !== length;
     const output = isOtherLength ? undefined : DECODERS[codec]?.(input, length);
     if (output?.length === length) return new Uint8Array(output.buffer, output.byteOffset, length);
   } catch {}

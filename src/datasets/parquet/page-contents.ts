@@ -3,7 +3,7 @@
 import { deltaBinaryUnpack } from "hyparquet/src/delta.js";
 import { readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
 import { readVarInt } from "hyparquet/src/thrift.js";
-import { type PageHeader, readerOf } from "./page-header.js";
+import { createReader, type PageHeader } from "./page-header.js";
 
 /** The facts about a column that are needed to check its pages. */
 export interface ColumnShape {
@@ -15,7 +15,7 @@ export interface ColumnShape {
   dictionarySize: number;
 }
 
-type Reader = ReturnType<typeof readerOf>;
+type Reader = ReturnType<typeof createReader>;
 
 /** A writer may pad its last bit-packed run. DuckDB pads to 256 values. */
 const MAX_PADDING = 4096;
@@ -43,10 +43,14 @@ function checkLevels(reader: Reader, { values, v2 }: PageHeader, column: ColumnS
  * Returns a function that checks a page's decompressed body. The `levels` of a V2 page are checked at once, since
  * hyparquet reads them before it decompresses anything. Both checks throw if the page is damaged.
  */
-export function contentsCheck(levels: Uint8Array, header: PageHeader, column: ColumnShape): (body: Uint8Array) => void {
-  const present = header.v2 && checkLevels(readerOf(levels), header, column);
+export function createPageCheck(
+  levels: Uint8Array,
+  header: PageHeader,
+  column: ColumnShape,
+): (body: Uint8Array) => void {
+  const present = header.v2 && checkLevels(createReader(levels), header, column);
   return (body) => {
-    const reader = readerOf(body);
+    const reader = createReader(body);
     if (header.isDictionary) checkValues(reader, header.values, { ...header, encoding: "PLAIN" }, column);
     else checkValues(reader, present ?? checkLevels(reader, header, column), header, column);
   };

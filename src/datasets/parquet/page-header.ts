@@ -5,7 +5,7 @@ export interface PageHeader {
   isDictionary: boolean;
   headerBytes: number;
   storedBytes: number;
-  unpackedBytes: number;
+  uncompressedBytes: number;
   checksum: number | undefined;
   /** The number of values, including nulls and empty lists. */
   values: number;
@@ -14,7 +14,7 @@ export interface PageHeader {
   v2?: { rows: number; nulls: number; repetitionBytes: number; definitionBytes: number; isCompressed: boolean };
 }
 
-export function readerOf(bytes: Uint8Array): { view: DataView; offset: number } {
+export function createReader(bytes: Uint8Array): { view: DataView; offset: number } {
   return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength), offset: 0 };
 }
 
@@ -25,7 +25,7 @@ function nonNegative(value: unknown): number {
 
 /** Parses a page's Thrift header. The field numbers are those of `PageHeader` in parquet.thrift. */
 export function readPageHeader(bytes: Uint8Array): PageHeader {
-  const reader = readerOf(bytes);
+  const reader = createReader(bytes);
   const fields = deserializeTCompactProtocol(reader);
   const type = PageTypes[fields.field_1];
   const isV2 = type === "DATA_PAGE_V2";
@@ -35,7 +35,7 @@ export function readPageHeader(bytes: Uint8Array): PageHeader {
   return {
     isDictionary: type === "DICTIONARY_PAGE",
     headerBytes: reader.offset,
-    unpackedBytes: nonNegative(fields.field_2),
+    uncompressedBytes: nonNegative(fields.field_2),
     storedBytes: nonNegative(fields.field_3),
     checksum: fields.field_4 === undefined ? undefined : Number(fields.field_4) >>> 0,
     values: nonNegative(details?.field_1),

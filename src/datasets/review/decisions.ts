@@ -8,7 +8,7 @@ const hashes = z.array(z.string());
  * A row's fingerprints: hashes that find it again after a rebuild has changed its key. They are stored as `names`. In
  * each list the most specific hash comes first.
  */
-const rowNames = z.object({
+const rowFingerprints = z.object({
   /** A match has the same content, perhaps under another id. Every decision still applies. */
   content: hashes,
   /** A match was made from the same source. Only a rejection still applies. */
@@ -16,11 +16,11 @@ const rowNames = z.object({
   /** A match may be the same row, changed. Only a person can tell. */
   similar: hashes,
 });
-export type RowNames = z.infer<typeof rowNames>;
+export type RowFingerprints = z.infer<typeof rowFingerprints>;
 
 /** For each editable field, a hash of the content that an edit of that field depends on. It is stored as `parts`. */
-const rowParts = z.record(z.string(), z.string());
-export type RowParts = z.infer<typeof rowParts>;
+const fieldHashes = z.record(z.string(), z.string());
+export type FieldHashes = z.infer<typeof fieldHashes>;
 
 const idAndTime = { id: z.string(), at: z.string() };
 const subject = {
@@ -33,7 +33,7 @@ const rowFields = {
   ...idAndTime,
   ...subject,
   row_id: z.string(),
-  names: rowNames.optional(),
+  names: rowFingerprints.optional(),
   /** The ids of the lapsed decisions that this one replaces. */
   settles: z.array(z.string()).optional(),
   /** An id shared by decisions that were made together, and so are undone together. */
@@ -49,11 +49,11 @@ export const decision = z.discriminatedUnion("action", [
     ...rowFields,
     action: z.literal("edit"),
     edits: z.record(z.string(), z.string().nullable()),
-    parts: rowParts.optional(),
+    parts: fieldHashes.optional(),
   }),
   z.object({ ...idAndTime, action: z.literal("undo"), undoes: z.string() }),
   // `link` adds fingerprints to earlier decisions that have only a key.
-  z.object({ ...idAndTime, ...subject, action: z.literal("link"), names: rowNames, parts: rowParts }),
+  z.object({ ...idAndTime, ...subject, action: z.literal("link"), names: rowFingerprints, parts: fieldHashes }),
 ]);
 
 export type Decision = z.infer<typeof decision>;

@@ -1,14 +1,14 @@
 import {
   after,
+  type FieldHashes,
   isEdited,
   isReviewed,
   type RowDecision,
-  type RowParts,
   type RowReview,
   reviewsOf,
   UNREVIEWED,
 } from "./decisions.js";
-import { idName } from "./review-kind.js";
+import { idFingerprint } from "./review-kind.js";
 
 /** Decisions that have lapsed: their row has changed or gone, so a person must decide again. */
 export interface Lapse<Target> {
@@ -18,7 +18,7 @@ export interface Lapse<Target> {
   /** The net result of the decisions. */
   review: RowReview;
   /** The hashes of the edited fields at the time of the edits. */
-  parts: RowParts;
+  parts: FieldHashes;
 }
 
 export interface Followed<Target> {
@@ -35,7 +35,7 @@ type Match = { decision: RowDecision; level: MatchLevel };
 
 /** The fingerprints by which to look up a decision's row, the most certain first. */
 export function searchOrder({ key, row_id, names }: RowDecision): [MatchLevel, string][] {
-  const { content = [], source = [], similar = [idName(row_id)] } = names ?? {};
+  const { content = [], source = [], similar = [idFingerprint(row_id)] } = names ?? {};
   const lists = { content: [...content, key], source, similar };
   return Object.entries(lists).flatMap(([level, list]) =>
     list.map((name): [MatchLevel, string] => [level as MatchLevel, name]),
@@ -43,7 +43,7 @@ export function searchOrder({ key, row_id, names }: RowDecision): [MatchLevel, s
 }
 
 /** Matches each review decision to a dataset's current rows, and works out which still apply and which have lapsed. */
-export function follow<Target extends { key: string }>(
+export function matchDecisions<Target extends { key: string }>(
   decisions: readonly RowDecision[],
   find: Finder<Target>,
 ): Followed<Target> & { rows: Target[] } {

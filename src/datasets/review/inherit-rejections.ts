@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { fileSource } from "../source.js";
 import type { NewDecision } from "./decisions.js";
-import { follow } from "./follow.js";
+import { matchDecisions } from "./follow.js";
 import { activeDecisionsOfKind, appendDecisions, logsBeside, readDecisions } from "./review-file.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
-import { survey } from "./survey.js";
+import { indexReviewedRows } from "./survey.js";
 
 /** If a build's input is itself a reviewed dataset, copies its rejections into the review log of `out`, once each. */
 export async function inheritRejections(
@@ -20,8 +20,8 @@ export async function inheritRejections(
   const logs = await logsBeside(sources);
   const decisions = activeDecisionsOfKind(logs, kind.name);
   if (!decisions.some(({ action }) => action === "reject")) return;
-  const find = await survey(sources, kind, decisions, options);
-  const { byKey, rows } = follow(decisions, find);
+  const find = await indexReviewedRows(sources, kind, decisions, options);
+  const { byKey, rows } = matchDecisions(decisions, find);
   const known = new Set((await readDecisions(out)).flatMap((entry) => ("key" in entry ? entry.key : [])));
   const rejected = rows.filter(({ key }) => byKey.get(key)?.verdict === "rejected" && !known.has(key));
   await appendDecisions(

@@ -68,13 +68,13 @@ export function merged(logs: readonly Decision[][]): Decision[] {
 }
 
 /** A review log and its folder. A log on the hub has no folder, and cannot be written to. */
-export interface HeldLog {
+export interface DecisionLog {
   folder: string | undefined;
   log: Decision[];
 }
 
 /** Reads the non-empty review logs that cover these data files. */
-export async function logsBeside(sources: readonly Source[]): Promise<HeldLog[]> {
+export async function logsBeside(sources: readonly Source[]): Promise<DecisionLog[]> {
   const folders = new Set(sources.flatMap(({ name }) => (existsSync(name) ? reviewFolders(name) : [])));
   const onHub = new Map(sources.flatMap(({ reviewLog }) => (reviewLog ? [[reviewLog.name, reviewLog] as const] : [])));
   const logs = await Promise.all([
@@ -85,6 +85,6 @@ export async function logsBeside(sources: readonly Source[]): Promise<HeldLog[]>
 }
 
 /** The decisions on rows of one kind that are still in force, across all these logs. */
-export function activeDecisionsOfKind(logs: readonly HeldLog[], kind: string): RowDecision[] {
+export function activeDecisionsOfKind(logs: readonly DecisionLog[], kind: string): RowDecision[] {
   return standing(merged(logs.map(({ log }) => log))).filter((decision) => decision.kind === kind);
 }

@@ -1,11 +1,11 @@
 import { hashOf } from "../../support/hash.js";
 import type { Place, Row } from "../rows.js";
 import type { Source } from "../source.js";
-import type { RowNames, RowParts } from "./decisions.js";
+import type { FieldHashes, RowFingerprints } from "./decisions.js";
 
 export interface RowIdentity {
   key: string;
-  names: RowNames;
+  names: RowFingerprints;
   /** The id that the row itself holds. An id made from its position is not used, since positions shift. */
   ownId: string | undefined;
 }
@@ -21,7 +21,7 @@ export interface ReviewKind {
   name: string;
   /** Undefined for a row that cannot be reviewed. */
   identify(row: Row): RowIdentity | undefined;
-  partsOf(row: Row): RowParts;
+  partsOf(row: Row): FieldHashes;
   read(
     sources: readonly Source[],
     options: ReadOptions,
@@ -38,12 +38,12 @@ export function unspaced(text: string): string {
   return text.normalize("NFC").replace(/\s+/g, "");
 }
 
-export function idName(id: string): string {
+export function idFingerprint(id: string): string {
   return nameOf("id", id);
 }
 
 /** The key and every fingerprint by which a row can be looked up. */
 export function lookupNames({ key, names, ownId }: RowIdentity): string[] {
-  const byId = ownId === undefined ? [] : [idName(ownId)];
+  const byId = ownId === undefined ? [] : [idFingerprint(ownId)];
   return [...new Set([key, ...names.content, ...names.source, ...names.similar, ...byId])];
 }

@@ -1,4 +1,4 @@
-import { isEdited, type NewDecision, type RowNames, type RowParts } from "./decisions.js";
+import { type FieldHashes, isEdited, type NewDecision, type RowFingerprints } from "./decisions.js";
 import type { Lapse } from "./follow.js";
 
 /** What a person can do about decisions that have lapsed because their row changed. */
@@ -12,18 +12,18 @@ export const CHOICE_HELP: Record<Choice, string> = {
 };
 
 /** A row's id, key and fingerprints, as a decision records them. */
-export interface NamedRow {
+export interface IdentifiedRow {
   id: string;
   key: string;
-  names: RowNames;
-  parts: RowParts;
+  names: RowFingerprints;
+  parts: FieldHashes;
 }
 
 /**
  * Returns the new decisions that settle a lapse as chosen, or none if that choice is not possible. A row that is gone
  * can only be discarded, and an edit can be kept only if the content that it depends on is unchanged.
  */
-export function settlement({ row, decisions, review, parts }: Lapse<NamedRow>, choice: Choice): NewDecision[] {
+export function settlement({ row, decisions, review, parts }: Lapse<IdentifiedRow>, choice: Choice): NewDecision[] {
   const [last] = decisions.slice(-1);
   const { key, names } = row ?? last;
   const common = {
@@ -50,6 +50,6 @@ export function settlement({ row, decisions, review, parts }: Lapse<NamedRow>, c
 }
 
 /** Picks the hashes of the edited fields, which are the only ones stored. */
-export function partsUnder(edits: Record<string, unknown>, parts: RowParts): RowParts {
+export function partsUnder(edits: Record<string, unknown>, parts: FieldHashes): FieldHashes {
   return Object.fromEntries(Object.entries(parts).filter(([field]) => Object.hasOwn(edits, field)));
 }

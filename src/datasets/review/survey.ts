@@ -4,21 +4,21 @@ import { findSources } from "../find-sources.js";
 import type { Place } from "../rows.js";
 import type { Source } from "../source.js";
 import type { RowDecision } from "./decisions.js";
-import { type Finder, type Followed, follow, searchOrder } from "./follow.js";
-import { activeDecisionsOfKind, type HeldLog, logsBeside } from "./review-file.js";
+import { type Finder, type Followed, matchDecisions, searchOrder } from "./follow.js";
+import { activeDecisionsOfKind, type DecisionLog, logsBeside } from "./review-file.js";
 import { lookupNames, type ReadOptions, type ReviewKind } from "./review-kind.js";
 import { reviewFolders } from "./review-places.js";
-import type { NamedRow } from "./settle.js";
+import type { IdentifiedRow } from "./settle.js";
 
-export interface SurveyedRow extends NamedRow {
+export interface SurveyedRow extends IdentifiedRow {
   place: Place;
   split: string | undefined;
 }
 
-export type Search<Target> = (decisions: readonly RowDecision[]) => Promise<Finder<Target>>;
+export type LookupBuilder<Target> = (decisions: readonly RowDecision[]) => Promise<Finder<Target>>;
 
 /** Reads the files once, and builds a lookup of only those rows that these decisions may refer to. */
-export async function survey(
+export async function indexReviewedRows(
   sources: readonly Source[],
   kind: ReviewKind,
   decisions: readonly RowDecision[],
@@ -56,7 +56,7 @@ export async function surveyOthers(
     for (const source of (await findSources([folder], { allSplits: true }).catch(ignoreUnreadable)) ?? []) {
       if (seen.has(source.name) || !sharesLog(source.name)) continue;
       seen.add(source.name);
-      const lookup = await survey([source], kind, decisions, options).catch(ignoreUnreadable);
+      const lookup = await indexReviewedRows([source], kind, decisions, options).catch(ignoreUnreadable);
       if (lookup) lookups.push(lookup);
     }
   }
@@ -69,11 +69,11 @@ export async function surveyOthers(
  */
 export async function followWithin<Target extends { key: string }>(
   given: readonly RowDecision[],
-  within: Search<Target>,
-  elsewhere: Search<SurveyedRow>,
+  within: LookupBuilder<Target>,
+  elsewhere: LookupBuilder<SurveyedRow>,
 ): Promise<Followed<Target>> {
   const find = await within(given);
-  const matched = follow(given, find);
+  const matched = matchDecisions(given, find);
   const missing = matched.lapses.flatMap(({ row, decisions }) => decisions.filter(({ names }) => !row || !names));
   if (missing.length === 0) return matched;
 
@@ -83,7 +83,7 @@ export async function followWithin<Target extends { key: string }>(
     return other ? { ...decision, names: other.names, parts: other.parts } : decision;
   });
   const { byKey, lapses } = withFingerprints.some((decision, at) => decision !== given[at])
-    ? follow(withFingerprints, await within(withFingerprints))
+    ? matchDecisions(withFingerprints, await within(withFingerprints))
     : matched;
   const isElsewhere = (decision: RowDecision): boolean =>
     searchOrder(decision).some(([likeness, name]) => likeness !== "similar" && findOther(name).length > 0);
@@ -97,14 +97,14 @@ export async function followBeside(
   sources: readonly Source[],
   kind: ReviewKind,
   options: ReadOptions,
-): Promise<Followed<SurveyedRow> & { logs: HeldLog[] }> {
+): Promise<Followed<SurveyedRow> & { logs: DecisionLog[] }> {
   const logs = await logsBeside(sources);
   const decisions = activeDecisionsOfKind(logs, kind.name);
   const folders = logs.flatMap(({ folder }) => folder ?? []);
   const taken = sources.map(({ name }) => name);
   const matched = await followWithin(
     decisions,
-    (wanted) => survey(sources, kind, wanted, options),
+    (wanted) => indexReviewedRows(sources, kind, wanted, options),
     (wanted) => surveyOthers(folders, taken, kind, wanted, options),
   );
   // The rest of a hub dataset is not downloaded to look for a row, so a missing row does not count as lapsed.

@@ -5,10 +5,10 @@ import { tamed } from "../../datasets/tame-json.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { backoffMs } from "../../support/retry.js";
 import { CallError, mayPassByItself } from "../chat.js";
-import { classify } from "../chat-errors.js";
+import { classifyError } from "../chat-errors.js";
 import { connect, type Endpoint } from "../openai-client.js";
 import type { Server } from "../server.js";
-import { ServerWatch } from "../server-watch.js";
+import { WeightsProbe } from "../server-watch.js";
 import type { Embed } from "./vector-cache.js";
 
 const MAX_WAIT_MS = 30_000;
@@ -28,7 +28,7 @@ export type Payer = (texts: string[], attempt: EmbedOnce, server: Server) => Ret
 export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, wrapper?: Payer): Embed {
   const connection = connect(endpoint);
   const { client, redact } = connection;
-  const probe = new ServerWatch(client, redact);
+  const probe = new WeightsProbe(client, redact);
   const attempt: EmbedOnce = async (input) => {
     try {
       // By default the SDK asks for base64, which some servers ignore.
@@ -44,7 +44,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
     } catch (thrown) {
       probe.forget();
       const isReadable = !(thrown instanceof APIError) || tamed(thrown.error);
-      const error = classify(isReadable ? thrown : new Error("its error is nested too deep"), connection, model);
+      const error = classifyError(isReadable ? thrown : new Error("its error is nested too deep"), connection, model);
       throw error instanceof CallError ? error : new CallError("rejected", messageOf(error));
     }
   };

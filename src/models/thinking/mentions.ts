@@ -32,7 +32,7 @@ export function followsWord(text: string, start: number): boolean {
 }
 
 /** Returns a test of whether an offset is inside a fenced code block. It must be called with ascending offsets. */
-export function fenceTest(text: string): (offset: number) => boolean {
+export function createCodeFenceTest(text: string): (offset: number) => boolean {
   const fences = Array.from(text.matchAll(/^[ \t]{0,8}```/gm), ({ index }) => index);
   let passed = 0;
   return (offset) => {

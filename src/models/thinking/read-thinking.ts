@@ -1,6 +1,6 @@
 import { type ChannelMessage, channelMessages } from "./channels.js";
 import { ANSWER_TAGS, FAMILIES, type Family, withoutTurnTokens } from "./families.js";
-import { fenceTest, followsWord, isInSentence, isQuoted } from "./mentions.js";
+import { createCodeFenceTest, followsWord, isInSentence, isQuoted } from "./mentions.js";
 
 /** A model's turn, split into its thinking and its answer. */
 export interface Reading {
@@ -72,7 +72,7 @@ function findMarkers(text: string, { marker, needs }: Family): Marker[] {
   const lead = all[0].isOpener && startsText(text, all[0]) ? all.splice(0, 1) : [];
   if (lead.length === 0 && (needs === "start" || (needs && all.some(({ isOpener }) => isOpener)))) return [];
 
-  const isFenced = fenceTest(text);
+  const isFenced = createCodeFenceTest(text);
   const unquoted = all.filter(({ start, end }) => !isQuoted(text, start, end));
   const mentions = new Set(
     unquoted.filter(
