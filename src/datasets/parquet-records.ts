@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { type FileMetaData, parquetMetadataAsync, type RowGroup } from "hyparquet";
 import { RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
-import { asyncBuffer, CheckedRowGroup } from "./parquet/checked-group.js";
+import { asyncBuffer, CheckedRowGroup } from "./parquet/checked-row-group.js";
 import type { ParsedRecord, Row } from "./rows.js";
 import { MAX_DEPTH, tamed } from "./tame-json.js";
 

@@ -63,7 +63,7 @@ describe("record readers", () => {
     await expect(read(`${file}3,"d`)).rejects.toThrow("from line 200009 on");
   });
 
-  it("read quoted CSV cells to the letter", async () => {
+  it("read quoted CSV cells verbatim", async () => {
     await fc.assert(
       fc.asyncProperty(
         fc.array(awkwardText, { maxLength: 5 }),

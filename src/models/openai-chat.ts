@@ -7,7 +7,7 @@ import { toApiMessage } from "./frames.js";
 import { connect, createJsonPost, type Endpoint } from "./openai-client.js";
 import { parseUsage, readReply } from "./read-reply.js";
 import type { Server } from "./server.js";
-import { WeightsProbe } from "./server-watch.js";
+import { WeightsProbe } from "./weights-probe.js";
 
 const NO_TEXT = { text: "", whole: "", exhaustedForMs: undefined };
 

@@ -1,6 +1,7 @@
 import { html, raw } from "hono/html";
 
 const SIZE = { width: 800, height: 420 };
+/** The edges of the plot area, in pixels. */
 export const PLOT = { left: 84, right: 690, top: 76, bottom: 364 };
 const STYLE = `
   text { fill: #444; font-family: system-ui, sans-serif; font-size: 13px; }
@@ -17,27 +18,27 @@ interface Axis {
   most: number;
 }
 
-/** From a value to a place in the picture. */
-type Placing = (value: number) => number;
+/** Maps a data value to a pixel coordinate. */
+type Scale = (value: number) => number;
 
 export const whole = (value: number): string => value.toLocaleString("en-US");
 
-/** Round values from 0 to at least `most`. */
+/** Round tick values from 0 to at least `most`. */
 export function ticksTo(most: number): number[] {
   const power = 10 ** Math.max(0, Math.floor(Math.log10(most / 6)));
   const step = power * ([1, 2, 5].find((factor) => most <= 6 * factor * power) ?? 10);
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);
 }
 
-/** An SVG document with titles and two axes from 0, around what `draw` gives. */
+/** Renders an SVG chart with titles and two axes that start at 0. `draw` returns the marks inside the plot area. */
 export function chart(
   { title, subtitle, across, up }: { title: string; subtitle: string; across: Axis; up: Axis },
-  draw: (x: Placing, y: Placing) => ReturnType<typeof html>,
+  draw: (x: Scale, y: Scale) => ReturnType<typeof html>,
 ): string {
   const { left, right, top, bottom } = PLOT;
   const yTicks = ticksTo(up.most);
-  const x: Placing = (value) => Math.round((left + ((right - left) * value) / across.most) * 10) / 10;
-  const y: Placing = (value) => Math.round((bottom - ((bottom - top) * value) / Math.max(...yTicks)) * 10) / 10;
+  const x: Scale = (value) => Math.round((left + ((right - left) * value) / across.most) * 10) / 10;
+  const y: Scale = (value) => Math.round((bottom - ((bottom - top) * value) / Math.max(...yTicks)) * 10) / 10;
   return String(html`<svg xmlns="http://www.w3.org/2000/svg" width="${SIZE.width}" height="${SIZE.height}" viewBox="0 0 ${SIZE.width} ${SIZE.height}" role="img">
 <title>${title}</title>
 <style>${raw(STYLE)}</style>

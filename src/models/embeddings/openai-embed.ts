@@ -8,7 +8,7 @@ import { CallError, mayPassByItself } from "../chat.js";
 import { classifyError } from "../chat-errors.js";
 import { connect, type Endpoint } from "../openai-client.js";
 import type { Server } from "../server.js";
-import { WeightsProbe } from "../server-watch.js";
+import { WeightsProbe } from "../weights-probe.js";
 import type { Embed } from "./vector-cache.js";
 
 const MAX_WAIT_MS = 30_000;

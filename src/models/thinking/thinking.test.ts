@@ -5,21 +5,21 @@ import { readMessage, replyTexts } from "./read-message.js";
 import { readThinking, unwrapAnswer } from "./read-thinking.js";
 
 const [T, A] = ["Six sevens are 42, so maybe \\boxed{42}. Five break.", "There are \\boxed{37} left."];
-const parted = (text) => {
+const split = (text) => {
   const { thinking, answer, isUnfinished } = readThinking(text);
   return [thinking?.trim(), unwrapAnswer(answer).answer, isUnfinished];
 };
 
 describe.each(FORMS)("$name", ({ open, close, end, needsOpener }) => {
-  it("is parted", () => expect(parted(open + T + close + A + end)).toEqual([T, A, false]));
+  it("is split into thinking and answer", () => expect(split(open + T + close + A + end)).toEqual([T, A, false]));
   if (!open.startsWith("Here"))
-    it("has no answer while it thinks", () => expect(parted(open + T)).toEqual([T, "", true]));
-  if (!needsOpener) it("may open in the prompt", () => expect(parted(T + close + A + end)).toEqual([T, A, false]));
+    it("has no answer while it thinks", () => expect(split(open + T)).toEqual([T, "", true]));
+  if (!needsOpener) it("may open in the prompt", () => expect(split(T + close + A + end)).toEqual([T, A, false]));
   it("keeps any words", () => {
     const words = fc.stringMatching(/^[A-Z][a-z]{1,8}( [a-z\d`"'$*]{1,8}){1,12}\.$/);
     fc.assert(
       fc.property(words, (thought) => {
-        expect(parted(open + thought + close + A + end)).toEqual([thought, A, false]);
+        expect(split(open + thought + close + A + end)).toEqual([thought, A, false]);
       }),
     );
   });
@@ -40,8 +40,8 @@ it.each([
   "Like this:\n```\n<think>\nx\n</think>\n```\nGood.",
   "Harmony has <|channel|>final<|message|> and Mistral has [/THINK].",
 ])("takes the tag in %j for text", (said) => {
-  expect(parted(`<think>\n${said} ${T}\n</think>\n${A}`)).toEqual([`${said} ${T}`, A, false]);
-  expect(parted(`<think>\n${T}\n</think>\n${said}`)).toEqual([T, said, false]);
+  expect(split(`<think>\n${said} ${T}\n</think>\n${A}`)).toEqual([`${said} ${T}`, A, false]);
+  expect(split(`<think>\n${T}\n</think>\n${said}`)).toEqual([T, said, false]);
 });
 
 it.each([
@@ -51,7 +51,7 @@ it.each([
   "Fill in <reasoning>why</reasoning> and send it.",
   "Here is my thought process: 2 + 2 = 4",
   "Good question. Here is my response: 4",
-])("finds no thinking in %j", (text) => expect(parted(text)).toEqual([undefined, text, false]));
+])("finds no thinking in %j", (text) => expect(split(text)).toEqual([undefined, text, false]));
 
 it.each([
   ["<think>Say `</think>` and \\boxed{4}", "", true],
@@ -64,7 +64,7 @@ it.each([
   ["analysis It is 4. assistant final Four.", "Four.", false],
   ["<|channel|>final<|message|>4<|return|>", "4", false],
   ["<|channel|>analysis<|message|>\\boxed{4}<|end|>", "", true],
-])("gives %j the answer %j", (text, ...expected) => expect(parted(text).slice(1)).toEqual(expected));
+])("gives %j the answer %j", (text, ...expected) => expect(split(text).slice(1)).toEqual(expected));
 
 it("sees a call in harmony, with and without its tokens", () => {
   const call =
@@ -88,9 +88,9 @@ it.each([
   { content: [{ reasoningContent: { reasoningText: { text: T } } }, { text: A }] },
   { content: `<think>${T}</think>${A}`, reasoning_content: T },
   { content: `analysis${T}assistantfinal${A}` },
-])("parts the reply %j", (message) => {
+])("splits the reply %j", (message) => {
   const { text, whole, unread } = replyTexts(message, false);
-  expect([text, parted(whole), unread]).toEqual([A, [T, A, false], []]);
+  expect([text, split(whole), unread]).toEqual([A, [T, A, false], []]);
 });
 
 it("names a part that it cannot read", () => {
