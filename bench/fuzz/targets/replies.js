@@ -1,9 +1,9 @@
 // What models write: the replies of every stage and judge, and rollouts.
 import assert from "node:assert/strict";
-import { parseShots } from "../../../dist/drama/dataset/story/caption.js";
-import { parseCast } from "../../../dist/drama/dataset/story/cast.js";
-import { parseDraft } from "../../../dist/drama/dataset/story/questions.js";
-import { findDropReasons } from "../../../dist/drama/dataset/story/screen.js";
+import { parseShots } from "../../../dist/drama/dataset/annotate/caption.js";
+import { parseCast } from "../../../dist/drama/dataset/annotate/cast.js";
+import { parseDraft } from "../../../dist/drama/dataset/annotate/draft-questions.js";
+import { findDropReasons } from "../../../dist/drama/dataset/annotate/filter-questions.js";
 import { isPromptInjection } from "../../../dist/drama/reward/judge/prompt-injection.js";
 import { parseGrade, parseVerdict } from "../../../dist/drama/reward/judge/verdicts.js";
 import { blockText } from "../../../dist/drama/task/escape-tags.js";
@@ -23,7 +23,7 @@ const CAST = ["Mara: red coat"];
 const stageTokens = wordsInFiles("dist/memento/summarise/model/replies.js", "dist/memento/summarise/model/usable.js");
 const storyTokens = [
   ...wordsInFiles("dist/drama/task/tags.js"),
-  ...wordsInFoldersOf("dist/drama/dataset/story/questions.js"),
+  ...wordsInFoldersOf("dist/drama/dataset/annotate/draft-questions.js"),
 ];
 const { questions } = parseDraft(DRAFT, "en", CAST);
 const annotator = { textModel: "any", prompts: { support: "", blind: "" } };

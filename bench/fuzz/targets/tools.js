@@ -1,7 +1,7 @@
 // What other programs and model files say: ffmpeg, yt-dlp, chat templates, GGUF, safetensors and configs.
 import assert from "node:assert/strict";
 import { closeSync, readFileSync } from "node:fs";
-import { classifyFailure } from "../../../dist/drama/clips/download/causes.js";
+import { classifyFailure } from "../../../dist/drama/clips/download/failure-causes.js";
 import { parseListings, parseUpload } from "../../../dist/drama/clips/download/uploads.js";
 import { readLogLine } from "../../../dist/drama/video/ffmpeg.js";
 import { parseVideo } from "../../../dist/drama/video/probe.js";
@@ -62,7 +62,7 @@ export const parsers = [
   },
   {
     name: "program logs",
-    tokens: wordsInFiles("dist/drama/video/ffmpeg.js", "dist/drama/clips/download/causes.js"),
+    tokens: wordsInFiles("dist/drama/video/ffmpeg.js", "dist/drama/clips/download/failure-causes.js"),
     seeds: [
       "[Parsed_showinfo_1 @ 0x5] [info] n:   0 pts:  41667 pts_time:0.04\n[mov @ 0x1] [error] file:/a.mp4: Invalid data",
       "WARNING: a\nERROR: [youtube] abcdefghijk: Private video. http://a:b@c/ (caused by <HTTPError 403>)",

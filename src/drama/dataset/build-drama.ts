@@ -10,11 +10,11 @@ import { clipFileName } from "../annotations/clip.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { QUESTION } from "../annotations/review.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
+import { countCueTokens } from "./annotate/estimate.js";
 import { type BuildJob, buildJob } from "./job.js";
 import { buildOptions, type DramaBuildOptions } from "./options.js";
 import { cachedShotFinder, type ShotFinder } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
-import { countCueTokens } from "./story/estimate.js";
 
 /** An estimate decodes no video, so it assumes this typical shot length. */
 const TYPICAL_SHOT_SECONDS = 3;

@@ -13,15 +13,15 @@ import { DramaStatistics } from "../check/statistics.js";
 import { provenanceOf } from "../graph/extract/extract-graph.js";
 import { GRAPHS_FILE } from "../graph/graph-files.js";
 import { GraphsFold } from "../graph/job/graphs-fold.js";
+import type { AnnotatorConfig } from "./annotate/annotator.js";
+import type { DropReason } from "./annotate/filter-questions.js";
 import { CLIPS_FILE, DROPPED_FILE, datasetCard } from "./card.js";
-import { RowBalancer } from "./dealer.js";
 import { type DatasetClip, DEFAULT_COLUMNS, FULL_COLUMNS } from "./layout.js";
 import type { BuiltClip } from "./map-clip.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
+import { RowBalancer } from "./row-balancer.js";
 import { pickColumns, toDatasetClip } from "./rows.js";
-import type { DropReason } from "./story/screen.js";
-import type { AnnotatorConfig } from "./story/storyteller.js";
 import type { VideoList } from "./video-list.js";
 
 export const DATASET_FILES: string[] = ["data", "full", GRAPHS_FILE, CLIPS_FILE, DROPPED_FILE, "README.md"];

@@ -9,6 +9,8 @@ import { resumeRules } from "../../support/options/resume.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { extractorOf } from "../graph/extract/extract-graph.js";
 import { findVideos } from "../video/find-videos.js";
+import { type AnnotatorConfig, PROMPT_NAMES } from "./annotate/annotator.js";
+import { estimateClipCalls } from "./annotate/estimate.js";
 import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
 import { dramaBuild } from "./definition.js";
 import { readEarlierBuild } from "./earlier-build.js";
@@ -17,8 +19,6 @@ import { type BuildSettings, buildOptions, hadNoModel } from "./options.js";
 import { type ClipUnit, planClips, type ShotFinder } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
 import { probeSourceVideos } from "./source-videos.js";
-import { estimateClipCalls } from "./story/estimate.js";
-import { type AnnotatorConfig, PROMPT_NAMES } from "./story/storyteller.js";
 import { VideoList } from "./video-list.js";
 
 export type BuildJob = Job<ClipUnit, ClipConfig, BuiltClip, DramaBuildReport>;

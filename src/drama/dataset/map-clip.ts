@@ -7,12 +7,12 @@ import { clipFileName } from "../annotations/clip.js";
 import { cutVerified } from "../clips/clip-file.js";
 import { type MadeGraph, mapCaption } from "../graph/job/map-caption.js";
 import { probeVideo } from "../video/probe.js";
+import type { AnnotatorConfig } from "./annotate/annotator.js";
+import { captionClip } from "./annotate/caption.js";
+import { getCast } from "./annotate/cast.js";
+import { type DraftQuestion, draftQuestions } from "./annotate/draft-questions.js";
+import { type DropReason, findDropReasons } from "./annotate/filter-questions.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { captionClip } from "./story/caption.js";
-import { getCast } from "./story/cast.js";
-import { type DraftQuestion, draftQuestions } from "./story/questions.js";
-import { type DropReason, findDropReasons } from "./story/screen.js";
-import type { AnnotatorConfig } from "./story/storyteller.js";
 
 export const CLIP_MODULE: string = import.meta.url;
 

@@ -4,11 +4,11 @@ import { clipFileName } from "../annotations/clip.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { clock } from "../annotations/times.js";
 import { LANGUAGES } from "../language.js";
-import type { RowBalancer } from "./dealer.js";
+import { arrangeOptions } from "./annotate/filter-questions.js";
 import { type DatasetClip, FULL_COLUMNS } from "./layout.js";
 import type { ClipAnnotation } from "./map-clip.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { arrangeOptions } from "./story/screen.js";
+import type { RowBalancer } from "./row-balancer.js";
 
 /** Converts a finished clip to the rows that the dataset holds. With no model, it has only its `line`. */
 export function toDatasetClip(unit: ClipUnit, story: ClipAnnotation | null, balancer: RowBalancer): DatasetClip {

@@ -1,11 +1,11 @@
 import { plural } from "../../support/text.js";
+import { assignSplits } from "./assign-splits.js";
 import { canBeKept, type EarlierBuild } from "./earlier-build.js";
 import { readVideoState, type VideoState, writeVideoState } from "./known-videos.js";
 import type { DatasetClip } from "./layout.js";
 import { listVideos, type VideoEntry } from "./list-videos.js";
 import type { BuildSettings } from "./options.js";
 import type { DramaBuildReport } from "./report.js";
-import { assignSplits } from "./settle-splits.js";
 import type { ProbedFile } from "./source-videos.js";
 
 /** A build's videos, with their splits and the clips that the folder has of them. The plan and the fold share it. */

@@ -1,6 +1,6 @@
 import { cardHeader } from "../../datasets/card.js";
 import { REPORT_VERSION } from "../../jobs/output/row-ledger.js";
-import { SAMPLING } from "../task/task-prompt.js";
+import { SAMPLING } from "../task/limits.js";
 import type { FileLayout, Target, Training } from "./targets/target.js";
 
 const REWARD_SETUP = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or

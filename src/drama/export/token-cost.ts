@@ -1,8 +1,7 @@
 import { countTokens } from "../../models/tokenizer.js";
-import { SAMPLING } from "../task/task-prompt.js";
+import { SAMPLING } from "../task/limits.js";
 
-/** The paper's limit on what a rollout may generate. */
-export const ROLLOUT_TOKENS = 2048;
+export { ROLLOUT_TOKENS } from "../task/limits.js";
 
 /** This is Qwen2.5-VL's figure. It is an upper bound for Qwen3-VL, whose tokens cover 32 by 32 pixels. */
 const PIXELS_PER_TOKEN = 28 * 28;

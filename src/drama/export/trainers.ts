@@ -1,9 +1,9 @@
 import { RecapkitError } from "../../support/errors.js";
+import { saga } from "../saga/export-target.js";
 import type { Trainer } from "./options.js";
 import { easyr1 } from "./targets/easyr1.js";
 import { llamaFactory } from "./targets/llama-factory.js";
 import { msSwift } from "./targets/ms-swift.js";
-import { saga } from "./targets/saga.js";
 import { type FileLayout, type Target, TRAININGS, type Training } from "./targets/target.js";
 import { trl } from "./targets/trl.js";
 import { verl } from "./targets/verl.js";

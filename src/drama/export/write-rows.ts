@@ -4,9 +4,10 @@ import { countTokens } from "../../models/tokenizer.js";
 import { anyFaultOf, type Fault } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import type { Annotation, AnnotationRow } from "../annotations/read-annotations.js";
+import { ROLLOUT_TOKENS } from "../task/limits.js";
 import { type ExampleContext, readExample } from "./read-example.js";
 import type { Example, Training } from "./targets/target.js";
-import { ROLLOUT_TOKENS, type TokenCost, totalTokens, videoTokens } from "./token-cost.js";
+import { type TokenCost, totalTokens, videoTokens } from "./token-cost.js";
 import type { TrainingFile } from "./training-file.js";
 
 const ROWS_PER_REPORT = 500;

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Size } from "./frames.js";
-import type { PictureFormat } from "./picture.js";
+import type { PictureFormat } from "./picture-format.js";
 import { lookupTable } from "./tone-map.js";
 
 export interface OutputFormat extends Size {

@@ -1,6 +1,6 @@
 import { RowError } from "../../support/errors.js";
 import { captureOutput, inputArgs } from "./ffmpeg.js";
-import { type PictureFormat, readPictureFormat, requireKnownColours } from "./picture.js";
+import { type PictureFormat, readPictureFormat, requireKnownColours } from "./picture-format.js";
 import { describeFile, parseProbeOutput, probeStream } from "./streams.js";
 
 export const VIDEO_LIMITS = { seconds: 24 * 3600, pixels: 8192 * 8192 } as const;

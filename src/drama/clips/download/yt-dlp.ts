@@ -7,10 +7,10 @@ import { type Fault, RecapkitError, RowError } from "../../../support/errors.js"
 import { HOW_TO_GET, runProgram } from "../../../support/programs.js";
 import { backoffMs } from "../../../support/retry.js";
 import { diskFull } from "../../video/ffmpeg.js";
-import { classifyFailure, isDeadLink } from "./causes.js";
+import { classifyFailure, isDeadLink } from "./failure-causes.js";
 import { adviceForLogLine, NEEDS_RUNTIME, RUNTIME_ARGS } from "./needs.js";
 import type { DownloadSettings } from "./options.js";
-import { DownloadThrottle } from "./pacer.js";
+import { DownloadThrottle } from "./throttle.js";
 
 /** One run of yt-dlp. */
 export interface Call {

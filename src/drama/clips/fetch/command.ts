@@ -5,7 +5,7 @@ import { leftOutSections, number, table } from "../../../jobs/command/render.js"
 import { amend } from "../../../support/options/declare.js";
 import { shellWord } from "../../../support/shell-word.js";
 import { percent, plural } from "../../../support/text.js";
-import { needsOtherSource } from "../download/causes.js";
+import { needsOtherSource } from "../download/failure-causes.js";
 import type { FetchReport } from "./fetch-fold.js";
 import { fetchOptions } from "./options.js";
 

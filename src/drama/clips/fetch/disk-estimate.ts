@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { sum } from "../../../support/numbers.js";
 import { byteSize, plural } from "../../../support/text.js";
 import { clock } from "../../annotations/times.js";
-import { LocalClip, type OutputSettings } from "./clip-slot.js";
+import { LocalClip, type OutputSettings } from "./local-clip.js";
 import type { UploadUnit } from "./plan-uploads.js";
 
 export interface FetchEstimate {

@@ -2,10 +2,10 @@ import type { MapContext } from "../../../jobs/job.js";
 import { codeOf, type Fault, faultOf, messageOf, RowError } from "../../../support/errors.js";
 import { isLink } from "../../annotations/clip.js";
 import { probeVideo, type Video } from "../../video/probe.js";
-import { isDeadLink } from "../download/causes.js";
+import { isDeadLink } from "../download/failure-causes.js";
 import type { DownloadSettings } from "../download/options.js";
 import { describeUpload, type Upload, withDownload } from "../download/uploads.js";
-import { LocalClip, type OutputSettings } from "./clip-slot.js";
+import { LocalClip, type OutputSettings } from "./local-clip.js";
 import type { UploadUnit } from "./plan-uploads.js";
 import { isSection, planSections } from "./sections.js";
 

@@ -14,7 +14,7 @@ import { downloadSettings, withoutCredentials } from "../download/options.js";
 import { REPAIRS_FILE, readRepairs } from "../folder/repairs-file.js";
 import { type CaptionCheckConfig, MATCH_REPLY_TOKENS } from "./caption-check.js";
 import { dramaLocate } from "./definition.js";
-import { findMissingClips } from "./lost-uploads.js";
+import { findMissingClips } from "./missing-clips.js";
 import { type LocateOptions, locateOptions } from "./options.js";
 import { findNamedCandidates, planCandidates, planSearches } from "./plan-candidates.js";
 import { type LocateReport, RepairsFold, withDecisions } from "./repairs-fold.js";

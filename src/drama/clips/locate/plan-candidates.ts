@@ -7,7 +7,7 @@ import { linkOf } from "../../annotations/clip.js";
 import { findVideos } from "../../video/find-videos.js";
 import type { DownloadSettings } from "../download/options.js";
 import { type Listing, searchUploads } from "../download/uploads.js";
-import type { MissingClips } from "./lost-uploads.js";
+import type { MissingClips } from "./missing-clips.js";
 import type { Candidate, LostUpload } from "./search-candidate.js";
 
 /** A candidate video that the user named. */

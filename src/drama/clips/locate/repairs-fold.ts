@@ -12,7 +12,7 @@ import {
   type Repair,
   writeRepairs,
 } from "../folder/repairs-file.js";
-import type { MissingClips } from "./lost-uploads.js";
+import type { MissingClips } from "./missing-clips.js";
 import type { Candidate, SearchResult } from "./search-candidate.js";
 
 /** The rows of this report are the candidates. */

@@ -9,7 +9,7 @@ import type { DownloadSettings } from "../download/options.js";
 import { describeUpload, withDownload } from "../download/uploads.js";
 import { type CaptionCheckConfig, checkCaption } from "./caption-check.js";
 import { type Finding, gradeMatch } from "./finding.js";
-import { placeBySiblings, type Sibling } from "./siblings.js";
+import { placeBySiblings, type Sibling } from "./place-by-siblings.js";
 
 export const SEARCH_MODULE: string = import.meta.url;
 

@@ -1,5 +1,4 @@
-import { SAMPLING } from "../../task/task-prompt.js";
-import { ROLLOUT_TOKENS } from "../token-cost.js";
+import { ROLLOUT_TOKENS, SAMPLING } from "../../task/limits.js";
 import { codeBlock, packedReference, shellBlock, type Target, TRAINS_LANGUAGE_MODEL } from "./target.js";
 
 /** EasyR1 builds one user turn and no other, so the instructions go before the video. */

@@ -1,4 +1,4 @@
-import { SAMPLING } from "../../task/task-prompt.js";
+import { SAMPLING } from "../../task/limits.js";
 import { allTurns, NO_CUTOFF, shellBlock, type Target, TRAINS_LANGUAGE_MODEL } from "./target.js";
 
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;

@@ -1,5 +1,4 @@
-import { SAMPLING } from "../../task/task-prompt.js";
-import { ROLLOUT_TOKENS } from "../token-cost.js";
+import { ROLLOUT_TOKENS, SAMPLING } from "../../task/limits.js";
 import {
   allTurns,
   NO_CUTOFF,

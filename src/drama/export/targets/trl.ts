@@ -1,6 +1,5 @@
 import type { ColumnType } from "../../../datasets/columns.js";
-import { SAMPLING } from "../../task/task-prompt.js";
-import { ROLLOUT_TOKENS } from "../token-cost.js";
+import { ROLLOUT_TOKENS, SAMPLING } from "../../task/limits.js";
 import {
   codeBlock,
   type Example,

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { round } from "../../../support/numbers.js";
 import type { Video } from "../probe.js";
 import { scanVideo } from "../scan.js";
-import { findPictureArea } from "./bars.js";
 import { type Box, CELLS, FrameSums, GREY_SCAN, RATE, WHOLE } from "./grid.js";
+import { findPictureArea } from "./letterbox.js";
 
 const MAX_SAMPLES = 32;
 const MIN_STEP = 2;

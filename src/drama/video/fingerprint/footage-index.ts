@@ -1,7 +1,7 @@
 import type { Span } from "../cut.js";
 import type { Footage } from "./footage.js";
+import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./gradient-bits.js";
 import { CELLS, mirrored, RATE } from "./grid.js";
-import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./slopes.js";
 
 /** A span of one video whose footage is also in `other`. */
 export interface Overlap<Owner> extends Span {

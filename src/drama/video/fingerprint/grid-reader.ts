@@ -1,5 +1,5 @@
-import { findPictureArea } from "./bars.js";
 import { type Box, CELLS, FrameSums, RATE } from "./grid.js";
+import { findPictureArea } from "./letterbox.js";
 
 /** Bars are detected again for each chunk of this many frames, since in a compilation they come and go. */
 const CHUNK_FRAMES = 2 * RATE;

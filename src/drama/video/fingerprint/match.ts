@@ -1,6 +1,6 @@
 import { type Fingerprint, sampleFrames } from "./fingerprint.js";
+import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./gradient-bits.js";
 import { CELLS, mirrored, RATE } from "./grid.js";
-import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./slopes.js";
 
 /** A video's grids and their gradient bits, for one guess at where the picture lies in its frames. */
 export interface Track {

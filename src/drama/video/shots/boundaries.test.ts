@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { toShots } from "./boundaries.js";
-import { FrameAnalyzer, type FrameFeatures } from "./frame-meter.js";
-import { analysisSize } from "./picture.js";
+import { analysisSize } from "./frame.js";
+import { FrameAnalyzer, type FrameFeatures } from "./frame-analyzer.js";
 
 const share = fc.double({ min: 0, max: 1, noNaN: true });
 const level = fc.oneof(fc.nat(30), fc.nat(219));

@@ -3,7 +3,7 @@ import { findCuts, SHORTEST_SHOT } from "./cuts.js";
 import { findDissolves } from "./dissolves.js";
 import { findFades } from "./fades.js";
 import { findFlashes } from "./flashes.js";
-import type { FrameFeatures } from "./frame-meter.js";
+import type { FrameFeatures } from "./frame-analyzer.js";
 import { framesIn, secondsApart, type Timeline } from "./timeline.js";
 
 /** Turns frame features into shots. `times` has each frame's time in microseconds; `duration` is in seconds. */

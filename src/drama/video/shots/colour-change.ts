@@ -1,4 +1,4 @@
-import type { Area, Frame } from "./picture.js";
+import type { Area, Frame } from "./frame.js";
 
 /** A mean shift of this many levels counts as a complete change. */
 const FULL_CHANGE = 40;

@@ -1,4 +1,4 @@
-import type { Change } from "./frame-meter.js";
+import type { Change } from "./frame-analyzer.js";
 import { baselineChange, secondsApart, type Timeline } from "./timeline.js";
 
 /** A smaller structure change is not a cut: a subtitle appeared, or someone moved. */

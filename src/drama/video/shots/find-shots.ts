@@ -2,8 +2,8 @@ import type { Span } from "../cut.js";
 import { quotient, type Video } from "../probe.js";
 import { scanVideo } from "../scan.js";
 import { toShots } from "./boundaries.js";
-import { FrameAnalyzer } from "./frame-meter.js";
-import { analysisSize } from "./picture.js";
+import { analysisSize } from "./frame.js";
+import { FrameAnalyzer } from "./frame-analyzer.js";
 
 /** Decodes a video and returns its shots, which cover it with no gaps. Times are rounded down to milliseconds. */
 export async function findShots(video: Video, signal?: AbortSignal, onFrame?: () => void): Promise<Span[]> {

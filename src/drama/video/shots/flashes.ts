@@ -1,4 +1,4 @@
-import type { Change } from "./frame-meter.js";
+import type { Change } from "./frame-analyzer.js";
 import { baselineChange, framesIn, secondsApart, type Timeline } from "./timeline.js";
 
 /** In seconds: three frames at 12 fps. An image that stays longer is a shot, even at a low frame rate. */

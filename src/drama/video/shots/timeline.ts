@@ -1,4 +1,4 @@
-import type { Change, FrameFeatures } from "./frame-meter.js";
+import type { Change, FrameFeatures } from "./frame-analyzer.js";
 
 /** The features and the time of every frame. */
 export interface Timeline {

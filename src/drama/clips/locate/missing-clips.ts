@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import { clipFileName } from "../../annotations/clip.js";
-import { needsOtherSource } from "../download/causes.js";
+import { needsOtherSource } from "../download/failure-causes.js";
 import { type ClipNote, putBack, readNotes, setAside } from "../folder/clip-notes.js";
 import { clipOfRecord, cutKey, FINGERPRINTS_FILE, Fingerprints } from "../folder/fingerprints-file.js";
 import { isApplied, isDistrusted, NOT_FETCHED, type Repair, repairKey, repairsFor } from "../folder/repairs-file.js";

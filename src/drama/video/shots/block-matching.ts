@@ -1,4 +1,4 @@
-import type { Area, Frame } from "./picture.js";
+import type { Area, Frame } from "./frame.js";
 
 export const BLOCK = 8;
 const BLOCK_PIXELS = BLOCK * BLOCK;

@@ -1,6 +1,6 @@
-import { BLOCK, type Block, matchBlock, measureBlock, NOISE } from "./blocks.js";
-import { cameraShift, type Shift } from "./motion.js";
-import type { Area, Frame } from "./picture.js";
+import { BLOCK, type Block, matchBlock, measureBlock, NOISE } from "./block-matching.js";
+import { cameraShift, type Shift } from "./camera-motion.js";
+import type { Area, Frame } from "./frame.js";
 
 /** A block whose best match costs this much has no match. */
 const MAX_MATCH_COST = 0.4;

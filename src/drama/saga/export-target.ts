@@ -1,6 +1,6 @@
-import { SAMPLING } from "../../task/task-prompt.js";
-import { dataFlags, TEMPLATES, TEMPLATES_NOTE } from "./easyr1.js";
-import { codeBlock, type Example, shellBlock, type Target, textPart } from "./target.js";
+import { dataFlags, TEMPLATES, TEMPLATES_NOTE } from "../export/targets/easyr1.js";
+import { codeBlock, type Example, shellBlock, type Target, textPart } from "../export/targets/target.js";
+import { SAMPLING } from "../task/limits.js";
 
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
 

@@ -1,9 +1,9 @@
 import type { Size } from "../frames.js";
-import { dissolveScore } from "./blend.js";
+import { findActiveArea } from "./active-area.js";
 import { colourChange } from "./colour-change.js";
-import { structureChange } from "./layout-change.js";
-import { type BlankDistance, type Frame, measureBlankDistance, toFrame } from "./picture.js";
-import { findActiveArea } from "./window.js";
+import { dissolveScore } from "./dissolve-score.js";
+import { type BlankDistance, type Frame, measureBlankDistance, toFrame } from "./frame.js";
+import { structureChange } from "./structure-change.js";
 
 /** The difference between two frames in structure (what is where) and in colour, each from 0 to 1. */
 export interface Change {

@@ -1,5 +1,5 @@
 import type { Size } from "../frames.js";
-import { measureBars } from "./bars.js";
+import { measureBars } from "./black-bars.js";
 
 export interface Area {
   left: number;

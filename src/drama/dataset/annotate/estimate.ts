@@ -5,9 +5,9 @@ import { sum } from "../../../support/numbers.js";
 import { graphQuestion } from "../../graph/extract/extract-graph.js";
 import type { Cue } from "../../video/cut.js";
 import type { ClipUnit } from "../plan-clips.js";
+import { type AnnotatorConfig, type PromptStage, REPLY_TOKENS } from "./annotator.js";
 import { planRequests } from "./caption.js";
 import { castFrameCount } from "./cast.js";
-import { type AnnotatorConfig, type PromptStage, REPLY_TOKENS } from "./storyteller.js";
 
 /** Expected calls of the no-video check: one for the open question, and a few for each multiple-choice one. */
 const BLIND_CALLS = 4.5;

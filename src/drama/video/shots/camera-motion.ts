@@ -1,4 +1,4 @@
-import type { Area, Frame } from "./picture.js";
+import type { Area, Frame } from "./frame.js";
 
 export type Shift = readonly [x: number, y: number];
 

@@ -7,7 +7,7 @@ import { badReply, requiredBlock } from "../../task/tags.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./storyteller.js";
+import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./annotator.js";
 
 const SECONDS_PER_FRAME = 3;
 const MAX_CAST_SIZE = 20;

@@ -4,8 +4,8 @@ import type { Ask } from "../../../jobs/calls/question.js";
 import { hashOf } from "../../../support/hash.js";
 import { modelJudge } from "../../reward/judge/model-judge.js";
 import { badReply, numberedBlocks, taggedBlocks, yesOrNo } from "../../task/tags.js";
-import type { DraftQuestion } from "./questions.js";
-import { type AnnotatorConfig, buildQuery } from "./storyteller.js";
+import { type AnnotatorConfig, buildQuery } from "./annotator.js";
+import type { DraftQuestion } from "./draft-questions.js";
 
 export type DropReason = "unsupported" | "guessable";
 

@@ -4,7 +4,7 @@ import type { Ask } from "../../../jobs/calls/question.js";
 import { LANGUAGES, type Language } from "../../language.js";
 import { badReply, numberedBlocks, requiredBlock, requireLanguage, taggedBlocks } from "../../task/tags.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { type AnnotatorConfig, buildQuery, escapeTags } from "./storyteller.js";
+import { type AnnotatorConfig, buildQuery, escapeTags } from "./annotator.js";
 
 /** A question as the model wrote it, before filtering. */
 export interface DraftQuestion {

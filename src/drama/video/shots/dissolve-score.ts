@@ -1,6 +1,6 @@
-import { structureChange } from "./layout-change.js";
-import { type Frame, insideBars } from "./picture.js";
-import { findActiveArea } from "./window.js";
+import { findActiveArea } from "./active-area.js";
+import { type Frame, insideBars } from "./frame.js";
+import { structureChange } from "./structure-change.js";
 
 /** An even mix of two unrelated frames has half their gradient energy, however they move. */
 const MIXED_ENERGY = 0.5;

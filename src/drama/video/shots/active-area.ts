@@ -1,6 +1,6 @@
 import { sum } from "../../../support/numbers.js";
-import { BLOCK } from "./blocks.js";
-import { type Area, type Frame, insideBars } from "./picture.js";
+import { BLOCK } from "./block-matching.js";
+import { type Area, type Frame, insideBars } from "./frame.js";
 
 /** A pixel whose luma changes by no more than this is static. */
 const STILL = 3;

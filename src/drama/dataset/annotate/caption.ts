@@ -6,7 +6,7 @@ import type { Cue, Span } from "../../video/cut.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./storyteller.js";
+import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./annotator.js";
 
 interface SampledShot {
   /** The shot's number, from 1. */
