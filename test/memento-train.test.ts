@@ -80,7 +80,7 @@ test("adapters get ten times the paper's rate, unless one is given or the run be
       stage,
       [10],
       { microBatch: 1, ...settings },
-      { findings: { model: {}, device: {} }, processes: 1, earlierRate },
+      { facts: { model: {}, device: {} }, processes: 1, earlierRate },
     ).learning_rate;
   const rates = [rate({}), rate({ lora: 32 }), rate({ lora: 32, learningRate: 2e-4 }), rate({ lora: 32 }, 8e-5)];
   expect(rates).toEqual([8e-5, 8e-4, 2e-4, 8e-5]);
@@ -106,7 +106,7 @@ test("a step has the paper's batch on any number of processes, and no more than 
       stage,
       Array(rows).fill(10),
       { microBatch: 1, ...settings },
-      { findings: { model: {}, device: {} }, processes },
+      { facts: { model: {}, device: {} }, processes },
     );
   expect(plan(31_000, 1)).toMatchObject({ batch: 512, steps: 303, accumulation: 512 });
   expect(plan(31_000, 32, { microBatch: 2 })).toMatchObject({ batch: 512, steps: 303, accumulation: 8 });

@@ -10,12 +10,12 @@ export function pageSections(page: Page): string[] {
     [text && wrapped(text), rows && table(rows, textColumns), ...list.map((line) => wrapped(line, "  ", "    "))]
       .filter(Boolean)
       .join("\n")
-      // Names come from the user's files, and must not steer the terminal.
+      // Names come from the user's files, so control characters are removed.
       .replace(/[^\P{Cc}\n]/gu, ""),
   );
 }
 
-/** `files` are those that the folder has besides the usual ones. */
+/** Formats an evaluation for the terminal. `files` lists any outputs besides the four that are always written. */
 export function describeEvaluation(report: RunReport, page: Page, out: string, files: readonly string[] = []): Outcome {
   const { rows, status, usage } = report;
   const written = ["results.md", "report.json", "items.jsonl", "samples.jsonl", ...files];

@@ -10,18 +10,18 @@ export function isEvaluation(report: RunReport | undefined): report is RunReport
   return report !== undefined && "scores" in report && "verdicts" in report;
 }
 
-/** An evaluation's folder stands for its samples. */
+/** Replaces each input that is another evaluation's folder with that evaluation's samples file. */
 export function resolveEvaluationFolders(inputs: readonly string[], out: string): string[] {
   return inputs.map((input) => (readEarlierReport(input, out) ? join(input, SAMPLES_FILE) : input));
 }
 
-/** For an input that is the folder of another evaluation. */
+/** Returns the report of `input` if it is the folder of another evaluation. */
 export function readEarlierReport(input: string, out: string): RunReport | undefined {
   const report = resolve(input) === resolve(out) ? undefined : readReport(input);
   return isEvaluation(report) ? report : undefined;
 }
 
-/** An input of which no row could be used is a mistake in the command, and no result. */
+/** Throws if every row failed, since that points to a mistake in the command and is not a result. */
 export function requireItems<Report extends RunReport>(report: Report, items: number): Report {
   const [first] = report.failure_examples;
   if (items > 0 || !first) return report;

@@ -7,8 +7,9 @@ export const ITEMS_FILE = "items.jsonl";
 export const RESULTS_FILE = "results.md";
 
 /**
- * What became of a sample. `unparsed` states no answer, and scores as a wrong one does. `failed` is no fault of the model's,
- * and is left out of every score. A summary is `graded`; code is `ungraded` until its grades are given.
+ * The outcome of one sample. `unparsed` states no answer, and scores as wrong. `failed` is not the model's fault, and
+ * is left out of every score. `graded` is a summary with a numeric grade. `ungraded` is code whose tests have not been
+ * run.
  */
 export type Verdict = "correct" | "wrong" | "unparsed" | "graded" | "ungraded" | "failed";
 
@@ -17,18 +18,18 @@ export type Verdicts = Record<Verdict, number>;
 /** A row of `items.jsonl`: a problem or a question, over all its samples. */
 export interface Item {
   id: string;
-  /** A hash of what is asked, by which two runs find the items that they share. */
+  /** A hash of the question, by which two runs find the items that they share. */
   key: string;
-  /** Items of one cluster are not independent. */
+  /** Items of one cluster, such as the questions on one clip, are not treated as independent. */
   cluster: string;
   type: string;
-  /** The start of each. */
+  /** The question and the gold answer are cut to a short excerpt. */
   question: string;
   gold: string | null;
   verdicts: Verdicts;
-  /** By metric. One that the item has too few samples for is absent. */
+  /** Scores by metric name. A metric is absent if the item has too few samples for it. */
   scores: Record<string, number>;
-  /** The peak cache of each correct sample. */
+  /** The peak KV cache of each correct sample, in tokens, with and without eviction. */
   correct_peaks?: { evicted: number[]; full: number[] };
   task_type?: string | null;
   language?: string;
@@ -44,19 +45,19 @@ export function totalVerdicts(items: readonly Item[]): Verdicts {
   return totals;
 }
 
-/** The samples that count towards a score. */
+/** Counts the samples that contribute to a score. */
 export function scoredOf({ correct, wrong, unparsed, graded }: Verdicts): number {
   return correct + wrong + unparsed + graded;
 }
 
-/** The number of samples that most items have, failed ones too. */
+/** The most common number of samples per item, failed samples included. */
 export function typicalSampleCount(items: readonly Pick<Item, "verdicts">[]): number {
   const counts = new Map<number, number>();
   for (const { verdicts } of items) {
     const samples = sum(Object.values(verdicts));
     counts.set(samples, (counts.get(samples) ?? 0) + 1);
   }
-  return [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || a - b)[0]?.[0] ?? 0;
+  return [...counts].sort(([a, countA], [b, countB]) => countB - countA || a - b)[0]?.[0] ?? 0;
 }
 
 export function writeItems(folder: string, items: readonly Item[]): void {

@@ -2,10 +2,10 @@ import { round } from "../support/numbers.js";
 import type { Item } from "./items.js";
 import { type Interval, meanInterval, type Scale } from "./statistics/intervals.js";
 
-/** A mean over items. Shares run from 0 to 1. */
+/** A metric's mean over items. Proportions run from 0 to 1. */
 export interface Score {
   mean: number;
-  /** These three are null where all items are of one cluster. `low` and `high` bound the 95% interval. */
+  /** The error and the 95% interval (`low` to `high`) are null where all items are in one cluster. */
   standard_error: number | null;
   low: number | null;
   high: number | null;
@@ -16,47 +16,50 @@ export interface Score {
 interface MetricInfo {
   label: string;
   scale: Scale;
-  /** What a value is multiplied by when it is shown, and its decimals then. */
+  /** For display, a value is multiplied by `factor` and rounded to `digits` decimals. */
   factor: number;
   digits: number;
 }
 
-const SHARE = { scale: [0, 1], factor: 100, digits: 1 } as const;
+const PROPORTION = { scale: [0, 1], factor: 100, digits: 1 } as const;
 const COUNT = { scale: [0, Number.POSITIVE_INFINITY], factor: 1, digits: 0 } as const;
 
-/** In the order that they are shown, after those of the form `pass_at_k`. */
-const NAMED: Record<string, MetricInfo> = {
+/** Metrics in display order. They come after the `AT_K_LABELS` families, such as `pass_at_1`. */
+const METRICS: Record<string, MetricInfo> = {
   summary_grade: { label: "Summary (of 10)", scale: [1, 10], factor: 1, digits: 2 },
   graph_reward: { label: "Graph reward", scale: [0, 1], factor: 1, digits: 3 },
-  well_formed: { label: "Well-formed", ...SHARE },
-  cut_off: { label: "Cut off", ...SHARE },
-  looping: { label: "Looping", ...SHARE },
+  well_formed: { label: "Well-formed", ...PROPORTION },
+  cut_off: { label: "Cut off", ...PROPORTION },
+  looping: { label: "Looping", ...PROPORTION },
   tokens: { label: "Tokens written", ...COUNT },
   peak_tokens: { label: "Peak cache", ...COUNT },
   area_tokens: { label: "Cache area", ...COUNT },
   full_peak_tokens: { label: "Peak, no eviction", ...COUNT },
   full_area_tokens: { label: "Area, no eviction", ...COUNT },
 };
-const FAMILIES: Record<string, string> = { pass: "pass", maj: "maj", mc: "MC", oe: "OE" };
+const AT_K_LABELS: Record<string, string> = { pass: "pass", maj: "maj", mc: "MC", oe: "OE" };
 
 export function metricOf(name: string): MetricInfo {
   const [family, k] = name.split("_at_");
-  return NAMED[name] ?? { label: `${FAMILIES[family]}@${k}`, ...SHARE };
+  return METRICS[name] ?? { label: `${AT_K_LABELS[family]}@${k}`, ...PROPORTION };
 }
 
-/** Whether it says how good the answers are, and not what they are like. */
+/** Whether a metric measures how good the answers are, as opposed to their length or form. */
 export function isQuality(name: string): boolean {
   return name.includes("_at_") || name === "summary_grade" || name === "graph_reward";
 }
 
-/** The metrics that any of these items has, in order. */
+/** Lists the metrics that any of these items has, in display order. */
 export function metricNames(items: readonly Item[]): string[] {
   const present = new Set(items.flatMap(({ scores }) => Object.keys(scores)));
-  const ofFamily = (family: string): string[] =>
+  const namesInFamily = (family: string): string[] =>
     [...present]
       .filter((name) => name.startsWith(`${family}_at_`))
       .sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
-  return [...Object.keys(FAMILIES).flatMap(ofFamily), ...Object.keys(NAMED).filter((name) => present.has(name))];
+  return [
+    ...Object.keys(AT_K_LABELS).flatMap(namesInFamily),
+    ...Object.keys(METRICS).filter((name) => present.has(name)),
+  ];
 }
 
 export function computeScores(items: readonly Item[], names = metricNames(items)): Record<string, Score> {
@@ -69,13 +72,13 @@ export function computeScores(items: readonly Item[], names = metricNames(items)
 }
 
 export function toScore({ mean, standardError, bounds, clusters }: Interval, items: number): Score {
-  const short = (value: number | null | undefined): number | null =>
+  const rounded = (value: number | null | undefined): number | null =>
     typeof value === "number" ? round(value, 6) : null;
   return {
     mean: round(mean, 6),
-    standard_error: short(standardError),
-    low: short(bounds?.[0]),
-    high: short(bounds?.[1]),
+    standard_error: rounded(standardError),
+    low: rounded(bounds?.[0]),
+    high: rounded(bounds?.[1]),
     items,
     clusters,
   };
@@ -100,7 +103,7 @@ export function showLabel(name: string): string {
   return factor === 100 ? `${label} %` : label;
 }
 
-/** Sums by metric over an item's samples. */
+/** Accumulates each metric's mean over one item's samples. Null values are skipped. */
 export class MetricMeans {
   private readonly totals: Record<string, { total: number; count: number }> = {};
 

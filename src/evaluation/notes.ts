@@ -4,8 +4,10 @@ export function overLimitNote(responses: number, maxTokens: number | undefined):
   return responses > 0 && `The server ignores the token limit: ${plural(responses, "response")} ran past ${maxTokens}.`;
 }
 
-/** `usual` is the number of samples that most `items` have. */
-export function fewSamplesNote(items: string, ks: readonly number[], usual: number): string | false {
-  const tooLarge = ks.filter((k) => k > usual);
-  return usual > 0 && tooLarge.length > 0 && `Most ${items} have too few samples for k = ${tooLarge.join(", ")}.`;
+/** `typicalSamples` is the most common number of samples per item, and `noun` is what the items are called. */
+export function fewSamplesNote(noun: string, ks: readonly number[], typicalSamples: number): string | false {
+  const tooLarge = ks.filter((k) => k > typicalSamples);
+  return (
+    typicalSamples > 0 && tooLarge.length > 0 && `Most ${noun} have too few samples for k = ${tooLarge.join(", ")}.`
+  );
 }

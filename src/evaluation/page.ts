@@ -5,13 +5,15 @@ import { plural } from "../support/text.js";
 import type { Verdicts } from "./items.js";
 import { type Score, showInterval, showLabel, showValue } from "./metrics.js";
 
-/** Results as they are shown, in a terminal and in Markdown alike. */
+/** A page of results, which can be rendered for a terminal or as Markdown. */
 export type Page = Section[];
 
 export interface Section {
-  /** A paragraph, or the heading of the rest. */
+  /** A paragraph, or the heading of the table or list. */
   text?: string;
-  /** Its first row is the head. The first `textColumns` hold words; one by default. */
+  /**
+   * The first row is the header. The first `textColumns` columns (one by default) hold text, and the others numbers.
+   */
   table?: string[][];
   textColumns?: number;
   list?: string[];
@@ -23,27 +25,29 @@ export function markdownOf(title: string, page: Page): string {
     table && markdownTable(table),
     list?.map((line) => `- ${markdownText(line)}`).join("\n"),
   ]);
-  const whole = [`# ${markdownText(title)}`, ...parts.filter(Boolean)].join("\n\n");
-  // Problems are full of dollar signs, which GitHub would set as maths.
-  return `${whole.replace(/[$~]/g, "\\$&").replace(/[^\P{Cc}\n]/gu, "")}\n`;
+  const markdown = [`# ${markdownText(title)}`, ...parts.filter(Boolean)].join("\n\n");
+  // Problems are full of dollar signs, which GitHub would render as maths.
+  return `${markdown.replace(/[$~]/g, "\\$&").replace(/[^\P{Cc}\n]/gu, "")}\n`;
 }
 
-/** A section that is there only if it has lines. */
+/** Makes a section of a heading and a list, or nothing if the list is empty. */
 export function listSection(text: string, list: readonly string[]): Page {
   return list.length > 0 ? [{ text, list: [...list] }] : [];
 }
 
-/** `marks` gives what stands beside a score. */
+/** Tabulates scores with their intervals. `footnote` returns the mark to print after a metric's label. */
 export function scoreTable(
   scores: Record<string, Score>,
-  items: string,
-  marks: (name: string) => string = () => "",
+  itemsLabel: string,
+  footnote: (name: string) => string = () => "",
 ): Page {
   const rows = Object.entries(scores).map(([name, score]) => [
-    `${showLabel(name)}${marks(name)}`,
-    ...[showValue(name, score.mean), showInterval(name, score), score.items.toLocaleString("en-US")],
+    `${showLabel(name)}${footnote(name)}`,
+    showValue(name, score.mean),
+    showInterval(name, score),
+    score.items.toLocaleString("en-US"),
   ]);
-  return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", items], ...rows] }] : [];
+  return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", itemsLabel], ...rows] }] : [];
 }
 
 export function formatVerdicts(verdicts: Verdicts): string {
@@ -53,15 +57,17 @@ export function formatVerdicts(verdicts: Verdicts): string {
   return shown.map(([name, count]) => `${count.toLocaleString("en-US")} ${word(name)}`).join(", ");
 }
 
-/** What keeps a run's figures from covering its whole input, or from being of the requests that were meant. */
+/**
+ * Lists the reasons why a run's scores do not cover its whole input, or come from requests other than those intended.
+ */
 export function coverageNotes(
   { status, rows, answered_by = [] }: RunReport,
   { failed }: Pick<Verdicts, "failed">,
 ): string[] {
-  const unread = rows.failed - failed;
+  const unusable = rows.failed - failed;
   return [
     ...(status === "finished" ? [] : ["The run stopped early, so these are the figures of its beginning."]),
-    ...(unread > 0 ? [`${plural(unread, "row")} of the input could not be used.`] : []),
+    ...(unusable > 0 ? [`${plural(unusable, "row")} of the input could not be used.`] : []),
     ...[...new Set(answered_by.map(({ model }) => model))].flatMap((model) => {
       const refused = refusedFields(answered_by, model);
       return refused.length > 0

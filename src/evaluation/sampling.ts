@@ -4,56 +4,67 @@ import { readSettings } from "../jobs/state/status.js";
 import type { ChatRequest } from "../models/chat.js";
 import { hashOf } from "../support/hash.js";
 
-/** Plain data: the fields of a request, besides its messages and limit. */
+/** The sampling fields of a request, such as `temperature`. */
 export interface Sampling {
   fields: Record<string, unknown>;
-  /** Absent for a server that is sent none. */
+  /** The base seed. Absent where requests carry no seed. */
   seed?: number;
-  /** The fields that the user did not set. */
+  /** The fields that the user did not set, which may be dropped if the server refuses them. */
   defaults: string[];
 }
 
-/** The user's fields over the paper's. A null in `extraBody` leaves a field out. With no `paper`, no default is sent. */
+/**
+ * Merges the user's fields over the paper's. A null in `extraBody` removes a field. With no `paper`, no default is
+ * sent.
+ */
 export function resolveSampling(
   paper: Record<string, unknown> | undefined,
   given: Record<string, unknown>,
   { seed, extraBody = {} }: { seed: number; extraBody?: Record<string, unknown> },
 ): Sampling {
-  const set = Object.entries(given).filter(([, value]) => value !== undefined);
-  const own: Record<string, unknown> = { ...(seed !== 0 && { seed }), ...Object.fromEntries(set), ...extraBody };
-  const usual = paper ? { ...paper, seed } : {};
-  const { seed: ownSeed = null, ...all } = { ...usual, ...own };
+  const defined = Object.entries(given).filter(([, value]) => value !== undefined);
+  const userFields: Record<string, unknown> = {
+    ...(seed !== 0 && { seed }),
+    ...Object.fromEntries(defined),
+    ...extraBody,
+  };
+  const defaults = paper ? { ...paper, seed } : {};
+  const { seed: baseSeed = null, ...all } = { ...defaults, ...userFields };
   return {
     fields: Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null)),
-    seed: ownSeed === null ? undefined : Number(ownSeed),
-    defaults: Object.keys(usual).filter((name) => !(name in own)),
+    seed: baseSeed === null ? undefined : Number(baseSeed),
+    defaults: Object.keys(defaults).filter((name) => !(name in userFields)),
   };
 }
 
 /**
- * At version 1, OpenAI and Gemini were sent no defaults. A folder that was made so goes on so, since its stored replies are
- * named by their fields. `settingsOf` gives what a folder remembers of a way of asking.
+ * Builds a generation config that matches the folder's stored sampling. Defaults are normally sent, but some older
+ * folders were made without them, and must resume that way because replies are cached by their request fields.
+ * `toSettings` returns the settings that a folder stores for a config.
  */
-export function matchStoredSampling<Asking>(
+export function matchStoredSampling<Config>(
   out: string,
-  askingOf: (hasDefaults: boolean) => Asking,
-  settingsOf: (asking: Asking) => Record<string, unknown>,
-): Asking {
+  makeConfig: (hasDefaults: boolean) => Config,
+  toSettings: (config: Config) => Record<string, unknown>,
+): Config {
   const stored = readSettings(out);
-  const [usual, plain] = [askingOf(true), askingOf(false)];
-  const isStored = (asking: Asking): boolean =>
-    Object.entries(settingsOf(asking)).every(([name, value]) => hashOf([stored[name]]) === hashOf([value]));
-  return !isStored(usual) && isStored(plain) ? plain : usual;
+  const [withDefaults, withoutDefaults] = [makeConfig(true), makeConfig(false)];
+  const isStored = (config: Config): boolean =>
+    Object.entries(toSettings(config)).every(([name, value]) => hashOf([stored[name]]) === hashOf([value]));
+  return !isStored(withDefaults) && isStored(withoutDefaults) ? withoutDefaults : withDefaults;
 }
 
-interface Described {
+interface RunDescription {
   model: string | undefined;
   settings: Record<string, unknown>;
   otherSampling: string[];
 }
 
-/** A run's description, less the defaults that its server refused. */
-export function withoutRefusedDefaults<Setup extends Described>(setup: Setup, { answered_by = [] }: RunReport): Setup {
+/** Corrects a run's description for the default fields that its server refused, and that were therefore not sent. */
+export function withoutRefusedDefaults<Setup extends RunDescription>(
+  setup: Setup,
+  { answered_by = [] }: RunReport,
+): Setup {
   const refused = refusedFields(answered_by, setup.model).filter((name) => name in setup.settings);
   return {
     ...setup,
@@ -62,7 +73,10 @@ export function withoutRefusedDefaults<Setup extends Described>(setup: Setup, { 
   };
 }
 
-/** Each sample has a seed of its own, since a server that was started with one would give them all the same reply. */
+/**
+ * Returns the sampling fields for one sample. Each sample gets its own seed, because a server started with a fixed seed
+ * would give them all the same reply.
+ */
 export function requestFieldsFor(
   { fields, seed, defaults }: Sampling,
   item: string,

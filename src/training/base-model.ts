@@ -5,15 +5,16 @@ import { MODEL_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
 
 export interface BaseModel {
-  /** For `from_pretrained`. */
+  /** The hub name or absolute folder to pass to `from_pretrained`. */
   name: string;
-  /** Tells one model from another: a folder may move, and may be trained anew in the same place. */
+  /** Identifies the weights on resume. A path cannot, since a folder may move or be trained again in place. */
   identity: string;
 }
 
 const HUB_NAME = /^\w[\w.-]*(?:\/[\w.-]+)?$/;
 const SAMPLED_BYTES = 65_536;
 
+/** Resolves `--base`, which may be a hub name, a model folder or the output of an earlier training. */
 export async function findBase(given: string): Promise<BaseModel> {
   const refuse = (cause: string): never => {
     throw new RecapkitError("bad_model", `--base ${given} ${cause}`);
@@ -27,10 +28,11 @@ export async function findBase(given: string): Promise<BaseModel> {
   const folder =
     [join(given, MODEL_FOLDER), given].find((path) => existsSync(join(path, "config.json"))) ??
     refuse("has no config.json. Name a Hugging Face folder, or the output of a training that has finished.");
-  return { name: resolve(folder), identity: `weights ${await sampleOfWeights(folder)}` };
+  return { name: resolve(folder), identity: `weights ${await fingerprintWeights(folder)}` };
 }
 
-async function sampleOfWeights(folder: string): Promise<string> {
+/** Hashes 64 evenly spaced chunks of each weights file, which is far quicker than reading them whole. */
+async function fingerprintWeights(folder: string): Promise<string> {
   const hash = createHash("sha256");
   const files = readdirSync(folder).filter((name) => /\.(?:safetensors|bin)$/.test(name));
   for (const path of files.sort().map((name) => join(folder, name))) {

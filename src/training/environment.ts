@@ -15,33 +15,33 @@ const HOW_TO_GET_UV = "Install uv (https://docs.astral.sh/uv), or name a Python 
 
 type Settings = Pick<TrainSettings, "python" | "signal" | "onNotice">;
 
-/** The user's Python, or one that uv sets up once for each list of dependencies. */
+/** Returns the user's Python, or sets one up with uv. That environment is reused until the dependencies change. */
 export async function findPython({ python, signal, onNotice }: Settings): Promise<string> {
-  const own = python ?? process.env.RECAPKIT_PYTHON;
-  if (own) return own;
+  const userPython = python ?? process.env.RECAPKIT_PYTHON;
+  if (userPython) return userPython;
   const project = join(PYTHON_PROJECT, "pyproject.toml");
   const folder = cacheFolder(`train-${shortHashOf(readFileSync(project, "utf8"))}`);
-  const [interpreter, ready] = [programIn(folder, "python"), join(folder, "ready")];
-  if (existsSync(ready) && existsSync(interpreter)) return interpreter;
+  const [interpreter, readyFile] = [programIn(folder, "python"), join(folder, "ready")];
+  if (existsSync(readyFile) && existsSync(interpreter)) return interpreter;
 
   onNotice?.(`Installing PyTorch and TRL in ${folder}. It is done once, and takes a few minutes and about 7 GB.`);
   const uv = await findUv(signal);
-  await setUp(uv, ["venv", "--no-project", "--allow-existing", "--python", ">=3.10", folder], signal);
-  await setUp(
+  await runSetupCommand(uv, ["venv", "--no-project", "--allow-existing", "--python", ">=3.10", folder], signal);
+  await runSetupCommand(
     uv,
     ["pip", "install", "--compile-bytecode", "--python", interpreter, "--extra", "train", "-r", project],
     signal,
   );
-  writeFileSync(ready, "");
+  writeFileSync(readyFile, "");
   return interpreter;
 }
 
-/** The one on the PATH, or else uv's own package from PyPI. */
+/** Returns the uv on the PATH, or else installs uv from PyPI in the cache folder. */
 async function findUv(signal?: AbortSignal): Promise<string> {
   if (!(await execa("uv", ["--version"], { reject: false })).failed) return "uv";
   const folder = cacheFolder("uv");
-  await setUp(process.platform === "win32" ? "python" : "python3", ["-m", "venv", folder], signal);
-  await setUp(programIn(folder, "python"), ["-m", "pip", "install", "--quiet", "uv"], signal);
+  await runSetupCommand(process.platform === "win32" ? "python" : "python3", ["-m", "venv", folder], signal);
+  await runSetupCommand(programIn(folder, "python"), ["-m", "pip", "install", "--quiet", "uv"], signal);
   return fetchedUv();
 }
 
@@ -53,12 +53,12 @@ function programIn(environment: string, name: string): string {
   return process.platform === "win32" ? join(environment, "Scripts", `${name}.exe`) : join(environment, "bin", name);
 }
 
-async function setUp(program: string, args: string[], cancelSignal?: AbortSignal): Promise<void> {
+async function runSetupCommand(program: string, args: string[], cancelSignal?: AbortSignal): Promise<void> {
   const { failed, all, shortMessage } = await execa(program, args, { cancelSignal, all: true, reject: false });
   cancelSignal?.throwIfAborted();
   if (!failed) return;
-  const said = withoutPasswords(all || String(shortMessage))
+  const lastLines = withoutPasswords(all || String(shortMessage))
     .split("\n")
     .slice(-12);
-  throw new RecapkitError("no_python", ["Python could not be set up:", ...said, HOW_TO_GET_UV].join("\n"));
+  throw new RecapkitError("no_python", ["Python could not be set up:", ...lastLines, HOW_TO_GET_UV].join("\n"));
 }

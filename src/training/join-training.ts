@@ -9,9 +9,12 @@ import { StepMeter } from "./step-meter.js";
 import { Trainer } from "./trainer.js";
 
 const POLL_MS = 1000;
-const PATIENCE_MS = 3_600_000;
+const REPORT_TIMEOUT_MS = 3_600_000;
 
-/** For every machine but the first, which prepares and saves. Gives the report that the first one writes. */
+/**
+ * Trains on a machine other than rank 0. Rank 0 prepares the rows, saves the models and writes the report, which this
+ * function waits for and returns.
+ */
 export async function joinTraining(recipe: Recipe, settings: TrainSettings, out: string): Promise<TrainReport> {
   const { signal, onNotice, onProgress, processes } = settings;
   const trainer = new Trainer(recipe, settings, { python: await findPython(settings), base: settings.base, out });
@@ -21,11 +24,15 @@ export async function joinTraining(recipe: Recipe, settings: TrainSettings, out:
     await trainer.runStage(
       name,
       processes as number,
-      (said) => said.event === "step" && onProgress?.(meter.progressAfter(said.figures)),
+      (update) => update.event === "step" && onProgress?.(meter.progressAfter(update.figures)),
     );
   }
   onNotice?.("Waiting for the first machine's report.");
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await setTimeout(POLL_MS, 0, { signal })) {
+  for (
+    const deadline = Date.now() + REPORT_TIMEOUT_MS;
+    Date.now() < deadline;
+    await setTimeout(POLL_MS, 0, { signal })
+  ) {
     const report = readReport(out);
     if (report) return report as unknown as TrainReport;
   }

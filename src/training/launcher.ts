@@ -5,9 +5,10 @@ import type { TrainSettings } from "./options.js";
 type Settings = Pick<TrainSettings, "processes" | "machines" | "machineRank" | "mainAddress" | "accelerateConfig">;
 
 export const TRAINER_MODULE = "recapkit._train";
-/** The first machine joins only once it has prepared the rows. */
-const JOIN_SECONDS = 86_400;
+/** How long the other machines wait for rank 0, which joins only after it has prepared the rows. */
+const JOIN_TIMEOUT_SECONDS = 86_400;
 
+/** Refuses multi-machine options that are incomplete or contradict each other. */
 export function checkLaunch({ processes, machines, machineRank, mainAddress, accelerateConfig }: Settings): void {
   const problem =
     (machineRank >= machines &&
@@ -19,8 +20,9 @@ export function checkLaunch({ processes, machines, machineRank, mainAddress, acc
 }
 
 /**
- * Python's arguments, up to those of the trainer. Accelerate runs inside it either way. Its own launcher is only for a
- * config file, since that starts one process on a CPU and reads a user's default config unasked.
+ * Builds the Python arguments that launch the trainer module: directly, with torchrun, or with `accelerate launch`. The
+ * last is used only with a config file, because it starts a single process on a CPU and reads the user's default config
+ * unasked.
  */
 export function launcherArgs(
   { machines, machineRank, mainAddress, accelerateConfig }: Settings,
@@ -29,25 +31,22 @@ export function launcherArgs(
   const [host, port] = mainAddress?.split(":") ?? [];
   if (accelerateConfig)
     return [
-      ...[
-        "-m",
-        "accelerate.commands.launch",
-        `--config_file=${accelerateConfig}`,
-        `--num_processes=${processes * machines}`,
-      ],
-      ...[
-        `--num_machines=${machines}`,
-        // The default starts workers over ssh, and writes the environment, keys and all, to a file.
-        "--deepspeed_multinode_launcher=standard",
-        `--machine_rank=${machineRank}`,
-      ],
+      "-m",
+      "accelerate.commands.launch",
+      `--config_file=${accelerateConfig}`,
+      `--num_processes=${processes * machines}`,
+      `--num_machines=${machines}`,
+      // The default launcher starts workers over ssh, and writes the environment, including keys, to a file.
+      "--deepspeed_multinode_launcher=standard",
+      `--machine_rank=${machineRank}`,
       ...(machines > 1
-        ? [`--main_process_ip=${host}`, `--main_process_port=${port}`, `--rdzv_conf=timeout=${JOIN_SECONDS}`]
+        ? [`--main_process_ip=${host}`, `--main_process_port=${port}`, `--rdzv_conf=timeout=${JOIN_TIMEOUT_SECONDS}`]
         : []),
-      ...["-m", TRAINER_MODULE],
+      "-m",
+      TRAINER_MODULE,
     ];
   if (processes * machines === 1) return ["-m", TRAINER_MODULE];
-  const meeting =
+  const rendezvous =
     machines === 1
       ? ["--standalone", "--local-addr=127.0.0.1"]
       : [
@@ -55,7 +54,7 @@ export function launcherArgs(
           `--node-rank=${machineRank}`,
           `--master-addr=${host}`,
           `--master-port=${port}`,
-          `--rdzv-conf=timeout=${JOIN_SECONDS}`,
+          `--rdzv-conf=timeout=${JOIN_TIMEOUT_SECONDS}`,
         ];
-  return ["-m", "torch.distributed.run", ...meeting, `--nproc-per-node=${processes}`, "-m", TRAINER_MODULE];
+  return ["-m", "torch.distributed.run", ...rendezvous, `--nproc-per-node=${processes}`, "-m", TRAINER_MODULE];
 }

@@ -8,19 +8,22 @@ import type { Source } from "../datasets/source.js";
 import type { TrainSettings } from "./options.js";
 import { hasTrained, workFolderOf } from "./train-folder.js";
 
-const pinOf = (out: string): string => join(workFolderOf(out), "review.json");
+const pinnedReviewFile = (out: string): string => join(workFolderOf(out), "review.json");
 
-/** A run keeps the review that it began with, since other rows would keep it from resuming. */
+/**
+ * Returns the review decisions to train with. A resumed run uses those that it began with (saved by `pinReview`),
+ * because newer ones would change its rows and stop it from resuming.
+ */
 export async function reviewForTraining(
   sources: readonly Source[],
   kind: ReviewKind,
   settings: TrainSettings,
 ): Promise<InputReview> {
   const { out, overwrite, dryRun, acceptedOnly, onNotice } = settings;
-  if (out === undefined || overwrite || dryRun || !hasTrained(out) || !existsSync(pinOf(out)))
+  if (out === undefined || overwrite || dryRun || !hasTrained(out) || !existsSync(pinnedReviewFile(out)))
     return InputReview.beside(sources, kind, settings);
   const latest = await followBeside(sources, kind, settings);
-  const pinned = new InputReview(new Map(JSON.parse(readFileSync(pinOf(out), "utf8"))), acceptedOnly);
+  const pinned = new InputReview(new Map(JSON.parse(readFileSync(pinnedReviewFile(out), "utf8"))), acceptedOnly);
   if (!isDeepStrictEqual(pinned.byKey, latest.byKey))
     onNotice?.(
       "Warning: review decisions made since this training began are not applied. --overwrite starts again with them.",
@@ -29,5 +32,5 @@ export async function reviewForTraining(
 }
 
 export function pinReview(out: string, review: InputReview): void {
-  writeFileSync(pinOf(out), JSON.stringify([...review.byKey]));
+  writeFileSync(pinnedReviewFile(out), JSON.stringify([...review.byKey]));
 }

@@ -6,30 +6,30 @@ import type { TrainSettings } from "./options.js";
 import { ADAPTER_RATE_FACTOR, type StageRecipe } from "./recipe.js";
 import type { StagePlan, TrainingFacts } from "./report.js";
 
-interface Circumstances {
-  findings: TrainingFacts;
-  /** On all machines. */
+interface PlanContext {
+  facts: TrainingFacts;
+  /** The number of processes over all machines. */
   processes: number;
-  /** Of a stage that has begun, which must go on as it was. */
+  /** The batch size and learning rate of a stage that has already begun, and must resume with the same. */
   earlierBatch?: number;
   earlierRate?: number;
 }
 
-/** Works out the steps of a stage from the lengths of its rows. */
+/** Computes a stage's batch size, steps, learning rate and memory from the token lengths of its rows. */
 export function planStage(
   stage: StageRecipe,
   lengths: readonly number[],
   settings: TrainSettings,
-  { findings, processes, earlierBatch, earlierRate }: Circumstances,
+  { facts, processes, earlierBatch, earlierRate }: PlanContext,
 ): StagePlan {
   const { microBatch } = settings;
   const rollouts = stage.rollouts === undefined ? 1 : (settings.rollouts ?? stage.rollouts);
-  const atOnce = microBatch * processes;
-  const divides = (batch: number): boolean => (batch * rollouts) % atOnce === 0;
+  const sequencesPerPass = microBatch * processes;
+  const dividesEvenly = (batch: number): boolean => (batch * rollouts) % sequencesPerPass === 0;
   let batch = earlierBatch ?? settings.batchSize ?? Math.min(stage.batch, lengths.length);
-  // The paper's batch would hold each row of a small dataset several times.
-  if (!earlierBatch && !settings.batchSize) while (batch < stage.batch && !divides(batch)) batch++;
-  if (!divides(batch))
+  // A dataset smaller than the paper's batch is one batch, rounded up until the processes can share it evenly.
+  if (!earlierBatch && !settings.batchSize) while (batch < stage.batch && !dividesEvenly(batch)) batch++;
+  if (!dividesEvenly(batch))
     throw new RecapkitError(
       "bad_option",
       `A step of stage ${stage.name} has ${plural(batch * rollouts, "sequence")}, which cannot be shared evenly as ${processes} × --micro-batch ${microBatch}. Change --batch-size, --micro-batch or --processes.`,
@@ -37,7 +37,7 @@ export function planStage(
   const sorted = Float64Array.from(lengths).sort();
   const quantile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1];
   const steps = Math.ceil(((settings.epochs ?? stage.epochs) * lengths.length) / batch);
-  const usualRate = Number((stage.learningRate * (settings.lora ? ADAPTER_RATE_FACTOR : 1)).toPrecision(6));
+  const defaultRate = Number((stage.learningRate * (settings.lora ? ADAPTER_RATE_FACTOR : 1)).toPrecision(6));
   return {
     name: stage.name,
     rows: lengths.length,
@@ -46,12 +46,12 @@ export function planStage(
     batch,
     rollouts,
     micro_batch: microBatch,
-    accumulation: (batch * rollouts) / atOnce,
-    learning_rate: earlierRate ?? settings.learningRate ?? usualRate,
+    accumulation: (batch * rollouts) / sequencesPerPass,
+    learning_rate: earlierRate ?? settings.learningRate ?? defaultRate,
     schedule: stage.schedule,
     warmup: stage.warmup,
     weight_decay: stage.weightDecay,
-    memory_estimate: estimateMemory(findings, {
+    memory_estimate: estimateMemory(facts, {
       tokens: quantile(1) * microBatch,
       hasAdapters: settings.lora !== undefined,
       hasReference: stage.hasReference ?? false,

@@ -15,7 +15,10 @@ import type { TrainReport } from "./report.js";
 import { clearTraining, needsFreshStart } from "./train-folder.js";
 import { Trainer } from "./trainer.js";
 
-/** All that comes before the first step. The plan is also the report of a dry run. */
+/**
+ * Does everything before the first step: writes the rows, checks that the folder can resume, sets up Python, measures
+ * the rows and plans each stage. The plan is also the report of a dry run.
+ */
 export async function planTraining(
   recipe: Recipe,
   settings: TrainSettings,
@@ -32,20 +35,20 @@ export async function planTraining(
   const trainer = new Trainer(recipe, settings, { python, base: base.name, out: folder.path });
   renameSync(join(folder.staging, ROWS_FILE), join(trainer.workFolder, ROWS_FILE));
   settings.onNotice?.("Measuring the rows with the model's tokenizer.");
-  const { findings, lengths } = await measureRows(trainer, recipe, ledger, { count, onProgress: settings.onProgress });
+  const { facts, lengths } = await measureRows(trainer, recipe, ledger, { count, onProgress: settings.onProgress });
   ledger.close();
 
-  const processes = (settings.processes ?? Math.max(1, findings.device.gpus)) * settings.machines;
+  const processes = (settings.processes ?? Math.max(1, facts.device.gpus)) * settings.machines;
   const earlier = isFresh ? undefined : trainer.previousPlans();
   const stages = recipe.stages.map((stage, at) =>
     planStage(stage, lengths[at], settings, {
-      findings,
+      facts,
       processes,
       earlierBatch: earlier?.get(stage.name)?.batch,
       earlierRate: earlier?.get(stage.name)?.learning_rate,
     }),
   );
-  // Only now, so that a mistyped --base costs no earlier model.
+  // An earlier model is deleted only this late, so that a mistyped --base cannot cost it.
   if (isFresh) clearTraining(folder, identity);
   if (isFresh && recipe.review) pinReview(folder.path, recipe.review);
   trainer.savePlan(stages);
@@ -56,7 +59,7 @@ export async function planTraining(
     ...ledger.counts,
     settings: snakeCased(identity.settings),
     review: recipe.review?.counts() ?? null,
-    ...findings,
+    ...facts,
     processes,
     stages: stages.map((stage) => ({ ...stage, result: null })),
   };

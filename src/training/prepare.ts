@@ -10,7 +10,7 @@ import type { Trainer } from "./trainer.js";
 
 export const ROWS_FILE = "rows.jsonl";
 
-/** Writes the rows for Python, and gives their number and hash, by which a changed input is noticed. */
+/** Writes the rows to a file for Python. Returns their count and hash, by which a resume detects a changed input. */
 export async function writeRows(
   recipe: Recipe,
   ledger: RowLedger,
@@ -29,51 +29,51 @@ export async function writeRows(
   } finally {
     writer.close();
   }
-  if (count === 0) throw nothingToTrainOn(ledger, "");
+  if (count === 0) throw noRowsError(ledger, "");
   return { count, hash: hash.digest("hex").slice(0, 12) };
 }
 
-/** Has Python measure each row with the model's own tokenizer. `lengths` are for each stage in turn. */
+/** Has Python tokenize each row with the model's own tokenizer. Returns one array of row lengths for each stage. */
 export async function measureRows(
   trainer: Trainer,
   { stages }: Recipe,
   ledger: RowLedger,
   { count, onProgress }: { count: number; onProgress?: (progress: Progress) => void },
-): Promise<{ findings: TrainingFacts; lengths: number[][] }> {
+): Promise<{ facts: TrainingFacts; lengths: number[][] }> {
   const lengths = stages.map((): number[] => []);
   const meter = new ProgressMeter();
   meter.rowRead(1, count);
   meter.inputEnded();
   let reportedAt: number | undefined;
-  let findings: TrainingFacts | undefined;
-  await trainer.runFunction("prepare", {}, (said) => {
-    if (said.event === "model") {
-      const { event, ...found } = said;
-      findings = found;
+  let facts: TrainingFacts | undefined;
+  await trainer.runFunction("prepare", {}, (update) => {
+    if (update.event === "model") {
+      const { event, ...modelFacts } = update;
+      facts = modelFacts;
     }
-    if (said.event !== "row") return;
-    if (said.fault) ledger.failed(said.id, said.place, said.fault);
+    if (update.event !== "row") return;
+    if (update.fault) ledger.failed(update.id, update.place, update.fault);
     else ledger.written();
-    // Python's start is no part of the rate.
-    meter.rowDone({ cause: said.fault?.cause, restored: reportedAt === undefined });
+    // The first row is left out of the rate, since its time includes Python's start-up.
+    meter.rowDone({ cause: update.fault?.cause, restored: reportedAt === undefined });
     reportedAt ??= Date.now();
     if (Date.now() - reportedAt > 500) {
       reportedAt = Date.now();
       onProgress?.(meter.snapshot(null));
     }
-    for (const [at, { name }] of stages.entries()) if (name in said.tokens) lengths[at].push(said.tokens[name]);
+    for (const [at, { name }] of stages.entries()) if (name in update.tokens) lengths[at].push(update.tokens[name]);
   });
   const empty = stages.find((_, at) => lengths[at].length === 0);
-  if (empty) throw nothingToTrainOn(ledger, ` in stage ${empty.name}`);
-  return { findings: findings as TrainingFacts, lengths };
+  if (empty) throw noRowsError(ledger, ` in stage ${empty.name}`);
+  return { facts: facts as TrainingFacts, lengths };
 }
 
-function nothingToTrainOn({ counts }: RowLedger, where: string): RecapkitError {
+function noRowsError({ counts }: RowLedger, where: string): RecapkitError {
   const causes = counts.failure_examples.map(
     (failure) =>
       `  ${counts.failed_by_cause[failure.cause]} ${failure.cause}, first at ${describePlace(failure)}: ${failure.message}`,
   );
   const skips = Object.entries(counts.skipped_by_reason).map(([reason, count]) => `  ${count} skipped as ${reason}`);
-  const head = counts.rows.read === 0 ? "The input holds no rows." : `No row can be trained on${where}.`;
-  return new RecapkitError("no_rows", [head, ...causes, ...skips].join("\n"));
+  const headline = counts.rows.read === 0 ? "The input holds no rows." : `No row can be trained on${where}.`;
+  return new RecapkitError("no_rows", [headline, ...causes, ...skips].join("\n"));
 }

@@ -7,12 +7,14 @@ import { type Fault, RecapkitError } from "../support/errors.js";
 import { PYTHON_PROJECT } from "./environment.js";
 import type { StepMetrics, TrainingFacts } from "./report.js";
 
+/** What the trainer reports to its caller. */
 export type TrainerEvent =
   | { event: "row"; id: string; place: Place; tokens: Record<string, number>; fault: Fault | null }
   | ({ event: "model" } & TrainingFacts)
   | { event: "step"; figures: StepMetrics };
 
-type Said =
+/** Every message that Python prints, as a line of JSON after `MESSAGE_PREFIX`. */
+type TrainerMessage =
   | TrainerEvent
   | { event: "training"; stop_file: string }
   | { event: "notice"; message: string }
@@ -21,13 +23,14 @@ type Said =
 interface PythonError {
   kind: string;
   message: string;
+  /** True where recapkit's own Python code raised it, with a message meant for the user. */
   is_ours: boolean;
 }
 
 export interface PythonRun {
   python: string;
   args: string[];
-  /** Gets all that the libraries print. */
+  /** The file that receives all other output of Python and its libraries. */
   log?: string;
   env?: Record<string, string | undefined>;
   signal?: AbortSignal;
@@ -35,25 +38,25 @@ export interface PythonRun {
   onEvent?: (event: TrainerEvent) => void;
 }
 
-const MARK = "@recapkit ";
+const MESSAGE_PREFIX = "@recapkit ";
 const SHOWN_LINES = 15;
-const LESS_MEMORY =
+const MEMORY_ADVICE =
   "Lower --micro-batch, or in RL --rollout-batch, and the run goes on. Or start again with --lora, shorter rows, or a model sharded by --accelerate-config.";
 
 /**
- * Runs one step of the trainer. Its stdin stays open, and it ends itself when that closes. Once it is training, an abort lets
- * it finish and save the step under way.
+ * Runs the trainer as a child process, and relays its events. The child exits when its stdin closes, so it never
+ * outlives this process. Once training has begun, an abort lets it finish and save the current step.
  */
 export async function runPython({ python, args, log, env, signal, onNotice, onEvent }: PythonRun): Promise<void> {
   signal?.throwIfAborted();
   const child = execa(python, args, {
-    // Out of the terminal's process group, where Ctrl-C would end it before it had saved.
+    // Detaching keeps Ctrl-C from killing the child before it has saved.
     detached: true,
     buffer: false,
     reject: false,
     env: {
       PYTHONPATH: [join(PYTHON_PROJECT, "src"), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
-      // The first keeps a folder of the user's, such as datasets/, from standing in for a package.
+      // This keeps a folder of the user's, such as datasets/, from shadowing a package.
       PYTHONSAFEPATH: "1",
       PYTHONUTF8: "1",
       PYTHONUNBUFFERED: "1",
@@ -67,7 +70,7 @@ export async function runPython({ python, args, log, env, signal, onNotice, onEv
   let error: PythonError | undefined;
   let stopFile: string | undefined;
   const stop = (): void => {
-    if (stopFile && wasMade(stopFile)) {
+    if (stopFile && tryCreateStopFile(stopFile)) {
       onNotice?.("Stopping once this step is finished and saved. Ctrl-C again stops at once.");
       return;
     }
@@ -75,38 +78,39 @@ export async function runPython({ python, args, log, env, signal, onNotice, onEv
     child.kill();
   };
   signal?.addEventListener("abort", stop);
-  const hear = (line: string): void => {
-    if (line.startsWith(MARK)) {
-      const said: Said = JSON.parse(line.slice(MARK.length));
-      if (said.event === "error") error ??= said;
-      else if (said.event === "training") stopFile = said.stop_file;
-      else if (said.event === "notice") onNotice?.(said.message);
-      else onEvent?.(said);
+  const handleLine = (line: string): void => {
+    if (line.startsWith(MESSAGE_PREFIX)) {
+      const message: TrainerMessage = JSON.parse(line.slice(MESSAGE_PREFIX.length));
+      if (message.event === "error") error ??= message;
+      else if (message.event === "training") stopFile = message.stop_file;
+      else if (message.event === "notice") onNotice?.(message.message);
+      else onEvent?.(message);
     } else if (line.trim() !== "") {
       if (log) appendFileSync(log, `${line}\n`);
       if (lastLines.push(line) > SHOWN_LINES) lastLines.shift();
     }
   };
-  const listen = async (input: NodeJS.ReadableStream): Promise<void> => {
-    for await (const line of createInterface({ input })) hear(line);
+  const readLines = async (input: NodeJS.ReadableStream): Promise<void> => {
+    for await (const line of createInterface({ input })) handleLine(line);
   };
   try {
-    await Promise.all([child, listen(child.stdout), listen(child.stderr)]);
+    await Promise.all([child, readLines(child.stdout), readLines(child.stderr)]);
   } finally {
     signal?.removeEventListener("abort", stop);
     child.stdin.destroy();
   }
-  const ended = await child;
+  const result = await child;
   signal?.throwIfAborted();
-  if (ended.code !== undefined)
+  if (result.code !== undefined)
     throw new RecapkitError(
       "no_python",
-      `${python} cannot be run (${ended.code}). Name another with --python, or none.`,
+      `${python} cannot be run (${result.code}). Name another with --python, or none.`,
     );
-  if (ended.failed) throw explain(error, ended.signal, lastLines, { python, log });
+  if (result.failed) throw toTrainerError(error, result.signal, lastLines, { python, log });
 }
 
-function wasMade(file: string): boolean {
+/** Creates the file whose existence tells the trainer to stop after the current step. */
+function tryCreateStopFile(file: string): boolean {
   try {
     writeFileSync(file, "");
     return true;
@@ -116,7 +120,7 @@ function wasMade(file: string): boolean {
   }
 }
 
-function explain(
+function toTrainerError(
   error: PythonError | undefined,
   signal: string | undefined,
   lastLines: string[],
@@ -129,9 +133,12 @@ function explain(
       `${python}: ${error.message}. Install "${PYTHON_PROJECT}[train]" in it, or leave out --python and RECAPKIT_PYTHON.`,
     );
   if (/out of memory|can't allocate memory/i.test(error?.message ?? "") || error?.kind === "MemoryError")
-    return new RecapkitError("out_of_memory", `The trainer ran out of memory. ${LESS_MEMORY}`);
+    return new RecapkitError("out_of_memory", `The trainer ran out of memory. ${MEMORY_ADVICE}`);
   if (signal === "SIGKILL")
-    return new RecapkitError("out_of_memory", `The trainer was killed, most often for lack of memory. ${LESS_MEMORY}`);
+    return new RecapkitError(
+      "out_of_memory",
+      `The trainer was killed, most often for lack of memory. ${MEMORY_ADVICE}`,
+    );
   const cause = error ? [`${error.kind}: ${error.message}`] : lastLines;
   const advice = log ? [`${log} has more. The same command goes on from the last checkpoint.`] : [];
   return new RecapkitError("trainer_failed", ["The trainer failed:", ...cause, ...advice].join("\n"));

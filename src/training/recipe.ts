@@ -10,11 +10,11 @@ export const ADAPTER_RATE_FACTOR = 10;
 export interface Hyperparameters {
   epochs: number;
   batch: number;
-  /** Only in RL. */
+  /** Responses sampled for each prompt. Only an RL stage has this. */
   rollouts?: number;
   learningRate: number;
   schedule: "cosine" | "constant";
-  /** As a share of the steps. */
+  /** The share of the steps spent warming up. */
   warmup: number;
   weightDecay: number;
 }
@@ -25,49 +25,50 @@ export interface StageRecipe extends Hyperparameters {
   hasReference?: boolean;
 }
 
-/** A row for Python, which accounts for it under this id and place. */
+/** A row as Python reads it. Python reports the row's length or failure under this id and place. */
 export interface TrainingRow {
   id: string;
   place: Place;
   [field: string]: unknown;
 }
 
+/** An HTTP server that scores rollouts during RL. */
 export interface RewardService {
   url: string;
   token?: string;
   close(): Promise<void>;
 }
 
-/** What one kind of training has of its own. */
+/** Everything that is particular to one kind of training. `runTraining` does the rest. */
 export interface Recipe<Extra extends object = object> {
   /** The job's name, from its definition. */
   job: string;
   /** The Python package in `recapkit._train` that does the training. */
   task: string;
-  /** Each starts from the model of the one before. */
+  /** Each stage starts from the model that the previous one wrote. */
   stages: StageRecipe[];
   /** From `resumeRules`. The `input` and `base` settings are replaced with hashes of their content. */
   resume: ResumeRules;
-  /** Reaches Python as `job.options`, by way of a file. Never a key. */
+  /** Written to a file, which Python reads as `job.options`. It must hold no API key. */
   pythonOptions: Record<string, unknown>;
-  /** The files that it reads, which no output may replace. */
+  /** The input files, which no output may replace. */
   inputs: string[];
-  /** What `rows` follows, where they can be reviewed. */
+  /** The review decisions that `rows` applies, if the input can be reviewed. */
   review?: InputReview;
-  /** Only rows that are skipped or failed here go in the ledger. */
+  /** Yields the rows to train on, and records those that it skips or fails in the ledger. */
   rows(ledger: RowLedger): AsyncIterable<TrainingRow>;
-  /** Started for an RL stage, on each machine. Python finds it at `RECAPKIT_URL`. */
+  /** Called on each machine for each RL stage. Python gets the address as `RECAPKIT_URL`. */
   serveRewards(): Promise<RewardService>;
-  /** Runs once the model is in place, and gives more fields for the report. */
+  /** Runs after the last stage, and returns extra fields for the report. */
   finish?(context: FinishContext): Promise<Extra>;
 }
 
 export interface FinishContext {
   out: string;
-  /** The Hugging Face folder. */
+  /** The Hugging Face folder of the final model. */
   model: string;
-  /** For files that are not whole yet. */
+  /** A place for unfinished files. */
   workFolder: string;
-  /** Runs a function of the task's `steps.py`, with more `job.options`. */
+  /** Runs a function of the task's `steps.py`. `options` are added to `job.options`. */
   runFunction(step: string, options: Record<string, unknown>): Promise<void>;
 }

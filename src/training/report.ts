@@ -3,7 +3,7 @@ import type { RowCounts } from "../jobs/output/row-ledger.js";
 
 export interface ModelFacts {
   architecture: string;
-  /** With any adapters. */
+  /** Includes any LoRA adapters. */
   parameters: number;
   trained_parameters: number;
   layers: number;
@@ -12,7 +12,7 @@ export interface ModelFacts {
   vocabulary: number;
 }
 
-/** What Python finds before any weights are loaded. */
+/** What Python reports of the model and the hardware, before it loads any weights. */
 export interface TrainingFacts {
   model: ModelFacts;
   /** `bytes` is the memory of one GPU, or else of the machine. */
@@ -32,7 +32,7 @@ export interface MemoryEstimate {
 export interface StagePlan {
   name: string;
   rows: number;
-  /** Of its rows. In RL, with room for the longest rollout. */
+  /** The lengths of the stage's rows. In RL they include room for the longest rollout. */
   tokens: { total: number; median: number; p95: number; longest: number };
   steps: number;
   batch: number;
@@ -51,13 +51,13 @@ export interface StagePlan {
 export type StepMetrics = Record<string, number | null>;
 
 export interface StageResult {
-  /** Its Hugging Face folder, within the output. */
+  /** The stage's Hugging Face folder, relative to the output folder. */
   model: string;
-  /** Spent in steps, over all runs. */
+  /** Time spent in training steps, over all runs. */
   seconds: number;
-  /** The most seen: allocated on a GPU, or else held by the process after a backward pass. */
+  /** Peak memory: allocated on the GPU, or else held by the process after a backward pass. */
   memory_bytes: number;
-  /** Each figure's mean over the first and the last tenth of the steps. */
+  /** Each metric's mean over the first tenth of the steps, and over the last tenth. */
   start: StepMetrics;
   end: StepMetrics;
 }
@@ -70,7 +70,7 @@ export interface TrainReport extends RowCounts, TrainingFacts {
   settings: Record<string, unknown>;
   /** Null where no row was reviewed. */
   review: ReviewCounts | null;
-  /** On all machines. */
+  /** The number of processes over all machines. */
   processes: number;
   stages: (StagePlan & { result: StageResult | null })[];
 }

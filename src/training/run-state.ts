@@ -4,14 +4,14 @@ import type { Store } from "../jobs/state/store.js";
 import { messageOf } from "../support/errors.js";
 import type { TrainSettings } from "./options.js";
 
-/** Runs `work`, and keeps the caller and `recapkit status` informed of how it goes and how it ends. */
+/** Runs `work`, and saves its progress and final status where `recapkit status` reads them. */
 export async function withSavedState<Result>(
   store: Store,
-  first: Progress,
+  initial: Progress,
   { signal, onProgress }: TrainSettings,
-  work: (show: (progress: Progress) => void) => Promise<Result>,
+  work: (reportProgress: (progress: Progress) => void) => Promise<Result>,
 ): Promise<Result> {
-  let progress = first;
+  let progress = initial;
   const save = (status: SavedState["status"], error: string | null = null): void => {
     const state: SavedState = { status, error, progress, updated_at: new Date().toISOString() };
     store.put("meta", "state", state);

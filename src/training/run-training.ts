@@ -16,7 +16,7 @@ import { StepMeter } from "./step-meter.js";
 import { METRICS_FILE, modelFolderOf, openTrainFolder, readHistory, removeRows } from "./train-folder.js";
 import { trainStages } from "./train-stages.js";
 
-/** Prepares the rows, trains each stage that the folder lacks, and writes the report. */
+/** Runs a training from start to end: plans it, trains each unfinished stage, and writes the report. */
 export async function runTraining<Extra extends object>(
   recipe: Recipe<Extra>,
   settings: TrainSettings,
@@ -38,8 +38,8 @@ export async function runTraining<Extra extends object>(
       folder.store,
       new StepMeter(plan.stages[0], plan).progressAfter({}),
       settings,
-      async (show) => {
-        await trainStages(trainer, plan, settings, folder, show);
+      async (reportProgress) => {
+        await trainStages(trainer, plan, settings, folder, reportProgress);
         const extra = await recipe.finish?.({
           out,
           model: resolve(out, MODEL_FOLDER),
@@ -57,10 +57,10 @@ export async function runTraining<Extra extends object>(
   }
 }
 
-/** Adds each stage's result to the plan. Writes the figures anew, without the steps that a restart has repeated. */
-function withResults(plan: TrainReport, work: string, staging: string): TrainReport {
+/** Adds each stage's result to the plan. Also rewrites `metrics.jsonl`, without the steps that a restart repeated. */
+function withResults(plan: TrainReport, workFolder: string, staging: string): TrainReport {
   const stages = plan.stages.map((stage) => {
-    const history = readHistory(work, stage.name);
+    const history = readHistory(workFolder, stage.name);
     appendFileSync(join(staging, METRICS_FILE), history.map((step) => metricsLine(stage.name, step)).join(""));
     return { ...stage, result: summariseHistory(history, modelFolderOf(stage.name, plan.stages)) };
   });

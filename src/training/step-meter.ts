@@ -5,7 +5,7 @@ import type { StepMetrics } from "./report.js";
 
 const RECENT_STEPS = 20;
 
-/** Turns the steps of one stage into progress. */
+/** Turns a stage's per-step metrics into progress, with a rate and a time left taken from recent steps. */
 export class StepMeter {
   private readonly seconds: number[] = [];
 

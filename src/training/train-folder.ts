@@ -9,42 +9,46 @@ import { RecapkitError } from "../support/errors.js";
 import type { StepMetrics } from "./report.js";
 
 export const METRICS_FILE = "metrics.jsonl";
-/** Within the work folder, since logs name local paths and this machine. The output has a link to it. */
+/** Logs name local paths and this machine, so they stay in the work folder. The output folder has a link to them. */
 export const LOGS_FOLDER = "logs";
-/** Within the work folder: the checkpoints of a stage, and then its history. */
+/** This subfolder of the work folder holds each stage's checkpoints, and its history once it has finished. */
 const STAGES_FOLDER = "stages";
 
-/** Made by the trainer itself, and renamed into place when whole. */
+/** Every model that any training may write. The trainer renames each into place when it is complete. */
 const MODELS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
 
-export const WORK_FOLDER = "train-v1";
+/** The hidden folder for checkpoints, logs and the files that are passed to Python. */
+const WORK_FOLDER = "train-v1";
 
 export function workFolderOf(out: string): string {
   return resolve(statePath(out, WORK_FOLDER));
 }
 
-/** The last stage makes the model, and each earlier one is kept beside it. */
+/** The last stage writes the final model. Earlier stages' models are kept beside it. */
 export function modelFolderOf(stage: string, stages: readonly { name: string }[]): string {
   return stage === stages.at(-1)?.name ? MODEL_FOLDER : `stage-${stage}`;
 }
 
-/** Every step of a finished stage, over all runs. */
-export function readHistory(work: string, stage: string): StepMetrics[] {
-  return JSON.parse(readFileSync(join(work, STAGES_FOLDER, `${stage}.json`), "utf8"));
+/** Reads the metrics of every step of a finished stage, over all runs. */
+export function readHistory(workFolder: string, stage: string): StepMetrics[] {
+  return JSON.parse(readFileSync(join(workFolder, STAGES_FOLDER, `${stage}.json`), "utf8"));
 }
 
-/** The step of a stage's last whole checkpoint, or 0. */
-export function lastCheckpointStep(work: string, stage: string): number {
-  const folder = join(work, STAGES_FOLDER, stage);
-  const whole = existsSync(folder) ? readdirSync(folder).filter((name) => existsSync(join(folder, name, "whole"))) : [];
-  return Math.max(0, ...whole.map((name) => Number(name.replace("checkpoint-", ""))));
+/** Returns the step of a stage's last complete checkpoint, or 0. Python marks those with a file named `whole`. */
+export function lastCheckpointStep(workFolder: string, stage: string): number {
+  const folder = join(workFolder, STAGES_FOLDER, stage);
+  const complete = existsSync(folder)
+    ? readdirSync(folder).filter((name) => existsSync(join(folder, name, "whole")))
+    : [];
+  return Math.max(0, ...complete.map((name) => Number(name.replace("checkpoint-", ""))));
 }
 
+/** Opens the output folder, unless training would overwrite the base model or files that it did not write. */
 export function openTrainFolder(out: string, base: string, inputs: string[]): OutputFolder {
-  const [ours, isOurs] = [[...MODELS, LOGS_FOLDER], existsSync(workFolderOf(out))];
-  if ([...ours, STATE_ROOT].some((name) => isWithin(base, join(out, name))))
+  const [outputs, canResume] = [[...MODELS, LOGS_FOLDER], existsSync(workFolderOf(out))];
+  if ([...outputs, STATE_ROOT].some((name) => isWithin(base, join(out, name))))
     throw new RecapkitError("bad_option", "The output would replace --base. Choose another --out.");
-  const foreign = isOurs ? undefined : ours.find((name) => existsSync(join(out, name)));
+  const foreign = canResume ? undefined : outputs.find((name) => existsSync(join(out, name)));
   if (foreign)
     throw new RecapkitError(
       "folder_not_empty",
@@ -53,7 +57,7 @@ export function openTrainFolder(out: string, base: string, inputs: string[]): Ou
   return new OutputFolder(out, { outputs: [METRICS_FILE], inputs });
 }
 
-/** Whether there is a checkpoint or a model. */
+/** Whether the folder has a complete checkpoint or a model. */
 export function hasTrained(out: string): boolean {
   const stages = join(workFolderOf(out), STAGES_FOLDER);
   const saved = existsSync(stages) ? readdirSync(stages, { recursive: true, encoding: "utf8" }) : [];
@@ -61,14 +65,15 @@ export function hasTrained(out: string): boolean {
 }
 
 /**
- * Refuses other settings once there is a checkpoint or a model to lose. Tells whether the run must start afresh. With the
- * same settings it never does, since a run that began with `--overwrite` is resumed by the same command.
+ * Returns whether training must start from scratch. Changed settings are refused without `overwrite` once there is a
+ * checkpoint or a model to lose. Unchanged settings always resume, even with `overwrite`, so that the command that
+ * began a run also continues it.
  */
 export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, overwrite: boolean): boolean {
   const { path: out, store } = folder;
   const stages = join(workFolderOf(out), STAGES_FOLDER);
   const hasWork = hasTrained(out);
-  // Another job's folder is refused, and must stay as it is.
+  // `checkSettings` protects a folder that has published rows. Another job's folder has no stages, and keeps its count.
   if (existsSync(stages)) store.put("meta", "published_rows", Number(hasWork));
   const replacing = "start again, losing its checkpoints and models";
   const hasChanged = checkSettings(folder, { ...identity, replacing }, overwrite);
@@ -77,6 +82,7 @@ export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, ove
   return hasChanged || !hasWork;
 }
 
+/** Deletes the earlier run's checkpoints, models and reports, and records the new settings. */
 export function clearTraining(folder: OutputFolder, identity: RunIdentity): void {
   const stale = [...MODELS, METRICS_FILE, REPORT_FILE, FAILURES_FILE].map((name) => join(folder.path, name));
   const emptied = [STAGES_FOLDER, LOGS_FOLDER].map((name) => join(workFolderOf(folder.path), name));
@@ -85,7 +91,10 @@ export function clearTraining(folder: OutputFolder, identity: RunIdentity): void
   adoptSettings(folder, identity, true);
 }
 
-/** An upload follows no link to a folder. The first release had the logs themselves there. */
+/**
+ * Links `logs` in the output to the real folder. An upload to the hub does not follow the link, so the logs stay
+ * private. A real `logs` folder, which older outputs have, is moved first.
+ */
 function linkLogs(out: string): void {
   const [link, logs] = [resolve(out, LOGS_FOLDER), join(workFolderOf(out), LOGS_FOLDER)];
   mkdirSync(logs, { recursive: true });
@@ -98,9 +107,9 @@ function linkLogs(out: string): void {
   }
 }
 
-/** Every run makes them again, and they are as large as the dataset. */
+/** Deletes the prepared rows, which are as large as the dataset and are written again by every run. */
 export function removeRows(out: string): void {
-  const work = workFolderOf(out);
-  const names = existsSync(work) ? readdirSync(work) : [];
-  for (const name of names.filter((each) => /\.(?:arrow|jsonl)$/.test(each))) rmSync(join(work, name));
+  const workFolder = workFolderOf(out);
+  const names = existsSync(workFolder) ? readdirSync(workFolder) : [];
+  for (const name of names.filter((each) => /\.(?:arrow|jsonl)$/.test(each))) rmSync(join(workFolder, name));
 }

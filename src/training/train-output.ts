@@ -5,33 +5,33 @@ import { byteSize, plural } from "../support/text.js";
 import type { TrainReport } from "./report.js";
 
 type Stage = TrainReport["stages"][number];
-type Line = [label: string, cell: (stage: Stage) => string];
+type TableRow = [label: string, cell: (stage: Stage) => string];
 
 const isRl = ({ rollouts }: Stage): boolean => rollouts > 1;
 
-const LENGTHS: Line[] = [
+const LENGTHS: TableRow[] = [
   ["Tokens in a row: median", ({ tokens }) => number(tokens.median)],
   ["  95th percentile", ({ tokens }) => number(tokens.p95)],
   ["  longest", ({ tokens }) => number(tokens.longest)],
 ];
-const PLAN: Line[] = [
+const PLAN: TableRow[] = [
   ["Rows", ({ rows }) => number(rows)],
   ["Steps", ({ steps }) => number(steps)],
   ["Batch", ({ batch, rollouts }) => (rollouts > 1 ? `${number(batch)} × ${rollouts} rollouts` : number(batch))],
   ["Learning rate", ({ learning_rate }) => learning_rate.toExponential()],
 ];
-const ESTIMATE: Line[] = [
+const ESTIMATE: TableRow[] = [
   ["Memory of a process, about", ({ memory_estimate }) => byteSize(memory_estimate.total)],
   ["  weights", ({ memory_estimate }) => byteSize(memory_estimate.weights)],
   ["  gradients and optimiser", ({ memory_estimate }) => byteSize(memory_estimate.gradients_and_optimizer)],
   ["  activations, longest pass", ({ memory_estimate }) => byteSize(memory_estimate.activations)],
 ];
 
-/** `figures` names the logged ones to show, by their labels. A stage that lacks one gets a dash. */
+/** Formats a training's report for the terminal. `metrics` maps a label to the logged metric to show under it. */
 export function describeTraining(
   report: TrainReport,
   out: string | undefined,
-  figures: Record<string, string>,
+  metrics: Record<string, string>,
 ): Outcome {
   const { rows, model, device, stages, processes, precision } = report;
   const isDry = report.status === "dry_run";
@@ -39,7 +39,7 @@ export function describeTraining(
     model.trained_parameters < model.parameters
       ? `, any adapters included, of which ${number(model.trained_parameters)} are trained`
       : "";
-  const lines = [...PLAN, ...(isDry ? [...LENGTHS, ...ESTIMATE] : resultLines(stages, figures))];
+  const tableRows = [...PLAN, ...(isDry ? [...LENGTHS, ...ESTIMATE] : resultRows(stages, metrics))];
   const needed = Math.max(...stages.map(({ memory_estimate }) => memory_estimate.total));
   return {
     document: report,
@@ -53,7 +53,7 @@ export function describeTraining(
       report.review !== null && describeReview(report.review),
       table([
         ["Stage", ...stages.map(({ name }) => name)],
-        ...lines.map(([label, cell]) => [label, ...stages.map(cell)]),
+        ...tableRows.map(([label, cell]) => [label, ...stages.map(cell)]),
       ]),
       isDry &&
         needed > device.bytes &&
@@ -67,15 +67,15 @@ export function describeTraining(
   };
 }
 
-function resultLines(stages: Stage[], figures: Record<string, string>): Line[] {
-  const changes = Object.entries(figures).map(
-    ([label, name]): Line => [
+function resultRows(stages: Stage[], metrics: Record<string, string>): TableRow[] {
+  const changes = Object.entries(metrics).map(
+    ([label, name]): TableRow => [
       `${label}, start → end`,
       ({ result, rollouts }) => {
         const [start, end] = [result?.start[name], result?.end[name]];
-        // The loss of RL hovers around 0, whatever is learned.
-        const says = typeof start === "number" && typeof end === "number" && (name !== "loss" || rollouts === 1);
-        return says ? `${start.toFixed(3)} → ${end.toFixed(3)}` : "-";
+        // RL's loss hovers around 0 whatever is learned, so it is not shown.
+        const isShown = typeof start === "number" && typeof end === "number" && (name !== "loss" || rollouts === 1);
+        return isShown ? `${start.toFixed(3)} → ${end.toFixed(3)}` : "-";
       },
     ],
   );

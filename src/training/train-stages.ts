@@ -11,24 +11,24 @@ import { StepMeter } from "./step-meter.js";
 import { lastCheckpointStep, METRICS_FILE, modelFolderOf } from "./train-folder.js";
 import type { Trainer } from "./trainer.js";
 
-/** Trains each stage that the folder lacks. */
+/** Trains each stage whose model is not yet in the folder. */
 export async function trainStages(
   trainer: Trainer,
   plan: TrainReport,
   settings: TrainSettings,
   folder: OutputFolder,
-  show: (progress: Progress) => void,
+  reportProgress: (progress: Progress) => void,
 ): Promise<void> {
   const { onNotice, machines } = settings;
   if (plan.rows.failed > 0) {
-    // Someone who sees this may want the list now, and not in a few days.
+    // The list of failed rows is published now, since training may take days.
     copyFileSync(join(folder.staging, FAILURES_FILE), join(folder.path, FAILURES_FILE));
     onNotice?.(
       `Warning: ${plural(plan.rows.failed, "row")} cannot be trained on. See ${join(folder.path, FAILURES_FILE)}.`,
     );
   }
   for (const stage of plan.stages) {
-    // Other machines cannot know which stages are done, so all meet for each.
+    // Other machines cannot tell which stages are done, so with several machines every stage is launched.
     if (machines === 1 && existsSync(join(folder.path, modelFolderOf(stage.name, plan.stages)))) continue;
     const { name, steps, batch, memory_estimate: needed } = stage;
     if (needed.total > plan.device.bytes && !settings.accelerateConfig)
@@ -37,14 +37,14 @@ export async function trainStages(
       );
     onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, on ${plan.device.name}.`);
     const meter = new StepMeter(stage, plan);
-    show(meter.progressAfter({}));
+    reportProgress(meter.progressAfter({}));
     let reached = 0;
     try {
-      await trainer.runStage(name, plan.processes / machines, (said) => {
-        if (said.event !== "step") return;
-        reached = Number(said.figures.step);
-        appendFileSync(join(folder.path, METRICS_FILE), metricsLine(name, said.figures));
-        show(meter.progressAfter(said.figures));
+      await trainer.runStage(name, plan.processes / machines, (update) => {
+        if (update.event !== "step") return;
+        reached = Number(update.figures.step);
+        appendFileSync(join(folder.path, METRICS_FILE), metricsLine(name, update.figures));
+        reportProgress(meter.progressAfter(update.figures));
       });
     } catch (error) {
       const saved = lastCheckpointStep(trainer.workFolder, name);

@@ -12,9 +12,10 @@ export function sampleCounts({ samples = PAPER.samples, summarySamples = PAPER.s
   return { question: samples, summary: summarySamples };
 }
 
+/** Combines the user's settings with the paper's defaults. */
 export function resolveGenerationConfig(settings: DramaEvalSettings, model: string, form: FrameForm): GenerationConfig {
   const { temperature, topP, blind, maxFrames = SAMPLING.maxFrames, maxTokens = PAPER.maxTokens } = settings;
-  const asking = (hasDefaults: boolean): GenerationConfig => {
+  const makeConfig = (hasDefaults: boolean): GenerationConfig => {
     const sampling = (task: "question" | "summary"): Sampling =>
       resolveSampling(hasDefaults ? paperSampling(settings, task) : undefined, { temperature, top_p: topP }, settings);
     return {
@@ -26,21 +27,21 @@ export function resolveGenerationConfig(settings: DramaEvalSettings, model: stri
       form: blind ? undefined : form,
     };
   };
-  return matchStoredSampling(settings.out, asking, samplingSettings);
+  return matchStoredSampling(settings.out, makeConfig, samplingSettings);
 }
 
-/** What a folder remembers of its sampling. */
-export function samplingSettings(asking: GenerationConfig): Record<string, unknown> {
-  const { model, sampling } = asking;
+/** The sampling settings that the output folder stores. */
+export function samplingSettings(config: GenerationConfig): Record<string, unknown> {
+  const { model, sampling } = config;
   return {
     model,
     seed: sampling.question.seed,
-    temperature: sentAs(asking, "temperature"),
-    topP: sentAs(asking, "top_p"),
+    temperature: sentValue(config, "temperature"),
+    topP: sentValue(config, "top_p"),
   };
 }
 
-/** The settings in which a run's sampling is not the paper's. */
+/** Lists the sampling fields in which a run differs from the paper. */
 export function samplingDepartures(settings: DramaEvalSettings, { sampling, maxTokens }: GenerationConfig): string[] {
   const differs = (name: string): boolean =>
     (["question", "summary"] as const).some(
@@ -49,8 +50,8 @@ export function samplingDepartures(settings: DramaEvalSettings, { sampling, maxT
   return [...["temperature", "top_p"].filter(differs), ...(maxTokens === PAPER.maxTokens ? [] : ["max_tokens"])];
 }
 
-/** A sampling field's value, or both where questions and summaries differ in it. */
-function sentAs({ sampling }: GenerationConfig, name: string): unknown {
+/** Returns a sampling field's value, or both values where questions and summaries differ. */
+function sentValue({ sampling }: GenerationConfig, name: string): unknown {
   const [questions, summaries] = [sampling.question.fields[name], sampling.summary.fields[name]];
   return questions === summaries ? questions : { questions, summaries };
 }
@@ -59,7 +60,10 @@ function paperSampling(settings: DramaEvalSettings, task: "question" | "summary"
   return sampleCounts(settings)[task] > 1 ? PAPER.sampling[task] : {};
 }
 
-/** Only vLLM takes frames as a video. A folder keeps the form that it began with, so that its samples are alike. */
+/**
+ * Chooses whether frames go as a video, which only vLLM accepts, or as images. A folder keeps the form that it began
+ * with, so that its samples are comparable.
+ */
 export async function chooseFrameForm(settings: DramaEvalSettings): Promise<FrameForm> {
   const { model, blind, framesAs, out } = settings;
   const stored = readSettings(out);

@@ -9,17 +9,22 @@ import type { SampleResult } from "./map-clip.js";
 import { isPaperPrompt, type RunFacts } from "./protocol.js";
 import type { Prediction, Question } from "./question.js";
 
+/** Faults that lie with a clip's file, and not with a model. */
 const CLIP_CAUSES = ["no_clip", "bad_video", "too_large"];
 
-/** What the samples show, without their text. */
+/** Accumulates the items and counts for the report, without keeping the responses. */
 export class ClipTally {
-  /** With no pass@k yet, since that needs the usual number of samples. */
+  /** These have no pass@k yet, since the values of k depend on the typical number of samples. */
   readonly items: Item[] = [];
   readonly shown: RunFacts["shown"] = { images: 0, nothing: 0, otherFrames: 0, any: 0 };
   readonly judges = new Set<string>();
   readonly missingClips = new Set<string>();
   readonly graphFailures: Tally = {};
   readonly graphExamples = new Map<string, string>();
+  /**
+   * `otherRequests` counts summaries not requested in the paper's words. `unchecked` counts samples whose frames may not have
+   * arrived, and `chance` sums 1 / options over the `choices` multiple-choice questions.
+   */
   readonly counts = { failed: 0, uncaptioned: 0, unchecked: 0, overLimit: 0, otherRequests: 0, chance: 0, choices: 0 };
 
   constructor(private readonly maxTokens = Number.POSITIVE_INFINITY) {}
@@ -65,20 +70,20 @@ export class ClipTally {
 
   private measure({
     generation: { response, isCutOff, tokens },
-    shown: seen,
+    shown: videoInput,
   }: Prediction): Parameters<MetricMeans["add"]>[0] {
     const { shown, counts } = this;
     shown.any++;
     counts.overLimit += Number((tokens?.completion ?? 0) > this.maxTokens);
-    if (seen) {
-      if (seen.as !== "video") shown[seen.as]++;
-      shown.otherFrames += Number(seen.frames !== seen.paper_frames);
-      counts.unchecked += Number(seen.arrived === "unknown" && seen.frames > 0);
+    if (videoInput) {
+      if (videoInput.as !== "video") shown[videoInput.as]++;
+      shown.otherFrames += Number(videoInput.frames !== videoInput.paper_frames);
+      counts.unchecked += Number(videoInput.arrived === "unknown" && videoInput.frames > 0);
     }
     return {
       well_formed: parseRollout(response).isWellFormed,
-      // The original's files do not say how a response ended.
-      cut_off: seen || isCutOff ? isCutOff : null,
+      // SAGA's prediction files do not say how a response ended.
+      cut_off: videoInput || isCutOff ? isCutOff : null,
       tokens: tokens?.completion ?? null,
     };
   }

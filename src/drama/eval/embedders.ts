@@ -3,16 +3,19 @@ import { Embedder, type EmbedderAccess } from "../graph/align/embedder.js";
 import { isPaid, type PaidThrough, payThrough } from "../graph/align/paid-embeddings.js";
 import type { ScorerSettings } from "../graph/align/scorer-options.js";
 
-// `map` takes only plain data, so it finds its job's embedder here by the settings. They hold no key.
+// The scorer's settings, without its API key. `map` takes only plain data, so it looks up its job's embedder by this
+// object.
 export type Scorer = Omit<ScorerSettings, "embedderKey">;
 
-/** A unit that is being mapped. A call holds texts of several, and any of them may pay for it. */
-interface Unit {
+/**
+ * A unit in flight. One embedding request batches the texts of several units, and any of them may be charged for it.
+ */
+interface ActiveUnit {
   paidThrough: PaidThrough;
   calls: Set<Promise<unknown>>;
 }
 
-const held = new Map<Scorer, { embedder: Embedder; units: Set<Unit> }>();
+const openEmbedders = new Map<Scorer, { embedder: Embedder; units: Set<ActiveUnit> }>();
 
 /** Keeps a job's embedder open while `work` runs. Nothing is loaded until a text needs a vector. */
 export async function withEmbedder<Result>(
@@ -20,7 +23,7 @@ export async function withEmbedder<Result>(
   access: EmbedderAccess,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  const units = new Set<Unit>();
+  const units = new Set<ActiveUnit>();
   const payer: Payer = async (texts, attempt, server) => {
     const [unit] = units;
     if (!unit) throw new Error("no clip needs its vectors any more");
@@ -30,24 +33,27 @@ export async function withEmbedder<Result>(
     return call.finally(() => unit.calls.delete(call));
   };
   const embedder = Embedder.open(scorer, { ...access, payer });
-  held.set(scorer, { embedder, units });
+  openEmbedders.set(scorer, { embedder, units });
   try {
     return await work();
   } finally {
-    held.delete(scorer);
+    openEmbedders.delete(scorer);
     await embedder.close();
   }
 }
 
-/** For one unit of a job that runs within `withEmbedder`. It ends only once what it pays for is stored. */
+/**
+ * Lends the job's embedder to one unit, within `withEmbedder`. It returns only once the requests charged to that unit
+ * have finished, so that their results are stored.
+ */
 export async function borrowEmbedder<Result>(
   scorer: Scorer,
   paidThrough: PaidThrough,
   work: (embedder: Embedder) => Promise<Result>,
 ): Promise<Result> {
-  const job = held.get(scorer);
+  const job = openEmbedders.get(scorer);
   if (!job) throw new Error("The job's embedder is not open");
-  const unit: Unit = { paidThrough, calls: new Set() };
+  const unit: ActiveUnit = { paidThrough, calls: new Set() };
   job.units.add(unit);
   try {
     return await work(job.embedder);

@@ -1,18 +1,20 @@
 import { likelyTokens } from "../../jobs/calls/sampler.js";
 import type { PlannedCall } from "../../jobs/job.js";
 import { roughTokens } from "../../models/tokenizer.js";
-import { JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";
+import { estimateJudgeTokens, JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";
 import type { ClipConfig } from "./map-clip.js";
 import { frameCount } from "./paper-frames.js";
 import type { ClipUnit } from "./plan-clips.js";
 import { estimateTextTokens, tokensPerFrame } from "./viewing.js";
 
+/** Typical lengths of a model's answer and caption. */
 const ANSWER_TOKENS = 100;
 const CAPTION_TOKENS = 500;
 
+/** Estimates the calls to the tested model, the judge and the graph extractor for one clip. */
 export function estimateClip(
   { file, graph, seconds, questions }: ClipUnit,
-  { asking, judge, extractor }: ClipConfig,
+  { generationConfig, judge, extractor }: ClipConfig,
 ): PlannedCall[] {
   if (file && "fault" in file) return [];
   return questions.flatMap((question) => {
@@ -21,18 +23,13 @@ export function estimateClip(
       return { stage, model, calls, usage: { prompt: calls * prompt, cached: 0, completion: calls * completion } };
     };
     const calls: PlannedCall[] = [];
-    if (asking) {
-      const frames = frameCount(seconds ?? Number.POSITIVE_INFINITY, asking.maxFrames);
-      const prompt = estimateTextTokens(question, asking) + frames * tokensPerFrame(asking);
-      calls.push(planned("generate", asking.model, prompt, likelyTokens(asking.maxTokens)));
+    if (generationConfig) {
+      const frames = frameCount(seconds ?? Number.POSITIVE_INFINITY, generationConfig.maxFrames);
+      const prompt = estimateTextTokens(question, generationConfig) + frames * tokensPerFrame(generationConfig);
+      calls.push(planned("generate", generationConfig.model, prompt, likelyTokens(generationConfig.maxTokens)));
     }
     if (judge && question.type !== "MC") {
-      const prompt =
-        roughTokens(
-          judgeMessages(judge, question, "")
-            .map(({ content }) => content)
-            .join(""),
-        ) + ANSWER_TOKENS;
+      const prompt = estimateJudgeTokens(judgeMessages(judge, question, "")) + ANSWER_TOKENS;
       calls.push(
         planned(question.type === "OE" ? "judge_answer" : "judge_summary", judge.model, prompt, JUDGE_REPLY_TOKENS),
       );

@@ -26,12 +26,13 @@ import type { DramaEvalReport } from "./report.js";
 export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEvalReport> {
   const settings = parseOptions(dramaEvalOptions, options);
   if (settings.model && !settings.blind) await requireFfmpeg();
-  const jobFor = await prepareEvalJob(settings);
+  const makeJob = await prepareEvalJob(settings);
   const run = async (form: FrameForm): Promise<DramaEvalReport> => {
-    const job = jobFor(form);
+    const job = makeJob(form);
     const report = await withEmbedder(job.config.scorer, settings, () => runJob(job, judgeSettings(settings)));
     return requireItems(report, report.clips);
   };
+  // If the server refuses video, the run falls back to images, unless the folder already has responses to video.
   const mayChangeForm = !settings.framesAs && (settings.overwrite || !(await hasGenerations(settings.out)));
   try {
     return await run(await chooseFrameForm(settings));
@@ -64,7 +65,10 @@ export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> &
   );
 }
 
-/** The models that a job asks are the judge and the extractor. The model under test is its subject. */
+/**
+ * The job runner's own model settings are for the judge and the graph extractor. The tested model is the job's
+ * `subject`.
+ */
 function judgeSettings(settings: DramaEvalSettings): RunSettings {
   return withZeroTemperature({
     ...settings,

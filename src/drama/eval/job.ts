@@ -32,68 +32,73 @@ import { readInput } from "./read-input.js";
 import type { DramaEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
 
-const TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
+const ALL_TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
 const NO_GRAPHS =
   "No clip has a graph, so there is no graph reward. Make them with drama graph --split test --out test_graphs.json, and give that as --graphs.";
 
 export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
 
-/** Reads the input, and gives the job for either form of frames. */
+/** Reads the input once, and returns a function that builds the job for either form of frames. */
 export async function prepareEvalJob(settings: DramaEvalSettings): Promise<(form: FrameForm) => EvalJob> {
   const { model, blind, only } = settings;
-  const types = (only.length > 0 ? only : TYPES).filter((type) => !blind || type !== "SUMMARY");
+  const types = (only.length > 0 ? only : ALL_TYPES).filter((type) => !blind || type !== "SUMMARY");
   const input = await readInput(settings, types);
   const findClip = model && !blind ? await clipFinder(settings, input.files) : undefined;
-  const graphs = await graphsOf(input.benchmark, settings);
-  return (form) => evalJob(settings, form, { ...input, types, findClip, graphs });
+  const graphs = await loadReferenceGraphs(input.benchmark, settings);
+  return (form) => buildEvalJob(settings, form, { ...input, types, findClip, graphs });
 }
 
-interface Material extends Awaited<ReturnType<typeof readInput>> {
+interface JobInput extends Awaited<ReturnType<typeof readInput>> {
   types: TaskType[];
   findClip: ClipFinder | undefined;
   graphs: Map<string, unknown>;
 }
 
-function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Material): EvalJob {
-  const { benchmark, files, earlier, types, findClip, graphs } = material;
+function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: JobInput): EvalJob {
+  const { benchmark, files, earlier, types, findClip, graphs } = jobInput;
   const { model, blind, k, judgeModel, graphModel } = settings;
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;
-  const judge = judgeModel === undefined ? undefined : judgeOf(judgeModel, settings);
+  const judge = judgeModel === undefined ? undefined : loadJudge(judgeModel, settings);
   const extractor = extractorOf({ model: graphModel, graphPrompt: settings.graphPrompt });
   const lacksGraphs = Boolean(model) && settings.graphReward && !blind && graphs.size === 0;
-  const asking = model ? resolveGenerationConfig(settings, model, form) : undefined;
+  const generationConfig = model ? resolveGenerationConfig(settings, model, form) : undefined;
   const { question, summary } = sampleCounts(settings);
 
   // Only the user's own prompts are recorded, so that a folder still resumes after an upgrade.
   const rules = resumeRules(dramaEvalOptions, settings, {
-    ...(asking && {
-      ...samplingSettings(asking),
-      framesAs: asking.form,
-      maxFrames: blind ? undefined : asking.maxFrames,
+    ...(generationConfig && {
+      ...samplingSettings(generationConfig),
+      framesAs: generationConfig.form,
+      maxFrames: blind ? undefined : generationConfig.maxFrames,
       samples: question,
       summarySamples: summary,
-      maxTokens: asking.maxTokens,
-      systemPrompt: settings.systemPrompt && shortHashOf(asking.system),
+      maxTokens: generationConfig.maxTokens,
+      systemPrompt: settings.systemPrompt && shortHashOf(generationConfig.system),
     }),
-    extraBody: asking && settings.extraBody && shortHashOf(settings.extraBody),
+    extraBody: generationConfig && settings.extraBody && shortHashOf(settings.extraBody),
     answerPrompt: settings.answerPrompt && shortHashOf(judge?.prompts.OE),
     summaryPrompt: settings.summaryPrompt && shortHashOf(judge?.prompts.SUMMARY),
     graphPrompt: settings.graphPrompt && shortHashOf(extractor.prompt),
   });
   const { input, predictions, ...reported } = rules.settings;
-  const config = { asking, judge, extractor, scorer: { profile, embedder, embedderUrl, thresholds, threads } };
-  const isOther = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
+  const config = {
+    generationConfig,
+    judge,
+    extractor,
+    scorer: { profile, embedder, embedderUrl, thresholds, threads },
+  };
+  const differsFromPaper = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
     model,
     settings: snakeCased(reported),
     ks: k,
-    maxTokens: asking?.maxTokens,
+    maxTokens: generationConfig?.maxTokens,
     earlier,
-    otherSampling: asking ? samplingDepartures(settings, asking) : [],
+    otherSampling: generationConfig ? samplingDepartures(settings, generationConfig) : [],
     otherPrompts: {
-      system: isOther(asking?.system),
-      answer: isOther(judge?.prompts.OE),
-      summary: isOther(judge?.prompts.SUMMARY),
+      system: differsFromPaper(generationConfig?.system),
+      answer: differsFromPaper(judge?.prompts.OE),
+      summary: differsFromPaper(judge?.prompts.SUMMARY),
     },
     notes: [mixedExtractors(graphs.values(), extractor) ?? [], lacksGraphs ? NO_GRAPHS : []].flat(),
   };
@@ -117,14 +122,18 @@ function evalJob(settings: DramaEvalSettings, form: FrameForm, material: Materia
     modelFailureOf: judge && judgeFailure,
     isResultValid: ({ questions }, mapped) =>
       mapped.every((samples, at) =>
-        samples.every((answered, sample) => stands(answered, questions[at], sample, asking?.form)),
+        samples.every((result, sample) => isReusable(result, questions[at], sample, generationConfig?.form)),
       ),
     estimate: (unit) => estimateClip(unit, config),
     finish: (folder) => new ResultsFold(folder, setup),
   };
 }
 
-function stands(
+/**
+ * Whether a stored sample can be reused: it has no fault, was shown the same form of frames, and was graded by current
+ * rules.
+ */
+function isReusable(
   { fault, graph, prediction, mark }: SampleResult,
   question: Question,
   sample: number,
@@ -136,18 +145,20 @@ function stands(
   return !mark || gradesStatedAnswer(mark, given.generation, question);
 }
 
-function judgeOf(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {
+function loadJudge(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {
   const OE = loadPrompt("drama/eval/answer", "--answer-prompt", answerPrompt);
   return { model, prompts: { OE, SUMMARY: loadPrompt("drama/eval/summary", "--summary-prompt", summaryPrompt) } };
 }
 
-/** Only those of the clips in hand are kept. */
-async function graphsOf({ clips }: Benchmark, settings: DramaEvalSettings): Promise<Map<string, unknown>> {
+/** Reads the reference scene graphs, and keeps only those of the benchmark's clips. */
+async function loadReferenceGraphs({ clips }: Benchmark, settings: DramaEvalSettings): Promise<Map<string, unknown>> {
   const { signal, onNotice, graphReward, blind } = settings;
   const found = graphReward && !blind ? await findGraphFiles(settings) : undefined;
   const all = found ? await readGraphs(found.files, { ...found, signal, onNotice }) : new Map<string, unknown>();
-  const own = new Map(clips.flatMap(({ videoId }) => (all.has(videoId) ? [[videoId, all.get(videoId)] as const] : [])));
-  if (found && own.size === 0 && settings.graphs.length > 0)
+  const needed = new Map(
+    clips.flatMap(({ videoId }) => (all.has(videoId) ? [[videoId, all.get(videoId)] as const] : [])),
+  );
+  if (found && needed.size === 0 && settings.graphs.length > 0)
     onNotice?.("Warning: --graphs has no graph for any of these clips.");
-  return own;
+  return needed;
 }

@@ -8,6 +8,7 @@ import type { Judge } from "../reward/judge/model-judge.js";
 import { parseGrade, parseVerdict } from "../reward/judge/verdicts.js";
 import type { Prediction, Question } from "./question.js";
 
+/** The name under which reports list the embedding judge. */
 export const BUILT_IN = "built-in";
 export const JUDGE_REPLY_TOKENS = 80;
 
@@ -16,7 +17,7 @@ export interface JudgeModel {
   prompts: { OE: string; SUMMARY: string };
 }
 
-/** The messages are laid out as the paper's are, so that a user's copies of its prompts work as they stand. */
+/** Builds the judge's request. The layout is the paper's, so that a user's copies of its prompts work unchanged. */
 export function judgeMessages({ prompts }: JudgeModel, question: Question, answer: string): Message[] {
   const sections = (parts: Record<string, string | undefined>): string =>
     Object.entries(parts)
@@ -39,6 +40,11 @@ export function judgeMessages({ prompts }: JudgeModel, question: Question, answe
   return [{ role: "user", content: `${prompts.OE}\n\n${sections(material)}` }];
 }
 
+export function estimateJudgeTokens(messages: readonly Message[]): number {
+  return roughTokens(messages.map(({ content }) => content).join(""));
+}
+
+/** A judge that asks a hosted model, as the paper does. */
 export function paperJudge(judge: JudgeModel, question: Question, ask: Ask): Judge {
   return async ({ type, answer }) => {
     const messages = judgeMessages(judge, question, answer);
@@ -47,21 +53,21 @@ export function paperJudge(judge: JudgeModel, question: Question, ask: Ask): Jud
         stage: type === "OE" ? "judge_answer" : "judge_summary",
         model: judge.model,
         messages,
-        promptTokens: roughTokens(messages.map(({ content }) => content).join("")),
+        promptTokens: estimateJudgeTokens(messages),
         replyTokens: JUDGE_REPLY_TOKENS,
         isDivisible: false,
         parse: type === "OE" ? parseVerdict : parseGrade,
       });
     } catch (error) {
       if (!(error instanceof RecapkitError) || error.code === "interrupted") throw error;
-      const flags =
+      const hint =
         "This was the judge, whose flags are --judge-model, --judge-url and --judge-key. Generations are kept.";
-      throw new RecapkitError(error.code, `${error.message}\n${flags}`);
+      throw new RecapkitError(error.code, `${error.message}\n${hint}`);
     }
   };
 }
 
-/** Reads what the original's judge script saved. */
+/** A judge that replays the verdict that SAGA's judge script saved. */
 export function savedJudge({ reply }: NonNullable<Prediction["judged"]>): Judge {
   return async ({ type }) => {
     try {
@@ -72,10 +78,10 @@ export function savedJudge({ reply }: NonNullable<Prediction["judged"]>): Judge 
   };
 }
 
-/** Its likeness of 0 to 1 is stretched over the grades 1 to 10. */
+/** The built-in judge. For a summary, its similarity of 0 to 1 is mapped onto the grades 1 to 10. */
 export function embeddingJudge(embedder: Embedder): Judge {
   return async (judged) => {
-    const mark = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(embedder)(judged);
-    return judged.type === "SUMMARY" ? 0.1 + 0.9 * mark : mark;
+    const score = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(embedder)(judged);
+    return judged.type === "SUMMARY" ? 0.1 + 0.9 * score : score;
   };
 }

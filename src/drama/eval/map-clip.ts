@@ -17,30 +17,31 @@ import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames 
 export const CLIP_MODULE: string = import.meta.url;
 
 export interface ClipConfig {
-  /** Absent for saved predictions. */
-  asking?: GenerationConfig;
+  /** Absent when saved predictions are scored. */
+  generationConfig?: GenerationConfig;
   /** Absent for the built-in judge. */
   judge?: JudgeModel;
   extractor: Extractor;
   scorer: Scorer;
 }
 
-/** One answer. With a fault it has no mark, though it may have a prediction. */
+/** The result of one sample. One with a fault has no grade, though it may have a prediction. */
 export interface SampleResult {
-  /** Absent where the unit has it. */
+  /** Absent for a saved prediction, which is in the unit. */
   prediction?: Prediction;
+  /** The graded answer. */
   mark?: GradedAnswer;
-  /** Who would judge it, for an open answer or a summary. */
+  /** The judge's name, for an open-ended answer or a summary. */
   judge?: string;
   fault?: Fault;
-  /** Where the clip has a graph. A fault here leaves the mark standing. */
+  /** The graph reward, if the clip has a reference graph. A fault here does not affect the grade. */
   graph?: { reward: number } | { fault: Fault };
 }
 
-/** For each question, its samples. */
+/** The results for one clip, indexed by question and then by sample. */
 export type MappedClip = SampleResult[][];
 
-interface Tools extends ClipConfig {
+interface ScoringContext extends ClipConfig {
   ask: Ask | undefined;
   embedder: Embedder;
 }
@@ -51,66 +52,75 @@ const UNSEEN = {
   message: "Its frames had not all reached the model. Run that evaluation again.",
 };
 
+/** Generates or takes every sample of every question on one clip, and scores each. */
 export async function mapClip(
   unit: ClipUnit,
   config: ClipConfig,
   ask: Ask | undefined,
   context: MapContext,
 ): Promise<MappedClip> {
-  const { asking } = config;
-  const everySample = <T>(work: (question: Question, sample: number) => T): T[][] =>
+  const { generationConfig } = config;
+  const mapSamples = <T>(work: (question: Question, sample: number) => T): T[][] =>
     unit.questions.map((question) => Array.from({ length: question.samples }, (_, sample) => work(question, sample)));
-  // A clip that is missing or broken says nothing of the server, so it must not add to a streak of failures.
-  const footage = await footageOf(unit, asking, context.signal).catch(faultOf);
-  if (footage && "cause" in footage) return everySample(() => ({ fault: footage }));
+  // A missing or broken clip is not the server's fault, so it is returned and not thrown, which would count towards
+  // --max-consecutive-failures.
+  const clipFrames = await openUnitFrames(unit, generationConfig, context.signal).catch(faultOf);
+  if (clipFrames && "cause" in clipFrames) return mapSamples(() => ({ fault: clipFrames }));
 
   return borrowEmbedder(config.scorer, context.paidThrough, async (embedder) => {
-    const tools = { ...config, ask, embedder };
-    const pending = everySample(async (question, sample): Promise<SampleResult> => {
-      if (!asking) {
+    const scoring = { ...config, ask, embedder };
+    const pending = mapSamples(async (question, sample): Promise<SampleResult> => {
+      if (!generationConfig) {
         const saved = question.predictions?.[sample] ?? { fault: NO_PREDICTION };
         if ("fault" in saved) return saved;
-        return missedFrames(saved) ? { fault: UNSEEN } : score(saved, question, unit.graph, tools);
+        return missedFrames(saved) ? { fault: UNSEEN } : scorePrediction(saved, question, unit.graph, scoring);
       }
-      const drawn = await answerQuestion(question, sample, { footage, asking, draw: context.sample as Sampler }).catch(
-        faultOf,
-      );
-      if ("cause" in drawn) return { fault: drawn };
-      return { ...(await score(drawn, question, unit.graph, tools)), prediction: drawn };
+      const generated = await answerQuestion(question, sample, {
+        clipFrames,
+        generationConfig,
+        sampler: context.sample as Sampler,
+      }).catch(faultOf);
+      if ("cause" in generated) return { fault: generated };
+      return { ...(await scorePrediction(generated, question, unit.graph, scoring)), prediction: generated };
     });
-    // Replies on their way are paid for, so an error waits until they are stored.
+    // Requests in flight are already paid for, so an error waits until their replies are stored.
     await Promise.allSettled(pending.flat());
     const mapped = await Promise.all(pending.map((samples) => Promise.all(samples)));
     const [{ fault }] = mapped[0];
-    const isAllLost = asking && mapped.flat().every(({ prediction }) => !prediction);
-    if (isAllLost && fault && fault.cause !== "bad_video") throw new RowError(fault.cause, fault.message);
+    const allFailed = generationConfig && mapped.flat().every(({ prediction }) => !prediction);
+    if (allFailed && fault && fault.cause !== "bad_video") throw new RowError(fault.cause, fault.message);
     return mapped;
   });
 }
 
-/** The first fault of a clip on which the judge failed and marked nothing. */
+/** Returns the first fault if the judge failed on every answer of a clip that it was asked about. */
 export function judgeFailure(mapped: MappedClip): Fault | undefined {
   const judged = mapped.flat().filter(({ judge, mark }) => judge && mark?.verdict !== "unparsed" && !mark?.note);
   return judged.every(({ fault }) => fault) ? judged[0]?.fault : undefined;
 }
 
-async function footageOf(
+async function openUnitFrames(
   { file }: ClipUnit,
-  asking: GenerationConfig | undefined,
+  generationConfig: GenerationConfig | undefined,
   signal: AbortSignal,
 ): Promise<ClipFrames | undefined> {
-  if (!file || !asking) return undefined;
+  if (!file || !generationConfig) return undefined;
   if ("fault" in file) throw new RowError(file.fault.cause, file.fault.message);
-  return openClipFrames(file.path, asking.maxFrames, signal);
+  return openClipFrames(file.path, generationConfig.maxFrames, signal);
 }
 
-/** Version 1 stored such answers. */
+/** Whether some of the frames never reached the model. Only older folders hold such predictions. */
 export function missedFrames({ shown }: Prediction): boolean {
   return shown?.arrived === "no" || shown?.arrived === "partly";
 }
 
-async function score(prediction: Prediction, question: Question, graph: unknown, tools: Tools): Promise<SampleResult> {
-  const { judge: model, ask, embedder } = tools;
+async function scorePrediction(
+  prediction: Prediction,
+  question: Question,
+  graph: unknown,
+  scoring: ScoringContext,
+): Promise<SampleResult> {
+  const { judge: model, ask, embedder } = scoring;
   const { generation, judged } = prediction;
   const [name, judge] =
     model && ask
@@ -118,25 +128,25 @@ async function score(prediction: Prediction, question: Question, graph: unknown,
       : judged
         ? [judged.by, savedJudge(judged)]
         : [BUILT_IN, embeddingJudge(embedder)];
-  const marked = await gradeResponse(generation.response, question, judge, generation.isCutOff).then(
+  const graded = await gradeResponse(generation.response, question, judge, generation.isCutOff).then(
     (mark) => ({ mark }),
     (error) => ({ fault: faultOf(error) }),
   );
   const rewarded =
     graph === undefined
       ? undefined
-      : await graphReward(generation.response, graph, tools).then(
+      : await graphReward(generation.response, graph, scoring).then(
           (reward) => ({ reward }),
           (error) => ({ fault: faultOf(error) }),
         );
-  return { ...marked, judge: question.type === "MC" ? undefined : name, graph: rewarded };
+  return { ...graded, judge: question.type === "MC" ? undefined : name, graph: rewarded };
 }
 
-/** As the reward server gives it: a response with no caption, or an endless one, earns 0. */
+/** Computes the graph reward as the reward server does. A response with no caption, or an overlong one, earns 0. */
 async function graphReward(
   response: string,
   reference: unknown,
-  { extractor, ask, embedder, scorer }: Tools,
+  { extractor, ask, embedder, scorer }: ScoringContext,
 ): Promise<number> {
   const fault = unusableGraph(reference);
   if (fault) throw new RowError(fault.cause, fault.message);

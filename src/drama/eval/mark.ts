@@ -11,18 +11,18 @@ import type { Question } from "./question.js";
 
 export interface GradedAnswer {
   verdict: Verdict;
-  /** What was marked: a letter, or text. */
+  /** The answer that was graded: a letter, or text. */
   answer: string | null;
   /** For a summary, from 1 to 10. */
   grade?: number;
-  /** Why no judge was asked, where it was the answer's own doing. */
+  /** Why no judge was asked, where the answer itself settled the grade. */
   note?: string;
 }
 
 const LOWEST_GRADE = 1;
 const BLOCK_TAG = /<(\/?)(?:caption|analysis)>/gi;
 
-/** Throws a `RowError` where the judge fails. */
+/** Extracts a response's answer and grades it. Throws a `RowError` if the judge fails. */
 export async function gradeResponse(
   response: string,
   question: Question,
@@ -30,37 +30,43 @@ export async function gradeResponse(
   isCutOff = false,
 ): Promise<GradedAnswer> {
   const { type, options } = question;
-  const stated = statedAnswer(response, type === "MC", isCutOff);
+  const stated = extractAnswer(response, type === "MC", isCutOff);
   const { value, note } = await markAnswer(stated, question, judge);
   const isUnparsed = note === "no_answer" || note === "no_choice";
   const answer = isUnparsed ? null : type === "MC" ? (readChoice(stated, options) ?? null) : stated;
-  const head = { answer, note: isUnparsed ? undefined : note };
+  const fields = { answer, note: isUnparsed ? undefined : note };
   if (type === "SUMMARY")
     return {
-      ...head,
+      ...fields,
       verdict: isUnparsed ? "unparsed" : "graded",
       grade: Math.max(LOWEST_GRADE, round(10 * value, 4)),
     };
-  return { ...head, verdict: isUnparsed ? "unparsed" : value === 1 ? "correct" : "wrong" };
+  return { ...fields, verdict: isUnparsed ? "unparsed" : value === 1 ? "correct" : "wrong" };
 }
 
-/** Whether a stored mark is of what the response states. The first release took some thinking for the answer. */
+/**
+ * Whether a stored grade is for the answer that is extracted now. Older folders sometimes graded part of the thinking.
+ */
 export function gradesStatedAnswer(
   { answer, note }: GradedAnswer,
   { response, isCutOff }: Generation,
   question: Question,
 ): boolean {
-  const stated = statedAnswer(response, question.type === "MC", isCutOff);
+  const stated = extractAnswer(response, question.type === "MC", isCutOff);
   if (note !== undefined) return stated !== "";
   return answer === ((question.type === "MC" ? readChoice(stated, question.options) : stated) || null);
 }
 
-/** The answer block, else what follows the other blocks. With neither, a judge gets all but the thinking. */
-function statedAnswer(response: string, isChoice: boolean, isCutOff: boolean): string {
+/**
+ * Extracts the `<answer>` block, or else the text after the other blocks. With neither, a judge gets everything but the
+ * thinking.
+ */
+function extractAnswer(response: string, isChoice: boolean, isCutOff: boolean): string {
   const { answer } = parseRollout(response);
   const reading = readThinking(response);
   if (isCutOff) {
-    // The prompt may have opened the thinking, so only a whole block after its end, or at the very end, is an answer.
+    // The prompt may have opened the thinking, so a block counts only if it closes after the thinking, or at the very
+    // end.
     const after = reading.thinking === undefined ? withoutEndTokens(response).slice(-9) : reading.answer;
     return /<\/answer>/i.test(after) ? (answer ?? "") : "";
   }

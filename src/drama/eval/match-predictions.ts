@@ -11,34 +11,36 @@ import {
   type UnusableRow,
 } from "./question.js";
 
-/** The original's `vid` is the clip's id and its times. */
-const TIMES = /_[\d:.]+-[\d:.]+$/;
+/** SAGA's `vid` is a clip's id followed by its time range. */
+const TIME_RANGE = /_[\d:.]+-[\d:.]+$/;
+const TOO_MANY = {
+  cause: "too_large",
+  message: `Its question has over ${MAX_SAMPLES} predictions, which is the limit.`,
+};
+const NO_GOLD = {
+  cause: "no_answer",
+  message: "It has no gt. Name the annotations as INPUT, and this file with --predictions.",
+};
 
-/** A benchmark of the questions that the predictions themselves state. */
+/** Builds a benchmark from predictions alone, using the question and gold answer that each row states. */
 export function benchmarkFromPredictions(
   { saved, unusable }: Predictions,
   limit = Number.POSITIVE_INFINITY,
 ): Benchmark {
-  const cuts = new Map<string, Set<string>>();
-  for (const { vid } of saved) cuts.set(withoutTimes(vid), (cuts.get(withoutTimes(vid)) ?? new Set()).add(vid));
+  const vidsById = new Map<string, Set<string>>();
+  for (const { vid } of saved)
+    vidsById.set(withoutTimeRange(vid), (vidsById.get(withoutTimeRange(vid)) ?? new Set()).add(vid));
   const clips = new Map<string, Clip>();
   const questions = new Map<string, Question>();
   const failed = [...unusable];
-  for (const one of saved) {
-    const { vid, qid, place, question: stated } = one;
-    // Where several cuts share a name, it is a drama's and not a clip's.
-    const videoId = !one.key && cuts.get(withoutTimes(vid))?.size === 1 ? withoutTimes(vid) : vid;
-    const key = one.key ?? questionKey(videoId, stated.type, qid, stated.question, stated.options);
+  for (const row of saved) {
+    const { vid, qid, place, question: stated } = row;
+    // If several time ranges share an id, the id names a whole drama, and the range is needed to name the clip.
+    const videoId = !row.key && vidsById.get(withoutTimeRange(vid))?.size === 1 ? withoutTimeRange(vid) : vid;
+    const key = row.key ?? questionKey(videoId, stated.type, qid, stated.question, stated.options);
     const id = qid ?? (stated.type === "SUMMARY" ? `${videoId}:summary` : `row ${place.row}`);
     if (stated.answer === "") {
-      failed.push({
-        id,
-        place,
-        fault: {
-          cause: "no_answer",
-          message: "It has no gt. Name the annotations as INPUT, and this file with --predictions.",
-        },
-      });
+      failed.push({ id, place, fault: NO_GOLD });
       continue;
     }
     let question = questions.get(key);
@@ -50,76 +52,85 @@ export function benchmarkFromPredictions(
       clips.set(videoId, clip);
       clip.questions.push({ question, place });
     }
-    failed.push(...attach(one, question));
+    failed.push(...attach(row, question));
   }
   return { clips: [...clips.values()], unusable: failed, repeats: [], rejected: [] };
 }
 
-/** The annotations' questions of the types that were predicted, each with its predictions, if any. */
-export function attachPredictions(benchmark: Benchmark, { saved, unusable }: Predictions, isWhole: boolean): Benchmark {
+/**
+ * Attaches predictions to the annotations' questions, and keeps only the types of question that were predicted. A
+ * prediction with no question is a fault only if the benchmark `isComplete`, that is, not cut by `--limit`.
+ */
+export function attachPredictions(
+  benchmark: Benchmark,
+  { saved, unusable }: Predictions,
+  isComplete: boolean,
+): Benchmark {
   const types = new Set(saved.map(({ question }) => question.type));
   const isPredicted = ({ question }: SourcedQuestion): boolean => types.has(question.type);
   const clips = benchmark.clips.map((clip) => ({
     ...clip,
     questions: clip.questions
       .filter(isPredicted)
-      .map((asked): SourcedQuestion => ({ ...asked, question: { ...asked.question, predictions: [] } })),
+      .map((sourced): SourcedQuestion => ({ ...sourced, question: { ...sourced.question, predictions: [] } })),
   }));
   const rejected = benchmark.rejected.filter(isPredicted);
-  const byName = byNames(
-    clips.flatMap(({ videoId, questions }) => questions.map((asked) => [videoId, asked] as const)),
+  const byKey = indexByKeys(
+    clips.flatMap(({ videoId, questions }) => questions.map((sourced) => [videoId, sourced] as const)),
   );
-  const rejectedNames = byNames(rejected.map((asked) => [asked.videoId, asked] as const));
+  const rejectedKeys = indexByKeys(rejected.map((sourced) => [sourced.videoId, sourced] as const));
   const failed = [...benchmark.unusable, ...unusable];
-  for (const one of saved) {
-    const { vid, qid, place } = one;
-    const names = namesOf(one, [vid, withoutTimes(vid)], qid === undefined);
-    const surest = names.find((name) => byName.get(name) || rejectedNames.has(name));
-    const match = surest === undefined ? undefined : byName.get(surest);
-    // The question is counted as skipped.
-    if (surest !== undefined && !byName.has(surest)) continue;
-    const message = names.some((name) => byName.has(name))
+  for (const row of saved) {
+    const { vid, qid, place } = row;
+    const keys = lookupKeys(row, [vid, withoutTimeRange(vid)], qid === undefined);
+    const bestKey = keys.find((lookupKey) => byKey.get(lookupKey) || rejectedKeys.has(lookupKey));
+    const match = bestKey === undefined ? undefined : byKey.get(bestKey);
+    // The question was rejected in review, and is counted as skipped.
+    if (bestKey !== undefined && !byKey.has(bestKey)) continue;
+    const message = keys.some((lookupKey) => byKey.has(lookupKey))
       ? "Several annotations fit it. Give each question a qid of its own."
       : "No annotation has its question. Check INPUT and --split.";
-    const fault = match ? mismatchOf(one.question, match) : { cause: "unknown_question", message };
-    if (match && !fault) failed.push(...attach(withoutStaleVerdict(one, match), match.question));
-    else if (fault && (isWhole || match)) failed.push({ id: qid ?? vid, place, fault });
+    const fault = match ? findMismatch(row.question, match) : { cause: "unknown_question", message };
+    if (match && !fault) failed.push(...attach(withoutStaleVerdict(row, match), match.question));
+    else if (fault && (isComplete || match)) failed.push({ id: qid ?? vid, place, fault });
   }
   return { ...benchmark, clips, rejected, unusable: failed };
 }
 
-/** A name that two questions share finds neither. */
-function byNames(
+/** Indexes questions by each of their lookup keys. A key that two questions share maps to undefined. */
+function indexByKeys(
   questions: readonly (readonly [videoId: string, SourcedQuestion])[],
 ): Map<string, SourcedQuestion | undefined> {
-  const byName = new Map<string, SourcedQuestion | undefined>();
-  for (const [videoId, asked] of questions) {
-    const { id: qid, key } = asked.question;
-    const forms = [asked.question, { ...asked.question, ...asked.unedited }];
-    for (const name of new Set(forms.flatMap((question) => namesOf({ key, qid, question }, [videoId], true))))
-      byName.set(name, byName.has(name) ? undefined : asked);
+  const byKey = new Map<string, SourcedQuestion | undefined>();
+  for (const [videoId, sourced] of questions) {
+    const { id: qid, key } = sourced.question;
+    const forms = [sourced.question, { ...sourced.question, ...sourced.unedited }];
+    for (const lookupKey of new Set(forms.flatMap((question) => lookupKeys({ key, qid, question }, [videoId], true))))
+      byKey.set(lookupKey, byKey.has(lookupKey) ? undefined : sourced);
   }
-  return byName;
+  return byKey;
 }
 
-/** Why a prediction is no answer to the question that it names. */
-function mismatchOf(stated: PredictionRow["question"], { question, unedited }: SourcedQuestion): Fault | undefined {
-  const asks = (text = ""): boolean =>
+/** Returns a fault if a prediction answers a different version of the question than the one that it matched. */
+function findMismatch(stated: PredictionRow["question"], { question, unedited }: SourcedQuestion): Fault | undefined {
+  const hasQuestion = (text = ""): boolean =>
     stated.type === "SUMMARY" || stated.question === "" || sameWords(stated.question, text);
-  const offers = (options: string[] = []): boolean => sameWords(stated.options.join(), options.join());
-  const isOfOldOptions = unedited && stated.options.length > 0 && !offers(question.options) && offers(unedited.options);
-  if (isOfOldOptions || (unedited && !asks(question.question) && asks(unedited.question)))
+  const hasOptions = (options: string[] = []): boolean => sameWords(stated.options.join(), options.join());
+  const hasOldOptions =
+    unedited && stated.options.length > 0 && !hasOptions(question.options) && hasOptions(unedited.options);
+  if (hasOldOptions || (unedited && !hasQuestion(question.question) && hasQuestion(unedited.question)))
     return {
       cause: "edited_in_review",
       message: "It answers the question as that was before an edit in review. Generate it again.",
     };
-  if (!asks(question.question))
+  if (!hasQuestion(question.question))
     return {
       cause: "unknown_question",
       message: `It asks "${excerpt(stated.question)}", and the annotations have "${excerpt(question.question)}" under its qid.`,
     };
   // After a correction the saved gt is the old one, and the letters still mean the same.
-  const isCorrected = unedited && (offers(question.options) || stated.answer === (unedited.answer ?? stated.answer));
+  const isCorrected =
+    unedited && (hasOptions(question.options) || stated.answer === (unedited.answer ?? stated.answer));
   if (isCorrected || !hasOtherLetter(stated, question)) return undefined;
   return {
     cause: "other_answer",
@@ -127,49 +138,42 @@ function mismatchOf(stated: PredictionRow["question"], { question, unedited }: S
   };
 }
 
-/** A saved verdict on an answer that was since corrected says nothing, so the prediction is judged again. */
-function withoutStaleVerdict(one: PredictionRow, { question, unedited }: SourcedQuestion): PredictionRow {
-  const isStale = unedited && !sameWords(one.question.answer || (unedited.answer ?? ""), question.answer);
-  return isStale && "generation" in one.prediction
-    ? { ...one, prediction: { ...one.prediction, judged: undefined } }
-    : one;
+/** Drops a saved verdict whose gold answer has since been corrected, so that the prediction is judged again. */
+function withoutStaleVerdict(row: PredictionRow, { question, unedited }: SourcedQuestion): PredictionRow {
+  const isStale = unedited && !sameWords(row.question.answer || (unedited.answer ?? ""), question.answer);
+  return isStale && "generation" in row.prediction
+    ? { ...row, prediction: { ...row.prediction, judged: undefined } }
+    : row;
 }
 
-/** The surest come first. */
-function namesOf(
+/** Lists the keys by which a prediction can be matched to a question, the most reliable first. */
+function lookupKeys(
   { key, qid, question: { type, question, options } }: Pick<PredictionRow, "key" | "qid" | "question">,
   videoIds: readonly string[],
   byText: boolean,
 ): string[] {
   const inClip = (...parts: unknown[]): unknown[][] => videoIds.map((videoId) => [videoId, ...parts]);
-  const names =
+  const keys =
     type === "SUMMARY"
       ? inClip(type)
       : [
           ...(qid === undefined ? [] : [...inClip("qid", qid), [null, "qid", qid]]),
           ...(byText ? [...inClip("text", question, options), ...inClip("text", question)] : []),
         ];
-  return [...(key ? [key] : []), ...names.map((name) => JSON.stringify(name))];
+  return [...(key ? [key] : []), ...keys.map((lookupKey) => JSON.stringify(lookupKey))];
 }
 
 function attach({ prediction, place }: PredictionRow, { id, predictions = [] }: Question): UnusableRow[] {
-  if (predictions.length >= MAX_SAMPLES)
-    return [
-      {
-        id,
-        place,
-        fault: { cause: "too_large", message: `Its question has over ${MAX_SAMPLES} predictions, which is the limit.` },
-      },
-    ];
+  if (predictions.length >= MAX_SAMPLES) return [{ id, place, fault: TOO_MANY }];
   predictions.push(prediction);
   return [];
 }
 
-function withoutTimes(vid: string): string {
-  return vid.replace(TIMES, "");
+function withoutTimeRange(vid: string): string {
+  return vid.replace(TIME_RANGE, "");
 }
 
-/** The options were then in another order, or the annotations have been corrected. */
+/** Different gold letters mean that the options were in another order, or that the annotations have been corrected. */
 function hasOtherLetter({ answer: saved }: PredictionRow["question"], { answer }: Question): boolean {
   return [saved, answer].every((text) => /^[A-J]$/.test(text)) && saved !== answer;
 }

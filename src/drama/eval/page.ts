@@ -5,21 +5,22 @@ import { excerpt, percent, plural } from "../../support/text.js";
 import { affectsMetric } from "./protocol.js";
 import type { DramaEvalReport } from "./report.js";
 
-const MOST_GROUPS = 40;
+const MAX_GROUPS = 40;
 const LANGUAGE_NAMES: Record<string, string> = { en: "English", zh: "Chinese" };
 
+/** Lays out a report for the terminal, `results.md` and the viewer. */
 export function dramaPage(report: DramaEvalReport): Page {
   const { model, judges, questions, clips, verdicts, scores, departures, chance } = report;
-  const marks = (name: string): string => {
+  const footnote = (name: string): string => {
     const numbers = departures.flatMap((departure, at) => (affectsMetric(departure, name) ? [at + 1] : []));
     return numbers.length > 0 ? ` [${numbers.join(",")}]` : "";
   };
-  const judged = judges.length > 0 ? ` Judge: ${judges.join(", ")}.` : "";
+  const judgeNote = judges.length > 0 ? ` Judge: ${judges.join(", ")}.` : "";
   const failed = sum(Object.values(verdicts).map((counts) => counts.failed));
   const quality = Object.keys(scores).filter(isQuality);
-  const languages = Object.entries(report.by_language).map(([code, own]): [string, typeof own] => [
+  const languages = Object.entries(report.by_language).map(([code, groupScores]): [string, typeof groupScores] => [
     LANGUAGE_NAMES[code],
-    own,
+    groupScores,
   ]);
   const cell = (name: string, value: number | undefined): string =>
     value === undefined ? "-" : showValue(name, value);
@@ -30,10 +31,10 @@ export function dramaPage(report: DramaEvalReport): Page {
   ]);
   return [
     {
-      text: `${model ?? "Saved predictions"} on ${plural(questions, "question")} of ${plural(clips, "clip")}.${judged}`,
+      text: `${model ?? "Saved predictions"} on ${plural(questions, "question")} of ${plural(clips, "clip")}.${judgeNote}`,
       list: Object.entries(verdicts).map(([type, counts]) => `${type}: ${formatVerdicts(counts)}`),
     },
-    ...scoreTable(scores, "Items", marks),
+    ...scoreTable(scores, "Items", footnote),
     ...listSection(
       "This run departs from the paper's protocol:",
       departures.map(({ message }, at) => `[${at + 1}] ${message}`),
@@ -52,7 +53,7 @@ export function dramaPage(report: DramaEvalReport): Page {
   ];
 }
 
-/** One group would only repeat the whole. */
+/** Tabulates scores by group. With a single group it returns nothing, as that would repeat the main table. */
 function breakdown(title: string, groups: [string, Record<string, Score>][], metrics: readonly string[]): Page {
   const names = metrics.filter((name) => groups.some(([, scores]) => name in scores));
   if (groups.length < 2 || names.length === 0) return [];
@@ -63,15 +64,16 @@ function breakdown(title: string, groups: [string, Record<string, Score>][], met
       ? showValue(name, mean)
       : `${showValue(name, mean)} (${showValue(name, low)}-${showValue(name, high)})`;
   };
-  const size = (scores: Record<string, Score>): number => (scores.mc_at_1?.items ?? 0) + (scores.oe_at_1?.items ?? 0);
+  const countQuestions = (scores: Record<string, Score>): number =>
+    (scores.mc_at_1?.items ?? 0) + (scores.oe_at_1?.items ?? 0);
   const rows = groups
-    .slice(0, MOST_GROUPS)
+    .slice(0, MAX_GROUPS)
     .map(([group, scores]) => [
       excerpt(group, 50),
-      size(scores).toLocaleString("en-US"),
+      countQuestions(scores).toLocaleString("en-US"),
       ...names.map((name) => cell(name, scores[name])),
     ]);
-  const more = groups.length > MOST_GROUPS ? ` the first ${MOST_GROUPS} of ${groups.length}. report.json has all.` : "";
+  const more = groups.length > MAX_GROUPS ? ` the first ${MAX_GROUPS} of ${groups.length}. report.json has all.` : "";
   return [
     {
       text: `By ${title.toLowerCase()}, with 95% intervals:${more}`,

@@ -13,28 +13,28 @@ import { FRAME_FORMS } from "./options.js";
 import type { Question, SavedSample, UnusableRow } from "./question.js";
 
 const PREDICTION_FIELDS = ["pred", "prediction"];
-/** The original saves a whole run as one JSON value. */
+/** SAGA saves a whole run as one JSON value. */
 const MAX_FILE_CHARS = 500 * 2 ** 20;
 
-const shown = z.object({
+const videoInputSchema = z.object({
   as: z.enum([...FRAME_FORMS, "nothing"]),
   frames: z.number(),
   paper_frames: z.number(),
   arrived: z.enum(["yes", "partly", "no", "unknown"]),
 });
 
-const failure = z.object({ cause: z.string().regex(/^[a-z][a-z_]*$/), message: z.string() });
+const failureSchema = z.object({ cause: z.string().regex(/^[a-z][a-z_]*$/), message: z.string() });
 const NO_PRED = {
   cause: "no_prediction",
   message: "It has no text as pred. Generate it again, with one row for each sample.",
 };
 
-/** One saved answer, with what its own row says of the question. */
+/** One saved prediction, with what its row says about the question. */
 export interface PredictionRow {
   place: Place;
   vid: string;
   qid: string | undefined;
-  /** Our own files have it, since their qid may be only a row's number. */
+  /** The question's key. recapkit's own `samples.jsonl` has it, since its qid may be only a row number. */
   key: string | undefined;
   question: Omit<Question, "id" | "key">;
   prediction: SavedSample;
@@ -45,6 +45,7 @@ export interface Predictions {
   unusable: UnusableRow[];
 }
 
+/** Reads SAGA's prediction files, or the `samples.jsonl` of an earlier evaluation. */
 export async function readPredictions(
   sources: readonly Source[],
   options: { encoding: string; signal?: AbortSignal },
@@ -54,14 +55,14 @@ export async function readPredictions(
   for await (const input of readRows(sources, { ...options, expected, maxRowChars: MAX_FILE_CHARS })) {
     const { place } = input;
     const id = ("row" in input && textIn(input.row, ["qid", ...CLIP_FIELDS.id])) || `row ${place.row}`;
-    if ("row" in input && place.row === 1 && predictionIn(input.row) === undefined && !field(input.row, "verdict"))
+    if ("row" in input && place.row === 1 && findPrediction(input.row) === undefined && !field(input.row, "verdict"))
       throw new RecapkitError(
         "bad_format",
         `${place.file} holds no predictions: its fields are ${describeFields(input.row)}, and pred is needed. Give --model to test a model, or --predictions FILE to score saved answers.`,
       );
     try {
       if ("fault" in input) found.unusable.push({ id, place, fault: input.fault });
-      else found.saved.push(savedIn(input.row, place));
+      else found.saved.push(parsePredictionRow(input.row, place));
     } catch (error) {
       found.unusable.push({ id, place, fault: faultOf(error) });
     }
@@ -71,23 +72,23 @@ export async function readPredictions(
   return found;
 }
 
-/** An empty prediction is one all the same. */
-function predictionIn(row: Row): unknown {
+/** Unlike `firstField`, this also finds an empty prediction. */
+function findPrediction(row: Row): unknown {
   const name = Object.keys(row).find((key) => PREDICTION_FIELDS.includes(key.trim().toLowerCase()));
   return name === undefined ? undefined : row[name];
 }
 
-function savedIn(row: Row, place: Place): PredictionRow {
-  const [vid, qid, whole] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
+function parsePredictionRow(row: Row, place: Place): PredictionRow {
+  const [vid, qid, fullQuestion] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
   // The question may be saved as it was asked, with its options.
-  const [asked, listed] = whole?.split(/\sOptions: ?\[(?=\(?A\b)/) ?? [];
+  const [question, optionsText] = fullQuestion?.split(/\sOptions: ?\[(?=\(?A\b)/) ?? [];
   if ((vid ?? qid) === undefined)
     throw new RowError("bad_video_id", "It has neither vid nor qid, so its question is unknown.");
   const gold = textIn(row, ["gt", "answer"]) ?? "";
-  const type = namedTaskType(textIn(row, ["q_type"])) ?? ((qid ?? asked) ? taskTypeOf([], gold) : "SUMMARY");
-  const written = textIn(row, ["caption"]) ?? (type === "SUMMARY" ? gold : undefined);
-  const caption = written && captionOf(written);
-  const language = textIn(row, ["language"]) ?? (isChinese(caption ?? asked ?? gold) ? "zh" : "en");
+  const type = namedTaskType(textIn(row, ["q_type"])) ?? ((qid ?? question) ? taskTypeOf([], gold) : "SUMMARY");
+  const rawCaption = textIn(row, ["caption"]) ?? (type === "SUMMARY" ? gold : undefined);
+  const caption = rawCaption && captionOf(rawCaption);
+  const language = textIn(row, ["language"]) ?? (isChinese(caption ?? question ?? gold) ? "zh" : "en");
   return {
     place,
     qid,
@@ -95,23 +96,24 @@ function savedIn(row: Row, place: Place): PredictionRow {
     key: textIn(row, ["item_key"]),
     question: {
       type,
-      question: asked?.trim() ?? "",
+      question: question?.trim() ?? "",
       answer: type === "SUMMARY" ? captionOf(gold) : gold,
       caption,
       options: readCandidates(
-        firstField(row, ["candidates", "options"])?.value ?? listed?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/),
+        firstField(row, ["candidates", "options"])?.value ??
+          optionsText?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/),
       ),
       category: textIn(row, ["task_type"]) ?? null,
       language: language === "zh" ? "zh" : "en",
     },
-    prediction: sampleIn(row),
+    prediction: parseSample(row),
   };
 }
 
-function sampleIn(row: Row): SavedSample {
-  const response = predictionIn(row);
+function parseSample(row: Row): SavedSample {
+  const response = findPrediction(row);
   if (typeof response !== "string" && typeof response !== "number") {
-    const earlier = failure.safeParse(structured(row.failure)).data;
+    const earlier = failureSchema.safeParse(structured(row.failure)).data;
     if (!earlier) return { fault: NO_PRED };
     return { fault: { ...earlier, message: `In the run that saved it: ${excerpt(earlier.message, 300)}` } };
   }
@@ -123,7 +125,7 @@ function sampleIn(row: Row): SavedSample {
       isCutOff: field(row, "finish_reason") === "length",
       tokens: prompt > 0 && completion >= 0 ? { prompt, completion } : undefined,
     },
-    shown: shown.safeParse(structured(row.shown)).data,
+    shown: videoInputSchema.safeParse(structured(row.shown)).data,
     judged: reviewer === undefined ? undefined : { by: reviewer, reply: String(field(row, "response") ?? "") },
   };
 }

@@ -22,9 +22,13 @@ export interface Published {
   summary_gpt?: number;
 }
 
-/** Each list is in percent or of 10, as published, and its second figure is there only for two models. */
+/**
+ * Takes figures as published: percentages, and grades out of 10. Only two models have the second figure of each pair.
+ */
 function row(model: string, mc: number[], oe: number[], summary: number[]): Published {
-  const [[mc_at_1, mc_at_3], [oe_at_1, oe_at_3]] = [mc, oe].map((figures) => figures.map((one) => round(one / 100, 3)));
+  const [[mc_at_1, mc_at_3], [oe_at_1, oe_at_3]] = [mc, oe].map((figures) =>
+    figures.map((figure) => round(figure / 100, 3)),
+  );
   return { model, mc_at_1, mc_at_3, oe_at_1, oe_at_3, summary_deepseek: summary[0], summary_gpt: summary[1] };
 }
 

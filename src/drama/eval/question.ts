@@ -11,31 +11,34 @@ import type { FrameForm } from "./options.js";
 export interface VideoInput {
   as: FrameForm | "nothing";
   frames: number;
-  /** What the paper would have shown. */
+  /** The number of frames that the paper would have shown. */
   paper_frames: number;
-  /** By the server's count of the prompt; `unknown` where it gives none. */
+  /**
+   * Whether the frames reached the model, judged by the server's count of prompt tokens. `unknown` if it gives no
+   * count.
+   */
   arrived: "yes" | "partly" | "no" | "unknown";
 }
 
-/** An answer that an earlier run saved. */
+/** A model's response to one question, newly generated or saved by an earlier run. */
 export interface Prediction {
   generation: Generation;
   shown?: VideoInput;
-  /** What the original's judge said of it. */
+  /** The verdict that SAGA's judge script saved with it. */
   judged?: { by: string; reply: string };
 }
 
-/** A sample that failed in the run that saved it is still that failure. */
+/** A saved sample is a prediction, or the fault with which it failed. */
 export type SavedSample = Prediction | { fault: Fault };
 
 export interface Question {
   id: string;
   key: string;
   type: TaskType;
-  /** For a summary, the request. */
+  /** The question's text, or the request for a summary. */
   question: string;
   options: string[];
-  /** For a summary, a short synopsis where there is one, else the caption. */
+  /** The gold answer. For a summary it is the synopsis if there is one, and otherwise the caption. */
   answer: string;
   /** The `<caption>` block that judges are shown. */
   caption: string | undefined;
@@ -46,19 +49,20 @@ export interface Question {
   predictions?: SavedSample[];
 }
 
-/** A clip's questions, each with where it stands in the input. */
+/** A clip and its questions. */
 export interface Clip {
   videoId: string;
-  /** By its annotations. */
+  /** The clip's length, according to its annotations. */
   seconds: number | undefined;
   cut?: Cut;
   questions: SourcedQuestion[];
 }
 
+/** A question, and the place in the input that it came from. */
 export interface SourcedQuestion {
   question: Question;
   place: Place;
-  /** Where it was edited in review: what the annotations themselves have, if they are sound. */
+  /** For a question edited in review, its original fields. Empty if the original row was invalid. */
   unedited?: Partial<Pick<Question, "question" | "options" | "answer">>;
 }
 
@@ -68,6 +72,7 @@ export interface UnusableRow {
   fault: Fault;
 }
 
+/** The questions to evaluate, by clip, and the input rows that were left out. */
 export interface Benchmark {
   clips: Clip[];
   unusable: UnusableRow[];
@@ -77,7 +82,7 @@ export interface Benchmark {
   rejected: (SourcedQuestion & { videoId: string })[];
 }
 
-/** Names a question in any file and any run. A clip has one summary, however it is asked for. */
+/** Identifies a question across files and runs. A clip has one summary, however the request is worded. */
 export function questionKey(
   videoId: string,
   type: TaskType,
@@ -85,6 +90,6 @@ export function questionKey(
   question: string,
   options: string[] = [],
 ): string {
-  const asked = type === "SUMMARY" ? [] : [question.replace(/\s+/g, " "), qid ?? options];
-  return hashOf([videoId, type, ...asked]).slice(0, 16);
+  const parts = type === "SUMMARY" ? [] : [question.replace(/\s+/g, " "), qid ?? options];
+  return hashOf([videoId, type, ...parts]).slice(0, 16);
 }

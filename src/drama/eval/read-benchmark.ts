@@ -17,20 +17,22 @@ import { reviewForEval } from "./reviewed-rows.js";
 
 type CaptionedClip = Clip & { caption?: { text: string; synopsis?: string; place: Place } };
 
-/** As in SAGA's `test_summary.csv`. */
+/** Whether a row has a caption and no question, as in SAGA's `test_summary.csv`. */
 function isCaptionAlone(row: Row): boolean {
   return (
     !("question" in row) && !textIn(row, ["question", "answer"]) && Boolean(captionOf(textIn(row, ["caption"]) ?? ""))
   );
 }
 
-/** The rows of one split, by clip. A clip that has a caption is also asked for a summary, as in the paper. */
-class Collector {
+/**
+ * Groups the rows of one split by clip. As in the paper, a clip with a caption is also given a request for a summary.
+ */
+class BenchmarkBuilder {
   private readonly clips = new Map<string, CaptionedClip>();
   private readonly keys = new Set<string>();
-  private readonly rest: Omit<Benchmark, "clips"> = { unusable: [], repeats: [], rejected: [] };
+  private readonly leftOut: Omit<Benchmark, "clips"> = { unusable: [], repeats: [], rejected: [] };
 
-  private taken = 0;
+  private counted = 0;
 
   constructor(
     private readonly types: readonly TaskType[],
@@ -38,25 +40,25 @@ class Collector {
   ) {}
 
   add(id: string, place: Place, stored: Row, review = UNREVIEWED): void {
-    if (this.taken >= this.limit) return;
+    if (this.counted >= this.limit) return;
     try {
       if (review.verdict === "rejected") return void this.reject(id, place, stored);
       const row = withEditedQuestion(stored, review.edits);
       const videoId = videoIdOf(row);
       if (isCaptionAlone(row)) {
-        if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.taken++;
-        return void this.clipOf(videoId, place, row);
+        if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.counted++;
+        return void this.addToClip(videoId, place, row);
       }
-      const { type, question, options, answer, caption: written } = taskOf(row);
+      const { type, question, options, answer, caption: rawCaption } = taskOf(row);
       const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
-      if (this.keys.has(key)) return void this.rest.repeats.push({ id, place });
+      if (this.keys.has(key)) return void this.leftOut.repeats.push({ id, place });
       this.keys.add(key);
       const isCounted = this.types.join() === "SUMMARY" ? !this.clips.has(videoId) : this.types.includes(type);
-      if (isCounted) this.taken++;
-      const clip = this.clipOf(videoId, place, row);
-      const own = written && captionOf(written);
-      // A clip's rows repeat its caption, and one copy serves them all.
-      const caption = !own || own === clip.caption?.text ? clip.caption?.text : own;
+      if (isCounted) this.counted++;
+      const clip = this.addToClip(videoId, place, row);
+      const rowCaption = rawCaption && captionOf(rawCaption);
+      // A clip's rows repeat its caption, so they share one copy to save memory.
+      const caption = !rowCaption || rowCaption === clip.caption?.text ? clip.caption?.text : rowCaption;
       const language = isChinese(caption ?? question) ? "zh" : "en";
       const category = type === "SUMMARY" ? null : (textIn(row, ["task_type"]) ?? null);
       clip.questions.push({
@@ -65,11 +67,14 @@ class Collector {
         unedited: isEdited(review) ? (ifUsable(taskOf, stored) ?? {}) : undefined,
       });
     } catch (error) {
-      this.rest.unusable.push({ id, place, fault: faultOf(error) });
+      this.leftOut.unusable.push({ id, place, fault: faultOf(error) });
     }
   }
 
-  /** A rejected row may be faulty. Its clip keeps the caption, which is not what was judged. */
+  /**
+   * Records a row that was rejected in review, and may be invalid. Its clip keeps the caption, which was not under
+   * review.
+   */
   private reject(id: string, place: Place, row: Row): void {
     const videoId = textIn(row, CLIP_FIELDS.id) ?? "";
     const { type, question, options, answer } = ifUsable(taskOf, row) ?? {
@@ -79,37 +84,41 @@ class Collector {
       answer: "",
     };
     if (type !== "SUMMARY" && ifUsable(videoIdOf, row)) {
-      if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.taken++;
-      this.clipOf(videoId, place, row);
+      if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.counted++;
+      this.addToClip(videoId, place, row);
     }
     const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
-    const unasked = { caption: undefined, category: null, language: "en" } as const;
-    this.rest.rejected.push({ videoId, place, question: { id, key, type, question, options, answer, ...unasked } });
+    const placeholders = { caption: undefined, category: null, language: "en" } as const;
+    this.leftOut.rejected.push({
+      videoId,
+      place,
+      question: { id, key, type, question, options, answer, ...placeholders },
+    });
   }
 
-  /** A clip has the first caption that any of its rows gives. */
-  private clipOf(videoId: string, place: Place, row: Row): CaptionedClip {
+  /** Finds or creates a row's clip. A clip keeps the first caption that any of its rows gives. */
+  private addToClip(videoId: string, place: Place, row: Row): CaptionedClip {
     const clip = this.clips.get(videoId) ?? {
       videoId,
-      seconds: secondsOf(row),
+      seconds: clipSeconds(row),
       cut: ifUsable(clipOf, row),
       questions: [],
     };
     this.clips.set(videoId, clip);
-    const written = textIn(row, ["caption"]) ?? "";
-    const text = captionOf(written);
-    if (text) clip.caption ??= { text, synopsis: taggedBlocks(written, "summary")[0]?.text, place };
+    const rawCaption = textIn(row, ["caption"]) ?? "";
+    const text = captionOf(rawCaption);
+    if (text) clip.caption ??= { text, synopsis: taggedBlocks(rawCaption, "summary")[0]?.text, place };
     return clip;
   }
 
-  result(summaryRequest: string | undefined): Benchmark {
-    const unsummarised = new Set(
-      this.rest.rejected.flatMap(({ videoId, question }) => (question.type === "SUMMARY" ? videoId : [])),
+  build(summaryRequest: string | undefined): Benchmark {
+    const rejectedSummaries = new Set(
+      this.leftOut.rejected.flatMap(({ videoId, question }) => (question.type === "SUMMARY" ? videoId : [])),
     );
     const clips = [...this.clips.values()].map(({ caption, ...clip }) => {
-      const own = clip.questions.find(({ question }) => question.type === "SUMMARY")?.question;
-      if (own) own.question = summaryRequest ?? own.question;
-      if (own || !caption || unsummarised.has(clip.videoId)) return clip;
+      const summary = clip.questions.find(({ question }) => question.type === "SUMMARY")?.question;
+      if (summary) summary.question = summaryRequest ?? summary.question;
+      if (summary || !caption || rejectedSummaries.has(clip.videoId)) return clip;
       const language = isChinese(caption.text) ? "zh" : "en";
       const question: Question = {
         id: `${clip.videoId}:summary`,
@@ -124,19 +133,22 @@ class Collector {
       };
       return { ...clip, questions: [...clip.questions, { place: caption.place, question }] };
     });
-    return { clips, ...this.rest };
+    return { clips, ...this.leftOut };
   }
 }
 
-/** With no `split`, the test rows, or every row where there are none. The limit counts those of `types`. */
+/**
+ * Reads the questions of `--split`. By default those are the test rows, or all rows if there are none. `--limit` counts
+ * only questions of these `types`.
+ */
 export async function readBenchmark(
   sources: readonly Source[],
   settings: DramaEvalSettings,
   types: readonly TaskType[],
 ): Promise<Benchmark> {
   const wanted = settings.split?.toLowerCase() ?? DEFAULT_SPLIT;
-  const chosen = new Collector(types, settings.limit);
-  let others = settings.split ? undefined : new Collector(types, settings.limit);
+  const chosen = new BenchmarkBuilder(types, settings.limit);
+  let fallback = settings.split ? undefined : new BenchmarkBuilder(types, settings.limit);
   const review = await reviewForEval(sources, settings);
   const splits = new Set<string>();
   const broken: Benchmark["unusable"] = [];
@@ -147,22 +159,22 @@ export async function readBenchmark(
       continue;
     }
     splits.add(found.split);
-    if (found.split === wanted) others = undefined;
-    (found.split === wanted ? chosen : others)?.add(id, place, found.row, review.of(found.row));
+    if (found.split === wanted) fallback = undefined;
+    (found.split === wanted ? chosen : fallback)?.add(id, place, found.row, review.of(found.row));
   }
   if (settings.split && !splits.has(wanted))
     throw new RecapkitError(
       "no_rows",
       `The input has no split "${wanted}". Choose one with --split: ${[...splits].join(", ")}.`,
     );
-  review.requireSettled(others ? undefined : wanted);
-  if (others && splits.size > 0) settings.onNotice?.("The input has no test split, so all its rows are evaluated.");
-  const benchmark = (others ?? chosen).result(settings.summaryRequest);
+  review.requireSettled(fallback ? undefined : wanted);
+  if (fallback && splits.size > 0) settings.onNotice?.("The input has no test split, so all its rows are evaluated.");
+  const benchmark = (fallback ?? chosen).build(settings.summaryRequest);
   return { ...benchmark, unusable: [...broken, ...benchmark.unusable] };
 }
 
-/** Times serve only estimates here, so a row may do without. */
-function secondsOf(row: Row): number | undefined {
+/** The length is used only for cost estimates, so a row may lack it. */
+function clipSeconds(row: Row): number | undefined {
   const span = ifUsable(spanOf, row);
   return span && span.end - span.start;
 }

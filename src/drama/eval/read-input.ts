@@ -14,40 +14,42 @@ import type { DramaEvalReport } from "./report.js";
 interface Input {
   benchmark: Benchmark;
   files: string[];
-  /** Of the evaluations whose folders hold the predictions. */
+  /** The departures of the earlier evaluations whose folders hold the predictions. */
   earlier: Departure[];
 }
 
-/** The questions, from annotations, from saved predictions, or from both. */
+/** Reads the questions from annotations, from saved predictions, or from both. */
 export async function readInput(settings: DramaEvalSettings, types: readonly TaskType[]): Promise<Input> {
   const { model, input, out, limit, signal, onNotice, encoding } = settings;
-  const isAlone = !model && settings.predictions.length === 0;
-  const named = isAlone ? input : [...new Set(settings.predictions)];
-  const earlier = named.flatMap((name) => (readEarlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? []);
-  const sourcesNamed = await findSources(resolveEvaluationFolders(named, out), {
+  const inputIsPredictions = !model && settings.predictions.length === 0;
+  const predictionPaths = inputIsPredictions ? input : [...new Set(settings.predictions)];
+  const earlier = predictionPaths.flatMap(
+    (name) => (readEarlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? [],
+  );
+  const predictionSources = await findSources(resolveEvaluationFolders(predictionPaths, out), {
     signal,
     onNotice,
     except: out,
     everySplit: true,
   });
-  const saved = sourcesNamed.filter(({ name }) => named.includes(name) || !isCompanion(name));
-  const all = model ? undefined : await readPredictions(saved, { signal, encoding });
+  const predictionFiles = predictionSources.filter(({ name }) => predictionPaths.includes(name) || !isCompanion(name));
+  const all = model ? undefined : await readPredictions(predictionFiles, { signal, encoding });
   const predictions = all && { ...all, saved: all.saved.filter(({ question }) => types.includes(question.type)) };
-  const found = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {
+  const toInput = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {
     requireQuestions(benchmark, types);
     return { benchmark, files: sources.map(({ name }) => name), earlier };
   };
-  if (predictions && isAlone) return found(benchmarkFromPredictions(predictions, limit), saved);
+  if (predictions && inputIsPredictions) return toInput(benchmarkFromPredictions(predictions, limit), predictionFiles);
 
   const sources = await findAnnotations({ ...settings, except: out });
   refuseOnlyClips(input);
-  if (!predictions) return found(await readBenchmark(sources, settings, types), sources);
+  if (!predictions) return toInput(await readBenchmark(sources, settings, types), sources);
   const predicted = types.filter((type) => predictions.saved.some(({ question }) => question.type === type));
   const benchmark = await readBenchmark(sources, settings, predicted);
-  return found(attachPredictions(benchmark, predictions, limit === undefined), [...sources, ...saved]);
+  return toInput(attachPredictions(benchmark, predictions, limit === undefined), [...sources, ...predictionFiles]);
 }
 
-/** Where rows are unusable, their own faults say more. */
+/** Throws if there is nothing to evaluate, unless rows were unusable, whose own faults explain more. */
 function requireQuestions({ clips, unusable, rejected }: Benchmark, types: readonly TaskType[]): void {
   const hasAny = clips.some(({ questions }) => questions.some(({ question }) => types.includes(question.type)));
   if (hasAny || unusable.length > 0) return;

@@ -5,11 +5,11 @@ import type { Tally } from "../../support/numbers.js";
 import type { Departure } from "./protocol.js";
 import type { Published } from "./published.js";
 
-/** `report.json` of `drama eval`. Its `rows` are samples, and rows of the input that gave none. */
+/** `report.json` of `drama eval`. Its `rows` count samples, plus the input rows that gave no sample. */
 export interface DramaEvalReport extends RunReport {
   /** Null for saved predictions. */
   model: string | null;
-  /** Models' names, or `built-in`. */
+  /** The judges' model names, or `built-in`. */
   judges: string[];
   settings: Record<string, unknown>;
   clips: number;
@@ -23,7 +23,7 @@ export interface DramaEvalReport extends RunReport {
   by_language: Record<string, Record<string, Score>>;
   /** The MC@1 of picking an option at random. Null where the options are not known. */
   chance: number | null;
-  /** Samples that have a mark but no graph reward, by cause. */
+  /** Counts, by cause, of the samples whose graph reward could not be computed. */
   graph_failures: Tally;
   departures: Departure[];
   /** What a reader of the figures should know. */

@@ -30,8 +30,8 @@ import { PAPER, PUBLISHED } from "./published.js";
 import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
 
-/** How a run was asked for. */
-export interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
+/** The run's settings, as the report needs them. */
+interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
   model: string | undefined;
   settings: Record<string, unknown>;
   ks: number[] | undefined;
@@ -40,7 +40,7 @@ export interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
   notes: string[];
 }
 
-/** Writes each sample as it comes, and the questions' scores at the end. */
+/** Writes each sample as it arrives, and the per-question scores and the report at the end. */
 export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> {
   private readonly samples: JsonlWriter;
   private readonly tally: ClipTally;
@@ -55,22 +55,19 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
 
   add(_id: string, { videoId, questions }: ClipUnit, mapped: MappedClip): void {
     for (const [at, question] of questions.entries()) {
-      const samples = mapped[at].map((one, sample) => {
+      const samples = mapped[at].map((result, sample) => {
         const saved = question.predictions?.[sample];
-        return saved && "generation" in saved ? { prediction: saved, ...one } : one;
+        return saved && "generation" in saved ? { prediction: saved, ...result } : result;
       });
       this.tally.add(videoId, question, samples);
-      for (const [sample, answered] of samples.entries())
-        this.samples.write(rowOf(videoId, question, sample, answered));
+      for (const [sample, result] of samples.entries())
+        this.samples.write(toSampleRow(videoId, question, sample, result));
     }
   }
 
   addFailed(unit: ClipUnit, fault: Fault): void {
-    this.add(
-      unit.videoId,
-      unit,
-      unit.questions.map(({ samples }) => new Array(samples).fill({ fault })),
-    );
+    const results = unit.questions.map(({ samples }) => new Array(samples).fill({ fault }));
+    this.add(unit.videoId, unit, results);
   }
 
   end(head: RunReport): DramaEvalReport {
@@ -78,8 +75,10 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     const setup = withoutRefusedDefaults(this.setup, head);
     this.close();
     const questions = tally.items.filter(({ type }) => type !== Q_TYPES.SUMMARY);
-    const usual = typicalSampleCount(questions);
-    const ks = [...new Set([1, ...(setup.ks ?? [PAPER.samples, usual].filter((k) => k > 0 && k <= usual))])];
+    const typicalSamples = typicalSampleCount(questions);
+    const ks = [
+      ...new Set([1, ...(setup.ks ?? [PAPER.samples, typicalSamples].filter((k) => k > 0 && k <= typicalSamples))]),
+    ];
     const items = tally.items.map((item) => withPassAtK(item, ks));
     writeItems(folder, items);
 
@@ -107,16 +106,16 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       settings: setup.settings,
       clips,
       questions: questions.length,
-      verdicts: grouped(items, ({ type }) => type, totalVerdicts),
+      verdicts: summariseGroups(items, ({ type }) => type, totalVerdicts),
       scores,
-      by_task_type: grouped(items, ({ task_type }) => task_type, qualityOf),
-      by_language: grouped(items, ({ language }) => language, qualityOf),
+      by_task_type: summariseGroups(items, ({ task_type }) => task_type, qualityScores),
+      by_language: summariseGroups(items, ({ language }) => language, qualityScores),
       chance: ratio(counts.chance, counts.choices),
       graph_failures: tally.graphFailures,
       departures: departures.filter(
         (departure) => !hasScores || Object.keys(scores).some((name) => affectsMetric(departure, name)),
       ),
-      notes: this.notes(ks, usual),
+      notes: this.notes(ks, typicalSamples),
       published: PUBLISHED,
     };
     writeFileSync(join(folder, RESULTS_FILE), markdownOf(head.job, dramaPage(report)));
@@ -127,7 +126,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     this.samples.close();
   }
 
-  private notes(ks: readonly number[], usual: number): string[] {
+  private notes(ks: readonly number[], typicalSamples: number): string[] {
     const { counts, graphFailures, graphExamples } = this.tally;
     return [
       ...this.setup.notes,
@@ -138,13 +137,15 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       counts.unchecked > 0 &&
         "The server gives no count of prompt tokens, so nothing shows whether the video arrived. Compare with --blind.",
       overLimitNote(counts.overLimit, this.setup.maxTokens),
-      fewSamplesNote("questions", ks, usual),
+      fewSamplesNote("questions", ks, typicalSamples),
     ].filter((note) => note !== false);
   }
 }
 
-/** It has the fields of the original's records, so `--predictions` reads both alike. */
-function rowOf(
+/**
+ * Builds a row of `samples.jsonl`. It uses SAGA's field names, so that `--predictions` reads both kinds of file alike.
+ */
+function toSampleRow(
   videoId: string,
   question: Question,
   sample: number,
@@ -189,20 +190,22 @@ function withPassAtK(item: Item, ks: readonly number[]): Item {
   return { ...item, scores: { ...Object.fromEntries(passes), ...item.scores } };
 }
 
-function qualityOf(items: readonly Item[]): Record<string, Score> {
+function qualityScores(items: readonly Item[]): Record<string, Score> {
   return computeScores(items, metricNames(items).filter(isQuality));
 }
 
-/** In the order of the groups' names. An item with no name is in none. */
-function grouped<Result>(
+/** Groups items by name and summarises each group, in order of name. Items with no name are left out. */
+function summariseGroups<Result>(
   items: readonly Item[],
   nameOf: (item: Item) => string | null | undefined,
-  fold: (items: Item[]) => Result,
+  summarise: (items: Item[]) => Result,
 ): Record<string, Result> {
   const groups = new Map<string, Item[]>();
   for (const item of items) {
     const name = nameOf(item);
     if (name) (groups.get(name) ?? groups.set(name, []).get(name))?.push(item);
   }
-  return Object.fromEntries([...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, own]) => [name, fold(own)]));
+  return Object.fromEntries(
+    [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, members]) => [name, summarise(members)]),
+  );
 }

@@ -7,20 +7,24 @@ import type { Source } from "../../datasets/source.js";
 import { QUESTION, questionKey } from "../annotations/review.js";
 import type { DramaEvalSettings } from "./options.js";
 
+/** The review decisions that apply to an evaluation's annotations. */
 export interface EvalReview {
   of(row: Row): RowReview | undefined;
-  /** Throws while an edit or a rejection has lapsed in this split, or with none, in any. An acceptance changes no score. */
+  /**
+   * Throws if an edit or a rejection has lapsed in this split, or in any split if none is given. A lapsed acceptance
+   * changes no score, and is ignored.
+   */
   requireSettled(split: string | undefined): void;
 }
 
 export async function reviewForEval(sources: readonly Source[], settings: DramaEvalSettings): Promise<EvalReview> {
   const { byKey, lapses } = await followBeside(sources, QUESTION, settings);
-  const bearing = lapses.filter(({ review }) => isEdited(review) || review.verdict === "rejected");
+  const relevant = lapses.filter(({ review }) => isEdited(review) || review.verdict === "rejected");
   return {
     of: (row) => (byKey.size > 0 ? byKey.get(questionKey(row)) : undefined),
     requireSettled(split) {
-      const own = bearing.filter(({ row }) => !row || row.split === (split ?? row.split));
-      requireSettled(own.map(lapsedRowOf), settings.input);
+      const inSplit = relevant.filter(({ row }) => !row || row.split === (split ?? row.split));
+      requireSettled(inSplit.map(lapsedRowOf), settings.input);
     },
   };
 }

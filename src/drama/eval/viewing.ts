@@ -16,7 +16,7 @@ import type { FrameForm } from "./options.js";
 import { type FramePlan, planFrames } from "./paper-frames.js";
 import type { Prediction, Question } from "./question.js";
 
-/** How questions are put to the model. */
+/** How responses are generated: the model, the prompt, the frames and the sampling fields. */
 export interface GenerationConfig {
   model: string;
   system: string;
@@ -27,28 +27,32 @@ export interface GenerationConfig {
   sampling: { question: Sampling; summary: Sampling };
 }
 
+/** A clip's frames as a model is shown them, decoded on demand. */
 export interface ClipFrames {
-  /** Of the file, and of what is corrected in its picture. With the plan, it stands for the frames, so that stored replies are found with no decoding. */
+  /**
+   * A hash of the file and of any corrections to its picture. With `plan` it identifies the frames, so that cached
+   * replies are found without decoding.
+   */
   hash: string;
   plan: FramePlan;
   paperFrames: number;
-  /** Decodes them on the first call only. */
+  /** Decodes the frames on the first call only. */
   frames(): Promise<Frame[]>;
 }
 
 const BLIND_NOTE = "The video is not available. Give your best guess all the same.";
-/** vLLM keeps no more unless it is told to. */
-const USUAL_CEILING = 32;
-/** Qwen3-VL's token covers 32 by 32 pixels of two frames. */
+/** vLLM drops the frames beyond this many, unless it is configured otherwise. */
+const VLLM_DEFAULT_FRAMES = 32;
+/** One Qwen3-VL token covers 32 by 32 pixels of two frames. */
 const PIXELS_PER_VIDEO_TOKEN = 2 * 32 * 32;
-/** Half of what it spends on the paper's smallest frame. */
-const FEWEST_VIDEO_FRAME_TOKENS = 12;
+/** Half of the tokens that Qwen3-VL spends on the paper's smallest frame. */
+const MIN_VIDEO_FRAME_TOKENS = 12;
 
-/** Many clips are in hand to keep the requests flowing, but each ffmpeg takes a core. */
-const onCore = pLimit(defaultThreads());
+/** Many clips are in flight to keep the requests flowing, but each ffmpeg process takes a whole core. */
+const limitToCores = pLimit(defaultThreads());
 
 export function openClipFrames(path: string, maxFrames: number, signal: AbortSignal): Promise<ClipFrames> {
-  return onCore(async () => {
+  return limitToCores(async () => {
     const video = await probeVideo(path, signal);
     const hash = createHash("sha256");
     await pipeline(createReadStream(path), hash, { signal });
@@ -65,7 +69,7 @@ export function openClipFrames(path: string, maxFrames: number, signal: AbortSig
       plan,
       paperFrames: planFrames(video, SAMPLING.maxFrames).numbers.length,
       frames: () => {
-        decoded ??= onCore(decode);
+        decoded ??= limitToCores(decode);
         return decoded;
       },
     };
@@ -76,52 +80,63 @@ export function estimateTextTokens(question: Question, { system }: GenerationCon
   return roughTokens(system + questionText(question));
 }
 
-/** An estimate, for a frame of the paper's size. */
+/** Estimates the prompt tokens of one frame of the paper's size. */
 export function tokensPerFrame({ form, model }: GenerationConfig): number {
   if (form === undefined) return 0;
   if (form === "video") return SAMPLING.maxPixels / (2 * 28 * 28);
   const billed = billedFrameTokens(model);
-  // It is one of OpenAI's tiles, where the frames of `drama build` are two.
+  // Such a frame is one of OpenAI's image tiles, whereas `FRAME_TOKENS` is for the two-tile frames of `drama build`.
   return billed === FRAME_TOKENS ? 260 : billed;
 }
 
+/** Generates one response to a question, with the clip's frames unless the run is blind. */
 export async function answerQuestion(
   question: Question,
   sample: number,
-  { footage, asking, draw }: { footage: ClipFrames | undefined; asking: GenerationConfig; draw: Sampler },
+  {
+    clipFrames,
+    generationConfig,
+    sampler,
+  }: { clipFrames: ClipFrames | undefined; generationConfig: GenerationConfig; sampler: Sampler },
 ): Promise<Prediction> {
-  const { system, form, maxTokens, sampling } = asking;
-  const content = footage ? questionText(question) : `${BLIND_NOTE}\n\n${questionText(question)}`;
+  const { system, form, maxTokens, sampling } = generationConfig;
+  const content = clipFrames ? questionText(question) : `${BLIND_NOTE}\n\n${questionText(question)}`;
   const { extra: fields, defaults } = requestFieldsFor(
     question.type === "SUMMARY" ? sampling.summary : sampling.question,
     question.key,
     sample,
   );
-  const textTokens = estimateTextTokens(question, asking);
-  const count = footage?.plan.numbers.length ?? 0;
-  const generation = await draw({
-    identity: [question.key, sample, system, content, fields, footage && [footage.hash, footage.plan, form]],
+  const textTokens = estimateTextTokens(question, generationConfig);
+  const count = clipFrames?.plan.numbers.length ?? 0;
+  const generation = await sampler({
+    identity: [question.key, sample, system, content, fields, clipFrames && [clipFrames.hash, clipFrames.plan, form]],
     maxTokens,
-    faultOf: ({ tokens }) => footage && form && arrivalFault(tokens?.prompt, textTokens, footage.plan, form),
+    faultOf: ({ tokens }) => clipFrames && form && findDroppedFrames(tokens?.prompt, textTokens, clipFrames.plan, form),
     async prepare() {
-      const user: Message = { role: "user", content, frames: await footage?.frames(), isVideo: form === "video" };
+      const user: Message = { role: "user", content, frames: await clipFrames?.frames(), isVideo: form === "video" };
       return {
         messages: [{ role: "system", content: system }, user],
-        extra: footage && form === "video" ? { ...fields, media_io_kwargs: { video: timingOf(footage.plan) } } : fields,
+        extra:
+          clipFrames && form === "video"
+            ? { ...fields, media_io_kwargs: { video: videoMetadata(clipFrames.plan) } }
+            : fields,
         defaults,
-        promptTokens: textTokens + count * tokensPerFrame(asking),
+        promptTokens: textTokens + count * tokensPerFrame(generationConfig),
       };
     },
   });
-  const arrived = footage && form && generation.tokens ? "yes" : "unknown";
+  const arrived = clipFrames && form && generation.tokens ? "yes" : "unknown";
   return {
     generation,
-    shown: { as: form ?? "nothing", frames: count, paper_frames: footage?.paperFrames ?? 0, arrived },
+    shown: { as: form ?? "nothing", frames: count, paper_frames: clipFrames?.paperFrames ?? 0, arrived },
   };
 }
 
-/** Without these, vLLM takes the frames to be a second apart. It also checks their number, and so refuses to drop some. */
-function timingOf({ numbers, total, rate }: FramePlan): object {
+/**
+ * The video metadata for vLLM, which otherwise takes frames to be a second apart. vLLM also checks the number of
+ * frames, and so refuses the request instead of dropping some.
+ */
+function videoMetadata({ numbers, total, rate }: FramePlan): object {
   return {
     fps: rate,
     frames_indices: numbers,
@@ -131,20 +146,21 @@ function timingOf({ numbers, total, rate }: FramePlan): object {
   };
 }
 
-function arrivalFault(
-  counted: number | undefined,
-  text: number,
+/** Returns a fault if the server's count of prompt tokens is too low for all the frames to have reached the model. */
+function findDroppedFrames(
+  promptTokens: number | undefined,
+  textTokens: number,
   { numbers, size }: FramePlan,
   form: FrameForm,
 ): Fault | undefined {
   const frames = numbers.length;
-  if (form === "images") return unseenFault(counted, text, frames);
+  if (form === "images") return unseenFault(promptTokens, textTokens, frames);
   const expected = (frames * size.width * size.height) / PIXELS_PER_VIDEO_TOKEN;
   const isShort =
-    unseenFault(counted, text, Math.min(frames, USUAL_CEILING), FEWEST_VIDEO_FRAME_TOKENS) ||
-    (counted && frames > USUAL_CEILING && counted - text < 0.75 * expected);
+    unseenFault(promptTokens, textTokens, Math.min(frames, VLLM_DEFAULT_FRAMES), MIN_VIDEO_FRAME_TOKENS) ||
+    (promptTokens && frames > VLLM_DEFAULT_FRAMES && promptTokens - textTokens < 0.75 * expected);
   if (!isShort) return undefined;
-  const cause = `The server counted ${counted} prompt tokens for a video of ${frames} frames, so it dropped some or all.`;
+  const cause = `The server counted ${promptTokens} prompt tokens for a video of ${frames} frames, so it dropped some or all.`;
   const remedy = `Start vLLM with --media-io-kwargs '{"video":{"num_frames":192}}'.`;
   return { cause: VIDEO_REFUSED, message: `${cause} ${remedy}` };
 }

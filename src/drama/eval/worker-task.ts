@@ -7,7 +7,7 @@ import { CLIP_MODULE, type ClipConfig, mapClip } from "./map-clip.js";
 export const workerTask: WorkerTask<ClipConfig> = {
   keyRole: "judge",
   async run(config, { defaults, worker, use }) {
-    if (config.asking?.form) await requireFfmpeg();
+    if (config.generationConfig?.form) await requireFfmpeg();
     const scorer = { ...config.scorer, threads: defaults.threads };
     return withEmbedder(scorer, { ...worker, keys: workerKeys("embedder", worker) }, () =>
       use({

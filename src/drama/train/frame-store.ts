@@ -5,9 +5,9 @@ import { writeWhole } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
 import { openClipFrames } from "../eval/viewing.js";
 
-/** As `clip.py` reads it. */
+/** A decoded clip, in the format that `clip.py` reads. The other fields are those of its `FramePlan`. */
 export interface StoredClip {
-  /** Holds the JPEGs one after another. Its name changes with the clip's content. */
+  /** The file of concatenated JPEG frames. Its name is a hash of the clip's content and the frames chosen. */
   file: string;
   numbers: number[];
   total: number;
@@ -17,13 +17,13 @@ export interface StoredClip {
 }
 
 /**
- * Decodes each clip once, by the code of `drama eval`, for all its rows, epochs and stages. So the trainer sees the
- * frames that evaluation sends, and a clip that does not decode is found before the first step.
+ * Decodes each clip once for all its rows, epochs and stages. It uses the code of `drama eval`, so the trainer sees the
+ * frames that evaluation sends. A clip that does not decode is found before the first step.
  */
 export class FrameStore {
   private readonly clips = new Map<string, Promise<StoredClip>>();
 
-  /** With no folder, clips are only probed. */
+  /** With no folder, as in a dry run, clips are probed and not decoded. */
   constructor(
     private readonly folder: string | undefined,
     private readonly maxFrames: number,
@@ -31,7 +31,7 @@ export class FrameStore {
   ) {}
 
   /** Throws a `RowError` for a clip that cannot be read. */
-  clipAt(path: string): Promise<StoredClip> {
+  load(path: string): Promise<StoredClip> {
     const clip =
       this.clips.get(path) ??
       this.store(path).catch((error) => {
@@ -44,9 +44,9 @@ export class FrameStore {
   private async store(path: string): Promise<StoredClip> {
     const { hash, plan, frames } = await openClipFrames(path, this.maxFrames, this.signal);
     const file = `${hashOf([hash, plan])}.mjpeg`;
-    const stored = this.folder && join(this.folder, file);
-    if (stored && !existsSync(stored))
-      writeWhole(stored, Buffer.concat((await frames()).map(({ jpeg }) => Buffer.from(jpeg, "base64"))));
+    const target = this.folder && join(this.folder, file);
+    if (target && !existsSync(target))
+      writeWhole(target, Buffer.concat((await frames()).map(({ jpeg }) => Buffer.from(jpeg, "base64"))));
     const { size, ...timing } = plan;
     return { file, ...timing, ...size };
   }

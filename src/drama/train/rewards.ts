@@ -9,26 +9,29 @@ import type { StepMetrics } from "../../training/report.js";
 import type { RewardModelOptions } from "../reward/options.js";
 import { serveRewards } from "../reward/serve-rewards.js";
 
-/** Rollouts, over all of RL, that had no reward of this kind and so no advantage from it. */
+/** Counts of the RL rollouts whose reward of each kind could not be computed, and so gave no advantage. */
 export interface Unscored {
   outcome: number;
   caption: number;
 }
 
-const REPLY_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
-/** A server of our own on loopback. Keys stay in this process, and the trainer gets only a token. */
+/** Starts a reward server on loopback. API keys stay in this process, and the trainer gets only a token. */
 export async function startRewardServer(
   options: RewardModelOptions,
   { signal, onNotice }: Pick<TrainSettings, "signal" | "onNotice">,
 ): Promise<RewardService> {
   signal?.throwIfAborted();
   const token = randomBytes(24).toString("hex");
-  // It outlives Ctrl-C, since the trainer first finishes its step.
+  // The server gets no abort signal, because after Ctrl-C the trainer still finishes its step.
   return { ...(await serveRewards({ ...options, port: 0, token, onNotice })), token };
 }
 
-/** Tries a running server as the trainer will use it: with no proxy, and a token that may be the URL's password. */
+/**
+ * Checks that a running reward server answers a request like the trainer's: with no proxy, and with a token that may be
+ * the URL's password.
+ */
 export async function connectToRewardServer(url: string, signal?: AbortSignal): Promise<RewardService> {
   const address = URL.canParse(url) ? new URL(url) : undefined;
   if (!address || !/^https?:$/.test(address.protocol))
@@ -46,12 +49,12 @@ export async function connectToRewardServer(url: string, signal?: AbortSignal): 
     method: "POST",
     body: '{"rollouts": []}',
     signal,
-    headersTimeout: REPLY_MS,
+    headersTimeout: TIMEOUT_MS,
     headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
   }).catch((error) => refuse(`cannot be reached: ${messageOf(error)}.`));
   await body.dump();
   if (statusCode === 401) refuse("wants another token in RECAPKIT_TOKEN.");
-  // A full server is a working one.
+  // Status 429 comes from a server that is busy but working.
   if (statusCode !== 200 && statusCode !== 429) refuse(`answers with status ${statusCode}.`);
   return { url: root, token, close: async () => {} };
 }

@@ -10,12 +10,12 @@ import { referenceFields } from "../export/targets/target.js";
 import type { FrameStore } from "./frame-store.js";
 
 type Context = ExampleContext & { frames: FrameStore };
-type Outcome = { skip: string } | { fault: Fault } | { fields: object };
+type PreparedRow = { skip: string } | { fault: Fault } | { fields: object };
 
-/** A clip's rows stand together, so it takes many rows to keep several decoders busy. */
-const IN_HAND = { concurrency: 128, window: 1024 };
+/** A clip's rows are adjacent, so many rows must be in flight to keep several decoders busy. */
+const READ_AHEAD = { concurrency: 128, window: 1024 };
 
-/** The rows for `prepare.py`, in order. One that only some stages can take carries its fault along. */
+/** Yields the rows for `prepare.py`, in input order. A row that only some stages can use carries the others' fault. */
 export async function* readTrainingRows(
   annotations: AsyncIterable<Annotation>,
   context: Context,
@@ -23,22 +23,22 @@ export async function* readTrainingRows(
   { onProgress }: Pick<TrainSettings, "onProgress">,
 ): AsyncGenerator<TrainingRow> {
   const meter = new ProgressMeter();
-  const read = async (annotation: Annotation): Promise<[Annotation, Outcome]> => [
+  const read = async (annotation: Annotation): Promise<[Annotation, PreparedRow]> => [
     annotation,
-    await outcomeOf(annotation, context).catch((error) => ({ fault: faultOf(error) })),
+    await prepareRow(annotation, context).catch((error) => ({ fault: faultOf(error) })),
   ];
-  for await (const [annotation, outcome] of mapInOrder(annotations, read, IN_HAND)) {
+  for await (const [annotation, prepared] of mapInOrder(annotations, read, READ_AHEAD)) {
     const { id, place } = annotation;
-    if ("skip" in outcome) ledger.skipped(outcome.skip);
-    else if ("fault" in outcome) ledger.failed(id, place, outcome.fault);
-    else yield { id, place, ...outcome.fields };
+    if ("skip" in prepared) ledger.skipped(prepared.skip);
+    else if ("fault" in prepared) ledger.failed(id, place, prepared.fault);
+    else yield { id, place, ...prepared.fields };
     meter.rowRead(annotation.progress);
-    meter.rowDone({ cause: "fault" in outcome ? outcome.fault.cause : undefined });
+    meter.rowDone({ cause: "fault" in prepared ? prepared.fault.cause : undefined });
     onProgress?.(meter.snapshot(null));
   }
 }
 
-async function outcomeOf(annotation: Annotation, context: Context): Promise<Outcome> {
+async function prepareRow(annotation: Annotation, context: Context): Promise<PreparedRow> {
   if ("fault" in annotation) return annotation;
   const candidate = readExample(annotation, context);
   if ("skip" in candidate) return candidate;
@@ -50,7 +50,7 @@ async function outcomeOf(annotation: Annotation, context: Context): Promise<Outc
   const fields = {
     stages,
     fault: fault ?? null,
-    clip: await context.frames.clipAt(example.clip),
+    clip: await context.frames.load(example.clip),
     system,
     user,
     ...(stages.includes("sft") && { reply }),

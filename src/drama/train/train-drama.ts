@@ -28,9 +28,9 @@ import { connectToRewardServer, countUnscored, startRewardServer, type Unscored 
 import { readTrainingRows } from "./rows.js";
 
 export interface DramaTrainReport extends TrainReport {
-  /** Only after RL. */
+  /** Present only after RL. */
   unscored?: Unscored;
-  /** Of the reward's models, over all runs, where the command started their server on one machine. */
+  /** Usage of the reward's hosted models over all runs. Present only where one machine ran its own reward server. */
   usage?: UsageReport;
 }
 
@@ -60,13 +60,14 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       `RL needs graphs, and no ${GRAPHS_FILE} is in the input's folder. Name them with --graphs. To make them: recapkit drama graph`,
     );
 
-  // SQLite's log cannot be shared between machines, so each keeps its own replies.
+  // SQLite's write-ahead log cannot be shared between machines, so each machine has its own reply cache.
   const { machineRank } = settings;
   const cache =
     settings.cache ?? resolve(out ?? "", STATE_FOLDER, REWARDS_FOLDER + (machineRank ? `-${machineRank}` : ""));
   const serveRewards = (): Promise<RewardService> =>
     rewardUrl ? connectToRewardServer(rewardUrl, signal) : startRewardServer({ ...settings.reward, cache }, settings);
-  // A wrong setting should show before days of SFT. A server of our own writes in the folder, so it waits for that.
+  // The reward server is tried early, so that a wrong setting shows before days of SFT. Our own server writes in the
+  // output folder, so it is tried in `rows`, once the folder is open.
   const tryRewards = async (): Promise<void> => (hasRl && !dryRun ? (await serveRewards()).close() : undefined);
   if (rewardUrl) await tryRewards();
   else if (hasRl) checkRewardModels(settings);

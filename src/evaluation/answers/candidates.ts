@@ -8,9 +8,12 @@ export const LETTERS = "ABCDEFGHIJ";
 const LETTERED = /^[(（]?([A-J])\s*[.．):：）、]\s*/i;
 const MAX_CELL_CHARS = 20_000;
 
-/** The options as `A. …`, `B. …`, from a list or from however a table's cell holds one. */
+/**
+ * Parses a question's options into `A. …`, `B. …`. `value` is a list, or a table cell that holds one in any common
+ * form.
+ */
 export function readCandidates(value: unknown): string[] {
-  const items = itemsOf(structured(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
+  const items = splitOptions(structured(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
   const refuse = (reason: string): RowError =>
     new RowError("bad_options", `${reason} Give each its letter, best as a list: ["A. …", "B. …"].`);
   if (items.length === 1) throw refuse(`Its candidates, "${excerpt(items[0])}", make only one option.`);
@@ -32,7 +35,7 @@ export function optionText(option: string): string {
   return option.replace(LETTERED, "");
 }
 
-function itemsOf(value: unknown): unknown[] {
+function splitOptions(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;
   if (isRow(value)) return Object.entries(value).map(([letter, text]) => `${letter}. ${text}`);
   const text = String(value ?? "").trim();
@@ -56,7 +59,7 @@ function splitAtLetters(text: string): string[] {
   const items: string[] = [];
   let rest = text;
   for (const letter of LETTERS.slice(1)) {
-    // Commas and spaces come last, since "plan B. " may stand inside an option.
+    // Commas and spaces are tried last as separators, since "plan B. " may occur inside an option.
     const next = ["(?<! ) *[;；|/] *", "[,，] *", " "]
       .map((gap) => new RegExp(`${gap}(?=[(（]?${letter}[.．):：）、])`, /^\W?[a-j]/.test(text) ? "i" : "").exec(rest))
       .find(Boolean);
@@ -64,6 +67,6 @@ function splitAtLetters(text: string): string[] {
     items.push(rest.slice(0, next.index));
     rest = rest.slice(next.index + next[0].length);
   }
-  // What is left may hold a later letter, and then one is missing.
+  // The rest may hold a later letter. Splitting there lets the caller report the missing option.
   return [...items, ...rest.split(/[;；|] *(?=[A-J][.．):：）、])/)];
 }

@@ -15,32 +15,32 @@ interface Thread {
 
 let thread: Thread | undefined;
 let queue: Promise<unknown> = Promise.resolve();
-/** Voting asks about the same pairs again and again. A failure is not kept, so that it is tried again. */
-const verdicts = new LRUCache<string, Promise<MatchResult>>({
+/** Majority voting compares the same pairs many times. Failures are not cached, so they are retried. */
+const results = new LRUCache<string, Promise<MatchResult>>({
   maxSize: 2 ** 22,
   sizeCalculation: (_, key) => key.length + 100,
 });
 
 /**
- * Compares on a thread that can be ended. Pairs go one at a time, so that each has the whole time limit.
- * Throws a `RowError` where every attempt fails.
+ * Compares two answers on a worker thread, which is terminated if it takes too long. Pairs go one at a time, so that
+ * each has the whole time limit. Throws a `RowError` if every attempt fails.
  */
 export function compareOnThread(gold: string, found: string): Promise<MatchResult> {
   const key = JSON.stringify([gold, found]);
-  let verdict = verdicts.get(key);
-  if (!verdict) {
-    verdict = queue.then(() => attempt(gold, found));
-    verdicts.set(key, verdict);
-    queue = verdict.catch(() => verdicts.delete(key));
+  let result = results.get(key);
+  if (!result) {
+    result = queue.then(() => compareWithRetries(gold, found));
+    results.set(key, result);
+    queue = result.catch(() => results.delete(key));
   }
-  return verdict;
+  return result;
 }
 
-async function attempt(gold: string, found: string): Promise<MatchResult> {
+async function compareWithRetries(gold: string, found: string): Promise<MatchResult> {
   let reason = "";
   for (const limit of TIME_LIMITS_MS) {
-    thread ??= await start();
-    const outcome = await ask(thread, [gold, found], limit);
+    thread ??= await startThread();
+    const outcome = await sendPair(thread, [gold, found], limit);
     if (typeof outcome === "string") return outcome;
     reason = outcome.reason;
     void thread.worker.terminate();
@@ -52,7 +52,7 @@ async function attempt(gold: string, found: string): Promise<MatchResult> {
   );
 }
 
-function start(): Promise<Thread> {
+function startThread(): Promise<Thread> {
   const { port1: port, port2 } = new MessageChannel();
   const worker = new Worker(ENTRY, {
     workerData: port2,
@@ -73,8 +73,8 @@ function start(): Promise<Thread> {
   });
 }
 
-/** The timer keeps the process alive while a pair is out, and nothing does afterwards. */
-function ask(
+/** Sends one pair to the thread. The thread is unreferenced, so only this timer keeps the process alive meanwhile. */
+function sendPair(
   { worker, port }: Thread,
   pair: [string, string],
   limitMs: number,
@@ -83,27 +83,27 @@ function ask(
     const settle = (outcome: MatchResult | { reason: string }): void => {
       clearInterval(timer);
       port.off("message", settle);
-      worker.off("error", crashed);
+      worker.off("error", onCrash);
       resolve(outcome);
     };
-    const crashed = (error: Error): void => settle({ reason: `failed (${excerpt(messageOf(error))})` });
-    const worked = workClock();
+    const onCrash = (error: Error): void => settle({ reason: `failed (${excerpt(messageOf(error))})` });
+    const cpuMs = startCpuClock();
     const timer = setInterval(() => {
-      if (worked() < limitMs) return;
-      // Where the caller held up its own event loop, the verdict may be waiting unread.
+      if (cpuMs() < limitMs) return;
+      // If the caller blocked its own event loop, the result may be waiting unread on the port.
       settle(receiveMessageOnPort(port)?.message ?? { reason: `took over ${limitMs / 1000} seconds of CPU time` });
     }, TICK_MS);
     port.on("message", settle);
-    worker.on("error", crashed);
+    worker.on("error", onCrash);
     port.postMessage(pair);
   });
 }
 
 /**
- * Counts milliseconds only while this process is running, so a busy, paused or sleeping machine adds none. Node 20 has
- * no clock for one thread, which can have worked no longer than its process, nor than the time that has passed.
+ * Returns a clock that advances only while this process uses the CPU, so that a busy or sleeping machine causes no
+ * timeout. Node 20 has no per-thread CPU clock, so each tick is the lesser of the process's CPU time and the wall time.
  */
-function workClock(): () => number {
+function startCpuClock(): () => number {
   let [total, time, cpu] = [0, performance.now(), process.cpuUsage()];
   return () => {
     const { user, system } = process.cpuUsage(cpu);

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { lastBoxes } from "./find/boxes.js";
 
-/** How much of a text's end is read for an open formula. */
-const TAIL = 2000;
+/** The number of characters at a text's end that are examined. */
+const TAIL_CHARS = 2000;
 const OPERATOR =
   /(?:[=≈≤≥×÷±]|\s[-+/<^]|[\d})][\^_]|\\(?:[dt]?frac|sqrt|boxed|text|times|cdot|div|pm|left|approx|[lg]eq?)?)$/;
 const DANGLING =
@@ -10,10 +10,13 @@ const DANGLING =
 /** Lines that need no full stop: items, headings, table rows, quotations, code and "Label: value". */
 const NO_SENTENCE = /^(?:\s{2}|\t|\s*(?:[-*+•#>|]|\d{1,3}[.)、]))|[:：]/;
 
-/** Whether a text stops inside a word, a formula, a block of code or a call. `context` is what else the row says. */
+/**
+ * Whether a text stops inside a word, a formula, a code block or a tool call, which suggests that it was cut off.
+ * `context` is the rest of the row, whose words help to recognise a word fragment.
+ */
 export function breaksOff(text: string, context = ""): boolean {
-  const whole = text.trimEnd();
-  return hasOpenFence(whole) || hasOpenMarkup(whole) || hasOpenFormula(whole) || endsInFragment(whole, context);
+  const trimmed = text.trimEnd();
+  return hasOpenFence(trimmed) || hasOpenMarkup(trimmed) || hasOpenFormula(trimmed) || endsInFragment(trimmed, context);
 }
 
 /** Whether a text ends on a comma, or on a word that no sentence ends with. */
@@ -21,9 +24,9 @@ export function dangles(text: string): boolean {
   return DANGLING.test(text.trimEnd().slice(-20));
 }
 
-/** Whether a text that has closed its sentences leaves the last one open, and states no answer in it. */
+/** Whether a text that punctuates its other sentences leaves the last one unfinished, with no answer in it. */
 export function trailsOff(text: string): boolean {
-  const tail = text.trimEnd().slice(-TAIL);
+  const tail = text.trimEnd().slice(-TAIL_CHARS);
   const line = tail.slice(tail.lastIndexOf("\n") + 1);
   if (/(?:^|\s)(?:\*\*|\()[A-Za-z][^*()]*[a-z]$/.test(line.slice(-200))) return true;
   const sentences = tail.split(/(?<=[.!?])\s+|(?<=[。！？])|(?<=:|\\\]|\$\$)\s*\n/);
@@ -32,7 +35,7 @@ export function trailsOff(text: string): boolean {
   return sentences.length > 3 && isProse && !NO_SENTENCE.test(line) && !/\\boxed|answer is \S|答案/i.test(last);
 }
 
-/** `breaksOff` for a reply that is to be marked, in which a whole box at the very end is enough. */
+/** `endsAbruptly` for a reply that is to be graded. A reply that ends with a complete `\boxed{}` is never cut off. */
 export function replyEndsAbruptly(reply: string, context: string): boolean {
   return breaksOff(reply, context) && lastBoxes(reply)?.end !== reply.length;
 }
@@ -41,7 +44,7 @@ function hasOpenFence(text: string): boolean {
   return (text.match(/```+/g)?.length ?? 0) % 2 === 1 && !text.endsWith("```");
 }
 
-/** A value in bold, or a call of a tool. */
+/** Whether a text stops inside a bold number or a tool call. */
 function hasOpenMarkup(text: string): boolean {
   const lastCall = text.slice(text.lastIndexOf("</tool_call>") + 1);
   return /(?:[a-z]{2}|:) \*\*\$?\d[\d.,/]*$/.test(text.slice(-50)) || /^<tool_call>/m.test(lastCall);
@@ -53,16 +56,16 @@ function hasOpenFormula(text: string): boolean {
   const prose = text.slice(text.lastIndexOf("```") + 1).replace(/`[^`\n]{1,200}`|\\[\\$]/g, "x");
   const paragraph =
     prose
-      .slice(-TAIL)
+      .slice(-TAIL_CHARS)
       .split(/\n\s*\n/)
       .at(-1) ?? "";
-  // A slip in the notation of a sentence that is finished is no cut.
+  // Unbalanced notation in a finished sentence is a typo, and not a sign of truncation.
   if (/(?:[\p{L}$)\]}*]\.|[!?。！？])[*_"”]{0,2}$/u.test(paragraph.slice(-6)) && !/\\(?:right|left)\.$/.test(paragraph))
     return false;
   const isOpen = (open: string, close: string, within = paragraph): boolean =>
     within.lastIndexOf(open) > within.lastIndexOf(close);
   const line = paragraph.slice(paragraph.lastIndexOf("\n") + 1).replaceAll("$$", "");
-  // A dollar sign is also money, which has no operator after it.
+  // A dollar sign may also be money, which is not followed by an operator.
   const inline = line.split("$");
   const isInInline =
     inline.length % 2 === 0 && /^(?:[a-zA-Z\\(]|[-\d.,]+ ?[-+*/^=<>\\])/.test(inline[inline.length - 1]);
@@ -79,7 +82,7 @@ function hasOpenFormula(text: string): boolean {
   );
 }
 
-/** The last word of a line of prose is only the start of a word. */
+/** Whether the last word of a line of prose is only the start of a word. */
 function endsInFragment(text: string, context: string): boolean {
   const [, before, gap, fragment] = /(\S{1,40})(\s+|(?<=[a-z]{3})-)([A-Za-z][a-z]{0,30})$/.exec(text.slice(-100)) ?? [];
   if (!fragment) return false;
@@ -88,21 +91,21 @@ function endsInFragment(text: string, context: string): boolean {
   const isName = fragment !== start && !/[.!?]\W*$/.test(before) && !gap.includes("\n\n");
   const isLetter = start.length === 1 && (fragment !== start || !/[a-z]{2}$/.test(before));
   if (isName || isLetter || SHORT_WORDS.has(start)) return false;
-  const said = `${context}\n${text.slice(0, -fragment.length)}`.toLowerCase();
-  if (new RegExp(`\\b${start}\\b`).test(said)) return false;
-  // The row has the same two words, with the second one longer.
+  const seenText = `${context}\n${text.slice(0, -fragment.length)}`.toLowerCase();
+  if (new RegExp(`\\b${start}\\b`).test(seenText)) return false;
+  // The same two words occur elsewhere in the row, with the second one longer.
   const pair = `${before.toLowerCase()} ${start}`.replace(/\W/g, "\\$&");
-  if (!/\d$/.test(before) && new RegExp(`${pair}[a-z]{2}`).test(said)) return true;
+  if (!/\d$/.test(before) && new RegExp(`${pair}[a-z]{2}`).test(seenText)) return true;
   if (start.length === 1 || (start.length > 2 && englishWords().has(start))) return false;
-  if (start.length > 2 && new RegExp(`\\b${start}`).test(said)) return true;
+  if (start.length > 2 && new RegExp(`\\b${start}`).test(seenText)) return true;
   // The dictionary lacks many units, such as "nm" and "ohm".
-  if (/\d$/.test(before) && start.length <= 3) return new RegExp(`\\d ${start}`).test(said);
+  if (/\d$/.test(before) && start.length <= 3) return new RegExp(`\\d ${start}`).test(seenText);
   // A bare value, such as "12 ab", is no prose.
   if (!/[A-Za-z]{2},? \S+ \S+$|[a-z]{2},?[ -]\w+$|[.!?]\s+\w+$/.test(text.slice(-100))) return false;
   return [...englishWords()].some((word) => word.startsWith(start));
 }
 
-/** The dictionary is no guide to words of two letters, and lacks some units and terms. */
+/** Known complete words. The dictionary is unreliable for two-letter words, and lacks some units and terms. */
 const SHORT_WORDS = new Set(
   [
     "am an as at be by do go he if in is it me my no of oh ok on or so to up us we pi",
@@ -113,7 +116,7 @@ const SHORT_WORDS = new Set(
 
 let english: Set<string> | undefined;
 
-/** It takes a third of a second to load, and few texts end without a mark. */
+/** Loaded on demand, since that takes a third of a second and few texts end without punctuation. */
 function englishWords(): Set<string> {
   english ??= new Set<string>(createRequire(import.meta.url)("wink-eng-lite-web-model").core().features.lexeme.list);
   return english;

@@ -6,20 +6,20 @@ import { isBareAnswer, leadingAnswer, stripDelimiters, WINDOW_CHARS } from "./fi
 import { isDoubted, textAfterRetraction } from "./find/withdrawal.js";
 
 const IS = String.raw`\*{0,2}(?: (?:to|for) [^.\n:]{1,40}?)?(?: ?[:：=]| (?:is|are|(?:would|should|must|will) be)\b)`;
-const FINAL = new RegExp(
+const FINAL_ANSWER_IS = new RegExp(
   String.raw`final answers?(?:${IS}|\*{0,2}(?= ?[\n$]))|最终答案\*{0,2}(?:[是为:：]|(?=\n))`,
   "gi",
 );
-const STATED = new RegExp(
+const ANSWER_IS = new RegExp(
   String.raw`\banswers?${IS}|(?<=^|[*#] ?)answer\*{0,2}(?=\n)|(?:correct|right|best) (?:option|choice)${IS}|答案\*{0,2}(?:应该?|就)?[是为:：选]|答[:：]|故选|^####(?= ?[-$]?[\d.,/]{1,40}\s{0,9}$)|(?<!#)####(?=[^\n#]{1,40}\s{0,9}(?![^]))`,
   "gim",
 );
-const CORRECT = new RegExp(String.raw`\bbut the (?:correct|right|actual|true) answer${IS}`, "gi");
-/** How a value is put right in the last sentence: "No wait, it should be 38." */
-const MENDED = /\b(?:it|that)(?:['’]s| is| should be| must be)(?: actually)?(?= \$?-?\d[^\s]{0,40}\s{0,9}$)/gi;
+const CORRECT_ANSWER_IS = new RegExp(String.raw`\bbut the (?:correct|right|actual|true) answer${IS}`, "gi");
+/** A correction in the last sentence, as in "No wait, it should be 38." */
+const CORRECTION = /\b(?:it|that)(?:['’]s| is| should be| must be)(?: actually)?(?= \$?-?\d[^\s]{0,40}\s{0,9}$)/gi;
 /** After a heading, "Answer:" may open a whole worked solution. */
-const WORKING = /^[\s*]*(?:(?:First|Let|To|We|Step)\b|1\. [A-Z*])/;
-const MOST_PHRASES = 8;
+const WORKED_SOLUTION = /^[\s*]*(?:(?:First|Let|To|We|Step)\b|1\. [A-Z*])/;
+const MAX_PHRASES = 8;
 
 /** The final answer that a model's response states after its thinking, or undefined where it states none. */
 export function findAnswer(response: string): string | undefined {
@@ -27,22 +27,26 @@ export function findAnswer(response: string): string | undefined {
   return statedAnswer(answer.includes("<answer>") ? answer : unwrapAnswer(answer).answer);
 }
 
-/** The same, for a reply that holds no thinking. A box that is cut off or withdrawn is no answer. */
+/** Finds the final answer in a reply that holds no thinking. A box that is cut off or retracted is not an answer. */
 export function statedAnswer(reply: string): string | undefined {
   const box = lastBoxes(reply);
   if (hasOpenBox(reply, box?.end ?? 0)) return undefined;
-  if (!box) return unboxedAnswer(withoutFlourish(inAnswerTags(reply) || reply));
-  const instead = textAfterRetraction(reply, box);
-  if (instead !== undefined)
-    return afterPhrase(instead, FINAL) ?? afterPhrase(instead, STATED) ?? afterPhrase(instead, MENDED);
-  // A reply may box a step on its way, or think again, and state another result at the end.
+  if (!box) return unboxedAnswer(trimEnding(inAnswerTags(reply) || reply));
+  const afterRetraction = textAfterRetraction(reply, box);
+  if (afterRetraction !== undefined)
+    return (
+      afterPhrase(afterRetraction, FINAL_ANSWER_IS) ??
+      afterPhrase(afterRetraction, ANSWER_IS) ??
+      afterPhrase(afterRetraction, CORRECTION)
+    );
+  // A reply may box an intermediate step, or think again, and state another result at the end.
   const rest = reply.slice(box.end);
-  const mended = isDoubted(reply, box) ? (afterPhrase(rest, STATED) ?? afterPhrase(rest, MENDED)) : undefined;
-  const later = afterPhrase(rest, FINAL) ?? mended ?? afterPhrase(rest, CORRECT);
+  const corrected = isDoubted(reply, box) ? (afterPhrase(rest, ANSWER_IS) ?? afterPhrase(rest, CORRECTION)) : undefined;
+  const later = afterPhrase(rest, FINAL_ANSWER_IS) ?? corrected ?? afterPhrase(rest, CORRECT_ANSWER_IS);
   return later && /^[-$]?(?:[\d(]|\\[a-z])/.test(later) ? later : box.content;
 }
 
-/** A gold answer without the worked solution that may lead up to it. */
+/** Strips a gold answer of any worked solution that leads up to it. */
 export function bareGold(gold: string): string {
   return /\\boxed|\\fbox|####|answer is|answer:|答案/i.test(gold) ? (findAnswer(gold) ?? gold) : gold;
 }
@@ -54,8 +58,8 @@ function inAnswerTags(reply: string): string | undefined {
   return reply.slice(start + "<answer>".length, end < 0 ? undefined : end).trim();
 }
 
-/** In "It is 18!" the mark is no factorial, and in "600 minutes (10 hours)." the last number is an aside. */
-function withoutFlourish(reply: string): string {
+/** Removes endings that would mislead: the "!" of "It is 18!" and the aside in "600 minutes (10 hours)." */
+function trimEnding(reply: string): string {
   const ending = reply
     .slice(-100)
     .replace(/(?<=[a-z]{2}:? \*{0,2}\$?\d[\d,.]*\*{0,2})!$/, ".")
@@ -68,7 +72,7 @@ function withoutFlourish(reply: string): string {
 }
 
 function unboxedAnswer(reply: string): string | undefined {
-  const stated = afterPhrase(reply, FINAL) ?? afterPhrase(reply, STATED);
+  const stated = afterPhrase(reply, FINAL_ANSWER_IS) ?? afterPhrase(reply, ANSWER_IS);
   if (stated) return stated;
   if (/^-?\d+$/.test(reply)) return reply;
   if (reply.length <= WINDOW_CHARS && isBareAnswer(reply)) return stripDelimiters(reply);
@@ -76,11 +80,12 @@ function unboxedAnswer(reply: string): string | undefined {
   return lastValue(reply) ?? /^(yes|no|true|false)[,.!]/i.exec(reply)?.[1];
 }
 
+/** Returns the answer after the last use of a phrase that is followed by one. */
 function afterPhrase(reply: string, phrase: RegExp): string | undefined {
   const ends = Array.from(reply.matchAll(phrase), (match) => match.index + match[0].length);
-  for (const end of ends.slice(-MOST_PHRASES).reverse()) {
+  for (const end of ends.slice(-MAX_PHRASES).reverse()) {
     const rest = reply.slice(end, end + WINDOW_CHARS);
-    const answer = WORKING.test(rest) ? undefined : leadingAnswer(rest);
+    const answer = WORKED_SOLUTION.test(rest) ? undefined : leadingAnswer(rest);
     if (answer) return answer;
   }
   return undefined;

@@ -5,7 +5,7 @@ import { MAX_ANSWER_CHARS, type MatchResult } from "./limits.js";
 
 export type { MatchResult as Verdict };
 
-const LONGEST_SENTENCE = 300;
+const MAX_SENTENCE_CHARS = 300;
 const INTEGER = /^[-+]?\d+$/;
 
 /**
@@ -16,14 +16,14 @@ const INTEGER = /^[-+]?\d+$/;
  * await answersMatch("\\frac{\\sqrt{2}}{2}", "So the answer is $1/\\sqrt2$."); // true
  */
 export async function answersMatch(gold: string, answer: string): Promise<boolean> {
-  const [expected, reply] = [bareGold(textOf(gold, "gold")).trim(), textOf(answer, "answer").trim()];
+  const [expected, reply] = [bareGold(toText(gold, "gold")).trim(), toText(answer, "answer").trim()];
   if (expected === "") return false;
   if (expected === reply) return true;
   const found = findAnswer(reply);
   if (found !== undefined && (await compareOrThrow(expected, found)) === "same") return true;
-  // A gold answer may be a whole sentence, or maths among words, of which only a part is found.
-  const isWhole = found !== reply && reply.length <= LONGEST_SENTENCE && !reply.includes("\\boxed");
-  return isWhole && (await compareOrThrow(expected, reply)) === "same";
+  // The whole reply is tried too, since the gold answer may be a sentence, of which `findAnswer` extracts only a part.
+  const mayMatchWhole = found !== reply && reply.length <= MAX_SENTENCE_CHARS && !reply.includes("\\boxed");
+  return mayMatchWhole && (await compareOrThrow(expected, reply)) === "same";
 }
 
 function compareOrThrow(gold: string, found: string): Promise<MatchResult> {
@@ -32,22 +32,22 @@ function compareOrThrow(gold: string, found: string): Promise<MatchResult> {
   });
 }
 
-/** Compares two bare answers. "undecided" means that they are past a limit on size. Past that on time it throws a `RowError`. */
+/** Compares two answers that have no prose around them. Throws a `RowError` if that takes too long. */
 export async function compareAnswers(gold: string, found: string): Promise<MatchResult> {
   const [a, b] = [gold.trim(), found.trim()];
   if (a === "" || b === "") return "different";
   if (a === b) return "same";
-  if (INTEGER.test(a) && INTEGER.test(b)) return plainInteger(a) === plainInteger(b) ? "same" : "different";
+  if (INTEGER.test(a) && INTEGER.test(b)) return normalizeInteger(a) === normalizeInteger(b) ? "same" : "different";
   if (Math.max(a.length, b.length) > MAX_ANSWER_CHARS) return "undecided";
   return compareOnThread(a, b);
 }
 
-function plainInteger(text: string): string {
+function normalizeInteger(text: string): string {
   const digits = text.replace(/^[-+]?0*/, "");
   return text[0] === "-" && digits !== "" ? `-${digits}` : digits;
 }
 
-function textOf(value: unknown, name: string): string {
+function toText(value: unknown, name: string): string {
   if (typeof value === "string") return value;
   // Datasets often store an answer as a number.
   if (typeof value === "bigint" || Number.isFinite(value)) return String(value);

@@ -3,6 +3,6 @@ import { compareBareAnswers } from "./compare/verdict.js";
 
 const port: MessagePort = workerData;
 port.on("message", ([gold, found]: [string, string]) => port.postMessage(compareBareAnswers(gold, found)));
-// The parser builds its tables on first use, which should not count against a pair's time.
+// This warm-up builds the parser's tables, so that they do not count against the first pair's time limit.
 compareBareAnswers("x+1", "1+x");
 parentPort?.postMessage("ready");

@@ -1,9 +1,12 @@
-/** `size` is LaTeX, in the first unit of its dimension. */
+/**
+ * A unit of measure. `size` is LaTeX for its value in the base unit of its dimension, such as 0.01 for a centimetre.
+ */
 export interface Unit {
   dimension: string;
   size: string;
 }
 
+/** For each dimension, the size of each unit, keyed by the unit's names with spaces between. */
 const TABLE: Record<string, Record<string, string>> = {
   length: {
     "m meter metre 米": "1",

@@ -13,8 +13,8 @@ import { computeDifferences, findFlips, type Pair, pairItems } from "./pair-item
 import { type Run, readRun } from "./read-run.js";
 import type { ComparedRun, Comparison } from "./report.js";
 
-/** A change in any of these moves the scores of the very same answers. */
-const JUDGING = [
+/** Settings that affect scoring, so that a change in one moves the scores of identical answers. */
+const SCORING_SETTINGS = [
   "answer_prompt",
   "summary_prompt",
   "judge_extra_body",
@@ -26,7 +26,7 @@ const JUDGING = [
 ];
 
 /**
- * Sets two evaluations side by side on the items that they share.
+ * Compares two evaluations on the items that they share.
  *
  * @example const { scores } = await compareRuns({ a: "out/full", b: "out/evicted" }); // scores.pass_at_1.difference
  */
@@ -52,8 +52,8 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
       .filter((name) => !isDeepStrictEqual(a.settings[name], b.settings[name]))
       .map((name) => [name, { a: a.settings[name] ?? null, b: b.settings[name] ?? null }]),
   );
-  if (plot) writeWhole(plot, plotOf(pairs, [a, b]));
-  const sideOf = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
+  if (plot) writeWhole(plot, drawComparison(pairs, [a, b]));
+  const describeRun = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
     folder,
     model,
     items: items.length,
@@ -62,37 +62,42 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
   });
   return {
     job: a.job,
-    a: sideOf(a, 0),
-    b: sideOf(b, 1),
+    a: describeRun(a, 0),
+    b: describeRun(b, 1),
     shared_items: pairs.length,
     scores,
     flips: findFlips(pairs),
     settings,
-    warnings: await warningsOf(a, b, pairs, Object.keys(settings)),
+    warnings: await listWarnings(a, b, pairs, Object.keys(settings)),
     plot: plot ?? null,
   };
 }
 
-function plotOf(pairs: readonly Pair[], runs: Run[]): string {
+function drawComparison(pairs: readonly Pair[], runs: Run[]): string {
   const scored = pairs.filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0));
-  const lines = runs.map(({ folder }, side) =>
+  const curves = runs.map(({ folder }, side) =>
     toAccuracyCurve(
       `${"AB"[side]}: ${basename(resolve(folder))}`,
       scored.map((pair) => pair[side]),
       "evicted",
     ),
   );
-  return drawAccuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, lines.reverse());
+  return drawAccuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, curves.reverse());
 }
 
-async function warningsOf(a: Run, b: Run, pairs: readonly Pair[], changed: readonly string[]): Promise<string[]> {
-  let otherGold = 0;
+/** Lists what makes the comparison unfair or hard to trust. */
+async function listWarnings(a: Run, b: Run, pairs: readonly Pair[], changed: readonly string[]): Promise<string[]> {
+  let goldMismatches = 0;
   for (const [{ gold: first }, { gold: second }] of pairs)
-    if (first !== second && (await compareAnswers(first ?? "", second ?? "").catch(faultOf)) !== "same") otherGold++;
-  const judging = ({ answered_by, judges }: Run): Server[] => answered_by.filter(({ model }) => judges.includes(model));
-  const hasOtherJudges =
+    if (first !== second && (await compareAnswers(first ?? "", second ?? "").catch(faultOf)) !== "same")
+      goldMismatches++;
+  const judgeServers = ({ answered_by, judges }: Run): Server[] =>
+    answered_by.filter(({ model }) => judges.includes(model));
+  const judgesDiffer =
     (a.judges.length > 0 && b.judges.length > 0 && !isDeepStrictEqual(a.judges, b.judges)) ||
-    judging(a).some((one) => judging(b).some((other) => one.model === other.model && weightsDiffer(one, other)));
+    judgeServers(a).some((one) =>
+      judgeServers(b).some((other) => one.model === other.model && weightsDiffer(one, other)),
+    );
   return [
     ...[a, b].map(({ folder, status }) => status !== "finished" && `${folder} stopped early.`),
     ...[a, b].map(
@@ -106,8 +111,8 @@ async function warningsOf(a: Run, b: Run, pairs: readonly Pair[], changed: reado
         cache.peak_ratio > 1 &&
         `The cache figures of ${folder} replay the eviction rule on its text. Its server may have evicted nothing.`,
     ),
-    (hasOtherJudges || JUDGING.some((name) => changed.includes(name))) &&
+    (judgesDiffer || SCORING_SETTINGS.some((name) => changed.includes(name))) &&
       "The runs were not judged alike, which alone can move every score but MC.",
-    otherGold > 0 && `The runs have different gold answers for ${plural(otherGold, "item")}.`,
+    goldMismatches > 0 && `The runs have different gold answers for ${plural(goldMismatches, "item")}.`,
   ].filter((warning) => warning !== false);
 }

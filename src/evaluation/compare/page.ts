@@ -11,19 +11,19 @@ export function comparisonPage(comparison: Comparison): Page {
   const { a, b, shared_items: shared, flips, settings, warnings } = comparison;
   const scores = Object.entries(comparison.scores).filter(([name]) => !name.startsWith("full_"));
   const rows = scores.map(([name, score]) => [
-    ...[
-      showLabel(name),
-      showValue(name, score.a),
-      showValue(name, score.b),
-      showValue(name, score.difference.mean, true),
-    ],
-    ...[showInterval(name, score.difference, true), score.difference.items.toLocaleString("en-US"), directionOf(score)],
+    showLabel(name),
+    showValue(name, score.a),
+    showValue(name, score.b),
+    showValue(name, score.difference.mean, true),
+    showInterval(name, score.difference, true),
+    score.difference.items.toLocaleString("en-US"),
+    significantDirection(score),
   ]);
   const headline = scores.filter(([name]) => isQuality(name) && !/_at_(?!1$)/.test(name));
-  const shown = (value: unknown): string =>
+  const formatSetting = (value: unknown): string =>
     value === null ? "not set" : excerpt(typeof value === "string" ? value : JSON.stringify(value), 50);
-  const only = (own: Comparison["a"], other: Comparison["a"], name: string): string[] =>
-    own.departures.filter((line) => !other.departures.includes(line)).map((line) => `${name}: ${line}`);
+  const departuresOnlyIn = (run: Comparison["a"], other: Comparison["a"], name: string): string[] =>
+    run.departures.filter((line) => !other.departures.includes(line)).map((line) => `${name}: ${line}`);
   return [
     {
       text: `${plural(shared, "item")} in both runs.`,
@@ -33,16 +33,19 @@ export function comparisonPage(comparison: Comparison): Page {
       ),
     },
     { table: [["", "A", "B", "B - A", "95% interval", "Items", ""], ...rows] },
-    ...(headline.length > 0 ? [{ text: headline.map(([name, score]) => findingOf(name, score)).join(" ") }] : []),
+    ...(headline.length > 0
+      ? [{ text: headline.map(([name, score]) => describeDifference(name, score)).join(" ") }]
+      : []),
     ...listSection("Warnings:", warnings),
     ...listSection("Only one run departs from the paper's protocol in these:", [
-      ...only(a, b, "A"),
-      ...only(b, a, "B"),
+      ...departuresOnlyIn(a, b, "A"),
+      ...departuresOnlyIn(b, a, "B"),
     ]),
     ...listSection(
       "Settings that differ:",
       Object.entries(settings).map(
-        ([name, values]) => `${flagOf(name.replaceAll("_", "-"))}: ${shown(values.a)} in A, ${shown(values.b)} in B`,
+        ([name, values]) =>
+          `${flagOf(name.replaceAll("_", "-"))}: ${formatSetting(values.a)} in A, ${formatSetting(values.b)} in B`,
       ),
     ),
     ...flipTable("Right in B and wrong in A", flips.gained),
@@ -50,14 +53,15 @@ export function comparisonPage(comparison: Comparison): Page {
   ];
 }
 
-function directionOf({ difference: { low, high } }: Difference): string {
+/** Returns "higher" or "lower" where the interval excludes 0. */
+function significantDirection({ difference: { low, high } }: Difference): string {
   return low !== null && low > 0 ? "higher" : high !== null && high < 0 ? "lower" : "";
 }
 
-function findingOf(name: string, score: Difference): string {
+function describeDifference(name: string, score: Difference): string {
   const { label } = metricOf(name);
   if (score.difference.low === null) return `${label} has too few items for an interval.`;
-  const direction = directionOf(score);
+  const direction = significantDirection(score);
   return direction ? `B's ${label} is ${direction}.` : `The difference in ${label} is within chance.`;
 }
 

@@ -5,11 +5,11 @@ import { differenceInterval } from "../statistics/intervals.js";
 
 export type Pair = [a: Item, b: Item];
 
-/** Over the shared items that have this metric in both runs. */
+/** One metric's means and paired difference, over the shared items that have it in both runs. */
 export interface Difference {
   a: number;
   b: number;
-  /** B less A. */
+  /** B minus A. */
   difference: Score;
 }
 
@@ -17,15 +17,15 @@ export interface Difference {
 export interface Flip {
   id: string;
   question: string;
-  /** The share of its samples that are correct. */
+  /** The share of the item's samples that are correct in each run. */
   a: number;
   b: number;
 }
 
 export function pairItems(a: readonly Item[], b: readonly Item[]): Pair[] {
-  const ofB = new Map(b.map((item) => [item.key, item]));
+  const byKey = new Map(b.map((item) => [item.key, item]));
   return a.flatMap((item): Pair[] => {
-    const other = ofB.get(item.key);
+    const other = byKey.get(item.key);
     return other ? [[item, other]] : [];
   });
 }
@@ -44,7 +44,7 @@ export function computeDifferences(pairs: readonly Pair[]): Record<string, Diffe
   return Object.fromEntries(entries);
 }
 
-/** The largest changes come first. */
+/** Finds the items that only B gets right (`gained`) or only A (`lost`), with the largest changes first. */
 export function findFlips(pairs: readonly Pair[]): { gained: Flip[]; lost: Flip[] } {
   const changes = pairs
     .filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0 && verdicts.graded === 0))

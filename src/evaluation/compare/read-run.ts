@@ -11,7 +11,7 @@ import { isEvaluation } from "../folders.js";
 import { ITEMS_FILE, type Item } from "../items.js";
 
 const count = z.number().nonnegative();
-const item = z.object({
+const itemSchema = z.object({
   id: z.string(),
   key: z.string(),
   cluster: z.string(),
@@ -22,7 +22,7 @@ const item = z.object({
   verdicts: z.object({ correct: count, wrong: count, unparsed: count, graded: count, ungraded: count, failed: count }),
   correct_peaks: z.object({ evicted: z.array(count), full: z.array(count) }).optional(),
 });
-const report = z.object({
+const reportSchema = z.object({
   job: z.string(),
   status: z.string(),
   model: z.string().nullable(),
@@ -47,39 +47,40 @@ const report = z.object({
   cache: z.object({ source: z.string(), peak_ratio: z.number() }).nullish(),
 });
 
-export interface Run extends z.infer<typeof report> {
+export interface Run extends z.infer<typeof reportSchema> {
   folder: string;
   items: Item[];
 }
 
+/** Reads and validates the report and the items of an evaluation's folder. */
 export async function readRun(folder: string, signal: AbortSignal | undefined): Promise<Run> {
-  const found = readReport(folder);
+  const report = readReport(folder);
   const path = join(folder, ITEMS_FILE);
-  if (!isEvaluation(found) || !existsSync(path)) {
-    const held =
-      found && !isEvaluation(found)
-        ? `holds the output of ${(found as { job: string }).job}`
+  if (!isEvaluation(report) || !existsSync(path)) {
+    const problem =
+      report && !isEvaluation(report)
+        ? `holds the output of ${(report as { job: string }).job}`
         : "holds no evaluation's results";
-    throw new RecapkitError("input_not_found", `${folder} ${held}. Name the --out of an eval command.`);
+    throw new RecapkitError("input_not_found", `${folder} ${problem}. Name the --out of an eval command.`);
   }
-  if (found.format_version > REPORT_VERSION)
+  if (report.format_version > REPORT_VERSION)
     throw new RecapkitError("newer_format", `${folder} was made by a later version of recapkit. Upgrade to open it.`);
-  const damaged = (where: string): RecapkitError =>
+  const damagedError = (where: string): RecapkitError =>
     new RecapkitError(
       "bad_format",
       `${where} is damaged. Run that evaluation again, which asks nothing that it has stored.`,
     );
-  const head = report.safeParse(found).data;
-  if (!head) throw damaged(`The report in ${folder}`);
+  const summary = reportSchema.safeParse(report).data;
+  if (!summary) throw damagedError(`The report in ${folder}`);
   const items: Item[] = [];
   for await (const input of readRows(await findSources([path], { signal }), {
     encoding: "utf-8",
     expected: ["key"],
     signal,
   })) {
-    const read = "row" in input ? item.safeParse(input.row).data : undefined;
-    if (!read) throw damaged(describePlace(input.place));
-    items.push(read);
+    const item = "row" in input ? itemSchema.safeParse(input.row).data : undefined;
+    if (!item) throw damagedError(describePlace(input.place));
+    items.push(item);
   }
-  return { ...head, folder, items };
+  return { ...summary, folder, items };
 }

@@ -4,9 +4,9 @@ import type { Difference, Flip } from "./pair-items.js";
 export interface ComparedRun {
   folder: string;
   model: string | null;
-  /** All that it has, shared or not. */
+  /** The number of items in the run, shared or not. */
   items: number;
-  /** On the shared items. */
+  /** Counted over the shared items only. */
   verdicts: Verdicts;
   departures: string[];
 }
@@ -17,13 +17,13 @@ export interface Comparison {
   a: ComparedRun;
   b: ComparedRun;
   shared_items: number;
-  /** By metric, as in the runs' `scores`. */
+  /** Keyed by metric name, like each run's `scores`. */
   scores: Record<string, Difference>;
   /** `gained` are right in B alone, and `lost` in A alone. */
   flips: { gained: Flip[]; lost: Flip[] };
-  /** Those that differ. Null is one that is not set. */
+  /** The settings that differ. Null means not set. */
   settings: Record<string, { a: unknown; b: unknown }>;
-  /** What makes the comparison less than fair. */
+  /** Reasons why the comparison may be unfair. */
   warnings: string[];
   plot: string | null;
 }

@@ -1,10 +1,16 @@
 const Z = 1.959964;
-/** Below four degrees of freedom the series is too rough. */
-const FIRST = [12.7062, 4.3027, 3.1824];
+/**
+ * Values for 1 to 3 degrees of freedom, where the series is inaccurate. Fractions round down, which widens an interval.
+ */
+const TABLE = [12.7062, 4.3027, 3.1824];
 
-/** The 97.5th percentile of Student's t, by its Cornish-Fisher series. */
+/**
+ * The 97.5th percentile of Student's t, by its Cornish-Fisher series. It is within 0.03% of SciPy from 4 degrees of
+ * freedom, which is ample for an error bar. jstat and stdlib are more exact, but add 0.8 MB and 17 MB for this one
+ * number.
+ */
 export function studentT(degrees: number): number {
-  if (degrees < FIRST.length + 1) return FIRST[Math.max(1, Math.floor(degrees)) - 1];
+  if (degrees < TABLE.length + 1) return TABLE[Math.max(1, Math.floor(degrees)) - 1];
   const terms = [
     (Z ** 3 + Z) / 4,
     (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / 96,

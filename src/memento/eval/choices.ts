@@ -11,22 +11,24 @@ interface Choice {
   gold: string;
 }
 
-/** GPQA lists the right option first, so the order is shuffled, in the same way for every run. */
-export function gpqaChoice(row: Row, question: string, gold: string, isAnswered: boolean): Choice | undefined {
+/** Reads GPQA's options. It lists the right one first, so they are shuffled, in the same way on every run. */
+export function gpqaChoice(row: Row, question: string, gold: string, hasSavedResponse: boolean): Choice | undefined {
   const wrong = [1, 2, 3].flatMap((number) => scalar(field(row, `incorrect_answer_${number}`)) ?? []);
   if (wrong.length === 0) return undefined;
-  if (isAnswered) return asAsked(question, gold, wrong);
+  if (hasSavedResponse) return choiceFromPrompt(question, gold, wrong);
   const shuffled = [gold, ...wrong]
     .map((text, at) => ({ text, isRight: at === 0, rank: hashOf([question.replace(/\s+/g, " "), at]) }))
     .sort((a, b) => (a.rank < b.rank ? -1 : 1));
   return {
     options: lettered(shuffled.map(({ text }) => text)),
-    gold: LETTERS[shuffled.findIndex((one) => one.isRight)],
+    gold: LETTERS[shuffled.findIndex((option) => option.isRight)],
   };
 }
 
-/** A saved response names a letter of the order that it was shown, which only its prompt can tell. */
-function asAsked(question: string, gold: string, wrong: readonly string[]): Choice {
+/**
+ * Recovers the order of the options from the prompt, since a saved response's letter refers to the order that it saw.
+ */
+function choiceFromPrompt(question: string, gold: string, wrong: readonly string[]): Choice {
   const texts = [gold, ...wrong];
   const lines = question.split("\n").map((line) => /^\s*\(?([A-D])[.):](.*)/s.exec(line));
   const ordered = texts.map((_, at) => lines.findLast((line) => line?.[1] === LETTERS[at])?.[2].trim() ?? "");
@@ -38,6 +40,7 @@ function asAsked(question: string, gold: string, wrong: readonly string[]): Choi
   );
 }
 
+/** Reads options from a list field or from columns A, B, C…, and converts the gold answer to a letter. */
 export function listedChoice(row: Row, gold: string): Choice | undefined {
   const found = structured(firstField(row, ["choices.text", "options", "choices", "candidates"])?.value);
   const columns = [...LETTERS].flatMap(
@@ -60,8 +63,9 @@ export function listedChoice(row: Row, gold: string): Choice | undefined {
   throw new RowError("bad_gold", `Its gold answer, "${excerpt(gold)}", ${reason}. Give the option's letter.`);
 }
 
+/** Appends the options to a problem's text, unless it already lists them. */
 export function withOptions(text: string, options: readonly string[]): string {
   const isListed = (option: string): boolean =>
-    [". ", ") ", ": "].some((mark) => text.includes(`${option[0]}${mark}${optionText(option)}`));
+    [". ", ") ", ": "].some((separator) => text.includes(`${option[0]}${separator}${optionText(option)}`));
   return text === "" || options.every(isListed) ? text : `${text}\n\n${options.join("\n")}`;
 }

@@ -4,6 +4,7 @@ import { describePlace, field, type Row } from "../../datasets/rows.js";
 import { RecapkitError } from "../../support/errors.js";
 import { listField } from "../traces/memento-shapes.js";
 
+/** The generated programs, in the format that LiveCodeBench's grader reads. recapkit never runs them. */
 export const CODE_FILE = "livecodebench.json";
 
 /** LiveCodeBench's rows hold their hidden tests, which can be very large. */
@@ -15,10 +16,10 @@ export interface CodeGrade {
   code?: string;
 }
 
-/** By `question_id`, one for each sample. */
+/** Each sample's grade, by the problem's `question_id`. */
 export type CodeGrades = Map<string, CodeGrade[]>;
 
-/** The last Python block of an answer, else its last block with no language. */
+/** Extracts the last Python code block of an answer, or else its last block with no language. */
 export function findCode(answer: string): string | undefined {
   const blocks: { language: string; lines: string[] }[] = [];
   let open: { language: string; indent: string; lines: string[] } | undefined;
@@ -35,7 +36,7 @@ export function findCode(answer: string): string | undefined {
   return block?.lines.join("\n").trimEnd() || undefined;
 }
 
-/** The grades in a row of the grader's `_eval_all.json`. */
+/** Reads the grades in one row of the grader's `_eval_all.json`. */
 export function gradesInRow(row: Row): CodeGrade[] | undefined {
   const codes = listField(row, "code_list");
   return listField(row, "graded_list")?.map((passed, at) => ({

@@ -51,7 +51,11 @@ const EVICTION_FIELDS = [
   "maxBlockTokens",
   "restartMode",
 ] as const;
-const PAPER = { temperature: DEFAULT_SAMPLING.temperature, top_p: DEFAULT_SAMPLING.topP, top_k: DEFAULT_SAMPLING.topK };
+const PAPER_SAMPLING = {
+  temperature: DEFAULT_SAMPLING.temperature,
+  top_p: DEFAULT_SAMPLING.topP,
+  top_k: DEFAULT_SAMPLING.topK,
+};
 
 type EvalJob = Job<SampleUnit, SampleConfig, GradedSample, MementoEvalReport>;
 
@@ -64,7 +68,7 @@ export async function evaluateMementos(options: MementoEvalOptions): Promise<Mem
   const settings = withTrainedGguf(parseOptions(mementoEvalOptions, options));
   const local = isLocalModel(settings) ? await openLocalModel(settings) : undefined;
   try {
-    const report = await runJob(await evalJob(settings, local), runSettingsOf(settings));
+    const report = await runJob(await buildEvalJob(settings, local), toRunSettings(settings));
     return requireItems(report, report.problems);
   } finally {
     await local?.close();
@@ -80,46 +84,50 @@ export async function estimateMementoEval(
   options: Omit<MementoEvalOptions, "out"> & { out?: string },
 ): Promise<Estimate> {
   const settings = withTrainedGguf(parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" }));
-  const job = await evalJob(settings, isLocalModel(settings) ? await openLocalModel(settings) : undefined);
-  return estimateJob(job, runSettingsOf(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
+  const job = await buildEvalJob(settings, isLocalModel(settings) ? await openLocalModel(settings) : undefined);
+  return estimateJob(job, toRunSettings(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
 }
 
-function runSettingsOf(settings: MementoEvalSettings): RunSettings {
+function toRunSettings(settings: MementoEvalSettings): RunSettings {
   const { limit, model, threads = defaultThreads() } = settings;
-  return { ...settings, threads, limit: limit && model ? limit * samplesOf(settings) : undefined };
+  return { ...settings, threads, limit: limit && model ? limit * samplesPerProblem(settings) : undefined };
 }
 
-function samplesOf({ samples, preset }: MementoEvalSettings): number {
+function samplesPerProblem({ samples, preset }: MementoEvalSettings): number {
   return samples ?? (preset ? PRESETS[preset].samples : DEFAULT_SAMPLES);
 }
 
-async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefined): Promise<EvalJob> {
+async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | undefined): Promise<EvalJob> {
   const { out } = settings;
   const unused = Object.keys(ggufOptions).find((name) => settings[name as keyof typeof ggufOptions] !== undefined);
   if (unused && !local) throw new RecapkitError("bad_option", `${flagOf(unused)} needs a GGUF file as --model.`);
   const preset = settings.preset && PRESETS[settings.preset];
-  const choice = { ...settings, except: out, preferredConfig: preset?.config, preferredSplit: "test" };
-  const sources = await findSources(resolveEvaluationFolders(settings.input, out), choice);
+  const sourceOptions = { ...settings, except: out, preferredConfig: preset?.config, preferredSplit: "test" };
+  const sources = await findSources(resolveEvaluationFolders(settings.input, out), sourceOptions);
   const grades = settings.grades.length > 0 ? await readGrades(settings.grades, settings.signal) : undefined;
   const model = local ? basename(settings.model as string) : settings.model;
-  const samples = samplesOf(settings);
+  const samples = samplesPerProblem(settings);
   const evictionFields = snakeCased(Object.fromEntries(EVICTION_FIELDS.map((name) => [name, settings[name]])));
   const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
-  const sentOf = ({ sampling: { fields, seed } }: GenerationConfig): Record<string, unknown> => ({
+  const toSentSettings = ({ sampling: { fields, seed } }: GenerationConfig): Record<string, unknown> => ({
     model: local ? `${model} (${local.identity})` : model,
     seed,
     temperature: fields.temperature,
     topP: fields.top_p,
     topK: fields.top_k,
   });
-  const asking = model
-    ? matchStoredSampling(out, (hasDefaults) => askingOf(settings, evictionFields, local, hasDefaults), sentOf)
+  const generationConfig = model
+    ? matchStoredSampling(
+        out,
+        (hasDefaults) => buildGenerationConfig(settings, evictionFields, local, hasDefaults),
+        toSentSettings,
+      )
     : undefined;
 
   const rules = resumeRules(mementoEvalOptions, settings, {
-    ...(asking && { ...sentOf(asking), samples, maxTokens: asking.maxTokens }),
-    prompt: settings.prompt && shortHashOf(asking?.prompts),
-    extraBody: asking && settings.extraBody && shortHashOf(settings.extraBody),
+    ...(generationConfig && { ...toSentSettings(generationConfig), samples, maxTokens: generationConfig.maxTokens }),
+    prompt: settings.prompt && shortHashOf(generationConfig?.prompts),
+    extraBody: generationConfig && settings.extraBody && shortHashOf(settings.extraBody),
   });
   const { input, ...reported } = rules.settings;
   const setup = {
@@ -127,13 +135,14 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     settings: snakeCased(reported),
     preset,
     ks: settings.k,
-    maxTokens: asking?.maxTokens,
-    otherSampling: Object.entries(PAPER).flatMap(([name, value]) =>
-      asking && asking.sampling.fields[name] !== value ? [name] : [],
+    maxTokens: generationConfig?.maxTokens,
+    otherSampling: Object.entries(PAPER_SAMPLING).flatMap(([name, value]) =>
+      generationConfig && generationConfig.sampling.fields[name] !== value ? [name] : [],
     ),
-    hasLowerTokenLimit: asking !== undefined && asking.maxTokens < DEFAULT_MAX_TOKENS,
-    hasOwnPrompt: asking !== undefined && (asking.system !== undefined || !asking.areShipped),
-    sendsEviction: Boolean(asking) && Object.keys(evictionFields).length > 0,
+    hasLowerTokenLimit: generationConfig !== undefined && generationConfig.maxTokens < DEFAULT_MAX_TOKENS,
+    hasOwnPrompt:
+      generationConfig !== undefined && (generationConfig.system !== undefined || !generationConfig.areShipped),
+    sendsEviction: Boolean(generationConfig) && Object.keys(evictionFields).length > 0,
     evicts: eviction.keepLastNBlocks !== -1,
   };
   return {
@@ -146,20 +155,20 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
     subject: model
       ? { ...settings, model, ...(local && { chat: local.chat, chatSettings: local.chatSettings, price: ["0,0"] }) }
       : undefined,
-    config: { asking, eviction },
+    config: { generationConfig, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },
-    isResultValid: (_, marked) => usesCurrentRules(marked) && !(marked.generation && isBlank(marked.generation)),
+    isResultValid: (_, graded) => usesCurrentRules(graded) && !(graded.generation && isBlank(graded.generation)),
     groupOf: ({ key }) => key,
     estimate: ({ problem }) => {
-      if (!model || !asking) return [];
-      const prompt = estimatePromptTokens(buildMessages(problem, asking));
+      if (!model || !generationConfig) return [];
+      const prompt = estimatePromptTokens(buildMessages(problem, generationConfig));
       return [
         {
           stage: "generate",
           model,
           calls: 1,
-          usage: { prompt, cached: 0, completion: likelyTokens(asking.maxTokens) },
+          usage: { prompt, cached: 0, completion: likelyTokens(generationConfig.maxTokens) },
         },
       ];
     },
@@ -167,7 +176,7 @@ async function evalJob(settings: MementoEvalSettings, local: LocalModel | undefi
   };
 }
 
-function askingOf(
+function buildGenerationConfig(
   settings: MementoEvalSettings,
   eviction: Record<string, unknown>,
   local: LocalModel | undefined,
@@ -181,7 +190,7 @@ function askingOf(
     local: local?.identity,
     // vLLM would otherwise drop the delimiters.
     sampling: resolveSampling(
-      hasDefaults ? { ...PAPER, skip_special_tokens: false } : undefined,
+      hasDefaults ? { ...PAPER_SAMPLING, skip_special_tokens: false } : undefined,
       { temperature, top_p: topP, top_k: topK, ...eviction },
       settings,
     ),

@@ -6,12 +6,12 @@ import { isSpreadsheetDamage } from "./spreadsheet.js";
 
 const MISSING = /^(?:nan|null|<NA>|#?N\/A)$/i;
 /** How spreadsheets in other languages save TRUE and FALSE. */
-const TRUTHS: [RegExp, string][] = [
+const LOCALISED_BOOLEANS: [RegExp, string][] = [
   [/^(?:WAHR|VRAI|VERDADERO|VERDADEIRO|VERO|WAAR|PRAWDA|ИСТИНА)$/, "true"],
   [/^(?:FALSCH|FAUX|FALSO|ONWAAR|FAŁSZ|ЛОЖЬ)$/, "false"],
 ];
 
-/** A gold answer as text, or undefined where there is none. One that has been damaged throws a `RowError`. */
+/** Converts a gold answer to text, or undefined if there is none. Throws a `RowError` if it looks corrupted. */
 export function readGoldText(value: unknown, problem = ""): string | undefined {
   // Text that only looks like a list, such as the interval [1, 2], stays as it is.
   const list = Array.isArray(value) || /^\s*\[\s*"/.test(String(value)) ? structured(value) : undefined;
@@ -29,5 +29,5 @@ export function readGoldText(value: unknown, problem = ""): string | undefined {
   // A round number, such as 6e23, loses nothing.
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && Number(value.toPrecision(12)) !== value)
     throw new RowError("bad_gold", "Its gold answer has more digits than a JSON number keeps. Put it in quotes.");
-  return TRUTHS.find(([word]) => word.test(text))?.[1] ?? text.replaceAll("\r\n", "\n");
+  return LOCALISED_BOOLEANS.find(([word]) => word.test(text))?.[1] ?? text.replaceAll("\r\n", "\n");
 }

@@ -15,31 +15,35 @@ import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { THINK_START } from "../format.js";
 import type { MementoEvalSettings } from "./options.js";
 
+/** Memory for the caches of sequences that are swapped out while others decode. */
 const SWAP_BYTES = 4e9;
-const OF_THIS_PROCESS = { threads: undefined, signal: undefined, onNotice: undefined };
+/** Settings that are not passed to workers, which have their own. */
+const PROCESS_ONLY = { threads: undefined, signal: undefined, onNotice: undefined };
 
 export interface LocalModel {
-  /** Changes with the file, and with whatever else shapes a reply and is not in a request. */
+  /** A hash of the weights, and of the settings that affect a reply but are not part of a request. */
   identity: string;
   chat: Chat;
-  /** Opens the same model on a worker. */
+  /** The settings with which a worker opens the same model. */
   chatSettings: object;
   close(): Promise<void>;
 }
 
-/** llama-server names its model by its file too, so an address decides first. */
+/**
+ * Whether `--model` is a GGUF file to run here. llama-server also names its model by file, so a server address wins.
+ */
 export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): boolean {
   return /\.gguf$/i.test(model) && !baseUrl && (existsSync(model) || !process.env.OPENAI_BASE_URL);
 }
 
-/** vLLM names a model by its folder, so with an address the name stays. */
+/** Replaces a training's output folder in `--model` with its GGUF, unless a server is to be asked for that name. */
 export function withTrainedGguf(settings: MementoEvalSettings): MementoEvalSettings {
   const { model } = settings;
   const local = { ...settings, model: model && ggufOf(model) };
   return isLocalModel(local) ? local : settings;
 }
 
-/** A GGUF file as a chat. It is loaded for the first reply that is not stored. */
+/** Wraps a GGUF file as a `Chat`. The weights are loaded only when a reply is not in the cache. */
 export async function openLocalModel(settings: MementoEvalSettings): Promise<LocalModel> {
   if (settings.extraBody) throw new RecapkitError("bad_option", "--extra-body is for a server, and --model is a file.");
   const decoding = parseOptions(z.object(decodeOptions), settings);
@@ -53,7 +57,7 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
   });
   return {
     identity: shortHashOf([await weightsDigest(decoding.model), template, cacheTokens, maxModelLen]),
-    chatSettings: { ...decoding, model: resolve(decoding.model), chatTemplate: template, ...OF_THIS_PROCESS },
+    chatSettings: { ...decoding, model: resolve(decoding.model), chatTemplate: template, ...PROCESS_ONLY },
     chat: async ({ messages, maxTokens, extra }, signal) => {
       const model = await decoder();
       const { temperature, topP, topK } = decoding;

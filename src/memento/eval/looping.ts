@@ -1,15 +1,18 @@
-const SHORTEST = 300;
+const MIN_CHARS = 300;
 const PROBES = 40;
 const PROBE_CHARS = 48;
-/** How much of the end is probed, and how far back a probe is looked for. */
+/** The length of the tail that is probed, and of the text that is searched for repeats. */
 const TAIL_CHARS = 2000;
-const REACH_CHARS = 64_000;
+const SEARCH_CHARS = 64_000;
 const REPEATS = 4;
 
-/** Whether a response ends in a loop: nine tenths of its last stretch stand in it at least four times. */
+/**
+ * Whether a response ends in a repetition loop: nine tenths of the snippets probed in its tail occur at least four
+ * times.
+ */
 export function isLooping(response: string): boolean {
-  const text = response.slice(-REACH_CHARS);
-  if (text.length < SHORTEST) return false;
+  const text = response.slice(-SEARCH_CHARS);
+  if (text.length < MIN_CHARS) return false;
   const tail = Math.min(TAIL_CHARS, text.length / 4);
   let repeated = 0;
   for (let probe = 0; probe < PROBES; probe++) {

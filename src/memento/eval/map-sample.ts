@@ -14,43 +14,44 @@ import { formatQuestion, type ProblemPrompts } from "./problem-prompts.js";
 
 export const SAMPLE_MODULE: string = import.meta.url;
 
-/** How a problem is put to the model. */
+/** How responses are generated: the prompts, the sampling fields and the token limit. */
 export interface GenerationConfig extends ProblemPrompts {
   system?: string;
   sampling: Sampling;
   maxTokens: number;
-  /** What else shapes a local model's replies. */
+  /** The identity of a local GGUF model, which is part of each cached reply's key. */
   local?: string;
 }
 
 export interface SampleConfig {
-  /** Absent for saved responses. */
-  asking?: GenerationConfig;
+  /** Absent when saved responses are scored. */
+  generationConfig?: GenerationConfig;
   eviction: EvictionSettings;
 }
 
 export interface GradedSample extends GradedAnswer {
   measures: Measures;
-  /** Absent where the unit has it. */
+  /** Absent for a saved response, which is in the unit. */
   generation?: Generation;
 }
 
+/** Generates one response, or takes the saved one, and then grades and measures it. */
 export async function mapSample(
   unit: SampleUnit,
-  { asking, eviction }: SampleConfig,
+  { generationConfig, eviction }: SampleConfig,
   _ask?: unknown,
   context?: MapContext,
 ): Promise<GradedSample> {
-  const generation = asking && (await generate(unit, asking, context?.sample as Sampler));
-  const given = generation ?? unit.saved;
-  if (!given) throw new RowError("no_response", "It failed in the run that saved it. Run that evaluation again.");
-  const read = { ...given, response: withoutEndTokens(given.response) };
-  const mark = await gradeResponse(read, unit.problem, unit.grade);
-  return { ...mark, measures: measureResponse(read, unit.problem.text, eviction), generation };
+  const generation = generationConfig && (await generate(unit, generationConfig, context?.sample as Sampler));
+  const response = generation ?? unit.saved;
+  if (!response) throw new RowError("no_response", "It failed in the run that saved it. Run that evaluation again.");
+  const cleaned = { ...response, response: withoutEndTokens(response.response) };
+  const graded = await gradeResponse(cleaned, unit.problem, unit.grade);
+  return { ...graded, measures: measureResponse(cleaned, unit.problem.text, eviction), generation };
 }
 
-export function buildMessages(problem: Problem, asking: GenerationConfig): Message[] {
-  const [content, { system }] = [formatQuestion(problem, asking), asking];
+export function buildMessages(problem: Problem, generationConfig: GenerationConfig): Message[] {
+  const [content, { system }] = [formatQuestion(problem, generationConfig), generationConfig];
   return [...(system ? [{ role: "system" as const, content: system }] : []), { role: "user", content }];
 }
 
@@ -58,12 +59,16 @@ export function estimatePromptTokens(messages: readonly Message[]): number {
   return roughTokens(messages.map(({ content }) => content).join("\n"));
 }
 
-function generate({ problem, key, sample }: SampleUnit, asking: GenerationConfig, draw: Sampler): Promise<Generation> {
-  const messages = buildMessages(problem, asking);
-  const { extra, defaults } = requestFieldsFor(asking.sampling, key, sample);
-  return draw({
-    identity: [messages, extra, sample, asking.local],
+function generate(
+  { problem, key, sample }: SampleUnit,
+  generationConfig: GenerationConfig,
+  sampler: Sampler,
+): Promise<Generation> {
+  const messages = buildMessages(problem, generationConfig);
+  const { extra, defaults } = requestFieldsFor(generationConfig.sampling, key, sample);
+  return sampler({
+    identity: [messages, extra, sample, generationConfig.local],
     prepare: async () => ({ messages, extra, defaults, promptTokens: estimatePromptTokens(messages) }),
-    maxTokens: asking.maxTokens,
+    maxTokens: generationConfig.maxTokens,
   });
 }

@@ -15,47 +15,48 @@ import type { Problem } from "./problem.js";
 
 export interface GradedAnswer {
   verdict: Verdict;
-  /** What the response states: an expression, a letter or a program. */
+  /** The answer extracted from the response: an expression, a letter or a program. */
   answer: string | null;
-  /** The version of the rules that gave it. */
+  /** The version of the grading rules that were applied. */
   rules?: number;
 }
 
-/** Marks of the first version took some thinking for the answer, and a comparison that timed out for no answer. */
-const RULES = 2;
+/** Raise this when grading changes, so that stored results are graded again from their stored responses. */
+const RULES_VERSION = 2;
 const UNPARSED: GradedAnswer = { verdict: "unparsed", answer: null };
 
-/** Whether a stored mark may be used. Any other is made again, from the stored response. */
 export function usesCurrentRules({ rules }: GradedAnswer): boolean {
-  return rules === RULES;
+  return rules === RULES_VERSION;
 }
 
-/** Throws a `RowError` where the mark cannot be known. */
+/**
+ * Extracts a response's final answer and checks it against the gold one. Throws a `RowError` if that cannot be decided.
+ */
 export async function gradeResponse(
   generation: Generation,
   problem: Problem,
   grade: CodeGrade | undefined,
 ): Promise<GradedAnswer> {
-  return { ...(await markOf(generation, problem, grade)), rules: RULES };
+  return { ...(await gradeAnswer(generation, problem, grade)), rules: RULES_VERSION };
 }
 
-async function markOf(
+async function gradeAnswer(
   { response, isCutOff }: Generation,
   problem: Problem,
   grade: CodeGrade | undefined,
 ): Promise<GradedAnswer> {
   const { thinking, answer: wrapped } = readThinking(response);
   const reply = wrapped.includes("<answer>") ? wrapped : unwrapAnswer(wrapped).answer;
-  // The prompt may have opened the thinking, so a response that is cut off has left it only if it shows so.
+  // The prompt may have opened the thinking tag, so a cut-off response with no closing tag is still thinking.
   const endsInThinking = (isCut: boolean): boolean =>
     thinking === undefined && (isCut || reply.startsWith(BLOCK_START));
   const { gold } = problem;
-  if (gold === null) return markCode(endsInThinking(isCutOff) ? undefined : findCode(reply), grade);
-  // Some servers report a stop at their own limit.
+  if (gold === null) return gradeCode(endsInThinking(isCutOff) ? undefined : findCode(reply), grade);
+  // Some servers report a normal stop when they hit their own token limit.
   const isCut = isCutOff || replyEndsAbruptly(reply, `${problem.text}\n${gold}\n${thinking ?? ""}`);
   if (endsInThinking(isCut)) return UNPARSED;
   const [box, answer] = [lastBoxes(reply), statedAnswer(reply)];
-  // Any other value in an answer that is cut off is wherever the writing had got to.
+  // In a cut-off reply only a complete, unquestioned box counts. Any other value is just where the writing stopped.
   if (isCut && (!box || box.content !== answer || isDoubted(reply, box))) return UNPARSED;
   if (problem.kind === "choice") {
     const isBoxed = box !== undefined || hasOpenBox(reply, 0);
@@ -78,7 +79,7 @@ async function boxedLetter(stated: string | undefined, options: readonly string[
   return undefined;
 }
 
-function markCode(code: string | undefined, grade: CodeGrade | undefined): GradedAnswer {
+function gradeCode(code: string | undefined, grade: CodeGrade | undefined): GradedAnswer {
   if (grade === undefined) return { verdict: "ungraded", answer: code ?? null };
   if (grade.code !== undefined && grade.code !== (code ?? ""))
     throw new RowError(

@@ -6,7 +6,7 @@ import { areaOf, peakOf, replay, risingCurve } from "../kv/replay.js";
 import { MARKS, marksOf } from "../kv/token-counter.js";
 import { isLooping } from "./looping.js";
 
-/** What a response is like, by the names of the metrics. */
+/** A response's form, length and KV cache use, keyed by metric name. */
 export type Measures = {
   well_formed: boolean;
   cut_off: boolean;
@@ -18,12 +18,12 @@ export type Measures = {
   full_area_tokens: number;
 };
 
-/** Where the server did not report its cache, the eviction rule is replayed on the text. */
+/** Measures a response. If the server did not report its KV cache, the eviction rule is replayed on the text. */
 export function measureResponse(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
-  const { response, isCutOff, tokens: counted, cache } = generation;
+  const { response, isCutOff, tokens: serverCounts, cache } = generation;
   const isReplayed = !cache && response.includes(BLOCK_START);
-  const marks = isReplayed || !counted ? marksOf(response, { count: countTokens }) : [];
-  const { prompt: promptTokens, completion: tokens } = counted ?? {
+  const marks = isReplayed || !serverCounts ? marksOf(response, { count: countTokens }) : [];
+  const { prompt: promptTokens, completion: tokens } = serverCounts ?? {
     prompt: countTokens(prompt),
     completion: marks.length,
   };

@@ -4,34 +4,34 @@ import { plural } from "../../support/text.js";
 import { CODE_FILE } from "./code.js";
 import type { Preset } from "./presets.js";
 
-/** How a run was asked for. */
+/** The run's settings, as the report needs them. */
 export interface RunSetup {
   model: string | undefined;
   settings: Record<string, unknown>;
   preset: Preset | undefined;
   ks: number[] | undefined;
   maxTokens: number | undefined;
-  /** The sampling settings that are not the paper's. */
+  /** The names of the sampling fields that differ from the paper's. */
   otherSampling: string[];
-  /** Whether responses get fewer tokens than the paper's, and whether a prompt or system message is the user's. */
   hasLowerTokenLimit: boolean;
   hasOwnPrompt: boolean;
-  /** Whether requests ask for a way of evicting, and whether that is any at all. */
+  /** Whether requests carry eviction settings. */
   sendsEviction: boolean;
+  /** False where `--keep-last-n-blocks -1` turns eviction off. */
   evicts: boolean;
 }
 
-/** Of the samples that have a response. */
+/** Counts of the samples that have a response. */
 export interface ResponseCounts {
   responses: number;
-  /** With the server's own figures for the cache, and for tokens. */
+  /** Responses for which the server reported the KV cache. */
   withCacheReport: number;
   withTokenCounts: number;
   withBlocks: number;
   overLimit: number;
 }
 
-interface Facts extends ResponseCounts {
+interface RunFacts extends ResponseCounts {
   problems: number;
   typicalSamples: number;
   ks: number[];
@@ -42,12 +42,13 @@ interface Facts extends ResponseCounts {
 
 type Line = string | false | undefined;
 
-const present = (lines: Line[]): string[] => lines.filter((line) => typeof line === "string");
+const keepPresent = (lines: Line[]): string[] => lines.filter((line) => typeof line === "string");
 
-export function listDepartures(setup: RunSetup, { problems, typicalSamples }: Facts): string[] {
+/** Lists the ways in which a run with a preset differs from the paper's protocol. */
+export function listDepartures(setup: RunSetup, { problems, typicalSamples }: RunFacts): string[] {
   const { preset, otherSampling, maxTokens = 0 } = setup;
   if (!preset) return [];
-  return present([
+  return keepPresent([
     preset.problems !== undefined &&
       problems !== preset.problems &&
       `It has ${plural(problems, "problem")}, and ${preset.label} has ${preset.problems}.`,
@@ -59,7 +60,8 @@ export function listDepartures(setup: RunSetup, { problems, typicalSamples }: Fa
   ]);
 }
 
-export function listNotes(setup: RunSetup, facts: Facts): string[] {
+/** Lists what a reader needs to know to interpret the scores. */
+export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
   const {
     responses,
     withCacheReport: measured,
@@ -73,7 +75,7 @@ export function listNotes(setup: RunSetup, facts: Facts): string[] {
     typicalSamples,
   } = facts;
   const isReplayed = measured < responses && withBlocks > 0 && setup.evicts;
-  return present([
+  return keepPresent([
     responses > 0 &&
       withBlocks === 0 &&
       `No response has a block, so none is well-formed and nothing is evicted.${measured > 0 || !setup.model ? "" : " If the model writes mementos, its server dropped the delimiters: llama-server needs --special."}`,

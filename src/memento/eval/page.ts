@@ -4,6 +4,7 @@ import { sum } from "../../support/numbers.js";
 import { excerpt, plural } from "../../support/text.js";
 import type { MementoEvalReport } from "./report.js";
 
+/** Lays out a report for the terminal, `results.md` and the viewer. */
 export function mementoPage(report: MementoEvalReport): Page {
   const { model, problems, samples_per_problem: samples, verdicts, cache, departures, published } = report;
   const models = Object.entries(report.by_model ?? {});
@@ -13,18 +14,24 @@ export function mementoPage(report: MementoEvalReport): Page {
     total === problems * samples ? `${plural(samples, "sample")} of each` : `${plural(total, "sample")} in all`;
   const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
   const scores = Object.entries(report.scores).filter(([name]) => evicts || !name.startsWith("full_"));
-  const fewer = scores.some(([name, { items }]) => isQuality(name) && items < (report.scores.pass_at_1?.items ?? 0));
-  const mark = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
+  const itemCountsDiffer = scores.some(
+    ([name, { items }]) => isQuality(name) && items < (report.scores.pass_at_1?.items ?? 0),
+  );
+  const footnote = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
   const inTokens = (gigabytes: number, per = 1): string =>
     showValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
   const reference = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
-    ...[model, showValue("pass_at_1", pass_at_1), inTokens(peak_gb), inTokens(area_gb_ktok, 1000), peak_gb.toFixed(2)],
+    model,
+    showValue("pass_at_1", pass_at_1),
+    inTokens(peak_gb),
+    inTokens(area_gb_ktok, 1000),
+    peak_gb.toFixed(2),
   ]);
   return [
     {
       text: `${model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses")} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : ""}`,
     },
-    ...scoreTable(Object.fromEntries(scores), "Problems", mark),
+    ...scoreTable(Object.fromEntries(scores), "Problems", footnote),
     ...modelTable(models),
     ...(evicts
       ? [
@@ -36,7 +43,7 @@ export function mementoPage(report: MementoEvalReport): Page {
     ...listSection("* This run departs from the paper's protocol:", departures),
     ...listSection("Notes:", [
       ...coverageNotes(report, report.rows),
-      ...(fewer
+      ...(itemCountsDiffer
         ? ["A k counts only the problems with that many samples, so the rows are not of the same problems."]
         : []),
       ...report.notes,
@@ -60,6 +67,6 @@ function modelTable(models: [string, Record<string, Score>][]): Page {
         String(score.items),
       ]),
   );
-  const head = ["Model", "", "Mean", "95% interval", "Problems"];
-  return rows.length > 0 ? [{ text: "Each model alone:", table: [head, ...rows], textColumns: 2 }] : [];
+  const header = ["Model", "", "Mean", "95% interval", "Problems"];
+  return rows.length > 0 ? [{ text: "Each model alone:", table: [header, ...rows], textColumns: 2 }] : [];
 }

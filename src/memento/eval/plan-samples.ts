@@ -19,21 +19,25 @@ export interface SampleUnit {
   key: string;
   problem: Problem;
   sample: number;
-  /** Absent where it is to be generated, or failed in the run that saved it. */
+  /** The saved response. Absent if it is to be generated, or if it failed in the run that saved it. */
   saved?: Generation;
   grade?: CodeGrade;
-  /** Whose the saved response is, where its row says. */
+  /** The model that wrote the saved response, if its row says. */
   model?: string;
 }
 
-interface Seen {
+/** The first row of a problem, and the number of samples planned for it so far. */
+interface SeenProblem {
   id: string;
   place: Place;
   gold: string | null;
   samples: number;
 }
 
-/** With a model, `samples` units for each problem. With none, one for each saved response, wherever its row stands. */
+/**
+ * Plans `samples` units for each problem. With no model, it plans one for each saved response, grouping rows by
+ * problem.
+ */
 export async function* planSamples(
   sources: readonly Source[],
   settings: MementoEvalSettings & { samples: number },
@@ -43,13 +47,17 @@ export async function* planSamples(
   const { problemField, goldField, responseField, encoding } = settings;
   const named = [problemField, goldField, responseField].flatMap((name) => name ?? []);
   const expected = [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS, CODE_PROBLEM];
-  const seen = new Map<string, Seen>();
+  const seen = new Map<string, SeenProblem>();
   let ordinal = 0;
   for await (const input of readRows(sources, { encoding, expected, signal, maxRowChars: MAX_CODE_ROW_CHARS })) {
     if (settings.model && seen.size === settings.limit) return;
-    const head = { id: problemIdOf(input, ++ordinal, settings.idField), place: input.place, progress: input.progress };
+    const origin = {
+      id: readProblemId(input, ++ordinal, settings.idField),
+      place: input.place,
+      progress: input.progress,
+    };
     if ("fault" in input) {
-      yield { ...head, fault: input.fault };
+      yield { ...origin, fault: input.fault };
       continue;
     }
     try {
@@ -61,41 +69,41 @@ export async function* planSamples(
           "no_problem",
           `No problem was found. Fill it in, or name its field with --problem-field (it has: ${describeFields(input.row)}).`,
         );
-      const key = problemKey(problem, head.id);
-      const first = seen.get(key) ?? { id: head.id, place: head.place, gold: problem.gold, samples: 0 };
-      // Further responses to the first problems may stand anywhere.
+      const key = problemKey(problem, origin.id);
+      const first = seen.get(key) ?? { id: origin.id, place: origin.place, gold: problem.gold, samples: 0 };
+      // Reading continues past the limit, since later rows may hold more responses to the first problems.
       if (first.samples === 0 && seen.size === settings.limit) continue;
       requireAgreement(first, problem, generations?.length ?? 0);
       seen.set(key, first);
       if (!generations && first.samples > 0) {
-        yield { ...head, skip: "duplicate_problem" };
+        yield { ...origin, skip: "duplicate_problem" };
         continue;
       }
-      const ownGrades = generations && gradesInRow(input.row);
+      const rowGrades = generations && gradesInRow(input.row);
       for (let at = 0; at < (generations?.length ?? settings.samples); at++) {
         const sample = first.samples++;
-        const grade = grades?.get(first.id)?.[sample] ?? (ownGrades?.[at] && { passed: ownGrades[at].passed });
-        yield { ...head, unit: { id: first.id, key, problem, sample, saved: generations?.[at], grade, model } };
+        const grade = grades?.get(first.id)?.[sample] ?? (rowGrades?.[at] && { passed: rowGrades[at].passed });
+        yield { ...origin, unit: { id: first.id, key, problem, sample, saved: generations?.[at], grade, model } };
       }
     } catch (error) {
-      yield { ...head, fault: faultOf(error) };
+      yield { ...origin, fault: faultOf(error) };
     }
   }
   if (ordinal === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
 }
 
 /** LiveCodeBench's grader needs its own ids, and GPQA has another name for them. */
-function problemIdOf(input: InputRow, ordinal: number, idField: string | undefined): string {
-  const own = "row" in input ? firstField(input.row, ["question_id", "record_id"])?.path : undefined;
-  return idOf(input, ordinal, idField ?? own);
+function readProblemId(input: InputRow, ordinal: number, idField: string | undefined): string {
+  const idPath = "row" in input ? firstField(input.row, ["question_id", "record_id"])?.path : undefined;
+  return idOf(input, ordinal, idField ?? idPath);
 }
 
-function requireAgreement(first: Seen, { gold }: Problem, more: number): void {
+function requireAgreement(first: SeenProblem, { gold }: Problem, addedSamples: number): void {
   if (first.gold !== gold)
     throw new RowError(
       "conflicting_gold",
       `The same problem has the gold answer "${excerpt(String(first.gold))}" at ${describePlace(first.place)}, and "${excerpt(String(gold))}" here. Make them agree.`,
     );
-  if (more > 0 && first.samples + more > MAX_SAMPLES)
+  if (addedSamples > 0 && first.samples + addedSamples > MAX_SAMPLES)
     throw new RowError("too_large", `Its problem has over ${MAX_SAMPLES} responses, which is the limit.`);
 }

@@ -1,13 +1,14 @@
 export const PRESET_NAMES = ["aime", "math-500", "gpqa-diamond", "livecodebench"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
 
+/** A benchmark as the Memento paper ran it. */
 export interface Preset {
   label: string;
-  /** As in the Memento paper. */
+  /** Samples for each problem. */
   samples: number;
-  /** The size of the whole set, where it has one. */
+  /** The number of problems in the benchmark, if that is fixed. */
   problems?: number;
-  /** Its config in a dataset repository that has several. */
+  /** The config to read from a dataset repository that has several. */
   config?: string;
 }
 
@@ -18,7 +19,7 @@ export const PRESETS: Record<PresetName, Preset> = {
   livecodebench: { label: "LiveCodeBench", samples: 2 },
 };
 
-/** The paper's Qwen3-8B on AIME 2026. The area is in GB times thousands of tokens. */
+/** The paper's results for Qwen3-8B on AIME 2026. The area is in GB times thousands of tokens. */
 export const PUBLISHED = {
   bytes_per_token: 147_456,
   models: [

@@ -5,11 +5,11 @@ import type { Problem, ProblemKind } from "./problem.js";
 
 export interface ProblemPrompts {
   prompts: Record<ProblemKind, string>;
-  /** Whether they are ours, which a problem that already asks for a box does without. */
+  /** Whether these are recapkit's own prompts. They are skipped for a problem that already asks for `\boxed{}`. */
   areShipped: boolean;
 }
 
-/** Ours, or the file that `--prompt` named for every kind of problem. */
+/** Loads the shipped prompts, or the `--prompt` file for every kind of problem. */
 export function loadProblemPrompts(file: string | undefined): ProblemPrompts {
   const [math, choice, code] = ["math", "choice", "code"].map((kind) =>
     loadPrompt(`memento/eval/${kind}`, "--prompt", file),

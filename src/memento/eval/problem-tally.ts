@@ -7,13 +7,13 @@ import { excerpt } from "../../support/text.js";
 import type { GradedSample } from "./map-sample.js";
 import type { SampleUnit } from "./plan-samples.js";
 
-/** One problem's samples, without their text. */
+/** Accumulates one problem's results without keeping the responses, and computes its pass@k and maj@k. */
 export class ProblemTally {
   readonly verdicts = emptyVerdictCounts();
   /** For code: each sample's program, or "" where it has none. */
   readonly programs: string[] = [];
   readonly itemFields: Pick<Item, "id" | "key" | "cluster" | "type" | "question" | "gold">;
-  /** Why its votes could not be counted. It then has no maj@k, until a later run counts them. */
+  /** Why majority voting failed, if it did. The problem then has no maj@k until a later run succeeds. */
   votingFault: Fault | undefined;
   private readonly means = new MetricMeans();
   private readonly wrong = new Map<string, number>();
@@ -31,7 +31,7 @@ export class ProblemTally {
   }
 
   add({ verdict, answer: found, measures }: GradedSample): void {
-    // A slice of a response would keep all of it in memory.
+    // The answer is copied, because a substring would keep the whole response in memory.
     const answer = structuredClone(found);
     this.verdicts[verdict]++;
     this.means.add(measures);
@@ -47,9 +47,9 @@ export class ProblemTally {
     const { correct, unparsed } = verdicts;
     const samples = scoredOf(verdicts);
     const ks = allKs.filter((k) => k <= samples);
-    // Programs cannot be told apart by their text, so they get no vote.
+    // Equivalent programs cannot be recognised by their text, so code has no majority vote.
     const votingKs = this.itemFields.type === "code" ? [] : ks.filter((k) => k > 1);
-    const wrong = votingKs.length > 0 && correct > 0 ? await this.wrongVotes() : [verdicts.wrong];
+    const wrong = votingKs.length > 0 && correct > 0 ? await this.countWrongVotes() : [verdicts.wrong];
     const majority = wrong ? majorityAtK({ correct, wrong, abstaining: unparsed }, votingKs) : [];
     const scores = Object.fromEntries([
       ...ks.map((k) => [`pass_at_${k}`, passAtK(samples, correct, k)]),
@@ -58,20 +58,21 @@ export class ProblemTally {
     return { ...this.itemFields, verdicts, scores: { ...scores, ...this.means.values }, correct_peaks: this.peaks };
   }
 
-  /** Two spellings of one wrong answer vote together. */
-  private async wrongVotes(): Promise<number[] | undefined> {
-    const classes: { answer: string; votes: number }[] = [];
+  /** Counts the votes for each distinct wrong answer. Equivalent spellings vote together. */
+  private async countWrongVotes(): Promise<number[] | undefined> {
+    const groups: { answer: string; votes: number }[] = [];
     for (const [answer, votes] of this.wrong) {
-      let own: (typeof classes)[number] | undefined;
+      let match: (typeof groups)[number] | undefined;
       try {
-        for (const known of classes) if (!own && (await compareAnswers(known.answer, answer)) === "same") own = known;
+        for (const group of groups)
+          if (!match && (await compareAnswers(group.answer, answer)) === "same") match = group;
       } catch (error) {
         this.votingFault = faultOf(error);
         return undefined;
       }
-      if (own) own.votes += votes;
-      else classes.push({ answer, votes });
+      if (match) match.votes += votes;
+      else groups.push({ answer, votes });
     }
-    return classes.map(({ votes }) => votes);
+    return groups.map(({ votes }) => votes);
   }
 }

@@ -12,11 +12,11 @@ export type ProblemKind = "math" | "choice" | "code";
 
 export interface Problem {
   kind: ProblemKind;
-  /** With its options, or its starter code. Empty where saved responses come without it. */
+  /** Includes any options or starter code. Empty where saved responses come without their problem. */
   text: string;
-  /** Each starts `A. `, `B. ` and so on. */
+  /** Each option starts with `A. `, `B. ` and so on. */
   options: string[];
-  /** For a choice, its letter. Code has none. */
+  /** The right answer: a letter for multiple choice, and null for code. */
   gold: string | null;
 }
 
@@ -25,25 +25,16 @@ export interface ProblemFields {
   goldField?: string;
 }
 
-/** The plainest names come first, since beside them `answer` may be a model's own. */
-export const GOLD_FIELDS = [
-  ...["gold", "gold_answer", "ground_truth", "reward_model.ground_truth", "ground_truth_answer", "gt", "gt_answer"],
-  ...[
-    "expected_answer",
-    "correct_answer",
-    "reference_answer",
-    "gtruth_answer",
-    "answer",
-    "final_answer",
-    "answer_key",
-    "target",
-  ],
-  ...["label", "solution"],
-];
+/**
+ * Fields that may hold the gold answer. Unambiguous names come first, since beside them `answer` may be a model's own.
+ */
+export const GOLD_FIELDS = `gold gold_answer ground_truth reward_model.ground_truth ground_truth_answer gt gt_answer
+  expected_answer correct_answer reference_answer gtruth_answer answer final_answer answer_key target
+  label solution`.split(/\s+/);
 /** LiveCodeBench's name for the problem. */
 export const CODE_PROBLEM = "question_content";
 
-/** SVAMP and reading tests keep the facts apart from the question. */
+/** SVAMP and reading-comprehension sets keep the passage in a separate field. */
 const PASSAGE_FIELDS = ["body", "passage"];
 const MAX_PROBLEM_CHARS = 4_000_000;
 const MAX_GOLD_CHARS = 1000;
@@ -52,34 +43,37 @@ export function findGoldField(row: Row, { goldField }: ProblemFields): string | 
   return firstField(row, goldField ? [goldField] : GOLD_FIELDS)?.path;
 }
 
-/** Throws a `RowError` for a row that cannot be marked. `saved` is there if it has responses, with the turns before them. */
+/**
+ * Reads a row's problem and gold answer, or throws a `RowError` if it cannot be graded. `saved` is given for a row with
+ * saved responses, and holds the chat turns before them.
+ */
 export function readProblem(row: Row, fields: ProblemFields, saved?: { context?: Turn[] }): Problem {
-  const named = fields.problemField ?? (field(row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
-  const { problem, unread } = problemOf(row, saved?.context, named);
-  // A saved response is marked without its problem.
+  const problemPath = fields.problemField ?? (field(row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
+  const { problem, unread } = problemOf(row, saved?.context, problemPath);
+  // A saved response can be graded even if its problem is not text.
   if (!saved) requireText(unread, "problem");
   const question = problem.trim();
-  const passage = named || saved?.context ? null : scalar(firstField(row, PASSAGE_FIELDS)?.value);
-  const asked = passage && question && !question.includes(passage) ? `${passage}\n\n${question}` : question;
-  const text = asked.replaceAll("\r\n", "\n").toWellFormed();
+  const passage = problemPath || saved?.context ? null : scalar(firstField(row, PASSAGE_FIELDS)?.value);
+  const fullQuestion = passage && question && !question.includes(passage) ? `${passage}\n\n${question}` : question;
+  const text = fullQuestion.replaceAll("\r\n", "\n").toWellFormed();
   if (text.length > MAX_PROBLEM_CHARS)
     throw new RowError("too_large", "Its problem is over 4,000,000 characters. Shorten or remove it.");
   const isCode = [field(row, "domain"), field(row, "type")].some((kind) => /^cod(?:e|ing)$/i.test(String(kind)));
   const path = findGoldField(row, fields);
   const gold = path === undefined ? undefined : readGoldText(field(row, path), text);
-  // A question about code may have a plain answer. One of several lines is a program.
-  if (!fields.goldField && (named === CODE_PROBLEM || isCode) && (!gold || gold.includes("\n"))) {
+  // A question about code may have a plain answer. A gold answer of several lines is taken to be a program.
+  if (!fields.goldField && (problemPath === CODE_PROBLEM || isCode) && (!gold || gold.includes("\n"))) {
     const starter = scalar(field(row, "starter_code"));
-    const whole = starter ? `${text}\n\nStarter code:\n\`\`\`python\n${starter}\n\`\`\`` : text;
-    return { kind: "code", text: whole, options: [], gold: null };
+    const withStarter = starter ? `${text}\n\nStarter code:\n\`\`\`python\n${starter}\n\`\`\`` : text;
+    return { kind: "code", text: withStarter, options: [], gold: null };
   }
   if (!gold)
     throw new RowError(
       "no_gold",
       `${fields.goldField ? `It has nothing in "${fields.goldField}"` : "No gold answer was found"}. Fill it in, or name its field with --gold-field (it has: ${describeFields(row)}).`,
     );
-  const isOwnLetter = fields.goldField !== undefined && /^[A-D]$/.test(gold) && saved !== undefined;
-  const choice = isOwnLetter
+  const isLetterGiven = fields.goldField !== undefined && /^[A-D]$/.test(gold) && saved !== undefined;
+  const choice = isLetterGiven
     ? listedChoice(row, gold)
     : (gpqaChoice(row, text, gold, saved !== undefined) ?? listedChoice(row, gold));
   if (choice) return { kind: "choice", text: withOptions(text, choice.options), ...choice };
@@ -99,7 +93,7 @@ export function readProblem(row: Row, fields: ProblemFields, saved?: { context?:
   );
 }
 
-/** Names a problem in any file and any run. */
+/** Identifies a problem across files and runs by its text. */
 export function problemKey({ text }: Problem, id: string): string {
   return hashOf(text === "" ? { id } : text.replace(/\s+/g, " ")).slice(0, 16);
 }

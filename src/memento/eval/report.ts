@@ -3,34 +3,34 @@ import type { Score } from "../../evaluation/metrics.js";
 import type { RunReport } from "../../jobs/job.js";
 import type { PUBLISHED } from "./presets.js";
 
-/** `report.json` of `memento eval`. Its `rows` are samples, and rows of the input that gave none. */
+/** `report.json` of `memento eval`. Its `rows` count samples, plus the input rows that gave no sample. */
 export interface MementoEvalReport extends RunReport {
   /** Null for saved responses. */
   model: string | null;
   settings: Record<string, unknown>;
   problems: number;
-  /** What most problems have. */
+  /** The most common number of samples. */
   samples_per_problem: number;
   verdicts: Verdicts;
   /** `pass_at_K`, `maj_at_K`, `well_formed`, `cut_off`, `looping`, `tokens`, and `peak_tokens` and `area_tokens`, also as `full_`. */
   scores: Record<string, Score>;
-  /** Where saved responses name several models: each one's own. `scores` then pools them, and has no k above 1. */
+  /** Each model's scores, where saved responses name several models. `scores` then pools them, and has no k above 1. */
   by_model?: Record<string, Record<string, Score>>;
   /** Null where no sample has a response. */
   cache: {
     /** `replayed` unless the server reported every sample's. */
     source: "measured" | "replayed";
-    /** Without eviction over with it, as means over responses. */
+    /** The cache without eviction divided by the cache with it, averaged over responses. */
     peak_ratio: number;
     area_ratio: number;
-    /** pass@1 where a response that outgrows so many tokens counts as wrong. */
+    /** pass@1 at each cache size, where a response that outgrows the cache counts as wrong. */
     accuracy_by_size: { tokens: number; evicted: number; full: number }[];
   } | null;
-  /** Where a run with a preset is not as the paper's. */
+  /** How a run with a preset differs from the paper's protocol. */
   departures: string[];
   /** What a reader of the figures should know. */
   notes: string[];
-  /** The files that were written besides those that always are. */
+  /** The optional files that were written, such as the plot. */
   files: string[];
   published: typeof PUBLISHED;
 }

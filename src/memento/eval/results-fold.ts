@@ -29,10 +29,10 @@ import { PUBLISHED } from "./presets.js";
 import { ProblemTally } from "./problem-tally.js";
 import type { MementoEvalReport } from "./report.js";
 
-/** Writes each sample as it comes, and the problems' scores at the end. */
+/** Writes each sample as it arrives, and the per-problem scores and the report at the end. */
 export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalReport> {
   private readonly samples: JsonlWriter;
-  /** The same for each model that saved responses name. */
+  /** Separate tallies for each model that saved responses name. */
   private readonly models = new Map<string, Map<string, ProblemTally>>();
   private readonly problems = new Map<string, ProblemTally>();
   private readonly counts: ResponseCounts = {
@@ -51,17 +51,17 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     this.samples = new JsonlWriter(join(folder, SAMPLES_FILE));
   }
 
-  add(_id: string, unit: SampleUnit, marked: GradedSample, servers: number[]): void {
-    const { verdict, answer, measures } = marked;
-    const { response, isCutOff, tokens, cache } = (marked.generation ?? unit.saved) as Generation;
+  add(_id: string, unit: SampleUnit, graded: GradedSample, servers: number[]): void {
+    const { verdict, answer, measures } = graded;
+    const { response, isCutOff, tokens, cache } = (graded.generation ?? unit.saved) as Generation;
     const { counts, ratios } = this;
-    for (const tally of this.talliesOf(unit)) tally.add(marked);
+    for (const tally of this.talliesFor(unit)) tally.add(graded);
     counts.responses++;
     counts.withCacheReport += Number(cache !== undefined);
     counts.withTokenCounts += Number(tokens !== undefined);
     counts.withBlocks += Number(response.includes(BLOCK_START));
     counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.maxTokens ?? Number.POSITIVE_INFINITY));
-    // An empty response has no area.
+    // An empty response gives 0 / 0, which counts as a ratio of 1.
     ratios.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
     ratios.area += measures.full_area_tokens / measures.area_tokens || 1;
     this.write(unit, {
@@ -77,7 +77,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   }
 
   addFailed(unit: SampleUnit, failure: Fault): void {
-    for (const tally of this.talliesOf(unit)) tally.verdicts.failed++;
+    for (const tally of this.talliesFor(unit)) tally.verdicts.failed++;
     this.write(unit, { verdict: "failed", failure: shareableJson(failure) });
   }
 
@@ -89,38 +89,38 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     const typicalSamples = typicalSampleCount(tallies);
     const byModel: Record<string, Score>[] = [];
     const isPooled = this.models.size > 1;
-    for (const own of isPooled ? this.models.values() : []) {
-      const theirs = [...own.values()];
-      byModel.push(computeScores(await itemsOf(theirs, ksOf(setup, typicalSampleCount(theirs)))));
+    for (const modelTallies of isPooled ? this.models.values() : []) {
+      const perProblem = [...modelTallies.values()];
+      byModel.push(computeScores(await toItems(perProblem, chooseKs(setup, typicalSampleCount(perProblem)))));
     }
-    // The best of k, or a vote, among different models is no model's score.
-    const ks = isPooled ? [1] : ksOf(setup, typicalSamples);
-    const items = await itemsOf(tallies, ks);
+    // pass@k or a vote across different models would not be any model's score.
+    const ks = isPooled ? [1] : chooseKs(setup, typicalSamples);
+    const items = await toItems(tallies, ks);
     writeItems(folder, items);
 
-    const unvoted = tallies.flatMap(({ itemFields: { id }, votingFault }) =>
+    const votingWarnings = tallies.flatMap(({ itemFields: { id }, votingFault }) =>
       votingFault ? [`Problem ${id} has no maj@k. ${votingFault.message}`] : [],
     );
 
     const verdicts = totalVerdicts(items);
-    const lines = [toAccuracyCurve("With eviction", items, "evicted"), toAccuracyCurve("No eviction", items, "full")];
+    const curves = [toAccuracyCurve("With eviction", items, "evicted"), toAccuracyCurve("No eviction", items, "full")];
     const code = tallies.filter((tally) => tally.itemFields.type === "code");
-    // The grader takes a missing program for a wrong one.
+    // LiveCodeBench's grader counts a missing program as wrong, so its file waits until every sample has one.
     const isCodeComplete = head.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
     const evicts = this.ratios.peak > counts.responses;
     const files = {
       ...(verdicts.correct > 0 && {
         [PLOT_FILE]: drawAccuracyPlot(
           `Accuracy by cache size: ${shareable(setup.model ?? "saved responses")}`,
-          evicts ? lines : lines.slice(1),
+          evicts ? curves : curves.slice(1),
         ),
       }),
-      ...(code.length > 0 && isCodeComplete && { [CODE_FILE]: graderFile(code) }),
+      ...(code.length > 0 && isCodeComplete && { [CODE_FILE]: formatGraderFile(code) }),
     };
     const facts = { ...counts, problems: items.length, typicalSamples, ks, verdicts, code, isCodeComplete };
     const report: MementoEvalReport = {
       ...head,
-      warnings: [...head.warnings, ...unvoted],
+      warnings: [...head.warnings, ...votingWarnings],
       model: setup.model ?? null,
       settings: setup.settings,
       problems: items.length,
@@ -135,8 +135,8 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
               source: counts.withCacheReport === counts.responses ? "measured" : "replayed",
               peak_ratio: round(this.ratios.peak / counts.responses, 4),
               area_ratio: round(this.ratios.area / counts.responses, 4),
-              accuracy_by_size: (verdicts.correct > 0 ? ticksTo(largestPeak(lines)).slice(1) : []).map((tokens) => {
-                const [evicted, full] = lines.map((line) => round(accuracyAt(line, tokens), 6));
+              accuracy_by_size: (verdicts.correct > 0 ? ticksTo(largestPeak(curves)).slice(1) : []).map((tokens) => {
+                const [evicted, full] = curves.map((curve) => round(accuracyAt(curve, tokens), 6));
                 return { tokens, evicted, full };
               }),
             },
@@ -156,18 +156,18 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     this.samples.close();
   }
 
-  private talliesOf(unit: SampleUnit): ProblemTally[] {
+  private talliesFor(unit: SampleUnit): ProblemTally[] {
     const { model, key } = unit;
     if (model !== undefined && !this.models.has(model)) this.models.set(model, new Map());
-    const own = model === undefined ? undefined : this.models.get(model);
-    return (own ? [this.problems, own] : [this.problems]).map((problems) => {
+    const modelTallies = model === undefined ? undefined : this.models.get(model);
+    return (modelTallies ? [this.problems, modelTallies] : [this.problems]).map((problems) => {
       const tally = problems.get(key) ?? new ProblemTally(unit);
       problems.set(key, tally);
       return tally;
     });
   }
 
-  /** In a shape that `memento eval` and `memento kv` read again. */
+  /** Writes a row of `samples.jsonl`, in a shape that `memento eval` and `memento kv` can read back. */
   private write({ id, sample, model, problem: { kind, text, options, gold } }: SampleUnit, outcome: object): void {
     this.samples.write({
       id,
@@ -182,28 +182,25 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   }
 }
 
-async function itemsOf(tallies: readonly ProblemTally[], ks: readonly number[]): Promise<Item[]> {
+async function toItems(tallies: readonly ProblemTally[], ks: readonly number[]): Promise<Item[]> {
   const items: Item[] = [];
   for (const tally of tallies) items.push(await tally.toItem(ks));
   return items;
 }
 
-function ksOf({ ks }: RunSetup, typicalSamples: number): number[] {
+function chooseKs({ ks }: RunSetup, typicalSamples: number): number[] {
   return [...new Set([1, ...(ks ?? doublingsTo(typicalSamples))])];
 }
 
-function doublingsTo(most: number): number[] {
-  return [...Array.from({ length: Math.ceil(Math.log2(Math.max(1, most))) }, (_, power) => 2 ** power), most].filter(
-    Boolean,
-  );
+/** Returns 1, 2, 4 and so on below `max`, and then `max`. */
+function doublingsTo(max: number): number[] {
+  const powers = Array.from({ length: Math.ceil(Math.log2(Math.max(1, max))) }, (_, power) => 2 ** power);
+  return max > 0 ? [...powers, max] : [];
 }
 
-/** What LiveCodeBench's `custom_evaluator` reads. */
-function graderFile(problems: readonly ProblemTally[]): string {
+/** Formats the programs for LiveCodeBench's `custom_evaluator`. */
+function formatGraderFile(problems: readonly ProblemTally[]): string {
   const rows = problems.map(({ itemFields: head, programs }) => ({ question_id: head.id, code_list: programs }));
-  return `${JSON.stringify(
-    rows.sort((a, b) => (a.question_id < b.question_id ? -1 : 1)),
-    null,
-    1,
-  )}\n`;
+  rows.sort((a, b) => (a.question_id < b.question_id ? -1 : 1));
+  return `${JSON.stringify(rows, null, 1)}\n`;
 }

@@ -15,48 +15,56 @@ import { scalar } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import { findGoldField, type ProblemFields } from "./problem.js";
 
-/** The responses that a row holds, and the turns before them. A sample that failed in an earlier run is undefined. */
+/**
+ * Reads a row's saved responses, and the chat turns before them. A sample that failed in an earlier run is undefined.
+ */
 export function readSavedGenerations(
   row: Row,
   fields: ProblemFields & { responseField?: string },
 ): { generations: (Generation | undefined)[]; context?: Turn[] } {
   if (field(row, "verdict") === "failed") return { generations: [undefined] };
-  const { filled, gaps } = withoutGaps(withoutGold(row, fields), fields.responseField);
-  const { outputs, context } = outputsOf(filled, fields.responseField);
+  const { filled, gaps: failedAt } = fillFailedResponses(withoutGold(row, fields), fields.responseField);
+  const { outputs, context } = readOutputs(filled, fields.responseField);
   const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
   const givenText = [findGoldField(row, fields) ?? "", ...FIELDS.problem]
     .map((path) => scalar(field(row, path)))
     .join("\n");
   const generations = outputs.map((output, index): Generation => {
-    const own = (path: string): number =>
+    const readNumber = (path: string): number =>
       Number(field(reply, `choices.${index}.${path}`) ?? (outputs.length === 1 ? field(reply, path) : undefined));
-    const held = (name: string): number => own(`kv_cache.${name}`) || own(`usage.kv_cache.${name}`);
-    const tokens = { prompt: own("usage.prompt_tokens"), completion: own("usage.completion_tokens") };
-    const cache = { peak: held("peak_tokens"), area: held("area_tokens") };
+    const readCacheSize = (name: string): number =>
+      readNumber(`kv_cache.${name}`) || readNumber(`usage.kv_cache.${name}`);
+    const tokens = { prompt: readNumber("usage.prompt_tokens"), completion: readNumber("usage.completion_tokens") };
+    const cache = { peak: readCacheSize("peak_tokens"), area: readCacheSize("area_tokens") };
     requireText(output.unread, "response");
-    const response = responseOf(output);
-    const saysEnding = [row, field(reply, `choices.${index}`)].some((holder) => firstField(holder, ENDING_FIELDS));
+    const response = joinOutput(output);
+    const hasFinishReason = [row, field(reply, `choices.${index}`)].some((object) => firstField(object, ENDING_FIELDS));
     return {
       response,
-      isCutOff: output.isCutOff || (!saysEnding && looksCutOff(response, givenText)),
+      isCutOff: output.isCutOff || (!hasFinishReason && looksCutOff(response, givenText)),
       tokens: tokens.prompt > 0 && tokens.completion >= 0 ? tokens : undefined,
       cache: cache.peak > 0 && cache.area > 0 ? cache : undefined,
     };
   });
-  return { generations: generations.map((generation, at) => (gaps.has(at) ? undefined : generation)), context };
+  return { generations: generations.map((generation, at) => (failedAt.has(at) ? undefined : generation)), context };
 }
 
-/** A null among a row's responses is a request that failed, and must not cost the others. */
-function withoutGaps(row: Row, named: string | undefined): { filled: Row; gaps: Set<number> } {
-  const found = firstField(row, named ? [named] : [...FIELDS.response, ...FIELDS.prediction]);
+/**
+ * Replaces each null in a list of responses, which is a failed request, with "" so that the others can still be read.
+ */
+function fillFailedResponses(row: Row, fieldName: string | undefined): { filled: Row; gaps: Set<number> } {
+  const found = firstField(row, fieldName ? [fieldName] : [...FIELDS.response, ...FIELDS.prediction]);
   const name = Object.keys(row).find((key) => fieldKey(key) === fieldKey(found?.path ?? ""));
   const list = structured(found?.value);
   if (name === undefined || !Array.isArray(list)) return { filled: row, gaps: new Set() };
-  const gaps = new Set([...list.keys()].filter((at) => list[at] === null));
-  return { filled: gaps.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, gaps };
+  const failedAt = new Set([...list.keys()].filter((at) => list[at] === null));
+  return { filled: failedAt.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, gaps: failedAt };
 }
 
-/** The reader of traces takes `answer` or `solution` for the reply to a row's thinking, which would mark gold against itself. */
+/**
+ * Hides the gold fields. The trace reader would take `answer` or `solution` as the model's reply, and so grade the gold
+ * answer against itself.
+ */
 function withoutGold(row: Row, fields: ProblemFields & { responseField?: string }): Row {
   const hidden = [findGoldField(row, fields) ?? "", "solution", "answer", "final_answer"].map(fieldKey);
   const isKept = (name: string): boolean =>
@@ -64,22 +72,22 @@ function withoutGold(row: Row, fields: ProblemFields & { responseField?: string 
   return Object.fromEntries(Object.entries(row).filter(([name]) => isKept(name)));
 }
 
-function outputsOf(row: Row, named: string | undefined): { outputs: Output[]; context?: Turn[] } {
-  const listed = named || firstField(row, FIELDS.response) ? undefined : listedBlocks(row);
+function readOutputs(row: Row, fieldName: string | undefined): { outputs: Output[]; context?: Turn[] } {
+  const listed = fieldName || firstField(row, FIELDS.response) ? undefined : listedBlocks(row);
   const { texts, summaries } = listed ?? {};
   if (texts && isTextList(summaries) && summaries.length === texts.length) {
     const blocks = texts.map((text, at) => ({ text, summary: summaries[at] }));
     return { outputs: [{ text: formatResponse({ blocks, answer: listedAnswer(row) }) }] };
   }
   const other = firstField(row, FIELDS.response) ? undefined : firstField(row, FIELDS.prediction)?.path;
-  const responseField = named ?? (firstField(row, FIELDS.thinking) ? undefined : other);
+  const responseField = fieldName ?? (firstField(row, FIELDS.thinking) ? undefined : other);
   try {
     return findOutputs(row, { responseField });
   } catch (error) {
     if (faultOf(error).cause !== NO_TRACE) throw error;
     const bare = structured(firstField(row, responseField ? [responseField] : FIELDS.response)?.value);
     if (typeof bare === "number" || typeof bare === "bigint") return { outputs: [{ text: String(bare) }] };
-    // With a reason for its end, an empty response is what the model wrote. With none, it may be a request that failed.
+    // An empty response with a finish reason is what the model wrote. Without one, its request may have failed.
     const ending = field(row, "finish_reason");
     if (ending === "stop" || ending === "length") return { outputs: [{ text: "", isCutOff: ending === "length" }] };
     const names = (responseField ? [responseField] : FIELDS.response).map(fieldKey);
@@ -92,9 +100,9 @@ function outputsOf(row: Row, named: string | undefined): { outputs: Output[]; co
   }
 }
 
-function responseOf({ text, thinking, answer, isCutOff = false }: Output): string {
+function joinOutput({ text, thinking, answer, isCutOff = false }: Output): string {
   const first = thinking ?? text ?? "";
-  // A field of reasoning with no field for a reply is all that the model wrote.
+  // A reasoning field with no reply field holds everything that the model wrote.
   if (answer === undefined && !(thinking && isCutOff)) return first;
   const reading = readThinking(first);
   if (reading.thinking === undefined || reading.isUnfinished)
@@ -102,12 +110,12 @@ function responseOf({ text, thinking, answer, isCutOff = false }: Output): strin
   return !answer || first.endsWith(answer) ? first : `${first}\n${answer}`;
 }
 
-/** For a row that does not say how its response ended. */
+/** Guesses whether a response was cut off, for a row that has no finish reason. */
 function looksCutOff(response: string, context: string): boolean {
   const { thinking, answer, isUnfinished } = readThinking(response);
   if (isUnfinished || replyEndsAbruptly(answer, `${context}\n${thinking ?? ""}`) || dangles(answer)) return true;
-  // Thinking that the prompt opened shows itself by doubting its box, and never coming to an end.
+  // Untagged thinking, opened by the prompt, is recognised by questioning its last box and then stopping mid-thought.
   const box = thinking === undefined ? lastBoxes(answer) : undefined;
-  const goesOn = /[a-z]{2} [a-z]+$|\b(?:Wait|Hmm+|[Ll]et me(?! know))\b[^.!?:=\n]*[.?]?$/;
-  return box !== undefined && isDoubted(answer, box) && goesOn.test(answer.slice(-200));
+  const unfinishedThought = /[a-z]{2} [a-z]+$|\b(?:Wait|Hmm+|[Ll]et me(?! know))\b[^.!?:=\n]*[.?]?$/;
+  return box !== undefined && isDoubted(answer, box) && unfinishedThought.test(answer.slice(-200));
 }

@@ -1,7 +1,7 @@
 const raw = String.raw;
 const LOCALES = "en de fr es pt it nl sv da nb pl cs hu ro tr id ru uk el".split(" ");
 
-/** The short names of months in those languages, and three that Excel spells otherwise. */
+/** Short month names. `isMonth` adds those of `LOCALES` on first use to these three, which Excel spells differently. */
 const MONTHS = new Set(["mrz", "sept", "set"]);
 let hasAllMonths = false;
 
@@ -23,7 +23,7 @@ function isMonth(word: string): boolean {
 }
 
 /** An error cell in any language, a column that was too narrow, or a long number rounded. */
-const LOST = /^(?:#¡?¿?[\p{Lu}/0]{3,}[!?]|#NV|#N\/[BD]|#Н\/Д|Err:\d{3}|#{3,}|-?\d[.,]\d{5}E\+\d\d)$/u;
+const LOST_VALUE = /^(?:#¡?¿?[\p{Lu}/0]{3,}[!?]|#NV|#N\/[BD]|#Н\/Д|Err:\d{3}|#{3,}|-?\d[.,]\d{5}E\+\d\d)$/u;
 
 const DAY = raw`(?:0?[1-9]|[12]\d|3[01])`;
 const YEAR = raw`(?:19|20)\d\d`;
@@ -40,9 +40,9 @@ const NUMERIC_DATE = new RegExp(
 );
 const NAMED_DATE =
   /^(?:\d\d?(\. ?|[-/ ])(\p{L}{3,5})\.?(?:[-/. ]{1,2}\d\d(?:\d\d)?)?|(\p{L}{3,5})\.?([-/. ]) ?\d\d?(?:,? \d{4})?)$/u;
-/** Excel's own forms, in which nobody writes a date by hand. */
+/** Excel's own date formats, such as 3-Apr, which nobody types by hand. */
 const EXCEL_DATE = /^(?:\d\d?-\p{L}{3,5}\.?|\p{L}{3,5}\.?-\d\d)$/u;
-/** The ratio 3:4, taken for a time. */
+/** A time, which a spreadsheet makes of a ratio such as 3:4. */
 const TIME = /^(?:\d{1,4}:\d\d:00(?: ?AM| ?PM)?|\d\d?:0\d(?: ?AM)?|0\d:\d\d)$/;
 
 const ASKS_DATE =
@@ -52,13 +52,19 @@ const ASKS_TIME = /\b(?:time|clock|when|how long|hours?|minutes?|seconds?|[ap]\.
 /** These ask for a number, even where the story is about dates. */
 const ASKS_NUMBER = /\b(?:probability|chance|fraction|ratio|how many)\b|概率|几分之几|多少/i;
 
-/** Whether a spreadsheet has replaced a gold answer. A date or a time is real where the problem asks for one. */
+/**
+ * Whether a spreadsheet has corrupted a gold answer, as by turning 3/4 into a date. A date or a time is genuine if the
+ * problem asks for one.
+ */
 export function isSpreadsheetDamage(gold: string, problem: string): boolean {
   const text = gold.replace(/\s/g, " ");
-  if (isDate(text)) return EXCEL_DATE.test(text) || !ASKS_DATE.test(problem) || ASKS_NUMBER.test(questionOf(problem));
+  if (isDate(text))
+    return EXCEL_DATE.test(text) || !ASKS_DATE.test(problem) || ASKS_NUMBER.test(finalQuestion(problem));
   if (TIME.test(text))
-    return ASKS_RATIO.test(questionOf(problem)) || (problem !== "" && !ASKS_TIME.test(problem) && /:\d\d:/.test(text));
-  return LOST.test(text);
+    return (
+      ASKS_RATIO.test(finalQuestion(problem)) || (problem !== "" && !ASKS_TIME.test(problem) && /:\d\d:/.test(text))
+    );
+  return LOST_VALUE.test(text);
 }
 
 function isDate(text: string): boolean {
@@ -70,7 +76,7 @@ function isDate(text: string): boolean {
 }
 
 /** The last sentence that asks something, or else the last of all. */
-function questionOf(problem: string): string {
+function finalQuestion(problem: string): string {
   const sentences = problem
     .slice(-2000)
     .trim()

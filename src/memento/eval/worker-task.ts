@@ -12,7 +12,7 @@ export const workerTask: WorkerTask<SampleConfig> = {
     const { openLocalModel: localModel } = await import("./local-model.js");
     const settings = subject.chatSettings as MementoEvalSettings;
     const local = await localModel({ ...settings, workers: subject.workers, onNotice, signal });
-    if (local.identity !== config.asking?.local)
+    if (local.identity !== config.generationConfig?.local)
       throw new RecapkitError("no_shared_storage", `Its ${subject.model} is not the file that the job was given.`);
     await use({ ...task, servers: { subject: { ...subject, chat: local.chat } } }).finally(local.close);
   },

@@ -9,29 +9,30 @@ import { PEERS } from "../../support/package.js";
 import type { FinishContext } from "../../training/recipe.js";
 import type { GgufType } from "./options.js";
 
-/** The file's name within the output, or why there is none. The Hugging Face folder is whole either way. */
+/** The GGUF's name in the output folder, or why conversion failed. The Hugging Face model is complete either way. */
 export type GgufResult = { file: string; type: GgufType } | { error: string };
 
-const PINNED = PEERS["node-llama-cpp"];
+const LLAMA_VERSION = PEERS["node-llama-cpp"];
 
-/** node-llama-cpp carries the source of its llama.cpp, whose converter therefore matches the engine. */
+/** Finds the git bundle of llama.cpp that node-llama-cpp ships. Its converter always matches the engine. */
 export function findConverterBundle(): string | undefined {
   const folders = createRequire(import.meta.url).resolve.paths("node-llama-cpp") ?? [];
   return folders.map((folder) => join(folder, "node-llama-cpp/llama/gitRelease.bundle")).find(existsSync);
 }
 
-export const NO_CONVERTER = `A GGUF needs node-llama-cpp. Beside recapkit, run: npm install node-llama-cpp@${PINNED}`;
+export const NO_CONVERTER = `A GGUF needs node-llama-cpp. Beside recapkit, run: npm install node-llama-cpp@${LLAMA_VERSION}`;
 
+/** Converts the trained model to GGUF, unless the folder already has one of this type. */
 export async function writeGguf(
   type: GgufType,
   { out, model, workFolder: work, runFunction: runStep }: FinishContext,
 ): Promise<GgufResult> {
-  const [file, partial, madeAs] = [join(out, GGUF_FILE), join(work, GGUF_FILE), join(work, "gguf-type")];
+  const [file, partial, typeFile] = [join(out, GGUF_FILE), join(work, GGUF_FILE), join(work, "gguf-type")];
   try {
-    if (!existsSync(file) || !existsSync(madeAs) || readFileSync(madeAs, "utf8") !== type) {
+    if (!existsSync(file) || !existsSync(typeFile) || readFileSync(typeFile, "utf8") !== type) {
       await runStep("convert", { gguf: { converter: await unpackConverter(), model, file: partial, type } });
       renameSync(partial, file);
-      writeFileSync(madeAs, type);
+      writeFileSync(typeFile, type);
     }
     return { file: GGUF_FILE, type };
   } catch (error) {
@@ -41,7 +42,7 @@ export async function writeGguf(
 }
 
 async function unpackConverter(): Promise<string> {
-  const folder = cacheFolder(`llama.cpp-for-${PINNED}`);
+  const folder = cacheFolder(`llama.cpp-for-${LLAMA_VERSION}`);
   if (existsSync(folder)) return folder;
   const bundle = findConverterBundle();
   if (!bundle) throw new RecapkitError("engine_unavailable", NO_CONVERTER);

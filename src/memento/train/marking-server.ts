@@ -21,14 +21,19 @@ const rollout = z.object({
 });
 const result = z.object({ reward: z.number().nullable(), well_formed: z.boolean() });
 
-/** Gives the trainer the marks of `memento eval`, so that RL rewards what is later measured. It is not a public API. */
+/**
+ * Starts a private server that rewards rollouts with the grader of `memento eval`, so that RL optimises what is later
+ * measured.
+ */
 export async function serveAnswerRewards(onNotice?: (message: string) => void): Promise<RewardService> {
   const route = postRoute({
     path: "/v1/rewards",
-    summary: "Marks rollouts",
+    summary: "Grades rollouts",
     request: z.object({ rollouts: z.array(rollout) }),
     reply: z.object({ results: z.array(result) }),
-    handle: async ({ rollouts }) => ({ results: await Promise.all(rollouts.map((each) => mark(each, onNotice))) }),
+    handle: async ({ rollouts }) => ({
+      results: await Promise.all(rollouts.map((each) => gradeRollout(each, onNotice))),
+    }),
   });
   const token = randomBytes(24).toString("hex");
   const service = {
@@ -44,8 +49,8 @@ export async function serveAnswerRewards(onNotice?: (message: string) => void): 
   return { ...server, token };
 }
 
-/** A rollout that could not be marked has no reward, which is not a reward of 0. */
-async function mark(
+/** A rollout that cannot be graded gets a null reward, which the trainer does not treat as 0. */
+async function gradeRollout(
   { response, cut_off: isCutOff, problem }: z.infer<typeof rollout>,
   onNotice: ((message: string) => void) | undefined,
 ): Promise<z.infer<typeof result>> {

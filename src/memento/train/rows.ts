@@ -15,9 +15,10 @@ import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
 import { listedBlocks } from "../traces/memento-shapes.js";
 import { idOf } from "../traces/read-traces.js";
 
-/** Gives a row's texts, or as `skip` the reason to leave it out. */
+/** Returns a row's texts for Python, or `{ skip }` with the reason to leave the row out. */
 type RowReader = (row: Row) => Record<string, string>;
 
+/** Reads memento rows for SFT. The control stage also needs each response without its mementos, as `plain`. */
 export function traceReader(isControl: boolean, review: InputReview, acceptedOnly: boolean): RowReader {
   return (row) => {
     const reviewed = reviewOfTrace(review, row);
@@ -38,7 +39,10 @@ export function traceReader(isControl: boolean, review: InputReview, acceptedOnl
   };
 }
 
-/** A problem is asked as `memento eval` asks it. `reference` comes back with each rollout, to be marked by. */
+/**
+ * Reads problems for RL, with the prompt of `memento eval`. Python sends `reference` back with each rollout, for
+ * grading.
+ */
 export function problemReader(fields: ProblemFields, prompts: ProblemPrompts): RowReader {
   return (row) => {
     const problem = readProblem(row, fields);
@@ -61,10 +65,10 @@ export async function* readTrainingRows(
   for await (const input of readRows(sources, { ...settings, expected: [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS] })) {
     const [id, { place }] = [idOf(input, ++ordinal), input];
     try {
-      const found = "row" in input ? read(input.row) : {};
+      const texts = "row" in input ? read(input.row) : {};
       if ("fault" in input) ledger.failed(id, place, input.fault);
-      else if ("skip" in found) ledger.skipped(found.skip);
-      else yield { id, place, ...found };
+      else if ("skip" in texts) ledger.skipped(texts.skip);
+      else yield { id, place, ...texts };
     } catch (error) {
       ledger.failed(id, place, faultOf(error));
     }

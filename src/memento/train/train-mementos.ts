@@ -35,7 +35,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
   const template = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   const review = isRl ? undefined : await reviewForTraining(sources, TRACE, settings);
-  const read = review
+  const readRow = review
     ? traceReader(stage === "control", review, settings.acceptedOnly)
     : problemReader(settings, loadProblemPrompts(settings.prompt));
   return runTraining(
@@ -55,7 +55,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
       },
       inputs: sources.map(({ name }) => name),
       review,
-      rows: (ledger) => readTrainingRows(sources, read, ledger, settings),
+      rows: (ledger) => readTrainingRows(sources, readRow, ledger, settings),
       serveRewards: () => serveAnswerRewards(onNotice),
       finish: async (context) => (gguf === "none" ? {} : { gguf: await writeGguf(gguf, context) }),
     },

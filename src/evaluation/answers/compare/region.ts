@@ -6,14 +6,14 @@ import { samplePoints } from "../maths/same-value.js";
 import type { Node } from "../notation/structure.js";
 import { isName } from "./names.js";
 
-type Lookup = (bound: string) => Decimal;
+type BoundLookup = (bound: string) => Decimal;
 
-/** A set of real numbers, however it was written. It can change only at its bounds. */
+/** A set of real numbers, however it was written. Membership can change only at its bounds. */
 interface Region {
   bounds: string[];
-  /** What the inequalities are about. */
-  subjects: string[];
-  has: (x: Decimal, lookUp: Lookup) => boolean;
+  /** The variables that the inequalities constrain. */
+  variables: string[];
+  has: (x: Decimal, lookUp: BoundLookup) => boolean;
 }
 
 const ORDERS: Record<string, number[]> = { "<": [-1], "≤": [-1, 0], ">": [1], "≥": [0, 1], "=": [0], "≠": [-1, 1] };
@@ -21,32 +21,32 @@ const DIGITS = 30;
 
 /** Whether intervals, inequalities and their unions describe the same real numbers. */
 export function sameRegion(gold: Node, found: Node): boolean {
-  const [a, b] = [regionOf(gold), regionOf(found)];
-  if (!a || !b || new Set([...a.subjects, ...b.subjects]).size > 1) return false;
+  const [a, b] = [toRegion(gold), toRegion(found)];
+  if (!a || !b || new Set([...a.variables, ...b.variables]).size > 1) return false;
   const bounds = [...new Set([...a.bounds, ...b.bounds])];
   const expressions = bounds.map(parseExpression);
   if (!expressions.every((expression) => expression !== undefined)) return false;
   let isEmpty = true;
   for (const point of samplePoints(expressions)) {
-    const values = realsAt(expressions, point);
+    const values = evaluateReals(expressions, point);
     if (!values) continue;
-    const lookUp: Lookup = (bound) => values[bounds.indexOf(bound)];
+    const lookUp: BoundLookup = (bound) => values[bounds.indexOf(bound)];
     for (const x of probesAround(values)) {
       if (a.has(x, lookUp) !== b.has(x, lookUp)) return false;
       isEmpty &&= !a.has(x, lookUp);
     }
   }
-  // Any two points such as (2, 1) and (5, 3) would be equal as empty intervals.
+  // Empty regions never match, or any two points such as (2, 1) and (5, 3) would be equal as empty intervals.
   return !isEmpty;
 }
 
-function realsAt(expressions: Expression[], point: Point): Decimal[] | undefined {
+function evaluateReals(expressions: Expression[], point: Point): Decimal[] | undefined {
   const { values } = evaluate(expressions, point);
   if (!values.every((value) => isReal(value) && !value.re.isNaN())) return undefined;
   return values.map(({ re }) => re.toSignificantDigits(Math.max(DIGITS, Real.precision - 15)));
 }
 
-/** Each bound, its mirror image for the sake of |x|, and a number between and beyond them. */
+/** The values at which to test membership: each bound, its negative (for |x|), and numbers between and beyond them. */
 function probesAround(values: Decimal[]): Decimal[] {
   const edges = [new Real(0), ...values.filter((value) => value.isFinite()).flatMap((value) => [value, value.neg()])];
   edges.sort((x, y) => x.comparedTo(y));
@@ -56,71 +56,79 @@ function probesAround(values: Decimal[]): Decimal[] {
   ];
 }
 
-function regionOf(node: Node): Region | undefined {
+function toRegion(node: Node): Region | undefined {
   switch (node.kind) {
     case "atom":
-      return node.text === "ℝ" ? { bounds: [], subjects: [], has: () => true } : undefined;
+      return node.text === "ℝ" ? { bounds: [], variables: [], has: () => true } : undefined;
     case "tuple": {
       if (node.items.length !== 2) return undefined;
       const [low, high] = node.items.map(({ text }) => text);
-      return combined(
-        [compared(node.brackets[0] === "[" ? "≥" : ">", low), compared(node.brackets[1] === "]" ? "≤" : "<", high)],
+      return combine(
+        [
+          regionWhere(node.brackets[0] === "[" ? "≥" : ">", low),
+          regionWhere(node.brackets[1] === "]" ? "≤" : "<", high),
+        ],
         ["∩"],
       );
     }
     case "sets":
-      return combined(node.items.map(regionOf), node.signs);
+      return combine(node.items.map(toRegion), node.signs);
     case "list": {
       if (node.isSet)
-        return combined(
-          node.items.map(({ text }) => compared("=", text)),
+        return combine(
+          node.items.map(({ text }) => regionWhere("=", text)),
           [],
         );
-      const signs = node.joints.map((joint) =>
-        /and/.test(joint) || (!/or/.test(joint) && /≠/.test(node.text)) ? "∩" : "∪",
+      const signs = node.separators.map((separator) =>
+        /and/.test(separator) || (!/or/.test(separator) && /≠/.test(node.text)) ? "∩" : "∪",
       );
-      return combined(node.items.map(regionOf), node.items.every(({ kind }) => kind === "tuple") ? [] : signs);
+      return combine(node.items.map(toRegion), node.items.every(({ kind }) => kind === "tuple") ? [] : signs);
     }
     case "relation":
-      return solutionsOf(node.items, node.signs);
+      return solutionSet(node.items, node.signs);
     default:
       return undefined;
   }
 }
 
-function solutionsOf(sides: Node[], signs: string[]): Region | undefined {
+function solutionSet(sides: Node[], signs: string[]): Region | undefined {
   const names = sides.map(({ text }) => text.replace(/^\| ?(.+?) ?\|$/, "$1"));
-  const place = sides.length === 3 ? 1 : names.findIndex(isName);
-  if (sides.length > 3 || place < 0 || !isName(names[place])) return undefined;
+  const variableAt = sides.length === 3 ? 1 : names.findIndex(isName);
+  if (sides.length > 3 || variableAt < 0 || !isName(names[variableAt])) return undefined;
   const conditions = signs.map((sign, index) => {
     if (sign === "∈" || (sign === "=" && sides[1].kind !== "atom"))
-      return index === place ? regionOf(sides[index + 1]) : undefined;
-    return index === place ? compared(sign, sides[index + 1].text) : compared(sign, sides[index].text, -1);
+      return index === variableAt ? toRegion(sides[index + 1]) : undefined;
+    return index === variableAt ? regionWhere(sign, sides[index + 1].text) : regionWhere(sign, sides[index].text, -1);
   });
-  const region = combined(conditions, ["∩"]);
-  const isAbsolute = names[place] !== sides[place].text;
+  const region = combine(conditions, ["∩"]);
+  const isAbsolute = names[variableAt] !== sides[variableAt].text;
   return (
-    region && { ...region, subjects: [names[place]], has: (x, lookUp) => region.has(isAbsolute ? x.abs() : x, lookUp) }
+    region && {
+      ...region,
+      variables: [names[variableAt]],
+      has: (x, lookUp) => region.has(isAbsolute ? x.abs() : x, lookUp),
+    }
   );
 }
 
-function compared(sign: string, bound: string, direction = 1): Region | undefined {
+/** The region of every x for which `x sign bound` holds. A `direction` of -1 swaps the two sides. */
+function regionWhere(sign: string, bound: string, direction = 1): Region | undefined {
   const orders = ORDERS[sign];
   return (
     orders && {
       bounds: [bound],
-      subjects: [],
+      variables: [],
       has: (x, lookUp) => orders.includes(direction * x.comparedTo(lookUp(bound))),
     }
   );
 }
 
-/** From left to right. A missing sign is a union. */
-function combined(parts: (Region | undefined)[], signs: string[]): Region | undefined {
+/** Combines regions from left to right by set operators. A missing operator is a union. */
+function combine(parts: (Region | undefined)[], signs: string[]): Region | undefined {
   if (parts.length === 0 || !parts.every((part) => part !== undefined)) return undefined;
   return parts.reduce((a, b, index) => ({
     bounds: [...a.bounds, ...b.bounds],
-    subjects: [...a.subjects, ...b.subjects],
+    variables: [...a.variables, ...b.variables],
     has: (x, lookUp) => {
       const [inA, inB, sign = "∪"] = [a.has(x, lookUp), b.has(x, lookUp), signs[index - 1]];
       return sign === "∪" ? inA || inB : inA && inB === (sign === "∩");

@@ -6,7 +6,7 @@ import { assignedName, isName } from "./names.js";
 import { compact } from "./words.js";
 
 type Relation = Node & { kind: "relation" };
-type Same = (gold: Node, found: Node) => boolean;
+type Comparer = (gold: Node, found: Node) => boolean;
 
 const REVERSED: Record<string, string> = { "<": ">", ">": "<", "≤": "≥", "≥": "≤" };
 const reversed = (sign: string): string => REVERSED[sign] ?? sign;
@@ -14,7 +14,10 @@ const isEquation = ({ signs }: Relation): boolean => signs.every((sign) => "=≈
 const isSum = ({ text }: Node): boolean => splitOutside(text, /(?<=\S ?)[-+]/g).parts.length > 1;
 const hasUnknown = ({ text }: Node): boolean => /[a-df-hj-zA-Z]/.test(text.replace(/\\[a-z]+/g, ""));
 
-/** The values that "x = 1/3 ≈ 0.33" states. None for an equation such as "x + y = 0", which is itself the answer. */
+/**
+ * Returns the values that "x = 1/3 ≈ 0.33" states. An equation such as "x + y = 0" states none, as it is itself the
+ * answer.
+ */
 export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
   if (!isEquation(node)) return [];
   const { items, signs } = node;
@@ -33,24 +36,28 @@ export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
   return [value, ...items.slice(exact + 1)];
 }
 
-export function sameRelation(gold: Relation, found: Relation, same: Same): boolean {
+/** Whether two equations or inequalities are equivalent. `same` compares their sides. */
+export function sameRelation(gold: Relation, found: Relation, same: Comparer): boolean {
   const signs = [gold, found].map((node) => node.signs.join("").replaceAll("≈", "="));
   const sameSides = (sides: Node[]): boolean => gold.items.every((item, index) => same(item, sides[index]));
   if (signs[0] === signs[1] && sameSides(found.items)) return true;
   if (signs[0] === [...signs[1]].map(reversed).reverse().join("") && sameSides(found.items.toReversed())) return true;
   if (isEquation(gold) && isEquation(found) && namesAgree(gold, found)) {
-    const values = statedValues(found, "found").map((value) => withVariableOf(gold, found, value));
+    const values = statedValues(found, "found").map((value) => renameVariable(gold, found, value));
     if (statedValues(gold, "gold").some((expected) => values.some((value) => same(expected, value)))) return true;
   }
   if (signs.some((sign) => !/^[=≠<>≤≥]$/.test(sign))) return false;
-  // Moving terms across and multiplying through leave a relation as it was.
+  // Moving terms across and multiplying by a constant do not change a relation.
   const [a, b] = [gold, found].map(({ items }) => items.map(({ text }) => parseExpression(text)));
   if (!a[0] || !a[1] || !b[0] || !b[1]) return false;
   const sign = signOfMultiple(["Subtract", a[0], a[1]], ["Subtract", b[0], b[1]]);
   return sign !== 0 && signs[0] === (sign > 0 ? signs[1] : reversed(signs[1]));
 }
 
-/** "x = 3" is not "y = 3", but "y = 2x" is "f(x) = 2x", and a name in words may be any. */
+/**
+ * Whether two left-hand sides can name the same thing. "x = 3" is not "y = 3", but "y = 2x" is "f(x) = 2x", and a name
+ * spelled as a word matches any other.
+ */
 function namesAgree(gold: Relation, found: Relation): boolean {
   const [a, b] = [gold, found].map(({ items }) =>
     compact(items[0].text)
@@ -62,8 +69,8 @@ function namesAgree(gold: Relation, found: Relation): boolean {
   return [gold, found].some((node) => !hasUnknown(node.items[0]) && !assignedName(node));
 }
 
-/** The value of "f(t) = 2t" in the variable of the gold "f(x) = …". */
-function withVariableOf(gold: Relation, found: Relation, value: Node): Node {
+/** Rewrites the value of "f(t) = 2t" in the variable of the gold answer's "f(x) = …". */
+function renameVariable(gold: Relation, found: Relation, value: Node): Node {
   const [to, from] = [gold, found].map((node) => /\(([a-z])\)$/.exec(assignedName(node) ?? "")?.[1]);
   if (!to || !from || to === from) return value;
   const swapped = value.text.replace(/\\?[a-zA-Z]+/g, (run) =>

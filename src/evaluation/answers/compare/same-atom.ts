@@ -8,11 +8,14 @@ import { parseQuantity } from "./quantity.js";
 import { compact, isWords, numberWordsToDigits, sameWords } from "./words.js";
 
 const DECIMAL = /^[-+]? ?\d*\.(\d+)$/;
-/** The shortest decimals that may stand for an exact value. A short gold one shows that the problem asked for rounding. */
+/**
+ * The fewest digits with which a decimal may stand for an exact value. The gold answer may have fewer, since a short
+ * one shows that the problem asked for rounding.
+ */
 const ROUNDED_ANSWER = { digits: 5, places: 3 };
 const ROUNDED_GOLD = { digits: 3, places: 2 };
 
-/** Compares two answers that have no parts. */
+/** Compares two answers that have no parts: words, times, ratios, quantities or expressions. */
 export function sameAtom(goldText: string, foundText: string): boolean {
   const [gold, found] = [numberWordsToDigits(goldText), numberWordsToDigits(foundText)];
   if (compact(gold) === compact(found)) return true;
@@ -44,7 +47,7 @@ function sameQuantity(gold: string, found: string): boolean {
     return sameNumber(sizedA, b.value) || (sameNumber(a.value, `100(${b.value})`) && a.dimension[0] === "s");
   if (/^(?:share|angle)\^1$/.test(b.dimension))
     return sameNumber(a.value, sizedB) || (sameNumber(`100(${a.value})`, b.value) && b.dimension[0] === "s");
-  // What looked like a unit may be a factor, as in "2 m" beside "m + m".
+  // What looked like a unit may be a variable, as in "2 m" against "m + m".
   return a.dimension !== b.dimension && sameNumber(gold, found);
 }
 
@@ -55,20 +58,20 @@ function sameNumber(gold: string, found: string): boolean {
   if (sameValue(a, b)) return true;
   if (DECIMAL.test(gold) && !DECIMAL.test(found) && isRounded(gold, b, ROUNDED_GOLD)) return true;
   if (DECIMAL.test(found) && !DECIMAL.test(gold) && isRounded(found, a, ROUNDED_ANSWER)) return true;
-  const [otherGold, otherFound] = [gold, found].map((text) => otherReading(text, `${gold} ${found}`));
+  const [otherGold, otherFound] = [gold, found].map((text) => alternativeReading(text, `${gold} ${found}`));
   return (otherGold !== gold || otherFound !== found) && sameNumber(otherGold, otherFound);
 }
 
-/** Beside ln, a log with no base is natural. In the angles kπ and nπ, the letter is any integer. */
-function otherReading(text: string, both: string): string {
+/** Rewrites ambiguous notation. Where either answer has ln, a log with no base is natural. nπ and kπ are the same. */
+function alternativeReading(text: string, both: string): string {
   const natural = both.includes("\\ln") ? text.replace(/\\log(?! ?_)/g, "\\ln") : text;
   return natural.replace(/(?<![a-zA-Z])n(?= ?\\pi)|(?<=\\pi )n(?![a-zA-Z])/g, "k");
 }
 
-function isRounded(decimal: string, exact: Expression, least: { digits: number; places: number }): boolean {
+function isRounded(decimal: string, exact: Expression, minimum: { digits: number; places: number }): boolean {
   const rounded = new Real(decimal.replace(" ", ""));
   const places = DECIMAL.exec(decimal)?.[1].length ?? 0;
-  if (rounded.precision() < least.digits || rounded.decimalPlaces() < least.places) return false;
+  if (rounded.precision() < minimum.digits || rounded.decimalPlaces() < minimum.places) return false;
   if (listUnknowns(exact).length > 0) return false;
   const [value] = evaluate([exact, rounded.toFixed()], samplePoints([exact])[0]).values;
   return isReal(value) && value.re.toDecimalPlaces(places).eq(rounded);

@@ -7,12 +7,13 @@ import { compact } from "./words.js";
 
 type List = Node & { kind: "list" };
 
-/** Marks of a set of real numbers that no point or list of solutions has. */
-const REGION = /[<>≤≥≠∪∩∖ℝ]|\\infty/;
+/** Symbols that occur in a set of real numbers, but not in a point or a list of solutions. */
+const REGION_SYMBOL = /[<>≤≥≠∪∩∖ℝ]|\\infty/;
 
+/** Whether two parsed answers are equivalent. */
 export function sameNode(gold: Node, found: Node): boolean {
   if (compact(gold.text) === compact(found.text)) return true;
-  return sameShape(gold, found) || (REGION.test(gold.text + found.text) && sameRegion(gold, found));
+  return sameShape(gold, found) || (REGION_SYMBOL.test(gold.text + found.text) && sameRegion(gold, found));
 }
 
 function sameShape(gold: Node, found: Node): boolean {
@@ -22,7 +23,11 @@ function sameShape(gold: Node, found: Node): boolean {
   if (gold.kind === "list" && gold.items.length === 1) return sameNode(gold.items[0], found);
   if (found.kind === "list" && found.items.length === 1) return sameNode(gold, found.items[0]);
   // "3/4, or 75%" gives one answer twice.
-  if (found.kind === "list" && found.items.length > 1 && found.joints.every((joint) => joint.includes("or")))
+  if (
+    found.kind === "list" &&
+    found.items.length > 1 &&
+    found.separators.every((separator) => separator.includes("or"))
+  )
     if (found.items.every((item) => sameNode(gold, item))) return true;
   if (gold.kind === "relation") {
     if (statedValues(gold, "gold").some((value) => sameNode(value, found))) return true;
@@ -43,12 +48,12 @@ function sameShape(gold: Node, found: Node): boolean {
     // With more than two items, square brackets cannot be an interval.
     return (gold.brackets === found.brackets || gold.items.length > 2) && inOrder(gold.items, found.items);
   }
-  const [a, b] = [coordinatesOf(gold, found), coordinatesOf(found, gold)];
+  const [a, b] = [toCoordinates(gold, found), toCoordinates(found, gold)];
   return a !== undefined && b !== undefined && inOrder(a, b);
 }
 
-/** A node's items in order, where it can stand for a point, a vector or the rows of a matrix. */
-function coordinatesOf(node: Node, other: Node): Node[] | undefined {
+/** Returns a node's items in order, if it can stand for a point, a vector or the rows of a matrix. */
+function toCoordinates(node: Node, other: Node): Node[] | undefined {
   if (node.kind === "tuple") {
     const isPoint =
       node.brackets === "()" || (node.brackets === "[]" && (other.kind === "matrix" || node.items.length > 2));
@@ -62,7 +67,8 @@ function coordinatesOf(node: Node, other: Node): Node[] | undefined {
       return { kind: "tuple", text: `[${row.map(({ text }) => text)}]`, items: row, brackets: "[]" };
     });
   }
-  if (node.kind !== "list" || node.isSet || node.joints.some((joint) => joint.includes("or"))) return undefined;
+  if (node.kind !== "list" || node.isSet || node.separators.some((separator) => separator.includes("or")))
+    return undefined;
   const names = distinctNames(node.items);
   if (!names) return node.items.some(assignedName) ? undefined : node.items;
   const isAlphabetical = names.every((name) => /^[a-dx-z]$/.test(name));
@@ -72,10 +78,10 @@ function coordinatesOf(node: Node, other: Node): Node[] | undefined {
 function sameList(gold: List, found: List): boolean {
   // Only their order says which of the bare values is x and which is y.
   if (distinctNames(gold.items) && !found.items.some(assignedName)) return inOrder(gold.items, found.items);
-  const isMixed = [gold, found].map(({ joints }) => joints.some((joint) => joint.includes("and")));
-  if (isMixed[0] !== isMixed[1] && /[<>≤≥]/.test(gold.text) && [gold, found].some(({ text }) => /\bor\b/.test(text)))
+  const usesAnd = [gold, found].map(({ separators }) => separators.some((separator) => separator.includes("and")));
+  if (usesAnd[0] !== usesAnd[1] && /[<>≤≥]/.test(gold.text) && [gold, found].some(({ text }) => /\bor\b/.test(text)))
     return false;
-  // A number given twice may be a double root, but a solution given twice is only a slip.
+  // A repeated number may be a double root, and must match. A repeated tuple is only a slip, and is ignored.
   const mayRepeat = found.items.length > gold.items.length && found.items.some(({ kind }) => kind === "tuple");
   if (!gold.isSet && !found.isSet && !mayRepeat) return inAnyOrder(gold.items, found.items);
   return (

@@ -1,21 +1,23 @@
 import { wordsOf } from "../choice.js";
 
-const SMALL =
+const BELOW_TWENTY =
   "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
     " ",
   );
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
-const SPELT = new RegExp(
-  `^(?:(${TENS.join("|")})(?:[- ](${SMALL.slice(1, 10).join("|")}))?|(${SMALL.join("|")}))(?= |$)`,
+const NUMBER_WORD = new RegExp(
+  `^(?:(${TENS.join("|")})(?:[- ](${BELOW_TWENTY.slice(1, 10).join("|")}))?|(${BELOW_TWENTY.join("|")}))(?= |$)`,
   "i",
 );
 
-/** For comparing maths as text. Spaces count only between digits, and braces around one character do not count. */
+/**
+ * Normalises maths for comparing as text. It keeps spaces only between digits, and drops braces around one character.
+ */
 export function compact(text: string): string {
   return text.replace(/(?<!\d) | (?!\d)/g, "").replace(/(?<=[\^_])\{(\w)\}(?!\d)/g, "$1");
 }
 
-/** Whether a text is words, where the order of letters counts. "xy" is a product, and "no" is not. */
+/** Whether a text is words and not a product of variables: "no" is a word, and "xy" is a product. */
 export function isWords(text: string): boolean {
   return (
     /^[\p{L} '’.,()-]+$/u.test(text) &&
@@ -29,10 +31,10 @@ export function sameWords(gold: string, found: string): boolean {
   return a === b && [gold, found].every((text) => !/[-+^/\\]/.test(text.replace(/(?<=\w)-(?=\w)/g, "")));
 }
 
-/** A leading number below a hundred, in digits. */
+/** Converts a leading number word below a hundred to digits, as in "twenty-one apples". */
 export function numberWordsToDigits(text: string): string {
-  return text.replace(SPELT, (_, tens?: string, ones?: string, small?: string) => {
-    const units = SMALL.indexOf((ones ?? small ?? "zero").toLowerCase());
+  return text.replace(NUMBER_WORD, (_, tens?: string, ones?: string, small?: string) => {
+    const units = BELOW_TWENTY.indexOf((ones ?? small ?? "zero").toLowerCase());
     return String(units + (tens ? 20 + 10 * TENS.indexOf(tens.toLowerCase()) : 0));
   });
 }

@@ -1,3 +1,4 @@
+/** A range of a text, and what it holds without its delimiters. */
 export interface Span {
   start: number;
   end: number;
@@ -7,29 +8,30 @@ export interface Span {
 const TOKEN = /\\(?:boxed|fbox|framebox)(?:\s{0,9}\{| ([^\s${}]{1,99}))|\\[\\{}]|[{}]/g;
 const DELIMITERS = /\$|\\[()[\],;! ]|\\(?:q?quad|text\w*|mbox)|[{}*]/g;
 const LABEL = /(?:[\w\\(),]{1,20} ?= ?)$/;
-/** What stands between the parts of one answer. A correction or a further step does not. */
-const JOINT =
+/** Text that may separate the parts of one answer, such as "and". A correction or a further step does not match. */
+const SEPARATOR =
   /^[^\S\n]*$|^\s*(?:[a-z°%]{1,12} ?)?(?:[,;，、；]\s*|[,;，]?\s*(?:(?:and|or)\b(?![^.]*\b(?:so|thus|hence|then|therefore|final\w*|answer)\b)[^.]{0,40}|[和或与]者?\s*))$/;
-const LONGEST_JOINT = 100;
-const MOST_PARTS = 50;
+const MAX_SEPARATOR_CHARS = 100;
+const MAX_PARTS = 50;
 
-/** The last box, with those before it that are parts of the same answer. */
+/** Finds the last `\boxed{}`, merged with any just before it that are parts of the same answer. */
 export function lastBoxes(text: string): Span | undefined {
-  const boxes = boxesOf(text).slice(-MOST_PARTS);
+  const boxes = findBoxes(text).slice(-MAX_PARTS);
   const last = boxes.pop();
   if (!last) return undefined;
   const parts = [last.content];
   let { start } = last;
   for (const box of boxes.reverse()) {
-    if (start - box.end > LONGEST_JOINT) break;
-    if (!JOINT.test(text.slice(box.end, start).replace(DELIMITERS, " ").replace(/ +/g, " ").replace(LABEL, ""))) break;
+    if (start - box.end > MAX_SEPARATOR_CHARS) break;
+    if (!SEPARATOR.test(text.slice(box.end, start).replace(DELIMITERS, " ").replace(/ +/g, " ").replace(LABEL, "")))
+      break;
     if (!parts.includes(box.content)) parts.unshift(box.content);
     start = box.start;
   }
   return { start, end: last.end, content: parts.join(", ") };
 }
 
-/** Whether a box opens after `from`, where the last whole one ends. */
+/** Whether a box opens after the offset `from` and is never closed. */
 export function hasOpenBox(text: string, from: number): boolean {
   const rest = text.slice(from);
   const start = [...rest.matchAll(/\\(?:boxed|fbox|framebox)\s{0,9}(?:\{|$)/g)].at(-1)?.index;
@@ -42,8 +44,8 @@ export function hasOpenBox(text: string, from: number): boolean {
   return true;
 }
 
-/** Outermost boxes that are closed and hold something. */
-function boxesOf(text: string): Span[] {
+/** Finds the outermost boxes that are closed and not empty. */
+function findBoxes(text: string): Span[] {
   const boxes: Span[] = [];
   const open: { start: number; inside: number; depth: number }[] = [];
   let depth = 0;

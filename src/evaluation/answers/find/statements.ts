@@ -3,7 +3,7 @@ import { findUnit, SCALES } from "../units.js";
 import type { Span } from "./boxes.js";
 import { boldSpans, extendToExpression, mathsSpans, mergeAdjacent, numberSpans, proseWords } from "./values.js";
 
-/** How much of a reply is read closely at one place, which keeps the work linear in its length. */
+/** The most characters that are examined at any one place, which keeps the work linear in a reply's length. */
 export const WINDOW_CHARS = 2000;
 
 const REFUSAL =
@@ -19,7 +19,7 @@ const REMARK =
 const NAMED_VALUES = /^(?:[A-Za-z]{3,20}(?: \d)?: ?(?:[-\d./]{1,20}(?:, ?|,? and |; ?|$)){1,20}){2,20}$/;
 const LABELLED_CHOICE = /^(?:\([A-J]\)|[A-J][.):、])(?=\s|\p{Script=Han})/u;
 
-/** Whether a text is an answer as it stands: maths with at most a unit, or a few words. */
+/** Whether a text is an answer with no prose around it: maths with at most a unit, or a few words. */
 export function isBareAnswer(text: string): boolean {
   if (!/[\p{L}\p{N}∞∅½-¾]|\{\s?\\?\}/u.test(text) || REFUSAL.test(text)) return false;
   if (/[^\\,;&\s]\s{0,9}\n\s{0,9}[^\\\s]/.test(text) && !text.includes("\\begin")) return false;
@@ -35,7 +35,7 @@ export function isBareAnswer(text: string): boolean {
   return words.length <= 3 && !new RegExp(VERB).test(text) && !/[.。]\s/.test(text.replace(/[ap]\.m\./g, ""));
 }
 
-/** The answer at the start of a text that follows a phrase such as "the answer is". */
+/** Extracts the answer from the text that follows a phrase such as "the answer is". */
 export function leadingAnswer(text: string): string | undefined {
   const rest = text.replace(/^(?:[\s:：]|\*\*(?=[\s:：]))+/, "");
   const maths = mathsSpans(rest);
@@ -54,17 +54,17 @@ export function leadingAnswer(text: string): string | undefined {
   if (REMARK.test(claim) && !/\d/.test(claim)) return undefined;
   if (isBareAnswer(claim)) return stripDelimiters(claim);
   if (REFUSAL.test(claim)) return undefined;
-  for (const spansOf of [boldSpans, mathsSpans, numberSpans]) {
-    const spans = mergeAdjacent(claim, spansOf(claim));
+  for (const findSpans of [boldSpans, mathsSpans, numberSpans]) {
+    const spans = mergeAdjacent(claim, findSpans(claim));
     const isFirst = startsWithValue || (verb && !claim.includes("="));
     const span = isFirst ? spans[0] : (spans.findLast(({ content }) => content[0] === "$") ?? spans.at(-1));
     if (!span || (startsWithValue && span.start > 2)) continue;
-    return valueWithUnit(claim, spansOf === numberSpans ? extendToExpression(claim, span) : span);
+    return valueWithUnit(claim, findSpans === numberSpans ? extendToExpression(claim, span) : span);
   }
   return readChoice(claim);
 }
 
-/** A value with the unit that follows it. Undefined where the text denies it. */
+/** Returns a span's value with any unit after it, or undefined if the text negates the value, as in "not 5". */
 export function valueWithUnit(text: string, { start, end, content }: Span): string | undefined {
   if (DENIAL.test(text.slice(Math.max(0, start - 30), start))) return undefined;
   const [unit = "", word = ""] =
@@ -75,7 +75,7 @@ export function valueWithUnit(text: string, { start, end, content }: Span): stri
   return isUnit ? content + unit.replace(/^[a-z]/i, " $&") : content;
 }
 
-/** Without the marks around the whole. */
+/** Removes the quotes, bold marks, maths delimiters and full stop around a whole text. */
 export function stripDelimiters(text: string): string {
   const inner = text
     .replace(/[.。]$/, "")

@@ -1,7 +1,9 @@
 import { findUnit } from "../units.js";
 import type { Span } from "./boxes.js";
 
-/** Each form stops at the next opener, so that a text full of unclosed ones is still read in one pass. */
+/**
+ * Delimited maths. Each form stops at the next opener, so that a text full of unclosed ones is still read in one pass.
+ */
 const MATHS = new RegExp(
   [
     String.raw`\$\$([^$]{1,4000})\$\$`,
@@ -12,24 +14,27 @@ const MATHS = new RegExp(
   "g",
 );
 const BOLD = /(?<![\w)*])\*\*([^*\n]{1,200})\*\*(?![\w:：])/g;
-const atom = (thousands: string): string =>
+const numberPattern = (thousands: string): string =>
   String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:${thousands})\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
-const termOf = (part: string): string =>
+const termPattern = (part: string): string =>
   String.raw`${part}(?:(?:\}\{|(?=[√π])| ?(?:[/^×*+]|\*\*) ?[({]?-?|:| (?=\d{1,3}/\d))${part}|(?<=[({]-?[\d.]{1,20})[)}]){0,20}[!²³½¼¾]?`;
 const LATEX_COMMA = String.raw` ?\{, ?\}|,\\!`;
-const TERM = termOf(atom(`,|${LATEX_COMMA}`));
-/** In a list a plain comma only separates. If it could also mark thousands, "[100,200,300,…" would have exponentially many readings. */
-const ITEM = termOf(atom(LATEX_COMMA));
+const TERM = termPattern(numberPattern(`,|${LATEX_COMMA}`));
+/**
+ * A list item. Here a plain comma only separates items. If it could also group thousands, "[100,200,300,…" would take
+ * exponential time.
+ */
+const ITEM = termPattern(numberPattern(LATEX_COMMA));
 const NUMBER = new RegExp(
   String.raw`[([]-?${ITEM}(?:, ?-?${ITEM}){1,99}[)\]]|(?:(?<![\w)])[-−±])?(?<![A-Za-z\d_^]|\d\.)${TERM}(?![A-Z]\b|\d)`,
   "g",
 );
-const JOINT =
+const SEPARATOR =
   /^ ?(?:[a-z°%]{1,12} ?)??(?:[,;，、；]|[,，(]? ?(?:(?:and|or)(?: (?:maybe|perhaps|possibly|else))?|maybe|perhaps|possibly|[和或与]者?)) ?(?:[a-z] ?= ?)?$/;
 const COMMANDS =
   /\\(?:text\w*|math\w+|mbox|operatorname|begin|end)\s?\{[^{}]{0,200}\}|\\[a-zA-Z]+|\b(?:sqrt|cbrt|(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|exp|abs|inf|and|or)\b/g;
 
-/** The words of a text, apart from commands and the names of functions. */
+/** Lists the words of a text, without LaTeX commands and the names of functions. */
 export function proseWords(text: string): string[] {
   return (
     text.replace(COMMANDS, " ").match(/[A-Za-z']{3,}|\b(?:is|to|of|it|we|so|be|as|at|by)\b|\p{Script=Han}{1,2}/giu) ??
@@ -51,14 +56,14 @@ export function mathsSpans(text: string): Span[] {
 }
 
 export function boldSpans(text: string): Span[] {
-  return spansOf(text, BOLD).filter(({ content }) => !/[:：]$|^step\b|answer|solution/i.test(content));
+  return matchSpans(text, BOLD).filter(({ content }) => !/[:：]$|^step\b|answer|solution/i.test(content));
 }
 
 export function numberSpans(text: string): Span[] {
-  return spansOf(text, NUMBER);
+  return matchSpans(text, NUMBER);
 }
 
-function spansOf(text: string, pattern: RegExp): Span[] {
+function matchSpans(text: string, pattern: RegExp): Span[] {
   return Array.from(text.matchAll(pattern), ({ 0: whole, 1: inside, index }) => ({
     start: index,
     end: index + whole.length,
@@ -66,13 +71,13 @@ function spansOf(text: string, pattern: RegExp): Span[] {
   }));
 }
 
-/** Joins neighbours such as "3, 4 or 5", so that neither a list nor a hedge is taken for one of its items. */
+/** Merges neighbouring spans such as "3, 4 or 5", so that a list or a hedge is not mistaken for one of its items. */
 export function mergeAdjacent(text: string, spans: Span[]): Span[] {
   const runs: Span[] = [];
   for (const span of spans) {
     const run = runs.at(-1);
     const gap = run && span.start - run.end < 40 ? text.slice(run.end, span.start) : "";
-    if (run && JOINT.test(gap)) {
+    if (run && SEPARATOR.test(gap)) {
       run.content += `${/\bor\b|或/.test(gap) ? " or" : ","} ${span.content}`;
       run.end = span.end;
     } else runs.push({ ...span });
@@ -80,17 +85,17 @@ export function mergeAdjacent(text: string, spans: Span[]): Span[] {
   return runs;
 }
 
-const BREAK =
+const EXPRESSION_END =
   /(?<![\\a-zA-Z])(?!sqrt|sin\(|cos\(|tan\(|ln\b|log|pi\b)[A-Za-z]{2,}|[,;:.?!](?:\s|$)|[\n$*]{2}|[\n$]|[^\p{ASCII}√π²³−×]/gu;
 
-/** A number with the maths around it that has no delimiters, as in "it comes to x^2 + 1". */
+/** Extends a number's span over undelimited maths around it, as in "it comes to x^2 + 1". */
 export function extendToExpression(text: string, span: Span): Span {
   const before =
     text
       .slice(Math.max(0, span.start - 200), span.start)
-      .split(BREAK)
+      .split(EXPRESSION_END)
       .at(-1) ?? "";
-  const [after] = text.slice(span.end, span.end + 200).split(BREAK);
+  const [after] = text.slice(span.end, span.end + 200).split(EXPRESSION_END);
   const whole = before + text.slice(span.start, span.end) + after;
   const hasFactor = /^[a-z]\b/.test(after) && !findUnit(after[0]);
   if (hasFactor && !/[-+/^\\]/.test(before))

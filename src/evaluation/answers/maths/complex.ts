@@ -1,7 +1,7 @@
 import { Decimal } from "decimal.js";
 import { TooLarge } from "../limits.js";
 
-/** Our own copy, whose precision can be changed without touching anyone else's. */
+/** A private copy of Decimal, so that changing its precision affects no other code. */
 export const Real: Decimal.Constructor = Decimal.clone();
 
 export interface Complex {
@@ -12,7 +12,7 @@ export interface Complex {
 /** Digits at the end of a result that rounding may have spoilt. */
 const GUARD_DIGITS = 10;
 /** decimal.js knows π and ln 10 to about 1,000 digits, and its series are slow long before that. */
-const MOST_SERIES_DIGITS = 500;
+const MAX_SERIES_DIGITS = 500;
 
 export function complex(re: Decimal.Value, im: Decimal.Value = 0): Complex {
   return { re: new Real(re), im: new Real(im) };
@@ -23,7 +23,9 @@ export const isZero = (z: Complex): boolean => z.re.isZero() && z.im.isZero();
 export const negate = (z: Complex): Complex => ({ re: z.re.neg(), im: z.im.neg() });
 export const modulus = (z: Complex): Decimal => (isReal(z) ? z.re.abs() : Real.hypot(z.re, z.im));
 
-/** Zero where a result is only the rounding error of a number as large as `scale`. No fixed tolerance is used. */
+/**
+ * Returns zero for a value that is only the rounding error of a number as large as `scale`. No fixed tolerance is used.
+ */
 export function dropRoundingError(value: Decimal, scale: Decimal): Decimal {
   return value.e < scale.e - Real.precision + GUARD_DIGITS ? new Real(0) : value;
 }
@@ -49,11 +51,11 @@ export function divide(a: Complex, b: Complex): Complex {
 }
 
 export function power(base: Complex, exponent: Complex): Complex {
-  const whole = isReal(exponent) ? nearInteger(exponent.re) : undefined;
-  if (isZero(base)) return complex(exponent.re.gt(0) ? 0 : whole?.isZero() ? 1 : Number.NaN);
-  if (whole?.abs().lt(1e15)) return wholePower(base, whole.toNumber());
+  const integer = isReal(exponent) ? nearInteger(exponent.re) : undefined;
+  if (isZero(base)) return complex(exponent.re.gt(0) ? 0 : integer?.isZero() ? 1 : Number.NaN);
+  if (integer?.abs().lt(1e15)) return integerPower(base, integer.toNumber());
   if (isReal(base) && isReal(exponent)) {
-    if (whole && base.re.abs().eq(1)) return whole.mod(2).isZero() ? complex(1) : base;
+    if (integer && base.re.abs().eq(1)) return integer.mod(2).isZero() ? complex(1) : base;
     if (exponent.re.eq(0.5)) return base.re.isNeg() ? complex(0, base.re.neg().sqrt()) : complex(base.re.sqrt());
     // An odd root of a negative number is the real one, as at school.
     const index = nearInteger(new Real(1).div(exponent.re));
@@ -63,26 +65,26 @@ export function power(base: Complex, exponent: Complex): Complex {
   return exp(multiply(exponent, log(base)));
 }
 
-function wholePower(base: Complex, exponent: number): Complex {
+function integerPower(base: Complex, exponent: number): Complex {
   if (isReal(base)) {
     const result = base.re.pow(exponent);
     if (base.re.isFinite() && (result.isZero() || !result.isFinite())) throw new TooLarge();
     return complex(result);
   }
-  if (exponent < 0) return divide(complex(1), wholePower(base, -exponent));
+  if (exponent < 0) return divide(complex(1), integerPower(base, -exponent));
   if (exponent === 0) return complex(1);
-  const half = wholePower(multiply(base, base), Math.floor(exponent / 2));
+  const half = integerPower(multiply(base, base), Math.floor(exponent / 2));
   return exponent % 2 === 0 ? half : multiply(half, base);
 }
 
 export function nearInteger(value: Decimal): Decimal | undefined {
-  const whole = value.round();
-  return dropRoundingError(value.minus(whole), value).isZero() ? whole : undefined;
+  const integer = value.round();
+  return dropRoundingError(value.minus(integer), value).isZero() ? integer : undefined;
 }
 
-/** Guards a function that is computed by a series. */
+/** Throws `TooLarge` where a function computed by a series, such as sin or ln, would be too slow. */
 export function checkSeriesArgument(argument: Decimal): Decimal {
-  if (Real.precision > MOST_SERIES_DIGITS || argument.e > MOST_SERIES_DIGITS) throw new TooLarge();
+  if (Real.precision > MAX_SERIES_DIGITS || argument.e > MAX_SERIES_DIGITS) throw new TooLarge();
   return argument;
 }
 

@@ -3,7 +3,9 @@ import { add, type Complex, complex, exp, isReal, multiply, Real } from "./compl
 import { OPERATIONS, pi } from "./operations.js";
 import type { Expression } from "./parse.js";
 
-/** Gives each unknown a value. Unknown functions and subscripted names are asked for with their arguments. */
+/**
+ * Assigns a value to each unknown. An unknown function or subscripted name is looked up together with its arguments.
+ */
 export type Point = (name: string) => Complex;
 
 const BASE_DIGITS = 36;
@@ -13,35 +15,44 @@ const ORDINARY_SPREAD = 6;
 export interface Values {
   /** NaN where an expression is undefined. */
   values: Complex[];
-  /** A real number led to a complex one, as in the root of a negative. */
-  leftReals: boolean;
+  /** Whether real operands gave a complex result, as in the square root of a negative number. */
+  becameComplex: boolean;
 }
 
-/** Evaluates with as many digits as it takes for the smallest number met to count beside the largest. */
+/**
+ * Evaluates expressions at a point. It raises the precision until the smallest intermediate value is not lost beside
+ * the largest.
+ */
 export function evaluate(expressions: Expression[], point: Point): Values {
   let allowed = ORDINARY_SPREAD;
   for (;;) {
     Real.set({ precision: BASE_DIGITS + 2 * allowed });
-    const run = new Run();
-    const values = expressions.map((expression) => run.valueOf(expression, point));
-    if (run.spread <= allowed) return { values, leftReals: run.leftReals };
-    allowed = run.spread + ORDINARY_SPREAD;
+    const evaluator = new Evaluator();
+    const values = expressions.map((expression) => evaluator.evaluate(expression, point));
+    if (evaluator.spread <= allowed) return { values, becameComplex: evaluator.becameComplex };
+    allowed = evaluator.spread + ORDINARY_SPREAD;
   }
 }
 
-class Run {
+/**
+ * One evaluation at a fixed precision. `spread` is the most orders of magnitude by which a value has differed from 1.
+ */
+class Evaluator {
   spread = 0;
-  leftReals = false;
+  becameComplex = false;
   private terms = 0;
 
-  valueOf(expression: Expression, point: Point): Complex {
-    const value = typeof expression === "string" ? this.leaf(expression, point) : this.branch(expression, point);
+  evaluate(expression: Expression, point: Point): Complex {
+    const value =
+      typeof expression === "string"
+        ? this.evaluateSymbol(expression, point)
+        : this.evaluateOperation(expression, point);
     for (const part of [value.re, value.im]) if (part.isFinite()) this.spread = Math.max(this.spread, Math.abs(part.e));
     if (this.spread > MAX_DIGITS) throw new TooLarge();
     return value;
   }
 
-  private leaf(name: string, point: Point): Complex {
+  private evaluateSymbol(name: string, point: Point): Complex {
     if (/^-?[\d.]/.test(name)) {
       const value = complex(name);
       this.spread = Math.max(this.spread, value.re.decimalPlaces());
@@ -53,26 +64,26 @@ class Run {
     return name === "PositiveInfinity" ? complex(Number.POSITIVE_INFINITY) : point(name);
   }
 
-  private branch([head, ...operands]: [string, ...Expression[]], point: Point): Complex {
-    if (head === "Sum" || head === "Product") return this.fold(head, operands, point);
-    const values = operands.map((operand) => this.valueOf(operand, point));
+  private evaluateOperation([head, ...operands]: [string, ...Expression[]], point: Point): Complex {
+    if (head === "Sum" || head === "Product") return this.sumOrProduct(head, operands, point);
+    const values = operands.map((operand) => this.evaluate(operand, point));
     if (values.some(({ re }) => re.isNaN())) return complex(Number.NaN);
     const operation = OPERATIONS.get(head);
     if (!operation) return point(`${head}(${values.map(({ re, im }) => [re.toPrecision(25), im.toPrecision(25)])})`);
     if (head !== "Negate" && head !== "Multiply" && values.some(({ re }) => !re.isFinite())) return complex(Number.NaN);
     const value = operation(...values);
-    this.leftReals ||= !isReal(value) && values.every(isReal);
+    this.becameComplex ||= !isReal(value) && values.every(isReal);
     return value;
   }
 
-  private fold(head: string, [body, index, ...bounds]: Expression[], point: Point): Complex {
-    const [from, to] = bounds.map((bound) => this.valueOf(bound, point).re.toNumber());
+  private sumOrProduct(head: string, [body, index, ...bounds]: Expression[], point: Point): Complex {
+    const [from, to] = bounds.map((bound) => this.evaluate(bound, point).re.toNumber());
     if (!Number.isInteger(from) || !Number.isInteger(to)) return complex(Number.NaN);
     this.terms += Math.max(0, to - from + 1);
     if (this.terms > MAX_TERMS || !Number.isSafeInteger(to)) throw new TooLarge();
     let result = complex(head === "Sum" ? 0 : 1);
     for (let step = from; step <= to; step++) {
-      const term = this.valueOf(body, (name) => (name === index ? complex(step) : point(name)));
+      const term = this.evaluate(body, (name) => (name === index ? complex(step) : point(name)));
       result = (head === "Sum" ? add : multiply)(result, term);
     }
     return result;

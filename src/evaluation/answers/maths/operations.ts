@@ -7,26 +7,26 @@ type Operation = (...operands: Complex[]) => Complex;
 
 export const pi = (): Decimal => z.checkSeriesArgument(new Real(-1)).acos();
 const inverse = (x: Decimal): Decimal => (x.isZero() ? new Real(Number.NaN) : new Real(1).div(x));
-/** Undefined, and so NaN, off the real line. */
+/** Wraps a function of real numbers, which gives NaN for a complex operand. `integer` and `natural` do likewise. */
 const real =
-  (work: (...operands: Decimal[]) => Decimal.Value): Operation =>
+  (compute: (...operands: Decimal[]) => Decimal.Value): Operation =>
   (...operands) =>
-    complex(operands.every(z.isReal) ? work(...operands.map(({ re }) => re)) : Number.NaN);
-const whole = (work: (...operands: bigint[]) => bigint): Operation =>
+    complex(operands.every(z.isReal) ? compute(...operands.map(({ re }) => re)) : Number.NaN);
+const integer = (compute: (...operands: bigint[]) => bigint): Operation =>
   real((...operands) => {
     const integers = operands.map(z.nearInteger);
-    if (!integers.every((integer) => integer !== undefined)) return Number.NaN;
-    return work(...integers.map((integer) => BigInt(integer.toFixed()))).toString();
+    if (!integers.every((rounded) => rounded !== undefined)) return Number.NaN;
+    return compute(...integers.map((rounded) => BigInt(rounded.toFixed()))).toString();
   });
 const natural =
-  (work: (...operands: bigint[]) => bigint): Operation =>
+  (compute: (...operands: bigint[]) => bigint): Operation =>
   (...operands) =>
-    operands.some(({ re }) => re.lt(0)) ? complex(Number.NaN) : whole(work)(...operands);
+    operands.some(({ re }) => re.lt(0)) ? complex(Number.NaN) : integer(compute)(...operands);
 const logarithm = (x: Complex, base = complex(10)): Complex => z.divide(z.log(x), z.log(base));
 const hyperbolic = (x: Complex, sign: number): Complex =>
   z.divide(z.add(z.exp(x), z.multiply(complex(sign), z.exp(z.negate(x)))), complex(2));
 
-function falling(from: bigint, count: bigint, step = 1n): bigint {
+function fallingFactorial(from: bigint, count: bigint, step = 1n): bigint {
   if (count > MAX_TERMS) throw new TooLarge();
   let product = 1n;
   for (let index = 0n; index < count; index++) product *= from - index * step;
@@ -37,7 +37,7 @@ function gcd(a: bigint, b: bigint): bigint {
   return b === 0n ? a : gcd(b, a % b);
 }
 
-/** By their names in MathJSON. */
+/** The supported operations, by their MathJSON names. */
 export const OPERATIONS: ReadonlyMap<string, Operation> = new Map(
   Object.entries<Operation>({
     Add: (...terms) => terms.reduce(z.add),
@@ -75,12 +75,12 @@ export const OPERATIONS: ReadonlyMap<string, Operation> = new Map(
     Sinh: (x) => hyperbolic(x, -1),
     Cosh: (x) => hyperbolic(x, 1),
     Tanh: (x) => z.divide(hyperbolic(x, -1), hyperbolic(x, 1)),
-    Factorial: natural((n) => falling(n, n)),
-    Factorial2: natural((n) => falling(n, (n + 1n) / 2n, 2n)),
+    Factorial: natural((n) => fallingFactorial(n, n)),
+    Factorial2: natural((n) => fallingFactorial(n, (n + 1n) / 2n, 2n)),
     Choose: natural((n, k) => {
       if (k > n) return 0n;
       const fewer = 2n * k < n ? k : n - k;
-      return falling(n, fewer) / falling(fewer, fewer);
+      return fallingFactorial(n, fewer) / fallingFactorial(fewer, fewer);
     }),
     CommonDivisor: natural((...all) => all.reduce(gcd)),
     CommonMultiple: natural((...all) => all.reduce((a, b) => (a * b) / (gcd(a, b) || 1n))),

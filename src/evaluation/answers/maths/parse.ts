@@ -4,7 +4,7 @@ import { bracketDepths } from "../notation/brackets.js";
 import { OPERATIONS } from "./operations.js";
 import { CUSTOM_FUNCTIONS, rewriteForParser } from "./parser-traps.js";
 
-/** A number's digits, a name, or an operation on others. */
+/** A syntax tree: a number's digits, a name, or an operation's name followed by its operands. */
 export type Expression = string | [string, ...Expression[]];
 
 const engine = new ComputeEngine();
@@ -15,7 +15,7 @@ const ALIASES: Record<string, string> = { ExponentialE: "e", ImaginaryUnit: "i",
 
 class Unreadable extends Error {}
 
-const parsed = memoized((latex): { expression?: Expression } => {
+const parseCached = memoized((latex): { expression?: Expression } => {
   // The parser tries every way to close an open bracket, which takes exponential time.
   if (bracketDepths(`${latex} `).at(-1) !== 0) return {};
   try {
@@ -26,9 +26,9 @@ const parsed = memoized((latex): { expression?: Expression } => {
   }
 });
 
-/** Undefined where the text is not an expression that can be evaluated. */
+/** Parses LaTeX, or returns undefined if it is not an expression that can be evaluated. */
 export function parseExpression(latex: string): Expression | undefined {
-  return parsed(latex).expression;
+  return parseCached(latex).expression;
 }
 
 export function listUnknowns(expression: Expression): string[] {

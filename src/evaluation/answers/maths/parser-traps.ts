@@ -1,10 +1,8 @@
 import { groupEnd, rewriteCommand } from "../notation/brackets.js";
 
-/** Functions that the parser lacks or misreads, under names that it leaves alone. */
-export const CUSTOM_FUNCTIONS: readonly string[] = [
-  ...["Choose", "CommonDivisor", "CommonMultiple", "Arccot", "Arcsec", "Arccsc"].map((name) => `our${name}`),
-  ...["ourIndexed", "ourCalled"],
-];
+/** Functions that compute-engine lacks or misreads. The prefix `our` makes it treat them as unknown functions. */
+export const CUSTOM_FUNCTIONS: readonly string[] =
+  "Choose CommonDivisor CommonMultiple Arccot Arcsec Arccsc Indexed Called".split(" ").map((name) => `our${name}`);
 
 const call = (name: string, operands: string): string => `(\\operatorname{our${name}}(${operands}))`;
 const NAME = String.raw`(?<!\\[a-zA-Z]*)[a-zA-Z]|\\(?!log|sum|prod|int|lim|max|min)[a-zA-Z]+`;
@@ -17,20 +15,20 @@ export function rewriteForParser(latex: string): string {
     .replace(/(\.\d*?)(\d{1,9}?)\2+ ?(?:\.{3}|\\[lc]?dots)$/, "$1\\overline{$2}")
     .replace(
       /(?<![\d.])(\d*)\.(\d*)(?:\\(?:overline|bar) ?\{(\d+)\}|\\(?:overline|bar) ?(\d)|\((\d+)\)$|((?:\\dot ?\{?\d\}?\d*?){1,2})(?!\d))/g,
-      recurring,
+      recurringToFraction,
     )
     .replace(/(?<![\d.^_])(\d+(?:\.\d+)?)[eE]([-+]?\d+)(?![\d.])/g, "($1\\cdot 10^{$2})")
     .replace(/\^ ?(-? ?\d+(?:\.\d+)?|-[a-z])/g, "^{$1}")
     .replace(/(?<![\d.^_]|\\(?:frac|sqrt) ?)(\d+)(?: ?\\frac\{(\d+)\}\{(\d+)\}| (\d+)\/(\d+))/g, mixedNumber)
     .replace(/(?<![\d.^/] ?)(\d+) ?\/ ?(\d+)(?= [a-z\\]|[a-z])/g, "\\frac{$1}{$2}")
-    // It would join digits across a space.
+    // The parser would join digits across a space.
     .replace(/(?<=\d) (?=\d)/g, "\\unreadable ")
     .replace(/(?<![\d])\.(?=\d)/g, "0.")
-    // It would take a whole product or quotient for the argument.
+    // The parser would take a whole product or quotient as the argument.
     .replace(/(\\(?:ln|lg|log(?: ?_(?:\{\w+\}|[a-z]))?)) ?(\d+|[a-z])(?= ?(?:\/|\\cdot|\\div))/g, "$1($2)")
     .replace(/(\\(?:sin|cos|tan)) ?([a-z])(?= ?(?:\/ ?[a-z\\]|\\cdot))/g, "$1($2)")
     .replace(/\\(ln|lg|log)(\^\{\d\}) ?(\d+|[a-z]|\([^()]*\))/g, "(\\$1 $3)$2")
-    // It would read 2·10³ as one number, even after a slash.
+    // The parser would read 2·10³ as one number, even after a slash.
     .replace(/\\cdot ?10\^/g, "\\cdot(10)^")
     .replace(/°/g, "^{\\circ}")
     .replace(/%/g, "\\cdot 0.01")
@@ -57,8 +55,8 @@ function rewriteCalls(text: string, opening: RegExp, write: (name: string, opera
   return text.slice(0, match.index) + write(match[1], operands) + rest;
 }
 
-/** The parser would cut a recurring decimal off after some twenty digits. */
-function recurring(_: string, whole: string, fixed: string, ...groups: (string | undefined)[]): string {
+/** Writes a recurring decimal as a fraction, since the parser would cut it off after about twenty digits. */
+function recurringToFraction(_: string, whole: string, fixed: string, ...groups: (string | undefined)[]): string {
   const period = groups.slice(0, 4).join("").replace(/\D/g, "");
   return `(${whole || 0}.${fixed}0+\\frac{${BigInt(period)}}{${"9".repeat(period.length)}${"0".repeat(fixed.length)}})`;
 }

@@ -4,7 +4,9 @@ import { type Complex, complex, divide, equal, isReal, isZero, Real } from "./co
 import { evaluate, type Point } from "./evaluate.js";
 import { type Expression, listUnknowns } from "./parse.js";
 
-/** Each point draws its unknowns from one range. Those below 1 are inside the domain of most functions. */
+/**
+ * Each sample point draws its unknowns from one of these ranges. Values below 1 are in the domain of most functions.
+ */
 const RANGES = [
   [1, 4],
   [0.1, 0.9],
@@ -14,36 +16,41 @@ const RANGES = [
   [0.05, 0.45],
   [-0.9, 0.9],
 ];
-/** Where an expression has a corner, the two sides may part only far out. */
+/** Expressions with abs, max or min may differ only far from zero. */
 const WIDE_RANGES = [...RANGES, [-3, 3], [-9, 9], [-9, 9], [-99, -9], [9, 99], [999, 9999]];
-const COUNTER = /^[kmnN]$/;
-const STEPS = /"(?:Floor|Ceil|Factorial2?|Choose|Sum|Product|Common\w+)"|"Power",(?:\["Negate","1"\]|"-1")/;
+const INTEGER_NAME = /^[kmnN]$/;
+/** Operations that need integer arguments or jump at them. */
+const DISCRETE_OPERATION =
+  /"(?:Floor|Ceil|Factorial2?|Choose|Sum|Product|Common\w+)"|"Power",(?:\["Negate","1"\]|"-1")/;
 
-/** Fixed points at which to compare expressions. Counters such as n are whole where an expression needs that. */
+/**
+ * Returns repeatable pseudo-random points at which to compare expressions. Names such as n get integers where needed.
+ */
 export function samplePoints(expressions: Expression[]): Point[] {
   if (expressions.every((expression) => listUnknowns(expression).length === 0)) return [() => complex(Number.NaN)];
   const text = JSON.stringify(expressions);
-  const hasSteps = STEPS.test(text);
+  const isDiscrete = DISCRETE_OPERATION.test(text);
   const ranges = /"(?:Abs|Max|Min)"/.test(text) ? WIDE_RANGES : RANGES;
-  const counter = (name: string, index: number): Complex =>
-    complex(1 + ((index + Math.floor(12 * share(name, index >> 2))) % 12));
+  const integerFor = (name: string, index: number): Complex =>
+    complex(1 + ((index + Math.floor(12 * hashToUnit(name, index >> 2))) % 12));
   const reals = ranges.map(
     ([low, high], index): Point =>
       (name) =>
-        hasSteps && COUNTER.test(name)
-          ? counter(name, index)
-          : complex((low + (high - low) * share(name, index)).toFixed(6)),
+        isDiscrete && INTEGER_NAME.test(name)
+          ? integerFor(name, index)
+          : complex((low + (high - low) * hashToUnit(name, index)).toFixed(6)),
   );
-  const wholes = Array.from(
-    { length: hasSteps ? 12 : 0 },
+  const integers = Array.from(
+    { length: isDiscrete ? 12 : 0 },
     (_, index): Point =>
       (name) =>
-        counter(name, index),
+        integerFor(name, index),
   );
-  return [...reals, ...wholes];
+  return [...reals, ...integers];
 }
 
-function share(name: string, index: number): number {
+/** A repeatable pseudo-random number from 0 to 1. */
+function hashToUnit(name: string, index: number): number {
   return createHash("sha1").update(`${index} ${name}`).digest().readUInt32BE() / 2 ** 32;
 }
 
@@ -52,7 +59,7 @@ export function sameValue(a: Expression, b: Expression): boolean {
   return JSON.stringify(a) === JSON.stringify(b) || holdsEverywhere([a, b], ([x, y]) => equal(x, y), 1);
 }
 
-/** The sign of the constant by which `b` is a multiple of `a`: 0 where there is none, and 1 for a complex one. */
+/** If `b` is a constant multiple of `a`, returns the constant's sign (1 if it is complex). Otherwise returns 0. */
 export function signOfMultiple(a: Expression, b: Expression): number {
   let first: Complex | undefined;
   const isConstant = ([x, y]: Complex[]): boolean => {
@@ -68,19 +75,15 @@ export function signOfMultiple(a: Expression, b: Expression): number {
   return isReal(first) ? Real.sign(first.re) : 1;
 }
 
-function holdsEverywhere(
-  expressions: Expression[],
-  test: (values: Complex[]) => boolean,
-  fewestPoints: number,
-): boolean {
+function holdsEverywhere(expressions: Expression[], test: (values: Complex[]) => boolean, minPoints: number): boolean {
   let passed = 0;
   let tooLarge: unknown;
-  const offTheReals: Point[] = [];
+  const complexPoints: Point[] = [];
   for (const point of samplePoints(expressions)) {
     try {
-      const { values, leftReals } = evaluate(expressions, point);
+      const { values, becameComplex } = evaluate(expressions, point);
       if (values.some(({ re }) => re.isNaN())) continue;
-      if (leftReals) offTheReals.push(point);
+      if (becameComplex) complexPoints.push(point);
       else if (test(values)) passed++;
       else return false;
     } catch (error) {
@@ -88,8 +91,8 @@ function holdsEverywhere(
       tooLarge = error;
     }
   }
-  if (passed >= fewestPoints) return true;
+  if (passed >= minPoints) return true;
   if (tooLarge) throw tooLarge;
-  // √a·√b is √(ab) for real roots only, so complex ones are asked only where there are no others.
-  return offTheReals.length >= fewestPoints && offTheReals.every((point) => test(evaluate(expressions, point).values));
+  // √a·√b equals √(ab) only for real roots, so complex points are tested only where too few real ones exist.
+  return complexPoints.length >= minPoints && complexPoints.every((point) => test(evaluate(expressions, point).values));
 }

@@ -1,7 +1,7 @@
 const OPENING = "([{";
 const CLOSING = ")]}";
 
-/** Where the bracket at `start` closes, or -1. Any kind closes any other, as in a half-open interval. */
+/** Returns where the bracket at `start` closes, or -1. Any kind closes any other, as in a half-open interval. */
 export function groupEnd(text: string, start: number): number {
   let depth = 0;
   for (let index = start; index < text.length; index++) {
@@ -37,7 +37,10 @@ export function splitOutside(text: string, separator: RegExp): { parts: string[]
   return { parts: [...parts, text.slice(start).trim()], separators };
 }
 
-/** Rewrites each use of a command. `write` gets the pattern's own groups, then `count` arguments. */
+/**
+ * Rewrites each use of a LaTeX command. `write` gets the pattern's capture groups, then the command's `count`
+ * arguments.
+ */
 export function rewriteCommand(
   text: string,
   command: RegExp,
@@ -46,17 +49,17 @@ export function rewriteCommand(
 ): string {
   const match = command.exec(text);
   if (!match) return text;
-  const again = (part: string): string => rewriteCommand(part, command, count, write);
+  const recurse = (part: string): string => rewriteCommand(part, command, count, write);
   const operands: string[] = [];
   let rest = text.slice(match.index + match[0].length);
   while (operands.length < count) {
     rest = rest.trimStart();
     const end = rest[0] === "{" ? braceEnd(rest) : -1;
     const token = end < 0 ? (/^(?:\\[a-zA-Z]+|[^{])/.exec(rest)?.[0] ?? "") : rest.slice(0, end + 1);
-    operands.push(end < 0 ? token : again(token.slice(1, -1)));
+    operands.push(end < 0 ? token : recurse(token.slice(1, -1)));
     rest = rest.slice(token.length);
   }
-  return text.slice(0, match.index) + write(...match.slice(1), ...operands) + again(rest);
+  return text.slice(0, match.index) + write(...match.slice(1), ...operands) + recurse(rest);
 }
 
 function braceEnd(text: string): number {

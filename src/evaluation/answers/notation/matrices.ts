@@ -5,7 +5,10 @@ const SIGN_AND_FACTOR = String.raw`(\\cdot|[-+])? ?((?:[\d. ]|\\frac|\\sqrt|[{}]
 const ENVIRONMENT = String.raw`\\begin\{([pbB]?matrix|smallmatrix|array)\}(?:(?<=y\})\{[lcr| ]*\})?(.*?)\\end\{\3\}`;
 const OPERAND = new RegExp(String.raw`${SIGN_AND_FACTOR}[([]? ?${ENVIRONMENT} ?[)\]]? ?`, "gy");
 
-/** A matrix, or a sum of multiples and products of matrices. Undefined for any other text, or sizes that do not fit. */
+/**
+ * Parses a matrix, or a sum of multiples and products of matrices. Returns undefined for other text or mismatched
+ * sizes.
+ */
 export function parseMatrix(text: string): Matrix | undefined {
   const operands = [...text.matchAll(OPERAND)];
   if (operands.length === 0 || operands.map(([whole]) => whole).join("") !== text) return undefined;

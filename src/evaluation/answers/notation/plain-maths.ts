@@ -66,7 +66,7 @@ const WRAPPERS: Record<string, [string, string]> = {
   "^": ["^{", "}"],
 };
 
-/** Unicode and HTML maths as LaTeX. Relations and set operations stay as single characters. */
+/** Converts Unicode and HTML maths to LaTeX. Relations and set operators stay as single characters. */
 export function fromUnicode(text: string): string {
   return text
     .replace(/[⁰¹²³⁴-⁹⁺⁻ⁿ]+/g, "^{$&}")
@@ -80,7 +80,7 @@ export function fromUnicode(text: string): string {
     .replace(SYMBOL, (symbol) => SYMBOLS[symbol]);
 }
 
-/** Maths as typed for a calculator, such as `sqrt(2)*x**2`, as LaTeX. */
+/** Converts calculator or Python notation, such as `sqrt(2)*x**2`, to LaTeX. */
 export function fromCalculator(text: string): string {
   const named = text
     .replace(/\b(?:math|np|numpy|sympy)\.(?=[a-z])/g, "")
@@ -94,10 +94,11 @@ export function fromCalculator(text: string): string {
     .replace(/((?<![a-zA-Z\\])sqrt|[√∛∜]) ?(\d+(?:\.\d+)?|\\pi|[a-z](?![a-z]))/g, "$1($2)")
     .replace(/\\sqrt ?(\d{2,})/g, "\\sqrt{$1}")
     .replace(FUNCTION, "\\$1 ");
-  return withWrappers(named);
+  return rewriteCalls(named);
 }
 
-function withWrappers(text: string): string {
+/** Rewrites calls such as `sqrt(x)` and `abs(x)` with the delimiters in `WRAPPERS`. */
+function rewriteCalls(text: string): string {
   const match = /(?:\\?(?<![a-zA-Z])(sqrt|cbrt|abs|floor|ceil|factorial|exp)|([√∛∜^])) ?(?:\(|(?<=[√t])\{)/.exec(text);
   if (!match) return text;
   const start = match.index + match[0].length;
@@ -105,6 +106,6 @@ function withWrappers(text: string): string {
   if (end < 0) return text;
   const [open, close] = WRAPPERS[match[1] ?? match[2]];
   return (
-    text.slice(0, match.index) + open + withWrappers(text.slice(start, end)) + close + withWrappers(text.slice(end + 1))
+    text.slice(0, match.index) + open + rewriteCalls(text.slice(start, end)) + close + rewriteCalls(text.slice(end + 1))
   );
 }

@@ -5,8 +5,8 @@ import { parseMatrix } from "./matrices.js";
 /** The outer shape of an answer. Expressions stay as text. */
 export type Node = { text: string } & (
   | { kind: "atom" }
-  /** Solutions in any order. `isSet` where they stand in braces. */
-  | { kind: "list"; items: Node[]; isSet: boolean; joints: string[] }
+  /** Solutions in any order. `isSet` is true where they are in braces. */
+  | { kind: "list"; items: Node[]; isSet: boolean; separators: string[] }
   /** A point, a vector or an interval: the other answer decides which. */
   | { kind: "tuple"; items: Node[]; brackets: string }
   | { kind: "matrix"; items: Node[]; columns: number }
@@ -14,20 +14,21 @@ export type Node = { text: string } & (
   | { kind: "sets"; items: Node[]; signs: string[] }
 );
 
-const JOINT = /,? ?\b(?:and|or)\b|[,⏎]/g;
-const MOST_SIGNS = 4;
+const LIST_SEPARATOR = /,? ?\b(?:and|or)\b|[,⏎]/g;
+const MAX_PLUS_MINUS = 4;
 
+/** Splits a normalised answer into its lists, tuples, matrices, relations and set operations. */
 export function parseStructure(text: string): Node {
   const matrix = parseMatrix(text);
   if (matrix) return { kind: "matrix", text, items: matrix.flat().map(parseStructure), columns: matrix[0].length };
-  // An environment holds separators of its own, and is split only at what stands before it.
-  const flat = text.includes("\\begin") ? text.replace(/\\begin.*?\\end\{\w+\}/g, "{$&}") : text.replace(/&/g, "");
+  // A LaTeX environment has separators of its own, so it is wrapped in braces to keep it from being split.
+  const guarded = text.includes("\\begin") ? text.replace(/\\begin.*?\\end\{\w+\}/g, "{$&}") : text.replace(/&/g, "");
   const split = (pattern: RegExp): { parts: string[]; separators: string[] } => {
-    const { parts, separators } = splitOutside(flat, pattern);
+    const { parts, separators } = splitOutside(guarded, pattern);
     return { parts: parts.map((part) => part.replace(/\{(\\begin.*?\\end\{\w+\})\}/g, "$1")), separators };
   };
 
-  for (const pattern of [/;/g, JOINT]) {
+  for (const pattern of [/;/g, LIST_SEPARATOR]) {
     const { parts, separators } = split(pattern);
     if (parts.length === 1) continue;
     // Between semicolons, "x = 1, y = 2" is one solution.
@@ -35,12 +36,14 @@ export function parseStructure(text: string): Node {
       .filter(Boolean)
       .map(parseStructure)
       .flatMap((item) =>
-        item.kind === "list" && !item.isSet && (pattern === JOINT || !item.text.includes("=")) ? item.items : [item],
+        item.kind === "list" && !item.isSet && (pattern === LIST_SEPARATOR || !item.text.includes("="))
+          ? item.items
+          : [item],
       );
-    return items.length === 1 ? items[0] : { kind: "list", text, items, isSet: false, joints: separators };
+    return items.length === 1 ? items[0] : { kind: "list", text, items, isSet: false, separators };
   }
   if (/\\pm|\\mp/.test(text) && !/^\\?\{.*\}$|[∈≠∖]/.test(text)) {
-    return { kind: "list", text, items: withEachSign(text).map(parseStructure), isSet: false, joints: ["or"] };
+    return { kind: "list", text, items: expandPlusMinus(text).map(parseStructure), isSet: false, separators: ["or"] };
   }
   for (const [kind, pattern] of [
     ["relation", /[=≈≠<>≤≥∈]/g],
@@ -49,32 +52,32 @@ export function parseStructure(text: string): Node {
     const { parts, separators: signs } = split(pattern);
     if (parts.length > 1 && !parts.includes("")) return { kind, text, items: parts.map(parseStructure), signs };
   }
-  return bracketed(text) ?? { kind: "atom", text };
+  return parseBracketed(text) ?? { kind: "atom", text };
 }
 
-function bracketed(text: string): Node | undefined {
-  if (text === "∅") return { kind: "list", text, items: [], isSet: true, joints: [] };
+function parseBracketed(text: string): Node | undefined {
+  if (text === "∅") return { kind: "list", text, items: [], isSet: true, separators: [] };
   const match = /^(\\?\{|[([<])(.*?)(\\?\}|[)\]>])$/.exec(text);
   if (!match || (match[1] !== "<" && groupEnd(text, 0) !== text.length - 1)) return undefined;
   const [, open, inside, close] = match.map((part) => part.trim());
-  if (open.endsWith("{")) return setOf(text, inside);
+  if (open.endsWith("{")) return parseSet(text, inside);
   const { parts } = splitOutside(inside, splitOutside(inside, /;/g).parts.length > 1 ? /;/g : /,/g);
   if (parts.length === 1) return undefined;
   const items = parts.map(parseStructure);
   return { kind: "tuple", text, items, brackets: open === "<" ? "()" : open + close };
 }
 
-function setOf(text: string, inside: string): Node {
+function parseSet(text: string, inside: string): Node {
   const condition = /^[a-z](?: ?∈ ?ℝ)? ?[|:](.*[=≠<>≤≥∈].*)$/.exec(inside)?.[1];
   if (condition) return parseStructure(condition.trim());
   const content = parseStructure(inside);
   const items = inside === "" ? [] : content.kind === "list" && !content.isSet ? content.items : [content];
-  return { kind: "list", text, items, isSet: true, joints: [] };
+  return { kind: "list", text, items, isSet: true, separators: [] };
 }
 
-/** Signs are independent, unless a ∓ ties them together. */
-function withEachSign(text: string): string[] {
+/** Expands each ± into both cases. The signs vary independently, unless a ∓ ties them together. */
+function expandPlusMinus(text: string): string[] {
   if (text.includes("\\mp")) return ["+-", "-+"].map(([pm, mp]) => text.replaceAll("\\pm", pm).replaceAll("\\mp", mp));
-  if (text.split("\\pm").length > MOST_SIGNS + 1) throw new TooLarge();
-  return text.includes("\\pm") ? ["+", "-"].flatMap((sign) => withEachSign(text.replace(/\\pm ?/, sign))) : [text];
+  if (text.split("\\pm").length > MAX_PLUS_MINUS + 1) throw new TooLarge();
+  return text.includes("\\pm") ? ["+", "-"].flatMap((sign) => expandPlusMinus(text.replace(/\\pm ?/, sign))) : [text];
 }

@@ -1,11 +1,14 @@
 import { rewriteCommand } from "./brackets.js";
 import { fromCalculator, fromUnicode } from "./plain-maths.js";
 
-const WORDS = /\\(?:text(?:bf|it|rm|sf|tt|normal|up)?|mbox|hbox|emph|mathrm|operatorname)(?![a-zA-Z])/;
-const STYLES = /\\(?:boxed|fbox|math(?:bf|it|sf|tt|normal)|boldsymbol|bm|underline)(?![a-zA-Z])/;
+const TEXT_COMMAND = /\\(?:text(?:bf|it|rm|sf|tt|normal|up)?|mbox|hbox|emph|mathrm|operatorname)(?![a-zA-Z])/;
+const STYLE_COMMAND = /\\(?:boxed|fbox|math(?:bf|it|sf|tt|normal)|boldsymbol|bm|underline)(?![a-zA-Z])/;
 const command = (names: string): RegExp => new RegExp(String.raw`\\(?:${names})(?![a-zA-Z])`, "g");
 
-/** One spelling for each thing. Relations become single characters, which cannot be the start of another command. */
+/**
+ * Gives each symbol one spelling. Relations become single characters, which cannot be mistaken for the start of a
+ * command.
+ */
 const SPELLINGS: [RegExp, string][] = [
   [/\\(?:left|right) ?\./g, ""],
   [command("left|right|middle|[bB]igg?[lrm]?|displaystyle|textstyle|limits|rm|bf"), ""],
@@ -49,23 +52,23 @@ const SPELLINGS: [RegExp, string][] = [
   [/\{ ?([^{}]+)\\over(?![a-zA-Z])([^{}]+)\}/g, "\\frac{$1}{$2}"],
 ];
 
-/** An answer without its dress: delimiters, fonts, spacing, money signs and other spellings of the same symbol. */
+/** Strips an answer of delimiters, fonts, spacing and currency signs, and unifies the spellings of each symbol. */
 export function normalizeNotation(answer: string): string {
-  let text = fromUnicode(withEscapesRestored(answer))
+  let text = fromUnicode(repairEscapes(answer))
     .trim()
     .replace(/^\$?\\\$ ?([\d,.]*\d)\$?$|^\$([\d,.]*\d)$/, "$1$2 dollars")
     .replace(/ ?\{, ?\}/g, "{,}")
     .replace(/^(\*\*|\*|__|`)([^*`]+)\1(?=\s|\.?$)/, "$2")
     .replace(/(?<![\w)}] ?)\*\*([^*]+)\*\*/g, "$1")
-    // Row ends are set apart first, so that their second backslash starts no command.
+    // Row ends become ⏎ first, so that their second backslash does not start a command.
     .replace(/\\\\(?:\[\d+\w\w\])?/g, " ⏎ ")
     .replace(/(?<=\d)(?:\{,\}|,\\! ?|\\[,;: ] ?| )(?=\d{3}(?!\d))(?<!(?<![\d.])0\{,\}|[\^_]\d+ )/g, "")
     .replace(/(?<=\d)\{,\}(?=\d)/g, ".")
     .replace(/\\!|\\?[$€£¥]|\\[()[\]]/g, "")
     .replace(/\\[,;: ]|~|\s/g, " ")
     .replace(/\\(?:begin|end)\{(?:align|aligned|equation|gather|gathered)\*?\}/g, " ");
-  text = rewriteCommand(text, STYLES, 1, (inside) => ` ${inside}`);
-  text = rewriteCommand(text, WORDS, 1, (inside) => ` ${inside} `).replace(/ +/g, " ");
+  text = rewriteCommand(text, STYLE_COMMAND, 1, (inside) => ` ${inside}`);
+  text = rewriteCommand(text, TEXT_COMMAND, 1, (inside) => ` ${inside} `).replace(/ +/g, " ");
   for (const [pattern, spelling] of SPELLINGS) text = text.replace(pattern, spelling);
   return fromCalculator(text.replace(/ +/g, " "))
     .replace(/ +/g, " ")
@@ -74,8 +77,8 @@ export function normalizeNotation(answer: string): string {
     .replace(/^[ :=≈]+|(?<!\.)(?!\.{3}$)[ .,;⏎]+$/g, "");
 }
 
-/** LaTeX that passed through a string literal once too often, or once too seldom. */
-function withEscapesRestored(text: string): string {
+/** Repairs LaTeX whose backslashes were escaped once too often, or were read as escapes such as \f and \t. */
+function repairEscapes(text: string): string {
   const single = /(?<!\\)\\begin/.test(text) ? text : text.replace(/\\\\(?=[a-zA-Z]{2}|\\\\|[{}])/g, "\\");
   return single
     .replace(/\f(?=rac)/g, "\\f")
