@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { openClipFrames } from "../dist/drama/eval/viewing.js";
+import { openClipFrames } from "../dist/drama/eval/answer-question.js";
 import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { trainDrama } from "../dist/index.js";
 import { annotation, smallGraph } from "./support/annotations.js";

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { gradeResponse } from "../dist/drama/eval/mark.js";
+import { gradeResponse } from "../dist/drama/eval/grade-response.js";
 import { parseRollout } from "../dist/drama/task/rollout.js";
 import { answersMatch, checkMementos, evaluateMementos, formatResponse, parseResponse } from "../dist/index.js";
 import { readJsonl } from "./support/shared-data.js";

@@ -50,11 +50,12 @@ export function scoreTable(
   return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", itemsLabel], ...rows] }] : [];
 }
 
+/** These verdicts are shown even when their count is 0. */
+const EXPLAINED: Record<string, string> = { unparsed: " (no answer found)", failed: " (left out of the scores)" };
+
 export function formatVerdicts(verdicts: Verdicts): string {
-  const names = { ...verdicts, unparsed: "unparsed (no answer found)", failed: "failed (left out of the scores)" };
-  const shown = Object.entries(verdicts).filter(([name, count]) => count > 0 || ["unparsed", "failed"].includes(name));
-  const word = (name: string): string => (name === "unparsed" || name === "failed" ? names[name] : name);
-  return shown.map(([name, count]) => `${count.toLocaleString("en-US")} ${word(name)}`).join(", ");
+  const shown = Object.entries(verdicts).filter(([name, count]) => count > 0 || name in EXPLAINED);
+  return shown.map(([name, count]) => `${count.toLocaleString("en-US")} ${name}${EXPLAINED[name] ?? ""}`).join(", ");
 }
 
 /**

@@ -9,7 +9,7 @@ import { findPython } from "./environment.js";
 import type { TrainSettings } from "./options.js";
 import { pinReview } from "./pinned-review.js";
 import { planStage } from "./plan-stage.js";
-import { measureRows, ROWS_FILE, writeRows } from "./prepare.js";
+import { measureRows, ROWS_FILE, writeRows } from "./prepare-rows.js";
 import type { Recipe } from "./recipe.js";
 import type { TrainReport } from "./report.js";
 import { clearTraining, needsFreshStart } from "./train-folder.js";

@@ -73,14 +73,14 @@ export class Trainer {
 
   /** Serialises the job in the format that `job.py` reads. */
   private serialiseJob(options: Record<string, unknown> = {}): string {
-    const { recipe, settings, workFolder: work } = this;
+    const { recipe, settings, workFolder } = this;
     const { base, out } = this.paths;
     const targets = recipe.stages.map(({ name }) => resolve(out, modelFolderOf(name, recipe.stages)));
     return JSON.stringify({
       task: recipe.task,
       base,
       out: resolve(out),
-      work,
+      work: workFolder,
       stage_names: recipe.stages.map(({ name }) => name),
       stages: this.stages.map(({ rows, tokens, memory_estimate, ...stage }, at) => ({
         ...stage,

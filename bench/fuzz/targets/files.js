@@ -9,9 +9,9 @@ import { readDecisions } from "../../../dist/datasets/review/review-file.js";
 import { selectFiles } from "../../../dist/datasets/select-files.js";
 import { Fingerprints } from "../../../dist/drama/clips/folder/fingerprints-file.js";
 import { bestRepairs, readRepairs } from "../../../dist/drama/clips/folder/repairs-file.js";
-import { readPredictions } from "../../../dist/drama/eval/predictions.js";
 import { readGraphs } from "../../../dist/drama/graph/graph-files.js";
 import { readScoreInput } from "../../../dist/drama/graph/score/read-input.js";
+import { readPredictions } from "../../../dist/drama/saga/eval/read-predictions.js";
 import { readRun } from "../../../dist/evaluation/compare/read-run.js";
 import { LineCursor } from "../../../dist/viewer/table/line-cursor.js";
 import { annotation, csv, smallGraph } from "../../../test/support/annotations.js";
@@ -130,7 +130,7 @@ export const parsers = [
   {
     name: "predictions",
     json: true,
-    tokens: wordsInFiles("dist/drama/eval/predictions.js"),
+    tokens: wordsInFiles("dist/drama/saga/eval/read-predictions.js"),
     seeds: [
       {
         vid: "v1",

@@ -7,7 +7,7 @@ import { parseSpan } from "../../../dist/drama/annotations/times.js";
 import { readCandidates } from "../../../dist/evaluation/answers/candidates.js";
 import { gradesInRow } from "../../../dist/memento/eval/code.js";
 import { readProblem } from "../../../dist/memento/eval/problem.js";
-import { readSavedGenerations } from "../../../dist/memento/eval/saved.js";
+import { readSavedGenerations } from "../../../dist/memento/eval/saved-responses.js";
 import { findDelimiter, formatResponse, parseResponse } from "../../../dist/memento/format.js";
 import { replayRow } from "../../../dist/memento/kv/replay-row.js";
 import { readMemento } from "../../../dist/memento/rows/read-memento.js";
@@ -96,7 +96,7 @@ export const parsers = [
     name: "saved generations",
     json: "parquet",
     seeds: traces,
-    tokens: [...traceTokens, ...wordsInFiles("dist/memento/eval/saved.js")],
+    tokens: [...traceTokens, ...wordsInFiles("dist/memento/eval/saved-responses.js")],
     run: onRow(async (row) => [readSavedGenerations(row, {}), await replayRow(row, { eviction: {} })]),
   },
   {

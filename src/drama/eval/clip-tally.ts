@@ -3,10 +3,10 @@ import { MetricMeans } from "../../evaluation/metrics.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { excerpt } from "../../support/text.js";
 import { Q_TYPES } from "../annotations/task.js";
+import { isPaperPrompt, type RunFacts } from "../saga/eval/departures.js";
 import { parseRollout } from "../task/rollout.js";
 import { BUILT_IN } from "./judges.js";
 import type { SampleResult } from "./map-clip.js";
-import { isPaperPrompt, type RunFacts } from "./protocol.js";
 import type { Prediction, Question } from "./question.js";
 
 /** Faults that lie with a clip's file, and not with a model. */

@@ -1,11 +1,11 @@
 import { likelyTokens } from "../../jobs/calls/sampler.js";
 import type { PlannedCall } from "../../jobs/job.js";
 import { roughTokens } from "../../models/tokenizer.js";
+import { estimateTextTokens, tokensPerFrame } from "./answer-question.js";
 import { estimateJudgeTokens, JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";
 import type { ClipConfig } from "./map-clip.js";
 import { frameCount } from "./paper-frames.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { estimateTextTokens, tokensPerFrame } from "./viewing.js";
 
 /** Typical lengths of a model's answer and caption. */
 const ANSWER_TOKENS = 100;

@@ -9,10 +9,12 @@ import { findGraphFiles } from "../annotations/find-dataset.js";
 import { type ClipFinder, clipFinder } from "../export/clip-finder.js";
 import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
+import { isPaperPrompt } from "../saga/eval/departures.js";
 import type { TaskType } from "../task/task-type.js";
-import { resolveGenerationConfig, sampleCounts, samplingDepartures, samplingSettings } from "./asking.js";
 import { dramaEval } from "./definition.js";
 import { estimateClip } from "./estimate.js";
+import { resolveGenerationConfig, sampleCounts, samplingDepartures, samplingSettings } from "./generation-config.js";
+import { gradesStatedAnswer } from "./grade-response.js";
 import type { JudgeModel } from "./judges.js";
 import {
   CLIP_MODULE,
@@ -23,10 +25,8 @@ import {
   missedFrames,
   type SampleResult,
 } from "./map-clip.js";
-import { gradesStatedAnswer } from "./mark.js";
 import { type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
-import { isPaperPrompt } from "./protocol.js";
 import type { Benchmark, Question } from "./question.js";
 import { readInput } from "./read-input.js";
 import type { DramaEvalReport } from "./report.js";

@@ -7,12 +7,12 @@ import { unusableGraph } from "../annotations/graph-fault.js";
 import type { Embedder } from "../graph/align/embedder.js";
 import { type Extractor, extractGraph, MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { parseRollout } from "../task/rollout.js";
+import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames } from "./answer-question.js";
 import { borrowEmbedder, type Scorer } from "./embedders.js";
+import { type GradedAnswer, gradeResponse } from "./grade-response.js";
 import { BUILT_IN, embeddingJudge, type JudgeModel, paperJudge, savedJudge } from "./judges.js";
-import { type GradedAnswer, gradeResponse } from "./mark.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { Prediction, Question } from "./question.js";
-import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames } from "./viewing.js";
 
 export const CLIP_MODULE: string = import.meta.url;
 

@@ -8,9 +8,9 @@ import { commaList, optionalText, textList, wholeNumber } from "../../support/op
 import { scorerOptions } from "../graph/align/scorer-options.js";
 import { clipsOption, graphPromptOption, graphsOption } from "../options.js";
 import { judgeOptions } from "../reward/options.js";
-import { SAMPLING } from "../task/task-prompt.js";
+import { PAPER } from "../saga/eval/published.js";
+import { SAMPLING } from "../task/limits.js";
 import { namedTaskType } from "../task/task-type.js";
-import { PAPER } from "./published.js";
 
 export const FRAME_FORMS = ["video", "images"] as const;
 /** How a clip's frames are sent: as one video, or as separate images. */

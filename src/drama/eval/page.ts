@@ -2,7 +2,7 @@ import { isQuality, metricOf, type Score, showValue } from "../../evaluation/met
 import { coverageNotes, formatVerdicts, listSection, type Page, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, percent, plural } from "../../support/text.js";
-import { affectsMetric } from "./protocol.js";
+import { affectsMetric } from "../saga/eval/departures.js";
 import type { DramaEvalReport } from "./report.js";
 
 const MAX_GROUPS = 40;

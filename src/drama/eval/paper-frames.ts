@@ -1,4 +1,4 @@
-import { SAMPLING } from "../task/task-prompt.js";
+import { SAMPLING } from "../task/limits.js";
 import type { Size } from "../video/frames.js";
 import { quotient, type Video } from "../video/probe.js";
 

@@ -2,8 +2,8 @@ import type { Verdicts } from "../../evaluation/items.js";
 import type { Score } from "../../evaluation/metrics.js";
 import type { RunReport } from "../../jobs/job.js";
 import type { Tally } from "../../support/numbers.js";
-import type { Departure } from "./protocol.js";
-import type { Published } from "./published.js";
+import type { Departure } from "../saga/eval/departures.js";
+import type { Published } from "../saga/eval/published.js";
 
 /** `report.json` of `drama eval`. Its `rows` count samples, plus the input rows that gave no sample. */
 export interface DramaEvalReport extends RunReport {

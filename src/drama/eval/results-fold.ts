@@ -21,12 +21,12 @@ import { ratio } from "../../support/numbers.js";
 import { shareableJson } from "../../support/shareable.js";
 import { plural } from "../../support/text.js";
 import { Q_TYPES } from "../annotations/task.js";
+import { affectsMetric, listDepartures, type RunFacts } from "../saga/eval/departures.js";
+import { PAPER, PUBLISHED } from "../saga/eval/published.js";
 import { ClipTally } from "./clip-tally.js";
 import type { MappedClip, SampleResult } from "./map-clip.js";
 import { dramaPage } from "./page.js";
 import type { ClipUnit } from "./plan-clips.js";
-import { affectsMetric, listDepartures, type RunFacts } from "./protocol.js";
-import { PAPER, PUBLISHED } from "./published.js";
 import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
 

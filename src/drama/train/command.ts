@@ -3,7 +3,7 @@ import { defineCommand } from "../../jobs/command/command.js";
 import { number } from "../../jobs/command/render.js";
 import { MODEL_FOLDER } from "../../models/trained-files.js";
 import { plural } from "../../support/text.js";
-import { describeTraining } from "../../training/train-output.js";
+import { describeTraining } from "../../training/describe-training.js";
 import { type DramaTrainOptions, dramaTrainOptions } from "./options.js";
 import type { DramaTrainReport } from "./train-drama.js";
 

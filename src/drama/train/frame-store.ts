@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
 import { writeWhole } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
-import { openClipFrames } from "../eval/viewing.js";
+import { openClipFrames } from "../eval/answer-question.js";
 
 /** A decoded clip, in the format that `clip.py` reads. The other fields are those of its `FramePlan`. */
 export interface StoredClip {

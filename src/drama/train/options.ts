@@ -8,10 +8,9 @@ import type { Hyperparameters } from "../../training/recipe.js";
 import { frameLimit } from "../eval/options.js";
 import { stageOption } from "../export/stage-option.js";
 import type { Training } from "../export/targets/target.js";
-import { ROLLOUT_TOKENS } from "../export/token-cost.js";
 import { clipsOption, graphsOption } from "../options.js";
 import { type RewardModelOptions, rewardModelOptions } from "../reward/options.js";
-import { SAMPLING } from "../task/task-prompt.js";
+import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 
 /** SAGA's hyperparameters. The paper gives no warm-up, and no weight decay for SFT. */
 export const PAPER: Record<Training, Hyperparameters> = {

@@ -104,10 +104,10 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       review,
       rows,
       serveRewards,
-      finish: async ({ workFolder: work }) => {
+      finish: async ({ workFolder }) => {
         if (!hasRl) return {};
         const usage = rewardUrl || settings.machines > 1 ? undefined : usageIn(cache);
-        return { unscored: countUnscored(readHistory(work, "rl")), ...(usage && { usage }) };
+        return { unscored: countUnscored(readHistory(workFolder, "rl")), ...(usage && { usage }) };
       },
     },
     settings,

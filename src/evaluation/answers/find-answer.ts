@@ -2,8 +2,8 @@ import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.
 import { readChoice } from "./choice.js";
 import { hasOpenBox, lastBoxes } from "./find/boxes.js";
 import { lastValue } from "./find/last-value.js";
+import { isDoubted, textAfterRetraction } from "./find/retraction.js";
 import { isBareAnswer, leadingAnswer, stripDelimiters, WINDOW_CHARS } from "./find/statements.js";
-import { isDoubted, textAfterRetraction } from "./find/withdrawal.js";
 
 const IS = String.raw`\*{0,2}(?: (?:to|for) [^.\n:]{1,40}?)?(?: ?[:：=]| (?:is|are|(?:would|should|must|will) be)\b)`;
 const FINAL_ANSWER_IS = new RegExp(

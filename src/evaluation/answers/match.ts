@@ -3,8 +3,6 @@ import { compareOnThread } from "./comparison-thread.js";
 import { bareGold, findAnswer } from "./find-answer.js";
 import { MAX_ANSWER_CHARS, type MatchResult } from "./limits.js";
 
-export type { MatchResult as Verdict };
-
 const MAX_SENTENCE_CHARS = 300;
 const INTEGER = /^[-+]?\d+$/;
 

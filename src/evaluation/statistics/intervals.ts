@@ -1,5 +1,5 @@
 import { sum } from "../../support/numbers.js";
-import { studentT } from "./student.js";
+import { studentT } from "./student-t.js";
 
 /** One item's value. Items of one cluster, such as the questions on a clip, need not be independent. */
 export interface Observation {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { coverage, DESIGNS } from "../../../test/support/clustered.js";
 import * as intervals from "./intervals.js";
 import { MAX_SAMPLES, majorityAtK, passAtK } from "./pass-at-k.js";
-import { studentT } from "./student.js";
+import { studentT } from "./student-t.js";
 
 function subsets(items, size) {
   if (size === 0) return [[]];

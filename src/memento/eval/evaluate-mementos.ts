@@ -19,6 +19,7 @@ import { ggufOptions } from "../decode/options.js";
 import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { CODE_FILE, readGrades } from "./code.js";
 import { mementoEval } from "./definition.js";
+import { usesCurrentRules } from "./grade-response.js";
 import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
 import {
   buildMessages,
@@ -29,7 +30,6 @@ import {
   SAMPLE_MODULE,
   type SampleConfig,
 } from "./map-sample.js";
-import { usesCurrentRules } from "./mark.js";
 import {
   DEFAULT_MAX_TOKENS,
   DEFAULT_SAMPLES,

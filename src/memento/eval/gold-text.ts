@@ -2,7 +2,7 @@ import { structured } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { scalar } from "../traces/read-traces.js";
-import { isSpreadsheetDamage } from "./spreadsheet.js";
+import { isSpreadsheetDamage } from "./spreadsheet-damage.js";
 
 const MISSING = /^(?:nan|null|<NA>|#?N\/A)$/i;
 /** How spreadsheets in other languages save TRUE and FALSE. */

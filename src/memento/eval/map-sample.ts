@@ -6,7 +6,7 @@ import { withoutEndTokens } from "../../models/thinking/families.js";
 import { roughTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
-import { type GradedAnswer, gradeResponse } from "./mark.js";
+import { type GradedAnswer, gradeResponse } from "./grade-response.js";
 import { type Measures, measureResponse } from "./measure.js";
 import type { SampleUnit } from "./plan-samples.js";
 import type { Problem } from "./problem.js";

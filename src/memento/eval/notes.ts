@@ -64,8 +64,8 @@ export function listDepartures(setup: RunSetup, { problems, typicalSamples }: Ru
 export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
   const {
     responses,
-    withCacheReport: measured,
-    withTokenCounts: counted,
+    withCacheReport,
+    withTokenCounts,
     withBlocks,
     overLimit,
     verdicts,
@@ -74,17 +74,17 @@ export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
     ks,
     typicalSamples,
   } = facts;
-  const isReplayed = measured < responses && withBlocks > 0 && setup.evicts;
+  const isReplayed = withCacheReport < responses && withBlocks > 0 && setup.evicts;
   return keepPresent([
     responses > 0 &&
       withBlocks === 0 &&
-      `No response has a block, so none is well-formed and nothing is evicted.${measured > 0 || !setup.model ? "" : " If the model writes mementos, its server dropped the delimiters: llama-server needs --special."}`,
+      `No response has a block, so none is well-formed and nothing is evicted.${withCacheReport > 0 || !setup.model ? "" : " If the model writes mementos, its server dropped the delimiters: llama-server needs --special."}`,
     isReplayed &&
       "The server did not report its cache, so those figures replay the eviction rule on the text. llama-server and stock vLLM evict nothing: their accuracy is that without eviction.",
     isReplayed &&
       setup.sendsEviction &&
       "The eviction flags were sent with each request, but only recapkit memento serve is known to obey them.",
-    counted < responses && "Where the server gave no count, tokens are those of cl100k_base.",
+    withTokenCounts < responses && "Where the server gave no count, tokens are those of cl100k_base.",
     overLimitNote(overLimit, setup.maxTokens),
     fewSamplesNote("problems", ks, typicalSamples),
     code.length > 0 &&

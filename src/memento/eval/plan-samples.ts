@@ -11,7 +11,7 @@ import { idOf, scalar } from "../traces/read-traces.js";
 import { type CodeGrade, type CodeGrades, gradesInRow, MAX_CODE_ROW_CHARS } from "./code.js";
 import type { MementoEvalSettings } from "./options.js";
 import { CODE_PROBLEM, GOLD_FIELDS, type Problem, problemKey, readProblem } from "./problem.js";
-import { readSavedGenerations } from "./saved.js";
+import { readSavedGenerations } from "./saved-responses.js";
 
 /** One response to one problem. */
 export interface SampleUnit {

@@ -200,7 +200,7 @@ function doublingsTo(max: number): number[] {
 
 /** Formats the programs for LiveCodeBench's `custom_evaluator`. */
 function formatGraderFile(problems: readonly ProblemTally[]): string {
-  const rows = problems.map(({ itemFields: head, programs }) => ({ question_id: head.id, code_list: programs }));
+  const rows = problems.map(({ itemFields, programs }) => ({ question_id: itemFields.id, code_list: programs }));
   rows.sort((a, b) => (a.question_id < b.question_id ? -1 : 1));
   return `${JSON.stringify(rows, null, 1)}\n`;
 }

@@ -9,9 +9,9 @@ export const workerTask: WorkerTask<SampleConfig> = {
     const { subject } = defaults.servers;
     if (!subject || !("chatSettings" in subject)) return use(task);
     // The model under test is a GGUF file, so this worker loads its own copy.
-    const { openLocalModel: localModel } = await import("./local-model.js");
+    const { openLocalModel } = await import("./local-model.js");
     const settings = subject.chatSettings as MementoEvalSettings;
-    const local = await localModel({ ...settings, workers: subject.workers, onNotice, signal });
+    const local = await openLocalModel({ ...settings, workers: subject.workers, onNotice, signal });
     if (local.identity !== config.generationConfig?.local)
       throw new RecapkitError("no_shared_storage", `Its ${subject.model} is not the file that the job was given.`);
     await use({ ...task, servers: { subject: { ...subject, chat: local.chat } } }).finally(local.close);

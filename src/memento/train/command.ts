@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { defineCommand } from "../../jobs/command/command.js";
 import { MODEL_FOLDER } from "../../models/trained-files.js";
 import { shellWord } from "../../support/shell-word.js";
-import { describeTraining } from "../../training/train-output.js";
+import { describeTraining } from "../../training/describe-training.js";
 import { mementoTrainOptions } from "./options.js";
 import type { MementoTrainReport } from "./train-mementos.js";
 

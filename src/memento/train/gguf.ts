@@ -25,12 +25,12 @@ export const NO_CONVERTER = `A GGUF needs node-llama-cpp. Beside recapkit, run: 
 /** Converts the trained model to GGUF, unless the folder already has one of this type. */
 export async function writeGguf(
   type: GgufType,
-  { out, model, workFolder: work, runFunction: runStep }: FinishContext,
+  { out, model, workFolder, runFunction }: FinishContext,
 ): Promise<GgufResult> {
-  const [file, partial, typeFile] = [join(out, GGUF_FILE), join(work, GGUF_FILE), join(work, "gguf-type")];
+  const [file, partial, typeFile] = [join(out, GGUF_FILE), join(workFolder, GGUF_FILE), join(workFolder, "gguf-type")];
   try {
     if (!existsSync(file) || !existsSync(typeFile) || readFileSync(typeFile, "utf8") !== type) {
-      await runStep("convert", { gguf: { converter: await unpackConverter(), model, file: partial, type } });
+      await runFunction("convert", { gguf: { converter: await unpackConverter(), model, file: partial, type } });
       renameSync(partial, file);
       writeFileSync(typeFile, type);
     }

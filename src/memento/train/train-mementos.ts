@@ -10,8 +10,8 @@ import { loadProblemPrompts } from "../eval/problem-prompts.js";
 import { TRACE } from "../rows/review.js";
 import { mementoTrain } from "./definition.js";
 import { findConverterBundle, type GgufResult, NO_CONVERTER, writeGguf } from "./gguf.js";
-import { serveAnswerRewards } from "./marking-server.js";
 import { type MementoTrainOptions, mementoTrainOptions, PAPER, STAGE_DEFAULTS } from "./options.js";
+import { serveAnswerRewards } from "./reward-server.js";
 import { problemReader, readTrainingRows, traceReader } from "./rows.js";
 
 export interface MementoTrainReport extends TrainReport {

@@ -1,7 +1,7 @@
 import { MAX_NESTING, type MatchResult, TooLarge } from "../limits.js";
 import { bracketDepths } from "../notation/brackets.js";
+import { normalizeNotation } from "../notation/normalize.js";
 import { parseStructure } from "../notation/structure.js";
-import { normalizeNotation } from "../notation/tidy.js";
 import { sameChoice } from "./same-choice.js";
 import { sameNode } from "./same-node.js";
 import { compact } from "./words.js";

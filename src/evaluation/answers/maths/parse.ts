@@ -2,7 +2,7 @@ import { ComputeEngine } from "@cortex-js/compute-engine";
 import { memoized } from "../../../support/memo.js";
 import { bracketDepths } from "../notation/brackets.js";
 import { OPERATIONS } from "./operations.js";
-import { CUSTOM_FUNCTIONS, rewriteForParser } from "./parser-traps.js";
+import { CUSTOM_FUNCTIONS, rewriteForParser } from "./parser-workarounds.js";
 
 /** A syntax tree: a number's digits, a name, or an operation's name followed by its operands. */
 export type Expression = string | [string, ...Expression[]];

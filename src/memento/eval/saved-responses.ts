@@ -1,7 +1,7 @@
 import { field, fieldKey, firstField, type Row, structured } from "../../datasets/rows.js";
 import { dangles, replyEndsAbruptly } from "../../evaluation/answers/endings.js";
 import { lastBoxes } from "../../evaluation/answers/find/boxes.js";
-import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
+import { isDoubted } from "../../evaluation/answers/find/retraction.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
 import { withThinking } from "../../models/thinking/read-message.js";
 import { readThinking } from "../../models/thinking/read-thinking.js";
@@ -23,7 +23,7 @@ export function readSavedGenerations(
   fields: ProblemFields & { responseField?: string },
 ): { generations: (Generation | undefined)[]; context?: Turn[] } {
   if (field(row, "verdict") === "failed") return { generations: [undefined] };
-  const { filled, gaps: failedAt } = fillFailedResponses(withoutGold(row, fields), fields.responseField);
+  const { filled, failedAt } = fillFailedResponses(withoutGold(row, fields), fields.responseField);
   const { outputs, context } = readOutputs(filled, fields.responseField);
   const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
   const givenText = [findGoldField(row, fields) ?? "", ...FIELDS.problem]
@@ -52,13 +52,13 @@ export function readSavedGenerations(
 /**
  * Replaces each null in a list of responses, which is a failed request, with "" so that the others can still be read.
  */
-function fillFailedResponses(row: Row, fieldName: string | undefined): { filled: Row; gaps: Set<number> } {
+function fillFailedResponses(row: Row, fieldName: string | undefined): { filled: Row; failedAt: Set<number> } {
   const found = firstField(row, fieldName ? [fieldName] : [...FIELDS.response, ...FIELDS.prediction]);
   const name = Object.keys(row).find((key) => fieldKey(key) === fieldKey(found?.path ?? ""));
   const list = structured(found?.value);
-  if (name === undefined || !Array.isArray(list)) return { filled: row, gaps: new Set() };
+  if (name === undefined || !Array.isArray(list)) return { filled: row, failedAt: new Set() };
   const failedAt = new Set([...list.keys()].filter((at) => list[at] === null));
-  return { filled: failedAt.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, gaps: failedAt };
+  return { filled: failedAt.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, failedAt };
 }
 
 /**

@@ -5,7 +5,7 @@ import { postRoute } from "../../http/routes.js";
 import { startServer } from "../../http/start-server.js";
 import { faultOf } from "../../support/errors.js";
 import type { RewardService } from "../../training/recipe.js";
-import { gradeResponse } from "../eval/mark.js";
+import { gradeResponse } from "../eval/grade-response.js";
 import { isWellFormed } from "../eval/measure.js";
 import { mementoTrain } from "./definition.js";
 

@@ -1,9 +1,10 @@
 import { matchStoredSampling, resolveSampling, type Sampling } from "../../evaluation/sampling.js";
 import { readSettings } from "../../jobs/state/status.js";
-import { SAMPLING, systemPrompt } from "../task/task-prompt.js";
+import { PAPER } from "../saga/eval/published.js";
+import { SAMPLING } from "../task/limits.js";
+import { systemPrompt } from "../task/task-prompt.js";
+import type { GenerationConfig } from "./answer-question.js";
 import { type DramaEvalSettings, FRAME_FORMS, type FrameForm } from "./options.js";
-import { PAPER } from "./published.js";
-import type { GenerationConfig } from "./viewing.js";
 
 export function sampleCounts({ samples = PAPER.samples, summarySamples = PAPER.summarySamples }: DramaEvalSettings): {
   question: number;

@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { readRows } from "../../datasets/read-rows.js";
-import { describeFields, field, firstField, type Place, type Row, structured } from "../../datasets/rows.js";
-import type { Source } from "../../datasets/source.js";
-import { readCandidates } from "../../evaluation/answers/candidates.js";
-import { faultOf, RecapkitError, RowError } from "../../support/errors.js";
-import { excerpt } from "../../support/text.js";
-import { CLIP_FIELDS, textIn } from "../annotations/clip.js";
-import { captionOf } from "../graph/extract/extract-graph.js";
-import { isChinese } from "../language.js";
-import { namedTaskType, taskTypeOf } from "../task/task-type.js";
-import { FRAME_FORMS } from "./options.js";
-import type { Question, SavedSample, UnusableRow } from "./question.js";
+import { readRows } from "../../../datasets/read-rows.js";
+import { describeFields, field, firstField, type Place, type Row, structured } from "../../../datasets/rows.js";
+import type { Source } from "../../../datasets/source.js";
+import { readCandidates } from "../../../evaluation/answers/candidates.js";
+import { faultOf, RecapkitError, RowError } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
+import { CLIP_FIELDS, textIn } from "../../annotations/clip.js";
+import { FRAME_FORMS } from "../../eval/options.js";
+import type { Question, SavedSample, UnusableRow } from "../../eval/question.js";
+import { captionOf } from "../../graph/extract/extract-graph.js";
+import { isChinese } from "../../language.js";
+import { namedTaskType, taskTypeOf } from "../../task/task-type.js";
 
 const PREDICTION_FIELDS = ["pred", "prediction"];
 /** SAGA saves a whole run as one JSON value. */

@@ -1,7 +1,6 @@
-import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
-import type { Fault } from "../../support/errors.js";
-import { excerpt } from "../../support/text.js";
-import type { PredictionRow, Predictions } from "./predictions.js";
+import { MAX_SAMPLES } from "../../../evaluation/statistics/pass-at-k.js";
+import type { Fault } from "../../../support/errors.js";
+import { excerpt } from "../../../support/text.js";
 import {
   type Benchmark,
   type Clip,
@@ -9,7 +8,8 @@ import {
   questionKey,
   type SourcedQuestion,
   type UnusableRow,
-} from "./question.js";
+} from "../../eval/question.js";
+import type { PredictionRow, Predictions } from "./read-predictions.js";
 
 /** SAGA's `vid` is a clip's id followed by its time range. */
 const TIME_RANGE = /_[\d:.]+-[\d:.]+$/;

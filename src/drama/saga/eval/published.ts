@@ -1,4 +1,4 @@
-import { round } from "../../support/numbers.js";
+import { round } from "../../../support/numbers.js";
 
 /** The settings of SAGA's evaluation. */
 export const PAPER = {

@@ -2,7 +2,7 @@ import { optionText } from "../../evaluation/answers/candidates.js";
 import { readChoice } from "../../evaluation/answers/choice.js";
 import { replyEndsAbruptly } from "../../evaluation/answers/endings.js";
 import { hasOpenBox, lastBoxes } from "../../evaluation/answers/find/boxes.js";
-import { isDoubted } from "../../evaluation/answers/find/withdrawal.js";
+import { isDoubted } from "../../evaluation/answers/find/retraction.js";
 import { statedAnswer } from "../../evaluation/answers/find-answer.js";
 import { compareAnswers } from "../../evaluation/answers/match.js";
 import type { Verdict } from "../../evaluation/items.js";

@@ -1,6 +1,6 @@
-import { shortHashOf } from "../../support/hash.js";
-import { plural } from "../../support/text.js";
-import { BUILT_IN } from "./judges.js";
+import { shortHashOf } from "../../../support/hash.js";
+import { plural } from "../../../support/text.js";
+import { BUILT_IN } from "../../eval/judges.js";
 import { PAPER } from "./published.js";
 
 /**
