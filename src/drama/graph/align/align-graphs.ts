@@ -50,11 +50,11 @@ export function sharedEmbedder(settings: ScorerSettings & KeyOwner, onNotice?: (
 /** Caches vectors by the model's name if it has one, since a caller may pass a new closure on every call. */
 function customEmbedder(embed: Embed, name: string | undefined): Embedder {
   if (name === undefined) {
-    if (!byFunction.has(embed)) byFunction.set(embed, Embedder.ofFunction(embed));
+    if (!byFunction.has(embed)) byFunction.set(embed, Embedder.fromFunction(embed));
     return byFunction.get(embed) as Embedder;
   }
   const entry: { embedder: Embedder; latest: Embed } = byName.get(name) ?? {
-    embedder: Embedder.ofFunction((texts): ReturnType<Embed> => entry.latest(texts), name),
+    embedder: Embedder.fromFunction((texts): ReturnType<Embed> => entry.latest(texts), name),
     latest: embed,
   };
   entry.latest = embed;

@@ -48,7 +48,7 @@ export class Embedder {
   }
 
   /** Wraps a caller's `embed`. It is not calibrated, so that it never receives anything but the graphs' texts. */
-  static ofFunction(embed: Embed, name = "custom"): Embedder {
+  static fromFunction(embed: Embed, name = "custom"): Embedder {
     return new Embedder(name, new VectorCache(embed, BATCHING.caller), async () => GENERIC_CALIBRATION);
   }
 
