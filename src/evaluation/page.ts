@@ -4,6 +4,7 @@ import { refusedFields } from "../jobs/servers/answered-by.js";
 import { plural } from "../support/text.js";
 import type { Verdicts } from "./items.js";
 import { type Score, showInterval, showLabel, showValue } from "./metrics.js";
+import { keepPresent, type Note } from "./notes.js";
 
 /** A page of results, which can be rendered for a terminal or as Markdown. */
 export type Page = Section[];
@@ -11,9 +12,7 @@ export type Page = Section[];
 export interface Section {
   /** A paragraph, or the heading of the table or list. */
   text?: string;
-  /**
-   * The first row is the header. The first `textColumns` columns (one by default) hold text, and the others numbers.
-   */
+  /** The first row is the header. The first `textColumns` columns (one by default) hold text, the rest numbers. */
   table?: string[][];
   textColumns?: number;
   list?: string[];
@@ -31,8 +30,13 @@ export function markdownOf(title: string, page: Page): string {
 }
 
 /** Makes a section of a heading and a list, or nothing if the list is empty. */
-export function listSection(text: string, list: readonly string[]): Page {
-  return list.length > 0 ? [{ text, list: [...list] }] : [];
+export function listSection(text: string, notes: readonly Note[]): Page {
+  const list = keepPresent(notes);
+  return list.length > 0 ? [{ text, list }] : [];
+}
+
+export function paragraph(text: Note): Page {
+  return text ? [{ text }] : [];
 }
 
 /** Tabulates scores with their intervals. `footnote` returns the mark to print after a metric's label. */
@@ -58,22 +62,15 @@ export function formatVerdicts(verdicts: Verdicts): string {
   return shown.map(([name, count]) => `${count.toLocaleString("en-US")} ${name}${EXPLAINED[name] ?? ""}`).join(", ");
 }
 
-/**
- * Lists the reasons why a run's scores do not cover its whole input, or come from requests other than those intended.
- */
-export function coverageNotes(
-  { status, rows, answered_by = [] }: RunReport,
-  { failed }: Pick<Verdicts, "failed">,
-): string[] {
-  const unusable = rows.failed - failed;
+/** Lists the reasons why a run's scores do not cover its whole input, or are not of the requests intended. */
+export function coverageNotes({ status, rows, answered_by = [] }: RunReport, failedSamples: number): Note[] {
+  const unusable = rows.failed - failedSamples;
   return [
-    ...(status === "finished" ? [] : ["The run stopped early, so these are the figures of its beginning."]),
-    ...(unusable > 0 ? [`${plural(unusable, "row")} of the input could not be used.`] : []),
-    ...[...new Set(answered_by.map(({ model }) => model))].flatMap((model) => {
-      const refused = refusedFields(answered_by, model);
-      return refused.length > 0
-        ? [`The server of ${model} refused our defaults for ${refused.join(", ")}, so they were left out.`]
-        : [];
+    status !== "finished" && "The run stopped early, so these are the figures of its beginning.",
+    unusable > 0 && `${plural(unusable, "row")} of the input could not be used.`,
+    ...[...new Set(answered_by.map(({ model }) => model))].map((model) => {
+      const refused = refusedFields(answered_by, model).join(", ");
+      return refused !== "" && `The server of ${model} refused our defaults for ${refused}, so they were left out.`;
     }),
   ];
 }

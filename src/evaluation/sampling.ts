@@ -13,10 +13,7 @@ export interface Sampling {
   defaults: string[];
 }
 
-/**
- * Merges the user's fields over the paper's. A null in `extraBody` removes a field. With no `paper`, no default is
- * sent.
- */
+/** Merges the user's fields over the paper's, if those are given. A null in `extraBody` removes a field. */
 export function resolveSampling(
   paper: Record<string, unknown> | undefined,
   given: Record<string, unknown>,

@@ -11,10 +11,7 @@ import { Trainer } from "./trainer.js";
 const POLL_MS = 1000;
 const REPORT_TIMEOUT_MS = 3_600_000;
 
-/**
- * Trains on a machine other than rank 0. Rank 0 prepares the rows, saves the models and writes the report, which this
- * function waits for and returns.
- */
+/** Trains on a machine other than rank 0. Rank 0 prepares the rows, saves, and writes the report returned here. */
 export async function joinTraining(recipe: Recipe, settings: TrainSettings, out: string): Promise<TrainReport> {
   const { signal, onNotice, onProgress, processes } = settings;
   const trainer = new Trainer(recipe, settings, { python: await findPython(settings), base: settings.base, out });
@@ -28,13 +25,11 @@ export async function joinTraining(recipe: Recipe, settings: TrainSettings, out:
     );
   }
   onNotice?.("Waiting for the first machine's report.");
-  for (
-    const deadline = Date.now() + REPORT_TIMEOUT_MS;
-    Date.now() < deadline;
-    await setTimeout(POLL_MS, 0, { signal })
-  ) {
+  const deadline = Date.now() + REPORT_TIMEOUT_MS;
+  while (Date.now() < deadline) {
     const report = readReport(out);
     if (report) return report as unknown as TrainReport;
+    await setTimeout(POLL_MS, 0, { signal });
   }
   throw new RecapkitError("trainer_failed", "The first machine wrote no report in an hour. Its own output says why.");
 }

@@ -94,20 +94,15 @@ export function tokensPerFrame({ form, model }: GenerationConfig): number {
 export async function answerQuestion(
   question: Question,
   sample: number,
-  {
-    clipFrames,
-    generationConfig,
-    sampler,
-  }: { clipFrames: ClipFrames | undefined; generationConfig: GenerationConfig; sampler: Sampler },
+  clipFrames: ClipFrames | undefined,
+  config: GenerationConfig,
+  sampler: Sampler,
 ): Promise<Prediction> {
-  const { system, form, maxTokens, sampling } = generationConfig;
+  const { system, form, maxTokens, sampling } = config;
   const content = clipFrames ? questionText(question) : `${BLIND_NOTE}\n\n${questionText(question)}`;
-  const { extra: fields, defaults } = requestFieldsFor(
-    question.type === "SUMMARY" ? sampling.summary : sampling.question,
-    question.key,
-    sample,
-  );
-  const textTokens = estimateTextTokens(question, generationConfig);
+  const taskSampling = question.type === "SUMMARY" ? sampling.summary : sampling.question;
+  const { extra: fields, defaults } = requestFieldsFor(taskSampling, question.key, sample);
+  const textTokens = estimateTextTokens(question, config);
   const count = clipFrames?.plan.numbers.length ?? 0;
   const generation = await sampler({
     identity: [question.key, sample, system, content, fields, clipFrames && [clipFrames.hash, clipFrames.plan, form]],
@@ -122,7 +117,7 @@ export async function answerQuestion(
             ? { ...fields, media_io_kwargs: { video: videoMetadata(clipFrames.plan) } }
             : fields,
         defaults,
-        promptTokens: textTokens + count * tokensPerFrame(generationConfig),
+        promptTokens: textTokens + count * tokensPerFrame(config),
       };
     },
   });

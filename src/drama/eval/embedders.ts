@@ -7,9 +7,7 @@ import type { ScorerSettings } from "../graph/align/scorer-options.js";
 // object.
 export type Scorer = Omit<ScorerSettings, "embedderKey">;
 
-/**
- * A unit in flight. One embedding request batches the texts of several units, and any of them may be charged for it.
- */
+/** A unit in flight. One embedding request holds the texts of several units, and any of them may pay for it. */
 interface ActiveUnit {
   paidThrough: PaidThrough;
   calls: Set<Promise<unknown>>;

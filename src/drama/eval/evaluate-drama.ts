@@ -65,10 +65,7 @@ export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> &
   );
 }
 
-/**
- * The job runner's own model settings are for the judge and the graph extractor. The tested model is the job's
- * `subject`.
- */
+/** The runner's model settings are for the judge and the graph extractor. The tested model is the `subject`. */
 function judgeSettings(settings: DramaEvalSettings): RunSettings {
   return withZeroTemperature({
     ...settings,

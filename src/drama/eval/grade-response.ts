@@ -35,18 +35,12 @@ export async function gradeResponse(
   const isUnparsed = note === "no_answer" || note === "no_choice";
   const answer = isUnparsed ? null : type === "MC" ? (readChoice(stated, options) ?? null) : stated;
   const fields = { answer, note: isUnparsed ? undefined : note };
-  if (type === "SUMMARY")
-    return {
-      ...fields,
-      verdict: isUnparsed ? "unparsed" : "graded",
-      grade: Math.max(LOWEST_GRADE, round(10 * value, 4)),
-    };
-  return { ...fields, verdict: isUnparsed ? "unparsed" : value === 1 ? "correct" : "wrong" };
+  if (type !== "SUMMARY") return { ...fields, verdict: isUnparsed ? "unparsed" : value === 1 ? "correct" : "wrong" };
+  const grade = Math.max(LOWEST_GRADE, round(10 * value, 4));
+  return { ...fields, verdict: isUnparsed ? "unparsed" : "graded", grade };
 }
 
-/**
- * Whether a stored grade is for the answer that is extracted now. Older folders sometimes graded part of the thinking.
- */
+/** Whether a stored grade is for the answer that is extracted now. Older folders may have graded the thinking. */
 export function gradesStatedAnswer(
   { answer, note }: GradedAnswer,
   { response, isCutOff }: Generation,
@@ -57,16 +51,12 @@ export function gradesStatedAnswer(
   return answer === ((question.type === "MC" ? readChoice(stated, question.options) : stated) || null);
 }
 
-/**
- * Extracts the `<answer>` block, or else the text after the other blocks. With neither, a judge gets everything but the
- * thinking.
- */
+/** Extracts the `<answer>` block, else the text after the other blocks, else (for a judge) all but the thinking. */
 function extractAnswer(response: string, isChoice: boolean, isCutOff: boolean): string {
   const { answer } = parseRollout(response);
   const reading = readThinking(response);
   if (isCutOff) {
-    // The prompt may have opened the thinking, so a block counts only if it closes after the thinking, or at the very
-    // end.
+    // The prompt may have opened the thinking, so a block counts only after the thinking, or at the very end.
     const after = reading.thinking === undefined ? withoutEndTokens(response).slice(-9) : reading.answer;
     return /<\/answer>/i.test(after) ? (answer ?? "") : "";
   }

@@ -81,12 +81,8 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
     graphPrompt: settings.graphPrompt && shortHashOf(extractor.prompt),
   });
   const { input, predictions, ...reported } = rules.settings;
-  const config = {
-    generationConfig,
-    judge,
-    extractor,
-    scorer: { profile, embedder, embedderUrl, thresholds, threads },
-  };
+  const scorer = { profile, embedder, embedderUrl, thresholds, threads };
+  const config = { generationConfig, judge, extractor, scorer };
   const differsFromPaper = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
     model,
@@ -100,7 +96,7 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
       answer: differsFromPaper(judge?.prompts.OE),
       summary: differsFromPaper(judge?.prompts.SUMMARY),
     },
-    notes: [mixedExtractors(graphs.values(), extractor) ?? [], lacksGraphs ? NO_GRAPHS : []].flat(),
+    notes: [mixedExtractors(graphs.values(), extractor), lacksGraphs && NO_GRAPHS],
   };
   return {
     job: dramaEval.name,
@@ -129,10 +125,7 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
   };
 }
 
-/**
- * Whether a stored sample can be reused: it has no fault, was shown the same form of frames, and was graded by current
- * rules.
- */
+/** Whether a stored sample can be reused: no fault, the same form of frames, and graded by the current rules. */
 function isReusable(
   { fault, graph, prediction, mark }: SampleResult,
   question: Question,
@@ -155,9 +148,8 @@ async function loadReferenceGraphs({ clips }: Benchmark, settings: DramaEvalSett
   const { signal, onNotice, graphReward, blind } = settings;
   const found = graphReward && !blind ? await findGraphFiles(settings) : undefined;
   const all = found ? await readGraphs(found.files, { ...found, signal, onNotice }) : new Map<string, unknown>();
-  const needed = new Map(
-    clips.flatMap(({ videoId }) => (all.has(videoId) ? [[videoId, all.get(videoId)] as const] : [])),
-  );
+  const videoIds = new Set(clips.map(({ videoId }) => videoId));
+  const needed = new Map([...all].filter(([videoId]) => videoIds.has(videoId)));
   if (found && needed.size === 0 && settings.graphs.length > 0)
     onNotice?.("Warning: --graphs has no graph for any of these clips.");
   return needed;

@@ -29,7 +29,6 @@ export interface ClipConfig {
 export interface SampleResult {
   /** Absent for a saved prediction, which is in the unit. */
   prediction?: Prediction;
-  /** The graded answer. */
   mark?: GradedAnswer;
   /** The judge's name, for an open-ended answer or a summary. */
   judge?: string;
@@ -62,8 +61,7 @@ export async function mapClip(
   const { generationConfig } = config;
   const mapSamples = <T>(work: (question: Question, sample: number) => T): T[][] =>
     unit.questions.map((question) => Array.from({ length: question.samples }, (_, sample) => work(question, sample)));
-  // A missing or broken clip is not the server's fault, so it is returned and not thrown, which would count towards
-  // --max-consecutive-failures.
+  // A bad clip is not the server's fault. Throwing would count it towards --max-consecutive-failures.
   const clipFrames = await openUnitFrames(unit, generationConfig, context.signal).catch(faultOf);
   if (clipFrames && "cause" in clipFrames) return mapSamples(() => ({ fault: clipFrames }));
 
@@ -75,11 +73,8 @@ export async function mapClip(
         if ("fault" in saved) return saved;
         return missedFrames(saved) ? { fault: UNSEEN } : scorePrediction(saved, question, unit.graph, scoring);
       }
-      const generated = await answerQuestion(question, sample, {
-        clipFrames,
-        generationConfig,
-        sampler: context.sample as Sampler,
-      }).catch(faultOf);
+      const sampler = context.sample as Sampler;
+      const generated = await answerQuestion(question, sample, clipFrames, generationConfig, sampler).catch(faultOf);
       if ("cause" in generated) return { fault: generated };
       return { ...(await scorePrediction(generated, question, unit.graph, scoring)), prediction: generated };
     });

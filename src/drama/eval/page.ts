@@ -42,8 +42,8 @@ export function dramaPage(report: DramaEvalReport): Page {
     ...breakdown("Task type", Object.entries(report.by_task_type), quality),
     ...breakdown("Language", languages, quality),
     ...listSection("Notes:", [
-      ...coverageNotes(report, { failed }),
-      ...(chance === null ? [] : [`An option picked at random is right ${percent(chance)} of the time.`]),
+      ...coverageNotes(report, failed),
+      chance !== null && `An option picked at random is right ${percent(chance)} of the time.`,
       ...report.notes,
     ]),
     {

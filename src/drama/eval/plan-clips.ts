@@ -9,10 +9,7 @@ import type { Benchmark, Question } from "./question.js";
 export interface ClipUnit {
   videoId: string;
   seconds: number | undefined;
-  /**
-   * Absent where no video is shown. The size and time are part of the unit, so a changed file invalidates its stored
-   * result.
-   */
+  /** Absent where no video is shown. With its size and time here, a changed file invalidates the stored result. */
   file?: { path: string; size: number; modified: number } | { fault: Fault };
   graph?: unknown;
   questions: (Question & { samples: number })[];
@@ -25,9 +22,7 @@ interface PlanSettings {
   graphs: Map<string, unknown>;
 }
 
-/**
- * Plans one unit for each clip. Each sample counts as a row, and a question with no saved prediction as one failed row.
- */
+/** Plans one unit for each clip. Each sample counts as a row, and a missing prediction as one failed row. */
 export async function* planClips(
   { clips, unusable, repeats, rejected }: Benchmark,
   { types, samples, findClip, graphs }: PlanSettings,

@@ -13,10 +13,7 @@ export interface VideoInput {
   frames: number;
   /** The number of frames that the paper would have shown. */
   paper_frames: number;
-  /**
-   * Whether the frames reached the model, judged by the server's count of prompt tokens. `unknown` if it gives no
-   * count.
-   */
+  /** Whether the frames reached the model, judged by the server's count of prompt tokens, if it gives one. */
   arrived: "yes" | "partly" | "no" | "unknown";
 }
 

@@ -24,9 +24,7 @@ function isCaptionAlone(row: Row): boolean {
   );
 }
 
-/**
- * Groups the rows of one split by clip. As in the paper, a clip with a caption is also given a request for a summary.
- */
+/** Groups one split's rows by clip. As in the paper, a clip with a caption also gets a request for a summary. */
 class BenchmarkBuilder {
   private readonly clips = new Map<string, CaptionedClip>();
   private readonly keys = new Set<string>();
@@ -71,10 +69,7 @@ class BenchmarkBuilder {
     }
   }
 
-  /**
-   * Records a row that was rejected in review, and may be invalid. Its clip keeps the caption, which was not under
-   * review.
-   */
+  /** Records a row that was rejected in review, and may be invalid. Its clip still keeps the caption. */
   private reject(id: string, place: Place, row: Row): void {
     const videoId = textIn(row, CLIP_FIELDS.id) ?? "";
     const { type, question, options, answer } = ifUsable(taskOf, row) ?? {

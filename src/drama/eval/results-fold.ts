@@ -11,7 +11,7 @@ import {
   writeItems,
 } from "../../evaluation/items.js";
 import { computeScores, isQuality, metricNames, type Score } from "../../evaluation/metrics.js";
-import { fewSamplesNote, overLimitNote } from "../../evaluation/notes.js";
+import { fewSamplesNote, keepPresent, type Note, overLimitNote } from "../../evaluation/notes.js";
 import { markdownOf } from "../../evaluation/page.js";
 import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import { passAtK } from "../../evaluation/statistics/pass-at-k.js";
@@ -37,7 +37,7 @@ interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
   ks: number[] | undefined;
   maxTokens: number | undefined;
   otherPrompts: Omit<RunFacts["otherPrompts"], "request">;
-  notes: string[];
+  notes: Note[];
 }
 
 /** Writes each sample as it arrives, and the per-question scores and the report at the end. */
@@ -128,7 +128,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
 
   private notes(ks: readonly number[], typicalSamples: number): string[] {
     const { counts, graphFailures, graphExamples } = this.tally;
-    return [
+    return keepPresent([
       ...this.setup.notes,
       ...[...graphExamples].map(
         ([cause, example]) =>
@@ -138,13 +138,11 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
         "The server gives no count of prompt tokens, so nothing shows whether the video arrived. Compare with --blind.",
       overLimitNote(counts.overLimit, this.setup.maxTokens),
       fewSamplesNote("questions", ks, typicalSamples),
-    ].filter((note) => note !== false);
+    ]);
   }
 }
 
-/**
- * Builds a row of `samples.jsonl`. It uses SAGA's field names, so that `--predictions` reads both kinds of file alike.
- */
+/** Builds a row of `samples.jsonl`, with SAGA's field names so that `--predictions` reads both files alike. */
 function toSampleRow(
   videoId: string,
   question: Question,

@@ -8,10 +8,7 @@ export const LETTERS = "ABCDEFGHIJ";
 const LETTERED = /^[(（]?([A-J])\s*[.．):：）、]\s*/i;
 const MAX_CELL_CHARS = 20_000;
 
-/**
- * Parses a question's options into `A. …`, `B. …`. `value` is a list, or a table cell that holds one in any common
- * form.
- */
+/** Parses options into `A. …`, `B. …`, from a list or from a table cell that holds one in any common form. */
 export function readCandidates(value: unknown): string[] {
   const items = splitOptions(structured(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
   const refuse = (reason: string): RowError =>

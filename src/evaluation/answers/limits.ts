@@ -7,9 +7,7 @@ export const MAX_NESTING = 40;
 export const MAX_DIGITS = 10_000;
 /** The most terms of one sum, product or factorial. */
 export const MAX_TERMS = 5000;
-/**
- * The CPU time allowed for each attempt. Time depends on the machine, so running out is a failure and not `undecided`.
- */
+/** CPU time for each attempt. This depends on the machine, so running out is a failure and not `undecided`. */
 export const TIME_LIMITS_MS = [2000, 8000];
 
 /** Thrown where an answer is past one of these size limits. */

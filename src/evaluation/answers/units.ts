@@ -1,6 +1,4 @@
-/**
- * A unit of measure. `size` is LaTeX for its value in the base unit of its dimension, such as 0.01 for a centimetre.
- */
+/** A unit of measure. `size` is LaTeX for its value in its dimension's base unit, such as 0.01 for cm. */
 export interface Unit {
   dimension: string;
   size: string;

@@ -1,7 +1,7 @@
 import { flagOf } from "../../support/options/declare.js";
 import { excerpt, percent, plural } from "../../support/text.js";
 import { isQuality, metricOf, showInterval, showLabel, showValue } from "../metrics.js";
-import { formatVerdicts, listSection, type Page } from "../page.js";
+import { formatVerdicts, listSection, type Page, paragraph } from "../page.js";
 import type { Difference, Flip } from "./pair-items.js";
 import type { Comparison } from "./report.js";
 
@@ -20,8 +20,6 @@ export function comparisonPage(comparison: Comparison): Page {
     significantDirection(score),
   ]);
   const headline = scores.filter(([name]) => isQuality(name) && !/_at_(?!1$)/.test(name));
-  const formatSetting = (value: unknown): string =>
-    value === null ? "not set" : excerpt(typeof value === "string" ? value : JSON.stringify(value), 50);
   const departuresOnlyIn = (run: Comparison["a"], other: Comparison["a"], name: string): string[] =>
     run.departures.filter((line) => !other.departures.includes(line)).map((line) => `${name}: ${line}`);
   return [
@@ -33,24 +31,22 @@ export function comparisonPage(comparison: Comparison): Page {
       ),
     },
     { table: [["", "A", "B", "B - A", "95% interval", "Items", ""], ...rows] },
-    ...(headline.length > 0
-      ? [{ text: headline.map(([name, score]) => describeDifference(name, score)).join(" ") }]
-      : []),
+    ...paragraph(headline.map(([name, score]) => describeDifference(name, score)).join(" ")),
     ...listSection("Warnings:", warnings),
     ...listSection("Only one run departs from the paper's protocol in these:", [
       ...departuresOnlyIn(a, b, "A"),
       ...departuresOnlyIn(b, a, "B"),
     ]),
-    ...listSection(
-      "Settings that differ:",
-      Object.entries(settings).map(
-        ([name, values]) =>
-          `${flagOf(name.replaceAll("_", "-"))}: ${formatSetting(values.a)} in A, ${formatSetting(values.b)} in B`,
-      ),
-    ),
+    ...listSection("Settings that differ:", Object.entries(settings).map(describeSetting)),
     ...flipTable("Right in B and wrong in A", flips.gained),
     ...flipTable("Right in A and wrong in B", flips.lost),
   ];
+}
+
+function describeSetting([name, { a, b }]: [string, Comparison["settings"][string]]): string {
+  const format = (value: unknown): string =>
+    value === null ? "not set" : excerpt(typeof value === "string" ? value : JSON.stringify(value), 50);
+  return `${flagOf(name.replaceAll("_", "-"))}: ${format(a)} in A, ${format(b)} in B`;
 }
 
 /** Returns "higher" or "lower" where the interval excludes 0. */

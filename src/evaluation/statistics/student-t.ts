@@ -1,7 +1,5 @@
 const Z = 1.959964;
-/**
- * Values for 1 to 3 degrees of freedom, where the series is inaccurate. Fractions round down, which widens an interval.
- */
+/** The series is inaccurate below 4 degrees of freedom. Fractions round down here, which widens an interval. */
 const TABLE = [12.7062, 4.3027, 3.1824];
 
 /**

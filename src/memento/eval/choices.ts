@@ -25,9 +25,7 @@ export function gpqaChoice(row: Row, question: string, gold: string, hasSavedRes
   };
 }
 
-/**
- * Recovers the order of the options from the prompt, since a saved response's letter refers to the order that it saw.
- */
+/** Recovers the options' order from the prompt, since a saved response's letter refers to that order. */
 function choiceFromPrompt(question: string, gold: string, wrong: readonly string[]): Choice {
   const texts = [gold, ...wrong];
   const lines = question.split("\n").map((line) => /^\s*\(?([A-D])[.):](.*)/s.exec(line));

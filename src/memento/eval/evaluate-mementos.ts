@@ -3,8 +3,7 @@ import { findSources } from "../../datasets/find-sources.js";
 import { PLOT_FILE } from "../../evaluation/cache-plot.js";
 import { requireItems, resolveEvaluationFolders } from "../../evaluation/folders.js";
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
-import { matchStoredSampling, resolveSampling } from "../../evaluation/sampling.js";
-import { isBlank, likelyTokens } from "../../jobs/calls/sampler.js";
+import { isBlank } from "../../jobs/calls/sampler.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import type { Job } from "../../jobs/job.js";
 import type { RunSettings } from "../../jobs/run.js";
@@ -16,46 +15,17 @@ import { flagOf, parseOptions, snakeCased } from "../../support/options/declare.
 import { resumeRules } from "../../support/options/resume.js";
 import { DEFAULT_EVICTION, withEviction } from "../decode/eviction/eviction-options.js";
 import { ggufOptions } from "../decode/options.js";
-import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { CODE_FILE, readGrades } from "./code.js";
 import { mementoEval } from "./definition.js";
+import { evictionFields, resolveGenerationConfig, samplingDepartures, samplingSettings } from "./generation-config.js";
 import { usesCurrentRules } from "./grade-response.js";
 import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
-import {
-  buildMessages,
-  estimatePromptTokens,
-  type GenerationConfig,
-  type GradedSample,
-  mapSample,
-  SAMPLE_MODULE,
-  type SampleConfig,
-} from "./map-sample.js";
-import {
-  DEFAULT_MAX_TOKENS,
-  DEFAULT_SAMPLES,
-  type MementoEvalOptions,
-  type MementoEvalSettings,
-  mementoEvalOptions,
-} from "./options.js";
+import { estimateSample, type GradedSample, mapSample, SAMPLE_MODULE, type SampleConfig } from "./map-sample.js";
+import { DEFAULT_SAMPLES, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
 import { planSamples, type SampleUnit } from "./plan-samples.js";
 import { PRESETS } from "./presets.js";
-import { loadProblemPrompts } from "./problem-prompts.js";
 import type { MementoEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
-
-/** The eviction settings that requests carry. Their order is part of each stored reply's key. */
-const EVICTION_FIELDS = [
-  "keepLastNBlocks",
-  "maskDelimiters",
-  "keepLastBlockForAnswer",
-  "maxBlockTokens",
-  "restartMode",
-] as const;
-const PAPER_SAMPLING = {
-  temperature: DEFAULT_SAMPLING.temperature,
-  top_p: DEFAULT_SAMPLING.topP,
-  top_k: DEFAULT_SAMPLING.topK,
-};
 
 type EvalJob = Job<SampleUnit, SampleConfig, GradedSample, MementoEvalReport>;
 
@@ -107,42 +77,22 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
   const grades = settings.grades.length > 0 ? await readGrades(settings.grades, settings.signal) : undefined;
   const model = local ? basename(settings.model as string) : settings.model;
   const samples = samplesPerProblem(settings);
-  const evictionFields = snakeCased(Object.fromEntries(EVICTION_FIELDS.map((name) => [name, settings[name]])));
   const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
-  const toSentSettings = ({ sampling: { fields, seed } }: GenerationConfig): Record<string, unknown> => ({
-    model: local ? `${model} (${local.identity})` : model,
-    seed,
-    temperature: fields.temperature,
-    topP: fields.top_p,
-    topK: fields.top_k,
-  });
-  const generationConfig = model
-    ? matchStoredSampling(
-        out,
-        (hasDefaults) => buildGenerationConfig(settings, evictionFields, local, hasDefaults),
-        toSentSettings,
-      )
-    : undefined;
-
+  const generationConfig = model ? resolveGenerationConfig(settings, model, local?.identity) : undefined;
   const rules = resumeRules(mementoEvalOptions, settings, {
-    ...(generationConfig && { ...toSentSettings(generationConfig), samples, maxTokens: generationConfig.maxTokens }),
+    ...(generationConfig && { ...samplingSettings(generationConfig), samples, maxTokens: generationConfig.maxTokens }),
     prompt: settings.prompt && shortHashOf(generationConfig?.prompts),
     extraBody: generationConfig && settings.extraBody && shortHashOf(settings.extraBody),
   });
   const { input, ...reported } = rules.settings;
   const setup = {
     model,
+    generationConfig,
+    otherSampling: generationConfig ? samplingDepartures(generationConfig) : [],
     settings: snakeCased(reported),
     preset,
     ks: settings.k,
-    maxTokens: generationConfig?.maxTokens,
-    otherSampling: Object.entries(PAPER_SAMPLING).flatMap(([name, value]) =>
-      generationConfig && generationConfig.sampling.fields[name] !== value ? [name] : [],
-    ),
-    hasLowerTokenLimit: generationConfig !== undefined && generationConfig.maxTokens < DEFAULT_MAX_TOKENS,
-    hasOwnPrompt:
-      generationConfig !== undefined && (generationConfig.system !== undefined || !generationConfig.areShipped),
-    sendsEviction: Boolean(generationConfig) && Object.keys(evictionFields).length > 0,
+    sendsEviction: Boolean(model) && Object.keys(evictionFields(settings)).length > 0,
     evicts: eviction.keepLastNBlocks !== -1,
   };
   return {
@@ -160,39 +110,7 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
     map: { module: SAMPLE_MODULE, run: mapSample },
     isResultValid: (_, graded) => usesCurrentRules(graded) && !(graded.generation && isBlank(graded.generation)),
     groupOf: ({ key }) => key,
-    estimate: ({ problem }) => {
-      if (!model || !generationConfig) return [];
-      const prompt = estimatePromptTokens(buildMessages(problem, generationConfig));
-      return [
-        {
-          stage: "generate",
-          model,
-          calls: 1,
-          usage: { prompt, cached: 0, completion: likelyTokens(generationConfig.maxTokens) },
-        },
-      ];
-    },
+    estimate: ({ problem }) => (generationConfig ? [estimateSample(problem, generationConfig)] : []),
     finish: (folder) => new ResultsFold(folder, setup),
-  };
-}
-
-function buildGenerationConfig(
-  settings: MementoEvalSettings,
-  eviction: Record<string, unknown>,
-  local: LocalModel | undefined,
-  hasDefaults: boolean,
-): GenerationConfig {
-  const { temperature, topP, topK, system, prompt, maxTokens = DEFAULT_MAX_TOKENS } = settings;
-  return {
-    ...loadProblemPrompts(prompt),
-    system,
-    maxTokens,
-    local: local?.identity,
-    // vLLM would otherwise drop the delimiters.
-    sampling: resolveSampling(
-      hasDefaults ? { ...PAPER_SAMPLING, skip_special_tokens: false } : undefined,
-      { temperature, top_p: topP, top_k: topK, ...eviction },
-      settings,
-    ),
   };
 }

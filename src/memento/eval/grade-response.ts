@@ -29,9 +29,7 @@ export function usesCurrentRules({ rules }: GradedAnswer): boolean {
   return rules === RULES_VERSION;
 }
 
-/**
- * Extracts a response's final answer and checks it against the gold one. Throws a `RowError` if that cannot be decided.
- */
+/** Checks a response's final answer against the gold one. Throws a `RowError` if that cannot be decided. */
 export async function gradeResponse(
   generation: Generation,
   problem: Problem,

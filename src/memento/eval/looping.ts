@@ -6,10 +6,7 @@ const TAIL_CHARS = 2000;
 const SEARCH_CHARS = 64_000;
 const REPEATS = 4;
 
-/**
- * Whether a response ends in a repetition loop: nine tenths of the snippets probed in its tail occur at least four
- * times.
- */
+/** Whether a response ends in a repetition loop: 90% of the snippets probed in its tail occur four times or more. */
 export function isLooping(response: string): boolean {
   const text = response.slice(-SEARCH_CHARS);
   if (text.length < MIN_CHARS) return false;

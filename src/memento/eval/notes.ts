@@ -1,7 +1,9 @@
 import type { Verdicts } from "../../evaluation/items.js";
-import { fewSamplesNote, overLimitNote } from "../../evaluation/notes.js";
+import { fewSamplesNote, keepPresent, overLimitNote } from "../../evaluation/notes.js";
 import { plural } from "../../support/text.js";
 import { CODE_FILE } from "./code.js";
+import type { GenerationConfig } from "./generation-config.js";
+import { DEFAULT_MAX_TOKENS } from "./options.js";
 import type { Preset } from "./presets.js";
 
 /** The run's settings, as the report needs them. */
@@ -10,11 +12,9 @@ export interface RunSetup {
   settings: Record<string, unknown>;
   preset: Preset | undefined;
   ks: number[] | undefined;
-  maxTokens: number | undefined;
+  generationConfig: GenerationConfig | undefined;
   /** The names of the sampling fields that differ from the paper's. */
   otherSampling: string[];
-  hasLowerTokenLimit: boolean;
-  hasOwnPrompt: boolean;
   /** Whether requests carry eviction settings. */
   sendsEviction: boolean;
   /** False where `--keep-last-n-blocks -1` turns eviction off. */
@@ -40,13 +40,10 @@ interface RunFacts extends ResponseCounts {
   isCodeComplete: boolean;
 }
 
-type Line = string | false | undefined;
-
-const keepPresent = (lines: Line[]): string[] => lines.filter((line) => typeof line === "string");
-
 /** Lists the ways in which a run with a preset differs from the paper's protocol. */
 export function listDepartures(setup: RunSetup, { problems, typicalSamples }: RunFacts): string[] {
-  const { preset, otherSampling, maxTokens = 0 } = setup;
+  const { preset, otherSampling } = setup;
+  const { maxTokens = DEFAULT_MAX_TOKENS, system, areShipped = true } = setup.generationConfig ?? {};
   if (!preset) return [];
   return keepPresent([
     preset.problems !== undefined &&
@@ -55,25 +52,14 @@ export function listDepartures(setup: RunSetup, { problems, typicalSamples }: Ru
     typicalSamples !== preset.samples &&
       `It takes ${plural(typicalSamples, "sample")} of each, and the paper ${preset.samples}.`,
     otherSampling.length > 0 && `Its sampling is not the paper's in ${otherSampling.join(", ")}.`,
-    setup.hasLowerTokenLimit && `It allows only ${plural(maxTokens, "token")} a response.`,
-    setup.hasOwnPrompt && "It has a prompt or system message of its own.",
+    maxTokens < DEFAULT_MAX_TOKENS && `It allows only ${plural(maxTokens, "token")} a response.`,
+    (system !== undefined || !areShipped) && "It has a prompt or system message of its own.",
   ]);
 }
 
 /** Lists what a reader needs to know to interpret the scores. */
 export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
-  const {
-    responses,
-    withCacheReport,
-    withTokenCounts,
-    withBlocks,
-    overLimit,
-    verdicts,
-    code,
-    isCodeComplete,
-    ks,
-    typicalSamples,
-  } = facts;
+  const { responses, withCacheReport, withBlocks, code, isCodeComplete } = facts;
   const isReplayed = withCacheReport < responses && withBlocks > 0 && setup.evicts;
   return keepPresent([
     responses > 0 &&
@@ -84,9 +70,9 @@ export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
     isReplayed &&
       setup.sendsEviction &&
       "The eviction flags were sent with each request, but only recapkit memento serve is known to obey them.",
-    withTokenCounts < responses && "Where the server gave no count, tokens are those of cl100k_base.",
-    overLimitNote(overLimit, setup.maxTokens),
-    fewSamplesNote("problems", ks, typicalSamples),
+    facts.withTokenCounts < responses && "Where the server gave no count, tokens are those of cl100k_base.",
+    overLimitNote(facts.overLimit, setup.generationConfig?.maxTokens),
+    fewSamplesNote("problems", facts.ks, facts.typicalSamples),
     code.length > 0 &&
       !isCodeComplete &&
       `${CODE_FILE} is written once every sample has its response. Run the same command again.`,
@@ -94,7 +80,7 @@ export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
       new Set(code.map(({ programs }) => programs.length)).size > 1 &&
       "LiveCodeBench's grader needs the same number of samples for every problem, and these differ.",
     isCodeComplete &&
-      verdicts.ungraded > 0 &&
+      facts.verdicts.ungraded > 0 &&
       `Code is never run here. Give ${CODE_FILE} to LiveCodeBench's custom_evaluator, then run this again with --grades and the _eval_all.json that it writes.`,
   ]);
 }

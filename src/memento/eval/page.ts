@@ -1,5 +1,5 @@
 import { isQuality, type Score, showInterval, showLabel, showValue } from "../../evaluation/metrics.js";
-import { coverageNotes, formatVerdicts, listSection, type Page, scoreTable } from "../../evaluation/page.js";
+import { coverageNotes, formatVerdicts, listSection, type Page, paragraph, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, plural } from "../../support/text.js";
 import type { MementoEvalReport } from "./report.js";
@@ -10,6 +10,8 @@ export function mementoPage(report: MementoEvalReport): Page {
   const models = Object.entries(report.by_model ?? {});
   const total = sum(Object.values(verdicts));
   const unusable = report.rows.failed - verdicts.failed;
+  const leftOut = unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : "";
+  const subject = model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses");
   const size =
     total === problems * samples ? `${plural(samples, "sample")} of each` : `${plural(total, "sample")} in all`;
   const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
@@ -28,24 +30,18 @@ export function mementoPage(report: MementoEvalReport): Page {
     peak_gb.toFixed(2),
   ]);
   return [
-    {
-      text: `${model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses")} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : ""}`,
-    },
+    ...paragraph(`${subject} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${leftOut}`),
     ...scoreTable(Object.fromEntries(scores), "Problems", footnote),
     ...modelTable(models),
-    ...(evicts
-      ? [
-          {
-            text: `Eviction makes the peak ${cache.peak_ratio.toFixed(2)} times smaller and the area ${cache.area_ratio.toFixed(2)} (${cache.source}). The peak is in tokens, and the area is their sum over the steps.`,
-          },
-        ]
-      : []),
+    ...paragraph(
+      evicts &&
+        `Eviction makes the peak ${cache.peak_ratio.toFixed(2)} times smaller and the area ${cache.area_ratio.toFixed(2)} (${cache.source}). The peak is in tokens, and the area is their sum over the steps.`,
+    ),
     ...listSection("* This run departs from the paper's protocol:", departures),
     ...listSection("Notes:", [
-      ...coverageNotes(report, report.rows),
-      ...(itemCountsDiffer
-        ? ["A k counts only the problems with that many samples, so the rows are not of the same problems."]
-        : []),
+      ...coverageNotes(report, report.rows.failed),
+      itemCountsDiffer &&
+        "A k counts only the problems with that many samples, so the rows are not of the same problems.",
       ...report.notes,
     ]),
     {

@@ -34,10 +34,7 @@ interface SeenProblem {
   samples: number;
 }
 
-/**
- * Plans `samples` units for each problem. With no model, it plans one for each saved response, grouping rows by
- * problem.
- */
+/** Plans `samples` units for each problem, or with no model, one for each saved response. */
 export async function* planSamples(
   sources: readonly Source[],
   settings: MementoEvalSettings & { samples: number },

@@ -25,9 +25,7 @@ export interface ProblemFields {
   goldField?: string;
 }
 
-/**
- * Fields that may hold the gold answer. Unambiguous names come first, since beside them `answer` may be a model's own.
- */
+/** Fields for the gold answer. Unambiguous names come first, since beside them `answer` may be a model's own. */
 export const GOLD_FIELDS = `gold gold_answer ground_truth reward_model.ground_truth ground_truth_answer gt gt_answer
   expected_answer correct_answer reference_answer gtruth_answer answer final_answer answer_key target
   label solution`.split(/\s+/);

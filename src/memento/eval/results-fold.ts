@@ -60,7 +60,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     counts.withCacheReport += Number(cache !== undefined);
     counts.withTokenCounts += Number(tokens !== undefined);
     counts.withBlocks += Number(response.includes(BLOCK_START));
-    counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.maxTokens ?? Number.POSITIVE_INFINITY));
+    counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.generationConfig?.maxTokens ?? Infinity));
     // An empty response gives 0 / 0, which counts as a ratio of 1.
     ratios.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
     ratios.area += measures.full_area_tokens / measures.area_tokens || 1;

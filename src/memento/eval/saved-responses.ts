@@ -15,9 +15,7 @@ import { scalar } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import { findGoldField, type ProblemFields } from "./problem.js";
 
-/**
- * Reads a row's saved responses, and the chat turns before them. A sample that failed in an earlier run is undefined.
- */
+/** Reads a row's saved responses, and the chat turns before them. One that failed in its run is undefined. */
 export function readSavedGenerations(
   row: Row,
   fields: ProblemFields & { responseField?: string },
@@ -49,9 +47,7 @@ export function readSavedGenerations(
   return { generations: generations.map((generation, at) => (failedAt.has(at) ? undefined : generation)), context };
 }
 
-/**
- * Replaces each null in a list of responses, which is a failed request, with "" so that the others can still be read.
- */
+/** Replaces each null response, which is a failed request, with "" so that the others can still be read. */
 function fillFailedResponses(row: Row, fieldName: string | undefined): { filled: Row; failedAt: Set<number> } {
   const found = firstField(row, fieldName ? [fieldName] : [...FIELDS.response, ...FIELDS.prediction]);
   const name = Object.keys(row).find((key) => fieldKey(key) === fieldKey(found?.path ?? ""));
@@ -61,10 +57,7 @@ function fillFailedResponses(row: Row, fieldName: string | undefined): { filled:
   return { filled: failedAt.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, failedAt };
 }
 
-/**
- * Hides the gold fields. The trace reader would take `answer` or `solution` as the model's reply, and so grade the gold
- * answer against itself.
- */
+/** Hides the gold fields, since the trace reader would take `answer` or `solution` for the model's reply. */
 function withoutGold(row: Row, fields: ProblemFields & { responseField?: string }): Row {
   const hidden = [findGoldField(row, fields) ?? "", "solution", "answer", "final_answer"].map(fieldKey);
   const isKept = (name: string): boolean =>

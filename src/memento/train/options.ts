@@ -21,6 +21,14 @@ export const PAPER: Record<"sft" | "rl", Hyperparameters> = {
 /** These are not schema defaults, because giving one for the wrong stage is an error. */
 export const STAGE_DEFAULTS = { maxBlockTokens: 7000, rolloutBatch: 16, fullAttentionShare: 0 };
 
+/** An enum that also takes capitals and spaces. Its flag needs `parse: String` to let those through. */
+function looseChoice<Choice extends string>(
+  choices: readonly Choice[],
+  error = `must be one of ${choices.join(", ")}`,
+): z.ZodType<Choice, Choice> {
+  return z.preprocess((given: Choice) => String(given).toLowerCase().replaceAll(" ", ""), z.enum(choices, error));
+}
+
 const trainedEviction = group("Eviction, which is saved with the model", {
   keepLastNBlocks: amend(evictionOptions.keepLastNBlocks, { shownDefault: `${DEFAULT_EVICTION.keepLastNBlocks}` }),
   maskDelimiters: amend(evictionOptions.maskDelimiters, { shownDefault: "only for Phi models" }),
@@ -53,24 +61,17 @@ export const mementoTrainOptions = z
     input: amend(inputOptions.input, {
       help: `a memento dataset, or for RL problems with gold answers: ${INPUT_HELP}`,
     }),
-    stage: option(
-      z
-        .preprocess(
-          (given: (typeof STAGES)[number]) => String(given).toLowerCase().replaceAll(" ", ""),
-          z.enum(STAGES, "must be 1,2 or one of 1, 2, control and rl"),
-        )
-        .default("1,2"),
-      { help: "1 (full attention), 2 (blocks hidden), control (no mementos) or rl", value: "name", parse: String },
-    ),
-    gguf: option(
-      z
-        .preprocess(
-          (given: GgufType) => String(given).toLowerCase(),
-          z.enum(GGUF_TYPES, `must be one of ${GGUF_TYPES.join(", ")}`),
-        )
-        .default("f16"),
-      { help: `the GGUF's number type: ${GGUF_TYPES.join(", ")}`, value: "type", parse: String, resume: "ignore" },
-    ),
+    stage: option(looseChoice(STAGES, "must be 1,2 or one of 1, 2, control and rl").default("1,2"), {
+      help: "1 (full attention), 2 (blocks hidden), control (no mementos) or rl",
+      value: "name",
+      parse: String,
+    }),
+    gguf: option(looseChoice(GGUF_TYPES).default("f16"), {
+      help: `the GGUF's number type: ${GGUF_TYPES.join(", ")}`,
+      value: "type",
+      parse: String,
+      resume: "ignore",
+    }),
     chatTemplate: amend(ggufOptions.chatTemplate, { heading: TRAINING_HEADING }),
     ...rlOptions,
     ...trainedEviction,

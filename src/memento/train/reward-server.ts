@@ -21,10 +21,7 @@ const rollout = z.object({
 });
 const result = z.object({ reward: z.number().nullable(), well_formed: z.boolean() });
 
-/**
- * Starts a private server that rewards rollouts with the grader of `memento eval`, so that RL optimises what is later
- * measured.
- */
+/** Serves the trainer rewards from the grader of `memento eval`, so that RL optimises what is later measured. */
 export async function serveAnswerRewards(onNotice?: (message: string) => void): Promise<RewardService> {
   const route = postRoute({
     path: "/v1/rewards",
@@ -36,14 +33,9 @@ export async function serveAnswerRewards(onNotice?: (message: string) => void): 
     }),
   });
   const token = randomBytes(24).toString("hex");
-  const service = {
-    title: `recapkit ${mementoTrain.name}`,
-    routes: [route],
-    registry: new Registry(),
-    maxBodyBytes: 2 ** 28,
-  };
+  const service = { title: `recapkit ${mementoTrain.name}`, routes: [route], registry: new Registry() };
   const server = await startServer(
-    { ...service, about: () => ({}), release: async () => {} },
+    { ...service, maxBodyBytes: 2 ** 28, about: () => ({}), release: async () => {} },
     { port: 0, host: "127.0.0.1", token },
   );
   return { ...server, token };

@@ -39,10 +39,7 @@ export function traceReader(isControl: boolean, review: InputReview, acceptedOnl
   };
 }
 
-/**
- * Reads problems for RL, with the prompt of `memento eval`. Python sends `reference` back with each rollout, for
- * grading.
- */
+/** Reads problems for RL, prompted as in `memento eval`. `reference` comes back with each rollout, for grading. */
 export function problemReader(fields: ProblemFields, prompts: ProblemPrompts): RowReader {
   return (row) => {
     const problem = readProblem(row, fields);

@@ -13,10 +13,7 @@ export function isPaperPrompt(text: string): boolean {
   return PAPER_PROMPT_HASHES.includes(shortHashOf(text.toLowerCase().replace(/<video>|[^a-z\d]/g, "")));
 }
 
-/**
- * A way in which a run differs from the paper's protocol. `affects` lists the first words of the metrics that it
- * changes.
- */
+/** A way in which a run differs from the paper. `affects` lists the prefixes of the metrics that it changes. */
 export interface Departure {
   kind: string;
   message: string;
@@ -26,10 +23,7 @@ export interface Departure {
 /** The facts about a run that are checked against the paper's protocol. */
 export interface RunFacts {
   questions: number;
-  /**
-   * Counts of samples: shown separate images, shown nothing, shown another number of frames than the paper's, and in
-   * all.
-   */
+  /** Counts of samples: shown separate images, nothing, another number of frames than the paper's, and in all. */
   shown: Record<"images" | "nothing" | "otherFrames" | "any", number>;
   failed: number;
   missingClips: number;

@@ -22,9 +22,7 @@ export interface Published {
   summary_gpt?: number;
 }
 
-/**
- * Takes figures as published: percentages, and grades out of 10. Only two models have the second figure of each pair.
- */
+/** Takes figures as published: percentages, and grades out of 10. Only two models have the second of each pair. */
 function row(model: string, mc: number[], oe: number[], summary: number[]): Published {
   const [[mc_at_1, mc_at_3], [oe_at_1, oe_at_3]] = [mc, oe].map((figures) =>
     figures.map((figure) => round(figure / 100, 3)),

@@ -14,10 +14,7 @@ export function assignedName(node: Node): string | undefined {
   return isAssignment ? compact(node.items[0].text) : undefined;
 }
 
-/**
- * Returns the names in "x = 1, y = 2" if every item has a different one. Numbered roots such as x_1 and x_2 do not
- * count.
- */
+/** Returns the names in "x = 1, y = 2" if all differ. Numbered roots such as x_1 and x_2 do not count. */
 export function distinctNames(items: Node[]): string[] | undefined {
   const names = items.map(assignedName);
   if (!names.every((name) => name !== undefined) || names.every((name) => /^x_\d$/.test(name))) return undefined;

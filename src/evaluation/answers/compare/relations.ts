@@ -14,10 +14,7 @@ const isEquation = ({ signs }: Relation): boolean => signs.every((sign) => "=≈
 const isSum = ({ text }: Node): boolean => splitOutside(text, /(?<=\S ?)[-+]/g).parts.length > 1;
 const hasUnknown = ({ text }: Node): boolean => /[a-df-hj-zA-Z]/.test(text.replace(/\\[a-z]+/g, ""));
 
-/**
- * Returns the values that "x = 1/3 ≈ 0.33" states. An equation such as "x + y = 0" states none, as it is itself the
- * answer.
- */
+/** Returns the values that "x = 1/3 ≈ 0.33" states. "x + y = 0" states none, as the equation is the answer. */
 export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
   if (!isEquation(node)) return [];
   const { items, signs } = node;

@@ -10,9 +10,7 @@ interface Choice {
   text?: string;
 }
 
-/**
- * Compares multiple-choice answers, or returns undefined if neither names a choice. `sameText` compares option texts.
- */
+/** Compares multiple-choice answers, or returns undefined if neither is one. `sameText` compares option texts. */
 export function sameChoice(
   gold: string,
   found: string,

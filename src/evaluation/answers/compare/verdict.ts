@@ -58,10 +58,7 @@ function splitCondition(text: string): [string, string] {
     : [plain, ""];
 }
 
-/**
- * Lists the possible readings of a text. A comma between digits may group thousands, separate two items or be a decimal
- * point.
- */
+/** Lists a text's readings: a comma between digits may group thousands, separate items or be a decimal point. */
 function possibleReadings(text: string, other: string): string[] {
   const [, sign, whole, decimals, unit = ""] = LOCAL_NUMBER.exec(text) ?? [];
   if (whole) return [text, `${sign}${whole.replace(/\D/g, "")}${decimals ? `.${decimals}` : ""}${unit}`];

@@ -10,9 +10,7 @@ const NUMBER_WORD = new RegExp(
   "i",
 );
 
-/**
- * Normalises maths for comparing as text. It keeps spaces only between digits, and drops braces around one character.
- */
+/** Normalises maths for comparing as text: drops spaces except between digits, and braces around one character. */
 export function compact(text: string): string {
   return text.replace(/(?<!\d) | (?!\d)/g, "").replace(/(?<=[\^_])\{(\w)\}(?!\d)/g, "$1");
 }

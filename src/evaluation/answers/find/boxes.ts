@@ -1,3 +1,5 @@
+import { braceEnd } from "../notation/brackets.js";
+
 /** A range of a text, and what it holds without its delimiters. */
 export interface Span {
   start: number;
@@ -35,13 +37,7 @@ export function lastBoxes(text: string): Span | undefined {
 export function hasOpenBox(text: string, from: number): boolean {
   const rest = text.slice(from);
   const start = [...rest.matchAll(/\\(?:boxed|fbox|framebox)\s{0,9}(?:\{|$)/g)].at(-1)?.index;
-  if (start === undefined) return false;
-  let depth = 0;
-  for (const [token] of rest.slice(start).matchAll(/\\.|[{}]/g)) {
-    if (token === "{") depth++;
-    else if (token === "}" && --depth === 0) return false;
-  }
-  return true;
+  return start !== undefined && braceEnd(rest.slice(start)) < 0;
 }
 
 /** Finds the outermost boxes that are closed and not empty. */

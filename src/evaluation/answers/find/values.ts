@@ -1,9 +1,7 @@
 import { findUnit } from "../units.js";
 import type { Span } from "./boxes.js";
 
-/**
- * Delimited maths. Each form stops at the next opener, so that a text full of unclosed ones is still read in one pass.
- */
+/** Delimited maths. Each form stops at the next opener, so that unclosed ones do not cause rescanning. */
 const MATHS = new RegExp(
   [
     String.raw`\$\$([^$]{1,4000})\$\$`,

@@ -23,10 +23,8 @@ export const isZero = (z: Complex): boolean => z.re.isZero() && z.im.isZero();
 export const negate = (z: Complex): Complex => ({ re: z.re.neg(), im: z.im.neg() });
 export const modulus = (z: Complex): Decimal => (isReal(z) ? z.re.abs() : Real.hypot(z.re, z.im));
 
-/**
- * Returns zero for a value that is only the rounding error of a number as large as `scale`. No fixed tolerance is used.
- */
-export function dropRoundingError(value: Decimal, scale: Decimal): Decimal {
+/** Returns zero for a value that is only the rounding error of a number as large as `scale`. */
+function dropRoundingError(value: Decimal, scale: Decimal): Decimal {
   return value.e < scale.e - Real.precision + GUARD_DIGITS ? new Real(0) : value;
 }
 

@@ -3,9 +3,7 @@ import { add, type Complex, complex, exp, isReal, multiply, Real } from "./compl
 import { OPERATIONS, pi } from "./operations.js";
 import type { Expression } from "./parse.js";
 
-/**
- * Assigns a value to each unknown. An unknown function or subscripted name is looked up together with its arguments.
- */
+/** Assigns a value to each unknown. An unknown function or subscripted name is looked up with its arguments. */
 export type Point = (name: string) => Complex;
 
 const BASE_DIGITS = 36;
@@ -19,10 +17,7 @@ export interface Values {
   becameComplex: boolean;
 }
 
-/**
- * Evaluates expressions at a point. It raises the precision until the smallest intermediate value is not lost beside
- * the largest.
- */
+/** Evaluates at a point, with enough precision that the smallest value met is not lost beside the largest. */
 export function evaluate(expressions: Expression[], point: Point): Values {
   let allowed = ORDINARY_SPREAD;
   for (;;) {
@@ -34,9 +29,7 @@ export function evaluate(expressions: Expression[], point: Point): Values {
   }
 }
 
-/**
- * One evaluation at a fixed precision. `spread` is the most orders of magnitude by which a value has differed from 1.
- */
+/** One evaluation at a fixed precision. `spread` is the largest absolute power of ten that it has met. */
 class Evaluator {
   spread = 0;
   becameComplex = false;

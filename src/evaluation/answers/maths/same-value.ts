@@ -4,9 +4,7 @@ import { type Complex, complex, divide, equal, isReal, isZero, Real } from "./co
 import { evaluate, type Point } from "./evaluate.js";
 import { type Expression, listUnknowns } from "./parse.js";
 
-/**
- * Each sample point draws its unknowns from one of these ranges. Values below 1 are in the domain of most functions.
- */
+/** Each sample point draws its unknowns from one of these ranges. Most functions are defined just above 0. */
 const RANGES = [
   [1, 4],
   [0.1, 0.9],
@@ -23,9 +21,7 @@ const INTEGER_NAME = /^[kmnN]$/;
 const DISCRETE_OPERATION =
   /"(?:Floor|Ceil|Factorial2?|Choose|Sum|Product|Common\w+)"|"Power",(?:\["Negate","1"\]|"-1")/;
 
-/**
- * Returns repeatable pseudo-random points at which to compare expressions. Names such as n get integers where needed.
- */
+/** Returns repeatable pseudo-random points at which to compare expressions. Names like n may get integers. */
 export function samplePoints(expressions: Expression[]): Point[] {
   if (expressions.every((expression) => listUnknowns(expression).length === 0)) return [() => complex(Number.NaN)];
   const text = JSON.stringify(expressions);

@@ -37,10 +37,7 @@ export function splitOutside(text: string, separator: RegExp): { parts: string[]
   return { parts: [...parts, text.slice(start).trim()], separators };
 }
 
-/**
- * Rewrites each use of a LaTeX command. `write` gets the pattern's capture groups, then the command's `count`
- * arguments.
- */
+/** Rewrites each use of a LaTeX command. `write` gets the pattern's groups, then the command's `count` arguments. */
 export function rewriteCommand(
   text: string,
   command: RegExp,
@@ -62,7 +59,8 @@ export function rewriteCommand(
   return text.slice(0, match.index) + write(...match.slice(1), ...operands) + recurse(rest);
 }
 
-function braceEnd(text: string): number {
+/** Returns where the first brace of a text closes, or -1. Escaped braces do not count. */
+export function braceEnd(text: string): number {
   let depth = 0;
   for (let index = 0; index < text.length; index++) {
     if (text[index] === "\\") index++;

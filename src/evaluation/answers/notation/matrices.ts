@@ -5,10 +5,7 @@ const SIGN_AND_FACTOR = String.raw`(\\cdot|[-+])? ?((?:[\d. ]|\\frac|\\sqrt|[{}]
 const ENVIRONMENT = String.raw`\\begin\{([pbB]?matrix|smallmatrix|array)\}(?:(?<=y\})\{[lcr| ]*\})?(.*?)\\end\{\3\}`;
 const OPERAND = new RegExp(String.raw`${SIGN_AND_FACTOR}[([]? ?${ENVIRONMENT} ?[)\]]? ?`, "gy");
 
-/**
- * Parses a matrix, or a sum of multiples and products of matrices. Returns undefined for other text or mismatched
- * sizes.
- */
+/** Parses a matrix, or a sum of multiples and products of them. Other text or mismatched sizes give undefined. */
 export function parseMatrix(text: string): Matrix | undefined {
   const operands = [...text.matchAll(OPERAND)];
   if (operands.length === 0 || operands.map(([whole]) => whole).join("") !== text) return undefined;

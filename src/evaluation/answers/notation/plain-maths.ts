@@ -1,54 +1,13 @@
 import { groupEnd } from "./brackets.js";
 
-const SYMBOLS: Record<string, string> = {
-  "−": "-",
-  "–": "-",
-  "—": "-",
-  "⁄": "/",
-  "∕": "/",
-  "∶": ":",
-  "、": ",",
-  "。": ".",
-  "∣": "|",
-  "×": "\\cdot ",
-  "·": "\\cdot ",
-  "⋅": "\\cdot ",
-  "∗": "\\cdot ",
-  "÷": "\\div ",
-  "±": "\\pm ",
-  "∓": "\\mp ",
-  "⩽": "≤",
-  "⩾": "≥",
-  "≦": "≤",
-  "≧": "≥",
-  "∞": "\\infty ",
-  "…": "\\dots ",
-  "⟨": "(",
-  "⟩": ")",
-  "【": "[",
-  "】": "]",
-  "⌊": "\\lfloor ",
-  "⌋": "\\rfloor ",
-  "⌈": "\\lceil ",
-  "⌉": "\\rceil ",
-  "∠": "\\angle ",
-  π: "\\pi ",
-  α: "\\alpha ",
-  β: "\\beta ",
-  γ: "\\gamma ",
-  δ: "\\delta ",
-  ε: "\\epsilon ",
-  θ: "\\theta ",
-  λ: "\\lambda ",
-  μ: "\\mu ",
-  ρ: "\\rho ",
-  σ: "\\sigma ",
-  τ: "\\tau ",
-  φ: "\\phi ",
-  ω: "\\omega ",
-  Δ: "\\Delta ",
-  Ω: "\\Omega ",
-};
+/** In both lists, each entry is a Unicode symbol followed by what replaces it. */
+const LOOKALIKES = "−- –- —- ⁄/ ∕/ ∶: 、, 。. ∣| ⩽≤ ⩾≥ ≦≤ ≧≥ ⟨( ⟩) 【[ 】]".split(" ");
+const COMMANDS = `×cdot ·cdot ⋅cdot ∗cdot ÷div ±pm ∓mp ∞infty …dots ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ∠angle
+  πpi αalpha βbeta γgamma δdelta εepsilon θtheta λlambda μmu ρrho σsigma τtau φphi ωomega ΔDelta ΩOmega`.split(/\s+/);
+const SYMBOLS: Record<string, string> = Object.fromEntries([
+  ...LOOKALIKES.map(([symbol, plain]) => [symbol, plain]),
+  ...COMMANDS.map((entry) => [entry[0], `\\${entry.slice(1)} `]),
+]);
 const SYMBOL = new RegExp(`[${Object.keys(SYMBOLS).join("")}]`, "g");
 const FUNCTION =
   /(?<![a-zA-Z\\])((?:arc)?(?:sin|cos|tan|cot|csc)h?|(?:arc)?sec(?= ?[(^]| [a-z\\])|ln|lg|log|exp(?= ?\()|gcd|lcm|(?:max|min)(?= ?\()|pi|theta|alpha|beta)(?![a-zA-Z])/g;

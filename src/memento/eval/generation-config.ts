@@ -1,0 +1,57 @@
+import { matchStoredSampling, resolveSampling, type Sampling } from "../../evaluation/sampling.js";
+import { snakeCased } from "../../support/options/declare.js";
+import { DEFAULT_SAMPLING } from "../decode/sampler.js";
+import { DEFAULT_MAX_TOKENS, type MementoEvalSettings } from "./options.js";
+import { loadProblemPrompts, type ProblemPrompts } from "./problem-prompts.js";
+
+/** How responses are generated: the model, the prompts, the sampling fields and the token limit. */
+export interface GenerationConfig extends ProblemPrompts {
+  model: string;
+  system?: string;
+  sampling: Sampling;
+  maxTokens: number;
+  /** The identity of a local GGUF model, which is part of each cached reply's key. */
+  local?: string;
+}
+
+const { temperature, topP, topK } = DEFAULT_SAMPLING;
+const PAPER_SAMPLING = { temperature, top_p: topP, top_k: topK };
+
+/** Combines the user's settings with the paper's defaults. */
+export function resolveGenerationConfig(
+  settings: MementoEvalSettings,
+  model: string,
+  local?: string,
+): GenerationConfig {
+  const { system, maxTokens = DEFAULT_MAX_TOKENS } = settings;
+  const given = { temperature: settings.temperature, top_p: settings.topP, top_k: settings.topK };
+  // vLLM would drop the delimiters as special tokens.
+  const defaults = { ...PAPER_SAMPLING, skip_special_tokens: false };
+  const makeConfig = (hasDefaults: boolean): GenerationConfig => {
+    const fields = { ...given, ...evictionFields(settings) };
+    const sampling = resolveSampling(hasDefaults ? defaults : undefined, fields, settings);
+    return { ...loadProblemPrompts(settings.prompt), model, system, maxTokens, local, sampling };
+  };
+  return matchStoredSampling(settings.out, makeConfig, samplingSettings);
+}
+
+/** The sampling settings that the output folder stores. */
+export function samplingSettings({
+  model,
+  local,
+  sampling: { fields, seed },
+}: GenerationConfig): Record<string, unknown> {
+  const { temperature, top_p, top_k } = fields;
+  return { model: local ? `${model} (${local})` : model, seed, temperature, topP: top_p, topK: top_k };
+}
+
+/** Lists the sampling fields in which a run differs from the paper. */
+export function samplingDepartures({ sampling }: GenerationConfig): string[] {
+  return Object.entries(PAPER_SAMPLING).flatMap(([name, value]) => (sampling.fields[name] === value ? [] : name));
+}
+
+/** The eviction settings that requests carry. Their order is part of each cached reply's key. */
+export function evictionFields(settings: MementoEvalSettings): Record<string, unknown> {
+  const { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens, restartMode } = settings;
+  return snakeCased({ keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens, restartMode });
+}
