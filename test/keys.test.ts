@@ -6,8 +6,9 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { alignGraphs, evaluateDrama, scoreCaption, serveRewards } from "../dist/index.js";
 import { STATE_FOLDER } from "../dist/jobs/state/state-folder.js";
+import { taskOpener } from "../dist/jobs/worker/open-task.js";
 import { keysFor } from "../dist/models/keys.js";
-import { tasksOf } from "../dist/worker/tasks.js";
+import { JOBS } from "../dist/registry.js";
 import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
@@ -208,7 +209,7 @@ describe("a worker's keys", { tags: "queue" }, () => {
 describe("a worker writes only in the folder of a running job", { tags: "video" }, () => {
   const video = { path: "a.mp4", stream: 0, width: 64, height: 36, rate: "25/1", duration: 5, subtitles: [] };
   const check = (job, config, scratch, unit) =>
-    tasksOf({ threads: 1 })({ job, config, scratch, servers: {} }, async (task) => task.sharedPaths(unit));
+    taskOpener(JOBS, { threads: 1 })({ job, config, scratch, servers: {} }, async (task) => task.sharedPaths(unit));
 
   it("and refuses any other place", async () => {
     const { path } = workspace();

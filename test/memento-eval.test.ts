@@ -199,7 +199,7 @@ describe("generating", () => {
 
 test("a wrong answer does not keep its response in memory", () => {
   const script = `
-    import { ProblemTally } from "./dist/eval/memento/problem-tally.js";
+    import { ProblemTally } from "./dist/memento/eval/problem-tally.js";
     const tally = new ProblemTally({ problem: { kind: "math", text: "", gold: "1" } });
     for (let n = 0; n < 200; n++) {
       const response = Buffer.from("x".repeat(500_000) + (1e14 + n)).toString();

@@ -97,7 +97,7 @@ export const parsers = [
     declares,
     patience: 3,
     tokens: [
-      ...wordsInFoldersOf("dist/memento/decode/text/prompt-reader.js"),
+      ...wordsInFoldersOf("dist/memento/decode/text/prompt-encoder.js"),
       "stream",
       "n",
       "restart_mode",

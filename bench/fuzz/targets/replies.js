@@ -20,7 +20,10 @@ const question = (n) =>
   `<question n="${n}"><skill>Motivation</skill><ask>Why does she strike (${n})?</ask><reasoning>She is angry.</reasoning><right>He lied</right>${["left", "paid", "sang"].map((deed) => `<wrong>He ${deed}</wrong>`).join("")}</question>`;
 const DRAFT = `<highlights>A slap.</highlights><summary>They quarrel.</summary>${[1, 2, 3].map(question).join("\n")}`;
 const CAST = ["Mara: red coat"];
-const stageTokens = wordsInFiles("dist/memento/summarise/model/replies.js", "dist/memento/summarise/model/usable.js");
+const stageTokens = wordsInFiles(
+  "dist/memento/summarise/model/replies.js",
+  "dist/memento/summarise/model/validate-memento.js",
+);
 const storyTokens = [
   ...wordsInFiles("dist/drama/task/tags.js"),
   ...wordsInFoldersOf("dist/drama/dataset/annotate/draft-questions.js"),

@@ -66,7 +66,7 @@ const problems = [
   { question: "Which?\nA. one\nB. two", correct_answer: "one", incorrect_answer_1: "two" },
   { question_content: "Add.", starter_code: "def f():", code_list: ["pass"], graded_list: [true] },
 ];
-const traceTokens = wordsInFoldersOf("dist/memento/traces/separate.js");
+const traceTokens = wordsInFoldersOf("dist/memento/traces/split-thinking.js");
 
 export const parsers = [
   {
