@@ -1,9 +1,9 @@
 import { isQuoted } from "../models/thinking/mentions.js";
 
 export const BLOCK_START = "<|block_start|>";
-export const BLOCK_END = "<|block_end|>";
-export const SUMMARY_START = "<|summary_start|>";
-export const SUMMARY_END = "<|summary_end|>";
+const BLOCK_END = "<|block_end|>";
+const SUMMARY_START = "<|summary_start|>";
+const SUMMARY_END = "<|summary_end|>";
 export const THINK_START = "<think>";
 export const THINK_END = "</think>";
 

@@ -6,7 +6,7 @@ import { domainTable, statisticsTable } from "../rows/statistics-table.js";
 import type { MementoBuildReport } from "./report.js";
 import { DEFAULT_COLUMNS, FULL_COLUMNS } from "./rows.js";
 
-/** Writes the dataset's README.md. It has no time, cost or local path, so the same input and replies give the same card. */
+/** The dataset's README.md. It has no time, cost or local path, so the same input and replies give the same card. */
 export function formatDatasetCard(report: MementoBuildReport, format: "parquet" | "jsonl"): string {
   const { rows, methods, statistics } = report;
   const files = format === "jsonl" ? "train.jsonl" : "train-*.parquet";

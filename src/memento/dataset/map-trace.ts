@@ -38,7 +38,7 @@ export interface BuiltTrace {
 
 export const MAP_MODULE: string = import.meta.url;
 
-/** Tells whether a stored result can be reused. The first release had no upper size for blocks, so its results may not be. */
+/** Whether a stored result can be reused. One from the first release, which had no upper block size, may not be. */
 export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {
   return blocks.every(({ tokens }) => tokens <= maxBlockTokens(rules));
 }

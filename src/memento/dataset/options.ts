@@ -15,7 +15,7 @@ const outputOptions = group("Output", {
   out: option(requiredText, { help: "the dataset folder", value: "dir", resume: "ignore" }),
   format: option(z.enum(["parquet", "jsonl"]).default("parquet"), { help: "format of the data files" }),
   pipelineResults: option(z.boolean().default(false), {
-    help: "also write the original's pipeline_results.jsonl",
+    help: "also write pipeline_results.jsonl, as Microsoft's pipeline does",
     resume: "ignore",
   }),
   overwrite: option(z.boolean().default(false), {
@@ -94,7 +94,7 @@ export type BuildSettings = z.output<typeof buildOptions>;
 
 const UNUSED_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "scoreThreshold", "rejectBelow"] as const;
 
-/** Warns of options that have no effect. They are not errors, since Microsoft's command line may give them without `--model`. */
+/** Warns of options that have no effect. They are not errors: Microsoft's pipeline takes them without `--model`. */
 export function warnOfUnusedOptions(options: MementoBuildOptions): void {
   const { model, twoPassScoring, onNotice } = options;
   const idle = UNUSED_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);

@@ -9,7 +9,7 @@ import { readTraces } from "../traces/read-traces.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuildSettings } from "./options.js";
 
-/** If this many rows at the start hold no trace, the input is the wrong file or needs a field flag, and the job stops. */
+/** If this many rows at the start hold no trace, the job stops: the file is wrong or needs a field flag. */
 const MAX_LEADING_MISSES = 200;
 
 /** Reads the input and yields each trace as a unit of work, or as a skip or a fault. */

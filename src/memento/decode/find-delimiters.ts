@@ -5,7 +5,7 @@ import type { Vocabulary } from "./text/vocabulary.js";
 /** No token has a negative id, so with these nothing is ever evicted. */
 const ABSENT: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, summaryEnd: -4 };
 
-/** Looks up the ids of the four delimiters. If any is missing, `missingError` is what to throw when eviction is asked for. */
+/** Looks up the ids of the four delimiters. If any is missing, eviction must fail with `missingError`. */
 export async function findDelimiters(
   path: string,
   vocabulary: Vocabulary,

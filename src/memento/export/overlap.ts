@@ -1,4 +1,4 @@
-/** Words in an n-gram. Short n-grams survive small edits, and `MIN_SHARE` keeps stock phrases from counting as overlap. */
+/** Words in an n-gram. Short ones survive small edits, and `MIN_SHARE` keeps stock phrases from counting. */
 const NGRAM_WORDS = 5;
 /** A row overlaps a benchmark problem if it has this share of that problem's n-grams. */
 const MIN_SHARE = 0.5;
@@ -6,7 +6,7 @@ const MIN_SHARE = 0.5;
 const BOILERPLATE_PROBLEMS = 5;
 /** Fewer n-grams could be shared by chance, so a shorter problem counts only as an exact match. */
 const MIN_SHARED_NGRAMS = 3;
-/** From this many n-grams on, the row's own count may set the threshold, in case the benchmark wraps it in a long prompt. */
+/** From this many n-grams, a row's own count may set the threshold, in case the benchmark adds a long prompt. */
 const MIN_OWN_NGRAMS = 20;
 
 /** Words and numbers in lower case, with no punctuation or LaTeX commands. Each ideograph is a word. */

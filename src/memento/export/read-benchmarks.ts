@@ -12,7 +12,7 @@ const CODE_PROBLEM = "question_content";
 /** A limit on the benchmarks' total text, since the index takes about a hundred bytes for each word. */
 const MAX_CHARS = 50_000_000;
 
-/** Indexes the problems of the `--exclude` files. An unreadable row stops the export, since its problem could leak unnoticed. */
+/** Indexes the `--exclude` problems. An unreadable row stops the export, since its problem could leak unnoticed. */
 export async function readBenchmarks(settings: ExportSettings): Promise<OverlapIndex> {
   const { exclude, excludeField, encoding, signal, onNotice } = settings;
   const problems: string[] = [];

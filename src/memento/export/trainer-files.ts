@@ -10,7 +10,7 @@ export const EXPORT_FILES: string[] = [ROWS_FILE, "dataset_info.json", "README.m
 
 /** Where the recipes save models: outside the export, so that its folder still loads as a dataset. */
 const MODELS_FOLDER = "../trained";
-/** LLaMA-Factory and ms-swift silently drop or truncate rows past their length limit. Neither pads to it, so it can be huge. */
+/** LLaMA-Factory and ms-swift drop or cut rows past their length limit. Neither pads to it, so it can be huge. */
 const NO_CUTOFF = 1_000_000;
 
 const shell = (...lines: string[]): string => `\`\`\`sh\n${lines.join(" \\\n  ")}\n\`\`\``;

@@ -42,7 +42,7 @@ export class CarryOver {
     return this.reused[block].filter(({ kind }) => kind !== "minor");
   }
 
-  /** The facts to list in the prompt for a memento. A number is given with its term, or left out if a listed formula has it. */
+  /** The facts to list in a memento's prompt. A number comes with its term, or not at all if a formula has it. */
   factsToKeep(block: number): string[] {
     const facts = this.required(block);
     const formulas = extractFacts(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));

@@ -116,7 +116,7 @@ function addFormulas(plain: string, { stated, implied }: Facts): void {
   }
 }
 
-/** Finds each word with an `=`, and whether it is a whole equation. In `z=2 e^x` it is not, and `z=2` would be false. */
+/** Finds each word with `=`, and whether it is a whole equation. In `z=2 e^x` it is not, and `z=2` would be false. */
 function findEquations(plain: string): Map<string, boolean> {
   const words = new Map<string, boolean>();
   for (let at = plain.indexOf("="), end = 0; at !== -1; at = plain.indexOf("=", end)) {

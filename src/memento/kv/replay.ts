@@ -1,6 +1,6 @@
 import { type Delimiters, EvictionRule, type EvictionSettings } from "../decode/eviction/eviction.js";
 
-/** The cache size is a sawtooth. A tooth is the part between two evictions: it starts at `from` tokens and grows by one a step. */
+/** The cache size is a sawtooth. A tooth lies between two evictions, starts at `from` tokens and grows one a step. */
 export interface Tooth {
   from: number;
   steps: number;

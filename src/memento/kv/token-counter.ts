@@ -42,7 +42,7 @@ async function load(path: string): Promise<TokenCounter> {
   };
 }
 
-/** Converts a text or a model's token ids to `REPLAY_DELIMITERS` ids. A delimiter is always one token, whatever the tokenizer. */
+/** Converts a text or a model's token ids to `REPLAY_DELIMITERS` ids. A delimiter is always one token. */
 export function marksOf(response: string | number[], { count, delimiterIds = [] }: TokenCounter): Uint8Array {
   if (typeof response !== "string") return Uint8Array.from(response, (id) => delimiterIds.indexOf(id) + 1);
   const parts = response.split(DELIMITER);

@@ -4,7 +4,7 @@ import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { evictionOptions } from "../decode/eviction/eviction-options.js";
 import { DELIMITERS } from "../format.js";
 
-/** The eviction settings under the names that Microsoft's server uses. A request may also set them as top-level fields. */
+/** The eviction settings as Microsoft's server names them. A request may also set them as top-level fields. */
 export const evictionFields = {
   keep_last_n_blocks: evictionOptions.keepLastNBlocks,
   mask_delimiters: evictionOptions.maskDelimiters,
@@ -38,7 +38,7 @@ export const maskingConfig = requestMasking.extend({
 
 export type MaskingConfig = z.infer<typeof maskingConfig>;
 
-/** The block start, block end, summary start and summary end tokens: those that the config names, else the standard ones. */
+/** The four delimiters, in the order of `DELIMITERS`: those that the config names, or else the standard ones. */
 export function delimiterNames(config: MaskingConfig = {}): string[] {
   const given = [
     config.block_start_token,

@@ -7,7 +7,7 @@ import type { MementoBuildOptions } from "../dataset/options.js";
 const ignored = { help: "", cli: "hidden" } as const;
 
 /** The flags of Microsoft's pipeline that have another name here, or are not needed. */
-export const pipelineFlags = group("The original pipeline's names", {
+export const pipelineFlags = group("Flags of Microsoft's pipeline", {
   input: option(textList, { help: "an INPUT", value: "path" }),
   outputDir: option(optionalText, { help: "--out with --pipeline-results", value: "dir", conflicts: ["out"] }),
   maxIterations: option(wholeNumber(0, 11).optional(), {

@@ -20,7 +20,7 @@ interface Settings {
 
 export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result } | { fault: Fault });
 
-/** Runs a function over every row of a memento dataset, on worker threads, and yields each result or fault in input order. */
+/** Runs a function over every row of a memento dataset, on worker threads. Yields results and faults in order. */
 export async function* mapMementoRows<Extra extends unknown[], Result>(
   sources: Source[],
   settings: Settings,

@@ -31,7 +31,7 @@ const FAULT_TEXTS: Record<string, string> = {
   stray_delimiter: "A delimiter is missing or out of place",
 };
 
-/** Reads a row of OpenMementos, our datasets, Microsoft's pipeline or a chat export. Throws a `RowError` for its first fault. */
+/** Reads a row of OpenMementos, our datasets, Microsoft's pipeline or a chat export. Throws its first fault. */
 export function readMemento(row: Row): MementoRow {
   const turns = parseTurns(firstField(row, FIELDS.turns)?.value) ?? [];
   const last = turns.findLastIndex(({ role }) => role === "assistant");
@@ -88,7 +88,7 @@ function readResponseText(text: string): MementoResponse {
   throw new RowError(kind, `${FAULT_TEXTS[kind]}, at character ${offset} ("${near}"). Repair or remove the row.`);
 }
 
-/** Catches a row built from a trace whose thinking markers were not recognised, so that its answer ended up in the blocks. */
+/** Catches a row whose trace had unrecognised thinking markers, so that its answer ended up in the blocks. */
 function requireAnswerOutsideBlocks({ blocks, answer }: MementoResponse): void {
   const inner = answer === "" ? readThinking(joinBlocks(blocks)) : undefined;
   if (inner?.thinking !== undefined && inner.answer !== "")
@@ -119,7 +119,7 @@ function readListColumns(row: Row): MementoResponse | undefined {
   return { blocks, answer };
 }
 
-/** Checks that the response and the list columns agree. White space is ignored, since OpenMementos trims its sentences. */
+/** Checks that the response and the list columns agree. It ignores white space, which OpenMementos trims. */
 function requireAgreement(marked: MementoResponse, listed: MementoResponse): void {
   const same = (a: string, b: string): boolean => a === b || a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
   const differs = marked.blocks.findIndex(({ text, summary }, index) => {

@@ -11,7 +11,7 @@ import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
 import { idOf, scalar } from "../traces/read-traces.js";
 import { type MementoRow, readMemento } from "./read-memento.js";
 
-/** How review decisions from the viewer are tied to memento rows. A row's editable parts are `memento_1`, `memento_2` and so on. */
+/** Ties the viewer's review decisions to memento rows. Editable parts are `memento_1`, `memento_2` and so on. */
 export const TRACE: ReviewKind = {
   name: "trace",
   identify(row) {
@@ -27,7 +27,7 @@ export const TRACE: ReviewKind = {
   },
 };
 
-/** Identifies a row by its exact content (`key`) and by the trace that it came from, whatever its blocks and mementos. */
+/** Identifies a row by its exact content (`key`) and by its source trace, whatever its blocks and mementos. */
 export function traceIdentity(row: Row, memento: MementoRow): RowIdentity {
   const [problem, answer] = [memento.problem, memento.answer].map(unspaced);
   const thinking = nameOf("thinking", unspaced(memento.blocks.map(({ text }) => text).join("")));

@@ -20,7 +20,7 @@ export function maxBlockTokens({ minTokens, meanTokens }: BlockRules): number {
   return Math.max(MAX_BLOCK_TOKENS, 2 * (meanTokens?.[1] ?? MAX_BLOCK_TOKENS), 6 * minTokens);
 }
 
-/** Splits a trace into sentences, and splits again any that is too long for a block. The results join back to the text. */
+/** Splits a trace into sentences, and splits again any that is too long for a block. They join back to the text. */
 export function sentencesForBlocks(text: string, rules: BlockRules): string[] {
   // With no sentence longer than this, an oversized block can always be split into two that both reach `minTokens`.
   const longest = maxBlockTokens(rules) - 2 * rules.minTokens;
@@ -33,7 +33,7 @@ export function sentencesForBlocks(text: string, rules: BlockRules): string[] {
   });
 }
 
-/** Finds the best blocks, and segments again any that exceeds `maxBlockTokens`. Undefined if `maxSentences` cannot be met. */
+/** Finds the best blocks, and splits any that exceeds `maxBlockTokens`. Undefined if `maxSentences` cannot be met. */
 export function findBoundedBlocks(tokens: number[], scores: number[], rules: BlockRules): Range[] | undefined {
   const largest = maxBlockTokens(rules);
   const within = ([first, last]: Range): Range[] => {

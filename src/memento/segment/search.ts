@@ -2,7 +2,7 @@ import { additivePass, type Edges, type Penalties, type SegmentProblem, splice }
 
 const TOLERANCE = 1e-10;
 
-/** One pass's optimum. For every block count it gives an upper bound on the score total that is linear in the size deviation. */
+/** One pass's optimum. For every block count, it bounds the score total by a line in the size deviation. */
 interface Bound extends Penalties {
   value: number;
 }

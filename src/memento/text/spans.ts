@@ -5,7 +5,7 @@ export interface Span {
   kind: "code" | "inline_code" | "math" | "brackets";
 }
 
-/** An opener with no closer within this many characters is plain text, so that a typo cannot swallow the rest of a trace. */
+/** An opener with no closer within this many characters is plain text, so that a typo cannot swallow a trace. */
 const MAX_DISPLAY_CHARS = 6000;
 const MAX_INLINE_CHARS = 1000;
 

@@ -1,6 +1,6 @@
 import { gapAfter, isMath, splitPieces } from "./pieces.js";
 
-/** Related sentences are merged up to the first length, and a derivation up to the second, so that long runs can still be cut. */
+/** Related sentences merge up to the first length, and a derivation up to the second, so long runs can still be cut. */
 const MAX_MERGED_CHARS = 1200;
 const MAX_DERIVATION_CHARS = 6000;
 const MIN_TOKENS = 5;

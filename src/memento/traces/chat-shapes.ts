@@ -17,7 +17,7 @@ export interface Turn {
   isCutOff: boolean;
 }
 
-/** A problem as it was read. `unread` lists the types of its parts that are not text, which `problem` therefore lacks. */
+/** A problem as it was read. `unread` lists the types of its parts that are not text, which `problem` lacks. */
 export interface ProblemText {
   problem: string;
   isMultiTurn: boolean;
@@ -47,7 +47,7 @@ export function parseTurns(value: unknown): Turn[] | undefined {
     : undefined;
 }
 
-/** Harmony and the Responses API put a turn's thinking in a message of its own. This merges it into the message after it. */
+/** Harmony and the Responses API put a turn's thinking in a message of its own. This merges it into the next one. */
 function mergeThinkingTurns(turns: Turn[]): Turn[] {
   const joined: Turn[] = [];
   for (const turn of turns) {
@@ -80,7 +80,7 @@ export function turnToOutput({ text, thinking, usesTools, unread, isCutOff }: Tu
   return { ...(thinking === "" ? { text } : { thinking, answer: text }), usesTools, unread, isCutOff };
 }
 
-/** Makes the problem: a single user turn as it is, or a longer conversation as a transcript. System turns are left out. */
+/** Makes the problem: one user turn as it is, or a longer conversation as a transcript. System turns are left out. */
 export function turnsToProblem(turns: Turn[]): ProblemText {
   const kept = turns.filter(({ role }) => role !== "system");
   const unread = kept.flatMap((turn) => turn.unread);
@@ -89,7 +89,7 @@ export function turnsToProblem(turns: Turn[]): ProblemText {
   return { problem: lines.join("\n\n"), isMultiTurn: true, unread };
 }
 
-/** Drops an earlier turn's thinking, as chat templates do. A turn that is more than thinking and an answer stays whole. */
+/** Drops an earlier turn's thinking, as chat templates do. A turn with more than thinking and answer stays whole. */
 function withoutThinking(text: string): string {
   const { thinking, answer, callsTools, stray, isUnfinished } = readThinking(text);
   return thinking === undefined || callsTools || stray || isUnfinished ? text : answer;
@@ -104,7 +104,7 @@ export function requireText(unread: readonly string[] | undefined, where: "probl
   );
 }
 
-/** Reads the outputs in a reply from OpenAI's two APIs, Gemini or Ollama, or in a bare list of parts. Otherwise undefined. */
+/** Reads the outputs in a reply from OpenAI's two APIs, Gemini or Ollama, or in a bare list of parts. */
 export function readReplyOutputs(value: unknown): Output[] | undefined {
   const choices = structured(firstField(value, ["choices", "candidates"])?.value);
   const messageIn = (choice: unknown): unknown => {

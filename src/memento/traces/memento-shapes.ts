@@ -10,7 +10,7 @@ export function isTextList(list: unknown[] | undefined): list is string[] {
   return list?.every((item) => typeof item === "string") ?? false;
 }
 
-/** Joins sentences or blocks. Ours keep the white space between them. OpenMementos trims them, so `glue` is put back. */
+/** Joins sentences or blocks. Ours keep their white space. OpenMementos trims them, so `glue` is put back. */
 export function joinParts(parts: readonly string[], glue: string): string {
   const seams = parts.slice(1).map((part, index) => parts[index].slice(-3) + part.slice(0, 1));
   const isExact = seams.some((seam) => /\s.?$/.test(seam)) || seams.every((seam) => /[。！？]/.test(seam));
@@ -28,7 +28,7 @@ export function tilingRanges(list: unknown[], count: number): [number, number][]
   return ranges.at(-1)?.[1] === count - 1 ? ranges : undefined;
 }
 
-/** Reads a row's `blocks` column, which holds texts or ranges of its sentences. `texts` is undefined if the ranges are invalid. */
+/** Reads a row's `blocks` column: texts, or ranges of its sentences. `texts` is undefined if the ranges are invalid. */
 export function listedBlocks(row: Row): { texts: string[] | undefined; summaries: unknown[] } | undefined {
   const blocks = listField(row, "blocks");
   if (!blocks) return undefined;

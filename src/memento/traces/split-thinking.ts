@@ -16,7 +16,7 @@ const SPECIAL_TOKEN = /<[|｜][\w▁:]{1,40}[|｜]?>|<\w{1,40}\|>/g;
 
 type Parts = Pick<Trace, "thinking" | "answer">;
 
-/** Splits a model's output into thinking and answer. Throws a `RowError` if the output is cut off or the split is ambiguous. */
+/** Splits a model's output into thinking and answer. Throws if the output is cut off or the split is ambiguous. */
 export function splitThinking(given: Output, options: TraceOptions, problem: string): Parts {
   const output = undoFalseSplit(given);
   if (output.isCutOff) throw cutOffError("the row says that it stopped at the token limit, or was stopped");
@@ -48,7 +48,7 @@ export function splitThinking(given: Output, options: TraceOptions, problem: str
   return { thinking, answer };
 }
 
-/** Parses a field that holds only thinking or only an answer. A tag such as <thinking> in the middle of it is plain text. */
+/** Parses a field that holds only thinking or only an answer. A tag such as <thinking> inside it is plain text. */
 function readField(text: string): Reading {
   const reading = readThinking(text);
   const isText = reading.stray === reading.marker && /^<(?!think>)[a-z]+>$/i.test(reading.stray ?? "");
@@ -57,7 +57,7 @@ function readField(text: string): Reading {
     : reading;
 }
 
-/** Undoes a server's split at a quoted `</think>`, which leaves the rest of the thinking and the real tag in the answer. */
+/** Undoes a server's split at a quoted `</think>`, which leaves more thinking and the real tag in the answer. */
 function undoFalseSplit(output: Output): Output {
   const { thinking, answer } = output;
   if (!thinking || !answer?.includes(THINK_END)) return output;
@@ -100,7 +100,7 @@ function splitUntagged(whole: string, { thinking, answer, usesTools }: Output, o
   return { thinking: whole, answer: "" };
 }
 
-/** Throws for text with an unknown or stripped end-of-thinking token. Taking it all as thinking would put the answer in a block. */
+/** Throws if the end-of-thinking token is unknown or was stripped, since the answer would end up in a block. */
 function requireNoMarker(text: string): void {
   if (/^thought\r?\n/.test(text))
     throw new RowError(

@@ -52,7 +52,7 @@ function strictCache(cells, slots, batchTokens) {
   };
 }
 
-/** The reference: runs one task alone, token by token, and returns each response token's logits and the peak cache size. */
+/** The reference: runs one task alone, and returns each response token's logits and the peak cache size. */
 function runAlone({ prompt, response, eviction }) {
   const tokens = idsOf(prompt + response);
   const rule = new EvictionRule(DELIMITERS, eviction, OWN);

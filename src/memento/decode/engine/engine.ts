@@ -29,11 +29,11 @@ interface Entry {
   sharedPrefix?: { entry: Entry; tokens: number };
 }
 
-/** A new sequence is admitted only if every running one can still grow by this many cells, to avoid instant preemption. */
+/** A new sequence is admitted only if every running one can still grow by this many cells, to limit preemption. */
 const HEADROOM = 256;
 const MIN_SHARED_TOKENS = 16;
 
-/** The scheduler: continuous batching over one KV cache. Tasks run in arrival order, and the newest is preempted first. */
+/** The scheduler: continuous batching over one KV cache. Tasks run in arrival order; the newest is preempted first. */
 export class Engine {
   readonly totals = { promptTokens: 0, sharedTokens: 0, swapped: 0, recomputed: 0 };
   private waiting: Entry[] = [];
@@ -157,7 +157,7 @@ export class Engine {
     return best;
   }
 
-  /** Returns false while the entry's shared prefix is still being computed. Once it is, the entry takes over those cells. */
+  /** False while the entry's shared prefix is still being computed. After that, the entry takes over those cells. */
   private isReady(entry: Entry): boolean {
     const { sharedPrefix } = entry;
     if (sharedPrefix && this.running.includes(sharedPrefix.entry)) {

@@ -8,7 +8,7 @@ export interface Chunk {
   wantsLogits: boolean;
 }
 
-/** A model and its KV cache. A cell holds one token, a slot one sequence, and all slots share the cells. Calls must not overlap. */
+/** A model's KV cache. A cell holds one token, and a slot one sequence. Slots share cells. Calls must not overlap. */
 export interface KvCache {
   readonly cells: number;
   readonly slots: number;

@@ -29,11 +29,11 @@ export const evictionOptions = group("Eviction", {
     negatedHelp: "evict it when its memento ends",
     shownDefault: "as trained, else no",
   }),
-  restartMode: option(trueOrFalse.optional(), { help: "recompute a memento once its block is evicted; less accurate" }),
   maxBlockTokens: option(wholeNumber(0).optional(), {
     help: "force <|block_end|> at this length",
     shownDefault: "never",
   }),
+  restartMode: option(trueOrFalse.optional(), { help: "recompute a memento once its block is evicted; less accurate" }),
 });
 
 /** Overrides `base` with each layer in turn. A layer's undefined settings, and its other properties, are ignored. */

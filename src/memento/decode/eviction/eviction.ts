@@ -7,7 +7,7 @@ export interface EvictionSettings {
   keepLastBlockForAnswer: boolean;
   /** Forces `<|block_end|>` after this many tokens in a block; 0 (the default) never does. */
   maxBlockTokens: number;
-  /** Recomputes the tokens after an evicted block, without that block. The block's delimiters are then always evicted. */
+  /** Recomputes the tokens after an evicted block, without that block. Its delimiters are then always evicted. */
   restartMode: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface Eviction extends Span {
   after: number;
 }
 
-/** Decides what to evict, one token at a time. Only a block with a finished memento is evicted; all else stays in the cache. */
+/** Decides what to evict, one token at a time. Only a block with a finished memento is ever evicted. */
 export class EvictionRule {
   private position = 0;
   private state: "outside" | "block" | "after_block" | "summary" = "outside";

@@ -12,7 +12,7 @@ export interface GenerationDisplay {
   close(): void;
 }
 
-/** Shows a generation as it runs. A terminal gets a live status line; otherwise text goes to stdout and evictions to stderr. */
+/** Shows a generation as it runs: with a status line on a terminal, else as text on stdout and evictions on stderr. */
 export function createDisplay(printsText: boolean): GenerationDisplay {
   let blocks = 0;
   const evictionNote = ({ evicted_tokens, cached_tokens }: GenerateProgress): string =>

@@ -47,7 +47,7 @@ export interface LlamaFunctions {
   setState(context: Pointer, state: Buffer, size: number, sequence: number): Promise<number>;
 }
 
-/** The stack for async calls. llama.cpp recurses deeply over graphs and regular expressions, and koffi's default is 128 KB. */
+/** The stack for async calls. llama.cpp recurses deeply, and koffi's default of 128 KB is too small. */
 const STACK_BYTES = 2 ** 24;
 
 export function bindFunctions(paths: { llama: string; cpu: string }): LlamaFunctions {

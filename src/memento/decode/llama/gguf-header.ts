@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 
 const [STRING, LIST] = [8, 9];
-/** The size of each GGUF value type, by type id. For a string it is the size of its length. A list cannot hold lists. */
+/** The size of each GGUF value type, by type id. A string's is that of its length field. A list cannot hold lists. */
 const BYTES = [1, 1, 2, 2, 4, 4, 4, 1, 8, undefined, 8, 8, 8];
 const MAX_DIMENSIONS = 4;
 const CHUNK_BYTES = 2 ** 16;

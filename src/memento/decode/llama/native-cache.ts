@@ -20,7 +20,7 @@ export interface CacheSettings {
 }
 
 const BATCH_TOKENS = 512;
-/** The layout of a saved slot: four 32-bit numbers, the last being the cell count, then position, 1 and slot for each cell. */
+/** A saved slot is four 32-bit numbers, the last being the cell count, then position, 1 and slot for each cell. */
 const SAVED_LAYOUT = { countAt: 12, cellsAt: 16, cellBytes: 12 };
 
 /** A `KvCache` on a llama.cpp context whose cache is shared by all sequences (`kv_unified`). */

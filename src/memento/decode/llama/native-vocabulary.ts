@@ -7,14 +7,14 @@ const RUNS = new RegExp(
   "gu",
 );
 
-/** Some llama.cpp tokenizers recurse on each character of a run of letters, digits or signs, so a long run would crash them. */
+/** Some llama.cpp tokenizers recurse on each character of a run of letters or signs, so a long run is fatal. */
 function splitAtLongRuns(text: string): string[] {
   const cuts = [0];
   for (const { 0: run, index } of text.matchAll(RUNS)) if (run.length >= LONGEST_RUN) cuts.push(index + run.length);
   return cuts.map((start, at) => text.slice(start, cuts[at + 1]));
 }
 
-/** Reads a loaded model's vocabulary. `close` waits for tokenizing in flight, and must finish before the model is freed. */
+/** Reads a loaded model's vocabulary. Await `close`, which waits for the tokenizer, before freeing the model. */
 export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary & { close(): Promise<void> } {
   const native = call.vocabularyOf(model);
   const size = call.vocabularySize(native);

@@ -30,7 +30,7 @@ interface PreparedChoice {
   start(): Promise<Completion>;
 }
 
-/** Runs completion requests on the decoder. It refuses them when too many choices are in flight, and updates the metrics. */
+/** Runs completion requests on the decoder. It limits the choices in flight, and updates the metrics. */
 export class CompletionHandler {
   pending = 0;
 
@@ -40,7 +40,7 @@ export class CompletionHandler {
     private readonly settings: MementoServerSettings & { servedModelName: string },
   ) {}
 
-  /** Throws for any invalid request before returning, so that a stream never starts with a 200 and then fails validation. */
+  /** Throws for any invalid request before returning, while the HTTP status can still be set. */
   async complete(call: CompletionCall, clientGone: AbortSignal): Promise<object | AsyncIterable<object>> {
     const { format, sources, request } = call;
     const count = sources.length * (request.n ?? 1);
@@ -118,15 +118,11 @@ export class CompletionHandler {
     const { format, request, logprobs } = call;
     const { n = 1, stream = false, seed = this.settings.seed ?? randomUUID() } = request;
     const resolved = this.resolveSettings(request);
+    const promptIds = request.return_token_ids ? prompt.tokens : undefined;
+    const include = { logprobs: logprobs !== undefined, promptIds };
     return Array.from({ length: n }, (_, sample) => {
-      const choice = new Choice(
-        promptIndex * n + sample,
-        format.formatter(prompt, stream, this.decoder.model.vocabulary),
-        {
-          logprobs: logprobs !== undefined,
-          promptIds: request.return_token_ids ? prompt.tokens : undefined,
-        },
-      );
+      const formatter = format.formatter(prompt, stream, this.decoder.model.vocabulary);
+      const choice = new Choice(promptIndex * n + sample, formatter, include);
       const start = this.decoder.prepare({
         ...resolved,
         prompt,
@@ -147,12 +143,9 @@ export class CompletionHandler {
   private resolveSettings(request: SharedRequest): Omit<CompletionRequest, "prompt" | "seed" | "onStep"> {
     const { settings, decoder } = this;
     const biases = Object.entries(request.logit_bias ?? {});
+    const overrides = [request.block_masking_config, request].map(toEvictionSettings);
     return {
-      eviction: withEviction(
-        decoder.eviction,
-        toEvictionSettings(request.block_masking_config),
-        toEvictionSettings(request),
-      ),
+      eviction: withEviction(decoder.eviction, ...overrides),
       sampling: {
         temperature: request.temperature ?? settings.temperature,
         topP: request.top_p ?? settings.topP,

@@ -59,7 +59,7 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
   }
 }
 
-/** Every training writes a model.gguf, and clients cache replies by model name, so such a file takes its folder's name. */
+/** Every training writes a model.gguf, and clients cache replies by model name, so it takes its folder's name. */
 function defaultModelName(path: string): string {
   return (basename(path) === GGUF_FILE && basename(dirname(resolve(path)))) || parse(path).name;
 }

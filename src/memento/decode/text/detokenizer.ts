@@ -5,7 +5,7 @@ export function partialMatch(text: string, marker: string): number {
   return at === -1 ? 0 : text.length - at;
 }
 
-/** Turns tokens' bytes into text as they arrive. It buffers an incomplete character, and any possible start of a stop string. */
+/** Streams tokens' bytes as text. It buffers an incomplete character, and any possible start of a stop string. */
 export class Detokenizer {
   hasStopped = false;
   private buffered = "";

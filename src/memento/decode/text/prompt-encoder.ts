@@ -82,7 +82,7 @@ export class PromptEncoder {
     return Int32Array.from(bosToken === undefined || tokens[0] === bosToken ? tokens : [bosToken, ...tokens]);
   }
 
-  /** Renders a chat, in pieces. Each odd piece is a control token's text typed by a user, which must be tokenized as plain text. */
+  /** Renders a chat in pieces. Each odd piece is a control token that a user typed, which must stay plain text. */
   private render(chat: Chat): string[] {
     if (!this.template)
       throw new RecapkitError(

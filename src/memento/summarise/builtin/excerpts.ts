@@ -8,7 +8,7 @@ export interface Excerpt {
   text: string;
 }
 
-/** How much of a statement to quote, from the most readable to the shortest. Anything shorter reads as a list of numbers. */
+/** How much of a statement to quote, from most readable to shortest. Any less reads as a list of numbers. */
 export const GRANULARITIES = ["sentence", "clause", "phrase"] as const;
 export type Granularity = (typeof GRANULARITIES)[number];
 

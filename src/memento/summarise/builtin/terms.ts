@@ -27,7 +27,7 @@ function characterClass(code: number): number {
   return code >= 0xc0 && code < 0x2000 ? LETTER : OTHER;
 }
 
-/** Extracts words of three letters or more, numbers of two digits or more, and pairs of ideographs. It skips LaTeX commands. */
+/** Extracts words of 3 letters or more, numbers of 2 digits or more, and ideograph pairs, but no LaTeX commands. */
 export function extractTerms(text: string): Terms {
   const terms: number[] = [];
   stamp++;

@@ -5,7 +5,7 @@ import { MAX_PROBLEM_CHARS } from "./block-calls.js";
 import { type ModelConfig, STAGES, type Stage } from "./config.js";
 import { CONTEXT_SHARE } from "./windows.js";
 
-/** From OpenMementos: the block size, a memento's share of it, and the shares of first drafts and rewrites that fail the judge. */
+/** From OpenMementos: block size, a memento's share of it, and how often drafts and rewrites fail the judge. */
 const BLOCK_TOKENS = 1150;
 const MEMENTO_SHARE = 0.18;
 const FAILS_FIRST = 0.72;
@@ -29,7 +29,7 @@ export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCal
     const problemTokens = roughTokens(problem.slice(0, MAX_PROBLEM_CHARS));
     const blocks = Math.max(1, Math.round(tokens / BLOCK_TOKENS));
     const planned: PlannedCall[] = [];
-    // `share` is the fraction of the blocks that the stage sees. `prompt` and `completion` are its tokens if it saw them all.
+    // `share` is the fraction of blocks that the stage sees. `prompt` and `completion` are the tokens for all blocks.
     const add = (stage: Stage, share: number, prompt: number, completion: number): void => {
       const model = models[stage];
       if (!model || share === 0) return;

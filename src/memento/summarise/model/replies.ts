@@ -28,7 +28,7 @@ function formatNumbers(numbers: number[]): string {
   return numbers.length > 8 ? `${numbers.slice(0, 8).join(", ")} and ${numbers.length - 8} more` : numbers.join(", ");
 }
 
-/** Puts a reply's numbered items in the order of `wanted`. Throws if a number is missing, unexpected or has two values. */
+/** Puts a reply's numbered items in the order of `wanted`. Throws if a number is missing, extra or has two values. */
 function orderByNumber<T>(found: [number, T][], wanted: readonly number[], what: string, reply: string): T[] {
   const values = new Map<number, T>();
   const expected = new Set(wanted);

@@ -17,7 +17,7 @@ export interface TokenCounts {
   replyTokens: number;
 }
 
-/** Groups items, in order, into as few windows (one call each) as fit the context. `fixedTokens` is the prompt's shared part. */
+/** Groups items, in order, into the fewest windows (one call each) that fit. Every prompt also has `fixedTokens`. */
 export function planWindows<Item extends TokenCounts>(
   items: readonly Item[],
   fixedTokens: number,
@@ -39,7 +39,7 @@ export function planWindows<Item extends TokenCounts>(
   return windows;
 }
 
-/** Makes one call for each window, and returns all the answers in order. A window that the server finds too long is halved. */
+/** Makes one call for each window, and returns the answers in order. A window too long for the server is halved. */
 export async function askInWindows<Item extends TokenCounts, Answer>(
   windows: Item[][],
   fixedTokens: number,
