@@ -69,7 +69,7 @@ export const parsers = [
       q: (reply) => parseDraft(reply, "en", CAST),
       c: parseCast,
       s: (reply) => parseShots(reply, [1, 2], "en", CAST),
-      v: (reply) => findDropReasons("A slap.", questions, annotator, async ({ parse }) => parse(reply)),
+      v: (reply) => findDropReasons("A slap.", questions, { annotator, ask: async ({ parse }) => parse(reply) }),
     }),
   },
   {

@@ -58,21 +58,21 @@ export function datasetFoldersOf(input: string): string[] {
 }
 
 function findBesideInputs(inputs: readonly string[], name: string): string[] {
-  const found = inputs
-    .flatMap((input) => datasetFoldersOf(input).map((folder) => join(folder, name)))
-    .filter(existsSync);
-  return [...new Map(found.map((path) => [resolve(path), path])).values()];
+  const found = inputs.flatMap(datasetFoldersOf).map((folder) => join(folder, name));
+  return [...new Map(found.filter(existsSync).map((path) => [resolve(path), path])).values()];
 }
 
+export type ClipSource = { input: string[]; clips?: string };
+
 /** The folder of `--clips`, or else each folder named `clips` beside the input. */
-export function findClipFolders({ input, clips }: { input: string[]; clips?: string }): string[] {
+export function findClipFolders({ input, clips }: ClipSource): string[] {
   if (clips === undefined) return findBesideInputs(input, CLIPS_FOLDER);
   if (statSync(clips, { throwIfNoEntry: false })?.isDirectory()) return [clips];
   throw new RecapkitError("input_not_found", `--clips ${clips}: no such folder. To fill one: recapkit drama fetch`);
 }
 
 /** The clip folders for one file's rows. Two datasets may use the same ids, so a file's own folder hides the others. */
-export function findClipFoldersFor(file: string, settings: { input: string[]; clips?: string }): string[] {
+export function findClipFoldersFor(file: string, settings: ClipSource): string[] {
   const own = findClipFolders({ input: [file], clips: settings.clips });
   return own.length > 0 ? own : findClipFolders(settings);
 }

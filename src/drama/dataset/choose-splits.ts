@@ -34,13 +34,9 @@ export function chooseSplits<Video extends SplitState>(
   const [least, most] = [share > 0 ? 1 : 0, groups.length - (share < 1 ? 1 : 0)];
   const wanted = Math.min(most, Math.max(least, Math.round(share * groups.length)));
   const shortfall = wanted - [...splits.values()].filter((split) => split === "test").length;
-  const unassigned = groups
-    .filter((group) => !splits.get(group))
-    .map((group) => ({ group, priority: testPriority(group) }));
-  for (const { group } of unassigned
-    .sort((a, b) => (a.priority < b.priority ? -1 : 1))
-    .slice(0, Math.max(0, shortfall)))
-    splits.set(group, "test");
+  const unassigned = groups.flatMap((group) => (splits.get(group) ? [] : { group, priority: testPriority(group) }));
+  unassigned.sort((a, b) => (a.priority < b.priority ? -1 : 1));
+  for (const { group } of unassigned.slice(0, Math.max(0, shortfall))) splits.set(group, "test");
   const chosen = (video: Video): Split | undefined =>
     video.isSettled ? video.split : splits.get(groupOf.get(video) ?? []);
   return new Map(videos.map((video) => [video, chosen(video) ?? "train"]));

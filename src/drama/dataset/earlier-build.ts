@@ -63,10 +63,8 @@ function hasFramelessRows({ answered_by, warnings }: ReportSummary): boolean {
 }
 
 function filesIn(folder: string): string[] {
-  return (existsSync(folder) ? readdirSync(folder) : [])
-    .filter(isDataFile)
-    .sort()
-    .map((name) => join(folder, name));
+  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  return names.filter(isDataFile).map((name) => join(folder, name));
 }
 
 async function forEachRow(paths: string[], signal: AbortSignal | undefined, onRow: (row: Row) => void): Promise<void> {

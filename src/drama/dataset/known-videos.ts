@@ -25,7 +25,7 @@ export interface VideoState {
   outOfTurn: string[];
 }
 
-const pathOf = (out: string): string => join(out, STATE_FOLDER, "videos-v1.json");
+const STATE_FILE = join(STATE_FOLDER, "videos-v1.json");
 
 export function newVideo(hash: string, url: string): KnownVideo {
   return { hash, url, name: parse(url).name, split: undefined, isSettled: false, wasTest: false, elsewhere: [] };
@@ -33,9 +33,8 @@ export function newVideo(hash: string, url: string): KnownVideo {
 
 /** Reads the stored videos. The published report overrides them, and is all that version 0.1.0 left. */
 export function readVideoState(out: string, { report, clips }: EarlierBuild, testShare: number): VideoState {
-  const stored: VideoState | undefined = existsSync(pathOf(out))
-    ? JSON.parse(readFileSync(pathOf(out), "utf8"))
-    : undefined;
+  const path = join(out, STATE_FILE);
+  const stored: VideoState | undefined = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
   const videos = new Map(stored?.videos.map((video) => [video.hash, video]));
   if (stored?.testShare !== testShare)
     for (const video of videos.values())
@@ -50,6 +49,6 @@ export function readVideoState(out: string, { report, clips }: EarlierBuild, tes
   return { testShare, videos: [...videos.values()], outOfTurn: stored?.outOfTurn ?? [] };
 }
 
-export function writeVideoState(out: string, remembered: VideoState): void {
-  writeWhole(pathOf(out), JSON.stringify(remembered));
+export function writeVideoState(out: string, state: VideoState): void {
+  writeWhole(join(out, STATE_FILE), JSON.stringify(state));
 }

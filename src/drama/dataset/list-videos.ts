@@ -14,8 +14,10 @@ export interface VideoEntry extends RowName {
   fault?: Fault;
   skip?: string;
   /** Clips that earlier runs made from this video, or from an older version of its file. They stay until replaced. */
-  earlier?: { known: KnownVideo; clips: DatasetClip[] };
+  earlier?: EarlierClips;
 }
+
+type EarlierClips = { known: KnownVideo; clips: DatasetClip[] };
 
 /** Matches input files to known videos, first by content hash and then by path. New videos are added to `known`. */
 export function listVideos(
@@ -36,7 +38,7 @@ export function listVideos(
     if (!first || (isAt(video, file) && !isAt(video, first))) chosen.set(file.hash, file);
   }
   const gone = known.filter(({ hash }) => !chosen.has(hash));
-  const earlierOf = (video: KnownVideo | undefined): VideoEntry["earlier"] => {
+  const earlierOf = (video: KnownVideo | undefined): EarlierClips | undefined => {
     const earlierClips = video && clips.get(video.hash);
     return earlierClips?.length ? { known: video as KnownVideo, clips: earlierClips } : undefined;
   };
@@ -65,11 +67,7 @@ export function listVideos(
   return listed;
 }
 
-function missingVideoEntry(
-  earlier: NonNullable<VideoEntry["earlier"]>,
-  others: readonly VideoEntry[],
-  out: string,
-): VideoEntry {
+function missingVideoEntry(earlier: EarlierClips, others: readonly VideoEntry[], out: string): VideoEntry {
   const { known, clips } = earlier;
   // The url is made unique, since two videos with one url would be taken for the same footage.
   const url = others.some((other) => other.url === known.url) ? `${known.hash}/${known.url}` : known.url;

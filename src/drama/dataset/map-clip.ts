@@ -62,19 +62,13 @@ export async function mapClip(
   if (!existsSync(path)) moveIntoPlace((await cutVerified(unit.video, unit.clip, encoding)).path, path);
   if (!annotator || !ask) return { story: null };
 
-  const cast = await getCast(unit, annotator, ask, signal);
-  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], { annotator, ask, signal });
+  const tools = { annotator, ask, signal };
+  const cast = await getCast(unit, tools);
+  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], tools);
   // The graph comes first: it fails for a clip in which nothing happens, before any question is paid for.
   const graph = await mapCaption(caption, annotator.extractor, ask);
-  const { questions, ...draft } = await draftQuestions(caption, unit, cast ?? [], annotator, ask);
-  const drops = await findDropReasons(caption, questions, annotator, ask);
-  return {
-    story: {
-      cast,
-      caption,
-      graph,
-      ...draft,
-      questions: questions.map((question, at) => ({ ...question, drop: drops[at] })),
-    },
-  };
+  const draft = await draftQuestions(caption, unit, cast ?? [], tools);
+  const drops = await findDropReasons(caption, draft.questions, tools);
+  const questions = draft.questions.map((question, at) => ({ ...question, drop: drops[at] }));
+  return { story: { cast, caption, graph, ...draft, questions } };
 }

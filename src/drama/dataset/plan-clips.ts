@@ -111,11 +111,8 @@ function overlaps(span: Span, clip: Span): boolean {
   return common > Math.min(EDGE_SECONDS, (clip.end - clip.start) / 2);
 }
 
-async function loadSubtitles(
-  { video, place, known }: Source,
-  settings: BuildSettings,
-  signal: AbortSignal,
-): Promise<Cue[]> {
+async function loadSubtitles(source: Source, settings: BuildSettings, signal: AbortSignal): Promise<Cue[]> {
+  const { video, place, known } = source;
   const preferred = LANGUAGES[settings.language ?? (isChinese(known.name) ? "zh" : "en")].codes;
   const cues = await readSubtitles(video, { preferred, encoding: settings.encoding, signal });
   if (settings.burnSubtitles && !cues.some(({ start }) => start < video.duration))
@@ -125,12 +122,8 @@ async function loadSubtitles(
   return cues;
 }
 
-function toClipUnits(
-  { video, url, hash, known }: Source,
-  shots: Span[],
-  cues: Cue[],
-  settings: BuildSettings,
-): ClipUnit[] {
+function toClipUnits(source: Source, shots: Span[], cues: Cue[], settings: BuildSettings): ClipUnit[] {
+  const { video, url, hash, known } = source;
   // Only an estimate has a video with no split.
   const { name, split = "train" } = known;
   const dialogue = sampleDialogue(cues);

@@ -16,13 +16,8 @@ export function toDatasetClip(unit: ClipUnit, story: ClipAnnotation | null, bala
   const dropped = (story?.questions ?? []).flatMap(({ drop, number, question, right, wrong }) =>
     drop ? [{ qid: `${id}_q${number}`, reason: drop, question, right, wrong }] : [],
   );
-  return {
-    id,
-    line: toClipLine(unit),
-    rows: story ? toTaskRows(unit, story, balancer) : [],
-    dropped,
-    graph: story?.graph,
-  };
+  const rows = story ? toTaskRows(unit, story, balancer) : [];
+  return { id, line: toClipLine(unit), rows, dropped, graph: story?.graph };
 }
 
 function toClipLine({ clip, split, shots, cues }: ClipUnit): Row {
@@ -39,11 +34,8 @@ function toClipLine({ clip, split, shots, cues }: ClipUnit): Row {
 }
 
 /** As in M-Drama, a test clip has questions only, and its summary is in its caption. */
-function toTaskRows(
-  unit: ClipUnit,
-  { cast, caption, highlights, summary, questions }: ClipAnnotation,
-  balancer: RowBalancer,
-): Row[] {
+function toTaskRows(unit: ClipUnit, story: ClipAnnotation, balancer: RowBalancer): Row[] {
+  const { cast, caption, highlights, summary, questions } = story;
   const { clip, split, language, shots } = unit;
   const isTest = split === "test";
   const summaryRow = {
@@ -73,13 +65,8 @@ function toTaskRows(
   const blocks = Object.entries({ caption, highlights, summary }).map(
     ([name, text]) => `<${name}>\n${text}\n</${name}>`,
   );
-  const shared = {
-    ...toClipLine(unit),
-    caption: isTest ? blocks.join("\n") : caption,
-    language,
-    cast,
-    shot_starts: shots.map(({ start }) => start),
-  };
+  const shot_starts = shots.map(({ start }) => start);
+  const shared = { ...toClipLine(unit), caption: isTest ? blocks.join("\n") : caption, language, cast, shot_starts };
   return [...(isTest ? [] : [summaryRow]), ...questionRows].map((fields) =>
     pickColumns({ ...shared, ...fields, stage: isTest ? "test" : balancer.chooseStage(fields) }, FULL_COLUMNS),
   );

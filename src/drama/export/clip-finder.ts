@@ -2,16 +2,13 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { type Clip, clipFileName } from "../annotations/clip.js";
-import { findClipFolders, findClipFoldersFor } from "../annotations/find-dataset.js";
+import { type ClipSource, findClipFolders, findClipFoldersFor } from "../annotations/find-dataset.js";
 import { createOutdatedCheck, type OutdatedCheck } from "../clips/folder/outdated-clips.js";
 
 /** Returns the absolute path of the clip for a row of `file`. Throws a `RowError` if it is missing or outdated. */
 export type ClipFinder = (videoId: string, file: string, cut: Clip | undefined) => string;
 
-export async function clipFinder(
-  settings: { input: string[]; clips?: string },
-  files: readonly string[],
-): Promise<ClipFinder> {
+export async function clipFinder(settings: ClipSource, files: readonly string[]): Promise<ClipFinder> {
   const shared = findClipFolders(settings);
   const foldersByFile = new Map(files.map((file) => [file, findClipFoldersFor(file, settings)]));
   if ([...foldersByFile.values()].some((folders) => folders.length === 0))

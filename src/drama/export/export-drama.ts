@@ -63,9 +63,8 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   try {
     adoptSettings(folder, { job: dramaExport.name, ...rules }, settings.overwrite);
     const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
-    const files = new Map(
-      [...layouts].map(([training, layout]) => [training, folder.own(new TrainingFile(folder.staging, layout))]),
-    );
+    const files = new Map<Training, TrainingFile>();
+    for (const [training, layout] of layouts) files.set(training, folder.own(new TrainingFile(folder.staging, layout)));
     const context = { ...settings, system, systemTokens: systemTokens(system), graphs, findClip, review };
     await writeRows(readApart(sources, settings), context, { files, ledger }, settings.onProgress);
     for (const file of [...files.values(), ledger]) file.close();

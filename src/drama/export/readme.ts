@@ -14,10 +14,8 @@ export function renderReadme(target: Target, written: [Training, FileLayout][], 
   const isParquet = written.some(([, { columns }]) => columns);
   const configs = written.filter(([, { columns }]) => !isParquet || columns);
   const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
-  const header = cardHeader(
-    configs.map(([name, { file }]) => ({ name, path: file })),
-    ["video", "drama", "recapkit"],
-  );
+  const paths = configs.map(([name, { file }]) => ({ name, path: file }));
+  const header = cardHeader(paths, ["video", "drama", "recapkit"]);
   const sections = [
     `# Drama rows for ${target.title}`,
     `Format version ${REPORT_VERSION}. \`report.json\` has the counts, and \`failures.jsonl\` the rows that were left out.

@@ -18,15 +18,11 @@ export const TARGETS: Record<Trainer, Target> = {
 };
 
 /** The file names of every trainer, so that an export which replaces another removes all the old files. */
-export const EXPORT_FILES: string[] = [
-  ...new Set(
-    Object.values(TARGETS).flatMap(({ sft, rl, extraFiles = {} }) => [
-      ...[sft, rl].flatMap((layout) => layout?.file ?? []),
-      ...Object.keys(extraFiles),
-    ]),
-  ),
-  "README.md",
-];
+export const EXPORT_FILES: string[] = [...new Set(Object.values(TARGETS).flatMap(fileNames)), "README.md"];
+
+function fileNames({ sft, rl, extraFiles = {} }: Target): string[] {
+  return [...[sft, rl].flatMap((layout) => layout?.file ?? []), ...Object.keys(extraFiles)];
+}
 
 /** Chooses the files to write. The test split gets an SFT file only with `--stage sft`. */
 export function chooseLayouts(to: Trainer, split: string, stage: Training | undefined): Map<Training, FileLayout> {

@@ -58,10 +58,8 @@ function prepareRow(annotation: AnnotationRow, context: Context): Prepared {
   const video_tokens = videoTokens(seconds);
   const promptTokens = context.systemTokens + countTokens(example.user);
   const outcomes = wanted.map(({ training, fault }) => {
-    const cost = {
-      video_tokens,
-      text_tokens: promptTokens + (training === "rl" ? ROLLOUT_TOKENS : countTokens(example.reply)),
-    };
+    const replyTokens = training === "rl" ? ROLLOUT_TOKENS : countTokens(example.reply);
+    const cost = { video_tokens, text_tokens: promptTokens + replyTokens };
     return { training, cost, fault: fault ?? lengthFault(training, cost, context.maxTokens) };
   });
   const fits = outcomes.filter(({ fault }) => !fault);

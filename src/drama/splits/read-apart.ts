@@ -28,8 +28,8 @@ export async function* readApart(sources: readonly Source[], settings: Settings)
   for (const { clips: pair, evidence } of await findSharedFootage(own, heldOut, settings))
     if (!leaks.has(pair[0])) leaks.set(pair[0], sharedFootageFault(pair[1], evidence));
 
-  for await (const annotation of buffered ?? readAnnotations(sources, settings))
-    yield "row" in annotation && leaks.size > 0
-      ? { ...annotation, leak: leaks.get(collector.get(annotation)) }
-      : annotation;
+  for await (const annotation of buffered ?? readAnnotations(sources, settings)) {
+    const leak = "row" in annotation && leaks.size > 0 && leaks.get(collector.get(annotation));
+    yield leak ? { ...annotation, leak } : annotation;
+  }
 }

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { RowName } from "../../jobs/job.js";
 import { readReport } from "../../jobs/state/status.js";
 import { CLIP_FIELDS, type Clip, clipFileName, clipOf, isSafeId, spanOf, textIn } from "../annotations/clip.js";
-import { datasetFoldersOf, findClipFoldersFor } from "../annotations/find-dataset.js";
+import { type ClipSource, datasetFoldersOf, findClipFoldersFor } from "../annotations/find-dataset.js";
 import { ifUsable } from "../annotations/if-usable.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
 import { findAppliedRepairs, readRepairs, sourceOf } from "../clips/folder/repairs-file.js";
@@ -25,25 +25,20 @@ export interface SplitClip extends RowName {
 
 /** Collects the clips of rows from all splits. A faulty row still contributes the fields that can be parsed. */
 export class SplitClipCollector {
-  private readonly clips = new Map<string, SplitClip & { cut: Clip | undefined }>();
+  private readonly clips = new Map<string, SplitClip & { cut?: Clip }>();
   private readonly datasetByFile = new Map<string, { folders: string[]; hashes: Map<string, string> }>();
   private readonly seenSpans = new Set<string>();
   /** Maps a video file's name to the content hashes that it has in each built dataset. */
   private readonly hashesByName = new Map<string, Set<string>>();
 
-  constructor(private readonly settings: { input: string[]; clips?: string }) {}
+  constructor(private readonly settings: ClipSource) {}
 
   add(annotation: AnnotationRow): void {
     const { id, place, row, split } = annotation;
     const { folders, hashes } = this.datasetOf(place.file);
     const [key, videoId] = [this.keyOf(annotation), textIn(row, CLIP_FIELDS.id) ?? id];
     const identity = { id, place, videoId, split, folders };
-    const clip = this.clips.get(key) ?? {
-      ...identity,
-      file: findClipFile(videoId, folders),
-      uploadSpans: [],
-      cut: undefined,
-    };
+    const clip = this.clips.get(key) ?? { ...identity, file: findClipFile(videoId, folders), uploadSpans: [] };
     this.clips.set(key, clip);
     clip.cut ??= ifUsable(clipOf, row);
     const [url, span] = [textIn(row, CLIP_FIELDS.url), ifUsable(spanOf, row)];
@@ -63,11 +58,8 @@ export class SplitClipCollector {
     const clips = [...this.clips.values()];
     // Rows that were copied out of a built dataset know their video only by name, so its hashes are added.
     for (const { uploadSpans } of clips)
-      uploadSpans.push(
-        ...uploadSpans.flatMap((span) =>
-          [...(this.hashesByName.get(span.upload) ?? [])].map((upload) => ({ ...span, upload })),
-        ),
-      );
+      for (const span of [...uploadSpans])
+        for (const upload of this.hashesByName.get(span.upload) ?? []) uploadSpans.push({ ...span, upload });
     for (const folder of new Set([...this.datasetByFile.values()].flatMap(({ folders }) => folders))) {
       const repairs = await readRepairs(folder);
       const own = repairs.length > 0 ? clips.filter(({ folders }) => folders.includes(folder)) : [];
@@ -104,10 +96,6 @@ export class SplitClipCollector {
 }
 
 function findClipFile(videoId: string, folders: string[]): string | undefined {
-  return (isSafeId(videoId) ? folders : [])
-    .map((folder) => resolve(folder, clipFileName(videoId)))
-    .find((path) => {
-      const info = statSync(path, { throwIfNoEntry: false });
-      return info?.isFile() && info.size > 0;
-    });
+  const paths = (isSafeId(videoId) ? folders : []).map((folder) => resolve(folder, clipFileName(videoId)));
+  return paths.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && statSync(path).size > 0);
 }

@@ -29,7 +29,9 @@ export function inputArgs(path: string): string[] {
   return ["-protocol_whitelist", "file", "-format_whitelist", CONTAINERS, "-i", fileArg(path)];
 }
 
-export interface RunOptions {
+type Program = "ffmpeg" | "ffprobe";
+
+interface RunOptions {
   input?: string;
   cwd?: string;
   signal?: AbortSignal;
@@ -50,11 +52,7 @@ export function readLogLine(line: string): { time?: number; glyph?: string; erro
 }
 
 /** Throws a `RowError` if the program fails. */
-export async function runFfmpeg(
-  program: "ffmpeg" | "ffprobe",
-  args: readonly string[],
-  run: RunOptions,
-): Promise<FfmpegLog> {
+export async function runFfmpeg(program: Program, args: readonly string[], run: RunOptions): Promise<FfmpegLog> {
   const log: FfmpegLog = { times: [], firstError: undefined };
   let isDiskFull = false;
   let missingGlyph: string | undefined;
@@ -80,11 +78,7 @@ export async function runFfmpeg(
 }
 
 /** Runs the program, and returns its standard output. */
-export async function captureOutput(
-  program: "ffmpeg" | "ffprobe",
-  args: readonly string[],
-  run: RunOptions,
-): Promise<Buffer> {
+export async function captureOutput(program: Program, args: readonly string[], run: RunOptions): Promise<Buffer> {
   const chunks: Buffer[] = [];
   await runFfmpeg(program, args, { ...run, onOutput: (chunk) => chunks.push(chunk) });
   return Buffer.concat(chunks);

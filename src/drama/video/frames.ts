@@ -45,27 +45,20 @@ export async function framesAt(
   for (const run of runs) {
     const first = run[0] < LONGEST_RUN_GAP * rate ? 0 : run[0];
     const wanted = [...new Set(run)].map((number) => number - first);
-    const selection = [
-      ...deinterlaceFilters(picture),
-      `fps=${video.rate}:start_time=0`,
-      `select='${selectExpression(wanted)}'`,
-    ];
+    const selection = `fps=${video.rate}:start_time=0,select='${selectExpression(wanted)}'`;
     // A JPEG has no tag for its matrix, and is always read as BT.601.
-    const jpegs = await withResizeFilters(
-      picture,
-      { ...size, pixels: "yuvj420p", matrix: "bt601" },
-      async (resizing) => {
-        const args = [
-          first > 0 ? ["-ss", ((first - 0.25) / rate).toFixed(6)] : [],
-          ["-reinit_filter", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`],
-          ["-vf", [...selection, resizing].join(","), ...(await passthroughArgs())],
-          ["-frames:v", String(wanted.length), "-c:v", "mjpeg", "-q:v", "4"],
-          // Without this, each image names ffmpeg's version, and an upgrade would miss every stored reply.
-          ["-flags:v", "+bitexact", "-f", "image2pipe", "pipe:1"],
-        ];
-        return captureOutput("ffmpeg", args.flat(), { signal });
-      },
-    );
+    const format = { ...size, pixels: "yuvj420p", matrix: "bt601" } as const;
+    const jpegs = await withResizeFilters(picture, format, async (resizing) => {
+      const args = [
+        first > 0 ? ["-ss", ((first - 0.25) / rate).toFixed(6)] : [],
+        ["-reinit_filter", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`],
+        ["-vf", [...deinterlaceFilters(picture), selection, resizing].join(","), ...(await passthroughArgs())],
+        ["-frames:v", String(wanted.length), "-c:v", "mjpeg", "-q:v", "4"],
+        // Without this, each image names ffmpeg's version, and an upgrade would miss every stored reply.
+        ["-flags:v", "+bitexact", "-f", "image2pipe", "pipe:1"],
+      ];
+      return captureOutput("ffmpeg", args.flat(), { signal });
+    });
     const images = splitJpegs(jpegs);
     // The very last frame may not be there, since a file's length is only roughly known.
     if (images.length < Math.max(1, wanted.length - 1))
@@ -78,9 +71,8 @@ export async function framesAt(
 /** An ffmpeg expression that selects these frames. It is a balanced tree, since ffmpeg limits nesting depth. */
 function selectExpression(numbers: number[]): string {
   const half = numbers.length >> 1;
-  return half === 0
-    ? `eq(n,${numbers[0]})`
-    : `(${selectExpression(numbers.slice(0, half))}+${selectExpression(numbers.slice(half))})`;
+  if (half === 0) return `eq(n,${numbers[0]})`;
+  return `(${selectExpression(numbers.slice(0, half))}+${selectExpression(numbers.slice(half))})`;
 }
 
 function splitJpegs(bytes: Buffer): Buffer[] {

@@ -54,9 +54,8 @@ export async function parseVideo(
   lastFrameOf: (stream: number) => Promise<number>,
 ): Promise<Video> {
   const { streams, format } = parseProbeOutput(json);
-  const picture = streams.find(
-    (candidate) => candidate.codec_type === "video" && !candidate.disposition?.attached_pic && candidate.width > 0,
-  );
+  const videoStreams = streams.filter(({ codec_type, width }) => codec_type === "video" && width > 0);
+  const picture = videoStreams.find(({ disposition }) => !disposition?.attached_pic);
   if (!picture || picture.height < 1) throw new RowError("bad_video", "It holds no moving picture.");
   if (picture.width * picture.height > VIDEO_LIMITS.pixels)
     throw new RowError("too_large", `Its frames are ${picture.width}×${picture.height}, and the limit is 8192×8192.`);
@@ -68,10 +67,8 @@ export async function parseVideo(
   const stored = [Math.round(picture.width * (isPlausible ? pixelAspect : 1)) || 1, picture.height];
   const [width, height] = isTurned ? stored.reverse() : stored;
   // With a variable frame rate, `r_frame_rate` can be 1000 or more.
-  const rate =
-    [picture.r_frame_rate, picture.avg_frame_rate].find(
-      (candidate) => quotient(candidate) > 0 && quotient(candidate) < 121,
-    ) ?? "30/1";
+  const rates = [picture.r_frame_rate, picture.avg_frame_rate];
+  const rate = rates.find((text) => quotient(text) > 0 && quotient(text) < 121) ?? "30/1";
   const origin = format.start_time ?? 0;
   // Matroska gives only the container's duration, which audio or subtitles may extend.
   const end = picture.duration

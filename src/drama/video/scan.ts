@@ -4,7 +4,9 @@ import type { Size } from "./frames.js";
 import { withResizeFilters } from "./picture-filters.js";
 import { keepAudioArgs, probePicture, type Video } from "./probe.js";
 
-export interface ScanOptions extends Size {
+export type FrameHandler = (frame: Uint8Array) => void;
+
+interface ScanOptions extends Size {
   /** `yuv444p` is three planes, one after another. */
   pixels: "gray" | "yuv444p";
   /** Resamples to this many frames a second, from time 0. If absent, every frame is delivered once. */
@@ -16,11 +18,7 @@ export interface ScanOptions extends Size {
  * Decodes a whole video into small raw frames. `onFrame` must copy a frame to keep it, since the buffer is reused.
  * Returns the frames' timestamps in microseconds, and throws a `RowError` if the file is truncated.
  */
-export async function scanVideo(
-  video: Video,
-  scan: ScanOptions,
-  onFrame: (frame: Uint8Array) => void,
-): Promise<FfmpegLog> {
+export async function scanVideo(video: Video, scan: ScanOptions, onFrame: FrameHandler): Promise<FfmpegLog> {
   const { width, height, pixels, rate, signal } = scan;
   const resampling = rate ? `fps=${rate}:start_time=0:round=up,` : "";
   // Frames are renumbered at the end, since the muxer reports an error for two frames with one timestamp.

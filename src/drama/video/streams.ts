@@ -52,9 +52,8 @@ export function parseProbeOutput(json: string): z.infer<typeof probeSchema> {
 }
 
 export async function probeStream(path: string, index: number, signal?: AbortSignal): Promise<Stream> {
-  const found = parseProbeOutput(await describeFile(path, signal)).streams.find(
-    (candidate) => candidate.index === index,
-  );
+  const { streams } = parseProbeOutput(await describeFile(path, signal));
+  const found = streams.find((candidate) => candidate.index === index);
   if (!found) throw new RowError("bad_video", "It changed while it was read.");
   return found;
 }

@@ -15,7 +15,8 @@ const WHITE = 203;
 const GAMMA = 2.4;
 /** Light is unchanged up to this share of white, and compressed above. White maps to 91%, as BT.2408 advises. */
 const KNEE = 0.6;
-const TABLE_SIZE = 49;
+/** Entries along each axis of the lookup table. */
+const SIZE = 49;
 
 /** Transfer functions from signal to light, with white at 1. They follow BT.2100, with HLG at 1,000 nits. */
 const TRANSFERS = {
@@ -63,14 +64,10 @@ const tables = new Map<string, string>();
 export function lookupTable(colours: Colours): string {
   const name = `${colours.transfer} ${colours.gamut}`;
   const line = (_: unknown, at: number): string => {
-    const signal = mapRgb(
-      [1, TABLE_SIZE, TABLE_SIZE ** 2],
-      (stride) => (Math.floor(at / stride) % TABLE_SIZE) / (TABLE_SIZE - 1),
-    );
+    const signal = mapRgb([1, SIZE, SIZE ** 2], (stride) => (Math.floor(at / stride) % SIZE) / (SIZE - 1));
     return mapRgb(toneMapped(signal, colours), (value) => Math.round(value * 1e4) / 1e4).join(" ");
   };
-  const table =
-    tables.get(name) ?? `LUT_3D_SIZE ${TABLE_SIZE}\n${Array.from({ length: TABLE_SIZE ** 3 }, line).join("\n")}\n`;
+  const table = tables.get(name) ?? `LUT_3D_SIZE ${SIZE}\n${Array.from({ length: SIZE ** 3 }, line).join("\n")}\n`;
   tables.set(name, table);
   return table;
 }

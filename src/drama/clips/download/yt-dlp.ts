@@ -27,16 +27,16 @@ export interface Call {
 export type CallContext = Pick<MapContext, "signal" | "notice"> & Partial<Pick<MapContext, "warn">>;
 
 /** Failures that would hit every upload, and so end the run. */
-const FATAL_ERRORS: Record<string, (logText: string) => RecapkitError> = {
-  bot_check: (logText) =>
+const FATAL_ERRORS: Record<string, (reason: string) => RecapkitError> = {
+  bot_check: (reason) =>
     new RecapkitError(
       "bot_check",
-      `The site asks for proof that you are not a bot (${logText}). Give --cookies or --cookies-from-browser, or wait and use a longer --sleep; then run the same command. No video was marked as dead for this.`,
+      `The site asks for proof that you are not a bot (${reason}). Give --cookies or --cookies-from-browser, or wait and use a longer --sleep; then run the same command. No video was marked as dead for this.`,
     ),
-  bad_program: (logText) =>
+  bad_program: (reason) =>
     new RecapkitError(
       "missing_program",
-      `yt-dlp is too old, or lacks ffmpeg (${logText}). Run: ${HOW_TO_GET["yt-dlp"]}`,
+      `yt-dlp is too old, or lacks ffmpeg (${reason}). Run: ${HOW_TO_GET["yt-dlp"]}`,
     ),
   // yt-dlp's message is not shown, since it may quote a line of the cookie file.
   bad_cookies: () =>
@@ -60,11 +60,9 @@ export async function runYtDlp(
   settings: DownloadSettings,
   { signal, notice, warn = (_, message) => notice(message) }: CallContext,
 ): Promise<string> {
-  const { throttle, advised } = stateByJob.get(settings) ?? {
-    throttle: new DownloadThrottle(settings),
-    advised: new Set<string>(),
-  };
-  stateByJob.set(settings, { throttle, advised });
+  const state = stateByJob.get(settings) ?? { throttle: new DownloadThrottle(settings), advised: new Set() };
+  stateByJob.set(settings, state);
+  const { throttle, advised } = state;
   const onLog = (line: string): void => {
     const advice = adviceForLogLine(line);
     if (advice === undefined || advised.has(advice)) return;

@@ -76,10 +76,8 @@ class UploadFetch {
     const { clip, repair } = local.wanted;
     const isKept = local.recordFailure(this.source, { cause, message });
     if (isKept) this.context.notice(`${clip.id} keeps its earlier height and colours. ${message}`);
-    const where = repair
-      ? `Its repair, from ${this.source}, failed. Give drama locate another source, or --reject it. `
-      : "";
-    this.outcomes.set(local, isKept ? "present" : { cause, message: where + message });
+    const advice = `Its repair, from ${this.source}, failed. Give drama locate another source, or --reject it. `;
+    this.outcomes.set(local, isKept ? "present" : { cause, message: repair ? advice + message : message });
   }
 
   private async cutFromSections(upload: Upload): Promise<void> {

@@ -31,6 +31,8 @@ export interface UploadUnit {
   clips: WantedClip[];
 }
 
+type PlannedUpload = { unit: UploadUnit; rows: RowName[] };
+
 /** A clip of the input. It is listed once, however many rows it has. */
 export type ListedClip = RowName & { split: string } & ({ clip: Clip; caption: string | undefined } | { fault: Fault });
 
@@ -66,10 +68,8 @@ export async function listClips(
       "no_rows",
       `The filters leave none of the ${plural(skipped.size, "clip")}. Check --split, --stage and --id.`,
     );
-  return {
-    chosen: [...chosen.values()],
-    skipped: [...skipped].flatMap(([key, skip]) => (chosen.has(key) ? [] : [skip])),
-  };
+  for (const key of chosen.keys()) skipped.delete(key);
+  return { chosen: [...chosen.values()], skipped: [...skipped.values()] };
 }
 
 function findSkipReason(filters: Filters, row: Pick<AnnotationRow, "id" | "split" | "stage">): string | undefined {
@@ -106,8 +106,8 @@ export function groupByUpload(
   chosen: readonly ListedClip[],
   { repairs, fingerprints }: { repairs: readonly Repair[]; fingerprints: Fingerprints },
   folder: string,
-): { unit: UploadUnit; rows: RowName[] }[] {
-  const uploads = new Map<string, { unit: UploadUnit; rows: RowName[] }>();
+): PlannedUpload[] {
+  const uploads = new Map<string, PlannedUpload>();
   const valid = chosen.filter((listed) => "clip" in listed);
   const clips = valid.map(({ clip }) => clip);
   const applied = findAppliedRepairs(clips, repairs);

@@ -13,9 +13,9 @@ export function planSections(clips: readonly Span[], uploadSeconds: number | nul
   const sections: Span[] = [];
   for (const { start, end } of [...clips].sort((a, b) => a.start - b.start)) {
     const last = sections.at(-1);
-    if (last && start - last.end < OVERHEAD_SECONDS) last.end = Math.max(last.end, Math.ceil(end) + MARGIN_SECONDS);
-    else
-      sections.push({ start: Math.max(0, Math.floor(start) - MARGIN_SECONDS), end: Math.ceil(end) + MARGIN_SECONDS });
+    const paddedEnd = Math.ceil(end) + MARGIN_SECONDS;
+    if (last && start - last.end < OVERHEAD_SECONDS) last.end = Math.max(last.end, paddedEnd);
+    else sections.push({ start: Math.max(0, Math.floor(start) - MARGIN_SECONDS), end: paddedEnd });
   }
   const cost = sum(sections.map(({ start, end }) => end - start + OVERHEAD_SECONDS));
   // An upload of unknown length is at least as long as its clips say.
@@ -25,8 +25,6 @@ export function planSections(clips: readonly Span[], uploadSeconds: number | nul
 /** Whether a download that spans `got` is this section, with the upload's own timestamps. */
 export function isSection(downloaded: Span, section: Span, uploadSeconds: number | null): boolean {
   const end = Math.min(section.end, uploadSeconds ?? section.end);
-  return (
-    downloaded.start <= section.start + (section.start === 0 ? 0.5 : MARGIN_SECONDS / 2) &&
-    Math.abs(downloaded.end - end) <= MARGIN_SECONDS / 2
-  );
+  const latestStart = section.start + (section.start === 0 ? 0.5 : MARGIN_SECONDS / 2);
+  return downloaded.start <= latestStart && Math.abs(downloaded.end - end) <= MARGIN_SECONDS / 2;
 }

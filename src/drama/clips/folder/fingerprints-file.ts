@@ -69,10 +69,7 @@ export class Fingerprints {
   private add(found: FingerprintRecord): void {
     const key = cutKey(clipOfRecord(found));
     const known = this.records.get(key);
-    this.records.set(key, {
-      ...found,
-      title: found.title ?? known?.title ?? null,
-      upload_seconds: found.upload_seconds ?? known?.upload_seconds ?? null,
-    });
+    const title = found.title ?? known?.title ?? null;
+    this.records.set(key, { ...found, title, upload_seconds: found.upload_seconds ?? known?.upload_seconds ?? null });
   }
 }

@@ -6,41 +6,25 @@ import type { Repair } from "../folder/repairs-file.js";
 export type Finding = Required<Pick<Repair, "start" | "method" | "confidence" | "evidence">> & Pick<Repair, "doubt">;
 
 /** The thresholds for applying a match with no review. bench/locate.js measures their accuracy. */
-const SURE = {
-  similarity: 0.85,
-  worstSimilarity: 0.82,
-  edgeSimilarity: 0.78,
-  motion: 0.55,
-  sharpness: 0.15,
-  overhang: 0.35,
-};
+const SURE = { similarity: 0.85, worst: 0.82, edge: 0.78, motion: 0.55, sharpness: 0.15, overhang: 0.35 };
 /** A logo lowers the similarity, and fast action the motion score. A different scene has both low. */
 const SURE_COMBINED = { similarityWeight: 3, least: 3.4 };
 /** The thresholds for offering a match as doubtful: fair similarity and motion, or very high similarity alone. */
 const DOUBTFUL = { similarity: 0.85, motion: 0.45, similarityAlone: 0.97 };
 
 /** Grades a fingerprint match as sure or doubtful. Returns undefined if it is too weak to offer. */
-export function gradeMatch(
-  match: VideoMatch | undefined,
-  seconds: { clip: number; video: number },
-): Finding | undefined {
-  if (!match) return undefined;
+export function gradeMatch(match: VideoMatch, seconds: { clip: number; video: number }): Finding | undefined {
   const { start, similarity, worstSimilarity, edgeSimilarity, motion, sharpness, framing, isMirrored } = match;
   const isFair = similarity >= DOUBTFUL.similarity && motion >= DOUBTFUL.motion;
   if (!isFair && similarity < DOUBTFUL.similarityAlone) return undefined;
+  const combined = SURE_COMBINED.similarityWeight * similarity + motion;
   const overhang = Math.max(-start, start + seconds.clip - seconds.video);
   const doubts: [boolean, string][] = [
     [sharpness < SURE.sharpness, "The picture changes too little to place the clip within half a second."],
     [overhang > SURE.overhang, "The video lacks the clip's start or end."],
     [motion < SURE.motion, "It looks the same, but moves differently."],
-    [
-      worstSimilarity < SURE.worstSimilarity || edgeSimilarity < SURE.edgeSimilarity,
-      "Part of the clip is different here.",
-    ],
-    [
-      similarity < SURE.similarity || SURE_COMBINED.similarityWeight * similarity + motion < SURE_COMBINED.least,
-      "The likeness is weak.",
-    ],
+    [worstSimilarity < SURE.worst || edgeSimilarity < SURE.edge, "Part of the clip is different here."],
+    [similarity < SURE.similarity || combined < SURE_COMBINED.least, "The likeness is weak."],
   ];
   return {
     start: Math.max(0, start),

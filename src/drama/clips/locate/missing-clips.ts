@@ -9,12 +9,14 @@ import { clipOfRecord, cutKey, FINGERPRINTS_FILE, Fingerprints } from "../folder
 import { isApplied, isDistrusted, NOT_FETCHED, type Repair, repairKey, repairsFor } from "../folder/repairs-file.js";
 import type { LostUpload } from "./search-candidate.js";
 
+type SoughtUpload = LostUpload & { isDead: boolean };
+
 /** What a clip folder lacks, and the repairs that it already has. */
 export interface MissingClips {
   /** The ids of the clips that `drama fetch` was asked for and the folder lacks. */
   missing: string[];
   /** The uploads of the missing clips that have no working repair. */
-  uploads: (LostUpload & { isDead: boolean })[];
+  uploads: SoughtUpload[];
   /** The stored repairs. Any whose source `drama fetch` could not use is marked doubtful. */
   repairs: Repair[];
 }
@@ -23,7 +25,7 @@ export interface MissingClips {
 export async function findMissingClips(
   folder: string,
   stored: readonly Repair[],
-  { fingerprints: shared, id: only, accept }: { fingerprints: string[]; id: string[]; accept: string[] },
+  { fingerprints: shared, id: only, accept }: Record<"fingerprints" | "id" | "accept", string[]>,
 ): Promise<MissingClips> {
   const notes = readNotes(folder);
   const fingerprints = await Fingerprints.read(folder, shared);
@@ -63,12 +65,8 @@ export async function findMissingClips(
 }
 
 /** Groups missing clips by upload. If one has no fingerprint, the upload's other clips are added as siblings. */
-function groupLostClips(
-  lost: readonly ClipNote[],
-  fingerprints: Fingerprints,
-  wasFetched: boolean,
-): MissingClips["uploads"] {
-  const uploads = new Map<string, MissingClips["uploads"][number]>();
+function groupLostClips(lost: readonly ClipNote[], fingerprints: Fingerprints, wasFetched: boolean): SoughtUpload[] {
+  const uploads = new Map<string, SoughtUpload>();
   const sought = new Set<string>();
   for (const { clip, caption, failure } of lost) {
     const upload = uploads.get(clip.url) ?? { url: clip.url, title: null, seconds: null, clips: [], isDead: false };

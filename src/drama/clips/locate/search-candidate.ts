@@ -65,16 +65,16 @@ export async function searchCandidate(
     const known = uploads.flatMap(({ clips }) => clips.flatMap(({ fingerprint }) => fingerprint ?? []));
     const matches = known.length > 0 ? await searchVideo(video, known, context.signal) : [];
     const matchByFingerprint = new Map(known.map((fingerprint, index) => [fingerprint, matches[index]]));
-    const searched: SearchResult = { findings: [] };
+    const result: SearchResult = { findings: [] };
     for (const upload of uploads) {
       try {
         for await (const found of placeClips(upload, video, matchByFingerprint, config, ask, context.signal))
-          searched.findings.push(found);
+          result.findings.push(found);
       } catch (error) {
-        searched.fault ??= faultOf(error);
+        result.fault ??= faultOf(error);
       }
     }
-    return searched;
+    return result;
   };
   if (!isLink(source)) return search(await probeVideo(source, context.signal));
   const upload = await describeUpload(source, config.download, context);
@@ -89,8 +89,10 @@ async function* placeClips(
   ask: Ask | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<SearchResult["findings"][number]> {
-  const byFingerprint = (fingerprint: Fingerprint): Finding | undefined =>
-    gradeMatch(matchByFingerprint.get(fingerprint), { clip: fingerprintSeconds(fingerprint), video: video.duration });
+  const byFingerprint = (fingerprint: Fingerprint): Finding | undefined => {
+    const match = matchByFingerprint.get(fingerprint);
+    return match && gradeMatch(match, { clip: fingerprintSeconds(fingerprint), video: video.duration });
+  };
   const siblings = upload.clips.flatMap(({ clip, fingerprint }): Sibling[] => {
     const finding = fingerprint && byFingerprint(fingerprint);
     return finding && !finding.doubt ? [{ clip, offset: finding.start - clip.start }] : [];

@@ -1,4 +1,4 @@
-import type { Question } from "../../../jobs/calls/question.js";
+import type { Ask, Question } from "../../../jobs/calls/question.js";
 import type { Frame } from "../../../models/chat.js";
 import { fillPrompt } from "../../../models/prompts.js";
 import { roughTokens } from "../../../models/tokenizer.js";
@@ -20,14 +20,15 @@ export interface AnnotatorConfig {
   extractor: Extractor;
 }
 
+/** What every stage of annotating one clip needs. */
+export interface AnnotateContext {
+  annotator: AnnotatorConfig;
+  ask: Ask;
+  signal: AbortSignal;
+}
+
 /** The typical length of each stage's reply. The figure for a caption is for each shot. */
-export const REPLY_TOKENS: Record<PromptStage, number> = {
-  cast: 250,
-  caption: 70,
-  questions: 750,
-  support: 30,
-  blind: 20,
-};
+export const REPLY_TOKENS = { cast: 250, caption: 70, questions: 750, support: 30, blind: 20 };
 
 /** Escapes text from a video or a model, so that it cannot open or close a tag in a prompt or a row. */
 export function escapeTags(text: string): string {

@@ -1,4 +1,3 @@
-import type { Ask } from "../../../jobs/calls/question.js";
 import { LANGUAGES, type Language } from "../../language.js";
 import { shownFrames } from "../../task/shown-frames.js";
 import { badReply, numberedBlocks, requireLanguage } from "../../task/tags.js";
@@ -6,7 +5,7 @@ import type { Cue, Span } from "../../video/cut.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./annotator.js";
+import { type AnnotateContext, type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./annotator.js";
 
 interface SampledShot {
   /** The shot's number, from 1. */
@@ -39,7 +38,7 @@ export async function captionClip(
   file: Video,
   { shots, cues, language }: ClipUnit,
   cast: readonly string[],
-  { annotator, ask, signal }: { annotator: AnnotatorConfig; ask: Ask; signal: AbortSignal },
+  { annotator, ask, signal }: AnnotateContext,
 ): Promise<string> {
   const captionLines: string[] = [];
   for (const request of planRequests(shots, annotator)) {

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type Ask, DECLINED } from "../../../jobs/calls/question.js";
+import { DECLINED } from "../../../jobs/calls/question.js";
 import { faultOf, RowError } from "../../../support/errors.js";
 import { LANGUAGES } from "../../language.js";
 import { shownFrames } from "../../task/shown-frames.js";
@@ -7,7 +7,7 @@ import { badReply, requiredBlock } from "../../task/tags.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./annotator.js";
+import { type AnnotateContext, type AnnotatorConfig, buildQuery, escapeTags, formatTime } from "./annotator.js";
 
 const SECONDS_PER_FRAME = 3;
 const MAX_CAST_SIZE = 20;
@@ -22,19 +22,14 @@ export function castFrameCount({ duration }: Video, { maxFrames }: AnnotatorConf
  * Lists a video's characters as `name: appearance`. All its clips share the list, which keeps names consistent. Returns
  * null if the model declines, as some do not describe people. Each clip is then captioned with its own labels.
  */
-export function getCast(
-  unit: ClipUnit,
-  annotator: AnnotatorConfig,
-  ask: Ask,
-  signal: AbortSignal,
-): Promise<string[] | null> {
+export function getCast(unit: ClipUnit, context: AnnotateContext): Promise<string[] | null> {
   // The reply is cached anyway. This cache saves decoding the same frames for every clip.
-  const casts = castCaches.get(annotator) ?? new LRUCache({ max: 256 });
-  castCaches.set(annotator, casts);
+  const casts = castCaches.get(context.annotator) ?? new LRUCache({ max: 256 });
+  castCaches.set(context.annotator, casts);
   const { path } = unit.video;
   const cast =
     casts.get(path) ??
-    requestCast(unit, annotator, ask, signal).catch((error) => {
+    requestCast(unit, context).catch((error) => {
       // Other errors are not cached. A call that is waiting for a batch, for one, must be made again in the next round.
       if (!(error instanceof RowError)) casts.delete(path);
       throw error;
@@ -43,12 +38,8 @@ export function getCast(
   return cast;
 }
 
-async function requestCast(
-  { video, dialogue, language }: ClipUnit,
-  annotator: AnnotatorConfig,
-  ask: Ask,
-  signal: AbortSignal,
-): Promise<string[] | null> {
+async function requestCast(unit: ClipUnit, { annotator, ask, signal }: AnnotateContext): Promise<string[] | null> {
+  const { video, dialogue, language } = unit;
   const times = spreadTimes(0, video.duration, castFrameCount(video, annotator));
   const moments = times.map((time) => ({ time, label: formatTime(time) }));
   const frames = await shownFrames(video, moments, signal);

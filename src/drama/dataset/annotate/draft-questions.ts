@@ -1,10 +1,9 @@
 import { optionText } from "../../../evaluation/answers/candidates.js";
 import { wordsOf } from "../../../evaluation/answers/choice.js";
-import type { Ask } from "../../../jobs/calls/question.js";
 import { LANGUAGES, type Language } from "../../language.js";
 import { badReply, numberedBlocks, requiredBlock, requireLanguage, taggedBlocks } from "../../task/tags.js";
 import type { ClipUnit } from "../plan-clips.js";
-import { type AnnotatorConfig, buildQuery, escapeTags } from "./annotator.js";
+import { type AnnotateContext, buildQuery, escapeTags } from "./annotator.js";
 
 /** A question as the model wrote it, before filtering. */
 export interface DraftQuestion {
@@ -56,8 +55,7 @@ export function draftQuestions(
   caption: string,
   { language, cues }: ClipUnit,
   cast: readonly string[],
-  annotator: AnnotatorConfig,
-  ask: Ask,
+  { annotator, ask }: AnnotateContext,
 ): Promise<Draft> {
   const dialogue = DIALOGUE[cues.length === 0 || annotator.areSubtitlesSeen ? "seen" : "unseen"];
   const values = { caption, dialogue, language: LANGUAGES[language].name, skills: Object.keys(SKILLS).join(", ") };

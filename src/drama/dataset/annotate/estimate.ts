@@ -21,16 +21,15 @@ export function countCueTokens(cues: readonly Cue[]): number {
 /** Estimates the model calls for one clip. A video's first clip carries the cost of its cast list. */
 export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): PlannedCall[] {
   const { model, textModel, prompts, extractor } = annotator;
-  const call = (
-    stage: PromptStage,
-    calls: number,
-    inputTokens: number,
-    reply = calls * REPLY_TOKENS[stage],
-  ): PlannedCall => ({
+  const call = (stage: PromptStage, calls: number, inputTokens: number, replies = calls): PlannedCall => ({
     stage,
     model: stage === "cast" || stage === "caption" ? model : textModel,
     calls,
-    usage: { prompt: calls * roughTokens(prompts[stage]) + inputTokens, cached: 0, completion: reply },
+    usage: {
+      prompt: calls * roughTokens(prompts[stage]) + inputTokens,
+      cached: 0,
+      completion: replies * REPLY_TOKENS[stage],
+    },
   });
   const requests = planRequests(unit.shots, annotator);
   const frames = sum(requests.flat().map(({ times }) => times.length)) * billedFrameTokens(model);
@@ -41,7 +40,7 @@ export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): P
   const castFrames = castFrameCount(unit.video, annotator) * billedFrameTokens(model);
   return [
     ...(unit.isFirst ? [call("cast", 1, castFrames + countCueTokens(unit.dialogue))] : []),
-    call("caption", requests.length, frames + repeated + countCueTokens(unit.cues), caption),
+    call("caption", requests.length, frames + repeated + countCueTokens(unit.cues), unit.shots.length),
     { stage: "graph", model: textModel, calls: 1, usage: graphUsage },
     call("questions", 1, caption),
     call("support", 1, caption + 3 * QUESTION_TOKENS),

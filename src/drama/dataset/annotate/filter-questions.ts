@@ -1,10 +1,9 @@
 import { LETTERS, lettered } from "../../../evaluation/answers/candidates.js";
 import { readChoice } from "../../../evaluation/answers/choice.js";
-import type { Ask } from "../../../jobs/calls/question.js";
 import { hashOf } from "../../../support/hash.js";
 import { modelJudge } from "../../reward/judge/model-judge.js";
 import { badReply, numberedBlocks, taggedBlocks, yesOrNo } from "../../task/tags.js";
-import { type AnnotatorConfig, buildQuery } from "./annotator.js";
+import { type AnnotateContext, buildQuery } from "./annotator.js";
 import type { DraftQuestion } from "./draft-questions.js";
 
 export type DropReason = "unsupported" | "guessable";
@@ -35,14 +34,13 @@ function positionFor({ question, wrong }: DraftQuestion, attempt: number): numbe
 export async function findDropReasons(
   caption: string,
   questions: readonly DraftQuestion[],
-  annotator: AnnotatorConfig,
-  ask: Ask,
+  context: AnnotateContext,
 ): Promise<(DropReason | undefined)[]> {
-  const supported = await checkSupport(caption, questions, annotator, ask);
+  const supported = await checkSupport(caption, questions, context);
   // The questions are checked concurrently, since with --batch each dependent call takes another round.
   const drops = questions.map(
     async (draft, at): Promise<DropReason | undefined> =>
-      !supported[at] ? "unsupported" : (await isGuessable(draft, annotator, ask)) ? "guessable" : undefined,
+      !supported[at] ? "unsupported" : (await isGuessable(draft, context)) ? "guessable" : undefined,
   );
   // Requests in flight are already paid for, so an error is thrown only after their replies are stored.
   await Promise.allSettled(drops);
@@ -53,8 +51,7 @@ export async function findDropReasons(
 function checkSupport(
   caption: string,
   questions: readonly DraftQuestion[],
-  annotator: AnnotatorConfig,
-  ask: Ask,
+  { annotator, ask }: AnnotateContext,
 ): Promise<boolean[]> {
   const shown = questions.map((draft) =>
     draft.wrong.length > 0 ? arrangeOptions(draft, positionFor(draft, 0)) : undefined,
@@ -76,7 +73,7 @@ function checkSupport(
 }
 
 /** Whether a model answers correctly with no video. Each question is asked alone, since one may hint at another. */
-async function isGuessable(draft: DraftQuestion, annotator: AnnotatorConfig, ask: Ask): Promise<boolean> {
+async function isGuessable(draft: DraftQuestion, { annotator, ask }: AnnotateContext): Promise<boolean> {
   const { question, right, wrong } = draft;
   const guess = (lines: string[]): Promise<string> =>
     ask(buildQuery("blind", annotator, { question: lines.join("\n") }, parseGuess));

@@ -170,11 +170,9 @@ function passesPrefilter(ours: GridSequence, theirs: GridSequence, frame: number
 
 /** Whether nearly all our strong gradients have the same sign in theirs. */
 function looksAlike(ours: GridSequence, theirs: GridSequence, frame: number, offset: number): boolean {
-  const [rises, falls, theirFalls] = [
-    ours.gradients("strongRises"),
-    ours.gradients("strongFalls"),
-    theirs.gradients("falls"),
-  ];
+  const rises = ours.gradients("strongRises");
+  const falls = ours.gradients("strongFalls");
+  const theirFalls = theirs.gradients("falls");
   let [strong, same] = [0, 0];
   for (let at = frame * WORDS, other = at + offset * WORDS; at < (frame + 1) * WORDS; at++, other++) {
     strong += countBits(rises[at] | falls[at]);
@@ -188,11 +186,8 @@ function extendMatch(ours: GridSequence, theirs: GridSequence, frame: number, of
   const [first, end] = [Math.max(0, -offset), Math.min(ours.frames, theirs.frames - offset)];
   // One frame of jitter is allowed, since fast action and cuts fall between sampled frames.
   const isAlike = (at: number): boolean =>
-    [0, -1, 1].some(
-      (jitter) =>
-        at + offset + jitter >= 0 &&
-        at + offset + jitter < theirs.frames &&
-        looksAlike(ours, theirs, at, offset + jitter),
+    [offset, offset - 1, offset + 1].some(
+      (near) => at + near >= 0 && at + near < theirs.frames && looksAlike(ours, theirs, at, near),
     );
   const [from, last] = [-1, 1].map((step) => {
     let reached = frame;
@@ -203,13 +198,10 @@ function extendMatch(ours: GridSequence, theirs: GridSequence, frame: number, of
   return [from, last + 1];
 }
 
-/** The cosine between the two videos' frame differences, with a weight from 0 to 1 for how much either moves. */
-function motionAt(
-  { cells }: GridSequence,
-  theirs: GridSequence,
-  frame: number,
-  offset: number,
-): { cosine: number; weight: number } {
+/** The cosine between two videos' frame differences, with a weight from 0 to 1 for how much either moves. */
+type Motion = { cosine: number; weight: number };
+
+function motionAt({ cells }: GridSequence, theirs: GridSequence, frame: number, offset: number): Motion {
   let [dot, ourEnergy, theirEnergy] = [0, 0, 0];
   for (let at = frame * CELLS, other = at + offset * CELLS; at < (frame + 1) * CELLS; at++, other++) {
     const change = clampChange(cells[at] - cells[at - LAG * CELLS]);
@@ -219,10 +211,8 @@ function motionAt(
     theirEnergy += theirChange * theirChange;
   }
   const energy = Math.max(ourEnergy, theirEnergy) / CELLS;
-  return {
-    cosine: dot && dot / Math.sqrt(ourEnergy * theirEnergy),
-    weight: energy < NOISE ? 0 : energy / (energy + NOISE),
-  };
+  const weight = energy < NOISE ? 0 : energy / (energy + NOISE);
+  return { cosine: dot && dot / Math.sqrt(ourEnergy * theirEnergy), weight };
 }
 
 function clampChange(change: number): number {
@@ -235,7 +225,7 @@ function movesAlike(ours: GridSequence, theirs: GridSequence, from: number, to: 
   if (to - from < least) return false;
   // These are prefix sums. Any one window may match, since fast action or a subtitle may spoil the rest.
   const [agreement, weights] = [[0], [0]];
-  const offsets = [0, -1, 1].map((jitter) => offset + jitter);
+  const offsets = [offset, offset - 1, offset + 1];
   for (let frame = from + LAG; frame < to; frame++) {
     const [{ cosine, weight }] = offsets
       .filter((near) => frame + near >= LAG && frame + near < theirs.frames)

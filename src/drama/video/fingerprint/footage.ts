@@ -54,11 +54,9 @@ async function readCache(path: string): Promise<Footage | undefined> {
   const bytes = await readFile(path).catch(() => undefined);
   if (!bytes || bytes.length <= HEADER_BYTES) return undefined;
   const size = bytes.readUInt32LE() * CELLS;
-  const views = [1, 2].find((count) => HEADER_BYTES + count * size === bytes.length);
-  if (!views) return undefined;
-  return Array.from({ length: views }, (_, at) =>
-    bytes.subarray(HEADER_BYTES + at * size, HEADER_BYTES + (at + 1) * size),
-  );
+  const grids = bytes.subarray(HEADER_BYTES);
+  if (grids.length === size) return [grids];
+  return grids.length === 2 * size ? [grids.subarray(0, size), grids.subarray(size)] : undefined;
 }
 
 /** Writes atomically, since processes may race. A failure is ignored, as it only means decoding again. */

@@ -70,9 +70,7 @@ export class FingerprintMatcher {
   bestMatch(track: Track): Match | undefined {
     const lastOffset = track.cells.length / CELLS - 1 - Math.max(...this.frames);
     const scoreAt = (offset: number): number =>
-      offset < 0 || offset > lastOffset
-        ? 0
-        : this.motion(track, offset) + this.similarity(track, offset, 0, this.samples);
+      offset < 0 || offset > lastOffset ? 0 : this.motion(track, offset) + this.similarity(track, offset);
     let best = { offset: 0, score: Number.NEGATIVE_INFINITY };
     // The prefilter tolerates one frame either way, so it need only test every third offset.
     for (let from = 0; from <= lastOffset; from += 3) {
@@ -93,7 +91,7 @@ export class FingerprintMatcher {
     );
     return {
       start: (offset - PADDING) / RATE,
-      similarity: this.similarity(track, offset, 0, this.samples),
+      similarity: this.similarity(track, offset),
       worstSimilarity: Math.min(...windowScores),
       edgeSimilarity: Math.min(...[0, this.samples - 1].map((edge) => this.similarity(track, offset, edge, edge + 1))),
       motion: this.motion(track, offset),
@@ -127,7 +125,7 @@ export class FingerprintMatcher {
     return total;
   }
 
-  private similarity(track: Track, offset: number, from: number, to: number): number {
+  private similarity(track: Track, offset: number, from = 0, to = this.samples): number {
     let strongCounts = MIN_STRONG_GRADIENTS;
     let mismatches = 0;
     for (let sample = from; sample < to; sample++) {

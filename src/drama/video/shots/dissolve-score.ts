@@ -16,10 +16,10 @@ const ENERGY_FLOOR = 500;
 
 /** Scores how much `middle` looks like the midpoint of a dissolve from `first` to `last`. 0 means not at all. */
 export function dissolveScore(first: Frame, middle: Frame, last: Frame): number {
-  const gradientEnergy =
+  const energyRatio =
     (2 * middle.gradientEnergy + ENERGY_FLOOR) /
     (first.gradientEnergy + last.gradientEnergy + ENERGY_FLOOR / MIXED_ENERGY);
-  const errorBudget = MAX_ERROR - ENERGY_WEIGHT * Math.abs(gradientEnergy - MIXED_ENERGY);
+  const errorBudget = MAX_ERROR - ENERGY_WEIGHT * Math.abs(energyRatio - MIXED_ENERGY);
   if (errorBudget <= TYPICAL_RESIDUAL) return 0;
   const score = errorBudget - blendResidual(first, middle, last);
   return score > 0 && structureChange(first, last, findActiveArea(first, last)) >= MIN_STRUCTURE_CHANGE ? score : 0;

@@ -49,24 +49,24 @@ export class FrameAnalyzer {
     this.radii = [...new Set(DISSOLVE_RADII.map((seconds) => Math.max(2, Math.round(seconds * rate))))];
   }
 
-  add(frame: Uint8Array): void {
+  add(pixels: Uint8Array): void {
     const { recent, features, radii } = this;
-    const picture = toFrame(frame, this.size);
-    if (recent.unshift(picture) > 2 * Math.max(...radii) + 1) recent.pop();
+    const frame = toFrame(pixels, this.size);
+    if (recent.unshift(frame) > 2 * Math.max(...radii) + 1) recent.pop();
     const now = features.length;
-    const { structure, colour } = now > 0 ? compareFrames(recent[1], picture) : NO_CHANGE;
+    const { structure, colour } = now > 0 ? compareFrames(recent[1], frame) : NO_CHANGE;
     const previous = features.at(-1) ?? NO_CHANGE;
     const isSudden =
       Math.min(structure, colour) > SUDDEN || structure + colour > previous.structure + previous.colour + SUDDEN;
-    const { fromBlack, fromWhite } = measureBlankDistance(picture);
+    const { fromBlack, fromWhite } = measureBlankDistance(frame);
     features.push({ fromBlack, fromWhite, structure, colour, later: isSudden ? [] : undefined, dissolve: undefined });
 
     for (let back = 1; back <= Math.min(now, this.flashFrames); back++)
-      features[now - back].later?.push(compareFrames(recent[back + 1], picture));
+      features[now - back].later?.push(compareFrames(recent[back + 1], frame));
     for (const radius of radii) {
       if (now < 2 * radius) break;
       const middle = features[now - radius];
-      const score = dissolveScore(recent[2 * radius], recent[radius], picture);
+      const score = dissolveScore(recent[2 * radius], recent[radius], frame);
       if (score > (middle.dissolve?.score ?? 0)) middle.dissolve = { score, radius };
     }
   }
