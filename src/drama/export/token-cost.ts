@@ -1,8 +1,6 @@
 import { countTokens } from "../../models/tokenizer.js";
 import { SAMPLING } from "../task/limits.js";
 
-export { ROLLOUT_TOKENS } from "../task/limits.js";
-
 /** This is Qwen2.5-VL's figure. It is an upper bound for Qwen3-VL, whose tokens cover 32 by 32 pixels. */
 const PIXELS_PER_TOKEN = 28 * 28;
 const FRAMES_PER_PATCH = 2;

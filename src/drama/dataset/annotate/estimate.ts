@@ -21,12 +21,12 @@ export function countCueTokens(cues: readonly Cue[]): number {
 /** Estimates the model calls for one clip. A video's first clip carries the cost of its cast list. */
 export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): PlannedCall[] {
   const { model, textModel, prompts, extractor } = annotator;
-  const call = (stage: PromptStage, calls: number, inputTokens: number, replies = calls): PlannedCall => ({
+  const call = (stage: PromptStage, calls: number, input: number, replies = calls): PlannedCall => ({
     stage,
     model: stage === "cast" || stage === "caption" ? model : textModel,
     calls,
     usage: {
-      prompt: calls * roughTokens(prompts[stage]) + inputTokens,
+      prompt: calls * roughTokens(prompts[stage]) + input,
       cached: 0,
       completion: replies * REPLY_TOKENS[stage],
     },
