@@ -43,9 +43,12 @@ export function useIsNearViewport(): [RefCallback<Element>, boolean] {
   const [isNear, setIsNear] = useState(false);
   const ref = useCallback((element: Element | null) => {
     if (!element) return undefined;
-    const observer = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && setIsNear(true), {
-      rootMargin: "600px",
-    });
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((one) => one.isIntersecting) && setIsNear(true),
+      {
+        rootMargin: "600px",
+      },
+    );
     observer.observe(element);
     return () => observer.disconnect();
   }, []);

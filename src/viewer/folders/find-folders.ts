@@ -10,7 +10,6 @@ import { isWithin } from "../../jobs/output/output-folder.js";
 import { STATE_ROOT } from "../../jobs/state/state-folder.js";
 import { readReport, runFolderOf } from "../../jobs/state/status.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
-
 import { EXPECTED_FIELDS, KINDS, kindForJob, PLAIN } from "../kinds/kinds.js";
 import type { ViewerSettings } from "../options.js";
 import { isParquet } from "../table/parquet-rows.js";

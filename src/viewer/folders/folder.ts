@@ -6,7 +6,6 @@ import { HttpError } from "../../http/errors.js";
 import type { RunReport } from "../../jobs/job.js";
 import { isWithin } from "../../jobs/output/output-folder.js";
 import { FAILURES_FILE, REPORT_FILE } from "../../jobs/output/row-ledger.js";
-
 import { statePath } from "../../jobs/state/state-folder.js";
 import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../jobs/state/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { describePlace, type Row } from "../../datasets/rows.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
-
 import type { Summary, TableSpec } from "../table/table-spec.js";
 
 export function summariseFailure(row: Row): Summary {

@@ -1,7 +1,6 @@
 import type { Hono } from "hono";
 import type { Row } from "../../datasets/rows.js";
 import type { Panel } from "../api.js";
-
 import type { TableSpec } from "../table/table-spec.js";
 
 /** A kind of folder, such as a memento dataset or an evaluation. A job selects one by name with `viewerKind`. */

@@ -45,10 +45,8 @@ export function createViewerApp(folders: readonly Folder[], settings: ViewerSett
   const app = new Hono();
   app.use(HEADERS, sameOriginOnly(settings), async (context, next) => {
     await next();
-    context.header(
-      "cache-control",
-      context.req.path.startsWith("/assets/") && context.res.ok ? "max-age=31536000, immutable" : "no-store",
-    );
+    const isAsset = context.req.path.startsWith("/assets/") && context.res.ok;
+    context.header("cache-control", isAsset ? "max-age=31536000, immutable" : "no-store");
   });
   app.post("*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => errorReply(context, tooLarge) }));
 
@@ -93,6 +91,7 @@ function folderRoutes(findFolder: (name?: string) => Folder): Hono<FolderEnv> {
     .route("/", reviewRoutes())
     .get("/own/*", async (context) => {
       const { routes } = await context.var.folder.contents();
+      // The kind's own routes see only the part of the path after `/api/folders/NAME/own`.
       const url = new URL(context.req.url);
       url.pathname = url.pathname.split("/").slice(5).join("/");
       const rethrow = (error: Error): never => {

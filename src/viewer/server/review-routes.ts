@@ -45,9 +45,7 @@ export function reviewRoutes(): Hono<FolderEnv> {
       const query = parseListQuery(context.req.query(), table.spec.columns);
       return context.json(await folder.review.runExclusive(() => settle(folder, table, query, request)));
     })
-    .post("/undo", async (context) =>
-      context.json(await context.var.folder.review.runExclusive(() => undo(context.var.folder))),
-    );
+    .post("/undo", async ({ var: { folder }, json }) => json(await folder.review.runExclusive(() => undo(folder))));
 }
 
 async function decide(folder: Folder, name: string, number: number, request: DecisionRequest): Promise<object> {
@@ -122,10 +120,8 @@ async function undo(folder: Folder): Promise<UndoResult> {
   const number = rows > 1 ? null : (table?.index.findByKey(decision.key) ?? null);
   if (table && number !== null && spec.applyReview) {
     const rest = (await folder.review.decisions(decision.kind)).filter(({ id }) => id !== decision.id);
-    await spec.applyReview(
-      (await requireRow(table, number)) as TableRow,
-      reviewsOf(rest).get(decision.key) ?? UNREVIEWED,
-    );
+    const review = reviewsOf(rest).get(decision.key) ?? UNREVIEWED;
+    await spec.applyReview((await requireRow(table, number)) as TableRow, review);
   }
   await appendDecisions(
     (await folder.review.logFolders()).get(decision.id) as string,

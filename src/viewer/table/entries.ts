@@ -35,7 +35,7 @@ export interface Entry {
   progress: number;
 }
 
-export type Summarise = (row: Row, place: Place) => Summary | Promise<Summary>;
+type Summarise = (row: Row, place: Place) => Summary | Promise<Summary>;
 
 /** Reads data files, and summarises each row as an index entry. */
 export async function* fileEntries(
@@ -86,10 +86,8 @@ export async function toEntry(
     fault = anyFaultOf(error);
   }
   const ownId = "row" in input ? firstField(input.row, FIELDS.id)?.value : undefined;
-  const id = excerpt(
-    summary?.id ?? (typeof ownId === "object" ? undefined : ownId?.toString()) ?? `row-${number}`,
-    200,
-  );
+  const rowId = typeof ownId === "object" ? undefined : ownId?.toString();
+  const id = excerpt(summary?.id ?? rowId ?? `row-${number}`, 200);
   const title = summary?.title ?? fault?.message ?? "";
   return {
     id,

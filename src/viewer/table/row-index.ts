@@ -4,7 +4,7 @@ import type { Cell, Column, ListedRow, ListQuery, Neighbours, TableStats } from 
 import { type Entry, searchable } from "./entries.js";
 
 export type StoredRow = Pick<Entry, "id" | "key" | "place" | "fault" | "offset" | "body">;
-export type ListedEntry = Omit<ListedRow, "review" | "isLapsed"> & { key: string | null };
+type ListedEntry = Omit<ListedRow, "review" | "isLapsed"> & { key: string | null };
 export type IndexedRow = { number: number; key: string };
 
 /** `before` counts the matching rows that come earlier in the list. */
@@ -131,18 +131,22 @@ export class RowIndex {
     const sides = "lag(number) OVER along AS previous, lead(number) OVER along AS next";
     const window = `SELECT number, ${sides}, row_number() OVER along - 1 AS before FROM rows`;
     const ranked = `${window} WHERE (${test}) OR number = ? WINDOW along AS (ORDER BY ${order})`;
-    const beside = (pick: string, sign: string): string =>
+    const subquery = (pick: string, sign: string): string =>
       `(SELECT ${pick}(number) FROM rows WHERE ${test} AND number ${sign} ?)`;
-    const own = [...values, number];
+    const parameters = [...values, number];
     const [found] = query.sort
-      ? this.db.all<NeighbourRows>(`SELECT previous, next, before FROM (${ranked}) WHERE number = ?`, ...own, number)
+      ? this.db.all<NeighbourRows>(
+          `SELECT previous, next, before FROM (${ranked}) WHERE number = ?`,
+          ...parameters,
+          number,
+        )
       : this.db.all<NeighbourRows>(
-          `SELECT ${beside("max", "<")} AS previous, ${beside("min", ">")} AS next, ${beside("count", "<")} AS before`,
-          ...own,
-          ...own,
-          ...own,
+          `SELECT ${subquery("max", "<")} AS previous, ${subquery("min", ">")} AS next, ${subquery("count", "<")} AS before`,
+          ...parameters,
+          ...parameters,
+          ...parameters,
         );
-    const isMatch = this.db.value(`SELECT 1 FROM rows WHERE ${test} AND number = ?`, ...own) !== undefined;
+    const isMatch = this.db.value(`SELECT 1 FROM rows WHERE ${test} AND number = ?`, ...parameters) !== undefined;
     return { previous: found?.previous ?? null, next: found?.next ?? null, before: found?.before ?? 0, isMatch };
   }
 

@@ -30,7 +30,7 @@ export interface TableRow {
 export type TableSpec = TableInfo & RowSource & RowMethods;
 
 export type RowSource = {
-  /** Runs on a worker thread if the files are large. Throwing a `RowError` marks the row as faulty. */
+  /** Must be exported: it runs on a worker thread if the files are large. Throwing a `RowError` marks the row as faulty. */
   summarise: Portable<[row: Row, place: Place], Summary>;
   /** The table is indexed again when one of these changes. */
   files: string[];

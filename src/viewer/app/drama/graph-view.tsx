@@ -74,13 +74,13 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
           const jumps = next
             .filter((to) => to !== node + 1 && nodes[to].kind === "event")
             .map((to) => to - others.length + 1);
-          const className = [
-            next.includes(node + 1) && "leads-on",
+          const classes = [
+            next.includes(node + 1) && "has-next",
             selected !== undefined && !isLinked(node, selected) && "faded",
           ];
           return (
-            <li key={node} className={className.filter(Boolean).join(" ")}>
-              <span className="beat">{at + 1}</span>
+            <li key={node} className={classes.filter(Boolean).join(" ")}>
+              <span className="event-number">{at + 1}</span>
               <div>
                 <p>
                   {text} {jumps.length > 0 && <span className="muted small">leads to {jumps.join(", ")}</span>}

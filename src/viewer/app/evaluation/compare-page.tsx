@@ -13,6 +13,8 @@ import { urlPath, useRemote, withQuery } from "../requests.js";
 import { ItemView } from "./item-view.js";
 import { evaluationRuns, RunPicker } from "./run-picker.js";
 
+const HEADS = ["A", "B", "B − A"];
+
 export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNode {
   useTitle("Comparison");
   const [query] = useSearchParams();
@@ -58,23 +60,22 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
           <div className="stack">
             <Panels
               panels={panels}
-              scores={{ heads: ["A", "B", "B − A"], linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}
+              scores={{ heads: HEADS, linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}
             />
           </div>
           <section className="card flush">
             <div className="card-head padded">
               <h2>Items by {metric.label}</h2>
-              <span
-                className="muted"
-                role="status"
-              >{`${formatInteger(higher)} higher in B, ${formatInteger(lower)} lower, ${formatInteger(same)} the same`}</span>
+              <span className="muted" role="status">
+                {formatInteger(higher)} higher in B, {formatInteger(lower)} lower, {formatInteger(same)} the same
+              </span>
             </div>
             <HorizontalScroll>
               <table className="rows">
                 <thead>
                   <tr>
                     <th>Question</th>
-                    {["A", "B", "B − A"].map((head) => (
+                    {HEADS.map((head) => (
                       <th key={head} className="number">
                         {head}
                       </th>
@@ -90,15 +91,11 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
                         </Link>
                         <div className="muted small id">{id}</div>
                       </td>
-                      <td className="number" data-label="A">
-                        {values[0]}
-                      </td>
-                      <td className="number" data-label="B">
-                        {values[1]}
-                      </td>
-                      <td className="number" data-label="B − A">
-                        {sign === 0 ? change : <strong>{change}</strong>}
-                      </td>
+                      {[...values, sign === 0 ? change : <strong key="change">{change}</strong>].map((value, at) => (
+                        <td key={HEADS[at]} className="number" data-label={HEADS[at]}>
+                          {value}
+                        </td>
+                      ))}
                     </tr>
                   ))}
                 </tbody>

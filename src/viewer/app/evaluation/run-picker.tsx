@@ -10,7 +10,7 @@ export function evaluationRuns(folders: FolderListing[]): FolderListing[] {
 export function RunPicker({ folders, a, b }: { folders: FolderListing[]; a?: string; b?: string }): ReactNode {
   const [, navigate] = useLocation();
   const runs = evaluationRuns(folders);
-  const alike =
+  const sameJob =
     runs.map((run) => runs.filter(({ status }) => status?.job === run.status?.job)).find(({ length }) => length > 1) ??
     runs;
   return (
@@ -23,7 +23,7 @@ export function RunPicker({ folders, a, b }: { folders: FolderListing[]; a?: str
         );
       }}
     >
-      {Object.entries({ a: a ?? alike[0]?.name, b: b ?? alike[1]?.name }).map(([side, name]) => (
+      {Object.entries({ a: a ?? sameJob[0]?.name, b: b ?? sameJob[1]?.name }).map(([side, name]) => (
         <label key={`${side} ${name}`} className="row">
           {side.toUpperCase()}
           <select name={side} defaultValue={name}>

@@ -49,10 +49,10 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   ]);
   useKeys({ j: () => move(1), k: () => move(-1), u: table.reviewKind ? undo : undefined });
 
-  const isNarrowed = [...query.keys()].some((name) => name !== "page");
+  const hasFilters = [...query.keys()].some((name) => name !== "page");
   return (
     <div className="stack" ref={body}>
-      <h1 className="unseen">{table.label}</h1>
+      <h1 className="visually-hidden">{table.label}</h1>
       {table.note && <Note>{table.note}</Note>}
       <Filters table={table} stats={stats} query={query} set={set} />
       <Await remote={{ ...list, data: list.error ? undefined : list.data }}>
@@ -61,17 +61,17 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
             <div className="row">
               <span role="status">{countLine(found, table)}</span>
               {stats &&
-                usefulShortcuts(table, stats).map(({ label, query: own }) => (
+                usefulShortcuts(table, stats).map(({ label, query: shortcutQuery }) => (
                   <Link
                     key={label}
                     className="chip"
-                    href={withQuery(here, own)}
-                    aria-current={own === query.toString() || undefined}
+                    href={withQuery(here, shortcutQuery)}
+                    aria-current={shortcutQuery === query.toString() || undefined}
                   >
                     {label}
                   </Link>
                 ))}
-              {isNarrowed && <Link href={here}>Clear</Link>}
+              {hasFilters && <Link href={here}>Clear</Link>}
               <span className="grow" />
               {found.indexing.rows > found.pageSize && (
                 <GoToRow open={(number) => navigate(urlPath(folder.name, table.name, number))} />
@@ -113,7 +113,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
           </>
         )}
       </Await>
-      {list.error && isNarrowed && <Link href={here}>Clear the filters</Link>}
+      {list.error && hasFilters && <Link href={here}>Clear the filters</Link>}
     </div>
   );
 }

@@ -53,11 +53,8 @@ export function useUndo(folder: string): () => Promise<void> {
     const confirm = unlessKeysIgnored(announce);
     try {
       const { decision, rows, table, number } = await request<UndoResult>(urlPath("folders", folder, "undo"), {});
-      confirm(
-        rows > 1
-          ? `Undone: the decisions on ${plural(rows, "row")}.`
-          : `Undone: ${decision.action} ${decision.row_id}.`,
-      );
+      const what = rows > 1 ? `the decisions on ${plural(rows, "row")}` : `${decision.action} ${decision.row_id}`;
+      confirm(`Undone: ${what}.`);
       if (table && number)
         navigate(withQuery(urlPath(folder, table, number), path.split("/")[2] === table ? search : ""));
       await refresh();

@@ -4,7 +4,7 @@ import { formatDecimal, formatInteger } from "../format.js";
 import { useWidth } from "../hooks.js";
 import { withIndex } from "./widgets.js";
 
-export type Range = [low: number, high: number];
+type Range = [low: number, high: number];
 export interface Scales {
   x(value: number): number;
   y(value: number): number;

@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { ErrorNote, Note } from "./states.js";
 
-export interface EditedField {
+interface EditedField {
   name: string;
   label: string;
   text: string;
@@ -37,10 +37,10 @@ export function Editor({ fields, save, close: hide }: Props): ReactNode {
 
   const store = (textOf: (field: EditedField) => string): void => {
     const changed = fields.filter((field) => textOf(field).trim() !== field.text.trim());
-    const edits = changed.map((field) => [
-      field.name,
-      textOf(field).trim() === field.original.trim() ? null : textOf(field).trim(),
-    ]);
+    const edits = changed.map((field) => {
+      const text = textOf(field).trim();
+      return [field.name, text === field.original.trim() ? null : text];
+    });
     if (changed.length === 0) close();
     else save(Object.fromEntries(edits)).then(close, (failure: Error) => setError(failure.message));
   };
@@ -63,7 +63,7 @@ export function Editor({ fields, save, close: hide }: Props): ReactNode {
       {isRestored && <Note tone="warn">This is text that you typed earlier and did not save.</Note>}
       {fields.map(({ name, label, text }, at) => (
         <label key={name}>
-          <span className={fields.length === 1 ? "unseen" : undefined}>{label}</span>
+          <span className={fields.length === 1 ? "visually-hidden" : undefined}>{label}</span>
           <textarea
             name={name}
             defaultValue={sessionStorage.getItem(draftKey(fields[at])) ?? text}

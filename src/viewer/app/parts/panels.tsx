@@ -13,10 +13,10 @@ interface ScoreLinks {
 }
 
 export function Panels({ panels, scores }: { panels: Panel[]; scores: ScoreLinks }): ReactNode {
-  return withIndex(panels).map(([at, { title, text, list, table, chart, scores: own }]) => (
+  return withIndex(panels).map(([at, { title, text, list, table, chart, scores: panelScores }]) => (
     <Card key={at} title={title}>
       {text && <p>{text}</p>}
-      {own && <Scores scores={own} {...scores} />}
+      {panelScores && <Scores scores={panelScores} {...scores} />}
       {list && <PlainList lines={list} />}
       {table && <TextTable rows={table} />}
       {chart && <LineChart title={title ?? ""} chart={chart} />}

@@ -37,10 +37,10 @@ export function splitPieces(text: string): Piece[] {
 
 /** A regex that finds the facts in a text. It allows extra spaces and braces, but no match inside a number or word. */
 export function factPattern(facts: readonly string[]): RegExp | undefined {
-  const spelled = facts.map((fact) => {
-    const signs = [...fact].map((sign) => sign.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&"));
-    if (/^[\d.,]+$/.test(fact)) return `(?<!\\d\\.?)${signs.join("")}(?!\\.?\\d)`;
-    return /^\w+$/.test(fact) ? `\\b${fact}\\b` : signs.join("[\\s{}]{0,4}");
+  const patterns = facts.map((fact) => {
+    const chars = [...fact].map((char) => char.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&"));
+    if (/^[\d.,]+$/.test(fact)) return `(?<!\\d\\.?)${chars.join("")}(?!\\.?\\d)`;
+    return /^\w+$/.test(fact) ? `\\b${fact}\\b` : chars.join("[\\s{}]{0,4}");
   });
-  return spelled.length > 0 ? new RegExp(`(${spelled.sort((a, b) => b.length - a.length).join("|")})`) : undefined;
+  return patterns.length > 0 ? new RegExp(`(${patterns.sort((a, b) => b.length - a.length).join("|")})`) : undefined;
 }

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import type { RowReview } from "../../../datasets/review/decisions.js";
 import { formatInteger } from "../format.js";
 
-export type Tone = "good" | "bad" | "warn" | "info" | "";
+type Tone = "good" | "bad" | "warn" | "info" | "";
 
 /** The colour of a badge, by the status word that it shows. */
 const TONES: [tone: Tone, words: string[]][] = [

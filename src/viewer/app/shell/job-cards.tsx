@@ -75,13 +75,11 @@ export function FailuresCard({ folder, status }: { folder: string; status: Folde
 
 export function CostCard({ status: { usage } }: { status: FolderStatus }): ReactNode {
   if (!usage?.calls) return null;
-  const rows = usage.by_stage.map(
-    ({ stage, model, calls, unusable_replies, prompt_tokens, completion_tokens, cost_usd }) => [
-      `${stage}, ${model}`,
-      ...[calls, unusable_replies, prompt_tokens, completion_tokens].map(formatInteger),
-      cost_usd === null ? "-" : dollars(cost_usd),
-    ],
-  );
+  const rows = usage.by_stage.map((stage) => [
+    `${stage.stage}, ${stage.model}`,
+    ...[stage.calls, stage.unusable_replies, stage.prompt_tokens, stage.completion_tokens].map(formatInteger),
+    stage.cost_usd === null ? "-" : dollars(stage.cost_usd),
+  ]);
   return (
     <Card title="Cost">
       <TextTable rows={[["Stage", "Calls", "Unusable", "Tokens in", "Tokens out", "Cost"], ...rows]} />

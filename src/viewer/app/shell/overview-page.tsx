@@ -24,7 +24,7 @@ export function OverviewPage({ folder }: { folder: FolderInfo }): ReactNode {
     withQuery(urlPath(name, "items"), { sort: WORSE_WHEN_HIGH.test(metric) ? `-${metric}` : metric });
   return (
     <div className="stack">
-      <h1 className="unseen">Overview</h1>
+      <h1 className="visually-hidden">Overview</h1>
       {/* An evaluation's own panels give its counts, with problems and samples apart. */}
       {status && <ProgressCard status={folder.kind === "evaluation" ? { ...status, rows: null } : status} />}
       {overview.data?.warnings.map((warning) => (

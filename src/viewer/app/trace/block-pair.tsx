@@ -29,17 +29,17 @@ export function BlockPair({ block, number, tokens, state, showsScores, editing }
           <h3>Block {number}</h3>
           {tokens && <span className="muted small">{plural(tokens.text, "token")}</span>}
           {cut !== null && <span className="muted small">boundary score at its end: {formatDecimal(cut)}</span>}
-          {state && <span className="seen small">{STATE_LABELS[state.text]}</span>}
+          {state && <span className="span-state small">{STATE_LABELS[state.text]}</span>}
         </div>
         <RichText text={text} marks={lost} scores={showsScores ? sentences : null} />
       </div>
       <div className={`side memento ${state?.memento ?? ""}`}>
-        <div className="follows">
+        <div className="sticky">
           <div className="row">
             <h3>Memento</h3>
             {tokens && <span className="muted small">{plural(tokens.memento, "token")}</span>}
             {original !== null && <Badge>edited</Badge>}
-            {state && <span className="seen small">{STATE_LABELS[state.memento]}</span>}
+            {state && <span className="span-state small">{STATE_LABELS[state.memento]}</span>}
             <span className="grow" />
             {editing && !editing.isOpen && (
               <button type="button" className="quiet" aria-label={`Edit memento ${number}`} onClick={editing.open}>

@@ -82,7 +82,7 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
         />
       </div>
       <div className="row spread">
-        <p className="sight">{description}</p>
+        <p className="cache-text">{description}</p>
         <Legend entries={{ "With eviction": "series-0", Without: "reference", Mementos: "series-2" }} />
       </div>
     </section>

@@ -1,7 +1,7 @@
 import { sum } from "../../../support/numbers.js";
 import type { CacheTimeline } from "../../kinds/mementos/trace-detail.js";
 
-export type SpanState = "unwritten" | "writing" | "kept" | "evicted";
+type SpanState = "unwritten" | "writing" | "kept" | "evicted";
 
 /** What the KV cache holds after a given number of generated tokens. */
 export interface CacheState {

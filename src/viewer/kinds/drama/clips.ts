@@ -13,7 +13,7 @@ import type { ClipFolder } from "./clip-folder.js";
 import type { ClipDetail, Shot } from "./details.js";
 
 /** All the places in which a folder may describe its clips. */
-export interface ClipSources {
+interface ClipSources {
   annotations: Source[];
   /** The `clips.jsonl` that a build writes. */
   listing: Source[];

@@ -24,7 +24,7 @@ import { toShownGraph } from "./shown-graph.js";
 export function open(folder: Folder): FolderContents {
   const files = new DramaFiles(folder);
   const { encoding, input, clips } = folder.settings;
-  const viewed = [...input, ...(clips ? [clips] : [])];
+  const roots = [...input, ...(clips ? [clips] : [])];
   const findGraph = async (id: string): Promise<unknown> => (await files.graphs()).get(id);
   const storedShots = async (id: string) => (await files.shots()).get(id);
 
@@ -47,7 +47,7 @@ export function open(folder: Folder): FolderContents {
     .get("/source/:number{[0-9]+}", async (context) => {
       const found = await (await folder.table("repairs")).row(Number(context.req.param("number")));
       const path =
-        found?.row && files.clipFolder && servablePath(found.row as unknown as Repair, files.clipFolder.path, viewed);
+        found?.row && files.clipFolder && servablePath(found.row as unknown as Repair, files.clipFolder.path, roots);
       if (!path) throw new HttpError(404, "not_found", "That re-upload is not a video in the folders being viewed.");
       return sendVideo(context, path);
     });
@@ -57,7 +57,7 @@ export function open(folder: Folder): FolderContents {
     const rows = filesOrPreview(folder, await files.annotations());
     const listing = files.listing();
     const sources = { annotations: asSources(rows.files), listing: asSources(listing), clipFolder, graphs, encoding };
-    const watched = [
+    const watchedFiles = [
       ...rows.files,
       ...listing,
       ...(await files.graphFiles()),
@@ -66,8 +66,8 @@ export function open(folder: Folder): FolderContents {
     const dropped = folder.published(DROPPED_FILE);
     return [
       ...(sources.annotations.some(({ size }) => size > 0) ? [questionsTable(rows)] : []),
-      clipsTable(sources, watched),
-      ...(clipFolder && existsSync(join(clipFolder.path, REPAIRS_FILE)) ? [repairsTable(clipFolder.path, viewed)] : []),
+      clipsTable(sources, watchedFiles),
+      ...(clipFolder && existsSync(join(clipFolder.path, REPAIRS_FILE)) ? [repairsTable(clipFolder.path, roots)] : []),
       ...(dropped ? [plainTable("dropped", "Dropped questions", [dropped])] : []),
     ];
   }

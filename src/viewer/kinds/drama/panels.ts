@@ -13,7 +13,7 @@ import { asSources, type DramaFiles } from "./drama-files.js";
 
 /** The overview's cards. The statistics come from the job's report, or else are computed from the annotations. */
 export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Panel[]> {
-  const counted = cacheUntilChanged(
+  const computeStatistics = cacheUntilChanged(
     () => files.annotations(),
     async (annotations): Promise<Record<string, SplitStatistics> | undefined> => {
       if (annotations.length === 0) return undefined;
@@ -35,7 +35,7 @@ export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Pa
   );
   return async () => {
     const report: Partial<DramaBuildReport & FetchReport> = folder.report() ?? {};
-    const { splits = await counted(), questions, coverage } = report;
+    const { splits = await computeStatistics(), questions, coverage } = report;
     const fetched = Object.entries(coverage ?? {}).map(([split, { clips, present, repaired }]) => [
       split,
       ...[clips, present, repaired].map(String),
@@ -43,7 +43,7 @@ export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Pa
     return [
       ...(splits ? [{ title: "Beside M-Drama", table: statisticsTable(splits) }] : []),
       ...(questions?.drafted
-        ? [{ title: "Questions", list: Object.entries(questions).map(([fate, count]) => `${count} ${fate}`) }]
+        ? [{ title: "Questions", list: Object.entries(questions).map(([outcome, count]) => `${count} ${outcome}`) }]
         : []),
       ...(coverage
         ? [{ title: "Coverage", table: [["Split", "Clips", "Present", "From re-uploads"], ...fetched] }]

@@ -45,9 +45,8 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
     verdict: String(row.verdict),
     facts: Object.entries(FACTS).flatMap(([name, label]): SampleDetail["facts"] => {
       const value = field(row, name);
-      return value === undefined
-        ? []
-        : [[label, typeof value === "number" ? value.toLocaleString("en-US") : textOf(value)]];
+      if (value === undefined) return [];
+      return [[label, typeof value === "number" ? value.toLocaleString("en-US") : textOf(value)]];
     }),
   };
   const rawParts: SampleDetail["parts"] = response === null ? [] : [["Response", response]];
@@ -62,16 +61,11 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
   }
   const { caption, think, answer, isWellFormed } = parseRollout(response ?? "");
   const reference = text("caption");
+  const sections = { Caption: caption ?? "", Reasoning: think ?? "", Answer: answer ?? "" };
   return {
     ...head,
     trace: null,
-    parts: isWellFormed
-      ? [
-          ["Caption", caption ?? ""],
-          ["Reasoning", think ?? ""],
-          ["Answer", answer ?? ""],
-        ]
-      : rawParts,
+    parts: isWellFormed ? Object.entries(sections) : rawParts,
     clip: {
       videoId,
       hasVideo: clipFolder?.pathOf(videoId) !== undefined,

@@ -8,7 +8,6 @@ import type { Column, Panel } from "../../api.js";
 import type { Folder } from "../../folders/folder.js";
 import { filesOrPreview } from "../files-or-preview.js";
 import type { FolderContents } from "../kind.js";
-
 import { SUMMARISE_MODULE, summariseTrace } from "./summarise.js";
 
 function publishedMedians(figure: "median_blocks" | "median_block_chars" | "median_ratio"): Column["histogram"] {
@@ -77,9 +76,9 @@ export function open(folder: Folder): FolderContents {
 function toPanels(report: Partial<MementoBuildReport> | undefined): Panel[] {
   const { statistics, methods, notes = {} } = report ?? {};
   if (!statistics || !methods) return [];
-  const made = Object.entries(methods).flatMap(([stage, method]) => (method ? `${stage}: ${method}` : []));
+  const methodNames = Object.entries(methods).flatMap(([stage, method]) => (method ? `${stage}: ${method}` : []));
   return [
-    { title: "Beside OpenMementos", text: `Made with ${made.join("; ")}.`, table: statisticsTable(statistics) },
+    { title: "Beside OpenMementos", text: `Made with ${methodNames.join("; ")}.`, table: statisticsTable(statistics) },
     ...(Object.keys(statistics.by_domain).length > 0 ? [{ title: "By domain", table: domainTable(statistics) }] : []),
     ...(Object.keys(notes).length > 0 ? [{ title: "Worth a look", list: describeNotes(notes) }] : []),
   ];

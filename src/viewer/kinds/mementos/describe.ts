@@ -46,11 +46,8 @@ export function describeResponse(
   text: string,
   eviction: EvictionSettings,
 ): TraceDetail {
-  const carryOver = new CarryOver(
-    problem,
-    blocks.map((block) => block.text),
-    answer,
-  );
+  const texts = blocks.map((block) => block.text);
+  const carryOver = new CarryOver(problem, texts, answer);
   return {
     problem,
     answer,

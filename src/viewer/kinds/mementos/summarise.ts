@@ -36,11 +36,8 @@ export function summariseTrace(row: Row): Summary {
 function countFactErrors(row: Row, { problem, blocks, answer }: MementoRow): { lost: number; invented: number } {
   const [lost, invented] = ["missing_facts", "invented_numbers"].map((name) => listField(row, name)?.flat().length);
   if (lost !== undefined && invented !== undefined) return { lost, invented };
-  const carryOver = new CarryOver(
-    problem,
-    blocks.map(({ text }) => text),
-    answer,
-  );
+  const texts = blocks.map(({ text }) => text);
+  const carryOver = new CarryOver(problem, texts, answer);
   const checks = blocks.map(({ summary }, at) => carryOver.check(at, summary));
   return {
     lost: sum(checks.map(({ missing }) => missing.length)),
