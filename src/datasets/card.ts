@@ -9,9 +9,7 @@ interface CardConfig {
   columns?: Columns;
 }
 
-/**
- * The YAML front matter of a Hugging Face dataset card, which `load_dataset` reads. The first config is the default.
- */
+/** The YAML front matter of a dataset card, which `load_dataset` reads. The first config is the default. */
 export function cardHeader(configs: CardConfig[], tags: string[]): string {
   const typed = configs.flatMap(({ name, columns }) =>
     columns ? [{ config_name: name, features: cardFeatures(columns) }] : [],

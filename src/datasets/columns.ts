@@ -5,9 +5,7 @@ type SchemaElement = ParquetWriter["schema"][number];
 type Scalar = "string" | "int64" | "float64";
 export type ColumnType = Scalar | { list: ColumnType } | { struct: Columns };
 
-/**
- * A table's column types. They are declared, not inferred, so that a shard of nulls has the same schema as the rest.
- */
+/** A table's column types. They are declared, so that a shard of nulls has the same schema as the others. */
 export interface Columns {
   [name: string]: ColumnType;
 }

@@ -41,9 +41,8 @@ export async function* fileRecords(source: Source, options: FileOptions): AsyncG
     let { head, all } = await peek(stream);
     all = withProgress(all, source.size, options.onProgress);
     if (head.toString("latin1", 0, 4) === "PAR1") {
-      yield* path !== undefined && source.size > 0
-        ? parquetRecords(path, options.onProgress)
-        : pipedParquetRecords(all, options);
+      const isFile = path !== undefined && source.size > 0;
+      yield* isFile ? parquetRecords(path, options.onProgress) : pipedParquet(all, options);
       return;
     }
     if (head[0] === 0x1f && head[1] === 0x8b) {
@@ -101,10 +100,7 @@ async function* decode(bytes: AsyncIterable<Buffer>, encoding: string): AsyncGen
 }
 
 /** Parquet has its footer at the end, so piped Parquet is written to a temporary file first. */
-async function* pipedParquetRecords(
-  bytes: AsyncIterable<Buffer>,
-  { onProgress }: FileOptions,
-): AsyncGenerator<ParsedRecord> {
+async function* pipedParquet(bytes: AsyncIterable<Buffer>, { onProgress }: FileOptions): AsyncGenerator<ParsedRecord> {
   const folder = await mkdtemp(join(tmpdir(), "recapkit-"));
   try {
     const path = join(folder, "piped.parquet");

@@ -45,10 +45,7 @@ function errorText(error: unknown): string {
   return typeof raw === "string" ? `${messageOf(error)}: ${raw}` : messageOf(error);
 }
 
-/**
- * Classifies a failed request: a `CallError` fails one attempt, and a `RecapkitError` means that no request can
- * succeed.
- */
+/** Classifies a failed request. A `CallError` fails one attempt; a `RecapkitError` means that none can succeed. */
 export function classifyError(
   error: unknown,
   { origin, redact, keyRemedy }: Connection,

@@ -3,9 +3,7 @@ import type { CallError, ChatRequest } from "./chat.js";
 /** Request fields that OpenAI's API lacks. If a server refuses a field without naming it, these are dropped. */
 const NONSTANDARD_FIELDS = ["top_k", "skip_special_tokens"];
 
-/**
- * Finds which of our default request fields a server's error complains of. Fields that the user set are never returned.
- */
+/** Finds the default request fields that a server's error rejects. Fields that the user set are never returned. */
 export function refusedDefaults(
   { kind, message }: Pick<CallError, "kind" | "message">,
   request: ChatRequest,

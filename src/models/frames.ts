@@ -10,9 +10,7 @@ export const FRAME_TOKENS = 440;
 /** Half of the fewest tokens that any known vision model uses for an image. */
 export const FEWEST_FRAME_TOKENS = 32;
 
-/**
- * The tokens billed for one frame. gpt-4o-mini bills 33 times as many, so that an image costs the same as on gpt-4o.
- */
+/** The tokens billed for a frame. gpt-4o-mini bills 33 times as many, so that an image costs as much as on gpt-4o. */
 export function billedFrameTokens(model: string): number {
   return /gpt-4o-mini/.test(model) ? 14_200 : /gemini-3/.test(model) ? 1130 : FRAME_TOKENS;
 }

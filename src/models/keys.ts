@@ -54,9 +54,7 @@ export function givenKey(role: KeyRole, settings: KeyOwner): string | undefined 
   return settings[ROLES[role].key]?.trim() || process.env[ROLES[role].variable]?.trim() || undefined;
 }
 
-/**
- * The judge model's URL and keys, to override the main server's. Without a URL of its own, the judge uses that server.
- */
+/** The judge model's URL and keys. Without a URL of its own, the judge uses the main server. */
 export function judgeServer(settings: KeyOwner): { baseUrl: string | undefined; keys: Keys } {
   const baseUrl = settings.judgeUrl ?? settings.baseUrl;
   return { baseUrl, keys: keysFor("judge", { ...settings, judgeUrl: baseUrl ?? defaultBaseUrl() }) };

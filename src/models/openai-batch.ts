@@ -14,10 +14,7 @@ import { connect, type Endpoint } from "./openai-client.js";
 import { parseUsage, readReply } from "./read-reply.js";
 
 const ENDPOINT = "/v1/chat/completions";
-/**
- * Attempts at one request. 36 outlast a 15-minute outage. A server that has never answered gets 3: its URL is likely
- * wrong.
- */
+/** Attempts per request: 3 until the server first answers, as the URL may be wrong, then enough for 15 minutes. */
 const TRIES = { first: 3, later: 36 };
 /** How far the provider's timestamps of files and of batches may disagree. */
 const CLOCK_SKEW_SECONDS = 3600;

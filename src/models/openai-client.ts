@@ -27,9 +27,7 @@ const HEADERS = { accept: "application/json", "user-agent": `recapkit/${VERSION}
 
 const credentialsByClient = new WeakMap<OpenAI, Credentials>();
 
-/**
- * Creates a client for an OpenAI-compatible server. It never retries, and sends the key only to that server's origin.
- */
+/** Creates a client for an OpenAI-compatible server. It never retries, and sends the key only to that origin. */
 export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
   const url = baseUrlOf(endpoint);
   const { key, account, remedy } = (endpoint.keys ?? keysFor("model", endpoint))(url);
@@ -66,10 +64,6 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
 /** Posts JSON to one route with the client's address and credentials. */
 export function createJsonPost(client: OpenAI, route: string): Post {
   const headers = { ...HEADERS, "content-type": "application/json" };
-  return createPost(
-    client.baseURL.replace(/\/$/, "") + route,
-    headers,
-    client.timeout,
-    credentialsByClient.get(client),
-  );
+  const url = client.baseURL.replace(/\/$/, "") + route;
+  return createPost(url, headers, client.timeout, credentialsByClient.get(client));
 }

@@ -1,13 +1,9 @@
 import { clearMergeCache, countTokens as countWithOptions } from "gpt-tokenizer/encoding/cl100k_base";
 
-/**
- * Traces may quote special tokens such as `<|endoftext|>`. These are counted as text, where the default is to throw.
- */
+/** Traces may quote special tokens such as `<|endoftext|>`. This counts them as text instead of throwing. */
 const AS_TEXT = { disallowedSpecial: new Set<string>() };
 
-/**
- * The library's cache keys are string slices that keep whole traces in memory, so it is cleared after this much text.
- */
+/** The library's cache keys are slices that keep whole traces in memory, so it is cleared after this much text. */
 const CHARS_PER_CACHE = 4_000_000;
 let cachedChars = 0;
 

@@ -9,9 +9,7 @@ export function hasTrainedModel(folder: string): boolean {
   return existsSync(join(folder, MODEL_FOLDER, "config.json"));
 }
 
-/**
- * If `name` is a training run's output folder, returns the path of its GGUF file. Any other name is returned as it is.
- */
+/** Maps a training run's output folder to its GGUF file. Any other name is returned unchanged. */
 export function ggufOf(name: string): string {
   const gguf = join(name, GGUF_FILE);
   return existsSync(gguf) || hasTrainedModel(name) ? gguf : name;

@@ -3,9 +3,7 @@ import { open } from "node:fs/promises";
 
 const SAMPLES = { count: 512, bytes: 4096 };
 
-/**
- * Hashes samples from across a weights file. Training changes nearly every weight, and a full hash would take minutes.
- */
+/** Hashes samples of a weights file. Training changes nearly every weight, and a full hash would take minutes. */
 export async function weightsDigest(path: string): Promise<string> {
   const file = await open(path);
   try {

@@ -10,10 +10,7 @@ const CACHE_TTL_MS = 60_000;
 type Weights = Server["weights"];
 type Get = (route: string) => Promise<unknown>;
 
-/**
- * The fields of a `/models` entry that identify weights. `created` is left out: most servers set it to the current
- * time.
- */
+/** The fields of a `/models` entry that identify weights. `created` does not: it is often the current time. */
 const IDENTITY_FIELDS = ["id", "owned_by", "root", "parent", "digest", "revision", "meta.n_params", "meta.size"];
 
 /** These servers report their weights only on a route of their own. The key is `owned_by`, and `library` is Ollama. */

@@ -48,14 +48,12 @@ export async function download(hub: HubClient, revision: string, file: HubFile):
 /** Downloads the bytes that the partial file lacks, and returns its new size. */
 async function resumeDownload(hub: HubClient, url: string, partial: string, size: number): Promise<number> {
   const handle = await open(partial, constants.O_WRONLY | constants.O_CREAT);
-  const existingBytes = (await handle.stat()).size;
-  let position = existingBytes;
+  const offset = (await handle.stat()).size;
+  let position = offset;
   try {
-    if (existingBytes >= size) return existingBytes;
-    const response = await hub.get(url, {
-      "accept-encoding": "identity",
-      ...(existingBytes > 0 && { range: `bytes=${existingBytes}-` }),
-    });
+    if (offset >= size) return offset;
+    const range = offset > 0 && { range: `bytes=${offset}-` };
+    const response = await hub.get(url, { "accept-encoding": "identity", ...range });
     // A server may ignore the range and send everything.
     if (response.status !== 206) position = 0;
     for await (const chunk of response.body ?? []) {
@@ -66,7 +64,7 @@ async function resumeDownload(hub: HubClient, url: string, partial: string, size
     return position;
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    throw Object.assign(new TransientError(messageOf(error)), { progressed: position > existingBytes });
+    throw Object.assign(new TransientError(messageOf(error)), { progressed: position > offset });
   } finally {
     await handle.close();
   }

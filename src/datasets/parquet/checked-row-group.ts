@@ -16,9 +16,7 @@ function stringFromBytes(bytes: Uint8Array): string {
   }
 }
 
-/**
- * Identifies a compressed page. A CRC would not do: gzip data ends in its own, which can make different pages collide.
- */
+/** Identifies a compressed page. A CRC would not do: gzip data ends in its own, so different pages can collide. */
 function pageKey(compressed: Uint8Array): string {
   return createHash("sha1").update(compressed).digest("base64");
 }

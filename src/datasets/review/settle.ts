@@ -26,13 +26,8 @@ export interface IdentifiedRow {
 export function settlement({ row, decisions, review, parts }: Lapse<IdentifiedRow>, choice: Choice): NewDecision[] {
   const [last] = decisions.slice(-1);
   const { key, names } = row ?? last;
-  const common = {
-    kind: last.kind,
-    row_id: row?.id ?? last.row_id,
-    key,
-    names,
-    settles: decisions.map(({ id }) => id),
-  };
+  const settles = decisions.map(({ id }) => id);
+  const common = { kind: last.kind, row_id: row?.id ?? last.row_id, key, names, settles };
   if (choice === "discard") return [{ ...common, action: "discard" }];
   if (!row) return [];
   if (choice === "reject" || review.verdict === "rejected") return [{ ...common, action: "reject" }];

@@ -90,9 +90,7 @@ export async function followWithin<Target extends { key: string }>(
   return { byKey, lapses: lapses.filter(({ row, decisions }) => row || !decisions.some(isElsewhere)) };
 }
 
-/**
- * Loads the review logs that cover these files, and matches their decisions to rows. With no decisions, no row is read.
- */
+/** Matches the decisions in these files' review logs to their rows. With no decisions, no row is read. */
 export async function followBeside(
   sources: readonly Source[],
   kind: ReviewKind,

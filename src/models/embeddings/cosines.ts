@@ -13,9 +13,7 @@ export function dot(a: Vector, b: Vector): number {
   return even + odd + (pairs < a.length ? a[pairs] * b[pairs] : 0);
 }
 
-/**
- * The cosine of every row with every column, in row-major order. Working in 3 × 3 blocks cuts memory reads to a third.
- */
+/** The cosine of every row with every column, in row-major order. Blocks of 3 × 3 cut memory reads to a third. */
 export function cosineTable(rows: readonly Vector[], columns: readonly Vector[]): Float64Array {
   const table = new Float64Array(rows.length * columns.length);
   const width = columns.length;

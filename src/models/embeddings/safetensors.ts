@@ -16,9 +16,7 @@ export interface Tensor {
   values: Float32Array;
 }
 
-/**
- * Reads float32 tensors from a safetensors file, whole or one row at a time. The file stays open until the thread ends.
- */
+/** Reads float32 tensors from a safetensors file, whole or by row. The file stays open until the thread ends. */
 export class Safetensors {
   private readonly descriptor: number;
   private readonly size: number;

@@ -1,7 +1,4 @@
-/**
- * How one family of models marks its thinking. The markers follow vLLM's reasoning parsers or others' code for the
- * model.
- */
+/** How one family of models marks its thinking, as vLLM's reasoning parsers or others' code for the model read it. */
 export interface Family {
   /** Matches either marker. Its first group is the opener. */
   marker: RegExp;

@@ -18,9 +18,7 @@ export function isQuoted(text: string, start: number, end: number): boolean {
   );
 }
 
-/**
- * Whether a marker is in mid-sentence, as in "end with </think> and go on". That suggests a mention, but is not proof.
- */
+/** Whether a marker is in mid-sentence, as in "end with </think> and go on", and so is probably a mention. */
 export function isInSentence(text: string, start: number, end: number): boolean {
   const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
   return /^[.,;:)，。、）]/.test(after) ? /[^\n]$/.test(before) : /[^\s.!?。] $/.test(before) && /^ [a-z]/.test(after);
