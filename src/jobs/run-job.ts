@@ -142,9 +142,9 @@ async function foldRows<Unit, Config, Result>(
 }
 
 /** Lists the output rows of a planned row, each with its fault if it failed. An unfinished unit has none. */
-function listRowOutcomes<Result>(
-  job: Pick<Job<never, never, Result, RunReport>, "faultsOf">,
-  planned: Planned<unknown>,
+function listRowOutcomes<Unit, Config, Result>(
+  job: Job<Unit, Config, Result, RunReport>,
+  planned: Planned<Unit>,
   outcome: UnitOutcome<Result>,
 ): (RowName & { fault: Fault | undefined })[] {
   if (!outcome) return [];
