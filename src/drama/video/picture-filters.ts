@@ -1,11 +1,10 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Size } from "./frames.js";
 import type { PictureFormat } from "./picture-format.js";
 import { lookupTable } from "./tone-map.js";
 
-export interface OutputFormat extends Size {
+export interface OutputFormat extends Pick<PictureFormat, "width" | "height"> {
   /** The output's pixel format, as ffmpeg names it. JPEG's `yuvj420p` is full range. */
   pixels: string;
   matrix: "bt601" | "bt709";
