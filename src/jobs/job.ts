@@ -9,6 +9,7 @@ import type { UsageReport } from "./cost/usage.js";
 import type { ModelSettings } from "./model-options.js";
 import type { JobFiles } from "./output/output-folder.js";
 import type { RowCounts } from "./output/row-ledger.js";
+import type { RunStatus } from "./scheduling/run-control.js";
 import type { Portable } from "./scheduling/threads.js";
 import type { AnsweredBy, ServerTally } from "./servers/answered-by.js";
 import type { RunIdentity } from "./state/settings.js";
@@ -53,7 +54,7 @@ export interface RunReport extends RowCounts {
   format_version: number;
   job: string;
   /** With any status but `finished`, the output holds the rows done so far, and the same command resumes. */
-  status: "finished" | "cost_limit" | "interrupted" | "error";
+  status: RunStatus;
   usage: UsageReport;
   /** The servers whose replies are in the rows. Reports from the first release lack it. */
   answered_by?: AnsweredBy[];

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { codeOf } from "../../support/errors.js";
 import type { StopSignals } from "../calls/request-sender.js";
-import type { RunReport } from "../job.js";
+
+export type RunStatus = "finished" | "cost_limit" | "interrupted" | "error";
 
 /** The reason with which a run stops when it reaches `--max-cost`. */
 export const COST_LIMIT = Symbol("cost limit");
@@ -29,7 +30,7 @@ export class RunControl {
     return this.signals.stop.aborted;
   }
 
-  get status(): RunReport["status"] {
+  get status(): RunStatus {
     const { aborted, reason } = this.signals.stop;
     if (!aborted) return "finished";
     if (reason === COST_LIMIT) return "cost_limit";

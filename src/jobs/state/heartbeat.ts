@@ -1,10 +1,10 @@
-import type { RunReport } from "../job.js";
 import type { Progress } from "../output/progress.js";
 import type { RunContext } from "../run.js";
+import type { RunStatus } from "../scheduling/run-control.js";
 
 /** The state of a run as it is stored. */
 export interface SavedState {
-  status: RunReport["status"] | "running";
+  status: RunStatus | "running";
   error: string | null;
   progress: Progress;
   updated_at: string;
