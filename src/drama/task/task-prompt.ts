@@ -3,8 +3,6 @@ import type { Task } from "../annotations/task.js";
 import { captionOf } from "../graph/extract/extract-graph.js";
 import { promptText } from "./escape-tags.js";
 
-export { SAMPLING } from "./limits.js";
-
 /** The instructions that ask for a caption, thinking and an answer. `file` replaces the shipped prompt. */
 export function systemPrompt(file?: string): string {
   return loadPrompt("drama/system", "--system-prompt", file);
