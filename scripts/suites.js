@@ -36,6 +36,7 @@ const git = program("git", "--version");
 
 /** A test with several tags, some perhaps from its `describe`, runs only in the last of those suites in this list. */
 export const SUITES = {
+  stress: { description: "Repeated kills, floods of requests, and time limits", needs: [] },
   video: { description: "Commands that read, cut or download video", needs: [ffmpeg, ytDlp] },
   queue: { description: "Jobs on workers", needs: [redis, ffmpeg, ytDlp] },
   browser: { description: "The viewer's pages", needs: [chromium, ffmpeg] },

@@ -41,7 +41,7 @@ it("names an argument that is no answer", async () => {
   });
 });
 
-it("fails a slow comparison by name, and gets right the thousand that wait behind it", async () => {
+it("fails a slow comparison by name, and gets right the thousand that wait behind it", { tags: "stress" }, async () => {
   const slow = answersMatch("1", `\\boxed{${SLOW}}`).catch((error) => error);
   const others = Array.from({ length: 1000 }, (_, n) => answersMatch(`\\frac{${n}}{2}`, `${n + (n % 2)}/2`));
   expect(await slow).toMatchObject({ code: "comparison_failed", message: expect.stringContaining("2 attempts") });

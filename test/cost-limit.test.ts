@@ -7,7 +7,7 @@ import { model, start, traces, workspace } from "./support/workspace.js";
 const price = [PRICE.join()];
 
 describe("--max-cost holds", () => {
-  it("through kills, and the rows are the same", async () => {
+  it("through kills, and the rows are the same", { tags: "stress" }, async () => {
     const { build, write, path } = workspace();
     const server = await model({ latencyMs: 20 });
     const input = write("in.jsonl", traces(24));

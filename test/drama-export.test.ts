@@ -105,7 +105,9 @@ describe("drama export", () => {
     expect(rl).toEqual(["q0", "q2", "q9"].map((id) => [id, GRAPH]));
   });
 
-  it("writes one stage or the test split when asked, and keeps no file of the export before", async () => {
+  it("writes one stage or the test split when asked, and keeps no file of the export before", {
+    tags: "video",
+  }, async () => {
     const { run, path } = dataset({}, { stage: "SFT" }, { stage: "test", thinking: null, video_id: "v1" });
     await run("saga");
     await expect(run("verl", { stage: "rl" })).rejects.toMatchObject({ code: "other_settings" });

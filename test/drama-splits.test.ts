@@ -40,7 +40,7 @@ function dataset(files) {
   };
 }
 
-describe("footage that the annotations put in two splits", () => {
+describe("footage that the annotations put in two splits", { tags: "video" }, () => {
   it.each([
     ["equal", 60, 120, true],
     ["around the train clip", 0, 300, true],

@@ -223,7 +223,7 @@ it("has the token, limits and documents of the reward server", async () => {
   expect(schema).toMatchObject({ required: ["messages"], properties: { keep_last_n_blocks: { minimum: -1 } } });
 });
 
-it("leaks no cell in 1,000 requests with random disconnects", async () => {
+it("leaks no cell in 1,000 requests with random disconnects", { tags: "stress" }, async () => {
   const notices = [];
   const { chat, metric } = await mementoServer({
     cacheTokens: 512,

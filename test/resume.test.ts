@@ -31,6 +31,7 @@ it("leaves no folder behind for an input that it refuses", async () => {
 
 describe("a run that is stopped", () => {
   it("equals an unbroken one after twenty kills, and never asks again for a stored reply", {
+    tags: "stress",
     timeout: 300_000,
   }, async () => {
     const { write, path } = workspace();

@@ -276,7 +276,9 @@ describe("drama", () => {
     ]);
   });
 
-  test("a rejected question that was reworded waits, and one of another split stops nothing", async () => {
+  test("a rejected question that was reworded waits, and one of another split stops nothing", {
+    tags: "video",
+  }, async () => {
     const rows = [question(1), question(2), question(3, { stage: "test" })];
     const { input, save } = dataset(rows);
     const person = await reviewer(input);

@@ -15,9 +15,10 @@ const scene = (seed, seconds, view = "0:0") =>
 const joined = (parts, join = `concat=${parts.length}`) =>
   `${parts.map((part, index) => `${part}[p${index}];`).join("")}${parts.map((_, index) => `[p${index}]`).join("")}${join}`;
 
-const VARIABLE_RATE = execFileSync("ffmpeg", ["-hide_banner", "-h", "long"]).includes("-fps_mode")
-  ? ["-fps_mode", "vfr"]
-  : ["-vsync", "vfr"];
+const variableRateFlags = () =>
+  execFileSync("ffmpeg", ["-hide_banner", "-h", "long"]).includes("-fps_mode")
+    ? ["-fps_mode", "vfr"]
+    : ["-vsync", "vfr"];
 
 function film(graph, name = "video.mp4", options = []) {
   const path = workspace().path(name);
@@ -50,7 +51,7 @@ describe("drama shots", { tags: "video" }, () => {
 
   it("takes times from the frames when their rate varies", async () => {
     const graph = `${joined([scene(1, 1), scene(2, 2), scene(3, 1)])},select='not(between(n,26,74))+not(mod(n,10))'`;
-    expect(await cutsOf(film(graph, "video.mkv", VARIABLE_RATE))).toEqual([1, 3]);
+    expect(await cutsOf(film(graph, "video.mkv", variableRateFlags()))).toEqual([1, 3]);
   });
 
   it("gives a one-frame video one shot", async () => {

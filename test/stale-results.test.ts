@@ -12,7 +12,7 @@ function rewriteResults(out, edit) {
   db.close();
 }
 
-it("a comparison that does not end is a recorded failure, and no score", async () => {
+it("a comparison that does not end is a recorded failure, and no score", { tags: "stress" }, async () => {
   const { write, path } = workspace();
   const slow = String.raw`\boxed{10^{200}+\sum_{k=1}^{4000}\sin(k)\ln(k)}`;
   const input = write("in.jsonl", [{ problem: "What is it?", answer: "1", responses: [slow, "\\boxed{2/2}"] }]);
