@@ -42,7 +42,7 @@ test("maj@k equals a vote in every subset, with ties split", () => {
 });
 
 test("the most samples still give finite figures", () => {
-  const votes = { correct: 400, wrong: [300, ...Array(300).fill(1)], silent: MAX_SAMPLES - 1000 };
+  const votes = { correct: 400, wrong: [300, ...Array(300).fill(1)], abstaining: MAX_SAMPLES - 1000 };
   const [one, half, all] = majorityAtK(votes, [1, 512, MAX_SAMPLES]);
   expect([one, all]).toEqual([expect.closeTo(400 / MAX_SAMPLES, 9), expect.closeTo(1, 9)]);
   expect(half).toBeGreaterThan(0.999);
