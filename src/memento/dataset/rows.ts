@@ -41,9 +41,6 @@ export interface Methods {
   rewriter: string | null;
 }
 
-/** A row of the `full` config. Only the columns that other code computes with are typed. */
-export type FullRow = Row & { sentences: string[]; blocks: [number, number][]; judge_scores: number[] };
-
 /** Makes a trace's row for each of the two configs. `servers` are the numbers of the servers that gave its replies. */
 export function toDatasetRows(
   id: string,
@@ -51,7 +48,7 @@ export function toDatasetRows(
   built: BuiltTrace,
   methods: Methods,
   servers: number[],
-): { data: Row; full: FullRow } {
+): { data: Row; full: Row } {
   const { problem, thinking, answer, domain, source, difficulty } = trace;
   let offset = 0;
   const sentences = built.sentenceLengths.map((length) => {

@@ -1,6 +1,5 @@
 import { field, type Row } from "../../datasets/rows.js";
 import { ratio, sum } from "../../support/numbers.js";
-import type { FullRow } from "../dataset/rows.js";
 import { THINK_END, THINK_START } from "../format.js";
 import type { Trace } from "../traces/trace.js";
 
@@ -24,8 +23,9 @@ export function isPipelineRow(row: Row): boolean {
 }
 
 /** Converts a row of the dataset's `full` config to a line of the pipeline's file. */
-export function toPipelineRow(full: FullRow, { thinking, answer }: Trace): Row {
-  const { sentences, blocks, judge_scores: scores } = full;
+export function toPipelineRow(full: Row, { thinking, answer }: Trace): Row {
+  const { sentences, blocks } = full as Record<string, unknown[]>;
+  const scores = full.judge_scores as number[];
   return {
     task_id: full.id,
     sentences,

@@ -9,20 +9,6 @@ import { ReasoningParser } from "../text/reasoning-parser.js";
 import { toFinishReason, toUsage, type Usage } from "../usage.js";
 import { type GenerateOptions, generateOptions } from "./options.js";
 
-export interface GenerateProgress {
-  /** The text added since the last event. */
-  text: string;
-  /** Tokens generated so far. */
-  tokens: number;
-  /** The tokens in the cache now, and the cache's capacity. */
-  cached_tokens: number;
-  cache_tokens: number;
-  /** What the cache would hold had nothing been evicted. */
-  full_tokens: number;
-  /** Above 0 when a block has just been evicted. */
-  evicted_tokens: number;
-}
-
 export interface GenerateReport {
   prompt: string;
   /** All that the model wrote, delimiters included. */

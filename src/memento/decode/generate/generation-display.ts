@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 import { createLogUpdate } from "log-update";
 import { number } from "../../../jobs/command/render.js";
 import { plural } from "../../../support/text.js";
-import type { GenerateProgress } from "./generate-memento.js";
+import type { GenerateProgress } from "./options.js";
 
 const DRAW_EVERY_MS = 40;
 const BAR_WIDTH = 20;

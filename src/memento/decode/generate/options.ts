@@ -2,7 +2,20 @@ import { z } from "zod";
 import { group, option } from "../../../support/options/declare.js";
 import { callback, requiredText } from "../../../support/options/values.js";
 import { decodeOptions, samplingValues } from "../options.js";
-import type { GenerateProgress } from "./generate-memento.js";
+
+export interface GenerateProgress {
+  /** The text added since the last event. */
+  text: string;
+  /** Tokens generated so far. */
+  tokens: number;
+  /** The tokens in the cache now, and the cache's capacity. */
+  cached_tokens: number;
+  cache_tokens: number;
+  /** What the cache would hold had nothing been evicted. */
+  full_tokens: number;
+  /** Above 0 when a block has just been evicted. */
+  evicted_tokens: number;
+}
 
 export const generateOptions = z
   .strictObject({
