@@ -4,7 +4,7 @@
 import { DEFAULT_EVICTION } from "../dist/memento/decode/eviction/eviction-options.js";
 import { DEFAULT_SAMPLING, Sampler } from "../dist/memento/decode/sampler.js";
 import { areaOf, peakOf, replay } from "../dist/memento/kv/replay.js";
-import { MARKS, marksOf } from "../dist/memento/kv/token-counter.js";
+import { REPLAY_DELIMITERS, toReplayTokens } from "../dist/memento/kv/token-counter.js";
 import { sum } from "../dist/support/numbers.js";
 import { forceFeed, openDecoder } from "../test/support/force-feed.js";
 import { mementoRows } from "./memento-rows.js";
@@ -31,7 +31,12 @@ async function measure(name, keepLastNBlocks) {
   );
   const rate = (1000 * tokens) / (performance.now() - started);
   const agreeing = rows.filter(({ prompt, response }, index) => {
-    const curve = replay(prompt.tokens.length, marksOf([...response], { delimiterIds }), MARKS, eviction);
+    const curve = replay(
+      prompt.tokens.length,
+      toReplayTokens([...response], { delimiterIds }),
+      REPLAY_DELIMITERS,
+      eviction,
+    );
     return peakOf(curve) === ends[index].peak && areaOf(curve) === ends[index].area;
   });
   const [peak, area] = ["peak", "area"].map((key) => sum(ends.map((end) => end[key])) / rows.length);

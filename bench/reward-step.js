@@ -3,7 +3,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { outlineCaption } from "../dist/drama/graph/extract/builtin/outline-caption.js";
-import { extractGraph, extractorOf } from "../dist/drama/graph/extract/extract-graph.js";
+import { createExtractor, extractGraph } from "../dist/drama/graph/extract/extract-graph.js";
 import { serveRewards } from "../dist/index.js";
 import { rollout, startDramaModel } from "../test/support/scripted-drama.js";
 import { dataPath, readJsonl } from "../test/support/shared-data.js";
@@ -55,7 +55,7 @@ async function serveModels() {
 
 async function stepOf(step, isJudged) {
   const groups = Array.from({ length: PROMPTS }, async (_, prompt) => {
-    const graph = JSON.stringify(await extractGraph(captions[prompt], extractorOf({})));
+    const graph = JSON.stringify(await extractGraph(captions[prompt], createExtractor({})));
     const task_type = isJudged ? ["MC", "OE", "MC", "SUMMARY"][prompt % 4] : "MC";
     return Array.from({ length: GROUP }, (_, member) => {
       const answer = task_type === "MC" ? "ABCD"[member % 4] : `Answer ${member} to question ${step}.${prompt}`;

@@ -62,8 +62,8 @@ export { type MementoTrainReport, trainMementos } from "./memento/train/train-me
 export type { ErrorCode } from "./support/error-codes.js";
 export { RecapkitError } from "./support/errors.js";
 export type { ViewerOptions } from "./viewer/options.js";
+export type { SettleReviewOptions } from "./viewer/review/options.js";
+export { type SettleReviewReport, settleReview } from "./viewer/review/settle-review.js";
 export { serveViewer } from "./viewer/serve-viewer.js";
-export type { SettleReviewOptions } from "./viewer/settle-options.js";
-export { type SettleReviewReport, settleReview } from "./viewer/settle-review.js";
 export type { WorkerOptions } from "./worker/options.js";
 export { runWorker, type WorkerReport } from "./worker/run-worker.js";

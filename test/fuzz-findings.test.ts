@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { readRows } from "../dist/datasets/read-rows.js";
-import { structured } from "../dist/datasets/rows.js";
+import { parseIfJson } from "../dist/datasets/rows.js";
 import { selectFiles } from "../dist/datasets/select-files.js";
 import { parseSeconds } from "../dist/drama/annotations/times.js";
 import { parseGraphReply } from "../dist/drama/graph/extract/parse-reply.js";
@@ -16,8 +16,8 @@ import { parseVideo } from "../dist/drama/video/probe.js";
 import { toDialogue } from "../dist/drama/video/subtitles/cues.js";
 import { parseSrt } from "../dist/drama/video/subtitles/srt-vtt.js";
 import { readChoice } from "../dist/evaluation/answers/choice.js";
-import { readGgufMetadata } from "../dist/memento/decode/llama/gguf-facts.js";
 import { checkGgufHeader } from "../dist/memento/decode/llama/gguf-header.js";
+import { readGgufMetadata } from "../dist/memento/decode/llama/gguf-metadata.js";
 import { gradesInRow } from "../dist/memento/eval/code.js";
 import { readProblem } from "../dist/memento/eval/problem.js";
 import { readShape } from "../dist/memento/kv/read-shape.js";
@@ -43,8 +43,8 @@ async function rowsOf(path: string): Promise<unknown[]> {
 describe("values that cannot be printed", () => {
   test("JSON in a cell that nests past the limit stays text", () => {
     const nested = (depth: number): string => `${"[".repeat(depth)}1${"]".repeat(depth)}`;
-    expect(structured(nested(200))).toBeInstanceOf(Array);
-    expect(structured(nested(201))).toBe(nested(201));
+    expect(parseIfJson(nested(200))).toBeInstanceOf(Array);
+    expect(parseIfJson(nested(201))).toBe(nested(201));
     expect(gradesInRow({ graded_list: [true], code_list: nested(20_000) })).toEqual([
       { passed: true, code: undefined },
     ]);
@@ -54,7 +54,7 @@ describe("values that cannot be printed", () => {
     const row = '{"vid": "v1", "pred": "B", "reviewer": "a", "response": {"toString": 1}}';
     const { saved } = await readPredictions(sourcesOf(written(row)), { encoding: "utf-8" });
     expect(saved).toMatchObject([{ vid: "v1", prediction: { generation: { response: "B" } } }]);
-    expect(structured('[{"toString": 1, "a": 2}]')).toEqual([{ a: 2 }]);
+    expect(parseIfJson('[{"toString": 1, "a": 2}]')).toEqual([{ a: 2 }]);
   });
 
   test("a server's error whose code is such a value is still a server's error", async () => {

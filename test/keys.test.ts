@@ -6,8 +6,8 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { connectToRewardServer } from "../dist/drama/train/rewards.js";
 import { alignGraphs, evaluateDrama, scoreCaption, serveRewards } from "../dist/index.js";
 import { STATE_FOLDER } from "../dist/jobs/state/state-folder.js";
-import { taskOpener } from "../dist/jobs/worker/open-task.js";
-import { keysFor } from "../dist/models/keys.js";
+import { createTaskOpener } from "../dist/jobs/worker/open-task.js";
+import { createKeyResolver } from "../dist/models/keys.js";
 import { JOBS } from "../dist/registry.js";
 import { annotation } from "./support/annotations.js";
 import { queue } from "./support/queue.js";
@@ -131,7 +131,7 @@ describe("a key goes only to the origin that it was given for", () => {
   });
 
   it("or, for OPENAI_API_KEY, to OpenAI's", () => {
-    const keys = keysFor("judge", { baseUrl: "http://localhost:1/v1", apiKey: "secret-flag" });
+    const keys = createKeyResolver("judge", { baseUrl: "http://localhost:1/v1", apiKey: "secret-flag" });
     const hosts = ["https://api.openai.com", "https://eu.api.openai.com", "http://api.openai.com"];
     const alike = ["https://api.openai.com.example.org", "https://api.openai.com:8443", "http://localhost:2"];
     expect([...hosts, ...alike].map((url) => keys(new URL(url)).key)).toEqual([
@@ -209,7 +209,9 @@ describe("a worker's keys", { tags: "queue" }, () => {
 describe("a worker writes only in the folder of a running job", { tags: "video" }, () => {
   const video = { path: "a.mp4", stream: 0, width: 64, height: 36, rate: "25/1", duration: 5, subtitles: [] };
   const check = (job, config, scratch, unit) =>
-    taskOpener(JOBS, { threads: 1 })({ job, config, scratch, servers: {} }, async (task) => task.sharedPaths(unit));
+    createTaskOpener(JOBS, { threads: 1 })({ job, config, scratch, servers: {} }, async (task) =>
+      task.sharedPaths(unit),
+    );
 
   it("and refuses any other place", async () => {
     const { path } = workspace();

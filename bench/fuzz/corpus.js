@@ -1,7 +1,7 @@
 // Seeds and dictionaries that several targets share. RECAPKIT_TEST_DATA adds real ones.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { tamed } from "../../dist/datasets/tame-json.js";
+import { sanitizeJson } from "../../dist/datasets/sanitize-json.js";
 import { RowError } from "../../dist/support/errors.js";
 import { DATA, dataPath, readJsonl } from "../../test/support/shared-data.js";
 
@@ -51,7 +51,7 @@ export function wordsInFoldersOf(...paths) {
 
 /** Has `read` take a value as the file readers hand it on. What they refuse never reaches a row's parser. */
 export const onRow = (read) => (value) => {
-  if (!tamed(value)) throw new RowError("bad_json", "It is nested too deep.");
+  if (!sanitizeJson(value)) throw new RowError("bad_json", "It is nested too deep.");
   return read(value);
 };
 

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { extractorOf, graphQuestion } from "../../dist/drama/graph/extract/extract-graph.js";
+import { createExtractor, graphQuery } from "../../dist/drama/graph/extract/extract-graph.js";
 import { startRedis } from "../../test/support/redis.js";
 import { tracesOfMean, writeCopies } from "../long-traces.js";
 import { inScratchFolder } from "../scratch.js";
@@ -52,8 +52,8 @@ await inScratchFolder(async (folder) => {
       ]);
     },
     Curator: (rows, url, concurrency) => {
-      const { prompt } = extractorOf({ model: MODEL });
-      write(rows, (id) => graphQuestion(captionOf(id), MODEL, prompt).messages[0].content);
+      const { prompt } = createExtractor({ model: MODEL });
+      write(rows, (id) => graphQuery(captionOf(id), MODEL, prompt).messages[0].content);
       return cpuSeconds(
         [CURATOR_PYTHON, "bench/requests/curator_peer.py", input, url, concurrency, out],
         QUIET_CURATOR,

@@ -4,7 +4,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { RecapkitError } from "../support/errors.js";
 import type { HubOptions } from "./hub/hub-client.js";
-import { byName, type FileSelection, isDataFile, readConfigs, selectFiles } from "./select-files.js";
+import { type FileSelection, isDataFile, naturalOrder, readConfigs, selectFiles } from "./select-files.js";
 import { fileSource, type Source, STANDARD_INPUT } from "./source.js";
 
 export interface FindOptions extends FileSelection, HubOptions {
@@ -56,7 +56,7 @@ async function expandInput(input: string, options: FindOptions): Promise<Source[
     paths = [input];
   } else if (isDynamicPattern(input)) {
     const matches = await glob(input.split(sep).join("/"), { absolute: resolve(input) === input });
-    paths = matches.filter((path) => isDataFile(path.replace(/^.*\//, "")) && isAllowed(path)).sort(byName);
+    paths = matches.filter((path) => isDataFile(path.replace(/^.*\//, "")) && isAllowed(path)).sort(naturalOrder);
   } else {
     throw new RecapkitError("input_not_found", `${input}: no such file or folder. For the hub, write hf:OWNER/NAME.`);
   }

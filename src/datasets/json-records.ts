@@ -2,7 +2,7 @@ import JSON5 from "json5";
 import { messageOf, RecapkitError } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
 import { MAX_ROW_CHARS, type ParsedRecord } from "./rows.js";
-import { MAX_DEPTH, tamed } from "./tame-json.js";
+import { MAX_DEPTH, sanitizeJson } from "./sanitize-json.js";
 
 /** Keys under which tools wrap a list of rows in one object. */
 export const WRAPPER_KEYS: string[] = ["data", "rows", "items", "records", "results", "examples", "train", "details"];
@@ -116,7 +116,7 @@ class RecordSplitter {
   private parse(text: string, line: number): void {
     try {
       const row = parseLeniently(text);
-      if (!tamed(row)) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
+      if (!sanitizeJson(row)) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
       this.finished.push({ line, row });
       this.open = undefined;
     } catch (error) {

@@ -5,7 +5,7 @@ import { RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
 import { asyncBuffer, CheckedRowGroup } from "./parquet/checked-row-group.js";
 import type { ParsedRecord, Row } from "./rows.js";
-import { MAX_DEPTH, tamed } from "./tame-json.js";
+import { MAX_DEPTH, sanitizeJson } from "./sanitize-json.js";
 
 /** Without a page index a row group is decoded whole, so its size determines the memory used. */
 const MAX_GROUP_BYTES = 2n ** 31n;
@@ -57,7 +57,7 @@ export async function parquetRowCount(path: string): Promise<number> {
 }
 
 function normalizeRow(row: Row, times: [name: string, perMs: number][]): Row {
-  if (!tamed(row)) throw new RecapkitError("too_large", `has a row nested more than ${MAX_DEPTH} levels deep.`);
+  if (!sanitizeJson(row)) throw new RecapkitError("too_large", `has a row nested more than ${MAX_DEPTH} levels deep.`);
   for (const [name, perMs] of times)
     if (row[name] !== null && row[name] !== undefined) row[name] = new Date(Number(row[name]) / perMs);
   return row;

@@ -1,7 +1,7 @@
 import type { Fault } from "../support/errors.js";
 import { memoized } from "../support/memo.js";
 import { excerpt } from "../support/text.js";
-import { tamed } from "./tame-json.js";
+import { sanitizeJson } from "./sanitize-json.js";
 
 export type Row = Record<string, unknown>;
 
@@ -37,11 +37,11 @@ export function describeFields(row: Row): string {
 export const fieldKey: (name: string) => string = memoized((name) => name.toLowerCase().replace(/[\s_-]+/g, ""));
 
 /** Parses a string that holds a JSON array or object, as a table cell may. Any other value is returned unchanged. */
-export function structured(value: unknown): unknown {
+export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
     const parsed: unknown = JSON.parse(value);
-    return tamed(parsed) ? parsed : value;
+    return sanitizeJson(parsed) ? parsed : value;
   } catch {
     return value;
   }
@@ -59,7 +59,7 @@ export function field(row: unknown, path: string): unknown {
 }
 
 function child(value: unknown, name: string): unknown {
-  const parent = structured(value);
+  const parent = parseIfJson(value);
   if (Array.isArray(parent)) return parent.at(/^-?\d+$/.test(name) ? Number(name) : parent.length);
   if (!isRow(parent)) return undefined;
   if (Object.hasOwn(parent, name)) return parent[name];

@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { RecapkitError } from "../support/errors.js";
-import { MAX_DEPTH } from "./tame-json.js";
+import { MAX_DEPTH } from "./sanitize-json.js";
 
 /** Which config and split of a Hugging Face dataset to read. */
 export interface FileSelection {
@@ -49,7 +49,7 @@ export function isDataFile(path: string): boolean {
 }
 
 /** Compares names with numbers by value, so that `part-2` comes before `part-10`. */
-export const byName: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+export const naturalOrder: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
 
 /** Picks a dataset's data files: those that its card lists for one config and split, or all if it has no card. */
 export function selectFiles(
@@ -58,7 +58,7 @@ export function selectFiles(
   readme: string | undefined,
   choice: FileSelection,
 ): string[] {
-  const files = paths.filter(isDataFile).sort(byName);
+  const files = paths.filter(isDataFile).sort(naturalOrder);
   if (choice.allSplits) return files;
   const configs = readConfigs(readme);
   const ofSplit = (all: string[]): string[] => (choice.everySplit ? all : filesOfSplit(name, all, choice));

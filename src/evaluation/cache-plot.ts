@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { chart, PLOT } from "../support/chart.js";
 import { excerpt } from "../support/text.js";
-import { type Item, scoredOf } from "./items.js";
+import { countScored, type Item } from "./items.js";
 
 export const PLOT_FILE = "accuracy-by-cache.svg";
 
@@ -15,9 +15,9 @@ export interface AccuracyCurve {
 }
 
 export function toAccuracyCurve(label: string, items: readonly Item[], side: "evicted" | "full"): AccuracyCurve {
-  const scored = items.filter(({ verdicts }) => scoredOf(verdicts) > 0);
+  const scored = items.filter(({ verdicts }) => countScored(verdicts) > 0);
   const gains = scored.flatMap(({ correct_peaks, verdicts }) =>
-    (correct_peaks?.[side] ?? []).map((peak): [number, number] => [peak, 1 / scoredOf(verdicts) / scored.length]),
+    (correct_peaks?.[side] ?? []).map((peak): [number, number] => [peak, 1 / countScored(verdicts) / scored.length]),
   );
   return { label, gains: gains.sort(([a], [b]) => a - b) };
 }

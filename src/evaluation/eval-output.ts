@@ -5,7 +5,7 @@ import { leftOutSections, table, usageTable, wrapped } from "../jobs/command/ren
 import type { RunReport } from "../jobs/job.js";
 import type { Page } from "./page.js";
 
-export function pageSections(page: Page): string[] {
+export function renderForTerminal(page: Page): string[] {
   return page.map(({ text, table: rows, textColumns, list = [] }) =>
     [text && wrapped(text), rows && table(rows, textColumns), ...list.map((line) => wrapped(line, "  ", "    "))]
       .filter(Boolean)
@@ -23,7 +23,7 @@ export function describeEvaluation(report: RunReport, page: Page, out: string, f
     document: report,
     hasFaults: rows.failed > 0 || status !== "finished",
     sections: [
-      ...pageSections(page),
+      ...renderForTerminal(page),
       usage.calls > 0 && usageTable(usage),
       ...leftOutSections(report, join(out, "failures.jsonl")),
       status === "cost_limit" && COST_LIMIT_ADVICE,

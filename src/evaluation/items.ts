@@ -13,7 +13,7 @@ export const RESULTS_FILE = "results.md";
  */
 export type Verdict = "correct" | "wrong" | "unparsed" | "graded" | "ungraded" | "failed";
 
-export type Verdicts = Record<Verdict, number>;
+export type VerdictCounts = Record<Verdict, number>;
 
 /** A row of `items.jsonl`: a problem or a question, over all its samples. */
 export interface Item {
@@ -26,7 +26,7 @@ export interface Item {
   /** The question and the gold answer are cut to a short excerpt. */
   question: string;
   gold: string | null;
-  verdicts: Verdicts;
+  verdicts: VerdictCounts;
   /** Scores by metric name. A metric is absent if the item has too few samples for it. */
   scores: Record<string, number>;
   /** The peak KV cache of each correct sample, in tokens, with and without eviction. */
@@ -35,18 +35,18 @@ export interface Item {
   language?: string;
 }
 
-export function emptyVerdictCounts(): Verdicts {
+export function emptyVerdictCounts(): VerdictCounts {
   return { correct: 0, wrong: 0, unparsed: 0, graded: 0, ungraded: 0, failed: 0 };
 }
 
-export function totalVerdicts(items: readonly Item[]): Verdicts {
+export function totalVerdicts(items: readonly Item[]): VerdictCounts {
   const totals = emptyVerdictCounts();
   for (const name of Object.keys(totals) as Verdict[]) totals[name] = sum(items.map(({ verdicts }) => verdicts[name]));
   return totals;
 }
 
 /** Counts the samples that contribute to a score. */
-export function scoredOf({ correct, wrong, unparsed, graded }: Verdicts): number {
+export function countScored({ correct, wrong, unparsed, graded }: VerdictCounts): number {
   return correct + wrong + unparsed + graded;
 }
 

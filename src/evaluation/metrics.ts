@@ -39,13 +39,13 @@ const METRICS: Record<string, MetricInfo> = {
 };
 const AT_K_LABELS: Record<string, string> = { pass: "pass", maj: "maj", mc: "MC", oe: "OE" };
 
-export function metricOf(name: string): MetricInfo {
+export function metricInfo(name: string): MetricInfo {
   const [family, k] = name.split("_at_");
   return METRICS[name] ?? { label: `${AT_K_LABELS[family]}@${k}`, ...PROPORTION };
 }
 
 /** Whether a metric measures how good the answers are, as opposed to their length or form. */
-export function isQuality(name: string): boolean {
+export function isQualityMetric(name: string): boolean {
   return name.includes("_at_") || name === "summary_grade" || name === "graph_reward";
 }
 
@@ -66,7 +66,7 @@ export function computeScores(items: readonly Item[], names = metricNames(items)
   return Object.fromEntries(
     names.map((name) => {
       const values = items.flatMap(({ cluster, scores }) => (name in scores ? [{ cluster, value: scores[name] }] : []));
-      return [name, toScore(meanInterval(values, metricOf(name).scale), values.length)];
+      return [name, toScore(meanInterval(values, metricInfo(name).scale), values.length)];
     }),
   );
 }
@@ -84,8 +84,8 @@ export function toScore({ mean, standardError, bounds, clusters }: Interval, ite
   };
 }
 
-export function showValue(name: string, value: number, signed = false): string {
-  const { factor, digits } = metricOf(name);
+export function formatMetricValue(name: string, value: number, signed = false): string {
+  const { factor, digits } = metricInfo(name);
   return (round(value * factor, digits) || 0).toLocaleString("en-US", {
     minimumFractionDigits: digits,
     maximumFractionDigits: digits,
@@ -93,13 +93,15 @@ export function showValue(name: string, value: number, signed = false): string {
   });
 }
 
-export function showInterval(name: string, { low, high }: Score, signed = false): string {
-  return low === null || high === null ? "-" : `${showValue(name, low, signed)} to ${showValue(name, high, signed)}`;
+export function formatInterval(name: string, { low, high }: Score, signed = false): string {
+  return low === null || high === null
+    ? "-"
+    : `${formatMetricValue(name, low, signed)} to ${formatMetricValue(name, high, signed)}`;
 }
 
 /** A metric's label, with its unit. */
-export function showLabel(name: string): string {
-  const { label, factor } = metricOf(name);
+export function formatMetricLabel(name: string): string {
+  const { label, factor } = metricInfo(name);
   return factor === 100 ? `${label} %` : label;
 }
 

@@ -1,9 +1,9 @@
 import { markdownTable, markdownText } from "../datasets/card.js";
 import type { RunReport } from "../jobs/job.js";
-import { refusedFields } from "../jobs/servers/answered-by.js";
+import { findRefusedFields } from "../jobs/servers/answered-by.js";
 import { plural } from "../support/text.js";
-import type { Verdicts } from "./items.js";
-import { type Score, showInterval, showLabel, showValue } from "./metrics.js";
+import type { VerdictCounts } from "./items.js";
+import { formatInterval, formatMetricLabel, formatMetricValue, type Score } from "./metrics.js";
 import { keepPresent, type Note } from "./notes.js";
 
 /** A page of results, which can be rendered for a terminal or as Markdown. */
@@ -18,7 +18,7 @@ export interface Section {
   list?: string[];
 }
 
-export function markdownOf(title: string, page: Page): string {
+export function renderMarkdown(title: string, page: Page): string {
   const parts = page.flatMap(({ text, table, list }) => [
     text && markdownText(text),
     table && markdownTable(table),
@@ -46,9 +46,9 @@ export function scoreTable(
   footnote: (name: string) => string = () => "",
 ): Page {
   const rows = Object.entries(scores).map(([name, score]) => [
-    `${showLabel(name)}${footnote(name)}`,
-    showValue(name, score.mean),
-    showInterval(name, score),
+    `${formatMetricLabel(name)}${footnote(name)}`,
+    formatMetricValue(name, score.mean),
+    formatInterval(name, score),
     score.items.toLocaleString("en-US"),
   ]);
   return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", itemsLabel], ...rows] }] : [];
@@ -57,7 +57,7 @@ export function scoreTable(
 /** These verdicts are shown even when their count is 0. */
 const EXPLAINED: Record<string, string> = { unparsed: " (no answer found)", failed: " (left out of the scores)" };
 
-export function formatVerdicts(verdicts: Verdicts): string {
+export function formatVerdicts(verdicts: VerdictCounts): string {
   const shown = Object.entries(verdicts).filter(([name, count]) => count > 0 || name in EXPLAINED);
   return shown.map(([name, count]) => `${count.toLocaleString("en-US")} ${name}${EXPLAINED[name] ?? ""}`).join(", ");
 }
@@ -69,7 +69,7 @@ export function coverageNotes({ status, rows, answered_by = [] }: RunReport, fai
     status !== "finished" && "The run stopped early, so these are the figures of its beginning.",
     unusable > 0 && `${plural(unusable, "row")} of the input could not be used.`,
     ...[...new Set(answered_by.map(({ model }) => model))].map((model) => {
-      const refused = refusedFields(answered_by, model).join(", ");
+      const refused = findRefusedFields(answered_by, model).join(", ");
       return refused !== "" && `The server of ${model} refused our defaults for ${refused}, so they were left out.`;
     }),
   ];

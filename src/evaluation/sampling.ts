@@ -1,5 +1,5 @@
 import type { RunReport } from "../jobs/job.js";
-import { refusedFields } from "../jobs/servers/answered-by.js";
+import { findRefusedFields } from "../jobs/servers/answered-by.js";
 import { readSettings } from "../jobs/state/status.js";
 import type { ChatRequest } from "../models/chat.js";
 import { hashOf } from "../support/hash.js";
@@ -62,7 +62,7 @@ export function withoutRefusedDefaults<Setup extends RunDescription>(
   setup: Setup,
   { answered_by = [] }: RunReport,
 ): Setup {
-  const refused = refusedFields(answered_by, setup.model).filter((name) => name in setup.settings);
+  const refused = findRefusedFields(answered_by, setup.model).filter((name) => name in setup.settings);
   return {
     ...setup,
     settings: Object.fromEntries(Object.entries(setup.settings).filter(([name]) => !refused.includes(name))),

@@ -3,7 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { Histogram, type Registry } from "prom-client";
 import { messageOf } from "../support/errors.js";
 import { VERSION } from "../support/package.js";
-import { errorReply, HttpError } from "./errors.js";
+import { errorResponse, HttpError } from "./errors.js";
 import { hasToken, refuseWebPages, requireToken } from "./guards.js";
 import { openApiDocument, type Route } from "./routes.js";
 
@@ -62,7 +62,7 @@ export function createApp(
 
   const overLimit = `The body is over ${maxBodyBytes / 2 ** 20} MB. Send it in several requests.`;
   const tooLarge = new HttpError(413, "too_large", overLimit);
-  const limit = bodyLimit({ maxSize: maxBodyBytes, onError: (context) => errorReply(context, tooLarge) });
+  const limit = bodyLimit({ maxSize: maxBodyBytes, onError: (context) => errorResponse(context, tooLarge) });
   for (const { path, request, respond } of routes) {
     if (request) app.post(path, limit, respond);
     else app.get(path.replace(/\{(\w+)\}$/, ":$1{.+}"), respond);
@@ -72,12 +72,12 @@ export function createApp(
   const known = `POST ${posts.join(", ")}; GET ${paths.filter((path) => !posts.includes(path)).join(", ")}`;
   app.notFound((context) => {
     const status = paths.includes(context.req.path) ? 405 : 404;
-    return errorReply(context, new HttpError(status, "no_such_route", `The routes are: ${known}.`));
+    return errorResponse(context, new HttpError(status, "no_such_route", `The routes are: ${known}.`));
   });
   app.onError((error, context) => {
-    if (error instanceof HttpError) return errorReply(context, error);
+    if (error instanceof HttpError) return errorResponse(context, error);
     if (!context.req.raw.signal.aborted) onNotice?.(`${context.req.path} failed: ${error.stack}`);
-    return errorReply(context, new HttpError(500, "internal_error", messageOf(error)));
+    return errorResponse(context, new HttpError(500, "internal_error", messageOf(error)));
   });
   return app;
 }

@@ -13,7 +13,7 @@ export class HttpError extends Error {
   }
 }
 
-export function errorReply(context: Context, { status, code, message, retryAfterSeconds }: HttpError): Response {
+export function errorResponse(context: Context, { status, code, message, retryAfterSeconds }: HttpError): Response {
   if (retryAfterSeconds !== undefined) context.header("retry-after", String(retryAfterSeconds));
   if (status === 401) context.header("www-authenticate", "Bearer");
   return context.json({ error: { code, message } }, status);

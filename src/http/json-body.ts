@@ -1,4 +1,4 @@
-import { MAX_DEPTH, tamed } from "../datasets/tame-json.js";
+import { MAX_DEPTH, sanitizeJson } from "../datasets/sanitize-json.js";
 import { messageOf } from "../support/errors.js";
 import { excerpt } from "../support/text.js";
 import { HttpError } from "./errors.js";
@@ -11,7 +11,7 @@ export function parseBody(bytes: Buffer): unknown {
   requireWithinLimits(bytes);
   try {
     const body: unknown = JSON.parse(new TextDecoder().decode(bytes));
-    tamed(body);
+    sanitizeJson(body);
     return body;
   } catch (error) {
     throw new HttpError(400, "bad_json", `The body is not JSON: ${excerpt(messageOf(error), 200)}`);

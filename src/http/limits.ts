@@ -10,7 +10,7 @@ export const SHARED_LIMITS = {
 } as const;
 
 /** Throws a 429 if `wanted` more `things`, such as rollouts, would exceed `maxPending`. */
-export function requireRoom(things: string, wanted: number, pending: number, maxPending: number): void {
+export function requireCapacity(things: string, wanted: number, pending: number, maxPending: number): void {
   if (pending + wanted <= maxPending) return;
   const message = `${pending} ${things} are in hand, of at most ${maxPending}. Try again shortly.`;
   throw new HttpError(429, "busy", message, 1);

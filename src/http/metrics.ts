@@ -1,11 +1,11 @@
 import { Counter, Gauge, type Registry } from "prom-client";
 
-export function counter(registry: Registry, name: string, help: string, ...labelNames: string[]): Counter {
+export function addCounter(registry: Registry, name: string, help: string, ...labelNames: string[]): Counter {
   return new Counter({ name: `recapkit_${name}_total`, help, labelNames, registers: [registry] });
 }
 
 /** Adds a gauge whose value is read at each scrape. */
-export function watch(registry: Registry, name: string, help: string, read: () => number): void {
+export function addGauge(registry: Registry, name: string, help: string, read: () => number): void {
   const gauge: Gauge = new Gauge({
     name: `recapkit_${name}`,
     help,

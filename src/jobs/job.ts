@@ -2,7 +2,7 @@ import type { Place } from "../datasets/rows.js";
 import type { Chat, Usage } from "../models/chat.js";
 import type { Pricing } from "../models/prices.js";
 import type { Fault } from "../support/errors.js";
-import type { Ask } from "./calls/question.js";
+import type { AskModel } from "./calls/model-query.js";
 import type { Sampler } from "./calls/sampler.js";
 import type { CallBudget } from "./cost/budget.js";
 import type { UsageReport } from "./cost/usage.js";
@@ -10,13 +10,13 @@ import type { ModelSettings } from "./model-options.js";
 import type { JobFiles } from "./output/output-folder.js";
 import type { RowCounts } from "./output/row-ledger.js";
 import type { RunStatus } from "./scheduling/run-control.js";
-import type { Portable } from "./scheduling/threads.js";
+import type { ExportedFunction } from "./scheduling/threads.js";
 import type { AnsweredBy, ServerTally } from "./servers/answered-by.js";
 import type { RunIdentity } from "./state/settings.js";
 import type { ReplyCache } from "./state/store.js";
 
 /** Identifies a row by its id and its position in the input. */
-export interface RowName {
+export interface RowRef {
   id: string;
   place: Place;
 }
@@ -25,11 +25,11 @@ export interface RowName {
  * One row of the input: a unit to map, the fault that makes it unusable, or the reason why a filter skips it. `progress`
  * is the share of the input read so far, from 0 to 1.
  */
-export type Planned<Unit> = RowName & { progress: number } & (
+export type PlannedRow<Unit> = RowRef & { progress: number } & (
     | {
         unit: Unit;
         /** The output rows, if the unit makes several. The report counts these instead of the input row. */
-        rows?: RowName[];
+        rows?: RowRef[];
       }
     | { fault: Fault }
     | { skip: string }
@@ -44,7 +44,7 @@ export interface MapContext {
   /** A folder for temporary files, on the same disk as the output. It is emptied when a run starts and ends. */
   scratch: string;
   /** Lets paid calls other than chat, such as embeddings, use the reply cache and count against `--max-cost`. */
-  paidThrough: { cache: ReplyCache; budget: CallBudget; price: Pricing };
+  billing: { cache: ReplyCache; budget: CallBudget; price: Pricing };
   /** Generates from the job's `subject`, the model under test. */
   sample?: Sampler;
 }
@@ -75,9 +75,9 @@ export interface PlannedCall {
  * folds the results into files and a report. `runJob` adds resuming, concurrency, retries, cost limits and progress.
  */
 export interface Job<Unit, Config, Result, Report extends RunReport> extends RunIdentity, JobFiles {
-  plan(signal: AbortSignal): AsyncIterable<Planned<Unit>>;
+  plan(signal: AbortSignal): AsyncIterable<PlannedRow<Unit>>;
   /** Must be deterministic given its replies. Units, results and `config` are plain data, so any process can run it. */
-  map: Portable<[unit: Unit, config: Config, ask: Ask | undefined, context: MapContext], Result>;
+  map: ExportedFunction<[unit: Unit, config: Config, ask: AskModel | undefined, context: MapContext], Result>;
   /** Starts the fold, which writes its files into `folder`. */
   finish(folder: string, servers: ServerTally): Fold<Unit, Result, Report>;
   /** Predicts the model calls that `map` will make for a unit. */
@@ -99,11 +99,11 @@ export interface Job<Unit, Config, Result, Report extends RunReport> extends Run
   concurrency?: number;
 
   /** For a unit with several rows, returns each row's fault, or undefined for a row that succeeded. */
-  faultsOf?(result: Result): (Fault | undefined)[];
+  rowFaults?(result: Result): (Fault | undefined)[];
   /** Returns a fault if every model call behind a result failed. It counts towards `--max-consecutive-failures`. */
-  modelFailureOf?(result: Result): Fault | undefined;
+  modelFailure?(result: Result): Fault | undefined;
   /** Groups units that repeat one request. Failures within a single group do not stop the run. */
-  groupOf?(unit: Unit): string;
+  failureGroup?(unit: Unit): string;
   /** Whether a stored result can be reused. It cannot if, for example, a file that `map` wrote is gone. */
   isResultValid?(unit: Unit, result: Result): boolean;
 }

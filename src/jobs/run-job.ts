@@ -1,8 +1,8 @@
 import type { Fault } from "../support/errors.js";
 import { plural } from "../support/text.js";
 import { Budget } from "./cost/budget.js";
-import { costOfStage, jobPricing, requirePrice } from "./cost/usage.js";
-import type { Fold, Job, Planned, RowName, RunReport } from "./job.js";
+import { computeStageCost, jobPricing, requirePrice } from "./cost/usage.js";
+import type { Fold, Job, PlannedRow, RowRef, RunReport } from "./job.js";
 import { OutputFolder } from "./output/output-folder.js";
 import { ProgressMeter } from "./output/progress.js";
 import { REPORT_VERSION, RowLedger } from "./output/row-ledger.js";
@@ -44,30 +44,30 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
     store.db.transaction(() => {
       saveSettings(folder, job, { clearResults: hasOtherSettings || settings.overwrite });
       provenance.save();
-      store.loseOpenCalls();
+      store.markCallsLost();
     });
     for (const message of provenance.notices) notice(message);
-    const control = folder.own(new RunControl(settings.signal));
+    const control = folder.closeLater(new RunControl(settings.signal));
     const warnings = new Map<string, string>();
     const warn = (topic: string, message: string): void => {
       if (warnings.has(topic)) return;
       warnings.set(topic, message);
       notice(message);
     };
-    store.fillCosts((usage) => costOfStage(usage, price));
+    store.fillMissingCosts((usage) => computeStageCost(usage, price));
     const budget = new Budget(maxCost ?? Number.POSITIVE_INFINITY, store, control);
     const meter = new ProgressMeter(settings.limit);
     const runner = new UnitRunner(job, store, control);
     const run = { job, settings, folder, control, meter, runner, price, budget, provenance, notice, warn };
-    const heartbeat = folder.own(new Heartbeat(run));
+    const heartbeat = folder.closeLater(new Heartbeat(run));
 
     const schedule = await scheduler.start(run);
-    const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
+    const ledger = folder.closeLater(new RowLedger(folder.staging, folder.inputs));
     const servers = new ServerTally(store.servers());
-    const fold = folder.own(job.finish(folder.staging, servers));
+    const fold = folder.closeLater(job.finish(folder.staging, servers));
     const unfinished = await foldRows(run, schedule, fold, { ledger, servers });
     await schedule.end?.();
-    store.loseOpenCalls();
+    store.markCallsLost();
     // Only a bug leads here, but a partial dataset must never be reported as finished.
     if (unfinished > 0 && control.status === "finished")
       control.stop(
@@ -108,7 +108,7 @@ async function foldRows<Unit, Config, Result>(
   // Stopping on repeated failures saves money or time only if calls are still to be made. Batches are already paid for.
   const stopsOnFailures = !settings.batch && (job.models.length > 0 || job.subject || job.concurrency);
   const streak = new FailureStreak(stopsOnFailures ? settings.maxConsecutiveFailures : 0, control);
-  const runRow = async (row: Planned<Unit>): Promise<[Planned<Unit>, UnitOutcome<Result>]> => {
+  const runRow = async (row: PlannedRow<Unit>): Promise<[PlannedRow<Unit>, UnitOutcome<Result>]> => {
     const outcome =
       "unit" in row ? await runner.run(row.unit, schedule) : "fault" in row ? { fault: row.fault } : undefined;
     const restored = outcome && "restored" in outcome && outcome.restored;
@@ -122,7 +122,7 @@ async function foldRows<Unit, Config, Result>(
   for await (const [row, outcome] of mapInOrder(rows, runRow, schedule.limits)) {
     if (!outcome && "unit" in row) unfinished++;
     if (outcome && "unit" in row)
-      streak.add("fault" in outcome ? outcome.fault : job.modelFailureOf?.(outcome.result), job.groupOf?.(row.unit));
+      streak.add("fault" in outcome ? outcome.fault : job.modelFailure?.(outcome.result), job.failureGroup?.(row.unit));
     try {
       if ("skip" in row) ledger.skipped(row.skip);
       if ("unit" in row && outcome && "result" in outcome)
@@ -144,11 +144,11 @@ async function foldRows<Unit, Config, Result>(
 /** Lists the output rows of a planned row, each with its fault if it failed. An unfinished unit has none. */
 function listRowOutcomes<Unit, Config, Result>(
   job: Job<Unit, Config, Result, RunReport>,
-  planned: Planned<Unit>,
+  planned: PlannedRow<Unit>,
   outcome: UnitOutcome<Result>,
-): (RowName & { fault: Fault | undefined })[] {
+): (RowRef & { fault: Fault | undefined })[] {
   if (!outcome) return [];
-  const faults = "result" in outcome ? job.faultsOf?.(outcome.result) : undefined;
+  const faults = "result" in outcome ? job.rowFaults?.(outcome.result) : undefined;
   return outputRows(planned).map(({ id, place }, index) => ({
     id,
     place,

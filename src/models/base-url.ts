@@ -5,7 +5,7 @@ export function defaultBaseUrl(): string {
 }
 
 /** Parses the model server's URL: the `baseUrl` option, else `OPENAI_BASE_URL`, else OpenAI's. */
-export function baseUrlOf({ baseUrl }: { baseUrl?: string }): URL {
+export function resolveBaseUrl({ baseUrl }: { baseUrl?: string }): URL {
   const text = baseUrl || defaultBaseUrl();
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;

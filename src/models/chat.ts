@@ -36,7 +36,7 @@ export interface Usage {
 }
 
 /** The KV cache that a recapkit server used for one reply, in tokens: its peak, and its sum over all steps. */
-export interface HeldCache {
+export interface KvCacheUsage {
   peak: number;
   area: number;
 }
@@ -49,7 +49,7 @@ export interface ChatReply {
   text: string;
   /** All that the model wrote. Thinking that the server sent in a separate field is put back, in think tags. */
   whole: string;
-  cache?: HeldCache;
+  cache?: KvCacheUsage;
   ending: "complete" | "cut_off" | "refused" | "timed_out" | "frames_unseen";
   usage: Usage | undefined;
   /** The time until the server's rate limit resets, if its headers say that the limit is used up. */
@@ -86,7 +86,7 @@ export class CallError extends Error {
   }
 }
 
-export function mayPassByItself(kind: CallError["kind"]): boolean {
+export function isRetryable(kind: CallError["kind"]): boolean {
   return kind === "rate_limited" || kind === "server_error" || kind === "unreachable";
 }
 

@@ -8,7 +8,7 @@ export const FRAME_PIXELS = 230_400;
 /** The typical tokens of one frame and its label. Models differ by a factor of two either way. */
 export const FRAME_TOKENS = 440;
 /** Half of the fewest tokens that any known vision model uses for an image. */
-export const FEWEST_FRAME_TOKENS = 32;
+export const MIN_FRAME_TOKENS = 32;
 
 /** The tokens billed for a frame. gpt-4o-mini bills 33 times as many, so that an image costs as much as on gpt-4o. */
 export function billedFrameTokens(model: string): number {
@@ -22,11 +22,11 @@ export function countFrames(messages: readonly Message[]): number {
 export const FRAMES_UNSEEN = "frames_unseen";
 
 /** Detects a gateway that dropped the images but still answered: the server then counts too few prompt tokens. */
-export function unseenFault(
+export function detectDroppedFrames(
   counted: number | undefined,
   textTokens: number,
   frames: number,
-  minTokensPerFrame = FEWEST_FRAME_TOKENS,
+  minTokensPerFrame = MIN_FRAME_TOKENS,
 ): Fault | undefined {
   if (!counted || frames === 0 || counted >= 0.7 * textTokens + frames * minTokensPerFrame) return undefined;
   const cause = `the video never arrived: the server counted ${counted} prompt tokens for ${plural(frames, "frame")} and their text.`;

@@ -5,7 +5,7 @@ import { defaultBaseUrl } from "./base-url.js";
 export type KeyRole = "model" | "judge" | "embedder";
 
 /** The server URLs and API keys that the user gave. A URL option may list several servers, with commas. */
-export type KeyOwner = Partial<
+export type KeySettings = Partial<
   Record<"baseUrl" | "apiKey" | "judgeUrl" | "judgeKey" | "embedderUrl" | "embedderKey", string>
 >;
 
@@ -18,7 +18,7 @@ interface ServerAccess {
   remedy: string;
 }
 
-export type Keys = (address: URL) => ServerAccess;
+export type KeyResolver = (address: URL) => ServerAccess;
 
 const ROLES = {
   model: { url: "baseUrl", key: "apiKey", variable: "RECAPKIT_MODEL_KEY" },
@@ -32,7 +32,7 @@ const OPENAI = /^https:\/\/(?:\w+\.)?api\.openai\.com$/;
  * Returns a function that picks the credentials for a URL. Each key goes only to the origin that it was given for, and
  * `OPENAI_API_KEY` only to the main server and to OpenAI. Any other origin gets no key.
  */
-export function keysFor(role: KeyRole, settings: KeyOwner): Keys {
+export function createKeyResolver(role: KeyRole, settings: KeySettings): KeyResolver {
   const urls = { ...settings, baseUrl: settings.baseUrl || defaultBaseUrl() };
   return ({ origin }) => {
     const isServerOf = (candidate: KeyRole): boolean => parseOrigins(urls[ROLES[candidate].url]).includes(origin);
@@ -50,21 +50,21 @@ export function keysFor(role: KeyRole, settings: KeyOwner): Keys {
 }
 
 /** The key that the user gave for this role, by its option or its environment variable. */
-export function givenKey(role: KeyRole, settings: KeyOwner): string | undefined {
+export function givenKey(role: KeyRole, settings: KeySettings): string | undefined {
   return settings[ROLES[role].key]?.trim() || process.env[ROLES[role].variable]?.trim() || undefined;
 }
 
 /** The judge model's URL and keys. Without a URL of its own, the judge uses the main server. */
-export function judgeServer(settings: KeyOwner): { baseUrl: string | undefined; keys: Keys } {
+export function judgeServer(settings: KeySettings): { baseUrl: string | undefined; keys: KeyResolver } {
   const baseUrl = settings.judgeUrl ?? settings.baseUrl;
-  return { baseUrl, keys: keysFor("judge", { ...settings, judgeUrl: baseUrl ?? defaultBaseUrl() }) };
+  return { baseUrl, keys: createKeyResolver("judge", { ...settings, judgeUrl: baseUrl ?? defaultBaseUrl() }) };
 }
 
 function parseOrigins(list = ""): string[] {
   return list.split(",").flatMap((url) => (URL.canParse(url.trim()) ? [new URL(url.trim()).origin] : []));
 }
 
-function remedyFor(role: KeyRole, settings: KeyOwner): string {
+function remedyFor(role: KeyRole, settings: KeySettings): string {
   const { variable } = ROLES[role];
   if (role !== "model")
     return `Give this server's key as ${variable} or --${role}-key. OPENAI_API_KEY goes only to the main server, and to OpenAI.`;

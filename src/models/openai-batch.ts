@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { APIError } from "openai";
 import type { FileObject } from "openai/resources";
 import { z } from "zod";
-import { structured } from "../datasets/rows.js";
-import { isStorageFault, messageOf, RecapkitError } from "../support/errors.js";
-import { linesOf } from "../support/lines.js";
+import { parseIfJson } from "../datasets/rows.js";
+import { isStorageError, messageOf, RecapkitError } from "../support/errors.js";
+import { splitLines } from "../support/lines.js";
 import { backoffMs } from "../support/retry.js";
-import { CallError, type ChatReply, type ChatRequest, mayPassByItself } from "./chat.js";
+import { CallError, type ChatReply, type ChatRequest, isRetryable } from "./chat.js";
 import { classifyError, ranOutOfTokens } from "./chat-errors.js";
 import { maxTokensField, outOfTokensReply, toRequestBody } from "./openai-chat.js";
 import { connect, type Endpoint } from "./openai-client.js";
@@ -89,12 +89,12 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         return result;
       } catch (error) {
         signal.throwIfAborted();
-        if (isStorageFault(error)) throw error;
+        if (isStorageError(error)) throw error;
         if (error instanceof APIError && [404, 405, 501].includes(error.status)) return undefined;
         const classified = classifyError(error, connection, "");
         if (classified instanceof RecapkitError) throw classified;
         const isUnreachable = classified.kind === "unreachable";
-        if (!mayPassByItself(classified.kind) || tries >= TRIES[isUnreachable && !hasAnswered ? "first" : "later"]) {
+        if (!isRetryable(classified.kind) || tries >= TRIES[isUnreachable && !hasAnswered ? "first" : "later"]) {
           const message = `The Batch API failed (${classified.message}). Run the same command to go on.`;
           throw new RecapkitError(isUnreachable ? "server_unreachable" : "batch_failed", message);
         }
@@ -190,8 +190,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       return withRetries(async () => {
         let rows = 0;
         const { body } = await client.files.content(file, options());
-        for await (const line of linesOf(body ?? [])) {
-          const found = row.safeParse(structured(line)).data;
+        for await (const line of splitLines(body ?? [])) {
+          const found = row.safeParse(parseIfJson(line)).data;
           if (found) rows++;
           if (found && !NOT_RUN.includes(found.error?.code ?? "")) take(found.custom_id, parseOutcome(found, model));
         }

@@ -1,5 +1,5 @@
 import { APIError } from "openai";
-import { field, isRow, structured } from "../datasets/rows.js";
+import { field, isRow, parseIfJson } from "../datasets/rows.js";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.js";
 import { classifyError, ranOutOfTokens } from "./chat-errors.js";
 import { refusedDefaults, withoutFields } from "./default-fields.js";
@@ -32,7 +32,7 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
     try {
       signal.throwIfAborted();
       const { status, headers, text } = await post(JSON.stringify(toRequestBody(request, sentField)), call.signal);
-      data = structured(text);
+      data = parseIfJson(text);
       if (status >= 300) throw new APIError(status, isRow(data) ? (data.error ?? data) : undefined, text, headers);
       // Some gateways send their errors with status 200.
       if (isRow(data) && isRow(data.error) && !data.choices) {

@@ -2,14 +2,14 @@ import OpenAI from "openai";
 import { RecapkitError } from "../support/errors.js";
 import { type Credentials, createFetch, createPost, type Post } from "../support/http.js";
 import { VERSION } from "../support/package.js";
-import { baseUrlOf } from "./base-url.js";
-import { type Keys, keysFor } from "./keys.js";
+import { resolveBaseUrl } from "./base-url.js";
+import { createKeyResolver, type KeyResolver } from "./keys.js";
 
 export interface Endpoint {
   baseUrl?: string;
   apiKey?: string;
   /** Replaces `apiKey` for a server other than the main one, such as the judge's. */
-  keys?: Keys;
+  keys?: KeyResolver;
   timeoutMs: number;
 }
 
@@ -29,8 +29,8 @@ const credentialsByClient = new WeakMap<OpenAI, Credentials>();
 
 /** Creates a client for an OpenAI-compatible server. It never retries, and sends the key only to that origin. */
 export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
-  const url = baseUrlOf(endpoint);
-  const { key, account, remedy } = (endpoint.keys ?? keysFor("model", endpoint))(url);
+  const url = resolveBaseUrl(endpoint);
+  const { key, account, remedy } = (endpoint.keys ?? createKeyResolver("model", endpoint))(url);
   const { origin, hostname } = url;
   const isOpenAi = hostname === "api.openai.com";
   if (isOpenAi && !key) {

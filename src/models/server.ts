@@ -9,7 +9,7 @@ export interface Server {
 }
 
 /** Describes the first difference between two reports of a server's weights, or returns undefined if they agree. */
-export function weightsDiffer(before: Server, now: Server): string | undefined {
+export function describeWeightsChange(before: Server, now: Server): string | undefined {
   const name = Object.keys(before.weights).find(
     (key) => key in now.weights && before.weights[key] !== now.weights[key],
   );
@@ -17,6 +17,6 @@ export function weightsDiffer(before: Server, now: Server): string | undefined {
 }
 
 /** Normalises a base URL, so that two spellings of one address compare equal. */
-export function addressOf(url: URL): string {
+export function normalizeAddress(url: URL): string {
   return url.href.replace(/\/\/localhost(?=[:/])/, "//127.0.0.1").replace(/\/+$/, "");
 }

@@ -18,7 +18,7 @@ export function countTokens(text: string): number {
 }
 
 /** Estimates a long text's tokens from three samples, so that estimating an input is as fast as reading it. */
-export function roughTokens(text: string): number {
+export function estimateTokens(text: string): number {
   const sample = 1000;
   if (text.length <= 4 * sample) return countTokens(text);
   const parts = [0.15, 0.5, 0.85].map((at) => text.slice(text.length * at - sample / 2, text.length * at + sample / 2));

@@ -10,7 +10,7 @@ export function hasTrainedModel(folder: string): boolean {
 }
 
 /** Maps a training run's output folder to its GGUF file. Any other name is returned unchanged. */
-export function ggufOf(name: string): string {
+export function resolveGgufPath(name: string): string {
   const gguf = join(name, GGUF_FILE);
   return existsSync(gguf) || hasTrainedModel(name) ? gguf : name;
 }

@@ -1,7 +1,7 @@
 import type OpenAI from "openai";
 import { APIConnectionTimeoutError, APIError } from "openai";
 import { field } from "../datasets/rows.js";
-import { addressOf, type Server } from "./server.js";
+import { normalizeAddress, type Server } from "./server.js";
 
 const TIMEOUT_MS = 10_000;
 /** Answers expire, because a LoRA adapter can be swapped with no restart, and so with no failed call to reveal it. */
@@ -33,7 +33,7 @@ export class WeightsProbe {
     private readonly client: OpenAI,
     private readonly redact: (text: string) => string,
   ) {
-    this.address = addressOf(new URL(client.baseURL));
+    this.address = normalizeAddress(new URL(client.baseURL));
   }
 
   /** Never throws. If the server cannot be asked, `weights` is empty. */

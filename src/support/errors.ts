@@ -31,7 +31,7 @@ export class RowError extends Error {
 }
 
 /** Returns the fault of a `RowError`, and rethrows any other error. */
-export function faultOf(error: unknown): Fault {
+export function rowFaultOrThrow(error: unknown): Fault {
   if (error instanceof RowError) return error.fault;
   throw error;
 }
@@ -42,7 +42,7 @@ export function fatalError({ cause, message }: Fault, options?: ErrorOptions): R
 }
 
 /** Turns any error into a row's fault, so that a bug triggered by one odd row does not end a job that takes days. */
-export function anyFaultOf(error: unknown): Fault {
+export function toRowFault(error: unknown): Fault {
   if (error instanceof RowError) return error.fault;
   return { cause: "internal_error", message: `${messageOf(error)}. Please report this, with the row.` };
 }
@@ -67,7 +67,7 @@ export function codeOf(error: unknown): ErrorCode | `E${string}` | `SQLITE_${str
 }
 
 /** Whether the error came from the disk or the run's database, and not from the row being processed. */
-export function isStorageFault(error: unknown): boolean {
+export function isStorageError(error: unknown): boolean {
   return /^(?:SQLITE|ENOSPC|EDQUOT|EROFS)/.test(codeOf(error) ?? "");
 }
 

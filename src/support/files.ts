@@ -13,7 +13,7 @@ export function moveIntoPlace(finished: string, path: string): void {
   renameSync(finished, path);
 }
 
-export function writeWhole(path: string, content: string | Uint8Array): void {
+export function writeAtomically(path: string, content: string | Uint8Array): void {
   const partial = join(dirname(path), `.${basename(path)}.partial`);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(partial, content);

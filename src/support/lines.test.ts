@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { linesOf } from "./lines.js";
+import { splitLines } from "./lines.js";
 
 it("splits at line feeds alone, wherever the bytes are cut", async () => {
   const line = fc.string({ unit: fc.constantFrom("a", "é", "戏", "🎬", "\u2028", "\u2029", "\r") });
@@ -9,7 +9,7 @@ it("splits at line feeds alone, wherever the bytes are cut", async () => {
       const bytes = Buffer.from(lines.map((text) => `${text}\n`).join(""));
       const chunks = Array.from({ length: bytes.length }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
       const found = [];
-      for await (const text of linesOf(chunks)) found.push(text);
+      for await (const text of splitLines(chunks)) found.push(text);
       expect(found).toEqual(lines);
     }),
   );

@@ -1,5 +1,5 @@
 /** Splits at line feeds only. Node 24's readline also splits at U+2028 and U+2029, which JSON leaves unescaped. */
-export async function* linesOf(bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string> {
+export async function* splitLines(bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let rest = "";
   for await (const chunk of bytes) {

@@ -20,7 +20,7 @@ export function memoized<Result extends object | string>(work: (text: string) =>
 }
 
 /** Runs `work` once and shares its promise with all callers. After a failure, the next call runs it again. */
-export function untilSuccess<Result>(work: () => Promise<Result>): () => Promise<Result> {
+export function memoizedAsync<Result>(work: () => Promise<Result>): () => Promise<Result> {
   let result: Promise<Result> | undefined;
   return () => {
     result ??= work().catch((error) => {

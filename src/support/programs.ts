@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { codeOf, RecapkitError } from "./errors.js";
 
-export const HOW_TO_GET = {
+export const INSTALL_COMMANDS = {
   ffmpeg: "apt install ffmpeg, brew install ffmpeg, or conda install -c conda-forge ffmpeg",
   "yt-dlp": 'pip install -U "yt-dlp[default,deno]"',
 } as const;
@@ -48,7 +48,7 @@ export async function runProgram(
   ]);
   signal?.throwIfAborted();
   if (result.code === "ENOENT") {
-    const remedy = HOW_TO_GET[program === "ffprobe" ? "ffmpeg" : program];
+    const remedy = INSTALL_COMMANDS[program === "ffprobe" ? "ffmpeg" : program];
     throw new RecapkitError("missing_program", `${program} is not on the PATH. To get it: ${remedy}`);
   }
   if (result.code !== undefined) throw result.cause;

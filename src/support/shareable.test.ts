@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { basename } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { revealsPlace, shareable, shareableJson, shareableNames } from "./shareable.js";
+import { revealsLocation, shareable, shareableJson, shareableNames } from "./shareable.js";
 
 describe("a text that is published", () => {
   it.each([
@@ -87,6 +87,6 @@ describe.skipIf(process.platform === "win32")("files", () => {
     ["/data/clips", "/mnt/a.mp4", true],
     ["/data/clips", "/data/clips/a.mp4", false],
   ])("seen from %s, %s gives away its place: %s", (folder, file, expected) =>
-    expect(revealsPlace(folder, file)).toBe(expected),
+    expect(revealsLocation(folder, file)).toBe(expected),
   );
 });

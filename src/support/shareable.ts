@@ -76,7 +76,7 @@ export function shareableNames(files: readonly string[]): Map<string, string> {
 }
 
 /** Whether the relative path from `folder` to `file` would reveal the file's absolute path or a user's name. */
-export function revealsPlace(folder: string, file: string): boolean {
+export function revealsLocation(folder: string, file: string): boolean {
   const steps = relative(folder, file).split(sep);
   const top = resolve(folder, ...steps.filter((step) => step === ".."));
   const down = [basename(top), ...steps.filter((step) => step !== "..")];

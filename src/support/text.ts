@@ -16,7 +16,7 @@ export function percent(share: number | null): string {
 }
 
 /** Puts a space inside special tokens in text for a prompt. A server would read `<|im_end|>` as the turn's end. */
-export function defused(text: string): string {
+export function escapeSpecialTokens(text: string): string {
   return text.replace(/<(?=[|｜]|\/?(?:s|think|start_of_turn|end_of_turn)>)|\[(?=\/?INST\])/g, "$& ");
 }
 
@@ -25,7 +25,7 @@ export function withoutPasswords(text: string): string {
   return text.replace(/:\/\/[^\s/]{1,500}@/g, "://…@");
 }
 
-export function byteSize(bytes: number): string {
+export function formatBytes(bytes: number): string {
   const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes) / 3)));
   return `${Number((bytes / 1000 ** power).toPrecision(2))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }

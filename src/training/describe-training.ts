@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Outcome } from "../jobs/command/command.js";
 import { describeReview, leftOutSections, number, table } from "../jobs/command/render.js";
-import { byteSize, plural } from "../support/text.js";
+import { formatBytes, plural } from "../support/text.js";
 import type { TrainReport } from "./report.js";
 
 type Stage = TrainReport["stages"][number];
@@ -21,10 +21,10 @@ const PLAN: TableRow[] = [
   ["Learning rate", ({ learning_rate }) => learning_rate.toExponential()],
 ];
 const ESTIMATE: TableRow[] = [
-  ["Memory of a process, about", ({ memory_estimate }) => byteSize(memory_estimate.total)],
-  ["  weights", ({ memory_estimate }) => byteSize(memory_estimate.weights)],
-  ["  gradients and optimiser", ({ memory_estimate }) => byteSize(memory_estimate.gradients_and_optimizer)],
-  ["  activations, longest pass", ({ memory_estimate }) => byteSize(memory_estimate.activations)],
+  ["Memory of a process, about", ({ memory_estimate }) => formatBytes(memory_estimate.total)],
+  ["  weights", ({ memory_estimate }) => formatBytes(memory_estimate.weights)],
+  ["  gradients and optimiser", ({ memory_estimate }) => formatBytes(memory_estimate.gradients_and_optimizer)],
+  ["  activations, longest pass", ({ memory_estimate }) => formatBytes(memory_estimate.activations)],
 ];
 
 /** Formats a training's report for the terminal. `metrics` maps a label to the logged metric to show under it. */
@@ -48,7 +48,7 @@ export function describeTraining(
       [
         `${plural(rows.read, "row")} read: ${number(rows.written)} usable, ${number(rows.skipped)} skipped, ${number(rows.failed)} failed.`,
         `Model: ${model.architecture}, with ${number(model.parameters)} parameters${trained}.`,
-        `Hardware: ${device.name} with ${byteSize(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
+        `Hardware: ${device.name} with ${formatBytes(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
       ].join("\n"),
       report.review !== null && describeReview(report.review),
       table([
@@ -82,6 +82,6 @@ function resultRows(stages: Stage[], metrics: Record<string, string>): TableRow[
   return [
     ...changes.filter(([, cell]) => stages.some((stage) => cell(stage) !== "-")),
     ["Minutes in steps", ({ result }) => ((result?.seconds ?? 0) / 60).toFixed(1)],
-    ["Memory seen", ({ result }) => byteSize(result?.memory_bytes ?? 0)],
+    ["Memory seen", ({ result }) => formatBytes(result?.memory_bytes ?? 0)],
   ];
 }

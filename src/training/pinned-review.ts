@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { matchReviewLogs } from "../datasets/review/find-reviewed-rows.js";
 import { InputReview } from "../datasets/review/review-filter.js";
 import type { ReviewKind } from "../datasets/review/review-kind.js";
-import { followBeside } from "../datasets/review/survey.js";
 import type { Source } from "../datasets/source.js";
 import type { TrainSettings } from "./options.js";
 import { hasTrained, workFolderOf } from "./train-folder.js";
@@ -21,8 +21,8 @@ export async function reviewForTraining(
 ): Promise<InputReview> {
   const { out, overwrite, dryRun, acceptedOnly, onNotice } = settings;
   if (out === undefined || overwrite || dryRun || !hasTrained(out) || !existsSync(pinnedReviewFile(out)))
-    return InputReview.beside(sources, kind, settings);
-  const latest = await followBeside(sources, kind, settings);
+    return InputReview.load(sources, kind, settings);
+  const latest = await matchReviewLogs(sources, kind, settings);
   const pinned = new InputReview(new Map(JSON.parse(readFileSync(pinnedReviewFile(out), "utf8"))), acceptedOnly);
   if (!isDeepStrictEqual(pinned.byKey, latest.byKey))
     onNotice?.(

@@ -26,7 +26,7 @@ export async function planTraining(
   folder: OutputFolder,
 ): Promise<{ trainer: Trainer; plan: TrainReport }> {
   const { job, resume } = recipe;
-  const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
+  const ledger = folder.closeLater(new RowLedger(folder.staging, folder.inputs));
   const { count, hash } = await writeRows(recipe, ledger, join(folder.staging, ROWS_FILE));
   const input = `${plural(count, "row")} with the hash ${hash}`;
   const identity = { job, ...resume, settings: { ...resume.settings, input, base: base.identity } };

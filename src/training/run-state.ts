@@ -1,12 +1,12 @@
 import type { Progress } from "../jobs/output/progress.js";
 import type { SavedState } from "../jobs/state/heartbeat.js";
-import type { Store } from "../jobs/state/store.js";
+import type { StateStore } from "../jobs/state/store.js";
 import { messageOf } from "../support/errors.js";
 import type { TrainSettings } from "./options.js";
 
 /** Runs `work`, and saves its progress and final status where `recapkit status` reads them. */
 export async function withSavedState<Result>(
-  store: Store,
+  store: StateStore,
   initial: Progress,
   { signal, onProgress }: TrainSettings,
   work: (reportProgress: (progress: Progress) => void) => Promise<Result>,

@@ -30,7 +30,7 @@ export async function runTraining<Extra extends object>(
     return (await joinTraining(recipe, settings, out)) as TrainReport & Extra;
 
   const folder = openTrainFolder(out, base.name, recipe.inputs);
-  folder.own({ close: () => removeRows(out) });
+  folder.closeLater({ close: () => removeRows(out) });
   try {
     const { trainer, plan } = await planTraining(recipe, settings, base, folder);
     if (settings.dryRun) return plan as TrainReport & Partial<Extra>;

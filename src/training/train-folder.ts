@@ -76,7 +76,7 @@ export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, ove
   // `checkSettings` protects a folder that has published rows. Another job's folder has no stages, and keeps its count.
   if (existsSync(stages)) store.put("meta", "published_rows", Number(hasWork));
   const replacing = "start again, losing its checkpoints and models";
-  const hasChanged = checkSettings(folder, { ...identity, replacing }, overwrite);
+  const hasChanged = checkSettings(folder, { ...identity, overwriteEffect: replacing }, overwrite);
   mkdirSync(stages, { recursive: true });
   linkLogs(out);
   return hasChanged || !hasWork;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { OutputFolder } from "../jobs/output/output-folder.js";
 import type { Progress } from "../jobs/output/progress.js";
 import { FAILURES_FILE } from "../jobs/output/row-ledger.js";
-import { byteSize, plural } from "../support/text.js";
+import { formatBytes, plural } from "../support/text.js";
 import { metricsLine } from "./history.js";
 import type { TrainSettings } from "./options.js";
 import type { TrainReport } from "./report.js";
@@ -33,7 +33,7 @@ export async function trainStages(
     const { name, steps, batch, memory_estimate: needed } = stage;
     if (needed.total > plan.device.bytes && !settings.accelerateConfig)
       onNotice?.(
-        `Warning: stage ${name} may need ${byteSize(needed.total)}, and there is ${byteSize(plan.device.bytes)}.`,
+        `Warning: stage ${name} may need ${formatBytes(needed.total)}, and there is ${formatBytes(plan.device.bytes)}.`,
       );
     onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, on ${plan.device.name}.`);
     const meter = new StepMeter(stage, plan);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { writeWhole } from "../support/files.js";
+import { writeAtomically } from "../support/files.js";
 import { launcherArgs, TRAINER_MODULE } from "./launcher.js";
 import type { TrainSettings } from "./options.js";
 import { runPython, type TrainerEvent } from "./python-run.js";
@@ -35,7 +35,7 @@ export class Trainer {
   /** Runs a function of the task's `steps.py` in one process. */
   runFunction(name: string, options: Record<string, unknown> = {}, onEvent?: Listener): Promise<void> {
     const file = join(this.workFolder, `${name}-job.json`);
-    writeWhole(file, this.serialiseJob(options));
+    writeAtomically(file, this.serialiseJob(options));
     // A cluster may set WORLD_SIZE for every program, which would make this process wait for others.
     return this.run(["-m", TRAINER_MODULE, file, name], { WORLD_SIZE: undefined }, onEvent);
   }
@@ -43,7 +43,7 @@ export class Trainer {
   /** Writes `job.json`. Only rank 0 calls this, and the other machines read the file from the shared folder. */
   savePlan(stages: readonly StagePlan[]): void {
     this.stages = stages;
-    writeWhole(this.jobFile, this.serialiseJob());
+    writeAtomically(this.jobFile, this.serialiseJob());
   }
 
   async runStage(name: string, processes: number, onEvent: Listener): Promise<void> {

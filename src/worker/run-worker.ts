@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { baseUrlOf } from "../models/base-url.js";
+import { resolveBaseUrl } from "../models/base-url.js";
 import { JOBS } from "../registry.js";
 import { untilAborted } from "../support/abort.js";
 import { parseOptions } from "../support/options/declare.js";
@@ -22,28 +22,30 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   const settings = parseOptions(workerOptions, options);
   const { queue, signal, onNotice: notice = () => {} } = settings;
   for (const baseUrl of [settings.baseUrl, settings.judgeUrl, settings.embedderUrl])
-    if (baseUrl) baseUrlOf({ baseUrl });
+    if (baseUrl) resolveBaseUrl({ baseUrl });
   // Redis's clients are slow to load, and most users of the library never need them.
-  const { connectRedis, refusalNotices, requireRedis, shownUrl, watchRedis } = await import("../jobs/queue/redis.js");
-  const { Shifts } = await import("../jobs/queue/shifts.js");
-  const { taskOpener } = await import("../jobs/worker/open-task.js");
+  const { connectRedis, createRedisErrorHandler, requireRedis, displayUrl, reportOutages } = await import(
+    "../jobs/queue/redis.js"
+  );
+  const { RunWatcher } = await import("../jobs/worker/run-watcher.js");
+  const { createTaskOpener } = await import("../jobs/worker/open-task.js");
   await requireRedis(queue);
 
   const redis = connectRedis(queue);
-  watchRedis(redis, queue, notice);
-  const onRedisError = refusalNotices(notice);
+  reportOutages(redis, queue, notice);
+  const onRedisError = createRedisErrorHandler(notice);
   const report = { units: 0 };
   const name = `${hostname()}:${process.pid}`;
-  const shifts = new Shifts(
-    { name, redis, signal, withTask: taskOpener(JOBS, settings), onRedisError, onMapped: () => report.units++ },
+  const watcher = new RunWatcher(
+    { name, redis, signal, withTask: createTaskOpener(JOBS, settings), onRedisError, onMapped: () => report.units++ },
     notice,
   );
-  notice(`Ready. Worker ${name} (recapkit ${shifts.build}) takes jobs from ${shownUrl(queue)}.`);
+  notice(`Ready. Worker ${name} (recapkit ${watcher.build}) takes jobs from ${displayUrl(queue)}.`);
   while (!signal?.aborted) {
-    await untilAborted(shifts.follow(), signal).catch(onRedisError);
+    await untilAborted(watcher.poll(), signal).catch(onRedisError);
     await sleep(POLL_MS);
   }
-  await shifts.ended();
+  await watcher.waitForSessions();
   redis.disconnect();
   return report;
 }

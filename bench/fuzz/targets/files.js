@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { jsonRecords } from "../../../dist/datasets/json-records.js";
 import { readRows } from "../../../dist/datasets/read-rows.js";
-import { reviewsOf } from "../../../dist/datasets/review/decisions.js";
+import { reviewsByKey } from "../../../dist/datasets/review/decisions.js";
 import { readDecisions } from "../../../dist/datasets/review/review-file.js";
 import { selectFiles } from "../../../dist/datasets/select-files.js";
 import { Fingerprints } from "../../../dist/drama/clips/folder/fingerprints-file.js";
@@ -46,7 +46,7 @@ const STORED = {
   ],
   "recapkit-review.jsonl": [
     { id: "1", at: "2026", kind: "trace", key: "k", row_id: "r", action: "edit", edits: { memento_1: "a" } },
-    async () => reviewsOf(await readDecisions("."), "trace"),
+    async () => reviewsByKey(await readDecisions("."), "trace"),
   ],
   "items.jsonl": [
     { id: "a", key: "k", cluster: "c", type: "math", question: "q", gold: "1", scores: { accuracy: 1 }, verdicts },

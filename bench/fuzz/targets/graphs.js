@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { findGraphFault } from "../../../dist/drama/annotations/graph-fault.js";
 import { alignGraphs } from "../../../dist/drama/graph/align/align-graphs.js";
-import { extractGraph, extractorOf, MAX_CAPTION_CHARS } from "../../../dist/drama/graph/extract/extract-graph.js";
+import { createExtractor, extractGraph, MAX_CAPTION_CHARS } from "../../../dist/drama/graph/extract/extract-graph.js";
 import { parseGraphReply } from "../../../dist/drama/graph/extract/parse-reply.js";
 import { checkGraph } from "../../../dist/drama/graph/schema.js";
 import { smallGraph } from "../../../test/support/annotations.js";
@@ -37,7 +37,7 @@ const aligned = (profile) => ({
   seeds: graphs,
   patience: 3,
   tokens: [
-    ...wordsInFiles("dist/drama/graph/tidy.js"),
+    ...wordsInFiles("dist/drama/graph/normalize-graph.js"),
     ...wordsInFoldersOf(
       profile === "saga" ? "dist/drama/saga/scorer/profile.js" : "dist/drama/graph/language/labels.js",
     ),
@@ -57,14 +57,14 @@ export const parsers = [
     longest: MAX_CAPTION_CHARS,
     patience: 2,
     tokens: wordsInFoldersOf("dist/drama/graph/extract/builtin/clauses.js"),
-    run: async (caption) => requireSound(await extractGraph(caption, extractorOf({}))),
+    run: async (caption) => requireSound(await extractGraph(caption, createExtractor({}))),
   },
   {
     name: "graph replies",
     tokens: wordsInFiles(
       "dist/drama/graph/extract/line-format.js",
       "dist/drama/graph/extract/parse-reply.js",
-      "dist/drama/graph/tidy.js",
+      "dist/drama/graph/normalize-graph.js",
     ),
     seeds: [
       `P1 ring | C1\nS1 Office\n${linesFor("Mara slaps Theo. Theo fires Mara.")}`,

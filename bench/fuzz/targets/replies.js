@@ -6,7 +6,7 @@ import { parseDraft } from "../../../dist/drama/dataset/annotate/draft-questions
 import { findDropReasons } from "../../../dist/drama/dataset/annotate/filter-questions.js";
 import { isPromptInjection } from "../../../dist/drama/reward/judge/prompt-injection.js";
 import { parseGrade, parseVerdict } from "../../../dist/drama/reward/judge/verdicts.js";
-import { blockText } from "../../../dist/drama/task/escape-tags.js";
+import { escapeBlockText } from "../../../dist/drama/task/escape-tags.js";
 import { parseRollout, splitQuery } from "../../../dist/drama/task/rollout.js";
 import { parseScores, parseTagged, parseVerdicts } from "../../../dist/memento/summarise/model/replies.js";
 import { requireUsable } from "../../../dist/memento/summarise/model/validate-memento.js";
@@ -108,7 +108,7 @@ export const parsers = [
       assert(!parsed.isWellFormed || (parsed.caption && parsed.think && parsed.answer), "a block is missing");
       const parts = splitQuery(text, "Who?");
       assert(!parts || parts.prompt + parts.response === text, "the parts do not join to the query");
-      assert(!/<\/?(?:caption|think|answer)>/i.test(blockText("answer", text)), "a tag is not escaped");
+      assert(!/<\/?(?:caption|think|answer)>/i.test(escapeBlockText("answer", text)), "a tag is not escaped");
       return parsed;
     },
   },

@@ -1,8 +1,8 @@
 // One row of a dataset, in each shape that a command reads.
 import assert from "node:assert/strict";
-import { clipOf } from "../../../dist/drama/annotations/clip.js";
+import { parseClip } from "../../../dist/drama/annotations/clip.js";
 import { questionKey } from "../../../dist/drama/annotations/review.js";
-import { taskOf } from "../../../dist/drama/annotations/task.js";
+import { parseTask } from "../../../dist/drama/annotations/task.js";
 import { parseSpan } from "../../../dist/drama/annotations/times.js";
 import { readCandidates } from "../../../dist/evaluation/answers/candidates.js";
 import { gradesInRow } from "../../../dist/memento/eval/code.js";
@@ -115,7 +115,7 @@ export const parsers = [
     json: "parquet",
     tokens: wordsInFoldersOf("dist/drama/annotations/times.js"),
     seeds: [annotation(1), annotation(2, { q_type: "OE", candidates: null, answer: "Theo", url: "./a.mp4" })],
-    run: onRow((row) => [questionKey(row), clipOf(row), taskOf(row)]),
+    run: onRow((row) => [questionKey(row), parseClip(row), parseTask(row)]),
   },
   {
     name: "options",

@@ -8,7 +8,7 @@ import { parseVideo } from "../../../dist/drama/video/probe.js";
 import { parseAss } from "../../../dist/drama/video/subtitles/ass.js";
 import { toDialogue } from "../../../dist/drama/video/subtitles/cues.js";
 import { parseSrt, parseVtt } from "../../../dist/drama/video/subtitles/srt-vtt.js";
-import { readGgufMetadata } from "../../../dist/memento/decode/llama/gguf-facts.js";
+import { readGgufMetadata } from "../../../dist/memento/decode/llama/gguf-metadata.js";
 import { loadRuntime } from "../../../dist/memento/decode/llama/runtime.js";
 import { ChatTemplate } from "../../../dist/memento/decode/text/chat-template.js";
 import { Detokenizer } from "../../../dist/memento/decode/text/detokenizer.js";

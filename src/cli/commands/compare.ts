@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { compareOptions } from "../../evaluation/compare/options.js";
-import { pageSections } from "../../evaluation/eval-output.js";
+import { renderForTerminal } from "../../evaluation/eval-output.js";
 import { defineCommand } from "../../jobs/command/command.js";
 import { option } from "../../support/options/declare.js";
 
@@ -14,12 +14,12 @@ export const command = defineCommand({
   async run(options, { markdown }) {
     const { compareRuns } = await import("../../evaluation/compare/compare-runs.js");
     const { comparisonPage } = await import("../../evaluation/compare/page.js");
-    const { markdownOf } = await import("../../evaluation/page.js");
+    const { renderMarkdown } = await import("../../evaluation/page.js");
     const document = await compareRuns(options);
     const page = comparisonPage(document);
     const sections = markdown
-      ? [markdownOf("Comparison", page).trimEnd()]
-      : [...pageSections(page), options.plot && `Drawn in ${options.plot}.`];
+      ? [renderMarkdown("Comparison", page).trimEnd()]
+      : [...renderForTerminal(page), options.plot && `Drawn in ${options.plot}.`];
     return { document, sections };
   },
 });

@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { hubToken } from "../../datasets/hub/hub-client.js";
-import { RUNTIME_ARGS, supportIn } from "../../drama/clips/download/needs.js";
-import { untilSuccess } from "../../support/memo.js";
+import { parseRuntimeSupport, RUNTIME_ARGS } from "../../drama/clips/download/requirements.js";
+import { memoizedAsync } from "../../support/memo.js";
 import { PEERS } from "../../support/package.js";
-import { HOW_TO_GET } from "../../support/programs.js";
+import { INSTALL_COMMANDS } from "../../support/programs.js";
 
 export interface Probe {
   name: string;
@@ -22,8 +22,10 @@ async function output(program: string, ...args: string[]): Promise<string> {
 }
 
 /** With no link, yt-dlp prints what it has found on this machine and then fails, so its error output is read. */
-const ytDlpSupport = untilSuccess(async () =>
-  supportIn(await output("yt-dlp", "--ignore-config", "--verbose", ...RUNTIME_ARGS).catch(({ stderr }) => `${stderr}`)),
+const ytDlpSupport = memoizedAsync(async () =>
+  parseRuntimeSupport(
+    await output("yt-dlp", "--ignore-config", "--verbose", ...RUNTIME_ARGS).catch(({ stderr }) => `${stderr}`),
+  ),
 );
 
 /** What `recapkit doctor` looks for. It looks only at this machine, and sends nothing anywhere. */
@@ -71,28 +73,28 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
     name: "ffmpeg",
     required: false,
     needed_for: "drama build, fetch, locate, shots, train and eval",
-    how_to_get: HOW_TO_GET.ffmpeg,
+    how_to_get: INSTALL_COMMANDS.ffmpeg,
     find: async () => /version (\S+)/.exec(await output("ffmpeg", "-version"))?.[1],
   },
   {
     name: "yt-dlp",
     required: false,
     needed_for: "drama fetch and locate",
-    how_to_get: HOW_TO_GET["yt-dlp"],
+    how_to_get: INSTALL_COMMANDS["yt-dlp"],
     find: async () => (await output("yt-dlp", "--ignore-config", "--version")).split("\n")[0].trim(),
   },
   {
     name: "JavaScript runtime for yt-dlp",
     required: false,
     needed_for: "YouTube in drama fetch and locate",
-    how_to_get: `yt-dlp takes Deno 2.3 or Node 22, or later. ${HOW_TO_GET["yt-dlp"]} brings Deno`,
+    how_to_get: `yt-dlp takes Deno 2.3 or Node 22, or later. ${INSTALL_COMMANDS["yt-dlp"]} brings Deno`,
     find: async () => (await ytDlpSupport()).runtime,
   },
   {
     name: "yt-dlp-ejs",
     required: false,
     needed_for: "YouTube in drama fetch and locate",
-    how_to_get: HOW_TO_GET["yt-dlp"],
+    how_to_get: INSTALL_COMMANDS["yt-dlp"],
     find: async () => (await ytDlpSupport()).solver,
   },
   {

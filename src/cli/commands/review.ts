@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { lapsedLines } from "../../datasets/review/lapsed-rows.js";
+import { formatLapsedRows } from "../../datasets/review/lapsed-rows.js";
 import { CHOICE_HELP, CHOICES, type Choice } from "../../datasets/review/settle.js";
 import { defineCommand } from "../../jobs/command/command.js";
 import { option } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
-import { settleOptions } from "../../viewer/settle-options.js";
+import { settleOptions } from "../../viewer/review/options.js";
 
 /** Why some rows may still be undecided after each choice. */
 const LEFT: Record<Choice, string> = {
@@ -25,7 +25,7 @@ export const command = defineCommand({
   common: [...CHOICES, "id"],
   interrupt: { resumes: false },
   async run(options, flags) {
-    const { settleReview } = await import("../../viewer/settle-review.js");
+    const { settleReview } = await import("../../viewer/review/settle-review.js");
     const choice = CHOICES.find((name) => flags[name]);
     const report = await settleReview({ ...options, choice });
     const { settled, lapsed } = report;
@@ -35,7 +35,7 @@ export const command = defineCommand({
       sections: [
         settled.length > 0 && `Decided on ${plural(settled.length, "row")}. In the viewer, u takes that back.`,
         lapsed.length > 0 && !options.id && choice && LEFT[choice],
-        lapsed.length > 0 ? lapsedLines(lapsed, [options.input].flat()) : "No review has lapsed.",
+        lapsed.length > 0 ? formatLapsedRows(lapsed, [options.input].flat()) : "No review has lapsed.",
       ],
     };
   },

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import picomatch from "picomatch";
 import { RecapkitError } from "../../support/errors.js";
-import { byName, type FileSelection, isDataFile, REVIEW_FILE, selectFiles } from "../select-files.js";
+import { type FileSelection, isDataFile, naturalOrder, REVIEW_FILE, selectFiles } from "../select-files.js";
 import type { Source } from "../source.js";
 import { download, type HubFile } from "./download.js";
 import { HubClient, type HubOptions } from "./hub-client.js";
@@ -20,7 +20,7 @@ export async function hubSources(input: string, options: FileSelection & HubOpti
   let paths: string[];
   if (path) {
     const matches = picomatch([path, `${path}/**`]);
-    paths = [...files.keys()].filter((file) => file === path || (matches(file) && isDataFile(file))).sort(byName);
+    paths = [...files.keys()].filter((file) => file === path || (matches(file) && isDataFile(file))).sort(naturalOrder);
   } else {
     const card = files.get("README.md");
     const readme = card && (await readFile(await download(hub, revision, card), "utf8"));

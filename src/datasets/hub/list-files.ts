@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { RecapkitError } from "../../support/errors.js";
-import { structured } from "../rows.js";
+import { parseIfJson } from "../rows.js";
 import type { HubFile } from "./download.js";
 import type { HubClient } from "./hub-client.js";
 
@@ -25,7 +25,7 @@ export async function listFiles(hub: HubClient, revision: string): Promise<Map<s
       const response = await hub.get(url);
       return { body: await response.text(), link: response.headers.get("link") ?? "" };
     });
-    const page = listing.safeParse(structured(body));
+    const page = listing.safeParse(parseIfJson(body));
     if (!page.success)
       throw new RecapkitError("hub_unavailable", `${hub.endpoint} sent no file list. Check HF_ENDPOINT.`);
     for (const entry of page.data) if (entry.type === "file") files.set(entry.path, entry);

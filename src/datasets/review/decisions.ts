@@ -82,7 +82,7 @@ export function isReviewed(review: RowReview): boolean {
 }
 
 /** The decisions that have not been undone, oldest first, with any fingerprints that `link` lines add to them. */
-export function standing(log: readonly Decision[]): RowDecision[] {
+export function activeDecisions(log: readonly Decision[]): RowDecision[] {
   const undone = new Set(log.flatMap((entry) => (entry.action === "undo" ? entry.undoes : [])));
   const links = new Map(log.flatMap((entry) => (entry.action === "link" ? [[entry.key, entry] as const] : [])));
   return log.flatMap((entry) => {
@@ -93,17 +93,17 @@ export function standing(log: readonly Decision[]): RowDecision[] {
 }
 
 /** Folds decisions into one review for each row key. A row whose decisions cancel out is left out. */
-export function reviewsOf(decisions: readonly RowDecision[]): Map<string, RowReview> {
+export function reviewsByKey(decisions: readonly RowDecision[]): Map<string, RowReview> {
   const reviews = new Map<string, RowReview>();
   for (const entry of decisions) {
-    const review = after(reviews.get(entry.key) ?? UNREVIEWED, entry);
+    const review = applyDecision(reviews.get(entry.key) ?? UNREVIEWED, entry);
     if (isReviewed(review)) reviews.set(entry.key, review);
     else reviews.delete(entry.key);
   }
   return reviews;
 }
 
-export function after(review: RowReview, entry: RowDecision): RowReview {
+export function applyDecision(review: RowReview, entry: RowDecision): RowReview {
   if (entry.action === "discard") return review;
   if (entry.action !== "edit") return { ...review, verdict: VERDICTS[entry.action] };
   const edits = Object.entries({ ...review.edits, ...entry.edits });

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { fileSource } from "../source.js";
 import type { NewDecision } from "./decisions.js";
-import { matchDecisions } from "./follow.js";
-import { activeDecisionsOfKind, appendDecisions, logsBeside, readDecisions } from "./review-file.js";
+import { indexReviewedRows } from "./find-reviewed-rows.js";
+import { matchDecisions } from "./match-decisions.js";
+import { activeDecisionsOfKind, appendDecisions, findDecisionLogs, readDecisions } from "./review-file.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
-import { indexReviewedRows } from "./survey.js";
 
 /** If a build's input is itself a reviewed dataset, copies its rejections into the review log of `out`, once each. */
 export async function inheritRejections(
@@ -17,7 +17,7 @@ export async function inheritRejections(
     const size = statSync(name, { throwIfNoEntry: false })?.size;
     return size ? fileSource(name, size) : [];
   });
-  const logs = await logsBeside(sources);
+  const logs = await findDecisionLogs(sources);
   const decisions = activeDecisionsOfKind(logs, kind.name);
   if (!decisions.some(({ action }) => action === "reject")) return;
   const find = await indexReviewedRows(sources, kind, decisions, options);

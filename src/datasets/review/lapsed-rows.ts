@@ -1,9 +1,9 @@
 import { shellWord } from "../../support/shell-word.js";
 import { excerpt, plural } from "../../support/text.js";
 import { describePlace, type Place } from "../rows.js";
-import { describeVerdict, type Lapse } from "./follow.js";
+import type { ReviewedRow } from "./find-reviewed-rows.js";
+import { describeVerdict, type Lapse } from "./match-decisions.js";
 import { CHOICE_HELP } from "./settle.js";
-import type { SurveyedRow } from "./survey.js";
 
 const MAX_ROWS_SHOWN = 10;
 
@@ -17,12 +17,12 @@ export interface LapsedRow {
   was: string;
 }
 
-export function lapsedRowOf({ row, decisions, review }: Lapse<SurveyedRow>): LapsedRow {
+export function toLapsedRow({ row, decisions, review }: Lapse<ReviewedRow>): LapsedRow {
   return { id: row?.id ?? decisions[0].row_id, place: row?.place ?? null, was: describeVerdict(review) };
 }
 
 /** The message that lists lapsed rows and tells the user how to settle them. */
-export function lapsedLines(lapsed: readonly LapsedRow[], input: readonly string[]): string {
+export function formatLapsedRows(lapsed: readonly LapsedRow[], input: readonly string[]): string {
   const rows = lapsed
     .slice(0, MAX_ROWS_SHOWN)
     .map(

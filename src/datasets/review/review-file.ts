@@ -7,8 +7,15 @@ import { readRows } from "../read-rows.js";
 import { describePlace } from "../rows.js";
 import { REVIEW_FILE } from "../select-files.js";
 import { fileSource, type Source } from "../source.js";
-import { type Decision, decision, type NewDecision, REVIEW_VERSION, type RowDecision, standing } from "./decisions.js";
-import { reviewFolders } from "./review-places.js";
+import {
+  activeDecisions,
+  type Decision,
+  decision,
+  type NewDecision,
+  REVIEW_VERSION,
+  type RowDecision,
+} from "./decisions.js";
+import { reviewFolders } from "./review-folders.js";
 
 /** Reads a folder's review log, which is empty if the folder has none. */
 export async function readDecisions(folder: string): Promise<Decision[]> {
@@ -62,7 +69,7 @@ export async function appendDecisions(folder: string, entries: readonly NewDecis
 }
 
 /** Merges several logs by time. A single log keeps its own order, so that a wrong clock cannot reorder it. */
-export function merged(logs: readonly Decision[][]): Decision[] {
+export function mergeLogs(logs: readonly Decision[][]): Decision[] {
   const nonEmpty = logs.filter((log) => log.length > 0);
   return nonEmpty.length > 1 ? nonEmpty.flat().sort((a, b) => a.at.localeCompare(b.at)) : nonEmpty.flat();
 }
@@ -74,7 +81,7 @@ export interface DecisionLog {
 }
 
 /** Reads the non-empty review logs that cover these data files. */
-export async function logsBeside(sources: readonly Source[]): Promise<DecisionLog[]> {
+export async function findDecisionLogs(sources: readonly Source[]): Promise<DecisionLog[]> {
   const folders = new Set(sources.flatMap(({ name }) => (existsSync(name) ? reviewFolders(name) : [])));
   const onHub = new Map(sources.flatMap(({ reviewLog }) => (reviewLog ? [[reviewLog.name, reviewLog] as const] : [])));
   const logs = await Promise.all([
@@ -86,5 +93,5 @@ export async function logsBeside(sources: readonly Source[]): Promise<DecisionLo
 
 /** The decisions on rows of one kind that are still in force, across all these logs. */
 export function activeDecisionsOfKind(logs: readonly DecisionLog[], kind: string): RowDecision[] {
-  return standing(merged(logs.map(({ log }) => log))).filter((decision) => decision.kind === kind);
+  return activeDecisions(mergeLogs(logs.map(({ log }) => log))).filter((decision) => decision.kind === kind);
 }

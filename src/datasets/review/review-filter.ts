@@ -1,10 +1,10 @@
 import { RecapkitError } from "../../support/errors.js";
 import type { Source } from "../source.js";
 import { isEdited, type RowReview } from "./decisions.js";
-import { type LapsedRow, lapsedLines, lapsedRowOf } from "./lapsed-rows.js";
+import { matchReviewLogs } from "./find-reviewed-rows.js";
+import { formatLapsedRows, type LapsedRow, toLapsedRow } from "./lapsed-rows.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
 import type { ReviewOptions } from "./review-options.js";
-import { followBeside } from "./survey.js";
 
 interface ReviewSettings extends ReadOptions, ReviewOptions {
   input: string[];
@@ -26,7 +26,7 @@ export interface ReviewCounts {
 }
 
 /** The reason to skip a row because of its review, or undefined if the row is kept. */
-export function reviewSkip(review: RowReview | undefined, acceptedOnly: boolean): string | undefined {
+export function reviewSkipReason(review: RowReview | undefined, acceptedOnly: boolean): string | undefined {
   if (review?.verdict === "rejected") return "rejected_in_review";
   return acceptedOnly && review?.verdict !== "accepted" ? "not_accepted" : undefined;
 }
@@ -42,12 +42,12 @@ export class InputReview {
   ) {}
 
   /** Loads the reviews of these files. It throws if a decision on one of the job's rows has lapsed. */
-  static async beside(sources: readonly Source[], kind: ReviewKind, settings: ReviewSettings): Promise<InputReview> {
-    const { byKey, lapses } = await followBeside(sources, kind, settings);
+  static async load(sources: readonly Source[], kind: ReviewKind, settings: ReviewSettings): Promise<InputReview> {
+    const { byKey, lapses } = await matchReviewLogs(sources, kind, settings);
     const relevant = lapses.filter(
       ({ row }) => row?.split === undefined || row.split === (settings.split ?? row.split),
     );
-    requireSettled(relevant.map(lapsedRowOf), settings.input);
+    requireSettled(relevant.map(toLapsedRow), settings.input);
     if (settings.acceptedOnly && ![...byKey.values()].some(({ verdict }) => verdict === "accepted"))
       throw new RecapkitError("bad_option", "--accepted-only: no row has been accepted. To review some: recapkit view");
     return new InputReview(byKey, settings.acceptedOnly);
@@ -58,7 +58,7 @@ export class InputReview {
   }
 
   /** Returns a row's review. A row that is not `isWanted`, such as one of another split, is not counted. */
-  of(key: string, isWanted = true): RowReview | undefined {
+  lookUp(key: string, isWanted = true): RowReview | undefined {
     const review = this.byKey.get(key);
     if (review) this.seen.set(key, isWanted || this.seen.get(key) === true);
     return review;
@@ -68,7 +68,7 @@ export class InputReview {
   counts(): ReviewCounts | null {
     if (this.isEmpty) return null;
     const seen = [...this.byKey].flatMap(([key, review]) => (this.seen.get(key) ? review : []));
-    const edited = seen.filter(isEdited).map((review) => reviewSkip(review, this.acceptedOnly));
+    const edited = seen.filter(isEdited).map((review) => reviewSkipReason(review, this.acceptedOnly));
     return {
       accepted: seen.filter(({ verdict }) => verdict === "accepted").length,
       rejected: seen.filter(({ verdict }) => verdict === "rejected").length,
@@ -80,5 +80,5 @@ export class InputReview {
 }
 
 export function requireSettled(lapsed: readonly LapsedRow[], input: readonly string[]): void {
-  if (lapsed.length > 0) throw new RecapkitError("review_lapsed", lapsedLines(lapsed, input));
+  if (lapsed.length > 0) throw new RecapkitError("review_lapsed", formatLapsedRows(lapsed, input));
 }

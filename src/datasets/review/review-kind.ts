@@ -21,7 +21,7 @@ export interface ReviewKind {
   name: string;
   /** Undefined for a row that cannot be reviewed. */
   identify(row: Row): RowIdentity | undefined;
-  partsOf(row: Row): FieldHashes;
+  hashFields(row: Row): FieldHashes;
   read(
     sources: readonly Source[],
     options: ReadOptions,
@@ -29,21 +29,21 @@ export interface ReviewKind {
 }
 
 /** Hashes values into a fingerprint. Fingerprints are stored in review logs, so their inputs must never change. */
-export function nameOf(...parts: unknown[]): string {
+export function toFingerprint(...parts: unknown[]): string {
   return hashOf(parts).slice(0, 16);
 }
 
 /** Removes white space and normalises Unicode, so that neither affects a fingerprint. */
-export function unspaced(text: string): string {
+export function stripWhitespace(text: string): string {
   return text.normalize("NFC").replace(/\s+/g, "");
 }
 
 export function idFingerprint(id: string): string {
-  return nameOf("id", id);
+  return toFingerprint("id", id);
 }
 
 /** The key and every fingerprint by which a row can be looked up. */
-export function lookupNames({ key, names, ownId }: RowIdentity): string[] {
+export function allFingerprints({ key, names, ownId }: RowIdentity): string[] {
   const byId = ownId === undefined ? [] : [idFingerprint(ownId)];
   return [...new Set([key, ...names.content, ...names.source, ...names.similar, ...byId])];
 }

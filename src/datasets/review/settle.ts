@@ -1,5 +1,5 @@
 import { type FieldHashes, isEdited, type NewDecision, type RowFingerprints } from "./decisions.js";
-import type { Lapse } from "./follow.js";
+import type { Lapse } from "./match-decisions.js";
 
 /** What a person can do about decisions that have lapsed because their row changed. */
 export const CHOICES = ["keep", "reject", "discard"] as const;
@@ -23,7 +23,7 @@ export interface IdentifiedRow {
  * Returns the new decisions that settle a lapse as chosen, or none if that choice is not possible. A row that is gone
  * can only be discarded, and an edit can be kept only if the content that it depends on is unchanged.
  */
-export function settlement({ row, decisions, review, parts }: Lapse<IdentifiedRow>, choice: Choice): NewDecision[] {
+export function settleLapse({ row, decisions, review, parts }: Lapse<IdentifiedRow>, choice: Choice): NewDecision[] {
   const [last] = decisions.slice(-1);
   const { key, names } = row ?? last;
   const settles = decisions.map(({ id }) => id);
@@ -39,12 +39,12 @@ export function settlement({ row, decisions, review, parts }: Lapse<IdentifiedRo
     edits[currentField] = text;
   }
   const lines: NewDecision[] = isEdited(review)
-    ? [{ ...common, action: "edit", edits, parts: partsUnder(edits, row.parts) }]
+    ? [{ ...common, action: "edit", edits, parts: editedFieldHashes(edits, row.parts) }]
     : [];
   return review.verdict === "accepted" ? [...lines, { ...common, action: "accept" }] : lines;
 }
 
 /** Picks the hashes of the edited fields, which are the only ones stored. */
-export function partsUnder(edits: Record<string, unknown>, parts: FieldHashes): FieldHashes {
+export function editedFieldHashes(edits: Record<string, unknown>, parts: FieldHashes): FieldHashes {
   return Object.fromEntries(Object.entries(parts).filter(([field]) => Object.hasOwn(edits, field)));
 }

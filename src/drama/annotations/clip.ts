@@ -35,32 +35,32 @@ export function isSafeId(id: string): boolean {
 }
 
 /** Reads the first of these fields as trimmed text. Markers of a missing value, such as `nan`, give undefined. */
-export function textIn(row: Row, names: readonly string[]): string | undefined {
+export function readText(row: Row, names: readonly string[]): string | undefined {
   const value = firstField(row, names)?.value;
   if (value === undefined || typeof value === "object") return undefined;
   const text = String(value).replaceAll("\r\n", "\n").trim();
   return /^(?:nan|NaN|null|NULL|<NA>|#N\/A)$/.test(text) ? undefined : text;
 }
 
-export function videoIdOf(row: Row): string {
-  const id = textIn(row, CLIP_FIELDS.id);
+export function parseVideoId(row: Row): string {
+  const id = readText(row, CLIP_FIELDS.id);
   if (id === undefined)
     throw new RowError("bad_video_id", `It has no video_id. Its fields are ${describeFields(row)}.`);
   if (isSafeId(id)) return id;
   throw new RowError("bad_video_id", `"${excerpt(id)}" cannot name a file. Use letters, digits, _ and -.`);
 }
 
-export function spanOf(row: Row): Span {
+export function parseClipSpan(row: Row): Span {
   return parseSpan(firstField(row, CLIP_FIELDS.start)?.value, firstField(row, CLIP_FIELDS.end)?.value);
 }
 
 export function parseUrl(row: Row): string {
-  return parseUrlText(textIn(row, CLIP_FIELDS.url) ?? "");
+  return parseUrlText(readText(row, CLIP_FIELDS.url) ?? "");
 }
 
 /** Memoised, since many rows have the same url. */
 const parseUrlText = memoized((given) => {
-  const url = linkOf(given) ?? (isFileName(given) ? given : undefined);
+  const url = normaliseLink(given) ?? (isFileName(given) ? given : undefined);
   if (url !== undefined) return url;
   const shown = given ? `"${excerpt(withoutPasswords(given))}"` : "empty";
   throw new RowError("bad_url", `Its url is ${shown}. Give an http or https link, with no password in it.`);
@@ -76,7 +76,7 @@ export function urlOfFile(path: string): string {
 }
 
 /** Normalises an http(s) link, so that equal uploads compare equal. Other text gives undefined. */
-export function linkOf(given: string): string | undefined {
+export function normaliseLink(given: string): string | undefined {
   const text = YOUTUBE.test(given.split("/")[0].toLowerCase()) ? `https://${given}` : given;
   if (!/^https?:\/\/\P{Cc}+$/iu.test(text) || text.length > 4000 || !URL.canParse(text)) return undefined;
   const url = new URL(text);
@@ -92,8 +92,8 @@ export function isLink(url: string): boolean {
   return /^https?:\/\//.test(url);
 }
 
-export function clipOf(row: Row): Clip {
-  return { id: videoIdOf(row), url: parseUrl(row), ...spanOf(row) };
+export function parseClip(row: Row): Clip {
+  return { id: parseVideoId(row), url: parseUrl(row), ...parseClipSpan(row) };
 }
 
 /** Whether two clips are the same span of the same source video. */

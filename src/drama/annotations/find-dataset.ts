@@ -14,7 +14,7 @@ export const CLIPS_FOLDER = "clips";
 /** Data files that may be in a dataset's folder but are not annotations: graphs, fingerprints and repairs. */
 const COMPANION = /(?:graphs?\.json|(?:^|[\\/])(?:fingerprints|repairs)\.jsonl)(?:\.gz)?$/i;
 
-export function isCompanion(path: string): boolean {
+export function isCompanionFile(path: string): boolean {
   return COMPANION.test(path);
 }
 
@@ -31,7 +31,7 @@ export async function findAnnotations(
     );
   const found = await findSources(input, { ...settings, split: undefined, everySplit: true });
   const isGraphs = (name: string): boolean => graphs.some((path) => resolve(path) === resolve(name));
-  const sources = found.filter(({ name }) => !isCompanion(name) && !isGraphs(name));
+  const sources = found.filter(({ name }) => !isCompanionFile(name) && !isGraphs(name));
   if (sources.length > 0) return sources;
   throw new RecapkitError(
     "input_not_found",

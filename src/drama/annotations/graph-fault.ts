@@ -1,7 +1,7 @@
 import { codeOf, type Fault, messageOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
+import { normalizeNode } from "../graph/normalize-graph.js";
 import { checkGraph } from "../graph/schema.js";
-import { tidyNode } from "../graph/tidy.js";
 
 export const NO_GRAPH: Fault = {
   cause: "no_graph",
@@ -9,11 +9,11 @@ export const NO_GRAPH: Fault = {
 };
 
 /** Returns a fault if the graph cannot be a reward's reference at all: it is absent, malformed or has no event. */
-export function unusableGraph(graph: unknown): Fault | undefined {
+export function findFatalGraphFault(graph: unknown): Fault | undefined {
   if (graph === undefined || graph === null) return NO_GRAPH;
   try {
     const { nodes } = checkGraph(graph, "clip's");
-    return nodes.some((node) => tidyNode(node).kind === "event") ? undefined : badGraph("has no event");
+    return nodes.some((node) => normalizeNode(node).kind === "event") ? undefined : badGraph("has no event");
   } catch (error) {
     if (codeOf(error) !== "bad_graph") throw error;
     return { cause: "bad_graph", message: messageOf(error) };
@@ -22,7 +22,7 @@ export function unusableGraph(graph: unknown): Fault | undefined {
 
 /** Like `findFatalGraphFault`, but also reports flaws that make the scorer ignore part of the graph. */
 export function findGraphFault(graph: unknown): Fault | undefined {
-  const unusable = unusableGraph(graph);
+  const unusable = findFatalGraphFault(graph);
   if (unusable) return unusable;
   const { nodes, edges } = checkGraph(graph, "clip's");
   const ids = new Set<string>();

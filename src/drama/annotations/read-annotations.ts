@@ -2,7 +2,7 @@ import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, fieldKey, firstField, type Place, type Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { type Fault, RecapkitError } from "../../support/errors.js";
-import { CLIP_FIELDS, textIn } from "./clip.js";
+import { CLIP_FIELDS, readText } from "./clip.js";
 
 /** The values of M-Drama's `stage` column, which says what a row is used for. */
 export const STAGES = ["SFT", "SFT+RL", "test"] as const;
@@ -64,13 +64,13 @@ export async function* readAnnotations(
         "bad_format",
         `${place.file} is not in M-Drama's layout: its fields are ${describeFields(row)}, and video_id is needed. Name the annotation files alone.`,
       );
-    const id = textIn(row, ["qid"]) ?? unnamed;
-    const stage = readStage(textIn(row, ["stage"]) ?? "");
+    const id = readText(row, ["qid"]) ?? unnamed;
+    const stage = readStage(readText(row, ["stage"]) ?? "");
     const byStage = stage && (stage === "test" ? "test" : "train");
     const byId = /^test_/.test(id) ? "test" : undefined;
     const byFile = splitByFile.get(place.file);
     const split =
-      textIn(row, ["split"])?.toLowerCase() ?? (isSplitByFile ? byFile : undefined) ?? byStage ?? byId ?? byFile;
+      readText(row, ["split"])?.toLowerCase() ?? (isSplitByFile ? byFile : undefined) ?? byStage ?? byId ?? byFile;
     yield { id, place, progress, row, split: split ?? "train", stage };
   }
   if (rowCount === 0)

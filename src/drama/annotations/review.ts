@@ -1,14 +1,19 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
-import { nameOf, type ReviewKind, type RowIdentity, unspaced } from "../../datasets/review/review-kind.js";
+import {
+  type ReviewKind,
+  type RowIdentity,
+  stripWhitespace,
+  toFingerprint,
+} from "../../datasets/review/review-kind.js";
 import { fieldKey, type Row } from "../../datasets/rows.js";
 import { LETTERS, optionText } from "../../evaluation/answers/candidates.js";
 import { RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { excerpt } from "../../support/text.js";
-import { CLIP_FIELDS, parseUrl, spanOf, textIn } from "./clip.js";
-import { ifUsable } from "./if-usable.js";
+import { CLIP_FIELDS, parseClipSpan, parseUrl, readText } from "./clip.js";
 import { readAnnotations } from "./read-annotations.js";
-import { taskOf } from "./task.js";
+import { parseTask } from "./task.js";
+import { tryParse } from "./try-parse.js";
 
 /** The columns that a reviewer may edit. In an edit of `candidates`, each option is one line. */
 const EDITABLE = ["question", "candidates", "answer", "thinking"];
@@ -16,13 +21,13 @@ const EDITABLE = ["question", "candidates", "answer", "thinking"];
 const FOOTAGE_HASH = /_\d{3,}_([0-9a-f]{6})$/;
 
 /** Tells the review system how to read and identify drama question rows. */
-export const QUESTION: ReviewKind = {
+export const QUESTION_REVIEW: ReviewKind = {
   name: "question",
   identify: questionIdentity,
-  partsOf(row) {
+  hashFields(row) {
     const { question, options, thinking } = normalisedTask(row);
     const bases = { question, thinking, candidates: options, answer: [question, options] };
-    return Object.fromEntries(Object.entries(bases).map(([field, basis]) => [field, nameOf(field, basis)]));
+    return Object.fromEntries(Object.entries(bases).map(([field, basis]) => [field, toFingerprint(field, basis)]));
   },
   read: readAnnotations,
 };
@@ -33,38 +38,42 @@ export const QUESTION: ReviewKind = {
  */
 export function questionIdentity(row: Row): RowIdentity {
   const key = questionKey(row);
-  const [qid, videoId] = [textIn(row, ["qid"]), textIn(row, CLIP_FIELDS.id)];
+  const [qid, videoId] = [readText(row, ["qid"]), readText(row, CLIP_FIELDS.id)];
   const { question, options, answer, thinking } = normalisedTask(row);
-  const [url, span] = [ifUsable(parseUrl, row), ifUsable(spanOf, row)];
+  const [url, span] = [tryParse(parseUrl, row), tryParse(parseClipSpan, row)];
   const times = span && [span.start, span.end].map((seconds) => Math.round(seconds * 100));
   const footageHash = FOOTAGE_HASH.exec(videoId ?? "")?.[1];
-  const caption = nameOf(textIn(row, ["caption"]));
+  const caption = toFingerprint(readText(row, ["caption"]));
   // An id may be reused for other footage, so it counts only together with the caption.
   const footages = [
     footageHash && ["mark", footageHash, times],
     url && times && ["cut", url, times],
     ["id", videoId, caption],
   ].filter(Boolean);
-  const withEachFootage = (...parts: unknown[]): string[] => footages.map((footage) => nameOf(footage, ...parts));
+  const withEachFootage = (...parts: unknown[]): string[] =>
+    footages.map((footage) => toFingerprint(footage, ...parts));
   const choices = options.map(optionText).sort();
   const correct = options.length > 0 ? optionText(options[LETTERS.indexOf(answer)]) : answer;
   // These match a built question whose video was cut at another height or other times, and perhaps renamed too.
   const recut = (): string[] => [
-    nameOf("story", times, caption, question),
-    nameOf("upload", url, question, correct),
-    nameOf("asked", question, correct, thinking),
+    toFingerprint("story", times, caption, question),
+    toFingerprint("upload", url, question, correct),
+    toFingerprint("asked", question, correct, thinking),
   ];
   return {
     key,
     ownId: qid,
     names: {
-      content: [nameOf(key, footages), ...withEachFootage("content", nameOf(question, options, answer, thinking))],
+      content: [
+        toFingerprint(key, footages),
+        ...withEachFootage("content", toFingerprint(question, options, answer, thinking)),
+      ],
       source: [...withEachFootage("choices", question, choices), ...withEachFootage("question", question)],
       similar: [
         ...(footageHash ? recut() : []),
         // These match a question that was reworded.
         ...(qid ? withEachFootage("qid", footageHash ? qid.replace(videoId as string, "") : qid) : []),
-        nameOf("ids", qid, videoId, qid ? null : question),
+        toFingerprint("ids", qid, videoId, qid ? null : question),
       ],
     },
   };
@@ -72,22 +81,22 @@ export function questionIdentity(row: Row): RowIdentity {
 
 /** The row's question, options, answer and thinking, with whitespace normalised. A faulty row has no options. */
 function normalisedTask(row: Row): { question: string; options: string[]; answer: string; thinking: string } {
-  const task = ifUsable(taskOf, row);
+  const task = tryParse(parseTask, row);
   const [question, answer, thinking] = ["question", "answer", "thinking"].map((name) =>
-    unspaced(textIn(row, [name]) ?? ""),
+    stripWhitespace(readText(row, [name]) ?? ""),
   );
-  const options = task?.options.map(unspaced) ?? [];
+  const options = task?.options.map(stripWhitespace) ?? [];
   return { question, thinking, options, answer: task?.type === "MC" ? task.answer : answer };
 }
 
 /** A stored hash of the row's ids, question, thinking and answer. It is the same in every config and format. */
 export function questionKey(row: Row): string {
-  const [qid, videoId] = [textIn(row, ["qid"]), textIn(row, CLIP_FIELDS.id)];
-  const task = ifUsable(taskOf, row);
+  const [qid, videoId] = [readText(row, ["qid"]), readText(row, CLIP_FIELDS.id)];
+  const task = tryParse(parseTask, row);
   const asked = task
     ? [task.question, task.options, task.answer]
-    : [textIn(row, ["question"]), textIn(row, ["answer"])];
-  return hashOf([qid, videoId, textIn(row, ["thinking"]), ...asked]).slice(0, 24);
+    : [readText(row, ["question"]), readText(row, ["answer"])];
+  return hashOf([qid, videoId, readText(row, ["thinking"]), ...asked]).slice(0, 24);
 }
 
 /** Applies a reviewer's edits to a row. */
@@ -97,7 +106,7 @@ export function withEditedQuestion(row: Row, edits: RowReview["edits"]): Row {
   const unknown = names.find((name) => !EDITABLE.includes(name));
   if (unknown !== undefined) throw new RowError("bad_edit", `It has no "${excerpt(unknown)}" to edit.`);
   // The answer becomes a letter, since an answer given as an option's text would not survive editing that option.
-  const letter = names.includes("candidates") ? ifUsable(taskOf, row)?.answer : undefined;
+  const letter = names.includes("candidates") ? tryParse(parseTask, row)?.answer : undefined;
   const replaced = [...names, ...(names.includes("candidates") ? ["options"] : []), ...(letter ? ["answer"] : [])];
   const kept = Object.entries(row).filter(([name]) => !replaced.includes(fieldKey(name)));
   const candidates = edits.candidates?.split("\n").filter((line) => line.trim() !== "");

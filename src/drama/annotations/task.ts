@@ -1,10 +1,10 @@
 import { firstField, type Row } from "../../datasets/rows.js";
 import { LETTERS, optionText, readCandidates } from "../../evaluation/answers/candidates.js";
-import { readChoice, wordsOf } from "../../evaluation/answers/choice.js";
+import { normalizeWords, readChoice } from "../../evaluation/answers/choice.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { namedTaskType, type TaskType, taskTypeOf } from "../task/task-type.js";
-import { textIn } from "./clip.js";
+import { inferTaskType, parseTaskType, type TaskType } from "../task/task-type.js";
+import { readText } from "./clip.js";
 
 /** What a row asks, and the reference reply. */
 export interface Task {
@@ -23,29 +23,37 @@ export interface Task {
 export const Q_TYPES: Record<TaskType, string> = { MC: "MC", OE: "OE", SUMMARY: "summary" };
 
 /** Throws a `RowError` if the row's question cannot be asked or graded. */
-export function taskOf(row: Row): Task {
-  const question = textIn(row, ["question"]);
-  const written = textIn(row, ["answer"]);
+export function parseTask(row: Row): Task {
+  const question = readText(row, ["question"]);
+  const written = readText(row, ["answer"]);
   if (question === undefined) throw new RowError("no_question", "Its question is empty.");
   if (written === undefined) throw new RowError("no_answer", "Its answer is empty.");
-  const label = textIn(row, ["q_type"]);
-  if (label !== undefined && !namedTaskType(label))
+  const label = readText(row, ["q_type"]);
+  if (label !== undefined && !parseTaskType(label))
     throw new RowError("bad_q_type", `Its q_type is "${excerpt(label)}". Write MC, OE or summary.`);
   const options = readCandidates(firstField(row, ["candidates", "options"])?.value);
-  const type = taskTypeOf([label, options.length > 0 && "MC", textIn(row, ["task_type"])], written);
+  const type = inferTaskType([label, options.length > 0 && "MC", readText(row, ["task_type"])], written);
   if (type === "MC" && options.length === 0)
     throw new RowError("bad_options", "It is multiple choice, but has no candidates.");
   if (type !== "MC" && options.length > 0)
     throw new RowError("bad_options", `Its q_type is ${label}, but it has candidates.`);
   const answer = type === "MC" ? toOptionLetter(written, options) : written;
-  return { type, question, options, answer, thinking: textIn(row, ["thinking"]), caption: textIn(row, ["caption"]) };
+  return {
+    type,
+    question,
+    options,
+    answer,
+    thinking: readText(row, ["thinking"]),
+    caption: readText(row, ["caption"]),
+  };
 }
 
 /** Accepts only a letter, an option's text, or both. This is stricter than the parsing of a model's answer. */
 function toOptionLetter(answer: string, options: string[]): string {
   const letter = readChoice(answer, options) ?? "";
   const option = letter === "" ? undefined : options[LETTERS.indexOf(letter)];
-  if (option && [letter, option, optionText(option)].map(wordsOf).includes(wordsOf(answer))) return letter;
+  if (option && [letter, option, optionText(option)].map(normalizeWords).includes(normalizeWords(answer)))
+    return letter;
   const last = LETTERS[options.length - 1];
   throw new RowError("answer_not_an_option", `Its answer, "${excerpt(answer)}", is none of the options A to ${last}.`);
 }

@@ -40,7 +40,7 @@ export function parseSpan(startValue: unknown, endValue: unknown): Span {
     throw new RowError("bad_times", `${name} is "${excerpt(text)}". Write HH:MM:SS, MM:SS or seconds, up to 24 hours.`);
   });
   if (end > start) return { start, end };
-  throw new RowError("bad_times", `end_time (${clock(end)}) is not after start_time (${clock(start)}).`);
+  throw new RowError("bad_times", `end_time (${formatClock(end)}) is not after start_time (${formatClock(start)}).`);
 }
 
 /** Refuses a very long clip in whole minutes, the sign that a spreadsheet took `01:05` for hours and minutes. */
@@ -48,12 +48,12 @@ export function requireClipLength({ start, end }: Span): void {
   if (end - start <= LONGEST_IN_WHOLE_MINUTES || start % 60 > 0 || end % 60 > 0) return;
   throw new RowError(
     "bad_times",
-    `It runs from ${clock(start)} to ${clock(end)}, which is how a spreadsheet saves ${clock(start / 60)} to ${clock(end / 60)}. Write those, or if it is that long, move an end by a second.`,
+    `It runs from ${formatClock(start)} to ${formatClock(end)}, which is how a spreadsheet saves ${formatClock(start / 60)} to ${formatClock(end / 60)}. Write those, or if it is that long, move an end by a second.`,
   );
 }
 
 /** `HH:MM:SS`, with milliseconds where there are any. */
-export function clock(seconds: number): string {
+export function formatClock(seconds: number): string {
   return new Date(Math.round(seconds * 1000))
     .toISOString()
     .slice(11, 23)

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { ProgressMeter } from "../../jobs/output/progress.js";
-import { type Fault, faultOf } from "../../support/errors.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import { clipFileName } from "../annotations/clip.js";
 import { inspectClip } from "../clips/clip-file.js";
 import { createOutdatedCheck } from "../clips/folder/outdated-clips.js";
@@ -22,7 +22,7 @@ export async function checkClipFiles(
   return pLimit(threads).map(clips, async ({ videoId, span, clip }) => {
     const path = join(folder, clipFileName(videoId));
     const fault = existsSync(path)
-      ? (outdated(videoId, clip) ?? (await inspectClip(path, span, signal).then(() => undefined, faultOf)))
+      ? (outdated(videoId, clip) ?? (await inspectClip(path, span, signal).then(() => undefined, rowFaultOrThrow)))
       : { cause: "no_clip", message: "No such file. To get it: recapkit drama fetch" };
     meter.rowDone({ cause: fault?.cause });
     onProgress?.(meter.snapshot(null));

@@ -1,6 +1,6 @@
-import { lapsedBeside } from "../../datasets/review/check-review.js";
+import { findLapsedRows } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
-import type { RowName } from "../../jobs/job.js";
+import type { RowRef } from "../../jobs/job.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
 import { readReport } from "../../jobs/state/status.js";
@@ -11,7 +11,7 @@ import { plural } from "../../support/text.js";
 import { findAnnotations, findClipFolders, findGraphFiles, hasOnlyClips } from "../annotations/find-dataset.js";
 import { NO_GRAPH } from "../annotations/graph-fault.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
-import { QUESTION } from "../annotations/review.js";
+import { QUESTION_REVIEW } from "../annotations/review.js";
 import { addHeldOutFiles } from "../splits/held-out-files.js";
 import { IN_TWO_SPLITS } from "../splits/shared-footage.js";
 import { SplitClipCollector } from "../splits/split-clips.js";
@@ -51,9 +51,9 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   const graphFiles = hasQuestions ? await findGraphFiles(settings) : undefined;
 
   const faults = new FaultList(MAX_LISTED_FAULTS);
-  const faultyRows = new Set<RowName["place"]>();
-  const inTwoSplits = new Set<RowName["place"]>();
-  const addFault = (name: RowName, fault: Fault | undefined): void => {
+  const faultyRows = new Set<RowRef["place"]>();
+  const inTwoSplits = new Set<RowRef["place"]>();
+  const addFault = (name: RowRef, fault: Fault | undefined): void => {
     if (!fault) return;
     faults.add({ id: name.id, place: name.place, fault });
     faultyRows.add(name.place);
@@ -114,7 +114,7 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
     clip_files: fileFaults ? { checked: fileFaults.length, good: fileFaults.filter((fault) => !fault).length } : null,
     faults_by_cause: faults.byCause,
     faults: faults.listed.sort((a, b) => Number(order.get(a.file)) - Number(order.get(b.file)) || a.row - b.row),
-    lapsed_review: await lapsedBeside(sources, QUESTION, settings),
+    lapsed_review: await findLapsedRows(sources, QUESTION_REVIEW, settings),
     notes: notes.filter((note) => note !== false),
   };
 }

@@ -1,5 +1,5 @@
-import { onThread } from "../../jobs/scheduling/threads.js";
-import { type Fault, fatalError, faultOf, RecapkitError, RowError } from "../../support/errors.js";
+import { runOnThread } from "../../jobs/scheduling/threads.js";
+import { type Fault, fatalError, RecapkitError, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import type { GraphFiles } from "../annotations/find-dataset.js";
 import { findGraphFault } from "../annotations/graph-fault.js";
 import { readGraphs } from "../graph/graph-files.js";
@@ -7,9 +7,9 @@ import { readGraphs } from "../graph/graph-files.js";
 /** Maps each graph's id to its fault, if any. It runs on a worker thread, while the main thread reads the rows. */
 export async function checkGraphs(graphs: GraphFiles, signal: AbortSignal): Promise<Map<string, Fault | undefined>> {
   try {
-    return await onThread({ module: import.meta.url, run: readGraphFaults }, [graphs], signal);
+    return await runOnThread({ module: import.meta.url, run: readGraphFaults }, [graphs], signal);
   } catch (error) {
-    throw fatalError(faultOf(error));
+    throw fatalError(rowFaultOrThrow(error));
   }
 }
 

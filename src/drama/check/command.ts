@@ -1,4 +1,4 @@
-import { lapsedLines } from "../../datasets/review/lapsed-rows.js";
+import { formatLapsedRows } from "../../datasets/review/lapsed-rows.js";
 import { defineCommand } from "../../jobs/command/command.js";
 import { failureLines, number, table, tallyLine } from "../../jobs/command/render.js";
 import { sum } from "../../support/numbers.js";
@@ -22,7 +22,7 @@ export const command = defineCommand({
         report.notes.map((note) => `Note: ${note}`).join("\n"),
         rows.faulty > 0 &&
           [`Faults: ${tallyLine(causes)}.`, ...failureLines(faults, sum(Object.values(causes)))].join("\n"),
-        lapsed.length > 0 && lapsedLines(lapsed, [options.input].flat()),
+        lapsed.length > 0 && formatLapsedRows(lapsed, [options.input].flat()),
         files !== null && `${plural(files.checked, "clip file")} checked: ${number(files.good)} good.`,
         `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
       ],

@@ -1,17 +1,17 @@
 import { describePlace, type Row } from "../../datasets/rows.js";
-import type { RowName } from "../../jobs/job.js";
-import { type Fault, faultOf } from "../../support/errors.js";
+import type { RowRef } from "../../jobs/job.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { type Clip, isSameCut, parseUrl, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
+import { type Clip, isSameCut, parseClipSpan, parseUrl, parseVideoId, readText } from "../annotations/clip.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
-import { type Task, taskOf } from "../annotations/task.js";
+import { parseTask, type Task } from "../annotations/task.js";
 import { requireClipLength } from "../annotations/times.js";
 import { IN_TWO_SPLITS } from "../splits/shared-footage.js";
 import type { Span } from "../video/cut.js";
 import type { CountedRow } from "./statistics.js";
 
 /** A clip, as its first row describes it. */
-export interface CheckedClip extends RowName {
+export interface CheckedClip extends RowRef {
   videoId: string;
   split: string;
   span: Span | undefined;
@@ -21,7 +21,7 @@ export interface CheckedClip extends RowName {
 /** Finds every fault of a row, including conflicts with the rows that were checked before it. */
 export class RowChecker {
   readonly clips = new Map<string, CheckedClip>();
-  private readonly qids = new Map<string, RowName["place"]>();
+  private readonly qids = new Map<string, RowRef["place"]>();
 
   /** `hasQuestions` is false for a folder that was built with no model. */
   constructor(private readonly hasQuestions: boolean) {}
@@ -33,14 +33,14 @@ export class RowChecker {
       try {
         return part(row);
       } catch (error) {
-        faults.push(faultOf(error));
+        faults.push(rowFaultOrThrow(error));
         return undefined;
       }
     };
-    const [videoId, url, span] = [tryField(videoIdOf), tryField(parseUrl), tryField(spanOf)];
+    const [videoId, url, span] = [tryField(parseVideoId), tryField(parseUrl), tryField(parseClipSpan)];
     if (span) tryField(() => requireClipLength(span));
     const clip = videoId && url && span ? { id: videoId, url, ...span } : undefined;
-    const task = this.hasQuestions ? tryField(taskOf) : undefined;
+    const task = this.hasQuestions ? tryField(parseTask) : undefined;
     if (this.hasQuestions)
       faults.push(...this.qidFaults(annotation), ...stageFaults(annotation), ...missingTextFaults(task, split));
     if (videoId) faults.push(...this.clipFaults({ id, place, videoId, split, span, clip }));
@@ -48,7 +48,7 @@ export class RowChecker {
   }
 
   private qidFaults({ row, place }: AnnotationRow): Fault[] {
-    const qid = textIn(row, ["qid"]);
+    const qid = readText(row, ["qid"]);
     if (qid === undefined) return [{ cause: "no_qid", message: "Its qid is empty." }];
     const earlier = this.qids.get(qid);
     if (earlier) return [{ cause: "duplicate_qid", message: `${describePlace(earlier)} has the same qid.` }];
@@ -74,7 +74,7 @@ export class RowChecker {
 }
 
 function stageFaults({ row, split, stage }: AnnotationRow): Fault[] {
-  const written = textIn(row, ["stage"]);
+  const written = readText(row, ["stage"]);
   if (stage === undefined) {
     const shown = written ? `"${excerpt(written)}"` : "empty";
     return [{ cause: "bad_stage", message: `Its stage is ${shown}. Write SFT, SFT+RL or test.` }];

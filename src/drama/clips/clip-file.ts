@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
-import { clock } from "../annotations/times.js";
+import { formatClock } from "../annotations/times.js";
 import { cutClip, type Encoding, frameCount, type Span } from "../video/cut.js";
 import { computeFingerprint, type Fingerprint } from "../video/fingerprint/fingerprint.js";
 import { FootageReader } from "../video/fingerprint/footage.js";
-import { probeVideo, quotient, type Video } from "../video/probe.js";
+import { parseFraction, probeVideo, type Video } from "../video/probe.js";
 
 /** Seconds that a clip may be too short. Published times are rounded, so a clip may end after its upload does. */
 const MAX_SHORTFALL = 1;
@@ -27,7 +27,7 @@ async function decodeAndFingerprint(clip: Video, signal?: AbortSignal): Promise<
 export async function inspectClip(path: string, span: Span | undefined, signal?: AbortSignal): Promise<Fingerprint> {
   const clip = await probeVideo(path, signal);
   const wanted = span ? span.end - span.start : clip.duration;
-  if (clip.duration > wanted + MAX_EXCESS || clip.duration < wanted - MAX_SHORTFALL - 1 / quotient(clip.rate))
+  if (clip.duration > wanted + MAX_EXCESS || clip.duration < wanted - MAX_SHORTFALL - 1 / parseFraction(clip.rate))
     throw wrongLength(clip.duration, wanted);
   return decodeAndFingerprint(clip, signal);
 }
@@ -39,14 +39,17 @@ export async function cutVerified(
   { scratch, ...encoding }: Encoding & { scratch: string },
 ): Promise<{ path: string; fingerprint: Fingerprint }> {
   if (span.end > video.duration + MAX_SHORTFALL || span.start >= video.duration)
-    throw new RowError("past_end", `It ends at ${clock(span.end)}, but its video ends at ${clock(video.duration)}.`);
+    throw new RowError(
+      "past_end",
+      `It ends at ${formatClock(span.end)}, but its video ends at ${formatClock(video.duration)}.`,
+    );
   const { signal } = encoding;
   const available = { start: span.start, end: Math.min(span.end, video.duration) };
   const path = join(scratch, `${randomUUID()}.partial`);
   try {
     await cutClip(video, available, path, encoding);
     const clip = await probeVideo(path, signal);
-    const frames = Math.round(clip.duration * quotient(video.rate));
+    const frames = Math.round(clip.duration * parseFraction(video.rate));
     if (Math.abs(frames - frameCount(video, available)) > 1)
       throw wrongLength(clip.duration, available.end - available.start);
     return { path, fingerprint: await decodeAndFingerprint(clip, signal) };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { faultOf, RowError } from "../../support/errors.js";
+import { RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
 import { plural } from "../../support/text.js";
 import { clipFileName } from "../annotations/clip.js";
@@ -43,7 +43,7 @@ export async function assignSplits(
       await refuseDamagedReplacement(entry, signal);
       seconds.set(entry, (await footageOf(entry))[0].length / CELLS / RATE);
     } catch (error) {
-      const fault = faultOf(error);
+      const fault = rowFaultOrThrow(error);
       if (!known(entry).isSettled) Object.assign(entry, { source: undefined, fault });
     }
   };

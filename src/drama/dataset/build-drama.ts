@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { linkDecisions } from "../../datasets/review/link-decisions.js";
+import { backfillFingerprints } from "../../datasets/review/backfill-fingerprints.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { runJob } from "../../jobs/run-job.js";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
-import { writeWhole } from "../../support/files.js";
+import { writeAtomically } from "../../support/files.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { clipFileName } from "../annotations/clip.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
-import { QUESTION } from "../annotations/review.js";
+import { QUESTION_REVIEW } from "../annotations/review.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { countCueTokens } from "./annotate/estimate.js";
 import { type BuildJob, buildJob } from "./job.js";
@@ -28,7 +28,7 @@ const TYPICAL_SHOT_SECONDS = 3;
 export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuildReport> {
   const settings = parseOptions(buildOptions, options);
   await requireFfmpeg(settings.burnSubtitles);
-  await linkDecisions(settings.out, QUESTION, settings.signal);
+  await backfillFingerprints(settings.out, QUESTION_REVIEW, settings.signal);
   const job = await buildJob(settings, cachedShotFinder(settings.out));
   const planned = new Set<string>();
   let hasUnreadVideos = false;
@@ -77,5 +77,5 @@ function pruneStaleClips(out: string, planned: ReadonlySet<string>, isComplete: 
   const others = earlier.filter((id) => !planned.has(id));
   for (const id of isComplete ? others : [])
     rmSync(join(out, CLIPS_FOLDER, basename(clipFileName(id))), { force: true });
-  writeWhole(path, JSON.stringify([...planned, ...(isComplete ? [] : others)]));
+  writeAtomically(path, JSON.stringify([...planned, ...(isComplete ? [] : others)]));
 }

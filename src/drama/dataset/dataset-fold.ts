@@ -6,9 +6,9 @@ import type { Row } from "../../datasets/rows.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
 import { Preview } from "../../jobs/output/preview.js";
 import type { ServerTally } from "../../jobs/servers/answered-by.js";
-import { spanOf } from "../annotations/clip.js";
-import { ifUsable } from "../annotations/if-usable.js";
-import { taskOf } from "../annotations/task.js";
+import { parseClipSpan } from "../annotations/clip.js";
+import { parseTask } from "../annotations/task.js";
+import { tryParse } from "../annotations/try-parse.js";
 import { DramaStatistics } from "../check/statistics.js";
 import { provenanceOf } from "../graph/extract/extract-graph.js";
 import { GRAPHS_FILE } from "../graph/graph-files.js";
@@ -119,7 +119,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
 
   private write({ id, line, rows, dropped, graph }: DatasetClip, url: string, answered_by: number[]): void {
     const { counts, questions } = this;
-    const counted = { split: String(line.split), videoId: id, clip: { id, url, ...spanOf(line) } };
+    const counted = { split: String(line.split), videoId: id, clip: { id, url, ...parseClipSpan(line) } };
     this.written.add(id);
     this.writeLine(CLIPS_FILE, { ...line, url, answered_by });
     counts.shots += (line.shots as unknown[]).length;
@@ -136,7 +136,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
     }
     for (const fields of rows) {
       const row = pickColumns({ ...fields, url, answered_by }, FULL_COLUMNS);
-      this.statistics.add({ ...counted, stage: String(row.stage), task: ifUsable(taskOf, row) });
+      this.statistics.add({ ...counted, stage: String(row.stage), task: tryParse(parseTask, row) });
       this.preview.write(row);
       for (const [name, columns] of Object.entries({ data: DEFAULT_COLUMNS, full: FULL_COLUMNS })) {
         const path = join(name, `${counted.split}.jsonl`);

@@ -9,7 +9,7 @@ import { readReport } from "../../jobs/state/status.js";
 import { codeOf } from "../../support/errors.js";
 import { shareable, shareableJson } from "../../support/shareable.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
-import type { MadeGraph } from "../graph/job/map-caption.js";
+import type { ExtractedGraph } from "../graph/job/map-caption.js";
 import { CLIPS_FILE, DROPPED_FILE } from "./card.js";
 import { dramaBuild } from "./definition.js";
 import type { DatasetClip } from "./layout.js";
@@ -32,7 +32,7 @@ export async function readEarlierBuild(out: string, signal?: AbortSignal): Promi
   const graphs = await unlessDamaged(() => readGraphs([join(out, GRAPHS_FILE)], { encoding: "utf-8", signal }));
   await forEachRow([join(out, CLIPS_FILE)], signal, (line) => {
     const id = String(line.video_id);
-    const clip = { id, line, rows: [], dropped: [], graph: graphs?.get(id) as MadeGraph | undefined };
+    const clip = { id, line, rows: [], dropped: [], graph: graphs?.get(id) as ExtractedGraph | undefined };
     byId.set(id, clip);
     clips.get(hashes.get(shareable(String(line.url))) ?? "")?.push(clip);
   });

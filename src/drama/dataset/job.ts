@@ -7,7 +7,7 @@ import { shortHashOf } from "../../support/hash.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
-import { extractorOf } from "../graph/extract/extract-graph.js";
+import { createExtractor } from "../graph/extract/extract-graph.js";
 import { findVideos } from "../video/find-videos.js";
 import { type AnnotatorConfig, PROMPT_NAMES } from "./annotate/annotator.js";
 import { estimateClipCalls } from "./annotate/estimate.js";
@@ -73,6 +73,6 @@ function annotatorConfig(settings: BuildSettings): AnnotatorConfig | undefined {
   if (!model) return undefined;
   const textModel = settings.textModel ?? model;
   const prompts = loadPrompts("drama/build", PROMPT_NAMES, settings.prompts);
-  const extractor = extractorOf({ model: textModel, graphPrompt: settings.graphPrompt });
+  const extractor = createExtractor({ model: textModel, graphPrompt: settings.graphPrompt });
   return { model, textModel, fps, maxFrames, areSubtitlesSeen, prompts, extractor };
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
-import { writeWhole } from "../../support/files.js";
+import { writeAtomically } from "../../support/files.js";
 import type { Span } from "../video/cut.js";
 import type { SplitState } from "./choose-splits.js";
 import type { EarlierBuild } from "./earlier-build.js";
@@ -50,5 +50,5 @@ export function readVideoState(out: string, { report, clips }: EarlierBuild, tes
 }
 
 export function writeVideoState(out: string, state: VideoState): void {
-  writeWhole(join(out, STATE_FILE), JSON.stringify(state));
+  writeAtomically(join(out, STATE_FILE), JSON.stringify(state));
 }

@@ -1,7 +1,7 @@
 import type { Columns } from "../../datasets/columns.js";
 import type { Row } from "../../datasets/rows.js";
 import { COLUMN_NAMES } from "../annotations/read-annotations.js";
-import type { MadeGraph } from "../graph/job/map-caption.js";
+import type { ExtractedGraph } from "../graph/job/map-caption.js";
 
 export const DEFAULT_COLUMNS: Columns = Object.fromEntries(
   COLUMN_NAMES.map((name) => [name, name === "candidates" ? { list: "string" } : "string"]),
@@ -25,5 +25,5 @@ export interface DatasetClip {
   rows: Row[];
   /** Its lines in `dropped.jsonl`. */
   dropped: Row[];
-  graph: MadeGraph | undefined;
+  graph: ExtractedGraph | undefined;
 }

@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import type { RowName } from "../../jobs/job.js";
+import type { RowRef } from "../../jobs/job.js";
 import type { Fault } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import { type KnownVideo, newVideo } from "./known-videos.js";
@@ -7,7 +7,7 @@ import type { DatasetClip } from "./layout.js";
 import type { ProbedFile, SourceVideo } from "./source-videos.js";
 
 /** A file of the input, or a video from an earlier run that is no longer in the input. */
-export interface VideoEntry extends RowName {
+export interface VideoEntry extends RowRef {
   url: string;
   /** Absent if there is no video to cut. The entry then has a `fault` or a `skip` reason. */
   source?: SourceVideo & { known: KnownVideo };
@@ -26,7 +26,7 @@ export function listVideos(
   clips: ReadonlyMap<string, DatasetClip[]>,
   { out, overwrite }: { out: string; overwrite: boolean },
 ): VideoEntry[] {
-  const pathOf = ({ place }: RowName): string => relative(resolve(out), resolve(place.file));
+  const pathOf = ({ place }: RowRef): string => relative(resolve(out), resolve(place.file));
   const byHash = new Map(known.map((video) => [video.hash, video]));
   const isAt = (video: KnownVideo | undefined, file: ProbedFile): boolean =>
     video !== undefined && (video.path === undefined ? video.url === file.url : video.path === pathOf(file));

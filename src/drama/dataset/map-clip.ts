@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Ask } from "../../jobs/calls/question.js";
+import type { AskModel } from "../../jobs/calls/model-query.js";
 import type { MapContext } from "../../jobs/job.js";
 import { moveIntoPlace } from "../../support/files.js";
 import { clipFileName } from "../annotations/clip.js";
 import { cutVerified } from "../clips/clip-file.js";
-import { type MadeGraph, mapCaption } from "../graph/job/map-caption.js";
+import { type ExtractedGraph, mapCaption } from "../graph/job/map-caption.js";
 import { probeVideo } from "../video/probe.js";
 import type { AnnotatorConfig } from "./annotate/annotator.js";
 import { captionClip } from "./annotate/caption.js";
@@ -28,7 +28,7 @@ export interface ClipAnnotation {
   /** The video's characters. Null if the model declined to list them. */
   cast: string[] | null;
   caption: string;
-  graph: MadeGraph;
+  graph: ExtractedGraph;
   highlights: string;
   summary: string;
   questions: (DraftQuestion & { drop?: DropReason })[];
@@ -51,7 +51,7 @@ export function videoPath({ video }: ClipUnit, { clipsFolder }: ClipConfig): str
 export async function mapClip(
   planned: ClipUnit,
   config: ClipConfig,
-  ask: Ask | undefined,
+  ask: AskModel | undefined,
   context: MapContext,
 ): Promise<BuiltClip> {
   const unit = { ...planned, video: { ...planned.video, path: videoPath(planned, config) } };

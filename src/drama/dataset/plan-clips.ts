@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, parse, relative } from "node:path";
-import type { Planned } from "../../jobs/job.js";
+import type { PlannedRow } from "../../jobs/job.js";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
-import { faultOf } from "../../support/errors.js";
-import { writeWhole } from "../../support/files.js";
+import { rowFaultOrThrow } from "../../support/errors.js";
+import { writeAtomically } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
 import { round, sum } from "../../support/numbers.js";
 import type { Clip } from "../annotations/clip.js";
@@ -49,7 +49,7 @@ export function cachedShotFinder(out: string): ShotFinder {
     const path = join(out, STATE_FOLDER, "shots-v1", `${hash}.json`);
     if (existsSync(path)) return JSON.parse(readFileSync(path, "utf8"));
     const shots = await findShots(video, signal);
-    writeWhole(path, JSON.stringify(shots));
+    writeAtomically(path, JSON.stringify(shots));
     return shots;
   };
 }
@@ -63,7 +63,7 @@ export async function* planClips(
   findVideoShots: ShotFinder,
   settings: BuildSettings,
   signal: AbortSignal,
-): AsyncGenerator<Planned<ClipUnit>> {
+): AsyncGenerator<PlannedRow<ClipUnit>> {
   videos.save();
   const lengths = videos.listed.map(({ source }) => source?.video.duration ?? 0);
   const total = sum(lengths);
@@ -86,7 +86,7 @@ export async function* planClips(
       const cues = await loadSubtitles(source, settings, signal);
       units = toClipUnits(source, await findVideoShots(source, signal), cues, settings);
     } catch (error) {
-      yield { ...videoRow, fault: faultOf(error) };
+      yield { ...videoRow, fault: rowFaultOrThrow(error) };
       continue;
     }
     remaining += videos.dropUnplanned(index, new Set(units.map(({ clip }) => clip.id)));

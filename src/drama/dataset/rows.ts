@@ -2,7 +2,7 @@ import type { Columns } from "../../datasets/columns.js";
 import type { Row } from "../../datasets/rows.js";
 import { clipFileName } from "../annotations/clip.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
-import { clock } from "../annotations/times.js";
+import { formatClock } from "../annotations/times.js";
 import { LANGUAGES } from "../language.js";
 import { arrangeOptions } from "./annotate/filter-questions.js";
 import { type DatasetClip, FULL_COLUMNS } from "./layout.js";
@@ -25,8 +25,8 @@ function toClipLine({ clip, split, shots, cues }: ClipUnit): Row {
     video_id: clip.id,
     split,
     url: clip.url,
-    start_time: clock(clip.start),
-    end_time: clock(clip.end),
+    start_time: formatClock(clip.start),
+    end_time: formatClock(clip.end),
     file_name: `${CLIPS_FOLDER}/${clipFileName(clip.id)}`,
     shots,
     has_subtitles: cues.length > 0,

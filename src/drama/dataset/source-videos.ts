@@ -1,15 +1,15 @@
 import { dirname, relative, resolve, sep } from "node:path";
 import pLimit from "p-limit";
-import type { RowName } from "../../jobs/job.js";
-import { type Fault, faultOf } from "../../support/errors.js";
-import { revealsPlace, shareableNames } from "../../support/shareable.js";
+import type { RowRef } from "../../jobs/job.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
+import { revealsLocation, shareableNames } from "../../support/shareable.js";
 import { urlOfFile } from "../annotations/clip.js";
 import { probeVideo, type Video } from "../video/probe.js";
 import { sampleHash } from "../video/sample-hash.js";
 
 export type Split = "train" | "test";
 
-export interface SourceFile extends RowName {
+export interface SourceFile extends RowRef {
   /** Its path relative to the folder that holds all the input videos. */
   url: string;
 }
@@ -31,13 +31,13 @@ export function probeSourceVideos(
   const root = commonFolder(paths.map((path) => dirname(resolve(path))));
   const safeNames = shareableNames([...new Set(paths.map((path) => resolve(path)))]);
   return pLimit(threads).map(paths, async (path): Promise<ProbedFile> => {
-    const shown = revealsPlace(root, path) ? safeNames.get(resolve(path)) : undefined;
+    const shown = revealsLocation(root, path) ? safeNames.get(resolve(path)) : undefined;
     const url = urlOfFile(shown ?? relative(root, path).replaceAll(sep, "/"));
     const file = { id: url, url, place: { file: path, row: 1 } };
     try {
       return { ...file, video: await probeVideo(resolve(path), signal), hash: await sampleHash(path, SAMPLE_BYTES) };
     } catch (error) {
-      return { ...file, fault: faultOf(error) };
+      return { ...file, fault: rowFaultOrThrow(error) };
     }
   });
 }

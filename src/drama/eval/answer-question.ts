@@ -6,8 +6,8 @@ import { requestFieldsFor, type Sampling } from "../../evaluation/sampling.js";
 import type { Sampler } from "../../jobs/calls/sampler.js";
 import { defaultThreads } from "../../jobs/work-options.js";
 import { type Frame, type Message, VIDEO_REFUSED } from "../../models/chat.js";
-import { billedFrameTokens, FRAME_TOKENS, unseenFault } from "../../models/frames.js";
-import { roughTokens } from "../../models/tokenizer.js";
+import { billedFrameTokens, detectDroppedFrames, FRAME_TOKENS } from "../../models/frames.js";
+import { estimateTokens } from "../../models/tokenizer.js";
 import type { Fault } from "../../support/errors.js";
 import { SAMPLING } from "../task/limits.js";
 import { questionText } from "../task/task-prompt.js";
@@ -78,7 +78,7 @@ export function openClipFrames(path: string, maxFrames: number, signal: AbortSig
 }
 
 export function estimateTextTokens(question: Question, { system }: GenerationConfig): number {
-  return roughTokens(system + questionText(question));
+  return estimateTokens(system + questionText(question));
 }
 
 /** Estimates the prompt tokens of one frame of the paper's size. */
@@ -107,7 +107,8 @@ export async function answerQuestion(
   const generation = await sampler({
     identity: [question.key, sample, system, content, fields, clipFrames && [clipFrames.hash, clipFrames.plan, form]],
     maxTokens,
-    faultOf: ({ tokens }) => clipFrames && form && findDroppedFrames(tokens?.prompt, textTokens, clipFrames.plan, form),
+    findFault: ({ tokens }) =>
+      clipFrames && form && findDroppedFrames(tokens?.prompt, textTokens, clipFrames.plan, form),
     async prepare() {
       const user: Message = { role: "user", content, frames: await clipFrames?.frames(), isVideo: form === "video" };
       return {
@@ -150,10 +151,10 @@ function findDroppedFrames(
   form: FrameForm,
 ): Fault | undefined {
   const frames = numbers.length;
-  if (form === "images") return unseenFault(promptTokens, textTokens, frames);
+  if (form === "images") return detectDroppedFrames(promptTokens, textTokens, frames);
   const expected = (frames * size.width * size.height) / PIXELS_PER_VIDEO_TOKEN;
   const isShort =
-    unseenFault(promptTokens, textTokens, Math.min(frames, VLLM_DEFAULT_FRAMES), MIN_VIDEO_FRAME_TOKENS) ||
+    detectDroppedFrames(promptTokens, textTokens, Math.min(frames, VLLM_DEFAULT_FRAMES), MIN_VIDEO_FRAME_TOKENS) ||
     (promptTokens && frames > VLLM_DEFAULT_FRAMES && promptTokens - textTokens < 0.75 * expected);
   if (!isShort) return undefined;
   const cause = `The server counted ${promptTokens} prompt tokens for a video of ${frames} frames, so it dropped some or all.`;

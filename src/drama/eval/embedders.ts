@@ -1,6 +1,6 @@
-import type { Payer } from "../../models/embeddings/openai-embed.js";
+import type { EmbedWrapper } from "../../models/embeddings/openai-embed.js";
 import { Embedder, type EmbedderAccess } from "../graph/align/embedder.js";
-import { isPaid, type PaidThrough, payThrough } from "../graph/align/paid-embeddings.js";
+import { createEmbeddingPayer, type EmbeddingBilling, isPaidModel } from "../graph/align/paid-embeddings.js";
 import type { ScorerSettings } from "../graph/align/scorer-options.js";
 
 // The scorer's settings, without its API key. `map` takes only plain data, so it looks up its job's embedder by this
@@ -9,7 +9,7 @@ export type Scorer = Omit<ScorerSettings, "embedderKey">;
 
 /** A unit in flight. One embedding request holds the texts of several units, and any of them may pay for it. */
 interface ActiveUnit {
-  paidThrough: PaidThrough;
+  billing: EmbeddingBilling;
   calls: Set<Promise<unknown>>;
 }
 
@@ -22,11 +22,11 @@ export async function withEmbedder<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   const units = new Set<ActiveUnit>();
-  const payer: Payer = async (texts, attempt, server) => {
+  const payer: EmbedWrapper = async (texts, attempt, server) => {
     const [unit] = units;
     if (!unit) throw new Error("no clip needs its vectors any more");
-    if (!isPaid(server.model, unit.paidThrough.price)) return (await attempt(texts)).vectors;
-    const call = payThrough(unit.paidThrough)(texts, attempt, server);
+    if (!isPaidModel(server.model, unit.billing.price)) return (await attempt(texts)).vectors;
+    const call = createEmbeddingPayer(unit.billing)(texts, attempt, server);
     unit.calls.add(call);
     return call.finally(() => unit.calls.delete(call));
   };
@@ -46,12 +46,12 @@ export async function withEmbedder<Result>(
  */
 export async function borrowEmbedder<Result>(
   scorer: Scorer,
-  paidThrough: PaidThrough,
+  billing: EmbeddingBilling,
   work: (embedder: Embedder) => Promise<Result>,
 ): Promise<Result> {
   const job = openEmbedders.get(scorer);
   if (!job) throw new Error("The job's embedder is not open");
-  const unit: ActiveUnit = { paidThrough, calls: new Set() };
+  const unit: ActiveUnit = { billing, calls: new Set() };
   job.units.add(unit);
   try {
     return await work(job.embedder);

@@ -1,6 +1,6 @@
-import { likelyTokens } from "../../jobs/calls/sampler.js";
+import { expectedOutputTokens } from "../../jobs/calls/sampler.js";
 import type { PlannedCall } from "../../jobs/job.js";
-import { roughTokens } from "../../models/tokenizer.js";
+import { estimateTokens } from "../../models/tokenizer.js";
 import { estimateTextTokens, tokensPerFrame } from "./answer-question.js";
 import { estimateJudgeTokens, JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";
 import type { ClipConfig } from "./map-clip.js";
@@ -26,7 +26,7 @@ export function estimateClip(
     if (generationConfig) {
       const frames = frameCount(seconds ?? Number.POSITIVE_INFINITY, generationConfig.maxFrames);
       const prompt = estimateTextTokens(question, generationConfig) + frames * tokensPerFrame(generationConfig);
-      calls.push(planned("generate", generationConfig.model, prompt, likelyTokens(generationConfig.maxTokens)));
+      calls.push(planned("generate", generationConfig.model, prompt, expectedOutputTokens(generationConfig.maxTokens)));
     }
     if (judge && question.type !== "MC") {
       const prompt = estimateJudgeTokens(judgeMessages(judge, question, "")) + ANSWER_TOKENS;
@@ -35,7 +35,7 @@ export function estimateClip(
       );
     }
     if (extractor.model && graph !== undefined)
-      calls.push(planned("graph", extractor.model, roughTokens(extractor.prompt) + CAPTION_TOKENS, CAPTION_TOKENS));
+      calls.push(planned("graph", extractor.model, estimateTokens(extractor.prompt) + CAPTION_TOKENS, CAPTION_TOKENS));
     return calls;
   });
 }

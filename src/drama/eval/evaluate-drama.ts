@@ -1,5 +1,5 @@
 import { requireItems } from "../../evaluation/folders.js";
-import { GENERATE } from "../../jobs/calls/sampler.js";
+import { GENERATE_STAGE } from "../../jobs/calls/sampler.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { withZeroTemperature } from "../../jobs/model-options.js";
 import type { RunSettings } from "../../jobs/run.js";
@@ -47,8 +47,9 @@ export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEva
 async function hasGenerations(out: string): Promise<boolean> {
   const usage = (await readStatus(out).catch(() => undefined))?.usage;
   return (
-    usage?.by_stage.some(({ stage, calls, unusable_replies }) => stage === GENERATE && calls > unusable_replies) ??
-    false
+    usage?.by_stage.some(
+      ({ stage, calls, unusable_replies }) => stage === GENERATE_STAGE && calls > unusable_replies,
+    ) ?? false
   );
 }
 

@@ -4,8 +4,8 @@ import type { Generation } from "../../jobs/calls/sampler.js";
 import { withoutEndTokens } from "../../models/thinking/families.js";
 import { readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
 import { round } from "../../support/numbers.js";
-import { markAnswer } from "../reward/judge/mark-answer.js";
 import type { Judge } from "../reward/judge/model-judge.js";
+import { scoreAnswer } from "../reward/judge/score-answer.js";
 import { parseRollout } from "../task/rollout.js";
 import type { Question } from "./question.js";
 
@@ -31,7 +31,7 @@ export async function gradeResponse(
 ): Promise<GradedAnswer> {
   const { type, options } = question;
   const stated = extractAnswer(response, type === "MC", isCutOff);
-  const { value, note } = await markAnswer(stated, question, judge);
+  const { value, note } = await scoreAnswer(stated, question, judge);
   const isUnparsed = note === "no_answer" || note === "no_choice";
   const answer = isUnparsed ? null : type === "MC" ? (readChoice(stated, options) ?? null) : stated;
   const fields = { answer, note: isUnparsed ? undefined : note };

@@ -1,13 +1,13 @@
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
-import { isBlank } from "../../jobs/calls/sampler.js";
+import { isEmptyGeneration } from "../../jobs/calls/sampler.js";
 import type { Job } from "../../jobs/job.js";
 import { loadPrompt } from "../../models/prompts.js";
 import { shortHashOf } from "../../support/hash.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { findGraphFiles } from "../annotations/find-dataset.js";
-import { type ClipFinder, clipFinder } from "../export/clip-finder.js";
-import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
+import { type ClipFinder, createClipFinder } from "../export/clip-finder.js";
+import { createExtractor, extractorMismatchWarning } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { isPaperPrompt } from "../saga/eval/departures.js";
 import type { TaskType } from "../task/task-type.js";
@@ -43,7 +43,7 @@ export async function prepareEvalJob(settings: DramaEvalSettings): Promise<(form
   const { model, blind, only } = settings;
   const types = (only.length > 0 ? only : ALL_TYPES).filter((type) => !blind || type !== "SUMMARY");
   const input = await readInput(settings, types);
-  const findClip = model && !blind ? await clipFinder(settings, input.files) : undefined;
+  const findClip = model && !blind ? await createClipFinder(settings, input.files) : undefined;
   const graphs = await loadReferenceGraphs(input.benchmark, settings);
   return (form) => buildEvalJob(settings, form, { ...input, types, findClip, graphs });
 }
@@ -59,7 +59,7 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
   const { model, blind, k, judgeModel, graphModel } = settings;
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;
   const judge = judgeModel === undefined ? undefined : loadJudge(judgeModel, settings);
-  const extractor = extractorOf({ model: graphModel, graphPrompt: settings.graphPrompt });
+  const extractor = createExtractor({ model: graphModel, graphPrompt: settings.graphPrompt });
   const lacksGraphs = Boolean(model) && settings.graphReward && !blind && graphs.size === 0;
   const generationConfig = model ? resolveGenerationConfig(settings, model, form) : undefined;
   const { question, summary } = sampleCounts(settings);
@@ -96,7 +96,7 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
       answer: differsFromPaper(judge?.prompts.OE),
       summary: differsFromPaper(judge?.prompts.SUMMARY),
     },
-    notes: [mixedExtractors(graphs.values(), extractor), lacksGraphs && NO_GRAPHS],
+    notes: [extractorMismatchWarning(graphs.values(), extractor), lacksGraphs && NO_GRAPHS],
   };
   return {
     job: dramaEval.name,
@@ -114,8 +114,8 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
     plan: () =>
       planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
     map: { module: CLIP_MODULE, run: mapClip },
-    faultsOf: (mapped) => mapped.flat().map(({ fault }) => fault),
-    modelFailureOf: judge && judgeFailure,
+    rowFaults: (mapped) => mapped.flat().map(({ fault }) => fault),
+    modelFailure: judge && judgeFailure,
     isResultValid: ({ questions }, mapped) =>
       mapped.every((samples, at) =>
         samples.every((result, sample) => isReusable(result, questions[at], sample, generationConfig?.form)),
@@ -134,7 +134,8 @@ function isReusable(
 ): boolean {
   const given = prediction ?? question.predictions?.[sample];
   if (fault || (graph && "fault" in graph) || !given || "fault" in given || missedFrames(given)) return false;
-  if (prediction && (prediction.shown?.as !== (form ?? "nothing") || isBlank(prediction.generation))) return false;
+  if (prediction && (prediction.shown?.as !== (form ?? "nothing") || isEmptyGeneration(prediction.generation)))
+    return false;
   return !mark || gradesStatedAnswer(mark, given.generation, question);
 }
 

@@ -1,8 +1,8 @@
-import type { Ask } from "../../jobs/calls/question.js";
+import type { AskModel } from "../../jobs/calls/model-query.js";
 import type { Message } from "../../models/chat.js";
-import { roughTokens } from "../../models/tokenizer.js";
+import { estimateTokens } from "../../models/tokenizer.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
-import { defused, excerpt } from "../../support/text.js";
+import { escapeSpecialTokens, excerpt } from "../../support/text.js";
 import type { Embedder } from "../graph/align/embedder.js";
 import type { Judge } from "../reward/judge/model-judge.js";
 import { parseGrade, parseVerdict } from "../reward/judge/verdicts.js";
@@ -21,7 +21,7 @@ export interface JudgeModel {
 export function judgeMessages({ prompts }: JudgeModel, question: Question, answer: string): Message[] {
   const sections = (parts: Record<string, string | undefined>): string =>
     Object.entries(parts)
-      .flatMap(([label, text]) => (text === undefined ? [] : [`**${label}**\n${defused(text)}`]))
+      .flatMap(([label, text]) => (text === undefined ? [] : [`**${label}**\n${escapeSpecialTokens(text)}`]))
       .join("\n\n");
   if (question.type === "SUMMARY")
     return [
@@ -41,11 +41,11 @@ export function judgeMessages({ prompts }: JudgeModel, question: Question, answe
 }
 
 export function estimateJudgeTokens(messages: readonly Message[]): number {
-  return roughTokens(messages.map(({ content }) => content).join(""));
+  return estimateTokens(messages.map(({ content }) => content).join(""));
 }
 
 /** A judge that asks a hosted model, as the paper does. */
-export function paperJudge(judge: JudgeModel, question: Question, ask: Ask): Judge {
+export function paperJudge(judge: JudgeModel, question: Question, ask: AskModel): Judge {
   return async ({ type, answer }) => {
     const messages = judgeMessages(judge, question, answer);
     try {

@@ -1,9 +1,9 @@
-import type { Ask } from "../../jobs/calls/question.js";
+import type { AskModel } from "../../jobs/calls/model-query.js";
 import type { Sampler } from "../../jobs/calls/sampler.js";
 import type { MapContext } from "../../jobs/job.js";
 import { FRAMES_UNSEEN } from "../../models/frames.js";
-import { type Fault, faultOf, RowError } from "../../support/errors.js";
-import { unusableGraph } from "../annotations/graph-fault.js";
+import { type Fault, RowError, rowFaultOrThrow } from "../../support/errors.js";
+import { findFatalGraphFault } from "../annotations/graph-fault.js";
 import type { Embedder } from "../graph/align/embedder.js";
 import { type Extractor, extractGraph, MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { parseRollout } from "../task/rollout.js";
@@ -41,7 +41,7 @@ export interface SampleResult {
 export type MappedClip = SampleResult[][];
 
 interface ScoringContext extends ClipConfig {
-  ask: Ask | undefined;
+  ask: AskModel | undefined;
   embedder: Embedder;
 }
 
@@ -55,17 +55,17 @@ const UNSEEN = {
 export async function mapClip(
   unit: ClipUnit,
   config: ClipConfig,
-  ask: Ask | undefined,
+  ask: AskModel | undefined,
   context: MapContext,
 ): Promise<MappedClip> {
   const { generationConfig } = config;
   const mapSamples = <T>(work: (question: Question, sample: number) => T): T[][] =>
     unit.questions.map((question) => Array.from({ length: question.samples }, (_, sample) => work(question, sample)));
   // A bad clip is not the server's fault. Throwing would count it towards --max-consecutive-failures.
-  const clipFrames = await openUnitFrames(unit, generationConfig, context.signal).catch(faultOf);
+  const clipFrames = await openUnitFrames(unit, generationConfig, context.signal).catch(rowFaultOrThrow);
   if (clipFrames && "cause" in clipFrames) return mapSamples(() => ({ fault: clipFrames }));
 
-  return borrowEmbedder(config.scorer, context.paidThrough, async (embedder) => {
+  return borrowEmbedder(config.scorer, context.billing, async (embedder) => {
     const scoring = { ...config, ask, embedder };
     const pending = mapSamples(async (question, sample): Promise<SampleResult> => {
       if (!generationConfig) {
@@ -74,7 +74,9 @@ export async function mapClip(
         return missedFrames(saved) ? { fault: UNSEEN } : scorePrediction(saved, question, unit.graph, scoring);
       }
       const sampler = context.sample as Sampler;
-      const generated = await answerQuestion(question, sample, clipFrames, generationConfig, sampler).catch(faultOf);
+      const generated = await answerQuestion(question, sample, clipFrames, generationConfig, sampler).catch(
+        rowFaultOrThrow,
+      );
       if ("cause" in generated) return { fault: generated };
       return { ...(await scorePrediction(generated, question, unit.graph, scoring)), prediction: generated };
     });
@@ -125,14 +127,14 @@ async function scorePrediction(
         : [BUILT_IN, embeddingJudge(embedder)];
   const graded = await gradeResponse(generation.response, question, judge, generation.isCutOff).then(
     (mark) => ({ mark }),
-    (error) => ({ fault: faultOf(error) }),
+    (error) => ({ fault: rowFaultOrThrow(error) }),
   );
   const rewarded =
     graph === undefined
       ? undefined
       : await graphReward(generation.response, graph, scoring).then(
           (reward) => ({ reward }),
-          (error) => ({ fault: faultOf(error) }),
+          (error) => ({ fault: rowFaultOrThrow(error) }),
         );
   return { ...graded, judge: question.type === "MC" ? undefined : name, graph: rewarded };
 }
@@ -143,7 +145,7 @@ async function graphReward(
   reference: unknown,
   { extractor, ask, embedder, scorer }: ScoringContext,
 ): Promise<number> {
-  const fault = unusableGraph(reference);
+  const fault = findFatalGraphFault(reference);
   if (fault) throw new RowError(fault.cause, fault.message);
   const { caption } = parseRollout(response);
   if (!caption || caption.length > MAX_CAPTION_CHARS) return 0;

@@ -10,7 +10,7 @@ import { clipsOption, graphPromptOption, graphsOption } from "../options.js";
 import { judgeOptions } from "../reward/options.js";
 import { PAPER } from "../saga/eval/published.js";
 import { SAMPLING } from "../task/limits.js";
-import { namedTaskType } from "../task/task-type.js";
+import { parseTaskType } from "../task/task-type.js";
 
 export const FRAME_FORMS = ["video", "images"] as const;
 /** How a clip's frames are sent: as one video, or as separate images. */
@@ -36,8 +36,8 @@ const inputOptions = group("Input", {
   }),
   only: option(
     commaList
-      .refine((names) => names.every(namedTaskType), "takes mc, oe and summary, with commas")
-      .transform((names) => [...new Set(names.flatMap((name) => namedTaskType(name) ?? []))].sort()),
+      .refine((names) => names.every(parseTaskType), "takes mc, oe and summary, with commas")
+      .transform((names) => [...new Set(names.flatMap((name) => parseTaskType(name) ?? []))].sort()),
     {
       help: "the types of question: any of mc, oe and summary, with commas",
       value: "types",

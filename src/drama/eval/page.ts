@@ -1,4 +1,4 @@
-import { isQuality, metricOf, type Score, showValue } from "../../evaluation/metrics.js";
+import { formatMetricValue, isQualityMetric, metricInfo, type Score } from "../../evaluation/metrics.js";
 import { coverageNotes, formatVerdicts, listSection, type Page, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, percent, plural } from "../../support/text.js";
@@ -17,13 +17,13 @@ export function dramaPage(report: DramaEvalReport): Page {
   };
   const judgeNote = judges.length > 0 ? ` Judge: ${judges.join(", ")}.` : "";
   const failed = sum(Object.values(verdicts).map((counts) => counts.failed));
-  const quality = Object.keys(scores).filter(isQuality);
+  const quality = Object.keys(scores).filter(isQualityMetric);
   const languages = Object.entries(report.by_language).map(([code, groupScores]): [string, typeof groupScores] => [
     LANGUAGE_NAMES[code],
     groupScores,
   ]);
   const cell = (name: string, value: number | undefined): string =>
-    value === undefined ? "-" : showValue(name, value);
+    value === undefined ? "-" : formatMetricValue(name, value);
   const reference = report.published.map((row) => [
     row.model,
     ...(["mc_at_1", "mc_at_3", "oe_at_1", "oe_at_3"] as const).map((name) => cell(name, row[name])),
@@ -61,8 +61,8 @@ function breakdown(title: string, groups: [string, Record<string, Score>][], met
     if (!score) return "-";
     const { mean, low, high } = score;
     return low === null || high === null
-      ? showValue(name, mean)
-      : `${showValue(name, mean)} (${showValue(name, low)}-${showValue(name, high)})`;
+      ? formatMetricValue(name, mean)
+      : `${formatMetricValue(name, mean)} (${formatMetricValue(name, low)}-${formatMetricValue(name, high)})`;
   };
   const countQuestions = (scores: Record<string, Score>): number =>
     (scores.mc_at_1?.items ?? 0) + (scores.oe_at_1?.items ?? 0);
@@ -77,7 +77,7 @@ function breakdown(title: string, groups: [string, Record<string, Score>][], met
   return [
     {
       text: `By ${title.toLowerCase()}, with 95% intervals:${more}`,
-      table: [[title, "Scored", ...names.map((name) => metricOf(name).label)], ...rows],
+      table: [[title, "Scored", ...names.map((name) => metricInfo(name).label)], ...rows],
     },
   ];
 }

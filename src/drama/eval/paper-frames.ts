@@ -1,6 +1,6 @@
 import { SAMPLING } from "../task/limits.js";
 import type { Size } from "../video/frames.js";
-import { quotient, type Video } from "../video/probe.js";
+import { parseFraction, type Video } from "../video/probe.js";
 
 // SAGA samples frames with qwen-vl-utils, so this file follows that library's rules, down to its rounding.
 
@@ -19,7 +19,7 @@ export interface FramePlan {
 }
 
 export function planFrames(video: Pick<Video, "rate" | "duration" | keyof Size>, maxFrames: number): FramePlan {
-  const rate = quotient(video.rate);
+  const rate = parseFraction(video.rate);
   const total = Math.max(1, Math.round(video.duration * rate));
   const count = Math.min(frameCount(total / rate, maxFrames), Math.max(1, floorToPairs(total)));
   const numbers = Array.from({ length: count }, (_, at) => roundToEven((at * (total - 1)) / Math.max(1, count - 1)));

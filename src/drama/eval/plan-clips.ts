@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import type { Planned } from "../../jobs/job.js";
-import { type Fault, faultOf } from "../../support/errors.js";
+import type { PlannedRow } from "../../jobs/job.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import type { ClipFinder } from "../export/clip-finder.js";
 import type { TaskType } from "../task/task-type.js";
 import type { Benchmark, Question } from "./question.js";
@@ -26,7 +26,7 @@ interface PlanSettings {
 export async function* planClips(
   { clips, unusable, repeats, rejected }: Benchmark,
   { types, samples, findClip, graphs }: PlanSettings,
-): AsyncGenerator<Planned<ClipUnit>> {
+): AsyncGenerator<PlannedRow<ClipUnit>> {
   for (const row of unusable) yield { ...row, progress: 0 };
   for (const row of repeats) yield { ...row, progress: 0, skip: "duplicate_question" };
   for (const { question, place } of rejected)
@@ -63,6 +63,6 @@ function statClip(find: () => string): ClipUnit["file"] {
     const { size, mtimeMs } = statSync(path);
     return { path, size, modified: mtimeMs };
   } catch (error) {
-    return { fault: faultOf(error) };
+    return { fault: rowFaultOrThrow(error) };
   }
 }

@@ -1,16 +1,16 @@
 import { isEdited, UNREVIEWED } from "../../datasets/review/decisions.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
-import { faultOf, RecapkitError } from "../../support/errors.js";
-import { CLIP_FIELDS, clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
-import { ifUsable } from "../annotations/if-usable.js";
+import { RecapkitError, rowFaultOrThrow } from "../../support/errors.js";
+import { CLIP_FIELDS, parseClip, parseClipSpan, parseVideoId, readText } from "../annotations/clip.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
 import { withEditedQuestion } from "../annotations/review.js";
-import { taskOf } from "../annotations/task.js";
-import { captionOf } from "../graph/extract/extract-graph.js";
+import { parseTask } from "../annotations/task.js";
+import { tryParse } from "../annotations/try-parse.js";
+import { unwrapCaption } from "../graph/extract/extract-graph.js";
 import { isChinese, LANGUAGES } from "../language.js";
-import { taggedBlocks } from "../task/tags.js";
-import { namedTaskType, type TaskType } from "../task/task-type.js";
+import { findTaggedBlocks } from "../task/tags.js";
+import { parseTaskType, type TaskType } from "../task/task-type.js";
 import { DEFAULT_SPLIT, type DramaEvalSettings } from "./options.js";
 import { type Benchmark, type Clip, type Question, questionKey } from "./question.js";
 import { reviewForEval } from "./reviewed-rows.js";
@@ -20,7 +20,9 @@ type CaptionedClip = Clip & { caption?: { text: string; synopsis?: string; place
 /** Whether a row has a caption and no question, as in SAGA's `test_summary.csv`. */
 function isCaptionAlone(row: Row): boolean {
   return (
-    !("question" in row) && !textIn(row, ["question", "answer"]) && Boolean(captionOf(textIn(row, ["caption"]) ?? ""))
+    !("question" in row) &&
+    !readText(row, ["question", "answer"]) &&
+    Boolean(unwrapCaption(readText(row, ["caption"]) ?? ""))
   );
 }
 
@@ -42,47 +44,47 @@ class BenchmarkBuilder {
     try {
       if (review.verdict === "rejected") return void this.reject(id, place, stored);
       const row = withEditedQuestion(stored, review.edits);
-      const videoId = videoIdOf(row);
+      const videoId = parseVideoId(row);
       if (isCaptionAlone(row)) {
         if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.counted++;
         return void this.addToClip(videoId, place, row);
       }
-      const { type, question, options, answer, caption: rawCaption } = taskOf(row);
-      const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
+      const { type, question, options, answer, caption: rawCaption } = parseTask(row);
+      const key = questionKey(videoId, type, readText(row, ["qid"]), question, options);
       if (this.keys.has(key)) return void this.leftOut.repeats.push({ id, place });
       this.keys.add(key);
       const isCounted = this.types.join() === "SUMMARY" ? !this.clips.has(videoId) : this.types.includes(type);
       if (isCounted) this.counted++;
       const clip = this.addToClip(videoId, place, row);
-      const rowCaption = rawCaption && captionOf(rawCaption);
+      const rowCaption = rawCaption && unwrapCaption(rawCaption);
       // A clip's rows repeat its caption, so they share one copy to save memory.
       const caption = !rowCaption || rowCaption === clip.caption?.text ? clip.caption?.text : rowCaption;
       const language = isChinese(caption ?? question) ? "zh" : "en";
-      const category = type === "SUMMARY" ? null : (textIn(row, ["task_type"]) ?? null);
+      const category = type === "SUMMARY" ? null : (readText(row, ["task_type"]) ?? null);
       clip.questions.push({
         place,
         question: { id, key, type, question, options, answer, caption, category, language },
-        unedited: isEdited(review) ? (ifUsable(taskOf, stored) ?? {}) : undefined,
+        unedited: isEdited(review) ? (tryParse(parseTask, stored) ?? {}) : undefined,
       });
     } catch (error) {
-      this.leftOut.unusable.push({ id, place, fault: faultOf(error) });
+      this.leftOut.unusable.push({ id, place, fault: rowFaultOrThrow(error) });
     }
   }
 
   /** Records a row that was rejected in review, and may be invalid. Its clip still keeps the caption. */
   private reject(id: string, place: Place, row: Row): void {
-    const videoId = textIn(row, CLIP_FIELDS.id) ?? "";
-    const { type, question, options, answer } = ifUsable(taskOf, row) ?? {
-      type: isCaptionAlone(row) ? "SUMMARY" : (namedTaskType(textIn(row, ["q_type"])) ?? "OE"),
-      question: textIn(row, ["question"]) ?? "",
+    const videoId = readText(row, CLIP_FIELDS.id) ?? "";
+    const { type, question, options, answer } = tryParse(parseTask, row) ?? {
+      type: isCaptionAlone(row) ? "SUMMARY" : (parseTaskType(readText(row, ["q_type"])) ?? "OE"),
+      question: readText(row, ["question"]) ?? "",
       options: [],
       answer: "",
     };
-    if (type !== "SUMMARY" && ifUsable(videoIdOf, row)) {
+    if (type !== "SUMMARY" && tryParse(parseVideoId, row)) {
       if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.counted++;
       this.addToClip(videoId, place, row);
     }
-    const key = questionKey(videoId, type, textIn(row, ["qid"]), question, options);
+    const key = questionKey(videoId, type, readText(row, ["qid"]), question, options);
     const placeholders = { caption: undefined, category: null, language: "en" } as const;
     this.leftOut.rejected.push({
       videoId,
@@ -96,13 +98,13 @@ class BenchmarkBuilder {
     const clip = this.clips.get(videoId) ?? {
       videoId,
       seconds: clipSeconds(row),
-      cut: ifUsable(clipOf, row),
+      cut: tryParse(parseClip, row),
       questions: [],
     };
     this.clips.set(videoId, clip);
-    const rawCaption = textIn(row, ["caption"]) ?? "";
-    const text = captionOf(rawCaption);
-    if (text) clip.caption ??= { text, synopsis: taggedBlocks(rawCaption, "summary")[0]?.text, place };
+    const rawCaption = readText(row, ["caption"]) ?? "";
+    const text = unwrapCaption(rawCaption);
+    if (text) clip.caption ??= { text, synopsis: findTaggedBlocks(rawCaption, "summary")[0]?.text, place };
     return clip;
   }
 
@@ -170,6 +172,6 @@ export async function readBenchmark(
 
 /** The length is used only for cost estimates, so a row may lack it. */
 function clipSeconds(row: Row): number | undefined {
-  const span = ifUsable(spanOf, row);
+  const span = tryParse(parseClipSpan, row);
   return span && span.end - span.start;
 }

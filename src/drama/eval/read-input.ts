@@ -1,7 +1,7 @@
 import { findSources } from "../../datasets/find-sources.js";
 import { readEarlierReport, resolveEvaluationFolders } from "../../evaluation/folders.js";
 import { RecapkitError } from "../../support/errors.js";
-import { findAnnotations, isCompanion, refuseOnlyClips } from "../annotations/find-dataset.js";
+import { findAnnotations, isCompanionFile, refuseOnlyClips } from "../annotations/find-dataset.js";
 import type { Departure } from "../saga/eval/departures.js";
 import { attachPredictions, benchmarkFromPredictions } from "../saga/eval/match-predictions.js";
 import { readPredictions } from "../saga/eval/read-predictions.js";
@@ -32,7 +32,9 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
     except: out,
     everySplit: true,
   });
-  const predictionFiles = predictionSources.filter(({ name }) => predictionPaths.includes(name) || !isCompanion(name));
+  const predictionFiles = predictionSources.filter(
+    ({ name }) => predictionPaths.includes(name) || !isCompanionFile(name),
+  );
   const all = model ? undefined : await readPredictions(predictionFiles, { signal, encoding });
   const predictions = all && { ...all, saved: all.saved.filter(({ question }) => types.includes(question.type)) };
   const toInput = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {

@@ -1,4 +1,4 @@
-import type { Verdicts } from "../../evaluation/items.js";
+import type { VerdictCounts } from "../../evaluation/items.js";
 import type { Score } from "../../evaluation/metrics.js";
 import type { RunReport } from "../../jobs/job.js";
 import type { Tally } from "../../support/numbers.js";
@@ -16,7 +16,7 @@ export interface DramaEvalReport extends RunReport {
   /** Summaries are not counted. */
   questions: number;
   /** By `MC`, `OE` and `summary`. */
-  verdicts: Record<string, Verdicts>;
+  verdicts: Record<string, VerdictCounts>;
   /** `mc_at_K`, `oe_at_K`, `summary_grade`, `graph_reward`, `well_formed`, `cut_off` and `tokens`. */
   scores: Record<string, Score>;
   by_task_type: Record<string, Record<string, Score>>;

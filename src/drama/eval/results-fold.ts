@@ -2,17 +2,17 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
 import {
+  countScored,
   type Item,
   RESULTS_FILE,
   SAMPLES_FILE,
-  scoredOf,
   totalVerdicts,
   typicalSampleCount,
   writeItems,
 } from "../../evaluation/items.js";
-import { computeScores, isQuality, metricNames, type Score } from "../../evaluation/metrics.js";
+import { computeScores, isQualityMetric, metricNames, type Score } from "../../evaluation/metrics.js";
 import { fewSamplesNote, keepPresent, type Note, overLimitNote } from "../../evaluation/notes.js";
-import { markdownOf } from "../../evaluation/page.js";
+import { renderMarkdown } from "../../evaluation/page.js";
 import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import { passAtK } from "../../evaluation/statistics/pass-at-k.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
@@ -118,7 +118,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       notes: this.notes(ks, typicalSamples),
       published: PUBLISHED,
     };
-    writeFileSync(join(folder, RESULTS_FILE), markdownOf(head.job, dramaPage(report)));
+    writeFileSync(join(folder, RESULTS_FILE), renderMarkdown(head.job, dramaPage(report)));
     return report;
   }
 
@@ -181,7 +181,7 @@ function toSampleRow(
 }
 
 function withPassAtK(item: Item, ks: readonly number[]): Item {
-  const samples = item.type === Q_TYPES.SUMMARY ? 0 : scoredOf(item.verdicts);
+  const samples = item.type === Q_TYPES.SUMMARY ? 0 : countScored(item.verdicts);
   const passes = ks
     .filter((k) => k <= samples)
     .map((k) => [`${item.type.toLowerCase()}_at_${k}`, passAtK(samples, item.verdicts.correct, k)]);
@@ -189,7 +189,7 @@ function withPassAtK(item: Item, ks: readonly number[]): Item {
 }
 
 function qualityScores(items: readonly Item[]): Record<string, Score> {
-  return computeScores(items, metricNames(items).filter(isQuality));
+  return computeScores(items, metricNames(items).filter(isQualityMetric));
 }
 
 /** Groups items by name and summarises each group, in order of name. Items with no name are left out. */

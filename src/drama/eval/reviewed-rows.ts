@@ -1,10 +1,10 @@
 import { isEdited, type RowReview } from "../../datasets/review/decisions.js";
-import { lapsedRowOf } from "../../datasets/review/lapsed-rows.js";
+import { matchReviewLogs } from "../../datasets/review/find-reviewed-rows.js";
+import { toLapsedRow } from "../../datasets/review/lapsed-rows.js";
 import { requireSettled } from "../../datasets/review/review-filter.js";
-import { followBeside } from "../../datasets/review/survey.js";
 import type { Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
-import { QUESTION, questionKey } from "../annotations/review.js";
+import { QUESTION_REVIEW, questionKey } from "../annotations/review.js";
 import type { DramaEvalSettings } from "./options.js";
 
 /** The review decisions that apply to an evaluation's annotations. */
@@ -18,13 +18,13 @@ export interface EvalReview {
 }
 
 export async function reviewForEval(sources: readonly Source[], settings: DramaEvalSettings): Promise<EvalReview> {
-  const { byKey, lapses } = await followBeside(sources, QUESTION, settings);
+  const { byKey, lapses } = await matchReviewLogs(sources, QUESTION_REVIEW, settings);
   const relevant = lapses.filter(({ review }) => isEdited(review) || review.verdict === "rejected");
   return {
     of: (row) => (byKey.size > 0 ? byKey.get(questionKey(row)) : undefined),
     requireSettled(split) {
       const inSplit = relevant.filter(({ row }) => !row || row.split === (split ?? row.split));
-      requireSettled(inSplit.map(lapsedRowOf), settings.input);
+      requireSettled(inSplit.map(toLapsedRow), settings.input);
     },
   };
 }

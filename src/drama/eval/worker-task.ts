@@ -1,4 +1,4 @@
-import { workerKeys } from "../../jobs/worker/own-servers.js";
+import { workerKeys } from "../../jobs/worker/worker-servers.js";
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { withEmbedder } from "./embedders.js";

@@ -8,7 +8,7 @@ import { createOutdatedCheck, type OutdatedCheck } from "../clips/folder/outdate
 /** Returns the absolute path of the clip for a row of `file`. Throws a `RowError` if it is missing or outdated. */
 export type ClipFinder = (videoId: string, file: string, cut: Clip | undefined) => string;
 
-export async function clipFinder(settings: ClipSource, files: readonly string[]): Promise<ClipFinder> {
+export async function createClipFinder(settings: ClipSource, files: readonly string[]): Promise<ClipFinder> {
   const shared = findClipFolders(settings);
   const foldersByFile = new Map(files.map((file) => [file, findClipFoldersFor(file, settings)]));
   if ([...foldersByFile.values()].some((folders) => folders.length === 0))

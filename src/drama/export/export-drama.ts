@@ -8,12 +8,12 @@ import { RecapkitError } from "../../support/errors.js";
 import { parseOptions, snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
-import { QUESTION } from "../annotations/review.js";
+import { QUESTION_REVIEW } from "../annotations/review.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
-import { readApart } from "../splits/read-apart.js";
-import { PLACEHOLDER } from "../task/escape-tags.js";
+import { readWithLeakCheck } from "../splits/leak-check.js";
+import { MEDIA_PLACEHOLDER } from "../task/escape-tags.js";
 import { systemPrompt } from "../task/task-prompt.js";
-import { clipFinder } from "./clip-finder.js";
+import { createClipFinder } from "./clip-finder.js";
 import { dramaExport } from "./definition.js";
 import { type DramaExportOptions, exportOptions } from "./options.js";
 import { renderReadme } from "./readme.js";
@@ -44,13 +44,13 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   const { out, to, split, stage, maxTokens, onNotice } = settings;
   const layouts = chooseLayouts(to, split, stage);
   const system = systemPrompt(settings.systemPrompt);
-  if (system.search(PLACEHOLDER) >= 0)
+  if (system.search(MEDIA_PLACEHOLDER) >= 0)
     throw new RecapkitError("bad_option", "--system-prompt: trainers read a tag such as <video> as media. Remove it.");
   const sources = await findAnnotations({ ...settings, except: out });
   refuseOnlyClips(settings.input);
   const names = sources.map(({ name }) => name);
-  const review = await InputReview.beside(sources, QUESTION, settings);
-  const findClip = await clipFinder(settings, names);
+  const review = await InputReview.load(sources, QUESTION_REVIEW, settings);
+  const findClip = await createClipFinder(settings, names);
   const graphFiles = layouts.has("rl") ? await findGraphFiles(settings) : undefined;
   const graphs =
     graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal: settings.signal, onNotice }));
@@ -62,11 +62,12 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs, localOnly });
   try {
     adoptSettings(folder, { job: dramaExport.name, ...rules }, settings.overwrite);
-    const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
+    const ledger = folder.closeLater(new RowLedger(folder.staging, folder.inputs));
     const files = new Map<Training, TrainingFile>();
-    for (const [training, layout] of layouts) files.set(training, folder.own(new TrainingFile(folder.staging, layout)));
+    for (const [training, layout] of layouts)
+      files.set(training, folder.closeLater(new TrainingFile(folder.staging, layout)));
     const context = { ...settings, system, systemTokens: systemTokens(system), graphs, findClip, review };
-    await writeRows(readApart(sources, settings), context, { files, ledger }, settings.onProgress);
+    await writeRows(readWithLeakCheck(sources, settings), context, { files, ledger }, settings.onProgress);
     for (const file of [...files.values(), ledger]) file.close();
 
     if (ledger.counts.skipped_by_reason.other_split === ledger.counts.rows.read) {

@@ -1,14 +1,14 @@
-import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
+import { type InputReview, reviewSkipReason } from "../../datasets/review/review-filter.js";
 import { type Fault, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { clipOf, spanOf, textIn, videoIdOf } from "../annotations/clip.js";
-import { unusableGraph } from "../annotations/graph-fault.js";
-import { ifUsable } from "../annotations/if-usable.js";
+import { parseClip, parseClipSpan, parseVideoId, readText } from "../annotations/clip.js";
+import { findFatalGraphFault } from "../annotations/graph-fault.js";
 import { type AnnotationRow, STAGES } from "../annotations/read-annotations.js";
 import { questionKey, withEditedQuestion } from "../annotations/review.js";
-import { taskOf } from "../annotations/task.js";
-import { captionOf } from "../graph/extract/extract-graph.js";
-import { blockText, promptText } from "../task/escape-tags.js";
+import { parseTask } from "../annotations/task.js";
+import { tryParse } from "../annotations/try-parse.js";
+import { unwrapCaption } from "../graph/extract/extract-graph.js";
+import { escapeBlockText, escapePromptText } from "../task/escape-tags.js";
 import { questionText, referenceReply } from "../task/task-prompt.js";
 import type { ClipFinder } from "./clip-finder.js";
 import type { Example, Training } from "./targets/target.js";
@@ -36,34 +36,34 @@ export function readExample(annotation: AnnotationRow, context: ExampleContext):
   const { id, split, stage, place } = annotation;
   const wanted = context.trainings.filter((training) => training === "sft" || stage !== "SFT" || split === "test");
   const isWanted = split === context.split && wanted.length > 0;
-  const review = context.review.isEmpty ? undefined : context.review.of(questionKey(annotation.row), isWanted);
+  const review = context.review.isEmpty ? undefined : context.review.lookUp(questionKey(annotation.row), isWanted);
   if (split !== context.split) return { skip: "other_split" };
-  const skip = reviewSkip(review, context.acceptedOnly);
+  const skip = reviewSkipReason(review, context.acceptedOnly);
   if (skip) return { skip };
   const row = withEditedQuestion(annotation.row, review?.edits ?? {});
   if (wanted.length === 0) return { skip: "sft_only" };
   if (annotation.leak) throw new RowError(annotation.leak.cause, annotation.leak.message);
-  const written = textIn(row, ["stage"]);
+  const written = readText(row, ["stage"]);
   if (written !== undefined && stage === undefined)
     throw new RowError("bad_stage", `Its stage is "${excerpt(written)}". Write one of ${STAGES.join(", ")}.`);
   if (stage === "test" && split === "train")
     throw new RowError("bad_stage", "Its stage is test, but it is in the train split.");
 
-  const videoId = videoIdOf(row);
-  const task = taskOf(row);
+  const videoId = parseVideoId(row);
+  const task = parseTask(row);
   // The clip is already cut, so a row with no usable link or times can still be trained on.
-  const [cut, span] = [ifUsable(clipOf, row), ifUsable(spanOf, row)];
+  const [cut, span] = [tryParse(parseClip, row), tryParse(parseClipSpan, row)];
   const clip = context.findClip(videoId, place.file, cut);
-  const asked = { question: promptText(task.question), options: task.options.map(promptText) };
+  const asked = { question: escapePromptText(task.question), options: task.options.map(escapePromptText) };
   const blocks = {
-    caption: blockText("caption", captionOf(task.caption ?? "")),
-    thinking: blockText("think", task.thinking ?? ""),
-    answer: blockText("answer", task.answer),
+    caption: escapeBlockText("caption", unwrapCaption(task.caption ?? "")),
+    thinking: escapeBlockText("think", task.thinking ?? ""),
+    answer: escapeBlockText("answer", task.answer),
   };
   if (blocks.answer === "") throw new RowError("no_answer", "Its answer is empty.");
   const [user, reply] = [questionText(asked), referenceReply(blocks)];
   const graph = context.graphs?.get(videoId);
-  const faultFor = { sft: () => missingBlock(blocks), rl: () => unusableGraph(graph) };
+  const faultFor = { sft: () => missingBlock(blocks), rl: () => findFatalGraphFault(graph) };
   const reference = { answer: blocks.answer, type: task.type, ...asked, videoId, graph };
   return {
     example: { id, split, clip, system: context.system, user, reply, reference },

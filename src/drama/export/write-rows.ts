@@ -1,7 +1,7 @@
 import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
 import type { RowLedger } from "../../jobs/output/row-ledger.js";
 import { countTokens } from "../../models/tokenizer.js";
-import { anyFaultOf, type Fault } from "../../support/errors.js";
+import { type Fault, toRowFault } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import type { Annotation, AnnotationRow } from "../annotations/read-annotations.js";
 import { ROLLOUT_TOKENS } from "../task/limits.js";
@@ -46,7 +46,7 @@ function tryPrepareRow(annotation: Annotation, context: Context): Prepared | { f
   try {
     return "fault" in annotation ? annotation : prepareRow(annotation, context);
   } catch (error) {
-    return { fault: anyFaultOf(error) };
+    return { fault: toRowFault(error) };
   }
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
 import { readRows } from "../../datasets/read-rows.js";
-import { describeFields, describePlace, firstField, type Row, structured } from "../../datasets/rows.js";
+import { describeFields, describePlace, firstField, parseIfJson, type Row } from "../../datasets/rows.js";
 import type { ErrorCode } from "../../support/error-codes.js";
 import { RecapkitError } from "../../support/errors.js";
 import { ID_FIELDS, looksLikeGraph } from "./schema.js";
@@ -56,10 +56,10 @@ export async function readGraphs(
 export function findGraphs(row: Row): [string, unknown][] | undefined {
   const id = String(firstField(row, ID_FIELDS)?.value ?? "").trim();
   if (looksLikeGraph(row))
-    return [[id, Object.fromEntries(Object.entries(row).map(([key, cell]) => [key, structured(cell)]))]];
+    return [[id, Object.fromEntries(Object.entries(row).map(([key, cell]) => [key, parseIfJson(cell)]))]];
   const inner = firstField(row, GRAPH_FIELDS);
-  if (inner) return [[id, structured(inner.value)]];
-  const entries = Object.entries(row).map(([key, value]): [string, unknown] => [key.trim(), structured(value)]);
+  if (inner) return [[id, parseIfJson(inner.value)]];
+  const entries = Object.entries(row).map(([key, value]): [string, unknown] => [key.trim(), parseIfJson(value)]);
   if (entries.length === 0) return [["", {}]];
   return entries.some(([, value]) => looksLikeGraph(value)) ? entries : undefined;
 }

@@ -25,7 +25,7 @@ export interface SceneGraph {
   edges?: readonly SceneEdge[];
 }
 
-export type Kind = "character" | "event" | "prop" | "scene" | "other";
+export type NodeKind = "character" | "event" | "prop" | "scene" | "other";
 
 export const GRAPH_LIMITS = { nodes: 1000, edges: 4000, textChars: 4000 } as const;
 

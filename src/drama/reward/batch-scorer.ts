@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { HttpError } from "../../http/errors.js";
-import { requireRoom } from "../../http/limits.js";
+import { requireCapacity } from "../../http/limits.js";
 import { hashOf } from "../../support/hash.js";
 import { throttledNotices } from "../../support/notices.js";
 import { RewardImputer } from "./imputed-rewards.js";
@@ -50,7 +50,7 @@ export class BatchScorer {
       const message = `A request may hold ${this.maxBatch} rollouts, and this has ${requests.length}.`;
       throw new HttpError(413, "too_large", `${message} Send whole groups in several.`);
     }
-    requireRoom("rollouts", requests.length, this.pending, maxPending);
+    requireCapacity("rollouts", requests.length, this.pending, maxPending);
     this.pending += requests.length;
     try {
       const results = await this.scoreAll(requests, options);

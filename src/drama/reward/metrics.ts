@@ -1,5 +1,5 @@
 import { Histogram, type Registry } from "prom-client";
-import { counter } from "../../http/metrics.js";
+import { addCounter } from "../../http/metrics.js";
 import type { StageUsage } from "../../jobs/cost/usage.js";
 import type { Reward } from "./schemas.js";
 
@@ -10,13 +10,13 @@ export interface RewardMetrics {
 
 /** Registers the reward server's Prometheus metrics, which `/metrics` serves. */
 export function createRewardMetrics(registry: Registry): RewardMetrics {
-  const rollouts = counter(registry, "rollouts", "Rollouts scored.", "task_type");
-  const failures = counter(registry, "reward_failures", "Parts that were null.", "part", "cause");
-  const notes = counter(registry, "reward_notes", "Parts that were 0 by the rollout's own doing.", "note");
-  const imputed = counter(registry, "reward_stand_ins", "Parts that took their group's value.", "part");
-  const calls = counter(registry, "model_calls", "Replies from the extractor and the judge.", "stage", "usable");
-  const tokens = counter(registry, "model_tokens", "Their tokens.", "stage", "kind");
-  const cost = counter(registry, "model_cost_usd", "Their cost, where the price is known.", "stage");
+  const rollouts = addCounter(registry, "rollouts", "Rollouts scored.", "task_type");
+  const failures = addCounter(registry, "reward_failures", "Parts that were null.", "part", "cause");
+  const notes = addCounter(registry, "reward_notes", "Parts that were 0 by the rollout's own doing.", "note");
+  const imputed = addCounter(registry, "reward_stand_ins", "Parts that took their group's value.", "part");
+  const calls = addCounter(registry, "model_calls", "Replies from the extractor and the judge.", "stage", "usable");
+  const tokens = addCounter(registry, "model_tokens", "Their tokens.", "stage", "kind");
+  const cost = addCounter(registry, "model_cost_usd", "Their cost, where the price is known.", "stage");
   const scores = new Histogram({
     name: "recapkit_reward",
     help: "Scores that were not null.",

@@ -1,9 +1,9 @@
-import { field, firstField, isRow, structured } from "../../datasets/rows.js";
-import { captionOf } from "../graph/extract/extract-graph.js";
+import { field, firstField, isRow, parseIfJson } from "../../datasets/rows.js";
+import { unwrapCaption } from "../graph/extract/extract-graph.js";
 import { GRAPH_FIELDS } from "../graph/graph-files.js";
 import { parseRollout } from "../task/rollout.js";
-import { namedTaskType, taskTypeOf } from "../task/task-type.js";
-import type { Expected } from "./judge/mark-answer.js";
+import { inferTaskType, parseTaskType } from "../task/task-type.js";
+import type { Expected } from "./judge/score-answer.js";
 import type { RolloutRequest } from "./schemas.js";
 
 /** What a rollout is scored against. */
@@ -25,7 +25,7 @@ const ASKS_FOR_SUMMARY =
  * `ground_truth`, so that field may be an object, or JSON text, with the rest of the row packed into it.
  */
 export function readReference(request: RolloutRequest): Reference {
-  const unpacked = structured(request.ground_truth);
+  const unpacked = parseIfJson(request.ground_truth);
   const isPacked =
     isRow(unpacked) &&
     (typeof request.ground_truth !== "string" || firstField(unpacked, [...ANSWER_FIELDS, ...GRAPH_FIELDS, "video_id"]));
@@ -41,14 +41,14 @@ export function readReference(request: RolloutRequest): Reference {
   const blocks = parseRollout(groundTruth, "");
   const summary = SUMMARY_BLOCK.exec(groundTruth)?.[1].trim();
   const answer = blocks.answer ?? summary ?? groundTruth;
-  const options = structured(findValue("options", "candidates"));
+  const options = parseIfJson(findValue("options", "candidates"));
   const caption = findText("reference_caption", "caption") ?? blocks.caption;
   const question = findText("question");
   const hasOptions = Array.isArray(options) && options.length > 0;
   const labels = [findValue("q_type"), ...rows.map((row) => field(row, "task_type"))];
-  const type = taskTypeOf([...labels, hasOptions && "MC"], answer);
+  const type = inferTaskType([...labels, hasOptions && "MC"], answer);
   const isUnmarkedSummary =
-    type === "OE" && !labels.some(namedTaskType) && (summary !== undefined || ASKS_FOR_SUMMARY.test(question ?? ""));
+    type === "OE" && !labels.some(parseTaskType) && (summary !== undefined || ASKS_FOR_SUMMARY.test(question ?? ""));
   return {
     type: isUnmarkedSummary ? "SUMMARY" : type,
     answer,
@@ -56,6 +56,6 @@ export function readReference(request: RolloutRequest): Reference {
     options: hasOptions ? options.map(String) : [],
     graph: findValue(...GRAPH_FIELDS),
     videoId: findText("video_id"),
-    caption: caption ? captionOf(caption) : undefined,
+    caption: caption ? unwrapCaption(caption) : undefined,
   };
 }

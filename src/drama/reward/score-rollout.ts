@@ -1,14 +1,14 @@
-import { structured } from "../../datasets/rows.js";
-import { anyFaultOf, RecapkitError, RowError } from "../../support/errors.js";
+import { parseIfJson } from "../../datasets/rows.js";
+import { RecapkitError, RowError, toRowFault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Alignment } from "../graph/align/alignment.js";
 import { MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
+import { normalizeNode } from "../graph/normalize-graph.js";
 import { checkGraph, type SceneGraph } from "../graph/schema.js";
 import { toAlignmentReport } from "../graph/score/score-caption.js";
-import { tidyNode } from "../graph/tidy.js";
 import { parseRollout } from "../task/rollout.js";
-import { markAnswer } from "./judge/mark-answer.js";
 import type { Judge } from "./judge/model-judge.js";
+import { scoreAnswer } from "./judge/score-answer.js";
 import type { Reference } from "./reference.js";
 import type { Reward, RewardPart, RolloutRequest } from "./schemas.js";
 import { combineScores, type Weights } from "./weights.js";
@@ -45,12 +45,12 @@ export async function scoreRollout(
   const failures: Reward["failures"] = [];
   const orRecordFailure = (part: RewardPart, work: Promise<PartScore>): Promise<PartScore | undefined> =>
     work.catch((error) => {
-      const fault = error instanceof RecapkitError ? { cause: error.code, message: error.message } : anyFaultOf(error);
+      const fault = error instanceof RecapkitError ? { cause: error.code, message: error.message } : toRowFault(error);
       failures.push({ part, ...fault });
       return undefined;
     });
   const [accuracy, caption] = await Promise.all([
-    orRecordFailure("accuracy", markAnswer(rollout.answer, reference, services.judge, signal)),
+    orRecordFailure("accuracy", scoreAnswer(rollout.answer, reference, services.judge, signal)),
     orRecordFailure("caption", scoreCaptionPart(rollout.caption, reference, services, signal)),
   ]);
 
@@ -102,8 +102,8 @@ async function findReferenceGraph(
   signal: AbortSignal,
 ): Promise<SceneGraph> {
   const hasEvents = (value: unknown): boolean =>
-    checkGraph(value, "reference").nodes.some((node) => tidyNode(node).kind === "event");
-  const given = graph === undefined ? undefined : structured(graph);
+    checkGraph(value, "reference").nodes.some((node) => normalizeNode(node).kind === "event");
+  const given = graph === undefined ? undefined : parseIfJson(graph);
   if (given !== undefined && hasEvents(given)) return given as SceneGraph;
   const loaded = videoId === undefined ? undefined : graphs?.get(videoId);
   if (loaded !== undefined && hasEvents(loaded)) return loaded as SceneGraph;

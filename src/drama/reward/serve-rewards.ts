@@ -1,17 +1,22 @@
 import { Registry } from "prom-client";
-import { watch } from "../../http/metrics.js";
+import { addGauge } from "../../http/metrics.js";
 import type { RunningServer } from "../../http/server.js";
 import { startServer } from "../../http/start-server.js";
-import { LiveModels } from "../../jobs/calls/live-models.js";
+import { StandaloneModels } from "../../jobs/calls/standalone-models.js";
 import { withZeroTemperature } from "../../jobs/model-options.js";
-import { baseUrlOf } from "../../models/base-url.js";
+import { resolveBaseUrl } from "../../models/base-url.js";
 import { givenKey, judgeServer } from "../../models/keys.js";
 import { pricing } from "../../models/prices.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { checkEmbedder, Embedder } from "../graph/align/embedder.js";
-import { isPaid, payThrough } from "../graph/align/paid-embeddings.js";
-import { extractGraph, extractorOf, mixedExtractors, provenanceOf } from "../graph/extract/extract-graph.js";
+import { createEmbeddingPayer, isPaidModel } from "../graph/align/paid-embeddings.js";
+import {
+  createExtractor,
+  extractGraph,
+  extractorMismatchWarning,
+  provenanceOf,
+} from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { BatchScorer } from "./batch-scorer.js";
 import { modelJudge } from "./judge/model-judge.js";
@@ -39,10 +44,14 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
   const registry = new Registry();
   const metrics = createRewardMetrics(registry);
   const spending = openSpending(settings, settings.onNotice);
-  const models = new LiveModels({ ...settings, kept: spending, onUsage: (usage) => metrics.countUsage(usage) });
+  const models = new StandaloneModels({
+    ...settings,
+    storage: spending,
+    onUsage: (usage) => metrics.countUsage(usage),
+  });
   const price = pricing(settings.price, settings.embedderUrl);
-  const payer = isPaid(settings.embedder ?? "", price)
-    ? payThrough({ cache: models.cache, budget: spending?.budget, price })
+  const payer = isPaidModel(settings.embedder ?? "", price)
+    ? createEmbeddingPayer({ cache: models.cache, budget: spending?.budget, price })
     : undefined;
   const embedder = Embedder.open(settings, { ...settings, payer });
   const release = async (): Promise<void> => {
@@ -54,8 +63,13 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
   try {
     const { services, about } = await openServices(settings, embedder, models);
     const scorer = new BatchScorer(services, metrics, settings);
-    watch(registry, "rollouts_pending", "Rollouts in hand.", () => scorer.pending);
-    watch(registry, "texts_embedded", "Texts sent to the embedder since the start.", () => embedder.vectors.embedded);
+    addGauge(registry, "rollouts_pending", "Rollouts in hand.", () => scorer.pending);
+    addGauge(
+      registry,
+      "texts_embedded",
+      "Texts sent to the embedder since the start.",
+      () => embedder.vectors.embedded,
+    );
     const limits = { max_body_bytes: LIMITS.bodyBytes, max_batch: scorer.maxBatch, max_pending: settings.maxPending };
     return await startServer(
       {
@@ -83,7 +97,8 @@ export function checkRewardModels(settings: RewardModelSettings): void {
       "A server's address or a judge's prompt needs a model's name. Give --model or --judge-model.",
     );
   checkEmbedder(settings);
-  for (const list of [baseUrl, judgeUrl]) for (const url of list?.split(",") ?? []) baseUrlOf({ baseUrl: url.trim() });
+  for (const list of [baseUrl, judgeUrl])
+    for (const url of list?.split(",") ?? []) resolveBaseUrl({ baseUrl: url.trim() });
   if (settings.maxCost !== undefined) requirePrices(settings);
 }
 
@@ -91,10 +106,10 @@ export function checkRewardModels(settings: RewardModelSettings): void {
 async function openServices(
   settings: RewardServerSettings,
   embedder: Embedder,
-  models: LiveModels,
+  models: StandaloneModels,
 ): Promise<{ services: ScoringServices; about: object }> {
   const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
-  const extractor = extractorOf(settings);
+  const extractor = createExtractor(settings);
   const ask = model ? await models.open(withZeroTemperature(settings)) : undefined;
   // On the same server, the extractor and the judge share one client, and so one limit on requests in flight.
   const isShared = judgeUrl === settings.baseUrl && !givenKey("judge", settings);
@@ -111,10 +126,10 @@ async function openServices(
   if (graphs && [...graphs.keys()].every((id) => id === ""))
     throw new RecapkitError("bad_option", "--graphs holds no graph with a video_id.");
   const madeBy = provenanceOf(extractor);
-  const warning = mixedExtractors(graphs?.values() ?? [], extractor);
+  const warning = extractorMismatchWarning(graphs?.values() ?? [], extractor);
   if (warning) settings.onNotice?.(warning);
 
-  const sample = await extractGraph("A guard opens the door.", extractorOf({}));
+  const sample = await extractGraph("A guard opens the door.", createExtractor({}));
   const thresholds = await embedder.align(sample, sample, settings).then(
     () => embedder.thresholds(settings),
     (error) => {

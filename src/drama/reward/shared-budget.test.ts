@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
-import { openStore } from "../../jobs/calls/live-models.js";
+import { openSharedStore } from "../../jobs/calls/standalone-models.js";
 import { stageUsage } from "../../jobs/cost/usage.js";
 import { SharedBudget } from "./shared-budget.js";
 
@@ -11,7 +11,7 @@ const costing = (dollars: number) => stageUsage("graph", "model", { prompt: 1, c
 
 it("shares one limit between servers, and charges a dead server's open call at its worst case", async () => {
   const folder = mkdtempSync(join(tmpdir(), "budget-"));
-  const store = openStore(folder);
+  const store = openSharedStore(folder);
   const [first, second] = [new SharedBudget(1, store, folder), new SharedBudget(1, store, folder)];
   onTestFinished(() => {
     for (const opened of [first, second, store]) opened.close();

@@ -3,10 +3,10 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { CallBudget, OpenCall } from "../../jobs/cost/budget.js";
 import type { StageUsage } from "../../jobs/cost/usage.js";
-import { Waiters } from "../../jobs/scheduling/waiters.js";
+import { WaitQueue } from "../../jobs/scheduling/wait-queue.js";
 import { tryLock } from "../../jobs/state/lock.js";
 import { STATE_FOLDER } from "../../jobs/state/state-folder.js";
-import type { Store } from "../../jobs/state/store.js";
+import type { StateStore } from "../../jobs/state/store.js";
 import { RecapkitError } from "../../support/errors.js";
 
 export const AT_COST_LIMIT = "cost_limit";
@@ -24,14 +24,14 @@ export class SharedBudget implements CallBudget {
   /** Each running server holds the file lock of one numbered slot, so that others can tell when it has died. */
   private readonly slot: number;
   private readonly stop = new AbortController();
-  private readonly waiters = new Waiters(this.stop.signal);
+  private readonly waiters = new WaitQueue(this.stop.signal);
   private readonly unlock: () => void;
   private readonly timer: NodeJS.Timeout;
 
   /** With an infinite `limit`, calls are only counted. */
   constructor(
     private readonly limit: number,
-    private readonly store: Store,
+    private readonly store: StateStore,
     private readonly folder: string,
   ) {
     let slot = 0;
@@ -57,7 +57,7 @@ export class SharedBudget implements CallBudget {
     await reserved;
     const close = (): void => {
       if (this.stop.signal.aborted) return;
-      this.store.loseOpenCalls(id);
+      this.store.markCallsLost(id);
       this.waiters.wake();
     };
     return { id, close };
@@ -77,7 +77,7 @@ export class SharedBudget implements CallBudget {
     const write = (): Promise<void> => store.openCall(id, worstCase, { isDurable: false });
     if (!Number.isFinite(limit) || cost === 0) return write();
     let written: Promise<void> | undefined;
-    store.durably(() => {
+    store.durableTransaction(() => {
       const spent = store.spent();
       if (spent + cost > limit) throw this.costLimitError(spent, cost);
       const open = store.db.value<number>("SELECT total(cost_usd) FROM open_calls WHERE NOT is_lost") ?? 0;

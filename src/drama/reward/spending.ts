@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Kept, openStore } from "../../jobs/calls/live-models.js";
-import { costOfStage, requirePrice, type UsageReport } from "../../jobs/cost/usage.js";
+import { openSharedStore, type ReplyStorage } from "../../jobs/calls/standalone-models.js";
+import { computeStageCost, requirePrice, type UsageReport } from "../../jobs/cost/usage.js";
 import { statePath } from "../../jobs/state/state-folder.js";
-import { STATE_FILE, Store } from "../../jobs/state/store.js";
-import { baseUrlOf, defaultBaseUrl } from "../../models/base-url.js";
+import { STATE_FILE, StateStore } from "../../jobs/state/store.js";
+import { defaultBaseUrl, resolveBaseUrl } from "../../models/base-url.js";
 import { type Pricing, pricing } from "../../models/prices.js";
-import { addressOf } from "../../models/server.js";
+import { normalizeAddress } from "../../models/server.js";
 import { cacheFolder } from "../../support/cache-folder.js";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
@@ -14,7 +14,7 @@ import type { RewardModelSettings } from "./options.js";
 import { SharedBudget } from "./shared-budget.js";
 
 /** A reward server's stored replies and running cost. Both are kept on disk, so they survive a restart. */
-export interface Spending extends Kept {
+export interface Spending extends ReplyStorage {
   /** The fields that `/health` reports. */
   about(): object;
   close(reason: unknown): void;
@@ -54,9 +54,9 @@ export function openSpending(
   if (hosted.length === 0) return undefined;
   // Only the first model names the folder, so that adding a judge or changing a weight keeps the replies and the cost.
   const folder = resolve(cache ?? cacheFolder(`rewards-v1/${folderName(hosted[0])}`));
-  let store: Store;
+  let store: StateStore;
   try {
-    store = openStore(folder);
+    store = openSharedStore(folder);
   } catch (error) {
     if (!UNWRITABLE_CODES.includes(codeOf(error) ?? "")) throw error;
     throw new RecapkitError(
@@ -66,7 +66,7 @@ export function openSpending(
   }
   const priceOf = (model: string): Pricing =>
     hosted.find(({ name }) => name === model)?.price ?? pricing(settings.price.filter((text) => text.includes("=")));
-  store.fillCosts((usage) => costOfStage(usage, priceOf(usage.model)));
+  store.fillMissingCosts((usage) => computeStageCost(usage, priceOf(usage.model)));
   const budget = new SharedBudget(maxCost ?? Number.POSITIVE_INFINITY, store, folder);
   if (maxCost !== undefined)
     onNotice?.(`$${store.spent().toFixed(4)} of $${maxCost} is spent, as counted in ${folder}.`);
@@ -83,14 +83,14 @@ export function openSpending(
 
 /** Ignores the spelling and order of the addresses, so that rewriting them does not reset the cost. */
 function folderName({ name, address }: HostedModel): string {
-  const addresses = address.split(",").map((url) => addressOf(baseUrlOf({ baseUrl: url.trim() })));
+  const addresses = address.split(",").map((url) => normalizeAddress(resolveBaseUrl({ baseUrl: url.trim() })));
   return shortHashOf([name, addresses.sort()]);
 }
 
 /** The calls and cost that a cache folder has recorded, if it exists. */
-export function usageIn(folder: string): UsageReport | undefined {
+export function readUsage(folder: string): UsageReport | undefined {
   if (!existsSync(statePath(folder, STATE_FILE))) return undefined;
-  const store = new Store(folder);
+  const store = new StateStore(folder);
   try {
     return store.usage();
   } finally {

@@ -4,7 +4,7 @@ import { type FindOptions, findSources } from "../../datasets/find-sources.js";
 import { isDataFile } from "../../datasets/select-files.js";
 import type { Source } from "../../datasets/source.js";
 import { codeOf } from "../../support/errors.js";
-import { isCompanion } from "../annotations/find-dataset.js";
+import { isCompanionFile } from "../annotations/find-dataset.js";
 import { readAnnotations, splitFromPath } from "../annotations/read-annotations.js";
 import type { SplitClipCollector } from "./split-clips.js";
 
@@ -37,7 +37,7 @@ async function findHeldOutFiles(sources: readonly Source[], { input, signal, onN
     for (const source of await findSources(patterns, { signal, onNotice })) {
       // Only the file's own name counts, since a folder may be called "test" for other reasons.
       const split = splitFromPath(basename(source.name));
-      if (split && split !== "train" && !isCompanion(source.name) && !given.has(idOf(source.name)))
+      if (split && split !== "train" && !isCompanionFile(source.name) && !given.has(idOf(source.name)))
         found.set(idOf(source.name), source);
     }
   }

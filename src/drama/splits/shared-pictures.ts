@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { ProgressMeter } from "../../jobs/output/progress.js";
 import { defaultThreads, type WorkOptions } from "../../jobs/work-options.js";
-import { codeOf, faultOf } from "../../support/errors.js";
+import { codeOf, rowFaultOrThrow } from "../../support/errors.js";
 import { findOverlaps } from "../video/fingerprint/find-overlaps.js";
 import { contentKey, type Footage, readFootage } from "../video/fingerprint/footage.js";
 import { type Pair, pairByKey } from "./pairs.js";
@@ -60,7 +60,7 @@ async function decodeAll(
       await readFootage(file, signal, onDecode);
       keys.set(clip, await contentKey(file));
     } catch (error) {
-      if (codeOf(error) !== "EACCES") faultOf(error);
+      if (codeOf(error) !== "EACCES") rowFaultOrThrow(error);
     }
     meter.rowDone();
     if (decoded > 0) onProgress?.(meter.snapshot(null));

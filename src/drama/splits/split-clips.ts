@@ -1,19 +1,27 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { RowName } from "../../jobs/job.js";
+import type { RowRef } from "../../jobs/job.js";
 import { readReport } from "../../jobs/state/status.js";
-import { CLIP_FIELDS, type Clip, clipFileName, clipOf, isSafeId, spanOf, textIn } from "../annotations/clip.js";
+import {
+  CLIP_FIELDS,
+  type Clip,
+  clipFileName,
+  isSafeId,
+  parseClip,
+  parseClipSpan,
+  readText,
+} from "../annotations/clip.js";
 import { type ClipSource, datasetFoldersOf, findClipFoldersFor } from "../annotations/find-dataset.js";
-import { ifUsable } from "../annotations/if-usable.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
-import { findAppliedRepairs, readRepairs, sourceOf } from "../clips/folder/repairs-file.js";
+import { tryParse } from "../annotations/try-parse.js";
+import { findAppliedRepairs, readRepairs, resolveSource } from "../clips/folder/repairs-file.js";
 import { dramaBuild } from "../dataset/definition.js";
 import type { DramaBuildReport } from "../dataset/report.js";
 import type { Span } from "../video/cut.js";
 import { uploadKey } from "./upload-key.js";
 
 /** A clip of one split, with everything that identifies its footage. `id` and `place` are of its first row. */
-export interface SplitClip extends RowName {
+export interface SplitClip extends RowRef {
   videoId: string;
   split: string;
   /** The folders that may hold its file. Two datasets may use one id for different clips. */
@@ -36,12 +44,12 @@ export class SplitClipCollector {
   add(annotation: AnnotationRow): void {
     const { id, place, row, split } = annotation;
     const { folders, hashes } = this.datasetOf(place.file);
-    const [key, videoId] = [this.keyOf(annotation), textIn(row, CLIP_FIELDS.id) ?? id];
+    const [key, videoId] = [this.keyOf(annotation), readText(row, CLIP_FIELDS.id) ?? id];
     const identity = { id, place, videoId, split, folders };
     const clip = this.clips.get(key) ?? { ...identity, file: findClipFile(videoId, folders), uploadSpans: [] };
     this.clips.set(key, clip);
-    clip.cut ??= ifUsable(clipOf, row);
-    const [url, span] = [textIn(row, CLIP_FIELDS.url), ifUsable(spanOf, row)];
+    clip.cut ??= tryParse(parseClip, row);
+    const [url, span] = [readText(row, CLIP_FIELDS.url), tryParse(parseClipSpan, row)];
     const seen = JSON.stringify([key, url, span]);
     if (!url || !span || this.seenSpans.has(seen)) return;
     this.seenSpans.add(seen);
@@ -69,14 +77,14 @@ export class SplitClipCollector {
         const repair = cut && applied.get(cut.id);
         if (!repair) continue;
         const { start } = repair;
-        uploadSpans.push({ upload: uploadKey(sourceOf(repair, folder)), start, end: start + cut.end - cut.start });
+        uploadSpans.push({ upload: uploadKey(resolveSource(repair, folder)), start, end: start + cut.end - cut.start });
       }
     }
     return clips;
   }
 
   private keyOf({ row, split, place }: AnnotationRow): string {
-    return JSON.stringify([split, this.datasetOf(place.file).folders, textIn(row, CLIP_FIELDS.id) ?? place]);
+    return JSON.stringify([split, this.datasetOf(place.file).folders, readText(row, CLIP_FIELDS.id) ?? place]);
   }
 
   /** A file's clip folders and video hashes. Videos go by hash, since two datasets may each have an `ep1.mp4`. */

@@ -8,7 +8,7 @@ export interface TaggedBlock {
 }
 
 /** Finds each `<name …>text</name>` in a model's reply. An unclosed block ends where the next one of that name begins. */
-export function taggedBlocks(reply: string, name: string): TaggedBlock[] {
+export function findTaggedBlocks(reply: string, name: string): TaggedBlock[] {
   const tags = [...reply.matchAll(new RegExp(`<(/?)${name}(?![a-z_])([^<>]{0,200})>`, "gi"))];
   return tags.flatMap((tag, at) =>
     tag[1] ? [] : [{ attributes: tag[2], text: reply.slice(tag.index + tag[0].length, tags[at + 1]?.index).trim() }],
@@ -22,15 +22,15 @@ export function badReply(reason: string): RowError {
 
 /** The text of the last such block, which must exist and not be empty. `where` is the subject of the error message. */
 export function requiredBlock(reply: string, name: string, where = "it"): string {
-  const text = taggedBlocks(reply, name).at(-1)?.text;
+  const text = findTaggedBlocks(reply, name).at(-1)?.text;
   if (text) return text;
   throw badReply(`${where} has no <${name}> block, or an empty one.`);
 }
 
 /** The blocks whose opening tags carry `numbers`, in that order. Throws if one is missing or empty. */
-export function numberedBlocks(reply: string, name: string, numbers: readonly number[]): TaggedBlock[] {
+export function findNumberedBlocks(reply: string, name: string, numbers: readonly number[]): TaggedBlock[] {
   const byNumber = new Map(
-    taggedBlocks(reply, name).map((block) => [Number(/\d+/.exec(block.attributes)?.[0]), block]),
+    findTaggedBlocks(reply, name).map((block) => [Number(/\d+/.exec(block.attributes)?.[0]), block]),
   );
   return numbers.map((number) => {
     const block = byNumber.get(number);
@@ -39,7 +39,7 @@ export function numberedBlocks(reply: string, name: string, numbers: readonly nu
   });
 }
 
-export function yesOrNo(text: string, where: string): boolean {
+export function parseYesNo(text: string, where: string): boolean {
   const word = /^\W*(yes|no)\W*$/i.exec(text)?.[1];
   if (word) return word.toLowerCase() === "yes";
   throw badReply(`${where} must hold yes or no, and nothing else.`);

@@ -9,7 +9,7 @@ const SPELLINGS: [TaskType, string[]][] = [
   ["SUMMARY", ["summary", "summarization", "summarisation", "caption", "synopsis"]],
 ];
 
-export function namedTaskType(label: unknown): TaskType | undefined {
+export function parseTaskType(label: unknown): TaskType | undefined {
   const word = fieldKey(String(label));
   return SPELLINGS.find(([, words]) => words.includes(word))?.[0];
 }
@@ -18,7 +18,7 @@ export function namedTaskType(label: unknown): TaskType | undefined {
  * Takes the first label that names a type. M-Drama's `task_type` is mostly a content category that names none, and then
  * an answer that is a choice's letter means multiple choice.
  */
-export function taskTypeOf(labels: readonly unknown[], answer: string): TaskType {
-  const named = labels.map(namedTaskType).find(Boolean);
+export function inferTaskType(labels: readonly unknown[], answer: string): TaskType {
+  const named = labels.map(parseTaskType).find(Boolean);
   return named ?? (/^\(?[A-J](?:[.)]?$|[.)] )/.test(answer.trim()) ? "MC" : "OE");
 }

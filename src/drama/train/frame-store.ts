@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { RowError } from "../../support/errors.js";
-import { writeWhole } from "../../support/files.js";
+import { writeAtomically } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
 import { openClipFrames } from "../eval/answer-question.js";
 
@@ -46,7 +46,7 @@ export class FrameStore {
     const file = `${hashOf([hash, plan])}.mjpeg`;
     const target = this.folder && join(this.folder, file);
     if (target && !existsSync(target))
-      writeWhole(target, Buffer.concat((await frames()).map(({ jpeg }) => Buffer.from(jpeg, "base64"))));
+      writeAtomically(target, Buffer.concat((await frames()).map(({ jpeg }) => Buffer.from(jpeg, "base64"))));
     const { size, ...timing } = plan;
     return { file, ...timing, ...size };
   }

@@ -1,7 +1,7 @@
 import { ProgressMeter } from "../../jobs/output/progress.js";
 import type { RowLedger } from "../../jobs/output/row-ledger.js";
 import { mapInOrder } from "../../jobs/scheduling/map-in-order.js";
-import { type Fault, faultOf } from "../../support/errors.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { TrainingRow } from "../../training/recipe.js";
 import type { Annotation } from "../annotations/read-annotations.js";
@@ -25,7 +25,7 @@ export async function* readTrainingRows(
   const meter = new ProgressMeter();
   const read = async (annotation: Annotation): Promise<[Annotation, PreparedRow]> => [
     annotation,
-    await prepareRow(annotation, context).catch((error) => ({ fault: faultOf(error) })),
+    await prepareRow(annotation, context).catch((error) => ({ fault: rowFaultOrThrow(error) })),
   ];
   for await (const [annotation, prepared] of mapInOrder(annotations, read, READ_AHEAD)) {
     const { id, place } = annotation;

@@ -13,13 +13,13 @@ import type { TrainReport } from "../../training/report.js";
 import { runTraining } from "../../training/run-training.js";
 import { readHistory } from "../../training/train-folder.js";
 import { findAnnotations, findGraphFiles, refuseOnlyClips } from "../annotations/find-dataset.js";
-import { QUESTION } from "../annotations/review.js";
-import { clipFinder } from "../export/clip-finder.js";
-import { extractorOf, mixedExtractors } from "../graph/extract/extract-graph.js";
+import { QUESTION_REVIEW } from "../annotations/review.js";
+import { createClipFinder } from "../export/clip-finder.js";
+import { createExtractor, extractorMismatchWarning } from "../graph/extract/extract-graph.js";
 import { GRAPHS_FILE, readGraphs } from "../graph/graph-files.js";
 import { checkRewardModels } from "../reward/serve-rewards.js";
-import { usageIn } from "../reward/spending.js";
-import { readApart } from "../splits/read-apart.js";
+import { readUsage } from "../reward/spending.js";
+import { readWithLeakCheck } from "../splits/leak-check.js";
 import { systemPrompt } from "../task/task-prompt.js";
 import { dramaTrain } from "./definition.js";
 import { FrameStore } from "./frame-store.js";
@@ -51,8 +51,8 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   const sources = await findAnnotations({ ...settings, except: out });
   refuseOnlyClips(input);
   const names = sources.map(({ name }) => name);
-  const review = await reviewForTraining(sources, QUESTION, settings);
-  const findClip = await clipFinder(settings, names);
+  const review = await reviewForTraining(sources, QUESTION_REVIEW, settings);
+  const findClip = await createClipFinder(settings, names);
   const graphFiles = hasRl ? await findGraphFiles(settings) : undefined;
   if (hasRl && !graphFiles)
     throw new RecapkitError(
@@ -76,12 +76,12 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
   async function* rows(ledger: RowLedger): AsyncGenerator<TrainingRow> {
     if (!rewardUrl) await tryRewards();
     const graphs = graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal, onNotice }));
-    const warning = graphs && !rewardUrl && mixedExtractors(graphs.values(), extractorOf(settings.reward));
+    const warning = graphs && !rewardUrl && extractorMismatchWarning(graphs.values(), createExtractor(settings.reward));
     if (warning) onNotice?.(warning);
     onNotice?.(dryRun ? "Probing the clips." : "Decoding the clips that have no frames yet.");
     const store = new FrameStore(dryRun ? undefined : frames, maxFrames, signal ?? new AbortController().signal);
     const context = { trainings, split, system, graphs, findClip, review, acceptedOnly, frames: store };
-    yield* readTrainingRows(readApart(sources, settings), context, ledger, settings);
+    yield* readTrainingRows(readWithLeakCheck(sources, settings), context, ledger, settings);
   }
 
   const promptHashes = PROMPT_OPTIONS.map((name) => {
@@ -106,7 +106,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       serveRewards,
       finish: async ({ workFolder }) => {
         if (!hasRl) return {};
-        const usage = rewardUrl || settings.machines > 1 ? undefined : usageIn(cache);
+        const usage = rewardUrl || settings.machines > 1 ? undefined : readUsage(cache);
         return { unscored: countUnscored(readHistory(workFolder, "rl")), ...(usage && { usage }) };
       },
     },

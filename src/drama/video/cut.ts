@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { RowError } from "../../support/errors.js";
 import { fileArg, inputArgs, LOG_TIMES, runFfmpeg } from "./ffmpeg.js";
 import { deinterlaceFilters, withResizeFilters } from "./picture-filters.js";
-import { probePicture, quotient, type Video } from "./probe.js";
+import { parseFraction, probePicture, type Video } from "./probe.js";
 
 /** A time span, in seconds. */
 export interface Span {
@@ -35,7 +35,7 @@ export interface Encoding {
 }
 
 export function frameCount(video: Video, { start, end }: Span): number {
-  return Math.max(1, Math.round((end - start) * quotient(video.rate)));
+  return Math.max(1, Math.round((end - start) * parseFraction(video.rate)));
 }
 
 /**
@@ -53,7 +53,7 @@ export async function cutClip(
     Math.max(2, 2 * Math.floor((side * scale) / 2 + 1e-6)),
   );
   const frames = frameCount(video, span);
-  const slack = FRAME_TOLERANCE / quotient(video.rate);
+  const slack = FRAME_TOLERANCE / parseFraction(video.rate);
   // The subtitle file has a bare name in the working folder, so that the filter graph needs no escaping.
   const [cwd, script] = [dirname(path), cues.length > 0 && `${randomUUID()}.srt`];
   if (script) await writeFile(join(cwd, script), toSrt(cues));
@@ -75,7 +75,7 @@ export async function cutClip(
       `${resizing},${tagging}`,
       ...(script ? [`subtitles=${script}`] : []),
     ];
-    const sound = `atrim=${start.toFixed(6)}:duration=${(frames / quotient(video.rate)).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
+    const sound = `atrim=${start.toFixed(6)}:duration=${(frames / parseFraction(video.rate)).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
     const args = (resizing: string): string[] =>
       [
         from > 0 ? ["-ss", from.toFixed(6), "-noaccurate_seek"] : [],

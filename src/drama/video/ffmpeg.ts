@@ -2,8 +2,8 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { RecapkitError, RowError } from "../../support/errors.js";
-import { untilSuccess } from "../../support/memo.js";
-import { HOW_TO_GET, runProgram } from "../../support/programs.js";
+import { memoizedAsync } from "../../support/memo.js";
+import { INSTALL_COMMANDS, runProgram } from "../../support/programs.js";
 import { excerpt } from "../../support/text.js";
 
 /** The container formats that ffmpeg may open. Playlists are excluded, since they can name other files or URLs. */
@@ -85,7 +85,7 @@ export async function captureOutput(program: Program, args: readonly string[], r
 }
 
 /** The flag that stops ffmpeg dropping or duplicating frames. It was renamed in 5.1, and 9 lacks the old name. */
-export const passthroughArgs: () => Promise<string[]> = untilSuccess(async () => {
+export const passthroughArgs: () => Promise<string[]> = memoizedAsync(async () => {
   const help = await captureOutput("ffmpeg", ["-h", "long"], {});
   return [help.includes("-fps_mode") ? "-fps_mode" : "-vsync", "passthrough"];
 });
@@ -100,7 +100,7 @@ export async function requireFfmpeg(drawsSubtitles = false): Promise<void> {
     if (!(await captureOutput("ffmpeg", [list], {})).includes(entry))
       throw new RecapkitError(
         "missing_program",
-        `This ffmpeg was built without ${library}. To get another: ${HOW_TO_GET.ffmpeg}`,
+        `This ffmpeg was built without ${library}. To get another: ${INSTALL_COMMANDS.ffmpeg}`,
       );
 }
 

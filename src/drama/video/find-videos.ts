@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
-import { byName } from "../../datasets/select-files.js";
+import { naturalOrder } from "../../datasets/select-files.js";
 import { STATE_ROOT } from "../../jobs/state/state-folder.js";
 import { RecapkitError } from "../../support/errors.js";
 
@@ -37,7 +37,7 @@ export async function findVideos(inputs: readonly string[], except: string): Pro
     const namesClips = input.split(/[\\/]/).includes("clips");
     const isWanted = (path: string): boolean =>
       isVideoName(path) && !resolve(path).startsWith(resolve(except) + sep) && (namesClips || !isBuiltClip(path));
-    const videos = paths.filter(isWanted).sort(byName);
+    const videos = paths.filter(isWanted).sort(naturalOrder);
     if (videos.length === 0)
       throw new RecapkitError("input_not_found", `${input} holds no video, such as an MP4, MKV or WebM file.`);
     found.push(...videos);

@@ -1,7 +1,7 @@
 import { RowError } from "../../support/errors.js";
 import { captureOutput, inputArgs, passthroughArgs } from "./ffmpeg.js";
 import { deinterlaceFilters, withResizeFilters } from "./picture-filters.js";
-import { probePicture, quotient, type Video } from "./probe.js";
+import { parseFraction, probePicture, type Video } from "./probe.js";
 
 /** Across a gap of more seconds than this, seeking is quicker than decoding. */
 const LONGEST_RUN_GAP = 10;
@@ -31,7 +31,7 @@ export async function framesAt(
   times: readonly number[],
   { size, signal }: { size: Size; signal?: AbortSignal },
 ): Promise<Buffer[]> {
-  const rate = quotient(video.rate);
+  const rate = parseFraction(video.rate);
   const lastFrame = Math.max(0, Math.round(video.duration * rate) - 1);
   const runs: number[][] = [];
   for (const number of times.map((time) => Math.min(lastFrame, Math.floor(time * rate + 1e-6)))) {

@@ -33,7 +33,7 @@ const TEXT_SUBTITLES = ["subrip", "srt", "ass", "ssa", "webvtt", "mov_text", "te
 /** A pixel aspect ratio beyond this is taken for a bad tag, and ignored. */
 const MAX_PIXEL_ASPECT = 16;
 
-export function quotient(fraction: string): number {
+export function parseFraction(fraction: string): number {
   const [numerator, denominator] = fraction.split(/[/:]/).map(Number);
   return numerator / denominator;
 }
@@ -62,18 +62,18 @@ export async function parseVideo(
   requireKnownColours(picture);
 
   const { isTurned, colours, fields } = readPictureFormat(picture);
-  const pixelAspect = quotient(picture.sample_aspect_ratio);
+  const pixelAspect = parseFraction(picture.sample_aspect_ratio);
   const isPlausible = pixelAspect >= 1 / MAX_PIXEL_ASPECT && pixelAspect <= MAX_PIXEL_ASPECT;
   const stored = [Math.round(picture.width * (isPlausible ? pixelAspect : 1)) || 1, picture.height];
   const [width, height] = isTurned ? stored.reverse() : stored;
   // With a variable frame rate, `r_frame_rate` can be 1000 or more.
   const rates = [picture.r_frame_rate, picture.avg_frame_rate];
-  const rate = rates.find((text) => quotient(text) > 0 && quotient(text) < 121) ?? "30/1";
+  const rate = rates.find((text) => parseFraction(text) > 0 && parseFraction(text) < 121) ?? "30/1";
   const origin = format.start_time ?? 0;
   // Matroska gives only the container's duration, which audio or subtitles may extend.
   const end = picture.duration
     ? (picture.start_time ?? origin) + picture.duration
-    : (await lastFrameOf(picture.index)) + 1 / quotient(rate);
+    : (await lastFrameOf(picture.index)) + 1 / parseFraction(rate);
   const duration = end - origin;
   if (!(duration > 0)) throw new RowError("bad_video", "It holds no frames.");
   if (duration > VIDEO_LIMITS.seconds)

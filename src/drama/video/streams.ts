@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { structured } from "../../datasets/rows.js";
+import { parseIfJson } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { captureOutput, inputArgs } from "./ffmpeg.js";
 
@@ -46,7 +46,7 @@ export async function describeFile(path: string, signal?: AbortSignal): Promise<
 }
 
 export function parseProbeOutput(json: string): z.infer<typeof probeSchema> {
-  const { data } = probeSchema.safeParse(structured(json));
+  const { data } = probeSchema.safeParse(parseIfJson(json));
   if (!data) throw new RowError("bad_video", "ffprobe did not describe it.");
   return data;
 }

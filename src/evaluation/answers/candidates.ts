@@ -1,5 +1,5 @@
 import { jsonrepair } from "jsonrepair";
-import { isRow, structured } from "../../datasets/rows.js";
+import { isRow, parseIfJson } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 
@@ -10,7 +10,7 @@ const MAX_CELL_CHARS = 20_000;
 
 /** Parses options into `A. …`, `B. …`, from a list or from a table cell that holds one in any common form. */
 export function readCandidates(value: unknown): string[] {
-  const items = splitOptions(structured(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
+  const items = splitOptions(parseIfJson(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
   const refuse = (reason: string): RowError =>
     new RowError("bad_options", `${reason} Give each its letter, best as a list: ["A. …", "B. …"].`);
   if (items.length === 1) throw refuse(`Its candidates, "${excerpt(items[0])}", make only one option.`);
@@ -21,10 +21,10 @@ export function readCandidates(value: unknown): string[] {
     throw refuse(`Its options are lettered ${letters.map((letter) => letter ?? "?").join(", ")}.`);
   const texts = items.map((item) => (isLettered ? optionText(item) : item));
   if (texts.includes("")) throw refuse(`Option ${LETTERS[texts.indexOf("")]} has no text.`);
-  return lettered(texts);
+  return withLetters(texts);
 }
 
-export function lettered(texts: readonly string[]): string[] {
+export function withLetters(texts: readonly string[]): string[] {
   return texts.map((text, index) => `${LETTERS[index]}. ${text}`);
 }
 
@@ -41,7 +41,7 @@ function splitOptions(value: unknown): unknown[] {
   if (/^\[\s*["']/.test(text)) {
     try {
       // Python's lists have single quotes, and NumPy's have no commas either.
-      return [structured(jsonrepair(text))].flat();
+      return [parseIfJson(jsonrepair(text))].flat();
     } catch {
       return [text];
     }

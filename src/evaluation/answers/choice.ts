@@ -36,9 +36,11 @@ export function readChoice(answer: string, options: readonly string[] = []): str
     .trim();
   const alone = LETTER_ALONE.exec(cleaned);
   if (alone) return alone[1].toUpperCase();
-  const words = wordsOf(cleaned);
+  const words = normalizeWords(cleaned);
   const byText =
-    words === "" ? -1 : options.findIndex((option) => [option, withoutLetter(option)].map(wordsOf).includes(words));
+    words === ""
+      ? -1
+      : options.findIndex((option) => [option, withoutLetter(option)].map(normalizeWords).includes(words));
   if (byText >= 0) return /^\W*([A-J])[.):、]/.exec(options[byText])?.[1] ?? String.fromCharCode(65 + byText);
 
   const text = cleaned.replace(RULED_OUT, "…");
@@ -56,7 +58,7 @@ function withoutLetter(option: string): string {
 }
 
 /** Strips case, spaces and punctuation from a text, for comparing. */
-export function wordsOf(text: string): string {
+export function normalizeWords(text: string): string {
   return text
     .normalize("NFKC")
     .toLowerCase()

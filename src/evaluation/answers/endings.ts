@@ -14,18 +14,18 @@ const NO_SENTENCE = /^(?:\s{2}|\t|\s*(?:[-*+•#>|]|\d{1,3}[.)、]))|[:：]/;
  * Whether a text stops inside a word, a formula, a code block or a tool call, which suggests that it was cut off.
  * `context` is the rest of the row, whose words help to recognise a word fragment.
  */
-export function breaksOff(text: string, context = ""): boolean {
+export function endsAbruptly(text: string, context = ""): boolean {
   const trimmed = text.trimEnd();
   return hasOpenFence(trimmed) || hasOpenMarkup(trimmed) || hasOpenFormula(trimmed) || endsInFragment(trimmed, context);
 }
 
 /** Whether a text ends on a comma, or on a word that no sentence ends with. */
-export function dangles(text: string): boolean {
+export function endsMidClause(text: string): boolean {
   return DANGLING.test(text.trimEnd().slice(-20));
 }
 
 /** Whether a text that punctuates its other sentences leaves the last one unfinished, with no answer in it. */
-export function trailsOff(text: string): boolean {
+export function endsMidSentence(text: string): boolean {
   const tail = text.trimEnd().slice(-TAIL_CHARS);
   const line = tail.slice(tail.lastIndexOf("\n") + 1);
   if (/(?:^|\s)(?:\*\*|\()[A-Za-z][^*()]*[a-z]$/.test(line.slice(-200))) return true;
@@ -37,7 +37,7 @@ export function trailsOff(text: string): boolean {
 
 /** `endsAbruptly` for a reply that is to be graded. A reply that ends with a complete `\boxed{}` is never cut off. */
 export function replyEndsAbruptly(reply: string, context: string): boolean {
-  return breaksOff(reply, context) && lastBoxes(reply)?.end !== reply.length;
+  return endsAbruptly(reply, context) && lastBoxes(reply)?.end !== reply.length;
 }
 
 function hasOpenFence(text: string): boolean {

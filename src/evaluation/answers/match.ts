@@ -1,4 +1,4 @@
-import { fatalError, faultOf, RecapkitError } from "../../support/errors.js";
+import { fatalError, RecapkitError, rowFaultOrThrow } from "../../support/errors.js";
 import { compareOnThread } from "./comparison-thread.js";
 import { bareGold, findAnswer } from "./find-answer.js";
 import { MAX_ANSWER_CHARS, type MatchResult } from "./limits.js";
@@ -26,7 +26,7 @@ export async function answersMatch(gold: string, answer: string): Promise<boolea
 
 function compareOrThrow(gold: string, found: string): Promise<MatchResult> {
   return compareAnswers(gold, found).catch((error) => {
-    throw fatalError(faultOf(error));
+    throw fatalError(rowFaultOrThrow(error));
   });
 }
 

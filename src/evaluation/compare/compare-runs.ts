@@ -1,13 +1,13 @@
 import { basename, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type Server, weightsDiffer } from "../../models/server.js";
-import { faultOf, RecapkitError } from "../../support/errors.js";
-import { writeWhole } from "../../support/files.js";
+import { describeWeightsChange, type Server } from "../../models/server.js";
+import { RecapkitError, rowFaultOrThrow } from "../../support/errors.js";
+import { writeAtomically } from "../../support/files.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { plural } from "../../support/text.js";
 import { compareAnswers } from "../answers/match.js";
 import { drawAccuracyPlot, toAccuracyCurve } from "../cache-plot.js";
-import { scoredOf, totalVerdicts } from "../items.js";
+import { countScored, totalVerdicts } from "../items.js";
 import { type CompareOptions, compareOptions } from "./options.js";
 import { computeDifferences, findFlips, type Pair, pairItems } from "./pair-items.js";
 import { type Run, readRun } from "./read-run.js";
@@ -52,7 +52,7 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
       .filter((name) => !isDeepStrictEqual(a.settings[name], b.settings[name]))
       .map((name) => [name, { a: a.settings[name] ?? null, b: b.settings[name] ?? null }]),
   );
-  if (plot) writeWhole(plot, drawComparison(pairs, [a, b]));
+  if (plot) writeAtomically(plot, drawComparison(pairs, [a, b]));
   const describeRun = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
     folder,
     model,
@@ -74,7 +74,7 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
 }
 
 function drawComparison(pairs: readonly Pair[], runs: Run[]): string {
-  const scored = pairs.filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0));
+  const scored = pairs.filter((pair) => pair.every(({ verdicts }) => countScored(verdicts) > 0));
   const curves = runs.map(({ folder }, side) =>
     toAccuracyCurve(
       `${"AB"[side]}: ${basename(resolve(folder))}`,
@@ -89,14 +89,14 @@ function drawComparison(pairs: readonly Pair[], runs: Run[]): string {
 async function listWarnings(a: Run, b: Run, pairs: readonly Pair[], changed: readonly string[]): Promise<string[]> {
   let goldMismatches = 0;
   for (const [{ gold: first }, { gold: second }] of pairs)
-    if (first !== second && (await compareAnswers(first ?? "", second ?? "").catch(faultOf)) !== "same")
+    if (first !== second && (await compareAnswers(first ?? "", second ?? "").catch(rowFaultOrThrow)) !== "same")
       goldMismatches++;
   const judgeServers = ({ answered_by, judges }: Run): Server[] =>
     answered_by.filter(({ model }) => judges.includes(model));
   const judgesDiffer =
     (a.judges.length > 0 && b.judges.length > 0 && !isDeepStrictEqual(a.judges, b.judges)) ||
     judgeServers(a).some((one) =>
-      judgeServers(b).some((other) => one.model === other.model && weightsDiffer(one, other)),
+      judgeServers(b).some((other) => one.model === other.model && describeWeightsChange(one, other)),
     );
   return [
     ...[a, b].map(({ folder, status }) => status !== "finished" && `${folder} stopped early.`),

@@ -1,6 +1,6 @@
 import { flagOf } from "../../support/options/declare.js";
 import { excerpt, percent, plural } from "../../support/text.js";
-import { isQuality, metricOf, showInterval, showLabel, showValue } from "../metrics.js";
+import { formatInterval, formatMetricLabel, formatMetricValue, isQualityMetric, metricInfo } from "../metrics.js";
 import { formatVerdicts, listSection, type Page, paragraph } from "../page.js";
 import type { Difference, Flip } from "./pair-items.js";
 import type { Comparison } from "./report.js";
@@ -11,15 +11,15 @@ export function comparisonPage(comparison: Comparison): Page {
   const { a, b, shared_items: shared, flips, settings, warnings } = comparison;
   const scores = Object.entries(comparison.scores).filter(([name]) => !name.startsWith("full_"));
   const rows = scores.map(([name, score]) => [
-    showLabel(name),
-    showValue(name, score.a),
-    showValue(name, score.b),
-    showValue(name, score.difference.mean, true),
-    showInterval(name, score.difference, true),
+    formatMetricLabel(name),
+    formatMetricValue(name, score.a),
+    formatMetricValue(name, score.b),
+    formatMetricValue(name, score.difference.mean, true),
+    formatInterval(name, score.difference, true),
     score.difference.items.toLocaleString("en-US"),
     significantDirection(score),
   ]);
-  const headline = scores.filter(([name]) => isQuality(name) && !/_at_(?!1$)/.test(name));
+  const headline = scores.filter(([name]) => isQualityMetric(name) && !/_at_(?!1$)/.test(name));
   const departuresOnlyIn = (run: Comparison["a"], other: Comparison["a"], name: string): string[] =>
     run.departures.filter((line) => !other.departures.includes(line)).map((line) => `${name}: ${line}`);
   return [
@@ -55,7 +55,7 @@ function significantDirection({ difference: { low, high } }: Difference): string
 }
 
 function describeDifference(name: string, score: Difference): string {
-  const { label } = metricOf(name);
+  const { label } = metricInfo(name);
   if (score.difference.low === null) return `${label} has too few items for an interval.`;
   const direction = significantDirection(score);
   return direction ? `B's ${label} is ${direction}.` : `The difference in ${label} is within chance.`;

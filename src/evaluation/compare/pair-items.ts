@@ -1,6 +1,6 @@
 import { round, sum } from "../../support/numbers.js";
-import { type Item, scoredOf } from "../items.js";
-import { metricNames, metricOf, type Score, toScore } from "../metrics.js";
+import { countScored, type Item } from "../items.js";
+import { metricInfo, metricNames, type Score, toScore } from "../metrics.js";
 import { differenceInterval } from "../statistics/intervals.js";
 
 export type Pair = [a: Item, b: Item];
@@ -39,7 +39,7 @@ export function computeDifferences(pairs: readonly Pair[]): Record<string, Diffe
       cluster: first.cluster,
       value: second.scores[name] - first.scores[name],
     }));
-    return [[name, { a, b, difference: toScore(differenceInterval(changes, metricOf(name).scale), shared.length) }]];
+    return [[name, { a, b, difference: toScore(differenceInterval(changes, metricInfo(name).scale), shared.length) }]];
   });
   return Object.fromEntries(entries);
 }
@@ -47,9 +47,9 @@ export function computeDifferences(pairs: readonly Pair[]): Record<string, Diffe
 /** Finds the items that only B gets right (`gained`) or only A (`lost`), with the largest changes first. */
 export function findFlips(pairs: readonly Pair[]): { gained: Flip[]; lost: Flip[] } {
   const changes = pairs
-    .filter((pair) => pair.every(({ verdicts }) => scoredOf(verdicts) > 0 && verdicts.graded === 0))
+    .filter((pair) => pair.every(({ verdicts }) => countScored(verdicts) > 0 && verdicts.graded === 0))
     .map((pair): Flip => {
-      const [a, b] = pair.map(({ verdicts }) => round(verdicts.correct / scoredOf(verdicts), 6));
+      const [a, b] = pair.map(({ verdicts }) => round(verdicts.correct / countScored(verdicts), 6));
       return { id: pair[0].id, question: pair[0].question, a, b };
     })
     .sort((first, second) => Math.abs(second.b - second.a) - Math.abs(first.b - first.a));

@@ -1,4 +1,4 @@
-import type { Verdicts } from "../items.js";
+import type { VerdictCounts } from "../items.js";
 import type { Difference, Flip } from "./pair-items.js";
 
 export interface ComparedRun {
@@ -7,7 +7,7 @@ export interface ComparedRun {
   /** The number of items in the run, shared or not. */
   items: number;
   /** Counted over the shared items only. */
-  verdicts: Verdicts;
+  verdicts: VerdictCounts;
   departures: string[];
 }
 

@@ -8,7 +8,7 @@ import { plural } from "../../support/text.js";
 import type { CallServices, ModelCall, ModelCaller } from "../calls/model-call.js";
 import { atBatchPrice } from "../cost/usage.js";
 import { WorstCaseEstimator } from "../cost/worst-case.js";
-import type { JobOutline, Planned } from "../job.js";
+import type { JobOutline, PlannedRow } from "../job.js";
 import { type ByRole, mapRoles, type Role, type Run, settingsByRole } from "../run.js";
 import { openLocalMapper } from "../scheduling/local-mapper.js";
 import { mapInOrder } from "../scheduling/map-in-order.js";
@@ -223,7 +223,7 @@ class BatchScheduler<Unit, Config, Result> {
   /** Maps each of the first `maxRows` rows as far as the stored replies allow. */
   private async mapAllRows(maxRows: number): Promise<void> {
     const { job, control, runner } = this.run;
-    const step = async (row: Planned<Unit>): Promise<unknown> => "unit" in row && runner.run(row.unit, this.mapper);
+    const step = async (row: PlannedRow<Unit>): Promise<unknown> => "unit" in row && runner.run(row.unit, this.mapper);
     for await (const _ of mapInOrder(readPlannedRows(job, control, { maxRows }), step, this.mapper.limits));
     control.signals.stop.throwIfAborted();
   }

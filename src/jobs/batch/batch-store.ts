@@ -1,7 +1,7 @@
 import type { CallError, ChatReply } from "../../models/chat.js";
 import type { StageUsage } from "../cost/usage.js";
 import type { Role } from "../run.js";
-import type { Store } from "../state/store.js";
+import type { StateStore } from "../state/store.js";
 
 /** A batch at the provider, as stored. It is saved before it is created, so that a crash cannot create it twice. */
 export interface OpenBatch {
@@ -37,7 +37,7 @@ type CallAnswer = { reply: ChatReply } | { error: { kind: CallError["kind"]; mes
 
 /** Stores the pending batches, and the answers from finished ones, whether usable or not. */
 export class BatchStore {
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: StateStore) {}
 
   get isEmpty(): boolean {
     return this.store.db.value("SELECT 1 FROM batches UNION ALL SELECT 1 FROM batch_calls LIMIT 1") === undefined;
@@ -73,7 +73,7 @@ export class BatchStore {
 
   save(batch: OpenBatch, calls: SentCall[] = []): void {
     const { db } = this.store;
-    this.store.durably(() => {
+    this.store.durableTransaction(() => {
       db.run("INSERT OR REPLACE INTO batches VALUES (?, ?)", batch.file, JSON.stringify(batch));
       for (const call of calls)
         db.run("INSERT OR REPLACE INTO batch_calls VALUES (?, ?, ?)", call.id, batch.file, JSON.stringify(call));
@@ -83,7 +83,7 @@ export class BatchStore {
   /** A call's usage is added only the first time that its answer is saved. */
   saveAnswers(answers: { id: string; answer: CallAnswer; usage?: StageUsage }[]): void {
     const update = "UPDATE batch_calls SET file = NULL, value = ? WHERE id = ? AND file IS NOT NULL";
-    this.store.durably(() => {
+    this.store.durableTransaction(() => {
       for (const { id, answer, usage } of answers)
         if (this.store.db.run(update, JSON.stringify(answer), id) > 0 && usage) this.store.addUsage(usage);
     });
@@ -93,7 +93,7 @@ export class BatchStore {
   remove({ file }: OpenBatch): number {
     const { db } = this.store;
     let unanswered = 0;
-    this.store.durably(() => {
+    this.store.durableTransaction(() => {
       unanswered = db.run("DELETE FROM batch_calls WHERE file = ?", file);
       db.run("DELETE FROM batches WHERE file = ?", file);
     });

@@ -4,13 +4,13 @@ import { hashOf, shortHashOf } from "../../support/hash.js";
 import type { ModelCaller } from "../calls/model-call.js";
 import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
-import type { Store } from "../state/store.js";
+import type { StateStore } from "../state/store.js";
 
 /** Finds a role whose server has no Batch API. Often the model under test is self-hosted, and only its judge is not. */
 export async function findDirectRole(
   servers: ByRole<ModelSettings>,
   clients: ByRole<BatchClient>,
-  store: Store,
+  store: StateStore,
 ): Promise<Role | undefined> {
   if (!clients.asked || !clients.subject || servers.asked?.baseUrl === servers.subject?.baseUrl) return undefined;
   const roles = ["subject", "asked"] as const;

@@ -1,15 +1,15 @@
-import { CallError, mayPassByItself } from "../../models/chat.js";
+import { CallError, isRetryable } from "../../models/chat.js";
 import { refusedDefaults, withoutFields } from "../../models/default-fields.js";
 import type { Server } from "../../models/server.js";
 import { hashOf } from "../../support/hash.js";
 import { type ModelCall, type ModelCaller, resolveUsage } from "../calls/model-call.js";
 import { unusableReply } from "../cost/usage.js";
-import type { Store } from "../state/store.js";
+import type { StateStore } from "../state/store.js";
 import { type BatchStore, CALL_PREFIX } from "./batch-store.js";
 
 interface ReplayOptions {
   batches: BatchStore;
-  store: Store;
+  store: StateStore;
   retries: number;
   getServer(model: string): Promise<Server | undefined>;
   checkServer(server: Server): void;
@@ -47,7 +47,7 @@ export function createReplayCaller(options: ReplayOptions): ModelCaller {
       const { kind, message } = answer.error;
       // Drop all default fields at once, since finding which one is refused would take a round for each.
       if (refusedDefaults(answer.error, request).length > 0) refused = defaults.toSorted();
-      else if (!mayPassByItself(kind) || failures++ >= retries) throw new CallError(kind, message);
+      else if (!isRetryable(kind) || failures++ >= retries) throw new CallError(kind, message);
     }
   };
 }

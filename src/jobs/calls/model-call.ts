@@ -5,7 +5,7 @@ import { countTokens } from "../../models/tokenizer.js";
 import { type Fault, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { CachedReply, ReplyCache } from "../state/store.js";
-import { CONTEXT_TOO_SMALL } from "./question.js";
+import { CONTEXT_TOO_SMALL } from "./model-query.js";
 
 const FAULT_CAUSES: Record<Exclude<CallError["kind"], "bad_field">, string> = {
   rate_limited: "rate_limited",

@@ -1,12 +1,18 @@
 import { CallError, type ChatRequest } from "../../models/chat.js";
-import { billedFrameTokens, countFrames, FRAME_TOKENS, FRAMES_UNSEEN, unseenFault } from "../../models/frames.js";
+import {
+  billedFrameTokens,
+  countFrames,
+  detectDroppedFrames,
+  FRAME_TOKENS,
+  FRAMES_UNSEEN,
+} from "../../models/frames.js";
 import type { Server } from "../../models/server.js";
-import { type Fault, faultOf, RecapkitError, RowError } from "../../support/errors.js";
+import { type Fault, RecapkitError, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import { FIRST_OUTPUT_TOKENS, type RequestSettings } from "../model-options.js";
 import { type CallServices, cacheVersionSuffix, findEndingFault, type OnServer, toJobError } from "./model-call.js";
-import { CONTEXT_TOO_SMALL, DECLINED, type Question } from "./question.js";
+import { CONTEXT_TOO_SMALL, DECLINED_CAUSES, type ModelQuery } from "./model-query.js";
 
 const MAX_OUTPUT_TOKENS = 32_768;
 
@@ -33,7 +39,7 @@ export class QueryRunner {
     this.allFields = { ...this.userFields, ...defaultFields, ...this.userFields };
   }
 
-  async ask<Answer>(query: Question<Answer>, onServer?: OnServer): Promise<Answer> {
+  async ask<Answer>(query: ModelQuery<Answer>, onServer?: OnServer): Promise<Answer> {
     const key = this.cacheKey(query, this.allFields);
     const { cache } = this.services;
     const answer = (): Promise<AnswerWithServer<Answer>> => this.fetchAnswer(key, query);
@@ -50,39 +56,39 @@ export class QueryRunner {
   }
 
   /** The token limit is not part of the key, since it has no effect on a reply that was not cut off. */
-  private cacheKey({ model, messages, sample = 0 }: Question<unknown>, fields: object): string {
+  private cacheKey({ model, messages, sample = 0 }: ModelQuery<unknown>, fields: object): string {
     return hashOf([model, messages, fields, sample, ...cacheVersionSuffix(this.services, model)]);
   }
 
-  private async fetchAnswer<Answer>(key: string, query: Question<Answer>): Promise<AnswerWithServer<Answer>> {
+  private async fetchAnswer<Answer>(key: string, query: ModelQuery<Answer>): Promise<AnswerWithServer<Answer>> {
     const { cache } = this.services;
     // The first release cached OpenAI's replies under a key without our default fields.
     const stored =
-      (await cache.reply(key)) ??
-      (this.settings.defaultFields && (await cache.reply(this.cacheKey(query, this.userFields))));
+      (await cache.getReply(key)) ??
+      (this.settings.defaultFields && (await cache.getReply(this.cacheKey(query, this.userFields))));
     const parsed = stored && parseReply(query, stored);
     if (parsed && "answer" in parsed) return parsed;
 
     // Two kinds of failure are cached as well, so that a resumed run takes the same path without paying again.
     const dividedKey = `${key} divided`;
-    const wasDivided = query.isDivisible ? await cache.reply(dividedKey) : undefined;
+    const wasDivided = query.isDivisible ? await cache.getReply(dividedKey) : undefined;
     if (wasDivided !== undefined) throw new RowError(CONTEXT_TOO_SMALL, wasDivided.text);
     const declinedKey = `${key} declined`;
-    const wasDeclined = query.isOptional ? await cache.reply(declinedKey) : undefined;
+    const wasDeclined = query.isOptional ? await cache.getReply(declinedKey) : undefined;
     if (wasDeclined !== undefined) throw new RowError("reply_refused", wasDeclined.text);
     try {
       return await this.answerFromModel(key, query);
     } catch (error) {
-      const { cause, message } = faultOf(error);
+      const { cause, message } = rowFaultOrThrow(error);
       if (cause === CONTEXT_TOO_SMALL && query.isDivisible)
         await cache.record(undefined, { key: dividedKey, text: message });
-      if (DECLINED.includes(cause) && query.isOptional)
+      if (DECLINED_CAUSES.includes(cause) && query.isOptional)
         await cache.record(undefined, { key: declinedKey, text: message });
       throw error;
     }
   }
 
-  private async answerFromModel<Answer>(key: string, query: Question<Answer>): Promise<AnswerWithServer<Answer>> {
+  private async answerFromModel<Answer>(key: string, query: ModelQuery<Answer>): Promise<AnswerWithServer<Answer>> {
     const { model, messages, stage, promptTokens, replyTokens } = query;
     const { maxOutputTokens, contextTokens, retries } = this.settings;
     const inputTokens = promptTokens + countFrames(messages) * FRAME_TOKENS;
@@ -128,7 +134,7 @@ export class QueryRunner {
   private async callOnce<Answer>(
     key: string,
     tries: number,
-    query: Question<Answer>,
+    query: ModelQuery<Answer>,
     request: ChatRequest,
   ): Promise<ParsedReply<Answer> & { hitLimit: boolean }> {
     const { stage, model, replyTokens } = query;
@@ -138,23 +144,23 @@ export class QueryRunner {
     const call = { key, tries, stage, request, promptTokens, replyTokens, isNeeded };
     const { parsed, usage } = await this.services.call(call, (reply, usage) => {
       const { text, server } = reply;
-      const fault = unseenFault(reply.usage?.prompt, query.promptTokens, frames) ?? findEndingFault(reply);
+      const fault = detectDroppedFrames(reply.usage?.prompt, query.promptTokens, frames) ?? findEndingFault(reply);
       const parsed = fault ? { fault } : parseReply(query, { text, server });
       return { parsed, usage, toCache: "answer" in parsed ? { key, text, server } : undefined };
     });
-    if (query.mustSee && "fault" in parsed && parsed.fault.cause === FRAMES_UNSEEN)
+    if (query.requiresVision && "fault" in parsed && parsed.fault.cause === FRAMES_UNSEEN)
       throw new RecapkitError("no_vision", `${model}: ${parsed.fault.message}`);
     return { ...parsed, hitLimit: usage.completion >= request.maxTokens };
   }
 }
 
 function parseReply<Answer>(
-  query: Question<Answer>,
+  query: ModelQuery<Answer>,
   { text, server }: { text: string; server?: Server },
 ): ParsedReply<Answer> {
   try {
     return { answer: query.parse(text), server };
   } catch (error) {
-    return { fault: faultOf(error) };
+    return { fault: rowFaultOrThrow(error) };
   }
 }

@@ -1,4 +1,4 @@
-import { Waiters } from "../scheduling/waiters.js";
+import { WaitQueue } from "../scheduling/wait-queue.js";
 
 export interface RateLimits {
   /** The most requests in flight. */
@@ -16,7 +16,7 @@ export const MAX_PAUSE_MS = 120_000;
  * halves on a 429, and grows back slowly with each success.
  */
 export class RateLimiter {
-  private readonly waiters: Waiters;
+  private readonly waiters: WaitQueue;
   private concurrency: number;
   private inFlight = 0;
   private unsaved = 0;
@@ -31,7 +31,7 @@ export class RateLimiter {
     signal: AbortSignal,
   ) {
     this.concurrency = rates.workers;
-    this.waiters = new Waiters(signal);
+    this.waiters = new WaitQueue(signal);
     signal.addEventListener("abort", () => clearTimeout(this.timer));
   }
 

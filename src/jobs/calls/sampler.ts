@@ -3,7 +3,7 @@ import {
   type ChatReply,
   type ChatRequest,
   END_TOKENS,
-  type HeldCache,
+  type KvCacheUsage,
   VIDEO_REFUSED,
 } from "../../models/chat.js";
 import type { Server } from "../../models/server.js";
@@ -12,7 +12,7 @@ import { hashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import { type CallServices, cacheVersionSuffix, findEndingFault, type OnServer, toJobError } from "./model-call.js";
 
-export const GENERATE = "generate";
+export const GENERATE_STAGE = "generate";
 
 /** One sample of the model under test. Whatever it wrote is the result, even if it was cut off. */
 export interface Generation {
@@ -22,7 +22,7 @@ export interface Generation {
   /** The server's own counts, if it gives them. */
   tokens?: { prompt: number; completion: number };
   /** How much KV cache the generation used, if the server reports it. */
-  cache?: HeldCache;
+  cache?: KvCacheUsage;
 }
 
 export interface SampleRequest {
@@ -32,19 +32,19 @@ export interface SampleRequest {
   prepare(): Promise<Pick<ChatRequest, "messages" | "extra" | "defaults"> & { promptTokens: number }>;
   maxTokens: number;
   /** Returns a fault for a generation that must be rejected, such as one whose frames never reached the model. */
-  faultOf?(generation: Generation): Fault | undefined;
+  findFault?(generation: Generation): Fault | undefined;
 }
 
 /** Returns a generation from the cache or the model, or throws a `RowError` when retries run out. */
 export type Sampler = (sample: SampleRequest) => Promise<Generation>;
 
 /** The length assumed for a generation in cost estimates. */
-export function likelyTokens(maxTokens: number): number {
+export function expectedOutputTokens(maxTokens: number): number {
   return Math.ceil(maxTokens / 3);
 }
 
 /** Whether the server sent nothing, unlike a model that stopped at once. The first release cached such replies. */
-export function isBlank({ response, isCutOff, tokens }: Generation): boolean {
+export function isEmptyGeneration({ response, isCutOff, tokens }: Generation): boolean {
   return response === "" && !isCutOff && !(tokens && tokens.completion > 0 && tokens.completion <= END_TOKENS);
 }
 
@@ -55,34 +55,43 @@ export function createSampler(
 ): (sample: SampleRequest, onServer: OnServer) => Promise<Generation> {
   const generate = async (key: string, sample: SampleRequest): Promise<[Generation, Server?]> => {
     const { maxTokens } = sample;
-    const stored = await services.cache.reply(key);
+    const stored = await services.cache.getReply(key);
     const cached: Generation | undefined = stored && JSON.parse(stored.text);
-    if (cached && !isBlank(cached) && !sample.faultOf?.(cached)) return [cached, stored?.server];
+    if (cached && !isEmptyGeneration(cached) && !sample.findFault?.(cached)) return [cached, stored?.server];
 
     const { promptTokens, ...prompt } = await sample.prepare();
     const request = { ...prompt, model, maxTokens };
-    const call = { key, stage: GENERATE, request, promptTokens, replyTokens: likelyTokens(maxTokens) };
+    const call = { key, stage: GENERATE_STAGE, request, promptTokens, replyTokens: expectedOutputTokens(maxTokens) };
     for (let tries = 1; ; tries++) {
       const { outcome, toCache } = await services
         .call({ ...call, tries }, (reply) => {
           const generation = toGeneration(reply);
-          const outcome = "cause" in generation ? generation : (sample.faultOf?.(generation) ?? generation);
+          const outcome = "cause" in generation ? generation : (sample.findFault?.(generation) ?? generation);
           const { server } = reply;
           return { outcome, toCache: "cause" in outcome ? undefined : { key, text: JSON.stringify(outcome), server } };
         })
         .catch((error) => {
           if (!(error instanceof CallError)) throw error;
           const remedy = error.kind === "too_long" ? " (lower --max-tokens, or give the server a longer context)" : "";
-          throw toJobError(error, GENERATE, model, remedy);
+          throw toJobError(error, GENERATE_STAGE, model, remedy);
         });
       if (!("cause" in outcome)) return [outcome, toCache?.server];
       if (outcome.cause === VIDEO_REFUSED) throw new RecapkitError(VIDEO_REFUSED, outcome.message);
       if (tries > retries)
-        throw new RowError(outcome.cause, `${GENERATE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`);
+        throw new RowError(
+          outcome.cause,
+          `${GENERATE_STAGE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`,
+        );
     }
   };
   return async (sample, onServer) => {
-    const key = hashOf([GENERATE, model, sample.maxTokens, sample.identity, ...cacheVersionSuffix(services, model)]);
+    const key = hashOf([
+      GENERATE_STAGE,
+      model,
+      sample.maxTokens,
+      sample.identity,
+      ...cacheVersionSuffix(services, model),
+    ]);
     const work = (): ReturnType<typeof generate> => generate(key, sample);
     const [generation, server] = await (services.cache.withLock?.(key, work) ?? work());
     if (server) onServer(server);

@@ -10,7 +10,13 @@ import { WORKER_TIMEOUT_SECONDS } from "../model-options.js";
 import type { OutputFolder } from "../output/output-folder.js";
 import { computeBuildId } from "../queue/build-id.js";
 import { heartbeatMs, KEYS, LAST_QUEUE_KEY, PREFIX, pickSharedSettings, type RunSpec } from "../queue/protocol.js";
-import { awaitDuringShutdown, connectRedis, refusalNotices, shownUrl, watchRedis } from "../queue/redis.js";
+import {
+  awaitDuringShutdown,
+  connectRedis,
+  createRedisErrorHandler,
+  displayUrl,
+  reportOutages,
+} from "../queue/redis.js";
 import { mapRoles, type Run, settingsByRole } from "../run.js";
 import { batchPerTurn } from "../scheduling/event-loop.js";
 import type { Mapper } from "../scheduling/unit-runner.js";
@@ -30,7 +36,7 @@ export async function startCoordinator<Unit, Config, Result>(
   run: Run<Unit, Config, Result>,
   url: string,
 ): Promise<Mapper<Unit, Result>> {
-  const coordinator = run.folder.own(new Coordinator(run, url));
+  const coordinator = run.folder.closeLater(new Coordinator(run, url));
   await untilAborted(coordinator.open(), run.control.signals.stop);
   return { limits: coordinator.workers, map: (unit) => coordinator.map(unit) };
 }
@@ -65,12 +71,12 @@ class Coordinator<Unit, Config, Result> {
     this.id = `${this.spec.folder}-${randomUUID().slice(0, 8)}`;
     this.notice = throttledNotices(notice);
     this.redis = connectRedis(url);
-    watchRedis(this.redis, url, notice);
+    reportOutages(this.redis, url, notice);
     this.queue = this.openQueue(this.id);
     this.units = new PendingUnits(control.signals);
     this.workers = new WorkerRegistry(this.spec.timeoutMs / heartbeatMs(this.spec), notice);
     this.leases = new Leases(run.budget);
-    this.onRedisError = refusalNotices(notice);
+    this.onRedisError = createRedisErrorHandler(notice);
     this.rpcServer = new RpcServer(this.redis, this.spec.folder, run, {
       runId: this.id,
       handle: createRequestHandler(run, this.units, this.workers, this.leases, this.spec.build),
@@ -83,11 +89,11 @@ class Coordinator<Unit, Config, Result> {
     const { folder, control, notice } = this.run;
     const timeouts = Object.values(this.spec.servers).map(({ timeout }) => timeout * 1000);
     const callMs = Math.max(0, ...timeouts);
-    const lastQueue: LastQueue = { url: shownUrl(this.url), folder: this.spec.folder, callMs };
+    const lastQueue: LastQueue = { url: displayUrl(this.url), folder: this.spec.folder, callMs };
     await awaitEarlierCalls(this.redis, lastQueue, notice, control.signals.stop);
     await this.rpcServer.processBacklog();
     if (this.isClosed) return;
-    folder.store.durably(() => folder.store.put("meta", LAST_QUEUE_KEY, lastQueue));
+    folder.store.durableTransaction(() => folder.store.put("meta", LAST_QUEUE_KEY, lastQueue));
     await this.announce();
     if (this.isClosed) return;
     void this.rpcServer.listen();
@@ -146,7 +152,7 @@ class Coordinator<Unit, Config, Result> {
     run.meter.details.workers = workers.size;
     this.ticksWithoutWorkers = workers.size === 0 && units.size > 0 ? this.ticksWithoutWorkers + 1 : 0;
     if (this.ticksWithoutWorkers > TICKS_BEFORE_HINT)
-      this.notice("no workers", `Waiting for workers. Start one with: recapkit worker --queue ${shownUrl(this.url)}`);
+      this.notice("no workers", `Waiting for workers. Start one with: recapkit worker --queue ${displayUrl(this.url)}`);
     if (this.isCheckingQueue) return;
     this.isCheckingQueue = true;
     this.requeueLostUnits()

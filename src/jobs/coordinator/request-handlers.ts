@@ -49,7 +49,7 @@ export function createRequestHandler(
     end: (params) => units.end(params),
     getReply: ({ attempt, key }) => {
       units.requireCurrent(attempt);
-      return folder.store.reply(key);
+      return folder.store.getReply(key);
     },
     checkServer: ({ role, server }) => {
       try {

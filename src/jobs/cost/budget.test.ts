@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
-import { openStore } from "../calls/live-models.js";
+import { openSharedStore } from "../calls/standalone-models.js";
 import { RunControl } from "../scheduling/run-control.js";
 import { Budget } from "./budget.js";
 import { emptyUsage } from "./usage.js";
@@ -15,7 +15,7 @@ it("never overspends, counts a lost call at its worst case, and stops only for a
   onTestFinished(() => rmSync(root, { recursive: true }));
   const anyCall = fc.record({ worst: fc.integer({ min: 1, max: 9 }), share: fc.constantFrom(0, 0.5, 1, "lost") });
   const property = fc.asyncProperty(fc.array(anyCall), fc.nat(40), async (calls, limit) => {
-    const [store, control] = [openStore(mkdtempSync(join(root, "run-"))), new RunControl(undefined)];
+    const [store, control] = [openSharedStore(mkdtempSync(join(root, "run-"))), new RunControl(undefined)];
     const budget = new Budget(limit, store, control);
     let spent = 0;
     const makeCall = async ({ worst, share }) => {

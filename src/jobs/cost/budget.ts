@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { COST_LIMIT, type RunControl } from "../scheduling/run-control.js";
-import { Waiters } from "../scheduling/waiters.js";
-import type { Store } from "../state/store.js";
+import { WaitQueue } from "../scheduling/wait-queue.js";
+import type { StateStore } from "../state/store.js";
 import type { StageUsage } from "./usage.js";
 
 /** Concurrent calls reserve this multiple until a model has replied, since its server may exceed our worst case. */
@@ -27,15 +27,15 @@ export interface CallBudget {
  */
 export class Budget implements CallBudget {
   private readonly reserved = { units: { count: 0, cost: 0 }, calls: { count: 0, cost: 0 } };
-  private readonly waiters: Record<"units" | "calls", Waiters>;
+  private readonly waiters: Record<"units" | "calls", WaitQueue>;
 
   /** With an infinite `limit`, calls are only counted. */
   constructor(
     private readonly limit: number,
-    private readonly store: Store,
+    private readonly store: StateStore,
     private readonly control: RunControl,
   ) {
-    this.waiters = { units: new Waiters(control.signals.stop), calls: new Waiters(control.signals.stop) };
+    this.waiters = { units: new WaitQueue(control.signals.stop), calls: new WaitQueue(control.signals.stop) };
   }
 
   /** Reserves a unit's estimated cost while `work` runs. */
@@ -63,7 +63,7 @@ export class Budget implements CallBudget {
     }
     const close = (): void => {
       try {
-        this.store.loseOpenCalls(id);
+        this.store.markCallsLost(id);
       } finally {
         release();
       }

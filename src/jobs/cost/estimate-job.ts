@@ -4,7 +4,7 @@ import { ProgressMeter } from "../output/progress.js";
 import type { RunSettings } from "../run.js";
 import {
   atBatchPrice,
-  costOfStage,
+  computeStageCost,
   emptyUsage,
   jobPricing,
   type StageUsage,
@@ -51,7 +51,7 @@ export async function estimateJob<Unit, Config, Result>(
   const byStage = [...stages.values()].map((total) => {
     const [calls, prompt, completion] = [total.calls, total.prompt_tokens, total.completion_tokens].map(Math.ceil);
     const rounded = { ...total, calls, prompt_tokens: prompt, completion_tokens: completion };
-    return { ...rounded, cost_usd: costOfStage(rounded, price) };
+    return { ...rounded, cost_usd: computeStageCost(rounded, price) };
   });
   const { failed_by_cause } = meter.snapshot(null);
   return { rows, failed_by_cause, input_tokens: tokens, usage: usageReport(byStage) };

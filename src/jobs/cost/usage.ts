@@ -89,7 +89,7 @@ export function atBatchPrice(price: Pricing): Pricing {
 }
 
 /** Prices a stage by its mean call, not its total tokens, since some models charge more above a prompt size. */
-export function costOfStage(usage: StageUsage, price: Pricing): number | null {
+export function computeStageCost(usage: StageUsage, price: Pricing): number | null {
   const { model, calls, prompt_tokens, cached_prompt_tokens, completion_tokens } = usage;
   const [prompt, cached, completion] = [prompt_tokens, cached_prompt_tokens, completion_tokens].map((tokens) =>
     Math.ceil(tokens / calls),

@@ -16,7 +16,7 @@ import { codeOf, RecapkitError } from "../../support/errors.js";
 import { shareableJson } from "../../support/shareable.js";
 import { lockState } from "../state/open-state.js";
 import { STATE_FOLDER, STATE_ROOT } from "../state/state-folder.js";
-import { Store } from "../state/store.js";
+import { StateStore } from "../state/store.js";
 import { FAILURES_FILE, REPORT_FILE, type RowCounts, shareableFailures } from "./row-ledger.js";
 
 const SPLIT_FILE = /^([a-z]+)(?:-\d+-of-\d+\.parquet|\.jsonl)$/;
@@ -61,7 +61,7 @@ function renameAll(moves: readonly Move[]): void {
 /** An output folder, locked for one run. Files are written to `staging`, and `publish` moves them into place. */
 export class OutputFolder {
   readonly staging: string;
-  readonly store: Store;
+  readonly store: StateStore;
   readonly inputs: readonly string[];
   private readonly isNew: boolean;
   private readonly outputNames: string[];
@@ -89,15 +89,15 @@ export class OutputFolder {
       throw new RecapkitError("folder_not_empty", `${cause} Move it, or choose another --out.`);
     }
     this.isNew = !existsSync(path);
-    this.own({ close: lockState(path) });
+    this.closeLater({ close: lockState(path) });
     try {
-      this.store = this.own(new Store(path));
+      this.store = this.closeLater(new StateStore(path));
       this.store.prepare();
       this.staging = join(path, STATE_FOLDER, "staging");
       const clear = (): void => rmSync(this.staging, { recursive: true, force: true });
       clear();
       mkdirSync(this.staging);
-      this.own({ close: clear });
+      this.closeLater({ close: clear });
     } catch (error) {
       for (const resource of this.resources.reverse()) resource.close();
       throw error;
@@ -118,7 +118,7 @@ export class OutputFolder {
   }
 
   /** Registers a resource to be closed with the folder, in reverse order of registration. */
-  own<Resource extends { close(): unknown }>(resource: Resource): Resource {
+  closeLater<Resource extends { close(): unknown }>(resource: Resource): Resource {
     this.resources.push(resource);
     return resource;
   }

@@ -8,7 +8,7 @@ const CONNECT_TIMEOUT_MS = 10_000;
 const SHUTDOWN_WAIT_MS = 3000;
 
 /** The URL without its password, for messages. */
-export function shownUrl(url: string): string {
+export function displayUrl(url: string): string {
   const { protocol, host, pathname } = parseUrl(url);
   return `${protocol}//${host}${pathname}`;
 }
@@ -42,18 +42,18 @@ export async function requireRedis(url: string): Promise<void> {
     const remedy = /NOAUTH|WRONGPASS|password/.test(reason)
       ? "Put its password in RECAPKIT_QUEUE_PASSWORD."
       : "Start it, or check --queue.";
-    throw new RecapkitError("queue_unreachable", `Cannot use Redis at ${shownUrl(url)} (${reason}). ${remedy}`);
+    throw new RecapkitError("queue_unreachable", `Cannot use Redis at ${displayUrl(url)} (${reason}). ${remedy}`);
   } finally {
     redis.disconnect();
   }
   if (UNSUPPORTED_VERSION.test(version ?? ""))
-    throw new RecapkitError("queue_unreachable", `${shownUrl(url)} runs Redis ${version}. Use 6.2 or later.`);
+    throw new RecapkitError("queue_unreachable", `${displayUrl(url)} runs Redis ${version}. Use 6.2 or later.`);
 }
 
-export function watchRedis(redis: Redis, url: string, notice: (message: string) => void): void {
+export function reportOutages(redis: Redis, url: string, notice: (message: string) => void): void {
   let isLost = false;
   redis.on("reconnecting", () => {
-    if (!isLost) notice(`Redis at ${shownUrl(url)} is gone. Waiting for it.`);
+    if (!isLost) notice(`Redis at ${displayUrl(url)} is gone. Waiting for it.`);
     isLost = true;
   });
   redis.on("ready", () => {
@@ -63,7 +63,7 @@ export function watchRedis(redis: Redis, url: string, notice: (message: string) 
 }
 
 /** Occasionally reports commands that Redis refuses. Other errors, such as a lost lock, only make a unit run again. */
-export function refusalNotices(onNotice: (message: string) => void): (error: unknown) => void {
+export function createRedisErrorHandler(onNotice: (message: string) => void): (error: unknown) => void {
   const notice = throttledNotices(onNotice);
   return (error) => {
     if (error instanceof ReplyError) notice("", `Redis refuses commands (${messageOf(error)}). Trying again.`);

@@ -1,4 +1,4 @@
-import { baseUrlOf } from "../../models/base-url.js";
+import { resolveBaseUrl } from "../../models/base-url.js";
 import type { Chat } from "../../models/chat.js";
 import type { Server } from "../../models/server.js";
 import { untilAborted } from "../../support/abort.js";
@@ -86,14 +86,14 @@ async function recoverFromOtherRedis(run: RunContext): Promise<void> {
   const { store } = run.folder;
   const { queue } = run.settings;
   const lastQueue = store.get<LastQueue | null>("meta", LAST_QUEUE_KEY);
-  if (!lastQueue || (queue && (await import("../queue/redis.js")).shownUrl(queue) === lastQueue.url)) return;
+  if (!lastQueue || (queue && (await import("../queue/redis.js")).displayUrl(queue) === lastQueue.url)) return;
   if (store.hasOpenCalls()) await (await import("../coordinator/recover-replies.js")).recoverReplies(run, lastQueue);
   store.put("meta", LAST_QUEUE_KEY, null);
 }
 
 async function requireQueueable(job: JobOutline, settings: RunSettings, queue: string): Promise<void> {
   // baseUrlOf throws for an address that holds a password, which must not be written to Redis.
-  for (const server of Object.values(settingsByRole(job, settings))) baseUrlOf(server);
+  for (const server of Object.values(settingsByRole(job, settings))) resolveBaseUrl(server);
   await (await import("../queue/redis.js")).requireRedis(queue);
   const secrets = Object.entries({ ...job.subject, ...settings }).filter(
     ([name, value]) => value && SECRET_OPTIONS.includes(name),

@@ -1,7 +1,7 @@
 import type { Server } from "../../models/server.js";
 import type { CallServices } from "../calls/model-call.js";
+import type { AskModel } from "../calls/model-query.js";
 import { QueryRunner } from "../calls/query-runner.js";
-import type { Ask } from "../calls/question.js";
 import { createSampler, type Sampler } from "../calls/sampler.js";
 import type { Job, MapContext, RunReport } from "../job.js";
 import type { ModelSettings } from "../model-options.js";
@@ -9,7 +9,7 @@ import { type ByRole, type Run, settingsByRole } from "../run.js";
 import type { UnitResult } from "../state/store.js";
 import { createEventLoopYielder } from "./event-loop.js";
 import type { ConcurrencyLimits } from "./map-in-order.js";
-import { type Portable, Threads } from "./threads.js";
+import { type ExportedFunction, ThreadPool } from "./threads.js";
 import type { Mapper } from "./unit-runner.js";
 
 export type MapStep<Unit, Config, Result> = Pick<
@@ -35,7 +35,7 @@ export function createModelClients(
 /** Runs a job's `map` in this process: on threads, unless it waits for models or other programs. */
 export class LocalMapper<Unit, Config, Result> {
   private readonly yieldToEventLoop = createEventLoopYielder();
-  private readonly threads: Threads<[Unit, Config], Result>;
+  private readonly threads: ThreadPool<[Unit, Config], Result>;
 
   /** `maxRequests` is the limit on requests in flight, or undefined for a job that calls no model. */
   constructor(
@@ -44,7 +44,7 @@ export class LocalMapper<Unit, Config, Result> {
     private readonly maxRequests: number | undefined,
   ) {
     // A job that runs on threads takes neither models nor a context.
-    this.threads = new Threads(job.map as unknown as Portable<[Unit, Config], Result>, threads);
+    this.threads = new ThreadPool(job.map as unknown as ExportedFunction<[Unit, Config], Result>, threads);
   }
 
   get limits(): ConcurrencyLimits {
@@ -61,7 +61,7 @@ export class LocalMapper<Unit, Config, Result> {
     if (!concurrency && !this.maxRequests) return { result: await this.threads.run(unit, config), servers: [] };
     const servers = new Map<string, Server>();
     const onServer = (server: Server): void => void servers.set(JSON.stringify(server), server);
-    const ask: Ask | undefined = queries && ((query) => queries.ask(query, onServer));
+    const ask: AskModel | undefined = queries && ((query) => queries.ask(query, onServer));
     const sample: Sampler | undefined = sampler && ((request) => sampler(request, onServer));
     await this.yieldToEventLoop();
     const result = await map.run(unit, config, ask, { ...context, sample });
@@ -80,14 +80,14 @@ export function openLocalMapper<Unit, Config, Result>(
 ): Mapper<Unit, Result> {
   const clients = createModelClients(settingsByRole(job, settings), services);
   const maxRequests = services.asked || services.subject ? settings.workers : undefined;
-  const mapper = folder.own(new LocalMapper(job, settings.threads, maxRequests));
+  const mapper = folder.closeLater(new LocalMapper(job, settings.threads, maxRequests));
   const billing = { cache: folder.store, budget, price };
   const context: MapContext = {
     signal: control.signals.stop,
     scratch: folder.staging,
     notice,
     warn,
-    paidThrough: billing,
+    billing: billing,
   };
   return { limits: mapper.limits, map: (unit) => mapper.map(unit, clients, context) };
 }

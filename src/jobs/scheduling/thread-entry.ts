@@ -1,4 +1,4 @@
-import { type Fault, faultOf } from "../../support/errors.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 
 /** The entry point of pool threads. An error loses its class between threads, so a row's fault is returned as data. */
 export default async function runInThread(task: {
@@ -9,6 +9,6 @@ export default async function runInThread(task: {
   try {
     return { value: await (await import(task.module))[task.name](...task.args) };
   } catch (error) {
-    return { fault: faultOf(error) };
+    return { fault: rowFaultOrThrow(error) };
   }
 }

@@ -4,7 +4,7 @@ import { untilAborted } from "../../support/abort.js";
 import { type Fault, RowError } from "../../support/errors.js";
 
 /** A function on plain data that another thread can import. `module` must export it under its own name. */
-export interface Portable<Args extends unknown[], Result> {
+export interface ExportedFunction<Args extends unknown[], Result> {
   module: string;
   run: (...args: Args) => Result | Promise<Result>;
 }
@@ -15,14 +15,14 @@ const CALLS_BEFORE_THREADS = 8;
 const QUEUE_DEPTH = 12;
 
 /** Runs a CPU-bound function on `size` cores. The main thread counts as one, and takes calls when the queues are full. */
-export class Threads<Args extends unknown[], Result> {
+export class ThreadPool<Args extends unknown[], Result> {
   private pool: Tinypool | undefined;
   private calls = 0;
   private queued = 0;
   private readonly capacity: number;
 
   constructor(
-    private readonly task: Portable<Args, Result>,
+    private readonly task: ExportedFunction<Args, Result>,
     private readonly size: number,
   ) {
     this.capacity = (size - 1) * QUEUE_DEPTH;
@@ -52,8 +52,8 @@ export class Threads<Args extends unknown[], Result> {
 }
 
 /** Runs one call on a new thread, which is killed if the signal aborts. */
-export async function onThread<Args extends unknown[], Result>(
-  task: Portable<Args, Result>,
+export async function runOnThread<Args extends unknown[], Result>(
+  task: ExportedFunction<Args, Result>,
   args: Args,
   signal: AbortSignal,
 ): Promise<Result> {
@@ -78,7 +78,7 @@ function openPool(threads: number): Tinypool {
 
 async function runInPool<Args extends unknown[], Result>(
   pool: Tinypool,
-  { module, run }: Portable<Args, Result>,
+  { module, run }: ExportedFunction<Args, Result>,
   args: Args,
 ): Promise<Result> {
   const reply: { value: Result } | { fault: Fault } = await pool.run({ module, name: run.name, args });

@@ -1,9 +1,9 @@
 import type { Pricing } from "../../models/prices.js";
-import { anyFaultOf, codeOf, type Fault, isStorageFault, RecapkitError, RowError } from "../../support/errors.js";
+import { codeOf, type Fault, isStorageError, RecapkitError, RowError, toRowFault } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { sum } from "../../support/numbers.js";
 import type { Job, RunReport } from "../job.js";
-import type { Store, UnitResult } from "../state/store.js";
+import type { StateStore, UnitResult } from "../state/store.js";
 import type { ConcurrencyLimits } from "./map-in-order.js";
 import type { RunControl } from "./run-control.js";
 
@@ -37,7 +37,7 @@ export function handleMapError(
 ): { fault: Fault } | undefined {
   if (error instanceof RowError) return { fault: error.fault };
   if (control.isStopping || codeOf(error) === deferredCode) return undefined;
-  if (!(error instanceof RecapkitError || isStorageFault(error))) return { fault: anyFaultOf(error) };
+  if (!(error instanceof RecapkitError || isStorageError(error))) return { fault: toRowFault(error) };
   control.stop(error);
   return undefined;
 }
@@ -52,7 +52,7 @@ type AnyJob<Unit, Result> = Job<Unit, never, Result, RunReport>;
 export class UnitRunner<Unit, Result> {
   constructor(
     private readonly job: Pick<AnyJob<Unit, Result>, "isResultValid">,
-    private readonly store: Store,
+    private readonly store: StateStore,
     private readonly control: RunControl,
   ) {}
 

@@ -43,6 +43,6 @@ export class ServerTally {
 }
 
 /** The default request fields that a model's servers refused. */
-export function refusedFields(answeredBy: readonly AnsweredBy[], model: string | undefined): string[] {
+export function findRefusedFields(answeredBy: readonly AnsweredBy[], model: string | undefined): string[] {
   return [...new Set(answeredBy.flatMap((entry) => (entry.model === model ? (entry.refused_fields ?? []) : [])))];
 }

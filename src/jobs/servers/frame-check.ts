@@ -1,6 +1,6 @@
 import type { ChatRequest } from "../../models/chat.js";
-import { countFrames, FEWEST_FRAME_TOKENS, unseenFault } from "../../models/frames.js";
-import { roughTokens } from "../../models/tokenizer.js";
+import { countFrames, detectDroppedFrames, MIN_FRAME_TOKENS } from "../../models/frames.js";
+import { estimateTokens } from "../../models/tokenizer.js";
 import { sum } from "../../support/numbers.js";
 import { type Probe, probeOneWord } from "./truncation-check.js";
 
@@ -16,8 +16,8 @@ export function mayLackFrames({ messages }: ChatRequest, serverTokens: number): 
   if (serverTokens === 0 || frames === 0) return false;
   const textTokens = countTextTokens(messages);
   return (
-    !unseenFault(serverTokens, textTokens, frames) &&
-    serverTokens < MAX_TEXT_RATIO * textTokens + frames * FEWEST_FRAME_TOKENS
+    !detectDroppedFrames(serverTokens, textTokens, frames) &&
+    serverTokens < MAX_TEXT_RATIO * textTokens + frames * MIN_FRAME_TOKENS
   );
 }
 
@@ -25,11 +25,10 @@ export function mayLackFrames({ messages }: ChatRequest, serverTokens: number): 
 export async function lacksFrames(request: ChatRequest, serverTokens: number, probe: Probe): Promise<boolean> {
   const messages = request.messages.map(({ role, content }) => ({ role, content }));
   const withoutFrames = await probe({ ...request, messages }, countTextTokens(messages));
-  if (!withoutFrames || serverTokens - withoutFrames >= countFrames(request.messages) * FEWEST_FRAME_TOKENS)
-    return false;
+  if (!withoutFrames || serverTokens - withoutFrames >= countFrames(request.messages) * MIN_FRAME_TOKENS) return false;
   return (await probeOneWord(request, probe)) !== serverTokens;
 }
 
 function countTextTokens(messages: ChatRequest["messages"]): number {
-  return sum(messages.map(({ content }) => roughTokens(content)));
+  return sum(messages.map(({ content }) => estimateTokens(content)));
 }

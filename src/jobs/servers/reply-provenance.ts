@@ -1,9 +1,9 @@
-import { baseUrlOf } from "../../models/base-url.js";
-import { addressOf, type Server, weightsDiffer } from "../../models/server.js";
+import { resolveBaseUrl } from "../../models/base-url.js";
+import { describeWeightsChange, normalizeAddress, type Server } from "../../models/server.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { UNATTRIBUTED_KEY } from "../state/state-schema.js";
-import type { Store } from "../state/store.js";
+import type { StateStore } from "../state/store.js";
 
 /** Records which servers gave a folder's replies for one model. The field names are stored. */
 interface ModelRecord {
@@ -55,7 +55,7 @@ export class ReplyProvenance {
 
   /** Throws if an evaluation's server has changed. Nothing is stored until `save`. */
   constructor(
-    private readonly store: Store,
+    private readonly store: StateStore,
     endpoints: ModelEndpoint[],
     private readonly rules: ProvenanceRules,
   ) {
@@ -96,7 +96,7 @@ export class ReplyProvenance {
   private resolveRecord({ role, model, baseUrl, server }: ModelEndpoint): ModelRecord {
     const { isEvaluation, sameModel, overwrite, isRepeat } = this.rules;
     const key = recordKey(role, model);
-    const address = addressOf(baseUrlOf({ baseUrl }));
+    const address = normalizeAddress(resolveBaseUrl({ baseUrl }));
     const before = this.store.get<ModelRecord>("meta", key);
     const fresh = { redraws: before?.redraws ?? 0, addresses: [address], servers: [], hasReplies: false };
     const storedServers = new Set(this.store.servers().map(shortHashOf));
@@ -114,7 +114,7 @@ export class ReplyProvenance {
     const changed = server && findWeightsDifference(comparable, server);
     const refused = this.store.get<Refused | null>("meta", REFUSED_KEY);
     const wasRefused =
-      refused && (refused.key === key || !before) && !(server && weightsDiffer(refused.server, server));
+      refused && (refused.key === key || !before) && !(server && describeWeightsChange(refused.server, server));
     // With `overwrite`, replies are invalidated if the weights have changed, or may have in a way that we cannot see.
     const mayBeOther = moved || wasRefused || (isRepeat && (role === "subject" || !before));
     const shouldInvalidate = changed || (isEvaluation ? mayBeOther : moved && isRepeat);
@@ -125,7 +125,10 @@ export class ReplyProvenance {
     }
     const difference = changed || moved;
     if (difference && isEvaluation) throw this.refusal(model, difference);
-    if (difference && !servers.some((known) => known.address === address && !(server && weightsDiffer(known, server))))
+    if (
+      difference &&
+      !servers.some((known) => known.address === address && !(server && describeWeightsChange(known, server)))
+    )
       this.notices.push(
         `${model} has another server: ${difference}. Its stored replies stay, and each row says whose it has.`,
       );
@@ -146,5 +149,5 @@ export class ReplyProvenance {
 }
 
 function findWeightsDifference(known: Server[], server: Server): string | undefined {
-  return known.map((each) => weightsDiffer(each, server)).find(Boolean);
+  return known.map((each) => describeWeightsChange(each, server)).find(Boolean);
 }

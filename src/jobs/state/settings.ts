@@ -14,7 +14,7 @@ export interface RunIdentity extends ResumeRules {
   /** For a job that only adds to its folder. Changed settings need no `--overwrite`, but still clear stored results. */
   isCumulative?: boolean;
   /** What `--overwrite` would do, for the error message, if it does more than replace the rows. */
-  replacing?: string;
+  overwriteEffect?: string;
 }
 
 type WithInputs = RunIdentity & { inputs?: string[] };
@@ -71,7 +71,7 @@ export function checkSettings(folder: OutputFolder, identity: RunIdentity, overw
       .filter(({ was, now }) => (was ?? now ?? null) !== null)
       .map(({ name, was, now }) => `  ${flagOf(name)}: was ${format(was)}, now ${format(now)}`);
     const effect =
-      identity.replacing ?? `replace it${store.usage().calls > 0 ? "; stored model replies are kept" : ""}`;
+      identity.overwriteEffect ?? `replace it${store.usage().calls > 0 ? "; stored model replies are kept" : ""}`;
     const remedy = `Choose another --out, or add --overwrite to ${effect}.`;
     throw new RecapkitError("other_settings", `${out} was made with other settings:\n${lines.join("\n")}\n${remedy}`);
   }

@@ -2,7 +2,7 @@ import Libsql from "libsql";
 import { codeOf, messageOf, RecapkitError } from "../../support/errors.js";
 
 /** libsql aborts the whole process on a boolean or a lone Buffer, so only these are ever bound. */
-export type Value = string | number | null;
+export type SqlValue = string | number | null;
 
 /** These statements act on the main database unless they name a schema. Other SQL finds its tables in any schema. */
 const NEEDS_SCHEMA = /\b(?:PRAGMA|CREATE (?:TABLE|VIEW|(?:UNIQUE )?INDEX)(?: IF NOT EXISTS)?) /g;
@@ -15,7 +15,7 @@ const qualifyWithFile = (sql: string): string => sql.replace(NEEDS_SCHEMA, "$&fi
  */
 export class Database {
   private readonly db: Libsql.Database;
-  private readonly statements = new Map<string, Libsql.Statement<Value[][]>>();
+  private readonly statements = new Map<string, Libsql.Statement<SqlValue[][]>>();
 
   constructor(
     private readonly path: string,
@@ -32,16 +32,16 @@ export class Database {
   }
 
   /** Returns the number of rows changed. */
-  run(sql: string, ...values: Value[]): number {
+  run(sql: string, ...values: SqlValue[]): number {
     return this.explainCorruption(() => this.prepared(sql).run(values).changes);
   }
 
   /** The first column of the first row. */
-  value<T extends Value>(sql: string, ...values: Value[]): T | undefined {
+  value<T extends SqlValue>(sql: string, ...values: SqlValue[]): T | undefined {
     return this.explainCorruption(() => this.prepared(sql).raw().get(values) as [T] | undefined)?.[0];
   }
 
-  all<T>(sql: string, ...values: Value[]): T[] {
+  all<T>(sql: string, ...values: SqlValue[]): T[] {
     return this.explainCorruption(() => this.prepared(sql).all(values) as T[]);
   }
 
@@ -76,8 +76,8 @@ export class Database {
     }
   }
 
-  private prepared(sql: string): Libsql.Statement<Value[][]> {
-    const statement = this.statements.get(sql) ?? this.db.prepare<Value[][]>(qualifyWithFile(sql));
+  private prepared(sql: string): Libsql.Statement<SqlValue[][]> {
+    const statement = this.statements.get(sql) ?? this.db.prepare<SqlValue[][]>(qualifyWithFile(sql));
     this.statements.set(sql, statement);
     return statement;
   }

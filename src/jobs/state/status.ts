@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isRow, structured } from "../../datasets/rows.js";
+import { isRow, parseIfJson } from "../../datasets/rows.js";
 import type { Server } from "../../models/server.js";
 import { RecapkitError } from "../../support/errors.js";
 import type { UsageReport } from "../cost/usage.js";
@@ -11,7 +11,7 @@ import type { SavedState } from "./heartbeat.js";
 import { isLocked, LOCK_FILE } from "./lock.js";
 import type { RunIdentity } from "./settings.js";
 import { STATE_ROOT, statePath } from "./state-folder.js";
-import { STATE_FILE, Store } from "./store.js";
+import { STATE_FILE, StateStore } from "./store.js";
 
 export interface FolderStatus {
   job: string;
@@ -65,7 +65,7 @@ export function runFolderOf(out: string): string {
 /** Reads a folder's `report.json`, if recapkit wrote it. */
 export function readReport(folder: string): RunReport | undefined {
   const path = join(folder, REPORT_FILE);
-  const report = existsSync(path) ? structured(readFileSync(path, "utf8")) : undefined;
+  const report = existsSync(path) ? parseIfJson(readFileSync(path, "utf8")) : undefined;
   return isRow(report) && "format_version" in report ? (report as unknown as RunReport) : undefined;
 }
 
@@ -78,7 +78,7 @@ type StoredState = { identity: RunIdentity; state: SavedState; usage: UsageRepor
 
 function readState(folder: string): Partial<StoredState> {
   if (!existsSync(statePath(folder, STATE_FILE))) return {};
-  const store = new Store(folder);
+  const store = new StateStore(folder);
   try {
     if (!store.hasSchema()) return {};
     return {

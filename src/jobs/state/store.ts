@@ -48,7 +48,7 @@ interface RecordIds {
 
 /** Caches valid replies by the hash of their request. */
 export interface ReplyCache {
-  reply(key: string): Promise<CachedReply | undefined>;
+  getReply(key: string): Promise<CachedReply | undefined>;
   /** Atomically records a call's cost and, if it was usable, its reply. */
   record(usage: StageUsage | undefined, reply?: CachedReply, names?: RecordIds): Promise<void>;
   /** In a cache that processes share, keeps the others from requesting the same reply while `work` runs. */
@@ -56,7 +56,7 @@ export interface ReplyCache {
 }
 
 /** An output folder's SQLite database: its settings, each finished unit's result, the reply cache, and what was spent. */
-export class Store implements ReplyCache {
+export class StateStore implements ReplyCache {
   readonly db: Database;
   /** The models whose usage has been recorded since the store was opened. */
   readonly modelsWithUsage: Set<string> = new Set();
@@ -117,7 +117,7 @@ export class Store implements ReplyCache {
   }
 
   /** Prices the calls that were made while their model had no price, so that a cost limit counts them. */
-  fillCosts(costOf: (usage: StageUsage) => number | null): void {
+  fillMissingCosts(costOf: (usage: StageUsage) => number | null): void {
     for (const table of ["usage", "open_calls"]) {
       const unpriced = this.db.all<StageUsage & { id?: string }>(`SELECT * FROM ${table} WHERE cost_usd IS NULL`);
       for (const usage of unpriced) {
@@ -129,7 +129,7 @@ export class Store implements ReplyCache {
     }
   }
 
-  async reply(key: string): Promise<CachedReply | undefined> {
+  async getReply(key: string): Promise<CachedReply | undefined> {
     const [row] = this.db.all<{ value: string; server: string | null }>("SELECT * FROM replies WHERE key = ?", key);
     return (
       row && { key, text: JSON.parse(row.value), server: row.server ? this.get("servers", row.server) : undefined }
@@ -160,13 +160,13 @@ export class Store implements ReplyCache {
   }
 
   /** Marks one open call as lost, or all of them. A lost call counts at its worst case, unless its record arrives. */
-  loseOpenCalls(id?: string): void {
+  markCallsLost(id?: string): void {
     if (id) this.db.run("UPDATE open_calls SET is_lost = 1 WHERE id = ?", id);
     else this.db.run("UPDATE open_calls SET is_lost = 1 WHERE NOT is_lost");
   }
 
   /** Runs a transaction that survives a power cut. Only paid work needs that, since the rest can be recomputed. */
-  durably(work: () => void): void {
+  durableTransaction(work: () => void): void {
     this.db.exec("PRAGMA synchronous = FULL");
     this.db.transaction(work);
     this.db.exec("PRAGMA synchronous = NORMAL");
@@ -219,7 +219,7 @@ export class Store implements ReplyCache {
     const writes = this.unsaved.splice(0);
     this.saving = undefined;
     if (writes.length === 0) return;
-    this.durably(() => {
+    this.durableTransaction(() => {
       for (const write of writes) write();
     });
   }

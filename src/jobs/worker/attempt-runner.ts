@@ -99,7 +99,7 @@ export class AttemptRunner<Unit, Config, Result> {
     const billing = { ...remoteCacheAndBudget(this.rpc, attempt), price };
     const services = mapRoles(this.senders, (options) => createOnlineServices({ ...options, ...billing, warn }));
     const signal = this.control.signals.stop;
-    const context: MapContext = { signal, scratch: task.scratch, notice, warn, paidThrough: billing };
+    const context: MapContext = { signal, scratch: task.scratch, notice, warn, billing: billing };
     return this.mapper.map(unit, createModelClients(task.servers, services), context);
   }
 }

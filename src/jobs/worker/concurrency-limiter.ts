@@ -1,14 +1,14 @@
-import { Waiters } from "../scheduling/waiters.js";
+import { WaitQueue } from "../scheduling/wait-queue.js";
 
 /** Limits how many units run on a worker while one of them is suspected of crashing workers. See `PendingUnits`. */
 export class ConcurrencyLimiter {
-  private readonly waiters: Waiters;
+  private readonly waiters: WaitQueue;
   /** The limits of the running units that have one. */
   private readonly limits: number[] = [];
   private running = 0;
 
   constructor(stop: AbortSignal) {
-    this.waiters = new Waiters(stop);
+    this.waiters = new WaitQueue(stop);
   }
 
   /** `maxConcurrent` is the most units that may run while this one does, itself included. */

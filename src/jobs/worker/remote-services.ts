@@ -15,7 +15,7 @@ export function remoteCacheAndBudget(rpc: RpcClient, attempt: string): { cache: 
     return { id: id ?? "", close: () => rpc.notify("releaseLease", { lease }) };
   };
   const cache: ReplyCache = {
-    reply: (key) => rpc.call("getReply", { attempt, key }),
+    getReply: (key) => rpc.call("getReply", { attempt, key }),
     record: (usage, reply, ids) => rpc.call("record", { usage, reply, call: ids?.call }),
     async withLock(key, work) {
       const { close } = await acquireLease({ key });

@@ -1,12 +1,12 @@
 import { findSources } from "../../datasets/find-sources.js";
-import { lapsedBeside } from "../../datasets/review/check-review.js";
+import { findLapsedRows } from "../../datasets/review/check-review.js";
 import type { LapsedRow } from "../../datasets/review/lapsed-rows.js";
 import { FaultList } from "../../jobs/output/fault-list.js";
 import type { RowFailure } from "../../jobs/output/row-ledger.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
-import { TRACE } from "../rows/review.js";
+import { TRACE_REVIEW } from "../rows/review.js";
 import { type MementoStatistics, StatisticsFold } from "../rows/statistics.js";
 import { PUBLISHED } from "../rows/statistics-table.js";
 import { MEASURE_MODULE, measureRow } from "./measure-row.js";
@@ -56,7 +56,7 @@ export async function checkMementos(options: MementoCheckOptions): Promise<Memen
     rows: { read: valid + faults.count, valid, faulty: faults.count },
     faults_by_cause: faults.byCause,
     faults: faults.listed,
-    lapsed_review: await lapsedBeside(sources, TRACE, settings),
+    lapsed_review: await findLapsedRows(sources, TRACE_REVIEW, settings),
     notes,
     statistics: statistics.result(),
     published: structuredClone(PUBLISHED),

@@ -1,4 +1,4 @@
-import { lapsedLines } from "../../datasets/review/lapsed-rows.js";
+import { formatLapsedRows } from "../../datasets/review/lapsed-rows.js";
 import { defineCommand } from "../../jobs/command/command.js";
 import { failureLines, number, table, tallyLine } from "../../jobs/command/render.js";
 import { plural } from "../../support/text.js";
@@ -23,7 +23,7 @@ export const command = defineCommand({
         notes.join("\n"),
         rows.faulty > 0 &&
           [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...failureLines(faults, rows.faulty)].join("\n"),
-        lapsed.length > 0 && lapsedLines(lapsed, [options.input].flat()),
+        lapsed.length > 0 && formatLapsedRows(lapsed, [options.input].flat()),
         `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
       ],
     };

@@ -1,5 +1,5 @@
 import type { Row } from "../../datasets/rows.js";
-import { breaksOff } from "../../evaluation/answers/endings.js";
+import { endsAbruptly } from "../../evaluation/answers/endings.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
@@ -15,7 +15,7 @@ export const MEASURE_MODULE: string = import.meta.url;
 export function measureRow(row: Row): RowMeasure & { notes: string[]; fingerprint: string } {
   const { problem, blocks, answer, domain, sentences, scores } = readMemento(row);
   const texts = blocks.map(({ text }) => text);
-  if (breaksOff(answer, [problem, ...texts].join("\n")))
+  if (endsAbruptly(answer, [problem, ...texts].join("\n")))
     throw new RowError(
       "cut_off",
       `Its answer is cut off, ending "${excerpt(answer.slice(-40))}". Repair or remove the row.`,

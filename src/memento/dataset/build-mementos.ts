@@ -1,10 +1,10 @@
+import { backfillFingerprints } from "../../datasets/review/backfill-fingerprints.js";
 import { inheritRejections } from "../../datasets/review/inherit-rejections.js";
-import { linkDecisions } from "../../datasets/review/link-decisions.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import { runJob } from "../../jobs/run-job.js";
-import { roughTokens } from "../../models/tokenizer.js";
+import { estimateTokens } from "../../models/tokenizer.js";
 import { parseOptions } from "../../support/options/declare.js";
-import { TRACE } from "../rows/review.js";
+import { TRACE_REVIEW } from "../rows/review.js";
 import { buildJob } from "./job.js";
 import { buildOptions, type MementoBuildOptions, warnOfUnusedOptions } from "./options.js";
 import type { MementoBuildReport } from "./report.js";
@@ -19,11 +19,11 @@ import type { MementoBuildReport } from "./report.js";
 export async function buildMementos(options: MementoBuildOptions): Promise<MementoBuildReport> {
   const settings = parseOptions(buildOptions, options);
   warnOfUnusedOptions(options);
-  await linkDecisions(settings.out, TRACE, settings.signal);
+  await backfillFingerprints(settings.out, TRACE_REVIEW, settings.signal);
   const job = await buildJob(settings);
   // Review decisions are copied during planning, since only then has the folder been checked to belong to this build.
   async function* plan(signal: AbortSignal): ReturnType<typeof job.plan> {
-    await inheritRejections(job.inputs, settings.out, TRACE, { encoding: settings.encoding, signal });
+    await inheritRejections(job.inputs, settings.out, TRACE_REVIEW, { encoding: settings.encoding, signal });
     yield* job.plan(signal);
   }
   return runJob({ ...job, plan }, settings);
@@ -38,5 +38,5 @@ export async function estimateMementos(
   options: Omit<MementoBuildOptions, "out"> & { out?: string },
 ): Promise<Estimate> {
   const settings = parseOptions(buildOptions, { ...options, out: options.out ?? ".recapkit" });
-  return estimateJob(await buildJob(settings), settings, ({ thinking }) => roughTokens(thinking));
+  return estimateJob(await buildJob(settings), settings, ({ thinking }) => estimateTokens(thinking));
 }

@@ -1,4 +1,4 @@
-import type { Ask } from "../../jobs/calls/question.js";
+import type { AskModel } from "../../jobs/calls/model-query.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
@@ -44,7 +44,7 @@ export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolea
 }
 
 /** Runs one trace through the pipeline: split into sentences, score the gaps, segment, write mementos, check them. */
-export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: Ask): Promise<BuiltTrace> {
+export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: AskModel): Promise<BuiltTrace> {
   const sentences = sentencesForBlocks(trace.thinking, segmentation);
   // A trailing space belongs to the next word's token. Counting it there makes the sentences' counts add up to their
   // block's.

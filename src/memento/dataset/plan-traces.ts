@@ -1,7 +1,7 @@
 import { readRows } from "../../datasets/read-rows.js";
 import { describePlace } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
-import type { Planned } from "../../jobs/job.js";
+import type { PlannedRow } from "../../jobs/job.js";
 import { RecapkitError } from "../../support/errors.js";
 import { KNOWN_FIELDS } from "../traces/fields.js";
 import { NO_TRACE } from "../traces/find-outputs.js";
@@ -17,7 +17,7 @@ export async function* planTraces(
   sources: Source[],
   settings: BuildSettings,
   signal?: AbortSignal,
-): AsyncGenerator<Planned<Trace>> {
+): AsyncGenerator<PlannedRow<Trace>> {
   const { problemField, responseField, thinkingField, answerField, idField, limit } = settings;
   const named = [problemField, responseField, thinkingField, answerField, idField].filter((name) => name !== undefined);
   let [rows, traces] = [0, 0];

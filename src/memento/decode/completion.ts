@@ -40,7 +40,7 @@ export interface Completion extends SequenceResult {
   /** Generated tokens, not counting the end-of-turn token. */
   tokens: number;
   /** Final text that no step has reported. */
-  rest: string;
+  finalText: string;
 }
 
 const NO_BYTES = new Uint8Array();
@@ -87,7 +87,7 @@ export function completionTask(
       reason: detokenizer.hasStopped ? "stop" : result.reason,
       promptTokens: prompt.tokens.length,
       tokens,
-      rest: detokenizer.end(),
+      finalText: detokenizer.end(),
     }),
   };
 }

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { defaultCacheTokens, type Memory } from "./cache-size.js";
 import type { KvCache } from "./engine/kv-cache.js";
-import { cannotEvictError, type GgufMetadata, readGgufMetadata, requireGguf } from "./llama/gguf-facts.js";
+import { cannotEvictError, type GgufMetadata, readGgufMetadata, requireGguf } from "./llama/gguf-metadata.js";
 import { CACHE_TYPES, NativeCache } from "./llama/native-cache.js";
 import { openVocabulary } from "./llama/native-vocabulary.js";
 import { loadRuntime, type Runtime } from "./llama/runtime.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ggufOf } from "../../models/trained-files.js";
+import { resolveGgufPath } from "../../models/trained-files.js";
 import { group, option, type SettingsOf } from "../../support/options/declare.js";
 import {
   abortSignal,
@@ -53,7 +53,10 @@ export const ggufOptions = group("For a GGUF file", {
 /** Shared by `generate` and `serve`. On a server, the sampling and eviction settings are defaults for its requests. */
 export const decodeOptions = {
   ...group("Model", {
-    model: option(requiredText.transform(ggufOf), { help: "a GGUF file, or the --out of a training", value: "file" }),
+    model: option(requiredText.transform(resolveGgufPath), {
+      help: "a GGUF file, or the --out of a training",
+      value: "file",
+    }),
     ...ggufOptions,
     kvCacheDtype: option(z.enum(["f16", "q8_0"], { error: "must be f16 or q8_0" }).default("f16"), {
       help: "the cache's number type; q8_0 takes half the memory and gives less exact logits",

@@ -1,10 +1,10 @@
-import { field, firstField, type Row, structured } from "../../datasets/rows.js";
-import { LETTERS, lettered, optionText, readCandidates } from "../../evaluation/answers/candidates.js";
+import { field, firstField, parseIfJson, type Row } from "../../datasets/rows.js";
+import { LETTERS, optionText, readCandidates, withLetters } from "../../evaluation/answers/candidates.js";
 import { readChoice } from "../../evaluation/answers/choice.js";
 import { RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { excerpt } from "../../support/text.js";
-import { scalar } from "../traces/read-traces.js";
+import { scalarText } from "../traces/read-traces.js";
 
 interface Choice {
   options: string[];
@@ -13,14 +13,14 @@ interface Choice {
 
 /** Reads GPQA's options. It lists the right one first, so they are shuffled, in the same way on every run. */
 export function gpqaChoice(row: Row, question: string, gold: string, hasSavedResponse: boolean): Choice | undefined {
-  const wrong = [1, 2, 3].flatMap((number) => scalar(field(row, `incorrect_answer_${number}`)) ?? []);
+  const wrong = [1, 2, 3].flatMap((number) => scalarText(field(row, `incorrect_answer_${number}`)) ?? []);
   if (wrong.length === 0) return undefined;
   if (hasSavedResponse) return choiceFromPrompt(question, gold, wrong);
   const shuffled = [gold, ...wrong]
     .map((text, at) => ({ text, isRight: at === 0, rank: hashOf([question.replace(/\s+/g, " "), at]) }))
     .sort((a, b) => (a.rank < b.rank ? -1 : 1));
   return {
-    options: lettered(shuffled.map(({ text }) => text)),
+    options: withLetters(shuffled.map(({ text }) => text)),
     gold: LETTERS[shuffled.findIndex((option) => option.isRight)],
   };
 }
@@ -31,7 +31,7 @@ function choiceFromPrompt(question: string, gold: string, wrong: readonly string
   const lines = question.split("\n").map((line) => /^\s*\(?([A-D])[.):](.*)/s.exec(line));
   const ordered = texts.map((_, at) => lines.findLast((line) => line?.[1] === LETTERS[at])?.[2].trim() ?? "");
   if (texts.every((text) => ordered.includes(text)))
-    return { options: lettered(ordered), gold: LETTERS[ordered.indexOf(gold)] };
+    return { options: withLetters(ordered), gold: LETTERS[ordered.indexOf(gold)] };
   throw new RowError(
     "unknown_order",
     "Its response chose among options whose order is not recorded. Keep the prompt as the problem, or give the right letter with --gold-field.",
@@ -40,9 +40,10 @@ function choiceFromPrompt(question: string, gold: string, wrong: readonly string
 
 /** Reads options from a list field or from columns A, B, C…, and converts the gold answer to a letter. */
 export function listedChoice(row: Row, gold: string): Choice | undefined {
-  const found = structured(firstField(row, ["choices.text", "options", "choices", "candidates"])?.value);
+  const found = parseIfJson(firstField(row, ["choices.text", "options", "choices", "candidates"])?.value);
   const columns = [...LETTERS].flatMap(
-    (letter) => scalar(firstField(row, [letter, `option_${letter}`, `choice_${letter}`, `op${letter}`])?.value) ?? [],
+    (letter) =>
+      scalarText(firstField(row, [letter, `option_${letter}`, `choice_${letter}`, `op${letter}`])?.value) ?? [],
   );
   // A saved API reply has `choices` too.
   if (Array.isArray(found) && found.some((option) => typeof option === "object")) return undefined;

@@ -3,7 +3,7 @@ import { findSources } from "../../datasets/find-sources.js";
 import { PLOT_FILE } from "../../evaluation/cache-plot.js";
 import { requireItems, resolveEvaluationFolders } from "../../evaluation/folders.js";
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
-import { isBlank } from "../../jobs/calls/sampler.js";
+import { isEmptyGeneration } from "../../jobs/calls/sampler.js";
 import { type Estimate, estimateJob } from "../../jobs/cost/estimate-job.js";
 import type { Job } from "../../jobs/job.js";
 import type { RunSettings } from "../../jobs/run.js";
@@ -108,8 +108,9 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
     config: { generationConfig, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },
-    isResultValid: (_, graded) => usesCurrentRules(graded) && !(graded.generation && isBlank(graded.generation)),
-    groupOf: ({ key }) => key,
+    isResultValid: (_, graded) =>
+      usesCurrentRules(graded) && !(graded.generation && isEmptyGeneration(graded.generation)),
+    failureGroup: ({ key }) => key,
     estimate: ({ problem }) => (generationConfig ? [estimateSample(problem, generationConfig)] : []),
     finish: (folder) => new ResultsFold(folder, setup),
   };

@@ -1,7 +1,7 @@
-import { structured } from "../../datasets/rows.js";
+import { parseIfJson } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { scalar } from "../traces/read-traces.js";
+import { scalarText } from "../traces/read-traces.js";
 import { isSpreadsheetDamage } from "./spreadsheet-damage.js";
 
 const MISSING = /^(?:nan|null|<NA>|#?N\/A)$/i;
@@ -14,12 +14,12 @@ const LOCALISED_BOOLEANS: [RegExp, string][] = [
 /** Converts a gold answer to text, or undefined if there is none. Throws a `RowError` if it looks corrupted. */
 export function readGoldText(value: unknown, problem = ""): string | undefined {
   // Text that only looks like a list, such as the interval [1, 2], stays as it is.
-  const list = Array.isArray(value) || /^\s*\[\s*"/.test(String(value)) ? structured(value) : undefined;
+  const list = Array.isArray(value) || /^\s*\[\s*"/.test(String(value)) ? parseIfJson(value) : undefined;
   const text = Array.isArray(list)
-    ? list.map(scalar).join(", ")
+    ? list.map(scalarText).join(", ")
     : typeof value === "boolean"
       ? `${value}`
-      : scalar(value);
+      : scalarText(value);
   if (text === null || MISSING.test(text)) return undefined;
   if (isSpreadsheetDamage(text, problem))
     throw new RowError(

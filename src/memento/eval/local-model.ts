@@ -2,14 +2,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { CallError, type Chat } from "../../models/chat.js";
-import { ggufOf } from "../../models/trained-files.js";
+import { resolveGgufPath } from "../../models/trained-files.js";
 import { weightsDigest } from "../../models/weights-digest.js";
 import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
-import { untilSuccess } from "../../support/memo.js";
+import { memoizedAsync } from "../../support/memo.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { Decoder } from "../decode/decoder.js";
-import { requireGguf } from "../decode/llama/gguf-facts.js";
+import { requireGguf } from "../decode/llama/gguf-metadata.js";
 import { decodeOptions } from "../decode/options.js";
 import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { THINK_START } from "../format.js";
@@ -37,7 +37,7 @@ export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): bool
 /** Replaces a training's output folder in `--model` with its GGUF, unless a server is to be asked for that name. */
 export function withTrainedGguf(settings: MementoEvalSettings): MementoEvalSettings {
   const { model } = settings;
-  const local = { ...settings, model: model && ggufOf(model) };
+  const local = { ...settings, model: model && resolveGgufPath(model) };
   return isLocalModel(local) ? local : settings;
 }
 
@@ -49,7 +49,7 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
   const { chatTemplate, cacheTokens, maxModelLen } = decoding;
   const template = chatTemplate && existsSync(chatTemplate) ? readFileSync(chatTemplate, "utf8") : chatTemplate;
   let loaded: Decoder | undefined;
-  const decoder = untilSuccess(async () => {
+  const decoder = memoizedAsync(async () => {
     loaded = await Decoder.open(decoding, { slots: Math.min(settings.workers, 256), swapBytes: SWAP_BYTES });
     return loaded;
   });
@@ -61,9 +61,9 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
       const { temperature, topP, topK } = decoding;
       let whole = "";
       const { start, opensIn } = await model.prompts
-        .read({ messages })
+        .encode({ messages })
         .then((prompt) => ({
-          opensIn: prompt.opensIn,
+          opensIn: prompt.startsIn,
           start: model.prepare({
             prompt,
             maxTokens,
@@ -81,7 +81,7 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
             ? new CallError("rejected", error.message)
             : error;
         });
-      const { rest, reason, promptTokens, tokens, peak, area } = await start();
+      const { finalText: rest, reason, promptTokens, tokens, peak, area } = await start();
       whole = `${opensIn === "reasoning" ? `${THINK_START}\n` : ""}${whole}${rest}`;
       return {
         text: whole,

@@ -1,9 +1,9 @@
 import { requestFieldsFor } from "../../evaluation/sampling.js";
-import { type Generation, likelyTokens, type Sampler } from "../../jobs/calls/sampler.js";
+import { expectedOutputTokens, type Generation, type Sampler } from "../../jobs/calls/sampler.js";
 import type { MapContext, PlannedCall } from "../../jobs/job.js";
 import type { Message } from "../../models/chat.js";
 import { withoutEndTokens } from "../../models/thinking/families.js";
-import { roughTokens } from "../../models/tokenizer.js";
+import { estimateTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import type { GenerationConfig } from "./generation-config.js";
@@ -47,7 +47,7 @@ export function estimateSample(problem: Problem, config: GenerationConfig): Plan
   const usage = {
     prompt: buildPrompt(problem, config).promptTokens,
     cached: 0,
-    completion: likelyTokens(config.maxTokens),
+    completion: expectedOutputTokens(config.maxTokens),
   };
   return { stage: "generate", model: config.model, calls: 1, usage };
 }
@@ -55,7 +55,7 @@ export function estimateSample(problem: Problem, config: GenerationConfig): Plan
 function buildPrompt(problem: Problem, config: GenerationConfig): { messages: Message[]; promptTokens: number } {
   const messages: Message[] = [{ role: "user", content: formatQuestion(problem, config) }];
   if (config.system) messages.unshift({ role: "system", content: config.system });
-  return { messages, promptTokens: roughTokens(messages.map(({ content }) => content).join("\n")) };
+  return { messages, promptTokens: estimateTokens(messages.map(({ content }) => content).join("\n")) };
 }
 
 function generate(unit: SampleUnit, config: GenerationConfig, sampler: Sampler): Promise<Generation> {

@@ -3,7 +3,7 @@ import { countTokens } from "../../models/tokenizer.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { BLOCK_START, parseResponse } from "../format.js";
 import { areaOf, peakOf, replay, risingCurve } from "../kv/replay.js";
-import { MARKS, marksOf } from "../kv/token-counter.js";
+import { REPLAY_DELIMITERS, toReplayTokens } from "../kv/token-counter.js";
 import { isLooping } from "./looping.js";
 
 /** A response's form, length and KV cache use, keyed by metric name. */
@@ -22,7 +22,7 @@ export type Measures = {
 export function measureResponse(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
   const { response, isCutOff, tokens: serverCounts, cache } = generation;
   const isReplayed = !cache && response.includes(BLOCK_START);
-  const marks = isReplayed || !serverCounts ? marksOf(response, { count: countTokens }) : [];
+  const marks = isReplayed || !serverCounts ? toReplayTokens(response, { count: countTokens }) : [];
   const { prompt: promptTokens, completion: tokens } = serverCounts ?? {
     prompt: countTokens(prompt),
     completion: marks.length,
@@ -31,7 +31,7 @@ export function measureResponse(generation: Generation, prompt: string, eviction
   // Our tokenizer gives the shape of the curve, and the server's count its size.
   const scale = tokens / marks.length;
   const teeth = isReplayed
-    ? replay(0, marks, MARKS, eviction).teeth.map(({ from, steps }) => ({
+    ? replay(0, marks, REPLAY_DELIMITERS, eviction).teeth.map(({ from, steps }) => ({
         from: promptTokens + from * scale,
         steps: steps * scale,
       }))

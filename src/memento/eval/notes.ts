@@ -1,4 +1,4 @@
-import type { Verdicts } from "../../evaluation/items.js";
+import type { VerdictCounts } from "../../evaluation/items.js";
 import { fewSamplesNote, keepPresent, overLimitNote } from "../../evaluation/notes.js";
 import { plural } from "../../support/text.js";
 import { CODE_FILE } from "./code.js";
@@ -35,7 +35,7 @@ interface RunFacts extends ResponseCounts {
   problems: number;
   typicalSamples: number;
   ks: number[];
-  verdicts: Verdicts;
+  verdicts: VerdictCounts;
   code: { programs: string[] }[];
   isCodeComplete: boolean;
 }

@@ -1,4 +1,10 @@
-import { isQuality, type Score, showInterval, showLabel, showValue } from "../../evaluation/metrics.js";
+import {
+  formatInterval,
+  formatMetricLabel,
+  formatMetricValue,
+  isQualityMetric,
+  type Score,
+} from "../../evaluation/metrics.js";
 import { coverageNotes, formatVerdicts, listSection, type Page, paragraph, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, plural } from "../../support/text.js";
@@ -17,14 +23,14 @@ export function mementoPage(report: MementoEvalReport): Page {
   const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
   const scores = Object.entries(report.scores).filter(([name]) => evicts || !name.startsWith("full_"));
   const itemCountsDiffer = scores.some(
-    ([name, { items }]) => isQuality(name) && items < (report.scores.pass_at_1?.items ?? 0),
+    ([name, { items }]) => isQualityMetric(name) && items < (report.scores.pass_at_1?.items ?? 0),
   );
-  const footnote = (name: string): string => (departures.length > 0 && isQuality(name) ? " *" : "");
+  const footnote = (name: string): string => (departures.length > 0 && isQualityMetric(name) ? " *" : "");
   const inTokens = (gigabytes: number, per = 1): string =>
-    showValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
+    formatMetricValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
   const reference = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
     model,
-    showValue("pass_at_1", pass_at_1),
+    formatMetricValue("pass_at_1", pass_at_1),
     inTokens(peak_gb),
     inTokens(area_gb_ktok, 1000),
     peak_gb.toFixed(2),
@@ -54,12 +60,12 @@ export function mementoPage(report: MementoEvalReport): Page {
 function modelTable(models: [string, Record<string, Score>][]): Page {
   const rows = models.flatMap(([model, scores]) =>
     Object.entries(scores)
-      .filter(([name]) => isQuality(name))
+      .filter(([name]) => isQualityMetric(name))
       .map(([name, score]) => [
         excerpt(model, 50),
-        showLabel(name),
-        showValue(name, score.mean),
-        showInterval(name, score),
+        formatMetricLabel(name),
+        formatMetricValue(name, score.mean),
+        formatInterval(name, score),
         String(score.items),
       ]),
   );

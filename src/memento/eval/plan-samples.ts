@@ -3,11 +3,11 @@ import { describeFields, describePlace, firstField, type InputRow, type Place } 
 import type { Source } from "../../datasets/source.js";
 import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
-import type { Planned } from "../../jobs/job.js";
-import { faultOf, RecapkitError, RowError } from "../../support/errors.js";
+import type { PlannedRow } from "../../jobs/job.js";
+import { RecapkitError, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { KNOWN_FIELDS } from "../traces/fields.js";
-import { idOf, scalar } from "../traces/read-traces.js";
+import { readRowId, scalarText } from "../traces/read-traces.js";
 import { type CodeGrade, type CodeGrades, gradesInRow, MAX_CODE_ROW_CHARS } from "./code.js";
 import type { MementoEvalSettings } from "./options.js";
 import { CODE_PROBLEM, GOLD_FIELDS, type Problem, problemKey, readProblem } from "./problem.js";
@@ -40,7 +40,7 @@ export async function* planSamples(
   settings: MementoEvalSettings & { samples: number },
   grades: CodeGrades | undefined,
   signal: AbortSignal,
-): AsyncGenerator<Planned<SampleUnit>> {
+): AsyncGenerator<PlannedRow<SampleUnit>> {
   const { problemField, goldField, responseField, encoding } = settings;
   const named = [problemField, goldField, responseField].flatMap((name) => name ?? []);
   const expected = [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS, CODE_PROBLEM];
@@ -60,7 +60,7 @@ export async function* planSamples(
     try {
       const { generations, context } = settings.model ? {} : readSavedGenerations(input.row, settings);
       const problem = readProblem(input.row, settings, generations && { context });
-      const model = (generations && scalar(firstField(input.row, ["model", "model_name"])?.value)) ?? undefined;
+      const model = (generations && scalarText(firstField(input.row, ["model", "model_name"])?.value)) ?? undefined;
       if (problem.text === "" && (settings.model || problemField))
         throw new RowError(
           "no_problem",
@@ -83,7 +83,7 @@ export async function* planSamples(
         yield { ...origin, unit: { id: first.id, key, problem, sample, saved: generations?.[at], grade, model } };
       }
     } catch (error) {
-      yield { ...origin, fault: faultOf(error) };
+      yield { ...origin, fault: rowFaultOrThrow(error) };
     }
   }
   if (ordinal === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
@@ -92,7 +92,7 @@ export async function* planSamples(
 /** LiveCodeBench's grader needs its own ids, and GPQA has another name for them. */
 function readProblemId(input: InputRow, ordinal: number, idField: string | undefined): string {
   const idPath = "row" in input ? firstField(input.row, ["question_id", "record_id"])?.path : undefined;
-  return idOf(input, ordinal, idField ?? idPath);
+  return readRowId(input, ordinal, idField ?? idPath);
 }
 
 function requireAgreement(first: SeenProblem, { gold }: Problem, addedSamples: number): void {

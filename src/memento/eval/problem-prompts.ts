@@ -1,6 +1,6 @@
 import { fillPrompt, loadPrompt } from "../../models/prompts.js";
 import { RecapkitError } from "../../support/errors.js";
-import { defused } from "../../support/text.js";
+import { escapeSpecialTokens } from "../../support/text.js";
 import type { Problem, ProblemKind } from "./problem.js";
 
 export interface ProblemPrompts {
@@ -23,6 +23,6 @@ export function loadProblemPrompts(file: string | undefined): ProblemPrompts {
 }
 
 export function formatQuestion({ kind, text }: Problem, { prompts, areShipped }: ProblemPrompts): string {
-  const problem = defused(text);
+  const problem = escapeSpecialTokens(text);
   return areShipped && text.includes("\\boxed{}") ? problem : fillPrompt(prompts[kind], { problem });
 }

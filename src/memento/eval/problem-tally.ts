@@ -1,8 +1,8 @@
 import { compareAnswers } from "../../evaluation/answers/match.js";
-import { emptyVerdictCounts, type Item, scoredOf } from "../../evaluation/items.js";
+import { countScored, emptyVerdictCounts, type Item } from "../../evaluation/items.js";
 import { MetricMeans } from "../../evaluation/metrics.js";
 import { majorityAtK, passAtK } from "../../evaluation/statistics/pass-at-k.js";
-import { type Fault, faultOf } from "../../support/errors.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { GradedSample } from "./map-sample.js";
 import type { SampleUnit } from "./plan-samples.js";
@@ -45,7 +45,7 @@ export class ProblemTally {
   async toItem(allKs: readonly number[]): Promise<Item> {
     const { verdicts } = this;
     const { correct, unparsed } = verdicts;
-    const samples = scoredOf(verdicts);
+    const samples = countScored(verdicts);
     const ks = allKs.filter((k) => k <= samples);
     // Equivalent programs cannot be recognised by their text, so code has no majority vote.
     const votingKs = this.itemFields.type === "code" ? [] : ks.filter((k) => k > 1);
@@ -67,7 +67,7 @@ export class ProblemTally {
         for (const group of groups)
           if (!match && (await compareAnswers(group.answer, answer)) === "same") match = group;
       } catch (error) {
-        this.votingFault = faultOf(error);
+        this.votingFault = rowFaultOrThrow(error);
         return undefined;
       }
       if (match) match.votes += votes;

@@ -3,7 +3,7 @@ import { bareGold } from "../../evaluation/answers/find-answer.js";
 import { RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { requireText, type Turn } from "../traces/chat-shapes.js";
-import { problemOf, scalar } from "../traces/read-traces.js";
+import { readProblemText, scalarText } from "../traces/read-traces.js";
 
 import { gpqaChoice, listedChoice, withOptions } from "./choices.js";
 import { readGoldText } from "./gold-text.js";
@@ -47,11 +47,11 @@ export function findGoldField(row: Row, { goldField }: ProblemFields): string | 
  */
 export function readProblem(row: Row, fields: ProblemFields, saved?: { context?: Turn[] }): Problem {
   const problemPath = fields.problemField ?? (field(row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
-  const { problem, unread } = problemOf(row, saved?.context, problemPath);
+  const { problem, unread } = readProblemText(row, saved?.context, problemPath);
   // A saved response can be graded even if its problem is not text.
   if (!saved) requireText(unread, "problem");
   const question = problem.trim();
-  const passage = problemPath || saved?.context ? null : scalar(firstField(row, PASSAGE_FIELDS)?.value);
+  const passage = problemPath || saved?.context ? null : scalarText(firstField(row, PASSAGE_FIELDS)?.value);
   const fullQuestion = passage && question && !question.includes(passage) ? `${passage}\n\n${question}` : question;
   const text = fullQuestion.replaceAll("\r\n", "\n").toWellFormed();
   if (text.length > MAX_PROBLEM_CHARS)
@@ -61,7 +61,7 @@ export function readProblem(row: Row, fields: ProblemFields, saved?: { context?:
   const gold = path === undefined ? undefined : readGoldText(field(row, path), text);
   // A question about code may have a plain answer. A gold answer of several lines is taken to be a program.
   if (!fields.goldField && (problemPath === CODE_PROBLEM || isCode) && (!gold || gold.includes("\n"))) {
-    const starter = scalar(field(row, "starter_code"));
+    const starter = scalarText(field(row, "starter_code"));
     const withStarter = starter ? `${text}\n\nStarter code:\n\`\`\`python\n${starter}\n\`\`\`` : text;
     return { kind: "code", text: withStarter, options: [], gold: null };
   }

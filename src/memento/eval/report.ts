@@ -1,4 +1,4 @@
-import type { Verdicts } from "../../evaluation/items.js";
+import type { VerdictCounts } from "../../evaluation/items.js";
 import type { Score } from "../../evaluation/metrics.js";
 import type { RunReport } from "../../jobs/job.js";
 import type { PUBLISHED } from "./presets.js";
@@ -11,7 +11,7 @@ export interface MementoEvalReport extends RunReport {
   problems: number;
   /** The most common number of samples. */
   samples_per_problem: number;
-  verdicts: Verdicts;
+  verdicts: VerdictCounts;
   /** `pass_at_K`, `maj_at_K`, `well_formed`, `cut_off`, `looping`, `tokens`, and `peak_tokens` and `area_tokens`, also as `full_`. */
   scores: Record<string, Score>;
   /** Each model's scores, where saved responses name several models. `scores` then pools them, and has no k above 1. */

@@ -11,7 +11,7 @@ import {
   writeItems,
 } from "../../evaluation/items.js";
 import { computeScores, type Score } from "../../evaluation/metrics.js";
-import { markdownOf } from "../../evaluation/page.js";
+import { renderMarkdown } from "../../evaluation/page.js";
 import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
@@ -146,7 +146,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
       published: PUBLISHED,
     };
     const plot = PLOT_FILE in files ? `\n![pass@1 by the size of the cache](${PLOT_FILE})\n` : "";
-    const results = markdownOf(head.job, mementoPage(report)) + plot;
+    const results = renderMarkdown(head.job, mementoPage(report)) + plot;
     for (const [name, text] of Object.entries({ ...files, [RESULTS_FILE]: results }))
       writeFileSync(join(folder, name), text);
     return report;

@@ -1,17 +1,17 @@
-import { field, fieldKey, firstField, type Row, structured } from "../../datasets/rows.js";
-import { dangles, replyEndsAbruptly } from "../../evaluation/answers/endings.js";
+import { field, fieldKey, firstField, parseIfJson, type Row } from "../../datasets/rows.js";
+import { endsMidClause, replyEndsAbruptly } from "../../evaluation/answers/endings.js";
 import { lastBoxes } from "../../evaluation/answers/find/boxes.js";
 import { isDoubted } from "../../evaluation/answers/find/retraction.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
 import { withThinking } from "../../models/thinking/read-message.js";
 import { readThinking } from "../../models/thinking/read-thinking.js";
-import { faultOf, RowError } from "../../support/errors.js";
+import { RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { formatResponse } from "../format.js";
-import { ENDING_FIELDS, requireText, type Turn } from "../traces/chat-shapes.js";
+import { FINISH_REASON_FIELDS, requireText, type Turn } from "../traces/chat-shapes.js";
 import { FIELDS } from "../traces/fields.js";
 import { findOutputs, NO_TRACE } from "../traces/find-outputs.js";
 import { isTextList, listedAnswer, listedBlocks } from "../traces/memento-shapes.js";
-import { scalar } from "../traces/read-traces.js";
+import { scalarText } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import { findGoldField, type ProblemFields } from "./problem.js";
 
@@ -25,7 +25,7 @@ export function readSavedGenerations(
   const { outputs, context } = readOutputs(filled, fields.responseField);
   const reply = FIELDS.reply.map((path) => field(row, path)).find((value) => field(value, "choices")) ?? row;
   const givenText = [findGoldField(row, fields) ?? "", ...FIELDS.problem]
-    .map((path) => scalar(field(row, path)))
+    .map((path) => scalarText(field(row, path)))
     .join("\n");
   const generations = outputs.map((output, index): Generation => {
     const readNumber = (path: string): number =>
@@ -36,7 +36,9 @@ export function readSavedGenerations(
     const cache = { peak: readCacheSize("peak_tokens"), area: readCacheSize("area_tokens") };
     requireText(output.unread, "response");
     const response = joinOutput(output);
-    const hasFinishReason = [row, field(reply, `choices.${index}`)].some((object) => firstField(object, ENDING_FIELDS));
+    const hasFinishReason = [row, field(reply, `choices.${index}`)].some((object) =>
+      firstField(object, FINISH_REASON_FIELDS),
+    );
     return {
       response,
       isCutOff: output.isCutOff || (!hasFinishReason && looksCutOff(response, givenText)),
@@ -51,7 +53,7 @@ export function readSavedGenerations(
 function fillFailedResponses(row: Row, fieldName: string | undefined): { filled: Row; failedAt: Set<number> } {
   const found = firstField(row, fieldName ? [fieldName] : [...FIELDS.response, ...FIELDS.prediction]);
   const name = Object.keys(row).find((key) => fieldKey(key) === fieldKey(found?.path ?? ""));
-  const list = structured(found?.value);
+  const list = parseIfJson(found?.value);
   if (name === undefined || !Array.isArray(list)) return { filled: row, failedAt: new Set() };
   const failedAt = new Set([...list.keys()].filter((at) => list[at] === null));
   return { filled: failedAt.size > 0 ? { ...row, [name]: list.map((text) => text ?? "") } : row, failedAt };
@@ -77,8 +79,8 @@ function readOutputs(row: Row, fieldName: string | undefined): { outputs: Output
   try {
     return findOutputs(row, { responseField });
   } catch (error) {
-    if (faultOf(error).cause !== NO_TRACE) throw error;
-    const bare = structured(firstField(row, responseField ? [responseField] : FIELDS.response)?.value);
+    if (rowFaultOrThrow(error).cause !== NO_TRACE) throw error;
+    const bare = parseIfJson(firstField(row, responseField ? [responseField] : FIELDS.response)?.value);
     if (typeof bare === "number" || typeof bare === "bigint") return { outputs: [{ text: String(bare) }] };
     // An empty response with a finish reason is what the model wrote. Without one, its request may have failed.
     const ending = field(row, "finish_reason");
@@ -106,7 +108,7 @@ function joinOutput({ text, thinking, answer, isCutOff = false }: Output): strin
 /** Guesses whether a response was cut off, for a row that has no finish reason. */
 function looksCutOff(response: string, context: string): boolean {
   const { thinking, answer, isUnfinished } = readThinking(response);
-  if (isUnfinished || replyEndsAbruptly(answer, `${context}\n${thinking ?? ""}`) || dangles(answer)) return true;
+  if (isUnfinished || replyEndsAbruptly(answer, `${context}\n${thinking ?? ""}`) || endsMidClause(answer)) return true;
   // Untagged thinking, opened by the prompt, is recognised by questioning its last box and then stopping mid-thought.
   const box = thinking === undefined ? lastBoxes(answer) : undefined;
   const unfinishedThought = /[a-z]{2} [a-z]+$|\b(?:Wait|Hmm+|[Ll]et me(?! know))\b[^.!?:=\n]*[.?]?$/;

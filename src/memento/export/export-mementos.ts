@@ -9,7 +9,7 @@ import { adoptSettings } from "../../jobs/state/settings.js";
 import { parseOptions, snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
-import { reviewOfTrace, TRACE } from "../rows/review.js";
+import { findTraceReview, TRACE_REVIEW } from "../rows/review.js";
 import { mementoExport } from "./definition.js";
 import { exportOptions, type MementoExportOptions } from "./options.js";
 import { PREPARE_MODULE, type PreparedRow, pickFilters, prepareRow } from "./prepare-row.js";
@@ -40,16 +40,18 @@ export async function exportMementos(options: MementoExportOptions): Promise<Mem
   const rules = resumeRules(exportOptions, settings);
   const filters = pickFilters(settings);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full", except: out });
-  const review = await InputReview.beside(sources, TRACE, settings);
+  const review = await InputReview.load(sources, TRACE_REVIEW, settings);
   const benchmarks = await readBenchmarks(settings);
 
   const folder = new OutputFolder(out, { outputs: EXPORT_FILES, inputs: sources.map(({ name }) => name) });
   try {
     adoptSettings(folder, { job: mementoExport.name, ...rules }, settings.overwrite);
-    const ledger = folder.own(new RowLedger(folder.staging, folder.inputs));
-    const writer = folder.own(new JsonlWriter(join(folder.staging, ROWS_FILE)));
+    const ledger = folder.closeLater(new RowLedger(folder.staging, folder.inputs));
+    const writer = folder.closeLater(new JsonlWriter(join(folder.staging, ROWS_FILE)));
     type Kept = Exclude<PreparedRow, { skip: string }>;
-    const sampler = sample ? folder.own(new SeededSample<Kept>(join(folder.staging, "candidates"), seed)) : undefined;
+    const sampler = sample
+      ? folder.closeLater(new SeededSample<Kept>(join(folder.staging, "candidates"), seed))
+      : undefined;
     const tokens = { total: 0, longest_row: 0 };
     let edited = 0;
     const write = (row: Kept): void => {
@@ -62,7 +64,7 @@ export async function exportMementos(options: MementoExportOptions): Promise<Mem
 
     const seen = new Set<string>();
     const task = { module: PREPARE_MODULE, run: prepareRow };
-    const rows = mapMementoRows(sources, settings, task, (row) => [filters, reviewOfTrace(review, row)]);
+    const rows = mapMementoRows(sources, settings, task, (row) => [filters, findTraceReview(review, row)]);
     for await (const row of rows) {
       if ("fault" in row) ledger.failed(row.id, row.place, row.fault);
       else if ("skip" in row.result) ledger.skipped(row.result.skip);

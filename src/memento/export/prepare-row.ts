@@ -1,5 +1,5 @@
 import { isEdited, type RowReview } from "../../datasets/review/decisions.js";
-import { reviewSkip } from "../../datasets/review/review-filter.js";
+import { reviewSkipReason } from "../../datasets/review/review-filter.js";
 import type { Row } from "../../datasets/rows.js";
 import { countTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
@@ -33,7 +33,7 @@ export type PreparedRow =
  * both exports have the same rows.
  */
 export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): PreparedRow {
-  const skip = reviewSkip(review, filters.acceptedOnly);
+  const skip = reviewSkipReason(review, filters.acceptedOnly);
   if (skip) return { skip };
   const memento = withEditedMementos(readTrainable(row), review?.edits ?? {});
 

@@ -3,7 +3,7 @@ import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, field } from "../../datasets/rows.js";
 import { fatalError, RecapkitError } from "../../support/errors.js";
 import { FIELDS } from "../traces/fields.js";
-import { problemOf } from "../traces/read-traces.js";
+import { readProblemText } from "../traces/read-traces.js";
 import type { ExportSettings } from "./options.js";
 import { OverlapIndex } from "./overlap.js";
 
@@ -24,7 +24,7 @@ export async function readBenchmarks(settings: ExportSettings): Promise<OverlapI
       const where = `--exclude ${describePlace(input.place)}`;
       if ("fault" in input) throw fatalError({ ...input.fault, message: `${where}: ${input.fault.message}` });
       const named = excludeField ?? (field(input.row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
-      const { problem } = problemOf(input.row, undefined, named);
+      const { problem } = readProblemText(input.row, undefined, named);
       if (problem.trim() === "") {
         const fields = describeFields(input.row);
         throw new RecapkitError(

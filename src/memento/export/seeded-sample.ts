@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { JsonlWriter } from "../../datasets/jsonl-writer.js";
 import { hashOf } from "../../support/hash.js";
-import { linesOf } from "../../support/lines.js";
+import { splitLines } from "../../support/lines.js";
 
 /**
  * Draws a seeded random subset. Rows wait in a temporary file, and only their ranks stay in memory. A rank is a hash of
@@ -28,7 +28,7 @@ export class SeededSample<Item extends { fingerprint: string }> {
     this.close();
     const chosen = new Set([...this.ranks.keys()].sort((a, b) => this.ranks[a] - this.ranks[b]).slice(0, size));
     let index = 0;
-    for await (const line of linesOf(createReadStream(this.path))) {
+    for await (const line of splitLines(createReadStream(this.path))) {
       signal?.throwIfAborted();
       yield chosen.has(index++) ? JSON.parse(line) : undefined;
     }

@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { field, isRow, type Row, structured } from "../../datasets/rows.js";
+import { field, isRow, parseIfJson, type Row } from "../../datasets/rows.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/eviction/eviction-options.js";
 import { BLOCK_START, formatResponse, THINK_END, THINK_START } from "../format.js";
 import { readMemento } from "../rows/read-memento.js";
 import { findOutputs } from "../traces/find-outputs.js";
 import { listedBlocks } from "../traces/memento-shapes.js";
-import { problemOf } from "../traces/read-traces.js";
+import { readProblemText } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import type { TraceOptions } from "../traces/trace-options.js";
 import { type Curve, replay } from "./replay.js";
-import { loadTokenCounter, MARKS, marksOf } from "./token-counter.js";
+import { loadTokenCounter, REPLAY_DELIMITERS, toReplayTokens } from "./token-counter.js";
 
 export const REPLAY_MODULE: string = import.meta.url;
 
@@ -33,19 +33,20 @@ export async function replayRow(row: Row, settings: ReplaySettings): Promise<Rep
   const eviction = withEviction(DEFAULT_EVICTION, recordedEviction(row), settings.eviction);
   // Prefer the server's count of prompt tokens, which includes the chat template.
   const counted = Number(field(reply, "usage.prompt_tokens"));
-  const promptTokens = Number.isSafeInteger(counted) && counted >= 0 ? counted : marksOf(problem, counter).length;
+  const promptTokens =
+    Number.isSafeInteger(counted) && counted >= 0 ? counted : toReplayTokens(problem, counter).length;
   return texts.map((text, index) => {
     const idsAt = (name: string): number[] | undefined => {
-      const ids = structured(field(reply, `choices.${index}.${name}`) ?? (texts.length === 1 && field(reply, name)));
+      const ids = parseIfJson(field(reply, `choices.${index}.${name}`) ?? (texts.length === 1 && field(reply, name)));
       return Array.isArray(ids) ? ids.map(Number) : undefined;
     };
     // Prefer saved token ids, since re-tokenizing may give other tokens. Ids with no block start may be from another
     // tokenizer.
     const ids = idsAt("token_ids");
-    const tokens = marksOf(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
+    const tokens = toReplayTokens(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
     return {
-      curve: replay(idsAt("prompt_token_ids")?.length ?? promptTokens, tokens, MARKS, eviction),
-      hasBlocks: tokens.includes(MARKS.blockStart),
+      curve: replay(idsAt("prompt_token_ids")?.length ?? promptTokens, tokens, REPLAY_DELIMITERS, eviction),
+      hasBlocks: tokens.includes(REPLAY_DELIMITERS.blockStart),
     };
   });
 }
@@ -64,7 +65,7 @@ function readResponses(row: Row, options: ReplaySettings): { texts: string[]; pr
   const isListed = !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && listedBlocks(row);
   return {
     texts: isListed ? [formatResponse(readMemento(row))] : texts,
-    problem: problemOf(row, context, options.problemField).problem,
+    problem: readProblemText(row, context, options.problemField).problem,
   };
 }
 

@@ -6,7 +6,7 @@ import { DELIMITERS } from "../format.js";
 const DELIMITER = /(<\|(?:block|summary)_(?:start|end)\|>)/;
 
 /** A replay only needs to tell the delimiters apart, so it uses these ids for them, and 0 for every other token. */
-export const MARKS: Delimiters = { blockStart: 1, blockEnd: 2, summaryStart: 3, summaryEnd: 4 };
+export const REPLAY_DELIMITERS: Delimiters = { blockStart: 1, blockEnd: 2, summaryStart: 3, summaryEnd: 4 };
 
 export interface TokenCounter {
   count(text: string): number;
@@ -43,7 +43,7 @@ async function load(path: string): Promise<TokenCounter> {
 }
 
 /** Converts a text or a model's token ids to `REPLAY_DELIMITERS` ids. A delimiter is always one token. */
-export function marksOf(response: string | number[], { count, delimiterIds = [] }: TokenCounter): Uint8Array {
+export function toReplayTokens(response: string | number[], { count, delimiterIds = [] }: TokenCounter): Uint8Array {
   if (typeof response !== "string") return Uint8Array.from(response, (id) => delimiterIds.indexOf(id) + 1);
   const parts = response.split(DELIMITER);
   const sizes = parts.map((part, index) => (index % 2 === 1 ? 1 : count(part)));

@@ -3,11 +3,11 @@ import type { Place, Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
 import { mapInOrder } from "../../jobs/scheduling/map-in-order.js";
-import { type Portable, Threads } from "../../jobs/scheduling/threads.js";
+import { type ExportedFunction, ThreadPool } from "../../jobs/scheduling/threads.js";
 import { readReport } from "../../jobs/state/status.js";
-import { anyFaultOf, type Fault, RecapkitError } from "../../support/errors.js";
+import { type Fault, RecapkitError, toRowFault } from "../../support/errors.js";
 import { KNOWN_FIELDS } from "../traces/fields.js";
-import { idOf } from "../traces/read-traces.js";
+import { readRowId } from "../traces/read-traces.js";
 
 interface Settings {
   input: string[];
@@ -24,7 +24,7 @@ export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result
 export async function* mapMementoRows<Extra extends unknown[], Result>(
   sources: Source[],
   settings: Settings,
-  task: Portable<[Row, ...Extra], Result>,
+  task: ExportedFunction<[Row, ...Extra], Result>,
   extraArguments: (row: Row) => [...Extra],
 ): AsyncGenerator<MappedRow<Result>> {
   for (const input of settings.input) {
@@ -32,19 +32,19 @@ export async function* mapMementoRows<Extra extends unknown[], Result>(
     if (status !== "finished")
       settings.onNotice?.(`Warning: the build in ${input} stopped early, so it holds only part of its input.`);
   }
-  const threads = new Threads(task, settings.threads);
+  const threads = new ThreadPool(task, settings.threads);
   const meter = new ProgressMeter();
   let ordinal = 0;
   let reportedAt = 0;
   const outcomes = mapInOrder(
     readRows(sources, { ...settings, expected: KNOWN_FIELDS }),
     async (input): Promise<MappedRow<Result>> => {
-      const head = { id: idOf(input, ++ordinal), place: input.place };
+      const head = { id: readRowId(input, ++ordinal), place: input.place };
       meter.rowRead(input.progress);
       if ("fault" in input) return { ...head, fault: input.fault };
       return threads.run(input.row, ...extraArguments(input.row)).then(
         (result) => ({ ...head, result }),
-        (error) => ({ ...head, fault: anyFaultOf(error) }),
+        (error) => ({ ...head, fault: toRowFault(error) }),
       );
     },
     threads.limits,

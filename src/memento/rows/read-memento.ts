@@ -9,7 +9,7 @@ import { isErrorMessage, MEAN_SCORE_FIELD } from "../microsoft/pipeline-results.
 import { parseTurns, requireText } from "../traces/chat-shapes.js";
 import { FIELDS } from "../traces/fields.js";
 import { joinBlocks, listedAnswer, listedBlocks, listField } from "../traces/memento-shapes.js";
-import { problemOf, scalar } from "../traces/read-traces.js";
+import { readProblemText, scalarText } from "../traces/read-traces.js";
 
 export interface MementoRow extends MementoResponse {
   problem: string;
@@ -51,7 +51,7 @@ export function readMemento(row: Row): MementoRow {
   }
   if (isMarked && listed) requireAgreement(response, listed);
   requireAnswerOutsideBlocks(response);
-  const problemText = problemOf(row, last > 0 ? turns.slice(0, last) : undefined);
+  const problemText = readProblemText(row, last > 0 ? turns.slice(0, last) : undefined);
   requireText(problemText.unread, "problem");
   const placeholder = response.blocks.find(({ summary }) => isErrorMessage(summary));
   if (placeholder)
@@ -64,11 +64,11 @@ export function readMemento(row: Row): MementoRow {
   const judged = (listField(row, "judged_blocks") ?? [...scores.keys()]).map(Number);
   const scoreOf = new Map(judged.map((block, at): [number, unknown] => [block, scores[at]]).reverse());
   const asScore = (value: unknown): number | undefined =>
-    scalar(value) === null || Number.isNaN(Number(value)) ? undefined : Number(value);
+    scalarText(value) === null || Number.isNaN(Number(value)) ? undefined : Number(value);
   return {
     ...response,
     problem: problemText.problem,
-    domain: scalar(field(row, "domain")),
+    domain: scalarText(field(row, "domain")),
     sentences: listField(row, "sentences")?.length,
     scores: response.blocks.map((_, block) => asScore(scoreOf.get(block))),
     isJudged: scores.length > 0 || field(row, "judge") !== undefined,

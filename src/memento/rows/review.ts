@@ -2,43 +2,54 @@ import { createHash } from "node:crypto";
 import { readRows } from "../../datasets/read-rows.js";
 import type { RowReview } from "../../datasets/review/decisions.js";
 import type { InputReview } from "../../datasets/review/review-filter.js";
-import { nameOf, type ReviewKind, type RowIdentity, unspaced } from "../../datasets/review/review-kind.js";
+import {
+  type ReviewKind,
+  type RowIdentity,
+  stripWhitespace,
+  toFingerprint,
+} from "../../datasets/review/review-kind.js";
 import { firstField, type Row } from "../../datasets/rows.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { findDelimiter } from "../format.js";
 import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
-import { idOf, scalar } from "../traces/read-traces.js";
+import { readRowId, scalarText } from "../traces/read-traces.js";
 import { type MementoRow, readMemento } from "./read-memento.js";
 
 /** Ties the viewer's review decisions to memento rows. Editable parts are `memento_1`, `memento_2` and so on. */
-export const TRACE: ReviewKind = {
+export const TRACE_REVIEW: ReviewKind = {
   name: "trace",
   identify(row) {
     const memento = tryReadMemento(row);
     return memento && traceIdentity(row, memento);
   },
-  partsOf: (row) =>
-    Object.fromEntries(readMemento(row).blocks.map(({ text }, at) => [`memento_${at + 1}`, nameOf(unspaced(text))])),
+  hashFields: (row) =>
+    Object.fromEntries(
+      readMemento(row).blocks.map(({ text }, at) => [`memento_${at + 1}`, toFingerprint(stripWhitespace(text))]),
+    ),
   async *read(sources, { encoding, signal }) {
     let ordinal = 0;
     for await (const input of readRows(sources, { encoding, signal, expected: KNOWN_FIELDS }))
-      yield { ...input, id: idOf(input, ++ordinal) };
+      yield { ...input, id: readRowId(input, ++ordinal) };
   },
 };
 
 /** Identifies a row by its exact content (`key`) and by its source trace, whatever its blocks and mementos. */
 export function traceIdentity(row: Row, memento: MementoRow): RowIdentity {
-  const [problem, answer] = [memento.problem, memento.answer].map(unspaced);
-  const thinking = nameOf("thinking", unspaced(memento.blocks.map(({ text }) => text).join("")));
-  const id = scalar(firstField(row, FIELDS.id)?.value) ?? undefined;
+  const [problem, answer] = [memento.problem, memento.answer].map(stripWhitespace);
+  const thinking = toFingerprint("thinking", stripWhitespace(memento.blocks.map(({ text }) => text).join("")));
+  const id = scalarText(firstField(row, FIELDS.id)?.value) ?? undefined;
   // An id such as `row-12` was made up by a build, and does not identify the trace.
   const ownId = id && /^row-\d/.test(id) ? undefined : id;
-  const similar = [nameOf(problem, thinking), thinking, ...(ownId ? [nameOf("problem", problem, ownId)] : [])];
+  const similar = [
+    toFingerprint(problem, thinking),
+    thinking,
+    ...(ownId ? [toFingerprint("problem", problem, ownId)] : []),
+  ];
   return {
     key: traceKey(memento),
     ownId,
-    names: { content: [], source: [nameOf(problem, thinking, answer)], similar },
+    names: { content: [], source: [toFingerprint(problem, thinking, answer)], similar },
   };
 }
 
@@ -49,9 +60,9 @@ function traceKey({ problem, blocks, answer }: MementoRow): string {
   return hash.digest("hex").slice(0, 24);
 }
 
-export function reviewOfTrace(review: InputReview, row: Row): RowReview | undefined {
+export function findTraceReview(review: InputReview, row: Row): RowReview | undefined {
   const memento = review.isEmpty ? undefined : tryReadMemento(row);
-  return memento && review.of(traceKey(memento));
+  return memento && review.lookUp(traceKey(memento));
 }
 
 function tryReadMemento(row: Row): MementoRow | undefined {

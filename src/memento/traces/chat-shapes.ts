@@ -1,4 +1,4 @@
-import { field, firstField, isRow, structured } from "../../datasets/rows.js";
+import { field, firstField, isRow, parseIfJson } from "../../datasets/rows.js";
 import { readMessage } from "../../models/thinking/read-message.js";
 import { readThinking } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
@@ -26,7 +26,7 @@ export interface ProblemText {
 
 const ROLES = new Map(Object.entries({ human: "user", gpt: "assistant", model: "assistant", developer: "system" }));
 const TOOL_ROLE = /tool|function|observation|ipython/;
-export const ENDING_FIELDS = ["finish_reason", "finish_reasons", "stop_reason", "done_reason"];
+export const FINISH_REASON_FIELDS = ["finish_reason", "finish_reasons", "stop_reason", "done_reason"];
 /** The finish reasons, over all APIs, that mean that a response was cut off. */
 const CUT_OFF_REASONS =
   /^(?:length|max_(?:output_|new_)?tokens|model_length|model_context_window_exceeded|content_filter|abort)$/i;
@@ -37,7 +37,7 @@ export function isCutOffReason(reason: unknown): boolean {
 
 /** Parses an OpenAI or ShareGPT message list. Returns undefined for any other value. */
 export function parseTurns(value: unknown): Turn[] | undefined {
-  const list = structured(value);
+  const list = parseIfJson(value);
   if (!Array.isArray(list)) return undefined;
   const hasRole = (item: unknown): boolean => firstField(item, ["role", "from"]) !== undefined;
   // The Responses API lists calls and results between the messages, with a type and no role.
@@ -72,7 +72,7 @@ function parseTurn(message: unknown, holder: unknown = message): Turn {
     thinking,
     usesTools: withTools !== text || TOOL_ROLE.test(role),
     unread,
-    isCutOff: isCutOffReason(firstField(holder, ENDING_FIELDS)?.value),
+    isCutOff: isCutOffReason(firstField(holder, FINISH_REASON_FIELDS)?.value),
   };
 }
 
@@ -106,7 +106,7 @@ export function requireText(unread: readonly string[] | undefined, where: "probl
 
 /** Reads the outputs in a reply from OpenAI's two APIs, Gemini or Ollama, or in a bare list of parts. */
 export function readReplyOutputs(value: unknown): Output[] | undefined {
-  const choices = structured(firstField(value, ["choices", "candidates"])?.value);
+  const choices = parseIfJson(firstField(value, ["choices", "candidates"])?.value);
   const messageIn = (choice: unknown): unknown => {
     const text = field(choice, "text");
     const content = field(choice, "content.parts") && field(choice, "content");
@@ -116,11 +116,11 @@ export function readReplyOutputs(value: unknown): Output[] | undefined {
     return choices.map((choice) => turnToOutput(parseTurn(messageIn(choice), choice)));
   if (field(value, "message.role") === "assistant") return [turnToOutput(parseTurn(field(value, "message"), value))];
 
-  const listed = structured(value);
-  const items = Array.isArray(listed) ? listed : structured(field(value, "output"));
+  const listed = parseIfJson(value);
+  const items = Array.isArray(listed) ? listed : parseIfJson(field(value, "output"));
   const isOfType = (pattern: RegExp) => (item: unknown) => isRow(item) && pattern.test(String(item.type));
   if (!Array.isArray(items) || !items.some(isOfType(/^(?:reasoning|thinking|message)$/))) return undefined;
-  const parts = items.flatMap((item) => (isOfType(/^message$/)(item) ? structured(field(item, "content")) : item));
+  const parts = items.flatMap((item) => (isOfType(/^message$/)(item) ? parseIfJson(field(item, "content")) : item));
   const output = turnToOutput(parseTurn({ content: parts }));
   const hasResults = items.some(isOfType(/_output$/));
   return [{ ...output, hasResults, isCutOff: field(value, "status") === "incomplete" }];

@@ -1,9 +1,16 @@
-import { field, firstField, isRow, type Row, structured } from "../../datasets/rows.js";
+import { field, firstField, isRow, parseIfJson, type Row } from "../../datasets/rows.js";
 import { marksThinking, readThinking } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { isPipelineRow } from "../microsoft/pipeline-results.js";
-import { ENDING_FIELDS, isCutOffReason, parseTurns, readReplyOutputs, type Turn, turnToOutput } from "./chat-shapes.js";
+import {
+  FINISH_REASON_FIELDS,
+  isCutOffReason,
+  parseTurns,
+  readReplyOutputs,
+  type Turn,
+  turnToOutput,
+} from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
 import { isTextList, joinParts, listedAnswer, listedBlocks } from "./memento-shapes.js";
 import type { Output } from "./trace.js";
@@ -28,7 +35,7 @@ export function findOutputs(row: Row, options: TraceOptions): RowOutputs {
     const texts = textsAt(row, path);
     const reply = firstField(row, answerField ? [answerField] : replyFields)?.value;
     // A reply such as ["a", "b"] is a list of replies only where the thinking is a list too.
-    const replies = [Array.isArray(structured(field(row, path))) ? structured(reply) : reply].flat();
+    const replies = [Array.isArray(parseIfJson(field(row, path))) ? parseIfJson(reply) : reply].flat();
     const answerOf = (index: number): string | undefined =>
       replies.length === texts.length && ["string", "number", "bigint"].includes(typeof replies[index])
         ? String(replies[index])
@@ -106,17 +113,17 @@ function readListedBlocks(row: Row): RowOutputs | undefined {
 
 function textsAt(row: Row, path: string): string[] {
   const value = field(row, path);
-  const list = structured(value);
+  const list = parseIfJson(value);
   if (Array.isArray(list) && list.length > 0 && isTextList(list)) return list;
   return typeof value === "string" ? [value] : [];
 }
 
 function markCutOff(row: Row, outputs: Output[]): void {
   const at = (value: unknown, index: number): string => {
-    const list = structured(value);
+    const list = parseIfJson(value);
     return String(Array.isArray(list) ? list[index] : value).toLowerCase();
   };
-  const reasons = firstField(row, ENDING_FIELDS)?.value;
+  const reasons = firstField(row, FINISH_REASON_FIELDS)?.value;
   for (const [index, output] of outputs.entries()) {
     const isIncomplete = at(field(row, "is_reasoning_complete"), index) === "false";
     if (isIncomplete || isCutOffReason(at(reasons, index))) output.isCutOff = true;

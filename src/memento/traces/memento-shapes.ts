@@ -1,8 +1,8 @@
-import { firstField, type Row, structured } from "../../datasets/rows.js";
+import { firstField, parseIfJson, type Row } from "../../datasets/rows.js";
 import type { MementoBlock } from "../format.js";
 
 export function listField(row: Row, ...names: string[]): unknown[] | undefined {
-  const value = structured(firstField(row, names)?.value);
+  const value = parseIfJson(firstField(row, names)?.value);
   return Array.isArray(value) ? value : undefined;
 }
 
@@ -18,7 +18,7 @@ export function joinParts(parts: readonly string[], glue: string): string {
 }
 
 /** Parses `[first, last]` ranges. Undefined unless they cover all `count` sentences in order with no gap. */
-export function tilingRanges(list: unknown[], count: number): [number, number][] | undefined {
+export function parseBlockRanges(list: unknown[], count: number): [number, number][] | undefined {
   const ranges: [number, number][] = [];
   for (const item of list) {
     const [first, last] = Array.isArray(item) && item.length === 2 ? item.map(Number) : [];
@@ -36,7 +36,7 @@ export function listedBlocks(row: Row): { texts: string[] | undefined; summaries
   if (isTextList(blocks)) return { texts: blocks, summaries };
   const sentences = listField(row, "sentences");
   if (!isTextList(sentences)) return { texts: undefined, summaries };
-  const texts = tilingRanges(blocks, sentences.length)?.map(([first, last]) =>
+  const texts = parseBlockRanges(blocks, sentences.length)?.map(([first, last]) =>
     joinParts(sentences.slice(first, last + 1), " "),
   );
   return { texts, summaries };

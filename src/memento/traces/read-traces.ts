@@ -1,6 +1,6 @@
 import { describeFields, field, firstField, type InputRow, type Row } from "../../datasets/rows.js";
-import type { Planned } from "../../jobs/job.js";
-import { type Fault, faultOf, RowError } from "../../support/errors.js";
+import type { PlannedRow } from "../../jobs/job.js";
+import { type Fault, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { listNotes } from "../rows/notes.js";
 import { type ProblemText, parseTurns, requireText, type Turn, turnsToProblem } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
@@ -14,9 +14,9 @@ import type { TraceOptions } from "./trace-options.js";
 const MAX_TRACE_CHARS = 4_000_000;
 
 /** Reads a row's traces, one for each of its generations. `ordinal` is the row's number, used if it has no id. */
-export function readTraces(input: InputRow, ordinal: number, options: TraceOptions): Planned<Trace>[] {
+export function readTraces(input: InputRow, ordinal: number, options: TraceOptions): PlannedRow<Trace>[] {
   const { place, progress } = input;
-  const id = idOf(input, ordinal, options.idField);
+  const id = readRowId(input, ordinal, options.idField);
   if ("fault" in input) return [{ id, place, progress, fault: input.fault }];
   const failed = (fault: Fault): { fault: Fault } | { skip: string } =>
     fault.cause === UNCLEAR_TEXT && options.untagged === "skip" ? { skip: "untagged" } : { fault };
@@ -25,25 +25,25 @@ export function readTraces(input: InputRow, ordinal: number, options: TraceOptio
   try {
     found = findOutputs(input.row, options);
   } catch (error) {
-    return [{ id, place, progress, ...failed(faultOf(error)) }];
+    return [{ id, place, progress, ...failed(rowFaultOrThrow(error)) }];
   }
   return found.outputs.map((output, index) => {
     const head = { id: found.outputs.length > 1 ? `${id}#${index + 1}` : id, place, progress };
     try {
       return { ...head, unit: toTrace(input.row, found, output, options) };
     } catch (error) {
-      return { ...head, ...failed(faultOf(error)) };
+      return { ...head, ...failed(rowFaultOrThrow(error)) };
     }
   });
 }
 
-export function idOf(input: InputRow, ordinal: number, idField?: string): string {
-  const id = "row" in input ? scalar(firstField(input.row, idField ? [idField] : FIELDS.id)?.value) : null;
+export function readRowId(input: InputRow, ordinal: number, idField?: string): string {
+  const id = "row" in input ? scalarText(firstField(input.row, idField ? [idField] : FIELDS.id)?.value) : null;
   return id ?? `row-${ordinal}`;
 }
 
 /** Reads a row's problem, from the turns before the output or from a field of its own. */
-export function problemOf(row: Row, context?: Turn[], problemField?: string): ProblemText {
+export function readProblemText(row: Row, context?: Turn[], problemField?: string): ProblemText {
   // Prefer the turns, which are what the model saw. A field beside them, such as `instruction`, may be only a label.
   const fromTurns = turnsToProblem(problemField ? [] : (context ?? []));
   if (fromTurns.problem !== "" || fromTurns.unread.length > 0) return fromTurns;
@@ -62,7 +62,7 @@ export function problemOf(row: Row, context?: Turn[], problemField?: string): Pr
 }
 
 function toTrace(row: Row, found: RowOutputs, output: Output, options: TraceOptions): Trace {
-  const { problem: question, isMultiTurn, unread } = problemOf(row, found.context, options.problemField);
+  const { problem: question, isMultiTurn, unread } = readProblemText(row, found.context, options.problemField);
   const { thinking, answer } = splitThinking(output, options, question);
   requireText(unread, "problem");
   // A conversation already has all that the model saw, so choices are added only to a problem field.
@@ -88,7 +88,7 @@ function toTrace(row: Row, found: RowOutputs, output: Output, options: TraceOpti
     );
   }
 
-  const level = scalar(field(row, "difficulty"));
+  const level = scalarText(field(row, "difficulty"));
   const difficulty = Number(level?.normalize("NFKC") ?? Number.NaN);
   const notes = {
     no_problem: problem.trim() === "",
@@ -101,8 +101,8 @@ function toTrace(row: Row, found: RowOutputs, output: Output, options: TraceOpti
     problem,
     thinking,
     answer,
-    domain: scalar(field(row, "domain")),
-    source: scalar(field(row, "source")),
+    domain: scalarText(field(row, "domain")),
+    source: scalarText(field(row, "source")),
     difficulty: Number.isSafeInteger(difficulty) ? difficulty : null,
     notes: listNotes(notes),
   };
@@ -120,7 +120,7 @@ function withChoices(problem: string, choices: unknown[] | undefined): string {
 }
 
 /** A string or number as trimmed text; null for any other value. */
-export function scalar(value: unknown): string | null {
+export function scalarText(value: unknown): string | null {
   const isScalar = typeof value === "string" || typeof value === "bigint" || Number.isFinite(value);
   return isScalar ? String(value).trim().toWellFormed() : null;
 }

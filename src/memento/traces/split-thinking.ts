@@ -1,7 +1,7 @@
-import { breaksOff, dangles, trailsOff } from "../../evaluation/answers/endings.js";
+import { endsAbruptly, endsMidClause, endsMidSentence } from "../../evaluation/answers/endings.js";
 import { withoutTurnTokens } from "../../models/thinking/families.js";
 import { isInSentence, isQuoted } from "../../models/thinking/mentions.js";
-import { type Reading, readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
+import { type ParsedTurn, readThinking, unwrapAnswer } from "../../models/thinking/read-thinking.js";
 import { RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { BLOCK_START, escapeMentions, findDelimiter, parseResponse, THINK_END } from "../format.js";
@@ -43,13 +43,13 @@ export function splitThinking(given: Output, options: TraceOptions, problem: str
     if (stray) throw strayDelimiterError(part, stray);
   }
   const stopsShort = (): boolean =>
-    breaksOff(answer, `${problem}\n${thinking}`) || dangles(answer) || trailsOff(answer);
+    endsAbruptly(answer, `${problem}\n${thinking}`) || endsMidClause(answer) || endsMidSentence(answer);
   if (!options.keepUnfinished && !output.usesTools && stopsShort()) throw looksCutOffError(answer, "--keep-unfinished");
   return { thinking, answer };
 }
 
 /** Parses a field that holds only thinking or only an answer. A tag such as <thinking> inside it is plain text. */
-function readField(text: string): Reading {
+function readField(text: string): ParsedTurn {
   const reading = readThinking(text);
   const isText = reading.stray === reading.marker && /^<(?!think>)[a-z]+>$/i.test(reading.stray ?? "");
   return isText && !text.trimStart().startsWith(reading.stray ?? "")
@@ -66,7 +66,11 @@ function undoFalseSplit(output: Output): Output {
   return wasQuoted ? { ...output, text, thinking: undefined, answer: undefined } : output;
 }
 
-function splitAtMarkers(text: string, { thinking = "", answer, isUnfinished, stray }: Reading, output: Output): Parts {
+function splitAtMarkers(
+  text: string,
+  { thinking = "", answer, isUnfinished, stray }: ParsedTurn,
+  output: Output,
+): Parts {
   if (text.includes(BLOCK_START)) {
     const { blocks, answer, faults } = parseResponse(text);
     if (faults.length === 0) return { thinking: joinBlocks(blocks), answer };
@@ -128,7 +132,7 @@ function looksUnfinished(text: string): boolean {
   const end = text.trimEnd().slice(-200);
   const isClosed = /(?:[.!?。！？]["'”’)*_`$]{0,3}|```|\\\]|\$\$)$/.test(end) && !/\n[ \t]*\d+\.[ *]*$/.test(end);
   const statesAnswer = /\\boxed\{.*\}.{0,20}$|(?:answer|答案)\W{0,3}(?:is|[:：=是为])\W*\w.{0,30}$|####.{1,30}$/is;
-  return !isClosed && (!statesAnswer.test(end) || breaksOff(text) || dangles(text));
+  return !isClosed && (!statesAnswer.test(end) || endsAbruptly(text) || endsMidClause(text));
 }
 
 function unclearTextError(): RowError {

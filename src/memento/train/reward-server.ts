@@ -3,7 +3,7 @@ import { Registry } from "prom-client";
 import { z } from "zod";
 import { postRoute } from "../../http/routes.js";
 import { startServer } from "../../http/start-server.js";
-import { faultOf } from "../../support/errors.js";
+import { rowFaultOrThrow } from "../../support/errors.js";
 import type { RewardService } from "../../training/recipe.js";
 import { gradeResponse } from "../eval/grade-response.js";
 import { isWellFormed } from "../eval/measure.js";
@@ -49,7 +49,7 @@ async function gradeRollout(
   const reward = await gradeResponse({ response, isCutOff }, problem, undefined).then(
     ({ verdict }) => Number(verdict === "correct"),
     (error) => {
-      const { message } = faultOf(error);
+      const { message } = rowFaultOrThrow(error);
       onNotice?.(`Warning: a rollout has no reward. ${message}`);
       return null;
     },

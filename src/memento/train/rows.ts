@@ -1,19 +1,19 @@
 import { readRows } from "../../datasets/read-rows.js";
-import { type InputReview, reviewSkip } from "../../datasets/review/review-filter.js";
+import { type InputReview, reviewSkipReason } from "../../datasets/review/review-filter.js";
 import { firstField, type Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import type { RowLedger } from "../../jobs/output/row-ledger.js";
-import { faultOf, RowError } from "../../support/errors.js";
+import { RowError, rowFaultOrThrow } from "../../support/errors.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { TrainingRow } from "../../training/recipe.js";
 import { findGoldField, GOLD_FIELDS, type ProblemFields, readProblem } from "../eval/problem.js";
 import { formatQuestion, type ProblemPrompts } from "../eval/problem-prompts.js";
 import { formatControl, readTrainable } from "../export/prepare-row.js";
 import { formatResponse } from "../format.js";
-import { reviewOfTrace, withEditedMementos } from "../rows/review.js";
+import { findTraceReview, withEditedMementos } from "../rows/review.js";
 import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
 import { listedBlocks } from "../traces/memento-shapes.js";
-import { idOf } from "../traces/read-traces.js";
+import { readRowId } from "../traces/read-traces.js";
 
 /** Returns a row's texts for Python, or `{ skip }` with the reason to leave the row out. */
 type RowReader = (row: Row) => Record<string, string>;
@@ -21,8 +21,8 @@ type RowReader = (row: Row) => Record<string, string>;
 /** Reads memento rows for SFT. The control stage also needs each response without its mementos, as `plain`. */
 export function traceReader(isControl: boolean, review: InputReview, acceptedOnly: boolean): RowReader {
   return (row) => {
-    const reviewed = reviewOfTrace(review, row);
-    const skip = reviewSkip(reviewed, acceptedOnly);
+    const reviewed = findTraceReview(review, row);
+    const skip = reviewSkipReason(reviewed, acceptedOnly);
     if (skip) return { skip };
     const hasReasoning =
       firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);
@@ -60,14 +60,14 @@ export async function* readTrainingRows(
   const named = [settings.problemField, settings.goldField].flatMap((name) => name ?? []);
   let ordinal = 0;
   for await (const input of readRows(sources, { ...settings, expected: [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS] })) {
-    const [id, { place }] = [idOf(input, ++ordinal), input];
+    const [id, { place }] = [readRowId(input, ++ordinal), input];
     try {
       const texts = "row" in input ? read(input.row) : {};
       if ("fault" in input) ledger.failed(id, place, input.fault);
       else if ("skip" in texts) ledger.skipped(texts.skip);
       else yield { id, place, ...texts };
     } catch (error) {
-      ledger.failed(id, place, faultOf(error));
+      ledger.failed(id, place, rowFaultOrThrow(error));
     }
   }
 }

@@ -7,7 +7,7 @@ import type { TrainReport } from "../../training/report.js";
 import { runTraining } from "../../training/run-training.js";
 import { readChatTemplate } from "../decode/text/template-file.js";
 import { loadProblemPrompts } from "../eval/problem-prompts.js";
-import { TRACE } from "../rows/review.js";
+import { TRACE_REVIEW } from "../rows/review.js";
 import { mementoTrain } from "./definition.js";
 import { findConverterBundle, type GgufResult, NO_CONVERTER, writeGguf } from "./gguf.js";
 import { type MementoTrainOptions, mementoTrainOptions, PAPER, STAGE_DEFAULTS } from "./options.js";
@@ -34,7 +34,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
   const eviction = { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens };
   const template = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
-  const review = isRl ? undefined : await reviewForTraining(sources, TRACE, settings);
+  const review = isRl ? undefined : await reviewForTraining(sources, TRACE_REVIEW, settings);
   const readRow = review
     ? traceReader(stage === "control", review, settings.acceptedOnly)
     : problemReader(settings, loadProblemPrompts(settings.prompt));

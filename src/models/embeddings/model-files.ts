@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
-import { field, structured } from "../../datasets/rows.js";
+import { field, parseIfJson } from "../../datasets/rows.js";
 import { RecapkitError } from "../../support/errors.js";
 import { openRepository } from "../repository.js";
 
@@ -25,7 +25,7 @@ export async function findModelFiles(name: string, options: HubOptions): Promise
   const unsupported = (reason: string): RecapkitError =>
     new RecapkitError("bad_model", `${name} ${reason} Serve it, and use --embedder-url.`);
   const json = async (file: string): Promise<unknown> =>
-    repository.has(file) ? structured(await readFile(await repository.path(file), "utf8")) : {};
+    repository.has(file) ? parseIfJson(await readFile(await repository.path(file), "utf8")) : {};
   const config = await json("config.json");
   const isBert = field(config, "model_type") === "bert" && field(config, "hidden_act") === "gelu";
   // Safetensors are preferred: their embedding table, 80% of a multilingual model, can stay on disk.

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { APIError } from "openai";
 import { z } from "zod";
-import { tamed } from "../../datasets/tame-json.js";
+import { sanitizeJson } from "../../datasets/sanitize-json.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { backoffMs } from "../../support/retry.js";
-import { CallError, mayPassByItself } from "../chat.js";
+import { CallError, isRetryable } from "../chat.js";
 import { classifyError } from "../chat-errors.js";
 import { connect, type Endpoint } from "../openai-client.js";
 import type { Server } from "../server.js";
@@ -22,10 +22,10 @@ const reply = z.object({
 type EmbedOnce = (texts: string[]) => Promise<{ vectors: number[][]; tokens: number | undefined }>;
 
 /** Wraps each attempt, to count its cost and store its vectors. */
-export type Payer = (texts: string[], attempt: EmbedOnce, server: Server) => ReturnType<Embed>;
+export type EmbedWrapper = (texts: string[], attempt: EmbedOnce, server: Server) => ReturnType<Embed>;
 
 /** An embedder that calls any server with OpenAI's embeddings route, with retries. */
-export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, wrapper?: Payer): Embed {
+export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, wrapper?: EmbedWrapper): Embed {
   const connection = connect(endpoint);
   const { client, redact } = connection;
   const probe = new WeightsProbe(client, redact);
@@ -43,7 +43,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
       return { vectors: inOrder.map(({ embedding }) => embedding), tokens: parsed.usage?.prompt_tokens };
     } catch (thrown) {
       probe.forget();
-      const isReadable = !(thrown instanceof APIError) || tamed(thrown.error);
+      const isReadable = !(thrown instanceof APIError) || sanitizeJson(thrown.error);
       const error = classifyError(isReadable ? thrown : new Error("its error is nested too deep"), connection, model);
       throw error instanceof CallError ? error : new CallError("rejected", messageOf(error));
     }
@@ -54,7 +54,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
         return wrapper ? await wrapper(texts, attempt, await probe.current(model)) : (await attempt(texts)).vectors;
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        if (!mayPassByItself(error.kind) || failures >= retries)
+        if (!isRetryable(error.kind) || failures >= retries)
           throw new RecapkitError(
             "embedder_failed",
             `The embedder (--embedder, --embedder-url) failed: ${error.message}`,

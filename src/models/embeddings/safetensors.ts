@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { z } from "zod";
-import { isRow, type Row, structured } from "../../datasets/rows.js";
+import { isRow, parseIfJson, type Row } from "../../datasets/rows.js";
 import { RecapkitError } from "../../support/errors.js";
 
 const count = z.int().min(0);
@@ -29,7 +29,7 @@ export class Safetensors {
       this.size = fstatSync(this.descriptor).size;
       const headerBytes = Number(this.read(Buffer.alloc(8), 0).readBigUInt64LE());
       const fits = headerBytes <= Math.min(this.size, MAX_HEADER_BYTES);
-      const header = fits && structured(this.read(Buffer.alloc(headerBytes), 8).toString());
+      const header = fits && parseIfJson(this.read(Buffer.alloc(headerBytes), 8).toString());
       if (!isRow(header)) throw badModel("the weights file is damaged");
       this.entries = header;
       this.dataStart = 8 + headerBytes;

@@ -1,4 +1,4 @@
-import { field, firstField, isRow, structured } from "../../datasets/rows.js";
+import { field, firstField, isRow, parseIfJson } from "../../datasets/rows.js";
 import { readThinking } from "./read-thinking.js";
 
 /** The content of a chat message, sorted by kind. */
@@ -29,7 +29,7 @@ export function readMessage(message: unknown): MessageParts {
   const content = parseParts(firstField(message, ["content", "value", "parts"])?.value, kind);
   // Ollama lists images beside the content.
   if (field(message, "images.0") !== undefined) content.push({ kind: "unread", text: "image" });
-  const calls = [structured(field(message, "tool_calls")), field(message, "function_call")].flat().filter(Boolean);
+  const calls = [parseIfJson(field(message, "tool_calls")), field(message, "function_call")].flat().filter(Boolean);
   const parts = [...content, ...calls.map((call) => toolPart(field(call, "function") ?? call))];
   const joined = (list: Part[], kind: Part["kind"]): string =>
     list

@@ -3,7 +3,7 @@ import { ANSWER_TAGS, FAMILIES, type Family, withoutTurnTokens } from "./familie
 import { createCodeFenceTest, followsWord, isInSentence, isQuoted } from "./mentions.js";
 
 /** A model's turn, split into its thinking and its answer. */
-export interface Reading {
+export interface ParsedTurn {
   /** The thinking, verbatim, or undefined if the text marks none. */
   thinking: string | undefined;
   /** The trimmed answer, which is empty if the thinking never ends. */
@@ -26,7 +26,7 @@ interface Marker {
 }
 
 /** Splits a model's text into thinking and answer, for any known family. The opener may have been in the prompt. */
-export function readThinking(turn: string): Reading {
+export function readThinking(turn: string): ParsedTurn {
   const text = convertBoxTokens(withoutTurnTokens(turn));
   const found = FAMILIES.map((family) => findMarkers(text, family)).filter((markers) => markers.length > 0);
   const opened = found.find(([first]) => first.isOpener && startsText(text, first));
@@ -95,7 +95,7 @@ function findMarkers(text: string, { marker, needs }: Family): Marker[] {
   return [...lead, ...certain, ...(doubtful && isAlone ? [doubtful] : [])].sort((a, b) => a.start - b.start);
 }
 
-function splitAtMarkers(text: string, markers: Marker[]): Reading {
+function splitAtMarkers(text: string, markers: Marker[]): ParsedTurn {
   const thoughts: string[] = [];
   let [answer, from, isOpen] = ["", 0, false];
   let stray: string | undefined;
@@ -122,7 +122,7 @@ function splitAtMarkers(text: string, markers: Marker[]): Reading {
   };
 }
 
-function fromMessages(messages: ChannelMessage[]): Reading {
+function fromMessages(messages: ChannelMessage[]): ParsedTurn {
   const texts = (...kinds: ChannelMessage["kind"][]): string[] =>
     messages.filter(({ kind }) => kinds.includes(kind)).map(({ text }) => text);
   const last = messages[messages.length - 1].kind;

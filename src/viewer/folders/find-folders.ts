@@ -4,7 +4,7 @@ import { findSources, hasCard } from "../../datasets/find-sources.js";
 import { parquetRowAt } from "../../datasets/parquet-records.js";
 import { readRows } from "../../datasets/read-rows.js";
 import type { Row } from "../../datasets/rows.js";
-import { byName } from "../../datasets/select-files.js";
+import { naturalOrder } from "../../datasets/select-files.js";
 import type { Source } from "../../datasets/source.js";
 import { isWithin } from "../../jobs/output/output-folder.js";
 import { STATE_ROOT } from "../../jobs/state/state-folder.js";
@@ -83,7 +83,7 @@ function findOutputs(parent: string, depth: number): string[] {
   const names = readdirSync(parent, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
     .map(({ name }) => name);
-  return names.sort(byName).flatMap((name) => {
+  return names.sort(naturalOrder).flatMap((name) => {
     const folder = join(parent, name);
     if (isOutput(folder) || hasCard(folder)) return folder.replace(/\.run$/, "");
     return depth > 1 ? findOutputs(folder, depth - 1) : [];

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type FindOptions, findSources } from "../../datasets/find-sources.js";
-import { reviewFolders } from "../../datasets/review/review-places.js";
+import { reviewFolders } from "../../datasets/review/review-folders.js";
 import { HttpError } from "../../http/errors.js";
 import type { RunReport } from "../../jobs/job.js";
 import { isWithin } from "../../jobs/output/output-folder.js";
@@ -9,7 +9,7 @@ import { FAILURES_FILE, REPORT_FILE } from "../../jobs/output/row-ledger.js";
 import { statePath } from "../../jobs/state/state-folder.js";
 import { type FolderStatus, readReport, readStatus, runFolderOf } from "../../jobs/state/status.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
-import { untilSuccess } from "../../support/memo.js";
+import { memoizedAsync } from "../../support/memo.js";
 import { excerpt } from "../../support/text.js";
 import { FAULT_COLUMN } from "../api.js";
 import { failuresTable } from "../kinds/failures.js";
@@ -69,7 +69,7 @@ export class Folder {
       const oneOfEachFolder = new Map(files.map((file) => [dirname(file), file])).values();
       return [...new Set([...oneOfEachFolder].flatMap((file) => this.reviewFoldersOf(file)))];
     });
-    this.contents = untilSuccess(async () => {
+    this.contents = memoizedAsync(async () => {
       const contents = (await kind.load()).open(this);
       this.isOpen = true;
       return contents;

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import { type RowDecision, standing } from "../../datasets/review/decisions.js";
-import { merged, readDecisions } from "../../datasets/review/review-file.js";
+import { activeDecisions, type RowDecision } from "../../datasets/review/decisions.js";
+import { mergeLogs, readDecisions } from "../../datasets/review/review-file.js";
 import { REVIEW_FILE } from "../../datasets/select-files.js";
 import { cacheUntilChanged } from "./cache-until-changed.js";
 
@@ -25,7 +25,7 @@ export class ReviewLog {
         const folders = files.map((file) => dirname(file));
         const logs = await Promise.all(folders.map(readDecisions));
         const logFolders = new Map(logs.flatMap((log, at) => log.map(({ id }) => [id, folders[at]] as const)));
-        return { logFolders, standing: standing(merged(logs)), byKind: new Map() };
+        return { logFolders, standing: activeDecisions(mergeLogs(logs)), byKind: new Map() };
       },
     );
   }

@@ -1,6 +1,6 @@
-import { type RowDecision, type RowReview, reviewsOf } from "../../datasets/review/decisions.js";
-import type { Finder, Followed, Lapse } from "../../datasets/review/follow.js";
-import { followWithin, type SurveyedRow, surveyOthers } from "../../datasets/review/survey.js";
+import { type RowDecision, type RowReview, reviewsByKey } from "../../datasets/review/decisions.js";
+import { indexOtherFiles, matchWithinInput, type ReviewedRow } from "../../datasets/review/find-reviewed-rows.js";
+import type { Lapse, MatchedDecisions, RowLookup } from "../../datasets/review/match-decisions.js";
 import type { IndexedRow } from "../table/row-index.js";
 import type { Table } from "../table/table.js";
 import type { Folder } from "./folder.js";
@@ -16,7 +16,7 @@ export interface TableReview {
 interface CacheEntry {
   latest?: { decisions: readonly RowDecision[]; isIndexed: boolean; review: Promise<TableReview> };
   /** A scan of the folder's other files for the rows of these decisions. It is slow, so it is reused. */
-  others?: { ids: Set<string>; find: Promise<Finder<SurveyedRow>> };
+  others?: { ids: Set<string>; find: Promise<RowLookup<ReviewedRow>> };
 }
 
 const cache = new WeakMap<Table, CacheEntry>();
@@ -42,10 +42,10 @@ async function followInTable(
   decisions: readonly RowDecision[],
   isIndexed: boolean,
   cached: CacheEntry,
-): Promise<Followed<IndexedRow>> {
+): Promise<MatchedDecisions<IndexedRow>> {
   const { reviewing, files } = table.spec;
-  if (!reviewing || !isIndexed) return { byKey: reviewsOf(decisions), lapses: [] };
-  return followWithin(
+  if (!reviewing || !isIndexed) return { byKey: reviewsByKey(decisions), lapses: [] };
+  return matchWithinInput(
     decisions,
     async () => (name) => table.index.findByName(name),
     (missing) => {
@@ -53,14 +53,14 @@ async function followInTable(
       if (!cached.others || missing.some(({ id }) => !cached.others?.ids.has(id)))
         cached.others = {
           ids: new Set(missing.map(({ id }) => id)),
-          find: surveyOthers(folders, files, reviewing, missing, { encoding: folder.settings.encoding }),
+          find: indexOtherFiles(folders, files, reviewing, missing, { encoding: folder.settings.encoding }),
         };
       return cached.others.find;
     },
   );
 }
 
-function groupByRow({ byKey, lapses }: Followed<IndexedRow>): TableReview {
+function groupByRow({ byKey, lapses }: MatchedDecisions<IndexedRow>): TableReview {
   const lapsed = new Map(lapses.flatMap((lapse) => (lapse.row ? [[lapse.row.key, lapse] as const] : [])));
   return { byKey, lapsed, gone: lapses.filter(({ row }) => !row) };
 }

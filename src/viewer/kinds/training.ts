@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { isRow, type Row, structured } from "../../datasets/rows.js";
+import { isRow, parseIfJson, type Row } from "../../datasets/rows.js";
 import type { RunReport } from "../../jobs/job.js";
 import { sum } from "../../support/numbers.js";
 import type { TrainReport } from "../../training/report.js";
@@ -23,7 +23,7 @@ export function open(folder: Folder): FolderContents {
     tables: async () => [],
     async panels() {
       const file = folder.published(METRICS_FILE);
-      const steps = file ? (await readFile(file, "utf8")).split("\n").map(structured).filter(isRow) : [];
+      const steps = file ? (await readFile(file, "utf8")).split("\n").map(parseIfJson).filter(isRow) : [];
       const report = folder.report<RunReport>() as TrainReport | undefined;
       return [
         ...(report ? [stagesPanel(report)] : []),

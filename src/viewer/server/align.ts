@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { structured } from "../../datasets/rows.js";
-import { captionOf } from "../../drama/graph/extract/extract-graph.js";
+import { parseIfJson } from "../../datasets/rows.js";
+import { unwrapCaption } from "../../drama/graph/extract/extract-graph.js";
 import { looksLikeGraph, type SceneGraph } from "../../drama/graph/schema.js";
 import { scoreOptions } from "../../drama/graph/score/options.js";
 import { scoreCaption } from "../../drama/graph/score/score-caption.js";
@@ -18,8 +18,8 @@ export const alignRequest: z.ZodType<AlignRequest> = z.object({
 
 /** Reads pasted text as a graph or a caption. It is never taken as a file name, unlike on the command line. */
 function parseSide(text: string): SceneGraph | { caption: string } {
-  const value = structured(text);
-  return looksLikeGraph(value) ? (value as SceneGraph) : { caption: captionOf(text) };
+  const value = parseIfJson(text);
+  return looksLikeGraph(value) ? (value as SceneGraph) : { caption: unwrapCaption(text) };
 }
 
 /** Scores a pasted caption against a reference, and returns both graphs with their matches for display. */

@@ -3,7 +3,7 @@ import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { errorReply, HttpError } from "../../http/errors.js";
+import { errorResponse, HttpError } from "../../http/errors.js";
 import { readBody } from "../../http/routes.js";
 import { codeOf, messageOf, RecapkitError, RowError } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
@@ -48,7 +48,7 @@ export function createViewerApp(folders: readonly Folder[], settings: ViewerSett
     const isAsset = context.req.path.startsWith("/assets/") && context.res.ok;
     context.header("cache-control", isAsset ? "max-age=31536000, immutable" : "no-store");
   });
-  app.post("*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => errorReply(context, tooLarge) }));
+  app.post("*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => errorResponse(context, tooLarge) }));
 
   app.get("/api/folders", async (context) => context.json(await Promise.all(folders.map(toListing))));
   app.route("/api/folders/:folder", folderRoutes(findFolder));
@@ -67,8 +67,8 @@ export function createViewerApp(folders: readonly Folder[], settings: ViewerSett
   app.get("/assets/*", serveStatic({ root: APP_FOLDER }));
   const page = serveStatic({ root: APP_FOLDER, path: "index.html" });
   app.get("*", (context, next) => (/^\/(api|assets)\//.test(context.req.path) ? next() : page(context, next)));
-  app.notFound((context) => errorReply(context, new HttpError(404, "not_found", "There is no such page.")));
-  app.onError((error, context) => errorReply(context, asHttpError(error, context, settings)));
+  app.notFound((context) => errorResponse(context, new HttpError(404, "not_found", "There is no such page.")));
+  app.onError((error, context) => errorResponse(context, asHttpError(error, context, settings)));
   return app;
 }
 

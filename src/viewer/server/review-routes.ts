@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { Hono } from "hono";
 import { z } from "zod";
-import { after, type NewDecision, reviewsOf, UNREVIEWED } from "../../datasets/review/decisions.js";
-import type { Lapse } from "../../datasets/review/follow.js";
+import { applyDecision, type NewDecision, reviewsByKey, UNREVIEWED } from "../../datasets/review/decisions.js";
+import type { Lapse } from "../../datasets/review/match-decisions.js";
 import { appendDecisions } from "../../datasets/review/review-file.js";
-import { CHOICES, type Choice, partsUnder, settlement } from "../../datasets/review/settle.js";
+import { CHOICES, type Choice, editedFieldHashes, settleLapse } from "../../datasets/review/settle.js";
 import { HttpError } from "../../http/errors.js";
 import { readBody } from "../../http/routes.js";
 import type { DecisionRequest, ListQuery, SettleRequest, SettleResult, UndoResult } from "../api.js";
@@ -66,9 +66,10 @@ async function decide(folder: Folder, name: string, number: number, request: Dec
     ...request,
     names: reviewing?.identify(row)?.names,
     settles: isSettled ? lapse?.decisions.map((each) => each.id) : undefined,
-    parts: request.action === "edit" && reviewing ? partsUnder(request.edits, reviewing.partsOf(row)) : undefined,
+    parts:
+      request.action === "edit" && reviewing ? editedFieldHashes(request.edits, reviewing.hashFields(row)) : undefined,
   };
-  const review = after(byKey.get(key) ?? UNREVIEWED, { id: "", at: "", ...decision });
+  const review = applyDecision(byKey.get(key) ?? UNREVIEWED, { id: "", at: "", ...decision });
   if (request.action === "edit") checkEdits?.({ number, row, place }, review.edits);
   await applyReview?.({ number, row, place }, review);
   await appendDecisions(folder.reviewFoldersOf(place.file).at(-1) as string, [decision]);
@@ -104,8 +105,8 @@ async function settlementLines(table: Table, lapse: Lapse<IndexedRow>, choice: C
   const { reviewing } = table.spec;
   const { id = "", row } = lapse.row ? await requireRow(table, lapse.row.number) : {};
   const identity = row && reviewing?.identify(row);
-  const namedRow = row && identity && reviewing && { id, ...identity, parts: reviewing.partsOf(row) };
-  return settlement({ ...lapse, row: namedRow }, choice);
+  const namedRow = row && identity && reviewing && { id, ...identity, parts: reviewing.hashFields(row) };
+  return settleLapse({ ...lapse, row: namedRow }, choice);
 }
 
 async function undo(folder: Folder): Promise<UndoResult> {
@@ -120,7 +121,7 @@ async function undo(folder: Folder): Promise<UndoResult> {
   const number = rows > 1 ? null : (table?.index.findByKey(decision.key) ?? null);
   if (table && number !== null && spec.applyReview) {
     const rest = (await folder.review.decisions(decision.kind)).filter(({ id }) => id !== decision.id);
-    const review = reviewsOf(rest).get(decision.key) ?? UNREVIEWED;
+    const review = reviewsByKey(rest).get(decision.key) ?? UNREVIEWED;
     await spec.applyReview((await requireRow(table, number)) as TableRow, review);
   }
   await appendDecisions(

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import { HttpError } from "../../http/errors.js";
-import { anyFaultOf } from "../../support/errors.js";
+import { toRowFault } from "../../support/errors.js";
 import { excerpt, plural } from "../../support/text.js";
 import type { ListQuery, Neighbours, OpenedRow, RowList, TableStats } from "../api.js";
 import type { Folder } from "../folders/folder.js";
@@ -112,7 +112,7 @@ export function tableRoutes(): Hono<FolderEnv> {
       try {
         if (row && !fault) opened.detail = await table.spec.describe?.({ number, row, place }, review);
       } catch (error) {
-        opened.fault = anyFaultOf(error);
+        opened.fault = toRowFault(error);
       }
       return context.json({ ...opened, detail: opened.detail ?? toFields(row ?? {}) });
     });

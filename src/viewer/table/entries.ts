@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { serialize } from "node:v8";
 import { readRows } from "../../datasets/read-rows.js";
-import { lookupNames } from "../../datasets/review/review-kind.js";
+import { allFingerprints } from "../../datasets/review/review-kind.js";
 import { firstField, type InputRow, type Place, type Row } from "../../datasets/rows.js";
 import { fileSource } from "../../datasets/source.js";
 import { FIELDS } from "../../memento/traces/fields.js";
-import { anyFaultOf, type Fault } from "../../support/errors.js";
+import { type Fault, toRowFault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Cell } from "../api.js";
 import { LineCursor } from "./line-cursor.js";
@@ -83,7 +83,7 @@ export async function toEntry(
   try {
     if ("row" in input) summary = await summarise(input.row, input.place);
   } catch (error) {
-    fault = anyFaultOf(error);
+    fault = toRowFault(error);
   }
   const ownId = "row" in input ? firstField(input.row, FIELDS.id)?.value : undefined;
   const rowId = typeof ownId === "object" ? undefined : ownId?.toString();
@@ -95,7 +95,7 @@ export async function toEntry(
     searched: searchable([id, title, summary?.search ?? ""].map((text) => excerpt(text, SEARCHED_CHARS)).join(" ")),
     cells: { fault: fault?.cause ?? null, ...summary?.cells },
     key: summary?.key ?? null,
-    names: summary?.identity ? lookupNames(summary.identity) : [],
+    names: summary?.identity ? allFingerprints(summary.identity) : [],
     group: summary?.group ?? null,
     place: input.place,
     fault,

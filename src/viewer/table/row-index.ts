@@ -1,5 +1,5 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
-import { Database, type Value } from "../../jobs/state/sqlite.js";
+import { Database, type SqlValue } from "../../jobs/state/sqlite.js";
 import type { Cell, Column, ListedRow, ListQuery, Neighbours, TableStats } from "../api.js";
 import { type Entry, searchable } from "./entries.js";
 
@@ -181,11 +181,11 @@ export class RowIndex {
     return sort ? [`${this.cell(sort.column)} ${sort.isDescending ? "DESC" : "ASC"} NULLS LAST`, "number"] : ["number"];
   }
 
-  private where({ search, filters, review, group }: ListQuery): { test: string; values: Value[] } {
+  private where({ search, filters, review, group }: ListQuery): { test: string; values: SqlValue[] } {
     const tests = filters.map(
       ({ column, test }) => `${this.cell(column)} ${{ is: "=", min: ">=", max: "<=" }[test]} ?`,
     );
-    const values: Value[] = filters.map(({ value }) => toSqlValue(value));
+    const values: SqlValue[] = filters.map(({ value }) => toSqlValue(value));
     if (group !== undefined) {
       tests.push("grouping = ?");
       values.push(toSqlValue(group));

@@ -1,7 +1,7 @@
 import type { RowReview } from "../../datasets/review/decisions.js";
 import type { ReviewKind, RowIdentity } from "../../datasets/review/review-kind.js";
 import type { Place, Row } from "../../datasets/rows.js";
-import type { Portable } from "../../jobs/scheduling/threads.js";
+import type { ExportedFunction } from "../../jobs/scheduling/threads.js";
 import type { Cell, TableInfo } from "../api.js";
 
 /** What a list shows and searches for one row. */
@@ -31,7 +31,7 @@ export type TableSpec = TableInfo & RowSource & RowMethods;
 
 export type RowSource = {
   /** Must be exported: it runs on a worker thread if the files are large. Throwing a `RowError` marks the row as faulty. */
-  summarise: Portable<[row: Row, place: Place], Summary>;
+  summarise: ExportedFunction<[row: Row, place: Place], Summary>;
   /** The table is indexed again when one of these changes. */
   files: string[];
 } & (

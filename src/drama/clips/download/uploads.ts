@@ -1,10 +1,10 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
-import { structured } from "../../../datasets/rows.js";
+import { parseIfJson } from "../../../datasets/rows.js";
 import type { MapContext } from "../../../jobs/job.js";
 import { RowError } from "../../../support/errors.js";
-import { linkOf } from "../../annotations/clip.js";
+import { normaliseLink } from "../../annotations/clip.js";
 import type { Span } from "../../video/cut.js";
 import { probeVideo, VIDEO_LIMITS, type Video } from "../../video/probe.js";
 import type { DownloadSettings } from "./options.js";
@@ -51,7 +51,7 @@ export async function describeUpload(url: string, settings: DownloadSettings, co
 }
 
 export function parseUpload(url: string, info: string): Upload {
-  const metadata = metadataSchema.safeParse(structured(info)).data;
+  const metadata = metadataSchema.safeParse(parseIfJson(info)).data;
   if (!metadata) throw new RowError("download_failed", "yt-dlp did not describe the video.");
   if ((metadata._type ?? "video") !== "video" || /^is_/.test(metadata.live_status ?? ""))
     throw new RowError("not_a_video", "The link is to a playlist or a live stream. Give the link of one video.");
@@ -94,8 +94,8 @@ export async function searchUploads(
 
 export function parseListings(printed: string): Listing[] {
   return printed.split("\n").flatMap((line) => {
-    const metadata = metadataSchema.safeParse(structured(line)).data;
-    const url = linkOf(metadata?.url ?? "");
+    const metadata = metadataSchema.safeParse(parseIfJson(line)).data;
+    const url = normaliseLink(metadata?.url ?? "");
     return metadata && url ? [{ url, title: metadata.title, seconds: metadata.duration }] : [];
   });
 }

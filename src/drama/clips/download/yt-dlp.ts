@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MapContext } from "../../../jobs/job.js";
 import { type Fault, RecapkitError, RowError } from "../../../support/errors.js";
-import { HOW_TO_GET, runProgram } from "../../../support/programs.js";
+import { INSTALL_COMMANDS, runProgram } from "../../../support/programs.js";
 import { backoffMs } from "../../../support/retry.js";
 import { diskFull } from "../../video/ffmpeg.js";
 import { classifyFailure, isDeadLink } from "./failure-causes.js";
-import { adviceForLogLine, NEEDS_RUNTIME, RUNTIME_ARGS } from "./needs.js";
 import type { DownloadSettings } from "./options.js";
+import { adviceForLogLine, NEEDS_RUNTIME, RUNTIME_ARGS } from "./requirements.js";
 import { DownloadThrottle } from "./throttle.js";
 
 /** One run of yt-dlp. */
@@ -36,7 +36,7 @@ const FATAL_ERRORS: Record<string, (reason: string) => RecapkitError> = {
   bad_program: (reason) =>
     new RecapkitError(
       "missing_program",
-      `yt-dlp is too old, or lacks ffmpeg (${reason}). Run: ${HOW_TO_GET["yt-dlp"]}`,
+      `yt-dlp is too old, or lacks ffmpeg (${reason}). Run: ${INSTALL_COMMANDS["yt-dlp"]}`,
     ),
   // yt-dlp's message is not shown, since it may quote a line of the cookie file.
   bad_cookies: () =>

@@ -1,8 +1,8 @@
 import { existsSync, statfsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { sum } from "../../../support/numbers.js";
-import { byteSize, plural } from "../../../support/text.js";
-import { clock } from "../../annotations/times.js";
+import { formatBytes, plural } from "../../../support/text.js";
+import { formatClock } from "../../annotations/times.js";
 import { LocalClip, type OutputSettings } from "./local-clip.js";
 import type { UploadUnit } from "./plan-uploads.js";
 
@@ -41,7 +41,7 @@ export function estimateDisk(units: readonly UploadUnit[], unusable: number, set
 export function describeFetchEstimate({ clips, uploads, seconds, bytes, free_bytes: free }: FetchEstimate): string {
   const unusable = clips.unusable > 0 ? ` No usable link, times or id: ${plural(clips.unusable, "clip")}.` : "";
   if (clips.missing === 0) return `Nothing to download: ${plural(clips.present, "clip")} already there.${unusable}`;
-  const length = seconds < 3600 ? clock(seconds) : `${(seconds / 3600).toFixed(1)} hours`;
+  const length = seconds < 3600 ? formatClock(seconds) : `${(seconds / 3600).toFixed(1)} hours`;
   const warning = bytes > free ? " That may not fit: lower --max-height, or fetch one --split or --stage." : "";
-  return `To fetch: ${plural(clips.missing, "clip")} (${length}) from ${plural(uploads, "upload")}, about ${byteSize(bytes)}. The disk has ${byteSize(free)} free.${warning}${unusable}`;
+  return `To fetch: ${plural(clips.missing, "clip")} (${length}) from ${plural(uploads, "upload")}, about ${formatBytes(bytes)}. The disk has ${formatBytes(free)} free.${warning}${unusable}`;
 }

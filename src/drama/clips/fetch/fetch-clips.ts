@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { Job, Planned } from "../../../jobs/job.js";
+import type { Job, PlannedRow } from "../../../jobs/job.js";
 import { modelOptions } from "../../../jobs/model-options.js";
 import { runJob } from "../../../jobs/run-job.js";
 import { parseOptions } from "../../../support/options/declare.js";
@@ -47,7 +47,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
       yield* rows;
     },
     map: { module: FETCH_MODULE, run: fetchUpload },
-    faultsOf: (outcomes) => outcomes.map((outcome) => (typeof outcome === "string" ? undefined : outcome)),
+    rowFaults: (outcomes) => outcomes.map((outcome) => (typeof outcome === "string" ? undefined : outcome)),
     // Stored results are never reused, since the clip files themselves show what is done.
     isResultValid: () => false,
     estimate: () => [],
@@ -69,7 +69,7 @@ export async function estimateFetch(options: Omit<FetchOptions, "out"> & { out?:
 async function planFetch(
   settings: FetchSettings,
   fingerprints: Fingerprints,
-): Promise<{ inputs: string[]; chosen: ListedClip[]; rows: Planned<UploadUnit>[]; estimate: FetchEstimate }> {
+): Promise<{ inputs: string[]; chosen: ListedClip[]; rows: PlannedRow<UploadUnit>[]; estimate: FetchEstimate }> {
   if (settings.stage.includes("SFT") && !settings.stage.includes("SFT+RL"))
     settings.onNotice?.("Warning: SFT training also takes the SFT+RL rows. For their clips too, give --stage sft,rl.");
   const sources = await findAnnotations(settings);

@@ -1,5 +1,5 @@
 import type { MapContext } from "../../../jobs/job.js";
-import { codeOf, type Fault, faultOf, messageOf, RowError } from "../../../support/errors.js";
+import { codeOf, type Fault, messageOf, RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import { isLink } from "../../annotations/clip.js";
 import { probeVideo, type Video } from "../../video/probe.js";
 import { isDeadLink } from "../download/failure-causes.js";
@@ -37,7 +37,7 @@ export async function fetchUpload(
     if (codeOf(error) === "rate_limited")
       for (const local of upload.missing)
         local.recordFailure(source, { cause: "rate_limited", message: messageOf(error) });
-    const fault = faultOf(error);
+    const fault = rowFaultOrThrow(error);
     const hasNoClip = upload.outcomes.size === 0;
     for (const local of upload.missing) upload.fail(local, fault);
     if (hasNoClip && isLink(source) && !isDeadLink(fault.cause)) throw error;
@@ -67,7 +67,7 @@ class UploadFetch {
     if (!isLink(source)) return this.cutAll(await probeVideo(source, context.signal), null);
     const upload = await describeUpload(source, config.download, context);
     // Sections fail if the server has no range requests. The full download then works, or gives the real cause.
-    if (canDownloadSections(config.download)) await this.cutFromSections(upload).catch(faultOf);
+    if (canDownloadSections(config.download)) await this.cutFromSections(upload).catch(rowFaultOrThrow);
     if (this.missing.length > 0)
       await withDownload(upload, {}, config.download, context, (video) => this.cutAll(video, upload.title));
   }
@@ -100,7 +100,7 @@ class UploadFetch {
         await local.cutFrom(video, 0, { title, seconds: video.duration }, this.context);
         this.outcomes.set(local, "fetched");
       } catch (error) {
-        this.fail(local, faultOf(error));
+        this.fail(local, rowFaultOrThrow(error));
       }
     }
   }

@@ -1,13 +1,13 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { MapContext } from "../../../jobs/job.js";
-import { type Fault, faultOf, RowError } from "../../../support/errors.js";
+import { type Fault, RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import { moveIntoPlace } from "../../../support/files.js";
 import { clipFileName, isSameCut } from "../../annotations/clip.js";
 import { probeVideo, type Video } from "../../video/probe.js";
 import { cutVerified, inspectClip } from "../clip-file.js";
 import type { Listing } from "../download/uploads.js";
-import { type ClipNote, readNote, setAside, writeNote } from "../folder/clip-notes.js";
+import { type ClipNote, readNote, rejectClipFile, writeNote } from "../folder/clip-notes.js";
 import { isSameFootage } from "../folder/same-footage.js";
 import type { WantedClip } from "./plan-uploads.js";
 
@@ -68,7 +68,7 @@ export class LocalClip {
       this.saveNote({ file: { bytes, max_height: null, title, upload_seconds, repair: null, fingerprint } });
       return true;
     } catch (error) {
-      notice(`${this.path}: ${faultOf(error).message} Fetching it again.`);
+      notice(`${this.path}: ${rowFaultOrThrow(error).message} Fetching it again.`);
       this.isInvalid = true;
       return false;
     }
@@ -105,7 +105,7 @@ export class LocalClip {
 
   /** Records a failure. Returns whether an earlier cut, at another height or in HDR, is still there. */
   recordFailure(source: string, { cause, message }: Fault): boolean {
-    if (this.isInvalid) setAside(this.settings.out, this.wanted.clip.id);
+    if (this.isInvalid) rejectClipFile(this.settings.out, this.wanted.clip.id);
     this.saveNote({ file: this.note?.file, failure: { cause, message, source, repair: this.wanted.repair } });
     return this.bytes !== undefined;
   }

@@ -1,16 +1,16 @@
 import { describePlace } from "../../../datasets/rows.js";
-import type { RowName } from "../../../jobs/job.js";
-import { type Fault, faultOf, RecapkitError, RowError } from "../../../support/errors.js";
+import type { RowRef } from "../../../jobs/job.js";
+import { type Fault, RecapkitError, RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import { excerpt, plural } from "../../../support/text.js";
-import { CLIP_FIELDS, type Clip, clipOf, isLink, isSameCut, textIn } from "../../annotations/clip.js";
+import { CLIP_FIELDS, type Clip, isLink, isSameCut, parseClip, readText } from "../../annotations/clip.js";
 import type { Annotation, AnnotationRow } from "../../annotations/read-annotations.js";
 import { requireClipLength } from "../../annotations/times.js";
-import { captionOf } from "../../graph/extract/extract-graph.js";
+import { unwrapCaption } from "../../graph/extract/extract-graph.js";
 import type { Span } from "../../video/cut.js";
 import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
 import { readNote } from "../folder/clip-notes.js";
 import type { Fingerprints } from "../folder/fingerprints-file.js";
-import { findAppliedRepairs, type Repair, repairKey, sourceOf } from "../folder/repairs-file.js";
+import { findAppliedRepairs, type Repair, repairKey, resolveSource } from "../folder/repairs-file.js";
 import type { FetchSettings } from "./options.js";
 
 /** A clip to fetch. */
@@ -31,10 +31,10 @@ export interface UploadUnit {
   clips: WantedClip[];
 }
 
-type PlannedUpload = { unit: UploadUnit; rows: RowName[] };
+type PlannedUpload = { unit: UploadUnit; rows: RowRef[] };
 
 /** A clip of the input. It is listed once, however many rows it has. */
-export type ListedClip = RowName & { split: string } & ({ clip: Clip; caption: string | undefined } | { fault: Fault });
+export type ListedClip = RowRef & { split: string } & ({ clip: Clip; caption: string | undefined } | { fault: Fault });
 
 type Filters = Pick<FetchSettings, "split" | "stage" | "id">;
 
@@ -42,9 +42,9 @@ type Filters = Pick<FetchSettings, "split" | "stage" | "id">;
 export async function listClips(
   rows: AsyncIterable<Annotation>,
   filters: Filters,
-): Promise<{ chosen: ListedClip[]; skipped: (RowName & { skip: string })[] }> {
+): Promise<{ chosen: ListedClip[]; skipped: (RowRef & { skip: string })[] }> {
   const chosen = new Map<unknown, ListedClip>();
-  const skipped = new Map<unknown, RowName & { skip: string }>();
+  const skipped = new Map<unknown, RowRef & { skip: string }>();
   const unmatched = new Set(filters.id);
   for await (const annotation of rows) {
     const { place } = annotation;
@@ -52,7 +52,7 @@ export async function listClips(
       chosen.set(place, { id: annotation.id, place, split: "unknown", fault: annotation.fault });
       continue;
     }
-    const videoId = textIn(annotation.row, CLIP_FIELDS.id);
+    const videoId = readText(annotation.row, CLIP_FIELDS.id);
     const head = { id: videoId ?? annotation.id, place, split: annotation.split };
     // Names that differ only in case are one file on Windows and macOS.
     const key = videoId?.toLowerCase() ?? place;
@@ -78,16 +78,16 @@ function findSkipReason(filters: Filters, row: Pick<AnnotationRow, "id" | "split
   return filters.id.length > 0 && !filters.id.includes(row.id) ? "other_id" : undefined;
 }
 
-function toListedClip(head: RowName & { split: string }, row: Record<string, unknown>): ListedClip {
+function toListedClip(head: RowRef & { split: string }, row: Record<string, unknown>): ListedClip {
   try {
-    const clip = clipOf(row);
+    const clip = parseClip(row);
     if (!isLink(clip.url))
       throw new RowError("bad_url", `Its url, "${excerpt(clip.url)}", is a file's name. Give an http or https link.`);
     requireClipLength(clip);
-    const caption = textIn(row, ["caption"]);
-    return { ...head, clip, caption: caption && captionOf(caption) };
+    const caption = readText(row, ["caption"]);
+    return { ...head, clip, caption: caption && unwrapCaption(caption) };
   } catch (error) {
-    return { ...head, fault: faultOf(error) };
+    return { ...head, fault: rowFaultOrThrow(error) };
   }
 }
 
@@ -113,7 +113,7 @@ export function groupByUpload(
   const applied = findAppliedRepairs(clips, repairs);
   for (const { id, place, clip, caption } of valid) {
     const repair = applied.get(id);
-    const source = repair ? sourceOf(repair, folder) : clip.url;
+    const source = repair ? resolveSource(repair, folder) : clip.url;
     const start = repair?.start ?? clip.start;
     const upload = uploads.get(source) ?? { unit: { source, clips: [] }, rows: [] };
     uploads.set(source, upload);

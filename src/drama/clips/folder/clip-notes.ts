@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { structured } from "../../../datasets/rows.js";
+import { parseIfJson } from "../../../datasets/rows.js";
 import { statePath } from "../../../jobs/state/state-folder.js";
 import type { Fault } from "../../../support/errors.js";
-import { writeWhole } from "../../../support/files.js";
+import { writeAtomically } from "../../../support/files.js";
 import { type Clip, clipFileName } from "../../annotations/clip.js";
 import type { Fingerprint } from "../../video/fingerprint/fingerprint.js";
 import { CLIP_FOLDER_VERSION, requireKnownVersion } from "./versioned-rows.js";
@@ -34,13 +34,13 @@ function notesFolder(folder: string): string {
 }
 
 /** Adds `.rejected` to a clip's file name, so that wrong footage cannot reach a report or an export. */
-export function setAside(folder: string, id: string): void {
+export function rejectClipFile(folder: string, id: string): void {
   const path = join(folder, clipFileName(id));
   if (existsSync(path)) renameSync(path, `${path}.rejected`);
 }
 
 /** Undoes `rejectClipFile`, if the rejected file is the one that the clip's note describes. */
-export function putBack(folder: string, id: string): void {
+export function restoreClipFile(folder: string, id: string): void {
   const path = join(folder, clipFileName(id));
   const bytes = statSync(`${path}.rejected`, { throwIfNoEntry: false })?.size;
   if (!existsSync(path) && bytes !== undefined && bytes === readNote(folder, id)?.file?.bytes)
@@ -49,7 +49,7 @@ export function putBack(folder: string, id: string): void {
 
 export function readNote(folder: string, id: string): ClipNote | undefined {
   const path = join(notesFolder(folder), `${id}.json`);
-  const stored = existsSync(path) ? structured(readFileSync(path, "utf8")) : undefined;
+  const stored = existsSync(path) ? parseIfJson(readFileSync(path, "utf8")) : undefined;
   if (typeof stored !== "object") return undefined;
   const { format_version, ...note } = stored as ClipNote & { format_version: number };
   requireKnownVersion(format_version, path);
@@ -63,5 +63,5 @@ export function readNotes(folder: string): ClipNote[] {
 
 export function writeNote(folder: string, note: ClipNote): void {
   const text = JSON.stringify({ format_version: CLIP_FOLDER_VERSION, ...note });
-  writeWhole(join(notesFolder(folder), `${note.clip.id}.json`), text);
+  writeAtomically(join(notesFolder(folder), `${note.clip.id}.json`), text);
 }

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import { STATE_FOLDER } from "../../../jobs/state/state-folder.js";
-import { writeWhole } from "../../../support/files.js";
+import { writeAtomically } from "../../../support/files.js";
 import { shortHashOf } from "../../../support/hash.js";
-import { revealsPlace } from "../../../support/shareable.js";
-import { linkOf } from "../../annotations/clip.js";
+import { revealsLocation } from "../../../support/shareable.js";
+import { normaliseLink } from "../../annotations/clip.js";
 
 const PLACEHOLDER = /^elsewhere\/([\da-f]+)\/[^/]+$/;
 
@@ -15,9 +15,9 @@ const statePathFor = (folder: string, hash: string): string => join(folder, STAT
  * replaced by a placeholder, and kept in the folder's private state.
  */
 export function toShareableSource(folder: string, source: string): string {
-  if (linkOf(source) || !(isAbsolute(source) || revealsPlace(folder, resolve(folder, source)))) return source;
+  if (normaliseLink(source) || !(isAbsolute(source) || revealsLocation(folder, resolve(folder, source)))) return source;
   const hash = shortHashOf(source);
-  if (!existsSync(statePathFor(folder, hash))) writeWhole(statePathFor(folder, hash), source);
+  if (!existsSync(statePathFor(folder, hash))) writeAtomically(statePathFor(folder, hash), source);
   return `elsewhere/${hash}/${basename(source)}`;
 }
 

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { type Clip, isSameCut, linkOf } from "../../annotations/clip.js";
+import { type Clip, isSameCut, normaliseLink } from "../../annotations/clip.js";
 import { parseSeconds } from "../../annotations/times.js";
 import { videoIdSchema } from "./fingerprints-file.js";
 import { fromShareableSource, toShareableSource } from "./local-sources.js";
@@ -62,8 +62,8 @@ export function writeRepairs(folder: string, repairs: readonly Repair[]): void {
 }
 
 /** The repair's source as a normalised link or an absolute path. */
-export function sourceOf({ source }: Pick<Repair, "source">, folder: string): string {
-  return linkOf(source) ?? resolve(folder, source);
+export function resolveSource({ source }: Pick<Repair, "source">, folder: string): string {
+  return normaliseLink(source) ?? resolve(folder, source);
 }
 
 /** Identifies a repair in the note of a clip that was cut from it. */

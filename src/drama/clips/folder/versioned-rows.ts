@@ -4,7 +4,7 @@ import { findSources } from "../../../datasets/find-sources.js";
 import { readRows } from "../../../datasets/read-rows.js";
 import { describePlace } from "../../../datasets/rows.js";
 import { RecapkitError } from "../../../support/errors.js";
-import { writeWhole } from "../../../support/files.js";
+import { writeAtomically } from "../../../support/files.js";
 
 /** The format version of `fingerprints.jsonl`, `repairs.jsonl` and the clip notes. */
 export const CLIP_FOLDER_VERSION = 1;
@@ -36,5 +36,8 @@ export function ifPresent(path: string): string[] {
 }
 
 export function writeVersionedRows(path: string, rows: readonly object[]): void {
-  writeWhole(path, rows.map((row) => `${JSON.stringify({ format_version: CLIP_FOLDER_VERSION, ...row })}\n`).join(""));
+  writeAtomically(
+    path,
+    rows.map((row) => `${JSON.stringify({ format_version: CLIP_FOLDER_VERSION, ...row })}\n`).join(""),
+  );
 }

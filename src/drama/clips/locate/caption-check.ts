@@ -1,9 +1,9 @@
-import type { Ask } from "../../../jobs/calls/question.js";
+import type { AskModel } from "../../../jobs/calls/model-query.js";
 import { fillPrompt } from "../../../models/prompts.js";
-import { roughTokens } from "../../../models/tokenizer.js";
-import { defused, excerpt } from "../../../support/text.js";
-import { shownFrames } from "../../task/shown-frames.js";
-import { requiredBlock, yesOrNo } from "../../task/tags.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
+import { escapeSpecialTokens, excerpt } from "../../../support/text.js";
+import { labelledFrames } from "../../task/labelled-frames.js";
+import { parseYesNo, requiredBlock } from "../../task/tags.js";
 import type { Span } from "../../video/cut.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
@@ -26,25 +26,25 @@ export async function checkCaption(
   video: Video,
   { start, end }: Span,
   caption: string,
-  { model, prompt, maxFrames, ask, signal }: CaptionCheckConfig & { ask: Ask; signal: AbortSignal },
+  { model, prompt, maxFrames, ask, signal }: CaptionCheckConfig & { ask: AskModel; signal: AbortSignal },
 ): Promise<Finding | undefined> {
   const edge = Math.min(EDGE_SECONDS, (end - start) / 4);
   const inner = spreadTimes(start + edge, end - edge, Math.min(maxFrames - 2, Math.floor(end - start)));
   const times = [start + edge, ...inner, end - edge];
   const moments = times.map((time) => ({ time, label: `${(time - start).toFixed(1)} s` }));
-  const frames = await shownFrames(video, moments, signal);
-  const content = fillPrompt(prompt, { caption: defused(caption) });
+  const frames = await labelledFrames(video, moments, signal);
+  const content = fillPrompt(prompt, { caption: escapeSpecialTokens(caption) });
   const verdict = await ask({
     stage: "match",
     model,
     messages: [{ role: "user", content, frames }],
-    promptTokens: roughTokens(content),
+    promptTokens: estimateTokens(content),
     replyTokens: MATCH_REPLY_TOKENS,
     isDivisible: false,
-    mustSee: true,
+    requiresVision: true,
     parse: (reply) => {
       const [story, opening, ending] = ["story", "opening", "ending"].map((name) =>
-        yesOrNo(requiredBlock(reply, name), `<${name}>`),
+        parseYesNo(requiredBlock(reply, name), `<${name}>`),
       );
       return { seen: excerpt(requiredBlock(reply, "seen"), 600), story, opening, ending };
     },

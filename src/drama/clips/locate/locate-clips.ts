@@ -5,7 +5,7 @@ import { runJob } from "../../../jobs/run-job.js";
 import { runFolderOf } from "../../../jobs/state/status.js";
 import { billedFrameTokens } from "../../../models/frames.js";
 import { loadPrompt } from "../../../models/prompts.js";
-import { roughTokens } from "../../../models/tokenizer.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions } from "../../../support/options/declare.js";
 import { resumeRules } from "../../../support/options/resume.js";
@@ -68,7 +68,7 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     sharedConfig: withoutCredentials(config),
     plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
     map: { module: SEARCH_MODULE, run: searchCandidate },
-    faultsOf: ({ fault }) => [fault],
+    rowFaults: ({ fault }) => [fault],
     isResultValid: (_, { fault }) => !fault,
     estimate: (candidate) => (captionCheck ? [estimateCaptionCalls(candidate, captionCheck)] : []),
     finish: () => fold,
@@ -78,7 +78,7 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
 
 function estimateCaptionCalls({ uploads }: Candidate, { model, prompt, maxFrames }: CaptionCheckConfig): PlannedCall {
   const calls = uploads.flatMap(({ clips }) => clips.filter(({ caption }) => caption)).length;
-  const tokensPerCall = 2 * roughTokens(prompt) + maxFrames * billedFrameTokens(model);
+  const tokensPerCall = 2 * estimateTokens(prompt) + maxFrames * billedFrameTokens(model);
   const usage = { prompt: calls * tokensPerCall, cached: 0, completion: calls * MATCH_REPLY_TOKENS };
   return { stage: "match", model, calls, usage };
 }

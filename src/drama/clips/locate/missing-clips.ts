@@ -4,7 +4,7 @@ import { RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import { clipFileName } from "../../annotations/clip.js";
 import { needsOtherSource } from "../download/failure-causes.js";
-import { type ClipNote, putBack, readNotes, setAside } from "../folder/clip-notes.js";
+import { type ClipNote, readNotes, rejectClipFile, restoreClipFile } from "../folder/clip-notes.js";
 import { clipOfRecord, cutKey, FINGERPRINTS_FILE, Fingerprints } from "../folder/fingerprints-file.js";
 import { isApplied, isDistrusted, NOT_FETCHED, type Repair, repairKey, repairsFor } from "../folder/repairs-file.js";
 import type { LostUpload } from "./search-candidate.js";
@@ -45,8 +45,8 @@ export async function findMissingClips(
   const repairs = repairsFor(clips, stored).map((repair): Repair => {
     const { failure, file } = notesById.get(repair.video_id) ?? {};
     const key = repairKey(repair);
-    if (file?.repair === key && isDistrusted(repair)) setAside(folder, repair.video_id);
-    else if (file?.repair === key && accept.includes(repair.video_id)) putBack(folder, repair.video_id);
+    if (file?.repair === key && isDistrusted(repair)) rejectClipFile(folder, repair.video_id);
+    else if (file?.repair === key && accept.includes(repair.video_id)) restoreClipFile(folder, repair.video_id);
     const isSourceDead =
       failure?.repair === key && needsOtherSource(failure.cause) && !accept.includes(repair.video_id);
     return isApplied(repair) && isSourceDead ? { ...repair, status: "doubtful", doubt: NOT_FETCHED } : repair;

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { MapContext, Planned } from "../../../jobs/job.js";
+import type { MapContext, PlannedRow } from "../../../jobs/job.js";
 import { STATE_FOLDER } from "../../../jobs/state/state-folder.js";
-import { faultOf } from "../../../support/errors.js";
-import { linkOf } from "../../annotations/clip.js";
+import { rowFaultOrThrow } from "../../../support/errors.js";
+import { normaliseLink } from "../../annotations/clip.js";
 import { findVideos } from "../../video/find-videos.js";
 import type { DownloadSettings } from "../download/options.js";
 import { type Listing, searchUploads } from "../download/uploads.js";
@@ -21,7 +21,7 @@ export interface NamedCandidate {
 export async function findNamedCandidates(candidates: readonly string[], folder: string): Promise<NamedCandidate[]> {
   const given = new Map<string, NamedCandidate>();
   for (const candidate of candidates) {
-    const link = linkOf(candidate);
+    const link = normaliseLink(candidate);
     if (link) given.set(link, { name: link, source: link, stamp: null });
     for (const name of link ? [] : await findVideos([candidate], resolve(folder, STATE_FOLDER))) {
       const { size, mtimeMs } = statSync(name);
@@ -57,7 +57,7 @@ interface Plan {
 export async function* planCandidates(
   { given, searches, uploads, results, download, isFound }: Plan,
   context: Pick<MapContext, "signal" | "notice">,
-): AsyncGenerator<Planned<Candidate>> {
+): AsyncGenerator<PlannedRow<Candidate>> {
   const steps = given.length + searches.length;
   for (const [index, { name, source, stamp }] of uploads.length > 0 ? given.entries() : []) {
     const place = { file: "candidates", row: index + 1 };
@@ -72,7 +72,7 @@ export async function* planCandidates(
     try {
       if (!isDone()) listings = await searchUploads(words, results, download, context);
     } catch (error) {
-      yield { id: words, ...head, fault: faultOf(error) };
+      yield { id: words, ...head, fault: rowFaultOrThrow(error) };
     }
     const shortest = Math.min(...clips.map(({ clip }) => clip.end - clip.start));
     const lengthDifference = ({ seconds }: Listing): number =>

@@ -1,6 +1,6 @@
-import type { Ask } from "../../../jobs/calls/question.js";
+import type { AskModel } from "../../../jobs/calls/model-query.js";
 import type { MapContext } from "../../../jobs/job.js";
-import { type Fault, faultOf } from "../../../support/errors.js";
+import { type Fault, rowFaultOrThrow } from "../../../support/errors.js";
 import { type Clip, isLink } from "../../annotations/clip.js";
 import { type Fingerprint, fingerprintSeconds } from "../../video/fingerprint/fingerprint.js";
 import { searchVideo, type VideoMatch } from "../../video/fingerprint/search.js";
@@ -58,7 +58,7 @@ const MISSES_TO_GIVE_UP = 2;
 export async function searchCandidate(
   { source, uploads }: Candidate,
   config: SearchConfig,
-  ask: Ask | undefined,
+  ask: AskModel | undefined,
   context: MapContext,
 ): Promise<SearchResult> {
   const search = async (video: Video): Promise<SearchResult> => {
@@ -71,7 +71,7 @@ export async function searchCandidate(
         for await (const found of placeClips(upload, video, matchByFingerprint, config, ask, context.signal))
           result.findings.push(found);
       } catch (error) {
-        result.fault ??= faultOf(error);
+        result.fault ??= rowFaultOrThrow(error);
       }
     }
     return result;
@@ -86,7 +86,7 @@ async function* placeClips(
   video: Video,
   matchByFingerprint: Map<Fingerprint, VideoMatch | undefined>,
   { captionCheck, offset }: SearchConfig,
-  ask: Ask | undefined,
+  ask: AskModel | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<SearchResult["findings"][number]> {
   const byFingerprint = (fingerprint: Fingerprint): Finding | undefined => {

@@ -1,8 +1,8 @@
-import type { Ask, Question } from "../../../jobs/calls/question.js";
+import type { AskModel, ModelQuery } from "../../../jobs/calls/model-query.js";
 import type { Frame } from "../../../models/chat.js";
 import { fillPrompt } from "../../../models/prompts.js";
-import { roughTokens } from "../../../models/tokenizer.js";
-import { defused } from "../../../support/text.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
+import { escapeSpecialTokens } from "../../../support/text.js";
 import type { Extractor } from "../../graph/extract/extract-graph.js";
 
 export const PROMPT_NAMES = ["cast", "caption", "questions", "support", "blind"] as const;
@@ -23,7 +23,7 @@ export interface AnnotatorConfig {
 /** What every stage of annotating one clip needs. */
 export interface AnnotateContext {
   annotator: AnnotatorConfig;
-  ask: Ask;
+  ask: AskModel;
   signal: AbortSignal;
 }
 
@@ -32,7 +32,7 @@ export const REPLY_TOKENS = { cast: 250, caption: 70, questions: 750, support: 3
 
 /** Escapes text from a video or a model, so that it cannot open or close a tag in a prompt or a row. */
 export function escapeTags(text: string): string {
-  return defused(text).replace(/<(?=\/?[a-z])/gi, "< ");
+  return escapeSpecialTokens(text).replace(/<(?=\/?[a-z])/gi, "< ");
 }
 
 /** Builds one stage's request. It goes to the vision model if it has frames, and otherwise to the text model. */
@@ -42,13 +42,13 @@ export function buildQuery<Answer>(
   values: Record<string, string | number>,
   parse: (reply: string) => Answer,
   { frames, parts = 1 }: { frames?: Frame[]; parts?: number } = {},
-): Question<Answer> {
+): ModelQuery<Answer> {
   const content = fillPrompt(annotator.prompts[stage], values);
   return {
     stage,
     model: frames ? annotator.model : annotator.textModel,
     messages: [{ role: "user", content, frames }],
-    promptTokens: roughTokens(content),
+    promptTokens: estimateTokens(content),
     replyTokens: parts * REPLY_TOKENS[stage],
     isDivisible: false,
     parse,

@@ -1,6 +1,6 @@
 import { LANGUAGES, type Language } from "../../language.js";
-import { shownFrames } from "../../task/shown-frames.js";
-import { badReply, numberedBlocks, requireLanguage } from "../../task/tags.js";
+import { labelledFrames } from "../../task/labelled-frames.js";
+import { badReply, findNumberedBlocks, requireLanguage } from "../../task/tags.js";
 import type { Cue, Span } from "../../video/cut.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
@@ -46,7 +46,7 @@ export async function captionClip(
     const moments = request.flatMap(({ number, times }) =>
       times.map((time) => ({ time, label: `Shot ${number}, ${formatTime(time)}` })),
     );
-    const frames = await shownFrames(file, moments, signal);
+    const frames = await labelledFrames(file, moments, signal);
     const spoken = cues.flatMap((cue) => {
       const number = shotNumberAt(cue, shots);
       return numbers.includes(number) ? [`Shot ${number}, ${formatTime(cue.start)}: ${escapeTags(cue.text)}`] : [];
@@ -71,7 +71,7 @@ function shotNumberAt({ start, end }: Cue, shots: readonly Span[]): number {
 }
 
 export function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
-  const texts = numberedBlocks(reply, "shot", numbers).map(({ text }) => escapeTags(text.replace(/\s+/g, " ")));
+  const texts = findNumberedBlocks(reply, "shot", numbers).map(({ text }) => escapeTags(text.replace(/\s+/g, " ")));
   if (texts.some((text) => /^what happens\W*$/i.test(text))) throw badReply("it repeats the form, and tells nothing.");
   requireLanguage(texts.join(" "), language, cast);
   return texts;

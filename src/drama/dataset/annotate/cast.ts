@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { DECLINED } from "../../../jobs/calls/question.js";
-import { faultOf, RowError } from "../../../support/errors.js";
+import { DECLINED_CAUSES } from "../../../jobs/calls/model-query.js";
+import { RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import { LANGUAGES } from "../../language.js";
-import { shownFrames } from "../../task/shown-frames.js";
+import { labelledFrames } from "../../task/labelled-frames.js";
 import { badReply, requiredBlock } from "../../task/tags.js";
 import { spreadTimes } from "../../video/frames.js";
 import type { Video } from "../../video/probe.js";
@@ -42,13 +42,13 @@ async function requestCast(unit: ClipUnit, { annotator, ask, signal }: AnnotateC
   const { video, dialogue, language } = unit;
   const times = spreadTimes(0, video.duration, castFrameCount(video, annotator));
   const moments = times.map((time) => ({ time, label: formatTime(time) }));
-  const frames = await shownFrames(video, moments, signal);
+  const frames = await labelledFrames(video, moments, signal);
   const subtitles =
     dialogue.map(({ start, text }) => `${formatTime(start)} ${escapeTags(text)}`).join("\n") || "(none)";
   const values = { subtitles, language: LANGUAGES[language].name };
   const question = buildQuery("cast", annotator, values, parseCast, { frames });
   return ask({ ...question, isOptional: true }).catch((error) => {
-    if (DECLINED.includes(faultOf(error).cause)) return null;
+    if (DECLINED_CAUSES.includes(rowFaultOrThrow(error).cause)) return null;
     throw error;
   });
 }

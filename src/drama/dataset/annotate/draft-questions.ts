@@ -1,7 +1,7 @@
 import { optionText } from "../../../evaluation/answers/candidates.js";
-import { wordsOf } from "../../../evaluation/answers/choice.js";
+import { normalizeWords } from "../../../evaluation/answers/choice.js";
 import { LANGUAGES, type Language } from "../../language.js";
-import { badReply, numberedBlocks, requiredBlock, requireLanguage, taggedBlocks } from "../../task/tags.js";
+import { badReply, findNumberedBlocks, findTaggedBlocks, requiredBlock, requireLanguage } from "../../task/tags.js";
 import type { ClipUnit } from "../plan-clips.js";
 import { type AnnotateContext, buildQuery, escapeTags } from "./annotator.js";
 
@@ -64,9 +64,9 @@ export function draftQuestions(
 
 export function parseDraft(reply: string, language: Language, cast: readonly string[]): Draft {
   const [highlights, summary] = ["highlights", "summary"].map((name) => requireText(reply, name, "it"));
-  const blocks = numberedBlocks(reply, "question", [1, 2, 3]);
+  const blocks = findNumberedBlocks(reply, "question", [1, 2, 3]);
   const questions = blocks.map(({ text }, at) => parseQuestion(text, at + 1));
-  if (new Set(questions.map(({ question }) => wordsOf(question))).size < questions.length)
+  if (new Set(questions.map(({ question }) => normalizeWords(question))).size < questions.length)
     throw badReply("it asks one question twice.");
   requireLanguage([summary, ...questions.map(({ question }) => question)].join(" "), language, cast);
   return { highlights, summary, questions };
@@ -76,18 +76,18 @@ function parseQuestion(block: string, number: number): DraftQuestion {
   const where = `question ${number}`;
   const [question, reasoning, right] = ["ask", "reasoning", "right"].map((name) => requireText(block, name, where));
   const wanted = WRONG_OPTIONS[number - 1];
-  const wrong = taggedBlocks(block, "wrong")
+  const wrong = findTaggedBlocks(block, "wrong")
     .slice(0, wanted)
     .map(({ text }) => escapeTags(text));
   const options = [right, ...wrong].map((text) => (wanted > 0 ? optionText(text) : text).replace(/\s+/g, " "));
-  if (new Set(options.map(wordsOf).filter(Boolean)).size !== wanted + 1)
+  if (new Set(options.map(normalizeWords).filter(Boolean)).size !== wanted + 1)
     throw badReply(`${where} needs one <right> and ${wanted} <wrong> options, all different.`);
   if (options.some((text) => MENTIONS_OTHER_OPTIONS.test(text)) || (wanted > 0 && MENTIONS_LETTER.test(reasoning)))
     throw badReply(`${where} refers to options by their place or letter, but they will be shuffled.`);
   if (MENTIONS_SHOT_NUMBER.test([question, ...options].join(" ")))
     throw badReply(`${where} gives a shot's number, which a viewer cannot know.`);
-  const named = wordsOf(taggedBlocks(block, "skill")[0]?.text ?? "");
-  const [skill, group] = Object.entries(SKILLS).find(([name]) => wordsOf(name) === named) ?? ["Other", "Plot"];
+  const named = normalizeWords(findTaggedBlocks(block, "skill")[0]?.text ?? "");
+  const [skill, group] = Object.entries(SKILLS).find(([name]) => normalizeWords(name) === named) ?? ["Other", "Plot"];
   const category = `${group}-related-${skill}`;
   return { number, category, question, reasoning, right: options[0], wrong: options.slice(1) };
 }

@@ -1,8 +1,8 @@
 import type { PlannedCall } from "../../../jobs/job.js";
 import { billedFrameTokens } from "../../../models/frames.js";
-import { roughTokens } from "../../../models/tokenizer.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
 import { sum } from "../../../support/numbers.js";
-import { graphQuestion } from "../../graph/extract/extract-graph.js";
+import { graphQuery } from "../../graph/extract/extract-graph.js";
 import type { Cue } from "../../video/cut.js";
 import type { ClipUnit } from "../plan-clips.js";
 import { type AnnotatorConfig, type PromptStage, REPLY_TOKENS } from "./annotator.js";
@@ -15,7 +15,7 @@ const QUESTION_TOKENS = 90;
 const JUDGE_TOKENS = { prompt: 280, completion: 10 };
 
 export function countCueTokens(cues: readonly Cue[]): number {
-  return sum(cues.map(({ text }) => roughTokens(text) + 8));
+  return sum(cues.map(({ text }) => estimateTokens(text) + 8));
 }
 
 /** Estimates the model calls for one clip. A video's first clip carries the cost of its cast list. */
@@ -26,7 +26,7 @@ export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): P
     model: stage === "cast" || stage === "caption" ? model : textModel,
     calls,
     usage: {
-      prompt: calls * roughTokens(prompts[stage]) + input,
+      prompt: calls * estimateTokens(prompts[stage]) + input,
       cached: 0,
       completion: replies * REPLY_TOKENS[stage],
     },
@@ -35,7 +35,7 @@ export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): P
   const frames = sum(requests.flat().map(({ times }) => times.length)) * billedFrameTokens(model);
   const caption = unit.shots.length * REPLY_TOKENS.caption;
   const repeated = requests.length * REPLY_TOKENS.cast + ((requests.length - 1) * caption) / 2;
-  const graph = graphQuestion("", textModel, extractor.prompt);
+  const graph = graphQuery("", textModel, extractor.prompt);
   const graphUsage = { prompt: graph.promptTokens + caption, cached: 0, completion: graph.replyTokens + caption };
   const castFrames = castFrameCount(unit.video, annotator) * billedFrameTokens(model);
   return [

@@ -1,8 +1,8 @@
-import { LETTERS, lettered } from "../../../evaluation/answers/candidates.js";
+import { LETTERS, withLetters } from "../../../evaluation/answers/candidates.js";
 import { readChoice } from "../../../evaluation/answers/choice.js";
 import { hashOf } from "../../../support/hash.js";
 import { modelJudge } from "../../reward/judge/model-judge.js";
-import { badReply, numberedBlocks, taggedBlocks, yesOrNo } from "../../task/tags.js";
+import { badReply, findNumberedBlocks, findTaggedBlocks, parseYesNo } from "../../task/tags.js";
 import { type AnnotateContext, buildQuery } from "./annotator.js";
 import type { DraftQuestion } from "./draft-questions.js";
 
@@ -21,7 +21,7 @@ export function arrangeOptions(
     .sort()
     .map(([, text]) => text);
   return {
-    options: lettered([...shuffled.slice(0, position), right, ...shuffled.slice(position)]),
+    options: withLetters([...shuffled.slice(0, position), right, ...shuffled.slice(position)]),
     letter: LETTERS[position],
   };
 }
@@ -62,9 +62,9 @@ function checkSupport(
   });
   const numbers = questions.map(({ number }) => number);
   const parse = (reply: string): boolean[] =>
-    numberedBlocks(reply, "verdict", numbers).map(({ text }, at) => {
+    findNumberedBlocks(reply, "verdict", numbers).map(({ text }, at) => {
       const [choices, where] = [shown[at], `verdict ${questions[at].number}`];
-      if (!choices) return yesOrNo(text.replace(/^none$/i, "no"), where);
+      if (!choices) return parseYesNo(text.replace(/^none$/i, "no"), where);
       const letter = /^\W*none\b/i.test(text) ? "" : readChoice(text, choices.options);
       if (letter === undefined) throw badReply(`${where} must hold one letter, or NONE.`);
       return letter === choices.letter;
@@ -89,7 +89,7 @@ async function isGuessable(draft: DraftQuestion, { annotator, ask }: AnnotateCon
 }
 
 function parseGuess(reply: string): string {
-  const text = (taggedBlocks(reply, "answer").at(-1)?.text ?? reply).trim();
+  const text = (findTaggedBlocks(reply, "answer").at(-1)?.text ?? reply).trim();
   if (text === "") throw badReply("it is empty.");
   return text;
 }

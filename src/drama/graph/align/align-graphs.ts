@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Embed } from "../../../models/embeddings/vector-cache.js";
-import type { KeyOwner } from "../../../models/keys.js";
+import type { KeySettings } from "../../../models/keys.js";
 import { parseOptions } from "../../../support/options/declare.js";
 import { callback } from "../../../support/options/values.js";
 import type { SceneGraph } from "../schema.js";
@@ -38,7 +38,7 @@ export async function alignGraphs(
 }
 
 /** Returns the process-wide embedder for these settings, so that each model is loaded once. */
-export function sharedEmbedder(settings: ScorerSettings & KeyOwner, onNotice?: (message: string) => void): Embedder {
+export function sharedEmbedder(settings: ScorerSettings & KeySettings, onNotice?: (message: string) => void): Embedder {
   const { baseUrl, apiKey, embedderUrl, embedderKey } = settings;
   const credentials = embedderUrl ? { baseUrl, apiKey, embedderUrl, embedderKey } : {};
   const key = JSON.stringify([settings.embedder, credentials]);

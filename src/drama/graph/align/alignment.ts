@@ -1,10 +1,10 @@
 import type { Vector } from "../../../models/embeddings/cosines.js";
-import type { Kind, SceneGraph } from "../schema.js";
+import type { NodeKind, SceneGraph } from "../schema.js";
 import type { Thresholds } from "./thresholds.js";
 
 /** A node, or an edge if `kind` is `link`. */
 export interface AlignedItem {
-  kind: Kind | "link";
+  kind: NodeKind | "link";
   text: string;
 }
 

@@ -1,11 +1,11 @@
 import type { HubOptions } from "../../../datasets/hub/hub-client.js";
-import { baseUrlOf } from "../../../models/base-url.js";
+import { resolveBaseUrl } from "../../../models/base-url.js";
 import type { LocalModel } from "../../../models/embeddings/local-model.js";
-import type { Payer } from "../../../models/embeddings/openai-embed.js";
+import type { EmbedWrapper } from "../../../models/embeddings/openai-embed.js";
 import { type Embed, VectorCache } from "../../../models/embeddings/vector-cache.js";
-import { type KeyOwner, type Keys, keysFor } from "../../../models/keys.js";
+import { createKeyResolver, type KeyResolver, type KeySettings } from "../../../models/keys.js";
 import { RecapkitError } from "../../../support/errors.js";
-import { untilSuccess } from "../../../support/memo.js";
+import { memoizedAsync } from "../../../support/memo.js";
 import { SAGA_THRESHOLDS } from "../../saga/scorer/thresholds.js";
 import { Aligner, type ProfileName } from "./aligner.js";
 import type { Alignment } from "./alignment.js";
@@ -14,7 +14,7 @@ import type { ScorerSettings } from "./scorer-options.js";
 import { type Calibration, GENERIC_CALIBRATION, type Thresholds } from "./thresholds.js";
 
 /** This process's own credentials. They are kept apart from the settings, which a worker receives over the queue. */
-export type EmbedderAccess = HubOptions & KeyOwner & { keys?: Keys; payer?: Payer };
+export type EmbedderAccess = HubOptions & KeySettings & { keys?: KeyResolver; payer?: EmbedWrapper };
 
 const TIMEOUT_MS = 30_000;
 const RETRIES = 3;
@@ -29,7 +29,7 @@ export function checkEmbedder({ embedder, embedderUrl }: Pick<ScorerSettings, "e
   if (embedderUrl === undefined) return;
   if (embedder === undefined)
     throw new RecapkitError("bad_option", "--embedder-url needs --embedder, the model's name on that server.");
-  baseUrlOf({ baseUrl: embedderUrl });
+  resolveBaseUrl({ baseUrl: embedderUrl });
 }
 
 /** One embedding model, with its cached vectors, its thresholds and an aligner for each profile. */
@@ -44,7 +44,7 @@ export class Embedder {
     /** Stops a local model's worker thread. */
     readonly close: () => Promise<void> = async () => {},
   ) {
-    this.calibration = untilSuccess(async () => knownCalibration(name) ?? measure());
+    this.calibration = memoizedAsync(async () => knownCalibration(name) ?? measure());
   }
 
   /** Wraps a caller's `embed`. It is not calibrated, so that it never receives anything but the graphs' texts. */
@@ -57,9 +57,9 @@ export class Embedder {
     // Validate the address now. With --queue, it would otherwise be written to Redis before it is first used.
     checkEmbedder({ embedder, embedderUrl });
     if (!embedder || !embedderUrl) return Embedder.local(embedder ?? DEFAULT_EMBEDDER, threads, access);
-    const client = untilSuccess(async () => {
+    const client = memoizedAsync(async () => {
       const { openAiEmbed } = await import("../../../models/embeddings/openai-embed.js");
-      const keys = access.keys ?? keysFor("embedder", access);
+      const keys = access.keys ?? createKeyResolver("embedder", access);
       return openAiEmbed(embedder, { baseUrl: embedderUrl, keys, timeoutMs: TIMEOUT_MS }, RETRIES, access.payer);
     });
     return new Embedder(embedder, new VectorCache(async (texts) => (await client())(texts), BATCHING.endpoint));
@@ -67,7 +67,7 @@ export class Embedder {
 
   private static local(name: string, threads: number, access: HubOptions): Embedder {
     let loaded: LocalModel | undefined;
-    const model = untilSuccess(async () => {
+    const model = memoizedAsync(async () => {
       loaded = await (await import("../../../models/embeddings/local-model.js")).loadLocalModel(name, threads, access);
       return loaded;
     });

@@ -2,13 +2,13 @@ import type { CallBudget } from "../../../jobs/cost/budget.js";
 import { type StageUsage, stageUsage } from "../../../jobs/cost/usage.js";
 import type { ReplyCache } from "../../../jobs/state/store.js";
 import { CallError } from "../../../models/chat.js";
-import type { Payer } from "../../../models/embeddings/openai-embed.js";
+import type { EmbedWrapper } from "../../../models/embeddings/openai-embed.js";
 import type { Pricing } from "../../../models/prices.js";
-import { weightsDiffer } from "../../../models/server.js";
+import { describeWeightsChange } from "../../../models/server.js";
 import { hashOf } from "../../../support/hash.js";
 import { sum } from "../../../support/numbers.js";
 
-export interface PaidThrough {
+export interface EmbeddingBilling {
   cache: ReplyCache;
   budget?: CallBudget;
   price: Pricing;
@@ -17,12 +17,12 @@ export interface PaidThrough {
 /** The special tokens that a model adds around each text. */
 const EXTRA_TOKENS = 2;
 
-export function isPaid(model: string, price: Pricing): boolean {
+export function isPaidModel(model: string, price: Pricing): boolean {
   return (price(model, { prompt: 1e6, cached: 0, completion: 0 }) ?? 0) > 0;
 }
 
 /** Bills a hosted embedder like a chat model: each call is reserved against the budget, and each vector is cached. */
-export function payThrough({ cache, budget, price }: PaidThrough): Payer {
+export function createEmbeddingPayer({ cache, budget, price }: EmbeddingBilling): EmbedWrapper {
   return async (texts, attempt, server) => {
     const { model, address } = server;
     const keyOf = (text: string): string => hashOf(["embedding", model, address, text]);
@@ -30,9 +30,9 @@ export function payThrough({ cache, budget, price }: PaidThrough): Payer {
       const usage = { prompt, cached: 0, completion: 0 };
       return stageUsage("embed", model, usage, price(model, usage));
     };
-    const cached = await Promise.all(texts.map((text) => cache.reply(keyOf(text))));
+    const cached = await Promise.all(texts.map((text) => cache.getReply(keyOf(text))));
     const known = cached.map((item) =>
-      item?.server && !weightsDiffer(item.server, server) ? decodeVector(item.text) : undefined,
+      item?.server && !describeWeightsChange(item.server, server) ? decodeVector(item.text) : undefined,
     );
     const missing = texts.filter((_, at) => !known[at]);
     if (missing.length === 0) return known as Float32Array[];

@@ -1,11 +1,11 @@
 import { field } from "../../../datasets/rows.js";
-import type { Ask, Question } from "../../../jobs/calls/question.js";
+import type { AskModel, ModelQuery } from "../../../jobs/calls/model-query.js";
 import { loadPrompt } from "../../../models/prompts.js";
-import { roughTokens } from "../../../models/tokenizer.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
 import { RecapkitError, RowError } from "../../../support/errors.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { VERSION } from "../../../support/package.js";
-import { defused, excerpt } from "../../../support/text.js";
+import { escapeSpecialTokens, excerpt } from "../../../support/text.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
 import { outlineToGraph } from "./outline.js";
 import { parseGraphReply } from "./parse-reply.js";
@@ -29,7 +29,7 @@ export interface Provenance {
   recapkit: string;
 }
 
-export function extractorOf({ model, graphPrompt }: { model?: string; graphPrompt?: string }): Extractor {
+export function createExtractor({ model, graphPrompt }: { model?: string; graphPrompt?: string }): Extractor {
   if (!model && graphPrompt !== undefined) throw new RecapkitError("bad_option", "--graph-prompt needs --model.");
   const text = model ? loadPrompt("drama/graph", "--graph-prompt", graphPrompt) : "";
   return { model, prompt: text.includes(PLACEHOLDER) ? text : `${text}\n\nCaption:\n${PLACEHOLDER}` };
@@ -40,7 +40,7 @@ export function provenanceOf({ model, prompt }: Extractor): Provenance {
 }
 
 /** Returns a warning if any graph came from a model while captions use the built-in extractor, or the reverse. */
-export function mixedExtractors(graphs: Iterable<unknown>, { model }: Extractor): string | undefined {
+export function extractorMismatchWarning(graphs: Iterable<unknown>, { model }: Extractor): string | undefined {
   const makers = Array.from(graphs, (graph) => field(graph, "made_by.model") ?? "another tool");
   const other = makers.find((maker) => (maker === "built-in") === Boolean(model));
   const reader = model ?? "the built-in extractor";
@@ -55,15 +55,15 @@ export function requireModelForUrl({ model, baseUrl }: { model?: string; baseUrl
     throw new RecapkitError("bad_option", "--base-url needs --model, the model's name on that server.");
 }
 
-export function graphQuestion(caption: string, model: string, prompt: string): Question<Required<SceneGraph>> {
-  const content = prompt.replaceAll(PLACEHOLDER, () => defused(caption));
+export function graphQuery(caption: string, model: string, prompt: string): ModelQuery<Required<SceneGraph>> {
+  const content = prompt.replaceAll(PLACEHOLDER, () => escapeSpecialTokens(caption));
   return {
     stage: "graph",
     model,
     messages: [{ role: "user", content }],
-    promptTokens: roughTokens(content),
+    promptTokens: estimateTokens(content),
     // A JSON reply takes about three times as many tokens as the line format.
-    replyTokens: (100 + roughTokens(caption)) * (/json/i.test(prompt) ? 3 : 1),
+    replyTokens: (100 + estimateTokens(caption)) * (/json/i.test(prompt) ? 3 : 1),
     isDivisible: false,
     parse: parseGraphReply,
   };
@@ -73,14 +73,14 @@ export function graphQuestion(caption: string, model: string, prompt: string): Q
 export async function extractGraph(
   caption: string,
   { model, prompt }: Extractor,
-  ask?: Ask,
+  ask?: AskModel,
   signal?: AbortSignal,
 ): Promise<Required<SceneGraph>> {
   const tooLong = (reason: string): RowError => new RowError("too_long", `The caption ${reason}.`);
   if (caption.length > MAX_CAPTION_CHARS)
     throw tooLong(`has ${caption.length} characters, and the limit is ${MAX_CAPTION_CHARS}`);
   if (!/\p{L}/u.test(caption)) return { nodes: [], edges: [] };
-  if (model && ask) return ask({ ...graphQuestion(caption, model, prompt), signal });
+  if (model && ask) return ask({ ...graphQuery(caption, model, prompt), signal });
   const graph = outlineToGraph((await import("./builtin/outline-caption.js")).outlineCaption(caption));
   if (graph.nodes.length > GRAPH_LIMITS.nodes || graph.edges.length > GRAPH_LIMITS.edges)
     throw tooLong(`makes a graph of over ${GRAPH_LIMITS.nodes} nodes or ${GRAPH_LIMITS.edges} edges`);
@@ -88,7 +88,7 @@ export async function extractGraph(
 }
 
 /** The text inside `<caption>`, or all of it if there is no such tag. M-Drama's captions may hold other blocks too. */
-export function captionOf(text: string): string {
+export function unwrapCaption(text: string): string {
   const start = text.search(/<caption>/i);
   return (start < 0 ? text : text.slice(start + "<caption>".length).split(/<\/caption>/i)[0]).trim();
 }

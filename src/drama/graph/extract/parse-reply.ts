@@ -1,10 +1,10 @@
 import { jsonrepair } from "jsonrepair";
-import { field, firstField, isRow, type Row, structured } from "../../../datasets/rows.js";
+import { field, firstField, isRow, parseIfJson, type Row } from "../../../datasets/rows.js";
 import { RowError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import { withStandardFields } from "../field-names.js";
+import { contentKey, normalizeGraph, normalizeNode } from "../normalize-graph.js";
 import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
-import { contentKey, tidyGraph, tidyNode } from "../tidy.js";
 import { parseLines } from "./line-format.js";
 import { outlineToGraph } from "./outline.js";
 
@@ -39,10 +39,10 @@ function parseJson(reply: string): unknown {
   if (withoutStrings.split(/[{[]/).length > withoutStrings.split(/[}\]]/).length)
     throw badReply("the JSON is unfinished");
   const json = body.slice(body.indexOf("{"), body.lastIndexOf("}") + 1);
-  const value = structured(json);
+  const value = parseIfJson(json);
   if (typeof value !== "string") return value;
   try {
-    if (json.length <= MAX_REPAIRED_CHARS) return structured(jsonrepair(json));
+    if (json.length <= MAX_REPAIRED_CHARS) return parseIfJson(jsonrepair(json));
   } catch {}
   throw badReply("the JSON is broken");
 }
@@ -71,7 +71,7 @@ function graphFromJson(value: unknown): Required<SceneGraph> {
       semantic_context: text(node, "semantic_context", "context"),
     }));
   const contents = new Map<string, string>();
-  for (const node of nodes.map(tidyNode).filter((item) => item.text !== "")) {
+  for (const node of nodes.map(normalizeNode).filter((item) => item.text !== "")) {
     if ((contents.get(node.id) ?? contentKey(node)) !== contentKey(node))
       throw badReply(`two nodes have the id "${excerpt(node.id)}"`);
     contents.set(node.id, contentKey(node));
@@ -90,7 +90,7 @@ function graphFromJson(value: unknown): Required<SceneGraph> {
       target: idOf(text(edge, "target", "to")),
     }));
 
-  const normalized = tidyGraph({ nodes, edges });
+  const normalized = normalizeGraph({ nodes, edges });
   const validEdges = normalized.edges.filter(({ relation }) => relation !== "");
   if (normalized.nodes.length < nodes.length / 2) throw badReply("most nodes have no name");
   if (edges.length - validEdges.length > Math.max(1, edges.length / 4))

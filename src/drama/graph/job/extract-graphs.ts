@@ -6,20 +6,20 @@ import type { Job } from "../../../jobs/job.js";
 import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { runJob } from "../../../jobs/run-job.js";
 import { readReport, runFolderOf } from "../../../jobs/state/status.js";
-import { roughTokens } from "../../../models/tokenizer.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { parseOptions } from "../../../support/options/declare.js";
 import { portablePaths, resumeRules } from "../../../support/options/resume.js";
 import {
+  createExtractor,
   type Extractor,
-  extractorOf,
-  graphQuestion,
+  graphQuery,
   provenanceOf,
   requireModelForUrl,
 } from "../extract/extract-graph.js";
 import { dramaGraph } from "./definition.js";
 import { GraphsFold, type GraphsReport } from "./graphs-fold.js";
-import { MAP_MODULE, type MadeGraph, mapCaption } from "./map-caption.js";
+import { type ExtractedGraph, MAP_MODULE, mapCaption } from "./map-caption.js";
 import { type GraphsOptions, type GraphsSettings, graphsOptions } from "./options.js";
 import { planCaptions } from "./plan-captions.js";
 
@@ -48,13 +48,13 @@ export async function extractGraphs(options: GraphsOptions): Promise<GraphsRepor
 /** The calls, tokens and cost that `extractGraphs` is likely to need. It sends nothing and writes nothing. */
 export async function estimateGraphs(options: Omit<GraphsOptions, "out"> & { out?: string }): Promise<Estimate> {
   const settings = parseOptions(graphsOptions, { ...options, out: options.out ?? STAGED_NAME });
-  return estimateJob(await graphsJob(settings), settings, roughTokens);
+  return estimateJob(await graphsJob(settings), settings, estimateTokens);
 }
 
-async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extractor, MadeGraph, GraphsReport>> {
+async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extractor, ExtractedGraph, GraphsReport>> {
   const { out, model } = settings;
   requireModelForUrl(settings);
-  const extractor = extractorOf(settings);
+  const extractor = createExtractor(settings);
   const madeBy = provenanceOf(extractor);
   const found = await findSources(settings.input, { ...settings, except: runFolderOf(out) });
   // Exclude the output file, which an input folder or glob would match on the second run.
@@ -74,7 +74,7 @@ async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extracto
     map: { module: MAP_MODULE, run: mapCaption },
     estimate: (caption) => {
       if (!model) return [];
-      const { stage, promptTokens, replyTokens } = graphQuestion(caption, model, extractor.prompt);
+      const { stage, promptTokens, replyTokens } = graphQuery(caption, model, extractor.prompt);
       return [{ stage, model, calls: 1, usage: { prompt: promptTokens, cached: 0, completion: replyTokens } }];
     },
     finish: (folder) => new GraphsFold(join(folder, STAGED_NAME), madeBy),

@@ -3,7 +3,7 @@ import type { Fold, RunReport } from "../../../jobs/job.js";
 import { count, type Tally } from "../../../support/numbers.js";
 import { shareableJson } from "../../../support/shareable.js";
 import type { Provenance } from "../extract/extract-graph.js";
-import type { MadeGraph } from "./map-caption.js";
+import type { ExtractedGraph } from "./map-caption.js";
 
 export interface GraphsReport extends RunReport {
   made_by: Provenance;
@@ -13,7 +13,7 @@ export interface GraphsReport extends RunReport {
 }
 
 /** Writes the output file: one JSON object of graphs by id, with one graph per line. */
-export class GraphsFold implements Fold<string, MadeGraph, GraphsReport> {
+export class GraphsFold implements Fold<string, ExtractedGraph, GraphsReport> {
   private readonly descriptor: number;
   private isOpen = true;
   private readonly nodes: Tally = {};
@@ -28,7 +28,7 @@ export class GraphsFold implements Fold<string, MadeGraph, GraphsReport> {
     appendFileSync(this.descriptor, "{");
   }
 
-  add(id: string, _: string, graph: MadeGraph): void {
+  add(id: string, _: string, graph: ExtractedGraph): void {
     // A model's name may be a local path, which should not end up in a shared file.
     const published = { ...graph, made_by: shareableJson(graph.made_by) };
     appendFileSync(this.descriptor, `${this.separator}${JSON.stringify(id)}: ${JSON.stringify(published)}`);

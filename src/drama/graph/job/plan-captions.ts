@@ -8,10 +8,10 @@ import {
   type Row,
 } from "../../../datasets/rows.js";
 import type { Source } from "../../../datasets/source.js";
-import type { Planned } from "../../../jobs/job.js";
+import type { PlannedRow } from "../../../jobs/job.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { hashOf } from "../../../support/hash.js";
-import { captionOf } from "../extract/extract-graph.js";
+import { unwrapCaption } from "../extract/extract-graph.js";
 import { ID_FIELDS } from "../schema.js";
 import { CAPTION_FIELDS, type GraphsSettings } from "./options.js";
 
@@ -20,7 +20,7 @@ export async function* planCaptions(
   sources: readonly Source[],
   settings: GraphsSettings,
   signal: AbortSignal,
-): AsyncGenerator<Planned<string>> {
+): AsyncGenerator<PlannedRow<string>> {
   const captionFields = settings.captionField ? [settings.captionField] : CAPTION_FIELDS;
   const idFields = settings.idField ? [settings.idField] : ID_FIELDS;
   const seen = new Map<string, { hash: string; place: Place }>();
@@ -37,14 +37,14 @@ export async function* planCaptions(
     const givenId = firstField(found.row, idFields)?.value;
     const head = { id: String(givenId ?? fallbackId).trim(), place, progress };
     const text = firstField(found.row, captionFields)?.value;
-    const fail = (cause: string, message: string): Planned<string> => ({ ...head, fault: { cause, message } });
+    const fail = (cause: string, message: string): PlannedRow<string> => ({ ...head, fault: { cause, message } });
     const nameField = (flag: string): string => `The fields are ${describeFields(found.row)}; name one with ${flag}.`;
     if (typeof text !== "string") {
       yield fail("no_caption", `No text is in ${captionFields.join(", ")}. ${nameField("--caption-field")}`);
     } else if (typeof givenId === "object" || (settings.idField && givenId === undefined)) {
       yield fail("no_id", `No id is in ${idFields.join(", ")}. ${nameField("--id-field")}`);
     } else {
-      const caption = captionOf(text.replaceAll("\r\n", "\n"));
+      const caption = unwrapCaption(text.replaceAll("\r\n", "\n"));
       const [hash, earlier] = [hashOf(caption), seen.get(head.id)];
       if (!earlier) seen.set(head.id, { hash, place });
       if (!earlier) yield { ...head, unit: caption };

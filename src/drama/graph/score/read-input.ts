@@ -3,10 +3,10 @@ import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { findSources } from "../../../datasets/find-sources.js";
 import type { HubOptions } from "../../../datasets/hub/hub-client.js";
 import { readRows } from "../../../datasets/read-rows.js";
-import { describeFields, describePlace, isRow, structured } from "../../../datasets/rows.js";
+import { describeFields, describePlace, isRow, parseIfJson } from "../../../datasets/rows.js";
 import { codeOf, RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
-import { captionOf } from "../extract/extract-graph.js";
+import { unwrapCaption } from "../extract/extract-graph.js";
 import { findGraphs, readGraphs } from "../graph-files.js";
 import { ID_FIELDS, looksLikeGraph } from "../schema.js";
 import { asCaptionText, findCaptions } from "./find-captions.js";
@@ -23,7 +23,7 @@ const MAX_TEXT_BYTES = 2 ** 24;
 export async function readScoreInput(given: ScoreInput, options: Options): Promise<GraphOrCaption> {
   if (typeof given !== "string")
     return "caption" in given && !looksLikeGraph(given as unknown)
-      ? { caption: captionOf(asCaptionText(given.caption) ?? String(given.caption)) }
+      ? { caption: unwrapCaption(asCaptionText(given.caption) ?? String(given.caption)) }
       : { graph: given };
   const file = given.length < 1000 && !given.includes("\n") ? tryStat(given) : undefined;
   const isPath = file !== undefined || /^hf:\S+$|^\S+\.[A-Za-z]{2,7}$|^[\w.~-]*\/\S+$|\.(?:jsonl?|txt)$/.test(given);
@@ -46,7 +46,7 @@ async function readTable(name: string, options: Options): Promise<GraphOrCaption
       // A JSON file may hold a bare string, or a list of sentences, which is not a row.
       if ("fault" in found && entries.length === 0 && name.toLowerCase().endsWith(".json") && tryStat(name)?.isFile()) {
         const caption = parseJsonCaption(await readText(createReadStream(name), name, options));
-        if (caption !== undefined) return { caption: captionOf(caption) };
+        if (caption !== undefined) return { caption: unwrapCaption(caption) };
       }
       if ("fault" in found || findGraphs(found.row)) throw error;
       const captions = findCaptions(found.row);
@@ -108,9 +108,9 @@ function parseJsonCaption(json: string): string | undefined {
 
 /** Reads text that is JSON, JSON lines or a plain caption. */
 function parseText(text: string, name: string, id: string | undefined): GraphOrCaption {
-  const value = structured(text);
+  const value = parseIfJson(text);
   if (looksLikeGraph(value) || text.trim() === "{}") return { graph: value };
-  const rows = typeof value === "string" ? text.trim().split("\n").map(structured) : [value].flat();
+  const rows = typeof value === "string" ? text.trim().split("\n").map(parseIfJson) : [value].flat();
   if (rows.length > 0 && rows.every(isRow)) {
     const [graphs, captions] = [rows.map(findGraphs), rows.map(findCaptions)];
     if (graphs.every((found) => found !== undefined))
@@ -118,7 +118,7 @@ function parseText(text: string, name: string, id: string | undefined): GraphOrC
     if (captions.every((found) => found !== undefined)) return pickCaption(captions.flat(), name, id);
   }
   if (!/^\s*(?:\[\s*)?\{/.test(text))
-    return { caption: captionOf((Array.isArray(value) && asCaptionText(value)) || text) };
+    return { caption: unwrapCaption((Array.isArray(value) && asCaptionText(value)) || text) };
   throw new RecapkitError(
     "bad_graph",
     `${name} starts like JSON, but is not an object with "nodes" and "edges", or with a "caption".`,
@@ -130,7 +130,7 @@ function pickCaption(entries: [id: string, caption: string][], name: string, id:
   const byId = new Map<string, Set<string>>();
   for (const [at, [given, caption]] of entries.entries()) {
     const key = given === "" && entries.length > 1 ? String(at + 1) : given;
-    byId.set(key, (byId.get(key) ?? new Set<string>()).add(captionOf(caption.replaceAll("\r\n", "\n"))));
+    byId.set(key, (byId.get(key) ?? new Set<string>()).add(unwrapCaption(caption.replaceAll("\r\n", "\n"))));
   }
   const [caption, other] = pickById(byId, "caption", name, id);
   if (other !== undefined)

@@ -1,4 +1,4 @@
-import type { LiveModels } from "../../../jobs/calls/live-models.js";
+import type { StandaloneModels } from "../../../jobs/calls/standalone-models.js";
 import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { untilAborted } from "../../../support/abort.js";
 import { fatalError, RowError } from "../../../support/errors.js";
@@ -7,9 +7,9 @@ import { sharedEmbedder } from "../align/align-graphs.js";
 import type { ProfileName } from "../align/aligner.js";
 import type { Alignment } from "../align/alignment.js";
 import {
+  createExtractor,
   extractGraph,
-  extractorOf,
-  mixedExtractors,
+  extractorMismatchWarning,
   type Provenance,
   provenanceOf,
   requireModelForUrl,
@@ -48,18 +48,18 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   const { signal, profile } = settings;
   signal?.throwIfAborted();
   requireModelForUrl(settings);
-  const extractor = extractorOf(settings);
+  const extractor = createExtractor(settings);
   const inputs = [
     await readScoreInput(settings.reference, settings),
     await readScoreInput(settings.candidate, settings),
   ];
   const hasCaption = inputs.some((input) => "caption" in input);
   const givenGraphs = inputs.flatMap((input) => ("graph" in input ? [input.graph] : []));
-  const warning = hasCaption && mixedExtractors(givenGraphs, extractor);
+  const warning = hasCaption && extractorMismatchWarning(givenGraphs, extractor);
   if (warning) settings.onNotice?.(warning);
-  const models: LiveModels | undefined =
+  const models: StandaloneModels | undefined =
     hasCaption && extractor.model
-      ? new (await import("../../../jobs/calls/live-models.js")).LiveModels(settings)
+      ? new (await import("../../../jobs/calls/standalone-models.js")).StandaloneModels(settings)
       : undefined;
 
   const score = async (): Promise<ScoreReport> => {

@@ -1,7 +1,7 @@
 import { dot } from "../../../models/embeddings/cosines.js";
 import { RowError } from "../../../support/errors.js";
 import type { Embedder } from "../../graph/align/embedder.js";
-import { extractGraph, extractorOf } from "../../graph/extract/extract-graph.js";
+import { createExtractor, extractGraph } from "../../graph/extract/extract-graph.js";
 import { parseCharacterLabel } from "../../graph/language/labels.js";
 import { findConflict, findCues } from "../../graph/language/meaning-cues.js";
 import { compareNames, parseName } from "../../graph/language/names.js";
@@ -13,7 +13,7 @@ const YES_OR_NO = /^(yes|no)(?:[.,!]|$)/i;
 
 /** The judge that runs when no model is given. It compares embeddings and a few word lists, and cannot reason. */
 export function builtinJudge(embedder: Embedder): Judge {
-  const extractor = extractorOf({});
+  const extractor = createExtractor({});
   return async ({ type, reference, answer }) => {
     if (type === "OE") return Number(await meansTheSame(normalizeText(reference), normalizeText(answer), embedder));
     const [ref, cand] = await Promise.all([reference, answer].map((text) => extractGraph(text, extractor)));

@@ -1,7 +1,7 @@
-import type { Ask } from "../../../jobs/calls/question.js";
+import type { AskModel } from "../../../jobs/calls/model-query.js";
 import { loadPrompt } from "../../../models/prompts.js";
-import { roughTokens } from "../../../models/tokenizer.js";
-import { defused } from "../../../support/text.js";
+import { estimateTokens } from "../../../models/tokenizer.js";
+import { escapeSpecialTokens } from "../../../support/text.js";
 import { parseGrade, parseVerdict } from "./verdicts.js";
 
 export interface JudgeInput {
@@ -17,7 +17,11 @@ export type Judge = (input: JudgeInput, signal?: AbortSignal) => Promise<number>
 const VERDICT_TOKENS = 20;
 
 /** An LLM judge. Instructions go in the system message, and the rollout's text in a JSON string that it cannot escape. */
-export function modelJudge(model: string, ask: Ask, files: { answerPrompt?: string; summaryPrompt?: string }): Judge {
+export function modelJudge(
+  model: string,
+  ask: AskModel,
+  files: { answerPrompt?: string; summaryPrompt?: string },
+): Judge {
   const prompts = {
     OE: loadPrompt("drama/judge-answer", "--answer-prompt", files.answerPrompt),
     SUMMARY: loadPrompt("drama/judge-summary", "--summary-prompt", files.summaryPrompt),
@@ -27,7 +31,7 @@ export function modelJudge(model: string, ask: Ask, files: { answerPrompt?: stri
       type === "OE"
         ? { question, reference_answer: reference, answer_to_check: answer }
         : { reference_synopsis: reference, synopsis_to_grade: answer };
-    const content = defused(JSON.stringify(fields, null, 1));
+    const content = escapeSpecialTokens(JSON.stringify(fields, null, 1));
     return ask({
       stage: type === "OE" ? "judge_answer" : "judge_summary",
       model,
@@ -35,7 +39,7 @@ export function modelJudge(model: string, ask: Ask, files: { answerPrompt?: stri
         { role: "system", content: prompts[type] },
         { role: "user", content },
       ],
-      promptTokens: roughTokens(prompts[type] + content),
+      promptTokens: estimateTokens(prompts[type] + content),
       replyTokens: VERDICT_TOKENS,
       isDivisible: false,
       signal,

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { readRows } from "../../../datasets/read-rows.js";
-import { describeFields, field, firstField, type Place, type Row, structured } from "../../../datasets/rows.js";
+import { describeFields, field, firstField, type Place, parseIfJson, type Row } from "../../../datasets/rows.js";
 import type { Source } from "../../../datasets/source.js";
 import { readCandidates } from "../../../evaluation/answers/candidates.js";
-import { faultOf, RecapkitError, RowError } from "../../../support/errors.js";
+import { RecapkitError, RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
-import { CLIP_FIELDS, textIn } from "../../annotations/clip.js";
+import { CLIP_FIELDS, readText } from "../../annotations/clip.js";
 import { FRAME_FORMS } from "../../eval/options.js";
 import type { Question, SavedSample, UnusableRow } from "../../eval/question.js";
-import { captionOf } from "../../graph/extract/extract-graph.js";
+import { unwrapCaption } from "../../graph/extract/extract-graph.js";
 import { isChinese } from "../../language.js";
-import { namedTaskType, taskTypeOf } from "../../task/task-type.js";
+import { inferTaskType, parseTaskType } from "../../task/task-type.js";
 
 const PREDICTION_FIELDS = ["pred", "prediction"];
 /** SAGA saves a whole run as one JSON value. */
@@ -54,7 +54,7 @@ export async function readPredictions(
   const expected = [...PREDICTION_FIELDS, ...CLIP_FIELDS.id, "gt", "qid", "question", "q_type"];
   for await (const input of readRows(sources, { ...options, expected, maxRowChars: MAX_FILE_CHARS })) {
     const { place } = input;
-    const id = ("row" in input && textIn(input.row, ["qid", ...CLIP_FIELDS.id])) || `row ${place.row}`;
+    const id = ("row" in input && readText(input.row, ["qid", ...CLIP_FIELDS.id])) || `row ${place.row}`;
     if ("row" in input && place.row === 1 && findPrediction(input.row) === undefined && !field(input.row, "verdict"))
       throw new RecapkitError(
         "bad_format",
@@ -64,7 +64,7 @@ export async function readPredictions(
       if ("fault" in input) found.unusable.push({ id, place, fault: input.fault });
       else found.saved.push(parsePredictionRow(input.row, place));
     } catch (error) {
-      found.unusable.push({ id, place, fault: faultOf(error) });
+      found.unusable.push({ id, place, fault: rowFaultOrThrow(error) });
     }
   }
   if (found.saved.length + found.unusable.length === 0)
@@ -79,31 +79,31 @@ function findPrediction(row: Row): unknown {
 }
 
 function parsePredictionRow(row: Row, place: Place): PredictionRow {
-  const [vid, qid, fullQuestion] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => textIn(row, names));
+  const [vid, qid, fullQuestion] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => readText(row, names));
   // The question may be saved as it was asked, with its options.
   const [question, optionsText] = fullQuestion?.split(/\sOptions: ?\[(?=\(?A\b)/) ?? [];
   if ((vid ?? qid) === undefined)
     throw new RowError("bad_video_id", "It has neither vid nor qid, so its question is unknown.");
-  const gold = textIn(row, ["gt", "answer"]) ?? "";
-  const type = namedTaskType(textIn(row, ["q_type"])) ?? ((qid ?? question) ? taskTypeOf([], gold) : "SUMMARY");
-  const rawCaption = textIn(row, ["caption"]) ?? (type === "SUMMARY" ? gold : undefined);
-  const caption = rawCaption && captionOf(rawCaption);
-  const language = textIn(row, ["language"]) ?? (isChinese(caption ?? question ?? gold) ? "zh" : "en");
+  const gold = readText(row, ["gt", "answer"]) ?? "";
+  const type = parseTaskType(readText(row, ["q_type"])) ?? ((qid ?? question) ? inferTaskType([], gold) : "SUMMARY");
+  const rawCaption = readText(row, ["caption"]) ?? (type === "SUMMARY" ? gold : undefined);
+  const caption = rawCaption && unwrapCaption(rawCaption);
+  const language = readText(row, ["language"]) ?? (isChinese(caption ?? question ?? gold) ? "zh" : "en");
   return {
     place,
     qid,
     vid: (vid ?? qid) as string,
-    key: textIn(row, ["item_key"]),
+    key: readText(row, ["item_key"]),
     question: {
       type,
       question: question?.trim() ?? "",
-      answer: type === "SUMMARY" ? captionOf(gold) : gold,
+      answer: type === "SUMMARY" ? unwrapCaption(gold) : gold,
       caption,
       options: readCandidates(
         firstField(row, ["candidates", "options"])?.value ??
           optionsText?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/),
       ),
-      category: textIn(row, ["task_type"]) ?? null,
+      category: readText(row, ["task_type"]) ?? null,
       language: language === "zh" ? "zh" : "en",
     },
     prediction: parseSample(row),
@@ -113,19 +113,19 @@ function parsePredictionRow(row: Row, place: Place): PredictionRow {
 function parseSample(row: Row): SavedSample {
   const response = findPrediction(row);
   if (typeof response !== "string" && typeof response !== "number") {
-    const earlier = failureSchema.safeParse(structured(row.failure)).data;
+    const earlier = failureSchema.safeParse(parseIfJson(row.failure)).data;
     if (!earlier) return { fault: NO_PRED };
     return { fault: { ...earlier, message: `In the run that saved it: ${excerpt(earlier.message, 300)}` } };
   }
   const [prompt, completion] = ["prompt", "completion"].map((side) => Number(field(row, `usage.${side}_tokens`)));
-  const reviewer = textIn(row, ["reviewer"]);
+  const reviewer = readText(row, ["reviewer"]);
   return {
     generation: {
       response: String(response),
       isCutOff: field(row, "finish_reason") === "length",
       tokens: prompt > 0 && completion >= 0 ? { prompt, completion } : undefined,
     },
-    shown: videoInputSchema.safeParse(structured(row.shown)).data,
+    shown: videoInputSchema.safeParse(parseIfJson(row.shown)).data,
     judged: reviewer === undefined ? undefined : { by: reviewer, reply: String(field(row, "response") ?? "") },
   };
 }

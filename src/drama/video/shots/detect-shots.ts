@@ -4,7 +4,7 @@ import { codeOf, fatalError, RecapkitError, RowError } from "../../../support/er
 import { parseOptions } from "../../../support/options/declare.js";
 import type { Span } from "../cut.js";
 import { passthroughArgs } from "../ffmpeg.js";
-import { probeVideo, quotient, type Video } from "../probe.js";
+import { parseFraction, probeVideo, type Video } from "../probe.js";
 import { findShots } from "./find-shots.js";
 import { type ShotsOptions, shotsOptions } from "./options.js";
 
@@ -48,7 +48,7 @@ async function requireFile(path: string): Promise<void> {
 
 function frameCounter(video: Video, onProgress: (progress: Progress) => void): () => void {
   const meter = new ProgressMeter();
-  const expected = video.duration * quotient(video.rate);
+  const expected = video.duration * parseFraction(video.rate);
   let frames = 0;
   let reportedAt = Number.NEGATIVE_INFINITY;
   return () => {

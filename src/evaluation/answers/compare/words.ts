@@ -1,4 +1,4 @@
-import { wordsOf } from "../choice.js";
+import { normalizeWords } from "../choice.js";
 
 const BELOW_TWENTY =
   "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
@@ -25,7 +25,7 @@ export function isWords(text: string): boolean {
 }
 
 export function sameWords(gold: string, found: string): boolean {
-  const [a, b] = [gold, found].map((text) => wordsOf(text.replace(/^(?:the|an?) (?=\w{3})/i, "")));
+  const [a, b] = [gold, found].map((text) => normalizeWords(text.replace(/^(?:the|an?) (?=\w{3})/i, "")));
   return a === b && [gold, found].every((text) => !/[-+^/\\]/.test(text.replace(/(?<=\w)-(?=\w)/g, "")));
 }
 

@@ -40,7 +40,7 @@ export async function generateMemento(options: GenerateOptions): Promise<Generat
       ...(system === undefined ? [] : [{ role: "system", content: system }]),
       { role: "user", content: settings.prompt },
     ];
-    const prompt = await decoder.prompts.read(settings.raw ? settings.prompt : { messages });
+    const prompt = await decoder.prompts.encode(settings.raw ? settings.prompt : { messages });
     const ids: number[] = [];
     let response = "";
     let cached = prompt.tokens.length;
@@ -70,11 +70,11 @@ export async function generateMemento(options: GenerateOptions): Promise<Generat
         show(text, evicted);
       },
     })();
-    if (completion.rest) show(completion.rest, 0);
+    if (completion.finalText) show(completion.finalText, 0);
     return {
       prompt: settings.prompt,
       response,
-      answer: new ReasoningParser(prompt.opensIn).push(response, true).content.trim(),
+      answer: new ReasoningParser(prompt.startsIn).push(response, true).content.trim(),
       finish_reason: toFinishReason(completion),
       ended_by: completion.reason,
       token_ids: ids,

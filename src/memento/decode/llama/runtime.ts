@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import type * as Peer from "node-llama-cpp";
 import { codeOf, messageOf, RecapkitError } from "../../../support/errors.js";
-import { untilSuccess } from "../../../support/memo.js";
+import { memoizedAsync } from "../../../support/memo.js";
 import { PEERS } from "../../../support/package.js";
 import { bindFunctions, type LlamaFunctions } from "./functions.js";
 
@@ -23,7 +23,7 @@ const PINNED = PEERS["node-llama-cpp"];
 const INSTALL = `npm install node-llama-cpp@${PINNED}`;
 const MAX_LOGGED_ERRORS = 4;
 
-export const loadRuntime: () => Promise<Runtime> = untilSuccess(async () => {
+export const loadRuntime: () => Promise<Runtime> = memoizedAsync(async () => {
   const peer = await import("node-llama-cpp").catch((error) => {
     if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
     throw unavailable(`Decoding needs node-llama-cpp, which is not installed. Beside recapkit, run: ${INSTALL}`);

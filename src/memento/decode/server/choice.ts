@@ -26,7 +26,7 @@ export class Choice {
   /** Empties the buffer, and returns its contents as an entry of the response's `choices`. */
   flush(): object {
     const { index, completion, include, isFirst, tokens } = this;
-    const text = this.text + (completion?.rest ?? "");
+    const text = this.text + (completion?.finalText ?? "");
     const logprobs = include.logprobs ? this.logprobs : undefined;
     this.text = "";
     this.tokens = [];

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { HttpError } from "../../../http/errors.js";
-import { requireRoom } from "../../../http/limits.js";
+import { requireCapacity } from "../../../http/limits.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
 import { toEvictionSettings } from "../../microsoft/masking-config.js";
@@ -54,7 +54,7 @@ export class CompletionHandler {
     try {
       for (const source of sources) {
         signal.throwIfAborted();
-        prompts.push(await this.decoder.prompts.read(source));
+        prompts.push(await this.decoder.prompts.encode(source));
       }
       prepared = prompts.flatMap((prompt, index) => this.prepareChoices(call, prompt, index, response, signal));
     } catch (error) {
@@ -104,7 +104,7 @@ export class CompletionHandler {
         "too_large",
         `A request may ask for ${maxPending} choices, and this asks for ${count}. Send several.`,
       );
-    requireRoom("choices", count, this.pending, maxPending);
+    requireCapacity("choices", count, this.pending, maxPending);
     this.pending += count;
   }
 

@@ -1,5 +1,5 @@
 import { Counter, Histogram, type Registry } from "prom-client";
-import { counter, watch } from "../../../http/metrics.js";
+import { addCounter, addGauge } from "../../../http/metrics.js";
 import type { Completion, Step } from "../completion.js";
 import type { Decoder } from "../decoder.js";
 
@@ -14,21 +14,21 @@ export class DecodeMetrics {
   private readonly peaks: Histogram;
 
   constructor(registry: Registry, { engine, model }: Decoder) {
-    this.sequences = counter(registry, "sequences", "Sequences that have ended.", "ended_by");
-    this.generated = counter(registry, "generated_tokens", "Tokens generated.");
-    this.evictedBlocks = counter(registry, "evicted_blocks", "Generated blocks that left the cache.");
-    this.evictedTokens = counter(registry, "evicted_tokens", "Their tokens.");
+    this.sequences = addCounter(registry, "sequences", "Sequences that have ended.", "ended_by");
+    this.generated = addCounter(registry, "generated_tokens", "Tokens generated.");
+    this.evictedBlocks = addCounter(registry, "evicted_blocks", "Generated blocks that left the cache.");
+    this.evictedTokens = addCounter(registry, "evicted_tokens", "Their tokens.");
     this.peaks = new Histogram({
       name: "recapkit_sequence_peak_tokens",
       help: "The most that a finished sequence held of the cache.",
       buckets: POWERS_OF_TWO,
       registers: [registry],
     });
-    watch(registry, "cache_tokens", "The size of the cache.", () => model.cache.cells);
-    watch(registry, "cache_tokens_used", "Cells that running sequences hold.", () => engine.load.cells);
-    watch(registry, "sequences_running", "Sequences being decoded.", () => engine.load.running);
-    watch(registry, "sequences_waiting", "Sequences that wait for room.", () => engine.load.waiting);
-    watch(registry, "swapped_bytes", "Memory that preempted sequences hold.", () => engine.load.swappedBytes);
+    addGauge(registry, "cache_tokens", "The size of the cache.", () => model.cache.cells);
+    addGauge(registry, "cache_tokens_used", "Cells that running sequences hold.", () => engine.load.cells);
+    addGauge(registry, "sequences_running", "Sequences being decoded.", () => engine.load.running);
+    addGauge(registry, "sequences_waiting", "Sequences that wait for room.", () => engine.load.waiting);
+    addGauge(registry, "swapped_bytes", "Memory that preempted sequences hold.", () => engine.load.swappedBytes);
     const total = (name: string, help: string, key: keyof typeof engine.totals): void => {
       const metric: Counter = new Counter({
         name: `recapkit_${name}_total`,

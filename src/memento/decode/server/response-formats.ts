@@ -22,7 +22,7 @@ export const CHAT_FORMAT: ResponseFormat = {
   idPrefix: "chatcmpl",
   object: (isStream) => (isStream ? "chat.completion.chunk" : "chat.completion"),
   formatter(prompt, isStream, { piece }) {
-    const parser = new ReasoningParser(prompt.opensIn);
+    const parser = new ReasoningParser(prompt.startsIn);
     const describe = ({ token, logprob }: TokenLogprob): object => ({
       token: piece(token).toString(),
       logprob,

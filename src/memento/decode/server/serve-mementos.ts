@@ -1,10 +1,10 @@
 import { basename, dirname, parse, resolve } from "node:path";
 import { Registry } from "prom-client";
 import { SHARED_LIMITS } from "../../../http/limits.js";
-import { watch } from "../../../http/metrics.js";
+import { addGauge } from "../../../http/metrics.js";
 import type { RunningServer } from "../../../http/server.js";
 import { startServer } from "../../../http/start-server.js";
-import { GGUF_FILE, ggufOf } from "../../../models/trained-files.js";
+import { GGUF_FILE, resolveGgufPath } from "../../../models/trained-files.js";
 import { weightsDigest } from "../../../models/weights-digest.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions, snakeCased } from "../../../support/options/declare.js";
@@ -32,7 +32,7 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
       ...settings,
       servedModelName,
     });
-    watch(registry, "choices_pending", "Choices in hand.", () => handler.pending);
+    addGauge(registry, "choices_pending", "Choices in hand.", () => handler.pending);
     const { temperature, topP, topK, maxTokens } = settings;
     const about = {
       model: servedModelName,
@@ -40,7 +40,11 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
       sampling: snakeCased({ temperature, topP, topK, maxTokens }),
       limits: snakeCased({ maxBodyBytes: SHARED_LIMITS.bodyBytes, maxN: LIMITS.choices, maxNumSeqs, maxPending }),
     };
-    const digest = shortHashOf([await weightsDigest(ggufOf(settings.model)), decoder.eviction, about.sampling]);
+    const digest = shortHashOf([
+      await weightsDigest(resolveGgufPath(settings.model)),
+      decoder.eviction,
+      about.sampling,
+    ]);
     const server = await startServer(
       {
         title: "recapkit mementos",

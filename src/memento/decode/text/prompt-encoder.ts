@@ -13,7 +13,7 @@ export type PromptSource = Chat | string | number[];
 
 export interface EncodedPrompt extends Prompt {
   /** The part of the response that the prompt has already started, if any. */
-  opensIn: keyof ResponseParts | undefined;
+  startsIn: keyof ResponseParts | undefined;
 }
 
 /** Turns what a user sends into tokens, and finds the assistant's turns among them. */
@@ -33,7 +33,7 @@ export class PromptEncoder {
     this.controlPattern = patterns.length > 0 ? new RegExp(patterns.join("|"), "gu") : undefined;
   }
 
-  async read(source: PromptSource): Promise<EncodedPrompt> {
+  async encode(source: PromptSource): Promise<EncodedPrompt> {
     const tokens = Array.isArray(source) ? this.validateIds(source) : await this.tokenize(source);
     this.requireFit(tokens.length);
     this.markers ??= await this.tokenizeMarkers();
@@ -48,7 +48,7 @@ export class PromptEncoder {
     return {
       tokens,
       assistantTurns: this.settings.requireAssistantSection ? turns : [{ start: 0, end: Number.POSITIVE_INFINITY }],
-      opensIn: assistantText.includes(THINK_END)
+      startsIn: assistantText.includes(THINK_END)
         ? "content"
         : assistantText.includes(THINK_START)
           ? "reasoning"

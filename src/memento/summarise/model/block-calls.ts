@@ -1,4 +1,4 @@
-import type { Ask } from "../../../jobs/calls/question.js";
+import type { AskModel } from "../../../jobs/calls/model-query.js";
 import { fillPrompt } from "../../../models/prompts.js";
 import { countTokens } from "../../../models/tokenizer.js";
 import type { ModelConfig, Stage } from "./config.js";
@@ -31,7 +31,7 @@ export class BlockCalls {
   constructor(
     problem: string,
     private readonly config: ModelConfig,
-    private readonly ask: Ask,
+    private readonly ask: AskModel,
   ) {
     this.problem = truncateMiddle(problem.trim(), Math.min(MAX_PROBLEM_CHARS, config.contextTokens / 3));
   }

@@ -1,5 +1,5 @@
 import type { PlannedCall } from "../../../jobs/job.js";
-import { countTokens, roughTokens } from "../../../models/tokenizer.js";
+import { countTokens, estimateTokens } from "../../../models/tokenizer.js";
 import type { Trace } from "../../traces/trace.js";
 import { MAX_PROBLEM_CHARS } from "./block-calls.js";
 import { type ModelConfig, STAGES, type Stage } from "./config.js";
@@ -25,8 +25,8 @@ export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCal
   const fixed = Object.fromEntries(STAGES.map((stage) => [stage, instructionTokens(stage)]));
 
   return ({ problem, thinking }) => {
-    const tokens = roughTokens(thinking);
-    const problemTokens = roughTokens(problem.slice(0, MAX_PROBLEM_CHARS));
+    const tokens = estimateTokens(thinking);
+    const problemTokens = estimateTokens(problem.slice(0, MAX_PROBLEM_CHARS));
     const blocks = Math.max(1, Math.round(tokens / BLOCK_TOKENS));
     const planned: PlannedCall[] = [];
     // `share` is the fraction of blocks that the stage sees. `prompt` and `completion` are the tokens for all blocks.

@@ -1,4 +1,4 @@
-import type { Ask } from "../../../jobs/calls/question.js";
+import type { AskModel } from "../../../jobs/calls/model-query.js";
 import { countTokens } from "../../../models/tokenizer.js";
 import { RowError } from "../../../support/errors.js";
 import { gapAfter } from "../../text/pieces.js";
@@ -35,7 +35,7 @@ export async function scoreWithModel(
   trace: { sentences: string[]; tokens: number[]; builtinScores: number[] },
   model: string,
   config: ModelConfig,
-  ask: Ask,
+  ask: AskModel,
 ): Promise<number[]> {
   const markers = placeMarkers(trace);
   const fixedTokens = countTokens(config.prompts.score) + 100;

@@ -1,4 +1,4 @@
-import { CONTEXT_TOO_SMALL } from "../../../jobs/calls/question.js";
+import { CONTEXT_TOO_SMALL } from "../../../jobs/calls/model-query.js";
 import { RowError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
 

@@ -1,13 +1,13 @@
 import { readdirSync } from "node:fs";
 import type { Place, Row } from "../../../datasets/rows.js";
 import type { Source } from "../../../datasets/source.js";
-import { CLIP_FIELDS, linkOf, spanOf, textIn } from "../../../drama/annotations/clip.js";
-import { ifUsable } from "../../../drama/annotations/if-usable.js";
+import { CLIP_FIELDS, normaliseLink, parseClipSpan, readText } from "../../../drama/annotations/clip.js";
 import { readAnnotations } from "../../../drama/annotations/read-annotations.js";
-import { clock } from "../../../drama/annotations/times.js";
+import { formatClock } from "../../../drama/annotations/times.js";
+import { tryParse } from "../../../drama/annotations/try-parse.js";
 import { readNotes } from "../../../drama/clips/folder/clip-notes.js";
+import { normalizeNode } from "../../../drama/graph/normalize-graph.js";
 import { looksLikeGraph } from "../../../drama/graph/schema.js";
-import { tidyNode } from "../../../drama/graph/tidy.js";
 import type { Summary, TableSpec } from "../../table/table-spec.js";
 import type { ClipFolder } from "./clip-folder.js";
 import type { ClipDetail, Shot } from "./details.js";
@@ -46,15 +46,15 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
   };
   for (const files of [annotations, listing].filter((some) => some.some(({ size }) => size > 0))) {
     for await (const found of readAnnotations(files, { encoding, signal })) {
-      const id = "row" in found ? textIn(found.row, CLIP_FIELDS.id) : undefined;
+      const id = "row" in found ? readText(found.row, CLIP_FIELDS.id) : undefined;
       if (id === undefined || !("row" in found)) continue;
       const { row, split } = found;
       const clip = clipOf(id, found.place);
-      clip.caption ??= textIn(row, ["caption"]);
+      clip.caption ??= readText(row, ["caption"]);
       Object.assign(clip, {
         split,
-        url: clip.url ?? textIn(row, CLIP_FIELDS.url),
-        span: clip.span ?? ifUsable(spanOf, row),
+        url: clip.url ?? readText(row, CLIP_FIELDS.url),
+        span: clip.span ?? tryParse(parseClipSpan, row),
       });
       if (files === annotations) clip.questions = (clip.questions ?? 0) + 1;
       if (Array.isArray(row.shots)) clip.shots = row.shots.length;
@@ -81,7 +81,7 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
   for (const { row, place } of clips.values()) {
     const graph = graphs.get(row.id);
     const nodes =
-      looksLikeGraph(graph) && Array.isArray(graph.nodes) ? graph.nodes.filter(Boolean).map(tidyNode) : undefined;
+      looksLikeGraph(graph) && Array.isArray(graph.nodes) ? graph.nodes.filter(Boolean).map(normalizeNode) : undefined;
     const events = nodes?.filter(({ kind }) => kind === "event");
     const video = clipFolder && (clipFolder.pathOf(row.id) ? "present" : (row.video ?? "missing"));
     yield {
@@ -128,8 +128,8 @@ export function clipsTable(sources: ClipSources, files: string[]): TableSpec {
     summarise: { module: import.meta.url, run: summariseClip },
     describe({ row }): ClipDetail {
       const { id, caption = "", split, url, span } = row as ClipRow;
-      const link = url === undefined ? undefined : linkOf(url);
-      const tags = [split, link ? undefined : url, span && `${clock(span.start)} to ${clock(span.end)}`];
+      const link = url === undefined ? undefined : normaliseLink(url);
+      const tags = [split, link ? undefined : url, span && `${formatClock(span.start)} to ${formatClock(span.end)}`];
       return {
         videoId: id,
         caption,

@@ -1,5 +1,5 @@
 import type { Alignment } from "../../../drama/graph/align/alignment.js";
-import type { Kind } from "../../../drama/graph/schema.js";
+import type { NodeKind } from "../../../drama/graph/schema.js";
 import type { Fault } from "../../../support/errors.js";
 
 export interface Shot {
@@ -48,7 +48,7 @@ export interface RepairDetail {
 
 /** A scene graph for display. Edges refer to nodes by index. Events come last, in timeline order. */
 export interface ShownGraph {
-  nodes: { kind: Kind; text: string; action: string }[];
+  nodes: { kind: NodeKind; text: string; action: string }[];
   edges: { from: number; relation: string; to: number }[];
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readRows } from "../../../datasets/read-rows.js";
 import { fileSource, type Source } from "../../../datasets/source.js";
-import { CLIPS_FOLDER, isCompanion } from "../../../drama/annotations/find-dataset.js";
+import { CLIPS_FOLDER, isCompanionFile } from "../../../drama/annotations/find-dataset.js";
 import { REPAIRS_FILE } from "../../../drama/clips/folder/repairs-file.js";
 import { CLIPS_FILE } from "../../../drama/dataset/card.js";
 import { dramaBuild } from "../../../drama/dataset/definition.js";
@@ -41,7 +41,7 @@ export class DramaFiles {
     if (job === dramaBuild.name ? !folder.published("full") : job !== undefined) return [];
     const graphs = await this.graphFiles();
     const isOther = (file: string): boolean =>
-      isCompanion(file) ||
+      isCompanionFile(file) ||
       graphs.some((own) => isWithin(file, own)) ||
       (!!clipFolder && isWithin(file, clipFolder.path) && clipFolder.path !== folder.path);
     return (await folder.dataFiles({ preferredConfig: job && "full" })).filter((file) => !isOther(file));
@@ -57,7 +57,7 @@ export class DramaFiles {
     if (folder.settings.graphs.length > 0) return folder.settings.graphs;
     const isGraphs =
       folder.input !== folder.path &&
-      (isCompanion(folder.input) || (await readStatusIfAny(folder.input))?.job === dramaGraph.name);
+      (isCompanionFile(folder.input) || (await readStatusIfAny(folder.input))?.job === dramaGraph.name);
     const file = folder.ifPresent(isGraphs ? folder.input : join(folder.path, GRAPHS_FILE));
     return file ? [file] : [];
   }

@@ -1,7 +1,7 @@
-import { CLIP_FIELDS, clipOf, textIn } from "../../../drama/annotations/clip.js";
-import { ifUsable } from "../../../drama/annotations/if-usable.js";
+import { CLIP_FIELDS, parseClip, readText } from "../../../drama/annotations/clip.js";
 import { readAnnotations } from "../../../drama/annotations/read-annotations.js";
-import { taskOf } from "../../../drama/annotations/task.js";
+import { parseTask } from "../../../drama/annotations/task.js";
+import { tryParse } from "../../../drama/annotations/try-parse.js";
 import { DramaStatistics, type SplitStatistics } from "../../../drama/check/statistics.js";
 import { statisticsTable } from "../../../drama/check/statistics-table.js";
 import type { FetchReport } from "../../../drama/clips/fetch/fetch-fold.js";
@@ -24,9 +24,9 @@ export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Pa
         statistics.add({
           split,
           stage,
-          videoId: textIn(row, CLIP_FIELDS.id),
-          clip: ifUsable(clipOf, row),
-          task: ifUsable(taskOf, row),
+          videoId: readText(row, CLIP_FIELDS.id),
+          clip: tryParse(parseClip, row),
+          task: tryParse(parseTask, row),
         });
       }
       const graphs = await files.graphs();

@@ -1,11 +1,11 @@
 import { firstField, type Row } from "../../../datasets/rows.js";
-import { CLIP_FIELDS, textIn } from "../../../drama/annotations/clip.js";
+import { CLIP_FIELDS, readText } from "../../../drama/annotations/clip.js";
 import { COLUMN_NAMES, readStage } from "../../../drama/annotations/read-annotations.js";
-import { QUESTION, questionIdentity, withEditedQuestion } from "../../../drama/annotations/review.js";
-import { Q_TYPES, type Task, taskOf } from "../../../drama/annotations/task.js";
+import { QUESTION_REVIEW, questionIdentity, withEditedQuestion } from "../../../drama/annotations/review.js";
+import { parseTask, Q_TYPES, type Task } from "../../../drama/annotations/task.js";
 import { isChinese } from "../../../drama/language.js";
-import { blockText } from "../../../drama/task/escape-tags.js";
-import { type Fault, faultOf, RowError } from "../../../support/errors.js";
+import { escapeBlockText } from "../../../drama/task/escape-tags.js";
+import { type Fault, RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import type { Summary, TableSpec } from "../../table/table-spec.js";
 import { textOf } from "../fields.js";
 import type { QuestionDetail } from "./details.js";
@@ -13,19 +13,19 @@ import type { QuestionDetail } from "./details.js";
 /** Returns the fault instead of throwing: an invalid row is still shown as a question, since an edit may fix it. */
 function tryParseTask(row: Row): { task?: Task; fault?: Fault } {
   try {
-    return { task: taskOf(row) };
+    return { task: parseTask(row) };
   } catch (error) {
-    return { fault: faultOf(error) };
+    return { fault: rowFaultOrThrow(error) };
   }
 }
 
 export function summariseQuestion(row: Row): Summary {
   const { task, fault } = tryParseTask(row);
-  const [question = "", clip] = [textIn(row, ["question"]), textIn(row, CLIP_FIELDS.id)];
-  const stage = textIn(row, ["stage"]);
+  const [question = "", clip] = [readText(row, ["question"]), readText(row, CLIP_FIELDS.id)];
+  const stage = readText(row, ["stage"]);
   const identity = questionIdentity(row);
   return {
-    id: textIn(row, ["qid"]),
+    id: readText(row, ["qid"]),
     title: question,
     search: [clip, task?.answer, ...(task?.options ?? [])].join(" "),
     key: identity.key,
@@ -34,7 +34,7 @@ export function summariseQuestion(row: Row): Summary {
     cells: {
       clip: clip ?? null,
       type: task ? Q_TYPES[task.type] : null,
-      task_type: textIn(row, ["task_type"]) ?? null,
+      task_type: readText(row, ["task_type"]) ?? null,
       stage: readStage(stage ?? "") ?? stage ?? null,
       language: isChinese(question) ? "Chinese" : "English",
       thinking_chars: task?.thinking?.length ?? null,
@@ -47,10 +47,10 @@ function editableTexts(row: Row): QuestionDetail["texts"] {
   const { task } = tryParseTask(row);
   const written = firstField(row, ["candidates", "options"])?.value ?? [];
   return {
-    question: textIn(row, ["question"]) ?? "",
+    question: readText(row, ["question"]) ?? "",
     candidates: (task?.options ?? [written].flat().map(textOf)).join("\n"),
-    answer: task?.answer ?? textIn(row, ["answer"]) ?? "",
-    thinking: textIn(row, ["thinking"]) ?? "",
+    answer: task?.answer ?? readText(row, ["answer"]) ?? "",
+    thinking: readText(row, ["thinking"]) ?? "",
   };
 }
 
@@ -62,8 +62,8 @@ export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenE
     noun: "question",
     titleLabel: "Question",
     view: "question",
-    reviewKind: QUESTION.name,
-    reviewing: QUESTION,
+    reviewKind: QUESTION_REVIEW.name,
+    reviewing: QUESTION_REVIEW,
     columns: [
       { name: "clip", label: "Clip", type: "text" },
       { name: "type", label: "Type", type: "category" },
@@ -80,20 +80,20 @@ export function questionsTable(source: Pick<TableSpec, "files" | "note" | "whenE
       const edited = withEditedQuestion(row, edits);
       const { task, fault } = tryParseTask(edited);
       return {
-        videoId: textIn(row, CLIP_FIELDS.id) ?? "",
-        type: task ? Q_TYPES[task.type] : (textIn(row, ["q_type"]) ?? ""),
-        tags: ["task_type", "stage"].flatMap((name) => textIn(row, [name]) ?? []),
+        videoId: readText(row, CLIP_FIELDS.id) ?? "",
+        type: task ? Q_TYPES[task.type] : (readText(row, ["q_type"]) ?? ""),
+        tags: ["task_type", "stage"].flatMap((name) => readText(row, [name]) ?? []),
         texts: editableTexts(edited),
         original: editableTexts(row),
-        caption: textIn(row, ["caption"]) ?? "",
+        caption: readText(row, ["caption"]) ?? "",
         fault: fault ?? null,
       };
     },
     checkEdits({ row }, edits) {
       if (Object.keys(edits).length === 0) return;
-      const { thinking = "", answer } = taskOf(withEditedQuestion(row, edits));
-      if (blockText("answer", answer) === "") throw new RowError("no_answer", "The answer cannot be empty.");
-      if (blockText("think", thinking) === "" && textIn(row, ["thinking"]) !== undefined)
+      const { thinking = "", answer } = parseTask(withEditedQuestion(row, edits));
+      if (escapeBlockText("answer", answer) === "") throw new RowError("no_answer", "The answer cannot be empty.");
+      if (escapeBlockText("think", thinking) === "" && readText(row, ["thinking"]) !== undefined)
         throw new RowError("no_thinking", "The reasoning cannot be empty, since SFT teaches it.");
     },
   };

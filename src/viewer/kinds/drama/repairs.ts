@@ -2,17 +2,17 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { RowReview } from "../../../datasets/review/decisions.js";
 import type { Row } from "../../../datasets/rows.js";
-import { isLink, linkOf } from "../../../drama/annotations/clip.js";
-import { clock } from "../../../drama/annotations/times.js";
+import { isLink, normaliseLink } from "../../../drama/annotations/clip.js";
+import { formatClock } from "../../../drama/annotations/times.js";
 import { dramaFetch } from "../../../drama/clips/fetch/definition.js";
-import { putBack, readNote, setAside } from "../../../drama/clips/folder/clip-notes.js";
+import { readNote, rejectClipFile, restoreClipFile } from "../../../drama/clips/folder/clip-notes.js";
 import {
   isApplied,
   REPAIRS_FILE,
   type Repair,
   readRepairs,
   repairKey,
-  sourceOf,
+  resolveSource,
   writeRepairs,
 } from "../../../drama/clips/folder/repairs-file.js";
 import { dramaLocate } from "../../../drama/clips/locate/definition.js";
@@ -39,7 +39,7 @@ function summariseRepair(row: Row): Summary {
 
 /** Returns a re-upload's path only if it is a local video inside one of `roots`, the paths given to the viewer. */
 export function servablePath(repair: Repair, clips: string, roots: readonly string[]): string | undefined {
-  const path = sourceOf(repair, clips);
+  const path = resolveSource(repair, clips);
   const isServable = !isLink(path) && isVideoName(path) && roots.some((place) => isWithin(path, place));
   return isServable && statSync(path).isFile() ? path : undefined;
 }
@@ -79,10 +79,17 @@ function describeRepair(repair: Repair, clips: string, roots: readonly string[])
   const cut = original ?? note?.clip;
   const end = cut && start + cut.end - cut.start;
   const at = (url: string | undefined, seconds: number): string | null => {
-    const link = url && linkOf(url);
+    const link = url && normaliseLink(url);
     return link ? linkAt(link, seconds) : null;
   };
-  const facts = { source, starts: clock(start), ends: end && clock(end), "found by": method, confidence, ...evidence };
+  const facts = {
+    source,
+    starts: formatClock(start),
+    ends: end && formatClock(end),
+    "found by": method,
+    confidence,
+    ...evidence,
+  };
   return {
     videoId: video_id,
     status,
@@ -110,7 +117,7 @@ async function setStatus(clips: string, key: string, verdict: RowReview["verdict
     Object.assign(repair, { status: verdict ?? before, status_before: verdict ? before : undefined });
     // A clip that was cut from a rejected re-upload is moved aside, so that exports leave it out.
     if (readNote(clips, repair.video_id)?.file?.repair === repairKey(repair))
-      (isApplied(repair) ? putBack : setAside)(clips, repair.video_id);
+      (isApplied(repair) ? restoreClipFile : rejectClipFile)(clips, repair.video_id);
   }
   writeRepairs(clips, repairs);
 }

@@ -1,7 +1,7 @@
 import type { AlignedItem, AlignedPair, Alignment } from "../../../drama/graph/align/alignment.js";
 import { Timeline } from "../../../drama/graph/align/timeline.js";
+import { normalizeGraph } from "../../../drama/graph/normalize-graph.js";
 import { checkGraph } from "../../../drama/graph/schema.js";
-import { tidyGraph } from "../../../drama/graph/tidy.js";
 import type { ShownAlignment, ShownGraph, ShownPair } from "./details.js";
 
 const KIND_ORDER = ["character", "prop", "scene", "other"];
@@ -10,7 +10,7 @@ const SEPARATOR = " + ";
 
 /** Normalises a graph as the reward does, and orders it for display. Throws a `RecapkitError` if it is malformed. */
 export function toShownGraph(graph: unknown, side: string): ShownGraph {
-  const { nodes, edges } = tidyGraph(checkGraph(graph, side));
+  const { nodes, edges } = normalizeGraph(checkGraph(graph, side));
   const events = nodes.filter(({ kind }) => kind === "event");
   const steps = edges.flatMap(({ from, relation, to }): [number, number][] =>
     relation === "NEXT_EVENT" && from.kind === "event" && to.kind === "event"

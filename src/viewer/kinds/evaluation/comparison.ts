@@ -3,7 +3,7 @@ import { comparisonPage } from "../../../evaluation/compare/page.js";
 import { pairItems } from "../../../evaluation/compare/pair-items.js";
 import { readRun } from "../../../evaluation/compare/read-run.js";
 import { ITEMS_FILE } from "../../../evaluation/items.js";
-import { showLabel, showValue } from "../../../evaluation/metrics.js";
+import { formatMetricLabel, formatMetricValue } from "../../../evaluation/metrics.js";
 import type { Folder } from "../../folders/folder.js";
 import type { PairedItem, ShownComparison } from "./details.js";
 import { toPanels, toShownDifference } from "./scores.js";
@@ -31,8 +31,8 @@ export async function showComparison(
       id: first.id,
       question: first.question,
       numbers: [numbers.get(first) ?? 0, numbers.get(second) ?? 0],
-      values: [showValue(name, first.scores[name]), showValue(name, second.scores[name])],
-      change: showValue(name, change, true),
+      values: [formatMetricValue(name, first.scores[name]), formatMetricValue(name, second.scores[name])],
+      change: formatMetricValue(name, change, true),
       sign: Math.sign(change),
     }),
   );
@@ -41,7 +41,7 @@ export async function showComparison(
   const sections = comparisonPage(comparison).slice(0, -2);
   return {
     panels: toPanels(sections, () => names.map((each) => toShownDifference(each, comparison.scores[each]))),
-    metric: { name, label: showLabel(name) },
+    metric: { name, label: formatMetricLabel(name) },
     items,
     counts: { higher: count(1), lower: count(-1), same: count(0) },
     pageSize: PAGE_SIZE,

@@ -3,7 +3,7 @@ import { field } from "../../../datasets/rows.js";
 import { dramaPage } from "../../../drama/eval/page.js";
 import type { DramaEvalReport } from "../../../drama/eval/report.js";
 import { ITEMS_FILE, SAMPLES_FILE } from "../../../evaluation/items.js";
-import { isQuality, metricOf, showLabel } from "../../../evaluation/metrics.js";
+import { formatMetricLabel, isQualityMetric, metricInfo } from "../../../evaluation/metrics.js";
 import { readSettings } from "../../../jobs/state/status.js";
 import type { EvictionSettings } from "../../../memento/decode/eviction/eviction.js";
 import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../../../memento/decode/eviction/eviction-options.js";
@@ -51,12 +51,12 @@ function evictionSettings(settings: Record<string, unknown>): EvictionSettings {
 
 function itemsTable({ scores }: Report, file: string): TableSpec {
   const metrics = Object.keys(scores).map((name): Column => {
-    const { label, factor, digits } = metricOf(name);
+    const { label, factor, digits } = metricInfo(name);
     return {
       name,
       label,
       type: factor === 100 ? "share" : digits > 0 ? "decimal" : "count",
-      isMinor: !isQuality(name) || /_at_(?!1$)/.test(name),
+      isMinor: !isQualityMetric(name) || /_at_(?!1$)/.test(name),
     };
   });
   return {
@@ -119,7 +119,9 @@ function resultPanels(report: Report | undefined): Panel[] {
   const isDrama = "by_task_type" in report;
   const panels = toPanels(isDrama ? dramaPage(report) : mementoPage(report), (table) =>
     Object.entries(report.scores).flatMap(([name, score]) => {
-      const label = table.map(([own]) => own).find((own) => own.replace(/ (\*|\[.*\])$/, "") === showLabel(name));
+      const label = table
+        .map(([own]) => own)
+        .find((own) => own.replace(/ (\*|\[.*\])$/, "") === formatMetricLabel(name));
       return label ? toShownScore(name, score, label) : [];
     }),
   );

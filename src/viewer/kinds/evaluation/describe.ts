@@ -1,8 +1,8 @@
 import { field, type Row } from "../../../datasets/rows.js";
-import { captionOf } from "../../../drama/graph/extract/extract-graph.js";
+import { unwrapCaption } from "../../../drama/graph/extract/extract-graph.js";
 import { parseRollout } from "../../../drama/task/rollout.js";
 import type { Item } from "../../../evaluation/items.js";
-import { showLabel, showValue } from "../../../evaluation/metrics.js";
+import { formatMetricLabel, formatMetricValue } from "../../../evaluation/metrics.js";
 import type { EvictionSettings } from "../../../memento/decode/eviction/eviction.js";
 import { parseResponse } from "../../../memento/format.js";
 import type { ClipFolder } from "../drama/clip-folder.js";
@@ -26,8 +26,8 @@ const FACTS = {
 export function describeItem(row: Row): ItemDetail {
   const item = row as unknown as Item;
   const scores = Object.entries(item.scores).map(([name, value]): [string, string] => [
-    showLabel(name),
-    showValue(name, value),
+    formatMetricLabel(name),
+    formatMetricValue(name, value),
   ]);
   return { group: itemGroup(item), verdicts: item.verdicts, scores };
 }
@@ -69,7 +69,7 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
     clip: {
       videoId,
       hasVideo: clipFolder?.pathOf(videoId) !== undefined,
-      reference: reference && captionOf(reference),
+      reference: reference && unwrapCaption(reference),
       caption: caption ?? null,
     },
   };

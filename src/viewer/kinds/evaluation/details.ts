@@ -1,11 +1,11 @@
-import type { Verdicts } from "../../../evaluation/items.js";
+import type { VerdictCounts } from "../../../evaluation/items.js";
 import type { Panel } from "../../api.js";
 import type { TraceDetail } from "../mementos/trace-detail.js";
 
 export interface ItemDetail {
   /** The `group` filter that selects this item's samples. */
   group: string;
-  verdicts: Verdicts;
+  verdicts: VerdictCounts;
   scores: [label: string, value: string][];
 }
 

@@ -1,17 +1,23 @@
 import type { Difference } from "../../../evaluation/compare/pair-items.js";
-import { metricOf, type Score, showInterval, showLabel, showValue } from "../../../evaluation/metrics.js";
+import {
+  formatInterval,
+  formatMetricLabel,
+  formatMetricValue,
+  metricInfo,
+  type Score,
+} from "../../../evaluation/metrics.js";
 import type { Page } from "../../../evaluation/page.js";
 import type { Panel, ShownScore } from "../../api.js";
 
 /** Draws the bar on the metric's own range. An unbounded metric, such as a token count, gets no bar. */
 export function toShownScore(name: string, score: Score, label: string): ShownScore {
-  const [least, most] = metricOf(name).scale;
+  const [least, most] = metricInfo(name).scale;
   const bar = toBar(score, (value) => (value - least) / (most - least));
   return {
     name,
     label,
-    values: [showValue(name, score.mean)],
-    interval: showInterval(name, score),
+    values: [formatMetricValue(name, score.mean)],
+    interval: formatInterval(name, score),
     items: score.items,
     bar: Number.isFinite(most) ? bar : null,
   };
@@ -23,12 +29,12 @@ export function toShownDifference(name: string, { a, b, difference }: Difference
     Math.max(...[difference.mean, difference.low, difference.high].map((value) => Math.abs(value ?? 0))) || 1;
   return {
     name,
-    label: showLabel(name),
-    values: [showValue(name, a), showValue(name, b), showValue(name, difference.mean, true)],
-    interval: showInterval(name, difference, true),
+    label: formatMetricLabel(name),
+    values: [formatMetricValue(name, a), formatMetricValue(name, b), formatMetricValue(name, difference.mean, true)],
+    interval: formatInterval(name, difference, true),
     items: difference.items,
     // A difference that rounds to 0 gets no bar, because scaling would exaggerate it.
-    bar: /[1-9]/.test(showValue(name, extent))
+    bar: /[1-9]/.test(formatMetricValue(name, extent))
       ? { ...toBar(difference, (value) => 0.5 + (0.45 * value) / extent), zero: 0.5 }
       : null,
   };

@@ -1,5 +1,5 @@
 import { field, type Row } from "../../../datasets/rows.js";
-import { type Item, scoredOf } from "../../../evaluation/items.js";
+import { countScored, type Item } from "../../../evaluation/items.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { excerpt } from "../../../support/text.js";
 import type { Summary } from "../../table/table-spec.js";
@@ -16,7 +16,7 @@ export function itemGroup({ id, key, question, language }: Item): string {
 export function summariseItem(row: Row): Summary {
   const item = row as unknown as Item;
   const { id, question, gold, type, task_type = null, language = null, verdicts, scores } = item;
-  const scored = scoredOf(verdicts) - verdicts.graded;
+  const scored = countScored(verdicts) - verdicts.graded;
   const outcome =
     scored === 0 ? null : verdicts.correct === scored ? "always" : verdicts.correct === 0 ? "never" : "sometimes";
   const { unparsed, failed } = verdicts;

@@ -1,7 +1,7 @@
 import type { MementoBuildReport } from "../../../memento/dataset/report.js";
 import { describeNotes } from "../../../memento/rows/notes.js";
 import { readMemento } from "../../../memento/rows/read-memento.js";
-import { TRACE, withEditedMementos } from "../../../memento/rows/review.js";
+import { TRACE_REVIEW, withEditedMementos } from "../../../memento/rows/review.js";
 import { domainTable, PUBLISHED, statisticsTable } from "../../../memento/rows/statistics-table.js";
 import { KNOWN_FIELDS } from "../../../memento/traces/fields.js";
 import type { Column, Panel } from "../../api.js";
@@ -56,8 +56,8 @@ export function open(folder: Folder): FolderContents {
           noun: "trace",
           titleLabel: "Problem",
           view: "trace",
-          reviewKind: TRACE.name,
-          reviewing: TRACE,
+          reviewKind: TRACE_REVIEW.name,
+          reviewing: TRACE_REVIEW,
           columns: COLUMNS,
           shortcuts: SHORTCUTS,
           expected: KNOWN_FIELDS,

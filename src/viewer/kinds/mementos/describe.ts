@@ -5,12 +5,12 @@ import { DEFAULT_EVICTION } from "../../../memento/decode/eviction/eviction-opti
 import { CarryOver } from "../../../memento/facts/carry-over.js";
 import { formatResponse, type MementoResponse } from "../../../memento/format.js";
 import { replay } from "../../../memento/kv/replay.js";
-import { MARKS, marksOf } from "../../../memento/kv/token-counter.js";
+import { REPLAY_DELIMITERS, toReplayTokens } from "../../../memento/kv/token-counter.js";
 import { readMemento } from "../../../memento/rows/read-memento.js";
 import { withEditedMementos } from "../../../memento/rows/review.js";
 import { RUBRIC } from "../../../memento/summarise/model/replies.js";
-import { isTextList, listField, tilingRanges } from "../../../memento/traces/memento-shapes.js";
-import { scalar } from "../../../memento/traces/read-traces.js";
+import { isTextList, listField, parseBlockRanges } from "../../../memento/traces/memento-shapes.js";
+import { scalarText } from "../../../memento/traces/read-traces.js";
 import { countTokens } from "../../../models/tokenizer.js";
 import type { CacheTimeline, ShownBlock, TraceDetail } from "./trace-detail.js";
 
@@ -33,7 +33,7 @@ export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
     }),
   );
   const tags = ["domain", "source", "difficulty", "compressor", "judge"].flatMap((name) => {
-    const value = scalar(field(row, name));
+    const value = scalarText(field(row, name));
     return value === null ? [] : `${name}: ${value}`;
   });
   return { ...detail, blocks, tags };
@@ -57,33 +57,34 @@ export function describeResponse(
       const facts = { lost: missing.map((fact) => fact.text), invented, reused: carryOver.required(at).length };
       return { text, memento: summary, ...facts, original: null, sentences: null, judge: null, rewrites: 0 };
     }),
-    cache: cacheTimeline(countTokens(problem), marksOf(text, { count: countTokens }), eviction),
+    cache: cacheTimeline(countTokens(problem), toReplayTokens(text, { count: countTokens }), eviction),
   };
 }
 
 function cacheTimeline(prompt: number, marks: Uint8Array, eviction: EvictionSettings): CacheTimeline {
-  const rule = new EvictionRule(MARKS, eviction, [{ start: 0, end: Number.POSITIVE_INFINITY }]);
+  const rule = new EvictionRule(REPLAY_DELIMITERS, eviction, [{ start: 0, end: Number.POSITIVE_INFINITY }]);
   const blocks: CacheTimeline["blocks"] = [];
   for (const [position, mark] of marks.entries()) {
     const open = blocks.at(-1);
     const step = position + 1;
-    if (open && (mark === MARKS.blockEnd || mark === MARKS.blockStart)) open.end = Math.min(open.end, step);
-    if (open && (mark === MARKS.summaryEnd || mark === MARKS.blockStart))
+    if (open && (mark === REPLAY_DELIMITERS.blockEnd || mark === REPLAY_DELIMITERS.blockStart))
+      open.end = Math.min(open.end, step);
+    if (open && (mark === REPLAY_DELIMITERS.summaryEnd || mark === REPLAY_DELIMITERS.blockStart))
       open.mementoEnd = Math.min(open.mementoEnd, step);
-    if (mark === MARKS.blockStart)
+    if (mark === REPLAY_DELIMITERS.blockStart)
       blocks.push({ start: position, end: marks.length, mementoEnd: marks.length, evictedAt: null });
     const span = rule.feed(mark);
     const evicted = span && blocks.findLast(({ start }) => start <= span.start);
     if (evicted) evicted.evictedAt = step;
   }
-  return { ...replay(prompt, marks, MARKS, eviction), blocks };
+  return { ...replay(prompt, marks, REPLAY_DELIMITERS, eviction), blocks };
 }
 
 /** Groups the row's sentences by block. Returns undefined if the row has no boundary scores. */
 function sentencesByBlock(row: Row, blocks: number): { text: string; score: number | null }[][] | undefined {
   const [sentences, scores] = [listField(row, "sentences"), listField(row, "boundary_scores")];
   if (!isTextList(sentences) || !scores) return undefined;
-  const ranges = tilingRanges(listField(row, "blocks") ?? [], sentences.length);
+  const ranges = parseBlockRanges(listField(row, "blocks") ?? [], sentences.length);
   if (ranges?.length !== blocks) return undefined;
   const scored = sentences.map((text, at) => ({ text, score: at < scores.length ? Number(scores[at]) : null }));
   return ranges.map(([first, last]) => scored.slice(first, last + 1));

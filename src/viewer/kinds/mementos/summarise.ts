@@ -3,7 +3,7 @@ import { CarryOver } from "../../../memento/facts/carry-over.js";
 import { type MementoRow, readMemento } from "../../../memento/rows/read-memento.js";
 import { traceIdentity } from "../../../memento/rows/review.js";
 import { listField } from "../../../memento/traces/memento-shapes.js";
-import { scalar } from "../../../memento/traces/read-traces.js";
+import { scalarText } from "../../../memento/traces/read-traces.js";
 import { ratio, sum } from "../../../support/numbers.js";
 import type { Summary } from "../../table/table-spec.js";
 
@@ -22,7 +22,7 @@ export function summariseTrace(row: Row): Summary {
     identity,
     cells: {
       domain,
-      source: scalar(field(row, "source")),
+      source: scalarText(field(row, "source")),
       blocks: blocks.length,
       block_chars: ratio(chars, blocks.length, 0),
       ratio: ratio(sum(blocks.map(({ summary }) => summary.length)), chars, 3),

@@ -1,4 +1,4 @@
-import { contentKey, type NormalizedGraph, type NormalizedNode } from "../../tidy.js";
+import { contentKey, type NormalizedGraph, type NormalizedNode } from "../../normalize-graph.js";
 
 /** Nodes that are still equal after looking this many edges away are treated as interchangeable. */
 const MAX_ROUNDS = 8;

@@ -3,15 +3,15 @@ import { EntityMasker } from "../../language/entity-masker.js";
 import { type Label, parseCharacterLabel, parseObjectLabel, parseRoleLabel } from "../../language/labels.js";
 import { findCues, type MeaningCues } from "../../language/meaning-cues.js";
 import { HAN } from "../../language/words.js";
-import type { Kind, SceneGraph } from "../../schema.js";
-import { type NormalizedGraph, type NormalizedNode, tidyGraph } from "../../tidy.js";
+import { type NormalizedGraph, type NormalizedNode, normalizeGraph } from "../../normalize-graph.js";
+import type { NodeKind, SceneGraph } from "../../schema.js";
 import { Timeline } from "../timeline.js";
 import { canonicalOrder } from "./canonical-order.js";
 
 /** A character, prop or scene. Here and below, a field that ends in `At` indexes the graph's `texts` and their vectors. */
 export interface Entity {
   index: number;
-  kind: Exclude<Kind, "event">;
+  kind: Exclude<NodeKind, "event">;
   text: string;
   label: Label;
   descriptionAt: number | undefined;
@@ -60,7 +60,7 @@ export interface PreparedGraph {
 }
 
 export function prepareGraph(graph: Required<SceneGraph>): PreparedGraph {
-  const normalized = mergeDuplicateNodes(tidyGraph(graph));
+  const normalized = mergeDuplicateNodes(normalizeGraph(graph));
   const nodes = canonicalOrder(normalized);
   const texts = new Map<string, number>();
   const textIndex = (text: string): number => {

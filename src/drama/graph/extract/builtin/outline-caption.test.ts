@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { faultOf } from "../../../../support/errors.js";
+import { rowFaultOrThrow } from "../../../../support/errors.js";
 import { checkGraph } from "../../schema.js";
 import { type Outline, outlineToGraph } from "../outline.js";
 import { tagWords } from "./lexicon.js";
@@ -13,7 +13,7 @@ function outlineOrCause(caption: string): Outline | string {
   try {
     return outlineCaption(caption);
   } catch (error) {
-    return faultOf(error).cause;
+    return rowFaultOrThrow(error).cause;
   }
 }
 

@@ -1,5 +1,5 @@
-import { baseUrlOf } from "../../models/base-url.js";
-import { type KeyRole, type Keys, keysFor } from "../../models/keys.js";
+import { resolveBaseUrl } from "../../models/base-url.js";
+import { createKeyResolver, type KeyResolver, type KeyRole } from "../../models/keys.js";
 import type { RunSpec } from "../queue/protocol.js";
 import { mapRoles } from "../run.js";
 import type { Task, WorkerSettings } from "./worker-task.js";
@@ -13,8 +13,8 @@ const KEY_FLAGS: Record<KeyRole, (url: string) => string> = {
 };
 
 /** Chooses keys by the worker's own settings alone, so that a job cannot direct a key to an address of its choice. */
-export function workerKeys(role: KeyRole, worker: WorkerSettings): Keys {
-  const keys = keysFor(role, worker);
+export function workerKeys(role: KeyRole, worker: WorkerSettings): KeyResolver {
+  const keys = createKeyResolver(role, worker);
   return (address) => {
     const access = keys(address);
     if (access.key) return access;
@@ -31,7 +31,7 @@ export function resolveWorkerServers({ servers }: RunSpec, worker: WorkerSetting
     const baseUrl = worker.baseUrl && isMain ? worker.baseUrl : server.baseUrl;
     const keys = workerKeys(role === "asked" ? keyRole : "model", worker);
     if (!("chatSettings" in server)) {
-      const address = baseUrlOf({ baseUrl });
+      const address = resolveBaseUrl({ baseUrl });
       const { key, remedy } = keys(address);
       if (!key && (worker.apiKey || process.env.OPENAI_API_KEY))
         worker.onNotice?.(`The job names ${address.origin}, which gets no key. ${remedy}`);

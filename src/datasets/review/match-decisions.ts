@@ -1,11 +1,11 @@
 import {
-  after,
+  applyDecision,
   type FieldHashes,
   isEdited,
   isReviewed,
   type RowDecision,
   type RowReview,
-  reviewsOf,
+  reviewsByKey,
   UNREVIEWED,
 } from "./decisions.js";
 import { idFingerprint } from "./review-kind.js";
@@ -21,14 +21,14 @@ export interface Lapse<Target> {
   parts: FieldHashes;
 }
 
-export interface Followed<Target> {
+export interface MatchedDecisions<Target> {
   /** The reviews in force, by each row's current key. A review whose row was not found keeps its old key. */
   byKey: Map<string, RowReview>;
   lapses: Lapse<Target>[];
 }
 
 /** Returns the rows that have a given key or fingerprint. */
-export type Finder<Target> = (name: string) => readonly Target[];
+export type RowLookup<Target> = (name: string) => readonly Target[];
 
 type MatchLevel = "content" | "source" | "similar";
 type Match = { decision: RowDecision; level: MatchLevel };
@@ -45,8 +45,8 @@ export function searchOrder({ key, row_id, names }: RowDecision): [MatchLevel, s
 /** Matches each review decision to a dataset's current rows, and works out which still apply and which have lapsed. */
 export function matchDecisions<Target extends { key: string }>(
   decisions: readonly RowDecision[],
-  find: Finder<Target>,
-): Followed<Target> & { rows: Target[] } {
+  find: RowLookup<Target>,
+): MatchedDecisions<Target> & { rows: Target[] } {
   const rows = new Map<string, { row: Target; matches: Match[] }>();
   const settled = new Set(decisions.flatMap(({ settles = [] }) => settles));
   const unmatched: RowDecision[] = [];
@@ -63,7 +63,7 @@ export function matchDecisions<Target extends { key: string }>(
     }
   }
 
-  const byKey = reviewsOf(unmatched);
+  const byKey = reviewsByKey(unmatched);
   const lapses: Lapse<Target>[] = [];
   for (const [key, { row, matches }] of rows) {
     const { inForce, lapsed, decisions } = splitByValidity(matches);
@@ -75,7 +75,7 @@ export function matchDecisions<Target extends { key: string }>(
   for (const decision of unmatched)
     unmatchedByKey.set(decision.key, [...(unmatchedByKey.get(decision.key) ?? []), decision]);
   for (const ofOneRow of unmatchedByKey.values()) {
-    const review = ofOneRow.reduce(after, UNREVIEWED);
+    const review = ofOneRow.reduce(applyDecision, UNREVIEWED);
     // Without fingerprints, a rejected row that seems gone may have come back under another key.
     const hasLapsed = review.verdict === "rejected" ? ofOneRow.every(({ names }) => !names) : isReviewed(review);
     if (hasLapsed) lapses.push(toLapse<Target>(undefined, ofOneRow, review));
@@ -97,10 +97,10 @@ function splitByValidity(matches: readonly Match[]): {
     if (level !== "content") decisions.push(decision);
     const isVerdict = decision.action !== "edit" && decision.action !== "discard";
     if (level === "content" || (level === "source" && isVerdict && decision.action !== "accept")) {
-      inForce = after(inForce, decision);
+      inForce = applyDecision(inForce, decision);
       if (isVerdict) lapsed = { ...lapsed, verdict: null };
     } else {
-      lapsed = after(lapsed, decision);
+      lapsed = applyDecision(lapsed, decision);
       // A later acceptance of the same source takes back its rejection.
       if (level === "source" && isVerdict && inForce.verdict === "rejected") inForce = { ...inForce, verdict: null };
     }

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { findSources } from "../datasets/find-sources.js";
-import { type NewDecision, standing } from "../datasets/review/decisions.js";
-import { type LapsedRow, lapsedRowOf } from "../datasets/review/lapsed-rows.js";
-import { appendDecisions, logsBeside } from "../datasets/review/review-file.js";
-import { settlement } from "../datasets/review/settle.js";
-import { followBeside } from "../datasets/review/survey.js";
-import { isCompanion } from "../drama/annotations/find-dataset.js";
-import { QUESTION } from "../drama/annotations/review.js";
-import { TRACE } from "../memento/rows/review.js";
-import { RecapkitError } from "../support/errors.js";
-import { parseOptions } from "../support/options/declare.js";
-import { excerpt } from "../support/text.js";
-import { type SettleReviewOptions, settleOptions } from "./settle-options.js";
+import { findSources } from "../../datasets/find-sources.js";
+import { activeDecisions, type NewDecision } from "../../datasets/review/decisions.js";
+import { matchReviewLogs } from "../../datasets/review/find-reviewed-rows.js";
+import { type LapsedRow, toLapsedRow } from "../../datasets/review/lapsed-rows.js";
+import { appendDecisions, findDecisionLogs } from "../../datasets/review/review-file.js";
+import { settleLapse } from "../../datasets/review/settle.js";
+import { isCompanionFile } from "../../drama/annotations/find-dataset.js";
+import { QUESTION_REVIEW } from "../../drama/annotations/review.js";
+import { TRACE_REVIEW } from "../../memento/rows/review.js";
+import { RecapkitError } from "../../support/errors.js";
+import { parseOptions } from "../../support/options/declare.js";
+import { excerpt } from "../../support/text.js";
+import { type SettleReviewOptions, settleOptions } from "./options.js";
 
 export interface SettleReviewReport {
   settled: LapsedRow[];
@@ -28,18 +28,18 @@ export async function settleReview(options: SettleReviewOptions): Promise<Settle
   const settings = parseOptions(settleOptions, options);
   const { input, choice, id: only } = settings;
   const found = await findSources(input, { ...settings, preferredConfig: "full", everySplit: !settings.split });
-  const sources = found.filter(({ name }) => !isCompanion(name));
-  const logs = await logsBeside(sources);
+  const sources = found.filter(({ name }) => !isCompanionFile(name));
+  const logs = await findDecisionLogs(sources);
   const logFolders = new Map(logs.flatMap(({ folder, log }) => log.map(({ id }) => [id, folder] as const)));
-  const kinds = new Set(logs.flatMap(({ log }) => standing(log).map(({ kind }) => kind)));
+  const kinds = new Set(logs.flatMap(({ log }) => activeDecisions(log).map(({ kind }) => kind)));
 
   const report: SettleReviewReport = { settled: [], lapsed: [] };
   const linesByFolder = new Map(logs.flatMap(({ folder }) => (folder ? [[folder, [] as NewDecision[]] as const] : [])));
   const batch = randomUUID();
-  for (const kind of [TRACE, QUESTION].filter(({ name }) => kinds.has(name))) {
-    for (const lapse of (await followBeside(sources, kind, settings)).lapses) {
-      const row = lapsedRowOf(lapse);
-      const lines = choice && (only.length === 0 || only.includes(row.id)) ? settlement(lapse, choice) : [];
+  for (const kind of [TRACE_REVIEW, QUESTION_REVIEW].filter(({ name }) => kinds.has(name))) {
+    for (const lapse of (await matchReviewLogs(sources, kind, settings)).lapses) {
+      const row = toLapsedRow(lapse);
+      const lines = choice && (only.length === 0 || only.includes(row.id)) ? settleLapse(lapse, choice) : [];
       const pending = linesByFolder.get(logFolders.get(lapse.decisions[0].id) ?? "");
       if (lines.length > 0 && !pending)
         throw new RecapkitError(

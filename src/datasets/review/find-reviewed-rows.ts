@@ -4,18 +4,18 @@ import { findSources } from "../find-sources.js";
 import type { Place } from "../rows.js";
 import type { Source } from "../source.js";
 import type { RowDecision } from "./decisions.js";
-import { type Finder, type Followed, matchDecisions, searchOrder } from "./follow.js";
-import { activeDecisionsOfKind, type DecisionLog, logsBeside } from "./review-file.js";
-import { lookupNames, type ReadOptions, type ReviewKind } from "./review-kind.js";
-import { reviewFolders } from "./review-places.js";
+import { type MatchedDecisions, matchDecisions, type RowLookup, searchOrder } from "./match-decisions.js";
+import { activeDecisionsOfKind, type DecisionLog, findDecisionLogs } from "./review-file.js";
+import { reviewFolders } from "./review-folders.js";
+import { allFingerprints, type ReadOptions, type ReviewKind } from "./review-kind.js";
 import type { IdentifiedRow } from "./settle.js";
 
-export interface SurveyedRow extends IdentifiedRow {
+export interface ReviewedRow extends IdentifiedRow {
   place: Place;
   split: string | undefined;
 }
 
-export type LookupBuilder<Target> = (decisions: readonly RowDecision[]) => Promise<Finder<Target>>;
+export type LookupBuilder<Target> = (decisions: readonly RowDecision[]) => Promise<RowLookup<Target>>;
 
 /** Reads the files once, and builds a lookup of only those rows that these decisions may refer to. */
 export async function indexReviewedRows(
@@ -23,30 +23,32 @@ export async function indexReviewedRows(
   kind: ReviewKind,
   decisions: readonly RowDecision[],
   options: ReadOptions,
-): Promise<Finder<SurveyedRow>> {
-  const wanted = new Map(decisions.flatMap(searchOrder).map(([, name]): [string, SurveyedRow[]] => [name, []]));
+): Promise<RowLookup<ReviewedRow>> {
+  const wanted = new Map(decisions.flatMap(searchOrder).map(([, name]): [string, ReviewedRow[]] => [name, []]));
   // A pipe can be read only once, and has no log beside it.
   const files = sources.filter(({ size }) => size > 0);
   for await (const { id, place, row, split } of files.length > 0 && wanted.size > 0 ? kind.read(files, options) : []) {
     const identity = row && kind.identify(row);
-    const lists = identity ? lookupNames(identity).flatMap((name) => (wanted.has(name) ? [wanted.get(name)] : [])) : [];
+    const lists = identity
+      ? allFingerprints(identity).flatMap((name) => (wanted.has(name) ? [wanted.get(name)] : []))
+      : [];
     if (!row || !identity || lists.length === 0) continue;
-    const found = { id, place, split, key: identity.key, names: identity.names, parts: kind.partsOf(row) };
+    const found = { id, place, split, key: identity.key, names: identity.names, parts: kind.hashFields(row) };
     for (const list of lists) list?.push(found);
   }
   return (name) => wanted.get(name) ?? [];
 }
 
 /** Like `indexReviewedRows`, for the other data files that these folders' logs cover. Files in `taken` are skipped. */
-export async function surveyOthers(
+export async function indexOtherFiles(
   folders: readonly string[],
   taken: readonly string[],
   kind: ReviewKind,
   decisions: readonly RowDecision[],
   options: ReadOptions,
-): Promise<Finder<SurveyedRow>> {
+): Promise<RowLookup<ReviewedRow>> {
   const seen = new Set(taken.map((name) => resolve(name)));
-  const lookups: Finder<SurveyedRow>[] = [];
+  const lookups: RowLookup<ReviewedRow>[] = [];
   // The user did not ask for these files, so one that cannot be read is treated as empty.
   const ignoreUnreadable = (error: unknown): undefined => {
     if (!(error instanceof RecapkitError) || options.signal?.aborted) throw error;
@@ -67,11 +69,11 @@ export async function surveyOthers(
  * Matches decisions to the rows `within` an input. A log covers a whole folder, of which the input may be only a part,
  * so a decision whose row is found `elsewhere` in the folder has not lapsed.
  */
-export async function followWithin<Target extends { key: string }>(
+export async function matchWithinInput<Target extends { key: string }>(
   given: readonly RowDecision[],
   within: LookupBuilder<Target>,
-  elsewhere: LookupBuilder<SurveyedRow>,
-): Promise<Followed<Target>> {
+  elsewhere: LookupBuilder<ReviewedRow>,
+): Promise<MatchedDecisions<Target>> {
   const find = await within(given);
   const matched = matchDecisions(given, find);
   const missing = matched.lapses.flatMap(({ row, decisions }) => decisions.filter(({ names }) => !row || !names));
@@ -91,19 +93,19 @@ export async function followWithin<Target extends { key: string }>(
 }
 
 /** Matches the decisions in these files' review logs to their rows. With no decisions, no row is read. */
-export async function followBeside(
+export async function matchReviewLogs(
   sources: readonly Source[],
   kind: ReviewKind,
   options: ReadOptions,
-): Promise<Followed<SurveyedRow> & { logs: DecisionLog[] }> {
-  const logs = await logsBeside(sources);
+): Promise<MatchedDecisions<ReviewedRow> & { logs: DecisionLog[] }> {
+  const logs = await findDecisionLogs(sources);
   const decisions = activeDecisionsOfKind(logs, kind.name);
   const folders = logs.flatMap(({ folder }) => folder ?? []);
   const taken = sources.map(({ name }) => name);
-  const matched = await followWithin(
+  const matched = await matchWithinInput(
     decisions,
     (wanted) => indexReviewedRows(sources, kind, wanted, options),
-    (wanted) => surveyOthers(folders, taken, kind, wanted, options),
+    (wanted) => indexOtherFiles(folders, taken, kind, wanted, options),
   );
   // The rest of a hub dataset is not downloaded to look for a row, so a missing row does not count as lapsed.
   const onHub = new Set(logs.flatMap(({ folder, log }) => (folder ? [] : log.map(({ id }) => id))));

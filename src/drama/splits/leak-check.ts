@@ -10,7 +10,7 @@ import { type SplitClip, SplitClipCollector } from "./split-clips.js";
 type Settings = FindOptions & CompareOptions & { input: string[]; clips?: string; encoding: string; split: string };
 
 /** Like `readAnnotations`, but sets `leak` on each row of `split` whose footage is also in a held-out split. */
-export async function* readApart(sources: readonly Source[], settings: Settings): AsyncGenerator<Annotation> {
+export async function* readWithLeakCheck(sources: readonly Source[], settings: Settings): AsyncGenerator<Annotation> {
   const { split } = settings;
   if (splitRank(split) === splitRank("test")) return yield* readAnnotations(sources, settings);
   // This takes two passes, since test rows may come last. A pipe can be read only once, so its rows are buffered.

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { inputOptions } from "../datasets/input-options.js";
-import { CHOICES } from "../datasets/review/settle.js";
-import { amend, libraryOption, option } from "../support/options/declare.js";
-import { commaList } from "../support/options/values.js";
+import { inputOptions } from "../../datasets/input-options.js";
+import { CHOICES } from "../../datasets/review/settle.js";
+import { amend, libraryOption, option } from "../../support/options/declare.js";
+import { commaList } from "../../support/options/values.js";
 
 export const settleOptions = z.strictObject({
   ...inputOptions,

@@ -1,4 +1,4 @@
-import { readChoice, wordsOf } from "../../../evaluation/answers/choice.js";
+import { normalizeWords, readChoice } from "../../../evaluation/answers/choice.js";
 import { RowError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import type { TaskType } from "../../task/task-type.js";
@@ -19,7 +19,7 @@ export interface Expected {
 export type AnswerNote = "no_answer" | "no_choice" | "answer_too_long" | "speaks_to_judge";
 
 /** Scores an answer from 0 to 1, calling the judge only if no rule decides. Throws a `RowError` if it cannot be scored. */
-export async function markAnswer(
+export async function scoreAnswer(
   answer: string | undefined,
   expected: Expected,
   judge: Judge,
@@ -36,7 +36,8 @@ export async function markAnswer(
     const choice = readChoice(answer, options);
     return choice === undefined ? { value: 0, note: "no_choice" } : { value: Number(choice === wanted) };
   }
-  if (answer === reference || (wordsOf(answer) !== "" && wordsOf(answer) === wordsOf(reference))) return { value: 1 };
+  if (answer === reference || (normalizeWords(answer) !== "" && normalizeWords(answer) === normalizeWords(reference)))
+    return { value: 1 };
   if (isPromptInjection(answer, reference)) return { value: 0, note: "speaks_to_judge" };
   return { value: await judge({ type, question, reference, answer }, signal) };
 }

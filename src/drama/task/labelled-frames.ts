@@ -4,7 +4,7 @@ import { framesAt, sizeWithin } from "../video/frames.js";
 import type { Video } from "../video/probe.js";
 
 /** Extracts a video's frames as labelled JPEGs, sized for a vision model. `moments` must be in ascending order of time. */
-export async function shownFrames(
+export async function labelledFrames(
   video: Video,
   moments: readonly { time: number; label: string }[],
   signal: AbortSignal,

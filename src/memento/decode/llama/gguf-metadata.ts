@@ -2,7 +2,7 @@ import { open, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { GgufFileInfo } from "node-llama-cpp";
 import { z } from "zod";
-import { structured } from "../../../datasets/rows.js";
+import { parseIfJson } from "../../../datasets/rows.js";
 import { hasTrainedModel } from "../../../models/trained-files.js";
 import { messageOf, RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
@@ -96,7 +96,7 @@ async function parseMetadata({ peer, llama }: Runtime, path: string): Promise<Gg
 function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<EvictionSettings> {
   const text = (metadata as { recapkit?: { memento?: unknown } }).recapkit?.memento;
   if (text === undefined) return {};
-  const { data } = recordedSettings.safeParse(structured(text));
+  const { data } = recordedSettings.safeParse(parseIfJson(text));
   if (!data) throw new RecapkitError("bad_model", `${path} was trained by a later recapkit. Upgrade it.`);
   return {
     keepLastNBlocks: data.keep_last_n_blocks,

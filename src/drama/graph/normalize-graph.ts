@@ -1,11 +1,11 @@
 import { memoized } from "../../support/memo.js";
 import { wordKey } from "./field-names.js";
 import { normalizeText } from "./language/words.js";
-import type { Kind, SceneGraph, SceneNode } from "./schema.js";
+import type { NodeKind, SceneGraph, SceneNode } from "./schema.js";
 
 export interface NormalizedNode {
   id: string;
-  kind: Kind;
+  kind: NodeKind;
   /** An event's sentence, or another node's label. Never empty. */
   text: string;
   /** An event's verb phrase if it also has a sentence, and otherwise "". */
@@ -46,7 +46,7 @@ const RELATIONS = synonyms({
 });
 
 /** Reads a node's type. It also accepts `Main Character`, `Event 2`, `SceneNode`, `Prop (ring)` and `Character/Person`. */
-const parseKind = memoized((type: string): Kind => {
+const parseKind = memoized((type: string): NodeKind => {
   const head = normalizeText(type)
     .replace(/^\P{L}+/u, "")
     .split(/[^\p{L}\s_-]/u, 1)[0];
@@ -74,10 +74,10 @@ const parseRelation = memoized(
  * types and relations; reversed edges; duplicate nodes; nodes with no text; and dangling edges. The result does not
  * depend on the order of the lists.
  */
-export function tidyGraph(graph: Required<SceneGraph>): NormalizedGraph {
+export function normalizeGraph(graph: Required<SceneGraph>): NormalizedGraph {
   const byId = new Map<string, NormalizedNode>();
   for (const raw of graph.nodes) {
-    const node = tidyNode(raw);
+    const node = normalizeNode(raw);
     if (node.text === "") continue;
     // A node with no id can have no edges, but it still counts in the score.
     const id = raw.id === undefined || raw.id === null ? `\0${contentKey(node)}` : node.id;
@@ -109,7 +109,7 @@ function textOf(value: unknown): string {
   return typeof value === "string" ? value.trim() : typeof value === "number" ? String(value) : "";
 }
 
-export function tidyNode(node: SceneNode): NormalizedNode {
+export function normalizeNode(node: SceneNode): NormalizedNode {
   const [name, sentence] = [normalizeText(textOf(node.name)), normalizeText(textOf(node.semantic_context))];
   const named = parseKind(textOf(node.type));
   const kind = named === "other" && sentence !== "" ? "event" : named;
@@ -117,7 +117,7 @@ export function tidyNode(node: SceneNode): NormalizedNode {
   return { id: textOf(node.id), kind, text: hasSentence ? sentence : name, action: hasSentence ? name : "" };
 }
 
-function isBackwards(from: Kind, relation: string, to: Kind): boolean {
+function isBackwards(from: NodeKind, relation: string, to: NodeKind): boolean {
   if (relation === "AGENT_OF") return from === "event" && to !== "event";
   if (relation === "TARGET_OF" || relation === "LOCATED_IN") return to === "event" && from !== "event";
   return relation === "HAS_PROP" && from === "prop" && to !== "prop";

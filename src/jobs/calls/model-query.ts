@@ -1,7 +1,7 @@
 import type { Message } from "../../models/chat.js";
 
 /** A prompt for a model, with the parser that turns its reply into an answer. */
-export interface Question<Answer> {
+export interface ModelQuery<Answer> {
   /** Names the call in reports and failures. */
   stage: string;
   model: string;
@@ -16,7 +16,7 @@ export interface Question<Answer> {
   /** Whether the job can go on without an answer. If so, a refusal is cached, so that it is not paid for again. */
   isOptional?: boolean;
   /** Whether to stop the whole run, not just fail the row, if the frames did not reach the model. */
-  mustSee?: boolean;
+  requiresVision?: boolean;
   /** Aborting cancels the call if it has not been sent yet. */
   signal?: AbortSignal;
   /** Throws a `RowError` for a reply that cannot be used. Its message is shown to the model on the retry. */
@@ -24,9 +24,9 @@ export interface Question<Answer> {
 }
 
 /** Returns a parsed answer from the cache or the model, or throws a `RowError` when retries run out. */
-export type Ask = <Answer>(question: Question<Answer>) => Promise<Answer>;
+export type AskModel = <Answer>(question: ModelQuery<Answer>) => Promise<Answer>;
 
 export const CONTEXT_TOO_SMALL = "context_too_small";
 
 /** The fault causes which mean that the model replied, but would not or could not answer. */
-export const DECLINED: readonly string[] = ["bad_reply", "reply_refused"];
+export const DECLINED_CAUSES: readonly string[] = ["bad_reply", "reply_refused"];

@@ -1,22 +1,22 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type NewDecision, standing } from "./decisions.js";
+import { activeDecisions, type NewDecision } from "./decisions.js";
+import { indexOtherFiles } from "./find-reviewed-rows.js";
 import { appendDecisions, readDecisions } from "./review-file.js";
 import type { ReviewKind } from "./review-kind.js";
-import { surveyOthers } from "./survey.js";
 
 /**
  * Adds fingerprints to the decisions that have only a row key. A build calls this before it replaces a folder's rows,
  * so that the decisions can be matched to the new rows.
  */
-export async function linkDecisions(out: string, kind: ReviewKind, signal?: AbortSignal): Promise<void> {
+export async function backfillFingerprints(out: string, kind: ReviewKind, signal?: AbortSignal): Promise<void> {
   const folder = resolve(out);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
-  const keyOnly = standing(await readDecisions(folder)).filter(
+  const keyOnly = activeDecisions(await readDecisions(folder)).filter(
     (decision) => decision.kind === kind.name && !decision.names,
   );
   if (keyOnly.length === 0) return;
-  const find = await surveyOthers([folder], [], kind, keyOnly, { encoding: "utf-8", signal });
+  const find = await indexOtherFiles([folder], [], kind, keyOnly, { encoding: "utf-8", signal });
   const links = [...new Set(keyOnly.map(({ key }) => key))].flatMap((key): NewDecision[] => {
     // The row may be in several configs. The one with more columns gives more fingerprints.
     const [row] = [...find(key)].sort((a, b) => b.names.similar.length - a.names.similar.length);

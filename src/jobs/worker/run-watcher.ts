@@ -1,6 +1,6 @@
-import { type WorkerProcess, WorkerSession } from "../worker/worker-session.js";
-import { computeBuildId } from "./build-id.js";
-import { KEYS, type RunSpec } from "./protocol.js";
+import { computeBuildId } from "../queue/build-id.js";
+import { KEYS, type RunSpec } from "../queue/protocol.js";
+import { type WorkerProcess, WorkerSession } from "./worker-session.js";
 
 /** How long a worker waits before rejoining a run that it left with an error. The cause may be fixed by then. */
 const REJOIN_DELAY_MS = 300_000;
@@ -15,7 +15,7 @@ interface JoinedRun {
 }
 
 /** Watches Redis for live runs, and keeps a session open for each one that has the same build as this worker. */
-export class Shifts {
+export class RunWatcher {
   readonly build = computeBuildId();
   private readonly joinedRuns = new Map<string, JoinedRun>();
   private disconnectedAt = 0;
@@ -31,7 +31,7 @@ export class Shifts {
   }
 
   /** Joins new runs, and leaves those whose coordinator is gone. */
-  async follow(): Promise<void> {
+  async poll(): Promise<void> {
     const { redis, signal } = this.worker;
     const listed = await redis.smembers(KEYS.runs);
     for (const run of new Set([...this.joinedRuns.keys(), ...listed])) {
@@ -46,7 +46,7 @@ export class Shifts {
     }
   }
 
-  async ended(): Promise<void> {
+  async waitForSessions(): Promise<void> {
     await Promise.all(this.working);
   }
 

@@ -1,5 +1,5 @@
 /** A first-in, first-out queue of callers that each wait for a condition. Aborting the signal rejects them all. */
-export class Waiters {
+export class WaitQueue {
   private readonly queue: { tryProceed: () => boolean; resolve: () => void; reject: (reason: unknown) => void }[] = [];
 
   constructor(private readonly signal: AbortSignal) {
