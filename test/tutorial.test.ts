@@ -5,7 +5,7 @@ import { delimiter, join, resolve } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { writeBlankModel } from "../bench/proof/blank-model.js";
-import { PYTHON } from "./support/programs.js";
+import { preloadedPython } from "./support/preloaded-python.js";
 
 /** Each line of a `sh` block is a command. A `text` block right after it holds lines that the command must print. */
 function stepsOf(page) {
@@ -17,10 +17,13 @@ function stepsOf(page) {
 }
 
 describe("the memento tutorial", { tags: "train" }, () => {
-  const cwd = followTutorial("docs/tutorial-mementos.md");
-  // A folder of the model's name takes its place. This one has a hundredth of the weights, which saves minutes.
-  beforeAll(() => {
-    writeBlankModel(join(cwd, "HuggingFaceTB/SmolLM2-135M-Instruct"), readFileSync("examples/traces.jsonl", "utf8"));
+  const { cwd, env } = followTutorial("docs/tutorial-mementos.md");
+  beforeAll(async () => {
+    // A folder with the model's name takes its place. This model has a hundredth of the weights, which saves minutes.
+    const traces = readFileSync("examples/traces.jsonl", "utf8");
+    writeBlankModel(join(cwd, "HuggingFaceTB/SmolLM2-135M-Instruct"), traces, 8192);
+    // The tests' Python has PyTorch already, which spares the 7 GB install.
+    env.RECAPKIT_PYTHON = await preloadedPython();
   });
 });
 
@@ -28,7 +31,7 @@ describe("the drama tutorial", { tags: "models" }, () => {
   followTutorial("docs/tutorial-drama.md");
 });
 
-/** Adds a test for each command of a page, in order, and returns the folder in which they run. */
+/** Adds a test for each command of a page, in order, and returns the folder and environment in which they run. */
 function followTutorial(page) {
   const cwd = join(tmpdir(), `recapkit-tutorial-${randomUUID()}`);
   beforeAll(() => {
@@ -37,18 +40,14 @@ function followTutorial(page) {
     symlinkSync(resolve("dist/cli/main.js"), join(cwd, "bin", "recapkit"));
   });
   afterAll(() => rmSync(cwd, { recursive: true, force: true }));
-  const env = {
-    PATH: join(cwd, "bin") + delimiter + process.env.PATH,
-    // The tests' Python has PyTorch already, which spares the 7 GB install.
-    RECAPKIT_PYTHON: PYTHON,
-  };
+  const env = { PATH: join(cwd, "bin") + delimiter + process.env.PATH };
 
   it.for(stepsOf(page))("$command", async ({ command, printed }) => {
     if (command.startsWith("recapkit view")) return expectViewerToOpen(command, { cwd, env });
     const { stdout } = await execa(command, { cwd, env, shell: true });
     expect(stdout.split("\n")).toEqual(expect.arrayContaining(printed));
   });
-  return cwd;
+  return { cwd, env };
 }
 
 async function expectViewerToOpen(command, options) {

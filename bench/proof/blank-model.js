@@ -10,7 +10,7 @@ const TEMPLATE =
   "{% for turn in messages %}<|im_start|>{{ turn.role + '\\n' + turn.content }}<|im_end|>{{ '\\n' }}{% endfor %}" +
   "{% if add_generation_prompt %}<|im_start|>{{ 'assistant\\n' }}{% endif %}";
 
-export function writeBlankModel(folder, sampleText) {
+export function writeBlankModel(folder, sampleText, positions = 2048) {
   mkdirSync(folder, { recursive: true });
   const write = (name, value) => writeFileSync(join(folder, name), JSON.stringify(value));
   const tokenizer = tokenizerFor(`${sampleText}\nuser\nassistant`);
@@ -33,7 +33,7 @@ export function writeBlankModel(folder, sampleText) {
     num_attention_heads: HEADS,
     num_key_value_heads: HEADS,
     head_dim: WIDTH / HEADS,
-    max_position_embeddings: 2048,
+    max_position_embeddings: positions,
   });
   writeFileSync(join(folder, "model.safetensors"), safetensors(shapesOf(end + 1)));
 }
