@@ -113,6 +113,8 @@ class Coordinator<Unit, Config, Result> {
     this.isClosed = true;
     clearInterval(this.timer);
     this.rpcServer.close();
+    // Let the last responses be published first. A worker stops waiting for them once it sees that the run is gone.
+    await new Promise(setImmediate);
     await awaitDuringShutdown(this.redis, this.remove(this.id, this.queue));
     await awaitDuringShutdown(this.redis, this.queue.close());
     this.redis.disconnect();
