@@ -1,6 +1,6 @@
 import { normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { z } from "zod";
-import { group, type OptionsOf, option } from "../support/options/declare.js";
+import { group, option } from "../support/options/declare.js";
 import { relativeToOut } from "../support/options/resume.js";
 import { abortSignal, nonEmptyText, noticeCallback, optionalText } from "../support/options/values.js";
 
@@ -33,5 +33,3 @@ export const inputOptions = group("Input", {
   signal: abortSignal,
   onNotice: noticeCallback,
 });
-
-export type InputOptions = OptionsOf<typeof inputOptions>;

@@ -72,13 +72,7 @@ function timeColumns({ schema }: FileMetaData): [name: string, perMs: number][] 
   });
 }
 
-interface ParquetFile {
-  metadata: FileMetaData;
-  open(group: RowGroup): CheckedRowGroup;
-  close(): void;
-}
-
-async function openParquetFile(path: string): Promise<ParquetFile> {
+async function openParquetFile(path: string) {
   const descriptor = openSync(path, "r");
   const close = (): void => closeSync(descriptor);
   try {
@@ -97,7 +91,8 @@ async function openParquetFile(path: string): Promise<ParquetFile> {
       asyncBuffer(byteLength, async (start, end) => read(start, end).buffer as ArrayBuffer),
     );
     checkFooter(metadata);
-    return { metadata, open: (group) => new CheckedRowGroup(metadata, group, { byteLength, read }), close };
+    const open = (group: RowGroup): CheckedRowGroup => new CheckedRowGroup(metadata, group, { byteLength, read });
+    return { metadata, open, close };
   } catch (error) {
     close();
     throw error;

@@ -55,10 +55,8 @@ export class ParquetShards {
     this.shard?.finish();
     const padded = (value: number): string => String(value).padStart(5, "0");
     for (let index = 0; index < this.shards; index++) {
-      renameSync(
-        this.partialPath(index),
-        join(this.folder, `${this.split}-${padded(index)}-of-${padded(this.shards)}.parquet`),
-      );
+      const name = `${this.split}-${padded(index)}-of-${padded(this.shards)}.parquet`;
+      renameSync(this.partialPath(index), join(this.folder, name));
     }
   }
 

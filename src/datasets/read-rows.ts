@@ -26,11 +26,8 @@ export async function* readRows(
       options.signal?.throwIfAborted();
       if (error instanceof RecapkitError) throw new RecapkitError(error.code, `${source.name}: ${error.message}`);
       const remedy = codeOf(error)?.startsWith("E") ? "" : " The file is damaged or incomplete; get it again.";
-      const where = row > 0 ? ` past row ${row}` : "";
-      throw new RecapkitError(
-        "unreadable_file",
-        `${source.name}: cannot be read${where} (${messageOf(error)}).${remedy}`,
-      );
+      const problem = `cannot be read${row > 0 ? ` past row ${row}` : ""} (${messageOf(error)})`;
+      throw new RecapkitError("unreadable_file", `${source.name}: ${problem}.${remedy}`);
     }
     earlierBytes += source.size;
   }

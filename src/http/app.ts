@@ -6,6 +6,7 @@ import { VERSION } from "../support/package.js";
 import { errorResponse, HttpError } from "./errors.js";
 import { hasToken, refuseWebPages, requireToken } from "./guards.js";
 import { openApiDocument, type Route } from "./routes.js";
+import type { ServerSettings } from "./server-options.js";
 
 /** The parts of a server that are specific to it. `createApp` adds the rest. */
 export interface Service {
@@ -19,19 +20,11 @@ export interface Service {
   release(): Promise<void>;
 }
 
-interface Settings {
-  token: string | undefined;
-  isClosing(): boolean;
-  onNotice?: (message: string) => void;
-}
-
 const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
 
 /** Builds the app: the service's routes behind the token and size limit, plus `/health`, `/metrics` and `/openapi.json`. */
-export function createApp(
-  { title, routes, registry, maxBodyBytes, about }: Service,
-  { token, isClosing, onNotice }: Settings,
-): Hono {
+export function createApp(service: Service, { token, onNotice }: ServerSettings, isClosing: () => boolean): Hono {
+  const { title, routes, registry, maxBodyBytes, about } = service;
   const app = new Hono({ strict: false });
   const paths = [...routes.map(({ path }) => path), "/health", "/metrics", "/openapi.json"];
   const durations = new Histogram({

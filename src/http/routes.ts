@@ -1,12 +1,15 @@
 import type { Context } from "hono";
+import { streamSSE } from "hono/streaming";
 import { z } from "zod";
+import { messageOf } from "../support/errors.js";
 import { VERSION } from "../support/package.js";
 import { HttpError } from "./errors.js";
-import { eventStream } from "./event-stream.js";
 import { parseBody } from "./json-body.js";
 
 /** Zod would otherwise describe every fault of a long list. */
 const FIRST_FAULT_ONLY: object = { abortEarly: true };
+/** A queued request may wait longer than clients and proxies keep a silent connection open. */
+const KEEP_ALIVE_MS = 15_000;
 
 export interface Route {
   /** It may end in a `{name}`, which matches anything. */
@@ -46,6 +49,21 @@ export function postRoute<Request, Reply extends object>(route: {
       return Symbol.asyncIterator in reply ? eventStream(context, reply as AsyncIterable<object>) : context.json(reply);
     },
   };
+}
+
+/** Streams JSON as server-sent events, in OpenAI's format. The status is sent first, so an error becomes the last event. */
+function eventStream(context: Context, events: AsyncIterable<object>): Response {
+  return streamSSE(context, async (stream) => {
+    const keepAlive = setInterval(() => stream.write(": waiting\n\n"), KEEP_ALIVE_MS);
+    try {
+      for await (const event of events) await stream.writeSSE({ data: JSON.stringify(event) });
+      await stream.writeSSE({ data: "[DONE]" });
+    } catch (error) {
+      await stream.writeSSE({ data: JSON.stringify({ error: { code: "internal_error", message: messageOf(error) } }) });
+    } finally {
+      clearInterval(keepAlive);
+    }
+  });
 }
 
 export async function readBody<Body>(context: Context, schema: z.ZodType<Body>, remedy = ""): Promise<Body> {

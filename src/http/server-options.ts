@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { group, type OptionsOf, option, type SettingsOf } from "../support/options/declare.js";
+import { group, option, type SettingsOf } from "../support/options/declare.js";
 import { abortSignal, nonEmptyText, noticeCallback, wholeNumber } from "../support/options/values.js";
 
 /** What every server takes. */
@@ -25,5 +25,4 @@ export function serverOptions(defaultPort: number) {
   });
 }
 
-export type ServerOptions = OptionsOf<ReturnType<typeof serverOptions>>;
 export type ServerSettings = SettingsOf<ReturnType<typeof serverOptions>>;

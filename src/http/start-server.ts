@@ -7,7 +7,6 @@ import type { ServerSettings } from "./server-options.js";
 const GRACE_MS = 30_000;
 
 export function startServer(service: Service, settings: ServerSettings): Promise<RunningServer> {
-  const { token, onNotice } = settings;
-  const open = (isClosing: () => boolean): Hono => createApp(service, { token, onNotice, isClosing });
+  const open = (isClosing: () => boolean): Hono => createApp(service, settings, isClosing);
   return listen({ open, release: () => service.release(), graceMs: GRACE_MS }, settings);
 }

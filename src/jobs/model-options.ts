@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { shortHashOf } from "../support/hash.js";
-import { amend, group, type OptionsOf, option, type SettingsOf } from "../support/options/declare.js";
+import { amend, group, option, type SettingsOf } from "../support/options/declare.js";
 import { onlyWithModel } from "../support/options/resume.js";
 import { jsonObject, numberFrom, optionalText, wholeNumber } from "../support/options/values.js";
 
 export const MODEL_HEADING = "Model (with none, nothing is sent and built-in methods run)";
-export const COST_HEADING = "Cost and rate limits";
+const COST_HEADING = "Cost and rate limits";
 
 /** The first limit on a reply's tokens, where the user sets none. It is raised after a reply is cut off. */
 export const FIRST_OUTPUT_TOKENS = 8192;
@@ -140,9 +140,6 @@ export const liveModelOptions = {
   }),
 };
 
-export type QueueOptions = OptionsOf<typeof queueOptions>;
-export type ModelOptions = OptionsOf<typeof modelOptions>;
-export type LiveModelOptions = OptionsOf<typeof liveModelOptions>;
 export type ModelSettings = SettingsOf<typeof modelOptions> & RequestSettings;
 
 /** The settings that shape and pace single requests. */

@@ -149,9 +149,6 @@ function listRowOutcomes<Unit, Config, Result>(
 ): (RowRef & { fault: Fault | undefined })[] {
   if (!outcome) return [];
   const faults = "result" in outcome ? job.rowFaults?.(outcome.result) : undefined;
-  return outputRows(planned).map(({ id, place }, index) => ({
-    id,
-    place,
-    fault: "fault" in outcome ? outcome.fault : faults?.[index],
-  }));
+  const unitFault = "fault" in outcome ? outcome.fault : undefined;
+  return outputRows(planned).map(({ id, place }, index) => ({ id, place, fault: unitFault ?? faults?.[index] }));
 }

@@ -58,9 +58,11 @@ export interface ChatReply {
   server?: Server;
 }
 
+const RETRYABLE_KINDS = ["rate_limited", "server_error", "unreachable"] as const;
+
 /**
- * One failed attempt at a model call, which does not stop the run. `rate_limited`, `server_error` and `unreachable` are
- * worth retrying. `too_long` and `prompt_cut` need a smaller request. The other kinds would fail again.
+ * One failed attempt at a model call, which does not stop the run. `too_long` and `prompt_cut` need a smaller request.
+ * The other kinds that are not retryable would fail again.
  */
 export class CallError extends Error {
   readonly retryAfterMs: number | undefined;
@@ -68,15 +70,7 @@ export class CallError extends Error {
   readonly charge: Usage | "unknown" | undefined;
 
   constructor(
-    readonly kind:
-      | "rate_limited"
-      | "server_error"
-      | "unreachable"
-      | "too_long"
-      | "prompt_cut"
-      | "bad_field"
-      | "rejected"
-      | "refused",
+    readonly kind: (typeof RETRYABLE_KINDS)[number] | "too_long" | "prompt_cut" | "bad_field" | "rejected" | "refused",
     message: string,
     { retryAfterMs, charge }: Partial<Pick<CallError, "retryAfterMs" | "charge">> = {},
   ) {
@@ -87,7 +81,7 @@ export class CallError extends Error {
 }
 
 export function isRetryable(kind: CallError["kind"]): boolean {
-  return kind === "rate_limited" || kind === "server_error" || kind === "unreachable";
+  return RETRYABLE_KINDS.some((retryable) => retryable === kind);
 }
 
 export interface Chat {

@@ -34,10 +34,7 @@ export function detectDroppedFrames(
 }
 
 /** Converts a message to the chat completions format. Frames become one video part (vLLM), or labelled images. */
-export function toApiMessage({ role, content, frames, isVideo }: Message): {
-  role: string;
-  content: string | object[];
-} {
+export function toApiMessage({ role, content, frames, isVideo }: Message): object {
   if (!frames) return { role, content };
   const frameParts = isVideo
     ? [{ type: "video_url", video_url: { url: `data:video/jpeg;base64,${frames.map(({ jpeg }) => jpeg).join(",")}` } }]

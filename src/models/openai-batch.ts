@@ -54,26 +54,10 @@ export interface Upload {
   uploadedAt: number;
 }
 
-export interface BatchClient {
-  /** Whether the server has a Batch API. */
-  isOffered(): Promise<boolean>;
-  /** Formats one request as a line of a batch's input file. */
-  line(id: string, request: ChatRequest): string;
-  upload(path: string): Promise<Upload>;
-  /** The id of the batch that was already created from this upload, if any. */
-  find(upload: Upload): Promise<string | undefined>;
-  /** Creates an upload's batch, never twice, and returns its id. A returned error means that none was created. */
-  create(upload: Upload, mayExist: boolean): Promise<string | RecapkitError>;
-  /** Undefined for a batch that the server does not know. */
-  state(id: string): Promise<BatchState | undefined>;
-  /** Passes each row of a result file to `take`, and counts them; undefined if it is missing. A retry repeats rows. */
-  read(file: string, model: string, take: (id: string, outcome: Outcome) => void): Promise<number | undefined>;
-  /** Deletes a file, which would otherwise count against the account's storage for ever. */
-  remove(file: string): Promise<void>;
-}
+export type BatchClient = ReturnType<typeof batchClient>;
 
 /** A client for OpenAI's Batch API. It retries transient failures, and throws a `RecapkitError` for any other. */
-export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (message: string) => void): BatchClient {
+export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (message: string) => void) {
   const connection = connect(endpoint);
   const { client, origin, isOpenAi, redact } = connection;
   let hasAnswered = false;
@@ -131,16 +115,16 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
   };
 
   return {
+    /** Whether the server has a Batch API. */
     isOffered: async () => (await withRetries(async () => client.batches.list({ limit: 1 }, options()))) !== undefined,
-    line: (id, request) =>
-      JSON.stringify({
-        custom_id: id,
-        method: "POST",
-        url: ENDPOINT,
-        body: toRequestBody(request, maxTokensField(isOpenAi)),
-      }),
 
-    async upload(path) {
+    /** Formats one request as a line of a batch's input file. */
+    formatLine(id: string, request: ChatRequest): string {
+      const body = toRequestBody(request, maxTokensField(isOpenAi));
+      return JSON.stringify({ custom_id: id, method: "POST", url: ENDPOINT, body });
+    },
+
+    async upload(path: string): Promise<Upload> {
       const form = new FormData();
       form.set("purpose", "batch");
       form.set("file", await openAsBlob(path), "recapkit.jsonl");
@@ -152,9 +136,11 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       return { file: uploaded.id, uploadedAt: uploaded.created_at ?? 0 };
     },
 
-    find: (upload) => withRetries(() => find(upload)),
+    /** The id of the batch that was already created from this upload, if any. */
+    find: (upload: Upload) => withRetries(() => find(upload)),
 
-    async create(upload, mayExist) {
+    /** Creates an upload's batch, never twice, and returns its id. A returned error means that none was created. */
+    async create(upload: Upload, mayExist: boolean): Promise<string | RecapkitError> {
       const body = { input_file_id: upload.file, endpoint: ENDPOINT, completion_window: "24h" } as const;
       const created = await withRetries(async (isRetry) => {
         // An earlier request may have created the batch even though its response was lost.
@@ -171,7 +157,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       return created ?? notOffered();
     },
 
-    state: (id) =>
+    /** Undefined for a batch that the server does not know. */
+    state: (id: string): Promise<BatchState | undefined> =>
       withRetries(async () => {
         const found = batch.parse(await client.batches.retrieve(id, options()));
         const { status, output_file_id, error_file_id, errors, request_counts: counts } = found;
@@ -186,7 +173,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         };
       }),
 
-    read(file, model, take) {
+    /** Passes each row of a result file to `take`, and counts them; undefined if it is missing. A retry repeats rows. */
+    read(file: string, model: string, take: (id: string, outcome: Outcome) => void): Promise<number | undefined> {
       return withRetries(async () => {
         let rows = 0;
         const { body } = await client.files.content(file, options());
@@ -199,7 +187,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
       });
     },
 
-    async remove(file) {
+    /** Deletes a file, which would otherwise count against the account's storage for ever. */
+    async remove(file: string): Promise<void> {
       await client.files.delete(file, options()).catch(() => {});
     },
   };

@@ -4,7 +4,7 @@ import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.j
 import { classifyError, ranOutOfTokens } from "./chat-errors.js";
 import { refusedDefaults, withoutFields } from "./default-fields.js";
 import { toApiMessage } from "./frames.js";
-import { connect, createJsonPost, type Endpoint } from "./openai-client.js";
+import { connect, type Endpoint } from "./openai-client.js";
 import { parseUsage, readReply } from "./read-reply.js";
 import type { Server } from "./server.js";
 import { WeightsProbe } from "./weights-probe.js";
@@ -16,7 +16,7 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
   const { timeoutMs } = endpoint;
   const connection = connect(endpoint);
   const { client, isOpenAi, redact } = connection;
-  const post = createJsonPost(client, "/chat/completions");
+  const post = connection.createJsonPost("/chat/completions");
   const probe = new WeightsProbe(client, redact);
   const refusedFieldsByModel = new Map<string, string[]>();
   let limitField = maxTokensField(isOpenAi);

@@ -1,6 +1,6 @@
 import OpenAI from "openai";
 import { RecapkitError } from "../support/errors.js";
-import { type Credentials, createFetch, createPost, type Post } from "../support/http.js";
+import { createFetch, createPost, type Post } from "../support/http.js";
 import { VERSION } from "../support/package.js";
 import { resolveBaseUrl } from "./base-url.js";
 import { createKeyResolver, type KeyResolver } from "./keys.js";
@@ -15,6 +15,8 @@ export interface Endpoint {
 
 export interface Connection {
   client: OpenAI;
+  /** Returns a function that posts JSON to one route, with less overhead than `client`. */
+  createJsonPost(route: string): Post;
   origin: string;
   isOpenAi: boolean;
   /** Removes the API key from text that the server sent. */
@@ -24,8 +26,6 @@ export interface Connection {
 }
 
 const HEADERS = { accept: "application/json", "user-agent": `recapkit/${VERSION}` };
-
-const credentialsByClient = new WeakMap<OpenAI, Credentials>();
 
 /** Creates a client for an OpenAI-compatible server. It never retries, and sends the key only to that origin. */
 export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
@@ -54,16 +54,11 @@ export function connect({ timeoutMs, ...endpoint }: Endpoint): Connection {
     },
     logLevel: "off",
   });
-  credentialsByClient.set(client, credentials);
+  const jsonHeaders = { ...HEADERS, "content-type": "application/json" };
+  const createJsonPost = (route: string): Post =>
+    createPost(url.href.replace(/\/$/, "") + route, jsonHeaders, timeoutMs, credentials);
   // A key that is a plain word, such as "EMPTY" or "ollama", is a placeholder, and replacing it would garble replies.
   const redact = (text: string): string =>
     key && key.length > 5 && !/^[A-Za-z]{1,15}$/.test(key) ? text.replaceAll(key, "[key]") : text;
-  return { client, origin, isOpenAi, redact, keyRemedy: remedy };
-}
-
-/** Posts JSON to one route with the client's address and credentials. */
-export function createJsonPost(client: OpenAI, route: string): Post {
-  const headers = { ...HEADERS, "content-type": "application/json" };
-  const url = client.baseURL.replace(/\/$/, "") + route;
-  return createPost(url, headers, client.timeout, credentialsByClient.get(client));
+  return { client, createJsonPost, origin, isOpenAi, redact, keyRemedy: remedy };
 }

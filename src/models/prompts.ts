@@ -19,10 +19,8 @@ export function loadPrompts<Name extends string>(
     const unknown = found.find((file) => !files.includes(file));
     if (unknown || found.length === 0) {
       const cause = unknown ? `${unknown} is not the name of a prompt` : "no prompt is there";
-      throw new RecapkitError(
-        "bad_option",
-        `--prompts ${overrides}: ${cause}. Copy any of ${files.join(", ")} from ${shipped}.`,
-      );
+      const remedy = `Copy any of ${files.join(", ")} from ${shipped}.`;
+      throw new RecapkitError("bad_option", `--prompts ${overrides}: ${cause}. ${remedy}`);
     }
   }
   const entries = names.map((name, index) => {
@@ -31,12 +29,8 @@ export function loadPrompts<Name extends string>(
     if (path === undefined || !existsSync(path)) return [name, original];
     const own = readPrompt(path);
     const unknown = own.match(PLACEHOLDER)?.find((placeholder) => !original.includes(placeholder));
-    if (unknown)
-      throw new RecapkitError(
-        "bad_option",
-        `${path}: ${unknown} has no value. Use those of the original in ${shipped}.`,
-      );
-    return [name, own];
+    if (!unknown) return [name, own];
+    throw new RecapkitError("bad_option", `${path}: ${unknown} has no value. Use those of the original in ${shipped}.`);
   });
   return Object.fromEntries(entries);
 }

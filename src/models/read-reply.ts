@@ -53,10 +53,10 @@ export function readReply(body: unknown, headers: Headers, redact: (text: string
   if (!parsed.success) throw malformed(`not a chat completion: ${excerpt(redact(JSON.stringify(body) ?? ""), 200)}`);
   const { message, finish_reason: finish, kv_cache: cache } = parsed.data.choices[0];
   const ending = message.refusal ? "refused" : ENDINGS.find(([names]) => names.test(finish ?? ""))?.[1];
-  if (!ending)
-    throw malformed(
-      `the reply broke off, with ${finish ? `the finish_reason "${excerpt(finish)}"` : "no finish_reason"}`,
-    );
+  if (!ending) {
+    const reason = finish ? `the finish_reason "${excerpt(finish)}"` : "no finish_reason";
+    throw malformed(`the reply broke off, with ${reason}`);
+  }
   const { text, whole, unread } = replyTexts(message, ending === "cut_off");
   if (unread.length > 0) throw malformed(`the reply has a part that is not text: ${excerpt(unread.join(", "))}`);
   const written = usage?.completion ?? 0;

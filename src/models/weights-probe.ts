@@ -17,11 +17,10 @@ const IDENTITY_FIELDS = ["id", "owned_by", "root", "parent", "digest", "revision
 const VENDOR_ROUTES: Record<string, (get: Get, id: unknown) => Promise<Weights>> = {
   llamacpp: async (get) => pick(await get("../props"), ["model_path"]),
   sglang: async (get) => pick(await get("../get_model_info"), ["model_path", "weight_version"]),
-  library: async (get, id) =>
-    pick(
-      listAt(await get("../api/tags"), "models").find((tag) => field(tag, "name") === id),
-      ["digest"],
-    ),
+  library: async (get, id) => {
+    const tag = listAt(await get("../api/tags"), "models").find((entry) => field(entry, "name") === id);
+    return pick(tag, ["digest"]);
+  },
 };
 
 /** Asks a server which weights it serves under a model name, and caches the answer until it may have changed. */

@@ -30,13 +30,7 @@ export function createFetch(idleMs: number, credentials?: Credentials): typeof f
   return (url, init) => send(url, { ...init, dispatcher });
 }
 
-interface TextReply {
-  status: number;
-  headers: Headers;
-  text: string;
-}
-
-export type Post = (body: string, signal: AbortSignal) => Promise<TextReply>;
+export type Post = (body: string, signal: AbortSignal) => Promise<{ status: number; headers: Headers; text: string }>;
 
 /** A POST-only `createFetch` for high request rates. It avoids web streams, which take most of a fetch's CPU time. */
 export function createPost(

@@ -6,14 +6,7 @@ import { cacheFolder } from "../../support/cache-folder.js";
 import { messageOf } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { type HubClient, TransientError } from "./hub-client.js";
-
-/** An entry of the hub's file listing. `oid` is the Git object id, and `lfs.oid` is the content's SHA-256. */
-export interface HubFile {
-  path: string;
-  size: number;
-  oid?: string;
-  lfs?: { oid?: string } | null;
-}
+import type { HubFile } from "./list-files.js";
 
 export function downloadFolder(): string {
   return cacheFolder("hub");

@@ -88,20 +88,12 @@ export class HubClient {
     const page = `${this.endpoint}/${this.repository}`;
     const name = this.repository.replace(/^datasets\//, "");
     const token = this.token ? "check that your token may read it" : "set HF_TOKEN";
-    switch (headers.get("x-error-code")) {
-      case "GatedRepo":
-        return new RecapkitError(
-          "hub_gated",
-          `${name} is gated. Ask for access in a browser at ${page}, then ${token}.`,
-        );
-      case "RevisionNotFound":
-        return new RecapkitError("input_not_found", `${name} has no such revision. Check the name after the @.`);
-      case "EntryNotFound":
-        return new RecapkitError("input_not_found", `${name} has no such file. See ${page}.`);
-      default: {
-        const message = `${name} is missing, private or gated (HTTP ${status}). Check the name at ${page}, or ${token}.`;
-        return new RecapkitError("input_not_found", message);
-      }
-    }
+    const code = headers.get("x-error-code");
+    const notFound = (problem: string): RecapkitError => new RecapkitError("input_not_found", `${name} ${problem}`);
+    if (code === "GatedRepo")
+      return new RecapkitError("hub_gated", `${name} is gated. Ask for access in a browser at ${page}, then ${token}.`);
+    if (code === "RevisionNotFound") return notFound("has no such revision. Check the name after the @.");
+    if (code === "EntryNotFound") return notFound(`has no such file. See ${page}.`);
+    return notFound(`is missing, private or gated (HTTP ${status}). Check the name at ${page}, or ${token}.`);
   }
 }

@@ -3,9 +3,9 @@ import picomatch from "picomatch";
 import { RecapkitError } from "../../support/errors.js";
 import { type FileSelection, isDataFile, naturalOrder, REVIEW_FILE, selectFiles } from "../select-files.js";
 import type { Source } from "../source.js";
-import { download, type HubFile } from "./download.js";
+import { download } from "./download.js";
 import { HubClient, type HubOptions } from "./hub-client.js";
-import { listFiles } from "./list-files.js";
+import { type HubFile, listFiles } from "./list-files.js";
 
 const NAME = /^hf:(?:\/\/datasets\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@([^/]+))?(?:\/(.*?)\/?)?$/;
 

@@ -1,18 +1,17 @@
 import { z } from "zod";
 import { RecapkitError } from "../../support/errors.js";
 import { parseIfJson } from "../rows.js";
-import type { HubFile } from "./download.js";
 import type { HubClient } from "./hub-client.js";
 
-const listing = z.array(
-  z.object({
-    type: z.string(),
-    path: z.string(),
-    size: z.number().default(0),
-    oid: z.string().optional(),
-    lfs: z.object({ oid: z.string().optional() }).nullish(),
-  }),
-);
+/** An entry of the hub's file listing. `oid` is the Git object id, and `lfs.oid` is the content's SHA-256. */
+const hubFile = z.object({
+  type: z.string(),
+  path: z.string(),
+  size: z.number().default(0),
+  oid: z.string().optional(),
+  lfs: z.object({ oid: z.string().optional() }).nullish(),
+});
+export type HubFile = z.infer<typeof hubFile>;
 
 /** Lists every file of a repository by path, following the listing's pages. */
 export async function listFiles(hub: HubClient, revision: string): Promise<Map<string, HubFile>> {
@@ -25,7 +24,7 @@ export async function listFiles(hub: HubClient, revision: string): Promise<Map<s
       const response = await hub.get(url);
       return { body: await response.text(), link: response.headers.get("link") ?? "" };
     });
-    const page = listing.safeParse(parseIfJson(body));
+    const page = hubFile.array().safeParse(parseIfJson(body));
     if (!page.success)
       throw new RecapkitError("hub_unavailable", `${hub.endpoint} sent no file list. Check HF_ENDPOINT.`);
     for (const entry of page.data) if (entry.type === "file") files.set(entry.path, entry);

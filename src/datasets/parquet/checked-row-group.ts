@@ -52,7 +52,7 @@ export class CheckedRowGroup {
         throw new Error(`a page of "${column.name}" fails its checksum`);
       const levelBytes = v2 ? v2.repetitionBytes + v2.definitionBytes : 0;
       const [compressed, length] = [stored.subarray(levelBytes), page.uncompressedBytes - levelBytes];
-      const check = createPageCheck(stored.subarray(0, levelBytes), page, column);
+      const check = createPageCheck(stored.subarray(0, levelBytes), page);
       if (column.codec === "UNCOMPRESSED" || v2?.isCompressed === false || length === 0)
         check(decompress(compressed, length, "UNCOMPRESSED"));
       else {

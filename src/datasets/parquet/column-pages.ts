@@ -1,12 +1,17 @@
 import { type ColumnChunk, type CompressionCodec, type OffsetIndex, readOffsetIndex, type SchemaTree } from "hyparquet";
-import type { ColumnShape } from "./page-contents.js";
 import { createReader, type PageHeader, readPageHeader } from "./page-header.js";
 
 export type ReadBytes = (start: number, end: number) => Uint8Array;
 
-export interface Column extends ColumnShape {
+interface Column {
   name: string;
+  type: string;
   codec: CompressionCodec;
+  /** The column is not inside a list or a struct. */
+  isFlat: boolean;
+  maxRepetition: number;
+  maxDefinition: number;
+  dictionarySize: number;
 }
 
 export interface Page extends PageHeader {

@@ -3,17 +3,8 @@
 import { deltaBinaryUnpack } from "hyparquet/src/delta.js";
 import { readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
 import { readVarInt } from "hyparquet/src/thrift.js";
-import { createReader, type PageHeader } from "./page-header.js";
-
-/** The facts about a column that are needed to check its pages. */
-export interface ColumnShape {
-  type: string;
-  /** The column is not inside a list or a struct. */
-  isFlat: boolean;
-  maxRepetition: number;
-  maxDefinition: number;
-  dictionarySize: number;
-}
+import type { Page } from "./column-pages.js";
+import { createReader } from "./page-header.js";
 
 type Reader = ReturnType<typeof createReader>;
 
@@ -25,7 +16,7 @@ function check(condition: boolean): void {
 }
 
 /** Checks the repetition and definition levels that start a page, and returns the number of non-null values. */
-function checkLevels(reader: Reader, { values, v2 }: PageHeader, column: ColumnShape): number {
+function checkLevels(reader: Reader, { values, v2, column }: Page): number {
   const levels = (max: number, bytes: number | undefined): Uint32Array | undefined => {
     const [start, length] = bytes === undefined && max > 0 ? readLengthPrefix(reader) : [reader.offset, bytes ?? 0];
     reader.offset = start + length;
@@ -43,20 +34,16 @@ function checkLevels(reader: Reader, { values, v2 }: PageHeader, column: ColumnS
  * Returns a function that checks a page's decompressed body. The `levels` of a V2 page are checked at once, since
  * hyparquet reads them before it decompresses anything. Both checks throw if the page is damaged.
  */
-export function createPageCheck(
-  levels: Uint8Array,
-  header: PageHeader,
-  column: ColumnShape,
-): (body: Uint8Array) => void {
-  const present = header.v2 && checkLevels(createReader(levels), header, column);
+export function createPageCheck(levels: Uint8Array, page: Page): (body: Uint8Array) => void {
+  const present = page.v2 && checkLevels(createReader(levels), page);
   return (body) => {
     const reader = createReader(body);
-    if (header.isDictionary) checkValues(reader, header.values, { ...header, encoding: "PLAIN" }, column);
-    else checkValues(reader, present ?? checkLevels(reader, header, column), header, column);
+    if (page.isDictionary) checkValues(reader, page.values, { ...page, encoding: "PLAIN" });
+    else checkValues(reader, present ?? checkLevels(reader, page), page);
   };
 }
 
-function checkValues(reader: Reader, count: number, { encoding, v2 }: PageHeader, column: ColumnShape): void {
+function checkValues(reader: Reader, count: number, { encoding, v2, column }: Page): void {
   if (count === 0) return;
   if (encoding === "PLAIN") {
     check(count <= 8 * reader.view.byteLength);

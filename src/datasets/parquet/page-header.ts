@@ -27,11 +27,9 @@ function nonNegative(value: unknown): number {
 export function readPageHeader(bytes: Uint8Array): PageHeader {
   const reader = createReader(bytes);
   const fields = deserializeTCompactProtocol(reader);
-  const type = PageTypes[fields.field_1];
+  const type: string = PageTypes[fields.field_1];
   const isV2 = type === "DATA_PAGE_V2";
-  const details = { DATA_PAGE: fields.field_5, DICTIONARY_PAGE: fields.field_7, DATA_PAGE_V2: fields.field_8 }[
-    type as string
-  ];
+  const details = { DATA_PAGE: fields.field_5, DICTIONARY_PAGE: fields.field_7, DATA_PAGE_V2: fields.field_8 }[type];
   return {
     isDictionary: type === "DICTIONARY_PAGE",
     headerBytes: reader.offset,

@@ -15,7 +15,7 @@ export interface ReviewedRow extends IdentifiedRow {
   split: string | undefined;
 }
 
-export type LookupBuilder<Target> = (decisions: readonly RowDecision[]) => Promise<RowLookup<Target>>;
+type LookupBuilder<Target> = (decisions: readonly RowDecision[]) => Promise<RowLookup<Target>>;
 
 /** Reads the files once, and builds a lookup of only those rows that these decisions may refer to. */
 export async function indexReviewedRows(
@@ -29,12 +29,11 @@ export async function indexReviewedRows(
   const files = sources.filter(({ size }) => size > 0);
   for await (const { id, place, row, split } of files.length > 0 && wanted.size > 0 ? kind.read(files, options) : []) {
     const identity = row && kind.identify(row);
-    const lists = identity
-      ? allFingerprints(identity).flatMap((name) => (wanted.has(name) ? [wanted.get(name)] : []))
-      : [];
-    if (!row || !identity || lists.length === 0) continue;
+    if (!row || !identity) continue;
+    const matches = allFingerprints(identity).filter((name) => wanted.has(name));
+    if (matches.length === 0) continue;
     const found = { id, place, split, key: identity.key, names: identity.names, parts: kind.hashFields(row) };
-    for (const list of lists) list?.push(found);
+    for (const name of matches) wanted.get(name)?.push(found);
   }
   return (name) => wanted.get(name) ?? [];
 }
@@ -88,7 +87,7 @@ export async function matchWithinInput<Target extends { key: string }>(
     ? matchDecisions(withFingerprints, await within(withFingerprints))
     : matched;
   const isElsewhere = (decision: RowDecision): boolean =>
-    searchOrder(decision).some(([likeness, name]) => likeness !== "similar" && findOther(name).length > 0);
+    searchOrder(decision).some(([level, name]) => level !== "similar" && findOther(name).length > 0);
   return { byKey, lapses: lapses.filter(({ row, decisions }) => row || !decisions.some(isElsewhere)) };
 }
 

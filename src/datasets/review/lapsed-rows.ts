@@ -23,16 +23,12 @@ export function toLapsedRow({ row, decisions, review }: Lapse<ReviewedRow>): Lap
 
 /** The message that lists lapsed rows and tells the user how to settle them. */
 export function formatLapsedRows(lapsed: readonly LapsedRow[], input: readonly string[]): string {
-  const rows = lapsed
-    .slice(0, MAX_ROWS_SHOWN)
-    .map(
-      ({ id, place, was }) =>
-        `  ${excerpt(id)} was ${was}, and ${place ? `has changed (${describePlace(place)})` : "cannot be found"}`,
-    );
+  const describe = ({ id, place, was }: LapsedRow): string =>
+    `  ${excerpt(id)} was ${was}, and ${place ? `has changed (${describePlace(place)})` : "cannot be found"}`;
   const named = input.map(shellWord).join(" ");
   return [
     `The review of ${plural(lapsed.length, "row")} no longer applies:`,
-    ...rows,
+    ...lapsed.slice(0, MAX_ROWS_SHOWN).map(describe),
     ...(lapsed.length > MAX_ROWS_SHOWN ? [`  and ${plural(lapsed.length - MAX_ROWS_SHOWN, "more", "more")}`] : []),
     `Decide on each in the viewer: recapkit view ${named}`,
     `Or on all at once: recapkit review ${named}, with one of`,

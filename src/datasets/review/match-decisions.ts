@@ -84,11 +84,7 @@ export function matchDecisions<Target extends { key: string }>(
 }
 
 /** Splits the decisions matched to one row into the review that still applies and the review that has lapsed. */
-function splitByValidity(matches: readonly Match[]): {
-  inForce: RowReview;
-  lapsed: RowReview;
-  decisions: RowDecision[];
-} {
+function splitByValidity(matches: readonly Match[]) {
   const settled = new Set(matches.flatMap(({ decision }) => decision.settles ?? []));
   let [inForce, lapsed] = [UNREVIEWED, UNREVIEWED];
   const decisions: RowDecision[] = [];

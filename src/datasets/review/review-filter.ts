@@ -43,14 +43,13 @@ export class InputReview {
 
   /** Loads the reviews of these files. It throws if a decision on one of the job's rows has lapsed. */
   static async load(sources: readonly Source[], kind: ReviewKind, settings: ReviewSettings): Promise<InputReview> {
+    const { input, split, acceptedOnly } = settings;
     const { byKey, lapses } = await matchReviewLogs(sources, kind, settings);
-    const relevant = lapses.filter(
-      ({ row }) => row?.split === undefined || row.split === (settings.split ?? row.split),
-    );
-    requireSettled(relevant.map(toLapsedRow), settings.input);
-    if (settings.acceptedOnly && ![...byKey.values()].some(({ verdict }) => verdict === "accepted"))
+    const relevant = lapses.filter(({ row }) => row?.split === undefined || row.split === (split ?? row.split));
+    requireSettled(relevant.map(toLapsedRow), input);
+    if (acceptedOnly && ![...byKey.values()].some(({ verdict }) => verdict === "accepted"))
       throw new RecapkitError("bad_option", "--accepted-only: no row has been accepted. To review some: recapkit view");
-    return new InputReview(byKey, settings.acceptedOnly);
+    return new InputReview(byKey, acceptedOnly);
   }
 
   get isEmpty(): boolean {

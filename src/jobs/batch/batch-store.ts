@@ -49,21 +49,16 @@ export class BatchStore {
 
   /** Returns undefined for a call that was never sent, or was lost with its batch. */
   getAnswer(id: string): CallAnswer | "pending" | undefined {
-    const json = this.store.db.value<string>(
-      `SELECT iif(file IS NULL, value, '"pending"') FROM batch_calls WHERE id = ?`,
-      id,
-    );
+    const sql = `SELECT iif(file IS NULL, value, '"pending"') FROM batch_calls WHERE id = ?`;
+    const json = this.store.db.value<string>(sql, id);
     return json === undefined ? undefined : JSON.parse(json);
   }
 
   /** Finds a pending or completely answered call whose id starts with `stem`. Ids are hex, so `g` ends the range. */
   findEquivalentCall(stem: string): string | undefined {
     const isReusable = "file IS NOT NULL OR json_extract(value, '$.reply.ending') = 'complete'";
-    return this.store.db.value(
-      `SELECT id FROM batch_calls WHERE id > ? AND id < ? AND (${isReusable})`,
-      stem,
-      `${stem}g`,
-    );
+    const sql = `SELECT id FROM batch_calls WHERE id > ? AND id < ? AND (${isReusable})`;
+    return this.store.db.value(sql, stem, `${stem}g`);
   }
 
   getSentCall(batch: OpenBatch, id: string): SentCall | undefined {

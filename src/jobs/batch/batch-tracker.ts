@@ -45,7 +45,7 @@ export class BatchTracker {
   }
 
   formatRequest(role: Role, id: string, request: ChatRequest): string {
-    return this.clientFor(role).line(id, request);
+    return this.clientFor(role).formatLine(id, request);
   }
 
   async submit({ path, role, model, calls, tokens, worstCost }: RequestFile): Promise<void> {
@@ -74,8 +74,7 @@ export class BatchTracker {
         this.forget(batch);
       } else if (state.ending) await this.finishBatch(batch, state);
     }
-    const all = [...this.counts.values()];
-    const total = (name: "requests" | "done"): number => sum(all.map((counts) => counts[name]));
+    const total = (name: "requests" | "done"): number => sum([...this.counts.values()].map((counts) => counts[name]));
     this.run.meter.details.batch = { round: Math.max(1, this.round), requests: total("requests"), done: total("done") };
   }
 

@@ -24,7 +24,7 @@ export interface ModelQuery<Answer> {
 }
 
 /** Returns a parsed answer from the cache or the model, or throws a `RowError` when retries run out. */
-export type AskModel = <Answer>(question: ModelQuery<Answer>) => Promise<Answer>;
+export type AskModel = <Answer>(query: ModelQuery<Answer>) => Promise<Answer>;
 
 export const CONTEXT_TOO_SMALL = "context_too_small";
 

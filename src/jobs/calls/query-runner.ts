@@ -66,7 +66,7 @@ export class QueryRunner {
     const stored =
       (await cache.getReply(key)) ??
       (this.settings.defaultFields && (await cache.getReply(this.cacheKey(query, this.userFields))));
-    const parsed = stored && parseReply(query, stored);
+    const parsed = stored && parseReply(query, stored.text, stored.server);
     if (parsed && "answer" in parsed) return parsed;
 
     // Two kinds of failure are cached as well, so that a resumed run takes the same path without paying again.
@@ -145,7 +145,7 @@ export class QueryRunner {
     const { parsed, usage } = await this.services.call(call, (reply, usage) => {
       const { text, server } = reply;
       const fault = detectDroppedFrames(reply.usage?.prompt, query.promptTokens, frames) ?? findEndingFault(reply);
-      const parsed = fault ? { fault } : parseReply(query, { text, server });
+      const parsed = fault ? { fault } : parseReply(query, text, server);
       return { parsed, usage, toCache: "answer" in parsed ? { key, text, server } : undefined };
     });
     if (query.requiresVision && "fault" in parsed && parsed.fault.cause === FRAMES_UNSEEN)
@@ -154,10 +154,7 @@ export class QueryRunner {
   }
 }
 
-function parseReply<Answer>(
-  query: ModelQuery<Answer>,
-  { text, server }: { text: string; server?: Server },
-): ParsedReply<Answer> {
+function parseReply<Answer>(query: ModelQuery<Answer>, text: string, server?: Server): ParsedReply<Answer> {
   try {
     return { answer: query.parse(text), server };
   } catch (error) {

@@ -29,7 +29,7 @@ interface RequestHandlers<Result> {
 
 /** Sends requests to one server within its rate limits, and retries transient errors. It does not judge the reply. */
 export class RequestSender {
-  readonly worstCase: WorstCaseEstimator = new WorstCaseEstimator();
+  readonly worstCase = new WorstCaseEstimator();
   private readonly truncationChecks = new Map<string, TruncationCheck>();
   private readonly limiters = new Map<string, RateLimiter>();
   private readonly notice: (topic: string, message: string) => void;

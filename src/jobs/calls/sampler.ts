@@ -48,11 +48,7 @@ export function isEmptyGeneration({ response, isCutOff, tokens }: Generation): b
   return response === "" && !isCutOff && !(tokens && tokens.completion > 0 && tokens.completion <= END_TOKENS);
 }
 
-export function createSampler(
-  model: string,
-  retries: number,
-  services: CallServices,
-): (sample: SampleRequest, onServer: OnServer) => Promise<Generation> {
+export function createSampler(model: string, retries: number, services: CallServices) {
   const generate = async (key: string, sample: SampleRequest): Promise<[Generation, Server?]> => {
     const { maxTokens } = sample;
     const stored = await services.cache.getReply(key);
@@ -76,22 +72,15 @@ export function createSampler(
           throw toJobError(error, GENERATE_STAGE, model, remedy);
         });
       if (!("cause" in outcome)) return [outcome, toCache?.server];
-      if (outcome.cause === VIDEO_REFUSED) throw new RecapkitError(VIDEO_REFUSED, outcome.message);
+      const { cause, message } = outcome;
+      if (cause === VIDEO_REFUSED) throw new RecapkitError(VIDEO_REFUSED, message);
       if (tries > retries)
-        throw new RowError(
-          outcome.cause,
-          `${GENERATE_STAGE} (${model}), ${plural(tries, "attempt")}: ${outcome.message}`,
-        );
+        throw new RowError(cause, `${GENERATE_STAGE} (${model}), ${plural(tries, "attempt")}: ${message}`);
     }
   };
-  return async (sample, onServer) => {
-    const key = hashOf([
-      GENERATE_STAGE,
-      model,
-      sample.maxTokens,
-      sample.identity,
-      ...cacheVersionSuffix(services, model),
-    ]);
+  return async (sample: SampleRequest, onServer: OnServer): Promise<Generation> => {
+    const { maxTokens, identity } = sample;
+    const key = hashOf([GENERATE_STAGE, model, maxTokens, identity, ...cacheVersionSuffix(services, model)]);
     const work = (): ReturnType<typeof generate> => generate(key, sample);
     const [generation, server] = await (services.cache.withLock?.(key, work) ?? work());
     if (server) onServer(server);

@@ -23,11 +23,10 @@ export async function withStopNotice<Report>(
     return await job;
   } catch (error) {
     if (!hooks.signal.aborted) throw error;
-    const { rows, usage } = await (await import("../state/status.js"))
-      .readStatus(out)
-      .catch(() => ({ rows: null, usage: null }));
-    const spent = usage?.cost_usd ? ` ${dollars(usage.cost_usd)} spent.` : "";
-    if (rows) hooks.onNotice(`${out} holds ${plural(rows.written, noun)} so far.${spent}`);
+    const { readStatus } = await import("../state/status.js");
+    const status = await readStatus(out).catch(() => undefined);
+    const spent = status?.usage?.cost_usd ? ` ${dollars(status.usage.cost_usd)} spent.` : "";
+    if (status?.rows) hooks.onNotice(`${out} holds ${plural(status.rows.written, noun)} so far.${spent}`);
     throw error;
   }
 }

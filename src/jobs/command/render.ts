@@ -41,18 +41,8 @@ export function wrapped(text: string, first = "", rest = first): string {
   return lines.join("\n");
 }
 
-export function progressLine({
-  done,
-  total,
-  total_is_exact,
-  failed,
-  rows_per_second: rate,
-  seconds_left,
-  cost_usd,
-  training,
-  workers,
-  batch,
-}: Progress): string {
+export function progressLine(progress: Progress): string {
+  const { done, total, rows_per_second: rate, seconds_left, cost_usd, training, workers, batch } = progress;
   const cost = cost_usd !== null && cost_usd > 0 && dollars(cost_usd);
   if (batch)
     return `batch round ${batch.round} | ${number(batch.done)}/${plural(batch.requests, "request")}${cost ? ` | ${cost}` : ""}`;
@@ -61,13 +51,13 @@ export function progressLine({
     stage && `stage ${stage}`,
     total === null
       ? plural(done, training ? "step" : "row")
-      : `${number(done)}/${total_is_exact ? "" : "~"}${number(total)}`,
+      : `${number(done)}/${progress.total_is_exact ? "" : "~"}${number(total)}`,
     rate >= 1 ? `${rate.toFixed(rate < 10 ? 1 : 0)}/s` : `${(rate * 60).toFixed(1)}/min`,
     seconds_left !== null && `${duration(seconds_left)} left`,
     cost,
     workers !== undefined && plural(workers, "worker"),
     reward !== null ? `reward ${reward.toFixed(3)}` : loss !== null && `loss ${loss.toFixed(4)}`,
-    !training && `${number(failed)} failed`,
+    !training && `${number(progress.failed)} failed`,
   ]
     .filter(Boolean)
     .join(" | ");
@@ -99,19 +89,13 @@ const SHOWN_FAILURES = 20;
 export function failureLines(failures: readonly RowFailure[], total: number): string[] {
   const shown = failures.slice(0, SHOWN_FAILURES).map((failure) => `  ${failureLine(failure)}`);
   const more = total - shown.length;
-  return more > 0
-    ? [
-        ...shown,
-        `  and ${number(more)} more; --json lists ${failures.length < total ? `the first ${number(failures.length)}` : "them all"}.`,
-      ]
-    : shown;
+  const inJson = failures.length < total ? `the first ${number(failures.length)}` : "them all";
+  return more > 0 ? [...shown, `  and ${number(more)} more; --json lists ${inJson}.`] : shown;
 }
 
 /** Skips by reason, and failures by cause with one example each. */
-export function leftOutSections(
-  { rows, skipped_by_reason, failed_by_cause, failure_examples }: RowCounts,
-  listedIn: string,
-): (string | false)[] {
+export function leftOutSections(counts: RowCounts, listedIn: string): (string | false)[] {
+  const { rows, skipped_by_reason, failed_by_cause, failure_examples } = counts;
   const causes = failure_examples.map(
     (failure) => `  ${number(failed_by_cause[failure.cause])} ${failure.cause}, first at ${failureLine(failure)}`,
   );
@@ -127,11 +111,9 @@ export function usageTable(usage: UsageReport): string {
     dollars(totals.cost_usd, usage.cost_usd),
   ];
   const rows = usage.by_stage.map((stage) => [stage.stage, excerpt(stage.model, 30), ...cells(stage)]);
+  const header = ["Stage", "Model", "Calls", "Prompt tokens", "Reply tokens", "Cost"];
   return [
-    table(
-      [["Stage", "Model", "Calls", "Prompt tokens", "Reply tokens", "Cost"], ...rows, ["total", "", ...cells(usage)]],
-      2,
-    ),
+    table([header, ...rows, ["total", "", ...cells(usage)]], 2),
     usage.cached_prompt_tokens > 0 &&
       `${number(usage.cached_prompt_tokens)} prompt tokens came from the provider's cache.`,
     usage.unusable_replies > 0 && `${number(usage.unusable_replies)} of the replies could not be used.`,
@@ -148,13 +130,8 @@ export function gigabytes(amount: number): string {
   return amount.toLocaleString("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 }
 
-export function describeReview({
-  accepted,
-  rejected,
-  edited,
-  edited_not_accepted: dropped = 0,
-  unmatched,
-}: ReviewCounts): string {
+export function describeReview(counts: ReviewCounts): string {
+  const { accepted, rejected, edited, edited_not_accepted: dropped = 0, unmatched } = counts;
   return [
     `Review: ${accepted} accepted, ${rejected} rejected, ${edited} edited.`,
     dropped > 0 &&

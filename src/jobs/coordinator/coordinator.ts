@@ -195,6 +195,7 @@ class Coordinator<Unit, Config, Result> {
 
 function createRunSpec<Unit, Config, Result>(run: Run<Unit, Config, Result>): RunSpec {
   const { job, settings, folder, provenance } = run;
+  const servers = settingsByRole(job, settings);
   return {
     build: computeBuildId(),
     job: job.job,
@@ -202,9 +203,9 @@ function createRunSpec<Unit, Config, Result>(run: Run<Unit, Config, Result>): Ru
     folder: folderId(folder),
     config: job.sharedConfig ?? job.config,
     concurrency: job.concurrency,
-    servers: mapRoles(settingsByRole(job, settings), pickSharedSettings),
+    servers: mapRoles(servers, pickSharedSettings),
     price: settings.price,
-    cacheVersions: mapRoles(settingsByRole(job, settings), (_, role) => provenance.cacheVersions(role)),
+    cacheVersions: mapRoles(servers, (_, role) => provenance.cacheVersions(role)),
     scratch: resolve(folder.staging),
     timeoutMs: Math.round((settings.workerTimeout ?? WORKER_TIMEOUT_SECONDS) * 1000),
   };

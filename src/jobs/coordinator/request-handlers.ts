@@ -7,12 +7,8 @@ import type { PendingUnits } from "./pending-units.js";
 import type { WorkerRegistry } from "./worker-registry.js";
 
 /** `RpcServer` handles `record` itself, since it must also accept that from earlier runs. */
-type Handlers = {
-  [Name in Exclude<Method, "record">]: (
-    params: Params<Name>,
-    session: string,
-  ) => Returned<Name> | Promise<Returned<Name>>;
-};
+type Handlers = { [Name in Exclude<Method, "record">]: Handler<Name> };
+type Handler<Name extends Method> = (params: Params<Name>, session: string) => Returned<Name> | Promise<Returned<Name>>;
 
 /** Serves workers' requests from the run's own store, rate limits and budget. A handler that throws denies the request. */
 export function createRequestHandler(

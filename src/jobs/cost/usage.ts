@@ -90,10 +90,9 @@ export function atBatchPrice(price: Pricing): Pricing {
 
 /** Prices a stage by its mean call, not its total tokens, since some models charge more above a prompt size. */
 export function computeStageCost(usage: StageUsage, price: Pricing): number | null {
-  const { model, calls, prompt_tokens, cached_prompt_tokens, completion_tokens } = usage;
-  const [prompt, cached, completion] = [prompt_tokens, cached_prompt_tokens, completion_tokens].map((tokens) =>
-    Math.ceil(tokens / calls),
-  );
+  const { model, calls } = usage;
+  const totals = [usage.prompt_tokens, usage.cached_prompt_tokens, usage.completion_tokens];
+  const [prompt, cached, completion] = totals.map((tokens) => Math.ceil(tokens / calls));
   const costPerCall = price(model, { prompt, cached, completion });
   return costPerCall === undefined ? null : costPerCall * calls;
 }

@@ -37,9 +37,8 @@ export interface JobFiles {
 
 /** Whether `path` is `place` or lies inside it, following links. False if either does not exist. */
 export function isWithin(path: string, place: string): boolean {
-  return (
-    existsSync(path) && existsSync(place) && `${realpathSync(path)}${sep}`.startsWith(`${realpathSync(place)}${sep}`)
-  );
+  if (!existsSync(path) || !existsSync(place)) return false;
+  return `${realpathSync(path)}${sep}`.startsWith(`${realpathSync(place)}${sep}`);
 }
 
 type Move = [from: string, to: string];

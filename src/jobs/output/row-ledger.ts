@@ -27,15 +27,11 @@ export interface RowCounts {
 export function shareableFailures(inputs: readonly string[]): (failure: RowFailure) => RowFailure {
   const names = shareableNames(inputs);
   return (failure) => {
-    const { id, file, message } = failure;
+    const { file } = failure;
     const name = names.get(file) ?? shareable(file);
     const hidePath = (text: string): string => text.replaceAll(file, () => name);
-    return {
-      ...failure,
-      id: names.has(file) ? hidePath(id) : shareable(id),
-      file: name,
-      message: shareable(hidePath(message)),
-    };
+    const id = names.has(file) ? hidePath(failure.id) : shareable(failure.id);
+    return { ...failure, id, file: name, message: shareable(hidePath(failure.message)) };
   };
 }
 

@@ -22,7 +22,6 @@ import {
   settingsByRole,
 } from "../run.js";
 import type { ModelEndpoint } from "../servers/reply-provenance.js";
-import type { UnitResult } from "../state/store.js";
 import { openLocalMapper } from "./local-mapper.js";
 import { estimateUnitCost, type Schedule } from "./unit-runner.js";
 
@@ -92,14 +91,12 @@ async function recoverFromOtherRedis(run: RunContext): Promise<void> {
 }
 
 async function requireQueueable(job: JobOutline, settings: RunSettings, queue: string): Promise<void> {
-  // baseUrlOf throws for an address that holds a password, which must not be written to Redis.
+  // `resolveBaseUrl` throws for an address that holds a password, which must not be written to Redis.
   for (const server of Object.values(settingsByRole(job, settings))) resolveBaseUrl(server);
   await (await import("../queue/redis.js")).requireRedis(queue);
-  const secrets = Object.entries({ ...job.subject, ...settings }).filter(
-    ([name, value]) => value && SECRET_OPTIONS.includes(name),
-  );
-  if (secrets.length > 0)
-    settings.onNotice?.(`Workers do not get ${secrets.map(([name]) => flagOf(name)).join(" or ")}. Give each its own.`);
+  const given = Object.entries({ ...job.subject, ...settings });
+  const secrets = given.filter(([name, value]) => value && SECRET_OPTIONS.includes(name)).map(([name]) => flagOf(name));
+  if (secrets.length > 0) settings.onNotice?.(`Workers do not get ${secrets.join(" or ")}. Give each its own.`);
 }
 
 function createServicesByRole(run: RunContext, chats: ByRole<Chat>): ByRole<CallServices> {
@@ -119,7 +116,7 @@ function withBudget<Unit, Config, Result>(
 ): Schedule<Unit, Result> {
   if (settings.maxCost === undefined) return schedule;
   // Reserve twice the estimate. If all running units overran their estimates, the money would finish none of them.
-  const map = (unit: Unit): Promise<UnitResult<Result>> =>
+  const map: typeof schedule.map = (unit) =>
     budget.reserveForUnit(2 * estimateUnitCost(job, unit, price), () => schedule.map(unit));
   return { ...schedule, map };
 }

@@ -17,15 +17,9 @@ export type MapStep<Unit, Config, Result> = Pick<
   "map" | "config" | "concurrency"
 >;
 
-interface ModelClients {
-  queries: QueryRunner | undefined;
-  sampler: ReturnType<typeof createSampler> | undefined;
-}
+type ModelClients = ReturnType<typeof createModelClients>;
 
-export function createModelClients(
-  { asked, subject }: ByRole<ModelSettings>,
-  services: ByRole<CallServices>,
-): ModelClients {
+export function createModelClients({ asked, subject }: ByRole<ModelSettings>, services: ByRole<CallServices>) {
   return {
     queries: asked && services.asked && new QueryRunner(asked, services.asked),
     sampler: subject && services.subject && createSampler(subject.model as string, subject.retries, services.subject),
@@ -82,12 +76,6 @@ export function openLocalMapper<Unit, Config, Result>(
   const maxRequests = services.asked || services.subject ? settings.workers : undefined;
   const mapper = folder.closeLater(new LocalMapper(job, settings.threads, maxRequests));
   const billing = { cache: folder.store, budget, price };
-  const context: MapContext = {
-    signal: control.signals.stop,
-    scratch: folder.staging,
-    notice,
-    warn,
-    billing: billing,
-  };
+  const context: MapContext = { signal: control.signals.stop, scratch: folder.staging, notice, warn, billing };
   return { limits: mapper.limits, map: (unit) => mapper.map(unit, clients, context) };
 }

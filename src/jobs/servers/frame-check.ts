@@ -15,10 +15,8 @@ export function mayLackFrames({ messages }: ChatRequest, serverTokens: number): 
   const frames = countFrames(messages.filter(({ isVideo }) => !isVideo));
   if (serverTokens === 0 || frames === 0) return false;
   const textTokens = countTextTokens(messages);
-  return (
-    !detectDroppedFrames(serverTokens, textTokens, frames) &&
-    serverTokens < MAX_TEXT_RATIO * textTokens + frames * MIN_FRAME_TOKENS
-  );
+  if (detectDroppedFrames(serverTokens, textTokens, frames)) return false;
+  return serverTokens < MAX_TEXT_RATIO * textTokens + frames * MIN_FRAME_TOKENS;
 }
 
 /** Sends the text without the frames. If the server's count barely drops, it had ignored them. */

@@ -125,10 +125,9 @@ export class ReplyProvenance {
     }
     const difference = changed || moved;
     if (difference && isEvaluation) throw this.refusal(model, difference);
-    if (
-      difference &&
-      !servers.some((known) => known.address === address && !(server && describeWeightsChange(known, server)))
-    )
+    const isCurrent = (known: Server): boolean =>
+      known.address === address && !(server && describeWeightsChange(known, server));
+    if (difference && !servers.some(isCurrent))
       this.notices.push(
         `${model} has another server: ${difference}. Its stored replies stay, and each row says whose it has.`,
       );
@@ -142,8 +141,8 @@ export class ReplyProvenance {
 
   private refusal(model: string, difference: string): RecapkitError {
     const cause = `${this.rules.out} holds replies of ${model} that may be another model's: ${difference}.`;
-    const afresh = this.rules.overwrite ? "run again with" : "add";
-    const remedy = `Choose another --out, ${afresh} --overwrite to draw them afresh, or add --same-model if the weights are the same.`;
+    const verb = this.rules.overwrite ? "run again with" : "add";
+    const remedy = `Choose another --out, ${verb} --overwrite to draw them afresh, or add --same-model if the weights are the same.`;
     return new RecapkitError("other_server", `${cause}\n${remedy}`);
   }
 }

@@ -59,10 +59,8 @@ export class TruncationCheck {
 
   private isKnownIntact(size: number, serverTokens: number): boolean {
     const { intact, truncated } = this;
-    return (
-      size <= MIN_CONTEXT_TOKENS ||
-      (size <= intact.size && serverTokens < intact.serverTokens && serverTokens !== truncated?.serverTokens)
-    );
+    if (size <= MIN_CONTEXT_TOKENS) return true;
+    return size <= intact.size && serverTokens < intact.serverTokens && serverTokens !== truncated?.serverTokens;
   }
 
   private async probeIsIntact(call: ModelCall, serverTokens: number, probe: Probe): Promise<boolean> {

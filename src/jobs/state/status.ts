@@ -74,16 +74,14 @@ export function readSettings(folder: string): RunIdentity["settings"] {
   return readState(folder).identity?.settings ?? {};
 }
 
-type StoredState = { identity: RunIdentity; state: SavedState; usage: UsageReport; servers: Server[] };
-
-function readState(folder: string): Partial<StoredState> {
+function readState(folder: string) {
   if (!existsSync(statePath(folder, STATE_FILE))) return {};
   const store = new StateStore(folder);
   try {
     if (!store.hasSchema()) return {};
     return {
-      identity: store.get("meta", "identity"),
-      state: store.get("meta", "state"),
+      identity: store.get<RunIdentity>("meta", "identity"),
+      state: store.get<SavedState>("meta", "state"),
       usage: store.usage(),
       servers: store.servers(),
     };

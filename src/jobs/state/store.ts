@@ -50,7 +50,7 @@ interface RecordIds {
 export interface ReplyCache {
   getReply(key: string): Promise<CachedReply | undefined>;
   /** Atomically records a call's cost and, if it was usable, its reply. */
-  record(usage: StageUsage | undefined, reply?: CachedReply, names?: RecordIds): Promise<void>;
+  record(usage: StageUsage | undefined, reply?: CachedReply, ids?: RecordIds): Promise<void>;
   /** In a cache that processes share, keeps the others from requesting the same reply while `work` runs. */
   withLock?<Answer>(key: string, work: () => Promise<Answer>): Promise<Answer>;
 }
@@ -59,7 +59,7 @@ export interface ReplyCache {
 export class StateStore implements ReplyCache {
   readonly db: Database;
   /** The models whose usage has been recorded since the store was opened. */
-  readonly modelsWithUsage: Set<string> = new Set();
+  readonly modelsWithUsage = new Set<string>();
   private readonly unsaved: (() => void)[] = [];
   private saving: Promise<void> | undefined;
 
@@ -91,10 +91,8 @@ export class StateStore implements ReplyCache {
 
   result<Result>(key: string): UnitResult<Result> | undefined {
     const [row] = this.db.all<{ value: string; servers: string | null }>("SELECT * FROM results WHERE key = ?", key);
-    const ids = row?.servers?.split(" ") ?? [];
-    return (
-      row && { result: JSON.parse(row.value), servers: ids.flatMap((id) => this.get<Server>("servers", id) ?? []) }
-    );
+    const servers = row?.servers?.split(" ").flatMap((id) => this.get<Server>("servers", id) ?? []) ?? [];
+    return row && { result: JSON.parse(row.value), servers };
   }
 
   putResult(key: string, { result, servers }: UnitResult<unknown>): void {
@@ -131,9 +129,8 @@ export class StateStore implements ReplyCache {
 
   async getReply(key: string): Promise<CachedReply | undefined> {
     const [row] = this.db.all<{ value: string; server: string | null }>("SELECT * FROM replies WHERE key = ?", key);
-    return (
-      row && { key, text: JSON.parse(row.value), server: row.server ? this.get("servers", row.server) : undefined }
-    );
+    const server = row?.server ? this.get<Server>("servers", row.server) : undefined;
+    return row && { key, text: JSON.parse(row.value), server };
   }
 
   record(usage: StageUsage | undefined, reply?: CachedReply, { call, receipt }: RecordIds = {}): Promise<void> {
@@ -180,13 +177,9 @@ export class StateStore implements ReplyCache {
   usage(): UsageReport {
     if (schemaVersion(this.db) < STATE_VERSION)
       return usageReport(this.db.all("SELECT * FROM usage ORDER BY stage, model"));
-    const lost = this.db.all<{ cost_usd: number }>(LOST_CALLS);
-    return {
-      ...usageReport(this.db.all(BY_STAGE)),
-      ...(lost.length > 0 && {
-        lost: { calls: lost.length, cost_usd: round(sum(lost.map(({ cost_usd }) => cost_usd)), 6) },
-      }),
-    };
+    const lostCosts = this.db.all<{ cost_usd: number }>(LOST_CALLS).map(({ cost_usd }) => cost_usd);
+    const lost = { calls: lostCosts.length, cost_usd: round(sum(lostCosts), 6) };
+    return { ...usageReport(this.db.all(BY_STAGE)), ...(lost.calls > 0 && { lost }) };
   }
 
   /** The dollars spent over all runs. */

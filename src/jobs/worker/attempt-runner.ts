@@ -98,8 +98,7 @@ export class AttemptRunner<Unit, Config, Result> {
     }
     const billing = { ...remoteCacheAndBudget(this.rpc, attempt), price };
     const services = mapRoles(this.senders, (options) => createOnlineServices({ ...options, ...billing, warn }));
-    const signal = this.control.signals.stop;
-    const context: MapContext = { signal, scratch: task.scratch, notice, warn, billing: billing };
+    const context: MapContext = { signal: this.control.signals.stop, scratch: task.scratch, notice, warn, billing };
     return this.mapper.map(unit, createModelClients(task.servers, services), context);
   }
 }

@@ -2,9 +2,7 @@ import { resolveBaseUrl } from "../../models/base-url.js";
 import { createKeyResolver, type KeyResolver, type KeyRole } from "../../models/keys.js";
 import type { RunSpec } from "../queue/protocol.js";
 import { mapRoles } from "../run.js";
-import type { Task, WorkerSettings } from "./worker-task.js";
-
-type Servers = Task<never, never, never>["servers"];
+import type { WorkerSettings } from "./worker-task.js";
 
 const KEY_FLAGS: Record<KeyRole, (url: string) => string> = {
   model: (url) => `--base-url ${url} and OPENAI_API_KEY`,
@@ -24,7 +22,7 @@ export function workerKeys(role: KeyRole, worker: WorkerSettings): KeyResolver {
 }
 
 /** Applies the worker's keys and `--base-url`, which replaces the job's main server but not a separate judge's. */
-export function resolveWorkerServers({ servers }: RunSpec, worker: WorkerSettings, keyRole: KeyRole): Servers {
+export function resolveWorkerServers({ servers }: RunSpec, worker: WorkerSettings, keyRole: KeyRole) {
   const main = servers.subject ?? servers.asked;
   return mapRoles(servers, (server, role) => {
     const isMain = server.baseUrl === main?.baseUrl && !(server === main && role === "asked" && "judgeUrl" in server);

@@ -1,5 +1,5 @@
 import type { Chat } from "../../models/chat.js";
-import type { KeyRole } from "../../models/keys.js";
+import type { KeyRole, KeySettings } from "../../models/keys.js";
 import type { ModelSettings } from "../model-options.js";
 import type { ByRole } from "../run.js";
 import type { MapStep } from "../scheduling/local-mapper.js";
@@ -14,11 +14,7 @@ export interface Task<Unit, Config, Result> extends MapStep<Unit, Config, Result
 }
 
 /** The worker's own settings. They never pass through the queue. */
-export interface WorkerSettings {
-  apiKey?: string;
-  baseUrl?: string;
-  judgeUrl?: string;
-  embedderUrl?: string;
+export interface WorkerSettings extends KeySettings {
   workers?: number;
   threads: number;
   cookies?: string;

@@ -46,11 +46,8 @@ export default async function encode({ files, threads, texts }: EncoderTask): Pr
 }
 
 /** Pools one text's hidden states into a vector. A sum serves as the mean, since vectors are normalised later. */
-function pool(
-  { data, dims: [, length, width] }: Ort.Tensor,
-  row: number,
-  pooling: ModelFiles["pooling"],
-): Float32Array {
+function pool({ data, dims }: Ort.Tensor, row: number, pooling: ModelFiles["pooling"]): Float32Array {
+  const [, length, width] = dims;
   const vector = new Float32Array(width);
   for (let token = 0; token < (pooling === "first" ? 1 : length); token++) {
     const start = (row * length + token) * width;

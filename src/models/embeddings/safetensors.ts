@@ -11,11 +11,6 @@ const MAX_HEADER_BYTES = 100_000_000;
 const badModel = (reason: string): RecapkitError => new RecapkitError("bad_model", reason);
 const INCOMPLETE = "the weights file is incomplete";
 
-export interface Tensor {
-  shape: number[];
-  values: Float32Array;
-}
-
 /** Reads float32 tensors from a safetensors file, whole or by row. The file stays open until the thread ends. */
 export class Safetensors {
   private readonly descriptor: number;
@@ -39,7 +34,7 @@ export class Safetensors {
     }
   }
 
-  tensor(name: string): Tensor {
+  tensor(name: string): { shape: number[]; values: Float32Array } {
     const { shape, data_offsets: offsets } = this.entry(name);
     return { shape, values: this.read(new Float32Array((offsets[1] - offsets[0]) / 4), this.dataStart + offsets[0]) };
   }

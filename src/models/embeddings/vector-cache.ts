@@ -4,12 +4,6 @@ import type { Vector } from "./cosines.js";
 
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
 
-interface Batching {
-  /** `size` is the most texts in one call, and `calls` is the most calls in flight. */
-  size: number;
-  calls: number;
-}
-
 const CACHE_BYTES = 2 ** 28;
 
 interface Request {
@@ -33,7 +27,8 @@ export class VectorCache {
 
   constructor(
     private readonly embed: Embed,
-    private readonly batching: Batching,
+    /** `size` is the most texts in one call, and `calls` is the most calls in flight. */
+    private readonly batching: { size: number; calls: number },
   ) {}
 
   async get(texts: readonly string[]): Promise<Vector[]> {
