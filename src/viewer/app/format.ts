@@ -13,11 +13,8 @@ export function formatDecimal(value: number): string {
 
 export function formatCell(value: Cell, { type }: Pick<Column, "type">): string {
   if (typeof value !== "number") return value ?? "";
-  return type === "share"
-    ? `${formatInteger(100 * value)}%`
-    : type === "count"
-      ? formatInteger(value)
-      : formatDecimal(value);
+  if (type === "share") return `${formatInteger(100 * value)}%`;
+  return type === "count" ? formatInteger(value) : formatDecimal(value);
 }
 
 /** Formats seconds as `1:05` or `1:01:05`. */

@@ -1,4 +1,4 @@
-import { type RefCallback, useCallback, useEffect, useEffectEvent, useState } from "react";
+import { type RefCallback, type SubmitEventHandler, useCallback, useEffect, useEffectEvent, useState } from "react";
 
 /** Whether a key press may act as a shortcut. It may not while the user is typing or a dialog is open. */
 export function isShortcut({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
@@ -18,6 +18,14 @@ export function useKeys(actions: Record<string, (() => unknown) | undefined>): v
     document.addEventListener("keydown", press);
     return () => document.removeEventListener("keydown", press);
   }, []);
+}
+
+/** Makes an `onSubmit` handler that passes the form's fields to `submit`, in place of loading a page. */
+export function withFormFields(submit: (fields: Record<string, string>) => void): SubmitEventHandler<HTMLFormElement> {
+  return (event) => {
+    event.preventDefault();
+    submit(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>);
+  };
 }
 
 export function useTitle(title: string): void {
@@ -43,12 +51,9 @@ export function useIsNearViewport(): [RefCallback<Element>, boolean] {
   const [isNear, setIsNear] = useState(false);
   const ref = useCallback((element: Element | null) => {
     if (!element) return undefined;
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((one) => one.isIntersecting) && setIsNear(true),
-      {
-        rootMargin: "600px",
-      },
-    );
+    const update: IntersectionObserverCallback = (entries) =>
+      entries.some(({ isIntersecting }) => isIntersecting) && setIsNear(true);
+    const observer = new IntersectionObserver(update, { rootMargin: "600px" });
     observer.observe(element);
     return () => observer.disconnect();
   }, []);

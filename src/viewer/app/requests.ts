@@ -62,7 +62,9 @@ export function urlPath(...parts: (string | number)[]): string {
   return parts.map((part) => `/${encodeURIComponent(part)}`).join("");
 }
 
-export function withQuery(path: string, query: string | Record<string, string>): string {
+export type Query = string | URLSearchParams | Record<string, string>;
+
+export function withQuery(path: string, query: Query): string {
   const text = new URLSearchParams(query).toString();
   return text === "" ? path : `${path}?${text}`;
 }

@@ -1,8 +1,6 @@
 import { defineConfig, type Plugin } from "vite";
 
-/**
- * KaTeX lists each font in three formats. Every browser that can run the app reads WOFF2, so the others are dropped.
- */
+/** Keeps only the WOFF2 of KaTeX's three font formats, since every browser that can run the app reads it. */
 const onlyWoff2: Plugin = {
   name: "only-woff2",
   enforce: "pre",

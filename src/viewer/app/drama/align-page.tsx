@@ -1,9 +1,9 @@
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 import useSWR from "swr";
 import { Link, useSearchParams } from "wouter";
 import { useLocationProperty } from "wouter/use-browser-location";
 import type { AlignRequest, ShownAlignment } from "../../kinds/drama/details.js";
-import { useTitle } from "../hooks.js";
+import { useTitle, withFormFields } from "../hooks.js";
 import { Await, Empty } from "../parts/states.js";
 import { type RequestError, request, urlPath, withQuery } from "../requests.js";
 import { AlignmentView } from "./alignment-view.js";
@@ -32,7 +32,6 @@ export function AlignPage(): ReactNode {
     revalidateIfStale: false,
     shouldRetryOnError: false,
   });
-  const form = useRef<HTMLFormElement>(null);
   const field = (name: string, label: string): ReactNode => (
     <label className="grow">
       {label}
@@ -57,15 +56,13 @@ export function AlignPage(): ReactNode {
         )}
       </div>
       <form
-        ref={form}
         className="card editor"
-        onKeyDown={({ key, ctrlKey, metaKey }) =>
-          key === "Enter" && (ctrlKey || metaKey) && form.current?.requestSubmit()
+        onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) =>
+          key === "Enter" && (ctrlKey || metaKey) && currentTarget.requestSubmit()
         }
-        onSubmit={(event) => {
-          event.preventDefault();
-          location.hash = new URLSearchParams([...new FormData(event.currentTarget)] as string[][]).toString();
-        }}
+        onSubmit={withFormFields((fields) => {
+          location.hash = new URLSearchParams(fields).toString();
+        })}
       >
         <div className={isOfClip ? undefined : "halves"}>
           {!isOfClip && field("reference", "Reference")}

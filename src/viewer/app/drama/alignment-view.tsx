@@ -68,7 +68,7 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
     const frame = (root.current as HTMLDivElement).getBoundingClientRect();
     const boxOf = (side: Side, node: number): DOMRect | undefined =>
       root.current?.querySelector(`[data-node="${side} ${node}"]`)?.getBoundingClientRect();
-    const between = (a: DOMRect, b: DOMRect): string => {
+    const curveBetween = (a: DOMRect, b: DOMRect): string => {
       const [x1, y1] = [a.right - frame.left, a.top + a.height / 2 - frame.top];
       const [x2, y2] = [b.left - frame.left, b.top + b.height / 2 - frame.top];
       return `M${x1},${y1} C${(x1 + x2) / 2},${y1} ${(x1 + x2) / 2},${y2} ${x2},${y2}`;
@@ -77,7 +77,7 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
       pair.reference.flatMap((referenceNode) =>
         pair.candidate.flatMap((candidateNode) => {
           const [a, b] = [boxOf("reference", referenceNode), boxOf("candidate", candidateNode)];
-          return a && b && width > 0 ? { path: between(a, b), className: pairClass(pair) } : [];
+          return a && b && width > 0 ? { path: curveBetween(a, b), className: pairClass(pair) } : [];
         }),
       ),
     );
@@ -121,7 +121,7 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
                       ) : (
                         <strong>{UNMATCHED[side]}</strong>
                       )}
-                      {pair?.isOutOfOrder ? <Badge tone="warn">out of order</Badge> : null}
+                      {pair?.isOutOfOrder && <Badge tone="warn">out of order</Badge>}
                       {pair?.note && !(pair.isOutOfOrder && pair.note === "out of place") && (
                         <Badge tone="warn">{pair.note}</Badge>
                       )}

@@ -15,7 +15,7 @@ export function Caption({ text, playback: { shots, current, seek } }: { text: st
     .filter((line) => line.trim() !== "");
   const areLinked = lines.filter((line) => SHOT_LINE.test(line)).length === shots?.length;
   return (
-    <div className="caption">
+    <div className="stack caption">
       {withIndex(lines).map(([at, line]) => {
         const [tag, name] = BLOCK_TAG.exec(line) ?? [];
         if (tag) return tag[1] === "/" || name === "caption" ? null : <h3 key={at}>{capitalise(name)}</h3>;

@@ -40,7 +40,7 @@ export function QuestionsCard(props: { folder: FolderInfo; id: string; current?:
     <Card title="Questions on this clip">
       <Await remote={useList(folder, "questions", { group: id })}>
         {({ rows, matches }) => (
-          <ul className="links">
+          <ul className="stack links">
             {rows.map(({ number, title, cells, review, isLapsed }) => (
               <li key={number} className="row">
                 {cells.type && <Badge tone="">{cells.type}</Badge>}

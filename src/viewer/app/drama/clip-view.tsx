@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { ClipDetail } from "../../kinds/drama/details.js";
 import type { ViewProps } from "../list/view-props.js";
-import { Card, Tags } from "../parts/widgets.js";
+import { Card, ExternalLink, Tags } from "../parts/widgets.js";
 import { Caption } from "./caption.js";
 import { GraphCard, QuestionsCard, useClipParts } from "./clip-parts.js";
 import { usePlayback } from "./player.js";
@@ -15,11 +15,7 @@ export function ClipView({ folder, detail: { videoId, tags, link, caption } }: V
           {playback.player}
           <div className="row">
             <Tags tags={tags} />
-            {link && (
-              <a href={link} target="_blank" rel="noreferrer">
-                Open the upload
-              </a>
-            )}
+            <ExternalLink href={link} label="Open the upload" />
           </div>
         </Card>
         <Card title="Caption">

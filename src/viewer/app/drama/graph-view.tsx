@@ -10,16 +10,10 @@ function relationLabel(relation: string): string {
   return Object.hasOwn(ROLES, relation) ? ROLES[relation] : underscoresToSpaces(relation).toLowerCase();
 }
 
+type EventLinksProps = { graph: ShownGraph; node: number; selected?: number };
+
 /** Lists the characters, props and scenes that are linked to one event. */
-export function EventLinks({
-  graph,
-  node,
-  selected,
-}: {
-  graph: ShownGraph;
-  node: number;
-  selected?: number;
-}): ReactNode {
+export function EventLinks({ graph, node, selected }: EventLinksProps): ReactNode {
   const links = graph.edges.filter(
     ({ from, relation, to }) => relation !== "NEXT_EVENT" && (from === node || to === node),
   );
@@ -47,7 +41,9 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
   );
   const isLinked = (a: number, b: number): boolean =>
     edges.some(({ from, to }) => (from === a && to === b) || (from === b && to === a));
-  const otherEdges = edges.filter(({ from, to }) => nodes[from].kind !== "event" && nodes[to].kind !== "event");
+  const otherLinks = edges
+    .filter(({ from, to }) => nodes[from].kind !== "event" && nodes[to].kind !== "event")
+    .map(({ from, relation, to }) => `${nodes[from].text} ${relationLabel(relation)} ${nodes[to].text}`);
   return (
     <div className="stack">
       <div className="row">
@@ -91,14 +87,7 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
           );
         })}
       </ol>
-      {otherEdges.length > 0 && (
-        <p className="muted small">
-          {otherEdges
-            .map(({ from, relation, to }) => `${nodes[from].text} ${relationLabel(relation)} ${nodes[to].text}`)
-            .join("; ")}
-          .
-        </p>
-      )}
+      {otherLinks.length > 0 && <p className="muted small">{otherLinks.join("; ")}.</p>}
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type ComponentProps, type ReactNode, useRef, useState } from "react";
 import { plural } from "../../../support/text.js";
 import type { Shot } from "../../kinds/drama/details.js";
 import { formatClock } from "../format.js";
@@ -17,11 +17,9 @@ export interface Playback {
 /** Seconds added when seeking, to land inside a shot's first frame although its start time is rounded down. */
 const FRAME_MARGIN = 0.01;
 
-export function Video({
-  source,
-  label,
-  ...rest
-}: { source: string; label: string } & React.ComponentProps<"video">): ReactNode {
+type VideoProps = { source: string; label: string } & ComponentProps<"video">;
+
+export function Video({ source, label, ...rest }: VideoProps): ReactNode {
   const [hasFailed, setHasFailed] = useState(false);
   if (hasFailed) return <ErrorNote>This browser cannot play the file, or it is damaged.</ErrorNote>;
   return (
@@ -50,7 +48,7 @@ export function usePlayback(folder: string, id: string, hasVideo: boolean | unde
     setTime(video.current.currentTime);
   };
   const player = hasVideo ? (
-    <div className="player">
+    <div className="stack player">
       <Video
         ref={video}
         source={routeFor("video")}

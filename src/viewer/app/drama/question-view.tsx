@@ -13,7 +13,7 @@ const LABELS = { question: "Question", candidates: "Options, one to a line", ans
 
 export function Options({ options, right }: { options: string[]; right: string | null }): ReactNode {
   return (
-    <ul className="options">
+    <ul className="stack options">
       {withIndex(options).map(([at, option]) => {
         const isRight = right !== null && option.startsWith(`${right}.`);
         return (

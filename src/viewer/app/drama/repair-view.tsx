@@ -2,20 +2,19 @@ import type { ReactNode } from "react";
 import type { RepairDetail } from "../../kinds/drama/details.js";
 import type { ViewProps } from "../list/view-props.js";
 import { Empty, Note } from "../parts/states.js";
-import { Badge, Card, Facts } from "../parts/widgets.js";
+import { Badge, Card, ExternalLink, Facts } from "../parts/widgets.js";
 import { urlPath } from "../requests.js";
 import { Video } from "./player.js";
 
 /** Shows a re-upload that may hold a missing clip, beside that clip's caption, for a reviewer to check. */
 export function RepairView({ folder, number, detail }: ViewProps<RepairDetail>): ReactNode {
   const { videoId, status, doubt, facts, caption, link, originalLink, span } = detail;
-  const links = Object.entries({ "Open the re-upload at the clip's start": link, "Open the original": originalLink });
   return (
     <div className="halves">
       <Card title="The re-upload" aside={<Badge>{status}</Badge>}>
         {doubt && <Note tone="warn">{doubt}</Note>}
         {span ? (
-          <div className="player">
+          <div className="stack player">
             <Video
               source={`${urlPath("folders", folder.name, "own", "source", number)}#t=${span.start},${span.end}`}
               label={`The re-upload of ${videoId}`}
@@ -30,14 +29,8 @@ export function RepairView({ folder, number, detail }: ViewProps<RepairDetail>):
           )
         )}
         <div className="row">
-          {links.map(
-            ([label, href]) =>
-              href && (
-                <a key={label} href={href} target="_blank" rel="noreferrer">
-                  {label}
-                </a>
-              ),
-          )}
+          <ExternalLink href={link} label="Open the re-upload at the clip's start" />
+          <ExternalLink href={originalLink} label="Open the original" />
         </div>
         <Facts facts={facts} />
       </Card>

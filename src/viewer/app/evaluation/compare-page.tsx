@@ -20,6 +20,7 @@ export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNod
   const [query] = useSearchParams();
   const { items, ...rest } = Object.fromEntries(query);
   const { a, b } = rest;
+  const canCompare = evaluationRuns(folders).length > 1;
   const numbers = items?.split(",") ?? [];
   return (
     <div className="stack">
@@ -28,14 +29,12 @@ export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNod
         {items ? (
           <Link href={withQuery("/compare", rest)}>Back to the scores</Link>
         ) : (
-          evaluationRuns(folders).length > 1 && <RunPicker folders={folders} a={a} b={b} />
+          canCompare && <RunPicker folders={folders} a={a} b={b} />
         )}
       </div>
       {!a || !b ? (
         <Empty>
-          {evaluationRuns(folders).length > 1
-            ? "Choose two evaluations."
-            : "To compare two evaluations, open both: recapkit view A B"}
+          {canCompare ? "Choose two evaluations." : "To compare two evaluations, open both: recapkit view A B"}
         </Empty>
       ) : items ? (
         <div className="halves">
@@ -64,7 +63,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
             />
           </div>
           <section className="card flush">
-            <div className="card-head padded">
+            <div className="row card-head padded">
               <h2>Items by {metric.label}</h2>
               <span className="muted" role="status">
                 {formatInteger(higher)} higher in B, {formatInteger(lower)} lower, {formatInteger(same)} the same

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useLocation } from "wouter";
 import type { FolderListing } from "../../api.js";
+import { withFormFields } from "../hooks.js";
 import { withQuery } from "../requests.js";
 
 export function evaluationRuns(folders: FolderListing[]): FolderListing[] {
@@ -14,15 +15,7 @@ export function RunPicker({ folders, a, b }: { folders: FolderListing[]; a?: str
     runs.map((run) => runs.filter(({ status }) => status?.job === run.status?.job)).find(({ length }) => length > 1) ??
     runs;
   return (
-    <form
-      className="row"
-      onSubmit={(event) => {
-        event.preventDefault();
-        navigate(
-          withQuery("/compare", Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>),
-        );
-      }}
-    >
+    <form className="row" onSubmit={withFormFields((chosen) => navigate(withQuery("/compare", chosen)))}>
       {Object.entries({ a: a ?? sameJob[0]?.name, b: b ?? sameJob[1]?.name }).map(([side, name]) => (
         <label key={`${side} ${name}`} className="row">
           {side.toUpperCase()}

@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import type { TableInfo, TableStats } from "../../api.js";
+import { Link } from "wouter";
+import type { Shortcut, TableInfo, TableStats } from "../../api.js";
 import { formatInteger } from "../format.js";
 import { useKeys } from "../hooks.js";
+import { withQuery } from "../requests.js";
 
 const TYPING_PAUSE_MS = 250;
 
@@ -61,6 +63,23 @@ export function Filters({ table, stats, query, set }: FilterProps): ReactNode {
       {orders.length > 0 && dropdown("sort", "Order", orders, "narrow-only")}
     </div>
   );
+}
+
+type ShortcutProps = { path: string; table: TableInfo; stats: TableStats; current?: string };
+
+/** Links to the table's shortcuts, without those whose column is empty or whose filter matches nothing. */
+export function ShortcutLinks({ path, table, stats, current }: ShortcutProps): ReactNode {
+  const isUseful = ({ query }: Shortcut): boolean =>
+    [...new URLSearchParams(query)].every(([name, value]) => {
+      if (name === "sort") return stats.filled.includes(value.replace(/^-/, ""));
+      return !name.startsWith("is.") || stats.categories[name.slice(3)].some((one) => one.value === value);
+    });
+  const shortcuts = [...table.shortcuts, { label: "Faulty rows first", query: "sort=fault" }];
+  return shortcuts.filter(isUseful).map(({ label, query }) => (
+    <Link key={label} className="chip" href={withQuery(path, query)} aria-current={query === current || undefined}>
+      {label}
+    </Link>
+  ));
 }
 
 function Search({ label, text, search }: { label: string; text: string; search(text: string): void }): ReactNode {

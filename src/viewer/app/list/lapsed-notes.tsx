@@ -4,61 +4,62 @@ import type { RowReview } from "../../../datasets/review/decisions.js";
 import type { Choice } from "../../../datasets/review/settle.js";
 import { plural } from "../../../support/text.js";
 import type { LapsedRows, SettleRequest } from "../../api.js";
+import { FieldList } from "../parts/widgets.js";
 
-type Settle = (request: SettleRequest) => void;
-
-function Choices(props: { labels: Partial<Record<Choice, string>>; choose(choice: Choice): void }): ReactNode {
-  const { labels, choose } = props;
-  return Object.entries(labels).map(([choice, label]) => (
-    <button key={choice} type="button" onClick={() => choose(choice as Choice)}>
-      {label}
-    </button>
-  ));
+interface NoteProps {
+  label: string;
+  /** The text of each choice's button. */
+  choices: Partial<Record<Choice, string>>;
+  choose(choice: Choice): void;
+  children: ReactNode;
 }
 
+function LapsedNote({ label, choices, choose, children }: NoteProps): ReactNode {
+  return (
+    <section className="note warn lapsed" aria-label={label}>
+      {children}
+      <div className="row">
+        {Object.entries(choices).map(([choice, text]) => (
+          <button key={choice} type="button" onClick={() => choose(choice as Choice)}>
+            {text}
+          </button>
+        ))}
+      </div>
+    </section>
+  );
+}
+
+type ListProps = { lapsed: LapsedRows; noun: string; link: string | null; settle(request: SettleRequest): void };
+
 /** The warnings above a list: rows that changed after review, and reviewed rows that are gone. */
-export function ListLapsedWarning(props: {
-  lapsed: LapsedRows;
-  noun: string;
-  link: string | null;
-  settle: Settle;
-}): ReactNode {
-  const { lapsed, noun, link, settle } = props;
-  const { changed, gone, goneIds } = lapsed;
+export function ListLapsedWarning({ lapsed: { changed, gone, goneIds }, noun, link, settle }: ListProps): ReactNode {
+  const changedRows = plural(changed, noun);
   return (
     <>
       {changed > 0 && (
-        <section className="note warn lapsed" aria-label="Lapsed decisions">
+        <LapsedNote
+          label="Lapsed decisions"
+          choices={{ keep: "Keep the decisions", reject: `Reject ${changedRows}`, discard: "Discard the decisions" }}
+          choose={(choice) => settle({ choice, rows: "listed" })}
+        >
           <p>
-            {plural(changed, noun)} here changed after review. Exports and trainings stop until you decide.{" "}
+            {changedRows} here changed after review. Exports and trainings stop until you decide.{" "}
             {link && <Link href={link}>List them</Link>}
           </p>
-          <div className="row">
-            <Choices
-              labels={{
-                keep: "Keep the decisions",
-                reject: `Reject ${plural(changed, noun)}`,
-                discard: "Discard the decisions",
-              }}
-              choose={(choice) => settle({ choice, rows: "listed" })}
-            />
-          </div>
-        </section>
+        </LapsedNote>
       )}
       {gone > 0 && (
-        <section className="note warn lapsed" aria-label="Decisions with no row">
+        <LapsedNote
+          label="Decisions with no row"
+          choices={{ discard: "Discard these decisions" }}
+          choose={(choice) => settle({ choice, rows: "gone" })}
+        >
           <p>
             {plural(gone, `reviewed ${noun}`)} cannot be found: {goneIds.join(", ")}
             {gone > goneIds.length && " and more"}. Exports and trainings stop until you decide. If one is here in
             another form, review it again first.
           </p>
-          <div className="row">
-            <Choices
-              labels={{ discard: "Discard these decisions" }}
-              choose={(choice) => settle({ choice, rows: "gone" })}
-            />
-          </div>
-        </section>
+        </LapsedNote>
       )}
     </>
   );
@@ -68,25 +69,15 @@ export function ListLapsedWarning(props: {
 export function RowLapsedWarning(props: { lapsed: RowReview; noun: string; choose(choice: Choice): void }): ReactNode {
   const { lapsed, noun, choose } = props;
   const edits = Object.entries(lapsed.edits);
-  const was = [edits.length > 0 && "edited", lapsed.verdict].filter(Boolean).join(" and ");
+  const fields = edits.map(([field, text]) => ({ name: `Earlier edit of ${field.replace("_", " ")}`, text }));
+  const earlier = [edits.length > 0 && "edited", lapsed.verdict].filter(Boolean).join(" and ");
+  const choices = { keep: "Keep the decision", discard: "Discard the decision" };
   return (
-    <section className="note warn lapsed" aria-label="Lapsed decision">
+    <LapsedNote label="Lapsed decision" choices={choices} choose={choose}>
       <p>
-        This {noun} was {was}, and has changed since. Review it again, or:
+        This {noun} was {earlier}, and has changed since. Review it again, or:
       </p>
-      {edits.length > 0 && (
-        <dl className="fields">
-          {edits.map(([field, text]) => (
-            <div key={field}>
-              <dt>Earlier edit of {field.replace("_", " ")}</dt>
-              <dd className="prose">{text}</dd>
-            </div>
-          ))}
-        </dl>
-      )}
-      <div className="row">
-        <Choices labels={{ keep: "Keep the decision", discard: "Discard the decision" }} choose={choose} />
-      </div>
-    </section>
+      {fields.length > 0 && <FieldList fields={fields} />}
+    </LapsedNote>
   );
 }

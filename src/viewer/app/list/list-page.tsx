@@ -3,16 +3,16 @@ import { Link, useLocation, useSearchParams } from "wouter";
 import { plural } from "../../../support/text.js";
 import type { FolderInfo, RowList, TableInfo, TableStats } from "../../api.js";
 import { formatInteger } from "../format.js";
-import { useKeys, useTitle } from "../hooks.js";
+import { useKeys, useTitle, withFormFields } from "../hooks.js";
 import { Await, Empty, Loading, Note } from "../parts/states.js";
 import { Pager } from "../parts/widgets.js";
 import { urlPath, withQuery } from "../requests.js";
-import { Filters } from "./filters.js";
+import { Filters, ShortcutLinks } from "./filters.js";
 import { IndexingNote } from "./indexing-note.js";
 import { ListLapsedWarning } from "./lapsed-notes.js";
 import { RowsTable } from "./rows-table.js";
-import { usefulShortcuts, useList, useTableStats } from "./table-data.js";
-import { useSettle, useUndo } from "./use-review.js";
+import { useList, useTableStats } from "./table-data.js";
+import { useReview } from "./use-review.js";
 
 /** A table's list, with search, filters and paging. All of its state is in the URL. */
 export function ListPage({ folder, table }: { folder: FolderInfo; table: TableInfo }): ReactNode {
@@ -20,7 +20,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   const [query] = useSearchParams();
   const [, navigate] = useLocation();
   const here = urlPath(folder.name, table.name);
-  const list = useList(folder, table.name, query.toString(), true);
+  const list = useList(folder, table.name, query, true);
   const stats = useTableStats(folder, table, list.data?.indexing.share === 1).data;
   const body = useRef<HTMLDivElement>(null);
 
@@ -29,7 +29,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
     next.delete("page");
     if (value === "") next.delete(name);
     else next.set(name, value);
-    navigate(withQuery(here, next.toString()), { replace });
+    navigate(withQuery(here, next), { replace });
     if (name === "page") scrollTo(0, 0);
   };
   const move = (step: number): void => {
@@ -41,12 +41,9 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   useEffect(() => {
     if (isListed) body.current?.querySelector<HTMLElement>(`a[data-row="${Number(history.state?.row)}"]`)?.focus();
   }, [isListed]);
-  const undo = useUndo(folder.name);
-  const settle = useSettle(folder.name, table.name);
-  const lapsedQuery = new URLSearchParams([
-    ...[...query].filter(([name]) => name !== "page" && name !== "review"),
-    ["review", "lapsed"],
-  ]);
+  const { settle, undo } = useReview(folder.name, table.name);
+  const otherFilters = [...query].filter(([name]) => name !== "page" && name !== "review");
+  const lapsedQuery = new URLSearchParams([...otherFilters, ["review", "lapsed"]]);
   useKeys({ j: () => move(1), k: () => move(-1), u: table.reviewKind ? undo : undefined });
 
   const hasFilters = [...query.keys()].some((name) => name !== "page");
@@ -60,17 +57,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
           <>
             <div className="row">
               <span role="status">{countLine(found, table)}</span>
-              {stats &&
-                usefulShortcuts(table, stats).map(({ label, query: shortcutQuery }) => (
-                  <Link
-                    key={label}
-                    className="chip"
-                    href={withQuery(here, shortcutQuery)}
-                    aria-current={shortcutQuery === query.toString() || undefined}
-                  >
-                    {label}
-                  </Link>
-                ))}
+              {stats && <ShortcutLinks path={here} table={table} stats={stats} current={query.toString()} />}
               {hasFilters && <Link href={here}>Clear</Link>}
               <span className="grow" />
               {found.indexing.rows > found.pageSize && (
@@ -80,7 +67,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
             <ListLapsedWarning
               lapsed={found.lapsed}
               noun={table.noun}
-              link={query.get("review") === "lapsed" ? null : withQuery(here, lapsedQuery.toString())}
+              link={query.get("review") === "lapsed" ? null : withQuery(here, lapsedQuery)}
               settle={settle}
             />
             <IndexingNote indexing={found.indexing} />
@@ -90,7 +77,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
                   table={table}
                   columns={shownColumns(table, found, stats, query)}
                   rows={found.rows}
-                  linkOf={({ number }) => withQuery(urlPath(folder.name, table.name, number), query.toString())}
+                  linkOf={({ number }) => withQuery(urlPath(folder.name, table.name, number), query)}
                   sort={query.get("sort") ?? ""}
                   setSort={(sort) => set("sort", sort)}
                 />
@@ -122,9 +109,7 @@ function countLine({ matches, indexing: { rows } }: RowList, { noun }: TableInfo
   return matches === rows ? plural(rows, noun) : `${formatInteger(matches)} of ${plural(rows, noun)}`;
 }
 
-/**
- * Hides columns that are minor, empty on this page, or constant in the whole table, unless the list is sorted by them.
- */
+/** Hides columns that are minor, empty on this page, or constant in the table, unless the list is sorted by them. */
 function shownColumns(
   { columns }: TableInfo,
   { rows }: RowList,
@@ -133,25 +118,16 @@ function shownColumns(
 ): TableInfo["columns"] {
   const sorted = query.get("sort")?.replace(/^-/, "");
   return columns.filter(({ name, isMinor }) => {
-    const isConstant =
-      stats?.categories[name]?.length === 1 &&
-      stats.categories[name][0].rows === stats.indexing.rows &&
-      stats.indexing.rows > 10;
-    return (
-      name !== "fault" &&
-      (name === sorted || (!isMinor && !isConstant && rows.some(({ cells }) => cells[name] !== null)))
-    );
+    const values = stats?.categories[name];
+    const isConstant = values?.length === 1 && values[0].rows === stats?.indexing.rows && values[0].rows > 10;
+    const isUseful = !isMinor && !isConstant && rows.some(({ cells }) => cells[name] !== null);
+    return name !== "fault" && (name === sorted || isUseful);
   });
 }
 
 function GoToRow({ open }: { open(number: number): void }): ReactNode {
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        open(Number(new FormData(event.currentTarget).get("number")));
-      }}
-    >
+    <form onSubmit={withFormFields(({ number }) => open(Number(number)))}>
       <input
         name="number"
         type="number"

@@ -5,7 +5,7 @@ import type { Fields, FolderInfo, OpenedRow, TableInfo, Verdict } from "../../ap
 import { capitalise, formatInteger } from "../format.js";
 import { useKeys, useTitle } from "../hooks.js";
 import { Await, ErrorNote } from "../parts/states.js";
-import { Card, ReviewBadges, withIndex } from "../parts/widgets.js";
+import { Card, FieldList, ReviewBadges } from "../parts/widgets.js";
 import { useRemote } from "../requests.js";
 import { AnnounceContext } from "../shell/announce.js";
 import { RowLapsedWarning } from "./lapsed-notes.js";
@@ -13,7 +13,7 @@ import { ROW_VIEWS } from "./row-views.js";
 import { tablePath } from "./table-data.js";
 import { unlessKeysIgnored, useKeyGuard } from "./use-key-guard.js";
 import { useNeighbours } from "./use-neighbours.js";
-import { useDecide, useSettle, useUndo } from "./use-review.js";
+import { useReview } from "./use-review.js";
 
 const DONE: Record<Verdict, string> = { accept: "Accepted", reject: "Rejected", clear: "Cleared" };
 
@@ -30,9 +30,7 @@ export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: n
   const { previous, next, position, matches, list, linkTo, step } = navigation;
   const toList = { state: { row: number } };
 
-  const decide = useDecide(folder.name, table.name, number);
-  const settle = useSettle(folder.name, table.name);
-  const undoLast = useUndo(folder.name);
+  const review = useReview(folder.name, table.name);
   const isBusy = useRef(false);
   useKeyGuard(() => !table.reviewKind || (!isBusy.current && (!!row || !!remote.error)));
   const runExclusive = async (change: () => Promise<void>): Promise<void> => {
@@ -42,12 +40,12 @@ export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: n
     isBusy.current = false;
   };
   const key = table.reviewKind ? row?.key : undefined;
-  const undo = (): Promise<void> => runExclusive(undoLast);
+  const undo = (): Promise<void> => runExclusive(review.undo);
   const giveVerdict = (action: Verdict): Promise<void> =>
     runExclusive(async () => {
       if (!key) return;
       const confirm = unlessKeysIgnored(announce);
-      await decide({ key, action });
+      await review.decide(number, { key, action });
       const isLast = action !== "clear" && !(await step("next"));
       confirm(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
     });
@@ -81,7 +79,7 @@ export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: n
   };
   return (
     <div className="stack">
-      <div className="row-bar">
+      <div className="row row-bar">
         <div className="row">
           <h1>{title}</h1>
           {row && row.id !== `row-${number}` && <span className="muted id">{row.id}</span>}
@@ -115,7 +113,7 @@ export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: n
               <RowLapsedWarning
                 lapsed={opened.lapsed}
                 noun={table.noun}
-                choose={(choice) => runExclusive(() => settle({ choice, rows: { key } }))}
+                choose={(choice) => runExclusive(() => review.settle({ choice, rows: { key } }))}
               />
             )}
             {View ? (
@@ -123,7 +121,7 @@ export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: n
                 folder={folder}
                 number={number}
                 detail={opened.detail as never}
-                edit={(edits) => decide({ key: key ?? "", action: "edit", edits })}
+                edit={(edits) => review.decide(number, { key: key ?? "", action: "edit", edits })}
               />
             ) : (
               <FieldsView fields={opened.detail as Fields} />
@@ -140,14 +138,7 @@ function FieldsView({ fields }: { fields: Fields }): ReactNode {
   if (fields.length === 0) return null;
   return (
     <Card>
-      <dl className="fields">
-        {withIndex(fields).map(([at, { name, text }]) => (
-          <div key={at}>
-            <dt>{name}</dt>
-            <dd className="prose">{text}</dd>
-          </div>
-        ))}
-      </dl>
+      <FieldList fields={fields} />
     </Card>
   );
 }

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useRef } from "react";
-import type { FolderInfo, IndexProgress, RowList, Shortcut, TableInfo, TableStats } from "../../api.js";
-import { POLL_MS, type Remote, urlPath, useRemote, withQuery } from "../requests.js";
+import type { FolderInfo, IndexProgress, RowList, TableInfo, TableStats } from "../../api.js";
+import { POLL_MS, type Query, type Remote, urlPath, useRemote, withQuery } from "../requests.js";
 
 export function tablePath(folder: string, table: string, ...rest: (string | number)[]): string {
   return urlPath("folders", folder, "tables", table, ...rest);
@@ -19,12 +19,7 @@ export function useRefetchOnProgress({ status }: FolderInfo, { mutate }: { mutat
 
 const whileIndexing = (reply: { indexing: IndexProgress }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
 
-export function useList(
-  folder: FolderInfo,
-  table: string,
-  query: string | Record<string, string>,
-  keepPreviousData = false,
-): Remote<RowList> {
+export function useList(folder: FolderInfo, table: string, query: Query, keepPreviousData = false): Remote<RowList> {
   const remote = useRemote<RowList>(withQuery(tablePath(folder.name, table), query), {
     pollAfter: (reply) => (reply.isBehind ? POLL_MS : whileIndexing(reply)),
     keepPreviousData,
@@ -40,16 +35,4 @@ export function useTableStats(folder: FolderInfo, table: TableInfo, isIndexed = 
   });
   useRefetchOnProgress(folder, remote);
   return remote;
-}
-
-/**
- * The table's shortcuts, and one for faulty rows, without those whose column is empty or whose filter matches nothing.
- */
-export function usefulShortcuts(table: TableInfo, { filled, categories }: TableStats): Shortcut[] {
-  const isUseful = ({ query }: Shortcut): boolean =>
-    [...new URLSearchParams(query)].every(([name, value]) => {
-      if (name === "sort") return filled.includes(value.replace(/^-/, ""));
-      return !name.startsWith("is.") || categories[name.slice(3)].some((one) => one.value === value);
-    });
-  return [...table.shortcuts, { label: "Faulty rows first", query: "sort=fault" }].filter(isUseful);
 }

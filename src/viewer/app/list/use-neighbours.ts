@@ -21,8 +21,8 @@ export function useNeighbours(folder: string, table: string, number: number, isS
   const [, navigate] = useLocation();
   const query = new URLSearchParams(useSearch());
   query.delete("page");
-  const path = withQuery(tablePath(folder, table, number, "neighbours"), query.toString());
-  const linkTo = (other: number): string => withQuery(urlPath(folder, table, other), query.toString());
+  const path = withQuery(tablePath(folder, table, number, "neighbours"), query);
+  const linkTo = (other: number): string => withQuery(urlPath(folder, table, other), query);
   const found = useRemote<Neighbours>(isShown ? path : null).data;
   const sides = { previous: cameFrom.get(linkTo(number)) ?? found?.previous, next: found?.next };
   // Prefetches the next row.

@@ -5,10 +5,7 @@ import { useWidth } from "../hooks.js";
 import { withIndex } from "./widgets.js";
 
 type Range = [low: number, high: number];
-export interface Scales {
-  x(value: number): number;
-  y(value: number): number;
-}
+type Scale = (value: number) => number;
 
 export const MARGIN = { left: 44, right: 16, top: 10, bottom: 22 };
 
@@ -33,7 +30,7 @@ interface ChartFrameProps {
   yRange: Range;
   /** Restricts the y axis to integer ticks. */
   counts?: boolean;
-  children: (scales: Scales) => ReactNode;
+  children: (scales: { x: Scale; y: Scale }) => ReactNode;
 }
 
 /**
@@ -45,9 +42,9 @@ export function ChartFrame({ label, height, counts = false, children, ...ranges 
   const [xRange, yRange] = [ranges.xRange, ranges.yRange].map(
     ([low, high]): Range => [low, high > low ? high : low + 1],
   );
-  const x = (value: number): number =>
+  const x: Scale = (value) =>
     MARGIN.left + ((value - xRange[0]) / (xRange[1] - xRange[0])) * (width - MARGIN.left - MARGIN.right);
-  const y = (value: number): number =>
+  const y: Scale = (value) =>
     height - MARGIN.bottom - ((value - yRange[0]) / (yRange[1] - yRange[0])) * (height - MARGIN.top - MARGIN.bottom);
   return (
     <div ref={ref} className="frame" style={{ height }}>
@@ -138,18 +135,14 @@ export function HistogramChart({ column, histogram }: { column: Column; histogra
 export function LineChart({ title, chart }: { title: string; chart: NonNullable<Panel["chart"]> }): ReactNode {
   const points = chart.series.flatMap((series) => series.points);
   const legend = Object.fromEntries(chart.series.map(({ label }, at) => [label, `series-${at % 3}`]));
-  const rangeOf = (axis: 0 | 1): Range => [
-    Math.min(0, ...points.map((point) => point[axis])),
-    Math.max(...points.map((point) => point[axis])),
-  ];
+  const across = chart.across.toLowerCase();
+  const [xRange, yRange] = [0, 1].map((axis): Range => {
+    const values = points.map((point) => point[axis]);
+    return [Math.min(0, ...values), Math.max(...values)];
+  });
   return (
     <>
-      <ChartFrame
-        label={`${title}, by ${chart.across.toLowerCase()}`}
-        height={200}
-        xRange={rangeOf(0)}
-        yRange={rangeOf(1)}
-      >
+      <ChartFrame label={`${title}, by ${across}`} height={200} xRange={xRange} yRange={yRange}>
         {({ x, y }) =>
           withIndex(chart.series).map(([at, { points }]) => (
             <polyline
@@ -160,7 +153,7 @@ export function LineChart({ title, chart }: { title: string; chart: NonNullable<
           ))
         }
       </ChartFrame>
-      <Legend entries={{ ...legend, [`Across: ${chart.across.toLowerCase()}`]: "none" }} />
+      <Legend entries={{ ...legend, [`Across: ${across}`]: "none" }} />
     </>
   );
 }

@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { withFormFields } from "../hooks.js";
 import { ErrorNote, Note } from "./states.js";
 
 interface EditedField {
@@ -51,15 +52,7 @@ export function Editor({ fields, save, close: hide }: Props): ReactNode {
     else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
   };
   return (
-    <form
-      ref={form}
-      className="editor"
-      onKeyDown={press}
-      onSubmit={(event) => {
-        event.preventDefault();
-        submit();
-      }}
-    >
+    <form ref={form} className="stack editor" onKeyDown={press} onSubmit={withFormFields(submit)}>
       {isRestored && <Note tone="warn">This is text that you typed earlier and did not save.</Note>}
       {fields.map(({ name, label, text }, at) => (
         <label key={name}>

@@ -19,9 +19,7 @@ lowlight.registerAlias({ cpp: "c", javascript: ["ts", "typescript"] });
 
 const MAX_HIGHLIGHTED_CHARS = 50_000;
 
-/**
- * Renders TeX as DOM nodes, and returns false if it cannot be parsed. With `trust` off, KaTeX makes no link or image.
- */
+/** Renders TeX as DOM nodes, or returns false if it is invalid. With `trust` off, KaTeX makes no link or image. */
 export function renderMaths(element: HTMLElement, tex: string, displayMode: boolean): boolean {
   try {
     katex.render(tex, element, { displayMode, trust: false, strict: "ignore", maxSize: 10, maxExpand: 200 });

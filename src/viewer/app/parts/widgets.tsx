@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import type { RowReview } from "../../../datasets/review/decisions.js";
+import type { Fields } from "../../api.js";
 import { formatInteger } from "../format.js";
 
 type Tone = "good" | "bad" | "warn" | "info" | "";
@@ -38,12 +39,19 @@ export function ReviewBadges({ review, isLapsed }: { review: RowReview | null; i
   );
 }
 
-export function Card(props: { title?: string; aside?: ReactNode; children: ReactNode }): ReactNode {
-  const { title, aside, children } = props;
+export function Card({
+  title,
+  aside,
+  children,
+}: {
+  title?: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
   return (
     <section className="card">
       {(title || aside) && (
-        <div className="card-head">
+        <div className="row card-head">
           {title && <h2>{title}</h2>}
           {aside}
         </div>
@@ -63,6 +71,28 @@ export function Facts({ facts }: { facts: [label: string, value: ReactNode][] })
         </div>
       ))}
     </dl>
+  );
+}
+
+export function FieldList({ fields }: { fields: Fields }): ReactNode {
+  return (
+    <dl className="fields">
+      {withIndex(fields).map(([at, { name, text }]) => (
+        <div key={at}>
+          <dt>{name}</dt>
+          <dd className="prose">{text}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function ExternalLink({ href, label }: { href: string | null; label: string }): ReactNode {
+  if (!href) return null;
+  return (
+    <a href={href} target="_blank" rel="noreferrer">
+      {label}
+    </a>
   );
 }
 
@@ -115,6 +145,6 @@ export function Pager(props: { page: number; total: number; size: number; go: (p
 }
 
 /** Pairs each item with its index, to use as the React key in a list that is never reordered. */
-export function withIndex<Item>(items: readonly Item[]): [place: number, item: Item][] {
+export function withIndex<Item>(items: readonly Item[]): [index: number, item: Item][] {
   return [...items.entries()];
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link, Redirect } from "wouter";
+import { sum } from "../../../support/numbers.js";
 import type { FolderInfo } from "../../api.js";
 import { formatInteger, underscoresToSpaces } from "../format.js";
 import { ListPage } from "../list/list-page.js";
@@ -46,10 +47,10 @@ export function FolderPages({ name, table, row }: { name: string; table?: string
 function FolderBar({ folder, current }: { folder: FolderInfo; current: string }): ReactNode {
   const { name, path, label, status, tables, home } = folder;
   const overview = { name: OVERVIEW, label: "Overview" };
-  const failed = Object.values(status?.failed_by_cause ?? {}).reduce((total, rows) => total + rows, 0);
+  const failed = sum(Object.values(status?.failed_by_cause ?? {}));
   const { done = 0, total } = status?.progress ?? {};
   return (
-    <div className="folder-bar">
+    <div className="row folder-bar">
       <div className="row">
         <strong title={path}>{name}</strong>
         <span className="muted">{status?.job ?? label}</span>

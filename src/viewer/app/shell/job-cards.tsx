@@ -45,7 +45,7 @@ export function ProgressCard({ status }: { status: FolderStatus }): ReactNode {
   const { progress } = status;
   if (status.status === "finished" && progressFigures(status).length === 0) return null;
   return (
-    <section className="card headline wide" aria-label="Progress">
+    <section className="card headline" aria-label="Progress">
       {UNFINISHED[status.status] && <Note tone="warn">{[UNFINISHED[status.status], status.error].join(" ")}</Note>}
       <Facts facts={progressFigures(status)} />
       {status.status === "running" && (
@@ -62,13 +62,10 @@ export function ProgressCard({ status }: { status: FolderStatus }): ReactNode {
 export function FailuresCard({ folder, status }: { folder: string; status: FolderStatus }): ReactNode {
   const causes = Object.entries(status.failed_by_cause).map(([value, rows]) => ({ value, rows }));
   if (causes.length === 0) return null;
+  const linkOf = (cause: string): string => withQuery(urlPath(folder, "failures"), { "is.cause": cause });
   return (
     <Card title="Failures by cause">
-      <CountBars
-        counts={causes}
-        tone="bad"
-        linkOf={(cause) => withQuery(urlPath(folder, "failures"), { "is.cause": cause })}
-      />
+      <CountBars counts={causes} tone="bad" linkOf={linkOf} />
     </Card>
   );
 }

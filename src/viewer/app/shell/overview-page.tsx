@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import type { FolderInfo, Overview, TableInfo } from "../../api.js";
 import { formatInteger } from "../format.js";
 import { useTitle } from "../hooks.js";
+import { ShortcutLinks } from "../list/filters.js";
 import { IndexingNote } from "../list/indexing-note.js";
-import { usefulShortcuts, useRefetchOnProgress, useTableStats } from "../list/table-data.js";
+import { useRefetchOnProgress, useTableStats } from "../list/table-data.js";
 import { HistogramChart } from "../parts/charts.js";
 import { Panels } from "../parts/panels.js";
 import { Await, Note } from "../parts/states.js";
@@ -58,11 +58,7 @@ function TableSummary({ folder, table }: { folder: FolderInfo; table: TableInfo 
             <h2>
               {table.label} <span className="muted">{formatInteger(stats.indexing.rows)}</span>
             </h2>
-            {usefulShortcuts(table, stats).map(({ label, query }) => (
-              <Link key={label} className="chip" href={withQuery(list, query)}>
-                {label}
-              </Link>
-            ))}
+            <ShortcutLinks path={list} table={table} stats={stats} />
           </div>
           <IndexingNote indexing={stats.indexing} />
           <div className="tiles">

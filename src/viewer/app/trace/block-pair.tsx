@@ -21,20 +21,22 @@ interface Props {
 /** One block of reasoning beside its memento, with the fact check and the judge's marks. */
 export function BlockPair({ block, number, tokens, state, showsScores, editing }: Props): ReactNode {
   const { text, memento, original, lost, invented, reused, sentences, judge, rewrites } = block;
-  const cut = sentences?.at(-1)?.score ?? null;
+  const endScore = sentences?.at(-1)?.score ?? null;
   return (
     <section className="card flush pair" data-block={number} tabIndex={-1} aria-label={`Block ${number}`}>
-      <div className={`side ${state?.text ?? ""}`}>
+      <div className={`stack side ${state?.text ?? ""}`}>
         <div className="row">
           <h3>Block {number}</h3>
           {tokens && <span className="muted small">{plural(tokens.text, "token")}</span>}
-          {cut !== null && <span className="muted small">boundary score at its end: {formatDecimal(cut)}</span>}
+          {endScore !== null && (
+            <span className="muted small">boundary score at its end: {formatDecimal(endScore)}</span>
+          )}
           {state && <span className="span-state small">{STATE_LABELS[state.text]}</span>}
         </div>
         <RichText text={text} marks={lost} scores={showsScores ? sentences : null} />
       </div>
-      <div className={`side memento ${state?.memento ?? ""}`}>
-        <div className="sticky">
+      <div className={`stack side memento ${state?.memento ?? ""}`}>
+        <div className="stack sticky">
           <div className="row">
             <h3>Memento</h3>
             {tokens && <span className="muted small">{plural(tokens.memento, "token")}</span>}
@@ -59,7 +61,7 @@ export function BlockPair({ block, number, tokens, state, showsScores, editing }
           ) : (
             <RichText text={memento} marks={invented} />
           )}
-          <div className="checks small">
+          <div className="stack checks small">
             <FactList label="Reused later, but lost" facts={lost} />
             <FactList label="Not in the reasoning so far" facts={invented} />
             {reused > 0 && lost.length === 0 && (

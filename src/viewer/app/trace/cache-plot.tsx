@@ -9,20 +9,21 @@ import { cacheStateAt, describeCacheState, totalSteps } from "./cache-state.js";
 const KEY_STEPS = 200;
 
 interface Props {
-  plan: CacheTimeline;
+  timeline: CacheTimeline;
   /** The selected position, in generated tokens, or null for none. */
   step: number | null;
   setStep(step: number | null): void;
 }
 
 /** Plots the KV cache's size through a trace. An invisible slider over it selects a position by pointer or keyboard. */
-export function CachePlot({ plan, step, setStep }: Props): ReactNode {
-  const steps = totalSteps(plan);
-  const full = plan.prompt + steps;
-  const peak = Math.max(...plan.teeth.map(({ from, steps: length }) => from + length));
-  const cacheState = step === null ? undefined : cacheStateAt(plan, step);
+export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
+  const steps = totalSteps(timeline);
+  const full = timeline.prompt + steps;
+  const peak = Math.max(...timeline.teeth.map(({ from, steps: length }) => from + length));
+  const position = step ?? 0;
+  const cacheState = step === null ? undefined : cacheStateAt(timeline, step);
   const description = cacheState
-    ? `After ${formatInteger(step ?? 0)} tokens the cache holds ${formatInteger(cacheState.tokens)}: ${describeCacheState(cacheState)}.`
+    ? `After ${formatInteger(position)} tokens the cache holds ${formatInteger(cacheState.tokens)}: ${describeCacheState(cacheState)}.`
     : `The cache peaks at ${formatInteger(peak)} tokens, against ${formatInteger(full)} with no eviction. Move along the plot to see what the model can still see.`;
   return (
     <section className="card cache" aria-label="The cache">
@@ -37,7 +38,7 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
         >
           {({ x, y }) => {
             let passed = 0;
-            const points = plan.teeth.map(({ from, steps: length }) => {
+            const points = timeline.teeth.map(({ from, steps: length }) => {
               passed += length;
               return `${x(passed - length)},${y(from)} ${x(passed)},${y(from + length)}`;
             });
@@ -47,9 +48,9 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
             return (
               <>
                 <polygon className="under" points={`${x(0)},${y(0)} ${points.join(" ")} ${x(steps)},${y(0)}`} />
-                <line className="reference" x1={x(0)} y1={y(plan.prompt)} x2={x(steps)} y2={y(full)} />
+                <line className="reference" x1={x(0)} y1={y(timeline.prompt)} x2={x(steps)} y2={y(full)} />
                 <polyline className="line series-0" points={points.join(" ")} />
-                {withIndex(plan.blocks).map(([at, { start, end, mementoEnd }]) => (
+                {withIndex(timeline.blocks).map(([at, { start, end, mementoEnd }]) => (
                   <g key={at}>
                     {strip(start, end, `strip ${cacheState?.blocks[at]?.text ?? "kept"}`)}
                     {strip(end, mementoEnd, `strip memento ${cacheState?.blocks[at]?.memento ?? "kept"}`)}
@@ -57,8 +58,8 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
                 ))}
                 {cacheState && (
                   <>
-                    <line className="cursor" x1={x(step ?? 0)} x2={x(step ?? 0)} y1={y(0)} y2={y(full)} />
-                    <circle className="dot" cx={x(step ?? 0)} cy={y(cacheState.tokens)} r={4} />
+                    <line className="cursor" x1={x(position)} x2={x(position)} y1={y(0)} y2={y(full)} />
+                    <circle className="dot" cx={x(position)} cy={y(cacheState.tokens)} r={4} />
                   </>
                 )}
               </>
@@ -71,7 +72,7 @@ export function CachePlot({ plan, step, setStep }: Props): ReactNode {
           aria-valuetext={description}
           style={{ left: MARGIN.left, width: `calc(100% - ${MARGIN.left + MARGIN.right}px)` }}
           max={KEY_STEPS}
-          value={Math.round(((step ?? 0) / steps) * KEY_STEPS)}
+          value={Math.round((position / steps) * KEY_STEPS)}
           onChange={({ target }) => setStep(Math.round((target.valueAsNumber / KEY_STEPS) * steps))}
           onPointerMove={({ clientX, currentTarget }) => {
             const { left, width } = currentTarget.getBoundingClientRect();

@@ -53,7 +53,7 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
   const lossy = blocks.flatMap(({ lost }, at) => (lost.length > 0 ? at : []));
   return (
     <div className="stack reasoning" ref={root}>
-      <CachePlot plan={cache} step={step} setStep={setStep} />
+      <CachePlot timeline={cache} step={step} setStep={setStep} />
       <div className="row">
         <h2>{plural(blocks.length, "block")}</h2>
         {lossy.length > 0 && <span className="muted">Facts are lost in</span>}
