@@ -49,6 +49,11 @@ export function isQualityMetric(name: string): boolean {
   return name.includes("_at_") || name === "summary_grade" || name === "graph_reward";
 }
 
+/** Whether a metric measures quality from a single sample, as pass@1 does and pass@4 does not. */
+export function isHeadlineMetric(name: string): boolean {
+  return isQualityMetric(name) && !/_at_(?!1$)/.test(name);
+}
+
 /** Lists the metrics that any of these items has, in display order. */
 export function metricNames(items: readonly Item[]): string[] {
   const present = new Set(items.flatMap(({ scores }) => Object.keys(scores)));

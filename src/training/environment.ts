@@ -13,10 +13,8 @@ export const PYTHON_PROJECT: string = fileURLToPath(new URL("python", PACKAGE_RO
 
 const HOW_TO_GET_UV = "Install uv (https://docs.astral.sh/uv), or name a Python of your own with --python.";
 
-type Settings = Pick<TrainSettings, "python" | "signal" | "onNotice">;
-
 /** Returns the user's Python, or sets one up with uv. That environment is reused until the dependencies change. */
-export async function findPython({ python, signal, onNotice }: Settings): Promise<string> {
+export async function findPython({ python, signal, onNotice }: TrainSettings): Promise<string> {
   const userPython = python ?? process.env.RECAPKIT_PYTHON;
   if (userPython) return userPython;
   const project = join(PYTHON_PROJECT, "pyproject.toml");
@@ -27,11 +25,8 @@ export async function findPython({ python, signal, onNotice }: Settings): Promis
   onNotice?.(`Installing PyTorch and TRL in ${folder}. It is done once, and takes a few minutes and about 7 GB.`);
   const uv = await findUv(signal);
   await runSetupCommand(uv, ["venv", "--no-project", "--allow-existing", "--python", ">=3.10", folder], signal);
-  await runSetupCommand(
-    uv,
-    ["pip", "install", "--compile-bytecode", "--python", interpreter, "--extra", "train", "-r", project],
-    signal,
-  );
+  const install = ["pip", "install", "--compile-bytecode", "--python", interpreter, "--extra", "train", "-r", project];
+  await runSetupCommand(uv, install, signal);
   writeFileSync(readyFile, "");
   return interpreter;
 }

@@ -18,11 +18,9 @@ export async function joinTraining(recipe: Recipe, settings: TrainSettings, out:
   for (const { name } of recipe.stages) {
     onNotice?.(`Stage ${name}: joining ${settings.mainAddress}.`);
     const meter = new StepMeter({ name, steps: null });
-    await trainer.runStage(
-      name,
-      processes as number,
-      (update) => update.event === "step" && onProgress?.(meter.progressAfter(update.figures)),
-    );
+    await trainer.runStage(name, processes as number, (update) => {
+      if (update.event === "step") onProgress?.(meter.progressAfter(update.figures));
+    });
   }
   onNotice?.("Waiting for the first machine's report.");
   const deadline = Date.now() + REPORT_TIMEOUT_MS;

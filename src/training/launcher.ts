@@ -2,14 +2,12 @@ import { existsSync } from "node:fs";
 import { RecapkitError } from "../support/errors.js";
 import type { TrainSettings } from "./options.js";
 
-type Settings = Pick<TrainSettings, "processes" | "machines" | "machineRank" | "mainAddress" | "accelerateConfig">;
-
 export const TRAINER_MODULE = "recapkit._train";
 /** How long the other machines wait for rank 0, which joins only after it has prepared the rows. */
 const JOIN_TIMEOUT_SECONDS = 86_400;
 
 /** Refuses multi-machine options that are incomplete or contradict each other. */
-export function checkLaunch({ processes, machines, machineRank, mainAddress, accelerateConfig }: Settings): void {
+export function checkLaunch({ processes, machines, machineRank, mainAddress, accelerateConfig }: TrainSettings): void {
   const problem =
     (machineRank >= machines &&
       `--machine-rank counts from 0, so it must be under --machines, which is ${machines}.`) ||
@@ -24,10 +22,8 @@ export function checkLaunch({ processes, machines, machineRank, mainAddress, acc
  * last is used only with a config file, because it starts a single process on a CPU and reads the user's default config
  * unasked.
  */
-export function launcherArgs(
-  { machines, machineRank, mainAddress, accelerateConfig }: Settings,
-  processes: number,
-): string[] {
+export function launcherArgs(settings: TrainSettings, processes: number): string[] {
+  const { machines, machineRank, mainAddress, accelerateConfig } = settings;
   const [host, port] = mainAddress?.split(":") ?? [];
   if (accelerateConfig)
     return [

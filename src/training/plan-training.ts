@@ -39,15 +39,12 @@ export async function planTraining(
   ledger.close();
 
   const processes = (settings.processes ?? Math.max(1, facts.device.gpus)) * settings.machines;
-  const earlier = isFresh ? undefined : trainer.previousPlans();
-  const stages = recipe.stages.map((stage, at) =>
-    planStage(stage, lengths[at], settings, {
-      facts,
-      processes,
-      earlierBatch: earlier?.get(stage.name)?.batch,
-      earlierRate: earlier?.get(stage.name)?.learning_rate,
-    }),
-  );
+  const earlierPlans = isFresh ? [] : trainer.previousPlans();
+  const stages = recipe.stages.map((stage, at) => {
+    const earlier = earlierPlans.find(({ name }) => name === stage.name);
+    const [earlierBatch, earlierRate] = [earlier?.batch, earlier?.learning_rate];
+    return planStage(stage, lengths[at], settings, { facts, processes, earlierBatch, earlierRate });
+  });
   // An earlier model is deleted only this late, so that a mistyped --base cannot cost it.
   if (isFresh) clearTraining(folder, identity);
   if (isFresh && recipe.review) pinReview(folder.path, recipe.review);

@@ -34,23 +34,19 @@ export async function runTraining<Extra extends object>(
   try {
     const { trainer, plan } = await planTraining(recipe, settings, base, folder);
     if (settings.dryRun) return plan as TrainReport & Partial<Extra>;
-    return await withSavedState(
-      folder.store,
-      new StepMeter(plan.stages[0], plan).progressAfter({}),
-      settings,
-      async (reportProgress) => {
-        await trainStages(trainer, plan, settings, folder, reportProgress);
-        const extra = await recipe.finish?.({
-          out,
-          model: resolve(out, MODEL_FOLDER),
-          workFolder: trainer.workFolder,
-          runFunction: (step, options) => trainer.runFunction(step, options),
-        });
-        const report = { ...withResults(plan, trainer.workFolder, folder.staging), ...(extra as Extra) };
-        folder.publish(report);
-        return report;
-      },
-    );
+    const initial = new StepMeter(plan.stages[0], plan).progressAfter({});
+    return await withSavedState(folder.store, initial, settings, async (reportProgress) => {
+      await trainStages(trainer, plan, settings, folder, reportProgress);
+      const extra = await recipe.finish?.({
+        out,
+        model: resolve(out, MODEL_FOLDER),
+        workFolder: trainer.workFolder,
+        runFunction: (step, options) => trainer.runFunction(step, options),
+      });
+      const report = { ...withResults(plan, trainer.workFolder, folder.staging), ...(extra as Extra) };
+      folder.publish(report);
+      return report;
+    });
   } finally {
     await folder.close();
     if (settings.dryRun) rmSync(out, { recursive: true, force: true });

@@ -37,9 +37,8 @@ export function readHistory(workFolder: string, stage: string): StepMetrics[] {
 /** Returns the step of a stage's last complete checkpoint, or 0. Python marks those with a file named `whole`. */
 export function lastCheckpointStep(workFolder: string, stage: string): number {
   const folder = join(workFolder, STAGES_FOLDER, stage);
-  const complete = existsSync(folder)
-    ? readdirSync(folder).filter((name) => existsSync(join(folder, name, "whole")))
-    : [];
+  if (!existsSync(folder)) return 0;
+  const complete = readdirSync(folder).filter((name) => existsSync(join(folder, name, "whole")));
   return Math.max(0, ...complete.map((name) => Number(name.replace("checkpoint-", ""))));
 }
 
@@ -75,8 +74,8 @@ export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, ove
   const hasWork = hasTrained(out);
   // `checkSettings` protects a folder that has published rows. Another job's folder has no stages, and keeps its count.
   if (existsSync(stages)) store.put("meta", "published_rows", Number(hasWork));
-  const replacing = "start again, losing its checkpoints and models";
-  const hasChanged = checkSettings(folder, { ...identity, overwriteEffect: replacing }, overwrite);
+  const overwriteEffect = "start again, losing its checkpoints and models";
+  const hasChanged = checkSettings(folder, { ...identity, overwriteEffect }, overwrite);
   mkdirSync(stages, { recursive: true });
   linkLogs(out);
   return hasChanged || !hasWork;

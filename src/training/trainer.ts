@@ -27,9 +27,8 @@ export class Trainer {
   }
 
   /** Reads the stage plans that the previous run saved. */
-  previousPlans(): Map<string, StagePlan> {
-    const stages: StagePlan[] = existsSync(this.jobFile) ? JSON.parse(readFileSync(this.jobFile, "utf8")).stages : [];
-    return new Map(stages.map((stage) => [stage.name, stage]));
+  previousPlans(): StagePlan[] {
+    return existsSync(this.jobFile) ? JSON.parse(readFileSync(this.jobFile, "utf8")).stages : [];
   }
 
   /** Runs a function of the task's `steps.py` in one process. */

@@ -75,13 +75,10 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
 
 function drawComparison(pairs: readonly Pair[], runs: Run[]): string {
   const scored = pairs.filter((pair) => pair.every(({ verdicts }) => countScored(verdicts) > 0));
-  const curves = runs.map(({ folder }, side) =>
-    toAccuracyCurve(
-      `${"AB"[side]}: ${basename(resolve(folder))}`,
-      scored.map((pair) => pair[side]),
-      "evicted",
-    ),
-  );
+  const curves = runs.map(({ folder }, side) => {
+    const items = scored.map((pair) => pair[side]);
+    return toAccuracyCurve(`${"AB"[side]}: ${basename(resolve(folder))}`, items, "evicted");
+  });
   return drawAccuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, curves.reverse());
 }
 

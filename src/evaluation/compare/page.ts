@@ -1,6 +1,6 @@
 import { flagOf } from "../../support/options/declare.js";
 import { excerpt, percent, plural } from "../../support/text.js";
-import { formatInterval, formatMetricLabel, formatMetricValue, isQualityMetric, metricInfo } from "../metrics.js";
+import { formatInterval, formatMetricLabel, formatMetricValue, isHeadlineMetric, metricInfo } from "../metrics.js";
 import { formatVerdicts, listSection, type Page, paragraph } from "../page.js";
 import type { Difference, Flip } from "./pair-items.js";
 import type { Comparison } from "./report.js";
@@ -19,7 +19,7 @@ export function comparisonPage(comparison: Comparison): Page {
     score.difference.items.toLocaleString("en-US"),
     significantDirection(score),
   ]);
-  const headline = scores.filter(([name]) => isQualityMetric(name) && !/_at_(?!1$)/.test(name));
+  const headline = scores.filter(([name]) => isHeadlineMetric(name));
   const departuresOnlyIn = (run: Comparison["a"], other: Comparison["a"], name: string): string[] =>
     run.departures.filter((line) => !other.departures.includes(line)).map((line) => `${name}: ${line}`);
   return [
@@ -62,7 +62,7 @@ function describeDifference(name: string, score: Difference): string {
 }
 
 function flipTable(title: string, flips: readonly Flip[]): Page {
-  const more = flips.length > SHOWN_FLIPS ? `, of which --json lists all` : "";
+  const more = flips.length > SHOWN_FLIPS ? ", of which --json lists all" : "";
   const rows = flips
     .slice(0, SHOWN_FLIPS)
     .map(({ id, question, a, b }) => [excerpt(id, 30), excerpt(question, 60), percent(a), percent(b)]);

@@ -65,19 +65,14 @@ export async function readRun(folder: string, signal: AbortSignal | undefined): 
   }
   if (report.format_version > REPORT_VERSION)
     throw new RecapkitError("newer_format", `${folder} was made by a later version of recapkit. Upgrade to open it.`);
-  const damagedError = (where: string): RecapkitError =>
-    new RecapkitError(
-      "bad_format",
-      `${where} is damaged. Run that evaluation again, which asks nothing that it has stored.`,
-    );
+  const remedy = "Run that evaluation again, which asks nothing that it has stored.";
+  const damagedError = (what: string): RecapkitError =>
+    new RecapkitError("bad_format", `${what} is damaged. ${remedy}`);
   const summary = reportSchema.safeParse(report).data;
   if (!summary) throw damagedError(`The report in ${folder}`);
   const items: Item[] = [];
-  for await (const input of readRows(await findSources([path], { signal }), {
-    encoding: "utf-8",
-    expected: ["key"],
-    signal,
-  })) {
+  const sources = await findSources([path], { signal });
+  for await (const input of readRows(sources, { encoding: "utf-8", expected: ["key"], signal })) {
     const item = "row" in input ? itemSchema.safeParse(input.row).data : undefined;
     if (!item) throw damagedError(describePlace(input.place));
     items.push(item);

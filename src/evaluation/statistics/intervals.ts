@@ -60,16 +60,13 @@ export function differenceInterval(differences: readonly Observation[], [min, ma
   return { mean, standardError: Math.sqrt(variance), bounds, clusters };
 }
 
+type MeanAndVariance = { mean: number; variance: number; clusters: number; degrees: number };
+
 /**
  * The cluster-robust variance of the mean, with Bell and McCaffrey's corrections for few or uneven clusters. With one item
  * in each cluster it is the usual one, with n - 1 degrees of freedom.
  */
-function clusteredVariance(observations: readonly Observation[]): {
-  mean: number;
-  variance: number;
-  clusters: number;
-  degrees: number;
-} {
+function clusteredVariance(observations: readonly Observation[]): MeanAndVariance {
   const { length } = observations;
   const mean = sum(observations.map(({ value }) => value)) / length;
   const byCluster = new Map<string, { share: number; residual: number }>();

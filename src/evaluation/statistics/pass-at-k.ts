@@ -1,3 +1,5 @@
+import { sum } from "../../support/numbers.js";
+
 /** With more samples, the binomial coefficients overflow a double. */
 export const MAX_SAMPLES = 1024;
 
@@ -17,8 +19,8 @@ export interface Votes {
 }
 
 /** For each `k`, the exact chance that the commonest answer of `k` samples is correct. A tie is broken at random. */
-export function majorityAtK({ correct, wrong, abstaining: silent }: Votes, ks: readonly number[]): number[] {
-  const others = wrong.reduce((total, votes) => total + votes, silent);
+export function majorityAtK({ correct, wrong, abstaining }: Votes, ks: readonly number[]): number[] {
+  const others = sum(wrong) + abstaining;
   const maxK = Math.max(...ks);
   const correctWays = binomials(correct);
   const wins = ks.map(() => 0);
@@ -26,7 +28,7 @@ export function majorityAtK({ correct, wrong, abstaining: silent }: Votes, ks: r
   for (let lead = 1; lead <= Math.min(correct, maxK); lead++) {
     const rivals = wrong.filter((votes) => votes >= lead);
     const rivalWays = waysToWin(lead, rivals, maxK - lead);
-    const otherWays = binomials(rivals.reduce((rest, votes) => rest - votes, others));
+    const otherWays = binomials(others - sum(rivals));
     for (const [at, k] of ks.entries())
       for (let drawn = 0; drawn <= Math.min(k - lead, rivalWays.length - 1); drawn++)
         wins[at] += correctWays[lead] * (rivalWays[drawn] * (otherWays[k - lead - drawn] ?? 0));

@@ -85,9 +85,7 @@ export class Folder {
     return isStaged(file) ? [resolve(this.path)] : reviewFolders(file);
   }
 
-  /**
-   * Returns `path`, or throws if it is a symlink that leaves the folder. The Hugging Face cache's blobs are allowed.
-   */
+  /** Returns `path`, or throws if it links outside the folder, other than to a Hugging Face cache's blob. */
   checkInside(path: string): string {
     const real = realpathSync(this.path);
     const blobs = basename(dirname(real)) === "snapshots" ? [join(real, "../../blobs")] : [];

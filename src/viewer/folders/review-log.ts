@@ -7,13 +7,11 @@ import { cacheUntilChanged } from "./cache-until-changed.js";
 interface LoadedLogs {
   /** Maps a decision's id to the folder whose log holds it. */
   logFolders: Map<string, string>;
-  standing: RowDecision[];
+  active: RowDecision[];
   byKind: Map<string, RowDecision[]>;
 }
 
-/**
- * The review decisions on a folder's rows. The logs are reloaded when they change, as two people may review at once.
- */
+/** The decisions on a folder's rows. The logs are reloaded when they change, as two people may review at once. */
 export class ReviewLog {
   private readonly current: () => Promise<LoadedLogs>;
   private queue: Promise<unknown> = Promise.resolve();
@@ -25,7 +23,7 @@ export class ReviewLog {
         const folders = files.map((file) => dirname(file));
         const logs = await Promise.all(folders.map(readDecisions));
         const logFolders = new Map(logs.flatMap((log, at) => log.map(({ id }) => [id, folders[at]] as const)));
-        return { logFolders, standing: activeDecisions(mergeLogs(logs)), byKind: new Map() };
+        return { logFolders, active: activeDecisions(mergeLogs(logs)), byKind: new Map() };
       },
     );
   }
@@ -33,17 +31,17 @@ export class ReviewLog {
   /** The decisions of one kind that are in effect. Returns the same array until a log changes, so callers can cache. */
   async decisions(kind: string | undefined): Promise<readonly RowDecision[]> {
     if (kind === undefined) return NONE;
-    const { standing, byKind } = await this.current();
-    const ofKind = byKind.get(kind) ?? standing.filter((decision) => decision.kind === kind);
+    const { active, byKind } = await this.current();
+    const ofKind = byKind.get(kind) ?? active.filter((decision) => decision.kind === kind);
     byKind.set(kind, ofKind);
     return ofKind;
   }
 
   /** The most recent decision, together with the rest of its batch. */
   async latest(kinds: readonly (string | undefined)[]): Promise<RowDecision[]> {
-    const { standing } = await this.current();
-    const last = standing.findLast(({ kind }) => kinds.includes(kind));
-    return last?.batch ? standing.filter(({ batch }) => batch === last.batch) : last ? [last] : [];
+    const { active } = await this.current();
+    const last = active.findLast(({ kind }) => kinds.includes(kind));
+    return last?.batch ? active.filter(({ batch }) => batch === last.batch) : last ? [last] : [];
   }
 
   /** Maps a decision's id to the folder whose log holds it. Its undo or settlement must be written there too. */

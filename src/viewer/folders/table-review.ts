@@ -27,16 +27,14 @@ export async function loadTableReview(folder: Folder, table: Table): Promise<Tab
   const cached = cache.get(table) ?? {};
   cache.set(table, cached);
   const isIndexed = table.indexing.share === 1 && table.indexing.error === null;
-  if (cached.latest?.decisions !== decisions || cached.latest.isIndexed !== isIndexed)
-    cached.latest = {
-      decisions,
-      isIndexed,
-      review: followInTable(folder, table, decisions, isIndexed, cached).then(groupByRow),
-    };
+  if (cached.latest?.decisions !== decisions || cached.latest.isIndexed !== isIndexed) {
+    const review = matchInTable(folder, table, decisions, isIndexed, cached).then(groupByRow);
+    cached.latest = { decisions, isIndexed, review };
+  }
   return cached.latest.review;
 }
 
-async function followInTable(
+async function matchInTable(
   folder: Folder,
   table: Table,
   decisions: readonly RowDecision[],

@@ -10,12 +10,8 @@ export const EXPECTED_FIELDS: string[] = [...KNOWN_FIELDS, "qid", "video_id", "c
 
 function hasMementos(row: Row): boolean {
   const response = firstField(row, [...FIELDS.response, ...FIELDS.turns])?.value;
-  const isListed =
-    field(row, "blocks") !== undefined && firstField(row, ["block_summaries", "summaries"]) !== undefined;
-  return (
-    isListed ||
-    JSON.stringify(response ?? "", (_, value) => (typeof value === "bigint" ? 0 : value)).includes(BLOCK_START)
-  );
+  if (field(row, "blocks") !== undefined && firstField(row, ["block_summaries", "summaries"])) return true;
+  return JSON.stringify(response ?? "", (_, value) => (typeof value === "bigint" ? 0 : value)).includes(BLOCK_START);
 }
 
 function isAboutClips(row: Row): boolean {

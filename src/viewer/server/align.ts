@@ -25,14 +25,14 @@ function parseSide(text: string): SceneGraph | { caption: string } {
 /** Scores a pasted caption against a reference, and returns both graphs with their matches for display. */
 export async function align(
   { reference, candidate }: AlignRequest,
-  folderNamed: (name: string) => Folder,
+  findFolder: (name: string) => Folder,
   settings: ViewerSettings,
   signal: AbortSignal,
 ): Promise<ShownAlignment> {
   const given =
     "text" in reference
       ? parseSide(reference.text)
-      : await (await folderNamed(reference.folder).contents()).findGraph?.(reference.clip);
+      : await (await findFolder(reference.folder).contents()).findGraph?.(reference.clip);
   if (typeof given !== "object" || given === null)
     throw new HttpError(
       404,
@@ -45,13 +45,8 @@ export async function align(
     settings.onNotice?.(message);
   };
   const scoring = Object.fromEntries(Object.entries(settings).filter(([name]) => name in scoreOptions.shape));
-  const report = await scoreCaption({
-    ...scoring,
-    reference: given,
-    candidate: parseSide(candidate),
-    signal,
-    onNotice,
-  });
+  const sides = { reference: given, candidate: parseSide(candidate) };
+  const report = await scoreCaption({ ...scoring, ...sides, signal, onNotice });
   const { reward, semantic_f1: semanticF1, structural_f1: structuralF1, out_of_order: outOfOrder, profile } = report;
   const scores = { reward, semanticF1, structuralF1, outOfOrder };
   const graphs = {

@@ -19,9 +19,7 @@ const APP_FOLDER = fileURLToPath(new URL("../app", import.meta.url));
 const MAX_BODY_BYTES = 2 ** 21;
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
-/**
- * Even if a row's text were rendered as HTML, this policy would keep it from running scripts or calling other hosts.
- */
+/** Even if a row's text were rendered as HTML, this policy would stop it running scripts or calling other hosts. */
 const HEADERS = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: SELF,
@@ -59,9 +57,8 @@ export function createViewerApp(folders: readonly Folder[], settings: ViewerSett
   });
   app.post("/api/align", async (context) => {
     const { align, alignRequest } = await import("./align.js");
-    return context.json(
-      await align(await readBody(context, alignRequest), findFolder, settings, context.req.raw.signal),
-    );
+    const request = await readBody(context, alignRequest);
+    return context.json(await align(request, findFolder, settings, context.req.raw.signal));
   });
 
   app.get("/assets/*", serveStatic({ root: APP_FOLDER }));

@@ -6,8 +6,8 @@ import { firstField, type InputRow, type Place, type Row } from "../../datasets/
 import { fileSource } from "../../datasets/source.js";
 import { FIELDS } from "../../memento/traces/fields.js";
 import { type Fault, toRowFault } from "../../support/errors.js";
+import { sum } from "../../support/numbers.js";
 import { excerpt } from "../../support/text.js";
-import type { Cell } from "../api.js";
 import { LineCursor } from "./line-cursor.js";
 import { isParquet } from "./parquet-rows.js";
 import type { Summary } from "./table-spec.js";
@@ -20,7 +20,7 @@ export interface Entry {
   id: string;
   title: string;
   searched: string;
-  cells: Record<string, Cell>;
+  cells: Summary["cells"];
   key: string | null;
   /** The lookup names by which a review decision finds the row again after it has changed. */
   names: string[];
@@ -44,7 +44,7 @@ export async function* fileEntries(
   summarise: Summarise,
 ): AsyncGenerator<Entry> {
   const sizes = files.map((file) => statSync(file).size);
-  const total = sizes.reduce((sum, size) => sum + size, 0);
+  const total = sum(sizes);
   let [before, number] = [0, 0];
   for (const [at, name] of files.entries()) {
     if (sizes[at] === 0) continue;

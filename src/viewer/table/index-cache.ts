@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../../support/cache-folder.js";
 import { hashOf } from "../../support/hash.js";
@@ -32,7 +32,7 @@ export function indexPaths(signature: string): { complete: string; partial: stri
 /** Deletes indexes that have not been opened for a long time, and partial ones that a killed viewer left behind. */
 export function pruneIndexes(): void {
   const folder = cacheFolder("view-v1");
-  if (!statSync(folder, { throwIfNoEntry: false })) return;
+  if (!existsSync(folder)) return;
   for (const name of readdirSync(folder)) {
     const days = KEPT_DAYS[name.endsWith(".db") ? ".db" : ".partial"];
     const touchedAt = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();

@@ -16,9 +16,7 @@ export class LineCursor {
     this.descriptor = openSync(path, "r");
   }
 
-  /**
-   * Returns the line's offset if it starts with `{"`. Returns undefined otherwise, or if the line was already visited.
-   */
+  /** Returns the line's offset, or undefined if it does not start with `{"` or was already visited. */
   objectAt(line: number): number | undefined {
     const isNew = line > this.line || this.chunk.length === 0;
     while (this.line < line) if (!this.skipLine()) return undefined;

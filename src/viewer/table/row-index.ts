@@ -103,14 +103,13 @@ export class RowIndex {
 
   count(query: ListQuery): number {
     const { test, values } = this.where(query);
-    return test === "1"
-      ? this.rows
-      : (this.db.value<number>(`SELECT count(*) FROM rows WHERE ${test}`, ...values) ?? 0);
+    if (test === "1") return this.rows;
+    return this.db.value<number>(`SELECT count(*) FROM rows WHERE ${test}`, ...values) ?? 0;
   }
 
   list(query: ListQuery, limit: number, offset: number): ListedEntry[] {
     const { test, values } = this.where(query);
-    const order = this.order(query).join(", ");
+    const order = this.order(query);
     const page = `SELECT number FROM rows WHERE ${test} ORDER BY ${order} LIMIT ? OFFSET ?`;
     const sql = `SELECT rows.*, id, title FROM rows JOIN details USING (number) WHERE number IN (${page}) ORDER BY ${order}`;
     return this.db.all<ListedEntry & Record<string, Cell>>(sql, ...values, limit, offset).map((row) => ({
@@ -122,30 +121,21 @@ export class RowIndex {
     }));
   }
 
-  /**
-   * Finds the matching rows before and after a row. The row itself need not match: a review may just have excluded it.
-   */
+  /** Finds the matching rows around a row. That row need not match: a review may just have excluded it. */
   neighbours(query: ListQuery, number: number): NeighbourRows {
     const { test, values } = this.where(query);
-    const order = this.order(query).join(", ");
+    const order = this.order(query);
     const sides = "lag(number) OVER along AS previous, lead(number) OVER along AS next";
     const window = `SELECT number, ${sides}, row_number() OVER along - 1 AS before FROM rows`;
     const ranked = `${window} WHERE (${test}) OR number = ? WINDOW along AS (ORDER BY ${order})`;
     const subquery = (pick: string, sign: string): string =>
       `(SELECT ${pick}(number) FROM rows WHERE ${test} AND number ${sign} ?)`;
     const parameters = [...values, number];
+    const sorted = `SELECT previous, next, before FROM (${ranked}) WHERE number = ?`;
+    const unsorted = `SELECT ${subquery("max", "<")} AS previous, ${subquery("min", ">")} AS next, ${subquery("count", "<")} AS before`;
     const [found] = query.sort
-      ? this.db.all<NeighbourRows>(
-          `SELECT previous, next, before FROM (${ranked}) WHERE number = ?`,
-          ...parameters,
-          number,
-        )
-      : this.db.all<NeighbourRows>(
-          `SELECT ${subquery("max", "<")} AS previous, ${subquery("min", ">")} AS next, ${subquery("count", "<")} AS before`,
-          ...parameters,
-          ...parameters,
-          ...parameters,
-        );
+      ? this.db.all<NeighbourRows>(sorted, ...parameters, number)
+      : this.db.all<NeighbourRows>(unsorted, ...parameters, ...parameters, ...parameters);
     const isMatch = this.db.value(`SELECT 1 FROM rows WHERE ${test} AND number = ?`, ...parameters) !== undefined;
     return { previous: found?.previous ?? null, next: found?.next ?? null, before: found?.before ?? 0, isMatch };
   }
@@ -163,9 +153,8 @@ export class RowIndex {
 
   numbers(column: string): number[] {
     const cell = this.cell(column);
-    return JSON.parse(
-      this.db.value<string>(`SELECT json_group_array(${cell}) FROM rows WHERE ${cell} IS NOT NULL`) ?? "",
-    );
+    const sql = `SELECT json_group_array(${cell}) FROM rows WHERE ${cell} IS NOT NULL`;
+    return JSON.parse(this.db.value<string>(sql) ?? "");
   }
 
   close(): void {
@@ -177,8 +166,8 @@ export class RowIndex {
     return `c${this.columns.findIndex(({ name }) => name === column)}`;
   }
 
-  private order({ sort }: ListQuery): string[] {
-    return sort ? [`${this.cell(sort.column)} ${sort.isDescending ? "DESC" : "ASC"} NULLS LAST`, "number"] : ["number"];
+  private order({ sort }: ListQuery): string {
+    return sort ? `${this.cell(sort.column)} ${sort.isDescending ? "DESC" : "ASC"} NULLS LAST, number` : "number";
   }
 
   private where({ search, filters, review, group }: ListQuery): { test: string; values: SqlValue[] } {

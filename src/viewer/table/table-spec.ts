@@ -11,7 +11,8 @@ export interface Summary {
   /** The list shows the start of the title. A search covers the title, the id and `search`. */
   title: string;
   search?: string;
-  cells: Record<string, Cell>;
+  /** An undefined cell is stored as null. */
+  cells: Partial<Record<string, Cell>>;
   /** The key that review decisions are stored under. */
   key?: string;
   /** Lets a review decision find the row again after it has changed. */
@@ -50,7 +51,6 @@ interface RowMethods {
   reviewing?: ReviewKind;
   /** Returns the data for the table's `view`. Defaults to the row's raw fields. */
   describe?(row: TableRow, review: RowReview): unknown;
-
   /** Throws a `RowError` if the edits would make the row invalid for export. */
   checkEdits?(row: TableRow, edits: Record<string, string>): void;
   /** Applies a review to another file. It is called before a decision or an undo is stored. */

@@ -3,8 +3,8 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { deserialize } from "node:v8";
 import { jsonRecords } from "../../datasets/json-records.js";
 import { UNREVIEWED } from "../../datasets/review/decisions.js";
-import type { Place, Row } from "../../datasets/rows.js";
-import { type Fault, messageOf } from "../../support/errors.js";
+import type { Row } from "../../datasets/rows.js";
+import { messageOf } from "../../support/errors.js";
 import { closeStream } from "../../support/files.js";
 import type { IndexProgress } from "../api.js";
 import { computeDistributions, type Distributions } from "./distributions.js";
@@ -20,12 +20,8 @@ const MIN_CACHED_BUILD_MS = 2000;
 /** Warm-up waits this long, so that it does not compete with the browser's first drawing of the list. */
 const WARM_UP_AFTER_MS = 300;
 
-export interface FoundRow {
+export interface FoundRow extends Pick<StoredRow, "id" | "key" | "place" | "fault"> {
   number: number;
-  id: string;
-  key: string | null;
-  place: Place;
-  fault: Fault | null;
   /** Undefined if this part of the file could not be parsed. */
   row: Row | undefined;
 }

@@ -41,8 +41,9 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
   const { annotations, listing, clipFolder, encoding } = sources;
   const clips = new Map<string, { row: ClipRow; place: Place }>();
   const clipOf = (id: string, place: Place): ClipRow => {
-    if (!clips.has(id)) clips.set(id, { row: { id }, place });
-    return (clips.get(id) as { row: ClipRow }).row;
+    const entry = clips.get(id) ?? { row: { id }, place };
+    clips.set(id, entry);
+    return entry.row;
   };
   for (const files of [annotations, listing].filter((some) => some.some(({ size }) => size > 0))) {
     for await (const found of readAnnotations(files, { encoding, signal })) {
@@ -51,11 +52,9 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
       const { row, split } = found;
       const clip = clipOf(id, found.place);
       clip.caption ??= readText(row, ["caption"]);
-      Object.assign(clip, {
-        split,
-        url: clip.url ?? readText(row, CLIP_FIELDS.url),
-        span: clip.span ?? tryParse(parseClipSpan, row),
-      });
+      clip.url ??= readText(row, CLIP_FIELDS.url);
+      clip.span ??= tryParse(parseClipSpan, row);
+      clip.split = split;
       if (files === annotations) clip.questions = (clip.questions ?? 0) + 1;
       if (Array.isArray(row.shots)) clip.shots = row.shots.length;
     }
@@ -65,12 +64,10 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
   for (const { clip: cut, caption, failure } of clipFolder ? readNotes(clipFolder.path) : []) {
     if (isListed && !clips.has(cut.id)) continue;
     const clip = clipOf(cut.id, place);
-    Object.assign(clip, {
-      caption: clip.caption ?? caption,
-      url: cut.url,
-      span: clip.span ?? cut,
-      video: failure?.cause,
-    });
+    clip.caption ??= caption;
+    clip.span ??= cut;
+    clip.url = cut.url;
+    clip.video = failure?.cause;
   }
   const graphs = await sources.graphs();
   if (!isListed) {
@@ -84,22 +81,15 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
       looksLikeGraph(graph) && Array.isArray(graph.nodes) ? graph.nodes.filter(Boolean).map(normalizeNode) : undefined;
     const events = nodes?.filter(({ kind }) => kind === "event");
     const video = clipFolder && (clipFolder.pathOf(row.id) ? "present" : (row.video ?? "missing"));
-    yield {
-      row: { ...row, video, events: events?.length, eventText: events?.map(({ text }) => text).join(" ") },
-      place,
-    };
+    const eventText = events?.map(({ text }) => text).join(" ");
+    yield { row: { ...row, video, events: events?.length, eventText }, place };
   }
 }
 
-function summariseClip(found: Row): Summary {
-  const { id, caption, eventText, split, span, questions, shots, events, video, url } = found as ClipRow;
+function summariseClip(row: Row): Summary {
+  const { id, caption, eventText, split, span, questions, shots, events, video, url } = row as ClipRow;
   const cells = { split, seconds: span && span.end - span.start, shots, questions, events, video };
-  return {
-    id,
-    group: id,
-    title: caption?.replace(/^<caption>/, "") ?? eventText ?? url ?? "",
-    cells: Object.fromEntries(Object.entries(cells).map(([name, value]) => [name, value ?? null])),
-  };
+  return { id, group: id, title: caption?.replace(/^<caption>/, "") ?? eventText ?? url ?? "", cells };
 }
 
 /** The table with one row per clip, merged from all sources. It is rebuilt when one of `files` changes. */

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Hono } from "hono";
 import { REPAIRS_FILE, type Repair } from "../../../drama/clips/folder/repairs-file.js";
 import { DROPPED_FILE } from "../../../drama/dataset/card.js";
 import { HttpError } from "../../../http/errors.js";
@@ -28,11 +27,7 @@ export function open(folder: Folder): FolderContents {
   const findGraph = async (id: string): Promise<unknown> => (await files.graphs()).get(id);
   const storedShots = async (id: string) => (await files.shots()).get(id);
 
-  const routes = new Hono()
-    .route(
-      "/",
-      clipRoutes(() => files.clipFolder, storedShots),
-    )
+  const routes = clipRoutes(() => files.clipFolder, storedShots)
     .get("/parts", async (context) => {
       const id = context.req.query("id") ?? "";
       const parts: ClipParts = { hasVideo: files.clipFolder?.pathOf(id) !== undefined, graph: null, graphFault: null };
@@ -57,12 +52,8 @@ export function open(folder: Folder): FolderContents {
     const rows = filesOrPreview(folder, await files.annotations());
     const listing = files.listing();
     const sources = { annotations: asSources(rows.files), listing: asSources(listing), clipFolder, graphs, encoding };
-    const watchedFiles = [
-      ...rows.files,
-      ...listing,
-      ...(await files.graphFiles()),
-      ...(clipFolder ? [clipFolder.path] : []),
-    ];
+    const watchedFiles = [...rows.files, ...listing, ...(await files.graphFiles())];
+    if (clipFolder) watchedFiles.push(clipFolder.path);
     const dropped = folder.published(DROPPED_FILE);
     return [
       ...(sources.annotations.some(({ size }) => size > 0) ? [questionsTable(rows)] : []),

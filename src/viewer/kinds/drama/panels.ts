@@ -21,13 +21,8 @@ export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Pa
       for await (const found of readAnnotations(asSources(annotations), folder.settings)) {
         if (!("row" in found)) continue;
         const { row, split, stage } = found;
-        statistics.add({
-          split,
-          stage,
-          videoId: readText(row, CLIP_FIELDS.id),
-          clip: tryParse(parseClip, row),
-          task: tryParse(parseTask, row),
-        });
+        const videoId = readText(row, CLIP_FIELDS.id);
+        statistics.add({ split, stage, videoId, clip: tryParse(parseClip, row), task: tryParse(parseTask, row) });
       }
       const graphs = await files.graphs();
       return statistics.result(graphs.size > 0 ? (id) => graphs.has(id) : undefined);
@@ -40,14 +35,11 @@ export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Pa
       split,
       ...[clips, present, repaired].map(String),
     ]);
-    return [
-      ...(splits ? [{ title: "Beside M-Drama", table: statisticsTable(splits) }] : []),
-      ...(questions?.drafted
-        ? [{ title: "Questions", list: Object.entries(questions).map(([outcome, count]) => `${count} ${outcome}`) }]
-        : []),
-      ...(coverage
-        ? [{ title: "Coverage", table: [["Split", "Clips", "Present", "From re-uploads"], ...fetched] }]
-        : []),
-    ];
+    const panels: Panel[] = splits ? [{ title: "Beside M-Drama", table: statisticsTable(splits) }] : [];
+    if (questions?.drafted)
+      panels.push({ title: "Questions", list: Object.entries(questions).map(([name, count]) => `${count} ${name}`) });
+    if (coverage)
+      panels.push({ title: "Coverage", table: [["Split", "Clips", "Present", "From re-uploads"], ...fetched] });
+    return panels;
   };
 }

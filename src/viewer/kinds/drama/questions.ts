@@ -32,13 +32,13 @@ export function summariseQuestion(row: Row): Summary {
     identity,
     group: clip,
     cells: {
-      clip: clip ?? null,
+      clip,
       type: task ? Q_TYPES[task.type] : null,
-      task_type: readText(row, ["task_type"]) ?? null,
-      stage: readStage(stage ?? "") ?? stage ?? null,
+      task_type: readText(row, ["task_type"]),
+      stage: readStage(stage ?? "") ?? stage,
       language: isChinese(question) ? "Chinese" : "English",
-      thinking_chars: task?.thinking?.length ?? null,
-      fault: fault?.cause ?? null,
+      thinking_chars: task?.thinking?.length,
+      fault: fault?.cause,
     },
   };
 }

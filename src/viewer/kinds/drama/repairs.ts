@@ -33,7 +33,7 @@ const reviewKey = (repair: Repair): string => shortHashOf([repair.video_id, repa
 function summariseRepair(row: Row): Summary {
   const repair = row as unknown as Repair;
   const { video_id, source, status, method, confidence, doubt } = repair;
-  const cells = { status, method: method ?? null, confidence: confidence ?? null };
+  const cells = { status, method, confidence };
   return { id: video_id, title: doubt ? `${source}: ${doubt}` : source, key: reviewKey(repair), cells };
 }
 
@@ -78,7 +78,7 @@ function describeRepair(repair: Repair, clips: string, roots: readonly string[])
   const note = readNote(clips, video_id);
   const cut = original ?? note?.clip;
   const end = cut && start + cut.end - cut.start;
-  const at = (url: string | undefined, seconds: number): string | null => {
+  const timedLink = (url: string | undefined, seconds: number): string | null => {
     const link = url && normaliseLink(url);
     return link ? linkAt(link, seconds) : null;
   };
@@ -98,8 +98,8 @@ function describeRepair(repair: Repair, clips: string, roots: readonly string[])
     facts: Object.entries(facts).flatMap(([name, value]): RepairDetail["facts"] =>
       value === undefined ? [] : [[name.replaceAll("_", " "), textOf(value)]],
     ),
-    link: at(source, start),
-    originalLink: at(cut?.url, cut?.start ?? 0),
+    link: timedLink(source, start),
+    originalLink: timedLink(cut?.url, cut?.start ?? 0),
     span: servablePath(repair, clips, roots) ? { start, end: end ?? start + 60 } : null,
   };
 }

@@ -23,14 +23,11 @@ export function toShownGraph(graph: unknown, side: string): ShownGraph {
     ...KIND_ORDER.flatMap((kind) => nodes.filter((node) => node.kind === kind)),
     ...[...events.keys()].sort((a, b) => before[a] - before[b]).map((event) => events[event]),
   ];
-  const indexes = new Map(ordered.map((node, place) => [node, place]));
+  const indexes = new Map(ordered.map((node, index) => [node, index]));
+  const indexOf = (node: (typeof nodes)[number]): number => indexes.get(node) ?? 0;
   return {
     nodes: ordered.map(({ kind, text, action }) => ({ kind, text, action })),
-    edges: edges.map(({ from, relation, to }) => ({
-      from: indexes.get(from) ?? 0,
-      relation,
-      to: indexes.get(to) ?? 0,
-    })),
+    edges: edges.map(({ from, relation, to }) => ({ from: indexOf(from), relation, to: indexOf(to) })),
   };
 }
 
@@ -55,16 +52,10 @@ export function resolveMatches(
       };
     });
   const links = (items: AlignedItem[]): string[] => items.flatMap(({ kind, text }) => (kind === "link" ? text : []));
-  return {
-    pairs,
-    links: {
-      matched: alignment.matched.flatMap((pair) =>
-        pair.kind === "link" ? `${pair.reference} ≈ ${pair.candidate}` : [],
-      ),
-      missing: links(alignment.missing),
-      invented: links(alignment.invented),
-    },
-  };
+  const matched = alignment.matched.flatMap((pair) =>
+    pair.kind === "link" ? `${pair.reference} ≈ ${pair.candidate}` : [],
+  );
+  return { pairs, links: { matched, missing: links(alignment.missing), invented: links(alignment.invented) } };
 }
 
 /** Returns a function that finds the nodes behind a matched text, which may join several. Each node is used once. */

@@ -16,6 +16,7 @@ export async function showComparison(
   wanted: string | undefined,
   page: number,
 ): Promise<ShownComparison> {
+  // This throws if the file links outside its folder.
   for (const folder of folders) folder.published(ITEMS_FILE);
   const comparison = await compareRuns({ a: folders[0].path, b: folders[1].path });
   const [a, b] = await Promise.all(folders.map(({ path }) => readRun(path, undefined)));

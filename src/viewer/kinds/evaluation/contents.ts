@@ -3,7 +3,7 @@ import { field } from "../../../datasets/rows.js";
 import { dramaPage } from "../../../drama/eval/page.js";
 import type { DramaEvalReport } from "../../../drama/eval/report.js";
 import { ITEMS_FILE, SAMPLES_FILE } from "../../../evaluation/items.js";
-import { formatMetricLabel, isQualityMetric, metricInfo } from "../../../evaluation/metrics.js";
+import { formatMetricLabel, isHeadlineMetric, metricInfo } from "../../../evaluation/metrics.js";
 import { readSettings } from "../../../jobs/state/status.js";
 import type { EvictionSettings } from "../../../memento/decode/eviction/eviction.js";
 import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../../../memento/decode/eviction/eviction-options.js";
@@ -31,12 +31,9 @@ export function open(folder: Folder): FolderContents {
       const report = finalReport();
       const items = folder.published(ITEMS_FILE);
       const samples = folder.staged(SAMPLES_FILE) ?? folder.published(SAMPLES_FILE);
-      return [
-        ...(report && items ? [itemsTable(report, items)] : []),
-        ...(samples
-          ? [samplesTable(samples, () => evictionSettings(report?.settings ?? readSettings(folder.path)), clipFolder)]
-          : []),
-      ];
+      const eviction = (): EvictionSettings => evictionSettings(report?.settings ?? readSettings(folder.path));
+      const tables = report && items ? [itemsTable(report, items)] : [];
+      return samples ? [...tables, samplesTable(samples, eviction, clipFolder)] : tables;
     },
     panels: async () => resultPanels(finalReport()),
     routes: clipRoutes(() => clipFolder),
@@ -52,12 +49,8 @@ function evictionSettings(settings: Record<string, unknown>): EvictionSettings {
 function itemsTable({ scores }: Report, file: string): TableSpec {
   const metrics = Object.keys(scores).map((name): Column => {
     const { label, factor, digits } = metricInfo(name);
-    return {
-      name,
-      label,
-      type: factor === 100 ? "share" : digits > 0 ? "decimal" : "count",
-      isMinor: !isQualityMetric(name) || /_at_(?!1$)/.test(name),
-    };
+    const type = factor === 100 ? "share" : digits > 0 ? "decimal" : "count";
+    return { name, label, type, isMinor: !isHeadlineMetric(name) };
   });
   return {
     name: "items",
@@ -119,9 +112,9 @@ function resultPanels(report: Report | undefined): Panel[] {
   const isDrama = "by_task_type" in report;
   const panels = toPanels(isDrama ? dramaPage(report) : mementoPage(report), (table) =>
     Object.entries(report.scores).flatMap(([name, score]) => {
-      const label = table
-        .map(([own]) => own)
-        .find((own) => own.replace(/ (\*|\[.*\])$/, "") === formatMetricLabel(name));
+      const labels = table.map(([label]) => label);
+      // The terminal's label may end in a footnote mark.
+      const label = labels.find((each) => each.replace(/ (\*|\[.*\])$/, "") === formatMetricLabel(name));
       return label ? toShownScore(name, score, label) : [];
     }),
   );

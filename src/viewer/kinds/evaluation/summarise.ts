@@ -6,16 +6,14 @@ import type { Summary } from "../../table/table-spec.js";
 
 export const SUMMARISE_MODULE: string = import.meta.url;
 
-/**
- * Links an item to its samples. Video samples carry the item's key. Text samples carry only an id, which may repeat.
- */
+/** Links an item to its samples: by key for video, and by id and question for text, whose ids may repeat. */
 export function itemGroup({ id, key, question, language }: Item): string {
   return language === undefined ? shortHashOf([id, question]) : key;
 }
 
 export function summariseItem(row: Row): Summary {
   const item = row as unknown as Item;
-  const { id, question, gold, type, task_type = null, language = null, verdicts, scores } = item;
+  const { id, question, gold, type, task_type, language, verdicts, scores } = item;
   const scored = countScored(verdicts) - verdicts.graded;
   const outcome =
     scored === 0 ? null : verdicts.correct === scored ? "always" : verdicts.correct === 0 ? "never" : "sometimes";

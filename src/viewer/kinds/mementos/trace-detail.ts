@@ -5,10 +5,9 @@ export interface ShownBlock {
   memento: string;
   /** The dataset's memento if a reviewer has edited it, and otherwise null. */
   original: string | null;
-  /**
-   * `lost` are facts that later text reuses but the memento omits. `invented` are its numbers with no earlier source.
-   */
+  /** Facts that later text reuses but the memento omits. */
   lost: string[];
+  /** The memento's numbers that have no earlier source. */
   invented: string[];
   reused: number;
   /** Each sentence's length in characters, and the boundary score after it. */
