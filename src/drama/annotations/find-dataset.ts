@@ -8,6 +8,7 @@ import { codeOf, RecapkitError } from "../../support/errors.js";
 import { dramaBuild } from "../dataset/definition.js";
 import { GRAPHS_FILE } from "../graph/graph-files.js";
 import { isVideoName } from "../video/find-videos.js";
+import { clipFileName, isSafeId } from "./clip.js";
 
 export const CLIPS_FOLDER = "clips";
 
@@ -75,6 +76,12 @@ export function findClipFolders({ input, clips }: ClipSource): string[] {
 export function findClipFoldersFor(file: string, settings: ClipSource): string[] {
   const own = findClipFolders({ input: [file], clips: settings.clips });
   return own.length > 0 ? own : findClipFolders(settings);
+}
+
+/** The absolute path of the clip's first non-empty file in these folders. */
+export function findClipFile(videoId: string, folders: readonly string[]): string | undefined {
+  const paths = (isSafeId(videoId) ? folders : []).map((folder) => resolve(folder, clipFileName(videoId)));
+  return paths.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && statSync(path).size > 0);
 }
 
 export interface GraphFiles {

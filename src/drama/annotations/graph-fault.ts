@@ -8,12 +8,16 @@ export const NO_GRAPH: Fault = {
   message: "Its clip has no graph. To make one: recapkit drama graph",
 };
 
+/** Throws if the graph is malformed. `whose` names it in that error. */
+export function hasEvent(graph: unknown, whose: string): boolean {
+  return checkGraph(graph, whose).nodes.some((node) => normalizeNode(node).kind === "event");
+}
+
 /** Returns a fault if the graph cannot be a reward's reference at all: it is absent, malformed or has no event. */
 export function findFatalGraphFault(graph: unknown): Fault | undefined {
   if (graph === undefined || graph === null) return NO_GRAPH;
   try {
-    const { nodes } = checkGraph(graph, "clip's");
-    return nodes.some((node) => normalizeNode(node).kind === "event") ? undefined : badGraph("has no event");
+    return hasEvent(graph, "clip's") ? undefined : badGraph("has no event");
   } catch (error) {
     if (codeOf(error) !== "bad_graph") throw error;
     return { cause: "bad_graph", message: messageOf(error) };

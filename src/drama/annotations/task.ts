@@ -38,14 +38,8 @@ export function parseTask(row: Row): Task {
   if (type !== "MC" && options.length > 0)
     throw new RowError("bad_options", `Its q_type is ${label}, but it has candidates.`);
   const answer = type === "MC" ? toOptionLetter(written, options) : written;
-  return {
-    type,
-    question,
-    options,
-    answer,
-    thinking: readText(row, ["thinking"]),
-    caption: readText(row, ["caption"]),
-  };
+  const thinking = readText(row, ["thinking"]);
+  return { type, question, options, answer, thinking, caption: readText(row, ["caption"]) };
 }
 
 /** Accepts only a letter, an option's text, or both. This is stricter than the parsing of a model's answer. */

@@ -54,10 +54,8 @@ export function requireClipLength({ start, end }: Span): void {
 
 /** `HH:MM:SS`, with milliseconds where there are any. */
 export function formatClock(seconds: number): string {
-  return new Date(Math.round(seconds * 1000))
-    .toISOString()
-    .slice(11, 23)
-    .replace(/\.000$/, "");
+  const timestamp = new Date(Math.round(seconds * 1000)).toISOString();
+  return timestamp.slice(11, 23).replace(/\.000$/, "");
 }
 
 function toTimeText(value: unknown): string {

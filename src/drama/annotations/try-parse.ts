@@ -1,12 +1,12 @@
 import type { Row } from "../../datasets/rows.js";
-import { rowFaultOrThrow } from "../../support/errors.js";
+import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 
-/** Applies a field parser to a row. Returns undefined if it throws a `RowError`, and rethrows any other error. */
-export function tryParse<Part>(read: (row: Row) => Part, row: Row): Part | undefined {
+/** Applies a field parser to a row. If it throws a `RowError`, the fault is added to `faults` and undefined returned. */
+export function tryParse<Part>(parse: (row: Row) => Part, row: Row, faults: Fault[] = []): Part | undefined {
   try {
-    return read(row);
+    return parse(row);
   } catch (error) {
-    rowFaultOrThrow(error);
+    faults.push(rowFaultOrThrow(error));
     return undefined;
   }
 }

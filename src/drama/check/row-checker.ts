@@ -1,11 +1,12 @@
-import { describePlace, type Row } from "../../datasets/rows.js";
+import { describePlace } from "../../datasets/rows.js";
 import type { RowRef } from "../../jobs/job.js";
-import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
+import type { Fault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
 import { type Clip, isSameCut, parseClipSpan, parseUrl, parseVideoId, readText } from "../annotations/clip.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
 import { parseTask, type Task } from "../annotations/task.js";
 import { requireClipLength } from "../annotations/times.js";
+import { tryParse } from "../annotations/try-parse.js";
 import { IN_TWO_SPLITS } from "../splits/shared-footage.js";
 import type { Span } from "../video/cut.js";
 import type { CountedRow } from "./statistics.js";
@@ -29,18 +30,12 @@ export class RowChecker {
   check(annotation: AnnotationRow): { counted: CountedRow; faults: Fault[] } {
     const { id, place, row, split, stage } = annotation;
     const faults: Fault[] = [];
-    const tryField = <Part>(part: (row: Row) => Part): Part | undefined => {
-      try {
-        return part(row);
-      } catch (error) {
-        faults.push(rowFaultOrThrow(error));
-        return undefined;
-      }
-    };
-    const [videoId, url, span] = [tryField(parseVideoId), tryField(parseUrl), tryField(parseClipSpan)];
-    if (span) tryField(() => requireClipLength(span));
+    const videoId = tryParse(parseVideoId, row, faults);
+    const url = tryParse(parseUrl, row, faults);
+    const span = tryParse(parseClipSpan, row, faults);
+    if (span) tryParse(() => requireClipLength(span), row, faults);
     const clip = videoId && url && span ? { id: videoId, url, ...span } : undefined;
-    const task = this.hasQuestions ? tryField(parseTask) : undefined;
+    const task = this.hasQuestions ? tryParse(parseTask, row, faults) : undefined;
     if (this.hasQuestions)
       faults.push(...this.qidFaults(annotation), ...stageFaults(annotation), ...missingTextFaults(task, split));
     if (videoId) faults.push(...this.clipFaults({ id, place, videoId, split, span, clip }));

@@ -111,7 +111,7 @@ async function readVideoFootage({ source, earlier }: VideoEntry, out: string, si
 
 function mergeSpans(spans: readonly Span[]): Span[] {
   const result: Span[] = [];
-  for (const { start, end } of [...spans].sort((a, b) => a.start - b.start)) {
+  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
     const last = result.at(-1);
     if (last && start <= last.end) last.end = Math.max(last.end, end);
     else result.push({ start, end });

@@ -44,6 +44,7 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
   private readonly questions = { drafted: 0, kept: 0, guessable: 0, unsupported: 0 };
   private readonly written = new Set<string>();
   private readonly outOfTurn: string[] = [];
+  /** How many videos and planned clips the fold has gone past. */
   private readonly passed = { videos: 0, clips: 0 };
 
   constructor(

@@ -11,7 +11,7 @@ const SPEECH_MARGIN = 0.3;
  */
 export function groupShots(shots: readonly Span[], speech: readonly Span[], target: number): Span[][] {
   const pieces = shots.flatMap((shot) => splitLongShot(shot, target));
-  const lines = [...speech].sort((a, b) => a.start - b.start);
+  const lines = speech.toSorted((a, b) => a.start - b.start);
   const best = [{ cost: 0, from: 0 }];
   let spokenUntil = 0;
   let nextLine = 0;
@@ -33,9 +33,7 @@ export function groupShots(shots: readonly Span[], speech: readonly Span[], targ
 
 function splitLongShot({ start, end }: Span, target: number): Span[] {
   const parts = end - start > 2 * target ? Math.round((end - start) / target) : 1;
-  const inner = Array.from(
-    { length: parts - 1 },
-    (_, at) => Math.floor(1000 * (start + ((at + 1) * (end - start)) / parts)) / 1000,
-  );
+  const cutAt = (part: number): number => Math.floor(1000 * (start + (part * (end - start)) / parts)) / 1000;
+  const inner = Array.from({ length: parts - 1 }, (_, at) => cutAt(at + 1));
   return [start, ...inner].map((from, at) => ({ start: from, end: inner[at] ?? end }));
 }

@@ -14,7 +14,7 @@ import { estimateClipCalls } from "./annotate/estimate.js";
 import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
 import { dramaBuild } from "./definition.js";
 import { readEarlierBuild } from "./earlier-build.js";
-import { type BuiltClip, CLIP_MODULE, type ClipConfig, clipPath, mapClip } from "./map-clip.js";
+import { type BuiltClip, CLIP_MAP, type ClipConfig, clipPath } from "./map-clip.js";
 import { type BuildSettings, buildOptions, hadNoModel } from "./options.js";
 import { type ClipUnit, planClips, type ShotFinder } from "./plan-clips.js";
 import type { DramaBuildReport } from "./report.js";
@@ -60,7 +60,7 @@ export async function buildJob(
     concurrency: annotator ? undefined : settings.threads,
     config,
     plan: (signal) => planClips(videos, findVideoShots, settings, signal),
-    map: { module: CLIP_MODULE, run: mapClip },
+    map: CLIP_MAP,
     isResultValid: (unit, { story }) => (story !== null || !annotator) && existsSync(clipPath(unit, config)),
     estimate: (unit) => (annotator ? estimateClipCalls(unit, annotator) : []),
     finish: (folder, servers) =>

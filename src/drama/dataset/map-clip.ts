@@ -10,11 +10,11 @@ import { probeVideo } from "../video/probe.js";
 import type { AnnotatorConfig } from "./annotate/annotator.js";
 import { captionClip } from "./annotate/caption.js";
 import { getCast } from "./annotate/cast.js";
-import { type DraftQuestion, draftQuestions } from "./annotate/draft-questions.js";
+import { type Draft, type DraftQuestion, draftQuestions } from "./annotate/draft-questions.js";
 import { type DropReason, findDropReasons } from "./annotate/filter-questions.js";
 import type { ClipUnit } from "./plan-clips.js";
 
-export const CLIP_MODULE: string = import.meta.url;
+export const CLIP_MAP = { module: import.meta.url, run: mapClip };
 
 export interface ClipConfig {
   clipsFolder: string;
@@ -24,13 +24,11 @@ export interface ClipConfig {
 }
 
 /** Everything that the models wrote about one clip. */
-export interface ClipAnnotation {
+export interface ClipAnnotation extends Draft {
   /** The video's characters. Null if the model declined to list them. */
   cast: string[] | null;
   caption: string;
   graph: ExtractedGraph;
-  highlights: string;
-  summary: string;
   questions: (DraftQuestion & { drop?: DropReason })[];
 }
 
@@ -62,13 +60,13 @@ export async function mapClip(
   if (!existsSync(path)) moveIntoPlace((await cutVerified(unit.video, unit.clip, encoding)).path, path);
   if (!annotator || !ask) return { story: null };
 
-  const tools = { annotator, ask, signal };
-  const cast = await getCast(unit, tools);
-  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], tools);
+  const annotating = { annotator, ask, signal };
+  const cast = await getCast(unit, annotating);
+  const caption = await captionClip(await probeVideo(path, signal), unit, cast ?? [], annotating);
   // The graph comes first: it fails for a clip in which nothing happens, before any question is paid for.
   const graph = await mapCaption(caption, annotator.extractor, ask);
-  const draft = await draftQuestions(caption, unit, cast ?? [], tools);
-  const drops = await findDropReasons(caption, draft.questions, tools);
+  const draft = await draftQuestions(caption, unit, cast ?? [], annotating);
+  const drops = await findDropReasons(caption, draft.questions, annotating);
   const questions = draft.questions.map((question, at) => ({ ...question, drop: drops[at] }));
   return { story: { cast, caption, graph, ...draft, questions } };
 }

@@ -4,8 +4,7 @@ import { workOptions } from "../../jobs/work-options.js";
 import { amend, group, option } from "../../support/options/declare.js";
 import { isHigherLimit } from "../../support/options/resume.js";
 import { numberFrom, optionalText, requiredText, wholeNumber } from "../../support/options/values.js";
-import { graphPromptOption } from "../options.js";
-import { maxHeightOption, visionModelOptions } from "../video-options.js";
+import { graphPromptOption, maxHeightOption, visionModelOptions } from "../options.js";
 
 const VISION_HEADING = "Vision model (with none, nothing is sent, and only clips and shots are made)";
 

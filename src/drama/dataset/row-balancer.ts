@@ -49,7 +49,7 @@ export class RowBalancer {
     const uses = (position: number): number => this.counts[`${split} ${position}`] ?? 0;
     const tieBreaker = (position: number): string => hashOf([question.qid, position]);
     const position =
-      kept ?? [...POSITIONS].sort((a, b) => uses(a) - uses(b) || tieBreaker(a).localeCompare(tieBreaker(b)))[0];
+      kept ?? POSITIONS.toSorted((a, b) => uses(a) - uses(b) || tieBreaker(a).localeCompare(tieBreaker(b)))[0];
     count(this.counts, `${split} ${position}`);
     return position;
   }

@@ -3,7 +3,7 @@ import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { CLIPS_FOLDER } from "../annotations/find-dataset.js";
 import { refuseJob, requireSafeOutput, requireSafeVideo } from "../clips/worker-guards.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
-import { CLIP_MODULE, type ClipConfig, mapClip, videoPath } from "./map-clip.js";
+import { CLIP_MAP, type ClipConfig, videoPath } from "./map-clip.js";
 
 export const workerTask: WorkerTask<ClipConfig> = {
   async run(config, { defaults, use }) {
@@ -13,7 +13,7 @@ export const workerTask: WorkerTask<ClipConfig> = {
       ...defaults,
       config,
       concurrency: defaults.concurrency && defaults.threads,
-      map: { module: CLIP_MODULE, run: mapClip },
+      map: CLIP_MAP,
       sharedPaths: (unit) => {
         requireSafeOutput(dirname(config.clipsFolder), defaults.scratch, [unit.clip]);
         requireSafeVideo(unit.video);

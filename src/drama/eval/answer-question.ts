@@ -9,9 +9,9 @@ import { type Frame, type Message, VIDEO_REFUSED } from "../../models/chat.js";
 import { billedFrameTokens, detectDroppedFrames, FRAME_TOKENS } from "../../models/frames.js";
 import { estimateTokens } from "../../models/tokenizer.js";
 import type { Fault } from "../../support/errors.js";
+import { labelledFrames } from "../task/labelled-frames.js";
 import { SAMPLING } from "../task/limits.js";
 import { questionText } from "../task/task-prompt.js";
-import { framesAt } from "../video/frames.js";
 import { probeVideo } from "../video/probe.js";
 import type { FrameForm } from "./options.js";
 import { type FramePlan, planFrames } from "./paper-frames.js";
@@ -59,18 +59,14 @@ export function openClipFrames(path: string, maxFrames: number, signal: AbortSig
     await pipeline(createReadStream(path), hash, { signal });
     const plan = planFrames(video, maxFrames);
     const times = plan.numbers.map((number) => number / plan.rate);
+    const moments = times.map((time) => ({ time, label: `${time.toFixed(1)} s` }));
     let decoded: Promise<Frame[]> | undefined;
-    const decode = async (): Promise<Frame[]> =>
-      (await framesAt(video, times, { size: plan.size, signal })).map((image, at) => ({
-        label: `${times[at].toFixed(1)} s`,
-        jpeg: image.toString("base64"),
-      }));
     return {
       hash: [hash.digest("hex"), ...(video.corrections ?? [])].join("-"),
       plan,
       paperFrames: planFrames(video, SAMPLING.maxFrames).numbers.length,
       frames: () => {
-        decoded ??= limitToCores(decode);
+        decoded ??= limitToCores(() => labelledFrames(video, moments, signal, plan.size));
         return decoded;
       },
     };
@@ -111,15 +107,10 @@ export async function answerQuestion(
       clipFrames && form && findDroppedFrames(tokens?.prompt, textTokens, clipFrames.plan, form),
     async prepare() {
       const user: Message = { role: "user", content, frames: await clipFrames?.frames(), isVideo: form === "video" };
-      return {
-        messages: [{ role: "system", content: system }, user],
-        extra:
-          clipFrames && form === "video"
-            ? { ...fields, media_io_kwargs: { video: videoMetadata(clipFrames.plan) } }
-            : fields,
-        defaults,
-        promptTokens: textTokens + count * tokensPerFrame(config),
-      };
+      const video = clipFrames && form === "video" && videoMetadata(clipFrames.plan);
+      const extra = video ? { ...fields, media_io_kwargs: { video } } : fields;
+      const promptTokens = textTokens + count * tokensPerFrame(config);
+      return { messages: [{ role: "system", content: system }, user], extra, defaults, promptTokens };
     },
   });
   const arrived = clipFrames && form && generation.tokens ? "yes" : "unknown";
@@ -134,13 +125,8 @@ export async function answerQuestion(
  * frames, and so refuses the request instead of dropping some.
  */
 function videoMetadata({ numbers, total, rate }: FramePlan): object {
-  return {
-    fps: rate,
-    frames_indices: numbers,
-    total_num_frames: total,
-    duration: total / rate,
-    num_frames: numbers.length,
-  };
+  const duration = total / rate;
+  return { fps: rate, frames_indices: numbers, total_num_frames: total, duration, num_frames: numbers.length };
 }
 
 /** Returns a fault if the server's count of prompt tokens is too low for all the frames to have reached the model. */

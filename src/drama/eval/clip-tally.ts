@@ -68,10 +68,8 @@ export class ClipTally {
     });
   }
 
-  private measure({
-    generation: { response, isCutOff, tokens },
-    shown: videoInput,
-  }: Prediction): Parameters<MetricMeans["add"]>[0] {
+  private measure({ generation, shown: videoInput }: Prediction): Parameters<MetricMeans["add"]>[0] {
+    const { response, isCutOff, tokens } = generation;
     const { shown, counts } = this;
     shown.any++;
     counts.overLimit += Number((tokens?.completion ?? 0) > this.maxTokens);

@@ -2,7 +2,7 @@ import { expectedOutputTokens } from "../../jobs/calls/sampler.js";
 import type { PlannedCall } from "../../jobs/job.js";
 import { estimateTokens } from "../../models/tokenizer.js";
 import { estimateTextTokens, tokensPerFrame } from "./answer-question.js";
-import { estimateJudgeTokens, JUDGE_REPLY_TOKENS, judgeMessages } from "./judges.js";
+import { paperJudgeQuery } from "./judges.js";
 import type { ClipConfig } from "./map-clip.js";
 import { frameCount } from "./paper-frames.js";
 import type { ClipUnit } from "./plan-clips.js";
@@ -29,10 +29,8 @@ export function estimateClip(
       calls.push(planned("generate", generationConfig.model, prompt, expectedOutputTokens(generationConfig.maxTokens)));
     }
     if (judge && question.type !== "MC") {
-      const prompt = estimateJudgeTokens(judgeMessages(judge, question, "")) + ANSWER_TOKENS;
-      calls.push(
-        planned(question.type === "OE" ? "judge_answer" : "judge_summary", judge.model, prompt, JUDGE_REPLY_TOKENS),
-      );
+      const { stage, model, promptTokens, replyTokens } = paperJudgeQuery(judge, question, "");
+      calls.push(planned(stage, model, promptTokens + ANSWER_TOKENS, replyTokens));
     }
     if (extractor.model && graph !== undefined)
       calls.push(planned("graph", extractor.model, estimateTokens(extractor.prompt) + CAPTION_TOKENS, CAPTION_TOKENS));

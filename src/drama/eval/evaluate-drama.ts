@@ -45,12 +45,8 @@ export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEva
 }
 
 async function hasGenerations(out: string): Promise<boolean> {
-  const usage = (await readStatus(out).catch(() => undefined))?.usage;
-  return (
-    usage?.by_stage.some(
-      ({ stage, calls, unusable_replies }) => stage === GENERATE_STAGE && calls > unusable_replies,
-    ) ?? false
-  );
+  const stages = (await readStatus(out).catch(() => undefined))?.usage?.by_stage ?? [];
+  return stages.some(({ stage, calls, unusable_replies }) => stage === GENERATE_STAGE && calls > unusable_replies);
 }
 
 /**
@@ -62,7 +58,7 @@ export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> &
   const settings = parseOptions(dramaEvalOptions, { ...options, out: options.out ?? ".recapkit" });
   const job = (await prepareEvalJob(settings))(settings.framesAs ?? "images");
   return estimateJob(job, judgeSettings(settings), (unit) =>
-    sum(job.estimate(unit).map(({ stage, usage }) => (stage === "generate" ? usage.prompt : 0))),
+    sum(job.estimate(unit).map(({ stage, usage }) => (stage === GENERATE_STAGE ? usage.prompt : 0))),
   );
 }
 

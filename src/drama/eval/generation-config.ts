@@ -6,11 +6,8 @@ import { systemPrompt } from "../task/task-prompt.js";
 import type { GenerationConfig } from "./answer-question.js";
 import { type DramaEvalSettings, FRAME_FORMS, type FrameForm } from "./options.js";
 
-export function sampleCounts({ samples = PAPER.samples, summarySamples = PAPER.summarySamples }: DramaEvalSettings): {
-  question: number;
-  summary: number;
-} {
-  return { question: samples, summary: summarySamples };
+export function sampleCounts(settings: DramaEvalSettings): { question: number; summary: number } {
+  return { question: settings.samples ?? PAPER.samples, summary: settings.summarySamples ?? PAPER.summarySamples };
 }
 
 /** Combines the user's settings with the paper's defaults. */
@@ -32,14 +29,13 @@ export function resolveGenerationConfig(settings: DramaEvalSettings, model: stri
 }
 
 /** The sampling settings that the output folder stores. */
-export function samplingSettings(config: GenerationConfig): Record<string, unknown> {
-  const { model, sampling } = config;
-  return {
-    model,
-    seed: sampling.question.seed,
-    temperature: sentValue(config, "temperature"),
-    topP: sentValue(config, "top_p"),
+export function samplingSettings({ model, sampling }: GenerationConfig): Record<string, unknown> {
+  // Both values are stored where questions and summaries differ.
+  const sent = (name: string): unknown => {
+    const [questions, summaries] = [sampling.question.fields[name], sampling.summary.fields[name]];
+    return questions === summaries ? questions : { questions, summaries };
   };
+  return { model, seed: sampling.question.seed, temperature: sent("temperature"), topP: sent("top_p") };
 }
 
 /** Lists the sampling fields in which a run differs from the paper. */
@@ -49,12 +45,6 @@ export function samplingDepartures(settings: DramaEvalSettings, { sampling, maxT
       (task) => sampling[task].fields[name] !== paperSampling(settings, task)[name],
     );
   return [...["temperature", "top_p"].filter(differs), ...(maxTokens === PAPER.maxTokens ? [] : ["max_tokens"])];
-}
-
-/** Returns a sampling field's value, or both values where questions and summaries differ. */
-function sentValue({ sampling }: GenerationConfig, name: string): unknown {
-  const [questions, summaries] = [sampling.question.fields[name], sampling.summary.fields[name]];
-  return questions === summaries ? questions : { questions, summaries };
 }
 
 function paperSampling(settings: DramaEvalSettings, task: "question" | "summary"): Record<string, number> {

@@ -1,5 +1,4 @@
 import { ITEMS_FILE, RESULTS_FILE, SAMPLES_FILE } from "../../evaluation/items.js";
-import { isEmptyGeneration } from "../../jobs/calls/sampler.js";
 import type { Job } from "../../jobs/job.js";
 import { loadPrompt } from "../../models/prompts.js";
 import { shortHashOf } from "../../support/hash.js";
@@ -14,20 +13,11 @@ import type { TaskType } from "../task/task-type.js";
 import { dramaEval } from "./definition.js";
 import { estimateClip } from "./estimate.js";
 import { resolveGenerationConfig, sampleCounts, samplingDepartures, samplingSettings } from "./generation-config.js";
-import { gradesStatedAnswer } from "./grade-response.js";
 import type { JudgeModel } from "./judges.js";
-import {
-  CLIP_MODULE,
-  type ClipConfig,
-  judgeFailure,
-  type MappedClip,
-  mapClip,
-  missedFrames,
-  type SampleResult,
-} from "./map-clip.js";
+import { CLIP_MAP, type ClipConfig, isReusable, judgeFailure, type MappedClip } from "./map-clip.js";
 import { type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
-import type { Benchmark, Question } from "./question.js";
+import type { Benchmark } from "./question.js";
 import { readInput } from "./read-input.js";
 import type { DramaEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
@@ -113,7 +103,7 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
     config,
     plan: () =>
       planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
-    map: { module: CLIP_MODULE, run: mapClip },
+    map: CLIP_MAP,
     rowFaults: (mapped) => mapped.flat().map(({ fault }) => fault),
     modelFailure: judge && judgeFailure,
     isResultValid: ({ questions }, mapped) =>
@@ -123,20 +113,6 @@ function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: Jo
     estimate: (unit) => estimateClip(unit, config),
     finish: (folder) => new ResultsFold(folder, setup),
   };
-}
-
-/** Whether a stored sample can be reused: no fault, the same form of frames, and graded by the current rules. */
-function isReusable(
-  { fault, graph, prediction, mark }: SampleResult,
-  question: Question,
-  sample: number,
-  form: FrameForm | undefined,
-): boolean {
-  const given = prediction ?? question.predictions?.[sample];
-  if (fault || (graph && "fault" in graph) || !given || "fault" in given || missedFrames(given)) return false;
-  if (prediction && (prediction.shown?.as !== (form ?? "nothing") || isEmptyGeneration(prediction.generation)))
-    return false;
-  return !mark || gradesStatedAnswer(mark, given.generation, question);
 }
 
 function loadJudge(model: string, { answerPrompt, summaryPrompt }: DramaEvalSettings): JudgeModel {

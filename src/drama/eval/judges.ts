@@ -1,16 +1,15 @@
-import type { AskModel } from "../../jobs/calls/model-query.js";
+import type { AskModel, ModelQuery } from "../../jobs/calls/model-query.js";
 import type { Message } from "../../models/chat.js";
-import { estimateTokens } from "../../models/tokenizer.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { escapeSpecialTokens, excerpt } from "../../support/text.js";
 import type { Embedder } from "../graph/align/embedder.js";
-import type { Judge } from "../reward/judge/model-judge.js";
+import { type Judge, judgeQuery } from "../reward/judge/model-judge.js";
 import { parseGrade, parseVerdict } from "../reward/judge/verdicts.js";
 import type { Prediction, Question } from "./question.js";
 
 /** The name under which reports list the embedding judge. */
 export const BUILT_IN = "built-in";
-export const JUDGE_REPLY_TOKENS = 80;
+const REPLY_TOKENS = 80;
 
 export interface JudgeModel {
   model: string;
@@ -18,46 +17,31 @@ export interface JudgeModel {
 }
 
 /** Builds the judge's request. The layout is the paper's, so that a user's copies of its prompts work unchanged. */
-export function judgeMessages({ prompts }: JudgeModel, question: Question, answer: string): Message[] {
+export function paperJudgeQuery(judge: JudgeModel, question: Question, answer: string): ModelQuery<number> {
+  const { model, prompts } = judge;
   const sections = (parts: Record<string, string | undefined>): string =>
     Object.entries(parts)
       .flatMap(([label, text]) => (text === undefined ? [] : [`**${label}**\n${escapeSpecialTokens(text)}`]))
       .join("\n\n");
-  if (question.type === "SUMMARY")
-    return [
-      { role: "system", content: prompts.SUMMARY },
-      {
-        role: "user",
-        content: sections({ "Video Caption": question.caption ?? question.answer, "Model-Generated Summary": answer }),
-      },
-    ];
+  if (question.type === "SUMMARY") {
+    const material = { "Video Caption": question.caption ?? question.answer, "Model-Generated Summary": answer };
+    const instructions: Message = { role: "system", content: prompts.SUMMARY };
+    return judgeQuery("SUMMARY", model, [instructions, { role: "user", content: sections(material) }], REPLY_TOKENS);
+  }
   const material = {
     "Video Caption": question.caption,
     Question: question.question,
     "Ground Truth": question.answer,
     Prediction: answer,
   };
-  return [{ role: "user", content: `${prompts.OE}\n\n${sections(material)}` }];
-}
-
-export function estimateJudgeTokens(messages: readonly Message[]): number {
-  return estimateTokens(messages.map(({ content }) => content).join(""));
+  return judgeQuery("OE", model, [{ role: "user", content: `${prompts.OE}\n\n${sections(material)}` }], REPLY_TOKENS);
 }
 
 /** A judge that asks a hosted model, as the paper does. */
 export function paperJudge(judge: JudgeModel, question: Question, ask: AskModel): Judge {
-  return async ({ type, answer }) => {
-    const messages = judgeMessages(judge, question, answer);
+  return async ({ answer }) => {
     try {
-      return await ask({
-        stage: type === "OE" ? "judge_answer" : "judge_summary",
-        model: judge.model,
-        messages,
-        promptTokens: estimateJudgeTokens(messages),
-        replyTokens: JUDGE_REPLY_TOKENS,
-        isDivisible: false,
-        parse: type === "OE" ? parseVerdict : parseGrade,
-      });
+      return await ask(paperJudgeQuery(judge, question, answer));
     } catch (error) {
       if (!(error instanceof RecapkitError) || error.code === "interrupted") throw error;
       const hint =

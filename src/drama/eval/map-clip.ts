@@ -1,5 +1,5 @@
 import type { AskModel } from "../../jobs/calls/model-query.js";
-import type { Sampler } from "../../jobs/calls/sampler.js";
+import { isEmptyGeneration, type Sampler } from "../../jobs/calls/sampler.js";
 import type { MapContext } from "../../jobs/job.js";
 import { FRAMES_UNSEEN } from "../../models/frames.js";
 import { type Fault, RowError, rowFaultOrThrow } from "../../support/errors.js";
@@ -9,12 +9,13 @@ import { type Extractor, extractGraph, MAX_CAPTION_CHARS } from "../graph/extrac
 import { parseRollout } from "../task/rollout.js";
 import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames } from "./answer-question.js";
 import { borrowEmbedder, type Scorer } from "./embedders.js";
-import { type GradedAnswer, gradeResponse } from "./grade-response.js";
+import { type GradedAnswer, gradeResponse, gradesStatedAnswer } from "./grade-response.js";
 import { BUILT_IN, embeddingJudge, type JudgeModel, paperJudge, savedJudge } from "./judges.js";
+import type { FrameForm } from "./options.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { Prediction, Question } from "./question.js";
 
-export const CLIP_MODULE: string = import.meta.url;
+export const CLIP_MAP = { module: import.meta.url, run: mapClip };
 
 export interface ClipConfig {
   /** Absent when saved predictions are scored. */
@@ -106,8 +107,22 @@ async function openUnitFrames(
   return openClipFrames(file.path, generationConfig.maxFrames, signal);
 }
 
+/** Whether a stored sample can be reused: no fault, the same form of frames, and graded by the current rules. */
+export function isReusable(
+  { fault, graph, prediction, mark }: SampleResult,
+  question: Question,
+  sample: number,
+  form: FrameForm | undefined,
+): boolean {
+  const given = prediction ?? question.predictions?.[sample];
+  if (fault || (graph && "fault" in graph) || !given || "fault" in given || missedFrames(given)) return false;
+  if (prediction && (prediction.shown?.as !== (form ?? "nothing") || isEmptyGeneration(prediction.generation)))
+    return false;
+  return !mark || gradesStatedAnswer(mark, given.generation, question);
+}
+
 /** Whether some of the frames never reached the model. Only older folders hold such predictions. */
-export function missedFrames({ shown }: Prediction): boolean {
+function missedFrames({ shown }: Prediction): boolean {
   return shown?.arrived === "no" || shown?.arrived === "partly";
 }
 

@@ -18,10 +18,7 @@ export function dramaPage(report: DramaEvalReport): Page {
   const judgeNote = judges.length > 0 ? ` Judge: ${judges.join(", ")}.` : "";
   const failed = sum(Object.values(verdicts).map((counts) => counts.failed));
   const quality = Object.keys(scores).filter(isQualityMetric);
-  const languages = Object.entries(report.by_language).map(([code, groupScores]): [string, typeof groupScores] => [
-    LANGUAGE_NAMES[code],
-    groupScores,
-  ]);
+  const languages = Object.entries(report.by_language).map(([code, group]) => [LANGUAGE_NAMES[code], group]);
   const cell = (name: string, value: number | undefined): string =>
     value === undefined ? "-" : formatMetricValue(name, value);
   const reference = report.published.map((row) => [
@@ -39,8 +36,8 @@ export function dramaPage(report: DramaEvalReport): Page {
       "This run departs from the paper's protocol:",
       departures.map(({ message }, at) => `[${at + 1}] ${message}`),
     ),
-    ...breakdown("Task type", Object.entries(report.by_task_type), quality),
-    ...breakdown("Language", languages, quality),
+    ...breakdown("Task type", report.by_task_type, quality),
+    ...breakdown("Language", Object.fromEntries(languages), quality),
     ...listSection("Notes:", [
       ...coverageNotes(report, failed),
       chance !== null && `An option picked at random is right ${percent(chance)} of the time.`,
@@ -54,7 +51,8 @@ export function dramaPage(report: DramaEvalReport): Page {
 }
 
 /** Tabulates scores by group. With a single group it returns nothing, as that would repeat the main table. */
-function breakdown(title: string, groups: [string, Record<string, Score>][], metrics: readonly string[]): Page {
+function breakdown(title: string, byGroup: Record<string, Record<string, Score>>, metrics: string[]): Page {
+  const groups = Object.entries(byGroup);
   const names = metrics.filter((name) => groups.some(([, scores]) => name in scores));
   if (groups.length < 2 || names.length === 0) return [];
   const cell = (name: string, score: Score | undefined): string => {

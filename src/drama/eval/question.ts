@@ -1,26 +1,28 @@
+import { z } from "zod";
 import type { Place } from "../../datasets/rows.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
+import type { RowRef } from "../../jobs/job.js";
 import type { Fault } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import type { Clip as Cut } from "../annotations/clip.js";
 import type { Language } from "../language.js";
 import type { TaskType } from "../task/task-type.js";
-import type { FrameForm } from "./options.js";
+import { FRAME_FORMS } from "./options.js";
 
 /** What a model was shown for one answer, as `samples.jsonl` has it. */
-export interface VideoInput {
-  as: FrameForm | "nothing";
-  frames: number;
+export const videoInputSchema = z.object({
+  as: z.enum([...FRAME_FORMS, "nothing"]),
+  frames: z.number(),
   /** The number of frames that the paper would have shown. */
-  paper_frames: number;
+  paper_frames: z.number(),
   /** Whether the frames reached the model, judged by the server's count of prompt tokens, if it gives one. */
-  arrived: "yes" | "partly" | "no" | "unknown";
-}
+  arrived: z.enum(["yes", "partly", "no", "unknown"]),
+});
 
 /** A model's response to one question, newly generated or saved by an earlier run. */
 export interface Prediction {
   generation: Generation;
-  shown?: VideoInput;
+  shown?: z.infer<typeof videoInputSchema>;
   /** The verdict that SAGA's judge script saved with it. */
   judged?: { by: string; reply: string };
 }
@@ -49,7 +51,7 @@ export interface Question {
 /** A clip and its questions. */
 export interface Clip {
   videoId: string;
-  /** The clip's length, according to its annotations. */
+  /** The clip's length, according to its annotations. It is used only for cost estimates. */
   seconds: number | undefined;
   cut?: Cut;
   questions: SourcedQuestion[];
@@ -63,24 +65,18 @@ export interface SourcedQuestion {
   unedited?: Partial<Pick<Question, "question" | "options" | "answer">>;
 }
 
-export interface UnusableRow {
-  id: string;
-  place: Place;
-  fault: Fault;
-}
-
 /** The questions to evaluate, by clip, and the input rows that were left out. */
 export interface Benchmark {
   clips: Clip[];
-  unusable: UnusableRow[];
+  unusable: (RowRef & { fault: Fault })[];
   /** Rows that repeat an earlier one. */
-  repeats: { id: string; place: Place }[];
+  repeats: RowRef[];
   /** Questions that were rejected in review. */
   rejected: (SourcedQuestion & { videoId: string })[];
 }
 
 /** Identifies a question across files and runs. A clip has one summary, however the request is worded. */
-export function questionKey(
+export function itemKey(
   videoId: string,
   type: TaskType,
   qid: string | undefined,

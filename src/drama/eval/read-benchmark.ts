@@ -1,10 +1,13 @@
 import { isEdited, UNREVIEWED } from "../../datasets/review/decisions.js";
+import { matchReviewLogs } from "../../datasets/review/find-reviewed-rows.js";
+import { toLapsedRow } from "../../datasets/review/lapsed-rows.js";
+import { requireSettled } from "../../datasets/review/review-filter.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { RecapkitError, rowFaultOrThrow } from "../../support/errors.js";
 import { CLIP_FIELDS, parseClip, parseClipSpan, parseVideoId, readText } from "../annotations/clip.js";
 import { readAnnotations } from "../annotations/read-annotations.js";
-import { withEditedQuestion } from "../annotations/review.js";
+import { QUESTION_REVIEW, questionKey, withEditedQuestion } from "../annotations/review.js";
 import { parseTask } from "../annotations/task.js";
 import { tryParse } from "../annotations/try-parse.js";
 import { unwrapCaption } from "../graph/extract/extract-graph.js";
@@ -12,8 +15,7 @@ import { isChinese, LANGUAGES } from "../language.js";
 import { findTaggedBlocks } from "../task/tags.js";
 import { parseTaskType, type TaskType } from "../task/task-type.js";
 import { DEFAULT_SPLIT, type DramaEvalSettings } from "./options.js";
-import { type Benchmark, type Clip, type Question, questionKey } from "./question.js";
-import { reviewForEval } from "./reviewed-rows.js";
+import { type Benchmark, type Clip, itemKey, type Question } from "./question.js";
 
 type CaptionedClip = Clip & { caption?: { text: string; synopsis?: string; place: Place } };
 
@@ -31,7 +33,7 @@ class BenchmarkBuilder {
   private readonly clips = new Map<string, CaptionedClip>();
   private readonly keys = new Set<string>();
   private readonly leftOut: Omit<Benchmark, "clips"> = { unusable: [], repeats: [], rejected: [] };
-
+  /** What counts towards `limit`: questions or, if only summaries are wanted, clips. */
   private counted = 0;
 
   constructor(
@@ -45,16 +47,12 @@ class BenchmarkBuilder {
       if (review.verdict === "rejected") return void this.reject(id, place, stored);
       const row = withEditedQuestion(stored, review.edits);
       const videoId = parseVideoId(row);
-      if (isCaptionAlone(row)) {
-        if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.counted++;
-        return void this.addToClip(videoId, place, row);
-      }
+      if (isCaptionAlone(row)) return void this.addToClip(videoId, place, row);
       const { type, question, options, answer, caption: rawCaption } = parseTask(row);
-      const key = questionKey(videoId, type, readText(row, ["qid"]), question, options);
+      const key = itemKey(videoId, type, readText(row, ["qid"]), question, options);
       if (this.keys.has(key)) return void this.leftOut.repeats.push({ id, place });
       this.keys.add(key);
-      const isCounted = this.types.join() === "SUMMARY" ? !this.clips.has(videoId) : this.types.includes(type);
-      if (isCounted) this.counted++;
+      if (this.types.join() !== "SUMMARY" && this.types.includes(type)) this.counted++;
       const clip = this.addToClip(videoId, place, row);
       const rowCaption = rawCaption && unwrapCaption(rawCaption);
       // A clip's rows repeat its caption, so they share one copy to save memory.
@@ -80,28 +78,22 @@ class BenchmarkBuilder {
       options: [],
       answer: "",
     };
-    if (type !== "SUMMARY" && tryParse(parseVideoId, row)) {
-      if (this.types.join() === "SUMMARY" && !this.clips.has(videoId)) this.counted++;
-      this.addToClip(videoId, place, row);
-    }
-    const key = questionKey(videoId, type, readText(row, ["qid"]), question, options);
+    if (type !== "SUMMARY" && tryParse(parseVideoId, row)) this.addToClip(videoId, place, row);
+    const key = itemKey(videoId, type, readText(row, ["qid"]), question, options);
     const placeholders = { caption: undefined, category: null, language: "en" } as const;
-    this.leftOut.rejected.push({
-      videoId,
-      place,
-      question: { id, key, type, question, options, answer, ...placeholders },
-    });
+    const rejected = { id, key, type, question, options, answer, ...placeholders };
+    this.leftOut.rejected.push({ videoId, place, question: rejected });
   }
 
   /** Finds or creates a row's clip. A clip keeps the first caption that any of its rows gives. */
   private addToClip(videoId: string, place: Place, row: Row): CaptionedClip {
-    const clip = this.clips.get(videoId) ?? {
-      videoId,
-      seconds: clipSeconds(row),
-      cut: tryParse(parseClip, row),
-      questions: [],
-    };
-    this.clips.set(videoId, clip);
+    let clip = this.clips.get(videoId);
+    if (!clip) {
+      if (this.types.join() === "SUMMARY") this.counted++;
+      const span = tryParse(parseClipSpan, row);
+      clip = { videoId, seconds: span && span.end - span.start, cut: tryParse(parseClip, row), questions: [] };
+      this.clips.set(videoId, clip);
+    }
     const rawCaption = readText(row, ["caption"]) ?? "";
     const text = unwrapCaption(rawCaption);
     if (text) clip.caption ??= { text, synopsis: findTaggedBlocks(rawCaption, "summary")[0]?.text, place };
@@ -119,7 +111,7 @@ class BenchmarkBuilder {
       const language = isChinese(caption.text) ? "zh" : "en";
       const question: Question = {
         id: `${clip.videoId}:summary`,
-        key: questionKey(clip.videoId, "SUMMARY", undefined, ""),
+        key: itemKey(clip.videoId, "SUMMARY", undefined, ""),
         type: "SUMMARY",
         question: summaryRequest ?? LANGUAGES[language].summaryRequest,
         options: [],
@@ -146,7 +138,7 @@ export async function readBenchmark(
   const wanted = settings.split?.toLowerCase() ?? DEFAULT_SPLIT;
   const chosen = new BenchmarkBuilder(types, settings.limit);
   let fallback = settings.split ? undefined : new BenchmarkBuilder(types, settings.limit);
-  const review = await reviewForEval(sources, settings);
+  const { byKey, lapses } = await matchReviewLogs(sources, QUESTION_REVIEW, settings);
   const splits = new Set<string>();
   const broken: Benchmark["unusable"] = [];
   for await (const found of readAnnotations(sources, settings)) {
@@ -157,21 +149,20 @@ export async function readBenchmark(
     }
     splits.add(found.split);
     if (found.split === wanted) fallback = undefined;
-    (found.split === wanted ? chosen : fallback)?.add(id, place, found.row, review.of(found.row));
+    const builder = found.split === wanted ? chosen : fallback;
+    builder?.add(id, place, found.row, byKey.size > 0 ? byKey.get(questionKey(found.row)) : undefined);
   }
   if (settings.split && !splits.has(wanted))
     throw new RecapkitError(
       "no_rows",
       `The input has no split "${wanted}". Choose one with --split: ${[...splits].join(", ")}.`,
     );
-  review.requireSettled(fallback ? undefined : wanted);
+  // A lapsed acceptance changes no score, so only the evaluated rows' lapsed edits and rejections stop the run.
+  const blocking = lapses
+    .filter(({ review }) => isEdited(review) || review.verdict === "rejected")
+    .filter(({ row }) => !row || fallback || row.split === wanted);
+  requireSettled(blocking.map(toLapsedRow), settings.input);
   if (fallback && splits.size > 0) settings.onNotice?.("The input has no test split, so all its rows are evaluated.");
   const benchmark = (fallback ?? chosen).build(settings.summaryRequest);
   return { ...benchmark, unusable: [...broken, ...benchmark.unusable] };
-}
-
-/** The length is used only for cost estimates, so a row may lack it. */
-function clipSeconds(row: Row): number | undefined {
-  const span = tryParse(parseClipSpan, row);
-  return span && span.end - span.start;
 }

@@ -26,15 +26,9 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
   const earlier = predictionPaths.flatMap(
     (name) => (readEarlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? [],
   );
-  const predictionSources = await findSources(resolveEvaluationFolders(predictionPaths, out), {
-    signal,
-    onNotice,
-    except: out,
-    everySplit: true,
-  });
-  const predictionFiles = predictionSources.filter(
-    ({ name }) => predictionPaths.includes(name) || !isCompanionFile(name),
-  );
+  const findOptions = { signal, onNotice, except: out, everySplit: true };
+  const found = await findSources(resolveEvaluationFolders(predictionPaths, out), findOptions);
+  const predictionFiles = found.filter(({ name }) => predictionPaths.includes(name) || !isCompanionFile(name));
   const all = model ? undefined : await readPredictions(predictionFiles, { signal, encoding });
   const predictions = all && { ...all, saved: all.saved.filter(({ question }) => types.includes(question.type)) };
   const toInput = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {

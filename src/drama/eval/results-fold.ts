@@ -76,9 +76,8 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     this.close();
     const questions = tally.items.filter(({ type }) => type !== Q_TYPES.SUMMARY);
     const typicalSamples = typicalSampleCount(questions);
-    const ks = [
-      ...new Set([1, ...(setup.ks ?? [PAPER.samples, typicalSamples].filter((k) => k > 0 && k <= typicalSamples))]),
-    ];
+    const defaultKs = [PAPER.samples, typicalSamples].filter((k) => k > 0 && k <= typicalSamples);
+    const ks = [...new Set([1, ...(setup.ks ?? defaultKs)])];
     const items = tally.items.map((item) => withPassAtK(item, ks));
     writeItems(folder, items);
 
@@ -86,18 +85,9 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     const { shown, counts } = tally;
     const clips = new Set(items.map(({ cluster }) => cluster)).size;
     const judges = [...tally.judges];
-    const departures = listDepartures({
-      questions: questions.length,
-      shown,
-      clips,
-      judges,
-      missingClips: tally.missingClips.size,
-      failed: counts.failed,
-      uncaptioned: counts.uncaptioned,
-      otherSampling: setup.otherSampling,
-      earlier: setup.earlier,
-      otherPrompts: { ...setup.otherPrompts, request: setup.model !== undefined && counts.otherRequests > 0 },
-    });
+    const otherPrompts = { ...setup.otherPrompts, request: setup.model !== undefined && counts.otherRequests > 0 };
+    const sizes = { questions: questions.length, clips, missingClips: tally.missingClips.size };
+    const departures = listDepartures({ ...setup, ...counts, ...sizes, shown, judges, otherPrompts });
     const hasScores = Object.keys(scores).length > 0;
     const report: DramaEvalReport = {
       ...head,

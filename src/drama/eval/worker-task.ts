@@ -2,7 +2,7 @@ import { workerKeys } from "../../jobs/worker/worker-servers.js";
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { withEmbedder } from "./embedders.js";
-import { CLIP_MODULE, type ClipConfig, mapClip } from "./map-clip.js";
+import { CLIP_MAP, type ClipConfig } from "./map-clip.js";
 
 export const workerTask: WorkerTask<ClipConfig> = {
   keyRole: "judge",
@@ -14,7 +14,7 @@ export const workerTask: WorkerTask<ClipConfig> = {
         ...defaults,
         config: { ...config, scorer },
         concurrency: defaults.concurrency && defaults.threads,
-        map: { module: CLIP_MODULE, run: mapClip },
+        map: CLIP_MAP,
         sharedPaths: ({ file }) => (file && "path" in file ? [file.path] : []),
       }),
     );

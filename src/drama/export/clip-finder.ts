@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { type Clip, clipFileName } from "../annotations/clip.js";
-import { type ClipSource, findClipFolders, findClipFoldersFor } from "../annotations/find-dataset.js";
+import { type ClipSource, findClipFile, findClipFolders, findClipFoldersFor } from "../annotations/find-dataset.js";
 import { createOutdatedCheck, type OutdatedCheck } from "../clips/folder/outdated-clips.js";
 
 /** Returns the absolute path of the clip for a row of `file`. Throws a `RowError` if it is missing or outdated. */
@@ -20,13 +20,14 @@ export async function createClipFinder(settings: ClipSource, files: readonly str
   for (const folder of new Set([shared, ...foldersByFile.values()].flat()))
     checks.set(resolve(folder), await createOutdatedCheck(folder));
   return (videoId, file, cut) => {
-    const paths = (foldersByFile.get(file) ?? shared).map((folder) => resolve(folder, clipFileName(videoId)));
-    const present = paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
-    const path = present.find((candidate) => statSync(candidate).size > 0);
+    const folders = foldersByFile.get(file) ?? shared;
+    const path = findClipFile(videoId, folders);
     const outdated = path && checks.get(dirname(path))?.(videoId, cut);
     if (outdated) throw new RowError(outdated.cause, outdated.message);
     if (path !== undefined) return path;
-    const state = present.length > 0 ? `${present[0]} is empty` : `${paths[0]} is missing`;
+    const paths = folders.map((folder) => resolve(folder, clipFileName(videoId)));
+    const empty = paths.find((candidate) => statSync(candidate, { throwIfNoEntry: false })?.isFile());
+    const state = empty ? `${empty} is empty` : `${paths[0]} is missing`;
     throw new RowError("no_clip", `${state}. To get it: recapkit drama fetch`);
   };
 }

@@ -18,7 +18,6 @@ import { dramaExport } from "./definition.js";
 import { type DramaExportOptions, exportOptions } from "./options.js";
 import { renderReadme } from "./readme.js";
 import type { Training } from "./targets/target.js";
-import { systemTokens } from "./token-cost.js";
 import { chooseLayouts, EXPORT_FILES, TARGETS } from "./trainers.js";
 import { type FileReport, TrainingFile } from "./training-file.js";
 import { writeRows } from "./write-rows.js";
@@ -66,7 +65,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
     const files = new Map<Training, TrainingFile>();
     for (const [training, layout] of layouts)
       files.set(training, folder.closeLater(new TrainingFile(folder.staging, layout)));
-    const context = { ...settings, system, systemTokens: systemTokens(system), graphs, findClip, review };
+    const context = { ...settings, system, graphs, findClip, review };
     await writeRows(readWithLeakCheck(sources, settings), context, { files, ledger }, settings.onProgress);
     for (const file of [...files.values(), ledger]) file.close();
 

@@ -4,9 +4,8 @@ import { reviewOptions } from "../../datasets/review/review-options.js";
 import { workOptions } from "../../jobs/work-options.js";
 import { amend, group, option } from "../../support/options/declare.js";
 import { relativeToOut } from "../../support/options/resume.js";
-import { nonEmptyText, optionalText, requiredText, wholeNumber } from "../../support/options/values.js";
-import { clipsOption, graphsOption } from "../options.js";
-import { stageOption } from "./stage-option.js";
+import { nonEmptyText, requiredText, wholeNumber } from "../../support/options/values.js";
+import { clipsOption, graphsOption, stageOption, systemPromptOption } from "../options.js";
 
 const TRAINERS = ["trl", "verl", "easyr1", "llama-factory", "ms-swift", "saga"] as const;
 export type Trainer = (typeof TRAINERS)[number];
@@ -26,11 +25,7 @@ const outputOptions = group("Output", {
     // The schema also takes capitals and spaces, which a list of choices would refuse.
     parse: String,
   }),
-  systemPrompt: option(optionalText, {
-    help: "your own instructions; evaluate with the same file",
-    value: "file",
-    stored: relativePath,
-  }),
+  systemPrompt: amend(systemPromptOption, { stored: relativePath }),
   // The default is the paper's limit on a supervised row.
   maxTokens: option(wholeNumber(1).default(16_384), { help: "refuse a row whose video and text need more tokens" }),
   overwrite: option(z.boolean().default(false), {

@@ -1,13 +1,20 @@
 import { join } from "node:path";
 import { openRowFile, type RowFile } from "./row-files.js";
 import type { Example, FileLayout } from "./targets/target.js";
-import { type TokenCost, totalTokens } from "./token-cost.js";
+
+export interface TokenCost {
+  /** The sum of the other two. */
+  tokens: number;
+  video_tokens: number;
+  /** For RL, this includes the room for a rollout. */
+  text_tokens: number;
+}
 
 export interface FileReport {
   /** Null where no row passed: loaders refuse an empty file, so none is written. */
   name: string | null;
   rows: number;
-  longest_row: ({ id: string; tokens: number } & TokenCost) | null;
+  longest_row: ({ id: string } & TokenCost) | null;
 }
 
 /** The SFT or the RL file of an export, and its counts. */
@@ -25,8 +32,7 @@ export class TrainingFile {
     this.file ??= openRowFile(join(this.folder, layout.file), layout.columns);
     this.file.write(layout.row(example, report.rows++));
     report.name = layout.file;
-    const tokens = totalTokens(cost);
-    if (tokens > (report.longest_row?.tokens ?? 0)) report.longest_row = { id: example.id, tokens, ...cost };
+    if (cost.tokens > (report.longest_row?.tokens ?? 0)) report.longest_row = { id: example.id, ...cost };
   }
 
   close(): void {

@@ -4,13 +4,18 @@ import { countTokens } from "../../models/tokenizer.js";
 import { type Fault, toRowFault } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import type { Annotation, AnnotationRow } from "../annotations/read-annotations.js";
-import { ROLLOUT_TOKENS } from "../task/limits.js";
+import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 import { type ExampleContext, readExample } from "./read-example.js";
 import type { Example, Training } from "./targets/target.js";
-import { type TokenCost, totalTokens, videoTokens } from "./token-cost.js";
-import type { TrainingFile } from "./training-file.js";
+import type { TokenCost, TrainingFile } from "./training-file.js";
 
 const ROWS_PER_REPORT = 500;
+/** This is Qwen2.5-VL's figure. It is an upper bound for Qwen3-VL, whose tokens cover 32 by 32 pixels. */
+const PIXELS_PER_TOKEN = 28 * 28;
+const FRAMES_PER_PATCH = 2;
+const MIN_FRAMES = 4;
+/** The chat template's role and video markers. */
+const TEMPLATE_TOKENS = 24;
 
 interface Context extends ExampleContext {
   systemTokens: number;
@@ -23,11 +28,12 @@ type Prepared = { skip: string } | { example: Example; fits: { training: Trainin
 /** Writes each row to the files that it fits, and counts it once as written, skipped or failed. */
 export async function writeRows(
   annotations: AsyncIterable<Annotation>,
-  settings: Omit<Context, "trainings">,
+  settings: Omit<Context, "trainings" | "systemTokens">,
   { files, ledger }: { files: Map<Training, TrainingFile>; ledger: RowLedger },
   onProgress?: (progress: Progress) => void,
 ): Promise<void> {
-  const context = { ...settings, trainings: [...files.keys()] };
+  const systemTokens = countTokens(settings.system) + TEMPLATE_TOKENS;
+  const context = { ...settings, systemTokens, trainings: [...files.keys()] };
   const meter = new ProgressMeter();
   for await (const annotation of annotations) {
     const row = tryPrepareRow(annotation, context);
@@ -58,8 +64,8 @@ function prepareRow(annotation: AnnotationRow, context: Context): Prepared {
   const video_tokens = videoTokens(seconds);
   const promptTokens = context.systemTokens + countTokens(example.user);
   const outcomes = wanted.map(({ training, fault }) => {
-    const replyTokens = training === "rl" ? ROLLOUT_TOKENS : countTokens(example.reply);
-    const cost = { video_tokens, text_tokens: promptTokens + replyTokens };
+    const text_tokens = promptTokens + (training === "rl" ? ROLLOUT_TOKENS : countTokens(example.reply));
+    const cost = { tokens: video_tokens + text_tokens, video_tokens, text_tokens };
     return { training, cost, fault: fault ?? lengthFault(training, cost, context.maxTokens) };
   });
   const fits = outcomes.filter(({ fault }) => !fault);
@@ -68,10 +74,16 @@ function prepareRow(annotation: AnnotationRow, context: Context): Prepared {
   return { example, fits, fault: fault && { cause: fault.cause, message: only + fault.message } };
 }
 
+/** Qwen-VL's tokens for a clip at the largest frame size. With no length, it assumes the most frames. */
+function videoTokens(seconds = Number.POSITIVE_INFINITY): number {
+  const frames = Math.min(Math.max(seconds * SAMPLING.fps, MIN_FRAMES), SAMPLING.maxFrames);
+  return Math.ceil(frames / FRAMES_PER_PATCH) * Math.floor(SAMPLING.maxPixels / PIXELS_PER_TOKEN);
+}
+
 function lengthFault(training: Training, cost: TokenCost, limit: number): Fault | undefined {
-  if (totalTokens(cost) <= limit) return undefined;
+  if (cost.tokens <= limit) return undefined;
   const room = training === "rl" ? ` (${plural(ROLLOUT_TOKENS, "token")} of that is for the rollout)` : "";
   const parts = `${plural(cost.video_tokens, "video token")} and ${plural(cost.text_tokens, "text token")}${room}`;
-  const message = `For ${training.toUpperCase()} it needs ${parts}, but --max-tokens is ${limit}. Raise that to ${totalTokens(cost)}.`;
+  const message = `For ${training.toUpperCase()} it needs ${parts}, but --max-tokens is ${limit}. Raise that to ${cost.tokens}.`;
   return { cause: "too_long", message };
 }

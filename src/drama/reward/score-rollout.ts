@@ -1,10 +1,10 @@
 import { parseIfJson } from "../../datasets/rows.js";
 import { RecapkitError, RowError, toRowFault } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
+import { hasEvent } from "../annotations/graph-fault.js";
 import type { Alignment } from "../graph/align/alignment.js";
 import { MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
-import { normalizeNode } from "../graph/normalize-graph.js";
-import { checkGraph, type SceneGraph } from "../graph/schema.js";
+import type { SceneGraph } from "../graph/schema.js";
 import { toAlignmentReport } from "../graph/score/score-caption.js";
 import { parseRollout } from "../task/rollout.js";
 import type { Judge } from "./judge/model-judge.js";
@@ -63,17 +63,14 @@ export async function scoreRollout(
     accuracy: accuracy?.value ?? null,
     caption: caption?.value ?? null,
   };
+  const details = explain && caption?.details;
   const result = {
     ...combineScores(parts, weights),
     ...parts,
     task_type: reference.type,
     failures: failures.sort((a, b) => a.part.localeCompare(b.part)),
     notes: [accuracy?.note, caption?.note].flatMap((note) => note ?? []),
-    ...(explain &&
-      caption?.details && {
-        alignment: { ...toAlignmentReport(caption.details.alignment) },
-        graph: caption.details.graph,
-      }),
+    ...(details && { alignment: { ...toAlignmentReport(details.alignment) }, graph: details.graph }),
   };
   return { result, weights };
 }
@@ -101,12 +98,10 @@ async function findReferenceGraph(
   { graphs, extract }: ScoringServices,
   signal: AbortSignal,
 ): Promise<SceneGraph> {
-  const hasEvents = (value: unknown): boolean =>
-    checkGraph(value, "reference").nodes.some((node) => normalizeNode(node).kind === "event");
   const given = graph === undefined ? undefined : parseIfJson(graph);
-  if (given !== undefined && hasEvents(given)) return given as SceneGraph;
+  if (given !== undefined && hasEvent(given, "reference")) return given as SceneGraph;
   const loaded = videoId === undefined ? undefined : graphs?.get(videoId);
-  if (loaded !== undefined && hasEvents(loaded)) return loaded as SceneGraph;
+  if (loaded !== undefined && hasEvent(loaded, "reference")) return loaded as SceneGraph;
   if (given !== undefined || loaded !== undefined)
     throw new RowError("empty_reference", "The reference graph has no event. Make one with: recapkit drama graph");
   if (videoId !== undefined && (graphs || caption === undefined)) {
@@ -117,7 +112,7 @@ async function findReferenceGraph(
   }
   if (caption === undefined) throw new RowError("no_reference", "The row has no graph, video_id or reference_caption.");
   const extracted = await extract(caption, signal);
-  if (!hasEvents(extracted))
+  if (!hasEvent(extracted, "reference"))
     throw new RowError("empty_reference", "The extractor found no event in the reference caption.");
   return extracted;
 }

@@ -3,6 +3,7 @@ import { addGauge } from "../../http/metrics.js";
 import type { RunningServer } from "../../http/server.js";
 import { startServer } from "../../http/start-server.js";
 import { StandaloneModels } from "../../jobs/calls/standalone-models.js";
+import { requirePrice } from "../../jobs/cost/usage.js";
 import { withZeroTemperature } from "../../jobs/model-options.js";
 import { resolveBaseUrl } from "../../models/base-url.js";
 import { givenKey, judgeServer } from "../../models/keys.js";
@@ -31,7 +32,7 @@ import { rewardRoutes } from "./routes.js";
 import { LIMITS } from "./schemas.js";
 import type { ScoringServices } from "./score-rollout.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
-import { openSpending, requirePrices } from "./spending.js";
+import { hostedModels, openSpending } from "./spending.js";
 
 /**
  * Starts the reward server, and resolves once it can score. docs/rewards.md has its routes.
@@ -99,7 +100,7 @@ export function checkRewardModels(settings: RewardModelSettings): void {
   checkEmbedder(settings);
   for (const list of [baseUrl, judgeUrl])
     for (const url of list?.split(",") ?? []) resolveBaseUrl({ baseUrl: url.trim() });
-  if (settings.maxCost !== undefined) requirePrices(settings);
+  if (settings.maxCost !== undefined) for (const { name, price } of hostedModels(settings)) requirePrice(name, price);
 }
 
 /** Opens the models and graphs and scores one sample, so that a bad setting fails at start-up and not on every rollout. */
@@ -125,7 +126,6 @@ async function openServices(
     settings.graphs.length > 0 ? await readGraphs(settings.graphs, { ...settings, encoding: "utf-8" }) : undefined;
   if (graphs && [...graphs.keys()].every((id) => id === ""))
     throw new RecapkitError("bad_option", "--graphs holds no graph with a video_id.");
-  const madeBy = provenanceOf(extractor);
   const warning = extractorMismatchWarning(graphs?.values() ?? [], extractor);
   if (warning) settings.onNotice?.(warning);
 
@@ -148,7 +148,7 @@ async function openServices(
     },
     about: {
       profile,
-      extractor: madeBy,
+      extractor: provenanceOf(extractor),
       judge: judgeModel ?? "built-in",
       embedder: embedder.name,
       thresholds,

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { openSharedStore, type ReplyStorage } from "../../jobs/calls/standalone-models.js";
-import { computeStageCost, requirePrice, type UsageReport } from "../../jobs/cost/usage.js";
+import { computeStageCost, type UsageReport } from "../../jobs/cost/usage.js";
 import { statePath } from "../../jobs/state/state-folder.js";
 import { STATE_FILE, StateStore } from "../../jobs/state/store.js";
 import { defaultBaseUrl, resolveBaseUrl } from "../../models/base-url.js";
@@ -29,7 +29,7 @@ interface HostedModel {
 const UNWRITABLE_CODES = ["EACCES", "EPERM", "EROFS", "ENOENT", "ENOTDIR"];
 
 /** The extractor, judge and embedder, less those that are not called over HTTP. */
-function hostedModels(settings: RewardModelSettings): HostedModel[] {
+export function hostedModels(settings: RewardModelSettings): HostedModel[] {
   const { model, judgeModel = model, baseUrl = defaultBaseUrl(), judgeUrl = baseUrl, embedder, embedderUrl } = settings;
   return [
     [model, baseUrl],
@@ -38,10 +38,6 @@ function hostedModels(settings: RewardModelSettings): HostedModel[] {
   ].flatMap(([name, address]) =>
     name && address ? [{ name, address, price: pricing(settings.price, address.split(",")[0].trim()) }] : [],
   );
-}
-
-export function requirePrices(settings: RewardModelSettings): void {
-  for (const { name, price } of hostedModels(settings)) requirePrice(name, price);
 }
 
 /** Opens the cache folder and its budget. Undefined if no hosted model is used. */

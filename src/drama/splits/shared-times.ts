@@ -1,4 +1,5 @@
 import type { Span } from "../video/cut.js";
+import type { Pair } from "./pairs.js";
 
 /** Clips that touch may overlap by this many milliseconds, since published times are whole seconds. */
 const TOLERANCE_MS = 1000;
@@ -13,7 +14,7 @@ export interface UploadSpan<Owner> extends Span {
 export function findSharedTimes<Owner>(
   ours: readonly UploadSpan<Owner>[],
   theirs: readonly UploadSpan<Owner>[],
-): [Owner, Owner][] {
+): Pair<Owner>[] {
   const byUpload = new Map<string, UploadSpan<Owner>[]>();
   for (const other of theirs.map(inMilliseconds)) {
     const uploadSpans = byUpload.get(other.upload) ?? [];
@@ -21,7 +22,7 @@ export function findSharedTimes<Owner>(
     uploadSpans.push(other);
   }
   const finders = new Map([...byUpload].map(([upload, uploadSpans]) => [upload, overlapFinder(uploadSpans)]));
-  return ours.map(inMilliseconds).flatMap((span): [Owner, Owner][] => {
+  return ours.map(inMilliseconds).flatMap((span): Pair<Owner>[] => {
     const other = finders.get(span.upload)?.(span);
     return other ? [[span.owner, other.owner]] : [];
   });
@@ -48,7 +49,7 @@ function coveringSpanFinder<Timed extends Span>(
 ): (startBy: number, endFrom: number) => Timed | undefined {
   // Only spans that end later than every earlier span are kept, so both starts and ends are sorted.
   const furthest: Timed[] = [];
-  for (const span of [...spans].sort((a, b) => a.start - b.start))
+  for (const span of spans.toSorted((a, b) => a.start - b.start))
     if (span.end > (furthest.at(-1)?.end ?? Number.NEGATIVE_INFINITY)) furthest.push(span);
   return (startBy, endFrom) => {
     let [low, high] = [0, furthest.length];

@@ -1,17 +1,8 @@
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { RowRef } from "../../jobs/job.js";
 import { readReport } from "../../jobs/state/status.js";
-import {
-  CLIP_FIELDS,
-  type Clip,
-  clipFileName,
-  isSafeId,
-  parseClip,
-  parseClipSpan,
-  readText,
-} from "../annotations/clip.js";
-import { type ClipSource, datasetFoldersOf, findClipFoldersFor } from "../annotations/find-dataset.js";
+import { CLIP_FIELDS, type Clip, parseClip, parseClipSpan, readText } from "../annotations/clip.js";
+import { type ClipSource, datasetFoldersOf, findClipFile, findClipFoldersFor } from "../annotations/find-dataset.js";
 import type { AnnotationRow } from "../annotations/read-annotations.js";
 import { tryParse } from "../annotations/try-parse.js";
 import { findAppliedRepairs, readRepairs, resolveSource } from "../clips/folder/repairs-file.js";
@@ -101,9 +92,4 @@ export class SplitClipCollector {
     this.datasetByFile.set(file, { folders, hashes });
     return { folders, hashes };
   }
-}
-
-function findClipFile(videoId: string, folders: string[]): string | undefined {
-  const paths = (isSafeId(videoId) ? folders : []).map((folder) => resolve(folder, clipFileName(videoId)));
-  return paths.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && statSync(path).size > 0);
 }

@@ -76,17 +76,10 @@ const ASSISTANT_TURN =
 
 /** Splits text that holds a prompt followed by its response. Undefined if the boundary cannot be found. */
 export function splitQuery(query: string, prompt: string): { prompt: string; response: string } | undefined {
-  const at = (end: number): { prompt: string; response: string } => ({
-    prompt: query.slice(0, end),
-    response: query.slice(end),
-  });
   // Decoding may add a start token or expand the video placeholder, so search only for the end of the prompt.
-  const ending = prompt.trimEnd().slice(-64);
-  const found = query.startsWith(prompt)
-    ? prompt.length
-    : query.includes(ending)
-      ? query.indexOf(ending) + ending.length
-      : 0;
+  const anchor = query.startsWith(prompt) ? prompt : prompt.trimEnd().slice(-64);
+  const found = query.includes(anchor) ? query.indexOf(anchor) + anchor.length : 0;
+  const at = (end: number) => ({ prompt: query.slice(0, end), response: query.slice(end) });
   const hasTemplate = prompt.search(ASSISTANT_TURN) >= 0;
   if (hasTemplate && found > 0) return at(found);
   const turn = [...query.matchAll(ASSISTANT_TURN)].find(({ index }) => index >= found);

@@ -4,16 +4,13 @@ import { RowError } from "../../support/errors.js";
 import { writeAtomically } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
 import { openClipFrames } from "../eval/answer-question.js";
+import type { FramePlan } from "../eval/paper-frames.js";
+import type { Size } from "../video/frames.js";
 
-/** A decoded clip, in the format that `clip.py` reads. The other fields are those of its `FramePlan`. */
-export interface StoredClip {
+/** A decoded clip, in the format that `clip.py` reads. */
+export interface StoredClip extends Omit<FramePlan, "size">, Size {
   /** The file of concatenated JPEG frames. Its name is a hash of the clip's content and the frames chosen. */
   file: string;
-  numbers: number[];
-  total: number;
-  rate: number;
-  width: number;
-  height: number;
 }
 
 /**

@@ -6,9 +6,8 @@ import { nonEmptyText, numberFrom, optionalText, wholeNumber } from "../../suppo
 import { COVERED_BY_ROW_HASH, RL_HEADING, trainOptions } from "../../training/options.js";
 import type { Hyperparameters } from "../../training/recipe.js";
 import { frameLimit } from "../eval/options.js";
-import { stageOption } from "../export/stage-option.js";
 import type { Training } from "../export/targets/target.js";
-import { clipsOption, graphsOption } from "../options.js";
+import { clipsOption, graphsOption, stageOption, systemPromptOption } from "../options.js";
 import { type RewardModelOptions, rewardModelOptions } from "../reward/options.js";
 import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 
@@ -27,11 +26,7 @@ const exampleOptions = group("Input", {
   }),
   clips: amend(clipsOption, COVERED_BY_ROW_HASH),
   maxFrames: option(frameLimit.default(SAMPLING.maxFrames), { help: "most frames of a clip; evaluate with the same" }),
-  systemPrompt: option(optionalText, {
-    help: "your own instructions; evaluate with the same file",
-    value: "file",
-    ...COVERED_BY_ROW_HASH,
-  }),
+  systemPrompt: amend(systemPromptOption, COVERED_BY_ROW_HASH),
 });
 
 const rlOptions = group(RL_HEADING, {

@@ -14,7 +14,7 @@ import { readRepairs } from "../folder/repairs-file.js";
 import { dramaFetch } from "./definition.js";
 import { describeFetchEstimate, estimateDisk, type FetchEstimate } from "./disk-estimate.js";
 import { FetchFold, type FetchReport } from "./fetch-fold.js";
-import { type ClipOutcome, FETCH_MODULE, type FetchConfig, fetchUpload } from "./fetch-upload.js";
+import { type ClipOutcome, FETCH_MAP, type FetchConfig } from "./fetch-upload.js";
 import { type FetchOptions, type FetchSettings, fetchOptions } from "./options.js";
 import { groupByUpload, type ListedClip, listClips, type UploadUnit } from "./plan-uploads.js";
 
@@ -46,7 +46,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
     async *plan() {
       yield* rows;
     },
-    map: { module: FETCH_MODULE, run: fetchUpload },
+    map: FETCH_MAP,
     rowFaults: (outcomes) => outcomes.map((outcome) => (typeof outcome === "string" ? undefined : outcome)),
     // Stored results are never reused, since the clip files themselves show what is done.
     isResultValid: () => false,

@@ -9,7 +9,7 @@ import { LocalClip, type OutputSettings } from "./local-clip.js";
 import type { UploadUnit } from "./plan-uploads.js";
 import { isSection, planSections } from "./sections.js";
 
-export const FETCH_MODULE: string = import.meta.url;
+export const FETCH_MAP = { module: import.meta.url, run: fetchUpload };
 
 export interface FetchConfig extends OutputSettings {
   retryRemoved: boolean;

@@ -9,14 +9,10 @@ import { cutVerified, inspectClip } from "../clip-file.js";
 import type { Listing } from "../download/uploads.js";
 import { type ClipNote, readNote, rejectClipFile, writeNote } from "../folder/clip-notes.js";
 import { isSameFootage } from "../folder/same-footage.js";
+import type { FetchSettings } from "./options.js";
 import type { WantedClip } from "./plan-uploads.js";
 
-export interface OutputSettings {
-  out: string;
-  maxHeight: number;
-  /** Cuts a clip again if it was made with another `maxHeight`, and accepts footage that has changed. */
-  overwrite: boolean;
-}
+export type OutputSettings = Pick<FetchSettings, "out" | "maxHeight" | "overwrite">;
 
 /** One clip in the output folder: its video file, and the note that records how the file was made. */
 export class LocalClip {

@@ -5,7 +5,7 @@ import { workOptions } from "../../../jobs/work-options.js";
 import { amend, group, option } from "../../../support/options/declare.js";
 import { commaList, requiredText, wholeNumber } from "../../../support/options/values.js";
 import { readStage, STAGES } from "../../annotations/read-annotations.js";
-import { maxHeightOption } from "../../video-options.js";
+import { maxHeightOption } from "../../options.js";
 import { DOWNLOAD_HEADING, downloadOptions } from "../download/options.js";
 
 const outputOptions = group("Output", {

@@ -11,7 +11,7 @@ const MARGIN_SECONDS = 2;
 /** The sections to download for these clips, or undefined if downloading the whole upload is cheaper. */
 export function planSections(clips: readonly Span[], uploadSeconds: number | null): Span[] | undefined {
   const sections: Span[] = [];
-  for (const { start, end } of [...clips].sort((a, b) => a.start - b.start)) {
+  for (const { start, end } of clips.toSorted((a, b) => a.start - b.start)) {
     const last = sections.at(-1);
     const paddedEnd = Math.ceil(end) + MARGIN_SECONDS;
     if (last && start - last.end < OVERHEAD_SECONDS) last.end = Math.max(last.end, paddedEnd);
@@ -22,7 +22,7 @@ export function planSections(clips: readonly Span[], uploadSeconds: number | nul
   return cost < WORTHWHILE_SHARE * (uploadSeconds ?? sections.at(-1)?.end ?? 0) ? sections : undefined;
 }
 
-/** Whether a download that spans `got` is this section, with the upload's own timestamps. */
+/** Whether the `downloaded` span is this section, with the upload's own timestamps. */
 export function isSection(downloaded: Span, section: Span, uploadSeconds: number | null): boolean {
   const end = Math.min(section.end, uploadSeconds ?? section.end);
   const latestStart = section.start + (section.start === 0 ? 0.5 : MARGIN_SECONDS / 2);

@@ -99,7 +99,7 @@ export function isDistrusted(repair: Repair): boolean {
 
 /** The best repair of each clip, by clip id. */
 export function bestRepairs(repairs: readonly Repair[]): Map<string, Repair> {
-  const worstFirst = [...repairs].sort(byRank).reverse();
+  const worstFirst = repairs.toSorted(byRank).reverse();
   return new Map(worstFirst.map((repair) => [repair.video_id, repair]));
 }
 

@@ -36,8 +36,6 @@ export function ifPresent(path: string): string[] {
 }
 
 export function writeVersionedRows(path: string, rows: readonly object[]): void {
-  writeAtomically(
-    path,
-    rows.map((row) => `${JSON.stringify({ format_version: CLIP_FOLDER_VERSION, ...row })}\n`).join(""),
-  );
+  const lines = rows.map((row) => `${JSON.stringify({ format_version: CLIP_FOLDER_VERSION, ...row })}\n`);
+  writeAtomically(path, lines.join(""));
 }

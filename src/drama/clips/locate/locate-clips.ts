@@ -18,13 +18,7 @@ import { findMissingClips } from "./missing-clips.js";
 import { type LocateOptions, locateOptions } from "./options.js";
 import { findNamedCandidates, planCandidates, planSearches } from "./plan-candidates.js";
 import { type LocateReport, RepairsFold, withDecisions } from "./repairs-fold.js";
-import {
-  type Candidate,
-  SEARCH_MODULE,
-  type SearchConfig,
-  type SearchResult,
-  searchCandidate,
-} from "./search-candidate.js";
+import { type Candidate, SEARCH_MAP, type SearchConfig, type SearchResult } from "./search-candidate.js";
 
 /** This height is enough for fingerprints and for a vision model, even in a vertical video. */
 const CANDIDATE_HEIGHT = 480;
@@ -41,19 +35,18 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
   const { folder, model, query, accept, reject, maxFrames, offset } = settings;
   requireModelForUrl(settings);
   const stored = withDecisions(await readRepairs(folder), { accepted: accept, rejected: reject });
-  const losses = await findMissingClips(folder, stored, settings);
+  const missing = await findMissingClips(folder, stored, settings);
   for (const id of reject)
     settings.onNotice?.(`The repair of ${id} is rejected. A clip that was cut from it is now ${id}.mp4.rejected.`);
-  const given = await findNamedCandidates(settings.candidates, folder);
-  const hasExplicitRequest = given.length + accept.length + reject.length > 0 || query !== undefined;
-  const searches = planSearches(losses, query, settings.search ?? !hasExplicitRequest);
+  const named = await findNamedCandidates(settings.candidates, folder);
+  const hasExplicitRequest = named.length + accept.length + reject.length > 0 || query !== undefined;
+  const searches = planSearches(missing, query, settings.search ?? !hasExplicitRequest);
   const captionCheck = model
     ? { model, maxFrames, prompt: loadPrompt("drama/locate/match", "--prompt", settings.prompt) }
     : undefined;
   const download = downloadSettings({ ...settings, maxHeight: CANDIDATE_HEIGHT });
-  const fold = new RepairsFold(folder, losses);
-  const isFound = (id: string): boolean => fold.isFound(id);
-  const plan = { given, searches, uploads: losses.uploads, results: settings.results, download, isFound };
+  const fold = new RepairsFold(folder, missing);
+  const plan = { named, searches, uploads: missing.uploads, results: settings.results, download, found: fold.found };
   const config = { download, captionCheck, offset };
   const job: Job<Candidate, SearchConfig, SearchResult, LocateReport> = {
     job: dramaLocate.name,
@@ -67,7 +60,7 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
     config,
     sharedConfig: withoutCredentials(config),
     plan: (signal) => planCandidates(plan, { signal, notice: settings.onNotice ?? (() => {}) }),
-    map: { module: SEARCH_MODULE, run: searchCandidate },
+    map: SEARCH_MAP,
     rowFaults: ({ fault }) => [fault],
     isResultValid: (_, { fault }) => !fault,
     estimate: (candidate) => (captionCheck ? [estimateCaptionCalls(candidate, captionCheck)] : []),

@@ -11,7 +11,7 @@ import {
   textList,
   wholeNumber,
 } from "../../../support/options/values.js";
-import { visionModelOptions } from "../../video-options.js";
+import { visionModelOptions } from "../../options.js";
 import { downloadOptions } from "../download/options.js";
 
 const CAPTION_HEADING = "Vision model, for clips that have only a caption";

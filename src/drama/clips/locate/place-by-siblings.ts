@@ -23,7 +23,7 @@ export function placeBySiblings(
   seconds: { original: number | null; candidate: number },
 ): Finding | undefined {
   const gapTo = ({ clip: other }: Sibling): number => Math.max(0, other.start - clip.end, clip.start - other.end);
-  const nearestFirst = [...siblings].sort((a, b) => gapTo(a) - gapTo(b));
+  const nearestFirst = siblings.toSorted((a, b) => gapTo(a) - gapTo(b));
   const [nearest] = nearestFirst;
   if (!nearest) return undefined;
   const start = clip.start + nearest.offset;
@@ -45,17 +45,12 @@ export function placeBySiblings(
     before && after
       ? "The siblings on its two sides have different offsets, so the video was edited near it."
       : "It has siblings on one side only, and the video may have been edited between.";
+  const offsets = [before, after].flatMap((sibling) => (sibling ? [[sibling.clip.id, round(sibling.offset, 3)]] : []));
   return {
     start: round(Math.max(0, start), 3),
     method: "siblings",
     confidence: agreesOnBothSides ? 0.9 : isNear ? 0.8 : 0.5,
     doubt: agreesOnBothSides ? undefined : doubt,
-    evidence: {
-      offsets: Object.fromEntries(
-        [before, after].flatMap((sibling) => (sibling ? [[sibling.clip.id, round(sibling.offset, 3)]] : [])),
-      ),
-      siblings: siblings.length,
-      gap: round(gapTo(nearest), 3),
-    },
+    evidence: { offsets: Object.fromEntries(offsets), siblings: siblings.length, gap: round(gapTo(nearest), 3) },
   };
 }

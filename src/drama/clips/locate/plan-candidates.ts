@@ -11,24 +11,20 @@ import type { MissingClips } from "./missing-clips.js";
 import type { Candidate, LostUpload } from "./search-candidate.js";
 
 /** A candidate video that the user named. */
-export interface NamedCandidate {
-  name: string;
-  source: string;
-  stamp: string | null;
-}
+type NamedCandidate = Omit<Candidate, "uploads"> & { name: string };
 
 /** Expands the links, files, folders and globs that the user named into videos. */
 export async function findNamedCandidates(candidates: readonly string[], folder: string): Promise<NamedCandidate[]> {
-  const given = new Map<string, NamedCandidate>();
+  const named = new Map<string, NamedCandidate>();
   for (const candidate of candidates) {
     const link = normaliseLink(candidate);
-    if (link) given.set(link, { name: link, source: link, stamp: null });
+    if (link) named.set(link, { name: link, source: link, stamp: null });
     for (const name of link ? [] : await findVideos([candidate], resolve(folder, STATE_FOLDER))) {
       const { size, mtimeMs } = statSync(name);
-      given.set(resolve(name), { name, source: resolve(name), stamp: `${size} ${mtimeMs}` });
+      named.set(resolve(name), { name, source: resolve(name), stamp: `${size} ${mtimeMs}` });
     }
   }
-  return [...given.values()];
+  return [...named.values()];
 }
 
 export interface Search {
@@ -45,29 +41,30 @@ export function planSearches({ uploads }: MissingClips, query: string | undefine
 }
 
 interface Plan {
-  given: readonly NamedCandidate[];
+  named: readonly NamedCandidate[];
   searches: readonly Search[];
   uploads: LostUpload[];
   results: number;
   download: DownloadSettings;
-  isFound: (id: string) => boolean;
+  /** The ids of the clips found so far. It grows while the plan is read. */
+  found: ReadonlySet<string>;
 }
 
 /** Yields the user's candidates, then each search's results until all the clips that it is for are found. */
 export async function* planCandidates(
-  { given, searches, uploads, results, download, isFound }: Plan,
+  { named, searches, uploads, results, download, found }: Plan,
   context: Pick<MapContext, "signal" | "notice">,
 ): AsyncGenerator<PlannedRow<Candidate>> {
-  const steps = given.length + searches.length;
-  for (const [index, { name, source, stamp }] of uploads.length > 0 ? given.entries() : []) {
+  const steps = named.length + searches.length;
+  for (const [index, { name, ...candidate }] of uploads.length > 0 ? named.entries() : []) {
     const place = { file: "candidates", row: index + 1 };
-    yield { id: name, place, progress: (index + 1) / steps, unit: { source, stamp, uploads } };
+    yield { id: name, place, progress: (index + 1) / steps, unit: { ...candidate, uploads } };
   }
 
   for (const [index, { words, uploads: sought }] of searches.entries()) {
     const clips = sought.flatMap((upload) => upload.clips.filter(({ isMissing }) => isMissing));
-    const isDone = (): boolean => clips.every(({ clip }) => isFound(clip.id));
-    const head = { place: { file: "searches", row: index + 1 }, progress: (given.length + index + 1) / steps };
+    const isDone = (): boolean => clips.every(({ clip }) => found.has(clip.id));
+    const head = { place: { file: "searches", row: index + 1 }, progress: (named.length + index + 1) / steps };
     let listings: Listing[] = [];
     try {
       if (!isDone()) listings = await searchUploads(words, results, download, context);

@@ -45,17 +45,13 @@ export function withDecisions(
 /** Adds findings to `repairs.jsonl`. A person's decision on a source is never replaced. */
 export class RepairsFold implements Fold<Candidate, SearchResult, LocateReport> {
   private readonly repairs: Map<string, Repair>;
-  private readonly found = new Set<string>();
+  readonly found = new Set<string>();
 
   constructor(
     private readonly folder: string,
-    private readonly losses: MissingClips,
+    private readonly missingClips: MissingClips,
   ) {
-    this.repairs = new Map(losses.repairs.map((repair) => [keyOf(repair), repair]));
-  }
-
-  isFound(id: string): boolean {
-    return this.found.has(id);
+    this.repairs = new Map(missingClips.repairs.map((repair) => [keyOf(repair), repair]));
   }
 
   add(_: string, candidate: Candidate, { findings }: SearchResult): void {
@@ -77,7 +73,7 @@ export class RepairsFold implements Fold<Candidate, SearchResult, LocateReport> 
     const all = [...this.repairs.values()].sort((a, b) => a.video_id.localeCompare(b.video_id, "en") || byRank(a, b));
     writeRepairs(this.folder, all);
     const best = bestRepairs(all.filter(({ status }) => status !== "rejected"));
-    const { missing, uploads } = this.losses;
+    const { missing, uploads } = this.missingClips;
     const repairs = missing.flatMap((id) => best.get(id) ?? []);
     const repaired = repairs.filter(isApplied).length;
     const lost = uploads

@@ -6,12 +6,12 @@ import { type Fingerprint, fingerprintSeconds } from "../../video/fingerprint/fi
 import { searchVideo, type VideoMatch } from "../../video/fingerprint/search.js";
 import { probeVideo, type Video } from "../../video/probe.js";
 import type { DownloadSettings } from "../download/options.js";
-import { describeUpload, withDownload } from "../download/uploads.js";
+import { describeUpload, type Listing, withDownload } from "../download/uploads.js";
 import { type CaptionCheckConfig, checkCaption } from "./caption-check.js";
 import { type Finding, gradeMatch } from "./finding.js";
 import { placeBySiblings, type Sibling } from "./place-by-siblings.js";
 
-export const SEARCH_MODULE: string = import.meta.url;
+export const SEARCH_MAP = { module: import.meta.url, run: searchCandidate };
 
 export interface SoughtClip {
   clip: Clip;
@@ -22,10 +22,7 @@ export interface SoughtClip {
 }
 
 /** An upload that has missing clips. */
-export interface LostUpload {
-  url: string;
-  title: string | null;
-  seconds: number | null;
+export interface LostUpload extends Listing {
   clips: SoughtClip[];
 }
 

@@ -5,7 +5,7 @@ import type { WorkerTask } from "../../../jobs/worker/worker-task.js";
 import { isLink } from "../../annotations/clip.js";
 import { requireFfmpeg } from "../../video/ffmpeg.js";
 import { withCredentials } from "../download/options.js";
-import { SEARCH_MODULE, type SearchConfig, searchCandidate } from "./search-candidate.js";
+import { SEARCH_MAP, type SearchConfig } from "./search-candidate.js";
 
 export const workerTask: WorkerTask<SearchConfig> = {
   async run(config, { defaults, worker, use }) {
@@ -15,7 +15,7 @@ export const workerTask: WorkerTask<SearchConfig> = {
       ...defaults,
       scratch,
       config: withCredentials(config, worker),
-      map: { module: SEARCH_MODULE, run: searchCandidate },
+      map: SEARCH_MAP,
       sharedPaths: ({ source }) => (isLink(source) ? [] : [source]),
     }).finally(() => rm(scratch, { recursive: true, force: true }));
   },

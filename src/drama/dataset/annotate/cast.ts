@@ -46,8 +46,8 @@ async function requestCast(unit: ClipUnit, { annotator, ask, signal }: AnnotateC
   const subtitles =
     dialogue.map(({ start, text }) => `${formatTime(start)} ${escapeTags(text)}`).join("\n") || "(none)";
   const values = { subtitles, language: LANGUAGES[language].name };
-  const question = buildQuery("cast", annotator, values, parseCast, { frames });
-  return ask({ ...question, isOptional: true }).catch((error) => {
+  const query = buildQuery("cast", annotator, values, parseCast, { frames });
+  return ask({ ...query, isOptional: true }).catch((error) => {
     if (DECLINED_CAUSES.includes(rowFaultOrThrow(error).cause)) return null;
     throw error;
   });

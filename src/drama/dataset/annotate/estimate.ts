@@ -21,16 +21,11 @@ export function countCueTokens(cues: readonly Cue[]): number {
 /** Estimates the model calls for one clip. A video's first clip carries the cost of its cast list. */
 export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): PlannedCall[] {
   const { model, textModel, prompts, extractor } = annotator;
-  const call = (stage: PromptStage, calls: number, input: number, replies = calls): PlannedCall => ({
-    stage,
-    model: stage === "cast" || stage === "caption" ? model : textModel,
-    calls,
-    usage: {
-      prompt: calls * estimateTokens(prompts[stage]) + input,
-      cached: 0,
-      completion: replies * REPLY_TOKENS[stage],
-    },
-  });
+  const call = (stage: PromptStage, calls: number, input: number, replies = calls): PlannedCall => {
+    const prompt = calls * estimateTokens(prompts[stage]) + input;
+    const usage = { prompt, cached: 0, completion: replies * REPLY_TOKENS[stage] };
+    return { stage, model: stage === "cast" || stage === "caption" ? model : textModel, calls, usage };
+  };
   const requests = planRequests(unit.shots, annotator);
   const frames = sum(requests.flat().map(({ times }) => times.length)) * billedFrameTokens(model);
   const caption = unit.shots.length * REPLY_TOKENS.caption;

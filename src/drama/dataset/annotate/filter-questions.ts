@@ -20,10 +20,7 @@ export function arrangeOptions(
     .map((text) => [hashOf([question, text, position]), text])
     .sort()
     .map(([, text]) => text);
-  return {
-    options: withLetters([...shuffled.slice(0, position), right, ...shuffled.slice(position)]),
-    letter: LETTERS[position],
-  };
+  return { options: withLetters(shuffled.toSpliced(position, 0, right)), letter: LETTERS[position] };
 }
 
 function positionFor({ question, wrong }: DraftQuestion, attempt: number): number {

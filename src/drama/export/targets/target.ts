@@ -39,13 +39,8 @@ export interface Target extends Partial<Record<Training, FileLayout>> {
   extraFiles?: Record<string, (system: string) => string>;
 }
 
-export interface Turn {
-  role: string;
-  content: string;
-}
-
 /** No line feed follows `<video>`, since trainers would keep it and evaluation does not send one. */
-export function promptTurns({ system, user }: Example): Turn[] {
+export function promptTurns({ system, user }: Example): object[] {
   return [
     { role: "system", content: system },
     { role: "user", content: `<video>${user}` },
@@ -56,7 +51,7 @@ export function textPart(text: string): object {
   return { type: "text", text };
 }
 
-export function allTurns(example: Example): Turn[] {
+export function allTurns(example: Example): object[] {
   return [...promptTurns(example), { role: "assistant", content: example.reply }];
 }
 

@@ -1,4 +1,5 @@
-import type { AskModel } from "../../../jobs/calls/model-query.js";
+import type { AskModel, ModelQuery } from "../../../jobs/calls/model-query.js";
+import type { Message } from "../../../models/chat.js";
 import { loadPrompt } from "../../../models/prompts.js";
 import { estimateTokens } from "../../../models/tokenizer.js";
 import { escapeSpecialTokens } from "../../../support/text.js";
@@ -16,6 +17,17 @@ export type Judge = (input: JudgeInput, signal?: AbortSignal) => Promise<number>
 
 const VERDICT_TOKENS = 20;
 
+export function judgeQuery(
+  type: JudgeInput["type"],
+  model: string,
+  messages: Message[],
+  replyTokens: number,
+): ModelQuery<number> {
+  const [stage, parse] = type === "OE" ? ["judge_answer", parseVerdict] : ["judge_summary", parseGrade];
+  const promptTokens = estimateTokens(messages.map(({ content }) => content).join(""));
+  return { stage, model, messages, promptTokens, replyTokens, isDivisible: false, parse };
+}
+
 /** An LLM judge. Instructions go in the system message, and the rollout's text in a JSON string that it cannot escape. */
 export function modelJudge(
   model: string,
@@ -32,18 +44,10 @@ export function modelJudge(
         ? { question, reference_answer: reference, answer_to_check: answer }
         : { reference_synopsis: reference, synopsis_to_grade: answer };
     const content = escapeSpecialTokens(JSON.stringify(fields, null, 1));
-    return ask({
-      stage: type === "OE" ? "judge_answer" : "judge_summary",
-      model,
-      messages: [
-        { role: "system", content: prompts[type] },
-        { role: "user", content },
-      ],
-      promptTokens: estimateTokens(prompts[type] + content),
-      replyTokens: VERDICT_TOKENS,
-      isDivisible: false,
-      signal,
-      parse: type === "OE" ? parseVerdict : parseGrade,
-    });
+    const messages: Message[] = [
+      { role: "system", content: prompts[type] },
+      { role: "user", content },
+    ];
+    return ask({ ...judgeQuery(type, model, messages, VERDICT_TOKENS), signal });
   };
 }

@@ -1,14 +1,7 @@
 import { MAX_SAMPLES } from "../../../evaluation/statistics/pass-at-k.js";
 import type { Fault } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
-import {
-  type Benchmark,
-  type Clip,
-  type Question,
-  questionKey,
-  type SourcedQuestion,
-  type UnusableRow,
-} from "../../eval/question.js";
+import { type Benchmark, type Clip, itemKey, type Question, type SourcedQuestion } from "../../eval/question.js";
 import type { PredictionRow, Predictions } from "./read-predictions.js";
 
 /** SAGA's `vid` is a clip's id followed by its time range. */
@@ -37,7 +30,7 @@ export function benchmarkFromPredictions(
     const { vid, qid, place, question: stated } = row;
     // If several time ranges share an id, the id names a whole drama, and the range is needed to name the clip.
     const videoId = !row.key && vidsById.get(withoutTimeRange(vid))?.size === 1 ? withoutTimeRange(vid) : vid;
-    const key = row.key ?? questionKey(videoId, stated.type, qid, stated.question, stated.options);
+    const key = row.key ?? itemKey(videoId, stated.type, qid, stated.question, stated.options);
     const id = qid ?? (stated.type === "SUMMARY" ? `${videoId}:summary` : `row ${place.row}`);
     if (stated.answer === "") {
       failed.push({ id, place, fault: NO_GOLD });
@@ -75,10 +68,8 @@ export function attachPredictions(
       .map((sourced): SourcedQuestion => ({ ...sourced, question: { ...sourced.question, predictions: [] } })),
   }));
   const rejected = benchmark.rejected.filter(isPredicted);
-  const byKey = indexByKeys(
-    clips.flatMap(({ videoId, questions }) => questions.map((sourced) => [videoId, sourced] as const)),
-  );
-  const rejectedKeys = indexByKeys(rejected.map((sourced) => [sourced.videoId, sourced] as const));
+  const byKey = indexByKeys(clips.flatMap(({ videoId, questions }) => questions.map((one) => ({ ...one, videoId }))));
+  const rejectedKeys = indexByKeys(rejected);
   const failed = [...benchmark.unusable, ...unusable];
   for (const row of saved) {
     const { vid, qid, place } = row;
@@ -98,11 +89,9 @@ export function attachPredictions(
 }
 
 /** Indexes questions by each of their lookup keys. A key that two questions share maps to undefined. */
-function indexByKeys(
-  questions: readonly (readonly [videoId: string, SourcedQuestion])[],
-): Map<string, SourcedQuestion | undefined> {
+function indexByKeys(questions: (SourcedQuestion & { videoId: string })[]): Map<string, SourcedQuestion | undefined> {
   const byKey = new Map<string, SourcedQuestion | undefined>();
-  for (const [videoId, sourced] of questions) {
+  for (const { videoId, ...sourced } of questions) {
     const { id: qid, key } = sourced.question;
     const forms = [sourced.question, { ...sourced.question, ...sourced.unedited }];
     for (const lookupKey of new Set(forms.flatMap((question) => lookupKeys({ key, qid, question }, [videoId], true))))
@@ -163,7 +152,7 @@ function lookupKeys(
   return [...(key ? [key] : []), ...keys.map((lookupKey) => JSON.stringify(lookupKey))];
 }
 
-function attach({ prediction, place }: PredictionRow, { id, predictions = [] }: Question): UnusableRow[] {
+function attach({ prediction, place }: PredictionRow, { id, predictions = [] }: Question): Benchmark["unusable"] {
   if (predictions.length >= MAX_SAMPLES) return [{ id, place, fault: TOO_MANY }];
   predictions.push(prediction);
   return [];

@@ -6,8 +6,7 @@ import { readCandidates } from "../../../evaluation/answers/candidates.js";
 import { RecapkitError, RowError, rowFaultOrThrow } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import { CLIP_FIELDS, readText } from "../../annotations/clip.js";
-import { FRAME_FORMS } from "../../eval/options.js";
-import type { Question, SavedSample, UnusableRow } from "../../eval/question.js";
+import { type Benchmark, type Question, type SavedSample, videoInputSchema } from "../../eval/question.js";
 import { unwrapCaption } from "../../graph/extract/extract-graph.js";
 import { isChinese } from "../../language.js";
 import { inferTaskType, parseTaskType } from "../../task/task-type.js";
@@ -15,13 +14,6 @@ import { inferTaskType, parseTaskType } from "../../task/task-type.js";
 const PREDICTION_FIELDS = ["pred", "prediction"];
 /** SAGA saves a whole run as one JSON value. */
 const MAX_FILE_CHARS = 500 * 2 ** 20;
-
-const videoInputSchema = z.object({
-  as: z.enum([...FRAME_FORMS, "nothing"]),
-  frames: z.number(),
-  paper_frames: z.number(),
-  arrived: z.enum(["yes", "partly", "no", "unknown"]),
-});
 
 const failureSchema = z.object({ cause: z.string().regex(/^[a-z][a-z_]*$/), message: z.string() });
 const NO_PRED = {
@@ -42,7 +34,7 @@ export interface PredictionRow {
 
 export interface Predictions {
   saved: PredictionRow[];
-  unusable: UnusableRow[];
+  unusable: Benchmark["unusable"];
 }
 
 /** Reads SAGA's prediction files, or the `samples.jsonl` of an earlier evaluation. */
@@ -82,6 +74,7 @@ function parsePredictionRow(row: Row, place: Place): PredictionRow {
   const [vid, qid, fullQuestion] = [CLIP_FIELDS.id, ["qid"], ["question"]].map((names) => readText(row, names));
   // The question may be saved as it was asked, with its options.
   const [question, optionsText] = fullQuestion?.split(/\sOptions: ?\[(?=\(?A\b)/) ?? [];
+  const inlineOptions = optionsText?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/);
   if ((vid ?? qid) === undefined)
     throw new RowError("bad_video_id", "It has neither vid nor qid, so its question is unknown.");
   const gold = readText(row, ["gt", "answer"]) ?? "";
@@ -99,10 +92,7 @@ function parsePredictionRow(row: Row, place: Place): PredictionRow {
       question: question?.trim() ?? "",
       answer: type === "SUMMARY" ? unwrapCaption(gold) : gold,
       caption,
-      options: readCandidates(
-        firstField(row, ["candidates", "options"])?.value ??
-          optionsText?.replace(/\]$/, "").split(/; (?=\(?[B-J][.):])/),
-      ),
+      options: readCandidates(firstField(row, ["candidates", "options"])?.value ?? inlineOptions),
       category: readText(row, ["task_type"]) ?? null,
       language: language === "zh" ? "zh" : "en",
     },
