@@ -16,7 +16,7 @@ import { type BuiltTrace, fitsBlockSize, MAP_MODULE, type MapConfig, mapTrace } 
 import { type BuildSettings, buildOptions, chooseScorer, DEFAULT_JUDGE } from "./options.js";
 import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
-import type { Methods } from "./rows.js";
+import { describeMethods } from "./rows.js";
 
 /** Describes `memento build` to the job runner: how to plan, map and finish. */
 export async function buildJob(
@@ -78,14 +78,5 @@ function toModelConfig(settings: BuildSettings): ModelConfig | undefined {
     rejectBelow,
     contextTokens,
     maxOutputTokens,
-  };
-}
-
-function describeMethods(hosted: ModelConfig | undefined): Methods {
-  return {
-    scorer: hosted?.models.score ?? "built-in",
-    compressor: hosted?.models.compress ?? "built-in extractive",
-    judge: hosted && hosted.judge !== "none" ? hosted.models.judge : null,
-    rewriter: hosted?.models.rewrite ?? null,
   };
 }

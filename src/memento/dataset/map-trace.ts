@@ -10,7 +10,6 @@ import { scoreGaps } from "../summarise/builtin/score-gaps.js";
 import { type Block, BlockCalls } from "../summarise/model/block-calls.js";
 import type { ModelConfig } from "../summarise/model/config.js";
 import { type RefinedMemento, writeMementos } from "../summarise/model/refine.js";
-import type { Verdict } from "../summarise/model/replies.js";
 import { scoreWithModel } from "../summarise/model/score.js";
 import type { Trace } from "../traces/trace.js";
 
@@ -20,13 +19,10 @@ export interface MapConfig {
   hosted?: ModelConfig;
 }
 
-export interface BuiltBlock extends BlockMeasure {
+export interface BuiltBlock extends BlockMeasure, Pick<RefinedMemento, "verdict" | "firstScore" | "rewrites"> {
   /** The block's first and last sentence. */
   range: [number, number];
   summary: string;
-  verdict?: Verdict;
-  firstScore?: number;
-  rewrites: number;
 }
 
 /** The stored result for one trace. It has sentence lengths, so that the text is not stored twice. */
@@ -46,8 +42,7 @@ export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolea
 /** Runs one trace through the pipeline: split into sentences, score the gaps, segment, write mementos, check them. */
 export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: AskModel): Promise<BuiltTrace> {
   const sentences = sentencesForBlocks(trace.thinking, segmentation);
-  // A trailing space belongs to the next word's token. Counting it there makes the sentences' counts add up to their
-  // block's.
+  // A trailing space is counted with the next word, as the tokenizer does, so that the counts add up to a block's.
   const tokens = sentences.map((sentence, index) =>
     countTokens((sentences[index - 1]?.endsWith(" ") ? " " : "") + sentence.replace(/ $/, "")),
   );
@@ -87,13 +82,11 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
   return {
     sentenceLengths: sentences.map(({ length }) => length),
     scores,
-    blocks: mementos.map(({ block, memento, check, verdict, firstScore, rewrites }, index) => ({
+    blocks: mementos.map(({ block, memento, check, ...refinement }, index) => ({
       ...measureBlock({ text: block.text, summary: memento }, block.tokens, carryOver.required(index), check),
       range: ranges[index],
       summary: memento,
-      verdict,
-      firstScore,
-      rewrites,
+      ...refinement,
     })),
   };
 }

@@ -1,6 +1,7 @@
 import type { Columns } from "../../datasets/columns.js";
 import type { Row } from "../../datasets/rows.js";
 import { formatResponse } from "../format.js";
+import type { ModelConfig } from "../summarise/model/config.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuiltTrace } from "./map-trace.js";
 
@@ -33,12 +34,16 @@ export const FULL_COLUMNS: Columns = {
   invented_numbers: { list: { list: "string" } },
 };
 
+export type Methods = ReturnType<typeof describeMethods>;
+
 /** For each stage, the name of the model or the built-in method that ran it. */
-export interface Methods {
-  scorer: string;
-  compressor: string;
-  judge: string | null;
-  rewriter: string | null;
+export function describeMethods(hosted: ModelConfig | undefined) {
+  return {
+    scorer: hosted?.models.score ?? "built-in",
+    compressor: hosted?.models.compress ?? "built-in extractive",
+    judge: hosted && hosted.judge !== "none" ? hosted.models.judge : null,
+    rewriter: hosted?.models.rewrite ?? null,
+  };
 }
 
 /** Makes a trace's row for each of the two configs. `servers` are the numbers of the servers that gave its replies. */

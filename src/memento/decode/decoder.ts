@@ -5,22 +5,27 @@ import { delimiterNames, toEvictionSettings } from "../microsoft/masking-config.
 import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
 import type { DecoderInfo } from "./decoder-info.js";
 import { Engine } from "./engine/engine.js";
-import type { EvictionSettings } from "./eviction/eviction.js";
+import type { Delimiters, EvictionSettings } from "./eviction/eviction.js";
 import { DEFAULT_EVICTION, withEviction } from "./eviction/eviction-options.js";
-import { findDelimiters } from "./find-delimiters.js";
 import type { LoadedModel } from "./load-model.js";
 import type { DecodeSettings } from "./options.js";
+import { DEFAULT_SAMPLING, type Sampling } from "./sampler.js";
 import { ChatTemplate } from "./text/chat-template.js";
 import { PromptEncoder } from "./text/prompt-encoder.js";
 import { readChatTemplate } from "./text/template-file.js";
+import type { Vocabulary } from "./text/vocabulary.js";
 
-type DelimiterLookup = Awaited<ReturnType<typeof findDelimiters>>;
+type DelimiterLookup = { delimiters: Delimiters; missingError?: RecapkitError };
+
+/** No token has a negative id, so with these nothing is ever evicted. */
+const ABSENT: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, summaryEnd: -4 };
 
 /** A loaded model that completes prompts, many at a time. */
 export class Decoder {
   readonly engine: Engine;
   readonly prompts: PromptEncoder;
   readonly eviction: EvictionSettings;
+  readonly sampling: Sampling;
   /** The most tokens of prompt and response together. */
   readonly positions: number;
 
@@ -45,7 +50,8 @@ export class Decoder {
     template: string | undefined,
     swapBytes: number,
   ) {
-    const config = settings.blockMaskingConfig;
+    const { blockMaskingConfig: config, temperature, topP, topK } = settings;
+    this.sampling = { ...DEFAULT_SAMPLING, temperature, topP, topK };
     // The paper trained Phi-4 with its block delimiters masked, and its other models with them visible.
     const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.trainedEviction };
     this.eviction = withEviction(asTrained, toEvictionSettings(config), settings);
@@ -96,4 +102,25 @@ export class Decoder {
         `Restart mode cannot work with a ${this.model.architecture} model, whose cache cannot go back. Leave it off.`,
       );
   }
+}
+
+/** Looks up the ids of the four delimiters. If any is missing, eviction must fail with `missingError`. */
+async function findDelimiters(path: string, vocabulary: Vocabulary, names: string[]): Promise<DelimiterLookup> {
+  const ids = await Promise.all(
+    names.map(async (name) => {
+      const tokens = /^\d+$/.test(name) ? [Number(name)] : await vocabulary.tokenize(name, true);
+      return tokens.length === 1 && tokens[0] < vocabulary.size ? tokens[0] : -1;
+    }),
+  );
+  const missing = names.filter((_, index) => ids[index] === -1);
+  const [blockStart, blockEnd, summaryStart, summaryEnd] = ids;
+  if (missing.length === 0) return { delimiters: { blockStart, blockEnd, summaryStart, summaryEnd } };
+  const message = [
+    `${path} is not a memento model: it has no single token for ${missing.join(", ")}.`,
+    "To train one from its Hugging Face form:",
+    "  recapkit memento build traces.jsonl --out out/mementos",
+    "  recapkit memento train out/mementos --base MODEL --out out/trained    # writes out/trained/model.gguf",
+    "To run this one with nothing evicted, add --keep-last-n-blocks -1.",
+  ];
+  return { delimiters: ABSENT, missingError: new RecapkitError("not_a_memento_model", message.join("\n")) };
 }

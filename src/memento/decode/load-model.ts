@@ -23,7 +23,7 @@ export interface LoadedModel extends GgufMetadata {
 
 /** Loads a GGUF file with a cache for `slots` sequences, and checks that the cache can evict a range of tokens. */
 export async function loadModel(settings: DecodeSettings, slots: number): Promise<LoadedModel> {
-  const { model: path, signal } = settings;
+  const { model: path, kvCacheDtype: type, signal } = settings;
   await requireGguf(path);
   const runtime = await loadRuntime();
   const { call, llama } = runtime;
@@ -49,7 +49,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
   try {
     signal?.throwIfAborted();
     const positions = settings.maxModelLen ?? metadata.positions;
-    const bytesPerToken = metadata.valuesPerToken * CACHE_TYPES[settings.kvCacheDtype].bytesPerValue;
+    const bytesPerToken = metadata.valuesPerToken * CACHE_TYPES[type].bytesPerValue;
     const memory = await measureMemory(runtime, gpu ? settings.gpuMemoryUtilization : undefined);
     const cells = settings.cacheTokens ?? defaultCacheTokens(positions * slots, bytesPerToken, memory);
     const cacheBytes = cells * bytesPerToken;
@@ -61,13 +61,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
     const threads = settings.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
     const { shortRopePositions = positions } = metadata;
     const minCells = positions > shortRopePositions ? shortRopePositions + 1 : 0;
-    cache = await NativeCache.open(runtime, model, {
-      cells,
-      minCells,
-      slots,
-      threads,
-      type: settings.kvCacheDtype,
-    });
+    cache = await NativeCache.open(runtime, model, { cells, minCells, slots, threads, type });
     const canRestart = await tryEviction(cache).catch((error) => {
       throw error instanceof RecapkitError ? error : cannotEvictError(path, metadata.architecture, messageOf(error));
     });
@@ -79,8 +73,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
 }
 
 async function measureMemory({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
-  // `process.availableMemory` is not used: in a container it counts the page cache, which the weights have just filled,
-  // as taken.
+  // `process.availableMemory` is avoided: in a container it counts the page cache, full of the weights, as taken.
   if (utilization === undefined) return { free: Math.min(freemem(), process.constrainedMemory() || freemem()) };
   const { free, total } = await llama.getVramState();
   return { free, gpu: { total, utilization } };

@@ -16,6 +16,7 @@ import { DEFAULT_SAMPLING } from "./sampler.js";
 
 /** The most stop strings in a request, and the longest. */
 const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
+const stopString = z.string().max(STOP_LIMITS.chars);
 
 /** Validation shared by the flags and the server's request fields. */
 export const samplingValues = {
@@ -25,12 +26,9 @@ export const samplingValues = {
   maxTokens: wholeNumber(1),
   // Clients send 64-bit seeds, which are past the safe integers.
   seed: z.number({ error: "must be a whole number" }).refine(Number.isInteger, "must be a whole number"),
-  stop: z.union(
-    [z.string().max(STOP_LIMITS.chars), z.array(z.string().max(STOP_LIMITS.chars)).max(STOP_LIMITS.strings)],
-    {
-      error: `must be a string or a list of up to ${STOP_LIMITS.strings}, of up to ${STOP_LIMITS.chars} characters each`,
-    },
-  ),
+  stop: z.union([stopString, z.array(stopString).max(STOP_LIMITS.strings)], {
+    error: `must be a string or a list of up to ${STOP_LIMITS.strings}, of up to ${STOP_LIMITS.chars} characters each`,
+  }),
 };
 
 /** How a GGUF file is loaded. `memento eval` takes these too. */

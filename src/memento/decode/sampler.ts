@@ -75,8 +75,7 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
   if (!Number.isFinite(highest)) throw new Error("The model's logits are not numbers. Its weights may be damaged.");
   if (temperature === 0) return best[0];
 
-  // With no top-k this covers the whole vocabulary at every step, so `tokens` stays undefined (meaning all) to avoid a
-  // large list.
+  // With no top-k, `tokens` stays undefined (meaning all), to avoid listing the whole vocabulary at every step.
   let tokens = isCut ? best : undefined;
   let count = tokens?.length ?? logits.length;
   if (weights.length < logits.length) weights = new Float64Array(logits.length);

@@ -13,12 +13,12 @@ import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { flagOf, parseOptions, snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
-import { DEFAULT_EVICTION, withEviction } from "../decode/eviction/eviction-options.js";
+import { DEFAULT_EVICTION, pickEviction, withEviction } from "../decode/eviction/eviction-options.js";
 import { ggufOptions } from "../decode/options.js";
 import { CODE_FILE, readGrades } from "./code.js";
 import { mementoEval } from "./definition.js";
-import { evictionFields, resolveGenerationConfig, samplingDepartures, samplingSettings } from "./generation-config.js";
-import { usesCurrentRules } from "./grade-response.js";
+import { resolveGenerationConfig, samplingDepartures, samplingSettings } from "./generation-config.js";
+import { RULES_VERSION } from "./grade-response.js";
 import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
 import { estimateSample, type GradedSample, mapSample, SAMPLE_MODULE, type SampleConfig } from "./map-sample.js";
 import { DEFAULT_SAMPLES, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
@@ -92,7 +92,7 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
     settings: snakeCased(reported),
     preset,
     ks: settings.k,
-    sendsEviction: Boolean(model) && Object.keys(evictionFields(settings)).length > 0,
+    sendsEviction: Boolean(model) && Object.keys(pickEviction(settings)).length > 0,
     evicts: eviction.keepLastNBlocks !== -1,
   };
   return {
@@ -109,7 +109,7 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
     map: { module: SAMPLE_MODULE, run: mapSample },
     isResultValid: (_, graded) =>
-      usesCurrentRules(graded) && !(graded.generation && isEmptyGeneration(graded.generation)),
+      graded.rules === RULES_VERSION && !(graded.generation && isEmptyGeneration(graded.generation)),
     failureGroup: ({ key }) => key,
     estimate: ({ problem }) => (generationConfig ? [estimateSample(problem, generationConfig)] : []),
     finish: (folder) => new ResultsFold(folder, setup),

@@ -1,5 +1,6 @@
 import { matchStoredSampling, resolveSampling, type Sampling } from "../../evaluation/sampling.js";
 import { snakeCased } from "../../support/options/declare.js";
+import { pickEviction } from "../decode/eviction/eviction-options.js";
 import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { DEFAULT_MAX_TOKENS, type MementoEvalSettings } from "./options.js";
 import { loadProblemPrompts, type ProblemPrompts } from "./problem-prompts.js";
@@ -28,7 +29,7 @@ export function resolveGenerationConfig(
   // vLLM would drop the delimiters as special tokens.
   const defaults = { ...PAPER_SAMPLING, skip_special_tokens: false };
   const makeConfig = (hasDefaults: boolean): GenerationConfig => {
-    const fields = { ...given, ...evictionFields(settings) };
+    const fields = { ...given, ...snakeCased(pickEviction(settings)) };
     const sampling = resolveSampling(hasDefaults ? defaults : undefined, fields, settings);
     return { ...loadProblemPrompts(settings.prompt), model, system, maxTokens, local, sampling };
   };
@@ -36,22 +37,12 @@ export function resolveGenerationConfig(
 }
 
 /** The sampling settings that the output folder stores. */
-export function samplingSettings({
-  model,
-  local,
-  sampling: { fields, seed },
-}: GenerationConfig): Record<string, unknown> {
-  const { temperature, top_p, top_k } = fields;
-  return { model: local ? `${model} (${local})` : model, seed, temperature, topP: top_p, topK: top_k };
+export function samplingSettings({ model, local, sampling }: GenerationConfig): Record<string, unknown> {
+  const { temperature, top_p: topP, top_k: topK } = sampling.fields;
+  return { model: local ? `${model} (${local})` : model, seed: sampling.seed, temperature, topP, topK };
 }
 
 /** Lists the sampling fields in which a run differs from the paper. */
 export function samplingDepartures({ sampling }: GenerationConfig): string[] {
   return Object.entries(PAPER_SAMPLING).flatMap(([name, value]) => (sampling.fields[name] === value ? [] : name));
-}
-
-/** The eviction settings that requests carry. Their order is part of each cached reply's key. */
-export function evictionFields(settings: MementoEvalSettings): Record<string, unknown> {
-  const { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens, restartMode } = settings;
-  return snakeCased({ keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens, restartMode });
 }

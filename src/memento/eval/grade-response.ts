@@ -22,12 +22,8 @@ export interface GradedAnswer {
 }
 
 /** Raise this when grading changes, so that stored results are graded again from their stored responses. */
-const RULES_VERSION = 2;
+export const RULES_VERSION = 2;
 const UNPARSED: GradedAnswer = { verdict: "unparsed", answer: null };
-
-export function usesCurrentRules({ rules }: GradedAnswer): boolean {
-  return rules === RULES_VERSION;
-}
 
 /** Checks a response's final answer against the gold one. Throws a `RowError` if that cannot be decided. */
 export async function gradeResponse(

@@ -8,10 +8,10 @@ import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { memoizedAsync } from "../../support/memo.js";
 import { parseOptions } from "../../support/options/declare.js";
+import type { Step } from "../decode/completion.js";
 import { Decoder } from "../decode/decoder.js";
 import { requireGguf } from "../decode/llama/gguf-metadata.js";
 import { decodeOptions } from "../decode/options.js";
-import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { THINK_START } from "../format.js";
 import type { MementoEvalSettings } from "./options.js";
 
@@ -49,7 +49,7 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
   const { chatTemplate, cacheTokens, maxModelLen } = decoding;
   const template = chatTemplate && existsSync(chatTemplate) ? readFileSync(chatTemplate, "utf8") : chatTemplate;
   let loaded: Decoder | undefined;
-  const decoder = memoizedAsync(async () => {
+  const loadDecoder = memoizedAsync(async () => {
     loaded = await Decoder.open(decoding, { slots: Math.min(settings.workers, 256), swapBytes: SWAP_BYTES });
     return loaded;
   });
@@ -57,32 +57,21 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
     identity: shortHashOf([await weightsDigest(decoding.model), template, cacheTokens, maxModelLen]),
     chatSettings: { ...decoding, model: resolve(decoding.model), chatTemplate: template, ...PROCESS_ONLY },
     chat: async ({ messages, maxTokens, extra }, signal) => {
-      const model = await decoder();
-      const { temperature, topP, topK } = decoding;
-      let whole = "";
-      const { start, opensIn } = await model.prompts
-        .encode({ messages })
-        .then((prompt) => ({
-          opensIn: prompt.startsIn,
-          start: model.prepare({
-            prompt,
-            maxTokens,
-            signal,
-            eviction: model.eviction,
-            seed: [extra.seed, 0],
-            sampling: { ...DEFAULT_SAMPLING, temperature, topP, topK },
-            onStep: ({ text }) => {
-              whole += text;
-            },
-          }),
-        }))
-        .catch((error) => {
-          throw error instanceof RecapkitError && error.code === "context_length_exceeded"
-            ? new CallError("rejected", error.message)
-            : error;
-        });
-      const { finalText: rest, reason, promptTokens, tokens, peak, area } = await start();
-      whole = `${opensIn === "reasoning" ? `${THINK_START}\n` : ""}${whole}${rest}`;
+      const decoder = await loadDecoder();
+      const { eviction, sampling } = decoder;
+      const pieces: string[] = [];
+      const prepare = async () => {
+        const prompt = await decoder.prompts.encode({ messages });
+        if (prompt.startsIn === "reasoning") pieces.push(`${THINK_START}\n`);
+        const onStep = ({ text }: Step) => pieces.push(text);
+        return decoder.prepare({ prompt, maxTokens, signal, eviction, sampling, seed: [extra.seed, 0], onStep });
+      };
+      const start = await prepare().catch((error) => {
+        const isTooLong = error instanceof RecapkitError && error.code === "context_length_exceeded";
+        throw isTooLong ? new CallError("rejected", error.message) : error;
+      });
+      const { finalText, reason, promptTokens, tokens, peak, area } = await start();
+      const whole = pieces.join("") + finalText;
       return {
         text: whole,
         whole,

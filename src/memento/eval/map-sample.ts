@@ -44,11 +44,8 @@ export async function mapSample(
 }
 
 export function estimateSample(problem: Problem, config: GenerationConfig): PlannedCall {
-  const usage = {
-    prompt: buildPrompt(problem, config).promptTokens,
-    cached: 0,
-    completion: expectedOutputTokens(config.maxTokens),
-  };
+  const { promptTokens } = buildPrompt(problem, config);
+  const usage = { prompt: promptTokens, cached: 0, completion: expectedOutputTokens(config.maxTokens) };
   return { stage: "generate", model: config.model, calls: 1, usage };
 }
 

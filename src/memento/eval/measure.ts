@@ -7,31 +7,22 @@ import { REPLAY_DELIMITERS, toReplayTokens } from "../kv/token-counter.js";
 import { isLooping } from "./looping.js";
 
 /** A response's form, length and KV cache use, keyed by metric name. */
-export type Measures = {
-  well_formed: boolean;
-  cut_off: boolean;
-  looping: boolean;
-  tokens: number;
-  peak_tokens: number;
-  area_tokens: number;
-  full_peak_tokens: number;
-  full_area_tokens: number;
-};
+export type Measures = ReturnType<typeof measureResponse>;
 
 /** Measures a response. If the server did not report its KV cache, the eviction rule is replayed on the text. */
-export function measureResponse(generation: Generation, prompt: string, eviction: EvictionSettings): Measures {
+export function measureResponse(generation: Generation, prompt: string, eviction: EvictionSettings) {
   const { response, isCutOff, tokens: serverCounts, cache } = generation;
   const isReplayed = !cache && response.includes(BLOCK_START);
-  const marks = isReplayed || !serverCounts ? toReplayTokens(response, { count: countTokens }) : [];
+  const replayTokens = isReplayed || !serverCounts ? toReplayTokens(response, { count: countTokens }) : [];
   const { prompt: promptTokens, completion: tokens } = serverCounts ?? {
     prompt: countTokens(prompt),
-    completion: marks.length,
+    completion: replayTokens.length,
   };
   const full = risingCurve(promptTokens, tokens);
   // Our tokenizer gives the shape of the curve, and the server's count its size.
-  const scale = tokens / marks.length;
+  const scale = tokens / replayTokens.length;
   const teeth = isReplayed
-    ? replay(0, marks, REPLAY_DELIMITERS, eviction).teeth.map(({ from, steps }) => ({
+    ? replay(0, replayTokens, REPLAY_DELIMITERS, eviction).teeth.map(({ from, steps }) => ({
         from: promptTokens + from * scale,
         steps: steps * scale,
       }))

@@ -21,17 +21,14 @@ export interface RunSetup {
   evicts: boolean;
 }
 
-/** Counts of the samples that have a response. */
-export interface ResponseCounts {
+interface RunFacts {
+  /** The samples that have a response. The next four counts are among those. */
   responses: number;
   /** Responses for which the server reported the KV cache. */
   withCacheReport: number;
   withTokenCounts: number;
   withBlocks: number;
   overLimit: number;
-}
-
-interface RunFacts extends ResponseCounts {
   problems: number;
   typicalSamples: number;
   ks: number[];

@@ -26,8 +26,8 @@ export function mementoPage(report: MementoEvalReport): Page {
     ([name, { items }]) => isQualityMetric(name) && items < (report.scores.pass_at_1?.items ?? 0),
   );
   const footnote = (name: string): string => (departures.length > 0 && isQualityMetric(name) ? " *" : "");
-  const inTokens = (gigabytes: number, per = 1): string =>
-    formatMetricValue("tokens", Number(((gigabytes * 1e9 * per) / published.bytes_per_token).toPrecision(3)));
+  const inTokens = (gigabytes: number, scale = 1): string =>
+    formatMetricValue("tokens", Number(((gigabytes * 1e9 * scale) / published.bytes_per_token).toPrecision(3)));
   const reference = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
     model,
     formatMetricValue("pass_at_1", pass_at_1),

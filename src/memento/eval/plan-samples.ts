@@ -1,16 +1,16 @@
 import { readRows } from "../../datasets/read-rows.js";
-import { describeFields, describePlace, firstField, type InputRow, type Place } from "../../datasets/rows.js";
+import { describePlace, firstField, type InputRow, type Place } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
 import { MAX_SAMPLES } from "../../evaluation/statistics/pass-at-k.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
 import type { PlannedRow } from "../../jobs/job.js";
 import { RecapkitError, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
-import { KNOWN_FIELDS } from "../traces/fields.js";
-import { readRowId, scalarText } from "../traces/read-traces.js";
+import { CODE_PROBLEM, KNOWN_FIELDS } from "../traces/fields.js";
+import { noProblemError, readRowId, scalarText } from "../traces/read-traces.js";
 import { type CodeGrade, type CodeGrades, gradesInRow, MAX_CODE_ROW_CHARS } from "./code.js";
 import type { MementoEvalSettings } from "./options.js";
-import { CODE_PROBLEM, GOLD_FIELDS, type Problem, problemKey, readProblem } from "./problem.js";
+import { GOLD_FIELDS, type Problem, problemKey, readProblem } from "./problem.js";
 import { readSavedGenerations } from "./saved-responses.js";
 
 /** One response to one problem. */
@@ -48,11 +48,8 @@ export async function* planSamples(
   let ordinal = 0;
   for await (const input of readRows(sources, { encoding, expected, signal, maxRowChars: MAX_CODE_ROW_CHARS })) {
     if (settings.model && seen.size === settings.limit) return;
-    const origin = {
-      id: readProblemId(input, ++ordinal, settings.idField),
-      place: input.place,
-      progress: input.progress,
-    };
+    const { place, progress } = input;
+    const origin = { id: readProblemId(input, ++ordinal, settings.idField), place, progress };
     if ("fault" in input) {
       yield { ...origin, fault: input.fault };
       continue;
@@ -61,13 +58,9 @@ export async function* planSamples(
       const { generations, context } = settings.model ? {} : readSavedGenerations(input.row, settings);
       const problem = readProblem(input.row, settings, generations && { context });
       const model = (generations && scalarText(firstField(input.row, ["model", "model_name"])?.value)) ?? undefined;
-      if (problem.text === "" && (settings.model || problemField))
-        throw new RowError(
-          "no_problem",
-          `No problem was found. Fill it in, or name its field with --problem-field (it has: ${describeFields(input.row)}).`,
-        );
+      if (problem.text === "" && (settings.model || problemField)) throw noProblemError(input.row);
       const key = problemKey(problem, origin.id);
-      const first = seen.get(key) ?? { id: origin.id, place: origin.place, gold: problem.gold, samples: 0 };
+      const first = seen.get(key) ?? { id: origin.id, place, gold: problem.gold, samples: 0 };
       // Reading continues past the limit, since later rows may hold more responses to the first problems.
       if (first.samples === 0 && seen.size === settings.limit) continue;
       requireAgreement(first, problem, generations?.length ?? 0);

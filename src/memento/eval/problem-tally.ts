@@ -20,14 +20,8 @@ export class ProblemTally {
   private readonly peaks = { evicted: [] as number[], full: [] as number[] };
 
   constructor({ id, key, problem: { kind, text, gold } }: SampleUnit) {
-    this.itemFields = {
-      id,
-      key,
-      cluster: key,
-      type: kind,
-      question: excerpt(text, 200),
-      gold: gold && excerpt(gold, 200),
-    };
+    const question = excerpt(text, 200);
+    this.itemFields = { id, key, cluster: key, type: kind, question, gold: gold && excerpt(gold, 200) };
   }
 
   add({ verdict, answer: found, measures }: GradedSample): void {

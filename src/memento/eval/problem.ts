@@ -3,8 +3,8 @@ import { bareGold } from "../../evaluation/answers/find-answer.js";
 import { RowError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { requireText, type Turn } from "../traces/chat-shapes.js";
+import { CODE_PROBLEM } from "../traces/fields.js";
 import { readProblemText, scalarText } from "../traces/read-traces.js";
-
 import { gpqaChoice, listedChoice, withOptions } from "./choices.js";
 import { readGoldText } from "./gold-text.js";
 
@@ -29,8 +29,6 @@ export interface ProblemFields {
 export const GOLD_FIELDS = `gold gold_answer ground_truth reward_model.ground_truth ground_truth_answer gt gt_answer
   expected_answer correct_answer reference_answer gtruth_answer answer final_answer answer_key target
   label solution`.split(/\s+/);
-/** LiveCodeBench's name for the problem. */
-export const CODE_PROBLEM = "question_content";
 
 /** SVAMP and reading-comprehension sets keep the passage in a separate field. */
 const PASSAGE_FIELDS = ["body", "passage"];

@@ -22,7 +22,7 @@ import { shareable, shareableJson } from "../../support/shareable.js";
 import { BLOCK_START } from "../format.js";
 import { CODE_FILE } from "./code.js";
 import type { GradedSample } from "./map-sample.js";
-import { listDepartures, listNotes, type ResponseCounts, type RunSetup } from "./notes.js";
+import { listDepartures, listNotes, type RunSetup } from "./notes.js";
 import { mementoPage } from "./page.js";
 import type { SampleUnit } from "./plan-samples.js";
 import { PUBLISHED } from "./presets.js";
@@ -35,13 +35,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   /** Separate tallies for each model that saved responses name. */
   private readonly models = new Map<string, Map<string, ProblemTally>>();
   private readonly problems = new Map<string, ProblemTally>();
-  private readonly counts: ResponseCounts = {
-    responses: 0,
-    withCacheReport: 0,
-    withTokenCounts: 0,
-    withBlocks: 0,
-    overLimit: 0,
-  };
+  private readonly counts = { responses: 0, withCacheReport: 0, withTokenCounts: 0, withBlocks: 0, overLimit: 0 };
   private readonly ratios = { peak: 0, area: 0 };
 
   constructor(
@@ -81,17 +75,17 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     this.write(unit, { verdict: "failed", failure: shareableJson(failure) });
   }
 
-  async end(head: RunReport): Promise<MementoEvalReport> {
+  async end(run: RunReport): Promise<MementoEvalReport> {
     const { counts, folder } = this;
-    const setup = withoutRefusedDefaults(this.setup, head);
+    const setup = withoutRefusedDefaults(this.setup, run);
     this.close();
     const tallies = [...this.problems.values()];
     const typicalSamples = typicalSampleCount(tallies);
-    const byModel: Record<string, Score>[] = [];
+    const byModel: [string, Record<string, Score>][] = [];
     const isPooled = this.models.size > 1;
-    for (const modelTallies of isPooled ? this.models.values() : []) {
+    for (const [name, modelTallies] of isPooled ? this.models : []) {
       const perProblem = [...modelTallies.values()];
-      byModel.push(computeScores(await toItems(perProblem, chooseKs(setup, typicalSampleCount(perProblem)))));
+      byModel.push([name, computeScores(await toItems(perProblem, chooseKs(setup, typicalSampleCount(perProblem))))]);
     }
     // pass@k or a vote across different models would not be any model's score.
     const ks = isPooled ? [1] : chooseKs(setup, typicalSamples);
@@ -106,7 +100,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     const curves = [toAccuracyCurve("With eviction", items, "evicted"), toAccuracyCurve("No eviction", items, "full")];
     const code = tallies.filter((tally) => tally.itemFields.type === "code");
     // LiveCodeBench's grader counts a missing program as wrong, so its file waits until every sample has one.
-    const isCodeComplete = head.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
+    const isCodeComplete = run.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
     const evicts = this.ratios.peak > counts.responses;
     const files = {
       ...(verdicts.correct > 0 && {
@@ -119,15 +113,15 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     };
     const facts = { ...counts, problems: items.length, typicalSamples, ks, verdicts, code, isCodeComplete };
     const report: MementoEvalReport = {
-      ...head,
-      warnings: [...head.warnings, ...votingWarnings],
+      ...run,
+      warnings: [...run.warnings, ...votingWarnings],
       model: setup.model ?? null,
       settings: setup.settings,
       problems: items.length,
       samples_per_problem: typicalSamples,
       verdicts,
       scores: computeScores(items),
-      ...(isPooled && { by_model: Object.fromEntries([...this.models.keys()].map((name, at) => [name, byModel[at]])) }),
+      ...(isPooled && { by_model: Object.fromEntries(byModel) }),
       cache:
         counts.responses === 0
           ? null
@@ -146,7 +140,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
       published: PUBLISHED,
     };
     const plot = PLOT_FILE in files ? `\n![pass@1 by the size of the cache](${PLOT_FILE})\n` : "";
-    const results = renderMarkdown(head.job, mementoPage(report)) + plot;
+    const results = renderMarkdown(run.job, mementoPage(report)) + plot;
     for (const [name, text] of Object.entries({ ...files, [RESULTS_FILE]: results }))
       writeFileSync(join(folder, name), text);
     return report;
@@ -188,14 +182,11 @@ async function toItems(tallies: readonly ProblemTally[], ks: readonly number[]):
   return items;
 }
 
+/** The values of k to score: 1 and those given, or by default 1, 2, 4 and so on, and then the number of samples. */
 function chooseKs({ ks }: RunSetup, typicalSamples: number): number[] {
-  return [...new Set([1, ...(ks ?? doublingsTo(typicalSamples))])];
-}
-
-/** Returns 1, 2, 4 and so on below `max`, and then `max`. */
-function doublingsTo(max: number): number[] {
-  const powers = Array.from({ length: Math.ceil(Math.log2(Math.max(1, max))) }, (_, power) => 2 ** power);
-  return max > 0 ? [...powers, max] : [];
+  const most = Math.max(1, typicalSamples);
+  const powers = Array.from({ length: Math.ceil(Math.log2(most)) }, (_, power) => 2 ** power);
+  return [...new Set([1, ...(ks ?? [...powers, most])])];
 }
 
 /** Formats the programs for LiveCodeBench's `custom_evaluator`. */

@@ -1,25 +1,19 @@
 const raw = String.raw;
 const LOCALES = "en de fr es pt it nl sv da nb pl cs hu ro tr id ru uk el".split(" ");
 
-/** Short month names. `isMonth` adds those of `LOCALES` on first use to these three, which Excel spells differently. */
-const MONTHS = new Set(["mrz", "sept", "set"]);
-let hasAllMonths = false;
+/** Short month names in all of `LOCALES`. They are listed on first use, since that is slow. */
+let months: Set<string> | undefined;
+
+function listMonths(locale: string): string[] {
+  const { format } = new Intl.DateTimeFormat(locale, { month: "short", timeZone: "UTC" });
+  const names = Array.from({ length: 12 }, (_, month) => format(Date.UTC(2001, month, 15)));
+  return names.map((name) => name.replace(".", "").toLowerCase()).flatMap((name) => [name, name.slice(0, 3)]);
+}
 
 function isMonth(word: string): boolean {
-  if (!hasAllMonths) {
-    for (const locale of LOCALES) {
-      const format = new Intl.DateTimeFormat(locale, { month: "short", timeZone: "UTC" });
-      for (let month = 0; month < 12; month++) {
-        const name = format
-          .format(Date.UTC(2001, month, 15))
-          .replace(".", "")
-          .toLowerCase();
-        MONTHS.add(name).add(name.slice(0, 3));
-      }
-    }
-    hasAllMonths = true;
-  }
-  return MONTHS.has(word.toLowerCase());
+  // Excel spells the first three in its own way.
+  months ??= new Set(["mrz", "sept", "set", ...LOCALES.flatMap(listMonths)]);
+  return months.has(word.toLowerCase());
 }
 
 /** An error cell in any language, a column that was too narrow, or a long number rounded. */

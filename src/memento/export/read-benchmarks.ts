@@ -2,13 +2,11 @@ import { findSources } from "../../datasets/find-sources.js";
 import { readRows } from "../../datasets/read-rows.js";
 import { describeFields, describePlace, field } from "../../datasets/rows.js";
 import { fatalError, RecapkitError } from "../../support/errors.js";
-import { FIELDS } from "../traces/fields.js";
+import { CODE_PROBLEM, FIELDS } from "../traces/fields.js";
 import { readProblemText } from "../traces/read-traces.js";
 import type { ExportSettings } from "./options.js";
 import { OverlapIndex } from "./overlap.js";
 
-/** LiveCodeBench's name for the problem. */
-const CODE_PROBLEM = "question_content";
 /** A limit on the benchmarks' total text, since the index takes about a hundred bytes for each word. */
 const MAX_CHARS = 50_000_000;
 
@@ -26,11 +24,8 @@ export async function readBenchmarks(settings: ExportSettings): Promise<OverlapI
       const named = excludeField ?? (field(input.row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
       const { problem } = readProblemText(input.row, undefined, named);
       if (problem.trim() === "") {
-        const fields = describeFields(input.row);
-        throw new RecapkitError(
-          "no_problem",
-          `${where}: no problem was found. Name its field with --exclude-field (it has: ${fields}).`,
-        );
+        const remedy = `Name its field with --exclude-field (it has: ${describeFields(input.row)}).`;
+        throw new RecapkitError("no_problem", `${where}: no problem was found. ${remedy}`);
       }
       problems.push(problem);
       chars += problem.length;

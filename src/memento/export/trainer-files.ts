@@ -43,10 +43,7 @@ for stage in ${isControl ? '["control"]' : "[1, 2]"}:
 \`\`\``;
 }
 
-/**
- * The recipe for LLaMA-Factory or ms-swift. It turns off their default LoRA, under which ms-swift would not train the
- * delimiters.
- */
+/** The LLaMA-Factory or ms-swift recipe. It turns LoRA off, under which ms-swift would not train the delimiters. */
 function commandRecipe(trainer: Exclude<Trainer, "trl">, isControl: boolean): string {
   const out = `${MODELS_FOLDER}/stage-${isControl ? "control" : 1}`;
   const { command, delimiters, model, note } = {

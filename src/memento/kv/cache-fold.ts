@@ -8,32 +8,7 @@ export interface Comparison {
   full: number;
 }
 
-export interface ModelCache {
-  model: string;
-  /** Cache bytes for one token, over all layers. */
-  bytes_per_token: number;
-  weights_gb: number;
-  /** Means over responses. The area is in GB times thousands of tokens. */
-  peak_gb: Comparison;
-  area_gb_ktok: Comparison;
-  /** How many responses, each at the mean peak, fit on the GPU beside the weights. */
-  requests_per_card: Comparison;
-}
-
-export interface CacheFigures {
-  /** The figure without eviction divided by the figure with it, averaged over responses. */
-  peak_ratio: number;
-  area_ratio: number;
-  /** Means over responses. */
-  prompt_tokens: number;
-  response_tokens: number;
-  evicted_blocks: number;
-  peak_tokens: Comparison;
-  area_tokens: Comparison;
-  /** The highest peak of any response, which is the smallest cache that can finish them all. */
-  max_peak_tokens: Comparison;
-  models: ModelCache[];
-}
+export type CacheFigures = ReturnType<CacheFold["result"]>;
 
 /** The share of a GPU's memory that servers fill by default. */
 const UTILIZATION = 0.9;
@@ -78,10 +53,12 @@ export class CacheFold {
     }
   }
 
-  result(gpuBytes: number): CacheFigures {
+  /** All figures but `max_peak_tokens` are means over the responses. */
+  result(gpuBytes: number) {
     const { sums, tokens, count } = this;
     const mean = (total: number, digits = 1): number => round(total / count, digits);
     return {
+      /** The figure without eviction divided by the figure with it. */
       peak_ratio: mean(sums.peakRatio, 4),
       area_ratio: mean(sums.areaRatio, 4),
       prompt_tokens: mean(sums.prompt),
@@ -89,13 +66,17 @@ export class CacheFold {
       evicted_blocks: mean(sums.evictions),
       peak_tokens: mapBoth(tokens.peak, mean),
       area_tokens: mapBoth(tokens.area, mean),
+      /** The highest peak of any response, which is the smallest cache that can finish them all. */
       max_peak_tokens: this.highest,
       models: this.models.map(({ name, shape, peak, area }) => ({
         model: name,
+        /** Cache bytes for one token, over all layers. */
         bytes_per_token: shape.layerBytes * (shape.fullLayers + shape.slidingLayers),
         weights_gb: round(shape.weightBytes / 1e9, 2),
         peak_gb: mapBoth(peak, (bytes) => mean(bytes / 1e9, 6)),
+        /** In GB times thousands of tokens. */
         area_gb_ktok: mapBoth(area, (bytes) => mean(bytes / 1e12, 6)),
+        /** How many responses, each at the mean peak, fit on the GPU beside the weights. */
         requests_per_card: mapBoth(peak, (bytes) =>
           Math.max(0, Math.floor(((UTILIZATION * gpuBytes - shape.weightBytes) * count) / bytes)),
         ),

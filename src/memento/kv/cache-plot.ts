@@ -15,11 +15,11 @@ export function plotCache(curve: Curve, id: string): string {
     up: { label: "Tokens in the cache", most: peakOf(full) },
   };
   return chart(frame, (x, y) => {
-    let step = 0;
+    let end = 0;
     const points = curve.teeth
-      .map(({ from, steps: length }) => {
-        step += length;
-        return `${x(step - length)},${y(from)} ${x(step)},${y(from + length)}`;
+      .map(({ from, steps }) => {
+        end += steps;
+        return `${x(end - steps)},${y(from)} ${x(end)},${y(from + steps)}`;
       })
       .join(" ");
     const last = curve.teeth[curve.teeth.length - 1];

@@ -9,6 +9,7 @@ import { findModelFile } from "../../models/repository.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import type { Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
+import { pickEviction } from "../decode/eviction/eviction-options.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
 import { type CacheFigures, CacheFold } from "./cache-fold.js";
 import { plotCache } from "./cache-plot.js";
@@ -38,9 +39,7 @@ export interface ReplayReport extends CacheFigures {
  */
 export async function replayCache(options: ReplayOptions): Promise<ReplayReport> {
   const settings = parseOptions(replayOptions, options);
-  const { problemField, responseField, plotRow } = settings;
-  const { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, restartMode } = settings;
-  const eviction = { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, restartMode };
+  const { problemField, responseField, plot, plotRow } = settings;
   const shapes: [string, ModelShape][] = [];
   for (const name of settings.model) shapes.push([name, await readShape(name, settings)]);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
@@ -53,7 +52,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   try {
     const tokenizer = settings.tokenizer && (await findTokenizer(settings.tokenizer, settings));
     const task = { module: REPLAY_MODULE, run: replayRow };
-    const rowSettings = { eviction, tokenizer, problemField, responseField };
+    const rowSettings = { eviction: pickEviction(settings), tokenizer, problemField, responseField };
     for await (const row of mapMementoRows(sources, settings, task, () => [rowSettings])) {
       if ("fault" in row) {
         faults.add(row);
@@ -82,6 +81,10 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   if (plotRow !== undefined && !drawn)
     throw new RecapkitError("bad_option", `--plot-row ${plotRow}: no replayed row has that id.`);
 
+  if (plot && drawn) {
+    await mkdir(dirname(plot), { recursive: true });
+    await writeFile(plot, plotCache(drawn.curve, drawn.id));
+  }
   return {
     ...fold.result(settings.gpuMemory * 1e9),
     rows: { read: replayed + faults.count, replayed, failed: faults.count },
@@ -90,7 +93,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
     failures: faults.listed,
     tokenizer: settings.tokenizer ?? DEFAULT_TOKENIZER,
     gpu_memory_gb: settings.gpuMemory,
-    plot: settings.plot && drawn ? await writePlot(settings.plot, drawn.id, drawn.curve) : null,
+    plot: plot && drawn ? { file: plot, id: drawn.id } : null,
   };
 }
 
@@ -102,10 +105,4 @@ async function findTokenizer(name: string, options: HubOptions): Promise<string>
   const path = (await findModelFile(name, "tokenizer.json", options)) ?? refuse("was not found");
   await Promise.resolve(loadTokenCounter(path)).catch((error) => refuse(`is not a tokenizer (${messageOf(error)})`));
   return path;
-}
-
-async function writePlot(file: string, id: string, curve: Curve): Promise<ReplayReport["plot"]> {
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, plotCache(curve, id));
-  return { file, id };
 }

@@ -20,13 +20,8 @@ export interface ReplaySettings extends Pick<TraceOptions, "problemField" | "res
   tokenizer: string | undefined;
 }
 
-export interface ReplayedResponse {
-  curve: Curve;
-  hasBlocks: boolean;
-}
-
 /** Replays each response of a row. Malformed responses are replayed too, just as the engine would have run them. */
-export async function replayRow(row: Row, settings: ReplaySettings): Promise<ReplayedResponse[]> {
+export async function replayRow(row: Row, settings: ReplaySettings): Promise<{ curve: Curve; hasBlocks: boolean }[]> {
   const counter = await loadTokenCounter(settings.tokenizer);
   const { texts, problem } = readResponses(row, settings);
   const reply = [field(row, "response.body"), field(row, "response")].find((value) => field(value, "choices")) ?? row;
@@ -40,8 +35,7 @@ export async function replayRow(row: Row, settings: ReplaySettings): Promise<Rep
       const ids = parseIfJson(field(reply, `choices.${index}.${name}`) ?? (texts.length === 1 && field(reply, name)));
       return Array.isArray(ids) ? ids.map(Number) : undefined;
     };
-    // Prefer saved token ids, since re-tokenizing may give other tokens. Ids with no block start may be from another
-    // tokenizer.
+    // Re-tokenizing may give other tokens, so saved ids win. Those with no block start may be another tokenizer's.
     const ids = idsAt("token_ids");
     const tokens = toReplayTokens(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
     return {

@@ -40,13 +40,8 @@ export type MaskingConfig = z.infer<typeof maskingConfig>;
 
 /** The four delimiters, in the order of `DELIMITERS`: those that the config names, or else the standard ones. */
 export function delimiterNames(config: MaskingConfig = {}): string[] {
-  const given = [
-    config.block_start_token,
-    config.block_end_token,
-    config.summary_start_token,
-    config.summary_end_token,
-  ];
-  return DELIMITERS.map((standard, index) => String(given[index] ?? standard));
+  const names = ["block_start", "block_end", "summary_start", "summary_end"] as const;
+  return names.map((name, index) => String(config[`${name}_token`] ?? DELIMITERS[index]));
 }
 
 /** A setting that the config does not give is undefined. */

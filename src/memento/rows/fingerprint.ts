@@ -1,9 +1,6 @@
 import { createHash } from "node:crypto";
 
-/**
- * A hash for finding duplicates. It covers the problem and the reasoning, and ignores white space, block boundaries and
- * mementos.
- */
+/** Hashes the problem and reasoning, to find duplicates. White space, block boundaries and mementos are ignored. */
 export function traceFingerprint(problem: string, blocks: readonly { text: string }[]): string {
   const bare = (text: string): string => text.normalize("NFKC").replace(/\s+/g, "");
   const thinking = blocks.map(({ text }) => text).join("");

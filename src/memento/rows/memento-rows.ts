@@ -1,29 +1,23 @@
+import type { inputOptions } from "../../datasets/input-options.js";
 import { readRows } from "../../datasets/read-rows.js";
 import type { Place, Row } from "../../datasets/rows.js";
 import type { Source } from "../../datasets/source.js";
-import { type Progress, ProgressMeter } from "../../jobs/output/progress.js";
+import { ProgressMeter } from "../../jobs/output/progress.js";
 import { mapInOrder } from "../../jobs/scheduling/map-in-order.js";
 import { type ExportedFunction, ThreadPool } from "../../jobs/scheduling/threads.js";
 import { readReport } from "../../jobs/state/status.js";
+import type { workOptions } from "../../jobs/work-options.js";
 import { type Fault, RecapkitError, toRowFault } from "../../support/errors.js";
+import type { SettingsOf } from "../../support/options/declare.js";
 import { KNOWN_FIELDS } from "../traces/fields.js";
 import { readRowId } from "../traces/read-traces.js";
-
-interface Settings {
-  input: string[];
-  encoding: string;
-  threads: number;
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
-  onNotice?: (message: string) => void;
-}
 
 export type MappedRow<Result> = { id: string; place: Place } & ({ result: Result } | { fault: Fault });
 
 /** Runs a function over every row of a memento dataset, on worker threads. Yields results and faults in order. */
 export async function* mapMementoRows<Extra extends unknown[], Result>(
   sources: Source[],
-  settings: Settings,
+  settings: SettingsOf<typeof inputOptions & typeof workOptions>,
   task: ExportedFunction<[Row, ...Extra], Result>,
   extraArguments: (row: Row) => [...Extra],
 ): AsyncGenerator<MappedRow<Result>> {

@@ -4,18 +4,8 @@ import type { CarryOverResult } from "../facts/carry-over.js";
 import type { Fact } from "../facts/facts.js";
 import type { MementoBlock } from "../format.js";
 
-/** One block's sizes, and the results of its carry-over check. */
-export interface BlockMeasure {
-  chars: number;
-  tokens: number;
-  summaryChars: number;
-  summaryTokens: number;
-  reusedFacts: number;
-  reusedNumbers: number;
-  missingNumbers: number;
-  missing: string[];
-  invented: string[];
-}
+export type BlockMeasure = ReturnType<typeof measureBlock>;
+export type MementoStatistics = ReturnType<StatisticsFold["result"]>;
 
 export interface RowMeasure {
   domain: string | null;
@@ -24,43 +14,11 @@ export interface RowMeasure {
   blocks: (BlockMeasure & { score?: number })[];
 }
 
-export interface SizeStatistics {
-  rows: number;
-  median_blocks: number | null;
-  median_block_chars: number | null;
-  median_memento_chars: number | null;
-  /** The median of a memento's characters divided by its block's. */
-  median_ratio: number | null;
-}
-
-export interface MementoStatistics extends SizeStatistics {
-  blocks: number;
-  sentences_per_row: number | null;
-  mean_block_tokens: number | null;
-  mean_memento_tokens: number | null;
-  block_tokens_per_row: number | null;
-  memento_tokens_per_row: number | null;
-  /** The size of all mementos divided by the size of all blocks. */
-  token_ratio: number | null;
-  char_ratio: number | null;
-  /** Shares, from the carry-over check. */
-  reused_numbers_kept: number | null;
-  reused_facts_kept: number | null;
-  mementos_with_invented_numbers: number | null;
-  judged_mementos: number;
-  judged_8_or_better: number | null;
-  by_domain: Record<string, SizeStatistics>;
-}
-
 /** A `domain` column may hold any number of values. Those past this limit are counted together as "(others)". */
 const MAX_DOMAINS = 20;
 
-export function measureBlock(
-  { text, summary }: MementoBlock,
-  tokens: number,
-  reused: Fact[],
-  check: CarryOverResult,
-): BlockMeasure {
+/** One block's sizes, and the results of its carry-over check. */
+export function measureBlock({ text, summary }: MementoBlock, tokens: number, reused: Fact[], check: CarryOverResult) {
   const numbers = (facts: Fact[]): number => facts.filter(({ kind }) => kind === "number").length;
   return {
     chars: text.length,
@@ -92,12 +50,13 @@ class SizeFold {
     }
   }
 
-  result(): SizeStatistics {
+  result() {
     return {
       rows: this.rows,
       median_blocks: this.blockCounts.median(),
       median_block_chars: this.blockChars.median(),
       median_memento_chars: this.mementoChars.median(),
+      /** The median of a memento's characters divided by its block's. */
       median_ratio: this.ratios.median(),
     };
   }
@@ -136,7 +95,7 @@ export class StatisticsFold {
     }
   }
 
-  result(): MementoStatistics {
+  result() {
     const { totals, lengths, facts } = this;
     const sizes = this.all.result();
     return {
@@ -147,8 +106,10 @@ export class StatisticsFold {
       mean_memento_tokens: ratio(lengths.summaryTokens, totals.blocks, 1),
       block_tokens_per_row: ratio(lengths.tokens, sizes.rows, 1),
       memento_tokens_per_row: ratio(lengths.summaryTokens, sizes.rows, 1),
+      /** The size of all mementos divided by the size of all blocks. */
       token_ratio: ratio(lengths.summaryTokens, lengths.tokens),
       char_ratio: ratio(lengths.summaryChars, lengths.chars),
+      /** Shares, from the carry-over check. */
       reused_numbers_kept: ratio(facts.reusedNumbers - facts.missingNumbers, facts.reusedNumbers),
       reused_facts_kept: ratio(facts.reused - facts.missing, facts.reused),
       mementos_with_invented_numbers: ratio(facts.inventing, totals.blocks),

@@ -24,4 +24,7 @@ export const FIELDS = {
     prediction pred generated_text attempt final_answer answer solution`),
 } as const;
 
+/** LiveCodeBench's name for the problem. */
+export const CODE_PROBLEM = "question_content";
+
 export const KNOWN_FIELDS: string[] = [...Object.values(FIELDS).flat(), "domain", "source", "difficulty", "blocks"];

@@ -63,9 +63,9 @@ export function findOutputs(row: Row, options: TraceOptions): RowOutputs {
     const has = (path: string): boolean => textsAt(row, path).length > 0;
     // A field named `reasoning` may also hold a setting, such as "high".
     const isProse = (path: string): boolean => textsAt(row, path).some((text) => !/^[\w.-]{0,40}$/.test(text));
-    const by = (paths: readonly string[], test: typeof has, as: typeof asResponse): RowOutputs | undefined => {
+    const readFirst = (paths: readonly string[], test: typeof has, reader: typeof asResponse) => {
       const path = paths.find(test);
-      return path === undefined ? undefined : as(path);
+      return path === undefined ? undefined : reader(path);
     };
     const responses = [...FIELDS.response, ...FIELDS.prediction];
     const chat = [row, ...[...FIELDS.turns, ...FIELDS.reply].map((path) => field(row, path))]
@@ -76,13 +76,13 @@ export function findOutputs(row: Row, options: TraceOptions): RowOutputs {
     );
     found =
       (showsThinking ? chat : undefined) ??
-      by(responses, holdsThinking, asResponse) ??
-      by(FIELDS.thinking, isProse, asThinking) ??
-      by(responses, isTagged, asResponse) ??
-      by(FIELDS.taggedOnly, isTagged, asResponse) ??
+      readFirst(responses, holdsThinking, asResponse) ??
+      readFirst(FIELDS.thinking, isProse, asThinking) ??
+      readFirst(responses, isTagged, asResponse) ??
+      readFirst(FIELDS.taggedOnly, isTagged, asResponse) ??
       chat ??
       readListedBlocks(row) ??
-      by(responses, has, asResponse);
+      readFirst(responses, has, asResponse);
   }
   if (!found) throw new RowError(NO_TRACE, describeMissingTrace(row, thinkingField ?? responseField));
   if (found.outputs.length > MAX_OUTPUTS)

@@ -67,13 +67,7 @@ function toTrace(row: Row, found: RowOutputs, output: Output, options: TraceOpti
   requireText(unread, "problem");
   // A conversation already has all that the model saw, so choices are added only to a problem field.
   const problem = found.context ? question : withChoices(question, listField(row, "choices", "options"));
-  if (problem.trim() === "" && (options.problemField || !found.lacksProblem)) {
-    const fields = describeFields(row);
-    throw new RowError(
-      "no_problem",
-      `No problem was found. Fill it in, or name its field with --problem-field (it has: ${fields}).`,
-    );
-  }
+  if (problem.trim() === "" && (options.problemField || !found.lacksProblem)) throw noProblemError(row);
   const texts = [problem, thinking, answer];
   if (texts.some((text) => text.length > MAX_TRACE_CHARS)) {
     throw new RowError(
@@ -106,6 +100,11 @@ function toTrace(row: Row, found: RowOutputs, output: Output, options: TraceOpti
     difficulty: Number.isSafeInteger(difficulty) ? difficulty : null,
     notes: listNotes(notes),
   };
+}
+
+export function noProblemError(row: Row): RowError {
+  const remedy = `Fill it in, or name its field with --problem-field (it has: ${describeFields(row)}).`;
+  return new RowError("no_problem", `No problem was found. ${remedy}`);
 }
 
 /** Appends a multiple-choice row's options to its problem, since the reasoning may refer to "option B". */

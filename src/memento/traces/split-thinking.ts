@@ -23,8 +23,7 @@ export function splitThinking(given: Output, options: TraceOptions, problem: str
   requireText(output.unread, "response");
   const text = output.thinking ?? output.text ?? "";
   const first = output.answer && output.thinking ? readField(text) : readThinking(text);
-  // With a separate answer, the thinking runs to the end of its field, so a `</think>` inside a sentence is only a
-  // mention.
+  // With a separate answer the thinking fills its field, so a `</think>` inside a sentence is only a mention.
   const reading = output.answer && first.marker === THINK_END ? readThinking(`${text}\n${THINK_END}`) : first;
   if (output.hasResults || reading.callsTools)
     throw new RowError(
@@ -66,11 +65,8 @@ function undoFalseSplit(output: Output): Output {
   return wasQuoted ? { ...output, text, thinking: undefined, answer: undefined } : output;
 }
 
-function splitAtMarkers(
-  text: string,
-  { thinking = "", answer, isUnfinished, stray }: ParsedTurn,
-  output: Output,
-): Parts {
+function splitAtMarkers(text: string, reading: ParsedTurn, output: Output): Parts {
+  const { thinking = "", answer, isUnfinished, stray } = reading;
   if (text.includes(BLOCK_START)) {
     const { blocks, answer, faults } = parseResponse(text);
     if (faults.length === 0) return { thinking: joinBlocks(blocks), answer };

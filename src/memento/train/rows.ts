@@ -60,7 +60,7 @@ export async function* readTrainingRows(
   const named = [settings.problemField, settings.goldField].flatMap((name) => name ?? []);
   let ordinal = 0;
   for await (const input of readRows(sources, { ...settings, expected: [...named, ...KNOWN_FIELDS, ...GOLD_FIELDS] })) {
-    const [id, { place }] = [readRowId(input, ++ordinal), input];
+    const [id, place] = [readRowId(input, ++ordinal), input.place];
     try {
       const texts = "row" in input ? read(input.row) : {};
       if ("fault" in input) ledger.failed(id, place, input.fault);

@@ -5,6 +5,7 @@ import { resumeRules } from "../../support/options/resume.js";
 import { reviewForTraining } from "../../training/pinned-review.js";
 import type { TrainReport } from "../../training/report.js";
 import { runTraining } from "../../training/run-training.js";
+import { pickEviction } from "../decode/eviction/eviction-options.js";
 import { readChatTemplate } from "../decode/text/template-file.js";
 import { loadProblemPrompts } from "../eval/problem-prompts.js";
 import { TRACE_REVIEW } from "../rows/review.js";
@@ -26,12 +27,11 @@ export interface MementoTrainReport extends TrainReport {
  */
 export async function trainMementos(options: MementoTrainOptions): Promise<MementoTrainReport> {
   const settings = parseOptions(mementoTrainOptions, options);
-  const { stage, gguf, keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, onNotice } = settings;
+  const { stage, gguf, onNotice } = settings;
   const isRl = stage === "rl";
   if (gguf !== "none" && !findConverterBundle()) onNotice?.(`Warning: ${NO_CONVERTER}`);
 
   const maxBlockTokens = isRl ? (settings.maxBlockTokens ?? STAGE_DEFAULTS.maxBlockTokens) : undefined;
-  const eviction = { keepLastNBlocks, maskDelimiters, keepLastBlockForAnswer, maxBlockTokens };
   const template = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   const review = isRl ? undefined : await reviewForTraining(sources, TRACE_REVIEW, settings);
@@ -48,7 +48,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
         chatTemplate: template && shortHashOf(template),
       }),
       pythonOptions: {
-        eviction: snakeCased(eviction),
+        eviction: snakeCased(pickEviction({ ...settings, maxBlockTokens })),
         full_attention_share: settings.fullAttentionShare ?? STAGE_DEFAULTS.fullAttentionShare,
         chat_template: template ?? null,
         rollout_batch: settings.rolloutBatch ?? STAGE_DEFAULTS.rolloutBatch,

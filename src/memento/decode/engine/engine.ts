@@ -93,8 +93,7 @@ export class Engine {
         // The error does not say which sequence caused it or what state the cache is in, so all running sequences fail.
         for (const entry of [...this.running]) this.release(entry).reject(error);
       }
-      // Let streams flush between steps. During a step, writing would take a core from llama.cpp's threads and stall
-      // them all.
+      // Let streams flush now. During a step, writing would take a core from llama.cpp's threads and stall them all.
       await setImmediate();
     }
     this.loop = undefined;
@@ -172,8 +171,7 @@ export class Engine {
 
   /**
    * Runs one decode batch (a token for each generating sequence) and then one prefill batch. They are separate because
-   * llama.cpp limits attention to each sequence's own cells only when all sequences in a batch add the same number of
-   * tokens.
+   * llama.cpp limits attention to each sequence's own cells only when all in a batch add the same number of tokens.
    */
   private async step(): Promise<void> {
     const ready = this.running.filter((entry) => this.isReady(entry));

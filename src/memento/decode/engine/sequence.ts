@@ -66,8 +66,7 @@ export class Sequence {
       this.prefillCells = Math.max(this.prefillCells, ++held);
       held -= this.trackEviction(token);
     }
-    // Two tokens are never shared: the last, whose logits are needed, and the one before a block, which restart mode
-    // renumbers.
+    // Never shared: the last token, whose logits are needed, and the one before a block, which restart mode renumbers.
     const firstBlock = tokens.indexOf(delimiters.blockStart);
     this.shareableLength = Math.max(0, (firstBlock === -1 ? tokens.length : firstBlock) - 1);
   }
@@ -134,10 +133,7 @@ export class Sequence {
     return removed;
   }
 
-  /**
-   * Starts again after preemption. A memento's KV entries depend on its block, so all tokens are fed again with the
-   * same evictions.
-   */
+  /** Starts again after preemption. A memento's KV entries depend on its block, so evicted tokens are fed again too. */
   rewind(): void {
     this.prefillCells = Math.max(this.prefillCells, this.use.peak);
     this.position = 0;

@@ -36,15 +36,13 @@ export const evictionOptions = group("Eviction", {
   restartMode: option(trueOrFalse.optional(), { help: "recompute a memento once its block is evicted; less accurate" }),
 });
 
+/** Picks the eviction settings that are set. They keep the order of `DEFAULT_EVICTION`, on which hashes depend. */
+export function pickEviction(settings: Partial<EvictionSettings>): Partial<EvictionSettings> {
+  const names = Object.keys(DEFAULT_EVICTION) as (keyof EvictionSettings)[];
+  return Object.fromEntries(names.filter((name) => settings[name] != null).map((name) => [name, settings[name]]));
+}
+
 /** Overrides `base` with each layer in turn. A layer's undefined settings, and its other properties, are ignored. */
 export function withEviction(base: EvictionSettings, ...layers: Partial<EvictionSettings>[]): EvictionSettings {
-  const pick = <Name extends keyof EvictionSettings>(name: Name): EvictionSettings[Name] =>
-    layers.reduce((value, layer) => layer[name] ?? value, base[name]);
-  return {
-    keepLastNBlocks: pick("keepLastNBlocks"),
-    maskDelimiters: pick("maskDelimiters"),
-    keepLastBlockForAnswer: pick("keepLastBlockForAnswer"),
-    maxBlockTokens: pick("maxBlockTokens"),
-    restartMode: pick("restartMode"),
-  };
+  return Object.assign({}, base, ...layers.map(pickEviction));
 }

@@ -12,12 +12,12 @@ export const command = defineCommand({
   interrupt: { resumes: false },
   async run(options, { json }, { onNotice }) {
     const { generateMemento } = await import("./generate-memento.js");
-    const { createDisplay: generationDisplay } = await import("./generation-display.js");
+    const { createDisplay } = await import("./generation-display.js");
     const prompt = options.prompt === "-" ? await readStdin() : options.prompt;
     if (prompt === "") throw new RecapkitError("bad_option", "PROMPT is empty.");
     // Stop generating when the reader of stdout, such as `head`, closes the pipe.
     process.stdout.once("error", () => process.exit(EXIT.done));
-    const display = generationDisplay(!json);
+    const display = createDisplay(!json);
     const report = await generateMemento({ ...options, prompt, onProgress: display.show }).finally(display.close);
     if (!json) onNotice(`\n${describeGeneration(report)}`);
     return { document: report, sections: [] };

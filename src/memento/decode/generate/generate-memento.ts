@@ -4,7 +4,6 @@ import { parseOptions } from "../../../support/options/declare.js";
 import { Decoder } from "../decoder.js";
 import type { DecoderInfo } from "../decoder-info.js";
 import type { EndReason } from "../engine/sequence.js";
-import { DEFAULT_SAMPLING } from "../sampler.js";
 import { ReasoningParser } from "../text/reasoning-parser.js";
 import { toFinishReason, toUsage, type Usage } from "../usage.js";
 import { type GenerateOptions, generateOptions } from "./options.js";
@@ -16,7 +15,6 @@ export interface GenerateReport {
   /** What follows the thinking. */
   answer: string;
   finish_reason: "stop" | "length";
-  /** `stop`, `max_tokens`, `position_limit` or `cache_limit`. */
   ended_by: EndReason;
   token_ids: number[];
   usage: Usage;
@@ -33,7 +31,7 @@ export interface GenerateReport {
  */
 export async function generateMemento(options: GenerateOptions): Promise<GenerateReport> {
   const settings = parseOptions(generateOptions, options);
-  const { system, temperature, topP, topK, maxTokens, stop, signal, seed = randomInt(2 ** 31) } = settings;
+  const { system, maxTokens, stop, signal, seed = randomInt(2 ** 31) } = settings;
   const decoder = await Decoder.open(settings, { slots: 1, swapBytes: 0 });
   try {
     const messages = [
@@ -63,7 +61,7 @@ export async function generateMemento(options: GenerateOptions): Promise<Generat
       signal,
       eviction: decoder.eviction,
       seed: [seed, 0],
-      sampling: { ...DEFAULT_SAMPLING, temperature, topP, topK },
+      sampling: decoder.sampling,
       onStep({ token, text, cells, evicted }) {
         ids.push(token);
         cached = cells - evicted;

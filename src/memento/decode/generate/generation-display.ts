@@ -49,8 +49,7 @@ function createLiveDisplay(evictionNote: (progress: GenerateProgress) => string)
       const lines = (line + (followsNote ? text.replace(/^\n/, "") : text)).split("\n");
       followsNote = progress.evicted_tokens > 0;
       line = followsNote ? "" : (lines.pop() as string);
-      // Only text that is still on the screen can be redrawn, so each full row is printed for good and dropped from
-      // `line`.
+      // Only text still on the screen can be redrawn, so each full row is printed for good and leaves `line`.
       const { columns } = process.stdout;
       while (line.length >= columns && columns > 1) {
         const end = line.lastIndexOf(" ", columns - 1) + 1 || [...line].slice(0, columns).join("").length;

@@ -3,59 +3,27 @@ import koffi from "koffi";
 import { Batch, ContextParams, ModelParams, ThreadPoolParams } from "./structs.js";
 
 export type Pointer = bigint;
-type Struct = Record<string, unknown>;
 
-/** The part of llama.h that we call. Functions that return a promise run off the main thread. */
-export interface LlamaFunctions {
-  modelDefaults(): Struct;
-  loadModel(path: string, params: Struct): Promise<Pointer | null>;
-  freeModel(model: Pointer): void;
-  slidingWindow(model: Pointer): number;
-  vocabularyOf(model: Pointer): Pointer;
-  vocabularySize(vocabulary: Pointer): number;
-  isEnd(vocabulary: Pointer, token: number): boolean;
-  isControl(vocabulary: Pointer, token: number): boolean;
-  addsBos(vocabulary: Pointer): boolean;
-  bos(vocabulary: Pointer): number;
-  eos(vocabulary: Pointer): number;
-  tokenize(
-    vocabulary: Pointer,
-    text: Buffer,
-    bytes: number,
-    into: Int32Array,
-    room: number,
-    addSpecial: boolean,
-    parseSpecial: boolean,
-  ): Promise<number>;
-  piece(vocabulary: Pointer, token: number, into: Buffer, room: number, strip: number, special: boolean): number;
-  contextDefaults(): Struct;
-  openContext(model: Pointer, params: Struct): Promise<Pointer | null>;
-  freeContext(context: Pointer): void;
-  newThreadPool(params: Struct): Pointer;
-  attachThreadPool(context: Pointer, forTokens: Pointer, forBatches: Pointer): void;
-  freeThreadPool(pool: Pointer): void;
-  newBatch(tokens: number, embeddings: number, sequences: number): Record<string, Pointer>;
-  freeBatch(batch: Struct): void;
-  decode(context: Pointer, batch: Struct): Promise<number>;
-  synchronize(context: Pointer): Promise<void>;
-  logits(context: Pointer, index: number): Pointer;
-  memoryOf(context: Pointer): Pointer;
-  remove(memory: Pointer, sequence: number, start: number, end: number): boolean;
-  copy(memory: Pointer, from: number, to: number, start: number, end: number): void;
-  stateSize(context: Pointer, sequence: number): number;
-  getState(context: Pointer, into: Buffer, size: number, sequence: number): Promise<number>;
-  setState(context: Pointer, state: Buffer, size: number, sequence: number): Promise<number>;
-}
+type CType = Parameters<typeof koffi.sizeof>[0];
+type Scalars = { void: undefined; bool: boolean; int: number; size_t: number; str: string; "void *": Pointer };
+/** The JavaScript value of a C type. A function that fails to allocate returns null for a pointer. */
+type Value<Type> = Type extends keyof Scalars ? Scalars[Type] : Record<string, unknown>;
+type Argument<Type> = Type extends "void *" ? Pointer | ArrayBufferView : Value<Type>;
+type Bound<Types extends CType[], Result> = (...args: { [At in keyof Types]: Argument<Types[At]> }) => Result;
+
+export type LlamaFunctions = ReturnType<typeof bindFunctions>;
 
 /** The stack for async calls. llama.cpp recurses deeply, and koffi's default of 128 KB is too small. */
 const STACK_BYTES = 2 ** 24;
 
-export function bindFunctions(paths: { llama: string; cpu: string }): LlamaFunctions {
+/** Binds the part of llama.h that we call; see there for the parameters. `bindAsync` runs off the main thread. */
+export function bindFunctions(paths: { llama: string; cpu: string }) {
   if (koffi.config().async_stack_size !== STACK_BYTES) koffi.config({ async_stack_size: STACK_BYTES });
   const [library, cpu] = [koffi.load(paths.llama), koffi.load(paths.cpu)];
-  type Type = Parameters<typeof koffi.sizeof>[0];
-  const bind = (name: string, result: Type, ...args: Type[]) => library.func(`llama_${name}`, result, args);
-  const bindAsync = <Call>(...signature: Parameters<typeof bind>): Call => promisify(bind(...signature).async) as Call;
+  const bind = <Result extends CType, Types extends CType[]>(name: string, result: Result, ...types: Types) =>
+    library.func(`llama_${name}`, result, types) as Bound<Types, Value<Result>>;
+  const bindAsync = <Result extends CType, Types extends CType[]>(name: string, result: Result, ...types: Types) =>
+    promisify(library.func(`llama_${name}`, result, types).async) as Bound<Types, Promise<Value<Result>>>;
   const pointer = "void *";
   return {
     modelDefaults: bind("model_default_params", ModelParams),

@@ -11,18 +11,7 @@ import { checkGgufHeader } from "./gguf-header.js";
 import type { Runtime } from "./runtime.js";
 
 /** What a GGUF file's header says about the model. It is read before the weights are loaded. */
-export interface GgufMetadata {
-  architecture: string;
-  /** The context length that the model was trained for. */
-  positions: number;
-  /** The keys and values that one token adds to the cache, over all layers. */
-  valuesPerToken: number;
-  /** For a LongRoPE model: llama.cpp uses the long-context factors only if the cache has more cells than this. */
-  shortRopePositions: number | undefined;
-  chatTemplate: string | undefined;
-  /** The eviction settings that `memento train` recorded in the file. */
-  trainedEviction: Partial<EvictionSettings>;
-}
+export type GgufMetadata = Awaited<ReturnType<typeof parseMetadata>>;
 
 const recordedSettings = z.object({
   format_version: z.literal(1),
@@ -69,7 +58,7 @@ export async function readGgufMetadata(runtime: Runtime, path: string): Promise<
   }
 }
 
-async function parseMetadata({ peer, llama }: Runtime, path: string): Promise<GgufMetadata> {
+async function parseMetadata({ peer, llama }: Runtime, path: string) {
   const options = { sourceType: "filesystem", logWarnings: false } as const;
   const info = await peer.readGgufFileInfo(resolve(path), options);
   const architecture = excerpt(String(info.metadata.general?.architecture));
@@ -83,8 +72,10 @@ async function parseMetadata({ peer, llama }: Runtime, path: string): Promise<Gg
     );
   return {
     architecture,
+    /** The context length that the model was trained for. */
     positions: insights.trainContextSize ?? 0,
     valuesPerToken: valuesPerToken(info),
+    /** For a LongRoPE model: llama.cpp uses the long-context factors only if the cache has more cells than this. */
     shortRopePositions: info.fullTensorInfo?.some(({ name }) => name.startsWith("rope_factors_long"))
       ? info.architectureMetadata.rope?.scaling?.original_context_length
       : undefined,
@@ -93,6 +84,7 @@ async function parseMetadata({ peer, llama }: Runtime, path: string): Promise<Gg
   };
 }
 
+/** The eviction settings that `memento train` recorded in the file. */
 function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<EvictionSettings> {
   const text = (metadata as { recapkit?: { memento?: unknown } }).recapkit?.memento;
   if (text === undefined) return {};
@@ -105,6 +97,7 @@ function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<Evi
   };
 }
 
+/** The keys and values that one token adds to the cache, over all layers. */
 function valuesPerToken({ architectureMetadata }: GgufFileInfo): number {
   const { attention, block_count: layers = 0, embedding_length: width = 0 } = architectureMetadata ?? {};
   // Some models list a count for each layer.

@@ -73,7 +73,7 @@ export class NativeCache implements KvCache {
     // Without a thread pool, each step starts new threads, which spin on one core until the system spreads them out.
     this.threadPool = call.newThreadPool({ n_threads: threads, poll: 0 });
     call.attachThreadPool(context, this.threadPool, this.threadPool);
-    this.batch = call.newBatch(BATCH_TOKENS, 0, 1);
+    this.batch = call.newBatch(BATCH_TOKENS, 0, 1) as Record<string, Pointer>;
     const integers = (pointer: Pointer, count = BATCH_TOKENS): Int32Array =>
       new Int32Array(koffi.view(pointer, 4 * count));
     integers(this.batch.n_seq_id).fill(1);

@@ -32,8 +32,7 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
 
   const tokenizePart = async (text: string, parseControls: boolean): Promise<Int32Array> => {
     const bytes = Buffer.from(text);
-    // The worst case is a token for each byte. SentencePiece spells a space in three bytes, and adds one space in
-    // front.
+    // At worst each byte is a token. SentencePiece spells a space in three bytes, and adds one space in front.
     const tokens = new Int32Array(3 * bytes.length + 3);
     const count = await call.tokenize(native, bytes, bytes.length, tokens, tokens.length, false, parseControls);
     if (count < 0) throw new Error(`The tokenizer wanted room for ${-count} tokens, for ${bytes.length} bytes.`);

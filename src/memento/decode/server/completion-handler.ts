@@ -7,7 +7,6 @@ import { toEvictionSettings } from "../../microsoft/masking-config.js";
 import type { Completion, CompletionRequest } from "../completion.js";
 import type { Decoder } from "../decoder.js";
 import { withEviction } from "../eviction/eviction-options.js";
-import { DEFAULT_SAMPLING } from "../sampler.js";
 import type { EncodedPrompt, PromptSource } from "../text/prompt-encoder.js";
 import { toUsage } from "../usage.js";
 import { Choice } from "./choice.js";
@@ -141,22 +140,22 @@ export class CompletionHandler {
 
   /** Takes each setting from the request, or else from the server's defaults. */
   private resolveSettings(request: SharedRequest): Omit<CompletionRequest, "prompt" | "seed" | "onStep"> {
-    const { settings, decoder } = this;
+    const { eviction, sampling: defaults } = this.decoder;
     const biases = Object.entries(request.logit_bias ?? {});
     const overrides = [request.block_masking_config, request].map(toEvictionSettings);
     return {
-      eviction: withEviction(decoder.eviction, ...overrides),
+      eviction: withEviction(eviction, ...overrides),
       sampling: {
-        temperature: request.temperature ?? settings.temperature,
-        topP: request.top_p ?? settings.topP,
-        topK: request.top_k ?? settings.topK,
-        minP: request.min_p ?? DEFAULT_SAMPLING.minP,
-        presencePenalty: request.presence_penalty ?? DEFAULT_SAMPLING.presencePenalty,
-        frequencyPenalty: request.frequency_penalty ?? DEFAULT_SAMPLING.frequencyPenalty,
-        repetitionPenalty: request.repetition_penalty ?? DEFAULT_SAMPLING.repetitionPenalty,
+        temperature: request.temperature ?? defaults.temperature,
+        topP: request.top_p ?? defaults.topP,
+        topK: request.top_k ?? defaults.topK,
+        minP: request.min_p ?? defaults.minP,
+        presencePenalty: request.presence_penalty ?? defaults.presencePenalty,
+        frequencyPenalty: request.frequency_penalty ?? defaults.frequencyPenalty,
+        repetitionPenalty: request.repetition_penalty ?? defaults.repetitionPenalty,
         logitBias: new Map(biases.map(([token, bias]) => [Number(token), bias])),
       },
-      maxTokens: request.max_tokens ?? settings.maxTokens,
+      maxTokens: request.max_tokens ?? this.settings.maxTokens,
       stop: request.stop,
       stopTokens: request.stop_token_ids,
       ignoreEos: request.ignore_eos,

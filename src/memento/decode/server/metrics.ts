@@ -5,60 +5,51 @@ import type { Decoder } from "../decoder.js";
 
 const POWERS_OF_TWO = Array.from({ length: 10 }, (_, step) => 256 * 2 ** step);
 
-/** The Prometheus metrics of `memento serve`. */
-export class DecodeMetrics {
-  private readonly sequences: Counter;
-  private readonly generated: Counter;
-  private readonly evictedBlocks: Counter;
-  private readonly evictedTokens: Counter;
-  private readonly peaks: Histogram;
+export type DecodeMetrics = ReturnType<typeof addDecodeMetrics>;
 
-  constructor(registry: Registry, { engine, model }: Decoder) {
-    this.sequences = addCounter(registry, "sequences", "Sequences that have ended.", "ended_by");
-    this.generated = addCounter(registry, "generated_tokens", "Tokens generated.");
-    this.evictedBlocks = addCounter(registry, "evicted_blocks", "Generated blocks that left the cache.");
-    this.evictedTokens = addCounter(registry, "evicted_tokens", "Their tokens.");
-    this.peaks = new Histogram({
-      name: "recapkit_sequence_peak_tokens",
-      help: "The most that a finished sequence held of the cache.",
-      buckets: POWERS_OF_TWO,
+/** Registers the Prometheus metrics of `memento serve`, and returns the functions that update them. */
+export function addDecodeMetrics(registry: Registry, { engine, model }: Decoder) {
+  const sequences = addCounter(registry, "sequences", "Sequences that have ended.", "ended_by");
+  const generated = addCounter(registry, "generated_tokens", "Tokens generated.");
+  const evictedBlocks = addCounter(registry, "evicted_blocks", "Generated blocks that left the cache.");
+  const evictedTokens = addCounter(registry, "evicted_tokens", "Their tokens.");
+  const peaks = new Histogram({
+    name: "recapkit_sequence_peak_tokens",
+    help: "The most that a finished sequence held of the cache.",
+    buckets: POWERS_OF_TWO,
+    registers: [registry],
+  });
+  addGauge(registry, "cache_tokens", "The size of the cache.", () => model.cache.cells);
+  addGauge(registry, "cache_tokens_used", "Cells that running sequences hold.", () => engine.load.cells);
+  addGauge(registry, "sequences_running", "Sequences being decoded.", () => engine.load.running);
+  addGauge(registry, "sequences_waiting", "Sequences that wait for room.", () => engine.load.waiting);
+  addGauge(registry, "swapped_bytes", "Memory that preempted sequences hold.", () => engine.load.swappedBytes);
+  const total = (name: string, help: string, key: keyof typeof engine.totals): void => {
+    const metric: Counter = new Counter({
+      name: `recapkit_${name}_total`,
+      help,
       registers: [registry],
+      collect() {
+        metric.reset();
+        metric.inc(engine.totals[key]);
+      },
     });
-    addGauge(registry, "cache_tokens", "The size of the cache.", () => model.cache.cells);
-    addGauge(registry, "cache_tokens_used", "Cells that running sequences hold.", () => engine.load.cells);
-    addGauge(registry, "sequences_running", "Sequences being decoded.", () => engine.load.running);
-    addGauge(registry, "sequences_waiting", "Sequences that wait for room.", () => engine.load.waiting);
-    addGauge(registry, "swapped_bytes", "Memory that preempted sequences hold.", () => engine.load.swappedBytes);
-    const total = (name: string, help: string, key: keyof typeof engine.totals): void => {
-      const metric: Counter = new Counter({
-        name: `recapkit_${name}_total`,
-        help,
-        registers: [registry],
-        collect() {
-          metric.reset();
-          metric.inc(engine.totals[key]);
-        },
-      });
-    };
-    total("prompt_tokens", "Prompt tokens, for each sequence.", "promptTokens");
-    total("shared_prompt_tokens", "Those that another sequence had computed.", "sharedTokens");
-    total("preemptions_swapped", "Sequences moved out of a full cache, and kept in memory.", "swapped");
-    total("preemptions_recomputed", "Sequences dropped from a full cache, to be computed again.", "recomputed");
-  }
-
-  countStep({ evicted }: Step): void {
-    this.generated.inc();
-    if (evicted === 0) return;
-    this.evictedBlocks.inc();
-    this.evictedTokens.inc(evicted);
-  }
-
-  countEnd({ reason, peak }: Completion): void {
-    this.sequences.inc({ ended_by: reason });
-    this.peaks.observe(peak);
-  }
-
-  countUnfinished(how: "cancelled" | "failed"): void {
-    this.sequences.inc({ ended_by: how });
-  }
+  };
+  total("prompt_tokens", "Prompt tokens, for each sequence.", "promptTokens");
+  total("shared_prompt_tokens", "Those that another sequence had computed.", "sharedTokens");
+  total("preemptions_swapped", "Sequences moved out of a full cache, and kept in memory.", "swapped");
+  total("preemptions_recomputed", "Sequences dropped from a full cache, to be computed again.", "recomputed");
+  return {
+    countStep({ evicted }: Step): void {
+      generated.inc();
+      if (evicted === 0) return;
+      evictedBlocks.inc();
+      evictedTokens.inc(evicted);
+    },
+    countEnd({ reason, peak }: Completion): void {
+      sequences.inc({ ended_by: reason });
+      peaks.observe(peak);
+    },
+    countUnfinished: (reason: "cancelled" | "failed") => sequences.inc({ ended_by: reason }),
+  };
 }

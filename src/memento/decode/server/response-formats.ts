@@ -66,8 +66,7 @@ export const TEXT_FORMAT: ResponseFormat = {
         ? {
             tokens: logprobs.map(textOf),
             token_logprobs: logprobs.map(({ logprob }) => logprob),
-            // Partial characters all decode to U+FFFD and share one key. The reversed copy makes the likeliest one's
-            // value win.
+            // Partial characters all share the key U+FFFD. The reversed copy makes the likeliest one's value win.
             top_logprobs: logprobs.map(({ top }) =>
               Object.fromEntries([...top, ...top.toReversed()].map((entry) => [textOf(entry), entry.logprob])),
             ),

@@ -4,14 +4,14 @@ import { SHARED_LIMITS } from "../../../http/limits.js";
 import { addGauge } from "../../../http/metrics.js";
 import type { RunningServer } from "../../../http/server.js";
 import { startServer } from "../../../http/start-server.js";
-import { GGUF_FILE, resolveGgufPath } from "../../../models/trained-files.js";
+import { GGUF_FILE } from "../../../models/trained-files.js";
 import { weightsDigest } from "../../../models/weights-digest.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { parseOptions, snakeCased } from "../../../support/options/declare.js";
 import { Decoder } from "../decoder.js";
 import type { DecoderInfo } from "../decoder-info.js";
 import { CompletionHandler } from "./completion-handler.js";
-import { DecodeMetrics } from "./metrics.js";
+import { addDecodeMetrics } from "./metrics.js";
 import { type MementoServerOptions, mementoServerOptions } from "./options.js";
 import { decodeRoutes } from "./routes.js";
 import { LIMITS } from "./schemas.js";
@@ -28,10 +28,8 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
   const decoder = await Decoder.open(settings, { slots: maxNumSeqs, swapBytes: settings.swapSpace * 1e9 });
   try {
     const registry = new Registry();
-    const handler = new CompletionHandler(decoder, new DecodeMetrics(registry, decoder), {
-      ...settings,
-      servedModelName,
-    });
+    const metrics = addDecodeMetrics(registry, decoder);
+    const handler = new CompletionHandler(decoder, metrics, { ...settings, servedModelName });
     addGauge(registry, "choices_pending", "Choices in hand.", () => handler.pending);
     const { temperature, topP, topK, maxTokens } = settings;
     const about = {
@@ -40,11 +38,7 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
       sampling: snakeCased({ temperature, topP, topK, maxTokens }),
       limits: snakeCased({ maxBodyBytes: SHARED_LIMITS.bodyBytes, maxN: LIMITS.choices, maxNumSeqs, maxPending }),
     };
-    const digest = shortHashOf([
-      await weightsDigest(resolveGgufPath(settings.model)),
-      decoder.eviction,
-      about.sampling,
-    ]);
+    const digest = shortHashOf([await weightsDigest(settings.model), decoder.eviction, about.sampling]);
     const server = await startServer(
       {
         title: "recapkit mementos",

@@ -64,8 +64,7 @@ export class ChatTemplate {
       const [, generationPrompt = ""] = this.fill(messages.slice(0, 1)).split(contents[0]);
       let length = 0;
       while (length < earlier.length && earlier[length] === generationPrompt[length]) length++;
-      // A think tag, or the start of one that both renderings share, belongs to the assistant's text and not to the
-      // opener.
+      // A think tag, or the start of one that both renderings share, is the assistant's text and not the opener's.
       return { opener: earlier.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
     } catch {
       // A template that rejects this test conversation may still accept the messages that users send.

@@ -39,20 +39,18 @@ export class PromptEncoder {
     this.markers ??= await this.tokenizeMarkers();
     let turns = findAssistantTurns(tokens, this.markers, this.vocabulary);
     let assistantStart = turns[turns.length - 1].start;
-    if (isChat(source) && assistantStart === 0) {
+    const isChat = typeof source !== "string" && !Array.isArray(source);
+    if (isChat && assistantStart === 0) {
       // The template has no marker for the assistant's turn, so only generated tokens count as the assistant's.
       assistantStart = tokens.length;
       turns = [{ start: assistantStart, end: Number.POSITIVE_INFINITY }];
     }
     const assistantText = Buffer.concat(Array.from(tokens.subarray(assistantStart), this.vocabulary.piece)).toString();
+    const isThinking = assistantText.includes(THINK_START);
     return {
       tokens,
       assistantTurns: this.settings.requireAssistantSection ? turns : [{ start: 0, end: Number.POSITIVE_INFINITY }],
-      startsIn: assistantText.includes(THINK_END)
-        ? "content"
-        : assistantText.includes(THINK_START)
-          ? "reasoning"
-          : undefined,
+      startsIn: assistantText.includes(THINK_END) ? "content" : isThinking ? "reasoning" : undefined,
     };
   }
 
@@ -114,8 +112,4 @@ export class PromptEncoder {
       `${has}, and the model takes ${plural(positions, "token")} with its response. Shorten it.`,
     );
   }
-}
-
-function isChat(source: PromptSource): source is Chat {
-  return typeof source !== "string" && !Array.isArray(source);
 }
