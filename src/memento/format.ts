@@ -90,8 +90,7 @@ export function parseResponse(text: string): ParsedResponse {
     state = "between";
   };
 
-  // A quoted think tag is skipped. The other delimiters always count, since the engine evicts at them wherever they
-  // are.
+  // A quoted think tag is skipped. The other delimiters count wherever they are, as they do for the engine.
   const marks = [...text.matchAll(new RegExp(DELIMITER, "g"))].filter(
     ({ 0: mark, index }) => !mark.includes("think") || !isQuoted(text, index, index + mark.length),
   );

@@ -10,8 +10,7 @@ export interface CarryOverResult {
 
 /**
  * The carry-over check: does each memento keep the facts that its block introduces and later text reuses? After a block
- * is evicted, its memento is the only source of those facts. The problem is never evicted, so its facts need not be
- * kept.
+ * is evicted, its memento is the only source of those facts. The problem is never evicted, so its facts are exempt.
  */
 export class CarryOver {
   /** Each block's reused facts. Minor numbers are included, though `check` does not require them. */

@@ -37,16 +37,16 @@ export interface Penalties {
  * One dynamic-programming pass. It maximises `cut scores - mu * sum((size - centre)^2) - nu * blocks` over any number
  * of blocks. The value is -Infinity if no partition meets the limits.
  */
-export function additivePass(trace: SegmentProblem, prices: Penalties): { value: number; edges: Edges } {
-  const n = trace.prefix.length - 1;
-  trace.tables ??= {
+export function additivePass(problem: SegmentProblem, penalties: Penalties): { value: number; edges: Edges } {
+  const n = problem.prefix.length - 1;
+  problem.tables ??= {
     best: new Float64Array(n + 1),
     cameFrom: new Int32Array(n + 1),
     queue: new Int32Array(n + 1),
     leadsFrom: new Float64Array(n + 1),
   };
-  const { best, cameFrom } = trace.tables;
-  fillTables(trace, trace.tables, prices);
+  const { best, cameFrom } = problem.tables;
+  fillTables(problem, problem.tables, penalties);
   const edges = [n];
   for (let edge = n; edge > 0; edge = cameFrom[edge]) edges.push(cameFrom[edge]);
   return { value: best[n], edges: edges.reverse() };
@@ -56,12 +56,9 @@ export function additivePass(trace: SegmentProblem, prices: Penalties): { value:
  * The convex hull trick. Each block start's value is a parabola in the block's end, and all have the same curvature. So
  * a later start overtakes an earlier one at most once, and a monotone queue finds the best in linear time.
  */
-function fillTables(
-  trace: SegmentProblem,
-  { best, cameFrom, queue, leadsFrom }: Tables,
-  { mu, centre, nu }: Penalties,
-): void {
-  const { prefix, scores, minTokens, maxSentences } = trace;
+function fillTables(problem: SegmentProblem, tables: Tables, { mu, centre, nu }: Penalties): void {
+  const { best, cameFrom, queue, leadsFrom } = tables;
+  const { prefix, scores, minTokens, maxSentences } = problem;
   // With a cap on sentences the best start may go out of range, so none is dropped early and all in range are tried.
   const isCapped = maxSentences < scores.length;
   let head = 0;

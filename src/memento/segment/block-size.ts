@@ -36,19 +36,13 @@ export function sentencesForBlocks(text: string, rules: BlockRules): string[] {
 /** Finds the best blocks, and splits any that exceeds `maxBlockTokens`. Undefined if `maxSentences` cannot be met. */
 export function findBoundedBlocks(tokens: number[], scores: number[], rules: BlockRules): Range[] | undefined {
   const largest = maxBlockTokens(rules);
-  const within = ([first, last]: Range): Range[] => {
+  const splitIfLarge = ([first, last]: Range): Range[] => {
     const sizes = tokens.slice(first, last + 1);
-    const size = sum(sizes);
-    if (size <= largest) return [[first, last]];
-    const mean = Math.min(size, largest) / 2;
-    const inner = segmentCapped({
-      ...rules,
-      tokens: sizes,
-      scores: scores.slice(first, last),
-      meanTokens: [mean / 2, mean],
-    });
+    if (sum(sizes) <= largest) return [[first, last]];
+    const meanTokens: [number, number] = [largest / 4, largest / 2];
+    const inner = segmentCapped({ ...rules, tokens: sizes, scores: scores.slice(first, last), meanTokens });
     if (!inner || inner.blocks.length === 1) return [[first, last]];
-    return inner.blocks.flatMap(([from, to]) => within([first + from, first + to]));
+    return inner.blocks.flatMap(([from, to]) => splitIfLarge([first + from, first + to]));
   };
-  return segmentCapped({ tokens, scores, ...rules })?.blocks.flatMap(within);
+  return segmentCapped({ tokens, scores, ...rules })?.blocks.flatMap(splitIfLarge);
 }

@@ -33,14 +33,14 @@ export class PartitionSearch {
   private readonly topScores: Float64Array;
 
   constructor(
-    private readonly trace: SegmentProblem,
+    private readonly problem: SegmentProblem,
     private readonly lambda: number,
     /** The partitions with the fewest and the most blocks that meet the limits. */
     private readonly extremes: [Edges, Edges],
     private readonly counts: [number, number],
   ) {
-    this.total = trace.prefix[trace.prefix.length - 1];
-    const ranked = trace.scores.slice(0, -1).sort().reverse();
+    this.total = problem.prefix[problem.prefix.length - 1];
+    const ranked = problem.scores.slice(0, -1).sort().reverse();
     this.topScores = new Float64Array(ranked.length + 1);
     for (let rank = 0; rank < ranked.length; rank++) this.topScores[rank + 1] = this.topScores[rank] + ranked[rank];
     this.best = { edges: [], objective: Number.NEGATIVE_INFINITY, meanScore: 1 };
@@ -90,7 +90,7 @@ export class PartitionSearch {
     let [fewer, more] = this.extremes;
     let nu = this.best.meanScore;
     for (let pass = 0, bracketed = false; ; pass++) {
-      const { value, edges } = additivePass(this.trace, { mu, centre, nu });
+      const { value, edges } = additivePass(this.problem, { mu, centre, nu });
       const bound = { mu, centre, nu, value };
       this.bounds.splice(this.bounds.findLastIndex((other) => other.mu >= mu) + 1, 0, bound);
       this.consider(edges);
@@ -169,12 +169,12 @@ export class PartitionSearch {
 
   private scoreTotal(edges: Edges): number {
     let total = 0;
-    for (let index = 1; index < edges.length - 1; index++) total += this.trace.scores[edges[index] - 1];
+    for (let index = 1; index < edges.length - 1; index++) total += this.problem.scores[edges[index] - 1];
     return total;
   }
 
   private squares(edges: Edges, centre: number): number {
-    const { prefix } = this.trace;
+    const { prefix } = this.problem;
     let total = 0;
     for (let index = 1; index < edges.length; index++) {
       const distance = prefix[edges[index]] - prefix[edges[index - 1]] - centre;

@@ -56,15 +56,15 @@ export function segmentCapped(
   }
   const scores = new Float64Array(tokens.length);
   scores.set(input.scores.slice(0, tokens.length - 1));
-  const trace: SegmentProblem = { prefix, scores, minTokens, maxSentences: Math.min(maxSentences, tokens.length) };
+  const problem: SegmentProblem = { prefix, scores, minTokens, maxSentences: Math.min(maxSentences, tokens.length) };
 
   // With no scores, a penalty or a reward for each block gives the partitions with the fewest and the most blocks.
-  const unscored = { ...trace, scores: new Float64Array(tokens.length) };
+  const unscored = { ...problem, scores: new Float64Array(tokens.length) };
   const [coarsest, finest] = [1, -1].map((nu) => additivePass(unscored, { mu: 0, centre: 0, nu }));
   if (coarsest.value === Number.NEGATIVE_INFINITY) return undefined;
   const extremes: [Edges, Edges] = [coarsest.edges, finest.edges];
 
-  const search = new PartitionSearch(trace, lambda, extremes, blockCounts(total, extremes, meanTokens));
+  const search = new PartitionSearch(problem, lambda, extremes, blockCounts(total, extremes, meanTokens));
   search.run();
   const { edges, objective } = search.best;
   return { blocks: edges.slice(1).map((end, index) => [edges[index], end - 1]), objective };

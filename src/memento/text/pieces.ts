@@ -15,8 +15,7 @@ const COMMON_OPENER =
 
 /**
  * The first step of `splitSentences`: cuts at every sentence end, paragraph and list item outside code, maths and
- * brackets. Each piece keeps the white space after it, except the next line's indentation, so the pieces join back to
- * the text.
+ * brackets. The pieces join back to the text: each keeps the white space after it, but for the next line's indent.
  */
 export function splitPieces(text: string): string[] {
   const isProtected = insideSpans(protectedSpans(text));

@@ -64,8 +64,7 @@ function toSlashFraction(whole: string, top: string, bottom: string, at: number,
   return touches ? `(${over}/${under})` : `${over}/${under}`;
 }
 
-// Removes bold marks and needless spaces. Each pattern starts with a literal before its lookbehind, which is several
-// times faster.
+// Removes bold marks and needless spaces. A literal before each lookbehind makes the patterns several times faster.
 function tightenSpacing(text: string): string {
   return (text.includes("**") ? text.replace(/\*\*(?<![\w)]..)([^\s*][^*\n]{0,300})\*\*(?![\w(])/g, "$1") : text)
     .replace(/[^\S ]\s*| \s+/g, " ")

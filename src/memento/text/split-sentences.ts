@@ -48,10 +48,7 @@ function belongTogether(current: string, previous: string, next: string): boolea
   return gapAfter(previous) !== "paragraph" || (gapAfter(next) === "paragraph" && /[.!。！]\s*$/.test(next));
 }
 
-/**
- * Whether a text has under `MIN_TOKENS` tokens. It counts words, signs and ideographs, which is close enough and needs
- * no tokenizer.
- */
+/** Whether a text has under `MIN_TOKENS` tokens, estimated with no tokenizer from its words, signs and ideographs. */
 function isFragment(text: string): boolean {
   if (text.length > 80 && text.trim().length > 80) return false;
   const units = /[A-Za-z\u00c0-\u052f]{1,10}|\d{1,3}|\S/g;

@@ -17,8 +17,7 @@ const MAX_CANDIDATES = 600;
 
 /**
  * Writes a memento with no model, by quoting the block: its main result, then the statements that hold reused facts,
- * then the most salient other statements. It quotes whole sentences if the reused numbers fit that way, and shorter
- * excerpts if not.
+ * then the most salient other statements. It quotes whole sentences if the reused numbers fit that way, else excerpts.
  */
 export function extractMemento(block: string, tokens: number, reused: readonly Fact[]): string {
   const budget = { chars: Math.floor(block.length * MAX_SHARE), tokens: Math.floor(tokens * MAX_SHARE) };
@@ -72,10 +71,7 @@ class Extraction {
     return (best as { draft: Draft }).draft;
   }
 
-  /**
-   * Spends the remaining budget: first on widening fragments to sentences, then on other reused facts, then on salient
-   * statements.
-   */
+  /** Spends what is left: on widening fragments to sentences, then other reused facts, then salient statements. */
   fillBudget(draft: Draft): void {
     for (const granularity of ["clause", "sentence"] as const) {
       for (const part of [...draft.excerpts]) {

@@ -45,9 +45,7 @@ export async function writeMementos(
     passesCarryOver(check) && (verdict?.score ?? 10) >= config.scoreThreshold;
 
   const first = await assess(blocks, await calls.compress(blocks));
-  const best = first.map(
-    (attempt): RefinedMemento => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }),
-  );
+  const best = first.map((attempt) => ({ ...attempt, rewrites: 0, firstScore: attempt.verdict?.score }));
   // Each round rewrites the latest version, even if it was worse, so that the model has fresh feedback to act on.
   let latest = first;
   for (let round = 0; round < config.maxRewrites; round++) {
@@ -77,8 +75,7 @@ function requireAcceptable({ block, verdict, check, rewrites }: RefinedMemento, 
   };
   if (verdict && verdict.score < rejectBelow)
     throw weak(`scores ${verdict.score} of 10${verdict.feedback && ` ("${excerpt(verdict.feedback)}")`}`);
-  // A lone digit may be a valid count of cases. Any other unknown number that survives a rewrite is treated as
-  // invented.
+  // A lone digit may be a count of cases. Any other unknown number that survives a rewrite counts as invented.
   const invented = check.invented.find((number) => number.length > 1);
   if (invented && rewrites > 0 && rejectBelow > 0) throw weak(`holds ${invented}, which the trace does not`);
 }

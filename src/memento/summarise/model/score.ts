@@ -7,10 +7,7 @@ import type { ModelConfig } from "./config.js";
 import { parseScores } from "./replies.js";
 import { askInWindows, planWindows, type TokenCounts, truncateMiddle } from "./windows.js";
 
-/**
- * A gap gets a marker for the model to rate once this many tokens have passed since the last one. It depends on the
- * kind of gap.
- */
+/** For each kind of gap: the tokens that must have passed since the last marker before it gets one to rate. */
 const MIN_PASSAGE_TOKENS = { promising: 0, paragraph: 15, other: 120 };
 /** The built-in score from which a gap is promising. */
 const PROMISING = 0.9;
