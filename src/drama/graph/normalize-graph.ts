@@ -50,24 +50,16 @@ const parseKind = memoized((type: string): NodeKind => {
   const head = normalizeText(type)
     .replace(/^\P{L}+/u, "")
     .split(/[^\p{L}\s_-]/u, 1)[0];
-  const lastWord =
-    head
-      .replace(/node\s*$/i, "")
-      .split(/[\s_-]+/)
-      .findLast(Boolean) ?? "";
-  return [type, head, lastWord].map((words) => KINDS.get(wordKey(words))).find(Boolean) ?? "other";
+  const words = head.replace(/node\s*$/i, "").split(/[\s_-]+/);
+  return [type, head, words.findLast(Boolean) ?? ""].map((text) => KINDS.get(wordKey(text))).find(Boolean) ?? "other";
 });
 
 /** Reads an edge's relation, such as `is agent of`. An unknown relation is kept, in UPPER_SNAKE_CASE. */
-const parseRelation = memoized(
-  (written: string): string =>
-    RELATIONS.get(wordKey(written).replace(/^is/, "")) ??
-    (
-      normalizeText(written)
-        .toUpperCase()
-        .match(/[\p{L}\p{N}\p{M}]+/gu) ?? []
-    ).join("_"),
-);
+const parseRelation = memoized((written: string): string => {
+  const upperCase = normalizeText(written).toUpperCase();
+  const words = upperCase.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+  return RELATIONS.get(wordKey(written).replace(/^is/, "")) ?? words.join("_");
+});
 
 /**
  * Fixes a graph's unambiguous faults: case, character width and punctuation in types, relations and ids; synonyms for

@@ -14,7 +14,10 @@ export interface Pair {
 export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonus = 0): Chosen[] {
   const byRow = (a: Pair, b: Pair): number => a.row - b.row;
   // Fast path: usually no two rows prefer the same column.
-  const best = bestOfEachRow(pairs);
+  const bestByRow = new Map<number, Chosen>();
+  for (const pair of pairs)
+    if (pair.weight > (bestByRow.get(pair.row)?.weight ?? Number.NEGATIVE_INFINITY)) bestByRow.set(pair.row, pair);
+  const best = [...bestByRow.values()];
   if (new Set(best.map(({ column }) => column)).size === best.length) return best.sort(byRow);
 
   const rows = new Map<number, number>();
@@ -34,11 +37,4 @@ export function bestMatching<Chosen extends Pair>(pairs: readonly Chosen[], bonu
   return munkres(costs)
     .flatMap(([row, column]) => cells[row * columns.size + column] ?? [])
     .sort(byRow);
-}
-
-function bestOfEachRow<Chosen extends Pair>(pairs: readonly Chosen[]): Chosen[] {
-  const best = new Map<number, Chosen>();
-  for (const pair of pairs)
-    if (pair.weight > (best.get(pair.row)?.weight ?? Number.NEGATIVE_INFINITY)) best.set(pair.row, pair);
-  return [...best.values()];
 }

@@ -6,15 +6,16 @@ import { type Embed, VectorCache } from "../../../models/embeddings/vector-cache
 import { createKeyResolver, type KeyResolver, type KeySettings } from "../../../models/keys.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { memoizedAsync } from "../../../support/memo.js";
-import { SAGA_THRESHOLDS } from "../../saga/scorer/thresholds.js";
 import { Aligner, type ProfileName } from "./aligner.js";
 import type { Alignment } from "./alignment.js";
 import { calibrate, DEFAULT_EMBEDDER, knownCalibration } from "./calibration.js";
 import type { ScorerSettings } from "./scorer-options.js";
-import { type Calibration, GENERIC_CALIBRATION, type Thresholds } from "./thresholds.js";
+import { type Calibration, GENERIC_CALIBRATION, SAGA_THRESHOLDS, type Thresholds } from "./thresholds.js";
 
 /** This process's own credentials. They are kept apart from the settings, which a worker receives over the queue. */
 export type EmbedderAccess = HubOptions & KeySettings & { keys?: KeyResolver; payer?: EmbedWrapper };
+
+type ProfileSettings = Pick<ScorerSettings, "profile" | "thresholds">;
 
 const TIMEOUT_MS = 30_000;
 const RETRIES = 3;
@@ -75,13 +76,10 @@ export class Embedder {
     return new Embedder(name, vectors, undefined, async () => loaded?.close());
   }
 
-  async thresholds({ profile, thresholds = {} }: Pick<ScorerSettings, "profile" | "thresholds">): Promise<Thresholds> {
+  async thresholds({ profile, thresholds = {} }: ProfileSettings): Promise<Thresholds> {
     const given = Object.fromEntries(Object.entries(thresholds).filter(([, value]) => value !== undefined));
-    const all = {
-      ...SAGA_THRESHOLDS,
-      ...(profile === "saga" ? GENERIC_CALIBRATION : await this.calibration()),
-      ...given,
-    };
+    const calibration = profile === "saga" ? GENERIC_CALIBRATION : await this.calibration();
+    const all = { ...SAGA_THRESHOLDS, ...calibration, ...given };
     if (all.actionFloor >= all.actionFull || all.labelFloor >= all.labelFull)
       throw new RecapkitError(
         "bad_option",
@@ -90,11 +88,7 @@ export class Embedder {
     return all;
   }
 
-  async align(
-    reference: unknown,
-    candidate: unknown,
-    settings: Pick<ScorerSettings, "profile" | "thresholds">,
-  ): Promise<Alignment> {
+  async align(reference: unknown, candidate: unknown, settings: ProfileSettings): Promise<Alignment> {
     const aligner = this.aligners[settings.profile] ?? Aligner.load(settings.profile, this.vectors);
     this.aligners[settings.profile] = aligner;
     return (await aligner).align(reference, candidate, await this.thresholds(settings));

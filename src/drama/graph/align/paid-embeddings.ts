@@ -31,11 +31,11 @@ export function createEmbeddingPayer({ cache, budget, price }: EmbeddingBilling)
       return stageUsage("embed", model, usage, price(model, usage));
     };
     const cached = await Promise.all(texts.map((text) => cache.getReply(keyOf(text))));
-    const known = cached.map((item) =>
+    const reusable = cached.map((item) =>
       item?.server && !describeWeightsChange(item.server, server) ? decodeVector(item.text) : undefined,
     );
-    const missing = texts.filter((_, at) => !known[at]);
-    if (missing.length === 0) return known as Float32Array[];
+    const missing = texts.filter((_, at) => !reusable[at]);
+    if (missing.length === 0) return reusable as Float32Array[];
 
     // The worst case, since no tokenizer produces more tokens than bytes.
     const maxTokens = sum(missing.map((text) => Buffer.byteLength(text) + EXTRA_TOKENS));
@@ -55,7 +55,7 @@ export function createEmbeddingPayer({ cache, budget, price }: EmbeddingBilling)
         ),
       ]);
       if (!isUsable) throw new CallError("rejected", "it did not give a vector of finite numbers for each text");
-      return known.map((item) => item ?? (fresh.shift() as Float32Array));
+      return reusable.map((item) => item ?? (fresh.shift() as Float32Array));
     } finally {
       reservation?.close();
     }

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { workOptions } from "../../../jobs/work-options.js";
 import { group, type OptionsOf, option, type SettingsOf } from "../../../support/options/declare.js";
 import { numberFrom, optionalText } from "../../../support/options/values.js";
-import { SAGA_THRESHOLDS } from "../../saga/scorer/thresholds.js";
-import { GENERIC_CALIBRATION, type Thresholds } from "./thresholds.js";
+import { GENERIC_CALIBRATION, SAGA_THRESHOLDS, type Thresholds } from "./thresholds.js";
 
 const THRESHOLD_NAMES = Object.keys({ ...SAGA_THRESHOLDS, ...GENERIC_CALIBRATION }) as (keyof Thresholds)[];
 

@@ -43,10 +43,8 @@ export function provenanceOf({ model, prompt }: Extractor): Provenance {
 export function extractorMismatchWarning(graphs: Iterable<unknown>, { model }: Extractor): string | undefined {
   const makers = Array.from(graphs, (graph) => field(graph, "made_by.model") ?? "another tool");
   const other = makers.find((maker) => (maker === "built-in") === Boolean(model));
-  const reader = model ?? "the built-in extractor";
-  return other === undefined
-    ? undefined
-    : `Graphs made by ${excerpt(String(other))} are compared with captions read by ${reader}. Scores are fairer with one extractor for both.`;
+  if (other === undefined) return undefined;
+  return `Graphs made by ${excerpt(String(other))} are compared with captions read by ${model ?? "the built-in extractor"}. Scores are fairer with one extractor for both.`;
 }
 
 /** Rejects `--base-url` without `--model`, which would otherwise be silently ignored. */

@@ -31,9 +31,8 @@ function checkSize(nodes: readonly unknown[], edges: readonly unknown[]): void {
 }
 
 function parseJson(reply: string): unknown {
-  const body =
-    [...reply.matchAll(/```[a-z]{0,20}([\s\S]*?)```/gi)].map((fence) => fence[1]).find((text) => /nodes/i.test(text)) ??
-    reply;
+  const fenced = Array.from(reply.matchAll(/```[a-z]{0,20}([\s\S]*?)```/gi), (fence) => fence[1]);
+  const body = fenced.find((text) => /nodes/i.test(text)) ?? reply;
   // Reject truncated JSON, since repairing it would silently drop the end of the story.
   const withoutStrings = body.replace(/"[^"\\\n]*(?:\\.[^"\\\n]*)*("?)/g, (text, closer) => (closer ? "" : text));
   if (withoutStrings.split(/[{[]/).length > withoutStrings.split(/[}\]]/).length)
@@ -49,9 +48,8 @@ function parseJson(reply: string): unknown {
 
 /** Converts parsed JSON to a graph. Unambiguous faults are fixed, and the others throw. */
 function graphFromJson(value: unknown): Required<SceneGraph> {
-  const root = [value, ...(isRow(value) ? Object.values(value) : [])].find((part) =>
-    Array.isArray(field(part, "nodes")),
-  );
+  const containers = [value, ...(isRow(value) ? Object.values(value) : [])];
+  const root = containers.find((container) => Array.isArray(field(container, "nodes")));
   const rawNodes = field(root, "nodes");
   const rawEdges = firstField(root, ["edges", "relations", "relationships", "links"])?.value;
   if (!Array.isArray(rawNodes) || !Array.isArray(rawEdges)) throw badReply('it needs the lists "nodes" and "edges"');
@@ -77,9 +75,8 @@ function graphFromJson(value: unknown): Required<SceneGraph> {
     contents.set(node.id, contentKey(node));
   }
   const idOf = (end: string): string => {
-    const named = contents.has(end)
-      ? []
-      : nodes.filter(({ id, name }) => name === end || id.toLowerCase() === end.toLowerCase());
+    if (contents.has(end)) return end;
+    const named = nodes.filter(({ id, name }) => name === end || id.toLowerCase() === end.toLowerCase());
     return named.length === 1 ? named[0].id : end;
   };
   const edges = rawEdges

@@ -15,6 +15,8 @@ import { unwrapCaption } from "../extract/extract-graph.js";
 import { ID_FIELDS } from "../schema.js";
 import { CAPTION_FIELDS, type GraphsSettings } from "./options.js";
 
+const ID_ADVICE = "Name a field that tells them apart with --id-field.";
+
 /** Yields one unit per clip. M-Drama repeats a clip's caption beside each of its questions, so repeats are skipped. */
 export async function* planCaptions(
   sources: readonly Source[],
@@ -38,22 +40,19 @@ export async function* planCaptions(
     const head = { id: String(givenId ?? fallbackId).trim(), place, progress };
     const text = firstField(found.row, captionFields)?.value;
     const fail = (cause: string, message: string): PlannedRow<string> => ({ ...head, fault: { cause, message } });
-    const nameField = (flag: string): string => `The fields are ${describeFields(found.row)}; name one with ${flag}.`;
+    const adviseFlag = (flag: string): string => `The fields are ${describeFields(found.row)}; name one with ${flag}.`;
     if (typeof text !== "string") {
-      yield fail("no_caption", `No text is in ${captionFields.join(", ")}. ${nameField("--caption-field")}`);
+      yield fail("no_caption", `No text is in ${captionFields.join(", ")}. ${adviseFlag("--caption-field")}`);
     } else if (typeof givenId === "object" || (settings.idField && givenId === undefined)) {
-      yield fail("no_id", `No id is in ${idFields.join(", ")}. ${nameField("--id-field")}`);
+      yield fail("no_id", `No id is in ${idFields.join(", ")}. ${adviseFlag("--id-field")}`);
     } else {
       const caption = unwrapCaption(text.replaceAll("\r\n", "\n"));
       const [hash, earlier] = [hashOf(caption), seen.get(head.id)];
-      if (!earlier) seen.set(head.id, { hash, place });
-      if (!earlier) yield { ...head, unit: caption };
-      else if (earlier.hash === hash) yield { ...head, skip: "same_clip" };
-      else
-        yield fail(
-          "duplicate_id",
-          `${describePlace(earlier.place)} has this id with another caption. Name a field that tells them apart with --id-field.`,
-        );
+      if (!earlier) {
+        seen.set(head.id, { hash, place });
+        yield { ...head, unit: caption };
+      } else if (earlier.hash === hash) yield { ...head, skip: "same_clip" };
+      else yield fail("duplicate_id", `${describePlace(earlier.place)} has this id with another caption. ${ID_ADVICE}`);
     }
   }
   if (read === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);

@@ -32,10 +32,8 @@ class MentionIndex {
     );
     if (duplicate) duplicate.node = duplicate.node === node ? node : -1;
     else list.push({ stems, isName, node });
-    this.known.set(
-      stems[0],
-      list.sort((a, b) => b.stems.length - a.stems.length),
-    );
+    list.sort((a, b) => b.stems.length - a.stems.length);
+    this.known.set(stems[0], list);
   }
 
   /** The mention that starts at `start`, if one does. */
@@ -81,13 +79,8 @@ export class EntityMasker {
       const [outer, inner = ""] = text.split(/ ?[([【)\]】]/);
       const nameParts = HAN.test(name) ? [name.length > 2 ? name.slice(1) : "", ...name.split("·")] : name.split(" ");
       for (const part of new Set([name, ...nameParts])) this.characters.add(part, node, true);
-      for (const role of new Set([
-        text,
-        outer,
-        inner,
-        label.description,
-        isCharacterNoun(label.head) ? label.head : "",
-      ]))
+      const head = isCharacterNoun(label.head) ? label.head : "";
+      for (const role of new Set([text, outer, inner, label.description, head]))
         if (role !== name) this.characters.add(role, node);
     }
   }

@@ -46,7 +46,7 @@ const LIST_SEPARATOR = / (?:and|or) |[&/+„ÄÅ]|, (?=.*,)|(?<=\p{Script=Han}{2})[Â
 
 const lowerWords = (text: string): string[] => tokenize(text.toLowerCase());
 
-export const parseObjectLabel: (text: string) => Label = memoized((text) => parseDescription(text));
+export const parseObjectLabel: (text: string) => Label = memoized(parseDescription);
 
 /** Parses a character's label that is known to be a common noun and not a name, such as "Rooster". */
 export const parseRoleLabel: (text: string) => Label = memoized((text) => parsePerson(text, true));

@@ -28,10 +28,10 @@ const IMPLICIT_NEGATIVES = new Set(
 const CHINESE_IMPLICIT_NEGATIVE = /不|拒|否认|无视|忽[视略]|停|避|躲|错过|失败|沉默|保持|仍|落空/;
 const ALTERNATIVE =
   /(?:, \w+)*,? or\b(?! not\b| so\b| else\b)|\b(?:maybe|perhaps|possibly)\b|(?:、\p{Script=Han}{1,3})*或(?!许)|也许|或许/gu;
-const UNITS = "two three four five six seven eight nine ten eleven twelve".split(" ");
+const TWO_TO_TWELVE = "two three four five six seven eight nine ten eleven twelve".split(" ");
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 const NUMBER_WORDS = new Map([
-  ...UNITS.map((word, at): [string, number] => [word, at + 2]),
+  ...TWO_TO_TWELVE.map((word, at): [string, number] => [word, at + 2]),
   ...TENS.map((word, at): [string, number] => [word, 10 * at + 20]),
 ]);
 const AMOUNT = new RegExp(

@@ -24,12 +24,8 @@ const PINYIN =
   /^(?:[aeo]|ai|an|ao|en|er|ou)?(?:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:ang?|a[io]?)|i?ong|eng?|ing?|un|ei|ou|i[eu]?|u[eio]?|[eo]))*$/;
 const MAX_PARTS = 8;
 
-function isPinyin(letters: string): boolean {
-  return letters.length <= 20 && PINYIN.test(letters);
-}
-
 export function looksLikePinyin(word: string): boolean {
-  return isPinyin(word.toLowerCase());
+  return word.length <= 20 && PINYIN.test(word.toLowerCase());
 }
 
 export function parseName(text: string): Name {
@@ -71,7 +67,8 @@ function spellings(parts: string[]): Spelling[] {
   return runs.filter(isSpecific).map((run) => {
     const letters = run.join("");
     const sounds = run.map(phoneticKey);
-    return { letters, sounds, sound: sounds.join(""), isPinyin: run.every(isPinyin), omits: parts.length - run.length };
+    const isPinyin = run.every(looksLikePinyin);
+    return { letters, sounds, sound: sounds.join(""), isPinyin, omits: parts.length - run.length };
   });
 }
 

@@ -30,10 +30,8 @@ const CHINESE_NOT_A_NEGATION =
 
 /** Finds the negations in a lower-case sentence whose characters have been replaced by pronouns. */
 export function findNegations(sentence: string): Negation[] {
-  return [...englishNegations(sentence), ...(HAN.test(sentence) ? chineseNegations(sentence) : [])].slice(
-    0,
-    MAX_NEGATIONS,
-  );
+  const chinese = HAN.test(sentence) ? chineseNegations(sentence) : [];
+  return [...englishNegations(sentence), ...chinese].slice(0, MAX_NEGATIONS);
 }
 
 /** Whether the negated word is itself negative, as in "does not refuse to". */

@@ -62,7 +62,15 @@ async function readTable(name: string, options: Options): Promise<GraphOrCaption
 }
 
 async function readText(stream: AsyncIterable<Buffer>, given: string, options: Options): Promise<string> {
-  const bytes = await readBytes(stream, given);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_TEXT_BYTES)
+      throw new RecapkitError("too_large", `${given} is far too large for one caption or graph. The limit is 16 MB.`);
+    chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
   const encoding = getBOMEncoding(bytes) ?? options.encoding;
   let text: string;
   try {
@@ -75,18 +83,6 @@ async function readText(stream: AsyncIterable<Buffer>, given: string, options: O
   }
   if (text.trim() === "") throw new RecapkitError("no_rows", `${given} is empty.`);
   return text;
-}
-
-async function readBytes(stream: AsyncIterable<Buffer>, name: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > MAX_TEXT_BYTES)
-      throw new RecapkitError("too_large", `${name} is far too large for one caption or graph. The limit is 16 MB.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 function tryStat(path: string): ReturnType<typeof statSync> {

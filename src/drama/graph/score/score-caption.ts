@@ -1,4 +1,3 @@
-import type { StandaloneModels } from "../../../jobs/calls/standalone-models.js";
 import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { untilAborted } from "../../../support/abort.js";
 import { fatalError, RowError } from "../../../support/errors.js";
@@ -57,7 +56,7 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   const givenGraphs = inputs.flatMap((input) => ("graph" in input ? [input.graph] : []));
   const warning = hasCaption && extractorMismatchWarning(givenGraphs, extractor);
   if (warning) settings.onNotice?.(warning);
-  const models: StandaloneModels | undefined =
+  const models =
     hasCaption && extractor.model
       ? new (await import("../../../jobs/calls/standalone-models.js")).StandaloneModels(settings)
       : undefined;

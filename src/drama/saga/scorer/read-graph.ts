@@ -31,6 +31,7 @@ export interface SagaGraph {
   /** The vertices on the timeline, indexed as `timeline` numbers them. */
   ordered: Vertex[];
   timeline: Timeline;
+  /** How many pairs of events the timeline puts in an order. */
   orderedPairs: number;
 }
 
@@ -84,26 +85,18 @@ export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, side: stri
     if (!head || !tail) continue;
     if (relation !== "") (relation === "NEXT_EVENT" ? structural : semantic).push({ head, relation, tail });
     if (relation === "NEXT_EVENT" || neighbourhoodById.has(source) === neighbourhoodById.has(target)) continue;
-    const lists = (neighbourhoodById.get(source) ?? neighbourhoodById.get(target)) as Neighbourhood;
-    lists.set(relation, [...(lists.get(relation) ?? []), neighbourhoodById.has(source) ? tail : head]);
+    const neighbourhood = (neighbourhoodById.get(source) ?? neighbourhoodById.get(target)) as Neighbourhood;
+    neighbourhood.set(relation, [...(neighbourhood.get(relation) ?? []), neighbourhoodById.has(source) ? tail : head]);
   }
   const neighbourhoods: SagaGraph["neighbourhoods"] = [];
-  for (const [id, lists] of neighbourhoodById) neighbourhoods[(vertexById.get(id) as Vertex).textIndex] = lists;
+  for (const [id, neighbourhood] of neighbourhoodById)
+    neighbourhoods[(vertexById.get(id) as Vertex).textIndex] = neighbourhood;
 
   const steps = structural.filter(({ head, tail }) => head !== tail);
   const ordered = [...new Set(steps.flatMap(({ head, tail }) => [head, tail]))];
-  const timeline = new Timeline(
-    ordered.length,
-    steps.map(({ head, tail }) => [ordered.indexOf(head), ordered.indexOf(tail)]),
-  );
+  const links = steps.map(({ head, tail }) => [ordered.indexOf(head), ordered.indexOf(tail)] as const);
+  const timeline = new Timeline(ordered.length, links);
   const hasStructure = structural.length > 0;
-  return {
-    texts: [...texts.keys()],
-    semantic,
-    hasStructure,
-    neighbourhoods,
-    ordered,
-    timeline,
-    orderedPairs: timeline.countPaths(),
-  };
+  const orderedPairs = timeline.countPaths();
+  return { texts: [...texts.keys()], semantic, hasStructure, neighbourhoods, ordered, timeline, orderedPairs };
 }

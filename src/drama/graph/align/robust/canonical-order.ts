@@ -3,7 +3,7 @@ import { contentKey, type NormalizedGraph, type NormalizedNode } from "../../nor
 /** Nodes that are still equal after looking this many edges away are treated as interchangeable. */
 const MAX_ROUNDS = 8;
 
-const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
 /**
  * Sorts nodes by their content, and equal ones by their neighbours (Weisfeiler-Lehman colour refinement), so that the
@@ -18,12 +18,12 @@ export function canonicalOrder({ nodes, edges }: NormalizedGraph): NormalizedNod
     distinct = palette.size;
     const ranks = new Map([...palette].sort(byText).map((colour, rank) => [colour, String(rank).padStart(4, "0")]));
     const rankOf = (node: NormalizedNode): string | undefined => ranks.get(colours.get(node) as string);
-    const around = new Map(nodes.map((node): [NormalizedNode, string[]] => [node, []]));
+    const neighbours = new Map(nodes.map((node): [NormalizedNode, string[]] => [node, []]));
     for (const { from, relation, to } of edges) {
-      around.get(from)?.push(`${relation}>${rankOf(to)}`);
-      around.get(to)?.push(`${relation}<${rankOf(from)}`);
+      neighbours.get(from)?.push(`${relation}>${rankOf(to)}`);
+      neighbours.get(to)?.push(`${relation}<${rankOf(from)}`);
     }
-    colours = new Map(nodes.map((node) => [node, `${rankOf(node)} ${around.get(node)?.sort(byText)}`]));
+    colours = new Map(nodes.map((node) => [node, `${rankOf(node)} ${neighbours.get(node)?.sort(byText)}`]));
   }
   return nodes.toSorted((a, b) => byText(colours.get(a) as string, colours.get(b) as string) || byText(a.id, b.id));
 }

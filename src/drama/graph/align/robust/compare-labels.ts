@@ -29,7 +29,7 @@ const CREDIT = {
   partialName: 0.98,
   unrelatedRole: 0.9,
   contained: 0.95,
-  plainPerson: 0.5,
+  genericPerson: 0.5,
   roleLeftOut: 0.8,
   contrary: 0.5,
   otherKind: 0.8,
@@ -86,10 +86,10 @@ function matchNames(r: Entity, c: Entity, comparison: Comparison): NameMatch | "
     return agree(ref.name ?? ref.possibleName, cand.name) ?? agree(ref.name, cand.possibleName);
   const match = compareNames(ref.name, cand.name);
   // Spelling cannot match 汤姆 to Tom, but a multilingual embedder can.
-  if (match === "unknown")
-    return comparison.cosine(r.nameAt as number, c.nameAt as number) >= (1 + comparison.calibration.labelFull) / 2
-      ? "same"
-      : "different";
+  if (match === "unknown") {
+    const cosine = comparison.cosine(r.nameAt as number, c.nameAt as number);
+    return cosine >= (1 + comparison.calibration.labelFull) / 2 ? "same" : "different";
+  }
   if (match !== "different") return match;
   const [forwards, backwards] = [agree(ref.name, cand.possibleName), agree(ref.possibleName, cand.name)];
   const isTransposed = (forwards && (backwards || !ref.description)) || (backwards && !cand.description);
@@ -144,7 +144,7 @@ export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison
     isContained || raw <= labelFloor ? raw : discountOverlap(raw, wordOverlap(new Set(ref.stems), new Set(cand.stems)));
   const heads = [ref.head, cand.head];
   const mayBeSame = r.kind === "character" && heads.some(isGenericNoun) && !heads.some(isAnimal);
-  const minCredit = isContained ? CREDIT.contained : mayBeSame ? CREDIT.plainPerson : 0;
+  const minCredit = isContained ? CREDIT.contained : mayBeSame ? CREDIT.genericPerson : 0;
   const credit = minCredit + (1 - minCredit) * ramp(cosine, labelFloor, labelFull);
   const evidence = 0.6 * ramp(raw, labelFloor, 1);
   if (differIn("colour", ref.traits, cand.traits))

@@ -14,11 +14,11 @@ export function matchEvents(
 ): Match<GraphEvent>[] {
   const { ref, cand, calibration } = comparison;
   const entityMap = new Map(entityMatches.map((match) => [match.cand[0], match]));
-  const weighed = actions.map((pair) => ({
+  const weighted = actions.map((pair) => ({
     ...pair,
     weight: pair.weight * peopleCredit([ref.events[pair.row]], [cand.events[pair.column]], entityMap),
   }));
-  const pairs = preferFirstOccurrences(bestMatching(weighed), cand);
+  const pairs = preferFirstOccurrences(bestMatching(weighted), cand);
   const used = new Set(pairs.flatMap(({ row, column }) => [ref.events[row], cand.events[column]]));
   return pairs
     .sort((a, b) => b.weight - a.weight)
@@ -43,9 +43,9 @@ export function matchEvents(
         peopleCredit(match.ref, match.cand, entityMap),
         isMerged ? 1 : mentionCredit(r, c, entityMap, comparison),
       );
-      const whole = isMerged ? 1 : completeness(r, c);
-      const note = match.note ?? (people < 0.7 ? "the people differ" : whole < 1 ? "one side says more" : null);
-      return { ...match, credit: match.credit * people * whole, note };
+      const coverage = isMerged ? 1 : completeness(r, c);
+      const note = match.note ?? (people < 0.7 ? "the people differ" : coverage < 1 ? "one side says more" : null);
+      return { ...match, credit: match.credit * people * coverage, note };
     });
 }
 

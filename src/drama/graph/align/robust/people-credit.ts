@@ -13,6 +13,11 @@ const CREDIT = {
   wrongSubject: 0.4,
 };
 
+const ROLES = [
+  ["agents", "targets"],
+  ["targets", "agents"],
+] as const;
+
 /** The factor by which an event's credit is scaled, for how well its agents and targets match. */
 export function peopleCredit(ref: GraphEvent[], cand: GraphEvent[], entityMap: EntityMap): number {
   const all = (events: GraphEvent[], role: "agents" | "targets"): Entity[] =>
@@ -32,11 +37,6 @@ export function peopleCredit(ref: GraphEvent[], cand: GraphEvent[], entityMap: E
   }
   return compared === 0 ? 1 : CREDIT.wrongPeople + ((1 - CREDIT.wrongPeople) * total) / compared;
 }
-
-const ROLES = [
-  ["agents", "targets"],
-  ["targets", "agents"],
-] as const;
 
 /** The same for people that a sentence only mentions, since "tells him that Su Wan lied" has no edge to Su Wan. */
 export function mentionCredit(r: GraphEvent, c: GraphEvent, entityMap: EntityMap, { ref, cand }: Comparison): number {

@@ -6,7 +6,7 @@ import { HAN } from "../../language/words.js";
 import { type NormalizedGraph, type NormalizedNode, normalizeGraph } from "../../normalize-graph.js";
 import type { NodeKind, SceneGraph } from "../../schema.js";
 import { Timeline } from "../timeline.js";
-import { canonicalOrder } from "./canonical-order.js";
+import { byText, canonicalOrder } from "./canonical-order.js";
 
 /** A character, prop or scene. Here and below, a field that ends in `At` indexes the graph's `texts` and their vectors. */
 export interface Entity {
@@ -86,7 +86,6 @@ export function prepareGraph(graph: Required<SceneGraph>): PreparedGraph {
   const masker = new EntityMasker(entities);
   const events = eventNodes.map((node, index): GraphEvent => {
     const { sentence, bare, characters } = masker.apply(node.text);
-    const cues = findCues(sentence);
     const event: GraphEvent = {
       index,
       kind: "event",
@@ -94,7 +93,7 @@ export function prepareGraph(graph: Required<SceneGraph>): PreparedGraph {
       sentenceAt: textIndex(sentence),
       actionAt: bare === sentence ? undefined : textIndex(bare),
       isChinese: HAN.test(sentence),
-      cues,
+      cues: findCues(sentence),
       content: findContentWords(bare),
       mentioned: characters.map((place) => entities[place]),
       agents: [],
@@ -115,7 +114,7 @@ export function prepareGraph(graph: Required<SceneGraph>): PreparedGraph {
     else listed.push({ from, relation: edge.relation, to, times: 1 });
   }
   const links = mergeDuplicateLinks(listed, entities.length);
-  for (const link of links) attach(link);
+  for (const link of links) attachLink(link);
   steps.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
   const timeline = new Timeline(events.length, steps);
   for (const event of events) {
@@ -129,11 +128,9 @@ export function prepareGraph(graph: Required<SceneGraph>): PreparedGraph {
 
 /** Sorts links, and merges equal ones by counting them in `times`. */
 function mergeDuplicateLinks(listed: Link[], entityCount: number): Link[] {
-  const rank = (part: GraphNode): number => (part.kind === "event" ? entityCount + part.index : part.index);
+  const rank = ({ kind, index }: GraphNode): number => (kind === "event" ? entityCount + index : index);
   const compare = (a: Link, b: Link): number =>
-    rank(a.from) - rank(b.from) ||
-    rank(a.to) - rank(b.to) ||
-    (a.relation < b.relation ? -1 : Number(a.relation > b.relation));
+    rank(a.from) - rank(b.from) || rank(a.to) - rank(b.to) || byText(a.relation, b.relation);
   const links: Link[] = [];
   for (const link of listed.sort(compare)) {
     if (links.length > 0 && compare(links[links.length - 1], link) === 0) links[links.length - 1].times++;
@@ -142,7 +139,8 @@ function mergeDuplicateLinks(listed: Link[], entityCount: number): Link[] {
   return links;
 }
 
-function attach(link: Link): void {
+/** Records a link on its two ends, and a character's role on its event. */
+function attachLink(link: Link): void {
   const { from, relation, to } = link;
   from.links.push(link);
   to.links.push(link);
@@ -154,14 +152,9 @@ function attach(link: Link): void {
 function characterLabel(text: string, eventText: string): Label {
   const label = parseCharacterLabel(text);
   if (label.name?.text !== text || label.name.isHan) return label;
-  const afterArticle = new RegExp(
-    `\\b(?:[Tt]he|[Aa]n?) (?:${escapeRegExp(text)}|${escapeRegExp(text.toLowerCase())})\\b`,
-  );
+  const escaped = [text, text.toLowerCase()].map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const afterArticle = new RegExp(`\\b(?:[Tt]he|[Aa]n?) (?:${escaped.join("|")})\\b`);
   return afterArticle.test(eventText) ? parseRoleLabel(text) : label;
-}
-
-function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 /** Merges nodes with the same text if they are props, scenes or named characters. Two "Guard" nodes may be two people. */

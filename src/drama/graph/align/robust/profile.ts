@@ -32,7 +32,7 @@ export const robust: Profile<PreparedGraph> = {
     const { agreement, placed } = penalizeMisplaced(comparison, matchEvents(comparison, actions, entityMatches));
     const matches: Match[] = [...entityMatches, ...placed.sort((a, b) => a.ref[0].position - b.ref[0].position)];
     const matchOf = new Map<GraphNode, Match>();
-    for (const match of matches) for (const part of [...match.ref, ...match.cand]) matchOf.set(part, match);
+    for (const match of matches) for (const node of [...match.ref, ...match.cand]) matchOf.set(node, match);
 
     const claims = scoreClaims(comparison, matchOf);
     const order = scoreOrder(comparison, matchOf, agreement);
@@ -40,7 +40,7 @@ export const robust: Profile<PreparedGraph> = {
     const structuralF1 = round(order.structuralF1 ?? semanticF1, 4);
     const unmatched = (graph: PreparedGraph): AlignedItem[] =>
       nodesOf(graph)
-        .filter((part) => !matchOf.has(part))
+        .filter((node) => !matchOf.has(node))
         .map(toItem);
     return {
       reward: round(SEMANTIC_WEIGHT * semanticF1 + STRUCTURAL_WEIGHT * structuralF1, 4),
@@ -67,6 +67,6 @@ function toItem({ kind, text }: GraphNode): AlignedItem {
 }
 
 function toPair({ ref, cand, credit, note }: Match): AlignedPair {
-  const joinTexts = (parts: GraphNode[]): string => parts.map(({ text }) => text).join(" + ");
+  const joinTexts = (nodes: GraphNode[]): string => nodes.map(({ text }) => text).join(" + ");
   return { kind: ref[0].kind, reference: joinTexts(ref), candidate: joinTexts(cand), credit: round(credit, 4), note };
 }

@@ -13,7 +13,7 @@ export interface ClaimScore {
 /** An invented event costs at least as many claims as the mean reference event, and this many times that if unconnected. */
 const UNCONNECTED_EVENT_COST = 2;
 
-type GraphOrCaption = "ref" | "cand";
+type Side = "ref" | "cand";
 
 /** An edge between two matches, with the number of times that each graph lists it. */
 interface MatchEdge {
@@ -50,7 +50,7 @@ class MatchEdges {
 /** Computes the semantic F1 over claims. A claim is an event, an edge off the timeline, or an entity with no edges. */
 export function scoreClaims(comparison: Comparison, matchOf: Map<GraphNode, Match>): ClaimScore {
   const edges = new MatchEdges();
-  const mapLinks = (side: GraphOrCaption): { link: Link; from?: Match; to?: Match; edge?: MatchEdge }[] =>
+  const mapLinks = (side: Side): { link: Link; from?: Match; to?: Match; edge?: MatchEdge }[] =>
     comparison[side].links.map((link) => {
       const from = matchOf.get(link.from);
       const to = matchOf.get(link.to);
@@ -60,15 +60,15 @@ export function scoreClaims(comparison: Comparison, matchOf: Map<GraphNode, Matc
     });
   const links = { ref: mapLinks("ref"), cand: mapLinks("cand") };
 
-  const tally = (side: GraphOrCaption): { earned: number; claims: number; unmatched: AlignedItem[] } => {
+  const tally = (side: Side): { earned: number; claims: number; unmatched: AlignedItem[] } => {
     const { entities, events } = comparison[side];
     // An event that the candidate splits into several parts still counts once.
     const weightOf = (match: Match | undefined): number => (side === "cand" && match ? 1 / match.cand.length : 1);
     const unmatched: AlignedItem[] = [];
     let earned = 0;
     let claims = 0;
-    for (const part of [...events, ...entities.filter((entity) => entity.links.length === 0)]) {
-      const match = matchOf.get(part);
+    for (const node of [...events, ...entities.filter((entity) => entity.links.length === 0)]) {
+      const match = matchOf.get(node);
       claims += weightOf(match);
       earned += weightOf(match) * (match?.credit ?? 0);
     }

@@ -77,16 +77,16 @@ function stepCredit(a: Match, b: Match): number {
   return Math.min(1, a.credit / SURE_CREDIT, b.credit / SURE_CREDIT);
 }
 
-/** Counts the timeline edges that `counts` accepts, except those inside one merged event. */
+/** Counts the timeline edges that `accepts` selects, except those inside one merged event. */
 function countSteps(
   { events, timeline }: PreparedGraph,
   matchOf: Map<GraphNode, Match>,
-  counts: (from: number, to: number) => boolean,
+  accepts: (from: number, to: number) => boolean,
 ): number {
   let steps = 0;
   for (const [from, next] of timeline.next.entries()) {
     const match = matchOf.get(events[from]);
-    for (const to of next) if (counts(from, to) && !(match && match === matchOf.get(events[to]))) steps++;
+    for (const to of next) if (accepts(from, to) && !(match && match === matchOf.get(events[to]))) steps++;
   }
   return steps;
 }

@@ -34,11 +34,11 @@ function parseAppositive(
     if (end < 0) return undefined;
     const comma = rest.findIndex(({ word }) => word === ",");
     const inner = rest.slice(0, comma > 0 && comma < end ? comma : end);
-    const isWanted =
+    const isAppositive =
       host?.tag === "PROPN"
         ? isRole(inner)
         : inner.length > 0 && inner.every(({ text }) => /^[\p{Lu}\p{Lo}]/u.test(text));
-    return { appositive: isWanted ? inner : [], length: end + 2 };
+    return { appositive: isAppositive ? inner : [], length: end + 2 };
   }
   if (!host) return undefined;
   if (opener.word !== ",") {

@@ -40,9 +40,9 @@ export class CharacterRegistry {
 
   /** Finds or creates the characters that a mention means. `taken` are already in the clause, and so are excluded. */
   resolve(mention: Mention, taken: readonly Character[]): Character[] {
-    const gender = genderOf(
-      `${mention.head} ${/^(?:fe)?male\b/.exec(mention.role)?.[0] ?? ""} ${/^m(?:rs?|s|iss)\b/i.exec(mention.name)?.[0] ?? ""}`,
-    );
+    const modifier = /^(?:fe)?male\b/.exec(mention.role)?.[0] ?? "";
+    const title = /^m(?:rs?|s|iss)\b/i.exec(mention.name)?.[0] ?? "";
+    const gender = genderOf(`${mention.head} ${modifier} ${title}`);
     const available = this.recent.filter(
       (character) => !taken.includes(character) && gendersAgree(character.gender, gender),
     );
@@ -67,7 +67,8 @@ export class CharacterRegistry {
     return this.add(mention, gender || genderOf(genderWordOf(mention.name)));
   }
 
-  pronoun(word: string, taken: readonly Character[]): Character[] {
+  /** Finds the characters that a pronoun means. "He" or "she" creates one if no known character fits. */
+  resolvePronoun(word: string, taken: readonly Character[]): Character[] {
     const available = this.recent.filter((character) => !taken.includes(character) && !character.isMany);
     if (word === "three") return available.slice(0, 3).reverse();
     if (/^(?:they|them|two)$/.test(word)) {

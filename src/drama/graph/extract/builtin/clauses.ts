@@ -62,7 +62,7 @@ class ClauseReader {
       earlier: this.lastVerb,
       hasSubject,
       followsSubject: this.pendingSubjects.length > 0,
-      isWanted: !this.lastVerb && !after,
+      isLastChance: !this.lastVerb && !after,
     });
     if (verb && isClause(segment, verb)) this.readClause(segment, verb, before);
     else this.readFragment(segment, startsClause, after);
@@ -111,26 +111,17 @@ class ClauseReader {
       hasConnector(segment, "nor") ||
       lead.some(({ word }) => /^(?:not|never|neither)$/.test(word)) ||
       (continuesVerb && last?.isNegated === true);
-    const predicate = readPredicate(
-      [...tokens.slice(at), ...quote],
-      isNegated,
-      isTensed,
-      own.length === 0 && last?.isPassive === true && hasConnector(segment, "and"),
-    );
+    const followsPassive = own.length === 0 && last?.isPassive === true && hasConnector(segment, "and");
+    const predicate = readPredicate([...tokens.slice(at), ...quote], isNegated, isTensed, followsPassive);
     const isInverted = own.length === 0 && quote.length > 0 && REPORTING_VERBS.has(verb.lemma);
     const speaker = isInverted ? predicate.rest.splice(0, phraseAt(predicate.rest, 0)?.end ?? 0) : own;
     const isRelative = speaker.length === 0 && hasConnector(segment, RELATIVES) && before !== undefined;
     const subjects = isRelative ? this.antecedent(segment, before) : this.subjectsFor(speaker, segment, isTensed, verb);
     const setting = start > 0 ? lead.slice(0, start) : this.setting;
-    const isFronted =
-      !before || hasConnector(segment, ";") || (hasConnector(segment, "and") && hasConnector(segment, SUBORDINATORS));
-    const clause: Clause = {
-      subjects,
-      predicate,
-      setting,
-      link: this.link,
-      isFronted: isFronted || (!hasConnector(segment, SUBORDINATORS) && this.clauses.at(-1)?.isFronted),
-    };
+    const isSubordinate = hasConnector(segment, SUBORDINATORS);
+    const isFirst = !before || hasConnector(segment, ";") || (hasConnector(segment, "and") && isSubordinate);
+    const isFronted = isFirst || (!isSubordinate && this.clauses.at(-1)?.isFronted);
+    const clause: Clause = { subjects, predicate, setting, link: this.link, isFronted };
     this.clauses.push(clause);
     this.setting = [];
     if (subjects.length === 0) this.dangling.push(clause);

@@ -15,8 +15,10 @@ const SPEECH_VERB = /(?:s|ed|said|ing|ly|her|him)$/;
 
 /** Strips Markdown, timestamps, shot numbers and field labels from a caption, and straightens its quotation marks. */
 export function cleanLines(caption: string): string[] {
+  // Quotation marks around the whole caption would make it read as speech.
+  const unquoted = caption.trim().replace(/^["“]([^"“”]*)["”]$/, "$1");
   const lines: string[] = [];
-  for (const raw of unquoted(caption.trim()).split(/[\n\r]+/)) {
+  for (const raw of unquoted.split(/[\n\r]+/)) {
     // Unicode normalisation can expand one ligature to 18 letters, so the length is capped.
     const line = cleanLine(normalizeText(raw).slice(0, 2 * raw.length));
     // A line that starts in lower case continues a hard-wrapped sentence.
@@ -25,11 +27,6 @@ export function cleanLines(caption: string): string[] {
     else lines.push(line);
   }
   return lines.filter((line) => line !== "");
-}
-
-/** Removes quotation marks around the whole caption, which would otherwise be read as speech. */
-function unquoted(caption: string): string {
-  return /^["“][^"“”]*["”]$/.test(caption) ? caption.slice(1, -1) : caption;
 }
 
 function cleanLine(line: string): string {

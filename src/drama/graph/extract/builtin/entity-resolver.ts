@@ -15,6 +15,14 @@ export interface ResolvedSpan {
   scenes: OutlineEntity[];
 }
 
+/** The state of reading one span. */
+interface Reading {
+  tokens: readonly Token[];
+  /** The clause's other characters, which the span cannot refer to. */
+  taken: readonly Character[];
+  span: ResolvedSpan;
+}
+
 /** For how many spans after a prop's mention "it" may still mean that prop. */
 const PROP_MEMORY = 4;
 const GROUP = /^(?:the |all )?(?:two|three|both|pair|all|each)(?: of them|$)/;
@@ -37,17 +45,17 @@ export class EntityResolver {
 
   constructor(private readonly mentions: MentionReader) {}
 
-  /** `taken` are the clause's other characters. Only the first object in a span can be a prop. */
+  /** Only the first object in a span can be a prop. Each `read…` method returns the index after what it consumed. */
   resolveSpan(tokens: readonly Token[], taken: readonly Character[], isSubject: boolean): ResolvedSpan {
     const span: ResolvedSpan = { words: [], characters: [], props: [], scenes: [] };
+    const reading = { tokens, taken, span };
     if (tokens.length > 0) this.spanCount++;
     for (let at = 0; at < tokens.length; ) {
       const isOpening = isSubject && at === 0;
       const phrase = phraseAt(tokens, at);
       const end =
-        this.readPronoun(tokens, at, span, taken, isOpening) ??
-        (phrase &&
-          (this.readCharacter(tokens, phrase, span, taken, isOpening) ?? this.readObject(tokens, phrase, span, taken)));
+        this.readPronoun(reading, at, isOpening) ??
+        (phrase && (this.readCharacter(reading, phrase, isOpening) ?? this.readObject(reading, phrase)));
       if (end === undefined) span.words.push(tokens[at].text);
       at = end ?? at + 1;
     }
@@ -66,13 +74,7 @@ export class EntityResolver {
     return named;
   }
 
-  private readPronoun(
-    tokens: readonly Token[],
-    at: number,
-    span: ResolvedSpan,
-    taken: readonly Character[],
-    isSubject: boolean,
-  ): number | undefined {
+  private readPronoun({ tokens, taken, span }: Reading, at: number, isSubject: boolean): number | undefined {
     const group = /^(?:the|all|both|two|three|each)$/.test(tokens[at].word)
       ? GROUP.exec(joinTokens(tokens.slice(at, at + 4)).toLowerCase())?.[0]
       : undefined;
@@ -83,7 +85,7 @@ export class EntityResolver {
     const prop = this.spanCount - this.lastPropAt < PROP_MEMORY ? this.lastProp : undefined;
     const isProp =
       prop &&
-      (word === "it" ? this.cast.pronoun(word, taken).length === 0 : word === "them" && prop.name.endsWith("s"));
+      (word === "it" ? this.cast.resolvePronoun(word, taken).length === 0 : word === "them" && prop.name.endsWith("s"));
     if (isProp) {
       if (!isObject(tokens, at)) return undefined;
       span.props.push(prop);
@@ -94,20 +96,14 @@ export class EntityResolver {
     // In "he shuts the door behind him", "him" is the subject and not another character.
     const isAfterPlace = /^(?:behind|of|beside|around|before|with|near|above|below)$/.test(tokens[at - 1]?.word ?? "");
     if (isAfterPlace && taken.some((character) => this.cast.fits(character, word))) return undefined;
-    const found = this.cast.pronoun(word, taken);
+    const found = this.cast.resolvePronoun(word, taken);
     if (found.length === 0) return undefined;
     span.characters.push(...found);
     span.words.push(found.map(referringName).join(" and "));
     return at + (group?.split(" ").length ?? 1);
   }
 
-  private readCharacter(
-    tokens: readonly Token[],
-    phrase: Phrase,
-    span: ResolvedSpan,
-    taken: readonly Character[],
-    isSubject: boolean,
-  ): number | undefined {
+  private readCharacter({ tokens, taken, span }: Reading, phrase: Phrase, isSubject: boolean): number | undefined {
     const [first, second] = [tokens[phrase.start].word, tokens[phrase.start + 1]?.word ?? ""];
     if (/^(?:each|one)$/.test(first) && /^(?:other|another)$/.test(second)) return undefined;
     const mention = this.mentions.read(tokens, phrase, isSubject);
@@ -128,23 +124,14 @@ export class EntityResolver {
     return whole.end;
   }
 
-  private readObject(
-    tokens: readonly Token[],
-    phrase: Phrase,
-    span: ResolvedSpan,
-    taken: readonly Character[],
-  ): number {
+  private readObject({ tokens, taken, span }: Reading, phrase: Phrase): number {
     const { start, end, head } = phrase;
     const first = tokens[start].word;
     span.words.push(...tokens.slice(start, end).map(({ text }) => text));
     if (hasNoun(BODY_PARTS, head.word)) {
       // In "he grabs her arm", she is the target.
-      if (
-        /^(?:his|her)$/.test(first) &&
-        !taken.some((character) => this.cast.fits(character, first)) &&
-        this.cast.knows(first)
-      )
-        span.characters.push(...this.cast.pronoun(first, taken));
+      const hasOtherOwner = /^(?:his|her)$/.test(first) && !taken.some((character) => this.cast.fits(character, first));
+      if (hasOtherOwner && this.cast.knows(first)) span.characters.push(...this.cast.resolvePronoun(first, taken));
     } else if (PLACES.has(head.word)) {
       const scene =
         /^(?:in|inside|at|into|on|through|along|across|down)?$/.test(tokens[start - 1]?.word ?? "") &&

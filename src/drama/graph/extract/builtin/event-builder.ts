@@ -1,3 +1,4 @@
+import { wordSet } from "../../language/words.js";
 import type { OutlineEvent } from "../outline.js";
 import type { Clause } from "./clauses.js";
 import type { Character } from "./coreference.js";
@@ -13,6 +14,11 @@ interface Subject extends ResolvedSpan {
 
 const MAX_SENTENCE_CHARS = 400;
 const MAX_PER_ROLE = 6;
+/** Participles that describe a state, so that "is seated" is not a passive. */
+const STATE_PARTICIPLES = wordSet(
+  `seated sprawled stretched settled perched crouched slumped curled huddled gathered bent engaged surprised shocked
+  startled stunned frightened scared confused excited absorbed engrossed focused immersed lost`,
+);
 
 const idsOf = (list: readonly { id: string }[]): string[] =>
   [...new Set(list.map(({ id }) => id))].slice(0, MAX_PER_ROLE);
@@ -29,10 +35,8 @@ export class EventBuilder {
   /** Returns the clause's event, with its sentence rewritten in the present tense. Undefined if it only describes. */
   build({ subjects, predicate, setting }: Clause, following: readonly Clause[]): OutlineEvent | undefined {
     const { cast } = this.resolver;
-    const subject = this.resolveSubjects(subjects, [
-      predicate,
-      ...following.filter((next) => next.subjects === subjects).map((next) => next.predicate),
-    ]);
+    const sameSubject = following.filter((next) => next.subjects === subjects);
+    const subject = this.resolveSubjects(subjects, [predicate, ...sameSubject.map((next) => next.predicate)]);
     if (!predicate || subject.words.length === 0 || isDescription(predicate, subject)) {
       cast.markSalient(subject.characters, []);
       return undefined;
@@ -46,12 +50,9 @@ export class EventBuilder {
 
     // "Theo is hit by Mara" is rewritten in the active voice, as "Mara hits Theo".
     const hasByAgent = agent.characters.length > 0;
-    const isSubjectTarget = hasByAgent || (predicate.isPassive && !isPosture(predicate.verb));
-    const agents = hasByAgent
-      ? agent.characters.slice(0, agent.words[1] === "and" ? 2 : 1)
-      : isSubjectTarget
-        ? []
-        : subject.characters;
+    const isSubjectTarget = hasByAgent || (predicate.isPassive && !STATE_PARTICIPLES.has(predicate.verb.word));
+    const subjectAgents = isSubjectTarget ? [] : subject.characters;
+    const agents = hasByAgent ? agent.characters.slice(0, agent.words[1] === "and" ? 2 : 1) : subjectAgents;
     const subjectTargets = isSubjectTarget ? [...subject.characters, ...subject.props] : [];
     const others = BE.has(predicate.verb.word) ? [] : [...object.characters, ...object.props];
     const targets = [...subjectTargets, ...others].filter((other) => !agents.includes(other as Character));
@@ -96,8 +97,8 @@ export class EventBuilder {
     }
     if (parts.length === 1) return parts[0];
     // In "a man in a hat and glasses", the glasses are not a second subject.
-    const living = parts.filter(({ characters }) => characters.length > 0);
-    const kept = living.length > 0 ? living : parts;
+    const animate = parts.filter(({ characters }) => characters.length > 0);
+    const kept = animate.length > 0 ? animate : parts;
     return {
       words: kept.flatMap(({ words }, at) => (at > 0 ? ["and", ...words] : words)),
       characters: kept.flatMap(({ characters }) => characters),
@@ -133,13 +134,6 @@ function agentIndex({ verb, isPassive, rest }: Predicate): number {
 
 function uncapitalised({ words: [first, ...rest], characters }: Subject): string[] {
   return [characters.length > 0 ? first : first.toLowerCase(), ...rest];
-}
-
-/** Participles that describe a state, so that "is seated" is not a passive. */
-function isPosture({ word }: Token): boolean {
-  return /^(?:seated|sprawled|stretched|settled|perched|crouched|slumped|curled|huddled|gathered|bent|engaged|surprised|shocked|startled|stunned|frightened|scared|confused|excited|absorbed|engrossed|focused|immersed|lost)$/.test(
-    word,
-  );
 }
 
 /** Whether a clause only says what someone wears, that they are visible, or what an object is like. */

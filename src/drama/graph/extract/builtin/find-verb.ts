@@ -18,13 +18,13 @@ export interface VerbContext {
   /** The noun phrase just before the segment has no verb yet. */
   followsSubject: boolean;
   /** No other segment of the sentence can hold its verb, so weaker evidence is accepted. */
-  isWanted: boolean;
+  isLastChance: boolean;
 }
 
 /** Finds a segment's verb. The POS tagger often takes a verb for a noun, so its tag is only part of the evidence. */
 export function findVerb(
   segment: Segment,
-  { earlier, hasSubject, isWanted, followsSubject }: VerbContext,
+  { earlier, hasSubject, isLastChance, followsSubject }: VerbContext,
 ): Verb | undefined {
   const { tokens } = segment;
   const first = tokens.findIndex((token, at) => !isAdverb(token) || (at === 0 && token.word === "both"));
@@ -47,7 +47,10 @@ export function findVerb(
   const isJoined =
     followsSubject && hasConnector(segment, "and") && tokens.some((token) => isPerson(token) || token.word === "one");
   const subjectEnd = tokens[opening]?.word === "'s" ? (phraseAt(tokens, opening + 1)?.end ?? 0) : opening;
-  let [best, bestScore] = [-1, isWanted ? -1.5 : expectsClause && tokens.slice(0, opening).some(isPerson) ? 0.5 : 1.5];
+  let [best, bestScore] = [
+    -1,
+    isLastChance ? -1.5 : expectsClause && tokens.slice(0, opening).some(isPerson) ? 0.5 : 1.5,
+  ];
   for (let at = first + 1; at < tokens.length; at++) {
     // A clause needs a verb, so "the rocket crashes" is more likely a clause than a compound noun.
     const closesSubject =

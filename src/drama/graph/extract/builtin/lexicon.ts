@@ -50,12 +50,8 @@ function tagsOf(word: string): ReadonlySet<string> {
   return new Set(tags.filter((tag) => !["UNK", "PROPN", "X"].includes(tag)));
 }
 
-export const lookUp: (word: string) => LexiconEntry & { isKnown: boolean } = memoized((word) => ({
-  ...entryOf(word),
-  isKnown: tagsOf(word).size > 0,
-}));
-
-function entryOf(word: string): LexiconEntry {
+/** `isKnown` says whether wink-nlp lists this very word, and not only its lemma. */
+export const lookUp: (word: string) => LexiconEntry & { isKnown: boolean } = memoized((word) => {
   const isVerb = (text: string): boolean => tagsOf(text).has("VERB");
   const found = (model.addons.lemmatize as Lemmatize)(word, "VERB", { hasSamePOS: isVerb });
   // The lemmatizer finds "star" in "staring", though that would be spelt "starring".
@@ -63,12 +59,13 @@ function entryOf(word: string): LexiconEntry {
     /(?:ing|ed)$/.test(word) && /^[^aeiou]*[aeiou][^aeiouwxy]$/.test(found) && word.length - found.length <= 3;
   const isDoubled = word[found.length] === found.at(-1);
   const restored = hasLostE && !isDoubled && isVerb(`${found}e`) ? `${found}e` : found;
-  const lemma = !/^(?:bed|feed|need|seed|speed|wed|shed|bus|ground|lay)$/.test(word) ? restored : word;
+  const lemma = /^(?:bed|feed|need|seed|speed|wed|shed|bus|ground|lay)$/.test(word) ? word : restored;
   const tags = tagsOf(word);
-  if (lemma === word) return { tags, lemma, form: tags.has("VERB") ? "base" : undefined };
+  const isKnown = tags.size > 0;
+  if (lemma === word) return { tags, lemma, form: tags.has("VERB") ? "base" : undefined, isKnown };
   const form = word.endsWith("s") ? "s" : word.endsWith("ing") ? "ing" : "past";
-  return { tags: tags.size > 0 ? tags : new Set(["VERB"]), lemma, form };
-}
+  return { tags: isKnown ? tags : new Set(["VERB"]), lemma, form, isKnown };
+});
 
 /**
  * POS-tags a sentence. wink-nlp remembers each new word, which changes later results, so every word that it does not

@@ -73,8 +73,8 @@ export class MentionReader {
     const end = head.tag === "PROPN" ? phrase.end : this.findEnd(tokens, phrase, isSubject);
     const appositive = tokens[end - 1].appositive ?? [];
     const isBarePronoun = /^(?:one|other|others|another)$/.test(head.word);
-    const isAlive = isPerson(head) || appositive.length > 0 || this.animateNouns.has(head.word);
-    if (isBarePronoun ? !isSubject && end === phrase.end && tokens[start].word !== "the" : !isAlive) return undefined;
+    const isAnimate = isPerson(head) || appositive.length > 0 || this.animateNouns.has(head.word);
+    if (isBarePronoun ? !isSubject && end === phrase.end && tokens[start].word !== "the" : !isAnimate) return undefined;
     if (tokens[start].word === "no") return undefined;
     const words = tokens.slice(start, end);
     const isNamePart = ({ tag, word }: Token): boolean => tag === "PROPN" || TITLE.test(word);
@@ -110,11 +110,8 @@ function toMention(words: readonly Token[], head: Token | undefined, name: strin
     (words[0]?.tag === "DET" || POSSESSIVES.has(first) || first === "one") && words[0] !== head && !isOneOf;
   const kept = words.slice(hasArticle ? 1 : 0);
   const isAnother = first === "another";
-  const text = joinTokens(
-    kept.map((token, at) =>
-      at === 0 && token.tag !== "PROPN" && /\p{Ll}/u.test(token.text) ? { ...token, text: token.word } : token,
-    ),
-  );
+  const startsWithCommonWord = kept[0] && kept[0].tag !== "PROPN" && /\p{Ll}/u.test(kept[0].text);
+  const text = joinTokens(startsWithCommonWord ? kept.with(0, { ...kept[0], text: kept[0].word }) : kept);
   const isDefinite =
     /^(?:the|this|that|these|those|both)$/.test(first) ||
     POSSESSIVES.has(first) ||

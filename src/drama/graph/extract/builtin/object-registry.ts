@@ -23,12 +23,8 @@ export class ObjectRegistry {
       (old) => old.head === head && (old.details.length === 0 || details.every((word) => old.details.includes(word))),
     );
     if (found || words.length === 0 || this.known.length >= MAX_OBJECTS) return found;
-    this.known.push({
-      id: `${this.prefix}${this.known.length + 1}`,
-      name: joinTokens(words).toLowerCase(),
-      head,
-      details,
-    });
+    const id = `${this.prefix}${this.known.length + 1}`;
+    this.known.push({ id, name: joinTokens(words).toLowerCase(), head, details });
     return this.known.at(-1);
   }
 }

@@ -39,20 +39,15 @@ export function readPredicate(
     at = nextAt;
   }
   const isSeen = isPassive && /^(?:seen|shown)$/.test(tokens[at].word);
-  if (isSeen && modal === "can") modal = undefined;
+  if (modal === "can" && (isSeen || !isNegated)) modal = undefined;
   tokens[at].tag = "VERB";
   if (!isPassive) at = findMainVerb(tokens, at);
   // In "has his hand caught by Mara", he is the one caught.
-  const done =
+  const participleAt =
     tokens[at].lemma === "have" ? tokens.findIndex(({ form }, place) => place > at + 1 && form === "past") : -1;
-  if (done > 0 && tokens.some(({ word }, place) => place > done && word === "by")) [at, isPassive] = [done, true];
-  return {
-    verb: tokens[at],
-    modal: modal === "can" && !isNegated ? undefined : modal,
-    isNegated,
-    isPassive,
-    rest: tokens.slice(at + 1),
-  };
+  if (participleAt > 0 && tokens.some(({ word }, place) => place > participleAt && word === "by"))
+    [at, isPassive] = [participleAt, true];
+  return { verb: tokens[at], modal, isNegated, isPassive, rest: tokens.slice(at + 1) };
 }
 
 /** Skips a verb that only introduces another, and so finds "take" in "reaches out to take" or "eating" in "starts eating". */

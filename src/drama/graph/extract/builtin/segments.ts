@@ -77,8 +77,7 @@ function startsRunOn(segment: Segment, sentence: readonly Token[], at: number): 
   const [before, token] = [tokens.at(-1), sentence[at]];
   if (!before) return false;
   // In "the man who holds the baby smiles", the main clause resumes at "smiles".
-  const isResumed = hasConnector(segment, RELATIVES) && !hasConnector(segment, ",");
-  if (isResumed)
+  if (hasConnector(segment, RELATIVES) && !hasConnector(segment, ","))
     return (
       tokens.length > 1 &&
       (PARTICLES.has(before.word) || !/^(?:DET|ADP|AUX|PART)$/.test(before.tag)) &&

@@ -13,12 +13,12 @@ export function isClause({ tokens }: Segment, { at }: Verb): boolean {
 }
 
 /** "A man and a woman walk" has two subjects, and "a man in a hat and glasses walks" has one. */
-export function joinSubjects(waiting: Token[][], own: Token[], verb: Token): Token[][] {
+export function joinSubjects(pending: Token[][], own: Token[], verb: Token): Token[][] {
   const head = phraseAt(own, 0)?.head;
-  if (waiting.length === 0 || !head) return [own];
-  if (hasNoun(CLOTHES, head.word)) return waiting;
-  if (verb.form !== "s" && verb.word !== "was") return [...waiting, own];
-  return isPerson(head) || own[0].word === "the" ? [own] : waiting;
+  if (pending.length === 0 || !head) return [own];
+  if (hasNoun(CLOTHES, head.word)) return pending;
+  if (verb.form !== "s" && verb.word !== "was") return [...pending, own];
+  return isPerson(head) || own[0].word === "the" ? [own] : pending;
 }
 
 export function withoutAdverbs(tokens: Token[]): Token[] {
