@@ -53,10 +53,11 @@ export async function cutClip(
     Math.max(2, 2 * Math.floor((side * scale) / 2 + 1e-6)),
   );
   const frames = frameCount(video, span);
-  const slack = FRAME_TOLERANCE / parseFraction(video.rate);
+  const rate = parseFraction(video.rate);
+  const slack = FRAME_TOLERANCE / rate;
   // The subtitle file has a bare name in the working folder, so that the filter graph needs no escaping.
-  const [cwd, script] = [dirname(path), cues.length > 0 && `${randomUUID()}.srt`];
-  if (script) await writeFile(join(cwd, script), toSrt(cues));
+  const [cwd, srtName] = [dirname(path), cues.length > 0 && `${randomUUID()}.srt`];
+  if (srtName) await writeFile(join(cwd, srtName), toSrt(cues));
   const source = await probePicture(video, signal);
   const matrix = source.matrix === "bt601" && !source.colours ? "bt601" : "bt709";
   const space = matrix === "bt601" ? "smpte170m" : "bt709";
@@ -68,20 +69,20 @@ export async function cutClip(
   for (const lead of SEEK_LEADS) {
     const from = Math.max(0, span.start - lead);
     const start = span.start - from;
-    const picture = (resizing: string): string[] => [
+    const videoFilters = (resizing: string): string[] => [
       ...deinterlaceFilters(source),
       `${LOG_TIMES},setpts=PTS-${Math.round((start + slack) * 1e6)}`,
       `fps=${video.rate}:start_time=0:round=up,trim=end_frame=${frames}`,
       `${resizing},${tagging}`,
-      ...(script ? [`subtitles=${script}`] : []),
+      ...(srtName ? [`subtitles=${srtName}`] : []),
     ];
-    const sound = `atrim=${start.toFixed(6)}:duration=${(frames / parseFraction(video.rate)).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
+    const audioFilters = `atrim=${start.toFixed(6)}:duration=${(frames / rate).toFixed(6)},asetpts=PTS-${start.toFixed(6)}/TB`;
     const args = (resizing: string): string[] =>
       [
         from > 0 ? ["-ss", from.toFixed(6), "-noaccurate_seek"] : [],
         ["-reinit_filter:v", "0", ...inputArgs(video.path)],
-        ["-filter_complex", `[0:${video.stream}]${picture(resizing).join(",")}[picture]${dummyBranch}`],
-        ["-map", "[picture]", "-map", "0:a:0?", ...VIDEO_CODEC, ...tags, "-af", sound, ...AUDIO_CODEC],
+        ["-filter_complex", `[0:${video.stream}]${videoFilters(resizing).join(",")}[picture]${dummyBranch}`],
+        ["-map", "[picture]", "-map", "0:a:0?", ...VIDEO_CODEC, ...tags, "-af", audioFilters, ...AUDIO_CODEC],
         ["-map_metadata", "-1", "-map_chapters", "-1", "-movflags", "+faststart", "-f", "mp4", "-y", fileArg(path)],
       ].flat();
     const { times } = await withResizeFilters(source, { width, height, pixels: "yuv420p", matrix }, (resizing) =>

@@ -1,7 +1,7 @@
 import { RowError } from "../../support/errors.js";
 import { captureOutput, inputArgs } from "./ffmpeg.js";
 import { type PictureFormat, readPictureFormat, requireKnownColours } from "./picture-format.js";
-import { describeFile, parseProbeOutput, probeStream } from "./streams.js";
+import { describeFile, parseProbeOutput, probeStreams } from "./streams.js";
 
 export const VIDEO_LIMITS = { seconds: 24 * 3600, pixels: 8192 * 8192 } as const;
 
@@ -44,7 +44,9 @@ export async function probeVideo(path: string, signal?: AbortSignal): Promise<Vi
 }
 
 export async function probePicture({ path, stream }: Video, signal?: AbortSignal): Promise<PictureFormat> {
-  return readPictureFormat(await probeStream(path, stream, signal));
+  const found = (await probeStreams(path, signal)).find(({ index }) => index === stream);
+  if (!found) throw new RowError("bad_video", "It changed while it was read.");
+  return readPictureFormat(found);
 }
 
 /** Converts ffprobe's JSON to a `Video`. `lastFrameOf` is called only if the stream has no duration. */

@@ -4,7 +4,7 @@ import type { Size } from "./frames.js";
 import { withResizeFilters } from "./picture-filters.js";
 import { keepAudioArgs, probePicture, type Video } from "./probe.js";
 
-export type FrameHandler = (frame: Uint8Array) => void;
+type FrameHandler = (frame: Uint8Array) => void;
 
 interface ScanOptions extends Size {
   /** `yuv444p` is three planes, one after another. */

@@ -51,9 +51,6 @@ export function parseProbeOutput(json: string): z.infer<typeof probeSchema> {
   return data;
 }
 
-export async function probeStream(path: string, index: number, signal?: AbortSignal): Promise<Stream> {
-  const { streams } = parseProbeOutput(await describeFile(path, signal));
-  const found = streams.find((candidate) => candidate.index === index);
-  if (!found) throw new RowError("bad_video", "It changed while it was read.");
-  return found;
+export async function probeStreams(path: string, signal?: AbortSignal): Promise<Stream[]> {
+  return parseProbeOutput(await describeFile(path, signal)).streams;
 }

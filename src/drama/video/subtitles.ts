@@ -6,7 +6,7 @@ import type { Cue } from "./cut.js";
 import { captureOutput, inputArgs } from "./ffmpeg.js";
 import { isVideoName } from "./find-videos.js";
 import type { Video } from "./probe.js";
-import { describeFile, parseProbeOutput } from "./streams.js";
+import { probeStreams } from "./streams.js";
 import { parseAss } from "./subtitles/ass.js";
 import { toDialogue } from "./subtitles/cues.js";
 import { parseSrt, parseVtt } from "./subtitles/srt-vtt.js";
@@ -27,13 +27,13 @@ const MAX_BYTES = 50 * 2 ** 20;
 const PARTIAL = /(?<![a-z])(?:forced|signs?|songs|karaoke|commentary)(?![a-z])/i;
 const WHOLE = /\b(?:full|dialog(?:ue)?)\b/i;
 /** How to extract each codec with its markup intact. ffmpeg's conversion to text keeps drawings and comments. */
-const TRACK_FORMATS: Record<string, [codec: string, format: keyof typeof READERS]> = {
+const TRACK_FORMATS: Record<string, [codec: string, format: keyof typeof PARSERS]> = {
   ass: ["copy", "ass"],
   ssa: ["ass", "ass"],
   webvtt: ["copy", "webvtt"],
   subrip: ["copy", "srt"],
 };
-const READERS = { ass: parseAss, webvtt: parseVtt, srt: parseSrt };
+const PARSERS = { ass: parseAss, webvtt: parseVtt, srt: parseSrt };
 
 /** Reads a video's dialogue from a subtitle file beside it, or else from a text track inside it. */
 export async function readSubtitles(video: Video, { preferred, encoding, signal }: SubtitleOptions): Promise<Cue[]> {
@@ -41,20 +41,20 @@ export async function readSubtitles(video: Video, { preferred, encoding, signal 
   const starts = (file: string, stem: string): boolean => file.toLowerCase().startsWith(stem.toLowerCase());
   const names = (await readdir(dir || ".")).filter((file) => starts(file, name)).sort();
   // `ep1_trailer.srt` belongs to `ep1_trailer.mp4`, if there is one.
-  const longer = names
+  const otherVideos = names
     .filter((file) => isVideoName(file) && parse(file).name.length > name.length)
     .map((file) => parse(file).name);
   const files = names.flatMap((file) => {
     const suffix = SUFFIX.exec(file.slice(name.length).toLowerCase());
-    const isOwn = suffix && !longer.some((stem) => starts(file, `${stem}.`));
+    const isOwn = suffix && !otherVideos.some((stem) => starts(file, `${stem}.`));
     return isOwn ? [{ path: join(dir, file), language: suffix[1], isForced: isPartial(suffix[0]) }] : [];
   });
   const rank = ({ language, isForced }: Track): number =>
     (isForced ? 4 : 0) + (preferred.test(language ?? "-") ? 0 : language ? 2 : 1);
-  const best = <Kind extends Track>(tracks: Kind[]): Kind => [...tracks].sort((a, b) => rank(a) - rank(b))[0];
+  const best = <Kind extends Track>(tracks: Kind[]): Kind => tracks.toSorted((a, b) => rank(a) - rank(b))[0];
   if (files.length > 0) return toDialogue(await readSubtitleFile(best(files).path, encoding, signal));
   if (video.subtitles.length === 0) return [];
-  const { streams } = parseProbeOutput(await describeFile(video.path, signal));
+  const streams = await probeStreams(video.path, signal);
   const tracks = video.subtitles.map((track) => {
     const { codec_name = "", tags } = streams.find(({ index }) => index === track.stream) ?? {};
     return { ...track, codec_name, isForced: track.isForced || isPartial(tags?.title ?? "") };
@@ -62,7 +62,7 @@ export async function readSubtitles(video: Video, { preferred, encoding, signal 
   const { stream, codec_name } = best(tracks);
   const [codec, format] = TRACK_FORMATS[codec_name] ?? ["text", "srt"];
   const args = [...inputArgs(video.path), "-map", `0:${stream}`, "-c:s", codec, "-f", format, "pipe:1"];
-  return toDialogue(READERS[format](normaliseText((await captureOutput("ffmpeg", args, { signal })).toString())));
+  return toDialogue(PARSERS[format](normalizeText((await captureOutput("ffmpeg", args, { signal })).toString())));
 }
 
 function isPartial(label: string): boolean {
@@ -70,7 +70,7 @@ function isPartial(label: string): boolean {
 }
 
 /** Normalises line ends, and removes NUL characters, at which ffmpeg would silently stop. */
-function normaliseText(text: string): string {
+function normalizeText(text: string): string {
   return text.replace(/\r\n?/g, "\n").replaceAll("\0", "");
 }
 
@@ -80,7 +80,7 @@ async function readSubtitleFile(path: string, encoding: string, signal?: AbortSi
   const bytes = await readFile(path);
   let input: string;
   try {
-    input = normaliseText(new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true }).decode(bytes));
+    input = normalizeText(new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true }).decode(bytes));
   } catch {
     throw refuse(`is not ${encoding} text. Name its encoding, such as --encoding gbk or --encoding windows-1252.`);
   }
@@ -90,7 +90,7 @@ async function readSubtitleFile(path: string, encoding: string, signal?: AbortSi
   // SRT has many dialects, so ffmpeg normalises it first.
   const args = ["-copyts", "-f", "srt", "-i", "pipe:0", "-c:s", "copy", "-f", "srt", "pipe:1"];
   const text = format === "srt" ? (await captureOutput("ffmpeg", args, { input, signal })).toString() : input;
-  const lines = READERS[format](text);
-  if (lines.length > 0 || (format !== "srt" && !/-->|^Dialogue:/im.test(input))) return lines;
+  const cues = PARSERS[format](text);
+  if (cues.length > 0 || (format !== "srt" && !/-->|^Dialogue:/im.test(input))) return cues;
   throw refuse("has no line that can be read. Save it as SRT, with times such as 00:01:02,500 --> 00:01:04,000.");
 }

@@ -38,7 +38,7 @@ const MAX_CHANGE = 6;
 /** In an exact copy, at least `share` of the frames have every cell within `levels` grey levels of the other's. */
 const EXACT = { share: 0.8, levels: 14 };
 /** Integers in each entry of the hash table. */
-const ENTRY = 3;
+const ENTRY_SIZE = 3;
 const GRADIENT_KINDS = {
   falls: { threshold: KEY_GRADIENT, sign: -1 },
   strongRises: { threshold: STRONG_GRADIENT - 1, sign: 1 },
@@ -93,9 +93,9 @@ export class FootageIndex<Owner> {
     const starts = new Int32Array(2 ** (32 - this.shift) + 1);
     this.eachKey((bucket) => starts[bucket]++);
     for (let bucket = 1; bucket < starts.length; bucket++) starts[bucket] += starts[bucket - 1];
-    const entries = new Int32Array(ENTRY * starts[starts.length - 1]);
+    const entries = new Int32Array(ENTRY_SIZE * starts[starts.length - 1]);
     this.eachKey((bucket, sequence, frame, check) => {
-      const at = ENTRY * --starts[bucket];
+      const at = ENTRY_SIZE * --starts[bucket];
       [entries[at], entries[at + 1], entries[at + 2]] = [check, sequence, frame];
     });
     [this.starts, this.entries] = [starts, entries];
@@ -119,8 +119,8 @@ export class FootageIndex<Owner> {
       for (let word = 0; word < WORDS; word++) {
         const bucket = this.bucketOf(ours, frame, word);
         const check = secondKey(ours, frame, word);
-        const end = ENTRY * Math.min(starts[bucket + 1], starts[bucket] + MAX_BUCKET_TRIES);
-        for (let at = ENTRY * starts[bucket]; at < end; at += ENTRY) {
+        const end = ENTRY_SIZE * Math.min(starts[bucket + 1], starts[bucket] + MAX_BUCKET_TRIES);
+        for (let at = ENTRY_SIZE * starts[bucket]; at < end; at += ENTRY_SIZE) {
           if (countBits(entries[at] ^ check) > PREFILTER_BITS / WORDS) continue;
           const { sequence: theirs, owner } = this.sequences[entries[at + 1]];
           const offset = entries[at + 2] - frame;
@@ -221,8 +221,8 @@ function clampChange(change: number): number {
 
 /** Whether a span that looks the same is long enough, and also moves the same. */
 function movesAlike(ours: GridSequence, theirs: GridSequence, from: number, to: number, offset: number): boolean {
-  const least = Math.min(MIN_FRAMES, 0.9 * Math.min(ours.frames, theirs.frames));
-  if (to - from < least) return false;
+  const minFrames = Math.min(MIN_FRAMES, 0.9 * Math.min(ours.frames, theirs.frames));
+  if (to - from < minFrames) return false;
   // These are prefix sums. Any one window may match, since fast action or a subtitle may spoil the rest.
   const [agreement, weights] = [[0], [0]];
   const offsets = [offset, offset - 1, offset + 1];
@@ -236,7 +236,7 @@ function movesAlike(ours: GridSequence, theirs: GridSequence, from: number, to: 
     weights.push(weights[end - 1] + weight);
     const isSame = (start: number): boolean =>
       agreement[end] - agreement[start] >=
-      Math.max(MIN_MOVING_SHARE * least, MIN_MOTION_COSINE.span * (weights[end] - weights[start]));
+      Math.max(MIN_MOVING_SHARE * minFrames, MIN_MOTION_COSINE.span * (weights[end] - weights[start]));
     if (frame === to - 1 ? isSame(0) : end >= WINDOW && isSame(end - WINDOW)) return true;
   }
   return false;

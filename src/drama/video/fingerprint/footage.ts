@@ -29,7 +29,7 @@ export class FootageReader {
     const [whole, inner] = this.grids.end();
     const differing = whole.reduce((cells, brightness, at) => cells + Number(brightness !== inner[at]), 0);
     const footage = differing > whole.length / 3 ? [whole, inner] : [whole];
-    await writeCache(cachePath(await contentKey(path)), footage);
+    await writeCache(await cachePath(path), footage);
     return footage;
   }
 }
@@ -37,7 +37,7 @@ export class FootageReader {
 /** Reads a file's `Footage` from the cache, or decodes it. Throws a `RowError` if the file is not a video. */
 export async function readFootage(path: string, signal?: AbortSignal, onDecode?: () => void): Promise<Footage> {
   signal?.throwIfAborted();
-  const cached = await readCache(cachePath(await contentKey(path)));
+  const cached = await readCache(await cachePath(path));
   if (cached) return cached;
   const video = await probeVideo(path, signal);
   onDecode?.();
@@ -46,8 +46,8 @@ export async function readFootage(path: string, signal?: AbortSignal, onDecode?:
   return reader.end(path);
 }
 
-function cachePath(key: string): string {
-  return join(cacheFolder("footage-v1"), key);
+async function cachePath(videoPath: string): Promise<string> {
+  return join(cacheFolder("footage-v1"), await contentKey(videoPath));
 }
 
 async function readCache(path: string): Promise<Footage | undefined> {
@@ -61,12 +61,12 @@ async function readCache(path: string): Promise<Footage | undefined> {
 
 /** Writes atomically, since processes may race. A failure is ignored, as it only means decoding again. */
 async function writeCache(path: string, footage: Footage): Promise<void> {
-  const head = Buffer.alloc(HEADER_BYTES);
-  head.writeUInt32LE(footage[0].length / CELLS);
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.writeUInt32LE(footage[0].length / CELLS);
   const partial = `${path}.${randomUUID()}`;
   try {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(partial, [head, ...footage]);
+    await writeFile(partial, [header, ...footage]);
     await rename(partial, path);
   } catch {
     await rm(partial, { force: true }).catch(() => {});

@@ -101,14 +101,14 @@ export class FingerprintMatcher {
 
   /** A quick prefilter, which rules out nearly every offset after a few samples. */
   private passesPrefilter(track: Track, offset: number): boolean {
-    let strongCounts = 0;
+    let strongTotal = 0;
     let mismatches = 0;
     for (let sample = 0; sample < this.samples; sample++) {
-      strongCounts += this.strongCounts[sample];
+      strongTotal += this.strongCounts[sample];
       mismatches += this.mismatches(track, offset, sample);
-      if (mismatches > (1 - MIN_SIMILARITY) * strongCounts + 50) return false;
+      if (mismatches > (1 - MIN_SIMILARITY) * strongTotal + 50) return false;
     }
-    return strongCounts >= MIN_STRONG_GRADIENTS && mismatches <= (1 - MIN_SIMILARITY) * strongCounts;
+    return strongTotal >= MIN_STRONG_GRADIENTS && mismatches <= (1 - MIN_SIMILARITY) * strongTotal;
   }
 
   /** Counts a sample's mismatched gradients. A match one frame earlier or later is accepted, for fast action. */
@@ -126,13 +126,13 @@ export class FingerprintMatcher {
   }
 
   private similarity(track: Track, offset: number, from = 0, to = this.samples): number {
-    let strongCounts = MIN_STRONG_GRADIENTS;
+    let strongTotal = MIN_STRONG_GRADIENTS;
     let mismatches = 0;
     for (let sample = from; sample < to; sample++) {
-      strongCounts += this.strongCounts[sample];
+      strongTotal += this.strongCounts[sample];
       mismatches += this.mismatches(track, offset, sample);
     }
-    return 1 - mismatches / strongCounts;
+    return 1 - mismatches / strongTotal;
   }
 
   /** The mean cosine between the frame differences of clip and video. A cut weighs no more than a gesture. */

@@ -30,7 +30,7 @@ export async function detectShots(options: ShotsOptions): Promise<ShotsReport> {
     const { cause, message } = error.fault;
     throw fatalError({ cause, message: `${path}: ${message}${cause === "bad_video" ? remedy : ""}` }, { cause: error });
   };
-  // The scan needs this cached answer, and reports any failure itself. Starting now overlaps it with the probe.
+  // This warms a cache for the scan while the probe runs. The scan reports any failure.
   passthroughArgs().catch(() => {});
   const video = await probeVideo(path, signal).catch((error) => fail(error, NOT_A_VIDEO_ADVICE));
   return { shots: await findShots(video, signal, onProgress && frameCounter(video, onProgress)).catch(fail) };

@@ -25,7 +25,7 @@ export function dissolveScore(first: Frame, middle: Frame, last: Frame): number 
   return score > 0 && structureChange(first, last, findActiveArea(first, last)) >= MIN_STRUCTURE_CHANGE ? score : 0;
 }
 
-/** 0 if the middle picture is the mean of the other two, and 1 if it is one of them. */
+/** 0 if the middle frame is the mean of the other two, and 1 if it is one of them. */
 function blendResidual(first: Frame, middle: Frame, last: Frame): number {
   const { left, top, right, bottom } = insideBars(first, middle, last);
   const { width } = middle;

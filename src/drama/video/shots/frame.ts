@@ -31,18 +31,18 @@ export function analysisSize({ width, height }: Size): Size {
 }
 
 /** Copies a `yuv444p` frame. */
-export function toFrame(frame: Uint8Array, { width, height }: Size): Frame {
-  const copy = frame.slice();
+export function toFrame(pixels: Uint8Array, { width, height }: Size): Frame {
+  const copy = pixels.slice();
   const [luma, cb, cr] = [0, 1, 2].map((plane) => copy.subarray(plane * width * height, (plane + 1) * width * height));
   const bars = measureBars(luma, width, height);
-  const picture = { width, height, luma, cb, cr, bars, gradientEnergy: 0 };
-  picture.gradientEnergy = measureGradientEnergy(picture);
-  return picture;
+  const frame = { width, height, luma, cb, cr, bars, gradientEnergy: 0 };
+  frame.gradientEnergy = measureGradientEnergy(frame);
+  return frame;
 }
 
-function measureGradientEnergy(picture: Frame): number {
-  const { left, top, right, bottom } = insideBars(picture);
-  const { luma, width } = picture;
+function measureGradientEnergy(frame: Frame): number {
+  const { left, top, right, bottom } = insideBars(frame);
+  const { luma, width } = frame;
   let gradientEnergy = 0;
   for (let y = top; y < bottom - 1; y++)
     for (let at = y * width + left, end = y * width + right - 1; at < end; at++) {
@@ -54,10 +54,10 @@ function measureGradientEnergy(picture: Frame): number {
 }
 
 /** The area inside the bars that all these frames have. */
-export function insideBars(...pictures: Frame[]): Area {
-  const left = Math.min(...pictures.map(({ bars }) => bars.width));
-  const top = Math.min(...pictures.map(({ bars }) => bars.height));
-  return { left, top, right: pictures[0].width - left, bottom: pictures[0].height - top };
+export function insideBars(...frames: Frame[]): Area {
+  const left = Math.min(...frames.map(({ bars }) => bars.width));
+  const top = Math.min(...frames.map(({ bars }) => bars.height));
+  return { left, top, right: frames[0].width - left, bottom: frames[0].height - top };
 }
 
 export interface BlankDistance {
@@ -68,9 +68,9 @@ export interface BlankDistance {
 
 const OVERLAY_SHARE = 0.1;
 
-export function measureBlankDistance(picture: Frame): BlankDistance {
-  const { left, top, right, bottom } = insideBars(picture);
-  const { luma, cb, cr, width } = picture;
+export function measureBlankDistance(frame: Frame): BlankDistance {
+  const { left, top, right, bottom } = insideBars(frame);
+  const { luma, cb, cr, width } = frame;
   const counts = new Uint16Array(256);
   let chroma = 0;
   let pixels = 0;

@@ -15,10 +15,10 @@ export function parseTimestamp(time: string): number {
 }
 
 /** Sorts cues, and removes sound descriptions, drawings and repeated lines. */
-export function toDialogue(subtitles: readonly Cue[]): Cue[] {
+export function toDialogue(cues: readonly Cue[]): Cue[] {
   let before = { lines: new Set<string>(), start: -1, end: 0 };
-  return [...subtitles]
-    .sort((a, b) => a.start - b.start)
+  return cues
+    .toSorted((a, b) => a.start - b.start)
     .flatMap(({ start, end, text: body }) => {
       const lines = body
         .split("\n")

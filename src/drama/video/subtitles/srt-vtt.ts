@@ -10,6 +10,8 @@ const TAG =
   /<(?:\/?[a-z][\w.-]*(?: +[\w-]+ *=[^<>]*| *\/?)|(?:v|lang)(?:\.[^\s<>]*)? [^<>]*|c\.[^<>]*|\d[\d:]*\.\d+| *\/ *[a-z]+ *| +[ibu] *)>/gi;
 /** Comments, and ruby annotations, which only repeat their word's pronunciation. */
 const UNSPOKEN = /<(r[tp])>[^<]*(?:<\/\1>)?|<!--[^<>]*-->/gi;
+/** An HTML entity. YouTube escapes them twice. */
+const ENTITY = /&(?:amp;)?(#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,7});/gi;
 
 /** HTML entities, as `name=character`. */
 const VISIBLE_ENTITIES = `amp=& lt=< gt=> quot=" apos=' hellip=… mdash=— ndash=– lsquo=‘ rsquo=’ ldquo=“ rdquo=” laquo=«
@@ -31,14 +33,11 @@ function decodeEntity(entity: string, name: string): string {
 }
 
 function plainText(markup: string): string {
-  return (
-    visibleText(markup, OVERRIDE)
-      .replace(/<\/?br *\/?>/gi, "\n")
-      .replace(UNSPOKEN, "")
-      .replace(TAG, "")
-      // YouTube escapes twice.
-      .replace(/&(?:amp;)?(#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,7});/gi, decodeEntity)
-  );
+  return visibleText(markup, OVERRIDE)
+    .replace(/<\/?br *\/?>/gi, "\n")
+    .replace(UNSPOKEN, "")
+    .replace(TAG, "")
+    .replace(ENTITY, decodeEntity);
 }
 
 function parseCueBlocks(text: string, end: RegExp): Cue[] {
