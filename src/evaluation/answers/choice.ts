@@ -37,10 +37,8 @@ export function readChoice(answer: string, options: readonly string[] = []): str
   const alone = LETTER_ALONE.exec(cleaned);
   if (alone) return alone[1].toUpperCase();
   const words = normalizeWords(cleaned);
-  const byText =
-    words === ""
-      ? -1
-      : options.findIndex((option) => [option, withoutLetter(option)].map(normalizeWords).includes(words));
+  const isQuoted = (option: string): boolean => [option, withoutLetter(option)].map(normalizeWords).includes(words);
+  const byText = words === "" ? -1 : options.findIndex(isQuoted);
   if (byText >= 0) return /^\W*([A-J])[.):、]/.exec(options[byText])?.[1] ?? String.fromCharCode(65 + byText);
 
   const text = cleaned.replace(RULED_OUT, "…");

@@ -13,6 +13,9 @@ interface Thread {
   port: MessagePort;
 }
 
+/** The thread's result, or why it gave none. */
+type Attempt = MatchResult | { reason: string };
+
 let thread: Thread | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 /** Majority voting compares the same pairs many times. Failures are not cached, so they are retried. */
@@ -74,13 +77,9 @@ function startThread(): Promise<Thread> {
 }
 
 /** Sends one pair to the thread. The thread is unreferenced, so only this timer keeps the process alive meanwhile. */
-function sendPair(
-  { worker, port }: Thread,
-  pair: [string, string],
-  limitMs: number,
-): Promise<MatchResult | { reason: string }> {
+function sendPair({ worker, port }: Thread, pair: [string, string], limitMs: number): Promise<Attempt> {
   return new Promise((resolve) => {
-    const settle = (outcome: MatchResult | { reason: string }): void => {
+    const settle = (outcome: Attempt): void => {
       clearInterval(timer);
       port.off("message", settle);
       worker.off("error", onCrash);

@@ -54,16 +54,12 @@ function hasOpenFormula(text: string): boolean {
   if (text.endsWith("```")) return false;
   // Code has dollars and backslashes of its own.
   const prose = text.slice(text.lastIndexOf("```") + 1).replace(/`[^`\n]{1,200}`|\\[\\$]/g, "x");
-  const paragraph =
-    prose
-      .slice(-TAIL_CHARS)
-      .split(/\n\s*\n/)
-      .at(-1) ?? "";
+  const paragraphs = prose.slice(-TAIL_CHARS).split(/\n\s*\n/);
+  const paragraph = paragraphs[paragraphs.length - 1];
   // Unbalanced notation in a finished sentence is a typo, and not a sign of truncation.
   if (/(?:[\p{L}$)\]}*]\.|[!?。！？])[*_"”]{0,2}$/u.test(paragraph.slice(-6)) && !/\\(?:right|left)\.$/.test(paragraph))
     return false;
-  const isOpen = (open: string, close: string, within = paragraph): boolean =>
-    within.lastIndexOf(open) > within.lastIndexOf(close);
+  const isOpen = (open: string, close: string): boolean => paragraph.lastIndexOf(open) > paragraph.lastIndexOf(close);
   const line = paragraph.slice(paragraph.lastIndexOf("\n") + 1).replaceAll("$$", "");
   // A dollar sign may also be money, which is not followed by an operator.
   const inline = line.split("$");
@@ -100,18 +96,16 @@ function endsInFragment(text: string, context: string): boolean {
   if (start.length > 2 && new RegExp(`\\b${start}`).test(seenText)) return true;
   // The dictionary lacks many units, such as "nm" and "ohm".
   if (/\d$/.test(before) && start.length <= 3) return new RegExp(`\\d ${start}`).test(seenText);
-  // A bare value, such as "12 ab", is no prose.
+  // A bare value, such as "12 ab", is not prose.
   if (!/[A-Za-z]{2},? \S+ \S+$|[a-z]{2},?[ -]\w+$|[.!?]\s+\w+$/.test(text.slice(-100))) return false;
   return [...englishWords()].some((word) => word.startsWith(start));
 }
 
 /** Known complete words. The dictionary is unreliable for two-letter words, and lacks some units and terms. */
 const SHORT_WORDS = new Set(
-  [
-    "am an as at be by do go he if in is it me my no of oh ok on or so to up us we pi",
-    "cm mm km kg mg ml lb oz ft yd yds mi sq cu ha hr hrs min mins sec secs ms pm gal qt rad deg mol cal amp amps atm",
-    "pts pcs ea ln cos exp lim gcd int bool str etc approx",
-  ].flatMap((line) => line.split(" ")),
+  `am an as at be by do go he if in is it me my no of oh ok on or so to up us we pi
+  cm mm km kg mg ml lb oz ft yd yds mi sq cu ha hr hrs min mins sec secs ms pm gal qt rad deg mol cal amp amps atm
+  pts pcs ea ln cos exp lim gcd int bool str etc approx`.split(/\s+/),
 );
 
 let english: Set<string> | undefined;

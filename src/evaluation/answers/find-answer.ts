@@ -33,15 +33,10 @@ export function statedAnswer(reply: string): string | undefined {
   if (hasOpenBox(reply, box?.end ?? 0)) return undefined;
   if (!box) return unboxedAnswer(trimEnding(inAnswerTags(reply) || reply));
   const afterRetraction = textAfterRetraction(reply, box);
-  if (afterRetraction !== undefined)
-    return (
-      afterPhrase(afterRetraction, FINAL_ANSWER_IS) ??
-      afterPhrase(afterRetraction, ANSWER_IS) ??
-      afterPhrase(afterRetraction, CORRECTION)
-    );
+  if (afterRetraction !== undefined) return afterPhrase(afterRetraction, FINAL_ANSWER_IS, ANSWER_IS, CORRECTION);
   // A reply may box an intermediate step, or think again, and state another result at the end.
   const rest = reply.slice(box.end);
-  const corrected = isDoubted(reply, box) ? (afterPhrase(rest, ANSWER_IS) ?? afterPhrase(rest, CORRECTION)) : undefined;
+  const corrected = isDoubted(reply, box) ? afterPhrase(rest, ANSWER_IS, CORRECTION) : undefined;
   const later = afterPhrase(rest, FINAL_ANSWER_IS) ?? corrected ?? afterPhrase(rest, CORRECT_ANSWER_IS);
   return later && /^[-$]?(?:[\d(]|\\[a-z])/.test(later) ? later : box.content;
 }
@@ -72,7 +67,7 @@ function trimEnding(reply: string): string {
 }
 
 function unboxedAnswer(reply: string): string | undefined {
-  const stated = afterPhrase(reply, FINAL_ANSWER_IS) ?? afterPhrase(reply, ANSWER_IS);
+  const stated = afterPhrase(reply, FINAL_ANSWER_IS, ANSWER_IS);
   if (stated) return stated;
   if (/^-?\d+$/.test(reply)) return reply;
   if (reply.length <= WINDOW_CHARS && isBareAnswer(reply)) return stripDelimiters(reply);
@@ -80,13 +75,15 @@ function unboxedAnswer(reply: string): string | undefined {
   return lastValue(reply) ?? /^(yes|no|true|false)[,.!]/i.exec(reply)?.[1];
 }
 
-/** Returns the answer after the last use of a phrase that is followed by one. */
-function afterPhrase(reply: string, phrase: RegExp): string | undefined {
-  const ends = Array.from(reply.matchAll(phrase), (match) => match.index + match[0].length);
-  for (const end of ends.slice(-MAX_PHRASES).reverse()) {
-    const rest = reply.slice(end, end + WINDOW_CHARS);
-    const answer = WORKED_SOLUTION.test(rest) ? undefined : leadingAnswer(rest);
-    if (answer) return answer;
+/** Returns the answer after the last use of a phrase that is followed by one. The phrases are tried in order. */
+function afterPhrase(reply: string, ...phrases: RegExp[]): string | undefined {
+  for (const phrase of phrases) {
+    const ends = Array.from(reply.matchAll(phrase), (match) => match.index + match[0].length);
+    for (const end of ends.slice(-MAX_PHRASES).reverse()) {
+      const rest = reply.slice(end, end + WINDOW_CHARS);
+      const answer = WORKED_SOLUTION.test(rest) ? undefined : leadingAnswer(rest);
+      if (answer) return answer;
+    }
   }
   return undefined;
 }

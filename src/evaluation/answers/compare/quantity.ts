@@ -42,8 +42,7 @@ export function parseQuantity(answer: string): Quantity {
   for (const { index } of text.matchAll(UNIT_START)) {
     const [value, tail] = [text.slice(0, index), text.slice(index)];
     const letters = value.replace(/\\[a-z]+|(?<=\d)e(?=[-+]?\d)/g, "");
-    // "5m" and "x^2 m" are products and have no unit. In "sin 30°" the degrees belong to the angle, and not to the
-    // value.
+    // "5m" and "x^2 m" are products and have no unit. In "sin 30°" the degrees belong to the angle.
     if (/^[a-zA-Z](?![a-zA-Z/])/.test(tail) || /[a-zA-Z]{3}|[°%]/.test(letters)) continue;
     if (/[a-zA-Z]/.test(letters) && !/^°| [a-z]{4}/.test(tail)) continue;
     if (/^ ?°/.test(tail) && /\\(?:sin|cos|tan|cot|sec|csc)/.test(value)) continue;
@@ -62,10 +61,8 @@ function parseUnits(number: string, tail: string): Quantity | undefined {
     TOKEN.lastIndex = index;
     const [spaced, word, exponent] = TOKEN.exec(tail) ?? [];
     if (!spaced || !word || MODIFIER.test(word)) return undefined;
-    const unit =
-      quantity.nouns.length > 0 || (word === "in" && /^ \w/.test(tail.slice(TOKEN.lastIndex)))
-        ? undefined
-        : findUnit(word);
+    const isPreposition = word === "in" && /^ \w/.test(tail.slice(TOKEN.lastIndex));
+    const unit = quantity.nouns.length > 0 || isPreposition ? undefined : findUnit(word);
     const scale = SCALES.get(word.toLowerCase());
     if (scale) quantity.value = `(${quantity.value})\\cdot 10^{${scale}}`;
     else if (["per", "/", "每"].includes(word)) sign = -1;
@@ -79,9 +76,6 @@ function parseUnits(number: string, tail: string): Quantity | undefined {
       quantity.nouns.push(word.toLowerCase().replace(/s$/, ""));
     } else if (word !== "\\cdot" && quantity.nouns.length === 0) return undefined;
   }
-  quantity.dimension = [...powers]
-    .map((entry) => entry.join("^"))
-    .sort()
-    .join(" ");
-  return quantity;
+  const dimensions = Array.from(powers, (entry) => entry.join("^"));
+  return { ...quantity, dimension: dimensions.sort().join(" ") };
 }

@@ -63,22 +63,14 @@ function toRegion(node: Node): Region | undefined {
     case "tuple": {
       if (node.items.length !== 2) return undefined;
       const [low, high] = node.items.map(({ text }) => text);
-      return combine(
-        [
-          regionWhere(node.brackets[0] === "[" ? "≥" : ">", low),
-          regionWhere(node.brackets[1] === "]" ? "≤" : "<", high),
-        ],
-        ["∩"],
-      );
+      const above = regionWhere(node.brackets[0] === "[" ? "≥" : ">", low);
+      const below = regionWhere(node.brackets[1] === "]" ? "≤" : "<", high);
+      return combine([above, below], ["∩"]);
     }
     case "sets":
       return combine(node.items.map(toRegion), node.signs);
     case "list": {
-      if (node.isSet)
-        return combine(
-          node.items.map(({ text }) => regionWhere("=", text)),
-          [],
-        );
+      if (node.isSet) return combine(node.items.map(({ text }) => regionWhere("=", text)));
       const signs = node.separators.map((separator) =>
         /and/.test(separator) || (!/or/.test(separator) && /≠/.test(node.text)) ? "∩" : "∪",
       );
@@ -101,30 +93,22 @@ function solutionSet(sides: Node[], signs: string[]): Region | undefined {
     return index === variableAt ? regionWhere(sign, sides[index + 1].text) : regionWhere(sign, sides[index].text, -1);
   });
   const region = combine(conditions, ["∩"]);
+  if (!region) return undefined;
   const isAbsolute = names[variableAt] !== sides[variableAt].text;
-  return (
-    region && {
-      ...region,
-      variables: [names[variableAt]],
-      has: (x, lookUp) => region.has(isAbsolute ? x.abs() : x, lookUp),
-    }
-  );
+  const has: Region["has"] = (x, lookUp) => region.has(isAbsolute ? x.abs() : x, lookUp);
+  return { bounds: region.bounds, variables: [names[variableAt]], has };
 }
 
 /** The region of every x for which `x sign bound` holds. A `direction` of -1 swaps the two sides. */
 function regionWhere(sign: string, bound: string, direction = 1): Region | undefined {
   const orders = ORDERS[sign];
-  return (
-    orders && {
-      bounds: [bound],
-      variables: [],
-      has: (x, lookUp) => orders.includes(direction * x.comparedTo(lookUp(bound))),
-    }
-  );
+  if (!orders) return undefined;
+  const has: Region["has"] = (x, lookUp) => orders.includes(direction * x.comparedTo(lookUp(bound)));
+  return { bounds: [bound], variables: [], has };
 }
 
 /** Combines regions from left to right by set operators. A missing operator is a union. */
-function combine(parts: (Region | undefined)[], signs: string[]): Region | undefined {
+function combine(parts: (Region | undefined)[], signs: string[] = []): Region | undefined {
   if (parts.length === 0 || !parts.every((part) => part !== undefined)) return undefined;
   return parts.reduce((a, b, index) => ({
     bounds: [...a.bounds, ...b.bounds],

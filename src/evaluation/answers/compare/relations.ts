@@ -18,11 +18,10 @@ const hasUnknown = ({ text }: Node): boolean => /[a-df-hj-zA-Z]/.test(text.repla
 export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
   if (!isEquation(node)) return [];
   const { items, signs } = node;
-  const exact =
-    signs.indexOf("≈") > 0 || (signs[0] === "≈" && !hasUnknown(items[0]) && !isName(items[0].text))
-      ? signs.indexOf("≈")
-      : signs.length;
-  const [left, value] = [items[0], items[exact]];
+  const approximateAt = signs.indexOf("≈");
+  const isNumberFirst = approximateAt === 0 && !hasUnknown(items[0]) && !isName(items[0].text);
+  const exactAt = approximateAt > 0 || isNumberFirst ? approximateAt : signs.length;
+  const [left, value] = [items[0], items[exactAt]];
   if (items.length === 2 && !hasUnknown(left) && hasUnknown(value) && isSum(value)) return [];
   if (items.length === 2 && isName(value.text) && /^-?[\d.]+$/.test(left.text)) return [left];
   if (items.length === 2 && hasUnknown(left)) {
@@ -30,7 +29,7 @@ export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
     const isEquationItself = side === "gold" ? isSum(left) : isSum(left) && (value.text === "0" || hasUnknown(value));
     if (isEquationItself || /^\d+ ?[xyz]$/.test(left.text)) return [];
   }
-  return [value, ...items.slice(exact + 1)];
+  return [value, ...items.slice(exactAt + 1)];
 }
 
 /** Whether two equations or inequalities are equivalent. `same` compares their sides. */

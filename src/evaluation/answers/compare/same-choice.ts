@@ -5,11 +5,6 @@ const LETTER = /^(?:\( ?([A-Ja-j]) ?\)|([A-J])[.)]?)$/;
 const LABELLED = /^(?:\( ?([A-J]) ?\) ?[.:]?|([A-J]) ?[.):]) ?(?!,|or\b|and\b|[+*/^=]|\(?[A-J]\)?$)(.+)$/;
 const SEVERAL_LETTERS = /^\(?[A-H]\)?(?:(?:,? and |, ?| )?\(?[A-H]\)?)+$/;
 
-interface Choice {
-  letter?: string;
-  text?: string;
-}
-
 /** Compares multiple-choice answers, or returns undefined if neither is one. `sameText` compares option texts. */
 export function sameChoice(
   gold: string,
@@ -33,7 +28,7 @@ export function sameChoice(
   return given.letter && given.text && found[0] === "(" && sameText(gold, given.text) ? true : undefined;
 }
 
-function parseChoice(text: string): Choice {
+function parseChoice(text: string): { letter?: string; text?: string } {
   const match = LETTER.exec(text) ?? LABELLED.exec(text);
   return match ? { letter: (match[1] ?? match[2]).toUpperCase(), text: match[3] } : {};
 }

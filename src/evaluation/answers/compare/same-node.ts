@@ -10,6 +10,8 @@ type List = Node & { kind: "list" };
 /** Symbols that occur in a set of real numbers, but not in a point or a list of solutions. */
 const REGION_SYMBOL = /[<>≤≥≠∪∩∖ℝ]|\\infty/;
 
+const isOr = (separator: string): boolean => separator.includes("or");
+
 /** Whether two parsed answers are equivalent. */
 export function sameNode(gold: Node, found: Node): boolean {
   if (compact(gold.text) === compact(found.text)) return true;
@@ -23,12 +25,8 @@ function sameShape(gold: Node, found: Node): boolean {
   if (gold.kind === "list" && gold.items.length === 1) return sameNode(gold.items[0], found);
   if (found.kind === "list" && found.items.length === 1) return sameNode(gold, found.items[0]);
   // "3/4, or 75%" gives one answer twice.
-  if (
-    found.kind === "list" &&
-    found.items.length > 1 &&
-    found.separators.every((separator) => separator.includes("or"))
-  )
-    if (found.items.every((item) => sameNode(gold, item))) return true;
+  const hasAlternatives = found.kind === "list" && found.items.length > 1 && found.separators.every(isOr);
+  if (hasAlternatives && found.items.every((item) => sameNode(gold, item))) return true;
   if (gold.kind === "relation") {
     if (statedValues(gold, "gold").some((value) => sameNode(value, found))) return true;
     // An expression in x may stand for its curve.
@@ -67,8 +65,7 @@ function toCoordinates(node: Node, other: Node): Node[] | undefined {
       return { kind: "tuple", text: `[${row.map(({ text }) => text)}]`, items: row, brackets: "[]" };
     });
   }
-  if (node.kind !== "list" || node.isSet || node.separators.some((separator) => separator.includes("or")))
-    return undefined;
+  if (node.kind !== "list" || node.isSet || node.separators.some(isOr)) return undefined;
   const names = distinctNames(node.items);
   if (!names) return node.items.some(assignedName) ? undefined : node.items;
   const isAlphabetical = names.every((name) => /^[a-dx-z]$/.test(name));

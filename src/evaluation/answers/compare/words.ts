@@ -1,9 +1,7 @@
 import { normalizeWords } from "../choice.js";
 
-const BELOW_TWENTY =
-  "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
-    " ",
-  );
+const BELOW_TWENTY = `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+  sixteen seventeen eighteen nineteen`.split(/\s+/);
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 const NUMBER_WORD = new RegExp(
   `^(?:(${TENS.join("|")})(?:[- ](${BELOW_TWENTY.slice(1, 10).join("|")}))?|(${BELOW_TWENTY.join("|")}))(?= |$)`,

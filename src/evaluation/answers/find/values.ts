@@ -34,10 +34,8 @@ const COMMANDS =
 
 /** Lists the words of a text, without LaTeX commands and the names of functions. */
 export function proseWords(text: string): string[] {
-  return (
-    text.replace(COMMANDS, " ").match(/[A-Za-z']{3,}|\b(?:is|to|of|it|we|so|be|as|at|by)\b|\p{Script=Han}{1,2}/giu) ??
-    []
-  );
+  const prose = text.replace(COMMANDS, " ");
+  return prose.match(/[A-Za-z']{3,}|\b(?:is|to|of|it|we|so|be|as|at|by)\b|\p{Script=Han}{1,2}/giu) ?? [];
 }
 
 export function mathsSpans(text: string): Span[] {
@@ -88,11 +86,8 @@ const EXPRESSION_END =
 
 /** Extends a number's span over undelimited maths around it, as in "it comes to x^2 + 1". */
 export function extendToExpression(text: string, span: Span): Span {
-  const before =
-    text
-      .slice(Math.max(0, span.start - 200), span.start)
-      .split(EXPRESSION_END)
-      .at(-1) ?? "";
+  const preceding = text.slice(Math.max(0, span.start - 200), span.start);
+  const before = preceding.split(EXPRESSION_END).at(-1) ?? "";
   const [after] = text.slice(span.end, span.end + 200).split(EXPRESSION_END);
   const whole = before + text.slice(span.start, span.end) + after;
   const hasFactor = /^[a-z]\b/.test(after) && !findUnit(after[0]);

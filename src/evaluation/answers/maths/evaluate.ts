@@ -10,7 +10,7 @@ const BASE_DIGITS = 36;
 /** Numbers within this many powers of ten of 1 need no more digits. */
 const ORDINARY_SPREAD = 6;
 
-export interface Values {
+interface Evaluation {
   /** NaN where an expression is undefined. */
   values: Complex[];
   /** Whether real operands gave a complex result, as in the square root of a negative number. */
@@ -18,14 +18,14 @@ export interface Values {
 }
 
 /** Evaluates at a point, with enough precision that the smallest value met is not lost beside the largest. */
-export function evaluate(expressions: Expression[], point: Point): Values {
-  let allowed = ORDINARY_SPREAD;
+export function evaluate(expressions: Expression[], point: Point): Evaluation {
+  let allowedSpread = ORDINARY_SPREAD;
   for (;;) {
-    Real.set({ precision: BASE_DIGITS + 2 * allowed });
+    Real.set({ precision: BASE_DIGITS + 2 * allowedSpread });
     const evaluator = new Evaluator();
     const values = expressions.map((expression) => evaluator.evaluate(expression, point));
-    if (evaluator.spread <= allowed) return { values, becameComplex: evaluator.becameComplex };
-    allowed = evaluator.spread + ORDINARY_SPREAD;
+    if (evaluator.spread <= allowedSpread) return { values, becameComplex: evaluator.becameComplex };
+    allowedSpread = evaluator.spread + ORDINARY_SPREAD;
   }
 }
 

@@ -55,12 +55,10 @@ function fromMathJson(json: unknown): Expression {
   const head = String(name).replace(/^our/, "");
   if (head === "Delimiter" || (head === "List" && json.length === 2)) return fromMathJson(first);
   if (head === "InvisibleOperator") return ["Multiply", ...json.slice(1).map(fromMathJson)];
-  if (head === "Apply" && first?.[0] === "InverseFunction") {
+  if (head === "Apply" && first?.[0] === "InverseFunction")
     return fromMathJson([`Arc${first[1].toLowerCase()}`, second]);
-  }
-  if ((head === "Sum" || head === "Product") && second?.length === 4 && others.length === 0) {
+  if ((head === "Sum" || head === "Product") && second?.length === 4 && others.length === 0)
     return [head, ...[first, ...second.slice(1)].map(fromMathJson)];
-  }
   if (head === "Indexed") return [`${first}_`, ...json.slice(2).map(fromMathJson)];
   if (head === "Called") return [`${first}()`, ...json.slice(2).map(fromMathJson)];
   if (["OverVector", "OverBar", "Prime"].includes(head) && typeof first === "string") return json.join("_");

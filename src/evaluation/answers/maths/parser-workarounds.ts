@@ -1,4 +1,4 @@
-import { groupEnd, rewriteCommand } from "../notation/brackets.js";
+import { rewriteCalls, rewriteCommand } from "../notation/brackets.js";
 
 /** Functions that compute-engine lacks or misreads. The prefix `our` makes it treat them as unknown functions. */
 export const CUSTOM_FUNCTIONS: readonly string[] =
@@ -43,16 +43,6 @@ export function rewriteForParser(latex: string): string {
     call({ gcd: "CommonDivisor", lcm: "CommonMultiple" }[name] ?? `A${name.slice(1)}`, operands),
   );
   return rewriteCalls(text, /(?<![a-zA-Z\\])([fg]) ?\(/, (name, operands) => call("Called", `${name},${operands}`));
-}
-
-function rewriteCalls(text: string, opening: RegExp, write: (name: string, operands: string) => string): string {
-  const match = opening.exec(text);
-  const end = match ? groupEnd(text, match.index + match[0].length - 1) : -1;
-  if (!match || end < 0) return text;
-  const [operands, rest] = [text.slice(match.index + match[0].length, end), text.slice(end + 1)].map((part) =>
-    rewriteCalls(part, opening, write),
-  );
-  return text.slice(0, match.index) + write(match[1], operands) + rest;
 }
 
 /** Writes a recurring decimal as a fraction, since the parser would cut it off after about twenty digits. */

@@ -59,6 +59,17 @@ export function rewriteCommand(
   return text.slice(0, match.index) + write(...match.slice(1), ...operands) + recurse(rest);
 }
 
+/** Rewrites each call, such as `gcd(a, b)`. `opening` ends with the bracket, and captures the name in group 1 or 2. */
+export function rewriteCalls(text: string, opening: RegExp, write: (name: string, operands: string) => string): string {
+  const match = opening.exec(text);
+  if (!match) return text;
+  const start = match.index + match[0].length;
+  const end = groupEnd(text, start - 1);
+  if (end < 0) return text;
+  const call = write(match[1] ?? match[2], rewriteCalls(text.slice(start, end), opening, write));
+  return text.slice(0, match.index) + call + rewriteCalls(text.slice(end + 1), opening, write);
+}
+
 /** Returns where the first brace of a text closes, or -1. Escaped braces do not count. */
 export function braceEnd(text: string): number {
   let depth = 0;

@@ -1,4 +1,4 @@
-import { groupEnd } from "./brackets.js";
+import { rewriteCalls } from "./brackets.js";
 
 /** In both lists, each entry is a Unicode symbol followed by what replaces it. */
 const LOOKALIKES = "−- –- —- ⁄/ ∕/ ∶: 、, 。. ∣| ⩽≤ ⩾≥ ≦≤ ≧≥ ⟨( ⟩) 【[ 】]".split(" ");
@@ -11,6 +11,8 @@ const SYMBOLS: Record<string, string> = Object.fromEntries([
 const SYMBOL = new RegExp(`[${Object.keys(SYMBOLS).join("")}]`, "g");
 const FUNCTION =
   /(?<![a-zA-Z\\])((?:arc)?(?:sin|cos|tan|cot|csc)h?|(?:arc)?sec(?= ?[(^]| [a-z\\])|ln|lg|log|exp(?= ?\()|gcd|lcm|(?:max|min)(?= ?\()|pi|theta|alpha|beta)(?![a-zA-Z])/g;
+const CALL = /(?:\\?(?<![a-zA-Z])(sqrt|cbrt|abs|floor|ceil|factorial|exp)|([√∛∜^])) ?(?:\(|(?<=[√t])\{)/;
+/** The LaTeX that goes before and after the operand of each `CALL`. */
 const WRAPPERS: Record<string, [string, string]> = {
   sqrt: ["\\sqrt{", "}"],
   "√": ["\\sqrt{", "}"],
@@ -53,18 +55,5 @@ export function fromCalculator(text: string): string {
     .replace(/((?<![a-zA-Z\\])sqrt|[√∛∜]) ?(\d+(?:\.\d+)?|\\pi|[a-z](?![a-z]))/g, "$1($2)")
     .replace(/\\sqrt ?(\d{2,})/g, "\\sqrt{$1}")
     .replace(FUNCTION, "\\$1 ");
-  return rewriteCalls(named);
-}
-
-/** Rewrites calls such as `sqrt(x)` and `abs(x)` with the delimiters in `WRAPPERS`. */
-function rewriteCalls(text: string): string {
-  const match = /(?:\\?(?<![a-zA-Z])(sqrt|cbrt|abs|floor|ceil|factorial|exp)|([√∛∜^])) ?(?:\(|(?<=[√t])\{)/.exec(text);
-  if (!match) return text;
-  const start = match.index + match[0].length;
-  const end = groupEnd(text, start - 1);
-  if (end < 0) return text;
-  const [open, close] = WRAPPERS[match[1] ?? match[2]];
-  return (
-    text.slice(0, match.index) + open + rewriteCalls(text.slice(start, end)) + close + rewriteCalls(text.slice(end + 1))
-  );
+  return rewriteCalls(named, CALL, (name, operand) => WRAPPERS[name][0] + operand + WRAPPERS[name][1]);
 }
