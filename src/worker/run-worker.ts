@@ -9,7 +9,7 @@ import { type WorkerOptions, workerOptions } from "./options.js";
 const POLL_MS = 250;
 
 export interface WorkerReport {
-  /** Units mapped, with a result or a fault. */
+  /** How many units of work this worker finished, whether they succeeded or failed. */
   units: number;
 }
 
@@ -45,6 +45,7 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
     await untilAborted(watcher.poll(), signal).catch(onRedisError);
     await sleep(POLL_MS);
   }
+  // Let the work on each job wind down, so that replies in flight are kept.
   await watcher.waitForSessions();
   redis.disconnect();
   return report;
