@@ -38,10 +38,6 @@ export function markdownText(text: string): string {
 
 /** A Markdown table with escaped cells. The first row is the header. */
 export function markdownTable([head, ...body]: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
-  return [
-    line(head.map(markdownText)),
-    line(head.map(() => "---")),
-    ...body.map((row) => line(row.map(markdownText))),
-  ].join("\n");
+  const rows = [head.map(markdownText), head.map(() => "---"), ...body.map((row) => row.map(markdownText))];
+  return rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

@@ -48,8 +48,8 @@ export async function* fileRecords(source: Source, options: FileOptions): AsyncG
     if (head[0] === 0x1f && head[1] === 0x8b) {
       ({ head, all } = await peek(pipeline(Readable.from(all), createGunzip(), () => {})));
     }
-    const other = UNSUPPORTED_FORMATS.find(([magic]) => head.toString("hex", 0, 4) === magic);
-    if (other) throw new RecapkitError("bad_format", other[1]);
+    const unsupported = UNSUPPORTED_FORMATS.find(([magic]) => head.toString("hex", 0, 4) === magic);
+    if (unsupported) throw new RecapkitError("bad_format", unsupported[1]);
 
     const encoding = getBOMEncoding(head) ?? options.encoding;
     const start = new TextDecoder(encoding).decode(head);

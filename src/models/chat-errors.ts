@@ -52,19 +52,19 @@ export function classifyError(
   model: string,
   usage?: Usage,
 ): CallError | RecapkitError {
-  const said = excerpt(redact(errorText(error)), 300);
+  const detail = excerpt(redact(errorText(error)), 300);
   if (!(error instanceof APIError) || error.status === undefined) {
-    const isUnreachable = UNREACHABLE.test(codeOf(error) ?? "") || said === "bad port";
-    if (isUnreachable) return new CallError("unreachable", `${origin}: ${said}`);
-    return new CallError("server_error", `${origin}: ${said}`, { charge: "unknown" });
+    const isUnreachable = UNREACHABLE.test(codeOf(error) ?? "") || detail === "bad port";
+    if (isUnreachable) return new CallError("unreachable", `${origin}: ${detail}`);
+    return new CallError("server_error", `${origin}: ${detail}`, { charge: "unknown" });
   }
   const { status, headers } = error;
-  const all = `${error.type} ${error.code} ${said}`;
+  const all = `${error.type} ${error.code} ${detail}`;
   const fatal = (code: ErrorCode, cause: string, remedy: string): RecapkitError =>
-    new RecapkitError(code, `${cause} (${origin} said: ${said}). ${remedy}`);
+    new RecapkitError(code, `${cause} (${origin} said: ${detail}). ${remedy}`);
   const wait = retryAfterMs(headers);
   const charge = usage ?? (GATEWAY_TIMEOUTS.includes(status) ? "unknown" : undefined);
-  const failed = (kind: CallError["kind"], message = said): CallError =>
+  const failed = (kind: CallError["kind"], message = detail): CallError =>
     new CallError(kind, message, { retryAfterMs: wait, charge });
 
   // OpenRouter sends 402 with a wait while calls in flight have reserved the remaining credit.
@@ -86,7 +86,7 @@ export function classifyError(
     return fatal("no_vision", `${model} cannot see images`, remedy);
   }
   if (TOO_MANY_IMAGES.test(all)) {
-    const limit = IMAGE_LIMIT.exec(said)?.[1];
+    const limit = IMAGE_LIMIT.exec(detail)?.[1];
     const remedy = `Lower --max-frames${limit ? ` to ${limit}` : ""}, or raise the server's limit, as vLLM's --limit-mm-per-prompt does.`;
     return fatal("bad_request", "The server takes fewer images", remedy);
   }
@@ -99,9 +99,9 @@ export function classifyError(
     return fatal("bad_key", "The API key was refused", keyRemedy);
   }
   // OpenAI answers 429 to a request above the whole per-minute allowance, which no wait can cure.
-  if (status === 429 && !/request too large/i.test(said)) return failed("rate_limited");
+  if (status === 429 && !/request too large/i.test(detail)) return failed("rate_limited");
   if (status === 413 || (status <= 500 && TOO_LONG.test(all))) return failed("too_long");
-  const withField = error.param && !said.includes(error.param) ? `${said} (${redact(error.param)})` : said;
+  const withField = error.param && !detail.includes(error.param) ? `${detail} (${redact(error.param)})` : detail;
   if ((status === 400 || status === 422) && BAD_FIELD.test(all)) return failed("bad_field", withField);
   if ((status === 400 || status === 422) && LIMIT_TOO_HIGH.test(all)) return failed("too_long");
   const advice = headers?.get("x-should-retry");

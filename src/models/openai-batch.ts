@@ -22,18 +22,18 @@ const ENDINGS = ["completed", "failed", "expired", "cancelled"] as const;
 /** Error codes of requests that the provider never ran. */
 const NOT_RUN = ["batch_expired", "batch_cancelled"];
 
-const fault = z.object({ code: z.string().nullish(), message: z.string().nullish() });
+const apiError = z.object({ code: z.string().nullish(), message: z.string().nullish() });
 const batch = z.object({
   status: z.string(),
   output_file_id: z.string().nullish(),
   error_file_id: z.string().nullish(),
-  errors: z.object({ data: z.array(fault).nullish() }).nullish(),
+  errors: z.object({ data: z.array(apiError).nullish() }).nullish(),
   request_counts: z.object({ completed: z.number(), failed: z.number() }).nullish(),
 });
 const row = z.object({
   custom_id: z.string(),
   response: z.object({ status_code: z.number(), body: z.unknown() }).nullish(),
-  error: fault.nullish(),
+  error: apiError.nullish(),
 });
 
 type Outcome = ChatReply | CallError | RecapkitError;
@@ -46,7 +46,7 @@ export interface BatchState {
   completed: number;
   /** The ids of the output file and the error file. Either may be missing, however the batch ended. */
   files: string[];
-  faults: { code: string; message: string }[];
+  errors: { code: string; message: string }[];
 }
 
 export interface Upload {
@@ -101,11 +101,11 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
   };
 
   const parseOutcome = ({ response, error }: z.infer<typeof row>, model: string): Outcome => {
-    const said = (response?.body as { error?: object } | undefined)?.error ?? error ?? undefined;
+    const detail = (response?.body as { error?: object } | undefined)?.error ?? error ?? undefined;
     const status = response?.status_code ?? 500;
     try {
       if (status === 200 && !error) return readReply(response?.body, new Headers(), redact);
-      const refusal = new APIError(status, said, undefined, new Headers());
+      const refusal = new APIError(status, detail, undefined, new Headers());
       if (ranOutOfTokens(refusal)) return outOfTokensReply(response?.body);
       return classifyError(refusal, connection, model, parseUsage(response?.body));
     } catch (thrown) {
@@ -150,8 +150,8 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
           return (await client.batches.create(body, options())).id;
         } catch (error) {
           if (!(error instanceof APIError && [400, 401, 402, 403, 404, 422].includes(error.status))) throw error;
-          const said = redact(messageOf(error));
-          return new RecapkitError("batch_failed", `${origin} refused a batch (${said}). Run again to send it afresh.`);
+          const cause = `${origin} refused a batch (${redact(messageOf(error))}).`;
+          return new RecapkitError("batch_failed", `${cause} Run again to send it afresh.`);
         }
       });
       return created ?? notOffered();
@@ -167,7 +167,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
           done: counts ? counts.completed + counts.failed : 0,
           completed: counts?.completed ?? 0,
           files: [output_file_id, error_file_id].flatMap((file) => file || []),
-          faults: (errors?.data ?? [])
+          errors: (errors?.data ?? [])
             .slice(0, 3)
             .map(({ code, message }) => ({ code: code ?? "", message: redact(message ?? "") })),
         };

@@ -9,11 +9,9 @@ export interface Server {
 }
 
 /** Describes the first difference between two reports of a server's weights, or returns undefined if they agree. */
-export function describeWeightsChange(before: Server, now: Server): string | undefined {
-  const name = Object.keys(before.weights).find(
-    (key) => key in now.weights && before.weights[key] !== now.weights[key],
-  );
-  return name && `its ${name} was "${before.weights[name]}", and is now "${now.weights[name]}"`;
+export function describeWeightsChange({ weights: before }: Server, { weights: now }: Server): string | undefined {
+  const name = Object.keys(before).find((key) => key in now && before[key] !== now[key]);
+  return name && `its ${name} was "${before[name]}", and is now "${now[name]}"`;
 }
 
 /** Normalises a base URL, so that two spellings of one address compare equal. */

@@ -76,10 +76,8 @@ export function describeError(error: unknown): { code: ErrorCode; message: strin
   if (error instanceof RecapkitError) return { code: error.code, message: error.message };
   const code = codeOf(error) ?? "";
   if (["ENOSPC", "EDQUOT", "SQLITE_FULL"].includes(code)) {
-    return {
-      code: "disk_full",
-      message: "The disk is full. Free some space and run the same command; nothing stored is lost.",
-    };
+    const message = "The disk is full. Free some space and run the same command; nothing stored is lost.";
+    return { code: "disk_full", message };
   }
   if (/^(?:E[A-Z]+$|SQLITE_)/.test(code)) return { code: "system_error", message: messageOf(error) };
   return { code: "internal_error", message: error instanceof Error && error.stack ? error.stack : String(error) };

@@ -106,11 +106,8 @@ function splitByValidity(matches: readonly Match[]) {
 }
 
 function toLapse<Target>(row: Target | undefined, decisions: RowDecision[], review: RowReview): Lapse<Target> {
-  const parts = decisions.flatMap((decision) =>
-    decision.action === "edit"
-      ? Object.keys(decision.edits).map((field) => [field, decision.parts?.[field] ?? ""])
-      : [],
-  );
+  const edits = decisions.filter((decision) => decision.action === "edit");
+  const parts = edits.flatMap((edit) => Object.keys(edit.edits).map((field) => [field, edit.parts?.[field] ?? ""]));
   return { row, decisions, review, parts: Object.fromEntries(parts) };
 }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { CallError, type ChatRequest, type Usage } from "../../models/chat.js";
+import { CallError, type Usage } from "../../models/chat.js";
 import type { BatchClient, BatchState } from "../../models/openai-batch.js";
 import { RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
@@ -44,10 +44,6 @@ export class BatchTracker {
     return this.tokenLimits.get(model) ?? Number.POSITIVE_INFINITY;
   }
 
-  formatRequest(role: Role, id: string, request: ChatRequest): string {
-    return this.clientFor(role).formatLine(id, request);
-  }
-
   async submit({ path, role, model, calls, tokens, worstCost }: RequestFile): Promise<void> {
     const queued = (): number => sum(this.pending.map((batch) => (batch.model === model ? batch.tokens : 0)));
     // Poll first: if an earlier batch was refused for its size, the lower limit applies to this one.
@@ -90,7 +86,7 @@ export class BatchTracker {
     }
   }
 
-  private clientFor(role: Role): BatchClient {
+  clientFor(role: Role): BatchClient {
     // An earlier run's batch may be for a role that this run does not have.
     return (this.clients[role] ?? this.clients.asked ?? this.clients.subject) as BatchClient;
   }
@@ -125,7 +121,7 @@ export class BatchTracker {
   }
 
   private async finishBatch(batch: OpenBatch, state: BatchState): Promise<void> {
-    const { ending, faults } = state;
+    const { ending, errors } = state;
     const { fatal, rows } = await this.downloadAnswers(batch, state.files);
     if (rows === undefined || rows < state.completed)
       this.giveUp(batch, "has replies that cannot be downloaded", "Run again later");
@@ -136,13 +132,13 @@ export class BatchTracker {
 
     const title = `Batch ${batch.id} ${ending === "cancelled" ? "was cancelled" : ending}`;
     const left = `${plural(unanswered, "request")} of ${batch.requests} unanswered`;
-    const reason = faults.map(({ message }) => message).join(" ");
+    const reason = errors.map(({ message }) => message).join(" ");
     this.lastFailure = `${title} with ${left}. ${reason}`.trim();
     // A run without `--batch` makes the remaining calls directly, so a failed batch does not stop it.
     if (!this.run.settings.batch) return;
     if (ending === "cancelled")
       throw new RecapkitError("batch_cancelled", `${title}, with ${left}. The rest are kept. Run again to send those.`);
-    const isOverLimit = faults.some(({ code }) => code === "token_limit_exceeded");
+    const isOverLimit = errors.some(({ code }) => code === "token_limit_exceeded");
     if (ending === "failed" && !isOverLimit) throw new RecapkitError("batch_failed", `${title}: ${reason}`);
     if (isOverLimit) this.lowerLimit(batch, reason);
     else this.run.notice(`${title} with ${left}. Those go into the next round.`);

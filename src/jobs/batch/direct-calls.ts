@@ -13,10 +13,9 @@ export async function findDirectRole(
   store: StateStore,
 ): Promise<Role | undefined> {
   if (!clients.asked || !clients.subject || servers.asked?.baseUrl === servers.subject?.baseUrl) return undefined;
-  const roles = ["subject", "asked"] as const;
   // The answer is stored, because a self-hosted server may be shut down once its part is done.
   const keyOf = (role: Role): string => `no_batch_api ${shortHashOf([role, servers[role]?.baseUrl])}`;
-  for (const role of roles) {
+  for (const role of ["subject", "asked"] as const) {
     if (!store.get("meta", keyOf(role)) && (await clients[role]?.isOffered())) continue;
     store.put("meta", keyOf(role), true);
     return role;

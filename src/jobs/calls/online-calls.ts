@@ -56,7 +56,7 @@ export function createOnlineServices(options: OnlineOptions): CallServices {
       unusable_replies: isUsable ? 0 : 1,
     });
     return sender.send(request, promptTokens + replyTokens, isNeeded, async () => {
-      const server = await sender.server(model);
+      const server = await sender.chat.server?.(model);
       if (server) await checkServer?.(server);
       const open = await reserve(() => withCost(sender.worstCase.estimate(call), false));
       const record = (spent: StageUsage | undefined, toCache?: CachedReply): Promise<void> =>

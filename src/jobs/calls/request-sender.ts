@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "../../models/chat.js";
-import type { Server } from "../../models/server.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { throttledNotices } from "../../support/notices.js";
 import { backoffMs } from "../../support/retry.js";
@@ -36,17 +35,13 @@ export class RequestSender {
   private hasAnswered = false;
 
   constructor(
-    private readonly chat: Chat,
+    readonly chat: Chat,
     private readonly settings: RequestSettings,
     private readonly signals: StopSignals,
     onNotice?: (message: string) => void,
     private readonly createLimiter: (model: string) => RateLimiter = () => new RateLimiter(settings, signals.stop),
   ) {
     this.notice = throttledNotices(onNotice);
-  }
-
-  async server(model: string): Promise<Server | undefined> {
-    return this.chat.server?.(model);
   }
 
   truncationCheck(model: string): TruncationCheck {

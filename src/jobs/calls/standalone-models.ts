@@ -59,9 +59,8 @@ export class StandaloneModels {
     const { openAiChat } = await import("../../models/openai-chat.js");
     const urls = (settings.baseUrl ?? defaultBaseUrl()).split(",").map((url) => url.trim());
     const chats = urls.map((baseUrl) => openAiChat({ ...settings, baseUrl, timeoutMs: settings.timeout * 1000 }));
-    const byAddress = new Map(
-      urls.map((baseUrl, index) => [normalizeAddress(resolveBaseUrl({ baseUrl })), chats[index]]),
-    );
+    const addresses = urls.map((baseUrl) => normalizeAddress(resolveBaseUrl({ baseUrl })));
+    const byAddress = new Map(addresses.map((address, index) => [address, chats[index]]));
     const { signal } = this.stop;
     const { onNotice } = this.options;
     const services = createOnlineServices({

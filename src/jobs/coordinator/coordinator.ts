@@ -86,9 +86,8 @@ class Coordinator<Unit, Config, Result> {
   async open(): Promise<void> {
     await this.queue.waitUntilReady();
     await this.removeDeadRuns();
-    const { folder, control, notice } = this.run;
-    const timeouts = Object.values(this.spec.servers).map(({ timeout }) => timeout * 1000);
-    const callMs = Math.max(0, ...timeouts);
+    const { folder, control, meter, notice } = this.run;
+    const callMs = Math.max(0, ...Object.values(this.spec.servers).map(({ timeout }) => timeout * 1000));
     const lastQueue: LastQueue = { url: displayUrl(this.url), folder: this.spec.folder, callMs };
     await awaitEarlierCalls(this.redis, lastQueue, notice, control.signals.stop);
     await this.rpcServer.processBacklog();
@@ -99,7 +98,7 @@ class Coordinator<Unit, Config, Result> {
     void this.rpcServer.listen();
     this.redis.on("ready", () => this.units.excuseAttempts());
     this.timer = setInterval(() => this.tick(), heartbeatMs(this.spec));
-    this.run.meter.details.workers = 0;
+    meter.details.workers = 0;
   }
 
   async map(unit: Unit): Promise<UnitResult<Result>> {
@@ -128,9 +127,8 @@ class Coordinator<Unit, Config, Result> {
   private async addJobs(units: { id: string; unit: unknown }[]): Promise<void> {
     if (this.isClosed) return;
     const cleanup = { removeOnComplete: true, removeOnFail: true };
-    await this.queue.addBulk(
-      units.map(({ id, unit }) => ({ name: "unit", data: { unit }, opts: { jobId: id, ...cleanup } })),
-    );
+    const jobs = units.map(({ id, unit }) => ({ name: "unit", data: { unit }, opts: { jobId: id, ...cleanup } }));
+    await this.queue.addBulk(jobs);
   }
 
   /** Publishes the run's spec for workers, or extends its expiry. */

@@ -76,13 +76,11 @@ export class OutputFolder {
     this.localOnly = localOnly;
     this.outputNames = [...outputs, FAILURES_FILE, REPORT_FILE];
     this.finalPath = (name) => destinations?.[name] ?? join(path, name);
-    const isReplaced = (input: string): boolean =>
-      this.outputNames.some((name) => isWithin(input, this.finalPath(name)));
-    if (inputs.some(isReplaced))
+    if (this.outputNames.some((name) => inputs.some((input) => isWithin(input, this.finalPath(name)))))
       throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
     if (existsSync(path) && !statSync(path).isDirectory())
       throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
-    const foreign = this.findForeignFile(existsSync(join(path, STATE_ROOT)), splits);
+    const foreign = this.findForeignFile(splits);
     if (foreign) {
       const cause = `${join(path, foreign)} is not ours, and would be replaced.`;
       throw new RecapkitError("folder_not_empty", `${cause} Move it, or choose another --out.`);
@@ -104,9 +102,9 @@ export class OutputFolder {
   }
 
   /** Finds a user's file that publishing would replace. In a recapkit folder, that can only be one among the data files. */
-  private findForeignFile(isOurs: boolean, splits: string[]): string | undefined {
+  private findForeignFile(splits: string[]): string | undefined {
     const present = this.outputNames.filter((name) => existsSync(join(this.path, name)));
-    if (!isOurs) return present[0];
+    if (!existsSync(join(this.path, STATE_ROOT))) return present[0];
     return present
       .filter((name) => statSync(join(this.path, name)).isDirectory())
       .flatMap((name) =>

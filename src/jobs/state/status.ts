@@ -11,6 +11,7 @@ import type { SavedState } from "./heartbeat.js";
 import { isLocked, LOCK_FILE } from "./lock.js";
 import type { RunIdentity } from "./settings.js";
 import { STATE_ROOT, statePath } from "./state-folder.js";
+import { schemaVersion } from "./state-schema.js";
 import { STATE_FILE, StateStore } from "./store.js";
 
 export interface FolderStatus {
@@ -78,7 +79,7 @@ function readState(folder: string) {
   if (!existsSync(statePath(folder, STATE_FILE))) return {};
   const store = new StateStore(folder);
   try {
-    if (!store.hasSchema()) return {};
+    if (schemaVersion(store.db) === 0) return {};
     return {
       identity: store.get<RunIdentity>("meta", "identity"),
       state: store.get<SavedState>("meta", "state"),

@@ -70,10 +70,6 @@ export class StateStore implements ReplyCache {
     throw new RecapkitError("newer_format", `${out} was made by a later version of recapkit. Upgrade to open it.`);
   }
 
-  hasSchema(): boolean {
-    return schemaVersion(this.db) > 0;
-  }
-
   /** Call this before writing. It upgrades the schema, which a reader must leave as it is. */
   prepare(): void {
     this.db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
@@ -119,10 +115,9 @@ export class StateStore implements ReplyCache {
     for (const table of ["usage", "open_calls"]) {
       const unpriced = this.db.all<StageUsage & { id?: string }>(`SELECT * FROM ${table} WHERE cost_usd IS NULL`);
       for (const usage of unpriced) {
-        const [where, ...names] = usage.id
-          ? ["id = ?", usage.id]
-          : ["stage = ? AND model = ?", usage.stage, usage.model];
-        this.db.run(`UPDATE ${table} SET cost_usd = ? WHERE ${where}`, costOf(usage), ...names);
+        const { id, stage, model } = usage;
+        const [where, ...keys] = id ? ["id = ?", id] : ["stage = ? AND model = ?", stage, model];
+        this.db.run(`UPDATE ${table} SET cost_usd = ? WHERE ${where}`, costOf(usage), ...keys);
       }
     }
   }

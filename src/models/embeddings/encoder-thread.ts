@@ -17,16 +17,9 @@ export interface EncoderReply {
   runtime: "native" | "wasm";
 }
 
-interface Encoder {
-  runtime: EncoderReply["runtime"];
-  tokenize(text: string): number[];
-  /** Returns the hidden states for a batch of equally long token sequences. */
-  run(batch: number[][]): Promise<Ort.Tensor>;
-}
-
 const BATCH_TOKENS = 1024;
 
-let encoder: Promise<Encoder> | undefined;
+let encoder: ReturnType<typeof load> | undefined;
 
 /** The worker thread's entry point: embeds texts with one model. Texts are batched by length, so none is padded. */
 export default async function encode({ files, threads, texts }: EncoderTask): Promise<EncoderReply> {
@@ -56,7 +49,7 @@ function pool({ data, dims }: Ort.Tensor, row: number, pooling: ModelFiles["pool
   return vector;
 }
 
-async function load(files: ModelFiles, threads: number): Promise<Encoder> {
+async function load(files: ModelFiles, threads: number) {
   const { ort, runtime } = await loadRuntime(threads);
   const tokenizer = new Tokenizer(JSON.parse(readFileSync(files.tokenizer, "utf8")), files.tokenizerConfig as object);
   const config = files.config as BertConfig;
@@ -73,16 +66,17 @@ async function load(files: ModelFiles, threads: number): Promise<Encoder> {
   const feed = weights ? vectorFeed(ort, weights, config.hidden_size) : tokenFeed(ort, session.inputNames);
   return {
     runtime,
-    tokenize: (text) => {
+    tokenize: (text: string): number[] => {
       // No token has 32 characters, so this cut loses nothing and saves the tokenizer's time.
       const { ids } = tokenizer.encode(text.slice(0, files.maxTokens * 32));
       return ids.length > files.maxTokens ? [...ids.slice(0, files.maxTokens - 1), ids[ids.length - 1]] : ids;
     },
-    run: async (batch) => (await session.run(feed(batch)))[session.outputNames[0]],
+    /** Returns the hidden states for a batch of equally long token sequences. */
+    run: async (batch: number[][]) => (await session.run(feed(batch)))[session.outputNames[0]],
   };
 }
 
-async function loadRuntime(threads: number): Promise<{ ort: typeof Ort; runtime: Encoder["runtime"] }> {
+async function loadRuntime(threads: number): Promise<{ ort: typeof Ort; runtime: EncoderReply["runtime"] }> {
   try {
     return { ort: (await import("onnxruntime-node")) as unknown as typeof Ort, runtime: "native" };
   } catch (error) {
