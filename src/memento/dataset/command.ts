@@ -17,7 +17,7 @@ export const command = defineCommand({
   flags: {
     estimate: estimateFlag,
     paperObjective: option(z.boolean().optional(), {
-      help: "no bounds on the mean block, as in the paper",
+      help: "cut as the paper does, with no limits on the mean block size",
       heading: "Blocks",
       conflicts: ["meanBlockTokens"],
     }),

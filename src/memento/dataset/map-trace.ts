@@ -28,6 +28,7 @@ export interface BuiltBlock extends BlockMeasure, Pick<RefinedMemento, "verdict"
 /** The stored result for one trace. It has sentence lengths, so that the text is not stored twice. */
 export interface BuiltTrace {
   sentenceLengths: number[];
+  /** The rating of the gap after each sentence, as a place to end a block. */
   scores: number[];
   blocks: BuiltBlock[];
 }

@@ -34,7 +34,11 @@ const blockOptions = group("Blocks", {
       .union([z.literal(false), z.tuple([numberFrom(1), numberFrom(1)])], { error: MEAN_RANGE })
       .refine((range) => !range || range[0] <= range[1], MEAN_RANGE)
       .default([400, 2000]),
-    { help: "bounds on a trace's mean block", value: "low,high", parse: (text) => text.split(/[,:-]/).map(Number) },
+    {
+      help: "limits on a trace's mean block size",
+      value: "low,high",
+      parse: (text) => text.split(/[,:-]/).map(Number),
+    },
   ),
   maxBlockSize: option(wholeNumber(1).optional(), { help: "most sentences in a block" }),
 });
@@ -62,8 +66,8 @@ const stageOptions = group(
     }),
     scoreModel: stageModel("the model that rates gaps"),
     compressModel: stageModel("the model that writes mementos"),
-    judgeModel: stageModel("the model that judges them"),
-    rewriteModel: stageModel("the model that rewrites them", "the one that writes them"),
+    judgeModel: stageModel("the model that judges mementos"),
+    rewriteModel: stageModel("the model that rewrites mementos", "as --compress-model"),
     prompts: option(optionalText, { help: "folder of prompt files to use in place of the shipped ones", value: "dir" }),
   },
   { stored: onlyWithModel },

@@ -67,7 +67,7 @@ export const decodeOptions = {
   }),
   ...evictionOptions,
   blockMaskingConfig: option(jsonObject.pipe(maskingConfig).optional(), {
-    help: "the same settings, as Microsoft's server takes them; a flag given beside it wins",
+    help: "the eviction settings in the format of Microsoft's server; a separate flag wins",
     heading: "Eviction",
   }),
   ...group("Sampling", {

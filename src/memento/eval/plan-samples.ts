@@ -16,6 +16,7 @@ import { readSavedGenerations } from "./saved-responses.js";
 /** One response to one problem. */
 export interface SampleUnit {
   id: string;
+  /** A hash of the problem, which its samples share. */
   key: string;
   problem: Problem;
   sample: number;

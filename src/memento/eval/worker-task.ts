@@ -6,14 +6,17 @@ import type { MementoEvalSettings } from "./options.js";
 export const workerTask: WorkerTask<SampleConfig> = {
   async run(config, { defaults, worker: { onNotice, signal }, use }) {
     const task = { ...defaults, config, map: { module: SAMPLE_MODULE, run: mapSample } };
-    const { subject } = defaults.servers;
-    if (!subject || !("chatSettings" in subject)) return use(task);
-    // The model under test is a GGUF file, so this worker loads its own copy.
+    const { subject: testedModel } = defaults.servers;
+    // Only a local GGUF file has `chatSettings`, with which this worker loads its own copy.
+    if (!testedModel || !("chatSettings" in testedModel)) return use(task);
     const { openLocalModel } = await import("./local-model.js");
-    const settings = subject.chatSettings as MementoEvalSettings;
-    const local = await openLocalModel({ ...settings, workers: subject.workers, onNotice, signal });
-    if (local.identity !== config.generationConfig?.local)
-      throw new RecapkitError("no_shared_storage", `Its ${subject.model} is not the file that the job was given.`);
-    await use({ ...task, servers: { subject: { ...subject, chat: local.chat } } }).finally(local.close);
+    const settings = testedModel.chatSettings as MementoEvalSettings;
+    const local = await openLocalModel({ ...settings, workers: testedModel.workers, onNotice, signal });
+    const jobIdentity = config.generationConfig?.local;
+    if (local.identity !== jobIdentity) {
+      const message = `This worker's copy of ${testedModel.model} is not the file that the job was given.`;
+      throw new RecapkitError("no_shared_storage", message);
+    }
+    await use({ ...task, servers: { subject: { ...testedModel, chat: local.chat } } }).finally(local.close);
   },
 };

@@ -52,6 +52,7 @@ const rlOptions = group(RL_HEADING, {
     shownDefault: `${STAGE_DEFAULTS.rolloutBatch}`,
     resume: "ignore",
   }),
+  // A resume does not compare these: they only shape the rows, and the rows' hash is compared.
   ...group(RL_HEADING, problemOptions, COVERED_BY_ROW_HASH),
 });
 
@@ -59,9 +60,9 @@ export const mementoTrainOptions = z
   .strictObject({
     ...trainOptions(PAPER, "32768, or the model's limit if lower"),
     input: amend(inputOptions.input, {
-      help: `a memento dataset, or for RL problems with gold answers: ${INPUT_HELP}`,
+      help: `a memento dataset, or with --stage rl, problems and their gold answers: ${INPUT_HELP}`,
     }),
-    stage: option(looseChoice(STAGES, "must be 1,2 or one of 1, 2, control and rl").default("1,2"), {
+    stage: option(looseChoice(STAGES, "must be 1,2 (both stages), 1, 2, control or rl").default("1,2"), {
       help: "1 (full attention), 2 (blocks hidden), control (no mementos) or rl",
       value: "name",
       parse: String,

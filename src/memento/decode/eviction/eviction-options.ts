@@ -21,12 +21,12 @@ export const evictionOptions = group("Eviction", {
   }),
   maskDelimiters: option(trueOrFalse.optional(), {
     help: "evict <|block_start|> and <|block_end|> too",
-    negatedHelp: "keep them",
+    negatedHelp: "keep those two delimiters",
     shownDefault: "as trained, else only for Phi models",
   }),
   keepLastBlockForAnswer: option(trueOrFalse.optional(), {
     help: "evict a block only when the next one starts",
-    negatedHelp: "evict it when its memento ends",
+    negatedHelp: "evict a block when its memento ends",
     shownDefault: "as trained, else no",
   }),
   maxBlockTokens: option(wholeNumber(0).optional(), {

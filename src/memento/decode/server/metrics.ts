@@ -12,7 +12,7 @@ export function addDecodeMetrics(registry: Registry, { engine, model }: Decoder)
   const sequences = addCounter(registry, "sequences", "Sequences that have ended.", "ended_by");
   const generated = addCounter(registry, "generated_tokens", "Tokens generated.");
   const evictedBlocks = addCounter(registry, "evicted_blocks", "Generated blocks that left the cache.");
-  const evictedTokens = addCounter(registry, "evicted_tokens", "Their tokens.");
+  const evictedTokens = addCounter(registry, "evicted_tokens", "Tokens of the evicted blocks.");
   const peaks = new Histogram({
     name: "recapkit_sequence_peak_tokens",
     help: "The most that a finished sequence held of the cache.",
@@ -36,7 +36,7 @@ export function addDecodeMetrics(registry: Registry, { engine, model }: Decoder)
     });
   };
   total("prompt_tokens", "Prompt tokens, for each sequence.", "promptTokens");
-  total("shared_prompt_tokens", "Those that another sequence had computed.", "sharedTokens");
+  total("shared_prompt_tokens", "Prompt tokens that another sequence had computed.", "sharedTokens");
   total("preemptions_swapped", "Sequences moved out of a full cache, and kept in memory.", "swapped");
   total("preemptions_recomputed", "Sequences dropped from a full cache, to be computed again.", "recomputed");
   return {

@@ -30,7 +30,7 @@ export async function serveMementos(options: MementoServerOptions): Promise<Runn
     const registry = new Registry();
     const metrics = addDecodeMetrics(registry, decoder);
     const handler = new CompletionHandler(decoder, metrics, { ...settings, servedModelName });
-    addGauge(registry, "choices_pending", "Choices in hand.", () => handler.pending);
+    addGauge(registry, "choices_pending", "Choices in flight.", () => handler.pending);
     const { temperature, topP, topK, maxTokens } = settings;
     const about = {
       model: servedModelName,
