@@ -132,13 +132,10 @@ function toTrainerError(
       "no_python",
       `${python}: ${error.message}. Install "${PYTHON_PROJECT}[train]" in it, or leave out --python and RECAPKIT_PYTHON.`,
     );
+  const outOfMemory = (what: string): RecapkitError => new RecapkitError("out_of_memory", `${what} ${MEMORY_ADVICE}`);
   if (/out of memory|can't allocate memory/i.test(error?.message ?? "") || error?.kind === "MemoryError")
-    return new RecapkitError("out_of_memory", `The trainer ran out of memory. ${MEMORY_ADVICE}`);
-  if (signal === "SIGKILL")
-    return new RecapkitError(
-      "out_of_memory",
-      `The trainer was killed, most often for lack of memory. ${MEMORY_ADVICE}`,
-    );
+    return outOfMemory("The trainer ran out of memory.");
+  if (signal === "SIGKILL") return outOfMemory("The trainer was killed, most often for lack of memory.");
   const cause = error ? [`${error.kind}: ${error.message}`] : lastLines;
   const advice = log ? [`${log} has more. The same command goes on from the last checkpoint.`] : [];
   return new RecapkitError("trainer_failed", ["The trainer failed:", ...cause, ...advice].join("\n"));

@@ -1,20 +1,18 @@
 import type { ReviewCounts } from "../datasets/review/review-filter.js";
 import type { RowCounts } from "../jobs/output/row-ledger.js";
 
-export interface ModelFacts {
-  architecture: string;
-  /** Includes any LoRA adapters. */
-  parameters: number;
-  trained_parameters: number;
-  layers: number;
-  width: number;
-  inner_width: number;
-  vocabulary: number;
-}
-
 /** What Python reports of the model and the hardware, before it loads any weights. */
 export interface TrainingFacts {
-  model: ModelFacts;
+  model: {
+    architecture: string;
+    /** Includes any LoRA adapters. */
+    parameters: number;
+    trained_parameters: number;
+    layers: number;
+    width: number;
+    inner_width: number;
+    vocabulary: number;
+  };
   /** `bytes` is the memory of one GPU, or else of the machine. */
   device: { name: string; gpus: number; bytes: number };
   precision: "bf16" | "fp32";

@@ -22,10 +22,9 @@ export async function trainStages(
   const { onNotice, machines } = settings;
   if (plan.rows.failed > 0) {
     // The list of failed rows is published now, since training may take days.
-    copyFileSync(join(folder.staging, FAILURES_FILE), join(folder.path, FAILURES_FILE));
-    onNotice?.(
-      `Warning: ${plural(plan.rows.failed, "row")} cannot be trained on. See ${join(folder.path, FAILURES_FILE)}.`,
-    );
+    const failures = join(folder.path, FAILURES_FILE);
+    copyFileSync(join(folder.staging, FAILURES_FILE), failures);
+    onNotice?.(`Warning: ${plural(plan.rows.failed, "row")} cannot be trained on. See ${failures}.`);
   }
   for (const stage of plan.stages) {
     // Other machines cannot tell which stages are done, so with several machines every stage is launched.

@@ -17,10 +17,8 @@ export class RequestError extends Error {
 export async function request<Reply>(path: string, body?: object): Promise<Reply> {
   const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(new URL(`/api${path}`, location.origin), post).catch(() => {
-    throw new RequestError(
-      "unreachable",
-      "The viewer's server does not answer. Run the same recapkit view command again.",
-    );
+    const remedy = "Run the same recapkit view command again.";
+    throw new RequestError("unreachable", `The viewer's server does not answer. ${remedy}`);
   });
   if (response.ok) return response.json();
   const { error } = await response.json().catch(() => ({}));

@@ -59,13 +59,12 @@ export function tableRoutes(): Hono<FolderEnv> {
     .get("/:table", async (context) => {
       const { table, query, reviews } = await prepareList(context);
       table.warmUp();
-      const rows = table.index
-        .list(query, PAGE_SIZE, (requestedPage(context) - 1) * PAGE_SIZE)
-        .map(({ key, ...row }) => ({
-          ...row,
-          review: reviews.byKey.get(key ?? "") ?? null,
-          isLapsed: reviews.lapsed.has(key ?? ""),
-        }));
+      const offset = (requestedPage(context) - 1) * PAGE_SIZE;
+      const rows = table.index.list(query, PAGE_SIZE, offset).map(({ key, ...row }) => ({
+        ...row,
+        review: reviews.byKey.get(key ?? "") ?? null,
+        isLapsed: reviews.lapsed.has(key ?? ""),
+      }));
       return context.json({
         rows,
         matches: table.index.count(query),

@@ -6,9 +6,9 @@ import { UNREVIEWED } from "../../datasets/review/decisions.js";
 import type { Row } from "../../datasets/rows.js";
 import { messageOf } from "../../support/errors.js";
 import { closeStream } from "../../support/files.js";
-import type { IndexProgress } from "../api.js";
-import { computeDistributions, type Distributions } from "./distributions.js";
+import type { IndexProgress, TableStats } from "../api.js";
 import { toEntry } from "./entries.js";
+import { computeHistogram } from "./histogram.js";
 import { indexPaths, isStaged } from "./index-cache.js";
 import { isParquet, ParquetRows, rowAt } from "./parquet-rows.js";
 import { readBatches } from "./read-batches.js";
@@ -19,6 +19,8 @@ import type { TableSpec } from "./table-spec.js";
 const MIN_CACHED_BUILD_MS = 2000;
 /** Warm-up waits this long, so that it does not compete with the browser's first drawing of the list. */
 const WARM_UP_AFTER_MS = 300;
+
+type Distributions = Pick<TableStats, "categories" | "histograms" | "filled">;
 
 export interface FoundRow extends Pick<StoredRow, "id" | "key" | "place" | "fault"> {
   number: number;
@@ -88,7 +90,7 @@ export class Table {
   distributions(): Promise<Distributions> {
     const { rows } = this.index;
     if (!this.stats || rows > this.stats.rows * (this.share < 1 ? 1.1 : 1))
-      this.stats = { rows, found: computeDistributions(this.spec.columns, () => this.index) };
+      this.stats = { rows, found: this.computeDistributions() };
     return this.stats.found;
   }
 
@@ -114,6 +116,20 @@ export class Table {
       this.error = messageOf(error);
     }
     this.share = 1;
+  }
+
+  /** Yields to other requests between columns. Meanwhile `moveToCache` may replace `this.index`. */
+  private async computeDistributions(): Promise<Distributions> {
+    const found: Distributions = { categories: {}, histograms: {}, filled: [] };
+    for (const { name, type, histogram: marks } of this.spec.columns) {
+      await setImmediate();
+      if (type === "category") found.categories[name] = this.index.categories(name);
+      const values = marks?.map(({ value }) => value);
+      const histogram = values && computeHistogram(this.index.numbers(name), values);
+      if (histogram) found.histograms[name] = histogram;
+      if (this.index.isFilled(name)) found.filled.push(name);
+    }
+    return found;
   }
 
   private moveToCache(): void {

@@ -14,9 +14,8 @@ export function useClipParts(folder: string, id: string): Remote<ClipParts> {
 
 export function GraphCard({ folder, id }: { folder: string; id: string }): ReactNode {
   const parts = useClipParts(folder, id);
-  const score = parts.data?.graph && (
-    <Link href={withQuery("/align", { folder, clip: id })}>Score a caption against it</Link>
-  );
+  const scoreLink = withQuery("/align", { folder, clip: id });
+  const score = parts.data?.graph && <Link href={scoreLink}>Score a caption against it</Link>;
   return (
     <Card title="Scene graph" aside={score}>
       <Await remote={parts}>

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { plural } from "../../../support/text.js";
-import type { FolderInfo, RowList, TableInfo, TableStats } from "../../api.js";
+import type { Column, FolderInfo, ListedRow, RowList, TableInfo, TableStats } from "../../api.js";
 import { formatInteger } from "../format.js";
 import { useKeys, useTitle, withFormFields } from "../hooks.js";
 import { Await, Empty, Loading, Note } from "../parts/states.js";
@@ -46,6 +46,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   const lapsedQuery = new URLSearchParams([...otherFilters, ["review", "lapsed"]]);
   useKeys({ j: () => move(1), k: () => move(-1), u: table.reviewKind ? undo : undefined });
 
+  const sort = query.get("sort") ?? "";
   const hasFilters = [...query.keys()].some((name) => name !== "page");
   return (
     <div className="stack" ref={body}>
@@ -75,11 +76,11 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
               <div className="card flush" aria-busy={list.isLoading}>
                 <RowsTable
                   table={table}
-                  columns={shownColumns(table, found, stats, query)}
+                  columns={shownColumns(table.columns, found.rows, stats, sort)}
                   rows={found.rows}
                   linkOf={({ number }) => withQuery(urlPath(folder.name, table.name, number), query)}
-                  sort={query.get("sort") ?? ""}
-                  setSort={(sort) => set("sort", sort)}
+                  sort={sort}
+                  setSort={(order) => set("sort", order)}
                 />
               </div>
             ) : found.indexing.share < 1 ? (
@@ -110,13 +111,8 @@ function countLine({ matches, indexing: { rows } }: RowList, { noun }: TableInfo
 }
 
 /** Hides columns that are minor, empty on this page, or constant in the table, unless the list is sorted by them. */
-function shownColumns(
-  { columns }: TableInfo,
-  { rows }: RowList,
-  stats: TableStats | undefined,
-  query: URLSearchParams,
-): TableInfo["columns"] {
-  const sorted = query.get("sort")?.replace(/^-/, "");
+function shownColumns(columns: Column[], rows: ListedRow[], stats: TableStats | undefined, sort: string): Column[] {
+  const sorted = sort.replace(/^-/, "");
   return columns.filter(({ name, isMinor }) => {
     const values = stats?.categories[name];
     const isConstant = values?.length === 1 && values[0].rows === stats?.indexing.rows && values[0].rows > 10;

@@ -94,11 +94,6 @@ function Maths({ piece, typeset }: { piece: Extract<Piece, { kind: "math" }>; ty
     if (!typeset.renderMaths(element, piece.text, piece.isDisplay)) element.textContent = piece.source;
   }, [piece, typeset]);
   // A display formula may overflow its column, so it is focusable and the keyboard can scroll it.
-  return (
-    <span
-      ref={ref}
-      className={piece.isDisplay ? "maths display" : "maths"}
-      tabIndex={piece.isDisplay ? -1 : undefined}
-    />
-  );
+  if (piece.isDisplay) return <span ref={ref} className="maths display" tabIndex={-1} />;
+  return <span ref={ref} className="maths" />;
 }

@@ -30,18 +30,16 @@ export function Note({ tone = "", children }: { tone?: "" | "warn"; children: Re
   return <p className={`note ${tone}`}>{children}</p>;
 }
 
+type AwaitProps<Reply> = { remote: Remote<Reply>; waiting?: string; children: (reply: Reply) => ReactNode };
+
 /** Shows a request's data, its loading state or its error. Earlier data stays visible beside an error. */
-export function Await<Reply>(props: {
-  remote: Remote<Reply>;
-  waiting?: string;
-  children: (reply: Reply) => ReactNode;
-}): ReactNode {
-  const { data, error, mutate } = props.remote;
+export function Await<Reply>({ remote, waiting, children }: AwaitProps<Reply>): ReactNode {
+  const { data, error, mutate } = remote;
   if (error?.code === "not_yet") return <Loading>{error.message}</Loading>;
   return (
     <>
       {error && <ErrorNote retry={() => mutate()}>{error.message}</ErrorNote>}
-      {data !== undefined ? props.children(data) : !error && <Loading>{props.waiting}</Loading>}
+      {data !== undefined ? children(data) : !error && <Loading>{waiting}</Loading>}
     </>
   );
 }

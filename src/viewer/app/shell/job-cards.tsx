@@ -86,20 +86,18 @@ export function CostCard({ status: { usage } }: { status: FolderStatus }): React
 
 const MAX_BARS = 10;
 
+type CountBarsProps = { counts: { value: string; rows: number }[]; tone?: string; linkOf(value: string): string };
+
 /** A bar chart of counts, in which each label links to its rows. */
-export function CountBars(props: {
-  counts: { value: string; rows: number }[];
-  tone?: string;
-  linkOf(value: string): string;
-}): ReactNode {
-  const counts = props.counts.toSorted((a, b) => b.rows - a.rows);
+export function CountBars({ counts, tone = "", linkOf }: CountBarsProps): ReactNode {
+  const sorted = counts.toSorted((a, b) => b.rows - a.rows);
   return (
-    <ul className={`tally ${props.tone ?? ""}`}>
-      {counts.slice(0, MAX_BARS).map(({ value, rows }) => (
+    <ul className={`tally ${tone}`}>
+      {sorted.slice(0, MAX_BARS).map(({ value, rows }) => (
         <li key={value}>
-          <Link href={props.linkOf(value)}>{value}</Link>
+          <Link href={linkOf(value)}>{value}</Link>
           <span className="track">
-            <span style={{ width: `${(100 * rows) / counts[0].rows}%` }} />
+            <span style={{ width: `${(100 * rows) / sorted[0].rows}%` }} />
           </span>
           <span className="number">{formatInteger(rows)}</span>
         </li>

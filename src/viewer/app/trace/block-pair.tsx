@@ -22,6 +22,7 @@ interface Props {
 export function BlockPair({ block, number, tokens, state, showsScores, editing }: Props): ReactNode {
   const { text, memento, original, lost, invented, reused, sentences, judge, rewrites } = block;
   const endScore = sentences?.at(-1)?.score ?? null;
+  const field = { name: `memento_${number}`, label: `Memento ${number}`, text: memento, original: original ?? memento };
   return (
     <section className="card flush pair" data-block={number} tabIndex={-1} aria-label={`Block ${number}`}>
       <div className={`stack side ${state?.text ?? ""}`}>
@@ -50,12 +51,7 @@ export function BlockPair({ block, number, tokens, state, showsScores, editing }
             )}
           </div>
           {editing?.isOpen ? (
-            <Editor
-              fields={[
-                { name: `memento_${number}`, label: `Memento ${number}`, text: memento, original: original ?? memento },
-              ]}
-              {...editing}
-            />
+            <Editor fields={[field]} {...editing} />
           ) : memento === "" ? (
             <p className="muted">This block has no memento.</p>
           ) : (

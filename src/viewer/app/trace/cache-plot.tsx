@@ -82,7 +82,7 @@ export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
           onBlur={() => setStep(null)}
         />
       </div>
-      <div className="row spread">
+      <div className="row">
         <p className="cache-text">{description}</p>
         <Legend entries={{ "With eviction": "series-0", Without: "reference", Mementos: "series-2" }} />
       </div>

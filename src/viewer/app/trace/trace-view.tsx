@@ -71,7 +71,9 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
         )}
       </div>
       {withIndex(blocks).map(([at, block]) => {
-        const place = cache.blocks[at];
+        const span = cache.blocks[at];
+        // While one memento is being edited, the others cannot be opened.
+        const isEditable = edit && (edited ?? at) === at;
         const close = (): void => {
           setEdited(undefined);
           pairs()[at].focus({ preventScroll: true });
@@ -83,12 +85,8 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
             number={at + 1}
             showsScores={showsScores}
             state={cacheState?.blocks[at]}
-            tokens={place && { text: place.end - place.start, memento: place.mementoEnd - place.end }}
-            editing={
-              edit && (edited ?? at) === at
-                ? { isOpen: edited === at, open: () => setEdited(at), close, save: edit }
-                : undefined
-            }
+            tokens={span && { text: span.end - span.start, memento: span.mementoEnd - span.end }}
+            editing={isEditable ? { isOpen: edited === at, open: () => setEdited(at), close, save: edit } : undefined}
           />
         );
       })}

@@ -16,14 +16,14 @@ import type { CacheTimeline, ShownBlock, TraceDetail } from "./trace-detail.js";
 
 /** The data for one trace's page, with the reviewer's edits applied. */
 export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
-  const read = readMemento(row);
-  const memento = withEditedMementos(read, edits);
+  const original = readMemento(row);
+  const memento = withEditedMementos(original, edits);
   const detail = describeResponse(memento.problem, memento, formatResponse(memento), DEFAULT_EVICTION);
-  const sentences = sentencesByBlock(row, read.blocks.length);
+  const sentences = sentencesByBlock(row, original.blocks.length);
   const blocks = detail.blocks.map(
     (block, at): ShownBlock => ({
       ...block,
-      original: block.memento === read.blocks[at].summary ? null : read.blocks[at].summary,
+      original: block.memento === original.blocks[at].summary ? null : original.blocks[at].summary,
       sentences:
         sentences?.[at].map(({ text }) => text).join("") === block.text
           ? sentences[at].map(({ text, score }) => ({ length: text.length, score }))
