@@ -5,7 +5,7 @@ import { countScored, type Item } from "./items.js";
 
 export const PLOT_FILE = "accuracy-by-cache.svg";
 
-const STEPS = 300;
+const POINTS_PER_CURVE = 300;
 
 /** pass@1 as a function of cache size. A correct response counts only if its peak fits in the cache. */
 export interface AccuracyCurve {
@@ -43,7 +43,7 @@ export function drawAccuracyPlot(title: string, curves: readonly AccuracyCurve[]
   };
   return chart(frame, (x, y) => {
     const drawn = curves.map((curve, at) => {
-      const sizes = Array.from({ length: STEPS + 1 }, (_, step) => (most * step) / STEPS);
+      const sizes = Array.from({ length: POINTS_PER_CURVE + 1 }, (_, step) => (most * step) / POINTS_PER_CURVE);
       const path = sizes.map((size) => `H${x(size)}V${y(100 * accuracyAt(curve, size))}`).join("");
       // The curves rise, so the lower right corner is free for the legend.
       const [style, legendY] = [at === 0 ? "kept" : "full", PLOT.bottom - 34 + 20 * at];

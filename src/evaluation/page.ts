@@ -54,12 +54,14 @@ export function scoreTable(
   return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", itemsLabel], ...rows] }] : [];
 }
 
-/** These verdicts are shown even when their count is 0. */
-const EXPLAINED: Record<string, string> = { unparsed: " (no answer found)", failed: " (left out of the scores)" };
+/** A verdict that has a hint is shown even when their count is 0. */
+const VERDICT_HINTS: Record<string, string> = { unparsed: " (no answer found)", failed: " (left out of the scores)" };
 
 export function formatVerdicts(verdicts: VerdictCounts): string {
-  const shown = Object.entries(verdicts).filter(([name, count]) => count > 0 || name in EXPLAINED);
-  return shown.map(([name, count]) => `${count.toLocaleString("en-US")} ${name}${EXPLAINED[name] ?? ""}`).join(", ");
+  const shown = Object.entries(verdicts).filter(([name, count]) => count > 0 || name in VERDICT_HINTS);
+  return shown
+    .map(([name, count]) => `${count.toLocaleString("en-US")} ${name}${VERDICT_HINTS[name] ?? ""}`)
+    .join(", ");
 }
 
 /** Lists the reasons why a run's scores do not cover its whole input, or are not of the requests intended. */

@@ -54,6 +54,7 @@ export function matchStoredSampling<Config>(
 interface RunDescription {
   model: string | undefined;
   settings: Record<string, unknown>;
+  /** The names of the sampling fields that differ from the paper's. */
   otherSampling: string[];
 }
 

@@ -9,6 +9,7 @@ export interface TrainingFacts {
     parameters: number;
     trained_parameters: number;
     layers: number;
+    /** The hidden size. `inner_width` is the size of the MLP. */
     width: number;
     inner_width: number;
     vocabulary: number;

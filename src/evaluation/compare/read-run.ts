@@ -53,7 +53,7 @@ export interface Run extends z.infer<typeof reportSchema> {
 }
 
 /** Reads and validates the report and the items of an evaluation's folder. */
-export async function readRun(folder: string, signal: AbortSignal | undefined): Promise<Run> {
+export async function readRun(folder: string, signal?: AbortSignal): Promise<Run> {
   const report = readReport(folder);
   const path = join(folder, ITEMS_FILE);
   if (!isEvaluation(report) || !existsSync(path)) {

@@ -1,6 +1,7 @@
+/** The 97.5th percentile of the normal distribution. */
 const Z = 1.959964;
 /** The series is inaccurate below 4 degrees of freedom. Fractions round down here, which widens an interval. */
-const TABLE = [12.7062, 4.3027, 3.1824];
+const EXACT_FOR_FEW_DEGREES = [12.7062, 4.3027, 3.1824];
 
 /**
  * The 97.5th percentile of Student's t, by its Cornish-Fisher series. It is within 0.03% of SciPy from 4 degrees of
@@ -8,7 +9,7 @@ const TABLE = [12.7062, 4.3027, 3.1824];
  * number.
  */
 export function studentT(degrees: number): number {
-  if (degrees < TABLE.length + 1) return TABLE[Math.max(1, Math.floor(degrees)) - 1];
+  if (degrees < EXACT_FOR_FEW_DEGREES.length + 1) return EXACT_FOR_FEW_DEGREES[Math.max(1, Math.floor(degrees)) - 1];
   const terms = [
     (Z ** 3 + Z) / 4,
     (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / 96,

@@ -17,7 +17,7 @@ import { Folder, readStatusIfAny, type ViewerKind } from "./folder.js";
 
 const MAX_DEPTH = 3;
 const MAX_FOLDERS = 500;
-const SAMPLED = { files: 4, rows: 20 };
+const SAMPLED_FOR_KIND = { files: 4, rows: 20 };
 /** URL segments that the app itself uses, which no folder may take as its name. */
 const RESERVED = ["api", "assets", "align", "compare"];
 
@@ -102,7 +102,7 @@ async function kindOfData(input: string, outputs: string[], settings: ViewerSett
   const sources = all.filter(({ name }) => !outputs.some((output) => isWithin(name, output)));
   const byFiles = KINDS.find(({ markerFiles }) => markerFiles?.some((name) => existsSync(join(input, name))));
   if (byFiles) return byFiles;
-  for (const source of sources.slice(0, SAMPLED.files)) {
+  for (const source of sources.slice(0, SAMPLED_FOR_KIND.files)) {
     for (const sample of await firstRows(source, settings.encoding)) {
       const kind = KINDS.find((each) => each.recognisesRow?.(sample));
       if (kind) return kind;
@@ -118,7 +118,7 @@ async function firstRows(source: Source, encoding: string): Promise<Row[]> {
     if (isParquet(source.name)) return [{ ...(await parquetRowAt(source.name, 0)) }];
     for await (const found of readRows([source], { encoding, expected: EXPECTED_FIELDS })) {
       if ("row" in found) rows.push(found.row);
-      if (found.place.row === SAMPLED.rows) break;
+      if (found.place.row === SAMPLED_FOR_KIND.rows) break;
     }
     return rows;
   } catch {

@@ -15,7 +15,7 @@ export type FolderEnv = { Variables: { folder: Folder } };
 const PAGE_SIZE = 50;
 /** How long a request waits for rows that have not been indexed yet. */
 const INDEX_WAIT_MS = 400;
-const SMALL_TABLE_MS = 50;
+const SMALL_TABLE_WAIT_MS = 50;
 const SHOWN_IDS = 10;
 
 export function requestedPage(context: Context): number {
@@ -103,7 +103,7 @@ export function tableRoutes(): Hono<FolderEnv> {
       const table = await folder.table(context.req.param("table"));
       const { number, id, place, key, row, fault } = await requireRow(table, Number(context.req.param("number")));
       // Lapsed decisions can only be found in a complete index, so give a small table time to finish.
-      await table.awaitRows(table.spec.reviewing ? Number.POSITIVE_INFINITY : 0, SMALL_TABLE_MS);
+      await table.awaitRows(table.spec.reviewing ? Number.POSITIVE_INFINITY : 0, SMALL_TABLE_WAIT_MS);
       const reviews = await loadTableReview(folder, table);
       const review = reviews.byKey.get(key ?? "") ?? UNREVIEWED;
       const lapsed = reviews.lapsed.get(key ?? "")?.review ?? null;

@@ -72,6 +72,7 @@ export async function* derivedEntries(
   for await (const found of rows) yield toEntry({ ...found, progress: 0 }, ++number, summarise, true);
 }
 
+/** Summarises one row. With `storesBody`, the entry holds the whole row too. */
 export async function toEntry(
   input: InputRow,
   number: number,

@@ -181,14 +181,14 @@ export class RowIndex {
     }
     if (review) tests.push(REVIEW_TESTS[review]);
     if (search.trim() !== "") {
-      this.find(search);
+      this.runSearch(search);
       tests.push("number IN found");
     }
     return { test: tests.join(" AND ") || "1", values };
   }
 
   /** Fills the `found` table with a search's matches. Repeating the search scans only the rows added since. */
-  private find(text: string): void {
+  private runSearch(text: string): void {
     if (text !== this.searched.text) {
       this.db.exec("DELETE FROM found");
       this.searched = { text, upTo: 0 };

@@ -28,8 +28,7 @@ interface ChartFrameProps {
   height: number;
   xRange: Range;
   yRange: Range;
-  /** Restricts the y axis to integer ticks. */
-  counts?: boolean;
+  integerYTicks?: boolean;
   children: (scales: { x: Scale; y: Scale }) => ReactNode;
 }
 
@@ -37,7 +36,7 @@ interface ChartFrameProps {
  * Draws the axes and grid, and gives its children the scales. Observable Plot would save about 30 lines, but it doubles
  * the app's main script, redraws at half the speed, and adds a `<style>` that the content security policy forbids.
  */
-export function ChartFrame({ label, height, counts = false, children, ...ranges }: ChartFrameProps): ReactNode {
+export function ChartFrame({ label, height, integerYTicks = false, children, ...ranges }: ChartFrameProps): ReactNode {
   const [ref, width] = useWidth();
   const [xRange, yRange] = [ranges.xRange, ranges.yRange].map(
     ([low, high]): Range => [low, high > low ? high : low + 1],
@@ -50,7 +49,7 @@ export function ChartFrame({ label, height, counts = false, children, ...ranges 
     <div ref={ref} className="frame" style={{ height }}>
       {width > 0 && (
         <svg width={width} height={height} role="img" aria-label={label}>
-          {computeTicks(yRange, height / 45, counts).map((tick) => (
+          {computeTicks(yRange, height / 45, integerYTicks).map((tick) => (
             <g key={tick}>
               <line className="grid" x1={MARGIN.left} x2={width - MARGIN.right} y1={y(tick)} y2={y(tick)} />
               <text x={MARGIN.left - 6} y={y(tick) + 4} textAnchor="end">
@@ -104,7 +103,7 @@ export function HistogramChart({ column, histogram }: { column: Column; histogra
         height={150}
         xRange={[from(0), from(counts.length)]}
         yRange={[0, top]}
-        counts
+        integerYTicks
       >
         {({ x, y }) => (
           <>

@@ -34,7 +34,7 @@ export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
           height={130}
           xRange={[0, steps]}
           yRange={[0, full]}
-          counts
+          integerYTicks
         >
           {({ x, y }) => {
             let passed = 0;

@@ -19,7 +19,7 @@ export async function showComparison(
   // This throws if the file links outside its folder.
   for (const folder of folders) folder.published(ITEMS_FILE);
   const comparison = await compareRuns({ a: folders[0].path, b: folders[1].path });
-  const [a, b] = await Promise.all(folders.map(({ path }) => readRun(path, undefined)));
+  const [a, b] = await Promise.all(folders.map(({ path }) => readRun(path)));
   const names = Object.keys(comparison.scores).filter((name) => !name.startsWith("full_"));
   const name = names.find((each) => each === wanted) ?? names[0];
   const numbers = new Map([a, b].flatMap(({ items }) => items.map((item, at) => [item, at + 1] as const)));

@@ -9,6 +9,7 @@ export interface ShownBlock {
   lost: string[];
   /** The memento's numbers that have no earlier source. */
   invented: string[];
+  /** How many of the block's facts later text reuses. */
   reused: number;
   /** Each sentence's length in characters, and the boundary score after it. */
   sentences: { length: number; score: number | null }[] | null;
@@ -19,6 +20,7 @@ export interface ShownBlock {
 /** The KV cache's size through one response, and where each block lies. Positions count the response's tokens. */
 export interface CacheTimeline {
   prompt: number;
+  /** The stretches between evictions, in each of which the cache grows by one token per step. */
   teeth: Tooth[];
   blocks: { start: number; end: number; mementoEnd: number; evictedAt: number | null }[];
 }
