@@ -27,13 +27,10 @@ export async function checkSplits(
 
 /** How many uploads have clips in more than one split. */
 export function countSharedUploads(clips: readonly SplitClip[]): number {
-  const firstSplits = new Map<string, string>();
-  const shared = new Set<string>();
+  const splitsByUpload = new Map<string, Set<string>>();
   for (const { split, uploadSpans } of clips) {
-    for (const { upload } of uploadSpans.slice(0, 1)) {
-      if (!firstSplits.has(upload)) firstSplits.set(upload, split);
-      if (firstSplits.get(upload) !== split) shared.add(upload);
-    }
+    const upload = uploadSpans.at(0)?.upload;
+    if (upload !== undefined) splitsByUpload.set(upload, (splitsByUpload.get(upload) ?? new Set()).add(split));
   }
-  return shared.size;
+  return [...splitsByUpload.values()].filter((splits) => splits.size > 1).length;
 }

@@ -3,6 +3,8 @@ import type { SplitStatistics } from "./statistics.js";
 type Figure = number | string | null;
 type Line = [label: string, figure: (split: SplitStatistics) => Figure, published?: string[]];
 
+const formatCount = ([name, count]: [string, number]): string => `${name} ${count}`;
+
 /** `published` holds M-Drama's train and test figures, where its dataset card gives them. */
 const LINES: Line[] = [
   ["Rows", (split) => split.rows, ["32,361", "2,075"]],
@@ -15,13 +17,7 @@ const LINES: Line[] = [
   ["Graphs", (split) => split.graphs, ["8,102", "0"]],
   ["Source videos", (split) => split.uploads],
   ["Hours", (split) => split.hours.toFixed(2)],
-  [
-    "Right letters",
-    (split) =>
-      Object.entries(split.by_answer)
-        .map((entry) => entry.join(" "))
-        .join(", "),
-  ],
+  ["Right letters", (split) => Object.entries(split.by_answer).map(formatCount).join(", ")],
 ];
 
 export function statisticsTable(splits: Record<string, SplitStatistics>): string[][] {

@@ -13,7 +13,7 @@ import { parseOptions } from "../../support/options/declare.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
 import { withEmbedder } from "./embedders.js";
 import { chooseFrameForm } from "./generation-config.js";
-import { prepareEvalJob } from "./job.js";
+import { buildEvalJob, readJobInput } from "./job.js";
 import { type DramaEvalOptions, type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
 import type { DramaEvalReport } from "./report.js";
 
@@ -26,9 +26,9 @@ import type { DramaEvalReport } from "./report.js";
 export async function evaluateDrama(options: DramaEvalOptions): Promise<DramaEvalReport> {
   const settings = parseOptions(dramaEvalOptions, options);
   if (settings.model && !settings.blind) await requireFfmpeg();
-  const makeJob = await prepareEvalJob(settings);
+  const input = await readJobInput(settings);
   const run = async (form: FrameForm): Promise<DramaEvalReport> => {
-    const job = makeJob(form);
+    const job = buildEvalJob(settings, form, input);
     const report = await withEmbedder(job.config.scorer, settings, () => runJob(job, judgeSettings(settings)));
     return requireItems(report, report.clips);
   };
@@ -56,7 +56,7 @@ async function hasGenerations(out: string): Promise<boolean> {
  */
 export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> & { out?: string }): Promise<Estimate> {
   const settings = parseOptions(dramaEvalOptions, { ...options, out: options.out ?? ".recapkit" });
-  const job = (await prepareEvalJob(settings))(settings.framesAs ?? "images");
+  const job = buildEvalJob(settings, settings.framesAs ?? "images", await readJobInput(settings));
   return estimateJob(job, judgeSettings(settings), (unit) =>
     sum(job.estimate(unit).map(({ stage, usage }) => (stage === GENERATE_STAGE ? usage.prompt : 0))),
   );

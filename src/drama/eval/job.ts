@@ -5,7 +5,7 @@ import { shortHashOf } from "../../support/hash.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { findGraphFiles } from "../annotations/find-dataset.js";
-import { type ClipFinder, createClipFinder } from "../export/clip-finder.js";
+import { createClipFinder } from "../export/clip-finder.js";
 import { createExtractor, extractorMismatchWarning } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { isPaperPrompt } from "../saga/eval/departures.js";
@@ -28,23 +28,19 @@ const NO_GRAPHS =
 
 export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
 
-/** Reads the input once, and returns a function that builds the job for either form of frames. */
-export async function prepareEvalJob(settings: DramaEvalSettings): Promise<(form: FrameForm) => EvalJob> {
+/** Reads all that a job needs. It is read once, even if the job is built again for the other form of frames. */
+export async function readJobInput(settings: DramaEvalSettings) {
   const { model, blind, only } = settings;
   const types = (only.length > 0 ? only : ALL_TYPES).filter((type) => !blind || type !== "SUMMARY");
   const input = await readInput(settings, types);
   const findClip = model && !blind ? await createClipFinder(settings, input.files) : undefined;
   const graphs = await loadReferenceGraphs(input.benchmark, settings);
-  return (form) => buildEvalJob(settings, form, { ...input, types, findClip, graphs });
+  return { ...input, types, findClip, graphs };
 }
 
-interface JobInput extends Awaited<ReturnType<typeof readInput>> {
-  types: TaskType[];
-  findClip: ClipFinder | undefined;
-  graphs: Map<string, unknown>;
-}
+type JobInput = Awaited<ReturnType<typeof readJobInput>>;
 
-function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: JobInput): EvalJob {
+export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: JobInput): EvalJob {
   const { benchmark, files, earlier, types, findClip, graphs } = jobInput;
   const { model, blind, k, judgeModel, graphModel } = settings;
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;

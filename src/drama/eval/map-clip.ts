@@ -74,10 +74,8 @@ export async function mapClip(
         if ("fault" in saved) return saved;
         return missedFrames(saved) ? { fault: UNSEEN } : scorePrediction(saved, question, unit.graph, scoring);
       }
-      const sampler = context.sample as Sampler;
-      const generated = await answerQuestion(question, sample, clipFrames, generationConfig, sampler).catch(
-        rowFaultOrThrow,
-      );
+      const generating = answerQuestion(question, sample, clipFrames, generationConfig, context.sample as Sampler);
+      const generated = await generating.catch(rowFaultOrThrow);
       if ("cause" in generated) return { fault: generated };
       return { ...(await scorePrediction(generated, question, unit.graph, scoring)), prediction: generated };
     });

@@ -39,21 +39,12 @@ export async function* planClips(
       samples: question.predictions ? Math.max(1, question.predictions.length) : samples[question.type],
     }));
     const [{ place }] = selected;
-    yield {
-      id: videoId,
-      place,
-      progress: (at + 1) / clips.length,
-      unit: {
-        videoId,
-        seconds,
-        questions,
-        file: findClip && statClip(() => findClip(videoId, place.file, cut)),
-        graph: graphs.get(videoId),
-      },
-      rows: questions.flatMap(({ id, samples }, index) =>
-        new Array(samples).fill({ id, place: selected[index].place }),
-      ),
-    };
+    const file = findClip && statClip(() => findClip(videoId, place.file, cut));
+    const unit = { videoId, seconds, questions, file, graph: graphs.get(videoId) };
+    const rows = questions.flatMap(({ id, samples }, index) =>
+      new Array(samples).fill({ id, place: selected[index].place }),
+    );
+    yield { id: videoId, place, progress: (at + 1) / clips.length, unit, rows };
   }
 }
 

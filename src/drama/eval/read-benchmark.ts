@@ -96,7 +96,7 @@ class BenchmarkBuilder {
     }
     const rawCaption = readText(row, ["caption"]) ?? "";
     const text = unwrapCaption(rawCaption);
-    if (text) clip.caption ??= { text, synopsis: findTaggedBlocks(rawCaption, "summary")[0]?.text, place };
+    if (text) clip.caption ??= { text, synopsis: findTaggedBlocks(rawCaption, "summary")[0], place };
     return clip;
   }
 

@@ -3,13 +3,10 @@ import { addCounter } from "../../http/metrics.js";
 import type { StageUsage } from "../../jobs/cost/usage.js";
 import type { Reward } from "./schemas.js";
 
-export interface RewardMetrics {
-  countReward(result: Reward): void;
-  countUsage(usage: StageUsage): void;
-}
+export type RewardMetrics = ReturnType<typeof createRewardMetrics>;
 
 /** Registers the reward server's Prometheus metrics, which `/metrics` serves. */
-export function createRewardMetrics(registry: Registry): RewardMetrics {
+export function createRewardMetrics(registry: Registry) {
   const rollouts = addCounter(registry, "rollouts", "Rollouts scored.", "task_type");
   const failures = addCounter(registry, "reward_failures", "Parts that were null.", "part", "cause");
   const notes = addCounter(registry, "reward_notes", "Parts that were 0 by the rollout's own doing.", "note");
@@ -25,7 +22,7 @@ export function createRewardMetrics(registry: Registry): RewardMetrics {
     registers: [registry],
   });
   return {
-    countReward(result) {
+    countReward(result: Reward): void {
       rollouts.inc({ task_type: result.task_type });
       for (const { part, cause } of result.failures) failures.inc({ part, cause });
       for (const note of result.notes) notes.inc({ note });
@@ -35,7 +32,7 @@ export function createRewardMetrics(registry: Registry): RewardMetrics {
         if (score !== null) scores.observe({ part }, score);
       }
     },
-    countUsage({ stage, unusable_replies, prompt_tokens, completion_tokens, cost_usd }) {
+    countUsage({ stage, unusable_replies, prompt_tokens, completion_tokens, cost_usd }: StageUsage): void {
       calls.inc({ stage, usable: String(unusable_replies === 0) });
       tokens.inc({ stage, kind: "prompt" }, prompt_tokens);
       tokens.inc({ stage, kind: "completion" }, completion_tokens);

@@ -1,18 +1,16 @@
 import { RowError } from "../../support/errors.js";
 import { isChinese, LANGUAGES, type Language } from "../language.js";
 
-export interface TaggedBlock {
-  /** The rest of the opening tag, such as ` n="3"`. */
-  attributes: string;
-  text: string;
-}
-
 /** Finds each `<name …>text</name>` in a model's reply. An unclosed block ends where the next one of that name begins. */
-export function findTaggedBlocks(reply: string, name: string): TaggedBlock[] {
+function parseBlocks(reply: string, name: string): { attributes: string; text: string }[] {
   const tags = [...reply.matchAll(new RegExp(`<(/?)${name}(?![a-z_])([^<>]{0,200})>`, "gi"))];
   return tags.flatMap((tag, at) =>
     tag[1] ? [] : [{ attributes: tag[2], text: reply.slice(tag.index + tag[0].length, tags[at + 1]?.index).trim() }],
   );
+}
+
+export function findTaggedBlocks(reply: string, name: string): string[] {
+  return parseBlocks(reply, name).map(({ text }) => text);
 }
 
 /** The error for a reply that cannot be parsed. The model is shown `reason` when it is asked again. */
@@ -22,19 +20,17 @@ export function badReply(reason: string): RowError {
 
 /** The text of the last such block, which must exist and not be empty. `where` is the subject of the error message. */
 export function requiredBlock(reply: string, name: string, where = "it"): string {
-  const text = findTaggedBlocks(reply, name).at(-1)?.text;
+  const text = findTaggedBlocks(reply, name).at(-1);
   if (text) return text;
   throw badReply(`${where} has no <${name}> block, or an empty one.`);
 }
 
-/** The blocks whose opening tags carry `numbers`, in that order. Throws if one is missing or empty. */
-export function findNumberedBlocks(reply: string, name: string, numbers: readonly number[]): TaggedBlock[] {
-  const byNumber = new Map(
-    findTaggedBlocks(reply, name).map((block) => [Number(/\d+/.exec(block.attributes)?.[0]), block]),
-  );
+/** The texts of the blocks whose opening tags carry `numbers`, in that order. Throws if one is missing or empty. */
+export function findNumberedBlocks(reply: string, name: string, numbers: readonly number[]): string[] {
+  const blocks = parseBlocks(reply, name);
   return numbers.map((number) => {
-    const block = byNumber.get(number);
-    if (block?.text) return block;
+    const text = blocks.findLast(({ attributes }) => Number(/\d+/.exec(attributes)?.[0]) === number)?.text;
+    if (text) return text;
     throw badReply(`it has no <${name} n="${number}"> block, or an empty one.`);
   });
 }

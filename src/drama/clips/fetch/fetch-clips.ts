@@ -74,7 +74,7 @@ async function planFetch(
     settings.onNotice?.("Warning: SFT training also takes the SFT+RL rows. For their clips too, give --stage sft,rl.");
   const sources = await findAnnotations(settings);
   const { chosen, skipped } = await listClips(readAnnotations(sources, settings), settings);
-  const uploads = groupByUpload(chosen, { repairs: await readRepairs(settings.out), fingerprints }, settings.out);
+  const uploads = groupByUpload(chosen, await readRepairs(settings.out), fingerprints, settings.out);
   const unusable = chosen.filter((listed) => "fault" in listed);
   const all = [...skipped, ...unusable, ...uploads.map((upload) => ({ ...upload.rows[0], ...upload }))];
   let clips = 0;

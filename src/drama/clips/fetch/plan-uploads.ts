@@ -104,7 +104,8 @@ function mergeRows(earlier: ListedClip | undefined, later: ListedClip): ListedCl
 /** Groups clips by the upload to cut them from, which for a repaired clip is the re-upload. */
 export function groupByUpload(
   chosen: readonly ListedClip[],
-  { repairs, fingerprints }: { repairs: readonly Repair[]; fingerprints: Fingerprints },
+  repairs: readonly Repair[],
+  fingerprints: Fingerprints,
   folder: string,
 ): PlannedUpload[] {
   const uploads = new Map<string, PlannedUpload>();
@@ -123,8 +124,7 @@ export function groupByUpload(
     upload.rows.push({ id, place });
   }
   // Uploads that were rate-limited last time go last, so that they do not hold up the others on every run.
-  const limited = [...uploads.values()].filter(({ rows }) =>
-    rows.some(({ id }) => readNote(folder, id)?.failure?.cause === "rate_limited"),
-  );
+  const wasLimited = ({ id }: RowRef): boolean => readNote(folder, id)?.failure?.cause === "rate_limited";
+  const limited = [...uploads.values()].filter(({ rows }) => rows.some(wasLimited));
   return [...[...uploads.values()].filter((upload) => !limited.includes(upload)), ...limited];
 }

@@ -71,7 +71,7 @@ function shotNumberAt({ start, end }: Cue, shots: readonly Span[]): number {
 }
 
 export function parseShots(reply: string, numbers: number[], language: Language, cast: readonly string[]): string[] {
-  const texts = findNumberedBlocks(reply, "shot", numbers).map(({ text }) => escapeTags(text.replace(/\s+/g, " ")));
+  const texts = findNumberedBlocks(reply, "shot", numbers).map((text) => escapeTags(text.replace(/\s+/g, " ")));
   if (texts.some((text) => /^what happens\W*$/i.test(text))) throw badReply("it repeats the form, and tells nothing.");
   requireLanguage(texts.join(" "), language, cast);
   return texts;

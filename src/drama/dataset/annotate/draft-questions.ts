@@ -64,8 +64,7 @@ export function draftQuestions(
 
 export function parseDraft(reply: string, language: Language, cast: readonly string[]): Draft {
   const [highlights, summary] = ["highlights", "summary"].map((name) => requireText(reply, name, "it"));
-  const blocks = findNumberedBlocks(reply, "question", [1, 2, 3]);
-  const questions = blocks.map(({ text }, at) => parseQuestion(text, at + 1));
+  const questions = findNumberedBlocks(reply, "question", [1, 2, 3]).map((text, at) => parseQuestion(text, at + 1));
   if (new Set(questions.map(({ question }) => normalizeWords(question))).size < questions.length)
     throw badReply("it asks one question twice.");
   requireLanguage([summary, ...questions.map(({ question }) => question)].join(" "), language, cast);
@@ -76,9 +75,7 @@ function parseQuestion(block: string, number: number): DraftQuestion {
   const where = `question ${number}`;
   const [question, reasoning, right] = ["ask", "reasoning", "right"].map((name) => requireText(block, name, where));
   const wanted = WRONG_OPTIONS[number - 1];
-  const wrong = findTaggedBlocks(block, "wrong")
-    .slice(0, wanted)
-    .map(({ text }) => escapeTags(text));
+  const wrong = findTaggedBlocks(block, "wrong").slice(0, wanted).map(escapeTags);
   const options = [right, ...wrong].map((text) => (wanted > 0 ? optionText(text) : text).replace(/\s+/g, " "));
   if (new Set(options.map(normalizeWords).filter(Boolean)).size !== wanted + 1)
     throw badReply(`${where} needs one <right> and ${wanted} <wrong> options, all different.`);
@@ -86,7 +83,7 @@ function parseQuestion(block: string, number: number): DraftQuestion {
     throw badReply(`${where} refers to options by their place or letter, but they will be shuffled.`);
   if (MENTIONS_SHOT_NUMBER.test([question, ...options].join(" ")))
     throw badReply(`${where} gives a shot's number, which a viewer cannot know.`);
-  const named = normalizeWords(findTaggedBlocks(block, "skill")[0]?.text ?? "");
+  const named = normalizeWords(findTaggedBlocks(block, "skill")[0] ?? "");
   const [skill, group] = Object.entries(SKILLS).find(([name]) => normalizeWords(name) === named) ?? ["Other", "Plot"];
   const category = `${group}-related-${skill}`;
   return { number, category, question, reasoning, right: options[0], wrong: options.slice(1) };

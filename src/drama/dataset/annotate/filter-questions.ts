@@ -59,7 +59,7 @@ function checkSupport(
   });
   const numbers = questions.map(({ number }) => number);
   const parse = (reply: string): boolean[] =>
-    findNumberedBlocks(reply, "verdict", numbers).map(({ text }, at) => {
+    findNumberedBlocks(reply, "verdict", numbers).map((text, at) => {
       const [choices, where] = [shown[at], `verdict ${questions[at].number}`];
       if (!choices) return parseYesNo(text.replace(/^none$/i, "no"), where);
       const letter = /^\W*none\b/i.test(text) ? "" : readChoice(text, choices.options);
@@ -86,7 +86,7 @@ async function isGuessable(draft: DraftQuestion, { annotator, ask }: AnnotateCon
 }
 
 function parseGuess(reply: string): string {
-  const text = (findTaggedBlocks(reply, "answer").at(-1)?.text ?? reply).trim();
+  const text = (findTaggedBlocks(reply, "answer").at(-1) ?? reply).trim();
   if (text === "") throw badReply("it is empty.");
   return text;
 }
