@@ -38,7 +38,10 @@ export interface Run<Unit, Config, Result> extends RunContext {
   runner: UnitRunner<Unit, Result>;
 }
 
-/** A job uses up to two servers: `asked` serves `job.models`, such as a judge, and `subject` serves the model under test. */
+/**
+ * Which of a job's two possible servers is meant. `subject` serves the model under test in an evaluation. `asked` serves
+ * `job.models`, the helpers that `map` queries through `ask`, such as a judge or an annotator. Both names are stored.
+ */
 export type Role = "asked" | "subject";
 
 export type ByRole<Value> = Partial<Record<Role, Value>>;

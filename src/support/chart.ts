@@ -15,6 +15,7 @@ const STYLE = `
 
 interface Axis {
   label: string;
+  /** The highest value that the axis must show. */
   most: number;
 }
 
@@ -30,7 +31,7 @@ export function ticksTo(most: number): number[] {
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);
 }
 
-/** Renders an SVG chart with titles and two axes that start at 0. `draw` returns the marks inside the plot area. */
+/** Renders an SVG chart whose x axis (`across`) and y axis (`up`) start at 0. `draw` returns the marks in the plot area. */
 export function chart(
   { title, subtitle, across, up }: { title: string; subtitle: string; across: Axis; up: Axis },
   draw: (x: Scale, y: Scale) => ReturnType<typeof html>,

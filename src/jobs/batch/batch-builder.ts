@@ -23,7 +23,7 @@ export class BatchBuilder {
     return this.serially(async () => {
       const { tracker, files } = this;
       const { stage, request, promptTokens, replyTokens } = call;
-      if (this.unsent.has(id) || tracker.has(id)) return true;
+      if (this.unsent.has(id) || tracker.wasSent(id)) return true;
       const line = Buffer.from(`${tracker.clientFor(role).formatLine(id, request)}\n`);
       if (line.length > BATCH_LIMITS.bytes) throw new CallError("too_long", "the request is over a batch's 200 MB.");
       if (fits && !fits(sum([...files.values(), ...tracker.pending].map((batch) => batch.worstCost)) + worstCost))

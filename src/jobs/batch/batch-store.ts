@@ -18,6 +18,7 @@ export interface OpenBatch {
   tokens: number;
   /** `tokens` plus those of the model's other pending batches, when it was submitted. */
   queuedTokens: number;
+  /** The most that its calls can cost, in dollars. It is 0 without `--max-cost`. */
   worstCost: number;
 }
 

@@ -25,7 +25,7 @@ export class BatchTracker {
   /** Describes the last batch that left calls unanswered. */
   lastFailure = "";
   private readonly tokenLimits = new Map<string, number>();
-  private readonly counts = new Map<string, { requests: number; done: number }>();
+  private readonly progressByFile = new Map<string, { requests: number; done: number }>();
 
   constructor(
     private readonly run: RunContext,
@@ -35,7 +35,7 @@ export class BatchTracker {
     this.pending = batches.listOpen();
   }
 
-  has(id: string): boolean {
+  wasSent(id: string): boolean {
     return this.batches.getAnswer(id) !== undefined;
   }
 
@@ -64,19 +64,20 @@ export class BatchTracker {
       if (!batch.id) await this.recover(batch);
       if (!batch.id) continue;
       const state = await this.clientFor(batch.role).state(batch.id);
-      this.counts.set(batch.file, { requests: batch.requests, done: state?.done ?? 0 });
+      this.progressByFile.set(batch.file, { requests: batch.requests, done: state?.done ?? 0 });
       if (!state) {
         this.giveUp(batch, "is unknown to the server", "Use the key and --base-url that submitted it");
-        this.forget(batch);
+        this.untrack(batch);
       } else if (state.ending) await this.finishBatch(batch, state);
     }
-    const total = (name: "requests" | "done"): number => sum([...this.counts.values()].map((counts) => counts[name]));
+    const all = [...this.progressByFile.values()];
+    const total = (name: "requests" | "done"): number => sum(all.map((progress) => progress[name]));
     this.run.meter.details.batch = { round: Math.max(1, this.round), requests: total("requests"), done: total("done") };
   }
 
   async waitForAll(): Promise<void> {
     await this.waitUntil(() => this.pending.length === 0);
-    this.counts.clear();
+    this.progressByFile.clear();
   }
 
   private async waitUntil(isReady: () => boolean): Promise<void> {
@@ -86,15 +87,18 @@ export class BatchTracker {
     }
   }
 
+  /**
+   * The client of a role's server: `subject` is the model under test, and `asked` any other, such as a judge. An earlier
+   * run's batch may be for a role that this run does not have, and then gets the other role's client.
+   */
   clientFor(role: Role): BatchClient {
-    // An earlier run's batch may be for a role that this run does not have.
     return (this.clients[role] ?? this.clients.asked ?? this.clients.subject) as BatchClient;
   }
 
   private async create(batch: OpenBatch, { mayExist }: { mayExist: boolean }): Promise<void> {
     const created = await this.clientFor(batch.role).create(batch, mayExist);
     if (created instanceof Error) {
-      this.forget(batch);
+      this.untrack(batch);
       throw created;
     }
     batch.id = created;
@@ -105,7 +109,7 @@ export class BatchTracker {
   private async recover(batch: OpenBatch): Promise<void> {
     if (this.run.settings.batch) return this.create(batch, { mayExist: true });
     batch.id = await this.clientFor(batch.role).find(batch);
-    if (!batch.id) this.forget(batch);
+    if (!batch.id) this.untrack(batch);
   }
 
   /** The batch may already be paid for, so sending its calls again needs `--overwrite`. */
@@ -115,7 +119,8 @@ export class BatchTracker {
     this.run.notice(`Batch ${id} ${cause}, and is given up.`);
   }
 
-  private forget(batch: OpenBatch): number {
+  /** Stops tracking a batch, and returns how many of its calls are still unanswered. */
+  private untrack(batch: OpenBatch): number {
     this.pending.splice(this.pending.indexOf(batch), 1);
     return this.batches.remove(batch);
   }
@@ -125,7 +130,7 @@ export class BatchTracker {
     const { fatal, rows } = await this.downloadAnswers(batch, state.files);
     if (rows === undefined || rows < state.completed)
       this.giveUp(batch, "has replies that cannot be downloaded", "Run again later");
-    const unanswered = this.forget(batch);
+    const unanswered = this.untrack(batch);
     await this.clientFor(batch.role).remove(batch.file);
     if (fatal) throw fatal;
     if (unanswered === 0) return;

@@ -19,7 +19,7 @@ export class RateLimiter {
   private readonly waiters: WaitQueue;
   private concurrency: number;
   private inFlight = 0;
-  private unsaved = 0;
+  private unsavedReplies = 0;
   private nextRequestAt = 0;
   private nextTokensAt = 0;
   private pausedUntil = 0;
@@ -38,7 +38,7 @@ export class RateLimiter {
   /** Waits until a request may be sent, and returns that time. Call `release` afterwards. */
   async acquire(tokens: number): Promise<number> {
     await this.waiters.wait(() => {
-      if (this.inFlight >= Math.floor(this.concurrency) || this.unsaved >= this.rates.workers) return false;
+      if (this.inFlight >= Math.floor(this.concurrency) || this.unsavedReplies >= this.rates.workers) return false;
       const now = performance.now();
       const wait = Math.max(this.nextRequestAt, this.nextTokensAt, this.pausedUntil) - now;
       if (wait > 0) {
@@ -61,11 +61,11 @@ export class RateLimiter {
 
   /** Runs `save`. While too many replies wait to be saved, new requests wait too, so that a crash loses only a few. */
   async whileSaving<Result>(save: () => Promise<Result>): Promise<Result> {
-    this.unsaved++;
+    this.unsavedReplies++;
     try {
       return await save();
     } finally {
-      this.unsaved--;
+      this.unsavedReplies--;
       this.waiters.wake();
     }
   }

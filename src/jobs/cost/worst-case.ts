@@ -9,6 +9,7 @@ const TEMPLATE_TOKENS = 100;
 
 /** Bounds the tokens that a call can use. The bound rises if a model's server counts more, or ignores the output limit. */
 export class WorstCaseEstimator {
+  /** By model: the highest ratio of its prompt count to ours, and the reply length to assume if it ignored a limit. */
   private readonly observed = new Map<string, { margin: number; overrun: number }>();
 
   estimate({ request, promptTokens }: ModelCall): Usage {

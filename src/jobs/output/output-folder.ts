@@ -31,7 +31,7 @@ export interface JobFiles {
   destinations?: Record<string, string>;
   /** The names of the files that it reads, which no output may replace. */
   inputs: string[];
-  /** Outputs that must contain local paths. They are added to the folder's `.gitignore`, so that they are not uploaded. */
+  /** The `outputs` that hold this machine's paths. They go into the folder's `.gitignore`, so that they are not uploaded. */
   localOnly?: string[];
 }
 

@@ -15,7 +15,7 @@ export class FailureStreak {
     private readonly control: Pick<RunControl, "stop">,
   ) {}
 
-  /** No fault ends the streak. Failures in the `group` that began the streak lengthen it, but do not stop the run. */
+  /** A success, given as no `fault`, ends the streak. Failures in the `group` that began it count, but cannot stop the run. */
   add(fault: Fault | undefined, group?: string): void {
     this.length = fault ? this.length + 1 : 0;
     if (this.length === 1) this.firstGroup = group;

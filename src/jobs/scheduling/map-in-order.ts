@@ -1,13 +1,14 @@
 export interface ConcurrencyLimits {
   readonly concurrency: number;
+  /** The most items that are started but not yet yielded. */
   readonly window: number;
   /** Registers a listener for limits that can rise while the work goes on, as when a worker joins. */
   onRaised?(listener: () => void): void;
 }
 
 /**
- * Maps up to `concurrency` items at once and yields the results in order. At most `window` items are started but not yet
- * yielded, which bounds memory behind a slow item. If the source throws, the items already started are yielded first.
+ * Maps up to `concurrency` items at once and yields the results in order. `window` bounds the memory used behind a slow
+ * item. If the source throws, the items already started are yielded first.
  */
 export async function* mapInOrder<Item, Result>(
   source: AsyncIterable<Item>,
