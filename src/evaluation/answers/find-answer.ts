@@ -19,6 +19,7 @@ const CORRECT_ANSWER_IS = new RegExp(String.raw`\bbut the (?:correct|right|actua
 const CORRECTION = /\b(?:it|that)(?:['’]s| is| should be| must be)(?: actually)?(?= \$?-?\d[^\s]{0,40}\s{0,9}$)/gi;
 /** After a heading, "Answer:" may open a whole worked solution. */
 const WORKED_SOLUTION = /^[\s*]*(?:(?:First|Let|To|We|Step)\b|1\. [A-Z*])/;
+/** Only this many of a phrase's last uses are tried. */
 const MAX_PHRASES = 8;
 
 /** The final answer that a model's response states after its thinking, or undefined where it states none. */

@@ -41,6 +41,7 @@ export class Embedder {
   private constructor(
     readonly name: string,
     readonly vectors: VectorCache,
+    /** Finds the thresholds of a model that has no built-in ones. */
     measure: () => Promise<Calibration> = () => calibrate(vectors),
     /** Stops a local model's worker thread. */
     readonly close: () => Promise<void> = async () => {},

@@ -5,6 +5,7 @@ import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize, wordSet } from "./words.j
 
 const PRONOUNS = wordSet("he she him");
 const MASCULINE = new Map(Object.entries({ herself: "himself", 她: "他" }));
+/** Before one of these, "her" is an object and not a possessive. */
 const ENDS_PHRASE = wordSet(". , ; ! ? up down away back off out again");
 const DETERMINERS = new Set([...ARTICLES, "his", "their", "its", "some"]);
 

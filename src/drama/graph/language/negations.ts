@@ -16,6 +16,7 @@ const UNREAL_VERBS = new Set(["pretend", "threaten"].map(stem));
 const WEAK_NEGATORS = wordSet("no without nothing almost nearly");
 const NOT_A_NEGATION =
   /\bnot (?:only|just|far|long)\b|\b(?:can't|cannot|can not|couldn't|could not) (?:help(?= but| \w+ing)|stop|wait|resist)\b|\bno (?:sooner|doubt|matter)\b/g;
+/** Words that may stand between a negator and the word that it negates. */
 const SKIPPED = wordSet(
   "to even yet ever really be been being longer one manage able a an the any his him he it quite seem",
 );

@@ -25,7 +25,7 @@ export const saga: Profile<SagaGraph> = {
 
   alignTrivially(reference, candidate) {
     const [refHasEdges, candHasEdges] = [reference, candidate].map(
-      (graph) => graph.hasStructure || graph.semantic.length > 0,
+      (graph) => graph.hasOrderEdges || graph.semantic.length > 0,
     );
     if (refHasEdges && candHasEdges) return undefined;
     const reward = refHasEdges === candHasEdges ? 1 : 0;
@@ -43,7 +43,7 @@ export const saga: Profile<SagaGraph> = {
     const weighted = (pairs.length > 0 ? roundLikeNumpy : roundLikePython)(
       SEMANTIC_WEIGHT * semanticF1 + STRUCTURAL_WEIGHT * structuralF1,
     );
-    const reward = reference.hasStructure || candidate.hasStructure ? weighted : semanticF1;
+    const reward = reference.hasOrderEdges || candidate.hasOrderEdges ? weighted : semanticF1;
     return { reward, semanticF1, structuralF1, ...explain(reference, candidate, pairs), outOfOrder };
   },
 };

@@ -8,9 +8,11 @@ export interface Vertex {
   text: string;
   /** Its index in the graph's `texts`. */
   textIndex: number;
+  /** `text` split into a role and a name, for comparing. Undefined for an event. */
   label: Label | undefined;
 }
 
+/** An edge, from `head` to `tail`. */
 export interface Triplet {
   head: Vertex;
   relation: string;
@@ -25,8 +27,8 @@ export interface SagaGraph {
   /** The edges other than NEXT_EVENT. */
   semantic: Triplet[];
   /** Whether there is any NEXT_EVENT edge. */
-  hasStructure: boolean;
-  /** By `textIndex`. */
+  hasOrderEdges: boolean;
+  /** Each event's linked entities, by its `textIndex`. */
   neighbourhoods: (Neighbourhood | undefined)[];
   /** The vertices on the timeline, indexed as `timeline` numbers them. */
   ordered: Vertex[];
@@ -42,11 +44,14 @@ function pythonStr(id: unknown): string {
   return typeof id === "string" ? id : (PYTHON_NAMES[String(id)] ?? JSON.stringify(id));
 }
 
-/** Reads a graph as SAGA's published scorer does, and rejects the graphs on which that scorer throws. */
-export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, side: string): SagaGraph {
-  const text = (value: unknown, absent: string, name: string): string => {
-    if (value === undefined || typeof value === "string") return trim(value ?? absent);
-    throw badGraph(side, `has a ${name} that is not text, which the saga profile cannot read. Use the robust profile`);
+/** Reads graphs as SAGA's published scorer does, and rejects those on which it throws. `graphName` is for errors. */
+export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, graphName: string): SagaGraph {
+  const text = (value: unknown, fallback: string, name: string): string => {
+    if (value === undefined || typeof value === "string") return trim(value ?? fallback);
+    throw badGraph(
+      graphName,
+      `has a ${name} that is not text, which the saga profile cannot read. Use the robust profile`,
+    );
   };
   const texts = new Map<string, number>();
   const vertices = new Map<string, Vertex>();
@@ -77,13 +82,13 @@ export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, side: stri
     [...vertexById].filter(([, { type }]) => type === "Event").map(([id]): [string, Neighbourhood] => [id, new Map()]),
   );
   const semantic: Triplet[] = [];
-  const structural: Triplet[] = [];
+  const orderEdges: Triplet[] = [];
   for (const edge of edges) {
     const relation = text(edge.relation, "", "relation").toUpperCase();
     const [source, target] = [pythonStr(edge.source), pythonStr(edge.target)];
     const [head, tail] = [vertexById.get(source), vertexById.get(target)];
     if (!head || !tail) continue;
-    if (relation !== "") (relation === "NEXT_EVENT" ? structural : semantic).push({ head, relation, tail });
+    if (relation !== "") (relation === "NEXT_EVENT" ? orderEdges : semantic).push({ head, relation, tail });
     if (relation === "NEXT_EVENT" || neighbourhoodById.has(source) === neighbourhoodById.has(target)) continue;
     const neighbourhood = (neighbourhoodById.get(source) ?? neighbourhoodById.get(target)) as Neighbourhood;
     neighbourhood.set(relation, [...(neighbourhood.get(relation) ?? []), neighbourhoodById.has(source) ? tail : head]);
@@ -92,11 +97,11 @@ export function readSagaGraph({ nodes, edges }: Required<SceneGraph>, side: stri
   for (const [id, neighbourhood] of neighbourhoodById)
     neighbourhoods[(vertexById.get(id) as Vertex).textIndex] = neighbourhood;
 
-  const steps = structural.filter(({ head, tail }) => head !== tail);
+  const steps = orderEdges.filter(({ head, tail }) => head !== tail);
   const ordered = [...new Set(steps.flatMap(({ head, tail }) => [head, tail]))];
   const links = steps.map(({ head, tail }) => [ordered.indexOf(head), ordered.indexOf(tail)] as const);
   const timeline = new Timeline(ordered.length, links);
-  const hasStructure = structural.length > 0;
+  const hasOrderEdges = orderEdges.length > 0;
   const orderedPairs = timeline.countPaths();
-  return { texts: [...texts.keys()], semantic, hasStructure, neighbourhoods, ordered, timeline, orderedPairs };
+  return { texts: [...texts.keys()], semantic, hasOrderEdges, neighbourhoods, ordered, timeline, orderedPairs };
 }

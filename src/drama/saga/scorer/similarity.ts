@@ -6,6 +6,7 @@ import { characterSimilarity, type Label, plainSimilarity } from "./labels.js";
 import type { SagaGraph, Vertex } from "./read-graph.js";
 
 const RELATION_WEIGHTS = Object.entries({ AGENT_OF: 1.5, TARGET_OF: 1.2, LOCATED_IN: 0.8, HAS_PROP: 0.5 });
+/** The weights of an event's sentence, and of its linked entities, in the similarity of two events. */
 const TEXT_SHARE = 0.65;
 const NEIGHBOURHOOD_SHARE = 0.35;
 

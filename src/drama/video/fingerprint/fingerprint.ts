@@ -6,6 +6,7 @@ import { type Box, CELLS, FrameSums, GREY_SCAN, RATE, WHOLE } from "./grid.js";
 import { findPictureArea } from "./letterbox.js";
 
 const MAX_SAMPLES = 32;
+/** The fewest frames between two samples. */
 const MIN_STEP = 2;
 /** Frames to skip at each end, since in a re-upload they may belong to the adjacent shots. */
 const MARGIN = 3;

@@ -14,6 +14,7 @@ export interface VideoMatch extends Match {
   isMirrored: boolean;
 }
 
+/** The magnification that the `zoomed` framing assumes. */
 const ZOOM = 1.12;
 
 /** The boxes in which to look for the clip's picture. An undefined box is detected from the video's bars. */

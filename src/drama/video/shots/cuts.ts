@@ -6,6 +6,7 @@ const MIN_STRUCTURE_CHANGE = 0.45;
 /** Damps the relative rise in colour change, so that tiny changes do not count. */
 const COLOUR_FLOOR = 0.1;
 const COLOUR_WEIGHT = 0.6;
+/** A cut's score is its rise in structure change, plus `COLOUR_WEIGHT` times its rise in colour change. */
 const MIN_SCORE = 0.7;
 /** In seconds. Two cuts that are closer are one cut with a blended or white frame in it. */
 export const SHORTEST_SHOT = 0.15;

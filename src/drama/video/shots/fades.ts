@@ -11,6 +11,7 @@ export interface Fade extends FrameRange {
 const BLANK = { sustained: 8, brief: 25, briefSeconds: 0.5, shareOfPicture: 0.2 };
 /** Levels that are this close count as the same. */
 const FLICKER = 2;
+/** The picture beside a fade must be at least this many levels above the fade's blank frames. */
 const MIN_RISE = 10;
 /** A ramp ends when the level has not risen for this many seconds. */
 const STALL_SECONDS = 0.15;
@@ -19,6 +20,7 @@ const STEEPEST_RAMP = 0.6;
 
 interface Slope {
   kind: "ramp" | "jump" | "end of video";
+  /** The frame at which the level stops rising. */
   top: number;
 }
 

@@ -66,6 +66,7 @@ export interface BlankDistance {
   fromWhite: number;
 }
 
+/** The share of the pixels that may belong to an overlay, and so are ignored. */
 const OVERLAY_SHARE = 0.1;
 
 export function measureBlankDistance(frame: Frame): BlankDistance {

@@ -16,7 +16,9 @@ interface Region {
   has: (x: Decimal, lookUp: BoundLookup) => boolean;
 }
 
+/** For each sign, the results of `comparedTo` that satisfy it. */
 const ORDERS: Record<string, number[]> = { "<": [-1], "≤": [-1, 0], ">": [1], "≥": [0, 1], "=": [0], "≠": [-1, 1] };
+/** The fewest significant digits to which bounds are rounded before they are compared. */
 const DIGITS = 30;
 
 /** Whether intervals, inequalities and their unions describe the same real numbers. */

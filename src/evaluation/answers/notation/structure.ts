@@ -15,6 +15,7 @@ export type Node = { text: string } & (
 );
 
 const LIST_SEPARATOR = /,? ?\b(?:and|or)\b|[,⏎]/g;
+/** The most ± signs in one expression, since each doubles its cases. */
 const MAX_PLUS_MINUS = 4;
 
 /** Splits a normalised answer into its lists, tuples, matrices, relations and set operations. */

@@ -5,12 +5,14 @@ import { ramp } from "../thresholds.js";
 import { type Comparison, tieBreak } from "./comparison.js";
 import type { GraphEvent } from "./prepare-graph.js";
 
+/** Scales the credit of two similar sentences that contradict each other. */
 const CONFLICT_CREDIT: Record<Conflict, number> = { negated: 0, "the opposite action": 0.2, "another amount": 0.6 };
 
 /** Among similar events, this favours the one at the same point in the story. */
 const POSITION_WEIGHT = 0.2;
 
 export interface ActionPair extends Pair {
+  /** From `Comparison.similarity`. `credit` is what it earns, from 0 to 1, and `weight` only ranks the pairs. */
   similarity: number;
   credit: number;
   note: string | null;

@@ -9,18 +9,19 @@ import type { Entity } from "./prepare-graph.js";
 
 /** The result of comparing two entities' labels. */
 export interface LabelMatch {
+  /** How alike the labels are, from 0 to 1. Events that the two entities share can raise it. */
   credit: number;
-  /** Confidence in the pairing. It helps to choose between pairs, but adds no credit. */
-  evidence: number;
+  /** How sure the pairing is. It helps to choose between pairs, but earns no credit. */
+  confidence: number;
   note: string | null;
   /** The candidate's label is only part of the reference's, so it may fit other entities too. */
   isVague: boolean;
   /** Nothing in the labels rules out that they are the same person, however dissimilar they are. */
-  isPossible: boolean;
+  mayBeSamePerson: boolean;
   /** The two labels have the same personal name. */
   isByName: boolean;
   /** Multiplies the final credit, for a mismatch that shared events cannot make up for. */
-  ceiling: number;
+  penaltyFactor: number;
 }
 
 /** The credit for each way in which two labels may nearly match. */
@@ -37,12 +38,12 @@ const CREDIT = {
 
 const NO_MATCH: LabelMatch = {
   credit: 0,
-  evidence: 0,
+  confidence: 0,
   note: null,
   isVague: false,
-  isPossible: false,
+  mayBeSamePerson: false,
   isByName: false,
-  ceiling: 1,
+  penaltyFactor: 1,
 };
 
 /** Compares a candidate's character, prop or scene with the reference's, by their labels alone. */
@@ -50,15 +51,17 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lab
   if (r.kind !== c.kind) {
     // Extractors differ on whether a dog is a character or a prop.
     const isSame = r.label.stems.length > 0 && r.label.stems.join() === c.label.stems.join();
-    return isSame ? { ...NO_MATCH, credit: 1, ceiling: CREDIT.otherKind, note: `listed as a ${c.kind}` } : NO_MATCH;
+    return isSame
+      ? { ...NO_MATCH, credit: 1, penaltyFactor: CREDIT.otherKind, note: `listed as a ${c.kind}` }
+      : NO_MATCH;
   }
-  if (r.text === c.text) return { ...NO_MATCH, credit: 1, evidence: 1.01 };
+  if (r.text === c.text) return { ...NO_MATCH, credit: 1, confidence: 1.01 };
   const [ref, cand] = [r.label, c.label];
   if (ref.isSeveral !== cand.isSeveral) return NO_MATCH;
   const names = r.kind === "character" ? matchNames(r, c, comparison) : undefined;
   if (names === "different") return NO_MATCH;
   const isOtherGender = r.kind === "character" && differIn("gender", ref.traits, cand.traits);
-  if (names === "transposed") return { ...NO_MATCH, credit: 1, evidence: 1 };
+  if (names === "transposed") return { ...NO_MATCH, credit: 1, confidence: 1 };
   if (names === "same" || names === "partial") {
     // A shared surname is not enough: Mr. Gu is not Miss Gu, and CEO Gu is not Grandpa Gu.
     if (names === "partial" && (isOtherGender || isRelative(ref, cand) || isRelative(cand, ref))) return NO_MATCH;
@@ -66,13 +69,14 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lab
     const role = hasRoles ? compareDescriptions(r, c, comparison).credit : 1;
     const credit =
       (names === "same" ? 1 : CREDIT.partialName) * (CREDIT.unrelatedRole + (1 - CREDIT.unrelatedRole) * role);
-    return { ...NO_MATCH, credit, evidence: names === "same" ? 1 : 0.7, isVague: names === "partial", isByName: true };
+    const isVague = names === "partial";
+    return { ...NO_MATCH, credit, confidence: isVague ? 0.7 : 1, isVague, isByName: true };
   }
   if (r.kind === "character" && isOtherPerson(ref, cand)) return NO_MATCH;
-  const byRole = { ...compareDescriptions(r, c, comparison), isPossible: r.kind === "character" };
+  const byRole = { ...compareDescriptions(r, c, comparison), mayBeSamePerson: r.kind === "character" };
   if (!ref.name) return byRole;
-  const ceiling = byRole.ceiling * CREDIT.nameLeftOut;
-  return { ...byRole, ceiling, evidence: byRole.evidence / 2, note: "the name is left out" };
+  const penaltyFactor = byRole.penaltyFactor * CREDIT.nameLeftOut;
+  return { ...byRole, penaltyFactor, confidence: byRole.confidence / 2, note: "the name is left out" };
 }
 
 /** Undefined if one side has no name. `transposed` means that one label is written as `Name (Role)`. */
@@ -136,7 +140,7 @@ export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison
   const contains = (long: Label, short: Label): boolean =>
     short.stems.length > 0 && short.stems.every((word) => long.stems.includes(word));
   const [refContainsCand, candContainsRef] = [contains(ref, cand), contains(cand, ref)];
-  if (refContainsCand && candContainsRef) return { ...NO_MATCH, credit: 1, evidence: 1 };
+  if (refContainsCand && candContainsRef) return { ...NO_MATCH, credit: 1, confidence: 1 };
   const { labelFloor, labelFull } = comparison.calibration;
   const isContained = (refContainsCand || candContainsRef) && ref.head === cand.head;
   const raw = comparison.cosine(r.descriptionAt, c.descriptionAt);
@@ -146,13 +150,13 @@ export function compareDescriptions(r: Entity, c: Entity, comparison: Comparison
   const mayBeSame = r.kind === "character" && heads.some(isGenericNoun) && !heads.some(isAnimal);
   const minCredit = isContained ? CREDIT.contained : mayBeSame ? CREDIT.genericPerson : 0;
   const credit = minCredit + (1 - minCredit) * ramp(cosine, labelFloor, labelFull);
-  const evidence = 0.6 * ramp(raw, labelFloor, 1);
+  const confidence = 0.6 * ramp(raw, labelFloor, 1);
   if (differIn("colour", ref.traits, cand.traits))
-    return { ...NO_MATCH, credit, ceiling: CREDIT.contrary, note: "another colour" };
+    return { ...NO_MATCH, credit, penaltyFactor: CREDIT.contrary, note: "another colour" };
   if (r.kind !== "character" && areOpposite(ref.antonyms, cand.antonyms))
-    return { ...NO_MATCH, credit, ceiling: CREDIT.contrary, note: "the opposite" };
+    return { ...NO_MATCH, credit, penaltyFactor: CREDIT.contrary, note: "the opposite" };
   const isRoleLeftOut = mayBeSame && !isGenericNoun(ref.head) && isGenericNoun(cand.description);
   if (isRoleLeftOut)
-    return { ...NO_MATCH, credit, evidence, ceiling: CREDIT.roleLeftOut, note: "the role is left out" };
-  return { ...NO_MATCH, credit, evidence, isVague: isContained && refContainsCand };
+    return { ...NO_MATCH, credit, confidence, penaltyFactor: CREDIT.roleLeftOut, note: "the role is left out" };
+  return { ...NO_MATCH, credit, confidence, isVague: isContained && refContainsCand };
 }

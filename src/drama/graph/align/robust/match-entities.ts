@@ -5,19 +5,20 @@ import { compareDescriptions, compareLabels, type LabelMatch } from "./compare-l
 import { type Comparison, type Match, tieBreak } from "./comparison.js";
 import type { Entity, GraphEvent, Link } from "./prepare-graph.js";
 
-/** Smaller than an exact label's lead, so that swapping two people's actions never swaps the people. */
-const CONTEXT_WEIGHT = 0.35;
-/** The fraction of a description's missing credit that shared events cannot restore. */
+/** How much shared events count in choosing pairs. It is too small to outweigh two labels that are equal. */
+const SHARED_EVENTS_WEIGHT = 0.35;
+/** Shared events win back the credit that a loose description loses, except for this fraction of it. */
 const PERMANENT_LOSS = 0.15;
 /** The credit for a character with an unrelated description who takes part in three or more of the same events. */
 const EVENTS_ONLY_CREDIT = 0.7;
-const WRONG_ROLE_CREDIT = 0.4;
+/** Scales the credit of a character with the right name, but the description of someone else. */
+const WRONG_DESCRIPTION_CREDIT = 0.4;
 
 type EntityPair = Pair & { credit: number; labels: LabelMatch };
 
 /**
  * Maps characters, props and scenes one to one, for the whole graph. Labels decide. Where they leave a choice, entities
- * that have the same role in similar events are paired.
+ * that are linked in the same way to similar events (as their agent, say) are paired.
  */
 export function matchEntities(comparison: Comparison, likelyEvents: readonly ActionPair[]): Match<Entity>[] {
   const { ref, cand } = comparison;
@@ -27,16 +28,19 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
     for (const c of cand.entities) {
       const labels = compareLabels(r, c, comparison);
       const inCommon = shared[r.index * cand.entities.length + c.index];
-      if (labels.credit === 0 && !(labels.isPossible && inCommon > 1)) continue;
-      const context = (2 * inCommon) / (r.links.length + c.links.length || 1);
-      const weight = labels.credit * labels.ceiling + labels.evidence + CONTEXT_WEIGHT * context + tieBreak(r, c);
+      if (labels.credit === 0 && !(labels.mayBeSamePerson && inCommon > 1)) continue;
+      const sharedFraction = (2 * inCommon) / (r.links.length + c.links.length || 1);
+      const labelWeight = labels.credit * labels.penaltyFactor + labels.confidence;
+      const weight = labelWeight + SHARED_EVENTS_WEIGHT * sharedFraction + tieBreak(r, c);
       // Each shared event makes it likelier that a loose description means the same entity. A name needs no such support.
       const loss = 1 - labels.credit;
       const credit = labels.isByName
         ? labels.credit
-        : 1 - PERMANENT_LOSS * loss - (1 - PERMANENT_LOSS) * loss ** (1 + inCommon * context);
-      const byEvents = labels.isPossible ? EVENTS_ONLY_CREDIT * context * Math.min(1, (inCommon - 1) / 2) : 0;
-      const finalCredit = Math.max(credit, byEvents) * labels.ceiling;
+        : 1 - PERMANENT_LOSS * loss - (1 - PERMANENT_LOSS) * loss ** (1 + inCommon * sharedFraction);
+      const byEvents = labels.mayBeSamePerson
+        ? EVENTS_ONLY_CREDIT * sharedFraction * Math.min(1, (inCommon - 1) / 2)
+        : 0;
+      const finalCredit = Math.max(credit, byEvents) * labels.penaltyFactor;
       pairs.push({ row: r.index, column: c.index, weight, credit: finalCredit, labels });
     }
   }
@@ -49,13 +53,13 @@ export function matchEntities(comparison: Comparison, likelyEvents: readonly Act
     const isAmbiguous = pair.labels.isVague && r.kind === "character";
     const others = isAmbiguous ? leftOver.filter(({ column }) => column === pair.column).length : 0;
     if (others > 0) return { ...match, credit: pair.credit / (1 + others), note: `fits ${1 + others} characters` };
-    if (pair.labels.isByName && hasWrongRole(r, c, comparison))
-      return { ...match, credit: pair.credit * WRONG_ROLE_CREDIT, note: "the role is another's" };
+    if (pair.labels.isByName && describesSomeoneElse(r, c, comparison))
+      return { ...match, credit: pair.credit * WRONG_DESCRIPTION_CREDIT, note: "the role is another's" };
     return match;
   });
 }
 
-/** For each pair of entities, the total credit of the matching events in which both have the same role. */
+/** For each pair of entities, the total credit of the matching events to which both have the same relation. */
 function countSharedEvents({ ref, cand }: Comparison, likelyEvents: readonly ActionPair[]): Float64Array {
   const shared = new Float64Array(ref.entities.length * cand.entities.length);
   const otherEnd = ({ from, to }: Link, event: GraphEvent): Entity | GraphEvent => (from === event ? to : from);
@@ -64,8 +68,8 @@ function countSharedEvents({ ref, cand }: Comparison, likelyEvents: readonly Act
     for (const refLink of r.links) {
       for (const candLink of c.links) {
         const [x, y] = [otherEnd(refLink, r), otherEnd(candLink, c)];
-        const isSameRole = refLink.relation === candLink.relation && (refLink.from === r) === (candLink.from === c);
-        if (isSameRole && x.kind !== "event" && y.kind !== "event")
+        const isSameRelation = refLink.relation === candLink.relation && (refLink.from === r) === (candLink.from === c);
+        if (isSameRelation && x.kind !== "event" && y.kind !== "event")
           shared[x.index * cand.entities.length + y.index] += credit;
       }
     }
@@ -73,12 +77,12 @@ function countSharedEvents({ ref, cand }: Comparison, likelyEvents: readonly Act
   return shared;
 }
 
-/** Whether `c` has another gender, or another character's role. An unrelated role may also be true, so it passes. */
-function hasWrongRole(r: Entity, c: Entity, comparison: Comparison): boolean {
+/** Whether `c` has another gender, or a description that fits another character of the reference better than `r`. */
+function describesSomeoneElse(r: Entity, c: Entity, comparison: Comparison): boolean {
   if (differIn("gender", r.label.traits, c.label.traits)) return true;
-  const threshold = Math.max(0.45, compareDescriptions(r, c, comparison).evidence + 0.3);
+  const threshold = Math.max(0.45, compareDescriptions(r, c, comparison).confidence + 0.3);
   return comparison.ref.entities.some(
     (other) =>
-      other !== r && other.kind === "character" && compareDescriptions(other, c, comparison).evidence >= threshold,
+      other !== r && other.kind === "character" && compareDescriptions(other, c, comparison).confidence >= threshold,
   );
 }

@@ -6,6 +6,7 @@ import type { GraphEvent } from "./prepare-graph.js";
 
 /** How much adding an event must raise the merged events' cosine to the target. */
 const MIN_GAIN = 0.02;
+/** The most events that may together match one. */
 const MAX_MERGED = 3;
 
 /**

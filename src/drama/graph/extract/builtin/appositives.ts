@@ -2,6 +2,7 @@ import { phraseAt } from "./phrases.js";
 import type { Token } from "./tokens.js";
 import { isAnimateNoun } from "./vocabulary.js";
 
+/** How far ahead the end of an appositive is looked for. */
 const MAX_WORDS = 14;
 
 const isName = (tokens: readonly Token[]): boolean => tokens.length > 0 && tokens.every(({ tag }) => tag === "PROPN");

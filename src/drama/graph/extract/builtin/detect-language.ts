@@ -31,10 +31,12 @@ const UNIT = new RegExp(String.raw`([${BY_CHARACTER}])|(?:(?![${BY_CHARACTER}])[
 
 const ENGLISH_STOP_WORDS = wordSet("the and of to with at his her she they it is are from into then him");
 const ENGLISH_MARKERS = /\b(?:the|and|with|his)\b/gi;
+/** A text with an English marker at least once in this many characters is English. */
 const CHARS_PER_MARKER = 60;
 const MIN_STOP_WORD_SHARE = 0.15;
 /** Above this share, the text is only a list of stop words. */
 const MAX_STOP_WORD_SHARE = 0.85;
+/** How many words one character counts as, in a script that is counted by character. */
 const CHARACTER_WEIGHT = 0.5;
 
 /**
