@@ -19,7 +19,7 @@ import { mementoExport } from "./memento/export/definition.js";
 import { mementoKv } from "./memento/kv/definition.js";
 import { mementoTrain } from "./memento/train/definition.js";
 
-/** The jobs of both wings, in the order of `--help`. The CLI, the worker and the viewer know only this list. */
+/** Every job, for reasoning traces (memento) and video (drama), in `--help` order. The CLI, worker and viewer use it. */
 export const JOBS: readonly JobDefinition[] = [
   mementoBuild,
   mementoCheck,

@@ -80,17 +80,17 @@ export function parseResponse(text: string): ParsedResponse {
     else if (state === "summary") blocks[blocks.length - 1].summary += piece;
     else if (piece.trim() !== "") fault("stray_text", from + piece.search(/\S/));
   };
-  const endPair = (offset: number, closed: boolean): void => {
+  const finishBlock = (offset: number, hasSummaryEnd: boolean): void => {
     if (state === "between") return;
     const block = blocks[blocks.length - 1];
     block.summary = block.summary.trim();
     if (block.summary === "") fault("no_summary", offset);
-    else if (!closed) fault("stray_delimiter", offset);
+    else if (!hasSummaryEnd) fault("stray_delimiter", offset);
     if (block.text.trim() === "") fault("empty_block", offset);
     state = "between";
   };
 
-  // A quoted think tag is skipped. The other delimiters count wherever they are, as they do for the engine.
+  // A quoted think tag is skipped. The other delimiters count wherever they are, as they do during decoding.
   const marks = [...text.matchAll(new RegExp(DELIMITER, "g"))].filter(
     ({ 0: mark, index }) => !mark.includes("think") || !isQuoted(text, index, index + mark.length),
   );
@@ -99,12 +99,12 @@ export function parseResponse(text: string): ParsedResponse {
     const isFirst = from === 0;
     from = index + mark.length;
     if (mark === THINK_END) {
-      endPair(index, false);
+      finishBlock(index, false);
       if (marks[at + 1]) fault("stray_delimiter", marks[at + 1].index);
       return { blocks, answer: text.slice(from).trim(), faults };
     }
     if (mark === BLOCK_START) {
-      endPair(index, false);
+      finishBlock(index, false);
       blocks.push({ text: "", summary: "" });
       state = "block";
     } else if (mark === BLOCK_END && state === "block") {
@@ -113,7 +113,7 @@ export function parseResponse(text: string): ParsedResponse {
       if (state === "block") fault("stray_delimiter", index);
       state = "summary";
     } else if (mark === SUMMARY_END && state === "summary") {
-      endPair(index, true);
+      finishBlock(index, true);
     } else if (mark !== THINK_START || !isFirst) {
       fault("stray_delimiter", index);
     }

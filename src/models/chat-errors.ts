@@ -28,7 +28,7 @@ const IMAGE_LIMIT =
 /** From 0.36, vLLM accepts frame timestamps only if it was started with a flag that trusts clients. */
 const TIMES_REFUSED = /media_io_kwargs/;
 /** vLLM drops the frames over its limit, and then complains that there are more timestamps than frames. */
-const FRAMES_CUT = /frames_indices length .{0,20} must match number of frames sent \((\d+)\)/i;
+const FRAMES_DROPPED = /frames_indices length .{0,20} must match number of frames sent \((\d+)\)/i;
 const NO_VIDEO = /(?:invalid|unknown|unsupported)\b.{0,25}(?:video_url|content\[\]\.type)|at most 0 video/i;
 const BAD_FIELD =
   /unsupported.(?:parameter|value|field)|unknown.(?:parameter|name|field)|unrecognized (?:request argument|key|field)|extra.(?:inputs|fields|forbidden)|property\b.{0,30}\bunsupported|\bparameter\b.{0,30}\bis not (?:allowed|supported)/i;
@@ -59,7 +59,7 @@ export function classifyError(
     return new CallError("server_error", `${origin}: ${detail}`, { charge: "unknown" });
   }
   const { status, headers } = error;
-  const all = `${error.type} ${error.code} ${detail}`;
+  const searchText = `${error.type} ${error.code} ${detail}`;
   const fatal = (code: ErrorCode, cause: string, remedy: string): RecapkitError =>
     new RecapkitError(code, `${cause} (${origin} said: ${detail}). ${remedy}`);
   const wait = retryAfterMs(headers);
@@ -68,42 +68,42 @@ export function classifyError(
     new CallError(kind, message, { retryAfterMs: wait, charge });
 
   // OpenRouter sends 402 with a wait while calls in flight have reserved the remaining credit.
-  if (status === 402 && wait !== undefined && !QUOTA.test(all)) return failed("rate_limited");
-  if (status === 402 || QUOTA.test(all))
+  if (status === 402 && wait !== undefined && !QUOTA.test(searchText)) return failed("rate_limited");
+  if (status === 402 || QUOTA.test(searchText))
     return fatal("quota_spent", "The account's quota is spent", "Add credit, then run again.");
-  const frameLimit = FRAMES_CUT.exec(all)?.[1];
+  const frameLimit = FRAMES_DROPPED.exec(searchText)?.[1];
   if (frameLimit) {
     const remedy = `Start vLLM with --media-io-kwargs '{"video":{"num_frames":192}}', or add --max-frames ${frameLimit}.`;
     return fatal(VIDEO_REFUSED, `The server keeps only ${frameLimit} frames of a video`, remedy);
   }
-  if (status < 500 && TIMES_REFUSED.test(all)) {
+  if (status < 500 && TIMES_REFUSED.test(searchText)) {
     const remedy = "Start vLLM with --trust-request-mm-kwargs.";
     return fatal(VIDEO_REFUSED, "The server will not take the times of a video's frames", remedy);
   }
-  if (NO_VIDEO.test(all)) return fatal(VIDEO_REFUSED, "The server takes no video", "Only vLLM is known to.");
-  if (NO_VISION.test(all)) {
+  if (NO_VIDEO.test(searchText)) return fatal(VIDEO_REFUSED, "The server takes no video", "Only vLLM is known to.");
+  if (NO_VISION.test(searchText)) {
     const remedy = "Name a vision model with --model; llama-server needs its --mmproj.";
     return fatal("no_vision", `${model} cannot see images`, remedy);
   }
-  if (TOO_MANY_IMAGES.test(all)) {
+  if (TOO_MANY_IMAGES.test(searchText)) {
     const limit = IMAGE_LIMIT.exec(detail)?.[1];
     const remedy = `Lower --max-frames${limit ? ` to ${limit}` : ""}, or raise the server's limit, as vLLM's --limit-mm-per-prompt does.`;
     return fatal("bad_request", "The server takes fewer images", remedy);
   }
-  if (status < 500 && FILTERED.test(all)) return failed("refused");
-  if (status === 404 || ([400, 403].includes(status) && UNKNOWN_MODEL.test(all))) {
+  if (status < 500 && FILTERED.test(searchText)) return failed("refused");
+  if (status === 404 || ([400, 403].includes(status) && UNKNOWN_MODEL.test(searchText))) {
     const remedy = "Check --model, and --base-url, which usually ends in /v1.";
     return fatal("unknown_model", `No model "${model}" was found`, remedy);
   }
-  if (status === 401 || status === 403 || (status === 400 && BAD_KEY.test(all))) {
+  if (status === 401 || status === 403 || (status === 400 && BAD_KEY.test(searchText))) {
     return fatal("bad_key", "The API key was refused", keyRemedy);
   }
   // OpenAI answers 429 to a request above the whole per-minute allowance, which no wait can cure.
   if (status === 429 && !/request too large/i.test(detail)) return failed("rate_limited");
-  if (status === 413 || (status <= 500 && TOO_LONG.test(all))) return failed("too_long");
+  if (status === 413 || (status <= 500 && TOO_LONG.test(searchText))) return failed("too_long");
   const withField = error.param && !detail.includes(error.param) ? `${detail} (${redact(error.param)})` : detail;
-  if ((status === 400 || status === 422) && BAD_FIELD.test(all)) return failed("bad_field", withField);
-  if ((status === 400 || status === 422) && LIMIT_TOO_HIGH.test(all)) return failed("too_long");
+  if ((status === 400 || status === 422) && BAD_FIELD.test(searchText)) return failed("bad_field", withField);
+  if ((status === 400 || status === 422) && LIMIT_TOO_HIGH.test(searchText)) return failed("too_long");
   const advice = headers?.get("x-should-retry");
   const isTransient = advice ? advice === "true" : status >= 500 || status === 408 || status === 409;
   return failed(isTransient ? "server_error" : "rejected", withField);

@@ -50,6 +50,7 @@ export interface ChatReply {
   /** All that the model wrote. Thinking that the server sent in a separate field is put back, in think tags. */
   whole: string;
   cache?: KvCacheUsage;
+  /** `frames_unseen` means that the server answered, but the video frames never reached the model. */
   ending: "complete" | "cut_off" | "refused" | "timed_out" | "frames_unseen";
   usage: Usage | undefined;
   /** The time until the server's rate limit resets, if its headers say that the limit is used up. */
@@ -62,7 +63,8 @@ const RETRYABLE_KINDS = ["rate_limited", "server_error", "unreachable"] as const
 
 /**
  * One failed attempt at a model call, which does not stop the run. `too_long` and `prompt_cut` need a smaller request.
- * The other kinds that are not retryable would fail again.
+ * `prompt_cut` is a prompt that the server truncated, `bad_field` an unsupported request field, `refused` a content
+ * filter, and `rejected` any other error that would recur.
  */
 export class CallError extends Error {
   readonly retryAfterMs: number | undefined;

@@ -4,7 +4,7 @@ import { defaultBaseUrl } from "./base-url.js";
 
 export type KeyRole = "model" | "judge" | "embedder";
 
-/** The server URLs and API keys that the user gave. A URL option may list several servers, with commas. */
+/** The user's URLs and API keys. `baseUrl` and `apiKey` are the main server's. A URL may be a comma-separated list. */
 export type KeySettings = Partial<
   Record<"baseUrl" | "apiKey" | "judgeUrl" | "judgeKey" | "embedderUrl" | "embedderKey", string>
 >;

@@ -14,7 +14,7 @@ import { connect, type Endpoint } from "./openai-client.js";
 import { parseUsage, readReply } from "./read-reply.js";
 
 const ENDPOINT = "/v1/chat/completions";
-/** Attempts per request: 3 until the server first answers, as the URL may be wrong, then enough for 15 minutes. */
+/** Attempts per request: `first` until the server is reached, as its URL may be wrong, else `later` (15 minutes). */
 const TRIES = { first: 3, later: 36 };
 /** How far the provider's timestamps of files and of batches may disagree. */
 const CLOCK_SKEW_SECONDS = 3600;
@@ -173,7 +173,7 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         };
       }),
 
-    /** Passes each row of a result file to `take`, and counts them; undefined if it is missing. A retry repeats rows. */
+    /** Calls `take` for each result, perhaps again after a retry. Returns the row count, or undefined with no file. */
     read(file: string, model: string, take: (id: string, outcome: Outcome) => void): Promise<number | undefined> {
       return withRetries(async () => {
         let rows = 0;

@@ -76,7 +76,7 @@ export const ERROR_CODES = [
   "video_refused",
 ] as const;
 
-/** These abort a unit that must wait for a batch, or that was reassigned to another worker. Users never see them. */
+/** Never shown to users. A piece of work is `parked` to wait for the Batch API, or `denied` once another worker has it. */
 type InternalCode = "parked" | "denied";
 
 export type ErrorCode = (typeof ERROR_CODES)[number] | InternalCode;

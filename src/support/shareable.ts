@@ -29,9 +29,9 @@ const NEXT_FOLDER = /([^\\/\n]{1,255})[\\/]+(?=[^\s"'`])/y;
 /** What a folder's name looks like. For a path from another machine, only this tells it from the words after it. */
 const FOLDER_NAME = /^(?:[^\s"`<>]*[^\s"'`<>,;:]|[\p{L}\p{N}_'-]+(?: [\p{L}\p{N}_()'-]+){1,2})$/u;
 /** A looser pattern for a text that starts with a path. Such a text is usually that path alone, spaces included. */
-const OPENING_FOLDER_NAME = /^(?!.*[.:] ).*\S$/;
-const LAST_NAME = /[^\s"'`<>,;:)\]\\/]*/y;
-const HOMES = /^(?:home|homes|users)$/i;
+const LOOSE_FOLDER_NAME = /^(?!.*[.:] ).*\S$/;
+const LAST_COMPONENT = /[^\s"'`<>,;:)\]\\/]*/y;
+const HOME_PARENT = /^(?:home|homes|users)$/i;
 
 /**
  * Redacts a text for a file that may be published, such as a report or a dataset card. Each local path is cut to its
@@ -92,7 +92,7 @@ function isPublic(host: string): boolean {
 }
 
 function isUserFolder(name: string, parent = ""): boolean {
-  return HOMES.test(parent) || name === basename(homedir());
+  return HOME_PARENT.test(parent) || name === basename(homedir());
 }
 
 /** The components of a path that come after the last user's folder in it. */
@@ -107,8 +107,8 @@ function shortenPaths(text: string, parts: number): string {
     const { folders, end } = parseFolders(text, index, index + start.length);
     // A lone /name is more often a word, such as /no_think.
     if (start === "/" && folders.length === 0) continue;
-    LAST_NAME.lastIndex = end;
-    const name = LAST_NAME.exec(text)?.[0] ?? "";
+    LAST_COMPONENT.lastIndex = end;
+    const name = LAST_COMPONENT.exec(text)?.[0] ?? "";
     const below = belowHome([...folders, name]);
     // The second folder from the root is often a user's name too, as in /scratch/NAME, so it is never shown.
     const shown = below.slice(-Math.min(parts, Math.max(1, folders.length - 1))).join("/");
@@ -121,7 +121,7 @@ function shortenPaths(text: string, parts: number): string {
 /** Parses the folders of the path that begins at `start`. `end` is the offset of the path's last component. */
 function parseFolders(text: string, start: number, from: number): { folders: string[]; end: number } {
   const folders: string[] = [];
-  const folderPattern = start === 0 ? OPENING_FOLDER_NAME : FOLDER_NAME;
+  const folderPattern = start === 0 ? LOOSE_FOLDER_NAME : FOLDER_NAME;
   for (let end = from; ; end = NEXT_FOLDER.lastIndex) {
     NEXT_FOLDER.lastIndex = end;
     const name = NEXT_FOLDER.exec(text)?.[1];

@@ -9,18 +9,18 @@ type TableRow = [label: string, cell: (stage: Stage) => string];
 
 const isRl = ({ rollouts }: Stage): boolean => rollouts > 1;
 
-const LENGTHS: TableRow[] = [
+const LENGTH_ROWS: TableRow[] = [
   ["Tokens in a row: median", ({ tokens }) => number(tokens.median)],
   ["  95th percentile", ({ tokens }) => number(tokens.p95)],
   ["  longest", ({ tokens }) => number(tokens.longest)],
 ];
-const PLAN: TableRow[] = [
+const PLAN_ROWS: TableRow[] = [
   ["Rows", ({ rows }) => number(rows)],
   ["Steps", ({ steps }) => number(steps)],
   ["Batch", ({ batch, rollouts }) => (rollouts > 1 ? `${number(batch)} × ${rollouts} rollouts` : number(batch))],
   ["Learning rate", ({ learning_rate }) => learning_rate.toExponential()],
 ];
-const ESTIMATE: TableRow[] = [
+const MEMORY_ROWS: TableRow[] = [
   ["Memory of a process, about", ({ memory_estimate }) => formatBytes(memory_estimate.total)],
   ["  weights", ({ memory_estimate }) => formatBytes(memory_estimate.weights)],
   ["  gradients and optimiser", ({ memory_estimate }) => formatBytes(memory_estimate.gradients_and_optimizer)],
@@ -39,7 +39,7 @@ export function describeTraining(
     model.trained_parameters < model.parameters
       ? `, any adapters included, of which ${number(model.trained_parameters)} are trained`
       : "";
-  const tableRows = [...PLAN, ...(isDry ? [...LENGTHS, ...ESTIMATE] : resultRows(stages, metrics))];
+  const tableRows = [...PLAN_ROWS, ...(isDry ? [...LENGTH_ROWS, ...MEMORY_ROWS] : resultRows(stages, metrics))];
   const needed = Math.max(...stages.map(({ memory_estimate }) => memory_estimate.total));
   return {
     document: report,

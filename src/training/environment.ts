@@ -40,6 +40,7 @@ async function findUv(signal?: AbortSignal): Promise<string> {
   return fetchedUv();
 }
 
+/** The path of the uv that `findUv` installs. It may not exist yet. */
 export function fetchedUv(): string {
   return programIn(cacheFolder("uv"), "uv");
 }

@@ -2,7 +2,7 @@ import { round } from "../../support/numbers.js";
 import { cacheBytes, type ModelShape } from "./model-shape.js";
 import { areaOf, type Curve, countSteps, peakOf, withoutEviction } from "./replay.js";
 
-/** A figure with eviction and without it. */
+/** A KV cache figure, with finished reasoning blocks evicted (`evicted`) and with nothing evicted (`full`). */
 export interface Comparison {
   evicted: number;
   full: number;
@@ -19,7 +19,7 @@ const mapBoth = ({ evicted, full }: Comparison, change: (value: number) => numbe
   full: change(full),
 });
 
-/** Accumulates the cache figures of replayed responses. */
+/** Accumulates the peak and the area (the sum over decoding steps) of each response's KV cache size. */
 export class CacheFold {
   count = 0;
   private readonly sums = { peakRatio: 0, areaRatio: 0, prompt: 0, response: 0, evictions: 0 };
@@ -40,15 +40,16 @@ export class CacheFold {
     sums.areaRatio += areaOf(curves.full) / areaOf(curve) || 1;
     sums.prompt += curve.prompt;
     sums.response += countSteps(curve);
+    // The curve is a sawtooth, and each eviction starts a new tooth.
     sums.evictions += curve.teeth.length - 1;
-    for (const side of ["evicted", "full"] as const) {
-      tokens.peak[side] += peakOf(curves[side]);
-      tokens.area[side] += areaOf(curves[side]);
-      highest[side] = Math.max(highest[side], peakOf(curves[side]));
+    for (const mode of ["evicted", "full"] as const) {
+      tokens.peak[mode] += peakOf(curves[mode]);
+      tokens.area[mode] += areaOf(curves[mode]);
+      highest[mode] = Math.max(highest[mode], peakOf(curves[mode]));
       for (const { shape, peak, area } of this.models) {
-        const bytes = cacheBytes(curves[side], shape);
-        peak[side] += bytes.peak;
-        area[side] += bytes.area;
+        const bytes = cacheBytes(curves[mode], shape);
+        peak[mode] += bytes.peak;
+        area[mode] += bytes.area;
       }
     }
   }

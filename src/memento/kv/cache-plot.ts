@@ -3,14 +3,14 @@ import { chart, PLOT, whole } from "../../support/chart.js";
 import { excerpt } from "../../support/text.js";
 import { areaOf, type Curve, countSteps, peakOf, withoutEviction } from "./replay.js";
 
-/** Plots the cache size through one response, with and without eviction, as an SVG document. */
+/** Plots one response's KV cache size as SVG: a sawtooth that drops at each eviction, and a line for no eviction. */
 export function plotCache(curve: Curve, id: string): string {
   const { left, right, bottom } = PLOT;
   const full = withoutEviction(curve);
-  const times = (measure: typeof peakOf): string => (measure(full) / measure(curve)).toFixed(1);
+  const reductionFactor = (measure: typeof peakOf): string => (measure(full) / measure(curve)).toFixed(1);
   const frame = {
     title: `KV cache through ${excerpt(id, 50)}`,
-    subtitle: `Eviction lowers the peak from ${whole(peakOf(full))} to ${whole(peakOf(curve))} tokens (${times(peakOf)}×), and the area ${times(areaOf)}×.`,
+    subtitle: `Eviction lowers the peak from ${whole(peakOf(full))} to ${whole(peakOf(curve))} tokens (${reductionFactor(peakOf)}×), and the area ${reductionFactor(areaOf)}×.`,
     across: { label: "Tokens generated", most: countSteps(curve) },
     up: { label: "Tokens in the cache", most: peakOf(full) },
   };
@@ -23,12 +23,12 @@ export function plotCache(curve: Curve, id: string): string {
       })
       .join(" ");
     const last = curve.teeth[curve.teeth.length - 1];
-    const fullLabelAt = y(peakOf(full)) + 4;
-    const keptLabelAt = Math.max(y(last.from + last.steps) + 4, fullLabelAt + 16);
+    const noEvictionLabelY = y(peakOf(full)) + 4;
+    const evictionLabelY = Math.max(y(last.from + last.steps) + 4, noEvictionLabelY + 16);
     return html`<polygon class="under" points="${left},${bottom} ${points} ${right},${bottom}"/>
 <line class="full" x1="${left}" y1="${y(curve.prompt)}" x2="${right}" y2="${y(peakOf(full))}"/>
 <polyline class="kept" points="${points}"/>
-<text x="${right + 8}" y="${fullLabelAt}">No eviction</text>
-<text class="blue" x="${right + 8}" y="${keptLabelAt}">With eviction</text>`;
+<text x="${right + 8}" y="${noEvictionLabelY}">No eviction</text>
+<text class="blue" x="${right + 8}" y="${evictionLabelY}">With eviction</text>`;
   });
 }

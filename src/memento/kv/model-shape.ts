@@ -56,15 +56,15 @@ export function computeShape(config: ModelConfig): ModelShape {
   const headSize = config.head_dim ?? width / heads;
   const kvWidth = (config.num_key_value_heads ?? heads) * headSize;
   // Latent attention caches one compressed vector in place of keys and values.
-  const cached = config.kv_lora_rank ? config.kv_lora_rank + (config.qk_rope_head_dim ?? 0) : 2 * kvWidth;
+  const valuesPerToken = config.kv_lora_rank ? config.kv_lora_rank + (config.qk_rope_head_dim ?? 0) : 2 * kvWidth;
   const experts = config.num_experts || config.num_local_experts || config.n_routed_experts || 1;
-  const inner = (experts > 1 && config.moe_intermediate_size) || config.intermediate_size || 4 * width;
-  const layerWeights = width * (2 * heads * headSize + 2 * kvWidth + 3 * experts * inner);
+  const mlpWidth = (experts > 1 && config.moe_intermediate_size) || config.intermediate_size || 4 * width;
+  const layerWeights = width * (2 * heads * headSize + 2 * kvWidth + 3 * experts * mlpWidth);
   const embeddings = (config.tie_word_embeddings ? 1 : 2) * (config.vocab_size ?? 0) * width;
   return {
     ...layerCounts(config),
     window: config.sliding_window ?? 0,
-    layerBytes: cached * BYTES_PER_VALUE,
+    layerBytes: valuesPerToken * BYTES_PER_VALUE,
     weightBytes: (layers * layerWeights + embeddings) * BYTES_PER_VALUE,
   };
 }
@@ -86,10 +86,10 @@ function layerCounts(config: ModelConfig): Pick<ModelShape, "fullLayers" | "slid
   return { fullLayers, slidingLayers: layers - fullLayers };
 }
 
-/** The peak in bytes, and the area in bytes times tokens. */
+/** Converts a response's cache size over time to bytes: its peak, and its `area`, the sum over all decoding steps. */
 export function cacheBytes(curve: Curve, shape: ModelShape): { peak: number; area: number } {
   const { fullLayers, slidingLayers, window, layerBytes } = shape;
-  const over = (measure: typeof peakOf): number =>
+  const inBytes = (measure: typeof peakOf): number =>
     layerBytes * (fullLayers * measure(curve) + slidingLayers * measure(curve, window));
-  return { peak: over(peakOf), area: over(areaOf) };
+  return { peak: inBytes(peakOf), area: inBytes(areaOf) };
 }

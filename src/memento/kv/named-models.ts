@@ -12,7 +12,7 @@ const dense = (...[layers, width, heads, kvHeads, inner, vocabulary]: Sizes): Mo
   vocab_size: vocabulary,
 });
 
-/** The shapes of the model families that the paper trained. */
+/** The shapes of the model families that the Memento paper trained. */
 export const NAMED_MODELS: Record<string, ModelConfig> = {
   "Qwen3-8B": dense(36, 4096, 32, 8, 12_288, 151_936),
   "Qwen3-32B": dense(64, 5120, 64, 8, 25_600, 151_936),

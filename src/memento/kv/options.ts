@@ -9,7 +9,7 @@ import { NAMED_MODELS } from "./named-models.js";
 
 export const DEFAULT_TOKENIZER = "cl100k_base";
 
-/** A replay has no model to ask how it was trained, but a saved generation records its eviction settings. */
+/** `memento kv` replays saved responses with no model, so eviction settings default to those saved in each row. */
 const asRecorded = (fallback: number | string) => ({ shownDefault: `as the row records, else ${fallback}` });
 
 const reportOptions = group("Report", {

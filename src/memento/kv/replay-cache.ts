@@ -22,7 +22,7 @@ import { clearTokenizerCache, loadTokenCounter } from "./token-counter.js";
 
 export interface ReplayReport extends CacheFigures {
   rows: { read: number; replayed: number; failed: number };
-  /** A row may hold several responses. A response with no block counts with ratios of 1. */
+  /** A row may hold several responses. One with no block evicts nothing, so its peak and area ratios are 1. */
   responses: { replayed: number; with_no_block: number };
   failed_by_cause: Tally;
   /** The first 1,000 failures. */
@@ -33,7 +33,7 @@ export interface ReplayReport extends CacheFigures {
 }
 
 /**
- * Replays a dataset or saved generations through the eviction rule, with no model, and measures the cache.
+ * Measures the KV cache that saved responses would use if each reasoning block were evicted once summarised. No model runs.
  *
  * @example const { peak_ratio } = await replayCache({ input: "out/mementos", plot: "cache.svg" });
  */

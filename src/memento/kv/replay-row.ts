@@ -20,22 +20,22 @@ export interface ReplaySettings extends Pick<TraceOptions, "problemField" | "res
   tokenizer: string | undefined;
 }
 
-/** Replays each response of a row. Malformed responses are replayed too, just as the engine would have run them. */
+/** Computes the KV cache size over time (`curve`) for each response of a row, malformed or not, without running a model. */
 export async function replayRow(row: Row, settings: ReplaySettings): Promise<{ curve: Curve; hasBlocks: boolean }[]> {
   const counter = await loadTokenCounter(settings.tokenizer);
   const { texts, problem } = readResponses(row, settings);
   const reply = [field(row, "response.body"), field(row, "response")].find((value) => field(value, "choices")) ?? row;
   const eviction = withEviction(DEFAULT_EVICTION, recordedEviction(row), settings.eviction);
   // Prefer the server's count of prompt tokens, which includes the chat template.
-  const counted = Number(field(reply, "usage.prompt_tokens"));
+  const serverCount = Number(field(reply, "usage.prompt_tokens"));
   const promptTokens =
-    Number.isSafeInteger(counted) && counted >= 0 ? counted : toReplayTokens(problem, counter).length;
+    Number.isSafeInteger(serverCount) && serverCount >= 0 ? serverCount : toReplayTokens(problem, counter).length;
   return texts.map((text, index) => {
     const idsAt = (name: string): number[] | undefined => {
       const ids = parseIfJson(field(reply, `choices.${index}.${name}`) ?? (texts.length === 1 && field(reply, name)));
       return Array.isArray(ids) ? ids.map(Number) : undefined;
     };
-    // Re-tokenizing may give other tokens, so saved ids win. Those with no block start may be another tokenizer's.
+    // Prefer saved ids, as re-tokenizing may differ. If they lack our block-start id, they may be from another tokenizer.
     const ids = idsAt("token_ids");
     const tokens = toReplayTokens(ids?.includes(counter.delimiterIds?.[0] ?? -1) ? ids : text, counter);
     return {
@@ -56,9 +56,10 @@ function recordedEviction(row: Row): Partial<EvictionSettings> {
 function readResponses(row: Row, options: ReplaySettings): { texts: string[]; problem: string } {
   const { outputs, context } = findOutputs(row, options);
   const texts = outputs.map(joinOutput);
-  const isListed = !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && listedBlocks(row);
+  const usesBlockColumns =
+    !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && listedBlocks(row);
   return {
-    texts: isListed ? [formatResponse(readMemento(row))] : texts,
+    texts: usesBlockColumns ? [formatResponse(readMemento(row))] : texts,
     problem: readProblemText(row, context, options.problemField).problem,
   };
 }

@@ -5,7 +5,7 @@ import { DELIMITERS } from "../format.js";
 
 const DELIMITER = /(<\|(?:block|summary)_(?:start|end)\|>)/;
 
-/** A replay only needs to tell the delimiters apart, so it uses these ids for them, and 0 for every other token. */
+/** A replay simulates KV cache eviction, so it needs only these ids for the delimiters, and 0 for every other token. */
 export const REPLAY_DELIMITERS: Delimiters = { blockStart: 1, blockEnd: 2, summaryStart: 3, summaryEnd: 4 };
 
 export interface TokenCounter {

@@ -4,7 +4,7 @@ import type { EvictionSettings } from "../decode/eviction/eviction.js";
 import { evictionOptions } from "../decode/eviction/eviction-options.js";
 import { DELIMITERS } from "../format.js";
 
-/** The eviction settings as Microsoft's server names them. A request may also set them as top-level fields. */
+/** The KV cache eviction settings as Microsoft's Memento server names them. They may also be top-level request fields. */
 export const evictionFields = {
   keep_last_n_blocks: evictionOptions.keepLastNBlocks,
   mask_delimiters: evictionOptions.maskDelimiters,

@@ -11,6 +11,7 @@ import { FIELDS } from "../traces/fields.js";
 import { joinBlocks, listedAnswer, listedBlocks, listField } from "../traces/memento-shapes.js";
 import { readProblemText, scalarText } from "../traces/read-traces.js";
 
+/** A problem, its reasoning cut into blocks with a summary (a memento) of each, and the answer. */
 export interface MementoRow extends MementoResponse {
   problem: string;
   domain: string | null;
@@ -36,12 +37,12 @@ export function readMemento(row: Row): MementoRow {
   const turns = parseTurns(firstField(row, FIELDS.turns)?.value) ?? [];
   const last = turns.findLastIndex(({ role }) => role === "assistant");
   const turn = last === -1 ? undefined : turns[last];
-  const own = firstField(row, [...FIELDS.response, ...FIELDS.prediction])?.value;
-  if (own === undefined) requireText(turn?.unread, "response");
-  const text = own ?? (turn && withThinking(turn.thinking, turn.text, turn.isCutOff));
-  const listed = readListColumns(row);
-  const isMarked = typeof text === "string" && text.includes(BLOCK_START);
-  const response = isMarked ? readResponseText(text) : listed;
+  const responseField = firstField(row, [...FIELDS.response, ...FIELDS.prediction])?.value;
+  if (responseField === undefined) requireText(turn?.unread, "response");
+  const text = responseField ?? (turn && withThinking(turn.thinking, turn.text, turn.isCutOff));
+  const fromColumns = readListColumns(row);
+  const hasDelimiters = typeof text === "string" && text.includes(BLOCK_START);
+  const response = hasDelimiters ? readResponseText(text) : fromColumns;
   if (!response) {
     const cause =
       text === undefined
@@ -49,7 +50,7 @@ export function readMemento(row: Row): MementoRow {
         : "Its response has no blocks";
     throw new RowError("no_blocks", `${cause}. To turn traces into mementos, use: recapkit memento build`);
   }
-  if (isMarked && listed) requireAgreement(response, listed);
+  if (hasDelimiters && fromColumns) requireAgreement(response, fromColumns);
   requireAnswerOutsideBlocks(response);
   const problemText = readProblemText(row, last > 0 ? turns.slice(0, last) : undefined);
   requireText(problemText.unread, "problem");
@@ -98,10 +99,11 @@ function requireAnswerOutsideBlocks({ blocks, answer }: MementoResponse): void {
     );
 }
 
+/** Reads the blocks from the `blocks`, `sentences` and `block_summaries` columns, if the row has them. */
 function readListColumns(row: Row): MementoResponse | undefined {
-  const listed = listedBlocks(row);
-  if (!listed) return undefined;
-  const { texts, summaries } = listed;
+  const fromColumns = listedBlocks(row);
+  if (!fromColumns) return undefined;
+  const { texts, summaries } = fromColumns;
   if (!texts?.length)
     throw new RowError("bad_ranges", "Its blocks are not [first, last] ranges that cover its sentences in order.");
   if (summaries.length !== texts.length)
@@ -120,14 +122,14 @@ function readListColumns(row: Row): MementoResponse | undefined {
 }
 
 /** Checks that the response and the list columns agree. It ignores white space, which OpenMementos trims. */
-function requireAgreement(marked: MementoResponse, listed: MementoResponse): void {
+function requireAgreement(fromResponse: MementoResponse, fromColumns: MementoResponse): void {
   const same = (a: string, b: string): boolean => a === b || a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
-  const differs = marked.blocks.findIndex(({ text, summary }, index) => {
-    const other = listed.blocks[index];
+  const differs = fromResponse.blocks.findIndex(({ text, summary }, index) => {
+    const other = fromColumns.blocks[index];
     return !other || !same(text, other.text) || !same(summary, other.summary);
   });
-  if (differs === -1 && marked.blocks.length === listed.blocks.length) return;
-  const where = differs === -1 ? marked.blocks.length + 1 : differs + 1;
+  if (differs === -1 && fromResponse.blocks.length === fromColumns.blocks.length) return;
+  const where = differs === -1 ? fromResponse.blocks.length + 1 : differs + 1;
   throw new RowError(
     "columns_disagree",
     `Its response and its sentences, blocks and block_summaries differ at block ${where}.`,

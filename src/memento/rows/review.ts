@@ -16,7 +16,7 @@ import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
 import { readRowId, scalarText } from "../traces/read-traces.js";
 import { type MementoRow, readMemento } from "./read-memento.js";
 
-/** Ties the viewer's review decisions to memento rows. Editable parts are `memento_1`, `memento_2` and so on. */
+/** Ties a person's review decisions to dataset rows. Editable fields, `memento_1` and so on, are block summaries. */
 export const TRACE_REVIEW: ReviewKind = {
   name: "trace",
   identify(row) {
@@ -34,7 +34,10 @@ export const TRACE_REVIEW: ReviewKind = {
   },
 };
 
-/** Identifies a row by its exact content (`key`) and by its source trace, whatever its blocks and mementos. */
+/**
+ * Fingerprints a row, so that review decisions can find it again. `key` covers its exact content, `source` its trace
+ * with any blocks and mementos, and `similar` only parts of that trace.
+ */
 export function traceIdentity(row: Row, memento: MementoRow): RowIdentity {
   const [problem, answer] = [memento.problem, memento.answer].map(stripWhitespace);
   const thinking = toFingerprint("thinking", stripWhitespace(memento.blocks.map(({ text }) => text).join("")));

@@ -1,7 +1,7 @@
 import { excerpt, percent } from "../../support/text.js";
 import type { MementoStatistics } from "./statistics.js";
 
-/** From the OpenMementos dataset card and the Memento paper. */
+/** Figures from the OpenMementos card and the Memento paper. A memento is the summary of one block of reasoning. */
 export const PUBLISHED = {
   rows: 228_557,
   sentences_per_row: 187,
@@ -23,21 +23,21 @@ const decimal = (value: number | null | undefined): string => value?.toFixed(2) 
 
 /** A dataset's statistics beside the published ones, as table cells with a header row. */
 export function statisticsTable(own: MementoStatistics): string[][] {
-  const both = (label: string, key: Exclude<keyof typeof PUBLISHED, "by_domain">): string[] => {
+  const comparisonRow = (label: string, key: Exclude<keyof typeof PUBLISHED, "by_domain">): string[] => {
     return [label, whole(own[key]), whole(PUBLISHED[key])];
   };
   return [
     ["", "This dataset", "OpenMementos"],
-    both("Rows", "rows"),
-    both("Sentences per trace", "sentences_per_row"),
+    comparisonRow("Rows", "rows"),
+    comparisonRow("Sentences per trace", "sentences_per_row"),
     ["Median blocks per trace", whole(own.median_blocks), "7 to 9"],
     ["Median block, characters", whole(own.median_block_chars), "2,300 to 3,800"],
     ["Median memento, characters", whole(own.median_memento_chars), "509 to 603"],
     ["Median memento/block ratio", decimal(own.median_ratio), "0.16 to 0.23"],
-    both("Mean block, tokens", "mean_block_tokens"),
-    both("Mean memento, tokens", "mean_memento_tokens"),
-    both("Block tokens per trace", "block_tokens_per_row"),
-    both("Memento tokens per trace", "memento_tokens_per_row"),
+    comparisonRow("Mean block, tokens", "mean_block_tokens"),
+    comparisonRow("Mean memento, tokens", "mean_memento_tokens"),
+    comparisonRow("Block tokens per trace", "block_tokens_per_row"),
+    comparisonRow("Memento tokens per trace", "memento_tokens_per_row"),
     ["Judged 8/10 or better", percent(own.judged_8_or_better), percent(PUBLISHED.judged_8_or_better)],
     ["Reused numbers kept", percent(own.reused_numbers_kept), "-"],
     ["Reused facts kept", percent(own.reused_facts_kept), "-"],

@@ -17,7 +17,10 @@ export interface RowMeasure {
 /** A `domain` column may hold any number of values. Those past this limit are counted together as "(others)". */
 const MAX_DOMAINS = 20;
 
-/** One block's sizes, and the results of its carry-over check. */
+/**
+ * Measures a reasoning block and its summary (memento). `reused` are the block's facts that later text needs, and
+ * `check` lists those that the summary misses, and the numbers that it invents.
+ */
 export function measureBlock({ text, summary }: MementoBlock, tokens: number, reused: Fact[], check: CarryOverResult) {
   const numbers = (facts: Fact[]): number => facts.filter(({ kind }) => kind === "number").length;
   return {
@@ -33,7 +36,7 @@ export function measureBlock({ text, summary }: MementoBlock, tokens: number, re
   };
 }
 
-class SizeFold {
+class SizeMedians {
   private rows = 0;
   private readonly blockCounts = new Histogram();
   private readonly blockChars = new Histogram();
@@ -64,8 +67,8 @@ class SizeFold {
 
 /** The dataset card's statistics, gathered a row at a time. */
 export class StatisticsFold {
-  private readonly all = new SizeFold();
-  private readonly domains = new Map<string, SizeFold>();
+  private readonly all = new SizeMedians();
+  private readonly domains = new Map<string, SizeMedians>();
   private readonly totals = { sentences: 0, rowsWithSentences: 0, blocks: 0, judged: 0, good: 0 };
   private readonly lengths = { chars: 0, tokens: 0, summaryChars: 0, summaryTokens: 0 };
   private readonly facts = { reused: 0, missing: 0, reusedNumbers: 0, missingNumbers: 0, inventing: 0 };
@@ -75,7 +78,7 @@ export class StatisticsFold {
     this.all.add(row);
     if (row.domain !== null) {
       const name = this.domains.has(row.domain) || this.domains.size < MAX_DOMAINS ? row.domain : "(others)";
-      const sizes = this.domains.get(name) ?? new SizeFold();
+      const sizes = this.domains.get(name) ?? new SizeMedians();
       this.domains.set(name, sizes);
       sizes.add(row);
     }
@@ -109,7 +112,7 @@ export class StatisticsFold {
       /** The size of all mementos divided by the size of all blocks. */
       token_ratio: ratio(lengths.summaryTokens, lengths.tokens),
       char_ratio: ratio(lengths.summaryChars, lengths.chars),
-      /** Shares, from the carry-over check. */
+      /** Of the numbers and facts that later text reuses, the share that the mementos keep. */
       reused_numbers_kept: ratio(facts.reusedNumbers - facts.missingNumbers, facts.reusedNumbers),
       reused_facts_kept: ratio(facts.reused - facts.missing, facts.reused),
       mementos_with_invented_numbers: ratio(facts.inventing, totals.blocks),

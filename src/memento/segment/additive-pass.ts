@@ -1,11 +1,11 @@
-/** A partition as its edges: block b holds sentences edges[b] to edges[b + 1] - 1. */
+/** A partition of a text's sentences into consecutive blocks: block b holds sentences edges[b] to edges[b + 1] - 1. */
 export type Edges = number[];
 
 /** A segmentation problem: the sentences' sizes, the gaps' scores and the limits on a block. */
 export interface SegmentProblem {
   /** prefix[i] is the number of tokens before sentence i. */
   prefix: Float64Array;
-  /** The score of the gap after each sentence; 0 after the last. */
+  /** The reward for cutting after each sentence; 0 after the last. */
   scores: Float64Array;
   minTokens: number;
   maxSentences: number;
@@ -17,7 +17,7 @@ interface Tables {
   /** The best value of each prefix, and where its last block starts. */
   best: Float64Array;
   cameFrom: Int32Array;
-  /** The block starts that may still be the best choice, and the token position from which each one is. */
+  /** The candidate starts of the last block. `queue[i]` beats the one before it from token position `leadsFrom[i]` on. */
   queue: Int32Array;
   leadsFrom: Float64Array;
 }

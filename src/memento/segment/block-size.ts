@@ -4,7 +4,7 @@ import { splitLongText } from "../text/split-long-text.js";
 import { splitSentences } from "../text/split-sentences.js";
 import { segmentCapped } from "./segment.js";
 
-/** The limits of `SegmentInput`, which explains them, and a cap on the sentences in a block. */
+/** How to cut a trace into blocks. `lambda` penalises uneven sizes, and `meanTokens` bounds the mean block size. */
 export interface BlockRules {
   lambda: number;
   minTokens: number;

@@ -2,12 +2,12 @@ import { additivePass, type Edges, type Penalties, type SegmentProblem, splice }
 
 const TOLERANCE = 1e-10;
 
-/** One pass's optimum. For every block count, it bounds the score total by a line in the size deviation. */
+/** The result of one `additivePass`. For every block count, it gives a line in D that S cannot exceed (see below). */
 interface Bound extends Penalties {
   value: number;
 }
 
-/** A vertex of one block count's polygon. `steepest` is the largest slope among the polygon's sides. */
+/** A vertex of the polygon that encloses one block count's (S, D) pairs. `steepest` is the largest slope of its sides. */
 interface Corner {
   objective: number;
   deviation: number;
@@ -15,8 +15,8 @@ interface Corner {
 }
 
 /**
- * Finds exactly the partition with the best `S / K - lambda * CV`, where S is the total score of the cuts, K the number
- * of blocks and CV the coefficient of variation of their sizes.
+ * Finds the exact best partition of sentences into blocks by `S / K - lambda * CV`, where S is the total score of the
+ * cuts, K the number of blocks and CV the coefficient of variation of their sizes.
  *
  * For a fixed K the objective is convex in S and the squared size deviation D, so its maximum over any polygon that
  * contains all feasible (S, D) is at a corner. Each additive pass adds a side to every K's polygon, until no corner
@@ -24,7 +24,7 @@ interface Corner {
  */
 export class PartitionSearch {
   best: { edges: Edges; objective: number; meanScore: number };
-  private readonly total: number;
+  private readonly totalTokens: number;
   /** Ordered by falling `mu`. */
   private readonly bounds: Bound[] = [];
   /** Scratch space for the lines that make up one block count's polygon. */
@@ -37,19 +37,19 @@ export class PartitionSearch {
     private readonly lambda: number,
     /** The partitions with the fewest and the most blocks that meet the limits. */
     private readonly extremes: [Edges, Edges],
-    private readonly counts: [number, number],
+    private readonly countRange: [number, number],
   ) {
-    this.total = problem.prefix[problem.prefix.length - 1];
+    this.totalTokens = problem.prefix[problem.prefix.length - 1];
     const ranked = problem.scores.slice(0, -1).sort().reverse();
     this.topScores = new Float64Array(ranked.length + 1);
     for (let rank = 0; rank < ranked.length; rank++) this.topScores[rank + 1] = this.topScores[rank] + ranked[rank];
     this.best = { edges: [], objective: Number.NEGATIVE_INFINITY, meanScore: 1 };
-    for (const edges of extremes) this.consider(edges);
+    for (const edges of extremes) this.keepIfBest(edges);
   }
 
   /** Visits block counts coarse to fine, so that a good answer turns up early and rules out the rest. */
   run(): void {
-    const [fewest, most] = this.counts;
+    const [fewest, most] = this.countRange;
     for (let stride = 2 ** Math.floor(Math.log2(most)); stride >= 1; stride /= 2) {
       for (let count = stride; count <= most; count += 2 * stride) if (count >= fewest) this.searchCount(count);
     }
@@ -75,8 +75,8 @@ export class PartitionSearch {
    * off or attains it.
    */
   private deviationPenalty(count: number, { deviation, objective, steepest }: Corner): number {
-    if (this.total === 0 || this.lambda === 0) return 0;
-    const slope = (cv: number): number => (this.lambda * count ** 2) / (2 * cv * this.total ** 2);
+    if (this.totalTokens === 0 || this.lambda === 0) return 0;
+    const slope = (cv: number): number => (this.lambda * count ** 2) / (2 * cv * this.totalTokens ** 2);
     if (deviation > 0) return slope(this.cv(count, deviation));
     // The curve is vertical at D = 0, so take its chord to where the corner's score would only tie with the best.
     const tyingCv = Math.min(Math.max((objective - this.best.objective) / this.lambda, 0.01), 0.5);
@@ -85,15 +85,15 @@ export class PartitionSearch {
 
   /** Searches for the per-block penalty `nu` at which a pass returns `count` blocks, adding a bound at each pass. */
   private tighten(count: number, mu: number, corner: Corner): void {
-    const centre = this.total / count;
-    const gain = (edges: Edges): number => this.scoreTotal(edges) - mu * this.squares(edges, centre);
+    const centre = this.totalTokens / count;
+    const gain = (edges: Edges): number => this.scoreTotal(edges) - mu * this.squaredDeviation(edges, centre);
     let [fewer, more] = this.extremes;
     let nu = this.best.meanScore;
     for (let pass = 0, bracketed = false; ; pass++) {
       const { value, edges } = additivePass(this.problem, { mu, centre, nu });
       const bound = { mu, centre, nu, value };
       this.bounds.splice(this.bounds.findLastIndex((other) => other.mu >= mu) + 1, 0, bound);
-      this.consider(edges);
+      this.keepIfBest(edges);
       const found = edges.length - 1;
       const ceiling = this.objective(count, this.intercept(bound, count) + mu * corner.deviation, corner.deviation);
       if (found === count || ceiling <= this.best.objective + TOLERANCE) return;
@@ -102,7 +102,7 @@ export class PartitionSearch {
       const isTie = bracketed && value <= tie + 1e-12 * (1 + Math.abs(tie) + Math.abs(nu) * count);
       const isRepeat = bracketed && (edges.length < fewer.length || edges.length > more.length);
       if (isTie || isRepeat) {
-        this.consider(splice(fewer, more, count));
+        this.keepIfBest(splice(fewer, more, count));
         return;
       }
       if (found < count) fewer = edges;
@@ -146,15 +146,15 @@ export class PartitionSearch {
   }
 
   private intercept({ value, nu, mu, centre }: Bound, count: number): number {
-    const offset = this.total / count - centre;
+    const offset = this.totalTokens / count - centre;
     return value + nu * count + mu * count * offset * offset;
   }
 
-  private consider(edges: Edges): void {
+  private keepIfBest(edges: Edges): void {
     const count = edges.length - 1;
-    if (count < this.counts[0] || count > this.counts[1]) return;
+    if (count < this.countRange[0] || count > this.countRange[1]) return;
     const scoreTotal = this.scoreTotal(edges);
-    const objective = this.objective(count, scoreTotal, this.squares(edges, this.total / count));
+    const objective = this.objective(count, scoreTotal, this.squaredDeviation(edges, this.totalTokens / count));
     if (objective > this.best.objective)
       this.best = { edges, objective, meanScore: scoreTotal / Math.max(1, count - 1) };
   }
@@ -164,7 +164,7 @@ export class PartitionSearch {
   }
 
   private cv(count: number, deviation: number): number {
-    return this.total === 0 ? 0 : Math.sqrt(count * deviation) / this.total;
+    return this.totalTokens === 0 ? 0 : Math.sqrt(count * deviation) / this.totalTokens;
   }
 
   private scoreTotal(edges: Edges): number {
@@ -173,7 +173,7 @@ export class PartitionSearch {
     return total;
   }
 
-  private squares(edges: Edges, centre: number): number {
+  private squaredDeviation(edges: Edges, centre: number): number {
     const { prefix } = this.problem;
     let total = 0;
     for (let index = 1; index < edges.length; index++) {

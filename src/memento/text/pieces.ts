@@ -3,7 +3,8 @@ import { insideSpans, protectedSpans } from "./spans.js";
 /** A line with no full stop may be wrapped prose. Past this length it is taken for a list, and cut. */
 const MAX_WRAPPED_CHARS = 1500;
 
-const CANDIDATE = /(?:(?:[。！？]+|．(?<![\d０-９]．))[”’」』）】》"')*]*\s*)|(?:[.!?…]["'”’)\]*_]{0,4}\s+)|[\r\n]\s*/g;
+const POSSIBLE_BREAK =
+  /(?:(?:[。！？]+|．(?<![\d０-９]．))[”’」』）】》"')*]*\s*)|(?:[.!?…]["'”’)\]*_]{0,4}\s+)|[\r\n]\s*/g;
 const ABBREVIATION =
   /(?:^|[^\w.])(?:e\.g|i\.e|w\.r\.t|s\.t|w\.l\.o\.g|vs|cf|viz|al|approx|resp|incl|[Ee]qs?|[Ee]qn|[Ff]igs?|Thm|Def|Sec|Ch|Ref|Dr|Mrs?|Ms|Prof|St|Mt|Jr|Sr|E\.g|I\.e|U\.S|U\.K|Ph\.D)$/;
 /** These abbreviations may end a sentence, but not when lower case follows. */
@@ -22,18 +23,18 @@ export function splitPieces(text: string): string[] {
   const pieces: string[] = [];
   let start = 0;
   const firstWord = text.search(/\S/);
-  for (const { 0: found, index } of text.matchAll(CANDIDATE)) {
-    const next = index + found.length;
+  for (const { 0: separator, index } of text.matchAll(POSSIBLE_BREAK)) {
+    const next = index + separator.length;
     if (next === text.length || next <= firstWord) continue;
-    const lineEnd = Math.max(found.lastIndexOf("\n"), found.lastIndexOf("\r"));
+    const lineEnd = Math.max(separator.lastIndexOf("\n"), separator.lastIndexOf("\r"));
     const cut = lineEnd === -1 ? next : index + lineEnd + 1;
     if (isProtected(cut)) continue;
 
     const after = text.slice(next, next + 24);
     const before = text.slice(Math.max(0, index - 24), index);
-    const breaks = found.match(/\r\n?|\n/g)?.length ?? 0;
+    const breaks = separator.match(/\r\n?|\n/g)?.length ?? 0;
     const endsLine = breaks > 1 || (breaks === 1 && (LIST_ITEM.test(after) || cut - start > MAX_WRAPPED_CHARS));
-    if (!endsLine && !endsSentence(found, before, after, breaks > 0)) continue;
+    if (!endsLine && !endsSentence(separator, before, after, breaks > 0)) continue;
     pieces.push(text.slice(start, cut));
     start = cut;
   }
@@ -41,8 +42,8 @@ export function splitPieces(text: string): string[] {
   return pieces;
 }
 
-function endsSentence(found: string, before: string, after: string, atLineEnd: boolean): boolean {
-  const mark = found[0];
+function endsSentence(separator: string, before: string, after: string, atLineEnd: boolean): boolean {
+  const mark = separator[0];
   if (mark === "\n" || mark === "\r") return /(?:```|\\\]|\$\$|[✓✗])\s*$/.test(before);
   if ("。！？．".includes(mark)) return true;
   if (mark === "." && ABBREVIATION.test(before)) return false;
@@ -50,7 +51,7 @@ function endsSentence(found: string, before: string, after: string, atLineEnd: b
   if (/^[=+*/<>^,;:×·≈≤≥≠)]/.test(after) && !after.startsWith("**")) return false;
   // This `!` is a factorial, unless a new sentence clearly follows.
   if (mark === "!" && /(?:[\d)}!]|\b[A-Za-z])$/.test(before)) return /^[A-Z][a-z]/.test(after);
-  if (mark === "?" || mark === "!") return !/^[a-z]/.test(after) || /^[?!]\s/.test(found);
+  if (mark === "?" || mark === "!") return !/^[a-z]/.test(after) || /^[?!]\s/.test(separator);
   if (mark === "…" || before.endsWith(".")) return /^[A-Z]/.test(after);
   if (NUMBERED_LABEL.test(before)) return false;
   if (/\b(?:No|no|pp?|[Vv]ol)$/.test(before) && /^\d/.test(after)) return false;

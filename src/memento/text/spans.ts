@@ -13,7 +13,7 @@ const BLANK_LINE = /\n[ \t\r]*\n/;
 const FENCE = /^[ \t>]*(?:[-*] +)?(`{3,}|~{3,}(?!~))([^`]*)$/;
 const CODE_HEAD = /^[ \t]*(?:def|class|for|while|if|elif|else|try|with|function|int|void|public|fn)\b.*[:{]$/;
 const PROSE_LINE = /^\s*(?:[A-Z][a-z']*,?(?: \S+){2} \S.*[.?!:]|[\u4e00-\u9fff].*[。？！：])$/;
-const MARK = /\\(?:begin|end)\{[A-Za-z*]{1,20}\}|\\[\s\S]|\$\$?|`+/g;
+const MATH_OR_CODE_DELIMITER = /\\(?:begin|end)\{[A-Za-z*]{1,20}\}|\\[\s\S]|\$\$?|`+/g;
 
 interface Line {
   start: number;
@@ -116,7 +116,7 @@ function indentedEnd(lines: Line[], first: number): number | undefined {
 
 /** Appends the maths and inline code between `from` and `to` to `spans`. */
 function addDelimitedSpans(text: string, from: number, to: number, spans: Span[]): void {
-  const matches = text.slice(from, to).matchAll(MARK);
+  const matches = text.slice(from, to).matchAll(MATH_OR_CODE_DELIMITER);
   const marks = Array.from(matches, (match) => ({ mark: match[0], at: from + match.index }));
   for (let index = 0; index < marks.length; index++) {
     const { mark, at } = marks[index];
@@ -127,7 +127,7 @@ function addDelimitedSpans(text: string, from: number, to: number, spans: Span[]
     for (let other = index + 1; other < marks.length && marks[other].at <= limit; other++) {
       if (marks[other].mark === closer) {
         const end = marks[other].at + closer.length;
-        if (!isLiteral(mark, isInline, text.slice(at + mark.length, marks[other].at), text[end] ?? "")) break;
+        if (!isRealMathOrCode(mark, isInline, text.slice(at + mark.length, marks[other].at), text[end] ?? "")) break;
         spans.push({ start: at, end, kind: mark[0] === "`" ? "inline_code" : "math" });
         index = other;
         break;
@@ -144,7 +144,7 @@ function closerFor(mark: string): string | undefined {
   return mark[0] === "\\" ? undefined : mark;
 }
 
-function isLiteral(mark: string, isInline: boolean, body: string, after: string): boolean {
+function isRealMathOrCode(mark: string, isInline: boolean, body: string, after: string): boolean {
   const readsAsProse = (): boolean => /(?:\s[a-z]{2,20}){4}/.test(body.replace(/\\text\w{0,4}\{[^{}]*\}/g, ""));
   if (BLANK_LINE.test(body) && (isInline || readsAsProse())) return false;
   if (mark !== "$") return true;

@@ -1,6 +1,6 @@
 import { gapAfter, isMath, splitPieces } from "./pieces.js";
 
-/** Related sentences merge up to the first length, and a derivation up to the second, so long runs can still be cut. */
+/** Related sentences merge up to this length, and the lines of a derivation up to `MAX_DERIVATION_CHARS`. */
 const MAX_MERGED_CHARS = 1200;
 const MAX_DERIVATION_CHARS = 6000;
 const MIN_TOKENS = 5;
@@ -10,7 +10,7 @@ const CONTINUATION = /^\s*(?:[=≈⇒→≤≥]|\\(?:Rightarrow|implies)|(?:wher
 const INTERJECTION = /^\s*(?:(?:Wait|Hmm+|Okay|OK|Alright|Now|Next|But|Hold on|Let|Oh|Ah|Step|Case)\b|嗯|等等|好)/;
 
 /**
- * Splits reasoning into the units between which a block may end. Code, maths, brackets and derivations stay
+ * Splits reasoning into sentences, at whose ends it may later be cut. Code, maths, brackets and derivations stay
  * whole, and fragments join a neighbour. Nothing is altered: `splitSentences(text).join("") === text`.
  *
  * @example splitSentences("First we add them up. Then we check the total.")
@@ -37,9 +37,9 @@ function belongTogether(current: string, previous: string, next: string): boolea
   if (current.length > MAX_DERIVATION_CHARS) return false;
   const ending = previous.trimEnd().slice(-4);
   if (/[:：=][*_]*$/.test(ending) || isFragment(current)) return true;
-  const isOpen = !/[.!?。！？]["'”’)*_]*$/.test(ending);
-  if (isOpen && CONTINUATION.test(next)) return true;
-  if (isMath(next) && (isOpen || isMath(previous))) return true;
+  const isUnfinished = !/[.!?。！？]["'”’)*_]*$/.test(ending);
+  if (isUnfinished && CONTINUATION.test(next)) return true;
+  if (isMath(next) && (isUnfinished || isMath(previous))) return true;
 
   if (current.length + next.length > MAX_MERGED_CHARS) return false;
   if (CONSEQUENCE.test(next) || isMath(next) || /^\s*#{1,6} /.test(previous)) return true;

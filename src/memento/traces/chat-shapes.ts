@@ -17,7 +17,7 @@ export interface Turn {
   isCutOff: boolean;
 }
 
-/** A problem as it was read. `unread` lists the types of its parts that are not text, which `problem` lacks. */
+/** The problem that a model was asked. `unread` lists the types of its non-text parts, such as images. */
 export interface ProblemText {
   problem: string;
   isMultiTurn: boolean;
@@ -63,7 +63,7 @@ function itemToMessage(item: unknown): object {
   return { role: String(field(item, "type")).endsWith("_output") ? "tool" : "assistant", content: [item] };
 }
 
-function parseTurn(message: unknown, holder: unknown = message): Turn {
+function parseTurn(message: unknown, finishReasonHolder: unknown = message): Turn {
   const role = String(firstField(message, ["role", "from"])?.value).toLowerCase();
   const { text, withTools, thinking, unread } = readMessage(message);
   return {
@@ -72,7 +72,7 @@ function parseTurn(message: unknown, holder: unknown = message): Turn {
     thinking,
     usesTools: withTools !== text || TOOL_ROLE.test(role),
     unread,
-    isCutOff: isCutOffReason(firstField(holder, FINISH_REASON_FIELDS)?.value),
+    isCutOff: isCutOffReason(firstField(finishReasonHolder, FINISH_REASON_FIELDS)?.value),
   };
 }
 

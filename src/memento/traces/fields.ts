@@ -19,7 +19,7 @@ export const FIELDS = {
     thoughts trace`),
   /** The answer after the thinking. When a row has one of these, an untagged response is taken as the thinking. */
   finalReply: ["final_response", "message_content"],
-  /** The answer that goes with a thinking field. Names that often hold the gold answer come last. */
+  /** The answer beside a `thinking` field, if no `finalReply` is there. Names that often hold the gold answer come last. */
   otherReply: names(`deepseek_attempt deepseek_solution answer_text response content output completion model_answer
     prediction pred generated_text attempt final_answer answer solution`),
 } as const;

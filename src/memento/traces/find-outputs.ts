@@ -53,17 +53,17 @@ export function findOutputs(row: Row, options: TraceOptions): RowOutputs {
   else if (responseField) found = readChatOrReply(field(row, responseField)) ?? asResponse(responseField);
   else {
     const isTagged = (path: string): boolean => textsAt(row, path).some(marksThinking);
-    // A response beats a thinking field only if it has real thinking, and not just a closing tag, unrelated tags, or
-    // the text that a server left after a quoted tag.
+    // A response field is preferred to a thinking field only if it has real thinking. A lone closing tag, misplaced tags
+    // or a remainder that starts with a closing quote, left by a server that split at a quoted tag, do not count.
     const holdsThinking = (path: string): boolean =>
       textsAt(row, path).some((text) => {
         const { thinking, stray } = readThinking(text);
         return thinking?.trim() && !stray && !/^[`"'”][\s.,)]/.test(text);
       });
-    const has = (path: string): boolean => textsAt(row, path).length > 0;
+    const hasText = (path: string): boolean => textsAt(row, path).length > 0;
     // A field named `reasoning` may also hold a setting, such as "high".
     const isProse = (path: string): boolean => textsAt(row, path).some((text) => !/^[\w.-]{0,40}$/.test(text));
-    const readFirst = (paths: readonly string[], test: typeof has, reader: typeof asResponse) => {
+    const readFirst = (paths: readonly string[], test: typeof hasText, reader: typeof asResponse) => {
       const path = paths.find(test);
       return path === undefined ? undefined : reader(path);
     };
@@ -82,7 +82,7 @@ export function findOutputs(row: Row, options: TraceOptions): RowOutputs {
       readFirst(FIELDS.taggedOnly, isTagged, asResponse) ??
       chat ??
       readListedBlocks(row) ??
-      readFirst(responses, has, asResponse);
+      readFirst(responses, hasText, asResponse);
   }
   if (!found) throw new RowError(NO_TRACE, describeMissingTrace(row, thinkingField ?? responseField));
   if (found.outputs.length > MAX_OUTPUTS)

@@ -10,11 +10,11 @@ export function isTextList(list: unknown[] | undefined): list is string[] {
   return list?.every((item) => typeof item === "string") ?? false;
 }
 
-/** Joins sentences or blocks. Ours keep their white space. OpenMementos trims them, so `glue` is put back. */
+/** Joins sentences or blocks. `glue` is added only if they seem to have been trimmed, as in the OpenMementos dataset. */
 export function joinParts(parts: readonly string[], glue: string): string {
   const seams = parts.slice(1).map((part, index) => parts[index].slice(-3) + part.slice(0, 1));
-  const isExact = seams.some((seam) => /\s.?$/.test(seam)) || seams.every((seam) => /[。！？]/.test(seam));
-  return parts.join(isExact ? "" : glue);
+  const needsNoGlue = seams.some((seam) => /\s.?$/.test(seam)) || seams.every((seam) => /[。！？]/.test(seam));
+  return parts.join(needsNoGlue ? "" : glue);
 }
 
 /** Parses `[first, last]` ranges. Undefined unless they cover all `count` sentences in order with no gap. */
@@ -28,7 +28,7 @@ export function parseBlockRanges(list: unknown[], count: number): [number, numbe
   return ranges.at(-1)?.[1] === count - 1 ? ranges : undefined;
 }
 
-/** Reads a row's `blocks` column: texts, or ranges of its sentences. `texts` is undefined if the ranges are invalid. */
+/** Reads a row's reasoning blocks, given as texts or sentence ranges, and their summaries. Bad ranges give no `texts`. */
 export function listedBlocks(row: Row): { texts: string[] | undefined; summaries: unknown[] } | undefined {
   const blocks = listField(row, "blocks");
   if (!blocks) return undefined;

@@ -10,6 +10,7 @@ import { joinBlocks } from "./memento-shapes.js";
 import type { Output, Trace } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 
+/** The error cause for a text with no think tags, which may be either thinking or an answer. */
 export const UNCLEAR_TEXT = "unclear_text";
 
 const SPECIAL_TOKEN = /<[|｜][\w▁:]{1,40}[|｜]?>|<\w{1,40}\|>/g;
@@ -24,14 +25,14 @@ export function splitThinking(given: Output, options: TraceOptions, problem: str
   const text = output.thinking ?? output.text ?? "";
   const first = output.answer && output.thinking ? readField(text) : readThinking(text);
   // With a separate answer the thinking fills its field, so a `</think>` inside a sentence is only a mention.
-  const reading = output.answer && first.marker === THINK_END ? readThinking(`${text}\n${THINK_END}`) : first;
-  if (output.hasResults || reading.callsTools)
+  const parsed = output.answer && first.marker === THINK_END ? readThinking(`${text}\n${THINK_END}`) : first;
+  if (output.hasResults || parsed.callsTools)
     throw new RowError(
       "agent_run",
       "Its last turn calls a tool in a way that one problem and one response cannot hold. Give it as messages that end with a turn of the model.",
     );
   const found =
-    reading.thinking === undefined ? splitUntagged(text, output, options) : splitAtMarkers(text, reading, output);
+    parsed.thinking === undefined ? splitUntagged(text, output, options) : splitAtMarkers(text, parsed, output);
   const thinking = escapeMentions(found.thinking);
   const answer = escapeMentions(stripAnswerTags(found.answer || readAnswerField(output, found.thinking)));
 
@@ -49,11 +50,11 @@ export function splitThinking(given: Output, options: TraceOptions, problem: str
 
 /** Parses a field that holds only thinking or only an answer. A tag such as <thinking> inside it is plain text. */
 function readField(text: string): ParsedTurn {
-  const reading = readThinking(text);
-  const isText = reading.stray === reading.marker && /^<(?!think>)[a-z]+>$/i.test(reading.stray ?? "");
-  return isText && !text.trimStart().startsWith(reading.stray ?? "")
+  const parsed = readThinking(text);
+  const isText = parsed.stray === parsed.marker && /^<(?!think>)[a-z]+>$/i.test(parsed.stray ?? "");
+  return isText && !text.trimStart().startsWith(parsed.stray ?? "")
     ? { thinking: undefined, answer: withoutTurnTokens(text).trim(), isUnfinished: false }
-    : reading;
+    : parsed;
 }
 
 /** Undoes a server's split at a quoted `</think>`, which leaves more thinking and the real tag in the answer. */
@@ -65,8 +66,8 @@ function undoFalseSplit(output: Output): Output {
   return wasQuoted ? { ...output, text, thinking: undefined, answer: undefined } : output;
 }
 
-function splitAtMarkers(text: string, reading: ParsedTurn, output: Output): Parts {
-  const { thinking = "", answer, isUnfinished, stray } = reading;
+function splitAtMarkers(text: string, parsed: ParsedTurn, output: Output): Parts {
+  const { thinking = "", answer, isUnfinished, stray } = parsed;
   if (text.includes(BLOCK_START)) {
     const { blocks, answer, faults } = parseResponse(text);
     if (faults.length === 0) return { thinking: joinBlocks(blocks), answer };
@@ -79,25 +80,25 @@ function splitAtMarkers(text: string, reading: ParsedTurn, output: Output): Part
 }
 
 /** Reads the separate answer field. Servers sometimes leave the closing tag, or a copy of the thinking, in it. */
-function readAnswerField({ answer: reply = "" }: Output, known: string): string {
+function readAnswerField({ answer: reply = "" }: Output, knownThinking: string): string {
   const { thinking = "", answer, stray, isUnfinished, marker = "" } = readField(reply);
   if (isUnfinished) throw cutOffError("its answer opens more thinking, which is never closed");
-  if (stray || !known.includes(thinking.trim())) throw strayDelimiterError("answer", stray ?? marker);
+  if (stray || !knownThinking.includes(thinking.trim())) throw strayDelimiterError("answer", stray ?? marker);
   return answer;
 }
 
-function splitUntagged(whole: string, { thinking, answer, usesTools }: Output, options: TraceOptions): Parts {
-  if (answer?.trim() || whole.trim() === "") return { thinking: whole, answer: "" };
+function splitUntagged(text: string, { thinking, answer, usesTools }: Output, options: TraceOptions): Parts {
+  if (answer?.trim() || text.trim() === "") return { thinking: text, answer: "" };
   if (usesTools && options.untagged === "skip") throw unclearTextError();
   if (usesTools)
     throw new RowError("no_thinking", "Its last turn calls a tool, and has no thinking to cut into blocks.");
   const isUnclear = thinking === undefined && options.untagged !== "thinking";
   if (isUnclear && options.untagged === "skip") throw unclearTextError();
-  if (thinking === undefined) requireNoMarker(readThinking(whole).answer);
-  if (!options.keepUnfinished && looksUnfinished(whole))
-    throw looksCutOffError(whole, `${isUnclear ? "--untagged thinking " : ""}--keep-unfinished`);
+  if (thinking === undefined) requireNoMarker(readThinking(text).answer);
+  if (!options.keepUnfinished && looksUnfinished(text))
+    throw looksCutOffError(text, `${isUnclear ? "--untagged thinking " : ""}--keep-unfinished`);
   if (isUnclear) throw unclearTextError();
-  return { thinking: whole, answer: "" };
+  return { thinking: text, answer: "" };
 }
 
 /** Throws if the end-of-thinking token is unknown or was stripped, since the answer would end up in a block. */

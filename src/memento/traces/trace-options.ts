@@ -2,7 +2,7 @@ import { z } from "zod";
 import { group, type OptionsOf, option } from "../../support/options/declare.js";
 import { optionalText } from "../../support/options/values.js";
 
-/** How a row is read as a trace. The fields are for rows whose shape is not recognised. */
+/** How a row is read as a reasoning trace. Each `resume` tells whether a stopped job may go on with that option changed. */
 export const traceOptions = group(
   "Input",
   {

@@ -8,6 +8,7 @@ import { DEFAULT_EVICTION, evictionOptions } from "../decode/eviction/eviction-o
 import { ggufOptions } from "../decode/options.js";
 import { problemOptions } from "../eval/options.js";
 
+/** Stages 1 and 2 are SFT on reasoning blocks with summaries (mementos). In 2, a summarised block is hidden, or evicted. */
 const STAGES = ["1,2", "1", "2", "control", "rl"] as const;
 const GGUF_TYPES = ["f16", "bf16", "f32", "q8_0", "none"] as const;
 export type GgufType = (typeof GGUF_TYPES)[number];
@@ -52,7 +53,7 @@ const rlOptions = group(RL_HEADING, {
     shownDefault: `${STAGE_DEFAULTS.rolloutBatch}`,
     resume: "ignore",
   }),
-  // A resume does not compare these: they only shape the rows, and the rows' hash is compared.
+  // These only shape the training rows, so a resumed run checks the rows' hash instead of these options.
   ...group(RL_HEADING, problemOptions, COVERED_BY_ROW_HASH),
 });
 

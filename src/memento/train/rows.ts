@@ -15,10 +15,10 @@ import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
 import { listedBlocks } from "../traces/memento-shapes.js";
 import { readRowId } from "../traces/read-traces.js";
 
-/** Returns a row's texts for Python, or `{ skip }` with the reason to leave the row out. */
+/** Returns a row's texts for the Python trainer, or `{ skip }` with the reason to leave the row out. */
 type RowReader = (row: Row) => Record<string, string>;
 
-/** Reads memento rows for SFT. The control stage also needs each response without its mementos, as `plain`. */
+/** Reads SFT rows of reasoning with summaries (mementos). A control run also gets `plain`, the response without them. */
 export function traceReader(isControl: boolean, review: InputReview, acceptedOnly: boolean): RowReader {
   return (row) => {
     const reviewed = findTraceReview(review, row);

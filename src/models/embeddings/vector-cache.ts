@@ -22,7 +22,7 @@ export class VectorCache {
   });
   private readonly pending = new Map<string, Promise<Vector>>();
   private readonly queue: Request[] = [];
-  private calls = 0;
+  private callsInFlight = 0;
   private width: number | undefined;
 
   constructor(
@@ -46,12 +46,12 @@ export class VectorCache {
   }
 
   private send(): void {
-    while (this.queue.length > 0 && this.calls < this.batching.calls)
+    while (this.queue.length > 0 && this.callsInFlight < this.batching.calls)
       void this.call(this.queue.splice(0, this.batching.size));
   }
 
   private async call(batch: Request[]): Promise<void> {
-    this.calls++;
+    this.callsInFlight++;
     try {
       const vectors = await this.embed(batch.map(({ text }) => text));
       if (vectors?.length !== batch.length)
@@ -75,7 +75,7 @@ export class VectorCache {
       for (const { reject } of batch) reject(error);
     } finally {
       for (const { text } of batch) this.pending.delete(text);
-      this.calls--;
+      this.callsInFlight--;
       this.send();
     }
   }

@@ -7,7 +7,7 @@ export interface ChannelMessage {
 }
 
 const raw = String.raw;
-/** The header of a message in gpt-oss's harmony, Muse, Inkling or Solar, with the end of the message before it. */
+/** The header of a message in the chat format of gpt-oss (harmony), Muse, Inkling or Solar, with the end token before it. */
 const HEADER = new RegExp(
   raw`(?:<\|(?:end|call|eom|end_message)\|>\s{0,2})?(?:${[
     raw`(?:<\|start\|>[^<\n]{0,100})?(?:<\|channel\|>[^<\n]{0,100}){1,2}(?:<\|constrain\|>[^<\n]{0,40})?<\|message\|>`,
@@ -18,7 +18,7 @@ const HEADER = new RegExp(
   "g",
 );
 /** Harmony as it is decoded without special tokens: "analysisSix sevens are 42.assistantfinalIt is 42." */
-const BARE_HEADER = new RegExp(
+const STRIPPED_HEADER = new RegExp(
   [
     raw`assistant(?:analysis|commentary)(?: to=[\w.-]{1,100}(?: ?(?:json|code))?)?`,
     raw`assistant to=[\w.-]{1,100}`,
@@ -38,7 +38,7 @@ export function channelMessages(turn: string): ChannelMessage[] | undefined {
   const findHeaders = (pattern: RegExp): RegExpExecArray[] =>
     [...text.matchAll(pattern)].filter(({ 0: header, index }) => !isQuoted(text, index, index + header.length));
   const marked = findHeaders(HEADER);
-  const headers = marked.length > 0 ? marked : findHeaders(BARE_HEADER);
+  const headers = marked.length > 0 ? marked : findHeaders(STRIPPED_HEADER);
   if (headers.length === 0) return undefined;
   const messages = headers.map(({ 0: header, index }, at) => ({
     kind: messageKind(header),

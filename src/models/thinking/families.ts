@@ -1,4 +1,4 @@
-/** How one family of models marks its thinking, as vLLM's reasoning parsers or others' code for the model read it. */
+/** The markers that open and close the thinking of one family of models, such as `<think>` and `</think>`. */
 export interface Family {
   /** Matches either marker. Its first group is the opener. */
   marker: RegExp;
@@ -20,6 +20,7 @@ const phrases = (open: string, close: string, needs?: Family["needs"]): Family =
   family(raw`^\s*${open}(?=[^]*${close})`, close, needs);
 const kimiTag = (edge: string, name: string): string => raw`<\|${edge}\|> ?${name} ?<\|sep\|>`;
 
+/** These follow vLLM's reasoning parsers, or other published code for each model. */
 export const FAMILIES: Family[] = [
   // DeepSeek, Qwen, GLM, Kimi K2, Nemotron, OLMo and most others.
   tag("think"),

@@ -10,7 +10,7 @@ export interface ParsedTurn {
   answer: string;
   /** The text ends inside its thinking. */
   isUnfinished: boolean;
-  /** The first marker, for families that use an opener and a closer. */
+  /** The first tag that opens or closes the thinking, such as `<think>`, if the model's format has such markers. */
   marker?: string;
   /** A misplaced marker, which means that the text is not simply one thinking followed by one answer. */
   stray?: string;
@@ -69,8 +69,8 @@ function findMarkers(text: string, { marker, needs }: Family): Marker[] {
     return { text: match[0], start: match.index, end: match.index + match[0].length, isOpener: match[1] !== undefined };
   });
   if (all.length === 0) return [];
-  const lead = all[0].isOpener && startsText(text, all[0]) ? all.splice(0, 1) : [];
-  if (lead.length === 0 && (needs === "start" || (needs && all.some(({ isOpener }) => isOpener)))) return [];
+  const leadingOpener = all[0].isOpener && startsText(text, all[0]) ? all.splice(0, 1) : [];
+  if (leadingOpener.length === 0 && (needs === "start" || (needs && all.some(({ isOpener }) => isOpener)))) return [];
 
   const isFenced = createCodeFenceTest(text);
   const unquoted = all.filter(({ start, end }) => !isQuoted(text, start, end));
@@ -88,11 +88,14 @@ function findMarkers(text: string, { marker, needs }: Family): Marker[] {
       mentions.add(opener).add(closer);
   }
   const certain = unquoted.filter((each) => !mentions.has(each));
-  if (certain.some(({ isOpener }) => !isOpener) || (needs && lead.length === 0)) return [...lead, ...certain];
+  if (certain.some(({ isOpener }) => !isOpener) || (needs && leadingOpener.length === 0))
+    return [...leadingOpener, ...certain];
   // With no better closer, one in a sentence will do: some models write "<think> so it is 4 </think> four".
   const doubtful = unquoted.findLast(({ isOpener }) => !isOpener);
-  const isAlone = lead.length > 0 || certain.length > 0 || !unquoted.some(({ isOpener }) => isOpener);
-  return [...lead, ...certain, ...(doubtful && isAlone ? [doubtful] : [])].sort((a, b) => a.start - b.start);
+  const canTrustDoubtful = leadingOpener.length > 0 || certain.length > 0 || !unquoted.some(({ isOpener }) => isOpener);
+  return [...leadingOpener, ...certain, ...(doubtful && canTrustDoubtful ? [doubtful] : [])].sort(
+    (a, b) => a.start - b.start,
+  );
 }
 
 function splitAtMarkers(text: string, markers: Marker[]): ParsedTurn {

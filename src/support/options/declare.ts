@@ -20,11 +20,11 @@ export interface OptionInfo {
   /** Options that may not be given with it on the command line. */
   conflicts?: string[];
   /**
-   * What happens if it has changed when a job resumes. By default the job refuses, so that a folder never mixes rows made
-   * with two settings. `ignore` is for an option that does not affect the rows. A function allows the changes that it accepts.
+   * What happens if it has changed when a job resumes. By default the job refuses, so that its output never mixes rows
+   * made with two settings. `ignore` is for an option that does not affect the rows. A function returns true to allow it.
    */
   resume?: "refuse" | "ignore" | ((before: unknown, now: unknown) => boolean);
-  /** What the folder stores in place of the value, such as a hash. Undefined stores nothing. */
+  /** Maps the value to what the output folder records for that resume check, such as a hash. Undefined records nothing. */
   stored?(value: unknown, settings: Record<string, unknown>): unknown;
 }
 
@@ -80,7 +80,7 @@ export function kebabCased(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
-/** An option as messages name it. */
+/** The option's name in error messages: its flag, or INPUT. */
 export function flagOf(name: string): string {
   return name === "input" ? "INPUT" : `--${kebabCased(name)}`;
 }
@@ -95,7 +95,7 @@ export function parseOptions<T>(schema: z.ZodType<T>, options: unknown): T {
   throw new RecapkitError("bad_option", problems.join("\n"));
 }
 
-/** Settings as reports spell them. */
+/** Renames the keys to snake_case, and drops undefined values. */
 export function snakeCased(settings: Record<string, unknown>): Record<string, unknown> {
   const entries = Object.entries(settings).filter(([, value]) => value !== undefined);
   return Object.fromEntries(entries.map(([name, value]) => [kebabCased(name).replaceAll("-", "_"), value]));

@@ -1,13 +1,13 @@
 import { relative } from "node:path";
 import { infoOf, type OptionShape } from "./declare.js";
 
-/** What an output folder remembers of a job's options, and which changes to them it allows. */
+/** The options that a job records in its output folder, and the changes to them that still let a later run resume there. */
 export interface ResumeRules {
-  /** Every option that affects the rows, by its library name. Never a key. */
+  /** Every option that affects the rows, by its camelCase name. API keys are never stored. */
   settings: Record<string, unknown>;
   /** Changes that need no `--overwrite`, such as those that only add rows. */
   allowedChanges?: Record<string, (before: unknown, now: unknown) => boolean>;
-  /** Stand for settings that a folder lacks, so that one made before an option existed still resumes. */
+  /** Used for settings that a folder has not recorded, so that one made before an option existed still resumes. */
   defaults?: Record<string, unknown>;
 }
 
@@ -32,12 +32,12 @@ export function resumeRules(
   return { ...rules, settings: { ...rules.settings, ...resolved } };
 }
 
-/** The `resume` rule of a limit, which may be raised or removed. */
+/** Allows a job to resume if a limit was raised or removed. */
 export function isHigherLimit(before: unknown, now: unknown): boolean {
   return now === undefined || Number(now) > Number(before);
 }
 
-/** The `stored` rule of an option that has no effect without `--model`. */
+/** Records an option's value only if `--model` is given, since it has no effect otherwise. */
 export function onlyWithModel(value: unknown, { model }: Record<string, unknown>): unknown {
   return model ? value : undefined;
 }
@@ -47,7 +47,7 @@ export function portablePaths(inputs: readonly string[], out: string): string[] 
   return inputs.map((name) => (name === "-" || name.startsWith("hf:") ? name : relative(out, name)));
 }
 
-/** The `stored` rule of a list of paths. */
+/** Records a list of paths relative to the output folder, `out`. */
 export function relativeToOut(paths: string[], { out }: Record<string, unknown>): string[] {
   return portablePaths(paths, String(out));
 }

@@ -9,12 +9,12 @@ export interface Size {
 
 /** An excerpt that may be added to a draft. */
 export interface Candidate extends Excerpt {
-  /** The keys of the wanted facts that the excerpt contains. */
+  /** The keys of the facts in it, such as numbers and formulas, that the summary should keep. */
   keys: string[];
   tokens?: number;
 }
 
-/** A memento being assembled from excerpts that do not overlap, within a size budget. */
+/** A memento (the summary of a reasoning block), assembled within a size budget from excerpts that do not overlap. */
 export class Draft {
   excerpts: Candidate[] = [];
   private covered = new Set<string>();
@@ -30,8 +30,8 @@ export class Draft {
     return this.budget.chars * share - this.used.chars;
   }
 
-  quotes(statement: number): boolean {
-    return this.excerpts.some((candidate) => candidate.statement === statement);
+  quotes(statementIndex: number): boolean {
+    return this.excerpts.some((candidate) => candidate.statement === statementIndex);
   }
 
   /** Adds an excerpt, replacing any that it overlaps, unless that would exceed `share` of the budget or lose a fact. */

@@ -1,6 +1,6 @@
 import type { Statement } from "./statements.js";
 
-/** A part of a statement that can go into a memento. */
+/** A quotation for a summary: characters `from` to `to` of the statement (a sentence or code line) at index `statement`. */
 export interface Excerpt {
   statement: number;
   from: number;
@@ -8,11 +8,11 @@ export interface Excerpt {
   text: string;
 }
 
-/** How much of a statement to quote, from most readable to shortest. Any less reads as a list of numbers. */
+/** How much of a statement to quote, from most readable to shortest. */
 export const GRANULARITIES = ["sentence", "clause", "phrase"] as const;
 export type Granularity = (typeof GRANULARITIES)[number];
 
-/** Words kept before and after a word that holds a wanted fact. */
+/** A phrase is a word worth quoting, with this many words before and after it. */
 const [WORDS_BEFORE, WORDS_AFTER] = [4, 2];
 
 /** Lists the ways to quote a statement at one granularity. `wanted` tells whether a piece of text is worth quoting. */
@@ -55,7 +55,7 @@ function splitRanges(text: string, separator: RegExp): [number, number][] {
   return ranges;
 }
 
-/** Shortens `a=b=c=d` to `a=d`, keeping any middle step that has a wanted fact. */
+/** Shortens `a=b=c=d` to `a=d`, keeping any middle step that is worth quoting. */
 function dropMiddleSteps(text: string, wanted: (text: string) => boolean): string {
   return text.replace(/=(?<![=!<>]=)([^ =,;≈]+)(?==[^=>])/g, (step, middle: string) => {
     const isBalanced = middle.split(/[([{]/).length === middle.split(/[)\]}]/).length;

@@ -16,8 +16,8 @@ const RESULT_SHARE = 0.45;
 const MAX_CANDIDATES = 600;
 
 /**
- * Writes a memento with no model, by quoting the block: its main result, then the statements that hold reused facts,
- * then the most salient other statements. It quotes whole sentences if the reused numbers fit that way, else excerpts.
+ * Summarises a reasoning block with no model, by quoting it: its main result, then the statements with `reused` facts
+ * (numbers, formulas and names that later text needs), then the most salient others. It prefers whole sentences.
  */
 export function extractMemento(block: string, tokens: number, reused: readonly Fact[]): string {
   const budget = { chars: Math.floor(block.length * MAX_SHARE), tokens: Math.floor(tokens * MAX_SHARE) };
@@ -63,7 +63,7 @@ class Extraction {
       const draft = new Draft(this.budget);
       const resultShare = granularity === "phrase" ? RESULT_SHARE / 2 : RESULT_SHARE;
       this.ranking.slice(0, 3).some((index) => draft.tryAdd(this.candidates(index, "sentence")[0], resultShare));
-      this.cover(draft, GRANULARITIES.slice(0, depth + 1), this.wanted.numbers);
+      this.coverFacts(draft, GRANULARITIES.slice(0, depth + 1), this.wanted.numbers);
       const held = [...this.wanted.numbers].filter((key) => draft.covers(key)).length;
       if (!best || held > best.held) best = { draft, held };
       if (held === this.wanted.numbers.size) break;
@@ -80,7 +80,7 @@ class Extraction {
         this.candidates(part.statement, granularity).some((candidate) => wider(candidate) && draft.tryAdd(candidate));
       }
     }
-    this.cover(draft, ["sentence"], this.wanted.keys);
+    this.coverFacts(draft, ["sentence"], this.wanted.keys);
 
     let quotedTerms = unionOfTerms(draft.excerpts.map(({ statement }) => this.statements[statement].terms));
     for (const index of this.ranking) {
@@ -106,26 +106,26 @@ class Extraction {
   }
 
   /** Greedy weighted set cover: the excerpt with most new facts for its length goes first. */
-  private cover(draft: Draft, granularities: readonly Granularity[], keys: ReadonlySet<string>): void {
-    const isOpen = (key: string): boolean => keys.has(key) && !draft.covers(key);
-    if (![...keys].some(isOpen)) return;
-    let open = this.withFacts.flatMap((index) =>
+  private coverFacts(draft: Draft, granularities: readonly Granularity[], keys: ReadonlySet<string>): void {
+    const isMissing = (key: string): boolean => keys.has(key) && !draft.covers(key);
+    if (![...keys].some(isMissing)) return;
+    let remaining = this.withFacts.flatMap((index) =>
       granularities.flatMap((granularity) => this.candidates(index, granularity)),
     );
     const worth = ({ keys: held, text, statement }: Candidate): number => {
       const gain = sum(
-        held.filter(isOpen).map((key) => this.wanted.valueOfFact(key, !this.statements[statement].isCode)),
+        held.filter(isMissing).map((key) => this.wanted.valueOfFact(key, !this.statements[statement].isCode)),
       );
       // The constant is a fixed cost for each excerpt, which favours a few whole thoughts over many fragments.
       return (gain * 1.4 ** this.salience[statement]) / (text.length + (granularities.length === 1 ? 60 : 15));
     };
-    while (open.length > 0) {
-      const ranked = open
+    while (remaining.length > 0) {
+      const ranked = remaining
         .map((candidate) => ({ candidate, worth: worth(candidate) }))
         .filter((entry) => entry.worth > 0);
       ranked.sort((a, b) => b.worth - a.worth);
       const taken = ranked.findIndex(({ candidate }) => draft.tryAdd(candidate));
-      open = taken === -1 ? [] : ranked.slice(taken + 1, taken + MAX_CANDIDATES).map(({ candidate }) => candidate);
+      remaining = taken === -1 ? [] : ranked.slice(taken + 1, taken + MAX_CANDIDATES).map(({ candidate }) => candidate);
     }
   }
 

@@ -47,11 +47,12 @@ const BIAS = -2.7;
 const CALCULATION_WEIGHT = -1.2;
 const ANNOUNCEMENT_WEIGHT = -0.5;
 const TOPIC_SHIFT_WEIGHT = 2.4;
+/** Cohesion is the share of words that the two sides of a gap have in common. Less than this suggests a new topic. */
 const USUAL_COHESION = 0.33;
 /** Sentences compared on each side of a gap for a change of vocabulary. */
 const TOPIC_WINDOW = 3;
 
-/** Rates each gap from 0 (mid-thought) to 3 (a major turn), from layout, discourse cues and change of vocabulary. */
+/** Rates each gap between sentences as a place to cut reasoning into blocks, from 0 (mid-thought) to 3 (a major turn). */
 export function scoreGaps(sentences: readonly string[]): number[] {
   const terms = sentences.map(extractTerms);
   const windowOf = (from: number, to: number): Terms => unionOfTerms(terms.slice(from, to));

@@ -28,15 +28,15 @@ const CUES: [pattern: RegExp, weight: number][] = [
   [/\b(?:[Mm]aybe|[Pp]erhaps|might|[Ss]uppose|[Ff]or example)\b|可能|也许|比如/, -0.6],
   [/\b[Tt]he (?:problem|question|user) (?:says|states|asks|said|is asking)\b/, -0.6],
 ];
-/** An opening that refers to an earlier sentence, which the memento may not include. */
-const DEPENDENT =
+/** An opening that refers to an earlier sentence, which the summary may not include. */
+const REFERS_BACK =
   /^(?:(?:That|This|It|These|Those|They|Which|Because|Or|Same|Similarly|Here|Otherwise|Not|Plugging|Substituting|Multiply|Divide|Subtract|Add|Simplify|Unless|He|She)\b|这|它)/i;
 
 const [LONGEST_STATEMENT, PART_CHARS] = [1200, 160];
 
 type RawStatement = { raw: string; isCode: boolean };
 
-/** One sentence, list item or line of code. */
+/** One sentence, list item or line of code in a block of reasoning, which an extractive summary may quote. */
 export class Statement {
   readonly terms: Terms;
   /** How strongly the wording and position suggest a result and not a passing thought; about -2 to 3. */
@@ -54,7 +54,7 @@ export class Statement {
     const isEquation = /[=≈≤≥]/.test(raw);
     let weight = position ** 2 * 0.8 + (isCode ? -1 : 0) + (isEquation ? 0.3 : 0);
     for (const [pattern, value] of CUES) if (pattern.test(raw)) weight += value;
-    if (DEPENDENT.test(core) || raw.endsWith(":")) weight -= 1.5;
+    if (REFERS_BACK.test(core) || raw.endsWith(":")) weight -= 1.5;
     if (this.terms.length < 3 && !(isEquation && /[A-Za-z]/.test(core))) weight -= 1.2;
     this.weight = weight;
   }
@@ -76,7 +76,7 @@ function withoutFiller(plain: string): string {
     : rest;
 }
 
-/** A very long statement would fit in no memento, so it is split into parts that can be quoted. */
+/** A very long statement would fit in no summary, so it is split into parts that can be quoted. */
 function splitIfLong(found: RawStatement): RawStatement[] {
   if (found.raw.length <= LONGEST_STATEMENT) return [found];
   return splitLongText(found.raw, PART_CHARS).map((raw) => ({ ...found, raw }));
@@ -85,18 +85,18 @@ function splitIfLong(found: RawStatement): RawStatement[] {
 export function splitStatements(block: string): Statement[] {
   const found: RawStatement[] = [];
   const addProse = (prose: string): void => {
-    let lead = "";
+    let leadIn = "";
     for (const piece of splitPieces(prose)) {
       const last = found.at(-1);
-      if (lead === "" && last && !last.isCode && /^\s*[=≈]/.test(piece)) last.raw += piece;
+      if (leadIn === "" && last && !last.isCode && /^\s*[=≈]/.test(piece)) last.raw += piece;
       // "The area is:" means nothing without what follows.
-      else if (/[:：]\**\s*$/.test(piece.slice(-12)) && lead === "") lead = piece;
+      else if (/[:：]\**\s*$/.test(piece.slice(-12)) && leadIn === "") leadIn = piece;
       else {
-        found.push({ raw: lead + piece.replace(/^\s*[-*•] /, ""), isCode: false });
-        lead = "";
+        found.push({ raw: leadIn + piece.replace(/^\s*[-*•] /, ""), isCode: false });
+        leadIn = "";
       }
     }
-    if (lead !== "") found.push({ raw: lead, isCode: false });
+    if (leadIn !== "") found.push({ raw: leadIn, isCode: false });
   };
   let from = 0;
   for (const { start, end } of codeSpans(block)) {

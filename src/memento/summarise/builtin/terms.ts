@@ -1,19 +1,19 @@
 /**
- * The distinct content words of a text, as 16-bit hashes. Comparing vocabularies is the hottest loop of a build with
- * no model, and a rare collision only nudges a heuristic.
+ * The distinct content words of a text, as 16-bit hashes. Hashes make comparing vocabularies, a hot loop, fast,
+ * and a rare collision only nudges a heuristic.
  */
 export type Terms = readonly number[];
 
-const SLOTS = 2 ** 16;
+const HASH_VALUES = 2 ** 16;
 /** Words are compared by their first letters, which stands in for stemming. */
 const STEM_LENGTH = 6;
 const [OTHER, LETTER, DIGIT, IDEOGRAPH] = [0, 1, 2, 3];
 
-/** A set of terms that is cleared in constant time: a term is in it when its slot holds the current `stamp`. */
-const stamps = new Float64Array(SLOTS);
+/** A set of terms that is cleared in constant time: a term is in it when `stamps[term]` equals `stamp`. */
+const stamps = new Float64Array(HASH_VALUES);
 let stamp = 0;
 
-const isStopWord = new Uint8Array(SLOTS);
+const isStopWord = new Uint8Array(HASH_VALUES);
 for (const term of extractTerms(`the and that this for with but not are was were have has had can could would should will let
   its from then than there here which what when where who how why also just now wait hmm okay maybe perhaps need think
   see check again each all any some one two they them their our you your into because since thus therefore hence however

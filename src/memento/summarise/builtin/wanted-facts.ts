@@ -1,14 +1,15 @@
 import { extractPlainFacts, type Fact } from "../../facts/facts.js";
 
+/** How much each kind of fact is worth keeping. A `minor` fact is a number that may be only a count or a label. */
 const VALUE: Record<Fact["kind"], number> = { number: 1, formula: 0.5, identifier: 0.4, minor: 0.3 };
 
-/** The facts that a memento should keep, with quick ways to find them in a text. */
+/** The facts that a reasoning block's summary should keep, each known by its `key`, a normalised spelling. */
 export class WantedFacts {
   readonly keys: ReadonlySet<string>;
   /** The keys of the numbers, which are kept even at a cost in readability. */
   readonly numbers: ReadonlySet<string>;
   private readonly values: Map<string, number>;
-  /** Substrings for a quick pre-check: a text with none of them has no wanted fact, and need not be parsed. */
+  /** A text with none of these has no wanted fact. `raw` is for the original text, `plain` for it with LaTeX simplified. */
   private readonly substrings: { raw: string[]; plain: string[] };
 
   constructor(facts: readonly Fact[]) {

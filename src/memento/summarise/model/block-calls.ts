@@ -11,10 +11,11 @@ export interface Block {
   number: number;
   text: string;
   tokens: number;
-  /** The facts that its memento must keep. */
+  /** The facts that its memento, the short summary that replaces it, must keep. */
   keep: string[];
 }
 
+/** A memento's target length, as a share of its block's. */
 const MEMENTO_SHARE = 0.22;
 const MIN_MEMENTO_CHARS = 140;
 const VERDICT_TOKENS = 80;
@@ -22,8 +23,8 @@ export const MAX_PROBLEM_CHARS = 6000;
 const MAX_LISTED_FACTS = 40;
 
 /**
- * Makes the model calls that compress, judge and rewrite. Every prompt has the same system message, the problem and the
- * blocks, and only then its task. So a judge call shares a long prefix with the call before it, which providers cache.
+ * Makes the model calls that write, judge and rewrite summaries of reasoning blocks. Every prompt starts with the same
+ * system message, problem and blocks, so a judge call shares a prefix with the call before it, which providers cache.
  */
 export class BlockCalls {
   private readonly problem: string;

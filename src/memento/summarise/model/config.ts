@@ -1,5 +1,6 @@
 import type { ContextLimits } from "./windows.js";
 
+/** The model calls: rate places to cut a trace into blocks, summarise each block, grade the summaries, redo weak ones. */
 export const STAGES = ["score", "compress", "judge", "rewrite"] as const;
 export type Stage = (typeof STAGES)[number];
 
@@ -11,8 +12,10 @@ export interface ModelConfig extends ContextLimits {
   models: Record<Exclude<Stage, "score">, string> & { score?: string };
   prompts: Record<(typeof PROMPT_NAMES)[number], string>;
   scoringPasses: number;
+  /** Which summaries are graded. `flagged` means those that lose a fact that later text needs, or invent a number. */
   judge: "all" | "flagged" | "none";
   maxRewrites: number;
+  /** A summary graded below this, out of 10, is rewritten. If it ends below `rejectBelow`, its trace fails. */
   scoreThreshold: number;
   rejectBelow: number;
 }

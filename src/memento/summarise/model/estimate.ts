@@ -5,16 +5,16 @@ import { MAX_PROBLEM_CHARS } from "./block-calls.js";
 import { type ModelConfig, STAGES, type Stage } from "./config.js";
 import { CONTEXT_SHARE } from "./windows.js";
 
-/** From OpenMementos: block size, a memento's share of it, and how often drafts and rewrites fail the judge. */
+/** From the OpenMementos dataset: a reasoning block's size, its summary's share of that, and the judge's fail rates. */
 const BLOCK_TOKENS = 1150;
 const MEMENTO_SHARE = 0.18;
-const FAILS_FIRST = 0.72;
-const FAILS_LATER = 0.11;
-/** Assumed share of first drafts that fail the carry-over check. */
-const FLAGGED = 0.15;
-/** Measured on real traces: the scoring prompt's tokens for each trace token, and the trace tokens for each marker. */
+const DRAFT_FAIL_RATE = 0.72;
+const REWRITE_FAIL_RATE = 0.11;
+/** The assumed share of first drafts that are flagged for losing a needed fact or inventing a number. */
+const FLAGGED_RATE = 0.15;
+/** Measured for the stage that rates cut points: its prompt's size relative to the trace, and the points' spacing. */
 const SCORED_SHARE = 0.9;
-const MARKER_TOKENS = 55;
+const TOKENS_PER_CUT_POINT = 55;
 const VERDICT_TOKENS = 60;
 
 /** Returns a function that predicts a trace's model calls and their tokens, for `--estimate`. */
@@ -39,19 +39,19 @@ export function callEstimator(config: ModelConfig): (trace: Trace) => PlannedCal
       const usage = { prompt: share * prompt + overhead, cached: 0, completion: share * completion };
       planned.push({ stage, model, calls, usage });
     };
-    const mementos = tokens * MEMENTO_SHARE + blocks * 10;
+    const mementoTokens = tokens * MEMENTO_SHARE + blocks * 10;
     const judge = (share: number): void =>
-      add("judge", share, tokens + mementos + blocks * 10, blocks * VERDICT_TOKENS);
+      add("judge", share, tokens + mementoTokens + blocks * 10, blocks * VERDICT_TOKENS);
 
     for (let pass = 0; pass < config.scoringPasses; pass++)
-      add("score", 1, tokens * SCORED_SHARE, (4 * tokens) / MARKER_TOKENS);
-    add("compress", 1, tokens + blocks * 30, mementos);
-    let failing = config.judge === "all" ? FAILS_FIRST : FLAGGED;
+      add("score", 1, tokens * SCORED_SHARE, (4 * tokens) / TOKENS_PER_CUT_POINT);
+    add("compress", 1, tokens + blocks * 30, mementoTokens);
+    let failing = config.judge === "all" ? DRAFT_FAIL_RATE : FLAGGED_RATE;
     judge({ all: 1, flagged: failing, none: 0 }[config.judge]);
     for (let round = 0; round < config.maxRewrites; round++) {
-      add("rewrite", failing, tokens + mementos + blocks * 80, mementos);
-      judge({ all: failing, flagged: failing * FAILS_LATER, none: 0 }[config.judge]);
-      failing *= FAILS_LATER;
+      add("rewrite", failing, tokens + mementoTokens + blocks * 80, mementoTokens);
+      judge({ all: failing, flagged: failing * REWRITE_FAIL_RATE, none: 0 }[config.judge]);
+      failing *= REWRITE_FAIL_RATE;
     }
     return planned;
   };

@@ -10,9 +10,11 @@ import { truncateMiddle } from "./windows.js";
 /** Feedback is sent back in the rewrite prompt, so a long one is truncated to save tokens. */
 const MAX_FEEDBACK_CHARS = 800;
 
+/** One version of a reasoning block's summary (its memento). `verdict` is the judge model's grade, if it was asked. */
 export interface Attempt {
   block: Block;
   memento: string;
+  /** The carry-over check: facts that later text needs but the memento lacks, and numbers that it invents. */
   check: CarryOverResult;
   verdict?: Verdict;
 }
@@ -31,8 +33,8 @@ export async function writeMementos(
   carryOver: CarryOver,
   config: ModelConfig,
 ): Promise<RefinedMemento[]> {
-  const assess = async (subjects: Block[], mementos: string[]): Promise<Attempt[]> => {
-    const attempts = subjects.map((block, index): Attempt => {
+  const assess = async (assessedBlocks: Block[], mementos: string[]): Promise<Attempt[]> => {
+    const attempts = assessedBlocks.map((block, index): Attempt => {
       return { block, memento: mementos[index], check: carryOver.check(block.number - 1, mementos[index]) };
     });
     const judged = attempts.filter(

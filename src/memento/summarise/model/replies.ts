@@ -2,7 +2,7 @@ import { RowError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
 import { excerpt } from "../../../support/text.js";
 
-/** The judge's criteria and the most points for each. They add up to 10. */
+/** The criteria by which a judge model grades a summary, and the most points for each. They add up to 10. */
 export const RUBRIC = { formulas: 3, numbers: 2, methods: 2, checks: 1, faithful: 1, order: 1 } as const;
 
 export interface Verdict {
@@ -57,6 +57,7 @@ export function parseTagged(reply: string, tag: string, wanted: readonly number[
   return orderByNumber(found, wanted, `<${tag}>`, reply);
 }
 
+/** Parses `number: rating` pairs, which rate the numbered places to cut a trace from 0 to 3. */
 export function parseScores(reply: string, wanted: readonly number[]): number[] {
   const [body] = (reply.split(/<scores>/i).at(-1) ?? "").split(/<\/scores>/i);
   const pairs = Array.from(

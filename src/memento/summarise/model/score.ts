@@ -7,9 +7,9 @@ import type { ModelConfig } from "./config.js";
 import { parseScores } from "./replies.js";
 import { askInWindows, planWindows, type TokenCounts, truncateMiddle } from "./windows.js";
 
-/** For each kind of gap: the tokens that must have passed since the last marker before it gets one to rate. */
+/** A gap between sentences gets a marker, a number for the model to rate, once this many tokens follow the last marker. */
 const MIN_PASSAGE_TOKENS = { promising: 0, paragraph: 15, other: 120 };
-/** The built-in score from which a gap is promising. */
+/** A gap is promising if the rule-based scorer gives it at least this much, out of 3. */
 const PROMISING = 0.9;
 /** A gap is rated by the text near it, so the middle of a longer passage is left out. */
 const MAX_PASSAGE_CHARS = 360;
@@ -25,8 +25,8 @@ interface Marker extends TokenCounts {
 }
 
 /**
- * Asks a model to rate the gaps between sentences. Mid-paragraph gaps with no sign of a topic change are not sent and
- * score 0, which saves about two markers in five, in both prompt and reply.
+ * Asks a model to rate the gaps between sentences as places to cut a trace into blocks. Gaps that get no marker are
+ * not sent and score 0, which saves about two markers in five, in both prompt and reply.
  */
 export async function scoreWithModel(
   trace: { sentences: string[]; tokens: number[]; builtinScores: number[] },

@@ -4,7 +4,7 @@ import { isErrorMessage } from "../../microsoft/pipeline-results.js";
 import { countSharedTerms, extractTerms } from "../builtin/terms.js";
 import { isRefusal } from "./replies.js";
 
-/** The longest memento, as a share of its block. Those in OpenMementos reach one half. */
+/** The longest memento (a reasoning block's summary), as a share of its block. In the OpenMementos data it reaches 0.5. */
 const MAX_SHARE = 0.6;
 const ALWAYS_SHORT_ENOUGH = 160;
 /** At least this share of a memento's content words must come from its block or the problem. */
@@ -29,7 +29,7 @@ function findDefect(memento: string, block: string, problem: string): string | u
   if (memento.length > Math.max(ALWAYS_SHORT_ENOUGH, block.length * MAX_SHARE)) {
     return `is too long: ${memento.length} characters for a block of ${block.length}`;
   }
-  // Small models may reply with only the terms that they were told to keep, which would pass the carry-over check.
+  // Small models may reply with only the terms that they were told to keep, which the check for lost facts would pass.
   const words = memento.match(/[\u3040-\ud7af]{2}|(?<![\p{L}\\_])\p{L}{2,}(?![\p{L}_])/gu)?.length ?? 0;
   const saysSomething = words >= 3 || (/[=≈<>≤≥]/.test(memento) && !memento.includes(" | "));
   if (!saysSomething && block.length > ALWAYS_SHORT_ENOUGH)
