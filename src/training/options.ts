@@ -31,7 +31,7 @@ const RESERVED_TRAINER_ARGS: Record<string, string> = {
   num_generations: "--rollouts",
 };
 
-/** For an option that only decides which rows are trained on, or their text. A resume compares the rows' hash instead. */
+/** Lets an option change on resume. It only affects the training rows, and a resume compares their hash instead. */
 export const COVERED_BY_ROW_HASH = { resume: "ignore" } as const;
 
 const outputOptions = group(
@@ -134,11 +134,11 @@ const sharedOptions = {
 
 /**
  * The options that every training takes. A hyperparameter that is left out is the paper's for each stage, so `--help` shows
- * those. The default of `--max-tokens` is applied in Python, and `maxTokens` describes it.
+ * those. `maxTokensDefault` is the help text for the default of `--max-tokens`, which Python applies.
  */
 export function trainOptions(
   { sft, rl }: Record<"sft" | "rl", Hyperparameters>,
-  maxTokens: string,
+  maxTokensDefault: string,
 ): typeof sharedOptions {
   const byStage = (name: keyof Hyperparameters, format: (value: number) => string = String): string =>
     [...new Set([sft[name], rl[name]].map((value) => format(Number(value))))].join("; in RL, ");
@@ -150,7 +150,7 @@ export function trainOptions(
     learningRate: amend(sharedOptions.learningRate, {
       shownDefault: `${rates}; ${ADAPTER_RATE_FACTOR} times that with --lora`,
     }),
-    maxTokens: amend(sharedOptions.maxTokens, { shownDefault: maxTokens }),
+    maxTokens: amend(sharedOptions.maxTokens, { shownDefault: maxTokensDefault }),
     rollouts: amend(sharedOptions.rollouts, { shownDefault: String(rl.rollouts) }),
   };
 }

@@ -11,7 +11,7 @@ import { hasTrained, workFolderOf } from "./train-folder.js";
 const pinnedReviewFile = (out: string): string => join(workFolderOf(out), "review.json");
 
 /**
- * Returns the review decisions to train with. A resumed run uses those that it began with (saved by `pinReview`),
+ * Returns a reviewer's verdicts and edits on the rows. A resumed run uses those that it began with (saved by `pinReview`),
  * because newer ones would change its rows and stop it from resuming.
  */
 export async function reviewForTraining(

@@ -45,7 +45,7 @@ export async function planTraining(
     const [earlierBatch, earlierRate] = [earlier?.batch, earlier?.learning_rate];
     return planStage(stage, lengths[at], settings, { facts, processes, earlierBatch, earlierRate });
   });
-  // An earlier model is deleted only this late, so that a mistyped --base cannot cost it.
+  // The earlier run's model is deleted only after all checks pass, so that a mistyped --base does not destroy it.
   if (isFresh) clearTraining(folder, identity);
   if (isFresh && recipe.review) pinReview(folder.path, recipe.review);
   trainer.savePlan(stages);

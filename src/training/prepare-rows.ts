@@ -54,7 +54,7 @@ export async function measureRows(
     if (update.event !== "row") return;
     if (update.fault) ledger.failed(update.id, update.place, update.fault);
     else ledger.written();
-    // The first row is left out of the rate, since its time includes Python's start-up.
+    // `restored` leaves the first row out of the rate, since its time includes Python's start-up.
     meter.rowDone({ cause: update.fault?.cause, restored: reportedAt === undefined });
     reportedAt ??= Date.now();
     if (Date.now() - reportedAt > 500) {

@@ -25,7 +25,7 @@ export interface StageRecipe extends Hyperparameters {
   hasReference?: boolean;
 }
 
-/** A row as Python reads it. Python reports the row's length or failure under this id and place. */
+/** A row as Python reads it. Python reports its length or failure under `id` and `place`, its position in the input. */
 export interface TrainingRow {
   id: string;
   place: Place;
@@ -47,7 +47,7 @@ export interface Recipe<Extra extends object = object> {
   task: string;
   /** Each stage starts from the model that the previous one wrote. */
   stages: StageRecipe[];
-  /** From `resumeRules`. The `input` and `base` settings are replaced with hashes of their content. */
+  /** Which settings a rerun must repeat in order to resume. `input` and `base` are compared by hashes of their content. */
   resume: ResumeRules;
   /** Written to a file, which Python reads as `job.options`. It must hold no API key. */
   pythonOptions: Record<string, unknown>;
@@ -55,7 +55,7 @@ export interface Recipe<Extra extends object = object> {
   inputs: string[];
   /** The review decisions that `rows` applies, if the input can be reviewed. */
   review?: InputReview;
-  /** Yields the rows to train on, and records those that it skips or fails in the ledger. */
+  /** Yields the rows to train on. Those that it skips or fails are counted in `ledger`, for the report. */
   rows(ledger: RowLedger): AsyncIterable<TrainingRow>;
   /** Called on each machine for each RL stage. Python gets the address as `RECAPKIT_URL`. */
   serveRewards(): Promise<RewardService>;

@@ -61,7 +61,7 @@ export interface StageResult {
   end: StepMetrics;
 }
 
-/** `report.json` of a training. A row counts as written if every stage that should train on it does. */
+/** `report.json` of a training. Its `written` count is of the rows that every stage meant for them could use. */
 export interface TrainReport extends RowCounts, TrainingFacts {
   format_version: number;
   job: string;

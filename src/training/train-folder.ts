@@ -15,7 +15,7 @@ export const LOGS_FOLDER = "logs";
 const STAGES_FOLDER = "stages";
 
 /** Every model that any training may write. The trainer renames each into place when it is complete. */
-const MODELS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
+const MODEL_OUTPUTS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
 
 /** The hidden folder for checkpoints, logs and the files that are passed to Python. */
 const WORK_FOLDER = "train-v1";
@@ -44,7 +44,7 @@ export function lastCheckpointStep(workFolder: string, stage: string): number {
 
 /** Opens the output folder, unless training would overwrite the base model or files that it did not write. */
 export function openTrainFolder(out: string, base: string, inputs: string[]): OutputFolder {
-  const [outputs, canResume] = [[...MODELS, LOGS_FOLDER], existsSync(workFolderOf(out))];
+  const [outputs, canResume] = [[...MODEL_OUTPUTS, LOGS_FOLDER], existsSync(workFolderOf(out))];
   if ([...outputs, STATE_ROOT].some((name) => isWithin(base, join(out, name))))
     throw new RecapkitError("bad_option", "The output would replace --base. Choose another --out.");
   const foreign = canResume ? undefined : outputs.find((name) => existsSync(join(out, name)));
@@ -60,7 +60,7 @@ export function openTrainFolder(out: string, base: string, inputs: string[]): Ou
 export function hasTrained(out: string): boolean {
   const stages = join(workFolderOf(out), STAGES_FOLDER);
   const saved = existsSync(stages) ? readdirSync(stages, { recursive: true, encoding: "utf8" }) : [];
-  return saved.some((name) => name.endsWith("whole")) || MODELS.some((name) => existsSync(join(out, name)));
+  return saved.some((name) => name.endsWith("whole")) || MODEL_OUTPUTS.some((name) => existsSync(join(out, name)));
 }
 
 /**
@@ -72,7 +72,8 @@ export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, ove
   const { path: out, store } = folder;
   const stages = join(workFolderOf(out), STAGES_FOLDER);
   const hasWork = hasTrained(out);
-  // `checkSettings` protects a folder that has published rows. Another job's folder has no stages, and keeps its count.
+  // `checkSettings` refuses changed settings if `published_rows` is above 0, so it is set to 1 if there is work to lose.
+  // A folder without stages may belong to another kind of job, so its count is left alone.
   if (existsSync(stages)) store.put("meta", "published_rows", Number(hasWork));
   const overwriteEffect = "start again, losing its checkpoints and models";
   const hasChanged = checkSettings(folder, { ...identity, overwriteEffect }, overwrite);
@@ -83,7 +84,7 @@ export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, ove
 
 /** Deletes the earlier run's checkpoints, models and reports, and records the new settings. */
 export function clearTraining(folder: OutputFolder, identity: RunIdentity): void {
-  const stale = [...MODELS, METRICS_FILE, REPORT_FILE, FAILURES_FILE].map((name) => join(folder.path, name));
+  const stale = [...MODEL_OUTPUTS, METRICS_FILE, REPORT_FILE, FAILURES_FILE].map((name) => join(folder.path, name));
   const emptied = [STAGES_FOLDER, LOGS_FOLDER].map((name) => join(workFolderOf(folder.path), name));
   for (const path of [...stale, ...emptied]) rmSync(path, { recursive: true, force: true });
   for (const path of emptied) mkdirSync(path);

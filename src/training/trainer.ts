@@ -31,7 +31,7 @@ export class Trainer {
     return existsSync(this.jobFile) ? JSON.parse(readFileSync(this.jobFile, "utf8")).stages : [];
   }
 
-  /** Runs a function of the task's `steps.py` in one process. */
+  /** Runs a function of `recapkit/_train/<recipe.task>/steps.py` in one process. */
   runFunction(name: string, options: Record<string, unknown> = {}, onEvent?: Listener): Promise<void> {
     const file = join(this.workFolder, `${name}-job.json`);
     writeAtomically(file, this.serialiseJob(options));

@@ -1,4 +1,5 @@
 // The JSON that passes between the viewer's server and its React app. It is private, and may change in any release.
+// A reviewer's decision on a row is "lapsed" if the row has since changed or gone. It no longer applies.
 import type { RowDecision, RowReview } from "../datasets/review/decisions.js";
 import type { Choice } from "../datasets/review/settle.js";
 import type { Place } from "../datasets/rows.js";
@@ -163,7 +164,7 @@ export type DecisionRequest = { key: string } & (
   | { action: "edit"; edits: Record<string, string | null> }
 );
 
-/** Resolves lapsed decisions: on all rows that match the URL's query, on the rows that are gone, or on one row. */
+/** Keeps, rejects or discards lapsed decisions: on the rows that match the URL's query, those that are gone, or one. */
 export interface SettleRequest {
   choice: Choice;
   rows: "listed" | "gone" | { key: string };
@@ -201,7 +202,7 @@ export interface Panel {
   /** The first row is the header. */
   table?: string[][];
   list?: string[];
-  /** A line chart, with one line per series. */
+  /** A line chart, with one line per series. `across` is the label of the x axis. */
   chart?: { across: string; series: { label: string; points: [number, number][] }[] };
 }
 

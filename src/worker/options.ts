@@ -7,7 +7,7 @@ import { abortSignal, noticeCallback, optionalText, requiredText } from "../supp
 
 const { cookies, cookiesFromBrowser, proxy } = downloadOptions;
 
-/** All else comes with each job. */
+/** The options of `recapkit worker`, which works on jobs from a Redis queue. Each job brings its other settings. */
 export const workerOptions = z.strictObject({
   queue: option(requiredText, {
     help: "such as redis://host:6379; its password may be in $RECAPKIT_QUEUE_PASSWORD",
@@ -36,7 +36,7 @@ export const workerOptions = z.strictObject({
   cookiesFromBrowser,
   proxy,
   threads: workOptions.threads,
-  /** Ends the worker. Its units go to the others. */
+  /** Stops the worker. Its unfinished work goes back to the queue for other workers. */
   signal: abortSignal,
   onNotice: noticeCallback,
 });

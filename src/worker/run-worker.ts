@@ -9,12 +9,12 @@ import { type WorkerOptions, workerOptions } from "./options.js";
 const POLL_MS = 250;
 
 export interface WorkerReport {
-  /** How many units of work this worker finished, whether they succeeded or failed. */
+  /** How many units (pieces of a job, such as one row) this worker finished, whether they succeeded or failed. */
   units: number;
 }
 
 /**
- * Works on the jobs that are given the same `queue`, until `signal` aborts. It then hands its units back and resolves.
+ * Works on the jobs in the Redis `queue` until `signal` aborts. It then returns its unfinished work to the queue.
  *
  * @example const { units } = await runWorker({ queue: "redis://localhost:6379", signal });
  */

@@ -21,7 +21,7 @@ const SAMPLED_FOR_KIND = { files: 4, rows: 20 };
 /** URL segments that the app itself uses, which no folder may take as its name. */
 const RESERVED = ["api", "assets", "align", "compare"];
 
-/** Turns the command's inputs into folders with unique URL names. A parent folder is searched for job outputs. */
+/** Turns the inputs of `recapkit view` into folders with unique URL names. A parent folder is searched for job outputs. */
 export async function findFolders(settings: ViewerSettings): Promise<Folder[]> {
   const names = new Set(RESERVED);
   const folders: Folder[] = [];
@@ -90,6 +90,7 @@ function findOutputs(parent: string, depth: number): string[] {
   });
 }
 
+/** A folder's kind decides how it is shown. This finds it from the job that wrote it, and `kindOfData` from its data. */
 async function kindOfOutput(input: string): Promise<ViewerKind | undefined> {
   const job = [input, runFolderOf(input)].some(isOutput) ? (await readStatusIfAny(input))?.job : undefined;
   return job === undefined ? undefined : kindForJob(job, input);

@@ -33,9 +33,8 @@ export function readStatusIfAny(input: string): Promise<FolderStatus | null> {
 }
 
 /**
- * Whether the old index can keep serving while the new one is built. It can if it stores whole rows (a derived table),
- * or if its file only grows (a staged file). It cannot if a review decision changes the rows, as that must show at
- * once.
+ * Whether the old index can serve while the new one is built. It can if it holds copies of rows that `derive` computed, or
+ * if a running job only appends to its file. It cannot if a review decision changes the rows, as that must show at once.
  */
 function canServeStale(older: TableSpec, newer: TableSpec): boolean {
   if ("derive" in newer) return !newer.applyReview;
@@ -52,7 +51,7 @@ export class Folder {
   private isOpen = false;
   private specs: { at: number; found: Promise<TableSpec[]> } | undefined;
   private readonly opened = new Map<string, { shown: Table; at: number; next?: Table }>();
-  private readonly retired = new Set<Table>();
+  private readonly replacedTables = new Set<Table>();
 
   constructor(
     readonly name: string,
@@ -150,11 +149,11 @@ export class Folder {
         return entry.shown;
       const next = new Table(spec, signature, encoding);
       entry.next = next;
-      next.indexed.then(() => this.opened.get(name)?.next === next && this.show(name, next));
+      next.indexed.then(() => this.opened.get(name)?.next === next && this.swapIn(name, next));
       return entry.shown;
     }
     const table = new Table(spec, signature, encoding);
-    this.show(name, table);
+    this.swapIn(name, table);
     return table;
   }
 
@@ -167,18 +166,18 @@ export class Folder {
   async close(): Promise<void> {
     const tables = [...this.opened.values()].flatMap(({ shown, next }) => [shown, ...(next ? [next] : [])]);
     this.opened.clear();
-    await Promise.all([...tables, ...this.retired].map((table) => table.close()));
+    await Promise.all([...tables, ...this.replacedTables].map((table) => table.close()));
     if (this.isOpen) (await this.contents()).close?.();
   }
 
   /** The replaced table stays open for 10 seconds, so that requests in flight can finish with it. */
-  private show(name: string, table: Table): void {
+  private swapIn(name: string, table: Table): void {
     const entry = this.opened.get(name);
     this.opened.set(name, { shown: table, at: performance.now() });
     for (const old of [entry?.shown, entry?.next]) {
       if (!old || old === table) continue;
-      this.retired.add(old);
-      setTimeout(() => this.retired.delete(old) && old.close(), 10_000).unref();
+      this.replacedTables.add(old);
+      setTimeout(() => this.replacedTables.delete(old) && old.close(), 10_000).unref();
     }
   }
 }

@@ -11,7 +11,7 @@ interface LoadedLogs {
   byKind: Map<string, RowDecision[]>;
 }
 
-/** The decisions on a folder's rows. The logs are reloaded when they change, as two people may review at once. */
+/** Reviewers' verdicts and edits on a folder's rows. The logs are reloaded on change, as two people may review at once. */
 export class ReviewLog {
   private readonly current: () => Promise<LoadedLogs>;
   private queue: Promise<unknown> = Promise.resolve();
@@ -28,7 +28,7 @@ export class ReviewLog {
     );
   }
 
-  /** The decisions of one kind that are in effect. Returns the same array until a log changes, so callers can cache. */
+  /** The decisions in effect on one kind of row, such as traces. It is the same array until a log changes, for caching. */
   async decisions(kind: string | undefined): Promise<readonly RowDecision[]> {
     if (kind === undefined) return NONE;
     const { active, byKind } = await this.current();
@@ -37,14 +37,14 @@ export class ReviewLog {
     return ofKind;
   }
 
-  /** The most recent decision, together with the rest of its batch. */
+  /** The most recent decision, together with any others that the same bulk action made. */
   async latest(kinds: readonly (string | undefined)[]): Promise<RowDecision[]> {
     const { active } = await this.current();
     const last = active.findLast(({ kind }) => kinds.includes(kind));
     return last?.batch ? active.filter(({ batch }) => batch === last.batch) : last ? [last] : [];
   }
 
-  /** Maps a decision's id to the folder whose log holds it. Its undo or settlement must be written there too. */
+  /** Maps a decision's id to the folder whose log holds it. A line that undoes or replaces it must go in the same log. */
   async logFolders(): Promise<ReadonlyMap<string, string>> {
     return (await this.current()).logFolders;
   }

@@ -5,7 +5,7 @@ import type { IndexedRow } from "../table/row-index.js";
 import type { Table } from "../table/table.js";
 import type { Folder } from "./folder.js";
 
-/** A folder's review decisions, matched to the rows of one table. */
+/** A folder's review decisions, matched to one table's rows. A decision whose row has changed or gone is a `Lapse`. */
 export interface TableReview {
   byKey: ReadonlyMap<string, RowReview>;
   /** Decisions whose row has changed, by the row's new key. `gone` has those whose row was not found. */

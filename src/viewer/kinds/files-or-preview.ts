@@ -2,7 +2,7 @@ import { PREVIEW_FILE, PREVIEW_ROWS } from "../../jobs/output/preview.js";
 import type { Folder } from "../folders/folder.js";
 import type { TableSpec } from "../table/table-spec.js";
 
-/** Returns a build's `files`. Until the build has written them, it returns the preview of its first rows. */
+/** Returns a job's output `files` for a table. While there are none, it returns the job's preview of its first rows. */
 export function filesOrPreview(folder: Folder, files: string[]): Pick<TableSpec, "files" | "note" | "whenEmpty"> {
   const preview = files.length === 0 ? folder.staged(PREVIEW_FILE) : undefined;
   if (!preview) return { files };

@@ -3,12 +3,12 @@ import type { Row } from "../../datasets/rows.js";
 import type { Panel } from "../api.js";
 import type { TableSpec } from "../table/table-spec.js";
 
-/** A kind of folder, such as a memento dataset or an evaluation. A job selects one by name with `viewerKind`. */
+/** How the viewer shows one kind of folder, such as a dataset or an evaluation. A job names its kind with `viewerKind`. */
 export interface FolderKind<Folder> {
   name: string;
   label: string;
   opensOnOverview?: boolean;
-  /** Whether one output of such a job should be shown as plain rows after all. */
+  /** Returns true for a job's output folder that names this kind, but should be shown as plain rows instead. */
   excludes?(output: string): boolean;
   /** Recognises a dataset that no job wrote, by one of these files or by one of its first rows. */
   markerFiles?: string[];

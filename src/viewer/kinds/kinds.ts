@@ -20,12 +20,12 @@ function isAboutClips(row: Row): boolean {
   return isAnnotation || isGraph(Object.values(row)[0]);
 }
 
-/** For data that no job wrote, the first kind that recognises it is used. */
+/** The kinds of folder that the viewer has pages for. Data that no job wrote gets the first kind that recognises it. */
 export const KINDS: ViewerKind[] = [
   {
     name: "mementos",
     label: "Memento dataset",
-    // A control export has no mementos in it.
+    // An export made with --control is a plain-reasoning baseline, with no mementos (summaries of reasoning blocks).
     excludes: (output) => field(readReport(output), "settings.control") === true,
     recognisesRow: hasMementos,
     load: () => import("./mementos/contents.js"),

@@ -7,7 +7,7 @@ import { commaList } from "../../support/options/values.js";
 export const settleOptions = z.strictObject({
   ...inputOptions,
   split: amend(inputOptions.split, { shownDefault: "every one" }),
-  /** What to do with the lapsed decisions. By default they are only listed. On the CLI, each choice is its own flag. */
+  /** What to do with review decisions whose row has since changed. By default they are only listed. Each is a CLI flag. */
   choice: libraryOption(z.enum(CHOICES).optional()),
   id: option(commaList, { help: "only this row, or a list with commas", value: "id" }),
 });

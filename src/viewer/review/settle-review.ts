@@ -20,13 +20,13 @@ export interface SettleReviewReport {
 }
 
 /**
- * Lists the rows that changed after they were reviewed. With `choice`, it settles all their decisions at once.
+ * Lists the "lapsed" rows, which changed after review. `choice` settles them: it keeps, rejects or discards the decisions.
  *
  * @example const { lapsed } = await settleReview({ input: "out/mementos", choice: "keep" });
  */
 export async function settleReview(options: SettleReviewOptions): Promise<SettleReviewReport> {
   const settings = parseOptions(settleOptions, options);
-  const { input, choice, id: only } = settings;
+  const { input, choice, id: onlyIds } = settings;
   const found = await findSources(input, { ...settings, preferredConfig: "full", everySplit: !settings.split });
   const sources = found.filter(({ name }) => !isCompanionFile(name));
   const logs = await findDecisionLogs(sources);
@@ -39,7 +39,7 @@ export async function settleReview(options: SettleReviewOptions): Promise<Settle
   for (const kind of [TRACE_REVIEW, QUESTION_REVIEW].filter(({ name }) => kinds.has(name))) {
     for (const lapse of (await matchReviewLogs(sources, kind, settings)).lapses) {
       const row = toLapsedRow(lapse);
-      const lines = choice && (only.length === 0 || only.includes(row.id)) ? settleLapse(lapse, choice) : [];
+      const lines = choice && (onlyIds.length === 0 || onlyIds.includes(row.id)) ? settleLapse(lapse, choice) : [];
       const pending = linesByFolder.get(logFolders.get(lapse.decisions[0].id) ?? "");
       if (lines.length > 0 && !pending)
         throw new RecapkitError(
@@ -51,7 +51,7 @@ export async function settleReview(options: SettleReviewOptions): Promise<Settle
     }
   }
   const known = new Set([...report.settled, ...report.lapsed].map(({ id }) => id));
-  const unknown = only.find((id) => !known.has(id));
+  const unknown = onlyIds.find((id) => !known.has(id));
   if (unknown !== undefined)
     throw new RecapkitError("bad_option", `--id: no row called ${excerpt(unknown)} has a lapsed review.`);
   for (const [folder, lines] of linesByFolder) await appendDecisions(folder, lines);

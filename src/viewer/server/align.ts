@@ -17,12 +17,12 @@ export const alignRequest: z.ZodType<AlignRequest> = z.object({
 });
 
 /** Reads pasted text as a graph or a caption. It is never taken as a file name, unlike on the command line. */
-function parseSide(text: string): SceneGraph | { caption: string } {
+function parseGraphOrCaption(text: string): SceneGraph | { caption: string } {
   const value = parseIfJson(text);
   return looksLikeGraph(value) ? (value as SceneGraph) : { caption: unwrapCaption(text) };
 }
 
-/** Scores a pasted caption against a reference, and returns both graphs with their matches for display. */
+/** Scores a pasted caption by matching its scene graph to a reference graph, and returns both graphs with the matches. */
 export async function align(
   { reference, candidate }: AlignRequest,
   findFolder: (name: string) => Folder,
@@ -31,7 +31,7 @@ export async function align(
 ): Promise<ShownAlignment> {
   const given =
     "text" in reference
-      ? parseSide(reference.text)
+      ? parseGraphOrCaption(reference.text)
       : await (await findFolder(reference.folder).contents()).findGraph?.(reference.clip);
   if (typeof given !== "object" || given === null)
     throw new HttpError(
@@ -45,7 +45,7 @@ export async function align(
     settings.onNotice?.(message);
   };
   const scoring = Object.fromEntries(Object.entries(settings).filter(([name]) => name in scoreOptions.shape));
-  const sides = { reference: given, candidate: parseSide(candidate) };
+  const sides = { reference: given, candidate: parseGraphOrCaption(candidate) };
   const report = await scoreCaption({ ...scoring, ...sides, signal, onNotice });
   const { reward, semantic_f1: semanticF1, structural_f1: structuralF1, out_of_order: outOfOrder, profile } = report;
   const scores = { reward, semanticF1, structuralF1, outOfOrder };

@@ -88,7 +88,7 @@ function folderRoutes(findFolder: (name?: string) => Folder): Hono<FolderEnv> {
     .route("/", reviewRoutes())
     .get("/own/*", async (context) => {
       const { routes } = await context.var.folder.contents();
-      // The kind's own routes see only the part of the path after `/api/folders/NAME/own`.
+      // Each kind of folder may add routes, such as for video. They see only the path after `/api/folders/NAME/own`.
       const url = new URL(context.req.url);
       url.pathname = url.pathname.split("/").slice(5).join("/");
       const rethrow = (error: Error): never => {

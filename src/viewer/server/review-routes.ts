@@ -29,7 +29,10 @@ const settleRequest: z.ZodType<SettleRequest> = z.object({
   rows: z.union([z.enum(["listed", "gone"]), z.object({ key })]),
 });
 
-/** Routes that record review decisions: decide on one row, settle lapsed decisions, and undo. */
+/**
+ * Routes that record a reviewer's decisions: decide on one row, settle, and undo. A decision has lapsed if its row has since
+ * changed or gone, and to settle it is to keep, reject or discard it.
+ */
 export function reviewRoutes(): Hono<FolderEnv> {
   return new Hono<FolderEnv>()
     .post("/tables/:table/:number{[0-9]{1,12}}", async (context) => {
@@ -64,6 +67,7 @@ async function decide(folder: Folder, name: string, number: number, request: Dec
     kind,
     row_id: id,
     ...request,
+    // `names` are fingerprints that find the row again if it changes. `parts` are hashes of what an edit depends on.
     names: reviewing?.identify(row)?.names,
     settles: isSettled ? lapse?.decisions.map((each) => each.id) : undefined,
     parts:
@@ -105,8 +109,8 @@ async function settlementLines(table: Table, lapse: Lapse<IndexedRow>, choice: C
   const { reviewing } = table.spec;
   const { id = "", row } = lapse.row ? await requireRow(table, lapse.row.number) : {};
   const identity = row && reviewing?.identify(row);
-  const namedRow = row && identity && reviewing && { id, ...identity, parts: reviewing.hashFields(row) };
-  return settleLapse({ ...lapse, row: namedRow }, choice);
+  const identifiedRow = row && identity && reviewing && { id, ...identity, parts: reviewing.hashFields(row) };
+  return settleLapse({ ...lapse, row: identifiedRow }, choice);
 }
 
 async function undo(folder: Folder): Promise<UndoResult> {

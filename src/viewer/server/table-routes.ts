@@ -46,8 +46,8 @@ async function prepareList(
   const { folder } = context.var;
   const table = await folder.table(context.req.param("table") ?? "");
   const query = parseListQuery(context.req.query(), table.spec.columns);
-  const isPlain = Object.keys(context.req.query()).every((name) => name === "page");
-  await table.awaitRows(isPlain ? requestedPage(context) * PAGE_SIZE : Number.POSITIVE_INFINITY, INDEX_WAIT_MS);
+  const isUnfiltered = Object.keys(context.req.query()).every((name) => name === "page");
+  await table.awaitRows(isUnfiltered ? requestedPage(context) * PAGE_SIZE : Number.POSITIVE_INFINITY, INDEX_WAIT_MS);
   const reviews = await loadTableReview(folder, table);
   table.index.setReviews(reviews.byKey, reviews.lapsed);
   return { table, query, reviews };
@@ -102,7 +102,7 @@ export function tableRoutes(): Hono<FolderEnv> {
       const { folder } = context.var;
       const table = await folder.table(context.req.param("table"));
       const { number, id, place, key, row, fault } = await requireRow(table, Number(context.req.param("number")));
-      // Lapsed decisions can only be found in a complete index, so give a small table time to finish.
+      // Decisions whose row has changed (`lapsed`) can only be found in a complete index, so let a small table finish.
       await table.awaitRows(table.spec.reviewing ? Number.POSITIVE_INFINITY : 0, SMALL_TABLE_WAIT_MS);
       const reviews = await loadTableReview(folder, table);
       const review = reviews.byKey.get(key ?? "") ?? UNREVIEWED;

@@ -15,14 +15,14 @@ import type { Summary } from "./table-spec.js";
 const TITLE_CHARS = 200;
 const SEARCHED_CHARS = 1000;
 
-/** What the SQLite index stores for one row. */
+/** What the viewer's SQLite index stores for one row. `searched` is the normalised text that a search scans. */
 export interface Entry {
   id: string;
   title: string;
   searched: string;
   cells: Summary["cells"];
   key: string | null;
-  /** The lookup names by which a review decision finds the row again after it has changed. */
+  /** Fingerprints by which a review decision, stored under `key`, finds the row again after it has changed. */
   names: string[];
   group: string | null;
   place: Place;

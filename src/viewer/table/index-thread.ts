@@ -7,6 +7,7 @@ export interface IndexTask {
   files: string[];
   expected: readonly string[];
   encoding: string;
+  /** The module's URL and the `name` of its exported function that summarises a row. */
   module: string;
   name: string;
 }

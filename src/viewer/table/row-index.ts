@@ -13,7 +13,7 @@ type NeighbourRows = Pick<Neighbours, "previous" | "next"> & { before: number; i
 const MAX_SEARCH_WORDS = 12;
 const MAX_CATEGORIES = 100;
 
-const REVIEW_TESTS: Record<NonNullable<ListQuery["review"]>, string> = {
+const REVIEW_CONDITIONS: Record<NonNullable<ListQuery["review"]>, string> = {
   accepted: "key IN (SELECT key FROM reviews WHERE verdict = 'accepted')",
   rejected: "key IN (SELECT key FROM reviews WHERE verdict = 'rejected')",
   edited: "key IN (SELECT key FROM reviews WHERE edited)",
@@ -70,6 +70,7 @@ export class RowIndex {
     this.byName.clear();
   }
 
+  /** Loads reviews by row key, for the filters. `lapsed` has the keys of rows that have changed since their review. */
   setReviews(reviews: ReadonlyMap<string, RowReview>, lapsed: ReadonlyMap<string, unknown>): void {
     if (reviews === this.reviews) return;
     this.reviews = reviews;
@@ -89,6 +90,7 @@ export class RowIndex {
     return this.db.value<number>("SELECT number FROM rows WHERE key = ? ORDER BY number", key);
   }
 
+  /** Finds rows by one of their `names`: the fingerprints by which a review finds a row that has changed. */
   findByName(name: string): IndexedRow[] {
     const sql = "SELECT number, key FROM names JOIN rows USING (number) WHERE name = ?";
     const found = this.byName.get(name) ?? this.db.all<IndexedRow>(sql, name);
@@ -142,17 +144,17 @@ export class RowIndex {
 
   /** A column's most common values, with their counts. */
   categories(column: string): TableStats["categories"][string] {
-    const cell = this.cell(column);
+    const cell = this.sqlColumn(column);
     const counted = `SELECT CAST(${cell} AS TEXT) AS value, count(*) AS rows FROM rows WHERE ${cell} IS NOT NULL`;
     return this.db.all(`${counted} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${MAX_CATEGORIES}`);
   }
 
   isFilled(column: string): boolean {
-    return this.db.value(`SELECT 1 FROM rows WHERE ${this.cell(column)} != 0`) !== undefined;
+    return this.db.value(`SELECT 1 FROM rows WHERE ${this.sqlColumn(column)} != 0`) !== undefined;
   }
 
   numbers(column: string): number[] {
-    const cell = this.cell(column);
+    const cell = this.sqlColumn(column);
     const sql = `SELECT json_group_array(${cell}) FROM rows WHERE ${cell} IS NOT NULL`;
     return JSON.parse(this.db.value<string>(sql) ?? "");
   }
@@ -162,24 +164,24 @@ export class RowIndex {
   }
 
   /** Columns are named by position in SQL, so a column's name cannot inject anything. */
-  private cell(column: string): string {
+  private sqlColumn(column: string): string {
     return `c${this.columns.findIndex(({ name }) => name === column)}`;
   }
 
   private order({ sort }: ListQuery): string {
-    return sort ? `${this.cell(sort.column)} ${sort.isDescending ? "DESC" : "ASC"} NULLS LAST, number` : "number";
+    return sort ? `${this.sqlColumn(sort.column)} ${sort.isDescending ? "DESC" : "ASC"} NULLS LAST, number` : "number";
   }
 
   private where({ search, filters, review, group }: ListQuery): { test: string; values: SqlValue[] } {
     const tests = filters.map(
-      ({ column, test }) => `${this.cell(column)} ${{ is: "=", min: ">=", max: "<=" }[test]} ?`,
+      ({ column, test }) => `${this.sqlColumn(column)} ${{ is: "=", min: ">=", max: "<=" }[test]} ?`,
     );
     const values: SqlValue[] = filters.map(({ value }) => toSqlValue(value));
     if (group !== undefined) {
       tests.push("grouping = ?");
       values.push(toSqlValue(group));
     }
-    if (review) tests.push(REVIEW_TESTS[review]);
+    if (review) tests.push(REVIEW_CONDITIONS[review]);
     if (search.trim() !== "") {
       this.runSearch(search);
       tests.push("number IN found");

@@ -31,7 +31,7 @@ export interface TableRow {
 export type TableSpec = TableInfo & RowSource & RowMethods;
 
 export type RowSource = {
-  /** Must be exported: it runs on a worker thread if the files are large. Throwing a `RowError` marks the row as faulty. */
+  /** Makes a row's list entry, or throws a `RowError` for a faulty row. It is exported for a worker thread to import. */
   summarise: ExportedFunction<[row: Row, place: Place], Summary>;
   /** The table is indexed again when one of these changes. */
   files: string[];
@@ -47,12 +47,12 @@ export type RowSource = {
 );
 
 interface RowMethods {
-  /** If set, a decision on a row that has since changed is found and shown as lapsed. */
+  /** How to identify rows, so that a review decision whose row has since changed can be found and flagged. */
   reviewing?: ReviewKind;
   /** Returns the data for the table's `view`. Defaults to the row's raw fields. */
   describe?(row: TableRow, review: RowReview): unknown;
   /** Throws a `RowError` if the edits would make the row invalid for export. */
   checkEdits?(row: TableRow, edits: Record<string, string>): void;
-  /** Applies a review to another file. It is called before a decision or an undo is stored. */
+  /** Copies a verdict to a file that a job reads, such as `repairs.jsonl`, before the decision or undo is stored. */
   applyReview?(row: TableRow, review: RowReview): Promise<void>;
 }

@@ -28,12 +28,12 @@ export interface FoundRow extends Pick<StoredRow, "id" | "key" | "place" | "faul
   row: Row | undefined;
 }
 
-/** One version of a table's files. It is indexed in the background, and meanwhile answers from the rows so far. */
+/** The rows of some data files, until the files change. It indexes them in the background, and serves the rows so far. */
 export class Table {
   index: RowIndex;
   /** Resolves when every row is indexed, or reading has failed. */
   readonly indexed: Promise<void>;
-  private share = 0;
+  private shareRead = 0;
   private error: string | null = null;
   private readonly stopping = new AbortController();
   private readonly paths: { complete: string; partial: string };
@@ -51,25 +51,25 @@ export class Table {
     const isCached = existsSync(this.paths.complete);
     if (isCached) utimesSync(this.paths.complete, new Date(), new Date());
     this.index = new RowIndex(isCached ? this.paths.complete : this.paths.partial, spec.columns);
-    this.share = isCached ? 1 : 0;
+    this.shareRead = isCached ? 1 : 0;
     this.indexed = isCached ? Promise.resolve() : this.read(encoding);
   }
 
   get indexing(): IndexProgress {
-    return { rows: this.index.rows, share: this.share, error: this.error };
+    return { rows: this.index.rows, share: this.shareRead, error: this.error };
   }
 
   /** Waits briefly until `rows` rows are indexed, so that a small table is never shown half read. */
   async awaitRows(rows: number, timeoutMs: number): Promise<void> {
     const deadline = performance.now() + timeoutMs;
-    while (this.share < 1 && this.index.rows < rows && performance.now() < deadline) await setTimeout(10);
+    while (this.shareRead < 1 && this.index.rows < rows && performance.now() < deadline) await setTimeout(10);
   }
 
   /** Returns undefined if the row does not exist, or has not been reached yet. */
   async row(number: number): Promise<FoundRow | undefined> {
     const stored = this.index.stored(number);
     if (stored) return { ...stored, number, row: await this.loadRow(stored) };
-    const found = this.share < 1 || this.error ? await this.parquet?.at(number) : undefined;
+    const found = this.shareRead < 1 || this.error ? await this.parquet?.at(number) : undefined;
     if (!found) return undefined;
     const entry = await toEntry({ ...found, progress: 0 }, number, this.spec.summarise.run, false);
     return { ...entry, number, row: found.row };
@@ -81,7 +81,7 @@ export class Table {
       .then(async () => {
         const first = await this.row(1);
         if (first?.row) await this.spec.describe?.({ ...first, row: first.row }, UNREVIEWED);
-        if (this.share < 1) await this.parquet?.at(Number.POSITIVE_INFINITY);
+        if (this.shareRead < 1) await this.parquet?.at(Number.POSITIVE_INFINITY);
       })
       .catch(() => {});
   }
@@ -89,7 +89,7 @@ export class Table {
   /** During indexing, the result is recomputed only when the row count has grown by a tenth. */
   distributions(): Promise<Distributions> {
     const { rows } = this.index;
-    if (!this.stats || rows > this.stats.rows * (this.share < 1 ? 1.1 : 1))
+    if (!this.stats || rows > this.stats.rows * (this.shareRead < 1 ? 1.1 : 1))
       this.stats = { rows, found: this.computeDistributions() };
     return this.stats.found;
   }
@@ -107,7 +107,7 @@ export class Table {
     try {
       for await (const batch of readBatches(this.spec, encoding, signal)) {
         this.index.add(batch);
-        this.share = Math.min(0.999, batch[batch.length - 1].progress);
+        this.shareRead = Math.min(0.999, batch[batch.length - 1].progress);
         await setImmediate(undefined, { signal });
       }
       const isCacheable = "expected" in this.spec && !this.spec.files.some(isStaged);
@@ -115,7 +115,7 @@ export class Table {
     } catch (error) {
       this.error = messageOf(error);
     }
-    this.share = 1;
+    this.shareRead = 1;
   }
 
   /** Yields to other requests between columns. Meanwhile `moveToCache` may replace `this.index`. */

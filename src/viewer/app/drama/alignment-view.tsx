@@ -8,11 +8,13 @@ import { EventLinks } from "./graph-view.js";
 
 type Side = "reference" | "candidate";
 const SIDES: Side[] = ["reference", "candidate"];
-const UNMATCHED = { reference: "missing", candidate: "invented" };
+const UNMATCHED_LABELS = { reference: "missing", candidate: "invented" };
 const LEGEND = { Matched: "matched", "Out of order": "late", Missing: "missing", Invented: "invented" };
 const HEADINGS = { reference: "Reference", candidate: "Caption" };
 
+/** Shows how a caption's scene graph (the candidate) matches the reference graph, and the reward that it earns. */
 export function AlignmentView({ alignment }: { alignment: ShownAlignment }): ReactNode {
+  // `matchesNodes` is false under the "saga" scoring profile, which matches only the graphs' edges (links).
   const { reward, semanticF1, structuralF1, outOfOrder, links, matchesNodes, method, warnings } = alignment;
   const lists = {
     "Out of order": outOfOrder.map(({ earlier, later }) => `“${earlier}” should come before “${later}”`),
@@ -39,10 +41,10 @@ export function AlignmentView({ alignment }: { alignment: ShownAlignment }): Rea
       ))}
       <Card title="Events" aside={matchesNodes && <Legend entries={LEGEND} />}>
         {!matchesNodes && <Note>The saga profile matches links and not events. They are listed below.</Note>}
-        <Columns alignment={alignment} ofEvents />
+        <MatchedNodes alignment={alignment} showsEvents />
       </Card>
       <Card title="Characters, props and scenes">
-        <Columns alignment={alignment} ofEvents={false} />
+        <MatchedNodes alignment={alignment} showsEvents={false} />
       </Card>
       {Object.entries(lists).map(
         ([title, lines]) =>
@@ -58,8 +60,8 @@ export function AlignmentView({ alignment }: { alignment: ShownAlignment }): Rea
 
 const pairClass = ({ isOutOfOrder }: ShownPair): string => (isOutOfOrder ? "late" : "matched");
 
-/** Lists the two graphs' nodes side by side, with a curve between each matched pair. */
-function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents: boolean }): ReactNode {
+/** Lists the two graphs' events, or else their other nodes, side by side, with a curve between each matched pair. */
+function MatchedNodes({ alignment, showsEvents }: { alignment: ShownAlignment; showsEvents: boolean }): ReactNode {
   const { pairs, matchesNodes } = alignment;
   const root = useRef<HTMLDivElement>(null);
   const [widthRef, width] = useWidth();
@@ -85,7 +87,7 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
   }, [pairs, width]);
 
   const nodesOf = (side: Side): [number, ShownAlignment[Side]["nodes"][number]][] =>
-    withIndex(alignment[side].nodes).filter(([, { kind }]) => (kind === "event") === ofEvents);
+    withIndex(alignment[side].nodes).filter(([, { kind }]) => (kind === "event") === showsEvents);
   return (
     <div ref={widthRef}>
       <div className="aligned" ref={root}>
@@ -107,19 +109,19 @@ function Columns({ alignment, ofEvents }: { alignment: ShownAlignment; ofEvents:
                 <div
                   key={node}
                   data-node={`${side} ${node}`}
-                  className={`aligned-node ${pair ? pairClass(pair) : matchesNodes ? UNMATCHED[side] : ""}`}
+                  className={`aligned-node ${pair ? pairClass(pair) : matchesNodes ? UNMATCHED_LABELS[side] : ""}`}
                 >
                   <p>
                     <span className="muted">{at + 1}.</span> {text}{" "}
-                    {!ofEvents && <span className="muted small">{kind}</span>}
+                    {!showsEvents && <span className="muted small">{kind}</span>}
                   </p>
-                  {ofEvents && <EventLinks graph={alignment[side]} node={node} />}
+                  {showsEvents && <EventLinks graph={alignment[side]} node={node} />}
                   {matchesNodes && (!pair || side === "candidate") && (
                     <p className="row small verdict">
                       {pair ? (
                         <span className="muted">{`matches ${partners.join(" and ")}, credit ${pair.credit.toFixed(2)}`}</span>
                       ) : (
-                        <strong>{UNMATCHED[side]}</strong>
+                        <strong>{UNMATCHED_LABELS[side]}</strong>
                       )}
                       {pair?.isOutOfOrder && <Badge tone="warn">out of order</Badge>}
                       {pair?.note && !(pair.isOutOfOrder && pair.note === "out of place") && (

@@ -8,6 +8,7 @@ import { Badge, Card, ReviewBadges } from "../parts/widgets.js";
 import { type Remote, urlPath, useRemote, withQuery } from "../requests.js";
 import { GraphView } from "./graph-view.js";
 
+/** Fetches a clip's scene graph, and whether it has a video file. `own` prefixes the routes of one kind of folder. */
 export function useClipParts(folder: string, id: string): Remote<ClipParts> {
   return useRemote<ClipParts>(withQuery(urlPath("folders", folder, "own", "parts"), { id }));
 }

@@ -4,10 +4,12 @@ import { underscoresToSpaces } from "../format.js";
 import { Legend } from "../parts/charts.js";
 import { withIndex } from "../parts/widgets.js";
 
-const ROLES: Record<string, string> = { AGENT_OF: "by", TARGET_OF: "to", LOCATED_IN: "at", HAS_PROP: "with" };
+const RELATION_LABELS: Record<string, string> = { AGENT_OF: "by", TARGET_OF: "to", LOCATED_IN: "at", HAS_PROP: "with" };
 
 function relationLabel(relation: string): string {
-  return Object.hasOwn(ROLES, relation) ? ROLES[relation] : underscoresToSpaces(relation).toLowerCase();
+  return Object.hasOwn(RELATION_LABELS, relation)
+    ? RELATION_LABELS[relation]
+    : underscoresToSpaces(relation).toLowerCase();
 }
 
 type EventLinksProps = { graph: ShownGraph; node: number; selected?: number };
@@ -36,18 +38,18 @@ export function EventLinks({ graph, node, selected }: EventLinksProps): ReactNod
 export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
   const [selected, setSelected] = useState<number>();
   const { nodes, edges } = graph;
-  const [events, others] = [true, false].map((isEvent) =>
+  const [events, entities] = [true, false].map((isEvent) =>
     withIndex(nodes).filter(([, { kind }]) => (kind === "event") === isEvent),
   );
   const isLinked = (a: number, b: number): boolean =>
     edges.some(({ from, to }) => (from === a && to === b) || (from === b && to === a));
-  const otherLinks = edges
+  const entityLinks = edges
     .filter(({ from, to }) => nodes[from].kind !== "event" && nodes[to].kind !== "event")
     .map(({ from, relation, to }) => `${nodes[from].text} ${relationLabel(relation)} ${nodes[to].text}`);
   return (
     <div className="stack">
       <div className="row">
-        {others.map(([node, { kind, text }]) => (
+        {entities.map(([node, { kind, text }]) => (
           <button
             key={node}
             type="button"
@@ -67,9 +69,9 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
           const next = edges.flatMap(({ from, relation, to }) =>
             relation === "NEXT_EVENT" && from === node ? to : [],
           );
-          const jumps = next
+          const jumpTargets = next
             .filter((to) => to !== node + 1 && nodes[to].kind === "event")
-            .map((to) => to - others.length + 1);
+            .map((to) => to - entities.length + 1);
           const classes = [
             next.includes(node + 1) && "has-next",
             selected !== undefined && !isLinked(node, selected) && "faded",
@@ -79,7 +81,8 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
               <span className="event-number">{at + 1}</span>
               <div>
                 <p>
-                  {text} {jumps.length > 0 && <span className="muted small">leads to {jumps.join(", ")}</span>}
+                  {text}{" "}
+                  {jumpTargets.length > 0 && <span className="muted small">leads to {jumpTargets.join(", ")}</span>}
                 </p>
                 <EventLinks graph={graph} node={node} selected={selected} />
               </div>
@@ -87,7 +90,7 @@ export function GraphView({ graph }: { graph: ShownGraph }): ReactNode {
           );
         })}
       </ol>
-      {otherLinks.length > 0 && <p className="muted small">{otherLinks.join("; ")}.</p>}
+      {entityLinks.length > 0 && <p className="muted small">{entityLinks.join("; ")}.</p>}
     </div>
   );
 }

@@ -13,8 +13,9 @@ import { urlPath, useRemote, withQuery } from "../requests.js";
 import { ItemView } from "./item-view.js";
 import { evaluationRuns, RunPicker } from "./run-picker.js";
 
-const HEADS = ["A", "B", "B − A"];
+const COLUMN_HEADINGS = ["A", "B", "B − A"];
 
+/** Compares the evaluation runs `a` and `b` of the URL. With `items=ROW_IN_A,ROW_IN_B`, it shows one question in both. */
 export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNode {
   useTitle("Comparison");
   const [query] = useSearchParams();
@@ -39,7 +40,7 @@ export function ComparePage({ folders }: { folders: FolderListing[] }): ReactNod
       ) : items ? (
         <div className="halves">
           {[a, b].map((name, side) => (
-            <OneSide key={"AB"[side]} label={"AB"[side]} name={name} number={numbers[side] ?? ""} />
+            <ItemInRun key={"AB"[side]} label={"AB"[side]} name={name} number={numbers[side] ?? ""} />
           ))}
         </div>
       ) : (
@@ -59,7 +60,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
           <div className="stack">
             <Panels
               panels={panels}
-              scores={{ heads: HEADS, linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}
+              scores={{ heads: COLUMN_HEADINGS, linkOf: (name) => withQuery("/compare", { a, b, metric: name }) }}
             />
           </div>
           <section className="card flush">
@@ -74,7 +75,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
                 <thead>
                   <tr>
                     <th>Question</th>
-                    {HEADS.map((head) => (
+                    {COLUMN_HEADINGS.map((head) => (
                       <th key={head} className="number">
                         {head}
                       </th>
@@ -91,7 +92,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
                         <div className="muted small id">{id}</div>
                       </td>
                       {[...values, sign === 0 ? change : <strong key="change">{change}</strong>].map((value, at) => (
-                        <td key={HEADS[at]} className="number" data-label={HEADS[at]}>
+                        <td key={COLUMN_HEADINGS[at]} className="number" data-label={COLUMN_HEADINGS[at]}>
                           {value}
                         </td>
                       ))}
@@ -113,7 +114,7 @@ function Differences({ query }: { query: Record<string, string> }): ReactNode {
   );
 }
 
-function OneSide({ label, name, number }: { label: string; name: string; number: string }): ReactNode {
+function ItemInRun({ label, name, number }: { label: string; name: string; number: string }): ReactNode {
   const folder = useRemote<FolderInfo>(urlPath("folders", name));
   const item = useRemote<OpenedRow<ItemDetail>>(tablePath(name, "items", number));
   return (

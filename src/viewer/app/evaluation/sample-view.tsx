@@ -9,6 +9,7 @@ import { RichText } from "../parts/rich-text.js";
 import { Badge, Card, Facts } from "../parts/widgets.js";
 import { Reasoning } from "../trace/trace-view.js";
 
+/** Shows one sample of an evaluation: a question, and one response of the model to it. */
 export function SampleView({ folder, detail }: Pick<ViewProps<SampleDetail>, "folder" | "detail">): ReactNode {
   return (
     <>
@@ -21,12 +22,12 @@ export function SampleView({ folder, detail }: Pick<ViewProps<SampleDetail>, "fo
 export function QuestionCard({ folder, sample }: { folder: string; sample: SampleDetail }): ReactNode {
   const { question, options, gold, clip } = sample;
   const { player } = usePlayback(folder, clip?.videoId ?? "", clip?.hasVideo);
-  const isLettered = options.some((option) => option.startsWith(`${gold}.`));
+  const isGoldAnOption = options.some((option) => option.startsWith(`${gold}.`));
   const card = (
     <Card title="Question" aside={clip && <span className="muted id">{clip.videoId}</span>}>
       <RichText text={question} />
       {options.length > 0 && <Options options={options} right={gold} />}
-      {gold !== null && !isLettered && <Facts facts={[["Gold answer", <RichText key="gold" text={gold} />]]} />}
+      {gold !== null && !isGoldAnOption && <Facts facts={[["Gold answer", <RichText key="gold" text={gold} />]]} />}
       {clip && !clip.hasVideo && <p className="muted small">To watch the clip here, name its folder with --clips.</p>}
     </Card>
   );

@@ -13,7 +13,7 @@ interface FilterProps {
   table: TableInfo;
   stats: TableStats | undefined;
   query: URLSearchParams;
-  /** Sets a URL parameter. An empty value removes it. */
+  /** Sets a URL parameter. An empty value removes it. `replace` overwrites the browser's current history entry. */
   set(name: string, value: string, replace?: boolean): void;
 }
 
@@ -67,7 +67,7 @@ export function Filters({ table, stats, query, set }: FilterProps): ReactNode {
 
 type ShortcutProps = { path: string; table: TableInfo; stats: TableStats; current?: string };
 
-/** Links to the table's shortcuts, without those whose column is empty or whose filter matches nothing. */
+/** Links to the table's preset sorts and filters, except those whose column is empty or that match no row. */
 export function ShortcutLinks({ path, table, stats, current }: ShortcutProps): ReactNode {
   const isUseful = ({ query }: Shortcut): boolean =>
     [...new URLSearchParams(query)].every(([name, value]) => {
@@ -103,7 +103,7 @@ function Search({ label, text, search }: { label: string; text: string; search(t
       placeholder={label}
       value={typed ?? text}
       onChange={({ target }) => setTyped(target.value)}
-      // Enter moves the focus out of the box, so that the list's shortcuts work again.
+      // Enter moves the focus out of the box, so that the list's keyboard shortcuts work again.
       onKeyDown={({ key, nativeEvent }) =>
         key === "Enter" && !nativeEvent.isComposing && document.querySelector("main")?.focus()
       }

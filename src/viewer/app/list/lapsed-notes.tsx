@@ -1,3 +1,4 @@
+// A review decision has "lapsed" if its row has since changed or gone. The user settles it: keep, reject or discard.
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { RowReview } from "../../../datasets/review/decisions.js";

@@ -24,7 +24,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   const stats = useTableStats(folder, table, list.data?.indexing.share === 1).data;
   const body = useRef<HTMLDivElement>(null);
 
-  const set = (name: string, value: string, replace = false): void => {
+  const setParam = (name: string, value: string, replace = false): void => {
     const next = new URLSearchParams(query);
     next.delete("page");
     if (value === "") next.delete(name);
@@ -32,7 +32,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
     navigate(withQuery(here, next), { replace });
     if (name === "page") scrollTo(0, 0);
   };
-  const move = (step: number): void => {
+  const moveFocus = (step: number): void => {
     const links = [...(body.current?.querySelectorAll<HTMLElement>("a[data-row]") ?? [])];
     links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + step)]?.focus();
   };
@@ -41,10 +41,11 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
   useEffect(() => {
     if (isListed) body.current?.querySelector<HTMLElement>(`a[data-row="${Number(history.state?.row)}"]`)?.focus();
   }, [isListed]);
+  // A review decision has lapsed if its row has since changed or gone. `settle` keeps, rejects or discards it.
   const { settle, undo } = useReview(folder.name, table.name);
   const otherFilters = [...query].filter(([name]) => name !== "page" && name !== "review");
   const lapsedQuery = new URLSearchParams([...otherFilters, ["review", "lapsed"]]);
-  useKeys({ j: () => move(1), k: () => move(-1), u: table.reviewKind ? undo : undefined });
+  useKeys({ j: () => moveFocus(1), k: () => moveFocus(-1), u: table.reviewKind ? undo : undefined });
 
   const sort = query.get("sort") ?? "";
   const hasFilters = [...query.keys()].some((name) => name !== "page");
@@ -52,7 +53,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
     <div className="stack" ref={body}>
       <h1 className="visually-hidden">{table.label}</h1>
       {table.note && <Note>{table.note}</Note>}
-      <Filters table={table} stats={stats} query={query} set={set} />
+      <Filters table={table} stats={stats} query={query} set={setParam} />
       <Await remote={{ ...list, data: list.error ? undefined : list.data }}>
         {(found) => (
           <>
@@ -80,7 +81,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
                   rows={found.rows}
                   linkOf={({ number }) => withQuery(urlPath(folder.name, table.name, number), query)}
                   sort={sort}
-                  setSort={(order) => set("sort", order)}
+                  setSort={(order) => setParam("sort", order)}
                 />
               </div>
             ) : found.indexing.share < 1 ? (
@@ -96,7 +97,7 @@ export function ListPage({ folder, table }: { folder: FolderInfo; table: TableIn
               page={Math.max(1, Number(query.get("page")) || 1)}
               total={found.matches}
               size={found.pageSize}
-              go={(page) => set("page", String(page))}
+              go={(page) => setParam("page", String(page))}
             />
           </>
         )}

@@ -15,9 +15,9 @@ import { unlessKeysIgnored, useKeyGuard } from "./use-key-guard.js";
 import { useNeighbours } from "./use-neighbours.js";
 import { useReview } from "./use-review.js";
 
-const DONE: Record<Verdict, string> = { accept: "Accepted", reject: "Rejected", clear: "Cleared" };
+const VERDICT_MESSAGES: Record<Verdict, string> = { accept: "Accepted", reject: "Rejected", clear: "Cleared" };
 
-/** One row in its table's view, with the review buttons and their keys. */
+/** One dataset row, with review buttons and keyboard shortcuts. It warns if the row changed after review (`lapsed`). */
 export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: number }): ReactNode {
   const { folder, table, number } = props;
   const [, navigate] = useLocation();
@@ -44,10 +44,10 @@ export function RowPage(props: { folder: FolderInfo; table: TableInfo; number: n
   const giveVerdict = (action: Verdict): Promise<void> =>
     runExclusive(async () => {
       if (!key) return;
-      const confirm = unlessKeysIgnored(announce);
+      const announceSuccess = unlessKeysIgnored(announce);
       await review.decide(number, { key, action });
       const isLast = action !== "clear" && !(await step("next"));
-      confirm(`${DONE[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
+      announceSuccess(`${VERDICT_MESSAGES[action]} ${row?.id}.${isLast ? " That was the last of the list." : ""}`);
     });
   const unlessEditing = (action: () => unknown) => (): unknown =>
     document.querySelector(".editor") ? announce("Save or cancel the edit first.", true) : action();

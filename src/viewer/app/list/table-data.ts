@@ -17,21 +17,21 @@ export function useRefetchOnProgress({ status }: FolderInfo, { mutate }: { mutat
   }, [stamp]);
 }
 
-const whileIndexing = (reply: { indexing: IndexProgress }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
+const indexingPollMs = (reply: { indexing: IndexProgress }): number => (reply.indexing.share < 1 ? POLL_MS / 2 : 0);
 
 export function useList(folder: FolderInfo, table: string, query: Query, keepPreviousData = false): Remote<RowList> {
   const remote = useRemote<RowList>(withQuery(tablePath(folder.name, table), query), {
-    pollAfter: (reply) => (reply.isBehind ? POLL_MS : whileIndexing(reply)),
+    pollAfter: (reply) => (reply.isBehind ? POLL_MS : indexingPollMs(reply)),
     keepPreviousData,
   });
   useRefetchOnProgress(folder, remote);
   return remote;
 }
 
-/** Polls during indexing, and much faster once the list `isIndexed`, so that partial figures are soon replaced. */
+/** Fetches a table's statistics, and polls while they are partial: much faster once the list reports `isIndexed`. */
 export function useTableStats(folder: FolderInfo, table: TableInfo, isIndexed = false): Remote<TableStats> {
   const remote = useRemote<TableStats>(tablePath(folder.name, table.name, "facts"), {
-    pollAfter: (reply) => whileIndexing(reply) * (isIndexed ? 0.1 : 3),
+    pollAfter: (reply) => indexingPollMs(reply) * (isIndexed ? 0.1 : 3),
   });
   useRefetchOnProgress(folder, remote);
   return remote;

@@ -2,8 +2,9 @@ import { use, useEffect, useEffectEvent } from "react";
 import { isShortcut } from "../hooks.js";
 import { AnnounceContext } from "../shell/announce.js";
 
+/** The keyboard shortcuts for accept, reject, clear, edit and undo. */
 const REVIEW_KEYS = ["a", "r", "c", "e", "u"];
-const QUIET_MS = 700;
+const MUTE_MS = 700;
 
 /** Kept at module level, because one burst of key presses can span several rows' pages. */
 let mutedUntil = 0;
@@ -12,7 +13,7 @@ function areKeysMuted(): boolean {
   return performance.now() < mutedUntil;
 }
 
-/** Call this as a change starts. The result announces success, unless that would hide a warning about ignored keys. */
+/** Wraps `announce` so that it stays silent if keys were ignored since this call, to keep that warning on screen. */
 export function unlessKeysIgnored(announce: (text: string) => void): (text: string) => void {
   const started = performance.now();
   return (text) => {
@@ -30,7 +31,7 @@ export function useKeyGuard(isReady: () => boolean): void {
     if (!isShortcut(event) || event.key.length > 1) return;
     if (!areKeysMuted() && (isReady() || !REVIEW_KEYS.includes(event.key))) return;
     event.stopPropagation();
-    mutedUntil = performance.now() + QUIET_MS;
+    mutedUntil = performance.now() + MUTE_MS;
     announce("Too quick: the row was not ready, so the last keys did nothing.", true);
   });
   useEffect(() => {

@@ -10,7 +10,7 @@ import { unlessKeysIgnored } from "./use-key-guard.js";
 
 interface ReviewActions {
   decide(number: number, decision: DecisionRequest): Promise<void>;
-  /** Keeps, rejects or discards lapsed decisions. */
+  /** Keeps, rejects or discards the decisions whose row has changed or gone since it was reviewed. */
   settle(choice: SettleRequest): Promise<void>;
   /** Undoes the folder's last decision, and goes to its row. */
   undo(): Promise<void>;
@@ -41,10 +41,10 @@ export function useReview(folder: string, table: string): ReviewActions {
   }
 
   async function undo(): Promise<void> {
-    const confirm = unlessKeysIgnored(announce);
+    const announceSuccess = unlessKeysIgnored(announce);
     const { decision, rows, ...row } = await request<UndoResult>(urlPath("folders", folder, "undo"), {});
     const what = rows > 1 ? `the decisions on ${plural(rows, "row")}` : `${decision.action} ${decision.row_id}`;
-    confirm(`Undone: ${what}.`);
+    announceSuccess(`Undone: ${what}.`);
     if (row.table && row.number)
       navigate(withQuery(urlPath(folder, row.table, row.number), row.table === table ? search : ""));
     await refresh();

@@ -84,7 +84,7 @@ export function Legend({ entries }: { entries: Record<string, string> }): ReactN
 
 export function HistogramChart({ column, histogram }: { column: Column; histogram: Histogram }): ReactNode {
   const { start, width, counts, overflows } = histogram;
-  const marks = column.histogram ?? [];
+  const publishedMedians = column.histogram ?? [];
   // A bar that covers a single integer is centred on it.
   const shift = width === 1 && column.type === "count" ? 0.5 : 0;
   const from = (bar: number): number => start + bar * width - shift;
@@ -94,7 +94,7 @@ export function HistogramChart({ column, histogram }: { column: Column; histogra
       : shift
         ? formatInteger(start + bar)
         : `${formatDecimal(from(bar))} to ${formatDecimal(from(bar + 1))}`;
-  const medians = marks.map(({ label, value }) => `${label} ${formatDecimal(value)}`).join(", ");
+  const mediansText = publishedMedians.map(({ label, value }) => `${label} ${formatDecimal(value)}`).join(", ");
   const top = Math.max(...counts);
   return (
     <>
@@ -119,13 +119,13 @@ export function HistogramChart({ column, histogram }: { column: Column; histogra
                 <title>{`${rangeOf(bar)}: ${formatInteger(rows)}`}</title>
               </rect>
             ))}
-            {marks.map(({ label, value }) => (
+            {publishedMedians.map(({ label, value }) => (
               <line key={label} className="reference" x1={x(value)} x2={x(value)} y1={y(0)} y2={y(top)} />
             ))}
           </>
         )}
       </ChartFrame>
-      {marks.length > 0 && <Legend entries={{ [`Published medians: ${medians}`]: "reference" }} />}
+      {publishedMedians.length > 0 && <Legend entries={{ [`Published medians: ${mediansText}`]: "reference" }} />}
       {overflows && <p className="muted small">The last bar holds all that is higher too.</p>}
     </>
   );

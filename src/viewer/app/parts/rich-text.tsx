@@ -7,9 +7,9 @@ type Typeset = typeof import("./typeset.js");
 
 interface Props {
   text: string;
-  /** Facts to highlight. */
+  /** Strings to highlight, such as numbers and formulas. */
   marks?: string[];
-  /** Each sentence's length, and the boundary score to show after it. */
+  /** Each sentence's length in characters, and a score to show after it: how good a place that is to split the text. */
   scores?: { length: number; score: number | null }[] | null;
 }
 

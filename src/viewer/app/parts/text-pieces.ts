@@ -5,10 +5,10 @@ export type Piece =
   | { kind: "code"; text: string; language: string }
   | { kind: "math"; text: string; source: string; isDisplay: boolean };
 
-const FENCED = /^\s*(?:[-*>] *)*(`{3,}|~{3,}) *(\S*).*\n([\s\S]*?)(?:\n[ \t>]*\1[`~]*\s*)?$/;
-const ENCLOSED = /^(\$\$?|\\[[(])([\s\S]*?)(?:\$\$?|\\[\])])$/;
+const FENCED_CODE = /^\s*(?:[-*>] *)*(`{3,}|~{3,}) *(\S*).*\n([\s\S]*?)(?:\n[ \t>]*\1[`~]*\s*)?$/;
+const DELIMITED_MATHS = /^(\$\$?|\\[[(])([\s\S]*?)(?:\$\$?|\\[\])])$/;
 
-/** Splits text into prose, code and maths, with the same rules that the memento segmenter uses. */
+/** Splits text into prose, code and maths. A maths piece has its TeX in `text`, and with its delimiters in `source`. */
 export function splitPieces(text: string): Piece[] {
   const pieces: Piece[] = [];
   let from = 0;
@@ -17,10 +17,10 @@ export function splitPieces(text: string): Piece[] {
     from = end;
     const source = text.slice(start, end);
     if (kind === "code") {
-      const [, , language = "", code = source] = FENCED.exec(source) ?? [];
+      const [, , language = "", code = source] = FENCED_CODE.exec(source) ?? [];
       pieces.push({ kind, text: code, language: language.toLowerCase() });
     } else if (kind === "math") {
-      const [, opener = "$$", inner = source] = ENCLOSED.exec(source) ?? [];
+      const [, opener = "$$", inner = source] = DELIMITED_MATHS.exec(source) ?? [];
       pieces.push({ kind, text: inner, source, isDisplay: opener === "$$" || opener === "\\[" });
     } else pieces.push({ kind: "inline_code", text: source.replace(/^`+|`+$/g, "") });
   }
@@ -35,7 +35,7 @@ export function splitPieces(text: string): Piece[] {
   });
 }
 
-/** A regex that finds the facts in a text. It allows extra spaces and braces, but no match inside a number or word. */
+/** A regex for any of `facts` (numbers, words, formulas). It allows extra spaces and braces, but no partial match. */
 export function factPattern(facts: readonly string[]): RegExp | undefined {
   const patterns = facts.map((fact) => {
     const chars = [...fact].map((char) => char.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&"));

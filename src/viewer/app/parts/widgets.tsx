@@ -29,6 +29,7 @@ export function Tags({ tags }: { tags: string[] }): ReactNode {
   ));
 }
 
+/** `isLapsed` means that the row has changed since it was reviewed, so that the decision no longer applies. */
 export function ReviewBadges({ review, isLapsed }: { review: RowReview | null; isLapsed: boolean }): ReactNode {
   return (
     <>

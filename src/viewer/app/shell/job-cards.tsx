@@ -7,7 +7,7 @@ import { Note } from "../parts/states.js";
 import { Card, Facts } from "../parts/widgets.js";
 import { urlPath, withQuery } from "../requests.js";
 
-const UNFINISHED: Partial<Record<FolderStatus["status"], string>> = {
+const UNFINISHED_MESSAGES: Partial<Record<FolderStatus["status"], string>> = {
   cost_limit: "The job stopped at its cost limit. Run it again with a higher --max-cost.",
   interrupted: "The job was interrupted. Run the same command to go on.",
   killed: "The job ended without warning. Run the same command to go on.",
@@ -46,7 +46,9 @@ export function ProgressCard({ status }: { status: FolderStatus }): ReactNode {
   if (status.status === "finished" && progressFigures(status).length === 0) return null;
   return (
     <section className="card headline" aria-label="Progress">
-      {UNFINISHED[status.status] && <Note tone="warn">{[UNFINISHED[status.status], status.error].join(" ")}</Note>}
+      {UNFINISHED_MESSAGES[status.status] && (
+        <Note tone="warn">{[UNFINISHED_MESSAGES[status.status], status.error].join(" ")}</Note>
+      )}
       <Facts facts={progressFigures(status)} />
       {status.status === "running" && (
         <progress

@@ -25,7 +25,7 @@ export function OverviewPage({ folder }: { folder: FolderInfo }): ReactNode {
   return (
     <div className="stack">
       <h1 className="visually-hidden">Overview</h1>
-      {/* An evaluation's own panels give its counts, with problems and samples apart. */}
+      {/* An evaluation's row counts are hidden here, since its panels count problems and samples separately. */}
       {status && <ProgressCard status={folder.kind === "evaluation" ? { ...status, rows: null } : status} />}
       {overview.data?.warnings.map((warning) => (
         <Note key={warning} tone="warn">

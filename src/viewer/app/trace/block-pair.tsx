@@ -13,12 +13,14 @@ interface Props {
   block: ShownBlock;
   number: number;
   tokens: { text: number; memento: number } | undefined;
+  /** Whether the block and its memento are in the KV cache, at the position selected in the cache plot. */
   state: CacheState["blocks"][number] | undefined;
+  /** Shows each sentence's boundary score, which rates it as a place to end a block. */
   showsScores: boolean;
   editing?: { isOpen: boolean; open(): void; close(): void; save(edits: Record<string, string | null>): Promise<void> };
 }
 
-/** One block of reasoning beside its memento, with the fact check and the judge's marks. */
+/** One block of reasoning beside its memento (summary), with the facts lost or invented and an LLM judge's scores. */
 export function BlockPair({ block, number, tokens, state, showsScores, editing }: Props): ReactNode {
   const { text, memento, original, lost, invented, reused, sentences, judge, rewrites } = block;
   const endScore = sentences?.at(-1)?.score ?? null;

@@ -18,13 +18,14 @@ interface Props {
 /** Plots the KV cache's size through a trace. An invisible slider over it selects a position by pointer or keyboard. */
 export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
   const steps = totalSteps(timeline);
-  const full = timeline.prompt + steps;
+  const fullSize = timeline.prompt + steps;
+  // The plot is a sawtooth: each tooth grows by one token a step, until a block is evicted for its memento (summary).
   const peak = Math.max(...timeline.teeth.map(({ from, steps: length }) => from + length));
   const position = step ?? 0;
   const cacheState = step === null ? undefined : cacheStateAt(timeline, step);
   const description = cacheState
     ? `After ${formatInteger(position)} tokens the cache holds ${formatInteger(cacheState.tokens)}: ${describeCacheState(cacheState)}.`
-    : `The cache peaks at ${formatInteger(peak)} tokens, against ${formatInteger(full)} with no eviction. Move along the plot to see what the model can still see.`;
+    : `The cache peaks at ${formatInteger(peak)} tokens, against ${formatInteger(fullSize)} with no eviction. Move along the plot to see what the model can still see.`;
   return (
     <section className="card cache" aria-label="The cache">
       <div className="plot">
@@ -33,7 +34,7 @@ export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
           label="Tokens in the cache, by tokens written"
           height={130}
           xRange={[0, steps]}
-          yRange={[0, full]}
+          yRange={[0, fullSize]}
           integerYTicks
         >
           {({ x, y }) => {
@@ -48,7 +49,7 @@ export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
             return (
               <>
                 <polygon className="under" points={`${x(0)},${y(0)} ${points.join(" ")} ${x(steps)},${y(0)}`} />
-                <line className="reference" x1={x(0)} y1={y(timeline.prompt)} x2={x(steps)} y2={y(full)} />
+                <line className="reference" x1={x(0)} y1={y(timeline.prompt)} x2={x(steps)} y2={y(fullSize)} />
                 <polyline className="line series-0" points={points.join(" ")} />
                 {withIndex(timeline.blocks).map(([at, { start, end, mementoEnd }]) => (
                   <g key={at}>
@@ -58,7 +59,7 @@ export function CachePlot({ timeline, step, setStep }: Props): ReactNode {
                 ))}
                 {cacheState && (
                   <>
-                    <line className="cursor" x1={x(position)} x2={x(position)} y1={y(0)} y2={y(full)} />
+                    <line className="cursor" x1={x(position)} x2={x(position)} y1={y(0)} y2={y(fullSize)} />
                     <circle className="dot" cx={x(position)} cy={y(cacheState.tokens)} r={4} />
                   </>
                 )}

@@ -3,13 +3,14 @@ import type { CacheTimeline } from "../../kinds/mementos/trace-detail.js";
 
 type SpanState = "unwritten" | "writing" | "kept" | "evicted";
 
-/** What the KV cache holds after a given number of generated tokens. */
+/** What the KV cache holds at one step. A reasoning block's `text` is evicted after its `memento` (summary) is written. */
 export interface CacheState {
   tokens: number;
   blocks: { text: SpanState; memento: SpanState }[];
   isAnswering: boolean;
 }
 
+/** Counts the generated tokens. A tooth is the run of `steps` between two evictions, and starts at `from` cached tokens. */
 export function totalSteps({ teeth }: CacheTimeline): number {
   return sum(teeth.map(({ steps }) => steps));
 }

@@ -20,24 +20,24 @@ export function TraceView({ detail, edit }: ViewProps<TraceDetail>): ReactNode {
   );
 }
 
-/** Shows a trace's cache plot, blocks and answer. Without `edit` it is read-only. */
+/** Shows a trace's KV cache plot, its blocks beside their mementos (summaries), and its answer. `edit` makes it editable. */
 export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProps<unknown>["edit"] }): ReactNode {
   const { blocks, cache, answer } = trace;
   const root = useRef<HTMLDivElement>(null);
   const [step, setStep] = useState<number | null>(null);
   const [showsScores, setShowsScores] = useState(false);
-  const [edited, setEdited] = useState<number>();
+  const [editingAt, setEditingAt] = useState<number>();
   const cacheState = step === null ? undefined : cacheStateAt(cache, step);
 
-  const pairs = (): HTMLElement[] => [...(root.current?.querySelectorAll<HTMLElement>("[data-block]") ?? [])];
-  const focused = (): number => pairs().findIndex((pair) => pair.contains(document.activeElement));
+  const blockElements = (): HTMLElement[] => [...(root.current?.querySelectorAll<HTMLElement>("[data-block]") ?? [])];
+  const focused = (): number => blockElements().findIndex((pair) => pair.contains(document.activeElement));
   const go = (at: number): void => {
-    pairs()[at]?.focus({ preventScroll: true });
-    pairs()[at]?.scrollIntoView({ block: "start" });
+    blockElements()[at]?.focus({ preventScroll: true });
+    blockElements()[at]?.scrollIntoView({ block: "start" });
   };
   /** The index of the focused block if it is on screen, or else of the first block that is. */
   const current = (): number => {
-    const shown = pairs().map((pair) => {
+    const shown = blockElements().map((pair) => {
       const { top, bottom } = pair.getBoundingClientRect();
       return bottom > innerHeight / 3 && top < innerHeight;
     });
@@ -48,16 +48,16 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
     n: () => go(focused() < 0 ? current() : focused() + 1),
     p: () => go(Math.max(0, focused() - 1)),
     b: () => setShowsScores(!showsScores),
-    e: edit && (() => setEdited(edited ?? current())),
+    e: edit && (() => setEditingAt(editingAt ?? current())),
   });
-  const lossy = blocks.flatMap(({ lost }, at) => (lost.length > 0 ? at : []));
+  const blocksWithLostFacts = blocks.flatMap(({ lost }, at) => (lost.length > 0 ? at : []));
   return (
     <div className="stack reasoning" ref={root}>
       <CachePlot timeline={cache} step={step} setStep={setStep} />
       <div className="row">
         <h2>{plural(blocks.length, "block")}</h2>
-        {lossy.length > 0 && <span className="muted">Facts are lost in</span>}
-        {lossy.slice(0, 12).map((at) => (
+        {blocksWithLostFacts.length > 0 && <span className="muted">Facts are lost in</span>}
+        {blocksWithLostFacts.slice(0, 12).map((at) => (
           <button key={at} type="button" className="chip" aria-label={`Go to block ${at + 1}`} onClick={() => go(at)}>
             {at + 1}
           </button>
@@ -73,10 +73,10 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
       {withIndex(blocks).map(([at, block]) => {
         const span = cache.blocks[at];
         // While one memento is being edited, the others cannot be opened.
-        const isEditable = edit && (edited ?? at) === at;
+        const isEditable = edit && (editingAt ?? at) === at;
         const close = (): void => {
-          setEdited(undefined);
-          pairs()[at].focus({ preventScroll: true });
+          setEditingAt(undefined);
+          blockElements()[at].focus({ preventScroll: true });
         };
         return (
           <BlockPair
@@ -86,7 +86,9 @@ export function Reasoning({ trace, edit }: { trace: TraceDetail; edit?: ViewProp
             showsScores={showsScores}
             state={cacheState?.blocks[at]}
             tokens={span && { text: span.end - span.start, memento: span.mementoEnd - span.end }}
-            editing={isEditable ? { isOpen: edited === at, open: () => setEdited(at), close, save: edit } : undefined}
+            editing={
+              isEditable ? { isOpen: editingAt === at, open: () => setEditingAt(at), close, save: edit } : undefined
+            }
           />
         );
       })}

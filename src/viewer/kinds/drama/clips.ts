@@ -12,10 +12,10 @@ import type { Summary, TableSpec } from "../../table/table-spec.js";
 import type { ClipFolder } from "./clip-folder.js";
 import type { ClipDetail, Shot } from "./details.js";
 
-/** All the places in which a folder may describe its clips. */
+/** All the places in which a video dataset may describe its clips. `annotations` has a row for each question. */
 interface ClipSources {
   annotations: Source[];
-  /** The `clips.jsonl` that a build writes. */
+  /** The `clips.jsonl` that `drama build` writes, with a row for each clip. */
   listing: Source[];
   clipFolder: ClipFolder | undefined;
   graphs(): Promise<Map<string, unknown>>;
@@ -59,18 +59,18 @@ async function* clipRows(sources: ClipSources, signal: AbortSignal): AsyncGenera
       if (Array.isArray(row.shots)) clip.shots = row.shots.length;
     }
   }
-  const isListed = clips.size > 0;
+  const hasDatasetClips = clips.size > 0;
   const place = { file: clipFolder?.path ?? "", row: 1 };
-  for (const { clip: cut, caption, failure } of clipFolder ? readNotes(clipFolder.path) : []) {
-    if (isListed && !clips.has(cut.id)) continue;
-    const clip = clipOf(cut.id, place);
+  for (const { clip: downloaded, caption, failure } of clipFolder ? readNotes(clipFolder.path) : []) {
+    if (hasDatasetClips && !clips.has(downloaded.id)) continue;
+    const clip = clipOf(downloaded.id, place);
     clip.caption ??= caption;
-    clip.span ??= cut;
-    clip.url = cut.url;
+    clip.span ??= downloaded;
+    clip.url = downloaded.url;
     clip.video = failure?.cause;
   }
   const graphs = await sources.graphs();
-  if (!isListed) {
+  if (!hasDatasetClips) {
     for (const name of clipFolder ? readdirSync(clipFolder.path) : [])
       if (name.endsWith(".mp4")) clipOf(name.slice(0, -4), place);
     if (clips.size === 0) for (const id of graphs.keys()) clipOf(id, place);

@@ -19,7 +19,7 @@ import { questionsTable } from "./questions.js";
 import { repairsTable, servablePath } from "./repairs.js";
 import { toShownGraph } from "./shown-graph.js";
 
-/** Opens a video dataset: its tables of questions, clips and re-uploads, and the routes for its videos and graphs. */
+/** Opens a video dataset: its questions, clips and repairs (re-uploads of missing videos), and video and graph routes. */
 export function open(folder: Folder): FolderContents {
   const files = new DramaFiles(folder);
   const { encoding, input, clips } = folder.settings;

@@ -1,3 +1,4 @@
+// The JSON that the viewer's server sends to its pages about a video dataset.
 import type { Alignment } from "../../../drama/graph/align/alignment.js";
 import type { NodeKind } from "../../../drama/graph/schema.js";
 import type { Fault } from "../../../support/errors.js";
@@ -33,6 +34,7 @@ export interface ClipParts {
   graphFault: string | null;
 }
 
+/** A re-upload that may replace a clip's missing video. `doubt` says why the match is uncertain. */
 export interface RepairDetail {
   videoId: string;
   status: string;
@@ -52,6 +54,7 @@ export interface ShownGraph {
   edges: { from: number; relation: string; to: number }[];
 }
 
+/** Nodes of two graphs that match, by index. `credit` scores the match from 0 to 1, and `note` says why it was reduced. */
 export interface ShownPair {
   reference: number[];
   candidate: number[];
@@ -63,7 +66,7 @@ export interface ShownPair {
 export interface ShownAlignment extends Pick<Alignment, "reward" | "semanticF1" | "structuralF1" | "outOfOrder"> {
   reference: ShownGraph;
   candidate: ShownGraph;
-  /** Empty under the saga profile, which matches links rather than nodes. */
+  /** Empty under the "saga" scoring method, which matches edges (`links`) and not nodes. `matchesNodes` is then false. */
   pairs: ShownPair[];
   links: { matched: string[]; missing: string[]; invented: string[] };
   matchesNodes: boolean;

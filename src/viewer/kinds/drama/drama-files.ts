@@ -19,7 +19,7 @@ export function asSources(files: readonly string[]): Source[] {
   return files.map((name) => fileSource(name));
 }
 
-/** Finds and reads the files that a drama folder may have: annotations, clips, `clips.jsonl` and graphs. */
+/** Finds and reads a video dataset's files: annotations (questions), clips, `clips.jsonl` and scene graphs. */
 export class DramaFiles {
   private opened: ClipFolder | undefined;
 
@@ -37,14 +37,14 @@ export class DramaFiles {
   async annotations(): Promise<string[]> {
     const { folder, clipFolder } = this;
     const job = (await readStatusIfAny(folder.input))?.job;
-    // Among the outputs of jobs, only a finished build has annotations.
+    // The only job that writes annotations is `drama build`, whose `full` subfolder appears when it has finished.
     if (job === dramaBuild.name ? !folder.published("full") : job !== undefined) return [];
     const graphs = await this.graphFiles();
-    const isOther = (file: string): boolean =>
+    const isNotAnnotations = (file: string): boolean =>
       isCompanionFile(file) ||
       graphs.some((own) => isWithin(file, own)) ||
       (!!clipFolder && isWithin(file, clipFolder.path) && clipFolder.path !== folder.path);
-    return (await folder.dataFiles({ preferredConfig: job && "full" })).filter((file) => !isOther(file));
+    return (await folder.dataFiles({ preferredConfig: job && "full" })).filter((file) => !isNotAnnotations(file));
   }
 
   listing(): string[] {
@@ -55,10 +55,10 @@ export class DramaFiles {
   async graphFiles(): Promise<string[]> {
     const { folder } = this;
     if (folder.settings.graphs.length > 0) return folder.settings.graphs;
-    const isGraphs =
+    const isInputAGraphFile =
       folder.input !== folder.path &&
       (isCompanionFile(folder.input) || (await readStatusIfAny(folder.input))?.job === dramaGraph.name);
-    const file = folder.ifPresent(isGraphs ? folder.input : join(folder.path, GRAPHS_FILE));
+    const file = folder.ifPresent(isInputAGraphFile ? folder.input : join(folder.path, GRAPHS_FILE));
     return file ? [file] : [];
   }
 

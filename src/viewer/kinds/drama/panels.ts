@@ -11,7 +11,7 @@ import { cacheUntilChanged } from "../../folders/cache-until-changed.js";
 import type { Folder } from "../../folders/folder.js";
 import { asSources, type DramaFiles } from "./drama-files.js";
 
-/** The overview's cards. The statistics come from the job's report, or else are computed from the annotations. */
+/** A video dataset's overview cards. Its statistics, from the report or the rows, are set beside the M-Drama dataset's. */
 export function dramaPanels(folder: Folder, files: DramaFiles): () => Promise<Panel[]> {
   const computeStatistics = cacheUntilChanged(
     () => files.annotations(),

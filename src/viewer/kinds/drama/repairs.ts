@@ -38,15 +38,15 @@ function summariseRepair(row: Row): Summary {
 }
 
 /** Returns a re-upload's path only if it is a local video inside one of `roots`, the paths given to the viewer. */
-export function servablePath(repair: Repair, clips: string, roots: readonly string[]): string | undefined {
-  const path = resolveSource(repair, clips);
+export function servablePath(repair: Repair, clipsDir: string, roots: readonly string[]): string | undefined {
+  const path = resolveSource(repair, clipsDir);
   const isServable = !isLink(path) && isVideoName(path) && roots.some((place) => isWithin(path, place));
   return isServable && statSync(path).isFile() ? path : undefined;
 }
 
-/** The table of re-uploads found for missing clips. Verdicts also update `repairs.jsonl`, which the fetch job reads. */
-export function repairsTable(clips: string, roots: readonly string[]): TableSpec {
-  const file = join(clips, REPAIRS_FILE);
+/** The table of repairs: re-uploads found for missing clips. Verdicts update `repairs.jsonl`, which the fetch job reads. */
+export function repairsTable(clipsDir: string, roots: readonly string[]): TableSpec {
+  const file = join(clipsDir, REPAIRS_FILE);
   return {
     name: "repairs",
     label: "Re-uploads",
@@ -64,20 +64,20 @@ export function repairsTable(clips: string, roots: readonly string[]): TableSpec
     whenEmpty: `${dramaLocate.name} has found no re-upload.`,
     files: [file],
     async *derive() {
-      for (const [at, repair] of (await readRepairs(clips)).entries())
+      for (const [at, repair] of (await readRepairs(clipsDir)).entries())
         yield { row: { ...repair }, place: { file, row: at + 1 } };
     },
     summarise: { module: import.meta.url, run: summariseRepair },
-    describe: ({ row }) => describeRepair(row as unknown as Repair, clips, roots),
-    applyReview: ({ row }, { verdict }) => setStatus(clips, reviewKey(row as unknown as Repair), verdict),
+    describe: ({ row }) => describeRepair(row as unknown as Repair, clipsDir, roots),
+    applyReview: ({ row }, { verdict }) => setStatus(clipsDir, reviewKey(row as unknown as Repair), verdict),
   };
 }
 
-function describeRepair(repair: Repair, clips: string, roots: readonly string[]): RepairDetail {
+function describeRepair(repair: Repair, clipsDir: string, roots: readonly string[]): RepairDetail {
   const { video_id, status, source, start, original, method, confidence, doubt, evidence = {} } = repair;
-  const note = readNote(clips, video_id);
-  const cut = original ?? note?.clip;
-  const end = cut && start + cut.end - cut.start;
+  const note = readNote(clipsDir, video_id);
+  const originalSpan = original ?? note?.clip;
+  const end = originalSpan && start + originalSpan.end - originalSpan.start;
   const timedLink = (url: string | undefined, seconds: number): string | null => {
     const link = url && normaliseLink(url);
     return link ? linkAt(link, seconds) : null;
@@ -99,25 +99,25 @@ function describeRepair(repair: Repair, clips: string, roots: readonly string[])
       value === undefined ? [] : [[name.replaceAll("_", " "), textOf(value)]],
     ),
     link: timedLink(source, start),
-    originalLink: timedLink(cut?.url, cut?.start ?? 0),
-    span: servablePath(repair, clips, roots) ? { start, end: end ?? start + 60 } : null,
+    originalLink: timedLink(originalSpan?.url, originalSpan?.start ?? 0),
+    span: servablePath(repair, clipsDir, roots) ? { start, end: end ?? start + 60 } : null,
   };
 }
 
-async function setStatus(clips: string, key: string, verdict: RowReview["verdict"]): Promise<void> {
-  if (isLocked(join(runFolderOf(join(clips, REPAIRS_FILE)), STATE_FOLDER)))
+async function setStatus(clipsDir: string, key: string, verdict: RowReview["verdict"]): Promise<void> {
+  if (isLocked(join(runFolderOf(join(clipsDir, REPAIRS_FILE)), STATE_FOLDER)))
     throw new HttpError(
       409,
       "folder_in_use",
       `${dramaLocate.name} is running, and would overwrite this. Decide once it has ended.`,
     );
-  const repairs = await readRepairs(clips);
+  const repairs = await readRepairs(clipsDir);
   for (const repair of repairs.filter((each) => reviewKey(each) === key)) {
     const before = repair.status_before ?? repair.status;
     Object.assign(repair, { status: verdict ?? before, status_before: verdict ? before : undefined });
     // A clip that was cut from a rejected re-upload is moved aside, so that exports leave it out.
-    if (readNote(clips, repair.video_id)?.file?.repair === repairKey(repair))
-      (isApplied(repair) ? restoreClipFile : rejectClipFile)(clips, repair.video_id);
+    if (readNote(clipsDir, repair.video_id)?.file?.repair === repairKey(repair))
+      (isApplied(repair) ? restoreClipFile : rejectClipFile)(clipsDir, repair.video_id);
   }
-  writeRepairs(clips, repairs);
+  writeRepairs(clipsDir, repairs);
 }

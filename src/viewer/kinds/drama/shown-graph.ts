@@ -8,9 +8,9 @@ const KIND_ORDER = ["character", "prop", "scene", "other"];
 /** The separator that an alignment puts between several events that match as one. */
 const SEPARATOR = " + ";
 
-/** Normalises a graph as the reward does, and orders it for display. Throws a `RecapkitError` if it is malformed. */
-export function toShownGraph(graph: unknown, side: string): ShownGraph {
-  const { nodes, edges } = normalizeGraph(checkGraph(graph, side));
+/** Normalises a scene graph and orders it for display. If it is malformed, the error thrown calls it `graphName`. */
+export function toShownGraph(graph: unknown, graphName: string): ShownGraph {
+  const { nodes, edges } = normalizeGraph(checkGraph(graph, graphName));
   const events = nodes.filter(({ kind }) => kind === "event");
   const steps = edges.flatMap(({ from, relation, to }): [number, number][] =>
     relation === "NEXT_EVENT" && from.kind === "event" && to.kind === "event"
@@ -18,10 +18,10 @@ export function toShownGraph(graph: unknown, side: string): ShownGraph {
       : [],
   );
   const timeline = new Timeline(events.length, steps);
-  const before = events.map((_, event) => events.filter((_, other) => timeline.precedes(other, event)).length);
+  const earlierCounts = events.map((_, event) => events.filter((_, other) => timeline.precedes(other, event)).length);
   const ordered = [
     ...KIND_ORDER.flatMap((kind) => nodes.filter((node) => node.kind === kind)),
-    ...[...events.keys()].sort((a, b) => before[a] - before[b]).map((event) => events[event]),
+    ...[...events.keys()].sort((a, b) => earlierCounts[a] - earlierCounts[b]).map((event) => events[event]),
   ];
   const indexes = new Map(ordered.map((node, index) => [node, index]));
   const indexOf = (node: (typeof nodes)[number]): number => indexes.get(node) ?? 0;
@@ -31,7 +31,7 @@ export function toShownGraph(graph: unknown, side: string): ShownGraph {
   };
 }
 
-/** An alignment names nodes by text. This turns the texts into node indexes, taking duplicate texts in order. */
+/** An alignment (a matching of two graphs) names nodes by text. This finds their indexes, taking duplicates in order. */
 export function resolveMatches(
   alignment: Alignment,
   reference: ShownGraph,

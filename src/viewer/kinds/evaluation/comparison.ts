@@ -13,15 +13,16 @@ const PAGE_SIZE = 50;
 /** The data for the page that compares two evaluations: the score differences, and one page of paired items. */
 export async function showComparison(
   folders: [Folder, Folder],
-  wanted: string | undefined,
+  wantedMetric: string | undefined,
   page: number,
 ): Promise<ShownComparison> {
-  // This throws if the file links outside its folder.
+  // `published` is called only as a check: it throws if the file is a symlink that leaves its folder.
   for (const folder of folders) folder.published(ITEMS_FILE);
   const comparison = await compareRuns({ a: folders[0].path, b: folders[1].path });
   const [a, b] = await Promise.all(folders.map(({ path }) => readRun(path)));
+  // A `full_` metric is the KV cache's size without eviction, which is only a baseline.
   const names = Object.keys(comparison.scores).filter((name) => !name.startsWith("full_"));
-  const name = names.find((each) => each === wanted) ?? names[0];
+  const name = names.find((each) => each === wantedMetric) ?? names[0];
   const numbers = new Map([a, b].flatMap(({ items }) => items.map((item, at) => [item, at + 1] as const)));
   const changes = pairItems(a.items, b.items)
     .filter((pair) => pair.every(({ scores }) => name in scores))

@@ -21,10 +21,10 @@ import { SUMMARISE_MODULE, summariseItem, summariseSample } from "./summarise.js
 
 type Report = MementoEvalReport | DramaEvalReport;
 
-/** Opens an evaluation's output: its tables of items and samples, and its scores. */
+/** Opens a text (memento) or video (drama) evaluation: its items (questions), samples (responses) and scores. */
 export function open(folder: Folder): FolderContents {
   const clipFolder = folder.settings.clips === undefined ? undefined : new ClipFolder(folder.settings.clips);
-  // While a run is in progress, any report in the folder belongs to an earlier run.
+  // A `staged` file is one still being written. While there is one, any report in the folder is from an earlier run.
   const finalReport = (): Report | undefined => (folder.staged(SAMPLES_FILE) ? undefined : folder.report<Report>());
   return {
     async tables() {
@@ -41,6 +41,7 @@ export function open(folder: Folder): FolderContents {
   };
 }
 
+/** Reads the run's settings for dropping finished reasoning blocks from the KV cache. */
 function evictionSettings(settings: Record<string, unknown>): EvictionSettings {
   const given = Object.keys(evictionOptions).map((name) => [name, field(settings, name)]);
   return withEviction(DEFAULT_EVICTION, z.object(evictionOptions).safeParse(Object.fromEntries(given)).data ?? {});

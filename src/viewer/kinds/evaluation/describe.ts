@@ -11,7 +11,7 @@ import { describeResponse } from "../mementos/describe.js";
 import type { ItemDetail, SampleDetail } from "./details.js";
 import { itemGroup } from "./summarise.js";
 
-const FACTS = {
+const FIELD_LABELS = {
   extracted: "Answer found",
   grade: "Grade",
   graph_reward: "Graph reward",
@@ -32,18 +32,18 @@ export function describeItem(row: Row): ItemDetail {
   return { group: itemGroup(item), verdicts: item.verdicts, scores };
 }
 
-/** The data for one sample's page. The sample may come from either wing's evaluation. */
+/** The page data for one sample (a model's response): about a video if it has a `video_id`, or else a text problem. */
 export function describeSample(row: Row, eviction: EvictionSettings, clipFolder: ClipFolder | undefined): SampleDetail {
   const text = (name: string): string | null => (field(row, name) === undefined ? null : textOf(field(row, name)));
   const question = text("question") ?? text("problem") ?? "";
   const response = text("pred") ?? text("response");
   const options = row.candidates ?? row.options;
-  const head = {
+  const common = {
     question,
     options: Array.isArray(options) ? options.map(textOf) : [],
     gold: text("gt") ?? text("gold"),
     verdict: String(row.verdict),
-    facts: Object.entries(FACTS).flatMap(([name, label]): SampleDetail["facts"] => {
+    facts: Object.entries(FIELD_LABELS).flatMap(([name, label]): SampleDetail["facts"] => {
       const value = field(row, name);
       if (value === undefined) return [];
       return [[label, typeof value === "number" ? value.toLocaleString("en-US") : textOf(value)]];
@@ -57,13 +57,13 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
     const isValid = parsed.faults.every(({ kind }) => kind === "cut_off");
     const trace =
       response !== null && parsed.blocks.length > 0 ? describeResponse(question, parsed, response, eviction) : null;
-    return { ...head, trace, parts: trace && isValid ? [] : rawParts, clip: null };
+    return { ...common, trace, parts: trace && isValid ? [] : rawParts, clip: null };
   }
   const { caption, think, answer, isWellFormed } = parseRollout(response ?? "");
   const reference = text("caption");
   const sections = { Caption: caption ?? "", Reasoning: think ?? "", Answer: answer ?? "" };
   return {
-    ...head,
+    ...common,
     trace: null,
     parts: isWellFormed ? Object.entries(sections) : rawParts,
     clip: {

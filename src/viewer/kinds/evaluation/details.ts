@@ -1,3 +1,4 @@
+// The JSON for the viewer's evaluation pages. An item is one question, and a sample is one response to it.
 import type { VerdictCounts } from "../../../evaluation/items.js";
 import type { Panel } from "../../api.js";
 import type { TraceDetail } from "../mementos/trace-detail.js";
@@ -15,10 +16,10 @@ export interface SampleDetail {
   gold: string | null;
   verdict: string;
   facts: [label: string, value: string][];
-  /** `trace` is set for a response with blocks. `parts` holds a video rollout's sections, or the raw response. */
+  /** `trace` is set if the reasoning is in summarised blocks. `parts` has a video answer's sections, or the raw response. */
   trace: TraceDetail | null;
   parts: [label: string, text: string][];
-  /** Set if the sample is about a video clip. */
+  /** Set if the sample is about a video clip. `reference` is the dataset's caption, and `caption` is the model's. */
   clip: { videoId: string; hasVideo: boolean; reference: string | null; caption: string | null } | null;
 }
 

@@ -4,19 +4,21 @@ import { shortHashOf } from "../../../support/hash.js";
 import { excerpt } from "../../../support/text.js";
 import type { Summary } from "../../table/table-spec.js";
 
+/** A worker thread imports this file by this URL, to turn rows into entries of the viewer's lists. */
 export const SUMMARISE_MODULE: string = import.meta.url;
 
-/** Links an item to its samples: by key for video, and by id and question for text, whose ids may repeat. */
+/** The key that an item (question) shares with its samples (responses). Only video items have a `language`. */
 export function itemGroup({ id, key, question, language }: Item): string {
+  // The ids of text problems may repeat, so the question is hashed too.
   return language === undefined ? shortHashOf([id, question]) : key;
 }
 
 export function summariseItem(row: Row): Summary {
   const item = row as unknown as Item;
   const { id, question, gold, type, task_type, language, verdicts, scores } = item;
-  const scored = countScored(verdicts) - verdicts.graded;
+  const judged = countScored(verdicts) - verdicts.graded;
   const outcome =
-    scored === 0 ? null : verdicts.correct === scored ? "always" : verdicts.correct === 0 ? "never" : "sometimes";
+    judged === 0 ? null : verdicts.correct === judged ? "always" : verdicts.correct === 0 ? "never" : "sometimes";
   const { unparsed, failed } = verdicts;
   return {
     id,

@@ -40,15 +40,15 @@ const SHORTCUTS = [
   { label: "Least compressed", query: "sort=-ratio" },
 ];
 
-/** Opens a memento dataset: its table of traces, and its statistics. */
+/** Opens a dataset of reasoning traces that are split into blocks, each with a memento (a summary). */
 export function open(folder: Folder): FolderContents {
   return {
     async tables() {
-      // A build's own `full` config has scores and the judge's marks. The published one only adds sentences, at twice
-      // the size.
-      const [first, second] = folder.report() ? ["full", "default"] : ["default", "full"];
-      let files = await folder.dataFiles({ preferredConfig: first });
-      if (files.length === 0) files = await folder.dataFiles({ preferredConfig: second });
+      // A dataset that recapkit built has a report, and its `full` config adds the judge's scores. In the published
+      // OpenMementos dataset, `full` only adds sentences and is twice the size, so `default` is preferred.
+      const [preferred, fallback] = folder.report() ? ["full", "default"] : ["default", "full"];
+      let files = await folder.dataFiles({ preferredConfig: preferred });
+      if (files.length === 0) files = await folder.dataFiles({ preferredConfig: fallback });
       return [
         {
           name: "traces",

@@ -14,11 +14,11 @@ import { scalarText } from "../../../memento/traces/read-traces.js";
 import { countTokens } from "../../../models/tokenizer.js";
 import type { CacheTimeline, ShownBlock, TraceDetail } from "./trace-detail.js";
 
-/** The data for one trace's page, with the reviewer's edits applied. */
+/** The data for the page of one trace: its reasoning blocks and their mementos (summaries), with a reviewer's edits. */
 export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
   const original = readMemento(row);
-  const memento = withEditedMementos(original, edits);
-  const detail = describeResponse(memento.problem, memento, formatResponse(memento), DEFAULT_EVICTION);
+  const edited = withEditedMementos(original, edits);
+  const detail = describeResponse(edited.problem, edited, formatResponse(edited), DEFAULT_EVICTION);
   const sentences = sentencesByBlock(row, original.blocks.length);
   const blocks = detail.blocks.map(
     (block, at): ShownBlock => ({
@@ -28,7 +28,7 @@ export function describeTrace(row: Row, { edits }: RowReview): TraceDetail {
         sentences?.[at].map(({ text }) => text).join("") === block.text
           ? sentences[at].map(({ text, score }) => ({ length: text.length, score }))
           : null,
-      judge: judgeVerdict(row, at, memento.scores[at]),
+      judge: judgeVerdict(row, at, edited.scores[at]),
       rewrites: Number(listField(row, "rewrites")?.[at] ?? 0),
     }),
   );
@@ -47,40 +47,41 @@ export function describeResponse(
   eviction: EvictionSettings,
 ): TraceDetail {
   const texts = blocks.map((block) => block.text);
-  const carryOver = new CarryOver(problem, texts, answer);
+  const factChecker = new CarryOver(problem, texts, answer);
   return {
     problem,
     answer,
     tags: [],
     blocks: blocks.map(({ text, summary }, at) => {
-      const { missing, invented } = carryOver.check(at, summary);
-      const facts = { lost: missing.map((fact) => fact.text), invented, reused: carryOver.required(at).length };
+      const { missing, invented } = factChecker.check(at, summary);
+      const facts = { lost: missing.map((fact) => fact.text), invented, reused: factChecker.required(at).length };
       return { text, memento: summary, ...facts, original: null, sentences: null, judge: null, rewrites: 0 };
     }),
     cache: cacheTimeline(countTokens(problem), toReplayTokens(text, { count: countTokens }), eviction),
   };
 }
 
-function cacheTimeline(prompt: number, marks: Uint8Array, eviction: EvictionSettings): CacheTimeline {
+/** Simulates the KV cache over a response. `tokens` holds a `REPLAY_DELIMITERS` id for each delimiter, and otherwise 0. */
+function cacheTimeline(promptTokens: number, tokens: Uint8Array, eviction: EvictionSettings): CacheTimeline {
   const rule = new EvictionRule(REPLAY_DELIMITERS, eviction, [{ start: 0, end: Number.POSITIVE_INFINITY }]);
   const blocks: CacheTimeline["blocks"] = [];
-  for (const [position, mark] of marks.entries()) {
+  for (const [position, token] of tokens.entries()) {
     const open = blocks.at(-1);
     const step = position + 1;
-    if (open && (mark === REPLAY_DELIMITERS.blockEnd || mark === REPLAY_DELIMITERS.blockStart))
+    if (open && (token === REPLAY_DELIMITERS.blockEnd || token === REPLAY_DELIMITERS.blockStart))
       open.end = Math.min(open.end, step);
-    if (open && (mark === REPLAY_DELIMITERS.summaryEnd || mark === REPLAY_DELIMITERS.blockStart))
+    if (open && (token === REPLAY_DELIMITERS.summaryEnd || token === REPLAY_DELIMITERS.blockStart))
       open.mementoEnd = Math.min(open.mementoEnd, step);
-    if (mark === REPLAY_DELIMITERS.blockStart)
-      blocks.push({ start: position, end: marks.length, mementoEnd: marks.length, evictedAt: null });
-    const span = rule.feed(mark);
+    if (token === REPLAY_DELIMITERS.blockStart)
+      blocks.push({ start: position, end: tokens.length, mementoEnd: tokens.length, evictedAt: null });
+    const span = rule.feed(token);
     const evicted = span && blocks.findLast(({ start }) => start <= span.start);
     if (evicted) evicted.evictedAt = step;
   }
-  return { ...replay(prompt, marks, REPLAY_DELIMITERS, eviction), blocks };
+  return { ...replay(promptTokens, tokens, REPLAY_DELIMITERS, eviction), blocks };
 }
 
-/** Groups the row's sentences by block. Returns undefined if the row has no boundary scores. */
+/** Groups sentences by block, each with its score as a place to end a block. Undefined if the row has no such scores. */
 function sentencesByBlock(row: Row, blocks: number): { text: string; score: number | null }[][] | undefined {
   const [sentences, scores] = [listField(row, "sentences"), listField(row, "boundary_scores")];
   if (!isTextList(sentences) || !scores) return undefined;

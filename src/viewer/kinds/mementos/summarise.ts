@@ -9,7 +9,7 @@ import type { Summary } from "../../table/table-spec.js";
 
 export const SUMMARISE_MODULE: string = import.meta.url;
 
-/** A trace's title and cells in the list. */
+/** The viewer's list entry for a trace. A memento row holds reasoning blocks, each with a summary that a judge may score. */
 export function summariseTrace(row: Row): Summary {
   const memento = readMemento(row);
   const { problem, blocks, domain, scores, meanScore } = memento;
@@ -32,13 +32,14 @@ export function summariseTrace(row: Row): Summary {
   };
 }
 
-/** Counts lost facts and invented numbers. The check is slow, so a result stored in the row is used if present. */
+/** Counts the facts that summaries omit though later text needs them, and the numbers that they invent. */
 function countFactErrors(row: Row, { problem, blocks, answer }: MementoRow): { lost: number; invented: number } {
+  // The check is slow, so a result stored in the row is used if present.
   const [lost, invented] = ["missing_facts", "invented_numbers"].map((name) => listField(row, name)?.flat().length);
   if (lost !== undefined && invented !== undefined) return { lost, invented };
   const texts = blocks.map(({ text }) => text);
-  const carryOver = new CarryOver(problem, texts, answer);
-  const checks = blocks.map(({ summary }, at) => carryOver.check(at, summary));
+  const factChecker = new CarryOver(problem, texts, answer);
+  const checks = blocks.map(({ summary }, at) => factChecker.check(at, summary));
   return {
     lost: sum(checks.map(({ missing }) => missing.length)),
     invented: sum(checks.map(({ invented }) => invented.length)),
