@@ -8,8 +8,8 @@ import { type Probe, probeOneWord } from "./truncation-check.js";
 const MAX_TEXT_RATIO = 1.3;
 
 /**
- * Whether the server's prompt token count is too low to prove that it saw the frames. A few frames beside a long text
- * add fewer tokens than tokenizers differ by, so `lacksFrames` must then decide.
+ * Whether the server's prompt token count is too low to prove that the request's video frames reached the model. Beside a
+ * long text, a few frames add fewer tokens than two tokenizers may disagree by, so `lacksFrames` must then decide.
  */
 export function mayLackFrames({ messages }: ChatRequest, serverTokens: number): boolean {
   const frames = countFrames(messages.filter(({ isVideo }) => !isVideo));
@@ -19,7 +19,7 @@ export function mayLackFrames({ messages }: ChatRequest, serverTokens: number): 
   return serverTokens < MAX_TEXT_RATIO * textTokens + frames * MIN_FRAME_TOKENS;
 }
 
-/** Sends the text without the frames. If the server's count barely drops, it had ignored them. */
+/** Resends the text alone. If the server's count barely drops, it had ignored the frames, unless its count never varies. */
 export async function lacksFrames(request: ChatRequest, serverTokens: number, probe: Probe): Promise<boolean> {
   const messages = request.messages.map(({ role, content }) => ({ role, content }));
   const withoutFrames = await probe({ ...request, messages }, countTextTokens(messages));

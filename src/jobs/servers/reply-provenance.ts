@@ -7,7 +7,7 @@ import type { StateStore } from "../state/store.js";
 
 /** Records which servers gave a folder's replies for one model. The field names are stored. */
 interface ModelRecord {
-  /** How many times the replies have been invalidated. It is part of their cache keys. */
+  /** How many times the replies were discarded to be requested again. It is part of their cache keys. */
   redraws: number;
   /** The addresses that the job was given. A worker may have used another, for its own copy of the model. */
   addresses: string[];
@@ -17,6 +17,7 @@ interface ModelRecord {
 
 /** A hosted model that this run uses. */
 export interface ModelEndpoint {
+  /** `subject` for the model under test in an evaluation, or `asked` for a helper such as a judge. */
   role: string;
   model: string;
   baseUrl: string | undefined;
@@ -28,6 +29,7 @@ interface ProvenanceRules {
   out: string;
   /** An evaluation accepts replies from one set of weights only. Other jobs accept any, and record each row's servers. */
   isEvaluation: boolean;
+  /** The user's promise (`--same-model`) that a changed server still has the same weights. */
   sameModel?: boolean;
   overwrite: boolean;
   /** Whether the same command already finished in this folder, so `overwrite` can only be asking for new replies. */
@@ -35,7 +37,7 @@ interface ProvenanceRules {
   hasOtherSettings: boolean;
 }
 
-/** The `meta` key of the `Refused` that stopped the last run. Some servers name their weights only in a reply. */
+/** Where the store keeps the server that the last run rejected midway, since some name their weights only in a reply. */
 const REFUSED_KEY = "refused server";
 
 interface Refused {
@@ -43,13 +45,13 @@ interface Refused {
   server: Server;
 }
 
-/** The `meta` key of a `ModelRecord`. */
+/** The key of a `ModelRecord` in the store's `meta` table. */
 const recordKey = (role: string, model: string): string => `pin ${role} ${model}`;
 
 /** Keeps a model's cached replies from being reused for another model of the same name, such as a later checkpoint. */
 export class ReplyProvenance {
   private readonly records = new Map<string, ModelRecord>();
-  /** The keys of models whose replies the first release cached, without recording their server. */
+  /** The keys of models whose replies recapkit's first release cached, without recording their server. */
   private readonly unattributed = new Set<string>();
   readonly notices: string[] = [];
 
@@ -116,8 +118,8 @@ export class ReplyProvenance {
     const wasRefused =
       refused && (refused.key === key || !before) && !(server && describeWeightsChange(refused.server, server));
     // With `overwrite`, replies are invalidated if the weights have changed, or may have in a way that we cannot see.
-    const mayBeOther = moved || wasRefused || (isRepeat && (role === "subject" || !before));
-    const shouldInvalidate = changed || (isEvaluation ? mayBeOther : moved && isRepeat);
+    const mayBeOtherModel = moved || wasRefused || (isRepeat && (role === "subject" || !before));
+    const shouldInvalidate = changed || (isEvaluation ? mayBeOtherModel : moved && isRepeat);
     if (overwrite && shouldInvalidate) {
       const invalidated = `The stored replies of ${model} are set aside, and drawn afresh.`;
       this.notices.push(`${invalidated} --same-model would keep them.`);

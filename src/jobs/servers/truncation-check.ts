@@ -6,7 +6,7 @@ import type { ModelCall } from "../calls/model-call.js";
 /** Prompts up to this many tokens fit in any context, and are never checked. */
 const MIN_CONTEXT_TOKENS = 400;
 /** A server's count below this share of ours is suspect. If its tokenizer is just more efficient, one probe shows that. */
-const LOW_SHARE = 0.9;
+const SUSPECT_RATIO = 0.9;
 /** Some gateways estimate tokens this way, in any language. */
 const CHARS_PER_TOKEN = 4;
 const PADDING = { share: 0.05, minChars: 200 };
@@ -24,6 +24,7 @@ export class TruncationCheck {
   /** The largest prompt known to arrive intact, and the smallest known to be truncated. */
   private intact = { size: 0, serverTokens: 0 };
   private truncated: { size: number; serverTokens: number } | undefined;
+  /** The prompt with the highest server count so far. The same count for a prompt of another size suggests a cap. */
   private highest = { size: 0, serverTokens: 0 };
   private readonly serially = pLimit(1);
 
@@ -38,10 +39,11 @@ export class TruncationCheck {
     if (serverTokens === 0 || this.isKnownIntact(size, serverTokens)) return false;
     // A truncated prompt has the length of the context, which is a round number. Ollama's count is off by up to two.
     const isRound = (serverTokens + 2) % 1024 <= 4 || serverTokens % 512 === 0 || serverTokens % 500 === 0;
-    const byChars = serverTokens / (countChars(request.messages) / CHARS_PER_TOKEN);
+    const vsCharEstimate = serverTokens / (countChars(request.messages) / CHARS_PER_TOKEN);
     // Our count for images is only a guess, so with images any high count is plausible.
-    const isExplained = byChars >= LOW_SHARE && (byChars <= 1 / LOW_SHARE || countFrames(request.messages) > 0);
-    const isLow = serverTokens < LOW_SHARE * size && !isExplained;
+    const matchesCharEstimate =
+      vsCharEstimate >= SUSPECT_RATIO && (vsCharEstimate <= 1 / SUSPECT_RATIO || countFrames(request.messages) > 0);
+    const isLow = serverTokens < SUSPECT_RATIO * size && !matchesCharEstimate;
     return isAtCeiling || isRound || isLow || serverTokens === this.truncated?.serverTokens;
   }
 
@@ -75,12 +77,13 @@ export class TruncationCheck {
       if (error instanceof CallError && error.kind === "too_long") return undefined;
       throw error;
     });
-    // No count means no truncation: the server rejected the long prompt, or is OpenAI and spent the limit on thinking.
+    // With no count, the server either rejects long prompts or is OpenAI, out of output tokens. Neither one truncates.
     if (paddedTokens === undefined) {
       this.intact = NEVER_TRUNCATES;
       return true;
     }
     const textTokens = countFrames(messages) > 0 ? chars / CHARS_PER_TOKEN : serverTokens;
+    // The prompt was intact if the count grew by over a third of the padding's expected tokens.
     if (paddedTokens - serverTokens > (textTokens * padding.length) / chars / 3) {
       const size = Math.max(this.intact.size, promptTokens);
       this.intact = { size, serverTokens: Math.max(this.intact.serverTokens, paddedTokens) };

@@ -9,7 +9,7 @@ import type { OutputFolder } from "../output/output-folder.js";
 
 /** The job and settings that made a folder's rows. A rerun is compared with them before it may resume. */
 export interface RunIdentity extends ResumeRules {
-  /** Such as `memento build`. */
+  /** The command's name, such as `memento build`. */
   job: string;
   /** For a job that only adds to its folder. Changed settings need no `--overwrite`, but still clear stored results. */
   isCumulative?: boolean;
@@ -19,7 +19,7 @@ export interface RunIdentity extends ResumeRules {
 
 type WithInputs = RunIdentity & { inputs?: string[] };
 
-/** Checks the settings with `checkSettings`, and saves them as the folder's. */
+/** Makes these the output folder's settings. Its stored results are cleared if they are stale, or with `overwrite`. */
 export function adoptSettings(folder: OutputFolder, identity: WithInputs, overwrite: boolean): void {
   saveSettings(folder, identity, { clearResults: checkSettings(folder, identity, overwrite) || overwrite });
 }

@@ -1,25 +1,27 @@
 import type { Database } from "./sqlite.js";
 
-const USAGE = `
+const USAGE_COLUMNS = `
   stage TEXT, model TEXT, calls INTEGER, unusable_replies INTEGER, prompt_tokens INTEGER,
   cached_prompt_tokens INTEGER, completion_tokens INTEGER, cost_usd REAL`;
 
-/** The `meta` key that lists the models whose replies the first release cached, without recording their server. */
+/** The `meta` key that lists the models whose replies recapkit's first release cached, without recording their server. */
 export const UNATTRIBUTED_KEY = "unattributed_models";
 
-/** The migration at index N upgrades the schema from version N to N + 1. */
+/** The schema of an output folder's SQLite database. The migration at index N upgrades version N to N + 1. */
 const MIGRATIONS = [
   `CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE results (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE replies (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-  CREATE TABLE usage (${USAGE}, PRIMARY KEY (stage, model));`,
+  CREATE TABLE usage (${USAGE_COLUMNS}, PRIMARY KEY (stage, model));`,
 
-  // Version 1 may lack the first three tables. All results are deleted if a model missed its frames in any of them.
+  // `receipts` are idempotency keys, `batches` are batch API jobs, and `open_calls` are model calls awaiting a reply.
+  // Some version 1 files have the first three tables already. Their 'frames unseen' key means that a server dropped video
+  // frames from a prompt, so none of their results can be trusted.
   `CREATE TABLE IF NOT EXISTS receipts (id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS batches (file TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS batch_calls (id TEXT PRIMARY KEY, file TEXT, value TEXT NOT NULL);
   CREATE INDEX IF NOT EXISTS calls_of_batch ON batch_calls (file) WHERE file IS NOT NULL;
-  CREATE TABLE open_calls (id TEXT PRIMARY KEY, is_lost INTEGER NOT NULL, ${USAGE}) WITHOUT ROWID;
+  CREATE TABLE open_calls (id TEXT PRIMARY KEY, is_lost INTEGER NOT NULL, ${USAGE_COLUMNS}) WITHOUT ROWID;
   CREATE TABLE servers (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   ALTER TABLE replies ADD COLUMN server TEXT;
   ALTER TABLE results ADD COLUMN servers TEXT;

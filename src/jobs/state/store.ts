@@ -17,23 +17,26 @@ const ADD_USAGE = `
   INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
     ${[...COUNTS, "cost_usd"].map((name) => `${name} = ${name} + excluded.${name}`)}`;
 
-/** A lost call adds its worst-case cost but no tokens, since those are unknown. One with no price is left out. */
+/**
+ * An open call is a model request that awaits its reply. It is lost if no reply was saved, as after a crash. It may still
+ * have been billed, so it adds its worst-case cost but no tokens. One with no price is left out.
+ */
 const LOST_CALLS = `
   SELECT stage, model, calls, unusable_replies, 0, 0, 0, cost_usd FROM open_calls WHERE is_lost AND cost_usd > 0`;
-const WITH_LOST = `SELECT * FROM usage UNION ALL ${LOST_CALLS}`;
-const BY_STAGE = `
+const USAGE_WITH_LOST_CALLS = `SELECT * FROM usage UNION ALL ${LOST_CALLS}`;
+const USAGE_BY_STAGE = `
   SELECT stage, model, ${COUNTS.map((name) => `sum(${name}) AS ${name}`)},
     iif(count(cost_usd) = count(*), sum(cost_usd), NULL) AS cost_usd
-  FROM (${WITH_LOST}) GROUP BY stage, model ORDER BY stage, model`;
+  FROM (${USAGE_WITH_LOST_CALLS}) GROUP BY stage, model ORDER BY stage, model`;
 
 export interface CachedReply {
   key: string;
   text: string;
-  /** Absent for a model in this process, and for a reply that the first release cached. */
+  /** Absent for a model in this process, and for a reply that recapkit's first release cached. */
   server?: Server;
 }
 
-/** A unit's result, and the servers whose replies went into it. */
+/** The result of one unit of a job's work, such as a trace or a video, and the servers whose replies went into it. */
 export interface UnitResult<Result> {
   result: Result;
   servers: Server[];
@@ -174,12 +177,12 @@ export class StateStore implements ReplyCache {
       return usageReport(this.db.all("SELECT * FROM usage ORDER BY stage, model"));
     const lostCosts = this.db.all<{ cost_usd: number }>(LOST_CALLS).map(({ cost_usd }) => cost_usd);
     const lost = { calls: lostCosts.length, cost_usd: round(sum(lostCosts), 6) };
-    return { ...usageReport(this.db.all(BY_STAGE)), ...(lost.calls > 0 && { lost }) };
+    return { ...usageReport(this.db.all(USAGE_BY_STAGE)), ...(lost.calls > 0 && { lost }) };
   }
 
   /** The dollars spent over all runs. */
   spent(): number {
-    return this.db.value<number>(`SELECT total(cost_usd) FROM (${WITH_LOST})`) ?? 0;
+    return this.db.value<number>(`SELECT total(cost_usd) FROM (${USAGE_WITH_LOST_CALLS})`) ?? 0;
   }
 
   close(): void {

@@ -19,9 +19,13 @@ import { RemoteRateLimiter, remoteCacheAndBudget, remoteServerCheck } from "./re
 import { DENIED, type RpcClient } from "./rpc-client.js";
 import type { Task } from "./worker-task.js";
 
+/** The unit was processed (`mapped`), is no longer wanted (`dropped`), or must go back to the queue. */
 type AttemptEnding = "mapped" | "dropped" | "requeue";
 
-/** Maps a run's units on a worker. Each attempt is begun and ended through the coordinator. */
+/**
+ * Runs a job's `map` step on a worker, for each unit of work, such as a trace. An attempt is one try at a unit.
+ * The coordinator, which is the process that started the job, approves each attempt and receives its outcome.
+ */
 export class AttemptRunner<Unit, Config, Result> {
   private readonly mapper: LocalMapper<Unit, Config, Result>;
   private readonly senders: ByRole<Pick<OnlineOptions, "sender" | "checkServer" | "cacheVersions">>;
@@ -39,6 +43,7 @@ export class AttemptRunner<Unit, Config, Result> {
   ) {
     const { servers, threads } = task;
     const { signals } = control;
+    // `subject` is the server of the model under test, and `asked` that of helper models, such as a judge.
     this.mapper = new LocalMapper(task, threads, (servers.subject ?? servers.asked)?.workers);
     this.senders = mapRoles(chats, (chat, role) => {
       const settings = servers[role] as ModelSettings;

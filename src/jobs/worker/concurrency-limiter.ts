@@ -1,6 +1,6 @@
 import { WaitQueue } from "../scheduling/wait-queue.js";
 
-/** Limits how many units run on a worker while one of them is suspected of crashing workers. See `PendingUnits`. */
+/** Limits how many units of work run at once on a worker. One suspected of crashes runs with fewer others, to isolate it. */
 export class ConcurrencyLimiter {
   private readonly waiters: WaitQueue;
   /** The limits of the running units that have one. */

@@ -4,7 +4,7 @@ import type { RunSpec } from "../queue/protocol.js";
 import { resolveWorkerServers } from "./worker-servers.js";
 import type { WorkerContext, WorkerSettings } from "./worker-task.js";
 
-/** Opens what a run's job needs on this machine, and keeps it open while `use` runs. */
+/** Sets up a task, which is a queued job's code and resources on this worker, and keeps it open while `use` runs. */
 export type WithTask = (spec: RunSpec, use: WorkerContext["use"]) => Promise<void>;
 
 /** Looks up each run's job by name, and gives its task this worker's servers and keys. */

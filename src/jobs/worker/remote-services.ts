@@ -7,8 +7,9 @@ import type { Role } from "../run.js";
 import type { ReplyCache } from "../state/store.js";
 import type { RpcClient } from "./rpc-client.js";
 
-/** The coordinator's reply cache and budget, reached by RPC on behalf of one attempt. */
+/** Gives a worker RPC access to the reply cache and budget of the coordinator, the process that started the job. */
 export function remoteCacheAndBudget(rpc: RpcClient, attempt: string): { cache: ReplyCache; budget: CallBudget } {
+  // A lease is a lock on a cache key, or a reservation of one call's worst-case cost. It is held until `close`.
   const acquireLease = async (target: LeaseTarget): Promise<OpenCall> => {
     const lease = rpc.newId();
     const id = await rpc.call("acquireLease", { attempt, lease, target });

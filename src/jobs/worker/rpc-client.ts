@@ -13,13 +13,13 @@ import {
 import { awaitDuringShutdown } from "../queue/redis.js";
 import { batchPerTurn } from "../scheduling/event-loop.js";
 
-/** The error code of a request that is denied because the run has stopped or the unit has moved. */
+/** The error code of a request that is denied because the run has stopped, or its work was given to another worker. */
 export const DENIED = "denied";
 
 /** These requests are still sent after `stopWaiting`, though their responses are ignored. */
 const ALWAYS_SENT: Method[] = ["record", "end", "leave"];
 const RESEND_MS = { first: 2000, max: 16_000 };
-/** How long Redis keeps paid replies for a coordinator that has died. */
+/** How long Redis keeps unread requests. `record` requests carry paid model replies, which a later run can recover. */
 const INBOX_DAYS = 30;
 
 interface PendingRequest {
@@ -29,7 +29,7 @@ interface PendingRequest {
   settle(response: RpcResponse): void;
 }
 
-/** A worker's end of the RPC link to one coordinator. A request is resent, with backoff, until it gets a response. */
+/** A worker's RPC link, over Redis, to the process that runs the job. A request is resent until it gets a response. */
 export class RpcClient {
   private readonly session = randomUUID().slice(-12);
   private readonly subscriber: Redis;
@@ -81,7 +81,7 @@ export class RpcClient {
     this.call(method, params).catch(() => {});
   }
 
-  /** Denies all pending and future requests. Unconfirmed replies are sent once more, in case Redis lost them. */
+  /** Denies all pending and future requests. Pending `record` requests are sent once more, in case Redis lost them. */
   stopWaiting(): void {
     this.hasStoppedWaiting = true;
     for (const { request, settle } of this.pending.values()) {
@@ -90,7 +90,7 @@ export class RpcClient {
     }
   }
 
-  /** Unsubscribes after the last request is sent. The folder's next run waits for that, and so finds every reply. */
+  /** Unsubscribes after the last send. The next run in this output folder waits for that, so it misses no model reply. */
   async close(): Promise<void> {
     this.stopWaiting();
     clearInterval(this.timer);

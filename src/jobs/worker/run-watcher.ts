@@ -5,7 +5,7 @@ import { type WorkerProcess, WorkerSession } from "./worker-session.js";
 /** How long a worker waits before rejoining a run that it left with an error. The cause may be fixed by then. */
 const REJOIN_DELAY_MS = 300_000;
 
-/** After a Redis outage, coordinators get this long to announce their runs again before those count as ended. */
+/** After a Redis outage, each run's coordinator (its main process) gets this long to announce it again, or it has ended. */
 const RECONNECT_GRACE_MS = 5000;
 
 interface JoinedRun {
@@ -14,7 +14,7 @@ interface JoinedRun {
   rejoinAt?: number;
 }
 
-/** Watches Redis for live runs, and keeps a session open for each one that has the same build as this worker. */
+/** Watches Redis for live runs, and works for each one that uses the same recapkit build, in its own `WorkerSession`. */
 export class RunWatcher {
   readonly build = computeBuildId();
   private readonly joinedRuns = new Map<string, JoinedRun>();

@@ -19,6 +19,7 @@ export interface WorkerProcess {
   withTask: WithTask;
   /** Stops the worker. */
   signal: AbortSignal | undefined;
+  /** Called each time that a unit of work has been processed. */
   onMapped(): void;
   onRedisError(error: unknown): void;
 }
@@ -26,7 +27,7 @@ export interface WorkerProcess {
 /** The stop reason when the run has ended, through no fault of this worker. */
 const RUN_OVER = Symbol("run over");
 
-/** One worker's part in one run: it takes units from the run's queue and sends heartbeats until the run ends. */
+/** One worker's part in one run: it takes units of work from the queue, and reports to the run's main process. */
 export class WorkerSession {
   private readonly rpc: RpcClient;
   private readonly control: RunControl;
@@ -58,7 +59,7 @@ export class WorkerSession {
     return error;
   }
 
-  /** Tells the coordinator that this worker cannot join, because it runs a different build. */
+  /** Tells the coordinator (the run's main process) that this worker cannot join, because it runs a different build. */
   async refuse(build: string): Promise<void> {
     const sent = this.rpc.open().then(() => this.rpc.call("refuse", { name: this.worker.name, build }));
     await awaitDuringShutdown(this.worker.redis, sent);
@@ -66,7 +67,7 @@ export class WorkerSession {
     this.control.close();
   }
 
-  /** Requests in flight are paid for anyway, so they finish, and their replies wait in Redis for the next run. */
+  /** Takes no more work. Model calls in flight are paid for, so they finish, and their replies wait in Redis. */
   coordinatorGone(): void {
     this.control.drain(RUN_OVER);
     this.rpc.stopWaiting();

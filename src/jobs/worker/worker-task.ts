@@ -4,10 +4,11 @@ import type { ModelSettings } from "../model-options.js";
 import type { ByRole } from "../run.js";
 import type { MapStep } from "../scheduling/local-mapper.js";
 
-/** A job as a worker sees it: the coordinator's settings, combined with the worker's own code, keys and files. */
+/** A job as a worker sees it: settings from the coordinator (its main process), with the worker's code, keys and files. */
 export interface Task<Unit, Config, Result> extends MapStep<Unit, Config, Result> {
   servers: ByRole<ModelSettings & { chat?: Chat }>;
   threads: number;
+  /** A folder for temporary files. */
   scratch: string;
   /** Files and folders that the worker must see at the same paths as the coordinator. */
   sharedPaths?(unit: Unit): string[];
@@ -15,6 +16,7 @@ export interface Task<Unit, Config, Result> extends MapStep<Unit, Config, Result
 
 /** The worker's own settings. They never pass through the queue. */
 export interface WorkerSettings extends KeySettings {
+  /** The most model requests in flight. */
   workers?: number;
   threads: number;
   cookies?: string;
@@ -28,7 +30,7 @@ export interface WorkerContext {
   /** The parts of a task that are the same for every job. */
   defaults: Pick<Task<never, never, never>, "servers" | "threads" | "scratch" | "concurrency">;
   worker: WorkerSettings;
-  /** Maps the job's units with this task, and resolves when the job ends. */
+  /** Processes the job's queued units of work with this task, and resolves when the job ends. */
   use<Unit, Config, Result>(task: Task<Unit, Config, Result>): Promise<void>;
 }
 

@@ -17,7 +17,7 @@ export interface MementoCheckReport {
   faults_by_cause: Tally;
   /** The first fault of each faulty row, for the first 1,000 such rows. */
   faults: RowFailure[];
-  /** Reviewed rows that have changed since their review. An export refuses to run while there are any. */
+  /** Rows whose review has lapsed, because they changed after it. An export refuses to run while there are any. */
   lapsed_review: LapsedRow[];
   /** Warnings about valid rows, counted by reason. */
   notes: Tally;
@@ -28,7 +28,7 @@ export interface MementoCheckReport {
 }
 
 /**
- * Validates a memento dataset and measures it as the OpenMementos card does.
+ * Validates a memento dataset, and computes the statistics that the card of Microsoft's OpenMementos dataset reports.
  *
  * @example const { rows, statistics } = await checkMementos({ input: "out/mementos" });
  */

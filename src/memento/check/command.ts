@@ -12,18 +12,18 @@ export const command = defineCommand({
   async run(options) {
     const { checkMementos } = await import("./check-mementos.js");
     const report = await checkMementos(options);
-    const { rows, statistics, faults, lapsed_review: lapsed } = report;
+    const { rows, statistics, faults, lapsed_review: changedSinceReview } = report;
     const notes = describeNotes(report.notes).map((note) => `Note: ${note}`);
     return {
       document: report,
-      hasFaults: rows.faulty > 0 || lapsed.length > 0,
+      hasFaults: rows.faulty > 0 || changedSinceReview.length > 0,
       sections: [
         rows.valid > 0 && table(statisticsTable(statistics)),
         Object.keys(statistics.by_domain).length > 0 && table(domainTable(statistics)),
         notes.join("\n"),
         rows.faulty > 0 &&
           [`Faults: ${tallyLine(report.faults_by_cause)}.`, ...failureLines(faults, rows.faulty)].join("\n"),
-        lapsed.length > 0 && formatLapsedRows(lapsed, [options.input].flat()),
+        changedSinceReview.length > 0 && formatLapsedRows(changedSinceReview, [options.input].flat()),
         `${plural(rows.read, "row")} read: ${number(rows.valid)} valid, ${number(rows.faulty)} faulty.`,
       ],
     };

@@ -20,6 +20,7 @@ export function measureRow(row: Row): RowMeasure & { notes: string[]; fingerprin
       "cut_off",
       `Its answer is cut off, ending "${excerpt(answer.slice(-40))}". Repair or remove the row.`,
     );
+  // This checks that each block's summary (its memento) keeps the facts that later text reuses.
   const carryOver = new CarryOver(problem, texts, answer);
   const notes = {
     no_problem: problem.trim() === "",

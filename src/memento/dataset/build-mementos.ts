@@ -21,7 +21,8 @@ export async function buildMementos(options: MementoBuildOptions): Promise<Memen
   warnOfUnusedOptions(options);
   await backfillFingerprints(settings.out, TRACE_REVIEW, settings.signal);
   const job = await buildJob(settings);
-  // Review decisions are copied during planning, since only then has the folder been checked to belong to this build.
+  // Rows that a reviewer rejected in the input stay rejected in `out`. Those decisions are copied in the planning step,
+  // since `runJob` has by then checked that the folder belongs to this build.
   async function* plan(signal: AbortSignal): ReturnType<typeof job.plan> {
     await inheritRejections(job.inputs, settings.out, TRACE_REVIEW, { encoding: settings.encoding, signal });
     yield* job.plan(signal);

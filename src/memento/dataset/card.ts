@@ -14,8 +14,8 @@ export function formatDatasetCard(report: MementoBuildReport, format: "parquet" 
     { name: "default", path: `data/${files}`, columns: DEFAULT_COLUMNS },
     { name: "full", path: `full/${files}`, columns: FULL_COLUMNS },
   ];
-  const { judge: judged, ...settings } = report.settings;
-  const made = Object.entries({ ...methods, judged, ...settings }).flatMap(([name, value]) =>
+  const { judge: judgeMode, ...settings } = report.settings;
+  const settingRows = Object.entries({ ...methods, judged: judgeMode, ...settings }).flatMap(([name, value]) =>
     value === null || value === undefined ? [] : [[name, typeof value === "string" ? value : JSON.stringify(value)]],
   );
   const sections = [
@@ -41,7 +41,7 @@ full = load_dataset(folder, "full", split="train")  # adds sentences, blocks, me
     "## How it was made",
     methods.rewriter === null &&
       "No model was used. The mementos are excerpts of their blocks, chosen by recapkit's built-in extractive compressor.",
-    markdownTable([["Setting", "Value"], ...made]),
+    markdownTable([["Setting", "Value"], ...settingRows]),
   ];
   return `${cardHeader(configs, ["memento", "reasoning", "recapkit"])}\n${sections.filter(Boolean).join("\n\n")}\n`;
 }

@@ -19,19 +19,20 @@ export const DATASET_FILES: string[] = ["data", "full", PIPELINE_FILE, "README.m
 
 interface DatasetLayout {
   format: "parquet" | "jsonl";
+  /** Whether to also write the rows in the format of Microsoft's Memento pipeline. */
   pipelineResults: boolean;
   methods: Methods;
   settings: Record<string, unknown>;
 }
 
-/** Writes finished traces as a dataset repository. */
+/** Writes finished traces as a Hugging Face dataset: `data` has the training columns, and `full` adds the details. */
 export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> {
   private readonly writers: Record<"data" | "full", JsonlWriter | ParquetShards> & { pipeline?: JsonlWriter };
   private readonly methods: Methods;
   private readonly preview: Preview;
   private readonly statistics = new StatisticsFold();
   private readonly notes: Tally = {};
-  private readonly drafts = { judged: 0, good: 0, rewritten: 0 };
+  private readonly firstDrafts = { judged: 0, good: 0, rewritten: 0 };
 
   constructor(
     private readonly folder: string,
@@ -57,16 +58,16 @@ export class DatasetFold implements Fold<Trace, BuiltTrace, MementoBuildReport> 
     this.statistics.add({ domain: trace.domain, sentences: built.sentenceLengths.length, blocks });
     for (const note of trace.notes) count(this.notes, note);
     for (const { firstScore, rewrites } of built.blocks) {
-      if (firstScore !== undefined) this.drafts.judged++;
-      if (firstScore !== undefined && firstScore >= 8) this.drafts.good++;
-      if (rewrites > 0) this.drafts.rewritten++;
+      if (firstScore !== undefined) this.firstDrafts.judged++;
+      if (firstScore !== undefined && firstScore >= 8) this.firstDrafts.good++;
+      if (rewrites > 0) this.firstDrafts.rewritten++;
     }
   }
 
   end(run: RunReport): MementoBuildReport {
     for (const writer of Object.values(this.writers)) writer.close();
     const { methods, settings, format } = this.layout;
-    const { judged, good, rewritten } = this.drafts;
+    const { judged, good, rewritten } = this.firstDrafts;
     const refinement = { first_drafts_8_or_better: ratio(good, judged), rewritten_mementos: rewritten };
     const report = { ...run, methods, settings, notes: this.notes, statistics: this.statistics.result(), refinement };
     writeFileSync(join(this.folder, "README.md"), formatDatasetCard(report, format));

@@ -18,10 +18,11 @@ import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
 import { describeMethods } from "./rows.js";
 
-/** Describes `memento build` to the job runner: how to plan, map and finish. */
+/** Describes `memento build` to the job runner: how to list the traces, process each one, and write the dataset. */
 export async function buildJob(
   settings: BuildSettings,
 ): Promise<Job<Trace, MapConfig, BuiltTrace, MementoBuildReport>> {
+  // This is undefined without `--model`, when built-in heuristics do the work of the hosted models.
   const hosted = toModelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   // Once a folder has pipeline_results.jsonl, later runs keep it up to date.
@@ -34,7 +35,7 @@ export async function buildJob(
     prompts: settings.prompts && shortHashOf(hosted?.prompts),
   });
   // The report and the card name the input and the models elsewhere.
-  const { input, model, scoreModel, compressModel, judgeModel, rewriteModel, scorer, extraBody, ...listed } =
+  const { input, model, scoreModel, compressModel, judgeModel, rewriteModel, scorer, extraBody, ...reportedSettings } =
     rules.settings;
   const segmentation = {
     lambda: settings.variancePenalty,
@@ -55,7 +56,7 @@ export async function buildJob(
     isResultValid: (_, built) => fitsBlockSize(built, segmentation),
     estimate: hosted ? callEstimator(hosted) : () => [],
     finish: (folder) =>
-      new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(listed) }),
+      new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(reportedSettings) }),
   };
 }
 

@@ -35,12 +35,12 @@ export interface BuiltTrace {
 
 export const MAP_MODULE: string = import.meta.url;
 
-/** Whether a stored result can be reused. One from the first release, which had no upper block size, may not be. */
+/** Whether no block is too large. A result that an older version stored may fail this, and is then computed again. */
 export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {
   return blocks.every(({ tokens }) => tokens <= maxBlockTokens(rules));
 }
 
-/** Runs one trace through the pipeline: split into sentences, score the gaps, segment, write mementos, check them. */
+/** Cuts one reasoning trace into blocks at its best sentence gaps, then writes and checks each one's memento (summary). */
 export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: AskModel): Promise<BuiltTrace> {
   const sentences = sentencesForBlocks(trace.thinking, segmentation);
   // A trailing space is counted with the next word, as the tokenizer does, so that the counts add up to a block's.
@@ -48,7 +48,7 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
     countTokens((sentences[index - 1]?.endsWith(" ") ? " " : "") + sentence.replace(/ $/, "")),
   );
   let scores = scoreGaps(sentences);
-  const cut = (): [number, number][] => {
+  const findBlockRanges = (): [number, number][] => {
     const blocks = findBoundedBlocks(tokens, scores, segmentation);
     if (blocks) return blocks;
     const { maxSentences, minTokens } = segmentation;
@@ -59,10 +59,10 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
     );
   };
   // Segment with the built-in scores first, so that impossible limits fail before any model call is paid for.
-  let ranges = cut();
+  let ranges = findBlockRanges();
   if (ask && hosted?.models.score && sum(tokens) >= 2 * Math.max(segmentation.minTokens, 1)) {
     scores = await scoreWithModel({ sentences, tokens, builtinScores: scores }, hosted.models.score, hosted, ask);
-    ranges = cut();
+    ranges = findBlockRanges();
   }
 
   const texts = ranges.map(([first, last]) => sentences.slice(first, last + 1).join(""));
@@ -71,14 +71,14 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
     const keep = hosted ? carryOver.factsToKeep(index) : [];
     return { number: index + 1, text: texts[index], tokens: sum(tokens.slice(first, last + 1)), keep };
   });
-  const extracted = (block: Block, index: number): RefinedMemento => {
+  const withBuiltinMemento = (block: Block, index: number): RefinedMemento => {
     const memento = extractMemento(block.text, block.tokens, carryOver.reused[index]);
     return { block, memento, check: carryOver.check(index, memento), rewrites: 0 };
   };
   const mementos =
     ask && hosted
       ? await writeMementos(blocks, new BlockCalls(trace.problem, hosted, ask), carryOver, hosted)
-      : blocks.map(extracted);
+      : blocks.map(withBuiltinMemento);
 
   return {
     sentenceLengths: sentences.map(({ length }) => length),

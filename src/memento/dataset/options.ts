@@ -7,7 +7,7 @@ import { isHigherLimit, onlyWithModel } from "../../support/options/resume.js";
 import { numberFrom, optionalText, requiredText, wholeNumber } from "../../support/options/values.js";
 import { traceOptions } from "../traces/trace-options.js";
 
-const MEAN_RANGE = "must be LOW,HIGH in tokens, such as 400,2000";
+const MEAN_RANGE_ERROR = "must be LOW,HIGH in tokens, such as 400,2000";
 
 export const DEFAULT_JUDGE = "all";
 
@@ -28,11 +28,11 @@ const outputOptions = group("Output", {
 const blockOptions = group("Blocks", {
   variancePenalty: option(numberFrom(0, 1000).default(0.5), { help: "weight of uneven block sizes" }),
   minBlockTokens: option(wholeNumber(0).default(200), { help: "smallest block" }),
-  /** False gives the paper's objective, which has no bounds. */
+  /** False removes these limits, so that traces are cut into blocks exactly as in the Memento paper. */
   meanBlockTokens: option(
     z
-      .union([z.literal(false), z.tuple([numberFrom(1), numberFrom(1)])], { error: MEAN_RANGE })
-      .refine((range) => !range || range[0] <= range[1], MEAN_RANGE)
+      .union([z.literal(false), z.tuple([numberFrom(1), numberFrom(1)])], { error: MEAN_RANGE_ERROR })
+      .refine((range) => !range || range[0] <= range[1], MEAN_RANGE_ERROR)
       .default([400, 2000]),
     {
       help: "limits on a trace's mean block size",
@@ -86,8 +86,9 @@ export const buildOptions = z
     ...workOptions,
   })
   .superRefine((options, context) => {
-    const orphan = options.scorer === "model" ? "scorer" : NEED_MODEL.find((name) => options[name] !== undefined);
-    if (!options.model && orphan) context.addIssue({ code: "custom", message: `${flagOf(orphan)} needs --model.` });
+    const needsModel = options.scorer === "model" ? "scorer" : NEED_MODEL.find((name) => options[name] !== undefined);
+    if (!options.model && needsModel)
+      context.addIssue({ code: "custom", message: `${flagOf(needsModel)} needs --model.` });
     if (options.scorer === "builtin" && options.scoreModel) {
       context.addIssue({ code: "custom", message: "--score-model cannot go with --scorer builtin." });
     }
@@ -101,9 +102,9 @@ const UNUSED_WITHOUT_MODEL = ["baseUrl", "twoPassScoring", "maxRewrites", "score
 /** Warns of options that have no effect. They are not errors: Microsoft's pipeline takes them without `--model`. */
 export function warnOfUnusedOptions(options: MementoBuildOptions): void {
   const { model, twoPassScoring, onNotice } = options;
-  const idle = UNUSED_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);
-  if (!model && idle.length > 0)
-    onNotice?.(`Warning: with no --model, built-in methods run. Not used: ${idle.map(flagOf).join(", ")}.`);
+  const unused = UNUSED_WITHOUT_MODEL.filter((name) => options[name] !== undefined && options[name] !== false);
+  if (!model && unused.length > 0)
+    onNotice?.(`Warning: with no --model, built-in methods run. Not used: ${unused.map(flagOf).join(", ")}.`);
   if (model && twoPassScoring && chooseScorer(options) === "builtin")
     onNotice?.("Warning: the built-in scorer runs once. For --two-pass-scoring, add --scorer model.");
 }

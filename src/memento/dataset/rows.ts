@@ -5,7 +5,7 @@ import type { ModelConfig } from "../summarise/model/config.js";
 import type { Trace } from "../traces/trace.js";
 import type { BuiltTrace } from "./map-trace.js";
 
-/** The columns of OpenMementos' default config. */
+/** The columns of the default config of Microsoft's OpenMementos dataset. The `full` config adds to them. */
 export const DEFAULT_COLUMNS: Columns = {
   problem: "string",
   response: "string",
@@ -27,6 +27,7 @@ export const FULL_COLUMNS: Columns = {
   answered_by: { list: "int64" },
   judged_blocks: { list: "int64" },
   judge_scores: { list: "float64" },
+  // The judge's mark for each criterion of its rubric.
   judge_marks: { list: { list: "float64" } },
   judge_feedback: { list: "string" },
   rewrites: { list: "int64" },
@@ -46,7 +47,7 @@ export function describeMethods(hosted: ModelConfig | undefined) {
   };
 }
 
-/** Makes a trace's row for each of the two configs. `servers` are the numbers of the servers that gave its replies. */
+/** Makes a trace's row for each of the two configs. `servers` identify the model servers used, as in `report.json`. */
 export function toDatasetRows(
   id: string,
   trace: Trace,

@@ -17,10 +17,10 @@ import type { Vocabulary } from "./text/vocabulary.js";
 
 type DelimiterLookup = { delimiters: Delimiters; missingError?: RecapkitError };
 
-/** No token has a negative id, so with these nothing is ever evicted. */
-const ABSENT: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, summaryEnd: -4 };
+/** For a model without the tokens that mark reasoning blocks. No token has a negative id, so nothing is ever evicted. */
+const NO_DELIMITERS: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, summaryEnd: -4 };
 
-/** A loaded model that completes prompts, many at a time. */
+/** A loaded model that completes many prompts at a time, evicting each reasoning block from the KV cache once summarised. */
 export class Decoder {
   readonly engine: Engine;
   readonly prompts: PromptEncoder;
@@ -52,7 +52,7 @@ export class Decoder {
   ) {
     const { blockMaskingConfig: config, temperature, topP, topK } = settings;
     this.sampling = { ...DEFAULT_SAMPLING, temperature, topP, topK };
-    // The paper trained Phi-4 with its block delimiters masked, and its other models with them visible.
+    // The Memento paper trained Phi-4 (architecture phi3) with delimiters evicted too, and its other models with them kept.
     const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.trainedEviction };
     this.eviction = withEviction(asTrained, toEvictionSettings(config), settings);
     this.requireSupported(this.eviction);
@@ -122,5 +122,5 @@ async function findDelimiters(path: string, vocabulary: Vocabulary, names: strin
     "  recapkit memento train out/mementos --base MODEL --out out/trained    # writes out/trained/model.gguf",
     "To run this one with nothing evicted, add --keep-last-n-blocks -1.",
   ];
-  return { delimiters: ABSENT, missingError: new RecapkitError("not_a_memento_model", message.join("\n")) };
+  return { delimiters: NO_DELIMITERS, missingError: new RecapkitError("not_a_memento_model", message.join("\n")) };
 }

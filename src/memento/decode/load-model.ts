@@ -16,7 +16,7 @@ export interface LoadedModel extends GgufMetadata {
   cacheBytes: number;
   /** `cpu`, `cuda`, `metal` or `vulkan`. */
   device: string;
-  /** Whether restart mode works: a sequence can rewind and recompute its last tokens. */
+  /** Whether restart mode works, in which the tokens after an evicted range are removed and computed again. */
   canRestart: boolean;
   close(): Promise<void>;
 }
@@ -59,6 +59,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
       throw new RecapkitError("no_cache", `A cache of ${cells} tokens takes ${sizes}. Lower --cache-tokens.`);
     }
     const threads = settings.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
+    // llama.cpp gives a LongRoPE model its long-context factors only if the cache is larger than its original context.
     const { shortRopePositions = positions } = metadata;
     const minCells = positions > shortRopePositions ? shortRopePositions + 1 : 0;
     cache = await NativeCache.open(runtime, model, { cells, minCells, slots, threads, type });

@@ -69,14 +69,14 @@ export class Sampler {
 let weights = new Float64Array();
 
 function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling, uniform: number): number {
-  const isCut = topK > 0 && topK < logits.length;
-  const best = topTokens(logits, isCut && temperature > 0 ? topK : 1);
+  const hasTopK = topK > 0 && topK < logits.length;
+  const best = topTokens(logits, hasTopK && temperature > 0 ? topK : 1);
   const highest = logits[best[0]];
   if (!Number.isFinite(highest)) throw new Error("The model's logits are not numbers. Its weights may be damaged.");
   if (temperature === 0) return best[0];
 
   // With no top-k, `tokens` stays undefined (meaning all), to avoid listing the whole vocabulary at every step.
-  let tokens = isCut ? best : undefined;
+  let tokens = hasTopK ? best : undefined;
   let count = tokens?.length ?? logits.length;
   if (weights.length < logits.length) weights = new Float64Array(logits.length);
   let total = 0;
@@ -94,7 +94,7 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
   }
 
   /** Adds up the weights in order until they pass `goal`. Returns their sum and the last token added. */
-  const walk = (goal: number): { mass: number; last: number } => {
+  const accumulateUntil = (goal: number): { mass: number; last: number } => {
     let [mass, last] = [0, best[0]];
     for (let at = 0; at < count && mass <= goal; at++) {
       const token = tokens ? tokens[at] : at;
@@ -104,7 +104,7 @@ function draw(logits: Float32Array, { temperature, topK, topP, minP }: Sampling,
     }
     return { mass, last };
   };
-  return walk(uniform * walk(topP * total).mass).last;
+  return accumulateUntil(uniform * accumulateUntil(topP * total).mass).last;
 }
 
 /** The `count` tokens with the highest logits, in order, found in one pass. */

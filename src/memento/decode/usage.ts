@@ -35,7 +35,7 @@ export function toCacheUse(completions: readonly Completion[]): z.infer<typeof c
   };
 }
 
-/** Makes a response's `usage` field. A prompt counts once, however many choices it has. */
+/** Makes an OpenAI response's `usage` field. A prompt counts once, however many completions it has. */
 export function toUsage(promptTokens: number, completions: readonly Completion[]): Usage {
   const generated = sum(completions.map(({ tokens }) => tokens));
   return {

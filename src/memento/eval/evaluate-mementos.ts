@@ -30,7 +30,7 @@ import { ResultsFold } from "./results-fold.js";
 type EvalJob = Job<SampleUnit, SampleConfig, GradedSample, MementoEvalReport>;
 
 /**
- * Samples a model on a file of problems, or scores saved responses, into `out`. The same call again resumes.
+ * Samples a model on a file of problems, or scores saved responses, into `out`. Calling it again resumes the run.
  *
  * @example const { scores } = await evaluateMementos({ input: "aime.jsonl", model: "memento.gguf", out: "out/aime" });
  */

@@ -11,14 +11,14 @@ export interface GenerationConfig extends ProblemPrompts {
   system?: string;
   sampling: Sampling;
   maxTokens: number;
-  /** The identity of a local GGUF model, which is part of each cached reply's key. */
+  /** A hash of a local GGUF model's weights and settings, which is part of each cached reply's key. */
   local?: string;
 }
 
 const { temperature, topP, topK } = DEFAULT_SAMPLING;
 const PAPER_SAMPLING = { temperature, top_p: topP, top_k: topK };
 
-/** Combines the user's settings with the paper's defaults. */
+/** Combines the user's settings with the Memento paper's defaults. */
 export function resolveGenerationConfig(
   settings: MementoEvalSettings,
   model: string,
@@ -26,7 +26,7 @@ export function resolveGenerationConfig(
 ): GenerationConfig {
   const { system, maxTokens = DEFAULT_MAX_TOKENS } = settings;
   const given = { temperature: settings.temperature, top_p: settings.topP, top_k: settings.topK };
-  // vLLM would drop the delimiters as special tokens.
+  // By default, vLLM would strip the tokens that delimit reasoning blocks, such as <|block_start|>.
   const defaults = { ...PAPER_SAMPLING, skip_special_tokens: false };
   const makeConfig = (hasDefaults: boolean): GenerationConfig => {
     const fields = { ...given, ...snakeCased(pickEviction(settings)) };

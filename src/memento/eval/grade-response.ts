@@ -50,7 +50,7 @@ async function gradeAnswer(
   const isCut = isCutOff || replyEndsAbruptly(reply, `${problem.text}\n${gold}\n${thinking ?? ""}`);
   if (endsInThinking(isCut)) return UNPARSED;
   const [box, answer] = [lastBoxes(reply), statedAnswer(reply)];
-  // In a cut-off reply only a complete, unquestioned box counts. Any other value is just where the writing stopped.
+  // In a cut-off reply only a finished \boxed{} that the model does not go on to doubt counts as its answer.
   if (isCut && (!box || box.content !== answer || isDoubted(reply, box))) return UNPARSED;
   if (problem.kind === "choice") {
     const isBoxed = box !== undefined || hasOpenBox(reply, 0);

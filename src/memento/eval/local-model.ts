@@ -29,7 +29,7 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
-/** Whether `--model` is a GGUF file to run here. llama-server names its model by file too, so an address wins. */
+/** Whether `--model` is a GGUF file to run here. With `--base-url` it is not, as llama-server's model names end in .gguf. */
 export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): boolean {
   return /\.gguf$/i.test(model) && !baseUrl && (existsSync(model) || !process.env.OPENAI_BASE_URL);
 }

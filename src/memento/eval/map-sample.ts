@@ -23,7 +23,7 @@ export interface SampleConfig {
 
 export interface GradedSample extends GradedAnswer {
   measures: Measures;
-  /** Absent for a saved response, which is in the unit. */
+  /** The new response. Absent when a saved one was graded, since `SampleUnit.saved` already holds that. */
   generation?: Generation;
 }
 

@@ -6,10 +6,10 @@ import { areaOf, peakOf, replay, risingCurve } from "../kv/replay.js";
 import { REPLAY_DELIMITERS, toReplayTokens } from "../kv/token-counter.js";
 import { isLooping } from "./looping.js";
 
-/** A response's form, length and KV cache use, keyed by metric name. */
+/** A response's metrics. `peak` is the largest KV cache size, `area` its sum over steps, and `full_` means no eviction. */
 export type Measures = ReturnType<typeof measureResponse>;
 
-/** Measures a response. If the server did not report its KV cache, the eviction rule is replayed on the text. */
+/** Measures a response. If the server did not report its KV cache, evicting the summarised reasoning blocks is simulated. */
 export function measureResponse(generation: Generation, prompt: string, eviction: EvictionSettings) {
   const { response, isCutOff, tokens: serverCounts, cache } = generation;
   const isReplayed = !cache && response.includes(BLOCK_START);
@@ -19,7 +19,8 @@ export function measureResponse(generation: Generation, prompt: string, eviction
     completion: replayTokens.length,
   };
   const full = risingCurve(promptTokens, tokens);
-  // Our tokenizer gives the shape of the curve, and the server's count its size.
+  // The cache size is a sawtooth, with a tooth between each two evictions. It is simulated with our tokenizer, and then
+  // scaled to the server's token count.
   const scale = tokens / replayTokens.length;
   const teeth = isReplayed
     ? replay(0, replayTokens, REPLAY_DELIMITERS, eviction).teeth.map(({ from, steps }) => ({

@@ -11,6 +11,7 @@ export interface RunSetup {
   model: string | undefined;
   settings: Record<string, unknown>;
   preset: Preset | undefined;
+  /** The values of k that the user chose for pass@k. */
   ks: number[] | undefined;
   generationConfig: GenerationConfig | undefined;
   /** The names of the sampling fields that differ from the paper's. */
@@ -28,6 +29,7 @@ interface RunFacts {
   withCacheReport: number;
   withTokenCounts: number;
   withBlocks: number;
+  /** Responses with more tokens than the request allowed. */
   overLimit: number;
   problems: number;
   typicalSamples: number;
@@ -37,7 +39,7 @@ interface RunFacts {
   isCodeComplete: boolean;
 }
 
-/** Lists the ways in which a run with a preset differs from the paper's protocol. */
+/** Lists the ways in which a run with a preset differs from the Memento paper's protocol for that benchmark. */
 export function listDepartures(setup: RunSetup, { problems, typicalSamples }: RunFacts): string[] {
   const { preset, otherSampling } = setup;
   const { maxTokens = DEFAULT_MAX_TOKENS, system, areShipped = true } = setup.generationConfig ?? {};

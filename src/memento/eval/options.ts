@@ -11,11 +11,11 @@ import { DEFAULT_SAMPLING } from "../decode/sampler.js";
 import { traceOptions } from "../traces/trace-options.js";
 import { PRESET_NAMES, type PresetName } from "./presets.js";
 
-/** Leaves room for a prompt within the paper's 32,768 positions. */
+/** Leaves room for a prompt within the Memento paper's context of 32,768 tokens. */
 export const DEFAULT_MAX_TOKENS = 30_000;
 export const DEFAULT_SAMPLES = 1;
 
-/** How a row is read as a problem and put to the model. RL takes these too. */
+/** How a row is read as a problem and put to the model. The RL command shares these options. */
 export const problemOptions = {
   problemField: traceOptions.problemField,
   goldField: amend(traceOptions.problemField, { help: "field with the right answer" }),
@@ -40,7 +40,7 @@ const inputOptions = group("Input", {
   ),
   responseField: amend(traceOptions.responseField, { help: "field with saved responses" }),
   idField: traceOptions.idField,
-  // Grades are part of each unit, so new ones replace the stored results.
+  // A resumed run may change this: each sample is stored with its grade, so a new grade gets it scored again.
   grades: option(textList, {
     help: "the _eval_all.json that LiveCodeBench's grader made of this run's code",
     value: "file",
@@ -73,11 +73,11 @@ export const mementoEvalOptions = z
     ...problemOptions,
     ...inputOptions,
     ...samplingOptions,
-    // Those that change a reply are part of the stored model's identity.
+    // Resuming ignores these, because those that affect replies are already hashed into the stored model name.
     ...group("For a GGUF file", ggufOptions, { resume: "ignore" }),
     ...evictionOptions,
     ...workOptions,
-    // Left unset, a GGUF model picks its own number.
+    // The usual default is removed, so that a GGUF model can pick its own number of threads.
     threads: option(workOptions.threads.unwrap().optional(), infoOf(workOptions.threads)),
   })
   .superRefine((settings, context) => {

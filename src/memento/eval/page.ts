@@ -17,7 +17,7 @@ export function mementoPage(report: MementoEvalReport): Page {
   const total = sum(Object.values(verdicts));
   const unusable = report.rows.failed - verdicts.failed;
   const leftOut = unusable > 0 ? ` Another ${plural(unusable, "row")} could not be used.` : "";
-  const subject = model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses");
+  const modelLabel = model ?? (models.length > 0 ? `${plural(models.length, "model")}, pooled,` : "Saved responses");
   const size =
     total === problems * samples ? `${plural(samples, "sample")} of each` : `${plural(total, "sample")} in all`;
   const evicts = cache !== null && (cache.peak_ratio > 1 || cache.area_ratio > 1);
@@ -26,17 +26,17 @@ export function mementoPage(report: MementoEvalReport): Page {
     ([name, { items }]) => isQualityMetric(name) && items < (report.scores.pass_at_1?.items ?? 0),
   );
   const footnote = (name: string): string => (departures.length > 0 && isQualityMetric(name) ? " *" : "");
-  const inTokens = (gigabytes: number, scale = 1): string =>
+  const formatGbAsTokens = (gigabytes: number, scale = 1): string =>
     formatMetricValue("tokens", Number(((gigabytes * 1e9 * scale) / published.bytes_per_token).toPrecision(3)));
-  const reference = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
+  const paperRows = published.models.map(({ model, pass_at_1, peak_gb, area_gb_ktok }) => [
     model,
     formatMetricValue("pass_at_1", pass_at_1),
-    inTokens(peak_gb),
-    inTokens(area_gb_ktok, 1000),
+    formatGbAsTokens(peak_gb),
+    formatGbAsTokens(area_gb_ktok, 1000),
     peak_gb.toFixed(2),
   ]);
   return [
-    ...paragraph(`${subject} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${leftOut}`),
+    ...paragraph(`${modelLabel} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${leftOut}`),
     ...scoreTable(Object.fromEntries(scores), "Problems", footnote),
     ...modelTable(models),
     ...paragraph(
@@ -52,7 +52,7 @@ export function mementoPage(report: MementoEvalReport): Page {
     ]),
     {
       text: "For reference, the Memento paper's Qwen3-8B on AIME 2026:",
-      table: [["", "pass@1 %", "Peak cache", "Cache area", "Peak GB"], ...reference],
+      table: [["", "pass@1 %", "Peak cache", "Cache area", "Peak GB"], ...paperRows],
     },
   ];
 }

@@ -13,7 +13,7 @@ import type { MementoEvalSettings } from "./options.js";
 import { GOLD_FIELDS, type Problem, problemKey, readProblem } from "./problem.js";
 import { readSavedGenerations } from "./saved-responses.js";
 
-/** One response to one problem. */
+/** The evaluation's unit of work: one response to one problem, numbered by `sample`. */
 export interface SampleUnit {
   id: string;
   /** A hash of the problem, which its samples share. */
@@ -83,7 +83,7 @@ export async function* planSamples(
   if (ordinal === 0) throw new RecapkitError("no_rows", `${sources.map(({ name }) => name).join(", ")} holds no rows.`);
 }
 
-/** LiveCodeBench's grader needs its own ids, and GPQA has another name for them. */
+/** Prefers LiveCodeBench's `question_id`, which its grader needs, or GPQA's `record_id`, to the usual id fields. */
 function readProblemId(input: InputRow, ordinal: number, idField: string | undefined): string {
   const idPath = "row" in input ? firstField(input.row, ["question_id", "record_id"])?.path : undefined;
   return readRowId(input, ordinal, idField ?? idPath);

@@ -19,7 +19,7 @@ export const PRESETS: Record<PresetName, Preset> = {
   livecodebench: { label: "LiveCodeBench", samples: 2 },
 };
 
-/** The paper's results for Qwen3-8B on AIME 2026. The area is in GB times thousands of tokens. */
+/** The paper's Qwen3-8B on AIME 2026. Peak is the KV cache's top size, and area its sum over steps, in GB × 1000 tokens. */
 export const PUBLISHED = {
   bytes_per_token: 147_456,
   models: [

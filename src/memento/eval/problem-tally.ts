@@ -17,6 +17,7 @@ export class ProblemTally {
   votingFault: Fault | undefined;
   private readonly means = new MetricMeans();
   private readonly wrong = new Map<string, number>();
+  /** The peak KV cache size of each correct sample, with eviction and without it. */
   private readonly peaks = { evicted: [] as number[], full: [] as number[] };
 
   constructor({ id, key, problem: { kind, text, gold } }: SampleUnit) {

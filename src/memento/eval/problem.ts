@@ -45,9 +45,9 @@ export function findGoldField(row: Row, { goldField }: ProblemFields): string | 
  */
 export function readProblem(row: Row, fields: ProblemFields, saved?: { context?: Turn[] }): Problem {
   const problemPath = fields.problemField ?? (field(row, CODE_PROBLEM) === undefined ? undefined : CODE_PROBLEM);
-  const { problem, unread } = readProblemText(row, saved?.context, problemPath);
+  const { problem, unread: nonTextParts } = readProblemText(row, saved?.context, problemPath);
   // A saved response can be graded even if its problem is not text.
-  if (!saved) requireText(unread, "problem");
+  if (!saved) requireText(nonTextParts, "problem");
   const question = problem.trim();
   const passage = problemPath || saved?.context ? null : scalarText(firstField(row, PASSAGE_FIELDS)?.value);
   const fullQuestion = passage && question && !question.includes(passage) ? `${passage}\n\n${question}` : question;

@@ -36,7 +36,8 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   private readonly models = new Map<string, Map<string, ProblemTally>>();
   private readonly problems = new Map<string, ProblemTally>();
   private readonly counts = { responses: 0, withCacheReport: 0, withTokenCounts: 0, withBlocks: 0, overLimit: 0 };
-  private readonly ratios = { peak: 0, area: 0 };
+  /** Sums over responses of the KV cache use without eviction divided by that with it, at its peak and over all steps. */
+  private readonly ratioSums = { peak: 0, area: 0 };
 
   constructor(
     private readonly folder: string,
@@ -48,7 +49,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   add(_id: string, unit: SampleUnit, graded: GradedSample, servers: number[]): void {
     const { verdict, answer, measures } = graded;
     const { response, isCutOff, tokens, cache } = (graded.generation ?? unit.saved) as Generation;
-    const { counts, ratios } = this;
+    const { counts, ratioSums } = this;
     for (const tally of this.talliesFor(unit)) tally.add(graded);
     counts.responses++;
     counts.withCacheReport += Number(cache !== undefined);
@@ -56,8 +57,8 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     counts.withBlocks += Number(response.includes(BLOCK_START));
     counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.generationConfig?.maxTokens ?? Infinity));
     // An empty response gives 0 / 0, which counts as a ratio of 1.
-    ratios.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
-    ratios.area += measures.full_area_tokens / measures.area_tokens || 1;
+    ratioSums.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
+    ratioSums.area += measures.full_area_tokens / measures.area_tokens || 1;
     this.write(unit, {
       verdict,
       extracted: answer,
@@ -101,7 +102,7 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     const code = tallies.filter((tally) => tally.itemFields.type === "code");
     // LiveCodeBench's grader counts a missing program as wrong, so its file waits until every sample has one.
     const isCodeComplete = run.status === "finished" && code.every((tally) => tally.verdicts.failed === 0);
-    const evicts = this.ratios.peak > counts.responses;
+    const evicts = this.ratioSums.peak > counts.responses;
     const files = {
       ...(verdicts.correct > 0 && {
         [PLOT_FILE]: drawAccuracyPlot(
@@ -127,8 +128,8 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
           ? null
           : {
               source: counts.withCacheReport === counts.responses ? "measured" : "replayed",
-              peak_ratio: round(this.ratios.peak / counts.responses, 4),
-              area_ratio: round(this.ratios.area / counts.responses, 4),
+              peak_ratio: round(this.ratioSums.peak / counts.responses, 4),
+              area_ratio: round(this.ratioSums.area / counts.responses, 4),
               accuracy_by_size: (verdicts.correct > 0 ? ticksTo(largestPeak(curves)).slice(1) : []).map((tokens) => {
                 const [evicted, full] = curves.map((curve) => round(accuracyAt(curve, tokens), 6));
                 return { tokens, evicted, full };

@@ -15,7 +15,7 @@ import { scalarText } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import { findGoldField, type ProblemFields } from "./problem.js";
 
-/** Reads a row's saved responses, and the chat turns before them. One that failed in its run is undefined. */
+/** Reads a row's saved responses, and the chat turns before them. A response whose request had failed is undefined. */
 export function readSavedGenerations(
   row: Row,
   fields: ProblemFields & { responseField?: string },
@@ -109,7 +109,7 @@ function joinOutput({ text, thinking, answer, isCutOff = false }: Output): strin
 function looksCutOff(response: string, context: string): boolean {
   const { thinking, answer, isUnfinished } = readThinking(response);
   if (isUnfinished || replyEndsAbruptly(answer, `${context}\n${thinking ?? ""}`) || endsMidClause(answer)) return true;
-  // Untagged thinking, opened by the prompt, is recognised by questioning its last box and then stopping mid-thought.
+  // Thinking has no tag if the prompt opened it. Such text was cut off if it doubts its last \boxed{} and ends mid-thought.
   const box = thinking === undefined ? lastBoxes(answer) : undefined;
   const unfinishedThought = /[a-z]{2} [a-z]+$|\b(?:Wait|Hmm+|[Ll]et me(?! know))\b[^.!?:=\n]*[.?]?$/;
   return box !== undefined && isDoubted(answer, box) && unfinishedThought.test(answer.slice(-200));

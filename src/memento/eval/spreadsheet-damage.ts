@@ -11,7 +11,7 @@ function listMonths(locale: string): string[] {
 }
 
 function isMonth(word: string): boolean {
-  // Excel spells the first three in its own way.
+  // "mrz", "sept" and "set" are Excel's own abbreviations.
   months ??= new Set(["mrz", "sept", "set", ...LOCALES.flatMap(listMonths)]);
   return months.has(word.toLowerCase());
 }
@@ -63,10 +63,10 @@ export function isSpreadsheetDamage(gold: string, problem: string): boolean {
 
 function isDate(text: string): boolean {
   if (NUMERIC_DATE.test(text)) return true;
-  const [, after, second, first, before] = NAMED_DATE.exec(text) ?? [];
-  const word = first ?? second;
+  const [, markAfterDay, monthAfterDay, monthBeforeDay, markBeforeDay] = NAMED_DATE.exec(text) ?? [];
+  const [word, mark] = [monthBeforeDay ?? monthAfterDay, markAfterDay ?? markBeforeDay];
   // "3 set" and "2 out" are months only in Portuguese, where a spreadsheet puts a mark between the parts.
-  return word !== undefined && isMonth(word) && ((after ?? before) !== " " || /^\p{Lu}|^.{4}/u.test(word));
+  return word !== undefined && isMonth(word) && (mark !== " " || /^\p{Lu}|^.{4}/u.test(word));
 }
 
 /** The last sentence that asks something, or else the last of all. */

@@ -6,7 +6,7 @@ const MIN_SHARE = 0.5;
 const BOILERPLATE_PROBLEMS = 5;
 /** Fewer n-grams could be shared by chance, so a shorter problem counts only as an exact match. */
 const MIN_SHARED_NGRAMS = 3;
-/** From this many n-grams, a row's own count may set the threshold, in case the benchmark adds a long prompt. */
+/** A row with this many n-grams also overlaps if `MIN_SHARE` of its own match, in case the benchmark adds a long prompt. */
 const MIN_OWN_NGRAMS = 20;
 
 /** Words and numbers in lower case, with no punctuation or LaTeX commands. Each ideograph is a word. */

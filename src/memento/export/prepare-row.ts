@@ -29,8 +29,8 @@ export type PreparedRow =
   { skip: string } | { problem: string; response: string; tokens: number; fingerprint: string; isEdited: boolean };
 
 /**
- * Formats one row for export, or names the filter that skips it. Filters see the mementos even with `--control`, so
- * both exports have the same rows.
+ * Formats one row for export, or names the filter that skips it. `--control` exports a baseline without the mementos
+ * (block summaries). The filters still see them, so that both exports have the same rows.
  */
 export function prepareRow(row: Row, filters: RowFilters, review?: RowReview): PreparedRow {
   const skip = reviewSkipReason(review, filters.acceptedOnly);
@@ -82,7 +82,7 @@ export function formatControl({ blocks, answer }: MementoRow): string {
   return `${THINK_START}\n${joinBlocks(blocks).trim()}\n${THINK_END}\n${answer}`;
 }
 
-/** With `--judge flagged`, a block that was not judged has passed the carry-over check, and counts as good. */
+/** A row's lowest judge score, out of 10. An unjudged memento counts as good: `--judge flagged` skips only sound ones. */
 function lowestScore({ scores, meanScore, isJudged }: MementoRow): number {
   if (meanScore === undefined && !isJudged) {
     throw new RowError(

@@ -9,11 +9,11 @@ export interface CarryOverResult {
 }
 
 /**
- * The carry-over check: does each memento keep the facts that its block introduces and later text reuses? After a block
- * is evicted, its memento is the only source of those facts. The problem is never evicted, so its facts are exempt.
+ * The carry-over check: does each memento (the summary of a block of reasoning) keep the facts that its block introduces
+ * and later text reuses? The block then leaves the model's context. The problem never does, so its facts are exempt.
  */
 export class CarryOver {
-  /** Each block's reused facts. Minor numbers are included, though `check` does not require them. */
+  /** Each block's reused facts. Minor numbers, such as list markers, are included, though `check` does not require them. */
   readonly reused: Fact[][];
   /** The first block in which each fact's key appears; -1 for the problem. */
   private readonly firstSeen = new Map<string, number>();
@@ -41,7 +41,7 @@ export class CarryOver {
     return this.reused[block].filter(({ kind }) => kind !== "minor");
   }
 
-  /** The facts to list in a memento's prompt. A number comes with its term, or not at all if a formula has it. */
+  /** The facts to name in the prompt for a memento. A number appears as its whole term (17π/16), unless a formula has it. */
   factsToKeep(block: number): string[] {
     const facts = this.required(block);
     const formulas = extractFacts(facts.flatMap(({ kind, text }) => (kind === "formula" ? [text] : [])).join("; "));

@@ -1,6 +1,6 @@
 import { toPlainText } from "../text/plain-text.js";
 
-/** A number, formula or identifier in a text: something that later reasoning may need a memento to keep. */
+/** A number, formula or identifier in a text: something that later reasoning may need a summary to keep. */
 export interface Fact {
   /** `minor` is a number that may be no more than a count or a label: a lone digit, a list marker, a tuple. */
   kind: "number" | "minor" | "formula" | "identifier";
@@ -55,7 +55,7 @@ export function findNumberWords(text: string): string[] {
 }
 
 function addNumbers(plain: string, { stated, implied }: Facts): void {
-  const state = (text: string, isMinor: boolean, term?: string): void => {
+  const addNumber = (text: string, isMinor: boolean, term?: string): void => {
     const key = numberKey(text);
     if (stated.get(key)?.kind !== "number") stated.set(key, { kind: isMinor ? "minor" : "number", key, text, term });
   };
@@ -68,13 +68,13 @@ function addNumbers(plain: string, { stated, implied }: Facts): void {
       // (3,141) is a pair and 3,141 is a number, but either may be meant.
       const isList = /(?:(?<![a-z])[([]|,)$/.test(before) && /^[)\],]/.test(after);
       const [likely, possible] = isList ? [text.split(","), [text]] : [[text], text.split(",")];
-      for (const part of likely) state(part, part.length === 1);
+      for (const part of likely) addNumber(part, part.length === 1);
       for (const part of possible) implied.add(numberKey(part));
     } else if (text.length === 1) {
-      state(text, !(/=-?$/.test(before) && /^(?:$|[.,;:]?(?: |$)|[。，；])/.test(after)));
+      addNumber(text, !(/=-?$/.test(before) && /^(?:$|[.,;:]?(?: |$)|[。，；])/.test(after)));
     } else {
       const isLabel = /(?:^|[.:?!] )$/.test(before) && /^[.)] /.test(after);
-      state(text, isLabel || /(?:[Ss]tep|[Cc]ase) $/.test(before), termAround(plain, index, text));
+      addNumber(text, isLabel || /(?:[Ss]tep|[Cc]ase) $/.test(before), termAround(plain, index, text));
     }
   }
   for (const [text] of plain.matchAll(/\b\d{1,2}(?:,\d{1,2}){1,9}\b/g))
@@ -122,15 +122,15 @@ function findEquations(plain: string): Map<string, boolean> {
   for (let at = plain.indexOf("="), end = 0; at !== -1; at = plain.indexOf("=", end)) {
     const [start, space] = [plain.lastIndexOf(" ", at) + 1, plain.indexOf(" ", at)];
     end = space === -1 ? plain.length : space;
-    const opens = /(?:^|[A-Za-z]{2} |[.,:;?!⇒→>*•\u3000-\uffff] |^- )$/.test(
+    const startsClause = /(?:^|[A-Za-z]{2} |[.,:;?!⇒→>*•\u3000-\uffff] |^- )$/.test(
       plain.slice(Math.max(0, start - 3), start),
     );
-    const closes = /^(?:[.,:;?]|.$|. (?:\(?[A-Za-z]{2,}\b(?![(^_])|[⇒→\u3000-\uffff]|=>))/.test(
+    const endsClause = /^(?:[.,:;?]|.$|. (?:\(?[A-Za-z]{2,}\b(?![(^_])|[⇒→\u3000-\uffff]|=>))/.test(
       plain.slice(end - 1, end + 20),
     );
     const parts = plain.slice(start, end).split(/[;`⇒→，。；：\u4e00-\u9fff]+/);
     for (const [index, word] of parts.entries()) {
-      const standsAlone = (opens || index > 0) && (closes || index < parts.length - 1);
+      const standsAlone = (startsClause || index > 0) && (endsClause || index < parts.length - 1);
       if (word.includes("=") && !words.get(word)) words.set(word, standsAlone);
     }
   }

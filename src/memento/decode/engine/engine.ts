@@ -22,6 +22,7 @@ interface Entry {
   sequence: Sequence;
   resolve(result: SequenceResult): void;
   reject(error: unknown): void;
+  /** Its sequence id in the cache while it runs, and -1 before it first does. */
   slot: number;
   /** Its cache contents, while it is swapped out. */
   swapped?: Buffer;
@@ -29,7 +30,7 @@ interface Entry {
   sharedPrefix?: { entry: Entry; tokens: number };
 }
 
-/** A new sequence is admitted only if every running one can still grow by this many cells, to limit preemption. */
+/** A new sequence is admitted only if every running one can grow by this many cells (tokens), to limit preemption. */
 const HEADROOM = 256;
 const MIN_SHARED_TOKENS = 16;
 

@@ -6,9 +6,12 @@ import {
   type Span,
 } from "../eviction/eviction.js";
 
+// A model reasons in blocks, each followed by a summary (its memento). A summarised block is evicted from the KV cache,
+// in which a cell holds one token. In restart mode, the tokens after an evicted block are then fed again without it.
+
 export interface Prompt {
   tokens: Int32Array;
-  /** The last turn has no end, since it continues into the generated tokens. */
+  /** The token ranges that the assistant wrote. The last has no end, since it continues into the generated tokens. */
   assistantTurns: Span[];
 }
 
@@ -66,7 +69,7 @@ export class Sequence {
       this.prefillCells = Math.max(this.prefillCells, ++held);
       held -= this.trackEviction(token);
     }
-    // Never shared: the last token, whose logits are needed, and the one before a block, which restart mode renumbers.
+    // The last token is not shared, as its logits are needed. Nor is the one before a block, which restart mode modifies.
     const firstBlock = tokens.indexOf(delimiters.blockStart);
     this.shareableLength = Math.max(0, (firstBlock === -1 ? tokens.length : firstBlock) - 1);
   }

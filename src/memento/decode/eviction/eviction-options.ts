@@ -13,7 +13,7 @@ export const DEFAULT_EVICTION: EvictionSettings = {
 
 const trueOrFalse = z.boolean({ error: "must be true or false" });
 
-/** These have no schema defaults, since a model's file may say how it was trained. */
+/** When reasoning blocks leave the KV cache. These have no schema defaults, since a model's file may supply its own. */
 export const evictionOptions = group("Eviction", {
   keepLastNBlocks: option(wholeNumber(-1).optional(), {
     help: "finished blocks that stay in the cache; -1 evicts nothing",

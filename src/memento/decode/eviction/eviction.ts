@@ -1,3 +1,4 @@
+/** A model reasons in blocks, each followed by a summary (its memento). The block is then evicted from the KV cache. */
 export interface EvictionSettings {
   /** Finished blocks that stay in the cache: 0 (the default) evicts every one, and -1 none. */
   keepLastNBlocks: number;

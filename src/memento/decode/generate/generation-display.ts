@@ -35,7 +35,7 @@ function createLiveDisplay(evictionNote: (progress: GenerateProgress) => string)
   const screen = createLogUpdate(process.stdout, { showCursor: true });
   const paint = (style: "dim" | "cyan" | "yellow", text: string): string =>
     process.stdout.hasColors() ? styleText(style, text) : text;
-  const marked = (text: string): string => text.replace(/<\|\w+\|>|<\/?think>/g, (mark) => paint("cyan", mark));
+  const highlightTags = (text: string): string => text.replace(/<\|\w+\|>|<\/?think>/g, (mark) => paint("cyan", mark));
   let startedAt = 0;
   let drawnAt = 0;
   let line = "";
@@ -56,17 +56,17 @@ function createLiveDisplay(evictionNote: (progress: GenerateProgress) => string)
         lines.push(line.slice(0, end));
         line = line.slice(end);
       }
-      for (const finished of lines) screen.persist(`${marked(finished)}\n`);
+      for (const finished of lines) screen.persist(`${highlightTags(finished)}\n`);
       if (followsNote) screen.persist(paint("yellow", `── ${evictionNote(progress)} ──`));
       if (lines.length === 0 && now - drawnAt < DRAW_EVERY_MS) return;
       drawnAt = now;
       screen(
-        `${marked(line)}\n\n${paint("dim", statusLine(progress, (now - startedAt) / 1000).slice(0, columns || undefined))}`,
+        `${highlightTags(line)}\n\n${paint("dim", statusLine(progress, (now - startedAt) / 1000).slice(0, columns || undefined))}`,
       );
     },
     close() {
       screen.clear();
-      if (line) screen.persist(marked(line));
+      if (line) screen.persist(highlightTags(line));
       screen.done();
     },
   };

@@ -8,8 +8,9 @@ export interface GenerateProgress {
   text: string;
   /** Tokens generated so far. */
   tokens: number;
-  /** The tokens in the cache now, and the cache's capacity. */
+  /** The tokens in the KV cache now. */
   cached_tokens: number;
+  /** The cache's capacity. */
   cache_tokens: number;
   /** What the cache would hold had nothing been evicted. */
   full_tokens: number;

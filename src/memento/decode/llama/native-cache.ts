@@ -12,7 +12,7 @@ export const CACHE_TYPES = {
 
 export interface CacheSettings {
   cells: number;
-  /** Allocate at least this many cells, though only `cells` are used. See `shortRopePositions`. */
+  /** Allocated even if `cells` is less, since llama.cpp picks a LongRoPE model's scaling factors by the cache's size. */
   minCells: number;
   slots: number;
   threads: number;
@@ -20,10 +20,10 @@ export interface CacheSettings {
 }
 
 const BATCH_TOKENS = 512;
-/** A saved slot is four 32-bit numbers, the last being the cell count, then position, 1 and slot for each cell. */
+/** Byte offsets in a saved slot. The header ends in the cell count. A cell is three int32s: position, 1, and its slot. */
 const SAVED_LAYOUT = { countAt: 12, cellsAt: 16, cellBytes: 12 };
 
-/** A `KvCache` on a llama.cpp context whose cache is shared by all sequences (`kv_unified`). */
+/** A llama.cpp KV cache that all sequences share (`kv_unified`). A cell holds one token, and a slot is one sequence's id. */
 export class NativeCache implements KvCache {
   readonly cells: number;
   readonly slots: number;

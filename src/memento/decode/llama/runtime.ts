@@ -10,6 +10,7 @@ import { bindFunctions, type LlamaFunctions } from "./functions.js";
  * library ourselves: the package's own contexts give each sequence a fixed share of the cache, and cannot pool it.
  */
 export interface Runtime {
+  /** The node-llama-cpp module, which is an optional peer dependency. */
   peer: typeof Peer;
   llama: Peer.Llama;
   /** The GPU backend, or false. It is also false where Vulkan is installed but finds no device. */

@@ -3,7 +3,7 @@ import type { Logprobs } from "../sampler.js";
 import { toCacheUse, toFinishReason } from "../usage.js";
 import type { ChoiceDelta } from "./response-formats.js";
 
-/** Buffers one choice's tokens until they are sent. A slow client gets fewer events, and never blocks decoding. */
+/** Buffers the tokens of one choice in an OpenAI response. A slow client gets fewer events, and never blocks decoding. */
 export class Choice {
   completion: Completion | undefined;
   private text = "";

@@ -60,12 +60,12 @@ export class ChatTemplate {
     const contents = [randomUUID(), randomUUID(), randomUUID()];
     const messages = contents.map((content, index) => ({ role: index === 1 ? "assistant" : "user", content }));
     try {
-      const [, earlier = "", closer = ""] = this.fill(messages).split(new RegExp(contents.join("|")));
+      const [, beforeReply = "", closer = ""] = this.fill(messages).split(new RegExp(contents.join("|")));
       const [, generationPrompt = ""] = this.fill(messages.slice(0, 1)).split(contents[0]);
       let length = 0;
-      while (length < earlier.length && earlier[length] === generationPrompt[length]) length++;
+      while (length < beforeReply.length && beforeReply[length] === generationPrompt[length]) length++;
       // A think tag, or the start of one that both renderings share, is the assistant's text and not the opener's.
-      return { opener: earlier.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
+      return { opener: beforeReply.slice(0, length).replace(/<(?:\/?think>.*)?$/s, ""), closer };
     } catch {
       // A template that rejects this test conversation may still accept the messages that users send.
       return NO_MARKERS;

@@ -73,6 +73,7 @@ export class PromptEncoder {
   private async tokenize(source: Chat | string): Promise<Int32Array> {
     const { bosToken, tokenize, longestPieceBytes } = this.vocabulary;
     const pieces = typeof source === "string" ? [source] : this.render(source);
+    // A lower bound on the token count rejects a huge prompt before it is tokenized.
     this.requireFit(Math.max(pieces.length >> 1, pieces.join("").length / longestPieceBytes), "over ");
     const lists: Int32Array[] = [];
     for (const [index, text] of pieces.entries()) lists.push(await tokenize(text, index % 2 === 0));
@@ -103,10 +104,10 @@ export class PromptEncoder {
     return pieces.map((text, index) => (index % 2 === 0 ? text : piece(Number(text)).toString()));
   }
 
-  private requireFit(tokens: number, bound = ""): void {
+  private requireFit(tokens: number, countPrefix = ""): void {
     const { positions } = this.settings;
     if (tokens < positions) return;
-    const has = `The prompt has ${bound}${plural(Math.floor(tokens), "token")}`;
+    const has = `The prompt has ${countPrefix}${plural(Math.floor(tokens), "token")}`;
     throw new RecapkitError(
       "context_length_exceeded",
       `${has}, and the model takes ${plural(positions, "token")} with its response. Shorten it.`,
