@@ -7,13 +7,13 @@ import { runCommand } from "./run-command.js";
 
 const json = option(z.boolean().optional(), { help: "print one JSON document" });
 
-/** Gives a Commander command the flags, help and action of a declared one. */
+/** Sets up the Commander `entry` with the arguments, flags, help and action that our own `command` object declares. */
 export function attachCommand(entry: Commander, command: Command): void {
   const flags = { ...command.flags, json };
   const { shape } = command.options;
   const positional = Object.keys(shape).filter((name) => infoOf(shape[name], name).cli === "argument");
   entry.description(command.description ?? entry.summary());
-  // A flag may stand for an argument, as --input does, which is then not required.
+  // An argument is optional if a flag of the same name, such as --input, can supply it.
   for (const name of positional) entry.addArgument(argumentFor(name, shape[name], name in flags));
   const named = Object.entries(shape).filter(([name]) => !positional.includes(name));
   addFlags(entry, { ...Object.fromEntries(named), ...flags }, command.common ?? []);

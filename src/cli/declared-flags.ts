@@ -23,7 +23,7 @@ export function argumentFor(name: string, schema: z.ZodType, isOptional: boolean
   return new Argument(isOptional || schema.safeParse(undefined).success ? `[${shown}]` : `<${shown}>`, help);
 }
 
-/** Commander is given no defaults, since the library tells an option that was set from one that was not. */
+/** Builds the flags for one option's schema. They get no defaults, so that later code can tell which the user set. */
 function flagsFor(name: string, schema: z.ZodType): Option[] {
   const { help, value, shownDefault, cli, parse, negatedHelp, conflicts = [] } = infoOf(schema);
   const { types, choices } = acceptedBy(schema);
@@ -47,7 +47,7 @@ function flagsFor(name: string, schema: z.ZodType): Option[] {
     value ??
     choices?.join("|") ??
     (types.has("object") ? "json" : types.has("integer") ? "n" : isNumber ? "x" : "text");
-  // An option that is a switch or a value, such as --lora, may stand alone.
+  // If an option also accepts a boolean, as --lora does, its value may be left out.
   const option = make(types.has("boolean") && !parse ? `${flag} [${placeholder}]` : `${flag} <${placeholder}>`);
   if (parse) return [option.argParser((text) => parse(text))];
   if (isRepeated) return [option.argParser((text, earlier: string[] = []) => [...earlier, text])];

@@ -4,7 +4,7 @@ import { JOBS } from "../registry.js";
 import { VERSION } from "../support/package.js";
 import { GENERAL_COMMANDS } from "./commands/definitions.js";
 
-const WINGS = {
+const COMMAND_GROUPS = {
   memento: "make memento datasets, train on them, and decode with finished blocks evicted",
   drama: "fetch or build video QA data, train on it, and reward rollouts by scene graphs",
 };
@@ -17,10 +17,12 @@ export async function createProgram(isNeeded: (definition: JobDefinition) => boo
     .configureHelp({ helpWidth: process.stdout.columns ?? 120 })
     .exitOverride()
     .showHelpAfterError("Add --help for the commands and options.");
-  const wings = new Map(Object.entries(WINGS).map(([name, about]) => [name, program.command(name).description(about)]));
+  const groups = new Map(
+    Object.entries(COMMAND_GROUPS).map(([name, about]) => [name, program.command(name).description(about)]),
+  );
   for (const definition of [...JOBS, ...GENERAL_COMMANDS]) {
     const [first, second] = definition.name.split(" ");
-    const entry = (wings.get(first) ?? program).command(second ?? first).summary(definition.summary);
+    const entry = (groups.get(first) ?? program).command(second ?? first).summary(definition.summary);
     if (!isNeeded(definition)) continue;
     const [{ attachCommand }, { command }] = await Promise.all([import("./attach-command.js"), definition.command()]);
     attachCommand(entry, command);

@@ -6,7 +6,10 @@ export function printJson(document: object): void {
   process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
 }
 
-/** What every command shares: progress on stderr, Ctrl-C, the result on stdout, and the exit code. */
+/**
+ * What every command shares: progress on stderr, Ctrl-C, the result on stdout, and the exit code. The last argument words
+ * the Ctrl-C notices: whether a rerun `resumes`, and whether the command `awaitsReplies` from a model before it stops.
+ */
 export async function runCommand(
   json: boolean | undefined,
   work: (hooks: Hooks) => Promise<Outcome>,

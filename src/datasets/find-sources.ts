@@ -69,7 +69,7 @@ function selectInFolder(folder: string, files: string[], choice: FileSelection):
   return selectFiles(folder, offered, card, choice).map((file) => join(folder, file));
 }
 
-/** Keeps one config of each dataset below a folder. Otherwise a built dataset's rows would be read once per config. */
+/** Keeps one Hugging Face config of each dataset below a folder, since its configs may hold the same rows. */
 function withoutOtherConfigs(folder: string, files: string[], { preferredConfig, allSplits }: FileSelection): string[] {
   const roots = files.filter((file) => file.endsWith("/README.md")).map((file) => `${dirname(file)}/`);
   const others = roots.flatMap((root) => {

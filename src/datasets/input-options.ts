@@ -22,7 +22,7 @@ export const inputOptions = group("Input", {
     value: "name",
     shownDefault: "train, where a card names it",
   }),
-  // Results are stored under the hash of the decoded text, so another encoding cannot reuse them.
+  // A resumed run may change this, since saved results are keyed by the decoded text and so cannot go stale.
   encoding: option(
     z
       .string()

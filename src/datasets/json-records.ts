@@ -110,6 +110,7 @@ class RecordSplitter {
     if (!open || open.isMultiline || open.line === this.line) return false;
     const ending = recordText().trimEnd().slice(-20);
     if (column > 0) return open.depth === 1 && !ending.endsWith(":");
+    // In column 0 it starts a new row, unless the file has just opened with a wrapper such as `{"data": [`.
     return !(this.objects === 1 && WRAPPER_KEYS.includes(/"(\w+)" ?: ?\[$/.exec(ending)?.[1] ?? ""));
   }
 

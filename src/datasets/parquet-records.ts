@@ -63,7 +63,7 @@ function normalizeRow(row: Row, times: [name: string, perMs: number][]): Row {
   return row;
 }
 
-/** Finds the time-of-day columns and their ticks per millisecond. hyparquet's bare counts would pass for seconds. */
+/** Finds the time-of-day columns and their ticks per millisecond. Raw tick counts would be mistaken for seconds. */
 function timeColumns({ schema }: FileMetaData): [name: string, perMs: number][] {
   const counts: Record<string, number> = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
   return schema.flatMap(({ name, logical_type: type, converted_type: legacyType }) => {

@@ -50,7 +50,10 @@ class RewardClient:
     def score(
         self, rollouts: Sequence[Mapping[str, Any]], *, fill: bool = False, explain: bool = False
     ) -> list[dict[str, Any]]:
-        """Returns one result per rollout, in order, as `POST /v1/rewards` does. A part that failed is None."""
+        """Returns one result per rollout, in order, as `POST /v1/rewards` does. A score that failed is None.
+
+        `fill` adds `filled`, in which failed scores are imputed. `explain` adds the caption's graph and its alignment.
+        """
         flags = json.dumps({"fill": fill, "explain": explain})[1:]
         bodies = (f'{{"rollouts": [{",".join(batch)}], {flags}'.encode() for batch in _batches(to_jsonable(rollouts)))
         return [result for body in bodies for result in self._send(body)]
@@ -117,7 +120,7 @@ class RewardClient:
 
 
 def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
-    """Serialises rollouts in batches well within the server's limits. A group is split only if it is very large."""
+    """Serialises rollouts in batches. Those of one prompt stay together, unless the batch reaches twice its size."""
     batch: list[str] = []
     size = 0
     previous = None

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-# The columns that the server reads, under M-Drama's, SAGA's and its own names.
+# The columns that a response is graded against, as the M-Drama dataset, the SAGA trainer and our server name them.
 FIELDS = (  # noqa: SIM905
     "answer solution ground_truth q_type task_type question options candidates "
     "graph gt_graph video_id reference_caption caption"
@@ -40,7 +40,7 @@ def merged_reference(truth: Any, row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def pack(row: Mapping[str, Any]) -> str:
-    """A row's answer, task type and reference as one string, for trainers that pass a reward only the answer.
+    """Packs a row's `FIELDS` into one string, to use as its answer if a trainer gives rewards no other column.
 
     >>> pack({"answer": "B", "video_id": "video_00007", "url": "..."})
     '{"answer": "B", "video_id": "video_00007"}'

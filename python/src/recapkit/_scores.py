@@ -5,7 +5,10 @@ from typing import Any
 
 
 def logged_parts(result: Mapping[str, Any]) -> dict[str, float]:
-    """The reward's parts for logging. Trainers average them, so every rollout gets the same numeric keys."""
+    """A rollout's component scores, for logging. Trainers average them, so every rollout gets the same numeric keys.
+
+    In `filled`, a score that could not be computed is imputed from the rollout's group. `stood_in` names those scores.
+    """
     filled = result["filled"]
     return {
         "format": float(result["format"]),

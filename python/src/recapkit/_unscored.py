@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 
-# Fewer unscored rollouts than this could come from just a few bad rows.
+# An outage needs this many unscored rollouts, since fewer could come from just a few bad rows.
 MIN_OUTAGE_ROLLOUTS = 64
 
 
@@ -67,7 +67,7 @@ def impute_group_means(
 ) -> list[Any]:
     """Returns the rewards, with each None replaced by its group's mean across processes, for an advantage of 0.
 
-    In a group with no reward at all, the server's `filled` value is used if there is one.
+    In a group with no reward at all, the server's own imputed reward (`filled`) is used if there is one.
     """
     references = (json.dumps(rollout["ground_truth"], sort_keys=True, default=str) for rollout in rollouts)
     keys = [hashlib.sha256(reference.encode()).digest() for reference in references]

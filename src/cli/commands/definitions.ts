@@ -1,6 +1,6 @@
 import type { JobDefinition } from "../../jobs/definition.js";
 
-/** The commands that belong to neither wing. */
+/** The top-level commands, which are under neither `recapkit memento` nor `recapkit drama`. */
 export const GENERAL_COMMANDS: readonly JobDefinition[] = [
   { name: "view", summary: "see and review datasets and results in a browser", command: () => import("./view.js") },
   {

@@ -7,7 +7,7 @@ import { plural } from "../../support/text.js";
 import { settleOptions } from "../../viewer/review/options.js";
 
 /** Why some rows may still be undecided after each choice. */
-const LEFT: Record<Choice, string> = {
+const WHY_UNDECIDED: Record<Choice, string> = {
   keep: "--keep cannot carry over an edit of something that has changed, nor a decision whose row cannot be found.",
   reject: "A row that cannot be found cannot be rejected. If it is there in another form, reject it in the viewer.",
   discard: "",
@@ -18,6 +18,7 @@ function choiceFlag(choice: Choice): z.ZodOptional<z.ZodBoolean> {
   return option(z.boolean().optional(), { help: CHOICE_HELP[choice], conflicts });
 }
 
+/** A person's decision on a row lapses when the row changes or goes. Deciding on it again settles it. */
 export const command = defineCommand({
   description: "List the rows whose review no longer applies, or decide on them all at once.",
   options: settleOptions,
@@ -34,7 +35,7 @@ export const command = defineCommand({
       hasFaults: lapsed.length > 0,
       sections: [
         settled.length > 0 && `Decided on ${plural(settled.length, "row")}. In the viewer, u takes that back.`,
-        lapsed.length > 0 && !options.id && choice && LEFT[choice],
+        lapsed.length > 0 && !options.id && choice && WHY_UNDECIDED[choice],
         lapsed.length > 0 ? formatLapsedRows(lapsed, [options.input].flat()) : "No review has lapsed.",
       ],
     };

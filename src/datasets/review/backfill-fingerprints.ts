@@ -6,8 +6,8 @@ import { appendDecisions, readDecisions } from "./review-file.js";
 import type { ReviewKind } from "./review-kind.js";
 
 /**
- * Adds fingerprints to the decisions that have only a row key. A build calls this before it replaces a folder's rows,
- * so that the decisions can be matched to the new rows.
+ * Adds fingerprints (`names`: hashes that find a row again after it changes) to the review decisions that identify their
+ * row only by its exact `key`. It appends them to the log as `link` entries. A build calls it before replacing the rows.
  */
 export async function backfillFingerprints(out: string, kind: ReviewKind, signal?: AbortSignal): Promise<void> {
   const folder = resolve(out);

@@ -3,7 +3,7 @@ import { matchReviewLogs } from "./find-reviewed-rows.js";
 import { type LapsedRow, toLapsedRow } from "./lapsed-rows.js";
 import type { ReadOptions, ReviewKind } from "./review-kind.js";
 
-/** Finds the rows of these files whose review decisions have lapsed. Such rows stop an export. */
+/** Finds the rows whose review has lapsed: they changed or went after a person decided on them. They stop an export. */
 export async function findLapsedRows(
   sources: readonly Source[],
   kind: ReviewKind,

@@ -9,11 +9,11 @@ const hashes = z.array(z.string());
  * each list the most specific hash comes first.
  */
 const rowFingerprints = z.object({
-  /** A match has the same content, perhaps under another id. Every decision still applies. */
+  /** A matching row has the same content, perhaps under another id. Every decision still applies. */
   content: hashes,
-  /** A match was made from the same source. Only a rejection still applies. */
+  /** A matching row was built from the same input. Only a rejection still applies. */
   source: hashes,
-  /** A match may be the same row, changed. Only a person can tell. */
+  /** A matching row may be this one, changed. Only a person can tell. */
   similar: hashes,
 });
 export type RowFingerprints = z.infer<typeof rowFingerprints>;
@@ -23,7 +23,7 @@ const fieldHashes = z.record(z.string(), z.string());
 export type FieldHashes = z.infer<typeof fieldHashes>;
 
 const idAndTime = { id: z.string(), at: z.string() };
-const subject = {
+const kindAndKey = {
   /** The kind of row. Other kinds are refused, since their decisions would be silently ignored. */
   kind: z.string().regex(/^(?:trace|question|repair)$/),
   /** A hash of the row as it was shown. */
@@ -31,10 +31,10 @@ const subject = {
 };
 const rowFields = {
   ...idAndTime,
-  ...subject,
+  ...kindAndKey,
   row_id: z.string(),
   names: rowFingerprints.optional(),
-  /** The ids of the lapsed decisions that this one replaces. */
+  /** The ids of earlier decisions that this one replaces, because they lapsed when their row changed. */
   settles: z.array(z.string()).optional(),
   /** An id shared by decisions that were made together, and so are undone together. */
   batch: z.string().optional(),
@@ -42,7 +42,7 @@ const rowFields = {
 
 /** One line of the review log: what a person decided about a row in the viewer. */
 export const decision = z.discriminatedUnion("action", [
-  // `clear` removes a verdict. `discard` does nothing but settle lapsed decisions.
+  // `clear` removes a verdict. `discard` only drops the decisions that `settles` lists.
   z.object({ ...rowFields, action: z.enum(["accept", "reject", "clear", "discard"]) }),
   // A null text restores the field's original.
   z.object({
@@ -53,7 +53,7 @@ export const decision = z.discriminatedUnion("action", [
   }),
   z.object({ ...idAndTime, action: z.literal("undo"), undoes: z.string() }),
   // `link` adds fingerprints to earlier decisions that have only a key.
-  z.object({ ...idAndTime, ...subject, action: z.literal("link"), names: rowFingerprints, parts: fieldHashes }),
+  z.object({ ...idAndTime, ...kindAndKey, action: z.literal("link"), names: rowFingerprints, parts: fieldHashes }),
 ]);
 
 export type Decision = z.infer<typeof decision>;

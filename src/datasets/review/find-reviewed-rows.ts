@@ -1,3 +1,5 @@
+// Finds the rows that a log of human review decisions refers to, by their fingerprints (hashes, stored as `names`).
+// A decision has lapsed if its row has since changed or gone.
 import { dirname, resolve } from "node:path";
 import { RecapkitError } from "../../support/errors.js";
 import { findSources } from "../find-sources.js";
@@ -38,15 +40,15 @@ export async function indexReviewedRows(
   return (name) => wanted.get(name) ?? [];
 }
 
-/** Like `indexReviewedRows`, for the other data files that these folders' logs cover. Files in `taken` are skipped. */
+/** Like `indexReviewedRows`, for the other data files that these folders' logs cover. It skips `inputFiles`. */
 export async function indexOtherFiles(
   folders: readonly string[],
-  taken: readonly string[],
+  inputFiles: readonly string[],
   kind: ReviewKind,
   decisions: readonly RowDecision[],
   options: ReadOptions,
 ): Promise<RowLookup<ReviewedRow>> {
-  const seen = new Set(taken.map((name) => resolve(name)));
+  const seen = new Set(inputFiles.map((name) => resolve(name)));
   const lookups: RowLookup<ReviewedRow>[] = [];
   // The user did not ask for these files, so one that cannot be read is treated as empty.
   const ignoreUnreadable = (error: unknown): undefined => {
@@ -100,11 +102,11 @@ export async function matchReviewLogs(
   const logs = await findDecisionLogs(sources);
   const decisions = activeDecisionsOfKind(logs, kind.name);
   const folders = logs.flatMap(({ folder }) => folder ?? []);
-  const taken = sources.map(({ name }) => name);
+  const inputFiles = sources.map(({ name }) => name);
   const matched = await matchWithinInput(
     decisions,
     (wanted) => indexReviewedRows(sources, kind, wanted, options),
-    (wanted) => indexOtherFiles(folders, taken, kind, wanted, options),
+    (wanted) => indexOtherFiles(folders, inputFiles, kind, wanted, options),
   );
   // The rest of a hub dataset is not downloaded to look for a row, so a missing row does not count as lapsed.
   const onHub = new Set(logs.flatMap(({ folder, log }) => (folder ? [] : log.map(({ id }) => id))));

@@ -7,7 +7,7 @@ import { CHOICE_HELP } from "./settle.js";
 
 const MAX_ROWS_SHOWN = 10;
 
-/** A row whose review no longer applies. */
+/** A row whose review has lapsed: the row changed or went after a person decided on it. */
 export interface LapsedRow {
   /** The row's current id, or its old one if the row is gone. */
   id: string;
@@ -21,7 +21,7 @@ export function toLapsedRow({ row, decisions, review }: Lapse<ReviewedRow>): Lap
   return { id: row?.id ?? decisions[0].row_id, place: row?.place ?? null, was: describeVerdict(review) };
 }
 
-/** The message that lists lapsed rows and tells the user how to settle them. */
+/** The message that lists lapsed rows and tells the user how to decide on them again. */
 export function formatLapsedRows(lapsed: readonly LapsedRow[], input: readonly string[]): string {
   const describe = ({ id, place, was }: LapsedRow): string =>
     `  ${excerpt(id)} was ${was}, and ${place ? `has changed (${describePlace(place)})` : "cannot be found"}`;

@@ -30,10 +30,11 @@ export interface MatchedDecisions<Target> {
 /** Returns the rows that have a given key or fingerprint. */
 export type RowLookup<Target> = (name: string) => readonly Target[];
 
+/** How a row matches a decision: it has the same content, was built from the same source, or only looks similar. */
 type MatchLevel = "content" | "source" | "similar";
 type Match = { decision: RowDecision; level: MatchLevel };
 
-/** The fingerprints by which to look up a decision's row, the most certain first. */
+/** The fingerprints (hashes, stored as `names`) by which to look up a decision's row, the most certain first. */
 export function searchOrder({ key, row_id, names }: RowDecision): [MatchLevel, string][] {
   const { content = [], source = [], similar = [idFingerprint(row_id)] } = names ?? {};
   const lists = { content: [...content, key], source, similar };
@@ -48,12 +49,12 @@ export function matchDecisions<Target extends { key: string }>(
   find: RowLookup<Target>,
 ): MatchedDecisions<Target> & { rows: Target[] } {
   const rows = new Map<string, { row: Target; matches: Match[] }>();
-  const settled = new Set(decisions.flatMap(({ settles = [] }) => settles));
+  const replacedIds = new Set(decisions.flatMap(({ settles = [] }) => settles));
   const unmatched: RowDecision[] = [];
   for (const decision of decisions) {
     const match = searchOrder(decision).find(([, name]) => find(name).length > 0);
     if (!match) {
-      if (!settled.has(decision.id)) unmatched.push(decision);
+      if (!replacedIds.has(decision.id)) unmatched.push(decision);
       continue;
     }
     for (const row of find(match[1])) {
@@ -83,13 +84,13 @@ export function matchDecisions<Target extends { key: string }>(
   return { byKey, lapses, rows: [...rows.values()].map(({ row }) => row) };
 }
 
-/** Splits the decisions matched to one row into the review that still applies and the review that has lapsed. */
+/** Splits a row's decisions into those in force and those lapsed. A source match keeps only a `reject` or a `clear`. */
 function splitByValidity(matches: readonly Match[]) {
-  const settled = new Set(matches.flatMap(({ decision }) => decision.settles ?? []));
+  const replacedIds = new Set(matches.flatMap(({ decision }) => decision.settles ?? []));
   let [inForce, lapsed] = [UNREVIEWED, UNREVIEWED];
   const decisions: RowDecision[] = [];
   for (const { decision, level } of matches) {
-    if (level !== "content" && settled.has(decision.id)) continue;
+    if (level !== "content" && replacedIds.has(decision.id)) continue;
     if (level !== "content") decisions.push(decision);
     const isVerdict = decision.action !== "edit" && decision.action !== "discard";
     if (level === "content" || (level === "source" && isVerdict && decision.action !== "accept")) {

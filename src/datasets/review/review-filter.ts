@@ -41,7 +41,7 @@ export class InputReview {
     private readonly acceptedOnly = false,
   ) {}
 
-  /** Loads the reviews of these files. It throws if a decision on one of the job's rows has lapsed. */
+  /** Loads the reviews of these files. It throws if a decision has lapsed, which means that its row changed or went. */
   static async load(sources: readonly Source[], kind: ReviewKind, settings: ReviewSettings): Promise<InputReview> {
     const { input, split, acceptedOnly } = settings;
     const { byKey, lapses } = await matchReviewLogs(sources, kind, settings);

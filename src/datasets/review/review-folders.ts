@@ -4,7 +4,8 @@ import { hasCard } from "../find-sources.js";
 
 /** How many folders are searched, from a data file's own upwards. Three reach the root from `full/train/0.parquet`. */
 const LEVELS = 3;
-const CONFIGS = ["data", "full"];
+/** A built dataset has the same rows in two Hugging Face configs, each in its own folder under the dataset's root. */
+const CONFIG_FOLDERS = ["data", "full"];
 
 /**
  * The folders whose review logs may cover a data file: its own, and each parent up to the dataset's root. New decisions
@@ -14,8 +15,8 @@ export function reviewFolders(file: string): string[] {
   const ancestors = Array.from({ length: LEVELS }, (_, level) => resolve(dirname(file), "../".repeat(level)));
   const hasBothConfigs = (folder: string, level: number): boolean =>
     level > 0 &&
-    CONFIGS.includes(basename(ancestors[level - 1])) &&
-    CONFIGS.every((name) => existsSync(join(folder, name)));
+    CONFIG_FOLDERS.includes(basename(ancestors[level - 1])) &&
+    CONFIG_FOLDERS.every((name) => existsSync(join(folder, name)));
   const root = ancestors.findIndex((folder, level) => hasCard(folder) || hasBothConfigs(folder, level));
   return ancestors.slice(0, Math.max(0, root) + 1);
 }

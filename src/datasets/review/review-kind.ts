@@ -4,7 +4,9 @@ import type { Source } from "../source.js";
 import type { FieldHashes, RowFingerprints } from "./decisions.js";
 
 export interface RowIdentity {
+  /** A hash of the row exactly as it is. */
   key: string;
+  /** Looser hashes, by which a person's review decision finds the row again after its key has changed. */
   names: RowFingerprints;
   /** The id that the row itself holds. An id made from its position is not used, since positions shift. */
   ownId: string | undefined;

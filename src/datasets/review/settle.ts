@@ -1,7 +1,7 @@
 import { type FieldHashes, isEdited, type NewDecision, type RowFingerprints } from "./decisions.js";
 import type { Lapse } from "./match-decisions.js";
 
-/** What a person can do about decisions that have lapsed because their row changed. */
+/** How a person can settle (resolve) review decisions that have lapsed because their row changed. */
 export const CHOICES = ["keep", "reject", "discard"] as const;
 export type Choice = (typeof CHOICES)[number];
 
@@ -11,7 +11,7 @@ export const CHOICE_HELP: Record<Choice, string> = {
   discard: "forget the decisions, and take the rows as unreviewed",
 };
 
-/** A row's id, key and fingerprints, as a decision records them. */
+/** A row as a decision records it: `key` hashes it exactly, `names` loosely, and `parts` by each editable field. */
 export interface IdentifiedRow {
   id: string;
   key: string;

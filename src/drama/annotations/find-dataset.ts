@@ -19,7 +19,7 @@ export function isCompanionFile(path: string): boolean {
   return COMPANION.test(path);
 }
 
-/** Finds the annotation files of every split, since a row's split may come from its `stage` and not its file. */
+/** Finds the annotation files of every split, since a row's `stage` column, not its file, may give its split. */
 export async function findAnnotations(
   settings: FindOptions & { input: string[]; graphs?: string[] },
 ): Promise<Source[]> {
@@ -40,7 +40,7 @@ export async function findAnnotations(
   );
 }
 
-/** Whether every input is a folder that `drama build` made with no model. */
+/** Whether every input is a folder that `drama build` made with no model, and so has video clips but no questions. */
 export function hasOnlyClips(inputs: readonly string[]): boolean {
   return inputs.map(readReport).every((report) => report?.job === dramaBuild.name && !field(report, "model"));
 }
@@ -50,7 +50,7 @@ export function refuseOnlyClips(inputs: readonly string[]): void {
     throw new RecapkitError("no_rows", `${inputs.join(", ")} has clips but no questions. Build it again with --model.`);
 }
 
-/** The folders that may hold a local input's graphs and clips. */
+/** The folders that may hold an input's scene graphs and clips. `data` and `full` are subfolders of a built dataset. */
 export function datasetFoldersOf(input: string): string[] {
   const info = statSync(input, { throwIfNoEntry: false });
   if (!info) return [];

@@ -13,7 +13,7 @@ export function hasEvent(graph: unknown, whose: string): boolean {
   return checkGraph(graph, whose).nodes.some((node) => normalizeNode(node).kind === "event");
 }
 
-/** Returns a fault if the graph cannot be a reward's reference at all: it is absent, malformed or has no event. */
+/** Returns a fault if no caption can be scored against this scene graph: it is absent, malformed or has no event. */
 export function findFatalGraphFault(graph: unknown): Fault | undefined {
   if (graph === undefined || graph === null) return NO_GRAPH;
   try {

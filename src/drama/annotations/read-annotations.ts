@@ -4,7 +4,7 @@ import type { Source } from "../../datasets/source.js";
 import { type Fault, RecapkitError } from "../../support/errors.js";
 import { CLIP_FIELDS, readText } from "./clip.js";
 
-/** The values of M-Drama's `stage` column, which says what a row is used for. */
+/** The values of the `stage` column of M-Drama, a video QA dataset. It says what a row is used for. */
 export const STAGES = ["SFT", "SFT+RL", "test"] as const;
 export type Stage = (typeof STAGES)[number];
 
@@ -14,7 +14,7 @@ export const COLUMN_NAMES: string[] =
 
 /** A row that could be read, though its fields may be faulty. */
 export interface AnnotationRow {
-  /** The qid, or else the row's number. */
+  /** The question's id (`qid`), or else the row's number. */
   id: string;
   place: Place;
   progress: number;
@@ -22,13 +22,13 @@ export interface AnnotationRow {
   split: string;
   /** Undefined if the row has no stage, or an unknown one. */
   stage: Stage | undefined;
-  /** Set by `readWithLeakCheck` if the row's footage is also in a held-out split. */
+  /** Set by `readWithLeakCheck` if some of the row's video is also in a held-out split. */
   leak?: Fault;
 }
 
 export type Annotation = AnnotationRow | (Pick<AnnotationRow, "id" | "place" | "progress"> & { fault: Fault });
 
-const SPELLINGS = new Map<string, Stage>([
+const STAGE_BY_SPELLING = new Map<string, Stage>([
   ["sft", "SFT"],
   ["sftrl", "SFT+RL"],
   ["rl", "SFT+RL"],
@@ -36,7 +36,7 @@ const SPELLINGS = new Map<string, Stage>([
 ]);
 
 export function readStage(text: string): Stage | undefined {
-  return SPELLINGS.get(fieldKey(text).replace(/[+,&/]/g, ""));
+  return STAGE_BY_SPELLING.get(fieldKey(text).replace(/[+,&/]/g, ""));
 }
 
 /** Streams the rows of every split, with each row's split and stage. Each command parses the other fields itself. */

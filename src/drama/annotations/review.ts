@@ -17,7 +17,7 @@ import { tryParse } from "./try-parse.js";
 
 /** The columns that a reviewer may edit. In an edit of `candidates`, each option is one line. */
 const EDITABLE = ["question", "candidates", "answer", "thinking"];
-/** `drama build` ends a clip's id with a hash of its footage, which survives renaming and reordering. */
+/** `drama build` ends a clip's id with a hash of its footage (the video content), which survives renaming and reordering. */
 const FOOTAGE_HASH = /_\d{3,}_([0-9a-f]{6})$/;
 
 /** Tells the review system how to read and identify drama question rows. */
@@ -33,8 +33,9 @@ export const QUESTION_REVIEW: ReviewKind = {
 };
 
 /**
- * Computes the hashes by which a stored review decision finds its row again, from exact to loose. The `source` hashes
- * cover only the question and its footage, so they survive new ids, a new answer and shuffled options.
+ * Computes the hashes by which a stored review decision finds its row again: `content` (exact), `source` and `similar`
+ * (loose). `source` covers only the question and its footage, so it survives new ids, a new answer and shuffled options.
+ * Strings such as "mark" and "story" are arbitrary tags that keep the kinds of hash apart.
  */
 export function questionIdentity(row: Row): RowIdentity {
   const key = questionKey(row);
@@ -44,17 +45,17 @@ export function questionIdentity(row: Row): RowIdentity {
   const times = span && [span.start, span.end].map((seconds) => Math.round(seconds * 100));
   const footageHash = FOOTAGE_HASH.exec(videoId ?? "")?.[1];
   const caption = toFingerprint(readText(row, ["caption"]));
-  // An id may be reused for other footage, so it counts only together with the caption.
-  const footages = [
+  // Up to three ways to identify the footage. An id may be reused for other footage, so it is paired with the caption.
+  const footageIds = [
     footageHash && ["mark", footageHash, times],
     url && times && ["cut", url, times],
     ["id", videoId, caption],
   ].filter(Boolean);
   const withEachFootage = (...parts: unknown[]): string[] =>
-    footages.map((footage) => toFingerprint(footage, ...parts));
+    footageIds.map((footage) => toFingerprint(footage, ...parts));
   const choices = options.map(optionText).sort();
   const correct = options.length > 0 ? optionText(options[LETTERS.indexOf(answer)]) : answer;
-  // These match a built question whose video was cut at another height or other times, and perhaps renamed too.
+  // These match a built question whose clip was cut again at another resolution or time, and perhaps renamed.
   const recut = (): string[] => [
     toFingerprint("story", times, caption, question),
     toFingerprint("upload", url, question, correct),
@@ -65,7 +66,7 @@ export function questionIdentity(row: Row): RowIdentity {
     ownId: qid,
     names: {
       content: [
-        toFingerprint(key, footages),
+        toFingerprint(key, footageIds),
         ...withEachFootage("content", toFingerprint(question, options, answer, thinking)),
       ],
       source: [...withEachFootage("choices", question, choices), ...withEachFootage("question", question)],

@@ -19,7 +19,7 @@ export interface Task {
   caption: string | undefined;
 }
 
-/** Each task type as M-Drama's `q_type` column spells it. */
+/** Each task type as the M-Drama dataset's `q_type` column spells it. OE is open-ended. */
 export const Q_TYPES: Record<TaskType, string> = { MC: "MC", OE: "OE", SUMMARY: "summary" };
 
 /** Throws a `RowError` if the row's question cannot be asked or graded. */

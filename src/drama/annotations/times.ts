@@ -6,15 +6,15 @@ import { VIDEO_LIMITS } from "../video/probe.js";
 
 const DAY = 86_400;
 const MAX_CHARS = 100;
-const LONGEST_IN_WHOLE_MINUTES = 20 * 60;
+const SUSPECT_CLIP_SECONDS = 20 * 60;
 /** Spreadsheets store times as fractions of a day. No clip ends before 0.25 s, so a smaller number is one. */
 const MAX_DAY_FRACTION = 0.25;
 
 const NUMBER = String.raw`\d+(?:\.\d+)?`;
 const HH_MM_SS = /^(\d\d):([0-5]\d):([0-5]\d)$/;
-const PLAIN = /^(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
+const PLAIN_NUMBER = /^(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const CLOCK = new RegExp(String.raw`^(?:(\d+):)?(\d+):(${NUMBER})$`);
-const UNITS = new RegExp(
+const WITH_UNITS = new RegExp(
   `^(?:p(?:0d)?t)?(?:(${NUMBER})(?:h|hrs?|hours?|小?时))?(?:(${NUMBER})(?:m|mins?|minutes?|分钟?))?(?:(${NUMBER})(?:s|secs?|seconds?|秒))?$`,
 );
 /** The date that a spreadsheet or pandas puts before a time of day, and the zone after it. */
@@ -26,7 +26,7 @@ const AM_PM = /([ap])\.? ?m\.?|(上|下)午/;
 /** Parses a clip's start and end, in any form that a person, a spreadsheet or a data frame may write them. */
 export function parseSpan(startValue: unknown, endValue: unknown): Span {
   const texts = [startValue, endValue].map(toTimeText);
-  const isSmall = (text: string): boolean => PLAIN.test(text) && Number(text) < MAX_DAY_FRACTION;
+  const isSmall = (text: string): boolean => PLAIN_NUMBER.test(text) && Number(text) < MAX_DAY_FRACTION;
   const endIsDayFraction = isSmall(texts[1]);
   if (endIsDayFraction && Number(texts[1]) > 0 && !texts.some((text) => /\.\d{5}|e-/i.test(text)))
     throw tooFewDigits("end_time", texts[1]);
@@ -45,7 +45,7 @@ export function parseSpan(startValue: unknown, endValue: unknown): Span {
 
 /** Refuses a very long clip in whole minutes, the sign that a spreadsheet took `01:05` for hours and minutes. */
 export function requireClipLength({ start, end }: Span): void {
-  if (end - start <= LONGEST_IN_WHOLE_MINUTES || start % 60 > 0 || end % 60 > 0) return;
+  if (end - start <= SUSPECT_CLIP_SECONDS || start % 60 > 0 || end % 60 > 0) return;
   throw new RowError(
     "bad_times",
     `It runs from ${formatClock(start)} to ${formatClock(end)}, which is how a spreadsheet saves ${formatClock(start / 60)} to ${formatClock(end / 60)}. Write those, or if it is that long, move an end by a second.`,
@@ -80,8 +80,8 @@ export function parseSeconds(written: string): number | undefined {
     .replaceAll(" ", "")
     .replace(/^(\d\d?)\.(\d\d)\.(?=\d\d)/, "$1:$2:")
     .replace(/(?<=:\d+),/, ".");
-  if (PLAIN.test(text) && !amPm) return Number(text);
-  const parts = CLOCK.exec(text) ?? (amPm || !/\d/.test(text) ? null : UNITS.exec(text));
+  if (PLAIN_NUMBER.test(text) && !amPm) return Number(text);
+  const parts = CLOCK.exec(text) ?? (amPm || !/\d/.test(text) ? null : WITH_UNITS.exec(text));
   if (!parts) return undefined;
   const [hours, minutes, seconds] = parts.slice(1).map((part) => Number(part ?? 0));
   const overflows = text.includes(":") && (seconds >= 60 || (parts[1] !== undefined && minutes >= 60));
@@ -94,11 +94,12 @@ export function parseSeconds(written: string): number | undefined {
 /** Converts a fraction of a day to seconds, or throws if it has too few digits to be exact. */
 function parseDayFraction(text: string, name: string): number {
   const [digits, exponent = "0"] = text.split(/e/i);
-  const lastDigit = DAY * 10 ** (Number(exponent) - (digits.split(".")[1]?.length ?? 0));
+  const precisionSeconds = DAY * 10 ** (Number(exponent) - (digits.split(".")[1]?.length ?? 0));
   const seconds = Number(text) * DAY;
   const distanceToWhole = Math.abs(seconds - Math.round(seconds));
-  if (distanceToWhole < 1e-4 || (lastDigit < 1 && distanceToWhole <= 0.501 * lastDigit)) return Math.round(seconds);
-  if (lastDigit < 0.1) return round(seconds, 3);
+  if (distanceToWhole < 1e-4 || (precisionSeconds < 1 && distanceToWhole <= 0.501 * precisionSeconds))
+    return Math.round(seconds);
+  if (precisionSeconds < 0.1) return round(seconds, 3);
   throw tooFewDigits(name, text);
 }
 

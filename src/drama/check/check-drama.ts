@@ -39,7 +39,7 @@ export interface DramaCheckReport {
 const MAX_LISTED_FAULTS = 200_000;
 
 /**
- * Validates annotations in M-Drama's layout, with their graphs and clips, and describes them.
+ * Validates video QA rows in the M-Drama dataset's layout, with their scene graphs and clips, and gathers statistics.
  *
  * @example const { faults } = await checkDrama({ input: "hf:yixin1121/M-Drama", clips: "clips" });
  */
@@ -91,12 +91,12 @@ export async function checkDrama(options: DramaCheckOptions): Promise<DramaCheck
   }
   const fileFaults = folder === undefined ? undefined : await checkClipFiles(clips, folder, settings);
   for (const [index, fault] of (fileFaults ?? []).entries()) addFault(clips[index], fault);
-  // Splits are compared after the files are checked, since checking caches the footage that comparing needs.
+  // Looks for video content that is in two splits. This comes after the file check, which caches downscaled frames.
   await addHeldOutFiles(collector, sources, settings);
   const allClips = await collector.finish();
   const order = new Map(sources.map(({ name }, index) => [name, index]));
-  const shared = await checkSplits(allClips, (clip) => order.has(clip.place.file) && isInChosenSplit(clip), settings);
-  for (const [clip, fault] of shared) if (!inTwoSplits.has(clip.place)) addFault(clip, fault);
+  const leaks = await checkSplits(allClips, (clip) => order.has(clip.place.file) && isInChosenSplit(clip), settings);
+  for (const [clip, fault] of leaks) if (!inTwoSplits.has(clip.place)) addFault(clip, fault);
 
   const sharedUploads = countSharedUploads(allClips);
   const notes = [

@@ -3,7 +3,7 @@ import { findSharedFootage, sharedFootageFault, splitRank } from "../splits/shar
 import type { CompareOptions } from "../splits/shared-pictures.js";
 import type { SplitClip } from "../splits/split-clips.js";
 
-/** Finds footage that is in two splits. The fault goes to the held-out clip if it is checked, else to the other. */
+/** Finds video content that is in two splits. The fault goes to the held-out clip if `isChecked`, else to the other. */
 export async function checkSplits(
   clips: readonly SplitClip[],
   isChecked: (clip: SplitClip) => boolean,
@@ -25,7 +25,7 @@ export async function checkSplits(
   return faults;
 }
 
-/** How many uploads have clips in more than one split. */
+/** How many uploads (source videos) have clips in more than one split. */
 export function countSharedUploads(clips: readonly SplitClip[]): number {
   const splitsByUpload = new Map<string, Set<string>>();
   for (const { split, uploadSpans } of clips) {

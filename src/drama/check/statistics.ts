@@ -13,6 +13,7 @@ export interface SplitStatistics {
   chinese_clips: number;
   /** Null where no graphs were read. */
   graphs: number | null;
+  /** The number of source videos that the clips were cut from. */
   uploads: number;
   hours: number;
 }

@@ -8,13 +8,13 @@ import { computeFingerprint, type Fingerprint } from "../video/fingerprint/finge
 import { FootageReader } from "../video/fingerprint/footage.js";
 import { parseFraction, probeVideo, type Video } from "../video/probe.js";
 
-/** Seconds that a clip may be too short. Published times are rounded, so a clip may end after its upload does. */
+/** Seconds that a clip may be too short. Published times are rounded, so it may end after its source video does. */
 const MAX_SHORTFALL = 1;
 /** Seconds that a clip may be too long. Other tools' cuts run over by a few frames. */
 const MAX_EXCESS = 0.25;
 
 async function decodeAndFingerprint(clip: Video, signal?: AbortSignal): Promise<Fingerprint> {
-  // The footage is cached now, so that comparing the splits need not decode the clip again.
+  // This caches downscaled frames, so that the search for clips shared between splits need not decode them again.
   const footage = new FootageReader();
   const { fingerprint, seconds, firstError } = await computeFingerprint(clip, signal, footage.add);
   if (firstError) throw new RowError("bad_video", `It is damaged (${firstError}).`);
@@ -23,7 +23,7 @@ async function decodeAndFingerprint(clip: Video, signal?: AbortSignal): Promise<
   return fingerprint;
 }
 
-/** Decodes a clip and returns its fingerprint. Throws a `RowError` if it is damaged or is not as long as `span`. */
+/** Decodes a clip and returns its perceptual fingerprint. Throws a `RowError` if it is damaged or does not fit `span`. */
 export async function inspectClip(path: string, span: Span | undefined, signal?: AbortSignal): Promise<Fingerprint> {
   const clip = await probeVideo(path, signal);
   const wanted = span ? span.end - span.start : clip.duration;

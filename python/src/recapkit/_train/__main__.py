@@ -1,4 +1,4 @@
-"""`python -m recapkit._train JOB STEP`, where STEP is `prepare`, `convert` or a stage's name."""
+"""`python -m recapkit._train JOB_FILE STEP`, where STEP is `prepare`, `convert` or the name of a training stage."""
 
 import gc
 import os

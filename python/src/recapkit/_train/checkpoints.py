@@ -14,7 +14,7 @@ from transformers import TrainerCallback
 from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
 
-COMPLETE_MARKER = "whole"
+COMPLETE_MARKER = "whole"  # The name of an empty file that is added to a fully written checkpoint.
 
 Scores = TypeVar("Scores")
 
@@ -74,7 +74,7 @@ class CheckpointCallback(TrainerCallback):
 
 
 def save_finished_steps(trainer: Any) -> None:
-    """Saves a checkpoint during scoring, when the weights are still the last step's. Every process must call it."""
+    """Checkpoints the last finished step from within the next, before its update. Every process must call it."""
     # All processes agree on this before any of them starts to save.
     is_needed = all(gather_object([trainer.state.global_step > saved_step(Path(trainer.args.output_dir))]))
     if is_needed:

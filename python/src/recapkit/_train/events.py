@@ -1,4 +1,4 @@
-"""Events for the CLI: JSON lines on stdout, prefixed to tell them apart from what the libraries print."""
+"""Sends events to the parent CLI process, as JSON lines on stdout. A prefix tells them apart from other output."""
 
 from __future__ import annotations
 

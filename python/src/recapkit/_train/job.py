@@ -11,7 +11,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Stage:
-    name: str
+    name: str  # A stage is one phase of training, such as "sft" or "rl".
     # The model to start from, and the folder to write the trained model to.
     base: str
     target: str
@@ -24,7 +24,7 @@ class Stage:
     accumulation: int
     learning_rate: float
     schedule: str
-    warmup: float
+    warmup: float  # A share of the steps.
     weight_decay: float
 
 

@@ -1,4 +1,4 @@
-"""Decoding with finished blocks evicted, for Transformers models. It needs the `train` extra."""
+"""Decoding that evicts each reasoning block from the KV cache once it is summarised. It needs the `train` extra."""
 
 from recapkit.memento._eviction import Eviction
 from recapkit.memento._generate import Response, generate

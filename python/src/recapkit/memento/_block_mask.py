@@ -1,4 +1,4 @@
-"""Attention under the block mask, without a dense mask or any work for hidden keys.
+"""Attention in which each reasoning block is evicted (hidden from later tokens) once summarised, with no dense mask.
 
 Between two evictions, every query sees the same earlier tokens. A row is therefore cut into segments at its evictions.
 Each is ordinary causal attention over the keys gathered for it, which every SDPA kernel can differentiate.
@@ -44,19 +44,19 @@ class BlockMask:
         sdpa = partial(scaled_dot_product_attention, scale=scale, dropout_p=dropout)
         outputs = []
         for q, k, v, positions in zip(query.split(self._sizes, 2), keys, values, self._key_positions):
-            size, count = q.shape[2], k.shape[2]
-            slides = window is not None and positions[-1] - positions[0] >= window
-            if size == count and not slides:
+            query_count, key_count = q.shape[2], k.shape[2]
+            exceeds_window = window is not None and positions[-1] - positions[0] >= window
+            if query_count == key_count and not exceeds_window:
                 outputs.append(sdpa(q, k, v, is_causal=True))
-            elif q.is_cuda and not slides:
-                outputs.append(sdpa(q, k, v, causal_lower_right(size, count)))
+            elif q.is_cuda and not exceeds_window:
+                outputs.append(sdpa(q, k, v, causal_lower_right(query_count, key_count)))
             else:
-                end = count - size
+                end = key_count - query_count
                 for tile in q.split(TILE, 2):
                     end += tile.shape[2]
                     mask = (
                         _sliding_window_mask(window, tile, positions[:end])
-                        if window and slides
+                        if window and exceeds_window
                         else self._causal_mask(tile, end)
                     )
                     seen = slice(end - mask.shape[1], end)

@@ -1,4 +1,4 @@
-"""A KV cache whose cells are freed and reused. Attention ignores the order of keys, so nothing has to move."""
+"""A KV cache whose cells, one per token, are freed and reused. Attention ignores key order, so nothing has to move."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from recapkit.memento._block_mask import BlockMask
 from recapkit.memento._eviction import HiddenSpan
 
 FREE = -1
-GROWTH = 128
+GROWTH_CELLS = 128
 
 
 class EvictingCache:
@@ -32,9 +32,9 @@ class EvictingCache:
         """Assigns each row's next token to its first free cell, and grows the cache if a row has none."""
         self._prompt_mask = None
         if not (self._positions == FREE).any(1).all():
-            self._positions = pad(self._positions, (0, GROWTH), value=FREE)
+            self._positions = pad(self._positions, (0, GROWTH_CELLS), value=FREE)
             for layer, states in self._layers.items():
-                self._layers[layer] = [pad(each, (0, 0, 0, GROWTH)) for each in states]
+                self._layers[layer] = [pad(each, (0, 0, 0, GROWTH_CELLS)) for each in states]
         self._newest = (torch.arange(len(positions), device=positions.device), self._positions.argmin(1))
         self._positions[self._newest] = positions
 

@@ -1,4 +1,4 @@
-"""The decoding loop, on token ids."""
+"""The decoding loop, on token ids. It evicts each reasoning block from the KV cache once the block is summarised."""
 
 from __future__ import annotations
 
@@ -37,8 +37,8 @@ class Rollout:
     logprobs: list[float] = field(default_factory=list)
     # False for a token that the eviction rule forced.
     was_sampled: list[bool] = field(default_factory=list)
-    evicted: int = 0
-    peak: int = 0
+    evicted: int = 0  # The number of tokens that have left the cache.
+    peak: int = 0  # The most tokens that were in the cache at once.
 
     @property
     def length(self) -> int:

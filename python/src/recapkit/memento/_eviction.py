@@ -1,4 +1,7 @@
-"""The eviction rule. `test/vectors/eviction.jsonl` checks that it matches the TypeScript one."""
+"""Decides when to evict a block of reasoning, which hides it from attention so that only its summary remains.
+
+`test/vectors/eviction.jsonl` checks that this rule matches the TypeScript one.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +15,10 @@ from typing import NamedTuple
 class Eviction:
     """The eviction settings, named as in `recapkit memento generate`."""
 
-    keep_last_n_blocks: int = 0
-    mask_delimiters: bool = False
-    keep_last_block_for_answer: bool = False
-    max_block_tokens: int = 0
+    keep_last_n_blocks: int = 0  # How many summarised blocks stay visible. -1 keeps them all.
+    mask_delimiters: bool = False  # Also hides a block's own start and end tokens.
+    keep_last_block_for_answer: bool = False  # Delays each eviction until the next block starts.
+    max_block_tokens: int = 0  # Forces a block to end at this length. 0 is no limit.
 
 
 NO_EVICTION = Eviction(keep_last_n_blocks=-1)
@@ -65,12 +68,12 @@ class EvictionRule:
 
     def _advance(self, token: int, position: int) -> bool:
         """Updates the state, and returns whether evictions happen after this token."""
-        marks, masks = self._delimiters, self._settings.mask_delimiters
+        marks, hides_delimiters = self._delimiters, self._settings.mask_delimiters
         if token == marks.block_start:
-            self._state, self._start = "block", position if masks else position + 1
+            self._state, self._start = "block", position if hides_delimiters else position + 1
             return self._settings.keep_last_block_for_answer
         if token == marks.block_end and self._state == "block":
-            self._state, self._end = "after_block", position + 1 if masks else position
+            self._state, self._end = "after_block", position + 1 if hides_delimiters else position
         elif token == marks.summary_start and self._state in ("block", "after_block"):
             self._state, self._end = "summary", position if self._state == "block" else self._end
         elif token == marks.summary_end and self._state == "summary":

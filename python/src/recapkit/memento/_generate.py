@@ -15,7 +15,7 @@ Prompt = str | Sequence[Mapping[str, Any]] | Sequence[int]
 
 @dataclass(frozen=True)
 class Response:
-    # Includes the delimiters, but not the end token.
+    # Includes the tokens that delimit blocks and summaries, but not the end token.
     text: str
     token_ids: list[int]
     # Each token's log-probability, before the temperature is applied.
@@ -40,7 +40,7 @@ def generate(
 ) -> list[Response]:
     """One response for each prompt, which is a user's message, a list of chat turns, or token ids.
 
-    `eviction` is by default what the model was trained with. Nothing in a prompt is evicted.
+    `eviction` says when summarised reasoning leaves the KV cache, by default as in training. Prompts are never evicted.
 
     >>> generate(model, tokenizer, ["How many primes are below 100?"])[0].text  # doctest: +SKIP
     """
@@ -50,15 +50,15 @@ def generate(
         raise RecapkitError("`max_tokens` and `batch_size` must be 1 or more, and `temperature` 0 or more.")
     settings = eviction or saved_eviction(model.config)
     delimiters = delimiter_ids(tokenizer, required=settings.keep_last_n_blocks >= 0)
-    positions = context_length(model.config)
+    context_tokens = context_length(model.config)
     rollouts = []
     for index, prompt in enumerate(prompts):
         ids = _ids_of(prompt, tokenizer)
-        if not 0 < len(ids) < positions:
-            raise RecapkitError(f"Prompt {index} has {len(ids):,} tokens. The model takes 1 to {positions - 1:,}.")
+        if not 0 < len(ids) < context_tokens:
+            raise RecapkitError(f"Prompt {index} has {len(ids):,} tokens. The model takes 1 to {context_tokens - 1:,}.")
         rule = EvictionRule(delimiters, settings, len(ids))
         random = Random(None if seed is None else f"{seed} {index}")
-        rollouts.append(Rollout(ids, min(max_tokens, positions - len(ids)), rule, random))
+        rollouts.append(Rollout(ids, min(max_tokens, context_tokens - len(ids)), rule, random))
     stops = stop_token_ids(model, tokenizer)
     decode(model, rollouts, Sampling(stops, temperature, top_p, top_k), batch_size)
     return [

@@ -1,6 +1,6 @@
 """For EasyR1: set `worker.reward.reward_function` to this file. Its `reward_function_kwargs` go to `RewardClient`.
 
-EasyR1 passes a reward only the row's answer, so put the rest of the row into it with `recapkit.pack`.
+EasyR1 gives a reward function only the answer column, so store the whole row in that column with `recapkit.pack`.
 """
 
 from __future__ import annotations

@@ -1,6 +1,7 @@
 """For SAGA's fork of EasyR1: set `worker.reward.reward_function` to this file, and change nothing else.
 
-The fork gives the caption its own advantage, so `overall` here is the outcome alone.
+The fork gives a reply's video caption its own advantage, so `overall` is only the outcome: accuracy mixed with format.
+Scores are read from `filled`, in which the reward server imputes any that it could not compute.
 """
 
 from __future__ import annotations

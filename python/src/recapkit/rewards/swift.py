@@ -21,7 +21,7 @@ __all__ = ["DramaReward"]
 
 
 class DramaReward:
-    """The combined reward. It reads `solution`: the answer, or the whole row as `recapkit.pack` writes it."""
+    """Rewards a reply's answer, format and video caption. `solution` holds the answer, or a `recapkit.pack`ed row."""
 
     def __init__(self, args: Any = None, **settings: Any) -> None:
         self._client = RewardClient(**settings)
@@ -33,7 +33,7 @@ class DramaReward:
         for index, completion in enumerate(completions):
             row = {name: columns[name][index] for name in FIELDS if name in columns}
             rollouts.append({"response": completion, "ground_truth": merged_reference(row.pop("solution"), row)})
-        # Failed parts are imputed, because ms-swift would count a None as 0.
+        # `fill` imputes any score that could not be computed, into `filled`, because ms-swift would count a None as 0.
         results = score_or_raise(self._client, rollouts, fill=True)
         if is_distributed(columns.get("trainer_state")):
             return impute_group_means(rollouts, results, columns["trainer_state"])

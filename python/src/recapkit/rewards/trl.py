@@ -20,12 +20,12 @@ _TAG = re.compile(r"</?(?:caption|think|answer)>")
 
 
 class DramaReward:
-    """The combined reward: `GRPOTrainer(reward_funcs=DramaReward(graphs="gt_graphs.json"), ...)`.
+    """Rewards a reply's answer, format and video caption: `GRPOTrainer(reward_funcs=DramaReward(...), ...)`.
 
-    It reads the dataset's `answer`, and `video_id`, `graph` or `caption`. A rollout that cannot be scored gives no
-    advantage: it gets None where TRL leaves that out, and otherwise its group's mean. With `fill=True` only the failed
-    part takes the mean. Tags that are special tokens, which TRL removes, are read with the trainer's tokenizer, or with
-    `tokenizer`. Other arguments go to `RewardClient`.
+    It reads the dataset's `answer`, and `video_id`, `graph` or `caption`. A rollout that cannot be scored gets no
+    advantage: its reward is None, or its group's mean if TRL would count a None as 0. With `fill=True` only the score
+    that failed is imputed. TRL strips tags such as `<think>` if they are special tokens, so the reply is then decoded
+    again, with `tokenizer` or the trainer's own. Other arguments, such as `graphs`, go to `RewardClient`.
     """
 
     def __init__(self, url: str | None = None, *, fill: bool = False, tokenizer: Any = None, **settings: Any) -> None:
@@ -54,12 +54,13 @@ class DramaReward:
         if "log_metric" in columns:
             _log_parts(results, columns["log_metric"])
         state = columns.get("trainer_state")
-        if is_distributed(state) if self._fill else _adds_none_as_zero(trainer):
+        # With `fill` the server has imputed already, but a group that spans processes needs one mean across them.
+        if is_distributed(state) if self._fill else _trl_counts_none_as_zero(trainer):
             return impute_group_means(rollouts, results, state)
         return [(result["filled"] if self._fill else result)["reward"] for result in results]
 
 
-def _adds_none_as_zero(trainer: Any) -> bool:
+def _trl_counts_none_as_zero(trainer: Any) -> bool:
     version = re.findall(r"\d+", getattr(sys.modules.get("trl"), "__version__", "1.10"))
     return tuple(map(int, version[:2])) < (1, 10) or len(getattr(trainer, "reward_funcs", ())) > 1
 

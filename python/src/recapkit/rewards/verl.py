@@ -50,6 +50,7 @@ def compute_score_batch(
         for response, truth, info in zip(solution_strs, ground_truths, extra_infos)
     ]
     client = shared_client({name: value for name, value in settings.items() if name not in _VERL_ARGUMENTS})
+    # In `filled`, the reward server has imputed any score that it could not compute.
     return [
         {"score": float(result["filled"]["reward"]), **logged_parts(result)}
         for result in score_or_raise(client, rollouts, fill=True)

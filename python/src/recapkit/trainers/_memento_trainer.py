@@ -15,14 +15,15 @@ from recapkit.memento._attention import memento_attention
 from recapkit.memento._eviction import NO_EVICTION, Eviction
 from recapkit.memento._model_info import delimiter_ids, saved_eviction
 
-AS_GIVEN = {"skip_prepare_dataset": True}
+SKIP_PREPARATION = {"skip_prepare_dataset": True}
 
 
 class MementoTrainer(SFTTrainer):
     """A stage of `recapkit memento train`, on the rows of `memento export`. `model` is a name or a folder.
 
-    Stage 1 adds the delimiters and has full attention. Stage 2 hides each block after its memento, as `eviction` says.
-    The control adds and hides nothing. Every weight is trained, the loss is on the response alone, and no row is cut.
+    A memento is the summary after a block of reasoning. Stage 1 adds the tokens that delimit both, with full attention.
+    Stage 2 also hides each block after its memento, as `eviction` says. "control" is a baseline that does neither.
+    Every weight is trained, the loss is on the response alone, and no row is truncated.
     """
 
     def __init__(
@@ -47,7 +48,11 @@ class MementoTrainer(SFTTrainer):
         super().__init__(
             loaded,
             replace(
-                args, model_init_kwargs=None, max_length=None, remove_unused_columns=False, dataset_kwargs=AS_GIVEN
+                args,
+                model_init_kwargs=None,
+                max_length=None,
+                remove_unused_columns=False,
+                dataset_kwargs=SKIP_PREPARATION,
             ),
             Collator(delimiter_ids(tokenizer, required=False), eviction if stage == 2 else NO_EVICTION),
             train_dataset=_encoded(train_dataset, tokenizer),

@@ -30,7 +30,7 @@ def frames_as_images(processor: Any, **sampling: float) -> Callable[[Mapping[str
     Each frame comes after its timestamp, as in `recapkit drama eval --frames-as images`.
     """
     remove_think_prefill(processor)
-    # Qwen3-VL would enlarge an image of under 65,536 pixels.
+    # Lowers the processor's minimum area, since Qwen3-VL would otherwise enlarge any frame of under 65,536 pixels.
     processor.image_processor.size["shortest_edge"] = sampling["min_pixels"] // 2
 
     def transform(batch: Mapping[str, Any]) -> dict[str, Any]:

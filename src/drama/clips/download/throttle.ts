@@ -8,11 +8,11 @@ const FIRST_PAUSE_SECONDS = 10;
 export class DownloadThrottle {
   private nextUploadAt = 0;
   private pausedUntil = 0;
-  private waited = 0;
+  private secondsPaused = 0;
 
   constructor(private readonly settings: Pick<DownloadSettings, "sleep" | "maxWait">) {}
 
-  /** Waits until a call may start, and returns that time. Only the first call for each upload waits for `--sleep`. */
+  /** Waits until a call may start, and returns that time. Only the first call for each video waits for `--sleep`. */
   async wait(isNewUpload: boolean, signal: AbortSignal): Promise<number> {
     for (;;) {
       const wait = Math.max(this.pausedUntil, isNewUpload ? this.nextUploadAt : 0) - Date.now();
@@ -25,19 +25,19 @@ export class DownloadThrottle {
 
   /** Resets the backoff, unless the download began before the pause and so proves nothing about the limit. */
   recordSuccess(startedAt: number): void {
-    if (startedAt >= this.pausedUntil) this.waited = 0;
+    if (startedAt >= this.pausedUntil) this.secondsPaused = 0;
   }
 
   /** Starts a pause, with exponential backoff, and returns its seconds. Returns 0 if another call has started one. */
   recordRateLimit(startedAt: number, logText: string): number {
     if (startedAt < this.pausedUntil) return 0;
-    const seconds = Math.min(this.waited + FIRST_PAUSE_SECONDS, this.settings.maxWait - this.waited);
+    const seconds = Math.min(this.secondsPaused + FIRST_PAUSE_SECONDS, this.settings.maxWait - this.secondsPaused);
     if (seconds <= 0)
       throw new RecapkitError(
         "rate_limited",
-        `The site still limits the rate after ${Math.round(this.waited)} s of waiting (${logText}). Run the same command later, with a longer --sleep.`,
+        `The site still limits the rate after ${Math.round(this.secondsPaused)} s of waiting (${logText}). Run the same command later, with a longer --sleep.`,
       );
-    this.waited += seconds;
+    this.secondsPaused += seconds;
     this.pausedUntil = Date.now() + seconds * 1000;
     return seconds;
   }

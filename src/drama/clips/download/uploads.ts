@@ -18,7 +18,7 @@ export interface Listing {
   seconds: number | null;
 }
 
-/** `info` is yt-dlp's JSON for the video. It may hold cookies, so it is only piped back to yt-dlp, never stored. */
+/** A video on a website. `info` is yt-dlp's JSON for it, which may hold cookies and so is never stored. */
 export interface Upload extends Listing {
   info: string;
 }
@@ -31,13 +31,13 @@ const metadataSchema = z.object({
   live_status: z.string().nullish(),
 });
 
-const LOOKUP_SECONDS = 300;
-const DOWNLOAD_SECONDS = 6 * 3600;
+const LOOKUP_TIMEOUT_SECONDS = 300;
+const DOWNLOAD_TIMEOUT_SECONDS = 6 * 3600;
 
 /** A missing fragment is an error, since skipping it would shift the times of all that follows. */
 const DOWNLOAD_ARGS = ["-o", "upload.%(ext)s", "--print", "after_move:filepath", "--abort-on-unavailable-fragments"];
 
-/** A section is copied with its timestamps. `--force-keyframes-at-cuts` would encode it one more time. */
+/** Copies a time range of the video with its original timestamps. `--force-keyframes-at-cuts` would re-encode it. */
 const SECTION_ARGS = [
   ["--fixup", "never"],
   ["--downloader-args", "ffmpeg_i:-rw_timeout 60000000"],
@@ -47,7 +47,7 @@ const SECTION_ARGS = [
 /** Fetches a link's metadata, and downloads no video. */
 export async function describeUpload(url: string, settings: DownloadSettings, context: MapContext): Promise<Upload> {
   const args = ["--dump-single-json", "--flat-playlist", "--playlist-items", "1"];
-  return parseUpload(url, await runYtDlp({ args, target: url, timeout: LOOKUP_SECONDS }, settings, context));
+  return parseUpload(url, await runYtDlp({ args, target: url, timeout: LOOKUP_TIMEOUT_SECONDS }, settings, context));
 }
 
 export function parseUpload(url: string, info: string): Upload {
@@ -71,7 +71,7 @@ export async function withDownload<Result>(
   const args = ["-f", isSilent ? "bv*/b" : "bv*+ba/b", ...DOWNLOAD_ARGS];
   if (section) args.push("--download-sections", `*${section.start}-${section.end}`, ...SECTION_ARGS);
   try {
-    const call = { args, info, cwd, timeout: DOWNLOAD_SECONDS, retries: section && 0 };
+    const call = { args, info, cwd, timeout: DOWNLOAD_TIMEOUT_SECONDS, retries: section && 0 };
     const name = basename(await runYtDlp(call, settings, context));
     if (name === "") throw new RowError("download_failed", "yt-dlp wrote no file.");
     return await use(await probeVideo(join(cwd, name), context.signal));
@@ -88,7 +88,7 @@ export async function searchUploads(
   context: CallContext,
 ): Promise<Listing[]> {
   const target = `ytsearch${results}:${words}`;
-  const call = { args: ["--flat-playlist", "--dump-json"], target, timeout: LOOKUP_SECONDS };
+  const call = { args: ["--flat-playlist", "--dump-json"], target, timeout: LOOKUP_TIMEOUT_SECONDS };
   return parseListings(await runYtDlp(call, settings, context));
 }
 

@@ -17,6 +17,7 @@ export interface Call {
   args: string[];
   /** A link or a search. With none, yt-dlp downloads what `info` describes. */
   target?: string;
+  /** A video's metadata, as the JSON that an earlier run printed. */
   info?: string;
   cwd?: string;
   /** In seconds. It is a last resort, since yt-dlp's socket timeout ends a stalled connection much sooner. */
@@ -26,7 +27,7 @@ export interface Call {
 
 export type CallContext = Pick<MapContext, "signal" | "notice"> & Partial<Pick<MapContext, "warn">>;
 
-/** Failures that would hit every upload, and so end the run. */
+/** Failures that would hit every video, and so end the run. */
 const FATAL_ERRORS: Record<string, (reason: string) => RecapkitError> = {
   bot_check: (reason) =>
     new RecapkitError(
@@ -69,9 +70,9 @@ export async function runYtDlp(
     advised.add(advice);
     warn(advice, advice);
   };
-  const isNewUpload = call.target !== undefined && !LOCALHOST.test(call.target);
+  const isNewRemoteVideo = call.target !== undefined && !LOCALHOST.test(call.target);
   for (let failures = 0; ; ) {
-    const startedAt = await throttle.wait(isNewUpload, signal);
+    const startedAt = await throttle.wait(isNewRemoteVideo, signal);
     const outcome = await runOnce(call, settings, onLog, signal);
     if (typeof outcome === "string") {
       if (call.info !== undefined) throttle.recordSuccess(startedAt);
@@ -79,7 +80,7 @@ export async function runYtDlp(
     }
     const { cause, message } = outcome;
     if (cause in FATAL_ERRORS) throw FATAL_ERRORS[cause](message);
-    // The link is not at fault. The warning may have come earlier, when the upload was described.
+    // The link is not dead if yt-dlp has warned, in this call or an earlier one, that it lacks a JavaScript runtime.
     if (advised.has(NEEDS_RUNTIME) && MISSING_RUNTIME_ERROR.test(message))
       throw new RowError("no_js_runtime", `${message} ${NEEDS_RUNTIME}`);
     if (cause === "rate_limited") {

@@ -1,4 +1,4 @@
-"""Finds which tokens of a reply belong to its caption."""
+"""Finds which tokens of a model's reply are its video caption: the text between `<caption>` and `</caption>`."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ def caption_tokens(ids: Sequence[int], decode: Callable[[Sequence[int]], str]) -
         # Prefixes are compared as text, not by length: a partial UTF-8 character decodes as a different character.
         return bisect_left(range(len(ids)), True, key=lambda count: decode(ids[:count]).startswith(text[:characters]))
 
+    # These count the tokens up to the opening tag's `>` and the closing tag's `<`. Either token may hold caption text.
     opened, closing = tokens_covering(start), tokens_covering(end + 1)
     opening_straddles = decode(ids[:opened]) != text[:start]
     closing_straddles = decode(ids[: closing - 1]) != text[:end]

@@ -20,7 +20,7 @@ from recapkit._train.drama.prompts import Prompt, PromptEncoder
 from recapkit._train.drama.reward_log import RewardLog
 from recapkit._train.drama.sampling import rollout_seed, sample_replies
 
-# The SAGA paper's values. The probability ratio is clipped to [1 - epsilon, 1 + epsilon_high].
+# From SAGA, the paper that this implements. The probability ratio is clipped to [1 - epsilon, 1 + epsilon_high].
 SETTINGS = {"epsilon": 0.2, "epsilon_high": 0.28, "temperature": 1.0, "beta": 0.0, "disable_dropout": True}
 # The only GRPO-specific fields of GRPOConfig that this trainer honours.
 SUPPORTED_ARGS = ("epsilon", "epsilon_high", "temperature", "num_iterations")
@@ -30,8 +30,8 @@ SUPPORTED_ARGS = ("epsilon", "epsilon_high", "temperature", "num_iterations")
 class Rollout:
     prompt: Prompt
     ids: list[int]
-    caption: range
-    outcome_advantage: float = 0
+    caption: range  # The indexes into `ids` of the reply's video caption.
+    outcome_advantage: float = 0  # The outcome reward is the answer's accuracy, mixed with the reply's format.
     caption_advantage: float = 0
     # One token's weight in each loss term: the term's weight, divided by its token count in the step.
     outcome_share: float = 0
@@ -43,7 +43,7 @@ class Rollout:
 class CaptionGrpoTrainer(GRPOTrainer):
     """The loss is (1 - w) times the mean over a step's reply tokens, plus w times the mean over its caption tokens.
 
-    `score` is `RewardClient.score`. `rollout_batch` limits the replies that are generated at once.
+    w is `caption_weight`, and `score` is `RewardClient.score`. `rollout_batch` limits the replies sampled at once.
     """
 
     def __init__(
@@ -74,16 +74,16 @@ class CaptionGrpoTrainer(GRPOTrainer):
             is_cut_off = rollout.ids[-1] not in self.eos_token_ids
             result.update(reply_tokens=len(rollout.ids), caption_tokens=len(rollout.caption), cut_off=is_cut_off)
         # Gathered because a group may span processes, and both loss terms average over the whole step.
-        step = gather_object(results)
-        if self._reward_log.missing_rewards(step):
+        step_results = gather_object(results)
+        if self._reward_log.missing_rewards(step_results):
             self._save_unless_outage()
-        for name, value in self._reward_log.add(step).items():
+        for name, value in self._reward_log.add(step_results).items():
             self._metrics["train"][name].append(value)
-        outcome = advantages([result["outcome"] for result in step], self.num_generations)
-        caption = advantages([result["caption"] for result in step], self.num_generations)
+        outcome = advantages([result["outcome"] for result in step_results], self.num_generations)
+        caption = advantages([result["caption"] for result in step_results], self.num_generations)
         weight = self._caption_weight
-        outcome_share = (1 - weight) / sum(result["reply_tokens"] for result in step)
-        caption_share = weight / max(1, sum(result["caption_tokens"] for result in step))
+        outcome_share = (1 - weight) / sum(result["reply_tokens"] for result in step_results)
+        caption_share = weight / max(1, sum(result["caption_tokens"] for result in step_results))
         for index, rollout in enumerate(rollouts, first):
             rollout.outcome_advantage, rollout.caption_advantage = outcome[index], caption[index]
             rollout.outcome_share, rollout.caption_share = outcome_share, caption_share
@@ -97,6 +97,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
         return {"completion_ids": mask, "completion_mask": mask, "rollouts": rollouts}
 
     def _save_unless_outage(self) -> None:
+        """Saves a checkpoint, unless the last step was already trained with most of its rewards missing."""
         if not self._reward_log.is_outage:
             save_finished_steps(self)
 

@@ -1,4 +1,4 @@
-"""SAGA's objective: group-relative advantages, and the dual-clip PPO loss that is applied to each of the two."""
+"""GRPO's group-relative advantages, and the dual-clip PPO loss. Both serve the answer's reward and the caption's."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 
 import torch
 
-DUAL_CLIP = 3.0
+DUAL_CLIP = 3.0  # The upper bound on the probability ratio when the advantage is negative.
 LOG_RATIO_LIMIT = 20.0
 
 

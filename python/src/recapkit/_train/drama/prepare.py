@@ -25,7 +25,7 @@ PAPER_MAX_TOKENS = {"sft": 16_384, "rl": 20_000}
 # Each row is stored as a JSON string, since graphs have no fixed schema.
 COLUMNS = pa.schema({"row": pa.string()})
 
-Fault = tuple[str, str]
+Fault = tuple[str, str]  # A cause, such as "too_long", and a message for the user.
 
 
 def rows_file(job: Job, stage: str) -> str:
@@ -56,7 +56,7 @@ def prepare(job: Job) -> None:
 def measure(
     row: Mapping[str, Any], encoder: PromptEncoder, limits: Mapping[str, int], rollout_tokens: int
 ) -> tuple[dict[str, int], Fault | None]:
-    """Returns the row's token count per stage that can use it, and the fault (ours or the CLI's) if any cannot."""
+    """Returns the row's token count for each stage ("sft", "rl") that can use it, and the fault if a stage cannot."""
     try:
         video = encoder.video_tokens(Clip.of(row))
     except ValueError as error:

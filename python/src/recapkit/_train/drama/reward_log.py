@@ -11,7 +11,8 @@ from transformers import TrainerCallback
 
 from recapkit._errors import RecapkitError
 
-MEANS = ("outcome", "caption", "accuracy", "format", "reply_tokens", "caption_tokens", "cut_off")
+# There are two rewards: `caption` scores a rollout's video caption, and `outcome` mixes its `accuracy` and `format`.
+AVERAGED_FIELDS = ("outcome", "caption", "accuracy", "format", "reply_tokens", "caption_tokens", "cut_off")
 # The run stops after this many consecutive steps in which most rollouts lack a reward.
 MAX_BAD_STEPS = 5
 
@@ -19,7 +20,7 @@ MAX_BAD_STEPS = 5
 class RewardLog(TrainerCallback):
     """Suppresses checkpoints during a scoring outage, so that a resumed run repeats the affected steps.
 
-    `steps` is the number of scored steps in the run. It lowers the limit, so that a very short run also fails.
+    `steps` is the number of scored steps in the run. A run shorter than `MAX_BAD_STEPS` fails if all of them are bad.
     """
 
     def __init__(self, caption_weight: float, steps: int = MAX_BAD_STEPS) -> None:
@@ -50,7 +51,7 @@ class RewardLog(TrainerCallback):
                 f"Most rollouts have had no {missing[0]} reward ({fault['cause']}): {fault['message']}\n"
                 "Put that right, and run the same command again. It goes on from before the steps that lacked it."
             )
-        known = {name: [result[name] for result in results if result[name] is not None] for name in MEANS}
+        known = {name: [result[name] for result in results if result[name] is not None] for name in AVERAGED_FIELDS}
         means = {name: fmean(values) if values else math.nan for name, values in known.items()}
         reward = sum(weight * means[part] for part, weight in self._weights.items() if weight > 0)
         return {

@@ -1,1 +1,1 @@
-"""Memento training: SFT stages 1 and 2, the control run without mementos, and RL with CISPO."""
+"""Trains a model to replace each block of its reasoning with a summary (a memento), by SFT and by RL with CISPO."""

@@ -1,4 +1,7 @@
-"""Loads a base model and its tokenizer, and adds the memento delimiters to both."""
+"""Loads a base model and its tokenizer, and adds the tokens that delimit reasoning blocks and their summaries.
+
+Eviction hides a block from attention once its summary (its "memento") is written. A control run has no mementos.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ RELATED_WORDS = [
     ["summary", "summarize", "brief", "recap", "overview"],
     ["summary", "end", "finish", "done", "complete"],
 ]
-NOISE = 0.01
+NOISE_STD = 0.01
 
 
 def load_tokenizer(base: str, job: Job, *, with_delimiters: bool) -> tuple[Any, list[str]]:
@@ -77,7 +80,7 @@ def add_embeddings(model: Any, tokenizer: Any, added: list[str], seed: int) -> N
         for name in added:
             words = RELATED_WORDS[DELIMITERS.index(name)]
             vectors = [table[tokenizer.encode(f" {word}", add_special_tokens=False)].float().mean(0) for word in words]
-            noise = NOISE * torch.randn(table.shape[1], generator=random)
+            noise = NOISE_STD * torch.randn(table.shape[1], generator=random)
             table[tokenizer.convert_tokens_to_ids(name)] = torch.stack(vectors).mean(0) + noise
 
 

@@ -16,7 +16,7 @@ PLAIN_TEMPLATE = (
 )
 OPEN_THINKING = re.compile(r"<think>\s*$")
 EMPTY_THINKING = re.compile(r"<think>\s*</think>\s*$")
-PROBE = "recapkit-probe"
+PLACEHOLDER_ANSWER = "recapkit-probe"
 
 
 def prompt_for(problem: str, tokenizer: Any) -> str:
@@ -34,8 +34,8 @@ def continuation(prompt: str, response: str) -> str:
 
 def turn_ending(tokenizer: Any) -> list[int]:
     """The tokens that the template puts after an answer, up to and including the stop token."""
-    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": PROBE}]
-    _, found, rest = tokenizer.apply_chat_template(turns, tokenize=False).rpartition(PROBE)
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": PLACEHOLDER_ANSWER}]
+    _, found, rest = tokenizer.apply_chat_template(turns, tokenize=False).rpartition(PLACEHOLDER_ANSWER)
     if not found:
         raise RecapkitError("The model's chat template leaves out the answer. Give another with --chat-template.")
     tokens: list[int] = tokenizer.encode(rest, add_special_tokens=False)

@@ -1,4 +1,4 @@
-"""TRL's CISPO, with block eviction during rollouts and the matching attention mask during training."""
+"""RL with TRL's CISPO loss. Rollouts evict summarised reasoning blocks from the KV cache, and training masks them."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class CispoTrainer(GRPOTrainer):
     def correct(
         self, prompts: list[str], completion_ids: list[list[int]], reference: list[str], **_: Any
     ) -> list[float | None]:
-        """Has the CLI grade responses as `memento eval` does. It decodes the ids, since TRL drops special tokens."""
+        """The reward function: grades each answer on the reward server. It decodes the ids to keep special tokens."""
         stops, text_of = self._rollouts.stops, self.processing_class.decode
         rollouts = [
             {

@@ -16,7 +16,7 @@ IGNORE_INDEX = -100
 
 @dataclass(frozen=True)
 class Collator:
-    """Packs rows into one sequence under the block mask, with the loss on the responses only."""
+    """Packs rows into one sequence, with loss on responses only. A block mask hides reasoning once it is summarised."""
 
     delimiters: Delimiters
     eviction: Eviction
@@ -34,5 +34,5 @@ class Collator:
 
     def _eviction_of(self, row: Mapping[str, Any]) -> Eviction:
         # Seeded by the row's own tokens, so that the choice does not depend on the batch.
-        is_drawn = Random(str(row["response_ids"][:256])).random() < self.full_attention_share
-        return NO_EVICTION if is_drawn else self.eviction
+        gets_full_attention = Random(str(row["response_ids"][:256])).random() < self.full_attention_share
+        return NO_EVICTION if gets_full_attention else self.eviction

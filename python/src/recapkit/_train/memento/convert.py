@@ -1,4 +1,4 @@
-"""Converts the trained model to GGUF with llama.cpp's converter, from the same release as the decoding engine."""
+"""Converts the trained model to GGUF with llama.cpp's converter, and copies its KV-cache eviction settings in."""
 
 from __future__ import annotations
 

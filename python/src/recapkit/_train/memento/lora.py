@@ -10,20 +10,20 @@ from recapkit.memento._model_info import NO_DELIMITERS, delimiter_ids
 
 
 def with_adapters(model: Any, job: Job, tokenizer: Any) -> Any:
-    """Adds LoRA to every linear layer. The delimiters' embeddings are new, so they are trained in full."""
+    """Adds LoRA to every linear layer. The embeddings of the new block and summary delimiters are trained in full."""
     if not job.lora_rank:
         return model
     delimiters = delimiter_ids(tokenizer, required=False)
     inputs, outputs = embedding_layers(model)
     layers = [inputs] if inputs.weight is outputs.weight else [inputs, outputs]
-    rows = {name: list(delimiters) for name, module in model.named_modules() if module in layers}
+    delimiter_rows = {name: list(delimiters) for name, module in model.named_modules() if module in layers}
     config = LoraConfig(
         task_type="CAUSAL_LM",
         r=job.lora_rank,
         lora_alpha=2 * job.lora_rank,
         target_modules="all-linear",
-        # Not in RL: its reference is this model with adapters off, and TRL would still use the trained embeddings.
-        trainable_token_indices=None if delimiters == NO_DELIMITERS or job.stage_names == ["rl"] else rows,
+        # RL leaves them frozen: its KL reference is this model with adapters off, which would not undo their training.
+        trainable_token_indices=None if delimiters == NO_DELIMITERS or job.stage_names == ["rl"] else delimiter_rows,
     )
     adapted = get_peft_model(model, config)
     # TRL reads the output head's bias, which PEFT's wrapper does not expose.

@@ -1,4 +1,7 @@
-"""Tokenises the rows, and reports those that cannot be trained on."""
+"""Tokenises the rows, and reports those that cannot be trained on.
+
+A row's `response` has a summary (a "memento") after each reasoning block. `plain`, for the control run, has none.
+"""
 
 from __future__ import annotations
 
@@ -70,7 +73,7 @@ class RowEncoder:
         self._is_rl, self._is_control = self._stages == ["rl"], self._stages == ["control"]
         # A control run's lengths are measured with the mementos in, so that it drops the same rows as a memento run.
         self._memento_tokenizer, _ = load_tokenizer(job.base, job, with_delimiters=not self._is_rl)
-        delimiter_ids(self._memento_tokenizer)
+        delimiter_ids(self._memento_tokenizer)  # Raises if the tokenizer lacks the delimiters.
         self.tokenizer = (
             load_tokenizer(job.base, job, with_delimiters=False)[0] if self._is_control else self._memento_tokenizer
         )
@@ -89,18 +92,18 @@ class RowEncoder:
         )
         trained = responses(self.tokenizer, "plain") if self._is_control else mementos
         for row, prompt, memento, response in zip(rows, _ids(self.tokenizer, prompts), mementos, trained):
-            fault = self._control_token(row) or self._too_long(len(prompt), len(memento))
+            fault = self._special_token_fault(row) or self._length_fault(len(prompt), len(memento))
             length = self._max_tokens if self._is_rl else len(prompt) + len(response)
             report_row(row, {} if fault else dict.fromkeys(self._stages, length), fault)
             if not fault:
                 yield {"prompt_ids": prompt, "response_ids": response, "reference": row.get("reference")}
 
-    def _control_token(self, row: dict[str, Any]) -> tuple[str, str] | None:
+    def _special_token_fault(self, row: dict[str, Any]) -> tuple[str, str] | None:
         found = self._find_control_token(row["problem"] + row.get("response", ""))
         message = f"It holds {found}, which the model would take for its own control token. Remove that from the text."
         return ("control_token", message) if found else None
 
-    def _too_long(self, prompt: int, response: int) -> tuple[str, str] | None:
+    def _length_fault(self, prompt: int, response: int) -> tuple[str, str] | None:
         limit = f"the limit of {self._max_tokens:,}. Raise --max-tokens if the model and the memory allow."
         if self._is_rl and 2 * prompt > self._max_tokens:
             return "too_long", f"Its prompt has {prompt:,} tokens, which is over half of {limit}"

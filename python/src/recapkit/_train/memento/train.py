@@ -21,6 +21,7 @@ from recapkit.memento._model_info import delimiter_ids, stop_token_ids
 
 
 def train(job: Job, stage: Stage) -> None:
+    """Runs a stage: "1" is SFT with full attention, "2" and "rl" hide summarised blocks, "control" has no summaries."""
     tokenizer, added = load_tokenizer(stage.base, job, with_delimiters=stage.name != "control")
     set_seed(job.seed)
     base = load_model(stage.base, job, tokenizer, added)
