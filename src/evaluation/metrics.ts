@@ -5,7 +5,7 @@ import { type Interval, meanInterval, type Scale } from "./statistics/intervals.
 /** A metric's mean over items. Proportions run from 0 to 1. */
 export interface Score {
   mean: number;
-  /** The error and the 95% interval (`low` to `high`) are null where all items are in one cluster. */
+  /** The error and the 95% interval (`low` to `high`) are null if there is just one cluster, a group of related items. */
   standard_error: number | null;
   low: number | null;
   high: number | null;
@@ -24,7 +24,7 @@ interface MetricInfo {
 const PROPORTION = { scale: [0, 1], factor: 100, digits: 1 } as const;
 const COUNT = { scale: [0, Number.POSITIVE_INFINITY], factor: 1, digits: 0 } as const;
 
-/** Metrics in display order. They come after the `AT_K_LABELS` families, such as `pass_at_1`. */
+/** In display order, after the @k metrics. `peak` is the KV cache's largest size, and `area` its sum over decoding steps. */
 const METRICS: Record<string, MetricInfo> = {
   summary_grade: { label: "Summary (of 10)", scale: [1, 10], factor: 1, digits: 2 },
   graph_reward: { label: "Graph reward", scale: [0, 1], factor: 1, digits: 3 },
@@ -37,6 +37,7 @@ const METRICS: Record<string, MetricInfo> = {
   full_peak_tokens: { label: "Peak, no eviction", ...COUNT },
   full_area_tokens: { label: "Area, no eviction", ...COUNT },
 };
+/** The prefixes of `*_at_k` metrics: pass@k, majority vote, and pass@k on multiple-choice and open-ended questions. */
 const AT_K_LABELS: Record<string, string> = { pass: "pass", maj: "maj", mc: "MC", oe: "OE" };
 
 export function metricInfo(name: string): MetricInfo {

@@ -54,7 +54,7 @@ export function scoreTable(
   return rows.length > 0 ? [{ table: [["", "Mean", "95% interval", itemsLabel], ...rows] }] : [];
 }
 
-/** A verdict that has a hint is shown even when their count is 0. */
+/** Explanations printed after some verdicts. These verdicts are shown even when their count is 0. */
 const VERDICT_HINTS: Record<string, string> = { unparsed: " (no answer found)", failed: " (left out of the scores)" };
 
 export function formatVerdicts(verdicts: VerdictCounts): string {

@@ -22,17 +22,17 @@ export function parseBody(bytes: Buffer): unknown {
 function requireWithinLimits(bytes: Buffer): void {
   const tooMany = (limit: number, things: string): HttpError =>
     new HttpError(413, "too_large", `The body has over ${limit} ${things}. Send it in several requests.`);
-  let [depth, values, items, isInList] = [0, 0, 0, false];
+  let [depth, values, listItems, isInListField] = [0, 0, 0, false];
   for (let index = 0; index < bytes.length; index++) {
     const byte = bytes[index];
     const opens = byte === OPEN_LIST || byte === OPEN_OBJECT;
     if ((opens || byte === COMMA) && ++values > SHARED_LIMITS.bodyValues)
       throw tooMany(SHARED_LIMITS.bodyValues, "values");
-    if ((opens || byte === QUOTE) && depth === 2 && isInList && ++items > SHARED_LIMITS.listItems)
+    if ((opens || byte === QUOTE) && depth === 2 && isInListField && ++listItems > SHARED_LIMITS.listItems)
       throw tooMany(SHARED_LIMITS.listItems, "items in one list");
     if (byte === QUOTE) index = findEndOfString(bytes, index);
     else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
-    else if (opens && ++depth === 2) [items, isInList] = [0, byte === OPEN_LIST];
+    else if (opens && ++depth === 2) [listItems, isInListField] = [0, byte === OPEN_LIST];
     if (depth > MAX_DEPTH)
       throw new HttpError(400, "bad_json", `The body is nested more than ${MAX_DEPTH} levels deep.`);
   }

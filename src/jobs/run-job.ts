@@ -28,10 +28,10 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   settings: RunSettings,
 ): Promise<Report> {
   settings.signal?.throwIfAborted();
-  const { subject } = job;
+  const { subject: testedModel } = job;
   const { maxCost, onNotice: notice = () => {} } = settings;
-  const price = jobPricing(settings, subject);
-  const paidModels = [...job.models, ...(job.embedders ?? []), ...(subject ? [subject.model] : [])];
+  const price = jobPricing(settings, testedModel);
+  const paidModels = [...job.models, ...(job.embedders ?? []), ...(testedModel ? [testedModel.model] : [])];
   if (maxCost !== undefined) for (const model of paidModels) requirePrice(model, price);
   const scheduler = await chooseScheduler(job, settings);
 
@@ -98,7 +98,7 @@ export async function runJob<Unit, Config, Result, Report extends RunReport>(
   }
 }
 
-/** Maps every planned row and folds the results in input order. Returns the number of units left unfinished. */
+/** Runs each row's work (its `unit`), and hands the results in order to `fold` to write. Returns how many are unfinished. */
 async function foldRows<Unit, Config, Result>(
   { job, settings, control, meter, runner }: Run<Unit, Config, Result>,
   schedule: Schedule<Unit, Result>,

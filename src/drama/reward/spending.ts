@@ -28,7 +28,7 @@ interface HostedModel {
 
 const UNWRITABLE_CODES = ["EACCES", "EPERM", "EROFS", "ENOENT", "ENOTDIR"];
 
-/** The extractor, judge and embedder, less those that are not called over HTTP. */
+/** Lists which of the graph extractor, the answer judge and the embedder are called over HTTP, with their prices. */
 export function hostedModels(settings: RewardModelSettings): HostedModel[] {
   const { model, judgeModel = model, baseUrl = defaultBaseUrl(), judgeUrl = baseUrl, embedder, embedderUrl } = settings;
   return [

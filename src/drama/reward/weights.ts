@@ -11,7 +11,7 @@ function weightedMean(a: number | null, b: number | null, weightOfB: number): nu
   return round((1 - weightOfB) * (a ?? 0) + weightOfB * (b ?? 0), 4);
 }
 
-/** `outcome` mixes accuracy with format, and `reward` mixes `outcome` with the caption's score. */
+/** `outcome` scores a rollout's final answer, by accuracy and format. `reward` mixes that with its video caption's score. */
 export function combineScores(
   { format, accuracy, caption }: { format: number; accuracy: number | null; caption: number | null },
   { formatWeight, captionWeight }: Weights,

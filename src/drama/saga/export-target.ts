@@ -11,10 +11,10 @@ function video({ clip }: Example): object {
   return { type: "video", video: clip, ...sampling };
 }
 
-const WITH_OUR_TEMPLATE = `base="$PWD/$(basename "$MODEL")-drama"
+const COPY_MODEL_WITH_TEMPLATE_SCRIPT = `base="$PWD/$(basename "$MODEL")-drama"
 mkdir "$base" && ln -s "$(cd "$MODEL" && pwd)"/* "$base" && rm -f "$base"/chat_template.* && cp "$DATA/chat_template.jinja" "$base"`;
 
-/** The same layouts that the scripts of SAGA's fork write, with no extra columns. */
+/** Exports SFT and RL data for the SAGA paper's fork of the EasyR1 trainer, in the layouts that its own scripts write. */
 export const saga: Target = {
   title: "SAGA's fork of EasyR1",
   extraFiles: TEMPLATES,
@@ -31,7 +31,7 @@ export const saga: Target = {
       `In the fork's layout the question starts with \`<video>\` and a line feed. Qwen's chat template would show the model those as
 text, which evaluation does not send. With \`MODEL\` as a folder, this makes a linked copy whose template drops them:
 
-${codeBlock("sh", WITH_OUR_TEMPLATE)}
+${codeBlock("sh", COPY_MODEL_WITH_TEMPLATE_SCRIPT)}
 
 In the fork's \`sft/finetune/finetune_main.sh\`, name that copy as the model, point \`--data_path\` at this file and set
 \`--max_length\` to ${maxTokens}. Then run \`bash finetune/finetune_main.sh\` from \`sft/\`. Each row holds its sampling.`,

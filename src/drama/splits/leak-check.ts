@@ -9,7 +9,7 @@ import { type SplitClip, SplitClipCollector } from "./split-clips.js";
 
 type Settings = FindOptions & CompareOptions & { input: string[]; clips?: string; encoding: string; split: string };
 
-/** Like `readAnnotations`, but sets `leak` on each row of `split` whose footage is also in a held-out split. */
+/** Like `readAnnotations`, but sets `leak` on each row of `split` whose clip shows video that a held-out split also has. */
 export async function* readWithLeakCheck(sources: readonly Source[], settings: Settings): AsyncGenerator<Annotation> {
   const { split } = settings;
   if (splitRank(split) === splitRank("test")) return yield* readAnnotations(sources, settings);

@@ -9,7 +9,7 @@ import type { SplitClip } from "./split-clips.js";
 
 export const IN_TWO_SPLITS = "clip_in_two_splits";
 
-/** The ways to tell that two clips share footage, each with its wording for a fault. */
+/** Two clips "share footage" if they show some of the same video. These are the ways to tell, each with its message. */
 const EVIDENCE = {
   id: "has the same video_id",
   times: "shows the same stretch of its video",
@@ -21,7 +21,7 @@ export interface SharedFootage {
   evidence: keyof typeof EVIDENCE;
 }
 
-/** Ranks train below validation below test. Shared footage belongs to the split with the higher rank. */
+/** Ranks train below validation below test. Of two splits that share footage, the lower one is taken to have the leak. */
 export function splitRank(split: string): number {
   const name = splitFromWords(split);
   return name === "train" ? 0 : name === "test" ? 2 : 1;
@@ -35,7 +35,7 @@ export async function findSharedFootage(
 ): Promise<SharedFootage[]> {
   const pairs = {
     id: pairByKey(ours, theirs, idKeys),
-    times: pairBothWays(ours, theirs, (from, to) => findSharedTimes(ownedSpans(from), ownedSpans(to))),
+    times: pairBothWays(ours, theirs, (from, to) => findSharedTimes(sourceVideoSpans(from), sourceVideoSpans(to))),
     picture: await findSharedPictures(ours, theirs, options),
   };
   return (["id", "times", "picture"] as const).flatMap((evidence) =>
@@ -48,7 +48,7 @@ export function sharedFootageFault(other: SplitClip, evidence: SharedFootage["ev
   return { cause: IN_TWO_SPLITS, message: `It ${EVIDENCE[evidence]} as ${where}.` };
 }
 
-function ownedSpans(clips: readonly SplitClip[]): UploadSpan<SplitClip>[] {
+function sourceVideoSpans(clips: readonly SplitClip[]): UploadSpan<SplitClip>[] {
   return clips.flatMap((owner) => owner.uploadSpans.map((span) => ({ ...span, owner })));
 }
 

@@ -12,9 +12,9 @@ export interface CompareOptions extends WorkOptions {
   onNotice?: (message: string) => void;
 }
 
-const DECODING = "Decoding the clips once, to find footage that is in two splits.";
+const DECODING_NOTICE = "Decoding the clips once, to find footage that is in two splits.";
 
-/** Finds pairs of clips whose files have the same bytes, or whose frames show the same footage. */
+/** Finds pairs of clips whose files have the same bytes, or whose frames match by their fingerprints (`Footage`). */
 export async function findSharedPictures(
   ourClips: readonly SplitClip[],
   theirClips: readonly SplitClip[],
@@ -30,18 +30,18 @@ export async function findSharedPictures(
     ...pairByKey(ourVideos, theirVideos, (clip) => [keys.get(clip)]),
     ...[...overlaps].flatMap(([clip, found]) =>
       found
-        .filter(({ other, isExact }) => isExact || !isOneUpload(clip, other))
+        .filter(({ other, isExact }) => isExact || !haveSameUpload(clip, other))
         .map(({ other }): Pair<SplitClip> => [clip, other]),
     ),
   ];
 }
 
-/** Clips of one upload are already compared by time, so only an exact repeat counts, not a similar-looking loop. */
-function isOneUpload(one: SplitClip, other: SplitClip): boolean {
+/** Clips cut from one source video ("upload") are already compared by time, so only exactly equal frames count for them. */
+function haveSameUpload(one: SplitClip, other: SplitClip): boolean {
   return one.uploadSpans.some(({ upload }) => other.uploadSpans.some((span) => span.upload === upload));
 }
 
-/** Decodes the clips into the footage cache, and returns their content hashes. Unreadable files are left out. */
+/** Decodes the clips into the fingerprint cache, and returns their content hashes. Unreadable files are left out. */
 async function decodeAll(
   clips: readonly SplitClip[],
   { threads = defaultThreads(), signal, onNotice, onProgress }: CompareOptions,
@@ -52,7 +52,7 @@ async function decodeAll(
   meter.inputEnded();
   let decoded = 0;
   const onDecode = (): void => {
-    if (decoded++ === 0) onNotice?.(DECODING);
+    if (decoded++ === 0) onNotice?.(DECODING_NOTICE);
   };
   await pLimit(threads).map(clips, async (clip) => {
     const file = clip.file as string;

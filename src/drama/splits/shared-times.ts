@@ -4,7 +4,7 @@ import type { Pair } from "./pairs.js";
 /** Clips that touch may overlap by this many milliseconds, since published times are whole seconds. */
 const TOLERANCE_MS = 1000;
 
-/** A time span of an upload, and the clip that it belongs to. */
+/** A time span of an upload, the source video that clips are cut from. `owner` is the clip that the span belongs to. */
 export interface UploadSpan<Owner> extends Span {
   upload: string;
   owner: Owner;
@@ -34,13 +34,14 @@ function inMilliseconds<Timed extends Span>(timed: Timed): Timed {
 
 function overlapFinder<Timed extends Span>(spans: Timed[]): (span: Span) => Timed | undefined {
   const isLong = ({ start, end }: Span): boolean => end - start > TOLERANCE_MS;
-  const around = coveringSpanFinder(spans);
-  const across = coveringSpanFinder(spans.filter(isLong));
-  const inside = coveringSpanFinder(spans.map((span) => ({ ...span, start: -span.start, end: -span.end })));
+  const findContaining = coveringSpanFinder(spans);
+  const findOverlapping = coveringSpanFinder(spans.filter(isLong));
+  // With all times negated, the search for a containing span finds a contained one.
+  const findContained = coveringSpanFinder(spans.map((span) => ({ ...span, start: -span.start, end: -span.end })));
   return (span) =>
-    around(span.start, span.end) ??
-    inside(-span.start, -span.end) ??
-    (isLong(span) ? across(span.end - TOLERANCE_MS - 1, span.start + TOLERANCE_MS + 1) : undefined);
+    findContaining(span.start, span.end) ??
+    findContained(-span.start, -span.end) ??
+    (isLong(span) ? findOverlapping(span.end - TOLERANCE_MS - 1, span.start + TOLERANCE_MS + 1) : undefined);
 }
 
 /** Returns a binary search for a span that starts at or before `startBy` and ends at or after `endFrom`. */

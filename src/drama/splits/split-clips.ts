@@ -11,19 +11,22 @@ import type { DramaBuildReport } from "../dataset/report.js";
 import type { Span } from "../video/cut.js";
 import { uploadKey } from "./upload-key.js";
 
-/** A clip of one split, with everything that identifies its footage. `id` and `place` are of its first row. */
+/**
+ * A clip of one dataset split, with all that can show it to be in another split too. `id` and `place` are its first row's.
+ */
 export interface SplitClip extends RowRef {
   videoId: string;
   split: string;
   /** The folders that may hold its file. Two datasets may use one id for different clips. */
   folders: string[];
   file: string | undefined;
-  /** Every span of an upload that its rows or its repair point to. */
+  /** Its spans in source videos ("uploads"), by its rows or by its "repair", a replacement source for a dead link. */
   uploadSpans: (Span & { upload: string })[];
 }
 
 /** Collects the clips of rows from all splits. A faulty row still contributes the fields that can be parsed. */
 export class SplitClipCollector {
+  /** `cut` is the link and times that a clip's rows give, by which its repair is looked up. */
   private readonly clips = new Map<string, SplitClip & { cut?: Clip }>();
   private readonly datasetByFile = new Map<string, { folders: string[]; hashes: Map<string, string> }>();
   private readonly seenSpans = new Set<string>();

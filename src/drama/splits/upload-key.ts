@@ -17,19 +17,19 @@ const IGNORED_PARAMETER =
   /^(?:(?:utm_|x-amz-|x-goog-|spm|share_)[\w-]*|fbclid|gclid|si|feature|ref|autoplay|download|dl|expires|signature|key-pair-id|policy)=|^(?:t|start)=\d[\dhms]*$/i;
 
 /** A key that is equal for every form of one video's link or file name. It is for comparing, not for fetching. */
-export function uploadKey(written: string): string {
-  if (/^[\w-]{11}$/.test(written)) return `youtube ${written}`;
-  const link = /^[\w-]+(?:\.[\w-]+)+\//.test(written) ? `https://${written}` : written;
+export function uploadKey(linkOrPath: string): string {
+  if (/^[\w-]{11}$/.test(linkOrPath)) return `youtube ${linkOrPath}`;
+  const link = /^[\w-]+(?:\.[\w-]+)+\//.test(linkOrPath) ? `https://${linkOrPath}` : linkOrPath;
   if (!/^https?:\/\//i.test(link) || !URL.canParse(link))
-    return posix.normalize(written.replaceAll("\\", "/")).normalize();
+    return posix.normalize(linkOrPath.replaceAll("\\", "/")).normalize();
   const { host, pathname, search, searchParams } = new URL(link);
-  const place = host.replace(/^(?:www|m)\./, "") + percentDecoded(pathname).replace(/\/+/g, "/").normalize();
+  const hostAndPath = host.replace(/^(?:www|m)\./, "") + percentDecoded(pathname).replace(/\/+/g, "/").normalize();
   for (const [site, pattern] of Object.entries(SITES)) {
-    const id = pattern.exec(place + percentDecoded(search))?.[1];
+    const id = pattern.exec(hostAndPath + percentDecoded(search))?.[1];
     // Each part of a Bilibili video has its own timeline.
     const part = site === "bilibili" ? ` ${searchParams.get("p") ?? 1}` : "";
     if (id) return `${site} ${id}${part}`;
   }
   const query = [...searchParams].map((pair) => pair.join("=")).filter((pair) => !IGNORED_PARAMETER.test(pair));
-  return `${place.replace(/\/$/, "")}?${query.sort().join("&")}`;
+  return `${hostAndPath.replace(/\/$/, "")}?${query.sort().join("&")}`;
 }

@@ -13,7 +13,7 @@ export interface Rollout extends Partial<Record<Block, string>> {
 }
 
 const TAG = /<(\/?)(caption|think|answer)>/gi;
-const WELL_FORMED = BLOCKS.flatMap((name) => [`<${name}>`, `</${name}>`]).join("");
+const EXPECTED_TAG_SEQUENCE = BLOCKS.flatMap((name) => [`<${name}>`, `</${name}>`]).join("");
 
 /**
  * Parses `<caption>…</caption><think>…</think><answer>…</answer>`, and recovers what it can from a malformed response.
@@ -22,9 +22,9 @@ const WELL_FORMED = BLOCKS.flatMap((name) => [`<${name}>`, `</${name}>`]).join("
  */
 export function parseRollout(response: string, prompt?: string): Rollout {
   const whole = prefilledTag(response, prompt) + withoutEndTokens(response);
-  const { marker, stray, thinking, answer } = readThinking(whole);
-  // A model may first think in its own family's markers, before the blocks that the prompt asks for.
-  const hasNativeThinking = thinking !== undefined && !stray && !/^<\/?think>$/i.test(marker ?? "");
+  const { marker, stray: misplacedMarker, thinking, answer } = readThinking(whole);
+  // A model may first think between markers of its own, other than `<think>`, before the blocks that the prompt asks for.
+  const hasNativeThinking = thinking !== undefined && !misplacedMarker && !/^<\/?think>$/i.test(marker ?? "");
   const text = hasNativeThinking ? answer : whole;
   const all = [...text.matchAll(TAG)];
   const tags = tagsOutsideThinking(text, all);
@@ -33,12 +33,13 @@ export function parseRollout(response: string, prompt?: string): Rollout {
   for (const [at, tag] of tags.entries()) {
     const name = tag[2].toLowerCase() as Block;
     const following = text.slice(tag.index + tag[0].length, tags[at + 1]?.index);
-    if (tag[1]) outside += following;
+    const isClosing = tag[1] === "/";
+    if (isClosing) outside += following;
     else if (name === "answer" || !blocks[name]) blocks[name] = following.trim();
   }
   // The opening tag may be in a prompt that was not passed. The caption then counts, but the format is not well formed.
   if (tags[0]?.[0] === "</caption>") blocks.caption ??= text.slice(0, tags[0].index).trim();
-  const hasAllTags = !hasNativeThinking && all.map(([tag]) => tag).join("") === WELL_FORMED;
+  const hasAllTags = !hasNativeThinking && all.map(([tag]) => tag).join("") === EXPECTED_TAG_SEQUENCE;
   return { ...blocks, isWellFormed: hasAllTags && outside.trim() === "" && BLOCKS.every((name) => blocks[name]) };
 }
 
@@ -79,10 +80,10 @@ export function splitQuery(query: string, prompt: string): { prompt: string; res
   // Decoding may add a start token or expand the video placeholder, so search only for the end of the prompt.
   const anchor = query.startsWith(prompt) ? prompt : prompt.trimEnd().slice(-64);
   const found = query.includes(anchor) ? query.indexOf(anchor) + anchor.length : 0;
-  const at = (end: number) => ({ prompt: query.slice(0, end), response: query.slice(end) });
+  const splitAt = (end: number) => ({ prompt: query.slice(0, end), response: query.slice(end) });
   const hasTemplate = prompt.search(ASSISTANT_TURN) >= 0;
-  if (hasTemplate && found > 0) return at(found);
+  if (hasTemplate && found > 0) return splitAt(found);
   const turn = [...query.matchAll(ASSISTANT_TURN)].find(({ index }) => index >= found);
-  if (turn) return at(turn.index + turn[0].length);
-  return found > 0 || prompt.trim() === "" ? at(found) : undefined;
+  if (turn) return splitAt(turn.index + turn[0].length);
+  return found > 0 || prompt.trim() === "" ? splitAt(found) : undefined;
 }

@@ -41,7 +41,7 @@ export function parseYesNo(text: string, where: string): boolean {
   throw badReply(`${where} must hold yes or no, and nothing else.`);
 }
 
-/** Throws unless `text` is in `language`. Quotations and the names in `cast` are ignored, since they may be in another. */
+/** Throws unless `text` is in `language`, apart from quotations and the names in `cast`, whose lines are "name: details". */
 export function requireLanguage(text: string, language: Language, cast: readonly string[]): void {
   const names = cast.map((line) => line.split(/[:：]/)[0].trim());
   const narration = names

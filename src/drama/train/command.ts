@@ -7,7 +7,7 @@ import { describeTraining } from "../../training/describe-training.js";
 import { type DramaTrainOptions, dramaTrainOptions } from "./options.js";
 import type { DramaTrainReport } from "./train-drama.js";
 
-const SHOWN_METRICS = {
+const METRIC_BY_LABEL = {
   Loss: "loss",
   "Caption reward": "caption",
   Accuracy: "accuracy",
@@ -24,7 +24,7 @@ export const command = defineCommand({
   async run(options) {
     const { trainDrama } = await import("./train-drama.js");
     const report = await trainDrama(options);
-    const { sections, hasFaults } = describeTraining(report, options.out, SHOWN_METRICS);
+    const { sections, hasFaults } = describeTraining(report, options.out, METRIC_BY_LABEL);
     const model = report.status === "finished" && `The model is in ${join(options.out ?? "", MODEL_FOLDER)}.`;
     return { document: report, hasFaults, sections: [...sections, describeRewards(report, options), model] };
   },

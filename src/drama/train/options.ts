@@ -11,12 +11,13 @@ import { clipsOption, graphsOption, stageOption, systemPromptOption } from "../o
 import { type RewardModelOptions, rewardModelOptions } from "../reward/options.js";
 import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 
-/** SAGA's hyperparameters. The paper gives no warm-up, and no weight decay for SFT. */
+/** The SAGA paper's hyperparameters for its video model. It gives no warm-up, and no weight decay for SFT. */
 export const PAPER: Record<Training, Hyperparameters> = {
   sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
   rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
 };
 
+/** `COVERED_BY_ROW_HASH` lets an option change on a resume, which checks the hash of the training rows instead. */
 const exampleOptions = group("Input", {
   input: amend(inputOptions.input, { help: `annotations in M-Drama's layout: ${INPUT_HELP}` }),
   split: option(nonEmptyText.toLowerCase().default("train"), {
@@ -50,7 +51,7 @@ const ownRewardOptions = {
   model: amend(rewardModelOptions.model, {
     help: "the hosted model that extracts graphs and judges answers; the model to train is --base",
   }),
-  // Existing folders do not record these two, so comparing them would stop those runs from resuming.
+  // Older output folders do not record `temperature` and `extraBody`, so checking them would stop those from resuming.
   temperature: amend(rewardModelOptions.temperature, {
     help: "the temperature of that hosted model, and not of the rollouts",
     resume: "ignore",
@@ -113,7 +114,7 @@ export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   return { ...settings, trainings, rewardUrl, reward: Object.fromEntries(forReward) };
 }
 
-/** The settings that a folder records. It leaves out RL's where there is no RL, and the reward's unless they were given. */
+/** The settings that a resume is checked against. RL options are included only with RL, and reward options if given. */
 export function recordedSettings(settings: DramaTrainSettings): Record<string, unknown> {
   const hasRl = settings.trainings.includes("rl");
   const isRecorded = (name: string): boolean =>

@@ -15,7 +15,7 @@ type PreparedRow = { skip: string } | { fault: Fault } | { fields: object };
 /** A clip's rows are adjacent, so many rows must be in flight to keep several decoders busy. */
 const READ_AHEAD = { concurrency: 128, window: 1024 };
 
-/** Yields the rows for `prepare.py`, in input order. A row that only some stages can use carries the others' fault. */
+/** Yields the rows for `prepare.py`, in order. `stages` is which of SFT and RL can use a row, `fault` why one cannot. */
 export async function* readTrainingRows(
   annotations: AsyncIterable<Annotation>,
   context: Context,

@@ -39,7 +39,8 @@ const REWARDS_FOLDER = "rewards-v1";
 const PROMPT_OPTIONS = ["graphPrompt", "answerPrompt", "summaryPrompt"] as const;
 
 /**
- * Trains a Qwen-VL model to caption a clip, reason and answer: by SFT, and by GRPO with the graph reward on its captions.
+ * Trains a Qwen-VL model to caption a clip, reason and answer: by SFT, and by GRPO. The reward compares the scene
+ * graph (entities and their relations) of its caption with a reference graph.
  *
  * @example await trainDrama({ input: "m-drama", base: "Qwen/Qwen3-VL-8B-Instruct", out: "out/saga", stage: "sft,rl" });
  */
@@ -68,18 +69,18 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
     rewardUrl ? connectToRewardServer(rewardUrl, signal) : startRewardServer({ ...settings.reward, cache }, settings);
   // The reward server is tried early, so that a wrong setting shows before days of SFT. Our own server writes in the
   // output folder, so it is tried in `rows`, once the folder is open.
-  const tryRewards = async (): Promise<void> => (hasRl && !dryRun ? (await serveRewards()).close() : undefined);
-  if (rewardUrl) await tryRewards();
+  const checkRewardServer = async (): Promise<void> => (hasRl && !dryRun ? (await serveRewards()).close() : undefined);
+  if (rewardUrl) await checkRewardServer();
   else if (hasRl) checkRewardModels(settings);
 
-  const frames = resolve(out ?? "", STATE_FOLDER, FRAMES_FOLDER);
+  const framesFolder = resolve(out ?? "", STATE_FOLDER, FRAMES_FOLDER);
   async function* rows(ledger: RowLedger): AsyncGenerator<TrainingRow> {
-    if (!rewardUrl) await tryRewards();
+    if (!rewardUrl) await checkRewardServer();
     const graphs = graphFiles && (await readGraphs(graphFiles.files, { ...graphFiles, signal, onNotice }));
     const warning = graphs && !rewardUrl && extractorMismatchWarning(graphs.values(), createExtractor(settings.reward));
     if (warning) onNotice?.(warning);
     onNotice?.(dryRun ? "Probing the clips." : "Decoding the clips that have no frames yet.");
-    const store = new FrameStore(dryRun ? undefined : frames, maxFrames, signal ?? new AbortController().signal);
+    const store = new FrameStore(dryRun ? undefined : framesFolder, maxFrames, signal ?? new AbortController().signal);
     const context = { trainings, split, system, graphs, findClip, review, acceptedOnly, frames: store };
     yield* readTrainingRows(readWithLeakCheck(sources, settings), context, ledger, settings);
   }
@@ -95,7 +96,7 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       stages: trainings.map((name) => ({ name, ...PAPER[name] })),
       resume: resumeRules(dramaTrainOptions, recordedSettings(settings), Object.fromEntries(promptHashes)),
       pythonOptions: {
-        frames,
+        frames: framesFolder,
         caption_weight: settings.captionLossWeight,
         max_reply_tokens: settings.maxReplyTokens,
         rollout_batch: settings.rolloutBatch,

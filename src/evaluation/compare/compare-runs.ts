@@ -53,12 +53,12 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
       .map((name) => [name, { a: a.settings[name] ?? null, b: b.settings[name] ?? null }]),
   );
   if (plot) writeAtomically(plot, drawComparison(pairs, [a, b]));
-  const describeRun = ({ folder, model, items, departures }: Run, side: number): ComparedRun => ({
+  const describeRun = ({ folder, model, items, departures }: Run, runIndex: number): ComparedRun => ({
     folder,
     model,
     items: items.length,
     departures: departures.map(({ message }) => message),
-    verdicts: totalVerdicts(pairs.map((pair) => pair[side])),
+    verdicts: totalVerdicts(pairs.map((pair) => pair[runIndex])),
   });
   return {
     job: a.job,
@@ -75,9 +75,9 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
 
 function drawComparison(pairs: readonly Pair[], runs: Run[]): string {
   const scored = pairs.filter((pair) => pair.every(({ verdicts }) => countScored(verdicts) > 0));
-  const curves = runs.map(({ folder }, side) => {
-    const items = scored.map((pair) => pair[side]);
-    return toAccuracyCurve(`${"AB"[side]}: ${basename(resolve(folder))}`, items, "evicted");
+  const curves = runs.map(({ folder }, runIndex) => {
+    const items = scored.map((pair) => pair[runIndex]);
+    return toAccuracyCurve(`${"AB"[runIndex]}: ${basename(resolve(folder))}`, items, "evicted");
   });
   return drawAccuracyPlot(`Accuracy by cache size, on ${plural(scored.length, "shared problem")}`, curves.reverse());
 }

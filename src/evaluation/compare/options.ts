@@ -2,7 +2,7 @@ import { z } from "zod";
 import { option } from "../../support/options/declare.js";
 import { abortSignal, nonEmptyText, requiredText } from "../../support/options/values.js";
 
-/** Differences are `b` minus `a`. */
+/** The options for comparing two evaluation runs, whose output folders are `a` and `b`. Differences are `b` minus `a`. */
 export const compareOptions = z.strictObject({
   a: option(requiredText, { help: "the --out of an evaluation", cli: "argument" }),
   b: option(requiredText, { help: "another of the same kind", cli: "argument" }),

@@ -9,6 +9,7 @@ const SHOWN_FLIPS = 10;
 
 export function comparisonPage(comparison: Comparison): Page {
   const { a, b, shared_items: shared, flips, settings, warnings } = comparison;
+  // The `full_` metrics, which give the KV-cache use without eviction, are left out.
   const scores = Object.entries(comparison.scores).filter(([name]) => !name.startsWith("full_"));
   const rows = scores.map(([name, score]) => [
     formatMetricLabel(name),
@@ -49,7 +50,7 @@ function describeSetting([name, { a, b }]: [string, Comparison["settings"][strin
   return `${flagOf(name.replaceAll("_", "-"))}: ${format(a)} in A, ${format(b)} in B`;
 }
 
-/** Returns "higher" or "lower" where the interval excludes 0. */
+/** Returns "higher" or "lower" where the interval of B minus A excludes 0, and otherwise "". */
 function significantDirection({ difference: { low, high } }: Difference): string {
   return low !== null && low > 0 ? "higher" : high !== null && high < 0 ? "lower" : "";
 }
@@ -61,6 +62,7 @@ function describeDifference(name: string, score: Difference): string {
   return direction ? `B's ${label} is ${direction}.` : `The difference in ${label} is within chance.`;
 }
 
+/** Tabulates "flips": items that one run mostly gets right and the other mostly gets wrong. */
 function flipTable(title: string, flips: readonly Flip[]): Page {
   const more = flips.length > SHOWN_FLIPS ? ", of which --json lists all" : "";
   const rows = flips

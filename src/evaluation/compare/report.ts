@@ -8,6 +8,7 @@ export interface ComparedRun {
   items: number;
   /** Counted over the shared items only. */
   verdicts: VerdictCounts;
+  /** The ways in which the run differs from the paper's evaluation protocol. */
   departures: string[];
 }
 

@@ -38,11 +38,11 @@ export function majorityAtK({ correct, wrong, abstaining }: Votes, ks: readonly 
 }
 
 /**
- * Counts the draws from the wrong answers (`rivals`) in which none gets more than `lead` votes, indexed by the number
- * of samples drawn. A draw with ties is weighted by the chance of winning the tie-break.
+ * Counts the draws from the wrong answers (`rivals`) in which none gets more than the correct one's `lead` votes,
+ * indexed by the number of samples drawn. A draw with ties is weighted by the chance of winning the tie-break.
  */
 function waysToWin(lead: number, rivals: readonly number[], maxDrawn: number): Float64Array {
-  // byTies[t][n] counts the draws in which t rivals reach the lead, and the others have n votes in all.
+  // byTies[t][n] counts the draws in which t rivals have exactly `lead` votes, and the others have n votes in all.
   let byTies = [Float64Array.of(1)];
   for (const [seen, votes] of rivals.entries()) {
     const ways = binomials(votes);

@@ -7,7 +7,7 @@ import type { Role } from "../run.js";
 import type { BatchTracker } from "./batch-tracker.js";
 import { BATCH_LIMITS, RequestFile } from "./request-file.js";
 
-/** Collects a round's calls into request files. A file is submitted when it is full, so only one per model is on disk. */
+/** Collects model calls into request files for a Batch API. A full file is submitted, so only one per model is on disk. */
 export class BatchBuilder {
   private readonly files = new Map<string, RequestFile>();
   private readonly unsent = new Set<string>();
@@ -18,7 +18,7 @@ export class BatchBuilder {
     private readonly tracker: BatchTracker,
   ) {}
 
-  /** Returns false if `fits` rejects the worst-case cost of all collected and pending calls, including this one. */
+  /** Queues a call, unless `fits` rejects the worst-case cost of it plus all unfinished calls. Then it returns false. */
   add(role: Role, call: ModelCall, id: string, worstCost: number, fits?: (cost: number) => boolean): Promise<boolean> {
     return this.serially(async () => {
       const { tracker, files } = this;

@@ -59,15 +59,16 @@ export async function openBatchScheduler<Unit, Config, Result>(
 }
 
 /**
- * Runs a job through the Batch API in rounds. A round maps each unit until it needs a reply that is not stored, parks
- * the unit there, submits all such calls as batches, and waits for them.
+ * Runs a job through the Batch API in rounds. A round runs each unit (one input row's work) until it needs a reply that is
+ * not stored, "parks" it until the next round, submits the missing calls as batches, and waits for them. A `Role` names a
+ * server: `subject` has the model under test, and `asked` has helpers such as a judge.
  */
 class BatchScheduler<Unit, Config, Result> {
   private readonly batches: BatchStore;
   private readonly tracker: BatchTracker;
   private readonly mapper: Mapper<Unit, Result>;
   private readonly price: Pricing;
-  /** Handles a call that has no answer yet. Each phase sets its own. */
+  /** Called for a call with no stored reply, just before its unit is parked. It is replaced for each pass over the rows. */
   private park: (role: Role, call: ModelCall, id: string | undefined) => Promise<void> = async () => {};
   /** The models whose server has no Batch API. */
   private readonly directModels: string[];

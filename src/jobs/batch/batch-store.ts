@@ -11,6 +11,7 @@ export interface OpenBatch {
   uploadedAt: number;
   /** Absent until the provider has confirmed it. */
   id?: string;
+  /** Which server has it: that of the model under test, or that of the helper models. */
   role: Role;
   model: string;
   requests: number;
@@ -36,7 +37,10 @@ export interface SentCall {
 
 type CallAnswer = { reply: ChatReply } | { error: { kind: CallError["kind"]; message: string } };
 
-/** Stores the pending batches, and the answers from finished ones, whether usable or not. */
+/**
+ * Stores the pending batches, and the answers from finished ones. While a call is pending, its row in `batch_calls` has its
+ * batch's `file`, and a `SentCall` as `value`. Once it is answered, `file` is null and `value` is a `CallAnswer`.
+ */
 export class BatchStore {
   constructor(private readonly store: StateStore) {}
 
@@ -55,11 +59,11 @@ export class BatchStore {
     return json === undefined ? undefined : JSON.parse(json);
   }
 
-  /** Finds a pending or completely answered call whose id starts with `stem`. Ids are hex, so `g` ends the range. */
-  findEquivalentCall(stem: string): string | undefined {
+  /** Finds a pending or completely answered call whose id starts with `idPrefix`. Ids are hex, so `g` ends the range. */
+  findEquivalentCall(idPrefix: string): string | undefined {
     const isReusable = "file IS NOT NULL OR json_extract(value, '$.reply.ending') = 'complete'";
     const sql = `SELECT id FROM batch_calls WHERE id > ? AND id < ? AND (${isReusable})`;
-    return this.store.db.value(sql, stem, `${stem}g`);
+    return this.store.db.value(sql, idPrefix, `${idPrefix}g`);
   }
 
   getSentCall(batch: OpenBatch, id: string): SentCall | undefined {
@@ -97,8 +101,8 @@ export class BatchStore {
   }
 
   /**
-   * Deletes errors and replayed replies, which are those with receipts. The usable replies are in the reply cache by
-   * now, and deleting the rest lets the next run retry the failed rows. Replies that no row has asked for yet are kept.
+   * Deletes errors, and the replies that the job has read, whose ids are in the `receipts` table. The usable ones are in the
+   * reply cache by now, and deleting the rest lets the next run retry the failed rows. Unread replies are kept.
    */
   clearAnswers(): void {
     const { db } = this.store;

@@ -6,7 +6,7 @@ import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
 import type { StateStore } from "../state/store.js";
 
-/** Finds a role whose server has no Batch API. Often the model under test is self-hosted, and only its judge is not. */
+/** Finds a server with no Batch API: `subject` (the model under test, often self-hosted) or `asked` (such as its judge). */
 export async function findDirectRole(
   servers: ByRole<ModelSettings>,
   clients: ByRole<BatchClient>,
@@ -23,7 +23,7 @@ export async function findDirectRole(
   return undefined;
 }
 
-/** Remembers failed calls. Every round repeats a unit's calls, and a failed one would otherwise be paid for each time. */
+/** Remembers failed calls, which would otherwise be paid for again each time that a finished batch reruns their row. */
 export function withFailureCache(caller: ModelCaller): ModelCaller {
   const failures = new Map<string, CallError | [ChatReply, Usage]>();
   return async (call, parse) => {

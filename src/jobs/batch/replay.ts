@@ -13,14 +13,14 @@ interface ReplayOptions {
   retries: number;
   getServer(model: string): Promise<Server | undefined>;
   checkServer(server: Server): void;
-  /** Defers the unit to a later round, by throwing. `id` is given if the call still has to be put in a batch. */
+  /** Sets the row aside until more batches finish, by throwing. `id` is given if the call still has to be put in a batch. */
   park(call: ModelCall, id: string | undefined): Promise<never>;
 }
 
 /**
- * Answers calls from finished batches. A unit is deterministic given its replies, so each round replays its earlier
- * calls, bad replies included, and gets one call further. That way the same code validates and retries with or without
- * batches.
+ * Answers model calls from finished batches. The work on a row is deterministic given its replies, so after each round of
+ * batches it is rerun: it gets its earlier replies again, bad ones included, and goes one call further. That way the same
+ * code validates and retries with or without batches.
  */
 export function createReplayCaller(options: ReplayOptions): ModelCaller {
   const { batches, store, retries, getServer, checkServer, park } = options;
@@ -33,10 +33,10 @@ export function createReplayCaller(options: ReplayOptions): ModelCaller {
       const request = withoutFields(call.request, refused);
       const server = known && { ...known, ...(refused.length > 0 && { refused_fields: refused }) };
       if (server) checkServer(server);
-      const stem = CALL_PREFIX + hashOf([key, tries, ...refused]).slice(0, 32);
-      const exactId = stem + hashOf([maxTokens, failures]).slice(0, 8);
+      const idPrefix = CALL_PREFIX + hashOf([key, tries, ...refused]).slice(0, 32);
+      const exactId = idPrefix + hashOf([maxTokens, failures]).slice(0, 8);
       // As with the reply cache, a complete reply is reused even if it was requested with another token limit.
-      const id = batches.getAnswer(exactId) ? exactId : (batches.findEquivalentCall(stem) ?? exactId);
+      const id = batches.getAnswer(exactId) ? exactId : (batches.findEquivalentCall(idPrefix) ?? exactId);
       const answer = batches.getAnswer(id);
       if (answer === undefined || answer === "pending") return park({ ...call, request }, answer ? undefined : id);
       if ("reply" in answer) {

@@ -30,7 +30,7 @@ export interface ModelCall {
   isNeeded?: () => boolean;
 }
 
-/** Makes one call and records its cost, together with `parse`'s `toCache`. A reply without that counts as unusable. */
+/** Makes one call, and stores its cost and the `toCache` that `parse` returns. With no `toCache`, the reply is unusable. */
 export type ModelCaller = <Parsed extends { toCache: CachedReply | undefined }>(
   call: ModelCall,
   parse: (reply: ChatReply, usage: Usage) => Parsed,
@@ -38,7 +38,7 @@ export type ModelCaller = <Parsed extends { toCache: CachedReply | undefined }>(
 
 export type Warn = (topic: string, message: string) => void;
 
-/** Called with the server of each reply that a unit uses. */
+/** Told which server gave each reply that a row uses, so that the report can list them. */
 export type OnServer = (server: Server) => void;
 
 export interface CallServices {

@@ -86,6 +86,7 @@ export function createOnlineServices(options: OnlineOptions): CallServices {
     });
   };
 
+  /** A probe is an extra request with a tiny output limit, sent only to learn the server's count of prompt tokens. */
   const probe: Probe = (original, promptTokens) => {
     const request = { ...original, maxTokens: PROBE_TOKENS, isProbe: true };
     const call = { key: "", tries: 1, stage: "probe", request, promptTokens, replyTokens: PROBE_TOKENS };

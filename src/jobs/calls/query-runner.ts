@@ -69,7 +69,8 @@ export class QueryRunner {
     const parsed = stored && parseReply(query, stored.text, stored.server);
     if (parsed && "answer" in parsed) return parsed;
 
-    // Two kinds of failure are cached as well, so that a resumed run takes the same path without paying again.
+    // Two failures are cached as well, so that a resumed run does not pay for them again: a prompt that was too long and
+    // that the job can split ("divided"), and an optional query that the model would not answer ("declined").
     const dividedKey = `${key} divided`;
     const wasDivided = query.isDivisible ? await cache.getReply(dividedKey) : undefined;
     if (wasDivided !== undefined) throw new RowError(CONTEXT_TOO_SMALL, wasDivided.text);

@@ -10,7 +10,7 @@ import { MAX_PAUSE_MS, RateLimiter } from "./rate-limiter.js";
 
 /** A 429 only asks us to slow down, so it is retried more often than an error. */
 const RATE_LIMIT_TRIES = 20;
-/** A server that answered before may be restarting. One that never did probably has a wrong address. */
+/** A server that never answered (`first`) probably has a wrong address, and one that has (`later`) may be restarting. */
 const UNREACHABLE_TRIES = { first: 2, later: 9 };
 
 export interface StopSignals {

@@ -7,7 +7,7 @@ export const serverFlags = {
   untilStdinCloses: option(z.boolean().optional(), { help: "end with the process that started it", cli: "hidden" }),
 };
 
-/** Prints the server's URL, then keeps it running until Ctrl-C or SIGTERM closes it cleanly. */
+/** Prints the server's URL, then runs until Ctrl-C or SIGTERM closes it. `stopsAtOnce` omits the notice about waiting. */
 export function serving(
   server: RunningServer,
   summary: string,

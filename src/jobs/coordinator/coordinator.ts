@@ -28,10 +28,10 @@ import { createRequestHandler } from "./request-handlers.js";
 import { RpcServer } from "./rpc-server.js";
 import { WorkerRegistry } from "./worker-registry.js";
 
-/** How many ticks with no worker pass before the user is told to start one. */
+/** How many heartbeat intervals ("ticks") with no worker pass before the user is told to start one. */
 const TICKS_BEFORE_HINT = 3;
 
-/** Returns a mapper that sends units to the workers on a Redis. It stops when the run's folder is closed. */
+/** Returns a mapper that sends units (each one input row's work) to workers over Redis, until the run's folder closes. */
 export async function startCoordinator<Unit, Config, Result>(
   run: Run<Unit, Config, Result>,
   url: string,
@@ -58,7 +58,7 @@ class Coordinator<Unit, Config, Result> {
   private timer: NodeJS.Timeout | undefined;
   private nextUnitNumber = 0;
   private ticksWithoutWorkers = 0;
-  private shortfalls = 0;
+  private consecutiveShortfalls = 0;
   private isCheckingQueue = false;
   private isClosed = false;
 
@@ -140,13 +140,13 @@ class Coordinator<Unit, Config, Result> {
     if (!this.isClosed) await redis.sadd(KEYS.runs, id);
   }
 
-  /** Runs once per heartbeat interval: drops dead workers, frees their units and leases, and checks the queue. */
+  /** Runs once per heartbeat interval: drops dead workers, frees their units, locks and budget, and checks the queue. */
   private tick(): void {
     if (this.redis.status !== "ready") return;
     const { workers, units, run } = this;
     const error = workers.tick();
     if (error) run.control.stop(error);
-    const isGone = (session: string): boolean => !workers.has(session);
+    const isGone = (workerId: string): boolean => !workers.has(workerId);
     units.failAttempts(isGone);
     this.leases.releaseAll(isGone);
     run.meter.details.workers = workers.size;
@@ -170,8 +170,8 @@ class Coordinator<Unit, Config, Result> {
     const stillPending = new Set(this.units.list().map(({ id }) => id));
     const expected = pending.filter(({ id }) => stillPending.has(id));
     // A single shortfall may only mean that new units are still on their way to Redis.
-    this.shortfalls = queued < expected.length ? this.shortfalls + 1 : 0;
-    if (this.shortfalls > 1) await this.addJobs(expected);
+    this.consecutiveShortfalls = queued < expected.length ? this.consecutiveShortfalls + 1 : 0;
+    if (this.consecutiveShortfalls > 1) await this.addJobs(expected);
   }
 
   /** Removes the queues of killed coordinators, and of this folder's earlier runs. */

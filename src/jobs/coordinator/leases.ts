@@ -13,6 +13,7 @@ interface Lease {
  * or its worker is gone, even if the unit moves to another worker, because the call is still being paid for.
  */
 export class Leases {
+  /** Leases by session, which identifies one worker in one run, and then by the number that the worker gave the lease. */
   private readonly bySession = new Map<string, Map<number, Lease>>();
   private readonly keyLocks = new Map<string, { serially: LimitFunction; users: number }>();
 

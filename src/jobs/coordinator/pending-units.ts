@@ -2,12 +2,13 @@ import { RowError } from "../../support/errors.js";
 import type { Params, Returned } from "../queue/protocol.js";
 
 /**
- * How many units may run on a worker alongside a unit, itself included, by how many workers have died while mapping it.
- * A crash loses all of a worker's units, so a suspect is isolated step by step, and fails only after killing workers
- * alone.
+ * A unit is one input row's work. Indexed by how many workers have died while running a unit, this gives the most units that
+ * its next worker may run at once (undefined is no limit). A crash loses all of a worker's units, so a suspect is isolated
+ * step by step, and fails only after it has killed workers that ran nothing else.
  */
 const MAX_CONCURRENT_BY_DEATHS = [undefined, undefined, 16, 1, 1];
 
+/** One worker's try at one unit. `session` identifies the worker. */
 interface Attempt {
   id: string;
   session: string;
@@ -57,6 +58,9 @@ export class PendingUnits {
     });
   }
 
+  /**
+   * Answers a worker that wants to start a unit: "go", "drop" if it is no longer pending, or the limit to ask again with.
+   */
   begin({ unit: id, attempt, maxConcurrent }: Params<"begin">, session: string): Returned<"begin"> {
     if (this.attempts.has(attempt)) return "go";
     // If BullMQ handed the unit out again, its earlier attempt has stalled.

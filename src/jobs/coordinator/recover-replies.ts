@@ -8,11 +8,11 @@ import { connectRedis, requireRedis } from "../queue/redis.js";
 import type { RunContext } from "../run.js";
 import { RpcServer } from "./rpc-server.js";
 
-/** What the store remembers about a run on workers until all its replies are in. The field names are stored. */
+/** Where a run's workers send their model replies. It is saved, so that the next run can collect any left there. */
 export interface LastQueue {
   /** The Redis URL, without its password. */
   url: string;
-  /** The folder's id in Redis keys. */
+  /** The output folder's id in Redis keys. */
   folder: string;
   /** The longest that one of the run's calls can take. */
   callMs: number;

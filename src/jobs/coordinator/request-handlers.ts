@@ -6,18 +6,18 @@ import type { Leases } from "./leases.js";
 import type { PendingUnits } from "./pending-units.js";
 import type { WorkerRegistry } from "./worker-registry.js";
 
-/** `RpcServer` handles `record` itself, since it must also accept that from earlier runs. */
+/** `RpcServer` itself handles `record`, which stores a paid reply, since it must also accept that from earlier runs. */
 type Handlers = { [Name in Exclude<Method, "record">]: Handler<Name> };
-type Handler<Name extends Method> = (params: Params<Name>, session: string) => Returned<Name> | Promise<Returned<Name>>;
+type Handler<Name extends Method> = (params: Params<Name>, worker: string) => Returned<Name> | Promise<Returned<Name>>;
 
-/** Serves workers' requests from the run's own store, rate limits and budget. A handler that throws denies the request. */
+/** Serves workers from the run's store, rate limits and budget. Throwing denies a request. `build` is our code version. */
 export function createRequestHandler(
   { job, settings, folder, control, provenance, warn, notice: onNotice }: RunContext,
   units: PendingUnits,
   workers: WorkerRegistry,
   leases: Leases,
   build: string,
-): (request: RpcRequest, session: string) => Promise<unknown> {
+): (request: RpcRequest, worker: string) => Promise<unknown> {
   // Many workers send the same notice.
   const notice = throttledNotices(onNotice);
   const limiters = new Map<string, RateLimiter>();
@@ -35,13 +35,13 @@ export function createRequestHandler(
       const reason = `it runs recapkit ${other}, and this is ${build}`;
       notice(name, `Worker ${name} is refused: ${reason}. Install the same on both.`);
     },
-    heartbeat: (params, session) => {
-      workers.onHeartbeat(session, params);
+    heartbeat: (params, worker) => {
+      workers.onHeartbeat(worker, params);
       return { isStopping: control.isStopping };
     },
-    leave: (params, session) => workers.onLeave(session, params),
+    leave: (params, worker) => workers.onLeave(worker, params),
     notice: ({ topic, message }) => (topic ? warn(topic, message) : notice(message, message)),
-    begin: (params, session) => units.begin(params, session),
+    begin: (params, worker) => units.begin(params, worker),
     end: (params) => units.end(params),
     getReply: ({ attempt, key }) => {
       units.requireCurrent(attempt);
@@ -55,8 +55,8 @@ export function createRequestHandler(
         throw error;
       }
     },
-    acquireLease: (params, session) => leases.acquire(session, params, () => units.requireCurrent(params.attempt)),
-    releaseLease: ({ lease }, session) => leases.release(session, lease),
+    acquireLease: (params, worker) => leases.acquire(worker, params, () => units.requireCurrent(params.attempt)),
+    releaseLease: ({ lease }, worker) => leases.release(worker, lease),
     waitForRateLimit: async ({ role, model, tokens }) => {
       await getLimiter(role, model).acquire(tokens);
       getLimiter(role, model).release();
@@ -66,5 +66,5 @@ export function createRequestHandler(
       getLimiter(role, model).succeeded(extraTokens);
     },
   };
-  return async ({ method, params }, session) => handlers[method as keyof Handlers](params as never, session);
+  return async ({ method, params }, worker) => handlers[method as keyof Handlers](params as never, worker);
 }

@@ -7,7 +7,7 @@ import { batchPerTurn } from "../scheduling/event-loop.js";
 const READ_COUNT = 256;
 const BLOCK_MS = 1000;
 
-/** The coordinator's end of the RPC link. It reads workers' requests from a Redis stream, and publishes the responses. */
+/** Reads workers' requests from a Redis stream, and publishes the responses. A `session` is one worker in one run. */
 export class RpcServer {
   private readonly key: string;
   private readonly reader: Redis;
@@ -17,7 +17,7 @@ export class RpcServer {
   /** Where reading starts. It moves past entries whose replies could not be stored, which stay for the next run. */
   private cursor = "0";
 
-  /** Replies are stored whichever run they are from. Other requests are handled only if they are for `current`. */
+  /** A `record` request, which stores a paid model reply, is accepted from any run. Others must be for the `current` run. */
   constructor(
     private readonly redis: Redis,
     folderId: string,

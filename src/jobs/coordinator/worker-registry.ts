@@ -3,9 +3,9 @@ import { sum } from "../../support/numbers.js";
 import type { Params } from "../queue/protocol.js";
 import type { ConcurrencyLimits } from "../scheduling/map-in-order.js";
 
-/** Bounds on the units in Redis, queued or running. Within them, it is twice what the workers can run at once. */
+/** Bounds on the units of work in Redis, queued or running. Within them, we keep twice what the workers can run at once. */
 const QUEUE_SIZE = { min: 16, max: 16_384 };
-/** A worker's error stops the run if no worker is present this many ticks later, which lets others start up first. */
+/** If no worker is present this many ticks (heartbeats) after one failed, the run stops. The delay lets others start up. */
 const ERROR_TICKS = { from: 3, to: 30 };
 
 interface LiveWorker {
@@ -31,6 +31,7 @@ export class WorkerRegistry implements ConcurrencyLimits {
     return this.workers.size;
   }
 
+  /** The most units that may be started but not yet written out, since results are written in input order. */
   get window(): number {
     return 512 + this.concurrency * 2;
   }
@@ -39,29 +40,29 @@ export class WorkerRegistry implements ConcurrencyLimits {
     this.listener = listener;
   }
 
-  has(session: string): boolean {
-    return this.workers.has(session);
+  has(workerId: string): boolean {
+    return this.workers.has(workerId);
   }
 
-  onHeartbeat(session: string, { name, capacity }: Params<"heartbeat">): void {
-    const isNew = !this.workers.has(session);
-    this.workers.set(session, { name, capacity, silentTicks: 0 });
+  onHeartbeat(workerId: string, { name, capacity }: Params<"heartbeat">): void {
+    const isNew = !this.workers.has(workerId);
+    this.workers.set(workerId, { name, capacity, silentTicks: 0 });
     if (!isNew) return;
     this.notice(`Worker ${name} joined.`);
     this.resize();
   }
 
-  onLeave(session: string, { name, error }: Params<"leave">): void {
-    if (this.workers.delete(session) || error) this.notice(`Worker ${name} left${error ? `: ${error.message}` : "."}`);
+  onLeave(workerId: string, { name, error }: Params<"leave">): void {
+    if (this.workers.delete(workerId) || error) this.notice(`Worker ${name} left${error ? `: ${error.message}` : "."}`);
     if (error) this.lastError = { error: new RecapkitError(error.code, `Worker ${name}: ${error.message}`), ticks: 0 };
     this.resize();
   }
 
   /** Drops the workers that have gone silent. Returns an error if one has left the run without workers. */
   tick(): RecapkitError | undefined {
-    for (const [session, worker] of this.workers) {
+    for (const [workerId, worker] of this.workers) {
       if (++worker.silentTicks <= this.maxSilentTicks) continue;
-      this.workers.delete(session);
+      this.workers.delete(workerId);
       this.notice(`Worker ${worker.name} is silent. Its units go to the others.`);
       this.resize();
     }

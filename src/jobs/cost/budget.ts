@@ -4,7 +4,7 @@ import { WaitQueue } from "../scheduling/wait-queue.js";
 import type { StateStore } from "../state/store.js";
 import type { StageUsage } from "./usage.js";
 
-/** Concurrent calls reserve this multiple until a model has replied, since its server may exceed our worst case. */
+/** Until a model has replied once, concurrent calls need this multiple of their worst-case cost, in case that is too low. */
 const UNTRIED_MODEL_MARGIN = 5;
 
 /** A call in flight. It counts at its worst-case cost until its real cost is recorded under this id. */
@@ -21,9 +21,9 @@ export interface CallBudget {
 }
 
 /**
- * Keeps a folder's spending within `--max-cost`. A call starts only once its worst-case cost fits and is saved to disk.
- * A unit starts only if its estimated cost fits, so that the last of the money finishes a few rows rather than starts
- * many.
+ * Keeps an output folder's spending within `--max-cost`. A call starts only once its worst-case cost fits and is saved to
+ * disk. A unit (one input row's work, often several calls) starts only if its estimated cost fits, so that the last of the
+ * money finishes a few rows rather than starts many.
  */
 export class Budget implements CallBudget {
   private readonly reserved = { units: { count: 0, cost: 0 }, calls: { count: 0, cost: 0 } };

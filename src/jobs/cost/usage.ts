@@ -67,10 +67,10 @@ export function usageReport(stages: StageUsage[]): UsageReport {
 type PriceSettings = Pick<ModelSettings, "price" | "baseUrl" | "model">;
 
 /** Prices the model under test by its own server's settings, and all other models by the job's. */
-export function jobPricing(settings: PriceSettings, subject?: PriceSettings): Pricing {
+export function jobPricing(settings: PriceSettings, testedModel?: PriceSettings): Pricing {
   const jobPrice = pricing(settings.price, settings.baseUrl);
-  const subjectPrice = pricing(subject?.price ?? [], subject?.baseUrl);
-  return (model, usage) => (model === subject?.model ? subjectPrice : jobPrice)(model, usage);
+  const testedModelPrice = pricing(testedModel?.price ?? [], testedModel?.baseUrl);
+  return (model, usage) => (model === testedModel?.model ? testedModelPrice : jobPrice)(model, usage);
 }
 
 /** Throws unless the model has a known price, without which `--max-cost` cannot be enforced. */

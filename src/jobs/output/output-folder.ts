@@ -80,9 +80,9 @@ export class OutputFolder {
       throw new RecapkitError("bad_option", "The output would replace its own input. Choose another --out.");
     if (existsSync(path) && !statSync(path).isDirectory())
       throw new RecapkitError("bad_option", `--out ${path} is a file. Name a folder.`);
-    const foreign = this.findForeignFile(splits);
-    if (foreign) {
-      const cause = `${join(path, foreign)} is not ours, and would be replaced.`;
+    const usersFile = this.findUsersFileAtRisk(splits);
+    if (usersFile) {
+      const cause = `${join(path, usersFile)} is not ours, and would be replaced.`;
       throw new RecapkitError("folder_not_empty", `${cause} Move it, or choose another --out.`);
     }
     this.isNew = !existsSync(path);
@@ -101,8 +101,8 @@ export class OutputFolder {
     }
   }
 
-  /** Finds a user's file that publishing would replace. In a recapkit folder, that can only be one among the data files. */
-  private findForeignFile(splits: string[]): string | undefined {
+  /** Finds a user's file that publishing would replace. In a folder that we made, only output subfolders are checked. */
+  private findUsersFileAtRisk(splits: string[]): string | undefined {
     const present = this.outputNames.filter((name) => existsSync(join(this.path, name)));
     if (!existsSync(join(this.path, STATE_ROOT))) return present[0];
     return present

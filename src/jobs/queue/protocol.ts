@@ -6,9 +6,9 @@ import type { ModelSettings } from "../model-options.js";
 import type { ByRole, Role } from "../run.js";
 import type { CachedReply } from "../state/store.js";
 
-// With `--queue`, the job's own process is the coordinator. BullMQ distributes its units to workers. The reply cache,
-// rate limits and budget stay in the coordinator, and workers reach them by RPC over Redis. So Redis holds nothing that
-// cannot be recreated, except paid replies that the coordinator has not stored yet.
+// With `--queue`, the job's own process is the coordinator. BullMQ distributes its units (one per input row) to workers.
+// The reply cache, rate limits and budget stay in the coordinator, and workers reach them by RPC over Redis. So Redis holds
+// nothing that cannot be recreated, except paid replies that the coordinator has not stored yet.
 
 export const PREFIX = "recapkit";
 
@@ -39,10 +39,13 @@ export function pickSharedSettings(settings: ModelSettings): SharedSettings {
   return Object.fromEntries(Object.entries(all).filter(([name]) => SHARED_SETTINGS.includes(name))) as SharedSettings;
 }
 
-/** Describes a run to workers. `build`, `job`, `out`, `folder` and the `refuse` request are fixed across versions. */
+/**
+ * Describes a run to workers. `build`, `job`, `out`, `folder` and the `refuse` request keep their format across versions.
+ */
 export interface RunSpec {
   build: string;
   job: string;
+  /** The output folder's path. `folder` is its id in Redis keys. */
   out: string;
   folder: string;
   config: unknown;
@@ -78,7 +81,7 @@ interface RpcMethods {
   end(request: { unit: string; attempt: string; outcome: AttemptOutcome }): void;
 
   getReply(request: { attempt: string; key: string }): CachedReply | undefined;
-  /** Its format must not change: a later version may find these requests in Redis. */
+  /** Stores a model reply and its cost. Its format must not change: a later version may find these requests in Redis. */
   record(request: { usage: StageUsage | undefined; reply: CachedReply | undefined; call: string | undefined }): void;
   checkServer(request: { role: Role; server: Server }): void;
   /** Waits for a lease. For a budget reservation, it returns the id of the open call. */

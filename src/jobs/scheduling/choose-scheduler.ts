@@ -35,8 +35,8 @@ interface Scheduler {
 }
 
 /**
- * Decides where units are mapped: in this process, on workers or through the Batch API. A setup that cannot work, such
- * as a missing key or an unreachable Redis, is refused here, before the output folder is touched.
+ * Decides where a job's units (one per input row) are run: in this process, on workers or through the Batch API. A setup
+ * that cannot work, such as a missing key or an unreachable Redis, is refused here, before the output folder is touched.
  */
 export async function chooseScheduler(job: JobOutline, settings: RunSettings): Promise<Scheduler> {
   const { queue, batch, workerTimeout } = settings;
@@ -66,9 +66,11 @@ export async function chooseScheduler(job: JobOutline, settings: RunSettings): P
 
 async function queryEndpoints(job: JobOutline, settings: RunSettings, opened: ByRole<Chat>): Promise<ModelEndpoint[]> {
   const servers = settingsByRole(job, settings);
-  // A coordinator may have no API key. It queries the servers only if their answer could stop the run or reset replies.
+  // With `--queue` only the workers may have API keys, so the servers are asked which weights they hold only where a
+  // change would stop the run or discard its stored replies.
   const shouldQuery = settings.queue && (job.isEvaluation || settings.overwrite);
   const chats: ByRole<Chat> = shouldQuery ? await openChats(servers).catch(() => ({})) : opened;
+  // The role "asked" is the server of helper models, such as a judge, and "subject" that of the model under test.
   const hosted: [Role, string][] = [...new Set(job.models)].map((model) => ["asked", model]);
   if (job.subject && !job.subject.chat) hosted.push(["subject", job.subject.model]);
   const pending = hosted.map(async ([role, model]) => ({

@@ -19,6 +19,7 @@ export type MapStep<Unit, Config, Result> = Pick<
 
 type ModelClients = ReturnType<typeof createModelClients>;
 
+/** `asked` is the server of helper models, such as a judge, and `subject` that of the model under test. */
 export function createModelClients({ asked, subject }: ByRole<ModelSettings>, services: ByRole<CallServices>) {
   return {
     queries: asked && services.asked && new QueryRunner(asked, services.asked),
@@ -26,7 +27,7 @@ export function createModelClients({ asked, subject }: ByRole<ModelSettings>, se
   };
 }
 
-/** Runs a job's `map` in this process: on threads, unless it waits for models or other programs. */
+/** Runs a job's `map` on each unit (one row's work) in this process: on threads, unless it waits for models or programs. */
 export class LocalMapper<Unit, Config, Result> {
   private readonly yieldToEventLoop = createEventLoopYielder();
   private readonly threads: ThreadPool<[Unit, Config], Result>;

@@ -7,10 +7,10 @@ import type { StateStore, UnitResult } from "../state/store.js";
 import type { ConcurrencyLimits } from "./map-in-order.js";
 import type { RunControl } from "./run-control.js";
 
-/** How a unit ended. `restored` marks a result from an earlier run, and `undefined` a unit that is left for later. */
+/** How a unit, one input row's work, ended. `restored` marks an earlier run's result. `undefined` means left for later. */
 export type UnitOutcome<Result> = (UnitResult<Result> & { restored: boolean }) | { fault: Fault } | undefined;
 
-/** Maps units: in this process, on workers, or from the replies of batches. */
+/** Runs the job's `map` step on units: in this process, on workers, or from the replies of a Batch API. */
 export interface Mapper<Unit, Result> {
   limits: ConcurrencyLimits;
   map(unit: Unit): Promise<UnitResult<Result>>;

@@ -4,8 +4,8 @@ import { BUILT_IN } from "../../eval/judges.js";
 import { PAPER } from "./published.js";
 
 /**
- * Hashes of the paper's system prompt, summary request and two judge prompts, which recapkit may not ship. Only their
- * letters and digits are hashed.
+ * Hashes of the SAGA paper's system prompt, summary request and two judge prompts, whose text recapkit may not ship. Only
+ * their letters and digits are hashed.
  */
 const PAPER_PROMPT_HASHES = ["6abedfb15b1f", "198f7cddef40", "c38db725cb5a", "966c6a75e760"];
 
@@ -23,7 +23,10 @@ export interface Departure {
 /** The facts about a run that are checked against the paper's protocol. */
 export interface RunFacts {
   questions: number;
-  /** Counts of samples: shown separate images, nothing, another number of frames than the paper's, and in all. */
+  /**
+   * Counts the samples by what the model was shown: the frames as separate `images`, `nothing` of the video, or a number
+   * of frames other than the paper's (`otherFrames`). `any` counts every sample that was generated.
+   */
   shown: Record<"images" | "nothing" | "otherFrames" | "any", number>;
   failed: number;
   missingClips: number;
@@ -31,7 +34,7 @@ export interface RunFacts {
   judges: string[];
   /** The number of open-ended questions whose judge saw no caption. */
   uncaptioned: number;
-  /** For each prompt, whether one other than the paper's was used. */
+  /** Whether each prompt differs from the paper's. `request` asks for a summary. `answer` and `summary` are the judge's. */
   otherPrompts: { system: boolean; request: boolean; answer: boolean; summary: boolean };
   /** The sampling fields that differ from the paper's. */
   otherSampling: string[];
@@ -40,8 +43,9 @@ export interface RunFacts {
 }
 
 /** Departures that saved answers do not reveal, and which are therefore copied from the earlier evaluation's report. */
-const INHERITED = ["other_sampling", "system_prompt", "summary_request"];
+const INHERITED_KINDS = ["other_sampling", "system_prompt", "summary_request"];
 
+/** The metric prefixes: multiple choice, open-ended questions, summary grade and graph reward. */
 const ALL_METRICS = ["mc", "oe", "summary", "graph"];
 /** The kinds of departure that affect only some metrics. */
 const AFFECTED_METRICS: Record<string, string[]> = {
@@ -90,7 +94,7 @@ export function listDepartures(facts: RunFacts): Departure[] {
       uncaptioned > 0 &&
       `The judge saw no caption for ${plural(uncaptioned, "question")}. Name annotations that have them as INPUT.`,
   };
-  const inherited = facts.earlier.filter(({ kind }) => INHERITED.includes(kind));
+  const inherited = facts.earlier.filter(({ kind }) => INHERITED_KINDS.includes(kind));
   return Object.entries(messages).flatMap(([kind, own]) => {
     const message = own || inherited.find((departure) => departure.kind === kind)?.message;
     return message ? [{ kind, message, affects: AFFECTED_METRICS[kind] ?? ALL_METRICS }] : [];

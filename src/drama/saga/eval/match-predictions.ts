@@ -4,9 +4,9 @@ import { excerpt } from "../../../support/text.js";
 import { type Benchmark, type Clip, itemKey, type Question, type SourcedQuestion } from "../../eval/question.js";
 import type { PredictionRow, Predictions } from "./read-predictions.js";
 
-/** SAGA's `vid` is a clip's id followed by its time range. */
+/** In the SAGA paper's prediction files, `vid` is a clip's id plus its time range, and `gt` is the gold answer. */
 const TIME_RANGE = /_[\d:.]+-[\d:.]+$/;
-const TOO_MANY = {
+const TOO_MANY_PREDICTIONS = {
   cause: "too_large",
   message: `Its question has over ${MAX_SAMPLES} predictions, which is the limit.`,
 };
@@ -45,7 +45,7 @@ export function benchmarkFromPredictions(
       clips.set(videoId, clip);
       clip.questions.push({ question, place });
     }
-    failed.push(...attach(row, question));
+    failed.push(...attachOrFail(row, question));
   }
   return { clips: [...clips.values()], unusable: failed, repeats: [], rejected: [] };
 }
@@ -82,7 +82,7 @@ export function attachPredictions(
       ? "Several annotations fit it. Give each question a qid of its own."
       : "No annotation has its question. Check INPUT and --split.";
     const fault = match ? findMismatch(row.question, match) : { cause: "unknown_question", message };
-    if (match && !fault) failed.push(...attach(withoutStaleVerdict(row, match), match.question));
+    if (match && !fault) failed.push(...attachOrFail(withoutStaleVerdict(row, match), match.question));
     else if (fault && (isComplete || match)) failed.push({ id: qid ?? vid, place, fault });
   }
   return { ...benchmark, clips, rejected, unusable: failed };
@@ -100,11 +100,11 @@ function indexByKeys(questions: (SourcedQuestion & { videoId: string })[]): Map<
   return byKey;
 }
 
-/** Returns a fault if a prediction answers a different version of the question than the one that it matched. */
+/** Returns a fault if the prediction's `stated` question is not the annotation's. `unedited` is that before its review. */
 function findMismatch(stated: PredictionRow["question"], { question, unedited }: SourcedQuestion): Fault | undefined {
   const hasQuestion = (text = ""): boolean =>
-    stated.type === "SUMMARY" || stated.question === "" || sameWords(stated.question, text);
-  const hasOptions = (options: string[] = []): boolean => sameWords(stated.options.join(), options.join());
+    stated.type === "SUMMARY" || stated.question === "" || equalIgnoringSpaces(stated.question, text);
+  const hasOptions = (options: string[] = []): boolean => equalIgnoringSpaces(stated.options.join(), options.join());
   const hasOldOptions =
     unedited && stated.options.length > 0 && !hasOptions(question.options) && hasOptions(unedited.options);
   if (hasOldOptions || (unedited && !hasQuestion(question.question) && hasQuestion(unedited.question)))
@@ -120,7 +120,7 @@ function findMismatch(stated: PredictionRow["question"], { question, unedited }:
   // After a correction the saved gt is the old one, and the letters still mean the same.
   const isCorrected =
     unedited && (hasOptions(question.options) || stated.answer === (unedited.answer ?? stated.answer));
-  if (isCorrected || !hasOtherLetter(stated, question)) return undefined;
+  if (isCorrected || !hasOtherGoldLetter(stated, question)) return undefined;
   return {
     cause: "other_answer",
     message: `Its gt is ${stated.answer}, and the annotations have ${excerpt(question.answer)}. They may be of another version.`,
@@ -129,7 +129,7 @@ function findMismatch(stated: PredictionRow["question"], { question, unedited }:
 
 /** Drops a saved verdict whose gold answer has since been corrected, so that the prediction is judged again. */
 function withoutStaleVerdict(row: PredictionRow, { question, unedited }: SourcedQuestion): PredictionRow {
-  const isStale = unedited && !sameWords(row.question.answer || (unedited.answer ?? ""), question.answer);
+  const isStale = unedited && !equalIgnoringSpaces(row.question.answer || (unedited.answer ?? ""), question.answer);
   return isStale && "generation" in row.prediction
     ? { ...row, prediction: { ...row.prediction, judged: undefined } }
     : row;
@@ -152,8 +152,8 @@ function lookupKeys(
   return [...(key ? [key] : []), ...keys.map((lookupKey) => JSON.stringify(lookupKey))];
 }
 
-function attach({ prediction, place }: PredictionRow, { id, predictions = [] }: Question): Benchmark["unusable"] {
-  if (predictions.length >= MAX_SAMPLES) return [{ id, place, fault: TOO_MANY }];
+function attachOrFail({ prediction, place }: PredictionRow, { id, predictions = [] }: Question): Benchmark["unusable"] {
+  if (predictions.length >= MAX_SAMPLES) return [{ id, place, fault: TOO_MANY_PREDICTIONS }];
   predictions.push(prediction);
   return [];
 }
@@ -163,10 +163,10 @@ function withoutTimeRange(vid: string): string {
 }
 
 /** Different gold letters mean that the options were in another order, or that the annotations have been corrected. */
-function hasOtherLetter({ answer: saved }: PredictionRow["question"], { answer }: Question): boolean {
+function hasOtherGoldLetter({ answer: saved }: PredictionRow["question"], { answer }: Question): boolean {
   return [saved, answer].every((text) => /^[A-J]$/.test(text)) && saved !== answer;
 }
 
-function sameWords(a: string, b: string): boolean {
+function equalIgnoringSpaces(a: string, b: string): boolean {
   return a.replace(/\s+/g, "") === b.replace(/\s+/g, "");
 }

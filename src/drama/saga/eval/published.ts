@@ -11,7 +11,7 @@ export const PAPER = {
   judges: /gpt-5-mini|deepseek.?v3\.2/i,
 } as const;
 
-/** A row of SAGA's results on M-Drama. The two summary grades are by DeepSeek-V3.2 and by GPT-5-mini. */
+/** The SAGA paper's results: pass@k on multiple-choice (`mc`) and open-ended (`oe`) questions, and two judges' grades. */
 export interface Published {
   model: string;
   mc_at_1: number;
@@ -22,7 +22,7 @@ export interface Published {
   summary_gpt?: number;
 }
 
-/** Takes figures as published: percentages, and grades out of 10. Only two models have the second of each pair. */
+/** `mc` and `oe` are [pass@1, pass@3] in percent, and `summary` is [DeepSeek, GPT] out of 10. The second may be absent. */
 function row(model: string, mc: number[], oe: number[], summary: number[]): Published {
   const [[mc_at_1, mc_at_3], [oe_at_1, oe_at_3]] = [mc, oe].map((figures) =>
     figures.map((figure) => round(figure / 100, 3)),
