@@ -6,9 +6,9 @@ import { excerpt } from "../../support/text.js";
 import { type Clip, isSafeId } from "../annotations/clip.js";
 import type { Video } from "../video/probe.js";
 
-// Anyone who can write to Redis can write a job. These checks keep what it writes inside a running job's own folder.
+// Workers take jobs from Redis, where anyone with access can forge one. These checks confine the files that a job writes.
 
-/** Refuses to write clips anywhere but in the folder of a running job, which is when its staging folder exists. */
+/** Refuses to write clips anywhere but in the folder of a running job. Only a running job has a staging folder. */
 export function requireSafeOutput(out: string, scratch: string, clips: readonly Clip[]): void {
   if (scratch !== join(out, STATE_FOLDER, "staging")) refuseJob(`writes in ${out} and in ${scratch}`);
   if (!existsSync(scratch))
@@ -19,7 +19,7 @@ export function requireSafeOutput(out: string, scratch: string, clips: readonly 
   for (const { id } of clips) if (!isSafeId(id)) refuseJob(`names a clip "${id}"`);
 }
 
-/** Refuses unusual text in a video's description. It goes into ffmpeg filters, some of which can write files. */
+/** Refuses unusual characters in a video's metadata. It goes into ffmpeg filters, some of which can write files. */
 export function requireSafeVideo({ path, subtitles, ...picture }: Video): void {
   JSON.stringify(picture, (_, value) => {
     if (typeof value === "string" && !/^[\w/.+-]*$/.test(value)) refuseJob(`describes a video as "${value}"`);

@@ -16,7 +16,7 @@ import type { KnownVideo } from "./known-videos.js";
 import type { VideoEntry } from "./list-videos.js";
 import type { BuildSettings } from "./options.js";
 
-/** Two videos are duplicates if they share this much of the shorter. Less is probably a title or a recap. */
+/** Two videos are duplicates if they share this much of the shorter. Less is probably a title sequence or a recap. */
 const DUPLICATE_SHARE = 0.5;
 
 function knownVideoOf({ source, earlier }: VideoEntry): KnownVideo | undefined {
@@ -24,8 +24,9 @@ function knownVideoOf({ source, earlier }: VideoEntry): KnownVideo | undefined {
 }
 
 /**
- * Compares a batch of new videos with each other and with the known ones, and makes their splits final. Footage that is
- * still in both splits is left out of the newer video, or else the train one. A video that does not decode gets a
+ * Puts a batch of new videos in train or test, and makes that final (`isSettled`). Their footage (small grey frames) is
+ * compared with each other's and with that of earlier videos, so that duplicates share a split. Spans that are still in both
+ * splits go in `elsewhere`, and are left out of the newer video, or else the train one. A video that does not decode gets a
  * fault.
  */
 export async function assignSplits(
@@ -34,8 +35,8 @@ export async function assignSplits(
   settings: BuildSettings,
   signal: AbortSignal,
 ): Promise<void> {
-  const known = (entry: VideoEntry): KnownVideo => knownVideoOf(entry) as KnownVideo;
-  const settled = (): VideoEntry[] => listed.filter((entry) => knownVideoOf(entry)?.isSettled);
+  const recordOf = (entry: VideoEntry): KnownVideo => knownVideoOf(entry) as KnownVideo;
+  const withFinalSplit = (): VideoEntry[] => listed.filter((entry) => knownVideoOf(entry)?.isSettled);
   const footageOf = (entry: VideoEntry): Promise<Footage> => readVideoFootage(entry, settings.out, signal);
   const seconds = new Map<VideoEntry, number>();
   const decode = async (entry: VideoEntry): Promise<void> => {
@@ -44,16 +45,16 @@ export async function assignSplits(
       seconds.set(entry, (await footageOf(entry))[0].length / CELLS / RATE);
     } catch (error) {
       const fault = rowFaultOrThrow(error);
-      if (!known(entry).isSettled) Object.assign(entry, { source: undefined, fault });
+      if (!recordOf(entry).isSettled) Object.assign(entry, { source: undefined, fault });
     }
   };
-  if (batch.length + settled().length > 1 || batch.some(isReplacement)) {
+  if (batch.length + withFinalSplit().length > 1 || batch.some(isReplacement)) {
     settings.onNotice?.(`Comparing ${plural(batch.length, "new video")} for footage that another has too.`);
     await pLimit(settings.threads).map(batch, decode);
-    // Known videos come second, since a file that failed above now stands for the video that it replaced.
-    await pLimit(settings.threads).map(settled(), decode);
+    // Earlier videos come second: if a changed file failed above, the clips of its old version are read instead.
+    await pLimit(settings.threads).map(withFinalSplit(), decode);
   }
-  const old = settled().filter((entry) => seconds.has(entry));
+  const old = withFinalSplit().filter((entry) => seconds.has(entry));
   const fresh = batch.filter((entry) => entry.source && seconds.has(entry));
   const overlaps = await findOverlaps(fresh, [...old, ...fresh], footageOf, signal);
   const isSameVideo = (entry: VideoEntry, other: VideoEntry): boolean => {
@@ -61,26 +62,26 @@ export async function assignSplits(
     const shorter = Math.min(seconds.get(entry) ?? 0, seconds.get(other) ?? 0);
     return sum(shared.map(({ start, end }) => end - start)) >= DUPLICATE_SHARE * shorter;
   };
-  const links = [...overlaps].flatMap(([entry, found]) =>
+  const duplicatePairs = [...overlaps].flatMap(([entry, found]) =>
     [...new Set(found.map(({ other }) => other))]
       .filter((other) => isSameVideo(entry, other))
-      .map((other): [KnownVideo, KnownVideo] => [known(entry), known(other)]),
+      .map((other): [KnownVideo, KnownVideo] => [recordOf(entry), recordOf(other)]),
   );
   const videos = listed.flatMap((entry) => knownVideoOf(entry) ?? []);
-  for (const [video, split] of chooseSplits(videos, links, settings.testShare)) video.split = split;
+  for (const [video, split] of chooseSplits(videos, duplicatePairs, settings.testShare)) video.split = split;
 
   // The search above returns only some matches of common footage, such as an intro, so search again across splits.
-  const sharing = new Set([...overlaps].flatMap(([entry, found]) => [entry, ...found.map(({ other }) => other)]));
+  const withOverlap = new Set([...overlaps].flatMap(([entry, found]) => [entry, ...found.map(({ other }) => other)]));
   const inSplit = (entries: VideoEntry[], split: string): VideoEntry[] =>
-    entries.filter((entry) => known(entry).split === split);
-  const suspects = fresh.filter((entry) => sharing.has(entry));
-  const elsewhere = new Map([
+    entries.filter((entry) => recordOf(entry).split === split);
+  const suspects = fresh.filter((entry) => withOverlap.has(entry));
+  const leaks = new Map([
     ...(await findOverlaps(inSplit(suspects, "train"), inSplit([...old, ...fresh], "test"), footageOf, signal)),
     ...(await findOverlaps(inSplit(suspects, "test"), inSplit(old, "train"), footageOf, signal)),
   ]);
   for (const entry of batch)
     if (entry.source)
-      Object.assign(entry.source.known, { isSettled: true, elsewhere: mergeSpans(elsewhere.get(entry) ?? []) });
+      Object.assign(entry.source.known, { isSettled: true, elsewhere: mergeSpans(leaks.get(entry) ?? []) });
 }
 
 function isReplacement({ source, earlier }: VideoEntry): boolean {

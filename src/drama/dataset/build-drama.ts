@@ -32,7 +32,7 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
   const job = await buildJob(settings, cachedShotFinder(settings.out));
   const planned = new Set<string>();
   let hasUnreadVideos = false;
-  const watched: BuildJob = {
+  const recordingJob: BuildJob = {
     ...job,
     async *plan(signal) {
       for await (const row of job.plan(signal)) {
@@ -42,7 +42,7 @@ export async function buildDrama(options: DramaBuildOptions): Promise<DramaBuild
       }
     },
   };
-  const report = await runJob(watched, settings).catch((error) => {
+  const report = await runJob(recordingJob, settings).catch((error) => {
     // The planned clips are recorded even after an error, so that a later run with other settings can prune them.
     if (planned.size > 0 && existsSync(join(settings.out, STATE_FOLDER))) pruneStaleClips(settings.out, planned, false);
     throw error;

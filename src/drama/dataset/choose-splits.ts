@@ -1,6 +1,6 @@
 import type { Split } from "./source-videos.js";
 
-/** A video's state in the choice of splits. These keys are stored. */
+/** What decides whether a video goes in train or test. It is saved to disk, so its keys must not change. */
 export interface SplitState {
   hash: string;
   /** Undefined if the video has no split yet. */
@@ -12,8 +12,8 @@ export interface SplitState {
 }
 
 /**
- * Chooses each video's split, with about `share` of them in test. Videos that `links` joins stay together. With two or
- * more groups, each split gets at least one. Adding videos never changes a final split.
+ * Chooses each video's split, with about `share` of them in test. `links` pairs duplicates, which stay in one
+ * group. With two or more groups, each split gets at least one. Adding videos never changes a final split.
  */
 export function chooseSplits<Video extends SplitState>(
   videos: readonly Video[],

@@ -32,7 +32,7 @@ export interface DatasetSettings extends Pick<DramaBuildReport, "settings"> {
   annotator: AnnotatorConfig | undefined;
 }
 
-/** Writes clips as a dataset repository. A clip from an earlier run is carried over if this run does not make it. */
+/** Writes finished clips, in order, as a Hugging Face dataset. An earlier run's clips are kept unless made again. */
 export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> {
   /** Writers by path. Each is opened at its first row, since the `datasets` library refuses an empty split. */
   private readonly writers = new Map<string, JsonlWriter | ParquetShards>();
@@ -43,9 +43,10 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
   private readonly counts = { kept_clips: 0, shots: 0, clips_with_subtitles: 0, clips_without_cast: 0 };
   private readonly questions = { drafted: 0, kept: 0, guessable: 0, unsupported: 0 };
   private readonly written = new Set<string>();
+  /** Clips written while an earlier clip was unfinished. A resumed run rebalances their answer letters and stages. */
   private readonly outOfTurn: string[] = [];
-  /** How many videos and planned clips the fold has gone past. */
-  private readonly passed = { videos: 0, clips: 0 };
+  /** How many of the listed videos, and of the planned clips, have been handled so far. */
+  private readonly consumed = { videos: 0, clips: 0 };
 
   constructor(
     private readonly folder: string,
@@ -59,17 +60,17 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
     this.graphs = annotator && new GraphsFold(join(folder, GRAPHS_FILE), provenanceOf(annotator.extractor));
   }
 
-  add(id: string, unit: ClipUnit, { story }: BuiltClip, servers: number[]): void {
+  add(id: string, unit: ClipUnit, { story: annotation }: BuiltClip, servers: number[]): void {
     const position = this.videos.positionOf(id);
     this.carryOverBefore(position.video);
-    if (position.clip > this.passed.clips++ && !this.balancer.hasEarlierRows(id)) this.outOfTurn.push(id);
-    this.write(toDatasetClip(unit, story, this.balancer), unit.clip.url, servers);
+    if (position.clip > this.consumed.clips++ && !this.balancer.hasEarlierRows(id)) this.outOfTurn.push(id);
+    this.write(toDatasetClip(unit, annotation, this.balancer), unit.clip.url, servers);
   }
 
   addFailed({ clip }: ClipUnit): void {
     const { video } = this.videos.positionOf(clip.id);
     this.carryOverBefore(video);
-    this.passed.clips++;
+    this.consumed.clips++;
     const { url, earlier } = this.videos.listed[video];
     const before = earlier?.clips.find(({ id }) => id === clip.id);
     if (before) this.carryOver(before, url);
@@ -105,15 +106,15 @@ export class DatasetFold implements Fold<ClipUnit, BuiltClip, DramaBuildReport> 
 
   /** Carries over the earlier clips of every video before this one, unless they were just made again. */
   private carryOverBefore(video: number): void {
-    for (; this.passed.videos < video; this.passed.videos++) {
-      const { url, earlier } = this.videos.listed[this.passed.videos];
+    for (; this.consumed.videos < video; this.consumed.videos++) {
+      const { url, earlier } = this.videos.listed[this.consumed.videos];
       for (const clip of earlier?.clips ?? []) if (!this.written.has(clip.id)) this.carryOver(clip, url);
     }
   }
 
   private carryOver(clip: DatasetClip, url: string): void {
-    const numbers = (clip.line.answered_by ?? []) as number[];
-    const servers = this.videos.earlier.report?.answered_by?.filter(({ server }) => numbers.includes(server));
+    const serverNumbers = (clip.line.answered_by ?? []) as number[];
+    const servers = this.videos.earlier.report?.answered_by?.filter(({ server }) => serverNumbers.includes(server));
     this.counts.kept_clips++;
     this.write(clip, url, this.servers.addPublished(servers ?? []));
   }

@@ -55,8 +55,8 @@ export function canBeKept(report: ReportSummary | undefined, settings: Record<st
 }
 
 /**
- * Version 0.1.0 wrote rows even if the model never received their frames, and recorded that only in this warning. Its
- * reports are those with no `answered_by`, so the wording of later warnings cannot cost a folder its rows.
+ * Whether rows were written by a model that never received the video frames. Only version 0.1.0 did that, and it recorded it
+ * only as a warning. Its reports are recognised by having no `answered_by`.
  */
 function hasFramelessRows({ answered_by, warnings }: ReportSummary): boolean {
   return answered_by === undefined && warnings.some((warning) => warning.includes("probably never arrived"));

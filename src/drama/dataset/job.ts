@@ -41,7 +41,8 @@ export async function buildJob(
     prompts: settings.prompts && shortHashOf(annotator?.prompts),
     graphPrompt: settings.graphPrompt && shortHashOf(annotator?.extractor.prompt),
   });
-  // With a model, an unset option is stored as null, so that `hadNoModel` does not let a later run set it.
+  // The rule `hadNoModel` lets a resumed run set an option that was undefined. That is only for a folder built with no
+  // model, so a run with a model stores its unset options as null.
   for (const [name, rule] of Object.entries(rules.allowedChanges))
     if (rule === hadNoModel) rules.settings[name] = annotator && (rules.settings[name] ?? null);
   const { input, ...listed } = rules.settings;

@@ -6,14 +6,14 @@ import type { Span } from "../video/cut.js";
 import type { SplitState } from "./choose-splits.js";
 import type { EarlierBuild } from "./earlier-build.js";
 
-/** A video that the folder has ever been built from. It stays on record, so it keeps its split if it returns. */
+/** A video that the dataset was ever built from. It stays on record, so it keeps its train or test split if added again. */
 export interface KnownVideo extends SplitState {
   /** Its file name when it was first seen, without the extension. Its clips are named after this. */
   name: string;
   url: string;
   /** Its last known path, relative to the output folder. */
   path?: string;
-  /** The spans whose footage is also in the other split. No clips are made from them. */
+  /** The time spans that also appear in a video of the other split. No clips are made from them. */
   elsewhere: Span[];
 }
 
@@ -21,7 +21,7 @@ export interface KnownVideo extends SplitState {
 export interface VideoState {
   testShare: number;
   videos: KnownVideo[];
-  /** Clips that a stopped run wrote after a gap. Their letters and stages are assigned again on resume. */
+  /** Clips that a stopped run wrote ahead of an unfinished one. Resuming rebalances their answer letters and stages. */
   outOfTurn: string[];
 }
 
@@ -31,7 +31,7 @@ export function newVideo(hash: string, url: string): KnownVideo {
   return { hash, url, name: parse(url).name, split: undefined, isSettled: false, wasTest: false, elsewhere: [] };
 }
 
-/** Reads the stored videos. The published report overrides them, and is all that version 0.1.0 left. */
+/** Reads the stored videos. The last build's report overrides them, and is the only record in a version 0.1.0 folder. */
 export function readVideoState(out: string, { report, clips }: EarlierBuild, testShare: number): VideoState {
   const path = join(out, STATE_FILE);
   const stored: VideoState | undefined = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;

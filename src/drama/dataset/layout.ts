@@ -21,9 +21,9 @@ export interface DatasetClip {
   id: string;
   /** Its line in `clips.jsonl`. */
   line: Row;
-  /** Its question and summary rows, with the columns of `full/`. */
+  /** Its question and summary rows, with `FULL_COLUMNS`. */
   rows: Row[];
-  /** Its lines in `dropped.jsonl`. */
+  /** Its questions that were filtered out, as lines of `dropped.jsonl`. */
   dropped: Row[];
   graph: ExtractedGraph | undefined;
 }

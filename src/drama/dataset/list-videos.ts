@@ -19,7 +19,7 @@ export interface VideoEntry extends RowRef {
 
 type EarlierClips = { known: KnownVideo; clips: DatasetClip[] };
 
-/** Matches input files to known videos, first by content hash and then by path. New videos are added to `known`. */
+/** Matches input files to the videos `known` from earlier runs, by content hash and then by path. New ones join `known`. */
 export function listVideos(
   probed: readonly ProbedFile[],
   known: KnownVideo[],
@@ -28,14 +28,14 @@ export function listVideos(
 ): VideoEntry[] {
   const pathOf = ({ place }: RowRef): string => relative(resolve(out), resolve(place.file));
   const byHash = new Map(known.map((video) => [video.hash, video]));
-  const isAt = (video: KnownVideo | undefined, file: ProbedFile): boolean =>
+  const hasPathOf = (video: KnownVideo | undefined, file: ProbedFile): boolean =>
     video !== undefined && (video.path === undefined ? video.url === file.url : video.path === pathOf(file));
 
   // Among duplicate files, the one that the folder was built from is preferred.
   const chosen = new Map<string, ProbedFile>();
   for (const file of probed.filter((entry) => "hash" in entry)) {
     const [video, first] = [byHash.get(file.hash), chosen.get(file.hash)];
-    if (!first || (isAt(video, file) && !isAt(video, first))) chosen.set(file.hash, file);
+    if (!first || (hasPathOf(video, file) && !hasPathOf(video, first))) chosen.set(file.hash, file);
   }
   const gone = known.filter(({ hash }) => !chosen.has(hash));
   const earlierOf = (video: KnownVideo | undefined): EarlierClips | undefined => {
@@ -45,7 +45,7 @@ export function listVideos(
 
   const listed = probed.map((file): VideoEntry => {
     const { id, place, url } = file;
-    const before = gone.filter((video) => isAt(video, file));
+    const before = gone.filter((video) => hasPathOf(video, file));
     const replaced = before.map(earlierOf).find(Boolean);
     if ("fault" in file) return { id, place, url, fault: file.fault, earlier: replaced };
     if (chosen.get(file.hash) !== file) return { id, place, url, skip: "duplicate_video" };
@@ -69,7 +69,7 @@ export function listVideos(
 
 function missingVideoEntry(earlier: EarlierClips, others: readonly VideoEntry[], out: string): VideoEntry {
   const { known, clips } = earlier;
-  // The url is made unique, since two videos with one url would be taken for the same footage.
+  // The url is made unique, since two videos with one url would be taken for one video.
   const url = others.some((other) => other.url === known.url) ? `${known.hash}/${known.url}` : known.url;
   const message = `It is no longer in the input. Put it back, or add --overwrite to remove its ${plural(clips.length, "clip")}.`;
   const file = known.path === undefined ? known.url : resolve(out, known.path);

@@ -33,7 +33,7 @@ export interface ClipAnnotation extends Draft {
 }
 
 export interface BuiltClip {
-  /** Null with no model. */
+  /** The clip's annotation. Null if the dataset is built with no model. */
   story: ClipAnnotation | null;
 }
 

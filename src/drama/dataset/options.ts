@@ -8,7 +8,7 @@ import { graphPromptOption, maxHeightOption, visionModelOptions } from "../optio
 
 const VISION_HEADING = "Vision model (with none, nothing is sent, and only clips and shots are made)";
 
-/** The `resume` rule of an option that counts only with `--model`. A folder that was built with no model may gain one. */
+/** Lets a resumed run change a model option only if its stored value, `before`, shows that no model was used then. */
 export function hadNoModel(before: unknown): boolean {
   return before === undefined;
 }

@@ -31,19 +31,20 @@ export interface ClipUnit {
   cues: Cue[];
   /** A sample of the whole video's subtitles, from which its cast list is made. */
   dialogue: Cue[];
+  /** Whether this is its video's first clip. */
   isFirst: boolean;
 }
 
-const DIALOGUE_CHARS = 12_000;
-const LINES_IN_A_RUN = 10;
-/** The ends of shared footage are only known to about this many seconds. */
+const DIALOGUE_SAMPLE_CHARS = 12_000;
+const CONSECUTIVE_LINES = 10;
+/** A scene that is also in the other split (`known.elsewhere`) is located only to about this many seconds. */
 const EDGE_SECONDS = 1;
 
 type Source = NonNullable<VideoEntry["source"]>;
 
 export type ShotFinder = (source: SourceVideo, signal: AbortSignal) => Promise<Span[]>;
 
-/** Caches each video's shots. Detection is slow, and other shots would invalidate the clips' paid replies. */
+/** Caches each video's shots. Detection is slow, and a different result would invalidate the cached model replies. */
 export function cachedShotFinder(out: string): ShotFinder {
   return async ({ video, hash }, signal) => {
     const path = join(out, STATE_FOLDER, "shots-v1", `${hash}.json`);
@@ -69,12 +70,12 @@ export async function* planClips(
   const total = sum(lengths);
   const progressAt = (seconds: number): number => (total > 0 ? seconds / total : 1);
   let end = 0;
-  let remaining = (settings.limit ?? Number.POSITIVE_INFINITY) - videos.earlierClips.length;
+  let clipsLeft = (settings.limit ?? Number.POSITIVE_INFINITY) - videos.earlierClips.length;
   for (const [index, listed] of videos.listed.entries()) {
     const start = end;
     end += lengths[index];
-    if (remaining <= 0 && !listed.earlier) continue;
-    await videos.assignSplit(index, remaining * settings.clipSeconds, signal);
+    if (clipsLeft <= 0 && !listed.earlier) continue;
+    await videos.assignSplit(index, clipsLeft * settings.clipSeconds, signal);
     const { id, place, source, fault, skip } = listed;
     const videoRow = { id, place, progress: progressAt(end) };
     if (!source) {
@@ -89,17 +90,17 @@ export async function* planClips(
       yield { ...videoRow, fault: rowFaultOrThrow(error) };
       continue;
     }
-    remaining += videos.dropUnplanned(index, new Set(units.map(({ clip }) => clip.id)));
+    clipsLeft += videos.dropUnplanned(index, new Set(units.map(({ clip }) => clip.id)));
     const earlierIds = new Set(listed.earlier?.clips.map((clip) => clip.id));
     for (const [number, unit] of units.entries()) {
       const { clip } = unit;
-      if (remaining <= 0 && !earlierIds.has(clip.id)) continue;
+      if (clipsLeft <= 0 && !earlierIds.has(clip.id)) continue;
       const row = { id: clip.id, place: { file: place.file, row: number + 1 }, progress: progressAt(start + clip.end) };
       if (source.known.elsewhere.some((span) => overlaps(span, clip))) {
         yield { ...row, skip: "footage_in_other_split" };
         continue;
       }
-      if (!earlierIds.has(clip.id)) remaining--;
+      if (!earlierIds.has(clip.id)) clipsLeft--;
       videos.recordPosition(clip.id, index);
       yield { ...row, unit };
     }
@@ -158,6 +159,6 @@ function toClipUnits(source: Source, shots: Span[], cues: Cue[], settings: Build
 
 /** Samples runs of consecutive lines, since it takes the surrounding lines to tell whom a name refers to. */
 function sampleDialogue(cues: Cue[]): Cue[] {
-  const stride = Math.ceil(sum(cues.map(({ text }) => text.length + 10)) / DIALOGUE_CHARS);
-  return cues.filter((_, index) => Math.floor(index / LINES_IN_A_RUN) % stride === 0);
+  const stride = Math.ceil(sum(cues.map(({ text }) => text.length + 10)) / DIALOGUE_SAMPLE_CHARS);
+  return cues.filter((_, index) => Math.floor(index / CONSECUTIVE_LINES) % stride === 0);
 }

@@ -10,26 +10,27 @@ const POSITIONS = [0, 1, 2, 3];
 const RL: Stage = "SFT+RL";
 
 /**
- * Assigns each question's correct letter and each train row's stage, so that both are balanced at any dataset size. A
- * row from an earlier run keeps what it had, so that adding a video never invalidates a review or a trained model.
+ * Assigns each question's correct letter and each train row's stage (SFT, or SFT+RL for `rlShare` of them), so that both
+ * are balanced at any dataset size. A row from an earlier run keeps what it had, so that reviews and models stay valid.
  */
 export class RowBalancer {
   /** Earlier rows by key. `isCounted` says whether a row is already included in `counts`. */
   private readonly earlierRows = new Map<string, { row: Row; isCounted: boolean }>();
-  private readonly clips = new Set<string>();
+  private readonly clipsWithEarlierRows = new Set<string>();
+  /** Its keys are "split position" for correct options, and "q_type" and "q_type stage" for train rows. */
   private readonly counts: Tally = {};
   private readonly keepsStages: boolean;
 
   constructor(
     private readonly rlShare: number,
-    { earlier, earlierClips, outOfTurn }: VideoList,
+    { earlier, earlierClips, outOfTurn: idsToRebalance }: VideoList,
   ) {
     this.keepsStages = earlier.report?.settings.rl_share === rlShare;
-    const [retained, toReassign] = [new Set(earlierClips), new Set(outOfTurn)];
+    const [retained, toReassign] = [new Set(earlierClips), new Set(idsToRebalance)];
     for (const clip of [...earlier.clips.values()].flat().filter(({ id }) => !toReassign.has(id))) {
       const [split, isCounted] = [String(clip.line.split), retained.has(clip)];
       for (const row of clip.rows) {
-        this.clips.add(clip.id);
+        this.clipsWithEarlierRows.add(clip.id);
         this.earlierRows.set(keyOf(row, split), { row, isCounted });
         if (isCounted && row.q_type === "MC") count(this.counts, `${split} ${LETTERS.indexOf(String(row.answer))}`);
         if (isCounted && split === "train") this.countStage(row.q_type, row.stage);
@@ -38,7 +39,7 @@ export class RowBalancer {
   }
 
   hasEarlierRows(clip: string): boolean {
-    return this.clips.has(clip);
+    return this.clipsWithEarlierRows.has(clip);
   }
 
   /** Chooses the least used position for the correct option. Ties are broken by hash, so no pattern can be learnt. */

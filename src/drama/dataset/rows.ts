@@ -10,14 +10,14 @@ import type { ClipAnnotation } from "./map-clip.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { RowBalancer } from "./row-balancer.js";
 
-/** Converts a finished clip to the rows that the dataset holds. With no model, it has only its `line`. */
-export function toDatasetClip(unit: ClipUnit, story: ClipAnnotation | null, balancer: RowBalancer): DatasetClip {
+/** Converts a finished clip to dataset rows. With no annotation, it has only its `line` of clips.jsonl. */
+export function toDatasetClip(unit: ClipUnit, annotation: ClipAnnotation | null, balancer: RowBalancer): DatasetClip {
   const { id } = unit.clip;
-  const dropped = (story?.questions ?? []).flatMap(({ drop, number, question, right, wrong }) =>
+  const dropped = (annotation?.questions ?? []).flatMap(({ drop, number, question, right, wrong }) =>
     drop ? [{ qid: `${id}_q${number}`, reason: drop, question, right, wrong }] : [],
   );
-  const rows = story ? toTaskRows(unit, story, balancer) : [];
-  return { id, line: toClipLine(unit), rows, dropped, graph: story?.graph };
+  const rows = annotation ? toTaskRows(unit, annotation, balancer) : [];
+  return { id, line: toClipLine(unit), rows, dropped, graph: annotation?.graph };
 }
 
 function toClipLine({ clip, split, shots, cues }: ClipUnit): Row {
@@ -34,8 +34,8 @@ function toClipLine({ clip, split, shots, cues }: ClipUnit): Row {
 }
 
 /** As in M-Drama, a test clip has questions only, and its summary is in its caption. */
-function toTaskRows(unit: ClipUnit, story: ClipAnnotation, balancer: RowBalancer): Row[] {
-  const { cast, caption, highlights, summary, questions } = story;
+function toTaskRows(unit: ClipUnit, annotation: ClipAnnotation, balancer: RowBalancer): Row[] {
+  const { cast, caption, highlights, summary, questions } = annotation;
   const { clip, split, language, shots } = unit;
   const isTest = split === "test";
   const summaryRow = {

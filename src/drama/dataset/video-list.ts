@@ -8,13 +8,13 @@ import type { BuildSettings } from "./options.js";
 import type { DramaBuildReport } from "./report.js";
 import type { ProbedFile } from "./source-videos.js";
 
-/** A build's videos, with their splits and the clips that the folder has of them. The plan and the fold share it. */
+/** A dataset build's source videos, with their train or test splits and the clips that earlier runs made of them. */
 export class VideoList {
   readonly listed: VideoEntry[];
   private readonly state: VideoState;
   /** Each planned clip's index among all clips, and its video's index in `listed`. */
   private readonly positions = new Map<string, { clip: number; video: number }>();
-  private removed: string[];
+  private removedUrls: string[];
 
   /** With `isEstimate`, no video is decoded and nothing is written. */
   constructor(
@@ -35,9 +35,10 @@ export class VideoList {
     const gone = videos.filter((video) => !present.has(video));
     // If a removed video returns, it must be compared with those that were added meanwhile.
     for (const video of gone) video.isSettled = false;
-    this.removed = gone.filter(({ hash }) => earlier.clips.get(hash)?.length).map(({ url }) => url);
+    this.removedUrls = gone.filter(({ hash }) => earlier.clips.get(hash)?.length).map(({ url }) => url);
   }
 
+  /** The ids of the clips that a stopped run wrote ahead of an unfinished one. */
   get outOfTurn(): readonly string[] {
     return this.state.outOfTurn;
   }
@@ -55,7 +56,7 @@ export class VideoList {
     });
   }
 
-  /** Makes the split of the video at `index` final, along with the next new videos, up to `seconds` of video. */
+  /** Makes the split final (`isSettled`) for the video at `index` and the next new videos, up to `seconds` of video. */
   async assignSplit(index: number, seconds: number, signal: AbortSignal): Promise<void> {
     if (this.isEstimate || this.listed[index].source?.known.isSettled !== false) return;
     let left = seconds;
@@ -86,12 +87,12 @@ export class VideoList {
     return this.positions.get(id) as { clip: number; video: number };
   }
 
-  /** Call this only while the folder is locked and has adopted this run's settings. */
+  /** Saves the videos' state. Call it only once the output folder is locked and this run's settings are stored there. */
   save(outOfTurn = this.state.outOfTurn): void {
     if (this.isEstimate) return;
-    const [first, count] = [this.removed[0], this.removed.length];
+    const [first, count] = [this.removedUrls[0], this.removedUrls.length];
     if (first) this.settings.onNotice?.(`The rows of ${plural(count, "video")}, such as ${first}, are not made again.`);
-    this.removed = [];
+    this.removedUrls = [];
     writeVideoState(this.settings.out, { ...this.state, outOfTurn });
   }
 }

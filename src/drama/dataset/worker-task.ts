@@ -12,6 +12,7 @@ export const workerTask: WorkerTask<ClipConfig> = {
     return use({
       ...defaults,
       config,
+      // If the job fixes how many clips run at once, this machine's thread count replaces that number.
       concurrency: defaults.concurrency && defaults.threads,
       map: CLIP_MAP,
       sharedPaths: (unit) => {

@@ -21,7 +21,7 @@ import type { Prediction, Question } from "./question.js";
 export interface GenerationConfig {
   model: string;
   system: string;
-  /** Undefined for a blind run. */
+  /** Whether frames are sent as a video or as images. Undefined for a blind run, which sends none. */
   form: FrameForm | undefined;
   maxFrames: number;
   maxTokens: number;
@@ -31,11 +31,12 @@ export interface GenerationConfig {
 /** A clip's frames as a model is shown them, decoded on demand. */
 export interface ClipFrames {
   /**
-   * A hash of the file and of any corrections to its picture. With `plan` it identifies the frames, so that cached
+   * A hash of the file, and any conversions such as HDR to SDR. With `plan` it identifies the frames, so that cached
    * replies are found without decoding.
    */
   hash: string;
   plan: FramePlan;
+  /** How many frames the SAGA paper, whose protocol this evaluation follows, would show. */
   paperFrames: number;
   /** Decodes the frames on the first call only. */
   frames(): Promise<Frame[]>;
@@ -82,7 +83,7 @@ export function tokensPerFrame({ form, model }: GenerationConfig): number {
   if (form === undefined) return 0;
   if (form === "video") return SAMPLING.maxPixels / (2 * 28 * 28);
   const billed = billedFrameTokens(model);
-  // Such a frame is one of OpenAI's image tiles, whereas `FRAME_TOKENS` is for the two-tile frames of `drama build`.
+  // The default, `FRAME_TOKENS`, is for a frame of two OpenAI image tiles. These smaller frames fit in one.
   return billed === FRAME_TOKENS ? 260 : billed;
 }
 

@@ -12,18 +12,22 @@ import type { Prediction, Question } from "./question.js";
 /** Faults that lie with a clip's file, and not with a model. */
 const CLIP_CAUSES = ["no_clip", "bad_video", "too_large"];
 
-/** Accumulates the items and counts for the report, without keeping the responses. */
+/** Accumulates the report of a video evaluation: one item for each question, and counts. It keeps no responses. */
 export class ClipTally {
   /** These have no pass@k yet, since the values of k depend on the typical number of samples. */
   readonly items: Item[] = [];
+  /**
+   * Counts the samples whose model got separate images, no video, or a frame count unlike the SAGA paper's. `any` is all.
+   */
   readonly shown: RunFacts["shown"] = { images: 0, nothing: 0, otherFrames: 0, any: 0 };
   readonly judges = new Set<string>();
   readonly missingClips = new Set<string>();
   readonly graphFailures: Tally = {};
   readonly graphExamples = new Map<string, string>();
   /**
-   * `otherRequests` counts summaries not requested in the paper's words. `unchecked` counts samples whose frames may not have
-   * arrived, and `chance` sums 1 / options over the `choices` multiple-choice questions.
+   * These count samples: `failed`, `unchecked` (the frames may not have reached the model) and `overLimit` (of `maxTokens`).
+   * These count questions: `uncaptioned` (the judge saw no caption), `otherRequests` (a summary not requested in the paper's
+   * words) and `choices` (multiple choice). `chance` sums 1 / options over the `choices`.
    */
   readonly counts = { failed: 0, uncaptioned: 0, unchecked: 0, overLimit: 0, otherRequests: 0, chance: 0, choices: 0 };
 
@@ -47,8 +51,8 @@ export class ClipTally {
       means.add({ summary_grade: mark?.grade ?? null, graph_reward: graph && "reward" in graph ? graph.reward : null });
       if (prediction) means.add(this.measure(prediction));
     }
-    const isJudgedHere = samples.some(({ judge, prediction }) => judge && judge !== BUILT_IN && !prediction?.judged);
-    counts.uncaptioned += Number(type === "OE" && isJudgedHere && caption === undefined);
+    const isJudgedByModel = samples.some(({ judge, prediction }) => judge && judge !== BUILT_IN && !prediction?.judged);
+    counts.uncaptioned += Number(type === "OE" && isJudgedByModel && caption === undefined);
     counts.otherRequests += Number(type === "SUMMARY" && !isPaperPrompt(question.question));
     if (options.length > 0 && verdicts.failed < samples.length) {
       counts.choices++;

@@ -3,11 +3,11 @@ import { Embedder, type EmbedderAccess } from "../graph/align/embedder.js";
 import { createEmbeddingPayer, type EmbeddingBilling, isPaidModel } from "../graph/align/paid-embeddings.js";
 import type { ScorerSettings } from "../graph/align/scorer-options.js";
 
-// The scorer's settings, without its API key. `map` takes only plain data, so it looks up its job's embedder by this
-// object.
+// The graph scorer's settings, without its API key. The code that scores a clip is passed only plain data, so this object
+// is also the key by which it finds its job's open embedder.
 export type Scorer = Omit<ScorerSettings, "embedderKey">;
 
-/** A unit in flight. One embedding request holds the texts of several units, and any of them may pay for it. */
+/** A unit of work (one clip) in progress. An embedding request mixes several units' texts, and is billed to any one. */
 interface ActiveUnit {
   billing: EmbeddingBilling;
   calls: Set<Promise<unknown>>;

@@ -62,7 +62,7 @@ export async function estimateDramaEval(options: Omit<DramaEvalOptions, "out"> &
   );
 }
 
-/** The runner's model settings are for the judge and the graph extractor. The tested model is the `subject`. */
+/** Settings for `runJob`, whose own model calls are those of the judge and the graph extractor, not of the tested model. */
 function judgeSettings(settings: DramaEvalSettings): RunSettings {
   return withZeroTemperature({
     ...settings,

@@ -10,7 +10,7 @@ export function sampleCounts(settings: DramaEvalSettings): { question: number; s
   return { question: settings.samples ?? PAPER.samples, summary: settings.summarySamples ?? PAPER.summarySamples };
 }
 
-/** Combines the user's settings with the paper's defaults. */
+/** Combines the user's settings with the SAGA paper's defaults, unless the output folder was begun without those. */
 export function resolveGenerationConfig(settings: DramaEvalSettings, model: string, form: FrameForm): GenerationConfig {
   const { temperature, topP, blind, maxFrames = SAMPLING.maxFrames, maxTokens = PAPER.maxTokens } = settings;
   const makeConfig = (hasDefaults: boolean): GenerationConfig => {

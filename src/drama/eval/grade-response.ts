@@ -40,7 +40,7 @@ export async function gradeResponse(
   return { ...fields, verdict: isUnparsed ? "unparsed" : "graded", grade };
 }
 
-/** Whether a stored grade is for the answer that is extracted now. Older folders may have graded the thinking. */
+/** Whether a stored grade is for the answer that is extracted now. Earlier versions may have graded the thinking. */
 export function gradesStatedAnswer(
   { answer, note }: GradedAnswer,
   { response, isCutOff }: Generation,
@@ -51,12 +51,13 @@ export function gradesStatedAnswer(
   return answer === ((question.type === "MC" ? readChoice(stated, question.options) : stated) || null);
 }
 
-/** Extracts the `<answer>` block, else the text after the other blocks, else (for a judge) all but the thinking. */
+/** Returns the `<answer>` block, else the text after the other blocks, else (unless `isChoice`) all but the thinking. */
 function extractAnswer(response: string, isChoice: boolean, isCutOff: boolean): string {
   const { answer } = parseRollout(response);
   const reading = readThinking(response);
   if (isCutOff) {
-    // The prompt may have opened the thinking, so a block counts only after the thinking, or at the very end.
+    // A cut-off response may be all thinking, with its opening tag in the prompt. So `</answer>` counts only if it comes
+    // after the thinking, or is the last 9 characters.
     const after = reading.thinking === undefined ? withoutEndTokens(response).slice(-9) : reading.answer;
     return /<\/answer>/i.test(after) ? (answer ?? "") : "";
   }

@@ -28,7 +28,7 @@ const NO_GRAPHS =
 
 export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
 
-/** Reads all that a job needs. It is read once, even if the job is built again for the other form of frames. */
+/** Reads all that a job needs. It is read once, even if the job is rebuilt to send frames as images, not video. */
 export async function readJobInput(settings: DramaEvalSettings) {
   const { model, blind, only } = settings;
   const types = (only.length > 0 ? only : ALL_TYPES).filter((type) => !blind || type !== "SUMMARY");
@@ -40,8 +40,9 @@ export async function readJobInput(settings: DramaEvalSettings) {
 
 type JobInput = Awaited<ReturnType<typeof readJobInput>>;
 
+/** Builds the job of `drama eval`. `setup` tells its report where the run departs from the SAGA paper's protocol. */
 export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: JobInput): EvalJob {
-  const { benchmark, files, earlier, types, findClip, graphs } = jobInput;
+  const { benchmark, files, earlier: earlierDepartures, types, findClip, graphs } = jobInput;
   const { model, blind, k, judgeModel, graphModel } = settings;
   const { profile, embedder, embedderUrl, thresholds, threads } = settings;
   const judge = judgeModel === undefined ? undefined : loadJudge(judgeModel, settings);
@@ -75,7 +76,7 @@ export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobIn
     settings: snakeCased(reported),
     ks: k,
     maxTokens: generationConfig?.maxTokens,
-    earlier,
+    earlier: earlierDepartures,
     otherSampling: generationConfig ? samplingDepartures(settings, generationConfig) : [],
     otherPrompts: {
       system: differsFromPaper(generationConfig?.system),
@@ -87,7 +88,7 @@ export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobIn
   return {
     job: dramaEval.name,
     ...rules,
-    // The form may change only where the job chose it, after a server refused video.
+    // Unless the user set --frames-as, a resumed run may switch to images after a server refuses video.
     allowedChanges: { ...rules.allowedChanges, framesAs: () => !settings.framesAs },
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE],
     inputs: files,
@@ -100,10 +101,10 @@ export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobIn
     plan: () =>
       planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
     map: CLIP_MAP,
-    rowFaults: (mapped) => mapped.flat().map(({ fault }) => fault),
+    rowFaults: (results) => results.flat().map(({ fault }) => fault),
     modelFailure: judge && judgeFailure,
-    isResultValid: ({ questions }, mapped) =>
-      mapped.every((samples, at) =>
+    isResultValid: ({ questions }, results) =>
+      results.every((samples, at) =>
         samples.every((result, sample) => isReusable(result, questions[at], sample, generationConfig?.form)),
       ),
     estimate: (unit) => estimateClip(unit, config),

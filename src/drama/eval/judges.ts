@@ -16,7 +16,7 @@ export interface JudgeModel {
   prompts: { OE: string; SUMMARY: string };
 }
 
-/** Builds the judge's request. The layout is the paper's, so that a user's copies of its prompts work unchanged. */
+/** Builds a judge's request. The layout is the SAGA paper's, so that copies of its prompts work unchanged. */
 export function paperJudgeQuery(judge: JudgeModel, question: Question, answer: string): ModelQuery<number> {
   const { model, prompts } = judge;
   const sections = (parts: Record<string, string | undefined>): string =>
@@ -62,7 +62,7 @@ export function savedJudge({ reply }: NonNullable<Prediction["judged"]>): Judge 
   };
 }
 
-/** The built-in judge. For a summary, its similarity of 0 to 1 is mapped onto the grades 1 to 10. */
+/** The built-in judge. For a summary, its similarity of 0 to 1 becomes 0.1 to 1, which is a grade of 1 to 10 over 10. */
 export function embeddingJudge(embedder: Embedder): Judge {
   return async (judged) => {
     const score = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(embedder)(judged);

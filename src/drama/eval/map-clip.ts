@@ -26,15 +26,15 @@ export interface ClipConfig {
   scorer: Scorer;
 }
 
-/** The result of one sample. One with a fault has no grade, though it may have a prediction. */
+/** The result of one sampled response. One with a fault has no `mark` (its grade), though it may have a prediction. */
 export interface SampleResult {
-  /** Absent for a saved prediction, which is in the unit. */
+  /** The generated response. Absent for a saved prediction, which stays in `Question.predictions`. */
   prediction?: Prediction;
   mark?: GradedAnswer;
   /** The judge's name, for an open-ended answer or a summary. */
   judge?: string;
   fault?: Fault;
-  /** The graph reward, if the clip has a reference graph. A fault here does not affect the grade. */
+  /** How well the response's caption matches the clip's scene graph, if it has one. A fault here leaves the grade valid. */
   graph?: { reward: number } | { fault: Fault };
 }
 
@@ -52,7 +52,7 @@ const UNSEEN = {
   message: "Its frames had not all reached the model. Run that evaluation again.",
 };
 
-/** Generates or takes every sample of every question on one clip, and scores each. */
+/** Scores every response to every question on one video clip. It generates them first, unless they are saved ones. */
 export async function mapClip(
   unit: ClipUnit,
   config: ClipConfig,
@@ -81,17 +81,17 @@ export async function mapClip(
     });
     // Requests in flight are already paid for, so an error waits until their replies are stored.
     await Promise.allSettled(pending.flat());
-    const mapped = await Promise.all(pending.map((samples) => Promise.all(samples)));
-    const [{ fault }] = mapped[0];
-    const allFailed = generationConfig && mapped.flat().every(({ prediction }) => !prediction);
+    const results = await Promise.all(pending.map((samples) => Promise.all(samples)));
+    const [{ fault }] = results[0];
+    const allFailed = generationConfig && results.flat().every(({ prediction }) => !prediction);
     if (allFailed && fault && fault.cause !== "bad_video") throw new RowError(fault.cause, fault.message);
-    return mapped;
+    return results;
   });
 }
 
 /** Returns the first fault if the judge failed on every answer of a clip that it was asked about. */
-export function judgeFailure(mapped: MappedClip): Fault | undefined {
-  const judged = mapped.flat().filter(({ judge, mark }) => judge && mark?.verdict !== "unparsed" && !mark?.note);
+export function judgeFailure(results: MappedClip): Fault | undefined {
+  const judged = results.flat().filter(({ judge, mark }) => judge && mark?.verdict !== "unparsed" && !mark?.note);
   return judged.every(({ fault }) => fault) ? judged[0]?.fault : undefined;
 }
 
@@ -105,7 +105,7 @@ async function openUnitFrames(
   return openClipFrames(file.path, generationConfig.maxFrames, signal);
 }
 
-/** Whether a stored sample can be reused: no fault, the same form of frames, and graded by the current rules. */
+/** Whether a stored sample can be reused: no fault, frames sent the same way (`form`), and graded by the current rules. */
 export function isReusable(
   { fault, graph, prediction, mark }: SampleResult,
   question: Question,

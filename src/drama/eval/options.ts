@@ -21,14 +21,14 @@ export const DEFAULT_SPLIT = "test";
 /** Training takes the same limit, so that a model is tested on the frames that it was trained on. */
 export const frameLimit = wholeNumber(2, 4 * SAMPLING.maxFrames);
 
-/** Each clip's file and graph are part of its unit, so a change in them replaces that clip's stored result. */
-const PART_OF_UNIT = { resume: "ignore" } as const;
+/** A resumed run may change these options. A clip whose file or graph then differs is evaluated again. */
+const MAY_CHANGE_ON_RESUME = { resume: "ignore" } as const;
 
 const inputOptions = group("Input", {
   input: amend(shared.input, { help: "annotations in M-Drama's layout, or else SAGA's prediction files" }),
-  config: amend(shared.config, PART_OF_UNIT),
+  config: amend(shared.config, MAY_CHANGE_ON_RESUME),
   split: amend(shared.split, { shownDefault: DEFAULT_SPLIT }),
-  clips: amend(clipsOption, PART_OF_UNIT),
+  clips: amend(clipsOption, MAY_CHANGE_ON_RESUME),
   predictions: option(textList, {
     help: "score SAGA's prediction file, or an earlier evaluation's folder",
     value: "path",
@@ -73,14 +73,14 @@ const generationOptions = group(TESTED_MODEL_HEADING, {
 });
 
 const graphRewardOptions = group("Graph reward", {
-  graphs: amend(graphsOption, PART_OF_UNIT),
+  graphs: amend(graphsOption, MAY_CHANGE_ON_RESUME),
   graphModel: option(optionalText, {
     help: "the model that extracts graphs from captions, on the judge's server",
     value: "name",
     shownDefault: "the built-in extractor",
   }),
   graphPrompt: graphPromptOption,
-  graphReward: option(z.boolean().default(true), { help: "leave out the graph reward", ...PART_OF_UNIT }),
+  graphReward: option(z.boolean().default(true), { help: "leave out the graph reward", ...MAY_CHANGE_ON_RESUME }),
 });
 
 export const dramaEvalOptions = z

@@ -5,7 +5,7 @@ import type { ClipFinder } from "../export/clip-finder.js";
 import type { TaskType } from "../task/task-type.js";
 import type { Benchmark, Question } from "./question.js";
 
-/** One clip with all its questions, so that it is decoded once. */
+/** An evaluation's unit of work: one video clip with all its questions, so that it is decoded once. */
 export interface ClipUnit {
   videoId: string;
   seconds: number | undefined;
@@ -22,7 +22,7 @@ interface PlanSettings {
   graphs: Map<string, unknown>;
 }
 
-/** Plans one unit for each clip. Each sample counts as a row, and a missing prediction as one failed row. */
+/** Plans one unit for each clip. In the report, each sampled response is a row, and a missing one is a failed row. */
 export async function* planClips(
   { clips, unusable, repeats, rejected }: Benchmark,
   { types, samples, findClip, graphs }: PlanSettings,

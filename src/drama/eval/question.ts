@@ -13,7 +13,7 @@ import { FRAME_FORMS } from "./options.js";
 export const videoInputSchema = z.object({
   as: z.enum([...FRAME_FORMS, "nothing"]),
   frames: z.number(),
-  /** The number of frames that the paper would have shown. */
+  /** The number of frames that the SAGA paper's protocol would have shown. */
   paper_frames: z.number(),
   /** Whether the frames reached the model, judged by the server's count of prompt tokens, if it gives one. */
   arrived: z.enum(["yes", "partly", "no", "unknown"]),
@@ -53,6 +53,7 @@ export interface Clip {
   videoId: string;
   /** The clip's length, according to its annotations. It is used only for cost estimates. */
   seconds: number | undefined;
+  /** The link and times at which the clip is cut from its source video. */
   cut?: Cut;
   questions: SourcedQuestion[];
 }

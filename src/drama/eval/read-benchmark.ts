@@ -28,7 +28,7 @@ function isCaptionAlone(row: Row): boolean {
   );
 }
 
-/** Groups one split's rows by clip. As in the paper, a clip with a caption also gets a request for a summary. */
+/** Groups one split's rows by clip. As in the SAGA paper, a clip with a caption also gets a request for a summary. */
 class BenchmarkBuilder {
   private readonly clips = new Map<string, CaptionedClip>();
   private readonly keys = new Set<string>();
@@ -157,7 +157,8 @@ export async function readBenchmark(
       "no_rows",
       `The input has no split "${wanted}". Choose one with --split: ${[...splits].join(", ")}.`,
     );
-  // A lapsed acceptance changes no score, so only the evaluated rows' lapsed edits and rejections stop the run.
+  // A person's review lapses when its row changes or disappears. A lapsed edit or rejection of an evaluated row would
+  // change the scores, so `requireSettled` throws until the user decides on it.
   const blocking = lapses
     .filter(({ review }) => isEdited(review) || review.verdict === "rejected")
     .filter(({ row }) => !row || fallback || row.split === wanted);

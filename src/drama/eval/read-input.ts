@@ -14,7 +14,7 @@ import type { DramaEvalReport } from "./report.js";
 interface Input {
   benchmark: Benchmark;
   files: string[];
-  /** The departures of the earlier evaluations whose folders hold the predictions. */
+  /** How the earlier evaluations that made the saved predictions departed from the SAGA paper's protocol. */
   earlier: Departure[];
 }
 

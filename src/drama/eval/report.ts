@@ -25,6 +25,7 @@ export interface DramaEvalReport extends RunReport {
   chance: number | null;
   /** Counts, by cause, of the samples whose graph reward could not be computed. */
   graph_failures: Tally;
+  /** The ways in which this run differs from the SAGA paper's protocol. `published` has that paper's own scores. */
   departures: Departure[];
   /** What a reader of the figures should know. */
   notes: string[];

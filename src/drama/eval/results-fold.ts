@@ -30,7 +30,7 @@ import type { ClipUnit } from "./plan-clips.js";
 import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
 
-/** The run's settings, as the report needs them. */
+/** The run's settings. `ks` are the k of pass@k, and the `other…` fields say what differs from the SAGA paper. */
 interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
   model: string | undefined;
   settings: Record<string, unknown>;
@@ -53,9 +53,9 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     this.tally = new ClipTally(setup.maxTokens);
   }
 
-  add(_id: string, { videoId, questions }: ClipUnit, mapped: MappedClip): void {
+  add(_id: string, { videoId, questions }: ClipUnit, clipResults: MappedClip): void {
     for (const [at, question] of questions.entries()) {
-      const samples = mapped[at].map((result, sample) => {
+      const samples = clipResults[at].map((result, sample) => {
         const saved = question.predictions?.[sample];
         return saved && "generation" in saved ? { prediction: saved, ...result } : result;
       });
@@ -70,9 +70,9 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     this.add(unit.videoId, unit, results);
   }
 
-  end(head: RunReport): DramaEvalReport {
+  end(runReport: RunReport): DramaEvalReport {
     const { tally, folder } = this;
-    const setup = withoutRefusedDefaults(this.setup, head);
+    const setup = withoutRefusedDefaults(this.setup, runReport);
     this.close();
     const questions = tally.items.filter(({ type }) => type !== Q_TYPES.SUMMARY);
     const typicalSamples = typicalSampleCount(questions);
@@ -90,7 +90,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
     const departures = listDepartures({ ...setup, ...counts, ...sizes, shown, judges, otherPrompts });
     const hasScores = Object.keys(scores).length > 0;
     const report: DramaEvalReport = {
-      ...head,
+      ...runReport,
       model: setup.model ?? null,
       judges,
       settings: setup.settings,
@@ -108,7 +108,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       notes: this.notes(ks, typicalSamples),
       published: PUBLISHED,
     };
-    writeFileSync(join(folder, RESULTS_FILE), renderMarkdown(head.job, dramaPage(report)));
+    writeFileSync(join(folder, RESULTS_FILE), renderMarkdown(runReport.job, dramaPage(report)));
     return report;
   }
 

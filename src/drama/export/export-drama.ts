@@ -22,7 +22,7 @@ import { chooseLayouts, EXPORT_FILES, TARGETS } from "./trainers.js";
 import { type FileReport, TrainingFile } from "./training-file.js";
 import { writeRows } from "./write-rows.js";
 
-/** `report.json` of an export. A row that is in only one of the two files that it was meant for counts as failed. */
+/** `report.json` of an export. A row meant for both the SFT and the RL file counts as failed if it fits only one. */
 export interface DramaExportReport extends RowCounts {
   format_version: number;
   job: string;

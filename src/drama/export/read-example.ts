@@ -31,7 +31,7 @@ export interface ParsedExample {
   wanted: { training: Training; fault: Fault | undefined }[];
 }
 
-/** Converts a row to a training example. Throws a `RowError` if it is unfit for every kind of training. */
+/** Converts a video annotation to a training example. Throws a `RowError` if it is unfit for both SFT and RL. */
 export function readExample(annotation: AnnotationRow, context: ExampleContext): ParsedExample | { skip: string } {
   const { id, split, stage, place } = annotation;
   const wanted = context.trainings.filter((training) => training === "sft" || stage !== "SFT" || split === "test");
@@ -43,9 +43,9 @@ export function readExample(annotation: AnnotationRow, context: ExampleContext):
   const row = withEditedQuestion(annotation.row, review?.edits ?? {});
   if (wanted.length === 0) return { skip: "sft_only" };
   if (annotation.leak) throw new RowError(annotation.leak.cause, annotation.leak.message);
-  const written = readText(row, ["stage"]);
-  if (written !== undefined && stage === undefined)
-    throw new RowError("bad_stage", `Its stage is "${excerpt(written)}". Write one of ${STAGES.join(", ")}.`);
+  const stageText = readText(row, ["stage"]);
+  if (stageText !== undefined && stage === undefined)
+    throw new RowError("bad_stage", `Its stage is "${excerpt(stageText)}". Write one of ${STAGES.join(", ")}.`);
   if (stage === "test" && split === "train")
     throw new RowError("bad_stage", "Its stage is test, but it is in the train split.");
 

@@ -9,7 +9,7 @@ import { type ExampleContext, readExample } from "./read-example.js";
 import type { Example, Training } from "./targets/target.js";
 import type { TokenCost, TrainingFile } from "./training-file.js";
 
-const ROWS_PER_REPORT = 500;
+const ROWS_PER_PROGRESS_UPDATE = 500;
 /** This is Qwen2.5-VL's figure. It is an upper bound for Qwen3-VL, whose tokens cover 32 by 32 pixels. */
 const PIXELS_PER_TOKEN = 28 * 28;
 const FRAMES_PER_PATCH = 2;
@@ -22,7 +22,7 @@ interface Context extends ExampleContext {
   maxTokens: number;
 }
 
-/** A row may go into one file and still fail for the other. */
+/** `fits` lists the files, SFT or RL, that can take the row. It may fit one and still have a `fault` for the other. */
 type Prepared = { skip: string } | { example: Example; fits: { training: Training; cost: TokenCost }[]; fault?: Fault };
 
 /** Writes each row to the files that it fits, and counts it once as written, skipped or failed. */
@@ -44,7 +44,7 @@ export async function writeRows(
     else ledger.written();
     meter.rowRead(annotation.progress);
     meter.rowDone({ cause: fault?.cause });
-    if (ledger.counts.rows.read % ROWS_PER_REPORT === 0) onProgress?.(meter.snapshot(null));
+    if (ledger.counts.rows.read % ROWS_PER_PROGRESS_UPDATE === 0) onProgress?.(meter.snapshot(null));
   }
 }
 

@@ -26,7 +26,10 @@ const NOTICE_EVERY_MS = 60_000;
 const UNTAGGED_BEFORE_NOTICE = 32;
 const OUTAGE_CAUSES = ["server_error", "rate_limited", "embedder_failed"];
 
-/** Scores batches of rollouts. It limits how many are in progress, imputes failed parts, and records metrics. */
+/**
+ * Scores batches of RL rollouts, limits how many are in progress, and records metrics. If a part of a reward (accuracy or
+ * caption) fails, it can be imputed from the rollout's group: the other rollouts of the same prompt.
+ */
 export class BatchScorer {
   pending = 0;
   readonly maxBatch: number;
@@ -80,7 +83,7 @@ export class BatchScorer {
     }
     const groups = options.fill ? this.imputer.assignGroups(keys, scored) : [];
     const all = await Promise.all(scored);
-    // Fail the whole request. Given nulls or imputed values, a trainer would keep learning from the unpaid parts alone.
+    // At the cost limit the whole request fails. Otherwise training would go on with only the scores that cost nothing.
     if (costLimit.signal.aborted) {
       this.notice(AT_COST_LIMIT, `Requests are refused. ${costLimit.signal.reason.message}`);
       throw costLimit.signal.reason;

@@ -4,7 +4,7 @@ import { type ImputedReward, REWARD_PARTS, type RewardPart } from "./schemas.js"
 import type { ScoredRollout } from "./score-rollout.js";
 import { combineScores } from "./weights.js";
 
-/** Used when a whole group lacks a part. Any constant would do, since equal rewards give no advantage. */
+/** Used if a reward part (accuracy or caption) failed for a whole group. Any constant works: it gives no advantage. */
 const FALLBACK_SCORE = 0.5;
 /** Longer than one training step's rollouts take to arrive, and shorter than an epoch. */
 const GROUP_TTL_MS = 300_000;

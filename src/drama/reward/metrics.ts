@@ -5,7 +5,7 @@ import type { Reward } from "./schemas.js";
 
 export type RewardMetrics = ReturnType<typeof createRewardMetrics>;
 
-/** Registers the reward server's Prometheus metrics, which `/metrics` serves. */
+/** Registers the reward server's Prometheus metrics. A "part" is one score in a rollout's reward, such as accuracy. */
 export function createRewardMetrics(registry: Registry) {
   const rollouts = addCounter(registry, "rollouts", "Rollouts scored.", "task_type");
   const failures = addCounter(registry, "reward_failures", "Parts that were null.", "part", "cause");

@@ -5,7 +5,7 @@ import { splitQuery } from "../task/rollout.js";
 import type { BatchScorer } from "./batch-scorer.js";
 import { type ImputedReward, jsonOrText, unitScore } from "./schemas.js";
 
-/** OpenRLHF's remote reward protocol. It cannot take a null, so a part that fails is always imputed. */
+/** OpenRLHF's remote reward protocol. It takes no nulls, so a failed score is imputed and is listed in `stood_in`. */
 export function openRlhfRoute(scorer: BatchScorer): Route {
   return postRoute({
     path: "/get_reward",

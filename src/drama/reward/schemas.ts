@@ -6,7 +6,7 @@ export const LIMITS = { ...SHARED_LIMITS, batch: 8192 } as const;
 const text = z.string().nullish();
 export const jsonOrText = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())]).nullish();
 
-/** Unknown keys are allowed, since a field may arrive under M-Drama's name for it. */
+/** Unknown keys are allowed, since a field may arrive under its column name in the M-Drama dataset. */
 const rolloutRequest = z.looseObject({
   response: z.string().describe("The model's output: <caption>, <think> and <answer> blocks."),
   ground_truth: jsonOrText.describe(

@@ -81,10 +81,10 @@ async function scoreCaptionPart(
   services: ScoringServices,
   signal: AbortSignal,
 ): Promise<PartScore> {
-  // Find the reference first. A row without one is then null for its whole group, and makes no model call.
+  // Find the reference first. If there is none, all the prompt's rollouts get null alike, with no model call.
   const expected = await findReferenceGraph(reference, services, signal);
   if (!caption) return { value: 0, note: "no_caption" };
-  // This scores 0 and is not null, since a policy could otherwise avoid a low score by writing too much.
+  // An overlong caption scores 0 and not null, since a policy could otherwise avoid a low score by writing too much.
   if (caption.length > MAX_CAPTION_CHARS) return { value: 0, note: "caption_too_long" };
   const graph = await services.extract(caption, signal);
   const alignment = await services.align(expected, graph);

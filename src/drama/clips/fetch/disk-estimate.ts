@@ -9,7 +9,7 @@ import type { UploadUnit } from "./plan-uploads.js";
 export interface FetchEstimate {
   /** Counts of the clips that pass the filters. `wanted` is the total, and `unusable` ones have faulty rows. */
   clips: { wanted: number; present: number; missing: number; unusable: number };
-  /** The uploads to download. */
+  /** How many uploads (source videos) must be downloaded. `seconds` is the total length of the missing clips. */
   uploads: number;
   seconds: number;
   /** The size of the missing clips. Each upload also needs temporary space while it is cut. */

@@ -77,10 +77,10 @@ async function planFetch(
   const uploads = groupByUpload(chosen, await readRepairs(settings.out), fingerprints, settings.out);
   const unusable = chosen.filter((listed) => "fault" in listed);
   const all = [...skipped, ...unusable, ...uploads.map((upload) => ({ ...upload.rows[0], ...upload }))];
-  let clips = 0;
+  let clipsSoFar = 0;
   const rows = all.map((row) => {
-    clips += "rows" in row ? row.rows.length : 1;
-    return { ...row, progress: clips / (chosen.length + skipped.length) };
+    clipsSoFar += "rows" in row ? row.rows.length : 1;
+    return { ...row, progress: clipsSoFar / (chosen.length + skipped.length) };
   });
   const units = uploads.map(({ unit }) => unit);
   const estimate = estimateDisk(units, unusable.length, settings);

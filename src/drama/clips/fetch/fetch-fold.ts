@@ -7,7 +7,7 @@ import type { ListedClip, UploadUnit } from "./plan-uploads.js";
 export interface Coverage {
   clips: number;
   present: number;
-  /** How many of the present clips were cut from a re-upload. */
+  /** How many of the present clips were cut from a re-upload, because their own link is dead. */
   repaired: number;
 }
 
@@ -19,7 +19,7 @@ export interface FetchReport extends RunReport {
   coverage: Record<string, Coverage>;
 }
 
-/** Counts coverage, and brings `fingerprints.jsonl` up to date. */
+/** Collects a fetch's results: it counts the clips present in each split, and updates `fingerprints.jsonl`. */
 export class FetchFold implements Fold<UploadUnit, ClipOutcome[], FetchReport> {
   private readonly coverage = new Map<string, Coverage>();
   private readonly coverageByClip = new Map<string, Coverage>();

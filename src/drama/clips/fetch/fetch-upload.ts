@@ -19,8 +19,8 @@ export interface FetchConfig extends OutputSettings {
 export type ClipOutcome = "present" | "fetched" | Fault;
 
 /**
- * Fetches the missing clips of one upload. It throws only if it has no clip and the link is not known to be dead. A run
- * with no network then stops at the failure limit, but a run over many dead links goes on.
+ * Downloads one upload (a source video) and cuts its missing clips. It throws only if none of its clips is on disk and the
+ * link is not known to be dead. So a run with no network stops at the failure limit, but one over many dead links goes on.
  */
 export async function fetchUpload(
   { source, clips }: UploadUnit,
@@ -45,7 +45,7 @@ export async function fetchUpload(
   return localClips.flatMap((local) => upload.outcomes.get(local) ?? []);
 }
 
-/** Downloads one upload, in sections where that is cheaper, and tracks each clip's outcome. */
+/** Downloads one upload, or just the time ranges (sections) with clips if that is cheaper. It tracks each clip's outcome. */
 class UploadFetch {
   readonly outcomes = new Map<LocalClip, ClipOutcome>();
 
@@ -74,10 +74,10 @@ class UploadFetch {
 
   fail(local: LocalClip, { cause, message }: Fault): void {
     const { clip, repair } = local.wanted;
-    const isKept = local.recordFailure(this.source, { cause, message });
-    if (isKept) this.context.notice(`${clip.id} keeps its earlier height and colours. ${message}`);
+    const keptOldFile = local.recordFailure(this.source, { cause, message });
+    if (keptOldFile) this.context.notice(`${clip.id} keeps its earlier height and colours. ${message}`);
     const advice = `Its repair, from ${this.source}, failed. Give drama locate another source, or --reject it. `;
-    this.outcomes.set(local, isKept ? "present" : { cause, message: repair ? advice + message : message });
+    this.outcomes.set(local, keptOldFile ? "present" : { cause, message: repair ? advice + message : message });
   }
 
   private async cutFromSections(upload: Upload): Promise<void> {
@@ -109,6 +109,6 @@ class UploadFetch {
 /** Sections are downloaded by ffmpeg, which would bypass a SOCKS or HTTPS proxy and ignore `--limit-rate`. */
 function canDownloadSections({ proxy, limitRate }: DownloadSettings): boolean {
   const { ALL_PROXY, all_proxy, HTTPS_PROXY, https_proxy } = process.env;
-  const isPlainProxy = !/^(?!http:)\w+:\/\//i.test(proxy ?? "");
-  return !limitRate && (proxy === undefined ? !(ALL_PROXY || all_proxy || HTTPS_PROXY || https_proxy) : isPlainProxy);
+  const isHttpProxy = !/^(?!http:)\w+:\/\//i.test(proxy ?? "");
+  return !limitRate && (proxy === undefined ? !(ALL_PROXY || all_proxy || HTTPS_PROXY || https_proxy) : isHttpProxy);
 }

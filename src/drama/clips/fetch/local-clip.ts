@@ -14,7 +14,10 @@ import type { WantedClip } from "./plan-uploads.js";
 
 export type OutputSettings = Pick<FetchSettings, "out" | "maxHeight" | "overwrite">;
 
-/** One clip in the output folder: its video file, and the note that records how the file was made. */
+/**
+ * One clip in the output folder: its video file, and the note that records how the file was made. A clip is cut from its
+ * upload (the source video) or, if that is gone, from a repair: the same scene in another video.
+ */
 export class LocalClip {
   private readonly path: string;
   private readonly note: ClipNote | undefined;
@@ -27,8 +30,8 @@ export class LocalClip {
   ) {
     this.path = join(settings.out, clipFileName(wanted.clip.id));
     const note = readNote(settings.out, wanted.clip.id);
-    const isWithdrawn = note?.file?.repair && note.file.repair !== wanted.repair;
-    this.note = note && isSameCut(note.clip, wanted.clip) && !isWithdrawn ? note : undefined;
+    const hasStaleRepair = note?.file?.repair && note.file.repair !== wanted.repair;
+    this.note = note && isSameCut(note.clip, wanted.clip) && !hasStaleRepair ? note : undefined;
     this.isInvalid = note?.file !== undefined && !this.note;
   }
 
@@ -44,8 +47,8 @@ export class LocalClip {
   }
 
   /**
-   * Whether a usable file exists. A file from another tool is decoded once before it is trusted. One of our own is
-   * unusable if it is in HDR.
+   * Whether a usable file exists. A file from another tool (its note has a null `max_height`) is decoded once before it
+   * is trusted. One that recapkit cut is unusable if it still needs `corrections`, such as HDR to SDR.
    */
   async verify({ signal, notice }: MapContext): Promise<boolean> {
     const { bytes } = this;
@@ -82,7 +85,7 @@ export class LocalClip {
     const { maxHeight, overwrite } = this.settings;
     const span = { start: Math.max(0, cut.start - offset), end: cut.end - offset };
     const { path, fingerprint } = await cutVerified(video, span, { maxHeight, ...context });
-    // `overwrite` accepts other footage only if there is no good clip to lose.
+    // The cut must match the `known` fingerprint. `overwrite` waives that only if there is no good clip to lose.
     const acceptsAnyFootage = overwrite && (this.bytes === undefined || this.isInvalid);
     if (known && !acceptsAnyFootage && !(await isSameFootage({ path, fingerprint }, known, context.signal))) {
       rmSync(path);

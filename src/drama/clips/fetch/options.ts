@@ -17,7 +17,7 @@ const outputOptions = group("Output", {
   }),
 });
 
-/** These only choose clips, so one folder may be filled split by split. */
+/** These only choose clips, so they may differ between runs (`resume: "ignore"`) to fill a folder split by split. */
 const filterOptions = group(
   "Input",
   {

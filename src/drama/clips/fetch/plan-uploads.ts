@@ -19,13 +19,13 @@ export interface WantedClip {
   caption: string | undefined;
   /** The span to cut. It differs from the clip's own times if the clip is cut from a re-upload. */
   cut: Span;
-  /** The `repairKey` of the repair that applies, if any. */
+  /** The `repairKey` of the clip's repair, if any. A repair says where a clip with a dead link is in a re-upload. */
   repair: string | null;
   /** The fingerprint that the new cut must match. There is none to match if a person has accepted the repair. */
   known: Fingerprint | undefined;
 }
 
-/** The unit of work: one source video, and every clip that is cut from it. */
+/** The unit of work: one upload (a source video's link or path), and every clip that is cut from it. */
 export interface UploadUnit {
   source: string;
   clips: WantedClip[];

@@ -15,14 +15,14 @@ export interface ClipNote {
   /** The last good cut. It is kept even if the clip's file is deleted. */
   file?: {
     bytes: number;
-    /** Null for a file that another tool made. */
+    /** Null for a file that another tool made. `title` and `upload_seconds` describe the video that it was cut from. */
     max_height: number | null;
     title: string | null;
     upload_seconds: number | null;
-    /** The `repairKey` of the repair that the file was cut from. */
+    /** Identifies the re-upload that the file was cut from in place of a dead link. Null if the link itself was used. */
     repair: string | null;
     fingerprint: Fingerprint;
-    /** Absent from notes of version 0.1.0, whose cuts of an HDR upload kept its colours. */
+    /** Set if the file is known not to be HDR. Notes of version 0.1.0 lack it, and their files may be HDR. */
     is_sdr?: true;
   };
   /** Why the last attempt to fetch the clip from `source` failed. */

@@ -30,7 +30,7 @@ export function clipOfRecord({ video_id: id, url, start, end }: FingerprintRecor
   return { id, url, start, end };
 }
 
-/** The fingerprints in a folder's `fingerprints.jsonl`, merged with those that other people have shared. */
+/** A folder's `fingerprints.jsonl`, merged with shared ones. A fingerprint samples a clip's frames, to find it again. */
 export class Fingerprints {
   private readonly records = new Map<string, FingerprintRecord>();
 
@@ -45,7 +45,7 @@ export class Fingerprints {
 
   addNotes(notes: readonly ClipNote[]): void {
     for (const { clip, file } of notes) {
-      // A repaired clip may be the wrong footage, so its fingerprint must not become the reference.
+      // A clip cut from a re-upload (a repair) may show the wrong scene, so its fingerprint is not kept.
       if (!file || file.repair) continue;
       const { title, upload_seconds, fingerprint } = file;
       const { id, url, start, end } = clip;

@@ -11,8 +11,8 @@ const PLACEHOLDER = /^elsewhere\/([\da-f]+)\/[^/]+$/;
 const statePathFor = (folder: string, hash: string): string => join(folder, STATE_FOLDER, "sources-v1", hash);
 
 /**
- * Converts a repair's source for `repairs.jsonl`, which users share. A path that would reveal local folder names is
- * replaced by a placeholder, and kept in the folder's private state.
+ * Prepares a video's link or path for `repairs.jsonl`, the shared list of where clips with dead links can be found. A path
+ * that would reveal local folder names is replaced by a placeholder, and kept in the folder's private state.
  */
 export function toShareableSource(folder: string, source: string): string {
   if (normaliseLink(source) || !(isAbsolute(source) || revealsLocation(folder, resolve(folder, source)))) return source;

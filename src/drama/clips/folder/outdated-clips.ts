@@ -6,11 +6,11 @@ import { isDistrusted, type Repair, readRepairs, repairKey } from "./repairs-fil
 /** Returns a fault if the clip's file is outdated. `cut` is the clip as the annotations now give it. */
 export type OutdatedCheck = (videoId: string, cut: Clip | undefined) => Fault | undefined;
 
-const OTHER_CUT = "Its file was cut for another link or other times. To cut it again: recapkit drama fetch";
-const OTHER_REPAIR =
+const CUT_CHANGED = "Its file was cut for another link or other times. To cut it again: recapkit drama fetch";
+const BAD_REPAIR =
   "Its file was cut from a repair that is doubtful or rejected. To decide on it: recapkit drama locate";
 
-/** Creates a check for files that were cut for other times, or from a repair that is no longer trusted. */
+/** Creates a check for clip files that were cut for other times, or from a distrusted repair (a match in a re-upload). */
 export async function createOutdatedCheck(folder: string): Promise<OutdatedCheck> {
   const repairs = await readRepairs(folder);
   const keyOf = (repair: Repair): string => `${repair.video_id} ${repairKey(repair)}`;
@@ -19,8 +19,8 @@ export async function createOutdatedCheck(folder: string): Promise<OutdatedCheck
   return (videoId, cut) => {
     const note = readNote(folder, videoId);
     if (!note?.file) return undefined;
-    if (cut && !isSameCut(note.clip, cut)) return { cause: "outdated_clip", message: OTHER_CUT };
-    if (distrusted.has(`${videoId} ${note.file.repair}`)) return { cause: "outdated_clip", message: OTHER_REPAIR };
+    if (cut && !isSameCut(note.clip, cut)) return { cause: "outdated_clip", message: CUT_CHANGED };
+    if (distrusted.has(`${videoId} ${note.file.repair}`)) return { cause: "outdated_clip", message: BAD_REPAIR };
     return undefined;
   };
 }

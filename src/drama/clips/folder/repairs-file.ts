@@ -21,6 +21,7 @@ export interface Repair {
   start: number;
   /** The link and times that the repair replaces. The repair stops applying if the annotations change them. */
   original?: Omit<Clip, "id">;
+  /** How it was found: by its picture, by where other clips of its video were found, or by a model reading its caption. */
   method?: "fingerprint" | "siblings" | "caption";
   /** From 0 to 1. It ranks matches, but is not a probability. */
   confidence?: number;
@@ -90,6 +91,7 @@ export function isApplied({ status }: Repair): boolean {
   return RANKS[status] >= RANKS.sure;
 }
 
+/** The `doubt` of a repair whose source `drama fetch` could not download. */
 export const NOT_FETCHED = "It could not be fetched.";
 
 /** Whether a clip cut from this repair may be the wrong footage. A source that merely went offline is trusted. */

@@ -31,6 +31,7 @@ export async function readVersionedRows<Row>(inputs: readonly string[], schema: 
   return rows;
 }
 
+/** Returns `[path]` if the file exists and is not empty, and otherwise `[]`. */
 export function ifPresent(path: string): string[] {
   return statSync(path, { throwIfNoEntry: false })?.size ? [path] : [];
 }

@@ -18,10 +18,13 @@ export interface CaptionCheckConfig {
 }
 
 export const MATCH_REPLY_TOKENS = 120;
-/** Seconds to skip at each end. Published times are rounded, so the outer frames may be of the adjacent shots. */
+/** Seconds to skip at each end. The annotations' times are rounded, so the outer frames may be of the adjacent shots. */
 const EDGE_SECONDS = 0.5;
 
-/** Asks a vision model whether a span shows what a caption describes. Returns undefined if it does not. */
+/**
+ * Asks a vision model whether a span of a video is the missing clip that a caption describes. It answers yes or no for the
+ * `story`, and for the clip's `opening` and `ending`. Returns undefined if the story does not match.
+ */
 export async function checkCaption(
   video: Video,
   { start, end }: Span,

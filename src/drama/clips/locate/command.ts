@@ -19,8 +19,9 @@ export const command = defineCommand({
   },
 });
 
+/** Summarises a run for the terminal. A repair says where a missing clip was found, and a doubtful one awaits review. */
 function describeLocate(report: LocateReport, folder: string): Outcome {
-  const { clips, rows, repairs, usage, status, no_fingerprint: unknown, no_title: untitled } = report;
+  const { clips, rows, repairs, usage, status, no_fingerprint: noFingerprint, no_title: untitled } = report;
   const doubtful = repairs.filter((repair) => repair.status === "doubtful");
   const shown = [...doubtful, ...repairs.filter((repair) => repair.status !== "doubtful")].slice(0, SHOWN_REPAIRS);
   const lines = shown.map(({ video_id, status, method = "", source, start, confidence }) => [
@@ -43,8 +44,8 @@ function describeLocate(report: LocateReport, folder: string): Outcome {
   const acceptCommand = `recapkit drama locate ${shellWord(folder)} --accept VIDEO_ID`;
   const hints = [
     untitled > 0 && `No title is known for ${plural(untitled, "clip")}. To search, give --query.`,
-    unknown > 0 &&
-      `No fingerprint is known for ${plural(unknown, "clip")}. Give someone's --fingerprints, or a vision --model to check captions.`,
+    noFingerprint > 0 &&
+      `No fingerprint is known for ${plural(noFingerprint, "clip")}. Give someone's --fingerprints, or a vision --model to check captions.`,
   ];
   return {
     document: report,

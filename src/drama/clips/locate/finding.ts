@@ -2,12 +2,15 @@ import { round } from "../../../support/numbers.js";
 import type { VideoMatch } from "../../video/fingerprint/search.js";
 import type { Repair } from "../folder/repairs-file.js";
 
-/** Where one search method places a clip in a candidate video. A finding with no `doubt` is sure. */
+/** Where a search places a missing clip in a possible re-upload. With no `doubt` it is sure, and is used without review. */
 export type Finding = Required<Pick<Repair, "start" | "method" | "confidence" | "evidence">> & Pick<Repair, "doubt">;
 
-/** The thresholds for applying a match with no review. bench/locate.js measures their accuracy. */
+/**
+ * The lowest scores of a sure match, measured by bench/locate.js. The messages in `gradeMatch` say what each one detects.
+ * `overhang` is instead a maximum: the seconds of the clip that may fall outside the video.
+ */
 const SURE = { similarity: 0.85, worst: 0.82, edge: 0.78, motion: 0.55, sharpness: 0.15, overhang: 0.35 };
-/** A logo lowers the similarity, and fast action the motion score. A different scene has both low. */
+/** Weighted similarity plus motion must reach `least`. A logo or fast action lowers only one, and a wrong scene both. */
 const SURE_COMBINED = { similarityWeight: 3, least: 3.4 };
 /** The thresholds for offering a match as doubtful: fair similarity and motion, or very high similarity alone. */
 const DOUBTFUL = { similarity: 0.85, motion: 0.45, similarityAlone: 0.97 };

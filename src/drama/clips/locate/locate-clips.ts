@@ -20,7 +20,7 @@ import { findNamedCandidates, planCandidates, planSearches } from "./plan-candid
 import { type LocateReport, RepairsFold, withDecisions } from "./repairs-fold.js";
 import { type Candidate, SEARCH_MAP, type SearchConfig, type SearchResult } from "./search-candidate.js";
 
-/** This height is enough for fingerprints and for a vision model, even in a vertical video. */
+/** Candidates (possible re-uploads) are downloaded at this height, which is enough for fingerprints and a vision model. */
 const CANDIDATE_HEIGHT = 480;
 const CANDIDATES_AT_ONCE = 2;
 
@@ -50,8 +50,9 @@ export async function locateClips(options: LocateOptions): Promise<LocateReport>
   const config = { download, captionCheck, offset };
   const job: Job<Candidate, SearchConfig, SearchResult, LocateReport> = {
     job: dramaLocate.name,
+    // `looker` is the stored name for the settings of the vision model's caption check.
     ...resumeRules(locateOptions, settings, { looker: captionCheck && shortHashOf(captionCheck) }),
-    // Repairs accumulate, so changed settings need no --overwrite. They only make stored search results stale.
+    // Repairs (clips found) accumulate, so changed settings need no --overwrite. They only make stored search results stale.
     isCumulative: true,
     outputs: [],
     inputs: [],

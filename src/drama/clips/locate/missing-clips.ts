@@ -11,11 +11,11 @@ import type { LostUpload } from "./search-candidate.js";
 
 type SoughtUpload = LostUpload & { isDead: boolean };
 
-/** What a clip folder lacks, and the repairs that it already has. */
+/** What a clip folder lacks, and the repairs that it has. A repair says where a missing clip is in another video. */
 export interface MissingClips {
   /** The ids of the clips that `drama fetch` was asked for and the folder lacks. */
   missing: string[];
-  /** The uploads of the missing clips that have no working repair. */
+  /** The source videos of the missing clips that have no working repair. */
   uploads: SoughtUpload[];
   /** The stored repairs. Any whose source `drama fetch` could not use is marked doubtful. */
   repairs: Repair[];
@@ -25,10 +25,10 @@ export interface MissingClips {
 export async function findMissingClips(
   folder: string,
   stored: readonly Repair[],
-  { fingerprints: shared, id: only, accept }: Record<"fingerprints" | "id" | "accept", string[]>,
+  { fingerprints: sharedFiles, id: onlyIds, accept }: Record<"fingerprints" | "id" | "accept", string[]>,
 ): Promise<MissingClips> {
   const notes = readNotes(folder);
-  const fingerprints = await Fingerprints.read(folder, shared);
+  const fingerprints = await Fingerprints.read(folder, sharedFiles);
   fingerprints.addNotes(notes);
   const wanted: ClipNote[] =
     notes.length > 0 ? notes : fingerprints.all.map((record) => ({ clip: clipOfRecord(record), caption: undefined }));
@@ -38,7 +38,7 @@ export async function findMissingClips(
       `${folder} has no clips to look for, and no ${FINGERPRINTS_FILE}. Name the folder that was given to drama fetch.`,
     );
   const notesById = new Map(wanted.map((note) => [note.clip.id, note]));
-  const unknown = only.find((id) => !notesById.has(id));
+  const unknown = onlyIds.find((id) => !notesById.has(id));
   if (unknown) throw new RecapkitError("bad_option", `--id: ${folder} knows no clip called ${excerpt(unknown)}.`);
 
   const clips = wanted.map(({ clip }) => clip);
@@ -53,18 +53,19 @@ export async function findMissingClips(
   });
   const repaired = new Set(repairs.filter(isApplied).map(({ video_id }) => video_id));
   const missing = wanted.filter(
-    ({ clip }) => (only.length === 0 || only.includes(clip.id)) && !existsSync(join(folder, clipFileName(clip.id))),
+    ({ clip }) =>
+      (onlyIds.length === 0 || onlyIds.includes(clip.id)) && !existsSync(join(folder, clipFileName(clip.id))),
   );
 
   // Shared fingerprints are saved, since `drama fetch` checks its cuts against them.
-  if (shared.length > 0) fingerprints.write();
+  if (sharedFiles.length > 0) fingerprints.write();
 
   const unrepaired = missing.filter(({ clip }) => !repaired.has(clip.id));
   const uploads = groupLostClips(unrepaired, fingerprints, notes.length > 0);
   return { missing: missing.map(({ clip }) => clip.id), uploads, repairs };
 }
 
-/** Groups missing clips by upload. If one has no fingerprint, the upload's other clips are added as siblings. */
+/** Groups missing clips by source video. If one has no fingerprint, the video's other clips are added to help place it. */
 function groupLostClips(lost: readonly ClipNote[], fingerprints: Fingerprints, wasFetched: boolean): SoughtUpload[] {
   const uploads = new Map<string, SoughtUpload>();
   const sought = new Set<string>();

@@ -36,10 +36,10 @@ const searchOptions = group(
   { resume: "ignore" },
 );
 
-// There is no --batch, since each round of a batch would download the candidates again.
+// --batch is left out, since each round of the provider's batch API would download the candidates again.
 const { batch, ...modelOptions } = visionModelOptions({ heading: CAPTION_HEADING, resume: "ignore" });
 
-/** The model, `maxFrames` and `prompt` are stored as one hash, under the name `looker`. */
+/** `maxFrames` and `prompt` have no resume check of their own, since the job stores one hash of them and the model. */
 const captionOptions = group(CAPTION_HEADING, {
   temperature: amend(modelOptions.temperature, { shownDefault: "0, unless the server refuses it" }),
   offset: option(numberFrom(-86_400, 86_400).default(0), {

@@ -2,14 +2,14 @@ import { round } from "../../../support/numbers.js";
 import type { Clip } from "../../annotations/clip.js";
 import type { Finding } from "./finding.js";
 
-/** A sibling is another clip of the same upload. Its fingerprint was found `offset` seconds later than before. */
+/** Another clip of the same original video. It was found `offset` seconds later in the candidate, a possible re-upload. */
 export interface Sibling {
   clip: Clip;
   offset: number;
 }
 
-const SAME_OFFSET = 0.5;
-const SAME_LENGTH = 1;
+const OFFSET_TOLERANCE = 0.5;
+const LENGTH_TOLERANCE = 1;
 /** Siblings that all agree raise the confidence of a clip that is within this many seconds of them. */
 const NEAR_SECONDS = 60;
 
@@ -27,16 +27,16 @@ export function placeBySiblings(
   const [nearest] = nearestFirst;
   if (!nearest) return undefined;
   const start = clip.start + nearest.offset;
-  if (start < -SAME_OFFSET || clip.end + nearest.offset > seconds.candidate + SAME_LENGTH) return undefined;
+  if (start < -OFFSET_TOLERANCE || clip.end + nearest.offset > seconds.candidate + LENGTH_TOLERANCE) return undefined;
 
   // On a side with no sibling, the start or end of the video gives the offset.
   const before = nearestFirst.find((sibling) => sibling.clip.start <= clip.start);
   const after = nearestFirst.find((sibling) => sibling.clip.end >= clip.end);
-  const agrees = (offset: number, within = SAME_OFFSET): boolean => Math.abs(offset - nearest.offset) <= within;
-  const agreesWithEnd = seconds.original !== null && agrees(seconds.candidate - seconds.original, SAME_LENGTH);
+  const agrees = (offset: number, within = OFFSET_TOLERANCE): boolean => Math.abs(offset - nearest.offset) <= within;
+  const agreesWithEnd = seconds.original !== null && agrees(seconds.candidate - seconds.original, LENGTH_TOLERANCE);
   const agreesOnBothSides = agrees(before?.offset ?? 0) && (after ? agrees(after.offset) : agreesWithEnd);
-  // The offset then probably comes from an added intro, though an insert just after the clip would look the same.
-  const isNear =
+  // If every sibling and the video's end have the same offset, the re-upload probably just adds an intro.
+  const isLikelyIntro =
     agreesWithEnd &&
     siblings.length > 1 &&
     siblings.every(({ offset }) => agrees(offset)) &&
@@ -49,7 +49,7 @@ export function placeBySiblings(
   return {
     start: round(Math.max(0, start), 3),
     method: "siblings",
-    confidence: agreesOnBothSides ? 0.9 : isNear ? 0.8 : 0.5,
+    confidence: agreesOnBothSides ? 0.9 : isLikelyIntro ? 0.8 : 0.5,
     doubt: agreesOnBothSides ? undefined : doubt,
     evidence: { offsets: Object.fromEntries(offsets), siblings: siblings.length, gap: round(gapTo(nearest), 3) },
   };

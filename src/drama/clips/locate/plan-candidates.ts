@@ -10,7 +10,7 @@ import { type Listing, searchUploads } from "../download/uploads.js";
 import type { MissingClips } from "./missing-clips.js";
 import type { Candidate, LostUpload } from "./search-candidate.js";
 
-/** A candidate video that the user named. */
+/** A video that the user named as a candidate: a possible re-upload of a dead video (`LostUpload`) with missing clips. */
 type NamedCandidate = Omit<Candidate, "uploads"> & { name: string };
 
 /** Expands the links, files, folders and globs that the user named into videos. */
@@ -44,6 +44,7 @@ interface Plan {
   named: readonly NamedCandidate[];
   searches: readonly Search[];
   uploads: LostUpload[];
+  /** How many videos to try from each search. */
   results: number;
   download: DownloadSettings;
   /** The ids of the clips found so far. It grows while the plan is read. */

@@ -15,9 +15,9 @@ import {
 import type { MissingClips } from "./missing-clips.js";
 import type { Candidate, SearchResult } from "./search-candidate.js";
 
-/** The rows of this report are the candidates. */
+/** The report of `drama locate`. Its rows are the videos searched. A repair says where a missing clip was found. */
 export interface LocateReport extends RunReport {
-  /** Counts of the clips that the folder lacks. `missing` is the sum of the other three. */
+  /** Counts of the clips that the folder lacks. `missing` is the sum of the other three. Doubtful ones await review. */
   clips: { missing: number; repaired: number; doubtful: number; not_found: number };
   /** The best repair of each missing clip that has one. */
   repairs: Repair[];
@@ -42,7 +42,7 @@ export function withDecisions(
   return repairs.map((repair) => ({ ...repair, status: decisions.get(repair) ?? repair.status }));
 }
 
-/** Adds findings to `repairs.jsonl`. A person's decision on a source is never replaced. */
+/** Adds the searches' findings to `repairs.jsonl`. A repair that a person has accepted or rejected is never replaced. */
 export class RepairsFold implements Fold<Candidate, SearchResult, LocateReport> {
   private readonly repairs: Map<string, Repair>;
   readonly found = new Set<string>();

@@ -15,13 +15,13 @@ export const SEARCH_MAP = { module: import.meta.url, run: searchCandidate };
 
 export interface SoughtClip {
   clip: Clip;
-  /** If false, the clip is searched for only to help place the missing clips of its upload. See `Sibling`. */
+  /** If false, the clip is only a sibling: where it is found shows where the missing clips of its video should be. */
   isMissing: boolean;
   fingerprint?: Fingerprint;
   caption?: string;
 }
 
-/** An upload that has missing clips. */
+/** An original video whose clips could not all be downloaded. */
 export interface LostUpload extends Listing {
   clips: SoughtClip[];
 }
@@ -51,7 +51,7 @@ export interface SearchResult {
 /** Caption checks cost money, so they stop after this many misses in an upload that has had no match. */
 const MISSES_TO_GIVE_UP = 2;
 
-/** Looks for missing clips in one video: by fingerprint, then by siblings, then by caption. */
+/** Looks for missing clips in one video: by picture fingerprint, then by siblings, then by asking a model about captions. */
 export async function searchCandidate(
   { source, uploads }: Candidate,
   config: SearchConfig,

@@ -5,6 +5,10 @@ import { estimateTokens } from "../../../models/tokenizer.js";
 import { escapeSpecialTokens } from "../../../support/text.js";
 import type { Extractor } from "../../graph/extract/extract-graph.js";
 
+/**
+ * The stages of annotating a video clip: list the characters, caption the shots, write questions, check that the caption
+ * supports their answers, and check that they cannot be answered blind (with no video).
+ */
 export const PROMPT_NAMES = ["cast", "caption", "questions", "support", "blind"] as const;
 export type PromptStage = (typeof PROMPT_NAMES)[number];
 
@@ -27,7 +31,7 @@ export interface AnnotateContext {
   signal: AbortSignal;
 }
 
-/** The typical length of each stage's reply. The figure for a caption is for each shot. */
+/** The typical length of each stage's reply. That of `caption` is per shot, and `buildQuery` multiplies it by `parts`. */
 export const REPLY_TOKENS = { cast: 250, caption: 70, questions: 750, support: 30, blind: 20 };
 
 /** Escapes text from a video or a model, so that it cannot open or close a tag in a prompt or a row. */

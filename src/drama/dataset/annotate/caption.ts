@@ -13,15 +13,15 @@ interface SampledShot {
   times: number[];
 }
 
-/** A shot that is due this many frames gets at least two, since one frame cannot show an action. */
-const SHORTEST_FOR_TWO_FRAMES = 1;
+/** A shot that lasts this many sampling intervals (1 / fps) gets at least two frames, since one cannot show an action. */
+const MIN_INTERVALS_FOR_TWO_FRAMES = 1;
 
 /** Samples frames from each shot, and packs the shots into as few requests as `maxFrames` allows. */
 export function planRequests(shots: readonly Span[], { fps, maxFrames }: AnnotatorConfig): SampledShot[][] {
   const requests: SampledShot[][] = [];
   let room = 0;
   for (const [index, { start, end }] of shots.entries()) {
-    const least = (end - start) * fps >= SHORTEST_FOR_TWO_FRAMES ? 2 : 1;
+    const least = (end - start) * fps >= MIN_INTERVALS_FOR_TWO_FRAMES ? 2 : 1;
     const times = spreadTimes(start, end, Math.min(maxFrames, Math.max(least, Math.round((end - start) * fps))));
     if (times.length > room) {
       requests.push([]);

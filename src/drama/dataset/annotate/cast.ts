@@ -20,7 +20,7 @@ export function castFrameCount({ duration }: Video, { maxFrames }: AnnotatorConf
 
 /**
  * Lists a video's characters as `name: appearance`. All its clips share the list, which keeps names consistent. Returns
- * null if the model declines, as some do not describe people. Each clip is then captioned with its own labels.
+ * null if the model declines, as some do not describe people. Each clip's caption then names them in its own way.
  */
 export function getCast(unit: ClipUnit, context: AnnotateContext): Promise<string[] | null> {
   // The reply is cached anyway. This cache saves decoding the same frames for every clip.
@@ -30,7 +30,7 @@ export function getCast(unit: ClipUnit, context: AnnotateContext): Promise<strin
   const cast =
     casts.get(path) ??
     requestCast(unit, context).catch((error) => {
-      // Other errors are not cached. A call that is waiting for a batch, for one, must be made again in the next round.
+      // Only a `RowError` stays cached. Other errors are temporary, as when the call awaits a batch API's reply.
       if (!(error instanceof RowError)) casts.delete(path);
       throw error;
     });

@@ -36,15 +36,15 @@ const SKILLS = {
   "Setting and Objects": "Scene",
 };
 
-/** The number of wrong options for each of a clip's questions. Most of M-Drama's are multiple choice too. */
-const WRONG_OPTIONS = [3, 3, 0];
+/** Each clip gets two multiple-choice questions and an open-ended one. The M-Drama dataset is mostly multiple choice too. */
+const WRONG_OPTION_COUNTS = [3, 3, 0];
 
 const MENTIONS_LETTER =
   /\b(?:[Oo]ption|[Cc]hoice|answer is) \(?[A-D]\b(?! [a-z]{3})|选项 ?[A-D]|[A-D] ?选?项|(?:first|second|third|last) option/;
 const MENTIONS_OTHER_OPTIONS = /^(?:all|none|both) of (?:the above|these)|^以上/i;
 const MENTIONS_SHOT_NUMBER = /\b(?:in|of|during|from|between|before|after|at) shots? #?\d|镜头 ?\d|第.{1,3}个?镜头/i;
 
-/** What the prompt says of dialogue. A video model hears no sound, so it knows only burned-in subtitles. */
+/** What the prompt says about those who will answer. A video model hears no sound, and sees only burned-in subtitles. */
 const DIALOGUE = {
   seen: "They can read what is said, on the screen.",
   unseen: "They have no sound and no subtitles, so no answer may depend on what is said.",
@@ -74,7 +74,7 @@ export function parseDraft(reply: string, language: Language, cast: readonly str
 function parseQuestion(block: string, number: number): DraftQuestion {
   const where = `question ${number}`;
   const [question, reasoning, right] = ["ask", "reasoning", "right"].map((name) => requireText(block, name, where));
-  const wanted = WRONG_OPTIONS[number - 1];
+  const wanted = WRONG_OPTION_COUNTS[number - 1];
   const wrong = findTaggedBlocks(block, "wrong").slice(0, wanted).map(escapeTags);
   const options = [right, ...wrong].map((text) => (wanted > 0 ? optionText(text) : text).replace(/\s+/g, " "));
   if (new Set(options.map(normalizeWords).filter(Boolean)).size !== wanted + 1)

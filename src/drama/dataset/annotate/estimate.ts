@@ -9,7 +9,7 @@ import { type AnnotatorConfig, type PromptStage, REPLY_TOKENS } from "./annotato
 import { planRequests } from "./caption.js";
 import { castFrameCount } from "./cast.js";
 
-/** Expected calls of the no-video check: one for the open question, and a few for each multiple-choice one. */
+/** Expected calls to check that a clip's three questions cannot be guessed blind, which means with no video. */
 const BLIND_CALLS = 4.5;
 const QUESTION_TOKENS = 90;
 const JUDGE_TOKENS = { prompt: 280, completion: 10 };
@@ -29,13 +29,14 @@ export function estimateClipCalls(unit: ClipUnit, annotator: AnnotatorConfig): P
   const requests = planRequests(unit.shots, annotator);
   const frames = sum(requests.flat().map(({ times }) => times.length)) * billedFrameTokens(model);
   const caption = unit.shots.length * REPLY_TOKENS.caption;
-  const repeated = requests.length * REPLY_TOKENS.cast + ((requests.length - 1) * caption) / 2;
+  // Each caption request also holds the cast list and the captions written so far.
+  const resentContext = requests.length * REPLY_TOKENS.cast + ((requests.length - 1) * caption) / 2;
   const graph = graphQuery("", textModel, extractor.prompt);
   const graphUsage = { prompt: graph.promptTokens + caption, cached: 0, completion: graph.replyTokens + caption };
   const castFrames = castFrameCount(unit.video, annotator) * billedFrameTokens(model);
   return [
     ...(unit.isFirst ? [call("cast", 1, castFrames + countCueTokens(unit.dialogue))] : []),
-    call("caption", requests.length, frames + repeated + countCueTokens(unit.cues), unit.shots.length),
+    call("caption", requests.length, frames + resentContext + countCueTokens(unit.cues), unit.shots.length),
     { stage: "graph", model: textModel, calls: 1, usage: graphUsage },
     call("questions", 1, caption),
     call("support", 1, caption + 3 * QUESTION_TOKENS),

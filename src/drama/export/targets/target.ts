@@ -16,7 +16,7 @@ export interface Example {
   /** The user turn's text, which follows the video. */
   user: string;
   reply: string;
-  /** What a rollout is scored against. The graph is usable in every row that reaches an RL file. */
+  /** What a rollout is scored against. `graph` is the clip's scene graph, and is valid in every row of an RL file. */
   reference: { answer: string; type: TaskType; question: string; options: string[]; videoId: string; graph: unknown };
 }
 
@@ -55,7 +55,7 @@ export function allTurns(example: Example): object[] {
   return [...promptTurns(example), { role: "assistant", content: example.reply }];
 }
 
-/** The graph is JSON text, since a column's schema would give every node the fields of every other. */
+/** The graph is stored as JSON text, since a Parquet struct would force all its nodes to have the same fields. */
 export const REFERENCE_COLUMNS: Columns = {
   answer: "string",
   q_type: "string",
@@ -70,12 +70,12 @@ export function referenceFields({ reference }: Example): Row {
   return { answer, q_type: Q_TYPES[type], question, options, video_id: videoId, graph: JSON.stringify(graph) };
 }
 
-/** The whole reference as one string, for a trainer that passes its reward only one column. */
+/** The whole reference as one string, for a trainer that passes only one column to its reward function. */
 export function packedReference(example: Example): string {
   return JSON.stringify({ ...referenceFields(example), graph: example.reference.graph });
 }
 
-/** A length limit that no row reaches. Our lengths are estimates, and these trainers drop or cut longer rows. */
+/** A length limit that no row reaches. Our lengths are estimates, and trainers drop or cut rows over their limit. */
 export const NO_CUTOFF = 1_000_000;
 
 export const TRAINS_LANGUAGE_MODEL = "This trains every weight of the language model, and freezes the vision encoder.";

@@ -13,7 +13,7 @@ import {
 const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
 
 /** Clip paths have their own column. Parquet would give text parts a null `video`, which Qwen takes for a video. */
-const TURNS: ColumnType = {
+const MESSAGES_COLUMN: ColumnType = {
   list: { struct: { role: "string", content: { list: { struct: { type: "string", text: "string" } } } } },
 };
 
@@ -24,7 +24,7 @@ function prompt({ system, user }: Example): object[] {
   ];
 }
 
-const NEEDS = "It needs recapkit's Python package with the `train` extra, and `qwen-vl-utils[decord]`.";
+const REQUIREMENTS_NOTE = "It needs recapkit's Python package with the `train` extra, and `qwen-vl-utils[decord]`.";
 
 function script(training: string, imports: string[], body: string): string {
   return codeBlock(
@@ -74,16 +74,16 @@ export const trl: Target = {
   title: "TRL",
   sft: {
     file: "sft.parquet",
-    columns: { messages: TURNS, videos: { list: "string" } },
+    columns: { messages: MESSAGES_COLUMN, videos: { list: "string" } },
     row: (example) => ({
       messages: [...prompt(example), { role: "assistant", content: [textPart(example.reply)] }],
       videos: [example.clip],
     }),
-    usage: () => `${TRAINS_LANGUAGE_MODEL} ${NEEDS}\n\n${SFT_SCRIPT}`,
+    usage: () => `${TRAINS_LANGUAGE_MODEL} ${REQUIREMENTS_NOTE}\n\n${SFT_SCRIPT}`,
   },
   rl: {
     file: "rl.parquet",
-    columns: { prompt: TURNS, videos: { list: "string" }, qid: "string", ...REFERENCE_COLUMNS },
+    columns: { prompt: MESSAGES_COLUMN, videos: { list: "string" }, qid: "string", ...REFERENCE_COLUMNS },
     row: (example) => ({
       prompt: prompt(example),
       videos: [example.clip],
@@ -91,7 +91,7 @@ export const trl: Target = {
       ...referenceFields(example),
     }),
     usage: () =>
-      `${TRAINS_LANGUAGE_MODEL} ${NEEDS}
+      `${TRAINS_LANGUAGE_MODEL} ${REQUIREMENTS_NOTE}
 
 \`GRPOTrainer\` passes no video to the loss, so every frame goes in as an image after its time. That takes twice a video's tokens,
 and is what \`recapkit drama eval --frames-as images\` sends.

@@ -15,13 +15,13 @@ const VIDEOS: ColumnType = {
   list: { struct: { video: "string", fps: "float64", max_frames: "int64", min_pixels: "int64", max_pixels: "int64" } },
 };
 
-/** verl has no flags for sampling: it hands each entry to qwen-vl-utils. */
+/** verl has no flags for frame sampling: it hands each of these entries to qwen-vl-utils. */
 function videos({ clip }: Example): object[] {
   const { fps, maxFrames, minPixels, maxPixels } = SAMPLING;
   return [{ video: clip, fps, max_frames: maxFrames, min_pixels: minPixels, max_pixels: maxPixels }];
 }
 
-const TRAINS_ALL =
+const TRAINS_ALL_WEIGHTS_NOTE =
   "This trains every weight, the vision encoder's too. It needs `qwen-vl-utils[decord]`, and each row holds its sampling.";
 /** By default, verl's RL saves no checkpoint, and both of its trainers log to Weights & Biases. */
 const CHECKPOINT_FLAGS = "trainer.save_freq=20 'trainer.logger=[console]'";
@@ -32,7 +32,7 @@ export const verl: Target = {
     file: "sft.parquet",
     columns: { messages: TURNS, videos: VIDEOS },
     row: (example) => ({ messages: allTurns(example), videos: videos(example) }),
-    usage: (maxTokens) => `${TRAINS_ALL}
+    usage: (maxTokens) => `${TRAINS_ALL_WEIGHTS_NOTE}
 The loader is from recapkit's Python package, since verl's own drops the frames' times.
 
 ${shellBlock(
@@ -60,7 +60,7 @@ ${shellBlock(
       reward_model: { style: "rule", ground_truth: example.reference.answer },
       extra_info: { split: example.split, index, qid: example.id, ...referenceFields(example) },
     }),
-    usage: (maxTokens) => `${TRAINS_ALL}
+    usage: (maxTokens) => `${TRAINS_ALL_WEIGHTS_NOTE}
 
 ${shellBlock(
   'python -m verl.trainer.main_ppo algorithm.adv_estimator=grpo actor_rollout_ref.model.path="$MODEL"',

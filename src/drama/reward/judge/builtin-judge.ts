@@ -11,7 +11,10 @@ import type { Judge } from "./model-judge.js";
 
 const YES_OR_NO = /^(yes|no)(?:[.,!]|$)/i;
 
-/** The judge that runs when no model is given. It compares embeddings and a few word lists, and cannot reason. */
+/**
+ * The judge that runs when no model is given. It checks an open-ended answer (`OE`) with embeddings and word lists, and a
+ * summary by aligning its scene graph with the reference's.
+ */
 export function builtinJudge(embedder: Embedder): Judge {
   const extractor = createExtractor({});
   return async ({ type, reference, answer }) => {
@@ -39,7 +42,8 @@ async function meansTheSame(reference: string, answer: string, embedder: Embedde
     embedder.vectors.get([reference, answer]),
   ]);
   const shift = HAN.test(reference) && HAN.test(answer) ? chineseShift : 0;
-  // The bar is higher than for events, since names are not masked here and there is no partial credit.
+  // `actionFull` is the cosine at which two scene graph events match fully. Answers need more, since they get no partial
+  // credit and shared names inflate their cosine. `shift` offsets the higher cosines of Chinese texts.
   return dot(ref, cand) - shift >= actionFull + (1 - actionFull) / 3;
 }
 
