@@ -18,7 +18,7 @@ export interface Span {
  */
 const FRAME_TOLERANCE = 0.4;
 /** Seconds to seek before the start, tried in order. In MPEG-TS or an open GOP, a seek can land too late. */
-const SEEK_LEADS = [0, 30, Number.POSITIVE_INFINITY];
+const SEEK_MARGINS = [0, 30, Number.POSITIVE_INFINITY];
 const VIDEO_CODEC = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-g", "60"];
 const AUDIO_CODEC = ["-c:a", "aac", "-b:a", "96k", "-ac", "2"];
 
@@ -66,8 +66,8 @@ export async function cutClip(
   const tags = ["-color_range", "tv", "-color_primaries", "bt709", "-color_trc", "bt709", "-colorspace", space];
   // ffmpeg 4 and 5 copy HDR metadata to the output of any graph that has just one input.
   const dummyBranch = source.colours ? `;[0:${video.stream}]trim=end_frame=1,nullsink` : "";
-  for (const lead of SEEK_LEADS) {
-    const from = Math.max(0, span.start - lead);
+  for (const margin of SEEK_MARGINS) {
+    const from = Math.max(0, span.start - margin);
     const start = span.start - from;
     const videoFilters = (resizing: string): string[] => [
       ...deinterlaceFilters(source),

@@ -9,14 +9,14 @@ import { excerpt } from "../../support/text.js";
 /** The container formats that ffmpeg may open. Playlists are excluded, since they can name other files or URLs. */
 const CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,mxf,rm,dv,ivf,nut,gif,yuv4mpegpipe";
 
-/** Limits concurrent ffmpeg processes. A job has many units in flight, and extra decoders only cost memory. */
+/** Limits concurrent ffmpeg processes. A job works on many videos at once, and extra decoders only cost memory. */
 const processLimit = pLimit(Math.max(2, availableParallelism()));
 
 /** Filters that log each frame's timestamp, in microseconds. */
 export const LOG_TIMES = "settb=AVTB,showinfo=checksum=0";
 
 const FRAME_TIME = /showinfo.{0,80}? n: *\d+ +pts: *(-?\d+)/;
-/** libass's warning for a missing glyph, which it draws as a box. Letters of scripts match; symbols do not. */
+/** libass's warning for a missing glyph, which it draws as a box. The code points matched are letters, not symbols. */
 const NO_FONT = /failed to find any fallback with glyph 0x([0-9a-f]{2,3}|[3-9a-d][0-9a-f]{3})\b/i;
 const ERROR_LINE = /\[(?:error|fatal|panic)\] *(.+)/;
 

@@ -17,7 +17,7 @@ function isBuiltClip(path: string): boolean {
 
 /**
  * Expands files, folders and globs into videos, in order. Folders and globs skip everything under `except`. They also
- * skip the clips of built datasets unless the input names `clips`, since those would put one video in both splits.
+ * skip the clips of built datasets unless the input names `clips`, since one video could then be in both train and test.
  */
 export async function findVideos(inputs: readonly string[], except: string): Promise<string[]> {
   const found: string[] = [];

@@ -3,7 +3,7 @@ import { captureOutput, inputArgs, passthroughArgs } from "./ffmpeg.js";
 import { deinterlaceFilters, withResizeFilters } from "./picture-filters.js";
 import { parseFraction, probePicture, type Video } from "./probe.js";
 
-/** Across a gap of more seconds than this, seeking is quicker than decoding. */
+/** Frames at most this many seconds apart are decoded in one ffmpeg run. Across a longer gap, seeking is quicker. */
 const LONGEST_RUN_GAP = 10;
 /** The end of one JPEG and the start of the next. */
 const JPEG_BOUNDARY = Buffer.from([0xff, 0xd9, 0xff, 0xd8]);
@@ -54,7 +54,7 @@ export async function framesAt(
         ["-reinit_filter", "0", ...inputArgs(video.path), "-map", `0:${video.stream}`],
         ["-vf", [...deinterlaceFilters(picture), selection, resizing].join(","), ...(await passthroughArgs())],
         ["-frames:v", String(wanted.length), "-c:v", "mjpeg", "-q:v", "4"],
-        // Without this, each image names ffmpeg's version, and an upgrade would miss every stored reply.
+        // Without this, each image holds ffmpeg's version, so an upgrade would invalidate the cached model replies about it.
         ["-flags:v", "+bitexact", "-f", "image2pipe", "pipe:1"],
       ];
       return captureOutput("ffmpeg", args.flat(), { signal });

@@ -18,6 +18,7 @@ const ADD_GAMMA = "lutrgb=r=gammaval(1/2.4):g=gammaval(1/2.4):b=gammaval(1/2.4)"
 
 /** The deinterlacing filters, if any. They must come before any filter that drops or scales frames. */
 export function deinterlaceFilters({ fields, isTurned, width, height }: PictureFormat): string[] {
+  // `fields` is set for interlaced video: "declared" by the header, or only "possible". `isTurned` means rotated 90°.
   if (!fields) return [];
   // A frame of another size would break the filter.
   const filters = [`scale=${width}:${height}`, `yadif=deint=${fields === "possible" ? "interlaced" : "all"}`];

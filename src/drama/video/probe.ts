@@ -6,8 +6,8 @@ import { describeFile, parseProbeOutput, probeStreams } from "./streams.js";
 export const VIDEO_LIMITS = { seconds: 24 * 3600, pixels: 8192 * 8192 } as const;
 
 /**
- * What ffprobe says of a video file. Times count from the start of the file, as a player shows them. A build stores
- * results under a hash of this object, so adding a field to every video would make users pay for them again.
+ * What ffprobe says of a video file. Times count from the start of the file, as a player shows them. Paid model results
+ * are cached under a hash of this object, so a new field that every video has would invalidate them all.
  */
 export interface Video {
   path: string;

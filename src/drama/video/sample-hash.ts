@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 
-/** Hashes a file's size and five chunks of it, since reading terabytes would be slow. The hash is stored. */
+/** Hashes a file's size and five chunks of it, since reading it all is slow. Hashes are saved, so keep the method stable. */
 export async function sampleHash(path: string, chunkBytes: number): Promise<string> {
   const file = await open(path);
   try {

@@ -8,7 +8,7 @@ export const LETTERS = "ABCDEFGHIJ";
 const LETTERED = /^[(（]?([A-J])\s*[.．):：）、]\s*/i;
 const MAX_CELL_CHARS = 20_000;
 
-/** Parses options into `A. …`, `B. …`, from a list or from a table cell that holds one in any common form. */
+/** Parses a multiple-choice question's options into `A. …`, `B. …`, from a list or from a table cell that holds one. */
 export function readCandidates(value: unknown): string[] {
   const items = splitOptions(parseIfJson(value)).map((item) => (typeof item === "object" ? "" : String(item).trim()));
   const refuse = (reason: string): RowError =>

@@ -11,14 +11,14 @@ const RULED_OUT = pattern(
   `${NAMED_CHOICE} ?(?:is (?:wrong|incorrect|false|not)|isn't|cannot be|can't be|fails|不对|不正确|错)|(?:\\bnot|n't|\\bnever|rules? out|rather than|instead of|不是|不选|排除) ?(?:(?:be|choose|pick|select) )?${NAMED_CHOICE}`,
   "g",
 );
-const STATED = pattern(
+const STATED_ANSWER = pattern(
   `(?:[Aa]nswer|ANSWER|(?:correct|right|best|final) (?:option|choice|one)|答案)${FILLER}${LETTER}`,
   "g",
 );
 const STATED_LOWERCASE = pattern(String.raw`(?:answer|答案)${FILLER}\b([a-j])[ ).\]。]*$`, "i");
 /** A choice followed by its reason, which may mention other letters. */
-const LEADING = pattern(`^${NAMED_CHOICE}(?=[.,:)]|.{0,60}?(?:because|since|因为))`);
-const LISTED = pattern(String.raw`(?:^|[ ;,(\[])${LETTER}[.)\]:、] `, "g");
+const CHOICE_THEN_REASON = pattern(`^${NAMED_CHOICE}(?=[.,:)]|.{0,60}?(?:because|since|因为))`);
+const LETTER_IN_LIST = pattern(String.raw`(?:^|[ ;,(\[])${LETTER}[.)\]:、] `, "g");
 /** Text after a choice that shows it to be only one of several, as in "B or C". */
 const HEDGE = pattern(
   String.raw`^[ ).\]]*(?:[,/&、;]|and\b|和)? ?${NAMED_CHOICE}(?! is\b| has\b)|^[^.。]{0,40}?(?:\b(?:or|maybe|perhaps|possibly|(?:could|might|may) (?:also )?be)|或者?|也可能是) ?${NAMED_CHOICE}`,
@@ -44,10 +44,10 @@ export function readChoice(answer: string, options: readonly string[] = []): str
   const text = cleaned.replace(RULED_OUT, "…");
   const letters = new Set(text.match(ANY_LETTER));
   if (letters.size <= 1) return [...letters][0] ?? STATED_LOWERCASE.exec(text)?.[1].toUpperCase();
-  const stated = [...text.matchAll(STATED)].at(-1);
-  const found = stated ?? LEADING.exec(text);
+  const stated = [...text.matchAll(STATED_ANSWER)].at(-1);
+  const found = stated ?? CHOICE_THEN_REASON.exec(text);
   if (!found) return undefined;
-  const isList = !stated && [...text.matchAll(LISTED)].some((match) => match[1] !== found[1]);
+  const isList = !stated && [...text.matchAll(LETTER_IN_LIST)].some((match) => match[1] !== found[1]);
   return isList || HEDGE.test(text.slice(found.index + found[0].length)) ? undefined : found[1];
 }
 

@@ -12,7 +12,7 @@ const NO_SENTENCE = /^(?:\s{2}|\t|\s*(?:[-*+•#>|]|\d{1,3}[.)、]))|[:：]/;
 
 /**
  * Whether a text stops inside a word, a formula, a code block or a tool call, which suggests that it was cut off.
- * `context` is the rest of the row, whose words help to recognise a word fragment.
+ * `context` is related text, such as the question, whose words help to recognise a word fragment.
  */
 export function endsAbruptly(text: string, context = ""): boolean {
   const trimmed = text.trimEnd();
@@ -89,7 +89,7 @@ function endsInFragment(text: string, context: string): boolean {
   if (isName || isLetter || SHORT_WORDS.has(start)) return false;
   const seenText = `${context}\n${text.slice(0, -fragment.length)}`.toLowerCase();
   if (new RegExp(`\\b${start}\\b`).test(seenText)) return false;
-  // The same two words occur elsewhere in the row, with the second one longer.
+  // The same two words occur elsewhere in the text or its context, with the second one longer.
   const pair = `${before.toLowerCase()} ${start}`.replace(/\W/g, "\\$&");
   if (!/\d$/.test(before) && new RegExp(`${pair}[a-z]{2}`).test(seenText)) return true;
   if (start.length === 1 || (start.length > 2 && englishWords().has(start))) return false;

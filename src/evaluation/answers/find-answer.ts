@@ -5,6 +5,7 @@ import { lastValue } from "./find/last-value.js";
 import { isDoubted, textAfterRetraction } from "./find/retraction.js";
 import { isBareAnswer, leadingAnswer, stripDelimiters, WINDOW_CHARS } from "./find/statements.js";
 
+/** What joins "answer" to its value, such as " is", ":" or " to the problem would be". */
 const IS = String.raw`\*{0,2}(?: (?:to|for) [^.\n:]{1,40}?)?(?: ?[:：=]| (?:is|are|(?:would|should|must|will) be)\b)`;
 const FINAL_ANSWER_IS = new RegExp(
   String.raw`final answers?(?:${IS}|\*{0,2}(?= ?[\n$]))|最终答案\*{0,2}(?:[是为:：]|(?=\n))`,

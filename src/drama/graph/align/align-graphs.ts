@@ -17,8 +17,8 @@ export interface AlignOptions extends ScorerOptions {
 const alignOptions = z.strictObject({ ...scorerOptions, embed: callback<Embed>() });
 
 const sharedEmbedders = new Map<string, Embedder>();
-const byName = new LRUCache<string, { embedder: Embedder; latest: Embed }>({ max: 8 });
-const byFunction = new WeakMap<Embed, Embedder>();
+const customEmbeddersByName = new LRUCache<string, { embedder: Embedder; latest: Embed }>({ max: 8 });
+const customEmbeddersByFunction = new WeakMap<Embed, Embedder>();
 
 /**
  * Scores a candidate scene graph against a reference, and says what matched. Vectors and prepared references are kept
@@ -50,14 +50,14 @@ export function sharedEmbedder(settings: ScorerSettings & KeySettings, onNotice?
 /** Caches vectors by the model's name if it has one, since a caller may pass a new closure on every call. */
 function customEmbedder(embed: Embed, name: string | undefined): Embedder {
   if (name === undefined) {
-    if (!byFunction.has(embed)) byFunction.set(embed, Embedder.fromFunction(embed));
-    return byFunction.get(embed) as Embedder;
+    if (!customEmbeddersByFunction.has(embed)) customEmbeddersByFunction.set(embed, Embedder.fromFunction(embed));
+    return customEmbeddersByFunction.get(embed) as Embedder;
   }
-  const entry: { embedder: Embedder; latest: Embed } = byName.get(name) ?? {
+  const entry: { embedder: Embedder; latest: Embed } = customEmbeddersByName.get(name) ?? {
     embedder: Embedder.fromFunction((texts): ReturnType<Embed> => entry.latest(texts), name),
     latest: embed,
   };
   entry.latest = embed;
-  byName.set(name, entry);
+  customEmbeddersByName.set(name, entry);
   return entry.embedder;
 }

@@ -5,10 +5,10 @@ import type { Thresholds } from "./thresholds.js";
 
 export type ProfileName = "robust" | "saga";
 
-/** In characters of JSON, which is about 2,000 graphs of the usual size. */
+/** The size counts characters of JSON, and is enough for about 2,000 typical graphs. */
 const REFERENCE_CACHE_SIZE = 2 ** 23;
 
-/** Scores graphs with one profile. Prepared references are cached, since all rollouts of a prompt share one. */
+/** Scores graphs with one profile (scoring method). Prepared references are cached, as a prompt's rollouts share one. */
 export class Aligner<Prepared extends object = object> {
   private readonly references = new LRUCache<string, Prepared>({
     maxSize: REFERENCE_CACHE_SIZE,

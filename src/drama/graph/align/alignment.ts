@@ -12,14 +12,14 @@ export interface AlignedPair {
   kind: AlignedItem["kind"];
   reference: string;
   candidate: string;
-  /** From 0 to 1. */
+  /** How well the two items match, from 0 to 1. */
   credit: number;
   /** Why a rule reduced the credit, if one did. */
   note: string | null;
 }
 
 export interface Alignment {
-  /** 0.725 × `semanticF1` + 0.275 × `structuralF1`. All three have four decimals. */
+  /** 0.725 × `semanticF1` (what happens) + 0.275 × `structuralF1` (in what order). All three have four decimals. */
   reward: number;
   semanticF1: number;
   structuralF1: number;

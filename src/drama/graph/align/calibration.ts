@@ -44,7 +44,10 @@ export function knownCalibration(embedder: string): Calibration | undefined {
 /** A text, a paraphrase of it, and a text with another meaning. */
 type Probe = [string, string, string];
 
-/** Finds an embedder's thresholds from the probes that ship with the package. docs/alignment.md gives the method. */
+/**
+ * Finds an embedder's cosine thresholds, for events' actions and for entities' labels, from the package's probes. Two texts
+ * get no credit for matching below `…Floor`, and full credit from `…Full`. `chineseShift` is how much higher Chinese scores.
+ */
 export async function calibrate(vectors: VectorCache): Promise<Calibration> {
   const probes: Record<"actions" | "chinese_actions" | "labels", Probe[]> = JSON.parse(
     await readFile(new URL("calibration/probes.json", PACKAGE_ROOT), "utf8"),

@@ -12,7 +12,7 @@ import { calibrate, DEFAULT_EMBEDDER, knownCalibration } from "./calibration.js"
 import type { ScorerSettings } from "./scorer-options.js";
 import { type Calibration, GENERIC_CALIBRATION, SAGA_THRESHOLDS, type Thresholds } from "./thresholds.js";
 
-/** This process's own credentials. They are kept apart from the settings, which a worker receives over the queue. */
+/** This process's credentials, and a `payer` that bills hosted calls. Unlike the settings, they never go on the queue. */
 export type EmbedderAccess = HubOptions & KeySettings & { keys?: KeyResolver; payer?: EmbedWrapper };
 
 type ProfileSettings = Pick<ScorerSettings, "profile" | "thresholds">;

@@ -23,7 +23,7 @@ export function isPaidModel(model: string, price: Pricing): boolean {
 
 /** Bills a hosted embedder like a chat model: each call is reserved against the budget, and each vector is cached. */
 export function createEmbeddingPayer({ cache, budget, price }: EmbeddingBilling): EmbedWrapper {
-  return async (texts, attempt, server) => {
+  return async (texts, requestVectors, server) => {
     const { model, address } = server;
     const keyOf = (text: string): string => hashOf(["embedding", model, address, text]);
     const usageFor = (prompt: number): StageUsage => {
@@ -42,7 +42,8 @@ export function createEmbeddingPayer({ cache, budget, price }: EmbeddingBilling)
     const reservation = await budget?.open(usageFor(maxTokens));
     const call = { call: reservation?.id };
     try {
-      const { vectors, tokens = maxTokens } = await attempt(missing).catch(async (error) => {
+      const { vectors, tokens = maxTokens } = await requestVectors(missing).catch(async (error) => {
+        // The failed call cost nothing, so it is recorded as finished with no usage and no reply.
         if (error instanceof CallError && !error.charge) await cache.record(undefined, undefined, call);
         throw error;
       });

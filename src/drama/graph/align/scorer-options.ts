@@ -6,7 +6,7 @@ import { GENERIC_CALIBRATION, SAGA_THRESHOLDS, type Thresholds } from "./thresho
 
 const THRESHOLD_NAMES = Object.keys({ ...SAGA_THRESHOLDS, ...GENERIC_CALIBRATION }) as (keyof Thresholds)[];
 
-/** How graphs are compared. */
+/** The options for scoring a candidate scene graph against a reference. */
 export const scorerOptions = {
   ...group("Alignment", {
     profile: option(z.enum(["robust", "saga"], { error: "must be robust or saga" }).default("robust"), {

@@ -1,14 +1,14 @@
-/** The thresholds of both profiles, on the scale of a cosine similarity. */
+/** The cosine similarities at which two scene graphs' nodes match, for both scoring profiles: `robust` and `saga`. */
 export type Thresholds = Calibration & typeof SAGA_THRESHOLDS;
 
-/** The thresholds of SAGA's published scorer. */
+/** The thresholds of the scorer that was published with the SAGA paper. */
 export const SAGA_THRESHOLDS = {
-  /** The first four are the least similarity at which a triplet's head or tail matches, by its node type. */
+  /** The first four are the least similarity at which the nodes at an edge's ends match, by node type. */
   character: 0.8,
   event: 0.65,
   prop: 0.7,
   scene: 0.7,
-  /** Two events match on the timeline if their cosine reaches the first, and their event similarity the second. */
+  /** Events match on the timeline if their sentences' cosine, and their similarity with linked entities, reach these. */
   timelineText: 0.65,
   timelineEvent: 0.75,
 };

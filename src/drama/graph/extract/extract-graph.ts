@@ -10,7 +10,7 @@ import { GRAPH_LIMITS, type SceneGraph } from "../schema.js";
 import { outlineToGraph } from "./outline.js";
 import { parseGraphReply } from "./parse-reply.js";
 
-/** About five times the text that fits in the paper's rollouts of 2,048 tokens. */
+/** About five times the longest caption that the SAGA paper's models could write, which was 2,048 tokens. */
 export const MAX_CAPTION_CHARS = 40_000;
 
 const PLACEHOLDER = "{{caption}}";
@@ -85,7 +85,7 @@ export async function extractGraph(
   return graph;
 }
 
-/** The text inside `<caption>`, or all of it if there is no such tag. M-Drama's captions may hold other blocks too. */
+/** The text inside `<caption>`, or all of it if there is no such tag. The M-Drama dataset's captions have other tags. */
 export function unwrapCaption(text: string): string {
   const start = text.search(/<caption>/i);
   return (start < 0 ? text : text.slice(start + "<caption>".length).split(/<\/caption>/i)[0]).trim();

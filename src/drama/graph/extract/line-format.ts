@@ -2,7 +2,9 @@ import { RowError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import type { Outline, OutlineEvent } from "./outline.js";
 
+/** A line such as "C1 Mara" declares a character. P declares a prop, perhaps with "| its holder", and S a scene. */
 const DECLARATION = /^(?<id>(?<letter>[CPS])\d+)\s*[:=.|]?\s*(?<rest>.*)$/i;
+/** An event's line is "E doers | verb phrase | recipients | scene | sentence". */
 const EVENT = /^(?:Event|E)(?: ?\d+)?(?:\b|(?=C\d))\s*[:.]?(?<rest>.*)$/i;
 const TABLE_RULE = /^[\s|:-]*$|\| verb phrase \|/i;
 const NOBODY = /^(?:-+|none|null|n\/a|nobody|no one|unknown)$/i;

@@ -14,7 +14,7 @@ export interface OutlineEvent {
   sentence: string;
 }
 
-/** What both extractors produce: entities, and events in story order. Its timeline cannot have a gap or a cycle. */
+/** A caption's entities, and its events in story order: a simpler form of a scene graph, whose timeline is one chain. */
 export interface Outline {
   characters: OutlineEntity[];
   props: OutlineEntity[];

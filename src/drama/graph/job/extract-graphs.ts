@@ -27,7 +27,7 @@ import { planCaptions } from "./plan-captions.js";
 const STAGED_NAME = "graphs.json";
 
 /**
- * Turns captions into scene graphs, in the form of M-Drama's `gt_graphs.json`, or resumes doing so.
+ * Turns captions into scene graphs, in the form of the M-Drama dataset's `gt_graphs.json`, or resumes doing so.
  *
  * @example const { rows } = await extractGraphs({ input: "captions.jsonl", out: "graphs.json" });
  */

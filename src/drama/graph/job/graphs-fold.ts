@@ -12,7 +12,7 @@ export interface GraphsReport extends RunReport {
   edges: number;
 }
 
-/** Writes the output file: one JSON object of graphs by id, with one graph per line. */
+/** The job's last step, which adds each scene graph to the output file: one JSON object by id, with a graph per line. */
 export class GraphsFold implements Fold<string, ExtractedGraph, GraphsReport> {
   private readonly descriptor: number;
   private isOpen = true;

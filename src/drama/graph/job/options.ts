@@ -38,7 +38,7 @@ export const graphsOptions = z.strictObject({
     limit: option(wholeNumber(1).optional(), { help: "read only the first n rows", resume: isHigherLimit }),
   }),
   ...modelOptions,
-  // Existing folders store the temperature even where no model was used.
+  // The temperature is saved with the run even if no model is used, so that existing run folders still resume.
   temperature: amend(rewardTemperature, { stored: (value) => value }),
   graphPrompt: graphPromptOption,
   ...workOptions,

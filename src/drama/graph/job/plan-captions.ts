@@ -17,7 +17,7 @@ import { CAPTION_FIELDS, type GraphsSettings } from "./options.js";
 
 const ID_ADVICE = "Name a field that tells them apart with --id-field.";
 
-/** Yields one unit per clip. M-Drama repeats a clip's caption beside each of its questions, so repeats are skipped. */
+/** Yields each clip's caption as a `unit` of work. Repeats are skipped, since a dataset may give it with every question. */
 export async function* planCaptions(
   sources: readonly Source[],
   settings: GraphsSettings,

@@ -1,6 +1,6 @@
 import { HAN, stem } from "./words.js";
 
-/** Two bit masks with one bit per antonym pair: the pairs whose first side a text uses, and those whose second it uses. */
+/** Each antonym pair, such as open / close, has two sides. Bit i of each mask says that a text uses that side of pair i. */
 export type AntonymBits = readonly [number, number];
 
 /** Each side has English words, then one Chinese pattern. There can be at most 32 pairs, one for each bit. */

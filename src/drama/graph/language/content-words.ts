@@ -1,7 +1,7 @@
 import { memoized } from "../../../support/memo.js";
 import { ARTICLES, LINKING_WORDS, stem, tokenize, wordSet } from "./words.js";
 
-/** The content words of an event's masked sentence. */
+/** The content words of an event's sentence, in which names have been replaced by pronouns. */
 export interface ContentWords {
   /** Stems. The first one is assumed to be the verb. */
   words: Set<string>;

@@ -4,7 +4,7 @@ import { looksLikePinyin, type Name, parseName } from "./names.js";
 import { CHINESE_ROLE, isCharacterNoun, isDescribingWord, type Traits, traitsOf } from "./people.js";
 import { ARTICLES, HAN, LINKING_WORDS, stem, tokenize } from "./words.js";
 
-/** A node's label, parsed. A prop or a scene has only a description. */
+/** The parsed label of a scene graph's node, such as "Heiress (Mara)". A prop or a scene has only a description. */
 export interface Label {
   /** The label in lower case, without its name, its article, or a number such as that of "Guard 2". May be empty. */
   description: string;

@@ -86,7 +86,7 @@ function negates(negator: MeaningCues, other: MeaningCues, isOpposite: boolean):
   const count = ({ negations }: MeaningCues, wanted: Negation["scope"]): number =>
     negations.filter(({ scope }) => scope === wanted).length;
   return own.some(({ word, scope }) => {
-    // If both sentences have a negation of this scope, they may be paraphrases.
+    // The scope is what is negated: the main verb, a clause or an aside. If both negate the same kind, they may agree.
     if (scope !== "aside" && count(other, scope) >= count(negator, scope)) return false;
     const isExcused = other.isImplicitlyNegative && !negator.isImplicitlyNegative;
     if (word !== undefined && other.words.has(word))

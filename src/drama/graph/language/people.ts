@@ -69,7 +69,7 @@ interface TraitValue {
 
 const value = (words: string, chinese: RegExp): TraitValue => ({ words: wordSet(words), chinese });
 
-/** Each trait's possible values. Two labels with different values of one trait refer to different people. */
+/** Each trait's values; `side` is hero or villain. Two descriptions with different values mean different people. */
 const TRAITS = {
   gender: [
     value(MALE, /男|婿|父|爸|爷|哥|弟|兄|叔|伯|舅|丈夫|老公|先生|儿子|王子|新郎|小伙|老头|汉/),
@@ -104,10 +104,10 @@ const TRAITS = {
 
 export type Trait = keyof typeof TRAITS;
 
-/** For each trait, a bit mask of the values that a label has. */
+/** For each trait, a bit mask of the values that a description has. */
 export type Traits = Record<Trait, number>;
 
-/** Colour is read from the `whole` label. The rest are read from its `head` phrase, since the whole may name others. */
+/** Finds a description's traits. Colour is read from `whole`, and the rest only from its main noun phrase, `head`. */
 export function traitsOf(head: readonly string[], whole: readonly string[]): Traits {
   const bits = (trait: Trait, words: readonly string[]): number => {
     const joined = words.join("");
@@ -124,7 +124,7 @@ export function traitsOf(head: readonly string[], whole: readonly string[]): Tra
   };
 }
 
-/** Whether both labels state the trait, and have no value of it in common. */
+/** Whether both descriptions state the trait, and have no value of it in common. */
 export function differIn(trait: Trait, a: Traits, b: Traits): boolean {
   return a[trait] !== 0 && b[trait] !== 0 && (a[trait] & b[trait]) === 0;
 }

@@ -7,7 +7,7 @@ import { graphPromptOption } from "../../options.js";
 import { scorerOptions } from "../align/scorer-options.js";
 import type { SceneGraph } from "../schema.js";
 
-/** A graph, a caption, or a file that holds either. Bare text may name a file, so pass a model's as `{ caption }`. */
+/** A graph, a caption, or a path to either. Pass generated text as `{ caption }`, so that it is never taken for a path. */
 export type ScoreInput = string | SceneGraph | { caption: string };
 
 const scoreInput = z.union([z.string(), z.custom<ScoreInput>((value) => typeof value === "object" && value !== null)], {

@@ -1,4 +1,4 @@
-// How SAGA's published scorer compares node labels. White space and string length follow Python, not JavaScript.
+// How the SAGA paper's scorer compares scene-graph node labels. White space and string length follow Python, as it does.
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these separators as white space
 const SPACE = /[\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]/;
@@ -54,7 +54,7 @@ export function parseLabel(text: string): Label {
   return { whole, role: parsePhrase(role), name: trim(name) === "" ? undefined : parsePhrase(name) };
 }
 
-/** Scales a cosine by how the two labels overlap. `part` shares whole words, and `fragment` only a substring. */
+/** Scales a cosine by how two labels overlap: `part` by words, `fragment` by substring, `possessive` as "X's son" and X. */
 const MULTIPLIERS = { same: 1, possessive: 0.3, part: 1, fragment: 0.5, unrelated: 1 };
 
 function classifyOverlap(x: Phrase, y: Phrase): keyof typeof MULTIPLIERS {

@@ -17,7 +17,7 @@ import { Similarity } from "./similarity.js";
 /** A bonus for each pair, so large that a matching maximises the number of pairs before their similarity. */
 const PAIR_BONUS = 100_000;
 
-/** Reproduces SAGA's published scorer exactly, including its defects and its rounding. */
+/** Reproduces the SAGA paper's scene-graph scorer exactly, including its defects and its rounding. */
 export const saga: Profile<SagaGraph> = {
   check: checkGraphAsWritten,
   prepare: readSagaGraph,
@@ -40,6 +40,7 @@ export const saga: Profile<SagaGraph> = {
     const semanticF1 = roundLikeNumpy(f1FromCounts(weight, reference.semantic.length, candidate.semantic.length));
     const { kept, outOfOrder } = compareOrder(reference, candidate, similarity, thresholds);
     const structuralF1 = roundLikePython(f1FromCounts(kept, reference.orderedPairs, candidate.orderedPairs));
+    // The original has a NumPy float here if any edge matched, and otherwise a Python float. They round differently.
     const weighted = (pairs.length > 0 ? roundLikeNumpy : roundLikePython)(
       SEMANTIC_WEIGHT * semanticF1 + STRUCTURAL_WEIGHT * structuralF1,
     );
@@ -52,7 +53,7 @@ function f1FromCounts(shared: number, ref: number, cand: number): number {
   return ref === 0 || cand === 0 ? Number(ref === cand) : f1(shared / cand, shared / ref);
 }
 
-/** Matches edges one to one, within groups that have the same relation and the same types of head and tail. */
+/** Matches edges (head, relation, tail) one to one, within groups that have the same relation and the same node types. */
 function matchTriplets(ref: Triplet[], cand: Triplet[], similarity: Similarity, thresholds: Thresholds): Pair[] {
   const { character, event, prop, scene } = thresholds;
   const thresholdByType = new Map(Object.entries({ Character: character, Event: event, Prop: prop, Scene: scene }));

@@ -10,7 +10,7 @@ const RELATION_WEIGHTS = Object.entries({ AGENT_OF: 1.5, TARGET_OF: 1.2, LOCATED
 const TEXT_SHARE = 0.65;
 const NEIGHBOURHOOD_SHARE = 0.35;
 
-/** SAGA's similarities between a reference vertex (`r`) and a candidate vertex (`c`), memoised. */
+/** The SAGA paper's similarities between a node of the reference scene graph (`r`) and a candidate's (`c`), memoised. */
 export class Similarity {
   private readonly cosines: Float64Array;
   private readonly events: Float64Array;

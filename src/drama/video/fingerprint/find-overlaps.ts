@@ -3,10 +3,10 @@ import type { Footage } from "./footage.js";
 import { FootageIndex, type Overlap } from "./footage-index.js";
 import { CELLS } from "./grid.js";
 
-/** One index holds about 55 hours of video, in 250 MB. More than that is searched in several rounds. */
+/** `Footage` is a grid of `CELLS` brightness values per frame. One index holds about 55 hours (250 MB); more is batched. */
 const MAX_INDEXED_CELLS = 2e6 * CELLS;
 
-/** For each of `videos`, finds the spans whose footage is also in one of `others`. No video matches itself. */
+/** For each of `videos`, finds the time spans that also appear in one of `others`. No video matches itself. */
 export async function findOverlaps<Video>(
   videos: readonly Video[],
   others: readonly Video[],

@@ -10,7 +10,7 @@ const MAX_SAMPLES = 32;
 const MIN_STEP = 2;
 /** Frames to skip at each end, since in a re-upload they may belong to the adjacent shots. */
 const MARGIN = 3;
-/** Thinner bars are ignored, as the grid's margin excludes them. Clips with equal boxes share work in a search. */
+/** Letterbox bars thinner than this share of the frame are ignored, since the brightness grid omits the edges anyway. */
 const THINNEST_BAR = 0.04;
 
 const share = z.number().min(0).max(1);

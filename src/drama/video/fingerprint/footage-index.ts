@@ -1,9 +1,12 @@
+// Finds reused video. `Footage` holds, `RATE` times a second, an 8 × 8 grid of `CELLS` brightness values. A gradient is
+// the difference between adjacent cells. A frame's gradients are packed as bits into `WORDS` integers, its hash keys.
+
 import type { Span } from "../cut.js";
 import type { Footage } from "./footage.js";
 import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./gradient-bits.js";
 import { CELLS, mirrored, RATE } from "./grid.js";
 
-/** A span of one video whose footage is also in `other`. */
+/** A span of one video that also appears in `other`. An `Owner` is whatever the caller identifies a video by. */
 export interface Overlap<Owner> extends Span {
   other: Owner;
   /** Whether the whole picture matches. It does not under a logo, or in a looped scene with a running clock. */

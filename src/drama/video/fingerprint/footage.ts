@@ -8,7 +8,7 @@ import { scanVideo } from "../scan.js";
 import { CELLS, GREY_SCAN, WHOLE } from "./grid.js";
 import { GridReader } from "./grid-reader.js";
 
-/** A video's brightness grids, ten a second: one array for the whole frame, and one inside its bars if it has any. */
+/** A video as 8 × 8 brightness grids, ten a second: one array for the whole frame, and one inside any letterbox bars. */
 export type Footage = Uint8Array[];
 
 /** A cache file starts with its number of grids, which also shows whether the file is complete. */

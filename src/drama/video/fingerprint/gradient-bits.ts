@@ -1,6 +1,6 @@
 import { CELLS, GRID } from "./grid.js";
 
-/** The 32-bit words of one grid's gradient bits: two for horizontal neighbours, then two for vertical ones. */
+/** A grid is a frame as 8 × 8 brightness cells. Its hash has two 32-bit words for horizontal pairs, then two for vertical. */
 export const WORDS = 4;
 /** A gradient of at least this many grey levels is strong. A weaker one may be encoder noise. */
 export const STRONG_GRADIENT = 4;

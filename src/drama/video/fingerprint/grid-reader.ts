@@ -1,10 +1,10 @@
 import { type Box, CELLS, FrameSums, RATE } from "./grid.js";
 import { findPictureArea } from "./letterbox.js";
 
-/** Bars are detected again for each chunk of this many frames, since in a compilation they come and go. */
+/** Letterbox bars are detected again for each chunk of this many frames, since in a compilation they come and go. */
 const CHUNK_FRAMES = 2 * RATE;
 
-/** Reduces a video's frames to one grid sequence for each box. An undefined box means the area inside any bars. */
+/** Reduces each frame to an 8 × 8 brightness grid for each box (a crop). An undefined box means the area inside any bars. */
 export class GridReader {
   private readonly parts: Uint8Array[][];
   private readonly sums = new FrameSums();

@@ -2,7 +2,10 @@ import { type Fingerprint, sampleFrames } from "./fingerprint.js";
 import { countBits, gradientBits, MIN_STRONG_GRADIENTS, STRONG_GRADIENT, WORDS } from "./gradient-bits.js";
 import { CELLS, mirrored, RATE } from "./grid.js";
 
-/** A video's grids and their gradient bits, for one guess at where the picture lies in its frames. */
+/**
+ * One crop of a video, as an 8 × 8 brightness grid for each frame. `cells` holds the grids, and `rises` has a bit for each
+ * pair of adjacent cells, set where the brightness rises. A clip's fingerprint has such grids for a few sampled frames.
+ */
 export interface Track {
   cells: Uint8Array;
   rises: Int32Array;

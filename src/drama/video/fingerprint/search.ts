@@ -6,7 +6,7 @@ import { type Box, centred, GREY_SCAN, WHOLE, within } from "./grid.js";
 import { GridReader } from "./grid-reader.js";
 import { FingerprintMatcher, type Match, toTrack } from "./match.js";
 
-/** How a re-upload may have framed the original picture. `fitted` is scaled to fit, and `filled` is cropped. */
+/** How a re-upload may have framed the original picture. `fitted` is scaled to fit, and `filled` is cropped to fill. */
 export type Framing = "same" | "fitted" | "between_bars" | "zoomed" | "filled";
 
 export interface VideoMatch extends Match {
@@ -19,10 +19,10 @@ const ZOOM = 1.12;
 
 /** The boxes in which to look for the clip's picture. An undefined box is detected from the video's bars. */
 function possibleFramings({ aspect, box }: Fingerprint, video: Video): [Framing, Box | undefined][] {
-  const widening = aspect / (video.width / video.height);
-  const fitted = centred(Math.min(1, widening), Math.min(1, 1 / widening));
-  const filled = centred(Math.max(1, widening), Math.max(1, 1 / widening));
-  const change = Math.max(widening, 1 / widening);
+  const aspectRatioChange = aspect / (video.width / video.height);
+  const fitted = centred(Math.min(1, aspectRatioChange), Math.min(1, 1 / aspectRatioChange));
+  const filled = centred(Math.max(1, aspectRatioChange), Math.max(1, 1 / aspectRatioChange));
+  const change = Math.max(aspectRatioChange, 1 / aspectRatioChange);
   const framings: [Framing, Box | undefined][] = [
     ["same", within(WHOLE, box)],
     ["between_bars", undefined],
@@ -34,7 +34,7 @@ function possibleFramings({ aspect, box }: Fingerprint, video: Video): [Framing,
   return framings;
 }
 
-/** Decodes a video once, and returns the best match of each fingerprint, however poor. */
+/** Looks in a video for clips, each given as a fingerprint of sampled frames. Returns each best match, however poor. */
 export async function searchVideo(
   video: Video,
   fingerprints: readonly Fingerprint[],

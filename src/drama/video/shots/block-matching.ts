@@ -9,7 +9,7 @@ const MAX_STEPS = 5;
 /** A match with a cost this low ends the search. */
 const GOOD_COST = 0.04;
 
-/** A block's pixel offset, the means of its planes, and its luma variance. Chroma is subsampled. */
+/** A square of `BLOCK` × `BLOCK` pixels: its first pixel's offset, the means of its planes, and its luma variance. */
 export interface Block {
   at: number;
   luma: number;

@@ -23,7 +23,7 @@ function findBoundaries(timeline: Timeline): number[] {
   const fades = findFades(timeline).filter(({ first, blank }) => !(flashes.has(first + 1) && flashes.has(blank.last)));
   const faded = new Set(fades.flatMap(framesIn));
   const blankEdges = fades.flatMap(({ blank }) => [blank.first, blank.last]);
-  // The last step of a fade loses all structure, and must not also count as a cut.
+  // The step into or out of a fade's blank (black or white) frames looks like a cut, and must not also count as one.
   const endsFade = (cut: number): boolean =>
     faded.has(cut) && blankEdges.some((edge) => secondsApart(timeline, edge, cut) < SHORTEST_SHOT || cut === edge + 1);
   const cuts = findCuts(timeline, flashes).filter((cut) => !endsFade(cut));

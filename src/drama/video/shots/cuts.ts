@@ -1,7 +1,7 @@
 import type { Change } from "./frame-analyzer.js";
 import { baselineChange, secondsApart, type Timeline } from "./timeline.js";
 
-/** A smaller structure change is not a cut: a subtitle appeared, or someone moved. */
+/** Structure change is the share of a frame with no match in the frame before. Less than this is motion or a subtitle. */
 const MIN_STRUCTURE_CHANGE = 0.45;
 /** Damps the relative rise in colour change, so that tiny changes do not count. */
 const COLOUR_FLOOR = 0.1;

@@ -2,14 +2,14 @@ import { findActiveArea } from "./active-area.js";
 import { type Frame, insideBars } from "./frame.js";
 import { structureChange } from "./structure-change.js";
 
-/** An even mix of two unrelated frames has half their gradient energy, however they move. */
+/** Gradient energy measures a frame's detail. An even mix of two unrelated frames has half of theirs, however they move. */
 const MIXED_ENERGY = 0.5;
 const ENERGY_WEIGHT = 1.5;
-/** A dissolve's error must be below this. The error is the residual plus the weighted error in gradient energy. */
+/** A dissolve's error must be below this. The error is `blendResidual` plus the weighted error in gradient energy. */
 const MAX_ERROR = 0.75;
-/** Dissolves seldom have a smaller residual, so it is not computed if less error than this is left to spend. */
+/** `blendResidual` is seldom below this, so a frame that is already this close to `MAX_ERROR` is rejected early. */
 const TYPICAL_RESIDUAL = 0.2;
-/** The least structure change between the two ends of a dissolve. */
+/** At least this share of the picture must differ between the two ends of a dissolve. */
 const MIN_STRUCTURE_CHANGE = 0.65;
 /** Added to the energies, so that flat frames, which have no detail to lose, are judged by colour alone. */
 const ENERGY_FLOOR = 500;

@@ -1,6 +1,6 @@
 import { framesIn, type Timeline } from "./timeline.js";
 
-/** The middle frame of each dissolve. `explained` holds the frames that belong to a cut, a fade or a flash. */
+/** Finds the middle frame of each dissolve (a cross-fade). `explained` holds the frames of cuts, fades and flashes. */
 export function findDissolves({ features }: Timeline, explained: ReadonlySet<number>): number[] {
   const candidates = features.flatMap(({ dissolve }, frame) => (dissolve ? [{ ...dissolve, frame }] : []));
   const taken = new Set<number>();

@@ -7,7 +7,10 @@ export interface Fade extends FrameRange {
   boundary: number | undefined;
 }
 
-/** The highest level that counts as blank. It is higher if brief, since a quick fade may turn between two frames. */
+/**
+ * A frame's level is its distance from plain black or white. A blank frame's is at most `sustained`, or `brief` for up to
+ * `briefSeconds`, since a quick fade may turn between two frames. It is also at most `shareOfPicture` of the shot's level.
+ */
 const BLANK = { sustained: 8, brief: 25, briefSeconds: 0.5, shareOfPicture: 0.2 };
 /** Levels that are this close count as the same. */
 const FLICKER = 2;
@@ -24,7 +27,7 @@ interface Slope {
   top: number;
 }
 
-/** Finds fades to, from and through black or white. A frame's level is its distance from that colour. */
+/** Finds fades to, from and through black or white. */
 export function findFades(timeline: Timeline): Fade[] {
   return (["fromBlack", "fromWhite"] as const).flatMap((tone) => {
     const levels = timeline.features.map((feature) => feature[tone]);

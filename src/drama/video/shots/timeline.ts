@@ -22,10 +22,13 @@ export function framesIn({ first, last }: FrameRange): number[] {
   return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }
 
-/** The seconds on each side that set the baseline. It is less than a short shot, and doubles at low frame rates. */
+/** How many seconds `baselineChange` looks across. It is less than a short shot, and is doubled at low frame rates. */
 const NEIGHBOURHOOD = 0.26;
 
-/** The second largest change on one side of a frame. The largest may be another cut; most may be repeated frames. */
+/**
+ * The usual frame-to-frame change just before or after a frame, against which a cut must stand out. It is the second
+ * largest change there, since the largest may be another cut, and the median may be 0 where frames are repeated.
+ */
 export function baselineChange(
   timeline: Timeline,
   flashes: ReadonlySet<number>,

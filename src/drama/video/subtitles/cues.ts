@@ -1,6 +1,6 @@
 import type { Cue } from "../cut.js";
 
-/** A drawing that a converter has left as text: `m 0 0 l 90 0 90 30`. */
+/** A vector drawing from ASS subtitles that a converter has left as text: `m 0 0 l 90 0 90 30`. */
 const DRAWING = /^m(?: +-?[\d.]+){2} +[mnlbspc] [mnlbspc\d. -]+$/;
 /** Sound descriptions such as `[door slams]`, `(SIGHS)` and `♪♪`, which are not speech. */
 const SOUND = /^[-–>\s♪♫]*(?:(?:\[[^[\]]*\]|\((?:[a-z][a-z ,-]*|[A-Z][A-Z ,-]*)\))[\s♪♫]*)*$/;
@@ -25,7 +25,7 @@ export function toDialogue(cues: readonly Cue[]): Cue[] {
         .map((line) => line.trim())
         .filter((line) => (!SOUND.test(line) || SPEECH.test(line)) && !DRAWING.test(line));
       if (lines.length === 0) return [];
-      // YouTube's automatic subtitles roll, so each repeats a line of the one before. Outlines and glows are copies too.
+      // Repeats come from YouTube's scrolling subtitles, and from text that is drawn twice to give it an outline or a glow.
       const text = lines.filter((line) => start > before.end || !before.lines.has(line)).join(" ");
       before = { lines: start === before.start ? before.lines : new Set(), start, end };
       for (const line of lines) before.lines.add(line);

@@ -14,7 +14,7 @@ export function assignedName(node: Node): string | undefined {
   return isAssignment ? compact(node.items[0].text) : undefined;
 }
 
-/** Returns the names in "x = 1, y = 2" if all differ. Numbered roots such as x_1 and x_2 do not count. */
+/** Returns ["x", "y"] for the items "x = 1" and "y = 2". Undefined if a name repeats, or for roots such as x_1 and x_2. */
 export function distinctNames(items: Node[]): string[] | undefined {
   const names = items.map(assignedName);
   if (!names.every((name) => name !== undefined) || names.every((name) => /^x_\d$/.test(name))) return undefined;

@@ -1,3 +1,4 @@
+/** A time of day. The groups are the hour, the minutes, the seconds, and the "a" or "p" of a.m. or p.m. */
 const CLOCK = /^(\d{1,2})(?: ?: ?([0-5]\d)(?::([0-5]\d))?)? ?(?:([ap])\.? ?m\.?|o'clock)?$/i;
 const IN_BASE = /^\(?([\dA-F.]+)\)?(?:_\{?\(?(\d+)\)?\}?| \(?(?:in )?base (\d+)\)?)$/i;
 

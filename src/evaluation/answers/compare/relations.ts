@@ -14,8 +14,9 @@ const isEquation = ({ signs }: Relation): boolean => signs.every((sign) => "=≈
 const isSum = ({ text }: Node): boolean => splitOutside(text, /(?<=\S ?)[-+]/g).parts.length > 1;
 const hasUnknown = ({ text }: Node): boolean => /[a-df-hj-zA-Z]/.test(text.replace(/\\[a-z]+/g, ""));
 
-/** Returns the values that "x = 1/3 ≈ 0.33" states. "x + y = 0" states none, as the equation is the answer. */
+/** Returns the values that an answer states: 1/3 and 0.33 for "x = 1/3 ≈ 0.33", and none for the equation "x + y = 0". */
 export function statedValues(node: Relation, side: "gold" | "found"): Node[] {
+  // `side` says whose answer this is: "gold" is the reference, and "found" is the model's.
   if (!isEquation(node)) return [];
   const { items, signs } = node;
   const approximateAt = signs.indexOf("≈");

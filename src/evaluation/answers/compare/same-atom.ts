@@ -36,17 +36,17 @@ function sameQuantity(gold: string, found: string): boolean {
   const [a, b] = [parseQuantity(gold), parseQuantity(found)];
   const [fewer, more] = [a.nouns, b.nouns].sort((x, y) => x.length - y.length);
   if (!fewer.every((noun) => more.includes(noun))) return false;
-  const [sizedA, sizedB] = [a, b].map(({ value, size }) => `(${value})\\cdot ${size}`);
+  const [aInBaseUnits, bInBaseUnits] = [a, b].map(({ value, size }) => `(${value})\\cdot ${size}`);
   if (a.dimension && b.dimension) {
     if (a.dimension !== b.dimension) return false;
-    return a.size === b.size ? sameNumber(a.value, b.value) : sameNumber(sizedA, sizedB);
+    return a.size === b.size ? sameNumber(a.value, b.value) : sameNumber(aInBaseUnits, bInBaseUnits);
   }
   if (sameNumber(a.value, b.value)) return true;
-  // A percentage and an angle are also plain numbers.
+  // A percentage (dimension "share") or an angle also equals a plain number: 50% is 0.5, and 180° is π.
   if (/^(?:share|angle)\^1$/.test(a.dimension))
-    return sameNumber(sizedA, b.value) || (sameNumber(a.value, `100(${b.value})`) && a.dimension[0] === "s");
+    return sameNumber(aInBaseUnits, b.value) || (sameNumber(a.value, `100(${b.value})`) && a.dimension[0] === "s");
   if (/^(?:share|angle)\^1$/.test(b.dimension))
-    return sameNumber(a.value, sizedB) || (sameNumber(`100(${a.value})`, b.value) && b.dimension[0] === "s");
+    return sameNumber(a.value, bInBaseUnits) || (sameNumber(`100(${a.value})`, b.value) && b.dimension[0] === "s");
   // What looked like a unit may be a variable, as in "2 m" against "m + m".
   return a.dimension !== b.dimension && sameNumber(gold, found);
 }

@@ -12,7 +12,7 @@ const REGION_SYMBOL = /[<>≤≥≠∪∩∖ℝ]|\\infty/;
 
 const isOr = (separator: string): boolean => separator.includes("or");
 
-/** Whether two parsed answers are equivalent. */
+/** Whether the reference answer (`gold`) and the model's (`found`) are equivalent. An atom is an answer with no parts. */
 export function sameNode(gold: Node, found: Node): boolean {
   if (compact(gold.text) === compact(found.text)) return true;
   return sameShape(gold, found) || (REGION_SYMBOL.test(gold.text + found.text) && sameRegion(gold, found));

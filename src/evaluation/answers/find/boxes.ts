@@ -9,6 +9,7 @@ export interface Span {
 
 const TOKEN = /\\(?:boxed|fbox|framebox)(?:\s{0,9}\{| ([^\s${}]{1,99}))|\\[\\{}]|[{}]/g;
 const DELIMITERS = /\$|\\[()[\],;! ]|\\(?:q?quad|text\w*|mbox)|[{}*]/g;
+/** The name of the value in the next box, such as "y = ". */
 const LABEL = /(?:[\w\\(),]{1,20} ?= ?)$/;
 /** Text that may separate the parts of one answer, such as "and". A correction or a further step does not match. */
 const SEPARATOR =

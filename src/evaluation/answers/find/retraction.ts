@@ -17,7 +17,7 @@ const NO = new RegExp(
   raw`^${PUNCTUATION}{0,12}no(?:[!—]|,(?= (?:that|this|it|I|let|actually|sorry|the answer)\b| \$?\d))`,
   "i",
 );
-/** "But that is wrong". If another value comes between, and is not part of a check, the phrase is about that. */
+/** "But that is wrong". It is ignored if a number comes between the box and it, unless the reply is checking its work. */
 const BUT = new RegExp(raw`\b(?:but|however)${PUNCTUATION}{1,4}${THAT}${IS_WRONG}`, "i");
 /** Retractions that count anywhere after a box, because they can only refer to the writer's own result. */
 const LATER_RETRACTION = new RegExp(

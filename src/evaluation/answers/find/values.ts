@@ -1,7 +1,7 @@
 import { findUnit } from "../units.js";
 import type { Span } from "./boxes.js";
 
-/** Delimited maths. Each form stops at the next opener, so that unclosed ones do not cause rescanning. */
+/** LaTeX between $$, \( \), \[ \] or $. Each form stops at the next opener, so that unclosed ones cause no rescanning. */
 const MATHS = new RegExp(
   [
     String.raw`\$\$([^$]{1,4000})\$\$`,
@@ -14,6 +14,7 @@ const MATHS = new RegExp(
 const BOLD = /(?<![\w)*])\*\*([^*\n]{1,200})\*\*(?![\w:：])/g;
 const numberPattern = (thousands: string): string =>
   String.raw`(?:(?:sqrt|√|\\[a-z]{2,9})[({]?)?[$€£¥]?(?:\d{1,3}(?:(?:${thousands})\d{3}){1,30}(?!\d)(?:\.\d{1,99})?|\d{1,2},\d\d?(?= ?[$€])|\d{1,999}(?:\.\d{1,99})?(?:e[-+]?\d{1,4})?|\.\d{1,99}|π|pi\b)`;
+/** Matches numbers joined by operators, such as 3/4, 2^10 or 1 1/2. */
 const termPattern = (part: string): string =>
   String.raw`${part}(?:(?:\}\{|(?=[√π])| ?(?:[/^×*+]|\*\*) ?[({]?-?|:| (?=\d{1,3}/\d))${part}|(?<=[({]-?[\d.]{1,20})[)}]){0,20}[!²³½¼¾]?`;
 const LATEX_COMMA = String.raw` ?\{, ?\}|,\\!`;

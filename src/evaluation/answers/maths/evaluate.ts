@@ -7,7 +7,7 @@ import type { Expression } from "./parse.js";
 export type Point = (name: string) => Complex;
 
 const BASE_DIGITS = 36;
-/** Numbers within this many powers of ten of 1 need no more digits. */
+/** The spread is the largest absolute power of ten among the values met. Evaluation starts with enough digits for this. */
 const ORDINARY_SPREAD = 6;
 
 interface Evaluation {

@@ -52,6 +52,7 @@ function fromMathJson(json: unknown): Expression {
     return num;
   }
   const [name, first, second, ...others] = json;
+  // `rewriteForParser` prefixes its own functions with "our". Among them, `Indexed` is a_n and `Called` is f(x).
   const head = String(name).replace(/^our/, "");
   if (head === "Delimiter" || (head === "List" && json.length === 2)) return fromMathJson(first);
   if (head === "InvisibleOperator") return ["Multiply", ...json.slice(1).map(fromMathJson)];

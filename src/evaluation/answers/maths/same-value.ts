@@ -61,7 +61,7 @@ export function signOfMultiple(a: Expression, b: Expression): number {
   const isConstant = ([x, y]: Complex[]): boolean => {
     if (isZero(x) || isZero(y)) return isZero(x) && isZero(y);
     const { re, im } = divide(y, x);
-    // Points differ in how many digits they are given.
+    // The ratio is rounded, since each sample point may be evaluated at a different precision.
     const ratio = { re: re.toSignificantDigits(30), im: im.toSignificantDigits(30) };
     first ??= ratio;
     return equal(first, ratio);

@@ -12,6 +12,7 @@ export function parseMatrix(text: string): Matrix | undefined {
   const terms: (Matrix | undefined)[] = [];
   for (const [, sign, factor, , body] of operands) {
     const scale = `${sign === "-" ? "-" : ""}${factor.trim()}`;
+    // An earlier step has replaced LaTeX's row separator with ⏎.
     const rows = body.split("⏎").filter((row) => row.trim() !== "");
     const matrix = rows.map((row) => row.split("&").map((cell) => (scale ? `${scale}(${cell})` : cell.trim())));
     if (matrix.length === 0 || matrix.some((row) => row.length !== matrix[0].length)) return undefined;

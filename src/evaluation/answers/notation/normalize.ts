@@ -5,7 +5,7 @@ const TEXT_COMMAND = /\\(?:text(?:bf|it|rm|sf|tt|normal|up)?|mbox|hbox|emph|math
 const STYLE_COMMAND = /\\(?:boxed|fbox|math(?:bf|it|sf|tt|normal)|boldsymbol|bm|underline)(?![a-zA-Z])/;
 const command = (names: string): RegExp => new RegExp(String.raw`\\(?:${names})(?![a-zA-Z])`, "g");
 
-/** Gives each symbol one spelling. Relations become single characters, which no command name can swallow. */
+/** Gives each symbol one spelling. Relations become single characters, since "\le" and a following "x" would read "\lex". */
 const SPELLINGS: [RegExp, string][] = [
   [/\\(?:left|right) ?\./g, ""],
   [command("left|right|middle|[bB]igg?[lrm]?|displaystyle|textstyle|limits|rm|bf"), ""],

@@ -14,6 +14,7 @@ export type Node = { text: string } & (
   | { kind: "sets"; items: Node[]; signs: string[] }
 );
 
+/** In a normalised answer, ⏎ stands for LaTeX's line break. */
 const LIST_SEPARATOR = /,? ?\b(?:and|or)\b|[,⏎]/g;
 /** The most ± signs in one expression, since each doubles its cases. */
 const MAX_PLUS_MINUS = 4;

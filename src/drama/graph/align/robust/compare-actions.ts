@@ -12,13 +12,13 @@ const CONFLICT_CREDIT: Record<Conflict, number> = { negated: 0, "the opposite ac
 const POSITION_WEIGHT = 0.2;
 
 export interface ActionPair extends Pair {
-  /** From `Comparison.similarity`. `credit` is what it earns, from 0 to 1, and `weight` only ranks the pairs. */
+  /** `similarity` is on the scale of a cosine. `credit` is the pair's score, from 0 to 1, and `weight` only ranks. */
   similarity: number;
   credit: number;
   note: string | null;
 }
 
-/** Finds the pairs of events that may describe the same action, regardless of who does it. */
+/** Pairs reference events (`r`) with candidate events (`c`) that may describe the same action, whoever does it. */
 export function compareActions(comparison: Comparison): ActionPair[] {
   const { actionFloor, actionFull } = comparison.calibration;
   const pairs: ActionPair[] = [];

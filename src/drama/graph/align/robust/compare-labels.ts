@@ -7,7 +7,7 @@ import { ramp } from "../thresholds.js";
 import { type Comparison, discountOverlap } from "./comparison.js";
 import type { Entity } from "./prepare-graph.js";
 
-/** The result of comparing two entities' labels. */
+/** The result of comparing two entities' labels: their texts in a scene graph, such as "Heiress (Mara)" or "red cup". */
 export interface LabelMatch {
   /** How alike the labels are, from 0 to 1. Events that the two entities share can raise it. */
   credit: number;
@@ -29,6 +29,7 @@ const CREDIT = {
   nameLeftOut: 0.45,
   partialName: 0.98,
   unrelatedRole: 0.9,
+  /** One description has all the other's words, as with "tall guard" and "guard". */
   contained: 0.95,
   genericPerson: 0.5,
   roleLeftOut: 0.8,
@@ -46,7 +47,7 @@ const NO_MATCH: LabelMatch = {
   penaltyFactor: 1,
 };
 
-/** Compares a candidate's character, prop or scene with the reference's, by their labels alone. */
+/** Compares a candidate's character, prop or scene (`c`) with the reference's (`r`), by their labels alone. */
 export function compareLabels(r: Entity, c: Entity, comparison: Comparison): LabelMatch {
   if (r.kind !== c.kind) {
     // Extractors differ on whether a dog is a character or a prop.
@@ -79,7 +80,7 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lab
   return { ...byRole, penaltyFactor, confidence: byRole.confidence / 2, note: "the name is left out" };
 }
 
-/** Undefined if one side has no name. `transposed` means that one label is written as `Name (Role)`. */
+/** Undefined if one label has no name. `transposed` means that one is written `Name (Role)` in place of `Role (Name)`. */
 function matchNames(r: Entity, c: Entity, comparison: Comparison): NameMatch | "transposed" | undefined {
   const [ref, cand] = [r.label, c.label];
   const agree = (a: Label["name"], b: Label["name"]): NameMatch | undefined => {

@@ -13,7 +13,7 @@ export interface Match<Matched extends GraphNode = GraphNode> {
   note: string | null;
 }
 
-/** How much a synonym for an object may lower a sentence's cosine, as a fraction of the range from floor to full. */
+/** How much rewording a prop or scene may lower a sentence's cosine, as a fraction of `actionFull - actionFloor`. */
 const OBJECT_ALLOWANCE = 0.25;
 
 /** The fraction of the gap to a cosine of 1 that two texts close merely by sharing nearly all their words. */
@@ -42,6 +42,7 @@ export class Comparison {
     this.sentences = cosineTable(sentencesOf(reference), sentencesOf(candidate));
   }
 
+  /** The arguments index each graph's `texts`, as do an event's `sentenceAt` and `actionAt`. */
   cosine(refText: number, candText: number): number {
     if (this.ref.texts[refText] === this.cand.texts[candText]) return 1;
     return Math.min(1, dot(this.reference.vectors[refText], this.candidate.vectors[candText]));

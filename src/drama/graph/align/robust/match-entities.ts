@@ -5,9 +5,9 @@ import { compareDescriptions, compareLabels, type LabelMatch } from "./compare-l
 import { type Comparison, type Match, tieBreak } from "./comparison.js";
 import type { Entity, GraphEvent, Link } from "./prepare-graph.js";
 
-/** How much shared events count in choosing pairs. It is too small to outweigh two labels that are equal. */
+/** Two entities share an event if both take part in its two versions. This weight is too small to outweigh equal labels. */
 const SHARED_EVENTS_WEIGHT = 0.35;
-/** Shared events win back the credit that a loose description loses, except for this fraction of it. */
+/** Credit is a match's score from 0 to 1. Shared events restore what a loose description costs, except for this fraction. */
 const PERMANENT_LOSS = 0.15;
 /** The credit for a character with an unrelated description who takes part in three or more of the same events. */
 const EVENTS_ONLY_CREDIT = 0.7;

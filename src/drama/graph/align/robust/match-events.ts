@@ -6,7 +6,7 @@ import { mergeNeighbours } from "./merge-events.js";
 import { mentionCredit, peopleCredit } from "./people-credit.js";
 import type { Entity, GraphEvent, PreparedGraph } from "./prepare-graph.js";
 
-/** Matches events one to one by action and participants, then merges neighbours where one side splits an event. */
+/** Matches reference and candidate events one to one, then merges neighbours where one graph splits an event in parts. */
 export function matchEvents(
   comparison: Comparison,
   actions: readonly ActionPair[],

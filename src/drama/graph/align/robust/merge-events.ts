@@ -4,21 +4,21 @@ import { findConflict } from "../../language/meaning-cues.js";
 import type { Comparison } from "./comparison.js";
 import type { GraphEvent } from "./prepare-graph.js";
 
-/** How much adding an event must raise the merged events' cosine to the target. */
+/** A neighbour is merged only if it raises the cosine to the other graph's event by at least this much. */
 const MIN_GAIN = 0.02;
 /** The most events that may together match one. */
 const MAX_MERGED = 3;
 
 /**
  * Merges `first` with its timeline neighbours for as long as that brings their summed embedding closer to `whole`, the
- * event on the other side. This handles one event that the other graph splits into several.
+ * other graph's event. This handles an event that the `side` graph splits into several. `gain` is the rise in cosine.
  */
 export function mergeNeighbours(
   comparison: Comparison,
   side: "ref" | "cand",
   first: GraphEvent,
   whole: GraphEvent,
-  fits: (part: GraphEvent) => boolean,
+  mayMerge: (part: GraphEvent) => boolean,
 ): { parts: GraphEvent[]; gain: number } {
   const [own, other] =
     side === "ref" ? [comparison.reference, comparison.candidate] : [comparison.candidate, comparison.reference];
@@ -34,7 +34,7 @@ export function mergeNeighbours(
     const [start, end] = [parts[0].index, parts[parts.length - 1].index];
     const options = [...timeline.next[end], ...timeline.previous[start]]
       .map((index) => events[index])
-      .filter((event) => !parts.includes(event) && fits(event) && !findConflict(event.cues, whole.cues))
+      .filter((event) => !parts.includes(event) && mayMerge(event) && !findConflict(event.cues, whole.cues))
       .map((event) => (timeline.next[end].includes(event.index) ? [...parts, event] : [event, ...parts]))
       .map((grown) => ({ grown, fit: cosineToTarget(grown) }))
       .sort((a, b) => b.fit - a.fit);

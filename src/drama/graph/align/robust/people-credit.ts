@@ -18,7 +18,7 @@ const ROLES = [
   ["targets", "agents"],
 ] as const;
 
-/** The factor by which an event's credit is scaled, for how well its agents and targets match. */
+/** Scales a matched event's score by how well its agents (who acts) and targets (who is acted on) match the reference's. */
 export function peopleCredit(ref: GraphEvent[], cand: GraphEvent[], entityMap: EntityMap): number {
   const all = (events: GraphEvent[], role: "agents" | "targets"): Entity[] =>
     events.length === 1 ? events[0][role] : [...new Set(events.flatMap((event) => event[role]))];
@@ -31,14 +31,14 @@ export function peopleCredit(ref: GraphEvent[], cand: GraphEvent[], entityMap: E
     for (const person of given) {
       const match = entityMap.get(person);
       if (!match || !wanted.includes(match.ref[0])) continue;
-      const isHedge = all(cand, otherRole).includes(person) && !all(ref, otherRole).includes(match.ref[0]);
-      if (!isHedge) total += match.credit / given.length;
+      const isInBothRoles = all(cand, otherRole).includes(person) && !all(ref, otherRole).includes(match.ref[0]);
+      if (!isInBothRoles) total += match.credit / given.length;
     }
   }
   return compared === 0 ? 1 : CREDIT.wrongPeople + ((1 - CREDIT.wrongPeople) * total) / compared;
 }
 
-/** The same for people that a sentence only mentions, since "tells him that Su Wan lied" has no edge to Su Wan. */
+/** The same for people who are only mentioned, like Su Wan in "tells him that Su Wan lied". `r` is the reference event. */
 export function mentionCredit(r: GraphEvent, c: GraphEvent, entityMap: EntityMap, { ref, cand }: Comparison): number {
   const toReference = (person: Entity | undefined): Entity | undefined => person && entityMap.get(person)?.ref[0];
   const bystanders = ({ mentioned, agents, targets }: GraphEvent): (Entity | undefined)[] =>
@@ -49,7 +49,7 @@ export function mentionCredit(r: GraphEvent, c: GraphEvent, entityMap: EntityMap
   if (wanted.length > 0 && given.length > 0 && !given.some(isInReference)) return CREDIT.wrongSubject;
   const sentence = ref.texts[r.sentenceAt];
   if (sentence !== cand.texts[c.sentenceAt] || / and him|他[和与]他/.test(sentence)) return 1;
-  // The masked sentences are equal, so check whether two people have been swapped.
+  // The sentences are equal once names are replaced by pronouns, so check whether two people have been swapped.
   const isSwapped = c.mentioned
     .map(toReference)
     .some((person, at) => r.mentioned[at] && person && person !== r.mentioned[at] && r.mentioned.includes(person));

@@ -11,7 +11,7 @@ import { type GraphNode, type PreparedGraph, prepareGraph } from "./prepare-grap
 import { scoreClaims } from "./score-claims.js";
 import { penalizeMisplaced, scoreOrder } from "./score-order.js";
 
-/** The default scorer: SAGA's formula, over one consistent mapping of candidate to reference. See docs/alignment.md. */
+/** The default graph scorer: the SAGA paper's reward formula, over one consistent mapping of candidate to reference. */
 export const robust: Profile<PreparedGraph> = {
   check: checkGraph,
   prepare: prepareGraph,

@@ -10,7 +10,7 @@ export interface ClaimScore {
   inventedLinks: AlignedItem[];
 }
 
-/** An invented event costs at least as many claims as the mean reference event, and this many times that if unconnected. */
+/** A candidate event with no match costs at least the mean reference event's claims, times this if it has no edges. */
 const UNCONNECTED_EVENT_COST = 2;
 
 type Side = "ref" | "cand";
@@ -47,7 +47,7 @@ class MatchEdges {
   }
 }
 
-/** Computes the semantic F1 over claims. A claim is an event, an edge off the timeline, or an entity with no edges. */
+/** Computes the F1 over claims, which are a graph's events, its edges other than NEXT_EVENT, and its edgeless entities. */
 export function scoreClaims(comparison: Comparison, matchOf: Map<GraphNode, Match>): ClaimScore {
   const edges = new MatchEdges();
   const mapLinks = (side: Side): { link: Link; from?: Match; to?: Match; edge?: MatchEdge }[] =>

@@ -10,7 +10,7 @@ export interface OrderScore {
 
 /** The fraction of its credit that an event loses if it is out of order with every other event. */
 const MISPLACED_LOSS = 1 / 3;
-/** A match with at least this credit counts in full on the timeline. */
+/** A match's credit is its quality, from 0 to 1. With at least this much, it has full weight when the order is scored. */
 const SURE_CREDIT = 0.6;
 
 /**
@@ -22,29 +22,29 @@ export function penalizeMisplaced(
   matches: readonly Match<GraphEvent>[],
 ): { agreement: number; placed: Match<GraphEvent>[] } {
   const credited = matches.filter(({ credit }) => credit > 0);
-  let [allWrong, allStated] = [0, 0];
+  let [allWrong, allOrderedByBoth] = [0, 0];
   const placed = matches.map((match) => {
-    let [wrong, stated, ordered] = [0, 0, 0];
+    let [wrong, orderedByBoth, orderedByReference] = [0, 0, 0];
     const [r, c] = [match.ref[0].index, match.cand[0].index];
     for (const other of match.credit > 0 ? credited : []) {
       const [otherR, otherC] = [other.ref[0].index, other.cand[0].index];
       const [isBefore, isAfter] = [ref.timeline.precedes(r, otherR), ref.timeline.precedes(otherR, r)];
       const [saysBefore, saysAfter] = [cand.timeline.hasPath(c, otherC), cand.timeline.hasPath(otherC, c)];
-      if (isBefore || isAfter) ordered++;
+      if (isBefore || isAfter) orderedByReference++;
       // A match of low credit is weak evidence about the order.
       const weight = stepCredit(match, other);
-      if ((isBefore || isAfter) && (saysBefore || saysAfter)) stated += weight;
+      if ((isBefore || isAfter) && (saysBefore || saysAfter)) orderedByBoth += weight;
       if ((isBefore && saysAfter) || (isAfter && saysBefore)) wrong += weight;
     }
     allWrong += wrong;
-    allStated += stated;
+    allOrderedByBoth += orderedByBoth;
     // An event that is left off the timeline counts as misplaced, so that omitting edges gains nothing.
-    const misplaced = stated > 0 ? wrong / stated : Number(ordered > 0);
+    const misplaced = orderedByBoth > 0 ? wrong / orderedByBoth : Number(orderedByReference > 0);
     return misplaced === 0
       ? match
       : { ...match, credit: match.credit * (1 - MISPLACED_LOSS * misplaced), note: match.note ?? "out of place" };
   });
-  return { agreement: allStated === 0 ? 0 : 1 - allWrong / allStated, placed };
+  return { agreement: allOrderedByBoth === 0 ? 0 : 1 - allWrong / allOrderedByBoth, placed };
 }
 
 /**

@@ -64,6 +64,7 @@ function parseAppositive(
   return isAppositive ? { appositive: inner, length: inner.length + (next ? 2 : 1) } : undefined;
 }
 
+/** Whether the tokens describe a character, as "the heiress" or "Mara's driver" does. */
 function isRole(tokens: readonly Token[]): boolean {
   const phrase = phraseAt(tokens, 0);
   if (!phrase) return false;

@@ -16,14 +16,14 @@ const SHOWING = wordSet(
   "show reveal capture follow focus feature depict display end begin open start move change tilt return",
 );
 
-/** Removes camera directions such as "the shot cuts to". What the camera shows is kept, as the start of a new clause. */
+/** Removes directions such as "the shot cuts to" from a sentence's segments. What the camera shows starts a new clause. */
 export function removeCameraDirections(segments: readonly Segment[]): Segment[] {
   const kept: Segment[] = [];
   let [sawCamera, cameraIsSubject] = [false, false];
   for (const segment of segments) {
     const { connectors, tokens } = segment;
     const end = findDirectionEnd(tokens, sawCamera, cameraIsSubject);
-    const shown = withoutFraming(end === undefined ? withoutPresenter(tokens) : skipDirection(tokens, end));
+    const shown = withoutFraming(end === undefined ? withoutThereIsOrWeSee(tokens) : skipDirection(tokens, end));
     const startsAfresh = end !== undefined || cameraIsSubject || (shown[0] !== tokens[0] && connectors.length > 0);
     sawCamera ||= end !== undefined;
     cameraIsSubject = end !== undefined && shown.length === 0;
@@ -70,7 +70,7 @@ function skipDirection(tokens: readonly Token[], from: number): Token[] {
 }
 
 /** Reduces "there is a man running" and "we see a man running" to "a man running". */
-function withoutPresenter(tokens: Token[]): Token[] {
+function withoutThereIsOrWeSee(tokens: Token[]): Token[] {
   const at = tokens.findIndex(
     ({ word }, place) =>
       (word === "there" && BE.has(tokens[place + 1]?.word)) ||

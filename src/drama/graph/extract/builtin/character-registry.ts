@@ -6,8 +6,9 @@ import type { Mention } from "./mentions.js";
 import { isAnimateNoun } from "./vocabulary.js";
 
 const MAX_CHARACTERS = 100;
-/** Nouns that refer to the agent of the last event, and nouns that refer to its target. */
+/** The first pattern matches nouns for whoever acted in the last event, and the second for whoever was acted on. */
 const ROLE_NOUNS = [/^(?:attacker|assailant|pursuer|former)$/, /^(?:victim|latter)$/];
+/** Returns a bit mask: `MALE`, `FEMALE`, or 0 if the words do not tell. */
 const genderOf = (words: string): number => traitsOf(words.toLowerCase().split(/[ .]+/), []).gender;
 const [MALE, FEMALE] = [genderOf("man"), genderOf("woman")];
 const pronounGender = (word: string): number => (/^(?:he|him|his)$/.test(word) ? MALE : FEMALE);

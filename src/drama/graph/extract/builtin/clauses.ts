@@ -24,7 +24,7 @@ export interface Clause {
 const MAX_SUBJECTS = 6;
 const MAX_TOKENS = 60;
 
-/** Splits a sentence into clauses, in written order. `previous` is the subject to use if the sentence has none. */
+/** Splits a sentence at commas and conjunctions, and reads the segments as clauses. `previous` is the fallback subject. */
 export function readClauses(sentence: readonly Token[], previous: Token[][]): Clause[] {
   const segments = removeCameraDirections(splitSegments(sentence));
   const reader = new ClauseReader(previous);
@@ -149,8 +149,8 @@ class ClauseReader {
     else if (subjects.length === 0 && isTensed) subjects = this.previous;
     else if (this.pendingSubjects.length === 1 && this.pendingSubjects[0] === this.subjects[0])
       subjects = this.subjects;
-    const isAside = !isTensed && own.length > 0 && this.lastVerb !== undefined && !hasConnector(segment, ";");
-    if (!isAside) this.subjects = subjects;
+    const isSideRemark = !isTensed && own.length > 0 && this.lastVerb !== undefined && !hasConnector(segment, ";");
+    if (!isSideRemark) this.subjects = subjects;
     if (isTensed) this.pendingSubjects = [];
     else if (own.length > 0 && !this.lastVerb) this.pendingSubjects = subjects.slice(0, MAX_SUBJECTS);
     return subjects;

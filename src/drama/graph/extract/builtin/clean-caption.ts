@@ -7,10 +7,11 @@ const SHOT_NUMBER = /[[(]?\b(?:in )?(?:shot|scene|clip|frame|segment|part|step|e
 const BULLET = /^(?:[-+•·>–—|] ?|\d{1,3}[.)] )+/;
 const MARKUP = /<\/?\w{1,20} ?\/?>|[*`~]+|(?<![\p{L}_])_+|_(?!\p{L})/gu;
 const SINGLE_QUOTED = /(?<=^|[ :,])'(\p{L}(?:[^']|'(?=\p{L})){0,300})'(?!\p{L})/gu;
-const FIELD =
+const FIELD_LABEL =
   /^(?:\w+ )?(?:summary|description|caption|setting|characters?|actions?|dialogue|plot|events?|overview|visuals?|camera|location) ?: ?/i;
+/** A line that introduces a character, such as "Mara: a young heiress". */
 const CAST_ENTRY = /^(\p{Lu}\p{Ll}{1,20}(?: \p{Lu}\p{Ll}{1,20}){0,2})(?::| [-–—]) ((?:[Aa]n?|[Tt]he|[Hh]is|[Hh]er) )/u;
-const SPEAKER = /(?<=^|[.!?"] )(\p{Lu}[\p{L}.'-]{0,20}(?: [\p{L}'-]{1,20}){0,2}(?: \([^()]{1,40}\))?): ?(?=")/gu;
+const SPEAKER_LABEL = /(?<=^|[.!?"] )(\p{Lu}[\p{L}.'-]{0,20}(?: [\p{L}'-]{1,20}){0,2}(?: \([^()]{1,40}\))?): ?(?=")/gu;
 const SPEECH_VERB = /(?:s|ed|said|ing|ly|her|him)$/;
 
 /** Strips Markdown, timestamps, shot numbers and field labels from a caption, and straightens its quotation marks. */
@@ -40,9 +41,9 @@ function cleanLine(line: string): string {
     .replace(TIMESTAMP, ";")
     .replace(SHOT_NUMBER, ";")
     .replace(/^[; ]+/, "")
-    .replace(FIELD, "")
+    .replace(FIELD_LABEL, "")
     .replace(CAST_ENTRY, "$1, $2")
-    .replace(SPEAKER, (all, speaker: string) =>
+    .replace(SPEAKER_LABEL, (all, speaker: string) =>
       speaker.split(" ").some((word) => /^\p{Ll}/u.test(word) && SPEECH_VERB.test(word)) ? all : `${speaker} says `,
     );
 }

@@ -2,9 +2,10 @@ import { isAnimal, isGenericNoun } from "../../language/people.js";
 import { stem } from "../../language/words.js";
 import type { Mention } from "./mentions.js";
 
+/** Someone in a caption. In "the tall man", `article` is "the", `details` are ["tall"] and `head` is "man". */
 export interface Character extends Omit<Mention, "end"> {
   id: string;
-  /** A bit mask, as in `Traits`. It is 0 until some word reveals the gender. */
+  /** A bit mask of male and female. It is 0 until some word reveals the gender. */
   gender: number;
 }
 
@@ -50,7 +51,7 @@ export function findByDescription(
     (character) => containsAll(character.details, details) && containsAll(details, character.details),
   );
   if (article === "a") return details.length > 0 ? same : undefined;
-  // A first mention with "the", as in "the man in red", tells him from other men, so a plain "the man" may not be him.
+  // Someone first mentioned as "the man in red" is one of several men, so a plain "the man" need not mean him.
   const wasIntroduced = (character: Character): boolean => character.article !== "the" || character.name !== "";
   return (
     same ??

@@ -25,9 +25,9 @@ const COMMON_CHARACTERS = new Set(
   `的了在是一不人他她们們这這那个個有和与着著把被到上下中里来來去说說看走出入进進开開门門男女子手头頭后後前向对對地大小打拿起
   のにはをがとでてたしるいますかな이가은는을를에의고다서한자하านรอกเงม่้`.replace(/\s/g, ""),
 );
-const COMMON_ENDING = /^(?:\p{sc=Cyrl}{2,20}(?:[еиаяую]т|ся|[ыи]й|ая|ую|ого|ами|ал|ила?|ть)|ال\p{L}{2,12})$/u;
-const BY_CHARACTER = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}`;
-const UNIT = new RegExp(String.raw`([${BY_CHARACTER}])|(?:(?![${BY_CHARACTER}])[\p{L}\p{M}])+`, "gu");
+const RUSSIAN_OR_ARABIC_WORD = /^(?:\p{sc=Cyrl}{2,20}(?:[еиаяую]т|ся|[ыи]й|ая|ую|ого|ами|ал|ила?|ть)|ال\p{L}{2,12})$/u;
+const CJK_OR_THAI = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}`;
+const WORD_OR_CHARACTER = new RegExp(String.raw`([${CJK_OR_THAI}])|(?:(?![${CJK_OR_THAI}])[\p{L}\p{M}])+`, "gu");
 
 const ENGLISH_STOP_WORDS = wordSet("the and of to with at his her she they it is are from into then him");
 const ENGLISH_MARKERS = /\b(?:the|and|with|his)\b/gi;
@@ -41,13 +41,13 @@ const CHARACTER_WEIGHT = 0.5;
 
 /**
  * Whether a text is mostly prose in another language, judging by its share of that language's stop words. Gibberish is
- * not foreign prose, so it scores 0 instead of failing.
+ * not foreign prose, so that such a caption gets a reward of 0 and not an error.
  */
 export function isForeignProse(text: string): boolean {
   // Fast path for ordinary English.
   if ((text.match(ENGLISH_MARKERS)?.length ?? 0) > text.length / CHARS_PER_MARKER) return false;
   const narration = text.replace(/"[^"]{0,600}"/g, " ");
-  const units = [...(/\p{L}/u.test(narration) ? narration : text).toLowerCase().matchAll(UNIT)];
+  const units = [...(/\p{L}/u.test(narration) ? narration : text).toLowerCase().matchAll(WORD_OR_CHARACTER)];
   const characters = units.filter((unit) => unit[1]).map(([unit]) => unit);
   const words = units.filter((unit) => !unit[1]).map(([unit]) => unit);
   const englishWords = words.filter((word) => lookUp(word).tags.size > 0);
@@ -59,7 +59,7 @@ export function isForeignProse(text: string): boolean {
   }
   const englishCount = words.filter((word) => ENGLISH_STOP_WORDS.has(word)).length;
   return FOREIGN_STOP_WORDS.some((language) => {
-    const common = words.filter((word) => language.has(word) || COMMON_ENDING.test(word));
+    const common = words.filter((word) => language.has(word) || RUSSIAN_OR_ARABIC_WORD.test(word));
     const share = common.length / words.length;
     const isNatural = share >= MIN_STOP_WORD_SHARE && share <= MAX_STOP_WORD_SHARE;
     return isNatural && new Set(common).size >= 2 && common.length > 2 * englishCount && isVaried(words);

@@ -30,7 +30,7 @@ const GROUP = /^(?:the |all )?(?:two|three|both|pair|all|each)(?: of them|$)/;
 export const referringName = ({ name, role }: Character): string =>
   name || (/^(?:some(?:one|body)|one of|\p{Lu}\p{Ll}.*'s )/u.test(role) ? role : `the ${role}`);
 
-/** Resolves the noun phrases and pronouns of a caption to characters, props and scenes. */
+/** Resolves the noun phrases and pronouns of a video's caption to characters, props (objects) and scenes (places). */
 export class EntityResolver {
   readonly cast = new CharacterRegistry();
   readonly props = new ObjectRegistry("p");
@@ -45,7 +45,7 @@ export class EntityResolver {
 
   constructor(private readonly mentions: MentionReader) {}
 
-  /** Only the first object in a span can be a prop. Each `read…` method returns the index after what it consumed. */
+  /** Only a span's first object can be a prop. `taken` is the clause's other characters, which the span cannot mean. */
   resolveSpan(tokens: readonly Token[], taken: readonly Character[], isSubject: boolean): ResolvedSpan {
     const span: ResolvedSpan = { words: [], characters: [], props: [], scenes: [] };
     const reading = { tokens, taken, span };
@@ -74,6 +74,7 @@ export class EntityResolver {
     return named;
   }
 
+  /** Like the other `read…` methods, this adds to `span` and returns the index after the tokens that it consumed. */
   private readPronoun({ tokens, taken, span }: Reading, at: number, isSubject: boolean): number | undefined {
     const group = /^(?:the|all|both|two|three|each)$/.test(tokens[at].word)
       ? GROUP.exec(joinTokens(tokens.slice(at, at + 4)).toLowerCase())?.[0]

@@ -13,7 +13,7 @@ interface Subject extends ResolvedSpan {
 }
 
 const MAX_SENTENCE_CHARS = 400;
-/** The most agents, or targets, that one event keeps. */
+/** The most agents (who act), or targets (who are acted on), that one event keeps. */
 const MAX_PER_ROLE = 6;
 /** Participles that describe a state, so that "is seated" is not a passive. */
 const STATE_PARTICIPLES = wordSet(

@@ -21,7 +21,7 @@ export interface VerbContext {
   isLastChance: boolean;
 }
 
-/** Finds a segment's verb. The POS tagger often takes a verb for a noun, so its tag is only part of the evidence. */
+/** Finds the verb of a segment (the words between commas or conjunctions). POS tags are only one clue, as they often err. */
 export function findVerb(
   segment: Segment,
   { earlier, hasSubject, isLastChance, followsSubject }: VerbContext,
@@ -43,24 +43,25 @@ export function findVerb(
     hasConnector(segment, ";") ||
     hasConnector(segment, SUBORDINATORS) ||
     (hasConnector(segment, ",") && tokens[first].tag === "DET");
-  const opening = phraseAt(tokens, first)?.end ?? 0;
-  const isJoined =
+  const phraseEnd = phraseAt(tokens, first)?.end ?? 0;
+  const hasJoinedSubject =
     followsSubject && hasConnector(segment, "and") && tokens.some((token) => isPerson(token) || token.word === "one");
-  const subjectEnd = tokens[opening]?.word === "'s" ? (phraseAt(tokens, opening + 1)?.end ?? 0) : opening;
+  const subjectEnd = tokens[phraseEnd]?.word === "'s" ? (phraseAt(tokens, phraseEnd + 1)?.end ?? 0) : phraseEnd;
+  // A verb must beat this starting score. On `finiteScore`'s scale, 2 means likely and 4 certain.
   let [best, bestScore] = [
     -1,
-    isLastChance ? -1.5 : expectsClause && tokens.slice(0, opening).some(isPerson) ? 0.5 : 1.5,
+    isLastChance ? -1.5 : expectsClause && tokens.slice(0, phraseEnd).some(isPerson) ? 0.5 : 1.5,
   ];
   for (let at = first + 1; at < tokens.length; at++) {
     // A clause needs a verb, so "the rocket crashes" is more likely a clause than a compound noun.
     const closesSubject =
       expectsClause &&
-      !isJoined &&
+      !hasJoinedSubject &&
       at < subjectEnd &&
       tokens[at].form === "s" &&
       isNoun(tokens[at - 1]) &&
       !tokens.slice(0, at).some(({ word }) => isPlural(word));
-    const score = finiteScore(tokens, at, isJoined) + (closesSubject ? 2 : 0);
+    const score = finiteScore(tokens, at, hasJoinedSubject) + (closesSubject ? 2 : 0);
     if (score > bestScore) [best, bestScore] = [at, score];
     // Stop at a certain verb, since the words after it are its complement.
     if (score >= (tokens[at].form === "s" ? 3 : 4)) break;

@@ -22,7 +22,7 @@ interface Core {
 
 type Lemmatize = (word: string, tag: string, lexicon: { hasSamePOS: (word: string) => boolean }) => string;
 
-/** Replaces every name before tagging, so that it is the only new word that wink-nlp ever sees. */
+/** A stand-in for every personal name during tagging, so that it is the only new word that wink-nlp ever sees. */
 export const ANY_NAME = "Mara";
 const NEVER_REPLACED = new Set([ANY_NAME, "'s", ",", ";"]);
 const NO_TAGS: ReadonlySet<string> = new Set();

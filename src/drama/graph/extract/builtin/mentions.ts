@@ -21,8 +21,8 @@ export interface Mention {
   name: string;
   /** The description as a label would give it, such as "man in a red hat". */
   role: string;
+  /** `head` is the role's main noun, such as "man", and `details` are the stems of its other words. */
   head: string;
-  /** Stems of the role's other words. */
   details: string[];
   /** "A man" is probably a new character, "another man" certainly is, and "the man" is probably a known one. */
   article: "a" | "another" | "the";
@@ -67,7 +67,7 @@ export class MentionReader {
       }
   }
 
-  /** A subject's description is its whole phrase. Elsewhere, only words that are known to describe it are included. */
+  /** Reads the mention at `phrase`, if it is a character. Words after the noun are included only if they describe it. */
   read(tokens: readonly Token[], phrase: Phrase, isSubject: boolean): Mention | undefined {
     const { start, head } = phrase;
     const end = head.tag === "PROPN" ? phrase.end : this.findEnd(tokens, phrase, isSubject);

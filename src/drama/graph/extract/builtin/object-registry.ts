@@ -5,11 +5,11 @@ import { joinTokens, type Token } from "./tokens.js";
 
 const MAX_OBJECTS = 100;
 
-/** Keeps a caption's props, or its scenes. "A red cup" and "the cup" are the same object, but "a blue cup" is another. */
+/** Lists a caption's props (things) or scenes (places). "A red cup" and "the cup" are one, but "a blue cup" is another. */
 export class ObjectRegistry {
   private readonly known: (OutlineEntity & { head: string; details: string[] })[] = [];
 
-  constructor(private readonly prefix: string) {}
+  constructor(private readonly idPrefix: string) {}
 
   labels(): OutlineEntity[] {
     return this.known.map(({ id, name }) => ({ id, name }));
@@ -23,7 +23,7 @@ export class ObjectRegistry {
       (old) => old.head === head && (old.details.length === 0 || details.every((word) => old.details.includes(word))),
     );
     if (found || words.length === 0 || this.known.length >= MAX_OBJECTS) return found;
-    const id = `${this.prefix}${this.known.length + 1}`;
+    const id = `${this.idPrefix}${this.known.length + 1}`;
     this.known.push({ id, name: joinTokens(words).toLowerCase(), head, details });
     return this.known.at(-1);
   }

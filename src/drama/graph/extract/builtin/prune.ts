@@ -1,10 +1,10 @@
 import { GRAPH_LIMITS } from "../../schema.js";
 import type { Outline, OutlineEntity, OutlineEvent } from "../outline.js";
 
-/** A prop that is used once rarely has the same name in a paraphrase, and its event's sentence mentions it anyway. */
+/** A prop (an object in the story) that is used once is dropped, since a paraphrase rarely gives it the same name. */
 const MIN_PROP_USES = 2;
 
-/** Drops rare props and unused scenes, and truncates the events to fit the graph size limits. */
+/** Drops rare props and unused scenes from a caption's outline, and truncates its events to fit the graph size limits. */
 export function pruneOutline(outline: Outline): Outline {
   const uses = new Map<string, number>();
   for (const { targets } of outline.events) for (const id of targets) uses.set(id, (uses.get(id) ?? 0) + 1);

@@ -2,6 +2,7 @@ import type { Clause } from "./clauses.js";
 
 /** Sorts a sentence's clauses chronologically: "Y after X" and "Before Y, X" both give X and then Y. */
 export function inStoryOrder<Item extends { clause: Clause }>(items: readonly Item[]): Item[] {
+  // A run is consecutive clauses with the same `link` word: "before", "after" or none. A fronted one opens its sentence.
   const runs: Item[][] = [];
   for (const item of items) {
     const run = runs.at(-1);

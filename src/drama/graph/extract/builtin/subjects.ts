@@ -7,12 +7,12 @@ import { BODY_PARTS, CLOTHES, hasNoun, PARTICLES } from "./vocabulary.js";
 
 /** False for "in a tool shed" and "arms folded", which have a possible verb but are not clauses. */
 export function isClause({ tokens }: Segment, { at }: Verb): boolean {
-  const lead = tokens.slice(0, at);
-  const isPose = at > 0 && at <= 2 && lead[0].tag !== "DET" && hasNoun(BODY_PARTS, lead[at - 1].word);
-  return subjectStart(lead) >= 0 && !(isPose && /^(?:ing|past)$/.test(tokens[at].form ?? ""));
+  const beforeVerb = tokens.slice(0, at);
+  const isPose = at > 0 && at <= 2 && beforeVerb[0].tag !== "DET" && hasNoun(BODY_PARTS, beforeVerb[at - 1].word);
+  return subjectStart(beforeVerb) >= 0 && !(isPose && /^(?:ing|past)$/.test(tokens[at].form ?? ""));
 }
 
-/** "A man and a woman walk" has two subjects, and "a man in a hat and glasses walks" has one. */
+/** Picks the subjects from the phrases before "and" (`pending`) and after it (`own`). Clothes are not a second subject. */
 export function joinSubjects(pending: Token[][], own: Token[], verb: Token): Token[][] {
   const head = phraseAt(own, 0)?.head;
   if (pending.length === 0 || !head) return [own];
@@ -30,14 +30,14 @@ export function withoutAdverbs(tokens: Token[]): Token[] {
 }
 
 /** Where the subject starts, after a phrase such as "in the office" in "in the office a man waits". -1 if none follows. */
-export function subjectStart(lead: readonly Token[]): number {
-  const first = lead.findIndex((token) => !isAdverb(token));
-  if (lead[0]?.word === "that" && lead[1]?.tag !== "VERB" && lead.length > 1) return 1;
-  if (lead[first]?.tag !== "ADP") return 0;
-  const end = phraseAt(lead, first + 1)?.end ?? first + 1;
-  const start = lead.findIndex(
-    ({ tag }, at) => at >= end && /^(?:DET|PRON|PROPN|NUM)$/.test(tag) && lead[at - 1].tag !== "ADP",
+export function subjectStart(beforeVerb: readonly Token[]): number {
+  const first = beforeVerb.findIndex((token) => !isAdverb(token));
+  if (beforeVerb[0]?.word === "that" && beforeVerb[1]?.tag !== "VERB" && beforeVerb.length > 1) return 1;
+  if (beforeVerb[first]?.tag !== "ADP") return 0;
+  const end = phraseAt(beforeVerb, first + 1)?.end ?? first + 1;
+  const start = beforeVerb.findIndex(
+    ({ tag }, at) => at >= end && /^(?:DET|PRON|PROPN|NUM)$/.test(tag) && beforeVerb[at - 1].tag !== "ADP",
   );
-  if (lead[first + 1]?.word === "which") return first + 2;
-  return start < 0 && first < lead.length - 1 ? -1 : Math.max(start, 0) || lead.length;
+  if (beforeVerb[first + 1]?.word === "which") return first + 2;
+  return start < 0 && first < beforeVerb.length - 1 ? -1 : Math.max(start, 0) || beforeVerb.length;
 }

@@ -32,18 +32,21 @@ export const opensAdverbial = (token?: Token): boolean =>
   token.word !== "of" &&
   ((/^(?:ADP|ADV|PART)$/.test(token.tag) && token.word !== "'s") || PARTICLES.has(token.word));
 
-/** Scores how likely a word is to be the finite verb of the subject before it: 2 means likely, and 4 certain. */
+/**
+ * Scores how likely a word is to be the finite verb of the subject before it: 2 means likely, and 4 certain.
+ * `isJoined` means that the subject is plural because it has several parts, as in "a man and a woman".
+ */
 export function finiteScore(tokens: readonly Token[], at: number, isJoined: boolean): number {
   const [token, next] = [tokens[at], tokens[at + 1]];
-  let place = at - 1;
-  while (place > 0 && isAdverb(tokens[place]) && !tokens[place].appositive) place--;
-  const before = tokens[place];
+  let beforeAt = at - 1;
+  while (beforeAt > 0 && isAdverb(tokens[beforeAt]) && !tokens[beforeAt].appositive) beforeAt--;
+  const before = tokens[beforeAt];
   const isPronoun =
     SUBJECT_PRONOUNS.has(before.word) ||
     /^(?:each|one|two|three|other|others|another|both|everyone|nobody|something|this)$/.test(before.word);
   const isAfterSomeone = isPerson(before) || isPronoun || before.appositive !== undefined;
-  const isStranded = PARTICLES.has(before.word) || (/^(?:her|his)$/.test(before.word) && opensObject(next));
-  if (token.tag === "PROPN" || (!isAfterSomeone && !isStranded && /^(?:DET|ADP|PART|NUM|SCONJ)$/.test(before.tag)))
+  const endsPhrase = PARTICLES.has(before.word) || (/^(?:her|his)$/.test(before.word) && opensObject(next));
+  if (token.tag === "PROPN" || (!isAfterSomeone && !endsPhrase && /^(?:DET|ADP|PART|NUM|SCONJ)$/.test(before.tag)))
     return IMPOSSIBLE;
   if (AUXILIARIES.has(token.word) && token.tag !== "NOUN") return CERTAIN;
   // The lexicon lacks some verbs, so a word that ends in "s" after a character may be one.
@@ -58,11 +61,11 @@ export function finiteScore(tokens: readonly Token[], at: number, isJoined: bool
     (token.tag === "VERB" ? 2 : 0) +
     (isAfterSomeone ? 2.5 : 0) +
     (opensObject(next) ? 3 : PARTICLES.has(next?.word) ? 2 : opensAdverbial(next) ? 1 : 0);
-  if (place < at - 1) score += 1;
+  if (beforeAt < at - 1) score += 1;
   if (form === "s" && token.tag === "VERB" && !token.tags.has("NOUN")) score += 2;
   if (before.tag === "VERB" && before.form !== "ing") score -= 3;
-  if (before.tag === "ADJ" && !isAfterSomeone && !isStranded)
-    score -= isDescribingWord(before.word) && /^(?:in|wearing)$/.test(tokens[place - 1]?.word ?? "") ? 0 : 2;
+  if (before.tag === "ADJ" && !isAfterSomeone && !endsPhrase)
+    score -= isDescribingWord(before.word) && /^(?:in|wearing)$/.test(tokens[beforeAt - 1]?.word ?? "") ? 0 : 2;
   if (next && (next.word === "of" || AUXILIARIES.has(next.word))) score -= 4;
   if (hasNoun(CLOTHES, token.word)) score -= 2;
   const head = tokens.find(
@@ -86,7 +89,7 @@ export function finiteScore(tokens: readonly Token[], at: number, isJoined: bool
   const isParticiple = /(?:en|[ow]n|one)$/.test(token.word) && token.word !== "won";
   if (isParticiple || DESCRIBING_PARTICIPLES.has(token.word) || (next?.word === "by" && tokens[at + 2]))
     return score - 5;
-  if (hasNoun(BODY_PARTS, before.word) && place === 0) return IMPOSSIBLE;
+  if (hasNoun(BODY_PARTS, before.word) && beforeAt === 0) return IMPOSSIBLE;
   // A past form may be only an adjective, so its score is capped and a later present-tense verb can win.
   return Math.min(score, opensObject(next) ? 4 : 2.9);
 }

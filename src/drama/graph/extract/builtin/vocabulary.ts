@@ -36,7 +36,7 @@ export const PLACES: Set<string> = wordSet(
   courtroom prison station airport street road alley park garden courtyard yard forest woods jungle field farm desert beach
   cave village city town rooftop balcony basement elevator gym stadium studio laboratory lab cemetery banquet wedding party`,
 );
-/** Objects that are part of the action, as in "takes a step", and so are not props. */
+/** Nouns that are part of the action, as in "takes a step", and so are not props (physical things in the story). */
 export const ABSTRACT_NOUNS: Set<string> = wordSet(
   `look glance step breath sip bite seat turn smile grin nod shake wave gesture sigh laugh kiss hug punch kick slap blow
   move stance pose way direction side left right front time moment distance contact attention balance control place
@@ -65,7 +65,7 @@ export const ANIMATE_VERBS: Set<string> = wordSet(
 export const HOLDING_VERBS: Set<string> = wordSet("hold carry grab grip grasp clutch clasp pick take lift seize wield");
 export const APPEARANCE_VERBS: Set<string> = wordSet("wear dress clad");
 
-/** Whether a noun in prose means a person or a creature. "Head" can in a label, but in prose it is the body part. */
+/** Whether a noun in a sentence means a person or a creature. Words that usually do not, such as "head", are excluded. */
 export function isAnimateNoun(noun: string): boolean {
   return (
     (isCharacterNoun(noun) || noun.endsWith("-in-law")) && !/^(?:heads?|pairs?|leads|bears|ducks|flies)$/.test(noun)
