@@ -13,7 +13,7 @@ export async function mementoRows(decoder, { count, least, most, ...options }) {
   for (const row of built) {
     const response = await decoder.model.vocabulary.tokenize(row.response, true);
     if (response.length >= most) continue;
-    const prompt = await decoder.prompts.read({ messages: [{ role: "user", content: row.problem }] });
+    const prompt = await decoder.prompts.encode({ messages: [{ role: "user", content: row.problem }] });
     const length = prompt.tokens.length + response.length;
     if (length >= least && length < most) fitting.push({ row, prompt, response });
   }

@@ -19,7 +19,7 @@ async function toyRow(decoder, seed, blocks) {
     text: letters(block).join(""),
     summary: String(block % 3),
   }));
-  const prompt = await decoder.prompts.read({
+  const prompt = await decoder.prompts.encode({
     messages: [{ role: "user", content: `The same first words, then ${seed}` }],
   });
   const response = await decoder.model.vocabulary.tokenize(formatResponse({ blocks: pairs, answer: "X" }), true);

@@ -34,7 +34,7 @@ export async function convertedModel(base, folder, type) {
  */
 export async function compareWithTorch(decoder, checkpoint, { problem, response: text }, settings) {
   const { vocabulary } = decoder.model;
-  const prompt = await decoder.prompts.read({ messages: [{ role: "user", content: problem }] });
+  const prompt = await decoder.prompts.encode({ messages: [{ role: "user", content: problem }] });
   const response = await vocabulary.tokenize(text, true);
   const tokens = [...prompt.tokens, ...response];
   const isTrigger = (token) => /^<\|(?:summary_end|block_start)\|>$/.test(vocabulary.piece(token).toString());
