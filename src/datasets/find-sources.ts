@@ -70,13 +70,23 @@ function selectInFolder(folder: string, files: string[], choice: FileSelection):
 }
 
 /** Keeps one Hugging Face config of each dataset below a folder, since its configs may hold the same rows. */
-function withoutOtherConfigs(folder: string, files: string[], { preferredConfig, allSplits }: FileSelection): string[] {
+function withoutOtherConfigs(
+  folder: string,
+  files: string[],
+  { preferredConfig, allConfigsAndSplits }: FileSelection,
+): string[] {
   const roots = files.filter((file) => file.endsWith("/README.md")).map((file) => `${dirname(file)}/`);
   const others = roots.flatMap((root) => {
     const card = readCard(join(folder, root));
     if (card === undefined) return [];
     const own = files.flatMap((file) => (file.startsWith(root) ? file.slice(root.length) : []));
-    const kept = new Set(selectFiles(join(folder, root), own, card, { preferredConfig, allSplits, everySplit: true }));
+    const kept = new Set(
+      selectFiles(join(folder, root), own, card, {
+        preferredConfig,
+        allConfigsAndSplits,
+        allSplitsOfConfig: true,
+      }),
+    );
     return own.flatMap((file) => (kept.has(file) ? [] : root + file));
   });
   const leftOut = new Set(others);

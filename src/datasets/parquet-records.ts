@@ -19,7 +19,7 @@ export async function* parquetRecords(path: string, onProgress: (share: number) 
     let done = 0;
     for (const group of metadata.row_groups.filter(({ num_rows }) => num_rows > 0)) {
       const [rows, checked] = [Number(group.num_rows), open(group)];
-      const slices = checked.isIndexed ? Math.max(1, Math.ceil(Number(group.total_byte_size) / SLICE_BYTES)) : 1;
+      const slices = checked.canReadRowRanges ? Math.max(1, Math.ceil(Number(group.total_byte_size) / SLICE_BYTES)) : 1;
       const step = Math.ceil(rows / slices);
       for (let start = 0; start < rows; start += step) {
         // Yields to the event loop, so that Ctrl-C is handled.

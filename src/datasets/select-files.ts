@@ -13,9 +13,9 @@ export interface FileSelection {
   /** Replaces the default split, if the dataset has it. */
   preferredSplit?: string;
   /** Selects every data file, of every config and split. */
-  allSplits?: boolean;
+  allConfigsAndSplits?: boolean;
   /** Selects every split, but of one config only. */
-  everySplit?: boolean;
+  allSplitsOfConfig?: boolean;
 }
 
 /** The log of review decisions, which the viewer writes beside the data. */
@@ -59,9 +59,9 @@ export function selectFiles(
   choice: FileSelection,
 ): string[] {
   const files = paths.filter(isDataFile).sort(naturalOrder);
-  if (choice.allSplits) return files;
+  if (choice.allConfigsAndSplits) return files;
   const configs = readConfigs(readme);
-  const ofSplit = (all: string[]): string[] => (choice.everySplit ? all : filesOfSplit(name, all, choice));
+  const ofSplit = (all: string[]): string[] => (choice.allSplitsOfConfig ? all : filesOfSplit(name, all, choice));
   if (!configs) return ofSplit(filesUnder(files, choice.config));
 
   const config = pickConfig(name, configs, choice);
@@ -71,7 +71,7 @@ export function selectFiles(
   const splitNames = splits.map((entry) => entry.split);
   const preferred = splitNames.find((split) => split === choice.preferredSplit);
   const wanted = choice.split ?? preferred ?? (splits.length === 1 ? splitNames[0] : "train");
-  const chosen = splits.filter((entry) => choice.everySplit || entry.split === wanted);
+  const chosen = splits.filter((entry) => choice.allSplitsOfConfig || entry.split === wanted);
   if (chosen.length === 0) throw noSuch(name, "split", wanted, splitNames);
   const prefix = config.data_dir ? `${config.data_dir.replace(/\/$/, "")}/` : "";
   const matching = chosen.flatMap((split) => {

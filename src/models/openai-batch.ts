@@ -14,8 +14,8 @@ import { connect, type Endpoint } from "./openai-client.js";
 import { parseUsage, readReply } from "./read-reply.js";
 
 const ENDPOINT = "/v1/chat/completions";
-/** Attempts per request: `first` until the server is reached, as its URL may be wrong, else `later` (15 minutes). */
-const TRIES = { first: 3, later: 36 };
+/** A server that has never answered may have a wrong URL, so it gets few tries. Any other gets about 15 minutes. */
+const TRIES = { neverReached: 3, normal: 36 };
 /** How far the provider's timestamps of files and of batches may disagree. */
 const CLOCK_SKEW_SECONDS = 3600;
 const ENDINGS = ["completed", "failed", "expired", "cancelled"] as const;
@@ -78,11 +78,14 @@ export function batchClient(endpoint: Endpoint, signal: AbortSignal, notice: (me
         const classified = classifyError(error, connection, "");
         if (classified instanceof RecapkitError) throw classified;
         const isUnreachable = classified.kind === "unreachable";
-        if (!isRetryable(classified.kind) || tries >= TRIES[isUnreachable && !hasAnswered ? "first" : "later"]) {
+        if (
+          !isRetryable(classified.kind) ||
+          tries >= TRIES[isUnreachable && !hasAnswered ? "neverReached" : "normal"]
+        ) {
           const message = `The Batch API failed (${classified.message}). Run the same command to go on.`;
           throw new RecapkitError(isUnreachable ? "server_unreachable" : "batch_failed", message);
         }
-        if (tries === TRIES.first)
+        if (tries === TRIES.neverReached)
           notice(`The Batch API is failing (${classified.message}). Trying for a quarter of an hour.`);
         await sleep(Math.min(classified.retryAfterMs ?? backoffMs(tries - 1), 120_000), undefined, { signal });
       }

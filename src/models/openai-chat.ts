@@ -7,7 +7,7 @@ import { toApiMessage } from "./frames.js";
 import { connect, type Endpoint } from "./openai-client.js";
 import { parseUsage, readReply } from "./read-reply.js";
 import type { Server } from "./server.js";
-import { WeightsProbe } from "./weights-probe.js";
+import { ServedWeightsLookup } from "./weights-probe.js";
 
 const NO_TEXT = { text: "", whole: "", exhaustedForMs: undefined };
 
@@ -17,7 +17,7 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
   const connection = connect(endpoint);
   const { client, isOpenAi, redact } = connection;
   const post = connection.createJsonPost("/chat/completions");
-  const probe = new WeightsProbe(client, redact);
+  const probe = new ServedWeightsLookup(client, redact);
   const refusedFieldsByModel = new Map<string, string[]>();
   let limitField = maxTokensField(isOpenAi);
 

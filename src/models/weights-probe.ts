@@ -24,7 +24,7 @@ const VENDOR_ROUTES: Record<string, (get: Get, id: unknown) => Promise<Weights>>
 };
 
 /** Asks a server which weights it serves under a model name, and caches the answer until it may have changed. */
-export class WeightsProbe {
+export class ServedWeightsLookup {
   private readonly known = new Map<string, { server: Promise<Server>; at: number }>();
   private readonly address: string;
 

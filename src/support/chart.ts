@@ -1,5 +1,6 @@
 import { html, raw } from "hono/html";
 
+// Observable Plot needs a DOM here. That adds 16 MB and most of a second to a command that draws one line chart.
 const SIZE = { width: 800, height: 420 };
 /** The edges of the plot area, in pixels. */
 export const PLOT = { left: 84, right: 690, top: 76, bottom: 364 };

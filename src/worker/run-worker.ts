@@ -37,7 +37,14 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   const report = { units: 0 };
   const name = `${hostname()}:${process.pid}`;
   const watcher = new RunWatcher(
-    { name, redis, signal, withTask: createTaskOpener(JOBS, settings), onRedisError, onMapped: () => report.units++ },
+    {
+      name,
+      redis,
+      signal,
+      withTask: createTaskOpener(JOBS, settings),
+      onRedisError,
+      onUnitProcessed: () => report.units++,
+    },
     notice,
   );
   notice(`Ready. Worker ${name} (recapkit ${watcher.build}) takes jobs from ${displayUrl(queue)}.`);

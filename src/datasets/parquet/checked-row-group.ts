@@ -16,7 +16,7 @@ function stringFromBytes(bytes: Uint8Array): string {
   }
 }
 
-/** Identifies a compressed page. A CRC would not do: gzip data ends in its own, so different pages can collide. */
+/** Identifies a compressed page. gzip data ends with its own CRC, so different pages can have the same overall CRC. */
 function pageKey(compressed: Uint8Array): string {
   return createHash("sha1").update(compressed).digest("base64");
 }
@@ -24,9 +24,9 @@ function pageKey(compressed: Uint8Array): string {
 /** Reads a Parquet row group through hyparquet, and checks each page for damage before hyparquet decodes it. */
 export class CheckedRowGroup {
   /** Whether the group has a valid page index, so that some rows can be read without the rest. */
-  readonly isIndexed: boolean;
+  readonly canReadRowRanges: boolean;
   private readonly pages: Page[];
-  private readonly usesIndex: boolean;
+  private readonly hasNoInvalidIndex: boolean;
 
   constructor(
     private readonly metadata: FileMetaData,
@@ -36,8 +36,8 @@ export class CheckedRowGroup {
     const schema = parquetSchema(metadata);
     const columns = group.columns.map((chunk) => findColumnPages(chunk, Number(group.num_rows), schema, file.read));
     this.pages = columns.flat();
-    this.usesIndex = group.columns.every((chunk, at) => isPageIndexValid(chunk, columns[at], file.read));
-    this.isIndexed = this.usesIndex && group.columns.every((chunk) => chunk.offset_index_offset);
+    this.hasNoInvalidIndex = group.columns.every((chunk, at) => isPageIndexValid(chunk, columns[at], file.read));
+    this.canReadRowRanges = this.hasNoInvalidIndex && group.columns.every((chunk) => chunk.offset_index_offset);
   }
 
   /** Reads a range of rows, counted from the start of the group. */
@@ -88,7 +88,7 @@ export class CheckedRowGroup {
       compressors,
       rowStart,
       rowEnd,
-      useOffsetIndex: this.usesIndex,
+      useOffsetIndex: this.hasNoInvalidIndex,
       parsers: hasBinaryColumn ? {} : { stringFromBytes },
     });
   }

@@ -56,7 +56,7 @@ export async function indexOtherFiles(
   };
   for (const folder of folders) {
     const sharesLog = (name: string): boolean => dirname(name) === folder || reviewFolders(name).includes(folder);
-    for (const source of (await findSources([folder], { allSplits: true }).catch(ignoreUnreadable)) ?? []) {
+    for (const source of (await findSources([folder], { allConfigsAndSplits: true }).catch(ignoreUnreadable)) ?? []) {
       if (seen.has(source.name) || !sharesLog(source.name)) continue;
       seen.add(source.name);
       const lookup = await indexReviewedRows([source], kind, decisions, options).catch(ignoreUnreadable);

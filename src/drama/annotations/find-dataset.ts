@@ -30,7 +30,7 @@ export async function findAnnotations(
       "bad_format",
       `${video} is a video, and INPUT is annotations. To make some: recapkit drama build`,
     );
-  const found = await findSources(input, { ...settings, split: undefined, everySplit: true });
+  const found = await findSources(input, { ...settings, split: undefined, allSplitsOfConfig: true });
   const isGraphs = (name: string): boolean => graphs.some((path) => resolve(path) === resolve(name));
   const sources = found.filter(({ name }) => !isCompanionFile(name) && !isGraphs(name));
   if (sources.length > 0) return sources;

@@ -4,13 +4,14 @@ import type { Generation } from "../../jobs/calls/sampler.js";
 import type { RowRef } from "../../jobs/job.js";
 import type { Fault } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
-import type { Clip as Cut } from "../annotations/clip.js";
+import type { Clip as SourceSpan } from "../annotations/clip.js";
 import type { Language } from "../language.js";
 import type { TaskType } from "../task/task-type.js";
 import { FRAME_FORMS } from "./options.js";
 
 /** What a model was shown for one answer, as `samples.jsonl` has it. */
 export const videoInputSchema = z.object({
+  /** The form in which the frames were sent. */
   as: z.enum([...FRAME_FORMS, "nothing"]),
   frames: z.number(),
   /** The number of frames that the SAGA paper's protocol would have shown. */
@@ -31,7 +32,9 @@ export interface Prediction {
 export type SavedSample = Prediction | { fault: Fault };
 
 export interface Question {
+  /** Shown to the user. */
   id: string;
+  /** Pairs the question across runs. */
   key: string;
   type: TaskType;
   /** The question's text, or the request for a summary. */
@@ -54,7 +57,7 @@ export interface Clip {
   /** The clip's length, according to its annotations. It is used only for cost estimates. */
   seconds: number | undefined;
   /** The link and times at which the clip is cut from its source video. */
-  cut?: Cut;
+  cut?: SourceSpan;
   questions: SourcedQuestion[];
 }
 

@@ -26,7 +26,7 @@ export async function readInput(settings: DramaEvalSettings, types: readonly Tas
   const earlier = predictionPaths.flatMap(
     (name) => (readEarlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? [],
   );
-  const findOptions = { signal, onNotice, except: out, everySplit: true };
+  const findOptions = { signal, onNotice, except: out, allSplitsOfConfig: true };
   const found = await findSources(resolveEvaluationFolders(predictionPaths, out), findOptions);
   const predictionFiles = found.filter(({ name }) => predictionPaths.includes(name) || !isCompanionFile(name));
   const all = model ? undefined : await readPredictions(predictionFiles, { signal, encoding });

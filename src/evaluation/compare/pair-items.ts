@@ -46,6 +46,7 @@ export function computeDifferences(pairs: readonly Pair[]): Record<string, Diffe
 
 /** Finds the items that only B gets right (`gained`) or only A (`lost`), with the largest changes first. */
 export function findFlips(pairs: readonly Pair[]): { gained: Flip[]; lost: Flip[] } {
+  // `graded` counts samples that got a score in place of right or wrong. Such an item cannot flip.
   const changes = pairs
     .filter((pair) => pair.every(({ verdicts }) => countScored(verdicts) > 0 && verdicts.graded === 0))
     .map((pair): Flip => {

@@ -20,7 +20,7 @@ export interface WorkerProcess {
   /** Stops the worker. */
   signal: AbortSignal | undefined;
   /** Called each time that a unit of work has been processed. */
-  onMapped(): void;
+  onUnitProcessed(): void;
   onRedisError(error: unknown): void;
 }
 
@@ -39,6 +39,7 @@ export class WorkerSession {
   ) {
     this.rpc = new RpcClient(worker.redis, { run: runId, folder: spec.folder });
     this.control = new RunControl(worker.signal);
+    // `stop` only ends the taking of new units. `abandon` also gives up the work in flight.
     this.control.signals.abandon.addEventListener("abort", () => this.rpc.stopWaiting());
   }
 
@@ -91,7 +92,7 @@ export class WorkerSession {
       inFlight.add(attempt);
       const ending = await attempt;
       inFlight.delete(attempt);
-      if (ending === "mapped") worker.onMapped();
+      if (ending === "mapped") worker.onUnitProcessed();
       if (ending !== "requeue") return;
       await job.moveToWait(token);
       throw new WaitingError();

@@ -22,17 +22,17 @@ import { describeMethods } from "./rows.js";
 export async function buildJob(
   settings: BuildSettings,
 ): Promise<Job<Trace, MapConfig, BuiltTrace, MementoBuildReport>> {
-  // This is undefined without `--model`, when built-in heuristics do the work of the hosted models.
-  const hosted = toModelConfig(settings);
+  // This is undefined without `--model`, when built-in heuristics do the work of the models.
+  const modelConfig = toModelConfig(settings);
   const sources = await findSources(settings.input, { ...settings, except: settings.out });
   // Once a folder has pipeline_results.jsonl, later runs keep it up to date.
   const pipelineResults = settings.pipelineResults || existsSync(join(settings.out, PIPELINE_FILE));
-  const methods = describeMethods(hosted);
+  const methods = describeMethods(modelConfig);
   const rules = resumeRules(buildOptions, settings, {
-    scorer: hosted && chooseScorer(settings),
-    judge: hosted?.judge,
+    scorer: modelConfig && chooseScorer(settings),
+    judge: modelConfig?.judge,
     // Only the user's own prompts are hashed, so that a folder still resumes after the shipped ones are upgraded.
-    prompts: settings.prompts && shortHashOf(hosted?.prompts),
+    prompts: settings.prompts && shortHashOf(modelConfig?.prompts),
   });
   // The report and the card name the input and the models elsewhere.
   const { input, model, scoreModel, compressModel, judgeModel, rewriteModel, scorer, extraBody, ...reportedSettings } =
@@ -49,12 +49,12 @@ export async function buildJob(
     ...rules,
     outputs: DATASET_FILES,
     inputs: sources.map(({ name }) => name),
-    models: [...new Set(Object.values(hosted?.models ?? {}))],
-    config: { segmentation, hosted },
+    models: [...new Set(Object.values(modelConfig?.models ?? {}))],
+    config: { segmentation, modelConfig },
     plan: (signal) => planTraces(sources, settings, signal),
     map: { module: MAP_MODULE, run: mapTrace },
     isResultValid: (_, built) => fitsBlockSize(built, segmentation),
-    estimate: hosted ? callEstimator(hosted) : () => [],
+    estimate: modelConfig ? callEstimator(modelConfig) : () => [],
     finish: (folder) =>
       new DatasetFold(folder, { ...settings, pipelineResults, methods, settings: snakeCased(reportedSettings) }),
   };

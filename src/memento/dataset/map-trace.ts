@@ -16,7 +16,7 @@ import type { Trace } from "../traces/trace.js";
 export interface MapConfig {
   segmentation: BlockRules;
   /** The model stages' settings. Absent when the built-in methods run. */
-  hosted?: ModelConfig;
+  modelConfig?: ModelConfig;
 }
 
 export interface BuiltBlock extends BlockMeasure, Pick<RefinedMemento, "verdict" | "firstScore" | "rewrites"> {
@@ -41,7 +41,11 @@ export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolea
 }
 
 /** Cuts one reasoning trace into blocks at its best sentence gaps, then writes and checks each one's memento (summary). */
-export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig, ask?: AskModel): Promise<BuiltTrace> {
+export async function mapTrace(
+  trace: Trace,
+  { segmentation, modelConfig }: MapConfig,
+  ask?: AskModel,
+): Promise<BuiltTrace> {
   const sentences = sentencesForBlocks(trace.thinking, segmentation);
   // A trailing space is counted with the next word, as the tokenizer does, so that the counts add up to a block's.
   const tokens = sentences.map((sentence, index) =>
@@ -60,15 +64,20 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
   };
   // Segment with the built-in scores first, so that impossible limits fail before any model call is paid for.
   let ranges = findBlockRanges();
-  if (ask && hosted?.models.score && sum(tokens) >= 2 * Math.max(segmentation.minTokens, 1)) {
-    scores = await scoreWithModel({ sentences, tokens, builtinScores: scores }, hosted.models.score, hosted, ask);
+  if (ask && modelConfig?.models.score && sum(tokens) >= 2 * Math.max(segmentation.minTokens, 1)) {
+    scores = await scoreWithModel(
+      { sentences, tokens, builtinScores: scores },
+      modelConfig.models.score,
+      modelConfig,
+      ask,
+    );
     ranges = findBlockRanges();
   }
 
   const texts = ranges.map(([first, last]) => sentences.slice(first, last + 1).join(""));
   const carryOver = new CarryOver(trace.problem, texts, trace.answer);
   const blocks = ranges.map(([first, last], index): Block => {
-    const keep = hosted ? carryOver.factsToKeep(index) : [];
+    const keep = modelConfig ? carryOver.factsToKeep(index) : [];
     return { number: index + 1, text: texts[index], tokens: sum(tokens.slice(first, last + 1)), keep };
   });
   const withBuiltinMemento = (block: Block, index: number): RefinedMemento => {
@@ -76,8 +85,8 @@ export async function mapTrace(trace: Trace, { segmentation, hosted }: MapConfig
     return { block, memento, check: carryOver.check(index, memento), rewrites: 0 };
   };
   const mementos =
-    ask && hosted
-      ? await writeMementos(blocks, new BlockCalls(trace.problem, hosted, ask), carryOver, hosted)
+    ask && modelConfig
+      ? await writeMementos(blocks, new BlockCalls(trace.problem, modelConfig, ask), carryOver, modelConfig)
       : blocks.map(withBuiltinMemento);
 
   return {

@@ -38,12 +38,12 @@ export const FULL_COLUMNS: Columns = {
 export type Methods = ReturnType<typeof describeMethods>;
 
 /** For each stage, the name of the model or the built-in method that ran it. */
-export function describeMethods(hosted: ModelConfig | undefined) {
+export function describeMethods(modelConfig: ModelConfig | undefined) {
   return {
-    scorer: hosted?.models.score ?? "built-in",
-    compressor: hosted?.models.compress ?? "built-in extractive",
-    judge: hosted && hosted.judge !== "none" ? hosted.models.judge : null,
-    rewriter: hosted?.models.rewrite ?? null,
+    scorer: modelConfig?.models.score ?? "built-in",
+    compressor: modelConfig?.models.compress ?? "built-in extractive",
+    judge: modelConfig && modelConfig.judge !== "none" ? modelConfig.models.judge : null,
+    rewriter: modelConfig?.models.rewrite ?? null,
   };
 }
 

@@ -10,7 +10,7 @@ import { formatResponse } from "../format.js";
 import { FINISH_REASON_FIELDS, requireText, type Turn } from "../traces/chat-shapes.js";
 import { FIELDS } from "../traces/fields.js";
 import { findOutputs, NO_TRACE } from "../traces/find-outputs.js";
-import { isTextList, listedAnswer, listedBlocks } from "../traces/memento-shapes.js";
+import { isTextList, readAnswerColumn, readBlockColumns } from "../traces/memento-shapes.js";
 import { scalarText } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import { findGoldField, type ProblemFields } from "./problem.js";
@@ -68,11 +68,11 @@ function withoutGold(row: Row, fields: ProblemFields & { responseField?: string 
 }
 
 function readOutputs(row: Row, fieldName: string | undefined): { outputs: Output[]; context?: Turn[] } {
-  const listed = fieldName || firstField(row, FIELDS.response) ? undefined : listedBlocks(row);
+  const listed = fieldName || firstField(row, FIELDS.response) ? undefined : readBlockColumns(row);
   const { texts, summaries } = listed ?? {};
   if (texts && isTextList(summaries) && summaries.length === texts.length) {
     const blocks = texts.map((text, at) => ({ text, summary: summaries[at] }));
-    return { outputs: [{ text: formatResponse({ blocks, answer: listedAnswer(row) }) }] };
+    return { outputs: [{ text: formatResponse({ blocks, answer: readAnswerColumn(row) }) }] };
   }
   const other = firstField(row, FIELDS.response) ? undefined : firstField(row, FIELDS.prediction)?.path;
   const responseField = fieldName ?? (firstField(row, FIELDS.thinking) ? undefined : other);

@@ -16,7 +16,7 @@ export async function readBenchmarks(settings: ExportSettings): Promise<OverlapI
   const problems: string[] = [];
   let chars = 0;
   const expected = [...(excludeField ? [excludeField] : []), ...FIELDS.problem, ...FIELDS.id, CODE_PROBLEM, "answer"];
-  for (const source of await findSources(exclude, { signal, onNotice, allSplits: true })) {
+  for (const source of await findSources(exclude, { signal, onNotice, allConfigsAndSplits: true })) {
     const before = problems.length;
     for await (const input of readRows([source], { encoding, expected, signal })) {
       const where = `--exclude ${describePlace(input.place)}`;

@@ -5,7 +5,7 @@ import { DEFAULT_EVICTION, evictionOptions, withEviction } from "../decode/evict
 import { BLOCK_START, formatResponse, THINK_END, THINK_START } from "../format.js";
 import { readMemento } from "../rows/read-memento.js";
 import { findOutputs } from "../traces/find-outputs.js";
-import { listedBlocks } from "../traces/memento-shapes.js";
+import { readBlockColumns } from "../traces/memento-shapes.js";
 import { readProblemText } from "../traces/read-traces.js";
 import type { Output } from "../traces/trace.js";
 import type { TraceOptions } from "../traces/trace-options.js";
@@ -57,7 +57,7 @@ function readResponses(row: Row, options: ReplaySettings): { texts: string[]; pr
   const { outputs, context } = findOutputs(row, options);
   const texts = outputs.map(joinOutput);
   const usesBlockColumns =
-    !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && listedBlocks(row);
+    !options.responseField && !texts.some((text) => text.includes(BLOCK_START)) && readBlockColumns(row);
   return {
     texts: usesBlockColumns ? [formatResponse(readMemento(row))] : texts,
     problem: readProblemText(row, context, options.problemField).problem,

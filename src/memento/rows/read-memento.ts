@@ -8,7 +8,7 @@ import { BLOCK_START, escapeMentions, findDelimiter, type MementoResponse, parse
 import { isErrorMessage, MEAN_SCORE_FIELD } from "../microsoft/pipeline-results.js";
 import { parseTurns, requireText } from "../traces/chat-shapes.js";
 import { FIELDS } from "../traces/fields.js";
-import { joinBlocks, listedAnswer, listedBlocks, listField } from "../traces/memento-shapes.js";
+import { joinBlocks, listField, readAnswerColumn, readBlockColumns } from "../traces/memento-shapes.js";
 import { readProblemText, scalarText } from "../traces/read-traces.js";
 
 /** A problem, its reasoning cut into blocks with a summary (a memento) of each, and the answer. */
@@ -101,7 +101,7 @@ function requireAnswerOutsideBlocks({ blocks, answer }: MementoResponse): void {
 
 /** Reads the blocks from the `blocks`, `sentences` and `block_summaries` columns, if the row has them. */
 function readListColumns(row: Row): MementoResponse | undefined {
-  const fromColumns = listedBlocks(row);
+  const fromColumns = readBlockColumns(row);
   if (!fromColumns) return undefined;
   const { texts, summaries } = fromColumns;
   if (!texts?.length)
@@ -115,7 +115,7 @@ function readListColumns(row: Row): MementoResponse | undefined {
     if (kind) throw new RowError(kind, `${FAULT_TEXTS[kind]}: block ${index + 1}. Repair or remove the row.`);
     return { text, summary };
   });
-  const answer = listedAnswer(row);
+  const answer = readAnswerColumn(row);
   if (findDelimiter(answer))
     throw new RowError("stray_delimiter", "Its answer holds a delimiter. Repair or remove the row.");
   return { blocks, answer };

@@ -12,7 +12,7 @@ import {
   turnToOutput,
 } from "./chat-shapes.js";
 import { FIELDS } from "./fields.js";
-import { isTextList, joinParts, listedAnswer, listedBlocks } from "./memento-shapes.js";
+import { isTextList, joinParts, readAnswerColumn, readBlockColumns } from "./memento-shapes.js";
 import type { Output } from "./trace.js";
 import type { TraceOptions } from "./trace-options.js";
 
@@ -107,8 +107,8 @@ function readChatOrReply(value: unknown): RowOutputs | undefined {
 }
 
 function readListedBlocks(row: Row): RowOutputs | undefined {
-  const texts = listedBlocks(row)?.texts;
-  return texts && { outputs: [{ thinking: joinParts(texts, "\n\n"), answer: listedAnswer(row) }] };
+  const texts = readBlockColumns(row)?.texts;
+  return texts && { outputs: [{ thinking: joinParts(texts, "\n\n"), answer: readAnswerColumn(row) }] };
 }
 
 function textsAt(row: Row, path: string): string[] {

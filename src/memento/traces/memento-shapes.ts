@@ -29,7 +29,7 @@ export function parseBlockRanges(list: unknown[], count: number): [number, numbe
 }
 
 /** Reads a row's reasoning blocks, given as texts or sentence ranges, and their summaries. Bad ranges give no `texts`. */
-export function listedBlocks(row: Row): { texts: string[] | undefined; summaries: unknown[] } | undefined {
+export function readBlockColumns(row: Row): { texts: string[] | undefined; summaries: unknown[] } | undefined {
   const blocks = listField(row, "blocks");
   if (!blocks) return undefined;
   const summaries = listField(row, "block_summaries", "summaries") ?? [];
@@ -42,7 +42,7 @@ export function listedBlocks(row: Row): { texts: string[] | undefined; summaries
   return { texts, summaries };
 }
 
-export function listedAnswer(row: Row): string {
+export function readAnswerColumn(row: Row): string {
   return String(firstField(row, ["final_response", "think_suffix", "answer"])?.value ?? "").trim();
 }
 

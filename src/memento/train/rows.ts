@@ -12,7 +12,7 @@ import { formatControl, readTrainable } from "../export/prepare-row.js";
 import { formatResponse } from "../format.js";
 import { findTraceReview, withEditedMementos } from "../rows/review.js";
 import { FIELDS, KNOWN_FIELDS } from "../traces/fields.js";
-import { listedBlocks } from "../traces/memento-shapes.js";
+import { readBlockColumns } from "../traces/memento-shapes.js";
 import { readRowId } from "../traces/read-traces.js";
 
 /** Returns a row's texts for the Python trainer, or `{ skip }` with the reason to leave the row out. */
@@ -25,7 +25,7 @@ export function traceReader(isControl: boolean, review: InputReview, acceptedOnl
     const skip = reviewSkipReason(reviewed, acceptedOnly);
     if (skip) return { skip };
     const hasReasoning =
-      firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? listedBlocks(row);
+      firstField(row, [...FIELDS.response, ...FIELDS.turns, ...FIELDS.thinking]) ?? readBlockColumns(row);
     if (!hasReasoning && findGoldField(row, {}))
       throw new RowError("no_blocks", "It has an answer, but no reasoning. To train on problems, add --stage rl.");
     const memento = withEditedMementos(readTrainable(row), reviewed?.edits ?? {});

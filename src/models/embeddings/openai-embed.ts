@@ -8,7 +8,7 @@ import { CallError, isRetryable } from "../chat.js";
 import { classifyError } from "../chat-errors.js";
 import { connect, type Endpoint } from "../openai-client.js";
 import type { Server } from "../server.js";
-import { WeightsProbe } from "../weights-probe.js";
+import { ServedWeightsLookup } from "../weights-probe.js";
 import type { Embed } from "./vector-cache.js";
 
 const MAX_WAIT_MS = 30_000;
@@ -28,7 +28,7 @@ export type EmbedWrapper = (texts: string[], attempt: EmbedOnce, server: Server)
 export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, wrapper?: EmbedWrapper): Embed {
   const connection = connect(endpoint);
   const { client, redact } = connection;
-  const probe = new WeightsProbe(client, redact);
+  const servedWeights = new ServedWeightsLookup(client, redact);
   const attempt: EmbedOnce = async (input) => {
     try {
       // By default the SDK asks for base64, which some servers ignore.
@@ -36,22 +36,28 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
       const { data: parsed } = reply.safeParse(
         await client.embeddings.create(body, { signal: AbortSignal.timeout(endpoint.timeoutMs) }),
       );
-      if (!parsed) throw new Error("the reply is no list of embeddings");
+      if (!parsed) throw new Error("the reply is not a list of embeddings");
       if (parsed.data.some(({ embedding }) => embedding.every((value) => value === 0)))
         throw new Error("a vector is all zeros");
       const inOrder = parsed.data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0));
       return { vectors: inOrder.map(({ embedding }) => embedding), tokens: parsed.usage?.prompt_tokens };
     } catch (thrown) {
-      probe.forget();
-      const isReadable = !(thrown instanceof APIError) || sanitizeJson(thrown.error);
-      const error = classifyError(isReadable ? thrown : new Error("its error is nested too deep"), connection, model);
+      servedWeights.forget();
+      const isWithinDepthLimit = !(thrown instanceof APIError) || sanitizeJson(thrown.error);
+      const error = classifyError(
+        isWithinDepthLimit ? thrown : new Error("its error is nested too deep"),
+        connection,
+        model,
+      );
       throw error instanceof CallError ? error : new CallError("rejected", messageOf(error));
     }
   };
   return async (texts) => {
     for (let failures = 0; ; failures++) {
       try {
-        return wrapper ? await wrapper(texts, attempt, await probe.current(model)) : (await attempt(texts)).vectors;
+        return wrapper
+          ? await wrapper(texts, attempt, await servedWeights.current(model))
+          : (await attempt(texts)).vectors;
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
         if (!isRetryable(error.kind) || failures >= retries)

@@ -97,7 +97,7 @@ async function kindOfOutput(input: string): Promise<ViewerKind | undefined> {
 }
 
 async function kindOfData(input: string, outputs: string[], settings: ViewerSettings): Promise<ViewerKind | undefined> {
-  const all = await findSources([input], { allSplits: true }).catch((error) =>
+  const all = await findSources([input], { allConfigsAndSplits: true }).catch((error) =>
     codeOf(error) === "input_not_found" ? [] : Promise.reject(error),
   );
   const sources = all.filter(({ name }) => !outputs.some((output) => isWithin(name, output)));

@@ -97,7 +97,7 @@ export class Folder {
   async dataFiles(choice: FindOptions = {}): Promise<string[]> {
     const { config, split } = this.settings;
     try {
-      const sources = await findSources([this.input], { config, split, everySplit: !split, ...choice });
+      const sources = await findSources([this.input], { config, split, allSplitsOfConfig: !split, ...choice });
       return sources
         .filter(({ name }) => !this.nested.some((other) => isWithin(name, other)))
         .map(({ name }) => this.checkInside(name));

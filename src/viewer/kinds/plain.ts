@@ -31,5 +31,5 @@ export function plainTable(name: string, label: string, files: string[]): TableS
 }
 
 export function open(folder: Folder): FolderContents {
-  return { tables: async () => [plainTable("rows", "Rows", await folder.dataFiles({ allSplits: true }))] };
+  return { tables: async () => [plainTable("rows", "Rows", await folder.dataFiles({ allConfigsAndSplits: true }))] };
 }

@@ -27,7 +27,7 @@ export interface SettleReviewReport {
 export async function settleReview(options: SettleReviewOptions): Promise<SettleReviewReport> {
   const settings = parseOptions(settleOptions, options);
   const { input, choice, id: onlyIds } = settings;
-  const found = await findSources(input, { ...settings, preferredConfig: "full", everySplit: !settings.split });
+  const found = await findSources(input, { ...settings, preferredConfig: "full", allSplitsOfConfig: !settings.split });
   const sources = found.filter(({ name }) => !isCompanionFile(name));
   const logs = await findDecisionLogs(sources);
   const logFolders = new Map(logs.flatMap(({ folder, log }) => log.map(({ id }) => [id, folder] as const)));

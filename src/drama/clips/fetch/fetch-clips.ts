@@ -57,7 +57,7 @@ export async function fetchClips(options: FetchOptions): Promise<FetchReport> {
 }
 
 /**
- * What `fetchClips` would download, and the disk that it would take. It asks no site and writes nothing.
+ * What `fetchClips` would download, and the disk that it would take. It contacts no video site and writes nothing.
  *
  * @example const { bytes } = await estimateFetch({ input: "hf:yixin1121/M-Drama" });
  */

@@ -91,7 +91,7 @@ export class LocalClip {
       rmSync(path);
       throw new RowError(
         "other_footage",
-        "The video does not show there what the clip's fingerprint does, so it has been edited. Give it to drama locate, or take it as it is by deleting any clip file and adding --overwrite.",
+        "The footage at these times does not match the clip's fingerprint, so the video has been edited. Give it to drama locate. To accept this footage, delete the clip's file if it exists and add --overwrite.",
       );
     }
     const [title, upload_seconds] = repair ? [null, null] : [upload.title, upload.seconds];

@@ -7,7 +7,7 @@ export interface ContentWords {
   words: Set<string>;
   verb: string | undefined;
   /** Any more verbs that follow "and" or "then". */
-  furtherVerbs: string[];
+  secondaryVerbs: string[];
 }
 
 /** An embedder truncates a sentence at about this length anyway. */
@@ -29,7 +29,7 @@ export const findContentWords: (sentence: string) => ContentWords = memoized((se
   const stems = tokens.filter(isContent).map(stem);
   const isFurtherVerb = (word: string, at: number): boolean =>
     isContent(word) && (tokens[at - 1] === "并" || (/^(?:and|then)$/.test(tokens[at - 1]) && /[^s]s$/.test(word)));
-  return { words: new Set(stems), verb: stems[0], furtherVerbs: tokens.filter(isFurtherVerb).map(stem) };
+  return { words: new Set(stems), verb: stems[0], secondaryVerbs: tokens.filter(isFurtherVerb).map(stem) };
 });
 
 /** The number of words in both sets, as a fraction of the larger set. */
@@ -48,7 +48,7 @@ export function overlapBesidesVerb(a: ContentWords, b: ContentWords): number {
 
 /** How many actions `longer` adds to everything in `shorter`: 1 for "slaps and stabs" against "slaps". */
 export function addedActions(longer: ContentWords, shorter: ContentWords): number {
-  if (longer.furtherVerbs.length <= shorter.furtherVerbs.length) return 0;
+  if (longer.secondaryVerbs.length <= shorter.secondaryVerbs.length) return 0;
   const containsAll = [...shorter.words].every((word) => longer.words.has(word));
-  return containsAll ? longer.furtherVerbs.length - shorter.furtherVerbs.length : 0;
+  return containsAll ? longer.secondaryVerbs.length - shorter.secondaryVerbs.length : 0;
 }

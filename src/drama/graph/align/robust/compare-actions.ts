@@ -12,7 +12,7 @@ const CONFLICT_CREDIT: Record<Conflict, number> = { negated: 0, "the opposite ac
 const POSITION_WEIGHT = 0.2;
 
 export interface ActionPair extends Pair {
-  /** `similarity` is on the scale of a cosine. `credit` is the pair's score, from 0 to 1, and `weight` only ranks. */
+  /** `similarity` is like a cosine. `credit` is the pair's score, from 0 to 1. `weight` only chooses the matching. */
   similarity: number;
   credit: number;
   note: string | null;
@@ -30,7 +30,7 @@ export function compareActions(comparison: Comparison): ActionPair[] {
       const hedgeFactor = Math.min(1, r.cues.alternatives / c.cues.alternatives);
       const credit =
         ramp(similarity, actionFloor, actionFull) * (conflict ? CONFLICT_CREDIT[conflict] : 1) * hedgeFactor;
-      // A negated event earns no credit but still takes its match, so that the reference event cannot match a looser one.
+      // A negated event scores 0 but is still paired, so its reference event cannot earn credit from a vaguer one.
       const priority = conflict === "negated" ? ramp(similarity, actionFull, 1) : credit;
       if (priority === 0) continue;
       const nearness = 1 - Math.abs(r.position - c.position);
@@ -45,6 +45,6 @@ export function compareActions(comparison: Comparison): ActionPair[] {
 /** Scales the credit where one sentence has actions that the other lacks. Each costs what a separate event would. */
 export function completeness(r: GraphEvent, c: GraphEvent): number {
   const extra = addedActions(r.content, c.content) + addedActions(c.content, r.content);
-  const common = 1 + Math.min(r.content.furtherVerbs.length, c.content.furtherVerbs.length);
+  const common = 1 + Math.min(r.content.secondaryVerbs.length, c.content.secondaryVerbs.length);
   return (2 * common) / (2 * common + extra);
 }

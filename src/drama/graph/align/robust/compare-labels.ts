@@ -56,6 +56,7 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lab
       ? { ...NO_MATCH, credit: 1, penaltyFactor: CREDIT.otherKind, note: `listed as a ${c.kind}` }
       : NO_MATCH;
   }
+  // A confidence above 1 lets identical text win a tie with any other perfect match.
   if (r.text === c.text) return { ...NO_MATCH, credit: 1, confidence: 1.01 };
   const [ref, cand] = [r.label, c.label];
   if (ref.isSeveral !== cand.isSeveral) return NO_MATCH;
@@ -65,7 +66,11 @@ export function compareLabels(r: Entity, c: Entity, comparison: Comparison): Lab
   if (names === "transposed") return { ...NO_MATCH, credit: 1, confidence: 1 };
   if (names === "same" || names === "partial") {
     // A shared surname is not enough: Mr. Gu is not Miss Gu, and CEO Gu is not Grandpa Gu.
-    if (names === "partial" && (isOtherGender || isRelative(ref, cand) || isRelative(cand, ref))) return NO_MATCH;
+    if (
+      names === "partial" &&
+      (isOtherGender || hasConflictingFamilyTitle(ref, cand) || hasConflictingFamilyTitle(cand, ref))
+    )
+      return NO_MATCH;
     const hasRoles = ref.description && cand.description && ref.name && cand.name;
     const role = hasRoles ? compareDescriptions(r, c, comparison).credit : 1;
     const credit =
@@ -102,7 +107,7 @@ function matchNames(r: Entity, c: Entity, comparison: Comparison): NameMatch | "
 }
 
 /** Whether `titled` has a family title, such as Grandpa, whose gender, age or kinship `other` does not share. */
-function isRelative(titled: Label, other: Label): boolean {
+function hasConflictingFamilyTitle(titled: Label, other: Label): boolean {
   if (!titled.hasFamilyTitle || other.hasFamilyTitle) return false;
   return (["gender", "age", "kin"] as const).some(
     (trait) => titled.traits[trait] !== 0 && (titled.traits[trait] & other.traits[trait]) === 0,
@@ -117,7 +122,7 @@ function isOtherPerson(a: Label, b: Label): boolean {
       return true;
   }
   // "Mara's mother" is never Mara.
-  const isKin = ({ owner, head }: Label, other: Label): boolean => {
+  const isDescribedAsRelativeOf = ({ owner, head }: Label, other: Label): boolean => {
     if (!owner || other.owner || other.head === head) return false;
     if (owner.name)
       return other.name !== undefined && !other.hasFamilyTitle && compareNames(owner.name, other.name) !== "different";
@@ -128,8 +133,8 @@ function isOtherPerson(a: Label, b: Label): boolean {
   return (
     isOtherSpecies(a, b) ||
     isOtherSpecies(b, a) ||
-    isKin(a, b) ||
-    isKin(b, a) ||
+    isDescribedAsRelativeOf(a, b) ||
+    isDescribedAsRelativeOf(b, a) ||
     (["gender", "age", "kin", "side"] as const).some((trait) => differIn(trait, a.traits, b.traits))
   );
 }

@@ -15,7 +15,7 @@ const SURE_CREDIT = 0.6;
 
 /**
  * Checks the order of every pair of matched events that both graphs order. `agreement` is the fraction in the right
- * order. `placed` is the matches, each with its credit reduced by how often it is out of order.
+ * order. `placed` is all the matches, each with its credit reduced by how often it is out of order.
  */
 export function penalizeMisplaced(
   { ref, cand }: Comparison,
@@ -50,7 +50,7 @@ export function penalizeMisplaced(
 /**
  * Computes the structural F1 over steps, which are timeline edges. Recall is the fraction of the reference's steps that
  * the candidate keeps in order. Precision is the fraction of the candidate's steps that join matched events, times
- * `agreement`. A cycle orders nothing.
+ * `agreement`. Events in a cycle count as neither before nor after each other.
  */
 export function scoreOrder({ ref, cand }: Comparison, matchOf: Map<GraphNode, Match>, agreement: number): OrderScore {
   const outOfOrder: OrderScore["outOfOrder"] = [];

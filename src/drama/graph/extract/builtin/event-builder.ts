@@ -57,6 +57,7 @@ export class EventBuilder {
     const subjectTargets = isSubjectTarget ? [...subject.characters, ...subject.props] : [];
     const others = BE.has(predicate.verb.word) ? [] : [...object.characters, ...object.props];
     const targets = [...subjectTargets, ...others].filter((other) => !agents.includes(other as Character));
+    // "Theo gets a hug from Mara" becomes "Mara gives Theo a hug".
     const verb = hasByAgent && !predicate.isPassive ? createToken("give") : predicate.verb;
     const words = hasByAgent
       ? [
@@ -109,8 +110,8 @@ export class EventBuilder {
     };
   }
 
-  private resolveSubject(tokens: Token[], taken: Character[]): Subject {
-    const resolved = this.resolver.resolveSpan(tokens, taken, true);
+  private resolveSubject(tokens: Token[], excluded: Character[]): Subject {
+    const resolved = this.resolver.resolveSpan(tokens, excluded, true);
     const isCharacter =
       resolved.characters.length > 0 &&
       resolved.words[1] !== "'s" &&
