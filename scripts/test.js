@@ -31,7 +31,7 @@ const namesFiles = args.some((arg) => /^[^-].*(?:\/|\.test)/.test(arg));
 const files = suite && !namesFiles ? filesThatMayHaveTag(suite) : [];
 const statuses = [];
 if (suite === "python" && !namesFiles) {
-  const env = { ...process.env, PATH: TEST_PATH, OMP_NUM_THREADS: "1" };
+  const env = { ...process.env, PATH: TEST_PATH, OMP_NUM_THREADS: "1", PYTHONDONTWRITEBYTECODE: "" };
   statuses.push(run(PYTHON, ["-m", "pytest", "python"], { env }));
 }
 const vitest = ["node_modules/vitest/vitest.mjs", "run", `--tags-filter=${tagsFilter(suite)}`];

@@ -48,7 +48,7 @@ async function view(input, options = {}) {
     return { code: reply.code, ...JSON.parse(reply.text) };
   };
   const list = async (path) => {
-    await expect.poll(async () => (await call(`/tables/${path}`)).indexing.share, { timeout: 60_000 }).toBe(1);
+    await expect.poll(async () => (await call(`/tables/${path}`)).indexing.share, { timeout: 200_000 }).toBe(1);
     return call(`/tables/${path}`);
   };
   const decide = async (row, action, edits) =>

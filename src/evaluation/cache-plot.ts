@@ -39,8 +39,8 @@ export function drawAccuracyPlot(title: string, curves: readonly AccuracyCurve[]
   const frame = {
     title: excerpt(title, 70),
     subtitle: "pass@1, if a response that outgrows the cache counts as wrong.",
-    across: { label: "Size of the cache, in tokens", most: maxTokens },
-    up: { label: "pass@1, %", most: Math.max(1, Math.ceil(Math.max(...finalAccuracies) - 1e-9)) },
+    xAxis: { label: "Size of the cache, in tokens", max: maxTokens },
+    yAxis: { label: "pass@1, %", max: Math.max(1, Math.ceil(Math.max(...finalAccuracies) - 1e-9)) },
   };
   return chart(frame, (x, y) => {
     const drawn = curves.map((curve, at) => {

@@ -1,6 +1,7 @@
 import { html, raw } from "hono/html";
 
-// Observable Plot needs a DOM here. That adds 16 MB and most of a second to a command that draws one line chart.
+// The SVG is written by hand. Observable Plot would need a DOM library, which adds 16 MB and most of a second to load.
+
 const SIZE = { width: 800, height: 420 };
 /** The edges of the plot area, in pixels. */
 export const PLOT = { left: 84, right: 690, top: 76, bottom: 364 };
@@ -17,29 +18,29 @@ const STYLE = `
 interface Axis {
   label: string;
   /** The highest value that the axis must show. */
-  most: number;
+  max: number;
 }
 
 /** Maps a data value to a pixel coordinate. */
 type Scale = (value: number) => number;
 
-export const whole = (value: number): string => value.toLocaleString("en-US");
+export const withCommas = (value: number): string => value.toLocaleString("en-US");
 
-/** Round tick values from 0 to at least `most`. */
-export function ticksTo(most: number): number[] {
-  const power = 10 ** Math.max(0, Math.floor(Math.log10(most / 6)));
-  const step = power * ([1, 2, 5].find((factor) => most <= 6 * factor * power) ?? 10);
-  return Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);
+/** Round tick values from 0 to at least `max`. */
+export function ticksTo(max: number): number[] {
+  const power = 10 ** Math.max(0, Math.floor(Math.log10(max / 6)));
+  const step = power * ([1, 2, 5].find((factor) => max <= 6 * factor * power) ?? 10);
+  return Array.from({ length: Math.ceil(max / step) + 1 }, (_, index) => index * step);
 }
 
-/** Renders an SVG chart whose x axis (`across`) and y axis (`up`) start at 0. `draw` returns the marks in the plot area. */
+/** Renders an SVG chart whose axes start at 0. `draw` returns the marks in the plot area. */
 export function chart(
-  { title, subtitle, across, up }: { title: string; subtitle: string; across: Axis; up: Axis },
+  { title, subtitle, xAxis, yAxis }: { title: string; subtitle: string; xAxis: Axis; yAxis: Axis },
   draw: (x: Scale, y: Scale) => ReturnType<typeof html>,
 ): string {
   const { left, right, top, bottom } = PLOT;
-  const yTicks = ticksTo(up.most);
-  const x: Scale = (value) => Math.round((left + ((right - left) * value) / across.most) * 10) / 10;
+  const yTicks = ticksTo(yAxis.max);
+  const x: Scale = (value) => Math.round((left + ((right - left) * value) / xAxis.max) * 10) / 10;
   const y: Scale = (value) => Math.round((bottom - ((bottom - top) * value) / Math.max(...yTicks)) * 10) / 10;
   return String(html`<svg xmlns="http://www.w3.org/2000/svg" width="${SIZE.width}" height="${SIZE.height}" viewBox="0 0 ${SIZE.width} ${SIZE.height}" role="img">
 <title>${title}</title>
@@ -47,12 +48,12 @@ export function chart(
 <rect width="100%" height="100%" fill="#fff"/>
 <text class="title" x="${left}" y="30">${title}</text>
 <text x="${left}" y="52">${subtitle}</text>
-${yTicks.map((tick) => html`<line class="grid" x1="${left}" x2="${right}" y1="${y(tick)}" y2="${y(tick)}"/><text x="${left - 8}" y="${y(tick) + 4}" text-anchor="end">${whole(tick)}</text>\n`)}
-${ticksTo(across.most)
-  .filter((tick) => tick <= across.most)
-  .map((tick) => html`<text x="${x(tick)}" y="${bottom + 20}" text-anchor="middle">${whole(tick)}</text>\n`)}
-<text x="${(left + right) / 2}" y="${bottom + 44}" text-anchor="middle">${across.label}</text>
-<text transform="translate(22 ${(top + bottom) / 2}) rotate(-90)" text-anchor="middle">${up.label}</text>
+${yTicks.map((tick) => html`<line class="grid" x1="${left}" x2="${right}" y1="${y(tick)}" y2="${y(tick)}"/><text x="${left - 8}" y="${y(tick) + 4}" text-anchor="end">${withCommas(tick)}</text>\n`)}
+${ticksTo(xAxis.max)
+  .filter((tick) => tick <= xAxis.max)
+  .map((tick) => html`<text x="${x(tick)}" y="${bottom + 20}" text-anchor="middle">${withCommas(tick)}</text>\n`)}
+<text x="${(left + right) / 2}" y="${bottom + 44}" text-anchor="middle">${xAxis.label}</text>
+<text transform="translate(22 ${(top + bottom) / 2}) rotate(-90)" text-anchor="middle">${yAxis.label}</text>
 ${draw(x, y)}
 </svg>
 `);

@@ -11,6 +11,7 @@ import { isEvaluation } from "../folders.js";
 import { ITEMS_FILE, type Item } from "../items.js";
 
 const count = z.number().nonnegative();
+/** One line of `items.jsonl`. The `Item` type explains its fields. */
 const itemSchema = z.object({
   id: z.string(),
   key: z.string(),
@@ -27,6 +28,7 @@ const reportSchema = z.object({
   status: z.string(),
   model: z.string().nullable(),
   settings: z.record(z.string(), z.unknown()),
+  /** How the run differs from the paper's protocol. */
   departures: z.array(
     z.union([
       z.string().transform((message) => ({ kind: "", message })),
@@ -65,7 +67,7 @@ export async function readRun(folder: string, signal?: AbortSignal): Promise<Run
   }
   if (report.format_version > REPORT_VERSION)
     throw new RecapkitError("newer_format", `${folder} was made by a later version of recapkit. Upgrade to open it.`);
-  const remedy = "Run that evaluation again, which asks nothing that it has stored.";
+  const remedy = "Run that evaluation again. Its stored replies are reused, so they cost nothing.";
   const damagedError = (what: string): RecapkitError =>
     new RecapkitError("bad_format", `${what} is damaged. ${remedy}`);
   const summary = reportSchema.safeParse(report).data;

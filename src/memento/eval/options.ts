@@ -40,7 +40,7 @@ const inputOptions = group("Input", {
   ),
   responseField: amend(traceOptions.responseField, { help: "field with saved responses" }),
   idField: traceOptions.idField,
-  // A resumed run may change this: each sample is stored with its grade, so a new grade gets it scored again.
+  // This is safe to change on resume: a sample whose grade has changed is scored again.
   grades: option(textList, {
     help: "the _eval_all.json that LiveCodeBench's grader made of this run's code",
     value: "file",
@@ -73,7 +73,7 @@ export const mementoEvalOptions = z
     ...problemOptions,
     ...inputOptions,
     ...samplingOptions,
-    // Resuming ignores these, because those that affect replies are already hashed into the stored model name.
+    // Resuming ignores these, because the key of each stored reply already includes those that affect it.
     ...group("For a GGUF file", ggufOptions, { resume: "ignore" }),
     ...evictionOptions,
     ...workOptions,

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { chart, PLOT, whole } from "../../support/chart.js";
+import { chart, PLOT, withCommas } from "../../support/chart.js";
 import { excerpt } from "../../support/text.js";
 import { areaOf, type Curve, countSteps, peakOf, withoutEviction } from "./replay.js";
 
@@ -10,9 +10,9 @@ export function plotCache(curve: Curve, id: string): string {
   const reductionFactor = (measure: typeof peakOf): string => (measure(full) / measure(curve)).toFixed(1);
   const frame = {
     title: `KV cache through ${excerpt(id, 50)}`,
-    subtitle: `Eviction lowers the peak from ${whole(peakOf(full))} to ${whole(peakOf(curve))} tokens (${reductionFactor(peakOf)}×), and the area ${reductionFactor(areaOf)}×.`,
-    across: { label: "Tokens generated", most: countSteps(curve) },
-    up: { label: "Tokens in the cache", most: peakOf(full) },
+    subtitle: `Eviction lowers the peak from ${withCommas(peakOf(full))} to ${withCommas(peakOf(curve))} tokens (${reductionFactor(peakOf)}×), and the area ${reductionFactor(areaOf)}×.`,
+    xAxis: { label: "Tokens generated", max: countSteps(curve) },
+    yAxis: { label: "Tokens in the cache", max: peakOf(full) },
   };
   return chart(frame, (x, y) => {
     let end = 0;

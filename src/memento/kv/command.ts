@@ -1,7 +1,7 @@
 import { defineCommand } from "../../jobs/command/command.js";
 import { failureLines, gigabytes, number, table, tallyLine } from "../../jobs/command/render.js";
 import { excerpt, plural } from "../../support/text.js";
-import type { Comparison } from "./cache-fold.js";
+import type { Comparison } from "./cache-statistics.js";
 import { DEFAULT_TOKENIZER, replayOptions } from "./options.js";
 import type { ReplayReport } from "./replay-cache.js";
 

@@ -11,8 +11,8 @@ import type { Tally } from "../../support/numbers.js";
 import { parseOptions } from "../../support/options/declare.js";
 import { pickEviction } from "../decode/eviction/eviction-options.js";
 import { mapMementoRows } from "../rows/memento-rows.js";
-import { type CacheFigures, CacheFold } from "./cache-fold.js";
 import { plotCache } from "./cache-plot.js";
+import { type CacheFigures, CacheStatistics } from "./cache-statistics.js";
 import type { ModelShape } from "./model-shape.js";
 import { DEFAULT_TOKENIZER, type ReplayOptions, replayOptions } from "./options.js";
 import { readShape } from "./read-shape.js";
@@ -43,7 +43,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
   const shapes: [string, ModelShape][] = [];
   for (const name of settings.model) shapes.push([name, await readShape(name, settings)]);
   const sources = await findSources(settings.input, { ...settings, preferredConfig: "full" });
-  const fold = new CacheFold(shapes);
+  const statistics = new CacheStatistics(shapes);
   const faults = new FaultList();
   let replayed = 0;
   let withNoBlock = 0;
@@ -60,7 +60,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
       }
       replayed++;
       for (const { curve, hasBlocks } of row.result) {
-        fold.add(curve);
+        statistics.add(curve);
         if (!hasBlocks) withNoBlock++;
         const isCandidate = plotRow === undefined ? hasBlocks : row.id === plotRow;
         if (isCandidate && (!drawn || countSteps(curve) > countSteps(drawn.curve))) drawn = { id: row.id, curve };
@@ -74,7 +74,7 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
       "no_rows",
       `No row could be replayed. ${describePlace(faults.listed[0])}: ${faults.listed[0].message}`,
     );
-  if (withNoBlock === fold.count)
+  if (withNoBlock === statistics.count)
     settings.onNotice?.(
       "No response has a block. Make mementos with recapkit memento build, or generate with skip_special_tokens off.",
     );
@@ -86,9 +86,9 @@ export async function replayCache(options: ReplayOptions): Promise<ReplayReport>
     await writeFile(plot, plotCache(drawn.curve, drawn.id));
   }
   return {
-    ...fold.result(settings.gpuMemory * 1e9),
+    ...statistics.result(settings.gpuMemory * 1e9),
     rows: { read: replayed + faults.count, replayed, failed: faults.count },
-    responses: { replayed: fold.count, with_no_block: withNoBlock },
+    responses: { replayed: statistics.count, with_no_block: withNoBlock },
     failed_by_cause: faults.byCause,
     failures: faults.listed,
     tokenizer: settings.tokenizer ?? DEFAULT_TOKENIZER,

@@ -63,6 +63,7 @@ export function describeResponse(
 
 /** Simulates the KV cache over a response. `tokens` holds a `REPLAY_DELIMITERS` id for each delimiter, and otherwise 0. */
 function cacheTimeline(promptTokens: number, tokens: Uint8Array, eviction: EvictionSettings): CacheTimeline {
+  // The one span says that delimiters count throughout the response.
   const rule = new EvictionRule(REPLAY_DELIMITERS, eviction, [{ start: 0, end: Number.POSITIVE_INFINITY }]);
   const blocks: CacheTimeline["blocks"] = [];
   for (const [position, token] of tokens.entries()) {
@@ -98,7 +99,7 @@ function judgeVerdict(row: Row, block: number, score: number | undefined): Shown
   return {
     score,
     marks: Array.isArray(marks)
-      ? Object.entries(RUBRIC).map(([name, of], place) => ({ name, mark: Number(marks[place]), of }))
+      ? Object.entries(RUBRIC).map(([name, maxMark], index) => ({ name, mark: Number(marks[index]), of: maxMark }))
       : [],
     feedback: String(listField(row, "judge_feedback")?.[at] ?? ""),
   };

@@ -3,7 +3,7 @@ import { findVerb, type Verb } from "./find-verb.js";
 import { isPerson, lastPhraseStart, phraseAt } from "./phrases.js";
 import { type Predicate, readPredicate } from "./predicates.js";
 import { hasConnector, RELATIVES, type Segment, SUBORDINATORS, splitSegments } from "./segments.js";
-import { isClause, joinSubjects, subjectStart, withoutAdverbs } from "./subjects.js";
+import { isClause, joinSubjects, subjectStart, trimAdverbs } from "./subjects.js";
 import type { Token } from "./tokens.js";
 import { isAdverb } from "./verb-evidence.js";
 import { REPORTING_VERBS } from "./vocabulary.js";
@@ -70,7 +70,7 @@ class ClauseReader {
 
   /** Handles a segment with no verb: it is a subject, the rest of the last predicate, or a setting. */
   private readFragment(segment: Segment, startsClause: boolean, after: Segment | undefined): void {
-    const tokens = withoutAdverbs(segment.tokens);
+    const tokens = trimAdverbs(segment.tokens);
     const phrase = phraseAt(tokens, 0);
     const last = this.clauses.at(-1)?.predicate;
     const opensClause =
@@ -103,7 +103,7 @@ class ClauseReader {
     const lead = tokens.slice(0, at);
     const quote = lead.filter(({ tag }) => tag === "QUOTE");
     const start = subjectStart(lead);
-    const own = withoutAdverbs(lead.slice(start).filter(({ tag }) => tag !== "QUOTE"));
+    const own = trimAdverbs(lead.slice(start).filter(({ tag }) => tag !== "QUOTE"));
     const last = this.clauses.at(-1)?.predicate;
     // The negation in "does not stop or look back" carries over to the second verb.
     const continuesVerb = own.length === 0 && (verb.form === "base" || hasConnector(segment, "or"));

@@ -12,16 +12,17 @@ export function isClause({ tokens }: Segment, { at }: Verb): boolean {
   return subjectStart(beforeVerb) >= 0 && !(isPose && /^(?:ing|past)$/.test(tokens[at].form ?? ""));
 }
 
-/** Picks the subjects from the phrases before "and" (`pending`) and after it (`own`). Clothes are not a second subject. */
-export function joinSubjects(pending: Token[][], own: Token[], verb: Token): Token[][] {
-  const head = phraseAt(own, 0)?.head;
-  if (pending.length === 0 || !head) return [own];
-  if (hasNoun(CLOTHES, head.word)) return pending;
-  if (verb.form !== "s" && verb.word !== "was") return [...pending, own];
-  return isPerson(head) || own[0].word === "the" ? [own] : pending;
+/** Picks the subjects from the phrases around "and". In "a man in a hat and coat walks", the coat is not one. */
+export function joinSubjects(beforeAnd: Token[][], afterAnd: Token[], verb: Token): Token[][] {
+  const head = phraseAt(afterAnd, 0)?.head;
+  if (beforeAnd.length === 0 || !head) return [afterAnd];
+  if (hasNoun(CLOTHES, head.word)) return beforeAnd;
+  // Only a verb that is not singular can have both as its subjects.
+  if (verb.form !== "s" && verb.word !== "was") return [...beforeAnd, afterAnd];
+  return isPerson(head) || afterAnd[0].word === "the" ? [afterAnd] : beforeAnd;
 }
 
-export function withoutAdverbs(tokens: Token[]): Token[] {
+export function trimAdverbs(tokens: Token[]): Token[] {
   const isKept = (token: Token): boolean => !isAdverb(token) || token.appositive !== undefined;
   if (tokens.length === 1 && tokens[0].word === "both") return tokens;
   const kept = tokens.slice(Math.max(0, tokens.findIndex(isKept)));
@@ -29,7 +30,7 @@ export function withoutAdverbs(tokens: Token[]): Token[] {
   return kept.slice(0, last + 1);
 }
 
-/** Where the subject starts, after a phrase such as "in the office" in "in the office a man waits". -1 if none follows. */
+/** Where the subject starts, as after "in the office" in "in the office a man waits". -1 if that phrase takes every word. */
 export function subjectStart(beforeVerb: readonly Token[]): number {
   const first = beforeVerb.findIndex((token) => !isAdverb(token));
   if (beforeVerb[0]?.word === "that" && beforeVerb[1]?.tag !== "VERB" && beforeVerb.length > 1) return 1;

@@ -8,7 +8,7 @@ export interface Comparison {
   full: number;
 }
 
-export type CacheFigures = ReturnType<CacheFold["result"]>;
+export type CacheFigures = ReturnType<CacheStatistics["result"]>;
 
 /** The share of a GPU's memory that servers fill by default. */
 const UTILIZATION = 0.9;
@@ -20,7 +20,7 @@ const mapBoth = ({ evicted, full }: Comparison, change: (value: number) => numbe
 });
 
 /** Accumulates the peak and the area (the sum over decoding steps) of each response's KV cache size. */
-export class CacheFold {
+export class CacheStatistics {
   count = 0;
   private readonly sums = { peakRatio: 0, areaRatio: 0, prompt: 0, response: 0, evictions: 0 };
   private readonly tokens = { peak: zero(), area: zero() };
