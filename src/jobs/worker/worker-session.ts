@@ -4,7 +4,7 @@ import type { Redis } from "ioredis";
 import { untilAborted } from "../../support/abort.js";
 import { describeError } from "../../support/errors.js";
 import { openChats } from "../calls/open-chats.js";
-import { heartbeatMs, PREFIX, type RunSpec } from "../queue/protocol.js";
+import { heartbeatMs, KEYS, PREFIX, type RunSpec } from "../queue/protocol.js";
 import { awaitDuringShutdown } from "../queue/redis.js";
 import { RunControl } from "../scheduling/run-control.js";
 import { AttemptRunner } from "./attempt-runner.js";
@@ -118,5 +118,12 @@ export class WorkerSession {
     clearInterval(timer);
     await awaitDuringShutdown(worker.redis, closed);
     await attempts.close();
+    await awaitDuringShutdown(worker.redis, this.expireIfRunEnded(consumer.toKey("meta")));
+  }
+
+  /** BullMQ's check for stalled jobs creates the queue's `meta` key again if the coordinator has just removed it. */
+  private async expireIfRunEnded(key: string): Promise<void> {
+    const { redis } = this.worker;
+    if (!(await redis.exists(KEYS.run(this.runId)))) await redis.pexpire(key, this.spec.timeoutMs);
   }
 }
