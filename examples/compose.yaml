@@ -17,7 +17,9 @@ services:
         FROM node:24-slim
         RUN apt-get update && apt-get install -y --no-install-recommends ffmpeg fonts-dejavu-core
         WORKDIR /recapkit
-        COPY package.json package-lock.json tsconfig.json .npmrc ./
+        COPY package.json package-lock.json tsconfig.json ./
+        COPY scripts/*.js scripts/
+        COPY scripts/engines/package*.json scripts/engines/
         COPY src src
         COPY prompts prompts
         COPY calibration calibration
