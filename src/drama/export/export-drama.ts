@@ -17,7 +17,7 @@ import { createClipFinder } from "./clip-finder.js";
 import { dramaExport } from "./definition.js";
 import { type DramaExportOptions, exportOptions } from "./options.js";
 import { renderReadme } from "./readme.js";
-import type { Training } from "./targets/target.js";
+import type { TrainingStage } from "./targets/target.js";
 import { chooseLayouts, EXPORT_FILES, TARGETS } from "./trainers.js";
 import { type FileReport, TrainingFile } from "./training-file.js";
 import { writeRows } from "./write-rows.js";
@@ -28,7 +28,7 @@ export interface DramaExportReport extends RowCounts {
   job: string;
   status: "finished";
   settings: Record<string, unknown>;
-  files: Partial<Record<Training, FileReport>>;
+  files: Partial<Record<TrainingStage, FileReport>>;
   /** Null where the input has no review. */
   review: ReviewCounts | null;
 }
@@ -62,7 +62,7 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
   try {
     adoptSettings(folder, { job: dramaExport.name, ...rules }, settings.overwrite);
     const ledger = folder.closeLater(new RowLedger(folder.staging, folder.inputs));
-    const files = new Map<Training, TrainingFile>();
+    const files = new Map<TrainingStage, TrainingFile>();
     for (const [training, layout] of layouts)
       files.set(training, folder.closeLater(new TrainingFile(folder.staging, layout)));
     const context = { ...settings, system, graphs, findClip, review };

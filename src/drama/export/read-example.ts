@@ -11,10 +11,10 @@ import { unwrapCaption } from "../graph/extract/extract-graph.js";
 import { escapeBlockText, escapePromptText } from "../task/escape-tags.js";
 import { questionText, referenceReply } from "../task/task-prompt.js";
 import type { ClipFinder } from "./clip-finder.js";
-import type { Example, Training } from "./targets/target.js";
+import type { Example, TrainingStage } from "./targets/target.js";
 
 export interface ExampleContext {
-  trainings: Training[];
+  trainings: TrainingStage[];
   split: string;
   system: string;
   graphs: Map<string, unknown> | undefined;
@@ -28,7 +28,7 @@ export interface ParsedExample {
   /** The clip's length, if the row has valid times. */
   seconds: number | undefined;
   /** The kinds of training that the row is meant for, each with the fault that rules it out, if any. */
-  wanted: { training: Training; fault: Fault | undefined }[];
+  wanted: { training: TrainingStage; fault: Fault | undefined }[];
 }
 
 /** Converts a video annotation to a training example. Throws a `RowError` if it is unfit for both SFT and RL. */

@@ -1,15 +1,15 @@
 import { cardHeader } from "../../datasets/card.js";
 import { REPORT_VERSION } from "../../jobs/output/row-ledger.js";
 import { SAMPLING } from "../task/limits.js";
-import type { FileLayout, Target, Training } from "./targets/target.js";
+import type { FileLayout, Target, TrainingStage } from "./targets/target.js";
 
-const REWARD_SETUP = `The reward needs the adapters: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or
+const REWARD_SETUP = `The reward needs recapkit's Python package: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or
 \`pip install ./node_modules/recapkit/python\` where it is installed.
-Rows carry their own graphs. To have a model extract and judge in place of the built-in methods, run
+Each row has its reference graph. To have a model extract graphs and judge answers, in place of the built-in methods, run
 \`recapkit drama serve --model NAME --base-url URL\` and set \`RECAPKIT_URL\` to its address.`;
 
 /** Renders the export's README.md, which shows how to train on the files that were written. */
-export function renderReadme(target: Target, written: [Training, FileLayout][], maxTokens: number): string {
+export function renderReadme(target: Target, written: [TrainingStage, FileLayout][], maxTokens: number): string {
   // `load_dataset` reads every config of a folder in one format.
   const isParquet = written.some(([, { columns }]) => columns);
   const configs = written.filter(([, { columns }]) => !isParquet || columns);

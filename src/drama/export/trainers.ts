@@ -4,7 +4,7 @@ import type { Trainer } from "./options.js";
 import { easyr1 } from "./targets/easyr1.js";
 import { llamaFactory } from "./targets/llama-factory.js";
 import { msSwift } from "./targets/ms-swift.js";
-import { type FileLayout, type Target, TRAININGS, type Training } from "./targets/target.js";
+import { type FileLayout, type Target, TRAININGS, type TrainingStage } from "./targets/target.js";
 import { trl } from "./targets/trl.js";
 import { verl } from "./targets/verl.js";
 
@@ -25,9 +25,13 @@ function fileNames({ sft, rl, extraFiles = {} }: Target): string[] {
 }
 
 /** Chooses the files to write. The test split gets an SFT file only with `--stage sft`. */
-export function chooseLayouts(to: Trainer, split: string, stage: Training | undefined): Map<Training, FileLayout> {
+export function chooseLayouts(
+  to: Trainer,
+  split: string,
+  stage: TrainingStage | undefined,
+): Map<TrainingStage, FileLayout> {
   const target = TARGETS[to];
-  const wanted: readonly Training[] = stage ? [stage] : split === "test" ? ["rl"] : TRAININGS;
+  const wanted: readonly TrainingStage[] = stage ? [stage] : split === "test" ? ["rl"] : TRAININGS;
   const layouts = new Map(wanted.flatMap((training) => (target[training] ? [[training, target[training]]] : [])));
   if (layouts.size > 0) return layouts;
   const asked = stage ? `--stage ${stage}` : "--split test writes only an RL file";

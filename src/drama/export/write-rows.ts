@@ -6,7 +6,7 @@ import { plural } from "../../support/text.js";
 import type { Annotation, AnnotationRow } from "../annotations/read-annotations.js";
 import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 import { type ExampleContext, readExample } from "./read-example.js";
-import type { Example, Training } from "./targets/target.js";
+import type { Example, TrainingStage } from "./targets/target.js";
 import type { TokenCost, TrainingFile } from "./training-file.js";
 
 const ROWS_PER_PROGRESS_UPDATE = 500;
@@ -23,13 +23,14 @@ interface Context extends ExampleContext {
 }
 
 /** `fits` lists the files, SFT or RL, that can take the row. It may fit one and still have a `fault` for the other. */
-type Prepared = { skip: string } | { example: Example; fits: { training: Training; cost: TokenCost }[]; fault?: Fault };
+type Prepared =
+  { skip: string } | { example: Example; fits: { training: TrainingStage; cost: TokenCost }[]; fault?: Fault };
 
 /** Writes each row to the files that it fits, and counts it once as written, skipped or failed. */
 export async function writeRows(
   annotations: AsyncIterable<Annotation>,
   settings: Omit<Context, "trainings" | "systemTokens">,
-  { files, ledger }: { files: Map<Training, TrainingFile>; ledger: RowLedger },
+  { files, ledger }: { files: Map<TrainingStage, TrainingFile>; ledger: RowLedger },
   onProgress?: (progress: Progress) => void,
 ): Promise<void> {
   const systemTokens = countTokens(settings.system) + TEMPLATE_TOKENS;
@@ -80,7 +81,7 @@ function videoTokens(seconds = Number.POSITIVE_INFINITY): number {
   return Math.ceil(frames / FRAMES_PER_PATCH) * Math.floor(SAMPLING.maxPixels / PIXELS_PER_TOKEN);
 }
 
-function lengthFault(training: Training, cost: TokenCost, limit: number): Fault | undefined {
+function lengthFault(training: TrainingStage, cost: TokenCost, limit: number): Fault | undefined {
   if (cost.tokens <= limit) return undefined;
   const room = training === "rl" ? ` (${plural(ROLLOUT_TOKENS, "token")} of that is for the rollout)` : "";
   const parts = `${plural(cost.video_tokens, "video token")} and ${plural(cost.text_tokens, "text token")}${room}`;

@@ -6,13 +6,13 @@ import { nonEmptyText, numberFrom, optionalText, wholeNumber } from "../../suppo
 import { COVERED_BY_ROW_HASH, RL_HEADING, trainOptions } from "../../training/options.js";
 import type { Hyperparameters } from "../../training/recipe.js";
 import { frameLimit } from "../eval/options.js";
-import type { Training } from "../export/targets/target.js";
+import type { TrainingStage } from "../export/targets/target.js";
 import { clipsOption, graphsOption, stageOption, systemPromptOption } from "../options.js";
 import { type RewardModelOptions, rewardModelOptions } from "../reward/options.js";
 import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 
 /** The SAGA paper's hyperparameters for its video model. It gives no warm-up, and no weight decay for SFT. */
-export const PAPER: Record<Training, Hyperparameters> = {
+export const PAPER: Record<TrainingStage, Hyperparameters> = {
   sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
   rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
 };
@@ -83,7 +83,7 @@ export const dramaTrainOptions = z.strictObject({
 export type DramaTrainOptions = z.input<typeof dramaTrainOptions>;
 
 export type DramaTrainSettings = z.output<typeof dramaTrainOptions> & {
-  trainings: Training[];
+  trainings: TrainingStage[];
   /** The reward options that the caller gave, without their defaults. */
   reward: RewardModelOptions;
 };
@@ -91,7 +91,7 @@ export type DramaTrainSettings = z.output<typeof dramaTrainOptions> & {
 /** Validates the options, and refuses those that would have no effect. */
 export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   const settings = parseOptions(dramaTrainOptions, options);
-  const trainings = settings.stage.split(",") as Training[];
+  const trainings = settings.stage.split(",") as TrainingStage[];
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const forReward = given.filter(([name]) => name in rewardOptions);
   const forRl = given.find(([name]) => name in rewardOptions || name in rlOptions || name === "rollouts");

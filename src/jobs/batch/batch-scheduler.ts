@@ -72,7 +72,7 @@ class BatchScheduler<Unit, Config, Result> {
   private park: (role: Role, call: ModelCall, id: string | undefined) => Promise<void> = async () => {};
   /** The models whose server has no Batch API. */
   private readonly directModels: string[];
-  /** While calls are being collected against `--max-cost`, direct calls wait, so as not to spend the same money. */
+  /** Direct calls pause while a batch reserves budget, so that together they cannot exceed `--max-cost`. */
   private areDirectCallsPaused = false;
 
   constructor(
@@ -111,7 +111,7 @@ class BatchScheduler<Unit, Config, Result> {
     this.mapper = openLocalMapper(run, services);
   }
 
-  /** Runs rounds until every reply that the budget allows is stored. The returned schedule maps units from those. */
+  /** Runs rounds until every reply that the budget allows is stored. The schedule then makes the rows from those replies. */
   async runAllRounds(): Promise<Schedule<Unit, Result>> {
     const { control } = this.run;
     let maxRows = 0;

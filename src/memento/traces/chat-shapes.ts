@@ -122,6 +122,6 @@ export function readReplyOutputs(value: unknown): Output[] | undefined {
   if (!Array.isArray(items) || !items.some(isOfType(/^(?:reasoning|thinking|message)$/))) return undefined;
   const parts = items.flatMap((item) => (isOfType(/^message$/)(item) ? parseIfJson(field(item, "content")) : item));
   const output = turnToOutput(parseTurn({ content: parts }));
-  const hasResults = items.some(isOfType(/_output$/));
-  return [{ ...output, hasResults, isCutOff: field(value, "status") === "incomplete" }];
+  const hasToolResults = items.some(isOfType(/_output$/));
+  return [{ ...output, hasToolResults, isCutOff: field(value, "status") === "incomplete" }];
 }

@@ -99,9 +99,9 @@ function readChatOrReply(value: unknown): RowOutputs | undefined {
   const outputs = turns.some(({ role }) => role === "user") ? undefined : readReplyOutputs(value);
   if (outputs) return { outputs, lacksProblem: true };
   if (last === -1) return undefined;
-  const hasResults = turns.slice(last + 1).some(({ usesTools }) => usesTools);
+  const hasToolResults = turns.slice(last + 1).some(({ usesTools }) => usesTools);
   return {
-    outputs: [{ ...turnToOutput(turns[last]), hasResults }],
+    outputs: [{ ...turnToOutput(turns[last]), hasToolResults }],
     context: last > 0 ? turns.slice(0, last) : undefined,
   };
 }

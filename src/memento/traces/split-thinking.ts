@@ -24,9 +24,9 @@ export function splitThinking(given: Output, options: TraceOptions, problem: str
   requireText(output.unread, "response");
   const text = output.thinking ?? output.text ?? "";
   const first = output.answer && output.thinking ? readField(text) : readThinking(text);
-  // With a separate answer the thinking fills its field, so a `</think>` inside a sentence is only a mention.
+  // If the answer has its own field, this whole field is thinking, so a `</think>` inside a sentence is literal text.
   const parsed = output.answer && first.marker === THINK_END ? readThinking(`${text}\n${THINK_END}`) : first;
-  if (output.hasResults || parsed.callsTools)
+  if (output.hasToolResults || parsed.callsTools)
     throw new RowError(
       "agent_run",
       "Its last turn calls a tool in a way that one problem and one response cannot hold. Give it as messages that end with a turn of the model.",

@@ -22,7 +22,7 @@ export interface Output {
   /** The text ends with tool calls. */
   usesTools?: boolean;
   /** The results of those calls follow it. */
-  hasResults?: boolean;
+  hasToolResults?: boolean;
   /** The types of its parts that are not text. */
   unread?: string[];
 }

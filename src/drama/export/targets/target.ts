@@ -4,7 +4,7 @@ import { Q_TYPES } from "../../annotations/task.js";
 import type { TaskType } from "../../task/task-type.js";
 
 export const TRAININGS = ["sft", "rl"] as const;
-export type Training = (typeof TRAININGS)[number];
+export type TrainingStage = (typeof TRAININGS)[number];
 
 /** One training example, before it is converted to a trainer's format. */
 export interface Example {
@@ -31,7 +31,7 @@ export interface FileLayout {
 }
 
 /** How to export for one trainer. */
-export interface Target extends Partial<Record<Training, FileLayout>> {
+export interface Target extends Partial<Record<TrainingStage, FileLayout>> {
   title: string;
   /** For a trainer that has only SFT or only RL: advice on what to use for the other. */
   missingStageAdvice?: string;

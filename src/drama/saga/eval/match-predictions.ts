@@ -100,7 +100,7 @@ function indexByKeys(questions: (SourcedQuestion & { videoId: string })[]): Map<
   return byKey;
 }
 
-/** Returns a fault if the prediction's `stated` question is not the annotation's. `unedited` is that before its review. */
+/** Returns a fault if the prediction's `stated` question is not the annotation's. `unedited` has its values before review. */
 function findMismatch(stated: PredictionRow["question"], { question, unedited }: SourcedQuestion): Fault | undefined {
   const hasQuestion = (text = ""): boolean =>
     stated.type === "SUMMARY" || stated.question === "" || equalIgnoringSpaces(stated.question, text);
@@ -110,14 +110,14 @@ function findMismatch(stated: PredictionRow["question"], { question, unedited }:
   if (hasOldOptions || (unedited && !hasQuestion(question.question) && hasQuestion(unedited.question)))
     return {
       cause: "edited_in_review",
-      message: "It answers the question as that was before an edit in review. Generate it again.",
+      message: "The question was edited in review after this prediction was made. Generate it again.",
     };
   if (!hasQuestion(question.question))
     return {
       cause: "unknown_question",
       message: `It asks "${excerpt(stated.question)}", and the annotations have "${excerpt(question.question)}" under its qid.`,
     };
-  // After a correction the saved gt is the old one, and the letters still mean the same.
+  // If a reviewer corrected only the answer, the saved gt is expected to differ, so the prediction is accepted.
   const isCorrected =
     unedited && (hasOptions(question.options) || stated.answer === (unedited.answer ?? stated.answer));
   if (isCorrected || !hasOtherGoldLetter(stated, question)) return undefined;

@@ -26,7 +26,7 @@ const HOW_TO_CONVERT = "docs/decoding.md shows how to convert a Hugging Face che
 export async function requireGguf(path: string): Promise<void> {
   const found = await stat(path).catch(() => undefined);
   if (!found && hasTrainedModel(dirname(path))) {
-    const remedy = "With node-llama-cpp installed, the same memento train writes its GGUF, and trains nothing again.";
+    const remedy = "With node-llama-cpp installed, rerun the same memento train. It writes the GGUF without training.";
     throw new RecapkitError("bad_model", `${path}: no such file. ${remedy}`);
   }
   if (!found)
@@ -58,11 +58,11 @@ export async function readGgufMetadata(runtime: Runtime, path: string): Promise<
   }
 }
 
-async function parseMetadata({ peer, llama }: Runtime, path: string) {
+async function parseMetadata({ nodeLlamaCpp, llama }: Runtime, path: string) {
   const options = { sourceType: "filesystem", logWarnings: false } as const;
-  const info = await peer.readGgufFileInfo(resolve(path), options);
+  const info = await nodeLlamaCpp.readGgufFileInfo(resolve(path), options);
   const architecture = excerpt(String(info.metadata.general?.architecture));
-  const insights = await peer.GgufInsights.from(info, llama);
+  const insights = await nodeLlamaCpp.GgufInsights.from(info, llama);
   if (insights.isRecurrent || insights.isHybrid)
     throw cannotEvictError(path, architecture, "its recurrent layers keep one running state");
   if (!insights.isSupportedByLlamaCpp)

@@ -11,7 +11,7 @@ import { bindFunctions, type LlamaFunctions } from "./functions.js";
  */
 export interface Runtime {
   /** The node-llama-cpp module, which is an optional peer dependency. */
-  peer: typeof Peer;
+  nodeLlamaCpp: typeof Peer;
   llama: Peer.Llama;
   /** The GPU backend, or false. It is also false where Vulkan is installed but finds no device. */
   gpu: Peer.LlamaGpuType;
@@ -25,20 +25,20 @@ const INSTALL = `npm install node-llama-cpp@${PINNED}`;
 const MAX_LOGGED_ERRORS = 4;
 
 export const loadRuntime: () => Promise<Runtime> = memoizedAsync(async () => {
-  const peer = await import("node-llama-cpp").catch((error) => {
+  const nodeLlamaCpp = await import("node-llama-cpp").catch((error) => {
     if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
     throw unavailable(`Decoding needs node-llama-cpp, which is not installed. Beside recapkit, run: ${INSTALL}`);
   });
-  const version = await peer.getModuleVersion();
+  const version = await nodeLlamaCpp.getModuleVersion();
   if (version !== PINNED)
     throw unavailable(`Decoding needs exactly node-llama-cpp ${PINNED}, and this is ${version}. Run: ${INSTALL}`);
 
   const logged: string[] = [];
-  const llama = await peer
+  const llama = await nodeLlamaCpp
     .getLlama({
       build: "never",
       progressLogs: false,
-      logLevel: peer.LlamaLogLevel.error,
+      logLevel: nodeLlamaCpp.LlamaLogLevel.error,
       logger: (_, message) => void (logged.length < MAX_LOGGED_ERRORS && logged.push(message.trim())),
     })
     .catch((error) => {
@@ -56,7 +56,7 @@ export const loadRuntime: () => Promise<Runtime> = memoizedAsync(async () => {
     return messages && ` llama.cpp says: ${messages}.`;
   };
   const gpu = (await llama.getGpuDeviceNames()).length > 0 && llama.gpu;
-  return { peer, llama, gpu, call: bindFunctions(findLoadedLibraries(llama.gpu)), takeLoggedErrors };
+  return { nodeLlamaCpp, llama, gpu, call: bindFunctions(findLoadedLibraries(llama.gpu)), takeLoggedErrors };
 });
 
 function unavailable(message: string): RecapkitError {
