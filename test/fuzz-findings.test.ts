@@ -161,7 +161,7 @@ describe("damaged files", () => {
 
   test("a GGUF file whose facts cannot be worked out is called damaged", async () => {
     const GgufInsights = { from: () => Promise.reject(new TypeError("Cannot mix BigInt and other types")) };
-    const runtime = { peer: { readGgufFileInfo: async () => ({ metadata: {} }), GgufInsights } };
+    const runtime = { nodeLlamaCpp: { readGgufFileInfo: async () => ({ metadata: {} }), GgufInsights } };
     await expect(readGgufMetadata(runtime, writeToyModel(written("")))).rejects.toMatchObject({ code: "bad_model" });
   });
 

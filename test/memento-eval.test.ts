@@ -215,7 +215,7 @@ describe("the cache", () => {
     const space = workspace();
     space.write("sft/model/config.json", "{}");
     const options = { input: space.write("toy.jsonl", problems), model: space.path("sft"), out: space.path("out") };
-    await expect(evaluateMementos(options)).rejects.toThrow("the same memento train writes its GGUF");
+    await expect(evaluateMementos(options)).rejects.toThrow("rerun the same memento train");
     writeToyModel(space.path("sft/model.gguf"));
     const report = await evaluateMementos({ ...options, maxTokens: 20, threads: 1, cacheTokens: 4096 });
     expect(report.cache.source).toBe("measured");

@@ -87,7 +87,7 @@ export function flagOf(name: string): string {
 
 /** Validates what a caller passed. An error names each bad option by its flag. */
 export function parseOptions<T>(schema: z.ZodType<T>, options: unknown): T {
-  const parsed = schema.safeParse(options);
+  const parsed = schema.safeParse(options, { error: ({ input }) => (input === undefined ? "is required" : undefined) });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) =>
     path.length > 0 ? `${flagOf(String(path[0]))}: ${message}` : message,
