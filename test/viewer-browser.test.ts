@@ -185,24 +185,29 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
   });
 
   /** Types on while the save that `key` starts is held, and lets it end only after the keys are live again. */
-  async function outrun(page, key, url) {
-    const held = new Promise((resolve) =>
-      page
-        .route(url, (route) => (route.request().method() === "POST" ? resolve(route) : route.continue()))
-        .then(() => page.keyboard.press(key)),
-    );
-    const save = await held;
+  async function outrun(page, key) {
+    // The save is held inside the page, because Playwright's interception can start too late to catch it.
+    await page.evaluate(() => {
+      const send = window.fetch;
+      window.fetch = (url, init) => {
+        if (init?.method !== "POST") return send(url, init);
+        window.fetch = send;
+        return new Promise((resolve) => Object.assign(window, { releaseSave: () => resolve(send(url, init)) }));
+      };
+    });
+    await page.keyboard.press(key);
+    await page.waitForFunction(() => "releaseSave" in window);
     await page.keyboard.type("rare");
     await sees(page, "Too quick");
     await page.waitForTimeout(1000);
-    await save.continue();
+    await page.evaluate(() => window.releaseSave());
   }
 
   test("keys that outrun the page decide nothing, and an edit or a verdict can be gone back to", async () => {
     const folder = copyOf("mementos");
     const page = await open("/mementos/traces/1?review=unreviewed", { url: (await view(folder)).url });
     await sees(page, "1 of 4");
-    await outrun(page, "a", "**/traces/1");
+    await outrun(page, "a");
     await sees(page, "1 of 3");
     expect(await page.locator(".toast:not(.bad)").allInnerTexts()).toEqual([]);
     expect(readJsonl(join(folder, "recapkit-review.jsonl"))).toMatchObject([{ action: "accept", row_id: "t0" }]);
@@ -221,7 +226,7 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     await sees(page, "1 of 4");
     await page.keyboard.press("a");
     await sees(page, "2 of 4");
-    await outrun(page, "u", "**/undo");
+    await outrun(page, "u");
     await sees(page, "1 of 4");
     expect(await page.locator(".toast:not(.bad)").allInnerTexts()).toEqual([]);
   });
