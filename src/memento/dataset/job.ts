@@ -12,7 +12,7 @@ import { callEstimator } from "../summarise/model/estimate.js";
 import type { Trace } from "../traces/trace.js";
 import { DATASET_FILES, DatasetFold } from "./dataset-fold.js";
 import { mementoBuild } from "./definition.js";
-import { type BuiltTrace, fitsBlockSize, MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
+import { type BuiltTrace, fitsBlockSize, type MapConfig, TRACE_MAP } from "./map-trace.js";
 import { type BuildSettings, buildOptions, chooseScorer, DEFAULT_JUDGE } from "./options.js";
 import { planTraces } from "./plan-traces.js";
 import type { MementoBuildReport } from "./report.js";
@@ -52,7 +52,7 @@ export async function buildJob(
     models: [...new Set(Object.values(modelConfig?.models ?? {}))],
     config: { segmentation, modelConfig },
     plan: (signal) => planTraces(sources, settings, signal),
-    map: { module: MAP_MODULE, run: mapTrace },
+    map: TRACE_MAP,
     isResultValid: (_, built) => fitsBlockSize(built, segmentation),
     estimate: modelConfig ? callEstimator(modelConfig) : () => [],
     finish: (folder) =>

@@ -33,7 +33,7 @@ export interface BuiltTrace {
   blocks: BuiltBlock[];
 }
 
-export const MAP_MODULE: string = import.meta.url;
+export const TRACE_MAP = { module: import.meta.url, run: mapTrace };
 
 /** Whether no block is too large. A result that an older version stored may fail this, and is then computed again. */
 export function fitsBlockSize({ blocks }: BuiltTrace, rules: BlockRules): boolean {

@@ -1,6 +1,6 @@
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
-import { MAP_MODULE, type MapConfig, mapTrace } from "./map-trace.js";
+import { type MapConfig, TRACE_MAP } from "./map-trace.js";
 
 export const workerTask: WorkerTask<MapConfig> = {
-  run: (config, { defaults, use }) => use({ ...defaults, config, map: { module: MAP_MODULE, run: mapTrace } }),
+  run: (config, { defaults, use }) => use({ ...defaults, config, map: TRACE_MAP }),
 };

@@ -20,7 +20,7 @@ import { mementoEval } from "./definition.js";
 import { resolveGenerationConfig, samplingDepartures, samplingSettings } from "./generation-config.js";
 import { RULES_VERSION } from "./grade-response.js";
 import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
-import { estimateSample, type GradedSample, mapSample, SAMPLE_MODULE, type SampleConfig } from "./map-sample.js";
+import { estimateSample, type GradedSample, SAMPLE_MAP, type SampleConfig } from "./map-sample.js";
 import { DEFAULT_SAMPLES, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
 import { planSamples, type SampleUnit } from "./plan-samples.js";
 import { PRESETS } from "./presets.js";
@@ -107,7 +107,7 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
       : undefined,
     config: { generationConfig, eviction },
     plan: (signal) => planSamples(sources, { ...settings, samples }, grades, signal),
-    map: { module: SAMPLE_MODULE, run: mapSample },
+    map: SAMPLE_MAP,
     isResultValid: (_, graded) =>
       graded.rules === RULES_VERSION && !(graded.generation && isEmptyGeneration(graded.generation)),
     failureGroup: ({ key }) => key,

@@ -13,7 +13,7 @@ import type { SampleUnit } from "./plan-samples.js";
 import type { Problem } from "./problem.js";
 import { formatQuestion } from "./problem-prompts.js";
 
-export const SAMPLE_MODULE: string = import.meta.url;
+export const SAMPLE_MAP = { module: import.meta.url, run: mapSample };
 
 export interface SampleConfig {
   /** Absent when saved responses are scored. */

@@ -1,11 +1,11 @@
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { RecapkitError } from "../../support/errors.js";
-import { mapSample, SAMPLE_MODULE, type SampleConfig } from "./map-sample.js";
+import { SAMPLE_MAP, type SampleConfig } from "./map-sample.js";
 import type { MementoEvalSettings } from "./options.js";
 
 export const workerTask: WorkerTask<SampleConfig> = {
   async run(config, { defaults, worker: { onNotice, signal }, use }) {
-    const task = { ...defaults, config, map: { module: SAMPLE_MODULE, run: mapSample } };
+    const task = { ...defaults, config, map: SAMPLE_MAP };
     const { subject: testedModel } = defaults.servers;
     // Only a local GGUF file has `chatSettings`, with which this worker loads its own copy.
     if (!testedModel || !("chatSettings" in testedModel)) return use(task);

@@ -19,7 +19,7 @@ import {
 } from "../extract/extract-graph.js";
 import { dramaGraph } from "./definition.js";
 import { GraphsFold, type GraphsReport } from "./graphs-fold.js";
-import { type ExtractedGraph, MAP_MODULE, mapCaption } from "./map-caption.js";
+import { CAPTION_MAP, type ExtractedGraph } from "./map-caption.js";
 import { type GraphsOptions, type GraphsSettings, graphsOptions } from "./options.js";
 import { planCaptions } from "./plan-captions.js";
 
@@ -71,7 +71,7 @@ async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extracto
     models: model ? [model] : [],
     config: extractor,
     plan: (signal) => planCaptions(sources, settings, signal),
-    map: { module: MAP_MODULE, run: mapCaption },
+    map: CAPTION_MAP,
     estimate: (caption) => {
       if (!model) return [];
       const { stage, promptTokens, replyTokens } = graphQuery(caption, model, extractor.prompt);

@@ -4,7 +4,7 @@ import { type Extractor, extractGraph, type Provenance, provenanceOf } from "../
 import { GRAPHS_VERSION } from "../graph-files.js";
 import type { SceneGraph } from "../schema.js";
 
-export const MAP_MODULE: string = import.meta.url;
+export const CAPTION_MAP = { module: import.meta.url, run: mapCaption };
 
 export type ExtractedGraph = Required<SceneGraph> & { made_by: Provenance & { format_version: number } };
 

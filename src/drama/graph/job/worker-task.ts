@@ -1,7 +1,7 @@
 import type { WorkerTask } from "../../../jobs/worker/worker-task.js";
 import type { Extractor } from "../extract/extract-graph.js";
-import { MAP_MODULE, mapCaption } from "./map-caption.js";
+import { CAPTION_MAP } from "./map-caption.js";
 
 export const workerTask: WorkerTask<Extractor> = {
-  run: (config, { defaults, use }) => use({ ...defaults, config, map: { module: MAP_MODULE, run: mapCaption } }),
+  run: (config, { defaults, use }) => use({ ...defaults, config, map: CAPTION_MAP }),
 };
