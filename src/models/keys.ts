@@ -2,12 +2,10 @@ import { defaultBaseUrl } from "./base-url.js";
 
 // The one place that reads keys for model servers, and decides which address gets which.
 
-export type KeyRole = "model" | "judge" | "embedder";
+export type KeyRole = "model" | "judge" | "embedder" | "classifier";
 
 /** The user's URLs and API keys. `baseUrl` and `apiKey` are the main server's. A URL may be a comma-separated list. */
-export type KeySettings = Partial<
-  Record<"baseUrl" | "apiKey" | "judgeUrl" | "judgeKey" | "embedderUrl" | "embedderKey", string>
->;
+export type KeySettings = Partial<Record<(typeof ROLES)[KeyRole]["url" | "key"], string>>;
 
 /** The credentials to send to one server. */
 interface ServerAccess {
@@ -24,6 +22,7 @@ const ROLES = {
   model: { url: "baseUrl", key: "apiKey", variable: "RECAPKIT_MODEL_KEY" },
   judge: { url: "judgeUrl", key: "judgeKey", variable: "RECAPKIT_JUDGE_KEY" },
   embedder: { url: "embedderUrl", key: "embedderKey", variable: "RECAPKIT_EMBEDDER_KEY" },
+  classifier: { url: "classifierUrl", key: "classifierKey", variable: "RECAPKIT_CLASSIFIER_KEY" },
 } as const;
 
 const OPENAI = /^https:\/\/(?:\w+\.)?api\.openai\.com$/;

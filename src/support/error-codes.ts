@@ -20,6 +20,7 @@ export const ERROR_CODES = [
   "broken_install",
   "cannot_listen",
   "cannot_train",
+  "classifier_failed",
   "comparison_failed",
   "context_length_exceeded",
   "context_too_small",

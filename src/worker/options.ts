@@ -27,6 +27,10 @@ export const workerOptions = z.strictObject({
       help: "the server that gets $RECAPKIT_EMBEDDER_KEY, when a job names it",
       value: "url",
     }),
+    classifierUrl: option(optionalText, {
+      help: "the server that gets $RECAPKIT_CLASSIFIER_KEY, when a job names it",
+      value: "url",
+    }),
     workers: option(modelOptions.workers.unwrap().optional(), {
       help: "most requests in flight for each job",
       shownDefault: "the job's",

@@ -21,7 +21,7 @@ export interface WorkerReport {
 export async function runWorker(options: WorkerOptions): Promise<WorkerReport> {
   const settings = parseOptions(workerOptions, options);
   const { queue, signal, onNotice: notice = () => {} } = settings;
-  for (const baseUrl of [settings.baseUrl, settings.judgeUrl, settings.embedderUrl])
+  for (const baseUrl of [settings.baseUrl, settings.judgeUrl, settings.embedderUrl, settings.classifierUrl])
     if (baseUrl) resolveBaseUrl({ baseUrl });
   // Redis's clients are slow to load, and most users of the library never need them.
   const { connectRedis, createRedisErrorHandler, requireRedis, displayUrl, reportOutages } = await import(

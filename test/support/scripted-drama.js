@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { wordVector } from "./graphs.js";
+import { classifierRoutes } from "./scripted-classifier.js";
 
 /** The graph, in the extractor's line format, for a caption of sentences such as "Mara slaps Theo." */
 export function linesFor(caption) {
@@ -32,7 +33,7 @@ function defaultReply({ messages }) {
 /**
  * An OpenAI-compatible extractor, judge and embedder on loopback, which serves `slots` requests at once in `latencyMs`.
  * `script(body, count)` may give a reply's text, `{ status }`, `{ body }` or `{ finish, text }` in place of the usual.
- * `card` is the entry that it lists under /v1/models.
+ * `card` is the entry that it lists under /v1/models. It is a classifier too: `classifier` goes to `classifierRoutes`.
  */
 export async function startDramaModel({
   latencyMs = 0,
@@ -40,11 +41,14 @@ export async function startDramaModel({
   script,
   port = 0,
   card,
+  classifier: classifierBehaviour,
 } = {}) {
   const requests = [];
   const waiting = [];
   let busy = 0;
+  const classifier = classifierRoutes(classifierBehaviour);
   const server = createServer(async (request, response) => {
+    if (classifier.handle(request, response)) return;
     const send = (status, body) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     if (request.method === "GET") return send(200, { data: [{ id: "scripted", ...card }] });
@@ -79,6 +83,7 @@ export async function startDramaModel({
     url: `http://127.0.0.1:${address.port}/v1`,
     port: address.port,
     requests,
+    classifier,
     /** Drops every connection, as a killed process does. */
     close() {
       server.close();

@@ -26,7 +26,7 @@ import { openLocalMapper } from "./local-mapper.js";
 import { estimateUnitCost, type Schedule } from "./unit-runner.js";
 
 /** Options that hold secrets, and so are never sent to workers. */
-const SECRET_OPTIONS = ["apiKey", "judgeKey", "embedderKey", "proxy", "cookies", "cookiesFromBrowser"];
+const SECRET_OPTIONS = ["apiKey", "judgeKey", "embedderKey", "classifierKey", "proxy", "cookies", "cookiesFromBrowser"];
 
 interface Scheduler {
   /** The job's hosted models, with what their servers report about them now. */

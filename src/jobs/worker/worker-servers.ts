@@ -8,6 +8,7 @@ const FLAGS_TO_SUGGEST: Record<KeyRole, (url: string) => string> = {
   model: (url) => `--base-url ${url} and OPENAI_API_KEY`,
   judge: (url) => `--judge-url ${url} and RECAPKIT_JUDGE_KEY`,
   embedder: (url) => `--embedder-url ${url} and RECAPKIT_EMBEDDER_KEY`,
+  classifier: (url) => `--classifier-url ${url} and RECAPKIT_CLASSIFIER_KEY`,
 };
 
 /** Chooses API keys by the worker's own settings alone, so that a job cannot direct a key to an address of its choice. */

@@ -1,82 +1,51 @@
-import { LRUCache } from "lru-cache";
 import { messageOf, RecapkitError } from "../../support/errors.js";
+import { Batcher, type Batching } from "../batcher.js";
 import type { Vector } from "./cosines.js";
 
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
 
 const CACHE_BYTES = 2 ** 28;
 
-interface Request {
-  text: string;
-  resolve(vector: Vector): void;
-  reject(error: unknown): void;
-}
-
-/** Embeds each distinct text once. Texts that arrive while the embedder is busy are batched into its next call. */
+/** Embeds each distinct text once, in batches, and keeps its unit vector. */
 export class VectorCache {
-  /** How many texts have gone to the embedder. */
-  embedded = 0;
-  private readonly cache = new LRUCache<string, Vector>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: (vector, text) => vector.byteLength + 2 * text.length + 200,
-  });
-  private readonly pending = new Map<string, Promise<Vector>>();
-  private readonly queue: Request[] = [];
-  private callsInFlight = 0;
+  private readonly batcher: Batcher<string, Vector>;
   private width: number | undefined;
 
   constructor(
     private readonly embed: Embed,
-    /** `size` is the most texts in one call, and `calls` is the most calls in flight. */
-    private readonly batching: { size: number; calls: number },
-  ) {}
-
-  async get(texts: readonly string[]): Promise<Vector[]> {
-    const found = texts.map((text) => this.cache.get(text) ?? this.request(text));
-    if (found.every((vector) => vector instanceof Float32Array)) return found;
-    queueMicrotask(() => this.send());
-    return Promise.all(found);
+    batching: Batching,
+  ) {
+    this.batcher = new Batcher({
+      answer: (texts) => this.unitVectors(texts),
+      batching,
+      keyOf: (text) => text,
+      cacheBytes: CACHE_BYTES,
+      bytesOf: (vector, text) => vector.byteLength + 2 * text.length + 200,
+    });
   }
 
-  private request(text: string): Promise<Vector> {
-    const vector =
-      this.pending.get(text) ?? new Promise<Vector>((resolve, reject) => this.queue.push({ text, resolve, reject }));
-    this.pending.set(text, vector);
-    return vector;
+  /** How many texts have gone to the embedder. */
+  get embedded(): number {
+    return this.batcher.answered;
   }
 
-  private send(): void {
-    while (this.queue.length > 0 && this.callsInFlight < this.batching.calls)
-      void this.call(this.queue.splice(0, this.batching.size));
+  get(texts: readonly string[], signal?: AbortSignal): Promise<Vector[]> {
+    return this.batcher.get(texts, signal);
   }
 
-  private async call(batch: Request[]): Promise<void> {
-    this.callsInFlight++;
+  private async unitVectors(texts: string[]): Promise<Vector[]> {
     try {
-      const vectors = await this.embed(batch.map(({ text }) => text));
-      if (vectors?.length !== batch.length)
-        throw new Error(`it gave ${vectors?.length} vectors for ${batch.length} texts`);
+      const vectors = await this.embed(texts);
+      if (vectors?.length !== texts.length)
+        throw new Error(`it gave ${vectors?.length} vectors for ${texts.length} texts`);
       const scaled = vectors.map(toUnitVector);
       const width = this.width ?? scaled[0].length;
       if (scaled.some(({ length }) => length !== width)) throw new Error("its vectors differ in length");
       this.width = width;
-      this.embedded += batch.length;
-      for (const [index, { text, resolve }] of batch.entries()) {
-        this.cache.set(text, scaled[index]);
-        resolve(scaled[index]);
-      }
+      return scaled;
     } catch (cause) {
-      const error =
-        cause instanceof RecapkitError
-          ? cause
-          : new RecapkitError("embedder_failed", `The embedder failed: ${messageOf(cause)}`, { cause });
-      // The queued texts fail too, since they would meet the same error, one slow batch after another.
-      batch.push(...this.queue.splice(0));
-      for (const { reject } of batch) reject(error);
-    } finally {
-      for (const { text } of batch) this.pending.delete(text);
-      this.callsInFlight--;
-      this.send();
+      if (cause instanceof RecapkitError) throw cause;
+      throw new RecapkitError("embedder_failed", `The embedder failed: ${messageOf(cause)}`, { cause });
     }
   }
 }
