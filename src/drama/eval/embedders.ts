@@ -1,11 +1,12 @@
 import type { EmbedWrapper } from "../../models/embeddings/openai-embed.js";
-import { Embedder, type EmbedderAccess } from "../graph/align/embedder.js";
+import type { EmbedderAccess } from "../graph/align/embedder.js";
 import { createEmbeddingPayer, type EmbeddingBilling, isPaidModel } from "../graph/align/paid-embeddings.js";
+import { Scorer as CaptionScorer } from "../graph/align/scorer.js";
 import type { ScorerSettings } from "../graph/align/scorer-options.js";
 
 // The graph scorer's settings, without its API key. The code that scores a clip is passed only plain data, so this object
 // is also the key by which it finds its job's open embedder.
-export type Scorer = Omit<ScorerSettings, "embedderKey">;
+export type Scorer = Omit<ScorerSettings, "embedderKey" | "classifierKey">;
 
 /** A unit of work (one clip) in progress. An embedding request mixes several units' texts, and is billed to any one. */
 interface ActiveUnit {
@@ -13,7 +14,7 @@ interface ActiveUnit {
   calls: Set<Promise<unknown>>;
 }
 
-const openEmbedders = new Map<Scorer, { embedder: Embedder; units: Set<ActiveUnit> }>();
+const openEmbedders = new Map<Scorer, { embedder: CaptionScorer; units: Set<ActiveUnit> }>();
 
 /** Keeps a job's embedder open while `work` runs. Nothing is loaded until a text needs a vector. */
 export async function withEmbedder<Result>(
@@ -30,7 +31,7 @@ export async function withEmbedder<Result>(
     unit.calls.add(call);
     return call.finally(() => unit.calls.delete(call));
   };
-  const embedder = Embedder.open(scorer, { ...access, payer });
+  const embedder = CaptionScorer.open(scorer, { ...access, payer });
   openEmbedders.set(scorer, { embedder, units });
   try {
     return await work();
@@ -47,7 +48,7 @@ export async function withEmbedder<Result>(
 export async function borrowEmbedder<Result>(
   scorer: Scorer,
   billing: EmbeddingBilling,
-  work: (embedder: Embedder) => Promise<Result>,
+  work: (embedder: CaptionScorer) => Promise<Result>,
 ): Promise<Result> {
   const job = openEmbedders.get(scorer);
   if (!job) throw new Error("The job's embedder is not open");

@@ -2,7 +2,7 @@ import type { AskModel, ModelQuery } from "../../jobs/calls/model-query.js";
 import type { Message } from "../../models/chat.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { escapeSpecialTokens, excerpt } from "../../support/text.js";
-import type { Embedder } from "../graph/align/embedder.js";
+import type { Scorer as CaptionScorer } from "../graph/align/scorer.js";
 import { type Judge, judgeQuery } from "../reward/judge/model-judge.js";
 import { parseGrade, parseVerdict } from "../reward/judge/verdicts.js";
 import type { Prediction, Question } from "./question.js";
@@ -63,7 +63,7 @@ export function savedJudge({ reply }: NonNullable<Prediction["judged"]>): Judge 
 }
 
 /** The built-in judge. For a summary, its similarity of 0 to 1 becomes 0.1 to 1, which is a grade of 1 to 10 over 10. */
-export function embeddingJudge(embedder: Embedder): Judge {
+export function embeddingJudge(embedder: CaptionScorer): Judge {
   return async (judged) => {
     const score = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(embedder)(judged);
     return judged.type === "SUMMARY" ? 0.1 + 0.9 * score : score;

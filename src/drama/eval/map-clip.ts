@@ -4,7 +4,7 @@ import type { MapContext } from "../../jobs/job.js";
 import { FRAMES_UNSEEN } from "../../models/frames.js";
 import { type Fault, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { findFatalGraphFault } from "../annotations/graph-fault.js";
-import type { Embedder } from "../graph/align/embedder.js";
+import type { Scorer as CaptionScorer } from "../graph/align/scorer.js";
 import { type Extractor, extractGraph, MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { parseRollout } from "../task/rollout.js";
 import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames } from "./answer-question.js";
@@ -43,7 +43,7 @@ export type MappedClip = SampleResult[][];
 
 interface ScoringContext extends ClipConfig {
   ask: AskModel | undefined;
-  embedder: Embedder;
+  embedder: CaptionScorer;
 }
 
 const NO_PREDICTION = { cause: "no_prediction", message: "The predictions have no answer to it." };
@@ -162,5 +162,11 @@ async function graphReward(
   if (fault) throw new RowError(fault.cause, fault.message);
   const { caption } = parseRollout(response);
   if (!caption || caption.length > MAX_CAPTION_CHARS) return 0;
-  return (await embedder.align(reference, await extractGraph(caption, extractor, ask), scorer)).reward;
+  return (
+    await embedder.score(
+      { graph: reference },
+      { caption },
+      { ...scorer, extract: (text) => extractGraph(text, extractor, ask) },
+    )
+  ).reward;
 }

@@ -10,8 +10,9 @@ import { givenKey, judgeServer } from "../../models/keys.js";
 import { pricing } from "../../models/prices.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { parseOptions } from "../../support/options/declare.js";
-import { checkEmbedder, Embedder } from "../graph/align/embedder.js";
+import { checkEmbedder } from "../graph/align/embedder.js";
 import { createEmbeddingPayer, isPaidModel } from "../graph/align/paid-embeddings.js";
+import { Scorer } from "../graph/align/scorer.js";
 import {
   createExtractor,
   extractGraph,
@@ -54,22 +55,22 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
   const payer = isPaidModel(settings.embedder ?? "", price)
     ? createEmbeddingPayer({ cache: models.cache, budget: spending?.budget, price })
     : undefined;
-  const embedder = Embedder.open(settings, { ...settings, payer });
+  const captionScorer = Scorer.open(settings, { ...settings, payer });
   const release = async (): Promise<void> => {
     const reason = new RecapkitError("shutting_down", "The server is shutting down.");
     models.close(reason);
     spending?.close(reason);
-    await embedder.close();
+    await captionScorer.close();
   };
   try {
-    const { services, about } = await openServices(settings, embedder, models);
+    const { services, about } = await openServices(settings, captionScorer, models);
     const scorer = new BatchScorer(services, metrics, settings);
     addGauge(registry, "rollouts_pending", "Rollouts in hand.", () => scorer.pending);
     addGauge(
       registry,
       "texts_embedded",
       "Texts sent to the embedder since the start.",
-      () => embedder.vectors.embedded,
+      () => captionScorer.embedder.vectors.embedded,
     );
     const limits = { max_body_bytes: LIMITS.bodyBytes, max_batch: scorer.maxBatch, max_pending: settings.maxPending };
     return await startServer(
@@ -106,7 +107,7 @@ export function checkRewardModels(settings: RewardModelSettings): void {
 /** Opens the models and graphs and scores one sample, so that a bad setting fails at start-up and not on every rollout. */
 async function openServices(
   settings: RewardServerSettings,
-  embedder: Embedder,
+  scorer: Scorer,
   models: StandaloneModels,
 ): Promise<{ services: ScoringServices; about: object }> {
   const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
@@ -120,7 +121,7 @@ async function openServices(
   const judge =
     judgeModel && askJudge
       ? modelJudge(judgeModel, askJudge, settings)
-      : (await import("./judge/builtin-judge.js")).builtinJudge(embedder);
+      : (await import("./judge/builtin-judge.js")).builtinJudge(scorer);
 
   const graphs =
     settings.graphs.length > 0 ? await readGraphs(settings.graphs, { ...settings, encoding: "utf-8" }) : undefined;
@@ -130,8 +131,8 @@ async function openServices(
   if (warning) settings.onNotice?.(warning);
 
   const sample = await extractGraph("A guard opens the door.", createExtractor({}));
-  const thresholds = await embedder.align(sample, sample, settings).then(
-    () => embedder.thresholds(settings),
+  const thresholds = await scorer.score({ graph: sample }, { graph: sample }, settings).then(
+    () => scorer.embedder.thresholds(settings),
     (error) => {
       // A server that has reached its cost limit still starts, and reports the limit to each request.
       if (codeOf(error) !== AT_COST_LIMIT) throw error;
@@ -144,13 +145,13 @@ async function openServices(
       formatWeight,
       captionWeight,
       extract: (caption, signal) => extractGraph(caption, extractor, ask, signal),
-      align: (reference, candidate) => embedder.align(reference, candidate, settings),
+      align: (reference, candidate) => scorer.score({ graph: reference }, { graph: candidate }, settings),
     },
     about: {
       profile,
       extractor: provenanceOf(extractor),
       judge: judgeModel ?? "built-in",
-      embedder: embedder.name,
+      embedder: scorer.embedder.name,
       thresholds,
       graphs: graphs?.size ?? 0,
       format_weight: formatWeight,

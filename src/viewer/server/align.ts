@@ -57,7 +57,7 @@ export async function align(
   return {
     ...scores,
     ...graphs,
-    ...resolveMatches({ ...report, ...scores }, graphs.reference, graphs.candidate),
+    ...resolveMatches({ ...report, ...scores } as never, graphs.reference, graphs.candidate),
     matchesNodes: profile === "robust",
     method: `Profile: ${profile}; embedder: ${report.embedder}${extractor}.`,
     warnings,

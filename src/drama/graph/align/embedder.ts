@@ -6,8 +6,6 @@ import { type Embed, VectorCache } from "../../../models/embeddings/vector-cache
 import { createKeyResolver, type KeyResolver, type KeySettings } from "../../../models/keys.js";
 import { RecapkitError } from "../../../support/errors.js";
 import { memoizedAsync } from "../../../support/memo.js";
-import { Aligner, type ProfileName } from "./aligner.js";
-import type { Alignment } from "./alignment.js";
 import { calibrate, DEFAULT_EMBEDDER, knownCalibration } from "./calibration.js";
 import type { ScorerSettings } from "./scorer-options.js";
 import { type Calibration, GENERIC_CALIBRATION, SAGA_THRESHOLDS, type Thresholds } from "./thresholds.js";
@@ -33,10 +31,9 @@ export function checkEmbedder({ embedder, embedderUrl }: Pick<ScorerSettings, "e
   resolveBaseUrl({ baseUrl: embedderUrl });
 }
 
-/** One embedding model, with its cached vectors, its thresholds and an aligner for each profile. */
+/** One embedding model, with its cached vectors and its thresholds. */
 export class Embedder {
   readonly calibration: () => Promise<Calibration>;
-  private readonly aligners: Partial<Record<ProfileName, Promise<Aligner>>> = {};
 
   private constructor(
     readonly name: string,
@@ -87,11 +84,5 @@ export class Embedder {
         "--thresholds: actionFloor must be below actionFull, and labelFloor below labelFull.",
       );
     return all;
-  }
-
-  async align(reference: unknown, candidate: unknown, settings: ProfileSettings): Promise<Alignment> {
-    const aligner = this.aligners[settings.profile] ?? Aligner.load(settings.profile, this.vectors);
-    this.aligners[settings.profile] = aligner;
-    return (await aligner).align(reference, candidate, await this.thresholds(settings));
   }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { workOptions } from "../../../jobs/work-options.js";
+import { classifierOptions } from "../../../models/classifier/options.js";
 import { group, type OptionsOf, option, type SettingsOf } from "../../../support/options/declare.js";
 import { numberFrom, optionalText } from "../../../support/options/values.js";
 import { GENERIC_CALIBRATION, SAGA_THRESHOLDS, type Thresholds } from "./thresholds.js";
@@ -10,8 +11,9 @@ const THRESHOLD_NAMES = Object.keys({ ...SAGA_THRESHOLDS, ...GENERIC_CALIBRATION
 export const scorerOptions = {
   ...group("Alignment", {
     profile: option(z.enum(["robust", "saga"], { error: "must be robust or saga" }).default("robust"), {
-      help: "how graphs are scored; saga is the published scorer",
+      help: "robust checks claims by entailment; saga is the published graph scorer",
     }),
+    ...classifierOptions,
     embedder: option(optionalText, {
       help: "a hub model or a folder, or its name at --embedder-url",
       value: "name",

@@ -6,13 +6,12 @@ import { readRows } from "../../../datasets/read-rows.js";
 import { describeFields, describePlace, isRow, parseIfJson } from "../../../datasets/rows.js";
 import { codeOf, RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
+import type { GraphOrCaption } from "../align/alignment.js";
 import { unwrapCaption } from "../extract/extract-graph.js";
 import { findGraphs, readGraphs } from "../graph-files.js";
 import { ID_FIELDS, looksLikeGraph } from "../schema.js";
 import { asCaptionText, findCaptions } from "./find-captions.js";
 import type { ScoreInput } from "./options.js";
-
-export type GraphOrCaption = { graph: unknown } | { caption: string };
 
 type Options = HubOptions & { encoding: string; id?: string };
 

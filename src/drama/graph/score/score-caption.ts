@@ -2,9 +2,8 @@ import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { untilAborted } from "../../../support/abort.js";
 import { fatalError, RowError } from "../../../support/errors.js";
 import { parseOptions, snakeCased } from "../../../support/options/declare.js";
-import { sharedEmbedder } from "../align/align-graphs.js";
-import type { ProfileName } from "../align/aligner.js";
-import type { Alignment } from "../align/alignment.js";
+import { sharedScorer } from "../align/align-graphs.js";
+import type { Alignment, GraphOrCaption, ProfileName } from "../align/alignment.js";
 import {
   createExtractor,
   extractGraph,
@@ -15,7 +14,7 @@ import {
 } from "../extract/extract-graph.js";
 import type { SceneGraph } from "../schema.js";
 import { type ScoreOptions, scoreOptions } from "./options.js";
-import { type GraphOrCaption, readScoreInput } from "./read-input.js";
+import { readScoreInput } from "./read-input.js";
 
 /** An `Alignment` with the snake_case keys of JSON output. */
 export interface AlignmentReport extends Pick<Alignment, "reward" | "matched" | "missing" | "invented"> {
@@ -73,11 +72,11 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
       }
     };
     const [reference, candidate] = await Promise.all(inputs.map(toGraph));
-    const embedder = sharedEmbedder(settings, settings.onNotice);
+    const scorer = sharedScorer(settings, settings.onNotice);
     return {
-      ...toAlignmentReport(await embedder.align(reference, candidate, settings)),
+      ...toAlignmentReport(await scorer.score(inputs[0], inputs[1], settings)),
       profile,
-      embedder: embedder.name,
+      embedder: scorer.embedder.name,
       extractor: hasCaption ? provenanceOf(extractor) : null,
       reference_graph: reference,
       candidate_graph: candidate,

@@ -1,7 +1,6 @@
 import { dot } from "../../../models/embeddings/cosines.js";
-import { RowError } from "../../../support/errors.js";
 import type { Embedder } from "../../graph/align/embedder.js";
-import { createExtractor, extractGraph } from "../../graph/extract/extract-graph.js";
+import type { Scorer } from "../../graph/align/scorer.js";
 import { parseCharacterLabel } from "../../graph/language/labels.js";
 import { findConflict, findCues } from "../../graph/language/meaning-cues.js";
 import { compareNames, parseName } from "../../graph/language/names.js";
@@ -15,14 +14,11 @@ const YES_OR_NO = /^(yes|no)(?:[.,!]|$)/i;
  * The judge that runs when no model is given. It checks an open-ended answer (`OE`) with embeddings and word lists, and a
  * summary by aligning its scene graph with the reference's.
  */
-export function builtinJudge(embedder: Embedder): Judge {
-  const extractor = createExtractor({});
+export function builtinJudge(scorer: Scorer): Judge {
   return async ({ type, reference, answer }) => {
-    if (type === "OE") return Number(await meansTheSame(normalizeText(reference), normalizeText(answer), embedder));
-    const [ref, cand] = await Promise.all([reference, answer].map((text) => extractGraph(text, extractor)));
-    if (ref.nodes.length === 0)
-      throw new RowError("empty_reference", "The built-in judge finds no event in the reference synopsis.");
-    return (await embedder.align(ref, cand, { profile: "robust" })).reward;
+    if (type === "OE")
+      return Number(await meansTheSame(normalizeText(reference), normalizeText(answer), scorer.embedder));
+    return (await scorer.score({ caption: reference }, { caption: answer }, { profile: "robust" })).reward;
   };
 }
 

@@ -2,52 +2,54 @@ import { round, sum } from "../../../support/numbers.js";
 import {
   type AlignedItem,
   type Alignment,
-  describeLink,
   f1,
-  type Profile,
   SEMANTIC_WEIGHT,
   STRUCTURAL_WEIGHT,
 } from "../../graph/align/alignment.js";
-import { bestMatching, type Pair } from "../../graph/align/assignment.js";
 import type { Thresholds } from "../../graph/align/thresholds.js";
-import { badGraph, checkGraphAsWritten } from "../../graph/schema.js";
-import { readSagaGraph, type SagaGraph, type Triplet, type Vertex } from "./read-graph.js";
-import { Similarity } from "./similarity.js";
+import { badGraph } from "../../graph/schema.js";
+import { bestMatching, type Pair } from "./assignment.js";
+import type { SagaGraph, Triplet, Vertex } from "./read-graph.js";
+import { type EmbeddedGraph, Similarity } from "./similarity.js";
+
+type SagaScores = Pick<
+  Alignment,
+  "reward" | "semanticF1" | "structuralF1" | "matched" | "missing" | "invented" | "outOfOrder"
+>;
 
 /** A bonus for each pair, so large that a matching maximises the number of pairs before their similarity. */
 const PAIR_BONUS = 100_000;
 
+/** The published scorer's result if either graph has no edges, which needs no embeddings. */
+export function alignWithoutEdges(reference: SagaGraph, candidate: SagaGraph): SagaScores | undefined {
+  const [refHasEdges, candHasEdges] = [reference, candidate].map(
+    (graph) => graph.hasOrderEdges || graph.semantic.length > 0,
+  );
+  if (refHasEdges && candHasEdges) return undefined;
+  const reward = refHasEdges === candHasEdges ? 1 : 0;
+  return { reward, semanticF1: reward, structuralF1: reward, ...explain(reference, candidate, []), outOfOrder: [] };
+}
+
 /** Reproduces the SAGA paper's scene-graph scorer exactly, including its defects and its rounding. */
-export const saga: Profile<SagaGraph> = {
-  check: checkGraphAsWritten,
-  prepare: readSagaGraph,
-  texts: (graph) => graph.texts,
-
-  alignTrivially(reference, candidate) {
-    const [refHasEdges, candHasEdges] = [reference, candidate].map(
-      (graph) => graph.hasOrderEdges || graph.semantic.length > 0,
-    );
-    if (refHasEdges && candHasEdges) return undefined;
-    const reward = refHasEdges === candHasEdges ? 1 : 0;
-    return { reward, semanticF1: reward, structuralF1: reward, ...explain(reference, candidate, []), outOfOrder: [] };
-  },
-
-  align(embeddedReference, embeddedCandidate, thresholds) {
-    const [reference, candidate] = [embeddedReference.graph, embeddedCandidate.graph];
-    const similarity = new Similarity(embeddedReference, embeddedCandidate);
-    const pairs = matchTriplets(reference.semantic, candidate.semantic, similarity, thresholds);
-    const weight = sum(pairs.map((pair) => pair.weight));
-    const semanticF1 = roundLikeNumpy(f1FromCounts(weight, reference.semantic.length, candidate.semantic.length));
-    const { kept, outOfOrder } = compareOrder(reference, candidate, similarity, thresholds);
-    const structuralF1 = roundLikePython(f1FromCounts(kept, reference.orderedPairs, candidate.orderedPairs));
-    // The original has a NumPy float here if any edge matched, and otherwise a Python float. They round differently.
-    const weighted = (pairs.length > 0 ? roundLikeNumpy : roundLikePython)(
-      SEMANTIC_WEIGHT * semanticF1 + STRUCTURAL_WEIGHT * structuralF1,
-    );
-    const reward = reference.hasOrderEdges || candidate.hasOrderEdges ? weighted : semanticF1;
-    return { reward, semanticF1, structuralF1, ...explain(reference, candidate, pairs), outOfOrder };
-  },
-};
+export function alignEmbedded(
+  embeddedReference: EmbeddedGraph,
+  embeddedCandidate: EmbeddedGraph,
+  thresholds: Thresholds,
+): SagaScores {
+  const [reference, candidate] = [embeddedReference.graph, embeddedCandidate.graph];
+  const similarity = new Similarity(embeddedReference, embeddedCandidate);
+  const pairs = matchTriplets(reference.semantic, candidate.semantic, similarity, thresholds);
+  const weight = sum(pairs.map((pair) => pair.weight));
+  const semanticF1 = roundLikeNumpy(f1FromCounts(weight, reference.semantic.length, candidate.semantic.length));
+  const { kept, outOfOrder } = compareOrder(reference, candidate, similarity, thresholds);
+  const structuralF1 = roundLikePython(f1FromCounts(kept, reference.orderedPairs, candidate.orderedPairs));
+  // The original has a NumPy float here if any edge matched, and otherwise a Python float. They round differently.
+  const weighted = (pairs.length > 0 ? roundLikeNumpy : roundLikePython)(
+    SEMANTIC_WEIGHT * semanticF1 + STRUCTURAL_WEIGHT * structuralF1,
+  );
+  const reward = reference.hasOrderEdges || candidate.hasOrderEdges ? weighted : semanticF1;
+  return { reward, semanticF1, structuralF1, ...explain(reference, candidate, pairs), outOfOrder };
+}
 
 function f1FromCounts(shared: number, ref: number, cand: number): number {
   return ref === 0 || cand === 0 ? Number(ref === cand) : f1(shared / cand, shared / ref);
@@ -122,7 +124,7 @@ function explain(
   candidate: SagaGraph,
   pairs: Pair[],
 ): Pick<Alignment, "matched" | "missing" | "invented"> {
-  const describe = ({ head, relation, tail }: Triplet): string => describeLink(head.text, relation, tail.text);
+  const describe = ({ head, relation, tail }: Triplet): string => `${head.text} -${relation}-> ${tail.text}`;
   const unmatched = ({ semantic }: SagaGraph, used: Set<number>): AlignedItem[] =>
     semantic.filter((_, index) => !used.has(index)).map((triplet) => ({ kind: "link", text: describe(triplet) }));
   return {

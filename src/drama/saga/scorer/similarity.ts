@@ -1,9 +1,15 @@
+import type { Vector } from "../../../models/embeddings/cosines.js";
 import { cosineTable } from "../../../models/embeddings/cosines.js";
 import { sum } from "../../../support/numbers.js";
-import type { Embedded } from "../../graph/align/alignment.js";
-import { bestMatching } from "../../graph/align/assignment.js";
+import { bestMatching } from "./assignment.js";
 import { characterSimilarity, type Label, plainSimilarity } from "./labels.js";
 import type { SagaGraph, Vertex } from "./read-graph.js";
+
+/** A graph, with a vector for each of its `texts`. */
+export interface EmbeddedGraph {
+  graph: SagaGraph;
+  vectors: Vector[];
+}
 
 const RELATION_WEIGHTS = Object.entries({ AGENT_OF: 1.5, TARGET_OF: 1.2, LOCATED_IN: 0.8, HAS_PROP: 0.5 });
 /** The weights of an event's sentence, and of its linked entities, in the similarity of two events. */
@@ -17,8 +23,8 @@ export class Similarity {
   private readonly characters: Float64Array;
 
   constructor(
-    private readonly reference: Embedded<SagaGraph>,
-    private readonly candidate: Embedded<SagaGraph>,
+    private readonly reference: EmbeddedGraph,
+    private readonly candidate: EmbeddedGraph,
   ) {
     this.cosines = cosineTable(reference.vectors, candidate.vectors);
     this.events = new Float64Array(this.cosines.length).fill(Number.NaN);

@@ -1,5 +1,5 @@
+import { lookUp } from "../../language/lexicon.js";
 import { wordSet } from "../../language/words.js";
-import { lookUp } from "./lexicon.js";
 
 /** Stop words of other languages, one list per language, without those that are also common in English. */
 const FOREIGN_STOP_WORDS = [

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { rowFaultOrThrow } from "../../../../support/errors.js";
+import { tagWords } from "../../language/lexicon.js";
 import { checkGraph } from "../../schema.js";
 import { type Outline, outlineToGraph } from "../outline.js";
-import { tagWords } from "./lexicon.js";
 import { outlineCaption } from "./outline-caption.js";
 
 const sentences = (caption: string): string[] => outlineCaption(caption).events.map(({ sentence }) => sentence);

@@ -1,4 +1,4 @@
-import { ANY_NAME, tagWords } from "./lexicon.js";
+import { ANY_NAME, tagWords } from "../../language/lexicon.js";
 import { markNames } from "./mark-names.js";
 import { createToken, isNoun, type Token } from "./tokens.js";
 import { CLOTHES, isAnimateNoun, POSSESSIVES } from "./vocabulary.js";

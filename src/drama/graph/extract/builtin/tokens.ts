@@ -1,4 +1,4 @@
-import { type LexiconEntry, lookUp } from "./lexicon.js";
+import { type LexiconEntry, lookUp } from "../../language/lexicon.js";
 
 export interface Token extends LexiconEntry {
   text: string;

@@ -1,6 +1,6 @@
 import model from "wink-eng-lite-web-model";
 import winkNLP, { type WinkMethods } from "wink-nlp";
-import { memoized } from "../../../../support/memo.js";
+import { memoized } from "../../../support/memo.js";
 
 /** A lower-case word's dictionary entry, which does not depend on its context. */
 export interface LexiconEntry {
