@@ -25,7 +25,7 @@ import { requireUsable } from "../dist/memento/summarise/model/validate-memento.
 import { codeSpans } from "../dist/memento/text/spans.js";
 import { parseTurns } from "../dist/memento/traces/chat-shapes.js";
 import { openAiEmbed } from "../dist/models/embeddings/openai-embed.js";
-import { Safetensors } from "../dist/models/embeddings/safetensors.js";
+import { Safetensors } from "../dist/models/onnx/safetensors.js";
 import { openAiChat } from "../dist/models/openai-chat.js";
 import { writeToyModel } from "./support/toy-model.js";
 import { dramaModel, workspace } from "./support/workspace.js";

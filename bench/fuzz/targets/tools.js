@@ -15,7 +15,7 @@ import { Detokenizer } from "../../../dist/memento/decode/text/detokenizer.js";
 import { ReasoningParser } from "../../../dist/memento/decode/text/reasoning-parser.js";
 import { NAMED_MODELS } from "../../../dist/memento/kv/named-models.js";
 import { readShape } from "../../../dist/memento/kv/read-shape.js";
-import { Safetensors } from "../../../dist/models/embeddings/safetensors.js";
+import { Safetensors } from "../../../dist/models/onnx/safetensors.js";
 import { TEMPLATE, writeToyModel } from "../../../test/support/toy-model.js";
 import { fileWith, onRow, wordsInFiles } from "../corpus.js";
 

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs";
-import type { Safetensors } from "./safetensors.js";
+import type { Safetensors } from "../onnx/safetensors.js";
 
 export interface BertConfig {
   hidden_size: number;

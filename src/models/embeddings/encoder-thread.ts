@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { Tokenizer } from "@huggingface/tokenizers";
 import type * as Ort from "onnxruntime-web";
 import { codeOf } from "../../support/errors.js";
+import { Safetensors } from "../onnx/safetensors.js";
 import { type BertConfig, bertOnnx } from "./bert-onnx.js";
 import type { ModelFiles } from "./model-files.js";
-import { Safetensors } from "./safetensors.js";
 
 export interface EncoderTask {
   files: ModelFiles;
@@ -53,7 +53,7 @@ async function load(files: ModelFiles, threads: number) {
   const { ort, runtime } = await loadRuntime(threads);
   const tokenizer = new Tokenizer(JSON.parse(readFileSync(files.tokenizer, "utf8")), files.tokenizerConfig as object);
   const config = files.config as BertConfig;
-  const weights = files.weights.format === "safetensors" ? new Safetensors(files.weights.path) : undefined;
+  const weights = files.weights.format === "safetensors" ? new Safetensors(files.weights.path, "bert.") : undefined;
   const session = await ort.InferenceSession.create(
     weights ? bertOnnx(weights, config) : readFileSync(files.weights.path),
     {
