@@ -5,7 +5,7 @@ import { hasEvent } from "../annotations/graph-fault.js";
 import type { Alignment } from "../graph/align/alignment.js";
 import { MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import type { SceneGraph } from "../graph/schema.js";
-import { toAlignmentReport } from "../graph/score/score-caption.js";
+import { toAlignmentReport } from "../graph/score/alignment-report.js";
 import { parseRollout } from "../task/rollout.js";
 import type { Judge } from "./judge/model-judge.js";
 import { scoreAnswer } from "./judge/score-answer.js";

@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { parseIfJson } from "../../datasets/rows.js";
+import type { GraphOrCaption } from "../../drama/graph/align/alignment.js";
 import { unwrapCaption } from "../../drama/graph/extract/extract-graph.js";
 import { looksLikeGraph, type SceneGraph } from "../../drama/graph/schema.js";
+import { describeMethod } from "../../drama/graph/score/describe-score.js";
 import { scoreOptions } from "../../drama/graph/score/options.js";
 import { scoreCaption } from "../../drama/graph/score/score-caption.js";
 import { HttpError } from "../../http/errors.js";
 import { excerpt } from "../../support/text.js";
 import type { Folder } from "../folders/folder.js";
-import type { AlignRequest, ShownAlignment } from "../kinds/drama/details.js";
-import { resolveMatches, toShownGraph } from "../kinds/drama/shown-graph.js";
+import type { AlignReply, AlignRequest } from "../kinds/drama/details.js";
+import { toShownAlignment } from "../kinds/drama/shown-alignment.js";
 import type { ViewerSettings } from "../options.js";
 
 export const alignRequest: z.ZodType<AlignRequest> = z.object({
@@ -22,13 +24,13 @@ function parseGraphOrCaption(text: string): SceneGraph | { caption: string } {
   return looksLikeGraph(value) ? (value as SceneGraph) : { caption: unwrapCaption(text) };
 }
 
-/** Scores a pasted caption by matching its scene graph to a reference graph, and returns both graphs with the matches. */
+/** Scores a pasted caption or graph against a pasted reference, or against a clip's graph. */
 export async function align(
   { reference, candidate }: AlignRequest,
   findFolder: (name: string) => Folder,
   settings: ViewerSettings,
   signal: AbortSignal,
-): Promise<ShownAlignment> {
+): Promise<AlignReply> {
   const given =
     "text" in reference
       ? parseGraphOrCaption(reference.text)
@@ -47,19 +49,11 @@ export async function align(
   const scoring = Object.fromEntries(Object.entries(settings).filter(([name]) => name in scoreOptions.shape));
   const sides = { reference: given, candidate: parseGraphOrCaption(candidate) };
   const report = await scoreCaption({ ...scoring, ...sides, signal, onNotice });
-  const { reward, semantic_f1: semanticF1, structural_f1: structuralF1, out_of_order: outOfOrder, profile } = report;
-  const scores = { reward, semanticF1, structuralF1, outOfOrder };
-  const graphs = {
-    reference: toShownGraph(report.reference_graph, "reference"),
-    candidate: toShownGraph(report.candidate_graph, "candidate"),
-  };
-  const extractor = report.extractor ? `; extractor: ${report.extractor.model}` : "";
-  return {
-    ...scores,
-    ...graphs,
-    ...resolveMatches({ ...report, ...scores } as never, graphs.reference, graphs.candidate),
-    matchesNodes: profile === "robust",
-    method: `Profile: ${profile}; embedder: ${report.embedder}${extractor}.`,
-    warnings,
-  };
+  const scored = (side: object, graph: SceneGraph | null): GraphOrCaption =>
+    graph ? { graph } : (side as { caption: string });
+  const alignment = toShownAlignment(report, {
+    reference: scored(sides.reference, report.reference_graph),
+    candidate: scored(sides.candidate, report.candidate_graph),
+  });
+  return { alignment, method: describeMethod(report), warnings };
 }

@@ -31,3 +31,4 @@ export const scoreOptions = z.strictObject({
 });
 
 export type ScoreOptions = z.input<typeof scoreOptions>;
+export type ScoreSettings = z.output<typeof scoreOptions>;

@@ -1,43 +1,42 @@
 import { withZeroTemperature } from "../../../jobs/model-options.js";
 import { untilAborted } from "../../../support/abort.js";
-import { fatalError, RowError } from "../../../support/errors.js";
-import { parseOptions, snakeCased } from "../../../support/options/declare.js";
+import { fatalError, RecapkitError, RowError } from "../../../support/errors.js";
+import { parseOptions } from "../../../support/options/declare.js";
 import { sharedScorer } from "../align/align-graphs.js";
-import type { Alignment, GraphOrCaption, ProfileName } from "../align/alignment.js";
+import type { GraphOrCaption, ProfileName } from "../align/alignment.js";
+import { needsGraphs } from "../align/scorer.js";
 import {
   createExtractor,
+  type Extractor,
   extractGraph,
   extractorMismatchWarning,
+  MAX_CAPTION_CHARS,
   type Provenance,
   provenanceOf,
   requireModelForUrl,
 } from "../extract/extract-graph.js";
 import type { SceneGraph } from "../schema.js";
-import { type ScoreOptions, scoreOptions } from "./options.js";
+import { type AlignmentReport, toAlignmentReport } from "./alignment-report.js";
+import { type ScoreOptions, type ScoreSettings, scoreOptions } from "./options.js";
 import { readScoreInput } from "./read-input.js";
-
-/** An `Alignment` with the snake_case keys of JSON output. */
-export interface AlignmentReport extends Pick<Alignment, "reward" | "matched" | "missing" | "invented"> {
-  semantic_f1: number;
-  structural_f1: number;
-  out_of_order: Alignment["outOfOrder"];
-}
 
 export interface ScoreReport extends AlignmentReport {
   profile: ProfileName;
+  /** Null under the `saga` profile, which uses none. */
+  classifier: string | null;
   embedder: string;
-  /** Null if both inputs were graphs. */
+  /** Null unless the `saga` profile turned a caption into a graph. */
   extractor: Provenance | null;
-  reference_graph: SceneGraph;
-  candidate_graph: SceneGraph;
+  /** Each is null for a caption that was read as it is. */
+  reference_graph: SceneGraph | null;
+  candidate_graph: SceneGraph | null;
 }
 
-export function toAlignmentReport(alignment: Alignment): AlignmentReport {
-  return snakeCased({ ...alignment }) as unknown as AlignmentReport;
-}
+const SIDES = ["reference", "candidate"];
+const UNUSED_MODEL = "--model is not called: captions are read as they are. Only --profile saga extracts graphs.";
 
 /**
- * Scores one caption or graph against another, turning captions into graphs first.
+ * Scores one caption or graph against another. Only the `saga` profile turns captions into graphs first.
  *
  * @example const { reward } = await scoreCaption({ reference: "Mara slaps Theo.", candidate: "Theo is hit by Mara." });
  */
@@ -47,43 +46,61 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   signal?.throwIfAborted();
   requireModelForUrl(settings);
   const extractor = createExtractor(settings);
-  const inputs = [
+  const given = [
     await readScoreInput(settings.reference, settings),
     await readScoreInput(settings.candidate, settings),
   ];
-  const hasCaption = inputs.some((input) => "caption" in input);
-  const givenGraphs = inputs.flatMap((input) => ("graph" in input ? [input.graph] : []));
-  const warning = hasCaption && extractorMismatchWarning(givenGraphs, extractor);
-  if (warning) settings.onNotice?.(warning);
-  const models =
-    hasCaption && extractor.model
-      ? new (await import("../../../jobs/calls/standalone-models.js")).StandaloneModels(settings)
-      : undefined;
+  given.forEach(requireWithinLimit);
+  const extracts = needsGraphs(profile) && given.some((side) => "caption" in side);
+  if (settings.model && !needsGraphs(profile)) settings.onNotice?.(UNUSED_MODEL);
+  const sides = extracts ? await extractGraphs(given, extractor, settings) : given;
+  const scorer = sharedScorer(settings, settings.onNotice);
+  const alignment = await untilAborted(scorer.score(sides[0], sides[1], settings), signal);
+  const [reference, candidate] = sides.map((side) => ("graph" in side ? (side.graph as SceneGraph) : null));
+  return {
+    ...toAlignmentReport(alignment),
+    profile,
+    classifier: needsGraphs(profile) ? null : scorer.classifier.name,
+    embedder: scorer.embedder.name,
+    extractor: extracts ? provenanceOf(extractor) : null,
+    reference_graph: reference,
+    candidate_graph: candidate,
+  };
+}
 
-  const score = async (): Promise<ScoreReport> => {
+function requireWithinLimit(side: GraphOrCaption, at: number): void {
+  if ("caption" in side && side.caption.length > MAX_CAPTION_CHARS)
+    throw new RecapkitError(
+      "too_long",
+      `The ${SIDES[at]} has ${side.caption.length} characters, and the limit is ${MAX_CAPTION_CHARS}.`,
+    );
+}
+
+async function extractGraphs(
+  sides: readonly GraphOrCaption[],
+  extractor: Extractor,
+  settings: ScoreSettings,
+): Promise<GraphOrCaption[]> {
+  const givenGraphs = sides.flatMap((side) => ("graph" in side ? [side.graph] : []));
+  const warning = extractorMismatchWarning(givenGraphs, extractor);
+  if (warning) settings.onNotice?.(warning);
+  const models = extractor.model
+    ? new (await import("../../../jobs/calls/standalone-models.js")).StandaloneModels(settings)
+    : undefined;
+  const extractAll = async (): Promise<GraphOrCaption[]> => {
     const ask = await models?.open(withZeroTemperature(settings));
-    const toGraph = async (input: GraphOrCaption, index: number): Promise<SceneGraph> => {
+    const pending = sides.map(async (side, at) => {
       try {
-        return "graph" in input ? (input.graph as SceneGraph) : await extractGraph(input.caption, extractor, ask);
+        return "graph" in side ? side : { graph: await extractGraph(side.caption, extractor, ask) };
       } catch (error) {
         if (!(error instanceof RowError)) throw error;
-        const message = `The ${["reference", "candidate"][index]} has no graph: ${error.message}`;
-        throw fatalError({ ...error.fault, message });
+        throw fatalError({ ...error.fault, message: `The ${SIDES[at]} has no graph: ${error.message}` });
       }
-    };
-    const [reference, candidate] = await Promise.all(inputs.map(toGraph));
-    const scorer = sharedScorer(settings, settings.onNotice);
-    return {
-      ...toAlignmentReport(await scorer.score(inputs[0], inputs[1], settings)),
-      profile,
-      embedder: scorer.embedder.name,
-      extractor: hasCaption ? provenanceOf(extractor) : null,
-      reference_graph: reference,
-      candidate_graph: candidate,
-    };
+    });
+    return Promise.all(pending);
   };
   try {
-    return await untilAborted(score(), signal);
+    return await untilAborted(extractAll(), settings.signal);
   } finally {
     models?.close();
   }

@@ -2,9 +2,9 @@ import type { ReactNode } from "react";
 import useSWR from "swr";
 import { Link, useSearchParams } from "wouter";
 import { useLocationProperty } from "wouter/use-browser-location";
-import type { AlignRequest, ShownAlignment } from "../../kinds/drama/details.js";
+import type { AlignReply, AlignRequest } from "../../kinds/drama/details.js";
 import { useTitle, withFormFields } from "../hooks.js";
-import { Await, Empty } from "../parts/states.js";
+import { Await, Empty, Note } from "../parts/states.js";
 import { type RequestError, request, urlPath, withQuery } from "../requests.js";
 import { AlignmentView } from "./alignment-view.js";
 
@@ -26,7 +26,7 @@ export function AlignPage(): ReactNode {
       ? null
       : { reference: isOfClip ? { folder, clip } : { text: texts.get("reference") ?? "" }, candidate: caption };
   // Scoring may call a paid model, so it is never repeated automatically.
-  const remote = useSWR<ShownAlignment, RequestError>(alignRequest, (body: AlignRequest) => request("/align", body), {
+  const remote = useSWR<AlignReply, RequestError>(alignRequest, (body: AlignRequest) => request("/align", body), {
     revalidateOnFocus: false,
     revalidateOnReconnect: false,
     revalidateIfStale: false,
@@ -77,12 +77,21 @@ export function AlignPage(): ReactNode {
       {alignRequest ? (
         <Await
           remote={remote}
-          waiting="Scoring. The first time, the embedding model is downloaded (480 MB) and loaded."
+          waiting="Scoring. The first time, the two models are downloaded and loaded, which can take minutes."
         >
-          {(alignment) => <AlignmentView alignment={alignment} />}
+          {({ alignment, method, warnings }) => (
+            <>
+              {warnings.map((warning) => (
+                <Note key={warning} tone="warn">
+                  {warning}
+                </Note>
+              ))}
+              <AlignmentView key={fragment} alignment={alignment} method={method} />
+            </>
+          )}
         </Await>
       ) : (
-        <Empty>Paste a caption to see its reward, and what matched.</Empty>
+        <Empty>Paste a caption to see its reward, and the claims behind it.</Empty>
       )}
     </div>
   );

@@ -1,6 +1,6 @@
 // The JSON that the viewer's server sends to its pages about a video dataset.
-import type { Alignment } from "../../../drama/graph/align/alignment.js";
 import type { NodeKind } from "../../../drama/graph/schema.js";
+import type { AlignmentReport, ClaimLabel } from "../../../drama/graph/score/alignment-report.js";
 import type { Fault } from "../../../support/errors.js";
 
 export interface Shot {
@@ -50,26 +50,49 @@ export interface RepairDetail {
 
 /** A scene graph for display. Edges refer to nodes by index. Events come last, in timeline order. */
 export interface ShownGraph {
-  nodes: { kind: NodeKind; text: string; action: string }[];
+  nodes: { id: string; kind: NodeKind; text: string; action: string }[];
   edges: { from: number; relation: string; to: number }[];
 }
 
-/** Nodes of two graphs that match, by index. `credit` scores the match from 0 to 1, and `note` says why it was reduced. */
-export interface ShownPair {
-  reference: number[];
-  candidate: number[];
+/** A clause of one text, checked against the other. */
+export interface ShownClaim {
+  text: string;
+  label: ClaimLabel;
   credit: number;
+  weight: number;
   note: string | null;
-  isOutOfOrder: boolean;
+  evidence: string | null;
+  /** The other side's claims that lie in the evidence, by index. */
+  evidenceClaims: number[];
 }
 
-export interface ShownAlignment extends Pick<Alignment, "reward" | "semanticF1" | "structuralF1" | "outOfOrder"> {
-  reference: ShownGraph;
-  candidate: ShownGraph;
-  /** Empty under the "saga" scoring method, which matches edges (`links`) and not nodes. `matchesNodes` is then false. */
-  pairs: ShownPair[];
-  links: { matched: string[]; missing: string[]; invented: string[] };
-  matchesNodes: boolean;
+/** A whole caption, or the sentence of a graph's event `node`. A piece is a claim, by index, or the text between two. */
+export interface ShownPassage {
+  node: number | null;
+  pieces: { text: string; claim: number | null }[];
+}
+
+export interface ShownSide {
+  graph: ShownGraph | null;
+  passages: ShownPassage[];
+  claims: ShownClaim[];
+}
+
+export interface ShownAlignment {
+  scores: Pick<
+    AlignmentReport,
+    "reward" | "semantic_f1" | "structural_f1" | "precision" | "recall" | "contradicted_share" | "invented_share"
+  >;
+  explanation: string[];
+  reference: ShownSide;
+  candidate: ShownSide;
+  outOfOrder: AlignmentReport["out_of_order"];
+  /** Set under the `saga` profile, which matches the graphs' edges and has no claims. */
+  links: { matched: string[]; missing: string[]; invented: string[] } | null;
+}
+
+export interface AlignReply {
+  alignment: ShownAlignment;
   method: string;
   warnings: string[];
 }
