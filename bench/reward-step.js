@@ -2,8 +2,8 @@
 // The scripted models run in a process of their own. Needs RECAPKIT_TEST_DATA.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { outlineCaption } from "../dist/drama/graph/extract/builtin/outline-caption.js";
 import { createExtractor, extractGraph } from "../dist/drama/graph/extract/extract-graph.js";
+import { outlineCaption } from "../dist/drama/graph/extract/outline-caption.js";
 import { serveRewards } from "../dist/index.js";
 import { rollout, startDramaModel } from "../test/support/scripted-drama.js";
 import { dataPath, readJsonl } from "../test/support/shared-data.js";

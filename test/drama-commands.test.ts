@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { estimateGraphs, extractGraphs, readStatus, scoreCaption } from "../dist/index.js";
 import { GRAPH, STORY, scriptedEmbedder } from "./support/reward-server.js";
@@ -125,7 +125,7 @@ describe("drama graph", () => {
     expect([usage.calls, usage.cost_usd > 0, model.requests]).toEqual([3, true, []]);
   });
 
-  it("with no model, uses the built-in extractor and says when a caption is not English", async () => {
+  it("with no model, uses the built-in extractor in any language", async () => {
     const { write, path } = workspace();
     const rows = [
       ...Array.from({ length: 30 }, (_, id) => ({ id, caption: `The guard opens door ${id}.` })),
@@ -140,8 +140,29 @@ describe("drama graph", () => {
       "--threads",
       "2",
     ]);
-    expect(code).toBe(1);
-    expect(stdout).toMatch(/30 written.*Extractor: built-in.*not_english.*English only/s);
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/31 written.*Extractor: built-in/s)]);
+    expect(readJson(path("g.json")).zh.nodes).toContainEqual(
+      expect.objectContaining({ type: "Event", semantic_context: rows[30].caption }),
+    );
+  });
+
+  it("makes all of a run's graphs again if an earlier built-in extractor began it", async () => {
+    const { write, path } = workspace();
+    const notices = [];
+    const onNotice = (notice) => notices.push(notice);
+    cpSync("test/stored/builtin-graphs", path(""), { recursive: true });
+    const options = { input: write("in.jsonl", ROWS), out: path("graphs.json"), threads: 1, onNotice };
+    const old = write("old.json", readFileSync(options.out));
+    await extractGraphs(options);
+    await extractGraphs(options);
+    expect(notices).toEqual([expect.stringContaining("all its graphs are made again")]);
+    await extractGraphs({ ...options, out: path("fresh.json") });
+    expect(readJson(options.out)).toEqual(readJson(path("fresh.json")));
+
+    const scorer = scriptedEmbedder(await dramaModel());
+    for (const reference of [options.out, old])
+      await scoreCaption({ reference, id: "v1", candidate: STORY, profile: "saga", onNotice, ...scorer });
+    expect(notices.slice(1)).toEqual([expect.stringContaining("another version of the built-in extractor")]);
   });
 });
 
@@ -186,7 +207,6 @@ describe("drama score", () => {
     ["absent.json", "input_not_found"],
     ["notes/absent.txt", "input_not_found"],
     ['{"nodes": [', "bad_graph"],
-    ["保安打开了大门，女人走了进去。", "not_english"],
     ["outputs/caption", "input_not_found"],
   ])("gives no score for %s", async (candidate, code) => {
     await expect(scoreCaption({ reference: GRAPH, candidate })).rejects.toMatchObject({ code });

@@ -51,7 +51,6 @@ export const ERROR_CODES = [
   "no_trace",
   "no_vision",
   "not_a_memento_model",
-  "not_english",
   "other_server",
   "other_settings",
   "out_of_memory",

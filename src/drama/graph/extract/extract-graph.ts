@@ -13,6 +13,9 @@ import { parseGraphReply } from "./parse-reply.js";
 /** About five times the longest caption that the SAGA paper's models could write, which was 2,048 tokens. */
 export const MAX_CAPTION_CHARS = 40_000;
 
+/** Raised whenever the built-in extractor's graphs change in style, so that a resumed run does not mix two styles. */
+const BUILTIN_VERSION = 2;
+
 const PLACEHOLDER = "{{caption}}";
 
 /** How captions become graphs. With no model, the built-in extractor runs. It is plain data, so workers can receive it. */
@@ -21,11 +24,13 @@ export interface Extractor {
   prompt: string;
 }
 
-/** Which extractor made a graph. Extractors differ in style, so graphs from two of them score lower against each other. */
+/** Which extractor made a graph. Under the `saga` profile, graphs from two extractors score lower against each other. */
 export interface Provenance {
   model: string;
   /** The start of the prompt's SHA-256; null for the built-in extractor. */
   prompt: string | null;
+  /** The built-in extractor's version. The graphs of its first version lack this. */
+  builtin_version?: number;
   recapkit: string;
 }
 
@@ -36,12 +41,25 @@ export function createExtractor({ model, graphPrompt }: { model?: string; graphP
 }
 
 export function provenanceOf({ model, prompt }: Extractor): Provenance {
-  return { model: model ?? "built-in", prompt: model ? shortHashOf(prompt) : null, recapkit: VERSION };
+  if (model) return { model, prompt: shortHashOf(prompt), recapkit: VERSION };
+  return { model: "built-in", prompt: null, builtin_version: BUILTIN_VERSION, recapkit: VERSION };
 }
 
-/** Returns a warning if any graph came from a model while captions use the built-in extractor, or the reverse. */
+/** Whether another version of the built-in extractor made a graph. */
+export function isOutdated(madeBy: unknown): boolean {
+  return field(madeBy, "model") === "built-in" && field(madeBy, "builtin_version") !== BUILTIN_VERSION;
+}
+
+/**
+ * For the `saga` profile, which extracts a graph from each caption. Returns a warning if any graph came from a model while
+ * captions use the built-in extractor, or the reverse, or from another version of the built-in extractor.
+ */
 export function extractorMismatchWarning(graphs: Iterable<unknown>, { model }: Extractor): string | undefined {
-  const makers = Array.from(graphs, (graph) => field(graph, "made_by.model") ?? "another tool");
+  const makers = Array.from(graphs, (graph) =>
+    !model && isOutdated(field(graph, "made_by"))
+      ? "another version of the built-in extractor"
+      : (field(graph, "made_by.model") ?? "another tool"),
+  );
   const other = makers.find((maker) => (maker === "built-in") === Boolean(model));
   if (other === undefined) return undefined;
   return `Graphs made by ${excerpt(String(other))} are compared with captions read by ${model ?? "the built-in extractor"}. Scores are fairer with one extractor for both.`;
@@ -79,9 +97,11 @@ export async function extractGraph(
     throw tooLong(`has ${caption.length} characters, and the limit is ${MAX_CAPTION_CHARS}`);
   if (!/\p{L}/u.test(caption)) return { nodes: [], edges: [] };
   if (model && ask) return ask({ ...graphQuery(caption, model, prompt), signal });
-  const graph = outlineToGraph((await import("./builtin/outline-caption.js")).outlineCaption(caption));
+  const graph = outlineToGraph((await import("./outline-caption.js")).outlineCaption(caption));
   if (graph.nodes.length > GRAPH_LIMITS.nodes || graph.edges.length > GRAPH_LIMITS.edges)
     throw tooLong(`makes a graph of over ${GRAPH_LIMITS.nodes} nodes or ${GRAPH_LIMITS.edges} edges`);
+  if (graph.nodes.some(({ semantic_context }) => (semantic_context?.length ?? 0) > GRAPH_LIMITS.textChars))
+    throw tooLong(`has a sentence of over ${GRAPH_LIMITS.textChars} characters`);
   return graph;
 }
 

@@ -36,9 +36,7 @@ function describeGraphs(report: GraphsReport, out: string, runFolder: string): O
       usage.calls > 0 && usageTable(usage),
       ...leftOutSections(report, join(runFolder, "failures.jsonl")),
       status === "cost_limit" && COST_LIMIT_ADVICE,
-      status === "finished" &&
-        rows.written > 0 &&
-        `Next: recapkit drama serve --graphs ${shellWord(out)}${madeBy.prompt ? ", with the same model flags" : ""}`,
+      status === "finished" && rows.written > 0 && `Next: recapkit drama serve --graphs ${shellWord(out)}`,
     ],
   };
 }

@@ -14,6 +14,7 @@ import {
   createExtractor,
   type Extractor,
   graphQuery,
+  isOutdated,
   provenanceOf,
   requireModelForUrl,
 } from "../extract/extract-graph.js";
@@ -37,10 +38,15 @@ export async function extractGraphs(options: GraphsOptions): Promise<GraphsRepor
   if (/[/\\]$/.test(out) || statSync(out, { throwIfNoEntry: false })?.isDirectory())
     throw new RecapkitError("bad_option", `--out ${out} is a folder. Name a file, such as graphs.json.`);
   const job = await graphsJob(settings);
-  if (existsSync(out) && !overwrite && !readReport(runFolderOf(out)))
+  const earlier = readReport(runFolderOf(out)) as Partial<GraphsReport> | undefined;
+  if (existsSync(out) && !overwrite && !earlier)
     throw new RecapkitError(
       "folder_not_empty",
       `${out} is not ours, and would be replaced. Choose another --out, or add --overwrite.`,
+    );
+  if (!settings.model && isOutdated(earlier?.made_by))
+    settings.onNotice?.(
+      `${out} came from another version of the built-in extractor, so all its graphs are made again.`,
     );
   return runJob(job, { ...withZeroTemperature(settings), out: runFolderOf(out) });
 }
@@ -72,6 +78,7 @@ async function graphsJob(settings: GraphsSettings): Promise<Job<string, Extracto
     config: extractor,
     plan: (signal) => planCaptions(sources, settings, signal),
     map: CAPTION_MAP,
+    isResultValid: (_, { made_by }) => !isOutdated(made_by),
     estimate: (caption) => {
       if (!model) return [];
       const { stage, promptTokens, replyTokens } = graphQuery(caption, model, extractor.prompt);

@@ -74,7 +74,9 @@ export const lookUp: (word: string) => LexiconEntry & { isKnown: boolean } = mem
 export function tagWords(words: readonly string[], substitute: (word: string) => string): string[] {
   const { nlp } = wink();
   const text = words
-    .map((word) => (NEVER_REPLACED.has(word) || lookUp(word).isKnown ? word : substitute(word)))
+    .map((word) =>
+      NEVER_REPLACED.has(word) || (/^[a-z]+$/.test(word) && lookUp(word).isKnown) ? word : substitute(word),
+    )
     .join(" ");
   return nlp.readDoc(text).tokens().out(nlp.its.pos);
 }
