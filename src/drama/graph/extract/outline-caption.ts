@@ -58,7 +58,7 @@ export function outlineCaption(caption: string): Outline {
 }
 
 function isEnglish(words: string[]): boolean {
-  const plain = words.filter((word) => /^[\p{Ll}\p{Lo}]/u.test(word));
+  const plain = words.filter((word) => /^[\p{Ll}\p{Lo}][^'-]*$/u.test(word));
   return plain.filter((word) => lookUp(word).tags.size > 0).length >= MIN_ENGLISH_SHARE * Math.max(1, plain.length);
 }
 
