@@ -16,8 +16,8 @@ const segmenter = new Intl.Segmenter("en", { granularity: "sentence" });
 export function storySentences(text) {
   const sentences = [];
   for (const { segment } of segmenter.segment(text.replace(SHOT_LABEL, ""))) {
-    // A title does not end a sentence, and an opening quotation mark belongs to what follows it.
-    const isCut = /(\b(Dr|Mr|Mrs|Ms)\. |“)$/.test(sentences.at(-1) ?? "");
+    // The segmenter also cuts after a title, an opening quotation mark, and a quoted question before "she asks".
+    const isCut = sentences.length > 0 && (/(\b(Dr|Mr|Mrs|Ms)\. |“)$/.test(sentences.at(-1)) || /^[a-z]/.test(segment));
     const start = isCut ? sentences.pop() : "";
     sentences.push(start + segment);
   }
