@@ -77,7 +77,10 @@ describe("a key goes only to the origin that it was given for", () => {
     const [first, second, judge, embedder] = await origins(4);
     const rollouts = [1, 2, 3, 4].map((at) => ({ ...OPEN, response: rollout(`${STORY} Ann${at} nods.`, `No. ${at}`) }));
     const lists = { baseUrl: `${first.url},${second.url}`, judgeUrl: `${judge.url}, ${first.url}` };
-    const results = await scoreOn({ model: "scripted", ...lists, ...scriptedEmbedder(embedder) }, rollouts);
+    const results = await scoreOn(
+      { model: "scripted", profile: "saga", ...lists, ...scriptedEmbedder(embedder) },
+      rollouts,
+    );
     expect(results.flatMap(({ failures }) => failures)).toEqual([]);
     expect([first, second, judge, embedder].map(({ secrets }) => secrets())).toEqual([MAIN, MAIN, [], []]);
   });
@@ -87,6 +90,7 @@ describe("a key goes only to the origin that it was given for", () => {
     vi.stubEnv("RECAPKIT_JUDGE_KEY", "secret-judge");
     await scoreOn({
       model: "scripted",
+      profile: "saga",
       baseUrl: main.url,
       apiKey: "secret-flag",
       judgeUrl: judge.url,

@@ -7,8 +7,8 @@ import { linesFor, rollout } from "./support/scripted-drama.js";
 import { dramaModel, evaluatedModel, start, workspace } from "./support/workspace.js";
 
 const FREE_EMBEDDER = `${scriptedEmbedder({}).embedder}=0,0`;
-/** A dollar a token, so that a limit reads as a count. */
-const PRICED = { price: ["1000000,1000000", FREE_EMBEDDER], maxOutputTokens: 200 };
+/** A dollar a token, so that a limit reads as a count. The `saga` profile pays to extract every caption. */
+const PRICED = { profile: "saga", price: ["1000000,1000000", FREE_EMBEDDER], maxOutputTokens: 200 };
 
 const step = (size, from = 0) =>
   Array.from({ length: size }, (_, at) => ({
@@ -35,7 +35,14 @@ const post = (url, rollouts) => fetch(`${url}/v1/rewards`, { method: "POST", bod
 async function served(extractor, embedder, home, limit) {
   const { embedder: name, embedderUrl } = scriptedEmbedder(embedder);
   const flags = [
-    ...["--port=0", "--json", "--model=scripted", `--base-url=${extractor.url}`, "--max-output-tokens=200"],
+    ...[
+      "--port=0",
+      "--json",
+      "--profile=saga",
+      "--model=scripted",
+      `--base-url=${extractor.url}`,
+      "--max-output-tokens=200",
+    ],
     ...[`--embedder=${name}`, `--embedder-url=${embedderUrl}`, `--max-cost=${limit}`, "--workers=4"],
     ...PRICED.price.map((price) => `--price=${price}`),
   ];
@@ -70,7 +77,7 @@ describe("--max-cost on the reward server", () => {
     await first.close();
 
     const second = await rewardServer({ ...PRICED, cache, maxCost: 1e6, baseUrl: first.extractor.url });
-    expect(await second.many(step(30))).toEqual(await (await rewardServer()).many(step(30)));
+    expect(await second.many(step(30))).toEqual(await (await rewardServer({ profile: "saga" })).many(step(30)));
     expect(first.extractor.requests).toHaveLength(30);
   });
 
@@ -103,7 +110,7 @@ describe("--max-cost on the reward server", () => {
   });
 
   it("is not used up by calls that a server refuses", async () => {
-    const script = (_, count) => count <= 6 && { status: count % 2 ? 401 : 400 };
+    const script = (_, count) => count <= 6 && { status: count % 2 ? 401 : 404 };
     const { many, post } = await rewardServer({ ...PRICED, maxCost: 4000 }, { extractor: { script } });
     expect((await many(step(6))).map(({ caption }) => caption)).toEqual(new Array(6).fill(null));
     expect((await post("/health")).cost_usd).toBe(0);

@@ -76,7 +76,10 @@ it("refuses a body over the limit before reading it", async () => {
 
 it("answers 429 while it is full, and then has room again", async () => {
   const { open, script } = gate();
-  const { many, send, extractor, one } = await rewardServer({ maxPending: 4 }, { extractor: { script } });
+  const { many, send, extractor, one } = await rewardServer(
+    { maxPending: 4, profile: "saga" },
+    { extractor: { script } },
+  );
   const held = many(distinct(4));
   await vi.waitFor(() => expect(extractor.requests).toHaveLength(4));
   const refused = await send("/v1/reward", PERFECT);
@@ -88,7 +91,10 @@ it("answers 429 while it is full, and then has room again", async () => {
 
 it("makes no more calls for a client that has gone, and holds nothing against its group", async () => {
   const { open, script } = gate();
-  const { send, extractor, metrics, one } = await rewardServer({ workers: 2 }, { extractor: { script } });
+  const { send, extractor, metrics, one } = await rewardServer(
+    { workers: 2, profile: "saga" },
+    { extractor: { script } },
+  );
   const leaving = new AbortController();
   const sent = send("/v1/rewards", { rollouts: distinct(40) }, { signal: leaving.signal }).catch(() => {});
   await vi.waitFor(() => expect(extractor.requests).toHaveLength(2));
@@ -118,21 +124,23 @@ it("describes every route and every field of its replies in OpenAPI", async () =
 
 it("keeps replies in --cache across a restart", async () => {
   const cache = workspace().path("replies");
-  const first = await rewardServer({ cache });
+  const first = await rewardServer({ cache, profile: "saga" });
   await first.one(PERFECT);
   await first.close();
-  const second = await rewardServer({ cache, baseUrl: first.extractor.url });
+  const second = await rewardServer({ cache, profile: "saga", baseUrl: first.extractor.url });
   expect([(await second.one(PERFECT)).reward, first.extractor.requests.length]).toEqual([1, 1]);
 });
 
 it("prints its URL, and on SIGTERM finishes what it has in hand and exits 0", async () => {
   const { open, script } = gate();
-  const [extractor, embedder] = [await dramaModel({ script }), await dramaModel()];
+  const [judge, embedder] = [await dramaModel({ script }), await dramaModel()];
   const flags = [
     "--model",
     "m",
     "--base-url",
-    extractor.url,
+    judge.url,
+    "--classifier-url",
+    embedder.url,
     "--embedder",
     "unheard-of",
     "--embedder-url",
@@ -147,8 +155,9 @@ it("prints its URL, and on SIGTERM finishes what it has in hand and exits 0", as
   expect(embedder.requests.length).toBeGreaterThan(10);
   expect(thresholds.actionFull).toBeLessThan(0.4);
 
-  const reply = fetch(`${url}/v1/reward`, { method: "POST", body: JSON.stringify(PERFECT) });
-  await vi.waitFor(() => expect(extractor.requests).toHaveLength(1));
+  const judged = { ...PERFECT, response: rollout(STORY, "for revenge"), ground_truth: "revenge" };
+  const reply = fetch(`${url}/v1/reward`, { method: "POST", body: JSON.stringify(judged) });
+  await vi.waitFor(() => expect(judge.requests).toHaveLength(1));
   child.kill("SIGTERM");
   await vi.waitFor(() => expect(fetch(`${url}/health`)).rejects.toThrow());
   open();
@@ -157,7 +166,7 @@ it("prints its URL, and on SIGTERM finishes what it has in hand and exits 0", as
 });
 
 it("sends the extractor's key to no judge on another server", async () => {
-  const { one, extractor, judge } = await rewardServer({ apiKey: "sk-extract-1" });
+  const { one, extractor, judge } = await rewardServer({ apiKey: "sk-extract-1", profile: "saga" });
   await one({ ...PERFECT, response: rollout(STORY, "He lied to her"), ground_truth: "He lied", task_type: "OE" });
   expect(extractor.requests[0].authorization).toBe("Bearer sk-extract-1");
   expect(judge.requests[0].authorization).not.toContain("sk-extract-1");

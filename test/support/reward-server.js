@@ -7,14 +7,19 @@ import { dramaModel, workspace } from "./workspace.js";
 export const STORY = "Mara slaps Theo. Theo fires Mara. Mara sues Theo.";
 export const GRAPH = parseGraphReply(linesFor(STORY));
 
-/** Under the name of a model whose thresholds are known, so that a test does not wait for calibration. */
-export const scriptedEmbedder = ({ url }) => ({ embedder: "paraphrase-multilingual-MiniLM-L12-v2", embedderUrl: url });
+/** The scorer's two models. The embedder has a name whose thresholds are known, so that no test waits for calibration. */
+export const scriptedEmbedder = ({ url }) => ({
+  embedder: "paraphrase-multilingual-MiniLM-L12-v2",
+  embedderUrl: url,
+  classifierUrl: url,
+});
 
-/** A reward server for one test, with a scripted server for each of its three models. */
+/** A reward server for one test, with a scripted server for each of its four models. Only `saga` calls the extractor. */
 export async function rewardServer(options = {}, behaviours = {}) {
-  const [extractor, judge, embedder] = await Promise.all(
-    ["extractor", "judge", "embedder"].map((name) => dramaModel(behaviours[name])),
-  );
+  const [extractor, judge, embedder, classifier] = await Promise.all([
+    ...["extractor", "judge", "embedder"].map((name) => dramaModel(behaviours[name])),
+    dramaModel({ classifier: behaviours.classifier }),
+  ]);
   const notices = [];
   const server = await serveRewards({
     port: 0,
@@ -24,6 +29,7 @@ export async function rewardServer(options = {}, behaviours = {}) {
     retries: 1,
     cache: workspace().root,
     ...scriptedEmbedder(embedder),
+    classifierUrl: classifier.url,
     onNotice: (message) => notices.push(message),
     ...options,
   });
@@ -39,6 +45,7 @@ export async function rewardServer(options = {}, behaviours = {}) {
     extractor,
     judge,
     embedder,
+    classifier,
     notices,
     send,
     post,

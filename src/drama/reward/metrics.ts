@@ -1,7 +1,7 @@
 import { Histogram, type Registry } from "prom-client";
 import { addCounter } from "../../http/metrics.js";
 import type { StageUsage } from "../../jobs/cost/usage.js";
-import type { Reward } from "./schemas.js";
+import { CAPTION_FIGURES, type Reward } from "./schemas.js";
 
 export type RewardMetrics = ReturnType<typeof createRewardMetrics>;
 
@@ -9,7 +9,7 @@ export type RewardMetrics = ReturnType<typeof createRewardMetrics>;
 export function createRewardMetrics(registry: Registry) {
   const rollouts = addCounter(registry, "rollouts", "Rollouts scored.", "task_type");
   const failures = addCounter(registry, "reward_failures", "Parts that were null.", "part", "cause");
-  const notes = addCounter(registry, "reward_notes", "Parts that were 0 by the rollout's own doing.", "note");
+  const notes = addCounter(registry, "reward_notes", "Notes in results, such as why a part was 0.", "note");
   const imputed = addCounter(registry, "reward_stand_ins", "Parts that took their group's value.", "part");
   const calls = addCounter(registry, "model_calls", "Replies from the extractor and the judge.", "stage", "usable");
   const tokens = addCounter(registry, "model_tokens", "Their tokens.", "stage", "kind");
@@ -21,13 +21,20 @@ export function createRewardMetrics(registry: Registry) {
     buckets: Array.from({ length: 11 }, (_, step) => step / 10),
     registers: [registry],
   });
+  const words = new Histogram({
+    name: "recapkit_caption_words",
+    help: "The lengths of captions.",
+    buckets: [0, 25, 50, 100, 200, 400, 800, 1600, 3200],
+    registers: [registry],
+  });
   return {
     countReward(result: Reward): void {
       rollouts.inc({ task_type: result.task_type });
       for (const { part, cause } of result.failures) failures.inc({ part, cause });
       for (const note of result.notes) notes.inc({ note });
       for (const part of result.filled?.stood_in ?? []) imputed.inc({ part });
-      for (const part of ["reward", "format", "accuracy", "caption"] as const) {
+      words.observe(result.caption_words);
+      for (const part of ["reward", "format", "accuracy", "caption", ...CAPTION_FIGURES] as const) {
         const score = result[part];
         if (score !== null) scores.observe({ part }, score);
       }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { HttpError } from "../../http/errors.js";
 import { postRoute, type Route } from "../../http/routes.js";
+import { round, sum } from "../../support/numbers.js";
 import { splitQuery } from "../task/rollout.js";
 import type { BatchScorer } from "./batch-scorer.js";
 import { type ImputedReward, jsonOrText, unitScore } from "./schemas.js";
@@ -27,9 +28,9 @@ export function openRlhfRoute(scorer: BatchScorer): Route {
       const rollouts = query.map((text, at) => {
         const parts = splitQuery(text, prompts?.[at] ?? "");
         if (!parts) throw badRequest(`query.${at} does not hold prompts.${at}, so its response cannot be found.`);
-        return { ...parts, ground_truth: labels[at] };
+        return { ...parts, ground_truth: labels[at], fill: true };
       });
-      const results = await scorer.score(rollouts, { fill: true, explain: false, rejectOnOutage: true, signal });
+      const results = await scorer.score(rollouts, { rejectOnOutage: true, signal });
       const imputed = results.map((result) => result.filled as ImputedReward);
       const rewards = imputed.map(({ reward }) => reward);
       const extra_logs = {
@@ -38,8 +39,19 @@ export function openRlhfRoute(scorer: BatchScorer): Route {
         caption: imputed.map(({ caption }) => caption),
         accuracy_stood_in: imputed.map(({ stood_in }) => Number(stood_in.includes("accuracy"))),
         caption_stood_in: imputed.map(({ stood_in }) => Number(stood_in.includes("caption"))),
+        caption_words: results.map(({ caption_words }) => caption_words),
+        ...Object.fromEntries(
+          scorer.figures.map((name) => [name, withoutNulls(results.map((result) => result[name]))]),
+        ),
       };
       return { rewards, scores: rewards, extra_logs };
     },
   });
+}
+
+/** OpenRLHF logs a list's mean, which stays the same when a null takes the mean of the rest. */
+function withoutNulls(values: (number | null)[]): number[] {
+  const known = values.flatMap((value) => value ?? []);
+  const mean = round(sum(known) / (known.length || 1), 4);
+  return values.map((value) => value ?? mean);
 }

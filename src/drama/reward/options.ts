@@ -42,9 +42,9 @@ export const rewardModelOptions = {
   ...scorerOptions,
   ...liveModelOptions,
   model: amend(liveModelOptions.model, {
-    help: "a model on any OpenAI-compatible server, to extract graphs from captions and to judge answers",
+    help: "a model on any OpenAI-compatible server, to judge answers; with --profile saga it also extracts graphs",
   }),
-  graphPrompt: graphPromptOption,
+  graphPrompt: amend(graphPromptOption, { help: "with --profile saga, your own prompt for extracting a graph" }),
   ...judgeOptions,
   cache: amend(liveModelOptions.cache, {
     help: "the folder that keeps replies and counts their cost",

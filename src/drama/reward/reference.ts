@@ -12,6 +12,8 @@ export interface Reference extends Expected {
   graph: unknown;
   videoId: string | undefined;
   caption: string | undefined;
+  prompt: string | undefined;
+  group: string | undefined;
 }
 
 const ANSWER_FIELDS = ["answer", "ground_truth", "solution"];
@@ -44,6 +46,8 @@ export function readReference(request: RolloutRequest): Reference {
   const options = parseIfJson(findValue("options", "candidates"));
   const caption = findText("reference_caption", "caption") ?? blocks.caption;
   const question = findText("question");
+  const videoId = findValue("video_id");
+  const prompt = request.prompt ?? findValue("prompt");
   const hasOptions = Array.isArray(options) && options.length > 0;
   const labels = [findValue("q_type"), ...rows.map((row) => field(row, "task_type"))];
   const type = inferTaskType([...labels, hasOptions && "MC"], answer);
@@ -55,7 +59,10 @@ export function readReference(request: RolloutRequest): Reference {
     question,
     options: hasOptions ? options.map(String) : [],
     graph: findValue(...GRAPH_FIELDS),
-    videoId: findText("video_id"),
+    // An id of the wrong type is unknown. If it were left out, the row would pass for plain question answering.
+    videoId: findText("video_id") ?? JSON.stringify(videoId),
     caption: caption ? unwrapCaption(caption) : undefined,
+    prompt: typeof prompt === "string" ? prompt : undefined,
+    group: findText("group"),
   };
 }

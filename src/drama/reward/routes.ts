@@ -10,17 +10,17 @@ export function rewardRoutes(scorer: BatchScorer): Route[] {
       summary: "Score one rollout",
       request: singleRequest,
       reply: rewardReply,
-      handle: async ({ fill, explain, ...rollout }, signal) =>
-        (await scorer.score([rollout], { fill, explain, signal }))[0],
+      handle: async (rollout, signal) => (await scorer.score([rollout], { signal }))[0],
     }),
     postRoute({
       path: "/v1/rewards",
       summary: "Score a batch of rollouts, in order",
       request: batchRequest,
       reply: batchReply,
-      handle: async ({ rollouts, fill, explain }, signal) => ({
-        results: await scorer.score(rollouts, { fill, explain, signal }),
-      }),
+      handle: async ({ rollouts, fill, explain }, signal) => {
+        const flagged = rollouts.map((one) => ({ ...one, fill: one.fill ?? fill, explain: one.explain ?? explain }));
+        return { results: await scorer.score(flagged, { signal }) };
+      },
     }),
     openRlhfRoute(scorer),
   ];

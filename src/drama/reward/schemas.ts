@@ -19,12 +19,16 @@ const rolloutRequest = z.looseObject({
   options: z.array(z.string()).nullish().describe("The choices, so that an answer may name one by its text."),
   graph: jsonOrText.describe("The reference graph, or its JSON text."),
   video_id: z.union([z.string(), z.number()]).nullish().describe("Names a reference graph that the server has loaded."),
-  reference_caption: text.describe("Is turned into the reference graph, where there is none."),
-  prompt: text.describe("The prompt as the model saw it. It matters only if it ends with an opening tag."),
+  reference_caption: text.describe("The reference, where there is no graph."),
+  prompt: text.describe(
+    "The prompt as the model saw it. It may end with an opening tag, and a caption may be in its language.",
+  ),
   group: z
     .union([z.string(), z.number()])
     .nullish()
     .describe("Shared by the rollouts of one prompt. By default, those with the same reference."),
+  fill: z.boolean().nullish().describe("For this rollout, in place of the batch's."),
+  explain: z.boolean().nullish().describe("For this rollout, in place of the batch's."),
 });
 
 const requestFlags = {
@@ -49,15 +53,27 @@ const filled = z.object({
   stood_in: z.array(part).describe("The parts whose value is the group's, and not this rollout's own."),
 });
 
+/** The figures behind a caption's score. */
+const figures = z.object({
+  precision: unitScore.nullable().describe("How far the reference supports the caption's claims."),
+  recall: unitScore.nullable().describe("How far the caption entails the reference's claims."),
+  contradicted_share: unitScore
+    .nullable()
+    .describe("The share of the caption's claims that the reference contradicts."),
+  invented_share: unitScore.nullable().describe("The share of them that are like nothing in the reference."),
+});
+
 export const rewardReply = z.object({
   reward: unitScore.nullable().describe("outcome and caption, weighted. Null if a part that it needs is null."),
   outcome: unitScore.nullable().describe("accuracy and format, weighted: SAGA's `overall`."),
   format: unitScore,
   accuracy: unitScore.nullable(),
-  caption: unitScore.nullable().describe("The graph-alignment reward."),
+  caption: unitScore.nullable().describe("How well the caption tells what the reference does."),
+  ...figures.shape,
+  caption_words: z.number().int().min(0).describe("The caption's length."),
   task_type: z.enum(["MC", "OE", "SUMMARY"]),
   failures: z.array(z.object({ part, cause: z.string(), message: z.string() })).describe("Why a part is null."),
-  notes: z.array(z.string()).describe("Why a part is 0 without being compared, such as no_caption."),
+  notes: z.array(z.string()).describe("Why a part is 0 or was lowered, such as no_caption."),
   filled: filled.optional(),
   alignment: z
     .record(z.string(), z.unknown())
@@ -72,5 +88,7 @@ export type RolloutRequest = z.infer<typeof rolloutRequest>;
 export type Reward = z.infer<typeof rewardReply>;
 export type ImputedReward = z.infer<typeof filled>;
 export type RewardPart = z.infer<typeof part>;
+export type CaptionFigure = keyof typeof figures.shape;
 
 export const REWARD_PARTS: readonly RewardPart[] = part.options;
+export const CAPTION_FIGURES: readonly CaptionFigure[] = figures.keyof().options;

@@ -1,24 +1,28 @@
-import { parseIfJson } from "../../datasets/rows.js";
-import { RecapkitError, RowError, toRowFault } from "../../support/errors.js";
-import { excerpt } from "../../support/text.js";
+import { type Fault, RowError } from "../../support/errors.js";
+import { round } from "../../support/numbers.js";
 import { hasEvent } from "../annotations/graph-fault.js";
-import type { Alignment } from "../graph/align/alignment.js";
-import { MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
+import type { Alignment, GraphOrCaption } from "../graph/align/alignment.js";
+import type { Extractor } from "../graph/extract/extract-graph.js";
 import type { SceneGraph } from "../graph/schema.js";
 import { toAlignmentReport } from "../graph/score/alignment-report.js";
 import { parseRollout } from "../task/rollout.js";
+import { describeMixedExtractors, findCaptionReference, type ReferenceGraphs } from "./caption/caption-reference.js";
+import { type CaptionScore, countCaptionWords, scoreCaptionPart } from "./caption/score-caption-part.js";
 import type { Judge } from "./judge/model-judge.js";
 import { scoreAnswer } from "./judge/score-answer.js";
+import { faultOf, unlessOwnFault } from "./own-fault.js";
 import type { Reference } from "./reference.js";
-import type { Reward, RewardPart, RolloutRequest } from "./schemas.js";
+import type { CaptionFigure, Reward, RewardPart, RolloutRequest } from "./schemas.js";
 import { combineScores, type Weights } from "./weights.js";
 
 /** What scoring a rollout depends on. The server builds these once, from its settings. */
 export interface ScoringServices extends Weights {
-  /** The reference graphs from `--graphs`, by video id. Undefined if none were given. */
-  graphs: Map<string, unknown> | undefined;
+  graphs: ReferenceGraphs;
+  /** What turns captions into graphs for the `saga` profile. Undefined where their text is read as it is. */
+  extractor: Extractor | undefined;
+  /** Runs that extractor, or else the built-in one, whose graph only explains a score. */
   extract(caption: string, signal: AbortSignal): Promise<Required<SceneGraph>>;
-  align(reference: unknown, candidate: SceneGraph): Promise<Alignment>;
+  align(reference: GraphOrCaption, candidate: GraphOrCaption, signal: AbortSignal): Promise<Alignment>;
   judge: Judge;
 }
 
@@ -26,32 +30,37 @@ export interface ScoredRollout {
   result: Reward;
   /** The weights that were applied, which imputation needs again. */
   weights: Weights;
+  /** For the server's log: what lies behind some of the result's notes. */
+  warnings: { topic: string; message: string }[];
 }
 
 interface PartScore {
   value: number;
-  note?: string;
-  details?: { alignment: Alignment; graph: Required<SceneGraph> };
+  notes: string[];
+  ownFault?: Fault;
 }
+
+interface CaptionPart extends PartScore, Pick<CaptionScore, "alignment"> {
+  graph?: Required<SceneGraph>;
+  mixWarning?: string;
+}
+
+const MIXED_EXTRACTORS = "mixed_extractors";
 
 /** Scores a rollout's format, accuracy and caption. It never throws: a part that fails is null, with its cause. */
 export async function scoreRollout(
-  { response, prompt }: RolloutRequest,
+  { response, explain }: RolloutRequest,
   reference: Reference,
   services: ScoringServices,
-  { explain, signal }: { explain: boolean; signal: AbortSignal },
+  signal: AbortSignal,
 ): Promise<ScoredRollout> {
-  const rollout = parseRollout(response, prompt ?? undefined);
+  const rollout = parseRollout(response, reference.prompt);
   const failures: Reward["failures"] = [];
-  const orRecordFailure = (part: RewardPart, work: Promise<PartScore>): Promise<PartScore | undefined> =>
-    work.catch((error) => {
-      const fault = error instanceof RecapkitError ? { cause: error.code, message: error.message } : toRowFault(error);
-      failures.push({ part, ...fault });
-      return undefined;
-    });
+  const orRecordFailure = <Score>(part: RewardPart, work: Promise<Score>): Promise<Score | undefined> =>
+    work.catch((error) => void failures.push({ part, ...faultOf(error) }));
   const [accuracy, caption] = await Promise.all([
-    orRecordFailure("accuracy", scoreAnswer(rollout.answer, reference, services.judge, signal)),
-    orRecordFailure("caption", scoreCaptionPart(rollout.caption, reference, services, signal)),
+    orRecordFailure("accuracy", scoreAccuracy(rollout.answer, reference, services.judge, signal)),
+    orRecordFailure("caption", scoreCaption(rollout.caption, reference, services, signal)),
   ]);
 
   // With no graph reference of any kind, the row is plain question answering, and the caption has no weight.
@@ -63,56 +72,84 @@ export async function scoreRollout(
     accuracy: accuracy?.value ?? null,
     caption: caption?.value ?? null,
   };
-  const details = explain && caption?.details;
-  const result = {
+  const result: Reward = {
     ...combineScores(parts, weights),
     ...parts,
+    ...captionFigures(services.extractor ? undefined : caption),
+    caption_words: countCaptionWords(rollout.caption),
     task_type: reference.type,
     failures: failures.sort((a, b) => a.part.localeCompare(b.part)),
-    notes: [accuracy?.note, caption?.note].flatMap((note) => note ?? []),
-    ...(details && { alignment: { ...toAlignmentReport(details.alignment) }, graph: details.graph }),
+    notes: [...(accuracy?.notes ?? []), ...(caption?.notes ?? [])],
   };
-  return { result, weights };
+  if (explain && caption?.alignment) {
+    result.alignment = { ...toAlignmentReport(caption.alignment) };
+    // The score does not depend on the built-in extractor's graph, so it stands even if that cannot be made.
+    result.graph = caption.graph ?? (await services.extract(rollout.caption ?? "", signal).catch(() => undefined));
+  }
+  const warnings = [accuracy, caption].flatMap((part) => {
+    if (!part?.ownFault) return [];
+    const topic = `${part.notes[0]} (${part.ownFault.cause})`;
+    return { topic, message: `A rollout scores 0 for ${topic}: ${part.ownFault.message}` };
+  });
+  if (caption?.mixWarning) warnings.push({ topic: MIXED_EXTRACTORS, message: caption.mixWarning });
+  return { result, weights, warnings };
 }
 
-async function scoreCaptionPart(
-  caption: string | undefined,
+async function scoreAccuracy(
+  answer: string | undefined,
   reference: Reference,
-  services: ScoringServices,
+  judge: Judge,
   signal: AbortSignal,
 ): Promise<PartScore> {
-  // Find the reference first. If there is none, all the prompt's rollouts get null alike, with no model call.
-  const expected = await findReferenceGraph(reference, services, signal);
-  if (!caption) return { value: 0, note: "no_caption" };
-  // An overlong caption scores 0 and not null, since a policy could otherwise avoid a low score by writing too much.
-  if (caption.length > MAX_CAPTION_CHARS) return { value: 0, note: "caption_too_long" };
-  const graph = await services.extract(caption, signal);
-  const alignment = await services.align(expected, graph);
-  const note = graph.nodes.length === 0 ? "no_events" : undefined;
-  return { value: alignment.reward, note, details: { alignment, graph } };
+  let ownFault: Fault | undefined;
+  const judgeOrZero: Judge = async (input) => {
+    const outcome = await unlessOwnFault(input.answer, (text) => judge({ ...input, answer: text }, signal), signal);
+    if ("result" in outcome) return outcome.result;
+    ownFault = outcome.ownFault;
+    return 0;
+  };
+  const { value, note } = await scoreAnswer(answer, reference, judgeOrZero);
+  return { value, notes: ownFault ? ["answer_unreadable"] : note ? [note] : [], ownFault };
 }
 
-/** Tries the request's own graph, then the server's graph for its video id, then a graph of the reference caption. */
-async function findReferenceGraph(
-  { graph, videoId, caption }: Reference,
-  { graphs, extract }: ScoringServices,
+async function scoreCaption(
+  caption: string | undefined,
+  row: Reference,
+  { graphs, extractor, extract, align }: ScoringServices,
   signal: AbortSignal,
-): Promise<SceneGraph> {
-  const given = graph === undefined ? undefined : parseIfJson(graph);
-  if (given !== undefined && hasEvent(given, "reference")) return given as SceneGraph;
-  const loaded = videoId === undefined ? undefined : graphs?.get(videoId);
-  if (loaded !== undefined && hasEvent(loaded, "reference")) return loaded as SceneGraph;
-  if (given !== undefined || loaded !== undefined)
-    throw new RowError("empty_reference", "The reference graph has no event. Make one with: recapkit drama graph");
-  if (videoId !== undefined && (graphs || caption === undefined)) {
-    const cause = graphs
-      ? "is not among the server's graphs"
-      : "names a graph, but the server has none. Start it with --graphs";
-    throw new RowError("unknown_video", `The video_id "${excerpt(videoId)}" ${cause}.`);
-  }
-  if (caption === undefined) throw new RowError("no_reference", "The row has no graph, video_id or reference_caption.");
-  const extracted = await extract(caption, signal);
-  if (!hasEvent(extracted, "reference"))
+): Promise<CaptionPart> {
+  // Find the reference first. If there is none, all the prompt's rollouts get null alike, with no model call.
+  const reference = findCaptionReference(row, graphs);
+  const context = { reference, signal, rowTexts: [row.caption, row.question, ...row.options, row.answer, row.prompt] };
+  if (!extractor)
+    return scoreCaptionPart(caption, { ...context, align: (text) => align(reference, { caption: text }, signal) });
+
+  const expected = "graph" in reference ? reference.graph : await extract(reference.caption, signal);
+  if (!hasEvent(expected, "reference"))
     throw new RowError("empty_reference", "The extractor found no event in the reference caption.");
-  return extracted;
+  let graph: Required<SceneGraph> | undefined;
+  const score = await scoreCaptionPart(caption, {
+    ...context,
+    async align(text) {
+      graph = await extract(text, signal);
+      return align({ graph: expected }, { graph }, signal);
+    },
+  });
+  const notes = new Set<string>(score.notes);
+  if (score.alignment && graph?.nodes.length === 0) notes.add("no_events");
+  const mixWarning = "graph" in reference ? describeMixedExtractors([expected], extractor) : undefined;
+  if (mixWarning) notes.add(MIXED_EXTRACTORS);
+  return { ...score, notes: [...notes], graph, mixWarning };
+}
+
+/** A caption that scored 0 without being compared makes no claim and entails none, so its figures are all 0. */
+function captionFigures(caption: CaptionPart | undefined): Record<CaptionFigure, number | null> {
+  const figure = (value: number | null | undefined): number | null => (caption ? round(value ?? 0, 4) : null);
+  const { precision, recall, contradictedShare, inventedShare } = caption?.alignment ?? {};
+  return {
+    precision: figure(precision),
+    recall: figure(recall),
+    contradicted_share: figure(contradictedShare),
+    invented_share: figure(inventedShare),
+  };
 }

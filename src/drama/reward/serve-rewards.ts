@@ -6,21 +6,19 @@ import { StandaloneModels } from "../../jobs/calls/standalone-models.js";
 import { requirePrice } from "../../jobs/cost/usage.js";
 import { withZeroTemperature } from "../../jobs/model-options.js";
 import { resolveBaseUrl } from "../../models/base-url.js";
+import { checkClassifier } from "../../models/classifier/classifier.js";
 import { givenKey, judgeServer } from "../../models/keys.js";
 import { pricing } from "../../models/prices.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { parseOptions } from "../../support/options/declare.js";
+import { SCORER_VERSION } from "../graph/align/alignment.js";
 import { checkEmbedder } from "../graph/align/embedder.js";
 import { createEmbeddingPayer, isPaidModel } from "../graph/align/paid-embeddings.js";
-import { Scorer } from "../graph/align/scorer.js";
-import {
-  createExtractor,
-  extractGraph,
-  extractorMismatchWarning,
-  provenanceOf,
-} from "../graph/extract/extract-graph.js";
+import { needsGraphs, Scorer } from "../graph/align/scorer.js";
+import { createExtractor, extractGraph, provenanceOf } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { BatchScorer } from "./batch-scorer.js";
+import { describeMixedExtractors } from "./caption/caption-reference.js";
 import { modelJudge } from "./judge/model-judge.js";
 import { createRewardMetrics } from "./metrics.js";
 import {
@@ -34,6 +32,8 @@ import { LIMITS } from "./schemas.js";
 import type { ScoringServices } from "./score-rollout.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 import { hostedModels, openSpending } from "./spending.js";
+
+const SAMPLE = "A guard opens the door.";
 
 /**
  * Starts the reward server, and resolves once it can score. docs/rewards.md has its routes.
@@ -72,6 +72,12 @@ export async function serveRewards(options: RewardServerOptions = {}): Promise<R
       "Texts sent to the embedder since the start.",
       () => captionScorer.embedder.vectors.embedded,
     );
+    addGauge(
+      registry,
+      "pairs_classified",
+      "Pairs sent to the classifier since the start.",
+      () => captionScorer.classifier.classified,
+    );
     const limits = { max_body_bytes: LIMITS.bodyBytes, max_batch: scorer.maxBatch, max_pending: settings.maxPending };
     return await startServer(
       {
@@ -99,6 +105,7 @@ export function checkRewardModels(settings: RewardModelSettings): void {
       "A server's address or a judge's prompt needs a model's name. Give --model or --judge-model.",
     );
   checkEmbedder(settings);
+  checkClassifier(settings);
   for (const list of [baseUrl, judgeUrl])
     for (const url of list?.split(",") ?? []) resolveBaseUrl({ baseUrl: url.trim() });
   if (settings.maxCost !== undefined) for (const { name, price } of hostedModels(settings)) requirePrice(name, price);
@@ -111,7 +118,12 @@ async function openServices(
   models: StandaloneModels,
 ): Promise<{ services: ScoringServices; about: object }> {
   const { model, judgeModel = model, judgeUrl = settings.baseUrl, formatWeight, captionWeight, profile } = settings;
-  const extractor = createExtractor(settings);
+  const configured = createExtractor(settings);
+  const extractor = needsGraphs(profile) ? configured : undefined;
+  if (!extractor && settings.graphPrompt !== undefined)
+    settings.onNotice?.(
+      "--graph-prompt is unused: captions are checked as text, and only --profile saga extracts graphs.",
+    );
   const ask = model ? await models.open(withZeroTemperature(settings)) : undefined;
   // On the same server, the extractor and the judge share one client, and so one limit on requests in flight.
   const isShared = judgeUrl === settings.baseUrl && !givenKey("judge", settings);
@@ -127,11 +139,14 @@ async function openServices(
     settings.graphs.length > 0 ? await readGraphs(settings.graphs, { ...settings, encoding: "utf-8" }) : undefined;
   if (graphs && [...graphs.keys()].every((id) => id === ""))
     throw new RecapkitError("bad_option", "--graphs holds no graph with a video_id.");
-  const warning = extractorMismatchWarning(graphs?.values() ?? [], extractor);
+  const warning = extractor && describeMixedExtractors([...(graphs?.values() ?? [])], extractor);
   if (warning) settings.onNotice?.(warning);
 
-  const sample = await extractGraph("A guard opens the door.", createExtractor({}));
-  const thresholds = await scorer.score({ graph: sample }, { graph: sample }, settings).then(
+  // The scorer need not classify a text against its copy, so the classifier is asked directly.
+  if (!extractor) await scorer.classifier.classify([{ premise: SAMPLE, hypothesis: "A door opens." }]);
+  const sample = { caption: SAMPLE };
+  const builtIn = createExtractor({});
+  const thresholds = await scorer.score(sample, sample, settings).then(
     () => scorer.embedder.thresholds(settings),
     (error) => {
       // A server that has reached its cost limit still starts, and reports the limit to each request.
@@ -144,12 +159,16 @@ async function openServices(
       judge,
       formatWeight,
       captionWeight,
-      extract: (caption, signal) => extractGraph(caption, extractor, ask, signal),
-      align: (reference, candidate) => scorer.score({ graph: reference }, { graph: candidate }, settings),
+      extractor,
+      extract: (caption, signal) => extractGraph(caption, extractor ?? builtIn, ask, signal),
+      align: (reference, candidate, signal) => scorer.score(reference, candidate, { ...settings, signal }),
     },
     about: {
       profile,
-      extractor: provenanceOf(extractor),
+      scorer_version: extractor ? null : SCORER_VERSION,
+      extractor: extractor ? provenanceOf(extractor) : null,
+      // The built-in judge classifies under either profile.
+      classifier: extractor && judgeModel ? null : scorer.classifier.name,
       judge: judgeModel ?? "built-in",
       embedder: scorer.embedder.name,
       thresholds,
