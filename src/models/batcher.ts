@@ -1,5 +1,7 @@
+import { setMaxListeners } from "node:events";
 import { LRUCache } from "lru-cache";
 import { untilAborted } from "../support/abort.js";
+import { CallError, isRetryable } from "./chat.js";
 
 /** `size` is the most items in one call, and `calls` is the most calls in flight. */
 export interface Batching {
@@ -27,6 +29,11 @@ interface Request<Item, Result> {
   reject(error: unknown): void;
 }
 
+/** Whether a model refused the input itself. Other inputs may then succeed, and this one never will. */
+export function isRefusedInput(error: unknown): boolean {
+  return error instanceof Error && error.cause instanceof CallError && !isRetryable(error.cause.kind);
+}
+
 /** Asks a model about each distinct item once. Items that arrive while it is busy are batched into its next call. */
 export class Batcher<Item, Result extends object> {
   /** How many items the model has answered. */
@@ -43,6 +50,8 @@ export class Batcher<Item, Result extends object> {
   /** After an abort, the items that no other caller wants are not sent. */
   async get(items: readonly Item[], signal?: AbortSignal): Promise<Result[]> {
     signal?.throwIfAborted();
+    // All the rollouts of a step wait on one signal.
+    if (signal) setMaxListeners(0, signal);
     const requests: Request<Item, Result>[] = [];
     const found = items.map((item) => {
       const key = this.settings.keyOf(item);
@@ -85,31 +94,49 @@ export class Batcher<Item, Result extends object> {
     let taken = 0;
     while (taken < this.queue.length && batch.length < this.settings.batching.size) {
       const request = this.queue[taken++];
-      if (request.waiters > 0) batch.push(request);
-      else this.pending.delete(request.key);
+      if (!this.dropIfUnwanted(request)) batch.push(request);
     }
     this.queue.splice(0, taken);
     return batch;
   }
 
+  private dropIfUnwanted({ key, waiters }: Request<Item, Result>): boolean {
+    return waiters === 0 && this.pending.delete(key);
+  }
+
   private async call(batch: Request<Item, Result>[]): Promise<void> {
     this.callsInFlight++;
-    let settled = batch;
+    await this.settle(batch);
+    this.callsInFlight--;
+    this.send();
+  }
+
+  private async settle(batch: Request<Item, Result>[]): Promise<void> {
     try {
       const results = await this.settings.answer(batch.map(({ item }) => item));
       this.answered += batch.length;
       for (const [index, { key, resolve }] of batch.entries()) {
         this.cache.set(key, results[index]);
+        this.pending.delete(key);
         resolve(results[index]);
       }
     } catch (error) {
-      // The queued items fail too, since they would meet the same error, one slow batch after another.
-      settled = batch.concat(this.queue.splice(0));
-      for (const { reject } of settled) reject(error);
-    } finally {
-      for (const { key } of settled) this.pending.delete(key);
-      this.callsInFlight--;
-      this.send();
+      // After any other error the queued items fail too, since they would meet it, one slow batch after another.
+      if (!isRefusedInput(error)) return this.fail(batch.concat(this.queue.splice(0)), error);
+      if (batch.length === 1) return this.fail(batch, error);
+      // One caller's text must not fail the others that share its batch.
+      const middle = Math.ceil(batch.length / 2);
+      for (const half of [batch.slice(0, middle), batch.slice(middle)]) {
+        const wanted = half.filter((request) => !this.dropIfUnwanted(request));
+        if (wanted.length > 0) await this.settle(wanted);
+      }
+    }
+  }
+
+  private fail(requests: Request<Item, Result>[], error: unknown): void {
+    for (const { key, reject } of requests) {
+      this.pending.delete(key);
+      reject(error);
     }
   }
 }

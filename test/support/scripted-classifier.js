@@ -51,9 +51,9 @@ export const scriptedClassify = async (pairs) => pairs.map(scriptedInference);
 /**
  * The routes of Text Embeddings Inference for a classifier. `handle(request, response)` says whether it took the request.
  * `script(pairs, count)` may give `{ status, message, headers }` or `{ body }` in place of the usual reply, and may wait.
- * `infer(pair)` replaces the scripted model.
+ * `infer(pair)` replaces the scripted model, and `info` has fields to change in /info.
  */
-export function classifierRoutes({ script, infer = scriptedInference, maxBatch = 32 } = {}) {
+export function classifierRoutes({ script, infer = scriptedInference, maxBatch = 32, info: changedInfo } = {}) {
   const requests = [];
   async function predict(request, send) {
     const body = await json(request).catch(() => undefined);
@@ -81,6 +81,7 @@ export function classifierRoutes({ script, infer = scriptedInference, maxBatch =
     max_concurrent_requests: 512,
     max_input_length: 512,
     max_client_batch_size: maxBatch,
+    ...changedInfo,
   };
   return {
     requests,

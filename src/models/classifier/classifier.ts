@@ -16,8 +16,10 @@ export interface ClassifierSettings {
 export type ClassifierAccess = HubOptions & KeySettings & { classifierKeys?: KeyResolver };
 
 interface OpenModel {
+  /** What a server calls its model. */
+  name?: string;
   classify: Classify;
-  close(): Promise<void>;
+  close?(): Promise<void>;
 }
 
 const CACHE_BYTES = 2 ** 27;
@@ -42,14 +44,25 @@ export function checkClassifier({ classifierUrl }: Pick<ClassifierSettings, "cla
 /** One entailment model, shared by all callers: their pairs are batched together, and a repeated pair is scored once. */
 export class Classifier {
   private readonly batcher: Batcher<TextPair, Inference>;
+  private readonly closing = new AbortController();
+  private model: Promise<OpenModel> | undefined;
 
   private constructor(
-    readonly name: string,
-    classify: Classify,
+    /** A served model that the user did not name has its address here, until the server has told its name. */
+    public name: string,
     batching: Batching,
-    /** Stops a local model's worker thread, or a served model's requests. */
-    readonly close: () => Promise<void> = async () => {},
+    load: (closed: AbortSignal) => Promise<OpenModel>,
   ) {
+    const open = memoizedAsync(async () => {
+      this.model = load(this.closing.signal);
+      const model = await this.model;
+      this.name = model.name ?? name;
+      return model;
+    });
+    const classify: Classify = async (pairs) => {
+      this.closing.signal.throwIfAborted();
+      return (await open()).classify(pairs);
+    };
     this.batcher = new Batcher({
       answer: (pairs) => checkedAnswers(classify, pairs),
       batching,
@@ -60,7 +73,7 @@ export class Classifier {
   }
 
   static fromFunction(classify: Classify, name = "custom"): Classifier {
-    return new Classifier(name, classify, BATCHING.caller);
+    return new Classifier(name, BATCHING.caller, async () => ({ classify }));
   }
 
   /** Opens a local or served model lazily: nothing is loaded or sent until a pair is asked. */
@@ -69,22 +82,14 @@ export class Classifier {
     checkClassifier({ classifierUrl });
     if (!classifierUrl) {
       const name = classifier ?? DEFAULT_CLASSIFIER;
-      return Classifier.lazy(name, BATCHING.local, async () => {
-        throw new Error(`no local model yet (${threads})`);
-      });
+      return new Classifier(name, BATCHING.local, async () =>
+        (await import("./local-classifier.js")).loadLocalClassifier(name, threads, access),
+      );
     }
-    return Classifier.lazy(classifier ?? "served", BATCHING.served, async () => {
-      const { servedClassifier } = await import("./served-classifier.js");
-      const keys = access.classifierKeys ?? createKeyResolver("classifier", access);
-      return servedClassifier(classifier, classifierUrl, keys);
-    });
-  }
-
-  private static lazy(name: string, batching: Batching, load: () => Promise<OpenModel>): Classifier {
-    let loading: Promise<OpenModel> | undefined;
-    const model = memoizedAsync(() => (loading = load()));
-    const close = async (): Promise<void> => (await loading?.catch(() => undefined))?.close();
-    return new Classifier(name, async (pairs) => (await model()).classify(pairs), batching, close);
+    const keys = access.classifierKeys ?? createKeyResolver("classifier", access);
+    return new Classifier(classifier ?? classifierUrl, BATCHING.served, async (closed) =>
+      (await import("./served-classifier.js")).openServedClassifier(classifier, classifierUrl, keys, closed),
+    );
   }
 
   /** How many pairs the model has scored. */
@@ -94,6 +99,12 @@ export class Classifier {
 
   classify(pairs: readonly TextPair[], signal?: AbortSignal): Promise<Inference[]> {
     return this.batcher.get(pairs, signal);
+  }
+
+  /** Stops a local model's worker thread, or a served model's requests. */
+  async close(): Promise<void> {
+    this.closing.abort(new Error("it was closed"));
+    await (await this.model?.catch(() => undefined))?.close?.();
   }
 }
 

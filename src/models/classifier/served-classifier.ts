@@ -1,29 +1,44 @@
-import { RecapkitError } from "../../support/errors.js";
 import type { KeyResolver } from "../keys.js";
-import { connect } from "../openai-client.js";
-import type { Classify } from "./classify.js";
+import { ClassifierServer, ServerFailure } from "./classifier-server.js";
+import type { Classify, Inference } from "./classify.js";
+import { openTei } from "./tei.js";
+import { openVllm } from "./vllm.js";
 
-const TIMEOUT_MS = 120_000;
+/** Far more than prose has. It only keeps a huge text from being sent whole. */
+const MAX_CHARS_PER_TOKEN = 16;
+const SPECIAL_TOKEN = /\[(?=(?:CLS|SEP|PAD|MASK|UNK)\])|<(?=(?:\/?s|pad|mask|unk)>)/g;
 
-/** A classifier on Text Embeddings Inference. */
-export function servedClassifier(
-  _name: string | undefined,
+/** Finds out which kind of server is at `url`, and checks that its model can judge entailment. */
+export async function openServedClassifier(
+  wanted: string | undefined,
   url: string,
   keys: KeyResolver,
-): { classify: Classify; close(): Promise<void> } {
-  const { createJsonPost, redact } = connect({ baseUrl: url.replace(/\/v1\/?$/, ""), keys, timeoutMs: TIMEOUT_MS });
-  const post = createJsonPost("/predict");
-  const closing = new AbortController();
+  closed: AbortSignal,
+): Promise<{ name: string; classify: Classify }> {
+  const server = new ClassifierServer(url, keys, closed);
+  const model = (await openTei(server, wanted)) ?? (await openVllm(server, wanted));
+  if (!model)
+    throw new ServerFailure(
+      `${server.origin} is neither vLLM nor Text Embeddings Inference: it describes no model at /v1/models or /info.`,
+    );
+  const prepare = (text: string): string =>
+    text
+      .slice(0, model.maxTokens * MAX_CHARS_PER_TOKEN)
+      // Both servers refuse half of a surrogate pair.
+      .replace(/\p{Surrogate}/gu, "\ufffd")
+      // Both would read a separator that a caption spells out as a real one.
+      .replace(SPECIAL_TOKEN, "$& ");
   return {
-    close: async () => closing.abort(),
+    name: model.name,
     async classify(pairs) {
-      const inputs = pairs.map(({ premise, hypothesis }) => [premise, hypothesis]);
-      const { status, text } = await post(JSON.stringify({ inputs, truncate: true }), closing.signal);
-      if (status !== 200) throw new RecapkitError("classifier_failed", `The classifier failed: ${redact(text)}`);
-      return (JSON.parse(text) as { label: string; score: number }[][]).map((scores) => {
-        const of = (name: string): number => scores.find(({ label }) => label === name)?.score ?? Number.NaN;
-        return { entailment: of("entailment"), contradiction: of("contradiction") };
-      });
+      const answers: Inference[] = [];
+      for (let at = 0; at < pairs.length; at += model.maxPairs) {
+        const part = pairs
+          .slice(at, at + model.maxPairs)
+          .map(({ premise, hypothesis }) => ({ premise: prepare(premise), hypothesis: prepare(hypothesis) }));
+        answers.push(...(await model.classify(part)));
+      }
+      return answers;
     },
   };
 }

@@ -18,6 +18,9 @@ const reply = z.object({
   usage: z.object({ prompt_tokens: z.number().positive() }).optional().catch(undefined),
 });
 
+/** An error that no other input would avoid, such as a refused key. */
+class SetupError extends CallError {}
+
 /** Makes one attempt, and throws a `CallError` if it fails. `tokens` is the server's own count. */
 type EmbedOnce = (texts: string[]) => Promise<{ vectors: number[][]; tokens: number | undefined }>;
 
@@ -49,7 +52,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
         connection,
         model,
       );
-      throw error instanceof CallError ? error : new CallError("rejected", messageOf(error));
+      throw error instanceof CallError ? error : new SetupError("rejected", messageOf(error));
     }
   };
   return async (texts) => {
@@ -60,11 +63,11 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
           : (await attempt(texts)).vectors;
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        if (!isRetryable(error.kind) || failures >= retries)
-          throw new RecapkitError(
-            "embedder_failed",
-            `The embedder (--embedder, --embedder-url) failed: ${error.message}`,
-          );
+        if (!isRetryable(error.kind) || failures >= retries) {
+          const message = `The embedder (--embedder, --embedder-url) failed: ${error.message}`;
+          const cause = error instanceof SetupError ? undefined : new CallError(error.kind, message);
+          throw new RecapkitError("embedder_failed", message, { cause });
+        }
         await sleep(Math.min(error.retryAfterMs ?? backoffMs(failures), MAX_WAIT_MS));
       }
     }
