@@ -8,8 +8,8 @@ export const RESULTS_FILE = "results.md";
 
 /**
  * The outcome of one sample. `unparsed` states no answer, and scores as wrong. `failed` is not the model's fault, and
- * is left out of every score. `graded` is a summary with a numeric grade. `ungraded` is code whose tests have not been
- * run.
+ * is left out of every score. `graded` is a summary or a caption with a numeric score. `ungraded` is code whose tests
+ * have not been run.
  */
 export type Verdict = "correct" | "wrong" | "unparsed" | "graded" | "ungraded" | "failed";
 
@@ -31,6 +31,7 @@ export interface Item {
   scores: Record<string, number>;
   /** The peak KV cache of each correct sample, in tokens, with and without eviction. */
   correct_peaks?: { evicted: number[]; full: number[] };
+  category?: string | null;
   task_type?: string | null;
   language?: string;
 }

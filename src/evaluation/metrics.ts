@@ -22,12 +22,25 @@ interface MetricInfo {
 }
 
 const PROPORTION = { scale: [0, 1], factor: 100, digits: 1 } as const;
+const DECIMAL = { scale: [0, 1], factor: 1, digits: 3 } as const;
 const COUNT = { scale: [0, Number.POSITIVE_INFINITY], factor: 1, digits: 0 } as const;
+
+/** What the caption scorer measures. `graph_reward` is against a clip's graph, and `reward` against a caption. */
+const CAPTION_METRICS: Record<string, MetricInfo> = {
+  graph_reward: { label: "Graph reward", ...DECIMAL },
+  reward: { label: "Reward", ...DECIMAL },
+  precision: { label: "Precision", ...DECIMAL },
+  recall: { label: "Recall", ...DECIMAL },
+  event_recall: { label: "Event recall", ...DECIMAL },
+  contradicted_share: { label: "Contradicted", ...PROPORTION },
+  invented_share: { label: "Invented", ...PROPORTION },
+};
 
 /** In display order, after the @k metrics. `peak` is the KV cache's largest size, and `area` its sum over decoding steps. */
 const METRICS: Record<string, MetricInfo> = {
   summary_grade: { label: "Summary (of 10)", scale: [1, 10], factor: 1, digits: 2 },
-  graph_reward: { label: "Graph reward", scale: [0, 1], factor: 1, digits: 3 },
+  ...CAPTION_METRICS,
+  caption_words: { label: "Caption words", ...COUNT },
   well_formed: { label: "Well-formed", ...PROPORTION },
   cut_off: { label: "Cut off", ...PROPORTION },
   looping: { label: "Looping", ...PROPORTION },
@@ -47,7 +60,11 @@ export function metricInfo(name: string): MetricInfo {
 
 /** Whether a metric measures how good the answers are, as opposed to their length or form. */
 export function isQualityMetric(name: string): boolean {
-  return name.includes("_at_") || name === "summary_grade" || name === "graph_reward";
+  return name.includes("_at_") || ["summary_grade", "graph_reward", "reward"].includes(name);
+}
+
+export function isCaptionMetric(name: string): boolean {
+  return Object.hasOwn(CAPTION_METRICS, name);
 }
 
 /** Whether a metric measures quality from a single sample, as pass@1 does and pass@4 does not. */

@@ -13,10 +13,10 @@ export const command = defineCommand({
   interrupt: { resumes: false },
   async run(options, { markdown }) {
     const { compareRuns } = await import("../../evaluation/compare/compare-runs.js");
-    const { comparisonPage } = await import("../../evaluation/compare/page.js");
+    const { comparisonPage, flipSections } = await import("../../evaluation/compare/page.js");
     const { renderMarkdown } = await import("../../evaluation/page.js");
     const document = await compareRuns(options);
-    const page = comparisonPage(document);
+    const page = [...comparisonPage(document), ...flipSections(document)];
     const sections = markdown
       ? [renderMarkdown("Comparison", page).trimEnd()]
       : [...renderForTerminal(page), options.plot && `Drawn in ${options.plot}.`];

@@ -23,6 +23,7 @@ export class ClipTally {
   readonly judges = new Set<string>();
   readonly missingClips = new Set<string>();
   readonly graphFailures: Tally = {};
+  readonly captionNotes: Tally = {};
   readonly graphExamples = new Map<string, string>();
   /**
    * These count samples: `failed`, `unchecked` (the frames may not have reached the model) and `overLimit` (of `maxTokens`).
@@ -48,7 +49,11 @@ export class ClipTally {
         if (!this.graphExamples.has(graph.fault.cause))
           this.graphExamples.set(graph.fault.cause, `${id}: ${graph.fault.message}`);
       }
-      means.add({ summary_grade: mark?.grade ?? null, graph_reward: graph && "reward" in graph ? graph.reward : null });
+      means.add({ summary_grade: mark?.grade ?? null });
+      if (graph && "reward" in graph) {
+        means.add({ graph_reward: graph.reward, ...graph.parts });
+        if (graph.note) count(this.captionNotes, graph.note);
+      }
       if (prediction) means.add(this.measure(prediction));
     }
     const isJudgedByModel = samples.some(({ judge, prediction }) => judge && judge !== BUILT_IN && !prediction?.judged);

@@ -5,7 +5,7 @@ import { dramaEvalOptions } from "./options.js";
 
 export const command = defineCommand({
   description:
-    "Measure MC@k, OE@k, the summary grade and the graph reward, with error bars. With no --model, saved predictions are scored. The same command again resumes, and retries failed samples.",
+    "Measure MC@k, OE@k, the summary grade and the graph reward, with error bars. With no --model, saved predictions are scored. Those may be plain rows of id, reference and predicted caption, as in DREAM-1K. The same command again resumes, and retries failed samples.",
   options: dramaEvalOptions,
   flags: { estimate: estimateFlag },
   common: ["out", "model", "baseUrl", "judgeModel", "predictions", "limit", "estimate"],

@@ -1,15 +1,14 @@
 import { expectedOutputTokens } from "../../jobs/calls/sampler.js";
 import type { PlannedCall } from "../../jobs/job.js";
-import { estimateTokens } from "../../models/tokenizer.js";
 import { estimateTextTokens, tokensPerFrame } from "./answer-question.js";
+import { estimateExtraction } from "./caption-score.js";
 import { paperJudgeQuery } from "./judges.js";
 import type { ClipConfig } from "./map-clip.js";
 import { frameCount } from "./paper-frames.js";
 import type { ClipUnit } from "./plan-clips.js";
 
-/** Typical lengths of a model's answer and caption. */
+/** The typical length of a model's answer. */
 const ANSWER_TOKENS = 100;
-const CAPTION_TOKENS = 500;
 
 /** Estimates the calls to the tested model, the judge and the graph extractor for one clip. */
 export function estimateClip(
@@ -32,8 +31,7 @@ export function estimateClip(
       const { stage, model, promptTokens, replyTokens } = paperJudgeQuery(judge, question, "");
       calls.push(planned(stage, model, promptTokens + ANSWER_TOKENS, replyTokens));
     }
-    if (extractor.model && graph !== undefined)
-      calls.push(planned("graph", extractor.model, estimateTokens(extractor.prompt) + CAPTION_TOKENS, CAPTION_TOKENS));
+    if (graph !== undefined) calls.push(...estimateExtraction(extractor, question.samples));
     return calls;
   });
 }

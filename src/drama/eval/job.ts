@@ -6,21 +6,26 @@ import { snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { findGraphFiles } from "../annotations/find-dataset.js";
 import { createClipFinder } from "../export/clip-finder.js";
-import { createExtractor, extractorMismatchWarning } from "../graph/extract/extract-graph.js";
+import { needsGraphs } from "../graph/align/scorer.js";
+import { extractorMismatchWarning } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
 import { isPaperPrompt } from "../saga/eval/departures.js";
 import type { TaskType } from "../task/task-type.js";
+import { extractorFor, graphPromptHash } from "./caption-score.js";
 import { dramaEval } from "./definition.js";
 import { estimateClip } from "./estimate.js";
 import { resolveGenerationConfig, sampleCounts, samplingDepartures, samplingSettings } from "./generation-config.js";
+import type { InputFiles } from "./input-files.js";
+import { toScorerConfig } from "./job-scorer.js";
 import type { JudgeModel } from "./judges.js";
 import { CLIP_MAP, type ClipConfig, isReusable, judgeFailure, type MappedClip } from "./map-clip.js";
 import { type DramaEvalSettings, dramaEvalOptions, type FrameForm } from "./options.js";
 import { type ClipUnit, planClips } from "./plan-clips.js";
-import type { Benchmark } from "./question.js";
+import { type Benchmark, needsJudge } from "./question.js";
 import { readInput } from "./read-input.js";
 import type { DramaEvalReport } from "./report.js";
 import { ResultsFold } from "./results-fold.js";
+import type { ScorerNames } from "./scorer-names.js";
 
 const ALL_TYPES: TaskType[] = ["MC", "OE", "SUMMARY"];
 const NO_GRAPHS =
@@ -29,24 +34,32 @@ const NO_GRAPHS =
 export type EvalJob = Job<ClipUnit, ClipConfig, MappedClip, DramaEvalReport>;
 
 /** Reads all that a job needs. It is read once, even if the job is rebuilt to send frames as images, not video. */
-export async function readJobInput(settings: DramaEvalSettings) {
+export async function readJobInput(files: InputFiles, settings: DramaEvalSettings) {
   const { model, blind, only } = settings;
   const types = (only.length > 0 ? only : ALL_TYPES).filter((type) => !blind || type !== "SUMMARY");
-  const input = await readInput(settings, types);
+  const input = await readInput(files, settings, types);
   const findClip = model && !blind ? await createClipFinder(settings, input.files) : undefined;
   const graphs = await loadReferenceGraphs(input.benchmark, settings);
-  return { ...input, types, findClip, graphs };
+  const isJudged = input.benchmark.clips.some(({ questions }) =>
+    questions.some(({ question }) => types.includes(question.type) && needsJudge(question)),
+  );
+  const scorersUsed = { caption: graphs.size > 0, judge: isJudged && !settings.judgeModel };
+  return { ...input, types, findClip, graphs, scorersUsed };
 }
 
-type JobInput = Awaited<ReturnType<typeof readJobInput>>;
+export type JobInput = Awaited<ReturnType<typeof readJobInput>>;
 
 /** Builds the job of `drama eval`. `setup` tells its report where the run departs from the SAGA paper's protocol. */
-export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobInput: JobInput): EvalJob {
+export function buildEvalJob(
+  settings: DramaEvalSettings,
+  form: FrameForm,
+  jobInput: JobInput,
+  names: ScorerNames,
+): EvalJob {
   const { benchmark, files, earlier: earlierDepartures, types, findClip, graphs } = jobInput;
-  const { model, blind, k, judgeModel, graphModel } = settings;
-  const { profile, embedder, embedderUrl, thresholds, threads } = settings;
+  const { model, blind, k, judgeModel, profile, embedder, embedderUrl, threads } = settings;
   const judge = judgeModel === undefined ? undefined : loadJudge(judgeModel, settings);
-  const extractor = createExtractor({ model: graphModel, graphPrompt: settings.graphPrompt });
+  const extractor = extractorFor(settings);
   const lacksGraphs = Boolean(model) && settings.graphReward && !blind && graphs.size === 0;
   const generationConfig = model ? resolveGenerationConfig(settings, model, form) : undefined;
   const { question, summary } = sampleCounts(settings);
@@ -65,11 +78,10 @@ export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobIn
     extraBody: generationConfig && settings.extraBody && shortHashOf(settings.extraBody),
     answerPrompt: settings.answerPrompt && shortHashOf(judge?.prompts.OE),
     summaryPrompt: settings.summaryPrompt && shortHashOf(judge?.prompts.SUMMARY),
-    graphPrompt: settings.graphPrompt && shortHashOf(extractor.prompt),
+    graphPrompt: graphPromptHash(settings),
   });
   const { input, predictions, ...reported } = rules.settings;
-  const scorer = { profile, embedder, embedderUrl, thresholds, threads };
-  const config = { generationConfig, judge, extractor, scorer };
+  const config = { generationConfig, judge, extractor, scorer: toScorerConfig(settings) };
   const differsFromPaper = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
     model,
@@ -83,7 +95,8 @@ export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobIn
       answer: differsFromPaper(judge?.prompts.OE),
       summary: differsFromPaper(judge?.prompts.SUMMARY),
     },
-    notes: [extractorMismatchWarning(graphs.values(), extractor), lacksGraphs && NO_GRAPHS],
+    names,
+    notes: [needsGraphs(profile) && extractorMismatchWarning(graphs.values(), extractor), lacksGraphs && NO_GRAPHS],
   };
   return {
     job: dramaEval.name,
@@ -92,14 +105,20 @@ export function buildEvalJob(settings: DramaEvalSettings, form: FrameForm, jobIn
     allowedChanges: { ...rules.allowedChanges, framesAs: () => !settings.framesAs },
     outputs: [SAMPLES_FILE, ITEMS_FILE, RESULTS_FILE],
     inputs: files,
-    models: [judgeModel ?? [], graphModel ?? []].flat(),
+    models: [judgeModel ?? [], extractor.model ?? []].flat(),
     isEvaluation: true,
     embedders: embedderUrl && embedder ? [embedder] : [],
     subject: model ? { ...settings, model } : undefined,
-    concurrency: model || judgeModel || graphModel ? undefined : threads,
+    concurrency: model || judgeModel || extractor.model ? undefined : threads,
     config,
     plan: () =>
-      planClips(benchmark, { types, samples: { MC: question, OE: question, SUMMARY: summary }, findClip, graphs }),
+      planClips(benchmark, {
+        types,
+        samples: { MC: question, OE: question, SUMMARY: summary },
+        findClip,
+        graphs,
+        names,
+      }),
     map: CLIP_MAP,
     rowFaults: (results) => results.flat().map(({ fault }) => fault),
     modelFailure: judge && judgeFailure,

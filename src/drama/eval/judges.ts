@@ -2,12 +2,12 @@ import type { AskModel, ModelQuery } from "../../jobs/calls/model-query.js";
 import type { Message } from "../../models/chat.js";
 import { RecapkitError, RowError } from "../../support/errors.js";
 import { escapeSpecialTokens, excerpt } from "../../support/text.js";
-import type { Scorer as CaptionScorer } from "../graph/align/scorer.js";
+import type { Scorer } from "../graph/align/scorer.js";
 import { type Judge, judgeQuery } from "../reward/judge/model-judge.js";
 import { parseGrade, parseVerdict } from "../reward/judge/verdicts.js";
 import type { Prediction, Question } from "./question.js";
 
-/** The name under which reports list the embedding judge. */
+/** The name under which reports list the built-in judge. */
 export const BUILT_IN = "built-in";
 const REPLY_TOKENS = 80;
 
@@ -62,10 +62,10 @@ export function savedJudge({ reply }: NonNullable<Prediction["judged"]>): Judge 
   };
 }
 
-/** The built-in judge. For a summary, its similarity of 0 to 1 becomes 0.1 to 1, which is a grade of 1 to 10 over 10. */
-export function embeddingJudge(embedder: CaptionScorer): Judge {
+/** The built-in judge. For a summary, its score of 0 to 1 becomes 0.1 to 1, which is a grade of 1 to 10 over 10. */
+export function builtinGrader(scorer: Scorer): Judge {
   return async (judged) => {
-    const score = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(embedder)(judged);
+    const score = await (await import("../reward/judge/builtin-judge.js")).builtinJudge(scorer)(judged);
     return judged.type === "SUMMARY" ? 0.1 + 0.9 * score : score;
   };
 }

@@ -4,26 +4,23 @@ import type { MapContext } from "../../jobs/job.js";
 import { FRAMES_UNSEEN } from "../../models/frames.js";
 import { type Fault, RowError, rowFaultOrThrow } from "../../support/errors.js";
 import { findFatalGraphFault } from "../annotations/graph-fault.js";
-import type { Scorer as CaptionScorer } from "../graph/align/scorer.js";
-import { type Extractor, extractGraph, MAX_CAPTION_CHARS } from "../graph/extract/extract-graph.js";
 import { parseRollout } from "../task/rollout.js";
 import { answerQuestion, type ClipFrames, type GenerationConfig, openClipFrames } from "./answer-question.js";
-import { borrowEmbedder, type Scorer } from "./embedders.js";
+import { type CaptionScore, type ScoringConfig, type ScoringServices, scoreEvaluatedCaption } from "./caption-score.js";
 import { type GradedAnswer, gradeResponse, gradesStatedAnswer } from "./grade-response.js";
-import { BUILT_IN, embeddingJudge, type JudgeModel, paperJudge, savedJudge } from "./judges.js";
+import { borrowScorer } from "./job-scorer.js";
+import { BUILT_IN, builtinGrader, type JudgeModel, paperJudge, savedJudge } from "./judges.js";
 import type { FrameForm } from "./options.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { Prediction, Question } from "./question.js";
 
 export const CLIP_MAP = { module: import.meta.url, run: mapClip };
 
-export interface ClipConfig {
+export interface ClipConfig extends ScoringConfig {
   /** Absent when saved predictions are scored. */
   generationConfig?: GenerationConfig;
   /** Absent for the built-in judge. */
   judge?: JudgeModel;
-  extractor: Extractor;
-  scorer: Scorer;
 }
 
 /** The result of one sampled response. One with a fault has no `mark` (its grade), though it may have a prediction. */
@@ -35,16 +32,11 @@ export interface SampleResult {
   judge?: string;
   fault?: Fault;
   /** How well the response's caption matches the clip's scene graph, if it has one. A fault here leaves the grade valid. */
-  graph?: { reward: number } | { fault: Fault };
+  graph?: CaptionScore | { fault: Fault };
 }
 
 /** The results for one clip, indexed by question and then by sample. */
 export type MappedClip = SampleResult[][];
-
-interface ScoringContext extends ClipConfig {
-  ask: AskModel | undefined;
-  embedder: CaptionScorer;
-}
 
 const NO_PREDICTION = { cause: "no_prediction", message: "The predictions have no answer to it." };
 const UNSEEN = {
@@ -66,18 +58,18 @@ export async function mapClip(
   const clipFrames = await openUnitFrames(unit, generationConfig, context.signal).catch(rowFaultOrThrow);
   if (clipFrames && "cause" in clipFrames) return mapSamples(() => ({ fault: clipFrames }));
 
-  return borrowEmbedder(config.scorer, context.billing, async (embedder) => {
-    const scoring = { ...config, ask, embedder };
+  return borrowScorer(config.scorer, context.billing, async (scorer) => {
+    const services = { scorer, ask, signal: context.signal };
     const pending = mapSamples(async (question, sample): Promise<SampleResult> => {
       if (!generationConfig) {
         const saved = question.predictions?.[sample] ?? { fault: NO_PREDICTION };
         if ("fault" in saved) return saved;
-        return missedFrames(saved) ? { fault: UNSEEN } : scorePrediction(saved, question, unit.graph, scoring);
+        return missedFrames(saved) ? { fault: UNSEEN } : scorePrediction(saved, question, unit.graph, config, services);
       }
       const generating = answerQuestion(question, sample, clipFrames, generationConfig, context.sample as Sampler);
       const generated = await generating.catch(rowFaultOrThrow);
       if ("cause" in generated) return { fault: generated };
-      return { ...(await scorePrediction(generated, question, unit.graph, scoring)), prediction: generated };
+      return { ...(await scorePrediction(generated, question, unit.graph, config, services)), prediction: generated };
     });
     // Requests in flight are already paid for, so an error waits until their replies are stored.
     await Promise.allSettled(pending.flat());
@@ -128,45 +120,34 @@ async function scorePrediction(
   prediction: Prediction,
   question: Question,
   graph: unknown,
-  scoring: ScoringContext,
+  config: ClipConfig,
+  services: ScoringServices,
 ): Promise<SampleResult> {
-  const { judge: model, ask, embedder } = scoring;
+  const [{ judge: model }, { ask, scorer }] = [config, services];
   const { generation, judged } = prediction;
   const [name, judge] =
     model && ask
       ? [model.model, paperJudge(model, question, ask)]
       : judged
         ? [judged.by, savedJudge(judged)]
-        : [BUILT_IN, embeddingJudge(embedder)];
+        : [BUILT_IN, builtinGrader(scorer)];
   const graded = await gradeResponse(generation.response, question, judge, generation.isCutOff).then(
     (mark) => ({ mark }),
     (error) => ({ fault: rowFaultOrThrow(error) }),
   );
   const rewarded =
-    graph === undefined
-      ? undefined
-      : await graphReward(generation.response, graph, scoring).then(
-          (reward) => ({ reward }),
-          (error) => ({ fault: rowFaultOrThrow(error) }),
-        );
+    graph === undefined ? undefined : await graphReward(generation.response, question, graph, config, services);
   return { ...graded, judge: question.type === "MC" ? undefined : name, graph: rewarded };
 }
 
-/** Computes the graph reward as the reward server does. A response with no caption, or an overlong one, earns 0. */
 async function graphReward(
   response: string,
-  reference: unknown,
-  { extractor, ask, embedder, scorer }: ScoringContext,
-): Promise<number> {
-  const fault = findFatalGraphFault(reference);
-  if (fault) throw new RowError(fault.cause, fault.message);
-  const { caption } = parseRollout(response);
-  if (!caption || caption.length > MAX_CAPTION_CHARS) return 0;
-  return (
-    await embedder.score(
-      { graph: reference },
-      { caption },
-      { ...scorer, extract: (text) => extractGraph(text, extractor, ask) },
-    )
-  ).reward;
+  { question, options, answer, caption }: Question,
+  graph: unknown,
+  config: ScoringConfig,
+  services: ScoringServices,
+): Promise<SampleResult["graph"]> {
+  const fault = findFatalGraphFault(graph);
+  const row = { reference: { graph }, rowTexts: [caption, question, ...options, answer] };
+  return fault ? { fault } : scoreEvaluatedCaption(parseRollout(response).caption, row, config, services);
 }

@@ -25,12 +25,14 @@ export const frameLimit = wholeNumber(2, 4 * SAMPLING.maxFrames);
 const MAY_CHANGE_ON_RESUME = { resume: "ignore" } as const;
 
 const inputOptions = group("Input", {
-  input: amend(shared.input, { help: "annotations in M-Drama's layout, or else SAGA's prediction files" }),
+  input: amend(shared.input, {
+    help: "M-Drama's annotations, SAGA's prediction files, or rows of id, reference and predicted caption",
+  }),
   config: amend(shared.config, MAY_CHANGE_ON_RESUME),
   split: amend(shared.split, { shownDefault: DEFAULT_SPLIT }),
   clips: amend(clipsOption, MAY_CHANGE_ON_RESUME),
   predictions: option(textList, {
-    help: "score SAGA's prediction file, or an earlier evaluation's folder",
+    help: "score SAGA's prediction file, predicted captions by id, or an earlier evaluation's folder",
     value: "path",
     stored: relativeToOut,
   }),
@@ -46,6 +48,14 @@ const inputOptions = group("Input", {
       stored: (types: string[]) => (types.length > 0 ? types : undefined),
     },
   ),
+});
+
+const fieldOption = (help: string) => option(optionalText, { help, value: "name", shownDefault: "its usual names" });
+
+const captionOptions = group("Plain captions", {
+  idField: fieldOption("the field that joins a prediction to its reference"),
+  referenceField: fieldOption("the field with the reference caption"),
+  predictionField: fieldOption("the field with the predicted caption"),
 });
 
 const SAMPLING_DEFAULT = "the paper's with several samples, else the server's";
@@ -75,7 +85,7 @@ const generationOptions = group(TESTED_MODEL_HEADING, {
 const graphRewardOptions = group("Graph reward", {
   graphs: amend(graphsOption, MAY_CHANGE_ON_RESUME),
   graphModel: option(optionalText, {
-    help: "the model that extracts graphs from captions, on the judge's server",
+    help: "for --profile saga, the model that extracts graphs, on the judge's server",
     value: "name",
     shownDefault: "the built-in extractor",
   }),
@@ -91,6 +101,7 @@ export const dramaEvalOptions = z
       help: "a vision model on any OpenAI-compatible server; with none, saved predictions are scored",
     }),
     ...inputOptions,
+    ...captionOptions,
     ...generationOptions,
     ...judgeOptions,
     judgeModel: amend(judgeOptions.judgeModel, { shownDefault: "the built-in judge" }),
@@ -115,6 +126,7 @@ export const dramaEvalOptions = z
     if (!settings.graphModel) refuseAny(["graphPrompt"], "--graph-model");
     if (settings.model && settings.predictions.length > 0)
       context.addIssue("Give --model to generate answers, or --predictions to score saved ones, and not both.");
+    if (settings.model) refuseAny(Object.keys(captionOptions), "saved captions, and no --model");
     if (settings.blind && settings.only.join() === "SUMMARY") context.addIssue("A blind run asks for no summaries.");
   });
 

@@ -1,15 +1,15 @@
-import { formatMetricValue, isQualityMetric, metricInfo, type Score } from "../../evaluation/metrics.js";
+import { formatMetricValue, isQualityMetric, type Score } from "../../evaluation/metrics.js";
 import { coverageNotes, formatVerdicts, listSection, type Page, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
-import { excerpt, percent, plural } from "../../support/text.js";
+import { percent, plural } from "../../support/text.js";
 import { affectsMetric } from "../saga/eval/departures.js";
+import { captionsPage } from "./captions/page.js";
+import { breakdown, byLanguageName } from "./groups.js";
 import type { DramaEvalReport } from "./report.js";
-
-const MAX_GROUPS = 40;
-const LANGUAGE_NAMES: Record<string, string> = { en: "English", zh: "Chinese" };
 
 /** Lays out a report for the terminal, `results.md` and the viewer. */
 export function dramaPage(report: DramaEvalReport): Page {
+  if (report.caption_fields) return captionsPage(report);
   const { model, judges, questions, clips, verdicts, scores, departures, chance } = report;
   const footnote = (name: string): string => {
     const numbers = departures.flatMap((departure, at) => (affectsMetric(departure, name) ? [at + 1] : []));
@@ -18,7 +18,8 @@ export function dramaPage(report: DramaEvalReport): Page {
   const judgeNote = judges.length > 0 ? ` Judge: ${judges.join(", ")}.` : "";
   const failed = sum(Object.values(verdicts).map((counts) => counts.failed));
   const quality = Object.keys(scores).filter(isQualityMetric);
-  const languages = Object.entries(report.by_language).map(([code, group]) => [LANGUAGE_NAMES[code], group]);
+  const countQuestions = (group: Record<string, Score>): number =>
+    (group.mc_at_1?.items ?? 0) + (group.oe_at_1?.items ?? 0);
   const cell = (name: string, value: number | undefined): string =>
     value === undefined ? "-" : formatMetricValue(name, value);
   const reference = report.published.map((row) => [
@@ -36,46 +37,17 @@ export function dramaPage(report: DramaEvalReport): Page {
       "This run departs from the paper's protocol:",
       departures.map(({ message }, at) => `[${at + 1}] ${message}`),
     ),
-    ...breakdown("Task type", report.by_task_type, quality),
-    ...breakdown("Language", Object.fromEntries(languages), quality),
+    ...breakdown("Task type", report.by_task_type, quality, countQuestions),
+    ...breakdown("Language", byLanguageName(report.by_language), quality, countQuestions),
     ...listSection("Notes:", [
       ...coverageNotes(report, failed),
       chance !== null && `An option picked at random is right ${percent(chance)} of the time.`,
       ...report.notes,
+      report.scorers?.graph_reward && `The graph reward is by ${report.scorers.graph_reward}.`,
     ]),
     {
       text: "For reference, SAGA's published figures on M-Drama:",
       table: [["", "MC@1", "MC@3", "OE@1", "OE@3", "Summary, DeepSeek", "Summary, GPT-5-mini"], ...reference],
-    },
-  ];
-}
-
-/** Tabulates scores by group. With a single group it returns nothing, as that would repeat the main table. */
-function breakdown(title: string, byGroup: Record<string, Record<string, Score>>, metrics: string[]): Page {
-  const groups = Object.entries(byGroup);
-  const names = metrics.filter((name) => groups.some(([, scores]) => name in scores));
-  if (groups.length < 2 || names.length === 0) return [];
-  const cell = (name: string, score: Score | undefined): string => {
-    if (!score) return "-";
-    const { mean, low, high } = score;
-    return low === null || high === null
-      ? formatMetricValue(name, mean)
-      : `${formatMetricValue(name, mean)} (${formatMetricValue(name, low)}-${formatMetricValue(name, high)})`;
-  };
-  const countQuestions = (scores: Record<string, Score>): number =>
-    (scores.mc_at_1?.items ?? 0) + (scores.oe_at_1?.items ?? 0);
-  const rows = groups
-    .slice(0, MAX_GROUPS)
-    .map(([group, scores]) => [
-      excerpt(group, 50),
-      countQuestions(scores).toLocaleString("en-US"),
-      ...names.map((name) => cell(name, scores[name])),
-    ]);
-  const more = groups.length > MAX_GROUPS ? ` the first ${MAX_GROUPS} of ${groups.length}. report.json has all.` : "";
-  return [
-    {
-      text: `By ${title.toLowerCase()}, with 95% intervals:${more}`,
-      table: [[title, "Scored", ...names.map((name) => metricInfo(name).label)], ...rows],
     },
   ];
 }

@@ -3,7 +3,8 @@ import type { PlannedRow } from "../../jobs/job.js";
 import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import type { ClipFinder } from "../export/clip-finder.js";
 import type { TaskType } from "../task/task-type.js";
-import type { Benchmark, Question } from "./question.js";
+import { type Benchmark, needsJudge, type Question } from "./question.js";
+import type { ScorerNames } from "./scorer-names.js";
 
 /** An evaluation's unit of work: one video clip with all its questions, so that it is decoded once. */
 export interface ClipUnit {
@@ -12,6 +13,8 @@ export interface ClipUnit {
   /** Absent where no video is shown. With its size and time here, a changed file invalidates the stored result. */
   file?: { path: string; size: number; modified: number } | { fault: Fault };
   graph?: unknown;
+  /** The scorers that it needs, if any. With their names here, another scorer's stored result is not reused. */
+  scoredBy?: ScorerNames;
   questions: (Question & { samples: number })[];
 }
 
@@ -20,12 +23,13 @@ interface PlanSettings {
   samples: Record<TaskType, number>;
   findClip: ClipFinder | undefined;
   graphs: Map<string, unknown>;
+  names: ScorerNames;
 }
 
 /** Plans one unit for each clip. In the report, each sampled response is a row, and a missing one is a failed row. */
 export async function* planClips(
   { clips, unusable, repeats, rejected }: Benchmark,
-  { types, samples, findClip, graphs }: PlanSettings,
+  { types, samples, findClip, graphs, names }: PlanSettings,
 ): AsyncGenerator<PlannedRow<ClipUnit>> {
   for (const row of unusable) yield { ...row, progress: 0 };
   for (const row of repeats) yield { ...row, progress: 0, skip: "duplicate_question" };
@@ -40,7 +44,17 @@ export async function* planClips(
     }));
     const [{ place }] = selected;
     const file = findClip && statClip(() => findClip(videoId, place.file, cut));
-    const unit = { videoId, seconds, questions, file, graph: graphs.get(videoId) };
+    const graph = graphs.get(videoId);
+    const caption = graph === undefined ? undefined : names.caption;
+    const judge = questions.some(needsJudge) ? names.judge : undefined;
+    const unit = {
+      videoId,
+      seconds,
+      questions,
+      file,
+      graph,
+      ...((caption ?? judge) && { scoredBy: { caption, judge } }),
+    };
     const rows = questions.flatMap(({ id, samples }, index) =>
       new Array(samples).fill({ id, place: selected[index].place }),
     );

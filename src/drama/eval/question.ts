@@ -79,6 +79,11 @@ export interface Benchmark {
   rejected: (SourcedQuestion & { videoId: string })[];
 }
 
+/** Whether a question may have an answer that neither its letter nor a saved verdict settles. */
+export function needsJudge({ type, predictions }: Question): boolean {
+  return type !== "MC" && (predictions?.some((saved) => "generation" in saved && !saved.judged) ?? true);
+}
+
 /** Identifies a question across files and runs. A clip has one summary, however the request is worded. */
 export function itemKey(
   videoId: string,

@@ -1,11 +1,10 @@
-import { findSources } from "../../datasets/find-sources.js";
-import { readEarlierReport, resolveEvaluationFolders } from "../../evaluation/folders.js";
+import { readEarlierReport } from "../../evaluation/folders.js";
 import { RecapkitError } from "../../support/errors.js";
-import { findAnnotations, isCompanionFile, refuseOnlyClips } from "../annotations/find-dataset.js";
 import type { Departure } from "../saga/eval/departures.js";
 import { attachPredictions, benchmarkFromPredictions } from "../saga/eval/match-predictions.js";
 import { readPredictions } from "../saga/eval/read-predictions.js";
 import type { TaskType } from "../task/task-type.js";
+import { type InputFiles, predictionPaths } from "./input-files.js";
 import type { DramaEvalSettings } from "./options.js";
 import type { Benchmark } from "./question.js";
 import { readBenchmark } from "./read-benchmark.js";
@@ -19,26 +18,23 @@ interface Input {
 }
 
 /** Reads the questions from annotations, from saved predictions, or from both. */
-export async function readInput(settings: DramaEvalSettings, types: readonly TaskType[]): Promise<Input> {
-  const { model, input, out, limit, signal, onNotice, encoding } = settings;
-  const inputIsPredictions = !model && settings.predictions.length === 0;
-  const predictionPaths = inputIsPredictions ? input : [...new Set(settings.predictions)];
-  const earlier = predictionPaths.flatMap(
+export async function readInput(
+  { references: sources, predictions: predictionFiles }: InputFiles,
+  settings: DramaEvalSettings,
+  types: readonly TaskType[],
+): Promise<Input> {
+  const { model, out, limit, signal, encoding } = settings;
+  const earlier = predictionPaths(settings).flatMap(
     (name) => (readEarlierReport(name, out) as Partial<DramaEvalReport>)?.departures ?? [],
   );
-  const findOptions = { signal, onNotice, except: out, allSplitsOfConfig: true };
-  const found = await findSources(resolveEvaluationFolders(predictionPaths, out), findOptions);
-  const predictionFiles = found.filter(({ name }) => predictionPaths.includes(name) || !isCompanionFile(name));
   const all = model ? undefined : await readPredictions(predictionFiles, { signal, encoding });
   const predictions = all && { ...all, saved: all.saved.filter(({ question }) => types.includes(question.type)) };
-  const toInput = (benchmark: Benchmark, sources: readonly { name: string }[]): Input => {
+  const toInput = (benchmark: Benchmark, files: readonly { name: string }[]): Input => {
     requireQuestions(benchmark, types);
-    return { benchmark, files: sources.map(({ name }) => name), earlier };
+    return { benchmark, files: files.map(({ name }) => name), earlier };
   };
-  if (predictions && inputIsPredictions) return toInput(benchmarkFromPredictions(predictions, limit), predictionFiles);
-
-  const sources = await findAnnotations({ ...settings, except: out });
-  refuseOnlyClips(input);
+  if (predictions && sources.length === 0)
+    return toInput(benchmarkFromPredictions(predictions, limit), predictionFiles);
   if (!predictions) return toInput(await readBenchmark(sources, settings, types), sources);
   const predicted = types.filter((type) => predictions.saved.some(({ question }) => question.type === type));
   const benchmark = await readBenchmark(sources, settings, predicted);

@@ -23,12 +23,15 @@ import { plural } from "../../support/text.js";
 import { Q_TYPES } from "../annotations/task.js";
 import { affectsMetric, listDepartures, type RunFacts } from "../saga/eval/departures.js";
 import { PAPER, PUBLISHED } from "../saga/eval/published.js";
+import { captionNotes } from "./caption-score.js";
 import { ClipTally } from "./clip-tally.js";
+import { summariseGroups } from "./groups.js";
 import type { MappedClip, SampleResult } from "./map-clip.js";
 import { dramaPage } from "./page.js";
 import type { ClipUnit } from "./plan-clips.js";
 import type { Question } from "./question.js";
 import type { DramaEvalReport } from "./report.js";
+import { type ScorerNames, scorersByMetric } from "./scorer-names.js";
 
 /** The run's settings. `ks` are the k of pass@k, and the `other…` fields say what differs from the SAGA paper. */
 interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
@@ -37,6 +40,7 @@ interface RunSetup extends Pick<RunFacts, "otherSampling" | "earlier"> {
   ks: number[] | undefined;
   maxTokens: number | undefined;
   otherPrompts: Omit<RunFacts["otherPrompts"], "request">;
+  names: ScorerNames;
   notes: Note[];
 }
 
@@ -93,6 +97,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       ...runReport,
       model: setup.model ?? null,
       judges,
+      scorers: scorersByMetric(Object.keys(scores), setup.names),
       settings: setup.settings,
       clips,
       questions: questions.length,
@@ -124,6 +129,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
         ([cause, example]) =>
           `The graph reward leaves out ${plural(graphFailures[cause], "answer")} for ${cause}, first ${example}`,
       ),
+      ...captionNotes(this.tally.captionNotes),
       counts.unchecked > 0 &&
         "The server gives no count of prompt tokens, so nothing shows whether the video arrived. Compare with --blind.",
       overLimitNote(counts.overLimit, this.setup.maxTokens),
@@ -160,13 +166,14 @@ function toSampleRow(
     failure: shareableJson(fault),
     ...(graph &&
       ("reward" in graph
-        ? { graph_reward: graph.reward }
+        ? { graph_reward: graph.reward, ...graph.parts, caption_note: graph.note }
         : { graph_reward: null, graph_failure: shareableJson(graph.fault) })),
     finish_reason: isCutOff ? "length" : prediction?.shown && "stop",
     usage: tokens && { prompt_tokens: tokens.prompt, completion_tokens: tokens.completion },
     shown: prediction?.shown,
     pred: response,
     caption: type === "MC" ? undefined : caption,
+    alignment: graph && "reward" in graph ? graph.alignment : undefined,
   };
 }
 
@@ -180,20 +187,4 @@ function withPassAtK(item: Item, ks: readonly number[]): Item {
 
 function qualityScores(items: readonly Item[]): Record<string, Score> {
   return computeScores(items, metricNames(items).filter(isQualityMetric));
-}
-
-/** Groups items by name and summarises each group, in order of name. Items with no name are left out. */
-function summariseGroups<Result>(
-  items: readonly Item[],
-  nameOf: (item: Item) => string | null | undefined,
-  summarise: (items: Item[]) => Result,
-): Record<string, Result> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const name = nameOf(item);
-    if (name) (groups.get(name) ?? groups.set(name, []).get(name))?.push(item);
-  }
-  return Object.fromEntries(
-    [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, members]) => [name, summarise(members)]),
-  );
 }

@@ -1,15 +1,27 @@
 import { workerKeys } from "../../jobs/worker/worker-servers.js";
 import type { WorkerTask } from "../../jobs/worker/worker-task.js";
 import { requireFfmpeg } from "../video/ffmpeg.js";
-import { withEmbedder } from "./embedders.js";
+import { captionsInFlight } from "./captions/job.js";
+import { CAPTIONS_MAP, type CaptionsConfig } from "./captions/map-captions.js";
+import { withScorer } from "./job-scorer.js";
 import { CLIP_MAP, type ClipConfig } from "./map-clip.js";
 
-export const workerTask: WorkerTask<ClipConfig> = {
+export const workerTask: WorkerTask<ClipConfig | CaptionsConfig> = {
   keyRole: "judge",
   async run(config, { defaults, worker, use }) {
-    if (config.generationConfig?.form) await requireFfmpeg();
     const scorer = { ...config.scorer, threads: defaults.threads };
-    return withEmbedder(scorer, { ...worker, keys: workerKeys("embedder", worker) }, () =>
+    const access = {
+      ...worker,
+      keys: workerKeys("embedder", worker),
+      classifierKeys: workerKeys("classifier", worker),
+    };
+    if ("input" in config) {
+      const concurrency = defaults.concurrency && captionsInFlight(scorer);
+      const task = { ...defaults, config: { ...config, scorer }, concurrency, map: CAPTIONS_MAP };
+      return withScorer(scorer, access, () => use(task));
+    }
+    if (config.generationConfig?.form) await requireFfmpeg();
+    return withScorer(scorer, access, () =>
       use({
         ...defaults,
         config: { ...config, scorer },

@@ -8,6 +8,7 @@ import { plural } from "../../support/text.js";
 import { compareAnswers } from "../answers/match.js";
 import { drawAccuracyPlot, toAccuracyCurve } from "../cache-plot.js";
 import { countScored, totalVerdicts } from "../items.js";
+import { isCaptionMetric, isQualityMetric, metricInfo } from "../metrics.js";
 import { type CompareOptions, compareOptions } from "./options.js";
 import { computeDifferences, findFlips, type Pair, pairItems } from "./pair-items.js";
 import { type Run, readRun } from "./read-run.js";
@@ -21,6 +22,7 @@ const SCORING_SETTINGS = [
   "graph_model",
   "graph_prompt",
   "profile",
+  "classifier",
   "embedder",
   "thresholds",
 ];
@@ -41,12 +43,18 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
   if (plot && a.cache === undefined)
     throw new RecapkitError("bad_option", `--plot is for runs that measure the KV cache, and ${a.job} does not.`);
   const pairs = pairItems(a.items, b.items);
-  const scores = computeDifferences(pairs);
-  if (Object.keys(scores).length === 0)
+  const differences = Object.entries(computeDifferences(pairs));
+  if (differences.length === 0)
     throw new RecapkitError(
       "no_rows",
       `${a.folder} and ${b.folder} have no scored item in common. Items are matched by what they ask, so run both on one file.`,
     );
+  const unlike = differences.flatMap(([name]) => (hasOtherScorer(name, a, b) ? name : []));
+  const scores = Object.fromEntries(differences.filter(([name]) => !unlike.includes(name)));
+  if (unlike.length > 0 && !Object.keys(scores).some(isQualityMetric))
+    throw new RecapkitError("other_settings", describeOtherScorer(unlike, a, b));
+  const verdictMetrics = unlike.filter((name) => !isCaptionMetric(name));
+  const markedAlike = pairs.filter(([{ scores: own }]) => !verdictMetrics.some((name) => name in own));
   const settings = Object.fromEntries(
     Object.keys({ ...a.settings, ...b.settings })
       .filter((name) => !isDeepStrictEqual(a.settings[name], b.settings[name]))
@@ -66,11 +74,26 @@ export async function compareRuns(options: CompareOptions): Promise<Comparison> 
     b: describeRun(b, 1),
     shared_items: pairs.length,
     scores,
-    flips: findFlips(pairs),
+    flips: findFlips(markedAlike),
     settings,
-    warnings: await listWarnings(a, b, pairs, Object.keys(settings)),
+    warnings: [
+      ...(unlike.length > 0 ? [describeOtherScorer(unlike, a, b)] : []),
+      ...(await listWarnings(a, b, pairs, Object.keys(settings))),
+    ],
     plot: plot ?? null,
   };
+}
+
+/** Whether a metric is on two scales. Two judges that the user chose are still compared, under a warning. */
+function hasOtherScorer(metric: string, a: Run, b: Run): boolean {
+  return a.scorers[metric] !== b.scorers[metric] && (isCaptionMetric(metric) || isDeepStrictEqual(a.judges, b.judges));
+}
+
+function describeOtherScorer(metrics: readonly string[], a: Run, b: Run): string {
+  const [first, second] = [a, b].map(({ scorers }) => scorers[metrics[0]] ?? "an earlier scorer");
+  const labels = metrics.map((name) => metricInfo(name).label).join(", ");
+  const cause = `Not compared: ${labels}. ${a.folder} was scored by ${first}, and ${b.folder} by ${second}.`;
+  return `${cause} Run each evaluation again with one scorer. Its stored replies are reused, so they cost nothing.`;
 }
 
 function drawComparison(pairs: readonly Pair[], runs: Run[]): string {

@@ -1,5 +1,6 @@
 import { flagOf } from "../../support/options/declare.js";
 import { excerpt, percent, plural } from "../../support/text.js";
+import { countScored } from "../items.js";
 import { formatInterval, formatMetricLabel, formatMetricValue, isHeadlineMetric, metricInfo } from "../metrics.js";
 import { formatVerdicts, listSection, type Page, paragraph } from "../page.js";
 import type { Difference, Flip } from "./pair-items.js";
@@ -8,7 +9,7 @@ import type { Comparison } from "./report.js";
 const SHOWN_FLIPS = 10;
 
 export function comparisonPage(comparison: Comparison): Page {
-  const { a, b, shared_items: shared, flips, settings, warnings } = comparison;
+  const { a, b, shared_items: shared, settings, warnings } = comparison;
   // The `full_` metrics, which give the KV-cache use without eviction, are left out.
   const scores = Object.entries(comparison.scores).filter(([name]) => !name.startsWith("full_"));
   const rows = scores.map(([name, score]) => [
@@ -39,6 +40,13 @@ export function comparisonPage(comparison: Comparison): Page {
       ...departuresOnlyIn(b, a, "B"),
     ]),
     ...listSection("Settings that differ:", Object.entries(settings).map(describeSetting)),
+  ];
+}
+
+/** Lists the items whose verdict flipped. Runs that only grade their samples have none. */
+export function flipSections({ a, flips }: Comparison): Page {
+  if (countScored(a.verdicts) === a.verdicts.graded) return [];
+  return [
     ...flipTable("Right in B and wrong in A", flips.gained),
     ...flipTable("Right in A and wrong in B", flips.lost),
   ];

@@ -36,6 +36,8 @@ const reportSchema = z.object({
     ]),
   ),
   judges: z.array(z.string()).default([]),
+  /** For each metric that depends on a scorer of recapkit's own, that scorer's name. */
+  scorers: z.record(z.string(), z.string()).default({}),
   answered_by: z
     .array(
       z.object({

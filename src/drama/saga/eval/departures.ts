@@ -1,3 +1,4 @@
+import { isCaptionMetric } from "../../../evaluation/metrics.js";
 import { shortHashOf } from "../../../support/hash.js";
 import { plural } from "../../../support/text.js";
 import { BUILT_IN } from "../../eval/judges.js";
@@ -80,7 +81,7 @@ export function listDepartures(facts: RunFacts): Departure[] {
     summary_request: otherPrompts.request && "Summaries are not asked for in the paper's words. See --summary-request.",
     builtin_judge:
       judges.includes(BUILT_IN) &&
-      "The judge is the built-in one, which only compares embeddings, so its marks are not the paper's. Name a --judge-model.",
+      "The judge is the built-in one, which is a small entailment model, so its marks are not the paper's. Name a --judge-model.",
     other_judge:
       otherJudges.length > 0 &&
       `The judge is ${otherJudges.join(" and ")}, and the paper's are GPT-5-mini and DeepSeek-V3.2.`,
@@ -102,5 +103,5 @@ export function listDepartures(facts: RunFacts): Departure[] {
 }
 
 export function affectsMetric({ affects }: Departure, metric: string): boolean {
-  return affects.includes(metric.split("_")[0]);
+  return affects.includes(isCaptionMetric(metric) ? "graph" : metric.split("_")[0]);
 }

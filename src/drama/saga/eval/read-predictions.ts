@@ -13,7 +13,7 @@ import { inferTaskType, parseTaskType } from "../../task/task-type.js";
 
 const PREDICTION_FIELDS = ["pred", "prediction"];
 /** SAGA saves a whole run as one JSON value. */
-const MAX_FILE_CHARS = 500 * 2 ** 20;
+export const MAX_FILE_CHARS = 500 * 2 ** 20;
 
 const failureSchema = z.object({ cause: z.string().regex(/^[a-z][a-z_]*$/), message: z.string() });
 const NO_PRED = {

@@ -46,6 +46,7 @@ export function AlignmentView({ alignment, method }: { alignment: ShownAlignment
 }
 
 function Graphs({ alignment }: { alignment: ShownAlignment }): ReactNode {
+  if (SIDES.every((side) => alignment[side].graph === null)) return null;
   return (
     <Card title="Graphs">
       <Note>The saga profile matches links and not events. They are listed below.</Note>

@@ -107,7 +107,7 @@ export function CheckedClaims({ alignment }: { alignment: ShownAlignment }): Rea
   );
 }
 
-function ClaimFacts({ claim, number }: { claim: ShownClaim; number: number }): ReactNode {
+export function ClaimFacts({ claim, number }: { claim: ShownClaim; number: number }): ReactNode {
   const { text, label, credit, weight, note, evidence } = claim;
   const isSettled = ["matched", "supported", "partly supported", "contradicted"].includes(label);
   return (

@@ -2,11 +2,13 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { SampleDetail } from "../../kinds/evaluation/details.js";
 import { alignLink } from "../drama/align-page.js";
+import { AlignmentView } from "../drama/alignment-view.js";
+import { ClaimFacts } from "../drama/checked-claims.js";
 import { usePlayback } from "../drama/player.js";
 import { Options } from "../drama/question-view.js";
 import type { ViewProps } from "../list/view-props.js";
 import { RichText } from "../parts/rich-text.js";
-import { Badge, Card, Facts } from "../parts/widgets.js";
+import { Badge, Card, Facts, withIndex } from "../parts/widgets.js";
 import { Reasoning } from "../trace/trace-view.js";
 
 /** Shows one sample of an evaluation: a question, and one response of the model to it. */
@@ -22,6 +24,7 @@ export function SampleView({ folder, detail }: Pick<ViewProps<SampleDetail>, "fo
 export function QuestionCard({ folder, sample }: { folder: string; sample: SampleDetail }): ReactNode {
   const { question, options, gold, clip } = sample;
   const { player } = usePlayback(folder, clip?.videoId ?? "", clip?.hasVideo);
+  if (question === null) return null;
   const isGoldAnOption = options.some((option) => option.startsWith(`${gold}.`));
   const card = (
     <Card title="Question" aside={clip && <span className="muted id">{clip.videoId}</span>}>
@@ -40,7 +43,8 @@ export function QuestionCard({ folder, sample }: { folder: string; sample: Sampl
   );
 }
 
-export function Response({ sample: { verdict, facts, trace, parts, clip } }: { sample: SampleDetail }): ReactNode {
+export function Response({ sample }: { sample: SampleDetail }): ReactNode {
+  const { verdict, facts, trace, parts, clip, alignment, events } = sample;
   return (
     <>
       <Card>
@@ -57,6 +61,14 @@ export function Response({ sample: { verdict, facts, trace, parts, clip } }: { s
           {text.trim() === "" ? <p className="muted">It is empty.</p> : <RichText text={text} />}
         </Card>
       ))}
+      {alignment && <AlignmentView alignment={alignment} />}
+      {events.length > 0 && (
+        <Card title="The listed events give event recall">
+          {withIndex(events).map(([at, claim]) => (
+            <ClaimFacts key={at} claim={claim} number={at + 1} />
+          ))}
+        </Card>
+      )}
     </>
   );
 }

@@ -42,7 +42,7 @@ export function toShownAlignment(report: AlignmentReport, sides: ScoredSides): S
   };
 }
 
-function toShownClaim(claim: ClaimReport, side: Side, others: readonly ClaimReport[]): ShownClaim {
+export function toShownClaim(claim: ClaimReport, side: Side, others: readonly ClaimReport[]): ShownClaim {
   const { text, evidence, evidence_events: events, credit, weight, note } = claim;
   const isEvidence = (other: ClaimReport): boolean =>
     other.event === null ? (evidence ?? "").includes(other.text) : events.includes(other.event);

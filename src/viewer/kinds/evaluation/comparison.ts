@@ -39,10 +39,10 @@ export async function showComparison(
     }),
   );
   const count = (sign: number): number => changes.filter(({ change }) => Math.sign(change) === sign).length;
-  // The last two sections list the items whose verdict flipped. The viewer shows its own list of items instead.
-  const sections = comparisonPage(comparison).slice(0, -2);
   return {
-    panels: toPanels(sections, () => names.map((each) => toShownDifference(each, comparison.scores[each]))),
+    panels: toPanels(comparisonPage(comparison), () =>
+      names.map((each) => toShownDifference(each, comparison.scores[each])),
+    ),
     metric: { name, label: formatMetricLabel(name) },
     items,
     counts: { higher: count(1), lower: count(-1), same: count(0) },

@@ -21,6 +21,12 @@ import { SUMMARISE_MODULE, summariseItem, summariseSample } from "./summarise.js
 
 type Report = MementoEvalReport | DramaEvalReport;
 
+const CAPTION_SHORTCUTS = [
+  { label: "Lowest reward", query: "sort=reward" },
+  { label: "Most contradicted", query: "sort=-contradicted_share" },
+  { label: "Most invented", query: "sort=-invented_share" },
+];
+
 /** Opens a text (memento) or video (drama) evaluation: its items (questions), samples (responses) and scores. */
 export function open(folder: Folder): FolderContents {
   const clipFolder = folder.settings.clips === undefined ? undefined : new ClipFolder(folder.settings.clips);
@@ -33,7 +39,9 @@ export function open(folder: Folder): FolderContents {
       const samples = folder.staged(SAMPLES_FILE) ?? folder.published(SAMPLES_FILE);
       const eviction = (): EvictionSettings => evictionSettings(report?.settings ?? readSettings(folder.path));
       const tables = report && items ? [itemsTable(report, items)] : [];
-      return samples ? [...tables, samplesTable(samples, eviction, clipFolder)] : tables;
+      return samples
+        ? [...tables, samplesTable(samples, eviction, clipFolder, report !== undefined && "caption_fields" in report)]
+        : tables;
     },
     panels: async () => resultPanels(finalReport()),
     routes: clipRoutes(() => clipFolder),
@@ -47,32 +55,36 @@ function evictionSettings(settings: Record<string, unknown>): EvictionSettings {
   return withEviction(DEFAULT_EVICTION, z.object(evictionOptions).safeParse(Object.fromEntries(given)).data ?? {});
 }
 
-function itemsTable({ scores }: Report, file: string): TableSpec {
-  const metrics = Object.keys(scores).map((name): Column => {
+function itemsTable(report: Report, file: string): TableSpec {
+  const metrics = Object.keys(report.scores).map((name): Column => {
     const { label, factor, digits } = metricInfo(name);
     const type = factor === 100 ? "share" : digits > 0 ? "decimal" : "count";
     return { name, label, type, isMinor: !isHeadlineMetric(name) };
   });
+  const isOfCaptions = "caption_fields" in report;
   return {
     name: "items",
     label: "Items",
     noun: "item",
-    titleLabel: "Question",
+    titleLabel: isOfCaptions ? "Reference" : "Question",
     view: "item",
     columns: [
       { name: "type", label: "Type", type: "category" },
       { name: "task_type", label: "Task", type: "category" },
+      { name: "category", label: "Category", type: "category" },
       { name: "language", label: "Language", type: "category" },
       { name: "outcome", label: "Right", type: "category" },
       ...metrics,
       { name: "unparsed", label: "Unparsed", type: "count" },
       { name: "failed", label: "Failed", type: "count" },
     ],
-    shortcuts: [
-      { label: "Never right", query: "is.outcome=never" },
-      { label: "Most unparsed", query: "sort=-unparsed&min.unparsed=1" },
-      { label: "Most failed", query: "sort=-failed&min.failed=1" },
-    ],
+    shortcuts: isOfCaptions
+      ? CAPTION_SHORTCUTS
+      : [
+          { label: "Never right", query: "is.outcome=never" },
+          { label: "Most unparsed", query: "sort=-unparsed&min.unparsed=1" },
+          { label: "Most failed", query: "sort=-failed&min.failed=1" },
+        ],
     files: [file],
     expected: ["key"],
     summarise: { module: SUMMARISE_MODULE, run: summariseItem },
@@ -80,26 +92,39 @@ function itemsTable({ scores }: Report, file: string): TableSpec {
   };
 }
 
-function samplesTable(file: string, eviction: () => EvictionSettings, clipFolder: ClipFolder | undefined): TableSpec {
+function samplesTable(
+  file: string,
+  eviction: () => EvictionSettings,
+  clipFolder: ClipFolder | undefined,
+  isOfCaptions: boolean,
+): TableSpec {
   return {
     name: "samples",
     label: "Samples",
     noun: "sample",
-    titleLabel: "Question",
+    titleLabel: isOfCaptions ? "Reference" : "Question",
     view: "sample",
     columns: [
       { name: "verdict", label: "Verdict", type: "category" },
       { name: "answer", label: "Answer found", type: "text" },
       { name: "grade", label: "Grade", type: "decimal", histogram: [] },
       { name: "graph_reward", label: "Graph reward", type: "decimal", histogram: [] },
+      { name: "reward", label: "Reward", type: "decimal", histogram: [] },
+      { name: "precision", label: "Precision", type: "decimal", isMinor: true },
+      { name: "recall", label: "Recall", type: "decimal", isMinor: true },
+      { name: "contradicted_share", label: "Contradicted", type: "share", isMinor: true },
+      { name: "invented_share", label: "Invented", type: "share", isMinor: true },
+      { name: "caption_words", label: "Caption words", type: "count", isMinor: true },
       { name: "ending", label: "Ending", type: "category" },
       { name: "tokens", label: "Tokens", type: "count", histogram: [] },
       { name: "peak_tokens", label: "Peak cache", type: "count", histogram: [] },
     ],
-    shortcuts: [
-      { label: "Wrong", query: "is.verdict=wrong" },
-      { label: "Longest", query: "sort=-tokens" },
-    ],
+    shortcuts: isOfCaptions
+      ? CAPTION_SHORTCUTS
+      : [
+          { label: "Wrong", query: "is.verdict=wrong" },
+          { label: "Longest", query: "sort=-tokens" },
+        ],
     whenEmpty: "No sample is finished yet.",
     files: [file],
     expected: ["verdict"],

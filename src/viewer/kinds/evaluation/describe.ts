@@ -1,11 +1,13 @@
-import { field, type Row } from "../../../datasets/rows.js";
+import { field, isRow, type Row } from "../../../datasets/rows.js";
 import { unwrapCaption } from "../../../drama/graph/extract/extract-graph.js";
+import type { AlignmentReport, ClaimReport } from "../../../drama/graph/score/alignment-report.js";
 import { parseRollout } from "../../../drama/task/rollout.js";
 import type { Item } from "../../../evaluation/items.js";
 import { formatMetricLabel, formatMetricValue } from "../../../evaluation/metrics.js";
 import type { EvictionSettings } from "../../../memento/decode/eviction/eviction.js";
 import { parseResponse } from "../../../memento/format.js";
 import type { ClipFolder } from "../drama/clip-folder.js";
+import { type ScoredSides, toShownAlignment, toShownClaim } from "../drama/shown-alignment.js";
 import { textOf } from "../fields.js";
 import { describeResponse } from "../mementos/describe.js";
 import type { ItemDetail, SampleDetail } from "./details.js";
@@ -15,6 +17,11 @@ const FIELD_LABELS = {
   extracted: "Answer found",
   grade: "Grade",
   graph_reward: "Graph reward",
+  reward: "Reward",
+  event_recall: "Event recall",
+  caption_words: "Caption words",
+  caption_note: "Caption's fault",
+  category: "Category",
   note: "Judge's note",
   judge: "Judge",
   finish_reason: "Ended by",
@@ -32,7 +39,7 @@ export function describeItem(row: Row): ItemDetail {
   return { group: itemGroup(item), verdicts: item.verdicts, scores };
 }
 
-/** The page data for one sample (a model's response): about a video if it has a `video_id`, or else a text problem. */
+/** The page data for one sample (a model's response): a plain caption, an answer about a video, or one to a text problem. */
 export function describeSample(row: Row, eviction: EvictionSettings, clipFolder: ClipFolder | undefined): SampleDetail {
   const text = (name: string): string | null => (field(row, name) === undefined ? null : textOf(field(row, name)));
   const question = text("question") ?? text("problem") ?? "";
@@ -48,7 +55,10 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
       if (value === undefined) return [];
       return [[label, typeof value === "number" ? value.toLocaleString("en-US") : textOf(value)]];
     }),
+    alignment: null,
+    events: [],
   };
+  if ("reference" in row && "prediction" in row) return { ...common, ...describeCaptions(row) };
   const rawParts: SampleDetail["parts"] = response === null ? [] : [["Response", response]];
   const videoId = text("video_id");
   if (videoId === null) {
@@ -65,6 +75,8 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
   return {
     ...common,
     trace: null,
+    // The clip's graph is not in the folder, so that side is shown as the list of its claims.
+    alignment: storedAlignment(row, { candidate: { caption: caption ?? "" } }),
     parts: isWellFormed ? Object.entries(sections) : rawParts,
     clip: {
       videoId,
@@ -73,4 +85,17 @@ export function describeSample(row: Row, eviction: EvictionSettings, clipFolder:
       caption: caption ?? null,
     },
   };
+}
+
+function describeCaptions(row: Row): Omit<SampleDetail, "options" | "gold" | "verdict" | "facts"> {
+  const [reference, prediction] = [row.reference, row.prediction ?? ""].map(textOf);
+  const alignment = storedAlignment(row, { reference: { caption: reference }, candidate: { caption: prediction } });
+  const events = ((row.event_claims ?? []) as ClaimReport[]).map((claim) => toShownClaim(claim, "reference", []));
+  const showsTexts = alignment !== null && alignment.links === null;
+  const parts = showsTexts ? [] : Object.entries({ Reference: reference, Prediction: prediction });
+  return { question: null, trace: null, clip: null, parts, alignment, events };
+}
+
+function storedAlignment({ alignment }: Row, sides: ScoredSides): SampleDetail["alignment"] {
+  return isRow(alignment) ? toShownAlignment(alignment as unknown as AlignmentReport, sides) : null;
 }

@@ -1,6 +1,7 @@
 // The JSON for the viewer's evaluation pages. An item is one question, and a sample is one response to it.
 import type { VerdictCounts } from "../../../evaluation/items.js";
 import type { Panel } from "../../api.js";
+import type { ShownAlignment, ShownClaim } from "../drama/details.js";
 import type { TraceDetail } from "../mementos/trace-detail.js";
 
 export interface ItemDetail {
@@ -11,7 +12,8 @@ export interface ItemDetail {
 }
 
 export interface SampleDetail {
-  question: string;
+  /** Null for a plain caption, which answers no question. */
+  question: string | null;
   options: string[];
   gold: string | null;
   verdict: string;
@@ -21,6 +23,9 @@ export interface SampleDetail {
   parts: [label: string, text: string][];
   /** Set if the sample is about a video clip. `reference` is the dataset's caption, and `caption` is the model's. */
   clip: { videoId: string; hasVideo: boolean; reference: string | null; caption: string | null } | null;
+  /** The checked claims of its caption, as they were scored. `events` are those that its reference lists. */
+  alignment: ShownAlignment | null;
+  events: ShownClaim[];
 }
 
 export interface PairedItem {

@@ -7,6 +7,16 @@ import type { Summary } from "../../table/table-spec.js";
 /** A worker thread imports this file by this URL, to turn rows into entries of the viewer's lists. */
 export const SUMMARISE_MODULE: string = import.meta.url;
 
+const CAPTION_CELLS = [
+  "graph_reward",
+  "reward",
+  "precision",
+  "recall",
+  "contradicted_share",
+  "invented_share",
+  "caption_words",
+];
+
 /** The key that an item (question) shares with its samples (responses). Only video items have a `language`. */
 export function itemGroup({ id, key, question, language }: Item): string {
   // The ids of text problems may repeat, so the question is hashed too.
@@ -15,7 +25,7 @@ export function itemGroup({ id, key, question, language }: Item): string {
 
 export function summariseItem(row: Row): Summary {
   const item = row as unknown as Item;
-  const { id, question, gold, type, task_type, language, verdicts, scores } = item;
+  const { id, question, gold, type, task_type, category, language, verdicts, scores } = item;
   const judged = countScored(verdicts) - verdicts.graded;
   const outcome =
     judged === 0 ? null : verdicts.correct === judged ? "always" : verdicts.correct === 0 ? "never" : "sometimes";
@@ -25,25 +35,25 @@ export function summariseItem(row: Row): Summary {
     title: question,
     search: gold ?? "",
     group: itemGroup(item),
-    cells: { ...scores, type, task_type, language, outcome, unparsed, failed },
+    cells: { ...scores, type, task_type, category, language, outcome, unparsed, failed },
   };
 }
 
 export function summariseSample(row: Row): Summary {
-  const [id, question] = [String(row.qid ?? row.id), String(row.question ?? row.problem)];
+  const [id, question] = [String(row.qid ?? row.id), String(row.question ?? row.problem ?? row.reference)];
   const number = (value: unknown): number | null => (typeof value === "number" ? value : null);
   const answer = typeof row.extracted === "string" ? excerpt(row.extracted, 40) : null;
   const ending = row.finish_reason === "length" ? "cut off" : row.finish_reason ? "finished" : null;
   return {
     id,
     title: question,
-    search: answer ?? "",
+    search: answer ?? (typeof row.prediction === "string" ? excerpt(row.prediction, 1000) : ""),
     group: typeof row.item_key === "string" ? row.item_key : shortHashOf([id, excerpt(question, 200)]),
     cells: {
       verdict: String(row.verdict),
       answer,
       grade: number(row.grade),
-      graph_reward: number(row.graph_reward),
+      ...Object.fromEntries(CAPTION_CELLS.map((name) => [name, number(row[name])])),
       ending: row.looping === true ? "looping" : ending,
       tokens: number(row.tokens ?? field(row, "usage.completion_tokens")),
       peak_tokens: number(row.peak_tokens),
