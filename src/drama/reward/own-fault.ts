@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { CallError, isRetryable } from "../../models/chat.js";
+import { isRefusedInput } from "../../models/batcher.js";
 import { type Fault, isStorageError, RecapkitError, toRowFault } from "../../support/errors.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 
@@ -43,6 +43,5 @@ function withoutOddCharacters(text: string): string {
 }
 
 function mayComeFromText(error: unknown): boolean {
-  const wasRefused = error instanceof Error && error.cause instanceof CallError && !isRetryable(error.cause.kind);
-  return wasRefused || !(OUTSIDE_CAUSES.includes(faultOf(error).cause) || isStorageError(error));
+  return isRefusedInput(error) || !(OUTSIDE_CAUSES.includes(faultOf(error).cause) || isStorageError(error));
 }

@@ -4,23 +4,25 @@ import { splitCaption } from "../../graph/language/sentences.js";
 import { countWords } from "./count-words.js";
 import { type Run, splitByScript, withoutNames } from "./scripts.js";
 
-/** Scores from 0 to 1 for the languages that a text may be in, and whether the detector trusts the best. */
-type Detect = (text: string) => { getScores(): Record<string, number>; isReliable(): boolean };
+/** A text's likeliest language, a score from 0 to 1 for each that it may be in, and whether the guess is trusted. */
+type Detect = (text: string) => { language: string; getScores(): Record<string, number>; isReliable(): boolean };
 
 /** For each script of a row, the languages that it may be in. An empty set means that it is too short to tell. */
 type RowLanguages = Map<string, Set<string>>;
 
 /** Scripts in which the detector knows several languages. */
 const SHARED_SCRIPTS = ["Latin", "Cyrillic", "Arabic"];
-const QUOTATION = /"[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|«[^»]*»|(?<!\p{L})'[^']*'(?!\p{L})|\([^)]*\)|:.*/gu;
+/** Quotations, asides in brackets, and what follows a speaker's colon. The bounds keep the search linear. */
+const QUOTATION =
+  /"[^"]{0,600}"|“[^“”]{0,600}”|「[^「」]{0,600}」|『[^『』]{0,600}』|«[^«»]{0,600}»|(?<!\p{L})'[^']{0,600}'(?!\p{L})|\([^()]{0,600}\)|:.*/gu;
 const TEMPLATE_TOKEN = /<[|｜][^<>]{0,40}[|｜]>(?:system|user|assistant)?|<\/?\w{1,20}>/g;
 const MAX_NAME_WORDS = 3;
 /** Names and dialogue are free up to this many words, so that quotation marks cannot hold a whole story. */
 const FREE_WORDS = { base: 12, perOwnWord: 2 };
 /** The detector needs this many words that are not names. */
-const MIN_WORDS = { row: 6, caption: 4 };
+const MIN_WORDS = { row: 6, sentence: 3, caption: 4 };
 /** A row may be in any language that scores this near to its best. A caption must lead all of those by `caption`. */
-const MARGIN = { row: 0.03, caption: 0.15 };
+const MARGIN = { row: 0.03, shortRow: 0.15, caption: 0.15 };
 const MAX_ROW_CHARS = 20_000;
 
 const loadDetector = memoizedAsync(async () => {
@@ -46,10 +48,13 @@ export async function otherLanguageShare(caption: string, rowTexts: readonly str
     const narration = splitByScript(text.replace(QUOTATION, ";"));
     const quoted = splitByScript((text.match(QUOTATION) ?? []).join(";"));
     const hasOwnProse = narration.some((run) => isOwnScript(run) && withoutNames(run.text) !== "");
-    for (const run of narration.filter((run) => !isOwnScript(run)))
-      words[hasOwnProse && run.words <= MAX_NAME_WORDS ? "excused" : "other"] += run.words;
+    const isName = (run: Run): boolean =>
+      run.words <= MAX_NAME_WORDS && (hasOwnProse || quoted.length > 0 || withoutNames(run.text) === "");
+    const inOtherScripts = narration.filter((run) => !isOwnScript(run));
+    for (const run of inOtherScripts) words[isName(run) ? "excused" : "other"] += run.words;
     words.excused += countAll(quoted.filter((run) => !isOwnScript(run)));
-    const isAllOther = !hasOwnProse && !narration.every(isOwnScript);
+    // In such a sentence, the words in the row's script are only names.
+    const isAllOther = !hasOwnProse && !inOtherScripts.every(isName);
 
     for (const [runs, ifOther] of [
       [narration, "other"],
@@ -96,11 +101,14 @@ function findLanguages(rowText: string, detect: Detect): RowLanguages {
     row.set(script, languages);
     if (!SHARED_SCRIPTS.includes(script)) continue;
     const [whole, ...sentences] = [...joinByScript(runs), ...runs].map(({ text }) => proseOf(text));
-    if (distinctWords(whole) < MIN_WORDS.row || !detect(whole).isReliable()) continue;
-    for (const prose of [whole, ...sentences.filter((text) => distinctWords(text) >= 3)]) {
+    const isClear = distinctWords(whole) >= MIN_WORDS.row && detect(whole).isReliable();
+    // A shorter row is trusted only to be English, as most graphs are, and with a wider margin.
+    if (!isClear && (distinctWords(whole) < MIN_WORDS.sentence || detect(whole).language !== "en")) continue;
+    for (const prose of [whole, ...sentences.filter((text) => distinctWords(text) >= MIN_WORDS.sentence)]) {
       const scores = Object.entries(detect(prose).getScores());
       const best = Math.max(...scores.map(([, score]) => score));
-      for (const [name, score] of scores) if (score >= best - MARGIN.row) languages.add(name);
+      for (const [name, score] of scores)
+        if (score >= best - (isClear ? MARGIN.row : MARGIN.shortRow)) languages.add(name);
     }
   }
   return row;
