@@ -10,7 +10,14 @@ const build = (file) => ["memento", "build", file, "--out", "out"];
 const evaluate = (file) => ["memento", "eval", file, "--out", "out"];
 const check = (files, fields) => ["drama", "check", files.write("a.jsonl", [annotation(1, fields)])];
 const shots = (file) => ["drama", "shots", file];
-const SCRIPTED = ["--embedder", "paraphrase-multilingual-MiniLM-L12-v2", "--embedder-url", "EMBEDDER_URL"];
+const SCRIPTED = [
+  "--embedder",
+  "paraphrase-multilingual-MiniLM-L12-v2",
+  "--embedder-url",
+  "MODELS_URL",
+  "--classifier-url",
+  "MODELS_URL",
+];
 const score = (file) => ["drama", "score", file, "A guard runs.", ...SCRIPTED];
 const scoreGraph = (files, graph) => score(files.write("a.json", JSON.stringify({ ...smallGraph(), ...graph })));
 /** `answerOf` equals 5 at any size, so a match within the limit shows that only the limit prevents one. */
@@ -164,6 +171,13 @@ export const CASES = [
       "--out",
       "out/a.json",
     ],
+  ],
+  [
+    "The same, to score",
+    [40_005, 15_000_000],
+    "characters",
+    /limit is 40000/,
+    (files, size) => score(files.write("a.txt", "Runs.".repeat(size / 5))),
   ],
   [
     "A graph of 1,000 nodes",

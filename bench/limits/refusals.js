@@ -12,20 +12,20 @@ import { CASES } from "./refusal-cases.js";
 export const HEAD = ["Limit", "Past it", "Far past it", "Refusal"];
 
 export async function* rows(folder, isWanted) {
-  const embedder = await startDramaModel();
+  const models = await startDramaModel();
   for (const [name, sizes, unit, expected, prepare] of CASES.filter(([label]) => isWanted(label))) {
     const outcomes = [];
     for (const size of sizes) {
       const files = new Inputs(join(folder, "case"));
       const order = await prepare(files, size);
       const { args = [], script = CLI, stdin } = Array.isArray(order) ? { args: order } : order;
-      const given = [script, ...args.map((arg) => arg.replace("EMBEDDER_URL", embedder.url))];
+      const given = [script, ...args.map((arg) => arg.replace("MODELS_URL", models.url))];
       outcomes.push({ input: `${size.toLocaleString("en-US")} ${unit}`, ...(await measured(given, files, stdin)) });
       rmSync(files.folder, { recursive: true });
     }
     yield rowOf(name, outcomes, expected);
   }
-  embedder.close();
+  models.close();
 }
 
 async function measured(args, files, stdin) {

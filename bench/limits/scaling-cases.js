@@ -3,13 +3,17 @@
 // Work that cannot be linear also has the largest size that a limit lets through, which is timed too.
 // For `segment` that is the sentences in a trace of 4,000,000 characters.
 
+import { outlineCaption } from "../../dist/drama/graph/extract/outline-caption.js";
+import { splitCaption } from "../../dist/drama/graph/language/sentences.js";
 import { majorityAtK } from "../../dist/evaluation/statistics/pass-at-k.js";
 import * as recapkit from "../../dist/index.js";
 import { annotation } from "../../test/support/annotations.js";
 import { dramaOfSize, embedByWords } from "../../test/support/graphs.js";
+import { scriptedClassify } from "../../test/support/scripted-classifier.js";
 import { rollout } from "../../test/support/scripted-drama.js";
 import { extractThinking, realTraces } from "../../test/support/shared-data.js";
 import { seededRandom } from "../../test/support/toy-model.js";
+import { hashedScorer } from "../fuzz/hashed-models.js";
 import { times } from "./inputs.js";
 
 const PROSE = realTraces()
@@ -49,6 +53,43 @@ const prediction = (events, turn) => ({
   pred: rollout(caption(events, turn + 1), "B"),
 });
 const clipRow = (events, turn) => annotation(turn % 1000, { qid: `q${turn}`, caption: caption(events, turn) });
+
+/** What a policy might write to stall the scorer. Each gives the piece at a place, and pieces are joined up to the size. */
+const letters = (at) =>
+  [...at.toString(26)].map((digit) => String.fromCharCode(97 + Number.parseInt(digit, 26))).join("");
+const HOSTILE = {
+  "tiny sentences": (at) => `Go ${letters(at)}. `,
+  "one endless sentence": (at) => `and then Mara finds ${letters(at)}, `,
+  "a new name in each sentence": (at) => `Zo${letters(at)} hits Ki${letters(at)}. `,
+  "Chinese clauses": (at) => `林${String.fromCodePoint(0x4e00 + (at % 20_000))}走了${at % 9 ? "，" : "。"}`,
+  "open quotes and markup": (at) => ['"a', "(", "**", "[0:0", " - ", "Dr. ", "<b"][at % 7],
+  "white space": (at) => (at % 2000 ? " " : "a"),
+  "one endless word": letters,
+};
+const hostile = (pieceAt, chars, turn) =>
+  times(chars, (at) => pieceAt(at + 1000 * turn))
+    .join("")
+    .slice(0, chars);
+const hostileCases = Object.entries(HOSTILE).flatMap(([kind, pieceAt]) => [
+  [
+    `A caption of ${kind}, split and extracted`,
+    4000,
+    "characters",
+    (size, { turn }) => {
+      const texts = times(10, (at) => hostile(pieceAt, size, 10 * turn + at));
+      return () => texts.map((text) => [splitCaption(text), outlineCaption(text)]);
+    },
+  ],
+  [
+    `A caption of ${kind}, scored`,
+    4000,
+    "characters",
+    (size, { turn }) => {
+      const [reference, candidate] = [caption(20, turn), hostile(pieceAt, size, turn)];
+      return () => hashedScorer().score({ caption: reference }, { caption: candidate }, { profile: "robust" });
+    },
+  ],
+]);
 
 /** A command in both directions: ten times the rows, and a row ten times as long. */
 function bothWays(name, [count, length, unit], rowOf, run) {
@@ -138,6 +179,7 @@ export const CASES = [
       return () => recapkit.scoreCaption({ ...sides, ...scorer });
     },
   ],
+  ...hostileCases,
   [
     "`drama shots`",
     10,
@@ -162,7 +204,7 @@ export const CASES = [
     "nodes",
     (size, { turn }) => {
       const [a, b] = [dramaOfSize(size, turn), dramaOfSize(size, turn + 1)];
-      return () => recapkit.alignGraphs(a, b, { profile, embed: embedByWords });
+      return () => recapkit.alignGraphs(a, b, { profile, embed: embedByWords, classify: scriptedClassify });
     },
     1000,
   ]),

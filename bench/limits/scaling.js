@@ -16,8 +16,12 @@ function cpuMs() {
 }
 
 export async function* rows(folder, isWanted) {
-  const embedder = await startDramaModel();
-  const scorer = { embedder: "paraphrase-multilingual-MiniLM-L12-v2", embedderUrl: embedder.url };
+  const models = await startDramaModel();
+  const scorer = {
+    embedder: "paraphrase-multilingual-MiniLM-L12-v2",
+    embedderUrl: models.url,
+    classifierUrl: models.url,
+  };
   let turn = 0;
   const timed = async (prepare, size) => {
     const files = new Inputs(join(folder, String(++turn)));
@@ -51,5 +55,5 @@ export async function* rows(folder, isWanted) {
       isMiss: !limit && large / small > ABOUT_TEN,
     };
   }
-  embedder.close();
+  models.close();
 }

@@ -148,11 +148,18 @@ const CASES = {
 
 export async function* rows(folder, isWanted) {
   const files = new Inputs(folder);
-  const embedder = await startDramaModel();
+  const models = await startDramaModel();
   const traces = files.write("a.jsonl", [{ problem: "Add.", response: "<think>It is 2.</think> 2" }]);
   await buildMementos({ input: files.path(traces), out: files.path("built") });
   const flags = {
-    "drama serve": ["--embedder", "paraphrase-multilingual-MiniLM-L12-v2", "--embedder-url", embedder.url],
+    "drama serve": [
+      "--embedder",
+      "paraphrase-multilingual-MiniLM-L12-v2",
+      "--embedder-url",
+      models.url,
+      "--classifier-url",
+      models.url,
+    ],
     "memento serve": ["--model", writeToyModel(files.path("toy.gguf")), "--cache-tokens", "4096", "--threads", "1"],
     view: ["built"],
   };
@@ -174,7 +181,7 @@ export async function* rows(folder, isWanted) {
     }
     server?.child.kill("SIGKILL");
   }
-  embedder.close();
+  models.close();
 }
 
 async function started(args, folder) {

@@ -14,8 +14,15 @@ import { rollout, startDramaModel } from "../../../test/support/scripted-drama.j
 import { writeToyModel } from "../../../test/support/toy-model.js";
 import { examples, fileWith, wordsInFiles, wordsInFoldersOf } from "../corpus.js";
 
-const scripted = await startDramaModel({ script: () => void scripted.requests.splice(0) });
-const scorer = { embedder: "paraphrase-multilingual-MiniLM-L12-v2", embedderUrl: scripted.url };
+const scripted = await startDramaModel({
+  script: () => void scripted.requests.splice(0),
+  classifier: { script: () => void scripted.classifier.requests.splice(0) },
+});
+const scorer = {
+  embedder: "paraphrase-multilingual-MiniLM-L12-v2",
+  embedderUrl: scripted.url,
+  classifierUrl: scripted.url,
+};
 const rewards = await serveRewards({ port: 0, maxPending: 16, ...scorer });
 const limits = { threads: 1, cacheTokens: 512, maxModelLen: 128, maxPending: 4 };
 const decoder = await serveMementos({ model: writeToyModel("toy.gguf"), port: 0, ...limits });
