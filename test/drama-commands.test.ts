@@ -169,7 +169,7 @@ describe("drama graph", () => {
 describe("drama score", () => {
   const embedderFlags = async () =>
     Object.values(scriptedEmbedder(await dramaModel())).flatMap((value, at) => [
-      ["--embedder", "--embedder-url"][at],
+      ["--embedder", "--embedder-url", "--classifier-url"][at],
       value,
     ]);
 
@@ -179,9 +179,22 @@ describe("drama score", () => {
     const { code, stdout } = await cli(["drama", "score", STORY, candidate, ...(await embedderFlags())]);
     expect(code).toBe(0);
     expect(stdout).toMatch(
-      /^Reward 0\.\d{4}.*Matched.*Missing:\n.*Theo fires Mara.*Invented:\n.*Theo sings.*Out of order:\n.*Extractor: built-in/s,
+      /^Reward 0\.\d+.*reference's claims.*Theo fires Mara.*candidate's claims.*Theo sings.*Profile: robust\. Classifier/s,
     );
   });
+
+  it.each([STORY, "保安打开了大门。女人走了进去。"])(
+    "gives %s full marks against its built-in graph",
+    async (caption) => {
+      const { write, path } = workspace();
+      await extractGraphs({ input: write("in.jsonl", [{ caption }]), out: path("g.json"), threads: 1 });
+      const models = scriptedEmbedder(await dramaModel());
+      for (const profile of ["robust", "saga"]) {
+        const { reward } = await scoreCaption({ reference: path("g.json"), candidate: caption, profile, ...models });
+        expect(reward).toBeGreaterThan(0.95);
+      }
+    },
+  );
 
   it("scores graphs from files, by --id where a file holds several", async () => {
     const { write } = workspace();
@@ -220,11 +233,12 @@ describe("drama score", () => {
     await expect(extractGraphs({ input: path(name), out: path("g.json") })).rejects.toMatchObject({ code: "no_rows" });
   });
 
-  it("extracts with a model", async () => {
+  it("extracts with a model for the saga profile", async () => {
     const model = await dramaModel();
     const report = await scoreCaption({
       reference: GRAPH,
       candidate: STORY,
+      profile: "saga",
       model: "m",
       baseUrl: model.url,
       ...scriptedEmbedder(model),

@@ -168,7 +168,7 @@ describe("damaged files", () => {
   test.each([
     [2n ** 40n, "{}", "is damaged"],
     [undefined, '{"w":', "is damaged"],
-    [undefined, '{"w": {"dtype": "F32"}}', "no 32-bit w"],
+    [undefined, '{"w": {"dtype": "F32"}}', "no 16-bit or 32-bit w"],
     [undefined, '{"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 5]}}', "w is damaged"],
     [undefined, '{"w": {"dtype": "F32", "shape": [1e10], "data_offsets": [0, 4e10]}}', "incomplete"],
   ])("safetensors of length %s and header %s", (length, header, reason) => {
