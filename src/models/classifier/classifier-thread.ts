@@ -1,49 +1,76 @@
 import { readFileSync } from "node:fs";
-import { Tokenizer } from "@huggingface/tokenizers";
-import { openSession } from "../onnx/runtime.js";
+import { runInBatches } from "../onnx/batches.js";
+import { type Feed, tokenFeed, vectorFeed } from "../onnx/feeds.js";
+import { floatLinears } from "../onnx/graph.js";
+import { int8Linears } from "../onnx/int8-linear.js";
+import type { ModelFiles } from "../onnx/model-files.js";
+import { serveModel } from "../onnx/model-thread.js";
+import type { Runtime } from "../onnx/runtime.js";
 import { Safetensors } from "../onnx/safetensors.js";
-import type { Inference, TextPair } from "./classify.js";
+import { loadTokenizer } from "../onnx/tokenize.js";
+import type { Classify, Inference } from "./classify.js";
 import type { DebertaConfig } from "./deberta-config.js";
-import { debertaOnnx, relativePositions } from "./deberta-onnx.js";
+import { debertaOnnx } from "./deberta-onnx.js";
+import { relativePositions } from "./deberta-positions.js";
 
-export interface ClassifierTask {
-  files: { weights: string; tokenizer: string; config: DebertaConfig; labels: Inference };
-  threads: number;
-  pairs: TextPair[];
+export interface ClassifierFiles extends ModelFiles {
+  /** Absent for a published ONNX model. */
+  deberta?: DebertaConfig;
+  /** Each label's place among the logits. */
+  labels: Record<keyof Inference, number>;
+  padId: number;
 }
 
-let classifier: ReturnType<typeof load> | undefined;
+export default serveModel(loadClassifier, { premise: "It is ready.", hypothesis: "It works." });
 
-export default async function classify({ files, threads, pairs }: ClassifierTask): Promise<Inference[]> {
-  classifier ??= load(files, threads);
-  const run = await classifier;
-  const inferences: Inference[] = [];
-  for (const pair of pairs) inferences.push(await run(pair));
-  return inferences;
+export async function loadClassifier(files: ClassifierFiles, runtime: Runtime): Promise<Classify> {
+  const { session, feed } = await (files.deberta
+    ? openDeberta(files, files.deberta, runtime)
+    : openPublished(files, runtime));
+  const tokenize = loadTokenizer(files);
+  return (pairs) =>
+    runInBatches(
+      pairs.map(({ premise, hypothesis }) => tokenize(premise, hypothesis)),
+      runtime.device,
+      async (batch) => {
+        const { data, dims } = await session.run(feed(batch));
+        if (!(data instanceof Float32Array) || dims.length !== 2)
+          throw new Error("its output is not a classifier's logits");
+        return batch.map((_, row) => inferenceOf(data.subarray(row * dims[1], (row + 1) * dims[1]), files.labels));
+      },
+    );
 }
 
-async function load({ config, labels, ...files }: ClassifierTask["files"], threads: number) {
-  const weights = new Safetensors(files.weights, "deberta.");
-  const { ort, session } = await openSession(() => debertaOnnx(weights, config, "int8"), threads);
-  const tokenizer = new Tokenizer(JSON.parse(readFileSync(files.tokenizer, "utf8")), {});
-  const width = config.hidden_size;
-  return async ({ premise, hypothesis }: TextPair): Promise<Inference> => {
-    const ids = tokenizer.encode(premise, { text_pair: hypothesis }).ids.slice(-512);
-    const { length } = ids;
-    const vectors = new Float32Array(length * width);
-    for (const [place, id] of ids.entries())
-      weights.readRow("embeddings.word_embeddings.weight", id, vectors.subarray(place * width, (place + 1) * width));
-    const positions = relativePositions(config, length);
-    const outputs = await session.run({
-      vectors: new ort.Tensor(vectors, [1, length, width]),
-      mask: new ort.Tensor(new Float32Array(length).fill(1), [1, length]),
-      firstRow: new ort.Tensor("int64", [positions.firstRow], [1]),
-      endRow: new ort.Tensor("int64", [positions.endRow], [1]),
-      queryIndex: new ort.Tensor(positions.queryIndex, [length, length]),
-      keyIndex: new ort.Tensor(positions.keyIndex, [length, length]),
-    });
-    const odds = Array.from(outputs[session.outputNames[0]].data as Float32Array, Math.exp);
-    const total = odds.reduce((sum, value) => sum + value);
-    return { entailment: odds[labels.entailment] / total, contradiction: odds[labels.contradiction] / total };
+function inferenceOf(logits: Float32Array, labels: ClassifierFiles["labels"]): Inference {
+  const largest = Math.max(...logits);
+  const odds = Array.from(logits, (logit) => Math.exp(logit - largest));
+  const total = odds.reduce((sum, value) => sum + value);
+  const [entailment, contradiction] = [odds[labels.entailment] / total, odds[labels.contradiction] / total];
+  if (Number.isNaN(entailment + contradiction)) throw new Error("the classifier gave no number for a label");
+  return { entailment, contradiction };
+}
+
+async function openPublished({ weights, padId }: ClassifierFiles, runtime: Runtime) {
+  const session = await runtime.open(readFileSync(weights.path));
+  return { session, feed: tokenFeed(runtime, session.inputNames, padId) };
+}
+
+async function openDeberta(files: ClassifierFiles, config: DebertaConfig, runtime: Runtime) {
+  const { Tensor, device } = runtime;
+  const weights = new Safetensors(files.weights.path, "deberta.");
+  const linears = device === "cuda" ? floatLinears : await int8Linears(runtime);
+  const session = await runtime.open(debertaOnnx(weights, config, linears));
+  const vectors = vectorFeed(runtime, weights, config.hidden_size);
+  const feed: Feed = (batch) => {
+    const { length } = batch[0].ids;
+    const { firstRow, endRow, queryIndex, keyIndex } = relativePositions(config, length);
+    return {
+      ...vectors(batch),
+      firstRow: new Tensor("int64", [firstRow], [1]),
+      endRow: new Tensor("int64", [endRow], [1]),
+      queryIndex: new Tensor(queryIndex, [length, length]),
+      keyIndex: new Tensor(keyIndex, [length, length]),
+    };
   };
+  return { session, feed };
 }

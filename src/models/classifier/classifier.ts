@@ -4,6 +4,7 @@ import { memoizedAsync } from "../../support/memo.js";
 import { resolveBaseUrl } from "../base-url.js";
 import { Batcher, type Batching } from "../batcher.js";
 import { createKeyResolver, type KeyResolver, type KeySettings } from "../keys.js";
+import { hasNvidiaGpu } from "../onnx/runtime.js";
 import { type Classify, DEFAULT_CLASSIFIER, type Inference, type TextPair } from "./classify.js";
 
 export interface ClassifierSettings {
@@ -26,7 +27,7 @@ const CACHE_BYTES = 2 ** 27;
 /** Half-precision probabilities can sum to a little over 1. */
 const ROUNDING = 0.01;
 const BATCHING = {
-  local: { size: 64, calls: 2 },
+  local: { size: hasNvidiaGpu() ? 512 : 64, calls: 2 },
   served: { size: 32, calls: 8 },
   caller: { size: 256, calls: 4 },
 };

@@ -1,27 +1,29 @@
-import { Graph } from "../onnx/graph.js";
-import { int8Linears } from "../onnx/int8-linear.js";
+import { CheckpointGraph, type Linears } from "../onnx/graph.js";
 import type { Safetensors } from "../onnx/safetensors.js";
 import type { DebertaConfig } from "./deberta-config.js";
 
+/** ONNX's code for float32. */
+const FLOAT = 1;
+
 /**
- * Builds an ONNX model of a DeBERTa-v2 classifier, whose output is the logits. Its inputs are `vectors`, the token
- * embeddings of a batch, `mask`, which is 0 for padding and otherwise 1, and those of `relativePositions`.
+ * Builds an ONNX model of a DeBERTa-v2 classifier, whose output is the logits. Its inputs are those of
+ * `vectorFeed` and of `relativePositions`.
  */
-export function debertaOnnx(file: Safetensors, config: DebertaConfig, precision: "int8" | "float32"): Uint8Array {
-  const graph = new Graph(file, config.layer_norm_eps);
+export function debertaOnnx(file: Safetensors, config: DebertaConfig, layers: Linears): Uint8Array {
+  const graph = new CheckpointGraph(file, config.layer_norm_eps);
   const node = graph.node.bind(graph);
   const heads = config.num_attention_heads;
   const [zero, one, two] = [0, 1, 2].map((value) => graph.integers(value));
-  const linears = (input: string, ...names: string[]): string[] =>
-    precision === "int8" ? int8Linears(graph, input, names) : names.map((name) => graph.linear(input, name));
+  const linears = (input: string, ...names: string[]): string[] => layers(graph, input, names);
   const residual = (input: string, update: string, name: string): string =>
     graph.norm(node("Add", [input, ...linears(update, `${name}.dense`)]), name);
   const first = (input: string, axis: string): string => node("Slice", [input, zero, one, axis]);
-  const byHead = (input: string, perm = [0, 2, 1, 3]): string =>
-    node("Transpose", [node("Reshape", [input, graph.integers(0, 0, heads, -1)])], { perm });
+  const dots = (a: string, b: string): string => node("com.microsoft.FusedMatMul", [a, b], { transB: 1 });
+  const byHead = (input: string): string =>
+    node("Transpose", [node("Reshape", [input, graph.integers(0, 0, heads, -1)])], { perm: [0, 2, 1, 3] });
 
   const vectors = graph.input("vectors");
-  const mask = graph.input("mask");
+  const mask = node("Cast", [graph.input("mask", "Int32Array")], { to: FLOAT });
   const padding = node("Unsqueeze", [
     node("Mul", [node("Sub", [mask, graph.scalar(1)]), graph.scalar(1e9)]),
     graph.integers(1, 2),
@@ -35,13 +37,10 @@ export function debertaOnnx(file: Safetensors, config: DebertaConfig, precision:
   /** Scores each token against each distance, and picks the distance of each query from each key. */
   const positionScores = (tokens: string, projection: string, index: string): string => {
     // The runtime computes this projection once, as it loads, since it depends on no input.
-    const projected = byHead(graph.linear(positions, projection), [0, 2, 3, 1]);
-    const scores = node("MatMul", [tokens, node("Slice", [projected, ...rows, graph.integers(3)])]);
-    const picked = node(
-      "GatherElements",
-      [...[scores, index].map((value) => node("Reshape", [value, graph.integers(0, 0, -1)]))],
-      { axis: 2 },
-    );
+    const projected = byHead(graph.linear(positions, projection));
+    const scores = dots(tokens, node("Slice", [projected, ...rows, two]));
+    const flat = [scores, index].map((value) => node("Reshape", [value, graph.integers(0, 0, -1)]));
+    const picked = node("GatherElements", flat, { axis: 2 });
     return node("Reshape", [picked, node("Shape", [index])]);
   };
 
@@ -55,7 +54,7 @@ export function debertaOnnx(file: Safetensors, config: DebertaConfig, precision:
     const own = config.share_att_key ? "" : "pos_";
     const scale = graph.scalar(1 / Math.sqrt((3 * config.hidden_size) / heads));
     const scores = [
-      node("MatMul", [query, node("Transpose", [key], { perm: [0, 1, 3, 2] })]),
+      dots(query, key),
       positionScores(query, `${name}.${own}key_proj`, queryIndex),
       positionScores(key, `${name}.${own}query_proj`, keyIndex),
       padding,
@@ -88,33 +87,6 @@ export function debertaOnnx(file: Safetensors, config: DebertaConfig, precision:
     hidden = residual(hidden, node("Gelu", linears(hidden, `${layer}.intermediate.dense`)), `${layer}.output`);
     if (index === 0 && config.conv_kernel_size > 0) hidden = convolve(embedded, hidden);
   }
-  return graph.encode(graph.linear(node("Gelu", [graph.linear(first(hidden, one), "pooler.dense")]), "classifier"));
-}
-
-/**
- * Which rows of the position table a sequence of `length` tokens uses. For each query and key, the indexes give the
- * place of their distance among the query's scores against those rows, and among the key's.
- */
-export function relativePositions(config: DebertaConfig, length: number) {
-  const limit = config.max_relative_positions > 0 ? config.max_relative_positions : config.max_position_embeddings;
-  const span = config.position_buckets > 0 ? config.position_buckets : limit;
-  const exact = config.position_buckets > 0 ? span >> 1 : Number.POSITIVE_INFINITY;
-  const rowOf = Int32Array.from({ length: 2 * length - 1 }, (_, at) => {
-    const distance = at - length + 1;
-    const far = Math.abs(distance);
-    // Long distances share rows, on a logarithmic scale.
-    const bucket =
-      far <= exact ? far : Math.ceil((Math.log(far / exact) / Math.log((limit - 1) / exact)) * (exact - 1)) + exact;
-    return Math.min(Math.max(Math.sign(distance) * bucket + span, 0), 2 * span - 1);
-  });
-  const [firstRow, endRow] = [rowOf[0], rowOf[rowOf.length - 1] + 1];
-  const queryIndex = new Int32Array(length * length);
-  const keyIndex = new Int32Array(length * length);
-  for (let query = 0; query < length; query++)
-    for (let key = 0; key < length; key++) {
-      const column = rowOf[query - key + length - 1] - firstRow;
-      queryIndex[query * length + key] = query * (endRow - firstRow) + column;
-      keyIndex[query * length + key] = key * (endRow - firstRow) + column;
-    }
-  return { firstRow, endRow, queryIndex, keyIndex };
+  const pooled = node("Gelu", [graph.linear(first(hidden, one), "pooler.dense")]);
+  return graph.encode(node("Squeeze", [graph.linear(pooled, "classifier"), one]));
 }

@@ -1,41 +1,38 @@
-import { Tinypool } from "tinypool";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
-import { messageOf, RecapkitError } from "../../support/errors.js";
-import type { EncoderReply, EncoderTask } from "./encoder-thread.js";
-import { findModelFiles } from "./model-files.js";
+import { openModelFiles } from "../onnx/model-files.js";
+import { startModel } from "../onnx/model-thread.js";
+import type { EncoderFiles } from "./encoder-thread.js";
 import type { Embed } from "./vector-cache.js";
-
-const NATIVE_RUNTIME_ADVICE = "npm install onnxruntime-node beside recapkit, with ONNXRUNTIME_NODE_INSTALL=skip set";
 
 export interface LocalModel {
   embed: Embed;
   close(): Promise<void>;
 }
 
-/** Downloads a sentence encoder if needed, and loads it on a worker thread. An idle thread does not block exit. */
+/** Downloads a sentence encoder if needed, and loads it on a worker thread. */
 export async function loadLocalModel(name: string, threads: number, options: HubOptions): Promise<LocalModel> {
-  const files = await findModelFiles(name, options);
-  // The native runtime would otherwise send telemetry.
-  process.env.ORT_DISABLE_TELEMETRY = "1";
-  const pool = new Tinypool({
-    filename: new URL("encoder-thread.js", import.meta.url).href,
-    minThreads: 1,
-    maxThreads: 1,
-    execArgv: [],
-  });
-  const encode = (texts: string[]): Promise<EncoderReply> => pool.run({ files, threads, texts } satisfies EncoderTask);
+  const files = await findEncoderFiles(name, options);
+  const module = new URL("encoder-thread.js", import.meta.url);
+  const { run, close } = await startModel<EncoderFiles, string, Float32Array>(
+    module,
+    { name, files, threads },
+    options,
+  );
   // E5 models were trained with this before every text.
   const prefix = /(?:^|[/-])e5-/.test(name) ? "query: " : "";
-  try {
-    const { runtime } = await encode(["ready"]);
-    if (runtime === "wasm")
-      options.onNotice?.(`Embedding on WebAssembly. For several times the speed: ${NATIVE_RUNTIME_ADVICE}`);
-    return {
-      close: () => pool.destroy(),
-      embed: async (texts) => (await encode(texts.map((text) => prefix + text))).vectors,
-    };
-  } catch (error) {
-    await pool.destroy();
-    throw new RecapkitError("bad_model", `${name} cannot be loaded: ${messageOf(error)}`);
-  }
+  return { close, embed: (texts) => run(texts.map((text) => prefix + text)) };
+}
+
+export async function findEncoderFiles(name: string, options: HubOptions): Promise<EncoderFiles> {
+  const { json, fetch, refusal } = await openModelFiles(name, "embedder", options);
+  const config = await json("config.json");
+  const pooling = await json("1_Pooling/config.json");
+  if (pooling.pooling_mode_lasttoken || pooling.pooling_mode_max_tokens)
+    throw refusal("pools by neither mean nor first token.");
+  return {
+    ...(await fetch("BERT", config.model_type === "bert" && config.hidden_act === "gelu")),
+    config,
+    pooling: pooling.pooling_mode_cls_token ? "first" : "mean",
+    maxTokens: Number((await json("sentence_bert_config.json")).max_seq_length ?? 256),
+  };
 }

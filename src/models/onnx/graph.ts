@@ -32,16 +32,20 @@ function encodeAttribute([name, value]: [string, Attribute]): object {
   return typeof value === "number" ? { name, integer: value, type: 2 } : { name, ...value, type: 1 };
 }
 
-/** Assembles an ONNX model from a checkpoint's weights. Each method returns the name of the value that it adds. */
+/** A protocol buffer holds at most 2 GiB. */
+const MAX_BYTES = 2e9;
+
+/** Applies the linear layers of these names to one input. */
+export type Linears = (graph: CheckpointGraph, input: string, names: string[]) => string[];
+
+export const floatLinears: Linears = (graph, input, names) => names.map((name) => graph.linear(input, name));
+
+/** Assembles an ONNX model. Each method returns the name of the value that it adds. */
 export class Graph {
   private readonly nodes: object[] = [];
   private readonly constants: object[] = [];
   private readonly inputs: object[] = [];
-
-  constructor(
-    readonly file: Safetensors,
-    private readonly epsilon: number,
-  ) {}
+  private bytes = 0;
 
   input(name: string, type: keyof typeof TYPES = "Float32Array"): string {
     this.inputs.push({ name, type: { tensor: { type: TYPES[type] } } });
@@ -64,6 +68,9 @@ export class Graph {
   }
 
   constant(values: Values, shape = [values.length]): string {
+    this.bytes += values.byteLength;
+    if (this.bytes > MAX_BYTES)
+      throw new Error("its layers take over 2 GB. Run it on a server, and give that address.");
     const name = `c${this.constants.length}`;
     const data = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
     this.constants.push({ name, shape, type: TYPES[values[Symbol.toStringTag]], data });
@@ -76,6 +83,26 @@ export class Graph {
 
   scalar(value: number): string {
     return this.constant(Float32Array.of(value), []);
+  }
+
+  encode(output: string): Uint8Array {
+    const outputs = [{ name: output, type: { tensor: { type: TYPES.Float32Array } } }];
+    const graph = { name: "model", nodes: this.nodes, weights: this.constants, inputs: this.inputs, outputs };
+    const opsets = [
+      { domain: "", version: 20 },
+      { domain: "com.microsoft", version: 1 },
+    ];
+    return protobuf.parse(SCHEMA).root.lookupType("Model").encode({ version: 9, graph, opsets }).finish();
+  }
+}
+
+/** A graph whose layers take their weights from a checkpoint, by name. */
+export class CheckpointGraph extends Graph {
+  constructor(
+    readonly file: Safetensors,
+    private readonly epsilon: number,
+  ) {
+    super();
   }
 
   weight(name: string): string {
@@ -91,15 +118,5 @@ export class Graph {
   norm(input: string, name: string): string {
     const weights = [this.weight(`${name}.LayerNorm.weight`), this.weight(`${name}.LayerNorm.bias`)];
     return this.node("LayerNormalization", [input, ...weights], { epsilon: { real: this.epsilon } });
-  }
-
-  encode(output: string): Uint8Array {
-    const outputs = [{ name: output, type: { tensor: { type: TYPES.Float32Array } } }];
-    const graph = { name: "model", nodes: this.nodes, weights: this.constants, inputs: this.inputs, outputs };
-    const opsets = [
-      { domain: "", version: 20 },
-      { domain: "com.microsoft", version: 1 },
-    ];
-    return protobuf.parse(SCHEMA).root.lookupType("Model").encode({ version: 9, graph, opsets }).finish();
   }
 }

@@ -62,14 +62,14 @@ export class Safetensors {
   tensor(name: string): Weights {
     const found = this.entry(name);
     const [start, end] = found.data_offsets;
-    return { shape: found.shape, values: this.readFloats(found, 0, new Float32Array((end - start) / bytesOf(found))) };
+    return { shape: found.shape, values: this.readFloats(found, 0, (end - start) / bytesOf(found)) };
   }
 
-  readRow(name: string, row: number, into: Float32Array): void {
+  row(name: string, row: number, width: number): Float32Array {
     const found = this.entry(name);
-    if (!(row < found.shape[0]) || into.length !== found.shape[1])
+    if (!(row < found.shape[0]) || width !== found.shape[1])
       throw badModel(`${name} does not fit the model's tokenizer or config.json`);
-    this.readFloats(found, row * into.length, into);
+    return this.readFloats(found, row * width, width);
   }
 
   private entry(name: string): Entry {
@@ -83,13 +83,13 @@ export class Safetensors {
     return data;
   }
 
-  private readFloats(from: Entry, first: number, into: Float32Array): Float32Array {
+  private readFloats(from: Entry, first: number, length: number): Float32Array {
+    const into = new Float32Array(length);
     const position = this.dataStart + from.data_offsets[0] + first * bytesOf(from);
     if (from.dtype === "F32") return this.read(into, position);
     // The 16-bit values are read into the second half of the array, and widened in place.
-    const { buffer, byteOffset, length } = into;
-    const narrow = this.read(new Uint16Array(buffer, byteOffset + 2 * length, length), position);
-    const bits = new Uint32Array(buffer, byteOffset, length);
+    const narrow = this.read(new Uint16Array(into.buffer, 2 * length), position);
+    const bits = new Uint32Array(into.buffer);
     if (from.dtype === "F16") for (let at = 0; at < length; at++) into[at] = HALVES[narrow[at]];
     else for (let at = 0; at < length; at++) bits[at] = narrow[at] << 16;
     return into;
