@@ -83,6 +83,23 @@ describe("a classifier", () => {
     expect(await classifier.classify(numbered(1))).toEqual([{ entailment: 1, contradiction: 0 }]);
   });
 
+  it("is by default one model for English and one for the rest, and names them without loading", async () => {
+    const [both, one] = [undefined, "my/model"].map((classifier) => Classifier.open({ classifier, threads: 1 }, {}));
+    expect([both.nameFor(true), both.nameFor(false)]).toEqual([
+      expect.stringMatching(/\/DeBERTa/),
+      expect.stringMatching(/\/mDeBERTa/),
+    ]);
+    expect(await both.identify()).toBe(`${both.nameFor(true)} + ${both.nameFor(false)}`);
+    expect([one.nameFor(true), one.nameFor(false), await one.identify()]).toEqual(Array(3).fill("my/model"));
+  });
+
+  it("on a server is one model for every language, and is named by it", async () => {
+    const classifier = open((await tei()).url);
+    expect([await classifier.identify(), classifier.device]).toEqual(["scripted-nli", "served"]);
+    await Promise.all([true, false].map((isEnglish) => classifier.classify(numbered(1), undefined, isEnglish)));
+    expect(classifier.classified).toBe(1);
+  });
+
   it.each(["localhost:8000", "http://me:secret@localhost:8000"])("refuses the address %s at once", (url) => {
     expect(() => open(url)).toThrow(/^--classifier-url must look like [^@]*$/);
   });

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../jobs/command/command.js";
 import { serverFlags, serving } from "../../jobs/command/serving.js";
-import { DEFAULT_CLASSIFIER } from "../../models/classifier/classify.js";
+import { DEFAULT_CLASSIFIERS } from "../../models/classifier/classify.js";
 import { scorerOptions } from "../graph/align/scorer-options.js";
 import { rewardServerOptions } from "./options.js";
 
@@ -19,7 +19,7 @@ export const command = defineCommand({
     const profile = scorerOptions.profile.parse(options.profile);
     const reader = needsGraphs(profile)
       ? `Extractor: ${model ?? "built-in"}`
-      : `Classifier: ${options.classifier ?? (options.classifierUrl ? "served" : DEFAULT_CLASSIFIER)}`;
+      : `Classifier: ${options.classifier ?? (options.classifierUrl ? "served" : DEFAULT_CLASSIFIERS)}`;
     const methods = `${reader}. Judge: ${judgeModel ?? "built-in"}. Profile: ${profile}.`;
     const routes = "POST /v1/reward, /v1/rewards or /get_reward; GET /health, /metrics or /openapi.json.";
     return serving(server, `${methods}\n${routes}`, { untilStdinCloses });

@@ -7,7 +7,7 @@ export const classifierOptions = {
   classifier: option(optionalText, {
     help: "an entailment (NLI) model: a hub model or a folder, or its name at --classifier-url",
     value: "name",
-    shownDefault: "a multilingual DeBERTa, or the server's model",
+    shownDefault: "an English and a multilingual DeBERTa, or the server's model",
   }),
   classifierUrl: option(optionalText, {
     help: "a vLLM or Text Embeddings Inference server to classify with",

@@ -20,7 +20,8 @@ export async function openTei(server: ClassifierServer, wanted: string | undefin
   const names = [about.served_model_name ?? about.model_id, about.model_id];
   const unfit = (reason: string): Error => unfitModel(server.origin, server.quote(names[0]), reason);
   // The server ignores the name in a request. A model that it loaded from a folder may be any model.
-  if (wanted !== undefined && !names.includes(wanted) && !/^[./]/.test(about.model_id))
+  const isFolder = /^[./]/.test(about.model_id);
+  if (wanted !== undefined && !names.includes(wanted) && !isFolder)
     throw unfit(`is not ${wanted}. Leave out --classifier to use it.`);
   const labels = Object.values(about.model_type.classifier?.id2label ?? {});
   if (
@@ -31,7 +32,7 @@ export async function openTei(server: ClassifierServer, wanted: string | undefin
     throw unfit(`${found}. Serve an NLI model whose labels include entailment and contradiction.`);
   }
   return {
-    name: wanted ?? names[0],
+    name: isFolder ? (wanted ?? names[0]) : about.model_id,
     maxPairs: about.max_client_batch_size,
     maxTokens: about.max_input_length,
     async classify(pairs) {

@@ -25,7 +25,7 @@ const SEPARATORS = new Map([
 ]);
 /** It has a rare word, which shows how the tokenizer marks the pieces of a word. */
 const SAMPLE = "Zyqvoth waves.";
-const FAMILIES = "Serve a RoBERTa, XLM-RoBERTa or ModernBERT model, or use Text Embeddings Inference.";
+const FAMILIES = "Serve a DeBERTa, RoBERTa, XLM-RoBERTa or ModernBERT model, or use Text Embeddings Inference.";
 
 /** Learns from the server's tokenizer how to write a pair. A string says why no pair can be sent to this model. */
 export async function findPairFormat(tokenize: Tokenize): Promise<PairFormat | string> {

@@ -14,6 +14,7 @@ const classified = z.object({
   data: z.array(z.object({ index: z.int(), label: z.string().nullable(), probs: z.array(z.number()) })),
 });
 
+type Listed = z.infer<typeof modelList>["data"][number];
 type Answer = z.infer<typeof classified>["data"][number];
 
 /** vLLM names only the likeliest label, so the labels' positions are read from its answers to these plain cases. */
@@ -28,7 +29,7 @@ const PROBES: TextPair[] = [
 export async function openVllm(server: ClassifierServer, wanted: string | undefined): Promise<ServedModel | undefined> {
   const models = (await server.find("/v1/models", modelList))?.data;
   if (!models) return undefined;
-  const model = chooseModel(server, models, wanted);
+  const { id: model, root } = chooseModel(server, models, wanted);
   const unfit = (reason: string): Error => unfitModel(server.origin, server.quote(model), reason);
   const tokenize: Tokenize = (prompt, framed) =>
     server.post("/tokenize", { model, prompt, add_special_tokens: framed, return_token_strs: true }, tokenized);
@@ -52,7 +53,7 @@ export async function openVllm(server: ClassifierServer, wanted: string | undefi
       );
     });
     return {
-      name: model,
+      name: root ?? model,
       maxPairs: Number.POSITIVE_INFINITY,
       maxTokens: format.maxTokens,
       classify: async (pairs) =>
@@ -73,12 +74,12 @@ export async function openVllm(server: ClassifierServer, wanted: string | undefi
   }
 }
 
-function chooseModel(server: ClassifierServer, models: z.infer<typeof modelList>["data"], wanted?: string): string {
+function chooseModel(server: ClassifierServer, models: Listed[], wanted?: string): Listed {
   // With --served-model-name, vLLM lists one model under each of its names.
   const isOneModel = new Set(models.map(({ id, root }) => root ?? id)).size === 1;
   const named = models.find(({ id }) => id === wanted) ?? models.find(({ root }) => root && root === wanted);
   const chosen = wanted === undefined && isOneModel ? models[0] : named;
-  if (chosen) return chosen.id;
+  if (chosen) return chosen;
   const names = server.quote(models.map(({ id }) => id).join(", "));
   const remedy = isOneModel ? "Leave out --classifier to use it." : "Name one with --classifier.";
   throw new ServerFailure(`${server.origin} serves ${names}${wanted ? `, and not ${wanted}` : ""}. ${remedy}`);
