@@ -2,7 +2,7 @@
 
 Each clip has a made-up story of three events. SFT teaches a tiny random Qwen3-VL to get each event right half of the
 time, and to answer a question on the first event from its own caption. So the outcome alone can improve captions too.
-Both arms then start from that model, with the same seeds, rows and rate. The extractor and embedder are scripted.
+Both arms then start from that model, with the same seeds, rows and rate. The reward's models are scripted.
 
     RECAPKIT_TEST_DATA=DIR python bench/caption_advantage.py [--keep DIR]
 """
@@ -91,7 +91,7 @@ def compare(url):
     rises = {weight: [] for weight in WEIGHTS}
     for seed, weight in product(SEEDS, WEIGHTS):
         own = [f"--seed={seed}", f"--caption-loss-weight={weight}"]
-        steps = train("rl.jsonl", "tuned", f"rl-{seed}-{weight}", *RL, *extractor, *embedder, *own)
+        steps = train("rl.jsonl", "tuned", f"rl-{seed}-{weight}", *RL, *embedder, f"--classifier-url={url}", *own)
         changes = [
             (steps[0][name], fmean(step[name] for step in steps[-LAST_STEPS:]))
             for name in ("caption", "accuracy", "format")

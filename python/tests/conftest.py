@@ -25,4 +25,10 @@ def models_port():
 @pytest.fixture(scope="session")
 def settings(models_port):
     url = f"http://127.0.0.1:{models_port}/v1"
-    return {"model": "scripted", "base_url": url, "embedder": EMBEDDER, "embedder_url": url}
+    return {"model": "scripted", "base_url": url, "embedder": EMBEDDER, "embedder_url": url, "classifier_url": url}
+
+
+@pytest.fixture(scope="session")
+def failing_settings(settings):
+    """A classifier fails for a whole batch. To fail one rollout, this uses the extractor, which fails on Zed."""
+    return {**settings, "profile": "saga", "retries": 0}

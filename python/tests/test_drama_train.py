@@ -75,8 +75,8 @@ def tuned(job):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def reward_server(settings):
-    server = Server({**settings, "retries": 0})
+def reward_server(failing_settings):
+    server = Server(failing_settings)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RECAPKIT_URL", server.url)
         patch.setenv("RECAPKIT_TOKEN", server.token)
@@ -204,6 +204,12 @@ def test_grpo_has_the_gradient_of_its_formula_for_any_micro_batch(job, tuned, mo
     assert 0 < runs[0].figures["caption_nulls"] == sum(result["caption"] is None for result in results)
     assert any(result["format"] for result in results), "special tags must reach the server"
 
+    sample = [json.loads(line) for line in Path(job.out, "rollouts.jsonl").read_bytes().splitlines()]
+    assert [(row["step"], row["result"]["caption"]) for row in sample] == [(1, each["caption"]) for each in results[:4]]
+    assert all(("alignment" in row["result"]) or not row["result"]["caption"] for row in sample)
+    assert not any("alignment" in result for result in results[4:])
+    assert runs[0].figures["caption_words"] == pytest.approx(fmean(result["caption_words"] for result in results))
+
     def advantage(part, place):
         known = [each[part] for each in results[place // 4 * 4 :][:4] if each[part] is not None]
         is_known = results[place][part] is not None and len(known) > 1
@@ -277,7 +283,9 @@ def test_a_run_whose_rewards_fail_goes_on_from_its_last_rewarded_step(job, tmp_p
 
     monkeypatch.setattr(RewardClient, "score", score)
     shutil.copy(Path(job.work, "rl.arrow"), tmp_path)
-    job = replace(job, work=str(tmp_path), save_steps=2, options={**job.options, "max_reply_tokens": 2})
+    job = replace(
+        job, out=str(tmp_path), work=str(tmp_path), save_steps=2, options={**job.options, "max_reply_tokens": 2}
+    )
     stage = stage_of(job, "rl", batch=1, micro_batch=4, steps=8, target=tmp_path / "model")
     with pytest.raises(RecapkitError, match="Gone"):
         steps.train(job, stage)
@@ -285,3 +293,5 @@ def test_a_run_whose_rewards_fail_goes_on_from_its_last_rewarded_step(job, tmp_p
     steps.train(job, stage)
     assert "goes on from step 3." in capsys.readouterr().out
     assert [step["caption_nulls"] for step in json.loads((tmp_path / "stages/rl.json").read_text())] == [0] * 8
+    sample = [json.loads(line) for line in (tmp_path / "rollouts.jsonl").read_bytes().splitlines()]
+    assert [(row["step"], row["result"]["caption"]) for row in sample[::4]] == [(step, 1) for step in range(1, 9)]

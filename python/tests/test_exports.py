@@ -67,12 +67,12 @@ def export(tmp_path_factory):
         (data / "clips" / f"{name}.mp4").write_text("frames")
     shared = {"caption": STORY, "thinking": "So.", "stage": "SFT+RL", "start_time": 0, "end_time": 9}
     (data / "rows.json").write_text(json.dumps([{**row, **shared} for row in ROWS]))
-    (data / "gt_graphs.json").write_text(json.dumps(GRAPHS))
     (root / "system.txt").write_text(SYSTEM, encoding="utf-8")
 
     @cache
-    def export(trainer):
-        out = root / trainer
+    def export(trainer, graphless=""):
+        out = root / (trainer + graphless)
+        (data / "gt_graphs.json").write_text(json.dumps({name: GRAPHS[name] for name in GRAPHS if name != graphless}))
         flags = ["--to", trainer, "--out", out, "--system-prompt", root / "system.txt", "--json"]
         report = json.loads(subprocess.check_output([os.environ["RECAPKIT_BIN"], "drama", "export", data, *flags]))
         rows = {}
@@ -124,6 +124,14 @@ def test_an_export_gives_the_servers_reward(trainer, export, client):
         assert rewards == [result["reward"] for result in direct(client, index, texts)]
         assert (rewards[0], rewards[3]) == (1, 0)
         assert all(0 < partly < 1 for partly in rewards[1:3])
+
+
+@pytest.mark.parametrize("trainer", ADAPTERS)
+def test_a_row_with_no_graph_is_rewarded_against_its_caption(trainer, export, client):
+    texts = [rollout(STORY, "B"), rollout("Mara slaps Theo.", "B")]
+    results = client.score([{"response": text, "ground_truth": "B", "reference_caption": STORY} for text in texts])
+    assert ADAPTERS[trainer](export(trainer, "v0")[1][1], texts) == [result["reward"] for result in results]
+    assert results[0]["caption"] > results[1]["caption"]
 
 
 def test_sagas_export_gives_the_servers_two_parts(export, client):

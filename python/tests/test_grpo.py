@@ -6,7 +6,7 @@ from rows import GRAPH, STORY
 
 from recapkit.rewards.trl import DramaReward
 
-CAPTIONS = [STORY, "Mara slaps Theo.", "Odile sings.", "Zed waits."]
+CAPTIONS = [STORY, "Mara slaps Theo.", "Odile sings.", "Theo slaps Mara."]
 WORDS = [
     "<eos>",
     "who",
@@ -36,7 +36,7 @@ def test_training_raises_the_reward(settings, tmp_path):
     trainer = GRPOTrainer(
         model=str(tmp_path / "tiny"),
         processing_class=tokenizer,
-        reward_funcs=DramaReward(graphs=graphs, **settings),
+        reward_funcs=DramaReward(graphs=graphs, sample=tmp_path / "out/rollouts.jsonl", **settings),
         train_dataset=Dataset.from_list([{"prompt": "who", "answer": "B", "video_id": "video_0"}] * 8),
         args=GRPOConfig(
             output_dir=str(tmp_path / "out"),
@@ -57,4 +57,7 @@ def test_training_raises_the_reward(settings, tmp_path):
     steps = [entry for entry in trainer.state.log_history if "reward" in entry]
     print("mean reward:", [round(step["reward"], 2) for step in steps])
     assert steps[-1]["reward"] > steps[0]["reward"] + 0.4
-    assert any(step["drama/caption_failed"] > 0 for step in steps)
+    assert steps[-1]["drama/recall"] > steps[0]["drama/recall"]
+    sample = [json.loads(line) for line in (tmp_path / "out/rollouts.jsonl").read_bytes().splitlines()]
+    assert [row["step"] for row in sample] == [step for step in range(1, 31) for _ in range(16)]
+    assert any(row["result"].get("alignment", {}).get("candidate_claims") for row in sample)

@@ -158,7 +158,7 @@ def test_trl_gives_grpo_every_frame_with_its_time(drama_recipe, batches, monkeyp
 
     def score(_, rollouts, fill):
         scored.extend(rollouts)
-        return [{"reward": at, **parts} for at in range(len(rollouts))]
+        return [{"reward": at, "filled": {"reward": at}, **parts} for at in range(len(rollouts))]
 
     def compute_loss(self, model, inputs, usual=trl.GRPOTrainer._compute_loss):
         passes.append(inputs)
@@ -177,6 +177,7 @@ def test_trl_gives_grpo_every_frame_with_its_time(drama_recipe, batches, monkeyp
     assert times_in(prompt) == pytest.approx([0, 0.5, 1, 1.5, 2, 2.5], abs=0.35)
     assert prompt.endswith("Who?<|im_end|>\n<|im_start|>assistant\n")
     assert [rollout["ground_truth"]["answer"] for rollout in scored] == ["Mara"] * 2
+    assert len(Path("out/rl/rollouts.jsonl").read_bytes().splitlines()) == 2
 
 
 @pytest.mark.parametrize(("seconds", "frames"), [(60, 120), (100, 192)])

@@ -35,11 +35,19 @@ def by_trl(reward, texts, trainer):
 @pytest.mark.parametrize(
     ("version", "others", "is_left_out"), [("1.20.0", [], True), ("1.20.0", [len], False), ("0.29.1", [], False)]
 )
-def test_trl_gets_none_only_where_it_leaves_that_out(settings, monkeypatch, version, others, is_left_out):
+def test_without_fill_trl_gets_none_only_where_it_leaves_that_out(
+    failing_settings, monkeypatch, version, others, is_left_out
+):
     monkeypatch.setitem(sys.modules, "trl", SimpleNamespace(__version__=version))
-    reward = DramaReward(**settings)
+    reward = DramaReward(fill=False, **failing_settings)
     full, partial, failed = by_trl(reward, GROUP, Trainer(reward_funcs=[reward, *others]))
-    assert failed == (None if is_left_out else pytest.approx((full + partial) / 2))
+    assert failed == (None if is_left_out else pytest.approx((full + partial) / 2, abs=1e-3))
+
+
+def test_a_failed_caption_neither_hides_a_right_answer_nor_rescues_a_wrong_one(failing_settings):
+    texts = [rollout(), rollout(answer="A"), rollout("Zed waits."), rollout("Zed waits.", "A")]
+    right, wrong, right_unscored, wrong_unscored = by_trl(DramaReward(**failing_settings), texts, Trainer())
+    assert right == right_unscored > wrong == wrong_unscored
 
 
 def test_trl_reads_special_tags_with_the_trainers_tokenizer(settings):
@@ -68,6 +76,7 @@ def adapter(name, patience):
 def test_an_outage_stops_the_trainer_once_it_outlasts_the_patience(name, monkeypatch):
     rewards = [None]
     monkeypatch.setattr("recapkit._client._shared", {})
+    monkeypatch.setattr(RewardClient, "_health", lambda _: {})
     monkeypatch.setattr(RewardClient, "score", lambda _, rollouts, fill: [result(rewards[0]) for _ in rollouts])
     patient, hasty = adapter(name, 3600), adapter(name, 0)
     for rewards[0] in (None, 1, None):
@@ -77,24 +86,46 @@ def test_an_outage_stops_the_trainer_once_it_outlasts_the_patience(name, monkeyp
         hasty()
 
 
+@pytest.mark.parametrize(("device", "rollouts", "warnings"), [("cpu", 512, 1), ("cpu", 8, 0), ("cuda", 512, 0)])
+def test_a_step_that_will_be_slow_is_announced_once(monkeypatch, capsys, device, rollouts, warnings):
+    monkeypatch.setattr(RewardClient, "_health", lambda _: {"classifier_device": device})
+    monkeypatch.setattr(RewardClient, "score", lambda _, rollouts, fill: [result(1) for _ in rollouts])
+    reward = DramaReward()
+    for _ in range(2):
+        by_trl(reward, ["text"] * rollouts, Trainer())
+    assert capsys.readouterr().err.count("--classifier-url") == warnings
+
+
 PROCESS = """
 import json, sys, torch.distributed
-from recapkit import RewardClient
-from recapkit.rewards import swift
+from recapkit import RecapkitError
+from recapkit.rewards.trl import DramaReward
 
-rank, results = int(sys.argv[2]), json.loads(sys.argv[3])
+rank, (settings, texts, graph) = int(sys.argv[2]), json.loads(sys.argv[3])
 torch.distributed.init_process_group("gloo", "file://" + sys.argv[1], world_size=2, rank=rank)
-RewardClient.score = lambda *_, **__: results
-state = type("TrainerState", (), {"__module__": "transformers.trainer_callback"})()
-print(swift.DramaReward()(["text"] * 2, solution=["A", "B"], trainer_state=state))
+state = type("TrainerState", (), {"__module__": "transformers.trainer_callback", "max_steps": 1})()
+reward, logged = DramaReward(**settings), {}
+call = {"prompts": ["Who?"] * len(texts), "completions": texts, "answer": ["B"] * len(texts), "trainer_state": state}
+rewards = reward(**call, graph=[graph] * len(texts), log_metric=logged.__setitem__)
+try:
+    reward(**call, graph=[None if rank else graph] * len(texts), video_id=["v404" if rank else None] * len(texts))
+except RecapkitError as error:
+    print(json.dumps([rewards, logged, str(error), reward._client._server is not None]))
 torch.distributed.destroy_process_group()
 """
 
 
-def test_a_group_that_is_split_over_processes_is_filled_from_all_of_it(tmp_path, monkeypatch):
+def test_processes_share_one_server_their_groups_their_sample_and_a_refusal(failing_settings, tmp_path, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
-    shares = [[{**result(0.9), "filled": {"reward": 0.9}}, result(None)], [result(None), result(None)]]
-    commands = [[sys.executable, "-c", PROCESS, tmp_path / "meeting", str(at), json.dumps(shares[at])] for at in (0, 1)]
+    settings = {**failing_settings, "sample": str(tmp_path / "rollouts.jsonl")}
+    shares = [json.dumps([settings, texts, GRAPH]) for texts in (GROUP[:2], GROUP[2:])]
+    commands = [[sys.executable, "-c", PROCESS, tmp_path / "meeting", str(at), shares[at]] for at in (0, 1)]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for command in commands]
-    assert [each.communicate(timeout=200)[0].splitlines()[-1] for each in processes] == ["[0.9, 0.5]"] * 2
+    printed = [json.loads(each.communicate(timeout=200)[0].splitlines()[-1]) for each in processes]
+    ([full, partial], [failed]), logged, errors, has_server = zip(*printed)
+    assert failed == pytest.approx((full + partial) / 2, abs=1e-3)
+    assert logged[0] == logged[1] and logged[0]["drama/caption_failed"] == pytest.approx(1 / 3)
+    assert all("v404" in error for error in errors)
+    assert has_server == (True, False)
+    assert [json.loads(line)["response"] for line in (tmp_path / "rollouts.jsonl").read_bytes().splitlines()] == GROUP

@@ -4,9 +4,11 @@ import http.client
 import json
 import os
 import random
+import selectors
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,14 +19,17 @@ from recapkit._server import Server
 RETRYABLE_STATUSES = (429, 502, 503, 504)
 BATCH_ROLLOUTS = 2048
 BATCH_BYTES = 2**25
-# A large training step can take this long with a slow graph extractor.
+# On a CPU, a large step can take hours. So a reply is awaited for as long as the server answers a probe this often.
+PROBE_EVERY_SECONDS = 60
+PROBE_TIMEOUT_SECONDS = 300
+# The limit on any other silence of a connection.
 TIMEOUT_SECONDS = 3600
 
 
 class RewardClient:
     """Scores rollouts on the server at `url` or `RECAPKIT_URL`. With neither, it starts one when first called.
 
-    `settings` are the flags of `recapkit drama serve` in snake case, such as `graphs` and `base_url`.
+    `settings` are the flags of `recapkit drama serve` in snake case, such as `graphs` and `classifier_url`.
     `patience` is how many seconds to keep trying a server that is down, before raising `RecapkitError`.
 
     >>> RewardClient().score([{"response": "...", "ground_truth": "B"}])  # doctest: +SKIP
@@ -52,11 +57,22 @@ class RewardClient:
     ) -> list[dict[str, Any]]:
         """Returns one result per rollout, in order, as `POST /v1/rewards` does. A score that failed is None.
 
-        `fill` adds `filled`, in which failed scores are imputed. `explain` adds the caption's graph and its alignment.
+        `fill` adds `filled`, in which failed scores are imputed. `explain` adds the caption's alignment, as does
+        `"explain": True` in one rollout.
         """
         flags = json.dumps({"fill": fill, "explain": explain})[1:]
-        bodies = (f'{{"rollouts": [{",".join(batch)}], {flags}'.encode() for batch in _batches(to_jsonable(rollouts)))
-        return [result for body in bodies for result in self._send(body)]
+        given = to_jsonable(rollouts)
+        results: dict[int, dict[str, Any]] = {}
+        for batch in _batches(given):
+            body = f'{{"rollouts": [{",".join(batch.values())}], {flags}'
+            results.update(zip(batch, self._send(body.encode())))
+        return [results[index] for index in range(len(given))]
+
+    def _health(self) -> dict[str, Any]:
+        """The server's settings, as `GET /health` gives them."""
+        with closing(self._request("GET", "/health", None, PROBE_TIMEOUT_SECONDS)) as connection:
+            about = json.loads(connection.getresponse().read())
+        return about if isinstance(about, dict) else {}
 
     def _send(self, body: bytes) -> list[dict[str, Any]]:
         failing_since = None
@@ -102,37 +118,54 @@ class RewardClient:
             return self._server.url, self._server.token
 
     def _post(self, body: bytes) -> tuple[int, str]:
+        with closing(self._request("POST", "/v1/rewards", body, TIMEOUT_SECONDS)) as connection:
+            with selectors.DefaultSelector() as selector:
+                selector.register(connection.sock, selectors.EVENT_READ)
+                while not selector.select(PROBE_EVERY_SECONDS):
+                    with closing(self._request("GET", "/health", None, PROBE_TIMEOUT_SECONDS)) as probe:
+                        probe.getresponse()
+            response = connection.getresponse()
+            return response.status, response.read().decode(errors="replace")
+
+    def _request(self, method: str, path: str, body: bytes | None, timeout: float) -> http.client.HTTPConnection:
         url, token = self._address()
         parts = urlsplit(url)
         # urllib is avoided because it would send traffic within a cluster through HTTP_PROXY.
         connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        connection = connect(parts.hostname or "", parts.port, timeout=TIMEOUT_SECONDS)
+        connection = connect(parts.hostname or "", parts.port, timeout=timeout)
         headers = {
             "content-type": "application/json",
             **({"authorization": f"Bearer {token.strip()}"} if token else {}),
         }
         try:
-            connection.request("POST", f"{parts.path.rstrip('/').removesuffix('/v1')}/v1/rewards", body, headers)
-            response = connection.getresponse()
-            return response.status, response.read().decode(errors="replace")
-        finally:
+            connection.request(method, parts.path.rstrip("/").removesuffix("/v1") + path, body, headers)
+        except BaseException:
             connection.close()
+            raise
+        return connection
 
 
-def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
-    """Serialises rollouts in batches. Those of one prompt stay together, unless the batch reaches twice its size."""
-    batch: list[str] = []
+def group_indexes(rollouts: Sequence[Mapping[str, Any]]) -> list[list[int]]:
+    """The indexes of each prompt's rollouts, wherever they stand. EasyR1, for one, sorts a step by length."""
+    groups: dict[str, list[int]] = {}
+    for index, rollout in enumerate(rollouts):
+        shared = {name: value for name, value in rollout.items() if name not in ("response", "explain")}
+        key = shared if rollout.get("group") is None else rollout["group"]
+        groups.setdefault(json.dumps(key, sort_keys=True), []).append(index)
+    return list(groups.values())
+
+
+def _batches(rollouts: Sequence[Mapping[str, Any]]) -> Iterator[dict[int, str]]:
+    """Serialises rollouts in batches, by index. A prompt's stay together, unless the batch reaches twice its size."""
+    batch: dict[int, str] = {}
     size = 0
-    previous = None
-    for rollout in rollouts:
-        reference = {name: value for name, value in rollout.items() if name != "response"}
-        fullness = max(len(batch) / BATCH_ROLLOUTS, size / BATCH_BYTES)
-        if fullness >= (1 if reference != previous else 2):
-            yield batch
-            batch, size = [], 0
-        batch.append(json.dumps(rollout))
-        size += len(batch[-1])
-        previous = reference
+    for group in group_indexes(rollouts):
+        for index in group:
+            if max(len(batch) / BATCH_ROLLOUTS, size / BATCH_BYTES) >= (1 if index == group[0] else 2):
+                yield batch
+                batch, size = {}, 0
+            batch[index] = json.dumps(rollouts[index])
+            size += len(batch[index])
     yield batch
 
 

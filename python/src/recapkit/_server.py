@@ -16,6 +16,7 @@ KEY_VARIABLES = {
     "api_key": "RECAPKIT_MODEL_KEY",
     "judge_key": "RECAPKIT_JUDGE_KEY",
     "embedder_key": "RECAPKIT_EMBEDDER_KEY",
+    "classifier_key": "RECAPKIT_CLASSIFIER_KEY",
 }
 
 
@@ -36,6 +37,7 @@ class Server:
         self.url = self._wait_for_url()
 
     def _wait_for_url(self) -> str:
+        """Has no time limit, since a first start downloads the classifier. The server reports that on stderr."""
         text = ""
         for line in self.process.stdout or ():
             text += line

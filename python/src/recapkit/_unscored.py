@@ -1,20 +1,16 @@
-"""Handles rollouts that could not be scored: imputes their rewards, and stops training in a long outage."""
+"""Stops training in a long outage of the reward."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-import sys
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
+from recapkit._speed import warn_if_slow
 
 # An outage needs this many unscored rollouts, since fewer could come from just a few bad rows.
 MIN_OUTAGE_ROLLOUTS = 64
@@ -32,9 +28,10 @@ _outages: WeakKeyDictionary[RewardClient, _Outage] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def score_or_raise(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], *, fill: bool) -> list[dict[str, Any]]:
-    """Scores rollouts, but raises once an outage outlasts the client's `patience`, rather than train on no signal."""
-    results = client.score(rollouts, fill=fill)
+def score_or_raise(client: RewardClient, rollouts: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Scores rollouts, and imputes failed scores in `filled`. Raises once an outage outlasts `patience`."""
+    warn_if_slow(client, len(rollouts))
+    results = client.score(rollouts, fill=True)
     unscored = [result for result in results if result["reward"] is None]
     with _lock:
         outage = _outages.setdefault(client, _Outage())
@@ -51,35 +48,3 @@ def score_or_raise(client: RewardClient, rollouts: Sequence[Mapping[str, Any]], 
                 f"{fault['message']}\nPut that right, and go on from the trainer's last checkpoint."
             )
     return results
-
-
-def is_distributed(trainer_state: Any) -> bool:
-    """Whether the caller is a multi-process Transformers trainer, whose processes all call a reward together."""
-    group = sys.modules.get("torch.distributed")
-    is_transformers = type(trainer_state).__module__.startswith("transformers.")
-    return bool(
-        is_transformers and group and group.is_available() and group.is_initialized() and group.get_world_size() > 1
-    )
-
-
-def impute_group_means(
-    rollouts: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]], trainer_state: Any
-) -> list[Any]:
-    """Returns the rewards, with each None replaced by its group's mean across processes, for an advantage of 0.
-
-    In a group with no reward at all, the server's own imputed reward (`filled`) is used if there is one.
-    """
-    references = (json.dumps(rollout["ground_truth"], sort_keys=True, default=str) for rollout in rollouts)
-    keys = [hashlib.sha256(reference.encode()).digest() for reference in references]
-    per_process: list[Any] = [[(key, result["reward"]) for key, result in zip(keys, results)]]
-    if is_distributed(trainer_state):
-        group, [local] = sys.modules["torch.distributed"], per_process
-        per_process = [None] * group.get_world_size()
-        group.all_gather_object(per_process, local)
-    known = defaultdict(list)
-    for key, reward in (pair for pairs in per_process for pair in pairs if pair[1] is not None):
-        known[key].append(reward)
-    return [
-        fmean(known[key]) if result["reward"] is None and key in known else (result.get("filled") or result)["reward"]
-        for key, result in zip(keys, results)
-    ]

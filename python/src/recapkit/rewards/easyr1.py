@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from recapkit._client import shared_client
-from recapkit._scores import logged_parts
+from recapkit._scores import known_means, logged_parts
 from recapkit._unscored import score_or_raise
 
 __all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
@@ -20,8 +20,9 @@ REWARD_TYPE = "batch"
 
 def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -> list[dict[str, float]]:
     rollouts = [{"response": item["response"], "ground_truth": item["ground_truth"]} for item in reward_inputs]
-    results = score_or_raise(shared_client(settings), rollouts, fill=True)
-    return [{"overall": float(result["filled"]["reward"]), **logged_parts(result)} for result in results]
+    results = score_or_raise(shared_client(settings), rollouts)
+    means = known_means(results)
+    return [{"overall": float(result["filled"]["reward"]), **logged_parts(result, means)} for result in results]
 
 
 main = compute_score

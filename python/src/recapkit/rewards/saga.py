@@ -16,7 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 
 from recapkit._client import shared_client
 from recapkit._errors import RecapkitError
-from recapkit._scores import logged_parts
+from recapkit._scores import known_means, logged_parts
 from recapkit._unscored import score_or_raise
 
 __all__ = ["REWARD_NAME", "REWARD_TYPE", "compute_score", "main"]
@@ -47,8 +47,10 @@ def compute_score(reward_inputs: Sequence[Mapping[str, Any]], **settings: Any) -
         for item in reward_inputs
     ]
     scores = []
-    for result in score_or_raise(shared_client(_convert_settings(settings)), rollouts, fill=True):
-        parts = logged_parts(result)
+    results = score_or_raise(shared_client(_convert_settings(settings)), rollouts)
+    means = known_means(results)
+    for result in results:
+        parts = logged_parts(result, means)
         scores.append(
             {
                 "overall": float(result["filled"]["outcome"]),
@@ -84,6 +86,9 @@ def _convert_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("url") or os.environ.get("RECAPKIT_URL"):
         settings.pop("format_weight", None)
         return settings
+    # Only the `saga` profile extracts graphs. Otherwise the graph server need not run, unless it is also the judge.
+    if settings.get("profile") != "saga" and (addresses["llm_judge"] or "judge_model" in settings):
+        addresses["graph"] = []
     for name, (url, model) in _SERVERS.items():
         urls = addresses[name][:1] if name == "embedding" else addresses[name]
         if urls and url not in settings and model not in settings:
@@ -91,7 +96,7 @@ def _convert_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     if addresses["graph"] or addresses["llm_judge"]:
         # The fork runs both with reasoning off.
         settings.setdefault("extra_body", {"chat_template_kwargs": {"enable_thinking": False}})
-    settings.setdefault("workers", per_server * max(1, len(addresses["graph"])))
+    settings.setdefault("workers", per_server * max(1, len(addresses["graph"] or addresses["llm_judge"])))
     return settings
 
 

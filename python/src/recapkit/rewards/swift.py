@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import inspect
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,8 @@ from typing import Any
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 from recapkit._rows import FIELDS, merged_reference
-from recapkit._unscored import impute_group_means, is_distributed, score_or_raise
+from recapkit._sample import SAMPLE_FILE, RolloutSample
+from recapkit._step import score_step
 
 __all__ = ["DramaReward"]
 
@@ -25,6 +27,8 @@ class DramaReward:
 
     def __init__(self, args: Any = None, **settings: Any) -> None:
         self._client = RewardClient(**settings)
+        folder = getattr(args, "output_dir", None)
+        self._sample = RolloutSample(Path(folder, SAMPLE_FILE)) if folder else None
 
     def __call__(self, completions: Sequence[str], **columns: Any) -> list[float]:
         if "solution" not in columns:
@@ -33,11 +37,25 @@ class DramaReward:
         for index, completion in enumerate(completions):
             row = {name: columns[name][index] for name in FIELDS if name in columns}
             rollouts.append({"response": completion, "ground_truth": merged_reference(row.pop("solution"), row)})
-        # `fill` imputes any score that could not be computed, into `filled`, because ms-swift would count a None as 0.
-        results = score_or_raise(self._client, rollouts, fill=True)
-        if is_distributed(columns.get("trainer_state")):
-            return impute_group_means(rollouts, results, columns["trainer_state"])
+        state = columns.get("trainer_state")
+        trainer = _calling_trainer(state)
+        is_training = trainer is not None and trainer.model.training
+        results, metrics = score_step(self._client, rollouts, state, self._sample if is_training else None)
+        if trainer is not None:
+            for name, value in metrics.items():
+                trainer._metrics["train" if is_training else "eval"][name].append(value)
+        # In `filled`, the server has imputed any score that it could not compute. ms-swift would count a None as 0.
         return [float(result["filled"]["reward"]) for result in results]
+
+
+def _calling_trainer(state: Any) -> Any:
+    """ms-swift gives a reward function no way to log a metric, so its Transformers trainer is found on the stack."""
+    frame = inspect.currentframe() if type(state).__module__.startswith("transformers.") else None
+    while frame := frame and frame.f_back:
+        caller = frame.f_locals.get("self")
+        if getattr(caller, "state", None) is state and hasattr(caller, "_metrics"):
+            return caller
+    return None
 
 
 def _register() -> None:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
 from recapkit._rows import FIELDS, reference_columns
-from recapkit._unscored import impute_group_means, is_distributed, score_or_raise
+from recapkit._sample import RolloutSample
+from recapkit._step import score_step
 
 __all__ = ["DramaReward"]
 
@@ -22,15 +23,26 @@ _TAG = re.compile(r"</?(?:caption|think|answer)>")
 class DramaReward:
     """Rewards a reply's answer, format and video caption: `GRPOTrainer(reward_funcs=DramaReward(...), ...)`.
 
-    It reads the dataset's `answer`, and `video_id`, `graph` or `caption`. A rollout that cannot be scored gets no
-    advantage: its reward is None, or its group's mean if TRL would count a None as 0. With `fill=True` only the score
-    that failed is imputed. TRL strips tags such as `<think>` if they are special tokens, so the reply is then decoded
-    again, with `tokenizer` or the trainer's own. Other arguments, such as `graphs`, go to `RewardClient`.
+    It reads the dataset's `answer`, and `video_id`, `graph` or `caption`. A score that fails is imputed from the
+    rollout's group. With `fill=False` the reward is None instead, wherever TRL leaves a None out of the group.
+    `sample` names a file in which to keep some rollouts with their alignments, for `recapkit view`.
+
+    TRL strips tags such as `<think>` if they are special tokens, so the reply is then decoded again, with `tokenizer`
+    or the trainer's own. Other arguments, such as `graphs`, go to `RewardClient`.
     """
 
-    def __init__(self, url: str | None = None, *, fill: bool = False, tokenizer: Any = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        fill: bool = True,
+        sample: str | os.PathLike[str] | None = None,
+        tokenizer: Any = None,
+        **settings: Any,
+    ) -> None:
         self.__name__ = "drama"
         self._fill = fill
+        self._sample = RolloutSample(sample) if sample else None
         self._tokenizer = tokenizer
         self._client = RewardClient(url, **settings)
 
@@ -49,15 +61,14 @@ class DramaReward:
                 else _text(completion)
             )
             rollouts.append({"response": response, "ground_truth": reference, "prompt": _prefill(prompt)})
-        results = score_or_raise(self._client, rollouts, fill=self._fill)
-
+        is_training = getattr(getattr(trainer, "model", None), "training", True)
+        sample = self._sample if is_training else None
+        results, metrics = score_step(self._client, rollouts, columns.get("trainer_state"), sample)
         if "log_metric" in columns:
-            _log_parts(results, columns["log_metric"])
-        state = columns.get("trainer_state")
-        # With `fill` the server has imputed already, but a group that spans processes needs one mean across them.
-        if is_distributed(state) if self._fill else _trl_counts_none_as_zero(trainer):
-            return impute_group_means(rollouts, results, state)
-        return [(result["filled"] if self._fill else result)["reward"] for result in results]
+            for name, value in metrics.items():
+                columns["log_metric"](name, value)
+        fill = self._fill or _trl_counts_none_as_zero(trainer)
+        return [(result["filled"] if fill else result)["reward"] for result in results]
 
 
 def _trl_counts_none_as_zero(trainer: Any) -> bool:
@@ -78,20 +89,11 @@ def _check_columns(columns: Mapping[str, Any]) -> None:
     if not has_answer and not has_reference:
         raise RecapkitError("The dataset needs an `answer` column, and `video_id`, `graph` or `caption`.")
     if not has_answer:
-        warnings.warn("The dataset has no `answer`, so rewards are None unless caption_weight is 1.", stacklevel=3)
+        warnings.warn("The dataset has no `answer`, so rewards fail unless caption_weight is 1.", stacklevel=3)
     if not has_reference:
         warnings.warn(
             "The dataset has no `video_id`, `graph` or `caption`, so captions are not rewarded.", stacklevel=3
         )
-
-
-def _log_parts(results: Sequence[Mapping[str, Any]], log_metric: Callable[[str, float], None]) -> None:
-    # TRL gathers each metric across processes, so every call must log the same names.
-    for part in ("format", "accuracy", "caption"):
-        known = [result[part] for result in results if result[part] is not None]
-        log_metric(f"drama/{part}", fmean(known) if known else float("nan"))
-        if part != "format":
-            log_metric(f"drama/{part}_failed", 1 - len(known) / len(results))
 
 
 def _content(message: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ from accelerate.utils import gather_object
 from trl import GRPOTrainer
 from trl.models import unwrap_model_for_generation
 
+from recapkit._sample import RolloutSample
 from recapkit._train.checkpoints import save_finished_steps, score_on_all_processes
 from recapkit._train.drama.batch import reply_log_probs
 from recapkit._train.drama.caption_tokens import caption_tokens
@@ -47,10 +48,18 @@ class CaptionGrpoTrainer(GRPOTrainer):
     """
 
     def __init__(
-        self, encoder: PromptEncoder, score: Any, *, caption_weight: float, rollout_batch: int, **settings: Any
+        self,
+        encoder: PromptEncoder,
+        score: Any,
+        sample: RolloutSample,
+        *,
+        caption_weight: float,
+        rollout_batch: int,
+        **settings: Any,
     ):
         super().__init__(reward_funcs=score, processing_class=encoder.processor, **settings)
         self._encoder, self._score, self._caption_weight = encoder, score, caption_weight
+        self._sample = sample
         self._reward_log = RewardLog(caption_weight, math.ceil(self.args.max_steps / self.num_iterations))
         self.add_callback(self._reward_log)
         # Each `generate` call has one prompt, and all processes make equally many calls, as a sharded model requires.
@@ -66,8 +75,12 @@ class CaptionGrpoTrainer(GRPOTrainer):
         first = self.accelerator.process_index * len(inputs)
         rows = [json.loads(each["row"]) for each in inputs]
         rollouts = self._sample_rollouts(rows, first)
+        step, steps = self.state.global_step + 1, self.state.max_steps
+        # How many of the step's first rollouts, all of one prompt, are saved with their alignments.
+        kept = min(self.num_generations, self._sample.MAX_ROLLOUTS) if self._sample.start_step(step, steps) else 0
         requests = [
-            {"response": self._decode(each.ids), "ground_truth": row["reference"]} for row, each in zip(rows, rollouts)
+            {"response": self._decode(each.ids), "ground_truth": row["reference"], "explain": index < kept}
+            for index, (row, each) in enumerate(zip(rows, rollouts), first)
         ]
         results = score_on_all_processes(lambda: self._score(requests), self._save_unless_outage)
         for result, rollout in zip(results, rollouts):
@@ -75,6 +88,8 @@ class CaptionGrpoTrainer(GRPOTrainer):
             result.update(reply_tokens=len(rollout.ids), caption_tokens=len(rollout.caption), cut_off=is_cut_off)
         # Gathered because a group may span processes, and both loss terms average over the whole step.
         step_results = gather_object(results)
+        if kept:
+            self._save_sample(step, steps, gather_object([each for each in requests if each["explain"]]), step_results)
         if self._reward_log.missing_rewards(step_results):
             self._save_unless_outage()
         for name, value in self._reward_log.add(step_results).items():
@@ -95,6 +110,11 @@ class CaptionGrpoTrainer(GRPOTrainer):
         lengths = torch.tensor([len(rollout.ids) for rollout in rollouts])
         mask = torch.arange(int(lengths.max())) < lengths[:, None]
         return {"completion_ids": mask, "completion_mask": mask, "rollouts": rollouts}
+
+    def _save_sample(self, step: int, steps: int, requests: list[Any], results: list[Any]) -> None:
+        if self.accelerator.is_main_process:
+            trained_on = ({**result, "reward": self._reward_log.combined(result)} for result in results)
+            self._sample.save(step, steps, list(zip(requests, trained_on)))
 
     def _save_unless_outage(self) -> None:
         """Saves a checkpoint, unless the last step was already trained with most of its rewards missing."""

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 from transformers import TrainerCallback
 
 from recapkit._errors import RecapkitError
+from recapkit._scores import CAPTION_METRICS, known_means
 
 # There are two rewards: `caption` scores a rollout's video caption, and `outcome` mixes its `accuracy` and `format`.
 AVERAGED_FIELDS = ("outcome", "caption", "accuracy", "format", "reply_tokens", "caption_tokens", "cut_off")
@@ -40,6 +40,11 @@ class RewardLog(TrainerCallback):
         used = [part for part, weight in self._weights.items() if weight > 0]
         return [part for part in used if 2 * _count_nulls(results, part) > len(results)]
 
+    def combined(self, parts: Mapping[str, Any]) -> Any:
+        """The two rewards, weighted as their terms are in the loss. None if one that counts is None."""
+        used = [(weight, parts[part]) for part, weight in self._weights.items() if weight > 0]
+        return None if any(value is None for _, value in used) else sum(weight * value for weight, value in used)
+
     def add(self, results: Sequence[Mapping[str, Any]]) -> dict[str, float]:
         """Records a whole step's results, and returns its metrics. A mean skips None, and is NaN if all are None."""
         missing = self.missing_rewards(results)
@@ -51,11 +56,10 @@ class RewardLog(TrainerCallback):
                 f"Most rollouts have had no {missing[0]} reward ({fault['cause']}): {fault['message']}\n"
                 "Put that right, and run the same command again. It goes on from before the steps that lacked it."
             )
-        known = {name: [result[name] for result in results if result[name] is not None] for name in AVERAGED_FIELDS}
-        means = {name: fmean(values) if values else math.nan for name, values in known.items()}
-        reward = sum(weight * means[part] for part, weight in self._weights.items() if weight > 0)
+        names = (*AVERAGED_FIELDS, *CAPTION_METRICS)
+        means = {**dict.fromkeys(names, math.nan), **known_means(results, names)}
         return {
-            "reward": reward,
+            "reward": self.combined(means),
             **means,
             **{f"{part}_nulls": _count_nulls(results, part) for part in self._weights},
         }

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
@@ -9,6 +10,8 @@ from trl import GRPOConfig
 
 from recapkit._client import RewardClient
 from recapkit._errors import RecapkitError
+from recapkit._sample import SAMPLE_FILE, RolloutSample
+from recapkit._step import WAIT_SECONDS
 from recapkit._train.drama import grpo
 from recapkit._train.drama.model import freeze_and_adapt, load_model, load_prompt_encoder
 from recapkit._train.drama.prepare import rows_file
@@ -32,7 +35,8 @@ def build_trainer(job: Job, stage: Stage, encoder: PromptEncoder) -> Any:
     if stage.name == "sft":
         return ReplyTrainer(encoder, **shared)
     selected = {name: job.options[name] for name in ("caption_weight", "rollout_batch")}
-    return grpo.CaptionGrpoTrainer(encoder, RewardClient().score, **selected, **shared)
+    sample = RolloutSample(Path(job.out, SAMPLE_FILE))
+    return grpo.CaptionGrpoTrainer(encoder, RewardClient().score, sample, **selected, **shared)
 
 
 def _arguments(job: Job, stage: Stage) -> Any:
@@ -49,4 +53,5 @@ def _arguments(job: Job, stage: Stage) -> Any:
         selected = {name: value for name, value in job.trainer_args.items() if name not in grpo.SUPPORTED_ARGS}
         return trainer_arguments(TrainingArguments, replace(job, trainer_args=selected), stage)
     lengths = {"num_generations": stage.rollouts, "max_completion_length": job.options["max_reply_tokens"]}
-    return trainer_arguments(GRPOConfig, job, stage, **grpo.SETTINGS, **lengths, shuffle_dataset=False)
+    own = {**grpo.SETTINGS, **lengths, "shuffle_dataset": False, "ddp_timeout": WAIT_SECONDS}
+    return trainer_arguments(GRPOConfig, job, stage, **own)
