@@ -82,27 +82,33 @@ describe("drama export", () => {
     ]);
   });
 
-  it("accounts for every row, and gives none an empty clip or graph", async () => {
+  it("accounts for every row, and gives none an empty clip or reference", async () => {
     const { command, read } = dataset(
       ...[{}, { stage: "SFT", video_id: "graphless" }, { stage: null }, { stage: "test", video_id: "held" }],
       ...["absent", "empty", "graphless", "hollow", "../v0"].map((video_id) => ({ video_id })),
+      { video_id: "graphless", caption: null, thinking: null },
       ...[{ thinking: null }, { caption: "<caption></caption>", stage: "SFT" }, { answer: "Z" }, { stage: "DPO" }],
     );
     const { code, stdout } = await command("--to", "ms-swift", "--json");
     expect(code).toBe(1);
     expect(JSON.parse(stdout)).toMatchObject({
-      rows: { read: 13, written: 3, skipped: 1, failed: 9 },
+      rows: { read: 14, written: 4, skipped: 1, failed: 9 },
       skipped_by_reason: { other_split: 1 },
-      files: { sft: { rows: 5 }, rl: { rows: 3 } },
+      files: { sft: { rows: 5 }, rl: { rows: 4 } },
     });
     const failures = await read("failures.jsonl");
     expect(failures.map(({ cause, message }) => [cause, ...(message.match(/\w+ file only/) ?? [])].join(" "))).toEqual([
-      ...["no_clip", "no_clip", "no_graph SFT file only", "bad_graph SFT file only", "bad_video_id"],
+      ...["no_clip", "no_clip", "bad_graph SFT file only", "bad_video_id", "no_caption"],
       ...["no_thinking RL file only", "no_caption", "answer_not_an_option", "bad_stage"],
     ]);
     expect(await read("sft.jsonl")).toHaveLength(5);
     const rl = (await read("rl.jsonl")).map(({ qid, solution }) => [qid, JSON.parse(solution).graph]);
-    expect(rl).toEqual(["q0", "q2", "q9"].map((id) => [id, GRAPH]));
+    expect(rl).toEqual([
+      ["q0", GRAPH],
+      ["q2", GRAPH],
+      ["q6", undefined],
+      ["q10", GRAPH],
+    ]);
   });
 
   it("writes one stage or the test split when asked, and keeps no file of the export before", {
@@ -124,11 +130,24 @@ describe("drama export", () => {
     expect([Object.keys(files), files.rl.longest_row.id, rows.failed]).toEqual([["rl"], "q2", 0]);
   });
 
-  it("with no graphs writes no RL file, and still guards the SFT file", async () => {
+  it("gives RL the caption of a row that has no graph, and no id that a server could not look up", async () => {
+    const graphless = { video_id: "graphless" };
+    const { run, read } = dataset({}, graphless, { ...graphless, caption: "…" });
+    const notices = [];
+    await run("trl", { stage: "rl", onNotice: (line) => notices.push(line) });
+    expect(await read("rl.parquet")).toMatchObject([
+      { video_id: "v0", graph: JSON.stringify(GRAPH), reference_caption: null },
+      { video_id: null, graph: null, reference_caption: ROW.caption },
+    ]);
+    expect(await read("failures.jsonl")).toMatchObject([{ id: "q2", cause: "no_graph" }]);
+    expect(notices).toEqual([expect.stringContaining("1 row against the reference caption")]);
+  });
+
+  it("with no graphs writes no RL file for SAGA's fork, and still guards the SFT file", async () => {
     const { run, path, write } = dataset({});
     const options = { input: write("bare/rows.jsonl", [ROW]), clips: path("in/clips") };
     const notices = [];
-    const { files } = await run("trl", { ...options, onNotice: (line) => notices.push(line) });
+    const { files } = await run("saga", { ...options, onNotice: (line) => notices.push(line) });
     expect(files).toMatchObject({ sft: { rows: 1 }, rl: { name: null, rows: 0 } });
     expect(notices).toEqual([expect.stringContaining("--graphs")]);
     expect(readPublishedFiles(path("out"))["README.md"]).not.toContain("rl.parquet");

@@ -75,7 +75,7 @@ function resultRows(stages: Stage[], metrics: Record<string, string>): TableRow[
         const [start, end] = [result?.start[name], result?.end[name]];
         // RL's loss hovers around 0 whatever is learned, so it is not shown.
         const isShown = typeof start === "number" && typeof end === "number" && (name !== "loss" || rollouts === 1);
-        return isShown ? `${start.toFixed(3)} → ${end.toFixed(3)}` : "-";
+        return isShown ? [start, end].map((value) => value.toFixed(name.endsWith("_words") ? 0 : 3)).join(" → ") : "-";
       },
     ],
   );

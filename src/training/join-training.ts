@@ -17,7 +17,7 @@ export async function joinTraining(recipe: Recipe, settings: TrainSettings, out:
   const trainer = new Trainer(recipe, settings, { python: await findPython(settings), base: settings.base, out });
   for (const { name } of recipe.stages) {
     onNotice?.(`Stage ${name}: joining ${settings.mainAddress}.`);
-    const meter = new StepMeter({ name, steps: null });
+    const meter = new StepMeter({ name, steps: null }, recipe.progressMetrics);
     await trainer.runStage(name, processes as number, (update) => {
       if (update.event === "step") onProgress?.(meter.progressAfter(update.figures));
     });

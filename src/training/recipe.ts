@@ -57,6 +57,8 @@ export interface Recipe<Extra extends object = object> {
   review?: InputReview;
   /** Yields the rows to train on. Those that it skips or fails are counted in `ledger`, for the report. */
   rows(ledger: RowLedger): AsyncIterable<TrainingRow>;
+  /** The logged metrics that progress shows beside the loss or the reward, by label. */
+  progressMetrics?: Record<string, string>;
   /** Called on each machine for each RL stage. Python gets the address as `RECAPKIT_URL`. */
   serveRewards(): Promise<RewardService>;
   /** Runs after the last stage, and returns extra fields for the report. */

@@ -34,7 +34,7 @@ export async function runTraining<Extra extends object>(
   try {
     const { trainer, plan } = await planTraining(recipe, settings, base, folder);
     if (settings.dryRun) return plan as TrainReport & Partial<Extra>;
-    const initial = new StepMeter(plan.stages[0], plan).progressAfter({});
+    const initial = new StepMeter(plan.stages[0], {}, plan).progressAfter({});
     return await withSavedState(folder.store, initial, settings, async (reportProgress) => {
       await trainStages(trainer, plan, settings, folder, reportProgress);
       const extra = await recipe.finish?.({

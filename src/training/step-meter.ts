@@ -11,10 +11,15 @@ export class StepMeter {
 
   constructor(
     private readonly stage: { name: string; steps: number | null },
+    private readonly metricByLabel: Record<string, string> = {},
     private readonly counts?: RowCounts,
   ) {}
 
-  progressAfter({ step, seconds, loss, reward }: StepMetrics): Progress {
+  progressAfter(figures: StepMetrics): Progress {
+    const { step, seconds, loss, reward } = figures;
+    const metrics = Object.entries(this.metricByLabel).flatMap(([label, name]) =>
+      typeof figures[name] === "number" ? [[label, figures[name]]] : [],
+    );
     if (seconds && this.seconds.push(seconds) > RECENT_STEPS) this.seconds.shift();
     const { name, steps: total } = this.stage;
     const rate = this.seconds.length > 0 ? this.seconds.length / sum(this.seconds) : 0;
@@ -28,7 +33,12 @@ export class StepMeter {
       failed_by_cause: this.counts?.failed_by_cause ?? {},
       rows_per_second: round(rate, 5),
       seconds_left: total !== null && rate > 0 ? Math.round((total - done) / rate) : null,
-      training: { stage: name, loss: loss ?? null, reward: reward ?? null },
+      training: {
+        stage: name,
+        loss: loss ?? null,
+        reward: reward ?? null,
+        ...(metrics.length > 0 && { metrics: Object.fromEntries(metrics) }),
+      },
     };
   }
 }

@@ -9,10 +9,12 @@ import { RecapkitError } from "../support/errors.js";
 import type { StepMetrics } from "./report.js";
 
 export const METRICS_FILE = "metrics.jsonl";
+/** A sample of RL's rollouts, which Python writes. */
+export const ROLLOUTS_FILE = "rollouts.jsonl";
 /** Logs name local paths and this machine, so they stay in the work folder. The output folder has a link to them. */
 export const LOGS_FOLDER = "logs";
 /** This subfolder of the work folder holds each stage's checkpoints, and its history once it has finished. */
-const STAGES_FOLDER = "stages";
+export const STAGES_FOLDER = "stages";
 
 /** Every model that any training may write. The trainer renames each into place when it is complete. */
 const MODEL_OUTPUTS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
@@ -44,7 +46,7 @@ export function lastCheckpointStep(workFolder: string, stage: string): number {
 
 /** Opens the output folder, unless training would overwrite the base model or files that it did not write. */
 export function openTrainFolder(out: string, base: string, inputs: string[]): OutputFolder {
-  const [outputs, canResume] = [[...MODEL_OUTPUTS, LOGS_FOLDER], existsSync(workFolderOf(out))];
+  const [outputs, canResume] = [[...MODEL_OUTPUTS, LOGS_FOLDER, ROLLOUTS_FILE], existsSync(workFolderOf(out))];
   if ([...outputs, STATE_ROOT].some((name) => isWithin(base, join(out, name))))
     throw new RecapkitError("bad_option", "The output would replace --base. Choose another --out.");
   const foreign = canResume ? undefined : outputs.find((name) => existsSync(join(out, name)));
@@ -84,7 +86,9 @@ export function needsFreshStart(folder: OutputFolder, identity: RunIdentity, ove
 
 /** Deletes the earlier run's checkpoints, models and reports, and records the new settings. */
 export function clearTraining(folder: OutputFolder, identity: RunIdentity): void {
-  const stale = [...MODEL_OUTPUTS, METRICS_FILE, REPORT_FILE, FAILURES_FILE].map((name) => join(folder.path, name));
+  const stale = [...MODEL_OUTPUTS, METRICS_FILE, ROLLOUTS_FILE, REPORT_FILE, FAILURES_FILE].map((name) =>
+    join(folder.path, name),
+  );
   const emptied = [STAGES_FOLDER, LOGS_FOLDER].map((name) => join(workFolderOf(folder.path), name));
   for (const path of [...stale, ...emptied]) rmSync(path, { recursive: true, force: true });
   for (const path of emptied) mkdirSync(path);

@@ -35,7 +35,7 @@ export async function trainStages(
         `Warning: stage ${name} may need ${formatBytes(needed.total)}, and there is ${formatBytes(plan.device.bytes)}.`,
       );
     onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, on ${plan.device.name}.`);
-    const meter = new StepMeter(stage, plan);
+    const meter = new StepMeter(stage, trainer.recipe.progressMetrics, plan);
     reportProgress(meter.progressAfter({}));
     let reached = 0;
     try {

@@ -18,7 +18,7 @@ export class Trainer {
   private stages: readonly StagePlan[] = [];
 
   constructor(
-    private readonly recipe: Recipe,
+    readonly recipe: Recipe,
     private readonly settings: TrainSettings,
     private readonly paths: { python: string; base: string; out: string },
   ) {

@@ -41,6 +41,7 @@ export interface DramaExportReport extends RowCounts {
 export async function exportDrama(options: DramaExportOptions): Promise<DramaExportReport> {
   const settings = parseOptions(exportOptions, options);
   const { out, to, split, stage, maxTokens, onNotice } = settings;
+  const target = TARGETS[to];
   const layouts = chooseLayouts(to, split, stage);
   const system = systemPrompt(settings.systemPrompt);
   if (system.search(MEDIA_PLACEHOLDER) >= 0)
@@ -65,8 +66,8 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
     const files = new Map<TrainingStage, TrainingFile>();
     for (const [training, layout] of layouts)
       files.set(training, folder.closeLater(new TrainingFile(folder.staging, layout)));
-    const context = { ...settings, system, graphs, findClip, review };
-    await writeRows(readWithLeakCheck(sources, settings), context, { files, ledger }, settings.onProgress);
+    const context = { ...settings, system, graphs, needsGraphs: target.needsGraphs ?? false, findClip, review };
+    await writeRows(readWithLeakCheck(sources, settings), context, { files, ledger }, settings);
     for (const file of [...files.values(), ledger]) file.close();
 
     if (ledger.counts.skipped_by_reason.other_split === ledger.counts.rows.read) {
@@ -77,7 +78,6 @@ export async function exportDrama(options: DramaExportOptions): Promise<DramaExp
     if (!graphs && ledger.counts.failed_by_cause.no_graph)
       onNotice?.(`Warning: no ${GRAPHS_FILE} is in the input's folder. Name the graphs with --graphs.`);
     if (written.length === 0) onNotice?.("Warning: no row passed, so the export is empty.");
-    const target = TARGETS[to];
     for (const [name, text] of Object.entries(target.extraFiles ?? {}))
       writeFileSync(join(folder.staging, name), text(system));
     writeFileSync(join(folder.staging, "README.md"), renderReadme(target, written, maxTokens));

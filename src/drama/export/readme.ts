@@ -5,8 +5,13 @@ import type { FileLayout, Target, TrainingStage } from "./targets/target.js";
 
 const REWARD_SETUP = `The reward needs recapkit's Python package: \`npm ci && npm link && pip install ./python\` in a clone of recapkit, or
 \`pip install ./node_modules/recapkit/python\` where it is installed.
-Each row has its reference graph. To have a model extract graphs and judge answers, in place of the built-in methods, run
-\`recapkit drama serve --model NAME --base-url URL\` and set \`RECAPKIT_URL\` to its address.`;
+Each row holds its reference, a graph or else a caption. The reward checks a rollout's caption against it with an entailment
+classifier, which is downloaded on first use. That is slow on a CPU: on two cores, 512 rollouts take about five minutes. Give
+it a GPU, or serve it.
+
+The adapter starts its own reward server. To choose its models, run one yourself and set \`RECAPKIT_URL\` to its address:
+\`recapkit drama serve --classifier-url URL\` uses a served classifier, and \`--judge-model NAME --judge-url URL\` has a model
+judge open-ended answers.`;
 
 /** Renders the export's README.md, which shows how to train on the files that were written. */
 export function renderReadme(target: Target, written: [TrainingStage, FileLayout][], maxTokens: number): string {

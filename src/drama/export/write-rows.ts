@@ -5,7 +5,7 @@ import { type Fault, toRowFault } from "../../support/errors.js";
 import { plural } from "../../support/text.js";
 import type { Annotation, AnnotationRow } from "../annotations/read-annotations.js";
 import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
-import { type ExampleContext, readExample } from "./read-example.js";
+import { captionReferencesNotice, type ExampleContext, readExample } from "./read-example.js";
 import type { Example, TrainingStage } from "./targets/target.js";
 import type { TokenCost, TrainingFile } from "./training-file.js";
 
@@ -31,15 +31,18 @@ export async function writeRows(
   annotations: AsyncIterable<Annotation>,
   settings: Omit<Context, "trainings" | "systemTokens">,
   { files, ledger }: { files: Map<TrainingStage, TrainingFile>; ledger: RowLedger },
-  onProgress?: (progress: Progress) => void,
+  { onProgress, onNotice }: { onProgress?: (progress: Progress) => void; onNotice?: (message: string) => void },
 ): Promise<void> {
   const systemTokens = countTokens(settings.system) + TEMPLATE_TOKENS;
   const context = { ...settings, systemTokens, trainings: [...files.keys()] };
   const meter = new ProgressMeter();
+  let captionReferences = 0;
   for await (const annotation of annotations) {
     const row = tryPrepareRow(annotation, context);
     const fault = "fault" in row ? row.fault : undefined;
     if ("fits" in row) for (const { training, cost } of row.fits) files.get(training)?.write(row.example, cost);
+    if ("fits" in row && row.example.reference.caption && row.fits.some(({ training }) => training === "rl"))
+      captionReferences++;
     if (fault) ledger.failed(annotation.id, annotation.place, fault);
     else if ("skip" in row) ledger.skipped(row.skip);
     else ledger.written();
@@ -47,6 +50,7 @@ export async function writeRows(
     meter.rowDone({ cause: fault?.cause });
     if (ledger.counts.rows.read % ROWS_PER_PROGRESS_UPDATE === 0) onProgress?.(meter.snapshot(null));
   }
+  if (captionReferences > 0) onNotice?.(captionReferencesNotice(captionReferences));
 }
 
 function tryPrepareRow(annotation: Annotation, context: Context): Prepared | { fault: Fault } {

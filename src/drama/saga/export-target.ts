@@ -17,6 +17,7 @@ mkdir "$base" && ln -s "$(cd "$MODEL" && pwd)"/* "$base" && rm -f "$base"/chat_t
 /** Exports SFT and RL data for the SAGA paper's fork of the EasyR1 trainer, in the layouts that its own scripts write. */
 export const saga: Target = {
   title: "SAGA's fork of EasyR1",
+  needsGraphs: true,
   extraFiles: TEMPLATES,
   sft: {
     file: "sft.json",
@@ -55,7 +56,8 @@ In the fork's \`sft/finetune/finetune_main.sh\`, name that copy as the model, po
       gt_graph: JSON.stringify(example.reference.graph),
     }),
     usage: (maxTokens) =>
-      `In the fork's \`train/qwen3_vl_8b_drama_dapo_graph.sh\`, set the model and the three servers, and these arguments:
+      `In the fork's \`train/qwen3_vl_8b_drama_dapo_graph.sh\`, set the model, the judge's and the embedder's servers, and these
+arguments:
 
 ${shellBlock(
   ...dataFlags(maxTokens),
@@ -65,6 +67,9 @@ ${shellBlock(
 
 ${TEMPLATES_NOTE}
 
-The fork passes its reward neither the question nor the options, so the adapter looks them up in \`rows\`.`,
+The fork passes its reward neither the question nor the options, so the adapter looks them up in \`rows\`.
+
+This trains on recapkit's reward, which needs no graph server. For the published graph scorer, also set that server, and add
+\`worker.reward.reward_function_kwargs.profile=saga\`. It should run the model that made the reference graphs.`,
   },
 };

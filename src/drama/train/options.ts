@@ -49,14 +49,12 @@ const rlOptions = group(RL_HEADING, {
 const ownRewardOptions = {
   ...rewardModelOptions,
   model: amend(rewardModelOptions.model, {
-    help: "the hosted model that extracts graphs and judges answers; the model to train is --base",
+    help: "the hosted model that judges answers, and with --profile saga extracts graphs; the model to train is --base",
   }),
-  // Older output folders do not record `temperature` and `extraBody`, so checking them would stop those from resuming.
   temperature: amend(rewardModelOptions.temperature, {
     help: "the temperature of that hosted model, and not of the rollouts",
-    resume: "ignore",
+    stored: (temperature) => temperature,
   }),
-  extraBody: amend(rewardModelOptions.extraBody, { resume: "ignore" }),
   cache: amend(rewardModelOptions.cache, { shownDefault: "inside --out" }),
 };
 
@@ -114,10 +112,13 @@ export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   return { ...settings, trainings, rewardUrl, reward: Object.fromEntries(forReward) };
 }
 
-/** The settings that a resume is checked against. RL options are included only with RL, and reward options if given. */
-export function recordedSettings(settings: DramaTrainSettings): Record<string, unknown> {
+/**
+ * The settings that a resume is checked against. RL options are included only with RL, and reward options if given.
+ * `unrecorded` names any that the folder is too old to have.
+ */
+export function recordedSettings(settings: DramaTrainSettings, unrecorded: string[]): Record<string, unknown> {
   const hasRl = settings.trainings.includes("rl");
   const isRecorded = (name: string): boolean =>
-    name in rewardOptions ? name in settings.reward : hasRl || !(name in rlOptions);
+    name in rewardOptions ? name in settings.reward && !unrecorded.includes(name) : hasRl || !(name in rlOptions);
   return Object.fromEntries(Object.entries(settings).filter(([name]) => isRecorded(name)));
 }

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import querystring from "node:querystring";
 import { request } from "undici";
+import { field } from "../../datasets/rows.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { sum } from "../../support/numbers.js";
+import { plural } from "../../support/text.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { RewardService } from "../../training/recipe.js";
 import type { StepMetrics } from "../../training/report.js";
@@ -16,6 +18,9 @@ export interface Unscored {
 }
 
 const TIMEOUT_MS = 30_000;
+/** A rollout needs about 25 pairs, and two cores classify about 40 a second. Python's `_speed.py` has the same. */
+const CPU_SECONDS_PER_ROLLOUT = 25 / 40;
+const SLOW_STEP_SECONDS = 60;
 
 /** Starts a reward server on loopback. API keys stay in this process, and the trainer gets only a token. */
 export async function startRewardServer(
@@ -57,6 +62,19 @@ export async function connectToRewardServer(url: string, signal?: AbortSignal): 
   // Status 429 comes from a server that is busy but working.
   if (statusCode !== 200 && statusCode !== 429) refuse(`answers with status ${statusCode}.`);
   return { url: root, token, close: async () => {} };
+}
+
+/** Asks the server where its classifier runs. Returns a warning if that will make each step wait. */
+export async function slowRewardWarning({ url, token }: RewardService, rollouts: number): Promise<string | undefined> {
+  const seconds = rollouts * CPU_SECONDS_PER_ROLLOUT;
+  if (seconds < SLOW_STEP_SECONDS) return undefined;
+  const headers = token ? { authorization: `Bearer ${token}` } : {};
+  // A proxy may pass on only the scoring route, which is all that training needs.
+  const about = await request(`${url}/health`, { headers, headersTimeout: TIMEOUT_MS })
+    .then(({ body }) => body.json())
+    .catch(() => undefined);
+  if (field(about, "classifier_device") !== "cpu") return undefined;
+  return `Warning: the reward's classifier runs on the CPU, so a step of ${plural(rollouts, "rollout")} will be slow: about ${Math.round(seconds / 60)} min on two cores. Give the reward server a GPU, or serve the classifier and name it with --classifier-url.`;
 }
 
 export function countUnscored(history: readonly StepMetrics[]): Unscored {

@@ -5,12 +5,12 @@ import { type Fault, rowFaultOrThrow } from "../../support/errors.js";
 import type { TrainSettings } from "../../training/options.js";
 import type { TrainingRow } from "../../training/recipe.js";
 import type { Annotation } from "../annotations/read-annotations.js";
-import { type ExampleContext, readExample } from "../export/read-example.js";
+import { captionReferencesNotice, type ExampleContext, readExample } from "../export/read-example.js";
 import { referenceFields } from "../export/targets/target.js";
 import type { FrameStore } from "./frame-store.js";
 
 type Context = ExampleContext & { frames: FrameStore };
-type PreparedRow = { skip: string } | { fault: Fault } | { fields: object };
+type PreparedRow = { skip: string } | { fault: Fault } | { fields: object; usesCaption: boolean };
 
 /** A clip's rows are adjacent, so many rows must be in flight to keep several decoders busy. */
 const READ_AHEAD = { concurrency: 128, window: 1024 };
@@ -20,9 +20,10 @@ export async function* readTrainingRows(
   annotations: AsyncIterable<Annotation>,
   context: Context,
   ledger: RowLedger,
-  { onProgress }: Pick<TrainSettings, "onProgress">,
+  { onProgress, onNotice }: Pick<TrainSettings, "onProgress" | "onNotice">,
 ): AsyncGenerator<TrainingRow> {
   const meter = new ProgressMeter();
+  let captionReferences = 0;
   const read = async (annotation: Annotation): Promise<[Annotation, PreparedRow]> => [
     annotation,
     await prepareRow(annotation, context).catch((error) => ({ fault: rowFaultOrThrow(error) })),
@@ -32,10 +33,12 @@ export async function* readTrainingRows(
     if ("skip" in prepared) ledger.skipped(prepared.skip);
     else if ("fault" in prepared) ledger.failed(id, place, prepared.fault);
     else yield { id, place, ...prepared.fields };
+    if ("fields" in prepared && prepared.usesCaption) captionReferences++;
     meter.rowRead(annotation.progress);
     meter.rowDone({ cause: "fault" in prepared ? prepared.fault.cause : undefined });
     onProgress?.(meter.snapshot(null));
   }
+  if (captionReferences > 0) onNotice?.(captionReferencesNotice(captionReferences));
 }
 
 async function prepareRow(annotation: Annotation, context: Context): Promise<PreparedRow> {
@@ -56,5 +59,5 @@ async function prepareRow(annotation: Annotation, context: Context): Promise<Pre
     ...(stages.includes("sft") && { reply }),
     ...(stages.includes("rl") && { reference: referenceFields(example) }),
   };
-  return { fields };
+  return { fields, usesCaption: stages.includes("rl") && Boolean(example.reference.caption) };
 }

@@ -46,7 +46,7 @@ export function progressLine(progress: Progress): string {
   const cost = cost_usd !== null && cost_usd > 0 && dollars(cost_usd);
   if (batch)
     return `batch round ${batch.round} | ${number(batch.done)}/${plural(batch.requests, "request")}${cost ? ` | ${cost}` : ""}`;
-  const { stage, loss = null, reward = null } = training ?? {};
+  const { stage, loss = null, reward = null, metrics = {} } = training ?? {};
   return [
     stage && `stage ${stage}`,
     total === null
@@ -57,6 +57,7 @@ export function progressLine(progress: Progress): string {
     cost,
     workers !== undefined && plural(workers, "worker"),
     reward !== null ? `reward ${reward.toFixed(3)}` : loss !== null && `loss ${loss.toFixed(4)}`,
+    ...Object.entries(metrics).map(([label, value]) => `${label} ${value.toFixed(value < 10 ? 2 : 0)}`),
     !training && `${number(progress.failed)} failed`,
   ]
     .filter(Boolean)

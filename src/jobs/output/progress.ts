@@ -18,7 +18,7 @@ export interface Progress {
   /** This round's requests, and how many the provider has done. Present only while batches are pending. */
   batch?: { round: number; requests: number; done: number };
   /** Present only in training, where `done`, `total` and the rate count the steps of this stage. */
-  training?: { stage: string; loss: number | null; reward: number | null };
+  training?: { stage: string; loss: number | null; reward: number | null; metrics?: Record<string, number> };
 }
 
 /** Counts rows as they are read and finished, and estimates the total, the rate and the time left. */

@@ -16,8 +16,17 @@ export interface Example {
   /** The user turn's text, which follows the video. */
   user: string;
   reply: string;
-  /** What a rollout is scored against. `graph` is the clip's scene graph, and is valid in every row of an RL file. */
-  reference: { answer: string; type: TaskType; question: string; options: string[]; videoId: string; graph: unknown };
+  /** What a rollout is scored against. A row of an RL file has a valid scene graph, or else a caption. */
+  reference: {
+    answer: string;
+    type: TaskType;
+    question: string;
+    options: string[];
+    videoId: string;
+    graph: unknown;
+    /** Present only where it takes the place of the graph. */
+    caption?: string;
+  };
 }
 
 /** A trainer's file for one kind of training. */
@@ -35,6 +44,8 @@ export interface Target extends Partial<Record<TrainingStage, FileLayout>> {
   title: string;
   /** For a trainer that has only SFT or only RL: advice on what to use for the other. */
   missingStageAdvice?: string;
+  /** Whether an RL row must have a graph, because the trainer passes its reward no reference caption. */
+  needsGraphs?: boolean;
   /** Extra files by name. Each function takes the system prompt and returns the file's text. */
   extraFiles?: Record<string, (system: string) => string>;
 }
@@ -63,16 +74,19 @@ export const REFERENCE_COLUMNS: Columns = {
   options: { list: "string" },
   video_id: "string",
   graph: "string",
+  reference_caption: "string",
 };
 
+/** A row with no graph gets no `video_id`, since a reward server refuses an id whose graph it does not know. */
 export function referenceFields({ reference }: Example): Row {
-  const { answer, type, question, options, videoId, graph } = reference;
-  return { answer, q_type: Q_TYPES[type], question, options, video_id: videoId, graph: JSON.stringify(graph) };
+  const { answer, type, question, options, videoId, graph, caption } = reference;
+  const story = caption ? { reference_caption: caption } : { video_id: videoId, graph: JSON.stringify(graph) };
+  return { answer, q_type: Q_TYPES[type], question, options, ...story };
 }
 
 /** The whole reference as one string, for a trainer that passes only one column to its reward function. */
 export function packedReference(example: Example): string {
-  return JSON.stringify({ ...referenceFields(example), graph: example.reference.graph });
+  return JSON.stringify({ ...referenceFields(example), graph: example.reference.graph ?? undefined });
 }
 
 /** A length limit that no row reaches. Our lengths are estimates, and trainers drop or cut rows over their limit. */

@@ -67,7 +67,8 @@ const RL_SCRIPT = script(
   ],
   `args = GRPOConfig(**shared, gradient_accumulation_steps=8, max_completion_length=${ROLLOUT_TOKENS})
 rows = rows.with_transform(frames_as_images(processor, **sampling))
-trainer = GRPOTrainer(model, DramaReward(), args, rows, processing_class=processor)`,
+reward = DramaReward(sample="out/rl/rollouts.jsonl")
+trainer = GRPOTrainer(model, reward, args, rows, processing_class=processor)`,
 );
 
 export const trl: Target = {
@@ -96,6 +97,8 @@ export const trl: Target = {
 \`GRPOTrainer\` passes no video to the loss, so every frame goes in as an image after its time. That takes twice a video's tokens,
 and is what \`recapkit drama eval --frames-as images\` sends.
 
-${RL_SCRIPT}`,
+${RL_SCRIPT}
+
+\`recapkit view out/rl/rollouts.jsonl\` shows a sample of the rollouts, with the claims that earned or lost their reward.`,
   },
 };

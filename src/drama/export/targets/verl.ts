@@ -68,10 +68,11 @@ ${shellBlock(
   'data.train_files="$DATA/rl.parquet" data.val_files="$DATA/rl.parquet" trainer.val_before_train=False',
   `data.max_prompt_length=${maxTokens - ROLLOUT_TOKENS} data.max_response_length=${ROLLOUT_TOKENS} data.filter_overlong_prompts=False`,
   'reward.custom_reward_function.path="$(python -m recapkit verl)"',
-  "reward.custom_reward_function.name=compute_score_async",
+  "reward.custom_reward_function.name=compute_score_async reward.num_workers=1",
   CHECKPOINT_FLAGS,
 )}
 
-verl scores in several processes, so give them one server, as below.`,
+With one reward worker, one server sees all of a prompt's rollouts, and can impute a failed score from them. The worker
+only waits for that server. If you want more workers, give them one server, as below.`,
   },
 };
