@@ -47,7 +47,13 @@ export const KINDS: ViewerKind[] = [
     name: "training",
     label: "Training run",
     opensOnOverview: true,
-    load: () => import("./training.js"),
+    load: () => import("./training/contents.js"),
+  },
+  {
+    name: "rollouts",
+    label: "Sampled rollouts",
+    recognisesRow: (row) => row.format === "recapkit-rollouts",
+    load: () => import("./training/rollouts.js"),
   },
 ];
 

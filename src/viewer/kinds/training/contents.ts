@@ -1,32 +1,48 @@
 import { readFile } from "node:fs/promises";
-import { isRow, parseIfJson, type Row } from "../../datasets/rows.js";
-import type { RunReport } from "../../jobs/job.js";
-import { sum } from "../../support/numbers.js";
-import type { TrainReport } from "../../training/report.js";
-import { METRICS_FILE } from "../../training/train-folder.js";
-import type { Panel } from "../api.js";
-import type { Folder } from "../folders/folder.js";
-import type { FolderContents } from "./kind.js";
+import { isRow, parseIfJson, type Row } from "../../../datasets/rows.js";
+import { describeScorerChange } from "../../../drama/train/scorer-history.js";
+import type { DramaTrainReport } from "../../../drama/train/train-drama.js";
+import type { RunReport } from "../../../jobs/job.js";
+import { sum } from "../../../support/numbers.js";
+import type { TrainReport } from "../../../training/report.js";
+import { METRICS_FILE, ROLLOUTS_FILE } from "../../../training/train-folder.js";
+import type { Panel } from "../../api.js";
+import type { Folder } from "../../folders/folder.js";
+import type { FolderContents } from "../kind.js";
+import { rolloutsTable } from "./rollouts.js";
 
 const MAX_POINTS = 300;
 const CURVES = {
   loss: "Loss",
   reward: "Reward",
-  caption_reward: "Caption reward",
+  accuracy: "Accuracy",
+  caption: "Caption reward",
+  precision: "Precision",
+  recall: "Recall",
+  contradicted_share: "Contradicted share",
+  invented_share: "Invented share",
+  caption_words: "Words in a caption",
   kl: "KL",
   grad_norm: "Gradient norm",
 };
 
-/** Opens a training run's output. It has no tables, only its stages and training curves. */
+/** Opens a training run's output: its stages, curves and sampled rollouts. */
 export function open(folder: Folder): FolderContents {
   return {
-    tables: async () => [],
+    async tables() {
+      const sample = folder.published(ROLLOUTS_FILE);
+      return sample ? [rolloutsTable([sample])] : [];
+    },
     async panels() {
       const file = folder.published(METRICS_FILE);
-      const steps = file ? (await readFile(file, "utf8")).split("\n").map(parseIfJson).filter(isRow) : [];
-      const report = folder.report<RunReport>() as TrainReport | undefined;
+      const logged = file ? (await readFile(file, "utf8")).split("\n").map(parseIfJson).filter(isRow) : [];
+      // Until a resumed run ends, its file also has the steps that it has repeated. The later line counts.
+      const steps = [...new Map(logged.map((step) => [`${step.stage} ${step.step}`, step])).values()];
+      const report = folder.report<RunReport>() as DramaTrainReport | undefined;
+      const scorerChange = describeScorerChange(report?.scorers ?? []);
       return [
         ...(report ? [stagesPanel(report)] : []),
+        ...(scorerChange ? [{ text: scorerChange }] : []),
         ...Object.entries(CURVES).flatMap(([name, title]) => curvePanel(steps, name, title)),
       ];
     },
