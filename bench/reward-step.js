@@ -1,108 +1,186 @@
-// One RL step of 512 rollouts (64 prompts of 8) through the reward server, over HTTP.
-// The scripted models run in a process of their own. Needs RECAPKIT_TEST_DATA.
-import { fork } from "node:child_process";
+// The cost of the caption reward, through `drama serve`. Needs RECAPKIT_TEST_DATA, and Linux for CPU time and memory.
+//   node bench/reward-step.js step     512 rollouts, beside the classifier's floor
+//     --embedder local                 the real embedder, in place of a scripted server
+//     --pairs-per-second N             the scripted classifier's throughput
+//     --classifier-url URL             a real vLLM or TEI server, with no key, in place of the scripted one
+//     --prompts N                      groups of 8 rollouts in the step
+//   node bench/reward-step.js local    pairs for each rollout, seconds and peak memory, with the local models
+//   node bench/reward-step.js length   a caption ten times as long, with scripted models
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createExtractor, extractGraph } from "../dist/drama/graph/extract/extract-graph.js";
-import { outlineCaption } from "../dist/drama/graph/extract/outline-caption.js";
-import { serveRewards } from "../dist/index.js";
-import { rollout, startDramaModel } from "../test/support/scripted-drama.js";
-import { dataPath, readJsonl } from "../test/support/shared-data.js";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { request } from "undici";
+import { rollout } from "../test/support/scripted-drama.js";
+import { cpuSeconds, peakBytes } from "./process-usage.js";
+import { GROUP, groupOf } from "./reward/captions.js";
+import { LATENCY_MS, startServer } from "./reward/models.js";
 
-const MODELS = {
-  extractor: { latencyMs: 250, slots: 16 },
-  judge: { latencyMs: 100, slots: 16 },
-  embedder: { latencyMs: 10, slots: 8 },
-};
-const [PROMPTS, GROUP] = [64, 8];
-const clips = readJsonl(dataPath("captions/dream-1k.jsonl"));
-const captions = clips.map(({ caption }) => caption);
-const allTexts = [
-  ...captions,
-  ...clips.map(({ events }) => events.map((event) => event.replace(/\.?$/, ".")).join(" ")),
-];
-
-/** Real groups lie between the two. No two captions of a step are equal in either. */
-const STEPS = {
-  "a group tells the same events": (prompt, member) => {
-    const adverb = "slowly quickly quietly again briefly calmly suddenly eagerly".split(" ")[member];
-    return captions[prompt].replace(/[.,](?= |$)/g, ` ${adverb}$&`);
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    embedder: { type: "string", default: "served" },
+    "pairs-per-second": { type: "string", default: "2000" },
+    "classifier-url": { type: "string" },
+    prompts: { type: "string" },
   },
-  "every rollout tells others": (prompt, member) => allTexts[PROMPTS + prompt * GROUP + member],
-};
+});
+const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+/** Pairs in a request, and requests in flight, of which the floor is the fastest. */
+const FLOOR_SETTINGS = [
+  [32, 2],
+  [32, 8],
+  [32, 32],
+];
+const captionRollout = (reference_caption, caption) => ({
+  response: rollout(caption, "B"),
+  ground_truth: "B",
+  reference_caption,
+});
+const WARM_UP = captionRollout("A cook opens a door. He drops a pan.", "A man opens the door. A pan falls.");
+const CHINESE = captionRollout("厨师打开了门。他把锅掉在地上。", "一个男人开了门。锅掉了。");
 
-function asLines(caption) {
-  const { characters, props, scenes, events } = outlineCaption(caption);
-  const named = [...characters, ...props, ...scenes].map(({ id, name }) => `${id} ${name}`);
-  const lines = events.map(
-    (beat) =>
-      `E ${[beat.agents.join(" "), beat.action, beat.targets.join(" "), beat.scenes.join(" "), beat.sentence].join(" | ")}`,
-  );
-  return [...named, ...lines].join("\n") || "NONE";
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const range = (count) => Array.from({ length: count }, (_, at) => at);
+const inputsOf = (bodies) => bodies.flatMap(({ input, inputs }) => input ?? inputs);
+
+async function post(url, body) {
+  const headers = { "content-type": "application/json" };
+  const reply = await request(url, { method: "POST", headers, body: JSON.stringify(body), headersTimeout: 0 });
+  if (reply.statusCode !== 200) throw new Error(`${url} answered ${reply.statusCode}: ${await reply.body.text()}`);
+  return reply.body.json();
 }
 
-async function serveModels() {
-  const script = ({ messages }) => asLines(messages[0].content.split("Description:\n")[1]);
-  const started = await Promise.all(
-    Object.entries(MODELS).map(([name, pace]) =>
-      startDramaModel({ ...pace, script: name === "extractor" ? script : undefined }),
-    ),
-  );
-  process
-    .on("message", () => process.send(started.map(({ requests }) => requests.splice(0).length)))
-    .on("disconnect", () => process.exit());
-  process.send(started.map(({ url }) => url));
-}
-
-async function stepOf(step, isJudged) {
-  const groups = Array.from({ length: PROMPTS }, async (_, prompt) => {
-    const graph = JSON.stringify(await extractGraph(captions[prompt], createExtractor({})));
-    const task_type = isJudged ? ["MC", "OE", "MC", "SUMMARY"][prompt % 4] : "MC";
-    return Array.from({ length: GROUP }, (_, member) => {
-      const answer = task_type === "MC" ? "ABCD"[member % 4] : `Answer ${member} to question ${step}.${prompt}`;
-      return {
-        response: rollout(STEPS[step](prompt, member), answer),
-        ground_truth: task_type === "MC" ? "B" : "Revenge.",
-        task_type,
-        graph,
-      };
-    });
+/** Starts `drama serve`, and scores one small rollout so that its models are loaded. */
+async function serve({ embedder, classifier }) {
+  const args = [
+    ...(embedder ? ["--embedder=paraphrase-multilingual-MiniLM-L12-v2", `--embedder-url=${embedder.url}`] : []),
+    ...(classifier ? [`--classifier-url=${classifier.url}`] : []),
+  ];
+  const child = spawn(process.execPath, [CLI, "drama", "serve", "--port=0", ...args], {
+    stdio: ["ignore", "pipe", "inherit"],
   });
-  return JSON.stringify({ rollouts: (await Promise.all(groups)).flat() });
-}
-
-async function measure() {
-  const models = fork(new URL(import.meta.url), ["models"]);
-  const [[baseUrl, judgeUrl, embedderUrl]] = await once(models, "message");
-  const callsSince = async () => models.send("count") && (await once(models, "message"))[0];
-  const scriptedEmbedder = { embedder: "paraphrase-multilingual-MiniLM-L12-v2", embedderUrl };
-  const setups = {
-    "scripted extractor, judge and embedder": { model: "m", baseUrl, judgeUrl, ...scriptedEmbedder },
-    "built-in extractor, scripted embedder": scriptedEmbedder,
-    "built-in extractor, local embedder": {},
-  };
-  for (const [name, options] of Object.entries(setups)) {
-    const { url, close } = await serveRewards({ port: 0, ...options });
-    const embedded = async () =>
-      Number(/^recapkit_texts_embedded (\d+)/m.exec(await (await fetch(`${url}/metrics`)).text())[1]);
-    for (const step of Object.keys(STEPS)) {
-      const body = await stepOf(step, Boolean(options.model));
-      await callsSince();
-      const [before, started] = [await embedded(), performance.now()];
-      const { results } = await (await fetch(`${url}/v1/rewards`, { method: "POST", body })).json();
-      const seconds = (performance.now() - started) / 1000;
-      const floors = (await callsSince()).map(
-        (calls, at) =>
-          (Math.ceil(calls / Object.values(MODELS)[at].slots) * Object.values(MODELS)[at].latencyMs) / 1000,
-      );
-      const floor = Math.max(...floors);
-      const against = options.model ? `, ${(seconds / floor).toFixed(2)} times the floor of ${floor} s` : "";
-      console.log(
-        `${name}; ${step}: ${seconds.toFixed(2)} s${against}; ${(await embedded()) - before} texts embedded, ${results.filter(({ reward }) => reward === null).length} null`,
-      );
-    }
-    await close();
+  process.on("exit", () => child.kill());
+  let url;
+  for await (const line of createInterface(child.stdout)) {
+    url = /http:\/\/[\d.:]+\d/.exec(line)?.[0];
+    if (url) break;
   }
-  models.disconnect();
+  if (!url) throw new Error("drama serve did not start");
+  const counted = async () =>
+    Number(/^recapkit_pairs_classified\w* (\d+)/m.exec(await (await fetch(`${url}/metrics`)).text())[1]);
+  async function score(rollouts) {
+    const before = { pairs: await counted(), cpu: cpuSeconds(child.pid), at: performance.now() };
+    const { results } = await post(`${url}/v1/rewards`, { rollouts });
+    const [seconds, cpu] = [(performance.now() - before.at) / 1000, cpuSeconds(child.pid) - before.cpu];
+    const failure = results.flatMap(({ failures }) => failures)[0];
+    if (failure) throw new Error(failure.message);
+    const words = sum(results.map((result) => result.caption_words)) / results.length;
+    return { seconds, cpu, words, pairs: (await counted()) - before.pairs };
+  }
+  await score([WARM_UP]);
+  await classifier?.take();
+  return {
+    score,
+    peakMb: () => Math.round(peakBytes(child.pid) / 1e6),
+    close: () => child.kill() && once(child, "exit"),
+  };
 }
 
-await (process.argv[2] === "models" ? serveModels() : measure());
+/** The seconds to send the same inputs straight to the server. */
+async function replay(origin, bodies, size, calls) {
+  const [field, route] = bodies[0].input ? ["input", "/classify"] : ["inputs", "/predict"];
+  // vLLM takes texts or tokens in one request, and not both.
+  const batches = [true, false].flatMap((isText) => {
+    const inputs = inputsOf(bodies).filter((input) => (typeof input === "string") === isText);
+    return range(Math.ceil(inputs.length / size)).map((at) => inputs.slice(at * size, (at + 1) * size));
+  });
+  const started = performance.now();
+  await Promise.all(
+    range(calls).map(async () => {
+      while (batches.length > 0) await post(origin + route, { ...bodies[0], [field]: batches.shift() });
+    }),
+  );
+  return (performance.now() - started) / 1000;
+}
+
+async function step() {
+  const real = flags["classifier-url"] && new URL(flags["classifier-url"]).origin;
+  const classifier = await (real
+    ? startServer("recorder", real)
+    : startServer("classifier", flags["pairs-per-second"]));
+  const embedder = flags.embedder === "local" ? undefined : await startServer("embedder");
+  const server = await serve({ embedder, classifier });
+  const rollouts = range(Number(flags.prompts ?? 64)).flatMap((prompt) => groupOf(prompt));
+  const { seconds, cpu, words, pairs } = await server.score(rollouts);
+  const bodies = await classifier.take();
+  const floors = [];
+  for (const [size, calls] of FLOOR_SETTINGS) floors.push(await replay(real ?? classifier.url, bodies, size, calls));
+  const floor = Math.min(...floors);
+  console.log(
+    `Classifier: ${real ?? `scripted, ${flags["pairs-per-second"]} pairs a second and ${LATENCY_MS} ms a request`}. Embedder: ${flags.embedder}.`,
+  );
+  console.log(
+    `${rollouts.length} rollouts of ${words.toFixed(0)} words: ${pairs} pairs in ${bodies.length} requests, ${(pairs / rollouts.length).toFixed(1)} a rollout`,
+  );
+  console.log(
+    `Floor: ${FLOOR_SETTINGS.map(([, calls], at) => `${floors[at].toFixed(2)} s with ${calls} in flight`).join(", ")}`,
+  );
+  console.log(
+    `Step: ${seconds.toFixed(2)} s, ${(seconds / floor).toFixed(2)} times the floor; the reward server took ${cpu.toFixed(2)} s of CPU and ${server.peakMb()} MB`,
+  );
+  await Promise.all([server, classifier, embedder].map((each) => each?.close()));
+}
+
+/** Each rollout has a prompt of its own, so that none finds its pairs in the cache. */
+async function local() {
+  const server = await serve({});
+  const runs = [];
+  for (const prompt of range(Number(flags.prompts ?? 24)))
+    runs.push(await server.score([groupOf(prompt)[prompt % GROUP]]));
+  const mean = (name, digits) => (sum(runs.map((run) => run[name])) / runs.length).toFixed(digits);
+  const most = Math.max(...runs.map(({ pairs }) => pairs));
+  console.log(
+    `${runs.length} rollouts of ${mean("words", 0)} words: ${mean("pairs", 1)} pairs each and ${most} at most, ${mean("seconds", 2)} s each`,
+  );
+  const group = await server.score(groupOf(runs.length));
+  console.log(`A group of ${GROUP} at once: ${group.seconds.toFixed(1)} s. Peak memory: ${server.peakMb()} MB`);
+  await server.score([CHINESE]);
+  console.log(`Peak memory with the multilingual classifier too: ${server.peakMb()} MB`);
+  await server.close();
+}
+
+/** A model's time grows with the pairs and their length. The reward server's own is its CPU time. */
+async function length() {
+  const [classifier, embedder] = await Promise.all([startServer("classifier", "Infinity"), startServer("embedder")]);
+  let usual;
+  for (const [words, referenceWords] of [
+    [120, 120],
+    [1200, 120],
+    [1200, 1200],
+  ]) {
+    const server = await serve({ embedder, classifier });
+    // Long captions take many clips each, so these prompts are far apart. The first ones only warm the server up.
+    const rolloutsOf = (prompts) => prompts.flatMap((prompt) => groupOf(8 * prompt, { words, referenceWords }));
+    await server.score(rolloutsOf([7, 8]));
+    await classifier.take();
+    const rollouts = rolloutsOf(range(6));
+    const { cpu, pairs } = await server.score(rollouts);
+    const characters = inputsOf(await classifier.take())
+      .flat()
+      .join("").length;
+    const costs = { pairs, "characters in them": characters, "ms of CPU": 1000 * cpu };
+    usual ??= costs;
+    const shown = Object.entries(costs).map(
+      ([name, cost]) => `${(cost / rollouts.length).toFixed(0)} ${name} (${(cost / usual[name]).toFixed(1)} times)`,
+    );
+    console.log(`${words} words against ${referenceWords}: ${shown.join(", ")}`);
+    await server.close();
+  }
+  for (const each of [classifier, embedder]) each.close();
+}
+
+const part = { step, local, length }[positionals[0] ?? "step"];
+if (!part) throw new Error("Name a part: step, local or length");
+await part();

@@ -226,7 +226,7 @@ describe("vLLM", () => {
   });
 
   it.each([
-    ["unnamed labels", eachAnswer((answer) => Object.assign(answer, { label: "LABEL_1" })), /--hf-overrides/],
+    ["unnamed labels", eachAnswer((answer) => Object.assign(answer, { label: "LABEL_1" })), /only LABEL_1/],
     ["a lost answer", onRoute("/classify", ({ reply }) => reply.data.pop()), /did not answer each/],
     ["no such route", onRoute("/classify", (call) => Object.assign(call, { status: 404 })), /--runner pooling/],
     ["two models", onRoute("/v1/models", ({ reply }) => reply.data.push({ id: "b" })), /Name one with --classifier/],

@@ -49,7 +49,7 @@ export async function openVllm(server: ClassifierServer, wanted: string | undefi
       if (answer) return likeliest(answer);
       const labels = server.quote([...new Set(probed.map(({ label }) => label))].join(", "));
       throw unfit(
-        `never answers "${name}", only ${labels}. Serve an NLI model, or name its labels with vLLM's --hf-overrides.`,
+        `never answers "${name}", only ${labels}. Serve an NLI model, or name its labels in its config.json.`,
       );
     });
     return {
