@@ -39,8 +39,8 @@ export class Scorer {
       const { scoreByEntailment } = await import("./entailment/score.js");
       return scoreByEntailment(reference, candidate, {
         thresholds,
-        embed: (texts) => this.embedder.vectors.get(texts),
-        classify: (pairs) => this.classifier.classify(pairs, settings.signal),
+        embed: (texts) => this.embedder.vectors.get(texts, settings.signal),
+        classify: (pairs, isEnglish) => this.classifier.classify(pairs, settings.signal, isEnglish),
       });
     }
     const { extract = (caption) => extractGraph(caption, createExtractor({})) } = settings;

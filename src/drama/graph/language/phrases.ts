@@ -1,0 +1,35 @@
+import { memoized } from "../../../support/memo.js";
+import { HAN } from "./words.js";
+
+/** "The waitress" also matches "a waitress" and "the young waitress". */
+function patternOf(phrase: string): string {
+  const escaped = phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  if (HAN.test(phrase)) return escaped;
+  const described = escaped.replace(
+    /^the /,
+    "(?:[Tt]he|[Aa]n?|[Hh](?:is|er)) (?:(?!(?:the|an?|to|of|and) )[a-z-]*[^s\\W] ){0,2}?",
+  );
+  return `(?<![A-Za-z])${described}(?![A-Za-z-])`;
+}
+
+const anyCase = memoized((phrase) => new RegExp(patternOf(phrase), "i"));
+
+/** Whether a text has a name or a description, as whole words and in any letter case. */
+export function mentions(text: string, phrase: string): boolean {
+  return anyCase(phrase).test(text);
+}
+
+/** Returns a function that replaces names and descriptions, all in one pass. */
+export function replacePhrases(replacements: Map<string, string>): (text: string) => string {
+  if (replacements.size === 0) return (text) => text;
+  // A full name maps to itself, so that the short name inside it is not replaced again.
+  const unchanged = [...replacements.values()].map((to): [string, string] => [to, to]);
+  const all = [...new Map([...unchanged, ...replacements])].sort(([a], [b]) => b.length - a.length);
+  const pattern = new RegExp(all.map(([from]) => `(${patternOf(from)})`).join("|"), "g");
+  return (text) =>
+    text.replace(pattern, (found, ...groups) => {
+      const [from, to] = all[groups.findIndex((group) => group !== undefined)];
+      // In "Adrian, the groom", the description stays.
+      return from.startsWith("the ") && text.includes(to) ? found : to;
+    });
+}
