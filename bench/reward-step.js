@@ -6,6 +6,7 @@
 //     --prompts N                      groups of 8 rollouts in the step
 //   node bench/reward-step.js local    pairs for each rollout, seconds and peak memory, with the local models
 //   node bench/reward-step.js length   a caption ten times as long, with scripted models
+// Options for Node, such as --cpu-prof, reach the server too.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
@@ -58,7 +59,7 @@ async function serve({ embedder, classifier }) {
     ...(embedder ? ["--embedder=paraphrase-multilingual-MiniLM-L12-v2", `--embedder-url=${embedder.url}`] : []),
     ...(classifier ? [`--classifier-url=${classifier.url}`] : []),
   ];
-  const child = spawn(process.execPath, [CLI, "drama", "serve", "--port=0", ...args], {
+  const child = spawn(process.execPath, [...process.execArgv, CLI, "drama", "serve", "--port=0", ...args], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   process.on("exit", () => child.kill());

@@ -104,6 +104,21 @@ describe("a key goes only to the origin that it was given for", () => {
     ]);
   });
 
+  it("when a classifier has its own", async () => {
+    const [embedder, classifier, unnamed] = await origins(3);
+    const options = { ...scriptedEmbedder(embedder), classifierUrl: classifier.url };
+    vi.stubEnv("RECAPKIT_CLASSIFIER_KEY", "secret-variable");
+    await scoreOn(options);
+    await alignGraphs(GRAPH, GRAPH, { ...options, classifierKey: "secret-option" });
+    vi.stubEnv("RECAPKIT_CLASSIFIER_KEY", "");
+    await scoreOn({ ...options, classifierUrl: unnamed.url, apiKey: "secret-flag", embedderKey: "its-own" });
+    expect([embedder, classifier, unnamed].map(({ secrets }) => secrets())).toEqual([
+      [],
+      ["secret-option", "secret-variable"],
+      [],
+    ]);
+  });
+
   it("when a judge or an embedder is the only server", async () => {
     const [other] = await origins(1);
     await scoreOn({ judgeModel: "scripted", judgeUrl: other.url, apiKey: "secret-flag", ...scriptedEmbedder(other) });
@@ -192,6 +207,21 @@ describe("a worker's keys", { tags: "queue" }, () => {
     const builtIn = { judgeModel: undefined, judgeUrl: undefined, ...scriptedEmbedder(embedder) };
     await evaluateDrama({ ...options, ...builtIn, ...redis.options });
     expect(embedder.secrets()).toEqual([]);
+  });
+
+  it("go to a classifier only if the worker's owner names it", async () => {
+    vi.stubEnv("RECAPKIT_CLASSIFIER_KEY", "secret-classifier");
+    const [redis, [embedder, own, other]] = [await queue(), await origins(3)];
+    redis.worker({ classifierUrl: own.url });
+    const builtIn = { judgeModel: undefined, judgeUrl: undefined, ...scriptedEmbedder(embedder), ...redis.options };
+    for (const { url } of [own, other])
+      await evaluateDrama({
+        ...(await evaluation()).options,
+        ...builtIn,
+        classifierUrl: url,
+        classifierKey: "its-own",
+      });
+    expect([own.secrets(), other.secrets()]).toEqual([["secret-classifier"], []]);
   });
 
   it("go to a judge only if the worker's owner names it", async () => {
