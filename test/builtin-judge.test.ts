@@ -49,6 +49,13 @@ describe("the rules around the classifier", () => {
     );
   });
 
+  it("read a sentence as a yes if it states the question", async () => {
+    const asked = { question: "Is the door locked?", answer: "She finds the door locked." };
+    const classifier = credulous(asked.question);
+    expect(await isAccepted({ ...asked, reference: "Yes" }, classifier)).toBe(true);
+    expect(await isAccepted({ ...asked, reference: "No" }, classifier)).toBe(false);
+  });
+
   it("never turn a classifier's failure into a verdict", async () => {
     const broken = Classifier.fromFunction(() => Promise.reject(new Error("down")));
     await expect(isAccepted({ question: WHO, reference: "Theo", answer: "the cook" }, broken)).rejects.toMatchObject({

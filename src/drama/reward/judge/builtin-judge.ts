@@ -1,4 +1,5 @@
 import type { Scorer } from "../../graph/align/scorer.js";
+import { isEnglish } from "../../graph/language/words.js";
 import { isRightAnswer } from "./entailed-answer.js";
 import type { Judge } from "./model-judge.js";
 
@@ -8,8 +9,10 @@ import type { Judge } from "./model-judge.js";
  */
 export function builtinJudge(scorer: Scorer): Judge {
   return async (input, signal) => {
-    const { type, reference, answer } = input;
-    if (type === "OE") return Number(await isRightAnswer(input, (pairs) => scorer.classifier.classify(pairs, signal)));
-    return (await scorer.score({ caption: reference }, { caption: answer }, { profile: "robust", signal })).reward;
+    const { type, question, reference, answer } = input;
+    if (type === "SUMMARY")
+      return (await scorer.score({ caption: reference }, { caption: answer }, { profile: "robust", signal })).reward;
+    const isAllEnglish = [question ?? "", reference, answer].every(isEnglish);
+    return Number(await isRightAnswer(input, (pairs) => scorer.classifier.classify(pairs, signal, isAllEnglish)));
   };
 }

@@ -56,16 +56,20 @@ function inContext(text: string, { question, reference }: Check): TextPair {
 async function entails(answer: string, check: Check): Promise<boolean> {
   const { question, reference, classify } = check;
   const [{ entailment, contradiction }] = await classify([inContext(answer, check)]);
+  const isShort = question !== "" && SHORT_ITEM.test(reference);
+  const wanted = isShort ? polarityOf(reference) : undefined;
+  if (wanted !== undefined) {
+    // A classifier often misses that "she fails to" means no, unless it sees the question as a statement.
+    const [asked] = await classify([{ premise: answer, hypothesis: asStatement(question) }]);
+    if (asked.entailment >= MIN_SHORT_ENTAILMENT) return wanted;
+    const isDenial = asked.contradiction >= MIN_CONTRADICTION;
+    return isDenial !== wanted && entailment - contradiction >= MIN_SHORT_ENTAILMENT;
+  }
   if (entailment < MIN_ENTAILMENT || entailment <= contradiction) return false;
-  if (question === "" || !SHORT_ITEM.test(reference)) return true;
+  if (!isShort) return true;
   // The question outweighs a short reference, and lends a vague answer some entailment. So it is also left out.
   const [alone] = await classify([{ premise: answer, hypothesis: reference }]);
-  if ((entailment + alone.entailment) / 2 < MIN_SHORT_ENTAILMENT) return false;
-  const wanted = polarityOf(reference);
-  if (wanted === undefined) return true;
-  // A classifier often misses that "she fails to" means no, unless it sees the question as a statement.
-  const [asked] = await classify([{ premise: answer, hypothesis: asStatement(question) }]);
-  return wanted === asked.contradiction < 0.5;
+  return (entailment + alone.entailment) / 2 >= MIN_SHORT_ENTAILMENT;
 }
 
 /** Whether an answer also has a sentence, or items of a list, that contradict the reference. */
