@@ -58,11 +58,13 @@ describe("a classifier", () => {
     });
     const [pairs, stop] = [numbered(5000), new AbortController()];
     const abandoned = classifier.classify(pairs, stop.signal);
+    const alsoAbandoned = classifier.classify(pairs.slice(-2), stop.signal).catch(String);
     const kept = classifier.classify(pairs.slice(-1));
     await turn();
     const before = sent.length;
     stop.abort(new Error("stopped"));
     await expect(abandoned).rejects.toThrow("stopped");
+    expect(await alsoAbandoned).toBe("Error: stopped");
     release();
     await kept;
     expect(sent.slice(before)).toEqual(pairs.slice(-1));

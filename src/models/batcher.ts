@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { LRUCache } from "lru-cache";
 import { untilAborted } from "../support/abort.js";
 import { CallError, isRetryable } from "./chat.js";
@@ -50,8 +49,6 @@ export class Batcher<Item, Result extends object> {
   /** After an abort, the items that no other caller wants are not sent. */
   async get(items: readonly Item[], signal?: AbortSignal): Promise<Result[]> {
     signal?.throwIfAborted();
-    // All the rollouts of a step wait on one signal.
-    if (signal) setMaxListeners(0, signal);
     const requests: Request<Item, Result>[] = [];
     const found = items.map((item) => {
       const key = this.settings.keyOf(item);
