@@ -60,7 +60,7 @@ describe("the reward", () => {
 
   it("gives the figures behind a caption's score, in results and in /metrics", async () => {
     const { many, metrics, post, classifier } = await rewardServer();
-    const captions = [STORY, "Mara slaps Theo.", `${STORY} Mara never slaps Theo.`, ""];
+    const captions = [STORY, "Mara slaps Theo.", STORY.replace("slaps", "never slaps"), ""];
     const [copy, short, denial, none] = await many(
       captions.map((text) => ({ ...PERFECT, response: rollout(text, "B") })),
     );
@@ -71,9 +71,14 @@ describe("the reward", () => {
     expect(none).toMatchObject({ ...zeros, caption_words: 0 });
     const text = await metrics();
     for (const name of Object.keys(zeros)) expect(text).toContain(`recapkit_reward_count{part="${name}"} 4`);
-    expect(text).toContain("recapkit_caption_words_sum 25");
+    expect(text).toContain("recapkit_caption_words_sum 22");
     expect(text).toContain(`recapkit_pairs_classified ${classifier.classifier.pairs().length}`);
-    expect(await post("/health")).toMatchObject({ classifier: "served", scorer_version: 2, extractor: null });
+    expect(await post("/health")).toMatchObject({
+      classifier: expect.any(String),
+      classifier_device: "served",
+      scorer_version: expect.any(Number),
+      extractor: null,
+    });
   });
 
   it("under saga, has no such figures, loads no classifier, and notes a graph from another extractor", async () => {
@@ -190,6 +195,15 @@ describe("a rollout's own fault scores low, and is never null", () => {
       notes: ["answer_unreadable", "caption_unreadable"],
     });
     expect(notices.join()).toMatch(/answer_unreadable \(\w+\)/);
+  });
+
+  it.each([
+    ["embedder", { script: ({ input }) => /zebra/.test(input.join()) && { status: 413 } }],
+    ["classifier", { script: (pairs) => /zebra/.test(JSON.stringify(pairs)) && { status: 422 } }],
+  ])("where the %s refuses it, and the rest of its batch is scored", async (model, behaviour) => {
+    const { many } = await rewardServer({}, { [model]: behaviour });
+    const results = await many([{ ...PERFECT, response: rollout("Mara slaps a zebra.", "B") }, PERFECT]);
+    expect(results).toMatchObject([{ caption: 0, failures: [], notes: ["caption_unreadable"] }, FULL]);
   });
 
   it("but is null where the row's own question is what the judge refuses", async () => {

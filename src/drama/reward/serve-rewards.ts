@@ -11,14 +11,16 @@ import { givenKey, judgeServer } from "../../models/keys.js";
 import { pricing } from "../../models/prices.js";
 import { codeOf, RecapkitError } from "../../support/errors.js";
 import { parseOptions } from "../../support/options/declare.js";
+import { findFatalGraphFault } from "../annotations/graph-fault.js";
 import { SCORER_VERSION } from "../graph/align/alignment.js";
 import { checkEmbedder } from "../graph/align/embedder.js";
 import { createEmbeddingPayer, isPaidModel } from "../graph/align/paid-embeddings.js";
 import { needsGraphs, Scorer } from "../graph/align/scorer.js";
 import { createExtractor, extractGraph, provenanceOf } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
+import { isEnglish } from "../graph/language/words.js";
 import { BatchScorer } from "./batch-scorer.js";
-import { describeMixedExtractors } from "./caption/caption-reference.js";
+import { describeMixedExtractors, type ReferenceGraphs, textsOf } from "./caption/caption-reference.js";
 import { modelJudge } from "./judge/model-judge.js";
 import { createRewardMetrics } from "./metrics.js";
 import {
@@ -33,7 +35,9 @@ import type { ScoringServices } from "./score-rollout.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 import { hostedModels, openSpending } from "./spending.js";
 
-const SAMPLE = "A guard opens the door.";
+const SAMPLES = { english: "A guard opens the door.", other: "守卫打开了门。" };
+/** How many of the reference graphs are read to learn their languages. */
+const SAMPLED_GRAPHS = 256;
 
 /**
  * Starts the reward server, and resolves once it can score. docs/rewards.md has its routes.
@@ -142,9 +146,13 @@ async function openServices(
   const warning = extractor && describeMixedExtractors([...(graphs?.values() ?? [])], extractor);
   if (warning) settings.onNotice?.(warning);
 
+  // Under `saga` only the built-in judge classifies, and rows of multiple choice never call it.
+  const isClassifierNamed = Boolean(settings.classifier ?? settings.classifierUrl);
+  const samples = samplesFor(graphs);
   // The scorer need not classify a text against its copy, so the classifier is asked directly.
-  if (!extractor) await scorer.classifier.classify([{ premise: SAMPLE, hypothesis: "A door opens." }]);
-  const sample = { caption: SAMPLE };
+  for (const text of !extractor || (!judgeModel && isClassifierNamed) ? samples : [])
+    await scorer.classifier.classify([{ premise: text, hypothesis: text }], undefined, isEnglish(text));
+  const sample = { caption: samples[0] };
   const builtIn = createExtractor({});
   const thresholds = await scorer.score(sample, sample, settings).then(
     () => scorer.embedder.thresholds(settings),
@@ -169,6 +177,7 @@ async function openServices(
       extractor: extractor ? provenanceOf(extractor) : null,
       // The built-in judge classifies under either profile.
       classifier: extractor && judgeModel ? null : scorer.classifier.name,
+      classifier_device: scorer.classifier.device ?? null,
       judge: judgeModel ?? "built-in",
       embedder: scorer.embedder.name,
       thresholds,
@@ -177,4 +186,11 @@ async function openServices(
       caption_weight: captionWeight,
     },
   };
+}
+
+/** The default classifier has one model for English and one for the rest. These texts load those that the graphs need. */
+function samplesFor(graphs: ReferenceGraphs): string[] {
+  const usable = [...(graphs?.values() ?? [])].slice(0, SAMPLED_GRAPHS).filter((graph) => !findFatalGraphFault(graph));
+  const samples = usable.map((graph) => (isEnglish(textsOf({ graph }).join(" ")) ? SAMPLES.english : SAMPLES.other));
+  return samples.length > 0 ? [...new Set(samples)] : [SAMPLES.english];
 }

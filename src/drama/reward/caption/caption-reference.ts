@@ -5,6 +5,7 @@ import { findFatalGraphFault, hasEvent } from "../../annotations/graph-fault.js"
 import type { GraphOrCaption } from "../../graph/align/alignment.js";
 import { type Extractor, extractorMismatchWarning } from "../../graph/extract/extract-graph.js";
 import { splitCaption } from "../../graph/language/sentences.js";
+import { checkGraph } from "../../graph/schema.js";
 import type { Reference } from "../reference.js";
 
 /** The reference graphs from `--graphs`, by video id. Undefined if none were given. */
@@ -46,4 +47,13 @@ export function describeMixedExtractors(graphs: readonly unknown[], extractor: E
   const other = makers.find((maker) => maker !== undefined && maker !== (extractor.model ?? "built-in"));
   if (!extractor.model || other === undefined) return extractorMismatchWarning(graphs, extractor);
   return `Graphs made by ${excerpt(String(other))} are compared with captions read by ${extractor.model}. Scores are fairer with one extractor for both.`;
+}
+
+/** A reference's own words: its caption, or the text of each node. */
+export function textsOf(reference: GraphOrCaption): string[] {
+  if ("caption" in reference) return [reference.caption];
+  const { nodes } = checkGraph(reference.graph, "reference");
+  return nodes
+    .flatMap(({ name, semantic_context }) => [semantic_context || name])
+    .filter((text) => typeof text === "string");
 }

@@ -3,8 +3,8 @@ import { round } from "../../../support/numbers.js";
 import type { Alignment, GraphOrCaption } from "../../graph/align/alignment.js";
 import { MAX_CAPTION_CHARS } from "../../graph/extract/extract-graph.js";
 import { splitCaption } from "../../graph/language/sentences.js";
-import { checkGraph } from "../../graph/schema.js";
 import { unlessOwnFault } from "../own-fault.js";
+import { textsOf } from "./caption-reference.js";
 import { countWords } from "./count-words.js";
 import { otherLanguageShare } from "./other-language.js";
 
@@ -56,12 +56,4 @@ export async function scoreCaptionPart(
 /** A caption's length in words. One past the limit is estimated from its start. */
 export function countCaptionWords(caption = ""): number {
   return Math.round(countWords(caption.slice(0, MAX_CAPTION_CHARS)) * Math.max(1, caption.length / MAX_CAPTION_CHARS));
-}
-
-function textsOf(reference: GraphOrCaption): string[] {
-  if ("caption" in reference) return [reference.caption];
-  const { nodes } = checkGraph(reference.graph, "reference");
-  return nodes
-    .flatMap(({ name, semantic_context }) => [semantic_context || name])
-    .filter((text) => typeof text === "string");
 }
