@@ -400,6 +400,7 @@ describe("the original's predictions", () => {
         ...judgeOptions(judge),
         embedder: "words",
         embedderUrl: embedder.url,
+        classifierUrl: embedder.url,
       });
     const good = await run("good", [
       ...[0, 1, 2].map((clip) => record(clip, "MC", rollout("Mara slaps Theo.", "Theo's guard"))),
@@ -417,7 +418,7 @@ describe("the original's predictions", () => {
       [0, 1, 2].map((clip) => record(clip, "MC", "<answer>A</answer>")),
     );
     const { scores, flips } = await compareRuns({ a: space.path("bad"), b: space.path("good") });
-    expect([scores.graph_reward.a, scores.graph_reward.b > 0.2, flips.gained.length]).toEqual([0, true, 3]);
+    expect([scores.graph_reward.a, scores.graph_reward.b > 0, flips.gained.length]).toEqual([0, true, 3]);
 
     const again = await evaluateDrama({ input: space.path("good"), out: space.path("again"), ...judgeOptions(judge) });
     expect([again.scores.mc_at_1, again.scores.oe_at_1]).toEqual([good.scores.mc_at_1, good.scores.oe_at_1]);

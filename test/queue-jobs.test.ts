@@ -4,9 +4,10 @@ import { buildDrama, evaluateDrama, evaluateMementos, extractGraphs, fetchClips,
 import { annotation } from "./support/annotations.js";
 import { toyModel } from "./support/memento-server.js";
 import { queue } from "./support/queue.js";
+import { scriptedEmbedder } from "./support/reward-server.js";
 import { rollout } from "./support/scripted-drama.js";
 import { driftingVideo, serveVideos } from "./support/videos.js";
-import { cli, evaluatedModel, readPublishedFiles, visionModel, workspace } from "./support/workspace.js";
+import { cli, dramaModel, evaluatedModel, readPublishedFiles, visionModel, workspace } from "./support/workspace.js";
 
 /** Runs a job here and on a worker, which must do some of it. */
 async function bothWays(job, own) {
@@ -70,6 +71,26 @@ describe("every long job gives the same files on workers", { tags: "queue" }, ()
     expect(queued).toEqual(local);
     expect(subject.requests.at(-1).key).toBe("Bearer sk-subject-1");
     expect(judge.requests.at(-1).key).not.toContain("sk-subject-1");
+  });
+
+  it("drama eval of plain captions, with the worker's own key and one cache of pairs", async () => {
+    const server = await dramaModel();
+    const row = { reference: "Mara slaps Theo. Theo fires Mara.", prediction: "Theo fires Mara. Iris sings." };
+    const input = workspace().write(
+      "captions.jsonl",
+      Array.from({ length: 80 }, (_, id) => ({ id, ...row })),
+    );
+    const scorer = { ...scriptedEmbedder(server), classifierKey: "sk-own-1" };
+    const [queued, local] = await bothWays((out, options) => evaluateDrama({ input, out, ...scorer, ...options }), {
+      classifierUrl: server.url,
+      classifierKey: "sk-worker-1",
+    });
+    expect(queued).toEqual(local);
+    const pairsWith = (key) =>
+      server.classifier.requests.flatMap(({ authorization, pairs }) =>
+        authorization === `Bearer ${key}` ? pairs : [],
+      );
+    expect(pairsWith("sk-worker-1")).toHaveLength(pairsWith("sk-own-1").length);
   });
 
   it("drama fetch and drama locate, with no cookies or proxy in Redis", async () => {

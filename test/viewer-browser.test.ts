@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { exportDrama, exportMementos, formatResponse, serveViewer } from "../dist/index.js";
+import { evaluateDrama, exportDrama, exportMementos, formatResponse, serveViewer } from "../dist/index.js";
 import { findAccessibilityFaults, launch, openTab, SCREENS } from "./support/browser.js";
 import { readJsonl } from "./support/shared-data.js";
 import { driftingVideo } from "./support/videos.js";
@@ -12,7 +12,7 @@ import { jsonl, model, start, traces, workspace } from "./support/workspace.js";
 const MARKUP = '<img src="x" onerror="document.title=1"><script>document.title=1</script>';
 const CAPTIONS = new URLSearchParams({
   reference: "Mara slaps Theo. Theo fires Mara. Iris hides Theo. Omar calls Iris.",
-  caption: "Theo fires Mara. Mara slaps Theo. Iris hides Theo. Zed paints Quinn.",
+  caption: "Theo fires Mara. Mara slaps Theo.\n- Iris never hides Theo. Zed paints Quinn.",
 });
 
 describe("the viewer in a browser", { tags: "browser" }, () => {
@@ -33,6 +33,9 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     made.doubtfulRepair(at("drama/clips"), video);
     made.trainingFolder(at("trained"));
     scorer = await made.scriptedScorer();
+    const captions = { reference: CAPTIONS.get("reference"), prediction: CAPTIONS.get("caption") };
+    writeFileSync(join(root, "captions.jsonl"), jsonl([{ id: 1, ...captions, events: ["Mara slaps Theo."] }]));
+    await evaluateDrama({ input: join(root, "captions.jsonl"), out: at("captions"), ...scorer.options });
     viewer = await serveViewer({ input: at(""), clips: at("drama/clips"), port: 0, ...scorer.options });
     browser = await launch();
     tour = await openTab(browser, viewer.url);
@@ -83,7 +86,9 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     ["/drama/clips", "Fewest events"],
     ["/drama/clips/1", "Score a caption against it"],
     ["/drama/repairs/1", "Its neighbours disagree"],
-    [`/align#${CAPTIONS}`, "should come before"],
+    [`/align#${CAPTIONS}`, "claims give precision"],
+    ["/captions", "Event recall"],
+    ["/captions/samples/1", "The listed events"],
     ["/after", "95% interval"],
     ["/after/items", "Never right"],
     ["/after/items/1", "The cache peaks at"],
@@ -281,15 +286,26 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     await eventually(() => page.locator(".headline dd").first().innerText()).toBe("1.000");
   });
 
-  test("an alignment marks what is missing, invented and out of order", async () => {
+  test("an alignment marks each claim in the text as it was pasted, and leads to its evidence", async () => {
     const page = await open(`/align#${CAPTIONS}`);
-    await sees(page, "should come before");
-    const events = (look) =>
-      page.locator(".aligned").first().locator(`.aligned-node.${look} > p:first-child`).allInnerTexts();
-    expect(await events("missing")).toEqual([expect.stringContaining("Omar calls Iris")]);
-    expect(await events("invented")).toEqual([expect.stringContaining("Zed paints Quinn")]);
-    expect(await events("matched")).toEqual(Array(2).fill(expect.stringContaining("Iris hides Theo")));
-    expect(await events("late")).toHaveLength(4);
+    await sees(page, "claims give precision");
+    const side = (name) => page.getByRole("region", { name, exact: true });
+    const withoutNumbers = (text) => text.replace(/\d/g, "");
+    const marked = async (name, look) =>
+      (await side(name).locator(`.claim.${look}`).allInnerTexts()).map(withoutNumbers);
+    expect(withoutNumbers(await side("Caption").locator(".prose").innerText())).toBe(CAPTIONS.get("caption"));
+    expect(await marked("Reference", "missing")).toEqual([expect.stringContaining("Omar calls Iris")]);
+    expect(await marked("Caption", "contradicted")).toEqual([expect.stringContaining("Iris never hides Theo")]);
+    await side("Caption").locator(".claim.contradicted").focus();
+    await eventually(() => marked("Reference", "evidence")).toContainEqual(expect.stringContaining("Iris hides Theo"));
+  });
+
+  test("under the saga profile, an alignment shows two graphs and their links", async () => {
+    const own = await serveViewer({ input: at("captions"), port: 0, ...scorer.options, profile: "saga" });
+    onTestFinished(own.close);
+    const page = await open(`/align#${CAPTIONS}`, { url: own.url });
+    await sees(page, "Missing links");
+    expect([await page.locator(".timeline").count(), await page.locator(".claim").count()]).toEqual([2, 0]);
   });
 
   test("maths and code are set, and markup stays text", async () => {

@@ -79,7 +79,7 @@ export async function scriptedScorer() {
   const server = await startDramaModel();
   return {
     close: server.close,
-    options: { model: "scripted", baseUrl: server.url, embedder: "words", embedderUrl: server.url },
+    options: { embedder: "words", embedderUrl: server.url, classifierUrl: server.url },
   };
 }
 

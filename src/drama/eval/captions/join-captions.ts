@@ -56,7 +56,7 @@ export function joinCaptions(
       const id = readId(row, layout);
       const ref = { id: id ?? `row ${place.row}`, place };
       try {
-        if (id === undefined && !isOneFile) throw new RowError("no_id", `Its ${layout.id} is empty.`);
+        if (id === undefined && !isOneFile && !isOtherBenchmark(row)) throw new RowError("no_id", `Its ${layout.id} is empty.`);
         const skip = isOtherBenchmark(row) ? "other_benchmark" : use(row, ref);
         if (skip) leftOut.push({ ...ref, skip });
       } catch (error) {
