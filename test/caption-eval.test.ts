@@ -9,7 +9,7 @@ import { cli, dramaModel, evaluatedModel, workspace } from "./support/workspace.
 
 const ROWS = [
   { id: "a", category: "film", reference: "Mara slaps Theo. Theo fires Mara.", prediction: "Mara slaps Theo." },
-  { id: "b", category: "film", reference: "Iris hides the ring.", prediction: "Iris hides the ring." },
+  { id: "b", category: "Film", reference: "Iris hides the ring.", prediction: "Iris hides the ring." },
   { id: "c", category: "stock", reference: "Omar opens the door.", prediction: "Omar never opens the door." },
 ];
 const EVENTS = ["Mara slaps Theo.", "A dog barks."];
@@ -38,7 +38,9 @@ describe("plain captions", () => {
     const args = ["drama", "eval", "-", "--out", space.path("out"), ...flags];
     const { code, stdout } = await cli(args, { input: ROWS.map((row) => JSON.stringify(row)).join("\n") });
     expect(code).toBe(0);
-    expect(stdout).toMatch(/Reward .* to .*Precision.*Recall.*Contradicted.*Invented.*Caption words.*stock.*official/s);
+    expect(stdout).toMatch(
+      /Reward .* to .*Precision.*Recall.*Contradicted.*Invented.*Caption words.*film +2 .*stock.*official/s,
+    );
     const [first, copy, denied] = samples("out");
     const alone = await scoreCaption({ reference: ROWS[0].reference, candidate: ROWS[0].prediction, ...scorer });
     expect(alone).toMatchObject(first.alignment);

@@ -12,7 +12,7 @@ export const command = defineCommand({
   async run(options, { estimate }, hooks) {
     const { estimateDramaEval, evaluateDrama } = await import("./evaluate-drama.js");
     const { dramaPage } = await import("./page.js");
-    if (estimate) return describeEstimate(await estimateDramaEval(options), "prompts", "clip");
+    if (estimate) return describeEstimate(await estimateDramaEval(options), options.model ? "prompts" : "text", "clip");
     const report = await withStopNotice(evaluateDrama(options), hooks, options.out, "sample");
     const outcome = describeEvaluation(report, dramaPage(report), options.out);
     return { ...outcome, hasFaults: outcome.hasFaults || Object.keys(report.graph_failures).length > 0 };

@@ -1,4 +1,4 @@
-import { describePlace, type Place, type Row } from "../../../datasets/rows.js";
+import { describePlace, fieldKey, type Place, type Row } from "../../../datasets/rows.js";
 import { MAX_SAMPLES } from "../../../evaluation/statistics/pass-at-k.js";
 import type { RowRef } from "../../../jobs/job.js";
 import { type Fault, RecapkitError, RowError, rowFaultOrThrow } from "../../../support/errors.js";
@@ -50,13 +50,15 @@ export function joinCaptions(
   /** The ids of references that the user left out. Their predictions are no fault. */
   const unwanted = new Set<string>();
 
+  const spell = firstSpellings();
   const eachRow = (read: RowsRead, layout: Layout, use: (row: Row, ref: RowRef) => string | undefined): void => {
     const isOtherBenchmark = findOtherBenchmarks(read.rows);
     for (const { row, place } of read.rows) {
       const id = readId(row, layout);
       const ref = { id: id ?? `row ${place.row}`, place };
       try {
-        if (id === undefined && !isOneFile && !isOtherBenchmark(row)) throw new RowError("no_id", `Its ${layout.id} is empty.`);
+        if (id === undefined && !isOneFile && !isOtherBenchmark(row))
+          throw new RowError("no_id", `Its ${layout.id} is empty.`);
         const skip = isOtherBenchmark(row) ? "other_benchmark" : use(row, ref);
         if (skip) leftOut.push({ ...ref, skip });
       } catch (error) {
@@ -81,7 +83,7 @@ export function joinCaptions(
     const earlier = items.get(name);
     if (earlier && earlier.key !== key)
       throw new RowError("duplicate_id", `${describePlace(earlier.place)} has the same id and another reference.`);
-    const item = earlier ?? { ...parsed, id, key, place, samples: [] };
+    const item = earlier ?? { ...parsed, category: spell(parsed.category), id, key, place, samples: [] };
     items.set(name, item);
     return isOneFile ? addSample(item, row, place) : earlier && "duplicate_reference";
   });
@@ -129,4 +131,15 @@ function findOtherBenchmarks(rows: readonly PlacedRow[]): (row: Row) => boolean 
   const isDream = (row: Row): boolean => typeof row.dataset === "string" && row.dataset.startsWith("DREAM/");
   const hasDream = rows.some(({ row }) => isDream(row) && "idx" in row);
   return (row) => hasDream && !isDream(row);
+}
+
+/** Gives categories that differ only in case, width or a final stop the spelling of the first. */
+function firstSpellings(): (category: string | null) => string | null {
+  const spellings = new Map<string, string>();
+  return (category) => {
+    if (category === null) return null;
+    const key = fieldKey(category.normalize("NFKC").replace(/\.$/, ""));
+    if (!spellings.has(key)) spellings.set(key, category);
+    return spellings.get(key) as string;
+  };
 }
