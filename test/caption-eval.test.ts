@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { compareRuns, estimateDramaEval, evaluateDrama, readStatus, scoreCaption } from "../dist/index.js";
 import { annotation, csv, smallGraph } from "./support/annotations.js";
 import { scriptedEmbedder } from "./support/reward-server.js";
+import { startClassifier } from "./support/scripted-classifier.js";
 import { rollout } from "./support/scripted-drama.js";
 import { DATA, dataPath, readJsonl } from "./support/shared-data.js";
 import { cli, dramaModel, evaluatedModel, workspace } from "./support/workspace.js";
@@ -209,13 +210,21 @@ describe("scores of two scorers", () => {
   }
 
   test("are never mixed in a folder, and cost no second generation", async () => {
-    const { server, model, input, run, samples, rescore } = await questions();
-    const [generated, asked] = [model.requests.length, server.classifier.pairs().length];
-    const other = { ...model.options, blind: true, samples: 1, out: "generated", classifier: "another" };
-    await expect(run(input, other)).rejects.toThrow(/--classifier: was not set/);
-    const { scorers } = await run(input, { ...other, overwrite: true });
-    expect([model.requests.length, server.classifier.pairs().length > asked]).toEqual([generated, true]);
-    expect(scorers).toEqual({ oe_at_1: expect.stringMatching(/^scorer \d+ with /) });
+    const { model, input, run, samples, rescore } = await questions();
+    const info = { model_id: "another-nli" };
+    const doubter = await startClassifier({ info, infer: () => ({ entailment: 0, contradiction: 0 }) });
+    onTestFinished(doubter.close);
+    const [generated, notices] = [model.requests.length, []];
+    const other = { classifierUrl: doubter.url, onNotice: (notice) => notices.push(notice) };
+    const { scorers } = await run(input, { ...model.options, blind: true, samples: 1, out: "generated", ...other });
+    expect([model.requests.length, doubter.pairs().length > 0]).toEqual([generated, true]);
+    expect(scorers).toEqual({ oe_at_1: expect.stringMatching(/^scorer \d+ with another-nli$/) });
+    expect(notices).toContainEqual(expect.stringMatching(/holds scores of .*scripted-nli.*another-nli/));
+
+    const rewards = [];
+    for (const options of [{}, other])
+      rewards.push((await run([ROWS[0]], { out: "plain", ...options })).scores.reward.mean);
+    expect([rewards[0] > 0, rewards[1]]).toEqual([true, 0]);
 
     const { scores } = await rescore({ out: "graphs" });
     expect(Object.keys(scores)).toEqual(

@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { buildDrama, evaluateDrama, evaluateMementos, extractGraphs, fetchClips, locateClips } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
 import { toyModel } from "./support/memento-server.js";
@@ -80,10 +80,11 @@ describe("every long job gives the same files on workers", { tags: "queue" }, ()
       "captions.jsonl",
       Array.from({ length: 80 }, (_, id) => ({ id, ...row })),
     );
+    vi.stubEnv("RECAPKIT_CLASSIFIER_KEY", "sk-worker-1");
+    onTestFinished(() => vi.unstubAllEnvs());
     const scorer = { ...scriptedEmbedder(server), classifierKey: "sk-own-1" };
     const [queued, local] = await bothWays((out, options) => evaluateDrama({ input, out, ...scorer, ...options }), {
       classifierUrl: server.url,
-      classifierKey: "sk-worker-1",
     });
     expect(queued).toEqual(local);
     const pairsWith = (key) =>

@@ -29,10 +29,10 @@ describe("the viewer in a browser", { tags: "browser" }, () => {
     await made.sumsEvaluation(at("before"), 2);
     await made.sumsEvaluation(at("after"), 5);
     await made.videoFolder(at("drama"), video, { clipSeconds: 6 });
-    await made.videoEvaluation(at("watched"), at("drama"), { split: "train" });
+    scorer = await made.scriptedScorer();
+    await made.videoEvaluation(at("watched"), at("drama"), { split: "train", ...scorer.options });
     made.doubtfulRepair(at("drama/clips"), video);
     made.trainingFolder(at("trained"));
-    scorer = await made.scriptedScorer();
     const captions = { reference: CAPTIONS.get("reference"), prediction: CAPTIONS.get("caption") };
     writeFileSync(join(root, "captions.jsonl"), jsonl([{ id: 1, ...captions, events: ["Mara slaps Theo."] }]));
     await evaluateDrama({ input: join(root, "captions.jsonl"), out: at("captions"), ...scorer.options });

@@ -18,6 +18,8 @@ export interface ScoringConfig {
   scorer: ScorerConfig;
   /** Only the `saga` profile uses it. */
   extractor: Extractor;
+  /** The name of the classifier that the job began with, if it uses one. */
+  classifierName: string | undefined;
 }
 
 /** What one unit is lent to score with. */

@@ -81,7 +81,13 @@ export function buildEvalJob(
     graphPrompt: graphPromptHash(settings),
   });
   const { input, predictions, ...reported } = rules.settings;
-  const config = { generationConfig, judge, extractor, scorer: toScorerConfig(settings) };
+  const config = {
+    generationConfig,
+    judge,
+    extractor,
+    scorer: toScorerConfig(settings),
+    classifierName: names.classifier,
+  };
   const differsFromPaper = (prompt: string | undefined): boolean => prompt !== undefined && !isPaperPrompt(prompt);
   const setup = {
     model,

@@ -1,6 +1,8 @@
 import { isCaptionMetric } from "../../evaluation/metrics.js";
 import { readReport } from "../../jobs/state/status.js";
-import { Classifier } from "../../models/classifier/classifier.js";
+import { Classifier, type ClassifierAccess, type ClassifierSettings } from "../../models/classifier/classifier.js";
+import { untilAborted } from "../../support/abort.js";
+import { RecapkitError } from "../../support/errors.js";
 import { SCORER_VERSION } from "../graph/align/alignment.js";
 import { needsGraphs } from "../graph/align/scorer.js";
 import type { DramaEvalSettings } from "./options.js";
@@ -13,25 +15,50 @@ import type { DramaEvalReport } from "./report.js";
 export interface ScorerNames {
   caption?: string;
   judge?: string;
+  /** The classifier's own name. A worker checks that its classifier has the same. */
+  classifier?: string;
 }
 
 export async function nameScorers(
   settings: DramaEvalSettings,
-  uses: Record<keyof ScorerNames, boolean>,
+  uses: { caption: boolean; judge: boolean },
 ): Promise<ScorerNames> {
+  const explainQueue = (error: unknown): never => {
+    if (!settings.queue || !(error instanceof RecapkitError)) throw error;
+    throw new RecapkitError(
+      error.code,
+      `${error.message} With --queue, this process too asks it for its model's name.`,
+    );
+  };
   const isSaga = needsGraphs(settings.profile);
-  const classifier = uses.judge || (uses.caption && !isSaga) ? await identifyClassifier(settings) : undefined;
+  const classifies = uses.judge || (uses.caption && !isSaga);
+  const classifier = classifies ? await identifyClassifier(settings, settings).catch(explainQueue) : undefined;
   const entailment = `scorer ${SCORER_VERSION} with ${classifier}`;
   return {
     caption: uses.caption ? (isSaga ? `scorer ${SCORER_VERSION} with --profile saga` : entailment) : undefined,
     judge: uses.judge ? entailment : undefined,
+    classifier,
   };
 }
 
-async function identifyClassifier(settings: DramaEvalSettings): Promise<string> {
-  const classifier = Classifier.open(settings, settings);
+/** Throws if a worker reaches another model than its job's, as it may at an address such as localhost. */
+export async function requireClassifier(
+  expected: string | undefined,
+  settings: ClassifierSettings,
+  access: ClassifierAccess,
+): Promise<void> {
+  const own = expected && (await identifyClassifier(settings, access));
+  if (own !== expected)
+    throw new RecapkitError(
+      "other_server",
+      `The job is scored by ${expected}, and this worker's classifier is ${own}. Serve the same model to both.`,
+    );
+}
+
+async function identifyClassifier(settings: ClassifierSettings, access: ClassifierAccess): Promise<string> {
+  const classifier = Classifier.open(settings, access);
   try {
-    return classifier.name;
+    return await untilAborted(classifier.identify(), access.signal);
   } finally {
     await classifier.close();
   }

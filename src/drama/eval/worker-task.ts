@@ -5,6 +5,7 @@ import { captionsInFlight } from "./captions/job.js";
 import { CAPTIONS_MAP, type CaptionsConfig } from "./captions/map-captions.js";
 import { withScorer } from "./job-scorer.js";
 import { CLIP_MAP, type ClipConfig } from "./map-clip.js";
+import { requireClassifier } from "./scorer-names.js";
 
 export const workerTask: WorkerTask<ClipConfig | CaptionsConfig> = {
   keyRole: "judge",
@@ -15,6 +16,7 @@ export const workerTask: WorkerTask<ClipConfig | CaptionsConfig> = {
       keys: workerKeys("embedder", worker),
       classifierKeys: workerKeys("classifier", worker),
     };
+    await requireClassifier(config.classifierName, scorer, access);
     if ("input" in config) {
       const concurrency = defaults.concurrency && captionsInFlight(scorer);
       const task = { ...defaults, config: { ...config, scorer }, concurrency, map: CAPTIONS_MAP };

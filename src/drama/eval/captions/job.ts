@@ -36,7 +36,7 @@ export function buildCaptionsJob(settings: DramaEvalSettings, captions: CaptionI
     isEvaluation: true,
     embedders: scorer.embedderUrl && scorer.embedder ? [scorer.embedder] : [],
     concurrency: extractor.model ? undefined : captionsInFlight(scorer),
-    config: { input: "captions", scorer, extractor },
+    config: { input: "captions", scorer, extractor, classifierName: names.classifier },
     plan: () => planCaptions(captions, names.caption),
     map: CAPTIONS_MAP,
     rowFaults: faultsOf,

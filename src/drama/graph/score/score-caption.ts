@@ -60,7 +60,7 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   return {
     ...toAlignmentReport(alignment),
     profile,
-    classifier: needsGraphs(profile) ? null : scorer.classifier.name,
+    classifier: needsGraphs(profile) ? null : await scorer.classifier.identify(),
     embedder: scorer.embedder.name,
     extractor: extracts ? provenanceOf(extractor) : null,
     reference_graph: reference,
