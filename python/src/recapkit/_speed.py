@@ -25,12 +25,12 @@ def warn_if_slow(client: RewardClient, rollouts: int) -> None:
         return
     _checked.add(client)
     try:
-        device = client._health().get("classifier_device")
+        about = client._health()
     except (OSError, HTTPException, ValueError):
         # Scoring waits for a server that is not up yet, and reports one that stays down.
         _checked.discard(client)
         return
-    if device == "cpu":
+    if about.get("classifier_device") == "cpu" and about.get("profile") != "saga":
         print(
             f"recapkit: the reward's classifier runs on the CPU, so a step of {rollouts:,} rollouts will be slow: "
             f"about {round(seconds / 60)} min on two cores. Give the reward server a GPU, or serve the classifier and "

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { defineCommand } from "../../jobs/command/command.js";
 import { number } from "../../jobs/command/render.js";
-import { DEFAULT_CLASSIFIER } from "../../models/classifier/classify.js";
+import { DEFAULT_CLASSIFIERS } from "../../models/classifier/classify.js";
 import { MODEL_FOLDER } from "../../models/trained-files.js";
 import { plural } from "../../support/text.js";
 import { describeTraining } from "../../training/describe-training.js";
@@ -52,7 +52,7 @@ function describeRewards(
   const reader =
     profile === "saga"
       ? `Extractor: ${model ?? "built-in"}`
-      : `Classifier: ${classifier ?? (classifierUrl ? "served" : DEFAULT_CLASSIFIER)}`;
+      : `Classifier: ${classifier ?? (classifierUrl ? "served" : DEFAULT_CLASSIFIERS)}`;
   const source =
     rewardUrl || process.env.RECAPKIT_URL
       ? "Rewards came from the running server."

@@ -73,7 +73,7 @@ export async function slowRewardWarning({ url, token }: RewardService, rollouts:
   const about = await request(`${url}/health`, { headers, headersTimeout: TIMEOUT_MS })
     .then(({ body }) => body.json())
     .catch(() => undefined);
-  if (field(about, "classifier_device") !== "cpu") return undefined;
+  if (field(about, "classifier_device") !== "cpu" || field(about, "profile") === "saga") return undefined;
   return `Warning: the reward's classifier runs on the CPU, so a step of ${plural(rollouts, "rollout")} will be slow: about ${Math.round(seconds / 60)} min on two cores. Give the reward server a GPU, or serve the classifier and name it with --classifier-url.`;
 }
 
