@@ -1,5 +1,5 @@
 import { lookUp } from "./lexicon.js";
-import { HAN, wordSet } from "./words.js";
+import { HAN, stem, wordSet } from "./words.js";
 
 /** A stretch of a sentence with a verb of its own. */
 export interface Clause {
@@ -22,6 +22,7 @@ export const CONNECTIVES: Set<string> = wordSet(
 const DETERMINERS = wordSet("a an the his her their its my your our some every each another no two three several");
 const OBJECTS = wordSet("him her them it himself herself themselves that");
 const SUBJECTS = wordSet("he she they it everyone someone both");
+const AUXILIARY = /^(?:is|are|was|were|has|have|does|do|did|will)$|n['’]t$/;
 /** No clause ends before the connective in "as soon as", "at which" or "it is he who". */
 const TAKES_CONNECTIVE = /^(?:is|was|has|he|she|soon|at|from|of|in|with|out|to)$/;
 /** A bare verb after "and" falls under these, as in "does not run and look". */
@@ -92,7 +93,7 @@ function isVerb(tokens: Token[], at: number): boolean {
   const { word, start } = tokens[at];
   const lower = word.toLowerCase();
   const { form, tags } = lookUp(lower);
-  if (/^(?:is|are|was|were|has|have|does|do|did|will)$|n['’]t$/.test(word)) return true;
+  if (AUXILIARY.test(word)) return true;
   if (!form || (word !== lower && (start > 0 || form !== "ing")) || isFunctionWord(lower)) return false;
   const [previous, next] = [tokens[at - 1]?.word ?? "", tokens[at + 1]?.word ?? "."];
   const before = lookUp(previous.toLowerCase()).tags;
@@ -163,4 +164,10 @@ export function withoutDetails(clause: string): string {
     .slice(phrases[opening][0].start, detail < 0 ? undefined : words[detail].start)
     .replace(/\b[a-z]{3,}ly (?=[a-z]+s\b)/g, (word) => (/^(?:near|bare|hard|scarce)ly/.test(word) ? word : ""))
     .trim();
+}
+
+/** The stem of an English clause's first verb, unless that is an auxiliary. */
+export function mainVerb(clause: string): string | undefined {
+  const verb = splitPhrases(clause).flatMap((phrase) => phrase.filter((_, at) => isVerb(phrase, at)))[0]?.word;
+  return verb && !AUXILIARY.test(verb) ? stem(verb.toLowerCase()) : undefined;
 }

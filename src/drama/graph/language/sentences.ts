@@ -23,6 +23,10 @@ const SENTENCE_END = new RegExp(
   "gu",
 );
 const MAX_QUOTATION_CHARS = 300;
+/** The models read only so much, so a sentence is cut at 400 characters: after a comma if it has one, else at a space. */
+const BOUNDED = /.{1,400}$|.{100,400}[,;，；]|.{100,400}\s|.{1,400}/gsu;
+/** A graph's sentence is not cut, and Unicode normalisation can expand one ligature to 18 letters. */
+const MAX_READ_CHARS = 800;
 
 /** Splits a caption into its sentences. Headings, and pieces with no letter in them, are left out. */
 export function splitCaption(caption: string): Passage[] {
@@ -31,6 +35,7 @@ export function splitCaption(caption: string): Passage[] {
   return lines
     .filter((line) => !HEADING.test(line.trim()))
     .flatMap(splitLine)
+    .flatMap((sentence) => sentence.match(BOUNDED)?.map((piece) => piece.trim()) ?? [])
     .map((written) => ({ written, text: withoutMarkup(written) }))
     .filter(({ text }) => /\p{L}/u.test(text));
 }
@@ -52,8 +57,7 @@ function splitLine(line: string): string[] {
 
 /** Strips Markdown, timestamps, shot numbers and field labels, which say nothing about what happens. */
 export function withoutMarkup(written: string): string {
-  // Unicode normalisation can expand one ligature to 18 letters, so the length is capped.
-  let text = normalizeText(written).slice(0, 2 * written.length);
+  let text = normalizeText(written).slice(0, MAX_READ_CHARS);
   for (const pattern of [MARKUP, BULLET, SHOT_NUMBER, TIMESTAMP, SHOT_NUMBER, FIELD_LABEL])
     text = text.replace(pattern, "").trim();
   return text;

@@ -3,6 +3,8 @@ import { memoized } from "../../../support/memo.js";
 
 export const HAN = /\p{Script=Han}/u;
 
+export const PRONOUN = /\b(?:he|she|they|him|her|them|his|their)\b|[他她]/i;
+
 /** Matches a word, a possessive ending, one Chinese character or any other symbol. */
 const TOKEN = /\p{Script=Han}|'s\b|(?:(?!\p{Script=Han})[\p{L}\p{N}\p{M}])+(?:'t\b)?|\S/gu;
 

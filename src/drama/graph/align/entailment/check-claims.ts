@@ -1,7 +1,7 @@
 import type { Classify, Inference, TextPair } from "../../../../models/classifier/classify.js";
 import { withoutDetails } from "../../language/clauses.js";
 import { mentions, replacePhrases } from "../../language/phrases.js";
-import { countWords, HAN } from "../../language/words.js";
+import { countWords, HAN, PRONOUN } from "../../language/words.js";
 import { type EmbeddedStory, type Evidence, findEvidence } from "./evidence.js";
 import { fullText } from "./story.js";
 
@@ -12,19 +12,24 @@ export interface Check extends Inference {
   gist: number;
 }
 
+/** One check for each of the reference's claims, and one for each of the candidate's. */
+export interface Checks {
+  recall: Check[];
+  precision: Check[];
+}
+
 /** Every claim is checked once. Second checks are made only while the total stays within this. */
 const PAIRS_PER_120_WORDS = 30;
 /** Below this, the first check has failed. */
 const ENTAILED = 0.5;
 const CERTAIN = { entailment: 1, contradiction: 0 };
-const PRONOUN = /\b(?:he|she|they|him|her|them|his|their)\b|[他她]/i;
 
 /** Checks each story's claims against the other story. Neither may be empty. */
 export async function checkClaims(
   reference: EmbeddedStory,
   candidate: EmbeddedStory,
   classify: Classify,
-): Promise<{ recall: Check[]; precision: Check[] }> {
+): Promise<Checks> {
   let asked = 0;
   const checkAll = async (story: EmbeddedStory, other: EmbeddedStory): Promise<Check[]> => {
     const evidence = findEvidence(story, other);

@@ -1,9 +1,9 @@
 import { cosineTable, type Vector } from "../../../../models/embeddings/cosines.js";
 import { memoized } from "../../../../support/memo.js";
-import { HAN, stem, tokenize } from "../../language/words.js";
+import { HAN, PRONOUN, stem, tokenize } from "../../language/words.js";
 import type { Story } from "./story.js";
 
-/** Where the other story comes nearest to a claim. */
+/** Where the other story comes nearest to a claim. Likeness only proposes this, and earns no credit. */
 export interface Evidence {
   /** The index of its nearest claim. */
   claim: number;
@@ -11,7 +11,7 @@ export interface Evidence {
   sentences: number[];
   /** The highest cosine with any of its claims. */
   cosine: number;
-  /** The share of the claim's wording that stands in the nearest sentence, from 0 to 1. */
+  /** How much of their wording the claim's sentence and the nearest one share, from 0 to 1. */
   overlap: number;
 }
 
@@ -20,9 +20,12 @@ export interface EmbeddedStory extends Story {
   vectors: Vector[];
 }
 
-const WORDING_WEIGHT = 0.3;
-const CONTEXT_WEIGHT = 0.3;
-const DISTANCE_WEIGHT = 0.2;
+/** Beside the cosine, what counts in choosing the nearest claim. */
+const WEIGHTS = { wording: 0.4, context: 0.3, distance: 0.2 };
+/** How many sentences may be evidence, and how far behind the nearest they may rank. A graph's are short. */
+const SPREAD = { caption: { sentences: 2, margin: 0.12 }, graph: { sentences: 3, margin: 0.25 } };
+/** The likeness of a neighbour that is not there, at either end of a story. */
+const MIDDLING = 0.5;
 
 /** A text's stems, and the pairs of stems that stand side by side. In Chinese, they are characters. */
 export const wordingOf: (text: string) => { words: Set<string>; pairs: Set<string> } = memoized((text) => {
@@ -32,50 +35,58 @@ export const wordingOf: (text: string) => { words: Set<string>; pairs: Set<strin
   return { words: new Set(words), pairs: new Set(words.slice(1).map((word, at) => `${words[at]} ${word}`)) };
 });
 
-export function shareIn(part: Set<string>, whole: Set<string>): number {
-  let shared = 0;
-  for (const item of part) shared += Number(whole.has(item));
-  return shared / (part.size || 1);
-}
-
+/** Finds the evidence for each of a story's claims. */
 export function findEvidence(story: EmbeddedStory, other: EmbeddedStory): Evidence[] {
-  const width = other.claims.length;
+  const [height, width] = [story.claims.length, other.claims.length];
   const cosines = cosineTable(story.vectors, other.vectors);
-  const likeness = story.claims.map(({ text }, row) =>
-    other.claims.map(
-      (claim, column) =>
-        cosines[row * width + column] + WORDING_WEIGHT * shareIn(wordingOf(text).words, wordingOf(claim.text).words),
-    ),
-  );
+  const likeness = sharedWording(story, other).map((shared, at) => cosines[at] + WEIGHTS.wording * shared);
+  const near = (row: number, column: number): number =>
+    row < 0 || row >= height || column < 0 || column >= width ? MIDDLING : likeness[row * width + column];
+  const spread = other.isGraph ? SPREAD.graph : SPREAD.caption;
   return story.claims.map((claim, row) => {
-    // A short claim, such as "pockets it", is placed by what stands on either side of it.
-    const context = (column: number): number =>
-      (Math.max(...[-1, 0].map((step) => likeness[row - 1]?.[column + step] ?? 0.5)) +
-        Math.max(...[0, 1].map((step) => likeness[row + 1]?.[column + step] ?? 0.5))) /
-      2;
-    const distance = (column: number): number => Math.abs((row + 0.5) / story.claims.length - (column + 0.5) / width);
-    const ranked = likeness[row]
-      .map((value, column) => ({
-        column,
-        score: value + CONTEXT_WEIGHT * context(column) - DISTANCE_WEIGHT * distance(column),
-      }))
+    const own = story.sentences[claim.sentence].text;
+    const ranked = other.claims
+      .map(({ sentence, text }, column) => {
+        // A short claim, such as "pockets it", is placed by what stands on either side of it.
+        const before = Math.max(near(row - 1, column - 1), near(row - 1, column));
+        const after = Math.max(near(row + 1, column), near(row + 1, column + 1));
+        const distance = Math.abs((row + 0.5) / height - (column + 0.5) / width);
+        const isCopy = text === claim.text && other.sentences[sentence].text === own;
+        const score = near(row, column) + (WEIGHTS.context * (before + after)) / 2 - WEIGHTS.distance * distance;
+        return { column, sentence, score: score + Number(isCopy) };
+      })
       .sort((a, b) => b.score - a.score);
     const [best] = ranked;
-    const nearest = other.claims[best.column].sentence;
-    const sentences = new Set([nearest]);
-    for (const { column, score } of ranked.slice(1, 6))
-      if (sentences.size < (other.isGraph ? 3 : 2) && score > best.score - (other.isGraph ? 0.25 : 0.12))
-        sentences.add(other.claims[column].sentence);
+    const close = ranked.filter(({ score }) => score > best.score - spread.margin).map(({ sentence }) => sentence);
+    const sentences = new Set([...new Set(close)].slice(0, spread.sentences));
+    const nearest = other.sentences[best.sentence].text;
     // The sentence before may say who "she" is.
-    if (!other.isGraph && nearest > 0) sentences.add(nearest - 1);
-    const [own, theirs] = [story.sentences[claim.sentence], other.sentences[nearest]].map(({ text }) =>
-      wordingOf(text),
-    );
+    if (!other.isGraph && best.sentence > 0 && PRONOUN.test(nearest)) sentences.add(best.sentence - 1);
     return {
       claim: best.column,
       sentences: [...sentences].sort((a, b) => a - b),
       cosine: Math.max(...cosines.subarray(row * width, (row + 1) * width)),
-      overlap: Math.max(shareIn(own.pairs, theirs.pairs), shareIn(theirs.pairs, own.pairs)),
+      overlap: overlapOf(wordingOf(own).pairs, wordingOf(nearest).pairs),
     };
   });
+}
+
+/** The share of each claim's words that each of the other story's claims has, in row-major order. Rare words count more. */
+function sharedWording(story: Story, other: Story): Float64Array {
+  const width = other.claims.length;
+  const columnsWith = new Map<string, number[]>();
+  for (const [column, { text }] of other.claims.entries())
+    for (const word of wordingOf(text).words) if (!columnsWith.get(word)?.push(column)) columnsWith.set(word, [column]);
+  const table = new Float64Array(story.claims.length * width);
+  for (const [row, { text }] of story.claims.entries()) {
+    const found = [...wordingOf(text).words].map((word) => columnsWith.get(word) ?? []);
+    const total = found.reduce((weight, columns) => weight + 1 / (columns.length || 1), 0);
+    for (const columns of found)
+      for (const column of columns) table[row * width + column] += 1 / columns.length / total;
+  }
+  return table;
+}
+
+function overlapOf(a: Set<string>, b: Set<string>): number {
+  return [...a].filter((item) => b.has(item)).length / (Math.min(a.size, b.size) || 1);
 }

@@ -1,45 +1,50 @@
 import type { Story } from "./story.js";
 
-/** A claim of the reference that the candidate supports: its sentence in each story, and the credit that it earned. */
+/** Where the candidate tells one of the reference's claims, and the credit that it earned. */
 export interface Placed {
-  reference: number;
-  candidate: number;
+  claim: number;
   credit: number;
 }
 
 export interface OrderScore {
-  /** The share of pairs that are in the reference's order. Undefined if the reference orders no two of the claims. */
-  order: number | undefined;
-  /** For each claim, the share of its pairs that are not. */
+  /** The share of pairs that are in the reference's order. Null if the reference has no order. */
+  order: number | null;
+  /** For each of the reference's claims, the share of its pairs that are not. */
   misplaced: number[];
+  /** Neighbours among the reference's claims that the candidate turns round. */
+  reversed: [earlier: number, later: number][];
 }
 
-/**
- * Compares the order of every two claims that the reference orders, weighted by their credits. Two claims of one sentence
- * are in order, since "he leaves after she cries" names the later event first. Two events that a candidate graph leaves
- * in neither order, or in a cycle, are not.
- */
+/** With less credit, a claim was not really told, and where it was looked for says nothing about order. */
+const TOLD = 0.3;
+
+/** Compares the order of every two claims that the reference orders, each pair weighted by its credits. */
 export function scoreOrder(placed: Placed[], reference: Story, candidate: Story): OrderScore {
+  const told = [...placed.keys()].filter((at) => placed[at].credit >= TOLD);
+  const disorder = (earlier: number, later: number): number =>
+    candidate.disorder(placed[earlier].claim, placed[later].claim);
   const tallies = placed.map(() => ({ all: 0, wrong: 0 }));
-  for (const [first, earlier] of placed.entries()) {
-    for (const [second, later] of placed.entries()) {
-      if (!reference.precedes(earlier.reference, later.reference)) continue;
-      const weight = earlier.credit * later.credit;
-      const wrong = weight * wrongness(earlier, later, candidate);
-      for (const tally of [tallies[first], tallies[second]]) {
+  const total = { all: 0, wrong: 0 };
+  for (const earlier of told) {
+    for (const later of told) {
+      if (!reference.precedes(earlier, later)) continue;
+      const weight = placed[earlier].credit * placed[later].credit;
+      const wrong = weight * disorder(earlier, later);
+      for (const tally of [total, tallies[earlier], tallies[later]]) {
         tally.all += weight;
         tally.wrong += wrong;
       }
     }
   }
-  const [all, wrong] = tallies.reduce(([a, w], tally) => [a + tally.all, w + tally.wrong], [0, 0]);
+  const wrongShare = ({ all, wrong }: typeof total): number => (all > 0 ? wrong / all : 0);
+  const hasOrder =
+    total.all > 0 || placed.some((_, earlier) => placed.some((_, later) => reference.precedes(earlier, later)));
+  const neighbours = told.slice(1).map((later, at): [number, number] => [told[at], later]);
   return {
-    order: all > 0 ? 1 - wrong / all : undefined,
-    misplaced: tallies.map((tally) => (tally.all > 0 ? tally.wrong / tally.all : 0)),
+    order: hasOrder ? 1 - wrongShare(total) : null,
+    misplaced: tallies.map(wrongShare),
+    reversed: neighbours.filter(
+      ([earlier, later]) => reference.precedes(earlier, later) && disorder(earlier, later) > 0,
+    ),
   };
-}
-
-export function wrongness(earlier: Placed, later: Placed, candidate: Story): number {
-  if (earlier.candidate === later.candidate || candidate.precedes(earlier.candidate, later.candidate)) return 0;
-  return candidate.precedes(later.candidate, earlier.candidate) ? 1 : 0.5;
 }

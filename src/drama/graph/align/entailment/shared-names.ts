@@ -21,8 +21,8 @@ export interface RenamedStories {
 
 type Named = Character & { name: string };
 
-const DESCRIBED = { factor: 0.9, note: "described, not named" };
-const UNNAMED = { factor: 0.8, note: "not named" };
+const DESCRIBED = { factor: 0.85, note: "described, not named" };
+const UNNAMED = { factor: 0.75, note: "not named" };
 const MISNAMED = { factor: 0.4, note: "given another name" };
 const MISCAST = { factor: 0.5, note: "given someone else's role" };
 
@@ -48,6 +48,9 @@ export function shareNames(given: EmbeddedStory, answer: EmbeddedStory): Renamed
     const isMiscast = (other: Character): boolean =>
       Boolean(role && other.role) && other.role !== role && given.cast.some((member) => member.role === other.role);
     if (same.some(isMiscast)) discountOf.set(name, MISCAST);
+    // "Mother of Mara" has Mara's name in it, but is someone else.
+    if (same.length === 0 && answer.cast.some((other) => other.role && mentions(other.role, name)))
+      discountOf.set(name, MISNAMED);
     if (same.length === 0 && !mentions(candidateText, name)) unnamed.push(character);
   }
   for (const [role, name] of namesByRole(given.cast)) if (!toName.has(role)) toName.set(role, name);

@@ -1,11 +1,7 @@
 import { CONNECTIVES, splitClauses } from "../../language/clauses.js";
 import { splitCaption, withoutMarkup } from "../../language/sentences.js";
-import { countWords, HAN } from "../../language/words.js";
-import { type NormalizedGraph, type NormalizedNode, normalizeGraph } from "../../normalize-graph.js";
-import { checkGraph } from "../../schema.js";
-import type { GraphOrCaption } from "../alignment.js";
-import { Timeline } from "../timeline.js";
-import { type Character, castOfCaption, castOfGraph } from "./cast.js";
+import { countWords } from "../../language/words.js";
+import { type Character, castOfCaption } from "./cast.js";
 
 /** A caption or a graph, in the one form in which both are scored. */
 export interface Story {
@@ -14,8 +10,10 @@ export interface Story {
   sentences: Sentence[];
   claims: Claim[];
   cast: Character[];
-  /** Whether the story puts one sentence before another. A graph may leave two events in neither order. */
+  /** Whether the story puts one claim before another. It may leave two in neither order. */
   precedes(earlier: number, later: number): boolean;
+  /** How far it departs from having them in that order, from 0 to 1. */
+  disorder(earlier: number, later: number): number;
 }
 
 /** `written` is what the author wrote, and is what results quote. `text` is what the models read. */
@@ -24,6 +22,8 @@ export interface Sentence {
   text: string;
   /** The id of its event node. */
   event: string | null;
+  /** The event's edges give it other doers than its sentence does. */
+  hasWrongEdges?: boolean;
 }
 
 /** One clause, or a few short ones. It is the unit that is checked. */
@@ -36,18 +36,25 @@ export interface Claim {
 
 /** Each claim costs one run of the classifier, so short clauses are joined to keep to this many claims in 120 words. */
 const CLAIMS_PER_120_WORDS = 13;
+/** A clause this short, such as "and nods", says too little to be checked alone. */
+const TINY_WORDS = 2;
+const MAX_JOINED_WORDS = 40;
+/** "He leaves after she cries" tells the later event first, so claims this near in one sentence are in neither order. */
+const UNORDERED_CLAIMS = 2;
 
-/** `side` is "reference" or "candidate", for error messages. */
-export function readStory(given: GraphOrCaption, side: string): Story {
-  if ("graph" in given) return storyOfGraph(normalizeGraph(checkGraph(given.graph, side)));
-  const sentences = splitCaption(given.caption).map((passage) => ({ ...passage, event: null }));
+export function storyOfCaption(caption: string): Story {
+  const sentences = splitCaption(caption).map((passage) => ({ ...passage, event: null }));
+  const claims = claimsOf(sentences, () => true);
+  const precedes = (earlier: number, later: number): boolean =>
+    later - earlier > (claims[earlier].sentence === claims[later].sentence ? UNORDERED_CLAIMS : 0);
   const cast = castOfCaption(sentences.map(({ text }) => text));
   return {
     isGraph: false,
     sentences,
-    claims: claimsOf(sentences),
+    claims,
     cast,
-    precedes: (earlier, later) => earlier < later,
+    precedes,
+    disorder: (earlier, later) => Number(precedes(later, earlier)),
   };
 }
 
@@ -55,61 +62,10 @@ export function fullText({ sentences }: Story): string {
   return sentences.map(({ text }) => text).join(" ");
 }
 
-function storyOfGraph(graph: NormalizedGraph): Story {
-  const listed = graph.nodes.filter(({ kind }) => kind === "event");
-  const timelineOf = (events: NormalizedNode[]): Timeline => {
-    const indexOf = new Map(events.map((event, index) => [event, index]));
-    const links = graph.edges.flatMap(({ from, relation, to }): [number, number][] => {
-      const [earlier, later] = [indexOf.get(from), indexOf.get(to)];
-      return relation === "NEXT_EVENT" && earlier !== undefined && later !== undefined ? [[earlier, later]] : [];
-    });
-    return new Timeline(events.length, links);
-  };
-  const asListed = timelineOf(listed);
-  // Ties are broken by the text, so that the order of the list of nodes never changes a score.
-  const events = listed
-    .map((event, index) => ({ event, after: listed.filter((_, other) => asListed.precedes(other, index)).length }))
-    .sort((a, b) => a.after - b.after || Number(a.event.text > b.event.text) - Number(a.event.text < b.event.text))
-    .map(({ event }) => event);
-  const timeline = timelineOf(events);
-  const cast = castOfGraph(graph);
-  const linked = new Map(events.map((event) => [event, { agents: [] as string[], targets: [] as string[] }]));
-  const mention = (node: NormalizedNode): string => cast.find(({ id }) => id === node.id)?.mention ?? node.text;
-  for (const { from, relation, to } of graph.edges) {
-    if (relation === "AGENT_OF") linked.get(to)?.agents.push(mention(from));
-    if (relation === "TARGET_OF") linked.get(from)?.targets.push(mention(to));
-  }
-  const sentences = events.map((event) => ({ written: event.text, text: withoutMarkup(event.text), event: event.id }));
-  const claims = claimsOf(
-    sentences.map((sentence, at) =>
-      events[at].action && countWords(sentence.text) > 16 ? sentence : { ...sentence, isWhole: true },
-    ),
-  );
-  // An event with no sentence has only its verb phrase, and its edges say who does it to whom.
-  for (const claim of claims) {
-    const event = events[claim.sentence];
-    const { agents = [], targets = [] } = linked.get(event) ?? {};
-    if (event.action) continue;
-    claim.text = composeSentence(agents, claim.text, targets);
-    sentences[claim.sentence].text = claim.text;
-  }
-  return { isGraph: true, sentences, claims, cast, precedes: (earlier, later) => timeline.precedes(earlier, later) };
-}
-
-function composeSentence(agents: string[], action: string, targets: string[]): string {
-  const [space, and] = HAN.test(action) ? ["", "和"] : [" ", " and "];
-  const list = (names: string[]): string =>
-    [...new Set(names)]
-      .filter((name) => !action.toLowerCase().includes(name.toLowerCase().replace(/^the /, "")))
-      .sort()
-      .slice(0, 8)
-      .join(and);
-  return [list(agents), action, list(targets)].filter(Boolean).join(space);
-}
-
-function claimsOf(sentences: (Sentence & { isWhole?: boolean })[]): Claim[] {
-  const clauses = sentences.flatMap(({ written, isWhole }, sentence) =>
-    (isWhole ? [{ start: 0, end: written.length }] : splitClauses(written)).map((clause) => ({
+/** Cuts the sentences that `isDivisible` selects into their clauses. Any other is one claim. */
+export function claimsOf(sentences: Sentence[], isDivisible: (sentence: number) => boolean): Claim[] {
+  let clauses = sentences.flatMap(({ written }, sentence) =>
+    (isDivisible(sentence) ? splitClauses(written) : [{ start: 0, end: written.length }]).map((clause) => ({
       ...clause,
       sentence,
       words: countWords(written.slice(clause.start, clause.end)),
@@ -117,16 +73,24 @@ function claimsOf(sentences: (Sentence & { isWhole?: boolean })[]): Claim[] {
   );
   const words = clauses.reduce((total, clause) => total + clause.words, 0);
   const most = Math.ceil(CLAIMS_PER_120_WORDS * Math.max(1, words / 120));
-  for (let limit = 6; limit <= 40; limit++) {
-    for (let at = clauses.length - 1; at > 0; at--) {
-      const [left, right] = [clauses[at - 1], clauses[at]];
-      const isTiny = Math.min(left.words, right.words) <= 2;
-      if (left.sentence !== right.sentence || !(isTiny || (clauses.length > most && left.words + right.words <= limit)))
-        continue;
-      clauses.splice(at - 1, 2, { ...left, end: right.end, words: left.words + right.words });
+  // Each pass allows a longer result, so the shortest neighbours are joined first.
+  for (let limit = 6; limit === 6 || (clauses.length > most && limit <= MAX_JOINED_WORDS); limit++) {
+    let excess = clauses.length - most;
+    const joined: typeof clauses = [];
+    for (const right of clauses.toReversed()) {
+      const last = joined.at(-1);
+      const isJoined =
+        last?.sentence === right.sentence &&
+        last.words + right.words <=
+          (Math.min(last.words, right.words) <= TINY_WORDS ? MAX_JOINED_WORDS : excess > 0 ? limit : 0);
+      if (isJoined) excess--;
+      if (isJoined) Object.assign(last, { start: right.start, words: last.words + right.words });
+      else joined.push({ ...right });
     }
+    clauses = joined.reverse();
   }
   return clauses.map(({ start, end, sentence }) => {
+    if (end - start === sentences[sentence].written.length) return { ...sentences[sentence], sentence };
     const written = sentences[sentence].written.slice(start, end);
     const words = withoutMarkup(written).split(" ");
     while (words.length > 1 && CONNECTIVES.has(words[0].toLowerCase())) words.shift();
