@@ -21,6 +21,7 @@ import { readGraphs } from "../graph/graph-files.js";
 import { isEnglish } from "../graph/language/words.js";
 import { BatchScorer } from "./batch-scorer.js";
 import { describeMixedExtractors, type ReferenceGraphs, textsOf } from "./caption/caption-reference.js";
+import { otherLanguageShare } from "./caption/other-language.js";
 import { modelJudge } from "./judge/model-judge.js";
 import { createRewardMetrics } from "./metrics.js";
 import {
@@ -152,6 +153,8 @@ async function openServices(
   // The scorer need not classify a text against its copy, so the classifier is asked directly.
   for (const text of !extractor || (!judgeModel && isClassifierNamed) ? samples : [])
     await scorer.classifier.classify([{ premise: text, hypothesis: text }], undefined, isEnglish(text));
+  // This loads the language detector, which would otherwise hold up the first step.
+  await otherLanguageShare(samples[0], samples);
   const sample = { caption: samples[0] };
   const builtIn = createExtractor({});
   const thresholds = await scorer.score(sample, sample, settings).then(

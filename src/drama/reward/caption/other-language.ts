@@ -79,6 +79,7 @@ function guessLanguage({ script, text }: Run, row: RowLanguages, detect: Detect)
   if (!languages?.size) return "own";
   const prose = proseOf(text);
   const result = detect(prose);
+  if (languages.has(result.language)) return "own";
   const scores = result.getScores();
   const lead = Math.max(0, ...Object.values(scores)) - Math.max(...Array.from(languages, (name) => scores[name] ?? 0));
   if (lead <= 0) return "own";
