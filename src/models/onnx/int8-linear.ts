@@ -15,7 +15,7 @@ const ZERO = 128;
 
 /** Each token has its own scale, so no other text in the batch affects its result. */
 export async function int8Linears(runtime: Runtime): Promise<Linears> {
-  const isSigned = await multipliesSignedExactly(runtime);
+  const canOverflow = await productsOverflow(runtime);
   return (graph, input, names) => {
     const weights = names.map((name) => graph.file.tensor(`${name}.weight`));
     const width = weights[0].shape[1];
@@ -31,22 +31,21 @@ export async function int8Linears(runtime: Runtime): Promise<Linears> {
     const bytes = node("QuantizeLinear", [tokens, flat, node("Expand", [zero, node("Shape", [flat])])], { axis: 0 });
     const shape = node("Concat", [node("Shape", [input], { end: -1 }), graph.integers(-1)], { axis: 0 });
     return names.map((name, index) => {
-      const layer = quantize(weights[index], isSigned);
+      const layer = quantize(weights[index], canOverflow);
       const product = node("com.microsoft.MatMulIntegerToFloat", [
         bytes,
         node("Transpose", [graph.constant(layer.bytes, weights[index].shape)]),
         scales,
         graph.constant(layer.scales),
         zero,
-        isSigned ? "" : zero,
       ]);
       return node("Add", [node("Reshape", [product, shape]), graph.weight(`${name}.bias`)]);
     });
   };
 }
 
-/** Signed weights are faster, but x86 processors without VNNI add their products in 16 bits, which can overflow. */
-async function multipliesSignedExactly({ open, Tensor }: Runtime): Promise<boolean> {
+/** x86 processors without VNNI add each two neighbouring products in 16 bits, which can overflow. */
+async function productsOverflow({ open, Tensor }: Runtime): Promise<boolean> {
   const [size, shape] = [BLOCK * BLOCK, [BLOCK, BLOCK]];
   const graph = new Graph();
   const inputs = [graph.input("bytes", "Uint8Array"), graph.constant(new Int8Array(size).fill(127), shape)];
@@ -54,25 +53,27 @@ async function multipliesSignedExactly({ open, Tensor }: Runtime): Promise<boole
   const session = await open(graph.encode(output));
   const { data } = await session.run({ bytes: new Tensor(new Uint8Array(size).fill(255), shape) });
   await session.release();
-  return data[0] === BLOCK * 255 * 127;
+  return data[0] !== BLOCK * 255 * 127;
 }
 
 /** Rotates a layer's weights, and rounds them with one scale for each output. */
-function quantize({ shape: [outputs, inputs], values }: Weights, isSigned: boolean) {
-  const bytes = new Uint8Array(values.length);
+function quantize({ shape: [outputs, inputs], values }: Weights, canOverflow: boolean) {
+  const bytes = new Int8Array(values.length);
   const scales = new Float32Array(outputs);
-  const signBit = isSigned ? ZERO : 0;
   for (let output = 0; output < outputs; output++) {
     const start = output * inputs;
     const row = rotate(values.subarray(start, start + inputs));
     let largest = 1e-20;
     for (let at = 0; at < inputs; at++) if (Math.abs(row[at]) > largest) largest = Math.abs(row[at]);
+    // No activation is over 255, so two weights that sum to at most 128 are safe.
+    if (canOverflow)
+      for (let at = 0; at < inputs; at += 2) largest = Math.max(largest, Math.abs(row[at] + row[at + 1]));
     scales[output] = largest / 127;
     const factor = 127 / largest;
     // Truncating a positive number is several times as fast as Math.round.
-    for (let at = 0; at < inputs; at++) bytes[start + at] = (row[at] * factor + ZERO + 0.5) ^ signBit;
+    for (let at = 0; at < inputs; at++) bytes[start + at] = ((row[at] * factor + 128.5) | 0) - 128;
   }
-  return { bytes: isSigned ? new Int8Array(bytes.buffer) : bytes, scales };
+  return { bytes, scales };
 }
 
 /** The fast Walsh-Hadamard transform of each block, in place. */

@@ -20,7 +20,7 @@ export interface Session {
 }
 
 const WASM_NOTICE =
-  "Models run on WebAssembly. For several times the speed, and to use a GPU: npm install onnxruntime-node beside recapkit. With no NVIDIA GPU, ONNXRUNTIME_NODE_INSTALL=skip saves a large download.";
+  "Models run on WebAssembly. For up to ten times the speed, or to use a GPU: npm install onnxruntime-node beside recapkit. With no NVIDIA GPU, ONNXRUNTIME_NODE_INSTALL=skip saves a large download.";
 
 /** onnxruntime-node has CUDA only for Linux on x64. The second file is the driver under WSL. */
 export function hasNvidiaGpu(): boolean {
