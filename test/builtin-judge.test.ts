@@ -66,7 +66,7 @@ describe("the rules around the classifier", () => {
 
 it("the default classifier agrees with most labels", { tags: "models", timeout: 600_000 }, async () => {
   const classifier = Classifier.open({ threads: 1 }, {});
-  onTestFinished(classifier.close);
+  onTestFinished(() => classifier.close());
   const cases = judgeCases("tuning").filter((_, at) => at % 3 === 0);
   const verdicts = await Promise.all(cases.map((row) => isAccepted(row, classifier)));
   expect(cases.filter(({ correct }, at) => correct === verdicts[at]).length / cases.length).toBeGreaterThan(0.85);
