@@ -1,4 +1,5 @@
 import { memoized } from "../../../support/memo.js";
+import { lookUp } from "./lexicon.js";
 import { HAN } from "./words.js";
 
 /** "The waitress" also matches "a waitress" and "the young waitress". */
@@ -32,4 +33,21 @@ export function replacePhrases(replacements: Map<string, string>): (text: string
       // In "Adrian, the groom", the description stays.
       return from.startsWith("the ") && text.includes(to) ? found : to;
     });
+}
+
+/** Leaves people unspecified: "Mara slaps her husband Theo" becomes "someone slaps her husband". */
+export function anonymise(text: string, people: string[]): string {
+  return people.reduce((rest, person) => {
+    if (HAN.test(person)) return rest.replaceAll(person, "某人");
+    const pattern = new RegExp(
+      `(\\b(?:the|an?|his|her) (?:[a-z-]+ ){0,2}?([a-z-]+)(?:,| named)? )?${patternOf(person)}`,
+      "gi",
+    );
+    return rest.replace(pattern, (_, described = "", noun = "") => {
+      const { tags, form } = lookUp(noun);
+      const isApposition =
+        /^\p{Lu}/u.test(person) && described !== "" && form !== "s" && (tags.size === 0 || tags.has("NOUN"));
+      return isApposition ? described.replace(/(?:,| named)? $/, "") : `${described}someone`;
+    });
+  }, text);
 }

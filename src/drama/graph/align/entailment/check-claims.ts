@@ -1,8 +1,9 @@
 import type { Classify, Inference, TextPair } from "../../../../models/classifier/classify.js";
 import { withoutDetails } from "../../language/clauses.js";
-import { mentions, replacePhrases } from "../../language/phrases.js";
-import { countWords, HAN, PRONOUN } from "../../language/words.js";
+import { anonymise, mentions } from "../../language/phrases.js";
+import { countWords, PRONOUN } from "../../language/words.js";
 import { type EmbeddedStory, type Evidence, findEvidence } from "./evidence.js";
+import type { RenamedStories } from "./shared-names.js";
 import { fullText } from "./story.js";
 
 /** What the classifier says of one claim, given the other story's nearest sentences. */
@@ -26,19 +27,21 @@ const CERTAIN = { entailment: 1, contradiction: 0 };
 
 /** Checks each story's claims against the other story. Neither may be empty. */
 export async function checkClaims(
-  reference: EmbeddedStory,
-  candidate: EmbeddedStory,
+  { reference, candidate, unnamed }: RenamedStories,
   classify: Classify,
 ): Promise<Checks> {
   let asked = 0;
   const checkAll = async (story: EmbeddedStory, other: EmbeddedStory): Promise<Check[]> => {
     const evidence = findEvidence(story, other);
-    const pairs = story.claims.map(({ text, sentence }, at) =>
+    const pairs = story.claims.map(({ text, sentence }, at) => {
+      const sentences = evidence[at].sentences.map((index) => other.sentences[index].text);
       // The classifier does not always find that a sentence entails itself.
-      evidence[at].sentences.some((index) => other.sentences[index].text === story.sentences[sentence].text)
-        ? undefined
-        : { premise: evidence[at].sentences.map((index) => other.sentences[index].text).join(" "), hypothesis: text },
-    );
+      if (sentences.includes(story.sentences[sentence].text)) return undefined;
+      const premise = sentences.join(" ");
+      // To the classifier, a name and a description are two people.
+      const missingFrom = (part: string): string[] => unnamed.filter((name) => !mentions(part, name));
+      return { premise: anonymise(premise, missingFrom(text)), hypothesis: anonymise(text, missingFrom(premise)) };
+    });
     const needed = pairs.filter((pair) => pair !== undefined);
     asked += needed.length;
     const answers = (await classify(needed)).values();
@@ -76,9 +79,9 @@ function gistPair(
   const { text } = reference.claims[at];
   const premise = candidate.sentences[candidate.claims[evidence.claim].sentence].text;
   const unsaid = PRONOUN.test(premise) ? reference.cast.filter(({ mention }) => !mentions(premise, mention)) : [];
-  const anonymise = replacePhrases(
-    new Map(unsaid.map(({ mention }) => [mention, HAN.test(mention) ? "某人" : "someone"])),
+  const hypothesis = anonymise(
+    withoutDetails(text),
+    unsaid.map(({ mention }) => mention),
   );
-  const hypothesis = anonymise(withoutDetails(text));
   return hypothesis === text && evidence.sentences.length === 1 ? undefined : { premise, hypothesis };
 }

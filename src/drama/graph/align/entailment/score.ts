@@ -8,14 +8,17 @@ import { normalizeGraph } from "../../normalize-graph.js";
 import { checkGraph } from "../../schema.js";
 import type { Alignment, CheckedClaim, GraphOrCaption } from "../alignment.js";
 import type { Thresholds } from "../thresholds.js";
+import type { Character } from "./cast.js";
 import { type Check, checkClaims } from "./check-claims.js";
+import type { Judgement } from "./credit.js";
 import type { EmbeddedStory } from "./evidence.js";
 import { storyOfGraph } from "./graph-story.js";
 import { scoreOrder } from "./order.js";
+import { judgePrecision } from "./precision.js";
+import { judgeRecall } from "./recall.js";
 import { shareNames } from "./shared-names.js";
 import { fullText, type Story, storyOfCaption } from "./story.js";
 import { summarise } from "./summarise.js";
-import { type Judgement, judgeClaims } from "./verdicts.js";
 
 export interface Models {
   embed(texts: string[]): Promise<Vector[]>;
@@ -45,11 +48,16 @@ export async function scoreByEntailment(
     );
     return summarise({ referenceClaims, candidateClaims: [], order: null, outOfOrder: [] });
   }
-  const stories = shareNames(...(await Promise.all([embedStory(reference, models), embedStory(candidate, models)])));
+  const [ours, theirs] = await Promise.all([
+    embedStory(reference, reference.cast, models),
+    embedStory(candidate, [...reference.cast, ...candidate.cast], models),
+  ]);
+  const stories = shareNames(ours, theirs);
   // Once names are shared, a Chinese name in an English story no longer hides its language.
   const inEnglish = isEnglish(fullText(stories.reference)) && isEnglish(fullText(stories.candidate));
-  const checks = await checkClaims(stories.reference, stories.candidate, (pairs) => models.classify(pairs, inEnglish));
-  const { recall, precision } = judgeClaims(stories, checks, models.thresholds);
+  const checks = await checkClaims(stories, (pairs) => models.classify(pairs, inEnglish));
+  const recall = judgeRecall(stories, checks);
+  const precision = judgePrecision(stories, checks, models.thresholds);
 
   const placed = recall.map(({ credit }, at) => ({ claim: checks.recall[at].evidence.claim, credit }));
   const { order, misplaced, reversed } = scoreOrder(placed, reference, candidate);
@@ -75,9 +83,9 @@ function readStory(given: GraphOrCaption, side: string): Story {
 }
 
 /** Names are embedded as pronouns, since a shared name would make any two sentences look alike. */
-async function embedStory(story: Story, { embed }: Models): Promise<EmbeddedStory> {
+async function embedStory(story: Story, cast: Character[], { embed }: Models): Promise<EmbeddedStory> {
   const mask = replacePhrases(
-    new Map(story.cast.flatMap(({ name }) => (name ? [[name, HAN.test(name) ? "他" : "he"]] : []))),
+    new Map(cast.flatMap(({ name }) => (name ? [[name, HAN.test(name) ? "他" : "he"]] : []))),
   );
   return { ...story, vectors: await embed(story.claims.map(({ text }) => mask(text))) };
 }

@@ -1,7 +1,6 @@
 import { describedSubject } from "../../language/clauses.js";
 import { compareNames, parseName } from "../../language/names.js";
 import { mentions, replacePhrases } from "../../language/phrases.js";
-import { HAN } from "../../language/words.js";
 import { type Character, describe } from "./cast.js";
 import { type EmbeddedStory, findEvidence } from "./evidence.js";
 import { fullText } from "./story.js";
@@ -15,6 +14,8 @@ export interface Discount {
 export interface RenamedStories {
   reference: EmbeddedStory;
   candidate: EmbeddedStory;
+  /** The reference's names that the candidate never gives. */
+  unnamed: string[];
   /** For each of the reference's claims, what it loses by how the candidate refers to its people. */
   discounts: (Discount | undefined)[];
 }
@@ -31,7 +32,7 @@ const MIN_COINCIDENCE = 0.3;
 
 /**
  * A classifier cannot know that "the waitress" is Vivian, or that Andre is André. So this rewrites both stories to call
- * each person by the reference's name. A person for whom the candidate has no word at all becomes "someone".
+ * each person by the reference's name.
  */
 export function shareNames(given: EmbeddedStory, answer: EmbeddedStory): RenamedStories {
   const named = given.cast.filter((character): character is Named => character.name !== undefined);
@@ -64,15 +65,14 @@ export function shareNames(given: EmbeddedStory, answer: EmbeddedStory): Renamed
   );
   const standIns =
     unplaced.length > 0 ? findStandIns(unplaced, strangers, reference, candidate) : new Map<string, string>();
-  const anonymous = new Map<string, string>();
   for (const { name } of unplaced) {
     const standIn = [...standIns].find(([, person]) => person === name)?.[0];
-    if (standIn === undefined) anonymous.set(name, HAN.test(name) ? "某人" : "someone");
     discountOf.set(name, standIn === undefined ? UNNAMED : strangers.includes(standIn) ? MISNAMED : DESCRIBED);
   }
   const worstFirst = [...discountOf].sort(([, a], [, b]) => a.factor - b.factor);
   return {
-    reference: rewrite(reference, anonymous),
+    reference,
+    unnamed: unnamed.map(({ name }) => name),
     candidate: rewrite(candidate, standIns),
     discounts: reference.claims.map(({ text }) => worstFirst.find(([name]) => mentions(text, name))?.[1]),
   };
