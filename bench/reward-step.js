@@ -60,8 +60,9 @@ async function serve({ embedder, classifier }) {
     ...(classifier ? [`--classifier-url=${classifier.url}`] : []),
   ];
   const child = spawn(process.execPath, [...process.execArgv, CLI, "drama", "serve", "--port=0", ...args], {
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "pipe"],
   });
+  child.stderr.pipe(process.stderr);
   process.on("exit", () => child.kill());
   let url;
   for await (const line of createInterface(child.stdout)) {
@@ -85,7 +86,7 @@ async function serve({ embedder, classifier }) {
   return {
     score,
     peakMb: () => Math.round(peakBytes(child.pid) / 1e6),
-    close: () => child.kill() && once(child, "exit"),
+    close: () => child.stderr.unpipe().resume() && child.kill() && once(child, "exit"),
   };
 }
 
@@ -137,6 +138,7 @@ async function step() {
 /** Each rollout has a prompt of its own, so that none finds its pairs in the cache. */
 async function local() {
   const server = await serve({});
+  console.log(`Peak memory once the models for English have loaded: ${server.peakMb()} MB`);
   const runs = [];
   for (const prompt of range(Number(flags.prompts ?? 24)))
     runs.push(await server.score([groupOf(prompt)[prompt % GROUP]]));
@@ -147,8 +149,8 @@ async function local() {
   );
   const group = await server.score(groupOf(runs.length));
   console.log(`A group of ${GROUP} at once: ${group.seconds.toFixed(1)} s. Peak memory: ${server.peakMb()} MB`);
-  await server.score([CHINESE]);
-  console.log(`Peak memory with the multilingual classifier too: ${server.peakMb()} MB`);
+  const { pairs } = await server.score([CHINESE]);
+  console.log(`Peak memory after ${pairs} pairs on the multilingual classifier too: ${server.peakMb()} MB`);
   await server.close();
 }
 
@@ -162,11 +164,10 @@ async function length() {
     [1200, 1200],
   ]) {
     const server = await serve({ embedder, classifier });
-    // Long captions take many clips each, so these prompts are far apart. The first ones only warm the server up.
-    const rolloutsOf = (prompts) => prompts.flatMap((prompt) => groupOf(8 * prompt, { words, referenceWords }));
-    await server.score(rolloutsOf([7, 8]));
+    await server.score(range(8).flatMap((prompt) => groupOf(50 + prompt)));
     await classifier.take();
-    const rollouts = rolloutsOf(range(6));
+    // Long captions take many clips each, so these prompts are far apart.
+    const rollouts = range(4).flatMap((prompt) => groupOf(8 * prompt, { words, referenceWords }));
     const { cpu, pairs } = await server.score(rollouts);
     const characters = inputsOf(await classifier.take())
       .flat()

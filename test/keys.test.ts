@@ -109,7 +109,7 @@ describe("a key goes only to the origin that it was given for", () => {
     const options = { ...scriptedEmbedder(embedder), classifierUrl: classifier.url };
     vi.stubEnv("RECAPKIT_CLASSIFIER_KEY", "secret-variable");
     await scoreOn(options);
-    await alignGraphs(GRAPH, GRAPH, { ...options, classifierKey: "secret-option" });
+    await scoreCaption({ reference: STORY, candidate: "Mara hugs Theo.", ...options, classifierKey: "secret-option" });
     vi.stubEnv("RECAPKIT_CLASSIFIER_KEY", "");
     await scoreOn({ ...options, classifierUrl: unnamed.url, apiKey: "secret-flag", embedderKey: "its-own" });
     expect([embedder, classifier, unnamed].map(({ secrets }) => secrets())).toEqual([

@@ -49,3 +49,12 @@ export function createPost(
     };
   };
 }
+
+/** A reply's JSON, or undefined if it is something else. The caller checks its shape. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

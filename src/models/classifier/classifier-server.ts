@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { APIError } from "openai";
 import { z } from "zod";
 import { messageOf, RecapkitError } from "../../support/errors.js";
-import type { Post } from "../../support/http.js";
+import { type Post, parseJson } from "../../support/http.js";
 import { backoffMs, retryAfterMs } from "../../support/retry.js";
 import { excerpt } from "../../support/text.js";
 import { CallError } from "../chat.js";
@@ -117,13 +117,5 @@ export class ClassifierServer {
       return new ServerFailure(`${this.origin} refused the API key. ${this.connection.keyRemedy}`, status);
     const detail = this.quote(errorBody.safeParse(parseJson(text)).data ?? text);
     return new ServerFailure(`${this.origin} answered ${status}: ${detail}`, status);
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

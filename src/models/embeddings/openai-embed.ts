@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { APIError } from "openai";
 import { z } from "zod";
-import { sanitizeJson } from "../../datasets/sanitize-json.js";
+import { isRow, parseIfJson } from "../../datasets/rows.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
+import { parseJson } from "../../support/http.js";
 import { backoffMs } from "../../support/retry.js";
 import { CallError, isRetryable } from "../chat.js";
 import { classifyError } from "../chat-errors.js";
@@ -31,14 +32,17 @@ export type EmbedWrapper = (texts: string[], attempt: EmbedOnce, server: Server)
 export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, wrapper?: EmbedWrapper): Embed {
   const connection = connect(endpoint);
   const { client, redact } = connection;
+  const post = connection.createJsonPost("/embeddings");
   const servedWeights = new ServedWeightsLookup(client, redact);
   const attempt: EmbedOnce = async (input) => {
     try {
-      // By default the SDK asks for base64, which some servers ignore.
-      const body = { model, input, encoding_format: "float" as const };
-      const { data: parsed } = reply.safeParse(
-        await client.embeddings.create(body, { signal: AbortSignal.timeout(endpoint.timeoutMs) }),
-      );
+      const body = JSON.stringify({ model, input, encoding_format: "float" });
+      const { status, headers, text } = await post(body, AbortSignal.timeout(endpoint.timeoutMs));
+      if (status >= 300) {
+        const data = parseIfJson(text);
+        throw new APIError(status, isRow(data) ? (data.error ?? data) : undefined, text, headers);
+      }
+      const { data: parsed } = reply.safeParse(parseJson(text));
       if (!parsed) throw new Error("the reply is not a list of embeddings");
       if (parsed.data.some(({ embedding }) => embedding.every((value) => value === 0)))
         throw new Error("a vector is all zeros");
@@ -46,12 +50,7 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
       return { vectors: inOrder.map(({ embedding }) => embedding), tokens: parsed.usage?.prompt_tokens };
     } catch (thrown) {
       servedWeights.forget();
-      const isWithinDepthLimit = !(thrown instanceof APIError) || sanitizeJson(thrown.error);
-      const error = classifyError(
-        isWithinDepthLimit ? thrown : new Error("its error is nested too deep"),
-        connection,
-        model,
-      );
+      const error = classifyError(thrown, connection, model);
       throw error instanceof CallError ? error : new SetupError("rejected", messageOf(error));
     }
   };
