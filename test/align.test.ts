@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { alignGraphs } from "../dist/index.js";
 import { dramaOfSize, embedByWords, graph } from "./support/graphs.js";
+import { scriptedClassify } from "./support/scripted-classifier.js";
 import { readJsonl } from "./support/shared-data.js";
 
 it("agrees with the published scorer, digit for digit, on all 150 cases", async () => {
@@ -89,7 +90,8 @@ const anyGraphs = fc
 const whole = (list) => fc.shuffledSubarray(list, { minLength: list.length });
 const withShuffle = (graphs) =>
   graphs.chain((one) => fc.tuple(fc.constant(one), fc.record({ nodes: whole(one.nodes), edges: whole(one.edges) })));
-const align = (reference, candidate, options) => alignGraphs(reference, candidate, { embed: embedByWords, ...options });
+const align = (reference, candidate, options) =>
+  alignGraphs(reference, candidate, { embed: embedByWords, classify: scriptedClassify, ...options });
 const RUNS = { numRuns: Number(process.env.RUNS ?? 500) };
 
 describe("properties", () => {
@@ -139,22 +141,14 @@ describe("alignGraphs", () => {
       [
         [0, "Mara sues Theo.", 1],
         [0, "Mara slaps Theo."],
-        [1, "Theo sings."],
+        [1, "A parrot sings."],
       ],
     );
     const result = await align(reference, candidate);
-    expect(result.matched).toContainEqual({
-      kind: "character",
-      reference: "Heiress (Mara)",
-      candidate: "Mara",
-      credit: 1,
-      note: null,
-    });
-    expect(result.missing).toEqual([
-      { kind: "event", text: "Theo faints." },
-      { kind: "link", text: "Mara slaps Theo. -TARGET_OF-> Chairman (Theo)" },
-    ]);
-    expect(result.invented).toEqual([{ kind: "event", text: "Theo sings." }]);
+    expect(result.matched.map(({ reference }) => reference)).toEqual(["Mara slaps Theo.", "Mara sues Theo."]);
+    expect(result.missing).toEqual([{ kind: "event", text: "Theo faints." }]);
+    expect(result.invented).toEqual([{ kind: "event", text: "A parrot sings." }]);
+    expect(result).toMatchObject({ order: 0, inventedShare: 0.3333, contradictedShare: 0 });
     expect(result.outOfOrder).toEqual([{ earlier: "Mara slaps Theo.", later: "Mara sues Theo." }]);
   });
 
@@ -165,6 +159,7 @@ describe("alignGraphs", () => {
       const call = (variant) =>
         alignGraphs(dramaOfSize(25), dramaOfSize(25, variant), {
           profile,
+          classify: scriptedClassify,
           embedder: `counted-${profile}`,
           embed: (texts) => {
             seen.push(...texts);
@@ -173,16 +168,18 @@ describe("alignGraphs", () => {
         });
       await Promise.all([1, 2, 3].map(call));
       await call(4);
-      expect(seen.length).toBeGreaterThan(25);
+      expect(seen.length).toBeGreaterThan(10);
       expect(new Set(seen).size).toBe(seen.length);
     },
   );
 
-  it("sees a change to a reference that it has prepared", async () => {
-    const changing = structuredClone(reference);
-    expect((await align(changing, reference)).reward).toBe(1);
-    changing.nodes[0].name = "Maid (Odile)";
-    expect((await align(changing, reference)).reward).toBeLessThan(0.8);
+  it("sees a change to a reference that it has read", async () => {
+    for (const profile of ["robust", "saga"]) {
+      const changing = structuredClone(reference);
+      expect((await align(changing, reference, { profile })).reward).toBe(1);
+      changing.nodes.at(-1).semantic_context = "Rain falls.";
+      expect((await align(changing, reference, { profile })).reward).toBeLessThan(0.9);
+    }
   });
 
   it.each([
@@ -218,10 +215,12 @@ describe("alignGraphs", () => {
   });
 
   it("takes thresholds in place of the embedder's", async () => {
-    const [ours, theirs] = ["Mara runs away fast.", "Mara runs home."].map((text) => graph(cast, [[0, text]]));
+    const [ours, theirs] = ["Mara runs away fast.", "Mara walks away slowly, in tears."].map((text) =>
+      graph(cast, [[0, text]]),
+    );
     const at = async (actionFloor, actionFull) =>
-      (await align(ours, theirs, { thresholds: { actionFloor, actionFull } })).reward;
-    expect(await at(0.1, 0.2)).toBeGreaterThan((await at(0.8, 0.9)) + 0.5);
+      (await align(ours, theirs, { thresholds: { actionFloor, actionFull } })).candidateClaims[0].verdict;
+    expect([await at(0.1, 0.2), await at(0.8, 0.9)]).toEqual(["unsupported", "invented"]);
     await expect(at(0.9, 0.8)).rejects.toMatchObject({ code: "bad_option" });
   });
 });

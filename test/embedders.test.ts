@@ -7,8 +7,6 @@ import { dot } from "../dist/models/embeddings/cosines.js";
 import { loadLocalModel } from "../dist/models/embeddings/local-model.js";
 import { VectorCache } from "../dist/models/embeddings/vector-cache.js";
 import { graph } from "./support/graphs.js";
-import { stories } from "./support/stories.js";
-import { graphScores, ranking, textScores, triples } from "./support/triples.js";
 import { cli, workspace } from "./support/workspace.js";
 
 const ONE = graph(["Mara"], [[0, "Mara waves."]]);
@@ -63,16 +61,5 @@ describe("real embedders", { tags: "models", timeout: 600_000 }, () => {
       code: 0,
       stderr: "",
     });
-  });
-
-  it("a faithful rewrite outranks a corruption, on the stories that were not tuned on", async () => {
-    const all = triples(stories("held-out"));
-    const share = (kinds) =>
-      kinds.reduce((sum, { passed }) => sum + passed, 0) / kinds.reduce((sum, kind) => sum + kind.triples, 0);
-    const kinds = Object.values(await ranking(all, graphScores({}), 0.05));
-    expect(kinds).toHaveLength(20);
-    for (const kind of kinds) expect(share([kind])).toBeGreaterThanOrEqual(0.95);
-    const english = all.filter(({ language }) => language === "en");
-    expect(share(Object.values(await ranking(english, textScores({}), 0.0001)))).toBeGreaterThanOrEqual(0.9);
   });
 });

@@ -14,16 +14,6 @@ export function wordVector(text, width = 384) {
 
 export const embedByWords = async (texts) => texts.map((text) => wordVector(text));
 
-/** Returns a fake embedder that gives any two different texts this cosine similarity. */
-export function alike(cosine) {
-  const places = new Map();
-  return async (texts) =>
-    texts.map((text) => {
-      if (!places.has(text)) places.set(text, places.size + 1);
-      return Object.assign(new Float32Array(384), { 0: Math.sqrt(cosine), [places.get(text)]: Math.sqrt(1 - cosine) });
-    });
-}
-
 /** Builds a scene graph. Each beat is an event, as [agents, sentence, targets] with indices into `cast`. */
 export function graph(cast, beats, scene = "Office") {
   const edge = (source, relation, target) => ({ source, relation, target });

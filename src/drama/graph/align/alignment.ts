@@ -38,7 +38,7 @@ export interface CheckedClaim {
   verdict: Verdict;
   /** From 0 to 1. Precision and recall are each the sum of their claims' credits over the sum of their weights. */
   credit: number;
-  /** 1 for most claims, and more for a contradicted or invented one. */
+  /** 1 for most claims, more for a contradicted or invented one, and less for a detail that a graph leaves out. */
   weight: number;
   /** Why a rule reduced the credit, if one did. */
   note: string | null;
@@ -50,7 +50,7 @@ export interface ScoreParts {
   precision: number | null;
   /** How far the candidate entails the reference's claims. */
   recall: number | null;
-  /** The share of pairs of supported claims that the candidate tells in the reference's order. */
+  /** The share of pairs of supported claims that the candidate tells in the reference's order. Null if it has none. */
   order: number | null;
   /** The shares of the candidate's claims that have these verdicts. */
   contradictedShare: number | null;
@@ -62,7 +62,7 @@ export interface Alignment extends ScoreParts {
   reward: number;
   semanticF1: number;
   structuralF1: number;
-  /** The reference's claims that earned at least half credit, each with the candidate's sentences that entail it. */
+  /** The reference's claims that are supported, each with the candidate's sentences that entail it. */
   matched: AlignedPair[];
   /** What only the reference has. */
   missing: AlignedItem[];

@@ -14,25 +14,19 @@ const KNOWN_CALIBRATIONS: Record<string, Calibration> = {
     actionFloor: 0.332,
     actionFull: 0.559,
     chineseShift: 0.078,
-    labelFloor: 0.268,
-    labelFull: 0.5,
   },
   "all-minilm-l6-v2": {
     // biome-ignore lint/suspicious/noApproximativeNumericConstant: measured
     actionFloor: 0.434,
     actionFull: 0.529,
     chineseShift: 0.29,
-    labelFloor: 0.273,
-    labelFull: 0.422,
   },
   "all-minilm-l12-v2": {
     actionFloor: 0.416,
     actionFull: 0.537,
     chineseShift: 0.292,
-    labelFloor: 0.236,
-    labelFull: 0.402,
   },
-  "e5-small-v2": { actionFloor: 0.84, actionFull: 0.874, chineseShift: 0.101, labelFloor: 0.807, labelFull: 0.849 },
+  "e5-small-v2": { actionFloor: 0.84, actionFull: 0.874, chineseShift: 0.101 },
 };
 
 /** Looks a model up by the last part of its name, so that its publisher or folder does not matter. */
@@ -44,18 +38,15 @@ export function knownCalibration(embedder: string): Calibration | undefined {
 /** A text, a paraphrase of it, and a text with another meaning. */
 type Probe = [string, string, string];
 
-/**
- * Finds an embedder's cosine thresholds, for events' actions and for entities' labels, from the package's probes. Two texts
- * get no credit for matching below `…Floor`, and full credit from `…Full`. `chineseShift` is how much higher Chinese scores.
- */
+/** Measures an embedder on the package's probes: event sentences whose people and things are pronouns. */
 export async function calibrate(vectors: VectorCache): Promise<Calibration> {
-  const probes: Record<"actions" | "chinese_actions" | "labels", Probe[]> = JSON.parse(
+  const probes: Record<"actions" | "chinese_actions", Probe[]> = JSON.parse(
     await readFile(new URL("calibration/probes.json", PACKAGE_ROOT), "utf8"),
   );
-  const [actions, chinese, labels] = await Promise.all(
-    [probes.actions, probes.chinese_actions, probes.labels].map((list) => fitRamp(list, vectors)),
+  const [actions, chinese] = await Promise.all(
+    [probes.actions, probes.chinese_actions].map((list) => fitRamp(list, vectors)),
   );
-  if (actions.full - actions.floor < 0.005 || labels.full - labels.floor < 0.005)
+  if (actions.full - actions.floor < 0.005)
     throw new RecapkitError(
       "bad_model",
       "The embedder finds a rewording no closer than another meaning. Choose another --embedder.",
@@ -64,12 +55,10 @@ export async function calibrate(vectors: VectorCache): Promise<Calibration> {
     actionFloor: round(actions.floor, 3),
     actionFull: round(actions.full, 3),
     chineseShift: round((chinese.floor + chinese.full - actions.floor - actions.full) / 2, 3),
-    labelFloor: round(labels.floor, 3),
-    labelFull: round(labels.full, 3),
   };
 }
 
-/** Picks thresholds at which half of the unrelated texts get no credit, and 90% of the paraphrases get full credit. */
+/** Half of the texts with another meaning are below `floor`, and 90% of the paraphrases are above `full`. */
 async function fitRamp(probes: Probe[], vectors: VectorCache): Promise<{ floor: number; full: number }> {
   const embedded = await Promise.all(probes.map((probe) => vectors.get(probe)));
   const quantile = (column: number, share: number): number =>

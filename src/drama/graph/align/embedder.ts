@@ -78,11 +78,8 @@ export class Embedder {
     const given = Object.fromEntries(Object.entries(thresholds).filter(([, value]) => value !== undefined));
     const calibration = profile === "saga" ? GENERIC_CALIBRATION : await this.calibration();
     const all = { ...SAGA_THRESHOLDS, ...calibration, ...given };
-    if (all.actionFloor >= all.actionFull || all.labelFloor >= all.labelFull)
-      throw new RecapkitError(
-        "bad_option",
-        "--thresholds: actionFloor must be below actionFull, and labelFloor below labelFull.",
-      );
+    if (all.actionFloor >= all.actionFull)
+      throw new RecapkitError("bad_option", "--thresholds: actionFloor must be below actionFull.");
     return all;
   }
 }

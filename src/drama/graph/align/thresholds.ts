@@ -1,4 +1,4 @@
-/** The cosine similarities at which two scene graphs' nodes match, for both scoring profiles: `robust` and `saga`. */
+/** The cosine similarities that the two scoring profiles use. */
 export type Thresholds = Calibration & typeof SAGA_THRESHOLDS;
 
 /** The thresholds of the scorer that was published with the SAGA paper. */
@@ -13,14 +13,14 @@ export const SAGA_THRESHOLDS = {
   timelineEvent: 0.75,
 };
 
-/** The `robust` profile's thresholds for one embedder. Credit rises linearly from 0 at `…Floor` to 1 at `…Full`. */
+/** How one embedder rates events. The `robust` profile uses this to tell an invented claim from an unsupported one. */
 export interface Calibration {
+  /** The usual cosine of two different events. */
   actionFloor: number;
+  /** The cosine that most rewordings of one event reach. */
   actionFull: number;
   /** Subtracted from the cosine of two Chinese sentences, which an embedder may rate closer than two English ones. */
   chineseShift: number;
-  labelFloor: number;
-  labelFull: number;
 }
 
 /** Used with a caller's own `embed` function, if its model is unnamed or has no built-in calibration. */
@@ -28,8 +28,6 @@ export const GENERIC_CALIBRATION: Calibration = {
   actionFloor: 0.4,
   actionFull: 0.7,
   chineseShift: 0,
-  labelFloor: 0.3,
-  labelFull: 0.65,
 };
 
 /** 0 up to `floor`, 1 from `full`, and linear in between. */

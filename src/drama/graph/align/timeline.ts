@@ -26,10 +26,6 @@ export class Timeline {
     }
   }
 
-  isLinked(event: number): boolean {
-    return this.next[event].length + this.previous[event].length > 0;
-  }
-
   /** Whether a path leads from one event to another. In a cycle, paths lead both ways. */
   hasPath(from: number, to: number): boolean {
     return this.reachable[from * this.size + to] === 1;
@@ -43,17 +39,5 @@ export class Timeline {
   /** The number of ordered pairs of events that a path joins. */
   countPaths(): number {
     return this.reachable.reduce((total, bit) => total + bit, 0);
-  }
-
-  /** The nearest events after `start` that `accepts` selects, skipping over the others. */
-  nextAmong(start: number, accepts: (event: number) => boolean): number[] {
-    const seen = new Set(this.next[start]);
-    const found: number[] = [];
-    for (const event of seen) {
-      if (event === start) continue;
-      if (accepts(event)) found.push(event);
-      else for (const to of this.next[event]) seen.add(to);
-    }
-    return found;
   }
 }

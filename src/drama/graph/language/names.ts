@@ -23,9 +23,10 @@ interface Spelling {
 const PINYIN =
   /^(?:[aeo]|ai|an|ao|en|er|ou)?(?:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:ang?|a[io]?)|i?ong|eng?|ing?|un|ei|ou|i[eu]?|u[eio]?|[eo]))*$/;
 const MAX_PARTS = 8;
-const TITLE = /^(?:mrs?|ms|miss|dr|prof)\.? (?=\S)|(?<=.)(?:先生|小姐|女士|少爷|老师|医生|教授|总)$/i;
+/** "Mrs." is not among them, since Mrs. Gu is not Gu Han. */
+const TITLE = /^(?:mr|ms|miss|dr|prof)\.? (?=\S)|(?<=.)(?:先生|小姐|女士|少爷|老师|医生|教授|总)$/i;
 
-export function looksLikePinyin(word: string): boolean {
+function looksLikePinyin(word: string): boolean {
   return word.length <= 20 && PINYIN.test(word.toLowerCase());
 }
 

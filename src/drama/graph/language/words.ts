@@ -28,14 +28,6 @@ export function wordSet(words: string): Set<string> {
   return new Set(words.split(/\s+/));
 }
 
-export const ARTICLES: Set<string> = wordSet("a an the another this that");
-
-/** Prepositions, relative pronouns and conjunctions. */
-export const LINKING_WORDS: Set<string> = wordSet(
-  `of in on at with without by from to for into onto over under behind beside near inside outside through across
-  around toward towards who whose which and or as`,
-);
-
 /** Counts words, with three Chinese characters as two words. */
 export function countWords(text: string): number {
   const characters = text.match(/\p{Script=Han}/gu)?.length ?? 0;

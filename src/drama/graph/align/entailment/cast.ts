@@ -33,8 +33,9 @@ export function castOfGraph({ nodes }: NormalizedGraph): Character[] {
     .map(({ id, text }) => {
       const [, outer = text, inner = ""] = LABEL.exec(text) ?? [];
       const parts = [inner.trim(), outer.trim()].filter((part) => !PLACEHOLDER.test(part));
-      // Where neither part is plainly a name, the one in brackets is, unless it is in lower case.
-      const bracketed = parts.length === 2 && !/^\p{Ll}/u.test(parts[0]) ? parts[0] : undefined;
+      // Where neither part is plainly a name, the one in brackets is, unless it alone is in lower case.
+      const bracketed =
+        parts.length === 2 && (!/^\p{Ll}/u.test(parts[0]) || /^\p{Ll}/u.test(parts[1])) ? parts[0] : undefined;
       const name = parts.find((part) => isName(part, told)) ?? bracketed;
       const role = parts
         .find((part) => part !== name)

@@ -1,6 +1,7 @@
 import { cosineTable, type Vector } from "../../../../models/embeddings/cosines.js";
 import { memoized } from "../../../../support/memo.js";
 import { HAN, PRONOUN, stem, tokenize } from "../../language/words.js";
+import type { Thresholds } from "../thresholds.js";
 import type { Story } from "./story.js";
 
 /** Where the other story comes nearest to a claim. Likeness only proposes this, and earns no credit. */
@@ -69,6 +70,11 @@ export function findEvidence(story: EmbeddedStory, other: EmbeddedStory): Eviden
       overlap: overlapOf(wordingOf(own).pairs, wordingOf(nearest).pairs),
     };
   });
+}
+
+/** A claim's highest cosine, on the scale of English sentences. */
+export function shiftedCosine({ cosine }: Evidence, claim: string, { chineseShift }: Thresholds): number {
+  return cosine - (HAN.test(claim) ? chineseShift : 0);
 }
 
 /** The share of each claim's words that each of the other story's claims has, in row-major order. Rare words count more. */

@@ -1,3 +1,4 @@
+import { mentions } from "../../language/phrases.js";
 import { withoutMarkup } from "../../language/sentences.js";
 import { countWords, HAN } from "../../language/words.js";
 import type { NormalizedEdge, NormalizedGraph, NormalizedNode } from "../../normalize-graph.js";
@@ -31,7 +32,7 @@ export function storyOfGraph(graph: NormalizedGraph): Story {
     const [parts, text] = [partsOf.get(event) as Parts, withoutMarkup(event.text)];
     return {
       written: event.text,
-      text: event.action ? text : composeSentence(text, parts, cast),
+      text: event.action ? withoutPronouns(text, parts, cast) : composeSentence(text, parts, cast),
       event: event.id,
       hasWrongEdges: hasWrongEdges(event.action ? text : "", parts, cast),
     };
@@ -72,6 +73,18 @@ function inTimelineOrder({ nodes, edges }: NormalizedGraph): NormalizedNode[] {
     .map((event, index) => ({ event, earlier: events.filter((_, other) => timeline.precedes(other, index)).length }))
     .sort((a, b) => a.earlier - b.earlier || compare(a.event.text, b.event.text) || compare(a.event.id, b.event.id))
     .map(({ event }) => event);
+}
+
+/** In "She slaps him.", only the edges say who is meant. */
+function withoutPronouns(sentence: string, { agents, targets }: Parts, cast: Character[]): string {
+  const only = (nodes: NormalizedNode[]): string | undefined => {
+    const people = cast.filter(({ id }) => nodes.some((node) => node.id === id));
+    return people.length === 1 && !mentions(sentence, people[0].mention) ? people[0].mention : undefined;
+  };
+  if (MAY_BE_PASSIVE.test(sentence)) return sentence;
+  return sentence
+    .replace(/^(?:(?:he|she|someone)\b|[他她](?!们)|有人)/i, (pronoun) => only(agents) ?? pronoun)
+    .replace(/\bhim\b|\bher(?=\.?$)|[他她](?=。?$)/, (pronoun) => only(targets) ?? pronoun);
 }
 
 /** An event with no sentence has only its verb phrase, and its edges say who does it to whom. */

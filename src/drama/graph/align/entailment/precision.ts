@@ -1,11 +1,10 @@
 import { mainVerb } from "../../language/clauses.js";
-import { countWords, HAN } from "../../language/words.js";
+import { countWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
 import type { Checks } from "./check-claims.js";
 import { type Conflict, findConflict, findReversal } from "./conflict.js";
 import { creditFor, DECIDED, findDiscount, type Judgement, verdictFor } from "./credit.js";
-import { wordingOf } from "./evidence.js";
-import { recalled } from "./recall.js";
+import { shiftedCosine, wordingOf } from "./evidence.js";
 import type { RenamedStories } from "./shared-names.js";
 import type { Story } from "./story.js";
 
@@ -22,9 +21,14 @@ const ABOUT_THE_FILM =
   /^(?:(?:then|next|finally),? )?(?:the|this) (?:\w+ )?(?:camera|shot|scene|video|clip|view|setting|background|lighting)\b|^(?:镜头|画面|视频|场景|背景)/i;
 
 /** Gives each of the candidate's claims its verdict, credit and weight. */
-export function judgePrecision(stories: RenamedStories, checks: Checks, thresholds: Thresholds): Judgement[] {
+export function judgePrecision(
+  stories: RenamedStories,
+  checks: Checks,
+  recalled: number[],
+  thresholds: Thresholds,
+): Judgement[] {
   const { reference, candidate } = stories;
-  const elaborated = findElaborations(stories, checks);
+  const elaborated = findElaborations(stories, checks, recalled);
   const earned = checks.precision.map(({ entailment }, at) => Math.max(creditFor(entailment), elaborated[at]));
   const invention = findInventions(candidate, checks, earned, thresholds);
   const repeats = findRepeats(stories, checks);
@@ -63,7 +67,7 @@ function stronger(a: Conflict, b: Conflict): Conflict {
  * The credit that each of the candidate's claims takes from the reference's claims that it entails. Without this, a true
  * retelling that adds one adjective would count as unsupported.
  */
-function findElaborations({ reference, candidate }: RenamedStories, checks: Checks): number[] {
+function findElaborations({ reference, candidate }: RenamedStories, checks: Checks, recalled: number[]): number[] {
   const told = candidate.claims.map((): number[] => []);
   for (const [at, { evidence }] of checks.recall.entries()) told[evidence.claim].push(at);
   return checks.precision.map(({ evidence, contradiction }, at) => {
@@ -76,19 +80,19 @@ function findElaborations({ reference, candidate }: RenamedStories, checks: Chec
     const explainedWords = claims.reduce((words, index) => words + countWords(reference.claims[index].text), 0);
     const share = Math.min(1, (explainedWords + CLAIM_WORDS / 2) / (countWords(text) || 1));
     const doubt = isPart ? 0 : contradiction / 2;
-    const best = Math.max(0, ...claims.map((index) => recalled(checks.recall[index])));
+    const best = Math.max(0, ...claims.map((index) => recalled[index]));
     return ELABORATED_CREDIT * share * (1 - doubt) * best;
   });
 }
 
 /** For each of the candidate's sentences, how surely it is invented: none of it is supported, or like the reference. */
 function findInventions(candidate: Story, checks: Checks, earned: number[], thresholds: Thresholds): number[] {
-  const { actionFloor, actionFull, chineseShift } = thresholds;
+  const { actionFloor, actionFull } = thresholds;
   const invention = candidate.sentences.map(({ text }) =>
     Number(!ABOUT_THE_FILM.test(text) || countWords(text) > CLAIM_WORDS),
   );
   for (const [at, { sentence, text }] of candidate.claims.entries()) {
-    const cosine = checks.precision[at].evidence.cosine - (HAN.test(text) ? chineseShift : 0);
+    const cosine = shiftedCosine(checks.precision[at].evidence, text, thresholds);
     const likeness = ramp(cosine, (actionFloor + actionFull) / 2, actionFull);
     invention[sentence] = Math.min(invention[sentence], 1 - likeness, 1 - ramp(earned[at], 0.3, 0.7));
   }

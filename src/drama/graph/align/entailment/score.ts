@@ -15,8 +15,8 @@ import type { EmbeddedStory } from "./evidence.js";
 import { storyOfGraph } from "./graph-story.js";
 import { scoreOrder } from "./order.js";
 import { judgePrecision } from "./precision.js";
-import { judgeRecall } from "./recall.js";
-import { shareNames } from "./shared-names.js";
+import { findRecalled, judgeRecall } from "./recall.js";
+import { type RenamedStories, shareNames } from "./shared-names.js";
 import { fullText, type Story, storyOfCaption } from "./story.js";
 import { summarise } from "./summarise.js";
 
@@ -48,16 +48,13 @@ export async function scoreByEntailment(
     );
     return summarise({ referenceClaims, candidateClaims: [], order: null, outOfOrder: [] });
   }
-  const [ours, theirs] = await Promise.all([
-    embedStory(reference, reference.cast, models),
-    embedStory(candidate, [...reference.cast, ...candidate.cast], models),
-  ]);
-  const stories = shareNames(ours, theirs);
+  const stories = await embedWithSharedNames(reference, candidate, models);
   // Once names are shared, a Chinese name in an English story no longer hides its language.
   const inEnglish = isEnglish(fullText(stories.reference)) && isEnglish(fullText(stories.candidate));
   const checks = await checkClaims(stories, (pairs) => models.classify(pairs, inEnglish));
-  const recall = judgeRecall(stories, checks);
-  const precision = judgePrecision(stories, checks, models.thresholds);
+  const recalled = findRecalled(stories, checks, models.thresholds);
+  const recall = judgeRecall(stories, checks, recalled);
+  const precision = judgePrecision(stories, checks, recalled, models.thresholds);
 
   const placed = recall.map(({ credit }, at) => ({ claim: checks.recall[at].evidence.claim, credit }));
   const { order, misplaced, reversed } = scoreOrder(placed, reference, candidate);
@@ -80,6 +77,15 @@ export async function scoreByEntailment(
 /** `side` is "reference" or "candidate", for error messages. */
 function readStory(given: GraphOrCaption, side: string): Story {
   return "graph" in given ? storyOfGraph(normalizeGraph(checkGraph(given.graph, side))) : storyOfCaption(given.caption);
+}
+
+/** The first vectors find who is who. The claims that this rewrites are embedded again, and the rest come from the cache. */
+async function embedWithSharedNames(reference: Story, candidate: Story, models: Models): Promise<RenamedStories> {
+  const embedBoth = (ours: Story, theirs: Story): Promise<[EmbeddedStory, EmbeddedStory]> =>
+    Promise.all([embedStory(ours, ours.cast, models), embedStory(theirs, [...ours.cast, ...theirs.cast], models)]);
+  const renamed = shareNames(...(await embedBoth(reference, candidate)));
+  const [ours, theirs] = await embedBoth(renamed.reference, renamed.candidate);
+  return { ...renamed, reference: ours, candidate: theirs };
 }
 
 /** Names are embedded as pronouns, since a shared name would make any two sentences look alike. */

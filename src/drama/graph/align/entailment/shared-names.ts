@@ -22,7 +22,7 @@ export interface RenamedStories {
 
 type Named = Character & { name: string };
 
-const DESCRIBED = { factor: 0.85, note: "described, not named" };
+const DESCRIBED = { factor: 0.88, note: "described, not named" };
 const UNNAMED = { factor: 0.75, note: "not named" };
 const MISNAMED = { factor: 0.4, note: "given another name" };
 const MISCAST = { factor: 0.5, note: "given someone else's role" };

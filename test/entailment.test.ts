@@ -1,0 +1,135 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { sharedScorer } from "../dist/drama/graph/align/align-graphs.js";
+import { embedByWords, graph } from "./support/graphs.js";
+import { proseStories } from "./support/prose-stories.js";
+import { scriptedClassify } from "./support/scripted-classifier.js";
+
+// Captions under the default profile, with scripted models: these tests are of the rules around the classifier.
+
+const side = (given) => (typeof given === "string" ? { caption: given } : { graph: given });
+const score = (reference, candidate, classify = scriptedClassify) =>
+  sharedScorer({ embed: embedByWords, classify }).score(side(reference), side(candidate), { profile: "robust" });
+const reward = async (reference, candidate) => (await score(reference, candidate)).reward;
+
+const EVENTS = [
+  "Mara slaps Theo.",
+  "Theo tears the contract.",
+  "Odile locks the door.",
+  "Mara phones a lawyer.",
+  "Theo drinks the wine.",
+  "Odile hides the key.",
+];
+const STORY = EVENTS.join(" ");
+const GRAPH = graph(
+  ["Heiress (Mara)", "Chairman (Theo)", "Odile"],
+  EVENTS.map((text, at) => [at % 3, text]),
+);
+const STORIES = proseStories("tuning");
+
+describe.each([
+  ["a caption", STORY],
+  ["a graph", GRAPH],
+])("against %s", (_, reference) => {
+  it("a contradiction costs more than an omission, and is quoted", async () => {
+    const denied = await score(reference, STORY.replace("Theo tears", "Theo never tears"));
+    expect(denied.reward).toBeLessThan((await reward(reference, STORY.replace(EVENTS[1], ""))) - 0.3);
+    expect(denied.contradicted).toEqual([
+      { reference: expect.stringContaining(EVENTS[1]), candidate: "Theo never tears the contract." },
+    ]);
+    expect(denied.matched.map((pair) => pair.reference)).toEqual(EVENTS.toSpliced(1, 1));
+  });
+
+  it.each([
+    ["with its roles turned round", `${STORY} Theo slaps Mara.`],
+    ["with its denial", `${STORY} Mara never slaps Theo.`],
+    ["with an alternative", STORY.replace("slaps", "slaps or hugs")],
+  ])("telling an event %s earns less than committing to it", async (_, caption) => {
+    expect(await reward(reference, caption)).toBeLessThan(0.92);
+  });
+
+  it("true padding cannot drown out an invention", async () => {
+    const invented = `${STORY} A helicopter explodes overhead.`;
+    const padding = EVENTS.flatMap((text) => [text.replace(/ \S+$/, "."), text.replace(/^\w+/, "Then")]).join(" ");
+    expect(await reward(reference, invented)).toBeLessThan(0.75);
+    expect(await reward(reference, `${padding} ${invented}`)).toBeLessThan(0.8);
+  });
+
+  it("a heap of the right words earns next to nothing, whatever the classifier says", async () => {
+    const credulous = async (pairs) => pairs.map(() => ({ entailment: 1, contradiction: 0 }));
+    for (const heap of [STORY.replaceAll(".", "").replaceAll(" ", ", "), "contract ".repeat(500)])
+      expect((await score(reference, heap, credulous)).reward).toBeLessThan(0.11);
+  });
+
+  it("a person who is described earns nearly what a name does, unless the deeds are someone else's", async () => {
+    const described = (mara, theo) =>
+      STORY.replaceAll("Mara", mara)
+        .replaceAll("Theo", theo)
+        .replaceAll(/(?<=^|\. )the/g, "The");
+    expect(await reward(reference, described("the heiress", "the chairman"))).toBeGreaterThan(0.85);
+    expect(await reward(reference, described("Nadia", "Pablo"))).toBeLessThan(0.65);
+    if (reference === GRAPH)
+      expect(await reward(reference, described("the chairman", "the heiress"))).toBeLessThan(0.4);
+  });
+
+  it.each([
+    ["shot lines", EVENTS.map((text, at) => `Shot ${at + 1}: ${text}`).join("\r\n")],
+    ["Markdown", `## Summary\n\n${EVENTS.map((text) => `- **${text}**`).join("\n")}`],
+    ["timestamps", EVENTS.map((text, at) => `[00:0${at}-00:0${at + 1}] ${text}`).join("\n")],
+    ["a numbered list", EVENTS.map((text, at) => `${at + 1}. ${text}`).join("\n")],
+    ["wrapped lines", STORY.replaceAll(" the ", "\nthe ")],
+  ])("reads %s as plain prose", async (_, caption) => {
+    expect(await reward(reference, caption)).toBe(1);
+  });
+
+  it("one long sentence has an order too", async () => {
+    const runOn = (events) => events.map((text) => text.slice(0, -1)).join(", and ");
+    expect(await score(reference, runOn(EVENTS))).toMatchObject({ order: 1 });
+    expect((await score(reference, runOn(EVENTS.toReversed()))).order).toBeLessThan(0.7);
+  });
+});
+
+it("asks at most 30 pairs for a retelling, and none for a copy", async () => {
+  for (const { reference, faithful } of STORIES) {
+    const asked = [];
+    const counting = (pairs) => scriptedClassify(pairs, asked.push(...pairs));
+    expect((await score(reference, reference, counting)).reward).toBe(1);
+    expect(asked).toEqual([]);
+    await score(reference, faithful, counting);
+    expect(asked.length).toBeGreaterThan(10);
+    expect(asked.length).toBeLessThanOrEqual(30);
+  }
+});
+
+describe("any caption", () => {
+  const words = STORIES.flatMap(({ reference }) => reference.split(/(?<=[ ，。])/));
+  const piece = fc.oneof(
+    { arbitrary: fc.constantFrom(...words), weight: 12 },
+    fc.constantFrom("\n", '"', "“", ", and ", "(", "$1 ", "Shot 2: ", "...", "[", "\\", "*"),
+    fc.string({ unit: "grapheme", maxLength: 3 }),
+  );
+  const captions = fc.array(piece, { maxLength: 60, size: "max" }).map((pieces) => `Mara waits. ${pieces.join("")}`);
+
+  it("scores 1 against itself", () =>
+    fc.assert(
+      fc.asyncProperty(captions, async (caption) => void expect(await reward(caption, caption)).toBe(1)),
+      { numRuns: 200 },
+    ));
+
+  it("is quoted as written, and its claims add up to its scores", () =>
+    fc.assert(
+      fc.asyncProperty(captions, captions, async (reference, candidate) => {
+        const { referenceClaims, candidateClaims, recall, precision } = await score(reference, candidate);
+        for (const [claims, written, figure] of [
+          [referenceClaims, reference, recall],
+          [candidateClaims, candidate, precision],
+        ]) {
+          for (const { text, credit, weight } of claims)
+            expect(written.includes(text) && credit >= 0 && credit <= weight).toBe(true);
+          const total = (key) => claims.reduce((sum, claim) => sum + claim[key], 0);
+          expect(total("credit") / total("weight")).toBeCloseTo(figure, 3);
+        }
+      }),
+      { numRuns: 200 },
+    ));
+});
