@@ -2,7 +2,7 @@
 // Usage: node bench/classify.js [--pairs 240] [--threads N] [--model NAME]. Needs RECAPKIT_TEST_DATA and the .venv.
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
-import { DEFAULT_CLASSIFIER } from "../dist/models/classifier/classify.js";
+import { DEFAULT_CLASSIFIER, DEFAULT_ENGLISH_CLASSIFIER } from "../dist/models/classifier/classify.js";
 import { findClassifierFiles, loadLocalClassifier } from "../dist/models/classifier/local-classifier.js";
 import { loadTokenizer } from "../dist/models/onnx/tokenize.js";
 import { dataPath, readJsonl } from "../test/support/shared-data.js";
@@ -42,7 +42,10 @@ function sample(items, wanted) {
 const captions = readJsonl(dataPath("paraphrases/sugarcrepe-pp.jsonl")).flatMap(({ reference, faithful, wrong }) =>
   [faithful, wrong].map((hypothesis) => ({ premise: reference, hypothesis })),
 );
-const stories = readJsonl(dataPath("paraphrases/stories.jsonl")).flatMap(storyPairs);
+const isChinese = ({ premise }) => /\p{Script=Han}/u.test(premise);
+const stories = readJsonl(dataPath("paraphrases/stories.jsonl"))
+  .flatMap(storyPairs)
+  .filter((pair) => values.model !== DEFAULT_ENGLISH_CLASSIFIER || !isChinese(pair));
 const pairs = sample(stories, Math.ceil(Number(values.pairs) * 0.75));
 pairs.push(...sample(captions, Number(values.pairs) - pairs.length));
 
@@ -74,7 +77,6 @@ for (const [name, { seconds, cpuSeconds: cpu, peakBytes: peak }] of Object.entri
   console.log(`${name}: ${wall} pairs a second, ${perCore} for each CPU second, ${Math.round(peak / 1e6)} MB at most`);
 }
 console.log(`${(torch.seconds / ours.seconds).toFixed(2)} times PyTorch's speed`);
-const isChinese = ({ premise }) => /\p{Script=Han}/u.test(premise);
 for (const [name, isIn] of Object.entries({
   English: (pair) => !isChinese(pair),
   Chinese: isChinese,

@@ -11,7 +11,7 @@ import time
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-# Batches of 8 to 32 pairs of similar length are PyTorch's fastest on a CPU.
+# A larger batch has more padding, and a smaller one repeats the position projections more often.
 BATCH = 16
 
 

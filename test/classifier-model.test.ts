@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { DEFAULT_EMBEDDER } from "../dist/drama/graph/align/calibration.js";
 import { loadClassifier } from "../dist/models/classifier/classifier-thread.js";
-import { DEFAULT_CLASSIFIER } from "../dist/models/classifier/classify.js";
+import { DEFAULT_CLASSIFIER, DEFAULT_ENGLISH_CLASSIFIER } from "../dist/models/classifier/classify.js";
 import { findClassifierFiles, loadLocalClassifier } from "../dist/models/classifier/local-classifier.js";
 import { loadEncoder } from "../dist/models/embeddings/encoder-thread.js";
 import { findEncoderFiles } from "../dist/models/embeddings/local-model.js";
@@ -95,9 +95,10 @@ describe("a local classifier", () => {
     const load = async ({ device }) => (device === "cuda" ? Promise.reject(new Error("out of memory")) : device);
     expect(await loadOnBestDevice(1, load, true)).toEqual({
       model: "cpu",
+      device: "cpu",
       notice: expect.stringMatching(/on the CPU.*GPU/),
     });
-    expect(await loadOnBestDevice(1, load, false)).toEqual({ model: "cpu" });
+    expect(await loadOnBestDevice(1, load, false)).toEqual({ model: "cpu", device: "cpu" });
   });
 
   it.each([
@@ -163,7 +164,7 @@ it("the graph computes what PyTorch does, with the rarer settings too", { tags: 
 });
 
 describe("real models", { tags: "models", timeout: 600_000 }, () => {
-  it("the default classifier gives the tokens and probabilities of Transformers", async () => {
+  it("the multilingual default gives the tokens and probabilities of Transformers", async () => {
     const cases = [
       ["Mara slaps Theo, who drops the tray.", "Theo is hit.", 0.9952, 0.0021],
       ["Mara slaps Theo, who drops the tray.", "Nobody touches Theo.", 0.0002, 0.9996],
@@ -185,6 +186,20 @@ describe("real models", { tags: "models", timeout: 600_000 }, () => {
     // The model is unsure of the last pair, where rounding shows most.
     expect(agreement(inferences, expected).largestGap).toBeLessThan(0.1);
     expect(await classify(Array(5).fill(pairs[3]))).toEqual(Array(5).fill(inferences[3]));
+  });
+
+  it("the English default gives the probabilities of Transformers", async () => {
+    const premise = "Mara slaps Theo, who drops the tray.";
+    const classify = await open(DEFAULT_ENGLISH_CLASSIFIER);
+    const inferences = await classify(
+      ["Theo is hit.", "Nobody touches Theo."].map((hypothesis) => ({ premise, hypothesis })),
+    );
+    expect(
+      agreement(inferences, [
+        { entailment: 0.9937, contradiction: 0.0012 },
+        { entailment: 0.0001, contradiction: 0.9997 },
+      ]).largestGap,
+    ).toBeLessThan(0.01);
   });
 
   it.each([DEFAULT_EMBEDDER, "Xenova/all-MiniLM-L6-v2"])("%s ignores a GPU's padding", async (name) => {

@@ -12,6 +12,7 @@ const MAX_TOKENS = 512;
 
 export interface LocalClassifier {
   classify: Classify;
+  device: "cpu" | "cuda";
   close(): Promise<void>;
 }
 
@@ -23,12 +24,12 @@ export async function loadLocalClassifier(
 ): Promise<LocalClassifier> {
   const files = await findClassifierFiles(name, options);
   const module = new URL("classifier-thread.js", import.meta.url);
-  const { run, close } = await startModel<ClassifierFiles, TextPair, Inference>(
+  const { run, device, close } = await startModel<ClassifierFiles, TextPair, Inference>(
     module,
     { name, files, threads },
     options,
   );
-  return { classify: run, close };
+  return { classify: run, device: device === "cuda" ? device : "cpu", close };
 }
 
 export async function findClassifierFiles(name: string, options: HubOptions): Promise<ClassifierFiles> {

@@ -2,7 +2,7 @@ import type { Runtime } from "./runtime.js";
 import type { Tokens } from "./tokenize.js";
 
 /** Tokens in a batch, padding included. */
-const BATCH_TOKENS = { cuda: 8192, cpu: 1024, wasm: 1024 };
+const BATCH_TOKENS = { cuda: 8192, cpu: 512, wasm: 512 };
 
 /** Sequences to run together. The first is the longest, and gives the length to pad to. */
 export type Batch = Tokens[];

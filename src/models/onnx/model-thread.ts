@@ -17,6 +17,7 @@ export interface Task<Files, Input> {
 
 export interface Reply<Output> {
   outputs: Output[];
+  device: Runtime["device"];
   notice?: string;
 }
 
@@ -38,7 +39,7 @@ export async function startModel<Files, Input, Output>(
   module: URL,
   { name, files, threads }: { name: string; files: Files; threads: number },
   { onNotice }: HubOptions,
-): Promise<{ run: RunModel<Input, Output>; close(): Promise<void> }> {
+): Promise<{ run: RunModel<Input, Output>; device: Runtime["device"]; close(): Promise<void> }> {
   // The native runtime would otherwise send telemetry.
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const pool = new Tinypool({ filename: module.href, minThreads: 1, maxThreads: 1, execArgv: [] });
@@ -58,15 +59,27 @@ export async function startModel<Files, Input, Output>(
     await pool.destroy();
   };
   try {
-    const { notice } = await send([]);
+    const { device, notice } = await send([]);
+    await returnFreedMemory();
     if (notice && onNotice && !shownNotices.has(notice)) {
       shownNotices.add(notice);
       onNotice(notice);
     }
-    return { run: async (inputs) => (await send(inputs)).outputs, close };
+    return { run: async (inputs) => (await send(inputs)).outputs, device, close };
   } catch (error) {
     await close();
     throw new RecapkitError("bad_model", `${name} cannot be loaded: ${messageOf(error)}`);
+  }
+}
+
+/** Loading makes copies of the weights, and glibc keeps their memory, over 300 MB, unless asked for it. */
+async function returnFreedMemory(): Promise<void> {
+  if (process.platform !== "linux") return;
+  try {
+    const { default: koffi } = await import("koffi");
+    koffi.load("libc.so.6").func("int malloc_trim(size_t)")(0);
+  } catch {
+    // Another C library has no such function.
   }
 }
 
@@ -75,15 +88,15 @@ export function serveModel<Files, Input, Output>(
   load: (files: Files, runtime: Runtime) => Promise<RunModel<Input, Output>>,
   trial: Input,
 ): (task: Task<Files, Input>) => Promise<Reply<Output>> {
-  let loaded: Promise<{ model: RunModel<Input, Output>; notice?: string }> | undefined;
+  let loaded: Promise<{ model: RunModel<Input, Output> } & Omit<Reply<Output>, "outputs">> | undefined;
   return async ({ files, threads, inputs, flags }) => {
     loaded ??= loadOnBestDevice(threads, async (runtime) => {
       const model = await load(files, stoppable(runtime, flags));
       await model([trial]);
       return model;
     });
-    const { model, notice } = await loaded;
-    return { outputs: await model(inputs), notice };
+    const { model, ...status } = await loaded;
+    return { outputs: await model(inputs), ...status };
   };
 }
 

@@ -36,25 +36,28 @@ export async function loadOnBestDevice<Model>(
   threads: number,
   load: (runtime: Runtime) => Promise<Model>,
   hasGpu = hasNvidiaGpu(),
-): Promise<{ model: Model; notice?: string }> {
+): Promise<{ model: Model; device: Runtime["device"]; notice?: string }> {
   const native = await importNative();
   if (!native) {
     const ort = await import("onnxruntime-web");
     ort.env.wasm.numThreads = threads;
-    return { model: await load(runtimeOn("wasm", ort, threads)), notice: WASM_NOTICE };
+    return { model: await load(runtimeOn("wasm", ort, threads)), device: "wasm", notice: WASM_NOTICE };
   }
   let notice = hasGpu ? missingProviderNotice() : undefined;
   if (hasGpu && !notice) {
     const gpu = runtimeOn("cuda", native, threads);
     let session: Session | undefined;
     try {
-      return { model: await load({ ...gpu, open: async (model) => (session = await gpu.open(model)) }) };
+      return {
+        model: await load({ ...gpu, open: async (model) => (session = await gpu.open(model)) }),
+        device: "cuda",
+      };
     } catch (error) {
       await session?.release();
       notice = `Models run on the CPU, since the GPU failed. It needs free memory, and CUDA 12 and cuDNN 9 on LD_LIBRARY_PATH. The error: ${excerpt(messageOf(error), 600)}`;
     }
   }
-  return { model: await load(runtimeOn("cpu", native, threads)), notice };
+  return { model: await load(runtimeOn("cpu", native, threads)), device: "cpu", notice };
 }
 
 async function importNative(): Promise<typeof Ort | undefined> {
@@ -77,6 +80,8 @@ function runtimeOn(device: Runtime["device"], ort: typeof Ort, threads: number):
     executionProviders: [device],
     intraOpNumThreads: threads,
     logSeverityLevel: 3,
+    // Batches differ in shape, so a memory plan for each would only hold more memory.
+    enableMemPattern: false,
     // A thread that spins between runs takes a core from the server.
     extra: { session: { intra_op: { allow_spinning: "0" } } },
   };
