@@ -101,6 +101,18 @@ it("asks at most 30 pairs for a retelling, and none for a copy", async () => {
   }
 });
 
+it("asks no more of a long reference, and still finds what the candidate tells", async () => {
+  const [first] = STORIES;
+  const long = STORIES.slice(0, 6)
+    .map(({ reference }) => reference)
+    .join(" ");
+  const asked = [];
+  const reworded = first.reference.replaceAll(".", " now.");
+  const { matched } = await score(long, reworded, (pairs) => scriptedClassify(pairs, asked.push(...pairs)));
+  expect(asked.length).toBeLessThanOrEqual(30);
+  expect(matched.length).toBeGreaterThanOrEqual(10);
+});
+
 describe("any caption", () => {
   const words = STORIES.flatMap(({ reference }) => reference.split(/(?<=[ ，。])/));
   const piece = fc.oneof(

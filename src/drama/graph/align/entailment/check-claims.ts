@@ -19,51 +19,67 @@ export interface Checks {
   precision: Check[];
 }
 
-/** Every claim is checked once. Second checks are made only while the total stays within this. */
+/** The most pairs to ask for each 120 words of the candidate, and for a shorter one. */
 const PAIRS_PER_120_WORDS = 30;
 /** Below this, the first check has failed. */
 const ENTAILED = 0.5;
-const CERTAIN = { entailment: 1, contradiction: 0 };
+
+/** A check, and the question that is still to be asked for it. */
+interface Question {
+  check: Check;
+  pair: TextPair;
+}
 
 /** Checks each story's claims against the other story. Neither may be empty. */
 export async function checkClaims(
   { reference, candidate, unnamed }: RenamedStories,
   classify: Classify,
 ): Promise<Checks> {
-  let asked = 0;
-  const checkAll = async (story: EmbeddedStory, other: EmbeddedStory): Promise<Check[]> => {
-    const evidence = findEvidence(story, other);
-    const pairs = story.claims.map(({ text, sentence }, at) => {
-      const sentences = evidence[at].sentences.map((index) => other.sentences[index].text);
-      // The classifier does not always find that a sentence entails itself.
-      if (sentences.includes(story.sentences[sentence].text)) return undefined;
-      const premise = sentences.join(" ");
-      // To the classifier, a name and a description are two people.
-      const missingFrom = (part: string): string[] => unnamed.filter((name) => !mentions(part, name));
-      return { premise: anonymise(premise, missingFrom(text)), hypothesis: anonymise(text, missingFrom(premise)) };
-    });
-    const needed = pairs.filter((pair) => pair !== undefined);
-    asked += needed.length;
-    const answers = (await classify(needed)).values();
-    return pairs.map((pair, at) => ({
-      ...(pair ? (answers.next().value as Inference) : CERTAIN),
-      evidence: evidence[at],
-      gist: 0,
-    }));
-  };
-  const [recall, precision] = await Promise.all([checkAll(reference, candidate), checkAll(candidate, reference)]);
+  const [recall, precision] = [planChecks(reference, candidate, unnamed), planChecks(candidate, reference, unnamed)];
+  const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, countWords(fullText(candidate)) / 120));
+  // A short candidate cannot tell all of a long reference, so the claims that are least like it go unasked. But it may
+  // tell as many claims as it makes, so a candidate of very many short sentences goes over the budget.
+  const room = Math.max(budget - precision.questions.length, candidate.claims.length);
+  const first = [...precision.questions, ...likeliest(recall.questions, room)];
+  const answers = await classify(first.map(({ pair }) => pair));
+  for (const [at, { check }] of first.entries()) Object.assign(check, answers[at]);
 
-  const spare = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, countWords(fullText(candidate)) / 120)) - asked;
-  const retries = recall
-    .flatMap((check, at) => {
-      const pair = check.entailment < ENTAILED && gistPair(reference, at, candidate, check.evidence);
-      return pair ? [{ check, pair }] : [];
-    })
-    .sort((a, b) => b.check.evidence.cosine - a.check.evidence.cosine)
-    .slice(0, Math.max(0, spare));
-  const answers = await classify(retries.map(({ pair }) => pair));
-  for (const [at, { check }] of retries.entries()) check.gist = answers[at].entailment;
-  return { recall, precision };
+  const failed = recall.checks.flatMap((check, at) => {
+    const pair = check.entailment < ENTAILED && gistPair(reference, at, candidate, check.evidence);
+    return pair ? [{ check, pair }] : [];
+  });
+  const second = likeliest(failed, budget - first.length);
+  const gists = await classify(second.map(({ pair }) => pair));
+  for (const [at, { check }] of second.entries()) check.gist = gists[at].entailment;
+  return { recall: recall.checks, precision: precision.checks };
+}
+
+function planChecks(
+  story: EmbeddedStory,
+  other: EmbeddedStory,
+  unnamed: string[],
+): { checks: Check[]; questions: Question[] } {
+  const checks = findEvidence(story, other).map((evidence) => ({ evidence, entailment: 0, contradiction: 0, gist: 0 }));
+  const questions: Question[] = [];
+  for (const [at, check] of checks.entries()) {
+    const { text, sentence } = story.claims[at];
+    const sentences = check.evidence.sentences.map((index) => other.sentences[index].text);
+    const premise = sentences.join(" ");
+    // To the classifier, a name and a description are two people.
+    const missingFrom = (part: string): string[] => unnamed.filter((name) => !mentions(part, name));
+    // The classifier does not always find that a sentence entails itself, so it is not asked.
+    if (sentences.includes(story.sentences[sentence].text)) check.entailment = 1;
+    else
+      questions.push({
+        check,
+        pair: { premise: anonymise(premise, missingFrom(text)), hypothesis: anonymise(text, missingFrom(premise)) },
+      });
+  }
+  return { checks, questions };
+}
+
+function likeliest(questions: Question[], most: number): Question[] {
+  return questions.toSorted((a, b) => b.check.evidence.cosine - a.check.evidence.cosine).slice(0, Math.max(0, most));
 }
 
 /**

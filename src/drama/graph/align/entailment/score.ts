@@ -98,12 +98,15 @@ async function embedStory(story: Story, cast: Character[], { embed }: Models): P
 
 function quote(story: Story, judged: Judgement[], checks: Check[], other: Story): CheckedClaim[] {
   return story.claims.map(({ written, sentence }, at) => {
-    const evidence = checks[at]?.evidence.sentences.map((index) => other.sentences[index]) ?? [];
+    const indices = checks[at]?.evidence.sentences ?? [];
+    const evidence = indices.map((index) => other.sentences[index]);
+    const gapBefore = (place: number): string =>
+      place === 0 ? "" : indices[place] - indices[place - 1] > 1 ? " … " : " ";
     const { verdict, credit, weight, note } = judged[at];
     return {
       text: written,
       event: story.sentences[sentence].event,
-      evidence: evidence.map((part) => part.written).join(" ") || null,
+      evidence: evidence.map((part, place) => gapBefore(place) + part.written).join("") || null,
       evidenceEvents: evidence.flatMap(({ event }) => event ?? []),
       verdict,
       credit: round(credit, 4),
