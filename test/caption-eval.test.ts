@@ -253,3 +253,27 @@ describe("scores of two scorers", () => {
     await expect(compare("robust", "saga")).rejects.toMatchObject({ code: "other_settings" });
   });
 });
+
+test("drama score quotes both texts as written, calls no --model, and has snake_case keys throughout", async () => {
+  const { server, flags } = await setUp();
+  const sides = [
+    "Mara slaps Theo. Omar opens the door. Iris hides the ring.",
+    "Mara slaps Theo. Omar never opens the door.",
+  ];
+  const args = ["drama", "score", ...sides, ...flags, "--model", "m", "--base-url", server.url];
+  const { stdout, stderr } = await cli(args);
+  expect(stdout).toMatch(
+    /^Reward .*Recall .*Matched:\n.* \/ 1 {2}Mara slaps Theo.*Contradicted:\n.*Omar opens.*by .*never.*Missing:\n.*Iris hides.*Classifier: scripted-nli/s,
+  );
+  expect(stderr).toMatch(/^--model is not called.*\n$/);
+  const json = (await cli([...args, "--json"])).stdout;
+  expect(json).not.toMatch(/"\w*[A-Z]\w*":/);
+  const report = JSON.parse(json);
+  expect(report).toMatchObject({
+    extractor: null,
+    reference_graph: null,
+    matched: [{ reference: "Mara slaps Theo." }],
+  });
+  for (const [at, claims] of [report.reference_claims, report.candidate_claims].entries())
+    expect(claims.map(({ text }) => text).join(" ")).toBe(sides[at]);
+});

@@ -57,7 +57,7 @@ async function scorePrediction(
 ): Promise<ScoredPrediction> {
   const score = await scoreEvaluatedCaption(caption, { reference: { caption: reference } }, config, services);
   if ("fault" in score || events.length === 0 || needsGraphs(config.scorer.profile)) return score;
-  // With no edges, the events have no order that could cost them credit.
+  // With no edges, the events have no order that could cost them credit. With no name, each is checked whole.
   const nodes = events.map((text, at) => ({ id: String(at + 1), type: "Event", semantic_context: text }));
   const listed = await scoreEvaluatedCaption(
     caption,
@@ -66,15 +66,11 @@ async function scorePrediction(
     services,
   );
   if ("fault" in listed) return listed;
-  const eventClaims = listed.alignment?.reference_claims ?? [];
+  const eventClaims = (listed.alignment?.reference_claims ?? []).toSorted((a, b) => Number(a.event) - Number(b.event));
   return { ...score, parts: { ...score.parts, event_recall: eventRecall(eventClaims) }, eventClaims };
 }
 
 /** The mean credit of the events. As in DREAM-1K each counts once, and a contradicted one is only a miss. */
 function eventRecall(claims: readonly ClaimReport[]): number {
-  const credits = [...new Set(claims.map(({ event }) => event))].map((event) => {
-    const own = claims.filter((claim) => claim.event === event);
-    return sum(own.map(({ credit }) => credit)) / own.length;
-  });
-  return credits.length === 0 ? 0 : round(sum(credits) / credits.length, 4);
+  return claims.length === 0 ? 0 : round(sum(claims.map(({ credit }) => credit)) / claims.length, 4);
 }

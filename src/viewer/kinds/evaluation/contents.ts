@@ -56,12 +56,12 @@ function evictionSettings(settings: Record<string, unknown>): EvictionSettings {
 }
 
 function itemsTable(report: Report, file: string): TableSpec {
+  const isOfCaptions = "caption_fields" in report;
   const metrics = Object.keys(report.scores).map((name): Column => {
     const { label, factor, digits } = metricInfo(name);
     const type = factor === 100 ? "share" : digits > 0 ? "decimal" : "count";
-    return { name, label, type, isMinor: !isHeadlineMetric(name) };
+    return { name, label, type, isMinor: !isOfCaptions && !isHeadlineMetric(name) };
   });
-  const isOfCaptions = "caption_fields" in report;
   return {
     name: "items",
     label: "Items",
@@ -69,13 +69,13 @@ function itemsTable(report: Report, file: string): TableSpec {
     titleLabel: isOfCaptions ? "Reference" : "Question",
     view: "item",
     columns: [
-      { name: "type", label: "Type", type: "category" },
+      { name: "type", label: "Type", type: "category", isMinor: isOfCaptions },
       { name: "task_type", label: "Task", type: "category" },
       { name: "category", label: "Category", type: "category" },
       { name: "language", label: "Language", type: "category" },
       { name: "outcome", label: "Right", type: "category" },
       ...metrics,
-      { name: "unparsed", label: "Unparsed", type: "count" },
+      { name: "unparsed", label: "Unparsed", type: "count", isMinor: isOfCaptions },
       { name: "failed", label: "Failed", type: "count" },
     ],
     shortcuts: isOfCaptions
@@ -110,11 +110,11 @@ function samplesTable(
       { name: "grade", label: "Grade", type: "decimal", histogram: [] },
       { name: "graph_reward", label: "Graph reward", type: "decimal", histogram: [] },
       { name: "reward", label: "Reward", type: "decimal", histogram: [] },
-      { name: "precision", label: "Precision", type: "decimal", isMinor: true },
-      { name: "recall", label: "Recall", type: "decimal", isMinor: true },
-      { name: "contradicted_share", label: "Contradicted", type: "share", isMinor: true },
-      { name: "invented_share", label: "Invented", type: "share", isMinor: true },
-      { name: "caption_words", label: "Caption words", type: "count", isMinor: true },
+      { name: "precision", label: "Precision", type: "decimal", isMinor: !isOfCaptions },
+      { name: "recall", label: "Recall", type: "decimal", isMinor: !isOfCaptions },
+      { name: "contradicted_share", label: "Contradicted", type: "share", isMinor: !isOfCaptions },
+      { name: "invented_share", label: "Invented", type: "share", isMinor: !isOfCaptions },
+      { name: "caption_words", label: "Caption words", type: "count", isMinor: !isOfCaptions },
       { name: "ending", label: "Ending", type: "category" },
       { name: "tokens", label: "Tokens", type: "count", histogram: [] },
       { name: "peak_tokens", label: "Peak cache", type: "count", histogram: [] },
