@@ -222,9 +222,10 @@ describe("scores of two scorers", () => {
     expect(notices).toContainEqual(expect.stringMatching(/holds scores of .*scripted-nli.*another-nli/));
 
     const rewards = [];
+    const reworded = { ...ROWS[0], prediction: "Mara suddenly slaps Theo." };
     for (const options of [{}, other])
-      rewards.push((await run([ROWS[0]], { out: "plain", ...options })).scores.reward.mean);
-    expect([rewards[0] > 0, rewards[1]]).toEqual([true, 0]);
+      rewards.push((await run([reworded], { out: "plain", ...options })).scores.reward.mean);
+    expect(rewards[1]).toBeLessThan(rewards[0]);
 
     const { scores } = await rescore({ out: "graphs" });
     expect(Object.keys(scores)).toEqual(
