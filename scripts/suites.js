@@ -40,7 +40,10 @@ export const SUITES = {
   video: { description: "Commands that read, cut or download video", needs: [ffmpeg, ytDlp] },
   queue: { description: "Jobs on workers", needs: [redis, ffmpeg, ytDlp] },
   browser: { description: "The viewer's pages", needs: [chromium, ffmpeg] },
-  models: { description: "The real embedder and classifiers, which are downloaded, and the tutorials", needs: [ffmpeg] },
+  models: {
+    description: "The real embedder and classifiers, which are downloaded, and the tutorials",
+    needs: [ffmpeg],
+  },
   python: {
     description: "The Python package, and our files as Python's libraries read them",
     needs: [pythonWith("recapkit", "pytest", "datasets", "openai", "trl", "qwen_vl_utils", "decord"), ffmpeg],
