@@ -2,7 +2,7 @@
 // They take 1.1 GB. As devDependencies, npm would fetch them for every install from a git URL, only to build the package.
 // So they have a lockfile of their own, in scripts/engines/, and are linked into node_modules/ from there.
 import { existsSync, rmSync, symlinkSync } from "node:fs";
-import { fromRoot, readJson, run, runOrExit } from "./run.js";
+import { fromRoot, readJson, runOrExit } from "./run.js";
 
 const FOLDER = "scripts/engines";
 const { packages: locked } = readJson(`${FOLDER}/package-lock.json`);
@@ -30,13 +30,4 @@ export function installEngines() {
     // A relative link still works after the clone is moved.
     symlinkSync(`../${FOLDER}/${module}`, fromRoot(module), "junction");
   }
-  installCudaProvider();
-}
-
-/** The runtime's CUDA provider is too large for npm, so its own script fetches it. Without it, models run on the CPU. */
-function installCudaProvider() {
-  if (process.arch !== "x64" || !existsSync("/dev/nvidiactl")) return;
-  const env = { ONNXRUNTIME_NODE_INSTALL: "cuda12", ...process.env };
-  if (run(process.execPath, ["node_modules/onnxruntime-node/script/install.js"], { env }) !== 0)
-    console.error("The CUDA provider could not be downloaded. The embedder and the classifier will run on the CPU.");
 }

@@ -4,5 +4,10 @@ import { fromRoot, runOrExit } from "./run.js";
 
 // For a git URL, npm builds the package in a temporary clone inside its cache.
 const isTemporaryClone = fromRoot("").includes("_cacache");
-if (!isTemporaryClone && ["ci", "install"].includes(process.env.npm_command)) installEngines();
+const needsEngines = !isTemporaryClone && ["ci", "install"].includes(process.env.npm_command);
+if (needsEngines) installEngines();
 runOrExit(process.execPath, ["scripts/build.js", "--if-changed"]);
+if (needsEngines) {
+  const { installCudaProvider } = await import("../dist/models/onnx/native-runtime.js");
+  await installCudaProvider(fromRoot("node_modules/onnxruntime-node"));
+}

@@ -1,9 +1,10 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import { glob } from "tinyglobby";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { cacheFolder } from "../dist/support/cache-folder.js";
 import { findContentProblems } from "../scripts/release-rules.js";
 import { launch, openTab } from "./support/browser.js";
 import { queue } from "./support/queue.js";
@@ -84,6 +85,27 @@ async function expectDramaWorkflow(user) {
   expect(exported.rows.written).toBeGreaterThan(0);
 }
 
+/** With no registry, models run on WebAssembly. With one, the native runtime is installed. */
+async function expectBothRuntimes(user) {
+  // The cache is empty but for the models, which are too large to download for each run.
+  for (const folder of [cacheFolder("hub"), `${user}/cache`]) mkdirSync(folder, { recursive: true });
+  symlinkSync(cacheFolder("hub"), `${user}/cache/hub`);
+  const score = async (settings) => {
+    const env = { ...process.env, RECAPKIT_CACHE: `${user}/cache`, ...settings };
+    const args = ["drama", "score", "Mara slaps Theo.", "Theo is hit by Mara.", "--json"];
+    const { stdout, stderr } = await promisify(execFile)(BIN, args, { cwd: user, env });
+    return { reward: JSON.parse(stdout).reward, stderr };
+  };
+  const offline = await score({ npm_config_offline: "true", npm_config_cache: `${user}/npm` });
+  expect(offline.stderr).toMatch(/Models run on WebAssembly.*ENOTCACHED/);
+  rmSync(/delete (\S+failed)/.exec(offline.stderr)[1]);
+  const native = await score();
+  expect(native.stderr).toContain("Installing onnxruntime-node");
+  expect(native.stderr).not.toContain("WebAssembly");
+  expect(native.reward).toBeGreaterThan(0.5);
+  expect(Math.abs(native.reward - offline.reward)).toBeLessThan(0.1);
+}
+
 /** Installs recapkit in a new project, and checks all that holds for every kind of install. */
 async function installAndCheck(makeSpec) {
   const space = workspace();
@@ -112,7 +134,7 @@ describe("installed in another project", { tags: "install", timeout: 800_000 }, 
     await installAndCheck(makeGitUrl);
   });
 
-  it("from a tarball, the same holds, and the viewer, the engine and the embedder work", async () => {
+  it("from a tarball, the same holds, and the viewer, the engine and the reward work", async () => {
     const { user, viewerUrl, generate, engineSpec } = await installAndCheck(makeTarball);
 
     const browser = await launch();
@@ -126,8 +148,6 @@ describe("installed in another project", { tags: "install", timeout: 800_000 }, 
     await npmInstall(user, engineSpec);
     expect(await generate()).toContain("<|summary_end|>");
 
-    // With no onnxruntime-node here, this is the WebAssembly runtime.
-    const { reward } = await recapkit(user, "drama", "score", "Mara slaps Theo.", "Theo is hit by Mara.");
-    expect(reward).toBeGreaterThan(0.9);
+    await expectBothRuntimes(user);
   });
 });

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { hubToken } from "../../datasets/hub/hub-client.js";
 import { parseRuntimeSupport, RUNTIME_ARGS } from "../../drama/clips/download/requirements.js";
+import { findNativeRuntime } from "../../models/onnx/native-runtime.js";
 import { memoizedAsync } from "../../support/memo.js";
 import { PEERS } from "../../support/package.js";
 import { INSTALL_COMMANDS } from "../../support/programs.js";
@@ -55,9 +56,12 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
   {
     name: "onnxruntime-node",
     required: false,
-    needed_for: "faster local embeddings",
-    how_to_get: "ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node, beside recapkit",
-    find: async () => createRequire(import.meta.url)("onnxruntime-node/package.json").version,
+    needed_for: "the local classifier and embedder, at full speed",
+    how_to_get: "with npm on the PATH, the first local model installs it",
+    find: async () => {
+      const folder = findNativeRuntime();
+      return folder && createRequire(import.meta.url)(`${folder}/package.json`).version;
+    },
   },
   {
     name: "node-llama-cpp",

@@ -2,7 +2,7 @@ import type { HubOptions } from "../../datasets/hub/hub-client.js";
 import { RecapkitError } from "../../support/errors.js";
 import { resolveBaseUrl } from "../base-url.js";
 import { createKeyResolver, type KeyResolver, type KeySettings } from "../keys.js";
-import { hasNvidiaGpu } from "../onnx/runtime.js";
+import { hasNvidiaGpu } from "../onnx/native-runtime.js";
 import { BatchedModel } from "./batched-model.js";
 import {
   type Classify,

@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { Tinypool } from "tinypool";
 import type { HubOptions } from "../../datasets/hub/hub-client.js";
 import { messageOf, RecapkitError } from "../../support/errors.js";
+import { fetchNativeRuntime, findNativeRuntime } from "./native-runtime.js";
 import { loadOnBestDevice, type Runtime } from "./runtime.js";
 
 export type RunModel<Input, Output> = (inputs: Input[]) => Promise<Output[]>;
@@ -38,10 +39,11 @@ function waitForRuntimes(): void {
 export async function startModel<Files, Input, Output>(
   module: URL,
   { name, files, threads }: { name: string; files: Files; threads: number },
-  { onNotice }: HubOptions,
+  { signal, onNotice }: HubOptions,
 ): Promise<{ run: RunModel<Input, Output>; device: Runtime["device"]; close(): Promise<void> }> {
   // The native runtime would otherwise send telemetry.
   process.env.ORT_DISABLE_TELEMETRY = "1";
+  const whyNotNative = findNativeRuntime() ? undefined : await fetchNativeRuntime({ signal, onNotice });
   const pool = new Tinypool({ filename: module.href, minThreads: 1, maxThreads: 1, execArgv: [] });
   const flags = new Int32Array(new SharedArrayBuffer(8));
   if (open.add(flags).size === 1) process.on("exit", waitForRuntimes);
@@ -63,7 +65,7 @@ export async function startModel<Files, Input, Output>(
     await returnFreedMemory();
     if (notice && onNotice && !shownNotices.has(notice)) {
       shownNotices.add(notice);
-      onNotice(notice);
+      onNotice(device === "wasm" && whyNotNative ? `${notice} ${whyNotNative}` : notice);
     }
     return { run: async (inputs) => (await send(inputs)).outputs, device, close };
   } catch (error) {

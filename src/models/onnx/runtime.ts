@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type * as Ort from "onnxruntime-web";
-import { codeOf, messageOf } from "../../support/errors.js";
+import { messageOf } from "../../support/errors.js";
 import { excerpt } from "../../support/text.js";
+import { findNativeRuntime, hasCudaProvider, hasNvidiaGpu } from "./native-runtime.js";
 
 /** ONNX Runtime on one device. */
 export interface Runtime {
@@ -19,14 +19,7 @@ export interface Session {
   release(): Promise<void>;
 }
 
-const WASM_NOTICE =
-  "Models run on WebAssembly. For up to ten times the speed, or to use a GPU: npm install onnxruntime-node beside recapkit. With no NVIDIA GPU, ONNXRUNTIME_NODE_INSTALL=skip saves a large download.";
-
-/** onnxruntime-node has CUDA only for Linux on x64. The second file is the driver under WSL. */
-export function hasNvidiaGpu(): boolean {
-  const isHidden = ["", "-1"].includes(process.env.CUDA_VISIBLE_DEVICES ?? "all");
-  return !isHidden && process.arch === "x64" && ["/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"].some(existsSync);
-}
+const WASM_NOTICE = "Models run on WebAssembly, at about a tenth of the native speed, and with no GPU.";
 
 /**
  * Loads a model on the fastest device that works. `load` should run the model once, since a GPU may fail only then.
@@ -37,13 +30,14 @@ export async function loadOnBestDevice<Model>(
   load: (runtime: Runtime) => Promise<Model>,
   hasGpu = hasNvidiaGpu(),
 ): Promise<{ model: Model; device: Runtime["device"]; notice?: string }> {
-  const native = await importNative();
-  if (!native) {
+  const folder = findNativeRuntime();
+  if (!folder) {
     const ort = await import("onnxruntime-web");
     ort.env.wasm.numThreads = threads;
     return { model: await load(runtimeOn("wasm", ort, threads)), device: "wasm", notice: WASM_NOTICE };
   }
-  let notice = hasGpu ? missingProviderNotice() : undefined;
+  const native: typeof Ort = createRequire(import.meta.url)(folder);
+  let notice = hasGpu ? missingProviderNotice(folder) : undefined;
   if (hasGpu && !notice) {
     const gpu = runtimeOn("cuda", native, threads);
     let session: Session | undefined;
@@ -60,18 +54,8 @@ export async function loadOnBestDevice<Model>(
   return { model: await load(runtimeOn("cpu", native, threads)), device: "cpu", notice };
 }
 
-async function importNative(): Promise<typeof Ort | undefined> {
-  try {
-    return (await import("onnxruntime-node")) as unknown as typeof Ort;
-  } catch (error) {
-    if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
-    return undefined;
-  }
-}
-
-function missingProviderNotice(): string | undefined {
-  const folder = dirname(createRequire(import.meta.url).resolve("onnxruntime-node/package.json"));
-  if (existsSync(join(folder, "bin/napi-v6/linux/x64/libonnxruntime_providers_cuda.so"))) return undefined;
+function missingProviderNotice(folder: string): string | undefined {
+  if (hasCudaProvider(folder)) return undefined;
   return `Models run on the CPU. To use the GPU: ONNXRUNTIME_NODE_INSTALL=cuda12 node "${join(folder, "script/install.js")}"`;
 }
 
