@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { messageOf, RecapkitError } from "../../support/errors.js";
 import { Batcher, type Batching } from "../batcher.js";
 import type { Vector } from "./cosines.js";
@@ -9,6 +10,7 @@ const CACHE_BYTES = 2 ** 28;
 /** Embeds each distinct text once, in batches, and keeps its unit vector. */
 export class VectorCache {
   private readonly batcher: Batcher<string, Vector>;
+  private lastTurn = Promise.resolve();
   private width: number | undefined;
 
   constructor(
@@ -42,6 +44,9 @@ export class VectorCache {
       const width = this.width ?? scaled[0].length;
       if (scaled.some(({ length }) => length !== width)) throw new Error("its vectors differ in length");
       this.width = width;
+      // Callers work hard on their vectors. With one batch to a turn of the event loop, the classifier is kept fed meanwhile.
+      this.lastTurn = this.lastTurn.then(() => setImmediate());
+      await this.lastTurn;
       return scaled;
     } catch (cause) {
       if (cause instanceof RecapkitError) throw cause;
