@@ -18,7 +18,8 @@ export async function download(hub: HubClient, revision: string, file: HubFile):
   const target = join(downloadFolder(), hashOf([hub.endpoint, hub.repository, file.path, file.oid, file.size]));
   if (existsSync(target)) return target;
   await mkdir(downloadFolder(), { recursive: true });
-  if (file.size > 2 ** 24) hub.options.onNotice?.(`Downloading ${file.path} (${Math.round(file.size / 1e6)} MB).`);
+  if (file.size > 2 ** 24)
+    hub.options.onNotice?.(`Downloading ${file.path} of ${hub.repository} (${Math.round(file.size / 1e6)} MB).`);
 
   const path = file.path.split("/").map(encodeURIComponent).join("/");
   const url = `${hub.endpoint}/${hub.repository}/resolve/${encodeURIComponent(revision)}/${path}`;

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { isRefusedInput } from "../../models/batcher.js";
 import { type Fault, isStorageError, RecapkitError, toRowFault } from "../../support/errors.js";
+import { isEnglish } from "../graph/language/words.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 
 /** A server is down or busy, and a later try may succeed. */
@@ -19,9 +20,11 @@ export function faultOf(error: unknown): Fault {
 /**
  * Runs `work` on a text that a rollout wrote. If a model fails on it, `work` runs again on a harmless sentence. When that
  * passes, the text was at fault, and this returns the fault. Otherwise the model or the row is, and this throws.
+ * `rowTexts` are the row's own texts, whose languages the rollout may use.
  */
 export async function unlessOwnFault<Result>(
   text: string,
+  rowTexts: readonly string[],
   work: (text: string) => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<{ result: Result } | { ownFault: Fault }> {
@@ -29,8 +32,11 @@ export async function unlessOwnFault<Result>(
     return { result: await work(withoutOddCharacters(text)) };
   } catch (error) {
     if (signal?.aborted || !mayComeFromText(error)) throw error;
+    // Other languages have a classifier of their own, for which an English sentence cannot vouch.
+    const isOtherLanguage = !isEnglish(text) && !rowTexts.every(isEnglish);
     // The number keeps a stored reply from vouching for a model that has since broken.
-    await work(`A guard opens door ${randomInt(1e9)}.`).catch((second) => {
+    const door = randomInt(1e9);
+    await work(isOtherLanguage ? `守卫打开了${door}号门。` : `A guard opens door ${door}.`).catch((second) => {
       throw faultOf(second).cause === AT_COST_LIMIT ? second : error;
     });
     return { ownFault: faultOf(error) };

@@ -103,7 +103,8 @@ async function scoreAccuracy(
 ): Promise<PartScore> {
   let ownFault: Fault | undefined;
   const judgeOrZero: Judge = async (input) => {
-    const outcome = await unlessOwnFault(input.answer, (text) => judge({ ...input, answer: text }, signal), signal);
+    const judgeText = (text: string): Promise<number> => judge({ ...input, answer: text }, signal);
+    const outcome = await unlessOwnFault(input.answer, [input.question ?? "", input.reference], judgeText, signal);
     if ("result" in outcome) return outcome.result;
     ownFault = outcome.ownFault;
     return 0;

@@ -39,13 +39,11 @@ export async function scoreCaptionPart(
 ): Promise<CaptionScore> {
   if (!caption) return { value: 0, notes: ["no_caption"] };
   if (caption.length > MAX_CAPTION_CHARS) return { value: 0, notes: ["caption_too_long"] };
+  const texts = [...textsOf(reference), ...rowTexts.flatMap((text) => text ?? [])];
   // The classifier is multilingual, so it would give full marks for the right story in any language.
-  const otherShare = await otherLanguageShare(caption, [
-    ...textsOf(reference),
-    ...rowTexts.flatMap((text) => text ?? []),
-  ]);
+  const otherShare = await otherLanguageShare(caption, texts);
   if (otherShare === 1) return { value: 0, notes: ["other_language"] };
-  const outcome = await unlessOwnFault(caption, align, signal);
+  const outcome = await unlessOwnFault(caption, texts, align, signal);
   if ("ownFault" in outcome) return { value: 0, notes: ["caption_unreadable"], ...outcome };
   const alignment = outcome.result;
   const notes: CaptionNote[] = otherShare > 0 ? ["other_language"] : [];
