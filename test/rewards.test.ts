@@ -277,7 +277,7 @@ describe("a failure is null with its cause", () => {
     ],
     [
       "classifier down",
-      { classifier: { script: (_, count) => count > 2 && { status: 401 } } },
+      { classifier: { script: (pairs) => /is hit/.test(JSON.stringify(pairs)) && { status: 401 } } },
       { graph: null, reference_caption: "Theo is hit." },
       "caption",
       "classifier_failed",
