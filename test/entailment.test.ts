@@ -77,9 +77,25 @@ describe.each([
     ["Markdown", `## Summary\n\n${EVENTS.map((text) => `- **${text}**`).join("\n")}`],
     ["timestamps", EVENTS.map((text, at) => `[00:0${at}-00:0${at + 1}] ${text}`).join("\n")],
     ["a numbered list", EVENTS.map((text, at) => `${at + 1}. ${text}`).join("\n")],
+    ["a preamble and a bold heading", `Sure! Here is a description of the video:\n\n**Plot Summary**\n${STORY}`],
+    ["spans in words", EVENTS.map((text, at) => `From ${at} to ${at + 1} seconds, ${text}`).join(" ")],
+    ["capitals", STORY.toUpperCase()],
+    ["lower-case lines with no stops", STORY.toLowerCase().replaceAll(/\. ?/g, "\n")],
     ["wrapped lines", STORY.replaceAll(" the ", "\nthe ")],
   ])("reads %s as plain prose", async (_, caption) => {
     expect(await reward(reference, caption)).toBe(1);
+  });
+
+  it.each([
+    ["Mara wears a red silk dress.", "unsupported"],
+    ["The hall is dim.", "unsupported"],
+    ["Close-up of wet cheeks.", "unsupported"],
+    ["Tense music plays.", "unsupported"],
+    ["The video includes subtitles that match.", "unsupported"],
+    ["The video shows that a helicopter explodes.", "invented"],
+    ["A helicopter is exploding.", "invented"],
+  ])("only an event can be invented: %s is %s", async (sentence, verdict) => {
+    expect((await score(reference, `${STORY} ${sentence}`)).candidateClaims.at(-1).verdict).toBe(verdict);
   });
 
   it("one long sentence has an order too", async () => {
@@ -111,6 +127,67 @@ it("asks no more of a long reference, and still finds what the candidate tells",
   const { matched } = await score(long, reworded, (pairs) => scriptedClassify(pairs, asked.push(...pairs)));
   expect(asked.length).toBeLessThanOrEqual(30);
   expect(matched.length).toBeGreaterThanOrEqual(10);
+});
+
+describe("who is who", () => {
+  const tell = (a, b) => [`${a} slaps ${b}.`, `${b} tears the contract.`, `${a} says she will leave.`];
+  const told = (a, b) => tell(a, b).join(" ");
+  const graphOf = (labels, sentences) =>
+    graph(
+      labels,
+      sentences.map((text, at) => [at % 2, text]),
+    );
+  const LEADS = ["Female Lead (Lin Wan)", "Male Lead (Gu Han)"];
+
+  it.each([
+    [LEADS, "The female lead", "the male lead"],
+    [LEADS, "The Female Lead", "the Male Lead"],
+    [LEADS, "Female Lead", "Male Lead"],
+    [LEADS, ...LEADS],
+    [["Second Male Lead (Lin Wan)", LEADS[1]], "The second male lead", "the male lead"],
+    [["CEO (Lin Wan)", "Agent 00+ (Gu Han)"], "The CEO", "Agent 00+"],
+  ])("with the labels %j, a graph may say %s and %s", async (labels, a, b) => {
+    const reference = graphOf(labels, tell(a, b));
+    expect(await reward(reference, told("Lin Wan", "Gu Han"))).toBe(1);
+    expect(await reward(reference, told("Gu Han", "Lin Wan"))).toBeLessThan(0.5);
+  });
+
+  it("a word is not the name that it spells, unless the caption has no capitals", async () => {
+    const reference = graphOf(["Mara", "Will"], tell("Mara", "Will"));
+    expect((await score(reference, told("Mara", "The man"))).matched[0].note).toBe("described, not named");
+    expect(await reward(reference, told("Mara", "Will").toLowerCase())).toBeGreaterThan(0.95);
+  });
+
+  it.each([
+    ["O'Hara", "McCoy", ""],
+    ["Lin Wan", "Lin Hao", " Nobody greets Lin."],
+  ])("finds %s and %s in a caption", async (a, b, more) => {
+    const { matched } = await score(told(a, b) + more, told("The woman", "The man"));
+    expect(matched.map(({ note }) => note)).toEqual(Array(3).fill("described, not named"));
+  });
+
+  it("reads names in Traditional Chinese, and ASCII stops between Chinese sentences", async () => {
+    const reference = graphOf(["女主（陈婉）", "男主（顾寒）"], ["女主陈婉推倒男主。", "男主抱住女主。"]);
+    expect(await reward(reference, "陳婉推倒顧寒.顧寒抱住陳婉.")).toBeGreaterThan(0.95);
+    expect(await reward(reference, "顧寒推倒陳婉。陳婉抱住顧寒。")).toBeLessThan(0.5);
+  });
+
+  it("a French sentence's first word is no name", async () => {
+    const { matched } = await score("Puis il déchire la pièce déjà signée.", "Et il déchire la pièce déjà signée.");
+    expect(matched).toMatchObject([{ note: null }]);
+  });
+
+  it("a sentence about Anna does not start with Ann", async () => {
+    const reference = graph(["Ann", "Nurse (Anna)"], [[1, "Anna locks the door."]]);
+    expect(await reward(reference, graph(["Ann", "Nurse"], [[1, "Anna locks the door."]]))).toBe(1);
+  });
+});
+
+it("asks at most twice the budget of a caption of one-word sentences", async () => {
+  const caption = Array.from({ length: 120 }, (_, at) => `Word${at}.`).join(" ");
+  const asked = [];
+  await score(STORY, caption, (pairs) => scriptedClassify(pairs, asked.push(...pairs)));
+  expect(asked.length).toBeLessThanOrEqual(60);
 });
 
 describe("any caption", () => {

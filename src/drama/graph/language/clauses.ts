@@ -1,5 +1,5 @@
 import { lookUp } from "./lexicon.js";
-import { HAN, stem, wordSet } from "./words.js";
+import { HAN, stem, withoutAllCaps, wordSet } from "./words.js";
 
 /** A stretch of a sentence with a verb of its own. */
 export interface Clause {
@@ -66,9 +66,11 @@ function englishClauses(sentence: string): Clause[] {
 /** Cuts at punctuation and before connectives. */
 function splitPhrases(sentence: string): Token[][] {
   const phrases: Token[][] = [[]];
-  for (const { 0: word, index: start } of sentence.matchAll(TOKEN)) {
+  const isAllCaps = withoutAllCaps(sentence) !== sentence;
+  for (const { 0: written, index: start } of sentence.matchAll(TOKEN)) {
+    const word = isAllCaps ? written.toLowerCase() : written;
     const phrase = phrases[phrases.length - 1];
-    const token = { word, start, end: start + word.length };
+    const token = { word, start, end: start + written.length };
     const previous = phrase.at(-1)?.word ?? "and";
     if (BREAKS.has(word)) phrases.push([]);
     else if (CONNECTIVES.has(word) && !CONNECTIVES.has(previous) && !TAKES_CONNECTIVE.test(previous))
@@ -168,6 +170,11 @@ export function withoutDetails(clause: string): string {
 
 /** The stem of an English clause's first verb, unless that is an auxiliary. */
 export function mainVerb(clause: string): string | undefined {
-  const verb = splitPhrases(clause).flatMap((phrase) => phrase.filter((_, at) => isVerb(phrase, at)))[0]?.word;
+  const verb = verbsOf(clause)[0]?.word;
   return verb && !AUXILIARY.test(verb) ? stem(verb.toLowerCase()) : undefined;
+}
+
+/** An English clause's verbs, in their order. */
+export function verbsOf(clause: string): Token[] {
+  return splitPhrases(clause).flatMap((phrase) => phrase.filter((_, at) => isVerb(phrase, at)));
 }

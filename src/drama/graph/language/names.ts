@@ -24,7 +24,7 @@ const PINYIN =
   /^(?:[aeo]|ai|an|ao|en|er|ou)?(?:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:ang?|a[io]?)|i?ong|eng?|ing?|un|ei|ou|i[eu]?|u[eio]?|[eo]))*$/;
 const MAX_PARTS = 8;
 /** "Mrs." is not among them, since Mrs. Gu is not Gu Han. */
-const TITLE = /^(?:mr|ms|miss|dr|prof)\.? (?=\S)|(?<=.)(?:先生|小姐|女士|少爷|老师|医生|教授|总)$/i;
+const TITLE = /^(?:mr|ms|miss|dr|prof)\.? (?=\S)|(?<=.)(?:先生|小姐|女士|少[爷爺]|老[师師]|[医醫]生|教授|[总總])$/i;
 
 function looksLikePinyin(word: string): boolean {
   return word.length <= 20 && PINYIN.test(word.toLowerCase());

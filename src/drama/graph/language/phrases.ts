@@ -2,36 +2,54 @@ import { memoized } from "../../../support/memo.js";
 import { lookUp } from "./lexicon.js";
 import { HAN } from "./words.js";
 
-/** "The waitress" also matches "a waitress" and "the young waitress". */
-function patternOf(phrase: string): string {
-  const escaped = phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  if (HAN.test(phrase)) return escaped;
-  const described = escaped.replace(
-    /^the /,
-    "(?:[Tt]he|[Aa]n?|[Hh](?:is|er)) (?:(?!(?:the|an?|to|of|and) )[a-z-]*[^s\\W] ){0,2}?",
-  );
-  return `(?<![A-Za-z])${described}(?![A-Za-z-])`;
+/** An article and up to two adjectives. A word that ends in "s" is more likely a verb. */
+const BEFORE_ROLE = String.raw`(?:[Tt]he|[Aa]n?|[Hh](?:is|er)) (?:(?!(?:the|an?|to|of|and) )[a-z-]*[^s\W] ){0,2}?`;
+
+function escaped(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 }
 
-const anyCase = memoized((phrase) => new RegExp(patternOf(phrase), "i"));
+function inAnyCase(text: string): string {
+  return escaped(text).replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+}
 
-/** Whether a text has a name or a description, as whole words and in any letter case. */
+/**
+ * "The waitress" also matches "a young waitress", and "Waitress" used like a name. A name matches in any letter case,
+ * unless it is also a word, as Will is.
+ */
+const patternOf = memoized((phrase) => {
+  if (HAN.test(phrase)) return escaped(phrase);
+  const wholeWords = (pattern: string): string => `(?<![A-Za-z])${pattern}(?![A-Za-z-])`;
+  if (phrase.startsWith("the ")) {
+    const role = inAnyCase(phrase.slice("the ".length));
+    return wholeWords(`(?:${BEFORE_ROLE}${role}|(?:^|(?<![A-Z][a-z]+ )(?=[A-Z]))${role}(?! [A-Z]))`);
+  }
+  const isWord = /^\p{Lu}/u.test(phrase) && lookUp(phrase.toLowerCase()).isKnown;
+  return wholeWords(isWord ? `(?:${escaped(phrase)}|${escaped(phrase.toUpperCase())})` : inAnyCase(phrase));
+});
+
+const regExpOf = memoized((phrase) => new RegExp(patternOf(phrase)));
+
+/** Whether a text has a name or a description, as whole words. */
 export function mentions(text: string, phrase: string): boolean {
-  return anyCase(phrase).test(text);
+  return regExpOf(phrase).test(text);
 }
 
-/** Returns a function that replaces names and descriptions, all in one pass. */
+/** Returns a function that replaces names and descriptions, all in one pass. Of two that overlap, the longer is replaced. */
 export function replacePhrases(replacements: Map<string, string>): (text: string) => string {
   if (replacements.size === 0) return (text) => text;
   // A full name maps to itself, so that the short name inside it is not replaced again.
   const unchanged = [...replacements.values()].map((to): [string, string] => [to, to]);
   const all = [...new Map([...unchanged, ...replacements])].sort(([a], [b]) => b.length - a.length);
-  const pattern = new RegExp(all.map(([from]) => `(${patternOf(from)})`).join("|"), "g");
+  // A whole label, such as "Heiress (Mara)" or "女主林婉", becomes the name once.
+  const patterns = all.map(([from, to]) => `(${patternOf(from)}(?: ?\\(${escaped(to)}\\)|${escaped(to)})?)`);
+  const pattern = new RegExp(patterns.join("|"), "g");
   return (text) =>
-    text.replace(pattern, (found, ...groups) => {
+    text.replace(pattern, (found: string, ...groups) => {
       const [from, to] = all[groups.findIndex((group) => group !== undefined)];
+      if (!from.startsWith("the ")) return to;
       // In "Adrian, the groom", the description stays.
-      return from.startsWith("the ") && text.includes(to) ? found : to;
+      return from === to || (text.includes(to) && !found.includes(to)) ? found : to;
     });
 }
 
@@ -40,8 +58,8 @@ export function anonymise(text: string, people: string[]): string {
   return people.reduce((rest, person) => {
     if (HAN.test(person)) return rest.replaceAll(person, "某人");
     const pattern = new RegExp(
-      `(\\b(?:the|an?|his|her) (?:[a-z-]+ ){0,2}?([a-z-]+)(?:,| named)? )?${patternOf(person)}`,
-      "gi",
+      `(\\b(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er) (?:[A-Za-z-]+ ){0,2}?([A-Za-z-]+)(?:,| named)? )?${patternOf(person)}`,
+      "g",
     );
     return rest.replace(pattern, (_, described = "", noun = "") => {
       const { tags, form } = lookUp(noun);

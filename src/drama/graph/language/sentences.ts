@@ -1,4 +1,4 @@
-import { normalizeText } from "./words.js";
+import { normalizeText, withoutAllCaps } from "./words.js";
 
 /** A piece of a caption: as its author wrote it, and as the models read it. */
 export interface Passage {
@@ -7,19 +7,22 @@ export interface Passage {
 }
 
 const TIME = String.raw`(?:\d{1,2}:\d\d(?::\d\d)?(?:\.\d{1,3})?|\d{1,4}(?:\.\d{1,3})? ?s(?:ec(?:ond)?s?)?\b)`;
-const SPAN = String.raw`(?:\d{1,3}-)?${TIME}(?: ?(?:[-–—~]|to) ?${TIME})?`;
+const SPAN = String.raw`(?:\d{1,3}(?: ?[-–] ?| to ))?${TIME}(?: ?(?:[-–—~]|to) ?${TIME})?`;
 const TIMESTAMP = new RegExp(String.raw`[[(]${SPAN}[\])]:?|^(?:at |from )?${SPAN} ?[-–—:,]`, "gi");
 const SHOT_NUMBER =
-  /^[[(]?(?:(?:in )?(?:shot|scene|clip|frame|segment|part|step|event) #?\d{1,3}\b|(?:镜头|场景|片段) ?[\d一二三四五六七八九十]{1,3})[\])]? ?[-–—:.,、]?/i;
+  /^[[(]?(?:(?:in )?(?:shot|scene|clip|frame|segment|part|step|event) #?\d{1,3}\b|(?:镜头|鏡頭|[场場]景|片段) ?[\d一二三四五六七八九十]{1,3})[\])]? ?[-–—:.,、]?/i;
 const BULLET = /^(?:[-+•·>–—|#] ?|\d{1,3}[.)、] ?(?!\d))+/;
 const MARKUP = /<\/?\w{1,20} ?\/?>|[*`~]+|(?<![\p{L}_])_+|_(?!\p{L})/gu;
 const FIELD_LABEL = /^(?:\w+ )?(?:summary|description|caption|setting|actions?|dialogue|plot|events?|visuals?) ?: ?/i;
-const HEADING = /^#{1,6} .{0,60}(?<![.!?。！？])$/;
+/** A Markdown heading, or a few capitalised words in bold. */
+const HEADING = /^#{1,6} .{0,60}(?<![.!?。！？])$|^\*\*(?:\p{Lu}\p{Ll}{1,20}[ :]?){1,4}\*\*:?$/u;
+/** The line with which a chat model announces its answer. */
+const PREAMBLE = /^(?:\w{1,12}[,.!] )?(?:here|below)(?: is| are|['’]s) .{0,100}:$|^.{0,3}以下是.{0,40}[:：]$/i;
 
 const ABBREVIATION = String.raw`\b(?:Mrs?|Ms|Dr|Prof|St|Sr|Jr|Lt|Sgt|Capt|Gen|vs|[A-Z]|e\.g|i\.e|[ap]\.m)`;
 /** A sentence's last mark. A quotation ends its sentence only if a new one follows, so `"Go!" he says` stays whole. */
 const SENTENCE_END = new RegExp(
-  String.raw`(?:(?<!${ABBREVIATION}|^\s?\d{1,3})\.|[!?…])["”’')\]*_]{0,3}(?=\s|$)|[。！？]{1,3}[”’」』）"]{0,2}`,
+  String.raw`(?:(?<!${ABBREVIATION}|^\s?\d{1,3})\.|[!?…])["”’')\]*_]{0,3}(?=\s|$)|(?<=\p{Script=Han})[.!?](?=\p{Script=Han})|[。！？]{1,3}[”’」』）"]{0,2}`,
   "gu",
 );
 const MAX_QUOTATION_CHARS = 300;
@@ -30,10 +33,11 @@ const MAX_READ_CHARS = 800;
 
 /** Splits a caption into its sentences. Headings, and pieces with no letter in them, are left out. */
 export function splitCaption(caption: string): Passage[] {
-  // A line that starts in lower case continues a hard-wrapped sentence.
-  const lines = caption.split(/\r?\n(?![ \t]?\p{Ll})|(?<=[.!?:])\r?\n|\r(?!\n)/u);
-  return lines
-    .filter((line) => !HEADING.test(line.trim()))
+  // A line that starts in lower case continues a hard-wrapped sentence, unless only line breaks end sentences.
+  const lineEnd = /[.!?](?:\s|$)/.test(caption) ? /\r?\n(?![ \t]?\p{Ll})|(?<=[.!?:])\r?\n|\r(?!\n)/u : /[\r\n]/;
+  return caption
+    .split(lineEnd)
+    .filter((line) => !HEADING.test(line.trim()) && !PREAMBLE.test(line.trim()))
     .flatMap(splitLine)
     .flatMap((sentence) => sentence.match(BOUNDED)?.map((piece) => piece.trim()) ?? [])
     .map((written) => ({ written, text: withoutMarkup(written) }))
@@ -60,5 +64,5 @@ export function withoutMarkup(written: string): string {
   let text = normalizeText(written).slice(0, MAX_READ_CHARS);
   for (const pattern of [MARKUP, BULLET, SHOT_NUMBER, TIMESTAMP, SHOT_NUMBER, FIELD_LABEL])
     text = text.replace(pattern, "").trim();
-  return text;
+  return withoutAllCaps(text);
 }

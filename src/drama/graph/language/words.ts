@@ -18,6 +18,11 @@ export function normalizeText(text: string): string {
     .trim();
 }
 
+/** Puts a text in lower case if it is several words, all in capitals. The models read capitals badly. */
+export function withoutAllCaps(text: string): string {
+  return !/[\p{Ll}\p{Lo}]/u.test(text) && countWords(text) > 2 ? text.toLowerCase() : text;
+}
+
 export function tokenize(text: string): string[] {
   return text.match(TOKEN) ?? [];
 }

@@ -38,9 +38,10 @@ export async function checkClaims(
   const [recall, precision] = [planChecks(reference, candidate, unnamed), planChecks(candidate, reference, unnamed)];
   const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, countWords(fullText(candidate)) / 120));
   // A short candidate cannot tell all of a long reference, so the claims that are least like it go unasked. But it may
-  // tell as many claims as it makes, so a candidate of very many short sentences goes over the budget.
-  const room = Math.max(budget - precision.questions.length, candidate.claims.length);
-  const first = [...precision.questions, ...likeliest(recall.questions, room)];
+  // tell as many claims as it makes, so a candidate of very many short sentences may take up to twice the budget.
+  const asked = likeliest(precision.questions, budget);
+  const room = Math.max(budget - asked.length, Math.min(budget, candidate.claims.length));
+  const first = [...asked, ...likeliest(recall.questions, room)];
   const answers = await classify(first.map(({ pair }) => pair));
   for (const [at, { check }] of first.entries()) Object.assign(check, answers[at]);
 

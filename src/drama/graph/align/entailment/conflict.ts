@@ -10,10 +10,10 @@ export interface Conflict {
   weight: number;
 }
 
-/** A contradicted claim's weight. In other words, the classifier also finds contradictions between true sentences. */
+/** A contradicted claim's weight. It is less if the wording differs, since the classifier is then more often wrong. */
 const WEIGHT = { inSameWords: 10, inOtherWords: 3 };
 /** The stems that turn a claim into its denial. */
-const DENIAL = /^(?:not|never|do|doe|did|\w+n't|不|没|有|未)$/;
+const DENIAL = /^(?:not|never|do|doe|did|\w+n't|不|没|沒|有|未)$/;
 
 /**
  * Compares a claim with its counterpart, the nearest claim of the other story. The classifier calls most things that one

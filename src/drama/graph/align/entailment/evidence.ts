@@ -46,30 +46,37 @@ export function findEvidence(story: EmbeddedStory, other: EmbeddedStory): Eviden
   const spread = other.isGraph ? SPREAD.graph : SPREAD.caption;
   return story.claims.map((claim, row) => {
     const own = story.sentences[claim.sentence].text;
-    const ranked = other.claims
-      .map(({ sentence, text }, column) => {
-        // A short claim, such as "pockets it", is placed by what stands on either side of it.
-        const before = Math.max(near(row - 1, column - 1), near(row - 1, column));
-        const after = Math.max(near(row + 1, column), near(row + 1, column + 1));
-        const distance = Math.abs((row + 0.5) / height - (column + 0.5) / width);
-        const isCopy = text === claim.text && other.sentences[sentence].text === own;
-        const score = near(row, column) + (WEIGHTS.context * (before + after)) / 2 - WEIGHTS.distance * distance;
-        return { column, sentence, score: score + Number(isCopy) };
-      })
-      .sort((a, b) => b.score - a.score);
-    const [best] = ranked;
-    const close = ranked.filter(({ score }) => score > best.score - spread.margin).map(({ sentence }) => sentence);
+    const scores = other.claims.map(({ sentence, text }, column) => {
+      // A short claim, such as "pockets it", is placed by what stands on either side of it.
+      const before = Math.max(near(row - 1, column - 1), near(row - 1, column));
+      const after = Math.max(near(row + 1, column), near(row + 1, column + 1));
+      const distance = Math.abs((row + 0.5) / height - (column + 0.5) / width);
+      const isCopy = text === claim.text && other.sentences[sentence].text === own;
+      return (
+        near(row, column) + (WEIGHTS.context * (before + after)) / 2 - WEIGHTS.distance * distance + Number(isCopy)
+      );
+    });
+    const columns = highest(scores, spread.margin);
+    const close = columns.map((column) => other.claims[column].sentence);
     const sentences = new Set([...new Set(close)].slice(0, spread.sentences));
-    const nearest = other.sentences[best.sentence].text;
+    const nearest = other.sentences[close[0]].text;
     // The sentence before may say who "she" is.
-    if (!other.isGraph && best.sentence > 0 && PRONOUN.test(nearest)) sentences.add(best.sentence - 1);
+    if (!other.isGraph && close[0] > 0 && PRONOUN.test(nearest)) sentences.add(close[0] - 1);
     return {
-      claim: best.column,
+      claim: columns[0],
       sentences: [...sentences].sort((a, b) => a - b),
       cosine: Math.max(...cosines.subarray(row * width, (row + 1) * width)),
       overlap: overlapOf(wordingOf(own).pairs, wordingOf(nearest).pairs),
     };
   });
+}
+
+/** The indices of the scores that are within `margin` of the highest, from the highest down. */
+function highest(scores: number[], margin: number): number[] {
+  const least = scores.reduce((most, score) => Math.max(most, score)) - margin;
+  const indices: number[] = [];
+  for (let at = 0; at < scores.length; at++) if (scores[at] > least) indices.push(at);
+  return indices.sort((a, b) => scores[b] - scores[a]);
 }
 
 /** A claim's highest cosine, on the scale of English sentences. */

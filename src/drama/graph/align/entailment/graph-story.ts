@@ -104,8 +104,13 @@ function hasWrongEdges(sentence: string, { agents, targets }: Parts, cast: Chara
   if (agents.some((agent) => targets.includes(agent))) return true;
   const opening = sentence.toLowerCase().replace(/^(?:the|an?) /, "");
   const subjects = cast.filter(({ name, role }) =>
-    [name?.toLowerCase(), role].some((word) => word && opening.startsWith(word)),
+    [name?.toLowerCase(), role].some((word) => word && startsWithWord(opening, word)),
   );
   const isDoer = ({ id }: Character): boolean => agents.some((agent) => agent.id === id);
   return agents.length > 0 && subjects.length > 0 && !subjects.some(isDoer) && !MAY_BE_PASSIVE.test(sentence);
+}
+
+/** "Anna waits" does not start with Ann. */
+function startsWithWord(text: string, word: string): boolean {
+  return text.startsWith(word) && (HAN.test(word) || !/^[\p{L}-]/u.test(text.slice(word.length)));
 }

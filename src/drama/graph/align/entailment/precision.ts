@@ -4,7 +4,8 @@ import { ramp, type Thresholds } from "../thresholds.js";
 import type { Checks } from "./check-claims.js";
 import { type Conflict, findConflict, findReversal } from "./conflict.js";
 import { creditFor, DECIDED, findDiscount, type Judgement, verdictFor } from "./credit.js";
-import { shiftedCosine, wordingOf } from "./evidence.js";
+import { wordingOf } from "./evidence.js";
+import { findInventions } from "./invention.js";
 import type { RenamedStories } from "./shared-names.js";
 import type { Story } from "./story.js";
 
@@ -16,9 +17,6 @@ const ELABORATED_CREDIT = 0.9;
 const CLAIM_WORDS = 20;
 /** Supported claims earn at most this much for each of the reference's, so that true padding cannot drown out a fault. */
 const MAX_SUPPORTED_RATIO = 1.5;
-/** A sentence about the filming or the setting tells of no event, so it invents none. */
-const ABOUT_THE_FILM =
-  /^(?:(?:then|next|finally),? )?(?:the|this) (?:\w+ )?(?:camera|shot|scene|video|clip|view|setting|background|lighting)\b|^(?:镜头|画面|视频|场景|背景)/i;
 
 /** Gives each of the candidate's claims its verdict, credit and weight. */
 export function judgePrecision(
@@ -30,14 +28,14 @@ export function judgePrecision(
   const { reference, candidate } = stories;
   const elaborated = findElaborations(stories, checks, recalled);
   const earned = checks.precision.map(({ entailment }, at) => Math.max(creditFor(entailment), elaborated[at]));
-  const invention = findInventions(candidate, checks, earned, thresholds);
+  const invention = findInventions(candidate, checks.precision, earned, thresholds);
   const repeats = findRepeats(stories, checks);
   const supported = earned.filter((credit, at) => credit >= DECIDED && !repeats[at]).length;
   const scale = Math.min(1, (MAX_SUPPORTED_RATIO * reference.claims.length) / supported);
   const weights = reference.isGraph && !candidate.isGraph ? WEIGHTS.beyondGraph : WEIGHTS.usual;
 
   return checks.precision.map((check, at) => {
-    const { text, sentence } = candidate.claims[at];
+    const { text } = candidate.claims[at];
     const nearest = check.evidence.claim;
     const conflict = stronger(
       findConflict(check, checks.recall[nearest]),
@@ -47,14 +45,14 @@ export function judgePrecision(
     // Another version of an event that the reference has is no mere detail.
     const rival = Math.max(conflict.certainty, check.contradiction * ramp(check.evidence.cosine, 0.8, 0.9));
     const unsupported = Math.max(weights.unsupported, rival) * Math.max(1, countWords(text) / CLAIM_WORDS);
-    const added = Math.max(conflict.weight, invention[sentence] * (weights.invented - weights.unsupported));
+    const added = Math.max(conflict.weight, invention[at] * (weights.invented - weights.unsupported));
     const weight = held * scale + (1 - held) * unsupported + added;
     if (repeats[at]) return { verdict: "repeated", credit: 0, weight: Math.max(1, weight), note: null };
 
     const discount = held >= DECIDED ? findDiscount(stories, nearest, at) : undefined;
     const credit = held * (discount?.factor ?? 1);
     const verdict = verdictFor(credit, conflict);
-    const isInvented = verdict === "unsupported" && invention[sentence] >= DECIDED;
+    const isInvented = verdict === "unsupported" && invention[at] >= DECIDED;
     return { verdict: isInvented ? "invented" : verdict, credit: credit * scale, weight, note: discount?.note ?? null };
   });
 }
@@ -83,20 +81,6 @@ function findElaborations({ reference, candidate }: RenamedStories, checks: Chec
     const best = Math.max(0, ...claims.map((index) => recalled[index]));
     return ELABORATED_CREDIT * share * (1 - doubt) * best;
   });
-}
-
-/** For each of the candidate's sentences, how surely it is invented: none of it is supported, or like the reference. */
-function findInventions(candidate: Story, checks: Checks, earned: number[], thresholds: Thresholds): number[] {
-  const { actionFloor, actionFull } = thresholds;
-  const invention = candidate.sentences.map(({ text }) =>
-    Number(!ABOUT_THE_FILM.test(text) || countWords(text) > CLAIM_WORDS),
-  );
-  for (const [at, { sentence, text }] of candidate.claims.entries()) {
-    const cosine = shiftedCosine(checks.precision[at].evidence, text, thresholds);
-    const likeness = ramp(cosine, (actionFloor + actionFull) / 2, actionFull);
-    invention[sentence] = Math.min(invention[sentence], 1 - likeness, 1 - ramp(earned[at], 0.3, 0.7));
-  }
-  return invention;
 }
 
 /** Which of the candidate's claims it has made before, more often than the reference has that event. */

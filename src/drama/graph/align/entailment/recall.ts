@@ -13,7 +13,7 @@ const VAGUE_CREDIT = 0.2;
 /** A sentence can tell claims of at most this many times its own length. */
 const MAX_COMPRESSION = 2;
 /** Words that stand in for what a claim does not say. */
-const PLACEHOLDER = /\b(?:some|any|every)thing\b|\bsomehow\b|些?什么|某[件种些样个]|[些点件]事|所有|一切/i;
+const PLACEHOLDER = /\b(?:some|any|every)thing\b|\bsomehow\b|些?什[么麼]|某[件种種些样樣个個]|[些点點件]事|所有|一切/i;
 
 /**
  * How far the candidate entails each of the reference's claims, before any conflict or discount. The classifier now and then

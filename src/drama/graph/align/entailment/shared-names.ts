@@ -29,6 +29,8 @@ const MISCAST = { factor: 0.5, note: "given someone else's role" };
 
 /** A description stands for a person if the two are in matching claims at least this often. */
 const MIN_COINCIDENCE = 0.3;
+/** The most descriptions and unknown names to try as stand-ins. */
+const MAX_PHRASES = 40;
 
 /**
  * A classifier cannot know that "the waitress" is Vivian, or that Andre is André. So this rewrites both stories to call
@@ -37,56 +39,85 @@ const MIN_COINCIDENCE = 0.3;
 export function shareNames(given: EmbeddedStory, answer: EmbeddedStory): RenamedStories {
   const named = given.cast.filter((character): character is Named => character.name !== undefined);
   const reference = rewrite(given, namesByRole(given.cast));
-  let candidate = rewrite(answer, namesByRole(answer.cast));
-  const [referenceText, candidateText] = [fullText(reference), fullText(candidate)];
-  const discountOf = new Map<string, Discount>();
-  const toName = new Map<string, string>();
-  const unnamed: Named[] = [];
-  for (const character of named) {
-    const { name, role } = character;
-    const same = answer.cast.filter((other) => isSamePerson(name, other.name, named));
-    for (const other of same) toName.set(other.name as string, name);
-    const isMiscast = (other: Character): boolean =>
-      Boolean(role && other.role) && other.role !== role && given.cast.some((member) => member.role === other.role);
-    if (same.some(isMiscast)) discountOf.set(name, MISCAST);
-    // "Mother of Mara" has Mara's name in it, but is someone else.
-    if (same.length === 0 && answer.cast.some((other) => other.role && mentions(other.role, name)))
-      discountOf.set(name, MISNAMED);
-    if (same.length === 0 && !mentions(candidateText, name)) unnamed.push(character);
-  }
-  for (const [role, name] of namesByRole(given.cast)) if (!toName.has(role)) toName.set(role, name);
-  candidate = rewrite(candidate, toName);
+  const ownNames = rewrite(answer, namesByRole(answer.cast));
+  const spellings = findSpellings(named, ownNames);
+  const candidate = rewrite(ownNames, new Map([...namesByRole(given.cast), ...spellings]));
 
-  const described = unnamed.filter(({ name }) => mentions(fullText(candidate), name));
-  for (const { name } of described) discountOf.set(name, DESCRIBED);
-  const unplaced = unnamed.filter((character) => !described.includes(character));
+  const [referenceText, textBefore, textAfter] = [reference, ownNames, candidate].map(fullText);
+  const respelt = new Set(spellings.values());
+  const unnamed = named.filter(({ name }) => !respelt.has(name) && !mentions(textBefore, name));
+  const unplaced = unnamed.filter(({ name }) => !mentions(textAfter, name));
   const strangers = answer.cast.flatMap(({ name }) =>
-    name && !toName.has(name) && !mentions(referenceText, name) ? [name] : [],
+    name && !spellings.has(name) && !mentions(referenceText, name) ? [name] : [],
   );
   const standIns =
     unplaced.length > 0 ? findStandIns(unplaced, strangers, reference, candidate) : new Map<string, string>();
-  for (const { name } of unplaced) {
-    const standIn = [...standIns].find(([, person]) => person === name)?.[0];
-    discountOf.set(name, standIn === undefined ? UNNAMED : strangers.includes(standIn) ? MISNAMED : DESCRIBED);
-  }
-  const worstFirst = [...discountOf].sort(([, a], [, b]) => a.factor - b.factor);
+
+  const discountFor = (character: Named): Discount | undefined => {
+    if (!unnamed.includes(character)) return findWrongRole(character, given.cast, answer.cast, spellings);
+    if (!unplaced.includes(character)) return DESCRIBED;
+    const standIn = [...standIns].find(([, name]) => name === character.name)?.[0];
+    if (standIn === undefined) return UNNAMED;
+    if (strangers.includes(standIn)) return MISNAMED;
+    // A graph's label says who someone is, so one that has neither the name nor the role may be someone else.
+    return answer.isGraph && character.role ? UNNAMED : DESCRIBED;
+  };
+  const worstFirst = named
+    .flatMap((character) => {
+      const discount = discountFor(character);
+      return discount ? [{ name: character.name, discount }] : [];
+    })
+    .sort((a, b) => a.discount.factor - b.discount.factor);
   return {
     reference,
     unnamed: unnamed.map(({ name }) => name),
     candidate: rewrite(candidate, standIns),
-    discounts: reference.claims.map(({ text }) => worstFirst.find(([name]) => mentions(text, name))?.[1]),
+    discounts: reference.claims.map(({ text }) => worstFirst.find(({ name }) => mentions(text, name))?.discount),
   };
 }
 
-/** Maps "the waitress" to "Vivian", for each role that fits only one person. */
+/**
+ * Maps "the waitress" to "Vivian", for each role that one named person has. Any other role maps to itself, so that "the
+ * second male lead" is not read as "the male lead".
+ */
 function namesByRole(cast: Character[]): Map<string, string> {
-  const isUnique = (role: string): boolean => cast.filter((other) => other.role?.includes(role)).length === 1;
-  return new Map(cast.flatMap(({ role, name }) => (role && name && isUnique(role) ? [[describe(role), name]] : [])));
+  const isUnique = (role: string): boolean => cast.filter((other) => other.role === role).length === 1;
+  return new Map(
+    cast.flatMap(({ role, name }) => (role ? [[describe(role), name && isUnique(role) ? name : describe(role)]] : [])),
+  );
+}
+
+/** Maps each way in which the candidate writes one of the reference's names to that name. */
+function findSpellings(named: Named[], candidate: EmbeddedStory): Map<string, string> {
+  const text = fullText(candidate);
+  const hasNoCapitals = text === text.toLowerCase();
+  const spellings = new Map<string, string>();
+  for (const { name } of named) {
+    if (hasNoCapitals && mentions(text, name.toLowerCase())) spellings.set(name.toLowerCase(), name);
+    for (const { name: other } of candidate.cast)
+      if (other && isSamePerson(name, other, named)) spellings.set(other, name);
+  }
+  return spellings;
+}
+
+/** The discount for a person whose name the candidate's graph has, but in the wrong label. */
+function findWrongRole(
+  { name, role }: Named,
+  ours: Character[],
+  theirs: Character[],
+  spellings: Map<string, string>,
+): Discount | undefined {
+  const same = theirs.filter((other) => other.name && spellings.get(other.name) === name);
+  // "Mother of Mara" has Mara's name in it, but is someone else.
+  if (same.length === 0)
+    return theirs.some((other) => other.role && mentions(other.role, name.toLowerCase())) ? MISNAMED : undefined;
+  const isMiscast = (other: Character): boolean =>
+    Boolean(role && other.role) && other.role !== role && ours.some((member) => member.role === other.role);
+  return same.some(isMiscast) ? MISCAST : undefined;
 }
 
 /** Part of a name, such as a surname, counts only if it fits no one else. */
-function isSamePerson(name: string, other: string | undefined, cast: Named[]): boolean {
-  if (other === undefined) return false;
+function isSamePerson(name: string, other: string, cast: Named[]): boolean {
   const compare = (one: string): string => (one === other ? "same" : compareNames(parseName(one), parseName(other)));
   const match = compare(name);
   return (
@@ -108,10 +139,11 @@ function findStandIns(
   const isTaken = (role: string): boolean => reference.cast.some((member) => member.role === role);
   const phrases = [...strangers, ...new Set(described.filter((role) => !isTaken(role)).map(describe))];
   const nearest = findEvidence(reference, candidate).map(({ claim }) => candidate.claims[claim].text);
+  // 2 where the phrase opens a text and so is likely its subject, 1 where it is elsewhere, and 0 where it is absent.
   const usesOf = (phrase: string, texts: string[]): number[] =>
     texts.map((text) => (!mentions(text, phrase) ? 0 : mentions(text.slice(0, phrase.length + 8), phrase) ? 2 : 1));
   const referenceTexts = reference.claims.map(({ text }) => text);
-  const options = phrases.slice(0, 40).flatMap((phrase) => {
+  const options = phrases.slice(0, MAX_PHRASES).flatMap((phrase) => {
     // Where the reference itself says "the guests", they are not a stand-in.
     const own = usesOf(phrase, referenceTexts);
     const theirs = usesOf(phrase, nearest).map((use, at) => (own[at] ? 0 : use));
