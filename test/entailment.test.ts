@@ -43,6 +43,7 @@ describe.each([
   it.each([
     ["with its roles turned round", `${STORY} Theo slaps Mara.`],
     ["with its denial", `${STORY} Mara never slaps Theo.`],
+    ["with a doubt", `Perhaps ${STORY}`],
     ["with an alternative", STORY.replace("slaps", "slaps or hugs")],
   ])("telling an event %s earns less than committing to it", async (_, caption) => {
     expect(await reward(reference, caption)).toBeLessThan(0.92);
@@ -88,6 +89,7 @@ describe.each([
 
   it.each([
     ["Mara wears a red silk dress.", "unsupported"],
+    ["Nadia: the maid", "unsupported"],
     ["The hall is dim.", "unsupported"],
     ["Close-up of wet cheeks.", "unsupported"],
     ["Tense music plays.", "unsupported"],
@@ -154,7 +156,7 @@ describe("who is who", () => {
 
   it("a word is not the name that it spells, unless the caption has no capitals", async () => {
     const reference = graphOf(["Mara", "Will"], tell("Mara", "Will"));
-    expect((await score(reference, told("Mara", "The man"))).matched[0].note).toBe("described, not named");
+    expect((await score(reference, told("Mara", "the man"))).matched[0].note).toBe("described, not named");
     expect(await reward(reference, told("Mara", "Will").toLowerCase())).toBeGreaterThan(0.95);
   });
 
@@ -183,11 +185,27 @@ describe("who is who", () => {
   });
 });
 
-it("asks at most twice the budget of a caption of one-word sentences", async () => {
-  const caption = Array.from({ length: 120 }, (_, at) => `Word${at}.`).join(" ");
+it("asks little of a flood of tiny sentences, and refuses one only as a reference", async () => {
+  const flood = Array.from({ length: 1001 }, (_, at) => `Word${at}.`).join(" ");
   const asked = [];
-  await score(STORY, caption, (pairs) => scriptedClassify(pairs, asked.push(...pairs)));
-  expect(asked.length).toBeLessThanOrEqual(60);
+  const scored = await score(STORY, flood, (pairs) => scriptedClassify(pairs, asked.push(...pairs)));
+  expect(scored.reward).toBeLessThan(0.01);
+  expect(asked.length).toBeLessThanOrEqual(30 + 2 * EVENTS.length);
+  await expect(score(flood, STORY)).rejects.toMatchObject({ code: "too_large" });
+});
+
+it.each([
+  ["The chairman (Theo Marsh) pays Mara Voss, the heiress.", "Theo pays Mara."],
+  ["Mara slaps her stepsister Paige.", "Mara slaps Paige."],
+  ["Mara tears the thick contract.", "Mara tears the contract."],
+  ["A guard leads Mara out to the street.", "A guard leads Mara out."],
+  ["Mara slaps Theo, and a guard locks the door.", "Mara slaps Theo."],
+])("%s is told more plainly by %s", async (sentence, plain) => {
+  const strict = async (pairs) =>
+    pairs.map(({ premise, hypothesis }) => ({ entailment: Number(premise.includes(hypothesis)), contradiction: 0 }));
+  const events = { nodes: [{ id: "e", type: "Event", name: sentence, semantic_context: sentence }], edges: [] };
+  for (const reference of [sentence, events])
+    expect((await score(reference, plain, strict)).referenceClaims[0].verdict).toBe("supported");
 });
 
 describe("any caption", () => {

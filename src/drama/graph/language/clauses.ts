@@ -148,24 +148,43 @@ export function describedSubject(clause: string): string | undefined {
 const DETAIL =
   /^(?:across|against|along|amid|among|around|at|behind|beside|by|from|in|inside|into|near|on|onto|over|through|towards?|under|with|without)$/;
 
-/** An English clause without its adverbs, its opening phrase, or the phrases of place and manner that end it. */
+/** An English clause without its adverbs and adjectives, its opening phrase, or the phrases of place and manner that end it. */
 export function withoutDetails(clause: string): string {
   const phrases = splitPhrases(clause);
   const main = phrases.findIndex((phrase) => phrase.some((_, at) => isVerb(phrase, at)));
   if (HAN.test(clause) || main < 0) return clause;
   const words = phrases[main];
   const verb = words.findIndex((_, at) => isVerb(words, at));
-  // With only a verb before it, a phrase is the verb's object, as in "points at the window", unless it gives the setting.
-  const detail = words.findIndex(
-    ({ word }, at) => DETAIL.test(word) && (at > verb + 1 || (at > verb && /^am/.test(word))) && at < words.length - 1,
-  );
+  const detail = words.findIndex((_, at) => at < words.length - 1 && startsDetail(words, at, verb));
   const opening = phrases
     .slice(0, main + 1)
     .findIndex((phrase, at) => at === main || (verb === 0 && isNounPhrase(phrase)));
   return clause
     .slice(phrases[opening][0].start, detail < 0 ? undefined : words[detail].start)
     .replace(/\b[a-z]{3,}ly (?=[a-z]+s\b)/g, (word) => (/^(?:near|bare|hard|scarce)ly/.test(word) ? word : ""))
+    .replace(/(?<=\b(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er) )([a-z-]+) (?=([a-z]+))/g, (found, word, next) =>
+      isAdjectiveBefore(word, next) ? "" : found,
+    )
     .trim();
+}
+
+function startsDetail(words: Token[], at: number, verb: number): boolean {
+  const { word } = words[at];
+  // With only a verb before it, a phrase is the verb's object, as in "points at the window", unless it gives the setting.
+  if (at <= verb + 1) return at > verb && /^am(?:id|ong)$/.test(word);
+  // "Leads her out to the street" gives a place, but "hands it to the guard" gives a person.
+  return DETAIL.test(word) || (word === "to" && /^(?:out|off|away|down|up)$/.test(words[at - 1].word));
+}
+
+function isAdjectiveBefore(word: string, next: string): boolean {
+  const noun = lookUp(next);
+  return lookUp(word).tags.has("ADJ") && noun.tags.has("NOUN") && noun.form !== "s" && !isFunctionWord(next);
+}
+
+/** Whether an English clause says who or what acts, and does not leave that to the clause before. */
+export function hasOwnSubject(clause: string): boolean {
+  const words = (splitPhrases(clause)[0] ?? []).filter(({ word }) => !CONNECTIVES.has(word));
+  return isNounPhrase(words) && words.findIndex((_, at) => isVerb(words, at)) > 0;
 }
 
 /** The stem of an English clause's first verb, unless that is an auxiliary. */

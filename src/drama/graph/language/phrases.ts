@@ -2,8 +2,9 @@ import { memoized } from "../../../support/memo.js";
 import { lookUp } from "./lexicon.js";
 import { HAN } from "./words.js";
 
+const ARTICLE = "(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er)";
 /** An article and up to two adjectives. A word that ends in "s" is more likely a verb. */
-const BEFORE_ROLE = String.raw`(?:[Tt]he|[Aa]n?|[Hh](?:is|er)) (?:(?!(?:the|an?|to|of|and) )[a-z-]*[^s\W] ){0,2}?`;
+const BEFORE_ROLE = String.raw`${ARTICLE} (?:(?!(?:the|an?|to|of|and) )[a-z-]*[^s\W] ){0,2}?`;
 
 function escaped(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -55,17 +56,33 @@ export function replacePhrases(replacements: Map<string, string>): (text: string
 
 /** Leaves people unspecified: "Mara slaps her husband Theo" becomes "someone slaps her husband". */
 export function anonymise(text: string, people: string[]): string {
-  return people.reduce((rest, person) => {
-    if (HAN.test(person)) return rest.replaceAll(person, "某人");
-    const pattern = new RegExp(
-      `(\\b(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er) (?:[A-Za-z-]+ ){0,2}?([A-Za-z-]+)(?:,| named)? )?${patternOf(person)}`,
-      "g",
-    );
-    return rest.replace(pattern, (_, described = "", noun = "") => {
-      const { tags, form } = lookUp(noun);
-      const isApposition =
-        /^\p{Lu}/u.test(person) && described !== "" && form !== "s" && (tags.size === 0 || tags.has("NOUN"));
-      return isApposition ? described.replace(/(?:,| named)? $/, "") : `${described}someone`;
-    });
+  return people.reduce(
+    (rest, person) =>
+      HAN.test(person)
+        ? rest.replaceAll(person, "某人")
+        : replacePerson(rest, person, (description) => description ?? "someone"),
+    text,
+  );
+}
+
+/** Leaves only the names: "the chairman (Theo) meets Mara, the heiress" becomes "Theo meets Mara". */
+export function withoutAppositions(text: string, names: string[]): string {
+  return names.reduce((rest, name) => {
+    const following = new RegExp(`(?<=${patternOf(name)})(?: ?\\([^()]*\\)|, ${ARTICLE}(?: [a-z'-]*[^s\\W]| [a-z]+ss){1,3}(?:,|(?=\\.?$)))`, "g");
+    return replacePerson(rest, name, () => name).replace(following, "");
   }, text);
+}
+
+/** Replaces each mention of a person, together with any description just before it, which `replace` is given. */
+function replacePerson(text: string, person: string, replace: (description?: string) => string): string {
+  const name = patternOf(person);
+  const pattern = new RegExp(
+    `(\\b${ARTICLE} (?:[A-Za-z-]+ ){0,2}?([A-Za-z-]+)(?:,| named)? )?(?:\\(${name}\\)|${name})`,
+    "g",
+  );
+  return text.replace(pattern, (_, before = "", noun = "") => {
+    const { tags, form } = lookUp(noun);
+    const isApposition = /^\p{Lu}/u.test(person) && before !== "" && form !== "s" && (tags.size === 0 || tags.has("NOUN"));
+    return isApposition ? replace(before.replace(/(?:,| named)? $/, "")) : before + replace();
+  });
 }

@@ -26,8 +26,10 @@ export function isAboutTheFilm(clause: string): boolean {
   });
 }
 
-/** Whether a clause says only what someone or something is, has or wears. */
+/** Whether a clause says only what someone or something is, has or wears. "Mara: the heiress" does so with no verb. */
 export function isAboutAState(clause: string): boolean {
-  const verbs = verbsOf(clause);
-  return CHINESE_STATE.test(clause) || (verbs.length > 0 && verbs.every(({ word }) => STATE.test(word)));
+  if (CHINESE_STATE.test(clause)) return true;
+  // The dictionary takes "dim" in "is dim" for a verb.
+  const verbs = verbsOf(clause).filter(({ word }, at) => at === 0 || lookUp(word).form !== "base");
+  return verbs.length > 0 ? verbs.every(({ word }) => STATE.test(word)) : /^[^:]{1,30}: (?:the|an?|his|her) /i.test(clause);
 }

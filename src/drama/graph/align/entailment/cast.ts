@@ -25,7 +25,10 @@ export function castOfCaption(sentences: string[]): Character[] {
 }
 
 export function castOfGraph({ nodes }: NormalizedGraph): Character[] {
-  const told = nodes.flatMap(({ kind, text }) => (kind === "event" ? [text] : [])).join(". ");
+  const sentences = nodes.flatMap(({ kind, text }) => (kind === "event" ? [text] : [])).sort();
+  // The built-in extractor's graphs have no characters, so their names are found as a caption's are.
+  if (!nodes.some(({ kind }) => kind === "character")) return castOfCaption(sentences);
+  const told = sentences.join(". ");
   return nodes
     .filter(({ kind, text }) => kind === "character" && text.length <= MAX_LABEL_CHARS)
     .sort((a, b) => Number(a.text > b.text) - Number(a.text < b.text))

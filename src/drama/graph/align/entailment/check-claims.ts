@@ -1,6 +1,6 @@
 import type { Classify, Inference, TextPair } from "../../../../models/classifier/classify.js";
 import { withoutDetails } from "../../language/clauses.js";
-import { anonymise, mentions } from "../../language/phrases.js";
+import { anonymise, mentions, withoutAppositions } from "../../language/phrases.js";
 import { countWords, PRONOUN } from "../../language/words.js";
 import { type EmbeddedStory, type Evidence, findEvidence } from "./evidence.js";
 import type { RenamedStories } from "./shared-names.js";
@@ -21,6 +21,8 @@ export interface Checks {
 
 /** The most pairs to ask for each 120 words of the candidate, and for a shorter one. */
 const PAIRS_PER_120_WORDS = 30;
+/** The most claims of a long candidate to ask about, for each of the reference's. */
+const MAX_CLAIMS_RATIO = 4;
 /** Below this, the first check has failed. */
 const ENTAILED = 0.5;
 
@@ -37,9 +39,10 @@ export async function checkClaims(
 ): Promise<Checks> {
   const [recall, precision] = [planChecks(reference, candidate, unnamed), planChecks(candidate, reference, unnamed)];
   const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, countWords(fullText(candidate)) / 120));
-  // A short candidate cannot tell all of a long reference, so the claims that are least like it go unasked. But it may
-  // tell as many claims as it makes, so a candidate of very many short sentences may take up to twice the budget.
-  const asked = likeliest(precision.questions, budget);
+  // The claims that are least like the other story go unasked: those of a candidate that is far longer than the reference,
+  // and those of a long reference. But a candidate may tell as many claims as it makes, even if that doubles the budget.
+  const mostAsked = Math.max(PAIRS_PER_120_WORDS, MAX_CLAIMS_RATIO * reference.claims.length);
+  const asked = likeliest(precision.questions, Math.min(budget, mostAsked));
   const room = Math.max(budget - asked.length, Math.min(budget, candidate.claims.length));
   const first = [...asked, ...likeliest(recall.questions, room)];
   const answers = await classify(first.map(({ pair }) => pair));
@@ -96,8 +99,9 @@ function gistPair(
   const { text } = reference.claims[at];
   const premise = candidate.sentences[candidate.claims[evidence.claim].sentence].text;
   const unsaid = PRONOUN.test(premise) ? reference.cast.filter(({ mention }) => !mentions(premise, mention)) : [];
+  const names = reference.cast.flatMap(({ name }) => name ?? []);
   const hypothesis = anonymise(
-    withoutDetails(text),
+    withoutDetails(withoutAppositions(text, names)),
     unsaid.map(({ mention }) => mention),
   );
   return hypothesis === text && evidence.sentences.length === 1 ? undefined : { premise, hypothesis };

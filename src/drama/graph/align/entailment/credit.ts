@@ -9,7 +9,7 @@ export type Judgement = Pick<CheckedClaim, "verdict" | "credit" | "weight" | "no
 /** From this credit or certainty, a claim counts as supported, contradicted or invented. */
 export const DECIDED = 0.5;
 
-const HEDGE = /\b(?:or|perhaps|maybe|possibly|might|may)\b|或|也[许許]|可能/;
+const HEDGE = /\b(?:or|[Pp]erhaps|[Mm]aybe|[Pp]ossibly|possible that|might|may)\b|或|也[许許]|可能/;
 const HEDGED = { factor: 0.4, note: "hedged" };
 const LISTED = { factor: 0.1, note: "only a list of words" };
 const WRONG_EDGES = { factor: 0.4, note: "its edges disagree with its sentence" };

@@ -1,3 +1,4 @@
+import { hasOwnSubject, splitClauses } from "../../language/clauses.js";
 import { mentions } from "../../language/phrases.js";
 import { withoutMarkup } from "../../language/sentences.js";
 import { countWords, HAN } from "../../language/words.js";
@@ -12,7 +13,7 @@ interface Parts {
   targets: NormalizedNode[];
 }
 
-/** An event is one claim, unless its sentence is longer than this. */
+/** An event is one claim, unless its sentence is longer than this or has a second subject. */
 const EVENT_WORDS = 16;
 const MAX_LISTED = 8;
 /** In such a sentence, the first person to be named need not be the doer. */
@@ -37,7 +38,7 @@ export function storyOfGraph(graph: NormalizedGraph): Story {
       hasWrongEdges: hasWrongEdges(event.action ? text : "", parts, cast),
     };
   });
-  const claims = claimsOf(sentences, (at) => events[at].action !== "" && countWords(events[at].text) > EVENT_WORDS);
+  const claims = claimsOf(sentences, (at) => events[at].action !== "" && tellsSeveral(events[at].text));
   // Two events that no path joins count as out of order by the share of the timeline that is missing.
   const missing =
     (timeline.previous.filter((before) => before.length === 0).length - 1) / Math.max(1, events.length - 1);
@@ -53,6 +54,12 @@ export function storyOfGraph(graph: NormalizedGraph): Story {
       return from === to || timeline.hasPath(from, to) ? 0 : Math.max(0, missing);
     },
   };
+}
+
+function tellsSeveral(sentence: string): boolean {
+  if (countWords(sentence) > EVENT_WORDS) return true;
+  const later = splitClauses(sentence).slice(1).map(({ start, end }) => sentence.slice(start, end));
+  return later.some((clause) => /^(?:and|but|then) /.test(clause) && hasOwnSubject(clause));
 }
 
 function timelineOf(events: NormalizedNode[], edges: NormalizedEdge[]): Timeline {

@@ -28,6 +28,8 @@ export interface Models {
 
 /** The share of its credit that a claim loses if it is out of order with every other. */
 const MISPLACED_LOSS = 0.6;
+/** Every claim is compared with each of the candidate's. A candidate is never refused, since a policy could gain by that. */
+const MAX_REFERENCE_CLAIMS = 1000;
 const UNTOLD: Judgement = { verdict: "unsupported", credit: 0, weight: 1, note: null };
 
 /** The default profile: each story's claims are checked against the other story. docs/alignment.md has the method. */
@@ -39,6 +41,11 @@ export async function scoreByEntailment(
   const [reference, candidate] = [readStory(given, "reference"), readStory(answer, "candidate")];
   if (reference.claims.length === 0)
     throw new RecapkitError("empty_reference", "The reference tells of no event, so nothing can be scored against it.");
+  if (reference.claims.length > MAX_REFERENCE_CLAIMS)
+    throw new RecapkitError(
+      "too_large",
+      `The reference makes ${reference.claims.length} claims, and the limit is ${MAX_REFERENCE_CLAIMS}. Cut the clip into shorter ones.`,
+    );
   if (candidate.claims.length === 0) {
     const referenceClaims = quote(
       reference,
