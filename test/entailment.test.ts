@@ -208,6 +208,16 @@ it.each([
     expect((await score(reference, plain, strict)).referenceClaims[0].verdict).toBe("supported");
 });
 
+it("a true part of a claim earns part of its credit", async () => {
+  const { recall } = await score("Mara faints onto the floor.", "Mara faints.", async (pairs) =>
+    pairs.map(({ premise, hypothesis }) => ({
+      entailment: Number(premise.length > hypothesis.length),
+      contradiction: 0,
+    })),
+  );
+  expect(recall).toBeCloseTo(0.8 * (2 / 5));
+});
+
 describe("any caption", () => {
   const words = STORIES.flatMap(({ reference }) => reference.split(/(?<=[ ，。])/));
   const piece = fc.oneof(

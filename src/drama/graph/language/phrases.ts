@@ -68,7 +68,10 @@ export function anonymise(text: string, people: string[]): string {
 /** Leaves only the names: "the chairman (Theo) meets Mara, the heiress" becomes "Theo meets Mara". */
 export function withoutAppositions(text: string, names: string[]): string {
   return names.reduce((rest, name) => {
-    const following = new RegExp(`(?<=${patternOf(name)})(?: ?\\([^()]*\\)|, ${ARTICLE}(?: [a-z'-]*[^s\\W]| [a-z]+ss){1,3}(?:,|(?=\\.?$)))`, "g");
+    const following = new RegExp(
+      `(?<=${patternOf(name)})(?: ?\\([^()]*\\)|, ${ARTICLE}(?: [a-z'-]*[^s\\W]| [a-z]+ss){1,3}(?:,|(?=\\.?$)))`,
+      "g",
+    );
     return replacePerson(rest, name, () => name).replace(following, "");
   }, text);
 }
@@ -82,7 +85,8 @@ function replacePerson(text: string, person: string, replace: (description?: str
   );
   return text.replace(pattern, (_, before = "", noun = "") => {
     const { tags, form } = lookUp(noun);
-    const isApposition = /^\p{Lu}/u.test(person) && before !== "" && form !== "s" && (tags.size === 0 || tags.has("NOUN"));
+    const isApposition =
+      /^\p{Lu}/u.test(person) && before !== "" && form !== "s" && (tags.size === 0 || tags.has("NOUN"));
     return isApposition ? replace(before.replace(/(?:,| named)? $/, "")) : before + replace();
   });
 }

@@ -31,5 +31,7 @@ export function isAboutAState(clause: string): boolean {
   if (CHINESE_STATE.test(clause)) return true;
   // The dictionary takes "dim" in "is dim" for a verb.
   const verbs = verbsOf(clause).filter(({ word }, at) => at === 0 || lookUp(word).form !== "base");
-  return verbs.length > 0 ? verbs.every(({ word }) => STATE.test(word)) : /^[^:]{1,30}: (?:the|an?|his|her) /i.test(clause);
+  return verbs.length > 0
+    ? verbs.every(({ word }) => STATE.test(word))
+    : /^[^:]{1,30}: (?:the|an?|his|her) /i.test(clause);
 }

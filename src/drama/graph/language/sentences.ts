@@ -13,7 +13,8 @@ const SHOT_NUMBER =
   /^[[(]?(?:(?:in )?(?:shot|scene|clip|frame|segment|part|step|event) #?\d{1,3}\b|(?:镜头|鏡頭|[场場]景|片段) ?[\d一二三四五六七八九十]{1,3})[\])]? ?[-–—:.,、]?/i;
 const BULLET = /^(?:[-+•·>–—|#] ?|\d{1,3}[.)、] ?(?!\d))+/;
 const MARKUP = /<\/?\w{1,20} ?\/?>|[*`~]+|(?<![\p{L}_])_+|_(?!\p{L})/gu;
-const FIELD_LABEL = /^(?:\w+ )?(?:summary|description|caption|characters|setting|actions?|dialogue|plot|events?|visuals?) ?: ?/i;
+const FIELD_LABEL =
+  /^(?:\w+ )?(?:summary|description|caption|characters|setting|actions?|dialogue|plot|events?|visuals?) ?: ?/i;
 /** A Markdown heading, or a few capitalised words in bold. */
 const HEADING = /^#{1,6} .{0,60}(?<![.!?。！？])$|^\*\*(?:\p{Lu}\p{Ll}{1,20}[ :]?){1,4}\*\*:?$/u;
 /** The line with which a chat model announces its answer. */

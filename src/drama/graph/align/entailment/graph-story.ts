@@ -58,7 +58,9 @@ export function storyOfGraph(graph: NormalizedGraph): Story {
 
 function tellsSeveral(sentence: string): boolean {
   if (countWords(sentence) > EVENT_WORDS) return true;
-  const later = splitClauses(sentence).slice(1).map(({ start, end }) => sentence.slice(start, end));
+  const later = splitClauses(sentence)
+    .slice(1)
+    .map(({ start, end }) => sentence.slice(start, end));
   return later.some((clause) => /^(?:and|but|then) /.test(clause) && hasOwnSubject(clause));
 }
 

@@ -1,9 +1,10 @@
+import { mainVerb } from "../../language/clauses.js";
 import { countWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
 import type { Checks } from "./check-claims.js";
 import { findConflict } from "./conflict.js";
 import { creditFor, DECIDED, findDiscount, type Judgement, verdictFor } from "./credit.js";
-import { shiftedCosine } from "./evidence.js";
+import { shiftedCosine, wordingOf } from "./evidence.js";
 import type { RenamedStories } from "./shared-names.js";
 
 /** The most credit for an event that is told without its details. */
@@ -36,8 +37,10 @@ export function findRecalled(
     const nearest = candidate.claims[check.evidence.claim];
     const related = ramp(shiftedCosine(check.evidence, text, thresholds), unrelated, unrelated + (2 * gap) / 3);
     const isVaguer = PLACEHOLDER.test(nearest.text) && !PLACEHOLDER.test(text);
+    // The candidate's claim may be a true part of this one, as "she faints" is of "she faints onto the floor".
+    const part = creditFor(checks.precision[check.evidence.claim].entailment) * shareRetold(text, nearest.text);
     const entailed =
-      Math.max(creditFor(check.entailment), GIST_CREDIT * creditFor(check.gist)) *
+      Math.max(creditFor(check.entailment), GIST_CREDIT * Math.max(creditFor(check.gist), part)) *
       related *
       (isVaguer ? VAGUE_CREDIT : 1);
     const words = countWords(text) || 1;
@@ -50,6 +53,14 @@ export function findRecalled(
     recalled[at] = fitted / words;
   }
   return recalled;
+}
+
+/** The share of an English claim's words that a retelling has, or 0 if their verbs differ. */
+function shareRetold(claim: string, retelling: string): number {
+  const verb = mainVerb(claim);
+  if (verb === undefined || verb !== mainVerb(retelling)) return 0;
+  const [words, retold] = [wordingOf(claim).words, wordingOf(retelling).words];
+  return [...words].filter((word) => retold.has(word)).length / words.size;
 }
 
 /** Gives each of the reference's claims its verdict, credit and weight. */
