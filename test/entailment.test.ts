@@ -174,6 +174,13 @@ describe("who is who", () => {
     expect(await reward(reference, "顧寒推倒陳婉。陳婉抱住顧寒。")).toBeLessThan(0.5);
   });
 
+  it("a name that opens a sentence is whole if it is so elsewhere", async () => {
+    const reference = graphOf(["Nurse (陈婉)", "Chef (顾寒)"], tell("陈婉", "顾寒"));
+    const asked = [];
+    await score(reference, told("Chen Wan", "Gu Han"), (pairs) => scriptedClassify(pairs, asked.push(...pairs)));
+    expect(asked).toEqual([]);
+  });
+
   it("a French sentence's first word is no name", async () => {
     const { matched } = await score("Puis il déchire la pièce déjà signée.", "Et il déchire la pièce déjà signée.");
     expect(matched).toMatchObject([{ note: null }]);

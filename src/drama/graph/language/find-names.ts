@@ -20,9 +20,15 @@ const chineseWords = new Intl.Segmenter("zh", { granularity: "word" });
 /** Finds the personal names in a caption's sentences, each once, and at most `limit` of them. */
 export function findNames(sentences: string[], limit: number): string[] {
   const text = sentences.join(" ");
+  const inside = new Set(
+    sentences.flatMap((sentence) =>
+      [...sentence.matchAll(CAPITALISED)].flatMap(({ 0: run, index }) => (isFirstWord(sentence, index) ? [] : run)),
+    ),
+  );
   // In another language, the dictionary cannot tell a sentence's first word from a name.
-  const canOpenSentence = isEnglish(text) ? isInNoDictionary : (): boolean => false;
-  const found = sentences.flatMap((sentence) => capitalisedNames(sentence, canOpenSentence));
+  const inEnglish = isEnglish(text);
+  const isWholeName = (run: string): boolean => inside.has(run) || (inEnglish && isInNoDictionary(run.split(" ")[0]));
+  const found = sentences.flatMap((sentence) => capitalisedNames(sentence, isWholeName));
   return oneForEachPerson([...new Set([...found, ...chineseNames(text)])]).slice(0, limit);
 }
 
@@ -45,20 +51,23 @@ export function isName(label: string, told: string): boolean {
   return label.split(" ").some(isInNoDictionary) || new RegExp(`(?<!he )(?<=[^.] )${label}\\b`).test(told);
 }
 
-/** A sentence's first word counts only if `canOpenSentence` accepts it, or if it starts a longer name. */
-function capitalisedNames(sentence: string, canOpenSentence: (word: string) => boolean): string[] {
+/** A sentence's first word counts only if `isWholeName` accepts its run, or if it starts a longer name. */
+function capitalisedNames(sentence: string, isWholeName: (run: string) => boolean): string[] {
   return [...sentence.matchAll(CAPITALISED)].flatMap(({ 0: found, index }) => {
     const before = sentence.slice(Math.max(0, index - 5), index);
     // "The Whitmore mansion" names no one.
     if (/\b(?:the|an?) $/i.test(before) || /^(?:The|An?) /.test(found)) return [];
     const words = found.split(" ");
-    const isFirst = index === 0 || /["“:] ?$/.test(before);
-    if (isFirst && !canOpenSentence(words[0]) && !words[0].endsWith(".")) {
+    if (isFirstWord(sentence, index) && !isWholeName(found) && !words[0].endsWith(".")) {
       const { tags } = lookUp(words[0].toLowerCase());
       if (words.length === 1 || [...tags].some((tag) => tag !== "NOUN")) words.shift();
     }
     return words.length > 0 ? [words.join(" ")] : [];
   });
+}
+
+function isFirstWord(sentence: string, index: number): boolean {
+  return index === 0 || /["“:] ?$/.test(sentence.slice(Math.max(0, index - 2), index));
 }
 
 function isInNoDictionary(word: string): boolean {
