@@ -166,16 +166,18 @@ async function length() {
     const server = await serve({ embedder, classifier });
     await server.score(range(8).flatMap((prompt) => groupOf(50 + prompt)));
     await classifier.take();
-    // Long captions take many clips each, so these prompts are far apart.
-    const rollouts = range(4).flatMap((prompt) => groupOf(8 * prompt, { words, referenceWords }));
+    // Every case scores as many words. A long caption takes many clips, so its prompts are far apart.
+    const scale = words / 120;
+    const rollouts = range(40 / scale).flatMap((prompt) => groupOf(scale * prompt, { words, referenceWords }));
     const { cpu, pairs } = await server.score(rollouts);
     const characters = inputsOf(await classifier.take())
       .flat()
       .join("").length;
-    const costs = { pairs, "characters in them": characters, "ms of CPU": 1000 * cpu };
+    const totals = { pairs, "characters in them": characters, "ms of CPU": 1000 * cpu };
+    const costs = Object.fromEntries(Object.entries(totals).map(([name, total]) => [name, total / rollouts.length]));
     usual ??= costs;
     const shown = Object.entries(costs).map(
-      ([name, cost]) => `${(cost / rollouts.length).toFixed(0)} ${name} (${(cost / usual[name]).toFixed(1)} times)`,
+      ([name, cost]) => `${cost.toFixed(0)} ${name} (${(cost / usual[name]).toFixed(1)} times)`,
     );
     console.log(`${words} words against ${referenceWords}: ${shown.join(", ")}`);
     await server.close();
