@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { evaluateDrama, serveRewards, trainDrama } from "../dist/index.js";
 import { annotation } from "./support/annotations.js";
+import { graph } from "./support/graphs.js";
 import { queue } from "./support/queue.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
 import { linesFor, rollout } from "./support/scripted-drama.js";
@@ -140,12 +141,15 @@ async function expectPaidEmbedderCounted(where: "here" | "on a worker") {
   const [{ write, path }, embedder] = [workspace(), await dramaModel()];
   const redis = where === "here" ? undefined : await queue();
   redis?.worker();
-  const rows = Array.from({ length: 40 }, (_, at) =>
-    annotation(at, { q_type: "OE", candidates: null, answer: `The guard takes ring ${at}.` }),
-  );
-  const subject = await evaluatedModel(() => rollout(STORY, "A thief steals it."));
+  const rows = Array.from({ length: 40 }, (_, at) => annotation(at));
+  const graphs = rows.map(({ video_id }, at) => ({
+    video_id,
+    graph: graph([], [[[], `The guard takes ring ${at}.`]]),
+  }));
+  const subject = await evaluatedModel(() => rollout(STORY, "B"));
   const options = {
     input: write("test.jsonl", rows),
+    graphs: write("graphs.jsonl", graphs),
     out: path("out"),
     blind: true,
     samples: 1,

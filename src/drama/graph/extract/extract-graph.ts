@@ -100,8 +100,6 @@ export async function extractGraph(
   const graph = outlineToGraph((await import("./outline-caption.js")).outlineCaption(caption));
   if (graph.nodes.length > GRAPH_LIMITS.nodes || graph.edges.length > GRAPH_LIMITS.edges)
     throw tooLong(`makes a graph of over ${GRAPH_LIMITS.nodes} nodes or ${GRAPH_LIMITS.edges} edges`);
-  if (graph.nodes.some(({ semantic_context }) => (semantic_context?.length ?? 0) > GRAPH_LIMITS.textChars))
-    throw tooLong(`has a sentence of over ${GRAPH_LIMITS.textChars} characters`);
   return graph;
 }
 

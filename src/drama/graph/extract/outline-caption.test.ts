@@ -55,12 +55,8 @@ it.each([
   expect(await reward(unrelated)).toBeLessThan(0.3);
 });
 
-it.each([
-  ["Go. ".repeat(1000), "over 1000 nodes"],
-  ["go ".repeat(1400), "a sentence of over 4000 characters"],
-])("a caption that outgrows a graph fails by name: %#", (caption, reason) =>
-  expect(graphOf(caption)).rejects.toThrow(reason),
-);
+it("a caption that outgrows a graph fails by name", () =>
+  expect(graphOf("Go. ".repeat(1000))).rejects.toThrow("over 1000 nodes"));
 
 it("any text gives a sound graph, whatever was read before", async () => {
   const pieces = "Mara |the |man |slaps |is |by |'s |n't |gonna |3 |Dr. |, |. |(|)|\"|\n|他|。".split("|");

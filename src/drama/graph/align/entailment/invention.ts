@@ -10,17 +10,37 @@ const MAX_SCENERY_WORDS = 20;
 
 /**
  * For each of the candidate's claims, how surely it is invented: it tells of an event, and nothing in its sentence is
- * supported or like the reference. Clauses are not judged alone, since a true one often has a detail that the reference
- * lacks. `earned` is each claim's credit.
+ * supported or like the reference. A true sentence in other words often has one clause that looks new. So a clause is judged
+ * alone only where its sentence follows the wording of a reference that does not lack details. `earned` is each claim's credit.
  */
-export function findInventions(candidate: Story, checks: Check[], earned: number[], thresholds: Thresholds): number[] {
+export function findInventions(
+  candidate: Story,
+  checks: Check[],
+  earned: number[],
+  thresholds: Thresholds,
+  mayLackDetails: boolean,
+): number[] {
   const { actionFloor, actionFull } = thresholds;
   const isShort = (text: string): boolean => countWords(text) <= MAX_SCENERY_WORDS;
-  const invention = candidate.sentences.map(({ text }): number => (isShort(text) && isAboutTheFilm(text) ? 0 : 1));
-  for (const [at, { sentence, text }] of candidate.claims.entries()) {
-    const cosine = shiftedCosine(checks[at].evidence, text, thresholds);
-    const likeness = ramp(cosine, (actionFloor + actionFull) / 2, actionFull);
-    invention[sentence] = Math.min(invention[sentence], 1 - likeness, 1 - ramp(earned[at], 0.3, 0.7));
+  const byClause = candidate.claims.map(({ text, sentence }, at) => {
+    const whole = candidate.sentences[sentence].text;
+    if (isShort(whole) && isAboutTheFilm(whole)) return 0;
+    const likeness = ramp(
+      shiftedCosine(checks[at].evidence, text, thresholds),
+      (actionFloor + actionFull) / 2,
+      actionFull,
+    );
+    return 1 - Math.max(likeness, ramp(earned[at], 0.3, 0.7));
+  });
+  const sentences = candidate.sentences.map(() => ({ invention: 1, overlap: 0 }));
+  for (const [at, claim] of candidate.claims.entries()) {
+    const sentence = sentences[claim.sentence];
+    sentence.invention = Math.min(sentence.invention, byClause[at]);
+    sentence.overlap = Math.max(sentence.overlap, checks[at].evidence.overlap);
   }
-  return candidate.claims.map(({ sentence, text }) => (isShort(text) && isAboutAState(text) ? 0 : invention[sentence]));
+  return candidate.claims.map(({ sentence, text }, at) => {
+    const { invention, overlap } = sentences[sentence];
+    if (isShort(text) && isAboutAState(text)) return 0;
+    return Math.max(invention, mayLackDetails ? 0 : byClause[at] * ramp(overlap, 0.4, 0.7));
+  });
 }

@@ -28,11 +28,12 @@ export function judgePrecision(
   const { reference, candidate } = stories;
   const elaborated = findElaborations(stories, checks, recalled);
   const earned = checks.precision.map(({ entailment }, at) => Math.max(creditFor(entailment), elaborated[at]));
-  const invention = findInventions(candidate, checks.precision, earned, thresholds);
+  const mayLackDetails = reference.isGraph && !candidate.isGraph;
+  const invention = findInventions(candidate, checks.precision, earned, thresholds, mayLackDetails);
   const repeats = findRepeats(stories, checks);
   const supported = earned.filter((credit, at) => credit >= DECIDED && !repeats[at]).length;
   const scale = Math.min(1, (MAX_SUPPORTED_RATIO * reference.claims.length) / supported);
-  const weights = reference.isGraph && !candidate.isGraph ? WEIGHTS.beyondGraph : WEIGHTS.usual;
+  const weights = mayLackDetails ? WEIGHTS.beyondGraph : WEIGHTS.usual;
 
   return checks.precision.map((check, at) => {
     const { text } = candidate.claims[at];
