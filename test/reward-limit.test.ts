@@ -1,11 +1,9 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { evaluateDrama, serveRewards, trainDrama } from "../dist/index.js";
-import { annotation } from "./support/annotations.js";
-import { graph } from "./support/graphs.js";
 import { queue } from "./support/queue.js";
 import { GRAPH, rewardServer, STORY, scriptedEmbedder } from "./support/reward-server.js";
 import { linesFor, rollout } from "./support/scripted-drama.js";
-import { dramaModel, evaluatedModel, start, workspace } from "./support/workspace.js";
+import { dramaModel, start, workspace } from "./support/workspace.js";
 
 const FREE_EMBEDDER = `${scriptedEmbedder({}).embedder}=0,0`;
 /** A dollar a token, so that a limit reads as a count. The `saga` profile pays to extract every caption. */
@@ -141,23 +139,18 @@ async function expectPaidEmbedderCounted(where: "here" | "on a worker") {
   const [{ write, path }, embedder] = [workspace(), await dramaModel()];
   const redis = where === "here" ? undefined : await queue();
   redis?.worker();
-  const rows = Array.from({ length: 40 }, (_, at) => annotation(at));
-  const graphs = rows.map(({ video_id }, at) => ({
-    video_id,
-    graph: graph([], [[[], `The guard takes ring ${at}.`]]),
+  const rows = Array.from({ length: 40 }, (_, id) => ({
+    id,
+    reference: `The guard takes ring ${id}.`,
+    prediction: STORY,
   }));
-  const subject = await evaluatedModel(() => rollout(STORY, "B"));
   const options = {
     input: write("test.jsonl", rows),
-    graphs: write("graphs.jsonl", graphs),
     out: path("out"),
-    blind: true,
-    samples: 1,
     workers: 2,
     ...redis?.options,
-    ...subject.options,
     ...scriptedEmbedder(embedder),
-    price: ["1000000,0", `${subject.options.model}=0,0`],
+    price: ["1000000,0"],
   };
   const texts = () => embedder.requests.flatMap(({ input }) => input);
   expect((await evaluateDrama({ ...options, maxCost: 20 })).status).toBe("cost_limit");
