@@ -225,6 +225,12 @@ it("a true part of a claim earns part of its credit", async () => {
   expect(recall).toBeCloseTo(0.8 * (2 / 5));
 });
 
+it("asks again without the place and the roles, even of someone who has no node", async () => {
+  const told = graph(["Chairman (Theo)"], [[0, "In the boardroom, Theo offers a contract to Mara Voss, the heiress."]]);
+  const { referenceClaims } = await score(told, "Theo offers a contract to Mara.");
+  expect(referenceClaims).toMatchObject([{ verdict: "supported", credit: 0.8, note: "without its details" }]);
+});
+
 describe("any caption", () => {
   const words = STORIES.flatMap(({ reference }) => reference.split(/(?<=[ ，。])/));
   const piece = fc.oneof(

@@ -79,8 +79,9 @@ export function withoutAppositions(text: string, names: string[]): string {
 /** Replaces each mention of a person, together with any description just before it, which `replace` is given. */
 function replacePerson(text: string, person: string, replace: (description?: string) => string): string {
   const name = patternOf(person);
+  // "The groom, Adrian, nods" has a description, and "In the hall, Adrian nods" has none.
   const pattern = new RegExp(
-    `(\\b${ARTICLE} (?:[A-Za-z-]+ ){0,2}?([A-Za-z-]+)(?:,| named)? )?(?:\\(${name}\\)|${name})`,
+    `(\\b${ARTICLE} (?:[A-Za-z-]+ ){0,2}?([A-Za-z-]+)(?:,(?= ${name}(?:,|\\.?$))| named)? )?(?:\\(${name}\\)|${name})`,
     "g",
   );
   return text.replace(pattern, (_, before = "", noun = "") => {

@@ -1,4 +1,5 @@
 import { findNames, isName } from "../../language/find-names.js";
+import { mentions } from "../../language/phrases.js";
 import { HAN } from "../../language/words.js";
 import type { NormalizedGraph } from "../../normalize-graph.js";
 
@@ -26,10 +27,8 @@ export function castOfCaption(sentences: string[]): Character[] {
 
 export function castOfGraph({ nodes }: NormalizedGraph): Character[] {
   const sentences = nodes.flatMap(({ kind, text }) => (kind === "event" ? [text] : [])).sort();
-  // The built-in extractor's graphs have no characters, so their names are found as a caption's are.
-  if (!nodes.some(({ kind }) => kind === "character")) return castOfCaption(sentences);
   const told = sentences.join(". ");
-  return nodes
+  const listed = nodes
     .filter(({ kind, text }) => kind === "character" && text.length <= MAX_LABEL_CHARS)
     .sort((a, b) => Number(a.text > b.text) - Number(a.text < b.text))
     .slice(0, MAX_CAST)
@@ -46,6 +45,12 @@ export function castOfGraph({ nodes }: NormalizedGraph): Character[] {
         .replace(/^(?:an?|the) /, "");
       return { id, name, role, mention: name ?? (role ? describe(role) : text) };
     });
+  // A sentence may name someone who has no node.
+  const labels = nodes.flatMap(({ kind, text }) => (kind === "event" ? [] : [text])).join(", ");
+  const unlisted = castOfCaption(sentences).filter(
+    ({ mention }) => !mention.split(" ").some((word) => mentions(labels, word)),
+  );
+  return [...listed, ...unlisted].slice(0, MAX_CAST);
 }
 
 export function describe(role: string): string {

@@ -19,7 +19,7 @@ export interface Checks {
   precision: Check[];
 }
 
-/** The most pairs to ask for each 120 words of the candidate, and for a shorter one. */
+/** The most pairs to ask for each 120 words of the candidate, and for a shorter one. Words are counted in twenties. */
 const PAIRS_PER_120_WORDS = 30;
 /** The most claims of a long candidate to ask about, for each of the reference's. */
 const MAX_CLAIMS_RATIO = 4;
@@ -38,7 +38,7 @@ export async function checkClaims(
   classify: Classify,
 ): Promise<Checks> {
   const [recall, precision] = [planChecks(reference, candidate, unnamed), planChecks(candidate, reference, unnamed)];
-  const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, countWords(fullText(candidate)) / 120));
+  const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, Math.floor(countWords(fullText(candidate)) / 20) / 6));
   // The claims that are least like the other story go unasked: those of a candidate that is far longer than the reference,
   // and those of a long reference. But a candidate may tell as many claims as it makes, even if that doubles the budget.
   const mostAsked = Math.max(PAIRS_PER_120_WORDS, MAX_CLAIMS_RATIO * reference.claims.length);
