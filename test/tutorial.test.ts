@@ -16,6 +16,10 @@ function stepsOf(page) {
   );
 }
 
+/** A score has three decimals or more, which differ between processors. Odd items of the result are scores. */
+const splitScores = (line) => line.split(/(\b[01]\.\d{3,})/).map((part, at) => (at % 2 ? Number(part) : part));
+const withTolerance = (line) => splitScores(line).map((part, at) => (at % 2 ? expect.closeTo(part, 1) : part));
+
 describe("the memento tutorial", { tags: "train" }, () => {
   const { cwd, env } = followTutorial("docs/tutorial-mementos.md");
   beforeAll(async () => {
@@ -45,7 +49,7 @@ function followTutorial(page) {
   it.for(stepsOf(page))("$command", async ({ command, printed }) => {
     if (command.startsWith("recapkit view")) return expectViewerToOpen(command, { cwd, env });
     const { stdout } = await execa(command, { cwd, env, shell: true });
-    expect(stdout.split("\n")).toEqual(expect.arrayContaining(printed));
+    expect(stdout.split("\n").map(splitScores)).toEqual(expect.arrayContaining(printed.map(withTolerance)));
   });
   return { cwd, env };
 }
