@@ -231,6 +231,11 @@ it("asks again without the place and the roles, even of someone who has no node"
   expect(referenceClaims).toMatchObject([{ verdict: "supported", credit: 0.8, note: "without its details" }]);
 });
 
+it("an extra event is invented even if it has the words of one that was told", async () => {
+  const { candidateClaims } = await score(STORY, `${STORY} Theo frames the contract in gold.`);
+  expect(candidateClaims.at(-1).verdict).toBe("invented");
+});
+
 describe("any caption", () => {
   const words = STORIES.flatMap(({ reference }) => reference.split(/(?<=[ ，。])/));
   const piece = fc.oneof(

@@ -1,9 +1,10 @@
 import { isAboutAState, isAboutTheFilm } from "../../language/scenery.js";
 import { countWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
-import type { Check } from "./check-claims.js";
+import type { Checks } from "./check-claims.js";
 import { shiftedCosine } from "./evidence.js";
-import type { Story } from "./story.js";
+import type { RenamedStories } from "./shared-names.js";
+import { mayLackDetails } from "./story.js";
 
 /** A longer text has room for an event, however it starts. */
 const MAX_SCENERY_WORDS = 20;
@@ -11,14 +12,14 @@ const MAX_SCENERY_WORDS = 20;
 /**
  * For each of the candidate's claims, how surely it is invented: it tells of an event, and nothing in its sentence is
  * supported or like the reference. A true sentence in other words often has one clause that looks new. So a clause is judged
- * alone only where its sentence follows the wording of a reference that does not lack details. `earned` is each claim's credit.
+ * alone only where its sentence follows the wording of a reference that does not lack details.
+ * `earned` is the credit of each of the candidate's claims, and `recalled` that of each of the reference's.
  */
 export function findInventions(
-  candidate: Story,
-  checks: Check[],
-  earned: number[],
+  { reference, candidate }: RenamedStories,
+  { precision: checks, recall }: Checks,
+  credits: { earned: number[]; recalled: number[] },
   thresholds: Thresholds,
-  mayLackDetails: boolean,
 ): number[] {
   const { actionFloor, actionFull } = thresholds;
   const isShort = (text: string): boolean => countWords(text) <= MAX_SCENERY_WORDS;
@@ -30,7 +31,12 @@ export function findInventions(
       (actionFloor + actionFull) / 2,
       actionFull,
     );
-    return 1 - Math.max(likeness, ramp(earned[at], 0.3, 0.7));
+    // Likeness suggests a rewording, but not of a caption's claim that another sentence has already told.
+    const nearest = checks[at].evidence.claim;
+    const isToldElsewhere =
+      !reference.isGraph && candidate.claims[recall[nearest].evidence.claim].sentence !== sentence;
+    const untold = isToldElsewhere ? 1 - credits.recalled[nearest] : 1;
+    return 1 - Math.max(likeness * untold, ramp(credits.earned[at], 0.3, 0.7));
   });
   const sentences = candidate.sentences.map(() => ({ invention: 1, overlap: 0 }));
   for (const [at, claim] of candidate.claims.entries()) {
@@ -41,6 +47,6 @@ export function findInventions(
   return candidate.claims.map(({ sentence, text }, at) => {
     const { invention, overlap } = sentences[sentence];
     if (isShort(text) && isAboutAState(text)) return 0;
-    return Math.max(invention, mayLackDetails ? 0 : byClause[at] * ramp(overlap, 0.4, 0.7));
+    return Math.max(invention, mayLackDetails(reference, candidate) ? 0 : byClause[at] * ramp(overlap, 0.4, 0.7));
   });
 }

@@ -7,10 +7,10 @@ import { creditFor, DECIDED, findDiscount, type Judgement, verdictFor } from "./
 import { wordingOf } from "./evidence.js";
 import { findInventions } from "./invention.js";
 import type { RenamedStories } from "./shared-names.js";
-import type { Story } from "./story.js";
+import { mayLackDetails, type Story } from "./story.js";
 
-/** The weights of claims with no support. A graph leaves out details by design, so a caption that has more loses less. */
-const WEIGHTS = { usual: { unsupported: 1, invented: 7 }, beyondGraph: { unsupported: 0.25, invented: 5 } };
+/** The weights of claims with no support. */
+const WEIGHTS = { usual: { unsupported: 1, invented: 8 }, beyondGraph: { unsupported: 0.25, invented: 5 } };
 /** The most credit for a claim that tells one of the reference's events, with a detail that the reference lacks. */
 const ELABORATED_CREDIT = 0.9;
 /** A longer claim weighs more, so that packing many guesses into one clause saves nothing. */
@@ -28,12 +28,11 @@ export function judgePrecision(
   const { reference, candidate } = stories;
   const elaborated = findElaborations(stories, checks, recalled);
   const earned = checks.precision.map(({ entailment }, at) => Math.max(creditFor(entailment), elaborated[at]));
-  const mayLackDetails = reference.isGraph && !candidate.isGraph;
-  const invention = findInventions(candidate, checks.precision, earned, thresholds, mayLackDetails);
+  const invention = findInventions(stories, checks, { earned, recalled }, thresholds);
   const repeats = findRepeats(stories, checks);
   const supported = earned.filter((credit, at) => credit >= DECIDED && !repeats[at]).length;
   const scale = Math.min(1, (MAX_SUPPORTED_RATIO * reference.claims.length) / supported);
-  const weights = mayLackDetails ? WEIGHTS.beyondGraph : WEIGHTS.usual;
+  const weights = mayLackDetails(reference, candidate) ? WEIGHTS.beyondGraph : WEIGHTS.usual;
 
   return checks.precision.map((check, at) => {
     const { text } = candidate.claims[at];

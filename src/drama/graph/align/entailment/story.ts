@@ -58,6 +58,11 @@ export function storyOfCaption(caption: string): Story {
   };
 }
 
+/** A graph leaves out details by design, so a caption's claim that it does not support may well be true. */
+export function mayLackDetails(reference: Story, candidate: Story): boolean {
+  return reference.isGraph && !candidate.isGraph;
+}
+
 export function fullText({ sentences }: Story): string {
   return sentences.map(({ text }) => text).join(" ");
 }
