@@ -15,7 +15,7 @@ describe("the stories in free prose", () => {
       one.vague,
       ...[...one.corruptions, ...one.retold_faults].filter(({ kind }) => kind !== "generic").map(({ text }) => text),
     ]);
-    expect(new Set(texts).size).toBe(72 * 16);
+    expect(new Set(texts).size).toBe(96 * 16);
   });
 
   it("count neither a tie nor a failure as a win", async () => {
