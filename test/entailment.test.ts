@@ -236,6 +236,19 @@ it("an extra event is invented even if it has the words of one that was told", a
   expect(candidateClaims.at(-1).verdict).toBe("invented");
 });
 
+it("a Chinese description in place of a name is no contradiction in the same words", async () => {
+  const told = graph(
+    ["徒弟（石小山）", "裴云鹤"],
+    [
+      [0, "石小山把裴云鹤反锁在屋里。"],
+      [1, "裴云鹤咳嗽。"],
+    ],
+  );
+  const contradicting = async (pairs) => pairs.map(() => ({ entailment: 0, contradiction: 1 }));
+  const weightOf = async (text) => (await score(told, `${text}裴云鹤咳嗽。`, contradicting)).referenceClaims[0].weight;
+  expect([await weightOf("石小山把师父反锁在屋里。"), await weightOf("石小山把裴云鹤反锁在柜里。")]).toEqual([3, 10]);
+});
+
 describe("any caption", () => {
   const words = STORIES.flatMap(({ reference }) => reference.split(/(?<=[ ，。])/));
   const piece = fc.oneof(

@@ -43,6 +43,7 @@ export function findEvidence(story: EmbeddedStory, other: EmbeddedStory): Eviden
   const likeness = sharedWording(story, other).map((shared, at) => cosines[at] + WEIGHTS.wording * shared);
   const near = (row: number, column: number): number =>
     row < 0 || row >= height || column < 0 || column >= width ? MIDDLING : likeness[row * width + column];
+  const names = [...story.cast, ...other.cast].flatMap(({ name }) => (name && HAN.test(name) ? [name] : []));
   const spread = other.isGraph ? SPREAD.graph : SPREAD.caption;
   return story.claims.map((claim, row) => {
     const own = story.sentences[claim.sentence].text;
@@ -66,7 +67,9 @@ export function findEvidence(story: EmbeddedStory, other: EmbeddedStory): Eviden
       claim: columns[0],
       sentences: [...sentences].sort((a, b) => a - b),
       cosine: Math.max(...cosines.subarray(row * width, (row + 1) * width)),
-      overlap: overlapOf(wordingOf(own).pairs, wordingOf(nearest).pairs),
+      overlap: callsSomeoneOtherwise(own, nearest, names)
+        ? 0
+        : overlapOf(wordingOf(own).pairs, wordingOf(nearest).pairs),
     };
   });
 }
@@ -98,6 +101,16 @@ function sharedWording(story: Story, other: Story): Float64Array {
       for (const column of columns) table[row * width + column] += 1 / columns.length / total;
   }
   return table;
+}
+
+/**
+ * Whether one sentence lacks a name that the other has, and has no name in its place. The multilingual classifier takes
+ * 师父 and the master's name for two people, so such Chinese sentences do not count as worded alike.
+ */
+function callsSomeoneOtherwise(a: string, b: string, names: string[]): boolean {
+  const hasOwnName = (one: string, other: string): boolean =>
+    names.some((name) => one.includes(name) && !other.includes(name));
+  return hasOwnName(a, b) !== hasOwnName(b, a);
 }
 
 function overlapOf(a: Set<string>, b: Set<string>): number {
