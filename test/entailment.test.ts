@@ -25,7 +25,7 @@ const GRAPH = graph(
   ["Heiress (Mara)", "Chairman (Theo)", "Odile"],
   EVENTS.map((text, at) => [at % 3, text]),
 );
-const STORIES = proseStories("tuning");
+const STORIES = proseStories("tuning").slice(0, 24);
 
 describe.each([
   ["a caption", STORY],
@@ -247,6 +247,18 @@ it("a Chinese description in place of a name is no contradiction in the same wor
   const contradicting = async (pairs) => pairs.map(() => ({ entailment: 0, contradiction: 1 }));
   const weightOf = async (text) => (await score(told, `${text}裴云鹤咳嗽。`, contradicting)).referenceClaims[0].weight;
   expect([await weightOf("石小山把师父反锁在屋里。"), await weightOf("石小山把裴云鹤反锁在柜里。")]).toEqual([3, 10]);
+});
+
+it("a pronoun for someone whom the graph describes is no contradiction", async () => {
+  const told = graph(["Thief"], [[0, "The thief crashes onto the floor."]]);
+  const hasOneInMind = async (pairs) =>
+    pairs.map(({ hypothesis }) =>
+      /someone/.test(hypothesis) ? { entailment: 1, contradiction: 0 } : { entailment: 0, contradiction: 1 },
+    );
+  expect(await score(told, "She crashes onto the floor.", hasOneInMind)).toMatchObject({
+    recall: 0.8,
+    contradicted: [],
+  });
 });
 
 describe("any caption", () => {

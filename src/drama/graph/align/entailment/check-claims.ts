@@ -1,23 +1,12 @@
-import type { Classify, Inference, TextPair } from "../../../../models/classifier/classify.js";
+import type { Classify, TextPair } from "../../../../models/classifier/classify.js";
 import { withoutDetails } from "../../language/clauses.js";
 import { anonymise, mentions, withoutAppositions } from "../../language/phrases.js";
 import { countWords, PRONOUN } from "../../language/words.js";
+import type { Check, Checks } from "./check.js";
+import { findConflict } from "./conflict.js";
 import { type EmbeddedStory, type Evidence, findEvidence } from "./evidence.js";
 import type { RenamedStories } from "./shared-names.js";
-import { fullText } from "./story.js";
-
-/** What the classifier says of one claim, given the other story's nearest sentences. */
-export interface Check extends Inference {
-  evidence: Evidence;
-  /** The probability that they entail the claim without its details. 0 if that was not asked. */
-  gist: number;
-}
-
-/** One check for each of the reference's claims, and one for each of the candidate's. */
-export interface Checks {
-  recall: Check[];
-  precision: Check[];
-}
+import { fullText, type Story } from "./story.js";
 
 /** The most pairs to ask for each 120 words of the candidate, and for a shorter one. Words are counted in twenties. */
 const PAIRS_PER_120_WORDS = 30;
@@ -25,6 +14,7 @@ const PAIRS_PER_120_WORDS = 30;
 const MAX_CLAIMS_RATIO = 4;
 /** Below this, the first check has failed. */
 const ENTAILED = 0.5;
+const GENDERED = /\b(?:(?:wo)?man|girl|boy|lady)\b|[男女]/;
 
 /** A check, and the question that is still to be asked for it. */
 interface Question {
@@ -48,13 +38,19 @@ export async function checkClaims(
   const answers = await classify(first.map(({ pair }) => pair));
   for (const [at, { check }] of first.entries()) Object.assign(check, answers[at]);
 
-  const failed = recall.checks.flatMap((check, at) => {
-    const pair = check.entailment < ENTAILED && gistPair(reference, at, candidate, check.evidence);
-    return pair ? [{ check, pair }] : [];
-  });
-  const second = likeliest(failed, budget - first.length);
-  const gists = await classify(second.map(({ pair }) => pair));
-  for (const [at, { check }] of second.entries()) check.gist = gists[at].entailment;
+  const [doubted, failed]: Question[][] = [[], []];
+  for (const [at, check] of recall.checks.entries()) {
+    if (check.entailment >= ENTAILED) continue;
+    const { anonymous, gist } = simplerPairs(reference, at, candidate, check.evidence);
+    const isContradicted = findConflict(check, precision.checks[check.evidence.claim]).certainty > 0;
+    if (anonymous && isContradicted) doubted.push({ check, pair: anonymous });
+    if (gist) failed.push({ check, pair: gist });
+  }
+  const retried = likeliest(doubted, budget - first.length);
+  const gists = likeliest(failed, budget - first.length - retried.length);
+  const second = (await classify([...retried, ...gists].map(({ pair }) => pair))).map(({ entailment }) => entailment);
+  for (const [at, { check }] of retried.entries()) check.anonymous = second[at];
+  for (const [at, { check }] of gists.entries()) check.gist = second[retried.length + at];
   return { recall: recall.checks, precision: precision.checks };
 }
 
@@ -63,7 +59,13 @@ function planChecks(
   other: EmbeddedStory,
   unnamed: string[],
 ): { checks: Check[]; questions: Question[] } {
-  const checks = findEvidence(story, other).map((evidence) => ({ evidence, entailment: 0, contradiction: 0, gist: 0 }));
+  const checks = findEvidence(story, other).map((evidence) => ({
+    evidence,
+    entailment: 0,
+    contradiction: 0,
+    gist: 0,
+    anonymous: 0,
+  }));
   const questions: Question[] = [];
   for (const [at, check] of checks.entries()) {
     const { text, sentence } = story.claims[at];
@@ -87,22 +89,29 @@ function likeliest(questions: Question[], most: number): Question[] {
 }
 
 /**
- * "She slaps her" does not entail "Vivian slaps Celeste across the face", but it does tell that event. So a claim is
- * asked again without its details, and with "someone" for each person whom the nearest sentence leaves to a pronoun.
+ * "She slaps her" does not entail "Vivian slaps Celeste across the face", but it does tell that event. The classifier may
+ * even find that "she falls" contradicts "the thief falls". So a claim is asked again with "someone" for each person whom
+ * the nearest sentence leaves to a pronoun, and also without its details. A pair that would ask nothing new is left out.
  */
-function gistPair(
-  reference: EmbeddedStory,
+function simplerPairs(
+  reference: Story,
   at: number,
-  candidate: EmbeddedStory,
+  candidate: Story,
   evidence: Evidence,
-): TextPair | undefined {
+): { anonymous?: TextPair; gist?: TextPair } {
   const { text } = reference.claims[at];
   const premise = candidate.sentences[candidate.claims[evidence.claim].sentence].text;
-  const unsaid = PRONOUN.test(premise) ? reference.cast.filter(({ mention }) => !mentions(premise, mention)) : [];
+  const people = PRONOUN.test(premise) ? reference.cast.map(({ mention }) => mention) : [];
+  const unsaid = people.filter((mention) => !mentions(premise, mention));
   const names = reference.cast.flatMap(({ name }) => name ?? []);
-  const hypothesis = anonymise(
-    withoutDetails(withoutAppositions(text, names)),
-    unsaid.map(({ mention }) => mention),
+  // "He" really does contradict "the woman".
+  const anonymous = anonymise(
+    text,
+    unsaid.filter((mention) => !GENDERED.test(mention)),
   );
-  return hypothesis === text && evidence.sentences.length === 1 ? undefined : { premise, hypothesis };
+  const gist = anonymise(withoutDetails(withoutAppositions(text, names)), unsaid);
+  return {
+    anonymous: anonymous === text ? undefined : { premise, hypothesis: anonymous },
+    gist: gist === text && evidence.sentences.length === 1 ? undefined : { premise, hypothesis: gist },
+  };
 }

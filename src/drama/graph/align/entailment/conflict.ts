@@ -1,6 +1,6 @@
 import { mainVerb } from "../../language/clauses.js";
 import { ramp } from "../thresholds.js";
-import type { Check } from "./check-claims.js";
+import type { Check } from "./check.js";
 import { wordingOf } from "./evidence.js";
 
 export interface Conflict {
@@ -24,7 +24,8 @@ export function findConflict(own: Check, counterpart: Check): Conflict {
   const alike = ramp(own.evidence.overlap, 0.3, 0.6);
   const either = ramp(Math.max(own.contradiction, counterpart.contradiction), 0.2, 0.6);
   const both = ramp((own.contradiction + counterpart.contradiction) / 2, 0.7, 0.98);
-  const unentailed = 1 - ramp(Math.max(own.entailment, counterpart.entailment), 0.5, 0.95);
+  const unentailed =
+    1 - ramp(Math.max(own.entailment, own.anonymous, counterpart.entailment, counterpart.anonymous), 0.5, 0.95);
   const certainty = unentailed * (alike * either + (1 - alike) * both);
   return { certainty, weight: certainty * (alike * WEIGHT.inSameWords + (1 - alike) * WEIGHT.inOtherWords - 1) };
 }

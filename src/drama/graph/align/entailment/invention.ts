@@ -1,7 +1,8 @@
+import { mainVerb } from "../../language/clauses.js";
 import { isAboutAState, isAboutTheFilm } from "../../language/scenery.js";
 import { countWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
-import type { Checks } from "./check-claims.js";
+import type { Checks } from "./check.js";
 import { shiftedCosine } from "./evidence.js";
 import type { RenamedStories } from "./shared-names.js";
 import { mayLackDetails } from "./story.js";
@@ -36,7 +37,9 @@ export function findInventions(
     const isToldElsewhere =
       !reference.isGraph && candidate.claims[recall[nearest].evidence.claim].sentence !== sentence;
     const untold = isToldElsewhere ? 1 - credits.recalled[nearest] : 1;
-    return 1 - Math.max(likeness * untold, ramp(credits.earned[at], 0.3, 0.7));
+    const verb = mainVerb(text);
+    const hasItsVerb = verb !== undefined && verb === mainVerb(reference.claims[nearest].text);
+    return 1 - Math.max((hasItsVerb ? 1 : likeness) * untold, ramp(credits.earned[at], 0.3, 0.7));
   });
   const sentences = candidate.sentences.map(() => ({ invention: 1, overlap: 0 }));
   for (const [at, claim] of candidate.claims.entries()) {

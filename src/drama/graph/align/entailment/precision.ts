@@ -1,7 +1,7 @@
 import { mainVerb } from "../../language/clauses.js";
 import { countWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
-import type { Checks } from "./check-claims.js";
+import type { Checks } from "./check.js";
 import { type Conflict, findConflict, findReversal } from "./conflict.js";
 import { creditFor, DECIDED, findDiscount, type Judgement, verdictFor } from "./credit.js";
 import { wordingOf } from "./evidence.js";

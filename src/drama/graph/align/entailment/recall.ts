@@ -1,7 +1,7 @@
 import { mainVerb } from "../../language/clauses.js";
 import { countWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
-import type { Checks } from "./check-claims.js";
+import type { Checks } from "./check.js";
 import { findConflict } from "./conflict.js";
 import { creditFor, DECIDED, findDiscount, type Judgement, verdictFor } from "./credit.js";
 import { shiftedCosine, wordingOf } from "./evidence.js";
@@ -40,7 +40,10 @@ export function findRecalled(
     // The candidate's claim may be a true part of this one, as "she faints" is of "she faints onto the floor".
     const part = creditFor(checks.precision[check.evidence.claim].entailment) * shareRetold(text, nearest.text);
     const entailed =
-      Math.max(creditFor(check.entailment), GIST_CREDIT * Math.max(creditFor(check.gist), part)) *
+      Math.max(
+        creditFor(check.entailment),
+        GIST_CREDIT * Math.max(creditFor(check.gist), creditFor(check.anonymous), part),
+      ) *
       related *
       (isVaguer ? VAGUE_CREDIT : 1);
     const words = countWords(text) || 1;
