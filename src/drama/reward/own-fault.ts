@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { isRefusedInput } from "../../models/batcher.js";
 import { type Fault, isStorageError, RecapkitError, toRowFault } from "../../support/errors.js";
-import { isEnglish } from "../graph/language/words.js";
+import { isEnglish } from "../graph/language/is-english.js";
 import { AT_COST_LIMIT } from "./shared-budget.js";
 
 /** A server is down or busy, and a later try may succeed. */

@@ -18,7 +18,7 @@ import { createEmbeddingPayer, isPaidModel } from "../graph/align/paid-embedding
 import { needsGraphs, Scorer } from "../graph/align/scorer.js";
 import { createExtractor, extractGraph, provenanceOf } from "../graph/extract/extract-graph.js";
 import { readGraphs } from "../graph/graph-files.js";
-import { isEnglish } from "../graph/language/words.js";
+import { isEnglish } from "../graph/language/is-english.js";
 import { BatchScorer } from "./batch-scorer.js";
 import { describeMixedExtractors, type ReferenceGraphs, textsOf } from "./caption/caption-reference.js";
 import { otherLanguageShare } from "./caption/other-language.js";

@@ -80,7 +80,15 @@ async function install(signal?: AbortSignal): Promise<void> {
     // The project that installed recapkit may have a registry of its own.
     const settings = fileURLToPath(new URL("../../.npmrc", PACKAGE_ROOT));
     if (existsSync(settings)) await symlink(settings, join(copy, ".npmrc")).catch(() => undefined);
-    const flags = ["--prefix=.", "--global=false", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"];
+    const flags = [
+      "--prefix=.",
+      "--global=false",
+      "--ignore-scripts",
+      "--prefer-offline",
+      "--loglevel=error",
+      "--no-audit",
+      "--no-fund",
+    ];
     await run("npm", ["install", ...flags, `${NAME}@${VERSION}`], copy, signal);
     await rm(join(copy, ".npmrc"), { force: true });
     // The package has no binary for some systems, such as Alpine.

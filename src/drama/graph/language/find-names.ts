@@ -1,5 +1,6 @@
+import { isEnglish } from "./is-english.js";
 import { lookUp } from "./lexicon.js";
-import { HAN, isEnglish } from "./words.js";
+import { HAN } from "./words.js";
 
 const NAME_PART = String.raw`(?:O'|Ma?c)?\p{Lu}[\p{Ll}\p{M}]{1,30}`;
 /** A run of capitalised words, with a title's full stop. */

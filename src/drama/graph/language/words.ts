@@ -38,15 +38,3 @@ export function countWords(text: string): number {
   const characters = text.match(/\p{Script=Han}/gu)?.length ?? 0;
   return (text.match(/(?:(?!\p{Script=Han})[\p{L}\p{N}'’-])+/gu)?.length ?? 0) + (2 * characters) / 3;
 }
-
-/** Words that any long English text has, and that are no words in the languages near it. */
-const ENGLISH_WORDS = wordSet("the and of with his her he she they it is are at from who that this then while into");
-
-/** A short text, such as a label, is English if it is plain ASCII. A long one must also use English's commonest words. */
-export function isEnglish(text: string): boolean {
-  const words = text.toLowerCase().match(/\p{Script=Han}|\p{L}+/gu) ?? [];
-  const share = (accepts: (word: string) => boolean): number => words.filter(accepts).length / (words.length || 1);
-  return (
-    share((word) => /[^a-z]/.test(word)) < 0.2 && (words.length < 20 || share((word) => ENGLISH_WORDS.has(word)) > 0.05)
-  );
-}

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { RecapkitError } from "../../../support/errors.js";
-import { isEnglish } from "../../graph/language/words.js";
+import { isEnglish } from "../../graph/language/is-english.js";
 import { scoreCaptionPart } from "./score-caption-part.js";
 
 const reference = { caption: "A maid hides the ring under a pillow. The butler questions her in the kitchen." };

@@ -1,5 +1,5 @@
 import type { Scorer } from "../../graph/align/scorer.js";
-import { isEnglish } from "../../graph/language/words.js";
+import { isEnglish } from "../../graph/language/is-english.js";
 import { isRightAnswer } from "./entailed-answer.js";
 import type { Judge } from "./model-judge.js";
 

@@ -2,8 +2,9 @@ import type { Inference, TextPair } from "../../../../models/classifier/classify
 import type { Vector } from "../../../../models/embeddings/cosines.js";
 import { RecapkitError } from "../../../../support/errors.js";
 import { round } from "../../../../support/numbers.js";
+import { isEnglish } from "../../language/is-english.js";
 import { replacePhrases } from "../../language/phrases.js";
-import { HAN, isEnglish } from "../../language/words.js";
+import { HAN } from "../../language/words.js";
 import { normalizeGraph } from "../../normalize-graph.js";
 import { checkGraph } from "../../schema.js";
 import type { Alignment, CheckedClaim, GraphOrCaption } from "../alignment.js";
