@@ -43,7 +43,7 @@ print("Graphs: the rewrite leads by 0.05", await byProfile(all));
 print("The same, by language", await byProfile(all.map((triple) => ({ ...triple, kind: triple.language }))));
 print("Graphs drawn apart: the faithful one leads by 0.05", await byProfile(retoldTriples(told, parseGraphReply)));
 
-const byText = async (list) => ({ "built-in": await ranking(list, textScores({ embedder }), 0.0001) });
+const byText = async (list) => ({ robust: await ranking(list, textScores({ embedder }), 0.0001) });
 print("English texts: the rewrite leads", await byText(all.filter(({ language }) => language === "en")));
 if (DATA)
   print(
