@@ -78,8 +78,8 @@ export async function startModel<Files, Input, Output>(
 async function returnFreedMemory(): Promise<void> {
   if (process.platform !== "linux") return;
   try {
-    const { default: koffi } = await import("koffi");
-    koffi.load("libc.so.6").func("int malloc_trim(size_t)")(0);
+    const { loadLibrary } = await import("../../support/native-library.js");
+    loadLibrary("libc.so.6").func("int malloc_trim(size_t)")(0);
   } catch {
     // Another C library has no such function.
   }

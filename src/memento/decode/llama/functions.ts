@@ -1,5 +1,6 @@
 import { promisify } from "node:util";
 import koffi from "koffi";
+import { loadLibrary } from "../../../support/native-library.js";
 import { Batch, ContextParams, ModelParams, ThreadPoolParams } from "./structs.js";
 
 export type Pointer = bigint;
@@ -13,13 +14,9 @@ type Bound<Types extends CType[], Result> = (...args: { [At in keyof Types]: Arg
 
 export type LlamaFunctions = ReturnType<typeof bindFunctions>;
 
-/** The stack for async calls. llama.cpp recurses deeply, and koffi's default of 128 KB is too small. */
-const STACK_BYTES = 2 ** 24;
-
 /** Binds the part of llama.h that we call; see there for the parameters. `bindAsync` runs off the main thread. */
 export function bindFunctions(paths: { llama: string; cpu: string }) {
-  if (koffi.config().async_stack_size !== STACK_BYTES) koffi.config({ async_stack_size: STACK_BYTES });
-  const [library, cpu] = [koffi.load(paths.llama), koffi.load(paths.cpu)];
+  const [library, cpu] = [loadLibrary(paths.llama), loadLibrary(paths.cpu)];
   const bind = <Result extends CType, Types extends CType[]>(name: string, result: Result, ...types: Types) =>
     library.func(`llama_${name}`, result, types) as Bound<Types, Value<Result>>;
   const bindAsync = <Result extends CType, Types extends CType[]>(name: string, result: Result, ...types: Types) =>
