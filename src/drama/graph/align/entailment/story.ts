@@ -82,15 +82,17 @@ export function claimsOf(sentences: Sentence[], isDivisible: (sentence: number) 
   for (let limit = 6; limit === 6 || (clauses.length > most && limit <= MAX_JOINED_WORDS); limit++) {
     let excess = clauses.length - most;
     const joined: typeof clauses = [];
-    for (const right of clauses.toReversed()) {
+    for (const clause of clauses.toReversed()) {
       const last = joined.at(-1);
-      const isJoined =
-        last?.sentence === right.sentence &&
-        last.words + right.words <=
-          (Math.min(last.words, right.words) <= TINY_WORDS ? MAX_JOINED_WORDS : excess > 0 ? limit : 0);
-      if (isJoined) excess--;
-      if (isJoined) Object.assign(last, { start: right.start, words: last.words + right.words });
-      else joined.push({ ...right });
+      const fits = (later: typeof clause): boolean => {
+        if (Math.min(later.words, clause.words) <= TINY_WORDS) return later.words + clause.words <= MAX_JOINED_WORDS;
+        return excess > 0 && later.words + clause.words <= limit;
+      };
+      if (last?.sentence === clause.sentence && fits(last)) {
+        excess--;
+        last.start = clause.start;
+        last.words += clause.words;
+      } else joined.push({ ...clause });
     }
     clauses = joined.reverse();
   }
