@@ -1,7 +1,7 @@
 // node scripts/test.js [--suite=NAME] [VITEST ARGUMENTS…]
 // Builds if a source has changed, and runs one slow suite, or with no name the tests that need only Node.
 import { readdirSync, readFileSync } from "node:fs";
-import { PYTHON, TEST_PATH } from "../test/support/programs.js";
+import { TEST_PATH } from "../test/support/programs.js";
 import { installEngines } from "./install-engines.js";
 import { fromRoot, run, runOrExit } from "./run.js";
 import { SUITES, tagsFilter } from "./suites.js";
@@ -30,9 +30,10 @@ runOrExit(process.execPath, ["scripts/build.js", "--if-changed"]);
 const namesFiles = args.some((arg) => /^[^-].*(?:\/|\.test)/.test(arg));
 const files = suite && !namesFiles ? filesThatMayHaveTag(suite) : [];
 const statuses = [];
-if (suite === "python" && !namesFiles) {
+const pytest = suite && !namesFiles ? SUITES[suite].pytest : undefined;
+if (pytest) {
   const env = { ...process.env, PATH: TEST_PATH, OMP_NUM_THREADS: "1", PYTHONDONTWRITEBYTECODE: "" };
-  statuses.push(run(PYTHON, ["-m", "pytest", "python"], { env }));
+  statuses.push(run(pytest.python, ["-m", "pytest", ...pytest.args], { env }));
 }
 const vitest = ["node_modules/vitest/vitest.mjs", "run", `--tags-filter=${tagsFilter(suite)}`];
 statuses.push(run(process.execPath, [...vitest, ...files, ...args]));

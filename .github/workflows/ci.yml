@@ -28,4 +28,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # The two Python environments take 12 GB.
+      - run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - run: bash .ci/run
