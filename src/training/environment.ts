@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { cacheFolder } from "../support/cache-folder.js";
@@ -7,28 +7,91 @@ import { RecapkitError } from "../support/errors.js";
 import { shortHashOf } from "../support/hash.js";
 import { PACKAGE_ROOT } from "../support/package.js";
 import { withoutPasswords } from "../support/text.js";
-import type { TrainSettings } from "./options.js";
 
 export const PYTHON_PROJECT: string = fileURLToPath(new URL("python", PACKAGE_ROOT));
 
 const HOW_TO_GET_UV = "Install uv (https://docs.astral.sh/uv), or name a Python of your own with --python.";
 
-/** Returns the user's Python, or sets one up with uv. That environment is reused until the dependencies change. */
-export async function findPython({ python, signal, onNotice }: TrainSettings): Promise<string> {
-  const userPython = python ?? process.env.RECAPKIT_PYTHON;
-  if (userPython) return userPython;
-  const project = join(PYTHON_PROJECT, "pyproject.toml");
-  const folder = cacheFolder(`train-${shortHashOf(readFileSync(project, "utf8"))}`);
-  const [interpreter, readyFile] = [programIn(folder, "python"), join(folder, "ready")];
-  if (existsSync(readyFile) && existsSync(interpreter)) return interpreter;
+/** The environments that recapkit installs, each named by its extras in pyproject.toml. */
+const ENVIRONMENTS = {
+  train: { holds: "PyTorch and TRL", gigabytes: 7, python: ">=3.10" },
+  vllm: { holds: "vLLM", gigabytes: 8, python: ">=3.11,<3.15" },
+  "train-vllm": { holds: "PyTorch, TRL and vLLM", gigabytes: 9, python: ">=3.11,<3.15" },
+} as const;
 
-  onNotice?.(`Installing PyTorch and TRL in ${folder}. It is done once, and takes a few minutes and about 7 GB.`);
+export type EnvironmentName = keyof typeof ENVIRONMENTS;
+
+export interface PythonSettings {
+  python?: string;
+  signal?: AbortSignal;
+  onNotice?: (message: string) => void;
+}
+
+const PROJECT_FILE = join(PYTHON_PROJECT, "pyproject.toml");
+const READY_FILE = "ready";
+
+/** Returns the user's Python, or sets one up with uv. That environment is reused until the dependencies change. */
+export async function findPython(settings: PythonSettings, name: EnvironmentName = "train"): Promise<string> {
+  const { signal, onNotice } = settings;
+  const found = existingPython(settings, name);
+  if (found) return found;
+  const extras = name.split("-");
+  if (extras.includes("vllm") && !(await canInstallVllm())) throw noGpuError();
+
+  const { holds, gigabytes, python } = ENVIRONMENTS[name];
+  const folder = folderOf(name);
+  const interpreter = programIn(folder, "python");
+  onNotice?.(`Installing ${holds} in ${folder}. It is done once, and takes a few minutes and about ${gigabytes} GB.`);
   const uv = await findUv(signal);
-  await runSetupCommand(uv, ["venv", "--no-project", "--allow-existing", "--python", ">=3.10", folder], signal);
-  const install = ["pip", "install", "--compile-bytecode", "--python", interpreter, "--extra", "train", "-r", project];
-  await runSetupCommand(uv, install, signal);
-  writeFileSync(readyFile, "");
+  await runSetupCommand(uv, ["venv", "--no-project", "--allow-existing", "--python", python, folder], signal);
+  const wanted = [...extras.flatMap((extra) => ["--extra", extra]), "-r", PROJECT_FILE];
+  await runSetupCommand(uv, ["pip", "install", "--compile-bytecode", "--python", interpreter, ...wanted], signal);
+  writeFileSync(join(folder, READY_FILE), "");
   return interpreter;
+}
+
+/** The user's Python, or else an installed environment that has all that `name` has. It installs nothing. */
+export function existingPython({ python }: PythonSettings, name: EnvironmentName): string | undefined {
+  const installed = [folderOf(name), folderOf("train-vllm")]
+    .filter((folder) => existsSync(join(folder, READY_FILE)))
+    .map((folder) => programIn(folder, "python"));
+  return (python ?? process.env.RECAPKIT_PYTHON) || installed.find((interpreter) => existsSync(interpreter));
+}
+
+/** Whether PyPI's build of vLLM runs here. It needs Linux and an NVIDIA GPU. */
+export async function canInstallVllm(): Promise<boolean> {
+  if (process.platform !== "linux") return false;
+  const { failed, stdout } = await execa("nvidia-smi", ["--list-gpus"], { reject: false, timeout: 60_000 });
+  return !failed && /^GPU \d/m.test(stdout);
+}
+
+/** The variables that every Python child needs. A user's own Python does not have recapkit installed. */
+export function pythonVariables(): Record<string, string> {
+  return {
+    PYTHONPATH: [join(PYTHON_PROJECT, "src"), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
+    // This keeps a folder of the user's, such as datasets/, from shadowing a package.
+    PYTHONSAFEPATH: "1",
+    PYTHONUTF8: "1",
+    PYTHONUNBUFFERED: "1",
+    HF_HUB_DISABLE_PROGRESS_BARS: "1",
+    HF_HUB_DISABLE_TELEMETRY: "1",
+    VLLM_NO_USAGE_STATS: "1",
+    DO_NOT_TRACK: "1",
+  };
+}
+
+function folderOf(name: EnvironmentName): string {
+  return cacheFolder(`${name}-${shortHashOf(readFileSync(PROJECT_FILE, "utf8"))}`);
+}
+
+function noGpuError(): RecapkitError {
+  const cause = process.platform === "linux" ? "nvidia-smi finds no GPU here" : "this is not Linux";
+  const lines = [
+    `vLLM was not installed: its build on PyPI needs Linux and an NVIDIA GPU, and ${cause}. Either:`,
+    "  run a GGUF file, or the --out of a training, with --engine llama.cpp; or",
+    "  install a vLLM for this hardware (https://docs.vllm.ai), and name its Python with --python.",
+  ];
+  return new RecapkitError("engine_unavailable", lines.join("\n"));
 }
 
 /** Returns the uv on the PATH, or else installs uv from PyPI in the cache folder. */
