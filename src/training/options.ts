@@ -12,6 +12,7 @@ import {
   wholeNumber,
 } from "../support/options/values.js";
 import { ADAPTER_RATE_FACTOR, type Hyperparameters } from "./recipe.js";
+import { samplerOptions } from "./sampler.js";
 
 export const TRAINING_HEADING = "Training";
 export const RL_HEADING = "For --stage rl";
@@ -129,6 +130,7 @@ const sharedOptions = {
   ...hardwareOptions,
   ...outputOptions,
   rollouts: option(wholeNumber(2, 1024).optional(), { help: "responses sampled for each prompt", heading: RL_HEADING }),
+  ...group(RL_HEADING, samplerOptions, { resume: "ignore" }),
   onProgress: workOptions.onProgress,
 };
 

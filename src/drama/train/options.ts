@@ -5,6 +5,7 @@ import { amend, flagOf, group, infoOf, option, parseOptions } from "../../suppor
 import { nonEmptyText, numberFrom, optionalText, wholeNumber } from "../../support/options/values.js";
 import { COVERED_BY_ROW_HASH, RL_HEADING, trainOptions } from "../../training/options.js";
 import type { Hyperparameters } from "../../training/recipe.js";
+import { samplerOptions } from "../../training/sampler.js";
 import { frameLimit } from "../eval/options.js";
 import type { TrainingStage } from "../export/targets/target.js";
 import { clipsOption, graphsOption, stageOption, systemPromptOption } from "../options.js";
@@ -35,7 +36,7 @@ const rlOptions = group(RL_HEADING, {
   captionLossWeight: option(numberFrom(0, 1).default(0.75), { help: "the caption term's share of the loss" }),
   maxReplyTokens: option(wholeNumber(1).default(ROLLOUT_TOKENS), { help: "the length at which a rollout is cut off" }),
   rolloutBatch: option(wholeNumber(1, 1024).default(8), {
-    help: "most rollouts that one process generates together",
+    help: "with Transformers, most rollouts that one process generates together",
     resume: "ignore",
   }),
   rewardUrl: option(optionalText, {
@@ -92,7 +93,9 @@ export function resolveOptions(options: DramaTrainOptions): DramaTrainSettings {
   const trainings = settings.stage.split(",") as TrainingStage[];
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const forReward = given.filter(([name]) => name in rewardOptions);
-  const forRl = given.find(([name]) => name in rewardOptions || name in rlOptions || name === "rollouts");
+  const forRl = given.find(
+    ([name]) => name in rewardOptions || name in rlOptions || name in samplerOptions || name === "rollouts",
+  );
   if (forRl && !trainings.includes("rl"))
     throw new RecapkitError(
       "bad_option",

@@ -4,6 +4,7 @@ import { amend, flagOf, group, option } from "../../support/options/declare.js";
 import { numberFrom, wholeNumber } from "../../support/options/values.js";
 import { COVERED_BY_ROW_HASH, RL_HEADING, TRAINING_HEADING, trainOptions } from "../../training/options.js";
 import type { Hyperparameters } from "../../training/recipe.js";
+import { samplerOptions } from "../../training/sampler.js";
 import { DEFAULT_EVICTION, evictionOptions } from "../decode/eviction/eviction-options.js";
 import { ggufOptions } from "../decode/options.js";
 import { problemOptions } from "../eval/options.js";
@@ -49,7 +50,7 @@ const rlOptions = group(RL_HEADING, {
     shownDefault: `${STAGE_DEFAULTS.maxBlockTokens}`,
   }),
   rolloutBatch: option(wholeNumber(1).optional(), {
-    help: "rollouts that one process decodes together",
+    help: "with Transformers, rollouts that one process decodes together",
     shownDefault: `${STAGE_DEFAULTS.rolloutBatch}`,
     resume: "ignore",
   }),
@@ -80,7 +81,7 @@ export const mementoTrainOptions = z
   })
   .superRefine((settings, context) => {
     const isRl = settings.stage === "rl";
-    const rlOnly = ["rollouts", ...Object.keys(rlOptions)] as (keyof typeof settings)[];
+    const rlOnly = ["rollouts", ...Object.keys({ ...rlOptions, ...samplerOptions })] as (keyof typeof settings)[];
     const misplaced = rlOnly.find((name) => !isRl && settings[name] !== undefined);
     if (misplaced) context.addIssue(`${flagOf(misplaced)} is only for --stage rl.`);
     if (isRl && settings.acceptedOnly)
