@@ -16,7 +16,10 @@ OURS = "recapkit._vllm.deberta:DebertaClassifier"
 def test_it_registers_deberta_only_where_vllm_lacks_it(monkeypatch, before, after):
     models = dict(before)
     registry = SimpleNamespace(get_supported_archs=models.keys, register_model=models.__setitem__)
-    monkeypatch.setitem(sys.modules, "vllm", SimpleNamespace(ModelRegistry=registry))
+    engine_args = SimpleNamespace(create_engine_config=None)
+    vllm = SimpleNamespace(ModelRegistry=registry, EngineArgs=engine_args, __version__="0.13.0")
+    monkeypatch.setitem(sys.modules, "vllm", vllm)
+    monkeypatch.setattr(_vllm, "_is_registered", False)
     _vllm.register()
     assert models == {_vllm.ARCHITECTURE: after}
 

@@ -40,7 +40,7 @@ class HiddenSpan(NamedTuple):
 
 
 class EvictionRule:
-    """Reads a response token by token, and says which span to evict when. The prompt is never evicted."""
+    """Reads the assistant's tokens one by one, and says which span to evict when."""
 
     def __init__(self, delimiters: Delimiters, settings: Eviction, prompt_length: int) -> None:
         self._delimiters = delimiters
@@ -53,9 +53,15 @@ class EvictionRule:
     @property
     def forced(self) -> int | None:
         """The token that must come next: the block's end delimiter, once the block has reached its limit."""
-        length = self._position - self._start - self._settings.mask_delimiters
-        is_full = self._state == "block" and 0 < self._settings.max_block_tokens <= length
-        return self._delimiters.block_end if is_full else None
+        return self._delimiters.block_end if self.fills_block_within(0) else None
+
+    def fills_block_within(self, tokens: int) -> bool:
+        length = self._position + tokens - self._start - self._settings.mask_delimiters
+        return self._state == "block" and 0 < self._settings.max_block_tokens <= length
+
+    def start_turn(self, position: int) -> None:
+        """Skips to the assistant's next turn. A block that the last turn left unfinished is never evicted."""
+        self._position, self._state = position, "outside"
 
     def feed(self, token: int) -> HiddenSpan | None:
         position = self._position
