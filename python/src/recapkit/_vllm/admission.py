@@ -45,7 +45,7 @@ class Admission:
         model = self._config.model_config
         tokenizer = load_tokenizer(model) if self._own["has_tokenizer"] else None
         listed = model.try_get_generation_config().get("eos_token_id")
-        ends = {tokenizer and tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])}
+        ends: set[Any] = {tokenizer and tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])}
         return turn_finder(tokenizer, ends) if tokenizer else TurnFinder(str, [], [], ends)
 
     def _require_fit(self, peak: int) -> None:

@@ -10,7 +10,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -28,10 +28,8 @@ from recapkit._vllm.settings import KEY
 from recapkit._vllm.versions import TURN_OFF
 from recapkit.memento._eviction import Delimiters
 
-if TYPE_CHECKING:
-    from vllm import Mixin
-else:
-    Mixin = object
+# The mixins below get their base class only at run time.
+Mixin: Any = object
 
 WORKERS = {"GpuWorker": "vllm.v1.worker.gpu_worker.Worker", "CpuWorker": "vllm.v1.worker.cpu_worker.CPUWorker"}
 # These take a sequence's length from `seq_lens`, and never from its positions.
@@ -216,7 +214,8 @@ class Worker(Mixin):
 
     def compile_or_warm_up_model(self) -> Any:
         runner = self.model_runner
-        self._plan, self._undo = Plan(), []
+        self._plan = Plan()
+        self._undo: list[Callable[[], object]] = []
         self._layers = [
             layer
             for layer in self.vllm_config.compilation_config.static_forward_context.values()
@@ -322,9 +321,9 @@ class Worker(Mixin):
         sampled, runner = stock(*args, **kwargs), self.model_runner
         for name, token in self._plan.forced.items():
             if self._is_v2:
-                rows = np.flatnonzero(args[3] == runner.req_states.req_id_to_index[name])
+                rows = np.flatnonzero(args[3] == runner.req_states.req_id_to_index[name]).tolist()
             else:
                 rows = [runner.input_batch.req_id_to_index[name]]
             for row in rows:
-                sampled[0][int(row)].fill_(token)
+                sampled[0][row].fill_(token)
         return sampled
