@@ -6,7 +6,6 @@ import { promisify } from "node:util";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { readStatus, trainMementos } from "../dist/index.js";
-import { planStage } from "../dist/training/plan-stage.js";
 import { largestGap, openDecoder } from "./support/force-feed.js";
 import { preloadedPython } from "./support/preloaded-python.js";
 import { PYTHON } from "./support/programs.js";
@@ -73,19 +72,6 @@ test("a run that ends between checkpoints says which steps it will repeat", asyn
   expect([code, stderr]).toEqual([2, expect.stringContaining("Stage 1 reached step 3, and will go on from step 0.")]);
 });
 
-test("adapters get ten times the paper's rate, unless one is given or the run began with another", () => {
-  const stage = { name: "1", epochs: 1, batch: 1, learningRate: 8e-5 };
-  const rate = (settings, earlierRate) =>
-    planStage(
-      stage,
-      [10],
-      { microBatch: 1, ...settings },
-      { facts: { model: {}, device: {} }, processes: 1, earlierRate },
-    ).learning_rate;
-  const rates = [rate({}), rate({ lora: 32 }), rate({ lora: 32, learningRate: 2e-4 }), rate({ lora: 32 }, 8e-5)];
-  expect(rates).toEqual([8e-5, 8e-4, 2e-4, 8e-5]);
-});
-
 test("problems without --stage rl are told so", async () => {
   const input = workspace().write("in.jsonl", [{ problem: "1 + 1?", answer: 2 }]);
   await expect(trainMementos({ input, base: "some/model", dryRun: true })).rejects.toThrow("add --stage rl");
@@ -97,21 +83,6 @@ test("the base is never replaced, by whatever name it is given", async () => {
   symlinkSync(space.path("out"), space.path("latest"));
   const options = { input: space.write("in.jsonl", [ROW]), base: space.path("latest"), out: space.path("out") };
   await expect(trainMementos({ ...options, overwrite: true })).rejects.toThrow("would replace --base");
-});
-
-test("a step has the paper's batch on any number of processes, and no more than a small dataset", () => {
-  const stage = { name: "1", epochs: 5, batch: 512, learningRate: 8e-5, schedule: "cosine", warmup: 0, weightDecay: 0 };
-  const plan = (rows, processes, settings = {}) =>
-    planStage(
-      stage,
-      Array(rows).fill(10),
-      { microBatch: 1, ...settings },
-      { facts: { model: {}, device: {} }, processes },
-    );
-  expect(plan(31_000, 1)).toMatchObject({ batch: 512, steps: 303, accumulation: 512 });
-  expect(plan(31_000, 32, { microBatch: 2 })).toMatchObject({ batch: 512, steps: 303, accumulation: 8 });
-  expect(plan(9, 2)).toMatchObject({ batch: 10, steps: 5, accumulation: 5 });
-  expect(() => plan(31_000, 3)).toThrow("cannot be shared evenly");
 });
 
 describe("with a trainer", { tags: "train", timeout: 800_000 }, () => {

@@ -46,10 +46,10 @@ def prepared_job(folder, family):
     job = Job(
         **{"task": "drama", "base": str(folder / "base"), "out": str(folder), "work": str(folder), "seed": 0},
         **{"stage_names": ["sft", "rl"], "stages": {}, "lora_rank": None, "precision": None},
-        **{"gradient_checkpointing": False, "save_steps": 1000, "log_to": [], "trainer_args": {}},
+        **{"save_steps": 1000, "log_to": [], "trainer_args": {}},
         options={
             **{"frames": str(folder), "max_tokens": None, "max_reply_tokens": 48},
-            **{"caption_weight": 0.75, "rollout_batch": 8},
+            **{"caption_weight": 0.75, "rollout_batch": 8, "default_max_tokens": {"sft": 16_384, "rl": 20_000}},
         },
     )
     steps.prepare(job)
@@ -248,9 +248,10 @@ def test_the_clip_acts_on_a_second_update_from_the_same_rollouts(job, tuned):
 
 @pytest.mark.parametrize(("family", "lora_rank"), [("qwen3", 4), ("qwen2.5", None)])
 def test_both_stages_change_the_language_model_and_not_the_vision_encoder(tmp_path, family, lora_rank):
-    job = replace(prepared_job(tmp_path, family), lora_rank=lora_rank, gradient_checkpointing=True)
+    job = replace(prepared_job(tmp_path, family), lora_rank=lora_rank)
     sft = stage_of(job, "sft", micro_batch=2, target="sft-model")
     rl = stage_of(job, "rl", batch=2, micro_batch=4, base=sft.target, target="rl-model")
+    sft, rl = (replace(stage, gradient_checkpointing=True) for stage in (sft, rl))
     steps.train(job, sft)
     with pytest.MonkeyPatch.context() as patch:
         # A random model earns nothing, and so would learn nothing.

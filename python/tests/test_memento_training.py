@@ -79,8 +79,9 @@ def test_lora_trains_the_delimiters_and_no_other_embedding(tied, tmp_path):
     job, _ = prepared(tmp_path, [ROW], tied=tied)
     # Transformers loads this, but refuses to save it.
     (tmp_path / "base/generation_config.json").write_text('{"temperature": 0.6}')
-    job = replace(job, lora_rank=2, gradient_checkpointing=True)
-    steps.train(job, replace(STAGE, base=job.base, target=str(tmp_path / "model")))
+    job = replace(job, lora_rank=2)
+    stage = replace(STAGE, base=job.base, target=str(tmp_path / "model"), gradient_checkpointing=True, offload=tied)
+    steps.train(job, stage)
     before = load_model(job.base, job, *load_tokenizer(job.base, job, with_delimiters=True))
     after = AutoModelForCausalLM.from_pretrained(tmp_path / "model")
     for layer in ("get_input_embeddings", "get_output_embeddings"):
@@ -110,8 +111,8 @@ def test_cispo_trains_under_the_mask_of_its_rollouts_and_learns(tmp_path, monkey
     tiny_model(initializer_range=0.1).save_pretrained(tmp_path / "base")
     model, tokenizer = AutoModelForCausalLM.from_pretrained(tmp_path / "base"), word_tokenizer()
     tokenizer.eos_token = "<eos>"
-    stage = replace(STAGE, name="rl", steps=8, rollouts=8, micro_batch=8)
-    job = replace(job_in(tmp_path, ["rl"], ""), gradient_checkpointing=True)
+    stage = replace(STAGE, name="rl", steps=8, rollouts=8, micro_batch=8, gradient_checkpointing=True)
+    job = job_in(tmp_path, ["rl"], "")
     rollouts = cispo.RolloutSettings(Collator(MARKS, Eviction(max_block_tokens=2)), {0}, 40, 16)
     rows = Dataset.from_list([{"prompt": prompt, "reference": "{}"} for prompt in ["[5]", "[6, 7, 7]"] * 8])
     gaps, forced = [], []

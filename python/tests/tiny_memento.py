@@ -78,6 +78,7 @@ def dense_logprobs(model, row, hidden):
 
 def job_in(folder, stages, base, **options):
     own = {"max_tokens": None, "chat_template": None, "eviction": {}, "full_attention_share": 0, **options}
-    common = {"seed": 0, "lora_rank": None, "precision": None, "gradient_checkpointing": False, "save_steps": 100}
+    own["default_max_tokens"] = dict.fromkeys(stages, 32_768)
+    common = {"seed": 0, "lora_rank": None, "precision": None, "save_steps": 100}
     places = {"base": str(base), "out": str(folder), "work": str(folder)}
     return Job("memento", **places, stage_names=stages, stages={}, **common, log_to=[], trainer_args={}, options=own)

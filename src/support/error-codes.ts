@@ -20,6 +20,7 @@ export const ERROR_CODES = [
   "broken_install",
   "cannot_listen",
   "cannot_train",
+  "does_not_fit",
   "classifier_failed",
   "comparison_failed",
   "context_length_exceeded",

@@ -2,7 +2,11 @@ import { join } from "node:path";
 import type { Outcome } from "../jobs/command/command.js";
 import { describeReview, leftOutSections, number, table } from "../jobs/command/render.js";
 import { formatBytes, plural } from "../support/text.js";
-import type { TrainReport } from "./report.js";
+import { MARGIN } from "./choose-set-up.js";
+import { describeRemedies, describeShortfall } from "./describe-plan.js";
+import { isRefused } from "./plan-stage.js";
+import type { MemoryEstimate, TrainReport } from "./report.js";
+import { describeSampler } from "./sampler.js";
 
 type Stage = TrainReport["stages"][number];
 type TableRow = [label: string, cell: (stage: Stage) => string];
@@ -19,13 +23,29 @@ const PLAN_ROWS: TableRow[] = [
   ["Steps", ({ steps }) => number(steps)],
   ["Batch", ({ batch, rollouts }) => (rollouts > 1 ? `${number(batch)} × ${rollouts} rollouts` : number(batch))],
   ["Learning rate", ({ learning_rate }) => learning_rate.toExponential()],
+  ["Sharding", ({ sharding }) => sharding],
+  ["Gradient checkpointing", ({ gradient_checkpointing }) => (gradient_checkpointing ? "yes" : "no")],
+  ["Offloading", ({ offload }) => (offload ? "yes" : "no")],
 ];
-const MEMORY_ROWS: TableRow[] = [
-  ["Memory of a process, about", ({ memory_estimate }) => formatBytes(memory_estimate.total)],
-  ["  weights", ({ memory_estimate }) => formatBytes(memory_estimate.weights)],
-  ["  gradients and optimiser", ({ memory_estimate }) => formatBytes(memory_estimate.gradients_and_optimizer)],
-  ["  activations, longest pass", ({ memory_estimate }) => formatBytes(memory_estimate.activations)],
-];
+const MEMORY_LABELS: Record<keyof MemoryEstimate, string> = {
+  total: "Memory of a process, about",
+  weights: "  weights",
+  gradients_and_optimizer: "  gradients and optimiser",
+  working_copies: "  working copies of weights",
+  activations: "  activations, longest pass",
+  libraries: "  libraries",
+  while_sampling: "  or in all, while sampling",
+  host: "Host memory of a machine",
+};
+
+function memoryRows(stages: Stage[]): TableRow[] {
+  return (Object.keys(MEMORY_LABELS) as (keyof MemoryEstimate)[])
+    .filter((part) => stages.some(({ memory_estimate }) => memory_estimate[part] > 0))
+    .map((part) => [
+      MEMORY_LABELS[part],
+      ({ memory_estimate }) => (memory_estimate[part] > 0 ? formatBytes(memory_estimate[part]) : "-"),
+    ]);
+}
 
 /** Formats a training's report for the terminal. `metrics` maps a label to the logged metric to show under it. */
 export function describeTraining(
@@ -39,11 +59,13 @@ export function describeTraining(
     model.trained_parameters < model.parameters
       ? `, any adapters included, of which ${number(model.trained_parameters)} are trained`
       : "";
-  const tableRows = [...PLAN_ROWS, ...(isDry ? [...LENGTH_ROWS, ...MEMORY_ROWS] : resultRows(stages, metrics))];
-  const needed = Math.max(...stages.map(({ memory_estimate }) => memory_estimate.total));
+  const tableRows = [...PLAN_ROWS, ...(isDry ? [...LENGTH_ROWS, ...memoryRows(stages)] : resultRows(stages, metrics))];
+  const tooLarge = isDry ? stages.find(({ fits }) => !fits) : undefined;
+  const wouldBeRefused = tooLarge !== undefined && isRefused(tooLarge, report);
+  const sampler = stages.find(isRl)?.sampler;
   return {
     document: report,
-    hasFaults: rows.failed > 0,
+    hasFaults: rows.failed > 0 || wouldBeRefused,
     sections: [
       [
         `${plural(rows.read, "row")} read: ${number(rows.written)} usable, ${number(rows.skipped)} skipped, ${number(rows.failed)} failed.`,
@@ -55,9 +77,10 @@ export function describeTraining(
         ["Stage", ...stages.map(({ name }) => name)],
         ...tableRows.map(([label, cell]) => [label, ...stages.map(cell)]),
       ]),
-      isDry &&
-        needed > device.bytes &&
-        "That does not fit. Add --lora, lower --max-tokens, or shard the model with --accelerate-config.",
+      isDry && !tooLarge && `That fits, with at least ${100 * MARGIN}% of the memory free.`,
+      tooLarge && `That does not fit. ${describeShortfall(tooLarge, report)}`,
+      wouldBeRefused && describeRemedies(report.remedies),
+      isDry && sampler && describeSampler(sampler, report),
       isDry && stages.some(isRl) && "In RL, a row's tokens include room for the longest rollout.",
       stages.some((stage) => isRl(stage) && stage.result?.start.grad_norm === 0 && stage.result.end.grad_norm === 0) &&
         "Warning: RL had no gradient at its start or its end, because the rollouts of each prompt all got the same reward.\nIf they were cut off, allow more tokens. If not, the prompts are too hard or too easy for this model.",

@@ -1,17 +1,27 @@
 import { existsSync } from "node:fs";
 import { RecapkitError } from "../support/errors.js";
 import type { TrainSettings } from "./options.js";
+import { hasOwnSharding } from "./plan-stage.js";
 
 export const TRAINER_MODULE = "recapkit._train";
 /** How long the other machines wait for rank 0, which joins only after it has prepared the rows. */
 const JOIN_TIMEOUT_SECONDS = 86_400;
 
-/** Refuses multi-machine options that are incomplete or contradict each other. */
-export function checkLaunch({ processes, machines, machineRank, mainAddress, accelerateConfig }: TrainSettings): void {
+/** Refuses hardware options that are incomplete or contradict each other. */
+export function checkLaunch(settings: TrainSettings): void {
+  const { processes, machines, machineRank, mainAddress, accelerateConfig, dryRun } = settings;
   const problem =
+    (settings.gpuMemory && !dryRun && "--gpu-memory is only for --dry-run. A real run uses this machine's GPUs.") ||
+    (settings.sharding &&
+      hasOwnSharding(settings) &&
+      "--sharding cannot be combined with your own FSDP or DeepSpeed config.") ||
+    (settings.offload && settings.gradientCheckpointing === false && "--offload needs gradient checkpointing.") ||
     (machineRank >= machines &&
       `--machine-rank counts from 0, so it must be under --machines, which is ${machines}.`) ||
-    (machines > 1 && !mainAddress && "--machines needs --main-address, the HOST:PORT of the machine of rank 0.") ||
+    (machines > 1 &&
+      !mainAddress &&
+      !dryRun &&
+      "--machines needs --main-address, the HOST:PORT of the machine of rank 0.") ||
     (machines > 1 && !processes && "--machines needs --processes, the number on each machine.") ||
     (accelerateConfig && !existsSync(accelerateConfig) && `--accelerate-config ${accelerateConfig}: no such file.`);
   if (problem) throw new RecapkitError("bad_option", problem);

@@ -11,13 +11,14 @@ import {
   requiredText,
   wholeNumber,
 } from "../support/options/values.js";
+import { WANTED_STEPS } from "./choose-batch.js";
 import { ADAPTER_RATE_FACTOR, type Hyperparameters } from "./recipe.js";
 import { samplerOptions } from "./sampler.js";
 
 export const TRAINING_HEADING = "Training";
 export const RL_HEADING = "For --stage rl";
 
-const DEFAULT_LORA_RANK = 32;
+export const DEFAULT_LORA_RANK = 32;
 const MAX_LORA_RANK = 4096;
 const LOGGERS = ["tensorboard", "wandb"];
 
@@ -92,7 +93,25 @@ const hardwareOptions = group(
       help: "the number type to compute in",
       shownDefault: "bf16 on a GPU that has it",
     }),
-    gradientCheckpointing: option(z.boolean().default(true), { help: "use more memory, and go faster" }),
+    sharding: option(z.enum(["none", "fsdp"], "must be none or fsdp").optional(), {
+      help: "split the weights, gradients and optimiser over the processes",
+      shownDefault: "fsdp if memory needs it",
+    }),
+    gradientCheckpointing: option(z.boolean().optional(), {
+      help: "recompute activations in place of keeping them",
+      negatedHelp: "use more memory, and go faster",
+      shownDefault: "if memory needs it, and on a CPU",
+    }),
+    offload: option(z.boolean().optional(), {
+      help: "move the activations that checkpointing keeps to the host's memory",
+      negatedHelp: "never do so",
+      shownDefault: "if nothing else fits",
+    }),
+    memoryCheck: option(z.boolean().default(true), { help: "train even if the estimate says that it does not fit" }),
+    gpuMemory: option(numberFrom(1, 10_000).optional(), {
+      help: "with --dry-run, plan for a machine that has --processes GPUs of this many GB",
+      value: "gb",
+    }),
     processes: option(wholeNumber(1, 1024).optional(), {
       help: "trainer processes on this machine",
       shownDefault: "one for each GPU",
@@ -109,7 +128,7 @@ const hardwareOptions = group(
       { help: "where the machine of rank 0 listens", value: "host:port" },
     ),
     accelerateConfig: option(optionalText, {
-      help: "a file from `accelerate config`, for FSDP or DeepSpeed",
+      help: "a file from `accelerate config`, in place of --sharding, such as for DeepSpeed",
       value: "file",
     }),
     python: option(optionalText, {
@@ -136,11 +155,11 @@ const sharedOptions = {
 
 /**
  * The options that every training takes. A hyperparameter that is left out is the paper's for each stage, so `--help` shows
- * those. `maxTokensDefault` is the help text for the default of `--max-tokens`, which Python applies.
+ * those. `maxTokensNote` follows the default of `--max-tokens` there.
  */
 export function trainOptions(
   { sft, rl }: Record<"sft" | "rl", Hyperparameters>,
-  maxTokensDefault: string,
+  maxTokensNote = "",
 ): typeof sharedOptions {
   const byStage = (name: keyof Hyperparameters, format: (value: number) => string = String): string =>
     [...new Set([sft[name], rl[name]].map((value) => format(Number(value))))].join("; in RL, ");
@@ -148,11 +167,13 @@ export function trainOptions(
   return {
     ...sharedOptions,
     epochs: amend(sharedOptions.epochs, { shownDefault: byStage("epochs") }),
-    batchSize: amend(sharedOptions.batchSize, { shownDefault: byStage("batch") }),
+    batchSize: amend(sharedOptions.batchSize, {
+      shownDefault: `${byStage("batch")}; less if that gives under ${WANTED_STEPS} steps`,
+    }),
     learningRate: amend(sharedOptions.learningRate, {
       shownDefault: `${rates}; ${ADAPTER_RATE_FACTOR} times that with --lora`,
     }),
-    maxTokens: amend(sharedOptions.maxTokens, { shownDefault: maxTokensDefault }),
+    maxTokens: amend(sharedOptions.maxTokens, { shownDefault: byStage("maxTokens") + maxTokensNote }),
     rollouts: amend(sharedOptions.rollouts, { shownDefault: String(rl.rollouts) }),
   };
 }

@@ -1,34 +1,39 @@
 import { RecapkitError } from "../support/errors.js";
 import { sum } from "../support/numbers.js";
 import { plural } from "../support/text.js";
-import { estimateMemory } from "./memory.js";
+import { chooseBatch } from "./choose-batch.js";
+import { chooseSetUp, fitsIn } from "./choose-set-up.js";
+import { estimateMemory, heldBytes, type Workload } from "./memory.js";
 import type { TrainSettings } from "./options.js";
 import { ADAPTER_RATE_FACTOR, type StageRecipe } from "./recipe.js";
-import type { StagePlan, TrainingFacts } from "./report.js";
+import type { SetUp, StagePlan, TrainingFacts } from "./report.js";
+import { planSampler, type SamplerPlan } from "./sampler.js";
 
-interface PlanContext {
+export interface PlanContext {
   facts: TrainingFacts;
   /** The number of processes over all machines. */
   processes: number;
   /** The batch size and learning rate of a stage that has already begun, and must resume with the same. */
   earlierBatch?: number;
   earlierRate?: number;
+  /** How the stage's checkpoint is sharded, if it has one. */
+  savedSharding?: SetUp["sharding"];
 }
 
-/** Computes a stage's batch size, steps, learning rate and memory from the token lengths of its rows. */
+/** Computes a stage's batch size, steps, learning rate and set-up from the token lengths of its rows. */
 export function planStage(
   stage: StageRecipe,
   lengths: readonly number[],
   settings: TrainSettings,
-  { facts, processes, earlierBatch, earlierRate }: PlanContext,
+  context: PlanContext,
 ): StagePlan {
-  const { microBatch } = settings;
+  const { processes, earlierBatch, earlierRate } = context;
+  const { microBatch, batchSize, epochs = stage.epochs } = settings;
   const rollouts = stage.rollouts === undefined ? 1 : (settings.rollouts ?? stage.rollouts);
   const sequencesPerPass = microBatch * processes;
   const dividesEvenly = (batch: number): boolean => (batch * rollouts) % sequencesPerPass === 0;
-  let batch = earlierBatch ?? settings.batchSize ?? Math.min(stage.batch, lengths.length);
-  // A dataset smaller than the paper's batch is one batch, rounded up until the processes can share it evenly.
-  if (!earlierBatch && !settings.batchSize) while (batch < stage.batch && !dividesEvenly(batch)) batch++;
+  const defaultBatch = chooseBatch(stage.batch, { rows: lengths.length, epochs }, dividesEvenly);
+  const batch = earlierBatch ?? batchSize ?? defaultBatch;
   if (!dividesEvenly(batch))
     throw new RecapkitError(
       "bad_option",
@@ -36,14 +41,17 @@ export function planStage(
     );
   const sorted = Float64Array.from(lengths).sort();
   const quantile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1];
-  const steps = Math.ceil(((settings.epochs ?? stage.epochs) * lengths.length) / batch);
+  const steps = Math.ceil((epochs * lengths.length) / batch);
   const defaultRate = Number((stage.learningRate * (settings.lora ? ADAPTER_RATE_FACTOR : 1)).toPrecision(6));
+  const defaultSource = batch === stage.batch ? "paper" : "data";
   return {
     name: stage.name,
     rows: lengths.length,
     tokens: { total: sum(lengths), median: quantile(0.5), p95: quantile(0.95), longest: quantile(1) },
     steps: Math.min(steps, settings.maxSteps ?? steps),
     batch,
+    batch_from: batchSize ? "flag" : batch === defaultBatch ? defaultSource : "earlier_run",
+    paper_batch: stage.batch,
     rollouts,
     micro_batch: microBatch,
     accumulation: (batch * rollouts) / sequencesPerPass,
@@ -51,12 +59,66 @@ export function planStage(
     schedule: stage.schedule,
     warmup: stage.warmup,
     weight_decay: stage.weightDecay,
-    memory_estimate: estimateMemory(facts, {
-      tokens: quantile(1) * microBatch,
-      hasAdapters: settings.lora !== undefined,
-      hasReference: stage.hasReference ?? false,
-      isDistributed: processes > 1,
-      gradientCheckpointing: settings.gradientCheckpointing,
-    }),
+    ...planMemory(stage, { tokens: quantile(1), sequences: (batch * rollouts) / processes }, settings, context),
   };
+}
+
+/** `sequences` is one process's share of a step. */
+function planMemory(
+  stage: StageRecipe,
+  { tokens, sequences }: { tokens: number; sequences: number },
+  settings: TrainSettings,
+  context: PlanContext,
+): Pick<StagePlan, keyof SetUp | "sampler" | "memory_estimate" | "fits"> {
+  const { facts, processes } = context;
+  const work: Workload = {
+    tokens,
+    processes,
+    microBatch: settings.microBatch,
+    machines: settings.machines,
+    hasAdapters: settings.lora !== undefined,
+    hasReference: stage.hasReference ?? false,
+    hidesBlocks: stage.hidesBlocks ?? false,
+    rolloutBatch: stage.rolloutBatch && Math.min(stage.rolloutBatch, sequences),
+  };
+  const samplerFor = (setUp: SetUp): SamplerPlan | undefined =>
+    stage.rollouts === undefined
+      ? undefined
+      : planSampler(settings, facts, { processes, heldBytes: heldBytes(facts, work, setUp) });
+  const estimate = (setUp: SetUp): StagePlan["memory_estimate"] =>
+    estimateMemory(facts, work, setUp, samplerFor(setUp));
+  const setUp = chooseSetUp(givenSetUp(stage, settings, context), { device: facts.device, processes }, estimate);
+  const [sampler, needed] = [samplerFor(setUp), estimate(setUp)];
+  return { ...setUp, ...(sampler && { sampler }), memory_estimate: needed, fits: fitsIn(facts.device, needed, setUp) };
+}
+
+/** The parts of the set-up that the user's flags or a checkpoint decide. */
+function givenSetUp(
+  { name }: StageRecipe,
+  settings: TrainSettings,
+  { processes, savedSharding }: PlanContext,
+): Partial<SetUp> {
+  const { gradientCheckpointing, offload } = settings;
+  const refuse = (message: string): never => {
+    throw new RecapkitError("bad_option", message);
+  };
+  const sharding = hasOwnSharding(settings) ? "custom" : (settings.sharding ?? savedSharding);
+  if (settings.sharding && savedSharding && settings.sharding !== savedSharding)
+    refuse(`The checkpoint of stage ${name} can only be resumed with --sharding ${savedSharding}. Leave the flag out.`);
+  if (sharding === "fsdp" && processes === 1)
+    refuse(
+      settings.sharding
+        ? "--sharding fsdp needs at least two processes. See --processes."
+        : `The checkpoint of stage ${name} is sharded, so resuming it needs at least two processes. See --processes.`,
+    );
+  return { sharding, gradient_checkpointing: gradientCheckpointing, offload };
+}
+
+export function hasOwnSharding({ accelerateConfig, trainerArgs }: TrainSettings): boolean {
+  return Boolean(accelerateConfig || trainerArgs?.fsdp || trainerArgs?.deepspeed);
+}
+
+/** Only a GPU's estimate refuses a stage. A CPU can swap, and the user's own sharding is not known. */
+export function isRefused({ fits, sharding }: StagePlan, { device }: TrainingFacts): boolean {
+  return !fits && device.gpus > 0 && sharding !== "custom";
 }

@@ -1,10 +1,9 @@
 import { appendFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import type { Place } from "../datasets/rows.js";
 import { type Fault, RecapkitError } from "../support/errors.js";
-import { PYTHON_PROJECT } from "./environment.js";
+import { PYTHON_PROJECT, pythonVariables } from "./environment.js";
 import type { StepMetrics, TrainingFacts } from "./report.js";
 
 /** What the trainer reports to its caller. */
@@ -41,7 +40,7 @@ export interface PythonRun {
 const MESSAGE_PREFIX = "@recapkit ";
 const SHOWN_LINES = 15;
 const MEMORY_ADVICE =
-  "Lower --micro-batch, or in RL --rollout-batch, and the run goes on. Or start again with --lora, shorter rows, or a model sharded by --accelerate-config.";
+  "Add --gradient-checkpointing or --offload, or lower --micro-batch, and the run goes on. In RL, lower --vllm-gpu-memory-utilization, or without vLLM --rollout-batch. Or start again with --sharding fsdp, --lora or a lower --max-tokens.";
 
 /**
  * Runs the trainer as a child process, and relays its events. The child exits when its stdin closes, so it never
@@ -54,17 +53,7 @@ export async function runPython({ python, args, log, env, signal, onNotice, onEv
     detached: true,
     buffer: false,
     reject: false,
-    env: {
-      PYTHONPATH: [join(PYTHON_PROJECT, "src"), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
-      // This keeps a folder of the user's, such as datasets/, from shadowing a package.
-      PYTHONSAFEPATH: "1",
-      PYTHONUTF8: "1",
-      PYTHONUNBUFFERED: "1",
-      HF_HUB_DISABLE_PROGRESS_BARS: "1",
-      HF_HUB_DISABLE_TELEMETRY: "1",
-      TRL_EXPERIMENTAL_SILENCE: "1",
-      ...env,
-    },
+    env: { ...pythonVariables(), TRL_EXPERIMENTAL_SILENCE: "1", ...env },
   });
   const lastLines: string[] = [];
   let error: PythonError | undefined;

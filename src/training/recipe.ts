@@ -17,12 +17,20 @@ export interface Hyperparameters {
   /** The share of the steps spent warming up. */
   warmup: number;
   weightDecay: number;
+  /** The longest row. In RL, that is the prompt and its rollout together. */
+  maxTokens: number;
 }
 
 export interface StageRecipe extends Hyperparameters {
   name: string;
   /** Whether RL keeps a frozen reference model, for a KL term. */
   hasReference?: boolean;
+  /** Whether the stage masks blocks once they are summarised, and evicts them from its rollouts. */
+  hidesBlocks?: boolean;
+  /** The most rollouts that Transformers decodes together. Only an RL stage has this. */
+  rolloutBatch?: number;
+  /** Whether a rollout may take all of `--max-tokens` that its prompt leaves. */
+  fillsMaxTokens?: boolean;
 }
 
 /** A row as Python reads it. Python reports its length or failure under `id` and `place`, its position in the input. */

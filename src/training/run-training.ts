@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { MODEL_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
 import { findBase } from "./base-model.js";
+import { refuseIfFarTooLarge } from "./early-check.js";
 import { metricsLine, summariseHistory } from "./history.js";
 import { joinTraining } from "./join-training.js";
 import { checkLaunch } from "./launcher.js";
@@ -13,7 +14,7 @@ import type { Recipe } from "./recipe.js";
 import type { TrainReport } from "./report.js";
 import { withSavedState } from "./run-state.js";
 import { StepMeter } from "./step-meter.js";
-import { METRICS_FILE, modelFolderOf, openTrainFolder, readHistory, removeRows } from "./train-folder.js";
+import { hasTrained, METRICS_FILE, modelFolderOf, openTrainFolder, readHistory, removeRows } from "./train-folder.js";
 import { trainStages } from "./train-stages.js";
 
 /** Runs a training from start to end: plans it, trains each unfinished stage, and writes the report. */
@@ -29,6 +30,7 @@ export async function runTraining<Extra extends object>(
   if (settings.machineRank > 0 && !settings.dryRun)
     return (await joinTraining(recipe, settings, out)) as TrainReport & Extra;
 
+  if (!settings.dryRun && !hasTrained(out)) await refuseIfFarTooLarge(recipe, settings, base.name);
   const folder = openTrainFolder(out, base.name, recipe.inputs);
   folder.closeLater({ close: () => removeRows(out) });
   try {

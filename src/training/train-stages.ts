@@ -3,10 +3,12 @@ import { join } from "node:path";
 import type { OutputFolder } from "../jobs/output/output-folder.js";
 import type { Progress } from "../jobs/output/progress.js";
 import { FAILURES_FILE } from "../jobs/output/row-ledger.js";
-import { formatBytes, plural } from "../support/text.js";
+import { plural } from "../support/text.js";
+import { describeSetUp, describeShortfall } from "./describe-plan.js";
 import { metricsLine } from "./history.js";
 import type { TrainSettings } from "./options.js";
 import type { TrainReport } from "./report.js";
+import { describeSampler } from "./sampler.js";
 import { StepMeter } from "./step-meter.js";
 import { lastCheckpointStep, METRICS_FILE, modelFolderOf } from "./train-folder.js";
 import type { Trainer } from "./trainer.js";
@@ -29,12 +31,11 @@ export async function trainStages(
   for (const stage of plan.stages) {
     // Other machines cannot tell which stages are done, so with several machines every stage is launched.
     if (machines === 1 && existsSync(join(folder.path, modelFolderOf(stage.name, plan.stages)))) continue;
-    const { name, steps, batch, memory_estimate: needed } = stage;
-    if (needed.total > plan.device.bytes && !settings.accelerateConfig)
-      onNotice?.(
-        `Warning: stage ${name} may need ${formatBytes(needed.total)}, and there is ${formatBytes(plan.device.bytes)}.`,
-      );
-    onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, on ${plan.device.name}.`);
+    const { name, steps, batch } = stage;
+    if (!stage.fits) onNotice?.(`Warning: memory may run out. ${describeShortfall(stage, plan)}`);
+    const where = `on ${plan.device.name}, with ${describeSetUp(stage)}`;
+    onNotice?.(`Stage ${name}: ${plural(steps, "step")} of ${plural(batch, "row")}, ${where}.`);
+    if (stage.sampler) onNotice?.(describeSampler(stage.sampler, plan));
     const meter = new StepMeter(stage, trainer.recipe.progressMetrics, plan);
     reportProgress(meter.progressAfter({}));
     let reached = 0;

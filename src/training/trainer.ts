@@ -81,7 +81,7 @@ export class Trainer {
       out: resolve(out),
       work: workFolder,
       stage_names: recipe.stages.map(({ name }) => name),
-      stages: this.stages.map(({ rows, tokens, memory_estimate, ...stage }, at) => ({
+      stages: this.stages.map(({ rows, tokens, batch_from, paper_batch, memory_estimate, fits, ...stage }, at) => ({
         ...stage,
         base: targets[at - 1] ?? base,
         target: targets[at],
@@ -89,11 +89,15 @@ export class Trainer {
       seed: settings.seed,
       lora_rank: settings.lora ?? null,
       precision: settings.precision ?? null,
-      gradient_checkpointing: settings.gradientCheckpointing,
       save_steps: settings.saveSteps,
       log_to: settings.logTo,
       trainer_args: settings.trainerArgs,
-      options: { max_tokens: settings.maxTokens ?? null, ...recipe.pythonOptions, ...options },
+      options: {
+        max_tokens: settings.maxTokens ?? null,
+        default_max_tokens: Object.fromEntries(recipe.stages.map(({ name, maxTokens }) => [name, maxTokens])),
+        ...recipe.pythonOptions,
+        ...options,
+      },
     });
   }
 }

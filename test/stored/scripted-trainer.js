@@ -9,7 +9,9 @@ const say = (event, fields) => console.log(`@recapkit ${JSON.stringify({ event, 
 
 if (step === "prepare") {
   const sizes = { parameters: 1000, trained_parameters: 1000, layers: 2, width: 8, inner_width: 16, vocabulary: 64 };
-  const device = { name: "CPU", gpus: 0, bytes: 2 ** 33 };
+  Object.assign(sizes, { layer_parameters: 200, attention_heads: 1, query_width: 8, kv_width: 8 });
+  Object.assign(sizes, { vision_parameters: 0, vision_width: 0 });
+  const device = { name: "CPU", gpus: 0, bytes: 2 ** 33, host_bytes: 2 ** 33 };
   say("model", { model: { architecture: "qwen3", ...sizes }, device, precision: "fp32", max_tokens: 4096 });
   for (const line of readFileSync(join(job.work, "rows.jsonl"), "utf8").trim().split("\n")) {
     const { id, place } = JSON.parse(line);

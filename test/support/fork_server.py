@@ -78,6 +78,8 @@ def execute(streams: list[int], arguments: list[str], cwd: str, env: dict[str, s
     os.environ.clear()
     os.environ.update(env)
     sys.path[:1] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
+    # torchrun passes this to its workers. The server is unbuffered already.
+    arguments = arguments[arguments[0] == "-u" :]
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)

@@ -10,7 +10,9 @@ const checkpoint = join(job.work, "stages/rl/checkpoint-2");
 
 if (name === "prepare") {
   const sizes = { parameters: 1000, trained_parameters: 1000, layers: 2, width: 8, inner_width: 16, vocabulary: 64 };
-  const device = { name: "CPU", gpus: 0, bytes: 2 ** 33 };
+  Object.assign(sizes, { layer_parameters: 200, attention_heads: 1, query_width: 8, kv_width: 8 });
+  Object.assign(sizes, { vision_parameters: 0, vision_width: 0 });
+  const device = { name: "CPU", gpus: 0, bytes: 2 ** 33, host_bytes: 2 ** 33 };
   say("model", { model: { architecture: "qwen3_vl", ...sizes }, device, precision: "fp32", max_tokens: 4096 });
   for (const line of readFileSync(join(job.work, "rows.jsonl"), "utf8").trim().split("\n")) {
     const { id, place } = JSON.parse(line);

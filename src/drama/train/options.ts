@@ -14,8 +14,17 @@ import { ROLLOUT_TOKENS, SAMPLING } from "../task/limits.js";
 
 /** The SAGA paper's hyperparameters for its video model. It gives no warm-up, and no weight decay for SFT. */
 export const PAPER: Record<TrainingStage, Hyperparameters> = {
-  sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0 },
-  rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0.01 },
+  sft: { epochs: 2, batch: 64, learningRate: 1e-5, schedule: "cosine", warmup: 0, weightDecay: 0, maxTokens: 16_384 },
+  rl: {
+    epochs: 1,
+    batch: 64,
+    rollouts: 8,
+    learningRate: 1e-6,
+    schedule: "constant",
+    warmup: 0,
+    weightDecay: 0.01,
+    maxTokens: 20_000,
+  },
 };
 
 /** `COVERED_BY_ROW_HASH` lets an option change on a resume, which checks the hash of the training rows instead. */
@@ -68,7 +77,7 @@ const rewardOptions = Object.fromEntries(
 ) as typeof ownRewardOptions;
 
 export const dramaTrainOptions = z.strictObject({
-  ...trainOptions(PAPER, "16384; in RL, 20000"),
+  ...trainOptions(PAPER),
   stage: option(stageOption.default("sft"), {
     help: "sft, rl, or sft,rl for both in turn",
     value: "name",

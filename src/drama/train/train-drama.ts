@@ -105,7 +105,11 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
     {
       job: dramaTrain.name,
       task: "drama",
-      stages: trainings.map((name) => ({ name, ...PAPER[name] })),
+      stages: trainings.map((name) => ({
+        name,
+        ...PAPER[name],
+        ...(name === "rl" && { rolloutBatch: settings.rolloutBatch }),
+      })),
       resume,
       pythonOptions: {
         frames: framesFolder,

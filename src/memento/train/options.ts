@@ -14,10 +14,29 @@ const STAGES = ["1,2", "1", "2", "control", "rl"] as const;
 const GGUF_TYPES = ["f16", "bf16", "f32", "q8_0", "none"] as const;
 export type GgufType = (typeof GGUF_TYPES)[number];
 
+const MAX_TOKENS = 32_768;
+
 /** The Memento paper's hyperparameters. */
 export const PAPER: Record<"sft" | "rl", Hyperparameters> = {
-  sft: { epochs: 5, batch: 512, learningRate: 8e-5, schedule: "cosine", warmup: 0.05, weightDecay: 0 },
-  rl: { epochs: 1, batch: 64, rollouts: 8, learningRate: 1e-6, schedule: "constant", warmup: 0, weightDecay: 0 },
+  sft: {
+    epochs: 5,
+    batch: 512,
+    learningRate: 8e-5,
+    schedule: "cosine",
+    warmup: 0.05,
+    weightDecay: 0,
+    maxTokens: MAX_TOKENS,
+  },
+  rl: {
+    epochs: 1,
+    batch: 64,
+    rollouts: 8,
+    learningRate: 1e-6,
+    schedule: "constant",
+    warmup: 0,
+    weightDecay: 0,
+    maxTokens: MAX_TOKENS,
+  },
 };
 
 /** These are not schema defaults, because giving one for the wrong stage is an error. */
@@ -60,7 +79,7 @@ const rlOptions = group(RL_HEADING, {
 
 export const mementoTrainOptions = z
   .strictObject({
-    ...trainOptions(PAPER, "32768, or the model's limit if lower"),
+    ...trainOptions(PAPER, ", or the model's limit if lower"),
     input: amend(inputOptions.input, {
       help: `a memento dataset, or with --stage rl, problems and their gold answers: ${INPUT_HELP}`,
     }),

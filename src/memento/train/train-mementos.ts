@@ -27,7 +27,7 @@ export interface MementoTrainReport extends TrainReport {
  */
 export async function trainMementos(options: MementoTrainOptions): Promise<MementoTrainReport> {
   const settings = parseOptions(mementoTrainOptions, options);
-  const { stage, gguf, onNotice } = settings;
+  const { stage, gguf, onNotice, rolloutBatch = STAGE_DEFAULTS.rolloutBatch } = settings;
   const isRl = stage === "rl";
   if (gguf !== "none" && !findConverterBundle()) onNotice?.(`Warning: ${NO_CONVERTER}`);
 
@@ -42,7 +42,9 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
     {
       job: mementoTrain.name,
       task: "memento",
-      stages: stage.split(",").map((name) => ({ name, ...PAPER[isRl ? "rl" : "sft"], hasReference: isRl })),
+      stages: isRl
+        ? [{ name: stage, ...PAPER.rl, hasReference: true, hidesBlocks: true, rolloutBatch, fillsMaxTokens: true }]
+        : stage.split(",").map((name) => ({ name, ...PAPER.sft, hidesBlocks: name === "2" })),
       resume: resumeRules(mementoTrainOptions, settings, {
         maxBlockTokens,
         chatTemplate: template && shortHashOf(template),
@@ -51,7 +53,7 @@ export async function trainMementos(options: MementoTrainOptions): Promise<Memen
         eviction: snakeCased(pickEviction({ ...settings, maxBlockTokens })),
         full_attention_share: settings.fullAttentionShare ?? STAGE_DEFAULTS.fullAttentionShare,
         chat_template: template ?? null,
-        rollout_batch: settings.rolloutBatch ?? STAGE_DEFAULTS.rolloutBatch,
+        rollout_batch: rolloutBatch,
       },
       inputs: sources.map(({ name }) => name),
       review,

@@ -20,17 +20,23 @@ def uses_bf16(job: Job) -> bool:
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
-def weight_dtype(job: Job) -> torch.dtype:
-    """Trained weights stay in fp32, since bf16 would round small updates away. LoRA's frozen base can use bf16."""
-    return torch.bfloat16 if job.lora_rank and uses_bf16(job) else torch.float32
+def weight_dtype(job: Job, base: str) -> torch.dtype | str:
+    """The type to load `base` in. Trained weights are fp32, since bf16 would round small updates away."""
+    if job.lora_rank:
+        return torch.bfloat16 if uses_bf16(job) else torch.float32
+    # Weights that keep their stored type are mapped from the file, so a machine's processes share one copy.
+    is_sharded = any(stage.base == base and stage.sharding == "fsdp" for stage in job.stages.values())
+    return "auto" if is_sharded else torch.float32
 
 
 def describe_device() -> dict[str, Any]:
+    host = psutil.virtual_memory().total
     if torch.cuda.is_available():
-        first = torch.cuda.get_device_properties(0)
-        return {"name": first.name, "gpus": torch.cuda.device_count(), "bytes": first.total_memory}
+        gpus = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
+        smallest = min(gpus, key=lambda gpu: gpu.total_memory)
+        return {"name": smallest.name, "gpus": len(gpus), "bytes": smallest.total_memory, "host_bytes": host}
     accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return {"name": accelerator.type if accelerator else "CPU", "gpus": 0, "bytes": psutil.virtual_memory().total}
+    return {"name": accelerator.type if accelerator else "CPU", "gpus": 0, "bytes": host, "host_bytes": host}
 
 
 def memory_in_use() -> int:

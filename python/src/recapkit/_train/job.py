@@ -26,6 +26,12 @@ class Stage:
     schedule: str
     warmup: float  # A share of the steps.
     weight_decay: float
+    # How the stage fits in memory. `sharding` is "none", "fsdp", or "custom" for the user's own config.
+    sharding: str = "none"
+    gradient_checkpointing: bool = False
+    offload: bool = False
+    # The `SamplerPlan` of an RL stage. None samples with Transformers.
+    sampler: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,6 @@ class Job:
     seed: int
     lora_rank: int | None
     precision: str | None
-    gradient_checkpointing: bool
     save_steps: int
     log_to: list[str]
     trainer_args: dict[str, Any]

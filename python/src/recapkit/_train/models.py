@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
 from recapkit._train.hardware import describe_device, uses_bf16
 from recapkit._train.job import Job
+from recapkit._train.sharding import decoder_layers
+from recapkit._train.vllm_support import describe_vllm
 
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 # Fields of TRL's configs that have no effect, since our trainers prepare rows and sample rollouts themselves.
@@ -58,18 +61,39 @@ def check_trainer_args(job: Job) -> None:
 def report_model(job: Job, model: Any, max_tokens: int) -> None:
     """Reports the size of `model`, which has its adapters on and may be on the meta device."""
     text = model.config.get_text_config()
+    heads = getattr(text, "num_attention_heads", 1)
+    head_size = getattr(text, "head_dim", None) or text.hidden_size // heads
+    vision = getattr(model.config, "vision_config", None)
     emit(
         "model",
         model={
             "architecture": model.config.model_type,
-            "parameters": sum(each.numel() for each in model.parameters()),
-            "trained_parameters": sum(each.numel() for each in model.parameters() if each.requires_grad),
+            "parameters": _count(model.parameters()),
+            "trained_parameters": _count(each for each in model.parameters() if each.requires_grad),
+            "layer_parameters": max((_count(layer.parameters()) for layer in decoder_layers(model)), default=0),
+            "vision_parameters": _count(model.get_encoder(modality="video").parameters()) if vision else 0,
             "layers": text.num_hidden_layers,
             "width": text.hidden_size,
-            "inner_width": getattr(text, "intermediate_size", None) or 4 * text.hidden_size,
+            "inner_width": _inner_width(text),
+            "attention_heads": heads,
+            "query_width": heads * head_size,
+            "kv_width": (getattr(text, "num_key_value_heads", None) or heads) * head_size,
+            "vision_width": getattr(vision, "embed_dim", None) or getattr(vision, "hidden_size", 0),
             "vocabulary": text.vocab_size,
         },
         device=describe_device(),
         precision="bf16" if uses_bf16(job) else "fp32",
         max_tokens=max_tokens,
+        vllm=describe_vllm(job, model.config),
     )
+
+
+def _count(parameters: Iterable[Any]) -> int:
+    return sum(each.numel() for each in parameters)
+
+
+def _inner_width(text: Any) -> int:
+    """The size of the MLP that one token passes through. In a mixture of experts, that is the sum over its experts."""
+    dense = getattr(text, "intermediate_size", None) or 4 * text.hidden_size
+    experts = getattr(text, "num_experts_per_tok", None) or 1
+    return int(experts * (getattr(text, "moe_intermediate_size", None) or dense))

@@ -55,9 +55,11 @@ def trainer_arguments(config_class: Any, job: Job, stage: Stage, **overrides: An
         "max_grad_norm": 1.0,
         "bf16": uses_bf16(job),
         "use_cpu": has_only_cpus(),
-        "activation_checkpointing": job.gradient_checkpointing and not sharding.fsdp_checkpoints_layers(),
+        "activation_checkpointing": stage.gradient_checkpointing and not sharding.fsdp_checkpoints_layers(),
         "remove_unused_columns": False,
         "ddp_find_unused_parameters": False,
+        **({"activation_checkpointing_kwargs": {"offload": True, "use_reentrant": False}} if stage.offload else {}),
+        **(sharding.fsdp_arguments(config_class) if stage.sharding == "fsdp" else {}),
     }
     try:
         args = config_class(**{**shared, **overrides, **job.trainer_args})
@@ -67,6 +69,8 @@ def trainer_arguments(config_class: Any, job: Job, stage: Stage, **overrides: An
         raise RecapkitError(f"--trainer-args: {error}") from error
     # One process that sees several GPUs would otherwise split its batch over them.
     args._n_gpu = min(args.n_gpu, 1)
+    if stage.sharding == "fsdp":
+        sharding.enable_fsdp(args)
     return args
 
 
@@ -93,6 +97,8 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     torch.backends.cuda.enable_cudnn_sdp(False)
     # Read before training, since sharding wraps the model.
     model_class = type(trainer.model)
+    if stage.sharding == "fsdp":
+        sharding.shard(trainer.model, accelerator)
     sharding.allow_saving(trainer)
     checkpoints = CheckpointCallback(accelerator, folder)
     trainer.remove_callback(PrinterCallback)
@@ -121,6 +127,6 @@ def _write_model(job: Job, folder: Path, load_base: Callable[[], Any], model_cla
     if job.lora_rank:
         model = PeftModel.from_pretrained(load_base().float(), trained, torch_device="cpu").merge_and_unload()
     else:
-        model = model_class.from_pretrained(trained)
+        model = model_class.from_pretrained(trained, dtype=torch.float32)
     model.config.use_cache = model.config.get_text_config().use_cache = True
     model.to(torch.bfloat16 if uses_bf16(job) else torch.float32).save_pretrained(folder / "model")

@@ -10,6 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from recapkit._train.drama.prompts import Prompt
 
+IGNORE_INDEX = -100
+
 
 def pad_left(rows: Sequence[torch.Tensor], padding: float = 0) -> torch.Tensor:
     return pad_sequence(list(rows), batch_first=True, padding_value=padding, padding_side="left")
@@ -32,20 +34,12 @@ def model_inputs(
 
 
 def reply_log_probs(
-    model: Any,
-    prompts: Sequence[Prompt],
-    replies: Sequence[Sequence[int]],
-    *,
-    pad_id: int,
-    device: torch.device,
-    temperature: float = 1,
+    model: Any, prompts: Sequence[Prompt], replies: Sequence[Sequence[int]], *, pad_id: int, device: torch.device
 ) -> list[torch.Tensor]:
-    """Returns each reply token's log-probability. Logits for the prompt would take gigabytes, so they are skipped."""
+    """Returns each reply token's log-probability. `model` has TRL's fused head, which scores logits a tile at a time."""
     inputs = model_inputs(prompts, replies, pad_id, device)
-    width = max(map(len, replies))
-    logits = model(**inputs, logits_to_keep=width + 1, use_cache=False).logits[:, :-1]
-    chosen = inputs["input_ids"][:, -width:]
-    losses = torch.nn.functional.cross_entropy(
-        logits.flatten(0, 1).float() / temperature, chosen.flatten(), reduction="none"
-    )
-    return [-row[width - len(reply) :] for row, reply in zip(losses.view_as(chosen), replies)]
+    labels = inputs["input_ids"].clone()
+    for row, reply in zip(labels, replies):
+        row[: -len(reply)] = IGNORE_INDEX
+    log_probs = model(**inputs, labels=labels, fused_lm_head=True).log_probs
+    return [row[-len(reply) :] for row, reply in zip(log_probs, replies)]

@@ -158,7 +158,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
     def _log_probs(self, model: Any, rollouts: list[Rollout]) -> list[torch.Tensor]:
         prompts, replies = [rollout.prompt for rollout in rollouts], [rollout.ids for rollout in rollouts]
         pad_id, device = self._encoder.pad_id, self.accelerator.device
-        return reply_log_probs(model, prompts, replies, pad_id=pad_id, device=device, temperature=self.temperature)
+        return reply_log_probs(model, prompts, replies, pad_id=pad_id, device=device)
 
     def _decode(self, ids: Any) -> str:
         """Decodes a reply. Special tokens are kept, since the tags may be special tokens."""

@@ -21,7 +21,7 @@ def load_prompt_encoder(base: str, job: Job) -> PromptEncoder:
 
 
 def load_model(base: str, job: Job, encoder: PromptEncoder) -> Any:
-    model = load_pretrained(AutoModelForImageTextToText, base, dtype=weight_dtype(job))
+    model = load_pretrained(AutoModelForImageTextToText, base, dtype=weight_dtype(job, base))
     # Generation must stop at the end-of-turn token that training teaches.
     stops = model.generation_config.eos_token_id
     stops = [stops] if isinstance(stops, int) else stops or []

@@ -20,8 +20,6 @@ from recapkit._train.events import report_row
 from recapkit._train.job import Job
 from recapkit._train.models import load_pretrained, report_model
 
-# The SAGA paper's limits. In RL that is 17,952 tokens for the prompt and 2,048 for the reply.
-PAPER_MAX_TOKENS = {"sft": 16_384, "rl": 20_000}
 # Each row is stored as a JSON string, since graphs have no fixed schema.
 COLUMNS = pa.schema({"row": pa.string()})
 
@@ -40,7 +38,7 @@ def prepare(job: Job) -> None:
             "Use a Qwen-VL, such as Qwen/Qwen3-VL-8B-Instruct."
         )
     encoder = load_prompt_encoder(job.base, job)
-    limits = {stage: job.options["max_tokens"] or PAPER_MAX_TOKENS[stage] for stage in job.stage_names}
+    limits = {stage: job.options["max_tokens"] or job.options["default_max_tokens"][stage] for stage in job.stage_names}
     with torch.device("meta"):
         report_model(job, freeze_and_adapt(AutoModelForImageTextToText.from_config(config), job), max(limits.values()))
 

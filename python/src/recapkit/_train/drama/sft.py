@@ -6,7 +6,9 @@ import json
 from typing import Any
 
 import torch
+from peft import PeftModel
 from transformers import Trainer
+from trl.trainer.utils import add_fused_lm_head
 
 from recapkit._train.drama.batch import reply_log_probs
 from recapkit._train.drama.prompts import PromptEncoder
@@ -25,6 +27,7 @@ class ReplyTrainer(Trainer):
     def __init__(self, encoder: PromptEncoder, **settings: Any) -> None:
         self._encoder = encoder
         super().__init__(data_collator=_parse_rows, processing_class=encoder.processor, **settings)
+        add_fused_lm_head(self.model.get_base_model() if isinstance(self.model, PeftModel) else self.model)
 
     def _get_num_items_in_batch(self, batch_samples: list[Rows], device: torch.device) -> Any:
         local_tokens = sum(len(self._encoder.reply(row)) for rows in batch_samples for row in rows)

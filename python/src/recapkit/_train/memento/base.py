@@ -47,7 +47,7 @@ def prepare_tokenizer(tokenizer: Any, *, with_delimiters: bool) -> list[str]:
 
 
 def load_model(base: str, job: Job, tokenizer: Any, added: list[str]) -> Any:
-    model = load_pretrained(AutoModelForCausalLM, base, dtype=weight_dtype(job))
+    model = load_pretrained(AutoModelForCausalLM, base, dtype=weight_dtype(job, base))
     prepare_model(model, tokenizer, added, eviction_for(job, model.config), job.seed)
     return model
 

@@ -25,7 +25,6 @@ from recapkit.memento._attention import require_plain_attention
 from recapkit.memento._decode import require_static_rope
 from recapkit.memento._model_info import context_length, delimiter_ids
 
-PAPER_MAX_TOKENS = 32_768
 ROWS_FILE = "rows.arrow"
 COLUMNS = pa.schema(
     {"prompt_ids": pa.list_(pa.int32()), "response_ids": pa.list_(pa.int32()), "reference": pa.string()}
@@ -34,7 +33,8 @@ CHUNK_ROWS = 256
 
 
 def max_tokens_for(job: Job, config: Any) -> int:
-    return int(job.options["max_tokens"] or min(PAPER_MAX_TOKENS, context_length(config)))
+    paper = job.options["default_max_tokens"][job.stage_names[0]]
+    return int(job.options["max_tokens"] or min(paper, context_length(config)))
 
 
 def prepare(job: Job) -> None:
