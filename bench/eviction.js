@@ -2,7 +2,8 @@
 // Usage: node bench/eviction.js MODEL.gguf [ROWS] [CACHE_TOKENS]. Needs RECAPKIT_TEST_DATA.
 
 import { DEFAULT_EVICTION } from "../dist/memento/decode/eviction/eviction-options.js";
-import { DEFAULT_SAMPLING, Sampler } from "../dist/memento/decode/sampler.js";
+import { Sampler } from "../dist/memento/decode/llama/sampler.js";
+import { DEFAULT_SAMPLING } from "../dist/memento/decode/sampling.js";
 import { areaOf, peakOf, replay } from "../dist/memento/kv/replay.js";
 import { REPLAY_DELIMITERS, toReplayTokens } from "../dist/memento/kv/token-counter.js";
 import { sum } from "../dist/support/numbers.js";
@@ -23,7 +24,7 @@ console.log(`${tokens} tokens to generate on ${device}, with a cache of ${cacheT
 async function measure(name, keepLastNBlocks) {
   const eviction = { ...DEFAULT_EVICTION, keepLastNBlocks };
   const sampler = new Sampler(DEFAULT_SAMPLING, 0, []);
-  const before = { ...decoder.engine.totals };
+  const before = { ...decoder.engine.scheduler.totals };
   const started = performance.now();
   // A token is still drawn at every step, so that sampling is paid for.
   const ends = await Promise.all(
@@ -40,7 +41,9 @@ async function measure(name, keepLastNBlocks) {
     return peakOf(curve) === ends[index].peak && areaOf(curve) === ends[index].area;
   });
   const [peak, area] = ["peak", "area"].map((key) => sum(ends.map((end) => end[key])) / rows.length);
-  const [swapped, recomputed] = ["swapped", "recomputed"].map((key) => decoder.engine.totals[key] - before[key]);
+  const [swapped, recomputed] = ["swapped", "recomputed"].map(
+    (key) => decoder.engine.scheduler.totals[key] - before[key],
+  );
   console.log(
     `${name}: ${rate.toFixed(1)} tokens/s, mean peak ${Math.round(peak)}, ${swapped} swapped out, ${recomputed} recomputed. The replay agrees on ${agreeing.length} of ${rows.length}.`,
   );

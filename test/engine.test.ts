@@ -50,8 +50,8 @@ describe("on llama.cpp", () => {
       Object.values(SETTINGS).map(async (eviction, seed) => ({ ...(await toyRow(decoder, seed + 1, 5)), eviction })),
     );
     const together = await Promise.all(rows.map((row) => forceFeed(decoder, row)));
-    expect(decoder.engine.totals[how]).toBeGreaterThan(2);
-    expect(decoder.engine.totals.sharedTokens).toBeGreaterThan(0);
+    expect(decoder.engine.scheduler.totals[how]).toBeGreaterThan(2);
+    expect(decoder.engine.scheduler.totals.sharedTokens).toBeGreaterThan(0);
     for (const [index, row] of rows.entries()) {
       const { logits, ...alone } = await forceFeed(decoder, row);
       expect(together[index]).toMatchObject({ ...alone, reason: "stop" });

@@ -1,7 +1,8 @@
 // The whole memento loop on a model trained from scratch, through the product's own commands.
-// npm run proof -- [--out DIR] [--smoke]. The same command again resumes. The last line is the result, as JSON.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// npm run proof -- [--out DIR] [--smoke] [--engine vllm [--python PATH]]. With --engine vllm, the trained model is also
+// evaluated on vLLM, and compared with llama.cpp. The same command again resumes. The last line is the result, as JSON.
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { execa } from "execa";
@@ -19,7 +20,15 @@ const STAGE_FLAGS = [
 ];
 const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
-const { values: flags } = parseArgs({ options: { out: { type: "string" }, smoke: { type: "boolean" } } });
+const { values: flags } = parseArgs({
+  options: {
+    out: { type: "string" },
+    smoke: { type: "boolean" },
+    engine: { type: "string" },
+    python: { type: "string" },
+  },
+});
+if (![undefined, "llama.cpp", "vllm"].includes(flags.engine)) throw new Error("--engine must be llama.cpp or vllm.");
 const size = flags.smoke ? SIZES.smoke : SIZES.proof;
 const out = flags.out ?? (flags.smoke ? "out/proof-smoke" : "out/proof");
 const started = Date.now();
@@ -67,12 +76,19 @@ for (const [at, base] of ["blank", "stage-1"].entries())
   );
 
 const runs = {};
-for (const stage of ["stage-1", "stage-2"])
-  for (const [cache, kept] of Object.entries({ full: -1, evicted: 0 }))
-    runs[`${stage}-${cache}`] = await recapkit(
-      ...["memento", "eval", "test.jsonl", "--model", `${stage}/model.gguf`, "--keep-last-n-blocks", kept],
-      ...["--prompt", "prompt.txt", "--max-tokens", size.maxTokens, "--out", `eval/${stage}-${cache}`],
+async function evaluate(stage, suffix, ...engineFlags) {
+  for (const [cache, kept] of Object.entries({ full: -1, evicted: 0 })) {
+    const run = `${stage}-${cache}${suffix}`;
+    runs[run] = await recapkit(
+      ...["memento", "eval", "test.jsonl", "--model", stage, ...engineFlags, "--keep-last-n-blocks", kept],
+      ...["--prompt", "prompt.txt", "--max-tokens", size.maxTokens, "--out", `eval/${run}`],
     );
+  }
+}
+for (const stage of ["stage-1", "stage-2"]) await evaluate(stage, "");
+const hasVllm = flags.engine === "vllm";
+const python = flags.python ? ["--python", flags.python.includes("/") ? resolve(flags.python) : flags.python] : [];
+if (hasVllm) await evaluate("stage-2", "-vllm", "--engine", "vllm", ...python);
 await recapkit("compare", "eval/stage-2-full", "eval/stage-2-evicted", "--plot", "accuracy-by-cache.svg");
 
 const meanOf = (run, name) => runs[run].scores[name].mean;
@@ -95,11 +111,26 @@ console.table(
 console.log(
   `${((Date.now() - started) / 60_000).toFixed(1)} minutes. The plot is ${join(out, "accuracy-by-cache.svg")}.`,
 );
-console.log(
-  JSON.stringify({
-    well_formed: meanOf("stage-2-evicted", "well_formed"),
-    accuracy_evict: meanOf("stage-2-evicted", "pass_at_1"),
-    accuracy_full: meanOf("stage-2-full", "pass_at_1"),
-    peak_ratio: runs["stage-2-evicted"].cache.peak_ratio,
-  }),
-);
+const resultOf = (suffix) => ({
+  well_formed: meanOf(`stage-2-evicted${suffix}`, "well_formed"),
+  accuracy_evict: meanOf(`stage-2-evicted${suffix}`, "pass_at_1"),
+  accuracy_full: meanOf(`stage-2-full${suffix}`, "pass_at_1"),
+  peak_ratio: runs[`stage-2-evicted${suffix}`].cache.peak_ratio,
+});
+
+/** The share of responses that are the same text on both engines. They sample with different random numbers. */
+function identicalShare(run) {
+  const [ours, theirs] = [run, `${run}-vllm`].map((name) =>
+    readFileSync(join(out, "eval", name, "samples.jsonl"), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).response),
+  );
+  return ours.filter((response, at) => response === theirs[at]).length / ours.length;
+}
+const onVllm = () => ({
+  ...resultOf("-vllm"),
+  identical_evict: identicalShare("stage-2-evicted"),
+  identical_full: identicalShare("stage-2-full"),
+});
+console.log(JSON.stringify({ ...resultOf(""), ...(hasVllm && { vllm: onVllm() }) }));

@@ -15,7 +15,9 @@ export interface Service {
   registry: Registry;
   maxBodyBytes: number;
   /** The server's settings and limits, for `/health`. It must not include a key. */
-  about(): object;
+  about(): object | Promise<object>;
+  /** Why the service can no longer answer, if it cannot. */
+  failure?(): Error | undefined;
   /** Frees its resources. It is called after the last request. */
   release(): Promise<void>;
 }
@@ -45,7 +47,9 @@ export function createApp(service: Service, { token, onNotice }: ServerSettings,
   // A liveness probe needs no token, but gets no details without one.
   app.get("/health", async (context) => {
     const isTrusted = token === undefined || (await hasToken(context, token));
-    return context.json({ status: "ok", ...(isTrusted && { version: VERSION, ...about() }) });
+    const failure = service.failure?.();
+    if (failure) return context.json({ status: "failed", ...(isTrusted && { cause: failure.message }) }, 503);
+    return context.json({ status: "ok", ...(isTrusted && { version: VERSION, ...(await about()) }) });
   });
   app.use(token === undefined ? refuseWebPages() : requireToken(token));
   app.get("/metrics", async (context) =>

@@ -5,11 +5,11 @@ export function addCounter(registry: Registry, name: string, help: string, ...la
 }
 
 /** Adds a gauge whose value is read at each scrape. */
-export function addGauge(registry: Registry, name: string, help: string, read: () => number): void {
+export function addGauge(registry: Registry, name: string, help: string, read: () => number | Promise<number>): void {
   const gauge: Gauge = new Gauge({
     name: `recapkit_${name}`,
     help,
     registers: [registry],
-    collect: () => gauge.set(read()),
+    collect: async () => gauge.set(await read()),
   });
 }

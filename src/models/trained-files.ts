@@ -4,6 +4,8 @@ import { join } from "node:path";
 /** The names, in a training run's output folder, of the Hugging Face model and of its copy for llama.cpp. */
 export const MODEL_FOLDER = "model";
 export const GGUF_FILE = "model.gguf";
+/** The hidden folder, in the run state, for checkpoints, logs and the files that are passed to Python. */
+export const WORK_FOLDER = "train-v1";
 
 export function hasTrainedModel(folder: string): boolean {
   return existsSync(join(folder, MODEL_FOLDER, "config.json"));

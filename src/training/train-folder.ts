@@ -4,7 +4,7 @@ import { isWithin, OutputFolder } from "../jobs/output/output-folder.js";
 import { FAILURES_FILE, REPORT_FILE } from "../jobs/output/row-ledger.js";
 import { adoptSettings, checkSettings, type RunIdentity } from "../jobs/state/settings.js";
 import { STATE_ROOT, statePath } from "../jobs/state/state-folder.js";
-import { GGUF_FILE, MODEL_FOLDER } from "../models/trained-files.js";
+import { GGUF_FILE, MODEL_FOLDER, WORK_FOLDER } from "../models/trained-files.js";
 import { RecapkitError } from "../support/errors.js";
 import type { StepMetrics } from "./report.js";
 
@@ -18,9 +18,6 @@ export const STAGES_FOLDER = "stages";
 
 /** Every model that any training may write. The trainer renames each into place when it is complete. */
 const MODEL_OUTPUTS = [MODEL_FOLDER, "stage-1", "stage-sft", GGUF_FILE];
-
-/** The hidden folder for checkpoints, logs and the files that are passed to Python. */
-const WORK_FOLDER = "train-v1";
 
 export function workFolderOf(out: string): string {
   return resolve(statePath(out, WORK_FOLDER));

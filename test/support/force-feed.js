@@ -14,7 +14,7 @@ export async function forceFeed(decoder, { prompt, response, eviction, probes = 
   const logits = [];
   const wanted = new Set(probes);
   let fed = 0;
-  const sequence = decoder.engine.prepare({
+  const sequence = decoder.engine.scheduler.prepare({
     prompt,
     signal,
     eviction: { ...decoder.eviction, ...eviction },
@@ -25,7 +25,7 @@ export async function forceFeed(decoder, { prompt, response, eviction, probes = 
       return response[fed++];
     },
   });
-  return { ...(await decoder.engine.run(sequence)), logits };
+  return { ...(await decoder.engine.scheduler.run(sequence)), logits };
 }
 
 export function largestGap(a, b) {

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { hubToken } from "../../datasets/hub/hub-client.js";
 import { parseRuntimeSupport, RUNTIME_ARGS } from "../../drama/clips/download/requirements.js";
+import type { SelfTest } from "../../memento/decode/vllm/self-test.js";
 import { findNativeRuntime } from "../../models/onnx/native-runtime.js";
 import { memoizedAsync } from "../../support/memo.js";
 import { PEERS } from "../../support/package.js";
@@ -66,7 +67,7 @@ const PROBES: (Omit<Probe, "found"> & { find: () => Promise<string | undefined> 
   {
     name: "node-llama-cpp",
     required: false,
-    needed_for: "memento generate and serve, and a trained GGUF",
+    needed_for: "running a GGUF, and writing one after training",
     how_to_get: `npm install node-llama-cpp@${PEERS["node-llama-cpp"]}, beside recapkit`,
     find: async () => {
       const { gpu } = await (await import("../../memento/decode/llama/runtime.js")).loadRuntime();
@@ -148,4 +149,14 @@ export function probeAll(): Promise<Probe[]> {
   return Promise.all(
     PROBES.map(async ({ find, ...probe }) => ({ ...probe, found: (await find().catch(() => undefined)) ?? null })),
   );
+}
+
+export function vllmProbe(test: SelfTest | undefined): Probe {
+  return {
+    name: "vLLM",
+    required: false,
+    needed_for: "--engine vllm",
+    how_to_get: "on Linux with an NVIDIA GPU, its first use installs it; or name a Python that has it with --python",
+    found: test ? ("error" in test ? "present" : `${test.vllm} (${test.device})`) : null,
+  };
 }

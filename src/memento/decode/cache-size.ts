@@ -1,3 +1,5 @@
+import { freemem } from "node:os";
+
 export interface Memory {
   /** Free bytes after the weights are loaded. */
   free: number;
@@ -20,4 +22,9 @@ export function defaultCacheTokens(maxNeeded: number, bytesPerToken: number, { f
   const availableBytes = gpu ? free - (1 - gpu.utilization) * gpu.total - GPU_RESERVE_BYTES : free / 2;
   const fitting = Math.floor(availableBytes / (bytesPerToken + MASK_BYTES_PER_CELL) / CELL_STEP) * CELL_STEP;
   return Math.max(CELL_STEP, Math.min(Math.max(fitting, MIN_CELLS), maxNeeded, gpu ? maxNeeded : MAX_CPU_CELLS));
+}
+
+/** `process.availableMemory` is avoided: in a container it counts the page cache, full of the weights, as taken. */
+export function freeMemory(): number {
+  return Math.min(freemem(), process.constrainedMemory() || freemem());
 }

@@ -1,11 +1,33 @@
 import { RecapkitError } from "../../support/errors.js";
-import { THINK_END, THINK_START } from "../format.js";
-import type { SequenceResult } from "./engine/engine.js";
-import type { Prompt, Task } from "./engine/sequence.js";
-import type { Delimiters, EvictionSettings } from "./eviction/eviction.js";
-import { computeLogprobs, type Logprobs, Sampler, type Sampling } from "./sampler.js";
-import { Detokenizer } from "./text/detokenizer.js";
-import type { Vocabulary } from "./text/vocabulary.js";
+import { plural } from "../../support/text.js";
+import type { EvictionSettings, Span } from "./eviction/eviction.js";
+import type { Sampling } from "./sampling.js";
+
+export interface Prompt {
+  tokens: Int32Array;
+  /** The token ranges that the assistant wrote. The last has no end, since it continues into the generated tokens. */
+  assistantTurns: Span[];
+}
+
+/** `position_limit` and `cache_limit` mean that the model, or the whole cache, has no room for another token. */
+export type EndReason = "stop" | "max_tokens" | "position_limit" | "cache_limit";
+
+export interface CacheUse {
+  /** The most cells held at once. */
+  peak: number;
+  /** The sum, over generated tokens, of the cells held once each had been fed. */
+  area: number;
+  evictedBlocks: number;
+  evictedTokens: number;
+}
+
+export type TokenLogprob = { token: number; logprob: number };
+
+/** A sampled token's log probability, with those of the likeliest alternatives. */
+export type Logprobs = TokenLogprob & { top: TokenLogprob[] };
+
+/** For each token of a prompt: that token and the likeliest alternatives, by rank. The first token has none. */
+export type PromptLogprobs = (TokenLogprob & { rank: number })[][];
 
 /** One generated token, reported once it is in the cache. */
 export interface Step {
@@ -31,11 +53,14 @@ export interface CompletionRequest {
   skipSpecialTokens?: boolean;
   /** How many alternatives to give with each token's log probability. Absent for no log probabilities. */
   logprobs?: number;
+  /** Asks for the prompt's log probabilities, which are reported before the first step. */
+  promptLogprobs?: { alternatives: number; onScored(logprobs: PromptLogprobs): void };
   onStep(step: Step): void;
   signal?: AbortSignal;
 }
 
-export interface Completion extends SequenceResult {
+export interface Completion extends CacheUse {
+  reason: EndReason;
   promptTokens: number;
   /** Generated tokens, not counting the end-of-turn token. */
   tokens: number;
@@ -43,51 +68,10 @@ export interface Completion extends SequenceResult {
   finalText: string;
 }
 
-const NO_BYTES = new Uint8Array();
-
-/** Wraps a request's sampling, stop conditions and detokenizing as a task for the engine. */
-export function completionTask(
-  request: CompletionRequest,
-  vocabulary: Vocabulary,
-  delimiters: Delimiters,
-): { task: Task; finish(result: SequenceResult): Completion } {
-  const { prompt, eviction, sampling, signal, stopTokens = [], maxTokens = Number.POSITIVE_INFINITY } = request;
-  const unknown = [...sampling.logitBias.keys()].find((token) => token >= vocabulary.size);
-  if (unknown !== undefined) throw new RecapkitError("bad_request", `logit_bias: the model has no token ${unknown}.`);
-  const sampler = new Sampler(sampling, request.seed, prompt.tokens);
-  const detokenizer = new Detokenizer([request.stop ?? []].flat().filter(Boolean));
-  const visibleBytes = (token: number): Uint8Array => {
-    const piece = vocabulary.piece(token);
-    if (!request.skipSpecialTokens) return piece;
-    const text = piece.toString();
-    const isSpecial = vocabulary.controlTokens.get(text) === token || Object.values(delimiters).includes(token);
-    return isSpecial && text !== THINK_START && text !== THINK_END ? NO_BYTES : piece;
-  };
-  let chosen: Omit<Step, "cells" | "evicted">;
-  let tokens = 0;
-  return {
-    task: {
-      prompt,
-      eviction,
-      maxTokens,
-      signal,
-      next(logits, forced) {
-        if (detokenizer.hasStopped) return undefined;
-        const token = sampler.next(logits, forced);
-        if (stopTokens.includes(token) || (vocabulary.endTokens.has(token) && !request.ignoreEos)) return undefined;
-        const logprobs = request.logprobs === undefined ? undefined : computeLogprobs(logits, token, request.logprobs);
-        chosen = { token, text: detokenizer.push(visibleBytes(token)), logprobs };
-        tokens++;
-        return token;
-      },
-      onFed: (cells, evicted) => request.onStep({ ...chosen, cells, evicted }),
-    },
-    finish: (result) => ({
-      ...result,
-      reason: detokenizer.hasStopped ? "stop" : result.reason,
-      promptTokens: prompt.tokens.length,
-      tokens,
-      finalText: detokenizer.end(),
-    }),
-  };
+/** Throws unless a prompt that holds `peak` cells at most leaves room in the cache for a response. */
+export function requireRoom(peak: number, cacheTokens: number): void {
+  if (peak === 0) throw new RecapkitError("bad_request", "The prompt is empty.");
+  if (peak < cacheTokens) return;
+  const sizes = `The prompt needs ${plural(peak, "token")} of a cache that holds ${plural(cacheTokens, "token")}`;
+  throw new RecapkitError("context_length_exceeded", `${sizes}. Shorten it, or raise --cache-tokens.`);
 }

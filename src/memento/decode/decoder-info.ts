@@ -2,8 +2,9 @@
 
 /** A loaded model's settings, as they appear in reports. */
 export interface DecoderInfo {
+  engine: "llama.cpp" | "vllm";
   architecture: string;
-  /** `cpu`, `cuda`, `metal` or `vulkan`. */
+  /** Such as `cpu`, `cuda`, `metal` or `vulkan`. */
   device: string;
   max_model_len: number;
   cache_tokens: number;

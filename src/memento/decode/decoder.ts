@@ -1,107 +1,97 @@
 import { RecapkitError } from "../../support/errors.js";
 import { snakeCased } from "../../support/options/declare.js";
-import { plural } from "../../support/text.js";
 import { delimiterNames, toEvictionSettings } from "../microsoft/masking-config.js";
-import { type Completion, type CompletionRequest, completionTask } from "./completion.js";
+import { chooseEngine } from "./choose-engine.js";
+import type { Completion, CompletionRequest } from "./completion.js";
 import type { DecoderInfo } from "./decoder-info.js";
-import { Engine } from "./engine/engine.js";
+import type { Capacity, Engine, OpenModel } from "./engine.js";
 import type { Delimiters, EvictionSettings } from "./eviction/eviction.js";
 import { DEFAULT_EVICTION, withEviction } from "./eviction/eviction-options.js";
-import type { LoadedModel } from "./load-model.js";
-import type { DecodeSettings } from "./options.js";
-import { DEFAULT_SAMPLING, type Sampling } from "./sampler.js";
+import type { DecodeSettings, EngineName } from "./options.js";
+import { DEFAULT_SAMPLING, type Sampling } from "./sampling.js";
 import { ChatTemplate } from "./text/chat-template.js";
 import { PromptEncoder } from "./text/prompt-encoder.js";
 import { readChatTemplate } from "./text/template-file.js";
 import type { Vocabulary } from "./text/vocabulary.js";
 
-type DelimiterLookup = { delimiters: Delimiters; missingError?: RecapkitError };
+type DelimiterLookup = { delimiters?: Delimiters; missingError?: RecapkitError };
+type Defaults = Pick<CompletionRequest, "eviction" | "sampling">;
 
-/** For a model without the tokens that mark reasoning blocks. No token has a negative id, so nothing is ever evicted. */
-const NO_DELIMITERS: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, summaryEnd: -4 };
+/** Each is imported on demand, since llama.cpp's loads native code that the rest of the library does not need. */
+const ENGINES: Record<EngineName, (settings: DecodeSettings, capacity: Capacity) => Promise<OpenModel>> = {
+  "llama.cpp": async (...args) => (await import("./llama/llama-engine.js")).openLlama(...args),
+  vllm: async (...args) => (await import("./vllm/open-vllm.js")).openVllm(...args),
+};
 
-/** A loaded model that completes many prompts at a time, evicting each reasoning block from the KV cache once summarised. */
+/** A model on an engine, with what is the same on every engine: its default settings, its prompts and their checks. */
 export class Decoder {
-  readonly engine: Engine;
-  readonly prompts: PromptEncoder;
-  readonly eviction: EvictionSettings;
-  readonly sampling: Sampling;
-  /** The most tokens of prompt and response together. */
-  readonly positions: number;
+  private constructor(
+    private readonly engineName: EngineName,
+    readonly model: OpenModel,
+    readonly engine: Engine,
+    readonly prompts: PromptEncoder,
+    readonly eviction: EvictionSettings,
+    readonly sampling: Sampling,
+    private readonly found: DelimiterLookup,
+  ) {}
 
-  static async open(settings: DecodeSettings, capacity: { slots: number; swapBytes: number }): Promise<Decoder> {
-    const ownTemplate = settings.chatTemplate && (await readChatTemplate(settings.chatTemplate));
-    // Imported on demand, because it loads native code that the rest of the library does not need.
-    const { loadModel } = await import("./load-model.js");
-    const model = await loadModel(settings, capacity.slots);
+  /** `templateText` stands in for the file that `--chat-template` names, where that file is on another machine. */
+  static async open(given: DecodeSettings & { templateText?: string }, capacity: Capacity): Promise<Decoder> {
+    const settings = { ...given, ...chooseEngine(given) };
+    const { blockMaskingConfig: config, temperature, topP, topK } = settings;
+    const ownTemplate = given.templateText ?? (given.chatTemplate && (await readChatTemplate(given.chatTemplate)));
+    const model = await ENGINES[settings.engine](settings, capacity);
     try {
-      const found = await findDelimiters(settings.model, model.vocabulary, delimiterNames(settings.blockMaskingConfig));
-      return new Decoder(settings, model, found, ownTemplate ?? model.chatTemplate, capacity.swapBytes);
+      const { vocabulary } = model;
+      const found = await findDelimiters(settings.model, vocabulary, delimiterNames(config));
+      const sampling = { ...DEFAULT_SAMPLING, temperature, topP, topK };
+      // The Memento paper trained Phi-4 (architecture phi3) with delimiters evicted too, and its other models with them kept.
+      const usual = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3" };
+      const eviction = withEviction(usual, model.trainedEviction, toEvictionSettings(config), settings);
+      requireSupported(model, found, { eviction, sampling });
+      const source = ownTemplate ?? model.chatTemplate;
+      const template = source ? new ChatTemplate(source, vocabulary) : undefined;
+
+      const engine = await model.start(found.delimiters);
+      const requireAssistantSection = config?.require_assistant_section ?? true;
+      const prompts = new PromptEncoder(vocabulary, template, { positions: engine.positions, requireAssistantSection });
+      return new Decoder(settings.engine, model, engine, prompts, eviction, sampling, found);
     } catch (error) {
       await model.close();
       throw error;
     }
   }
 
-  private constructor(
-    settings: DecodeSettings,
-    readonly model: LoadedModel,
-    private readonly found: DelimiterLookup,
-    template: string | undefined,
-    swapBytes: number,
-  ) {
-    const { blockMaskingConfig: config, temperature, topP, topK } = settings;
-    this.sampling = { ...DEFAULT_SAMPLING, temperature, topP, topK };
-    // The Memento paper trained Phi-4 (architecture phi3) with delimiters evicted too, and its other models with them kept.
-    const asTrained = { ...DEFAULT_EVICTION, maskDelimiters: model.architecture === "phi3", ...model.trainedEviction };
-    this.eviction = withEviction(asTrained, toEvictionSettings(config), settings);
-    this.requireSupported(this.eviction);
-    const positions = settings.maxModelLen ?? model.positions;
-    if (positions > model.positions)
-      settings.onNotice?.(
-        `Warning: the model was trained for ${plural(model.positions, "token")}, and may fail past them.`,
-      );
-    this.positions = positions;
-    this.engine = new Engine(model.cache, found.delimiters, { positions, swapBytes });
-    const chatTemplate = template ? new ChatTemplate(template, model.vocabulary) : undefined;
-    const requireAssistantSection = config?.require_assistant_section ?? true;
-    this.prompts = new PromptEncoder(model.vocabulary, chatTemplate, { positions, requireAssistantSection });
-  }
-
   get info(): DecoderInfo {
-    const { architecture, device, cache, cacheBytes } = this.model;
+    const { model, engine } = this;
     return {
-      architecture,
-      device,
-      max_model_len: this.positions,
-      cache_tokens: cache.cells,
-      cache_bytes: cacheBytes,
+      engine: this.engineName,
+      architecture: model.architecture,
+      device: model.device,
+      max_model_len: engine.positions,
+      cache_tokens: engine.cacheTokens,
+      cache_bytes: engine.cacheBytes,
       eviction: snakeCased({ ...this.eviction }),
     };
   }
 
   /** Validates a request, throwing if it cannot run, and returns a function that starts it. */
   prepare(request: CompletionRequest): () => Promise<Completion> {
-    this.requireSupported(request.eviction);
-    const { task, finish } = completionTask(request, this.model.vocabulary, this.found.delimiters);
-    const sequence = this.engine.prepare(task);
-    return async () => finish(await this.engine.run(sequence));
+    requireSupported(this.model, this.found, request);
+    const unknown = [...request.sampling.logitBias.keys()].find((token) => token >= this.model.vocabulary.size);
+    if (unknown !== undefined) throw new RecapkitError("bad_request", `logit_bias: the model has no token ${unknown}.`);
+    return this.engine.prepare(request);
   }
 
   async close(): Promise<void> {
     await this.engine.close(new RecapkitError("shutting_down", "The model is being closed."));
     await this.model.close();
   }
+}
 
-  private requireSupported({ keepLastNBlocks, restartMode }: EvictionSettings): void {
-    if (keepLastNBlocks === -1) return;
-    if (this.found.missingError) throw this.found.missingError;
-    if (restartMode && !this.model.canRestart)
-      throw new RecapkitError(
-        "unsupported_architecture",
-        `Restart mode cannot work with a ${this.model.architecture} model, whose cache cannot go back. Leave it off.`,
-      );
-  }
+function requireSupported(model: OpenModel, { missingError }: DelimiterLookup, settings: Defaults): void {
+  if (missingError && settings.eviction.keepLastNBlocks !== -1) throw missingError;
+  model.requireSupported(settings);
 }
 
 /** Looks up the ids of the four delimiters. If any is missing, eviction must fail with `missingError`. */
@@ -119,8 +109,8 @@ async function findDelimiters(path: string, vocabulary: Vocabulary, names: strin
     `${path} is not a memento model: it has no single token for ${missing.join(", ")}.`,
     "To train one from its Hugging Face form:",
     "  recapkit memento build traces.jsonl --out out/mementos",
-    "  recapkit memento train out/mementos --base MODEL --out out/trained    # writes out/trained/model.gguf",
+    "  recapkit memento train out/mementos --base MODEL --out out/trained",
     "To run this one with nothing evicted, add --keep-last-n-blocks -1.",
   ];
-  return { delimiters: NO_DELIMITERS, missingError: new RecapkitError("not_a_memento_model", message.join("\n")) };
+  return { missingError: new RecapkitError("not_a_memento_model", message.join("\n")) };
 }

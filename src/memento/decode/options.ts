@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { resolveGgufPath } from "../../models/trained-files.js";
 import { group, option, type SettingsOf } from "../../support/options/declare.js";
 import {
   abortSignal,
@@ -12,7 +11,7 @@ import {
 } from "../../support/options/values.js";
 import { maskingConfig } from "../microsoft/masking-config.js";
 import { evictionOptions } from "./eviction/eviction-options.js";
-import { DEFAULT_SAMPLING } from "./sampler.js";
+import { DEFAULT_SAMPLING } from "./sampling.js";
 
 /** The most stop strings in a request, and the longest. */
 const STOP_LIMITS = { strings: 64, chars: 1024 } as const;
@@ -31,8 +30,58 @@ export const samplingValues = {
   }),
 };
 
-/** How a GGUF file is loaded. `memento eval` takes these too. */
-export const ggufOptions = group("For a GGUF file", {
+export const DEFAULT_GPU_MEMORY_UTILIZATION = 0.9;
+
+const ENGINES = ["llama.cpp", "vllm"] as const;
+export type EngineName = (typeof ENGINES)[number];
+
+/** For each engine: how many sequences are decoded together unless the user says, and the most that it takes. */
+export const SLOTS = { "llama.cpp": { usual: 64, most: 256 }, vllm: { usual: 256, most: 2048 } } as const;
+export const DEFAULT_SWAP_GB = 4;
+
+const DTYPES = ["auto", "bfloat16", "float16", "float32"] as const;
+
+/** vLLM's flags that `--vllm-args` may not set, each with what to use instead, if there is anything. */
+const RESERVED_VLLM_ARGS: Record<string, string | undefined> = {
+  ...Object.fromEntries(
+    ["model", "dtype", "max_model_len", "tensor_parallel_size", "gpu_memory_utilization", "chat_template"].map(
+      (name) => [name, `--${name.replaceAll("_", "-")}`],
+    ),
+  ),
+  max_num_seqs: "--max-num-seqs, or in an evaluation --workers",
+  hf_token: "the variable HF_TOKEN",
+  ...Object.fromEntries(
+    "host port uds api_key config tokenizer generation_config override_generation_config disable_log_stats"
+      .split(" ")
+      .map((name) => [name, undefined]),
+  ),
+};
+
+const vllmArgs = jsonObject
+  .transform((given) =>
+    Object.fromEntries(
+      Object.entries(given).map(([name, value]) => [name.replace(/^--/, "").replaceAll("-", "_"), value]),
+    ),
+  )
+  .superRefine((given, context) => {
+    for (const [name, instead] of Object.entries(RESERVED_VLLM_ARGS))
+      if (name in given)
+        context.addIssue(instead ? `in place of ${name}, use ${instead}` : `recapkit sets ${name} itself`);
+    if (
+      !jsonObject
+        .optional()
+        .refine((config) => !config?.memento)
+        .safeParse(given.additional_config).success
+    )
+      context.addIssue("additional_config must be an object without memento, which the eviction flags set");
+  });
+
+/** How a model is run on this machine. `memento eval` takes these too. An option for one engine has no schema default. */
+export const engineOptions = group("Engine", {
+  engine: option(z.enum(ENGINES, { error: `must be ${ENGINES.join(" or ")}` }).optional(), {
+    help: "what runs the model",
+    shownDefault: "vllm for a Hugging Face folder, else llama.cpp",
+  }),
   chatTemplate: option(optionalText, { help: "a Jinja template, in place of the model's own", value: "file" }),
   maxModelLen: option(wholeNumber(2, 2 ** 24).optional(), {
     help: "most tokens of prompt and response, evicted or not",
@@ -42,24 +91,42 @@ export const ggufOptions = group("For a GGUF file", {
     help: "size of the KV cache",
     shownDefault: "fitted to the free memory",
   }),
+  gpuMemoryUtilization: option(numberFrom(0.01, 1).optional(), {
+    help: "share of the GPU's memory to fill",
+    shownDefault: `${DEFAULT_GPU_MEMORY_UTILIZATION}`,
+  }),
   gpuLayers: option(wholeNumber(0, 9999).optional(), {
-    help: "layers on the GPU, if there is one",
+    help: "llama.cpp: layers on the GPU, if there is one",
     shownDefault: "all",
   }),
+  python: option(optionalText, {
+    help: "vLLM: a Python that has it",
+    value: "path",
+    shownDefault: "$RECAPKIT_PYTHON, else one that is installed on first use",
+  }),
+  dtype: option(z.enum(DTYPES, { error: `must be one of ${DTYPES.join(", ")}` }).optional(), {
+    help: "vLLM: the number type of the weights and the cache",
+    shownDefault: "the model's, but 16 bits on a GPU",
+  }),
+  tensorParallelSize: option(wholeNumber(1, 64).optional(), {
+    help: "vLLM: GPUs to split the model over",
+    shownDefault: "1",
+  }),
+  vllmArgs: option(vllmArgs.optional(), { help: 'vLLM: more of its flags, such as {"enforce_eager": true}' }),
 });
 
 /** Shared by `generate` and `serve`. On a server, the sampling and eviction settings are defaults for its requests. */
 export const decodeOptions = {
-  ...group("Model", {
-    model: option(requiredText.transform(resolveGgufPath), {
-      help: "a GGUF file, or the --out of a training",
-      value: "file",
+  model: option(requiredText, {
+    help: "a GGUF file, a Hugging Face folder, the --out of a training, or with --engine vllm a hub name",
+    value: "path",
+  }),
+  ...engineOptions,
+  ...group("Engine", {
+    kvCacheDtype: option(z.enum(["f16", "q8_0"], { error: "must be f16 or q8_0" }).optional(), {
+      help: "llama.cpp: the cache's number type; q8_0 takes half the memory and gives less exact logits",
+      shownDefault: "f16",
     }),
-    ...ggufOptions,
-    kvCacheDtype: option(z.enum(["f16", "q8_0"], { error: "must be f16 or q8_0" }).default("f16"), {
-      help: "the cache's number type; q8_0 takes half the memory and gives less exact logits",
-    }),
-    gpuMemoryUtilization: option(numberFrom(0.01, 1).default(0.9), { help: "share of the GPU's memory to fill" }),
     threads: option(wholeNumber(1, 512).optional(), {
       help: "CPU threads",
       shownDefault: "one for each physical core",

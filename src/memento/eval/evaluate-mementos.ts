@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { findSources } from "../../datasets/find-sources.js";
 import { PLOT_FILE } from "../../evaluation/cache-plot.js";
 import { requireItems, resolveEvaluationFolders } from "../../evaluation/folders.js";
@@ -14,12 +13,12 @@ import { shortHashOf } from "../../support/hash.js";
 import { flagOf, parseOptions, snakeCased } from "../../support/options/declare.js";
 import { resumeRules } from "../../support/options/resume.js";
 import { DEFAULT_EVICTION, pickEviction, withEviction } from "../decode/eviction/eviction-options.js";
-import { ggufOptions } from "../decode/options.js";
+import { engineOptions, SLOTS } from "../decode/options.js";
 import { CODE_FILE, readGrades } from "./code.js";
 import { mementoEval } from "./definition.js";
 import { resolveGenerationConfig, samplingDepartures, samplingSettings } from "./generation-config.js";
 import { RULES_VERSION } from "./grade-response.js";
-import { isLocalModel, type LocalModel, openLocalModel, withTrainedGguf } from "./local-model.js";
+import { chooseLocalModel, type LocalModel, openLocalModel } from "./local-model.js";
 import { estimateSample, type GradedSample, SAMPLE_MAP, type SampleConfig } from "./map-sample.js";
 import { DEFAULT_SAMPLES, type MementoEvalOptions, type MementoEvalSettings, mementoEvalOptions } from "./options.js";
 import { planSamples, type SampleUnit } from "./plan-samples.js";
@@ -35,8 +34,8 @@ type EvalJob = Job<SampleUnit, SampleConfig, GradedSample, MementoEvalReport>;
  * @example const { scores } = await evaluateMementos({ input: "aime.jsonl", model: "memento.gguf", out: "out/aime" });
  */
 export async function evaluateMementos(options: MementoEvalOptions): Promise<MementoEvalReport> {
-  const settings = withTrainedGguf(parseOptions(mementoEvalOptions, options));
-  const local = isLocalModel(settings) ? await openLocalModel(settings) : undefined;
+  const { settings, isLocal } = parseSettings(options);
+  const local = isLocal ? await openLocalModel(settings) : undefined;
   try {
     const report = await runJob(await buildEvalJob(settings, local), toRunSettings(settings));
     return requireItems(report, report.problems);
@@ -53,9 +52,17 @@ export async function evaluateMementos(options: MementoEvalOptions): Promise<Mem
 export async function estimateMementoEval(
   options: Omit<MementoEvalOptions, "out"> & { out?: string },
 ): Promise<Estimate> {
-  const settings = withTrainedGguf(parseOptions(mementoEvalOptions, { ...options, out: options.out ?? ".recapkit" }));
-  const job = await buildEvalJob(settings, isLocalModel(settings) ? await openLocalModel(settings) : undefined);
+  const { settings, isLocal } = parseSettings({ ...options, out: options.out ?? ".recapkit" });
+  const job = await buildEvalJob(settings, isLocal ? await openLocalModel(settings, { downloads: false }) : undefined);
   return estimateJob(job, toRunSettings(settings), (unit) => job.estimate(unit)[0]?.usage.prompt ?? 0);
+}
+
+function parseSettings(options: MementoEvalOptions): { settings: MementoEvalSettings; isLocal: boolean } {
+  const settings = parseOptions(mementoEvalOptions, options);
+  const choice = chooseLocalModel(settings);
+  // The usual number of requests in flight would leave a GPU nearly idle.
+  const workers = options.workers ?? (choice?.engine === "vllm" ? SLOTS.vllm.usual : settings.workers);
+  return { settings: { ...settings, ...choice, workers }, isLocal: choice !== undefined };
 }
 
 function toRunSettings(settings: MementoEvalSettings): RunSettings {
@@ -69,13 +76,17 @@ function samplesPerProblem({ samples, preset }: MementoEvalSettings): number {
 
 async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | undefined): Promise<EvalJob> {
   const { out } = settings;
-  const unused = Object.keys(ggufOptions).find((name) => settings[name as keyof typeof ggufOptions] !== undefined);
-  if (unused && !local) throw new RecapkitError("bad_option", `${flagOf(unused)} needs a GGUF file as --model.`);
+  const unused = Object.keys(engineOptions).find((name) => settings[name as keyof typeof engineOptions] !== undefined);
+  if (unused && !local)
+    throw new RecapkitError(
+      "bad_option",
+      `${flagOf(unused)} is for a model that runs here, such as a GGUF file or one on --engine vllm.`,
+    );
   const preset = settings.preset && PRESETS[settings.preset];
   const sourceOptions = { ...settings, except: out, preferredConfig: preset?.config, preferredSplit: "test" };
   const sources = await findSources(resolveEvaluationFolders(settings.input, out), sourceOptions);
   const grades = settings.grades.length > 0 ? await readGrades(settings.grades, settings.signal) : undefined;
-  const model = local ? basename(settings.model as string) : settings.model;
+  const model = local?.name ?? settings.model;
   const samples = samplesPerProblem(settings);
   const eviction = { ...withEviction(DEFAULT_EVICTION, settings), maxBlockTokens: 0 };
   const generationConfig = model ? resolveGenerationConfig(settings, model, local?.identity) : undefined;

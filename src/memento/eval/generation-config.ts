@@ -1,7 +1,7 @@
 import { matchStoredSampling, resolveSampling, type Sampling } from "../../evaluation/sampling.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { pickEviction } from "../decode/eviction/eviction-options.js";
-import { DEFAULT_SAMPLING } from "../decode/sampler.js";
+import { DEFAULT_SAMPLING } from "../decode/sampling.js";
 import { DEFAULT_MAX_TOKENS, type MementoEvalSettings } from "./options.js";
 import { loadProblemPrompts, type ProblemPrompts } from "./problem-prompts.js";
 
@@ -11,7 +11,7 @@ export interface GenerationConfig extends ProblemPrompts {
   system?: string;
   sampling: Sampling;
   maxTokens: number;
-  /** A hash of a local GGUF model's weights and settings, which is part of each cached reply's key. */
+  /** A hash of a local model's weights and settings, which is part of each cached reply's key. */
   local?: string;
 }
 

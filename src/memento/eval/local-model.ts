@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { CallError, type Chat } from "../../models/chat.js";
 import { resolveGgufPath } from "../../models/trained-files.js";
@@ -8,19 +8,27 @@ import { RecapkitError } from "../../support/errors.js";
 import { shortHashOf } from "../../support/hash.js";
 import { memoizedAsync } from "../../support/memo.js";
 import { parseOptions } from "../../support/options/declare.js";
+import {
+  chooseEngine,
+  type EngineChoice,
+  findUnfinishedTraining,
+  isHuggingFaceFolder,
+  modelName,
+} from "../decode/choose-engine.js";
 import type { Step } from "../decode/completion.js";
 import { Decoder } from "../decode/decoder.js";
 import { requireGguf } from "../decode/llama/gguf-metadata.js";
-import { decodeOptions } from "../decode/options.js";
+import { DEFAULT_SWAP_GB, type DecodeSettings, decodeOptions, SLOTS } from "../decode/options.js";
+import { readChatTemplate } from "../decode/text/template-file.js";
 import { THINK_START } from "../format.js";
 import type { MementoEvalSettings } from "./options.js";
 
-/** Memory for the caches of sequences that are swapped out while others decode. */
-const SWAP_BYTES = 4e9;
 /** Settings that are not passed to workers, which have their own. */
-const PROCESS_ONLY = { threads: undefined, signal: undefined, onNotice: undefined };
+const PROCESS_ONLY = { threads: undefined, python: undefined, signal: undefined, onNotice: undefined };
 
 export interface LocalModel {
+  /** Its name in reports. */
+  name: string;
   /** A hash of the weights, and of the settings that affect a reply but are not part of a request. */
   identity: string;
   chat: Chat;
@@ -29,33 +37,47 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
-/** Whether `--model` is a GGUF file to run here. With `--base-url` it is not, as llama-server's model names end in .gguf. */
-export function isLocalModel({ model = "", baseUrl }: MementoEvalSettings): boolean {
-  return /\.gguf$/i.test(model) && !baseUrl && (existsSync(model) || !process.env.OPENAI_BASE_URL);
+/**
+ * The engine for `--model`, or undefined if a server is to be asked for that name. With `--base-url` one always is, since
+ * llama-server and vLLM name their models by path.
+ */
+export function chooseLocalModel(settings: MementoEvalSettings): EngineChoice | undefined {
+  const { model, engine, baseUrl } = settings;
+  if (!model || baseUrl) return undefined;
+  const [gguf, hasServer] = [resolveGgufPath(model), Boolean(process.env.OPENAI_BASE_URL)];
+  const isLocal = /\.gguf$/i.test(gguf) ? existsSync(gguf) || !hasServer : isHuggingFaceFolder(model) && !hasServer;
+  return engine || isLocal || findUnfinishedTraining(model) ? chooseEngine({ ...settings, model }) : undefined;
 }
 
-/** Replaces a training's output folder in `--model` with its GGUF, unless a server is to be asked for that name. */
-export function withTrainedGguf(settings: MementoEvalSettings): MementoEvalSettings {
-  const { model } = settings;
-  const local = { ...settings, model: model && resolveGgufPath(model) };
-  return isLocalModel(local) ? local : settings;
-}
-
-/** Wraps a GGUF file as a `Chat`. The weights are loaded only when a reply is not in the cache. */
-export async function openLocalModel(settings: MementoEvalSettings): Promise<LocalModel> {
-  if (settings.extraBody) throw new RecapkitError("bad_option", "--extra-body is for a server, and --model is a file.");
+/** Wraps a local model as a `Chat`. The weights are loaded only when a reply is not in the cache. */
+export async function openLocalModel(
+  settings: MementoEvalSettings & { templateFile?: string; templateText?: string },
+  { downloads = true } = {},
+): Promise<LocalModel> {
+  if (settings.extraBody) throw new RecapkitError("bad_option", "--extra-body is for a server, and --model runs here.");
   const decoding = parseOptions(z.object(decodeOptions), settings);
-  await requireGguf(decoding.model);
-  const { chatTemplate, cacheTokens, maxModelLen } = decoding;
-  const template = chatTemplate && existsSync(chatTemplate) ? readFileSync(chatTemplate, "utf8") : chatTemplate;
-  let loaded: Decoder | undefined;
-  const loadDecoder = memoizedAsync(async () => {
-    loaded = await Decoder.open(decoding, { slots: Math.min(settings.workers, 256), swapBytes: SWAP_BYTES });
-    return loaded;
+  const choice = chooseEngine(decoding);
+  const { engine } = choice;
+  const path = await findWeights(choice, decoding, downloads);
+  const { chatTemplate, cacheTokens, maxModelLen, dtype, vllmArgs } = decoding;
+  const templateText = settings.templateText ?? (chatTemplate && (await readChatTemplate(chatTemplate)));
+  // Stored replies are keyed by the file as it is, with its own line endings.
+  const templateFile = settings.templateFile ?? (chatTemplate && readFileSync(chatTemplate, "utf8"));
+  const shared = [path && (await weightsDigest(path)), templateFile, cacheTokens, maxModelLen];
+
+  const closing = new AbortController();
+  let opening: Promise<Decoder> | undefined;
+  const loadDecoder = memoizedAsync(() => {
+    const signal = AbortSignal.any(decoding.signal ? [decoding.signal, closing.signal] : [closing.signal]);
+    const capacity = { slots: Math.min(settings.workers, SLOTS[engine].most), swapBytes: DEFAULT_SWAP_GB * 1e9 };
+    opening = Decoder.open({ ...decoding, model: path ?? choice.model, templateText, signal }, capacity);
+    return opening;
   });
+  const model = existsSync(choice.model) ? resolve(choice.model) : choice.model;
   return {
-    identity: shortHashOf([await weightsDigest(decoding.model), template, cacheTokens, maxModelLen]),
-    chatSettings: { ...decoding, model: resolve(decoding.model), chatTemplate: template, ...PROCESS_ONLY },
+    name: engine === "vllm" ? modelName(choice) : basename(choice.model),
+    identity: shortHashOf(engine === "vllm" ? [...shared, engine, dtype, vllmArgs] : shared),
+    chatSettings: { ...decoding, engine, model, templateFile, templateText, ...PROCESS_ONLY },
     chat: async ({ messages, maxTokens, extra }, signal) => {
       const decoder = await loadDecoder();
       const { eviction, sampling } = decoder;
@@ -81,6 +103,20 @@ export async function openLocalModel(settings: MementoEvalSettings): Promise<Loc
         usage: { prompt: promptTokens, cached: 0, completion: tokens },
       };
     },
-    close: async () => loaded?.close(),
+    async close() {
+      closing.abort(new RecapkitError("shutting_down", "The model is being closed."));
+      await (await opening?.catch(() => undefined))?.close();
+    },
   };
+}
+
+/** The model's file or folder. One from the hub is downloaded, since its weights are what identifies it. */
+async function findWeights(
+  { engine, model }: EngineChoice,
+  settings: DecodeSettings,
+  downloads: boolean,
+): Promise<string | undefined> {
+  if (engine === "llama.cpp") await requireGguf(model);
+  if (existsSync(model)) return model;
+  return downloads ? (await import("../decode/vllm/python.js")).downloadModel(model, settings) : undefined;
 }

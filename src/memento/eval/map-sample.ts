@@ -6,6 +6,7 @@ import { withoutEndTokens } from "../../models/thinking/families.js";
 import { estimateTokens } from "../../models/tokenizer.js";
 import { RowError } from "../../support/errors.js";
 import type { EvictionSettings } from "../decode/eviction/eviction.js";
+import { evictionFields } from "../microsoft/masking-config.js";
 import type { GenerationConfig } from "./generation-config.js";
 import { type GradedAnswer, gradeResponse } from "./grade-response.js";
 import { type Measures, measureResponse } from "./measure.js";
@@ -60,7 +61,14 @@ function generate(unit: SampleUnit, config: GenerationConfig, sampler: Sampler):
   const { extra, defaults } = requestFieldsFor(config.sampling, unit.key, unit.sample);
   return sampler({
     identity: [messages, extra, unit.sample, config.local],
-    prepare: async () => ({ messages, extra, defaults, promptTokens }),
+    prepare: async () => ({ messages, extra: withVllmXargs(extra), defaults, promptTokens }),
     maxTokens: config.maxTokens,
   });
+}
+
+/** Plain `vllm serve` reads the eviction settings only from `vllm_xargs`, and ignores other fields that it does not know. */
+function withVllmXargs(fields: Record<string, unknown>): Record<string, unknown> {
+  const eviction = Object.entries(fields).filter(([name]) => name in evictionFields);
+  if (eviction.length === 0) return fields;
+  return { ...fields, vllm_xargs: { ...Object.fromEntries(eviction), ...(fields.vllm_xargs as object) } };
 }

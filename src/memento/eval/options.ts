@@ -6,8 +6,8 @@ import { workOptions } from "../../jobs/work-options.js";
 import { amend, flagOf, group, infoOf, option } from "../../support/options/declare.js";
 import { optionalText, textList, wholeNumber } from "../../support/options/values.js";
 import { evictionOptions } from "../decode/eviction/eviction-options.js";
-import { ggufOptions } from "../decode/options.js";
-import { DEFAULT_SAMPLING } from "../decode/sampler.js";
+import { engineOptions, SLOTS } from "../decode/options.js";
+import { DEFAULT_SAMPLING } from "../decode/sampling.js";
 import { traceOptions } from "../traces/trace-options.js";
 import { PRESET_NAMES, type PresetName } from "./presets.js";
 
@@ -67,23 +67,30 @@ export const mementoEvalOptions = z
     ...shared,
     k: amend(shared.k, { shownDefault: "1, 2, 4 and so on" }),
     model: amend(shared.model, {
-      help: "a GGUF file, or a model on any OpenAI-compatible server; with none, saved responses are scored",
+      help: "a model to run here, as for memento serve, or one on any OpenAI-compatible server; with none, saved responses are scored",
+    }),
+    workers: amend(shared.workers, {
+      shownDefault: `${shared.workers.parse(undefined)}, or with --engine vllm ${SLOTS.vllm.usual}`,
     }),
     timeout: timeoutOption(3600),
     ...problemOptions,
     ...inputOptions,
     ...samplingOptions,
     // Resuming ignores these, because the key of each stored reply already includes those that affect it.
-    ...group("For a GGUF file", ggufOptions, { resume: "ignore" }),
+    ...group("For a model that runs here", engineOptions, { resume: "ignore" }),
     ...evictionOptions,
     ...workOptions,
-    // The usual default is removed, so that a GGUF model can pick its own number of threads.
+    // The usual default is removed, so that a local model can pick its own number of threads.
     threads: option(workOptions.threads.unwrap().optional(), infoOf(workOptions.threads)),
   })
   .superRefine((settings, context) => {
     const needModel = ["baseUrl", ...Object.keys(samplingOptions), "prompt"] as (keyof typeof settings)[];
     const unused = settings.model ? undefined : needModel.find((name) => settings[name] !== undefined);
     if (unused) context.addIssue(`${flagOf(unused)} needs --model. With none, the input's own responses are scored.`);
+    if (settings.engine && settings.baseUrl) context.addIssue("--engine runs the model here, so leave out --base-url.");
+    // A worker must not run code that a job names, and vLLM's flags can name some.
+    if (settings.vllmArgs && settings.queue)
+      context.addIssue("--vllm-args is not sent to workers. Give it to memento serve, and use --base-url.");
     if (settings.model && settings.responseField)
       context.addIssue("--response-field is for saved responses. Leave out --model to score them.");
   });

@@ -7,14 +7,16 @@ export const workerTask: WorkerTask<SampleConfig> = {
   async run(config, { defaults, worker: { onNotice, signal }, use }) {
     const task = { ...defaults, config, map: SAMPLE_MAP };
     const { subject: testedModel } = defaults.servers;
-    // Only a local GGUF file has `chatSettings`, with which this worker loads its own copy.
+    // Only a local model has `chatSettings`, with which this worker loads its own copy.
     if (!testedModel || !("chatSettings" in testedModel)) return use(task);
     const { openLocalModel } = await import("./local-model.js");
     const settings = testedModel.chatSettings as MementoEvalSettings;
-    const local = await openLocalModel({ ...settings, workers: testedModel.workers, onNotice, signal });
+    // A job never chooses the program that a worker runs.
+    const own = { python: undefined, vllmArgs: undefined, onNotice, signal };
+    const local = await openLocalModel({ ...settings, ...own, workers: testedModel.workers });
     const jobIdentity = config.generationConfig?.local;
     if (local.identity !== jobIdentity) {
-      const message = `This worker's copy of ${testedModel.model} is not the file that the job was given.`;
+      const message = `This worker's copy of ${testedModel.model} is not the one that the job was given.`;
       throw new RecapkitError("no_shared_storage", message);
     }
     await use({ ...task, servers: { subject: { ...testedModel, chat: local.chat } } }).finally(local.close);

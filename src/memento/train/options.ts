@@ -6,7 +6,7 @@ import { COVERED_BY_ROW_HASH, RL_HEADING, TRAINING_HEADING, trainOptions } from 
 import type { Hyperparameters } from "../../training/recipe.js";
 import { samplerOptions } from "../../training/sampler.js";
 import { DEFAULT_EVICTION, evictionOptions } from "../decode/eviction/eviction-options.js";
-import { ggufOptions } from "../decode/options.js";
+import { engineOptions } from "../decode/options.js";
 import { problemOptions } from "../eval/options.js";
 
 /** Stages 1 and 2 are SFT on reasoning blocks with summaries (mementos). In 2, a summarised block is hidden, or evicted. */
@@ -94,7 +94,7 @@ export const mementoTrainOptions = z
       parse: String,
       resume: "ignore",
     }),
-    chatTemplate: amend(ggufOptions.chatTemplate, { heading: TRAINING_HEADING }),
+    chatTemplate: amend(engineOptions.chatTemplate, { heading: TRAINING_HEADING }),
     ...rlOptions,
     ...trainedEviction,
   })

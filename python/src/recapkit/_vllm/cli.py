@@ -8,10 +8,15 @@ from recapkit._vllm import register
 # vLLM's child processes import this module too, and need the plugin.
 register()
 
-if __name__ == "__main__":
-    from vllm.entrypoints.cli.main import main
+
+def main() -> None:
+    from vllm.entrypoints.cli.main import main as vllm_main
 
     try:
-        main()
+        vllm_main()
     except RecapkitError as error:
         sys.exit(f"recapkit: {error}")
+
+
+if __name__ == "__main__":
+    main()

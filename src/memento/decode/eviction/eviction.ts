@@ -20,6 +20,9 @@ export interface Delimiters {
   summaryEnd: number;
 }
 
+/** For a model without the tokens that mark reasoning blocks. No token has a negative id, so nothing is ever evicted. */
+export const NO_DELIMITERS: Delimiters = { blockStart: -1, blockEnd: -2, summaryStart: -3, summaryEnd: -4 };
+
 /** Positions from `start` up to, but not including, `end`. */
 export interface Span {
   start: number;

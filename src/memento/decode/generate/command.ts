@@ -8,7 +8,7 @@ import { generateOptions } from "./options.js";
 
 export const command = defineCommand({
   options: generateOptions,
-  common: ["model", "system", "maxTokens", "temperature", "seed"],
+  common: ["model", "engine", "system", "maxTokens", "temperature", "seed"],
   interrupt: { resumes: false },
   async run(options, { json }, { onNotice }) {
     const { generateMemento } = await import("./generate-memento.js");

@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { round } from "../../../support/numbers.js";
 import { parseOptions } from "../../../support/options/declare.js";
+import type { EndReason } from "../completion.js";
 import { Decoder } from "../decoder.js";
 import type { DecoderInfo } from "../decoder-info.js";
-import type { EndReason } from "../engine/sequence.js";
 import { ReasoningParser } from "../text/reasoning-parser.js";
 import { toFinishReason, toUsage, type Usage } from "../usage.js";
 import { type GenerateOptions, generateOptions } from "./options.js";
@@ -48,7 +48,7 @@ export async function generateMemento(options: GenerateOptions): Promise<Generat
         text,
         tokens: ids.length,
         cached_tokens: cached,
-        cache_tokens: decoder.model.cache.cells,
+        cache_tokens: decoder.engine.cacheTokens,
         full_tokens: prompt.tokens.length + ids.length,
         evicted_tokens: evicted,
       });

@@ -1,36 +1,29 @@
 import { open, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { GgufFileInfo } from "node-llama-cpp";
-import { z } from "zod";
 import { parseIfJson } from "../../../datasets/rows.js";
 import { hasTrainedModel } from "../../../models/trained-files.js";
 import { messageOf, RecapkitError } from "../../../support/errors.js";
 import { excerpt } from "../../../support/text.js";
 import type { EvictionSettings } from "../eviction/eviction.js";
+import { readTrainedEviction } from "../eviction/trained-eviction.js";
 import { checkGgufHeader } from "./gguf-header.js";
 import type { Runtime } from "./runtime.js";
 
 /** What a GGUF file's header says about the model. It is read before the weights are loaded. */
 export type GgufMetadata = Awaited<ReturnType<typeof parseMetadata>>;
 
-const recordedSettings = z.object({
-  format_version: z.literal(1),
-  keep_last_n_blocks: z.int().min(-1),
-  mask_delimiters: z.boolean(),
-  keep_last_block_for_answer: z.boolean(),
-});
-
-const HOW_TO_CONVERT = "docs/decoding.md shows how to convert a Hugging Face checkpoint.";
+const HOW_TO_CONVERT = "For a Hugging Face model, add --engine vllm, or convert it as docs/decoding.md shows.";
 
 /** Throws an error with a remedy unless `path` is a GGUF file. */
 export async function requireGguf(path: string): Promise<void> {
   const found = await stat(path).catch(() => undefined);
   if (!found && hasTrainedModel(dirname(path))) {
     const remedy = "With node-llama-cpp installed, rerun the same memento train. It writes the GGUF without training.";
-    throw new RecapkitError("bad_model", `${path}: no such file. ${remedy}`);
+    throw new RecapkitError("bad_model", `${path}: no such file. ${remedy} Or use --engine vllm, which needs none.`);
   }
   if (!found)
-    throw new RecapkitError("bad_model", `${path}: no such file. --model takes a GGUF file. ${HOW_TO_CONVERT}`);
+    throw new RecapkitError("bad_model", `${path}: no such file. llama.cpp takes a GGUF file. ${HOW_TO_CONVERT}`);
   if (found.isFile()) {
     const file = await open(path);
     const { buffer } = await file.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close());
@@ -87,14 +80,7 @@ async function parseMetadata({ nodeLlamaCpp, llama }: Runtime, path: string) {
 /** The eviction settings that `memento train` recorded in the file. */
 function recordedEviction({ metadata }: GgufFileInfo, path: string): Partial<EvictionSettings> {
   const text = (metadata as { recapkit?: { memento?: unknown } }).recapkit?.memento;
-  if (text === undefined) return {};
-  const { data } = recordedSettings.safeParse(parseIfJson(text));
-  if (!data) throw new RecapkitError("bad_model", `${path} was trained by a later recapkit. Upgrade it.`);
-  return {
-    keepLastNBlocks: data.keep_last_n_blocks,
-    maskDelimiters: data.mask_delimiters,
-    keepLastBlockForAnswer: data.keep_last_block_for_answer,
-  };
+  return text === undefined ? {} : readTrainedEviction(parseIfJson(text), path);
 }
 
 /** The keys and values that one token adds to the cache, over all layers. */

@@ -1,8 +1,8 @@
 import koffi from "koffi";
 import { RecapkitError } from "../../../support/errors.js";
-import type { Chunk, KvCache } from "../engine/kv-cache.js";
 import type { Span } from "../eviction/eviction.js";
 import type { LlamaFunctions, Pointer } from "./functions.js";
+import type { Chunk, KvCache } from "./kv-cache.js";
 import type { Runtime } from "./runtime.js";
 
 export const CACHE_TYPES = {

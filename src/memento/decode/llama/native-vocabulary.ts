@@ -49,6 +49,7 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
   return {
     size,
     bosToken: call.addsBos(native) ? call.bos(native) : undefined,
+    addsBosToChats: true,
     bosText: pieces[call.bos(native)]?.toString() ?? "",
     eosText: pieces[call.eos(native)]?.toString() ?? "",
     endTokens,

@@ -1,11 +1,11 @@
-import type { Completion, Step } from "../completion.js";
-import type { Logprobs } from "../sampler.js";
+import type { Completion, Logprobs, PromptLogprobs, Step } from "../completion.js";
 import { toCacheUse, toFinishReason } from "../usage.js";
 import type { ChoiceDelta } from "./response-formats.js";
 
 /** Buffers the tokens of one choice in an OpenAI response. A slow client gets fewer events, and never blocks decoding. */
 export class Choice {
   completion: Completion | undefined;
+  promptLogprobs: PromptLogprobs | undefined;
   private text = "";
   private tokens: number[] = [];
   private logprobs: Logprobs[] = [];
@@ -34,7 +34,12 @@ export class Choice {
     this.isFirst = false;
     return {
       index,
-      ...this.format({ text, logprobs, isLast: completion !== undefined }),
+      ...this.format({
+        text,
+        logprobs,
+        promptLogprobs: isFirst ? this.promptLogprobs : undefined,
+        isLast: completion !== undefined,
+      }),
       finish_reason: completion ? toFinishReason(completion) : null,
       ...(completion && { ended_by: completion.reason, kv_cache: toCacheUse([completion]) }),
       ...(include.promptIds && { token_ids: tokens, ...(isFirst && { prompt_token_ids: [...include.promptIds] }) }),

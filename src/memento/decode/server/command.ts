@@ -1,4 +1,4 @@
-import { defineCommand } from "../../../jobs/command/command.js";
+import { defineCommand, EXIT } from "../../../jobs/command/command.js";
 import { gigabytes, number } from "../../../jobs/command/render.js";
 import { serverFlags, serving } from "../../../jobs/command/serving.js";
 import { vllmFlags } from "../../microsoft/server-flags.js";
@@ -7,25 +7,31 @@ import { mementoServerOptions } from "./options.js";
 
 export const command = defineCommand({
   description:
-    "Serve a GGUF model with finished blocks evicted from the KV cache, as an OpenAI-compatible API. The eviction and sampling flags are defaults, which a request may change.",
+    "Serve a model, on llama.cpp or vLLM, with finished blocks evicted from the KV cache, as an OpenAI-compatible API. The eviction and sampling flags are defaults, which a request may change.",
   options: mementoServerOptions,
   flags: { ...serverFlags, ...vllmFlags },
-  common: ["model", "port", "host", "token", "cacheTokens"],
+  common: ["model", "engine", "port", "host", "token", "cacheTokens"],
   interrupt: { resumes: false },
   async run(options, { apiKey, untilStdinCloses }) {
     const { serveMementos } = await import("./serve-mementos.js");
     const server = await serveMementos({ token: apiKey, ...options });
+    // Exit, so that whatever supervises the server can start it again.
+    server.failure.then(async ({ message }) => {
+      process.stderr.write(`error: ${message}\n`);
+      await server.close();
+      process.exit(EXIT.couldNotRun);
+    });
     return serving(server, describeServer(server.model), { untilStdinCloses });
   },
 });
 
 function describeServer(model: DecoderInfo): string {
-  const { architecture, device, cache_tokens, cache_bytes, max_model_len, eviction } = model;
+  const { engine, architecture, device, cache_tokens, cache_bytes, max_model_len, eviction } = model;
   const settings = Object.entries(eviction).map(
     ([name, value]) => `${name} ${name === "max_block_tokens" && value === 0 ? "off" : value}`,
   );
   return [
-    `A ${architecture} model on ${device}, up to ${number(max_model_len)} tokens long. Cache: ${number(cache_tokens)} tokens (${gigabytes(cache_bytes / 1e9)} GB).`,
+    `A ${architecture} model on ${device} with ${engine === "vllm" ? "vLLM" : engine}, up to ${number(max_model_len)} tokens long. Cache: ${number(cache_tokens)} tokens (${gigabytes(cache_bytes / 1e9)} GB).`,
     `Eviction: ${eviction.keep_last_n_blocks === -1 ? "off" : settings.join(", ")}.`,
     "POST /v1/chat/completions or /v1/completions; GET /v1/models, /health, /metrics or /openapi.json.",
   ].join("\n");

@@ -1,14 +1,22 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import { addCounter, addGauge } from "../../../http/metrics.js";
 import type { Completion, Step } from "../completion.js";
-import type { Decoder } from "../decoder.js";
+import type { Engine, EngineLoad } from "../engine.js";
 
 const POWERS_OF_TWO = Array.from({ length: 10 }, (_, step) => 256 * 2 ** step);
 
 export type DecodeMetrics = ReturnType<typeof addDecodeMetrics>;
 
 /** Registers the Prometheus metrics of `memento serve`, and returns the functions that update them. */
-export function addDecodeMetrics(registry: Registry, { engine, model }: Decoder) {
+export function addDecodeMetrics(registry: Registry, engine: Engine) {
+  // A scrape reads every metric at once, and they share one answer from the engine.
+  let reading: Promise<EngineLoad> | undefined;
+  const read = (key: keyof EngineLoad) => async (): Promise<number> => {
+    reading ??= engine.load().finally(() => {
+      reading = undefined;
+    });
+    return (await reading)[key];
+  };
   const sequences = addCounter(registry, "sequences", "Sequences that have ended.", "ended_by");
   const generated = addCounter(registry, "generated_tokens", "Tokens generated.");
   const evictedBlocks = addCounter(registry, "evicted_blocks", "Generated blocks that left the cache.");
@@ -19,19 +27,20 @@ export function addDecodeMetrics(registry: Registry, { engine, model }: Decoder)
     buckets: POWERS_OF_TWO,
     registers: [registry],
   });
-  addGauge(registry, "cache_tokens", "The size of the cache.", () => model.cache.cells);
-  addGauge(registry, "cache_tokens_used", "Cells that running sequences hold.", () => engine.load.cells);
-  addGauge(registry, "sequences_running", "Sequences being decoded.", () => engine.load.running);
-  addGauge(registry, "sequences_waiting", "Sequences that wait for room.", () => engine.load.waiting);
-  addGauge(registry, "swapped_bytes", "Memory that preempted sequences hold.", () => engine.load.swappedBytes);
-  const total = (name: string, help: string, key: keyof typeof engine.totals): void => {
+  addGauge(registry, "cache_tokens", "The size of the cache.", () => engine.cacheTokens);
+  addGauge(registry, "cache_tokens_used", "Cells that running sequences hold.", read("cells"));
+  addGauge(registry, "sequences_running", "Sequences being decoded.", read("running"));
+  addGauge(registry, "sequences_waiting", "Sequences that wait for room.", read("waiting"));
+  addGauge(registry, "swapped_bytes", "Memory that preempted sequences hold.", read("swappedBytes"));
+  const total = (name: string, help: string, key: keyof EngineLoad): void => {
     const metric: Counter = new Counter({
       name: `recapkit_${name}_total`,
       help,
       registers: [registry],
-      collect() {
+      async collect() {
+        const count = await read(key)();
         metric.reset();
-        metric.inc(engine.totals[key]);
+        metric.inc(count);
       },
     });
   };

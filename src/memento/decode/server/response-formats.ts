@@ -1,4 +1,4 @@
-import type { Logprobs, TokenLogprob } from "../sampler.js";
+import type { Logprobs, PromptLogprobs, TokenLogprob } from "../completion.js";
 import type { EncodedPrompt } from "../text/prompt-encoder.js";
 import { ReasoningParser } from "../text/reasoning-parser.js";
 import type { Vocabulary } from "../text/vocabulary.js";
@@ -7,7 +7,18 @@ import type { Vocabulary } from "../text/vocabulary.js";
 export interface ChoiceDelta {
   text: string;
   logprobs: Logprobs[] | undefined;
+  /** In the first part only, if the prompt was scored. */
+  promptLogprobs: PromptLogprobs | undefined;
   isLast: boolean;
+}
+
+export interface ChoiceSetup {
+  prompt: EncodedPrompt;
+  vocabulary: Vocabulary;
+  isStream: boolean;
+  /** The prompt's text, if the reply is to start with it. */
+  echo: string | undefined;
+  listsPromptLogprobs: boolean;
 }
 
 /** What differs between chat completions and completions. */
@@ -15,13 +26,13 @@ export interface ResponseFormat {
   idPrefix: string;
   object(isStream: boolean): string;
   /** Returns a function that formats one choice's deltas, called in order. */
-  formatter(prompt: EncodedPrompt, isStream: boolean, vocabulary: Vocabulary): (delta: ChoiceDelta) => object;
+  formatter(setup: ChoiceSetup): (delta: ChoiceDelta) => object;
 }
 
 export const CHAT_FORMAT: ResponseFormat = {
   idPrefix: "chatcmpl",
   object: (isStream) => (isStream ? "chat.completion.chunk" : "chat.completion"),
-  formatter(prompt, isStream, { piece }) {
+  formatter({ prompt, isStream, vocabulary: { piece } }) {
     const parser = new ReasoningParser(prompt.startsIn);
     const describe = ({ token, logprob }: TokenLogprob): object => ({
       token: piece(token).toString(),
@@ -52,27 +63,42 @@ export const CHAT_FORMAT: ResponseFormat = {
 export const TEXT_FORMAT: ResponseFormat = {
   idPrefix: "cmpl",
   object: () => "text_completion",
-  formatter(_prompt, _isStream, { piece }) {
+  formatter({ prompt, echo, listsPromptLogprobs, vocabulary: { piece } }) {
     const textOf = ({ token }: { token: number }): string => piece(token).toString();
     let offset = 0;
-    const offsetOf = (entry: Logprobs): number => {
+    const offsetOf = (entry: { token: number }): number => {
       const at = offset;
       offset += textOf(entry).length;
       return at;
     };
-    return ({ text, logprobs }) => ({
-      text,
-      logprobs: logprobs
-        ? {
-            tokens: logprobs.map(textOf),
-            token_logprobs: logprobs.map(({ logprob }) => logprob),
-            // Partial characters all share the key U+FFFD. The reversed copy makes the likeliest one's value win.
-            top_logprobs: logprobs.map(({ top }) =>
-              Object.fromEntries([...top, ...top.toReversed()].map((entry) => [textOf(entry), entry.logprob])),
-            ),
-            text_offset: logprobs.map(offsetOf),
-          }
-        : null,
-    });
+    // Partial characters all share the key U+FFFD. The reversed copy makes the likeliest one's value win.
+    const byText = (top: TokenLogprob[]): object =>
+      Object.fromEntries([...top, ...top.toReversed()].map((entry) => [textOf(entry), entry.logprob]));
+    const byId = (ranked: PromptLogprobs[number]): object =>
+      Object.fromEntries(ranked.map(({ token, ...rest }) => [token, { ...rest, decoded_token: textOf({ token }) }]));
+    let unsent = echo ?? "";
+    return ({ text, logprobs, promptLogprobs }) => {
+      const echoed = (echo === undefined ? [] : (promptLogprobs ?? [])).map((top, at) => {
+        const token = prompt.tokens[at];
+        return { token, top, logprob: top.find((entry) => entry.token === token)?.logprob ?? null };
+      });
+      const entries = [...echoed, ...(logprobs ?? [])];
+      const whole = unsent + text;
+      unsent = "";
+      return {
+        text: whole,
+        logprobs: logprobs
+          ? {
+              tokens: entries.map(textOf),
+              token_logprobs: entries.map(({ logprob }) => logprob),
+              top_logprobs: entries.map(({ logprob, top }) => (logprob === null ? null : byText(top))),
+              text_offset: entries.map(offsetOf),
+            }
+          : null,
+        ...(listsPromptLogprobs && {
+          prompt_logprobs: promptLogprobs?.map((top, at) => (at === 0 ? null : byId(top))),
+        }),
+      };
+    };
   },
 };

@@ -40,11 +40,11 @@ export function decodeRoutes(handler: CompletionHandler, name: string, positions
       summary: "Go on from text or token ids, with no chat template. With stream, the reply is server-sent events.",
       request: textRequest,
       reply: textResponse,
-      handle: (request, signal) =>
-        handler.complete(
-          { format: TEXT_FORMAT, sources: toPromptSources(request), request, logprobs: request.logprobs },
-          signal,
-        ),
+      handle(request, signal) {
+        const { logprobs, echo, prompt_logprobs: promptLogprobs } = request;
+        const sources = toPromptSources(request);
+        return handler.complete({ format: TEXT_FORMAT, sources, request, logprobs, echo, promptLogprobs }, signal);
+      },
     }),
     getRoute({
       path: "/v1/models",

@@ -21,6 +21,19 @@ const unsupported = (isNoOp: (value: unknown) => boolean, remedy = "Leave it out
   z.unknown().refine(isNoOp, `is not supported. ${remedy}`).optional();
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
 
+/** `vllm_xargs` has no booleans in vLLM's schema, so clients send 0 and 1 too. */
+const xargsFlag = z.union([z.boolean(), z.literal([0, 1]).transform(Boolean)], {
+  error: "must be true, false, 0 or 1",
+});
+
+const vllmXargs = z.object({
+  ...evictionFields,
+  mask_delimiters: xargsFlag.optional(),
+  keep_last_block_for_answer: xargsFlag.optional(),
+  restart_mode: xargsFlag.optional(),
+  assistant_turns: unsupported(() => false, "This server finds the turns itself"),
+});
+
 const shared = {
   model: z.string().optional().describe("Any name: the server has one model."),
   max_tokens: samplingValues.maxTokens.optional(),
@@ -43,6 +56,7 @@ const shared = {
   stream_options: z.object({ include_usage: z.boolean().nullish() }).optional(),
   ...evictionFields,
   block_masking_config: requestMasking.optional(),
+  vllm_xargs: vllmXargs.optional(),
   response_format: unsupported((format) => (format as { type?: unknown }).type === "text", "Ask for it in the prompt"),
   structured_outputs: unsupported(() => false),
   include_stop_str_in_output: unsupported((includes) => includes === false),
@@ -79,6 +93,7 @@ export const chatRequest = withoutNulls(
       chat_template_kwargs: z.record(z.string(), z.unknown()).optional(),
       continue_final_message: flag,
       add_generation_prompt: flag,
+      prompt_logprobs: unsupported(() => false, "Use /v1/completions"),
       tools: unsupported(isEmptyList),
       functions: unsupported(isEmptyList),
     })
@@ -93,16 +108,27 @@ export const chatRequest = withoutNulls(
 );
 
 export const textRequest = withoutNulls(
-  z.object({
-    ...shared,
-    prompt: z.union([z.string(), z.array(z.string()).min(1), tokenIds.min(1), z.array(tokenIds).min(1)], {
-      error: "must be text, token ids, or a list of either",
+  z
+    .object({
+      ...shared,
+      prompt: z.union([z.string(), z.array(z.string()).min(1), tokenIds.min(1), z.array(tokenIds).min(1)], {
+        error: "must be text, token ids, or a list of either",
+      }),
+      logprobs: wholeNumber(0, LIMITS.alternatives).optional(),
+      max_tokens: wholeNumber(0).optional().describe("It may be 0 with echo."),
+      echo: flag.describe("Only on vLLM."),
+      prompt_logprobs: wholeNumber(0, LIMITS.alternatives).optional().describe("Only on vLLM."),
+      suffix: unsupported((suffix) => suffix === ""),
+      best_of: unsupported((best) => best === 1, "Use n"),
+    })
+    .refine((request) => request.max_tokens !== 0 || request.echo, {
+      path: ["max_tokens"],
+      error: "can be 0 only with echo",
+    })
+    .refine((request) => request.prompt_logprobs === undefined || !request.stream, {
+      path: ["prompt_logprobs"],
+      error: "cannot be streamed",
     }),
-    logprobs: wholeNumber(0, LIMITS.alternatives).optional(),
-    echo: unsupported((echo) => echo === false),
-    suffix: unsupported((suffix) => suffix === ""),
-    best_of: unsupported((best) => best === 1, "Use n"),
-  }),
 );
 
 export type SharedRequest = z.infer<z.ZodObject<typeof shared>>;
@@ -141,4 +167,11 @@ export const chatResponse = responseSchema("chat.completion", {
   }),
 });
 
-export const textResponse = responseSchema("text_completion", { text: z.string() });
+export const textResponse = responseSchema("text_completion", {
+  text: z.string(),
+  prompt_logprobs: z
+    .array(
+      z.record(z.string(), z.object({ logprob: z.number(), rank: z.number(), decoded_token: z.string() })).nullable(),
+    )
+    .optional(),
+});

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { RecapkitError } from "../../../support/errors.js";
 import { plural } from "../../../support/text.js";
 import { findDelimiter, THINK_END, THINK_START } from "../../format.js";
-import type { Prompt } from "../engine/sequence.js";
+import type { Prompt } from "../completion.js";
 import { findAssistantTurns } from "./assistant-turns.js";
 import { type Chat, type ChatTemplate, NO_MARKERS, type TurnMarkers } from "./chat-template.js";
 import type { ResponseParts } from "./reasoning-parser.js";
@@ -71,14 +71,16 @@ export class PromptEncoder {
   }
 
   private async tokenize(source: Chat | string): Promise<Int32Array> {
-    const { bosToken, tokenize, longestPieceBytes } = this.vocabulary;
+    const { addsBosToChats, tokenize, longestPieceBytes } = this.vocabulary;
+    const bosToken = typeof source === "string" || addsBosToChats ? this.vocabulary.bosToken : undefined;
     const pieces = typeof source === "string" ? [source] : this.render(source);
     // A lower bound on the token count rejects a huge prompt before it is tokenized.
     this.requireFit(Math.max(pieces.length >> 1, pieces.join("").length / longestPieceBytes), "over ");
     const lists: Int32Array[] = [];
     for (const [index, text] of pieces.entries()) lists.push(await tokenize(text, index % 2 === 0));
     const tokens = lists.flatMap((list) => [...list]);
-    return Int32Array.from(bosToken === undefined || tokens[0] === bosToken ? tokens : [bosToken, ...tokens]);
+    // A tokenizer may have more tokens than its model.
+    return this.validateIds(bosToken === undefined || tokens[0] === bosToken ? tokens : [bosToken, ...tokens]);
   }
 
   /** Renders a chat in pieces. Each odd piece is a control token that a user typed, which must stay plain text. */

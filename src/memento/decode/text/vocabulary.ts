@@ -3,6 +3,8 @@ export interface Vocabulary {
   size: number;
   /** The BOS token, if the model expects one before a prompt. */
   bosToken: number | undefined;
+  /** Whether a chat gets it even if the template leaves it out, as in llama.cpp but not in Transformers. */
+  addsBosToChats: boolean;
   bosText: string;
   eosText: string;
   /** Tokens that end a turn. */

@@ -1,14 +1,14 @@
-import { availableParallelism, freemem } from "node:os";
+import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import { messageOf, RecapkitError } from "../../support/errors.js";
-import { defaultCacheTokens, type Memory } from "./cache-size.js";
-import type { KvCache } from "./engine/kv-cache.js";
-import { cannotEvictError, type GgufMetadata, readGgufMetadata, requireGguf } from "./llama/gguf-metadata.js";
-import { CACHE_TYPES, NativeCache } from "./llama/native-cache.js";
-import { openVocabulary } from "./llama/native-vocabulary.js";
-import { loadRuntime, type Runtime } from "./llama/runtime.js";
-import type { DecodeSettings } from "./options.js";
-import type { Vocabulary } from "./text/vocabulary.js";
+import { messageOf, RecapkitError } from "../../../support/errors.js";
+import { defaultCacheTokens, freeMemory, type Memory } from "../cache-size.js";
+import { DEFAULT_GPU_MEMORY_UTILIZATION, type DecodeSettings } from "../options.js";
+import type { Vocabulary } from "../text/vocabulary.js";
+import { cannotEvictError, type GgufMetadata, readGgufMetadata, requireGguf } from "./gguf-metadata.js";
+import type { KvCache } from "./kv-cache.js";
+import { CACHE_TYPES, NativeCache } from "./native-cache.js";
+import { openVocabulary } from "./native-vocabulary.js";
+import { loadRuntime, type Runtime } from "./runtime.js";
 
 export interface LoadedModel extends GgufMetadata {
   vocabulary: Vocabulary;
@@ -23,7 +23,12 @@ export interface LoadedModel extends GgufMetadata {
 
 /** Loads a GGUF file with a cache for `slots` sequences, and checks that the cache can evict a range of tokens. */
 export async function loadModel(settings: DecodeSettings, slots: number): Promise<LoadedModel> {
-  const { model: path, kvCacheDtype: type, signal } = settings;
+  const {
+    model: path,
+    kvCacheDtype: type = "f16",
+    gpuMemoryUtilization = DEFAULT_GPU_MEMORY_UTILIZATION,
+    signal,
+  } = settings;
   await requireGguf(path);
   const runtime = await loadRuntime();
   const { call, llama } = runtime;
@@ -50,7 +55,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
     signal?.throwIfAborted();
     const positions = settings.maxModelLen ?? metadata.positions;
     const bytesPerToken = metadata.valuesPerToken * CACHE_TYPES[type].bytesPerValue;
-    const memory = await measureMemory(runtime, gpu ? settings.gpuMemoryUtilization : undefined);
+    const memory = await measureMemory(runtime, gpu ? gpuMemoryUtilization : undefined);
     const cells = settings.cacheTokens ?? defaultCacheTokens(positions * slots, bytesPerToken, memory);
     const cacheBytes = cells * bytesPerToken;
     // Allocating more than is free would succeed, and the system would then kill the process while it zeroes the cache.
@@ -74,8 +79,7 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
 }
 
 async function measureMemory({ llama }: Runtime, utilization: number | undefined): Promise<Memory> {
-  // `process.availableMemory` is avoided: in a container it counts the page cache, full of the weights, as taken.
-  if (utilization === undefined) return { free: Math.min(freemem(), process.constrainedMemory() || freemem()) };
+  if (utilization === undefined) return { free: freeMemory() };
   const { free, total } = await llama.getVramState();
   return { free, gpu: { total, utilization } };
 }

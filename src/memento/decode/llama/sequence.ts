@@ -1,3 +1,4 @@
+import type { CacheUse, Prompt } from "../completion.js";
 import {
   type Delimiters,
   type Eviction,
@@ -9,16 +10,7 @@ import {
 // A model reasons in blocks, each followed by a summary (its memento). A summarised block is evicted from the KV cache,
 // in which a cell holds one token. In restart mode, the tokens after an evicted block are then fed again without it.
 
-export interface Prompt {
-  tokens: Int32Array;
-  /** The token ranges that the assistant wrote. The last has no end, since it continues into the generated tokens. */
-  assistantTurns: Span[];
-}
-
-/** `position_limit` and `cache_limit` mean that the model, or the whole cache, has no room for another token. */
-export type EndReason = "stop" | "max_tokens" | "position_limit" | "cache_limit";
-
-/** One generation, as the engine sees it. */
+/** One generation, as the scheduler sees it. */
 export interface Task {
   prompt: Prompt;
   eviction: EvictionSettings;
@@ -28,15 +20,6 @@ export interface Task {
   /** Called once for each generated token after it is fed, with the cells then held and the cells evicted after it. */
   onFed?(cells: number, evicted: number): void;
   signal?: AbortSignal;
-}
-
-export interface CacheUse {
-  /** The most cells held at once. */
-  peak: number;
-  /** The sum, over generated tokens, of the cells held once each had been fed. */
-  area: number;
-  evictedBlocks: number;
-  evictedTokens: number;
 }
 
 /** A task's tokens, and how many of them have been fed into the cache. */

@@ -1,30 +1,6 @@
-import { hashOf } from "../../support/hash.js";
-
-export interface Sampling {
-  /** 0 always takes the likeliest token. */
-  temperature: number;
-  topP: number;
-  /** 0 or -1 for no limit. */
-  topK: number;
-  minP: number;
-  presencePenalty: number;
-  frequencyPenalty: number;
-  /** Applies to tokens already in the prompt or the response; 1 for no penalty. */
-  repetitionPenalty: number;
-  logitBias: ReadonlyMap<number, number>;
-}
-
-/** The Memento paper's settings. */
-export const DEFAULT_SAMPLING: Sampling = {
-  temperature: 0.6,
-  topP: 0.95,
-  topK: 20,
-  minP: 0,
-  presencePenalty: 0,
-  frequencyPenalty: 0,
-  repetitionPenalty: 1,
-  logitBias: new Map(),
-};
+import { hashOf } from "../../../support/hash.js";
+import type { Logprobs, TokenLogprob } from "../completion.js";
+import type { Sampling } from "../sampling.js";
 
 /**
  * Draws one sequence's tokens. Temperature comes before top-k and top-p, as in vLLM and Transformers, where the paper's
@@ -121,11 +97,6 @@ export function topTokens(logits: Float32Array, count: number): number[] {
   keepBest();
   return found;
 }
-
-export type TokenLogprob = { token: number; logprob: number };
-
-/** A sampled token's log probability, with those of the likeliest alternatives. */
-export type Logprobs = TokenLogprob & { top: TokenLogprob[] };
 
 /** Computes log probabilities from the raw logits, before temperature or any penalty. */
 export function computeLogprobs(logits: Float32Array, token: number, alternatives: number): Logprobs {

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { defaultCacheTokens } from "./cache-size.js";
-import { computeLogprobs, DEFAULT_SAMPLING, Sampler, topTokens } from "./sampler.js";
+import { defaultCacheTokens } from "../cache-size.js";
+import { DEFAULT_SAMPLING } from "../sampling.js";
+import { computeLogprobs, Sampler, topTokens } from "./sampler.js";
 
 const LOGITS = Float32Array.from([0.1, 0.5, 0.15, 0.2, 0.05], Math.log);
 const OPEN = { ...DEFAULT_SAMPLING, temperature: 1, topK: 0, topP: 1 };

@@ -1,12 +1,11 @@
 import { setImmediate } from "node:timers/promises";
-import { RecapkitError } from "../../../support/errors.js";
 import { sum } from "../../../support/numbers.js";
-import { plural } from "../../../support/text.js";
+import { type CacheUse, type EndReason, requireRoom } from "../completion.js";
 import type { Delimiters } from "../eviction/eviction.js";
 import type { Chunk, KvCache } from "./kv-cache.js";
-import { type CacheUse, type EndReason, Sequence, type Task } from "./sequence.js";
+import { Sequence, type Task } from "./sequence.js";
 
-export interface EngineLimits {
+export interface SchedulerLimits {
   /** The most tokens of prompt and response together, evicted or not. */
   positions: number;
   /** Memory for swapping out preempted sequences. When it is full, they are recomputed instead. */
@@ -34,8 +33,8 @@ interface Entry {
 const HEADROOM = 256;
 const MIN_SHARED_TOKENS = 16;
 
-/** The scheduler: continuous batching over one KV cache. Tasks run in arrival order; the newest is preempted first. */
-export class Engine {
+/** Continuous batching over one KV cache. Tasks run in arrival order; the newest is preempted first. */
+export class Scheduler {
   readonly totals = { promptTokens: 0, sharedTokens: 0, swapped: 0, recomputed: 0 };
   private waiting: Entry[] = [];
   private readonly running: Entry[] = [];
@@ -46,7 +45,7 @@ export class Engine {
   constructor(
     private readonly cache: KvCache,
     private readonly delimiters: Delimiters,
-    private readonly limits: EngineLimits,
+    private readonly limits: SchedulerLimits,
   ) {
     this.freeSlots = Array.from({ length: cache.slots }, (_, index) => cache.slots - 1 - index);
   }
@@ -63,10 +62,8 @@ export class Engine {
   /** Throws if the task's prompt could never run. */
   prepare(task: Task): Sequence {
     const sequence = new Sequence(task, this.delimiters);
-    if (sequence.length === 0) throw new RecapkitError("bad_request", "The prompt is empty.");
-    if (sequence.prefillCells < this.cache.cells) return sequence;
-    const sizes = `The prompt needs ${plural(sequence.prefillCells, "token")} of a cache that holds ${plural(this.cache.cells, "token")}`;
-    throw new RecapkitError("context_length_exceeded", `${sizes}. Shorten it, or raise --cache-tokens.`);
+    requireRoom(sequence.prefillCells, this.cache.cells);
+    return sequence;
   }
 
   run(sequence: Sequence): Promise<SequenceResult> {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { EvictionRule } from "../eviction/eviction.js";
 import { DEFAULT_EVICTION } from "../eviction/eviction-options.js";
-import { Engine } from "./engine.js";
+import { Scheduler } from "./scheduler.js";
 
 const idsOf = (text) => [...text].map((character) => character.charCodeAt(0));
 const [blockStart, blockEnd, summaryStart, summaryEnd] = idsOf("[]()");
@@ -122,7 +122,7 @@ it("gives every sequence the logits that it has alone, however tight the cache, 
       async (tasks, { spare, slots, batch, swapBytes }) => {
         const expected = tasks.map(runAlone);
         const cache = strictCache(Math.max(...expected.map(({ peak }) => peak)) + 1 + spare, slots, batch);
-        const engine = new Engine(cache, DELIMITERS, { positions: Infinity, swapBytes });
+        const engine = new Scheduler(cache, DELIMITERS, { positions: Infinity, swapBytes });
         expect(await Promise.all(tasks.map((task) => run(engine, task)))).toEqual(
           tasks.map(({ cancelAt, response }, index) => (cancelAt < response.length ? "cancelled" : expected[index])),
         );
@@ -143,7 +143,7 @@ it("fails the sequences of a batch that fails, and goes on with those that wait"
     cache.feed = feed;
     return Promise.reject(new Error("out of memory"));
   };
-  const engine = new Engine(cache, DELIMITERS, { positions: Infinity, swapBytes: 0 });
+  const engine = new Scheduler(cache, DELIMITERS, { positions: Infinity, swapBytes: 0 });
   const task = { prompt: "pp", response: "[a](b)c", eviction: DEFAULT_EVICTION };
   expect(await Promise.all([run(engine, task), run(engine, task)])).toEqual(["Error: out of memory", runAlone(task)]);
 });

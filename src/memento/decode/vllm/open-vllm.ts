@@ -1,0 +1,67 @@
+import { setTimeout } from "node:timers/promises";
+import { untilAborted } from "../../../support/abort.js";
+import { RecapkitError } from "../../../support/errors.js";
+import { findPython } from "../../../training/environment.js";
+import { freeMemory } from "../cache-size.js";
+import type { Capacity, OpenModel } from "../engine.js";
+import { readTrainedEviction } from "../eviction/trained-eviction.js";
+import type { DecodeSettings } from "../options.js";
+import { VllmChild } from "./child.js";
+import { VllmClient } from "./client.js";
+import { type ModelDescription, toVocabulary } from "./description.js";
+import { readCacheTokens } from "./metrics.js";
+import { bytesPerToken, serverArgs } from "./server-args.js";
+import { VllmEngine } from "./vllm-engine.js";
+
+const POLL_MS = 100;
+const MAX_TEMPERATURE = 2;
+
+/** Reads a model in a Python child, which `start` turns into a vLLM server with recapkit's plugin. */
+export async function openVllm(settings: DecodeSettings, { slots }: Capacity): Promise<OpenModel> {
+  const { signal, onNotice, vllmArgs = {} } = settings;
+  if (process.platform === "win32")
+    throw new RecapkitError("engine_unavailable", "vLLM does not run on Windows. Use WSL, or --engine llama.cpp.");
+  const python = await findPython(settings, "vllm");
+  onNotice?.(`Starting vLLM on ${settings.model}. This can take some minutes.`);
+  const child = new VllmChild(python);
+  try {
+    const { revision, trust_remote_code } = vllmArgs;
+    const describing = child.call<ModelDescription>("describe", settings.model, { revision, trust_remote_code });
+    const model = await untilAborted(describing, signal);
+    const vocabulary = toVocabulary(model, (text, parseControls) => child.call("tokenize", text, parseControls));
+    return {
+      path: model.folder,
+      architecture: model.architecture,
+      device: model.device,
+      vocabulary,
+      chatTemplate: model.chat_template ?? undefined,
+      trainedEviction: model.memento ? readTrainedEviction(model.memento, settings.model) : {},
+      requireSupported({ eviction, sampling }) {
+        if (eviction.restartMode)
+          throw new RecapkitError("bad_option", "Restart mode does not work on vLLM. Leave it off, or use llama.cpp.");
+        if (sampling.temperature > MAX_TEMPERATURE)
+          throw new RecapkitError("bad_option", `On vLLM, the temperature is at most ${MAX_TEMPERATURE}.`);
+      },
+      async start(delimiters) {
+        const { socketPath } = child;
+        const args = serverArgs({ settings, model, delimiters, slots, socketPath, freeBytes: freeMemory() });
+        const client = new VllmClient(socketPath);
+        await child.call("serve", args, settings.threads ?? null, settings.tensorParallelSize ?? 1);
+        const starting = AbortSignal.any(signal ? [signal, child.ended] : [child.ended]);
+        while ((await client.get("/health", starting).catch(() => undefined)) === undefined) {
+          starting.throwIfAborted();
+          await setTimeout(POLL_MS);
+        }
+        child.markReady();
+        const positions = JSON.parse(await client.get("/v1/models", starting)).data[0].max_model_len;
+        const cacheTokens = readCacheTokens(await client.get("/metrics", starting));
+        const cacheBytes = cacheTokens * bytesPerToken(settings, model);
+        return new VllmEngine(child, client, { vocabulary, delimiters, positions, cacheTokens, cacheBytes, slots });
+      },
+      close: () => child.close(),
+    };
+  } catch (error) {
+    await child.close();
+    throw error;
+  }
+}
