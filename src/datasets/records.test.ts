@@ -56,6 +56,34 @@ describe("record readers", () => {
     );
   });
 
+  it("lose only the indented records that lack their last lines, and give every row its line", async () => {
+    const entry = fc.record({ text: awkwardText, cut: fc.option(fc.nat(), { freq: 2 }) });
+    await fc.assert(
+      fc.asyncProperty(fc.array(entry, { maxLength: 6 }), fc.boolean(), chunkSize, async (entries, isArray, size) => {
+        const lines = isArray ? ["["] : [];
+        const expected = [...entries, { text: "last", cut: null }].map(({ text, cut }) => {
+          const row = { text, list: [{ text }, { more: [1, 2] }], inner: { text } };
+          const own = JSON.stringify(row, null, 2).split("\n");
+          const kept = cut === null ? own : own.slice(0, 2 + (cut % (own.length - 2)));
+          const line = lines.length + 1;
+          lines.push(...kept.map((each) => (isArray ? `  ${each === "}" ? "}," : each}` : each)));
+          return cut === null ? { line, row } : { line, fault: { message: expect.stringContaining("is not closed") } };
+        });
+        const file = [...lines, isArray ? "]" : ""].join("\n");
+        // With the lower limit, the broken record outgrows it before the file ends.
+        for (const limit of [undefined, 600])
+          expect(await all(jsonRecords(inChunks(file, size), limit))).toMatchObject(expected);
+      }),
+      { numRuns: 400 },
+    );
+  });
+
+  it("read an indented record whole, though objects in it start in the first column", async () => {
+    const file = '{\n  "turns": [\n{"n": 1},\n{"n": 2}\n  ]\n}\n';
+    const found = await all(jsonRecords(inChunks(file + file, 7)));
+    expect(found.map(({ row }) => row)).toEqual(Array(2).fill({ turns: [{ n: 1 }, { n: 2 }] }));
+  });
+
   it("number CSV rows and errors past any run of empty lines", async () => {
     const file = `\nid,text\n1,"a\n\nb"\n \n${"\r\n".repeat(200_000)}2,c\n\n`;
     const read = (text) => all(csvRecords(text, inChunks(text, 65_536), ["id", "text"]));
