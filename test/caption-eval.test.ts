@@ -119,6 +119,13 @@ describe("plain captions", () => {
     expect(report.scores.reward).toMatchObject({ items: 1, mean: expect.closeTo(1, 1) });
   });
 
+  test("fail only the row whose reference makes too many claims", async () => {
+    const { run } = await setUp();
+    const reference = Array.from({ length: 1001 }, (_, at) => `Mara opens door ${at}.`).join(" ");
+    const report = await run([{ ...ROWS[0], reference }, ROWS[1]]);
+    expect([report.rows.written, report.failed_by_cause]).toEqual([1, { too_large: 1 }]);
+  });
+
   test("with one id are samples of one item, and one in another language scores low", async () => {
     const { run } = await setUp();
     const report = await run([ROWS[1], { ...ROWS[1], prediction: "艾瑞丝把戒指藏了起来。" }, ROWS[2]], { limit: 1 });

@@ -42,7 +42,7 @@ const FIGURES = ["precision", "recall", "contradicted_share", "invented_share"] 
 /** A typical caption's length, and that of its graph. */
 const CAPTION_TOKENS = 500;
 /** The scorer rejects with these for one row's reference. Any other error of its own would hit every row. */
-const REFERENCE_ERRORS = ["empty_reference", "bad_graph"];
+const REFERENCE_ERRORS = ["empty_reference", "bad_graph", "too_large"];
 
 export function extractorFor({ profile, graphModel, graphPrompt }: DramaEvalSettings): Extractor {
   return createExtractor(needsGraphs(profile) ? { model: graphModel, graphPrompt } : {});
