@@ -87,12 +87,11 @@ describe("a classifier", () => {
 
   it("is by default one model for English and one for the rest, and names them without loading", async () => {
     const [both, one] = [undefined, "my/model"].map((classifier) => Classifier.open({ classifier, threads: 1 }, {}));
-    expect([both.nameFor(true), both.nameFor(false)]).toEqual([
-      expect.stringMatching(/\/DeBERTa/),
-      expect.stringMatching(/\/mDeBERTa/),
-    ]);
-    expect(await both.identify()).toBe(`${both.nameFor(true)} + ${both.nameFor(false)}`);
-    expect([one.nameFor(true), one.nameFor(false), await one.identify()]).toEqual(Array(3).fill("my/model"));
+    const names = (classifier) => Promise.all([true, false, undefined].map((is) => classifier.identify(is)));
+    const [english, other, all] = await names(both);
+    expect([english, other]).toEqual([expect.stringMatching(/\/DeBERTa/), expect.stringMatching(/\/mDeBERTa/)]);
+    expect(all).toBe(`${english} + ${other}`);
+    expect(await names(one)).toEqual(Array(3).fill("my/model"));
   });
 
   it("on a server is one model for every language, and is named by it", async () => {

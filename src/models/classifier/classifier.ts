@@ -78,15 +78,13 @@ export class Classifier {
     return this.models.length > 1 ? DEFAULT_CLASSIFIERS : this.general.name;
   }
 
-  /** The one model that reads such text. */
-  nameFor(isEnglish: boolean): string {
-    return (isEnglish ? this.english : this.general).name;
-  }
-
-  /** The name, once it is certain. It asks a server, but loads no local model. */
-  async identify(): Promise<string> {
+  /**
+   * The name, once it is certain. It asks a server, but loads no local model. With `isEnglish`, it names only the model
+   * that reads such text.
+   */
+  async identify(isEnglish?: boolean): Promise<string> {
     if (this.isServed) await this.general.open();
-    return this.name;
+    return isEnglish === undefined ? this.name : this.modelFor(isEnglish).name;
   }
 
   /** "served", or where a local model runs once it has loaded, such as "cpu" or "cuda". */
@@ -101,11 +99,15 @@ export class Classifier {
 
   /** `isEnglish` says that all the pairs are in English. */
   classify(pairs: readonly TextPair[], signal?: AbortSignal, isEnglish = false): Promise<Inference[]> {
-    return (isEnglish ? this.english : this.general).batcher.get(pairs, signal);
+    return this.modelFor(isEnglish).batcher.get(pairs, signal);
   }
 
   /** Stops the local models' worker threads, or a served model's requests. */
   async close(): Promise<void> {
     await Promise.all(this.models.map((model) => model.close()));
+  }
+
+  private modelFor(isEnglish: boolean): BatchedModel {
+    return isEnglish ? this.english : this.general;
   }
 }

@@ -12,6 +12,8 @@ export interface ScoreSettings extends Pick<ScorerSettings, "profile" | "thresho
   /** Turns a caption into a graph for the `saga` profile. The built-in extractor by default. */
   extract?: Extract;
   signal?: AbortSignal;
+  /** Told whether the classifier reads the two texts as English, which decides its model. */
+  onClassify?(isEnglish: boolean): void;
 }
 
 /** Whether a profile reads only graphs, so that captions go through an extractor. The default one reads text as it is. */
@@ -40,7 +42,10 @@ export class Scorer {
       return scoreByEntailment(reference, candidate, {
         thresholds,
         embed: (texts) => this.embedder.vectors.get(texts, settings.signal),
-        classify: (pairs, isEnglish) => this.classifier.classify(pairs, settings.signal, isEnglish),
+        classify: (pairs, isEnglish) => {
+          settings.onClassify?.(isEnglish);
+          return this.classifier.classify(pairs, settings.signal, isEnglish);
+        },
       });
     }
     const { extract = (caption) => extractGraph(caption, createExtractor({})) } = settings;

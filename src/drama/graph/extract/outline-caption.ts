@@ -45,7 +45,7 @@ export function outlineCaption(caption: string): Outline {
   const tokens = passages.map(({ text }) => (text.match(TOKEN) ?? []).slice(0, MAX_TOKENS));
   // A capital says little at the start of a sentence, unless the word has one elsewhere too.
   const capitalised = new Set(tokens.flatMap((words) => words.filter((_, at) => /^[^:;"“]/.test(words[at - 1] ?? ""))));
-  const clauses = tokens.map((words) => (isEnglish(words) ? readClauses(words, capitalised) : []));
+  const clauses = tokens.map((words) => (hasKnownWords(words) ? readClauses(words, capitalised) : []));
   const { characters, props, idsOf } = listEntities(clauses.flat());
   const events = passages.map(({ written, text }, at) => {
     // Where there was no markup to strip, the author's own punctuation is kept.
@@ -57,7 +57,8 @@ export function outlineCaption(caption: string): Outline {
   return { characters, props, scenes: events.length > 0 ? [CLIP] : [], holders: [], events };
 }
 
-function isEnglish(words: string[]): boolean {
+/** Whether the English lexicon knows enough of a sentence's words to tag its clauses. */
+function hasKnownWords(words: string[]): boolean {
   const plain = words.filter((word) => /^[\p{Ll}\p{Lo}][^'-]*$/u.test(word));
   return plain.filter((word) => lookUp(word).tags.size > 0).length >= MIN_ENGLISH_SHARE * Math.max(1, plain.length);
 }

@@ -20,7 +20,7 @@ export function normalizeText(text: string): string {
 
 /** Puts a text in lower case if it is several words, all in capitals. The models read capitals badly. */
 export function withoutAllCaps(text: string): string {
-  return !/[\p{Ll}\p{Lo}]/u.test(text) && countWords(text) > 2 ? text.toLowerCase() : text;
+  return !/[\p{Ll}\p{Lo}]/u.test(text) && estimateWords(text) > 2 ? text.toLowerCase() : text;
 }
 
 export function tokenize(text: string): string[] {
@@ -33,8 +33,8 @@ export function wordSet(words: string): Set<string> {
   return new Set(words.split(/\s+/));
 }
 
-/** Counts words, with three Chinese characters as two words. */
-export function countWords(text: string): number {
+/** A quick measure of length, with three Chinese characters as two words. The scorer's thresholds are set in it. */
+export function estimateWords(text: string): number {
   const characters = text.match(/\p{Script=Han}/gu)?.length ?? 0;
   return (text.match(/(?:(?!\p{Script=Han})[\p{L}\p{N}'’-])+/gu)?.length ?? 0) + (2 * characters) / 3;
 }

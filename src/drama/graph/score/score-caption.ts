@@ -22,7 +22,7 @@ import { readScoreInput } from "./read-input.js";
 
 export interface ScoreReport extends AlignmentReport {
   profile: ProfileName;
-  /** Null under the `saga` profile, which uses none. */
+  /** The model that read the claims. Null under the `saga` profile, and for a candidate with no claim. */
   classifier: string | null;
   embedder: string;
   /** Null unless the `saga` profile turned a caption into a graph. */
@@ -55,12 +55,16 @@ export async function scoreCaption(options: ScoreOptions): Promise<ScoreReport> 
   if (settings.model && !needsGraphs(profile)) settings.onNotice?.(UNUSED_MODEL);
   const sides = extracts ? await extractGraphs(given, extractor, settings) : given;
   const scorer = sharedScorer(settings, settings.onNotice);
-  const alignment = await untilAborted(scorer.score(sides[0], sides[1], settings), signal);
+  let inEnglish: boolean | undefined;
+  const onClassify = (isEnglish: boolean): void => {
+    inEnglish = isEnglish;
+  };
+  const alignment = await untilAborted(scorer.score(sides[0], sides[1], { ...settings, onClassify }), signal);
   const [reference, candidate] = sides.map((side) => ("graph" in side ? (side.graph as SceneGraph) : null));
   return {
     ...toAlignmentReport(alignment),
     profile,
-    classifier: needsGraphs(profile) ? null : await scorer.classifier.identify(),
+    classifier: inEnglish === undefined ? null : await scorer.classifier.identify(inEnglish),
     embedder: scorer.embedder.name,
     extractor: extracts ? provenanceOf(extractor) : null,
     reference_graph: reference,

@@ -1,7 +1,7 @@
 import type { Classify, TextPair } from "../../../../models/classifier/classify.js";
 import { withoutDetails } from "../../language/clauses.js";
 import { anonymise, mentions, withoutAppositions } from "../../language/phrases.js";
-import { countWords, PRONOUN } from "../../language/words.js";
+import { estimateWords, PRONOUN } from "../../language/words.js";
 import type { Check, Checks } from "./check.js";
 import { findConflict } from "./conflict.js";
 import { type EmbeddedStory, type Evidence, findEvidence } from "./evidence.js";
@@ -28,7 +28,7 @@ export async function checkClaims(
   classify: Classify,
 ): Promise<Checks> {
   const [recall, precision] = [planChecks(reference, candidate, unnamed), planChecks(candidate, reference, unnamed)];
-  const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, Math.floor(countWords(fullText(candidate)) / 20) / 6));
+  const budget = Math.floor(PAIRS_PER_120_WORDS * Math.max(1, Math.floor(estimateWords(fullText(candidate)) / 20) / 6));
   // The claims that are least like the other story go unasked: those of a candidate that is far longer than the reference,
   // and those of a long reference. But a candidate may tell as many claims as it makes, even if that doubles the budget.
   const mostAsked = Math.max(PAIRS_PER_120_WORDS, MAX_CLAIMS_RATIO * reference.claims.length);

@@ -1,4 +1,4 @@
-import { countWords, tokenize } from "../../language/words.js";
+import { estimateWords, tokenize } from "../../language/words.js";
 import type { CheckedClaim } from "../alignment.js";
 import { ramp } from "../thresholds.js";
 import type { Conflict } from "./conflict.js";
@@ -39,10 +39,12 @@ export function findDiscount(
 /** The classifier finds that a heap of keywords, or one word over and over, entails much that it does not say. */
 function isWordList(sentence: string): boolean {
   const [items, tokens] = [sentence.split(/[,;、]/), tokenize(sentence)];
-  return (items.length >= 8 && countWords(sentence) / items.length < 2.2) || new Set(tokens).size < tokens.length / 5;
+  return (
+    (items.length >= 8 && estimateWords(sentence) / items.length < 2.2) || new Set(tokens).size < tokens.length / 5
+  );
 }
 
 /** Whether the reference's own sentence lists things, so that a list may be a true retelling of it. */
 function hasList(sentence: string): boolean {
-  return sentence.split(/[,;、]/).filter((item) => countWords(item) < 2.2).length >= 4;
+  return sentence.split(/[,;、]/).filter((item) => estimateWords(item) < 2.2).length >= 4;
 }

@@ -1,7 +1,7 @@
 import { hasOwnSubject, splitClauses } from "../../language/clauses.js";
 import { mentions } from "../../language/phrases.js";
 import { withoutMarkup } from "../../language/sentences.js";
-import { countWords, HAN } from "../../language/words.js";
+import { estimateWords, HAN } from "../../language/words.js";
 import type { NormalizedEdge, NormalizedGraph, NormalizedNode } from "../../normalize-graph.js";
 import { Timeline } from "../timeline.js";
 import { type Character, castOfGraph } from "./cast.js";
@@ -57,7 +57,7 @@ export function storyOfGraph(graph: NormalizedGraph): Story {
 }
 
 function tellsSeveral(sentence: string): boolean {
-  if (countWords(sentence) > EVENT_WORDS) return true;
+  if (estimateWords(sentence) > EVENT_WORDS) return true;
   const later = splitClauses(sentence)
     .slice(1)
     .map(({ start, end }) => sentence.slice(start, end));

@@ -1,6 +1,6 @@
 import { mainVerb } from "../../language/clauses.js";
 import { isAboutAState, isAboutTheFilm } from "../../language/scenery.js";
-import { countWords } from "../../language/words.js";
+import { estimateWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
 import type { Checks } from "./check.js";
 import { shiftedCosine } from "./evidence.js";
@@ -23,7 +23,7 @@ export function findInventions(
   thresholds: Thresholds,
 ): number[] {
   const { actionFloor, actionFull } = thresholds;
-  const isShort = (text: string): boolean => countWords(text) <= MAX_SCENERY_WORDS;
+  const isShort = (text: string): boolean => estimateWords(text) <= MAX_SCENERY_WORDS;
   const byClause = candidate.claims.map(({ text, sentence }, at) => {
     const whole = candidate.sentences[sentence].text;
     if (isShort(whole) && isAboutTheFilm(whole)) return 0;

@@ -1,5 +1,5 @@
 import { mainVerb } from "../../language/clauses.js";
-import { countWords } from "../../language/words.js";
+import { estimateWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
 import type { Checks } from "./check.js";
 import { type Conflict, findConflict, findReversal } from "./conflict.js";
@@ -44,7 +44,7 @@ export function judgePrecision(
     const held = earned[at] * (1 - conflict.certainty);
     // Another version of an event that the reference has is no mere detail.
     const rival = Math.max(conflict.certainty, check.contradiction * ramp(check.evidence.cosine, 0.8, 0.9));
-    const unsupported = Math.max(weights.unsupported, rival) * Math.max(1, countWords(text) / CLAIM_WORDS);
+    const unsupported = Math.max(weights.unsupported, rival) * Math.max(1, estimateWords(text) / CLAIM_WORDS);
     const added = Math.max(conflict.weight, invention[at] * (weights.invented - weights.unsupported));
     const weight = held * scale + (1 - held) * unsupported + added;
     if (repeats[at]) return { verdict: "repeated", credit: 0, weight: Math.max(1, weight), note: null };
@@ -75,8 +75,8 @@ function findElaborations({ reference, candidate }: RenamedStories, checks: Chec
       candidate.claims[checks.recall[evidence.claim].evidence.claim].sentence === sentence &&
       wordingOf(reference.claims[evidence.claim].text).words.has(mainVerb(text) ?? "");
     const claims = [...new Set([...told[at], ...(isPart ? [evidence.claim] : [])])];
-    const explainedWords = claims.reduce((words, index) => words + countWords(reference.claims[index].text), 0);
-    const share = Math.min(1, (explainedWords + CLAIM_WORDS / 2) / (countWords(text) || 1));
+    const explainedWords = claims.reduce((words, index) => words + estimateWords(reference.claims[index].text), 0);
+    const share = Math.min(1, (explainedWords + CLAIM_WORDS / 2) / (estimateWords(text) || 1));
     const doubt = isPart ? 0 : contradiction / 2;
     const best = Math.max(0, ...claims.map((index) => recalled[index]));
     return ELABORATED_CREDIT * share * (1 - doubt) * best;

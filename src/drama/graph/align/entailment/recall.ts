@@ -1,5 +1,5 @@
 import { mainVerb } from "../../language/clauses.js";
-import { countWords } from "../../language/words.js";
+import { estimateWords } from "../../language/words.js";
 import { ramp, type Thresholds } from "../thresholds.js";
 import type { Checks } from "./check.js";
 import { findConflict } from "./conflict.js";
@@ -28,7 +28,7 @@ export function findRecalled(
 ): number[] {
   const gap = thresholds.actionFull - thresholds.actionFloor;
   const unrelated = thresholds.actionFloor - gap / 2;
-  const room = candidate.sentences.map(({ text }) => MAX_COMPRESSION * countWords(text));
+  const room = candidate.sentences.map(({ text }) => MAX_COMPRESSION * estimateWords(text));
   const recalled = checks.recall.map(() => 0);
   for (const [at, check] of [...checks.recall.entries()].sort(
     ([, a], [, b]) => b.evidence.cosine - a.evidence.cosine,
@@ -46,7 +46,7 @@ export function findRecalled(
       ) *
       related *
       (isVaguer ? VAGUE_CREDIT : 1);
-    const words = countWords(text) || 1;
+    const words = estimateWords(text) || 1;
     let fitted = 0;
     for (const sentence of new Set([nearest.sentence, ...check.evidence.sentences])) {
       const taken = Math.min(room[sentence], entailed * words - fitted);

@@ -1,6 +1,6 @@
 import { CONNECTIVES, splitClauses } from "../../language/clauses.js";
 import { splitCaption, withoutMarkup } from "../../language/sentences.js";
-import { countWords } from "../../language/words.js";
+import { estimateWords } from "../../language/words.js";
 import { type Character, castOfCaption } from "./cast.js";
 
 /** A caption or a graph, in the one form in which both are scored. */
@@ -73,7 +73,7 @@ export function claimsOf(sentences: Sentence[], isDivisible: (sentence: number) 
     (isDivisible(sentence) ? splitClauses(written) : [{ start: 0, end: written.length }]).map((clause) => ({
       ...clause,
       sentence,
-      words: countWords(written.slice(clause.start, clause.end)),
+      words: estimateWords(written.slice(clause.start, clause.end)),
     })),
   );
   const words = clauses.reduce((total, clause) => total + clause.words, 0);
